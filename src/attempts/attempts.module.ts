@@ -4,8 +4,12 @@ import { BuildsModule } from '../builds/builds.module';
 import { FleetModule } from '../fleet/fleet.module';
 import { JobsModule } from '../jobs/jobs.module';
 import { MonitorModule } from '../monitor/monitor.module';
+import { WorkspacesModule } from '../workspaces/workspaces.module';
 import { Driver } from './driver';
 import { Unsent } from './unsent';
 
-@Module({ imports: [ArchiveModule, BuildsModule, FleetModule, JobsModule, MonitorModule], providers: [Driver, Unsent] })
+@Module({
+  imports: [ArchiveModule, BuildsModule, FleetModule, JobsModule, MonitorModule, WorkspacesModule],
+  providers: [Driver, Unsent],
+})
 export class AttemptsModule {}

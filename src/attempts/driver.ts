@@ -4,6 +4,7 @@ import { LogReader } from '../archive/log-reader';
 import { LogWriter } from '../archive/log-writer';
 import { Builds } from '../builds/builds';
 import { Lifecycle } from '../builds/lifecycle';
+import { TrackRecords } from '../builds/track-records';
 import { EventCenter } from '../events/event-center';
 import { Fleet } from '../fleet/fleet';
 import { Holds } from '../fleet/holds';
@@ -18,6 +19,7 @@ import { Log } from '../platform/log';
 import { Secrets } from '../platform/secrets';
 import { Settings } from '../platform/settings';
 import { NotLeader } from '../platform/term';
+import { Warmer } from '../workspaces/warmer';
 import { Copies } from './copies';
 import type { Duty } from './duty';
 import { Follower } from './follower';
@@ -37,10 +39,12 @@ export class Driver {
     unsent: Unsent,
     builds: Builds,
     lifecycle: Lifecycle,
+    records: TrackRecords,
     versions: JobVersions,
     fleet: Fleet,
     holds: Holds,
     monitor: Monitor,
+    warmer: Warmer,
     logWriter: LogWriter,
     logReader: LogReader,
     installation: Installation,
@@ -50,7 +54,19 @@ export class Driver {
     clock: Clock,
     log: Log,
   ) {
-    const services = { unsent, builds, lifecycle, versions, fleet, holds, monitor, logWriter, logReader };
+    const services = {
+      unsent,
+      builds,
+      lifecycle,
+      records,
+      versions,
+      fleet,
+      holds,
+      monitor,
+      warmer,
+      logWriter,
+      logReader,
+    };
     const platform = { installation, secrets, settings, background, clock, log };
     this.current = leadership.perTerm((term) => {
       const duty: Duty = { term, ...services, ...platform };

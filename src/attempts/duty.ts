@@ -2,6 +2,7 @@ import { LogReader } from '../archive/log-reader';
 import { LogWriter } from '../archive/log-writer';
 import { Builds } from '../builds/builds';
 import { Lifecycle } from '../builds/lifecycle';
+import { TrackRecords } from '../builds/track-records';
 import { Fleet } from '../fleet/fleet';
 import { Holds } from '../fleet/holds';
 import { JobVersions } from '../jobs/job-versions';
@@ -13,6 +14,7 @@ import { Log } from '../platform/log';
 import { Secrets } from '../platform/secrets';
 import { Settings } from '../platform/settings';
 import { Term } from '../platform/term';
+import { Warmer } from '../workspaces/warmer';
 import { Unsent } from './unsent';
 
 /** What the parts that drive Jenkins work with, for one term. */
@@ -22,10 +24,12 @@ export interface Duty {
   unsent: Unsent;
   builds: Builds;
   lifecycle: Lifecycle;
+  records: TrackRecords;
   versions: JobVersions;
   fleet: Fleet;
   holds: Holds;
   monitor: Monitor;
+  warmer: Warmer;
   logWriter: LogWriter;
   logReader: LogReader;
   installation: Installation;

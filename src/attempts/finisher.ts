@@ -23,7 +23,7 @@ export class Finisher {
 
   /** Returns whether the attempt was closed. */
   async finish(attempt: OpenAttempt, { client, controller }: Look, execution: Execution & Finished): Promise<boolean> {
-    const { term, lifecycle, holds, versions, background, log } = this.duty;
+    const { term, lifecycle, records, holds, versions, background, log } = this.duty;
     const pipeline = (await versions.get(attempt.versionId)).facts.kind === 'pipeline';
     const circumstances = { pipeline, restarted: execution.session !== attempt.session };
     const sighting = {
@@ -49,7 +49,13 @@ export class Finisher {
       const ending = endingOf(execution, { ...circumstances, logTail }, attempt.controller);
       if (pipeline) await this.copies.tidy(client, attempt, execution.result === 'SUCCESS');
       await holds.forgive(term, controller, attempt.versionId);
-      return await term.transaction((tx) => lifecycle.close(tx, attempt, ending, sighting));
+      return await term.transaction(async (tx) => {
+        if (!(await lifecycle.close(tx, attempt, ending, sighting))) return false;
+        if (ending.kind !== 'result') return true;
+        if (ending.result !== 'aborted') await records.addDuration(tx, attempt.jobId, execution.durationMs);
+        await records.addWorkspace(tx, attempt, { job: attempt.job, number: execution.number });
+        return true;
+      });
     } finally {
       clearTimeout(slow);
     }

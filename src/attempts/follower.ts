@@ -1,5 +1,5 @@
 import type { Attempt, OpenAttempt } from '../builds/rows';
-import { markerPrefix } from '../jenkins/marker';
+import { markerPrefix, warmUpPrefix } from '../jenkins/marker';
 import type { Look, Reading } from '../monitor/observer';
 import { takeCensus } from './census';
 import { Copies } from './copies';
@@ -54,8 +54,10 @@ export class Follower {
       step && !open.some(({ id }) => id === attempt.id) ? attempt : [],
     );
     const justClosed = [...closing, ...this.closed.filter(({ at }) => at > look.askedAt).map(({ attempt }) => attempt)];
+    // A warm-up gives its executor up to any build, so it takes no slot.
+    const running = look.observation.running.filter(({ marker }) => !marker?.startsWith(warmUpPrefix(installation.id)));
     const { otherLoad, staleExecutions, staleItems } = takeCensus(
-      look.observation,
+      { running, queue: look.observation.queue },
       open,
       markerPrefix(installation.id),
       justClosed,

@@ -1,5 +1,6 @@
 import type { Ending } from '../builds/ending';
 import type { Attempt } from '../builds/rows';
+import { serves } from '../fleet/controller.entity';
 import { meets } from '../fleet/needs';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { needsOfBuild } from '../queue/lane';
@@ -29,9 +30,11 @@ export async function refusal(duty: Duty, attempt: Attempt, error: JenkinsError 
   monitor.lookSoon(attempt.controllerId);
   await holds.strike(term, attempt.controllerId, attempt.versionId, fault, reason);
   const earlier = (await builds.attemptsOf(attempt.buildId)).filter(({ status }) => status === 'refused');
-  const needs = needsOfBuild(await versions.get(attempt.versionId), (await builds.find(attempt.buildId)).requires);
+  const { tenant, requires } = await builds.find(attempt.buildId);
+  const needs = needsOfBuild(await versions.get(attempt.versionId), requires);
   const fitting = (await fleet.all()).filter(
-    (it) => it.state !== 'down' && !it.drained && needs.every((need) => meets(it.capabilities, need)),
+    (it) =>
+      it.state !== 'down' && !it.drained && serves(it, tenant) && needs.every((need) => meets(it.capabilities, need)),
   );
   const last = isLastRefusal(
     [...earlier, attempt].map(({ controllerId }) => controllerId),

@@ -59,6 +59,11 @@ export class Starter {
     const client = fleet.client(controller);
     const [build, version] = await Promise.all([builds.find(attempt.buildId), versions.get(attempt.versionId)]);
     if (build.status !== 'starting' || build.attempt !== attempt.number) return;
+    if (!(await this.duty.warmer.makeWay(attempt, controller)))
+      return this.close(attempt, {
+        kind: 'withdrawn',
+        reason: `${controller.name} was slow to end a warm-up of the job`,
+      });
     const { values, declare } = triggerValues(build, builds.parametersOf(build), version, settings.publicUrl);
     try {
       await this.copies.prepare(client, attempt, declare);

@@ -24,6 +24,9 @@ function showAttempt(attempt: Attempt): BuildDto['attempts'][number] {
     controller,
     status,
     reason,
+    placement: attempt.placement,
+    warm: Boolean(attempt.warm),
+    locks: Boolean(attempt.locks),
     execution: executionNumber
       ? { number: executionNumber, url: `${attempt.controllerUrl}${executionPath({ job, number: executionNumber })}/` }
       : null,
@@ -100,6 +103,7 @@ export class BuildViews {
       reason,
       cancelRequested: build.stopReason !== null,
       priority,
+      group: build.groupName,
       parameters: Object.fromEntries(parameters) as ParameterValues,
       requires: JSON.parse(build.requires) as Requires,
       callbackUrl,

@@ -11,6 +11,9 @@ const attempt = z.object({
   controller: z.string(),
   status: z.enum(ATTEMPT_STATUSES),
   reason: z.string().nullable(),
+  placement: z.string().nullable().describe('Why it went to this controller.'),
+  warm: z.boolean().describe('A workspace of its job stood ready there.'),
+  locks: z.boolean().describe('It is a long build, and has locked the controller.'),
   execution: z
     .object({ number: z.number(), url: z.string() })
     .nullable()
@@ -40,6 +43,7 @@ const build = z.object({
     .describe('Why it ended as it did, or was queued again, where the status alone does not say.'),
   cancelRequested: z.boolean(),
   priority: z.number(),
+  group: z.string().nullable().describe('Its concurrency group.'),
   parameters: z.record(z.string(), parameterValue).describe('As submitted. Passwords show as ********.'),
   requires: requiresShown,
   callbackUrl: z.string().nullable(),
@@ -57,28 +61,28 @@ const build = z.object({
 export class BuildDto extends dtoOf(build) {}
 export class BuildPage extends dtoOf(pageSchema(build)) {}
 
-export class BuildQuery extends dtoOf(
-  z.strictObject({
-    job: jobName.optional(),
-    number: wholeNumber(1).optional(),
-    status: z
-      .preprocess(
-        (given) =>
-          String(given)
-            .split(',')
-            .map((status) => status.trim().toLowerCase()),
-        z.array(z.enum(BUILD_STATUSES)),
-      )
-      .optional()
-      .describe('Repeated, or separated by commas.'),
-    controller: plainName.optional().describe('Builds with an attempt there.'),
-    requestedBy: z.string().max(255).optional(),
-    metadata: z
-      .preprocess((given) => [given].flat(), z.array(z.string().regex(/=/, 'must be key=value')).max(10))
-      .optional()
-      .describe('key=value; repeat it to ask for several. A nested key is written a.b.'),
-    since: instant.optional(),
-    until: instant.optional(),
-    ...idPaging,
-  }),
-) {}
+export const buildFilter = z.strictObject({
+  job: jobName.optional(),
+  number: wholeNumber(1).optional(),
+  status: z
+    .preprocess(
+      (given) =>
+        String(given)
+          .split(',')
+          .map((status) => status.trim().toLowerCase()),
+      z.array(z.enum(BUILD_STATUSES)),
+    )
+    .optional()
+    .describe('Repeated, or separated by commas.'),
+  controller: plainName.optional().describe('Builds with an attempt there.'),
+  group: plainName.optional().describe('Builds of this concurrency group.'),
+  requestedBy: z.string().max(255).optional(),
+  metadata: z
+    .preprocess((given) => [given].flat(), z.array(z.string().regex(/=/, 'must be key=value')).max(10))
+    .optional()
+    .describe('key=value; repeat it to ask for several. A nested key is written a.b.'),
+  since: instant.optional(),
+  until: instant.optional(),
+});
+export type BuildFilter = z.infer<typeof buildFilter>;
+export class BuildQuery extends dtoOf(buildFilter.extend(idPaging)) {}

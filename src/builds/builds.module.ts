@@ -5,10 +5,11 @@ import { BuildViews } from './build-views';
 import { Builds } from './builds';
 import { Lifecycle } from './lifecycle';
 import { LostBuildAlerts } from './lost.alerts';
+import { TrackRecords } from './track-records';
 
 @Module({
   imports: [CallbacksModule, JobsModule],
-  providers: [Builds, BuildViews, Lifecycle, LostBuildAlerts],
-  exports: [Builds, BuildViews, Lifecycle],
+  providers: [Builds, BuildViews, Lifecycle, LostBuildAlerts, TrackRecords],
+  exports: [Builds, BuildViews, Lifecycle, TrackRecords],
 })
 export class BuildsModule {}

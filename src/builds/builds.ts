@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { NEWEST } from '../gateway/paging';
 import { Problem } from '../gateway/problem';
-import { jobNameKey } from '../jenkins/job-name';
 import type { ParameterValues } from '../jobs/parameters';
 import { Database } from '../platform/database';
 import { digest, Secrets } from '../platform/secrets';
 import { type Sql, type Transaction, whereAll } from '../platform/sql';
+import { conditionsOf } from './build-filter';
 import { SELECT_BUILDS, type StoredBuild } from './build-views';
 import type { BuildQuery } from './builds.dto';
 import type { Attempt, BuildRow, OpenAttempt } from './rows';
@@ -60,23 +60,7 @@ export class Builds {
 
   /** Returns one more than the limit, if there is one. */
   list(tenant: string, query: BuildQuery): Promise<StoredBuild[]> {
-    const tagged = (query.metadata ?? []).map((entry, index) => [
-      `b.id IN (SELECT t${index}.buildId FROM build_tags t${index} WHERE t${index}.tag = ?)`,
-      digest(tenant, entry),
-    ]);
-    const [where, values] = whereAll({
-      'b.tenant = ?': tenant,
-      'b.id < ?': query.cursor ?? NEWEST,
-      'j.nameKey = ?': query.job && jobNameKey(query.job),
-      'b.number = ?': query.number,
-      'b.status IN (?)': query.status,
-      'b.requestedBy = ?': query.requestedBy,
-      'b.createdAt >= ?': query.since,
-      'b.createdAt < ?': query.until,
-      'b.id IN (SELECT a.buildId FROM attempts a JOIN controllers c ON c.id = a.controllerId WHERE c.nameKey = ?)':
-        query.controller && jobNameKey(query.controller),
-      ...(Object.fromEntries(tagged) as object),
-    });
+    const [where, values] = whereAll({ ...conditionsOf(tenant, query), 'b.id < ?': query.cursor ?? NEWEST });
     return this.database.rows(`${SELECT_BUILDS} WHERE ${where} ORDER BY b.id DESC LIMIT ?`, [
       ...values,
       query.limit + 1,

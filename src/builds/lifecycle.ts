@@ -13,7 +13,8 @@ import { type Ending, fateOf } from './ending';
 import { type Attempt, type BuildRow, type BuildState, STATE_COLUMNS } from './rows';
 import { type BuildStatus, isFinal, TRANSITIONS } from './status';
 
-export type Reservation = Pick<Attempt, 'buildId' | 'controllerId' | 'controller' | 'controllerUrl' | 'job' | 'slots'>;
+export type NewAttempt = Pick<Attempt, 'buildId' | 'controllerId' | 'controller' | 'controllerUrl' | 'job' | 'slots'> &
+  Partial<Pick<Attempt, 'placement' | 'warm' | 'workspace' | 'locks'>>;
 type AttemptRef = Pick<Attempt, 'id' | 'buildId'>;
 /** What has been found out about an attempt's execution. */
 export type Sighting = Partial<
@@ -38,8 +39,8 @@ export class Lifecycle {
   ) {}
 
   /** Opens an attempt, which takes its slots. */
-  async place(tx: Transaction, reservation: Reservation): Promise<boolean> {
-    const { buildId, controllerId } = reservation;
+  async place(tx: Transaction, attempt: NewAttempt): Promise<boolean> {
+    const { buildId, controllerId } = attempt;
     const build = await this.lock(tx, buildId);
     if (build?.status !== 'queued' || (await this.expireIfDue(tx, build))) return false;
     const number = build.attempt + 1;
@@ -49,7 +50,7 @@ export class Lifecycle {
     const { jobId, versionId } = build;
     const attemptId = await tx.insert('attempts', [
       {
-        ...reservation,
+        ...attempt,
         jobId,
         versionId,
         number,
@@ -144,6 +145,21 @@ export class Lifecycle {
     return true;
   }
 
+  /** Ends the build only if it waits. */
+  async dismiss(tx: Transaction, buildId: number, reason: string): Promise<boolean> {
+    const build = await this.lock(tx, buildId);
+    return build?.status === 'queued' && this.transition(tx, build, 'aborted', { reason, stopReason: reason });
+  }
+
+  /** Puts a waiting build in the lane of another priority, where it stands by its age. */
+  async move(tx: Transaction, buildId: number, to: Pick<BuildRow, 'priority' | 'lane'>): Promise<boolean> {
+    const build = await this.lock(tx, buildId);
+    if (build?.status !== 'queued') return false;
+    await tx.update('builds', { ...to, hot: false }, 'id = ?', [buildId]);
+    tx.afterCommit(() => this.events.emit('build.moved', { from: build.lane, lane: to.lane, buildId }));
+    return true;
+  }
+
   async expire(tx: Transaction, buildId: number): Promise<boolean> {
     const build = await this.lock(tx, buildId);
     return build?.status === 'queued' && this.expireIfDue(tx, build);
@@ -169,7 +185,7 @@ export class Lifecycle {
     to: BuildStatus,
     changes: Partial<BuildRow>,
   ): Promise<true> {
-    const { id: buildId, status: from, lane, tenant, callbackUrl } = build;
+    const { id: buildId, status: from, jobId, lane, tenant, callbackUrl } = build;
     if (!TRANSITIONS[from].includes(to)) throw new Error(`build ${buildId} can't go from ${from} to ${to}`);
     const final = isFinal(to);
     const type = final ? (`build.${to}` as EventType) : ANNOUNCED[to];
@@ -196,7 +212,7 @@ export class Lifecycle {
       });
     tx.afterCommit(() => {
       this.log.info('build', { buildId, status: to, attempt: build.attempt, reason: changes.reason ?? undefined });
-      if (final) this.events.emit('build.ended', { lane, buildId, status: to, waited: from === 'queued' });
+      if (final) this.events.emit('build.ended', { lane, buildId, jobId, status: to, waited: from === 'queued' });
       else if (to === 'queued') this.events.emit('build.redo', { lane, buildId });
     });
     return true;

@@ -32,6 +32,9 @@ export interface BuildRow extends BuildState {
   reason: string | null;
   priority: number;
   requires: string;
+  /** Its concurrency group, as it is shown and as it is compared. */
+  groupName: string | null;
+  groupKey: string | null;
   /** Secret values are hidden here, and sealed in `secretParameters`. */
   parameters: string;
   secretParameters: string | null;
@@ -61,6 +64,14 @@ export interface Attempt {
   /** The name of the copy. */
   job: string;
   slots: number;
+  /** Why it went to this controller. */
+  placement: string | null;
+  /** It was placed where a workspace of its job stood ready. */
+  warm: boolean;
+  /** Which of the job's workspaces there it is likely to get: 1, or 2 for `@2`, and so on. */
+  workspace: number;
+  /** The controller takes no other build while this is open. */
+  locks: boolean;
   marker: string;
   status: AttemptStatus;
   /** Why it ended as it did, or what it is waiting for. */

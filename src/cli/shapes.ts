@@ -31,8 +31,16 @@ const controller: FieldsOf<ControllerBody> = {
   password: 'secret',
   caCertificate: 'text',
   capabilities: { fields: capabilities },
+  tenants: { list: 'word' },
 };
-const tenant: FieldsOf<TenantBody> = { description: 'prose', disabled: 'boolean' };
+const tenant: FieldsOf<TenantBody> = {
+  description: 'prose',
+  disabled: 'boolean',
+  weight: 'integer',
+  maxRunning: 'integer',
+  maxPriority: 'integer',
+  backlogLimit: 'integer',
+};
 const job: FieldsOf<JobBody> = {
   configXml: 'verbatim',
   requires: { fields: requires },
@@ -41,6 +49,13 @@ const job: FieldsOf<JobBody> = {
   waitTimeout: 'text',
   runTimeout: 'text',
   slots: 'integer',
+  affinity: 'keyword',
+  affinityWait: 'text',
+  warmUp: 'integer',
+  longAfter: 'keyword',
+  priority: 'integer',
+  ageing: 'text',
+  concurrency: { fields: { group: 'verbatim', limit: 'integer', replace: 'boolean' } },
   fleetBuildNumber: 'boolean',
   expandParameters: 'boolean',
   secretParameters: { list: 'word' },

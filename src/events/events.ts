@@ -13,12 +13,18 @@ export interface Events {
   /** The build's attempt is closed, and the build is back at the front of its lane. */
   'build.redo': { lane: string; buildId: number };
   /** The build has a final status. `waited` tells that it ended in the queue. */
-  'build.ended': { lane: string; buildId: number; status: string; waited: boolean };
+  'build.ended': { lane: string; buildId: number; jobId: number; status: string; waited: boolean };
+  /** A waiting build was given another priority, and with that another lane. */
+  'build.moved': { from: string; lane: string; buildId: number };
   /** Someone asked for the build's attempt to be stopped. */
   'build.stopping': { buildId: number; controllerId: number };
 
   /** A job was saved, renamed, disabled, enabled or deleted, or its script showed what it declares. */
   'job.changed': { jobId: number };
+  /** A job's workspace was made by a warm-up, or forgotten. */
+  'workspace.changed': { jobId: number };
+  /** The scheduling settings, a pause or a tenant's quota changed. */
+  'rules.changed': Record<string, never>;
   'delivery.due': Record<string, never>;
   'token.changed': Record<string, never>;
   /** Events from other instances may have been missed. Never relayed. */

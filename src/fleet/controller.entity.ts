@@ -16,6 +16,17 @@ export interface Hold {
 
 export const ALL_JOBS = 0;
 
+/** A controller's slots are being gathered for a waiting build that takes several. */
+export interface Reservation {
+  buildId: number;
+  tenant: string;
+  slots: number;
+  priority: number;
+  /** When the build was accepted, in milliseconds, and its job's `ageing`. */
+  since: number;
+  ageing: number;
+}
+
 @Entity('controllers')
 export class Controller {
   @PrimaryGeneratedColumn() id!: number;
@@ -29,7 +40,10 @@ export class Controller {
   @Column('text') secret!: string;
   @Column('text', { nullable: true }) caCertificate!: string | null;
   @Column('simple-json') capabilities!: Capabilities;
+  /** The only tenants whose builds it takes. Null for all. */
+  @Column('simple-json', { nullable: true }) tenants!: string[] | null;
   @Column('boolean') drained!: boolean;
+  @Column('simple-json', { nullable: true }) reservation!: Reservation | null;
 
   @Column('varchar') state!: ControllerState;
   /** Why it isn't up. */
@@ -51,3 +65,5 @@ export class Controller {
 
   holds!: Hold[];
 }
+
+export const serves = ({ tenants }: Controller, tenant: string): boolean => tenants?.includes(tenant) ?? true;

@@ -15,14 +15,14 @@ export class ControllersApi {
 
   @Get()
   @Route({ id: 'controller.list', access: 'viewer', summary: 'List the controllers', answers: ControllerPage })
-  list(@Query() query: NamePageQuery) {
-    return this.registry.list(query);
+  list(@Who() caller: Caller, @Query() query: NamePageQuery) {
+    return this.registry.list(caller, query);
   }
 
   @Get(':name')
   @Route({ id: 'controller.get', access: 'viewer', summary: 'Read a controller', answers: ControllerDto })
-  get(@Param() { name }: NamePath) {
-    return this.registry.get(name);
+  get(@Who() caller: Caller, @Param() { name }: NamePath) {
+    return this.registry.get(caller, name);
   }
 
   @Put(':name')
@@ -55,14 +55,14 @@ export class ControllersApi {
     summary: 'Let its builds finish, and start no more',
     answers: ControllerDto,
   })
-  drain(@Param() { name }: NamePath) {
-    return this.registry.setDrained(name, true);
+  drain(@Who() caller: Caller, @Param() { name }: NamePath) {
+    return this.registry.setDrained(caller, name, true);
   }
 
   @Post(':name/resume')
   @Route({ id: 'controller.resume', access: 'operator', summary: 'Give it builds again', answers: ControllerDto })
-  resume(@Param() { name }: NamePath) {
-    return this.registry.setDrained(name, false);
+  resume(@Who() caller: Caller, @Param() { name }: NamePath) {
+    return this.registry.setDrained(caller, name, false);
   }
 
   @Delete(':name')

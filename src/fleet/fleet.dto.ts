@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { z } from 'zod';
 import { dtoOf } from '../gateway/dto';
-import { httpUrl, plainName, time } from '../gateway/fields';
+import { httpUrl, plainName, slug, time } from '../gateway/fields';
 import { pageSchema } from '../gateway/paging';
 import { capabilitiesInput, capabilitiesShown } from './capabilities';
 import { CONTROLLER_STATES } from './controller.entity';
@@ -41,6 +41,13 @@ export class ControllerBody extends dtoOf(
         .refine(isCertificate, 'must be one or more certificates in PEM form, with no key')
         .nullish(),
       capabilities: capabilitiesInput.prefault({}),
+      tenants: z
+        .array(slug)
+        .min(1, 'must name a tenant, or be null for all')
+        .max(1000)
+        .transform((names) => [...new Set(names)].sort())
+        .nullish()
+        .describe('The only tenants whose builds it takes; null for all. Left out, it stays as it is.'),
     })
     .refine((body) => !body.apiToken || !body.password, {
       path: ['password'],
@@ -62,6 +69,7 @@ const controller = z.object({
   username: z.string(),
   caCertificate: z.string().nullable(),
   capabilities: capabilitiesShown,
+  tenants: z.array(z.string()).nullable().describe('Null for all. Only an operator sees the names of other tenants.'),
   state: z.enum(CONTROLLER_STATES),
   problem: z.string().nullable().describe('Why it is not up.'),
   downSince: time.nullable(),

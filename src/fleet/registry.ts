@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
 import type { Caller } from '../gateway/caller';
-import { iso } from '../gateway/fields';
 import { type NamePageQuery, pageOf } from '../gateway/paging';
 import { hide, type Plan, planOf } from '../gateway/plan';
 import { Problem } from '../gateway/problem';
@@ -10,14 +9,11 @@ import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Secrets } from '../platform/secrets';
 import { isReferenced } from '../platform/sql';
-import { ALL_JOBS, Controller } from './controller.entity';
+import { Controller } from './controller.entity';
+import { showController } from './controller-view';
 import { type Findings, Fleet } from './fleet';
 import type { ControllerBody, ControllerDto, ControllerPage } from './fleet.dto';
-import { holdOn } from './holds';
 import { probe, type Probed } from './probe';
-
-const PLUGINS_HIDDEN =
-  "The user lacks the Overall/SystemRead permission, so the plugins can't be read. A job that needs a missing one is turned away only once it has been pushed.";
 
 const secretFieldOf = ({ password }: ControllerBody) => (password ? 'password' : 'apiToken');
 
@@ -40,7 +36,7 @@ export class Registry {
     private readonly clock: Clock,
   ) {}
 
-  async list({ limit, cursor }: NamePageQuery): Promise<ControllerPage> {
+  async list(caller: Caller, { limit, cursor }: NamePageQuery): Promise<ControllerPage> {
     const after = (await this.fleet.read()).filter(
       ({ nameKey }) => Buffer.compare(Buffer.from(nameKey), Buffer.from(cursor)) > 0,
     );
@@ -48,12 +44,12 @@ export class Registry {
       after,
       limit,
       ({ nameKey }) => nameKey,
-      (controller) => this.show(controller),
+      (controller) => showController(controller, caller, this.clock.now()),
     );
   }
 
-  async get(name: string): Promise<ControllerDto> {
-    return this.show(await this.find(name));
+  async get(caller: Caller, name: string): Promise<ControllerDto> {
+    return showController(await this.find(name), caller, this.clock.now());
   }
 
   async plan(name: string, body: ControllerBody): Promise<Plan> {
@@ -63,7 +59,8 @@ export class Registry {
     checkNoTwin(await this.fleet.read(), jobNameKey(name), given.url, probed);
     const { secret, ...access } = given;
     const before = old && { ...old, apiToken: this.secrets.open(old.secret) };
-    return planOf(before, { ...access, apiToken: secret, capabilities: body.capabilities }, { apiToken: hide });
+    const { capabilities, tenants = old?.tenants } = body;
+    return planOf(before, { ...access, apiToken: secret, capabilities, tenants }, { apiToken: hide });
   }
 
   async register(caller: Caller, name: string, body: ControllerBody): Promise<ControllerDto> {
@@ -83,12 +80,16 @@ export class Registry {
           `The name "${name}" belongs to a controller at another address, which an enrolment token can't replace.`,
         );
       }
+      const { tenants = old?.tenants ?? null } = body;
+      if (old && String(tenants) !== String(old.tenants) && !caller.operator)
+        throw Problem.field('tenants', "can't be changed with an enrolment token; leave it out", 403, 'forbidden');
       const given = {
         ...access,
         secret: this.secrets.seal(access.secret),
         name,
         nameKey,
         capabilities: body.capabilities,
+        tenants,
       };
       if (!old)
         return (
@@ -114,20 +115,21 @@ export class Registry {
         },
       );
       await tx.execute('DELETE FROM holds WHERE controllerId = ?', [old.id]);
+      if (old.url !== access.url) await tx.execute('DELETE FROM workspaces WHERE controllerId = ?', [old.id]);
       return old.id;
     });
     this.fleet.changed(id);
     this.events.emit('controller.registered', { controllerId: id });
-    return this.get(name);
+    return this.get(caller, name);
   }
 
   /** Resuming also lets a controller back in that was kept out. */
-  async setDrained(name: string, drained: boolean): Promise<ControllerDto> {
+  async setDrained(caller: Caller, name: string, drained: boolean): Promise<ControllerDto> {
     const { id } = await this.find(name);
     await this.database.manager.update(Controller, { id }, { drained });
     if (!drained) await this.database.execute('DELETE FROM holds WHERE controllerId = ?', [id]);
     this.fleet.changed(id);
-    return this.get(name);
+    return this.get(caller, name);
   }
 
   async remove(name: string): Promise<void> {
@@ -170,29 +172,5 @@ export class Registry {
     const controller = (await this.fleet.read()).find(({ nameKey }) => nameKey === jobNameKey(name));
     if (!controller) throw Problem.notFound(`controller "${name}"`);
     return controller;
-  }
-
-  private show(controller: Controller): ControllerDto {
-    const { name, url, username, caCertificate, capabilities, state, problem, drained, paused, version, plugins } =
-      controller;
-    const hold = holdOn(controller, ALL_JOBS, this.clock.now());
-    return {
-      name,
-      url,
-      username,
-      caCertificate,
-      capabilities,
-      state,
-      problem,
-      downSince: iso(controller.downSince),
-      drained,
-      paused,
-      keptOut: hold ? { until: hold.until.toISOString(), reason: hold.reason } : null,
-      slots: controller.executors,
-      version,
-      plugins,
-      warnings: version && !plugins ? [PLUGINS_HIDDEN] : [],
-      createdAt: controller.createdAt.toISOString(),
-    };
   }
 }

@@ -59,14 +59,26 @@ export const instant = z.iso
 const UNIT_SECONDS: Record<string, number> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400 };
 const DURATION = 'must be seconds, or a number with s, m, h or d such as "10m", from 1 second to 10 years';
 
+function secondsIn(given: number | string): number {
+  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?)\s*([smhd]?)$/.exec(String(given).trim().toLowerCase()) ?? [];
+  return Math.round(Number(amount) * (UNIT_SECONDS[unit] ?? 0));
+}
+
+const isDuration = (seconds: number) => seconds >= 1 && seconds <= 3650 * 86_400;
+
 /** In seconds. */
-export const duration = z
-  .union([z.number(), z.string()], DURATION)
-  .transform((given) => {
-    const [, amount, unit = ''] = /^(\d+(?:\.\d+)?)\s*([smhd]?)$/.exec(String(given).trim().toLowerCase()) ?? [];
-    return Math.round(Number(amount) * (UNIT_SECONDS[unit] ?? 0));
-  })
-  .refine((seconds) => seconds >= 1 && seconds <= 3650 * 86_400, DURATION);
+export const duration = z.union([z.number(), z.string()], DURATION).transform(secondsIn).refine(isDuration, DURATION);
+
+/** A duration in seconds, or the value that switches its rule off. */
+export function durationOr<Off extends 0 | 'never'>(off: Off) {
+  const error = `${DURATION}; or ${JSON.stringify(off)}`;
+  return z
+    .union([z.number(), z.string()], error)
+    .transform((given) => (String(given).trim().toLowerCase() === off ? off : secondsIn(given)))
+    .refine((value) => value === off || isDuration(Number(value)), error);
+}
+
+export const priority = z.int().min(0).max(9);
 
 /** A whole number in a path or a query. */
 export const wholeNumber = (least: number, most = Number.MAX_SAFE_INTEGER) =>

@@ -7,10 +7,19 @@ import { IdPath } from '../gateway/fields';
 import { Problem } from '../gateway/problem';
 import { Route } from '../gateway/route';
 import { parseInput } from '../gateway/validation.pipe';
+import type { Accepted } from './acceptance';
 import { BuildAnswers } from './build-answers';
-import type { Accepted } from './group-commit';
+import { BulkCancel } from './bulk-cancel';
 import { Intake, type Origin } from './intake';
-import { idempotencyKey, SettleBody, SubmitBody, WaitQuery } from './intake.dto';
+import {
+  CancelBody,
+  CancelledDto,
+  idempotencyKey,
+  PriorityBody,
+  SettleBody,
+  SubmitBody,
+  WaitQuery,
+} from './intake.dto';
 
 const KEY_HEADER = {
   name: 'Idempotency-Key',
@@ -29,6 +38,7 @@ const originOf = (caller: Caller, request: FastifyRequest): Origin => ({
 export class BuildsApi {
   constructor(
     private readonly intake: Intake,
+    private readonly bulk: BulkCancel,
     private readonly answers: BuildAnswers,
   ) {}
 
@@ -73,6 +83,28 @@ export class BuildsApi {
   })
   async cancel(@Who() caller: Caller, @Param() { id }: IdPath) {
     return this.answers.show(await this.intake.cancel(caller, id));
+  }
+
+  @Post('cancel')
+  @Route({
+    id: 'build.cancelMany',
+    access: 'submitter',
+    summary: 'Cancel the builds that a filter finds',
+    answers: CancelledDto,
+  })
+  cancelMany(@Who() caller: Caller, @Body() body: CancelBody) {
+    return this.bulk.cancel(caller, body);
+  }
+
+  @Post(':id/priority')
+  @Route({
+    id: 'build.prioritize',
+    access: 'submitter',
+    summary: "Change a waiting build's priority",
+    answers: BuildDto,
+  })
+  async prioritize(@Who() caller: Caller, @Param() { id }: IdPath, @Body() { priority }: PriorityBody) {
+    return this.answers.show(await this.intake.prioritize(caller, id, priority));
   }
 
   @Post(':id/rebuild')

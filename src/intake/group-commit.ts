@@ -1,29 +1,17 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import type { StoredBuild } from '../builds/build-views';
-import { Builds, type NewBuild } from '../builds/builds';
 import { EventCenter } from '../events/event-center';
 import { Problem } from '../gateway/problem';
-import { jobNameKey } from '../jenkins/job-name';
-import { JobVersions } from '../jobs/job-versions';
-import { Job } from '../jobs/job.entities';
-import { Jobs } from '../jobs/jobs';
-import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
-import { Secrets } from '../platform/secrets';
-import { CommitUnconfirmed, isDatabaseAway, isDuplicate, Transaction } from '../platform/sql';
-import { newBuild, type Submission } from './submission';
+import { CommitUnconfirmed, isDatabaseAway, isDuplicate } from '../platform/sql';
+import { Rulebook } from '../queue/rulebook';
+import { Acceptance, type Accepted } from './acceptance';
+import type { Submission } from './submission';
 
 const MAX_BUILDS = 500;
 const MAX_CHARACTERS = 1_000_000;
 /** How long a batch whose commit got no answer is tried again, to find out. */
 const CONFIRM_MS = 3000;
-
-export interface Accepted {
-  build: StoredBuild;
-  /** An earlier request with the same Idempotency-Key made it. */
-  replayed: boolean;
-}
 
 interface Entry {
   submission: Submission;
@@ -39,12 +27,9 @@ export class GroupCommit {
 
   constructor(
     private readonly database: Database,
-    private readonly jobs: Jobs,
-    private readonly versions: JobVersions,
-    private readonly builds: Builds,
+    private readonly acceptance: Acceptance,
+    private readonly rulebook: Rulebook,
     private readonly events: EventCenter,
-    private readonly secrets: Secrets,
-    private readonly clock: Clock,
   ) {}
 
   /** Resolves once the build is committed. */
@@ -90,7 +75,8 @@ export class GroupCommit {
     let unconfirmed: { error: CommitUnconfirmed; until: number } | undefined;
     for (let tries = 1; ; tries++) {
       try {
-        return await this.database.transaction((tx) => this.store(tx, submissions, tries > 1));
+        const rules = await this.rulebook.current();
+        return await this.database.transaction((tx) => this.acceptance.store(tx, rules, submissions, tries > 1));
       } catch (error) {
         if (error instanceof CommitUnconfirmed) unconfirmed ??= { error, until: performance.now() + CONFIRM_MS };
         if (isDuplicate(error) && tries < 5) continue;
@@ -99,50 +85,4 @@ export class GroupCommit {
       }
     }
   }
-
-  private async store(tx: Transaction, submissions: Submission[], again: boolean): Promise<(Accepted | Problem)[]> {
-    const jobs = await this.jobs.lock(
-      tx,
-      submissions.map(({ body }) => body.job),
-    );
-    const keys = submissions.filter(({ requestDigest }) => again || requestDigest).map(({ requestKey }) => requestKey);
-    const stored = new Map((await this.builds.byRequestKeys(tx, keys)).map((build) => [build.requestKey, build]));
-    const fresh = new Map<string, NewBuild>();
-    const made = new Set<Submission>();
-    const refused = new Map<Submission, Problem>();
-    const counted = new Set<Job>();
-    for (const submission of submissions) {
-      if (stored.has(submission.requestKey) || fresh.has(submission.requestKey)) continue;
-      const job = jobs.get(jobNameKey(submission.body.job));
-      try {
-        if (job?.tenant !== submission.caller.tenant) throw unknownJob(submission.body.job);
-        const version = await this.versions.get(job.versionId, tx);
-        fresh.set(submission.requestKey, newBuild(submission, job, version, this.secrets, this.clock.now()));
-        made.add(submission);
-        counted.add(job);
-      } catch (error) {
-        if (!(error instanceof Problem)) throw error;
-        refused.set(submission, error);
-      }
-    }
-    await this.jobs.saveNumbers(tx, counted);
-    for (const build of await this.builds.insert(tx, [...fresh.values()])) stored.set(build.requestKey, build);
-    return submissions.map((submission) => {
-      const build = stored.get(submission.requestKey);
-      const problem = refused.get(submission);
-      if (problem || build?.requestDigest !== submission.requestDigest) return problem ?? keyReused();
-      return { build, replayed: submission.requestDigest !== null && !made.has(submission) };
-    });
-  }
 }
-
-const unknownJob = (name: string) =>
-  Problem.field('job', `names "${name}", and there is no such job; save it first`, 404, 'not_found');
-
-const keyReused = () =>
-  Problem.field(
-    'Idempotency-Key',
-    'was used for another request; use a new key for each build',
-    422,
-    'idempotency_key_reused',
-  );

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { BuildDto } from '../builds/builds.dto';
+import { BuildDto, buildFilter } from '../builds/builds.dto';
 import { RESULTS } from '../builds/status';
 import { requiresInput } from '../fleet/capabilities';
 import { dtoOf } from '../gateway/dto';
-import { httpUrl, jobName, wholeNumber } from '../gateway/fields';
+import { httpUrl, jobName, priority, wholeNumber } from '../gateway/fields';
 import { pageSchema } from '../gateway/paging';
 import { parameterShown } from '../jobs/jobs.dto';
 import { parametersInput } from '../jobs/parameters';
@@ -14,7 +14,7 @@ export class SubmitBody extends dtoOf(
       job: jobName,
       parameters: parametersInput.default({}),
       requires: requiresInput.default({}).describe("Narrows the job's requirements."),
-      priority: z.int().min(0).max(9).default(5).describe('Higher goes first.'),
+      priority: priority.optional().describe("Higher goes first. By default the job's."),
       callbackUrl: httpUrl.nullable().default(null),
       requestedBy: z.string().max(255).nullable().default(null).describe("The caller's own: whom the build is for."),
       metadata: z
@@ -43,6 +43,29 @@ export class SettleBody extends dtoOf(
       reason: z.string().trim().min(1).max(1000).optional(),
     })
     .meta({ example: { as: 'succeeded', reason: 'the release is live' } }),
+) {}
+
+export class PriorityBody extends dtoOf(z.strictObject({ priority }).meta({ example: { priority: 8 } })) {}
+
+export class CancelBody extends dtoOf(
+  buildFilter
+    .extend({
+      status: z
+        .array(z.enum(['queued', 'starting', 'running']))
+        .min(1)
+        .default(['queued'])
+        .describe('By default only builds that wait.'),
+      all: z.boolean().default(false).describe('Says that a filter of nothing but statuses is meant.'),
+      dryRun: z.boolean().default(false).describe('Counts them as `remaining`, and cancels nothing.'),
+    })
+    .meta({ example: { job: 'hello', dryRun: true } }),
+) {}
+
+export class CancelledDto extends dtoOf(
+  z.object({
+    cancelled: z.number(),
+    remaining: z.number().describe('A request works for a few seconds. Repeat it until none remain.'),
+  }),
 ) {}
 
 export class InputPath extends dtoOf(z.object({ id: wholeNumber(1), input: z.string().max(1000) })) {}

@@ -12,9 +12,13 @@ import type { Caller } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
 import { Database } from '../platform/database';
 import { digest, Secrets } from '../platform/secrets';
-import { type Accepted, GroupCommit } from './group-commit';
+import { laneKey } from '../queue/lane';
+import { Rulebook } from '../queue/rulebook';
+import type { Accepted } from './acceptance';
+import { Admission, BacklogFull } from './admission';
+import { GroupCommit } from './group-commit';
 import { SettleBody, SubmitBody } from './intake.dto';
-import { canonicalBody } from './submission';
+import { canonicalBody, checkPriority } from './submission';
 
 export interface Origin {
   caller: Caller;
@@ -27,6 +31,8 @@ export interface Origin {
 export class Intake {
   constructor(
     private readonly commits: GroupCommit,
+    private readonly admission: Admission,
+    private readonly rulebook: Rulebook,
     private readonly addresses: AddressPolicy,
     private readonly database: Database,
     private readonly builds: Builds,
@@ -46,7 +52,11 @@ export class Intake {
       ? digest(caller.tenant, key)
       : Date.now().toString(16).padStart(12, '0') + randomBytes(10).toString('hex');
     const requestDigest = key ? this.secrets.sign(canonicalBody(body, rebuildOf)) : null;
-    return this.commits.add({ caller, body, requestId, requestKey, requestDigest, rebuildOf });
+    return this.commits
+      .add({ caller, body, requestId, requestKey, requestDigest, rebuildOf })
+      .catch(async (error: unknown) => {
+        throw error instanceof BacklogFull ? await this.admission.timed(error) : error;
+      });
   }
 
   /** A new build of the job as it stands now, with all that the earlier one was submitted with. */
@@ -68,6 +78,21 @@ export class Intake {
     const build = await this.builds.find(id, tenant);
     if (!stopped && build.status !== 'aborted')
       throw new Problem(409, 'already_ended', `Build ${id} has already ended as ${build.status}.`);
+    return build;
+  }
+
+  async prioritize({ tenant }: Caller, id: number, priority: number): Promise<StoredBuild> {
+    const { versionId, requires, groupKey } = await this.builds.find(id, tenant);
+    checkPriority(priority, tenant, await this.rulebook.current());
+    const lane = laneKey(versionId, priority, JSON.parse(requires) as Requires, groupKey);
+    const moved = await this.database.transaction((tx) => this.lifecycle.move(tx, id, { priority, lane }));
+    const build = await this.builds.find(id, tenant);
+    if (!moved)
+      throw new Problem(
+        409,
+        'not_waiting',
+        `Build ${id} is ${build.status}. Only a waiting build's priority can change.`,
+      );
     return build;
   }
 

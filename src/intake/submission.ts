@@ -1,13 +1,16 @@
+import { groupKeyOf } from '../builds/build-filter';
 import type { NewBuild } from '../builds/builds';
 import type { Requires } from '../fleet/capabilities';
 import { overlap } from '../fleet/tool-version';
 import type { Caller } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
 import { jobNameKey } from '../jenkins/job-name';
+import { groupNameOf } from '../jobs/group-name';
 import { Job, JobVersion } from '../jobs/job.entities';
 import { checkParameters, isSecret } from '../jobs/parameters';
 import { HIDDEN, Secrets } from '../platform/secrets';
 import { laneKey } from '../queue/lane';
+import type { Rules } from '../queue/rules';
 import { SubmitBody } from './intake.dto';
 
 export interface Submission {
@@ -20,12 +23,14 @@ export interface Submission {
   rebuildOf: number | null;
 }
 
-/** The same for bodies that differ only in the order of their keys. */
+/** The same for bodies that differ only in the order of their keys, or in spelling out the usual priority. */
 export const canonicalBody = (body: SubmitBody, rebuildOf: number | null): string =>
-  JSON.stringify([{ ...body, job: jobNameKey(body.job) }, rebuildOf], (_, value: unknown) =>
-    value && typeof value === 'object' && !Array.isArray(value)
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : value,
+  JSON.stringify(
+    [{ ...body, priority: body.priority ?? 5, job: jobNameKey(body.job) }, rebuildOf],
+    (_, value: unknown) =>
+      value && typeof value === 'object' && !Array.isArray(value)
+        ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+        : value,
   );
 
 function checkNarrowing({ policy }: JobVersion, { tools = {} }: Requires): void {
@@ -37,22 +42,44 @@ function checkNarrowing({ policy }: JobVersion, { tools = {} }: Requires): void 
   }
 }
 
-/** Checks a submission against its job, and gives the row to store. It takes the job's next number only if all is well. */
-export function newBuild(submission: Submission, job: Job, version: JobVersion, secrets: Secrets, now: Date): NewBuild {
+export function checkPriority(priority: number, tenant: string, rules: Rules): number {
+  const { maxPriority } = rules.quotaOf(tenant);
+  if (priority <= maxPriority) return priority;
+  const message = `is above ${maxPriority}, the highest that the tenant may use`;
+  throw Problem.field('priority', message, 403, 'priority_too_high');
+}
+
+function priorityOf({ caller: { tenant }, body, rebuildOf }: Submission, version: JobVersion, rules: Rules): number {
+  if (body.priority === undefined) return rules.priorityOf(tenant, version);
+  if (rebuildOf) return Math.min(body.priority, rules.quotaOf(tenant).maxPriority);
+  return checkPriority(body.priority, tenant, rules);
+}
+
+/** Checks a submission against its job, and gives the row to store, which has yet to be numbered. */
+export function newBuild(
+  submission: Submission,
+  { job, version, rules }: { job: Job; version: JobVersion; rules: Rules },
+  secrets: Secrets,
+  now: Date,
+): Omit<NewBuild, 'number'> {
   const { caller, body, requestId, requestKey, requestDigest, rebuildOf } = submission;
-  const { parameters, requires, priority, callbackUrl, requestedBy, metadata } = body;
+  const { parameters, requires, callbackUrl, requestedBy, metadata } = body;
   if (job.disabled) throw Problem.field('job', 'is disabled; an admin can enable it', 409, 'job_disabled');
   checkParameters(version, parameters);
   checkNarrowing(version, requires);
+  const priority = priorityOf(submission, version, rules);
+  const groupName = groupNameOf(version, parameters);
+  const groupKey = groupName && groupKeyOf(caller.tenant, groupName);
   const secret = Object.entries(parameters).filter(([name]) => isSecret(version, name));
   const { onLoss, waitTimeout } = version.policy;
   return {
     tenant: caller.tenant,
     jobId: job.id,
     versionId: version.id,
-    number: job.nextNumber++,
-    lane: laneKey(version.id, priority, requires),
+    lane: laneKey(version.id, priority, requires, groupKey),
     priority,
+    groupName,
+    groupKey,
     requires: JSON.stringify(requires),
     onLoss,
     waitTimeout,

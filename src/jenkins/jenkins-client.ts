@@ -5,6 +5,7 @@ import { type JenkinsAccess, JenkinsHttp } from './jenkins-http';
 import { JobCalls } from './job-calls';
 import { LogCalls } from './log-calls';
 import { OpenCalls } from './open-calls';
+import { WorkspaceCalls } from './workspace-calls';
 
 /** One controller's remote API. Every failure is a `JenkinsError`. */
 export class JenkinsClient {
@@ -13,6 +14,7 @@ export class JenkinsClient {
   readonly executions: ExecutionCalls;
   readonly inputs: InputCalls;
   readonly logs: LogCalls;
+  readonly workspaces: WorkspaceCalls;
   readonly calls: OpenCalls;
   private readonly http: JenkinsHttp;
 
@@ -24,6 +26,7 @@ export class JenkinsClient {
     this.executions = new ExecutionCalls(this.http);
     this.inputs = new InputCalls(this.http);
     this.logs = new LogCalls(this.http);
+    this.workspaces = new WorkspaceCalls(this.http);
   }
 
   close(): void {

@@ -45,6 +45,11 @@ export class JobCalls {
     await this.http.post(`${jobPath(name)}/config.xml`, { xml });
   }
 
+  /** Jenkins also cancels what waits of it. */
+  async disable(name: string): Promise<void> {
+    await this.http.post(`${jobPath(name)}/disable`, { expect: [302] });
+  }
+
   async delete(name: string): Promise<void> {
     await this.http.post(`${jobPath(name)}/doDelete`, { expect: [302] });
   }

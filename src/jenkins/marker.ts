@@ -8,6 +8,9 @@ export const FLEET_VARIABLES = ['BUILD_NUMBER', 'BUILD_ID', 'BUILD_TAG', 'BUILD_
 
 export const markerPrefix = (installationId: string): string => `jsched-${installationId}-`;
 
+/** A warm-up's marker never begins like an attempt's. */
+export const warmUpPrefix = (installationId: string): string => `jsched-warm-up-${installationId}-`;
+
 export interface Action {
   _class?: string;
   causes?: { _class?: string; note?: string; upstreamProject?: string; shortDescription?: string }[];

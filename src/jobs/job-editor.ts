@@ -13,6 +13,7 @@ import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Secrets } from '../platform/secrets';
 import type { Sql, Transaction } from '../platform/sql';
+import { checkGroupTemplate } from './group-name';
 import { Job, JobVersion } from './job.entities';
 import { JobVersions } from './job-versions';
 import { Jobs } from './jobs';
@@ -79,6 +80,7 @@ export class JobEditor {
             ? { ...base.learned, choices: {}, serial: false, rewrites: facts.mayRewrite }
             : null;
         versionId = (await tx.manager.save(JobVersion, { ...version, learned })).id;
+        await tx.execute('REPLACE INTO warm_up_requests (jobId) VALUES (?)', [job.id]);
       }
       await tx.manager.update(Job, { id: job.id }, { versionId, disabled });
       return job.id;
@@ -124,6 +126,7 @@ export class JobEditor {
       const message = `is a ${facts.kind} job, and Jenkins can't turn a ${base.facts.kind} job into one. Delete the job first, or use another name`;
       throw Problem.field('configXml', message, 409, 'kind_changed');
     }
+    checkGroupTemplate({ policy, facts, learned: base?.learned ?? null });
     disabled ??= job && base?.facts.disabled === facts.disabled ? job.disabled : facts.disabled;
     const before =
       job && baseXml ? { ...base?.policy, configXml: canonicalXml(baseXml), disabled: job.disabled } : null;

@@ -1,7 +1,12 @@
 import { Column, Entity, PrimaryGeneratedColumn } from 'typeorm';
 import type { Declared } from '../jenkins/job-copy';
 import type { JobFacts } from '../jenkins/job-facts';
-import type { JobPolicy } from './jobs.dto';
+import { type JobPolicy, NO_SCHEDULING } from './jobs.dto';
+
+const completed = {
+  to: (policy: unknown) => policy,
+  from: (stored?: object) => stored && { ...stored, ...NO_SCHEDULING, ...stored },
+};
 
 @Entity('jobs')
 export class Job {
@@ -25,7 +30,7 @@ export class JobVersion {
   @Column('int') number!: number;
   /** Sealed, and read only through `JobVersions.configXml`. */
   @Column('text', { select: false }) configXml!: string;
-  @Column('simple-json') policy!: JobPolicy;
+  @Column('simple-json', { transformer: completed }) policy!: JobPolicy;
   @Column('simple-json') facts!: JobFacts;
   @Column('simple-json', { nullable: true }) learned!: Declared | null;
   @Column('datetime') createdAt!: Date;

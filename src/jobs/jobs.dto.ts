@@ -5,6 +5,7 @@ import { duration, jobName, plainName, time, wholeNumber } from '../gateway/fiel
 import { pageSchema } from '../gateway/paging';
 import { JOB_KINDS } from '../jenkins/job-facts';
 import { PARAMETER_TYPES } from '../jenkins/parameter-definitions';
+import { concurrencyInput, concurrencyShown, orFleets, policyInput, policyShown } from './scheduling-policy';
 
 const onLoss = z.enum(['rerun', 'never']);
 
@@ -36,6 +37,8 @@ export class JobBody extends dtoOf(
         .max(200)
         .default([])
         .describe('Names to treat as passwords, such as those that only a Jenkinsfile declares.'),
+      ...orFleets(policyInput),
+      concurrency: concurrencyInput.nullable().default(null),
       disabled: z.boolean().optional().describe('Left out, it follows a change of `<disabled>`, and otherwise stays.'),
     })
     .meta({
@@ -56,6 +59,11 @@ export class DiffQuery extends dtoOf(
   }),
 ) {}
 
+const scheduling = z.object({ ...orFleets(policyShown.shape), concurrency: concurrencyShown.nullable().default(null) });
+
+/** What a stored policy that lacks these fields means. */
+export const NO_SCHEDULING = scheduling.parse({});
+
 const policy = z.object({
   requires: requiresShown,
   onLoss,
@@ -66,6 +74,7 @@ const policy = z.object({
   fleetBuildNumber: z.boolean(),
   expandParameters: z.boolean(),
   secretParameters: z.array(z.string()),
+  ...scheduling.shape,
 });
 /** All that is saved with a `config.xml`. Times are seconds. */
 export type JobPolicy = z.infer<typeof policy>;

@@ -37,7 +37,10 @@ const own = <Value>(table: Record<string, Value> | undefined, name: string) =>
   table && Object.hasOwn(table, name) ? table[name] : undefined;
 
 /** As `config.xml` declares it, or else as the script does, as far as that is known. */
-export function parameterType({ facts, learned }: JobVersion, name: string): ParameterType | undefined {
+export function parameterType(
+  { facts, learned }: Pick<JobVersion, 'facts' | 'learned'>,
+  name: string,
+): ParameterType | undefined {
   return (
     facts.parameters.find((declared) => declared.name === name)?.type ??
     own(facts.scriptParameters, name) ??
@@ -45,7 +48,7 @@ export function parameterType({ facts, learned }: JobVersion, name: string): Par
   );
 }
 
-export const isSecret = (version: JobVersion, name: string): boolean =>
+export const isSecret = (version: Pick<JobVersion, 'policy' | 'facts' | 'learned'>, name: string): boolean =>
   version.policy.secretParameters.includes(name) || parameterType(version, name) === 'password';
 
 /** Jenkins takes anything but `true` as false, and answers an unlisted choice with a bare 500. */

@@ -3,18 +3,24 @@ import { join } from 'node:path';
 import { type DataSource, MigrationExecutor, type MigrationInterface } from 'typeorm';
 import type { Log } from './log';
 import { StartError } from './settings';
+import { isColumnThere } from './sql';
 
 const FOLDER = join(__dirname, '../../migrations');
 const LOCK = "CONCAT('jsched-migrate-', CRC32(DATABASE()))";
 
-/** DDL is not rolled back, so every statement in a file must be safe to run again. */
+/** DDL is not rolled back, so every statement in a file must be safe to run again, or be an ALTER that adds a column. */
 async function load(file: string): Promise<MigrationInterface> {
   const statements = (await readFile(join(FOLDER, file), 'utf8')).split(/;\s*$/m).filter((text) => text.trim());
   return {
     // TypeORM orders migrations by the last 13 digits of their names.
     name: `${file}-${file.slice(0, 4).padStart(13, '0')}`,
     up: async (runner) => {
-      for (const statement of statements) await runner.query(statement);
+      for (const statement of statements) {
+        // MySQL has no ADD COLUMN IF NOT EXISTS. An ALTER is done whole or not at all.
+        await runner.query(statement).catch((error: unknown) => {
+          if (!isColumnThere(error)) throw error;
+        });
+      }
     },
     down: () => Promise.reject(new Error('migrations only go forward')),
   };

@@ -18,6 +18,10 @@ export class Recent<Key, Value> {
     return entry.value;
   }
 
+  delete(key: Key): void {
+    this.entries.delete(key);
+  }
+
   clear(): void {
     this.entries.clear();
   }

@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { JobVersions } from '../jobs/job-versions';
 import { Database } from '../platform/database';
 import { Generation } from '../platform/generation';
 import { RedisStore } from '../platform/redis';
@@ -7,13 +6,14 @@ import { Settings } from '../platform/settings';
 import { Term } from '../platform/term';
 import { Backlog } from './backlog';
 import { HotWindow } from './hot-window';
+import { Lanes } from './lanes';
 
 @Injectable()
 export class Backlogs {
   constructor(
     private readonly database: Database,
     private readonly redis: RedisStore,
-    private readonly versions: JobVersions,
+    private readonly lanes: Lanes,
     private readonly settings: Settings,
   ) {}
 
@@ -23,6 +23,6 @@ export class Backlogs {
       tx.execute("UPDATE builds FORCE INDEX (spill) SET hot = FALSE WHERE status = 'queued' AND hot = TRUE"),
     );
     const window = new HotWindow(this.redis, generation);
-    return new Backlog(term, window, this.database, this.versions, this.settings.env.JSCHED_QUEUE_THRESHOLD);
+    return new Backlog(term, window, this.database, this.lanes, this.settings.env.JSCHED_QUEUE_THRESHOLD);
   }
 }

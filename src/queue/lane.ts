@@ -3,22 +3,28 @@ import { type Need, needsOf } from '../fleet/needs';
 import { Job, JobVersion } from '../jobs/job.entities';
 import { digest } from '../platform/secrets';
 
+/** A waiting build, and when it was accepted. */
+export interface Waiter {
+  id: number;
+  since: number;
+}
+
 /** Waiting builds that are alike for placement. If the head can't start, nothing behind it can. */
 export interface Lane {
   key: string;
+  tenant: string;
   job: Pick<Job, 'id' | 'name' | 'disabled'>;
   version: JobVersion;
   priority: number;
+  group: { key: string; name: string } | null;
   needs: Need[];
   /** Equal for lanes with equal needs. */
   kind: string;
-  /** The oldest build in the hot window, and the oldest outside it. Infinity where there is none. */
-  hotHead: number;
-  spilledHead: number;
+  head: Waiter;
 }
 
-export const laneKey = (versionId: number, priority: number, requires: Requires): string =>
-  digest(versionId, priority, requires);
+export const laneKey = (versionId: number, priority: number, requires: Requires, group: string | null): string =>
+  digest(versionId, priority, requires, ...(group ? [group] : []));
 
 /** What the job, its `<assignedNode>` and the build ask for together. */
 export const needsOfBuild = ({ policy, facts }: JobVersion, requires: string): Need[] =>

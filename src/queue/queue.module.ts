@@ -3,11 +3,13 @@ import { BuildsModule } from '../builds/builds.module';
 import { JobsModule } from '../jobs/jobs.module';
 import { BacklogAlerts } from './backlog.alerts';
 import { Backlogs } from './backlogs';
+import { Lanes } from './lanes';
 import { QueueSweeper } from './queue-sweeper';
+import { Rulebook } from './rulebook';
 
 @Module({
   imports: [BuildsModule, JobsModule],
-  providers: [BacklogAlerts, Backlogs, QueueSweeper],
-  exports: [Backlogs],
+  providers: [BacklogAlerts, Backlogs, Lanes, QueueSweeper, Rulebook],
+  exports: [Backlogs, Lanes, Rulebook],
 })
 export class QueueModule {}

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
-import { Lifecycle } from '../builds/lifecycle';
+import { TrackRecords } from '../builds/track-records';
 import { EventCenter } from '../events/event-center';
 import { Fleet } from '../fleet/fleet';
 import { Monitor } from '../monitor/monitor';
@@ -12,10 +12,14 @@ import { isRedisAway, RedisStore } from '../platform/redis';
 import { Term } from '../platform/term';
 import { Backlog } from '../queue/backlog';
 import { Backlogs } from '../queue/backlogs';
+import { Rulebook } from '../queue/rulebook';
+import { Booking } from './booking';
 import { CapabilityGroups } from './capability-groups';
 import { Occupancy } from './occupancy';
-import { freeSlotsOf, seatsOf } from './placement';
-import { type Contender, type Placement, planRound } from './round';
+import { planRound } from './round';
+import { type Kind, Scene } from './scene';
+
+const SWEEP_MS = 1000;
 
 /** All that is kept for one filling of Redis. */
 interface Board {
@@ -30,6 +34,7 @@ interface Board {
 export class Dispatcher {
   private readonly nudge: () => void;
   private board?: Board;
+  private retry?: NodeJS.Timeout;
 
   constructor(
     leadership: Leadership,
@@ -39,7 +44,9 @@ export class Dispatcher {
     private readonly backlogs: Backlogs,
     private readonly fleet: Fleet,
     private readonly occupancy: Occupancy,
-    private readonly lifecycle: Lifecycle,
+    private readonly rulebook: Rulebook,
+    private readonly records: TrackRecords,
+    private readonly booking: Booking,
     private readonly monitor: Monitor,
     private readonly clock: Clock,
   ) {
@@ -62,13 +69,17 @@ export class Dispatcher {
       if (waited) this.board?.backlog.forget(lane, buildId);
       this.nudge();
     });
+    events.on('build.moved', ({ from, lane, buildId }) => {
+      this.board?.backlog.forget(from, buildId);
+      touch(lane);
+    });
     events.on('job.changed', () => touch());
     events.on('relay.resumed', () => touch());
-    events.on('controller.registered', this.nudge);
-    events.on('controller.changed', this.nudge);
+    for (const name of ['controller.registered', 'controller.changed', 'rules.changed', 'workspace.changed'] as const)
+      events.on(name, this.nudge);
   }
 
-  @Interval(1000)
+  @Interval(SWEEP_MS)
   sweep(): void {
     this.nudge();
   }
@@ -77,12 +88,7 @@ export class Dispatcher {
     try {
       const board = await this.boardFor(term);
       await board.backlog.survey();
-      const placements = await this.plan(board);
-      if (placements.length > 0) {
-        await this.reserve(term, placements);
-        for (const { lane, buildId } of placements) board.backlog.forget(lane.key, buildId);
-        this.nudge();
-      }
+      await this.dispatch(board);
       await board.backlog.fill();
     } catch (error) {
       // A step that was half done may have left Redis and the database apart.
@@ -105,50 +111,44 @@ export class Dispatcher {
     this.board = undefined;
   }
 
-  private async plan({ backlog, groups }: Board): Promise<Placement[]> {
-    const controllers = await this.fleet.all();
+  private async sceneOf({ backlog, groups }: Board): Promise<Scene> {
+    const [controllers, rules] = await Promise.all([this.fleet.all(), this.rulebook.current()]);
     await groups.sync(controllers);
-    const open = backlog.kinds.size > 0 ? await this.occupancy.read() : [];
-    const free = new Map(
-      seatsOf(controllers, open)
-        .filter((seat) => freeSlotsOf(seat) > 0)
-        .map((seat) => [seat.controller.id, seat]),
+    const waiting = [...backlog.kinds].map(([kind, lanes]) => ({ kind, lanes: [...lanes.values()] }));
+    const lanes = waiting.flatMap((each) => each.lanes);
+    // What has ended matters only between tenants and between priorities.
+    const contested = lanes.some(
+      ({ tenant, priority }) => tenant !== lanes[0]?.tenant || priority !== lanes[0].priority,
     );
+    const [open, past] = await Promise.all([
+      lanes.length > 0 ? this.occupancy.open() : [],
+      contested ? this.occupancy.past() : [],
+    ]);
+    const scene = new Scene(this.clock.now().getTime(), rules, controllers, open, past);
     const wanted = new Set<number>();
-    const contenders: Contender[] = [];
-    for (const [kind, lanes] of backlog.kinds) {
-      const [first] = lanes.values();
-      const candidates = await groups.candidates(kind, first?.needs ?? []);
+    const kinds: Kind[] = [];
+    for (const { kind, lanes: alike } of waiting) {
+      const candidates = await groups.candidates(kind, alike[0]?.needs ?? []);
       for (const id of candidates) wanted.add(id);
-      const seats = candidates.flatMap((id) => free.get(id) ?? []);
-      if (seats.length > 0) for (const lane of lanes.values()) contenders.push({ lane, seats });
+      kinds.push({ lanes: alike, seats: candidates.flatMap((id) => scene.seat(id) ?? []) });
     }
     this.monitor.hurry(wanted);
-    const openJobs = new Set(open.map(({ jobId }) => jobId));
-    return planRound(contenders, openJobs, this.clock.now(), (lane, count) => backlog.oldest(lane, count));
+    return scene.queue(kinds);
   }
 
-  private async reserve(term: Term, placements: Placement[]): Promise<void> {
-    const ids = [...new Set(placements.map(({ controller }) => controller.id))];
-    const gone = await term.transaction(async (tx) => {
-      // Under this lock, a drain that has been answered is never followed by a placement.
-      const willing = await tx.rows<{ id: number }>(
-        'SELECT id FROM controllers WHERE id IN (?) AND NOT drained LOCK IN SHARE MODE',
-        [ids],
-      );
-      if (willing.length < ids.length) return ids.filter((id) => !willing.some((row) => row.id === id));
-      for (const { lane, buildId, controller } of placements) {
-        await this.lifecycle.place(tx, {
-          buildId,
-          controllerId: controller.id,
-          controller: controller.name,
-          controllerUrl: controller.url,
-          job: lane.job.name,
-          slots: lane.version.policy.slots,
-        });
-      }
-      return [];
+  private async dispatch(board: Board): Promise<void> {
+    const { term, backlog } = board;
+    const scene = await this.sceneOf(board);
+    const { placements, retryAt } = await planRound(scene, {
+      oldest: (lane, count) => backlog.oldest(lane, count),
+      recordOf: (jobId) => this.records.of(jobId),
     });
-    for (const id of gone) this.fleet.changed(id);
+    const held = await this.booking.book(term, scene, placements);
+    if (held) for (const { demand } of placements) backlog.forget(demand.key, demand.head.id);
+    else backlog.touch();
+    clearTimeout(this.retry);
+    const waitMs = retryAt - scene.now;
+    if (!held || placements.length > 0) this.nudge();
+    else if (waitMs < SWEEP_MS) this.retry = setTimeout(this.nudge, waitMs).unref();
   }
 }

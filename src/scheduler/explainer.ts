@@ -1,23 +1,27 @@
 import { Injectable } from '@nestjs/common';
 import type { StoredBuild } from '../builds/build-views';
 import type { Waiting } from '../builds/builds.dto';
+import { TrackRecords } from '../builds/track-records';
 import { EventCenter } from '../events/event-center';
 import { Fleet } from '../fleet/fleet';
-import { JobVersions } from '../jobs/job-versions';
 import { Clock } from '../platform/clock';
+import { Database } from '../platform/database';
 import { Recent } from '../platform/recent';
 import { RedisStore } from '../platform/redis';
-import { needsOfBuild } from '../queue/lane';
+import type { Lane } from '../queue/lane';
+import { Lanes } from '../queue/lanes';
+import { Rulebook } from '../queue/rulebook';
 import { explainWait } from './explain';
 import { Occupancy } from './occupancy';
-import { type Occupant, seatsOf } from './placement';
+import { type Occupant, slotsOf } from './placement';
+import { Scene } from './scene';
 
 /** A burst of submissions, or a page of builds, shares one explanation for each lane. */
 const CACHE_MS = 200;
 
-const REDIS_AWAY: Waiting = { reason: 'dispatch_paused', message: 'dispatch is paused while Redis is away' };
+export const REDIS_AWAY: Waiting = { reason: 'dispatch_paused', message: 'dispatch is paused while Redis is away' };
 
-/** Says, on any instance, why a build waits. */
+/** Says, on any instance, why a build waits: for the same reason as the head of its lane. */
 @Injectable()
 export class Explainer {
   private readonly byLane = new Recent<string, Waiting | null>(CACHE_MS);
@@ -25,23 +29,42 @@ export class Explainer {
 
   constructor(
     events: EventCenter,
+    private readonly database: Database,
     private readonly fleet: Fleet,
     private readonly occupancy: Occupancy,
-    private readonly versions: JobVersions,
+    private readonly lanes: Lanes,
+    private readonly rulebook: Rulebook,
+    private readonly records: TrackRecords,
     private readonly redis: RedisStore,
     private readonly clock: Clock,
   ) {
-    for (const name of ['controller.changed', 'job.changed'] as const) events.on(name, () => this.byLane.clear());
+    for (const name of ['controller.changed', 'job.changed', 'rules.changed'] as const)
+      events.on(name, () => this.byLane.clear());
   }
 
   /** Null for a queued build that nothing holds back. */
-  async explain({ lane, versionId, requires, jobId, job, jobDisabled }: StoredBuild): Promise<Waiting | null> {
-    const waiting = await this.byLane.get(lane, async () => {
-      const version = await this.versions.get(versionId);
-      const seats = seatsOf(await this.fleet.all(), await this.open.get(null, () => this.occupancy.read()));
-      const demand = { job: { id: jobId, name: job, disabled: Boolean(jobDisabled) }, version };
-      return explainWait(seats, demand, needsOfBuild(version, requires), this.clock.now());
+  async explain(build: StoredBuild): Promise<Waiting | null> {
+    const waiting = await this.byLane.get(build.lane, async () => {
+      const open = await this.open.get(null, () => this.occupancy.open());
+      const scene = new Scene(this.clock.now().getTime(), await this.rulebook.current(), await this.fleet.all(), open);
+      const lane = await this.withHead(await this.lanes.of(build), scene);
+      return explainWait(scene.demandOf(lane, await this.records.of(build.jobId)), scene);
     });
     return waiting ?? (this.redis.ready ? null : REDIS_AWAY);
+  }
+
+  /** Reads who is first in the lane and in its group, where that can make a difference. */
+  private async withHead(lane: Lane, scene: Scene): Promise<Lane> {
+    const { group, key, version } = lane;
+    if (!group && slotsOf(lane) === 1 && scene.rules.policyOf(version).affinityWait === 0) return lane;
+    if (group) {
+      const [first] = await this.database.rows<{ id: number | null }>(
+        "SELECT MIN(id) AS id FROM builds WHERE groupKey = ? AND status = 'queued'",
+        [group.key],
+      );
+      scene.firstInGroup.set(group.key, first?.id ?? Infinity);
+    }
+    const [head = lane.head] = await this.lanes.waiters(key, [true, false], 1);
+    return { ...lane, head };
   }
 }

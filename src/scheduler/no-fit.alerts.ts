@@ -4,26 +4,22 @@ import { AlertSettings } from '../alerts/alert-settings';
 import type { Finding, Words } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
 import { countedUpTo, oneLine, quoted, span } from '../alerts/words';
-import type { StoredBuild } from '../builds/build-views';
 import { EventCenter } from '../events/event-center';
 import { Fleet } from '../fleet/fleet';
-import { JobVersions } from '../jobs/job-versions';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
 import { Recent } from '../platform/recent';
-import { needsOfBuild } from '../queue/lane';
-import { explainWait } from './explain';
-import { seatsOf } from './placement';
+import { type LaneRow, Lanes } from '../queue/lanes';
+import { Rulebook } from '../queue/rulebook';
+import { explainMisfit } from './explain';
+import { Scene } from './scene';
 
-/** The reasons for waiting that no amount of waiting ends. */
-const LASTING = new Set(['no_controller', 'no_match', 'missing_plugin', 'too_few_slots']);
 /** What fits a lane seldom changes, and working it out takes a pass over the fleet. */
 const VERDICT_MS = 30_000;
 const MOST_COUNTED = 1000;
 
-type Head = Pick<StoredBuild, 'id' | 'lane' | 'jobId' | 'job' | 'versionId' | 'requires' | 'createdAt'>;
-type Unfit = Head & { cause: string };
+type Unfit = LaneRow & { cause: string };
 
 /** A job with builds that no registered controller could run, even if all were up and idle. */
 @Injectable()
@@ -35,7 +31,8 @@ export class NoFitAlerts {
     events: EventCenter,
     private readonly database: Database,
     private readonly fleet: Fleet,
-    private readonly versions: JobVersions,
+    private readonly lanes: Lanes,
+    private readonly rulebook: Rulebook,
     private readonly settings: AlertSettings,
     private readonly clock: Clock,
   ) {
@@ -53,8 +50,9 @@ export class NoFitAlerts {
 
   private async find(open: ReadonlySet<string>): Promise<Finding[]> {
     // Grouping by the whole key of the index lets the server skip from lane to lane.
-    const heads = await this.database.rows<Head>(
-      `SELECT b.id, b.lane, b.jobId, j.name AS job, b.versionId, b.requires, b.createdAt
+    const heads = await this.database.rows<LaneRow>(
+      `SELECT b.id, b.lane, b.jobId, j.name AS job, b.versionId, b.requires, b.createdAt, b.tenant, b.priority,
+         b.groupKey, b.groupName, 0 AS jobDisabled
        FROM (SELECT MIN(id) AS id FROM builds FORCE INDEX (lanes) WHERE status = 'queued' GROUP BY status, lane, hot) heads
        STRAIGHT_JOIN builds b ON b.id = heads.id STRAIGHT_JOIN jobs j ON j.id = b.jobId
        WHERE NOT j.disabled AND j.deletedAt IS NULL AND (b.createdAt <= ? OR b.jobId IN (?)) ORDER BY b.id`,
@@ -70,14 +68,12 @@ export class NoFitAlerts {
     );
   }
 
-  private async lastingCause({ jobId, job, versionId, requires }: Head): Promise<string | null> {
+  private async lastingCause(head: LaneRow): Promise<string | null> {
     // Thousands of lanes in a row would hold up dispatch.
     await nextTurn();
-    const version = await this.versions.get(versionId);
-    const demand = { job: { id: jobId, name: job, disabled: false }, version };
-    const idle = seatsOf(await this.fleet.all(), []);
-    const waiting = explainWait(idle, demand, needsOfBuild(version, requires), this.clock.now());
-    return waiting && LASTING.has(waiting.reason) ? waiting.message : null;
+    const scene = new Scene(this.clock.now().getTime(), await this.rulebook.current(), await this.fleet.all());
+    const demand = scene.demandOf(await this.lanes.of(head), { meanMs: null, workspaces: [] });
+    return explainMisfit(demand, scene)?.message ?? null;
   }
 
   private async describe({ id, job, lane, cause, createdAt }: Unfit, others: Unfit[]): Promise<Words> {

@@ -1,37 +1,76 @@
 import type { Attempt } from '../builds/rows';
-import { Controller } from '../fleet/controller.entity';
-import { groupBy } from '../platform/group-by';
+import type { TrackRecord } from '../builds/track-records';
+import type { Controller, Reservation } from '../fleet/controller.entity';
+import type { SchedulingPolicy } from '../jobs/scheduling-policy';
 import type { Lane } from '../queue/lane';
+import type { Scene } from './scene';
+
+/** A build's stay on a controller. Times are milliseconds. */
+export interface Stay {
+  controllerId: number;
+  tenant: string;
+  priority: number;
+  slots: number;
+  buildId: number;
+  placedAt: number;
+}
+
+export type PastStay = Stay & { endedAt: number };
 
 /** What an open attempt means for placement. */
-export type Occupant = Pick<Attempt, 'controllerId' | 'jobId' | 'versionId' | 'job' | 'slots'> & {
+export interface Occupant extends Stay, Pick<Attempt, 'jobId' | 'versionId' | 'job' | 'workspace'> {
+  group: { key: string; limit: number } | null;
+  locks: boolean;
+  starting: boolean;
   /** Jenkins has yet to read the job, or will read more of it. */
   readsCopy: boolean;
-};
+  meanMs: number | null;
+}
 
 /** A controller and what runs on it. */
 export interface Seat {
   controller: Controller;
+  /** In the order in which they were placed. */
   occupants: Occupant[];
+  /** The last few that ended, newest first. */
+  past: PastStay[];
+  reservation: Reservation | null;
 }
 
-/** What a waiting build asks of a seat, beyond its needs. */
-export type Demand = Pick<Lane, 'job' | 'version'>;
+/** The head of a lane, and all that decides where it goes. */
+export interface Demand extends Lane {
+  policy: SchedulingPolicy;
+  record: TrackRecord;
+}
 
+/** Holds a build back from every controller. */
+export interface Gate {
+  /** The `waiting.reason` of a build that it holds back. */
+  reason: string;
+  objection(lane: Lane, scene: Scene): string | null;
+}
+
+/** Holds a build back from one controller. */
 export interface Filter {
-  /** The `waiting.reason` of a build that this filter holds back. */
   reason: string;
   /** Null if the build may start there; otherwise words that follow the controller's name. */
-  objection(seat: Seat, demand: Demand, now: Date): string | null;
+  objection(seat: Seat, demand: Demand, scene: Scene): string | null;
+  /** When to look again, for an objection that time alone may end. */
+  endsAt?(seat: Seat, demand: Demand, scene: Scene): number;
 }
 
-/** From 0 to 1. The seat with the highest sum wins. */
-export type Score = (seat: Seat, demand: Demand, now: Date) => number;
+/** Chooses among the controllers that could take a build. The highest wins. */
+export interface Score {
+  of(seat: Seat, demand: Demand, scene: Scene): number;
+  /** Why the winner won, in words that follow its name. */
+  words: string;
+}
+
+export const slotsOf = ({ version }: Lane): number => version.policy.slots;
 
 export const freeSlotsOf = ({ controller, occupants }: Seat): number =>
   occupants.reduce((free, { slots }) => free - slots, controller.executors - controller.otherLoad);
 
-export function seatsOf(controllers: Controller[], open: Occupant[]): Seat[] {
-  const occupants = groupBy(open, ({ controllerId }) => controllerId);
-  return controllers.map((controller) => ({ controller, occupants: occupants.get(controller.id) ?? [] }));
-}
+/** The whole wait after which a build has made up for `steps` of priority. */
+export const hasAged = (since: number, ageing: number, steps: number, now: number): boolean =>
+  now - since >= steps * ageing * 1000;

@@ -1,36 +1,72 @@
 import type { Waiting } from '../builds/builds.dto';
-import { isSerial } from '../jobs/job.entities';
-import { alive } from './filters/alive';
+import type { Lane } from '../queue/lane';
+import { awaitingWorkspace } from './filters/awaiting-workspace';
 import { copyInUse } from './filters/copy-in-use';
-import { drained } from './filters/drained';
 import { freeSlots } from './filters/free-slots';
-import { keptOut } from './filters/kept-out';
-import { paused } from './filters/paused';
-import { plugins } from './filters/plugins';
-import { size } from './filters/size';
-import type { Demand, Filter, Score, Seat } from './placement';
+import { locked } from './filters/locked';
+import { reserved } from './filters/reserved';
+import { startRate } from './filters/start-rate';
+import { sticky } from './filters/sticky';
+import { disabled } from './gates/disabled';
+import { groupLimit, groupOrder } from './gates/group';
+import { onPause } from './gates/on-pause';
+import { serial } from './gates/serial';
+import { tenantCap } from './gates/tenant-cap';
+import type { Demand, Filter, Gate, Score, Seat } from './placement';
+import type { Scene } from './scene';
 import { idleness } from './scores/idleness';
+import { room } from './scores/room';
 import { untroubled } from './scores/untroubled';
+import { unwanted } from './scores/unwanted';
+import { warm } from './scores/warm';
+import { STANDING } from './usable';
 
-/** From the most lasting objection to the most passing, which is the order in which a wait is explained. */
-export const FILTERS: Filter[] = [plugins, size, alive, drained, paused, keptOut, copyInUse, freeSlots];
+const GATES: Gate[] = [disabled, onPause, serial, groupLimit, groupOrder, tenantCap];
 
-const SCORES: Score[] = [untroubled, idleness];
+/** A controller that a later one objects to came closer to taking the build. Those after `freeSlots` leave a slot free. */
+export const FILTERS: Filter[] = [
+  ...STANDING,
+  copyInUse,
+  freeSlots,
+  locked,
+  reserved,
+  sticky,
+  awaitingWorkspace,
+  startRate,
+];
 
-/** What keeps the build from starting anywhere at all. `openJobs` are the jobs with an open attempt. */
-export function jobObjection({ job, version }: Demand, openJobs: ReadonlySet<number>): Waiting | null {
-  if (job.disabled) return { reason: 'job_disabled', message: 'its job is disabled' };
-  if (!isSerial(version) || !openJobs.has(job.id)) return null;
-  return { reason: 'job_running', message: 'its job runs one build at a time, and one is running' };
+/** Each decides among those that the ones before it left equal. */
+const SCORES: Score[] = [untroubled, room, warm, unwanted, idleness];
+
+/** What keeps the build from starting anywhere at all. */
+export function gateObjection(lane: Lane, scene: Scene): Waiting | null {
+  for (const gate of GATES) {
+    const message = gate.objection(lane, scene);
+    if (message) return { reason: gate.reason, message };
+  }
+  return null;
 }
 
-/** The best seat that no filter objects to. Of equals the first wins, so that a job tends to find its workspace again. */
-export function chooseSeat(seats: Seat[], demand: Demand, now: Date): Seat | undefined {
-  let best: { seat: Seat; score: number } | undefined;
-  for (const seat of seats) {
-    if (FILTERS.findLast((filter) => filter.objection(seat, demand, now))) continue;
-    const score = SCORES.reduce((sum, scoreOf) => sum + scoreOf(seat, demand, now), 0);
-    if (!best || score > best.score) best = { seat, score };
+export const objector = (seat: Seat, demand: Demand, scene: Scene, filters = FILTERS): Filter | undefined =>
+  filters.find((filter) => filter.objection(seat, demand, scene));
+
+export interface Choice {
+  seat: Seat;
+  /** The scores that set it apart. */
+  merits: Score[];
+}
+
+/** The best of seats that are willing. Of equals the first wins. */
+export function bestOf(willing: Seat[], demand: Demand, scene: Scene): Choice | undefined {
+  let best = willing;
+  const merits: Score[] = [];
+  for (const score of SCORES) {
+    if (best.length < 2) break;
+    const values = best.map((seat) => score.of(seat, demand, scene));
+    const highest = Math.max(...values);
+    const leaders = best.filter((_, index) => values[index] === highest);
+    if (leaders.length < best.length) merits.push(score);
+    best = leaders;
   }
-  return best?.seat;
+  return best[0] && { seat: best[0], merits };
 }

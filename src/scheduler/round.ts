@@ -1,72 +1,147 @@
-import { Controller } from '../fleet/controller.entity';
-import type { Lane } from '../queue/lane';
-import { freeSlotsOf, type Seat } from './placement';
-import { chooseSeat, jobObjection } from './policy';
+import type { TrackRecord } from '../builds/track-records';
+import type { Lane, Waiter } from '../queue/lane';
+import { groupLimit } from './gates/group';
+import { type File, frontOf, lastPriorityOn, Line } from './line';
+import { type Demand, freeSlotsOf, type Seat, slotsOf } from './placement';
+import { gateObjection, objector } from './policy';
+import { canGatherOn, gather, seatHeldFor } from './reservations';
+import type { Scene } from './scene';
+import { type Placement, seatOn } from './seating';
 
 /** Builds placed in one transaction. */
 export const ROUND_SIZE = 64;
 
-export interface Placement {
-  lane: Lane;
-  buildId: number;
-  controller: Controller;
+/** What a round reads only of the lanes whose turn comes. */
+export interface Source {
+  oldest(lane: Lane, count: number): Promise<Waiter[]>;
+  recordOf(jobId: number): Promise<TrackRecord>;
 }
 
-/** A lane, and the seats that meet its needs. */
-export interface Contender {
-  lane: Lane;
-  seats: Seat[];
+export interface Plan {
+  placements: Placement[];
+  /** When another round may place more though nothing else happens. It is now if this one stopped early. */
+  retryAt: number;
 }
 
-interface Runner extends Contender {
-  head: number;
-  /** The lane's next builds, read when it first wins a seat. */
-  builds?: number[];
+/** A file's front, which can start on any of the willing seats. */
+interface Offer {
+  file: File;
+  demand: Demand;
+  willing: Seat[];
+  aged: boolean;
 }
 
-/** The next to be served comes last. */
-const lastFirst = (a: Runner, b: Runner) => a.lane.priority - b.lane.priority || b.head - a.head;
+/** Gives free slots to the heads of the scene's lanes. What it places and reserves, it enters in the scene. */
+export const planRound = (scene: Scene, source: Source): Promise<Plan> => new Round(scene, source).run();
 
-/**
- * Gives free seats to the heads of lanes, by priority and then by age, and adds what it places to the seats.
- * `oldest` reads a lane's first builds.
- */
-export async function planRound(
-  contenders: Contender[],
-  openJobs: Set<number>,
-  now: Date,
-  oldest: (lane: Lane, count: number) => Promise<number[]>,
-): Promise<Placement[]> {
-  const line = contenders
-    .map((it): Runner => ({ ...it, head: Math.min(it.lane.hotHead, it.lane.spilledHead) }))
-    .sort(lastFirst);
-  const placements: Placement[] = [];
-  for (let runner = line.pop(); runner && placements.length < ROUND_SIZE; runner = line.pop()) {
-    const { lane, seats } = runner;
-    const seat = jobObjection(lane, openJobs) ? undefined : chooseSeat(seats, lane, now);
-    if (!seat) continue;
-    const room = seats.reduce((sum, each) => sum + Math.max(0, freeSlotsOf(each)), 0);
-    runner.builds ??= await oldest(lane, Math.min(room, ROUND_SIZE));
-    const buildId = runner.builds.shift();
-    if (buildId === undefined) continue;
+class Round {
+  private readonly plan: Plan = { placements: [], retryAt: Infinity };
+  private readonly line: Line;
 
-    const { controller } = seat;
-    const { job, version } = lane;
-    placements.push({ lane, buildId, controller });
-    openJobs.add(job.id);
-    seat.occupants.push({
-      controllerId: controller.id,
-      jobId: job.id,
-      job: job.name,
-      versionId: version.id,
-      slots: version.policy.slots,
-      readsCopy: true,
-    });
-
-    const [head] = runner.builds;
-    if (head === undefined) continue;
-    const moved = { ...runner, head };
-    line.splice(line.findLastIndex((other) => lastFirst(other, moved) < 0) + 1, 0, moved);
+  constructor(
+    private readonly scene: Scene,
+    private readonly source: Source,
+  ) {
+    this.line = new Line(
+      scene.kinds.filter(({ seats }) => seats.some((seat) => this.isOpen(seat))),
+      scene,
+    );
   }
-  return placements;
+
+  async run(): Promise<Plan> {
+    await this.releaseIdleReservations();
+    for (let file = this.line.first(); file && this.plan.retryAt > this.scene.now; file = this.line.first()) {
+      const offer = await this.offerTo(file);
+      if (offer) await this.place((await this.offerToAged(file.priority)) ?? offer);
+    }
+    return this.plan;
+  }
+
+  private isOpen(seat: Seat): boolean {
+    const { drained, paused } = seat.controller;
+    return !drained && !paused && freeSlotsOf(seat) > 0 && !this.scene.locks.holderOf(seat);
+  }
+
+  /** Lanes that were passed over may be able to start now, and a new round gives them their turn. */
+  private stop(): void {
+    this.plan.retryAt = this.scene.now;
+  }
+
+  private async demandOf(lane: Lane): Promise<Demand> {
+    return this.scene.demandOf(lane, await this.source.recordOf(lane.job.id));
+  }
+
+  private async releaseIdleReservations(): Promise<void> {
+    const { scene } = this;
+    for (const seat of scene.seats) {
+      const { reservation } = seat;
+      if (!reservation) continue;
+      const lanes = scene.kinds.flatMap((kind) => (kind.seats.includes(seat) ? kind.lanes : []));
+      const lane = lanes.find(({ head }) => head.id === reservation.buildId);
+      const holds = lane?.priority === reservation.priority && canGatherOn(seat, await this.demandOf(lane), scene);
+      if (!holds) seat.reservation = null;
+    }
+  }
+
+  /** A front that can't start leaves the line, as nothing behind it in its lane can either. */
+  private async offerTo(file: File): Promise<Offer | undefined> {
+    const { scene, plan } = this;
+    const open = file.kind.seats.filter((seat) => this.isOpen(seat));
+    if (open.length === 0) {
+      this.line.drop(file.kind);
+      return undefined;
+    }
+    const { lane } = frontOf(file);
+    if (gateObjection(lane, scene)) return this.passOver(file);
+    const demand = await this.demandOf(lane);
+    const objectors = open.map((seat) => objector(seat, demand, scene));
+    const willing = open.filter((_, index) => !objectors[index]);
+    if (willing.length > 0) return { file, demand, willing, aged: false };
+
+    for (const [index, seat] of open.entries())
+      plan.retryAt = Math.min(plan.retryAt, objectors[index]?.endsAt?.(seat, demand, scene) ?? Infinity);
+    if (slotsOf(demand) > 1 && gather(file.kind.seats, demand, scene)) this.stop();
+    return this.passOver(file);
+  }
+
+  private passOver(file: File): undefined {
+    this.line.advance(file);
+    return undefined;
+  }
+
+  /** Aged builds get every other start of a controller, so that an old backlog can't shut out a higher priority. */
+  private async offerToAged(priority: number): Promise<Offer | undefined> {
+    const passed = new Set<File>();
+    for (let file; (file = this.line.firstAged(priority, passed));) {
+      const isDue = (seat: Seat) => lastPriorityOn(seat) >= priority;
+      if (!file.kind.seats.some((seat) => this.isOpen(seat) && isDue(seat))) {
+        passed.add(file);
+        continue;
+      }
+      const offer = await this.offerTo(file);
+      const willing = offer?.willing.filter(isDue) ?? [];
+      if (offer && willing.length > 0) return { ...offer, willing, aged: true };
+      if (offer) passed.add(file);
+    }
+    return undefined;
+  }
+
+  private async place({ file, demand, willing, aged }: Offer): Promise<void> {
+    const { scene, line, plan } = this;
+    const runner = frontOf(file);
+    if (!runner.behind) {
+      const room = file.kind.seats.reduce((sum, seat) => sum + Math.max(0, freeSlotsOf(seat)), 0);
+      const waiters = await this.source.oldest(demand, Math.min(room, ROUND_SIZE));
+      runner.behind = waiters.slice(1);
+      // The head that was judged has just left the queue, or a rerun has come before it.
+      if (waiters[0]?.id !== demand.head.id) return line.advance(file, waiters[0]);
+    }
+    const held = seatHeldFor(demand.head.id, scene);
+    const placement = seatOn(held && willing.includes(held) ? [held] : willing, demand, scene, aged);
+    line.advance(file, runner.behind.shift());
+    if (placement) plan.placements.push(placement);
+    if (held) held.reservation = null;
+    if (held || plan.placements.length === ROUND_SIZE || (demand.group && !groupLimit.objection(demand, scene)))
+      this.stop();
+  }
 }

@@ -27,6 +27,8 @@ export interface SimulatorOptions {
   jenkinsfiles?: Readonly<Record<string, string>>;
   /** Divides the sleeps of scripts. */
   speed?: number;
+  /** How long a checkout takes in a directory that has no clone of the repository. */
+  cloneMs?: number;
   clock?: Clock;
 }
 
@@ -64,6 +66,7 @@ export function withDefaults(options: SimulatorOptions) {
     streamingLogs: options.streamingLogs ?? true,
     jenkinsfiles: options.jenkinsfiles ?? {},
     speed: options.speed ?? 1,
+    cloneMs: options.cloneMs ?? 0,
     clock: options.clock ?? systemClock,
   };
 }

@@ -5,5 +5,9 @@ export class Tenant {
   @PrimaryColumn('varchar') name!: string;
   @Column('varchar') description!: string;
   @Column('boolean') disabled!: boolean;
+  @Column('int') weight!: number;
+  @Column('int', { nullable: true }) maxRunning!: number | null;
+  @Column('tinyint') maxPriority!: number;
+  @Column('int', { nullable: true }) backlogLimit!: number | null;
   @Column('datetime') createdAt!: Date;
 }

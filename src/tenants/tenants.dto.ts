@@ -3,6 +3,7 @@ import { ROLES } from '../gateway/caller';
 import { dtoOf } from '../gateway/dto';
 import { duration, instant, plainName, slug, time } from '../gateway/fields';
 import { pageSchema } from '../gateway/paging';
+import { quotaInput, quotaShown } from './quota';
 
 export class TenantPath extends dtoOf(z.object({ name: slug })) {}
 
@@ -10,10 +11,17 @@ export class TenantBody extends dtoOf(
   z.strictObject({
     description: z.string().max(1000).default(''),
     disabled: z.boolean().default(false).describe('Its tokens are refused. Builds already accepted still run.'),
+    ...quotaInput,
   }),
 ) {}
 
-const tenant = z.object({ name: z.string(), description: z.string(), disabled: z.boolean(), createdAt: time });
+const tenant = z.object({
+  name: z.string(),
+  description: z.string(),
+  disabled: z.boolean(),
+  ...quotaShown.shape,
+  createdAt: time,
+});
 export class TenantDto extends dtoOf(tenant) {}
 export class TenantPage extends dtoOf(pageSchema(tenant)) {}
 

@@ -11,12 +11,7 @@ import { isReferenced } from '../platform/sql';
 import { Tenant } from './tenant.entity';
 import type { TenantBody, TenantDto, TenantPage } from './tenants.dto';
 
-const show = ({ name, description, disabled, createdAt }: Tenant): TenantDto => ({
-  name,
-  description,
-  disabled,
-  createdAt: createdAt.toISOString(),
-});
+const show = ({ createdAt, ...tenant }: Tenant): TenantDto => ({ ...tenant, createdAt: createdAt.toISOString() });
 
 @Injectable()
 export class Tenants {
@@ -45,7 +40,7 @@ export class Tenants {
     if (name === DEFAULT_TENANT && body.disabled)
       throw Problem.field('disabled', 'must be false for "default", whose admins operate the fleet');
     const before = await this.database.manager.findOneBy(Tenant, { name });
-    return planOf(before && { ...show(before) }, { description: body.description, disabled: body.disabled });
+    return planOf(before && { ...show(before) }, { ...body });
   }
 
   async save(name: string, body: TenantBody): Promise<TenantDto> {
@@ -54,11 +49,12 @@ export class Tenants {
       .createQueryBuilder()
       .insert()
       .into(Tenant)
-      .values({ name, description: body.description, disabled: body.disabled, createdAt: this.clock.now() })
-      .orUpdate(['description', 'disabled'])
+      .values({ name, ...body, createdAt: this.clock.now() })
+      .orUpdate(Object.keys(body))
       .updateEntity(false)
       .execute();
     this.events.emit('token.changed', {});
+    this.events.emit('rules.changed', {});
     return this.get(name);
   }
 

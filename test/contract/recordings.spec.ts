@@ -37,7 +37,7 @@ const SCENARIOS: Record<string, Scenario> = {
   'pipeline-clean-restart': { needs: RESTART, leftOut: { 'the script is not unwound at shutdown': [11] } },
   'pipeline-crash-resume': { needs: RESTART, leftOut: { 'a resumed run has its executors back at once': [16] } },
   'pipeline-stop-term-kill': { leftOutOnReal: { 'a periodic sweep frees the executor of a killed run': [28, 41] } },
-  'pipeline-workspace': { leftOut: { 'flow nodes have no pages': [10], [CONSOLE]: [20] } },
+  'pipeline-workspace': { leftOut: { [CONSOLE]: [20] } },
   'plugin-manager': {
     needs: 'no plugin but Folders',
     options: FOLDERS_ONLY,

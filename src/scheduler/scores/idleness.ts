@@ -1,3 +1,6 @@
 import { freeSlotsOf, type Score } from '../placement';
 
-export const idleness: Score = (seat) => freeSlotsOf(seat) / seat.controller.executors;
+export const idleness: Score = {
+  of: (seat) => freeSlotsOf(seat) / seat.controller.executors,
+  words: 'was the least busy',
+};

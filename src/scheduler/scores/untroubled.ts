@@ -4,10 +4,12 @@ import type { Score } from '../placement';
 const REMEMBERED_MS = 600_000;
 
 /** A controller that lately failed to start a build, and has started none since, is the last choice. */
-export const untroubled: Score = ({ controller }, { version }, now) =>
-  Number(
-    !controller.holds.some(
-      ({ versionId, until }) =>
-        [version.id, ALL_JOBS].includes(versionId) && now.getTime() - until.getTime() < REMEMBERED_MS,
+export const untroubled: Score = {
+  of: ({ controller }, { version }, { now }) =>
+    Number(
+      !controller.holds.some(
+        ({ versionId, until }) => [version.id, ALL_JOBS].includes(versionId) && now - until.getTime() < REMEMBERED_MS,
+      ),
     ),
-  );
+  words: 'had not failed to start a build lately',
+};

@@ -1,6 +1,6 @@
 import { type ParameterDefinition, type ParameterValue, valueOf } from '../config/parameters';
 import { type Cause, describeCause, USER } from '../model/causes';
-import type { Checkout, PendingInput, Run } from '../model/run';
+import { type Checkout, NODE_BLOCK_ID, type PendingInput, type Run } from '../model/run';
 import { Bean, BeanMap } from './bean';
 
 const visibleTo = (level: number) => ({ visibility: { '*': level } });
@@ -62,8 +62,19 @@ export function runActions(run: Run): Bean[] {
     actions.push(new Bean('jenkins.model.InterruptedBuildAction', { causes: [cause] }));
   }
   if (pipeline?.askedForInput) actions.push(inputAction([...run.inputs]));
-  if (pipeline) actions.push(BLANK, new Bean('org.jenkinsci.plugins.workflow.job.views.FlowGraphAction'));
+  if (pipeline) actions.push(BLANK, flowGraph(run));
   return [...actions, BLANK];
+}
+
+/** The only step that is shown is the first `node` block, under the id that it has at the top of a script. */
+function flowGraph({ record }: Run): Bean {
+  const actions = [new Bean('org.jenkinsci.plugins.workflow.support.actions.WorkspaceActionImpl')];
+  const step = new Bean('org.jenkinsci.plugins.workflow.cps.nodes.StepStartNode', { id: NODE_BLOCK_ID, actions });
+  return new Bean(
+    'org.jenkinsci.plugins.workflow.job.views.FlowGraphAction',
+    { nodes: record.workspace ? [step] : [] },
+    visibleTo(0),
+  );
 }
 
 function buildData({ url, branch, sha }: Checkout, buildNumber: number): Bean {

@@ -17,9 +17,17 @@ export class Files {
     this.storage.append(path, content);
   }
 
-  /** Paths relative to the directory, at any depth. */
+  /** Makes an empty directory, which `read` then finds. */
+  makeDirectory(path: string): void {
+    if (this.read(path) === undefined) this.write(path, '');
+  }
+
+  /** Paths relative to the directory, at any depth. As in Ant, `.git` is left out. */
   list(directory: string): string[] {
-    return this.storage.keys(`${directory}/`).map((path) => path.slice(directory.length + 1));
+    return this.storage
+      .keys(`${directory}/`)
+      .filter((path) => !path.endsWith('/.git'))
+      .map((path) => path.slice(directory.length + 1));
   }
 
   /** Removes a file, or a directory with all that is in it. */

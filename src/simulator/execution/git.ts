@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
 import { className } from '../config/plugins';
 import { childrenOf, textOf, type XmlElement } from '../config/xml';
+import type { Jenkins } from '../model/jenkins';
 import type { Checkout, Run } from '../model/run';
 import { type Environment, expand } from './environment';
-import { Unsupported } from './thread';
+import { type Thread, Unsupported } from './thread';
 
 /** Nothing is fetched. A commit id stands for itself, and a branch for a commit that every controller agrees on. */
 export function resolveRevision(url: string, spec: string): Checkout {
@@ -18,6 +19,27 @@ export function revisionOf(scm: XmlElement | undefined, environment: Environment
   const url = textOf(childrenOf(scm, 'userRemoteConfigs')[0], 'url') ?? '';
   const spec = textOf(childrenOf(scm, 'branches')[0], 'name') ?? '';
   return resolveRevision(expand(url, environment), expand(spec, environment).trim());
+}
+
+/** A directory's `.git` says which repository it has cloned. */
+export async function fetchInto(
+  { files, life, settings }: Jenkins,
+  run: Run,
+  thread: Thread,
+  directory: string,
+  checkout: Checkout,
+): Promise<void> {
+  const mark = createHash('sha1').update(checkout.url).digest('hex');
+  const cloned = thread.once(() => files.read(`${directory}/.git`) === mark);
+  thread.once(() =>
+    run.say(cloned ? 'Fetching changes from the remote Git repository' : 'Cloning the remote Git repository'),
+  );
+  if (!cloned && settings.cloneMs > 0) await thread.sleep(life, settings.cloneMs);
+  thread.once(() => {
+    files.write(`${directory}/.git`, mark);
+    recordCheckout(run, checkout);
+    run.save();
+  });
 }
 
 export function recordCheckout(run: Run, checkout: Checkout): void {

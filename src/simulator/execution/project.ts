@@ -1,20 +1,28 @@
+import { posix } from 'node:path';
 import { child, childrenOf, isTrue, textOf, type XmlElement } from '../config/xml';
 import type { Jenkins } from '../model/jenkins';
 import type { Run } from '../model/run';
 import { BuildSteps } from './build-steps';
+import { JENKINS_HOME } from '../model/built-in-node';
 import { type Environment, environmentOf, nodeVariables } from './environment';
 import { withExecutor } from './executors';
-import { gitVariables, recordCheckout, revisionOf } from './git';
+import { fetchInto, gitVariables, revisionOf } from './git';
 import { Interruption, Unsupported } from './thread';
 
 /** Runs a freestyle, Maven or matrix job. */
 export async function runProject(jenkins: Jenkins, run: Run): Promise<void> {
   const { node, life } = jenkins;
   const { job, record } = run;
-  const workspace = (record.workspace = node.freeWorkspace(job.fullName));
+  const custom = textOf(job.config, 'customWorkspace')?.trim();
+  const workspace = custom ? posix.resolve(JENKINS_HOME, custom) : node.freeWorkspace(job.fullName);
+  record.workspace = workspace;
+  jenkins.files.makeDirectory(workspace);
   run.say(`Running as SYSTEM\nBuilding in workspace ${workspace}`);
   try {
-    await node.inWorkspace(workspace, run, () => build(jenkins, run, workspace));
+    // Jenkins takes no lease on a custom workspace, so another build may be given the same directory.
+    await (custom
+      ? build(jenkins, run, workspace)
+      : node.inWorkspace(workspace, run, () => build(jenkins, run, workspace)));
   } catch (error) {
     await life.moment();
     if (error instanceof Interruption) run.say(`Build was aborted\n${error.message}`);
@@ -33,7 +41,7 @@ async function build(jenkins: Jenkins, run: Run, workspace: string): Promise<voi
   const environment = environmentOf(run, nodeVariables(workspace, jenkins.node.labels));
   const checkout = revisionOf(child(config, 'scm'), environment);
   if (checkout) {
-    recordCheckout(run, checkout);
+    await fetchInto(jenkins, run, run.thread, workspace, checkout);
     Object.assign(environment, gitVariables(checkout));
   }
   if (kind.name === 'matrix') return buildMatrix(jenkins, run, environment);

@@ -1,12 +1,12 @@
-import { toBuffer } from '../bytes';
 import { element, setChild } from '../config/xml';
 import { findRun } from '../model/history';
 import { encodeSegment, type Item } from '../model/item';
 import { nameProblem } from '../model/items';
-import { content, empty, failure, notFound, oops, page, Refusal, type Reply } from './reply';
+import { content, empty, failure, notFound, oops, Refusal, type Reply } from './reply';
 import type { Request } from './request';
 import { runRoute } from './run-routes';
 import { trigger } from './trigger';
+import { wipeWorkspace, workspaceFile } from './workspaces';
 
 const LONGEST_FILE_NAME_BYTES = 255;
 
@@ -56,7 +56,7 @@ function jobRoute(request: Request, job: Item): Reply {
     return request.redirect(job.path);
   }
   request.segments.shift();
-  if (job.kind.name !== 'pipeline' && first === 'ws') return workspaceFile(request, job);
+  if (job.kind.name !== 'pipeline' && first === 'ws') return workspaceFile(request, job.runs.at(-1)?.record.workspace);
   if (job.kind.name !== 'pipeline' && first === 'doWipeOutWorkspace') return wipeWorkspace(request, job);
   const run = findRun(job, first);
   return run ? runRoute(request, run) : notFound();
@@ -115,18 +115,4 @@ function remove(request: Request, item: Item, reply: Reply): Reply {
   request.require('Job/Delete');
   request.jenkins.delete(item);
   return reply;
-}
-
-function workspaceFile(request: Request, job: Item): Reply {
-  request.require('Job/Workspace');
-  const file = request.jenkins.files.read(`${job.runs.at(-1)?.record.workspace}/${request.rest}`);
-  return file === undefined ? page(404, 'Error: no workspace') : content('application/octet-stream', toBuffer(file));
-}
-
-function wipeWorkspace(request: Request, job: Item): Reply {
-  request.requirePost('Job/Build');
-  const workspace = job.runs.at(-1)?.record.workspace;
-  if (!workspace) return page(200, 'Error: Wipe Out Workspace blocked by SCM');
-  request.jenkins.files.remove(workspace);
-  return request.redirect(job.path);
 }

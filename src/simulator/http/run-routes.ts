@@ -1,15 +1,20 @@
 import { toBuffer } from '../bytes';
 import { deleteRun } from '../model/history';
-import type { Run } from '../model/run';
+import { NODE_BLOCK_ID, type Run } from '../model/run';
 import { consoleText, progressiveText } from './logs';
 import { containerPage, content, empty, failure, notFound, page, Refusal, type Reply } from './reply';
 import type { Request } from './request';
 import { submittedValues } from './trigger';
+import { workspaceFile } from './workspaces';
 
 export function runRoute(request: Request, run: Run): Reply {
   const { runs } = request.jenkins;
   if (request.segments[0] === 'artifact') return artifact(request, run);
   if (request.segments[0] === 'input') return inputRoute(request, run);
+  if (run.record.pipeline && request.rest.startsWith(`execution/node/${NODE_BLOCK_ID}/ws/`)) {
+    request.segments.splice(0, 4);
+    return workspaceFile(request, run.record.workspace);
+  }
   switch (request.rest) {
     case '':
       return request.indexPage(`${run.job.fullName} #${run.number}`);

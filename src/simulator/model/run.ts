@@ -10,6 +10,8 @@ import type { Item } from './item';
 export const RESULTS = ['SUCCESS', 'UNSTABLE', 'FAILURE', 'NOT_BUILT', 'ABORTED'] as const;
 export type Result = (typeof RESULTS)[number];
 
+export const NODE_BLOCK_ID = '3';
+
 export interface Checkout {
   url: string;
   branch: string;

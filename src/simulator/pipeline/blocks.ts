@@ -24,6 +24,10 @@ export function onNode<T>(context: Context, label: string, body: Body<T>): Promi
   return blockStep(context, 'node', () =>
     withExecutor(jenkins, thread, { run, label }, () => {
       const directory = thread.once(() => node.freeWorkspace(run.job.fullName));
+      thread.once(() => {
+        run.record.workspace ??= directory;
+        jenkins.files.makeDirectory(directory);
+      });
       say(context, `Running on Jenkins in ${directory}`);
       const inner = { ...withVariables(context, nodeVariables(directory, node.labels)), directory };
       return node.inWorkspace(directory, run, () => braces(inner, body));

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { toBytes, toText } from '../bytes';
 import { archive, noArtifactsMessage } from '../execution/artifacts';
 import { expand } from '../execution/environment';
-import { gitVariables, recordCheckout, resolveRevision } from '../execution/git';
+import { fetchInto, gitVariables, resolveRevision } from '../execution/git';
 import { Interruption, Unsupported } from '../execution/thread';
 import type { Checkout } from '../model/run';
 import { timeSpan } from '../model/time-span';
@@ -166,7 +166,7 @@ async function sh(step: Described, context: Context): Promise<Value> {
   }
 }
 
-function checkout(step: Described, context: Context): Value {
+function checkout(step: Described, context: Context): Promise<Value> {
   const scm = step.named.has('$class') ? described(step.named) : described(step.main('scm'));
   if (scm.name === 'scm') {
     const own = context.run.record.pipeline?.scm;
@@ -179,12 +179,7 @@ function checkout(step: Described, context: Context): Value {
   return checkOut(context, resolveRevision(first('userRemoteConfigs', 'url'), first('branches', 'name')));
 }
 
-function checkOut(context: Context, revision: Checkout): Value {
-  const { run, thread } = context;
-  directoryOf(context);
-  thread.once(() => {
-    recordCheckout(run, revision);
-    run.save();
-  });
+async function checkOut(context: Context, revision: Checkout): Promise<Value> {
+  await fetchInto(context.jenkins, context.run, context.thread, directoryOf(context), revision);
   return new Map(Object.entries(gitVariables(revision)));
 }

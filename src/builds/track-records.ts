@@ -1,0 +1,104 @@
+import { Injectable } from '@nestjs/common';
+import { EventCenter } from '../events/event-center';
+import { type ExecutionRef, jobNameKey } from '../jenkins/job-name';
+import { Clock } from '../platform/clock';
+import { Database } from '../platform/database';
+import { Recent } from '../platform/recent';
+import type { Transaction } from '../platform/sql';
+
+const RECENT_BUILDS = 10;
+/** Events keep the cache right. This is for one that was missed. */
+const CACHE_MS = 60_000;
+
+export interface Workspace {
+  controllerId: number;
+  /** Jenkins gives each of a job's concurrent builds a directory of its own. */
+  count: number;
+  usedAt: number;
+}
+
+/** What a job's earlier builds say about its next. */
+export interface TrackRecord {
+  /** Null until a build has run to its end. */
+  meanMs: number | null;
+  /** The most recently used comes first. */
+  workspaces: Workspace[];
+}
+
+export interface WorkspaceUse {
+  jobId: number;
+  job: string;
+  controllerId: number;
+  /** 1 for the job's own directory, 2 for `@2`, and so on. */
+  workspace: number;
+}
+
+/** Reads `job_durations.recent`. */
+export function meanOf(recent: string | null | undefined): number | null {
+  const durations = recent?.split(',').map(Number);
+  return durations ? durations.reduce((sum, each) => sum + each) / durations.length : null;
+}
+
+/** How long each job takes, and where it has workspaces. */
+@Injectable()
+export class TrackRecords {
+  private readonly cache = new Recent<number, TrackRecord>(CACHE_MS, 50_000);
+
+  constructor(
+    private readonly database: Database,
+    private readonly events: EventCenter,
+    private readonly clock: Clock,
+  ) {
+    for (const name of ['workspace.changed', 'job.changed'] as const)
+      events.on(name, ({ jobId }) => this.cache.delete(jobId));
+    events.on('build.ended', ({ jobId, waited }) => waited || this.cache.delete(jobId));
+    for (const name of ['controller.registered', 'relay.resumed'] as const) events.on(name, () => this.cache.clear());
+  }
+
+  of(jobId: number): Promise<TrackRecord> {
+    return this.cache.get(jobId, () => this.read(jobId));
+  }
+
+  /** Straight from the database. */
+  async read(jobId: number): Promise<TrackRecord> {
+    const rows = await this.database.rows<{ recent: string | null; usedAt: Date | null } & Omit<Workspace, 'usedAt'>>(
+      `SELECT d.recent, w.controllerId, w.count, w.usedAt FROM jobs j LEFT JOIN job_durations d ON d.jobId = j.id
+         LEFT JOIN workspaces w ON w.jobId = j.id AND w.nameKey = j.nameKey WHERE j.id = ? ORDER BY w.usedAt DESC`,
+      [jobId],
+    );
+    return {
+      meanMs: meanOf(rows[0]?.recent),
+      workspaces: rows.flatMap(({ controllerId, count, usedAt }) =>
+        usedAt ? { controllerId, count, usedAt: usedAt.getTime() } : [],
+      ),
+    };
+  }
+
+  async addDuration(tx: Transaction, jobId: number, ms: number): Promise<void> {
+    const text = String(Math.max(0, Math.round(ms)));
+    await tx.execute(
+      `INSERT INTO job_durations (jobId, recent) VALUES (?, ?)
+       ON DUPLICATE KEY UPDATE recent = SUBSTRING_INDEX(CONCAT(?, ',', recent), ',', ${RECENT_BUILDS})`,
+      [jobId, text, text],
+    );
+  }
+
+  async addWorkspace(tx: Transaction, use: WorkspaceUse, execution: ExecutionRef): Promise<void> {
+    const values = [use.workspace, jobNameKey(use.job), execution.job, execution.number, this.clock.now()];
+    await tx.execute(
+      `INSERT INTO workspaces (jobId, controllerId, count, nameKey, executionJob, executionNumber, usedAt) VALUES (?, ?, ?)
+       ON DUPLICATE KEY UPDATE count = GREATEST(IF(nameKey = ?, count, 0), ?),
+         nameKey = ?, executionJob = ?, executionNumber = ?, usedAt = ?`,
+      [use.jobId, use.controllerId, values, jobNameKey(use.job), ...values],
+    );
+  }
+
+  /** Forgets all of a job's workspaces, or the one that was last used at `usedAt`. */
+  async forget(jobId: number, only?: { controllerId: number; usedAt: Date }): Promise<void> {
+    await this.database.execute(
+      `DELETE FROM workspaces WHERE jobId = ? ${only ? 'AND controllerId = ? AND usedAt = ?' : ''}`,
+      only ? [jobId, only.controllerId, only.usedAt] : [jobId],
+    );
+    this.events.emit('workspace.changed', { jobId });
+  }
+}

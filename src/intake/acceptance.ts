@@ -1,0 +1,109 @@
+import { Injectable } from '@nestjs/common';
+import type { StoredBuild } from '../builds/build-views';
+import { Builds, type NewBuild } from '../builds/builds';
+import { Lifecycle } from '../builds/lifecycle';
+import { Problem } from '../gateway/problem';
+import { jobNameKey } from '../jenkins/job-name';
+import { JobVersions } from '../jobs/job-versions';
+import { Job } from '../jobs/job.entities';
+import { Jobs } from '../jobs/jobs';
+import { Clock } from '../platform/clock';
+import { Secrets } from '../platform/secrets';
+import { Transaction } from '../platform/sql';
+import type { Rules } from '../queue/rules';
+import { Admission } from './admission';
+import { newBuild, type Submission } from './submission';
+
+/** How many waiting builds one submission replaces, which keeps its transaction short. */
+const MOST_REPLACED = 1000;
+
+export interface Accepted {
+  build: StoredBuild;
+  /** An earlier request with the same Idempotency-Key made it. */
+  replayed: boolean;
+}
+
+/** Turns a batch of submissions into builds. */
+@Injectable()
+export class Acceptance {
+  constructor(
+    private readonly jobs: Jobs,
+    private readonly versions: JobVersions,
+    private readonly builds: Builds,
+    private readonly lifecycle: Lifecycle,
+    private readonly admission: Admission,
+    private readonly secrets: Secrets,
+    private readonly clock: Clock,
+  ) {}
+
+  /** `again` says that an earlier try may have stored some of them. */
+  async store(
+    tx: Transaction,
+    rules: Rules,
+    submissions: Submission[],
+    again: boolean,
+  ): Promise<(Accepted | Problem)[]> {
+    const takeRoom = await this.admission.open(
+      tx,
+      rules,
+      submissions.map(({ caller }) => caller.tenant),
+    );
+    const jobs = await this.jobs.lock(
+      tx,
+      submissions.map(({ body }) => body.job),
+    );
+    const keys = submissions.filter(({ requestDigest }) => again || requestDigest).map(({ requestKey }) => requestKey);
+    const stored = new Map((await this.builds.byRequestKeys(tx, keys)).map((build) => [build.requestKey, build]));
+    const fresh = new Map<string, NewBuild>();
+    const made = new Set<Submission>();
+    const refused = new Map<Submission, Problem>();
+    const counted = new Set<Job>();
+    const replacing = new Map<string, string>();
+    for (const submission of submissions) {
+      if (stored.has(submission.requestKey) || fresh.has(submission.requestKey)) continue;
+      const job = jobs.get(jobNameKey(submission.body.job));
+      try {
+        if (job?.tenant !== submission.caller.tenant) throw unknownJob(submission.body.job);
+        const version = await this.versions.get(job.versionId, tx);
+        const build = newBuild(submission, { job, version, rules }, this.secrets, this.clock.now());
+        takeRoom(job.tenant);
+        fresh.set(submission.requestKey, { ...build, number: job.nextNumber++ });
+        if (version.policy.concurrency?.replace) replacing.set(`${job.id} ${build.groupKey}`, submission.requestKey);
+        made.add(submission);
+        counted.add(job);
+      } catch (error) {
+        if (!(error instanceof Problem)) throw error;
+        refused.set(submission, error);
+      }
+    }
+    await this.jobs.saveNumbers(tx, counted);
+    for (const build of await this.builds.insert(tx, [...fresh.values()])) stored.set(build.requestKey, build);
+    for (const key of replacing.values()) await this.replaceOlder(tx, stored.get(key) as StoredBuild);
+    return submissions.map((submission) => {
+      const build = stored.get(submission.requestKey);
+      const problem = refused.get(submission);
+      if (problem || build?.requestDigest !== submission.requestDigest) return problem ?? keyReused();
+      return { build, replayed: submission.requestDigest !== null && !made.has(submission) };
+    });
+  }
+
+  private async replaceOlder(tx: Transaction, { id, jobId, groupKey }: StoredBuild): Promise<void> {
+    const older = await tx.rows<{ id: number }>(
+      `SELECT id FROM builds FORCE INDEX (by_group)
+       WHERE groupKey = ? AND status = 'queued' AND id < ? AND jobId = ? ORDER BY id LIMIT ${MOST_REPLACED}`,
+      [groupKey, id, jobId],
+    );
+    for (const build of older) await this.lifecycle.dismiss(tx, build.id, `replaced by build ${id}`);
+  }
+}
+
+const unknownJob = (name: string) =>
+  Problem.field('job', `names "${name}", and there is no such job; save it first`, 404, 'not_found');
+
+const keyReused = () =>
+  Problem.field(
+    'Idempotency-Key',
+    'was used for another request; use a new key for each build',
+    422,
+    'idempotency_key_reused',
+  );

@@ -1,0 +1,84 @@
+import { Injectable } from '@nestjs/common';
+import { DEFAULT_TENANT } from '../gateway/caller';
+import { Problem } from '../gateway/problem';
+import { Recent } from '../platform/recent';
+import { type Transaction, whereAll } from '../platform/sql';
+import type { Rules } from '../queue/rules';
+import { Forecaster } from '../scheduler/forecaster';
+
+/** A limit up to this is exact. Counting a larger backlog for every commit would cost more than it is worth. */
+const MOST_EXACT = 10_000;
+/** No fleet accepts builds faster, so a count is good for as long as this rate needs to fill the room. */
+const BUILDS_PER_MS = 20;
+const UNKNOWN_S = 60;
+const LONGEST_S = 3600;
+
+/** A tenant, or with null the fleet. */
+type Subject = string | null;
+
+interface Tally {
+  limit: number;
+  waiting: number;
+  goodUntil: number;
+}
+
+export class BacklogFull extends Problem {
+  constructor(
+    readonly subject: Subject,
+    readonly excess: number,
+    limit: number,
+  ) {
+    const whose = subject ? `The tenant ${subject}` : 'The fleet';
+    super(429, 'backlog_full', `${whose} is at its backlogLimit of ${limit} waiting builds. Submit again later.`);
+  }
+}
+
+/** Keeps the backlog within its limits. */
+@Injectable()
+export class Admission {
+  private readonly tallies = new Map<Subject, Tally>();
+  private readonly times = new Recent<Subject, number | null>(1000);
+
+  constructor(private readonly forecaster: Forecaster) {}
+
+  /** For the start of a transaction that accepts builds of the tenants. Returns a way to take room for one, or be refused. */
+  async open(tx: Transaction, rules: Rules, tenants: string[]): Promise<(tenant: string) => void> {
+    const limits = [...new Set([null, ...tenants])].flatMap((subject) => {
+      const limit = subject ? rules.quotaOf(subject).backlogLimit : rules.settings.backlogLimit;
+      return limit ? { subject, limit } : [];
+    });
+    // Instances count and accept in turn. The row of the tenant that always exists stands for the fleet.
+    const exact = limits.filter(({ limit }) => limit <= MOST_EXACT).map(({ subject }) => subject ?? DEFAULT_TENANT);
+    if (exact.length > 0) await tx.rows('SELECT name FROM tenants WHERE name IN (?) ORDER BY name FOR UPDATE', [exact]);
+    const tallies = new Map<Subject, Tally>();
+    for (const { subject, limit } of limits) tallies.set(subject, await this.tally(tx, subject, limit));
+    return (tenant) => {
+      const own = [tenant, null].flatMap((subject) => {
+        const tally = tallies.get(subject);
+        if (tally && tally.waiting >= tally.limit)
+          throw new BacklogFull(subject, tally.waiting - tally.limit + 1, tally.limit);
+        return tally ?? [];
+      });
+      for (const tally of own) tally.waiting++;
+    };
+  }
+
+  /** Adds when there should be room again, by the forecast. */
+  async timed(refusal: BacklogFull): Promise<Problem> {
+    const { subject, excess } = refusal;
+    const ms = await this.times.get(subject, () => this.forecaster.timeToStart(excess, subject));
+    return refusal.retryAfter(ms === null ? UNKNOWN_S : Math.min(ms / 1000, LONGEST_S));
+  }
+
+  private async tally(tx: Transaction, subject: Subject, limit: number): Promise<Tally> {
+    const known = this.tallies.get(subject);
+    if (known?.limit === limit && performance.now() < known.goodUntil) return known;
+    const [where, values] = whereAll({ 'status = ?': 'queued', 'tenant = ?': subject ?? undefined });
+    const [row] = await tx.rows<{ count: number }>(`SELECT COUNT(*) AS count FROM builds WHERE ${where}`, values);
+    const waiting = Number(row?.count);
+    const goodFor = limit <= MOST_EXACT ? 0 : Math.max(1000, Math.min((limit - waiting) / BUILDS_PER_MS, 60_000));
+    const tally = { limit, waiting, goodUntil: performance.now() + goodFor };
+    this.tallies.set(subject, tally);
+    return tally;
+  }
+}

@@ -1,0 +1,50 @@
+import { Injectable } from '@nestjs/common';
+import { conditionsOf } from '../builds/build-filter';
+import { Lifecycle } from '../builds/lifecycle';
+import type { Caller } from '../gateway/caller';
+import { Problem } from '../gateway/problem';
+import { Database } from '../platform/database';
+import { whereAll } from '../platform/sql';
+import { CancelBody, CancelledDto } from './intake.dto';
+
+const BATCH = 100;
+const WORK_MS = 5000;
+const FROM = 'FROM builds b JOIN jobs j ON j.id = b.jobId WHERE b.stopReason IS NULL AND';
+
+/** Cancels the builds that a filter finds. */
+@Injectable()
+export class BulkCancel {
+  constructor(
+    private readonly database: Database,
+    private readonly lifecycle: Lifecycle,
+  ) {}
+
+  async cancel({ tenant, name }: Caller, { all, dryRun, status, ...filter }: CancelBody): Promise<CancelledDto> {
+    if (!all && Object.values(filter).flat().length === 0)
+      throw Problem.field('body', 'has no filter; name a job or the like, or say "all": true');
+    const reason = `cancelled by ${name}`;
+    const step = status.includes('starting') || status.includes('running') ? 'stop' : 'dismiss';
+    const until = performance.now() + (dryRun ? 0 : WORK_MS);
+    let cancelled = 0;
+    // Those that wait go first, or they would take the slots of those that run.
+    for (const some of [status.filter((it) => it === 'queued'), status.filter((it) => it !== 'queued')]) {
+      for (let afterId = 0; some.length > 0 && performance.now() < until;) {
+        const [where, values] = whereAll({ ...conditionsOf(tenant, { ...filter, status: some }), 'b.id > ?': afterId });
+        const rows = await this.database.rows<{ id: number }>(
+          `SELECT b.id ${FROM} ${where} ORDER BY b.id LIMIT ${BATCH}`,
+          values,
+        );
+        if (rows.length === 0) break;
+        cancelled += await this.database.transaction(async (tx) => {
+          let count = 0;
+          for (const { id } of rows) count += Number(await this.lifecycle[step](tx, id, reason));
+          return count;
+        });
+        afterId = Math.max(...rows.map(({ id }) => id));
+      }
+    }
+    const [where, values] = whereAll(conditionsOf(tenant, { ...filter, status }));
+    const [left] = await this.database.rows<{ count: number }>(`SELECT COUNT(*) AS count ${FROM} ${where}`, values);
+    return { cancelled, remaining: Number(left?.count) };
+  }
+}

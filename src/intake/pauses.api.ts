@@ -1,0 +1,106 @@
+import { Body, Controller, Get, Param, Post } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { z } from 'zod';
+import { type Caller, DEFAULT_TENANT, Who } from '../gateway/caller';
+import { dtoOf } from '../gateway/dto';
+import { time } from '../gateway/fields';
+import { pageSchema } from '../gateway/paging';
+import { Route } from '../gateway/route';
+import { Jobs } from '../jobs/jobs';
+import { JobPath } from '../jobs/jobs.dto';
+import { type PauseSubject, Rulebook } from '../queue/rulebook';
+import { Tenants } from '../tenants/tenants';
+import { TenantPath } from '../tenants/tenants.dto';
+
+export class PauseBody extends dtoOf(
+  z
+    .strictObject({
+      reason: z.string().trim().min(1).max(1000).nullable().default(null).describe('Waiting builds show it.'),
+    })
+    .meta({ example: { reason: 'the artifact store is being moved' } }),
+) {}
+
+export class PausePage extends dtoOf(
+  pageSchema(
+    z.object({
+      tenant: z.string().nullable().describe('Null for the fleet.'),
+      job: z.string().nullable().describe('Null for the fleet or a whole tenant.'),
+      reason: z.string().nullable(),
+      pausedBy: z.string(),
+      pausedAt: time,
+    }),
+  ),
+) {}
+
+const FLEET: PauseSubject = { tenant: null, jobId: null };
+
+/** Builds are still accepted during a pause, and those that run go on. */
+@ApiTags('scheduling')
+@Controller('api/v1')
+export class PausesApi {
+  constructor(
+    private readonly rulebook: Rulebook,
+    private readonly tenants: Tenants,
+    private readonly jobs: Jobs,
+  ) {}
+
+  @Get('queue/pauses')
+  @Route({ id: 'queue.pauses', access: 'viewer', summary: 'List what is paused', answers: PausePage })
+  async list(@Who() caller: Caller): Promise<PausePage> {
+    const seesAll = caller.operator && caller.tenant === DEFAULT_TENANT;
+    const items = (await this.rulebook.read()).pauses
+      .filter(({ tenant }) => seesAll || (tenant ?? caller.tenant) === caller.tenant)
+      .map(({ tenant, job, reason, pausedBy, pausedAt }) => ({
+        tenant,
+        job,
+        reason,
+        pausedBy,
+        pausedAt: pausedAt.toISOString(),
+      }));
+    return { items, nextCursor: null };
+  }
+
+  @Post('queue/pause')
+  @Route({ id: 'queue.pause', access: 'operator', summary: 'Start no more builds', status: 204 })
+  pauseFleet(@Who() caller: Caller, @Body() { reason }: PauseBody) {
+    return this.rulebook.pause(FLEET, caller.name, reason);
+  }
+
+  @Post('queue/resume')
+  @Route({ id: 'queue.resume', access: 'operator', summary: "End the fleet's pause", status: 204 })
+  resumeFleet() {
+    return this.rulebook.resume(FLEET);
+  }
+
+  @Post('tenants/:name/pause')
+  @Route({ id: 'tenant.pause', access: 'operator', summary: 'Start no more builds of a tenant', status: 204 })
+  async pauseTenant(@Who() caller: Caller, @Param() { name }: TenantPath, @Body() { reason }: PauseBody) {
+    await this.rulebook.pause(await this.tenant(name), caller.name, reason);
+  }
+
+  @Post('tenants/:name/resume')
+  @Route({ id: 'tenant.resume', access: 'operator', summary: "End a tenant's pause", status: 204 })
+  async resumeTenant(@Param() { name }: TenantPath) {
+    await this.rulebook.resume(await this.tenant(name));
+  }
+
+  @Post('jobs/:name/pause')
+  @Route({ id: 'job.pause', access: 'admin', summary: 'Start no more builds of a job', status: 204 })
+  async pauseJob(@Who() caller: Caller, @Param() { name }: JobPath, @Body() { reason }: PauseBody) {
+    await this.rulebook.pause(await this.job(caller, name), caller.name, reason);
+  }
+
+  @Post('jobs/:name/resume')
+  @Route({ id: 'job.resume', access: 'admin', summary: "End a job's pause", status: 204 })
+  async resumeJob(@Who() caller: Caller, @Param() { name }: JobPath) {
+    await this.rulebook.resume(await this.job(caller, name));
+  }
+
+  private async tenant(name: string): Promise<PauseSubject> {
+    return { tenant: (await this.tenants.get(name)).name, jobId: null };
+  }
+
+  private async job({ tenant }: Caller, name: string): Promise<PauseSubject> {
+    return { tenant, jobId: (await this.jobs.find(tenant, name)).id };
+  }
+}

@@ -1,0 +1,70 @@
+import { Controller, Get, Param } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { Builds } from '../builds/builds';
+import { type Caller, Who } from '../gateway/caller';
+import { IdPath } from '../gateway/fields';
+import { Route } from '../gateway/route';
+import { Jobs } from '../jobs/jobs';
+import { JobPath } from '../jobs/jobs.dto';
+import { Clock } from '../platform/clock';
+import { Forecaster } from '../scheduler/forecaster';
+import type { Outlook } from '../scheduler/outlook';
+import { BuildAnswers } from './build-answers';
+import { JobControllersDto, WhyDto } from './why.dto';
+
+@ApiTags('scheduling')
+@Controller('api/v1')
+export class WhyApi {
+  constructor(
+    private readonly builds: Builds,
+    private readonly jobs: Jobs,
+    private readonly answers: BuildAnswers,
+    private readonly forecaster: Forecaster,
+    private readonly clock: Clock,
+  ) {}
+
+  @Get('builds/:id/why')
+  @Route({
+    id: 'build.why',
+    access: 'viewer',
+    summary: 'Say why a build waits and when it should start, or why it went where it did',
+    answers: WhyDto,
+  })
+  async why(@Who() { tenant }: Caller, @Param() { id }: IdPath): Promise<WhyDto> {
+    let build = await this.builds.find(id, tenant);
+    if (build.status === 'queued') {
+      const { start, ...outlook } = await this.forecaster.ofBuild(build);
+      build = await this.builds.find(id, tenant);
+      const { job, status } = build;
+      if (status === 'queued') return { id, job, status, ...outlook, estimate: this.estimate(start), placed: null };
+    }
+    const { job, status, waiting, attempts } = await this.answers.show(build);
+    const placed = attempts.map(({ controller, placement, warm, locks, createdAt }) => ({
+      controller,
+      why: placement,
+      warm,
+      locks,
+      at: createdAt,
+    }));
+    return { id, job, status, waiting, controllers: [], ahead: null, estimate: null, placed: placed.at(-1) ?? null };
+  }
+
+  @Get('jobs/:name/controllers')
+  @Route({
+    id: 'job.controllers',
+    access: 'viewer',
+    summary: 'Say which controllers could run a job now',
+    answers: JobControllersDto,
+  })
+  async controllers(@Who() { tenant }: Caller, @Param() { name }: JobPath): Promise<JobControllersDto> {
+    const job = await this.jobs.find(tenant, name);
+    return { job: job.name, ...(await this.forecaster.ofJob(job)) };
+  }
+
+  private estimate(start: Outlook['start']): WhyDto['estimate'] {
+    if ('unknown' in start) return { startsAt: null, inSeconds: null, controller: null, unknown: start.unknown };
+    const at = new Date(start.at);
+    const inSeconds = Math.max(0, Math.round(-this.clock.msSince(at) / 1000));
+    return { startsAt: at.toISOString(), inSeconds, controller: start.controller, unknown: null };
+  }
+}

@@ -1,0 +1,123 @@
+import { Injectable } from '@nestjs/common';
+import type { StoredBuild } from '../builds/build-views';
+import { JobVersions } from '../jobs/job-versions';
+import type { Job } from '../jobs/job.entities';
+import { Database } from '../platform/database';
+import { groupBy } from '../platform/group-by';
+import { digest } from '../platform/secrets';
+import { type Lane, needsOfBuild, type Waiter } from './lane';
+
+export type LaneRow = Pick<
+  StoredBuild,
+  | 'id'
+  | 'lane'
+  | 'tenant'
+  | 'versionId'
+  | 'priority'
+  | 'requires'
+  | 'groupKey'
+  | 'groupName'
+  | 'createdAt'
+  | 'jobId'
+  | 'job'
+  | 'jobDisabled'
+>;
+
+export interface StoredLane extends Lane {
+  /** The oldest build in the hot window, and the oldest outside it. Infinity where there is none. */
+  hotHead: number;
+  spilledHead: number;
+}
+
+const waiterOf = ({ id, createdAt }: Pick<LaneRow, 'id' | 'createdAt'>): Waiter => ({ id, since: createdAt.getTime() });
+
+/** Reads the lanes from the database, on any instance. */
+@Injectable()
+export class Lanes {
+  constructor(
+    private readonly database: Database,
+    private readonly versions: JobVersions,
+  ) {}
+
+  /** Those with the keys, or all. `known` saves working out again what never changes in a lane. */
+  async read(keys?: string[], known?: ReadonlyMap<string, Lane>): Promise<StoredLane[]> {
+    // Grouping by the whole key of the index lets the server skip from lane to lane.
+    const rows = await this.database.rows<LaneRow & { hot: number }>(
+      `SELECT b.id, heads.lane, heads.hot, b.tenant, b.versionId, b.priority, b.requires, b.groupKey, b.groupName,
+         b.createdAt, b.jobId, j.name AS job, (j.disabled OR j.deletedAt IS NOT NULL) + 0 AS jobDisabled
+       FROM (SELECT lane, hot, MIN(id) AS id FROM builds FORCE INDEX (lanes)
+             WHERE status = 'queued' ${keys ? 'AND lane IN (?)' : ''} GROUP BY status, lane, hot) heads
+       STRAIGHT_JOIN builds b ON b.id = heads.id STRAIGHT_JOIN jobs j ON j.id = b.jobId`,
+      [keys],
+    );
+    const lanes: StoredLane[] = [];
+    for (const [key, heads] of groupBy(rows, ({ lane }) => lane)) {
+      const first = heads.reduce((a, b) => (a.id < b.id ? a : b));
+      lanes.push({
+        ...(await this.of(first, known?.get(key))),
+        hotHead: heads.find(({ hot }) => hot)?.id ?? Infinity,
+        spilledHead: heads.find(({ hot }) => !hot)?.id ?? Infinity,
+      });
+    }
+    return lanes;
+  }
+
+  /** The build's lane, as if the build were its head. */
+  async of(build: LaneRow, known?: Lane): Promise<Lane> {
+    const { lane: key, tenant, priority, groupKey, groupName } = build;
+    const version = await this.versions.get(build.versionId);
+    const needs = known?.needs ?? needsOfBuild(version, build.requires);
+    return {
+      key,
+      tenant,
+      job: { id: build.jobId, name: build.job, disabled: Boolean(Number(build.jobDisabled)) },
+      version,
+      priority,
+      group: groupKey && groupName ? { key: groupKey, name: groupName } : null,
+      needs,
+      kind: known?.kind ?? digest(needs),
+      head: waiterOf(build),
+    };
+  }
+
+  /** The lane of a build that might be submitted at `now`, with no requirements or group of its own. */
+  next({ id, name, tenant, versionId, disabled }: Job, priority: number, now: Date): Promise<Lane> {
+    const job = { jobId: id, job: name, jobDisabled: Number(disabled), tenant, versionId };
+    const build = { id: Infinity, lane: '', requires: '{}', groupKey: null, groupName: null, createdAt: now };
+    return this.of({ ...job, ...build, priority });
+  }
+
+  /** The lane's oldest builds after `afterId`, among the hot ones, the spilled ones or both. */
+  async waiters(lane: string, hot: boolean[], count: number, afterId = 0): Promise<Waiter[]> {
+    const select = (isHot: boolean) =>
+      this.database.rows<LaneRow>(
+        `SELECT id, createdAt FROM builds FORCE INDEX (lanes)
+         WHERE status = 'queued' AND lane = ? AND hot = ? AND id > ? ORDER BY id LIMIT ?`,
+        [lane, isHot, afterId, count],
+      );
+    const rows = (await Promise.all(hot.map(select))).flat();
+    const byId = new Map(rows.map((row) => [row.id, waiterOf(row)]));
+    return [...byId.values()].sort((a, b) => a.id - b.id).slice(0, count);
+  }
+
+  /** Those of the builds that still wait in the lane. */
+  async stillIn(lane: string, ids: number[]): Promise<Waiter[]> {
+    if (ids.length === 0) return [];
+    const rows = await this.database.rows<LaneRow>(
+      "SELECT id, createdAt FROM builds FORCE INDEX (PRIMARY) WHERE id IN (?) AND status = 'queued' AND lane = ? ORDER BY id",
+      [ids, lane],
+    );
+    return rows.map(waiterOf);
+  }
+
+  /** How many builds wait in the lanes, of those accepted before `beforeId`. */
+  async count(lanes: string[], beforeId = Number.MAX_SAFE_INTEGER): Promise<number> {
+    if (lanes.length === 0) return 0;
+    const [row] = await this.database.rows<{ count: number }>(
+      `SELECT COUNT(*) AS count FROM builds FORCE INDEX (lanes)
+       WHERE status = 'queued' AND lane IN (?) AND hot IN (FALSE, TRUE) AND id < ?`,
+      [lanes, beforeId],
+    );
+    return Number(row?.count);
+  }
+}

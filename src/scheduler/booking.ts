@@ -1,0 +1,65 @@
+import { Injectable } from '@nestjs/common';
+import { Lifecycle } from '../builds/lifecycle';
+import { Fleet } from '../fleet/fleet';
+import type { Transaction } from '../platform/sql';
+import type { Term } from '../platform/term';
+import { Rulebook } from '../queue/rulebook';
+import type { Scene } from './scene';
+import type { Placement } from './seating';
+
+/** Stores what a round has planned, unless what it planned by has changed. */
+@Injectable()
+export class Booking {
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly rulebook: Rulebook,
+    private readonly lifecycle: Lifecycle,
+  ) {}
+
+  /** Returns whether the plan held. If not, nothing is stored, and the next round sees the change. */
+  async book(term: Term, scene: Scene, placements: Placement[]): Promise<boolean> {
+    const reserved = scene.seats.filter(({ reservation, controller }) => reservation !== controller.reservation);
+    if (placements.length + reserved.length === 0) return true;
+    return term.transaction(async (tx) => {
+      // Under these locks, a pause or a drain that has been answered is never followed by a placement.
+      if (!(await this.rulebook.stillHold(tx, scene.rules)) || !(await this.stillWilling(tx, placements))) return false;
+      for (const placement of placements) if (!(await this.stillFirst(tx, placement))) return false;
+      for (const { reservation, controller } of reserved) {
+        await tx.update('controllers', { reservation: reservation && JSON.stringify(reservation) }, 'id = ?', [
+          controller.id,
+        ]);
+        tx.afterCommit(() => this.fleet.changed(controller.id));
+      }
+      for (const { seat, occupant, warm, words } of placements) {
+        const { buildId, controllerId, job, slots, workspace, locks } = occupant;
+        const { name: controller, url: controllerUrl } = seat.controller;
+        const attempt = { buildId, controllerId, controller, controllerUrl, job, slots, workspace, locks };
+        await this.lifecycle.place(tx, { ...attempt, warm, placement: words });
+      }
+      return true;
+    });
+  }
+
+  private async stillWilling(tx: Transaction, placements: Placement[]): Promise<boolean> {
+    const planned = new Map(placements.map(({ seat: { controller } }) => [controller.id, controller]));
+    if (planned.size === 0) return true;
+    const rows = await tx.rows<{ id: number; tenants: string | null }>(
+      'SELECT id, tenants FROM controllers WHERE id IN (?) AND NOT drained LOCK IN SHARE MODE',
+      [[...planned.keys()]],
+    );
+    for (const { id, tenants } of rows)
+      if ((tenants ?? 'null') === JSON.stringify(planned.get(id)?.tenants)) planned.delete(id);
+    for (const id of planned.keys()) tx.afterCommit(() => this.fleet.changed(id));
+    return planned.size === 0;
+  }
+
+  /** The leader may not have heard yet of an older build of the group, such as a rerun. */
+  private async stillFirst(tx: Transaction, { occupant: { group, buildId } }: Placement): Promise<boolean> {
+    if (!group) return true;
+    const older = await tx.rows(
+      "SELECT id FROM builds FORCE INDEX (by_group) WHERE groupKey = ? AND status = 'queued' AND id < ? LIMIT 1",
+      [group.key, buildId],
+    );
+    return older.length === 0;
+  }
+}

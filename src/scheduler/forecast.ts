@@ -1,0 +1,121 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { TrackRecord } from '../builds/track-records';
+import { groupBy } from '../platform/group-by';
+import type { Lane, Waiter } from '../queue/lane';
+import { type Expectation, expectedEnd } from './durations';
+import type { Occupant } from './placement';
+import { planRound, ROUND_SIZE, type Source } from './round';
+import type { Kind, Scene } from './scene';
+import type { Placement } from './seating';
+import { meetsNeeds } from './usable';
+
+/** A forecast looks this many builds ahead, and gives up sooner where each round has many lanes and seats to go through. */
+const MOST_PLACED = 2000;
+const MOST_WORK = 400_000;
+const WORK_PER_TURN = 5000;
+const PAGE = 4 * ROUND_SIZE;
+
+export interface Archive {
+  /** The lane's oldest builds after `afterId`. */
+  waiters(lane: Lane, count: number, afterId: number): Promise<Waiter[]>;
+  recordOf(jobId: number): Promise<TrackRecord>;
+}
+
+export type Step = { at: number } & ({ placed: Placement } | { ended: Occupant; guessed: boolean });
+
+/** The lanes by their needs, each with the seats that are up and meet them. */
+export const kindsOf = (lanes: Lane[], { seats }: Scene): Kind[] =>
+  [...groupBy(lanes, ({ kind }) => kind).values()].map((alike) => ({
+    lanes: alike,
+    seats: seats.filter((seat) => seat.controller.state === 'up' && meetsNeeds(seat, alike[0] as Lane)),
+  }));
+
+/**
+ * What the scheduler will do if nothing more is submitted and every build takes its job's average. It runs the real
+ * rounds on the scene, which it uses up.
+ */
+export class Forecast implements Source {
+  /** The steps ended at the limit of its work, and not for want of anything that could happen. */
+  cutShort = false;
+  private readonly ends = new Map<Occupant, Expectation>();
+  private readonly read = new Map<string, { waiters: Waiter[]; lastId: number; all: boolean }>();
+  private readonly records = new Map<number, TrackRecord>();
+
+  constructor(
+    private readonly scene: Scene,
+    private readonly archive: Archive,
+  ) {}
+
+  async *steps(): AsyncGenerator<Step> {
+    const { scene } = this;
+    for (const { controller, occupants } of scene.seats)
+      if (controller.state !== 'down') for (const it of occupants) this.ends.set(it, expectedEnd(it, scene.now));
+    let [placedInAll, work, pauseAt] = [0, 0, WORK_PER_TURN];
+    while (scene.kinds.length > 0) {
+      work += scene.kinds.reduce((sum, { lanes, seats }) => sum + lanes.length + seats.length, this.ends.size);
+      this.cutShort = placedInAll >= MOST_PLACED || work > MOST_WORK;
+      if (this.cutShort) return;
+      if (work > pauseAt) pauseAt = await nextTurn(work + WORK_PER_TURN);
+
+      const { placements, retryAt } = await planRound(scene, this);
+      for (const placed of placements) yield { at: scene.now, placed };
+      await this.take(placements);
+      placedInAll += placements.length;
+      if (retryAt <= scene.now) continue;
+
+      const next = [...this.ends.values()].reduce((soonest, { at }) => Math.min(soonest, at), retryAt);
+      if (next === Infinity) return;
+      scene.now = next;
+      yield* this.endDue();
+    }
+  }
+
+  async oldest(lane: Lane, count: number): Promise<Waiter[]> {
+    const read = this.read.get(lane.key) ?? { waiters: [], lastId: 0, all: false };
+    this.read.set(lane.key, read);
+    if (read.waiters.length < count && !read.all) {
+      const page = await this.archive.waiters(lane, PAGE, read.lastId);
+      read.waiters.push(...page);
+      read.lastId = page.at(-1)?.id ?? read.lastId;
+      read.all = page.length < PAGE;
+    }
+    return read.waiters.slice(0, count);
+  }
+
+  async recordOf(jobId: number): Promise<TrackRecord> {
+    return this.records.get(jobId) ?? this.archive.recordOf(jobId);
+  }
+
+  private async take(placements: Placement[]): Promise<void> {
+    if (placements.length === 0) return;
+    const { scene } = this;
+    const heads = new Map<string, Waiter | undefined>();
+    for (const { demand, occupant } of placements) {
+      this.read.get(demand.key)?.waiters.shift();
+      heads.set(demand.key, (await this.oldest(demand, 1))[0]);
+      this.ends.set(occupant, expectedEnd(occupant, scene.now));
+    }
+    const movedOn = (lane: Lane) => {
+      const head = heads.get(lane.key);
+      return head ? { ...lane, head } : heads.has(lane.key) ? [] : lane;
+    };
+    const kinds = scene.kinds.map(({ lanes, seats }) => ({ lanes: lanes.flatMap(movedOn), seats }));
+    scene.queue(kinds.filter(({ lanes }) => lanes.length > 0));
+  }
+
+  private async *endDue(): AsyncGenerator<Step> {
+    const { scene } = this;
+    for (const [occupant, { at, guessed }] of this.ends) {
+      occupant.starting = false;
+      if (at > scene.now) continue;
+      const { jobId, controllerId, workspace } = occupant;
+      const { meanMs, workspaces } = await this.recordOf(jobId);
+      const had = workspaces.find((each) => each.controllerId === controllerId);
+      const used = { controllerId, count: Math.max(workspace, had?.count ?? 0), usedAt: at };
+      this.records.set(jobId, { meanMs, workspaces: [used, ...workspaces.filter((each) => each !== had)] });
+      this.ends.delete(occupant);
+      scene.end(occupant);
+      yield { at, ended: occupant, guessed };
+    }
+  }
+}

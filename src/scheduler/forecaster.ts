@@ -1,0 +1,116 @@
+import { Injectable } from '@nestjs/common';
+import type { StoredBuild } from '../builds/build-views';
+import type { Waiting } from '../builds/builds.dto';
+import { TrackRecords } from '../builds/track-records';
+import { Fleet } from '../fleet/fleet';
+import type { Job } from '../jobs/job.entities';
+import { Clock } from '../platform/clock';
+import { RedisStore } from '../platform/redis';
+import { Turns } from '../platform/turns';
+import { Lanes } from '../queue/lanes';
+import { Rulebook } from '../queue/rulebook';
+import { explainWait, verdictOf } from './explain';
+import { REDIS_AWAY } from './explainer';
+import { kindsOf } from './forecast';
+import { Occupancy } from './occupancy';
+import { type CountingArchive, type Outlook, outlookOf, timeToStart } from './outlook';
+import { type Demand, freeSlotsOf } from './placement';
+import { Scene } from './scene';
+import { isWarm } from './warmth';
+
+export interface Verdict {
+  controller: string;
+  /** Null if it would take the build. */
+  objection: Waiting | null;
+  freeSlots: number;
+  warm: boolean;
+}
+
+export interface Standing {
+  waiting: Waiting | null;
+  controllers: Verdict[];
+}
+
+/** Answers, on any instance, where a build could go and when it will start. */
+@Injectable()
+export class Forecaster {
+  /** Forecasts take turns, so that many questions at once slow only each other. */
+  private readonly turns = new Turns();
+  private readonly archive: CountingArchive;
+
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly occupancy: Occupancy,
+    private readonly lanes: Lanes,
+    private readonly rulebook: Rulebook,
+    private readonly records: TrackRecords,
+    private readonly redis: RedisStore,
+    private readonly clock: Clock,
+  ) {
+    this.archive = {
+      waiters: ({ key }, count, afterId) => lanes.waiters(key, [true, false], count, afterId),
+      count: (some, beforeId) =>
+        lanes.count(
+          some.map(({ key }) => key),
+          beforeId,
+        ),
+      recordOf: (jobId) => records.of(jobId),
+    };
+  }
+
+  ofBuild(build: StoredBuild): Promise<Standing & Outlook> {
+    return this.withBacklog(async (scene) => {
+      const lane = scene.kinds.flatMap(({ lanes }) => lanes).find(({ key }) => key === build.lane);
+      const demand = scene.demandOf(lane ?? (await this.lanes.of(build)), await this.records.of(build.jobId));
+      const standing = this.standingOf(demand, scene);
+      return { ...standing, ...(await outlookOf(build.id, demand, standing.waiting, scene, this.archive)) };
+    });
+  }
+
+  /** For a build of the job that is submitted now, with nothing of its own. */
+  async ofJob(job: Job): Promise<Standing> {
+    const scene = await this.scene();
+    const lane = await this.lanes.next(job, 0, new Date(scene.now));
+    const priority = scene.rules.priorityOf(job.tenant, lane.version);
+    return this.standingOf(scene.demandOf({ ...lane, priority }, await this.records.of(job.id)), scene);
+  }
+
+  /** The milliseconds until that many builds, of the tenant or of any, have left the queue. Null if it can't be told. */
+  timeToStart(builds: number, tenant: string | null): Promise<number | null> {
+    return this.withBacklog(async (scene) =>
+      this.redis.ready ? timeToStart(builds, tenant, scene, this.archive) : null,
+    );
+  }
+
+  /** The fleet as it stands, without what waits. */
+  async scene(): Promise<Scene> {
+    const [rules, controllers, open, past] = await Promise.all([
+      this.rulebook.current(),
+      this.fleet.all(),
+      this.occupancy.open(),
+      this.occupancy.past(),
+    ]);
+    return new Scene(this.clock.now().getTime(), rules, controllers, open, past);
+  }
+
+  private withBacklog<T>(work: (scene: Scene) => Promise<T>): Promise<T> {
+    return this.turns.take('', async () => {
+      // In this order, a build that starts in between is missing from neither.
+      const lanes = await this.lanes.read();
+      const scene = await this.scene();
+      return work(scene.queue(kindsOf(lanes, scene)));
+    });
+  }
+
+  private standingOf(demand: Demand, scene: Scene): Standing {
+    return {
+      waiting: explainWait(demand, scene) ?? (this.redis.ready ? null : REDIS_AWAY),
+      controllers: scene.seats.map((seat) => ({
+        controller: seat.controller.name,
+        objection: verdictOf(seat, demand, scene),
+        freeSlots: Math.max(0, freeSlotsOf(seat)),
+        warm: isWarm(seat, demand),
+      })),
+    };
+  }
+}

@@ -1,0 +1,37 @@
+import type { Demand, Occupant, Seat } from './placement';
+
+export const isLong = ({ policy: { longAfter }, record: { meanMs } }: Demand): boolean =>
+  longAfter !== 'never' && meanMs !== null && meanMs >= longAfter * 1000;
+
+/**
+ * The controllers that long builds have to themselves. A lock is a mark on an open attempt, so it outlives a leader and
+ * ends with the attempt. When the fleet shrinks, the oldest locks that fit its share go on holding.
+ */
+export class Locks {
+  private readonly holders = new Map<Seat, Occupant>();
+  /** The slots that further locks may hold. */
+  private room: number;
+
+  constructor(seats: Seat[], share: number) {
+    const inService = seats.filter(({ controller }) => controller.state === 'up' && !controller.drained);
+    // A share such as 0.29 of 100 slots comes out a hair under 29.
+    this.room = Math.floor(share * inService.reduce((sum, { controller }) => sum + controller.executors, 0) + 1e-9);
+    const claims = inService.flatMap((seat) => {
+      const holder = seat.occupants.find(({ locks }) => locks);
+      return holder ? { seat, holder } : [];
+    });
+    for (const { seat, holder } of claims.sort((a, b) => a.holder.placedAt - b.holder.placedAt)) {
+      if (!this.allows(seat)) continue;
+      this.room -= seat.controller.executors;
+      this.holders.set(seat, holder);
+    }
+  }
+
+  holderOf(seat: Seat): Occupant | undefined {
+    return this.holders.get(seat);
+  }
+
+  allows({ controller }: Seat): boolean {
+    return controller.executors <= this.room;
+  }
+}

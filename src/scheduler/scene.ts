@@ -1,0 +1,114 @@
+import type { TrackRecord } from '../builds/track-records';
+import type { Controller } from '../fleet/controller.entity';
+import type { Lane } from '../queue/lane';
+import type { Rules } from '../queue/rules';
+import { Locks } from './locks';
+import type { Demand, Occupant, PastStay, Seat } from './placement';
+
+const PAST_PER_SEAT = 16;
+
+/** The lanes that have the same needs, and the seats that are up and meet them. */
+export interface Kind {
+  lanes: Lane[];
+  seats: Seat[];
+}
+
+/** The occupants that have something in common. */
+class Index<Key> {
+  private readonly members = new Map<Key, Set<Occupant>>();
+
+  constructor(private readonly keyOf: (occupant: Occupant) => Key) {}
+
+  of(key: Key): ReadonlySet<Occupant> {
+    return this.members.get(key) ?? new Set();
+  }
+
+  add(occupant: Occupant): void {
+    const key = this.keyOf(occupant);
+    this.members.set(key, (this.members.get(key) ?? new Set<Occupant>()).add(occupant));
+  }
+
+  delete(occupant: Occupant): void {
+    this.members.get(this.keyOf(occupant))?.delete(occupant);
+  }
+}
+
+/** The fleet and its backlog at one moment. Dispatch, explanations and forecasts all judge by one. */
+export class Scene {
+  readonly seats: Seat[];
+  readonly byJob = new Index(({ jobId }) => jobId);
+  readonly byTenant = new Index(({ tenant }) => tenant);
+  readonly byGroup = new Index(({ group }) => group?.key);
+  /** The oldest waiting build of each concurrency group. */
+  readonly firstInGroup = new Map<string, number>();
+  kinds: Kind[] = [];
+  private readonly seatsById: Map<number, Seat>;
+  private knownLocks?: Locks;
+  private wants?: Map<Seat, number>;
+
+  constructor(
+    public now: number,
+    readonly rules: Rules,
+    controllers: Controller[],
+    open: Occupant[] = [],
+    past: PastStay[] = [],
+  ) {
+    this.seats = controllers.map((it) => ({ controller: it, occupants: [], past: [], reservation: it.reservation }));
+    this.seatsById = new Map(this.seats.map((seat) => [seat.controller.id, seat]));
+    for (const occupant of open) this.add(occupant);
+    for (const stay of past.toReversed()) this.remember(stay);
+  }
+
+  get locks(): Locks {
+    return (this.knownLocks ??= new Locks(this.seats, this.rules.settings.lockShare));
+  }
+
+  seat(controllerId: number): Seat | undefined {
+    return this.seatsById.get(controllerId);
+  }
+
+  demandOf(lane: Lane, record: TrackRecord): Demand {
+    return { ...lane, record, policy: this.rules.policyOf(lane.version) };
+  }
+
+  /** Says what waits. */
+  queue(kinds: Kind[]): this {
+    this.kinds = kinds;
+    this.wants = undefined;
+    this.firstInGroup.clear();
+    for (const { lanes } of kinds)
+      for (const { group, head } of lanes)
+        if (group) this.firstInGroup.set(group.key, Math.min(head.id, this.firstInGroup.get(group.key) ?? Infinity));
+    return this;
+  }
+
+  /** How much the waiting builds depend on the seat. Each kind spreads one point over the seats that it can use. */
+  wantFor(seat: Seat): number {
+    if (!this.wants) {
+      this.wants = new Map();
+      for (const { seats } of this.kinds)
+        for (const each of seats) this.wants.set(each, (this.wants.get(each) ?? 0) + 1 / seats.length);
+    }
+    return this.wants.get(seat) ?? 0;
+  }
+
+  add(occupant: Occupant): void {
+    this.seat(occupant.controllerId)?.occupants.push(occupant);
+    for (const index of [this.byJob, this.byTenant, this.byGroup]) index.add(occupant);
+    if (occupant.locks) this.knownLocks = undefined;
+  }
+
+  /** The occupant ends now. */
+  end(occupant: Occupant): void {
+    const seat = this.seat(occupant.controllerId);
+    if (seat) seat.occupants = seat.occupants.filter((other) => other !== occupant);
+    for (const index of [this.byJob, this.byTenant, this.byGroup]) index.delete(occupant);
+    if (occupant.locks) this.knownLocks = undefined;
+    this.remember({ ...occupant, endedAt: this.now });
+  }
+
+  private remember(stay: PastStay): void {
+    const seat = this.seat(stay.controllerId);
+    if (seat) seat.past = [stay, ...seat.past].slice(0, PAST_PER_SEAT);
+  }
+}

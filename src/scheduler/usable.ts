@@ -1,0 +1,25 @@
+import { meets } from '../fleet/needs';
+import { alive } from './filters/alive';
+import { drained } from './filters/drained';
+import { keptOut } from './filters/kept-out';
+import { paused } from './filters/paused';
+import { plugins } from './filters/plugins';
+import { size } from './filters/size';
+import { tenants } from './filters/tenants';
+import type { Demand, Filter, Seat } from './placement';
+import type { Scene } from './scene';
+
+/** Objections that no amount of waiting ends. */
+export const LASTING: Filter[] = [tenants, plugins, size];
+/** Objections that don't depend on what runs. */
+export const STANDING: Filter[] = [...LASTING, alive, drained, paused, keptOut];
+
+export const meetsNeeds = ({ controller }: Seat, { needs }: Pick<Demand, 'needs'>): boolean =>
+  needs.every((need) => meets(controller.capabilities, need));
+
+/** Whether the controller is worth waiting for. One that has only just missed a heartbeat still is. */
+export const isUsable = (seat: Seat, demand: Demand, scene: Scene): boolean =>
+  meetsNeeds(seat, demand) &&
+  !STANDING.some(
+    (filter) => !(filter === alive && seat.controller.state === 'suspect') && filter.objection(seat, demand, scene),
+  );

@@ -1,0 +1,71 @@
+import { Injectable } from '@nestjs/common';
+import { TrackRecords } from '../builds/track-records';
+import type { Controller } from '../fleet/controller.entity';
+import { Fleet } from '../fleet/fleet';
+import { JenkinsError } from '../jenkins/jenkins-error';
+import { Background } from '../platform/background';
+import { Database } from '../platform/database';
+import { Leadership } from '../platform/leadership';
+import { Settings } from '../platform/settings';
+
+const PER_CHECK = 10;
+
+interface Row {
+  jobId: number;
+  job: string;
+  number: number;
+  usedAt: Date;
+}
+
+/** Goes round each controller's workspaces, and forgets those that someone has wiped. */
+@Injectable()
+export class WipeWatch {
+  /** For each controller, the last job that was checked. */
+  private readonly cursors = new Map<number, number>();
+  private readonly underWay = new Set<number>();
+
+  constructor(
+    leadership: Leadership,
+    settings: Settings,
+    private readonly background: Background,
+    private readonly database: Database,
+    private readonly fleet: Fleet,
+    private readonly records: TrackRecords,
+  ) {
+    const nudge = background.loop('checking workspaces', () => this.checkAll());
+    leadership.perTerm((term) => {
+      const timer = setInterval(nudge, settings.env.JSCHED_WORKSPACE_CHECK_MS).unref();
+      term.onEnd(() => clearInterval(timer));
+    });
+  }
+
+  private async checkAll(): Promise<void> {
+    for (const controller of await this.fleet.all()) {
+      const { id, state } = controller;
+      if (state !== 'up' || this.underWay.has(id)) continue;
+      const rows = await this.database.rows<Row>(
+        `SELECT w.jobId, w.executionJob AS job, w.executionNumber AS number, w.usedAt
+         FROM workspaces w JOIN jobs j ON j.id = w.jobId AND j.nameKey = w.nameKey
+         WHERE w.controllerId = ? AND w.jobId > ? ORDER BY w.jobId LIMIT ${PER_CHECK}`,
+        [id, this.cursors.get(id) ?? 0],
+      );
+      this.cursors.set(id, rows[PER_CHECK - 1]?.jobId ?? 0);
+      this.underWay.add(id);
+      void this.background
+        .run('checking workspaces', () => this.check(controller, rows))
+        .finally(() => this.underWay.delete(id));
+    }
+  }
+
+  private async check(controller: Controller, rows: Row[]): Promise<void> {
+    try {
+      for (const { jobId, usedAt, ...execution } of rows) {
+        if (await this.fleet.client(controller).workspaces.isWiped(execution))
+          await this.records.forget(jobId, { controllerId: controller.id, usedAt });
+      }
+    } catch (error) {
+      // A workspace that can't be looked at is taken to be there, which at worst costs one fetch.
+      if (!(error instanceof JenkinsError)) throw error;
+    }
+  }
+}

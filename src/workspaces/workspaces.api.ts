@@ -1,0 +1,103 @@
+import { Body, Controller, Delete, Get, Param, Post } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { z } from 'zod';
+import { TrackRecords } from '../builds/track-records';
+import { Fleet } from '../fleet/fleet';
+import { type Caller, Who } from '../gateway/caller';
+import { dtoOf } from '../gateway/dto';
+import { time } from '../gateway/fields';
+import { pageSchema } from '../gateway/paging';
+import { Problem } from '../gateway/problem';
+import { Route } from '../gateway/route';
+import { warmUpXml } from '../jenkins/warm-up-job';
+import { JobVersions } from '../jobs/job-versions';
+import { Jobs } from '../jobs/jobs';
+import { JobPath } from '../jobs/jobs.dto';
+import { Database } from '../platform/database';
+import { Rulebook } from '../queue/rulebook';
+import { WARM_UP_STATUSES, type WarmUp } from './warm-up';
+
+export class WorkspacePage extends dtoOf(
+  pageSchema(
+    z.object({
+      controller: z.string(),
+      workspaces: z.number().describe('How many builds of the job can start warm there at a time.'),
+      usedAt: time.nullable(),
+      warmUp: z.object({ status: z.enum(WARM_UP_STATUSES), reason: z.string().nullable(), at: time }).nullable(),
+    }),
+  ),
+) {}
+
+export class WarmUpBody extends dtoOf(
+  z.strictObject({
+    controllers: z
+      .int()
+      .min(1)
+      .max(100)
+      .optional()
+      .describe("On how many. By default the job's warmUp, and at least 1."),
+  }),
+) {}
+
+@ApiTags('scheduling')
+@Controller('api/v1/jobs/:name')
+export class WorkspacesApi {
+  constructor(
+    private readonly database: Database,
+    private readonly jobs: Jobs,
+    private readonly versions: JobVersions,
+    private readonly records: TrackRecords,
+    private readonly rulebook: Rulebook,
+    private readonly fleet: Fleet,
+  ) {}
+
+  @Get('workspaces')
+  @Route({
+    id: 'job.workspaces',
+    access: 'viewer',
+    summary: 'List where a job has workspaces, and its latest warm-ups',
+    answers: WorkspacePage,
+  })
+  async list(@Who() { tenant }: Caller, @Param() { name }: JobPath): Promise<WorkspacePage> {
+    const { id: jobId } = await this.jobs.find(tenant, name);
+    const warmUps = await this.database.rows<WarmUp>('SELECT * FROM warm_ups WHERE jobId = ?', [jobId]);
+    const { workspaces } = await this.records.read(jobId);
+    const items = (await this.fleet.all()).flatMap(({ id, name: controller }) => {
+      const workspace = workspaces.find(({ controllerId }) => controllerId === id);
+      const warmUp = warmUps.find(({ controllerId }) => controllerId === id);
+      if (!workspace && !warmUp) return [];
+      return {
+        controller,
+        workspaces: workspace?.count ?? 0,
+        usedAt: workspace ? new Date(workspace.usedAt).toISOString() : null,
+        warmUp: warmUp ? { status: warmUp.status, reason: warmUp.reason, at: warmUp.changedAt.toISOString() } : null,
+      };
+    });
+    return { items, nextCursor: null };
+  }
+
+  @Delete('workspaces')
+  @Route({
+    id: 'job.forgetWorkspaces',
+    access: 'admin',
+    summary: "Forget where a job has workspaces; the controllers' files stay",
+    status: 204,
+  })
+  async forget(@Who() { tenant }: Caller, @Param() { name }: JobPath): Promise<void> {
+    await this.records.forget((await this.jobs.find(tenant, name)).id);
+  }
+
+  @Post('warm-up')
+  @Route({ id: 'job.warmUp', access: 'admin', summary: "Fetch a job's code ahead of its builds", status: 204 })
+  async warmUp(@Who() { tenant }: Caller, @Param() { name }: JobPath, @Body() body: WarmUpBody): Promise<void> {
+    const job = await this.jobs.find(tenant, name);
+    if (job.disabled) throw new Problem(409, 'job_disabled', `The job "${job.name}" is disabled.`);
+    const made = warmUpXml(await this.versions.configXml(job.versionId), job.name);
+    if ('lacks' in made) throw new Problem(409, 'nothing_to_fetch', `The job "${job.name}" ${made.lacks}.`);
+    const { warmUp } = (await this.rulebook.current()).policyOf(await this.versions.get(job.versionId));
+    await this.database.execute('REPLACE INTO warm_up_requests (jobId, count) VALUES (?, ?)', [
+      job.id,
+      body.controllers ?? Math.max(1, warmUp),
+    ]);
+  }
+}
