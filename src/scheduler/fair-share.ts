@@ -1,4 +1,4 @@
-import type { Seat } from './placement';
+import type { Seat, Stay } from './placement';
 import type { Scene } from './scene';
 
 /** A tenant's next build, and the seats that it could use. Only what a tenant has of those counts against it. */
@@ -8,16 +8,18 @@ export interface Claim {
   buildId: number;
 }
 
-function useOf({ tenant, seats }: Claim, now: number): { slots: number; slotMs: number } {
+function useOf({ tenant, seats }: Claim, { now, knownSince }: Scene): { slots: number; slotMs: number } {
+  const slotMsOf = ({ slots, placedAt }: Stay, until: number) =>
+    slots * Math.max(1, until - Math.max(placedAt, knownSince));
   const use = { slots: 0, slotMs: 0 };
   for (const { occupants, past, reservation } of seats) {
     if (reservation?.tenant === tenant) use.slots += reservation.slots;
     for (const it of occupants) {
       if (it.tenant !== tenant) continue;
       use.slots += it.slots;
-      use.slotMs += it.slots * (now - it.placedAt + 1);
+      use.slotMs += slotMsOf(it, now);
     }
-    for (const it of past) if (it.tenant === tenant) use.slotMs += it.slots * (it.endedAt - it.placedAt + 1);
+    for (const it of past) if (it.tenant === tenant) use.slotMs += slotMsOf(it, it.endedAt);
   }
   return use;
 }
@@ -26,14 +28,21 @@ function useOf({ tenant, seats }: Claim, now: number): { slots: number; slotMs: 
  * The claim of the tenant that holds the fewest slots for its weight. The one that has lately had the least slot time
  * for its weight gets a start of one slot, which evens out the shares that whole slots can't express.
  */
-export function fairest<Each extends Claim>(claims: Each[], { now, rules }: Scene): Each | undefined {
+export function fairest<Each extends Claim>(claims: Each[], scene: Scene): Each | undefined {
   if (claims.length < 2) return claims[0];
-  const uses = claims.map((claim) => ({ claim, weight: rules.quotaOf(claim.tenant).weight, ...useOf(claim, now) }));
+  const uses = claims.map((claim) => ({
+    claim,
+    weight: scene.rules.quotaOf(claim.tenant).weight,
+    ...useOf(claim, scene),
+  }));
   const least = Math.min(...uses.map(({ slotMs, weight }) => slotMs / weight));
   const ranked = uses.map(({ claim, weight, slots, slotMs }) => ({
     claim,
     lately: slotMs / weight,
-    held: (slots + Number(slotMs / weight > least)) / weight,
+    held: slots / weight,
+    counted: (slots + Number(slotMs / weight > least)) / weight,
   }));
-  return ranked.sort((a, b) => a.held - b.held || a.lately - b.lately || a.claim.buildId - b.claim.buildId)[0]?.claim;
+  return ranked.sort(
+    (a, b) => a.counted - b.counted || a.held - b.held || a.lately - b.lately || a.claim.buildId - b.claim.buildId,
+  )[0]?.claim;
 }

@@ -1,108 +1,184 @@
-import type { Lane } from '../queue/lane';
-import { explainWait } from './explain';
-import type { Seat } from './placement';
-import { chooseSeat } from './policy';
+import { NOW, type Stage, stage, versionOf } from '../../test/support/scene';
+import { explainWait, verdictOf } from './explain';
 import { planRound } from './round';
 
-const NOW = new Date(1_000_000);
-
-const seat = (controller = {}, ...occupants: object[]) =>
-  ({
-    controller: {
-      id: 1,
-      name: 'c',
-      state: 'up',
-      version: '2',
-      executors: 2,
-      otherLoad: 0,
-      paused: null,
-      plugins: {},
-      holds: [],
-      ...controller,
-    },
-    occupants: occupants.map((it) => ({ jobId: 9, versionId: 90, job: 'other', slots: 1, readsCopy: false, ...it })),
-  }) as unknown as Seat;
-
-const lane = ({ name = 'app', id = 1, slots = 1, plugins = [], concurrent = true, priority = 5, builds = [1] } = {}) =>
-  ({
-    key: name,
-    job: { id, name, disabled: false },
-    version: { id: id * 10, policy: { slots }, facts: { plugins, concurrent } },
-    priority,
-    hotHead: builds[0],
-    spilledHead: Infinity,
-    builds,
-  }) as unknown as Lane & { builds: number[] };
+const APP = versionOf('app');
+const LONG = { mean: 1800 };
+const ROOMY = { lockShare: 1 };
 
 const hold = (versionId: number, inMs: number) => ({
-  holds: [{ versionId, until: new Date(NOW.getTime() + inMs), reason: 'why' }],
+  holds: [{ versionId, until: new Date(NOW + inMs), reason: 'why' }],
 });
+
+function reasonOf(setup: Stage) {
+  const { scene, demandOf } = stage(setup);
+  return explainWait(demandOf(), scene)?.reason;
+}
+
+function verdictsOf(setup: Stage) {
+  const { scene, demandOf } = stage(setup);
+  return scene.seats.map((seat) => verdictOf(seat, demandOf(), scene)?.reason);
+}
+
+async function placementOf(setup: Stage) {
+  const { scene, archive } = stage(setup);
+  return (await planRound(scene, archive)).placements[0];
+}
 
 describe('filters', () => {
   it.each([
-    [undefined, seat(), lane()],
-    ['missing_plugin', seat(), lane({ plugins: ['git'] })],
-    ['missing_plugin', seat(), lane({ name: 'team/app' })],
-    [undefined, seat({ plugins: null }), lane({ plugins: ['git'] })],
-    ['too_few_slots', seat(), lane({ slots: 3 })],
-    ['controller_down', seat({ state: 'suspect' }), lane()],
-    ['controller_down', seat({ state: 'down', executors: 0, version: null }), lane()],
-    ['drained', seat({ drained: true }), lane()],
-    ['controller_paused', seat({ paused: 'in quiet-down' }), lane()],
-    ['kept_out', seat(hold(0, 1)), lane()],
-    ['kept_out', seat(hold(10, 1)), lane()],
-    [undefined, seat(hold(11, 1)), lane()],
-    [undefined, seat(hold(0, 0)), lane()],
-    ['other_version', seat({}, { job: 'APP', jobId: 1, readsCopy: true }), lane()],
-    ['other_version', seat({}, { job: 'app' }), lane()],
-    [undefined, seat({}, { job: 'app', jobId: 1 }), lane()],
-    [undefined, seat({}, { job: 'app', jobId: 1, versionId: 10, readsCopy: true }), lane()],
-    ['no_free_slot', seat({ otherLoad: 1 }, {}), lane()],
-    ['no_free_slot', seat({}, {}), lane({ slots: 2 })],
-    ['job_running', seat({}, { jobId: 1 }), lane({ concurrent: false })],
-  ])('give the reason %s (%#)', (reason, where, demand) =>
-    expect(explainWait([where], demand, [], NOW)?.reason).toBe(reason),
+    [undefined, {}, {}],
+    ['no_match', {}, { labels: 'arm' }],
+    ['other_tenants', { tenants: ['web'] }, {}],
+    [undefined, { tenants: ['web'] }, { tenant: 'web' }],
+    ['missing_plugin', {}, { plugins: ['git'] }],
+    ['missing_plugin', {}, { job: 'team/app' }],
+    [undefined, { plugins: null }, { plugins: ['git'] }],
+    ['too_few_slots', {}, { slots: 3 }],
+    ['controller_down', { state: 'suspect' }, {}],
+    ['controller_down', { state: 'down', executors: 0, version: null }, {}],
+    ['drained', { drained: true }, {}],
+    ['controller_paused', { paused: 'in quiet-down' }, {}],
+    ['kept_out', hold(0, 1), {}],
+    ['kept_out', hold(APP, 1), {}],
+    [undefined, hold(APP + 1, 1), {}],
+    [undefined, hold(0, 0), {}],
+    ['other_version', { runs: [{ job: 'app', versionId: 1, readsCopy: true }] }, {}],
+    ['other_version', { runs: [{ job: 'APP' }] }, {}],
+    [undefined, { runs: [{ job: 'app', versionId: 1 }] }, {}],
+    [undefined, { runs: [{ job: 'app', readsCopy: true }] }, {}],
+    ['no_free_slot', { otherLoad: 1, runs: [{}] }, {}],
+    ['no_free_slot', { runs: [{}] }, { slots: 2 }],
+  ])('give the reason %s (%#)', (reason, controller, lane) =>
+    expect(reasonOf({ fleet: [controller], lanes: [lane] })).toBe(reason),
+  );
+
+  it.each([
+    ['start_limit', [{ ago: 0.5 }, { ago: 0.9 }]],
+    [undefined, [{ ago: 0.5 }, { ago: 1 }]],
+    ['start_limit', [{ ago: 0 }, { ago: 9, starting: true }]],
+    [undefined, [{ ago: 0 }, { ago: 10, starting: true }]],
+  ])('bound the starts on a controller: %s (%#)', (reason, runs) =>
+    expect(reasonOf({ fleet: [{ executors: 9, runs }], settings: { maxStarting: 2 } })).toBe(reason),
   );
 });
 
-describe('scores', () => {
+describe('gates', () => {
+  const inProd = (limit = 1) => ({ group: 'prod', limit });
+
   it.each([
-    ['the idler', [seat({}, {}), seat({ executors: 8 }, {})], 1],
-    ['the first of equals', [seat(), seat()], 0],
-    ['a busy one over one that failed lately', [seat(hold(10, -1000)), seat({}, {})], 1],
-    ['one that failed long ago', [seat(hold(10, -700_000)), seat({}, {})], 0],
-  ])('prefer %s', (_, seats, index) => expect(chooseSeat(seats, lane(), NOW)).toBe(seats[index]));
+    ['job_disabled', { lanes: [{ disabled: true }] }],
+    ['job_running', { fleet: [{}, { runs: [{ job: 'app' }] }], lanes: [{ concurrent: false }] }],
+    ['paused', { pauses: [{}] }],
+    ['paused', { pauses: [{ tenant: 'default' }] }],
+    ['paused', { pauses: [{ tenant: 'default', job: 'app' }] }],
+    [undefined, { pauses: [{ tenant: 'web' }, { tenant: 'default', job: 'other' }] }],
+    ['no_match', { pauses: [{}], lanes: [{ labels: 'arm' }] }],
+    ['tenant_cap', { fleet: [{}, { runs: [{}] }], quotas: { default: { maxRunning: 1 } } }],
+    [undefined, { fleet: [{ runs: [{ tenant: 'web' }] }], quotas: { default: { maxRunning: 1 } } }],
+    ['group_full', { fleet: [{}, { runs: [inProd()] }], lanes: [inProd()] }],
+    [undefined, { fleet: [{ runs: [inProd(2)] }], lanes: [inProd(2)] }],
+    ['group_full', { fleet: [{ runs: [inProd(1)] }], lanes: [inProd(2)] }],
+    [undefined, { fleet: [{ runs: [{ group: 'test' }] }], lanes: [inProd()] }],
+    ['group_order', { lanes: [{ ...inProd(2), builds: [2], priority: 9 }, inProd(2)] }],
+  ])('give the reason %s (%#)', (reason, setup) => expect(reasonOf(setup)).toBe(reason));
 });
 
-describe('a round', () => {
-  const plan = async (executors: number, ...lanes: ReturnType<typeof lane>[]) => {
-    const seats = [seat({ executors })];
-    const oldest = async (it, count) => it.builds.slice(0, count);
-    return (
-      await planRound(
-        lanes.map((it) => ({ lane: it, seats })),
-        new Set(),
-        NOW,
-        oldest,
-      )
-    ).map(({ buildId }) => buildId);
-  };
+describe('affinity', () => {
+  const FULL = { runs: [{}, {}] };
+  const waits = { policy: { affinityWait: 30 } };
+  const sticks = { policy: { affinity: 'stick' } };
 
-  it('goes by priority, then by age across lanes', async () => {
-    const lanes = [
-      lane({ builds: [1, 4, 5] }),
-      lane({ id: 2, name: 'b', builds: [2, 3, 6] }),
-      lane({ id: 3, name: 'c', priority: 9, builds: [7] }),
-    ];
-    expect(await plan(6, ...lanes)).toEqual([7, 1, 2, 3, 4, 5]);
-  });
+  it.each([
+    ['does not wait by default', FULL, {}, undefined],
+    ['waits the stated time', FULL, { ...waits, waited: 29 }, 'awaiting_workspace'],
+    ['waits no longer', FULL, { ...waits, waited: 30 }, undefined],
+    ['does not wait for a first build', FULL, { ...waits, warm: '' }, undefined],
+    ['does not wait for a controller that is down', { state: 'down' }, waits, undefined],
+    ['does not wait when it is off', FULL, { policy: { affinity: 'off', affinityWait: 30 } }, undefined],
+    ['sticks', FULL, { ...sticks, waited: 1e6 }, 'sticks_elsewhere'],
+    ['sticks through a missed heartbeat', { state: 'suspect' }, sticks, 'sticks_elsewhere'],
+    ['sticks to where its first build runs', { runs: [{ job: 'app' }] }, { ...sticks, warm: '' }, 'sticks_elsewhere'],
+    ['moves on from a controller that is down', { state: 'down' }, sticks, undefined],
+    ['moves on from a drained one', { drained: true }, sticks, undefined],
+    ['moves on from one that no longer fits', { labels: ['arm'] }, { ...sticks, labels: '!arm' }, undefined],
+  ])('%s', (_, home, lane, verdictOfOther) =>
+    expect(verdictsOf({ fleet: [home, {}], lanes: [{ warm: 'a', ...lane }] })[1]).toBe(verdictOfOther),
+  );
 
-  it("passes a head that can't start", async () => {
-    const lanes = [
-      lane({ concurrent: false, builds: [1, 2] }),
-      lane({ id: 2, name: 'b', slots: 3, builds: [3] }),
-      lane({ id: 3, name: 'c', builds: [4] }),
-    ];
-    expect(await plan(3, ...lanes)).toEqual([1, 4]);
+  it("takes the fleet's setting unless the job has its own", () => {
+    const setup = { fleet: [{}, {}], settings: { affinity: 'stick' } };
+    expect(verdictsOf({ ...setup, lanes: [{ warm: 'a' }] })).toEqual([undefined, 'sticks_elsewhere']);
+    expect(verdictsOf({ ...setup, lanes: [{ warm: 'a', policy: { affinity: 'prefer' } }] })[1]).toBeUndefined();
   });
+});
+
+describe('scores', () => {
+  const BUSY = { runs: [{}] };
+
+  it.each([
+    ['the idler', [BUSY, { executors: 8, runs: [{}] }], {}, 'b was the least busy'],
+    ['the first of equals', [{}, {}], {}, 'a was the first of 2 equal controllers'],
+    ['a busy one over one that failed lately', [hold(APP, -1000), BUSY], { warm: 'a' }, 'b had not failed'],
+    ['one that failed long ago', [hold(APP, -700_000), BUSY], {}, 'a was the least busy'],
+    ['a warm one over an idle one', [{}, BUSY], { warm: 'b' }, "b had the job's workspace"],
+    ['an idle one where affinity is off', [{}, BUSY], { warm: 'b', policy: { affinity: 'off' } }, 'a was the least'],
+    ['an idle one when the workspace is in use', [{}, { runs: [{ job: 'app' }] }], { warm: 'b' }, 'a was the least'],
+    ['the most free slots for a long build', [{}, { executors: 4, ...BUSY }], { ...LONG, warm: 'a' }, 'b had the most'],
+  ])('prefer %s', async (_, fleet, lane, words) =>
+    expect((await placementOf({ fleet, lanes: [lane] })).words.slice(0, words.length)).toBe(words),
+  );
+
+  it('leave a controller to the builds that have no other', async () => {
+    const lanes = [{}, { job: 'firmware', labels: 'arm', builds: [2] }];
+    expect((await placementOf({ fleet: [{ labels: ['arm'] }, BUSY], lanes })).words).toBe(
+      'b was the least needed by other waiting builds',
+    );
+  });
+});
+
+describe('locks', () => {
+  const LOCKED = { runs: [{ locks: true }] };
+
+  it.each([
+    [true, [{}], LONG, ROOMY],
+    [false, [{}], { mean: 1799 }, ROOMY],
+    [false, [{}], {}, ROOMY],
+    [true, [{}], { mean: 60, policy: { longAfter: 60 } }, ROOMY],
+    [false, [{}], { ...LONG, policy: { longAfter: 'never' } }, ROOMY],
+    [true, [{}, {}, {}, {}], LONG, {}],
+    [false, [{}, {}, {}], LONG, {}],
+    [false, [{}, {}, {}, LOCKED], LONG, {}],
+    [false, [{}, {}, {}, { state: 'down' }], LONG, {}],
+  ])('are taken: %s (%#)', async (locks, fleet, lane, settings) =>
+    expect((await placementOf({ fleet, lanes: [lane], settings })).occupant.locks).toBe(locks),
+  );
+
+  it('keep other builds out, the oldest first when the fleet has shrunk', () => {
+    const fleet = [{ runs: [{ locks: true, ago: 5 }] }, LOCKED, {}, {}];
+    expect(verdictsOf({ fleet, settings: ROOMY })).toEqual(['locked', 'locked', undefined, undefined]);
+    expect(verdictsOf({ fleet })).toEqual([undefined, 'locked', undefined, undefined]);
+  });
+});
+
+describe('slots that are being gathered', () => {
+  const reservation = { buildId: 99, tenant: 'default', slots: 2, priority: 5, since: NOW, ageing: 300 };
+  const runs = [{ ago: 20, mean: 80 }];
+
+  it.each([
+    ['are kept from a build of unknown length', {}, {}, 'reserved'],
+    ['are kept from one that would delay their use', {}, { mean: 61 }, 'reserved'],
+    ['are lent to one that ends in time', {}, { mean: 59 }, undefined],
+    ['are not lent on a guess', { runs: [{}] }, { mean: 1 }, 'reserved'],
+    ['leave the rest free', { executors: 4 }, {}, undefined],
+    ['go to a higher priority', {}, { priority: 6 }, undefined],
+    [
+      'stay once the wait makes up for that',
+      { reservation: { ...reservation, since: 0 } },
+      { priority: 9 },
+      'reserved',
+    ],
+  ])('%s', (_, controller, lane, reason) =>
+    expect(reasonOf({ fleet: [{ reservation, runs, ...controller }], lanes: [lane] })).toBe(reason),
+  );
 });

@@ -5,7 +5,7 @@ import type { Rules } from '../queue/rules';
 import { Locks } from './locks';
 import type { Demand, Occupant, PastStay, Seat } from './placement';
 
-const PAST_PER_SEAT = 16;
+const PAST_PER_SEAT = 48;
 
 /** The lanes that have the same needs, and the seats that are up and meet them. */
 export interface Kind {
@@ -42,6 +42,8 @@ export class Scene {
   /** The oldest waiting build of each concurrency group. */
   readonly firstInGroup = new Map<string, number>();
   kinds: Kind[] = [];
+  /** All that has run since this moment is known. Of earlier times, mostly the long builds are. */
+  knownSince: number;
   private readonly seatsById: Map<number, Seat>;
   private knownLocks?: Locks;
   private wants?: Map<Seat, number>;
@@ -55,6 +57,7 @@ export class Scene {
   ) {
     this.seats = controllers.map((it) => ({ controller: it, occupants: [], past: [], reservation: it.reservation }));
     this.seatsById = new Map(this.seats.map((seat) => [seat.controller.id, seat]));
+    this.knownSince = past.at(-1)?.endedAt ?? 0;
     for (const occupant of open) this.add(occupant);
     for (const stay of past.toReversed()) this.remember(stay);
   }
@@ -109,6 +112,8 @@ export class Scene {
 
   private remember(stay: PastStay): void {
     const seat = this.seat(stay.controllerId);
-    if (seat) seat.past = [stay, ...seat.past].slice(0, PAST_PER_SEAT);
+    if (!seat) return;
+    seat.past.unshift(stay);
+    for (const { endedAt } of seat.past.splice(PAST_PER_SEAT)) this.knownSince = Math.max(this.knownSince, endedAt);
   }
 }
