@@ -8,12 +8,15 @@ import { BuildsCommand } from './commands/builds.command';
 import { ControllersCommand } from './commands/controllers.command';
 import { Follower } from './commands/follower';
 import { JobsCommand } from './commands/jobs.command';
+import { Pauser } from './commands/pauser';
 import { QueueCommand } from './commands/queue.command';
 import { Saver } from './commands/saver';
+import { SchedulingCommand } from './commands/scheduling.command';
 import { TenantsCommand } from './commands/tenants.command';
 import { TokensCommand } from './commands/tokens.command';
 import { WebhooksCommand } from './commands/webhooks.command';
 import { WhoamiCommand } from './commands/whoami.command';
+import { WhyCommand } from './commands/why.command';
 import { DemoCommand } from './demo/demo.command';
 import { Program } from './program';
 import { ServeCommand } from './server/serve.command';
@@ -28,7 +31,9 @@ const COMMANDS = [
   BuildCommand,
   ApplyCommand,
   BuildsCommand,
+  WhyCommand,
   QueueCommand,
+  SchedulingCommand,
   JobsCommand,
   ControllersCommand,
   TenantsCommand,
@@ -39,5 +44,5 @@ const COMMANDS = [
   WhoamiCommand,
 ];
 
-@Module({ providers: [Program, Api, Output, Follower, Saver, ...COMMANDS] })
+@Module({ providers: [Program, Api, Output, Follower, Saver, Pauser, ...COMMANDS] })
 export class CliModule {}

@@ -7,6 +7,7 @@ export const EXIT = {
   conflict: 5,
   unavailable: 6,
   timedOut: 7,
+  backlogFull: 8,
   interrupted: 130,
   brokenPipe: 141,
 } as const;

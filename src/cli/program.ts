@@ -23,7 +23,8 @@ Examples:
 
 Exit codes:
   0 done, 1 a fault, 2 invalid input, 3 not found, 4 not allowed, 5 conflict,
-  6 scheduler away or busy, 7 timed out. For a build that was waited for:
+  6 scheduler away or busy, 7 timed out, 8 backlog full.
+  For a build that was waited for:
   ${RESULT_CODES}.`;
 
 function makeStrict(command: Commander): void {

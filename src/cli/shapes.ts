@@ -2,6 +2,8 @@ import type { WebhookBody } from '../callbacks/callbacks.dto';
 import type { Capabilities, Requires } from '../fleet/capabilities';
 import type { ControllerBody } from '../fleet/fleet.dto';
 import type { JobBody } from '../jobs/jobs.dto';
+import type { SchedulingPolicy } from '../jobs/scheduling-policy';
+import type { SchedulingSettings } from '../queue/rules';
 import type { TenantBody } from '../tenants/tenants.dto';
 import { route } from './client/api';
 
@@ -9,10 +11,13 @@ import { route } from './client/api';
  * How a value in YAML is read. The scheduler judges what it holds.
  * - `text` is trimmed, and `${NAME}` in it comes from the environment. `prose` is the same, but may look like anything.
  * - `keyword` is text whose letter case makes no difference. `word` is text in a list that never holds a comma.
+ * - `template` is text whose `$NAME` and `${NAME}` are a build's parameters, and so are left for the scheduler.
  * - `verbatim` stays as it is written. `secret` may only name an environment variable.
+ * - A null counts as left out, except for a list that is `nullable`.
  */
-export type Scalar = 'text' | 'prose' | 'keyword' | 'word' | 'verbatim' | 'secret' | 'integer' | 'boolean';
-export type Shape = Scalar | { list: Scalar } | { table: Shape } | { fields: Record<string, Shape> };
+export type Scalar =
+  'text' | 'prose' | 'keyword' | 'word' | 'template' | 'verbatim' | 'secret' | 'integer' | 'share' | 'boolean';
+export type Shape = Scalar | { list: Scalar; nullable?: true } | { table: Shape } | { fields: Record<string, Shape> };
 
 /** A field that is added to a request's body does not compile until it is listed here. */
 type FieldsOf<Body> = Record<keyof Body, Shape>;
@@ -31,7 +36,21 @@ const controller: FieldsOf<ControllerBody> = {
   password: 'secret',
   caCertificate: 'text',
   capabilities: { fields: capabilities },
-  tenants: { list: 'word' },
+  tenants: { list: 'word', nullable: true },
+};
+const policy: FieldsOf<SchedulingPolicy> = {
+  affinity: 'keyword',
+  affinityWait: 'text',
+  warmUp: 'integer',
+  longAfter: 'text',
+  priority: 'integer',
+  ageing: 'text',
+};
+const scheduling: FieldsOf<SchedulingSettings> = {
+  ...policy,
+  lockShare: 'share',
+  maxStarting: 'integer',
+  backlogLimit: 'integer',
 };
 const tenant: FieldsOf<TenantBody> = {
   description: 'prose',
@@ -49,13 +68,8 @@ const job: FieldsOf<JobBody> = {
   waitTimeout: 'text',
   runTimeout: 'text',
   slots: 'integer',
-  affinity: 'keyword',
-  affinityWait: 'text',
-  warmUp: 'integer',
-  longAfter: 'keyword',
-  priority: 'integer',
-  ageing: 'text',
-  concurrency: { fields: { group: 'verbatim', limit: 'integer', replace: 'boolean' } },
+  ...policy,
+  concurrency: { fields: { group: 'template', limit: 'integer', replace: 'boolean' } },
   fleetBuildNumber: 'boolean',
   expandParameters: 'boolean',
   secretParameters: { list: 'word' },
@@ -68,9 +82,13 @@ const webhook: FieldsOf<WebhookBody> = {
   secret: 'secret',
 };
 
-/** What can be saved by name, in the order of applying. Only saving tries a controller's credentials, so they go first. */
-export const SHAPES = { controller, tenant, job, webhook };
+/** What can be saved, in the order of applying. Only saving tries a controller's credentials, so they go first. */
+export const SHAPES = { controller, scheduling, tenant, job, webhook };
 export type Kind = keyof typeof SHAPES;
 export const KINDS = Object.keys(SHAPES) as Kind[];
 
-export const pathOf = (kind: Kind, name: string): string => route`/${kind}s/${name}`;
+/** There is one `scheduling`, whose name is empty. Of each other kind there are many. */
+export const sectionOf = (kind: Kind): string => (kind === 'scheduling' ? kind : `${kind}s`);
+export const pathOf = (kind: Kind, name: string): string =>
+  kind === 'scheduling' ? '/scheduling' : route`/${kind}s/${name}`;
+export const titleOf = (kind: Kind, name: string): string => (kind === 'scheduling' ? kind : `${kind} ${name}`);

@@ -1,5 +1,5 @@
 import { bodyOf, startJenkins } from '../support/api';
-import { freestyle } from '../support/job-xml';
+import { freestyle, parameters } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { Cli } from './jsched';
 
@@ -90,6 +90,53 @@ describe('jsched apply', () => {
     expect(await cli.text('apply -f fleet')).toBe('0 created, 0 changed, 5 unchanged.\n');
   });
 
+  it('saves scheduling settings, quotas and policies, and leaves the parameters in a group alone', async () => {
+    const { api, cli, jenkins } = await setup();
+    const file = (tenants: string) => `${controllerAt(jenkins.url)}    ${tenants}
+scheduling:
+  affinity: off
+  long_after: Never
+  lockShare: 10%
+tenants:
+  - { name: payments, weight: 3, maxRunning: 20, maxPriority: 7, backlogLimit: 500 }
+jobs:
+  - name: deploy
+    configXml: ${freestyle('true', parameters('ENV', 'ZONE'))}
+    affinityWait: 2m
+    priority: 0
+    concurrency:
+      group: deploy-$ENV-\${ZONE}
+      replace: yes
+`;
+    const withVariables = cli.with({ ENV: 'wrong', ZONE: 'wrong' });
+    const apply = async (tenants: string, flags = '') => {
+      await cli.write({ 'all.yaml': file(tenants) });
+      return withVariables.text(`apply -f all.yaml${flags}`);
+    };
+    expect(await apply('tenants: payments')).toMatch(/^~ scheduling$[^]*3 created, 1 changed/m);
+    expect(await api.read('/scheduling')).toMatchObject({ affinity: 'off', longAfter: 'never', lockShare: 0.1 });
+    expect(await api.read('/tenants/payments')).toMatchObject({
+      weight: 3,
+      maxRunning: 20,
+      maxPriority: 7,
+      backlogLimit: 500,
+    });
+    expect(await api.read('/jobs/deploy')).toMatchObject({
+      affinity: null,
+      affinityWait: 120,
+      priority: 0,
+      concurrency: { group: 'deploy-$ENV-${ZONE}', limit: 1, replace: true },
+    });
+    expect(await apply('')).toBe('0 created, 0 changed, 4 unchanged.\n');
+    expect(await apply('tenants: null', ' --dry-run')).toContain('tenants: ["payments"] -> nothing');
+
+    await cli.write({ 'more.yaml': 'scheduling:\n  warmUp: 1\n  priority: 10\n' });
+    expect((await cli.run('apply -f all.yaml -f more.yaml')).stderr.split('\n').slice(0, 2)).toEqual([
+      'more.yaml:1: scheduling: may be given only once, and there is scheduling at all.yaml:8.',
+      expect.stringMatching(/^more.yaml:3: scheduling: priority .*9/),
+    ]);
+  });
+
   it('names the file and line of every slip', async () => {
     const { cli, changes } = await setup();
     const job = (line: string) => `jobs:\n  - name: a\n    configXml: <project/>\n    ${line}\n`;
@@ -110,6 +157,9 @@ describe('jsched apply', () => {
       'literal.yaml:3: .*is a secret': 'controllers:\n  - name: a\n    apiToken: $hunter2\n',
       'glued.yaml:2: .*space after the colon': 'controllers:\n  - apiToken:hunter2\n',
       'unset.yaml:3: .*variable UNSET': 'controllers:\n  - name: a\n    apiToken: ${UNSET}\n',
+      'share.yaml:2: scheduling: lockShare must be a share': 'scheduling:\n  lockShare: 0,25\n',
+      'list.yaml:1: scheduling must be a mapping': 'scheduling:\n  - warmUp: 1\n',
+      'group.yaml:4: .*curly quotes': job('concurrency: { group: “deploy” }'),
       'gbk.yaml is not UTF-8': Buffer.from([0x23, 0xd6, 0xa7, 0xb8, 0xb6]),
     };
     for (const [words, content] of Object.entries(slips))

@@ -22,7 +22,9 @@ export function findClashes(declarations: Declaration[], ownTenant: string, faul
     // Only a webhook's name is the tenant's own.
     const key = `${kind} ${kind === 'webhook' ? `${tenant} ` : ''}${nameKey(name)}`;
     const namesake = names.get(key);
-    if (namesake) clash(declaration, 'name', 'name is taken, whatever its letter case, by', namesake);
+    const words =
+      kind === 'scheduling' ? 'may be given only once, and there is' : 'name is taken, whatever its letter case, by';
+    if (namesake) clash(declaration, 'name', words, namesake);
     else names.set(key, declaration);
 
     const address = addressOf(declaration);

@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join, resolve } from 'node:path';
 import type { FieldError } from '../../gateway/problem';
 import { Failure } from '../failure';
 import { fileName, lineIn, readText, STDIN, unreadable } from '../files';
-import { type Kind, KINDS, type Shape, SHAPES } from '../shapes';
+import { type Kind, KINDS, sectionOf, type Shape, SHAPES, titleOf } from '../shapes';
 import type { Faults } from './faults';
 import { ValueReader } from './value-reader';
 import { keyOf, type Path, YamlSource } from './yaml-source';
@@ -26,10 +26,11 @@ export interface Declaration {
 
 /** What a file may say beside the fields of the request. */
 const EXTRAS: Record<Kind, Record<string, Shape>> = {
-  controller: { caFile: 'text' },
-  tenant: {},
-  job: { tenant: 'keyword', configFile: 'text' },
-  webhook: { tenant: 'keyword' },
+  controller: { name: 'text', caFile: 'text' },
+  scheduling: {},
+  tenant: { name: 'text' },
+  job: { name: 'text', tenant: 'keyword', configFile: 'text' },
+  webhook: { name: 'text', tenant: 'keyword' },
 };
 /** Fields that name a file, each with the field that gets its text. */
 const FILE_FIELDS = { configFile: 'configXml', caFile: 'caCertificate' };
@@ -52,17 +53,17 @@ async function filesAt(path: string): Promise<string[]> {
   }
 }
 
-function titleOf(kind: Kind, item: unknown, index: number): string {
+function titleIn(kind: Kind, item: unknown, index: number): string {
   const [, name] = (item instanceof Map && [...item].find(([key]) => keyOf(key) === 'name')) || [];
-  return typeof name === 'string' && name.trim() ? `${kind} ${name.trim()}` : `${kind} number ${index + 1}`;
+  return titleOf(kind, (typeof name === 'string' && name.trim()) || `number ${index + 1}`);
 }
 
 async function declare(kind: Kind, item: unknown, source: YamlSource, root: Path, faults: Faults) {
   const faultsBefore = faults.count;
-  const title = titleOf(kind, item, Number(root[1]));
+  const title = titleIn(kind, item, Number(root[1]));
   const reader = new ValueReader(source, root, title, faults);
   const placeOf = (field?: string) => source.placeOf([...root, ...(field?.split('.') ?? [])]);
-  const { name, tenant, ...body } = reader.fields(item, { name: 'text', ...EXTRAS[kind], ...SHAPES[kind] });
+  const { name = '', tenant, ...body } = reader.fields(item, { ...EXTRAS[kind], ...SHAPES[kind] });
 
   const files = new Map<string, string>();
   for (const [field, textField] of Object.entries(FILE_FIELDS)) {
@@ -78,7 +79,7 @@ async function declare(kind: Kind, item: unknown, source: YamlSource, root: Path
     );
   }
   if (faults.count > faultsBefore) return undefined;
-  if (!name) return reader.refuse([], 'needs a name');
+  if (!name && kind !== 'scheduling') return reader.refuse([], 'needs a name');
   if (kind === 'job' && body.configXml === undefined) return reader.refuse([], 'needs configFile or configXml');
   if (kind === 'job' && !files.has('configXml') && /^[^<]*\.xml\s*$/i.test(body.configXml as string))
     return reader.refuse(['configXml'], 'holds the XML itself; for a path, write configFile');
@@ -110,13 +111,16 @@ async function declarationsIn(source: YamlSource, faults: Faults): Promise<Decla
   const ours = value instanceof Map ? new Map([...value].filter(([key]) => !/^x-/i.test(String(key)))) : value;
   const reader = new ValueReader(source, [], '', faults);
   const declarations: Declaration[] = [];
-  const sections = KINDS.map((kind) => `${kind}s`);
-  for (const [section, items] of reader.entries(ours, sections)) {
-    if (!Array.isArray(items)) reader.refuse([section], 'must be a list, whose items begin with "- name: "');
-    for (const [index, item] of Array.isArray(items) ? items.entries() : []) {
-      const declaration = await declare(section.slice(0, -1) as Kind, item, source, [section, index], faults);
-      if (declaration) declarations.push(declaration);
-    }
+  const add = async (kind: Kind, item: unknown, root: Path) => {
+    const declaration = await declare(kind, item, source, root, faults);
+    if (declaration) declarations.push(declaration);
+  };
+  for (const [section, content] of reader.entries(ours, KINDS.map(sectionOf))) {
+    const kind = KINDS.find((each) => sectionOf(each) === section);
+    if (!kind || content === null) continue;
+    if (kind === 'scheduling') await add(kind, content, [section]);
+    else if (!Array.isArray(content)) reader.refuse([section], 'must be a list, whose items begin with "- name: "');
+    else for (const [index, item] of content.entries()) await add(kind, item, [section, index]);
   }
   return declarations;
 }

@@ -61,7 +61,7 @@ export class Planner {
     return steps;
   }
 
-  /** The tenant that a declaration's requests act in. Controllers and tenants belong to none. */
+  /** The tenant that a declaration's requests act in. Only jobs and webhooks belong to one. */
   tenantOf({ kind, tenant = this.tenant }: Declaration): string {
     return kind === 'job' || kind === 'webhook' ? tenant : this.caller.tenant;
   }

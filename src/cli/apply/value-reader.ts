@@ -1,4 +1,4 @@
-import { truthOf } from '../commands/flags';
+import { SHARE, shareOf, truthOf } from '../commands/flags';
 import type { Scalar, Shape } from '../shapes';
 import type { Faults } from './faults';
 import { keyOf, type Path, type YamlSource } from './yaml-source';
@@ -8,6 +8,8 @@ type Fields = Record<string, unknown>;
 /** Without braces only in capitals, as anything else may be a password that begins with "$". */
 const SECRET = /^\$(?:\{(\w+)\}|([A-Z_][A-Z\d_]*))$/;
 const VARIABLE = /\$(\$?)\{([^}]*)\}/g;
+
+const isNullable = (shape?: Shape) => typeof shape === 'object' && 'nullable' in shape;
 
 /** Turns the YAML below `root` into a request's body. A value that is wrong is noted as a fault, and left out. */
 export class ValueReader {
@@ -40,15 +42,17 @@ export class ValueReader {
       else if (found.has(name)) this.refuse([...path, name], 'is given twice');
       else found.set(name, inner);
     }
-    return [...found].filter(([, inner]) => inner !== null);
+    return [...found];
   }
 
   fields(value: unknown, shapes: Record<string, Shape>, path: Path = []): Fields {
     return Object.fromEntries(
-      this.entries(value, Object.keys(shapes), path).map(([name, inner]) => [
-        name,
-        this.read(inner, shapes[name] as Shape, [...path, name]),
-      ]),
+      this.entries(value, Object.keys(shapes), path)
+        .filter(([name, inner]) => inner !== null || isNullable(shapes[name]))
+        .map(([name, inner]) => [
+          name,
+          inner === null ? null : this.read(inner, shapes[name] as Shape, [...path, name]),
+        ]),
     );
   }
 
@@ -80,11 +84,10 @@ export class ValueReader {
       return this.refuse(path, 'is a secret, which does not belong in the file; name its variable, as ${NAME}');
     }
     const before = this.faults.count;
-    const text = written
-      .replace(VARIABLE, (all, escape, name) => (escape ? all.slice(1) : (this.variable(name, path) ?? '')))
-      .trim();
+    const text = (shape === 'template' ? written : this.expand(written, path)).trim();
     if (this.faults.count > before) return undefined;
     if (shape === 'boolean') return truthOf(text) ?? this.refuse(path, 'must be true or false');
+    if (shape === 'share') return shareOf(text) ?? this.refuse(path, SHARE);
     if (shape === 'integer')
       return /^\+?\d+(\.0+)?$/.test(text) ? Number(text) : this.refuse(path, 'must be a whole number');
     if (shape !== 'prose' && /^[“”‘’].*[“”‘’]$/.test(text))
@@ -94,6 +97,10 @@ export class ValueReader {
     if (shape === 'word' && /[,，、]/.test(text))
       return this.refuse(path, 'holds a comma; part the items of a list with ", "');
     return shape === 'keyword' ? text.toLowerCase() : text;
+  }
+
+  private expand(text: string, path: Path): string {
+    return text.replace(VARIABLE, (all, escape, name) => (escape ? all.slice(1) : (this.variable(name, path) ?? '')));
   }
 
   private variable(name: string, path: Path): string | undefined {

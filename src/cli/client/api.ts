@@ -24,6 +24,8 @@ export interface Call {
 const PAGE_SIZE = 1000;
 /** A request that was answered with 429 had no effect, so any may be repeated for a moment. */
 const THROTTLED_SECONDS = 5;
+/** The exit codes of failures that time may cure. */
+const PASSING: number[] = [EXIT.unavailable, EXIT.backlogFull];
 
 /** A path whose values are escaped, as route`/jobs/${name}`. */
 export function route(parts: TemplateStringsArray, ...values: (string | number)[]): string {
@@ -101,7 +103,7 @@ export class Api {
       firstFailedAt ??= performance.now();
       const patience = call.retryFor ?? (response?.statusCode === 429 ? THROTTLED_SECONDS : 0);
       const pauseMs = Number(response?.headers['retry-after']) * 1000 || Math.min(200 * 2 ** tries, 2000);
-      if (failure.exitCode !== EXIT.unavailable || performance.now() + pauseMs > firstFailedAt + patience * 1000)
+      if (!PASSING.includes(failure.exitCode) || performance.now() + pauseMs > firstFailedAt + patience * 1000)
         throw failure;
       if (tries === 0 && call.retryFor) this.output.note(`${failure.message} Trying again for ${patience} s.`);
       // Callers that were turned away together should not come back together.

@@ -1,7 +1,7 @@
 import { CommandRunner } from 'nest-commander';
 import { Failure } from '../failure';
 import type { Commander } from '../program';
-import type { Flags } from './flags';
+import { flagOf, type Flags } from './flags';
 
 interface Usage {
   flags?: Flags;
@@ -30,7 +30,7 @@ export function Verb(syntax: string, summary: string, usage: Usage): MethodDecor
 
 function describe(command: Commander, { flags = {}, notes, examples }: Usage): void {
   for (const [syntax, flag] of Object.entries(flags)) {
-    const { about, parse, initial, required = false } = typeof flag === 'string' ? { about: flag } : flag;
+    const { about, parse, initial, required = false } = flagOf(flag);
     const option = command.createOption(syntax, about).default(initial).makeOptionMandatory(required);
     if (parse) option.argParser((text: string, earlier: unknown) => parse(text, `${option.long}`, earlier as never));
     command.addOption(option);
@@ -56,6 +56,9 @@ export abstract class SingleCommand<Given> extends CommandRunner {
 
 /** A noun whose verbs are its methods, where `@SubCommand` would take a class for each verb and a method for each flag. */
 export abstract class CommandGroup extends CommandRunner {
+  /** For a noun that overrides `run` to do something without a verb. */
+  protected readonly usage: Usage = { examples: [] };
+
   override setCommand(group: Commander): this {
     const verbs: VerbInfo[] = Reflect.getMetadata(VERBS, this);
     for (const verb of verbs) {
@@ -63,7 +66,8 @@ export abstract class CommandGroup extends CommandRunner {
       command.action((...values: unknown[]) => verb.method.apply(this, values));
       describe(command, verb);
     }
-    describe(group.addHelpCommand(), { examples: verbs.slice(0, 4).flatMap(({ examples }) => examples.slice(0, 1)) });
+    const ofVerbs = verbs.slice(0, 4).flatMap(({ examples }) => examples.slice(0, 1));
+    describe(group.addHelpCommand(), { ...this.usage, examples: [...this.usage.examples, ...ofVerbs] });
     return super.setCommand(group);
   }
 

@@ -4,8 +4,9 @@ import { Output } from '../terminal/output';
 import { SingleCommand } from './api-command';
 import { repeated } from './flags';
 
-const NOTES = `A file lists any of tenants, controllers, jobs and webhooks:
+const NOTES = `A file lists any of tenants, controllers, jobs and webhooks, and may hold the fleet's scheduling settings:
 
+  scheduling: { warmUp: 2, longAfter: 20m }
   controllers:
     - name: linux-1
       url: https://ci-1.example.com
@@ -19,7 +20,7 @@ const NOTES = `A file lists any of tenants, controllers, jobs and webhooks:
 
 Everything is checked before anything is changed. What the files leave out is never deleted.`;
 
-@Command({ name: 'apply', description: 'Save the tenants, controllers, jobs and webhooks of YAML files' })
+@Command({ name: 'apply', description: 'Save the tenants, controllers, jobs, webhooks and settings of YAML files' })
 export class ApplyCommand extends SingleCommand<{ file: string[]; dryRun?: boolean }> {
   protected readonly usage = {
     flags: {

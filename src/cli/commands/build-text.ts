@@ -36,6 +36,7 @@ export function buildBlocks(build: BuildDto): (string | false)[] {
     Waiting: build.waiting?.message,
     Reason: build.reason,
     Priority: build.priority,
+    Group: build.group,
     Parameters: pairsText(build.parameters),
     Requires: requiresText(build.requires),
     Metadata: pairsText(build.metadata),

@@ -16,7 +16,7 @@ const FLAGS: Flags = {
   ...PARAMETERS,
   ...SUBMITTING,
   ...REQUIRING,
-  '--priority <0-9>': { about: 'higher goes first (default: 5)', parse: (text, flag) => wholeNumber(text, flag) },
+  '--priority <0-9>': { about: "higher goes first (default: the job's, or else the fleet's)", parse: wholeNumber },
   '--callback-url <url>': 'where to send its start and its end',
   '--requested-by <who>': 'whom the build is for',
   '-m, --metadata <key=value>': { about: 'your own data, to find it by; repeat it for more', parse: pairs },

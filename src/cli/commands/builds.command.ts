@@ -10,10 +10,32 @@ import { fieldsOf, tableOf } from '../terminal/table';
 import { printable } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
 import { BUILD_COLUMNS, buildBlocks, PARAMETER_COLUMNS, titleOf } from './build-text';
+import { type Cancelling, cancelMany } from './bulk-cancel';
 import { download, targetOf } from './download';
-import { limitOf, lowerCase, PAGING, type Paging, pastInstant, repeated, words } from './flags';
+import {
+  type Flags,
+  limitOf,
+  lowerCase,
+  PAGING,
+  type Paging,
+  pastInstant,
+  repeated,
+  wholeNumber,
+  words,
+} from './flags';
 import { PARAMETERS, type Parameters, parametersOf } from './flags';
 import { Follower, SUBMITTING, type Submitting, WAITING, type Waiting } from './follower';
+
+const FILTERS: Flags = {
+  '--job <name>': 'of this job',
+  '--number <number>': 'with this number in its job',
+  '--controller <name>': 'with an attempt on this controller',
+  '--group <name>': 'of this concurrency group, as deploy-staging',
+  '--requested-by <who>': 'requested by exactly this',
+  '-m, --metadata <key=value>': { about: 'with this metadata; repeat it for more', parse: repeated },
+  '--since <time>': { about: 'created since, as 2h, 7d or 2030-01-31T09:00', parse: pastInstant },
+  '--until <time>': { about: 'created before', parse: pastInstant },
+};
 
 @Command({ name: 'builds', description: 'Find builds, read their logs, cancel them and fetch their artifacts' })
 export class BuildsCommand extends CommandGroup {
@@ -27,14 +49,8 @@ export class BuildsCommand extends CommandGroup {
 
   @Verb('list', 'List builds, newest first', {
     flags: {
-      '--job <name>': 'of this job',
-      '--number <number>': 'with this number in its job',
       '--status <statuses>': { about: 'with one of these, as queued,running', parse: words },
-      '--controller <name>': 'with an attempt on this controller',
-      '--requested-by <who>': 'requested by exactly this',
-      '-m, --metadata <key=value>': { about: 'with this metadata; repeat it for more', parse: repeated },
-      '--since <time>': { about: 'created since, as 2h, 7d or 2030-01-31T09:00', parse: pastInstant },
-      '--until <time>': { about: 'created before', parse: pastInstant },
+      ...FILTERS,
       ...PAGING,
     },
     examples: ['builds list --job team/app --status failed --since 24h', 'builds list -m ticket=REL-7 --json'],
@@ -70,10 +86,36 @@ export class BuildsCommand extends CommandGroup {
     return this.follower.watch(id, flags);
   }
 
-  @Verb('cancel <id>', 'Cancel a waiting or running build', { examples: ['builds cancel 42'] })
-  async cancel(id: string): Promise<void> {
+  @Verb('cancel [id]', 'Cancel a waiting or running build, or all that a filter finds', {
+    flags: {
+      '--status <statuses>': {
+        about: 'with one of queued, starting and running (default: queued)',
+        parse: (text, flag, earlier) => words(lowerCase(text), flag, earlier),
+      },
+      ...FILTERS,
+      '--all': 'every build of the tenant with that status; needed if there is no other filter',
+      '--dry-run': 'count them, and cancel nothing',
+    },
+    examples: [
+      'builds cancel 42',
+      'builds cancel --job team/app --dry-run',
+      'builds cancel --all --status queued,starting,running',
+    ],
+  })
+  async cancel(id: string | undefined, flags: Cancelling): Promise<void> {
+    if (id === undefined) return cancelMany(this.api, this.output, flags);
+    if (Object.keys(flags).length > 0) throw new Failure("A build's id goes with no filter, --all or --dry-run.");
     const build = await this.api.post<BuildDto>(route`/builds/${id}/cancel`);
     this.output.done(build, `${titleOf(build)} is ${build.finishedAt ? build.status : 'being stopped'}.`);
+  }
+
+  @Verb('prioritize <id> <priority>', "Change a waiting build's priority, from 0 to 9; higher goes first", {
+    examples: ['builds prioritize 42 8'],
+  })
+  async prioritize(id: string, priority: string): Promise<void> {
+    const body = { priority: wholeNumber(priority, 'The priority') };
+    const build = await this.api.post<BuildDto>(route`/builds/${id}/priority`, { body });
+    this.output.done(build, `${titleOf(build)} has priority ${build.priority}.`);
   }
 
   @Verb('rebuild <id>', 'Submit a new build with the same parameters', {

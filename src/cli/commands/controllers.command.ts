@@ -2,6 +2,7 @@ import { Command } from 'nest-commander';
 import type { ControllerDto, ControllerPage } from '../../fleet/fleet.dto';
 import { Api, route } from '../client/api';
 import { Refusal } from '../client/refusal';
+import { Failure } from '../failure';
 import { readText } from '../files';
 import { Output } from '../terminal/output';
 import { localTime } from '../terminal/text';
@@ -19,6 +20,8 @@ interface Registering extends Saving {
   label?: string[];
   language?: string[];
   tool?: Tools;
+  tenants?: string[];
+  allTenants?: boolean;
 }
 
 function tools(text: string, flag: string, earlier: Tools = {}): Tools {
@@ -27,6 +30,8 @@ function tools(text: string, flag: string, earlier: Tools = {}): Tools {
   return { ...earlier, [tool]: words(versions, flag, Object.hasOwn(earlier, tool) ? earlier[tool] : []) };
 }
 
+/** Someone who is no operator is not told the names of other tenants. */
+const tenantsOf = ({ tenants }: ControllerDto) => (tenants?.length === 0 ? 'others' : (tenants ?? 'all'));
 const stateOf = ({ state, drained }: ControllerDto) => (drained ? `${state},drained` : state);
 const noteOf = ({ problem, paused, keptOut }: ControllerDto) => problem ?? paused ?? keptOut?.reason;
 const toolsOf = ({ capabilities }: ControllerDto) =>
@@ -51,6 +56,7 @@ export class ControllersCommand extends CommandGroup {
       URL: ({ url }) => url,
       LABELS: ({ capabilities }) => capabilities.labels,
       TOOLS: toolsOf,
+      TENANTS: tenantsOf,
       NOTE: noteOf,
     });
   }
@@ -74,6 +80,7 @@ export class ControllersCommand extends CommandGroup {
       Labels: capabilities.labels,
       Languages: capabilities.languages,
       Tools: toolsOf(controller),
+      Tenants: tenantsOf(controller),
       Plugins: plugins && Object.keys(plugins).length,
       Warnings: controller.warnings,
       Registered: localTime(controller.createdAt),
@@ -89,14 +96,20 @@ export class ControllersCommand extends CommandGroup {
       '--label <labels>': { about: 'its labels, as docker,linux', parse: words },
       '--language <names>': { about: 'its languages, as java,go', parse: words },
       '--tool <name=versions>': { about: 'a tool that it has, as jdk=8,17; repeat it for more', parse: tools },
+      '--tenants <names>': { about: 'the only tenants whose builds it takes, as payments,search', parse: words },
+      '--all-tenants': 'let it take the builds of every tenant again',
       ...SAVING,
     },
     examples: [
       'controllers register linux-1 https://ci-1.example.com -u scheduler --token-env CI_1_TOKEN',
       'controllers register linux-1 --label docker,linux --tool jdk=8,17 --tool go=1.20',
+      'controllers register linux-1 --tenants payments,search',
     ],
   })
   async register(name: string, url: string | undefined, flags: Registering): Promise<void> {
+    if (flags.tenants && flags.allTenants) throw new Failure('Give either --tenants or --all-tenants.');
+    if (flags.tenants?.length === 0)
+      throw new Failure('--tenants names no tenant. For all of them, use --all-tenants.');
     const given = {
       url,
       username: flags.username,
@@ -104,6 +117,7 @@ export class ControllersCommand extends CommandGroup {
       password: flags.passwordEnv,
       caCertificate: flags.caFile && (await readText(flags.caFile)),
       capabilities: { labels: flags.label, languages: flags.language, tools: flags.tool },
+      tenants: flags.allTenants ? null : flags.tenants,
     };
     const controller = await this.saver
       .save<ControllerDto>('controller', name, given, flags)

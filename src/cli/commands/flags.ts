@@ -12,13 +12,28 @@ interface Flag {
 export type Flags = Record<string, string | Flag>;
 export type Pairs = Record<string, string>;
 
-export function wholeNumber(text: string, flag: string, least = 0): number {
+export const flagOf = (flag: string | Flag): Flag => (typeof flag === 'string' ? { about: flag } : flag);
+
+/** What a `resettable` flag holds after the word "default". */
+export const RESET = Symbol('default');
+
+/** Lets each flag take the word "default", which has `Saver` leave its setting out of the request. */
+export function resettable(flags: Flags): Flags {
+  const wrap = (flag: Flag): Flag => ({
+    ...flag,
+    parse: (text, ...rest) => (lowerCase(text) === 'default' ? RESET : (flag.parse?.(text, ...rest) ?? text)),
+  });
+  return Object.fromEntries(Object.entries(flags).map(([syntax, flag]) => [syntax, wrap(flagOf(flag))]));
+}
+
+function numberFrom(least: number, text: string, flag: string): number {
   if (!/^\d{1,15}$/.test(text.trim()) || Number(text) < least)
     throw new Failure(`${flag} must be a whole number${least ? ` from ${least} up` : ''}, not "${text}".`);
   return Number(text);
 }
 
-export const count = (text: string, flag: string): number => wholeNumber(text, flag, 1);
+export const wholeNumber = (text: string, flag: string): number => numberFrom(0, text, flag);
+export const count = (text: string, flag: string): number => numberFrom(1, text, flag);
 export const lowerCase = (text: string): string => text.trim().toLowerCase();
 
 const TRUTHS = new Map(Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }));
@@ -28,6 +43,20 @@ export function yesOrNo(text: string, flag: string): boolean {
   const truth = truthOf(text);
   if (truth === undefined) throw new Failure(`${flag} must be yes or no, not "${text}".`);
   return truth;
+}
+
+export const SHARE = 'must be a share from 0 to 1, as 0.25 or 25%';
+
+export function shareOf(text: string): number | undefined {
+  const [, amount, percent] = /^\+?(\d*\.?\d+)\s*(%?)$/.exec(text.trim()) ?? [];
+  const value = Number(percent ? `${amount}e-2` : amount);
+  return value <= 1 ? value : undefined;
+}
+
+export function share(text: string, flag: string): number {
+  const value = shareOf(text);
+  if (value === undefined) throw new Failure(`${flag} ${SHARE}, not "${text}".`);
+  return value;
 }
 
 const UNIT_SECONDS: Record<string, number> = { '': 1, s: 1, m: 60, h: 3600, d: 86_400 };

@@ -19,7 +19,7 @@ export interface Waiting {
 export const WAITING: Flags = {
   '--timeout <duration>': { about: 'stop waiting after this long; the build goes on', parse: seconds },
   '--retry-for <duration>': {
-    about: 'how long to keep trying while the scheduler is away or busy, in seconds or as 5m',
+    about: 'how long to keep trying while the scheduler is away, busy or full, in seconds or as 5m',
     parse: seconds,
     initial: 120,
   },

@@ -1,5 +1,6 @@
 import { Command } from 'nest-commander';
 import type { DiffDto, JobDto, JobPage, VersionDto, VersionPage } from '../../jobs/jobs.dto';
+import type { WorkspacePage } from '../../workspaces/workspaces.api';
 import { Api, route } from '../client/api';
 import { Refusal } from '../client/refusal';
 import { Failure } from '../failure';
@@ -9,20 +10,21 @@ import { fieldsOf, tableOf } from '../terminal/table';
 import { localTime, span } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
 import { PARAMETER_COLUMNS, requiresText } from './build-text';
-import { count, type Flags, limitOf, lowerCase, PAGING, type Paging, words, yesOrNo } from './flags';
+import { count, limitOf, lowerCase, PAGING, type Paging, resettable, words, yesOrNo } from './flags';
+import { Pauser, PAUSING, type Pausing } from './pauser';
+import { concurrencyOf, concurrencyText, GROUPING, type Grouping, POLICY, policyFields } from './policy';
 import { REQUIRING, type Requiring, requiresOf } from './requires';
-import { Saver, SAVING, type Saving } from './saver';
+import { RESET_NOTE, Saver, SAVING, type Saving } from './saver';
 
-const POLICY: Flags = {
+const RUNNING = resettable({
   '--on-loss <rerun|never>': { about: 'never, for a job that must not run twice', parse: lowerCase },
   '--loss-timeout <duration>': 'how long a build whose fate is unknown waits to become lost',
   '--wait-timeout <duration>': 'a build that waits longer expires',
   '--run-timeout <duration>': 'an attempt that runs longer is aborted',
   '--slots <count>': { about: 'executors that one build uses', parse: count },
-  '--secret-parameters <names>': { about: 'parameters to treat as passwords', parse: words },
   '--fleet-build-number <yes|no>': { about: "whether scripts see the fleet's BUILD_NUMBER", parse: yesOrNo },
   '--expand-parameters <yes|no>': { about: "whether Jenkins expands $NAME in parameters' values", parse: yesOrNo },
-};
+});
 
 /** Puts the file and its line in place of the field's name. */
 function located(error: unknown, file: string, xml: string): unknown {
@@ -41,6 +43,7 @@ export class JobsCommand extends CommandGroup {
     private readonly api: Api,
     private readonly output: Output,
     private readonly saver: Saver,
+    private readonly pauser: Pauser,
   ) {
     super();
   }
@@ -85,20 +88,36 @@ export class JobsCommand extends CommandGroup {
       'Fleet build number': job.fleetBuildNumber,
       'Expand parameters': job.expandParameters,
       'Secret parameters': job.secretParameters,
+      ...policyFields(job),
+      Group: concurrencyText(job.concurrency),
     });
     this.output.result(job, fields, job.parameters.length > 0 && tableOf(job.parameters, PARAMETER_COLUMNS));
   }
 
-  @Verb('save <name> <file>', 'Create a job from a config.xml, or save a new version; - reads stdin', {
-    flags: { ...REQUIRING, ...POLICY, ...SAVING },
-    examples: ['jobs save team/app config.xml --tool jdk=17', 'jobs save deploy deploy.xml --on-loss never --dry-run'],
+  @Verb('save <name> [file]', 'Create a job from a config.xml, or save a new version; - reads stdin', {
+    flags: {
+      ...REQUIRING,
+      ...RUNNING,
+      '--secret-parameters <names>': { about: 'parameters to treat as passwords', parse: words },
+      ...POLICY,
+      ...GROUPING,
+      ...SAVING,
+    },
+    notes: `Without a file the config.xml stays.\n${RESET_NOTE}\nFor --affinity to --ageing, the default is what "jsched scheduling get" shows.`,
+    examples: [
+      'jobs save team/app config.xml --tool jdk=17',
+      'jobs save deploy deploy.xml --on-loss never --dry-run',
+      "jobs save deploy --group 'deploy-$ENV' --priority default",
+    ],
   })
-  async save(name: string, file: string, flags: Requiring & Saving): Promise<void> {
-    const { labels, language, tool, dryRun, replace, ...policy } = flags;
-    const configXml = await readText(file);
-    const given = { ...policy, configXml, requires: requiresOf({ labels, language, tool }) };
+  async save(name: string, file: string | undefined, flags: Requiring & Grouping & Saving): Promise<void> {
+    const { labels, language, tool, group, groupLimit, groupReplace, dryRun, replace, ...policy } = flags;
+    const concurrency = concurrencyOf({ group, groupLimit, groupReplace });
+    const configXml =
+      file === undefined ? (await this.api.get<JobDto>(route`/jobs/${name}`)).configXml : await readText(file);
+    const given = { ...policy, configXml, concurrency, requires: requiresOf({ labels, language, tool }) };
     const job = await this.saver.save<JobDto>('job', name, given, { dryRun, replace }).catch((error: unknown) => {
-      throw located(error, fileName(file), configXml);
+      throw file === undefined ? error : located(error, fileName(file), configXml);
     });
     if (job) this.output.done(job, `${job.name} is at version ${job.version}.`);
   }
@@ -153,6 +172,55 @@ export class JobsCommand extends CommandGroup {
   async enable(name: string): Promise<void> {
     const job = await this.api.post<JobDto>(route`/jobs/${name}/enable`);
     this.output.done(job, `${job.name} is enabled.`);
+  }
+
+  @Verb('pause <name>', 'Start no more of its builds; new ones are accepted, and wait', {
+    flags: PAUSING,
+    examples: ['jobs pause deploy --reason "the database is being moved"'],
+  })
+  pause(name: string, flags: Pausing): Promise<void> {
+    return this.pauser.pause(route`/jobs/${name}`, `job ${name}`, flags);
+  }
+
+  @Verb('resume <name>', "End a job's pause", { examples: ['jobs resume deploy'] })
+  resume(name: string): Promise<void> {
+    return this.pauser.resume(route`/jobs/${name}`, `job ${name}`);
+  }
+
+  @Verb('workspaces <name>', 'List where a job has workspaces, and its latest warm-ups', {
+    examples: ['jobs workspaces team/app'],
+  })
+  async workspaces(name: string): Promise<void> {
+    this.output.list(await this.api.get<WorkspacePage>(route`/jobs/${name}/workspaces`), 'workspaces', {
+      CONTROLLER: ({ controller }) => controller,
+      WORKSPACES: ({ workspaces }) => workspaces,
+      USED: ({ usedAt }) => localTime(usedAt),
+      'WARM-UP': ({ warmUp }) => warmUp?.status,
+      SINCE: ({ warmUp }) => warmUp && localTime(warmUp.at),
+      REASON: ({ warmUp }) => warmUp?.reason,
+    });
+  }
+
+  @Verb('forget-workspaces <name>', "Forget where a job has workspaces; the controllers' files stay", {
+    examples: ['jobs forget-workspaces team/app'],
+  })
+  async forgetWorkspaces(name: string): Promise<void> {
+    await this.api.delete(route`/jobs/${name}/workspaces`);
+    this.output.done({ forgotten: name }, `The workspaces of ${name} are forgotten.`);
+  }
+
+  @Verb('warm-up <name>', "Fetch a job's code ahead of its builds", {
+    flags: {
+      '--controllers <count>': { about: "on how many (default: the job's warm-up, and at least 1)", parse: count },
+    },
+    examples: ['jobs warm-up team/app --controllers 3'],
+  })
+  async warmUp(name: string, body: { controllers?: number }): Promise<void> {
+    await this.api.post(route`/jobs/${name}/warm-up`, { body });
+    this.output.done(
+      { warmingUp: name },
+      `A warm-up of ${name} is asked for. "jsched jobs workspaces" shows how it goes.`,
+    );
   }
 
   @Verb('delete <name>', 'Delete a job; waiting builds are aborted, running ones finish', {

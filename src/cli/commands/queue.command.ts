@@ -1,15 +1,17 @@
 import { Command } from 'nest-commander';
 import type { LanePage, QueueDto } from '../../intake/intake.dto';
 import { Api } from '../client/api';
+import { Failure } from '../failure';
 import { Output } from '../terminal/output';
 import { fieldsOf, tableOf } from '../terminal/table';
 import { elapsed } from '../terminal/text';
-import { SingleCommand } from './api-command';
+import { CommandGroup, Verb } from './api-command';
 import { limitOf, PAGING, type Paging } from './flags';
+import { Pauser, PAUSING, type Pausing } from './pauser';
 
-@Command({ name: 'queue', description: 'Count the waiting builds, and show why each lane waits' })
-export class QueueCommand extends SingleCommand<Paging> {
-  protected readonly usage = {
+@Command({ name: 'queue', description: 'Count the waiting builds, show why each lane waits, and pause the fleet' })
+export class QueueCommand extends CommandGroup {
+  protected override readonly usage = {
     flags: PAGING,
     notes: "A lane is the builds that wait for the same thing. If its head can't start, none of them can.",
     examples: ['queue', 'queue --all --json'],
@@ -18,13 +20,15 @@ export class QueueCommand extends SingleCommand<Paging> {
   constructor(
     private readonly api: Api,
     private readonly output: Output,
+    private readonly pauser: Pauser,
   ) {
     super();
   }
 
-  async run(): Promise<void> {
+  override async run(words: string[]): Promise<void> {
+    if (words.length > 0) return super.run(words);
     const { hot, spilled, lanes } = await this.api.get<QueueDto>('/queue');
-    const page = await this.api.list<LanePage>('/queue/lanes', {}, limitOf(this.flags));
+    const page = await this.api.list<LanePage>('/queue/lanes', {}, limitOf(this.command.opts<Paging>()));
     const table = tableOf(page.items, {
       JOB: ({ head }) => head.job,
       TENANT: ({ head }) => head.tenant,
@@ -37,5 +41,35 @@ export class QueueCommand extends SingleCommand<Paging> {
     const summary = fieldsOf({ Waiting: `${hot + spilled} (${hot} hot, ${spilled} spilled)`, Lanes: lanes });
     this.output.result({ hot, spilled, lanes, ...page }, summary, page.items.length > 0 && table);
     if (page.nextCursor && !this.output.json) this.output.note('There are more lanes; add --limit or --all.');
+  }
+
+  @Verb('pause', 'Start no more builds, of any tenant', {
+    flags: PAUSING,
+    notes: 'For less than the fleet there are "jsched tenants pause" and "jsched jobs pause".',
+    examples: ['queue pause --reason "the artifact store is being moved"'],
+  })
+  pause(flags: Pausing): Promise<void> {
+    this.refuseTenant('pause');
+    return this.pauser.pause('/queue', 'the fleet', flags);
+  }
+
+  @Verb('resume', "End the fleet's pause", { examples: ['queue resume'] })
+  resume(): Promise<void> {
+    this.refuseTenant('resume');
+    return this.pauser.resume('/queue', 'the fleet');
+  }
+
+  @Verb('pauses', 'List what is paused', { examples: ['queue pauses'] })
+  pauses(): Promise<void> {
+    return this.pauser.list();
+  }
+
+  /** `queue pause --tenant payments` reads as if it paused one tenant. */
+  private refuseTenant(verb: string): void {
+    const { tenant } = this.api;
+    if (!tenant) return;
+    throw new Failure(
+      `"jsched queue ${verb}" is for the whole fleet, so it takes no --tenant or JSCHED_TENANT. For one tenant: jsched tenants ${verb} ${tenant}`,
+    );
   }
 }

@@ -2,10 +2,10 @@ import { Injectable } from '@nestjs/common';
 import type { Plan } from '../../gateway/plan';
 import { Api } from '../client/api';
 import { Refusal } from '../client/refusal';
-import { type Kind, pathOf, SHAPES } from '../shapes';
+import { type Kind, pathOf, SHAPES, titleOf } from '../shapes';
 import { Output } from '../terminal/output';
 import { planText } from '../terminal/plan-text';
-import type { Flags } from './flags';
+import { type Flags, RESET } from './flags';
 
 type Fields = Record<string, unknown>;
 
@@ -18,6 +18,8 @@ export const SAVING: Flags = {
   '--dry-run': 'show what would change, and change nothing',
 };
 
+export const RESET_NOTE = 'A setting that no flag names stays. "default" sets a number, a duration or a choice back.';
+
 const isFields = (value: unknown): value is Fields =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
@@ -25,6 +27,7 @@ const isFields = (value: unknown): value is Fields =>
 function overlay(old: Fields, given: Fields, depth = 1): Fields {
   const named = Object.entries(given).filter(([, value]) => value !== undefined);
   const merged = named.map(([name, value]) => {
+    if (value === RESET) return [name, undefined];
     const earlier = old[name];
     return [name, depth > 0 && isFields(value) ? overlay(isFields(earlier) ? earlier : {}, value, depth - 1) : value];
   });
@@ -45,7 +48,7 @@ export class Saver {
     const body = overlay(flags.replace ? {} : await this.settingsOf(kind, path), given);
     if (!flags.dryRun) return this.api.put<Saved>(path, { body });
     const plan = await this.api.post<Plan>(`${path}/plan`, { body });
-    this.output.result(plan, planText(`${kind} ${name}`, plan));
+    this.output.result(plan, planText(titleOf(kind, name), plan));
     return undefined;
   }
 

@@ -4,8 +4,17 @@ import { Api, route } from '../client/api';
 import { Output } from '../terminal/output';
 import { localTime } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
-import { yesOrNo } from './flags';
-import { Saver, SAVING, type Saving } from './saver';
+import { count, resettable, wholeNumber, yesOrNo } from './flags';
+import { Pauser, PAUSING, type Pausing } from './pauser';
+import { RESET_NOTE, Saver, SAVING, type Saving } from './saver';
+
+const SETTINGS = resettable({
+  '--disabled <yes|no>': { about: 'whether its tokens are refused', parse: yesOrNo },
+  '--weight <number>': { about: 'its share of the slots that several tenants wait for', parse: count },
+  '--max-running <count>': { about: 'how many of its builds run at a time; by default any number', parse: count },
+  '--max-priority <0-9>': { about: 'the highest priority that it may use', parse: wholeNumber },
+  '--backlog-limit <count>': { about: 'how many of its builds may wait; by default any number', parse: count },
+});
 
 const stateOf = ({ disabled }: TenantDto) => (disabled ? 'disabled' : 'enabled');
 
@@ -15,6 +24,7 @@ export class TenantsCommand extends CommandGroup {
     private readonly api: Api,
     private readonly output: Output,
     private readonly saver: Saver,
+    private readonly pauser: Pauser,
   ) {
     super();
   }
@@ -24,6 +34,10 @@ export class TenantsCommand extends CommandGroup {
     this.output.list(await this.api.list<TenantPage>('/tenants'), 'tenants', {
       NAME: ({ name }) => name,
       STATE: stateOf,
+      WEIGHT: ({ weight }) => weight,
+      'MAX RUNNING': ({ maxRunning }) => maxRunning,
+      'MAX PRIORITY': ({ maxPriority }) => maxPriority,
+      'BACKLOG LIMIT': ({ backlogLimit }) => backlogLimit,
       CREATED: ({ createdAt }) => localTime(createdAt),
       DESCRIPTION: ({ description }) => description,
     });
@@ -36,6 +50,10 @@ export class TenantsCommand extends CommandGroup {
       Tenant: tenant.name,
       State: stateOf(tenant),
       Description: tenant.description,
+      Weight: tenant.weight,
+      'Max running': tenant.maxRunning,
+      'Max priority': tenant.maxPriority,
+      'Backlog limit': tenant.backlogLimit,
       Created: localTime(tenant.createdAt),
     });
   }
@@ -43,14 +61,32 @@ export class TenantsCommand extends CommandGroup {
   @Verb('save <name>', 'Create a tenant, or change one', {
     flags: {
       '--description <text>': 'what it is',
-      '--disabled <yes|no>': { about: 'whether its tokens are refused', parse: yesOrNo },
+      ...SETTINGS,
       ...SAVING,
     },
-    examples: ['tenants save payments --description "The payments team"', 'tenants save payments --disabled yes'],
+    notes: RESET_NOTE,
+    examples: [
+      'tenants save payments --description "The payments team"',
+      'tenants save payments --weight 3 --max-running default',
+      'tenants save payments --disabled yes',
+    ],
   })
   async save(name: string, { dryRun, replace, ...given }: Saving): Promise<void> {
     const tenant = await this.saver.save<TenantDto>('tenant', name, given, { dryRun, replace });
     if (tenant) this.output.done(tenant, `${tenant.name} is saved, and is ${stateOf(tenant)}.`);
+  }
+
+  @Verb('pause <name>', 'Start no more of its builds', {
+    flags: PAUSING,
+    examples: ['tenants pause payments --reason "a release freeze"'],
+  })
+  pause(name: string, flags: Pausing): Promise<void> {
+    return this.pauser.pause(route`/tenants/${name}`, `tenant ${name}`, flags);
+  }
+
+  @Verb('resume <name>', "End a tenant's pause", { examples: ['tenants resume payments'] })
+  resume(name: string): Promise<void> {
+    return this.pauser.resume(route`/tenants/${name}`, `tenant ${name}`);
   }
 
   @Verb('delete <name>', 'Delete a tenant that never had a job, with its tokens and webhooks', {

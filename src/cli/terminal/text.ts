@@ -26,6 +26,12 @@ export function textOf(value: unknown): string {
 export const pairsText = (pairs: Record<string, unknown>): string[] =>
   Object.entries(pairs).map(([key, value]) => `${key}=${typeof value === 'string' ? value : JSON.stringify(value)}`);
 
+export const counted = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+
+/** The first few, and how many more there are. */
+export const someOf = (names: string[], most = 3): string =>
+  names.slice(0, most).join(', ') + (names.length > most ? ` and ${names.length - most} more` : '');
+
 /** In the local time zone, as 2030-01-31 09:00:00. */
 export function localTime(iso: string | null): string | null {
   if (!iso) return null;
