@@ -11,8 +11,9 @@ const TOKEN = 'token-for-benchmarks';
 
 export const machine = `${cpus().length} cores of ${cpus()[0].model}, Node ${process.versions.node}`;
 
-export const shellJob = (command) =>
-  `<project><concurrentBuild>true</concurrentBuild><builders><hudson.tasks.Shell><command>${command}</command></hudson.tasks.Shell></builders></project>`;
+/** `extra` is more of the job's XML, such as its parameters. */
+export const shellJob = (command, extra = '') =>
+  `<project>${extra}<concurrentBuild>true</concurrentBuild><builders><hudson.tasks.Shell><command>${command}</command></hudson.tasks.Shell></builders></project>`;
 
 /** Runs `work` against `jsched serve` in a process of its own, on a private MariaDB and Redis. */
 export async function withScheduler(settings, work) {
@@ -34,11 +35,12 @@ export async function withScheduler(settings, work) {
       });
       child.on('exit', () => reject(new Error('jsched serve did not start')));
     });
-    return await work(async (method, path, body) => {
+    return await work(async (method, path, body, tenant) => {
       const headers = { authorization: `Bearer ${TOKEN}`, 'content-type': 'application/json' };
+      if (tenant) headers['x-tenant'] = tenant;
       const answer = await fetch(`${url}/api/v1${path}`, { method, headers, body: JSON.stringify(body) });
       if (!answer.ok) throw new Error(`${method} ${path}: ${await answer.text()}`);
-      return answer.json();
+      return answer.status === 204 ? undefined : answer.json();
     });
   } finally {
     child.kill();

@@ -1,0 +1,84 @@
+// How long a burst of short and long builds takes on unlike controllers, over a time that no schedule can beat.
+import { inSeconds, judge, mean, percent, printTable, sum } from './figures.mjs';
+import { choices, readNumbers } from './inputs.mjs';
+import { firstFree, lowerBound, staticSplit } from './makespan-baselines.mjs';
+import { withRig } from './rig.mjs';
+import { machine } from './scheduler.mjs';
+import { CONTROLLERS, NEEDS } from './unlike-fleet.mjs';
+
+const TARGET = 1.1;
+/** A second stands for two minutes, so these are the defaults of 30 and 5 minutes, in whole seconds. */
+const SCALED = { longAfter: 15, ageing: 3 };
+const SHORT = { jobs: 42, meanMs: [2000, 6000] };
+const LONG = { jobs: 6, meanMs: [16_000, 24_000], share: 0.05 };
+const SPREAD = 0.2;
+
+const { seed, builds: count } = readNumbers({ builds: 460 });
+const random = choices(seed, 'makespan');
+const jobsOf = (kind, { jobs, meanMs }) =>
+  Array.from({ length: jobs }, (_, index) => ({
+    name: `${kind}-${index}`,
+    meanMs: random.between(...meanMs),
+    ...random.weighted(NEEDS),
+  }));
+const [short, long] = [jobsOf('short', SHORT), jobsOf('long', LONG)];
+const jobs = [...short, ...long];
+const longBuilds = Math.round(count * LONG.share);
+const builds = random
+  .shuffled(Array.from({ length: count }, (_, index) => random.pick(index < longBuilds ? long : short)))
+  .map((job) => ({ job, ms: random.around(job.meanMs, SPREAD) }));
+const slots = CONTROLLERS.map(({ executors }) => executors);
+
+async function burst(rig, scheduling) {
+  await rig.api('PUT', '/scheduling', scheduling);
+  const { accepted, releasedAt } = await rig.release(builds);
+  const runs = await rig.finish(accepted);
+  if (runs.some(({ job, execution }) => !job.fits.includes(execution.controller)))
+    throw new Error('a build ran on a controller that does not fit it');
+  const executions = runs.map(({ execution }) => execution);
+  const latest = (field) => Math.max(...executions.map((execution) => execution[field])) - releasedAt;
+  const idleMs = mean(rig.handovers(executions).map(({ startedAt, freedAt }) => startedAt - freedAt));
+  const overrunMs = mean(runs.map(({ ms, execution }) => execution.finishedAt - execution.startedAt - ms));
+  return { ms: latest('finishedAt'), lastStartMs: latest('startedAt'), gapMs: idleMs + overrunMs };
+}
+
+const { locks, noLocks } = await withRig({ controllers: CONTROLLERS, jobs }, async (rig) => {
+  // A job counts as long only once it has a history.
+  const history = await rig.release([...long, ...short].map((job) => ({ job, ms: job.meanMs })));
+  await rig.finish(history.accepted);
+  return { locks: await burst(rig, SCALED), noLocks: await burst(rig, { ...SCALED, longAfter: 'never' }) };
+});
+
+const bound = lowerBound(builds, slots);
+const { gapMs } = noLocks;
+const workOf = (some) => sum(some.map(({ ms }) => ms));
+const longShare = workOf(builds.filter(({ job }) => long.includes(job))) / workOf(builds);
+const cells = (ms) => [inSeconds(ms), (ms / bound).toFixed(3)];
+const measured = (title, { ms, lastStartMs }) => [title, 'run', ...cells(ms), inSeconds(lastStartMs), '-'];
+const computed = (title, timeWith) => [
+  title,
+  'computed',
+  ...cells(timeWith(gapMs)),
+  '-',
+  (timeWith(0) / bound).toFixed(3),
+];
+const longestFirst = builds.toSorted((a, b) => b.job.meanMs - a.job.meanMs);
+
+console.log(
+  `${count} builds on ${slots.length} simulated controllers with ${sum(slots)} slots, seed ${seed}, ${machine}`,
+);
+console.log(
+  `${longBuilds} are long, and make ${percent(longShare)} of the work. The lower bound is ${inSeconds(bound)}.`,
+);
+console.log(`A second stands for two minutes: longAfter is ${SCALED.longAfter} s and ageing ${SCALED.ageing} s.`);
+printTable([
+  ['', '', 'time', 'over bound', 'last start', 'with no gap'],
+  measured('scheduler, with locks', locks),
+  measured('scheduler, longAfter: never', noLocks),
+  computed('static split', (gap) => staticSplit(builds, slots, gap)),
+  computed('first free controller', (gap) => firstFree(builds, slots, gap)),
+  computed('the same, longest job first', (gap) => firstFree(longestFirst, slots, gap)),
+]);
+console.log(`Computed rows pay the gap that the run without locks left per build: ${gapMs.toFixed(0)} ms.`);
+console.log('A static split needs no dispatcher, so its figure with no gap is the fair one.');
+judge(`with locks, at most ${TARGET.toFixed(2)} times the lower bound`, locks.ms / bound <= TARGET);
