@@ -125,13 +125,14 @@ describe('over random fleets and backlogs', () => {
         const { scene, lanes, demandOf } = staged;
         const free = lanes.filter((it) => !explainWait(demandOf(it), scene)).map(({ head }) => head.id);
         const verdicts = lanes.map((it) => scene.seats.map((seat) => verdictOf(seat, demandOf(it), scene)));
-        const [first] = await dispatch(staged);
-        if (first) {
-          expect(free).toContain(first.demand.head.id);
-          expect(verdicts[first.demand.key][scene.seats.indexOf(first.seat)]).toBeNull();
+        const placed = await dispatch(staged);
+        for (const { demand, seat } of placed.slice(0, 1)) {
+          expect(free).toContain(demand.head.id);
+          expect(verdicts[demand.key][scene.seats.indexOf(seat)]).toBeNull();
         }
         // A build further up the line may have had the free slots gathered for it.
-        else if (scene.seats.every(({ reservation }) => !reservation)) expect(free).toEqual([]);
+        const acted = placed.length > 0 || scene.seats.some(({ reservation }) => reservation);
+        expect(acted ? [] : free).toEqual([]);
         expect(lanes.filter((it) => it.head && !explainWait(demandOf(it), scene))).toEqual([]);
       }),
       SEEDED,
@@ -158,7 +159,7 @@ describe('over random fleets and backlogs', () => {
       }
     });
     await fc.assert(property, { ...SEEDED, numRuns: 1000 });
-    expect([...named].sort()).toEqual(Object.keys(GROUNDS).sort());
+    expect(named).toEqual(new Set(Object.keys(GROUNDS)));
   });
 
   it('a build starts when and where its outlook says, if builds take their usual time', () =>

@@ -26,6 +26,8 @@ const BODIES = {
   'job.rename': { name: 'renamed' },
   'job.rollback': { version: 1 },
   'build.submit': { job: PRIVATE },
+  'build.cancelMany': { all: true, status: ['queued', 'starting', 'running'] },
+  'build.prioritize': { priority: 1 },
   'build.settle': { as: 'lost' },
   'token.create': { name: 'new', role: 'viewer' },
   'webhook.save': { url: 'http://127.0.0.1:9/', jobs: ['none'] },
@@ -46,6 +48,9 @@ const OTHERWISE = {
       'caller.get',
       'queue.get',
       'queue.lanes',
+      'queue.pauses',
+      'scheduling.get',
+      'build.cancelMany',
       'controller.get',
     ]
       .concat(['controller', 'job', 'build', 'token', 'webhook', 'delivery', 'audit'].map((kind) => `${kind}.list`))
@@ -64,6 +69,7 @@ describe('every route in the OpenAPI document', () => {
     const build = await owner.submit(PRIVATE);
     await owner.submit(PRIVATE, { requires: { labels: PRIVATE } });
     await until(async () => (await owner.read(`/builds/${build.id}/inputs`)).items[0]);
+    await owner.post(`/jobs/${PRIVATE}/pause`, { reason: PRIVATE }).expect(204);
     const delivery = await until(async () => (await owner.read('/deliveries?status=delivered')).items[0]);
     const ids = { builds: build.id, deliveries: delivery.id, tokens: (await owner.read('/me')).tokenId };
     const fill = (path: string) =>
@@ -77,7 +83,16 @@ describe('every route in the OpenAPI document', () => {
           input: 'Go',
         }[name];
       });
-    const lists = ['/jobs', '/builds', '/tokens', '/webhooks', '/deliveries', '/audit', `/builds/${build.id}/inputs`];
+    const lists = [
+      '/jobs',
+      '/builds',
+      '/tokens',
+      '/webhooks',
+      '/deliveries',
+      '/audit',
+      '/queue/pauses',
+      `/builds/${build.id}/inputs`,
+    ];
     const before = await Promise.all(lists.map(owner.read));
 
     const operations = (await operationsOf(api)).filter(({ access }) => access !== 'open');

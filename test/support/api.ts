@@ -67,6 +67,10 @@ export class Api {
   run = async (job: string, rest: object = {}) => this.ended(await this.submit(job, rest));
   log = async ({ id }: { id: number }) => (await this.get(`/builds/${id}/log`).expect(200)).text;
 
+  cancel = async (build: { id: number }) => this.ended(bodyOf(await this.post(`/builds/${build.id}/cancel`)));
+  waitsFor = (build: { id: number }, reason: string) => this.reaches(build, { status: 'queued', waiting: { reason } });
+  why = ({ id }: { id: number }) => this.read(`/builds/${id}/why`);
+
   controllerIs(name: string, expected: object) {
     return until(async () => {
       const controller = await this.read(`/controllers/${encodeURIComponent(name)}`);
@@ -76,8 +80,8 @@ export class Api {
   }
 
   /** Makes the tenant if need be, and a token in it. */
-  async as(tenant: string, role: string) {
-    bodyOf(await this.put(`/tenants/${tenant}`, {}));
+  async as(tenant: string, role: string, quota: object = {}) {
+    bodyOf(await this.put(`/tenants/${tenant}`, quota));
     const { token } = bodyOf(await this.post('/tokens', { name: role, role }).set('x-tenant', tenant), 201);
     return new Api(this.url, token);
   }

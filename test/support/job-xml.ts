@@ -28,6 +28,11 @@ export const git = (url: string, branch: string) => `<scm class="hudson.plugins.
 
 export const CONCURRENT = '<concurrentBuild>true</concurrentBuild>';
 
+/** Sleeps for T seconds. Its builds may run side by side. */
+export const sleeper = (...names: string[]) => freestyle('sleep $T', CONCURRENT + parameters('T', ...names));
+export const FOR_LONG = { parameters: { T: 600 } };
+export const AT_ONCE = { parameters: { T: 0 } };
+
 /** Parameters of any kind, as `{ Boolean: { DRY: '<defaultValue>true</defaultValue>' } }`. */
 export function typedParameters(kinds: Record<string, Record<string, string>>) {
   const definitions = Object.entries(kinds).flatMap(([kind, named]) =>
