@@ -52,7 +52,7 @@ describe('jsched why', () => {
     await api.post(`/builds/${(await sleep(600)).id}/cancel`).expect(200);
 
     const [waiting, started, cancelled] = await Promise.all([3, 2, 4].map((id) => cli.text(`why ${id}`)));
-    expect(waiting).toMatch(/Ahead +nothing\nStart +in about (9|10)m.*, at [\d :-]+, likely on docker-1\n/);
+    expect(waiting).toMatch(/Ahead +nothing\nStart +in about (9|10)m, at [\d :-]+, likely on docker-1\n/);
     expect(started).toMatch(/Status +running\nController +docker-1\n[^]*Workspace +warm\n$/);
     expect(started).toContain((await api.read('/builds/2')).attempts[0].placement);
     expect(cancelled).toMatch(/Status +aborted\nController +none/);

@@ -15,7 +15,8 @@ function aheadText({ ofTenant, ofOthers }: NonNullable<WhyDto['ahead']>): string
 
 function startText({ startsAt, inSeconds, controller, unknown }: NonNullable<WhyDto['estimate']>): string {
   if (inSeconds === null) return `unknown: ${unknown}`;
-  const when = inSeconds === 0 ? 'now' : `in about ${span(inSeconds)}, at ${localTime(startsAt)}`;
+  const rounded = inSeconds < 300 ? inSeconds : Math.round(inSeconds / 60) * 60;
+  const when = inSeconds === 0 ? 'now' : `in about ${span(rounded)}, at ${localTime(startsAt)}`;
   return controller ? `${when}, likely on ${controller}` : when;
 }
 
@@ -23,7 +24,7 @@ function buildText({ id, job, status, waiting, ahead, estimate, placed }: WhyDto
   return fieldsOf({
     Build: `${id} (${job})`,
     Status: status,
-    Waiting: waiting?.message ?? (status === 'queued' ? 'only for its turn' : null),
+    Waiting: waiting?.message ?? (status === 'queued' ? 'it is waiting for its turn' : null),
     Ahead: ahead && aheadText(ahead),
     'First of them': ahead?.next.map((build) => `${build.id} (${build.job})`),
     Start: estimate && startText(estimate),
