@@ -3,6 +3,7 @@ import { conditionsOf } from '../builds/build-filter';
 import { Lifecycle } from '../builds/lifecycle';
 import type { Caller } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
+import { Jobs } from '../jobs/jobs';
 import { Database } from '../platform/database';
 import { whereAll } from '../platform/sql';
 import { CancelBody, CancelledDto } from './intake.dto';
@@ -16,12 +17,14 @@ const FROM = 'FROM builds b JOIN jobs j ON j.id = b.jobId WHERE b.stopReason IS 
 export class BulkCancel {
   constructor(
     private readonly database: Database,
+    private readonly jobs: Jobs,
     private readonly lifecycle: Lifecycle,
   ) {}
 
   async cancel({ tenant, name }: Caller, { all, dryRun, status, ...filter }: CancelBody): Promise<CancelledDto> {
     if (!all && Object.values(filter).flat().length === 0)
       throw Problem.field('body', 'has no filter; name a job or the like, or say "all": true');
+    if (filter.job) await this.jobs.find(tenant, filter.job);
     const reason = `cancelled by ${name}`;
     const step = status.includes('starting') || status.includes('running') ? 'stop' : 'dismiss';
     const until = performance.now() + (dryRun ? 0 : WORK_MS);

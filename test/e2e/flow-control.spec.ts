@@ -98,6 +98,7 @@ describe('cancelling by filter', () => {
     const right = await api.submit('right', AT_ONCE);
     const cancel = async (body: object) => bodyOf(await api.post('/builds/cancel', body));
     expect((await api.post('/builds/cancel', {}).expect(400)).body.detail).toContain('"all": true');
+    await api.post('/builds/cancel', { job: 'worng' }).expect(404);
     expect(await cancel({ job: 'WRONG', dryRun: true })).toEqual({ cancelled: 0, remaining: 120 });
     await until(async () => (await cancel({ job: 'wrong' })).remaining === 0);
     expect((await api.read('/builds?status=queued')).items).toMatchObject([{ id: right.id }]);
