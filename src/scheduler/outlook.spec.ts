@@ -47,6 +47,11 @@ describe('the outlook of a waiting build', () => {
     expect((await outlook(1, setup)).start).toEqual({ unknown: expect.stringContaining(words) }),
   );
 
+  it('counts what is ahead of a build that is held back', async () => {
+    const { ahead } = await outlook(3, { lanes: [{ builds: [1, 2, 3] }], pauses: [{}] });
+    expect(ahead).toMatchObject({ ofTenant: 2, ofOthers: 0 });
+  });
+
   it('is extrapolated for a build far back', async () => {
     const { ahead, start } = await outlook(10_001, { lanes: [{ builds: ids(1, 10_001), mean }] });
     expect(ahead).toMatchObject({ ofTenant: 10_000, ofOthers: 0 });

@@ -66,7 +66,8 @@ export async function outlookOf(
     const unknown = forecast.cutShort
       ? 'too many builds are ahead of it'
       : (waiting?.message ?? 'its controllers are held up');
-    return { ahead: { ofTenant, ofOthers: null, next: ahead.next }, start: { unknown } };
+    const ofOthers = rivals.some(({ tenant }) => tenant !== demand.tenant) ? null : 0;
+    return { ahead: { ofTenant, ofOthers, next: ahead.next }, start: { unknown } };
   }
   const scale = Math.max(1, ofTenant / ahead.ofTenant);
   ends.lastGuessed = false;
