@@ -73,6 +73,8 @@ const job: FieldsOf<JobBody> = {
   fleetBuildNumber: 'boolean',
   expandParameters: 'boolean',
   secretParameters: { list: 'word' },
+  uses: { fields: { credentials: { list: 'text' }, installations: { list: 'text' }, ignore: { list: 'text' } } },
+  copyArtifacts: 'boolean',
   disabled: 'boolean',
 };
 const webhook: FieldsOf<WebhookBody> = {

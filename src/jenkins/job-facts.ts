@@ -1,5 +1,6 @@
 import { secretValues } from './config-secrets';
 import { declaresFile, withDeclarativeParameters } from './declarative-parameters';
+import { readUses, type Uses } from './job-uses';
 import { BUILT_IN_LABELS, parseLabelExpression } from './label-expression';
 import { RESERVED_PARAMETERS } from './marker';
 import { NotValid } from './not-valid';
@@ -24,6 +25,7 @@ export interface JobFacts {
   disabled: boolean;
   assignedNode: string | null;
   plugins: string[];
+  uses?: Uses;
   parameters: ParameterDefinition[];
   /** Its script may declare parameters that `config.xml` doesn't. */
   openParameters: boolean;
@@ -173,6 +175,7 @@ export function readJobFacts(root: Element): JobFacts {
     disabled: isDisabled(root),
     assignedNode: readAssignedNode(root),
     plugins: [...new Set([...readPlugins(root), ...(declarative ? ['pipeline-model-definition'] : [])])].sort(),
+    uses: readUses(effectiveElements(root), textOf(root, 'definition', 'script')),
     ...(kind === 'pipeline' ? readPipeline(root) : readProject(root)),
   };
 }

@@ -1,11 +1,11 @@
 import { Column, Entity, PrimaryGeneratedColumn } from 'typeorm';
 import type { Declared } from '../jenkins/job-copy';
 import type { JobFacts } from '../jenkins/job-facts';
-import { type JobPolicy, NO_SCHEDULING } from './jobs.dto';
+import { type JobPolicy, POLICY_DEFAULTS } from './jobs.dto';
 
 const completed = {
   to: (policy: unknown) => policy,
-  from: (stored?: object) => stored && { ...stored, ...NO_SCHEDULING, ...stored },
+  from: (stored?: object) => stored && { ...stored, ...POLICY_DEFAULTS, ...stored },
 };
 
 @Entity('jobs')

@@ -9,6 +9,8 @@ import { concurrencyInput, concurrencyShown, orFleets, policyInput, policyShown 
 
 const onLoss = z.enum(['rerun', 'never']);
 
+const names = z.array(plainName).max(200).default([]);
+
 export class JobPath extends dtoOf(z.object({ name: jobName })) {}
 export class VersionPath extends dtoOf(z.object({ name: jobName, version: wholeNumber(1) })) {}
 
@@ -32,11 +34,17 @@ export class JobBody extends dtoOf(
         .boolean()
         .default(false)
         .describe('Let Jenkins expand `$NAME` in the values sent to a job that is no Pipeline.'),
-      secretParameters: z
-        .array(plainName)
-        .max(200)
-        .default([])
-        .describe('Names to treat as passwords, such as those that only a Jenkinsfile declares.'),
+      secretParameters: names.describe('Names to treat as passwords, such as those that only a Jenkinsfile declares.'),
+      uses: z
+        .strictObject({
+          credentials: names.describe(
+            "Ids that can't be read from the config.xml, as a Jenkinsfile in SCM names them.",
+          ),
+          installations: names.describe('The same for the names of tool installations.'),
+          ignore: names.describe('Ids and names in the config.xml that a controller need not have.'),
+        })
+        .prefault({}),
+      copyArtifacts: z.boolean().default(true).describe('Where there is an artifact store.'),
       ...orFleets(policyInput),
       concurrency: concurrencyInput.nullable().default(null),
       disabled: z.boolean().optional().describe('Left out, it follows a change of `<disabled>`, and otherwise stays.'),
@@ -59,10 +67,16 @@ export class DiffQuery extends dtoOf(
   }),
 ) {}
 
-const scheduling = z.object({ ...orFleets(policyShown.shape), concurrency: concurrencyShown.nullable().default(null) });
+const namesShown = z.array(z.string()).default([]);
+const optional = z.object({
+  uses: z.object({ credentials: namesShown, installations: namesShown, ignore: namesShown }).prefault({}),
+  copyArtifacts: z.boolean().default(true),
+  ...orFleets(policyShown.shape),
+  concurrency: concurrencyShown.nullable().default(null),
+});
 
 /** What a stored policy that lacks these fields means. */
-export const NO_SCHEDULING = scheduling.parse({});
+export const POLICY_DEFAULTS = optional.parse({});
 
 const policy = z.object({
   requires: requiresShown,
@@ -74,7 +88,7 @@ const policy = z.object({
   fleetBuildNumber: z.boolean(),
   expandParameters: z.boolean(),
   secretParameters: z.array(z.string()),
-  ...scheduling.shape,
+  ...optional.shape,
 });
 /** All that is saved with a `config.xml`. Times are seconds. */
 export type JobPolicy = z.infer<typeof policy>;
