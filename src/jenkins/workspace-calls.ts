@@ -6,7 +6,7 @@ const FIRST_STEPS = 60;
 
 interface Run {
   _class: string;
-  actions?: ({ nodes?: { id: string; actions?: ({ _class?: string } | null)[] }[] } | null)[];
+  actions?: ({ nodes?: { id: string; displayName?: string }[] } | null)[];
 }
 
 export class WorkspaceCalls {
@@ -18,14 +18,14 @@ export class WorkspaceCalls {
     return path !== null && (await this.http.send(`${path}/ws/*plain*`).then(textOfAnswer, nullIfMissing)) === null;
   }
 
-  /** A Pipeline shows a workspace only under the step that took it. */
+  /** A Pipeline shows a workspace only under the step that took it, which the API tells by nothing but its name. */
   private async pathOf(ref: ExecutionRef): Promise<string | null> {
-    const run = await this.http.find<Run>(executionPath(ref), `actions[nodes[id,actions[_class]]{0,${FIRST_STEPS}}]`);
+    const run = await this.http.find<Run>(executionPath(ref), `actions[nodes[id,displayName]{0,${FIRST_STEPS}}]`);
     if (!run) return null;
     if (!run._class.endsWith('.WorkflowRun')) return jobPath(ref.job);
     const step = run.actions
       ?.flatMap((action) => action?.nodes ?? [])
-      .find(({ actions }) => actions?.some((action) => action?._class?.endsWith('.WorkspaceActionImpl')));
+      .find(({ displayName }) => displayName?.startsWith('Allocate node'));
     return step ? `${executionPath(ref)}/execution/node/${encodeURIComponent(step.id)}` : null;
   }
 }

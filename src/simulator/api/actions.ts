@@ -68,8 +68,10 @@ export function runActions(run: Run): Bean[] {
 
 /** The only step that is shown is the first `node` block, under the id that it has at the top of a script. */
 function flowGraph({ record }: Run): Bean {
-  const actions = [new Bean('org.jenkinsci.plugins.workflow.support.actions.WorkspaceActionImpl')];
-  const step = new Bean('org.jenkinsci.plugins.workflow.cps.nodes.StepStartNode', { id: NODE_BLOCK_ID, actions });
+  const step = new Bean('org.jenkinsci.plugins.workflow.cps.nodes.StepStartNode', {
+    id: NODE_BLOCK_ID,
+    displayName: 'Allocate node : Start',
+  });
   return new Bean(
     'org.jenkinsci.plugins.workflow.job.views.FlowGraphAction',
     { nodes: record.workspace ? [step] : [] },
