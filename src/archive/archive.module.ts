@@ -2,14 +2,21 @@ import { Module } from '@nestjs/common';
 import { BuildsModule } from '../builds/builds.module';
 import { FleetModule } from '../fleet/fleet.module';
 import { ArchiveApi } from './archive.api';
+import { ArtifactStore } from './artifact-store';
+import { Artifacts } from './artifacts';
+import { ArtifactsApi } from './artifacts.api';
+import { Copier } from './copier';
+import { CopyLedger } from './copy-ledger';
+import { CopyRequests } from './copy-requests';
+import { CopyAlerts } from './copy.alerts';
 import { Executions } from './executions';
 import { LogReader } from './log-reader';
 import { LogWriter } from './log-writer';
 
 @Module({
   imports: [BuildsModule, FleetModule],
-  controllers: [ArchiveApi],
-  providers: [Executions, LogReader, LogWriter],
-  exports: [Executions, LogReader, LogWriter],
+  controllers: [ArchiveApi, ArtifactsApi],
+  providers: [Artifacts, ArtifactStore, Copier, CopyAlerts, CopyLedger, CopyRequests, Executions, LogReader, LogWriter],
+  exports: [CopyRequests, Executions, LogReader, LogWriter],
 })
 export class ArchiveModule {}

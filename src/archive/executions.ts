@@ -1,10 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { Builds } from '../builds/builds';
+import type { Attempt } from '../builds/rows';
 import { Fleet } from '../fleet/fleet';
 import { Problem } from '../gateway/problem';
 import type { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import type { ExecutionRef } from '../jenkins/job-name';
+
+/** An attempt that has an execution. */
+export type Executed = Attempt & { executionNumber: number };
+type Work<T> = (client: JenkinsClient, ref: ExecutionRef, confirm: () => Promise<void>) => Promise<T>;
 
 /** Lets a caller reach what a build left on its controller, without knowing which that is. */
 @Injectable()
@@ -14,15 +19,26 @@ export class Executions {
     private readonly fleet: Fleet,
   ) {}
 
-  /** Runs `work` on the execution of the build's latest attempt. Gives null if that has none. */
-  async reach<T>(
-    tenant: string,
-    buildId: number,
-    work: (client: JenkinsClient, ref: ExecutionRef) => Promise<T>,
-  ): Promise<T | null> {
+  /** The build's latest attempt, or null if that has no execution. */
+  async latest(tenant: string, buildId: number): Promise<Executed | null> {
     await this.builds.find(buildId, tenant);
     const attempt = (await this.builds.attemptsOf(buildId)).at(-1);
     if (!attempt?.executionNumber || attempt.status === 'lost') return null;
+    return { ...attempt, executionNumber: attempt.executionNumber };
+  }
+
+  /** Runs `work` on the execution of the build's latest attempt. Gives null if that has none. */
+  async reach<T>(tenant: string, buildId: number, work: Work<T>): Promise<T | null> {
+    const attempt = await this.latest(tenant, buildId);
+    return attempt && this.visit(attempt, work);
+  }
+
+  /**
+   * Runs `work` on the attempt's execution. Whatever stands in the way is a `Problem`: 410 if it is for good.
+   * Work that goes on for long calls `confirm` to know that the execution is still the attempt's.
+   */
+  async visit<T>(attempt: Executed, work: Work<T>): Promise<T> {
+    const { buildId } = attempt;
     const gone = (why: string) =>
       new Problem(410, 'execution_gone', `Build ${buildId} ran on "${attempt.controller}", which ${why}.`);
     const away = (why: string | null) =>
@@ -37,10 +53,13 @@ export class Executions {
     if (controller.state === 'down') throw away(controller.problem);
     const client = this.fleet.client(controller);
     const ref = { job: attempt.job, number: attempt.executionNumber };
-    try {
-      // The number may since have gone to another execution, perhaps another tenant's.
+    // The number may since have gone to another execution, perhaps another tenant's.
+    const confirm = async () => {
       if ((await client.executions.get(ref))?.marker !== attempt.marker) throw gone('no longer keeps it');
-      return await work(client, ref);
+    };
+    try {
+      await confirm();
+      return await work(client, ref, confirm);
     } catch (error) {
       if (!(error instanceof JenkinsError)) throw error;
       if (error.status >= 400 && error.status < 500)

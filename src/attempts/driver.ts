@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
+import { CopyRequests } from '../archive/copy-requests';
 import { LogReader } from '../archive/log-reader';
 import { LogWriter } from '../archive/log-writer';
 import { Builds } from '../builds/builds';
@@ -47,6 +48,7 @@ export class Driver {
     warmer: Warmer,
     logWriter: LogWriter,
     logReader: LogReader,
+    artifacts: CopyRequests,
     installation: Installation,
     secrets: Secrets,
     settings: Settings,
@@ -66,6 +68,7 @@ export class Driver {
       warmer,
       logWriter,
       logReader,
+      artifacts,
     };
     const platform = { installation, secrets, settings, background, clock, log };
     this.current = leadership.perTerm((term) => {

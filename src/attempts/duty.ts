@@ -1,3 +1,4 @@
+import { CopyRequests } from '../archive/copy-requests';
 import { LogReader } from '../archive/log-reader';
 import { LogWriter } from '../archive/log-writer';
 import { Builds } from '../builds/builds';
@@ -32,6 +33,7 @@ export interface Duty {
   warmer: Warmer;
   logWriter: LogWriter;
   logReader: LogReader;
+  artifacts: CopyRequests;
   installation: Installation;
   secrets: Secrets;
   settings: Settings;

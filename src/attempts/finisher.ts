@@ -23,8 +23,9 @@ export class Finisher {
 
   /** Returns whether the attempt was closed. */
   async finish(attempt: OpenAttempt, { client, controller }: Look, execution: Execution & Finished): Promise<boolean> {
-    const { term, lifecycle, records, holds, versions, background, log } = this.duty;
-    const pipeline = (await versions.get(attempt.versionId)).facts.kind === 'pipeline';
+    const { term, lifecycle, records, holds, versions, artifacts, background, log } = this.duty;
+    const { facts, policy } = await versions.get(attempt.versionId);
+    const pipeline = facts.kind === 'pipeline';
     const circumstances = { pipeline, restarted: execution.session !== attempt.session };
     const sighting = {
       executionNumber: execution.number,
@@ -32,7 +33,12 @@ export class Finisher {
       repository: execution.repository ?? attempt.repository,
     };
     const outcome = certainResult(execution, circumstances);
-    const storeResult = () => term.transaction((tx) => lifecycle.note(tx, attempt, { ...sighting, outcome }));
+    const requestCopy = policy.copyArtifacts ? artifacts.prepare(client, attempt, execution.number) : undefined;
+    const storeResult = () =>
+      term.transaction(async (tx) => {
+        // With a stored result, the loss of the controller closes the attempt too, and that doesn't come by here.
+        if ((await lifecycle.note(tx, attempt, { ...sighting, outcome })) && outcome) await requestCopy?.(tx);
+      });
     const slow = setTimeout(() => void background.run('storing a result', storeResult), SLOW_MS);
     try {
       this.copies.release(attempt);
@@ -54,6 +60,7 @@ export class Finisher {
         if (ending.kind !== 'result') return true;
         if (ending.result !== 'aborted') await records.addDuration(tx, attempt.jobId, execution.durationMs);
         await records.addWorkspace(tx, attempt, { job: attempt.job, number: execution.number });
+        await requestCopy?.(tx);
         return true;
       });
     } finally {

@@ -119,8 +119,20 @@ export class ExecutionCalls {
     return (run?.artifacts ?? []).map(({ relativePath, fileName }) => ({ path: relativePath, name: fileName }));
   }
 
-  download(ref: ExecutionRef, path: string): Promise<Answer | null> {
-    const encoded = path.split('/').map(encodeURIComponent).join('/');
+  /** Whose execution it is and whether it has any artifact, in one small answer. */
+  async glance(ref: ExecutionRef): Promise<{ marker: string | null; hasArtifacts: boolean } | null> {
+    const run = await this.http.find<{ actions?: Action[]; artifacts?: unknown[] }>(
+      executionPath(ref),
+      `actions[${MARKER_FIELDS}],artifacts[fileName]{0,1}`,
+    );
+    return run && { marker: markerIn(run.actions), hasArtifacts: Boolean(run.artifacts?.length) };
+  }
+
+  async download(ref: ExecutionRef, path: string): Promise<Answer | null> {
+    const parts = path.split('/');
+    // No file has such a path, and it would name another page of the controller.
+    if (parts.some((part) => ['', '.', '..'].includes(part))) return null;
+    const encoded = parts.map(encodeURIComponent).join('/');
     return this.http
       .send(`${executionPath(ref)}/artifact/${encoded}`, { pool: 'downloads', timeoutMs: DOWNLOAD_TIMEOUT_MS })
       .catch(nullIfMissing);

@@ -36,6 +36,14 @@ const secret = (least: number) => {
   return z.string({ error }).min(least, { error });
 };
 
+const matching = (pattern: RegExp, error: string) => z.string().regex(pattern, { error }).optional();
+
+function endpointIn(text: string): string {
+  const { protocol, username, password, search, hash, href } = new URL(text);
+  if (!/^https?:$/.test(protocol) || username || password || search || hash) throw new Error('not an endpoint');
+  return href.replace(/\/+$/, '');
+}
+
 const schema = z.object({
   DATABASE_URL: parsedBy(parseDatabaseUrl, 'must look like mysql://user:password@host:3306/database'),
   REDIS_URL: parsedBy(
@@ -60,6 +68,28 @@ const schema = z.object({
   JSCHED_RESTART_TIMEOUT_MS: whole(1000, 86_400_000, 900_000),
   JSCHED_WEBHOOK_RETRY_MS: whole(1, 600_000, 1000),
   JSCHED_LOG_LIMIT_BYTES: whole(1024 * 1024, 1024 ** 3, 64 * 1024 * 1024),
+  JSCHED_ARTIFACT_DIR: z.string().optional(),
+  JSCHED_ARTIFACT_S3_ENDPOINT: parsedBy(
+    endpointIn,
+    'must look like https://s3.example.com, without a user name, a password or a query',
+  ).optional(),
+  JSCHED_ARTIFACT_S3_REGION: matching(/^[a-z\d]+(-[a-z\d]+)*$/i, 'must be a region, such as eu-west-1'),
+  JSCHED_ARTIFACT_S3_BUCKET: matching(
+    /^[a-z\d][\w.-]{1,61}[a-z\d]$/i,
+    "must be a bucket's name alone: 3 to 63 letters, digits, dots and hyphens",
+  ),
+  JSCHED_ARTIFACT_S3_PREFIX: matching(
+    /^(?=.{1,512}$)\/?(\w[\w.-]*\/)*(\w[\w.-]*)?$/,
+    'must look like builds/artifacts, in at most 512 ASCII characters',
+  ),
+  JSCHED_ARTIFACT_S3_ACCESS_KEY: matching(/^[!-~]+$/, 'must be ASCII without spaces'),
+  JSCHED_ARTIFACT_S3_SECRET_KEY: z.string().optional(),
+  JSCHED_ARTIFACT_S3_PATH_STYLE: z.stringbool({ error: 'must be true or false' }).optional(),
+  JSCHED_ARTIFACT_LIMIT_BYTES: whole(1, 1024 ** 4, 2 * 1024 ** 3),
+  JSCHED_ARTIFACT_LIMIT_FILES: whole(1, 10_000, 1000),
+  JSCHED_ARTIFACT_PARALLEL: whole(1, 32, 4),
+  JSCHED_ARTIFACT_RETRY_MS: whole(1, 600_000, 1000),
+  JSCHED_ARTIFACT_GIVE_UP_MS: whole(100, 30 * 86_400_000, 86_400_000),
   JSCHED_LOG_LEVEL: z
     .string()
     .toLowerCase()
@@ -83,16 +113,37 @@ export function parseSettings<T>(shape: z.ZodType<T>, environment: Environment):
   throw new StartError(result.error.issues.map((issue) => `${issue.path.join('.')} ${issue.message}`).join('\n'));
 }
 
+const S3 = 'JSCHED_ARTIFACT_S3_';
+/** The endpoint and the keys have no default, so the S3 client never looks for its own. */
+const S3_NEEDS = ['ENDPOINT', 'BUCKET', 'ACCESS_KEY', 'SECRET_KEY'].map((name) => S3 + name);
+
+/** A misspelt name stops the start too, or it would be found out only by the artifact that was never copied. */
+function checkArtifactStore(environment: Environment): void {
+  const given = Object.keys(presentValues(environment)).filter((name) => name.startsWith('JSCHED_ARTIFACT_'));
+  const unknown = given.filter((name) => !Object.hasOwn(schema.shape, name));
+  const faults = unknown.map((name) => `${name} is not a setting; docs/artifacts.md lists them`);
+  const ofS3 = given.find((name) => name.startsWith(S3) && !unknown.includes(name));
+  if (ofS3 && given.includes('JSCHED_ARTIFACT_DIR')) {
+    faults.push(`JSCHED_ARTIFACT_DIR and ${ofS3} are both set; choose one artifact store`);
+  } else if (ofS3) {
+    const missing = S3_NEEDS.filter((name) => !given.includes(name));
+    faults.push(...missing.map((name) => `${name} is not set, and an S3 store needs it`));
+  }
+  if (faults.length > 0) throw new StartError(faults.join('\n'));
+}
+
 export class Settings {
   readonly env: z.output<typeof schema>;
 
   constructor(readonly environment: Environment) {
     this.env = parseSettings(schema, environment);
+    checkArtifactStore(environment);
   }
 
   /** Checks all that is set, before anything is started to supply what isn't. */
   static checkPresent(environment: Environment): void {
     parseSettings(schema.partial(), environment);
+    checkArtifactStore(environment);
   }
 
   /** Where callers reach the API. */

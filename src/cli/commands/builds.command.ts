@@ -1,5 +1,5 @@
 import { Command } from 'nest-commander';
-import type { ArtifactPage } from '../../archive/archive.api';
+import type { ArtifactCopyDto, ArtifactPage } from '../../archive/artifacts.dto';
 import type { BuildDto, BuildPage } from '../../builds/builds.dto';
 import type { InputPage } from '../../intake/intake.dto';
 import { Api, route } from '../client/api';
@@ -9,9 +9,10 @@ import { Output } from '../terminal/output';
 import { fieldsOf, tableOf } from '../terminal/table';
 import { printable } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
+import { ARTIFACT_COLUMNS, awaitCopy, copyText } from './artifact-copy';
 import { BUILD_COLUMNS, buildBlocks, PARAMETER_COLUMNS, titleOf } from './build-text';
 import { type Cancelling, cancelMany } from './bulk-cancel';
-import { download, targetOf } from './download';
+import { downloadAll, targetOf, wholeList } from './download';
 import {
   type Flags,
   limitOf,
@@ -142,10 +143,28 @@ export class BuildsCommand extends CommandGroup {
     this.output.done(build, `${titleOf(build)} is settled as ${body.as}.`);
   }
 
-  @Verb('artifacts <id>', "List a build's artifacts", { examples: ['builds artifacts 42'] })
+  @Verb('artifacts <id>', "List a build's artifacts, and how far they are copied to the store", {
+    examples: ['builds artifacts 42'],
+  })
   async artifacts(id: string): Promise<void> {
     const page = await this.api.get<ArtifactPage>(route`/builds/${id}/artifacts`);
-    this.output.list(page, 'artifacts', { NAME: ({ name }) => name, PATH: ({ path }) => path });
+    const plain = { NAME: ARTIFACT_COLUMNS.NAME, PATH: ARTIFACT_COLUMNS.PATH };
+    if (this.output.json || page.items.length > 0 || !page.copy?.reason)
+      this.output.list(page, 'artifacts', page.copy ? ARTIFACT_COLUMNS : plain);
+    if (page.copy && page.copy.files !== 0 && !this.output.json) this.output.note(copyText(page.copy));
+  }
+
+  @Verb('copy-artifacts <id>', "Copy those of a build's artifacts that the store lacks", {
+    flags: { '--wait': 'show the progress, and fail unless all are copied' },
+    examples: ['builds copy-artifacts 42 --wait'],
+  })
+  async copyArtifacts(id: string, { wait }: { wait?: boolean }): Promise<void> {
+    const asked = await this.api.post<ArtifactCopyDto>(route`/builds/${id}/artifacts/copy`);
+    if (!wait)
+      return this.output.done(asked, `The copy is asked for. "jsched builds artifacts ${id}" shows how it goes.`);
+    const copy = await awaitCopy(this.api, this.output, id);
+    if (copy.status !== 'copied') throw new Failure(copyText(copy), EXIT.fault);
+    this.output.done(copy, copyText(copy));
   }
 
   @Verb('download <id> [paths...]', 'Download the artifacts named, or all', {
@@ -156,11 +175,10 @@ export class BuildsCommand extends CommandGroup {
     examples: ['builds download 42 --to out', 'builds download 42 target/app.jar'],
   })
   async download(id: string, paths: string[], flags: { to: string; overwrite?: boolean }): Promise<void> {
-    const listed = async () => (await this.api.get<ArtifactPage>(route`/builds/${id}/artifacts`)).items;
-    const wanted = paths.length > 0 ? paths : (await listed()).map(({ path }) => path);
+    const wanted = paths.length > 0 ? [...new Set(paths)] : await wholeList(this.api, id);
     if (wanted.length === 0) throw new Failure(`Build ${id} has no artifacts.`, EXIT.notFound);
     const items = wanted.map((path) => ({ path, file: targetOf(flags.to, path, flags.overwrite) }));
-    for (const { path, file } of items) await download(this.api, id, path, file);
+    await downloadAll(this.api, id, items);
     this.output.result({ items }, items.map(({ file }) => printable(file)).join('\n'));
   }
 

@@ -24,6 +24,10 @@ const RUNNING = resettable({
   '--slots <count>': { about: 'executors that one build uses', parse: count },
   '--fleet-build-number <yes|no>': { about: "whether scripts see the fleet's BUILD_NUMBER", parse: yesOrNo },
   '--expand-parameters <yes|no>': { about: "whether Jenkins expands $NAME in parameters' values", parse: yesOrNo },
+  '--copy-artifacts <yes|no>': {
+    about: 'whether its artifacts go to the artifact store, if there is one',
+    parse: yesOrNo,
+  },
 });
 
 /** Puts the file and its line in place of the field's name. */
@@ -87,6 +91,7 @@ export class JobsCommand extends CommandGroup {
       'Run timeout': span(job.runTimeout),
       'Fleet build number': job.fleetBuildNumber,
       'Expand parameters': job.expandParameters,
+      'Copy artifacts': job.copyArtifacts,
       'Secret parameters': job.secretParameters,
       ...policyFields(job),
       Group: concurrencyText(job.concurrency),

@@ -1,0 +1,107 @@
+import type { Readable } from 'node:stream';
+import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import type { Attempt } from '../builds/rows';
+import { Installation } from '../platform/installation';
+import { messageOf } from '../platform/log';
+import { digest } from '../platform/secrets';
+import { Settings, StartError } from '../platform/settings';
+import { DirectoryStore } from './stores/directory-store';
+import { S3Store } from './stores/s3-store';
+import type { Store, StoredFile } from './stores/store';
+
+type Owner = Pick<Attempt, 'buildId' | 'number'>;
+
+/** Tenants read its message, so that holds a code and no address, path or key. */
+export class StoreAway extends Error {}
+
+function awayFor(cause: unknown): StoreAway {
+  const { code, name, $metadata } = cause as NodeJS.ErrnoException & { $metadata?: { httpStatusCode?: number } };
+  const words = [$metadata?.httpStatusCode && `HTTP ${$metadata.httpStatusCode}`, code ?? name].filter(Boolean);
+  return new StoreAway(`The artifact store can't be used (${words.join(' ').slice(0, 100)}).`, { cause });
+}
+
+/** The digest alone tells files apart, whatever their paths hold. The rest is for a person who looks into the store. */
+export function storedName(path: string): string {
+  const hint = path
+    .slice(path.lastIndexOf('/') + 1)
+    .slice(-60)
+    .replace(/[^\w.-]+/g, '_')
+    .replace(/\.+(?=\.|$)/g, '');
+  return `${digest(path)}-${hint}`;
+}
+
+/** The store that the settings name, if any, and where in it an artifact lies. Every failure is a `StoreAway`. */
+@Injectable()
+export class ArtifactStore implements OnModuleInit, OnApplicationShutdown {
+  private store?: Store;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly installation: Installation,
+  ) {}
+
+  get configured(): boolean {
+    return this.store !== undefined;
+  }
+
+  /** An S3 store is not asked here: while it is away, builds must run all the same. */
+  async onModuleInit(): Promise<void> {
+    const { env } = this.settings;
+    const { JSCHED_ARTIFACT_S3_ENDPOINT: endpoint, JSCHED_ARTIFACT_S3_BUCKET: bucket } = env;
+    const { JSCHED_ARTIFACT_S3_ACCESS_KEY: accessKey, JSCHED_ARTIFACT_S3_SECRET_KEY: secretKey } = env;
+    if (env.JSCHED_ARTIFACT_DIR) {
+      const directory = new DirectoryStore(env.JSCHED_ARTIFACT_DIR);
+      await directory.prepare().catch((error: unknown) => {
+        throw new StartError(`JSCHED_ARTIFACT_DIR can't be used: ${messageOf(error)}`);
+      });
+      this.store = directory;
+    } else if (endpoint && bucket && accessKey && secretKey) {
+      this.store = await S3Store.open({
+        endpoint,
+        bucket,
+        accessKey,
+        secretKey,
+        region: env.JSCHED_ARTIFACT_S3_REGION ?? 'us-east-1',
+        prefix: env.JSCHED_ARTIFACT_S3_PREFIX ?? '',
+        pathStyle: env.JSCHED_ARTIFACT_S3_PATH_STYLE ?? true,
+      });
+    }
+  }
+
+  onApplicationShutdown(): void {
+    this.store?.close?.();
+  }
+
+  put(owner: Owner, path: string, body: Readable, mostBytes: number): Promise<void> {
+    return this.use((store) => store.put(this.keyOf(owner, path), body, mostBytes));
+  }
+
+  /** Null unless the store has it with that size. */
+  async get(owner: Owner, path: string, size: number): Promise<StoredFile | null> {
+    const file = await this.use((store) => store.get(this.keyOf(owner, path)));
+    if (file?.size === size) return file;
+    file?.body.destroy();
+    return null;
+  }
+
+  async has(owner: Owner, path: string, size: number): Promise<boolean> {
+    return (await this.use((store) => store.size(this.keyOf(owner, path)))) === size;
+  }
+
+  tidy(owner: Owner): Promise<void> {
+    return this.use((store) => store.tidy(this.folderOf(owner)));
+  }
+
+  private folderOf({ buildId, number }: Owner): string {
+    return `${this.installation.id}/${Math.floor(buildId / 1000)}/${buildId}-${number}`;
+  }
+
+  private keyOf(owner: Owner, path: string): string {
+    return `${this.folderOf(owner)}/${storedName(path)}`;
+  }
+
+  private async use<T>(work: (store: Store) => Promise<T>): Promise<T> {
+    if (!this.store) throw new StoreAway('The leading instance has no artifact store.');
+    return work(this.store).catch((cause: unknown) => Promise.reject(awayFor(cause)));
+  }
+}

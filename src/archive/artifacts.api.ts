@@ -1,0 +1,66 @@
+import { Controller, Get, Param, Post, Res } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import { type Caller, Who } from '../gateway/caller';
+import { IdPath } from '../gateway/fields';
+import { Route } from '../gateway/route';
+import { Artifacts, nameOf } from './artifacts';
+import { ArtifactCopyDto, ArtifactPage, ArtifactPath } from './artifacts.dto';
+import { CopyRequests } from './copy-requests';
+
+/** RFC 8187, which leaves fewer characters as they are than a URL does. */
+const attachment = (name: string) =>
+  `attachment; filename*=UTF-8''${encodeURIComponent(name).replace(/['()*]/g, (it) => `%${it.charCodeAt(0).toString(16)}`)}`;
+
+@ApiTags('builds')
+@Controller('api/v1/builds/:id/artifacts')
+export class ArtifactsApi {
+  constructor(
+    private readonly artifacts: Artifacts,
+    private readonly requests: CopyRequests,
+  ) {}
+
+  @Get()
+  @Route({
+    id: 'build.artifacts',
+    access: 'viewer',
+    summary: "List a build's artifacts, and how far they are copied",
+    answers: ArtifactPage,
+  })
+  list(@Who() { tenant }: Caller, @Param() { id }: IdPath): Promise<ArtifactPage> {
+    return this.artifacts.list(tenant, id);
+  }
+
+  @Post('copy')
+  @Route({
+    id: 'build.copyArtifacts',
+    access: 'admin',
+    summary: "Copy those of a build's artifacts that the store lacks",
+    status: 202,
+    answers: ArtifactCopyDto,
+  })
+  async copy(@Who() { tenant }: Caller, @Param() { id }: IdPath): Promise<ArtifactCopyDto> {
+    await this.requests.again(tenant, id);
+    return this.artifacts.progress(tenant, id);
+  }
+
+  @Get(':path')
+  @Route({
+    id: 'build.artifact',
+    access: 'viewer',
+    summary: 'Download an artifact',
+    answers: 'application/octet-stream',
+  })
+  async download(@Who() { tenant }: Caller, @Param() { id, path }: ArtifactPath, @Res() reply: FastifyReply) {
+    const { body, size, sha256 } = await this.artifacts.open(tenant, id, path);
+    await reply
+      .type('application/octet-stream')
+      .headers({
+        'content-disposition': attachment(nameOf(path)),
+        ...(size !== undefined && { 'content-length': size }),
+        // RFC 9530.
+        ...(sha256 && { 'repr-digest': `sha-256=:${Buffer.from(sha256, 'hex').toString('base64')}:` }),
+      })
+      .send(body);
+  }
+}

@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import { dtoOf } from '../gateway/dto';
+import { time, wholeNumber } from '../gateway/fields';
+import { pageSchema } from '../gateway/paging';
+import { COPY_STATUSES } from './copy-rows';
+
+export class ArtifactPath extends dtoOf(
+  z.object({ id: wholeNumber(1), path: z.string().max(4096).describe('A "/" in it is written %2F.') }),
+) {}
+
+const artifact = z.object({
+  path: z.string(),
+  name: z.string(),
+  url: z.string(),
+  state: z
+    .enum(['pending', 'copying', 'copied', 'skipped', 'failed'])
+    .nullable()
+    .describe('Of its copy in the artifact store; `skipped` is past a limit. Null if none was asked for.'),
+  size: z.number().nullable().describe('In bytes. Jenkins tells it only when the file is fetched.'),
+  copiedBytes: z.number(),
+  sha256: z.string().nullable(),
+  reason: z.string().nullable().describe('Why it is skipped or failed.'),
+});
+
+const copy = z.object({
+  status: z.enum(COPY_STATUSES).describe('`partial`: all that the limits allow is copied.'),
+  reason: z.string().nullable().describe('Why the last try failed, or why not all is copied.'),
+  files: z.number().nullable().describe('Null until the controller has listed them.'),
+  copiedFiles: z.number(),
+  copiedBytes: z.number(),
+  requestedAt: time,
+  retryAt: time.nullable(),
+  finishedAt: time.nullable(),
+});
+
+export class ArtifactPage extends dtoOf(
+  pageSchema(artifact).extend({ copy: copy.nullable().describe('Null if no copy was asked for.') }),
+) {}
+export class ArtifactCopyDto extends dtoOf(copy) {}
+
+export type ArtifactView = z.output<typeof artifact>;

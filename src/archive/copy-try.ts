@@ -1,0 +1,198 @@
+import { oneLine, span } from '../alerts/words';
+import { Problem } from '../gateway/problem';
+import type { JenkinsClient } from '../jenkins/jenkins-client';
+import { JenkinsError } from '../jenkins/jenkins-error';
+import type { ExecutionRef } from '../jenkins/job-name';
+import type { Clock } from '../platform/clock';
+import type { Log } from '../platform/log';
+import type { Settings } from '../platform/settings';
+import { isDatabaseAway } from '../platform/sql';
+import { NotLeader, type Term } from '../platform/term';
+import { type ArtifactStore, StoreAway } from './artifact-store';
+import type { CopyLedger } from './copy-ledger';
+import { outcomeOf, pastBytes, pauseAfter } from './copy-outcome';
+import type { CopyRow, FileRow } from './copy-rows';
+import type { Executed, Executions } from './executions';
+import { transfer } from './transfer';
+
+/** Answers that are about a file's name, so that asking again is of no use. */
+const BAD_NAME = [400, 414];
+
+/** What copying works with, for one term. */
+export interface CopyDuty {
+  term: Term;
+  /** Aborted when the term ends. */
+  signal: AbortSignal;
+  ledger: CopyLedger;
+  store: ArtifactStore;
+  executions: Executions;
+  settings: Settings;
+  clock: Clock;
+  log: Log;
+}
+
+/** Where a try left its copy: ended, or to be tried again after a pause. */
+export type Settled = { status: CopyRow['status']; pauseMs?: number };
+
+/** One try at one copy, a file at a time. Each step is stored, so any leader can go on from it. */
+export class CopyTry {
+  constructor(
+    private readonly duty: CopyDuty,
+    private readonly copy: CopyRow,
+  ) {}
+
+  async run(): Promise<Settled> {
+    const { ledger, signal } = this.duty;
+    const attempt = await ledger.attemptOf(this.copy);
+    if (!attempt) return this.end('Its build is no longer kept.');
+    try {
+      await this.work(attempt);
+    } catch (error) {
+      if (signal.aborted) throw new NotLeader();
+      if (error instanceof NotLeader || isDatabaseAway(error)) throw error;
+      return this.fail(error);
+    }
+    return this.end();
+  }
+
+  private async work(attempt: Executed): Promise<void> {
+    const { ledger, store, executions } = this.duty;
+    const { copy } = this;
+    if (copy.total !== null) {
+      // Leftovers only take room, and the keys may lack the right to list them.
+      await store.tidy(attempt).catch(() => undefined);
+      if (!copy.planned) await this.recount(attempt);
+      const files = await ledger.filesOf(copy.attemptId);
+      const listed = copy.planned || files.length >= Math.min(copy.total, this.env.JSCHED_ARTIFACT_LIMIT_FILES);
+      if (listed && !files.some(({ state }) => state === 'pending')) return;
+    }
+    await executions.visit(attempt, async (client, ref, confirm) => {
+      if (!copy.planned) await this.plan(client, ref, confirm);
+      const files = await ledger.filesOf(copy.attemptId);
+      const used = files.reduce((sum, { state, size }) => sum + (state === 'copied' ? (size ?? 0) : 0), 0);
+      let room = Math.max(0, this.env.JSCHED_ARTIFACT_LIMIT_BYTES - used);
+      // A file that keeps failing goes last, so that it holds up no other.
+      for (const file of files.filter(({ state }) => state === 'pending').sort((a, b) => a.tries - b.tries)) {
+        try {
+          const fate = await this.fetch(attempt, file, room, () => client.executions.download(ref, file.path), confirm);
+          await this.record(file, fate);
+          if (fate.state === 'copied') room -= fate.size ?? 0;
+        } catch (error) {
+          await this.record(file, { tries: file.tries + 1 });
+          throw error;
+        }
+      }
+    });
+  }
+
+  /** At the start of a later round, all that the store doesn't hold is pending again. */
+  private async recount(attempt: Executed): Promise<void> {
+    const { term, ledger, store } = this.duty;
+    const held: FileRow[] = [];
+    const lacking: FileRow[] = [];
+    for (const file of await ledger.filesOf(attempt.id))
+      (file.sha256 && (await store.has(attempt, file.path, file.size ?? 0)) ? held : lacking).push(file);
+    await term.transaction(async (tx) => {
+      await ledger.changeFiles(tx, held, { state: 'copied', reason: null });
+      await ledger.changeFiles(tx, lacking, { state: 'pending', reason: null, tries: 0 });
+    });
+  }
+
+  private async plan(client: JenkinsClient, ref: ExecutionRef, confirm: () => Promise<void>): Promise<void> {
+    const { term, ledger } = this.duty;
+    const paths = [...new Set((await client.executions.artifacts(ref)).map(({ path }) => path))];
+    await confirm();
+    const within = paths.slice(0, this.env.JSCHED_ARTIFACT_LIMIT_FILES);
+    // A discarder may have dropped the artifacts since an earlier round, and that must not pass for a whole copy.
+    const plan = { planned: true, total: Math.max(paths.length, this.copy.total ?? 0) };
+    await term.transaction(async (tx) => {
+      if (await ledger.changeIfCurrent(tx, this.copy, plan)) await ledger.addFiles(tx, this.copy.attemptId, within);
+    });
+    Object.assign(this.copy, plan);
+  }
+
+  private async fetch(
+    attempt: Executed,
+    file: FileRow,
+    room: number,
+    download: () => ReturnType<JenkinsClient['executions']['download']>,
+    confirm: () => Promise<void>,
+  ): Promise<Partial<FileRow>> {
+    const { store, signal } = this.duty;
+    const answer = await download().catch((error: unknown) => {
+      if (error instanceof JenkinsError && BAD_NAME.includes(error.status)) return error;
+      throw error;
+    });
+    if (answer instanceof JenkinsError)
+      return { state: 'failed', reason: `"${attempt.controller}" refuses its name (${oneLine(answer.message)}).` };
+    answer?.body.on('error', () => undefined);
+    try {
+      // Only now is it sure that this answer came from our execution.
+      await confirm();
+      if (!answer) return { state: 'failed', reason: `"${attempt.controller}" does not have it.` };
+      const result = await transfer(answer, {
+        room,
+        signal,
+        put: (body, mostBytes) => store.put(attempt, file.path, body, mostBytes),
+        report: (received) => this.record(file, { received }),
+      });
+      if (result.fits) return { state: 'copied', size: result.size, sha256: result.sha256 };
+      return { state: 'skipped', size: result.size, reason: pastBytes(this.env.JSCHED_ARTIFACT_LIMIT_BYTES) };
+    } finally {
+      answer?.body.destroy();
+    }
+  }
+
+  private async record(file: FileRow, changes: Partial<FileRow>): Promise<void> {
+    const { term, ledger } = this.duty;
+    // The time until it is given up starts again with each file that arrives.
+    const recovered = changes.state === 'copied' && this.copy.tries > 0;
+    const fresh = { tries: 0, failingSince: null, blame: null, reason: null };
+    await term.transaction(async (tx) => {
+      if (recovered) await ledger.changeIfCurrent(tx, this.copy, fresh);
+      await ledger.changeFiles(tx, [file], { received: 0, ...changes });
+    });
+    if (recovered) Object.assign(this.copy, fresh);
+  }
+
+  private async fail(error: unknown): Promise<Settled> {
+    const { term, ledger, clock, log } = this.duty;
+    const { buildId } = this.copy;
+    if (error instanceof Problem && error.status === 410) return this.end(error.message);
+    const expected = error instanceof Problem || error instanceof StoreAway;
+    if (!expected) log.error('copying artifacts failed', error, { buildId });
+    const reason = expected
+      ? oneLine(error.message, 1000)
+      : "Something unforeseen went wrong; see the scheduler's log.";
+    const failingSince = this.copy.failingSince ?? clock.now();
+    const leftMs = this.env.JSCHED_ARTIFACT_GIVE_UP_MS - clock.msSince(failingSince);
+    if (leftMs <= 0) return this.end(`It was given up after ${span(clock.msSince(failingSince))}. ${reason}`);
+
+    const tries = this.copy.tries + 1;
+    const pauseMs = Math.min(pauseAfter(tries, this.env.JSCHED_ARTIFACT_RETRY_MS), leftMs);
+    const blame = error instanceof StoreAway ? 'store' : 'controller';
+    if (reason !== this.copy.reason) log.warn('artifacts are not copied yet', { buildId, cause: reason });
+    await term.transaction((tx) =>
+      ledger.changeIfCurrent(tx, this.copy, { tries, failingSince, blame, reason, dueAt: clock.in(pauseMs) }),
+    );
+    return { status: 'pending', pauseMs };
+  }
+
+  /** With a `cause`, what is still pending is given up. */
+  private async end(cause?: string): Promise<Settled> {
+    const { term, ledger, clock, log } = this.duty;
+    const files = await ledger.filesOf(this.copy.attemptId);
+    const pending = files.filter(({ state }) => state === 'pending');
+    const outcome = cause ? { status: 'failed' as const, reason: cause } : outcomeOf(files, this.copy.total ?? 0);
+    await term.transaction(async (tx) => {
+      if (await ledger.changeIfCurrent(tx, this.copy, { ...outcome, dueAt: null, finishedAt: clock.now() }))
+        await ledger.changeFiles(tx, pending, { state: 'failed', received: 0, reason: cause });
+    });
+    log[outcome.reason ? 'warn' : 'info']('a copy of artifacts ended', { buildId: this.copy.buildId, ...outcome });
+    return outcome;
+  }
+
+  private get env() {
+    return this.duty.settings.env;
+  }
+}

@@ -1,0 +1,81 @@
+import { Injectable } from '@nestjs/common';
+import type { Finding, Words } from '../alerts/condition';
+import { Conditions } from '../alerts/conditions';
+import { oneLine, quoted } from '../alerts/words';
+import { Clock } from '../platform/clock';
+import { Database } from '../platform/database';
+import type { CopyRow } from './copy-rows';
+
+/** A failure is still told of if no instance led for this long after it. */
+const LOOK_BACK_MS = 86_400_000;
+/** By default, about half a minute of failures. */
+const TRIES_BEFORE_ALERT = 6;
+
+/** The store keeps failing, while there is still time to mend it; and a build's artifacts are given up. */
+@Injectable()
+export class CopyAlerts {
+  /** Looks for copies that have failed. Set by `watch`. */
+  nudge?: () => void;
+
+  constructor(
+    private readonly conditions: Conditions,
+    private readonly database: Database,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Safe to repeat. An installation that copies nothing never calls it, and so looks for nothing. */
+  watch(): void {
+    if (this.nudge) return;
+    this.nudge = this.conditions.watch({ kind: 'artifacts.not_copied', everyMs: 10_000, find: () => this.givenUp() });
+    this.conditions.watch({
+      kind: 'artifacts.store_away',
+      everyMs: 2000,
+      find: (open) => this.storeAway(open.size > 0),
+      allClear: () => ({
+        title: 'No artifacts wait for the store any more',
+        detail: 'They are being copied, but for those of which an artifacts.not_copied alert tells.',
+      }),
+    });
+  }
+
+  private async storeAway(told: boolean): Promise<Finding[]> {
+    const waiting = await this.database.rows<Pick<CopyRow, 'reason'>>(
+      "SELECT reason FROM artifact_copies WHERE status = 'pending' AND blame = 'store' AND tries >= ? LIMIT 1",
+      [told ? 1 : TRIES_BEFORE_ALERT],
+    );
+    return waiting.map(({ reason }) => ({
+      subject: 'store',
+      name: 'The artifact store',
+      describe: () => ({
+        title: 'The artifact store is failing',
+        detail: `${oneLine(reason ?? '')} Builds run as usual, but their artifacts are on the controllers alone. Each copy is retried for JSCHED_ARTIFACT_GIVE_UP_MS.`,
+        action: 'Check the store, its free space and the JSCHED_ARTIFACT_ settings. Copying goes on by itself.',
+      }),
+    }));
+  }
+
+  private async givenUp(): Promise<Finding[]> {
+    const failed = await this.database.rows<Pick<CopyRow, 'attemptId' | 'buildId' | 'round' | 'reason'>>(
+      "SELECT attemptId, buildId, round, reason FROM artifact_copies FORCE INDEX (by_ending) WHERE status = 'failed' AND finishedAt > ?",
+      [this.clock.in(-LOOK_BACK_MS)],
+    );
+    return failed.map(({ attemptId, buildId, round, reason }) => ({
+      subject: `${attemptId}-${round}`,
+      name: `Build ${buildId}`,
+      describe: () => this.describe(attemptId, buildId, reason),
+    }));
+  }
+
+  private async describe(attemptId: number, buildId: number, reason: string | null): Promise<Words> {
+    const [build] = await this.database.rows<{ job: string; number: number; tenant: string }>(
+      'SELECT a.job, b.number, b.tenant FROM attempts a JOIN builds b ON b.id = a.buildId WHERE a.id = ?',
+      [attemptId],
+    );
+    return {
+      title: `Artifacts of build ${buildId}${build ? ` (${quoted(build.job)} #${build.number})` : ''} are not copied`,
+      detail: oneLine(reason ?? '', 600) + (build ? ` It belongs to the tenant ${quoted(build.tenant)}.` : ''),
+      action:
+        'GET /api/v1/builds/{id}/artifacts shows which. If the controller still has them, mend the cause and POST /api/v1/builds/{id}/artifacts/copy.',
+    };
+  }
+}

@@ -1,0 +1,58 @@
+import { createHash } from 'node:crypto';
+import { Readable } from 'node:stream';
+import { type Answer, bytesOf, header } from '../jenkins/jenkins-http';
+
+const REPORT_MS = 1000;
+
+export type Transferred = { fits: true; size: number; sha256: string } | { fits: false; size: number | null };
+
+export interface Transfer {
+  /** The most bytes that the file may have. */
+  room: number;
+  signal: AbortSignal;
+  put(body: Readable, mostBytes: number): Promise<void>;
+  /** Called with the bytes so far, at most once a second. */
+  report(received: number): Promise<void>;
+}
+
+class TooLarge extends Error {}
+
+/** Streams a download into the store, no faster than that takes it. If the download broke, that is the error. */
+export async function transfer(answer: Answer, { room, signal, put, report }: Transfer): Promise<Transferred> {
+  const length = header(answer, 'content-length');
+  const announced = length === undefined ? null : Number(length);
+  if (announced !== null && announced > room) return { fits: false, size: announced };
+
+  const hash = createHash('sha256');
+  let size = 0;
+  async function* measured() {
+    let reportedAt = performance.now();
+    for await (const piece of bytesOf(answer)) {
+      size += piece.length;
+      if (size > room) throw new TooLarge();
+      hash.update(piece);
+      yield piece;
+      if (performance.now() - reportedAt < REPORT_MS) continue;
+      await report(size);
+      reportedAt = performance.now();
+    }
+  }
+
+  let broken: Error | undefined;
+  const body = Readable.from(measured(), { objectMode: false }).on('error', (error) => {
+    // A store that fails stops reading, which shows here as an abort.
+    if (error.name !== 'AbortError') broken = error;
+  });
+  const cut = () => answer.body.destroy();
+  signal.throwIfAborted();
+  signal.addEventListener('abort', cut);
+  try {
+    await put(body, announced ?? room);
+    return { fits: true, size, sha256: hash.digest('hex') };
+  } catch (error) {
+    if (broken instanceof TooLarge) return { fits: false, size: null };
+    throw broken ?? error;
+  } finally {
+    signal.removeEventListener('abort', cut);
+  }
+}

@@ -1,0 +1,34 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { ArtifactCopyDto, ArtifactPage, ArtifactView } from '../../archive/artifacts.dto';
+import { type Api, route } from '../client/api';
+import { EXIT, Failure } from '../failure';
+import type { Output } from '../terminal/output';
+import type { Columns } from '../terminal/table';
+import { counted } from '../terminal/text';
+
+const POLL_MS = 500;
+const OUTAGE_SECONDS = 60;
+
+export const ARTIFACT_COLUMNS = {
+  NAME: ({ name }) => name,
+  COPY: ({ state }) => state,
+  BYTES: ({ size, copiedBytes }) => size ?? (copiedBytes > 0 ? `${copiedBytes}+` : null),
+  PATH: ({ path }) => path,
+} satisfies Columns<ArtifactView>;
+
+export function copyText({ status, files, copiedFiles, copiedBytes, reason }: ArtifactCopyDto): string {
+  const state = { pending: 'is pending', copied: 'is complete', partial: 'is partial', failed: 'has failed' }[status];
+  const progress =
+    files === null ? '' : `: ${copiedFiles} of ${counted(files, 'file')}, ${counted(copiedBytes, 'byte')}`;
+  return `The copy ${state}${progress}.${reason ? ` ${reason}` : ''}`;
+}
+
+/** Tells of each step on stderr, until the copy has ended. */
+export async function awaitCopy(api: Api, output: Output, id: string): Promise<ArtifactCopyDto> {
+  for (let told = ''; ; await delay(POLL_MS)) {
+    const { copy } = await api.get<ArtifactPage>(route`/builds/${id}/artifacts`, { retryFor: OUTAGE_SECONDS });
+    if (!copy) throw new Failure('The instance that answered has no artifact store.', EXIT.conflict);
+    if (copy.status !== 'pending') return copy;
+    if (copyText(copy) !== told) output.note((told = copyText(copy)));
+  }
+}
