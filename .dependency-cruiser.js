@@ -18,6 +18,7 @@ const order = [
   'workspaces',
   'attempts',
   'intake',
+  'maintenance',
   'simulator',
   'cli',
 ];

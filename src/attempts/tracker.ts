@@ -138,7 +138,7 @@ export class Tracker {
       session: observation.session,
       reason: takeBack ? TAKEN_BACK : waiting,
     });
-    if (!takeBack && !attempt.stopReason) return;
+    if (!takeBack && !attempt.stopReason && !attempt.moving) return;
     await client.executions.cancelQueueItem(item.id);
     this.duty.monitor.lookSoon(controller.id);
   }
@@ -171,7 +171,7 @@ export class Tracker {
 
     const { policy, facts } = await versions.get(attempt.versionId);
     const ageMs = clock.msSince(attempt.sentAt ?? attempt.createdAt);
-    if (attempt.stopReason) {
+    if (attempt.stopReason || attempt.moving) {
       this.stoppedEarly ??= facts.kind === 'pipeline' && ageMs < 5000;
       try {
         if (await this.stopper.press(client, ref, this.stoppedEarly)) monitor.lookSoon(controller.id, 100);

@@ -9,7 +9,7 @@ import { HIDDEN } from '../platform/secrets';
 import { AuditEntry } from './audit-entry.entity';
 
 /** Fields that may hold a secret. A job's text is kept in its versions, and the entry names the version. */
-const UNRECORDED = new Set(['apiToken', 'password', 'secret', 'configXml', 'caCertificate', 'parameters']);
+const UNRECORDED = new Set(['apiToken', 'password', 'secret', 'key', 'configXml', 'caCertificate', 'parameters']);
 
 /** Records every change that a route made, so that a new route can't be forgotten. */
 @Injectable()
@@ -32,7 +32,7 @@ export class AuditInterceptor implements NestInterceptor {
   private async record(
     route: RouteInfo,
     request: CallerRequest,
-    answer: { id?: number; version?: unknown } = {},
+    answer: { id?: number; name?: string; version?: unknown } = {},
   ): Promise<void> {
     const { caller, body, params } = request;
     if (!caller) return;
@@ -45,7 +45,7 @@ export class AuditInterceptor implements NestInterceptor {
       actor: caller.name,
       tokenId: caller.tokenId,
       action: route.id,
-      target: (Object.values(params as object).join(' ') || String(answer.id ?? '')).slice(0, 600),
+      target: (Object.values(params as object).join(' ') || String(answer.id ?? answer.name ?? '')).slice(0, 600),
       details: { ...Object.fromEntries(given), ...(typeof answer.version === 'number' && { version: answer.version }) },
       requestId: request.id,
       address: request.ip.slice(0, 64),

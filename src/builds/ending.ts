@@ -14,6 +14,8 @@ export type Ending =
   | { kind: 'refused'; reason: string; last: boolean }
   /** It was never sent. */
   | { kind: 'withdrawn'; reason: string }
+  /** It was stopped, or vanished, while its controller was being emptied. */
+  | { kind: 'moved'; reason: string }
   /** It may have run, and there is no result. */
   | { kind: 'lost'; reason: string }
   /** An operator says what is to become of a lost one. */
@@ -23,6 +25,13 @@ export interface Fate {
   attempt: AttemptStatus;
   build: BuildStatus;
   reason: string | null;
+}
+
+/** A stop can show as a failure too, so of an attempt that is being moved only a success counts. */
+export function whenMoving(ending: Ending, controller: string): Ending {
+  const cutShort =
+    ending.kind === 'result' ? ending.result !== 'succeeded' : ['cancelled', 'lost'].includes(ending.kind);
+  return cutShort ? { kind: 'moved', reason: `${controller} was drained, and the deadline passed` } : ending;
 }
 
 /** What an ending means for the build. `losses` counts its earlier lost attempts. */
@@ -44,7 +53,8 @@ export function fateOf(
     case 'cancelled':
       return { attempt: 'aborted', build: 'aborted', reason: stopReason ?? reason };
     case 'withdrawn':
-      return again('withdrawn');
+    case 'moved':
+      return again(ending.kind);
     case 'refused':
       return ending.last && !stopReason ? { attempt: 'refused', build: 'error', reason } : again('refused');
     case 'settled':

@@ -9,7 +9,7 @@ import { Installation } from '../platform/installation';
 import { Log } from '../platform/log';
 import type { Transaction } from '../platform/sql';
 import { BuildViews } from './build-views';
-import { type Ending, fateOf } from './ending';
+import { type Ending, fateOf, whenMoving } from './ending';
 import { type Attempt, type BuildRow, type BuildState, STATE_COLUMNS } from './rows';
 import { type BuildStatus, isFinal, TRANSITIONS } from './status';
 
@@ -101,12 +101,13 @@ export class Lifecycle {
     if (!open) return false;
     const { build, attempt } = open;
     // A result that is known outweighs the loss of the controller that gave it.
-    const ending: Ending =
+    const known: Ending =
       given.kind === 'lost' && attempt.outcome ? { kind: 'result', result: attempt.outcome } : given;
+    const ending = attempt.moving && !build.stopReason ? whenMoving(known, attempt.controller) : known;
     // Whoever decided on the ending may have seen the attempt a step earlier.
     if (ending.kind !== 'refused' && (ending.kind === 'withdrawn') === Boolean(attempt.sentAt)) return false;
     if (ending.kind === 'refused' && attempt.status === 'running') return false;
-    if (ending.kind === 'result' && attempt.status === 'starting') await this.begin(tx, build, attempt, sighting);
+    if (known.kind === 'result' && attempt.status === 'starting') await this.begin(tx, build, attempt, sighting);
 
     const lost =
       ending.kind === 'lost'
@@ -143,6 +144,17 @@ export class Lifecycle {
     if (!attempt.sentAt) return this.close(tx, attempt, { kind: 'withdrawn', reason });
     tx.afterCommit(() => this.events.emit('build.stopping', { buildId, controllerId: attempt.controllerId }));
     return true;
+  }
+
+  /** Takes an attempt off its controller, if its build may run again. It is queued only once its execution has stopped. */
+  async evict(tx: Transaction, ref: AttemptRef): Promise<boolean> {
+    const open = await this.lockOpen(tx, ref);
+    if (!open || open.attempt.moving || open.attempt.outcome) return false;
+    const { buildId, controllerId, controller, sentAt } = open.attempt;
+    if (!sentAt) return this.close(tx, ref, { kind: 'withdrawn', reason: `${controller} was drained` });
+    if (open.build.onLoss === 'never') return false;
+    tx.afterCommit(() => this.events.emit('build.stopping', { buildId, controllerId }));
+    return tx.update('attempts', { moving: true }, 'id = ?', [ref.id]);
   }
 
   /** Ends the build only if it waits. */

@@ -72,6 +72,8 @@ export interface Attempt {
   workspace: number;
   /** The controller takes no other build while this is open. */
   locks: boolean;
+  /** It is being stopped, to run elsewhere. */
+  moving: boolean;
   marker: string;
   status: AttemptStatus;
   /** Why it ended as it did, or what it is waiting for. */

@@ -1,7 +1,7 @@
 export const RESULTS = ['succeeded', 'unstable', 'failed', 'aborted'] as const;
 export const BUILD_STATUSES = ['queued', 'starting', 'running', ...RESULTS, 'lost', 'expired', 'error'] as const;
-/** `refused`: the controller turned it down. `withdrawn`: it was taken back before anything ran. */
-export const ATTEMPT_STATUSES = ['starting', 'running', ...RESULTS, 'lost', 'refused', 'withdrawn'] as const;
+/** `refused`: the controller turned it down. `withdrawn`: it was taken back before anything ran. `moved`: a drain stopped it. */
+export const ATTEMPT_STATUSES = ['starting', 'running', ...RESULTS, 'lost', 'refused', 'withdrawn', 'moved'] as const;
 
 export type Result = (typeof RESULTS)[number];
 export type BuildStatus = (typeof BUILD_STATUSES)[number];

@@ -93,10 +93,10 @@ export class TrackRecords {
     );
   }
 
-  /** Forgets all of a job's workspaces, or the one that was last used at `usedAt`. */
+  /** Forgets all of a job's workspaces, or the one on a controller, unless it has been used since `usedAt`. */
   async forget(jobId: number, only?: { controllerId: number; usedAt: Date }): Promise<void> {
     await this.database.execute(
-      `DELETE FROM workspaces WHERE jobId = ? ${only ? 'AND controllerId = ? AND usedAt = ?' : ''}`,
+      `DELETE FROM workspaces WHERE jobId = ? ${only ? 'AND controllerId = ? AND usedAt <= ?' : ''}`,
       only ? [jobId, only.controllerId, only.usedAt] : [jobId],
     );
     this.events.emit('workspace.changed', { jobId });

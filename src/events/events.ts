@@ -2,8 +2,10 @@
 export interface Events {
   /** A controller was registered, or its registration replaced. */
   'controller.registered': { controllerId: number };
-  /** Its row changed in any other way, or is gone. */
+  /** Its row changed in any other way, or is gone. 0 stands for all. */
   'controller.changed': { controllerId: number };
+  /** Its hook says that an execution started or ended, or that Jenkins is shutting down. */
+  'controller.pushed': { controllerId: number; event: 'started' | 'ended' | 'stopping'; session: string };
   'controller.down': { controllerId: number };
 
   /** Builds were accepted into a lane. */
@@ -25,6 +27,8 @@ export interface Events {
   'workspace.changed': { jobId: number };
   /** The scheduling settings, a pause or a tenant's quota changed. */
   'rules.changed': Record<string, never>;
+  /** An operation was asked for, or cancelled. */
+  'operation.changed': Record<string, never>;
   'delivery.due': Record<string, never>;
   'token.changed': Record<string, never>;
   /** Events from other instances may have been missed. Never relayed. */

@@ -33,7 +33,7 @@ export const capabilitiesInput = z.strictObject({
   labels: z.array(plainName).max(200).default([]).transform(distinct),
   languages: z.array(lowerName).max(200).default([]).transform(distinct),
   tools: toolTable(
-    z.preprocess((versions) => [versions].flat(), z.array(versionText).min(1).max(50).transform(distinct)),
+    z.preprocess((versions) => [versions].flat(), z.array(versionText).max(50).transform(distinct)),
     (tool, versions) => versions.forEach((version) => checkVersion(tool, version)),
   ).default({}),
 });
@@ -66,3 +66,14 @@ export const requiresShown = z.object({
 export type Capabilities = z.infer<typeof capabilitiesShown>;
 /** What a job or a build asks for. */
 export type Requires = z.infer<typeof requiresShown>;
+
+/** An operator's list of labels or languages replaces the reported one, and so does each tool. No versions hide a tool. */
+export function laidOver(stated: Capabilities, reported: Capabilities | null): Capabilities {
+  const list = (field: 'labels' | 'languages') => (stated[field].length > 0 ? stated : (reported ?? stated))[field];
+  const tools = Object.entries({ ...reported?.tools, ...stated.tools }).filter(([, versions]) => versions.length > 0);
+  return {
+    labels: list('labels'),
+    languages: list('languages'),
+    tools: Object.fromEntries(tools.sort(([a], [b]) => (a < b ? -1 : 1))),
+  };
+}

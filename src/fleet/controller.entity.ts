@@ -1,4 +1,5 @@
 import { Column, Entity, PrimaryGeneratedColumn } from 'typeorm';
+import type { Inventory, Space } from '../jenkins/script-calls';
 import type { Capabilities } from './capabilities';
 
 export const CONTROLLER_STATES = ['up', 'suspect', 'down'] as const;
@@ -27,6 +28,19 @@ export interface Reservation {
   ageing: number;
 }
 
+/** Times are ISO text. From the deadline on, builds that may be rerun are moved elsewhere. */
+export interface Drain {
+  by: string | null;
+  reason: string | null;
+  deadline: string | null;
+}
+
+/** The operation that has the controller to itself. */
+export interface Maintenance extends Pick<Drain, 'deadline'> {
+  operationId: number;
+  kind: string;
+}
+
 @Entity('controllers')
 export class Controller {
   @PrimaryGeneratedColumn() id!: number;
@@ -39,10 +53,21 @@ export class Controller {
   /** The API token or password, sealed. */
   @Column('text') secret!: string;
   @Column('text', { nullable: true }) caCertificate!: string | null;
+  /** The address and the credentials came with an enrolment token, and no operator has replaced them. */
+  @Column('boolean') enrolled!: boolean;
+  /** The SHA-256 of the secret by which its hook is known again. */
+  @Column('char', { nullable: true }) hookKey!: string | null;
+  /** What placement goes by: what it `reported`, with what an operator `stated` laid over that. */
   @Column('simple-json') capabilities!: Capabilities;
+  @Column('simple-json') stated!: Capabilities;
+  @Column('simple-json', { nullable: true }) reported!: Capabilities | null;
   /** The only tenants whose builds it takes. Null for all. */
   @Column('simple-json', { nullable: true }) tenants!: string[] | null;
+  /** Any of the next three holds it back. */
   @Column('boolean') drained!: boolean;
+  @Column('boolean') approved!: boolean;
+  @Column('simple-json', { nullable: true }) drain!: Drain | null;
+  @Column('simple-json', { nullable: true }) maintenance!: Maintenance | null;
   @Column('simple-json', { nullable: true }) reservation!: Reservation | null;
 
   @Column('varchar') state!: ControllerState;
@@ -61,9 +86,14 @@ export class Controller {
   @Column('text', { nullable: true }) paused!: string | null;
   /** Null if the user may not read them. */
   @Column('simple-json', { nullable: true }) plugins!: Record<string, string> | null;
+  @Column('simple-json', { nullable: true }) disk!: (Space & { at: string }) | null;
+  /** Null if the user may not use the script console. */
+  @Column('simple-json', { nullable: true }) inventory!: Inventory | null;
   @Column('datetime') createdAt!: Date;
 
   holds!: Hold[];
+  /** Its free space is below the fleet's `stopBelow`. */
+  diskFull!: boolean;
 }
 
 export const serves = ({ tenants }: Controller, tenant: string): boolean => tenants?.includes(tenant) ?? true;

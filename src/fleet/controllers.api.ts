@@ -5,24 +5,34 @@ import { NamePath } from '../gateway/fields';
 import { NamePageQuery } from '../gateway/paging';
 import { PlanDto } from '../gateway/plan';
 import { Route } from '../gateway/route';
-import { ControllerBody, ControllerDto, ControllerPage } from './fleet.dto';
+import { ControllerViews } from './controller-views';
+import { Drains } from './drains';
+import { Enrolment } from './enrolment';
+import { Fleet } from './fleet';
+import { ControllerBody, ControllerDto, ControllerPage, DrainBody } from './fleet.dto';
 import { Registry } from './registry';
 
 @ApiTags('controllers')
 @Controller('api/v1/controllers')
 export class ControllersApi {
-  constructor(private readonly registry: Registry) {}
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly views: ControllerViews,
+    private readonly registry: Registry,
+    private readonly enrolment: Enrolment,
+    private readonly drains: Drains,
+  ) {}
 
   @Get()
   @Route({ id: 'controller.list', access: 'viewer', summary: 'List the controllers', answers: ControllerPage })
   list(@Who() caller: Caller, @Query() query: NamePageQuery) {
-    return this.registry.list(caller, query);
+    return this.views.list(caller, query);
   }
 
   @Get(':name')
   @Route({ id: 'controller.get', access: 'viewer', summary: 'Read a controller', answers: ControllerDto })
   get(@Who() caller: Caller, @Param() { name }: NamePath) {
-    return this.registry.get(caller, name);
+    return this.views.get(caller, name);
   }
 
   @Put(':name')
@@ -32,8 +42,9 @@ export class ControllersApi {
     summary: 'Register a controller, or change one',
     answers: ControllerDto,
   })
-  register(@Who() caller: Caller, @Param() { name }: NamePath, @Body() body: ControllerBody) {
-    return this.registry.register(caller, name, body);
+  async register(@Who() caller: Caller, @Param() { name }: NamePath, @Body() body: ControllerBody) {
+    await (caller.operator ? this.registry.register(name, body) : this.enrolment.enrol(name, body));
+    return this.views.get(caller, name);
   }
 
   @Post(':name/plan')
@@ -55,14 +66,28 @@ export class ControllersApi {
     summary: 'Let its builds finish, and start no more',
     answers: ControllerDto,
   })
-  drain(@Who() caller: Caller, @Param() { name }: NamePath) {
-    return this.registry.setDrained(caller, name, true);
+  async drain(@Who() caller: Caller, @Param() { name }: NamePath, @Body() body: DrainBody) {
+    await this.drains.drain(caller, name, body);
+    return this.views.get(caller, name);
   }
 
   @Post(':name/resume')
   @Route({ id: 'controller.resume', access: 'operator', summary: 'Give it builds again', answers: ControllerDto })
-  resume(@Who() caller: Caller, @Param() { name }: NamePath) {
-    return this.registry.setDrained(caller, name, false);
+  async resume(@Who() caller: Caller, @Param() { name }: NamePath) {
+    await this.drains.resume(name);
+    return this.views.get(caller, name);
+  }
+
+  @Post(':name/approve')
+  @Route({
+    id: 'controller.approve',
+    access: 'operator',
+    summary: 'Let a controller that enrolled take builds',
+    answers: ControllerDto,
+  })
+  async approve(@Who() caller: Caller, @Param() { name }: NamePath) {
+    await this.drains.approve(name);
+    return this.views.get(caller, name);
   }
 
   @Delete(':name')
@@ -72,7 +97,7 @@ export class ControllersApi {
     summary: 'Remove a controller that has no builds',
     status: 204,
   })
-  remove(@Param() { name }: NamePath) {
-    return this.registry.remove(name);
+  async remove(@Param() { name }: NamePath) {
+    await this.registry.remove(await this.fleet.named(name));
   }
 }

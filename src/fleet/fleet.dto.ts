@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { z } from 'zod';
 import { dtoOf } from '../gateway/dto';
-import { httpUrl, plainName, slug, time } from '../gateway/fields';
+import { durationOr, httpUrl, plainName, slug, time } from '../gateway/fields';
 import { pageSchema } from '../gateway/paging';
 import { capabilitiesInput, capabilitiesShown } from './capabilities';
 import { CONTROLLER_STATES } from './controller.entity';
@@ -14,41 +14,36 @@ function isCertificate(pem: string): boolean {
   }
 }
 
+const registration = z.strictObject({
+  url: httpUrl
+    .refine((text) => !/[?#]/.test(text), "must be Jenkins' own address, without a query")
+    .transform((text) => new URL(text).href.replace(/\/+$/, '')),
+  username: plainName.refine((name) => !name.includes(':'), 'must not hold ":"'),
+  apiToken: z.string().trim().min(1).max(1000).optional().describe('May be left out while the address stays the same.'),
+  password: z
+    .string()
+    .min(1)
+    .max(1000)
+    .optional()
+    .describe('In place of apiToken. It costs Jenkins far more time for each request.'),
+  caCertificate: z
+    .string()
+    .trim()
+    .max(100_000)
+    .refine(isCertificate, 'must be one or more certificates in PEM form, with no key')
+    .nullish(),
+  capabilities: capabilitiesInput.prefault({}),
+  tenants: z
+    .array(slug)
+    .min(1, 'must name a tenant, or be null for all')
+    .max(1000)
+    .transform((names) => [...new Set(names)].sort())
+    .nullish()
+    .describe('The only tenants whose builds it takes; null for all. Left out, it stays as it is.'),
+});
+
 export class ControllerBody extends dtoOf(
-  z
-    .strictObject({
-      url: httpUrl
-        .refine((text) => !/[?#]/.test(text), "must be Jenkins' own address, without a query")
-        .transform((text) => new URL(text).href.replace(/\/+$/, '')),
-      username: plainName.refine((name) => !name.includes(':'), 'must not hold ":"'),
-      apiToken: z
-        .string()
-        .trim()
-        .min(1)
-        .max(1000)
-        .optional()
-        .describe('May be left out while the address stays the same.'),
-      password: z
-        .string()
-        .min(1)
-        .max(1000)
-        .optional()
-        .describe('In place of apiToken. It costs Jenkins far more time for each request.'),
-      caCertificate: z
-        .string()
-        .trim()
-        .max(100_000)
-        .refine(isCertificate, 'must be one or more certificates in PEM form, with no key')
-        .nullish(),
-      capabilities: capabilitiesInput.prefault({}),
-      tenants: z
-        .array(slug)
-        .min(1, 'must name a tenant, or be null for all')
-        .max(1000)
-        .transform((names) => [...new Set(names)].sort())
-        .nullish()
-        .describe('The only tenants whose builds it takes; null for all. Left out, it stays as it is.'),
-    })
+  registration
     .refine((body) => !body.apiToken || !body.password, {
       path: ['password'],
       error: 'stands in place of apiToken; send one of them',
@@ -63,17 +58,60 @@ export class ControllerBody extends dtoOf(
     }),
 ) {}
 
+const hook = {
+  name: plainName,
+  key: z.string().min(32).max(200).describe('A secret that the hook made, by which it is known again.'),
+  session: z.string().min(1).max(64).describe('Its X-Jenkins-Session.'),
+};
+
+export class EnrolBody extends dtoOf(
+  registration
+    .pick({ url: true, username: true, apiToken: true, capabilities: true })
+    .required({ apiToken: true })
+    .extend({ ...hook, executors: z.int().min(0).max(100_000) }),
+) {}
+export class EnrolledDto extends dtoOf(
+  z.object({
+    name: z.string().describe('That under which it was registered before, if it was.'),
+    note: z.string().nullable().describe('What keeps builds from it.'),
+  }),
+) {}
+export class PushBody extends dtoOf(z.strictObject({ ...hook, event: z.enum(['started', 'ended', 'stopping']) })) {}
+
+export const deadline = durationOr(0)
+  .nullable()
+  .default(null)
+  .describe('After this long, builds with onLoss: rerun are stopped and run elsewhere. Without it, all may finish.');
+
+export class DrainBody extends dtoOf(
+  z
+    .strictObject({
+      deadline,
+      reason: z.string().trim().min(1).max(1000).nullable().default(null).describe('Waiting builds show it.'),
+    })
+    .meta({ example: { deadline: '30m', reason: 'a new disk' } }),
+) {}
+
 const controller = z.object({
   name: z.string(),
   url: z.string(),
   username: z.string(),
   caCertificate: z.string().nullable(),
-  capabilities: capabilitiesShown,
+  capabilities: capabilitiesShown.describe('What builds are matched against.'),
+  stated: capabilitiesShown.describe('What an operator registered. It wins over what is reported.'),
+  reported: capabilitiesShown.nullable().describe('What the controller said of itself when it enrolled.'),
+  hook: z.boolean(),
   tenants: z.array(z.string()).nullable().describe('Null for all. Only an operator sees the names of other tenants.'),
   state: z.enum(CONTROLLER_STATES),
   problem: z.string().nullable().describe('Why it is not up.'),
   downSince: time.nullable(),
-  drained: z.boolean(),
+  drained: z.boolean().describe('It starts no builds, for want of approval, for a drain or for an operation.'),
+  approved: z.boolean(),
+  drain: z.object({ by: z.string().nullable(), reason: z.string().nullable(), deadline: time.nullable() }).nullable(),
+  operation: z.object({ id: z.number(), kind: z.string() }).nullable(),
+  builds: z.number().describe('How many builds of the fleet it has.'),
+  otherLoad: z.number().describe('Slots that its own jobs take.'),
+  disk: z.object({ free: z.number(), total: z.number(), full: z.boolean(), at: time }).nullable().describe('In bytes.'),
   paused: z.string().nullable().describe('Set while Jenkins is offline or in quiet-down.'),
   keptOut: z.object({ until: time, reason: z.string() }).nullable(),
   slots: z.number(),

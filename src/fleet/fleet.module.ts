@@ -1,9 +1,19 @@
 import { Module } from '@nestjs/common';
+import { ControllerViews } from './controller-views';
 import { ControllersApi } from './controllers.api';
+import { DiskAlerts } from './disk.alerts';
+import { Drains } from './drains';
+import { Enrolment } from './enrolment';
 import { Fleet } from './fleet';
+import { FleetSettingsApi } from './fleet-settings.api';
 import { Holds } from './holds';
 import { HoldAlerts } from './holds.alerts';
+import { HookApi } from './hook.api';
 import { Registry } from './registry';
 
-@Module({ controllers: [ControllersApi], providers: [Fleet, HoldAlerts, Holds, Registry], exports: [Fleet, Holds] })
+@Module({
+  controllers: [ControllersApi, FleetSettingsApi, HookApi],
+  providers: [ControllerViews, DiskAlerts, Drains, Enrolment, Fleet, HoldAlerts, Holds, Registry],
+  exports: [ControllerViews, Drains, Fleet, Holds, Registry],
+})
 export class FleetModule {}

@@ -1,15 +1,19 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
+import { Problem } from '../gateway/problem';
 import { JenkinsClient } from '../jenkins/jenkins-client';
+import { jobNameKey } from '../jenkins/job-name';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
 import { Recent } from '../platform/recent';
 import { Secrets } from '../platform/secrets';
 import type { Term } from '../platform/term';
 import { Controller, type Hold } from './controller.entity';
+import { type FleetSettings, fleetSettingsInput, shortfall } from './fleet-settings';
 
 /** The longest that a change made on another instance goes unseen while Redis is away. */
 const CACHE_MS = 1000;
+const DEFAULTS = fleetSettingsInput.parse({});
 
 export type Findings = Partial<
   Pick<
@@ -24,6 +28,8 @@ export type Findings = Partial<
     | 'otherLoad'
     | 'paused'
     | 'plugins'
+    | 'disk'
+    | 'inventory'
   >
 >;
 
@@ -56,13 +62,34 @@ export class Fleet implements OnApplicationShutdown {
 
   /** Straight from the database, in the order of their names. */
   async read(): Promise<Controller[]> {
-    const [controllers, holds] = await Promise.all([
+    const [controllers, holds, { stopBelow }] = await Promise.all([
       this.database.manager.find(Controller, { order: { nameKey: 'ASC' } }),
       this.database.rows<Hold>('SELECT * FROM holds'),
+      this.settings(),
     ]);
     const holdsOn = groupBy(holds, (hold) => hold.controllerId);
-    for (const controller of controllers) controller.holds = holdsOn.get(controller.id) ?? [];
+    for (const controller of controllers) {
+      controller.holds = holdsOn.get(controller.id) ?? [];
+      controller.diskFull = shortfall(controller.disk, stopBelow) > 0;
+    }
     return controllers;
+  }
+
+  /** Straight from the database. */
+  async named(name: string): Promise<Controller> {
+    const controller = (await this.read()).find(({ nameKey }) => nameKey === jobNameKey(name));
+    if (!controller) throw Problem.notFound(`controller "${name}"`);
+    return controller;
+  }
+
+  async settings(): Promise<FleetSettings> {
+    const [row] = await this.database.rows<{ settings: string }>('SELECT settings FROM fleet_settings');
+    return { ...DEFAULTS, ...(JSON.parse(row?.settings ?? '{}') as Partial<FleetSettings>) };
+  }
+
+  async saveSettings(settings: FleetSettings): Promise<void> {
+    await this.database.execute('UPDATE fleet_settings SET settings = ?', [JSON.stringify(settings)]);
+    this.changed(0);
   }
 
   client({ id, revision, url, username, secret, caCertificate }: Controller): JenkinsClient {

@@ -3,10 +3,12 @@ import type { Observation } from '../jenkins/controller-calls';
 import { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import type { JenkinsAccess } from '../jenkins/jenkins-http';
+import { type Survey, survey } from './survey';
 
 const TIMEOUT_MS = 5000;
 
-export type Probed = { away: string } | { observation: Observation; plugins: Record<string, string> | null };
+export type Probed =
+  { away: string } | { observation: Observation; plugins: Record<string, string> | null; surveyed?: Survey };
 
 const refusal = (code: string, field: string, message: string) => Problem.field(field, message, 422, code);
 
@@ -40,7 +42,7 @@ function judge(error: JenkinsError, { username }: JenkinsAccess, secretField: st
 }
 
 /** Tries a registration against the controller, and names what is wrong with it. `secretField` is where its secret was given. */
-export async function probe(access: JenkinsAccess, secretField: string): Promise<Probed> {
+export async function probe(access: JenkinsAccess, secretField: string, now: Date): Promise<Probed> {
   const client = new JenkinsClient(access);
   try {
     const observation = await client.controller.observe(TIMEOUT_MS);
@@ -58,7 +60,9 @@ export async function probe(access: JenkinsAccess, secretField: string): Promise
         'lacks the Job/Create permission on the controller; grant it, with Job/Read, Configure, Build, Cancel and Delete',
       );
     }
-    return { observation, plugins: await client.controller.plugins() };
+    // So that its first builds go by what it has. If this fails, the leader surveys it in a moment.
+    const surveyed = await survey(client, now, TIMEOUT_MS).catch(() => undefined);
+    return { observation, plugins: await client.controller.plugins(), surveyed };
   } catch (error) {
     if (error instanceof JenkinsError) return { away: judge(error, access, secretField) };
     throw error;

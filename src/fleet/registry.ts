@@ -1,21 +1,27 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
-import type { Caller } from '../gateway/caller';
-import { type NamePageQuery, pageOf } from '../gateway/paging';
 import { hide, type Plan, planOf } from '../gateway/plan';
 import { Problem } from '../gateway/problem';
+import type { JenkinsAccess } from '../jenkins/jenkins-http';
 import { jobNameKey } from '../jenkins/job-name';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Secrets } from '../platform/secrets';
-import { isReferenced } from '../platform/sql';
+import { isReferenced, type Transaction } from '../platform/sql';
+import { laidOver } from './capabilities';
 import { Controller } from './controller.entity';
-import { showController } from './controller-view';
 import { type Findings, Fleet } from './fleet';
-import type { ControllerBody, ControllerDto, ControllerPage } from './fleet.dto';
+import type { ControllerBody } from './fleet.dto';
 import { probe, type Probed } from './probe';
 
-const secretFieldOf = ({ password }: ControllerBody) => (password ? 'password' : 'apiToken');
+const NOTHING = { labels: [], languages: [], tools: {} };
+
+/** What a registration changes. Without `access`, the address and the credentials stay. */
+export type Entry = Partial<
+  Pick<Controller, 'name' | 'stated' | 'reported' | 'tenants' | 'enrolled' | 'hookKey' | 'approved' | 'executors'>
+> & { access?: JenkinsAccess; /** Tries the controller afresh, as one that was mended. */ fresh?: boolean };
+
+export const secretFieldOf = ({ password }: { password?: string }): string => (password ? 'password' : 'apiToken');
 
 function checkNoTwin(all: Controller[], nameKey: string, url: string, probed: Probed): void {
   const session = 'observation' in probed ? probed.observation.session : undefined;
@@ -25,7 +31,7 @@ function checkNoTwin(all: Controller[], nameKey: string, url: string, probed: Pr
   throw Problem.field('url', message, 409, 'duplicate_controller');
 }
 
-/** What operators do to the fleet. */
+/** Adds controllers to the fleet, changes them and removes them. */
 @Injectable()
 export class Registry {
   constructor(
@@ -36,125 +42,120 @@ export class Registry {
     private readonly clock: Clock,
   ) {}
 
-  async list(caller: Caller, { limit, cursor }: NamePageQuery): Promise<ControllerPage> {
-    const after = (await this.fleet.read()).filter(
-      ({ nameKey }) => Buffer.compare(Buffer.from(nameKey), Buffer.from(cursor)) > 0,
-    );
-    return pageOf(
-      after,
-      limit,
-      ({ nameKey }) => nameKey,
-      (controller) => showController(controller, caller, this.clock.now()),
-    );
-  }
-
-  async get(caller: Caller, name: string): Promise<ControllerDto> {
-    return showController(await this.find(name), caller, this.clock.now());
-  }
-
   async plan(name: string, body: ControllerBody): Promise<Plan> {
-    const old = await this.database.manager.findOneBy(Controller, { nameKey: jobNameKey(name) });
-    const given = this.accessFrom(body, old);
-    const probed = await probe(given, secretFieldOf(body));
+    const { old, access: given, probed } = await this.tryOut(name, body);
     checkNoTwin(await this.fleet.read(), jobNameKey(name), given.url, probed);
     const { secret, ...access } = given;
-    const before = old && { ...old, apiToken: this.secrets.open(old.secret) };
+    const before = old && { ...old, capabilities: old.stated, apiToken: this.secrets.open(old.secret) };
     const { capabilities, tenants = old?.tenants } = body;
     return planOf(before, { ...access, apiToken: secret, capabilities, tenants }, { apiToken: hide });
   }
 
-  async register(caller: Caller, name: string, body: ControllerBody): Promise<ControllerDto> {
+  /** For an operator. */
+  async register(name: string, body: ControllerBody): Promise<void> {
+    const { access, probed } = await this.tryOut(name, body);
+    await this.store(name, probed, (old) => ({
+      name,
+      access,
+      stated: body.capabilities,
+      tenants: body.tenants,
+      fresh: true,
+      ...((body.apiToken ?? body.password) && { enrolled: false }),
+      // What was reported is of the Jenkins at the old address.
+      ...(old && old.url !== access.url && { reported: null, hookKey: null }),
+    }));
+  }
+
+  /** `decide` sees the controller as it stands while no other registration can change it. */
+  async store(name: string, probed: Probed, decide: (old?: Controller) => Entry): Promise<void> {
     const nameKey = jobNameKey(name);
-    const access = this.accessFrom(body, await this.database.manager.findOneBy(Controller, { nameKey }));
-    const probed = await probe(access, secretFieldOf(body));
     const id = await this.database.transaction(async (tx) => {
       // Registrations take turns, so that two can't both add one Jenkins.
       await tx.rows('SELECT id FROM installation FOR UPDATE');
       const all = await tx.manager.find(Controller);
       const old = all.find((other) => other.nameKey === nameKey);
-      checkNoTwin(all, nameKey, access.url, probed);
-      if (old && old.url !== access.url && !caller.operator) {
-        throw new Problem(
-          403,
-          'forbidden',
-          `The name "${name}" belongs to a controller at another address, which an enrolment token can't replace.`,
-        );
-      }
-      const { tenants = old?.tenants ?? null } = body;
-      if (old && String(tenants) !== String(old.tenants) && !caller.operator)
-        throw Problem.field('tenants', "can't be changed with an enrolment token; leave it out", 403, 'forbidden');
+      const { access, fresh, ...entry } = decide(old);
+      if (access) checkNoTwin(all, nameKey, access.url, probed);
+      const { stated = old?.stated ?? NOTHING, reported = old?.reported ?? null } = entry;
       const given = {
-        ...access,
-        secret: this.secrets.seal(access.secret),
-        name,
-        nameKey,
-        capabilities: body.capabilities,
-        tenants,
+        ...entry,
+        ...(access && { ...access, secret: this.secrets.seal(access.secret) }),
+        stated,
+        capabilities: laidOver(stated, reported),
       };
-      if (!old)
-        return (
-          await tx.manager.save(Controller, {
-            ...given,
-            ...this.firstFindings(probed),
-            revision: 1,
-            drained: false,
-            createdAt: this.clock.now(),
-          })
-        ).id;
-      // The monitor alone moves the state of a controller that may have builds.
-      await tx.manager.update(
-        Controller,
-        { id: old.id },
-        {
-          ...given,
-          revision: old.revision + 1,
-          ...(old.state !== 'up' && {
-            problem: 'away' in probed ? probed.away : 'it answers, and is being taken back',
-          }),
-          ...('plugins' in probed && { plugins: probed.plugins }),
-        },
-      );
-      await tx.execute('DELETE FROM holds WHERE controllerId = ?', [old.id]);
-      if (old.url !== access.url) await tx.execute('DELETE FROM workspaces WHERE controllerId = ?', [old.id]);
-      return old.id;
+      if (old) return this.update(tx, old, given, probed, fresh === true || this.differs(old, access));
+      const { approved = true } = entry;
+      const first = { name, nameKey, revision: 1, enrolled: false, approved, drained: !approved, executors: 0 };
+      const row = { ...first, ...given, ...this.firstFindings(probed), createdAt: this.clock.now() };
+      return (await tx.manager.save(Controller, row)).id;
     });
     this.fleet.changed(id);
     this.events.emit('controller.registered', { controllerId: id });
-    return this.get(caller, name);
   }
 
-  /** Resuming also lets a controller back in that was kept out. */
-  async setDrained(caller: Caller, name: string, drained: boolean): Promise<ControllerDto> {
-    const { id } = await this.find(name);
-    await this.database.manager.update(Controller, { id }, { drained });
-    if (!drained) await this.database.execute('DELETE FROM holds WHERE controllerId = ?', [id]);
-    this.fleet.changed(id);
-    return this.get(caller, name);
-  }
-
-  async remove(name: string): Promise<void> {
-    const { id } = await this.find(name);
+  async remove({ id, name }: Controller): Promise<void> {
     await this.database.manager.delete(Controller, { id }).catch((error: unknown) => {
       if (!isReferenced(error)) throw error;
       throw new Problem(
         409,
         'in_use',
-        `The controller "${name}" has builds. Drain it, and wait for them or cancel them.`,
+        `The controller "${name}" has builds. Drain it and wait for them, or have POST /api/v1/operations/remove do both.`,
       );
     });
     this.fleet.changed(id);
   }
 
-  private accessFrom({ url, username, apiToken, password, caCertificate }: ControllerBody, old: Controller | null) {
+  /** The monitor alone moves the state of a controller that may have builds. */
+  private async update(
+    tx: Transaction,
+    old: Controller,
+    given: Partial<Controller>,
+    probed: Probed,
+    fresh: boolean,
+  ): Promise<number> {
+    const { id } = old;
+    const problem = 'away' in probed ? probed.away : 'it answers, and is being taken back';
+    await tx.manager.update(
+      Controller,
+      { id },
+      {
+        ...given,
+        ...(fresh && { revision: old.revision + 1, ...(old.state !== 'up' && { problem }) }),
+        ...(given.url && 'plugins' in probed && { plugins: probed.plugins, ...probed.surveyed }),
+      },
+    );
+    if (fresh) await tx.execute('DELETE FROM holds WHERE controllerId = ?', [id]);
+    // A hook's key is kept in the home that has the workspaces.
+    const sameHome = given.hookKey
+      ? given.hookKey === (old.hookKey ?? given.hookKey)
+      : (given.url ?? old.url) === old.url;
+    if (!sameHome) await tx.execute('DELETE FROM workspaces WHERE controllerId = ?', [id]);
+    return id;
+  }
+
+  private differs(old: Controller, access?: JenkinsAccess): boolean {
+    if (!access) return false;
+    const { url, username, secret, caCertificate } = access;
+    return (
+      url !== old.url ||
+      username !== old.username ||
+      caCertificate !== old.caCertificate ||
+      secret !== this.secrets.open(old.secret)
+    );
+  }
+
+  private async tryOut(name: string, body: ControllerBody) {
+    const { url, username, apiToken, password, caCertificate = null } = body;
+    const old = await this.database.manager.findOneBy(Controller, { nameKey: jobNameKey(name) });
     const secret = apiToken ?? password ?? (old?.url === url ? this.secrets.open(old.secret) : undefined);
-    if (!secret) throw Problem.field('apiToken', "is required; make one on the Jenkins user's Security page");
-    return { url, username, secret, caCertificate: caCertificate ?? null };
+    if (!secret) throw noToken();
+    const access = { url, username, secret, caCertificate };
+    return { old, access, probed: await probe(access, secretFieldOf(body), this.clock.now()) };
   }
 
   private firstFindings(probed: Probed): Findings {
     const common = { braked: false, otherLoad: 0 };
-    if ('away' in probed)
-      return { ...common, state: 'down', problem: probed.away, downSince: this.clock.now(), executors: 0 };
+    if ('away' in probed) return { ...common, state: 'down', problem: probed.away, downSince: this.clock.now() };
     const { session, version, executors, running, offline } = probed.observation;
     return {
       ...common,
@@ -165,12 +166,10 @@ export class Registry {
       otherLoad: running.length,
       paused: offline && `offline: ${offline}`,
       plugins: probed.plugins,
+      ...probed.surveyed,
     };
   }
-
-  private async find(name: string): Promise<Controller> {
-    const controller = (await this.fleet.read()).find(({ nameKey }) => nameKey === jobNameKey(name));
-    if (!controller) throw Problem.notFound(`controller "${name}"`);
-    return controller;
-  }
 }
+
+export const noToken = (): Problem =>
+  Problem.field('apiToken', "is required; make one on the Jenkins user's Security page");

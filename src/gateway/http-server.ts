@@ -5,8 +5,9 @@ import { type FastifyReply, type FastifyRequest, LogController } from 'fastify';
 import type { Log } from '../platform/log';
 import type { Settings } from '../platform/settings';
 import type { CallerRequest } from './caller';
-import { readJsonBody } from './json-body';
+import { notJson, readJsonBody } from './json-body';
 import { sendProblem } from './problem.filter';
+import { UPLOAD_TYPE } from './upload';
 
 const BODY_LIMIT = 2 * 1024 * 1024;
 
@@ -38,6 +39,9 @@ export function httpServer(settings: Settings, log: Log): FastifyAdapter {
   server.addContentTypeParser('*', { parseAs: 'buffer' }, async (request: FastifyRequest, bytes: Buffer) =>
     readJsonBody(bytes, request.headers['content-type']),
   );
+  server.addContentTypeParser(UPLOAD_TYPE, async ({ routeOptions, headers }: FastifyRequest) => {
+    if (!('upload' in routeOptions.config) && headers['content-length'] !== '0') throw notJson();
+  });
   server.addHook('onRequest', (request, reply, done) => {
     reply.header('x-request-id', request.id).header('x-content-type-options', 'nosniff');
     request.log[levelFor(request)]({ ...line(request), address: request.ip }, 'request');

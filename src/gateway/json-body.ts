@@ -23,12 +23,13 @@ export function checkStorable(value: unknown, path: string[] = []): void {
   }
 }
 
+export const notJson = (): Problem =>
+  new Problem(415, 'invalid', 'Send the body as JSON, with the header "Content-Type: application/json".');
+
 /** An empty body is no body, whatever its type. */
 export function readJsonBody(bytes: Buffer, contentType = ''): unknown {
   if (bytes.length === 0) return undefined;
-  if (!/^application\/([\w.-]+\+)?json\b/i.test(contentType)) {
-    throw new Problem(415, 'invalid', 'Send the body as JSON, with the header "Content-Type: application/json".');
-  }
+  if (!/^application\/([\w.-]+\+)?json\b/i.test(contentType)) throw notJson();
   let body: unknown;
   try {
     body = JSON.parse(decoder.decode(bytes));

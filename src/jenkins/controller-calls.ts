@@ -2,6 +2,7 @@ import { JenkinsError } from './jenkins-error';
 import { header, type JenkinsHttp } from './jenkins-http';
 import { executionAt, type ExecutionRef, sameExecution } from './job-name';
 import { type Action, MARKER_FIELDS, markerIn } from './marker';
+import type { Space } from './script-calls';
 
 export interface QueueItem {
   id: number;
@@ -100,6 +101,19 @@ export class ControllerCalls {
 
   async quietingDown(timeoutMs?: number): Promise<boolean> {
     return (await this.http.read<{ quietingDown?: boolean }>('', 'quietingDown', timeoutMs)).body.quietingDown === true;
+  }
+
+  /** Jenkins waits for its builds, answers 503 for 10 s, and restarts. It gives 500 where it has no way to. */
+  async restart(): Promise<void> {
+    await this.http.post('/safeRestart', { expect: [302] });
+  }
+
+  /** As Jenkins last measured it, which it does once an hour. */
+  async space(): Promise<Space | null> {
+    type Monitored = { monitorData?: Record<string, { size?: number; totalSize?: number } | null> };
+    const { body } = await this.http.read<Monitored>('/computer/(built-in)', 'monitorData[*]');
+    const { size, totalSize } = body.monitorData?.['hudson.node_monitors.DiskSpaceMonitor'] ?? {};
+    return size === undefined ? null : { free: size, total: totalSize ?? 0 };
   }
 
   /** The active plugins and their versions, or null if the user may not see them. */

@@ -45,6 +45,8 @@ const RUN =
 const RECENT_BUILDS = 25;
 const ALL_BUILDS = 1000;
 const DOWNLOAD_TIMEOUT_MS = 6 * 3_600_000;
+/** These lead to other pages. For the last two Jenkins 2.568 sends the folder's zip or listing, even if a file is so named. */
+const NOT_FILE_NAMES = ['', '.', '..', '*zip*', '*plain*'];
 
 function readRun(run: Run, answer: Answer): Execution {
   const interrupted = run.actions?.find((action) => action?._class?.endsWith('InterruptedBuildAction'));
@@ -130,8 +132,7 @@ export class ExecutionCalls {
 
   async download(ref: ExecutionRef, path: string): Promise<Answer | null> {
     const parts = path.split('/');
-    // No file has such a path, and it would name another page of the controller.
-    if (parts.some((part) => ['', '.', '..'].includes(part))) return null;
+    if (parts.some((part) => NOT_FILE_NAMES.includes(part))) return null;
     const encoded = parts.map(encodeURIComponent).join('/');
     return this.http
       .send(`${executionPath(ref)}/artifact/${encoded}`, { pool: 'downloads', timeoutMs: DOWNLOAD_TIMEOUT_MS })

@@ -5,6 +5,8 @@ import { type JenkinsAccess, JenkinsHttp } from './jenkins-http';
 import { JobCalls } from './job-calls';
 import { LogCalls } from './log-calls';
 import { OpenCalls } from './open-calls';
+import { PluginCalls } from './plugin-calls';
+import { ScriptCalls } from './script-calls';
 import { WorkspaceCalls } from './workspace-calls';
 
 /** One controller's remote API. Every failure is a `JenkinsError`. */
@@ -15,6 +17,8 @@ export class JenkinsClient {
   readonly inputs: InputCalls;
   readonly logs: LogCalls;
   readonly workspaces: WorkspaceCalls;
+  readonly plugins: PluginCalls;
+  readonly scripts: ScriptCalls;
   readonly calls: OpenCalls;
   private readonly http: JenkinsHttp;
 
@@ -27,6 +31,8 @@ export class JenkinsClient {
     this.inputs = new InputCalls(this.http);
     this.logs = new LogCalls(this.http);
     this.workspaces = new WorkspaceCalls(this.http);
+    this.plugins = new PluginCalls(this.http);
+    this.scripts = new ScriptCalls(this.http);
   }
 
   close(): void {

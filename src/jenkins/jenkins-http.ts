@@ -1,5 +1,5 @@
 import { rootCertificates } from 'node:tls';
-import { Agent, buildConnector, type Dispatcher } from 'undici';
+import { Agent, buildConnector, type Dispatcher, type FormData } from 'undici';
 import { messageOf } from '../platform/log';
 import { JenkinsError } from './jenkins-error';
 import { OpenCalls } from './open-calls';
@@ -21,6 +21,7 @@ export interface Call {
   method?: 'GET' | 'POST';
   form?: [string, string][];
   xml?: string;
+  multipart?: FormData;
   accept?: string;
   timeoutMs?: number;
   /** Statuses besides 2xx that the caller deals with. */
@@ -166,7 +167,7 @@ export class JenkinsHttp {
   }
 
   private dispatch(path: string, call: Call, signal: AbortSignal): Promise<Answer> {
-    const { pool = 'control', method = 'GET', form, xml, accept, timeoutMs = TIMEOUT_MS } = call;
+    const { pool = 'control', method = 'GET', form, xml, multipart, accept, timeoutMs = TIMEOUT_MS } = call;
     const type = xml === undefined ? 'application/x-www-form-urlencoded' : 'application/xml';
     return this.agents[pool].request({
       origin: this.origin,
@@ -176,12 +177,12 @@ export class JenkinsHttp {
         authorization: this.authorization,
         ...this.crumb,
         ...(accept && { accept }),
-        ...(method === 'POST' && { 'content-type': `${type}; charset=utf-8` }),
+        ...(method === 'POST' && !multipart && { 'content-type': `${type}; charset=utf-8` }),
       },
-      body: xml ?? (form && new URLSearchParams(form).toString()),
+      body: multipart ?? xml ?? (form && new URLSearchParams(form).toString()),
       signal,
       // A download may take long, but not to begin.
-      headersTimeout: timeoutMs > 4 * TIMEOUT_MS ? TIMEOUT_MS : timeoutMs,
+      headersTimeout: method === 'GET' && timeoutMs > 4 * TIMEOUT_MS ? TIMEOUT_MS : timeoutMs,
       bodyTimeout: TIMEOUT_MS * 4,
     });
   }

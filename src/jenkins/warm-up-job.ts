@@ -17,7 +17,12 @@ export function warmUpXml(configXml: string, job: string): { xml: string } | { l
   const custom = textOf(source, 'customWorkspace').trim();
   if (custom.includes('$')) return { lacks: 'has a custom workspace whose path depends on the build' };
   const root = parseXml('<project><builders/><publishers/><buildWrappers/></project>');
-  append(root, 'description', 'Fetches the code of another job ahead of its builds.');
+  // groovy/ours.groovy goes by these words.
+  append(
+    root,
+    'description',
+    `Fetches the code of another job into that job's ${custom ? 'custom' : 'own'} workspace.`,
+  );
   append(root, 'customWorkspace', custom || `workspace/${job}`);
   adopt(root, scm);
   const parameters = ensure(root, 'properties', PARAMETERS_PROPERTY, 'parameterDefinitions');

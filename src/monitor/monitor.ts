@@ -42,6 +42,7 @@ export class Monitor {
         }),
     );
     events.on('controller.changed', () => this.sweep());
+    events.on('controller.pushed', (push) => this.watches()?.hear(push));
     events.on('build.stopping', ({ controllerId }) => this.lookSoon(controllerId));
   }
 

@@ -10,7 +10,10 @@ import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
 
-type Standing = Pick<Controller, 'id' | 'name' | 'state' | 'problem' | 'downSince'> & { braked: number };
+type Standing = Pick<Controller, 'id' | 'name' | 'state' | 'problem' | 'downSince'> & {
+  braked: number;
+  restarting: number;
+};
 
 /** An attempt that its controller's fall interrupted. `losses` counts its build's earlier lost attempts. */
 export type Casualty = Pick<OpenAttempt, 'buildId' | 'sentAt' | 'openOn' | 'onLoss' | 'stopReason'> & {
@@ -62,12 +65,18 @@ export class OutageAlerts {
   }
 
   private standings(): Promise<Standing[]> {
-    return this.database.rows('SELECT id, name, state, problem, downSince, braked FROM controllers ORDER BY nameKey');
+    return this.database.rows(
+      `SELECT id, name, state, problem, downSince, braked,
+         EXISTS (SELECT 1 FROM operation_steps s WHERE s.controllerId = c.id AND s.phase = 'restarting') AS restarting
+       FROM controllers c ORDER BY nameKey`,
+    );
   }
 
   private async findDown(open: ReadonlySet<string>): Promise<Finding[]> {
     return (await this.standings())
-      .filter(({ id, state, braked }) => (open.has(String(id)) ? state !== 'up' : state === 'down' && !braked))
+      .filter(({ id, state, braked, restarting }) =>
+        open.has(String(id)) ? state !== 'up' : state === 'down' && !braked && !Number(restarting),
+      )
       .map((it) => ({ subject: String(it.id), name: it.name, describe: () => this.describeDown(it) }));
   }
 

@@ -50,8 +50,20 @@ export function shouldBrake(fleet: Standing[], from = -Infinity): boolean {
   return silent.length >= 3 && silent.length > counted.length / 2;
 }
 
-export function pollIntervalMs(situation: { state: ControllerState; busy: boolean; wanted: boolean }): number {
+/** A push can come a moment before what it tells of shows. One that is not followed by more says little. */
+const PUSH = { settledMs: 1000, trustedMs: 600_000 };
+
+export interface Situation {
+  state: ControllerState;
+  busy: boolean;
+  wanted: boolean;
+  sincePushMs?: number;
+}
+
+export function pollIntervalMs(situation: Situation): number {
+  const { sincePushMs = Infinity } = situation;
+  const pushes = sincePushMs >= PUSH.settledMs && sincePushMs < PUSH.trustedMs;
   if (situation.state !== 'up') return situation.state === 'suspect' ? 250 : 1000;
   if (!situation.busy) return 5000;
-  return situation.wanted ? 250 : 1000;
+  return situation.wanted && !pushes ? 250 : 1000;
 }

@@ -1,4 +1,5 @@
 import { EventCenter } from '../events/event-center';
+import type { Events } from '../events/events';
 import { Controller } from '../fleet/controller.entity';
 import { type Findings, Fleet } from '../fleet/fleet';
 import { Holds } from '../fleet/holds';
@@ -18,6 +19,9 @@ const QUIET_DOWN_MS = 1000;
 const PLUGINS_MS = 60_000;
 const QUICK_POLL_MS = 1000;
 const FLAPS = 3;
+/** A controller that goes on answering for this long after it announced its shutdown is taken at its deeds. */
+const STOPPING_MS = 30_000;
+const STOPPING = 'shutting down';
 
 export interface WatchTools {
   term: Term;
@@ -43,6 +47,8 @@ export class Watch {
   /** When it went down, or restarted too quickly for that. */
   private downs: number[] = [];
   private countedSession?: string;
+  private pushedAt = -Infinity;
+  private stopping?: { session: string; until: number };
   private readonly turns = new Turns();
 
   constructor(
@@ -57,8 +63,21 @@ export class Watch {
   }
 
   pollIfDue(now: number, wanted: boolean): void {
-    const interval = pollIntervalMs({ state: this.controller.state, busy: this.busy, wanted });
+    const interval = pollIntervalMs({
+      state: this.controller.state,
+      busy: this.busy,
+      wanted,
+      sincePushMs: now - this.pushedAt,
+    });
     if (this.poller.isDue(now, interval)) void this.tools.background.run('polling a controller', () => this.poll());
+  }
+
+  async hear({ event, session }: Events['controller.pushed']): Promise<void> {
+    this.pushedAt = performance.now();
+    this.poller.askSoon(0);
+    if (event !== 'stopping' || session !== this.controller.session) return;
+    this.stopping = { session, until: this.pushedAt + STOPPING_MS };
+    await this.record({ paused: STOPPING });
   }
 
   /** `released` says that the reason to hold reruns back has been over for long enough. */
@@ -103,7 +122,10 @@ export class Watch {
     const { otherLoad, hasBuilds, reconciled } = await observer({ ...seen, controller: this.controller, client });
     this.busy = hasBuilds || otherLoad > 0;
     await this.readRarely(client, session);
-    const paused = (offline && `offline: ${offline}`) ?? (this.quietingDown ? 'in quiet-down' : null);
+    const stopping = this.stopping?.session === session && performance.now() < this.stopping.until;
+    const paused = stopping
+      ? STOPPING
+      : ((offline && `offline: ${offline}`) ?? (this.quietingDown ? 'in quiet-down' : null));
     await this.record({ version, executors, otherLoad, paused });
     if (this.controller.state !== 'up' && !this.reconciling) await this.admit(session, reconciled);
   }
@@ -138,6 +160,7 @@ export class Watch {
       const restarted = state !== 'down' && before !== null && ![before, this.countedSession].includes(session);
       this.countedSession = session;
       if (restarted) this.downs.push(performance.now());
+      if (this.controller.maintenance) this.downs = [];
       if ((state === 'down' || restarted) && this.downs.length >= FLAPS) {
         await holds.keepOut(term, this.controller.id, `it went down ${this.downs.length} times in a short while`);
       }

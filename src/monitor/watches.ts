@@ -1,3 +1,4 @@
+import type { Events } from '../events/events';
 import { shouldBrake } from './verdict';
 import { Watch, type WatchTools } from './watch';
 
@@ -20,6 +21,10 @@ export class Watches {
 
   lookSoon(controllerId: number, inMs: number): void {
     this.watches.get(controllerId)?.poller.askSoon(inMs);
+  }
+
+  async hear(push: Events['controller.pushed']): Promise<void> {
+    await this.watches.get(push.controllerId)?.hear(push);
   }
 
   private async readFleet(): Promise<void> {

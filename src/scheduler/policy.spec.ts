@@ -4,6 +4,10 @@ import { planRound } from './round';
 
 const APP = versionOf('app');
 const LONG = { mean: 1800 };
+const HAS = {
+  plugins: null,
+  inventory: { credentials: { '': ['git'], Team: ['deploy'] }, installations: [{ kind: 'maven', name: 'M3' }] },
+};
 const ROOMY = { lockShare: 1 };
 
 const hold = (versionId: number, inMs: number) => ({
@@ -34,6 +38,16 @@ describe('filters', () => {
     ['missing_plugin', {}, { plugins: ['git'] }],
     ['missing_plugin', {}, { job: 'team/app' }],
     [undefined, { plugins: null }, { plugins: ['git'] }],
+    ['missing_credential', HAS, { found: { credentials: ['git', 'deploy'] } }],
+    ['missing_credential', HAS, { found: { credentials: ['deploy'] }, job: 'teams/app' }],
+    [undefined, HAS, { found: { credentials: ['git', 'deploy'] }, job: 'team/web/app' }],
+    [undefined, HAS, { found: { credentials: ['deploy'] }, uses: { ignore: ['deploy'] } }],
+    ['missing_credential', HAS, { uses: { credentials: ['Git'] } }],
+    [undefined, { inventory: null }, { uses: { credentials: ['any'], installations: ['any'] } }],
+    ['missing_installation', HAS, { found: { installations: [{ kind: 'jdk', name: 'M3' }] } }],
+    [undefined, HAS, { found: { installations: [{ kind: 'maven', name: 'M3' }] } }],
+    [undefined, HAS, { uses: { installations: ['M3'] } }],
+    ['disk_full', { diskFull: true }, {}],
     ['too_few_slots', {}, { slots: 3 }],
     ['controller_down', { state: 'suspect' }, {}],
     ['controller_down', { state: 'down', executors: 0, version: null }, {}],

@@ -1,6 +1,9 @@
 import { meets } from '../fleet/needs';
 import { alive } from './filters/alive';
+import { credentials } from './filters/credentials';
+import { disk } from './filters/disk';
 import { drained } from './filters/drained';
+import { installations } from './filters/installations';
 import { keptOut } from './filters/kept-out';
 import { paused } from './filters/paused';
 import { plugins } from './filters/plugins';
@@ -10,9 +13,9 @@ import type { Demand, Filter, Seat } from './placement';
 import type { Scene } from './scene';
 
 /** Objections that no amount of waiting ends. */
-export const LASTING: Filter[] = [tenants, plugins, size];
+export const LASTING: Filter[] = [tenants, plugins, credentials, installations, size];
 /** Objections that don't depend on what runs. */
-export const STANDING: Filter[] = [...LASTING, alive, drained, paused, keptOut];
+export const STANDING: Filter[] = [...LASTING, alive, drained, paused, disk, keptOut];
 
 export const meetsNeeds = ({ controller }: Seat, { needs }: Pick<Demand, 'needs'>): boolean =>
   needs.every((need) => meets(controller.capabilities, need));

@@ -112,7 +112,7 @@ export class Warmer {
       const controller = await this.fleet.get(warmUp.controllerId);
       if (!controller || busy.has(controller.id)) continue;
       if (status === 'running' ? controller.state === 'down' : controller.state !== 'up') continue;
-      if (status === 'waiting' && (controller.drained || controller.paused)) continue;
+      if (status === 'waiting' && (controller.drained || controller.paused || controller.diskFull)) continue;
       await this.begin(shift, warmUp, controller);
     }
   }

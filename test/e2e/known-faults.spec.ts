@@ -192,6 +192,7 @@ describe('driving Jenkins from outside', () => {
         '/computer/api/json',
         '/api/json?tree=quietingDown',
         '/pluginManager/api/json',
+        '/scriptText',
         '/createItem',
       ]),
     );

@@ -50,6 +50,7 @@ const OTHERWISE = {
       'queue.lanes',
       'queue.pauses',
       'scheduling.get',
+      'plugin.list',
       'build.cancelMany',
       'controller.get',
     ]
@@ -81,6 +82,7 @@ describe('every route in the OpenAPI document', () => {
           version: 1,
           path: 'a.txt',
           input: 'Go',
+          sha256: '0'.repeat(64),
         }[name];
       });
     const lists = [

@@ -19,6 +19,7 @@ function controllerOf({ labels = [], ...rest }, index: number) {
     executors: 2,
     otherLoad: 0,
     drained: false,
+    approved: true,
     paused: null,
     plugins: {},
     holds: [],
@@ -61,8 +62,13 @@ function laneOf(spec, index: number) {
     job: { id: idOf(job), name: job, disabled },
     version: {
       id: versionOf(job),
-      policy: { slots, concurrency: group ? { limit } : null, ...policy },
-      facts: { plugins, concurrent },
+      policy: {
+        slots,
+        uses: { credentials: [], installations: [], ignore: [], ...spec.uses },
+        concurrency: group ? { limit } : null,
+        ...policy,
+      },
+      facts: { plugins, concurrent, uses: spec.found },
     },
     priority,
     group: group ? { key: group, name: group } : null,

@@ -53,13 +53,15 @@ export class Saver {
   }
 
   private async settingsOf(kind: Kind, path: string): Promise<Fields> {
-    const old = await this.api.get<Fields>(path).catch((error: unknown) => {
+    const old = await this.api.get<Fields>(path).catch((error: unknown): Fields => {
       // An enrolment token may register a controller, but not read one.
       if (error instanceof Refusal && [403, 404].includes(error.status)) return {};
       throw error;
     });
     // Left out, a job's `disabled` follows a change of <disabled> in its config.xml.
     const kept = (field: string) => Object.hasOwn(SHAPES[kind], field) && !(kind === 'job' && field === 'disabled');
-    return Object.fromEntries(Object.entries(old).filter(([field]) => kept(field)));
+    // What a controller reported of itself must not become an operator's word.
+    const settings = kind === 'controller' ? { ...old, capabilities: old['stated'] } : old;
+    return Object.fromEntries(Object.entries(settings).filter(([field]) => kept(field)));
   }
 }

@@ -10,6 +10,7 @@ import { GatewayModule } from '../../gateway/gateway.module';
 import { Token } from '../../gateway/token.entity';
 import { IntakeModule } from '../../intake/intake.module';
 import { Job, JobVersion } from '../../jobs/job.entities';
+import { MaintenanceModule } from '../../maintenance/maintenance.module';
 import { Log } from '../../platform/log';
 import { PlatformModule } from '../../platform/platform.module';
 import { Settings } from '../../platform/settings';
@@ -30,6 +31,7 @@ export class AppModule {
       AlertsModule.with(settings),
       AttemptsModule,
       IntakeModule,
+      MaintenanceModule,
     ];
     return { module: AppModule, imports };
   }

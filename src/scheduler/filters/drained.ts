@@ -1,6 +1,7 @@
+import { drainedWords } from '../../fleet/drains';
 import type { Filter } from '../placement';
 
 export const drained: Filter = {
   reason: 'drained',
-  objection: ({ controller }) => (controller.drained ? 'is drained' : null),
+  objection: ({ controller }) => (controller.drained ? drainedWords(controller) : null),
 };

@@ -1,0 +1,13 @@
+// Lists the scheduler's jobs on this controller.
+def now = System.currentTimeMillis()
+answer(jenkins.allItems(Job).findAll { jobIdOf(it) }.collect { job ->
+  def workspaces = workspacesOf(job)
+  def last = job.lastBuild
+  def usedAt = [last ? last.startTimeInMillis + last.duration : 0, *workspaces*.lastModified()].max()
+  def old = input.keepMs == null ? [] : executionsOf(job, input.keepMs as long, false, 2)
+  [
+    name: job.fullName, jobId: jobIdOf(job), busy: isBusy(job), idleMs: Math.max(0, now - usedAt),
+    hasWorkspace: !workspaces.empty, hasExecutions: last != null, hasOld: !old.empty,
+    hasOldBesideLastSuccess: old.any { it != job.lastSuccessfulBuild },
+  ]
+})

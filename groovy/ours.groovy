@@ -1,0 +1,44 @@
+// Tells the scheduler's own jobs and directories from all others. It stands before the scripts that list and remove them.
+import hudson.model.*
+import jenkins.model.Jenkins
+
+jenkins = Jenkins.get()
+
+/** Null for a job that this scheduler did not put here. */
+Integer jobIdOf(item) {
+  def stamp = item instanceof Job && item instanceof TopLevelItem ? item.description =~ /\[Managed by Jenkins Scheduler (\w+), job (\d+), / : null
+  stamp && stamp[-1][1] == input.installationId ? stamp[-1][2] as Integer : null
+}
+
+/** Null for a custom workspace, which others may share. A warm-up's counts until the job that it is for has a copy. */
+File baseOf(Job job) {
+  if (!(job instanceof AbstractProject && job.customWorkspace)) return new File(jenkins.getWorkspaceFor(job).remote)
+  def warms = job.name.startsWith('jsched-warm-up-') && job.description.contains("into that job's own workspace")
+  warms && !jenkins.getItemByFullName(job.customWorkspace - 'workspace/') ? new File(jenkins.rootDir, job.customWorkspace) : null
+}
+
+listings = [:]
+
+/** With `@2`, `@tmp`, `@script` and their kin. No job's name holds a "@". */
+List<File> workspacesOf(Job job) {
+  def base = baseOf(job)
+  if (!base) return []
+  if (!listings.containsKey(base.parent)) listings[base.parent] = (base.parentFile.list() ?: [] as String[]).groupBy { it.replaceFirst(/@.*/, '') }
+  (listings[base.parent][base.name] ?: []).collect { new File(base.parent, it) }
+}
+
+/** Oldest first. `spare` keeps the last that succeeded, as Jenkins' own rotation does. */
+List<Run> executionsOf(Job job, long olderThanMs, boolean spare, int most) {
+  def old = []
+  for (def run = job.firstBuild; run && old.size() < most; run = run.nextBuild) {
+    if (System.currentTimeMillis() - run.startTimeInMillis - run.duration < olderThanMs) break
+    if (!run.logUpdated && !run.keepLog && !(spare && run == job.lastSuccessfulBuild)) old << run
+  }
+  old
+}
+
+boolean isBusy(Job job) {
+  job.inQueue || job.building || jenkins.computers.any { computer ->
+    computer.allExecutors.any { it.currentWorkUnit?.work?.ownerTask.is(job) }
+  }
+}

@@ -1,0 +1,38 @@
+// Reads free space, and the ids of credentials and the names of tool installations. No secret is read.
+import hudson.model.ItemGroup
+import hudson.security.ACL
+import hudson.tools.ToolInstallation
+import jenkins.model.Jenkins
+
+def jenkins = Jenkins.get()
+def classOf = { String name ->
+  try {
+    jenkins.pluginManager.uberClassLoader.loadClass("com.cloudbees.plugins.credentials.${name}")
+  } catch (ClassNotFoundException ignored) {
+    null
+  }
+}
+def (provider, type) = ['CredentialsProvider', 'common.IdCredentials'].collect(classOf)
+def idsIn = { ItemGroup group -> provider ? provider.lookupCredentialsInItemGroup(type, group, ACL.SYSTEM2, [])*.id.toSet() : [].toSet() }
+
+def credentials = ['': idsIn(jenkins)]
+def visit
+visit = { ItemGroup parent, Set inherited ->
+  for (folder in parent.items.findAll { it instanceof ItemGroup && !(it instanceof hudson.model.Job) }) {
+    def ids = idsIn(folder)
+    if (ids - inherited) credentials[folder.fullName] = ids - inherited
+    visit(folder, ids)
+  }
+}
+visit(jenkins, credentials[''])
+
+def installations = ToolInstallation.all().collectMany { descriptor ->
+  def kind = descriptor.class.getAnnotation(org.jenkinsci.Symbol)?.value()?.first()
+  descriptor.installations.collect { [kind: kind, name: it.name] }
+}
+
+def workspaces = new File(jenkins.expandVariablesForDirectory(jenkins.rawWorkspaceDir, 'any', new File(jenkins.rootDir, 'jobs/any').path))
+while (!workspaces.exists()) workspaces = workspaces.absoluteFile.parentFile
+def fullest = [workspaces, jenkins.rootDir].min { it.usableSpace }
+
+answer([disk: [free: fullest.usableSpace, total: fullest.totalSpace], credentials: credentials, installations: installations])

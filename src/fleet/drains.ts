@@ -1,0 +1,70 @@
+import { Injectable } from '@nestjs/common';
+import type { Caller } from '../gateway/caller';
+import { Problem } from '../gateway/problem';
+import { Clock } from '../platform/clock';
+import { Database } from '../platform/database';
+import type { Transaction } from '../platform/sql';
+import { Controller } from './controller.entity';
+import { Fleet } from './fleet';
+import type { DrainBody } from './fleet.dto';
+
+type Restraints = Partial<Pick<Controller, 'approved' | 'drain' | 'maintenance'>>;
+
+/** Why a drained controller is so, in words that follow its name. */
+export function drainedWords({ approved, drain, maintenance }: Required<Restraints>): string {
+  if (!approved) return "awaits an operator's approval";
+  if (drain?.reason) return `is drained: ${drain.reason}`;
+  return maintenance ? `is drained for maintenance (operation ${maintenance.operationId})` : 'is drained';
+}
+
+/** What holds a controller back from builds by someone's decision. Each is lifted by itself, and none lifts another. */
+@Injectable()
+export class Drains {
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly database: Database,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Draining again replaces the reason and the deadline. */
+  drain({ name: by }: Caller, name: string, { reason, deadline }: DrainBody): Promise<void> {
+    return this.change(name, (tx, { id }) =>
+      this.set(tx, id, { drain: { by, reason, deadline: this.deadlineIn(deadline) } }),
+    );
+  }
+
+  /** Also lets a controller back in that was kept out. */
+  resume(name: string): Promise<void> {
+    return this.change(name, async (tx, { id, approved, drain, maintenance }) => {
+      if (!approved) throw new Problem(409, 'not_approved', `The controller "${name}" has yet to be approved.`);
+      if (maintenance && !drain) {
+        const detail = `Operation ${maintenance.operationId} has drained "${name}". Wait for it, or cancel it.`;
+        throw new Problem(409, 'in_maintenance', detail);
+      }
+      await this.set(tx, id, { drain: null });
+      await tx.execute('DELETE FROM holds WHERE controllerId = ?', [id]);
+    });
+  }
+
+  approve(name: string): Promise<void> {
+    return this.change(name, (tx, { id }) => this.set(tx, id, { approved: true }));
+  }
+
+  deadlineIn(seconds: number | null): string | null {
+    return seconds === null ? null : this.clock.in(seconds * 1000).toISOString();
+  }
+
+  async set(tx: Transaction, id: number, restraints: Restraints): Promise<void> {
+    await tx.manager.update(Controller, { id }, restraints);
+    await tx.execute(
+      'UPDATE controllers SET drained = (NOT approved OR drain IS NOT NULL OR maintenance IS NOT NULL) WHERE id = ?',
+      [id],
+    );
+    tx.afterCommit(() => this.fleet.changed(id));
+  }
+
+  private async change(name: string, work: (tx: Transaction, controller: Controller) => Promise<void>): Promise<void> {
+    const controller = await this.fleet.named(name);
+    await this.database.transaction((tx) => work(tx, controller));
+  }
+}

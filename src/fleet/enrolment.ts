@@ -1,0 +1,74 @@
+import { Injectable } from '@nestjs/common';
+import { Problem } from '../gateway/problem';
+import { jobNameKey } from '../jenkins/job-name';
+import { Clock } from '../platform/clock';
+import { sha256 } from '../platform/secrets';
+import type { Controller } from './controller.entity';
+import { Fleet } from './fleet';
+import type { ControllerBody, EnrolBody } from './fleet.dto';
+import { probe } from './probe';
+import { noToken, Registry, secretFieldOf } from './registry';
+
+type Application = ControllerBody & Partial<Pick<EnrolBody, 'key' | 'session' | 'executors'>>;
+
+const taken = (name: string, why: string) =>
+  new Problem(
+    403,
+    'forbidden',
+    `The name "${name}" belongs to a controller ${why}, which an enrolment token can't replace.`,
+  );
+
+/**
+ * Registrations with an enrolment token. To speak for a known controller, the caller shows its hook's key, or credentials
+ * that work at its registered address. What an operator has set stays.
+ */
+@Injectable()
+export class Enrolment {
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly registry: Registry,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Returns the controller's name. A hook on a Jenkins that is registered already gets that entry, whatever it asks for. */
+  async enrol(wanted: string, body: Application): Promise<string> {
+    const { url, username, key, session, tenants, capabilities: reported } = body;
+    const secret = body.apiToken ?? body.password;
+    if (!secret) throw noToken();
+    const all = await this.fleet.read();
+    const twin = key ? all.find((it) => it.url === url || it.session === session) : undefined;
+    const known = twin ?? all.find(({ nameKey }) => nameKey === jobNameKey(wanted));
+    const name = known?.name ?? wanted;
+    const hookKey = key && sha256(key);
+    const hasKey = known?.hookKey === hookKey;
+    if (known && !hasKey && !twin && known.url !== url) throw taken(name, 'at another address');
+    if (known && tenants !== undefined && String(tenants) !== String(known.tenants))
+      throw Problem.field('tenants', "can't be changed with an enrolment token; leave it out", 403, 'forbidden');
+
+    const address = !known || (known.enrolled && hasKey) ? url : known.url;
+    // A copy of its home has its key too.
+    if (known?.state === 'up' && known.url !== url && known.session !== session)
+      throw taken(name, 'that still answers at another address');
+    const caCertificate = body.caCertificate ?? known?.caCertificate ?? null;
+    const access = { url: address, username, secret, caCertificate };
+    const probed = await probe(access, secretFieldOf(body), this.clock.now());
+    if (known && !hasKey && 'away' in probed) throw taken(name, `that can't be asked now (${probed.away})`);
+
+    const { requireApproval } = await this.fleet.settings();
+    await this.registry.store(name, probed, (old?: Controller) => {
+      if (old?.id !== known?.id || old?.revision !== known?.revision)
+        throw new Problem(409, 'conflict', `The controller "${name}" was changed meanwhile. Try again.`);
+      if (old) return { reported, hookKey, ...(old.enrolled && { access }) };
+      return {
+        access,
+        reported,
+        hookKey,
+        tenants,
+        enrolled: true,
+        approved: !requireApproval,
+        executors: body.executors ?? 0,
+      };
+    });
+    return name;
+  }
+}

@@ -1,0 +1,53 @@
+import { Body, Controller, Get, Post, Put } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { dtoOf } from '../gateway/dto';
+import { PlanDto, planOf } from '../gateway/plan';
+import { Route } from '../gateway/route';
+import { Fleet } from './fleet';
+import { fleetSettingsInput, fleetSettingsShown } from './fleet-settings';
+
+export class FleetBody extends dtoOf(
+  fleetSettingsInput.meta({ example: { cleanBelow: '15%', keepWorkspaces: '7d' } }),
+) {}
+export class FleetDto extends dtoOf(fleetSettingsShown) {}
+
+@ApiTags('maintenance')
+@Controller('api/v1/fleet')
+export class FleetSettingsApi {
+  constructor(private readonly fleet: Fleet) {}
+
+  @Get()
+  @Route({
+    id: 'fleet.get',
+    access: 'operator',
+    summary: 'Read the settings for enrolment and disks',
+    answers: FleetDto,
+  })
+  get(): Promise<FleetDto> {
+    return this.fleet.settings();
+  }
+
+  @Put()
+  @Route({
+    id: 'fleet.save',
+    access: 'operator',
+    summary: 'Replace the settings for enrolment and disks',
+    answers: FleetDto,
+  })
+  async save(@Body() body: FleetBody): Promise<FleetDto> {
+    await this.fleet.saveSettings(body);
+    return body;
+  }
+
+  @Post('plan')
+  @Route({
+    id: 'fleet.plan',
+    access: 'operator',
+    summary: 'Show what saving would change',
+    answers: PlanDto,
+    audited: false,
+  })
+  async plan(@Body() body: FleetBody): Promise<PlanDto> {
+    return planOf({ ...(await this.get()) }, { ...body });
+  }
+}

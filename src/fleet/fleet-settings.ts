@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import { durationOr } from '../gateway/fields';
+import type { Space } from '../jenkins/script-calls';
+
+const UNITS = ['B', 'KB', 'MB', 'GB', 'TB'];
+const MARK = 'must be a size such as "10GB", a share of the disk such as "15%", or 0 for none';
+
+/** Such as `10GB` or `15%`. A KB is 1,024 bytes. */
+const mark = z.union([z.string(), z.number()], MARK).transform((given, context) => {
+  const [, amount, unit = ''] =
+    /^(\d{1,15}(?:\.\d{1,6})?)\s*(%|B|[KMGT](?:I?B)?)?$/.exec(String(given).trim().toUpperCase()) ?? [];
+  if (Number(amount) === 0) return '0';
+  if (unit === '%' && Number(amount) < 100) return `${Number(amount)}%`;
+  if (unit && unit !== '%') return `${Number(amount)}${UNITS.find((each) => each[0] === unit[0])}`;
+  context.addIssue({ code: 'custom', message: MARK });
+  return z.NEVER;
+});
+
+export function bytesOf(text: string, { total }: Pick<Space, 'total'>): number {
+  const amount = Number.parseFloat(text);
+  return Math.round(
+    text.endsWith('%')
+      ? (total * amount) / 100
+      : amount * 1024 ** Math.max(0, UNITS.indexOf(text.replace(/[\d.]/g, ''))),
+  );
+}
+
+export function sizeText(bytes: number): string {
+  const step = Math.min(UNITS.length - 1, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+  return `${Number((bytes / 1024 ** step).toFixed(1))} ${UNITS[step]}`;
+}
+
+/** How much is missing for the disk to be at the mark. */
+export const shortfall = (disk: Space | null, text: string): number =>
+  disk ? Math.max(0, bytesOf(text, disk) - disk.free) : 0;
+
+export const fleetSettingsInput = z.strictObject({
+  requireApproval: z.boolean().default(false).describe('A controller that enrols gets no builds until it is approved.'),
+  cleanBelow: mark.default('10GB').describe('With less free, the least recently used workspaces are removed.'),
+  stopBelow: mark.default('2GB').describe('With less free, a controller gets no builds.'),
+  keepWorkspaces: durationOr('never')
+    .default(14 * 86_400)
+    .describe('A workspace that is idle for longer is removed.'),
+  keepExecutions: durationOr('never')
+    .default(30 * 86_400)
+    .describe('Older executions are removed, with their artifacts.'),
+});
+
+const age = z.union([z.number(), z.literal('never')]);
+export const fleetSettingsShown = z.object({
+  requireApproval: z.boolean(),
+  cleanBelow: z.string(),
+  stopBelow: z.string(),
+  keepWorkspaces: age,
+  keepExecutions: age,
+});
+/** Times are seconds. */
+export type FleetSettings = z.infer<typeof fleetSettingsShown>;

@@ -1,0 +1,60 @@
+import { Body, Controller, Get, Post, Res } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import { EventCenter } from '../events/event-center';
+import { Problem } from '../gateway/problem';
+import { Route } from '../gateway/route';
+import { hookScript } from '../jenkins/groovy';
+import { jobNameKey } from '../jenkins/job-name';
+import { sha256 } from '../platform/secrets';
+import { Settings } from '../platform/settings';
+import { drainedWords } from './drains';
+import { Enrolment } from './enrolment';
+import { Fleet } from './fleet';
+import { EnrolBody, EnrolledDto, PushBody } from './fleet.dto';
+
+@ApiTags('maintenance')
+@Controller('api/v1/hook')
+export class HookApi {
+  constructor(
+    private readonly enrolment: Enrolment,
+    private readonly fleet: Fleet,
+    private readonly events: EventCenter,
+    private readonly settings: Settings,
+  ) {}
+
+  @Get()
+  @Route({ id: 'hook.get', access: 'enrolment', summary: 'Get the file for init.groovy.d', answers: 'text/plain' })
+  async script(@Res() reply: FastifyReply) {
+    await reply.type('text/plain; charset=utf-8').send(hookScript({ JSCHED_URL: this.settings.publicUrl }));
+  }
+
+  @Post('enrol')
+  @Route({
+    id: 'hook.enrol',
+    access: 'enrolment',
+    summary: 'For the hook: register its controller',
+    answers: EnrolledDto,
+  })
+  async enrol(@Body() { name: wanted, ...body }: EnrolBody): Promise<EnrolledDto> {
+    const controller = await this.fleet.named(await this.enrolment.enrol(wanted, body));
+    const { name, drained, problem, url } = controller;
+    if (drained) return { name, note: `It ${drainedWords(controller)}.` };
+    return { name, note: controller.version ? null : `The scheduler finds ${url} ${problem}.` };
+  }
+
+  @Post('events')
+  @Route({
+    id: 'hook.push',
+    access: 'enrolment',
+    summary: 'For the hook: have its controller polled at once',
+    status: 204,
+    audited: false,
+  })
+  async push(@Body() { name, key, event, session }: PushBody): Promise<void> {
+    const [nameKey, hookKey] = [jobNameKey(name), sha256(key)];
+    const controller = (await this.fleet.all()).find((it) => it.nameKey === nameKey && it.hookKey === hookKey);
+    if (!controller) throw Problem.notFound(`controller "${name}" with that key`);
+    this.events.emit('controller.pushed', { controllerId: controller.id, event, session });
+  }
+}

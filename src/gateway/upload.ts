@@ -1,0 +1,20 @@
+import { buffer } from 'node:stream/consumers';
+import type { FastifyRequest } from 'fastify';
+import { Problem } from './problem';
+
+export const UPLOAD_TYPE = 'application/octet-stream';
+/** The config of a route that reads a file itself, which it does only once its caller is known. */
+export const UPLOAD = { upload: true };
+
+export function readUpload({ headers, raw }: FastifyRequest, mostMb: number): Promise<Buffer> {
+  if (!headers['content-type']?.toLowerCase().startsWith(UPLOAD_TYPE))
+    throw new Problem(
+      415,
+      'invalid',
+      `Send the file itself as the body, with the header "Content-Type: ${UPLOAD_TYPE}".`,
+    );
+  if (!headers['content-length']) throw new Problem(411, 'invalid', 'Send the header Content-Length.');
+  if (Number(headers['content-length']) > mostMb * 1024 * 1024)
+    throw new Problem(413, 'limit', `The file is over the limit of ${mostMb} MB.`);
+  return buffer(raw);
+}

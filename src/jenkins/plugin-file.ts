@@ -1,0 +1,31 @@
+import { strFromU8, unzipSync } from 'fflate';
+import { NotValid } from './not-valid';
+import type { PluginRelease } from './plugin-calls';
+
+const MANIFEST = 'META-INF/MANIFEST.MF';
+const MOST_MANIFEST_BYTES = 1024 * 1024;
+
+export const PLUGIN_NAME = /^[\w][\w.-]{0,199}$/;
+
+function manifestOf(bytes: Buffer): string {
+  try {
+    const files = unzipSync(bytes, { filter: (it) => it.name === MANIFEST && it.originalSize <= MOST_MANIFEST_BYTES });
+    return strFromU8(files[MANIFEST] ?? new Uint8Array());
+  } catch {
+    throw new NotValid('is not a whole .hpi or .jpi file; download it again');
+  }
+}
+
+/** What an `.hpi` says of itself. */
+export function readPluginFile(bytes: Buffer): PluginRelease {
+  // A long line goes on in the next, after a space.
+  const manifest = manifestOf(bytes).replace(/\r?\n /g, '');
+  const field = (name: string) => new RegExp(`^${name}: *(.{1,255}?) *\r?$`, 'm').exec(manifest)?.[1] ?? null;
+  const [name, version] = [field('Short-Name'), field('Plugin-Version')];
+  if (!name || !version || !PLUGIN_NAME.test(name))
+    throw new NotValid('is no Jenkins plugin: its manifest lacks Short-Name or Plugin-Version');
+  return { name, version, requiredCore: field('Jenkins-Version') };
+}
+
+/** Orders versions of Jenkins and of plugins by their numbers, so that 2.9 comes before 2.10. */
+export const compareVersions = new Intl.Collator('en', { numeric: true }).compare;

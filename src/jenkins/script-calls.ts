@@ -1,0 +1,85 @@
+import { groovyFile } from './groovy';
+import { JenkinsError } from './jenkins-error';
+import { type JenkinsHttp, textOfAnswer } from './jenkins-http';
+import type { Installation } from './job-uses';
+
+const TIMEOUT_MS = 60_000;
+const BUDGET_MS = 15_000;
+const ANSWER = 'jsched-answer:';
+/** Java limits the length of one string in a class. */
+const PIECE = /.{1,60000}/g;
+
+export interface Space {
+  free: number;
+  total: number;
+}
+
+export interface Inventory {
+  /** Ids, by the folder that adds them. The controller's own are under "". */
+  credentials: Record<string, string[]>;
+  installations: Installation[];
+}
+
+/** One of our jobs on a controller. */
+export interface ListedCopy {
+  name: string;
+  jobId: number;
+  busy: boolean;
+  idleMs: number;
+  hasWorkspace: boolean;
+  hasExecutions: boolean;
+  /** It has executions past their age that nobody asked to keep. */
+  hasOld: boolean;
+  hasOldBesideLastSuccess: boolean;
+}
+
+export interface Removal {
+  what: 'workspace' | 'executions' | 'copy';
+  name: string;
+  jobId: number;
+  /** It goes only while less than `wantedBytes` has been freed. These come last. */
+  onlyForSpace?: boolean;
+  spareLastSuccess?: boolean;
+}
+
+export type Removed = { bytes: number; count: number } | { spared: string };
+
+export interface Scope {
+  installationId: string;
+  /** The age from which an execution is old, or null if none is. */
+  keepMs: number | null;
+}
+
+/** What only the script console can do, which needs the Overall/Administer permission. The scripts are in `groovy/`. */
+export class ScriptCalls {
+  constructor(private readonly http: JenkinsHttp) {}
+
+  survey(timeoutMs = TIMEOUT_MS): Promise<Inventory & { disk: Space }> {
+    return this.run(['survey'], {}, timeoutMs);
+  }
+
+  listCopies(scope: Scope): Promise<ListedCopy[]> {
+    return this.run(['ours', 'list-copies'], scope);
+  }
+
+  /** Returns what became of the first so many, as it stops after a while, or when there is space enough. */
+  remove(input: Scope & { removals: Removal[]; wantedBytes: number; dryRun: boolean }): Promise<Removed[]> {
+    return this.run(['ours', 'remove'], { ...input, budgetMs: BUDGET_MS });
+  }
+
+  /** The input travels as base64, so that no name in it can become code. A script that fails still gets a 200. */
+  private async run<T>(files: string[], input: object, timeoutMs = TIMEOUT_MS): Promise<T> {
+    const pieces = Buffer.from(JSON.stringify(input)).toString('base64').match(PIECE) ?? [];
+    const script = [
+      `// Jenkins Scheduler: ${files.at(-1)}`,
+      `input = new groovy.json.JsonSlurperClassic().parseText(new String(['${pieces.join("', '")}'].join().decodeBase64(), 'UTF-8'))`,
+      `void answer(value) { println('${ANSWER}' + groovy.json.JsonOutput.toJson(value)) }`,
+      ...files.map(groovyFile),
+    ].join('\n');
+    const call = { method: 'POST', pool: 'downloads', timeoutMs } as const;
+    const text = await textOfAnswer(await this.http.send('/scriptText', { ...call, form: [['script', script]] }));
+    const line = text.split('\n').find((each) => each.startsWith(ANSWER));
+    if (!line) throw new JenkinsError('garbled', `a failed script: ${text.trim().split('\n')[0]?.slice(0, 300)}`);
+    return JSON.parse(line.slice(ANSWER.length)) as T;
+  }
+}

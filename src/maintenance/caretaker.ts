@@ -1,0 +1,109 @@
+import { Injectable } from '@nestjs/common';
+import { AuditEntry } from '../audit/audit-entry.entity';
+import type { Controller } from '../fleet/controller.entity';
+import { Fleet } from '../fleet/fleet';
+import { shortfall } from '../fleet/fleet-settings';
+import { DEFAULT_TENANT } from '../gateway/caller';
+import { JenkinsError } from '../jenkins/jenkins-error';
+import { Background } from '../platform/background';
+import { Clock } from '../platform/clock';
+import { Database } from '../platform/database';
+import { Leadership } from '../platform/leadership';
+import { digest } from '../platform/secrets';
+import { Settings } from '../platform/settings';
+import { Cleaner } from './cleaner';
+import { Operations } from './operations';
+import { cleaningOf } from './planner';
+import { Surveyor } from './surveyor';
+
+const ITSELF = 'the scheduler';
+/** With space enough, what is old is looked for once in this many surveys. */
+const SURVEYS_PER_SEARCH = 60;
+const SURVEYS_AT_ONCE = 8;
+
+interface Round {
+  session: string | null;
+  askedAt: number;
+  underWay: boolean;
+  searchIn: number;
+  /** What the last clean-up was for. If the same is still there, it was spared, and trying again can wait. */
+  tried?: string;
+}
+
+/** Surveys each controller in turn while this instance leads, and has its disk cleaned when there is something to remove. */
+@Injectable()
+export class Caretaker {
+  constructor(
+    leadership: Leadership,
+    private readonly background: Background,
+    private readonly settings: Settings,
+    private readonly fleet: Fleet,
+    private readonly surveyor: Surveyor,
+    private readonly cleaner: Cleaner,
+    private readonly operations: Operations,
+    private readonly database: Database,
+    private readonly clock: Clock,
+  ) {
+    leadership.perTerm((term) => {
+      const rounds = new Map<number, Round>();
+      const nudge = background.loop('surveying', async () => term.active && !term.closing && this.sweep(rounds));
+      const timer = setInterval(nudge, Math.min(1000, settings.env.JSCHED_SURVEY_MS)).unref();
+      term.onEnd(() => clearInterval(timer));
+    });
+  }
+
+  private async sweep(rounds: Map<number, Round>): Promise<void> {
+    const everyMs = this.settings.env.JSCHED_SURVEY_MS;
+    for (const controller of await this.fleet.all()) {
+      const { id, state, session, disk } = controller;
+      const askedAt = disk ? performance.now() - Math.max(0, this.clock.msSince(new Date(disk.at))) : -Infinity;
+      const round = rounds.get(id) ?? { session, askedAt, underWay: false, searchIn: 0 };
+      rounds.set(id, round);
+      const due = session !== round.session || performance.now() - round.askedAt >= everyMs;
+      if (state !== 'up' || !due || round.underWay) continue;
+      if ([...rounds.values()].filter(({ underWay }) => underWay).length >= SURVEYS_AT_ONCE) return;
+      Object.assign(round, { session, askedAt: performance.now(), underWay: true });
+      void this.background
+        .run('surveying a controller', () => this.visit(controller, round))
+        .finally(() => (round.underWay = false));
+    }
+  }
+
+  private async visit(stale: Controller, round: Round): Promise<void> {
+    try {
+      const controller = await this.surveyor.refresh(stale);
+      if (!controller.inventory || !controller.approved || controller.maintenance) return;
+      const { cleanBelow, stopBelow } = await this.fleet.settings();
+      if (round.searchIn-- <= 0) Object.assign(round, { searchIn: SURVEYS_PER_SEARCH, tried: undefined });
+      else if (![cleanBelow, stopBelow].some((mark) => shortfall(controller.disk, mark) > 0)) return;
+      if (await this.isBeingCleaned(controller)) return;
+      const { removals } = await this.cleaner.choose(controller);
+      const wanted = digest(removals, Math.round(Math.log2(controller.disk?.free ?? 0) * 10));
+      if (removals.length > 0 && wanted !== round.tried) await this.begin(controller);
+      round.tried = wanted;
+    } catch (error) {
+      // The monitor alone judges a controller's health.
+      if (!(error instanceof JenkinsError)) throw error;
+    }
+  }
+
+  private async isBeingCleaned({ id }: Controller): Promise<boolean> {
+    const running = await this.operations.list({ kind: 'clean', status: 'running' });
+    return running.some(({ steps }) =>
+      steps.some(({ controllerId, phase }) => controllerId === id && ['waiting', 'cleaning'].includes(phase)),
+    );
+  }
+
+  private async begin(controller: Controller): Promise<void> {
+    const { id, createdAt: at } = await this.operations.create(cleaningOf([controller], ITSELF));
+    const what = { action: 'operation.clean', target: String(id), details: { controllers: [controller.name] } };
+    await this.database.manager.insert(AuditEntry, {
+      at,
+      tenant: DEFAULT_TENANT,
+      actor: ITSELF,
+      ...what,
+      requestId: '',
+      address: '',
+    });
+  }
+}

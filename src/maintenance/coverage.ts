@@ -1,0 +1,83 @@
+import { Injectable } from '@nestjs/common';
+import { In, IsNull } from 'typeorm';
+import { type Controller, serves } from '../fleet/controller.entity';
+import { describeNeed, meets, type Need } from '../fleet/needs';
+import { Job, JobVersion } from '../jobs/job.entities';
+import { Database } from '../platform/database';
+import { Recent } from '../platform/recent';
+import { digest } from '../platform/secrets';
+import { needsOfBuild } from '../queue/lane';
+import { missingCredentials, missingInstallations, missingPlugins, pluginsOf, usesOf } from '../scheduler/readiness';
+
+const CACHE_MS = 2000;
+const JAVA = ['jdk', 'java', 'jre'];
+
+export interface JobNeeds {
+  job: Pick<Job, 'name' | 'tenant'>;
+  version: JobVersion;
+  needs: Need[];
+}
+
+/** A tool's group is its release, such as JDK 17 or Go 1.20. A job that asks for more is judged by itself. */
+function groupsOf({ capabilities: { languages, tools } }: Controller): Need[] {
+  const release = (name: string, version: string) =>
+    (JAVA.includes(name) ? /^\D*(1\.)?\d+/ : /^\D*\d+(\.\d+)?/).exec(version)?.[0] ?? version;
+  return [
+    ...languages.map((name): Need => ({ kind: 'language', name })),
+    ...Object.entries(tools).flatMap(([name, versions]) =>
+      versions.map((version): Need => ({ kind: 'tool', name, ranges: [release(name, version)] })),
+    ),
+  ];
+}
+
+const couldRun = (controller: Controller, subject: JobNeeds) =>
+  serves(controller, subject.job.tenant) &&
+  controller.executors >= subject.version.policy.slots &&
+  subject.needs.every((need) => meets(controller.capabilities, need)) &&
+  [missingPlugins, missingCredentials, missingInstallations].every(
+    (missing) => missing(controller, subject).length === 0,
+  );
+
+/** What the fleet would lack with only `others`, in words that follow the controller's name. Null if nothing. */
+export function gapWithout(controller: Controller, others: Controller[], jobs: JobNeeds[]): string | null {
+  if (others.length === 0) return 'is the only controller in service';
+  const label = controller.capabilities.labels.find(
+    (it) => !others.some(({ capabilities }) => capabilities.labels.includes(it)),
+  );
+  if (label) return `is the only one in service with the label ${label}`;
+  const group = groupsOf(controller).find((need) => !others.some(({ capabilities }) => meets(capabilities, need)));
+  if (group) return `is the only one in service with ${describeNeed(group)}`;
+  const stranded = jobs.find((it) => couldRun(controller, it) && !others.some((other) => couldRun(other, it)));
+  return stranded ? `is the only one in service that can run the job "${stranded.job.name}"` : null;
+}
+
+/** What the fleet's jobs need. */
+@Injectable()
+export class Coverage {
+  private readonly cache = new Recent<null, JobNeeds[]>(CACHE_MS);
+
+  constructor(private readonly database: Database) {}
+
+  recent(): Promise<JobNeeds[]> {
+    return this.cache.get(null, () => this.read());
+  }
+
+  /** One of each set of jobs that need the same. */
+  async read(): Promise<JobNeeds[]> {
+    const { manager } = this.database;
+    const jobs = await manager.findBy(Job, { disabled: false, deletedAt: IsNull() });
+    const versions = await manager.findBy(JobVersion, { id: In(jobs.map(({ versionId }) => versionId)) });
+    const byId = new Map(versions.map((version) => [version.id, version]));
+    const distinct = new Map<string, JobNeeds>();
+    for (const job of jobs) {
+      const version = byId.get(job.versionId) as JobVersion;
+      const subject = { job, version, needs: needsOfBuild(version, '{}') };
+      const folder = job.name.replace(/[^/]*$/, '');
+      distinct.set(
+        digest(job.tenant, folder, subject.needs, version.policy.slots, pluginsOf(subject), usesOf(version)),
+        subject,
+      );
+    }
+    return [...distinct.values()];
+  }
+}

@@ -1,0 +1,126 @@
+import { Injectable } from '@nestjs/common';
+import { Interval } from '@nestjs/schedule';
+import { EventCenter } from '../events/event-center';
+import type { Controller } from '../fleet/controller.entity';
+import { Fleet } from '../fleet/fleet';
+import { Background } from '../platform/background';
+import { Clock } from '../platform/clock';
+import { Leadership } from '../platform/leadership';
+import type { Term } from '../platform/term';
+import { Coverage, gapWithout } from './coverage';
+import { type Advance, isBusy, isOver, type Operation, type Step } from './operation';
+import { Operations } from './operations';
+import { Phases, unavailable } from './phases';
+import { Steps } from './steps';
+
+const SWEEP_MS = 500;
+
+interface Shift {
+  term: Term;
+  /** For each step, Infinity while it is being worked on, and then when that ended. A row read before then is out of date. */
+  workedUntil: Map<number, number>;
+}
+
+const inService = (it: Controller) => !unavailable(it) && !it.drained && !it.diskFull;
+const isNews = (step: Step, { phase, progress, note = null }: Advance) =>
+  Boolean(phase ?? progress) || note !== step.note;
+
+/** The leader's loop that carries operations out. All that it knows is in their rows. */
+@Injectable()
+export class Foreman {
+  private readonly nudge: () => void;
+
+  constructor(
+    leadership: Leadership,
+    events: EventCenter,
+    private readonly background: Background,
+    private readonly operations: Operations,
+    private readonly steps: Steps,
+    private readonly phases: Phases,
+    private readonly coverage: Coverage,
+    private readonly fleet: Fleet,
+    private readonly clock: Clock,
+  ) {
+    const current = leadership.perTerm((term): Shift => ({ term, workedUntil: new Map() }));
+    this.nudge = background.loop('carrying operations out', async () => {
+      const shift = current();
+      if (shift?.term.active && !shift.term.closing) await this.runOnce(shift);
+    });
+    events.on('operation.changed', this.nudge);
+  }
+
+  @Interval(SWEEP_MS)
+  sweep(): void {
+    this.nudge();
+  }
+
+  private async runOnce(shift: Shift): Promise<void> {
+    const readAt = performance.now();
+    for (const operation of (await this.operations.list({ status: 'running' })).reverse()) {
+      for (const step of operation.steps.filter(isBusy))
+        if ((shift.workedUntil.get(step.id) ?? 0) < readAt) this.work(shift, operation, step);
+      await this.admit(shift.term, operation);
+      if (operation.steps.every(({ phase }) => isOver(phase))) await this.finish(shift, operation);
+    }
+  }
+
+  /** Apart from the loop, so that a slow controller holds up no other. */
+  private work({ term, workedUntil }: Shift, operation: Operation, step: Step): void {
+    const report = (advance: Advance) => this.steps.move(term, operation, step, advance);
+    let moved = false;
+    workedUntil.set(step.id, Infinity);
+    void this.background
+      .run('a step of an operation', async () => {
+        const calledOff = operation.stopReason && step.phase === 'draining';
+        const advance: Advance = calledOff
+          ? { phase: 'cancelled' }
+          : await this.phases.advance(operation, step, report);
+        if (isNews(step, advance)) await report(advance);
+        moved = Boolean(advance.phase ?? advance.progress);
+      })
+      .finally(() => {
+        workedUntil.set(step.id, performance.now());
+        if (moved) this.nudge();
+      });
+  }
+
+  /** Only this loop takes controllers out of service, one after another, so two operations can't empty a group between them. */
+  private async admit(term: Term, operation: Operation): Promise<void> {
+    let room = operation.task.batch - operation.steps.filter(isBusy).length;
+    for (const step of operation.steps.filter(({ phase }) => phase === 'waiting')) {
+      const advance: Advance = operation.stopReason
+        ? { phase: 'cancelled' }
+        : room > 0
+          ? await this.entryOf(operation, step)
+          : {};
+      if (!isNews(step, advance)) continue;
+      await this.steps.move(term, operation, step, advance);
+      if (advance.phase && !isOver(advance.phase)) room--;
+      if (advance.phase) this.nudge();
+    }
+  }
+
+  private async entryOf({ kind, task }: Operation, { controllerId }: Step): Promise<Advance> {
+    const fleet = await this.fleet.all();
+    const controller = fleet.find(({ id }) => id === controllerId);
+    if (!controller) return { phase: 'skipped', note: 'it has left the fleet' };
+    if (kind === 'clean')
+      return controller.state === 'down' ? { phase: 'skipped', note: unavailable(controller) } : { phase: 'cleaning' };
+    if (controller.maintenance) return { note: `operation ${controller.maintenance.operationId} is at work on it` };
+    if (kind !== 'remove' && unavailable(controller)) return { note: unavailable(controller) };
+    if (task.allowGaps || !inService(controller)) return { phase: 'draining' };
+    const gap = gapWithout(
+      controller,
+      fleet.filter((it) => it !== controller && inService(it)),
+      await this.coverage.recent(),
+    );
+    return gap ? { note: `it ${gap}` } : { phase: 'draining' };
+  }
+
+  private async finish({ term, workedUntil }: Shift, { id, steps }: Operation): Promise<void> {
+    const status =
+      (['failed', 'cancelled'] as const).find((end) => steps.some(({ phase }) => phase === end)) ?? 'succeeded';
+    await term.transaction((tx) => tx.update('operations', { status, finishedAt: this.clock.now() }, 'id = ?', [id]));
+    for (const step of steps) workedUntil.delete(step.id);
+  }
+}

@@ -1,0 +1,89 @@
+import { Injectable } from '@nestjs/common';
+import { listed } from '../alerts/words';
+import type { Controller } from '../fleet/controller.entity';
+import { Fleet } from '../fleet/fleet';
+import type { Advance, Progress, Task, WantedPlugin } from './operation';
+import { PluginFiles } from './plugin-files';
+import { Surveyor } from './surveyor';
+import { releaseText, stillWanted, tooNewFor } from './wanted-plugins';
+
+const fail = (note: string): Advance => ({ phase: 'failed', note });
+
+/** The phases of a step that put plugins on a controller. Each may be repeated, as a new leader will. */
+@Injectable()
+export class Installer {
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly files: PluginFiles,
+    private readonly surveyor: Surveyor,
+  ) {}
+
+  async install(controller: Controller, task: Task, progress: Progress): Promise<Advance> {
+    const client = this.fleet.client(controller);
+    const installed = await client.controller.plugins();
+    if (!installed) return fail('its user lacks the Overall/Administer permission');
+    const wanted = stillWanted(task.plugins, installed);
+    if (!progress.before) return this.prepare(controller, wanted, installed);
+    if (!progress.asked) return this.send(controller, wanted);
+
+    // After a restart the ids begin again, and only what is loaded can tell.
+    const lastId = controller.session === progress.session ? progress.before.downloadId : Infinity;
+    const { downloads, needsRestart } = await client.plugins.downloads();
+    const own = downloads.filter(({ id }) => id > lastId);
+    const busy = own.filter(({ state }) => state === 'busy');
+    if (busy.length > 0) return { note: `it is fetching ${listed(busy.map(({ name }) => name))}` };
+    const failed = own.find(({ state }) => state === 'failed');
+    if (failed) return fail(`${failed.name} could not be installed: ${failed.problem ?? 'Jenkins gives no reason'}`);
+    const unloaded = stillWanted(wanted, (await client.controller.plugins()) ?? {}).length > 0;
+    return { phase: needsRestart || unloaded || task.alwaysRestart ? 'restarting' : 'verifying' };
+  }
+
+  async verify(controller: Controller, task: Task, { before }: Progress): Promise<Advance> {
+    const installed = (await this.surveyor.refresh(controller)).plugins ?? {};
+    const missing = stillWanted(task.plugins, installed).map(releaseText);
+    if (missing.length > 0)
+      return fail(`${listed(missing)} did not load; the controller's log says why, such as a plugin that it needs`);
+    const lost = (before?.plugins ?? []).filter((name) => !Object.hasOwn(installed, name));
+    if (lost.length > 0)
+      return fail(`${listed(lost)} no longer load${lost.length > 1 ? '' : 's'}; the controller's log says why`);
+    return { phase: 'done' };
+  }
+
+  /** All that can fail before the controller is touched. */
+  private async prepare(
+    controller: Controller,
+    wanted: WantedPlugin[],
+    installed: Record<string, string>,
+  ): Promise<Advance> {
+    if (wanted.length === 0) return { phase: 'skipped', note: 'it has them already' };
+    const objection = tooNewFor(controller, wanted);
+    if (objection) return fail(`it ${objection}`);
+    const calls = this.fleet.client(controller).plugins;
+    const fetched = wanted.filter(({ file }) => !file);
+    if (fetched.length > 0) await calls.refresh();
+    for (const plugin of fetched) {
+      const offered = await calls.offered(plugin.name);
+      if (offered?.version !== plugin.version)
+        return fail(
+          `its update center offers ${offered ? `version ${offered.version}` : 'nothing'} for ${releaseText(plugin)}`,
+        );
+    }
+    const downloadId = Math.max(0, ...(await calls.downloads()).downloads.map(({ id }) => id));
+    return {
+      progress: { touched: true, session: controller.session, before: { plugins: Object.keys(installed), downloadId } },
+    };
+  }
+
+  private async send(controller: Controller, wanted: WantedPlugin[]): Promise<Advance> {
+    const calls = this.fleet.client(controller).plugins;
+    const fetched = wanted.filter(({ file }) => !file);
+    if (fetched.length > 0) await calls.install(fetched);
+    for (const { name, file } of wanted) {
+      if (!file) continue;
+      const bytes = await this.files.read(file);
+      if (!bytes) return fail(`the file of ${name} was deleted`);
+      await calls.upload(name, bytes);
+    }
+    return { progress: { asked: true } };
+  }
+}

@@ -1,0 +1,39 @@
+import { Injectable } from '@nestjs/common';
+import type { Finding } from '../alerts/condition';
+import { Conditions } from '../alerts/conditions';
+import { oneLine } from '../alerts/words';
+import { Clock } from '../platform/clock';
+import { Database } from '../platform/database';
+import type { Operation } from './operation';
+
+/** A failure is still told of if no instance led for this long after it. */
+const LOOK_BACK_MS = 86_400_000;
+
+/** An operation that stopped at a failure. A clean-up that fails matters only once the disk is full, which has its own alert. */
+@Injectable()
+export class OperationAlerts {
+  constructor(
+    conditions: Conditions,
+    private readonly database: Database,
+    private readonly clock: Clock,
+  ) {
+    conditions.watch({ kind: 'operation.failed', everyMs: 2000, find: () => this.find() });
+  }
+
+  private async find(): Promise<Finding[]> {
+    const failed = await this.database.rows<Operation>(
+      "SELECT id, kind, stopReason FROM operations WHERE status = 'failed' AND kind <> 'clean' AND finishedAt > ?",
+      [this.clock.in(-LOOK_BACK_MS)],
+    );
+    return failed.map(({ id, kind, stopReason }) => ({
+      subject: String(id),
+      name: kind,
+      describe: () => ({
+        title: `Operation ${id} (${kind}) failed`,
+        detail: `It has stopped, as ${oneLine(stopReason ?? '', 400)}. A controller that it had changed stays drained, and those that it had yet to reach are as they were.`,
+        action:
+          'GET /api/v1/operations/{id} shows each controller. Mend the one that failed, resume it, and ask for the operation again.',
+      }),
+    }));
+  }
+}

@@ -1,0 +1,119 @@
+import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { type Caller, Who } from '../gateway/caller';
+import { IdPath, iso } from '../gateway/fields';
+import { pageOf } from '../gateway/paging';
+import { Route } from '../gateway/route';
+import { Clock } from '../platform/clock';
+import type { Operation, Step } from './operation';
+import { type Draft, Operations } from './operations';
+import { CleanBody, InstallBody, OperationDto, OperationPage, OperationQuery, RollingBody } from './operations.dto';
+import { Planner } from './planner';
+
+const begins = (kind: string, summary: string) =>
+  Route({ id: `operation.${kind}`, access: 'operator', summary, status: 202, answers: OperationDto });
+
+function showStep({ controller, phase, note, since, progress }: Omit<Step, 'id' | 'operationId'>, brief: boolean) {
+  const cleaned = ((!brief && progress.cleaned) || []).map(({ name, ...rest }) => ({
+    job: name,
+    count: 0,
+    bytes: 0,
+    spared: null,
+    ...rest,
+  }));
+  return { controller, phase, note, since: since.toISOString(), cleaned };
+}
+
+function showTask({ kind, task, createdBy }: Pick<Draft, 'kind' | 'task' | 'createdBy'>) {
+  const { batch, deadline, allowGaps, dryRun } = task;
+  const plugins = task.plugins.map(({ name, version, file }) => ({ name, version, file }));
+  return { kind, batch, deadline, allowGaps, dryRun, plugins, createdBy };
+}
+
+const show = (operation: Operation, brief = false): OperationDto => ({
+  id: operation.id,
+  status: operation.status,
+  reason: operation.stopReason,
+  ...showTask(operation),
+  steps: operation.steps.map((step) => showStep(step, brief)),
+  createdAt: operation.createdAt.toISOString(),
+  finishedAt: iso(operation.finishedAt),
+});
+
+@ApiTags('maintenance')
+@Controller('api/v1/operations')
+export class OperationsApi {
+  constructor(
+    private readonly operations: Operations,
+    private readonly planner: Planner,
+    private readonly clock: Clock,
+  ) {}
+
+  @Get()
+  @Route({ id: 'operation.list', access: 'operator', summary: 'List operations, newest first', answers: OperationPage })
+  async list(@Query() { kind, status, cursor, limit }: OperationQuery): Promise<OperationPage> {
+    const rows = await this.operations.list({ kind, status, beforeId: cursor, limit: limit + 1 });
+    return pageOf(
+      rows,
+      limit,
+      ({ id }) => id,
+      (operation) => show(operation, true),
+    );
+  }
+
+  @Get(':id')
+  @Route({ id: 'operation.get', access: 'operator', summary: "Read an operation's progress", answers: OperationDto })
+  async get(@Param() { id }: IdPath) {
+    return show(await this.operations.find(id));
+  }
+
+  @Post('install')
+  @begins('install', 'Install or upgrade plugins, a few controllers at a time')
+  async install(@Who() { name }: Caller, @Body() body: InstallBody) {
+    return this.begin(await this.planner.install(name, body));
+  }
+
+  @Post('restart')
+  @begins('restart', 'Drain, restart and resume controllers, a few at a time')
+  async restart(@Who() { name }: Caller, @Body() body: RollingBody) {
+    return this.begin(await this.planner.rolling('restart', name, body));
+  }
+
+  @Post('remove')
+  @begins('remove', 'Drain controllers, and then remove them')
+  async remove(@Who() { name }: Caller, @Body() body: RollingBody) {
+    return this.begin(await this.planner.rolling('remove', name, body));
+  }
+
+  @Post('clean')
+  @begins('clean', "Clean controllers' disks now, by the fleet's settings")
+  async clean(@Who() { name }: Caller, @Body() body: CleanBody) {
+    return show(await this.operations.create(await this.planner.clean(name, body)));
+  }
+
+  @Post(':id/cancel')
+  @Route({
+    id: 'operation.cancel',
+    access: 'operator',
+    summary: 'Begin nothing more; a controller that is being changed is finished',
+    answers: OperationDto,
+  })
+  async cancel(@Who() { name }: Caller, @Param() { id }: IdPath) {
+    return show(await this.operations.cancel(id, name));
+  }
+
+  private async begin(draft: Draft): Promise<OperationDto> {
+    if (!draft.task.dryRun) return show(await this.operations.create(draft));
+    const since = this.clock.now();
+    const steps = draft.steps.map((step) => showStep({ ...step, since, progress: {} }, true));
+    return {
+      id: null,
+      status: 'planned',
+      reason: null,
+      ...showTask(draft),
+      steps,
+      createdAt: since.toISOString(),
+      finishedAt: null,
+    };
+  }
+}

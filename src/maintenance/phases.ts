@@ -1,0 +1,95 @@
+import { Injectable } from '@nestjs/common';
+import { counted, span } from '../alerts/words';
+import type { Controller } from '../fleet/controller.entity';
+import { Fleet } from '../fleet/fleet';
+import { Registry } from '../fleet/registry';
+import { JenkinsError } from '../jenkins/jenkins-error';
+import { Clock } from '../platform/clock';
+import { Database } from '../platform/database';
+import { Settings } from '../platform/settings';
+import { Cleaner } from './cleaner';
+import { Installer } from './installer';
+import type { Advance, BusyPhase, Operation, Step } from './operation';
+
+/** Why the controller can't be worked on now. Someone's quiet-down would not outlast a restart, so it is waited out. */
+export function unavailable({ state, problem, paused }: Controller): string | null {
+  if (state !== 'up') return `it is ${state} (${problem})`;
+  return paused && `it is ${paused}`;
+}
+
+/** Takes a busy step as far as it can go now. */
+@Injectable()
+export class Phases {
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly registry: Registry,
+    private readonly installer: Installer,
+    private readonly cleaner: Cleaner,
+    private readonly database: Database,
+    private readonly settings: Settings,
+    private readonly clock: Clock,
+  ) {}
+
+  async advance(operation: Operation, step: Step, report: (advance: Advance) => Promise<boolean>): Promise<Advance> {
+    const controller = await this.fleet.get(step.controllerId);
+    if (!controller) return { phase: operation.kind === 'remove' ? 'done' : 'skipped', note: 'it has left the fleet' };
+    const { task } = operation;
+    const work: Record<BusyPhase, () => Promise<Advance>> = {
+      draining: () => this.drain(operation, controller),
+      installing: () => this.installer.install(controller, task, step.progress),
+      restarting: () => this.restart(controller, step),
+      verifying: () => this.installer.verify(controller, task, step.progress),
+      cleaning: () => this.cleaner.clean(controller, task.dryRun, step.progress.cleaned ?? [], report),
+    };
+    const advance = await work[step.phase as BusyPhase]().catch((error: unknown): Advance => {
+      if (!(error instanceof JenkinsError)) throw error;
+      const refused =
+        error.fromJenkins && !error.starting && error.status >= 400 && error.status < 500 && error.status !== 401;
+      const failedScript = error.kind === 'garbled' && step.phase === 'cleaning';
+      return { note: `it gave ${error.message}`, ...((refused || failedScript) && { phase: 'failed' }) };
+    });
+    const limitMs = this.settings.env.JSCHED_RESTART_TIMEOUT_MS;
+    if (advance.phase || advance.progress || step.phase === 'draining' || this.clock.msSince(step.since) < limitMs)
+      return advance;
+    return { phase: 'failed', note: `it was still ${step.phase} after ${span(limitMs)}: ${advance.note ?? step.note}` };
+  }
+
+  private async drain({ kind }: Operation, controller: Controller): Promise<Advance> {
+    const [open] = await this.database.rows<{ builds: number; copies: number }>(
+      `SELECT (SELECT COUNT(*) FROM attempts WHERE openOn = ?) AS builds,
+         (SELECT COUNT(*) FROM artifact_copies WHERE controllerId = ? AND status = 'pending') AS copies`,
+      [controller.id, controller.id],
+    );
+    if (Number(open?.builds) > 0) return { note: `it waits for ${counted(Number(open?.builds), 'build')}` };
+    if (kind === 'remove') {
+      if (Number(open?.copies) > 0 && controller.state !== 'down')
+        return { note: `it waits for the artifacts of ${counted(Number(open?.copies), 'build')} to be copied` };
+      await this.registry.remove(controller);
+      return { phase: 'done' };
+    }
+    if (unavailable(controller)) return { note: unavailable(controller) };
+    // A restart would wait for these too, but break a Pipeline that can't resume.
+    const { running } = await this.fleet.client(controller).controller.observe();
+    if (running.length > 0) return { note: `it waits for ${counted(running.length, 'execution')} of its own` };
+    return { phase: kind === 'install' ? 'installing' : 'restarting' };
+  }
+
+  /** It is back when the monitor has taken it back under another session. */
+  private async restart(controller: Controller, { progress }: Step): Promise<Advance> {
+    if (progress.session === undefined) return { progress: { session: controller.session } };
+    if (controller.state !== 'up') return { note: 'it has yet to come back' };
+    if (controller.session !== progress.session) return { phase: 'verifying' };
+    const calls = this.fleet.client(controller).controller;
+    // The session is read last, so a quiet-down that has ended with a restart isn't taken for one that was called off.
+    if ((await calls.quietingDown()) || (await calls.queue()).session !== progress.session)
+      return { note: 'Jenkins is about to restart' };
+    if (progress.asked) return { phase: 'failed', note: 'someone called the restart off on the controller' };
+    try {
+      await calls.restart();
+    } catch (error) {
+      if (!(error instanceof JenkinsError && error.fromJenkins && error.status === 500)) throw error;
+      return { phase: 'failed', note: "Jenkins can't restart itself as it is run there; restart it from outside" };
+    }
+    return { progress: { asked: true, touched: true } };
+  }
+}

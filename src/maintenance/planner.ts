@@ -1,0 +1,148 @@
+import { Injectable } from '@nestjs/common';
+import type { Controller } from '../fleet/controller.entity';
+import { Fleet } from '../fleet/fleet';
+import { meets } from '../fleet/needs';
+import { Problem } from '../gateway/problem';
+import { JenkinsError } from '../jenkins/jenkins-error';
+import { jobNameKey } from '../jenkins/job-name';
+import { Coverage, gapWithout } from './coverage';
+import type { OperationKind, Task, WantedPlugin } from './operation';
+import type { Draft } from './operations';
+import type { CleanBody, InstallBody, RollingBody, Selection } from './operations.dto';
+import { PluginFiles } from './plugin-files';
+import { stillWanted, tooNewFor } from './wanted-plugins';
+
+const PLAIN: Task = { batch: 5, deadline: null, allowGaps: false, plugins: [], alwaysRestart: false, dryRun: false };
+
+const stepOn = ({ id, name }: Controller, skip: string | null = null): Draft['steps'][number] => ({
+  controllerId: id,
+  controller: name,
+  phase: skip ? 'skipped' : 'waiting',
+  note: skip,
+});
+
+export const cleaningOf = (controllers: Controller[], createdBy: string, dryRun = false): Draft => ({
+  kind: 'clean',
+  task: { ...PLAIN, dryRun },
+  createdBy,
+  steps: controllers.map((it) => stepOn(it)),
+});
+
+function select(fleet: Controller[], { controllers: names, labels, all }: Selection): Controller[] {
+  if ([names.length > 0, labels, all].filter(Boolean).length !== 1)
+    throw Problem.field('controllers', 'must be chosen in one way: by their names, by "labels", or with "all": true');
+  const named = names.map((name) => {
+    const controller = fleet.find(({ nameKey }) => nameKey === jobNameKey(name));
+    if (!controller)
+      throw Problem.field('controllers', `names "${name}", and there is no such controller`, 404, 'not_found');
+    return controller;
+  });
+  const matching = fleet.filter(
+    ({ approved, capabilities }) =>
+      approved && (!labels || meets(capabilities, { kind: 'labels', expression: labels })),
+  );
+  const chosen = names.length > 0 ? [...new Set(named)] : matching;
+  if (chosen.length === 0) throw Problem.field(labels ? 'labels' : 'all', 'finds no controller', 404, 'not_found');
+  return chosen;
+}
+
+/** Turns a request into an operation's steps, and refuses what is bound to fail. */
+@Injectable()
+export class Planner {
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly coverage: Coverage,
+    private readonly files: PluginFiles,
+  ) {}
+
+  async clean(by: string, body: CleanBody): Promise<Draft> {
+    return cleaningOf(select(await this.fleet.read(), body), by, body.dryRun);
+  }
+
+  async rolling(
+    kind: OperationKind,
+    createdBy: string,
+    body: RollingBody,
+    plugins: WantedPlugin[] = [],
+  ): Promise<Draft> {
+    const fleet = await this.fleet.read();
+    const chosen = select(fleet, body);
+    const affected = chosen.filter((it) => kind !== 'install' || stillWanted(plugins, it.plugins ?? {}).length > 0);
+    if (!body.allowGaps)
+      await this.checkGaps(affected, kind === 'remove' ? fleet.filter((it) => !chosen.includes(it)) : fleet);
+    const { batch, deadline, allowGaps, dryRun } = body;
+    const steps = chosen.map((it) => stepOn(it, affected.includes(it) ? null : 'it has them already'));
+    return { kind, task: { ...PLAIN, batch, deadline, allowGaps, dryRun, plugins }, createdBy, steps };
+  }
+
+  /** Versions are fixed here, so that every controller gets the same though the update center moves on. */
+  async install(createdBy: string, body: InstallBody): Promise<Draft> {
+    const chosen = select(await this.fleet.read(), body);
+    const wanted = [...(await this.fromUpdateCenter(chosen, body.plugins)), ...(await this.files.wanted(body.files))];
+    if (wanted.length === 0) throw Problem.field('plugins', 'is empty, and so is "files"; name what to install');
+    const twice = wanted.find(({ name }, index) => wanted.findIndex((other) => other.name === name) < index);
+    if (twice) throw Problem.field('plugins', `and "files" name ${twice.name} twice; keep one`);
+    for (const controller of chosen) {
+      const hidden =
+        controller.version && !controller.plugins && 'has a user who lacks the Overall/Administer permission';
+      const objection = hidden || tooNewFor(controller, stillWanted(wanted, controller.plugins ?? {}));
+      if (objection) throw new Problem(409, 'cannot_install', `The controller "${controller.name}" ${objection}.`);
+    }
+    const draft = await this.rolling('install', createdBy, body, wanted);
+    return { ...draft, task: { ...draft.task, alwaysRestart: body.alwaysRestart } };
+  }
+
+  private async fromUpdateCenter(chosen: Controller[], plugins: InstallBody['plugins']): Promise<WantedPlugin[]> {
+    if (plugins.length === 0) return [];
+    const asked = chosen.find(({ state }) => state === 'up');
+    if (!asked)
+      throw new Problem(
+        503,
+        'controller_away',
+        'None of the controllers is up to say what its update center offers.',
+      ).retryAfter(5);
+    const calls = this.fleet.client(asked).plugins;
+    const wanted: WantedPlugin[] = [];
+    try {
+      await calls.refresh();
+      for (const [index, { name, version }] of plugins.entries()) {
+        const offered = await calls.offered(name);
+        if (offered && (version ?? offered.version) === offered.version) wanted.push({ ...offered, file: null });
+        else {
+          const offer = offered
+            ? `only as version ${offered.version}; upload the file of ${version}`
+            : 'not at all; check its short name, or upload its file';
+          throw Problem.field(
+            `plugins.${index}`,
+            `is ${name}, which the update center of "${asked.name}" offers ${offer}`,
+            422,
+            'not_offered',
+          );
+        }
+      }
+    } catch (error) {
+      if (!(error instanceof JenkinsError)) throw error;
+      throw new Problem(409, 'cannot_install', `The controller "${asked.name}" gave ${error.message}.`);
+    }
+    return wanted;
+  }
+
+  /** One that is away for the moment counts, as the operation waits for it. */
+  private async checkGaps(affected: Controller[], staying: Controller[]): Promise<void> {
+    const counts = ({ approved, drain }: Controller) => approved && !drain;
+    const jobs = await this.coverage.read();
+    for (const controller of affected.filter((it) => counts(it) && it.state !== 'down')) {
+      const gap = gapWithout(
+        controller,
+        staying.filter((it) => it !== controller && counts(it)),
+        jobs,
+      );
+      if (gap)
+        throw new Problem(
+          409,
+          'would_leave_gap',
+          `The controller "${controller.name}" ${gap}. To go on all the same, say "allowGaps": true.`,
+        );
+    }
+  }
+}

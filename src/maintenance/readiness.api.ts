@@ -1,0 +1,103 @@
+import { Controller, Get, Param, Post } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { z } from 'zod';
+import { ControllerViews } from '../fleet/controller-views';
+import { serves } from '../fleet/controller.entity';
+import { Fleet } from '../fleet/fleet';
+import { ControllerDto } from '../fleet/fleet.dto';
+import { meets } from '../fleet/needs';
+import { type Caller, Who } from '../gateway/caller';
+import { dtoOf } from '../gateway/dto';
+import { NamePath } from '../gateway/fields';
+import { Problem } from '../gateway/problem';
+import { Route } from '../gateway/route';
+import { JenkinsError } from '../jenkins/jenkins-error';
+import { JobVersions } from '../jobs/job-versions';
+import { Jobs } from '../jobs/jobs';
+import { JobPath } from '../jobs/jobs.dto';
+import { needsOfBuild } from '../queue/lane';
+import { missingCredentials, missingInstallations, missingPlugins, pluginsOf, usesOf } from '../scheduler/readiness';
+import { Surveyor } from './surveyor';
+
+const things = z.object({
+  plugins: z.array(z.string()),
+  credentials: z.array(z.string()),
+  installations: z.array(z.object({ kind: z.string().nullable().describe('Null for any.'), name: z.string() })),
+});
+
+export class ReadinessDto extends dtoOf(
+  z.object({
+    job: z.string(),
+    needs: things,
+    controllers: z.array(
+      z.object({
+        controller: z.string(),
+        matches: z.boolean().describe("It meets the job's requirements, and takes its tenant's builds."),
+        ready: z.boolean().describe('It lacks nothing, as far as can be seen.'),
+        lacks: things,
+        unchecked: z.array(things.keyof()).describe('What the job needs, and our user may not see there.'),
+      }),
+    ),
+  }),
+) {}
+
+@ApiTags('maintenance')
+@Controller('api/v1')
+export class ReadinessApi {
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly views: ControllerViews,
+    private readonly jobs: Jobs,
+    private readonly versions: JobVersions,
+    private readonly surveyor: Surveyor,
+  ) {}
+
+  @Get('jobs/:name/readiness')
+  @Route({
+    id: 'job.readiness',
+    access: 'viewer',
+    summary: 'Say which plugins, credentials and tool installations a job needs, and who lacks them',
+    answers: ReadinessDto,
+  })
+  async readiness(@Who() { tenant }: Caller, @Param() { name }: JobPath): Promise<ReadinessDto> {
+    const job = await this.jobs.find(tenant, name);
+    const subject = { job, version: await this.versions.get(job.versionId) };
+    const needs = { plugins: [...new Set(pluginsOf(subject))], ...usesOf(subject.version) };
+    const required = needsOfBuild(subject.version, '{}');
+    const controllers = (await this.fleet.read()).map((controller) => {
+      const lacks = {
+        plugins: missingPlugins(controller, subject),
+        credentials: missingCredentials(controller, subject),
+        installations: missingInstallations(controller, subject),
+      };
+      const isSeen = (field: string) => (field === 'plugins' ? controller.plugins : controller.inventory);
+      return {
+        controller: controller.name,
+        matches: serves(controller, tenant) && required.every((need) => meets(controller.capabilities, need)),
+        ready: Object.values(lacks).flat().length === 0,
+        lacks,
+        unchecked: things.keyof().options.filter((field) => needs[field].length > 0 && !isSeen(field)),
+      };
+    });
+    return { job: job.name, needs, controllers };
+  }
+
+  @Post('controllers/:name/refresh')
+  @Route({
+    id: 'controller.refresh',
+    access: 'operator',
+    summary: 'Read its plugins, credential ids, tool installations and free space now',
+    answers: ControllerDto,
+  })
+  async refresh(@Who() caller: Caller, @Param() { name }: NamePath) {
+    await this.surveyor.refresh(await this.fleet.named(name)).catch((error: unknown) => {
+      if (!(error instanceof JenkinsError)) throw error;
+      throw new Problem(
+        503,
+        'controller_away',
+        `The controller "${name}" can't be asked now (${error.message}).`,
+      ).retryAfter(5);
+    });
+    return this.views.get(caller, name);
+  }
+}

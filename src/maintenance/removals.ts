@@ -1,0 +1,50 @@
+import type { FleetSettings } from '../fleet/fleet-settings';
+import { jobNameKey } from '../jenkins/job-name';
+import type { ListedCopy, Removal } from '../jenkins/script-calls';
+import { warmUpName } from '../jenkins/warm-up-job';
+
+export interface Situation {
+  jobs: ReadonlyMap<number, { name: string; deleted: boolean }>;
+  /** The jobs with a build, a warm-up or artifacts under way on the controller. */
+  held: ReadonlySet<number>;
+  keepWorkspaces: FleetSettings['keepWorkspaces'];
+  shortOfSpace: boolean;
+}
+
+/** `current` says that the job's builds would still use it. */
+export type Reasoned = Removal & { why: string; current: boolean };
+
+function removalsOf(copy: ListedCopy, { jobs, held, keepWorkspaces, shortOfSpace }: Situation): Reasoned[] {
+  const { name, jobId, idleMs, hasWorkspace } = copy;
+  const job = jobs.get(jobId);
+  // A job that we don't know was saved after the backup that the database came from.
+  if (!job || copy.busy || held.has(jobId)) return [];
+  const isWarmUp = name === warmUpName(name, jobId);
+  const current = jobNameKey(name) === jobNameKey(isWarmUp ? warmUpName(job.name, jobId) : job.name);
+  const remove = (what: Removal['what'], why: string, rest: Partial<Removal> = {}) => [
+    { what, name, jobId, why, current: current && what === 'workspace', ...rest },
+  ];
+
+  if (job.deleted) return remove('copy', 'its job was deleted');
+  if (isWarmUp && !(current && hasWorkspace)) return remove('copy', 'its warm-up is over');
+  if (!current && !copy.hasExecutions) return remove('copy', 'its job was renamed');
+  const hasOld = !isWarmUp && (current ? copy.hasOldBesideLastSuccess : copy.hasOld);
+  const executions = hasOld
+    ? remove('executions', 'they are older than keepExecutions', { spareLastSuccess: current })
+    : [];
+  if (!hasWorkspace) return executions;
+  if (!current) return [...remove('workspace', 'its job was renamed'), ...executions];
+  if (keepWorkspaces !== 'never' && idleMs >= keepWorkspaces * 1000)
+    return [...remove('workspace', 'it was idle for longer than keepWorkspaces'), ...executions];
+  return shortOfSpace
+    ? [...executions, ...remove('workspace', 'it was the least recently used', { onlyForSpace: true })]
+    : executions;
+}
+
+/** What is to go from a controller: first all that is of no more use, then workspaces by their last use while space is short. */
+export function chooseRemovals(copies: ListedCopy[], situation: Situation): Reasoned[] {
+  return copies
+    .toSorted((a, b) => b.idleMs - a.idleMs)
+    .flatMap((copy) => removalsOf(copy, situation))
+    .sort((a, b) => Number(a.onlyForSpace ?? false) - Number(b.onlyForSpace ?? false));
+}

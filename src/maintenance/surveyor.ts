@@ -1,0 +1,26 @@
+import { Injectable } from '@nestjs/common';
+import { Controller } from '../fleet/controller.entity';
+import { Fleet } from '../fleet/fleet';
+import { survey } from '../fleet/survey';
+import { Clock } from '../platform/clock';
+import { Database } from '../platform/database';
+
+/** Reads what a controller has, and stores it. Any instance may, as a newer look soon corrects an older. */
+@Injectable()
+export class Surveyor {
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly database: Database,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Returns the controller as it now stands. */
+  async refresh(controller: Controller): Promise<Controller> {
+    const { id, revision } = controller;
+    const client = this.fleet.client(controller);
+    const found = { ...(await survey(client, this.clock.now())), plugins: await client.controller.plugins() };
+    await this.database.manager.update(Controller, { id, revision }, found);
+    this.fleet.changed(id);
+    return { ...controller, ...found };
+  }
+}

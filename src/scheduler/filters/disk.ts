@@ -1,0 +1,8 @@
+import { sizeText } from '../../fleet/fleet-settings';
+import type { Filter } from '../placement';
+
+export const disk: Filter = {
+  reason: 'disk_full',
+  objection: ({ controller }) =>
+    controller.diskFull ? `has only ${sizeText(controller.disk?.free ?? 0)} free on its disk` : null,
+};

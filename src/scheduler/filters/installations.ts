@@ -1,0 +1,12 @@
+import type { Filter } from '../placement';
+import { missingInstallations } from '../readiness';
+
+export const installations: Filter = {
+  reason: 'missing_installation',
+  objection({ controller }, demand) {
+    const missing = missingInstallations(controller, demand).map(
+      ({ kind, name }) => `the ${kind ?? 'tool'} installation "${name}"`,
+    );
+    return missing.length > 0 ? `lacks ${missing.join(' and ')}` : null;
+  },
+};

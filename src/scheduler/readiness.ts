@@ -1,0 +1,52 @@
+import type { Controller } from '../fleet/controller.entity';
+import { FOLDER_PLUGIN } from '../jenkins/job-calls';
+import { jobNameKey } from '../jenkins/job-name';
+import type { Installation, Uses } from '../jenkins/job-uses';
+import type { JobVersion } from '../jobs/job.entities';
+
+interface Subject {
+  job: { name: string };
+  version: JobVersion;
+}
+
+const known = new WeakMap<JobVersion, Uses>();
+
+/** What the config.xml names, and the job's policy adds or takes away. */
+export function usesOf(version: JobVersion): Uses {
+  const { credentials, installations, ignore } = version.policy.uses;
+  const found = version.facts.uses;
+  const uses = known.get(version) ?? {
+    credentials: [...new Set([...(found?.credentials ?? []).filter((id) => !ignore.includes(id)), ...credentials])],
+    installations: [
+      ...(found?.installations ?? []).filter(({ name }) => !ignore.includes(name) && !installations.includes(name)),
+      ...installations.map((name) => ({ kind: null, name })),
+    ],
+  };
+  known.set(version, uses);
+  return uses;
+}
+
+export const pluginsOf = ({ job, version }: Subject): string[] => [
+  ...version.facts.plugins,
+  ...(job.name.includes('/') ? [FOLDER_PLUGIN] : []),
+];
+
+/** Here and below, a controller lacks nothing of what we may not see. */
+export const missingPlugins = ({ plugins }: Controller, subject: Subject): string[] =>
+  plugins ? pluginsOf(subject).filter((plugin) => !Object.hasOwn(plugins, plugin)) : [];
+
+/** A job reaches the controller's credentials, and those of the folders that it is in. */
+export function missingCredentials({ inventory }: Controller, { job, version }: Subject): string[] {
+  const { credentials } = usesOf(version);
+  if (!inventory || credentials.length === 0) return [];
+  const reached = Object.entries(inventory.credentials).filter(
+    ([folder]) => !folder || jobNameKey(job.name).startsWith(`${jobNameKey(folder)}/`),
+  );
+  return credentials.filter((id) => !reached.some(([, ids]) => ids.includes(id)));
+}
+
+export function missingInstallations({ inventory }: Controller, { version }: Subject): Installation[] {
+  const isThere = ({ kind, name }: Installation) =>
+    inventory?.installations.some((it) => it.name === name && (!kind || !it.kind || it.kind === kind));
+  return inventory ? usesOf(version).installations.filter((it) => !isThere(it)) : [];
+}
