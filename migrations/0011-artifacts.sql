@@ -1,5 +1,6 @@
 -- The request to copy an execution's artifacts, and what became of it: pending, copied, partial or failed.
 -- round counts the times that it was asked for. total is NULL until the controller has listed the files.
+-- expected says that there were some when the build ended.
 -- blame says whether the store or the controller made the last try fail.
 CREATE TABLE IF NOT EXISTS artifact_copies (
   attemptId BIGINT NOT NULL PRIMARY KEY,
@@ -9,6 +10,7 @@ CREATE TABLE IF NOT EXISTS artifact_copies (
   status VARCHAR(16) CHARACTER SET ascii NOT NULL,
   round INT NOT NULL DEFAULT 1,
   planned BOOLEAN NOT NULL DEFAULT FALSE,
+  expected BOOLEAN NOT NULL DEFAULT FALSE,
   total INT NULL,
   tries INT NOT NULL DEFAULT 0,
   blame VARCHAR(16) CHARACTER SET ascii NULL,

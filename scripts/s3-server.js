@@ -1,16 +1,16 @@
 // A private SeaweedFS on loopback, for the tests and the benchmark. scripts/setup-s3.sh installs it.
 const { spawn } = require('node:child_process');
 const { randomBytes } = require('node:crypto');
-const { once } = require('node:events');
+const events = require('node:events');
 const { existsSync } = require('node:fs');
 const { mkdtemp, rm, writeFile } = require('node:fs/promises');
 const { createServer } = require('node:net');
 const { tmpdir } = require('node:os');
-const { join } = require('node:path');
+const path = require('node:path');
 const { setTimeout: delay } = require('node:timers/promises');
 const { S3 } = require('@aws-sdk/client-s3');
 
-const INSTALLED = join(__dirname, '../.tools/seaweedfs/bin/weed');
+const INSTALLED = path.join(__dirname, '../.tools/seaweedfs/bin/weed');
 const PORTS = ['master', 'volume', 'filer', 's3'].flatMap((part) => [`${part}.port`, `${part}.port.grpc`]);
 const BUCKET = 'artifacts';
 const PATIENCE_MS = 50_000;
@@ -19,22 +19,22 @@ const TETHER = 'exec 3<&0; "$@" & server=$!; (read -r _ <&3; kill -9 $server) & 
 
 async function freePorts() {
   const servers = PORTS.map(() => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
+  await Promise.all(servers.map((server) => events.once(server, 'listening')));
   const ports = Object.fromEntries(PORTS.map((name, index) => [name, servers[index].address().port]));
-  await Promise.all(servers.map((server) => once(server.close(), 'close')));
+  await Promise.all(servers.map((server) => events.once(server.close(), 'close')));
   return ports;
 }
 
 /** Resolves once a bucket takes writes, with the scheduler's `settings` for it and a `client` to look into it. */
 async function startS3() {
-  const folder = await mkdtemp(join(tmpdir(), 'jsched-s3-'));
+  const folder = await mkdtemp(path.join(tmpdir(), 'jsched-s3-'));
   const [accessKey, secretKey] = [8, 20].map((bytes) => randomBytes(bytes).toString('hex'));
   const identity = {
     name: 'jsched',
     credentials: [{ accessKey, secretKey }],
     actions: ['Admin', 'Read', 'Write', 'List'],
   };
-  await writeFile(join(folder, 's3.json'), JSON.stringify({ identities: [identity] }));
+  await writeFile(path.join(folder, 's3.json'), JSON.stringify({ identities: [identity] }));
   const ports = await freePorts();
   const flags = {
     ...ports,
@@ -46,10 +46,10 @@ async function startS3() {
     'master.volumeSizeLimitMB': 1024,
     'volume.max': 32,
     'volume.minFreeSpace': '100MiB',
-    'filer.localSocket': join(folder, 'filer.sock'),
+    'filer.localSocket': path.join(folder, 'filer.sock'),
     s3: true,
-    's3.config': join(folder, 's3.json'),
-    's3.localSocket': join(folder, 's3.sock'),
+    's3.config': path.join(folder, 's3.json'),
+    's3.localSocket': path.join(folder, 's3.sock'),
     's3.port.iceberg': 0,
   };
   const command = [existsSync(INSTALLED) ? INSTALLED : 'weed', '-logtostderr', 'server'];
@@ -59,7 +59,7 @@ async function startS3() {
     env: { PATH: process.env.PATH, HOME: folder },
     stdio: ['pipe', 'ignore', 'pipe'],
   });
-  const exited = once(child, 'exit');
+  const exited = events.once(child, 'exit');
   let said = '';
   child.stderr.on('data', (text) => (said = (said + text).slice(-2000)));
 

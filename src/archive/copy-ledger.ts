@@ -50,20 +50,20 @@ export class CopyLedger {
     );
   }
 
-  /** Safe to repeat. An execution that is known to be `empty` is done with at once. */
-  async add(tx: Transaction, { id, buildId, controllerId, jobId }: Subject, empty: boolean): Promise<void> {
+  /** Safe to repeat. An execution that is known to have no artifacts is done with at once. */
+  async add(tx: Transaction, { id, buildId, controllerId, jobId }: Subject, hasArtifacts?: boolean): Promise<void> {
     const now = this.clock.now();
-    const progress = empty ? ['copied', 0, null, now] : ['pending', null, now, null];
+    const progress = hasArtifacts === false ? ['copied', 0, null, now] : ['pending', null, now, null];
     await tx.execute(
-      `INSERT INTO artifact_copies (attemptId, buildId, controllerId, jobId, requestedAt, status, total, dueAt, finishedAt)
+      `INSERT INTO artifact_copies (attemptId, buildId, controllerId, jobId, requestedAt, expected, status, total, dueAt, finishedAt)
        VALUES (?) ON DUPLICATE KEY UPDATE attemptId = attemptId`,
-      [[id, buildId, controllerId, jobId, now, ...progress]],
+      [[id, buildId, controllerId, jobId, now, hasArtifacts === true, ...progress]],
     );
   }
 
   /** Begins a new round, whatever became of the last. */
   async reopen(tx: Transaction, attempt: Subject): Promise<void> {
-    await this.add(tx, attempt, false);
+    await this.add(tx, attempt);
     await tx.execute(
       `UPDATE artifact_copies SET status = 'pending', round = round + 1, planned = FALSE, tries = 0, blame = NULL,
          reason = NULL, requestedAt = ?, dueAt = ?, failingSince = NULL, finishedAt = NULL WHERE attemptId = ?`,

@@ -26,14 +26,14 @@ export class CopyRequests {
    */
   prepare(client: JenkinsClient, attempt: Attempt, number: number): ((tx: Transaction) => Promise<void>) | undefined {
     if (!this.store.configured) return undefined;
-    let empty = false;
+    let hasArtifacts: boolean | undefined;
     client.executions.glance({ job: attempt.job, number }).then(
-      (seen) => (empty = seen?.marker === attempt.marker && !seen.hasArtifacts),
+      (seen) => (hasArtifacts = seen?.marker === attempt.marker ? seen.hasArtifacts : undefined),
       () => undefined,
     );
     return async (tx) => {
-      if (!empty) tx.afterCommit(this.copier.nudge);
-      await this.ledger.add(tx, attempt, empty);
+      if (hasArtifacts !== false) tx.afterCommit(this.copier.nudge);
+      await this.ledger.add(tx, attempt, hasArtifacts);
     };
   }
 

@@ -12,6 +12,8 @@ export interface CopyRow {
   round: number;
   /** This round has looked at what the store holds and the controller lists. */
   planned: boolean;
+  /** The execution was seen to have artifacts when it ended. */
+  expected: boolean;
   /** How many files the controller listed. Those past the limit on their number have no row. */
   total: number | null;
   /** Failed tries since a file was last copied. */

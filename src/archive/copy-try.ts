@@ -102,9 +102,11 @@ export class CopyTry {
     const { term, ledger } = this.duty;
     const paths = [...new Set((await client.executions.artifacts(ref)).map(({ path }) => path))];
     await confirm();
+    // A job's discarder can drop the artifacts and keep the execution.
+    if (paths.length === 0 && (this.copy.expected || this.copy.total))
+      throw new Problem(410, 'artifact_gone', 'The controller has discarded the artifacts.');
     const within = paths.slice(0, this.env.JSCHED_ARTIFACT_LIMIT_FILES);
-    // A discarder may have dropped the artifacts since an earlier round, and that must not pass for a whole copy.
-    const plan = { planned: true, total: Math.max(paths.length, this.copy.total ?? 0) };
+    const plan = { planned: true, total: paths.length };
     await term.transaction(async (tx) => {
       if (await ledger.changeIfCurrent(tx, this.copy, plan)) await ledger.addFiles(tx, this.copy.attemptId, within);
     });
@@ -129,7 +131,7 @@ export class CopyTry {
     try {
       // Only now is it sure that this answer came from our execution.
       await confirm();
-      if (!answer) return { state: 'failed', reason: `"${attempt.controller}" does not have it.` };
+      if (!answer) return { state: 'failed', reason: `"${attempt.controller}" does not serve it.` };
       const result = await transfer(answer, {
         room,
         signal,

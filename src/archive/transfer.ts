@@ -10,9 +10,9 @@ export interface Transfer {
   /** The most bytes that the file may have. */
   room: number;
   signal: AbortSignal;
-  put(body: Readable, mostBytes: number): Promise<void>;
+  put: (body: Readable, mostBytes: number) => Promise<void>;
   /** Called with the bytes so far, at most once a second. */
-  report(received: number): Promise<void>;
+  report: (received: number) => Promise<void>;
 }
 
 class TooLarge extends Error {}

@@ -1,0 +1,117 @@
+import { once } from 'node:events';
+import { readdir } from 'node:fs/promises';
+import { createServer, request } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { accessTo, type Api, bodyOf, startJenkins } from '../support/api';
+import { onCleanup } from '../support/cleanup';
+import { freestyle, pipeline } from '../support/job-xml';
+import { until } from '../support/until';
+
+export const QUICK_RETRIES = { JSCHED_ARTIFACT_RETRY_MS: '5' };
+
+/** A job that archives these texts by path. */
+export function archiving(files: Record<string, string>) {
+  const steps = Object.entries(files).map(([file, text]) => `writeFile file: '${file}', text: '${text}'`);
+  return pipeline(`node { ${steps.join('\n')}\narchiveArtifacts '**' }`);
+}
+
+/** A job that archives what the script writes. */
+export const writing = (script: string, extra = '') =>
+  freestyle(
+    script,
+    `${extra}<publishers><hudson.tasks.ArtifactArchiver><artifacts>**</artifacts></hudson.tasks.ArtifactArchiver></publishers>`,
+  );
+
+export const listing = (api: Api, { id }) => api.read(`/builds/${id}/artifacts`);
+
+export const listingIs = (api: Api, build, expected: object) =>
+  until(async () => {
+    const page = await listing(api, build);
+    expect(page).toMatchObject(expected);
+    return page;
+  });
+
+export const copyIs = (api: Api, build, status: string) => listingIs(api, build, { copy: { status } });
+export const askAgain = (api: Api, { id }) => api.post(`/builds/${id}/artifacts/copy`);
+export const download = (api: Api, { id }, path: string) =>
+  api.get(`/builds/${id}/artifacts/${encodeURIComponent(path)}`);
+export const textOf = async (api: Api, build, path: string) =>
+  String((await download(api, build, path).expect(200)).body);
+
+export const alertOf = (api: Api, expected: { kind: string; state?: string }) =>
+  until(async () =>
+    (await api.read('/alerts')).items.find(
+      ({ kind, state }) => kind === expected.kind && state === (expected.state ?? state),
+    ),
+  );
+
+export async function filesIn(folder: string) {
+  const entries = await readdir(folder, { recursive: true, withFileTypes: true });
+  return entries.filter((entry) => entry.isFile()).map(({ parentPath, name }) => join(parentPath, name));
+}
+
+type Mishap = 'stalls' | 'breaks' | 'unmeasured' | number | undefined;
+
+/**
+ * Registers a simulated Jenkins behind a proxy. A download for which `mishap` says so trickles after its first half,
+ * breaks off there, comes without its length, or gets a status.
+ */
+export async function addUnsteadyController(api: Api, name: string) {
+  const jenkins = await startJenkins({ executors: 4 });
+  const link = { jenkins, downloads: [] as string[], stalled: 0, mishap: (_path: string): Mishap => undefined };
+  const server = createServer((asked, answer) => {
+    const path = asked.url.split('/artifact/')[1];
+    if (path) link.downloads.push(path);
+    const mishap = path ? link.mishap(path) : undefined;
+    if (typeof mishap === 'number') return answer.writeHead(mishap).end();
+    const onward = request(jenkins.url + asked.url, { method: asked.method, headers: asked.headers }, (given) => {
+      if (!mishap) return void given.pipe(answer.writeHead(given.statusCode, given.headers));
+      void given.toArray().then((pieces) => {
+        const bytes = Buffer.concat(pieces);
+        answer.writeHead(200, mishap === 'unmeasured' ? {} : { 'content-length': bytes.length });
+        let sent = Math.floor(bytes.length / 2);
+        answer.write(bytes.subarray(0, sent), () => mishap === 'breaks' && answer.destroy());
+        if (mishap === 'unmeasured') answer.end(bytes.subarray(sent));
+        if (mishap !== 'stalls') return;
+        link.stalled++;
+        const timer = setInterval(() => answer.write(bytes.subarray(sent, ++sent)), 100);
+        answer.on('close', () => {
+          clearInterval(timer);
+          link.stalled--;
+        });
+      });
+    });
+    asked.pipe(onward.on('error', () => answer.destroy()));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onCleanup(() => server.close().closeAllConnections());
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  bodyOf(
+    await api.put(`/controllers/${name}`, {
+      ...accessTo({ url, token: jenkins.token }),
+      capabilities: { labels: [name] },
+    }),
+  );
+  return link;
+}
+
+/** Users' names for files, each with a text of its own. */
+export const AWKWARD = Object.fromEntries(
+  [
+    'out/报告 #1.txt',
+    'out/a b.txt',
+    'out/a%20b.txt',
+    'out/100%',
+    'README',
+    'readme',
+    'name ',
+    'name',
+    'caf\u00e9',
+    'cafe\u0301',
+    '..hidden/..x..',
+    '%2E%2E%2Fup',
+    'copy',
+    `${`${'长'.repeat(80)}/`.repeat(9)}${'x'.repeat(255)}`,
+  ].map((path, index) => [path, `text ${index}`]),
+);
