@@ -23,6 +23,10 @@ export class Disk {
     return [...this.entries.keys()].filter((key) => key.startsWith(prefix));
   }
 
+  sizeOf(prefix: string): number {
+    return this.keys(prefix).reduce((size, key) => size + (this.get(key)?.length ?? 0), 0);
+  }
+
   change(change: Change): void {
     this.apply(change);
     appendLine(this.file, change);

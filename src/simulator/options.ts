@@ -3,7 +3,56 @@ import { type Clock, systemClock } from './clock';
 import { DEFAULT_PLUGINS } from './config/plugins';
 import type { Execution } from './ledger';
 
-export interface SimulatorOptions {
+const GIB = 2 ** 30;
+
+export interface HookOptions {
+  /** The scheduler's address. */
+  url: string;
+  /** An enrolment token. */
+  token: string;
+  /** The host's name by default. */
+  name?: string;
+  /** The address that it reports, if not its own. */
+  controllerUrl?: string;
+  /** The versions that it finds, by tool. */
+  tools?: Readonly<Record<string, readonly string[]>>;
+  /** Gets what the hook would write to Jenkins' log. */
+  log?: (line: string) => void;
+}
+
+export interface PluginRelease {
+  version: string;
+  requiredCore?: string;
+  /** The oldest version of each that will do. */
+  dependencies?: Readonly<Record<string, string>>;
+  fails?: 'download' | 'load';
+  /** Plugins that no longer load beside it, from the next start on. */
+  breaks?: readonly string[];
+  downloadMs?: number;
+}
+
+/** What can also be changed later. */
+export interface Setup {
+  /** Read at each boot. */
+  hook?: HookOptions;
+  /** Permissions that `admin` lacks, such as `Job/Build`. */
+  deny?: readonly string[];
+  /** Ids. */
+  credentials?: readonly string[];
+  /** Ids, by the full name of a folder. */
+  folderCredentials?: Readonly<Record<string, readonly string[]>>;
+  installations?: readonly { kind: string | null; name: string }[];
+  /** In bytes. What jobs and workspaces hold is taken off `free`. */
+  disk?: { total: number; free: number };
+  /** What the update site offers, by short name. The controller learns of a change when it next checks. */
+  updateCenter?: Readonly<Record<string, PluginRelease>>;
+  /** False plays a Jenkins that has no way to restart itself. */
+  canRestart?: boolean;
+  /** How long it answers 503 when it restarts itself. */
+  restartMs?: number;
+}
+
+export interface SimulatorOptions extends Setup {
   port?: number;
   host?: string;
   /** The API token of `admin`. Random by default. */
@@ -16,8 +65,8 @@ export interface SimulatorOptions {
   contextPath?: string;
   labels?: readonly string[];
   plugins?: readonly string[];
-  /** Permissions that `admin` lacks, such as `Job/Build`. */
-  deny?: readonly string[];
+  /** For those of `plugins` whose version matters. */
+  pluginVersions?: Readonly<Record<string, string>>;
   tls?: { key: string | Buffer; cert: string | Buffer };
   /** Called when an execution starts (`finishedAt` is null) and when it ends. */
   onExecution?: (execution: Execution) => void;
@@ -62,7 +111,14 @@ export function withDefaults(options: SimulatorOptions) {
     contextPath: context && `/${context}`,
     labels: options.labels ?? [],
     plugins: options.plugins ?? DEFAULT_PLUGINS,
+    pluginVersions: options.pluginVersions ?? {},
     deny: options.deny ?? [],
+    credentials: options.credentials ?? [],
+    folderCredentials: options.folderCredentials ?? {},
+    installations: options.installations ?? [],
+    disk: options.disk ?? { total: 250 * GIB, free: 80 * GIB },
+    updateCenter: options.updateCenter ?? {},
+    canRestart: options.canRestart ?? true,
     streamingLogs: options.streamingLogs ?? true,
     jenkinsfiles: options.jenkinsfiles ?? {},
     speed: options.speed ?? 1,

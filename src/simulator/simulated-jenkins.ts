@@ -3,8 +3,17 @@ import { join } from 'node:path';
 import { type Backup, Disk } from './disk';
 import { Listener } from './http/listener';
 import { type Execution, Ledger, type Trigger } from './ledger';
+import { JENKINS_HOME } from './model/built-in-node';
 import { Jenkins, type Machine } from './model/jenkins';
-import { type Faults, type SeenRequest, type Settings, type SimulatorOptions, withDefaults } from './options';
+import { usedBytes } from './model/space';
+import {
+  type Faults,
+  type SeenRequest,
+  type Settings,
+  type Setup,
+  type SimulatorOptions,
+  withDefaults,
+} from './options';
 
 /** A stand-in for one Jenkins controller. It answers as Jenkins does, and runs no code. */
 export class SimulatedJenkins {
@@ -29,7 +38,8 @@ export class SimulatedJenkins {
       disk: new Disk(home && join(home, 'disk.jsonl')),
       workspaces: new Disk(home && join(home, 'workspaces.jsonl')),
       exit: () => void this.shutDown(),
-      restart: () => void this.restart(),
+      restart: () => void this.restart({ loadingMs: settings.restartMs }),
+      url: () => this.url,
     };
   }
 
@@ -65,6 +75,24 @@ export class SimulatedJenkins {
     return this.machine.ledger.triggers;
   }
 
+  /** The paths of all in `workspace/`, such as `app` and `app/out.txt`. */
+  get workspaceFiles(): string[] {
+    const root = `${JENKINS_HOME}/workspace/`;
+    return this.machine.workspaces
+      .keys(root)
+      .map((path) => path.slice(root.length))
+      .sort();
+  }
+
+  configure(setup: Setup): void {
+    Object.assign(this.settings, withDefaults({ ...this.settings, ...setup }));
+  }
+
+  /** Fills the disk with something else, or empties it, until so much is free. */
+  setFreeSpace(bytes: number): void {
+    this.configure({ disk: { ...this.settings.disk, free: bytes + usedBytes(this.machine) } });
+  }
+
   /** Resolves once the port is open. For `loadingMs` after that, every answer is 503. */
   async boot({ loadingMs = 0 }: { loadingMs?: number } = {}): Promise<void> {
     await this.portReleased;
@@ -88,8 +116,10 @@ export class SimulatedJenkins {
   }
 
   /** Like `kill -TERM`: the queue is saved, and executions that can't resume are aborted. */
-  shutDown(): Promise<void> {
-    return this.stop((jenkins) => jenkins.shutDown());
+  async shutDown(): Promise<void> {
+    const { process } = this;
+    if (process?.jenkins.hook) await process.jenkins.hook.announceShutdown();
+    await (this.process === process ? this.stop((jenkins) => jenkins.shutDown()) : this.portReleased);
   }
 
   async restart(options: { loadingMs?: number } = {}): Promise<void> {
@@ -124,6 +154,7 @@ export class SimulatedJenkins {
       this.process = undefined;
       this.portReleased = process.listener.close();
       end(process.jenkins);
+      process.jenkins.hook?.end();
     }
     return this.portReleased;
   }

@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { SimulatorOptions } from '../../src/simulator';
+import { UPDATE_SITE } from '../../src/simulator/plugins/update-center';
 import { Controller, REAL } from './controller';
 import { loadRecording, Replay } from './replay';
 
@@ -12,13 +13,15 @@ interface Scenario {
   leftOut?: Record<string, number[]>;
   /** Steps that depend on how a real Jenkins was set up. */
   leftOutOnReal?: Record<string, number[]>;
+  /** What the simulator says in place of pieces of the recording's JSON. */
+  standIns?: Record<string, string>;
 }
 
 const steps = (first: number, last: number) => Array.from({ length: last - first + 1 }, (_, index) => first + index);
 
 const FOLDERS_ONLY = { plugins: ['cloudbees-folder'] };
 const RESTART = 'a restart';
-const CONSOLE = 'there is no script console';
+const CONSOLE = "the script console knows only the scheduler's scripts";
 
 const SCENARIOS: Record<string, Scenario> = {
   auth: { leftOutOnReal: { 'the password is not known': steps(13, 29) } },
@@ -38,13 +41,29 @@ const SCENARIOS: Record<string, Scenario> = {
   'pipeline-crash-resume': { needs: RESTART, leftOut: { 'a resumed run has its executors back at once': [16] } },
   'pipeline-stop-term-kill': { leftOutOnReal: { 'a periodic sweep frees the executor of a killed run': [28, 41] } },
   'pipeline-workspace': { leftOut: { [CONSOLE]: [20] } },
+  'plugin-install': {
+    needs: 'an update site, and no plugins',
+    options: {
+      plugins: [],
+      updateCenter: {
+        'cloudbees-folder': { version: '6.1100.ve9eed61d16c4' },
+        broken: { version: '1.0', fails: 'download' },
+      },
+    },
+    leftOut: { 'the list is there from the start': [0], 'the next step waits for long enough': [5] },
+    standIns: { '"{{WHY_UPDATE_SITE_IS_UNREACHABLE}}"': 'null', '{{UPDATE_SITE}}': UPDATE_SITE },
+  },
   'plugin-manager': {
     needs: 'no plugin but Folders',
     options: FOLDERS_ONLY,
-    leftOut: { 'plugins are not installed or disabled': steps(7, 12) },
+    leftOut: { 'there is no set-up wizard': [10], 'plugins are not disabled': [11, 12] },
   },
   'queue-item-expiry': { needs: 'five minutes' },
   'root-url': { leftOut: { [CONSOLE]: [3, 6, 7] } },
+  'script-text': {
+    leftOut: { [CONSOLE]: [...steps(0, 5), 9] },
+    leftOutOnReal: { 'the password is not known': [8] },
+  },
   'wipe-workspace': { leftOut: { [CONSOLE]: [19, 21, 23] } },
 };
 
@@ -55,12 +74,16 @@ const names = readdirSync(join(__dirname, 'recordings'))
 test.each(names)(
   '%s is answered as recorded',
   async (name) => {
-    const { options, needs, leftOut, leftOutOnReal } = SCENARIOS[name] ?? {};
+    const { options, needs, leftOut, leftOutOnReal, standIns = {} } = SCENARIOS[name] ?? {};
     const controller = await (needs ? Controller.simulate(options) : Controller.open(options));
     const omitted = Object.values({ ...leftOut, ...(controller.real && leftOutOnReal) }).flat();
+    const recording = Object.entries(standIns).reduce(
+      (json, [piece, standIn]) => json.replaceAll(piece, standIn),
+      JSON.stringify(loadRecording(name)),
+    );
     const replay = new Replay(controller, options?.contextPath);
     try {
-      for await (const { actual, recorded } of replay.play(loadRecording(name), omitted)) {
+      for await (const { actual, recorded } of replay.play(JSON.parse(recording), omitted)) {
         expect(actual).toEqual(recorded);
       }
     } finally {

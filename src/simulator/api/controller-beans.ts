@@ -1,12 +1,10 @@
-import { pluginVersion } from '../config/plugins';
 import { JENKINS_HOME } from '../model/built-in-node';
 import { USER } from '../model/causes';
 import type { Jenkins } from '../model/jenkins';
+import { spaceOf } from '../model/space';
 import { BLANK } from './actions';
 import { Bean, BeanMap } from './bean';
 import type { JobBeans } from './job-beans';
-
-export const JENKINS_VERSION = '2.568.2';
 
 const GIB = 2 ** 30;
 const NODE_DESCRIPTION = "the Jenkins controller's built-in node";
@@ -89,7 +87,7 @@ export function computerBean(jenkins: Jenkins, jobs: JobBeans): Bean {
     launchSupported: true,
     loadStatistics: new Bean('hudson.model.Label$1'),
     manualLaunchAllowed: true,
-    monitorData: () => monitorData(jenkins.startedAt),
+    monitorData: () => monitorData(jenkins),
     numExecutors: settings.executors,
     offline: node.offline !== undefined,
     offlineCause: offlineCause ?? null,
@@ -100,9 +98,10 @@ export function computerBean(jenkins: Jenkins, jobs: JobBeans): Bean {
   return new Bean('hudson.model.Hudson$MasterComputer', fields, { inline: ['monitorData'] });
 }
 
-function monitorData(timestamp: number): BeanMap {
+function monitorData({ machine, startedAt: timestamp }: Jenkins): BeanMap {
   const monitors = 'hudson.node_monitors';
-  const space = { size: 80 * GIB, threshold: GIB, totalSize: 250 * GIB, warningThreshold: 2 * GIB };
+  const { free: size, total: totalSize } = spaceOf(machine);
+  const space = { size, threshold: GIB, totalSize, warningThreshold: 2 * GIB };
   const disk = (path: string) =>
     new Bean(`${monitors}.DiskSpaceMonitorDescriptor$DiskSpace`, { timestamp, path, ...space });
   return new BeanMap({
@@ -118,26 +117,6 @@ function monitorData(timestamp: number): BeanMap {
     [`${monitors}.ResponseTimeMonitor`]: new Bean(`${monitors}.ResponseTimeMonitor$Data`, { timestamp, average: 0 }),
     [`${monitors}.ClockMonitor`]: new Bean('hudson.util.ClockDifference', { diff: 0 }),
   });
-}
-
-export function pluginManagerBean({ settings }: Jenkins): Bean {
-  const plugins = settings.plugins.map((shortName) => {
-    const state = { active: true, enabled: true, deleted: false, hasUpdate: false, pinned: false, bundled: false };
-    return new Bean(undefined, {
-      ...state,
-      backupVersion: null,
-      dependencies: [],
-      detached: false,
-      downgradable: false,
-      longName: shortName === 'cloudbees-folder' ? 'Folders Plugin' : shortName,
-      requiredCoreVersion: JENKINS_VERSION,
-      shortName,
-      supportsDynamicLoad: 'MAYBE',
-      url: null,
-      version: pluginVersion(shortName),
-    });
-  });
-  return new Bean('hudson.LocalPluginManager', { plugins });
 }
 
 export function whoAmIBean(known: boolean): Bean {

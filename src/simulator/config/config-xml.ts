@@ -1,7 +1,7 @@
 import { kindOf } from './kinds';
 import { withoutMissing, withPluginAttributes } from './plugins';
 import type { Secrets } from './secrets';
-import { child, descendants, element, parseXml, serializeXml, type XmlElement } from './xml';
+import { child, descendants, element, serializeXml, type XmlElement } from './xml';
 
 const FIELD_DEFAULTS: Record<string, XmlElement> = {
   'hudson.tasks.Shell': element('configuredLocalRules'),
@@ -16,8 +16,8 @@ const STRING_FIELDS = ['description', 'defaultValue', 'command', 'script', 'spec
 const MATRIX_LISTS = ['axes', 'builders', 'publishers', 'buildWrappers'];
 
 /** Reads a `config.xml` into what Jenkins would hold in memory. Throws where Jenkins answers 500. */
-export function readConfig(xml: string, plugins: readonly string[], secrets: Secrets): XmlElement {
-  const root = withoutMissing(parseXml(xml), plugins);
+export function readConfig(given: XmlElement, plugins: readonly string[], secrets: Secrets): XmlElement {
+  const root = withoutMissing(given, plugins);
   if (!root) throw new Error('The plugin of this kind of item is missing');
   const kind = kindOf(root);
   if (kind.name === 'matrix' && !MATRIX_LISTS.every((list) => child(root, list))) throw new Error('A list is missing');
@@ -27,7 +27,7 @@ export function readConfig(xml: string, plugins: readonly string[], secrets: Sec
   return root;
 }
 
-export function writeConfig(config: XmlElement, plugins: readonly string[], secrets: Secrets): string {
+export function writeConfig(config: XmlElement, plugins: ReadonlyMap<string, string>, secrets: Secrets): string {
   const root = withPluginAttributes(config, plugins);
   const { fields } = kindOf(root);
   const rank = ({ name }: XmlElement) => (fields.includes(name) ? fields.indexOf(name) : fields.length);

@@ -60,7 +60,7 @@ const OWNERS = Object.entries({
   'jenkins.triggers.': CORE,
 });
 
-export function pluginVersion(name: string): string {
+export function defaultVersion(name: string): string {
   return name === 'cloudbees-folder' ? '6.1100.ve9eed61d16c4' : '9999.simulated';
 }
 
@@ -89,11 +89,15 @@ export function withoutMissing(node: XmlElement, installed: readonly string[]): 
 }
 
 /** Jenkins names a plugin wherever it differs from that of the enclosing element. */
-export function withPluginAttributes(node: XmlElement, installed: readonly string[], enclosing = CORE): XmlElement {
-  const found = ownerOf(node, installed);
-  const owner = found && installed.includes(found) ? found : enclosing;
+export function withPluginAttributes(
+  node: XmlElement,
+  installed: ReadonlyMap<string, string>,
+  enclosing = CORE,
+): XmlElement {
+  const found = ownerOf(node, [...installed.keys()]);
+  const owner = found && installed.has(found) ? found : enclosing;
   const attributes = { ...node.attributes };
   if (owner === enclosing) delete attributes.plugin;
-  else attributes.plugin = `${owner}@${pluginVersion(owner)}`;
+  else attributes.plugin = `${owner}@${installed.get(owner)}`;
   return { ...node, attributes, children: node.children.map((each) => withPluginAttributes(each, installed, owner)) };
 }

@@ -22,6 +22,26 @@ export class Files {
     if (this.read(path) === undefined) this.write(path, '');
   }
 
+  /** Makes a workspace if need be, and notes the time. */
+  enter(path: string, now: number): void {
+    this.makeDirectory(path);
+    this.storage.save(`entered:${path}`, now);
+  }
+
+  enteredAt(path: string): number {
+    return this.storage.load<number>(`entered:${path}`) ?? 0;
+  }
+
+  /** Those that exist of the directory and its neighbours `@2`, `@tmp` and so on. */
+  withSuffixes(directory: string): string[] {
+    const suffixes = this.storage.keys(directory).map((path) => path.slice(directory.length).replace(/\/.*/s, ''));
+    return [...new Set(suffixes)].filter((suffix) => /^(@|$)/.test(suffix)).map((suffix) => directory + suffix);
+  }
+
+  sizeOf(directory: string): number {
+    return this.storage.keys(`${directory}/`).reduce((size, path) => size + (this.read(path)?.length ?? 0), 0);
+  }
+
   /** Paths relative to the directory, at any depth. As in Ant, `.git` is left out. */
   list(directory: string): string[] {
     return this.storage
@@ -32,6 +52,6 @@ export class Files {
 
   /** Removes a file, or a directory with all that is in it. */
   remove(path: string): void {
-    for (const each of [path, ...this.storage.keys(`${path}/`)]) this.storage.remove(each);
+    for (const each of [path, `entered:${path}`, ...this.storage.keys(`${path}/`)]) this.storage.remove(each);
   }
 }

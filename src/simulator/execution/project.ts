@@ -16,7 +16,7 @@ export async function runProject(jenkins: Jenkins, run: Run): Promise<void> {
   const custom = textOf(job.config, 'customWorkspace')?.trim();
   const workspace = custom ? posix.resolve(JENKINS_HOME, custom) : node.freeWorkspace(job.fullName);
   record.workspace = workspace;
-  jenkins.files.makeDirectory(workspace);
+  jenkins.files.enter(workspace, life.now());
   run.say(`Running as SYSTEM\nBuilding in workspace ${workspace}`);
   try {
     // Jenkins takes no lease on a custom workspace, so another build may be given the same directory.

@@ -3,9 +3,9 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse, S
 import { createServer as createSecureServer } from 'node:https';
 import type { AddressInfo, Socket } from 'node:net';
 import { setImmediate } from 'node:timers/promises';
-import { JENKINS_VERSION } from '../api/controller-beans';
 import type { Jenkins } from '../model/jenkins';
 import type { Faults, SeenRequest } from '../options';
+import { JENKINS_VERSION } from '../plugins/plugins';
 import { containerPage, oops, type Reply } from './reply';
 import { Request } from './request';
 import { route } from './routes';

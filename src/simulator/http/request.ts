@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { type Bean, render } from '../api/bean';
 import { JobBeans } from '../api/job-beans';
+import { toBuffer, toText } from '../bytes';
 import { USER } from '../model/causes';
 import type { Jenkins } from '../model/jenkins';
 import { content, JSON_TYPE, page, redirect, Refusal, type Reply } from './reply';
@@ -103,16 +104,21 @@ export class Request {
     return new Map([parameter].flat().map(({ name, value = '' }) => [name, String(value)]));
   }
 
-  private formFields(): Iterable<[string, string]> {
-    if (this.isForm) return new URLSearchParams(this.body.toString());
+  /** The fields of a multipart form, files among them. */
+  parts(): [string, Buffer][] {
     const boundary = /^multipart\/form-data.*boundary="?([^";]+)/.exec(this.contentType)?.[1];
     if (!boundary) return [];
     return this.body
-      .toString()
+      .toString('latin1')
       .split(`--${boundary}`)
-      .flatMap((part): [string, string][] => {
+      .flatMap((part): [string, Buffer][] => {
         const [, name, value = ''] = /\bname="([^"]*)".*?\r\n\r\n(.*)\r\n$/s.exec(part) ?? [];
-        return name === undefined ? [] : [[name, value]];
+        return name === undefined ? [] : [[toText(name), toBuffer(value)]];
       });
+  }
+
+  private formFields(): Iterable<[string, string]> {
+    if (this.isForm) return new URLSearchParams(this.body.toString());
+    return this.parts().map(([name, value]) => [name, value.toString()]);
   }
 }

@@ -2,20 +2,18 @@ import {
   computerBean,
   computerSetBean,
   labelBean,
-  pluginManagerBean,
   queueBean,
   rootBean,
   userBean,
   whoAmIBean,
 } from '../api/controller-beans';
-import { pluginVersion } from '../config/plugins';
-import { descendants, parseXml } from '../config/xml';
+import { runScript } from '../scripts/console';
 import { createItem, itemRoute } from './item-routes';
+import { pluginManagerRoute, updateCenterRoute } from './plugin-routes';
 import {
   containerPage,
   content,
   empty,
-  JSON_TYPE,
   notFound,
   oops,
   page,
@@ -59,7 +57,8 @@ function rootRoute(request: Request): Reply {
   if (first === 'job') return itemRoute(request);
   if (first === 'queue') return queueRoute(request);
   if (first === 'computer') return computerRoute(request);
-  if (first === 'pluginManager') return pluginRoute(request);
+  if (first === 'pluginManager') return pluginManagerRoute(request);
+  if (first === 'updateCenter') return updateCenterRoute(request);
   switch (request.rest) {
     case '':
       return page(200, 'Dashboard (simulated)');
@@ -78,9 +77,12 @@ function rootRoute(request: Request): Reply {
     case 'safeExit':
     case 'restart':
     case 'safeRestart':
-    case 'scriptText':
       request.requirePost('Overall/Administer');
       return administer(request);
+    case 'scriptText':
+      request.require('Overall/Administer');
+      if (request.method !== 'POST') return oops(405);
+      return content(TEXT_TYPE, runScript(jenkins, request.parameters.get('script') ?? ''));
     default:
       return notFound();
   }
@@ -99,6 +101,7 @@ function administer(request: Request): Reply {
       break;
     case 'restart':
     case 'safeRestart':
+      if (!jenkins.settings.canRestart) return oops();
       if (request.rest === 'restart') life.after(100, () => machine.restart());
       else jenkins.whenSafe(() => machine.restart());
       break;
@@ -108,8 +111,6 @@ function administer(request: Request): Reply {
     case 'safeExit':
       jenkins.whenSafe(() => machine.exit());
       return content(TEXT_TYPE, 'Shutting down as soon as all jobs are complete\n');
-    default:
-      return page(501, 'The simulated Jenkins has no script console');
   }
   return request.redirect('');
 }
@@ -160,21 +161,4 @@ function computerRoute(request: Request): Reply {
   node.offline = node.offline && request.rest === 'toggleOffline' ? undefined : cause;
   jenkins.queue.maintain();
   return request.redirect(`computer/${name}/`);
-}
-
-function pluginRoute(request: Request): Reply {
-  const { jenkins } = request;
-  request.require('Overall/SystemRead');
-  if (request.rest === 'pluginManager/api/json') return request.json(pluginManagerBean(jenkins));
-  if (request.rest !== 'pluginManager/prevalidateConfig') return notFound();
-  request.requirePost('Overall/Administer');
-  const wanted = new Set(descendants(parseXml(request.body.toString())).flatMap((e) => e.attributes.plugin ?? []));
-  const problems = [...wanted].sort().flatMap((plugin) => {
-    const [name = '', version] = plugin.split('@');
-    if (version === undefined) throw new Error(`Malformed plugin attribute: ${plugin}`);
-    if (!jenkins.settings.plugins.includes(name)) return { name, version, mode: 'missing' };
-    const old = /^\d/.test(version) && pluginVersion(name).localeCompare(version, 'en', { numeric: true }) < 0;
-    return old ? { name, version, mode: 'old' } : [];
-  });
-  return content(JSON_TYPE, JSON.stringify(problems));
 }

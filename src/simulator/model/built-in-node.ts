@@ -31,6 +31,10 @@ export class BuiltInNode {
     return !this.offline && this.seats.size < this.settings.executors;
   }
 
+  get workspacesInUse(): string[] {
+    return [...this.workspaces].filter(([, run]) => !run.finished).map(([path]) => path);
+  }
+
   matches(expression: string): boolean {
     return matchesLabel(expression, this.labels);
   }

@@ -36,6 +36,11 @@ export class Items {
     return this.siblings(parent).get(name.toLowerCase());
   }
 
+  named(fullName: string): Item | undefined {
+    const [first = '', ...rest] = fullName.toLowerCase().split('/');
+    return rest.reduce((parent, name) => parent?.children.get(name), this.top.get(first));
+  }
+
   list(parent: Item | undefined): Item[] {
     return [...this.siblings(parent)].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, item]) => item);
   }

@@ -3,13 +3,17 @@ import { Lifetime } from '../clock';
 import { readConfig, writeConfig } from '../config/config-xml';
 import { cronMatches } from '../config/cron';
 import { valueOf } from '../config/parameters';
+import { ownerOf } from '../config/plugins';
 import { Secrets } from '../config/secrets';
-import { textOf, type XmlElement } from '../config/xml';
+import { parseXml, textOf, type XmlElement } from '../config/xml';
 import { type Disk, Storage } from '../disk';
 import { Files } from '../execution/files';
 import type { Ledger } from '../ledger';
 import type { Settings } from '../options';
+import { Plugins } from '../plugins/plugins';
+import { UpdateCenter } from '../plugins/update-center';
 import { BuiltInNode } from './built-in-node';
+import { Hook } from './hook';
 import type { Item } from './item';
 import { Items } from './items';
 import { Queue } from './queue';
@@ -25,6 +29,7 @@ export interface Machine {
   workspaces: Disk;
   exit(): void;
   restart(): void;
+  url(): string;
 }
 
 /** One Jenkins process, from its start to its death. */
@@ -37,6 +42,9 @@ export class Jenkins {
   readonly files: Files;
   readonly items: Items;
   readonly node: BuiltInNode;
+  readonly plugins: Plugins;
+  readonly hook?: Hook;
+  readonly updateCenter = new UpdateCenter(this);
   readonly queue = new Queue(this);
   readonly runs = new Runs(this);
   readonly startedAt: number;
@@ -45,6 +53,8 @@ export class Jenkins {
   quietDown?: { reason: string | null };
   ready = false;
   private readonly secrets: Secrets;
+  /** Jenkins remembers that it found no class for a kind of item, even once its plugin is there. */
+  private readonly refusedKinds = new Set<string>();
 
   constructor(readonly machine: Machine) {
     this.settings = machine.settings;
@@ -55,6 +65,8 @@ export class Jenkins {
     this.files = new Files(new Storage(machine.workspaces, this.life));
     this.items = new Items(this.storage);
     this.node = new BuiltInNode(this.settings);
+    this.plugins = new Plugins(this.storage, this.settings);
+    this.hook = this.settings.hook && new Hook(this, this.settings.hook);
     const key = this.storage.get('secret-key') ?? randomBytes(32).toString('hex');
     this.storage.put('secret-key', key);
     this.secrets = new Secrets(Buffer.from(key, 'hex'));
@@ -63,9 +75,11 @@ export class Jenkins {
   load(): void {
     this.items.load();
     this.queue.load();
+    this.updateCenter.load();
     this.ready = true;
     this.runs.recover();
     this.armTimers(Math.floor(this.life.now() / MINUTE_MS) + 1);
+    void this.hook?.enrol();
   }
 
   crash(): void {
@@ -82,11 +96,16 @@ export class Jenkins {
   }
 
   readConfig(xml: string): XmlElement {
-    return readConfig(xml, this.settings.plugins, this.secrets);
+    const root = parseXml(xml);
+    const installed = [...this.plugins.active.keys()];
+    const owner = ownerOf(root, installed);
+    if (owner && owner !== 'core' && !installed.includes(owner)) this.refusedKinds.add(root.name);
+    if (this.refusedKinds.has(root.name)) throw new Error('The plugin of this kind of item is missing');
+    return readConfig(root, installed, this.secrets);
   }
 
   writeConfig(item: Item): string {
-    return writeConfig(item.config, this.settings.plugins, this.secrets);
+    return writeConfig(item.config, this.plugins.active, this.secrets);
   }
 
   delete(item: Item): void {
@@ -120,6 +139,7 @@ export class Jenkins {
       for (const job of this.items.all()) {
         const timers = job.triggers.filter(({ name }) => name === 'hudson.triggers.TimerTrigger');
         const time = new Date(minute * MINUTE_MS);
+        if (this.hook?.refusesTimerOf(job)) continue;
         if (job.buildable && timers.some((timer) => cronMatches(textOf(timer, 'spec') ?? '', job.fullName, time))) {
           const defaults = job.parameterDefinitions?.map((definition) => valueOf(definition));
           this.queue.schedule(job, defaults, { kind: 'timer' }, 0);

@@ -59,7 +59,7 @@ export class Queue {
     this.cancelSave?.();
     this.cancelSave = undefined;
     const items = [...this.live.values()]
-      .filter(({ part }) => !part)
+      .filter((item) => !item.part && !this.jenkins.hook?.keepsUnsaved(item))
       .map(({ id, job, parameters, causes, since, dueAt }) => {
         return { id, jobId: job.record.id, parameters, causes, since, dueAt };
       });

@@ -31,6 +31,7 @@ export class Runs {
       const run = this.create(item);
       item.run = seat.run = run;
       this.enter(run);
+      this.jenkins.hook?.tell('started');
       await (job.kind.name === 'pipeline' ? runPipeline : runProject)(this.jenkins, run);
       this.finish(run);
     }
@@ -163,6 +164,7 @@ export class Runs {
     rotate(job, life.now());
     queue.maintain();
     ledger.ended(record.executionId, record.result, endedBy);
+    this.jenkins.hook?.tell('ended');
   }
 }
 

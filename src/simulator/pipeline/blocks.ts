@@ -26,7 +26,7 @@ export function onNode<T>(context: Context, label: string, body: Body<T>): Promi
       const directory = thread.once(() => node.freeWorkspace(run.job.fullName));
       thread.once(() => {
         run.record.workspace ??= directory;
-        jenkins.files.makeDirectory(directory);
+        jenkins.files.enter(directory, jenkins.life.now());
       });
       say(context, `Running on Jenkins in ${directory}`);
       const inner = { ...withVariables(context, nodeVariables(directory, node.labels)), directory };

@@ -41,7 +41,7 @@ const PLUGINS = new Map(
 );
 
 export function requirePlugin({ jenkins }: Context, step: string, plugin = PLUGINS.get(step)): void {
-  if (plugin && !jenkins.settings.plugins.includes(plugin)) {
+  if (plugin && !jenkins.plugins.active.has(plugin)) {
     throw new ScriptError(`java.lang.NoSuchMethodError: No such DSL method '${step}' found among steps`);
   }
 }

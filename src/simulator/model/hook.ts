@@ -1,0 +1,112 @@
+import { randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
+import { textOf } from '../config/xml';
+import type { HookOptions } from '../options';
+import type { Item } from './item';
+import type { Jenkins } from './jenkins';
+import type { QueueItem } from './queue';
+import { USER } from './causes';
+
+const PAUSE_MS = { first: 500, longest: 15_000 };
+const TIMEOUT_MS = { enrol: 60_000, push: 3000, stopping: 1000 };
+const LANGUAGES = new Map(
+  Object.entries({ jdk: ['java'], go: ['go'], gcc: ['c', 'c++'], python: ['python'], node: ['javascript'] }),
+);
+
+type News = 'started' | 'ended';
+
+/** What `groovy/hook.groovy` does in one Jenkins process. */
+export class Hook {
+  private identity?: { name: string; key: string };
+  private readonly news = new Set<News>();
+  private readonly calls = new Set<AbortController>();
+  private pushing = false;
+
+  constructor(
+    private readonly jenkins: Jenkins,
+    private readonly options: HookOptions,
+  ) {}
+
+  keepsUnsaved({ causes }: QueueItem): boolean {
+    return causes.some((cause) => cause.kind === 'remote' && cause.note?.startsWith('jsched-'));
+  }
+
+  refusesTimerOf({ config }: Item): boolean {
+    return (textOf(config, 'description') ?? '').includes('[Managed by Jenkins Scheduler ');
+  }
+
+  async enrol(pauseMs = PAUSE_MS.first, told?: string): Promise<void> {
+    const { machine, settings, storage, life } = this.jenkins;
+    const { name = hostname(), controllerUrl = machine.url(), tools = {}, log } = this.options;
+    const key = storage.get('hook-key') ?? randomUUID() + randomUUID();
+    if (!storage.get('hook-key')) storage.put('hook-key', key);
+    const languages = Object.keys(tools).flatMap((tool) => LANGUAGES.get(tool) ?? []);
+    const access = { url: controllerUrl, username: USER, apiToken: settings.token };
+    const has = { executors: settings.executors, capabilities: { labels: settings.labels, languages, tools } };
+    try {
+      const answer = await this.post('enrol', { name, key, ...access, ...has }, TIMEOUT_MS.enrol);
+      this.identity = { name: answer.name ?? name, key };
+      log?.(`registered as ${this.identity.name}. ${answer.note ?? ''}`.trim());
+      void this.pushNews();
+    } catch (error) {
+      const problem = (error as Error).message;
+      if (life.alive && problem !== told) log?.(`not registered yet, and trying again: ${problem}`);
+      life.after(pauseMs, () => void this.enrol(Math.min(2 * pauseMs, PAUSE_MS.longest), problem));
+    }
+  }
+
+  /** A run holds its executor for a moment after its end, so the push waits for that. */
+  tell(news: News): void {
+    this.news.add(news);
+    this.jenkins.life.after(0, () => void this.pushNews());
+  }
+
+  announceShutdown(): Promise<void> {
+    return this.push('stopping', TIMEOUT_MS.stopping);
+  }
+
+  /** The process has died, and its connections with it. */
+  end(): void {
+    for (const call of this.calls) call.abort();
+  }
+
+  /** One push at a time. What happens meanwhile goes into the next. */
+  private async pushNews(): Promise<void> {
+    if (this.pushing || !this.identity) return;
+    this.pushing = true;
+    while (this.news.size > 0 && this.jenkins.life.alive) {
+      const event = this.news.has('ended') ? 'ended' : 'started';
+      this.news.clear();
+      await this.push(event, TIMEOUT_MS.push);
+    }
+    this.pushing = false;
+  }
+
+  /** One that is lost is not repeated. */
+  private async push(event: News | 'stopping', timeoutMs: number): Promise<void> {
+    if (this.identity) await this.post('events', { ...this.identity, event }, timeoutMs).catch(() => undefined);
+  }
+
+  private async post(route: string, body: object, timeoutMs: number): Promise<Record<string, string | undefined>> {
+    const call = new AbortController();
+    const timer = setTimeout(() => call.abort(), timeoutMs);
+    this.calls.add(call);
+    try {
+      const answer = await fetch(`${this.options.url.replace(/\/+$/, '')}/api/v1/hook/${route}`, {
+        method: 'POST',
+        headers: { authorization: `Bearer ${this.options.token.trim()}`, 'content-type': 'application/json' },
+        body: JSON.stringify({ ...body, session: this.jenkins.session }),
+        redirect: 'manual',
+        signal: call.signal,
+      });
+      const text = await answer.text();
+      const isJson = text && answer.headers.get('content-type')?.includes('json');
+      const fields = isJson ? (JSON.parse(text) as Record<string, string | undefined>) : {};
+      if (!answer.ok) throw new Error(`HTTP ${answer.status} ${fields['detail'] ?? ''}`);
+      return fields;
+    } finally {
+      clearTimeout(timer);
+      this.calls.delete(call);
+    }
+  }
+}

@@ -1,0 +1,54 @@
+import { defaultVersion } from '../config/plugins';
+import type { Storage } from '../disk';
+import type { PluginRelease, Settings } from '../options';
+
+export const JENKINS_VERSION = '2.568.2';
+
+export const isOlder = (version: string, than: string): boolean =>
+  version.localeCompare(than, 'en', { numeric: true }) < 0;
+
+/** The plugins of one process. It keeps what it has loaded, whatever becomes of the files. */
+export class Plugins {
+  /** Those that failed to load too. */
+  readonly listed = new Map<string, PluginRelease>();
+  /** Versions by name. */
+  readonly active = new Map<string, string>();
+
+  constructor(
+    private readonly storage: Storage,
+    { plugins, pluginVersions }: Settings,
+  ) {
+    for (const name of plugins) this.listed.set(name, { version: pluginVersions[name] ?? defaultVersion(name) });
+    for (const key of storage.keys('plugin/'))
+      this.listed.set(key.slice('plugin/'.length), storage.load(key) as PluginRelease);
+    const broken = [...this.listed.values()].flatMap(({ breaks = [] }) => breaks);
+    for (const [name, { version }] of this.listed) if (!broken.includes(name)) this.active.set(name, version);
+    for (let before = Infinity; this.active.size < before;) {
+      before = this.active.size;
+      for (const [name, release] of this.listed) if (!this.canLoad(release)) this.active.delete(name);
+    }
+  }
+
+  /** Puts the file in place. Only a plugin that is new to this process is loaded at once. */
+  install(name: string, release: PluginRelease): 'loaded' | 'needs-restart' | 'not-loaded' {
+    this.storage.save(`plugin/${name}`, release);
+    if (this.listed.has(name)) return 'needs-restart';
+    if (!this.canLoad(release)) return 'not-loaded';
+    this.listed.set(name, release);
+    this.active.set(name, release.version);
+    return 'loaded';
+  }
+
+  has(name: string, atLeast: string): boolean {
+    const version = this.active.get(name);
+    return version !== undefined && !isOlder(version, atLeast);
+  }
+
+  private canLoad({ fails, requiredCore = JENKINS_VERSION, dependencies = {} }: PluginRelease): boolean {
+    return (
+      fails !== 'load' &&
+      !isOlder(JENKINS_VERSION, requiredCore) &&
+      Object.entries(dependencies).every(([name, version]) => this.has(name, version))
+    );
+  }
+}

@@ -1,0 +1,76 @@
+import type { Jenkins } from '../model/jenkins';
+import type { PluginRelease } from '../options';
+
+export const UPDATE_SITE = 'https://updates.simulated.invalid';
+
+const DOWNLOAD_MS = 20;
+const OUTCOMES = { loaded: 'Success', 'needs-restart': 'SuccessButRequiresRestart', 'not-loaded': 'Failure' } as const;
+
+export interface Installation {
+  id: number;
+  name: string;
+  release: PluginRelease;
+  status: 'Pending' | 'Installing' | (typeof OUTCOMES)[keyof typeof OUTCOMES];
+  errorMessage: string | null;
+}
+
+/** The list of plugins that a controller last fetched, and the installations of this process, which run one by one. */
+export class UpdateCenter {
+  readonly installations: Installation[] = [];
+  /** Jenkins checks its connection before the first installation. */
+  connectionCheckId?: number;
+  private lastId = 0;
+
+  constructor(private readonly jenkins: Jenkins) {}
+
+  get needsRestart(): boolean {
+    return this.installations.some(({ status }) => status === 'SuccessButRequiresRestart');
+  }
+
+  /** The first list is there from the start. */
+  load(): void {
+    if (this.jenkins.storage.get('offers') === undefined) this.refresh();
+  }
+
+  refresh(): void {
+    this.jenkins.storage.save('offers', Object.entries(this.jenkins.settings.updateCenter));
+  }
+
+  offer(name: string): PluginRelease | undefined {
+    return new Map(this.jenkins.storage.load<[string, PluginRelease][]>('offers')).get(name);
+  }
+
+  /** With the plugins that it needs, and those first. One that isn't offered leaves no trace. */
+  fetch(name: string, neededBy: string[] = []): void {
+    const release = this.offer(name);
+    if (!release || neededBy.includes(name)) return;
+    for (const [needed, version] of Object.entries(release.dependencies ?? {}))
+      if (!this.jenkins.plugins.has(needed, version)) this.fetch(needed, [...neededBy, name]);
+    this.deploy(name, release);
+  }
+
+  /** Statuses take their ids from the same counter. */
+  deploy(name: string, release: PluginRelease): void {
+    this.installations.push({ id: this.lastId + 1, name, release, status: 'Pending', errorMessage: null });
+    this.lastId += 2;
+    this.connectionCheckId ??= ++this.lastId;
+    this.next();
+  }
+
+  private next(): void {
+    const installation = this.installations.find(({ status }) => ['Pending', 'Installing'].includes(status));
+    if (installation?.status !== 'Pending') return;
+    installation.status = 'Installing';
+    this.jenkins.life.after(installation.release.downloadMs ?? DOWNLOAD_MS, () => {
+      Object.assign(installation, this.outcomeOf(installation));
+      this.next();
+    });
+  }
+
+  private outcomeOf({ name, release }: Installation): Pick<Installation, 'status' | 'errorMessage'> {
+    if (release.fails === 'download')
+      return { status: 'Failure', errorMessage: `Failed to download from ${UPDATE_SITE}/${name}.hpi` };
+    const status = OUTCOMES[this.jenkins.plugins.install(name, release)];
+    return { status, errorMessage: status === 'Failure' ? 'Failed to dynamically deploy this plugin' : null };
+  }
+}

@@ -1,0 +1,68 @@
+import { posix } from 'node:path';
+import { textOf } from '../config/xml';
+import { JENKINS_HOME } from '../model/built-in-node';
+import { findRun } from '../model/history';
+import type { Item } from '../model/item';
+import type { Jenkins } from '../model/jenkins';
+import type { Run } from '../model/run';
+
+export interface Scope {
+  installationId: string;
+  keepMs: number | null;
+}
+
+const STAMP = /\[Managed by Jenkins Scheduler (\w+), job (\d+), /g;
+
+const descriptionOf = ({ config }: Item) => textOf(config, 'description') ?? '';
+
+export const isWarmUp = ({ name }: Item): boolean => name.startsWith('jsched-warm-up-');
+
+export function customWorkspaceOf({ config }: Item): string | undefined {
+  const custom = textOf(config, 'customWorkspace')?.trim();
+  return custom ? posix.resolve(JENKINS_HOME, custom) : undefined;
+}
+
+export const endOf = ({ record }: Run): number => record.timestamp + record.duration;
+
+/** `groovy/ours.groovy`: tells the scheduler's own jobs and directories from all others. */
+export class Ours {
+  constructor(
+    readonly jenkins: Jenkins,
+    readonly scope: Scope,
+  ) {}
+
+  jobIdOf(item: Item | undefined): number | undefined {
+    if (!item || item.kind.name === 'folder') return undefined;
+    const stamp = [...descriptionOf(item).matchAll(STAMP)].at(-1);
+    return stamp?.[1] === this.scope.installationId ? Number(stamp[2]) : undefined;
+  }
+
+  /** With `@2`, `@tmp` and their kin. */
+  workspacesOf(job: Item): string[] {
+    const base = this.baseOf(job);
+    return base ? this.jenkins.files.withSuffixes(base) : [];
+  }
+
+  /** Oldest first. `spare` keeps the last that succeeded. */
+  oldRunsOf(job: Item, spare: boolean): Run[] {
+    const before = this.jenkins.life.now() - (this.scope.keepMs ?? Infinity);
+    const firstYoung = job.runs.findIndex((run) => endOf(run) > before);
+    const spared = spare && findRun(job, 'lastSuccessfulBuild');
+    return job.runs.slice(0, firstYoung < 0 ? undefined : firstYoung).filter((run) => run.finished && run !== spared);
+  }
+
+  isBusy(job: Item): boolean {
+    const { queue, node } = this.jenkins;
+    const seated = [...node.seats].some(({ run, part }) => (run ?? part?.run)?.job === job);
+    return job.active > 0 || seated || queue.itemsOf(job).length > 0;
+  }
+
+  /** Nothing for a custom workspace. A warm-up's counts until the job that it is for has a copy. */
+  private baseOf(job: Item): string | undefined {
+    const root = `${JENKINS_HOME}/workspace/`;
+    const custom = customWorkspaceOf(job);
+    if (!custom) return root + job.fullName;
+    const warms = isWarmUp(job) && descriptionOf(job).includes("into that job's own workspace");
+    return warms && !this.jenkins.items.named(custom.slice(root.length)) ? custom : undefined;
+  }
+}
