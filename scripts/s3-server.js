@@ -11,7 +11,8 @@ const { setTimeout: delay } = require('node:timers/promises');
 const { S3 } = require('@aws-sdk/client-s3');
 
 const INSTALLED = path.join(__dirname, '../.tools/seaweedfs/bin/weed');
-const PORTS = ['master', 'volume', 'filer', 's3'].flatMap((part) => [`${part}.port`, `${part}.port.grpc`]);
+const PARTS = ['master', 'volume', 'filer', 's3'];
+const PORTS = PARTS.flatMap((part) => [`${part}.port`, `${part}.port.grpc`]);
 const BUCKET = 'artifacts';
 const PATIENCE_MS = 50_000;
 /** The shell kills the server when its standard input closes, which also happens when this process is killed. */
@@ -25,7 +26,10 @@ async function freePorts() {
   return ports;
 }
 
-/** Resolves once a bucket takes writes, with the scheduler's `settings` for it and a `client` to look into it. */
+/**
+ * Resolves once a bucket has taken a write, with the scheduler's `settings` for it and a `client` to look into it.
+ * SeaweedFS 4.18 holds up further writes until it is 15 s old.
+ */
 async function startS3() {
   const folder = await mkdtemp(path.join(tmpdir(), 'jsched-s3-'));
   const [accessKey, secretKey] = [8, 20].map((bytes) => randomBytes(bytes).toString('hex'));
@@ -77,7 +81,9 @@ async function startS3() {
     client.destroy();
     child.stdin.destroy();
     await exited;
-    await rm(folder, { recursive: true, force: true });
+    // No flag moves these.
+    const sockets = PARTS.map((part) => `/tmp/seaweedfs-${part}-grpc-${ports[`${part}.port.grpc`]}.sock`);
+    await Promise.all([folder, ...sockets].map((left) => rm(left, { recursive: true, force: true })));
   };
   const takesWrites = async () => {
     await client.headBucket({ Bucket: BUCKET }).catch(() => client.createBucket({ Bucket: BUCKET }));
