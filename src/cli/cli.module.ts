@@ -6,12 +6,19 @@ import { AuditCommand } from './commands/audit.command';
 import { BuildCommand } from './commands/build.command';
 import { BuildsCommand } from './commands/builds.command';
 import { ControllersCommand } from './commands/controllers.command';
+import { Drainer } from './commands/drainer';
+import { FleetCommand } from './commands/fleet.command';
 import { Follower } from './commands/follower';
+import { HookCommand } from './commands/hook.command';
 import { JobsCommand } from './commands/jobs.command';
+import { OperationFollower } from './commands/operation-follower';
+import { OperationsCommand } from './commands/operations.command';
 import { Pauser } from './commands/pauser';
+import { PluginsCommand } from './commands/plugins.command';
 import { QueueCommand } from './commands/queue.command';
 import { Saver } from './commands/saver';
 import { SchedulingCommand } from './commands/scheduling.command';
+import { Selector } from './commands/selector';
 import { TenantsCommand } from './commands/tenants.command';
 import { TokensCommand } from './commands/tokens.command';
 import { WebhooksCommand } from './commands/webhooks.command';
@@ -36,6 +43,10 @@ const COMMANDS = [
   SchedulingCommand,
   JobsCommand,
   ControllersCommand,
+  HookCommand,
+  PluginsCommand,
+  OperationsCommand,
+  FleetCommand,
   TenantsCommand,
   TokensCommand,
   WebhooksCommand,
@@ -44,5 +55,7 @@ const COMMANDS = [
   WhoamiCommand,
 ];
 
-@Module({ providers: [Program, Api, Output, Follower, Saver, Pauser, ...COMMANDS] })
+const HELPERS = [Follower, OperationFollower, Saver, Pauser, Selector, Drainer];
+
+@Module({ providers: [Program, Api, Output, ...HELPERS, ...COMMANDS] })
 export class CliModule {}

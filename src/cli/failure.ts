@@ -15,6 +15,9 @@ export const EXIT = {
 /** The exit code for each way in which a build ends. */
 export const RESULT_EXIT = { succeeded: 0, failed: 10, unstable: 11, aborted: 12, lost: 13, expired: 14, error: 15 };
 
+/** The same for an operation. */
+export const OPERATION_EXIT = { succeeded: 0, failed: RESULT_EXIT.failed, cancelled: RESULT_EXIT.aborted };
+
 /** Ends a command with words for its user. Printed without a stack. */
 export class Failure extends Error {
   constructor(

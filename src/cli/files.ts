@@ -18,6 +18,11 @@ export function unreadable(path: string, error: unknown): Failure {
   return new Failure(`${fileName(path)} ${CAUSES[code] ?? `can't be read: ${message}`}.`);
 }
 
+export const readBytes = (path: string): Promise<Buffer> =>
+  readFile(path).catch((error: unknown) => {
+    throw unreadable(path, error);
+  });
+
 /** A file's text, the same with or without a BOM and whatever ends its lines. */
 export async function readText(path: string): Promise<string> {
   try {

@@ -2,13 +2,17 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { type CommandRunner, InjectCommander } from 'nest-commander';
-import { EXIT, RESULT_EXIT } from './failure';
+import { EXIT, OPERATION_EXIT, RESULT_EXIT } from './failure';
 
 export type Commander = Parameters<CommandRunner['setCommand']>[0];
 
-export const RESULT_CODES = Object.entries(RESULT_EXIT)
-  .map(([status, code]) => `${code} ${status}`)
-  .join(', ');
+const codesText = (codes: Record<string, number>) =>
+  Object.entries(codes)
+    .map(([status, code]) => `${code} ${status}`)
+    .join(', ');
+
+export const RESULT_CODES = codesText(RESULT_EXIT);
+export const OPERATION_CODES = codesText(OPERATION_EXIT);
 
 const HELP = `
 Environment:
@@ -25,7 +29,8 @@ Exit codes:
   0 done, 1 a fault, 2 invalid input, 3 not found, 4 not allowed, 5 conflict,
   6 scheduler away or busy, 7 timed out, 8 backlog full.
   For a build that was waited for:
-  ${RESULT_CODES}.`;
+  ${RESULT_CODES}.
+  For an operation: ${OPERATION_CODES}.`;
 
 function makeStrict(command: Commander): void {
   command

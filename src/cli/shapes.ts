@@ -1,6 +1,7 @@
 import type { WebhookBody } from '../callbacks/callbacks.dto';
 import type { Capabilities, Requires } from '../fleet/capabilities';
 import type { ControllerBody } from '../fleet/fleet.dto';
+import type { FleetSettings } from '../fleet/fleet-settings';
 import type { JobBody } from '../jobs/jobs.dto';
 import type { SchedulingPolicy } from '../jobs/scheduling-policy';
 import type { SchedulingSettings } from '../queue/rules';
@@ -52,6 +53,13 @@ const scheduling: FieldsOf<SchedulingSettings> = {
   maxStarting: 'integer',
   backlogLimit: 'integer',
 };
+const fleet: FieldsOf<FleetSettings> = {
+  requireApproval: 'boolean',
+  cleanBelow: 'text',
+  stopBelow: 'text',
+  keepWorkspaces: 'text',
+  keepExecutions: 'text',
+};
 const tenant: FieldsOf<TenantBody> = {
   description: 'prose',
   disabled: 'boolean',
@@ -85,12 +93,13 @@ const webhook: FieldsOf<WebhookBody> = {
 };
 
 /** What can be saved, in the order of applying. Only saving tries a controller's credentials, so they go first. */
-export const SHAPES = { controller, scheduling, tenant, job, webhook };
+export const SHAPES = { controller, fleet, scheduling, tenant, job, webhook };
 export type Kind = keyof typeof SHAPES;
 export const KINDS = Object.keys(SHAPES) as Kind[];
 
-/** There is one `scheduling`, whose name is empty. Of each other kind there are many. */
-export const sectionOf = (kind: Kind): string => (kind === 'scheduling' ? kind : `${kind}s`);
-export const pathOf = (kind: Kind, name: string): string =>
-  kind === 'scheduling' ? '/scheduling' : route`/${kind}s/${name}`;
-export const titleOf = (kind: Kind, name: string): string => (kind === 'scheduling' ? kind : `${kind} ${name}`);
+/** There is one of these, whose name is empty. Of each other kind there are many. */
+export const isSingle = (kind: Kind): boolean => kind === 'fleet' || kind === 'scheduling';
+
+export const sectionOf = (kind: Kind): string => (isSingle(kind) ? kind : `${kind}s`);
+export const pathOf = (kind: Kind, name: string): string => (isSingle(kind) ? `/${kind}` : route`/${kind}s/${name}`);
+export const titleOf = (kind: Kind, name: string): string => (isSingle(kind) ? kind : `${kind} ${name}`);

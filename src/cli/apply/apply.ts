@@ -6,7 +6,7 @@ import type { Output } from '../terminal/output';
 import { planHeading, planText } from '../terminal/plan-text';
 import { findClashes } from './clashes';
 import { type Declaration, readDeclarations } from './declarations';
-import { Faults } from './faults';
+import { Faults } from '../faults';
 import { noteRefusal, Planner, type Step } from './planner';
 
 const UNTOUCHED = 'Nothing was applied.';

@@ -1,6 +1,7 @@
 import { jobNameKey } from '../../jenkins/job-name';
+import { isSingle } from '../shapes';
 import type { Declaration } from './declarations';
-import type { Faults } from './faults';
+import type { Faults } from '../faults';
 
 const nameKey = (name: string) => jobNameKey(name.normalize('NFC'));
 
@@ -22,8 +23,9 @@ export function findClashes(declarations: Declaration[], ownTenant: string, faul
     // Only a webhook's name is the tenant's own.
     const key = `${kind} ${kind === 'webhook' ? `${tenant} ` : ''}${nameKey(name)}`;
     const namesake = names.get(key);
-    const words =
-      kind === 'scheduling' ? 'may be given only once, and there is' : 'name is taken, whatever its letter case, by';
+    const words = isSingle(kind)
+      ? 'may be given only once, and there is'
+      : 'name is taken, whatever its letter case, by';
     if (namesake) clash(declaration, 'name', words, namesake);
     else names.set(key, declaration);
 

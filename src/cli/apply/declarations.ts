@@ -3,8 +3,8 @@ import { dirname, isAbsolute, join, resolve } from 'node:path';
 import type { FieldError } from '../../gateway/problem';
 import { Failure } from '../failure';
 import { fileName, lineIn, readText, STDIN, unreadable } from '../files';
-import { type Kind, KINDS, sectionOf, type Shape, SHAPES, titleOf } from '../shapes';
-import type { Faults } from './faults';
+import { isSingle, type Kind, KINDS, sectionOf, type Shape, SHAPES, titleOf } from '../shapes';
+import type { Faults } from '../faults';
 import { ValueReader } from './value-reader';
 import { keyOf, type Path, YamlSource } from './yaml-source';
 
@@ -27,6 +27,7 @@ export interface Declaration {
 /** What a file may say beside the fields of the request. */
 const EXTRAS: Record<Kind, Record<string, Shape>> = {
   controller: { name: 'text', caFile: 'text' },
+  fleet: {},
   scheduling: {},
   tenant: { name: 'text' },
   job: { name: 'text', tenant: 'keyword', configFile: 'text' },
@@ -79,7 +80,7 @@ async function declare(kind: Kind, item: unknown, source: YamlSource, root: Path
     );
   }
   if (faults.count > faultsBefore) return undefined;
-  if (!name && kind !== 'scheduling') return reader.refuse([], 'needs a name');
+  if (!name && !isSingle(kind)) return reader.refuse([], 'needs a name');
   if (kind === 'job' && body.configXml === undefined) return reader.refuse([], 'needs configFile or configXml');
   if (kind === 'job' && !files.has('configXml') && /^[^<]*\.xml\s*$/i.test(body.configXml as string))
     return reader.refuse(['configXml'], 'holds the XML itself; for a path, write configFile');
@@ -118,7 +119,7 @@ async function declarationsIn(source: YamlSource, faults: Faults): Promise<Decla
   for (const [section, content] of reader.entries(ours, KINDS.map(sectionOf))) {
     const kind = KINDS.find((each) => sectionOf(each) === section);
     if (!kind || content === null) continue;
-    if (kind === 'scheduling') await add(kind, content, [section]);
+    if (isSingle(kind)) await add(kind, content, [section]);
     else if (!Array.isArray(content)) reader.refuse([section], 'must be a list, whose items begin with "- name: "');
     else for (const [index, item] of content.entries()) await add(kind, item, [section, index]);
   }

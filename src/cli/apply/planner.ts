@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { ControllerDto } from '../../fleet/fleet.dto';
 import type { Plan } from '../../gateway/plan';
 import type { CallerDto } from '../../tenants/tenants.dto';
 import type { Api } from '../client/api';
@@ -6,7 +7,7 @@ import { Refusal } from '../client/refusal';
 import { EXIT, Failure } from '../failure';
 import { pathOf } from '../shapes';
 import type { Declaration } from './declarations';
-import type { Faults } from './faults';
+import type { Faults } from '../faults';
 
 export interface Step {
   declaration: Declaration;
@@ -47,15 +48,16 @@ export class Planner {
   /** Tenants must come before what belongs to them. */
   async plan(declarations: Declaration[]): Promise<Step[]> {
     const steps: Step[] = [];
-    for (const declaration of declarations) {
+    for (const written of declarations) {
       try {
+        const declaration = await this.withAddress(written);
         const plan = await this.planOne(declaration);
         if (declaration.kind === 'tenant' && plan.action === 'create')
           this.newTenants.add(declaration.name.toLowerCase());
         steps.push({ declaration, plan: withoutSecrets(plan, declaration) });
       } catch (error) {
         if (error instanceof Failure && error.exitCode === EXIT.unavailable) throw error;
-        noteRefusal(error, declaration, this.faults);
+        noteRefusal(error, written, this.faults);
       }
     }
     return steps;
@@ -64,6 +66,18 @@ export class Planner {
   /** The tenant that a declaration's requests act in. Only jobs and webhooks belong to one. */
   tenantOf({ kind, tenant = this.tenant }: Declaration): string {
     return kind === 'job' || kind === 'webhook' ? tenant : this.caller.tenant;
+  }
+
+  /** A controller that enrols chooses its own address and user, so a file may leave them out. */
+  private async withAddress(declaration: Declaration): Promise<Declaration> {
+    const { kind, name, body } = declaration;
+    if (kind !== 'controller' || (body.url && body.username)) return declaration;
+    const call = { tenant: this.caller.tenant };
+    const known = await this.api.get<ControllerDto>(pathOf(kind, name), call).catch((error: unknown) => {
+      if (!(error instanceof Refusal && error.status === 404)) throw error;
+      if (!body.url) throw new Failure('needs a url, as no controller of that name is registered or has enrolled.');
+    });
+    return known ? { ...declaration, body: { url: known.url, username: known.username, ...body } } : declaration;
   }
 
   private async planOne(declaration: Declaration): Promise<Plan> {

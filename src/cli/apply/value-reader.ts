@@ -1,6 +1,6 @@
 import { SHARE, shareOf, truthOf } from '../commands/flags';
 import type { Scalar, Shape } from '../shapes';
-import type { Faults } from './faults';
+import type { Faults } from '../faults';
 import { keyOf, type Path, type YamlSource } from './yaml-source';
 
 type Fields = Record<string, unknown>;

@@ -1,5 +1,5 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
-import type { Faults } from './faults';
+import type { Faults } from '../faults';
 
 export type Path = (string | number)[];
 

@@ -6,14 +6,13 @@ import type { Page } from '../../gateway/paging';
 import { EXIT, Failure } from '../failure';
 import { Program } from '../program';
 import { Output } from '../terminal/output';
-import { Connection, fitsHeader } from './connection';
+import { Connection, fitsHeader, type Payload } from './connection';
 import { failureIn, notScheduler } from './refusal';
 
 type Query = Record<string, string | number | string[] | undefined>;
 
-export interface Call {
+export interface Call extends Payload {
   query?: Query;
-  body?: object;
   /** In place of `--tenant`; empty for the token's own. */
   tenant?: string;
   idempotencyKey?: string;
@@ -65,12 +64,13 @@ export class Api {
     path: string,
     query: Query = {},
     limit = Infinity,
+    retryFor?: number,
   ): Promise<Page<Wanted['items'][number]>> {
     const items: Wanted['items'][number][] = [];
     let nextCursor: string | null = null;
     do {
       const paging: Query = { limit: Math.min(PAGE_SIZE, limit - items.length), cursor: nextCursor ?? undefined };
-      const page = await this.get<Wanted>(path, { query: { ...query, ...paging } });
+      const page = await this.get<Wanted>(path, { query: { ...query, ...paging }, retryFor });
       items.push(...page.items);
       nextCursor = page.nextCursor;
     } while (nextCursor && items.length < limit);
@@ -91,7 +91,7 @@ export class Api {
       let response: IncomingMessage | undefined;
       let failure: Failure;
       try {
-        response = await connection.open(method, path + queryText(call.query), headers, call.body);
+        response = await connection.open(method, path + queryText(call.query), headers, call);
         if (Number(response.statusCode) < 300) return await read(response);
         failure = await failureIn(response, connection.url.origin);
       } catch (error) {

@@ -5,8 +5,25 @@ import { EXIT, Failure } from '../failure';
 const DEFAULT_URL = 'http://127.0.0.1:3000';
 /** Longer than any answer that the CLI asks the scheduler to hold back. */
 const SILENCE_MS = 30_000;
+/** Longer than the scheduler waits for a controller's script console or its update center. */
+export const CONTROLLER_SILENCE_MS = 300_000;
 
 export const fitsHeader = (text: string): boolean => /^[ -~]+$/.test(text);
+
+/** The scheduler's address, with neither a user nor the API's own path. `source` is where the text came from. */
+export function schedulerAt(text: string, source: string): string {
+  if (!/^https?:\/\//i.test(text) || !URL.canParse(text))
+    throw new Failure(`${source} must be a URL such as ${DEFAULT_URL}.`);
+  const { origin, pathname } = new URL(text);
+  return origin + pathname.replace(/(\/api\/v1)?\/*$/, '');
+}
+
+export interface Payload {
+  /** A `Buffer` is sent as it is, and anything else as JSON. */
+  body?: object;
+  /** For an answer that waits for a controller, and so may take longer than most. */
+  silenceMs?: number;
+}
 
 /** Where the scheduler is, and the token for it. */
 export class Connection {
@@ -14,10 +31,7 @@ export class Connection {
   private readonly token: string;
 
   constructor(environment: NodeJS.ProcessEnv) {
-    const url = environment.JSCHED_URL?.trim() || DEFAULT_URL;
-    if (!/^https?:\/\//i.test(url) || !URL.canParse(url))
-      throw new Failure(`JSCHED_URL must be a URL such as ${DEFAULT_URL}.`);
-    this.url = new URL(url);
+    this.url = new URL(schedulerAt(environment.JSCHED_URL?.trim() || DEFAULT_URL, 'JSCHED_URL'));
     this.token = environment.JSCHED_TOKEN?.trim() ?? '';
     if (!this.token) {
       const cure = 'Set it to the scheduler\'s JSCHED_ADMIN_TOKEN, or to a token from "jsched tokens create".';
@@ -28,21 +42,23 @@ export class Connection {
   }
 
   /** Sends one request to a path below /api/v1. It follows no redirect, so the token goes nowhere else. */
-  open(method: string, path: string, headers: OutgoingHttpHeaders, body?: object): Promise<IncomingMessage> {
+  open(method: string, path: string, headers: OutgoingHttpHeaders, payload: Payload): Promise<IncomingMessage> {
+    const { body, silenceMs = SILENCE_MS } = payload;
+    const isFile = Buffer.isBuffer(body);
     const options = {
       method,
-      path: `${this.url.pathname.replace(/(\/api\/v1)?\/*$/, '')}/api/v1${path}`,
+      path: `${this.url.pathname.replace(/\/$/, '')}/api/v1${path}`,
       headers: {
         ...headers,
         authorization: `Bearer ${this.token}`,
-        ...(body && { 'content-type': 'application/json' }),
+        ...(body && { 'content-type': isFile ? 'application/octet-stream' : 'application/json' }),
       },
-      timeout: SILENCE_MS,
+      timeout: silenceMs,
     };
     return new Promise((resolve, reject) => {
       const request = (this.url.protocol === 'https:' ? https : http)(this.url.origin, options, resolve);
-      request.on('error', reject).on('timeout', () => request.destroy(new Error(`silent for ${SILENCE_MS / 1000} s`)));
-      request.end(body && JSON.stringify(body));
+      request.on('error', reject).on('timeout', () => request.destroy(new Error(`silent for ${silenceMs / 1000} s`)));
+      request.end(isFile ? body : body && JSON.stringify(body));
     });
   }
 }

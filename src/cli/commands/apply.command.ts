@@ -4,9 +4,10 @@ import { Output } from '../terminal/output';
 import { SingleCommand } from './api-command';
 import { repeated } from './flags';
 
-const NOTES = `A file lists any of tenants, controllers, jobs and webhooks, and may hold the fleet's scheduling settings:
+const NOTES = `A file lists any of tenants, controllers, jobs and webhooks, and may hold the settings of scheduling and of the fleet:
 
   scheduling: { warmUp: 2, longAfter: 20m }
+  fleet: { requireApproval: true, cleanBelow: 15% }
   controllers:
     - name: linux-1
       url: https://ci-1.example.com

@@ -1,90 +1,67 @@
 import { Command } from 'nest-commander';
-import type { ControllerDto, ControllerPage } from '../../fleet/fleet.dto';
+import type { ControllerDto } from '../../fleet/fleet.dto';
 import { Api, route } from '../client/api';
+import { CONTROLLER_SILENCE_MS } from '../client/connection';
 import { Refusal } from '../client/refusal';
 import { Failure } from '../failure';
 import { readText } from '../files';
 import { Output } from '../terminal/output';
-import { localTime } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
-import { fromEnvironment, splitPair, words } from './flags';
+import { CONTROLLER_COLUMNS, controllerText, refreshedText, registeredText, standingOf } from './controller-text';
+import { Drainer, DRAINING, type Draining } from './drainer';
+import { fromEnvironment, words } from './flags';
+import {
+  BEGINNING,
+  type Beginning,
+  FOLLOW_NOTE,
+  OperationFollower,
+  ROLLING,
+  type Rolling,
+  rollingOf,
+} from './operation-follower';
 import { Saver, SAVING, type Saving } from './saver';
+import { ACTING, type Acting, LABELS, SELECTING, type Selecting, selectionOf, Selector } from './selector';
+import { capabilitiesOf, STATING, type Stating } from './stating';
 
-type Tools = Record<string, string[]>;
-
-interface Registering extends Saving {
+interface Registering extends Stating, Saving {
   username?: string;
   tokenEnv?: string;
   passwordEnv?: string;
   caFile?: string;
-  label?: string[];
-  language?: string[];
-  tool?: Tools;
   tenants?: string[];
   allTenants?: boolean;
 }
 
-function tools(text: string, flag: string, earlier: Tools = {}): Tools {
-  const [name, versions] = splitPair(text, flag);
-  const tool = name.toLowerCase();
-  return { ...earlier, [tool]: words(versions, flag, Object.hasOwn(earlier, tool) ? earlier[tool] : []) };
-}
-
-/** Someone who is no operator is not told the names of other tenants. */
-const tenantsOf = ({ tenants }: ControllerDto) => (tenants?.length === 0 ? 'others' : (tenants ?? 'all'));
-const stateOf = ({ state, drained }: ControllerDto) => (drained ? `${state},drained` : state);
-const noteOf = ({ problem, paused, keptOut }: ControllerDto) => problem ?? paused ?? keptOut?.reason;
-const toolsOf = ({ capabilities }: ControllerDto) =>
-  Object.entries(capabilities.tools).map(([tool, versions]) => `${tool} ${versions.join('/')}`);
-
-@Command({ name: 'controllers', description: 'Register Jenkins controllers, drain them and see their state' })
+@Command({
+  name: 'controllers',
+  description: 'Register Jenkins controllers, see their state, drain, restart and clean them',
+})
 export class ControllersCommand extends CommandGroup {
   constructor(
     private readonly api: Api,
     private readonly output: Output,
     private readonly saver: Saver,
+    private readonly selector: Selector,
+    private readonly drainer: Drainer,
+    private readonly operations: OperationFollower,
   ) {
     super();
   }
 
-  @Verb('list', 'List the controllers', { examples: ['controllers list'] })
-  async list(): Promise<void> {
-    this.output.list(await this.api.list<ControllerPage>('/controllers'), 'controllers', {
-      NAME: ({ name }) => name,
-      STATE: stateOf,
-      SLOTS: ({ slots }) => slots,
-      URL: ({ url }) => url,
-      LABELS: ({ capabilities }) => capabilities.labels,
-      TOOLS: toolsOf,
-      TENANTS: tenantsOf,
-      NOTE: noteOf,
-    });
+  @Verb('list', 'List the controllers', {
+    flags: LABELS,
+    notes: 'SOURCE says whether its labels and tools were stated by an operator, reported by itself, or both.',
+    examples: ['controllers list', 'controllers list --labels "docker && !arm"'],
+  })
+  async list({ labels }: Selecting): Promise<void> {
+    const items = await this.selector.matching(labels);
+    this.output.list({ items, nextCursor: null }, 'controllers', CONTROLLER_COLUMNS);
   }
 
   @Verb('get <name>', 'Show a controller', { examples: ['controllers get linux-1'] })
   async get(name: string): Promise<void> {
     const controller = await this.api.get<ControllerDto>(route`/controllers/${name}`);
-    const { capabilities, keptOut, plugins } = controller;
-    this.output.record(controller, {
-      Controller: controller.name,
-      State: stateOf(controller),
-      Problem: controller.problem,
-      'Down since': localTime(controller.downSince),
-      Paused: controller.paused,
-      'Kept out': keptOut && `until ${localTime(keptOut.until)}: ${keptOut.reason}`,
-      URL: controller.url,
-      User: controller.username,
-      'Private CA': controller.caCertificate && true,
-      Jenkins: controller.version,
-      Slots: controller.slots,
-      Labels: capabilities.labels,
-      Languages: capabilities.languages,
-      Tools: toolsOf(controller),
-      Tenants: tenantsOf(controller),
-      Plugins: plugins && Object.keys(plugins).length,
-      Warnings: controller.warnings,
-      Registered: localTime(controller.createdAt),
-    });
+    this.output.result(controller, ...controllerText(controller));
   }
 
   @Verb('register <name> [url]', 'Register a controller, or change one', {
@@ -93,16 +70,16 @@ export class ControllersCommand extends CommandGroup {
       '--token-env <variable>': { about: "the variable that holds the user's API token", parse: fromEnvironment },
       '--password-env <variable>': { about: 'the same for a password, in its place', parse: fromEnvironment },
       '--ca-file <file>': 'the PEM certificate of a private authority',
-      '--label <labels>': { about: 'its labels, as docker,linux', parse: words },
-      '--language <names>': { about: 'its languages, as java,go', parse: words },
-      '--tool <name=versions>': { about: 'a tool that it has, as jdk=8,17; repeat it for more', parse: tools },
+      ...STATING,
       '--tenants <names>': { about: 'the only tenants whose builds it takes, as payments,search', parse: words },
       '--all-tenants': 'let it take the builds of every tenant again',
       ...SAVING,
     },
+    notes: 'Stated labels replace the reported ones, as do languages, and each stated tool that of its name.',
     examples: [
       'controllers register linux-1 https://ci-1.example.com -u scheduler --token-env CI_1_TOKEN',
       'controllers register linux-1 --label docker,linux --tool jdk=8,17 --tool go=1.20',
+      'controllers register linux-1 --hide-tool python',
       'controllers register linux-1 --tenants payments,search',
     ],
   })
@@ -116,7 +93,7 @@ export class ControllersCommand extends CommandGroup {
       apiToken: flags.tokenEnv,
       password: flags.passwordEnv,
       caCertificate: flags.caFile && (await readText(flags.caFile)),
-      capabilities: { labels: flags.label, languages: flags.language, tools: flags.tool },
+      capabilities: capabilitiesOf(flags),
       tenants: flags.allTenants ? null : flags.tenants,
     };
     const controller = await this.saver
@@ -127,27 +104,103 @@ export class ControllersCommand extends CommandGroup {
         throw error;
       });
     if (!controller) return;
-    const state = controller.state === 'up' ? `up, with ${controller.slots} slots` : controller.state;
-    const note = noteOf(controller);
-    this.output.done(controller, `${controller.name} is registered and ${state}${note ? ` (${note})` : ''}.`);
+    this.output.done(controller, registeredText(controller));
     for (const warning of controller.warnings) this.output.note(warning);
   }
 
-  @Verb('drain <name>', 'Let its builds finish, and start no more', { examples: ['controllers drain linux-1'] })
-  async drain(name: string): Promise<void> {
-    const controller = await this.api.post<ControllerDto>(route`/controllers/${name}/drain`);
-    this.output.done(controller, `${controller.name} is drained: its builds finish, and it starts no more.`);
+  @Verb('approve [names...]', 'Let controllers that enrolled take builds', {
+    flags: ACTING,
+    notes: '--labels and --all choose among those that await approval.',
+    examples: ['controllers approve linux-1', 'controllers approve --all --dry-run'],
+  })
+  async approve(names: string[], flags: Acting): Promise<void> {
+    await this.selector.act(names, flags, {
+      done: 'approved',
+      concerns: ({ approved }) => !approved,
+      change: ({ name }) => this.api.post<ControllerDto>(route`/controllers/${name}/approve`),
+      sentence: (controller) => `${controller.name} is approved, and ${standingOf(controller)}.`,
+    });
   }
 
-  @Verb('resume <name>', 'Give it builds again', { examples: ['controllers resume linux-1'] })
-  async resume(name: string): Promise<void> {
-    const controller = await this.api.post<ControllerDto>(route`/controllers/${name}/resume`);
-    this.output.done(controller, `${controller.name} is resumed, and is ${controller.state}.`);
+  @Verb('refresh [names...]', 'Read their plugins, credential ids, tool installations and free space now', {
+    flags: ACTING,
+    examples: ['controllers refresh linux-1', 'controllers refresh --all'],
+  })
+  async refresh(names: string[], flags: Acting): Promise<void> {
+    await this.selector.act(names, flags, {
+      done: 'refreshed',
+      concerns: ({ approved }) => approved,
+      change: ({ name }) => this.api.post(route`/controllers/${name}/refresh`, { silenceMs: CONTROLLER_SILENCE_MS }),
+      sentence: refreshedText,
+    });
   }
 
-  @Verb('remove <name>', 'Remove a controller that has no builds', { examples: ['controllers remove linux-1'] })
-  async remove(name: string): Promise<void> {
-    await this.api.delete(route`/controllers/${name}`);
-    this.output.done({ removed: name }, `${name} is removed.`);
+  @Verb('drain [names...]', 'Let their builds finish, and start no more', {
+    flags: DRAINING,
+    notes: 'A drain that is in force stays as it is, unless --deadline or --reason is given. Either replaces both.',
+    examples: [
+      'controllers drain linux-1',
+      'controllers drain --labels arm --deadline 30m --reason "new disks" --wait',
+    ],
+  })
+  drain(names: string[], flags: Draining): Promise<void> {
+    return this.drainer.drain(names, flags);
+  }
+
+  @Verb('resume [names...]', 'Give them builds again', {
+    flags: ACTING,
+    notes: '--labels and --all choose among those that are drained or kept out.',
+    examples: ['controllers resume linux-1', 'controllers resume --labels arm'],
+  })
+  async resume(names: string[], flags: Acting): Promise<void> {
+    await this.selector.act(names, flags, {
+      done: 'resumed',
+      concerns: ({ approved, drain, keptOut, operation }) => approved && Boolean(drain ?? (!operation && keptOut)),
+      change: ({ name }) => this.api.post<ControllerDto>(route`/controllers/${name}/resume`),
+      sentence: (controller) => `${controller.name} is resumed, and ${standingOf(controller)}.`,
+    });
+  }
+
+  @Verb('restart [names...]', 'Drain, restart and resume controllers, a few at a time', {
+    flags: { ...SELECTING, ...ROLLING },
+    notes: FOLLOW_NOTE,
+    examples: ['controllers restart linux-1', 'controllers restart --all --batch 5 --deadline 1h'],
+  })
+  restart(names: string[], flags: Selecting & Rolling): Promise<void> {
+    return this.operations.begin('restart', { ...selectionOf(names, flags), ...rollingOf(flags) }, flags);
+  }
+
+  @Verb('clean [names...]', "Remove old workspaces, executions and copies now, by the fleet's settings", {
+    flags: { ...SELECTING, '--dry-run': 'list and measure what would go, and remove nothing', ...BEGINNING },
+    notes: `"jsched fleet get" shows the settings.\n${FOLLOW_NOTE}`,
+    examples: ['controllers clean --all --dry-run', 'controllers clean linux-1'],
+  })
+  clean(names: string[], flags: Acting & Beginning): Promise<void> {
+    return this.operations.begin('clean', { ...selectionOf(names, flags), dryRun: flags.dryRun }, flags);
+  }
+
+  @Verb('remove [names...]', 'Remove controllers that have no builds, or drain them first', {
+    flags: { '--drain': 'let their builds finish first, a few controllers at a time', ...SELECTING, ...ROLLING },
+    notes: `Without --drain it takes only names and --dry-run. With it:\n${FOLLOW_NOTE}`,
+    examples: ['controllers remove linux-1', 'controllers remove --labels centos7 --drain --deadline 2h'],
+  })
+  async remove(names: string[], flags: Selecting & Rolling & { drain?: boolean }): Promise<void> {
+    if (flags.drain)
+      return this.operations.begin('remove', { ...selectionOf(names, flags), ...rollingOf(flags) }, flags);
+    const { labels, all, batch, deadline, allowGaps, timeout } = flags;
+    if ([labels, all, batch, deadline, allowGaps, timeout].some((given) => given !== undefined))
+      throw new Failure('Add --drain. Without it, "controllers remove" takes only names and --dry-run.');
+    await this.selector.act(names, flags, {
+      done: 'removed',
+      change: async ({ name }) => {
+        await this.api.delete(route`/controllers/${name}`).catch((error: unknown) => {
+          if (error instanceof Refusal && error.code === 'in_use')
+            error.message = `The controller "${name}" has builds. Add --drain to let them finish first.`;
+          throw error;
+        });
+        return { removed: name };
+      },
+      sentence: ({ removed }) => `${removed} is removed.`,
+    });
   }
 }

@@ -9,21 +9,13 @@ import { EXIT, Failure, RESULT_EXIT } from '../failure';
 import { Output } from '../terminal/output';
 import { elapsed, span } from '../terminal/text';
 import { titleOf } from './build-text';
-import { type Flags, seconds } from './flags';
+import type { Flags } from './flags';
+import { type Patience, patienceFlags, startWaiting } from './patience';
 
-export interface Waiting {
+export interface Waiting extends Patience {
   follow?: boolean;
-  timeout?: number;
-  retryFor: number;
 }
-export const WAITING: Flags = {
-  '--timeout <duration>': { about: 'stop waiting after this long; the build goes on', parse: seconds },
-  '--retry-for <duration>': {
-    about: 'how long to keep trying while the scheduler is away, busy or full, in seconds or as 5m',
-    parse: seconds,
-    initial: 120,
-  },
-};
+export const WAITING = patienceFlags('the build');
 
 export interface Submitting extends Waiting {
   wait?: boolean;
@@ -75,12 +67,7 @@ export class Follower {
   /** Waits for the end, says what happens meanwhile, and sets the exit code. */
   async watch(id: number | string, flags: Waiting): Promise<void> {
     const { follow, timeout = Infinity } = flags;
-    const deadline = performance.now() + timeout * 1000;
-    const secondsLeft = () => Math.max(0, Math.ceil((deadline - performance.now()) / 1000));
-    process.once('SIGINT', () => {
-      this.output.note(`Build ${id} goes on. To stop it: jsched builds cancel ${id}`);
-      process.exit(EXIT.interrupted);
-    });
+    const secondsLeft = startWaiting(this.output, flags, `Build ${id} goes on. To stop it: jsched builds cancel ${id}`);
     let [wait, offset, quietRounds, said] = [0, 0, 0, ''];
     for (;;) {
       const retryFor = Math.min(flags.retryFor, secondsLeft());

@@ -1,5 +1,6 @@
 import { Command } from 'nest-commander';
 import type { DiffDto, JobDto, JobPage, VersionDto, VersionPage } from '../../jobs/jobs.dto';
+import type { ReadinessDto } from '../../maintenance/readiness.api';
 import type { WorkspacePage } from '../../workspaces/workspaces.api';
 import { Api, route } from '../client/api';
 import { Refusal } from '../client/refusal';
@@ -13,6 +14,7 @@ import { PARAMETER_COLUMNS, requiresText } from './build-text';
 import { count, limitOf, lowerCase, PAGING, type Paging, resettable, words, yesOrNo } from './flags';
 import { Pauser, PAUSING, type Pausing } from './pauser';
 import { concurrencyOf, concurrencyText, GROUPING, type Grouping, POLICY, policyFields } from './policy';
+import { readinessText, usesFields, usesOf, USING, type Using } from './readiness';
 import { REQUIRING, type Requiring, requiresOf } from './requires';
 import { RESET_NOTE, Saver, SAVING, type Saving } from './saver';
 
@@ -93,6 +95,7 @@ export class JobsCommand extends CommandGroup {
       'Expand parameters': job.expandParameters,
       'Copy artifacts': job.copyArtifacts,
       'Secret parameters': job.secretParameters,
+      ...usesFields(job.uses),
       ...policyFields(job),
       Group: concurrencyText(job.concurrency),
     });
@@ -104,6 +107,7 @@ export class JobsCommand extends CommandGroup {
       ...REQUIRING,
       ...RUNNING,
       '--secret-parameters <names>': { about: 'parameters to treat as passwords', parse: words },
+      ...USING,
       ...POLICY,
       ...GROUPING,
       ...SAVING,
@@ -113,18 +117,35 @@ export class JobsCommand extends CommandGroup {
       'jobs save team/app config.xml --tool jdk=17',
       'jobs save deploy deploy.xml --on-loss never --dry-run',
       "jobs save deploy --group 'deploy-$ENV' --priority default",
+      'jobs save team/app --uses-credentials deploy-key --uses-installations maven-3.9',
     ],
   })
-  async save(name: string, file: string | undefined, flags: Requiring & Grouping & Saving): Promise<void> {
-    const { labels, language, tool, group, groupLimit, groupReplace, dryRun, replace, ...policy } = flags;
+  async save(name: string, file: string | undefined, flags: Requiring & Grouping & Using & Saving): Promise<void> {
+    const { labels, language, tool, group, groupLimit, groupReplace, dryRun, replace, ...rest } = flags;
+    const { usesCredentials, usesInstallations, usesIgnore, ...policy } = rest;
+    const uses = usesOf({ usesCredentials, usesInstallations, usesIgnore });
     const concurrency = concurrencyOf({ group, groupLimit, groupReplace });
     const configXml =
       file === undefined ? (await this.api.get<JobDto>(route`/jobs/${name}`)).configXml : await readText(file);
-    const given = { ...policy, configXml, concurrency, requires: requiresOf({ labels, language, tool }) };
+    const given = { ...policy, configXml, concurrency, uses, requires: requiresOf({ labels, language, tool }) };
     const job = await this.saver.save<JobDto>('job', name, given, { dryRun, replace }).catch((error: unknown) => {
       throw file === undefined ? error : located(error, fileName(file), configXml);
     });
     if (job) this.output.done(job, `${job.name} is at version ${job.version}.`);
+  }
+
+  @Verb(
+    'readiness <name>',
+    'Show the plugins, credentials and tool installations that a job needs, and who lacks them',
+    {
+      flags: { '--all': 'give each controller its own line' },
+      notes: '"jsched controllers refresh" has a controller looked at again.',
+      examples: ['jobs readiness team/app'],
+    },
+  )
+  async readiness(name: string, { all = false }: { all?: boolean }): Promise<void> {
+    const readiness = await this.api.get<ReadinessDto>(route`/jobs/${name}/readiness`);
+    this.output.result(readiness, ...readinessText(readiness, all));
   }
 
   @Verb('versions <name>', "List a job's versions, newest first", {

@@ -23,12 +23,16 @@ export const RESET_NOTE = 'A setting that no flag names stays. "default" sets a 
 const isFields = (value: unknown): value is Fields =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
-/** Goes one level down, so that `--label` keeps the tools and `--tool` replaces them all. */
+/**
+ * Goes one level down, so that `--label` keeps the tools and `--tool` replaces them all. A function makes the new value
+ * from the old.
+ */
 function overlay(old: Fields, given: Fields, depth = 1): Fields {
   const named = Object.entries(given).filter(([, value]) => value !== undefined);
   const merged = named.map(([name, value]) => {
     if (value === RESET) return [name, undefined];
     const earlier = old[name];
+    if (typeof value === 'function') return [name, value(earlier)];
     return [name, depth > 0 && isFields(value) ? overlay(isFields(earlier) ? earlier : {}, value, depth - 1) : value];
   });
   return { ...old, ...Object.fromEntries(merged) };

@@ -1,6 +1,6 @@
-import { EXIT, Failure } from '../failure';
+import { EXIT, Failure } from './failure';
 
-/** Gathers what is wrong with the files, so that one run names it all. */
+/** Gathers what is wrong, so that one run names it all. */
 export class Faults {
   private readonly found: Failure[] = [];
 
@@ -25,6 +25,6 @@ export class Faults {
     if (this.found.length === 0) return;
     const [code, ...otherCodes] = new Set(this.found.map(({ exitCode }) => exitCode));
     const lines = new Set(this.found.map(({ message }) => message));
-    throw new Failure([...lines, outcome].join('\n'), otherCodes.length > 0 ? EXIT.invalid : code);
+    throw new Failure([...lines, outcome].join('\n').trimEnd(), otherCodes.length > 0 ? EXIT.invalid : code);
   }
 }

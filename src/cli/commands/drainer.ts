@@ -1,0 +1,91 @@
+import { Injectable } from '@nestjs/common';
+import type { ControllerDto } from '../../fleet/fleet.dto';
+import { Api, route } from '../client/api';
+import { EXIT, Failure } from '../failure';
+import { Output } from '../terminal/output';
+import { counted, someOf, span } from '../terminal/text';
+import { drainedText } from './controller-text';
+import { type Flags, seconds } from './flags';
+import { type Patience, patienceFlags, rounds } from './patience';
+import { ACTING, type Acting, Selector } from './selector';
+
+export const DEADLINE: Flags = {
+  '--deadline <duration>': {
+    about: 'after this long, stop the builds that may be rerun, and run them elsewhere',
+    parse: seconds,
+  },
+};
+
+export interface Draining extends Acting, Patience {
+  deadline?: number;
+  reason?: string;
+  wait?: boolean;
+}
+export const DRAINING: Flags = {
+  ...ACTING,
+  ...DEADLINE,
+  '--reason <text>': 'why; waiting builds show it',
+  '-w, --wait': 'wait until they have no builds',
+  ...patienceFlags('the drain'),
+};
+
+const namesOf = (controllers: ControllerDto[]) => someOf(controllers.map(({ name }) => name));
+
+/** Drains controllers, and waits for their builds. */
+@Injectable()
+export class Drainer {
+  constructor(
+    private readonly api: Api,
+    private readonly output: Output,
+    private readonly selector: Selector,
+  ) {}
+
+  drain(names: string[], flags: Draining): Promise<void> {
+    const { deadline, reason, wait, timeout } = flags;
+    // Draining again only to wait must not lift the deadline.
+    const keeps = deadline === undefined && reason === undefined;
+    return this.selector.act<ControllerDto>(names, flags, {
+      done: 'drained',
+      concerns: ({ approved }) => approved,
+      change: async (controller) =>
+        keeps && controller.drain
+          ? controller
+          : this.api.post(route`/controllers/${controller.name}/drain`, { body: { deadline, reason } }),
+      after: wait || timeout !== undefined ? (drained) => this.untilIdle(drained, flags) : undefined,
+      sentence: drainedText,
+    });
+  }
+
+  private async untilIdle(drained: ControllerDto[], flags: Patience): Promise<ControllerDto[]> {
+    let said = '';
+    for await (const retryFor of rounds(
+      this.output,
+      flags,
+      'The drain goes on. To end it: jsched controllers resume',
+    )) {
+      const fleet = await this.selector.matching(undefined, retryFor);
+      const now = drained.flatMap(({ name }) => fleet.find((it) => it.name === name) ?? []);
+      const resumed = now.filter(({ drain }) => !drain);
+      if (resumed.length > 0) throw new Failure(`Someone has resumed ${namesOf(resumed)}.`, EXIT.conflict);
+      const busy = now.filter(({ builds }) => builds > 0);
+      if (busy.length === 0) return this.mentionOthers(drained, now);
+      const left = `${counted(
+        busy.reduce((sum, { builds }) => sum + builds, 0),
+        'build',
+      )} on ${namesOf(busy)}`;
+      if (left !== said) this.output.note(`Waiting for ${(said = left)}.`);
+    }
+    throw new Failure(
+      `After ${span(flags.timeout ?? 0)}, the drain still waits for ${said}, and goes on.`,
+      EXIT.timedOut,
+    );
+  }
+
+  private mentionOthers(drained: ControllerDto[], idle: ControllerDto[]): ControllerDto[] {
+    const gone = drained.filter(({ name }) => !idle.some((it) => it.name === name));
+    if (gone.length > 0) this.output.note(`Removed meanwhile: ${namesOf(gone)}.`);
+    for (const { name, otherLoad } of idle.filter((it) => it.otherLoad > 0))
+      this.output.note(`${name} still has ${counted(otherLoad, 'slot')} taken by jobs of its own.`);
+    return idle;
+  }
+}

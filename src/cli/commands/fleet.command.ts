@@ -1,0 +1,59 @@
+import { Command } from 'nest-commander';
+import type { FleetSettings } from '../../fleet/fleet-settings';
+import { Api } from '../client/api';
+import { Output } from '../terminal/output';
+import { span } from '../terminal/text';
+import { CommandGroup, Verb } from './api-command';
+import { resettable, yesOrNo } from './flags';
+import { RESET_NOTE, Saver, SAVING, type Saving } from './saver';
+
+const SETTINGS = resettable({
+  '--require-approval <yes|no>': { about: 'whether a controller that enrols waits for approval', parse: yesOrNo },
+  '--clean-below <size>': 'with less free, the least recently used workspaces go; as 10GB or 15%, or 0 for never',
+  '--stop-below <size>': 'with less free, a controller gets no builds',
+  '--keep-workspaces <duration|never>': 'a workspace that is idle for longer goes; never, to keep it at any age',
+  '--keep-executions <duration|never>': 'older executions go, with their artifacts; never, to keep them all',
+});
+
+const DAY = 86_400;
+
+function ageText(age: FleetSettings['keepWorkspaces']): string | null {
+  if (age === 'never') return 'at any age';
+  return age % DAY === 0 ? `${age / DAY}d` : span(age);
+}
+
+@Command({ name: 'fleet', description: 'Show and change the settings for enrolment and disks' })
+export class FleetCommand extends CommandGroup {
+  constructor(
+    private readonly api: Api,
+    private readonly output: Output,
+    private readonly saver: Saver,
+  ) {
+    super();
+  }
+
+  @Verb('get', 'Show the settings', { examples: ['fleet get'] })
+  async get(): Promise<void> {
+    this.show(await this.api.get<FleetSettings>('/fleet'));
+  }
+
+  @Verb('save', 'Change the settings', {
+    flags: { ...SETTINGS, ...SAVING },
+    notes: RESET_NOTE,
+    examples: ['fleet save --require-approval yes', 'fleet save --clean-below 15% --keep-workspaces 7d --dry-run'],
+  })
+  async save({ dryRun, replace, ...given }: Saving): Promise<void> {
+    const settings = await this.saver.save<FleetSettings>('fleet', '', given, { dryRun, replace });
+    if (settings) this.show(settings);
+  }
+
+  private show(settings: FleetSettings): void {
+    this.output.record(settings, {
+      'Require approval': settings.requireApproval,
+      'Clean below': settings.cleanBelow,
+      'Stop below': settings.stopBelow,
+      'Keep workspaces': ageText(settings.keepWorkspaces),
+      'Keep executions': ageText(settings.keepExecutions),
+    });
+  }
+}

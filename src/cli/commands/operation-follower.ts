@@ -1,0 +1,102 @@
+import { Injectable } from '@nestjs/common';
+import type { OperationKind } from '../../maintenance/operation';
+import type { OperationDto } from '../../maintenance/operations.dto';
+import { Api, route } from '../client/api';
+import { CONTROLLER_SILENCE_MS } from '../client/connection';
+import { Refusal } from '../client/refusal';
+import { EXIT, Failure, OPERATION_EXIT } from '../failure';
+import { OPERATION_CODES } from '../program';
+import { Output } from '../terminal/output';
+import { span } from '../terminal/text';
+import { DEADLINE } from './drainer';
+import { count, type Flags } from './flags';
+import { beginningOf, endedText, plannedText, progressOf, stepText, titleOf } from './operation-text';
+import { type Patience, patienceFlags, rounds } from './patience';
+
+export const WATCHING = patienceFlags('the operation');
+
+export interface Beginning extends Patience {
+  /** False after `--no-wait`. */
+  wait?: boolean;
+}
+export const BEGINNING: Flags = { '--no-wait': 'begin it, and leave it to go on', ...WATCHING };
+
+export interface Rolling extends Beginning {
+  batch?: number;
+  deadline?: number;
+  allowGaps?: boolean;
+  dryRun?: boolean;
+}
+export const ROLLING: Flags = {
+  '--batch <count>': { about: 'how many controllers are out of service at a time (default: 1)', parse: count },
+  ...DEADLINE,
+  '--allow-gaps': 'take a controller out even if no other can stand in for it',
+  '--dry-run': 'show the steps, and begin nothing',
+  ...BEGINNING,
+};
+export const rollingOf = ({ batch, deadline, allowGaps, dryRun }: Rolling) => ({ batch, deadline, allowGaps, dryRun });
+
+export const FOLLOW_NOTE = `It follows the operation, and exits with its result: ${OPERATION_CODES}.\nCtrl-C stops the following, not the operation.`;
+
+/** Puts a refusal in the command line's terms. */
+function explained(error: unknown): unknown {
+  if (error instanceof Refusal)
+    error.message = error.message
+      .replace('say "allowGaps": true', 'add --allow-gaps')
+      .replace(/^plugins\.\d+ is (\S+), which/, 'The plugin $1 is one that')
+      .replace(/^(batch|deadline|labels|all) /, '--$1 ');
+  else if (error instanceof Failure && error.exitCode === EXIT.unavailable)
+    error.message += '\nIt may have begun all the same; look at "jsched operations list" before you try again.';
+  return error;
+}
+
+/** Sees an operation through, from its request to its exit code, however often the scheduler restarts. */
+@Injectable()
+export class OperationFollower {
+  constructor(
+    private readonly api: Api,
+    private readonly output: Output,
+  ) {}
+
+  async begin(kind: OperationKind, body: object, flags: Beginning): Promise<void> {
+    if (flags.wait === false && flags.timeout !== undefined) throw new Failure('Give either --no-wait or --timeout.');
+    // Asking twice would restart twice. So an outage is ridden out with a request that is safe to repeat.
+    await this.api.get('/me', { retryFor: flags.retryFor });
+    const operation = await this.api
+      .post<OperationDto>(`/operations/${kind}`, { body, silenceMs: CONTROLLER_SILENCE_MS })
+      .catch((error: unknown) => {
+        throw explained(error);
+      });
+    const { id } = operation;
+    if (id === null) return this.output.result(operation, ...plannedText(operation));
+    const begun = `${titleOf(operation)} has begun: ${beginningOf(operation)}.`;
+    if (flags.wait === false)
+      return this.output.done(operation, `${begun} To follow it: jsched operations watch ${id}`);
+    this.output.note(begun);
+    await this.watch(id, flags);
+  }
+
+  /** Says on stderr what changes on each controller, and sets the exit code. */
+  async watch(id: number | string, flags: Patience): Promise<void> {
+    const said = new Map<string, string>();
+    const farewell = `Operation ${id} goes on. To stop it: jsched operations cancel ${id}`;
+    let operation: OperationDto | undefined;
+    for await (const retryFor of rounds(this.output, flags, farewell)) {
+      const earlier = operation;
+      operation = await this.api.get<OperationDto>(route`/operations/${id}`, { retryFor });
+      for (const step of operation.steps.filter(({ phase, note }) => phase !== 'waiting' || note)) {
+        if (said.get(step.controller) !== stepText(step))
+          this.output.note(`[${progressOf(operation)}] ${stepText(step)}`);
+        said.set(step.controller, stepText(step));
+      }
+      const { status, reason } = operation;
+      if (status !== 'running' && status !== 'planned') {
+        process.exitCode = OPERATION_EXIT[status];
+        return this.output.result(operation, ...endedText(operation));
+      }
+      if (reason && !earlier?.reason) this.output.note(`${titleOf(operation)} begins nothing more: ${reason}.`);
+    }
+    this.output.result(operation);
+    throw new Failure(`Operation ${id} has not ended after ${span(flags.timeout ?? 0)}, and goes on.`, EXIT.timedOut);
+  }
+}

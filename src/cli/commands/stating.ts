@@ -1,0 +1,44 @@
+import type { Capabilities } from '../../fleet/capabilities';
+import { Failure } from '../failure';
+import { type Flags, splitPair, words } from './flags';
+
+type Tools = Capabilities['tools'];
+
+export interface Stating {
+  label?: string[];
+  language?: string[];
+  tool?: Tools;
+  hideTool?: string[];
+  asReported?: boolean;
+}
+
+function tools(text: string, flag: string, earlier: Tools = {}): Tools {
+  const [name, versions] = splitPair(text, flag);
+  const tool = name.toLowerCase();
+  return { ...earlier, [tool]: words(versions, flag, Object.hasOwn(earlier, tool) ? earlier[tool] : []) };
+}
+
+/** What an operator says that a controller has. */
+export const STATING: Flags = {
+  '--label <labels>': { about: 'its labels, as docker,linux', parse: words },
+  '--language <names>': { about: 'its languages, as java,go', parse: words },
+  '--tool <name=versions>': { about: 'a tool that it has, as jdk=8,17; repeat it for more', parse: tools },
+  '--hide-tool <names>': { about: 'tools that it reports and builds must not count on, as python,gcc', parse: words },
+  '--as-reported': 'forget the labels, languages and tools that were stated before',
+};
+
+/** For `Saver`, which keeps what is undefined here. A tool is hidden by stating it with no versions. */
+export function capabilitiesOf({ label, language, tool, hideTool = [], asReported }: Stating) {
+  const hidden = hideTool.map((name) => name.toLowerCase());
+  const both = hidden.find((name) => tool && Object.hasOwn(tool, name));
+  if (both) throw new Failure(`Both --tool and --hide-tool name ${both}; keep one.`);
+  const forgotten = asReported ? [] : undefined;
+  return {
+    labels: label ?? forgotten,
+    languages: language ?? forgotten,
+    tools: (stated?: Tools): Tools => ({
+      ...(tool ?? (asReported ? {} : stated)),
+      ...Object.fromEntries(hidden.map((name) => [name, []])),
+    }),
+  };
+}
