@@ -20,6 +20,7 @@ export const ALL_JOBS = 0;
 /** A controller's slots are being gathered for a waiting build that takes several. */
 export interface Reservation {
   buildId: number;
+  jobId: number;
   tenant: string;
   slots: number;
   priority: number;

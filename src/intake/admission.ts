@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { DEFAULT_TENANT } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
@@ -10,6 +11,8 @@ import { Forecaster } from '../scheduler/forecaster';
 const MOST_EXACT = 10_000;
 /** No fleet accepts builds faster, so a count is good for as long as this rate needs to fill the room. */
 const BUILDS_PER_MS = 20;
+/** A refusal waits no longer for its forecast. */
+const PATIENCE_MS = 1500;
 const UNKNOWN_S = 60;
 const LONGEST_S = 3600;
 
@@ -38,6 +41,7 @@ export class BacklogFull extends Problem {
 export class Admission {
   private readonly tallies = new Map<Subject, Tally>();
   private readonly times = new Recent<Subject, number | null>(1000);
+  private readonly underWay = new Map<Subject, Promise<number | null>>();
 
   constructor(private readonly forecaster: Forecaster) {}
 
@@ -66,7 +70,11 @@ export class Admission {
   /** Adds when there should be room again, by the forecast. */
   async timed(refusal: BacklogFull): Promise<Problem> {
     const { subject, excess } = refusal;
-    const ms = await this.times.get(subject, () => this.forecaster.timeToStart(excess, subject));
+    const forecast =
+      this.underWay.get(subject) ?? this.times.get(subject, () => this.forecaster.timeToStart(excess, subject));
+    this.underWay.set(subject, forecast);
+    const done = forecast.finally(() => this.underWay.delete(subject));
+    const ms = await Promise.race([done, delay(PATIENCE_MS, null, { ref: false })]);
     return refusal.retryAfter(ms === null ? UNKNOWN_S : Math.min(ms / 1000, LONGEST_S));
   }
 

@@ -1,5 +1,6 @@
 import { Controller, Get, Param } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
+import type { StoredBuild } from '../builds/build-views';
 import { Builds } from '../builds/builds';
 import { type Caller, Who } from '../gateway/caller';
 import { IdPath } from '../gateway/fields';
@@ -36,7 +37,8 @@ export class WhyApi {
       const { start, ...outlook } = await this.forecaster.ofBuild(build);
       build = await this.builds.find(id, tenant);
       const { job, status } = build;
-      if (status === 'queued') return { id, job, status, ...outlook, estimate: this.estimate(start), placed: null };
+      if (status === 'queued')
+        return { id, job, status, ...outlook, estimate: this.estimate(start, build), placed: null };
     }
     const { job, status, waiting, attempts } = await this.answers.show(build);
     const placed = attempts.map(({ controller, placement, warm, locks, createdAt }) => ({
@@ -61,7 +63,9 @@ export class WhyApi {
     return { job: job.name, ...(await this.forecaster.ofJob(job)) };
   }
 
-  private estimate(start: Outlook['start']): WhyDto['estimate'] {
+  private estimate(forecast: Outlook['start'], { expiresAt }: StoredBuild): WhyDto['estimate'] {
+    const expires = expiresAt && 'at' in forecast && forecast.at > expiresAt.getTime();
+    const start = expires ? { unknown: `it is likely to expire first, at ${expiresAt.toISOString()}` } : forecast;
     if ('unknown' in start) return { startsAt: null, inSeconds: null, controller: null, unknown: start.unknown };
     const at = new Date(start.at);
     const inSeconds = Math.max(0, Math.round(-this.clock.msSince(at) / 1000));

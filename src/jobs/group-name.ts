@@ -44,6 +44,7 @@ export function groupNameOf(version: Version, values: ParameterValues): string |
     const given = Object.hasOwn(values, parameter) ? values[parameter] : (declared?.default ?? declared?.choices?.[0]);
     const text = String(given ?? '').trim();
     if (!text) throw Problem.field(field, `needs a value, as the job's concurrency group is "${template}"`);
+    if (/\p{Cc}/u.test(text)) throw Problem.field(field, "must be one line, as it names the job's concurrency group");
     return text;
   }).normalize('NFC');
   if (name.length > MAX_LENGTH)

@@ -95,6 +95,7 @@ export class JobEditor {
       const holder = await this.checkName(tx, tenant, newName, job.id);
       if (holder && holder.id !== job.id) throw taken(`is taken by the job "${holder.name}"`);
       await this.webhooks.followRename(tx, tenant, job.name, newName);
+      await tx.execute('REPLACE INTO warm_up_requests (jobId) VALUES (?)', [job.id]);
       return { name: newName, nameKey: jobNameKey(newName) };
     });
     return this.jobs.get(tenant, newName);

@@ -20,6 +20,8 @@ export interface Lane {
   needs: Need[];
   /** Equal for lanes with equal needs. */
   kind: string;
+  /** How long the job's builds take, as far as was known when the lane was read. */
+  meanMs: number | null;
   head: Waiter;
 }
 

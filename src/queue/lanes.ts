@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { StoredBuild } from '../builds/build-views';
+import { meanOf } from '../builds/track-records';
 import { JobVersions } from '../jobs/job-versions';
 import type { Job } from '../jobs/job.entities';
 import { Database } from '../platform/database';
@@ -42,12 +43,13 @@ export class Lanes {
   /** Those with the keys, or all. `known` saves working out again what never changes in a lane. */
   async read(keys?: string[], known?: ReadonlyMap<string, Lane>): Promise<StoredLane[]> {
     // Grouping by the whole key of the index lets the server skip from lane to lane.
-    const rows = await this.database.rows<LaneRow & { hot: number }>(
+    const rows = await this.database.rows<LaneRow & { hot: number; recent: string | null }>(
       `SELECT b.id, heads.lane, heads.hot, b.tenant, b.versionId, b.priority, b.requires, b.groupKey, b.groupName,
-         b.createdAt, b.jobId, j.name AS job, (j.disabled OR j.deletedAt IS NOT NULL) + 0 AS jobDisabled
+         b.createdAt, b.jobId, j.name AS job, (j.disabled OR j.deletedAt IS NOT NULL) + 0 AS jobDisabled, d.recent
        FROM (SELECT lane, hot, MIN(id) AS id FROM builds FORCE INDEX (lanes)
              WHERE status = 'queued' ${keys ? 'AND lane IN (?)' : ''} GROUP BY status, lane, hot) heads
-       STRAIGHT_JOIN builds b ON b.id = heads.id STRAIGHT_JOIN jobs j ON j.id = b.jobId`,
+       STRAIGHT_JOIN builds b ON b.id = heads.id STRAIGHT_JOIN jobs j ON j.id = b.jobId
+       LEFT JOIN job_durations d ON d.jobId = b.jobId`,
       [keys],
     );
     const lanes: StoredLane[] = [];
@@ -55,6 +57,7 @@ export class Lanes {
       const first = heads.reduce((a, b) => (a.id < b.id ? a : b));
       lanes.push({
         ...(await this.of(first, known?.get(key))),
+        meanMs: meanOf(first.recent),
         hotHead: heads.find(({ hot }) => hot)?.id ?? Infinity,
         spilledHead: heads.find(({ hot }) => !hot)?.id ?? Infinity,
       });
@@ -76,6 +79,7 @@ export class Lanes {
       group: groupKey && groupName ? { key: groupKey, name: groupName } : null,
       needs,
       kind: known?.kind ?? digest(needs),
+      meanMs: null,
       head: waiterOf(build),
     };
   }

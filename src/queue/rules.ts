@@ -60,17 +60,26 @@ export class Rules {
 
   /** Of a build that names none. */
   priorityOf(tenant: string, version: JobVersion): number {
-    return Math.min(this.policyOf(version).priority, this.quotaOf(tenant).maxPriority);
+    return Math.min(this.policyOf(tenant, version).priority, this.quotaOf(tenant).maxPriority);
   }
 
   /** What the job sets, and for the rest what the fleet does. */
-  policyOf(version: JobVersion): SchedulingPolicy {
-    const policy =
-      this.policies.get(version) ??
-      (Object.fromEntries(
-        policyShown.keyof().options.map((field) => [field, version.policy[field] ?? this.settings[field]]),
-      ) as SchedulingPolicy);
+  policyOf(tenant: string, version: JobVersion): SchedulingPolicy {
+    const policy = this.policies.get(version) ?? this.withinQuota(tenant, version);
     this.policies.set(version, policy);
     return policy;
+  }
+
+  /** Quick ageing would get around a highest priority, and a quick lock around that and a cap. */
+  private withinQuota(tenant: string, version: JobVersion): SchedulingPolicy {
+    const { settings } = this;
+    const policy = Object.fromEntries(
+      policyShown.keyof().options.map((field) => [field, version.policy[field] ?? settings[field]]),
+    ) as SchedulingPolicy;
+    const { maxPriority, maxRunning } = this.quotaOf(tenant);
+    if (maxPriority === NO_QUOTA.maxPriority && maxRunning === null) return policy;
+    const [own, ofFleet] = [policy.longAfter, settings.longAfter];
+    const longAfter = own === 'never' || ofFleet === 'never' ? 'never' : Math.max(own, ofFleet);
+    return { ...policy, longAfter, ageing: Math.max(policy.ageing, settings.ageing) };
   }
 }

@@ -17,7 +17,7 @@ import { Booking } from './booking';
 import { CapabilityGroups } from './capability-groups';
 import { Occupancy } from './occupancy';
 import { planRound } from './round';
-import { type Kind, Scene } from './scene';
+import { isContested, type Kind, Scene } from './scene';
 
 const SWEEP_MS = 1000;
 
@@ -116,10 +116,7 @@ export class Dispatcher {
     await groups.sync(controllers);
     const waiting = [...backlog.kinds].map(([kind, lanes]) => ({ kind, lanes: [...lanes.values()] }));
     const lanes = waiting.flatMap((each) => each.lanes);
-    // What has ended matters only between tenants and between priorities.
-    const contested = lanes.some(
-      ({ tenant, priority }) => tenant !== lanes[0]?.tenant || priority !== lanes[0].priority,
-    );
+    const contested = isContested(lanes, rules);
     const [open, past] = await Promise.all([
       lanes.length > 0 ? this.occupancy.open() : [],
       contested ? this.occupancy.past() : [],

@@ -22,6 +22,7 @@ const controller = fc
     runs: list(
       fc.record({
         tenant: fc.constantFrom(...TENANTS),
+        buildId: fc.constantFrom(0, 900),
         ago: upTo(0, 20),
         mean: upTo(21, 90),
         locks: rarely(false, true),
@@ -108,6 +109,7 @@ const GROUNDS = {
   tenant_cap: ({ setup, spec, running, seats }) =>
     [...running, ...seats.map(({ reservation }) => reservation)].filter((it) => it?.tenant === spec.tenant).length >=
     (setup.quotas[spec.tenant].maxRunning ?? Infinity),
+  making_way: ({ setup, spec }) => setup.quotas[spec.tenant].maxRunning !== null,
   locked: ({ seat }) => seat.occupants.some(({ locks }) => locks),
   reserved: ({ seat, lanes }) =>
     lanes.some(({ head, version }) => head?.id === seat.reservation.buildId && version.policy.slots > 1),

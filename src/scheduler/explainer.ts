@@ -12,12 +12,15 @@ import type { Lane } from '../queue/lane';
 import { Lanes } from '../queue/lanes';
 import { Rulebook } from '../queue/rulebook';
 import { explainWait } from './explain';
+import { kindsOf } from './forecast';
 import { Occupancy } from './occupancy';
-import { type Occupant, slotsOf } from './placement';
+import { type Occupant, type PastStay, slotsOf } from './placement';
 import { Scene } from './scene';
 
 /** A burst of submissions, or a page of builds, shares one explanation for each lane. */
 const CACHE_MS = 200;
+/** A younger build with nothing in its way is most likely about to start. */
+const SETTLED_MS = 1000;
 
 export const REDIS_AWAY: Waiting = { reason: 'dispatch_paused', message: 'dispatch is paused while Redis is away' };
 
@@ -26,6 +29,7 @@ export const REDIS_AWAY: Waiting = { reason: 'dispatch_paused', message: 'dispat
 export class Explainer {
   private readonly byLane = new Recent<string, Waiting | null>(CACHE_MS);
   private readonly open = new Recent<null, Occupant[]>(CACHE_MS);
+  private readonly backlog = new Recent<null, [Lane[], PastStay[]]>(SETTLED_MS);
 
   constructor(
     events: EventCenter,
@@ -48,15 +52,22 @@ export class Explainer {
       const open = await this.open.get(null, () => this.occupancy.open());
       const scene = new Scene(this.clock.now().getTime(), await this.rulebook.current(), await this.fleet.all(), open);
       const lane = await this.withHead(await this.lanes.of(build), scene);
-      return explainWait(scene.demandOf(lane, await this.records.of(build.jobId)), scene);
+      const record = await this.records.of(build.jobId);
+      const found = explainWait(scene.demandOf(lane, record), scene);
+      if (found || this.clock.msSince(build.createdAt) < SETTLED_MS) return found;
+      // It may be making way for another build, which only the whole backlog shows.
+      const [lanes, past] = await this.backlog.get(null, () => Promise.all([this.lanes.read(), this.occupancy.past()]));
+      const whole = new Scene(scene.now, scene.rules, await this.fleet.all(), open, past);
+      const own = lanes.find(({ key }) => key === build.lane) ?? lane;
+      return explainWait(whole.queue(kindsOf(lanes, whole)).demandOf(own, record), whole);
     });
     return waiting ?? (this.redis.ready ? null : REDIS_AWAY);
   }
 
   /** Reads who is first in the lane and in its group, where that can make a difference. */
   private async withHead(lane: Lane, scene: Scene): Promise<Lane> {
-    const { group, key, version } = lane;
-    if (!group && slotsOf(lane) === 1 && scene.rules.policyOf(version).affinityWait === 0) return lane;
+    const { group, key } = lane;
+    if (!group && slotsOf(lane) === 1 && scene.policyOf(lane).affinityWait === 0) return lane;
     if (group) {
       const [first] = await this.database.rows<{ id: number | null }>(
         "SELECT MIN(id) AS id FROM builds WHERE groupKey = ? AND status = 'queued'",

@@ -1,4 +1,4 @@
-import type { Seat, Stay } from './placement';
+import { freeSlotsOf, type Seat, type Stay } from './placement';
 import type { Scene } from './scene';
 
 /** A tenant's next build, and the seats that it could use. Only what a tenant has of those counts against it. */
@@ -8,11 +8,13 @@ export interface Claim {
   buildId: number;
 }
 
-function useOf({ tenant, seats }: Claim, { now, knownSince }: Scene): { slots: number; slotMs: number } {
+function useOf({ tenant, seats }: Claim, { now, knownSince, locks }: Scene): { slots: number; slotMs: number } {
   const slotMsOf = ({ slots, placedAt }: Stay, until: number) =>
     slots * Math.max(1, until - Math.max(placedAt, knownSince));
   const use = { slots: 0, slotMs: 0 };
-  for (const { occupants, past, reservation } of seats) {
+  for (const seat of seats) {
+    const { occupants, past, reservation } = seat;
+    if (locks.holderOf(seat)?.tenant === tenant) use.slots += Math.max(0, freeSlotsOf(seat));
     if (reservation?.tenant === tenant) use.slots += reservation.slots;
     for (const it of occupants) {
       if (it.tenant !== tenant) continue;

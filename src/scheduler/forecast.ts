@@ -12,10 +12,14 @@ import { meetsNeeds } from './usable';
 /** A forecast looks this many builds ahead, and gives up sooner where each round has many lanes and seats to go through. */
 const MOST_PLACED = 2000;
 const MOST_WORK = 400_000;
+/** Or once it has seen enough to extrapolate from, when its time is up. */
+const LEAST_PLACED = 20;
 const WORK_PER_TURN = 5000;
 const PAGE = 4 * ROUND_SIZE;
 
 export interface Archive {
+  /** How long a forecast from it may take. */
+  budgetMs?: number;
   /** The lane's oldest builds after `afterId`. */
   waiters(lane: Lane, count: number, afterId: number): Promise<Waiter[]>;
   recordOf(jobId: number): Promise<TrackRecord>;
@@ -51,9 +55,11 @@ export class Forecast implements Source {
     for (const { controller, occupants } of scene.seats)
       if (controller.state !== 'down') for (const it of occupants) this.ends.set(it, expectedEnd(it, scene.now));
     let [placedInAll, work, pauseAt] = [0, 0, WORK_PER_TURN];
+    const until = performance.now() + (this.archive.budgetMs ?? Infinity);
     while (scene.kinds.length > 0) {
       work += scene.kinds.reduce((sum, { lanes, seats }) => sum + lanes.length + seats.length, this.ends.size);
-      this.cutShort = placedInAll >= MOST_PLACED || work > MOST_WORK;
+      this.cutShort =
+        placedInAll >= MOST_PLACED || work > MOST_WORK || (placedInAll >= LEAST_PLACED && performance.now() > until);
       if (this.cutShort) return;
       if (work > pauseAt) pauseAt = await nextTurn(work + WORK_PER_TURN);
 

@@ -1,12 +1,16 @@
 import { Injectable } from '@nestjs/common';
+import { groupKeyOf } from '../builds/build-filter';
 import type { StoredBuild } from '../builds/build-views';
 import type { Waiting } from '../builds/builds.dto';
 import { TrackRecords } from '../builds/track-records';
 import { Fleet } from '../fleet/fleet';
+import { Problem } from '../gateway/problem';
+import { groupNameOf } from '../jobs/group-name';
 import type { Job } from '../jobs/job.entities';
 import { Clock } from '../platform/clock';
 import { RedisStore } from '../platform/redis';
 import { Turns } from '../platform/turns';
+import type { Lane } from '../queue/lane';
 import { Lanes } from '../queue/lanes';
 import { Rulebook } from '../queue/rulebook';
 import { explainWait, verdictOf } from './explain';
@@ -17,6 +21,8 @@ import { type CountingArchive, type Outlook, outlookOf, timeToStart } from './ou
 import { type Demand, freeSlotsOf } from './placement';
 import { Scene } from './scene';
 import { isWarm } from './warmth';
+
+const BUDGET_MS = 500;
 
 export interface Verdict {
   controller: string;
@@ -31,10 +37,21 @@ export interface Standing {
   controllers: Verdict[];
 }
 
+/** Null too where the group depends on a value that has no default. */
+function usualGroupOf({ tenant, version }: Lane): Lane['group'] {
+  try {
+    const name = groupNameOf(version, {});
+    return name ? { name, key: groupKeyOf(tenant, name) } : null;
+  } catch (error) {
+    if (error instanceof Problem) return null;
+    throw error;
+  }
+}
+
 /** Answers, on any instance, where a build could go and when it will start. */
 @Injectable()
 export class Forecaster {
-  /** Forecasts take turns, so that many questions at once slow only each other. */
+  /** A tenant's forecasts take turns, so that many questions at once slow only each other. */
   private readonly turns = new Turns();
   private readonly archive: CountingArchive;
 
@@ -48,6 +65,7 @@ export class Forecaster {
     private readonly clock: Clock,
   ) {
     this.archive = {
+      budgetMs: BUDGET_MS,
       waiters: ({ key }, count, afterId) => lanes.waiters(key, [true, false], count, afterId),
       count: (some, beforeId) =>
         lanes.count(
@@ -59,7 +77,7 @@ export class Forecaster {
   }
 
   ofBuild(build: StoredBuild): Promise<Standing & Outlook> {
-    return this.withBacklog(async (scene) => {
+    return this.withBacklog(build.tenant, async (scene) => {
       const lane = scene.kinds.flatMap(({ lanes }) => lanes).find(({ key }) => key === build.lane);
       const demand = scene.demandOf(lane ?? (await this.lanes.of(build)), await this.records.of(build.jobId));
       const standing = this.standingOf(demand, scene);
@@ -72,12 +90,15 @@ export class Forecaster {
     const scene = await this.scene();
     const lane = await this.lanes.next(job, 0, new Date(scene.now));
     const priority = scene.rules.priorityOf(job.tenant, lane.version);
-    return this.standingOf(scene.demandOf({ ...lane, priority }, await this.records.of(job.id)), scene);
+    return this.standingOf(
+      scene.demandOf({ ...lane, priority, group: usualGroupOf(lane) }, await this.records.of(job.id)),
+      scene,
+    );
   }
 
   /** The milliseconds until that many builds, of the tenant or of any, have left the queue. Null if it can't be told. */
   timeToStart(builds: number, tenant: string | null): Promise<number | null> {
-    return this.withBacklog(async (scene) =>
+    return this.withBacklog('', async (scene) =>
       this.redis.ready ? timeToStart(builds, tenant, scene, this.archive) : null,
     );
   }
@@ -93,8 +114,8 @@ export class Forecaster {
     return new Scene(this.clock.now().getTime(), rules, controllers, open, past);
   }
 
-  private withBacklog<T>(work: (scene: Scene) => Promise<T>): Promise<T> {
-    return this.turns.take('', async () => {
+  private withBacklog<T>(asker: string, work: (scene: Scene) => Promise<T>): Promise<T> {
+    return this.turns.take(asker, async () => {
       // In this order, a build that starts in between is missing from neither.
       const lanes = await this.lanes.read();
       const scene = await this.scene();

@@ -1,16 +1,19 @@
 import type { Lane, Waiter } from '../queue/lane';
 import { fairest } from './fair-share';
+import { lastsLong } from './locks';
 import { hasAged, type Seat } from './placement';
 import type { Kind, Scene } from './scene';
 
 /** A lane in a round. Its head moves on as its builds are placed. */
 export interface Runner {
   lane: Lane;
+  /** A long build stands in line as if it had been submitted that much earlier: by its own duration. */
+  leadMs: number;
   /** The builds behind the head, read when the lane first wins a seat. */
   behind?: Waiter[];
 }
 
-/** Lanes that only age sets apart. The oldest head comes last. */
+/** Lanes that only age sets apart. The one that goes first stands last. */
 export interface File {
   kind: Kind;
   tenant: string;
@@ -20,6 +23,11 @@ export interface File {
 }
 
 export const frontOf = ({ runners }: File): Runner => runners.at(-1) as Runner;
+
+/** Below zero if `a` goes first. A burst ends sooner when its long builds don't start last. */
+const compare = (a: Runner, b: Runner): number =>
+  (a.leadMs !== b.leadMs && a.lane.head.since - a.leadMs - (b.lane.head.since - b.leadMs)) ||
+  a.lane.head.id - b.lane.head.id;
 
 /** The priority of the build that the controller started last. */
 export function lastPriorityOn({ occupants, past }: Seat): number {
@@ -38,15 +46,16 @@ export class Line {
     for (const kind of kinds) {
       const files = new Map<string, File>();
       for (const lane of kind.lanes) {
-        const { tenant, priority } = lane;
-        const { ageing } = scene.rules.policyOf(lane.version);
+        const { tenant, meanMs } = lane;
+        const [policy, priority] = [scene.policyOf(lane), scene.priorityOf(lane)];
+        const { ageing } = policy;
         const key = `${priority} ${ageing} ${tenant}`;
         const file = files.get(key) ?? { kind, tenant, priority, ageing, runners: [] };
         files.set(key, file);
-        file.runners.push({ lane });
+        file.runners.push({ lane, leadMs: lastsLong(policy, meanMs) ? meanMs : 0 });
       }
       for (const file of files.values()) {
-        file.runners.sort((a, b) => b.lane.head.id - a.lane.head.id);
+        file.runners.sort((a, b) => compare(b, a));
         this.files.push(file);
       }
     }
@@ -69,8 +78,8 @@ export class Line {
   advance(file: File, head?: Waiter): void {
     const runner = file.runners.pop();
     if (runner && head) {
-      const place = file.runners.findLastIndex(({ lane }) => lane.head.id > head.id) + 1;
-      file.runners.splice(place, 0, { ...runner, lane: { ...runner.lane, head } });
+      const next = { ...runner, lane: { ...runner.lane, head } };
+      file.runners.splice(file.runners.findLastIndex((other) => compare(other, next) > 0) + 1, 0, next);
     }
     if (file.runners.length === 0) this.files = this.files.filter((other) => other !== file);
   }
@@ -83,9 +92,9 @@ export class Line {
     const claims = new Map<string, { file: File; tenant: string; seats: Seat[]; buildId: number }>();
     for (const file of files) {
       const { tenant, kind } = file;
-      const buildId = frontOf(file).lane.head.id;
-      if (buildId < (claims.get(tenant)?.buildId ?? Infinity))
-        claims.set(tenant, { file, tenant, seats: kind.seats, buildId });
+      const rival = claims.get(tenant)?.file;
+      if (!rival || compare(frontOf(file), frontOf(rival)) < 0)
+        claims.set(tenant, { file, tenant, seats: kind.seats, buildId: frontOf(file).lane.head.id });
     }
     return fairest([...claims.values()], this.scene)?.file;
   }

@@ -1,7 +1,9 @@
 import type { Demand, Occupant, Seat } from './placement';
 
-export const isLong = ({ policy: { longAfter }, record: { meanMs } }: Demand): boolean =>
+export const lastsLong = ({ longAfter }: Demand['policy'], meanMs: number | null): meanMs is number =>
   longAfter !== 'never' && meanMs !== null && meanMs >= longAfter * 1000;
+
+export const isLong = ({ policy, record }: Demand): boolean => lastsLong(policy, record.meanMs);
 
 /**
  * The controllers that long builds have to themselves. A lock is a mark on an open attempt, so it outlives a leader and

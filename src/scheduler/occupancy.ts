@@ -6,11 +6,11 @@ import { Database } from '../platform/database';
 import type { Occupant, PastStay, Stay } from './placement';
 
 const MOST_PAST = 256;
-const STAY = 'a.buildId, a.controllerId, a.slots, a.createdAt, b.tenant, b.priority';
+const STAY = 'a.buildId, a.jobId, a.controllerId, a.slots, a.createdAt, b.tenant, b.priority';
 
 type StayRow = Omit<Stay, 'placedAt'> & { createdAt: Date };
 type OpenRow = StayRow &
-  Pick<Attempt, 'jobId' | 'versionId' | 'job' | 'workspace' | 'locks' | 'status'> & {
+  Pick<Attempt, 'versionId' | 'job' | 'workspace' | 'locks' | 'status'> & {
     groupKey: string | null;
     recent: string | null;
   };
@@ -25,7 +25,7 @@ export class Occupancy {
 
   async open(): Promise<Occupant[]> {
     const rows = await this.database.rows<OpenRow>(
-      `SELECT ${STAY}, a.jobId, a.versionId, a.job, a.workspace, a.locks, a.status, b.groupKey, d.recent
+      `SELECT ${STAY}, a.versionId, a.job, a.workspace, a.locks, a.status, b.groupKey, d.recent
        FROM attempts a FORCE INDEX (open_attempts) STRAIGHT_JOIN builds b ON b.id = a.buildId
        LEFT JOIN job_durations d ON d.jobId = a.jobId WHERE a.openOn > 0 ORDER BY a.id`,
     );

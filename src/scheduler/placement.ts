@@ -12,13 +12,14 @@ export interface Stay {
   priority: number;
   slots: number;
   buildId: number;
+  jobId: number;
   placedAt: number;
 }
 
 export type PastStay = Stay & { endedAt: number };
 
 /** What an open attempt means for placement. */
-export interface Occupant extends Stay, Pick<Attempt, 'jobId' | 'versionId' | 'job' | 'workspace'> {
+export interface Occupant extends Stay, Pick<Attempt, 'versionId' | 'job' | 'workspace'> {
   group: { key: string; limit: number } | null;
   locks: boolean;
   starting: boolean;
@@ -70,6 +71,13 @@ export const slotsOf = ({ version }: Lane): number => version.policy.slots;
 
 export const freeSlotsOf = ({ controller, occupants }: Seat): number =>
   occupants.reduce((free, { slots }) => free - slots, controller.executors - controller.otherLoad);
+
+/** Whether the build's priority is so much higher that the other's wait has yet to make up for it. */
+export const outranks = (
+  { priority }: Lane,
+  other: Pick<Reservation, 'priority' | 'since' | 'ageing'>,
+  now: number,
+): boolean => priority > other.priority && !hasAged(other.since, other.ageing, priority - other.priority, now);
 
 /** The whole wait after which a build has made up for `steps` of priority. */
 export const hasAged = (since: number, ageing: number, steps: number, now: number): boolean =>

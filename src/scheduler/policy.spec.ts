@@ -1,4 +1,4 @@
-import { NOW, type Stage, stage, versionOf } from '../../test/support/scene';
+import { idOf, NOW, type Stage, stage, versionOf } from '../../test/support/scene';
 import { explainWait, verdictOf } from './explain';
 import { planRound } from './round';
 
@@ -98,6 +98,43 @@ describe('gates', () => {
   ])('give the reason %s (%#)', (reason, setup) => expect(reasonOf(setup)).toBe(reason));
 });
 
+describe('making way', () => {
+  const ARM = { labels: ['arm'], executors: 1, runs: [{ tenant: 'web', mean: 80 }] };
+  const capped = { default: { maxRunning: 1 } };
+
+  it.each([
+    ['making_way', {}, {}, capped],
+    [undefined, {}, {}, { default: { maxRunning: 2 } }],
+    [undefined, {}, { waited: 299 }, capped],
+    ['making_way', {}, { builds: [8], priority: 9 }, capped],
+    [undefined, {}, { builds: [8] }, capped],
+    [undefined, {}, { priority: 3 }, capped],
+    [undefined, {}, { disabled: true }, capped],
+    [undefined, {}, { labels: 'mips' }, capped],
+    [undefined, { mean: 59 }, {}, capped],
+    ['making_way', { concurrent: false }, { job: 'app', concurrent: false }, {}],
+  ])('keeps the last place for a build that was overtaken: %s (%#)', (reason, own, other, quotas) => {
+    const lanes = [
+      { builds: [9], ...own },
+      { job: 'firmware', labels: 'arm', waited: 300, ...other },
+    ];
+    expect(reasonOf({ fleet: [ARM, { ran: [{ job: 'app', buildId: 7 }] }], lanes, quotas })).toBe(reason);
+  });
+
+  it.each([
+    ['making_way', {}, true],
+    [undefined, {}, false],
+    [undefined, { priority: 4 }, true],
+    ['making_way', { priority: 4, waited: 300 }, true],
+    ['making_way', { priority: 6, builds: [10] }, true],
+    [undefined, { builds: [10] }, true],
+    [undefined, { labels: 'arm' }, true],
+  ])('clears a copy for a version that is ahead: %s (%#)', (reason, other, readsCopy) => {
+    const lanes = [{ builds: [9] }, { version: 1, ...other }];
+    expect(reasonOf({ fleet: [{ runs: [{ job: 'app', readsCopy }] }], lanes })).toBe(reason);
+  });
+});
+
 describe('affinity', () => {
   const FULL = { runs: [{}, {}] };
   const waits = { policy: { affinityWait: 30 } };
@@ -168,6 +205,13 @@ describe('locks', () => {
     expect((await placementOf({ fleet, lanes: [lane], settings })).occupant.locks).toBe(locks),
   );
 
+  it("follow the fleet's threshold for a tenant with a cap", async () => {
+    const lanes = [{ mean: 60, policy: { longAfter: 1 } }];
+    expect((await placementOf({ lanes, settings: ROOMY, quotas: { default: { maxRunning: 1 } } })).occupant.locks).toBe(
+      false,
+    );
+  });
+
   it('keep other builds out, the oldest first when the fleet has shrunk', () => {
     const fleet = [{ runs: [{ locks: true, ago: 5 }] }, LOCKED, {}, {}];
     expect(verdictsOf({ fleet, settings: ROOMY })).toEqual(['locked', 'locked', undefined, undefined]);
@@ -176,8 +220,24 @@ describe('locks', () => {
 });
 
 describe('slots that are being gathered', () => {
-  const reservation = { buildId: 99, tenant: 'default', slots: 2, priority: 5, since: NOW, ageing: 300 };
-  const runs = [{ ago: 20, mean: 80 }];
+  const reservation = {
+    buildId: 99,
+    jobId: idOf('app'),
+    tenant: 'default',
+    slots: 2,
+    priority: 5,
+    since: NOW,
+    ageing: 300,
+  };
+  const runs = [{ ago: 20, mean: 80, tenant: 'web' }];
+
+  it.each([
+    ['tenant_cap', {}, { maxRunning: 1 }],
+    [undefined, { priority: 6 }, { maxRunning: 1 }],
+    ['job_running', { concurrent: false }, {}],
+  ])('count as a running build: %s (%#)', (reason, lane, quota) =>
+    expect(reasonOf({ fleet: [{ reservation, runs }, {}], lanes: [lane], quotas: { default: quota } })).toBe(reason),
+  );
 
   it.each([
     ['are kept from a build of unknown length', {}, {}, 'reserved'],

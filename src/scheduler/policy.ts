@@ -7,11 +7,9 @@ import { locked } from './filters/locked';
 import { reserved } from './filters/reserved';
 import { startRate } from './filters/start-rate';
 import { sticky } from './filters/sticky';
-import { disabled } from './gates/disabled';
-import { groupLimit, groupOrder } from './gates/group';
-import { onPause } from './gates/on-pause';
-import { serial } from './gates/serial';
-import { tenantCap } from './gates/tenant-cap';
+import { yieldingCopy } from './filters/yielding-copy';
+import { lastPlace } from './gates/last-place';
+import { OWN_GATES } from './gates/own';
 import type { Demand, Filter, Gate, Score, Seat } from './placement';
 import type { Scene } from './scene';
 import { idleness } from './scores/idleness';
@@ -21,7 +19,7 @@ import { unwanted } from './scores/unwanted';
 import { warm } from './scores/warm';
 import { STANDING } from './usable';
 
-const GATES: Gate[] = [disabled, onPause, serial, groupLimit, groupOrder, tenantCap];
+const GATES: Gate[] = [...OWN_GATES, lastPlace];
 
 /** A controller that a later one objects to came closer to taking the build. Those after `freeSlots` leave a slot free. */
 export const FILTERS: Filter[] = [
@@ -30,6 +28,7 @@ export const FILTERS: Filter[] = [
   freeSlots,
   locked,
   reserved,
+  yieldingCopy,
   sticky,
   awaitingWorkspace,
   startRate,

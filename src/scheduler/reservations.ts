@@ -20,7 +20,7 @@ export const canGatherOn = (seat: Seat, demand: Demand, scene: Scene): boolean =
  * enough first. It changes controllers only to halve its wait. Returns whether it let one go.
  */
 export function gather(seats: Seat[], demand: Demand, scene: Scene): boolean {
-  const { head, tenant, priority, policy } = demand;
+  const { head, job, tenant, priority, policy } = demand;
   const slots = slotsOf(demand);
   const held = seatHeldFor(head.id, scene);
   const options = seats.filter((seat) => (seat === held || !seat.reservation) && canGatherOn(seat, demand, scene));
@@ -32,6 +32,14 @@ export function gather(seats: Seat[], demand: Demand, scene: Scene): boolean {
     .sort((a, b) => a.wait - b.wait || freeSlotsOf(b.seat) - freeSlotsOf(a.seat));
   if (!soonest || (held && soonest.wait * 2 >= waitOn(held))) return false;
   if (held) held.reservation = null;
-  soonest.seat.reservation = { buildId: head.id, tenant, slots, priority, since: head.since, ageing: policy.ageing };
+  soonest.seat.reservation = {
+    buildId: head.id,
+    jobId: job.id,
+    tenant,
+    slots,
+    priority,
+    since: head.since,
+    ageing: policy.ageing,
+  };
   return held !== undefined;
 }

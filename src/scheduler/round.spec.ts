@@ -51,6 +51,25 @@ describe('the order of starts', () => {
       [2, 3, 1, 4, 5],
     ],
     [
+      'starts long builds first, the longest before the others',
+      [{ builds: [1, 2] }, { job: 'b', builds: [3], mean: 1800 }, { job: 'c', builds: [4], mean: 2000 }],
+      [4, 3, 1, 2],
+    ],
+    [
+      'puts no long build before one that has waited for longer than it takes',
+      [{ waited: 1801 }, { job: 'b', builds: [2], mean: 1800 }],
+      [1, 2],
+    ],
+    [
+      'lends a priority to the builds that are ahead in its group',
+      [
+        { builds: [1, 2] },
+        { job: 'b', group: 'prod', priority: 4, builds: [3] },
+        { job: 'c', group: 'prod', priority: 9, builds: [4] },
+      ],
+      [3, 4, 1, 2],
+    ],
+    [
       'keeps a concurrency group in order across priorities and jobs',
       [
         { group: 'prod', priority: 1, builds: [1, 3] },
@@ -59,6 +78,25 @@ describe('the order of starts', () => {
       [1, 2, 3, 4],
     ],
   ])('%s', async (_, lanes, order) => expect(await orderOf({ fleet: ONE_SLOT, lanes })).toEqual(order));
+
+  it('ages a tenant with a highest priority no faster than the fleet does', async () => {
+    const lanes = [
+      { tenant: 'web', priority: 0, policy: { ageing: 1 }, mean: 10 },
+      { job: 'b', builds: [2, 3, 4], mean: 10 },
+    ];
+    expect(await orderOf({ fleet: ONE_SLOT, lanes, quotas: { web: { maxPriority: 0 } } })).toEqual([2, 3, 4, 1]);
+  });
+
+  it("lets a capped tenant's build for a busy controller start among its others", async () => {
+    const fleet = [{ executors: 1, labels: ['arm'], runs: [{ tenant: 'web', ago: 3, mean: 10 }] }, {}];
+    const lanes = [
+      { labels: 'arm' },
+      { job: 'b', labels: '!arm', builds: ids(10, 200), mean: 10 },
+      { job: 'c', tenant: 'web', labels: 'arm', builds: ids(500, 200), mean: 10 },
+    ];
+    const starts = await play({ fleet, lanes, quotas: { default: { maxRunning: 1 } } });
+    expect(starts.find(({ buildId }) => buildId === 1).at).toBeLessThan(330);
+  });
 
   it("runs a concurrency group's limit at a time, across controllers", async () => {
     const starts = await play({ fleet: [{}, {}], lanes: [{ group: 'prod', limit: 3, builds: ids(1, 5), mean: 9.8 }] });
@@ -100,6 +138,15 @@ describe('fair share', () => {
     const fleet = [{ runs: [{ tenant: 'big' }], ran: [0, 500].map((ended) => ({ tenant: 'small', ago: 999, ended })) }];
     const lanes = [backlog('big', 1, 10), { tenant: 'small', builds: [5000] }];
     expect((await orderOf({ fleet, lanes }))[0]).toBe(5000);
+  });
+
+  it('counts the slots that a lock holds', async () => {
+    const fleet = [
+      { executors: 4, runs: [{ tenant: 'big', locks: true }] },
+      { executors: 3, runs: [{}, {}] },
+    ];
+    const lanes = [backlog('big', 1, 10), { builds: [5000] }];
+    expect((await orderOf({ fleet, lanes, settings: { lockShare: 1 } }))[0]).toBe(5000);
   });
 
   it('does not count slots that the other tenant could not use', async () => {

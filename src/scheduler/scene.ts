@@ -1,5 +1,6 @@
 import type { TrackRecord } from '../builds/track-records';
 import type { Controller } from '../fleet/controller.entity';
+import { groupBy } from '../platform/group-by';
 import type { Lane } from '../queue/lane';
 import type { Rules } from '../queue/rules';
 import { Locks } from './locks';
@@ -11,6 +12,18 @@ const PAST_PER_SEAT = 48;
 export interface Kind {
   lanes: Lane[];
   seats: Seat[];
+}
+
+/** What has ended matters only between tenants, between priorities, and between kinds that share a cap or a job's turn. */
+export function isContested(lanes: Lane[], rules: Rules): boolean {
+  const [first] = lanes;
+  const kindOfJob = new Map(lanes.map(({ job, kind }) => [job.id, kind]));
+  return lanes.some(
+    ({ tenant, priority, kind, job }) =>
+      tenant !== first?.tenant ||
+      priority !== first.priority ||
+      kind !== (rules.quotaOf(tenant).maxRunning === null ? kindOfJob.get(job.id) : first.kind),
+  );
 }
 
 /** The occupants that have something in common. */
@@ -46,6 +59,9 @@ export class Scene {
   knownSince: number;
   private readonly seatsById: Map<number, Seat>;
   private knownLocks?: Locks;
+  private readonly topInGroup = new Map<string, number>();
+  private waiting?: Map<string | number, Lane[]>;
+  private readonly found = new Map<string, Lane | undefined>();
   private wants?: Map<Seat, number>;
 
   constructor(
@@ -71,17 +87,57 @@ export class Scene {
   }
 
   demandOf(lane: Lane, record: TrackRecord): Demand {
-    return { ...lane, record, policy: this.rules.policyOf(lane.version) };
+    return { ...lane, record, policy: this.policyOf(lane) };
+  }
+
+  policyOf({ tenant, version }: Lane): Demand['policy'] {
+    return this.rules.policyOf(tenant, version);
+  }
+
+  /** A build that others in its group have to wait for takes on the highest of their priorities. */
+  priorityOf({ group, priority }: Lane): number {
+    return Math.max(priority, (group && this.topInGroup.get(group.key)) ?? 0);
+  }
+
+  /** The waiting lanes of a tenant, or by its id of a job: the highest priority first, and then the oldest. */
+  lanesOf(subject: string | number): Lane[] {
+    if (!this.waiting) {
+      const lanes = this.kinds
+        .flatMap((kind) => kind.lanes)
+        .sort((a, b) => b.priority - a.priority || a.head.id - b.head.id);
+      this.waiting = new Map<string | number, Lane[]>([
+        ...groupBy(lanes, ({ tenant }) => tenant),
+        ...groupBy(lanes, ({ job }) => job.id),
+      ]);
+    }
+    return this.waiting.get(subject) ?? [];
+  }
+
+  /** Remembers a tenant's or job's overtaken lane until the scene changes. */
+  once(subject: string | number, find: () => Lane | undefined): Lane | undefined {
+    const key = `${this.now} ${typeof subject} ${subject}`;
+    if (!this.found.has(key)) this.found.set(key, find());
+    return this.found.get(key);
+  }
+
+  /** The lane is as it was read, but a round has since placed its head. */
+  hasPlaced({ job, head }: Lane): boolean {
+    return [...this.byJob.of(job.id)].some(({ buildId }) => buildId === head.id);
   }
 
   /** Says what waits. */
   queue(kinds: Kind[]): this {
     this.kinds = kinds;
     this.wants = undefined;
+    this.waiting = undefined;
+    this.found.clear();
     this.firstInGroup.clear();
-    for (const { lanes } of kinds)
-      for (const { group, head } of lanes)
-        if (group) this.firstInGroup.set(group.key, Math.min(head.id, this.firstInGroup.get(group.key) ?? Infinity));
+    this.topInGroup.clear();
+    for (const { group, head, priority } of kinds.flatMap(({ lanes }) => lanes)) {
+      if (!group) continue;
+      this.firstInGroup.set(group.key, Math.min(head.id, this.firstInGroup.get(group.key) ?? Infinity));
+      this.topInGroup.set(group.key, Math.max(priority, this.topInGroup.get(group.key) ?? 0));
+    }
     return this;
   }
 
@@ -98,6 +154,7 @@ export class Scene {
   add(occupant: Occupant): void {
     this.seat(occupant.controllerId)?.occupants.push(occupant);
     for (const index of [this.byJob, this.byTenant, this.byGroup]) index.add(occupant);
+    this.found.clear();
     if (occupant.locks) this.knownLocks = undefined;
   }
 
@@ -106,6 +163,7 @@ export class Scene {
     const seat = this.seat(occupant.controllerId);
     if (seat) seat.occupants = seat.occupants.filter((other) => other !== occupant);
     for (const index of [this.byJob, this.byTenant, this.byGroup]) index.delete(occupant);
+    this.found.clear();
     if (occupant.locks) this.knownLocks = undefined;
     this.remember({ ...occupant, endedAt: this.now });
   }

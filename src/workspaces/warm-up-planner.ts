@@ -88,7 +88,7 @@ export class WarmUpPlanner {
     readLoad: () => Promise<Map<number, number>>,
   ): Promise<number[] | null> {
     const job = await this.database.manager.findOneByOrFail(Job, { id: jobId });
-    const { warmUp, affinity } = scene.rules.policyOf(await this.versions.get(job.versionId));
+    const { warmUp, affinity } = scene.rules.policyOf(job.tenant, await this.versions.get(job.versionId));
     if ((count ?? warmUp) === 0 || job.deletedAt || job.disabled) return [];
     const demand = scene.demandOf(await this.lanes.next(job, 0, new Date(scene.now)), await this.records.of(jobId));
     const usable = scene.seats.filter((seat) => isUsable(seat, demand, scene));

@@ -94,7 +94,7 @@ export class WorkspacesApi {
     if (job.disabled) throw new Problem(409, 'job_disabled', `The job "${job.name}" is disabled.`);
     const made = warmUpXml(await this.versions.configXml(job.versionId), job.name);
     if ('lacks' in made) throw new Problem(409, 'nothing_to_fetch', `The job "${job.name}" ${made.lacks}.`);
-    const { warmUp } = (await this.rulebook.current()).policyOf(await this.versions.get(job.versionId));
+    const { warmUp } = (await this.rulebook.current()).policyOf(tenant, await this.versions.get(job.versionId));
     await this.database.execute('REPLACE INTO warm_up_requests (jobId, count) VALUES (?, ?)', [
       job.id,
       body.controllers ?? Math.max(1, warmUp),

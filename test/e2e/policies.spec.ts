@@ -1,5 +1,5 @@
 import { accessTo, bodyOf } from '../support/api';
-import { AT_ONCE, FOR_LONG, sleeper } from '../support/job-xml';
+import { AT_ONCE, CONCURRENT, FOR_LONG, freestyle, git, parameters, sleeper } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
@@ -63,6 +63,27 @@ describe('a build of several slots', () => {
     await api.cancel(running);
     await api.ended(later);
     expect(jenkins.executions.map(({ job }) => job)).toEqual(['short', 'wide', 'short']);
+  });
+});
+
+describe('a build of an older version', () => {
+  it("has the controller's copy cleared for it, and the newer ones say so", async () => {
+    const api = await startScheduler();
+    const jenkins = await api.addController('one', { executors: 4 });
+    const xml = (branch: string) =>
+      freestyle('sleep $T', CONCURRENT + parameters('T') + git('https://git.example/a.git', branch));
+    await api.saveJob('app', xml('old'));
+    await api.post('/queue/pause').expect(204);
+    await api.submit('app', AT_ONCE);
+    await api.saveJob('app', xml('new'));
+    const urgent = await api.submit('app', { ...FOR_LONG, priority: 9 });
+    const later = await api.submit('app', AT_ONCE);
+    await api.post('/queue/resume').expect(204);
+    await api.running(urgent);
+    await api.waitsFor(later, 'making_way');
+    await api.cancel(urgent);
+    await api.ended(later);
+    expect(jenkins.executions.map((it) => it.parameters.BUILD_NUMBER)).toEqual(['2', '1', '3']);
   });
 });
 
@@ -187,6 +208,7 @@ describe('a concurrency group', () => {
       const tenant = await api.as(name, 'admin');
       await tenant.saveJob(name, sleeper(), { concurrency: { group: 'deploy' } });
       expect(await tenant.running(await tenant.submit(name, FOR_LONG))).toMatchObject({ group: 'deploy' });
+      expect((await tenant.read(`/jobs/${name}/controllers`)).waiting.reason).toBe('group_full');
     }
   });
 
@@ -222,5 +244,6 @@ describe('a concurrency group', () => {
     await api.saveJob('deploy', sleeper('ENV'), { concurrency: { group: 'to-${ENV}' } });
     const { body } = await api.post('/builds', { job: 'deploy' }).expect(400);
     expect(body.detail).toContain('parameters.ENV needs a value');
+    expect((await api.post('/builds', { job: 'deploy', ...to('a\nb') }).expect(400)).body.detail).toContain('one line');
   });
 });

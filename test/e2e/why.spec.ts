@@ -37,6 +37,9 @@ describe('why', () => {
     expect(estimate).toMatchObject({ controller: 'busy', unknown: null });
     expect(Date.parse(estimate.startsAt) - Date.parse(first.attempts[0].createdAt)).toBe(3 * 600_000);
 
+    await api.saveJob('job', sleeper(), { requires: { labels: 'docker' }, waitTimeout: '10m' });
+    expect((await api.why(await api.submit('job', AT_ONCE))).estimate.unknown).toContain('expire first');
+
     await api.post('/controllers/resting/resume').expect(200);
     await api.ended(queued[1]);
     expect(await api.why(urgent)).toMatchObject({
@@ -44,6 +47,7 @@ describe('why', () => {
       estimate: null,
       placed: { controller: 'resting', why: 'resting was the only controller that could take it', warm: false },
     });
+    await api.run('job', AT_ONCE);
     const verdicts = (await api.read('/jobs/job/controllers')).controllers;
     expect(verdicts[2]).toEqual({ controller: 'resting', objection: null, freeSlots: 2, warm: true });
   });

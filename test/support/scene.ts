@@ -5,7 +5,7 @@ import { Scene } from '../../src/scheduler/scene';
 
 export const NOW = 1_000_000_000;
 
-const idOf = (job: string) => Array.from(job).reduce((id, letter) => (id * 131 + letter.charCodeAt(0)) % 1e9, 0);
+export const idOf = (job: string) => Array.from(job).reduce((id, letter) => (id * 131 + letter.charCodeAt(0)) % 1e9, 0);
 const ms = (seconds?: number | null) => (typeof seconds === 'number' ? seconds * 1000 : null);
 
 export const versionOf = (job: string) => idOf(job) * 10;
@@ -61,7 +61,7 @@ function laneOf(spec, index: number) {
     tenant,
     job: { id: idOf(job), name: job, disabled },
     version: {
-      id: versionOf(job),
+      id: versionOf(job) + (spec.version ?? 0),
       policy: {
         slots,
         uses: { credentials: [], installations: [], ignore: [], ...spec.uses },
@@ -74,6 +74,7 @@ function laneOf(spec, index: number) {
     group: group ? { key: group, name: group } : null,
     needs: needsOf({ labels }),
     kind: labels ?? '',
+    meanMs: ms(spec.mean),
     head: waiters[0],
     waiters,
   };
@@ -89,7 +90,12 @@ export function stage({ fleet = [{}], lanes: specs = [{}], settings = {}, quotas
   const rules = new Rules(
     0,
     settingsInput.parse(settings),
-    new Map(Object.entries(quotas).map(([tenant, quota]) => [tenant, { weight: 1, maxRunning: null, ...quota }])),
+    new Map(
+      Object.entries(quotas).map(([tenant, quota]) => [
+        tenant,
+        { weight: 1, maxRunning: null, maxPriority: 9, ...quota },
+      ]),
+    ),
     pauses.map(({ tenant = null, job, reason }) => ({ tenant, jobId: job ? idOf(job) : null, reason })),
   );
   const scene = new Scene(NOW, rules, controllers, stays('runs'), stays('ran'));

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { type ChildServer, findProgram, startChild } from './child-server';
 
@@ -40,14 +40,22 @@ export async function startMariaDb(folder: string): Promise<ChildServer> {
     // The installer is a shell script that splits paths at spaces, so it gets a relative one.
     await run(
       findProgram('mariadb-install-db'),
-      [...common('./mariadb.new'), '--auth-root-authentication-method=normal', '--skip-test-db'],
+      [...common('./mariadb.new'), '--auth-root-authentication-method=normal', '--skip-test-db', '--tmpdir=.'],
       { cwd: folder },
     );
     await mkdir(join(fresh, 'jsched'));
     await rename(fresh, data);
   }
   const { query, stop } = await onSocket(
-    (socket) => [server, ...common(data), `--socket=${socket}`, '--skip-networking', '--max-connections=500'],
+    // A server that starts deletes the temporary tables that it finds, which may be another's.
+    (socket) => [
+      server,
+      ...common(data),
+      `--socket=${socket}`,
+      `--tmpdir=${dirname(socket)}`,
+      '--skip-networking',
+      '--max-connections=500',
+    ],
     join(folder, 'mariadb.log'),
   );
   return { url: `mysql://root@localhost/jsched?${query}`, stop };

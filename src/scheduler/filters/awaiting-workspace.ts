@@ -9,7 +9,7 @@ export const awaitingWorkspace: Filter = {
     const { affinity, affinityWait } = demand.policy;
     if (affinity !== 'prefer' || affinityWait === 0 || scene.now >= deadlineOf(demand)) return null;
     if (isWarm(seat, demand) || !homeOf(demand, scene)) return null;
-    return `has no free workspace of the job, and the build waits for one until ${new Date(deadlineOf(demand)).toISOString()}`;
+    return `has no free workspace of the job, and the build waits for one until ${affinityWait} s after its submission`;
   },
   endsAt: (_, demand) => deadlineOf(demand),
 };

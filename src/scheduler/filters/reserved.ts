@@ -1,6 +1,6 @@
 import { expectedEnd, expectedRoom } from '../durations';
 import { isLong } from '../locks';
-import { type Filter, freeSlotsOf, hasAged, slotsOf } from '../placement';
+import { type Filter, freeSlotsOf, outranks, slotsOf } from '../placement';
 
 /** Slots that are being gathered go only to a build that won't delay their use, or that outranks the one they are for. */
 export const reserved: Filter = {
@@ -9,8 +9,7 @@ export const reserved: Filter = {
     const { reservation: held } = seat;
     if (!held || held.buildId === demand.head.id) return null;
     if (freeSlotsOf(seat) - slotsOf(demand) >= held.slots && !isLong(demand)) return null;
-    const lead = demand.priority - held.priority;
-    if (lead > 0 && !hasAged(held.since, held.ageing, lead, now)) return null;
+    if (outranks(demand, held, now)) return null;
     const room = expectedRoom(seat, held.slots, now);
     const end = expectedEnd({ placedAt: now, meanMs: demand.record.meanMs }, now);
     if (!room.guessed && !end.guessed && end.at <= room.at) return null;

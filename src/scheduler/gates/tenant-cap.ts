@@ -1,13 +1,26 @@
+import type { Lane } from '../../queue/lane';
 import type { Gate } from '../placement';
+import type { Scene } from '../scene';
+import { gatheringBeside } from './gathering';
 
-/** A build that slots are being gathered for counts, or the tenant's smaller builds would keep taking its place. */
+const gatheringOf = (lane: Lane, scene: Scene) =>
+  gatheringBeside(lane, scene).filter(({ tenant }) => tenant === lane.tenant);
+
+/** How many more builds the lane's tenant may start. */
+export function roomUnderCap(lane: Lane, scene: Scene): number {
+  const { maxRunning } = scene.rules.quotaOf(lane.tenant);
+  return maxRunning === null
+    ? Infinity
+    : maxRunning - scene.byTenant.of(lane.tenant).size - gatheringOf(lane, scene).length;
+}
+
 export const tenantCap: Gate = {
   reason: 'tenant_cap',
-  objection({ tenant, head }, scene) {
-    const { maxRunning } = scene.rules.quotaOf(tenant);
-    if (maxRunning === null) return null;
-    const gathering = scene.seats.filter(({ reservation: it }) => it?.tenant === tenant && it.buildId !== head.id);
-    if (scene.byTenant.of(tenant).size + gathering.length < maxRunning) return null;
-    return `its tenant is at its cap of ${maxRunning} running build${maxRunning > 1 ? 's' : ''}`;
+  objection(lane, scene) {
+    if (roomUnderCap(lane, scene) > 0) return null;
+    const { maxRunning } = scene.rules.quotaOf(lane.tenant);
+    const [other] = gatheringOf(lane, scene);
+    const counting = other ? `, counting build ${other.buildId}, for which slots are being gathered` : '';
+    return `its tenant is at its cap of ${maxRunning} running build${maxRunning === 1 ? '' : 's'}${counting}`;
   },
 };
