@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Problem } from '../gateway/problem';
+import { JenkinsError } from '../jenkins/jenkins-error';
 import { jobNameKey } from '../jenkins/job-name';
 import { Clock } from '../platform/clock';
 import { sha256 } from '../platform/secrets';
@@ -8,6 +9,8 @@ import { Fleet } from './fleet';
 import type { ControllerBody, EnrolBody } from './fleet.dto';
 import { probe } from './probe';
 import { noToken, Registry, secretFieldOf } from './registry';
+
+const ASK_MS = 2000;
 
 type Application = ControllerBody & Partial<Pick<EnrolBody, 'key' | 'session' | 'executors'>>;
 
@@ -36,10 +39,10 @@ export class Enrolment {
     const secret = body.apiToken ?? body.password;
     if (!secret) throw noToken();
     const all = await this.fleet.read();
-    const twin = key ? all.find((it) => it.url === url || it.session === session) : undefined;
+    const hookKey = key && sha256(key);
+    const twin = hookKey ? await this.twinOf(all, { url, session, hookKey }) : undefined;
     const known = twin ?? all.find(({ nameKey }) => nameKey === jobNameKey(wanted));
     const name = known?.name ?? wanted;
-    const hookKey = key && sha256(key);
     const hasKey = known?.hookKey === hookKey;
     if (known && !hasKey && !twin && known.url !== url) throw taken(name, 'at another address');
     if (known && tenants !== undefined && String(tenants) !== String(known.tenants))
@@ -47,8 +50,7 @@ export class Enrolment {
 
     const address = !known || (known.enrolled && hasKey) ? url : known.url;
     // A copy of its home has its key too.
-    if (known?.state === 'up' && known.url !== url && known.session !== session)
-      throw taken(name, 'that still answers at another address');
+    if (known?.state === 'up' && known.url !== url && !twin) throw taken(name, 'that still answers at another address');
     const caCertificate = body.caCertificate ?? known?.caCertificate ?? null;
     const access = { url: address, username, secret, caCertificate };
     const probed = await probe(access, secretFieldOf(body), this.clock.now());
@@ -70,5 +72,30 @@ export class Enrolment {
       };
     });
     return name;
+  }
+
+  /**
+   * The entry of the very Jenkins that calls. A hook speaks as soon as Jenkins has started, before a poll has seen its
+   * session, so the controllers that it could be are asked for theirs.
+   */
+  private async twinOf(all: Controller[], caller: { url: string; session?: string; hookKey: string }) {
+    const seen = all.find(({ url, session }) => url === caller.url || session === caller.session);
+    if (seen) return seen;
+    const possible = all.filter(({ hookKey }) => hookKey === null || hookKey === caller.hookKey);
+    const sessions = await Promise.all(possible.map((it) => this.sessionOf(it)));
+    return (
+      possible.find((_, index) => sessions[index] === caller.session) ??
+      // An operator's address may lead through a proxy that has yet to notice the start.
+      possible.find(({ hookKey, enrolled }, index) => hookKey && !enrolled && !sessions[index])
+    );
+  }
+
+  private async sessionOf(controller: Controller): Promise<string | null> {
+    try {
+      return (await this.fleet.client(controller).controller.queue(ASK_MS)).session ?? null;
+    } catch (error) {
+      if (error instanceof JenkinsError) return null;
+      throw error;
+    }
   }
 }
