@@ -43,7 +43,8 @@ export class Monitor {
     );
     events.on('controller.changed', () => this.sweep());
     events.on('controller.pushed', (push) => this.watches()?.hear(push));
-    events.on('build.stopping', ({ controllerId }) => this.lookSoon(controllerId));
+    for (const name of ['controller.registered', 'build.stopping'] as const)
+      events.on(name, ({ controllerId }) => this.lookSoon(controllerId));
   }
 
   @Cron(CronExpression.EVERY_SECOND)

@@ -10,6 +10,8 @@ const LONGEST_POLL_MS = 10_000;
 /** When to ask one controller, and what its answers and silences add up to. Times are monotonic. */
 export class Poller {
   silence: Silence | null = null;
+  /** Since its last good answer it has shown Jenkins' page for a start or a restart. */
+  sawStarting = false;
   private readonly underWay = new Set<{ askedAt: number }>();
   private lastAskedAt = -Infinity;
   /** When the newest poll that has been answered was sent. Older ones no longer count. */
@@ -51,10 +53,12 @@ export class Poller {
     this.heardAt = askedAt;
     if (answer instanceof JenkinsError) {
       const miss = answer.starting ? 'starting' : answer.kind === 'refused' ? 'refused' : 'other';
+      this.sawStarting ||= answer.starting;
       this.silence = afterMiss(this.silence, askedAt, miss, answer.message);
       return null;
     }
     this.silence = null;
+    this.sawStarting = false;
     this.latencyMs = performance.now() - askedAt;
     return { observation: answer, askedAt };
   }

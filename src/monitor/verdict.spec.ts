@@ -63,4 +63,14 @@ describe('the verdict', () => {
   ] as const)('polls when %s, busy %s, wanted %s, every %i ms', (state, busy, wanted, ms) =>
     expect(pollIntervalMs({ state, busy, wanted })).toBe(ms),
   );
+
+  it.each([
+    ['up', 999, 250],
+    ['up', 1000, 1000],
+    ['up', 599_999, 1000],
+    ['up', 600_000, 250],
+    ['suspect', 5000, 250],
+  ] as const)('polls for a wanted slot when %s, %i ms after a push, every %i ms', (state, sincePushMs, ms) =>
+    expect(pollIntervalMs({ state, busy: true, wanted: true, sincePushMs })).toBe(ms),
+  );
 });

@@ -58,14 +58,20 @@ export class Watch {
     this.poller = new Poller(tools.settings.env.JSCHED_DOWN_AFTER_MS);
   }
 
+  /** An operation is restarting it, which says nothing about the network. */
+  private get isExcused(): boolean {
+    return this.controller.maintenance !== null && this.poller.sawStarting;
+  }
+
   get standing(): Standing {
+    if (this.isExcused) return { state: 'down', braked: false, silence: this.poller.silence };
     return { state: this.controller.state, braked: this.controller.braked, silence: this.poller.silence };
   }
 
   pollIfDue(now: number, wanted: boolean): void {
     const interval = pollIntervalMs({
       state: this.controller.state,
-      busy: this.busy,
+      busy: this.busy || this.controller.maintenance !== null,
       wanted,
       sincePushMs: now - this.pushedAt,
     });
@@ -90,7 +96,7 @@ export class Watch {
     // Those that fell silent well before it did not do so with it.
     const held = () =>
       old.state === 'down' ? old.braked && !released : shouldBrake(fleet, silence.since - downAfterMs);
-    const braked = state === 'down' && !isDead(silence, now) && held();
+    const braked = state === 'down' && !isDead(silence, now) && !this.isExcused && held();
     if (state === old.state && braked === old.braked && silence.cause === old.problem) return;
     this.judging = true;
     void this.tools.background
