@@ -2,12 +2,19 @@ import { Injectable } from '@nestjs/common';
 import { listed } from '../alerts/words';
 import type { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
+import { JenkinsError } from '../jenkins/jenkins-error';
 import type { Advance, Progress, Task, WantedPlugin } from './operation';
 import { PluginFiles } from './plugin-files';
 import { Surveyor } from './surveyor';
 import { releaseText, stillWanted, tooNewFor } from './wanted-plugins';
 
 const fail = (note: string): Advance => ({ phase: 'failed', note });
+
+/** Every request to install needs the same permission, so it was the first that Jenkins refused. */
+function untouchedIfForbidden(error: unknown): Advance {
+  if (!(error instanceof JenkinsError && error.fromJenkins && error.status === 403)) throw error;
+  return { ...fail(`it gave ${error.message}`), progress: { touched: false } };
+}
 
 /** The phases of a step that put plugins on a controller. Each may be repeated, as a new leader will. */
 @Injectable()
@@ -24,12 +31,15 @@ export class Installer {
     if (!installed) return fail('its user lacks the Overall/Administer permission');
     const wanted = stillWanted(task.plugins, installed);
     if (!progress.before) return this.prepare(controller, wanted, installed);
-    if (!progress.asked) return this.send(controller, wanted);
+    if (!progress.asked) return this.send(controller, wanted).catch(untouchedIfForbidden);
 
-    // After a restart the ids begin again, and only what is loaded can tell.
-    const lastId = controller.session === progress.session ? progress.before.downloadId : Infinity;
+    const { before } = progress;
     const { downloads, needsRestart } = await client.plugins.downloads();
-    const own = downloads.filter(({ id }) => id > lastId);
+    const { session } = await client.controller.queue();
+    // A restart drops the downloads that were under way, and their ids begin again.
+    if (session !== progress.session)
+      return { progress: { session, asked: false, before: { ...before, downloadId: 0 } } };
+    const own = downloads.filter(({ id }) => id > before.downloadId);
     const busy = own.filter(({ state }) => state === 'busy');
     if (busy.length > 0) return { note: `it is fetching ${listed(busy.map(({ name }) => name))}` };
     const failed = own.find(({ state }) => state === 'failed');
@@ -68,9 +78,10 @@ export class Installer {
           `its update center offers ${offered ? `version ${offered.version}` : 'nothing'} for ${releaseText(plugin)}`,
         );
     }
+    const { session } = await this.fleet.client(controller).controller.queue();
     const downloadId = Math.max(0, ...(await calls.downloads()).downloads.map(({ id }) => id));
     return {
-      progress: { touched: true, session: controller.session, before: { plugins: Object.keys(installed), downloadId } },
+      progress: { touched: true, session, before: { plugins: Object.keys(installed), downloadId } },
     };
   }
 

@@ -68,18 +68,26 @@ export class Phases {
       return { phase: 'done' };
     }
     if (unavailable(controller)) return { note: unavailable(controller) };
+    // The last poll may be seconds old.
+    const calls = this.fleet.client(controller).controller;
+    const { running, offline } = await calls.observe();
+    if (offline) return { note: `it is offline: ${offline}` };
+    if (await calls.quietingDown()) return { note: 'it is in quiet-down' };
     // A restart would wait for these too, but break a Pipeline that can't resume.
-    const { running } = await this.fleet.client(controller).controller.observe();
     if (running.length > 0) return { note: `it waits for ${counted(running.length, 'execution')} of its own` };
     return { phase: kind === 'install' ? 'installing' : 'restarting' };
   }
 
   /** It is back when the monitor has taken it back under another session. */
   private async restart(controller: Controller, { progress }: Step): Promise<Advance> {
-    if (progress.session === undefined) return { progress: { session: controller.session } };
+    const calls = this.fleet.client(controller).controller;
+    if (progress.session === undefined) {
+      // A restart that the monitor has yet to see would be taken for ours.
+      const { session } = await calls.queue();
+      return session === controller.session ? { progress: { session } } : { note: 'it has yet to come back' };
+    }
     if (controller.state !== 'up') return { note: 'it has yet to come back' };
     if (controller.session !== progress.session) return { phase: 'verifying' };
-    const calls = this.fleet.client(controller).controller;
     // The session is read last, so a quiet-down that has ended with a restart isn't taken for one that was called off.
     if ((await calls.quietingDown()) || (await calls.queue()).session !== progress.session)
       return { note: 'Jenkins is about to restart' };
