@@ -137,6 +137,7 @@ describe('a controller with the hook', () => {
     clone.configure({ hook });
     await clone.boot();
     await says('still answers at another address');
+    expect((await api.read('/controllers')).items).toMatchObject([{ url: original.url }]);
     await original.crash();
     await says('registered as one');
     await api.controllerIs('one', { url: clone.url, state: 'up' });
