@@ -3,7 +3,7 @@ import type { Finding } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
 import { quoted } from '../alerts/words';
 import { Fleet } from './fleet';
-import { sizeText } from './fleet-settings';
+import { sizeText } from '../platform/size-text';
 
 /** A controller that has too little free space to be given builds. */
 @Injectable()

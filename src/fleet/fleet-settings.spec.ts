@@ -1,4 +1,5 @@
-import { fleetSettingsInput, shortfall, sizeText } from './fleet-settings';
+import { sizeText } from '../platform/size-text';
+import { fleetSettingsInput, shortfall } from './fleet-settings';
 
 const GB = 2 ** 30;
 const markOf = (cleanBelow: unknown) => fleetSettingsInput.safeParse({ cleanBelow }).data?.cleanBelow;

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { durationOr } from '../gateway/fields';
 import type { Space } from '../jenkins/script-calls';
+import { SIZE_UNITS as UNITS } from '../platform/size-text';
 
-const UNITS = ['B', 'KB', 'MB', 'GB', 'TB'];
 const MARK = 'must be a size such as "10GB", a share of the disk such as "15%", or 0 for none';
 
 /** Such as `10GB` or `15%`. A KB is 1,024 bytes. */
@@ -23,11 +23,6 @@ export function bytesOf(text: string, { total }: Pick<Space, 'total'>): number {
       ? (total * amount) / 100
       : amount * 1024 ** Math.max(0, UNITS.indexOf(text.replace(/[\d.]/g, ''))),
   );
-}
-
-export function sizeText(bytes: number): string {
-  const step = Math.min(UNITS.length - 1, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
-  return `${Number((bytes / 1024 ** step).toFixed(1))} ${UNITS[step]}`;
 }
 
 /** How much is missing for the disk to be at the mark. */

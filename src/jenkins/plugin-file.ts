@@ -27,5 +27,11 @@ export function readPluginFile(bytes: Buffer): PluginRelease {
   return { name, version, requiredCore: field('Jenkins-Version') };
 }
 
-/** Orders versions of Jenkins and of plugins by their numbers, so that 2.9 comes before 2.10. */
-export const compareVersions = new Intl.Collator('en', { numeric: true }).compare;
+const PREVIEW = /[-.](alpha|beta|rc|snapshot).*/i;
+const byNumbers = new Intl.Collator('en', { numeric: true }).compare;
+
+/** For Jenkins and for plugins: 2.9 comes before 2.10-rc1, and that before 2.10. */
+export const compareVersions = (a: string, b: string): number =>
+  byNumbers(a.replace(PREVIEW, ''), b.replace(PREVIEW, '')) ||
+  Number(PREVIEW.test(b)) - Number(PREVIEW.test(a)) ||
+  byNumbers(a, b);

@@ -2,19 +2,11 @@ import type { Controller } from '../fleet/controller.entity';
 import { compareVersions } from '../jenkins/plugin-file';
 import type { WantedPlugin } from './operation';
 
-const PREVIEW = /[-.](alpha|beta|rc|snapshot).*/i;
-
-/** `5.10-rc1` comes before `5.10`. */
-const isOlder = (has: string, version: string) =>
-  (compareVersions(has.replace(PREVIEW, ''), version.replace(PREVIEW, '')) ||
-    Number(PREVIEW.test(version)) - Number(PREVIEW.test(has)) ||
-    compareVersions(has, version)) < 0;
-
 /** An update center only upgrades. A file replaces any other version, which is the way back. */
 export const stillWanted = (wanted: WantedPlugin[], installed: Record<string, string>): WantedPlugin[] =>
   wanted.filter(({ name, version, file }) => {
     const has = Object.hasOwn(installed, name) ? installed[name] : undefined;
-    return has === undefined || (file ? has !== version : isOlder(has, version));
+    return has === undefined || (file ? has !== version : compareVersions(has, version) < 0);
   });
 
 export const releaseText = ({ name, version }: WantedPlugin): string => `${name} ${version}`;

@@ -1,7 +1,8 @@
 import type { Capabilities } from '../../fleet/capabilities';
 import type { ControllerDto } from '../../fleet/fleet.dto';
 import { type Columns, fieldsOf, tableOf } from '../terminal/table';
-import { counted, localTime, sizeText } from '../terminal/text';
+import { sizeText } from '../../platform/size-text';
+import { counted, localTime } from '../terminal/text';
 
 /** Someone who is no operator is not told the names of other tenants. */
 const tenantsOf = ({ tenants }: ControllerDto) => (tenants?.length === 0 ? 'others' : (tenants ?? 'all'));

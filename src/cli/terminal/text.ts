@@ -47,12 +47,5 @@ export function span(seconds: number | null): string | null {
   return named.join(' ') || '0s';
 }
 
-/** A KB is 1,024 bytes, as in the fleet's settings. */
-export function sizeText(bytes: number): string {
-  const units = ['B', 'KB', 'MB', 'GB', 'TB'];
-  const step = units.findLastIndex((_, index) => index === 0 || bytes >= 1024 ** index);
-  return `${Number((bytes / 1024 ** step).toFixed(1))} ${units[step]}`;
-}
-
 export const elapsed = (from: string | null, to: string | null): string | null =>
   from && span(((to ? Date.parse(to) : Date.now()) - Date.parse(from)) / 1000);

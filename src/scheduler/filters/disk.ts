@@ -1,4 +1,4 @@
-import { sizeText } from '../../fleet/fleet-settings';
+import { sizeText } from '../../platform/size-text';
 import type { Filter } from '../placement';
 
 export const disk: Filter = {
