@@ -23,7 +23,7 @@ const git = (url) => `<scm class="hudson.plugins.git.GitSCM">
   <branches><hudson.plugins.git.BranchSpec><name>main</name></hudson.plugins.git.BranchSpec></branches>
 </scm>`;
 
-const { seed, builds: count, jobs: jobCount } = readNumbers({ builds: 600, jobs: 30 });
+const { seed, builds: count, jobs: jobCount } = readNumbers({ builds: 1800, jobs: 30 });
 const random = choices(seed, 'affinity');
 const slots = CONTROLLERS * EXECUTORS;
 const jobs = Array.from({ length: jobCount }, (_, index) => ({

@@ -46,7 +46,7 @@ const { locks, noLocks } = await withRig({ controllers: CONTROLLERS, jobs }, asy
   // A job counts as long only once it has a history.
   const history = await rig.release([...long, ...short].map((job) => ({ job, ms: job.meanMs })));
   await rig.finish(history.accepted);
-  return { locks: await burst(rig, SCALED), noLocks: await burst(rig, { ...SCALED, longAfter: 'never' }) };
+  return { locks: await burst(rig, SCALED), noLocks: await burst(rig, { ...SCALED, lockShare: 0 }) };
 });
 
 const bound = lowerBound(builds, slots);
@@ -74,11 +74,12 @@ console.log(`A second stands for two minutes: longAfter is ${SCALED.longAfter} s
 printTable([
   ['', '', 'time', 'over bound', 'last start', 'with no gap'],
   measured('scheduler, with locks', locks),
-  measured('scheduler, longAfter: never', noLocks),
+  measured('scheduler, lockShare: 0', noLocks),
   computed('static split', (gap) => staticSplit(builds, slots, gap)),
   computed('first free controller', (gap) => firstFree(builds, slots, gap)),
   computed('the same, longest job first', (gap) => firstFree(longestFirst, slots, gap)),
 ]);
 console.log(`Computed rows pay the gap that the run without locks left per build: ${gapMs.toFixed(0)} ms.`);
 console.log('A static split needs no dispatcher, so its figure with no gap is the fair one.');
+judge(`without locks, at most ${TARGET.toFixed(2)} times the lower bound`, noLocks.ms / bound <= TARGET);
 judge(`with locks, at most ${TARGET.toFixed(2)} times the lower bound`, locks.ms / bound <= TARGET);

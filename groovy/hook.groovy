@@ -1,3 +1,5 @@
+jsched: true // Groovy takes a byte order mark for a part of the first word, which does no harm to this label.
+
 // The hook of Jenkins Scheduler. Save it as $JENKINS_HOME/init.groovy.d/jsched.groovy; it needs no plugin.
 // It registers this controller, says when builds start and end, and keeps the scheduler's builds from running twice.
 // Nothing in Jenkins waits for the scheduler, and a part that fails is logged and left out.
@@ -54,7 +56,11 @@ class Jsched {
     }
   }
 
-  static boolean isCopy(task) { task instanceof AbstractItem && task.description?.contains('[Managed by Jenkins Scheduler ') }
+  /** "Copy from" copies the stamp too, but not the name in it. */
+  static boolean isCopy(task) {
+    def stamp = task instanceof AbstractItem ? task.description =~ /\[Managed by Jenkins Scheduler [^\]]*? Its name: ([^\]]+)\]/ : null
+    stamp && stamp[-1][1].equalsIgnoreCase(task.fullName)
+  }
 
   static String parameter(Actionable it, String name) {
     it.actions.findResult { action -> action instanceof ParametersAction ? action.getParameter(name)?.value : null }
@@ -161,12 +167,13 @@ class JschedLink {
 
   Map post(String route, Map body) {
     def token = settings.JSCHED_ENROLMENT_TOKEN_FILE ? new File(settings.JSCHED_ENROLMENT_TOKEN_FILE).getText('UTF-8') : settings.JSCHED_ENROLMENT_TOKEN
+    token = token.find(/jst_[\w-]+/) ?: token.find(/[!-~]+/)
     HttpURLConnection call = new URL("${settings.JSCHED_URL.replaceAll('/+$', '')}/api/v1/hook/${route}").openConnection()
     call.instanceFollowRedirects = false
     call.connectTimeout = 3000
     call.readTimeout = route == 'enrol' ? 60000 : 3000
     call.doOutput = true
-    call.setRequestProperty('Authorization', "Bearer ${token.replace('\uFEFF', '').trim()}")
+    call.setRequestProperty('Authorization', "Bearer ${token}")
     call.setRequestProperty('Content-Type', 'application/json')
     call.outputStream.withWriter('UTF-8') { it << JsonOutput.toJson(body) }
     int status = call.responseCode

@@ -4,10 +4,10 @@ import jenkins.model.Jenkins
 
 jenkins = Jenkins.get()
 
-/** Null for a job that this scheduler did not put here. */
+/** Null for a job that this scheduler did not put here. "Copy from" copies the stamp too, but not the name in it. */
 Integer jobIdOf(item) {
-  def stamp = item instanceof Job && item instanceof TopLevelItem ? item.description =~ /\[Managed by Jenkins Scheduler (\w+), job (\d+), / : null
-  stamp && stamp[-1][1] == input.installationId ? stamp[-1][2] as Integer : null
+  def stamp = item instanceof Job && item instanceof TopLevelItem ? item.description =~ /\[Managed by Jenkins Scheduler (\w+), job (\d+), [^\]]*? Its name: ([^\]]+)\]/ : null
+  stamp && stamp[-1][1] == input.installationId && stamp[-1][3].equalsIgnoreCase(item.fullName) ? stamp[-1][2] as Integer : null
 }
 
 /** Null for a custom workspace, which others may share. A warm-up's counts until the job that it is for has a copy. */

@@ -22,7 +22,10 @@ boolean overlaps(File directory, String other) {
 }
 
 customs = jenkins.allItems(AbstractProject).findAll { it.customWorkspace && !(jobIdOf(it) && it.name.startsWith('jsched-warm-up-')) }
-  .collect { jenkins.rootPath.child(it.customWorkspace).remote }
+  .collectMany { job ->
+    def variables = System.getenv() + [JENKINS_HOME: jenkins.rootDir.path, JOB_NAME: job.fullName, JOB_BASE_NAME: job.name]
+    [jenkins.rootPath.child(Util.replaceMacro(job.customWorkspace, variables)), job.lastBuild?.workspace].findAll()*.remote
+  }
 
 /**
  * While these locks are held no build can start or be given a directory. Each is only renamed under them, so a build that

@@ -13,7 +13,8 @@ def classOf = { String name ->
   }
 }
 def (provider, type) = ['CredentialsProvider', 'common.IdCredentials'].collect(classOf)
-def idsIn = { ItemGroup group -> provider ? provider.lookupCredentialsInItemGroup(type, group, ACL.SYSTEM2, [])*.id.toSet() : [].toSet() }
+// Builds can't use those of the scope SYSTEM.
+def idsIn = { ItemGroup group -> provider ? provider.lookupCredentialsInItemGroup(type, group, ACL.SYSTEM2, []).findAll { it.scope?.name() != 'SYSTEM' }*.id.toSet() : [].toSet() }
 
 def credentials = ['': idsIn(jenkins)]
 def visit

@@ -15,7 +15,9 @@ UPDATE controllers SET stated = capabilities WHERE stated IS NULL;
 
 UPDATE controllers SET drain = '{"by":null,"reason":null,"deadline":null}' WHERE drained AND drain IS NULL;
 
-ALTER TABLE attempts ADD moving BOOLEAN NOT NULL DEFAULT FALSE;
+ALTER TABLE attempts
+  ADD moving BOOLEAN NOT NULL DEFAULT FALSE,
+  ADD cutShort BOOLEAN NOT NULL DEFAULT FALSE;
 
 CREATE TABLE IF NOT EXISTS fleet_settings (
   singleton TINYINT NOT NULL PRIMARY KEY,

@@ -112,7 +112,7 @@ export class Copies {
     const version = await versions.get(versionId);
     const recipe: CopyRecipe = {
       configXml: await versions.configXml(versionId),
-      stamp: { installationId: installation.id, jobId, versionId },
+      stamp: { installationId: installation.id, jobId, versionId, name: job },
       triggerToken: this.triggerToken(attempt),
       declare,
       disableResume: version.policy.onLoss === 'rerun',
@@ -140,7 +140,7 @@ export class Copies {
   private async read(client: JenkinsClient, { job }: Attempt): Promise<LiveJob | null> {
     const xml = await client.jobs.config(job);
     try {
-      return xml === null ? null : new LiveJob(xml);
+      return xml === null ? null : new LiveJob(xml, job);
     } catch {
       throw new JenkinsError('garbled', "an answer that is not a job's config.xml");
     }

@@ -139,6 +139,7 @@ export class Tracker {
       reason: takeBack ? TAKEN_BACK : waiting,
     });
     if (!takeBack && !attempt.stopReason && !attempt.moving) return;
+    await this.noteMove(attempt);
     await client.executions.cancelQueueItem(item.id);
     this.duty.monitor.lookSoon(controller.id);
   }
@@ -172,6 +173,7 @@ export class Tracker {
     const { policy, facts } = await versions.get(attempt.versionId);
     const ageMs = clock.msSince(attempt.sentAt ?? attempt.createdAt);
     if (attempt.stopReason || attempt.moving) {
+      await this.noteMove(attempt);
       this.stoppedEarly ??= facts.kind === 'pipeline' && ageMs < 5000;
       try {
         if (await this.stopper.press(client, ref, this.stoppedEarly)) monitor.lookSoon(controller.id, 100);
@@ -203,6 +205,10 @@ export class Tracker {
     const execution = await client.executions.get(ref);
     if (execution?.marker === attempt.marker)
       await this.note(attempt, { commitId: execution.commit, repository: execution.repository });
+  }
+
+  private async noteMove(attempt: Attempt): Promise<void> {
+    if (attempt.moving && !attempt.cutShort) await this.note(attempt, { cutShort: true });
   }
 
   private async note(attempt: Attempt, sighting: Sighting): Promise<void> {

@@ -6,7 +6,7 @@ it.each<[Ending, string, string]>([
   [{ kind: 'result', result: 'succeeded' }, 'succeeded', 'succeeded'],
   [{ kind: 'result', result: 'aborted' }, 'moved', 'queued'],
   [{ kind: 'result', result: 'failed' }, 'moved', 'queued'],
-  [{ kind: 'result', result: 'unstable' }, 'moved', 'queued'],
+  [{ kind: 'result', result: 'unstable' }, 'unstable', 'unstable'],
   [{ kind: 'cancelled', reason }, 'moved', 'queued'],
   [{ kind: 'lost', reason }, 'moved', 'queued'],
   [{ kind: 'withdrawn', reason }, 'withdrawn', 'queued'],

@@ -27,10 +27,12 @@ export interface Fate {
   reason: string | null;
 }
 
-/** A stop can show as a failure too, so of an attempt that is being moved only a success counts. */
+/** A stop can show as a failure too, so of an attempt that was stopped for a move only a run to its end counts. */
 export function whenMoving(ending: Ending, controller: string): Ending {
   const cutShort =
-    ending.kind === 'result' ? ending.result !== 'succeeded' : ['cancelled', 'lost'].includes(ending.kind);
+    ending.kind === 'result'
+      ? ['aborted', 'failed'].includes(ending.result)
+      : ['cancelled', 'lost'].includes(ending.kind);
   return cutShort ? { kind: 'moved', reason: `${controller} was drained, and the deadline passed` } : ending;
 }
 

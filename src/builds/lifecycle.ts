@@ -18,7 +18,10 @@ export type NewAttempt = Pick<Attempt, 'buildId' | 'controllerId' | 'controller'
 type AttemptRef = Pick<Attempt, 'id' | 'buildId'>;
 /** What has been found out about an attempt's execution. */
 export type Sighting = Partial<
-  Pick<Attempt, 'session' | 'queueId' | 'executionNumber' | 'outcome' | 'commitId' | 'repository' | 'reason'>
+  Pick<
+    Attempt,
+    'session' | 'queueId' | 'executionNumber' | 'outcome' | 'commitId' | 'repository' | 'reason' | 'cutShort'
+  >
 >;
 
 const ANNOUNCED: Partial<Record<BuildStatus, EventType>> = { running: 'build.started', queued: 'build.requeued' };
@@ -103,7 +106,7 @@ export class Lifecycle {
     // A result that is known outweighs the loss of the controller that gave it.
     const known: Ending =
       given.kind === 'lost' && attempt.outcome ? { kind: 'result', result: attempt.outcome } : given;
-    const ending = attempt.moving && !build.stopReason ? whenMoving(known, attempt.controller) : known;
+    const ending = attempt.cutShort && !build.stopReason ? whenMoving(known, attempt.controller) : known;
     // Whoever decided on the ending may have seen the attempt a step earlier.
     if (ending.kind !== 'refused' && (ending.kind === 'withdrawn') === Boolean(attempt.sentAt)) return false;
     if (ending.kind === 'refused' && attempt.status === 'running') return false;

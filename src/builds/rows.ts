@@ -72,8 +72,10 @@ export interface Attempt {
   workspace: number;
   /** The controller takes no other build while this is open. */
   locks: boolean;
-  /** It is being stopped, to run elsewhere. */
+  /** It is to be stopped, to run elsewhere. */
   moving: boolean;
+  /** It was still under way then, and is being stopped. Otherwise its result is its own. */
+  cutShort: boolean;
   marker: string;
   status: AttemptStatus;
   /** Why it ended as it did, or what it is waiting for. */

@@ -13,6 +13,7 @@ const PLUGINS_HIDDEN =
   "The user lacks the Overall/SystemRead permission, so the plugins can't be read. A job that needs a missing one is turned away only once it has been pushed.";
 const NO_CONSOLE =
   "The script console is closed to the user, as without the Overall/Administer permission. So credentials and tool installations aren't checked, and the disk isn't cleaned.";
+const NO_DISK = "The user lacks the Agent/Connect permission too, so the free space isn't watched.";
 
 interface Context {
   caller: Caller;
@@ -21,11 +22,12 @@ interface Context {
   tenants: Set<string>;
 }
 
-function warningsOf({ version, plugins, inventory, tenants }: Controller, context: Context): string[] {
+function warningsOf({ version, plugins, inventory, disk, tenants }: Controller, context: Context): string[] {
   const unknown = (context.caller.operator && tenants?.filter((name) => !context.tenants.has(name))) || [];
   return [
     ...(version && !plugins ? [PLUGINS_HIDDEN] : []),
     ...(version && !inventory ? [NO_CONSOLE] : []),
+    ...(version && !inventory && !disk ? [NO_DISK] : []),
     ...unknown.map((name) => `It is kept for the tenant "${name}", which doesn't exist.`),
   ];
 }

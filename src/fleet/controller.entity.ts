@@ -95,6 +95,8 @@ export class Controller {
   holds!: Hold[];
   /** Its free space is below the fleet's `stopBelow`. */
   diskFull!: boolean;
+  /** An operation has yet to drain it. */
+  due!: boolean;
 }
 
 export const serves = ({ tenants }: Controller, tenant: string): boolean => tenants?.includes(tenant) ?? true;

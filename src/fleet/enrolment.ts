@@ -40,8 +40,14 @@ export class Enrolment {
     if (!secret) throw noToken();
     const all = await this.fleet.read();
     const hookKey = key && sha256(key);
-    const twin = hookKey ? await this.twinOf(all, { url, session, hookKey }) : undefined;
-    const known = twin ?? all.find(({ nameKey }) => nameKey === jobNameKey(wanted));
+    const named = all.find(({ nameKey }) => nameKey === jobNameKey(wanted));
+    // An address may have passed to another machine, so it alone gives nobody a name that a hook has chosen.
+    const possible =
+      named?.hookKey === hookKey
+        ? all.filter((it) => it === named)
+        : all.filter((it) => it === named || !it.enrolled || it.hookKey === hookKey);
+    const twin = hookKey ? await this.twinOf(possible, { url, session, hookKey }) : undefined;
+    const known = twin ?? named;
     const name = known?.name ?? wanted;
     const hasKey = known?.hookKey === hookKey;
     if (known && !hasKey && !twin && known.url !== url) throw taken(name, 'at another address');
@@ -60,6 +66,9 @@ export class Enrolment {
     await this.registry.store(name, probed, (old?: Controller) => {
       if (old?.id !== known?.id || old?.revision !== known?.revision)
         throw new Problem(409, 'conflict', `The controller "${name}" was changed meanwhile. Try again.`);
+      // An approval was for the Jenkins that had the key.
+      if (old?.enrolled && old.hookKey && !hasKey && requireApproval)
+        return { access, reported, hookKey, approved: false };
       if (old) return { reported, hookKey, ...(old.enrolled && { access }) };
       return {
         access,

@@ -62,14 +62,19 @@ export class Fleet implements OnApplicationShutdown {
 
   /** Straight from the database, in the order of their names. */
   async read(): Promise<Controller[]> {
-    const [controllers, holds, { stopBelow }] = await Promise.all([
+    const [controllers, holds, { stopBelow }, due] = await Promise.all([
       this.database.manager.find(Controller, { order: { nameKey: 'ASC' } }),
       this.database.rows<Hold>('SELECT * FROM holds'),
       this.settings(),
+      this.database.rows<{ controllerId: number }>(
+        `SELECT s.controllerId FROM operations o STRAIGHT_JOIN operation_steps s ON s.operationId = o.id
+         WHERE o.status = 'running' AND o.kind <> 'clean' AND s.phase = 'waiting'`,
+      ),
     ]);
     const holdsOn = groupBy(holds, (hold) => hold.controllerId);
     for (const controller of controllers) {
       controller.holds = holdsOn.get(controller.id) ?? [];
+      controller.due = due.some(({ controllerId }) => controllerId === controller.id);
       controller.diskFull = shortfall(controller.disk, stopBelow) > 0;
     }
     return controllers;

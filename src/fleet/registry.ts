@@ -80,6 +80,7 @@ export class Registry {
       const given = {
         ...entry,
         ...(access && { ...access, secret: this.secrets.seal(access.secret) }),
+        ...(entry.approved === false && { drained: true }),
         stated,
         capabilities: laidOver(stated, reported),
       };

@@ -1,5 +1,6 @@
 import { withDeclarativeParameters } from './declarative-parameters';
 import { effectiveElements, isDisabled, NO_CONCURRENCY, PIPELINE_TRIGGERS } from './job-facts';
+import { jobNameKey } from './job-name';
 import { BUILT_IN_LABELS } from './label-expression';
 import { MARKER_PARAMETER } from './marker';
 import {
@@ -29,6 +30,8 @@ export interface Stamp {
   installationId: string;
   jobId: number;
   versionId: number;
+  /** Jenkins' "Copy from" copies the stamp too, so it counts only on a job of this name. */
+  name: string;
 }
 
 /** What a Jenkinsfile declared when it last ran. */
@@ -51,7 +54,7 @@ export interface CopyRecipe {
 }
 
 const STAMP =
-  /\n*\[Managed by Jenkins Scheduler (\w+), job (\d+), version id (\d+)\. Changes made here are overwritten\.\]/g;
+  /\n*\[Managed by Jenkins Scheduler (\w+), job (\d+), version id (\d+)\. Changes made here are overwritten\. Its name: ([^\]]+)\]/g;
 const OURS = 'Set by Jenkins Scheduler.';
 const TRACKER = 'org.jenkinsci.plugins.workflow.multibranch.JobPropertyTrackerAction';
 const DECLARATIVE_TRACKER =
@@ -67,10 +70,17 @@ export class LiveJob {
   readonly root: Element;
   readonly stamp: Stamp | null;
 
-  constructor(readonly xml: string) {
+  constructor(
+    readonly xml: string,
+    actualName: string,
+  ) {
     this.root = parseXml(xml);
-    const [, installationId, jobId, versionId] = [...textOf(this.root, 'description').matchAll(STAMP)].at(-1) ?? [];
-    this.stamp = installationId ? { installationId, jobId: Number(jobId), versionId: Number(versionId) } : null;
+    const [, installationId, jobId, versionId, name = ''] =
+      [...textOf(this.root, 'description').matchAll(STAMP)].at(-1) ?? [];
+    this.stamp =
+      installationId && jobNameKey(name) === jobNameKey(actualName)
+        ? { installationId, jobId: Number(jobId), versionId: Number(versionId), name }
+        : null;
   }
 
   get disabled(): boolean {
@@ -183,8 +193,8 @@ function preparePipeline(root: Element, recipe: CopyRecipe, live: LiveJob | unde
 export function makeCopy(recipe: CopyRecipe, live?: LiveJob): string {
   const root = withDeclarativeParameters(parseXml(recipe.configXml));
   const pipeline = root.tagName === 'flow-definition';
-  const { installationId, jobId, versionId } = recipe.stamp;
-  const stamp = `[Managed by Jenkins Scheduler ${installationId}, job ${jobId}, version id ${versionId}. Changes made here are overwritten.]`;
+  const { installationId, jobId, versionId, name } = recipe.stamp;
+  const stamp = `[Managed by Jenkins Scheduler ${installationId}, job ${jobId}, version id ${versionId}. Changes made here are overwritten. Its name: ${name}]`;
   ensure(root, 'description').textContent = `${textOf(root, 'description').replace(STAMP, '')}\n\n${stamp}`.trimStart();
   ensure(root, 'authToken').textContent = recipe.triggerToken;
   ensure(root, 'disabled').textContent = 'false';

@@ -26,12 +26,12 @@ describe('XML', () => {
         append(child(root, 'publishers', 'x.Y'), 'setting', text);
         const recipe = {
           configXml: writeXml(root),
-          stamp: { installationId: 'i', jobId: 1, versionId: 2 },
+          stamp: { installationId: 'i', jobId: 1, versionId: 2, name: 'app' },
           triggerToken: 't',
           declare: {},
           disableResume: true,
         };
-        const copy = new LiveJob(makeCopy(recipe));
+        const copy = new LiveJob(makeCopy(recipe), 'app');
         expect(writeXml(child(copy.root, 'publishers'))).toBe(writeXml(child(root, 'publishers')));
         expect([copy.stamp, copy.hasMarker]).toEqual([recipe.stamp, true]);
       }),

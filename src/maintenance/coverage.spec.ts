@@ -12,7 +12,10 @@ const controller = ({ labels = [], languages = [], tools = {}, ...rest }) => ({
 
 const job = ({ requires = {}, slots = 1, plugins = [], credentials = [] }) => ({
   job: { name: 'app', tenant: 'team' },
-  version: { policy: { slots, uses: { credentials, installations: [], ignore: [] } }, facts: { plugins } },
+  version: {
+    policy: { slots, uses: { credentials, installations: [], ignore: [] } },
+    facts: { plugins, parameters: [] },
+  },
   needs: needsOf(requires),
 });
 
@@ -66,3 +69,9 @@ it.each<[string, object, object[], object[], string | null]>([
 
 it("can't do without the last controller", () =>
   expect(gapWithout(controller({}), [], [])).toBe('is the only controller in service'));
+
+it('counts only what a returning controller brings back, where gaps are allowed', () => {
+  const [own, other] = [controller({ labels: ['docker', 'rack-a'] }), controller({})];
+  expect(gapWithout(own, [other], [], [])).toBeNull();
+  expect(gapWithout(own, [other], [], [controller({ labels: ['docker'] })])).toContain('the label docker');
+});

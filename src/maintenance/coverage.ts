@@ -38,16 +38,25 @@ const couldRun = (controller: Controller, subject: JobNeeds) =>
     (missing) => missing(controller, subject).length === 0,
   );
 
-/** What the fleet would lack with only `others`, in words that follow the controller's name. Null if nothing. */
-export function gapWithout(controller: Controller, others: Controller[], jobs: JobNeeds[]): string | null {
-  if (others.length === 0) return 'is the only controller in service';
-  const label = controller.capabilities.labels.find(
-    (it) => !others.some(({ capabilities }) => capabilities.labels.includes(it)),
+/**
+ * What the fleet would lack with only `others`, in words that follow the controller's name. Null if nothing. With
+ * `returning`, only what one of those will bring back counts.
+ */
+export function gapWithout(
+  controller: Controller,
+  others: Controller[],
+  jobs: JobNeeds[],
+  returning?: Controller[],
+): string | null {
+  const lacks = (has: (it: Controller) => boolean) => !others.some(has) && (returning?.some(has) ?? true);
+  if (lacks(() => true)) return 'is the only controller in service';
+  const label = controller.capabilities.labels.find((it) =>
+    lacks(({ capabilities }) => capabilities.labels.includes(it)),
   );
   if (label) return `is the only one in service with the label ${label}`;
-  const group = groupsOf(controller).find((need) => !others.some(({ capabilities }) => meets(capabilities, need)));
+  const group = groupsOf(controller).find((need) => lacks(({ capabilities }) => meets(capabilities, need)));
   if (group) return `is the only one in service with ${describeNeed(group)}`;
-  const stranded = jobs.find((it) => couldRun(controller, it) && !others.some((other) => couldRun(other, it)));
+  const stranded = jobs.find((it) => couldRun(controller, it) && lacks((other) => couldRun(other, it)));
   return stranded ? `is the only one in service that can run the job "${stranded.job.name}"` : null;
 }
 

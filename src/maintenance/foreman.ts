@@ -8,7 +8,7 @@ import { Clock } from '../platform/clock';
 import { Leadership } from '../platform/leadership';
 import type { Term } from '../platform/term';
 import { Coverage, gapWithout } from './coverage';
-import { type Advance, isBusy, isOver, type Operation, type Step } from './operation';
+import { type Advance, isBusy, isOver, type Operation, type Step, type Task } from './operation';
 import { Operations } from './operations';
 import { Phases, unavailable } from './phases';
 import { Steps } from './steps';
@@ -74,7 +74,8 @@ export class Foreman {
         const calledOff = operation.stopReason && step.phase === 'draining';
         const advance: Advance = calledOff
           ? { phase: 'cancelled' }
-          : await this.phases.advance(operation, step, report);
+          : (step.phase === 'draining' && (await this.secondThoughts(operation, step))) ||
+            (await this.phases.advance(operation, step, report));
         if (isNews(step, advance)) await report(advance);
         moved = Boolean(advance.phase ?? advance.progress);
       })
@@ -108,13 +109,38 @@ export class Foreman {
       return controller.state === 'down' ? { phase: 'skipped', note: unavailable(controller) } : { phase: 'cleaning' };
     if (controller.maintenance) return { note: `operation ${controller.maintenance.operationId} is at work on it` };
     if (kind !== 'remove' && unavailable(controller)) return { note: unavailable(controller) };
-    if (task.allowGaps || !inService(controller)) return { phase: 'draining' };
-    const gap = gapWithout(
-      controller,
-      fleet.filter((it) => it !== controller && inService(it)),
-      await this.coverage.recent(),
-    );
+    const gap = await this.gapOf(task, controller, fleet, inService);
     return gap ? { note: `it ${gap}` } : { phase: 'draining' };
+  }
+
+  /** A drain may last hours, in which the controller that was to stand in can fail. One missed poll only holds it up. */
+  private async secondThoughts({ task }: Operation, { controllerId }: Step): Promise<Advance | null> {
+    const fleet = await this.fleet.all();
+    const controller = fleet.find(({ id }) => id === controllerId);
+    const gap = controller && (await this.gapOf(task, controller, fleet, inService));
+    if (!gap) return null;
+    const lasting = await this.gapOf(task, controller, fleet, (it) =>
+      inService(it.state === 'suspect' ? { ...it, state: 'up' } : it),
+    );
+    return { note: `it ${gap}`, ...(lasting && { phase: 'waiting' }) };
+  }
+
+  /** `allowGaps` waives only those that no order of the steps could avoid. */
+  private async gapOf(
+    task: Task,
+    controller: Controller,
+    fleet: Controller[],
+    serves: typeof inService,
+  ): Promise<string | null> {
+    if (!inService({ ...controller, drained: !controller.approved || controller.drain !== null })) return null;
+    const others = fleet.filter((it) => it !== controller);
+    const returning = others.filter(({ maintenance, drain }) => maintenance && maintenance.kind !== 'remove' && !drain);
+    return gapWithout(
+      controller,
+      others.filter(serves),
+      await this.coverage.recent(),
+      task.allowGaps ? returning : undefined,
+    );
   }
 
   private async finish({ term, workedUntil }: Shift, { id, steps }: Operation): Promise<void> {

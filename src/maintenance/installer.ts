@@ -43,7 +43,13 @@ export class Installer {
     const busy = own.filter(({ state }) => state === 'busy');
     if (busy.length > 0) return { note: `it is fetching ${listed(busy.map(({ name }) => name))}` };
     const failed = own.find(({ state }) => state === 'failed');
-    if (failed) return fail(`${failed.name} could not be installed: ${failed.problem ?? 'Jenkins gives no reason'}`);
+    if (failed) {
+      const touched = needsRestart || own.some(({ state }) => state === 'done');
+      return {
+        ...fail(`${failed.name} could not be installed: ${failed.problem ?? 'Jenkins gives no reason'}`),
+        progress: { touched },
+      };
+    }
     const unloaded = stillWanted(wanted, (await client.controller.plugins()) ?? {}).length > 0;
     return { phase: needsRestart || unloaded || task.alwaysRestart ? 'restarting' : 'verifying' };
   }

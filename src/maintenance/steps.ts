@@ -52,7 +52,7 @@ export class Steps {
       });
     if (phase === 'failed' && kind !== 'clean')
       await this.operations.stop(tx, operationId, `it failed on ${name}: ${note}`);
-    const controller = isOver(phase) && (await tx.manager.findOneBy(Controller, { id }));
+    const controller = (isOver(phase) || phase === 'waiting') && (await tx.manager.findOneBy(Controller, { id }));
     if (!controller || controller.maintenance?.operationId !== operationId) return;
     const broken = phase === 'failed' && progress.touched && !controller.drain;
     const drain = { by: null, reason: `operation ${operationId} failed there`, deadline: null };

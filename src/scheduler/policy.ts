@@ -14,6 +14,7 @@ import type { Demand, Filter, Gate, Score, Seat } from './placement';
 import type { Scene } from './scene';
 import { idleness } from './scores/idleness';
 import { room } from './scores/room';
+import { staying } from './scores/staying';
 import { untroubled } from './scores/untroubled';
 import { unwanted } from './scores/unwanted';
 import { warm } from './scores/warm';
@@ -35,7 +36,7 @@ export const FILTERS: Filter[] = [
 ];
 
 /** Each decides among those that the ones before it left equal. */
-const SCORES: Score[] = [untroubled, room, warm, unwanted, idleness];
+const SCORES: Score[] = [untroubled, staying, room, warm, unwanted, idleness];
 
 /** What keeps the build from starting anywhere at all. */
 export function gateObjection(lane: Lane, scene: Scene): Waiting | null {

@@ -14,9 +14,11 @@ const known = new WeakMap<JobVersion, Uses>();
 /** What the config.xml names, and the job's policy adds or takes away. */
 export function usesOf(version: JobVersion): Uses {
   const { credentials, installations, ignore } = version.policy.uses;
-  const found = version.facts.uses;
+  const { uses: found, parameters } = version.facts;
+  // The name of a credentials parameter may stand for the id that it is given.
+  const isFixed = (id: string) => !ignore.includes(id) && !parameters.some(({ name }) => name === id);
   const uses = known.get(version) ?? {
-    credentials: [...new Set([...(found?.credentials ?? []).filter((id) => !ignore.includes(id)), ...credentials])],
+    credentials: [...new Set([...(found?.credentials ?? []).filter(isFixed), ...credentials])],
     installations: [
       ...(found?.installations ?? []).filter(({ name }) => !ignore.includes(name) && !installations.includes(name)),
       ...installations.map((name) => ({ kind: null, name })),

@@ -11,7 +11,7 @@ const LONGEST_MS = 3_600_000;
 
 /** One warm-up on one controller, from pushing its job to the end of its execution. */
 export class Fetch {
-  private readonly name: string;
+  readonly name: string;
   private readonly yielding = new AbortController();
 
   constructor(
@@ -41,8 +41,8 @@ export class Fetch {
     for (const [taken, xml] of [
       [this.job, ofJob],
       [name, own],
-    ]) {
-      const stamp = xml ? new LiveJob(xml).stamp : recipe.stamp;
+    ] as const) {
+      const stamp = xml ? new LiveJob(xml, taken).stamp : recipe.stamp;
       if (stamp?.installationId !== installationId || stamp.jobId !== jobId)
         return `the controller has another job named "${taken}", whose workspace is left alone`;
     }

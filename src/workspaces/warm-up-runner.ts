@@ -71,7 +71,7 @@ export class WarmUpRunner {
     if ('lacks' in made) return `the job ${made.lacks}`;
     return fetch.begin({
       configXml: made.xml,
-      stamp: { installationId: this.installation.id, jobId, versionId },
+      stamp: { installationId: this.installation.id, jobId, versionId, name: fetch.name },
       triggerToken: this.secrets.sign(`warm-up token of job ${jobId}`),
       declare: {},
       disableResume: false,

@@ -32,8 +32,9 @@ describe('the script console', () => {
     for (const name of ["构建 'free'", 'pipeline', 'pipeline', 'deleted']) await run({}, `${folder}/${name}`);
     await api.delete(`/jobs/${folder}%2Fdeleted`).expect(204);
     const on = (name: string, rest: string) => `/job/${folder}/job/${encodeURIComponent(name)}/${rest}`;
-    await byHand(jenkins, `/job/${folder}/createItem?name=foreign`, freestyle(WRITE));
-    await byHand(jenkins, on('foreign', 'build?delay=0sec'));
+    const copied = await readOn(jenkins, on("构建 'free'", 'config.xml'));
+    await byHand(jenkins, `/job/${folder}/createItem?name=foreign`, copied);
+    await byHand(jenkins, on('foreign', 'buildWithParameters?delay=0sec'));
     const files = [
       on("构建 'free'", 'ws/file'),
       on('pipeline', '2/execution/node/3/ws/file'),

@@ -1,3 +1,4 @@
+import { Builds } from '../../src/builds/builds';
 import { bodyOf } from '../support/api';
 import { byHand, readOn } from '../support/by-hand';
 import { AT_ONCE, FOR_LONG, freestyle, pipeline, sleeper } from '../support/job-xml';
@@ -55,6 +56,35 @@ describe('a drain', () => {
     expect(+new Date(b.executions[1].startedAt)).toBeGreaterThanOrEqual(+new Date(a.executions[0].finishedAt));
     await api.reaches(next, { status: 'queued', attempts: [] });
     await api.reaches(deploy, { status: 'running', attempts: [{ controller: 'a' }] });
+  });
+
+  it('leaves a build its own failure, though that is seen only after the deadline', async () => {
+    const api = await startScheduler();
+    const a = await api.addController('a');
+    await api.saveJob('app', pipeline("input id: 'Go', message: 'go?'; error 'broken'"));
+    const build = await api.running(await api.submit('app'));
+    const polls = gate(a, (url) => url.startsWith('/queue/'));
+    await polls.reached();
+    await until(() => byHand(a, '/job/app/1/input/Go/proceedEmpty').then(() => true));
+    await until(() => a.executions[0].result === 'FAILURE');
+    bodyOf(await api.post('/controllers/a/drain', { deadline: 0 }));
+    await until(async () => (await api.app.get(Builds).attemptsOf(build.id))[0].moving || null);
+    polls.open();
+    expect(await api.ended(build)).toMatchObject({ status: 'failed', attempts: [{ status: 'failed' }] });
+  });
+
+  it('is lifted by its operation when the controller that was to stand in fails', async () => {
+    const api = await startScheduler();
+    await api.addController('a');
+    await api.saveJob('app', sleeper());
+    await api.running(await api.submit('app', FOR_LONG));
+    pollEvery(100);
+    const b = await api.addController('b');
+    const operation = await begin(api, 'remove', { controllers: ['a'] });
+    await api.controllerIs('a', { drained: true });
+    await b.crash();
+    await operationIs(api, operation, { steps: [{ phase: 'waiting', note: has('the only controller in service') }] });
+    expect(await api.read('/controllers/a')).toMatchObject({ drained: false, operation: null });
   });
 
   it('moves a build more often than a lost one is rerun, under any leader', async () => {

@@ -143,6 +143,20 @@ describe('a controller with the hook', () => {
     await api.controllerIs('one', { url: clone.url, state: 'up' });
   });
 
+  it("inherits nothing with another controller's old address", async () => {
+    const api = await startScheduler();
+    const { jenkins: old } = await enrolled(api, 'payments');
+    await api.put('/fleet', { requireApproval: true }).expect(200);
+    const port = Number(new URL(old.url).port);
+    await old.close();
+    const { hook, says } = await hookFor(api, 'stranger');
+    const stranger = await startJenkins({ hook, port });
+    await says('registered as "payments"; change or remove');
+    await stranger.close();
+    expect((await enrolled(api, 'payments', { port })).greeting).toContain('approval');
+    expect(await api.read('/controllers/payments')).toMatchObject({ approved: false, drained: true });
+  });
+
   it('waits for approval, which neither a resume nor a restart gives', async () => {
     const api = await startScheduler();
     bodyOf(await api.put('/fleet', { requireApproval: true }));
@@ -243,9 +257,9 @@ describe.each([
     const jenkins = await startJenkins({ clock, hook: hooked ? { url, token: 'any' } : undefined });
     const timer =
       '<triggers><hudson.triggers.TimerTrigger><spec>* * * * *</spec></hudson.triggers.TimerTrigger></triggers>';
-    const stamp = '<description>[Managed by Jenkins Scheduler abc, job 1, version id 1.]</description>';
+    const stamp = '<description>[Managed by Jenkins Scheduler abc, job 1, version id 1. Its name: copy]</description>';
     await byHand(jenkins, '/createItem?name=copy', freestyle('true', stamp + timer));
-    await byHand(jenkins, '/createItem?name=own', freestyle('true', timer));
+    await byHand(jenkins, '/createItem?name=own', freestyle('true', stamp + timer));
     await clock.advance(61_000);
     expect(jenkins.executions.map(({ job }) => job)).toEqual(hooked ? ['own'] : ['copy', 'own']);
   });

@@ -126,7 +126,6 @@ describe('a rollout', () => {
   });
 
   it.each<[string, Partial<PluginRelease>, object, string]>([
-    ['a broken download', { fails: 'download' }, {}, 'Failed to download'],
     ['a plugin that does not load', { fails: 'load' }, {}, 'lint 2.0 did not load'],
     ['a plugin that stops another', { breaks: ['junit'] }, {}, 'junit no longer loads'],
     ["a Jenkins that can't restart", {}, { canRestart: false }, 'from outside'],
@@ -142,12 +141,13 @@ describe('a rollout', () => {
       { drained: true, drain: { reason: `operation ${rollout.id} failed there` }, operation: null },
       { drained: false },
     ]);
-    if (name === 'a broken download') await alertIs(api, 'operation.failed', { detail: has(words) });
+    if (name === 'a plugin that does not load') await alertIs(api, 'operation.failed', { detail: has(words) });
     expect(bodyOf(await api.post('/controllers/a/resume'))).toMatchObject({ drained: false });
   });
 
   it.each([
     ['an update center that has moved on', { updateCenter: { lint: { version: '2.1' } } }, 'offers version 2.1'],
+    ['a broken download', { updateCenter: { lint: { version: '2.0', fails: 'download' } } }, 'Failed to download'],
     ['a user who may not install', { deny: ['Overall/Administer'] }, 'Overall/Administer'],
   ])('stops at %s, and resumes the controller, which is unchanged', async (_, setup, words) => {
     const api = await startScheduler();

@@ -68,7 +68,7 @@ function laneOf(spec, index: number) {
         concurrency: group ? { limit } : null,
         ...policy,
       },
-      facts: { plugins, concurrent, uses: spec.found },
+      facts: { plugins, concurrent, uses: spec.found, parameters: spec.parameters ?? [] },
     },
     priority,
     group: group ? { key: group, name: group } : null,

@@ -31,8 +31,11 @@ export class Hook {
     return causes.some((cause) => cause.kind === 'remote' && cause.note?.startsWith('jsched-'));
   }
 
-  refusesTimerOf({ config }: Item): boolean {
-    return (textOf(config, 'description') ?? '').includes('[Managed by Jenkins Scheduler ');
+  refusesTimerOf({ config, fullName }: Item): boolean {
+    const stamp = /\[Managed by Jenkins Scheduler [^\]]*? Its name: ([^\]]+)\]/.exec(
+      textOf(config, 'description') ?? '',
+    );
+    return stamp?.[1]?.toLowerCase() === fullName.toLowerCase();
   }
 
   async enrol(pauseMs = PAUSE_MS.first, told?: string): Promise<void> {

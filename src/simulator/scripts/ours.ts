@@ -11,7 +11,7 @@ export interface Scope {
   keepMs: number | null;
 }
 
-const STAMP = /\[Managed by Jenkins Scheduler (\w+), job (\d+), /g;
+const STAMP = /\[Managed by Jenkins Scheduler (\w+), job (\d+), [^\]]*? Its name: ([^\]]+)\]/g;
 
 const descriptionOf = ({ config }: Item) => textOf(config, 'description') ?? '';
 
@@ -34,7 +34,9 @@ export class Ours {
   jobIdOf(item: Item | undefined): number | undefined {
     if (!item || item.kind.name === 'folder') return undefined;
     const stamp = [...descriptionOf(item).matchAll(STAMP)].at(-1);
-    return stamp?.[1] === this.scope.installationId ? Number(stamp[2]) : undefined;
+    return stamp?.[1] === this.scope.installationId && stamp[3]?.toLowerCase() === item.fullName.toLowerCase()
+      ? Number(stamp[2])
+      : undefined;
   }
 
   /** With `@2`, `@tmp` and their kin. */
