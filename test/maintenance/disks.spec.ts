@@ -91,7 +91,8 @@ describe('a clean-up', () => {
       custom: custom('elsewhere'),
       manual: freestyle(`${FILL}; sleep \${T:-0}`, parameters('T')),
     });
-    const foreign = '<description>[Managed by Jenkins Scheduler other, job 1, version id 1.]</description>';
+    const foreign =
+      '<description>[Managed by Jenkins Scheduler other, job 1, version id 1. Its name: foreign]</description>';
     const own = { 'app-2': freestyle(FILL), foreign: freestyle(FILL, foreign), guest: custom('shared/in') };
     for (const [name, xml] of Object.entries(own)) {
       await byHand(jenkins, `/createItem?name=${name}`, xml);
