@@ -121,7 +121,7 @@ export class ExecutionCalls {
     return (run?.artifacts ?? []).map(({ relativePath, fileName }) => ({ path: relativePath, name: fileName }));
   }
 
-  /** Whose execution it is and whether it has any artifact, in one small answer. */
+  /** Whose execution it is and whether it left artifacts, in one small answer. */
   async glance(ref: ExecutionRef): Promise<{ marker: string | null; hasArtifacts: boolean } | null> {
     const run = await this.http.find<{ actions?: Action[]; artifacts?: unknown[] }>(
       executionPath(ref),
