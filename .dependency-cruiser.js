@@ -19,6 +19,9 @@ const order = [
   'attempts',
   'intake',
   'maintenance',
+  'reports',
+  'metrics',
+  'dashboard',
   'simulator',
   'cli',
 ];
