@@ -26,6 +26,8 @@ export interface RouteInfo {
   id: string;
   access: Access | 'open';
   summary: string;
+  /** Sentences for the description, after who may call. */
+  note?: string;
   status?: number;
   /** The answer's DTO, or its media type. */
   answers?: Type | string;
@@ -43,7 +45,7 @@ export const ROUTE = 'jsched:route';
 
 /** Declares who may call a route, and describes it. The guard refuses a route without one. */
 export function Route(info: RouteInfo) {
-  const { id, access, summary, status = 200, answers } = info;
+  const { id, access, summary, note, status = 200, answers } = info;
   const content =
     typeof answers === 'string' ? { content: { [answers]: { schema: { type: 'string' } } } } : { type: answers };
   return applyDecorators(
@@ -52,7 +54,7 @@ export function Route(info: RouteInfo) {
     ApiOperation({
       operationId: id,
       summary,
-      description: access === 'open' ? 'Needs no token.' : `Needs ${ACCESS[access].who}.`,
+      description: `Needs ${access === 'open' ? 'no token' : ACCESS[access].who}.${note ? ` ${note}` : ''}`,
     }),
     ApiExtension('x-access', access),
     ApiResponse({ status, description: 'Done.', ...content }),

@@ -5,33 +5,27 @@ import { type Caller, DEFAULT_TENANT, Who } from '../gateway/caller';
 import { IdPageQuery, pageOf } from '../gateway/paging';
 import { Route } from '../gateway/route';
 import { Database } from '../platform/database';
-import { whereAll } from '../platform/sql';
+import { BacklogCensus, type LaneCount } from '../queue/census';
 import { BuildAnswers } from './build-answers';
 import { LanePage, QueueDto } from './intake.dto';
 
-/** An operator sees the whole queue; anyone else, the tenant's part. */
-function queuedFor({ operator, tenant }: Caller): [string, unknown[]] {
-  return whereAll({ 'status = ?': 'queued', 'tenant = ?': operator && tenant === DEFAULT_TENANT ? undefined : tenant });
-}
+const note = 'The counts of a large backlog may be a few seconds old.';
 
 @ApiTags('queue')
 @Controller('api/v1/queue')
 export class QueueApi {
   constructor(
     private readonly database: Database,
+    private readonly census: BacklogCensus,
     private readonly answers: BuildAnswers,
   ) {}
 
   @Get()
-  @Route({ id: 'queue.get', access: 'viewer', summary: 'Count the waiting builds', answers: QueueDto })
+  @Route({ id: 'queue.get', access: 'viewer', summary: 'Count the waiting builds', note, answers: QueueDto })
   async count(@Who() caller: Caller): Promise<QueueDto> {
-    const [where, values] = queuedFor(caller);
-    const [row] = await this.database.rows<{ builds: number; hot: number | null; lanes: number }>(
-      `SELECT COUNT(*) AS builds, SUM(hot) AS hot, COUNT(DISTINCT lane) AS lanes FROM builds WHERE ${where}`,
-      values,
-    );
-    const hot = Number(row?.hot ?? 0);
-    return { hot, spilled: Number(row?.builds) - hot, lanes: Number(row?.lanes) };
+    const lanes = await this.lanesFor(caller);
+    const sum = (place: 'hot' | 'spilled') => lanes.reduce((builds, lane) => builds + lane[place], 0);
+    return { hot: sum('hot'), spilled: sum('spilled'), lanes: lanes.length };
   }
 
   @Get('lanes')
@@ -39,23 +33,40 @@ export class QueueApi {
     id: 'queue.lanes',
     access: 'viewer',
     summary: 'List the lanes, oldest first, each with its head and why that waits',
+    note,
     answers: LanePage,
   })
   async lanes(@Who() caller: Caller, @Query() { limit, cursor = 0 }: IdPageQuery): Promise<LanePage> {
-    const [where, values] = queuedFor(caller);
-    const heads = await this.database.rows<StoredBuild & { builds: number }>(
-      `SELECT heads.*, lanes.builds
-       FROM (SELECT MIN(id) AS head, COUNT(*) AS builds FROM builds WHERE ${where} GROUP BY lane HAVING head > ? ORDER BY head LIMIT ?) lanes
-       JOIN (${SELECT_BUILDS}) heads ON heads.id = lanes.head ORDER BY heads.id`,
-      [...values, cursor, limit + 1],
-    );
-    const page = pageOf(
-      heads,
+    const { items, nextCursor } = pageOf(
+      (await this.lanesFor(caller)).filter(({ headId }) => headId > cursor),
       limit,
-      ({ id }) => id,
-      (head) => head,
+      ({ headId }) => headId,
+      (lane) => lane,
     );
-    const views = await this.answers.showAll(page.items);
-    return { ...page, items: views.map((head, index) => ({ builds: Number(page.items[index]?.builds), head })) };
+    const heads = await this.headsOf(items);
+    const shown = items.flatMap(({ key, hot, spilled }) => {
+      const head = heads.get(key);
+      return head ? [{ builds: hot + spilled, head }] : [];
+    });
+    const views = await this.answers.showAll(shown.map(({ head }) => head));
+    return { items: views.map((head, index) => ({ builds: Number(shown[index]?.builds), head })), nextCursor };
+  }
+
+  /** An operator sees the whole queue; anyone else, the tenant's part. */
+  private async lanesFor({ operator, tenant }: Caller): Promise<LaneCount[]> {
+    const lanes = await this.census.lanes();
+    return operator && tenant === DEFAULT_TENANT ? lanes : lanes.filter((lane) => lane.tenant === tenant);
+  }
+
+  /** By lane, as they are now: the head that was counted may have started since. */
+  private async headsOf(lanes: LaneCount[]): Promise<Map<string, StoredBuild>> {
+    if (lanes.length === 0) return new Map();
+    const rows = await this.database.rows<StoredBuild>(
+      `${SELECT_BUILDS}
+       JOIN (SELECT MIN(id) AS id FROM builds FORCE INDEX (lanes)
+             WHERE status = 'queued' AND lane IN (?) GROUP BY status, lane, hot) heads ON heads.id = b.id`,
+      [lanes.map(({ key }) => key)],
+    );
+    return new Map(rows.sort((a, b) => b.id - a.id).map((build) => [build.lane, build]));
   }
 }

@@ -3,13 +3,14 @@ import { BuildsModule } from '../builds/builds.module';
 import { JobsModule } from '../jobs/jobs.module';
 import { BacklogAlerts } from './backlog.alerts';
 import { Backlogs } from './backlogs';
+import { BacklogCensus } from './census';
 import { Lanes } from './lanes';
 import { QueueSweeper } from './queue-sweeper';
 import { Rulebook } from './rulebook';
 
 @Module({
   imports: [BuildsModule, JobsModule],
-  providers: [BacklogAlerts, Backlogs, Lanes, QueueSweeper, Rulebook],
-  exports: [Backlogs, Lanes, Rulebook],
+  providers: [BacklogAlerts, BacklogCensus, Backlogs, Lanes, QueueSweeper, Rulebook],
+  exports: [BacklogCensus, Backlogs, Lanes, Rulebook],
 })
 export class QueueModule {}
