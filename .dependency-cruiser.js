@@ -20,6 +20,7 @@ const order = [
   'intake',
   'maintenance',
   'reports',
+  'retention',
   'metrics',
   'dashboard',
   'simulator',

@@ -8,6 +8,7 @@ import { isFinal } from '../builds/status';
 import { type Caller, Who } from '../gateway/caller';
 import { dtoOf } from '../gateway/dto';
 import { IdPath, wholeNumber } from '../gateway/fields';
+import { Problem } from '../gateway/problem';
 import { Route } from '../gateway/route';
 import { LogReader } from './log-reader';
 
@@ -37,7 +38,9 @@ export class ArchiveApi {
     @Res() reply: FastifyReply,
   ) {
     // The status first: a log is complete before its build ends.
-    const { status } = await this.builds.find(id, tenant);
+    const { status, logRemoved } = await this.builds.find(id, tenant);
+    if (logRemoved)
+      throw new Problem(410, 'log_removed', `The log of build ${id} was deleted for its age (JSCHED_KEEP_LOGS_DAYS).`);
     const size = await this.logs.size(id);
     const stop = await this.logs.boundary(id, start + limit, size);
     await reply

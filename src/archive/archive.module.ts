@@ -17,6 +17,6 @@ import { LogWriter } from './log-writer';
   imports: [BuildsModule, FleetModule],
   controllers: [ArchiveApi, ArtifactsApi],
   providers: [Artifacts, ArtifactStore, Copier, CopyAlerts, CopyLedger, CopyRequests, Executions, LogReader, LogWriter],
-  exports: [CopyRequests, Executions, LogReader, LogWriter],
+  exports: [ArtifactStore, CopyRequests, Executions, LogReader, LogWriter],
 })
 export class ArchiveModule {}

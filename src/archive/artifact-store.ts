@@ -92,6 +92,10 @@ export class ArtifactStore implements OnModuleInit, OnApplicationShutdown {
     return this.use((store) => store.tidy(this.folderOf(owner)));
   }
 
+  remove(owner: Owner, paths: string[]): Promise<void> {
+    return this.use((store) => store.remove(this.folderOf(owner), paths.map(storedName)));
+  }
+
   private folderOf({ buildId, number }: Owner): string {
     return `${this.installation.id}/${Math.floor(buildId / 1000)}/${buildId}-${number}`;
   }

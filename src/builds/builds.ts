@@ -12,7 +12,7 @@ import type { Attempt, BuildRow, OpenAttempt } from './rows';
 
 export type NewBuild = Omit<
   BuildRow,
-  'id' | 'status' | 'attempt' | 'sequence' | 'reason' | 'stopReason' | 'startedAt' | 'finishedAt'
+  'id' | 'status' | 'attempt' | 'sequence' | 'reason' | 'stopReason' | 'startedAt' | 'finishedAt' | 'logRemoved'
 >;
 
 /** `key=value` for each value in the metadata. A list gives one for each of its items. */
@@ -21,6 +21,10 @@ export function metadataEntries(value: unknown, key = ''): string[] {
   if (!value || typeof value !== 'object') return [`${key}=${String(value)}`];
   return Object.entries(value).flatMap(([name, inner]) => metadataEntries(inner, key ? `${key}.${name}` : name));
 }
+
+/** A build's rows in `build_tags`. */
+export const tagsOf = ({ tenant, metadata }: Pick<BuildRow, 'tenant' | 'metadata'>): string[] =>
+  [...new Set(metadataEntries(JSON.parse(metadata)))].map((entry) => digest(tenant, entry));
 
 /** Stores new builds, and finds builds and attempts. `Lifecycle` changes them. */
 @Injectable()
@@ -40,9 +44,7 @@ export class Builds {
       tx,
       builds.map(({ requestKey }) => requestKey),
     );
-    const tags = stored.flatMap(({ id, tenant, metadata }) =>
-      [...new Set(metadataEntries(JSON.parse(metadata)))].map((entry) => ({ tag: digest(tenant, entry), buildId: id })),
-    );
+    const tags = stored.flatMap((build) => tagsOf(build).map((tag) => ({ tag, buildId: build.id })));
     await tx.insert('build_tags', tags);
     return stored;
   }

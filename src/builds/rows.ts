@@ -47,6 +47,8 @@ export interface BuildRow extends BuildState {
   requestDigest: string | null;
   rebuildOf: number | null;
   finishedAt: Date | null;
+  /** Retention has deleted its log. */
+  logRemoved: boolean;
 }
 
 /** A row of `attempts`. */

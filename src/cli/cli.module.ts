@@ -16,6 +16,7 @@ import { OperationsCommand } from './commands/operations.command';
 import { Pauser } from './commands/pauser';
 import { PluginsCommand } from './commands/plugins.command';
 import { QueueCommand } from './commands/queue.command';
+import { ReportCommand } from './commands/report.command';
 import { Saver } from './commands/saver';
 import { SchedulingCommand } from './commands/scheduling.command';
 import { Selector } from './commands/selector';
@@ -50,6 +51,7 @@ const COMMANDS = [
   TenantsCommand,
   TokensCommand,
   WebhooksCommand,
+  ReportCommand,
   AlertsCommand,
   AuditCommand,
   WhoamiCommand,

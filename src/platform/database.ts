@@ -75,13 +75,16 @@ export class Database extends Sql {
     this.cutConnections();
   }
 
-  /** Runs `work` at READ COMMITTED, and again after a deadlock. */
-  async transaction<T>(work: (tx: Transaction) => Promise<T>, options: { priority?: boolean } = {}): Promise<T> {
+  /** Runs `work` at READ COMMITTED, and again after a deadlock. With `snapshot`, all its reads see one moment. */
+  async transaction<T>(
+    work: (tx: Transaction) => Promise<T>,
+    options: { priority?: boolean; snapshot?: boolean } = {},
+  ): Promise<T> {
     for (let tries = 1; ; tries++) {
       if (this.awaySince) throw new DatabaseAway();
       const runner = (options.priority ? this.side : this.main).createQueryRunner();
       try {
-        return await this.runOnce(runner, work);
+        return await this.runOnce(runner, work, options.snapshot);
       } catch (error) {
         if (!isDeadlock(error) || tries === DEADLOCK_TRIES) throw error;
       } finally {
@@ -91,7 +94,7 @@ export class Database extends Sql {
     }
   }
 
-  private async runOnce<T>(runner: QueryRunner, work: (tx: Transaction) => Promise<T>): Promise<T> {
+  private async runOnce<T>(runner: QueryRunner, work: (tx: Transaction) => Promise<T>, snapshot = false): Promise<T> {
     const connection = (await runner.connect()) as object;
     if (!this.prepared.has(connection)) {
       await runner.query('SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED');
@@ -100,7 +103,7 @@ export class Database extends Sql {
     }
     // MySQL has no limit for transactions alone.
     if (!this.isMariaDb) await runner.query(`SET SESSION wait_timeout = ${IDLE_TRANSACTION_S}`);
-    await runner.startTransaction();
+    await runner.startTransaction(snapshot ? 'REPEATABLE READ' : undefined);
     const tx = new Transaction(runner.manager);
     let result: T;
     try {

@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { type DataSource, MigrationExecutor, type MigrationInterface } from 'typeorm';
 import type { Log } from './log';
 import { StartError } from './settings';
-import { isColumnThere } from './sql';
+import { isColumnOrKeyThere } from './sql';
 
 const FOLDER = join(__dirname, '../../migrations');
 const LOCK = "CONCAT('jsched-migrate-', CRC32(DATABASE()))";
 
-/** DDL is not rolled back, so every statement in a file must be safe to run again, or be an ALTER that adds a column. */
+/** DDL is not rolled back, so every statement in a file must be safe to run again, or be an ALTER that adds a column or a key. */
 async function load(file: string): Promise<MigrationInterface> {
   const statements = (await readFile(join(FOLDER, file), 'utf8')).split(/;\s*$/m).filter((text) => text.trim());
   return {
@@ -18,7 +18,7 @@ async function load(file: string): Promise<MigrationInterface> {
       for (const statement of statements) {
         // MySQL has no ADD COLUMN IF NOT EXISTS. An ALTER is done whole or not at all.
         await runner.query(statement).catch((error: unknown) => {
-          if (!isColumnThere(error)) throw error;
+          if (!isColumnOrKeyThere(error)) throw error;
         });
       }
     },

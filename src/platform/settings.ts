@@ -10,6 +10,10 @@ const whole = (least: number, most: number, fallback: number) => {
   return z.coerce.number({ error }).int({ error }).min(least, { error }).max(most, { error }).default(fallback);
 };
 
+/** Not 0, which some would mean as "for ever" and others as "not at all". */
+const DAYS = 'must be a whole number of days from 1 to 10000, or be left out to keep them for ever';
+const days = z.coerce.number(DAYS).int(DAYS).min(1, DAYS).max(10_000, DAYS).optional();
+
 const parsedBy = <T>(parse: (text: string) => T, form: string) =>
   z.string({ error: `is not set; ${form}` }).transform((text, context) => {
     try {
@@ -68,6 +72,10 @@ const schema = z.object({
   JSCHED_RESTART_TIMEOUT_MS: whole(1000, 86_400_000, 900_000),
   JSCHED_WEBHOOK_RETRY_MS: whole(1, 600_000, 1000),
   JSCHED_LOG_LIMIT_BYTES: whole(1024 * 1024, 1024 ** 3, 64 * 1024 * 1024),
+  JSCHED_KEEP_BUILDS_DAYS: days,
+  JSCHED_KEEP_LOGS_DAYS: days,
+  JSCHED_KEEP_DELIVERIES_DAYS: days,
+  JSCHED_KEEP_AUDIT_DAYS: days,
   JSCHED_ARTIFACT_DIR: z.string().optional(),
   JSCHED_ARTIFACT_S3_ENDPOINT: parsedBy(
     endpointIn,
@@ -135,7 +143,11 @@ function checkArtifactStore(environment: Environment): void {
 export class Settings {
   readonly env: z.output<typeof schema>;
 
-  constructor(readonly environment: Environment) {
+  constructor(
+    readonly environment: Environment,
+    /** The controllers and the history are simulated. */
+    readonly demo = false,
+  ) {
     this.env = parseSettings(schema, environment);
     checkArtifactStore(environment);
   }

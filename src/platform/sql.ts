@@ -73,7 +73,7 @@ const driverError = (error: unknown): DriverError =>
   (error instanceof QueryFailedError ? (error.driverError as DriverError) : (error as DriverError | null)) ?? {};
 
 export const isDuplicate = (error: unknown): boolean => driverError(error).errno === 1062;
-export const isColumnThere = (error: unknown): boolean => driverError(error).errno === 1060;
+export const isColumnOrKeyThere = (error: unknown): boolean => [1060, 1061].includes(driverError(error).errno ?? 0);
 export const isReferenced = (error: unknown): boolean => driverError(error).errno === 1451;
 export const isDeadlock = (error: unknown): boolean => driverError(error).errno === 1213;
 

@@ -58,5 +58,6 @@ export class CallerDto extends dtoOf(
     role: z.enum(ROLES),
     operator: z.boolean(),
     tokenId: z.number().nullable(),
+    demo: z.boolean().describe('This is `jsched demo`, whose controllers and history are simulated.'),
   }),
 ) {}

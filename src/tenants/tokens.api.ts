@@ -4,18 +4,22 @@ import { type Caller, Who } from '../gateway/caller';
 import { IdPath } from '../gateway/fields';
 import { IdPageQuery } from '../gateway/paging';
 import { Route } from '../gateway/route';
+import { Settings } from '../platform/settings';
 import { CallerDto, ExpiryBody, NewTokenDto, TokenBody, TokenDto, TokenPage } from './tenants.dto';
 import { Tokens } from './tokens';
 
 @ApiTags('tokens')
 @Controller('api/v1')
 export class TokensApi {
-  constructor(private readonly tokens: Tokens) {}
+  constructor(
+    private readonly tokens: Tokens,
+    private readonly settings: Settings,
+  ) {}
 
   @Get('me')
   @Route({ id: 'caller.get', access: 'token', summary: 'Who this token is', answers: CallerDto })
   me(@Who() caller: Caller): CallerDto {
-    return caller;
+    return { ...caller, demo: this.settings.demo };
   }
 
   @Get('tokens')

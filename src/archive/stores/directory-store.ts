@@ -55,6 +55,11 @@ export class DirectoryStore implements Store {
       if (name.startsWith(PARTIAL)) await rm(join(this.root, folder, name), { force: true });
   }
 
+  async remove(folder: string): Promise<void> {
+    await access(this.root);
+    await rm(join(this.root, folder), { recursive: true, force: true });
+  }
+
   private async unlessMissing<T>(reading: Promise<T>): Promise<T | null> {
     try {
       return await reading;

@@ -78,6 +78,11 @@ export class S3Store implements Store {
     for (const { Key, UploadId } of Uploads) await this.client.abortMultipartUpload({ Bucket, Key, UploadId });
   }
 
+  async remove(folder: string, names: string[]): Promise<void> {
+    // One by one: deleting many at once needs a checksum on which stores disagree.
+    for (const name of names) await this.client.deleteObject(this.at(`${folder}/${name}`));
+  }
+
   close(): void {
     this.client.destroy();
   }

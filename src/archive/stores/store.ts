@@ -14,5 +14,7 @@ export interface Store {
   size(key: string): Promise<number | null>;
   /** Removes what writes that were cut off have left in a folder. */
   tidy(folder: string): Promise<void>;
+  /** Removes a folder, whose files have these names. One that isn't there is no failure. */
+  remove(folder: string, names: string[]): Promise<void>;
   close?(): void;
 }

@@ -1,0 +1,32 @@
+import { stringify } from 'csv-stringify/sync';
+import { PERIODS } from './periods';
+import { FIGURES, type Report, type ReportName } from './reports.dto';
+
+const FORMULA = /^[\s']*[=+\-@＝＋－＠]/u;
+const MONTH = '(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*';
+/** Such as 007, 1.20, 1e5, (5), 3-4, mar-1 and true. */
+const VALUE = new RegExp(`^(?:(?=.*\\d)(?:[\\d\\s.,:/()%$¥€e年月日-]|${MONTH}|[ap]m)+|true|false|#.*)$`, 'i');
+
+/** An apostrophe keeps a spreadsheet from running a name, or from reading it as a number or a date. */
+export const asText = (text: string): string => (FORMULA.test(text) || VALUE.test(text) ? `'${text}` : text);
+
+const NAMES = new Set<unknown>(['tenant', 'job', 'controller', 'requirement']);
+
+export function csvOf(name: ReportName, { groupBy, items }: Report): string {
+  const places = groupBy.map((dimension) => (PERIODS.some((period) => period === dimension) ? 'period' : dimension));
+  // Spreadsheets know no zones, and read this as a date.
+  const periodText = (iso: string) =>
+    groupBy.includes('hour') ? iso.slice(0, 16).replace('T', ' ') : iso.slice(0, 10);
+  return stringify(items, {
+    columns: [...places, ...Object.keys(FIGURES[name].shape)],
+    header: true,
+    bom: true,
+    record_delimiter: 'windows',
+    // Some spreadsheets split at these too.
+    quoted_match: /[;\t\n\r]/,
+    cast: {
+      boolean: String,
+      string: (text, { column, header }) => (header ? text : (NAMES.has(column) ? asText : periodText)(text)),
+    },
+  });
+}

@@ -1,0 +1,61 @@
+import type { BuildFact } from '../facts';
+import { durationFigures, ratioOf, waitFigures } from '../figures';
+import { Outcomes, tabulate } from '../outcomes';
+import type { Question } from '../question';
+import type { Figures, Findings } from '../reports.dto';
+import type { Table } from '../table';
+
+type Finder<Name extends 'builds' | 'times' | 'slowest' | 'failing'> = (
+  question: Question<BuildFact>,
+) => Promise<Findings<Figures<Name>>>;
+
+function findingsOf<Row>(table: Table<Outcomes>, figuresOf: (cell: Outcomes) => Row): Findings<Row> {
+  const rows = table.rows();
+  return {
+    total: figuresOf(Outcomes.of(rows)),
+    items: rows.map(({ place, cell }) => ({ ...place, ...figuresOf(cell) })),
+  };
+}
+
+export const builds: Finder<'builds'> = async (question) =>
+  findingsOf(await tabulate(question), (cell) => ({
+    builds: cell.builds,
+    succeeded: cell.count('succeeded'),
+    unstable: cell.count('unstable'),
+    failed: cell.count('failed'),
+    aborted: cell.count('aborted'),
+    lost: cell.count('lost'),
+    expired: cell.count('expired'),
+    error: cell.count('error'),
+    successRate: ratioOf(cell.count('succeeded'), cell.judged),
+  }));
+
+export const times: Finder<'times'> = async (question) =>
+  findingsOf(await tabulate(question, { durations: true, waits: true }), (cell) => ({
+    builds: cell.builds,
+    ...durationFigures(cell.durations),
+    ...waitFigures(cell.waits),
+    approximate: cell.waits.approximate,
+  }));
+
+export const slowest: Finder<'slowest'> = async (question) => {
+  const { total, items } = findingsOf(await tabulate(question, { durations: true }), ({ durations }) => ({
+    builds: durations.count,
+    ...durationFigures(durations),
+    approximate: durations.approximate,
+  }));
+  const timed = items.filter((row) => row.builds > 0);
+  return { total, items: timed.sort((a, b) => Number(b.durationMedianSeconds) - Number(a.durationMedianSeconds)) };
+};
+
+export const failing: Finder<'failing'> = async (question) => {
+  const { total, items } = findingsOf(await tabulate(question), (cell) => {
+    const failures = cell.judged - cell.count('succeeded');
+    return { builds: cell.builds, failures, failureRate: ratioOf(failures, cell.judged) };
+  });
+  const failed = items.filter(({ failures }) => failures > 0);
+  return {
+    total,
+    items: failed.sort((a, b) => b.failures - a.failures || Number(b.failureRate) - Number(a.failureRate)),
+  };
+};

@@ -1,0 +1,128 @@
+import { setImmediate as breathe } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { Clock } from '../platform/clock';
+import { Database } from '../platform/database';
+import { groupBy } from '../platform/group-by';
+import type { Transaction } from '../platform/sql';
+import type { Term } from '../platform/term';
+import { DAY_MS, type Fact, pack, type Series } from './facts';
+import { Names } from './names';
+import type { Window } from './periods';
+import type { Source } from './sources';
+
+/** A block takes no more facts once it has this many, as each addition writes all of it again. */
+const FULL = 2000;
+const BATCH = 500;
+const MOST_UNCOUNTED = 10_000;
+const BLOCKS_AT_ONCE = 16;
+
+interface Block {
+  id: number;
+  day: number;
+  count: number;
+}
+
+/** The facts of one moment, each once. They can be gone through any number of times. */
+export interface Facts<Kind extends Fact> {
+  complete: boolean;
+  /** May give some from outside the window too. */
+  each(take: (fact: Kind) => void): Promise<void>;
+}
+
+const dayOf = (time: number) => Math.floor(time / DAY_MS);
+
+/** A few bytes for every build and attempt there ever was, packed so that a report can read a million of them. */
+@Injectable()
+export class Ledger {
+  constructor(
+    private readonly database: Database,
+    private readonly names: Names,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Counts a batch of rows. Returns whether more may be left. */
+  async count<Kind extends Fact, Row>(term: Term, source: Source<Kind, Row>): Promise<boolean> {
+    const { series } = source;
+    const rows = await this.database.rows<Row & { id: number }>(source.uncounted, [BATCH]);
+    if (rows.length === 0) return false;
+    const facts = await this.factsOf(source, rows);
+    await term.transaction(async (tx) => {
+      const table = `${series.name} FORCE INDEX (PRIMARY)`;
+      const ids = rows.map(({ id }) => id);
+      const still = await tx.rows(`SELECT id FROM ${table} WHERE id IN (?) AND counted = FALSE FOR UPDATE`, [ids]);
+      // An earlier batch, whose commit got no answer, has landed since these were read.
+      if (still.length < ids.length) return;
+      await tx.execute(`UPDATE ${table} SET counted = TRUE WHERE id IN (?)`, [ids]);
+      for (const [day, ofDay] of groupBy(facts, ({ endedAt }) => dayOf(endedAt))) await append(tx, series, day, ofDay);
+    });
+    return rows.length === BATCH;
+  }
+
+  async read<Kind extends Fact, Row>(source: Source<Kind, Row>, { since, until }: Window): Promise<Facts<Kind>> {
+    const { series } = source;
+    const now = this.clock.now();
+    // Blocks only grow, so their counts stand for what they held at the moment at which the rows were read.
+    const [blocks, rows] = await this.database.transaction(
+      async (tx) =>
+        [
+          await tx.rows<Block>(
+            'SELECT id, day, count FROM report_blocks FORCE INDEX (by_day) WHERE series = ? AND day >= ? AND earliest < ?',
+            [series.name, dayOf(since), new Date(until)],
+          ),
+          await tx.rows<Row>(source.uncounted, [MOST_UNCOUNTED]),
+        ] as const,
+      { snapshot: true },
+    );
+    const recent = await this.factsOf(source, rows, now);
+    return {
+      complete: rows.length < MOST_UNCOUNTED,
+      each: async (take) => {
+        await this.scan(series, blocks, take);
+        for (const fact of recent) take(fact);
+      },
+    };
+  }
+
+  private async factsOf<Kind extends Fact, Row>(source: Source<Kind, Row>, rows: Row[], now = this.clock.now()) {
+    const facts: Kind[] = [];
+    for (const row of rows) facts.push(await source.factOf(row, this.names, now));
+    return facts;
+  }
+
+  /** Lets other work in after each block, and has the next blocks read meanwhile. */
+  private async scan<Kind extends Fact>(series: Series<Kind>, blocks: Block[], take: (fact: Kind) => void) {
+    let loading = this.load(blocks.slice(0, BLOCKS_AT_ONCE));
+    for (let next = BLOCKS_AT_ONCE; next < blocks.length + BLOCKS_AT_ONCE; next += BLOCKS_AT_ONCE) {
+      const loaded = await loading;
+      loading = this.load(blocks.slice(next, next + BLOCKS_AT_ONCE));
+      // Its failure is met at the next await, unless `take` throws first.
+      loading.catch(() => undefined);
+      for (const { day, count, facts } of loaded) {
+        const view = new DataView(facts.buffer, facts.byteOffset, facts.length);
+        for (let index = 0; index < count; index++) take(series.read(view, index * series.bytes, day * DAY_MS));
+        await breathe();
+      }
+    }
+  }
+
+  private async load(blocks: Block[]): Promise<(Block & { facts: Buffer })[]> {
+    if (blocks.length === 0) return [];
+    const rows = await this.database.rows<{ id: number; facts: Buffer }>(
+      'SELECT id, facts FROM report_blocks WHERE id IN (?)',
+      [blocks.map(({ id }) => id)],
+    );
+    return blocks.map((block) => ({ ...block, facts: rows.find(({ id }) => id === block.id)?.facts as Buffer }));
+  }
+}
+
+async function append<Kind extends Fact>(tx: Transaction, series: Series<Kind>, day: number, facts: Kind[]) {
+  const earliest = new Date(Math.min(...facts.map((fact) => series.beganAt(fact))));
+  const bytes = pack(series, facts);
+  const added = await tx.execute(
+    `UPDATE report_blocks SET facts = CONCAT(facts, ?), count = count + ?, earliest = LEAST(earliest, CAST(? AS DATETIME(3)))
+     WHERE series = ? AND day = ? AND count < ${FULL} LIMIT 1`,
+    [bytes, facts.length, earliest, series.name, day],
+  );
+  if (!added)
+    await tx.insert('report_blocks', [{ series: series.name, day, earliest, count: facts.length, facts: bytes }]);
+}

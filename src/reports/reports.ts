@@ -1,0 +1,105 @@
+import { Injectable } from '@nestjs/common';
+import { Fleet } from '../fleet/fleet';
+import type { Caller } from '../gateway/caller';
+import { Clock } from '../platform/clock';
+import { Turns } from '../platform/turns';
+import { BacklogCensus } from '../queue/census';
+import { Capacity } from './capacity';
+import type { Fact } from './facts';
+import { builds, failing, slowest, times } from './kinds/builds';
+import { reliability, utilisation } from './kinds/controllers';
+import { requirements, type Waiting } from './kinds/requirements';
+import { slowing } from './kinds/slowing';
+import { Ledger } from './ledger';
+import { Names } from './names';
+import { PERIODS, Periods, type Window, windowOf } from './periods';
+import type { Question } from './question';
+import { DIMENSIONS, type Findings, type Report, type ReportName, type ReportQuery } from './reports.dto';
+import { Scopes } from './scope';
+import { ALL_ATTEMPTS, ENDED_BUILDS, type Source } from './sources';
+import type { Grouping } from './table';
+
+interface Layout {
+  /** What it is grouped by unless the caller says otherwise. */
+  usual: Grouping;
+  always?: Grouping;
+  limit?: number;
+}
+
+const RANKING: Layout = { usual: [], always: ['job'], limit: 20 };
+const LAYOUTS: Record<ReportName, Layout> = {
+  builds: { usual: ['day'] },
+  times: { usual: ['day'] },
+  slowest: RANKING,
+  slowing: RANKING,
+  failing: RANKING,
+  utilisation: { usual: ['controller'] },
+  requirements: { usual: [], always: ['requirement'] },
+  reliability: { usual: ['controller'] },
+};
+
+/** In the order of the columns. A job is shown with its tenant. */
+function groupingOf({ usual, always = [] }: Layout, asked: Grouping = usual): Grouping {
+  const wanted = new Set([...asked, ...always]);
+  if (wanted.has('job')) wanted.add('tenant');
+  return [...DIMENSIONS, 'requirement' as const].filter((dimension) => wanted.has(dimension));
+}
+
+type Ask = <Kind extends Fact, Row>(source: Source<Kind, Row>) => Promise<Question<Kind>>;
+
+@Injectable()
+export class Reports {
+  private readonly turns = new Turns();
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly capacity: Capacity,
+    private readonly scopes: Scopes,
+    private readonly names: Names,
+    private readonly census: BacklogCensus,
+    private readonly fleet: Fleet,
+    private readonly clock: Clock,
+  ) {}
+
+  /** A tenant's reports take turns, so that many at once leave connections and time for builds. */
+  make(name: ReportName, caller: Caller, query: ReportQuery): Promise<Report> {
+    return this.turns.take(caller.tenant, async () => {
+      const now = this.clock.now();
+      const window = windowOf(query, now);
+      const grouping = groupingOf(LAYOUTS[name], query.groupBy);
+      const period = PERIODS.find((unit) => grouping.includes(unit));
+      const periods = new Periods(window, period, query.timeZone);
+      let complete = true;
+      const { total, items } = await this.find(name, window, async (source) => {
+        const facts = await this.ledger.read(source, window);
+        complete = facts.complete;
+        return { facts, scope: await this.scopes.of(caller, query), periods, grouping, now: now.getTime() };
+      });
+      const limit = query.limit ?? LAYOUTS[name].limit ?? Infinity;
+      return {
+        since: new Date(window.since).toISOString(),
+        until: new Date(window.until).toISOString(),
+        timeZone: query.timeZone,
+        groupBy: grouping,
+        complete,
+        more: items.length > limit,
+        total,
+        items: items.slice(0, limit),
+      };
+    });
+  }
+
+  private async find(name: ReportName, window: Window, ask: Ask): Promise<Findings<object>> {
+    if (name === 'utilisation' || name === 'reliability') {
+      const spans = await this.capacity.read(window);
+      return { utilisation, reliability }[name](await ask(ALL_ATTEMPTS), spans);
+    }
+    if (name !== 'requirements') return { builds, times, slowest, slowing, failing }[name](await ask(ENDED_BUILDS));
+    const backlog: Waiting[] = [];
+    for (const lane of await this.census.lanes()) {
+      const requirement = await this.names.ofRequirement(lane);
+      backlog.push({ jobId: lane.jobId, requirement, builds: lane.hot + lane.spilled });
+    }
+    return requirements(await ask(ENDED_BUILDS), backlog, await this.fleet.all());
+  }
+}

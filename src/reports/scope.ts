@@ -1,0 +1,67 @@
+import { Injectable } from '@nestjs/common';
+import { Fleet } from '../fleet/fleet';
+import { type Caller, DEFAULT_TENANT } from '../gateway/caller';
+import { Problem } from '../gateway/problem';
+import { jobNameKey } from '../jenkins/job-name';
+import type { Job } from '../jobs/job.entities';
+import { Database } from '../platform/database';
+import { whereAll } from '../platform/sql';
+import { type Dictionary, Names } from './names';
+import type { ReportQuery } from './reports.dto';
+
+/** What a caller may see and has asked for. */
+export interface Scope {
+  /** Without one, all. */
+  tenant?: string;
+  /** Deleted ones too. */
+  jobs: Pick<Job, 'id' | 'tenant' | 'name'>[];
+  /** Its number in the dictionary. Without one, all. */
+  controller?: number;
+  names: Dictionary;
+}
+
+@Injectable()
+export class Scopes {
+  constructor(
+    private readonly database: Database,
+    private readonly fleet: Fleet,
+    private readonly names: Names,
+  ) {}
+
+  /** To be read after the facts, so that it knows all that they refer to. A name that matches nothing is refused. */
+  async of(caller: Caller, query: ReportQuery): Promise<Scope> {
+    const tenant = await this.tenantOf(caller, query.tenant);
+    const jobs = await this.jobsOf(tenant, query.job);
+    if (!query.controller) return { tenant, jobs, names: await this.names.all() };
+
+    const isWanted = (name: string) => jobNameKey(name) === jobNameKey(String(query.controller));
+    const registered = (await this.fleet.all()).find(({ name }) => isWanted(name));
+    if (registered) await this.names.ofController(registered.name);
+    const names = await this.names.all();
+    const [controller] = [...names.controllers].find(([, name]) => isWanted(name)) ?? [];
+    if (!controller) throw Problem.notFound(`controller "${query.controller}"`);
+    return { tenant, jobs, controller, names };
+  }
+
+  private async tenantOf({ operator, tenant }: Caller, asked?: string): Promise<string | undefined> {
+    if (!asked) return operator && tenant === DEFAULT_TENANT ? undefined : tenant;
+    if (!operator && asked !== tenant)
+      throw Problem.field('tenant', `may be another than "${tenant}" only for an operator`, 403, 'forbidden');
+    const [found] = await this.database.rows('SELECT name FROM tenants WHERE name = ?', [asked]);
+    if (!found) throw Problem.notFound(`tenant "${asked}"`);
+    return asked;
+  }
+
+  private async jobsOf(tenant?: string, asked?: string): Promise<Scope['jobs']> {
+    const [where, values] = whereAll({ 'tenant = ?': tenant });
+    const jobs = await this.database.rows<Scope['jobs'][number]>(
+      `SELECT id, tenant, name FROM jobs WHERE ${where} ORDER BY id`,
+      values,
+    );
+    if (!asked) return jobs;
+    const folder = `${jobNameKey(asked)}/`;
+    const wanted = jobs.filter(({ name }) => `${jobNameKey(name)}/`.startsWith(folder));
+    if (wanted.length === 0) throw Problem.notFound(`job or folder "${asked}"`);
+    return wanted;
+  }
+}
