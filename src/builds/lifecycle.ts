@@ -76,7 +76,11 @@ export class Lifecycle {
   ): Promise<boolean> {
     const open = await this.lockOpen(tx, ref);
     if (!open || open.attempt.sentAt) return false;
-    if (!open.build.stopReason) return tx.update('attempts', { sentAt, session }, 'id = ?', [ref.id]);
+    if (!open.build.stopReason) {
+      const sinceSlotMs = sentAt.getTime() - open.attempt.createdAt.getTime();
+      tx.afterCommit(() => this.events.record('did.trigger', { sinceSlotMs }));
+      return tx.update('attempts', { sentAt, session }, 'id = ?', [ref.id]);
+    }
     await this.close(tx, ref, { kind: 'withdrawn', reason: open.build.stopReason });
     return false;
   }
@@ -130,6 +134,7 @@ export class Lifecycle {
     const expiresAt =
       fate.build === 'queued' && build.waitTimeout ? new Date(waitsSince.getTime() + build.waitTimeout * 1000) : null;
     await this.transition(tx, build, fate.build, { reason: fate.reason, expiresAt });
+    if (fate.build === 'queued') tx.afterCommit(() => this.events.record('did.requeue', { cause: fate.attempt }));
     return true;
   }
 
@@ -190,6 +195,10 @@ export class Lifecycle {
   /** An execution begins within milliseconds of its trigger, however much later we see it. */
   private async begin(tx: Transaction, build: BuildState, { id, sentAt }: Attempt, sighting: Sighting): Promise<void> {
     await tx.update('attempts', { ...sighting, status: 'running', reason: null, startedAt: sentAt }, 'id = ?', [id]);
+    if (sentAt && !build.startedAt) {
+      const waitedMs = sentAt.getTime() - build.createdAt.getTime();
+      tx.afterCommit(() => this.events.record('did.start', { waitedMs }));
+    }
     await this.transition(tx, build, 'running', { startedAt: build.startedAt ?? sentAt });
   }
 
@@ -227,6 +236,7 @@ export class Lifecycle {
       });
     tx.afterCommit(() => {
       this.log.info('build', { buildId, status: to, attempt: build.attempt, reason: changes.reason ?? undefined });
+      if (final) this.events.record('did.finish', { tenant, status: to });
       if (final) this.events.emit('build.ended', { lane, buildId, jobId, status: to, waited: from === 'queued' });
       else if (to === 'queued') this.events.emit('build.redo', { lane, buildId });
     });

@@ -17,6 +17,8 @@ const LEASE_MS = SEND_TIMEOUT_MS + 5000;
 const PER_RECEIVER = 8;
 const PER_ORIGIN = 64;
 const BATCH = 64;
+/** By the status in which a try leaves its delivery. */
+const TRY_OUTCOMES = { delivered: 'delivered', pending: 'failed', failed: 'given_up' } as const;
 
 /** Doubles from `firstMs` to 3,600 times that: by default from a second to an hour, for a day in all. */
 export const retryDelayMs = (tries: number, firstMs: number): number => firstMs * Math.min(2 ** (tries - 1), 3600);
@@ -30,7 +32,7 @@ export class Courier implements OnModuleDestroy {
   private readonly underWay = new Map<Due, Promise<void>>();
 
   constructor(
-    events: EventCenter,
+    private readonly events: EventCenter,
     private readonly background: Background,
     private readonly database: Database,
     private readonly keys: SigningKeys,
@@ -104,10 +106,11 @@ export class Courier implements OnModuleDestroy {
     return true;
   }
 
-  private async settle({ id, buildId, webhookId, tries }: Delivery, outcome: Outcome): Promise<void> {
+  private async settle({ id, buildId, webhookId, tries, createdAt }: Delivery, outcome: Outcome): Promise<void> {
     const lastChance = tries >= MAX_TRIES ? 'failed' : 'pending';
     const status = outcome.error ? lastChance : 'delivered';
     const pauseMs = retryDelayMs(tries, this.settings.env.JSCHED_WEBHOOK_RETRY_MS);
+    this.events.record('did.tryWebhook', { outcome: TRY_OUTCOMES[status], ageMs: this.clock.msSince(createdAt) });
     if (outcome.error)
       this.log.warn('a webhook was not delivered', { deliveryId: id, buildId, tries, cause: outcome.error });
     await this.database.transaction(async (tx) => {

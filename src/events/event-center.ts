@@ -3,7 +3,9 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { EventEmitter2 } from '@nestjs/event-emitter';
 import { Background } from '../platform/background';
 import { RedisStore } from '../platform/redis';
-import type { EventName, Events } from './events';
+import type { Deeds, EventName, Events } from './events';
+
+type Heard = Events & Deeds;
 
 interface Relayed {
   from: string;
@@ -48,9 +50,14 @@ export class EventCenter implements OnModuleInit {
     this.emitter.emit(name, payload);
   }
 
+  /** Tells this instance alone. */
+  record<Name extends keyof Deeds>(name: Name, payload: Deeds[Name]): void {
+    this.emitter.emit(name, payload);
+  }
+
   /** A listener's failure is logged, and reaches neither the sender nor other listeners. */
-  on<Name extends EventName>(name: Name, listener: (payload: Events[Name]) => unknown): void {
-    this.emitter.on(name, (payload: Events[Name]) => {
+  on<Name extends keyof Heard>(name: Name, listener: (payload: Heard[Name]) => unknown): void {
+    this.emitter.on(name, (payload: Heard[Name]) => {
       void this.background.run(`handling ${name}`, async () => listener(payload));
     });
   }

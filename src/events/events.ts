@@ -36,3 +36,18 @@ export interface Events {
 }
 
 export type EventName = keyof Events;
+
+/** What this instance did. No other hears of it, so counts of these add up across the fleet. */
+export interface Deeds {
+  'did.accept': { tenant: string };
+  /** A build's first start. */
+  'did.start': { waitedMs: number };
+  /** `sinceSlotMs` runs from when the attempt got its slot. */
+  'did.trigger': { sinceSlotMs: number };
+  /** `cause` is the status of the attempt that was closed. */
+  'did.requeue': { cause: string };
+  'did.finish': { tenant: string; status: string };
+  'did.dispatch': { tookMs: number };
+  /** `ageMs` runs from the event that the webhook tells of. */
+  'did.tryWebhook': { outcome: 'delivered' | 'failed' | 'given_up'; ageMs: number };
+}

@@ -18,7 +18,11 @@ function requestId({ headers }: IncomingMessage): string {
 
 /** The query is left out of the log, as it holds callers' own text. */
 const line = ({ method, url }: FastifyRequest) => ({ method, path: url.split('?')[0] });
-const levelFor = ({ url }: FastifyRequest) => (url.startsWith('/health/') ? 'debug' : 'info');
+
+/** Probes and scrapes come every few seconds. A scrape that is refused is worth a line. */
+function levelFor({ url, routeOptions }: FastifyRequest, status = 200) {
+  return url.startsWith('/health/') || (routeOptions.url === '/metrics' && status < 400) ? 'debug' : 'info';
+}
 
 /** Fastify with our request ids, log lines, body reader and error format. */
 export function httpServer(settings: Settings, log: Log): FastifyAdapter {
@@ -49,7 +53,7 @@ export function httpServer(settings: Settings, log: Log): FastifyAdapter {
   });
   server.addHook('onResponse', (request: CallerRequest, reply, done) => {
     const outcome = { status: reply.statusCode, ms: Math.round(reply.elapsedTime), caller: request.caller?.name };
-    request.log[levelFor(request)]({ ...line(request), ...outcome }, 'answer');
+    request.log[levelFor(request, reply.statusCode)]({ ...line(request), ...outcome }, 'answer');
     done();
   });
   return adapter;

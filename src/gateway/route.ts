@@ -1,6 +1,6 @@
 import { applyDecorators, HttpCode, SetMetadata, type Type } from '@nestjs/common';
 import { ApiBearerAuth, ApiExtension, ApiHeader, ApiOperation, ApiResponse, getSchemaPath } from '@nestjs/swagger';
-import type { Caller } from './caller';
+import { type Caller, DEFAULT_TENANT } from './caller';
 import { ProblemDto } from './problem';
 
 const ACCESS = {
@@ -12,6 +12,10 @@ const ACCESS = {
   },
   admin: { who: 'an admin token', allows: ({ role }: Caller) => role === 'admin' },
   operator: { who: 'an admin token of the tenant "default"', allows: ({ operator }: Caller) => operator },
+  scraper: {
+    who: 'a viewer or admin token of the tenant "default"',
+    allows: ({ operator, role, tenant }: Caller) => operator || (role === 'viewer' && tenant === DEFAULT_TENANT),
+  },
   enrolment: {
     who: 'an enrolment token, or an admin token of the tenant "default"',
     allows: ({ operator, role }: Caller) => operator || role === 'enrolment',

@@ -60,6 +60,7 @@ export class GroupCommit {
       outcomes.forEach((outcome, index) => {
         if (outcome instanceof Problem) return batch[index]?.reject(outcome);
         lanes.add(outcome.build.lane);
+        if (!outcome.replayed) this.events.record('did.accept', { tenant: outcome.build.tenant });
         batch[index]?.resolve(outcome);
       });
       for (const lane of lanes) this.events.emit('build.received', { lane });

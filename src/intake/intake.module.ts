@@ -33,5 +33,6 @@ import { WhyApi } from './why.api';
   ],
   controllers: [BuildsApi, InputsApi, PausesApi, QueueApi, SchedulingApi, WhyApi],
   providers: [Acceptance, Admission, BuildAnswers, BulkCancel, GroupCommit, Intake],
+  exports: [BuildAnswers],
 })
 export class IntakeModule {}

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Background } from '../platform/background';
 import { Database } from '../platform/database';
-import { Reused } from './reused';
+import { COSTLY_ROWS, Reused } from './reused';
 
 export interface LaneCount {
   key: string;
@@ -17,11 +17,8 @@ export interface LaneCount {
   spilled: number;
 }
 
-/** Size decides and not time, so that a small backlog is exact on a busy machine too. */
-const COSTLY_BUILDS = 10_000;
-
 const isCostly = (lanes: LaneCount[]) =>
-  lanes.reduce((builds, { hot, spilled }) => builds + hot + spilled, 0) >= COSTLY_BUILDS;
+  lanes.reduce((builds, { hot, spilled }) => builds + hot + spilled, 0) >= COSTLY_ROWS;
 
 /** Counts the waiting builds by lane, on any instance. */
 @Injectable()

@@ -1,3 +1,5 @@
+/** Size makes a count costly, and not time, so that a small one is exact on a busy machine too. */
+export const COSTLY_ROWS = 10_000;
 /** A costly answer is kept for this many times what it took, so loading it fills about a tenth of the time. */
 const KEPT_FOR = 10;
 /** For this long after that it is still given out, while the next is loaded. */

@@ -39,7 +39,7 @@ export class Dispatcher {
   constructor(
     leadership: Leadership,
     background: Background,
-    events: EventCenter,
+    private readonly events: EventCenter,
     private readonly redis: RedisStore,
     private readonly backlogs: Backlogs,
     private readonly fleet: Fleet,
@@ -85,11 +85,13 @@ export class Dispatcher {
   }
 
   private async runOnce(term: Term): Promise<void> {
+    const began = performance.now();
     try {
       const board = await this.boardFor(term);
       await board.backlog.survey();
       await this.dispatch(board);
       await board.backlog.fill();
+      this.events.record('did.dispatch', { tookMs: performance.now() - began });
     } catch (error) {
       // A step that was half done may have left Redis and the database apart.
       this.clearBoard();

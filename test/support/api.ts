@@ -21,7 +21,7 @@ export function bodyOf(response: request.Response, status = 200) {
   return response.body;
 }
 
-/** The REST API as one token sees it. Paths are below /api/v1. */
+/** The REST API as one token sees it. Paths are below /api/v1, except /metrics. */
 export class Api {
   constructor(
     readonly url: string,
@@ -29,7 +29,8 @@ export class Api {
   ) {}
 
   send(method: string, path: string, body?: object | string) {
-    return request(this.url)[method](`/api/v1${path}`).auth(this.token, { type: 'bearer' }).send(body) as request.Test;
+    const address = path === '/metrics' ? path : `/api/v1${path}`;
+    return request(this.url)[method](address).auth(this.token, { type: 'bearer' }).send(body) as request.Test;
   }
 
   get = (path: string) => this.send('get', path);

@@ -1,0 +1,27 @@
+import { Injectable } from '@nestjs/common';
+import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+
+/** This app's `jsched_*` families. prom-client's global registry would be shared by all the apps in a process. */
+@Injectable()
+export class Families {
+  readonly registry = new Registry();
+
+  counter<Label extends string = never>(name: string, help: string, ...labelNames: Label[]): Counter<Label> {
+    return new Counter({ ...this.about(name, help), labelNames });
+  }
+
+  gauge<Label extends string = never>(name: string, help: string, ...labelNames: Label[]): Gauge<Label> {
+    return new Gauge({ ...this.about(name, help), labelNames });
+  }
+
+  /** Returns a way to observe milliseconds. The buckets are seconds. */
+  timer(name: string, help: string, buckets: number[]): (ms: number) => void {
+    const histogram = new Histogram({ ...this.about(name, help), buckets });
+    // The two ends may have been read on different instances, whose clocks differ by a few milliseconds.
+    return (ms) => histogram.observe(Math.max(ms, 0) / 1000);
+  }
+
+  private about(name: string, help: string) {
+    return { name: `jsched_${name}`, help, registers: [this.registry] };
+  }
+}

@@ -1,0 +1,24 @@
+import { type ArgumentsHost, Catch, type ExceptionFilter } from '@nestjs/common';
+import type { FastifyReply } from 'fastify';
+import { Problem } from '../gateway/problem';
+import { sendProblem } from '../gateway/problem.filter';
+import { isDatabaseAway } from '../platform/sql';
+import { Exposition } from './exposition';
+import { KnownScrapers } from './known-scrapers';
+
+/** Answers a known scraper whose token the guard can't look up, so that Prometheus sees the database's outage. */
+@Catch()
+export class OutageFilter implements ExceptionFilter {
+  constructor(
+    private readonly scrapers: KnownScrapers,
+    private readonly exposition: Exposition,
+  ) {}
+
+  catch(error: unknown, host: ArgumentsHost): void {
+    const reply = host.switchToHttp().getResponse<FastifyReply>();
+    if (error instanceof Problem && error.status === 401) this.scrapers.forget(reply.request);
+    if (isDatabaseAway(error) && this.scrapers.has(reply.request))
+      this.exposition.send(reply).catch((failure: unknown) => sendProblem(failure, reply));
+    else sendProblem(error, reply);
+  }
+}
