@@ -21,7 +21,7 @@ function fleetVariables(
     BUILD_ID: String(number),
     BUILD_TAG: `jenkins-${job.replaceAll('/', '-')}-${number}`,
     BUILD_DISPLAY_NAME: `#${number}`,
-    BUILD_URL: `${publicUrl}/api/v1/builds/${id}/`,
+    BUILD_URL: `${publicUrl}/builds/${id}/`,
   };
 }
 

@@ -1,10 +1,9 @@
 import type { INestApplication } from '@nestjs/common';
-import { DocumentBuilder, SwaggerModule } from '@nestjs/swagger';
+import { DocumentBuilder, type OpenAPIObject, SwaggerModule } from '@nestjs/swagger';
 import { cleanupOpenApiDoc } from 'nestjs-zod';
 import { ProblemDto } from './problem';
 
-/** Swagger UI at /docs, and the OpenAPI document at /docs-json. */
-export function serveApiDocs(app: INestApplication): void {
+export function apiDocument(app: INestApplication): OpenAPIObject {
   const about = new DocumentBuilder()
     .setTitle('Jenkins Scheduler')
     .setDescription(
@@ -15,8 +14,12 @@ export function serveApiDocs(app: INestApplication): void {
     .setOpenAPIVersion('3.1.0')
     .addBearerAuth({ type: 'http', scheme: 'bearer', bearerFormat: 'token' })
     .build();
-  const document = () => cleanupOpenApiDoc(SwaggerModule.createDocument(app, about, { extraModels: [ProblemDto] }));
-  SwaggerModule.setup('docs', app, document, {
+  return cleanupOpenApiDoc(SwaggerModule.createDocument(app, about, { extraModels: [ProblemDto] }));
+}
+
+/** Swagger UI at /docs, and the OpenAPI document at /docs-json. */
+export function serveApiDocs(app: INestApplication): void {
+  SwaggerModule.setup('docs', app, () => apiDocument(app), {
     customSiteTitle: 'Jenkins Scheduler API',
     swaggerOptions: { tryItOutEnabled: true, validatorUrl: null, tagsSorter: 'alpha' },
   });

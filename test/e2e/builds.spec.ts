@@ -59,7 +59,7 @@ describe('a build', () => {
     await api.run('team/app', { requires: { labels: 'a' } });
     const second = await api.run('team/app', { requires: { labels: 'b' } });
     expect(second.attempts[0].execution.number).toBe(1);
-    expect(await api.log(second)).toContain(`\nis 2 2 jenkins-team-app-2 #2 ${api.url}/api/v1/builds/${second.id}/\n`);
+    expect(await api.log(second)).toContain(`\nis 2 2 jenkins-team-app-2 #2 ${api.url}/builds/${second.id}/\n`);
 
     await api.saveJob('team/app', xml, { fleetBuildNumber: false });
     expect(await api.log(await api.run('team/app', { requires: { labels: 'b' } }))).toContain('\nis 2 2 ');

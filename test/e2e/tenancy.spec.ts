@@ -1,3 +1,4 @@
+import { FIGURES } from '../../src/reports/reports.dto';
 import { freestyle, pipeline } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
@@ -53,6 +54,8 @@ const OTHERWISE = {
       'plugin.list',
       'build.cancelMany',
       'controller.get',
+      ...Object.keys(FIGURES).map((name) => `report.${name}`),
+      ...['slots', 'jobs', 'builds'].map((view) => `dashboard.${view}`),
     ]
       .concat(['controller', 'job', 'build', 'token', 'webhook', 'delivery', 'audit'].map((kind) => `${kind}.list`))
       .map((id) => [id, 200]),
@@ -100,7 +103,7 @@ describe('every route in the OpenAPI document', () => {
     const operations = (await operationsOf(api)).filter(({ access }) => access !== 'open');
     const [got, wanted] = [{}, {}];
     for (const { id, method, path, access } of operations) {
-      const ofFleet = ['operator', 'enrolment'].includes(access);
+      const ofFleet = ['operator', 'scraper', 'enrolment'].includes(access);
       // The owner reaches the same address, so a 404 is not for a wrong one.
       if (method === 'get' && !ofFleet) await owner.get(fill(path)).expect(200);
       const answer = await other.send(method, fill(path), BODIES[id]);
@@ -119,7 +122,7 @@ describe('every route in the OpenAPI document', () => {
   it('needs a token, and the role that it states', async () => {
     const api = await startScheduler();
     const allowed = {
-      viewer: ['token', 'viewer'],
+      viewer: ['token', 'scraper', 'viewer'],
       submitter: ['token', 'viewer', 'submitter'],
       enrolment: ['token', 'enrolment'],
     };

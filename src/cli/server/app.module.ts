@@ -4,6 +4,7 @@ import { AttemptsModule } from '../../attempts/attempts.module';
 import { AuditEntry } from '../../audit/audit-entry.entity';
 import { AuditModule } from '../../audit/audit.module';
 import { SigningKey, Webhook } from '../../callbacks/callback.entities';
+import { DashboardModule } from '../../dashboard/dashboard.module';
 import { EventsModule } from '../../events/events.module';
 import { Controller } from '../../fleet/controller.entity';
 import { GatewayModule } from '../../gateway/gateway.module';
@@ -11,9 +12,12 @@ import { Token } from '../../gateway/token.entity';
 import { IntakeModule } from '../../intake/intake.module';
 import { Job, JobVersion } from '../../jobs/job.entities';
 import { MaintenanceModule } from '../../maintenance/maintenance.module';
+import { MetricsModule } from '../../metrics/metrics.module';
 import { Log } from '../../platform/log';
 import { PlatformModule } from '../../platform/platform.module';
 import { Settings } from '../../platform/settings';
+import { ReportsModule } from '../../reports/reports.module';
+import { RetentionModule } from '../../retention/retention.module';
 import { Tenant } from '../../tenants/tenant.entity';
 import { TenantsModule } from '../../tenants/tenants.module';
 
@@ -32,6 +36,10 @@ export class AppModule {
       AttemptsModule,
       IntakeModule,
       MaintenanceModule,
+      DashboardModule,
+      ReportsModule,
+      RetentionModule,
+      MetricsModule,
     ];
     return { module: AppModule, imports };
   }

@@ -1,0 +1,99 @@
+import { Controller, Get, Query } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { conditionsOf } from '../builds/build-filter';
+import { SELECT_BUILDS, type StoredBuild } from '../builds/build-views';
+import { Builds } from '../builds/builds';
+import { BuildPage } from '../builds/builds.dto';
+import { type Caller, Who } from '../gateway/caller';
+import { pageOf } from '../gateway/paging';
+import { Route } from '../gateway/route';
+import { BuildAnswers } from '../intake/build-answers';
+import { jobNameKey } from '../jenkins/job-name';
+import { Job } from '../jobs/job.entities';
+import { noSuchJob } from '../jobs/jobs';
+import { Database } from '../platform/database';
+import { whereAll } from '../platform/sql';
+import { JobSearchPage, JobSearchQuery, OwnerDto, OwnerQuery, SeenBuildQuery, SlotsDto } from './dashboard.dto';
+import { JobSearch } from './job-search';
+import { seenTenant } from './seen-tenant';
+import { Slots } from './slots';
+
+/** What the pages need beyond the rest of the API. */
+@ApiTags('dashboard')
+@Controller('api/v1/dashboard')
+export class DashboardApi {
+  constructor(
+    private readonly slots: Slots,
+    private readonly search: JobSearch,
+    private readonly builds: Builds,
+    private readonly answers: BuildAnswers,
+    private readonly database: Database,
+  ) {}
+
+  @Get('slots')
+  @Route({
+    id: 'dashboard.slots',
+    access: 'viewer',
+    summary: 'List the controllers with the builds that hold their slots',
+    answers: SlotsDto,
+  })
+  fleet(@Who() caller: Caller) {
+    return this.slots.read(caller);
+  }
+
+  @Get('jobs')
+  @Route({
+    id: 'dashboard.jobs',
+    access: 'viewer',
+    summary: "Find jobs by name, with their latest builds; an operator finds every tenant's",
+    answers: JobSearchPage,
+  })
+  jobs(@Who() caller: Caller, @Query() query: JobSearchQuery) {
+    return this.search.page(seenTenant(caller), query);
+  }
+
+  @Get('builds')
+  @Route({
+    id: 'dashboard.builds',
+    access: 'viewer',
+    summary: "List builds, newest first; an operator gets every tenant's",
+    answers: BuildPage,
+  })
+  async list(@Who() caller: Caller, @Query() query: SeenBuildQuery): Promise<BuildPage> {
+    const tenant = seenTenant(caller);
+    const rows = await (tenant === undefined ? this.ofAllTenants(caller, query) : this.builds.list(tenant, query));
+    const page = pageOf(
+      rows,
+      query.limit,
+      ({ id }) => id,
+      (build) => build,
+    );
+    return { ...page, items: await this.answers.showAll(page.items) };
+  }
+
+  @Get('owner')
+  @Route({
+    id: 'dashboard.owner',
+    access: 'operator',
+    summary: 'Say which tenant a build or a job belongs to',
+    answers: OwnerDto,
+  })
+  async owner(@Query() { build, job = '' }: OwnerQuery): Promise<OwnerDto> {
+    const owned = build
+      ? await this.builds.find(build)
+      : await this.database.manager.findOneBy(Job, { nameKey: jobNameKey(job) });
+    if (!owned) throw noSuchJob(job);
+    return { tenant: owned.tenant };
+  }
+
+  private ofAllTenants({ tenant }: Caller, query: SeenBuildQuery): Promise<StoredBuild[]> {
+    const [where, values] = whereAll({
+      ...conditionsOf(tenant, query),
+      'b.tenant = ?': undefined,
+      'b.id < ?': query.cursor,
+    });
+    // Without a job to start from, the optimizer would begin at the jobs and sort all their builds.
+    const select = query.job ? SELECT_BUILDS : SELECT_BUILDS.replace(' JOIN ', ' STRAIGHT_JOIN ');
+    return this.database.rows(`${select} WHERE ${where} ORDER BY b.id DESC LIMIT ?`, [...values, query.limit + 1]);
+  }
+}

@@ -1,0 +1,16 @@
+import { Module } from '@nestjs/common';
+import { BuildsModule } from '../builds/builds.module';
+import { FleetModule } from '../fleet/fleet.module';
+import { IntakeModule } from '../intake/intake.module';
+import { JobsModule } from '../jobs/jobs.module';
+import { DashboardApi } from './dashboard.api';
+import { JobSearch } from './job-search';
+import { Site } from './site';
+import { Slots } from './slots';
+
+@Module({
+  imports: [BuildsModule, FleetModule, IntakeModule, JobsModule],
+  controllers: [DashboardApi],
+  providers: [JobSearch, Site, Slots],
+})
+export class DashboardModule {}

@@ -1,0 +1,72 @@
+import { Injectable } from '@nestjs/common';
+import type { BuildRow } from '../builds/rows';
+import { meanOf } from '../builds/track-records';
+import { pageOf } from '../gateway/paging';
+import { jobNameKey } from '../jenkins/job-name';
+import type { Job } from '../jobs/job.entities';
+import { JobVersions } from '../jobs/job-versions';
+import { Database } from '../platform/database';
+import { groupBy } from '../platform/group-by';
+import { whereAll } from '../platform/sql';
+import type { JobSearchPage, JobSearchQuery } from './dashboard.dto';
+
+const RECENT_BUILDS = 12;
+
+type Recent = Pick<BuildRow, 'id' | 'jobId' | 'number' | 'status' | 'createdAt'>;
+
+/** Finds jobs by a part of their name, each with its latest builds. */
+@Injectable()
+export class JobSearch {
+  constructor(
+    private readonly database: Database,
+    private readonly versions: JobVersions,
+  ) {}
+
+  async page(tenant: string | undefined, { search, cursor, limit }: JobSearchQuery): Promise<JobSearchPage> {
+    const [where, values] = whereAll({
+      'j.tenant = ?': tenant,
+      'j.nameKey > ?': cursor,
+      'LOCATE(?, j.nameKey) > 0': search ? jobNameKey(search) : undefined,
+    });
+    const rows = await this.database.rows<Job & { recent: string | null }>(
+      `SELECT j.*, d.recent FROM jobs j LEFT JOIN job_durations d ON d.jobId = j.id WHERE ${where} ORDER BY j.nameKey LIMIT ?`,
+      [...values, limit + 1],
+    );
+    const { items: jobs, nextCursor } = pageOf(
+      rows,
+      limit,
+      ({ name }) => jobNameKey(name),
+      (job) => job,
+    );
+    const builds = groupBy(await this.recentOf(jobs), ({ jobId }) => jobId);
+    const items = jobs.map(async (job) => {
+      const { facts, policy } = await this.versions.get(job.versionId);
+      const recent = (builds.get(job.id) ?? []).map(({ id, number, status, createdAt }) => ({
+        id,
+        number,
+        status,
+        createdAt: createdAt.toISOString(),
+      }));
+      return {
+        name: job.name,
+        tenant: job.tenant,
+        kind: facts.kind,
+        disabled: Boolean(job.disabled),
+        requires: policy.requires,
+        usualMs: meanOf(job.recent),
+        recent,
+      };
+    });
+    return { items: await Promise.all(items), nextCursor };
+  }
+
+  private async recentOf(jobs: Job[]): Promise<Recent[]> {
+    if (jobs.length === 0) return [];
+    const one = `(SELECT id, jobId, number, status, createdAt FROM builds FORCE INDEX (by_job) WHERE jobId = ? ORDER BY id DESC LIMIT ${RECENT_BUILDS})`;
+    const rows = await this.database.rows<Recent>(
+      jobs.map(() => one).join(' UNION ALL '),
+      jobs.map(({ id }) => id),
+    );
+    return rows.sort((a, b) => b.id - a.id);
+  }
+}
