@@ -21,23 +21,26 @@ const holder = z.object({
     .describe("Null for another tenant's, except to an operator."),
 });
 
-const controller = ControllerDto.schema
-  .pick({
-    name: true,
-    state: true,
-    problem: true,
-    drained: true,
-    approved: true,
-    operation: true,
-    paused: true,
-    keptOut: true,
-    disk: true,
-    slots: true,
-    otherLoad: true,
-    capabilities: true,
-    version: true,
-  })
-  .extend({ simulated: z.boolean(), holders: z.array(holder).describe('Oldest first.') });
+export const shownOfController = ControllerDto.schema.pick({
+  name: true,
+  state: true,
+  problem: true,
+  drained: true,
+  approved: true,
+  operation: true,
+  paused: true,
+  keptOut: true,
+  disk: true,
+  slots: true,
+  otherLoad: true,
+  capabilities: true,
+  version: true,
+});
+
+const controller = shownOfController.extend({
+  simulated: z.boolean(),
+  holders: z.array(holder).describe('Oldest first.'),
+});
 
 export class SlotsDto extends dtoOf(z.object({ now: time, controllers: z.array(controller) })) {}
 

@@ -62,7 +62,11 @@ export class Site implements OnModuleInit {
     return reply
       .status(answer.page)
       .type('text/html; charset=utf-8')
-      .headers({ 'cache-control': 'no-store', 'content-security-policy': policy(nonce), 'referrer-policy': 'no-referrer' })
+      .headers({
+        'cache-control': 'no-store',
+        'content-security-policy': policy(nonce),
+        'referrer-policy': 'no-referrer',
+      })
       .send(page.replace('<head>', () => head));
   }
 

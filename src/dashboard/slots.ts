@@ -6,7 +6,7 @@ import type { Caller } from '../gateway/caller';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
-import type { SlotsDto } from './dashboard.dto';
+import { shownOfController, type SlotsDto } from './dashboard.dto';
 
 interface HolderRow {
   controller: string;
@@ -37,14 +37,9 @@ function showHolder(caller: Caller, row: HolderRow): Shown['holders'][number] {
 }
 
 function showController(controller: ControllerDto, holders: Shown['holders']): Shown {
-  const { name, state, problem, drained, approved, operation, paused, keptOut } = controller;
-  const { disk, slots, otherLoad, capabilities, version, plugins } = controller;
-  return {
-    ...{ name, state, problem, drained, approved, operation, paused, keptOut },
-    ...{ disk, slots, otherLoad, capabilities, version, holders },
-    // The simulator says so in the versions of its plugins.
-    simulated: Object.values(plugins ?? {}).some((release) => release.endsWith('.simulated')),
-  };
+  // The simulator says so in the versions of its plugins.
+  const simulated = Object.values(controller.plugins ?? {}).some((release) => release.endsWith('.simulated'));
+  return { ...shownOfController.parse(controller), simulated, holders };
 }
 
 /** Which builds hold the slots of each controller. */

@@ -1,0 +1,40 @@
+// Writes the dashboard's view of the API, from the compiled server's own OpenAPI document. It needs no database.
+import { existsSync, statSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+
+const folder = new URL('../generated/', import.meta.url);
+const compiled = (path) => import(new URL(`../../dist/${path}.js`, import.meta.url).href);
+const changedAt = (path) => statSync(new URL(path, import.meta.url), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+async function readDocument() {
+  const { NestFactory } = await import('@nestjs/core');
+  const { FastifyAdapter } = await import('@nestjs/platform-fastify');
+  const { AppModule } = await compiled('cli/server/app.module');
+  const { apiDocument } = await compiled('gateway/api-docs');
+  const { Log } = await compiled('platform/log');
+  const { Settings } = await compiled('platform/settings');
+  const settings = new Settings({
+    DATABASE_URL: 'mysql://unused@unused.invalid/unused',
+    REDIS_URL: 'redis://unused.invalid',
+    JSCHED_SECRET_KEY: 'no secret is sealed with this key',
+    JSCHED_ADMIN_TOKEN: 'nobody-signs-in-with-this-token',
+  });
+  const server = AppModule.with(settings, new Log('error'));
+  if (existsSync('dist/cli/demo/demo.module.js'))
+    server.imports.push((await compiled('cli/demo/demo.module')).DemoModule.with(new Map()));
+  // In a preview Nest resolves the modules, and makes no instance of anything.
+  return apiDocument(await NestFactory.create(server, new FastifyAdapter(), { preview: true, logger: ['error'] }));
+}
+
+async function write(document) {
+  const { default: openapiTS, astToString } = await import('openapi-typescript');
+  const operations = Object.values(document.paths).flatMap((methods) => Object.values(methods));
+  const access = Object.fromEntries(operations.map((operation) => [operation.operationId, operation['x-access']]));
+  await mkdir(folder, { recursive: true });
+  await writeFile(new URL('api.d.ts', folder), astToString(await openapiTS(document, { defaultNonNullable: false })));
+  await writeFile(new URL('access.ts', folder), `export const ACCESS = ${JSON.stringify(access, null, 2)} as const;\n`);
+}
+
+// Loading the server takes seconds, so that waits until it has been compiled anew.
+const sources = ['../../dist/.tsbuildinfo', import.meta.url].map(changedAt);
+if (changedAt('../generated/access.ts') < Math.max(...sources)) await write(await readDocument());

@@ -1,0 +1,62 @@
+import { useMutation, useQuery, useQueryClient, type UseQueryResult } from '@tanstack/react-query';
+import { type Api, dataOf } from './client';
+import { useSession } from './session';
+
+interface Options<Data> {
+  /** Milliseconds between readings, while the page is in view. */
+  every?: number | ((data: Data | undefined) => number | false);
+  enabled?: boolean;
+  /** What was read under the same first key stays in view while other filters load. */
+  keep?: boolean;
+}
+
+/** A reading that takes long is repeated less often, so that a huge backlog isn't counted without pause. */
+const REST_FACTOR = 10;
+const took = new Map<unknown, number>();
+
+export function useData<Data>(
+  key: readonly [string, ...unknown[]],
+  read: (api: Api) => Promise<{ data?: Data }>,
+  { every, enabled, keep }: Options<Data> = {},
+): UseQueryResult<Data> {
+  const { api, tenant } = useSession();
+  const [kind] = key;
+  return useQuery<Data>({
+    queryKey: [tenant, ...key],
+    async queryFn() {
+      const began = performance.now();
+      const data = await dataOf(read(api));
+      took.set(kind, performance.now() - began);
+      return data;
+    },
+    enabled,
+    refetchInterval({ state }) {
+      const wanted = typeof every === 'function' ? every(state.data) : every;
+      return wanted ? Math.max(wanted, Math.min(REST_FACTOR * (took.get(kind) ?? 0), 30_000)) : false;
+    },
+    placeholderData: (data, before) => (keep && before?.queryKey[0] === tenant ? data : undefined),
+  });
+}
+
+/** A change. All that is in view is read again after it. */
+export function useChange<Result, Input = void>(change: (api: Api, input: Input) => Promise<Result>) {
+  const { api } = useSession();
+  const queries = useQueryClient();
+  return useMutation({
+    mutationFn: (input: Input) => change(api, input),
+    onSettled: () => void queries.invalidateQueries(),
+  });
+}
+
+export const useSlots = (live = true) =>
+  useData(['slots'], (api) => api.GET('/api/v1/dashboard/slots'), { every: live ? 1000 : undefined });
+
+export const useBacklog = () => useData(['backlog'], (api) => api.GET('/api/v1/queue'), { every: 2000 });
+
+export const usePauses = () => useData(['pauses'], (api) => api.GET('/api/v1/queue/pauses'), { every: 5000 });
+
+export const useOpenAlerts = (enabled: boolean) =>
+  useData(['open alerts'], (api) => api.GET('/api/v1/alerts', { params: { query: { state: 'open' } } }), {
+    every: 3000,
+    enabled,
+  });

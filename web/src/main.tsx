@@ -1,0 +1,28 @@
+import '@mantine/core/styles.css';
+import './app/base.css';
+import './app/shell.css';
+import './ui/ui.css';
+import { MantineProvider } from '@mantine/core';
+import { StrictMode } from 'react';
+import { createRoot } from 'react-dom/client';
+import { Router } from 'wouter';
+import { hrefOf, useOurLocation } from './app/address';
+import { Gate } from './app/gate';
+import { theme, themeVariables } from './app/theme';
+
+const nonce = document.querySelector<HTMLMetaElement>('meta[name="style-nonce"]')?.nonce ?? '';
+
+createRoot(document.getElementById('root') ?? document.body).render(
+  <StrictMode>
+    <MantineProvider
+      theme={theme}
+      cssVariablesResolver={themeVariables}
+      defaultColorScheme="auto"
+      getStyleNonce={() => nonce}
+    >
+      <Router hook={useOurLocation} hrefs={hrefOf}>
+        <Gate />
+      </Router>
+    </MantineProvider>
+  </StrictMode>,
+);

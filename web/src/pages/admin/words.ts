@@ -1,0 +1,67 @@
+import { dictionary } from '../../i18n/words';
+
+export const useWords = dictionary({
+  alertsLead: ['What administrators were told, and what to do about it.', '已通知管理员的事件，以及建议的处理方式。'],
+  noAlerts: ['No alerts', '没有告警'],
+  noAlertsHint: [
+    'A controller that is down, a lost build or a long backlog would show here.',
+    '控制器离线、构建丢失或队列积压等情况会显示在这里。',
+  ],
+  todo: ['What to do', '处理建议'],
+  ended: ['How it ended', '恢复情况'],
+  told: ['Notices', '通知'],
+  lasted: ['lasted', '持续'],
+
+  tenantsLead: [
+    'The teams and systems that submit builds, and their share of the fleet.',
+    '提交构建的团队或系统，以及各自的资源配额。',
+  ],
+  newTenant: ['New tenant', '新建租户'],
+  edit: ['Edit', '编辑'],
+  editTitle: ['Edit {name}', '编辑 {name}'],
+  taken: ['There is already a tenant {name}.', '租户 {name} 已存在。'],
+  nameHint: ['Letters, digits, dots, hyphens and underscores.', '可使用字母、数字、点、连字符和下划线。'],
+  description: ['Description', '描述'],
+  weight: ['Weight', '权重'],
+  weightHint: ['Its share of the slots that several tenants wait for.', '多个租户同时等待时，按权重分配槽位。'],
+  maxRunning: ['Most running builds', '并发构建上限'],
+  maxPriority: ['Highest priority', '最高优先级'],
+  backlogLimit: ['Most waiting builds', '排队构建上限'],
+  refuseTokens: ['Disabled: its tokens are refused', '停用（其令牌将被拒绝）'],
+
+  tokensLead: ['Who may call the API in the tenant {tenant}.', '可以在租户 {tenant} 中调用 API 的令牌。'],
+  noTokens: ['No tokens yet', '还没有令牌'],
+  noTokensHint: [
+    'Give each person and each system its own, so that it can be revoked alone.',
+    '建议为每个人、每个系统分别创建令牌，以便单独吊销。',
+  ],
+  newToken: ['New token', '新建令牌'],
+  create: ['Create', '创建'],
+  tokenNameHint: ['Builds and the audit trail show it.', '会显示在构建和审计日志中。'],
+  role: ['Role', '角色'],
+  rolesHint: [
+    'A viewer reads. A submitter also starts and cancels builds. An admin also manages jobs and tokens.',
+    '只读用户仅可查看；提交者还可发起和取消构建；管理员还可管理任务和令牌。',
+  ],
+  expires: ['Expires', '过期时间'],
+  never: ['Never', '永不过期'],
+  inDays: ['In {count} days', '{count} 天后'],
+  madeToken: ['The token {name}', '令牌 {name}'],
+  madeHint: ['Copy it now. It is not shown again.', '请立即复制，关闭后将无法再次查看。'],
+  yours: ['You use it', '当前使用'],
+  revoke: ['Revoke', '吊销'],
+  revokeTitle: ['Revoke {name}?', '吊销 {name}？'],
+  revokeHint: [
+    "Whoever uses it is refused from now on. This can't be undone.",
+    '使用该令牌的请求将立即被拒绝，此操作无法撤销。',
+  ],
+
+  auditLead: ['Who changed what in the tenant {tenant}, newest first.', '租户 {tenant} 中的变更记录，按时间倒序排列。'],
+  noEntries: ['Nothing has been changed yet', '还没有变更记录'],
+  when: ['When', '时间'],
+  actor: ['Who', '操作者'],
+  action: ['Action', '操作'],
+  target: ['Target', '对象'],
+  details: ['Details', '详情'],
+  address: ['From', '来源地址'],
+});

@@ -1,0 +1,63 @@
+import { TextInput } from '@mantine/core';
+import { ArrowUpDown, RotateCw, Square } from 'lucide-react';
+import { dataOf } from '../../api/client';
+import type { Build } from '../../api/types';
+import { go, to } from '../../app/address';
+import { useCommon } from '../../i18n/common';
+import { Action, Dialog } from '../../ui/actions';
+import { buildName } from '../../ui/things';
+import { useWords } from './words';
+
+export function BuildActions({ build }: { build: Build }) {
+  const [t, c] = [useWords(), useCommon()];
+  const params = { path: { id: build.id } };
+  if (build.finishedAt)
+    return (
+      <Action
+        primary
+        needs="build.rebuild"
+        icon={RotateCw}
+        label={t.again}
+        run={async (api) => go(to.build((await dataOf(api.POST('/api/v1/builds/{id}/rebuild', { params }))).id))}
+      />
+    );
+  return (
+    <>
+      {build.status === 'queued' && (
+        <Dialog
+          needs="build.prioritize"
+          icon={ArrowUpDown}
+          label={t.changePriority}
+          title={t.changePriority}
+          confirm={c.save}
+          run={(api, entered) =>
+            api.POST('/api/v1/builds/{id}/priority', { params, body: { priority: Number(entered('priority')) } })
+          }
+        >
+          <TextInput
+            data-autofocus
+            required
+            name="priority"
+            type="number"
+            min={0}
+            max={9}
+            label={c.priority}
+            description={t.priorityHint}
+            defaultValue={build.priority}
+          />
+        </Dialog>
+      )}
+      <Dialog
+        danger
+        needs="build.cancel"
+        icon={Square}
+        label={t.cancel}
+        title={t.cancelTitle({ build: buildName(build) })}
+        confirm={t.cancelConfirm}
+        run={(api) => api.POST('/api/v1/builds/{id}/cancel', { params })}
+      >
+        <p>{t.cancelHint}</p>
+      </Dialog>
+    </>
+  );
+}

@@ -1,0 +1,65 @@
+import { Button, Group, Stack } from '@mantine/core';
+import { MessageCircleQuestion } from 'lucide-react';
+import { useState } from 'react';
+import { useChange, useData } from '../../api/hooks';
+import { useMay } from '../../api/session';
+import type { Schemas } from '../../api/types';
+import { Action } from '../../ui/actions';
+import { Notice, Refused } from '../../ui/states';
+import { ParameterFields, type Values, valuesToSend } from './parameter-fields';
+import { useWords } from './words';
+
+function Question({ id, input }: { id: number; input: Schemas['InputPage']['items'][number] }) {
+  const t = useWords();
+  const mayAnswer = useMay()('build.input.proceed');
+  const [values, setValues] = useState<Values>(new Map());
+  const params = { path: { id, input: input.id } };
+  const body = { parameters: valuesToSend(input.parameters, values) };
+  const proceed = useChange((api) => api.POST('/api/v1/builds/{id}/inputs/{input}/proceed', { params, body }));
+  return (
+    <Notice icon={MessageCircleQuestion} title={mayAnswer ? t.input : t.inputReadOnly}>
+      <form
+        aria-label={input.message}
+        onSubmit={(event) => {
+          event.preventDefault();
+          proceed.mutate();
+        }}
+      >
+        <Stack gap="sm" maw="36rem">
+          <p className="lines">{input.message}</p>
+          {mayAnswer && (
+            <>
+              <ParameterFields
+                parameters={input.parameters}
+                values={values}
+                onChange={setValues}
+                error={proceed.error}
+              />
+              <Refused error={proceed.error} />
+              <Group gap="xs">
+                <Button type="submit" loading={proceed.isPending}>
+                  {input.ok === 'Proceed' ? t.proceed : input.ok}
+                </Button>
+                <Action
+                  needs="build.input.abort"
+                  label={t.reject}
+                  run={(api) => api.POST('/api/v1/builds/{id}/inputs/{input}/abort', { params })}
+                />
+              </Group>
+            </>
+          )}
+        </Stack>
+      </form>
+    </Notice>
+  );
+}
+
+/** A controller that is away can't be asked. The build's own state tells of that. */
+export function Inputs({ id }: { id: number }) {
+  const { data } = useData(
+    ['inputs', id],
+    (api) => api.GET('/api/v1/builds/{id}/inputs', { params: { path: { id } } }),
+    { every: 2000 },
+  );
+  return data?.items.map((input) => <Question key={input.id} id={id} input={input} />);
+}

@@ -1,0 +1,133 @@
+import './jobs.css';
+import { Stack } from '@mantine/core';
+import { Undo2 } from 'lucide-react';
+import { Link } from 'wouter';
+import { useData } from '../../api/hooks';
+import type { Job, Schemas } from '../../api/types';
+import { to, useFilters } from '../../app/address';
+import { useCommon } from '../../i18n/common';
+import { useFormats } from '../../i18n/format';
+import { Dialog } from '../../ui/actions';
+import { Code, Facts, Panel } from '../../ui/layout';
+import { Loaded } from '../../ui/states';
+import { Pill, type Tone } from '../../ui/status';
+import { List, useIdPage } from '../../ui/table';
+import { Requirements, Tags } from '../../ui/things';
+import { When } from '../../ui/time';
+import { useWords } from './words';
+
+const TONES: Partial<Record<string, Tone>> = { '+': 'good', '-': 'bad', '@': 'idle' };
+
+function Changes({ name, version }: { name: string; version: number }) {
+  const t = useWords();
+  const params = { path: { name }, query: { from: version - 1, to: version } };
+  const changes = useData(['diff', params], (api) => api.GET('/api/v1/jobs/{name}/diff', { params }));
+  return (
+    <Panel title={t.changes({ version: version - 1 })} padded>
+      <Loaded query={changes}>
+        {({ diff }) => (
+          <Code>
+            {diff.split(/^/m).map((line, index) => (
+              <span key={index} data-tone={/^(\+\+\+|---) /.test(line) ? 'idle' : TONES[line.charAt(0)]}>
+                {line}
+              </span>
+            ))}
+          </Code>
+        )}
+      </Loaded>
+    </Panel>
+  );
+}
+
+function Policy({ version }: { version: Schemas['VersionDto'] }) {
+  const [t, c, format] = [useWords(), useCommon(), useFormats()];
+  const { requires, onLoss, slots, concurrent, concurrency, priority, waitTimeout, runTimeout, plugins } = version;
+  return (
+    <Facts
+      facts={[
+        [c.requirements, <Requirements requires={requires} />],
+        [t.onLoss, t[onLoss]],
+        [c.slots, slots],
+        [t.concurrent, concurrent ? c.yes : c.no],
+        [t.group, concurrency && `${concurrency.group} (${concurrency.limit})`],
+        [c.priority, priority],
+        [t.waitTimeout, waitTimeout && format.seconds(waitTimeout)],
+        [t.runTimeout, runTimeout && format.seconds(runTimeout)],
+        [t.plugins, plugins.length > 0 && <Tags tags={plugins} />],
+      ]}
+    />
+  );
+}
+
+function Version({ job: { name, version: current }, version }: { job: Job; version: number }) {
+  const t = useWords();
+  const read = useData(['version', name, version], (api) =>
+    api.GET('/api/v1/jobs/{name}/versions/{version}', { params: { path: { name, version } } }),
+  );
+  const rollBack = (
+    <Dialog
+      small
+      needs="job.rollback"
+      icon={Undo2}
+      label={t.rollBack}
+      title={t.rollBackTitle({ version })}
+      run={(api) => api.POST('/api/v1/jobs/{name}/rollback', { params: { path: { name } }, body: { version } })}
+    >
+      <p>{t.rollBackHint}</p>
+    </Dialog>
+  );
+  return (
+    <Loaded query={read}>
+      {(stored) => (
+        <Stack>
+          <Panel title={t.versionNumber({ version })} aside={version !== current && rollBack} padded>
+            <Policy version={stored} />
+          </Panel>
+          {version > 1 && <Changes name={name} version={version} />}
+          <Panel title="config.xml" padded>
+            <Code>{stored.configXml}</Code>
+          </Panel>
+        </Stack>
+      )}
+    </Loaded>
+  );
+}
+
+export function Versions({ job }: { job: Job }) {
+  const [t, c, filters] = [useWords(), useCommon(), useFilters()];
+  const chosen = Number(filters.version) || job.version;
+  const params = { path: { name: job.name }, query: useIdPage() };
+  const versions = useData(['versions', params, job.version], (api) =>
+    api.GET('/api/v1/jobs/{name}/versions', { params }),
+  );
+  return (
+    <div className="versions">
+      <Panel>
+        <List
+          query={versions}
+          label={t.versions}
+          empty={null}
+          columns={[
+            {
+              title: c.version,
+              cell: ({ version }) => (
+                <span className="nowrap">
+                  <Link
+                    href={to.version(job.name, version, filters.cursor)}
+                    aria-current={version === chosen || undefined}
+                  >
+                    v{version}
+                  </Link>{' '}
+                  {version === job.version && <Pill tone="good">{t.current}</Pill>}
+                </span>
+              ),
+            },
+            { title: t.savedBy, cell: ({ savedBy }) => savedBy },
+            { title: t.saved, end: true, cell: ({ savedAt }) => <When at={savedAt} /> },
+          ]}
+        />
+      </Panel>
+      <Version job={job} version={chosen} />
+    </div>
+  );
+}
