@@ -3,7 +3,7 @@ import { stopRequested } from '../signals';
 
 @Command({
   name: 'demo',
-  description: 'Run sample builds on three simulated controllers, and on JENKINS_URL if that is set.',
+  description: 'Run a busy fleet of simulated controllers with a made-up history, and one build on JENKINS_URL if set.',
 })
 export class DemoCommand extends CommandRunner {
   async run(): Promise<void> {

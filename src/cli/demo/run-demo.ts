@@ -7,6 +7,9 @@ import { completeEnvironment } from '../../platform/embedded/data-dir';
 import { Log } from '../../platform/log';
 import { type Environment, presentValues, Settings, StartError } from '../../platform/settings';
 import { startServer } from '../server/start-server';
+import { clientOf } from './client';
+import { DemoModule, type Simulators } from './demo.module';
+import { addHistory } from './history';
 import { Tour } from './tour';
 
 function realJenkins({
@@ -21,10 +24,11 @@ function realJenkins({
 
 function invite(url: string, token: string): void {
   console.log(`
+Dashboard   ${url}/#token=${token}
 Swagger UI  ${url}/docs
 Token       ${token}
 
-Try it:
+Kill a controller on the dashboard and watch its builds move. Or start one:
   curl ${url}/api/v1/builds -H 'Authorization: Bearer ${token}' -H 'Content-Type: application/json' -d '{"job": "hello", "parameters": {"WHO": "you"}}'
 
 Ctrl-C stops everything and removes the data.
@@ -48,9 +52,12 @@ export async function runDemo(stopping: Promise<void>): Promise<void> {
       JSCHED_CALLBACK_ALLOW: '127.0.0.1/32',
     });
     undo.push(() => stores.stop());
-    const server = await startServer(new Settings(stores.environment), new Log('error'));
-    const tour = new Tour(server.url, token);
-    const touring = tour.run(real);
+    const simulators: Simulators = new Map();
+    const server = await startServer(new Settings(stores.environment, true), new Log('error'), [
+      DemoModule.with(simulators),
+    ]);
+    const tour = new Tour(clientOf(server.url, token), simulators);
+    const touring = tour.run(real, () => addHistory(server.app));
     undo.push(async () => {
       await server.stop();
       // Without its scheduler, a tour that is under way fails at its next call.

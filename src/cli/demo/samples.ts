@@ -1,48 +1,80 @@
+import { GREETING, RELEASE, stagedJob, testJob } from './scripts';
+
+const controller = (executors: number, language: string, tools: Record<string, string[]>, ...labels: string[]) => ({
+  executors,
+  capabilities: { labels: ['simulated', ...labels], languages: [language], tools },
+});
+
+/** Every kind has a second, so that its builds have somewhere to go. */
 export const CONTROLLERS = {
-  'java-1': {
-    executors: 2,
-    capabilities: {
-      labels: ['simulated', 'docker'],
-      languages: ['java'],
-      tools: { jdk: ['8', '17'], maven: ['3.9.6'] },
-    },
-  },
-  'go-1': {
-    executors: 2,
-    capabilities: { labels: ['simulated', 'docker', 'arm'], languages: ['go'], tools: { go: ['1.20.14'] } },
-  },
-  'cpp-1': {
-    executors: 1,
-    capabilities: { labels: ['simulated'], languages: ['c++'], tools: { gcc: ['12.2'], cmake: ['3.25'] } },
-  },
+  'java-1': controller(4, 'java', { jdk: ['8', '17'], maven: ['3.9.6'] }, 'docker'),
+  'java-2': controller(4, 'java', { jdk: ['17', '21'], maven: ['3.9.6'], gradle: ['8.7'] }, 'docker'),
+  'go-1': controller(3, 'go', { go: ['1.20.14'], python: ['3.12'] }, 'docker', 'arm'),
+  'go-2': controller(3, 'go', { go: ['1.20.14', '1.22.3'], python: ['3.12'] }, 'docker', 'arm'),
+  'cpp-1': controller(1, 'c++', { gcc: ['12.2'], cmake: ['3.25'] }),
+  'cpp-2': controller(1, 'c++', { gcc: ['13.1'], cmake: ['3.28'] }),
 };
 
-export const shellJob = (command: string): string => `<project>
-  <concurrentBuild>true</concurrentBuild>
-  <properties><hudson.model.ParametersDefinitionProperty><parameterDefinitions>
-    <hudson.model.StringParameterDefinition><name>WHO</name><defaultValue>world</defaultValue></hudson.model.StringParameterDefinition>
-  </parameterDefinitions></hudson.model.ParametersDefinitionProperty></properties>
-  <builders><hudson.tasks.Shell><command>${command}</command></hudson.tasks.Shell></builders>
-</project>`;
+export const TENANTS = {
+  mobile: { description: 'Simulated: the app team', weight: 2 },
+  data: { description: 'Simulated: the data team' },
+};
 
-const pipelineJob = (script: string) => `<flow-definition>
-  <definition class="org.jenkinsci.plugins.workflow.cps.CpsFlowDefinition"><script>${script}</script><sandbox>true</sandbox></definition>
-</flow-definition>`;
+export interface Habits {
+  /** On a working day. */
+  buildsPerDay: number;
+  /** How long a build takes in the history. A live one takes seconds, so that there is something to watch. */
+  minutes: number;
+  failureRate: number;
+  /** How many times as long it takes at the end of the history. */
+  slowdown?: number;
+}
 
-export const GREETING = 'echo "Hello, $WHO, from build $BUILD_NUMBER"';
+export interface SampleJob {
+  tenant?: keyof typeof TENANTS;
+  configXml: string;
+  requires: object;
+  /** Without them, it has no history and is built only on request. */
+  habits?: Habits;
+}
 
-export const JOBS = {
-  hello: { configXml: shellJob(GREETING), requires: { labels: 'simulated' } },
+const JAVA = { language: 'java', tools: { jdk: '17' } };
+const GO = { labels: 'docker && arm', tools: { go: '1.20' } };
+
+export const JOBS: Record<string, SampleJob> = {
+  hello: { configXml: GREETING, requires: { labels: 'simulated' } },
+  legacy: { configXml: testJob(2), requires: { tools: { gcc: '4' } } },
+  'shop/release': { configXml: RELEASE, requires: JAVA },
   'shop/backend': {
-    configXml: shellJob('echo compiling; sleep 2'),
-    requires: { language: 'java', tools: { jdk: '17' } },
+    configXml: testJob(30),
+    requires: JAVA,
+    habits: { buildsPerDay: 90, minutes: 11, failureRate: 0.06, slowdown: 1.8 },
+  },
+  'shop/checkout': {
+    configXml: testJob(20),
+    requires: JAVA,
+    habits: { buildsPerDay: 60, minutes: 7, failureRate: 0.22 },
   },
   'shop/gateway': {
-    configXml: pipelineJob("node { stage('Test') { sh 'sleep 1' } }"),
-    requires: { labels: 'docker && arm', tools: { go: '1.20' } },
+    configXml: stagedJob(24),
+    requires: GO,
+    habits: { buildsPerDay: 80, minutes: 5, failureRate: 0.03 },
   },
-  engine: { configXml: shellJob('sleep 1; echo "the tests fail"; exit 1'), requires: { tools: { gcc: '>=12' } } },
-  legacy: { configXml: shellJob('echo compiling'), requires: { tools: { gcc: '4' } } },
+  engine: {
+    configXml: testJob(35),
+    requires: { tools: { gcc: '>=12' } },
+    habits: { buildsPerDay: 40, minutes: 26, failureRate: 0.1 },
+  },
+  'app/android': {
+    tenant: 'mobile',
+    configXml: testJob(40),
+    requires: JAVA,
+    habits: { buildsPerDay: 45, minutes: 18, failureRate: 0.08, slowdown: 1.4 },
+  },
+  'warehouse/每日报表': {
+    tenant: 'data',
+    configXml: stagedJob(36),
+    requires: { tools: { python: '3' } },
+    habits: { buildsPerDay: 50, minutes: 14, failureRate: 0.04 },
+  },
 };
-
-export const BUILDS = ['hello', 'shop/backend', 'shop/backend', 'shop/backend', 'shop/gateway', 'engine'];

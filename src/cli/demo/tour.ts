@@ -12,7 +12,11 @@ import { type JenkinsAccess, nullIfMissing } from '../../jenkins/jenkins-http';
 import { messageOf } from '../../platform/log';
 import { StartError } from '../../platform/settings';
 import { SimulatedJenkins } from '../../simulator';
-import { BUILDS, CONTROLLERS, GREETING, JOBS, shellJob } from './samples';
+import type { Call } from './client';
+import type { Simulators } from './demo.module';
+import { CONTROLLERS, JOBS, TENANTS } from './samples';
+import { GREETING } from './scripts';
+import { fillSlots, keepBusy } from './traffic';
 
 const PATIENCE_MS = 60_000;
 
@@ -24,17 +28,20 @@ export class Tour {
   private readonly undo: (() => unknown)[] = [];
   private readonly unfinished = new Set<number>();
   private readonly ended = new Set<number>();
+  private readonly closing = new AbortController();
+  private telling = true;
 
   constructor(
-    private readonly url: string,
-    private readonly token: string,
+    private readonly call: Call,
+    private readonly simulators: Simulators,
   ) {}
 
-  async run(real: JenkinsAccess | undefined): Promise<void> {
+  async run(real: JenkinsAccess | undefined, addHistory: () => Promise<number>): Promise<void> {
     console.log('\nControllers');
     for (const [name, { executors, capabilities }] of Object.entries(CONTROLLERS)) {
       const jenkins = await SimulatedJenkins.start({ executors });
       this.undo.push(() => jenkins.close());
+      this.simulators.set(name, jenkins);
       await this.call('PUT', `controllers/${name}`, {
         url: jenkins.url,
         username: 'admin',
@@ -45,14 +52,23 @@ export class Tour {
       say(name, [...capabilities.labels, ...tools].join(', '));
     }
     const realJobs = real ? [await this.addReal(real)] : [];
-    for (const [name, job] of Object.entries(JOBS)) await this.call('PUT', `jobs/${encodeURIComponent(name)}`, job);
+    for (const [name, tenant] of Object.entries(TENANTS)) await this.call('PUT', `tenants/${name}`, tenant);
+    for (const [name, { configXml, requires, tenant }] of Object.entries(JOBS))
+      await this.call('PUT', `jobs/${encodeURIComponent(name)}`, { configXml, requires }, tenant);
     await this.listen();
 
     console.log('\nBuilds');
+    say('the past month', `${(await addHistory()).toLocaleString('en')} simulated builds`);
+    await this.showBuilds(['hello', ...realJobs]);
+    this.telling = false;
+    await fillSlots(this.call);
+    keepBusy(this.call, this.closing.signal).catch(() => undefined);
+  }
+
+  private async showBuilds(jobs: string[]): Promise<void> {
     const stuck = await this.call<BuildDto>('POST', 'builds', { job: 'legacy' });
     say(titleOf(stuck), `waits: ${stuck.waiting?.message}`);
-    for (const job of [...BUILDS, ...realJobs])
-      this.unfinished.add((await this.call<BuildDto>('POST', 'builds', { job })).id);
+    for (const job of jobs) this.unfinished.add((await this.call<BuildDto>('POST', 'builds', { job })).id);
     const until = performance.now() + PATIENCE_MS;
     while ([...this.unfinished].some((id) => !this.ended.has(id)) && performance.now() < until) await delay(50);
     for (const id of this.unfinished) {
@@ -64,6 +80,7 @@ export class Tour {
 
   /** Ends a `run` that is under way, and removes what it made. */
   async close(): Promise<void> {
+    this.closing.abort();
     this.unfinished.clear();
     for (const step of this.undo.splice(0).reverse()) await step();
   }
@@ -79,7 +96,7 @@ export class Tour {
     });
     if (controller.state !== 'up') throw new StartError(`JENKINS_URL is ${controller.problem}.`);
     const job = `jsched-demo-${randomBytes(3).toString('hex')}`;
-    await this.call('PUT', `jobs/${job}`, { configXml: shellJob(GREETING), requires: { labels: 'real' } });
+    await this.call('PUT', `jobs/${job}`, { configXml: GREETING, requires: { labels: 'real' } });
     say('your-jenkins', `Jenkins ${controller.version} at ${url}; the job ${job} is put there until you stop`);
     this.undo.push(async () => {
       const client = new JenkinsClient(access);
@@ -102,8 +119,8 @@ export class Tour {
             data: BuildDto;
           };
           const what = type === 'build.started' ? `placed on ${data.attempts.at(-1)?.controller}` : data.status;
-          say(titleOf(data), `${what.padEnd(24)} called back with ${type}, signature verified`);
-          if (data.finishedAt) this.ended.add(data.id);
+          if (this.telling) say(titleOf(data), `${what.padEnd(24)} called back with ${type}, signature verified`);
+          if (this.telling && data.finishedAt) this.ended.add(data.id);
           response.end();
         })
         .catch(() => response.writeHead(400).end());
@@ -114,13 +131,5 @@ export class Tour {
       url: `http://127.0.0.1:${(receiver.address() as AddressInfo).port}/`,
       secret,
     });
-  }
-
-  private async call<Answer>(method: string, path: string, body?: object): Promise<Answer> {
-    const headers = { authorization: `Bearer ${this.token}`, 'content-type': 'application/json' };
-    const response = await fetch(`${this.url}/api/v1/${path}`, { method, headers, body: JSON.stringify(body) });
-    const answer = (await response.json()) as Answer & { detail?: string };
-    if (!response.ok) throw new StartError(`${method} ${path}: ${answer.detail}`);
-    return answer;
   }
 }

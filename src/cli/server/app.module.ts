@@ -25,7 +25,7 @@ const ENTITIES = [AuditEntry, Controller, Job, JobVersion, SigningKey, Tenant, T
 
 @Module({})
 export class AppModule {
-  static with(settings: Settings, log: Log): DynamicModule {
+  static with(settings: Settings, log: Log, extras: DynamicModule[] = []): DynamicModule {
     const imports = [
       PlatformModule.with(settings, log, ENTITIES),
       EventsModule,
@@ -40,6 +40,7 @@ export class AppModule {
       ReportsModule,
       RetentionModule,
       MetricsModule,
+      ...extras,
     ];
     return { module: AppModule, imports };
   }

@@ -1,4 +1,5 @@
 import type { AddressInfo } from 'node:net';
+import type { DynamicModule } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { serveApiDocs } from '../../gateway/api-docs';
@@ -18,9 +19,9 @@ export interface RunningServer {
 }
 
 /** Migrates, listens, and stands for leader. */
-export async function startServer(settings: Settings, log: Log): Promise<RunningServer> {
+export async function startServer(settings: Settings, log: Log, extras: DynamicModule[] = []): Promise<RunningServer> {
   const app = await NestFactory.create<NestFastifyApplication>(
-    AppModule.with(settings, log),
+    AppModule.with(settings, log, extras),
     httpServer(settings, log),
     {
       logger: log.forNest(),
