@@ -3,7 +3,8 @@ ALTER TABLE builds
   ADD counted BOOLEAN NOT NULL DEFAULT FALSE,
   ADD logRemoved BOOLEAN NOT NULL DEFAULT FALSE,
   ADD KEY ageing (counted, logRemoved, finishedAt),
-  ADD KEY by_time (tenant, createdAt);
+  ADD KEY by_time (tenant, createdAt),
+  ADD KEY by_number (number, jobId);
 
 ALTER TABLE attempts
   ADD counted BOOLEAN NOT NULL DEFAULT FALSE,

@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { CallbacksModule } from '../callbacks/callbacks.module';
 import { JobsModule } from '../jobs/jobs.module';
+import { BuildSearch } from './build-search';
 import { BuildViews } from './build-views';
 import { Builds } from './builds';
 import { Lifecycle } from './lifecycle';
@@ -9,7 +10,7 @@ import { TrackRecords } from './track-records';
 
 @Module({
   imports: [CallbacksModule, JobsModule],
-  providers: [Builds, BuildViews, Lifecycle, LostBuildAlerts, TrackRecords],
-  exports: [Builds, BuildViews, Lifecycle, TrackRecords],
+  providers: [Builds, BuildSearch, BuildViews, Lifecycle, LostBuildAlerts, TrackRecords],
+  exports: [Builds, BuildSearch, BuildViews, Lifecycle, TrackRecords],
 })
 export class BuildsModule {}

@@ -1,13 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { NEWEST } from '../gateway/paging';
 import { Problem } from '../gateway/problem';
 import type { ParameterValues } from '../jobs/parameters';
 import { Database } from '../platform/database';
 import { digest, Secrets } from '../platform/secrets';
 import { type Sql, type Transaction, whereAll } from '../platform/sql';
-import { conditionsOf } from './build-filter';
 import { SELECT_BUILDS, type StoredBuild } from './build-views';
-import type { BuildQuery } from './builds.dto';
 import type { Attempt, BuildRow, OpenAttempt } from './rows';
 
 export type NewBuild = Omit<
@@ -58,15 +55,6 @@ export class Builds {
     const [build] = await this.database.rows<StoredBuild>(`${SELECT_BUILDS} WHERE b.id = ?`, [id]);
     if (!build || (tenant !== undefined && build.tenant !== tenant)) throw Problem.notFound(`build ${id}`);
     return build;
-  }
-
-  /** Returns one more than the limit, if there is one. */
-  list(tenant: string, query: BuildQuery): Promise<StoredBuild[]> {
-    const [where, values] = whereAll({ ...conditionsOf(tenant, query), 'b.id < ?': query.cursor ?? NEWEST });
-    return this.database.rows(`${SELECT_BUILDS} WHERE ${where} ORDER BY b.id DESC LIMIT ?`, [
-      ...values,
-      query.limit + 1,
-    ]);
   }
 
   /** With the secret values in the clear. */

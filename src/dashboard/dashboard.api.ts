@@ -1,7 +1,6 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { conditionsOf } from '../builds/build-filter';
-import { SELECT_BUILDS, type StoredBuild } from '../builds/build-views';
+import { BuildSearch } from '../builds/build-search';
 import { Builds } from '../builds/builds';
 import { BuildPage } from '../builds/builds.dto';
 import { type Caller, Who } from '../gateway/caller';
@@ -12,7 +11,6 @@ import { jobNameKey } from '../jenkins/job-name';
 import { Job } from '../jobs/job.entities';
 import { noSuchJob } from '../jobs/jobs';
 import { Database } from '../platform/database';
-import { whereAll } from '../platform/sql';
 import { JobSearchPage, JobSearchQuery, OwnerDto, OwnerQuery, SeenBuildQuery, SlotsDto } from './dashboard.dto';
 import { JobSearch } from './job-search';
 import { seenTenant } from './seen-tenant';
@@ -26,6 +24,7 @@ export class DashboardApi {
     private readonly slots: Slots,
     private readonly search: JobSearch,
     private readonly builds: Builds,
+    private readonly buildSearch: BuildSearch,
     private readonly answers: BuildAnswers,
     private readonly database: Database,
   ) {}
@@ -60,8 +59,7 @@ export class DashboardApi {
     answers: BuildPage,
   })
   async list(@Who() caller: Caller, @Query() query: SeenBuildQuery): Promise<BuildPage> {
-    const tenant = seenTenant(caller);
-    const rows = await (tenant === undefined ? this.ofAllTenants(caller, query) : this.builds.list(tenant, query));
+    const rows = await this.buildSearch.list(seenTenant(caller), query);
     const page = pageOf(
       rows,
       query.limit,
@@ -84,16 +82,5 @@ export class DashboardApi {
       : await this.database.manager.findOneBy(Job, { nameKey: jobNameKey(job) });
     if (!owned) throw noSuchJob(job);
     return { tenant: owned.tenant };
-  }
-
-  private ofAllTenants({ tenant }: Caller, query: SeenBuildQuery): Promise<StoredBuild[]> {
-    const [where, values] = whereAll({
-      ...conditionsOf(tenant, query),
-      'b.tenant = ?': undefined,
-      'b.id < ?': query.cursor,
-    });
-    // Without a job to start from, the optimizer would begin at the jobs and sort all their builds.
-    const select = query.job ? SELECT_BUILDS : SELECT_BUILDS.replace(' JOIN ', ' STRAIGHT_JOIN ');
-    return this.database.rows(`${select} WHERE ${where} ORDER BY b.id DESC LIMIT ?`, [...values, query.limit + 1]);
   }
 }

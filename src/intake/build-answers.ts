@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { BuildSearch } from '../builds/build-search';
 import { BuildViews, type StoredBuild } from '../builds/build-views';
 import { Builds } from '../builds/builds';
 import { BuildDto, BuildPage, BuildQuery, type Waiting } from '../builds/builds.dto';
@@ -24,6 +25,7 @@ export class BuildAnswers implements OnModuleDestroy {
     events: EventCenter,
     private readonly database: Database,
     private readonly builds: Builds,
+    private readonly search: BuildSearch,
     private readonly views: BuildViews,
     private readonly explainer: Explainer,
     private readonly fleet: Fleet,
@@ -55,7 +57,7 @@ export class BuildAnswers implements OnModuleDestroy {
 
   async list(tenant: string, query: BuildQuery): Promise<BuildPage> {
     const page = pageOf(
-      await this.builds.list(tenant, query),
+      await this.search.list(tenant, query),
       query.limit,
       ({ id }) => id,
       (build) => build,
