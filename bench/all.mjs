@@ -2,7 +2,17 @@
 import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 
-for (const name of ['latency', 'fleet', 'makespan', 'fair-share', 'backlog', 'affinity', 'estimate', 'artifacts']) {
+for (const name of [
+  'latency',
+  'fleet',
+  'makespan',
+  'fair-share',
+  'backlog',
+  'affinity',
+  'estimate',
+  'artifacts',
+  'reports',
+]) {
   console.log(`\n# ${name}`);
   const file = fileURLToPath(new URL(`${name}.mjs`, import.meta.url));
   if (spawnSync(process.execPath, [file], { stdio: 'inherit' }).status !== 0) process.exitCode = 1;

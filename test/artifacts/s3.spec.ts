@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
 import { startS3 } from '../../scripts/s3-server';
+import { Retention } from '../../src/retention/retention';
+import { counted, databaseOf } from '../reports/stage';
 import { startRelay } from '../support/relay';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
@@ -40,6 +42,26 @@ async function setup(prefix: string, settings: Record<string, string> = {}) {
 const sha256 = (bytes: Buffer | string) => createHash('sha256').update(bytes).digest('hex');
 
 describe('artifacts in an S3 store', () => {
+  it('go with a build that retention deletes, which waits while the store is away', async () => {
+    const relay = await startRelay(s3.settings.JSCHED_ARTIFACT_S3_ENDPOINT);
+    const settings = { JSCHED_ARTIFACT_S3_ENDPOINT: relay.url, JSCHED_KEEP_BUILDS_DAYS: '1' };
+    const { api, keys } = await setup('old/', settings);
+    await api.saveJob('job', archiving({ 'out/报告 #1.txt': 'text', README: 'more' }));
+    const build = await api.run('job');
+    await copyIs(api, build, 'copied');
+    await counted(api);
+    expect(await keys()).toHaveLength(2);
+    relay.set('refusing');
+    await databaseOf(api).execute('UPDATE builds SET finishedAt = finishedAt - INTERVAL 2 DAY');
+    await api.app.get(Retention).runOnce();
+    await api.get(`/builds/${build.id}`).expect(200);
+
+    relay.set('open');
+    await api.app.get(Retention).runOnce();
+    await api.get(`/builds/${build.id}`).expect(404);
+    expect(await keys()).toEqual([]);
+  });
+
   it('outlive their controller, whatever their names, and wait while the store is away', async () => {
     const relay = await startRelay(s3.settings.JSCHED_ARTIFACT_S3_ENDPOINT);
     const { api, one, keys } = await setup('team/builds/', { JSCHED_ARTIFACT_S3_ENDPOINT: relay.url });

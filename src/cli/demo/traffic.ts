@@ -21,7 +21,7 @@ function submitAny(call: Call): Promise<unknown> {
 }
 
 export async function fillSlots(call: Call): Promise<void> {
-  await call('POST', 'builds', { job: 'shop/release', requestedBy: 'simulated traffic' });
+  for (const job of ['shop/release', 'engine']) await call('POST', 'builds', { job, requestedBy: 'simulated traffic' });
   for (let count = 0; count < AT_FIRST; count++) await submitAny(call);
 }
 
