@@ -19,6 +19,8 @@ const order = [
   'attempts',
   'intake',
   'maintenance',
+  'triggers',
+  'migration',
   'reports',
   'retention',
   'metrics',

@@ -47,7 +47,7 @@ export class JobEditor {
   async save(caller: Caller, name: string, body: JobBody): Promise<JobDto> {
     const { tenant, name: createdBy } = caller;
     // Parsing may take a while, so it is done before any lock is taken.
-    const { base, plan, configXml, policy, facts, disabled } = await this.prepare(tenant, name, body);
+    const { base, plan, configXml, policy, facts, disabled, triggers } = await this.prepare(tenant, name, body);
     const saved = await this.edit(async (tx) => {
       const old = await this.checkName(tx, tenant, name);
       if (old?.versionId !== base?.id) return null;
@@ -64,7 +64,7 @@ export class JobEditor {
           createdAt,
         }));
       let { versionId } = job;
-      if (!base || plan.changes.some(({ field }) => field !== 'disabled')) {
+      if (!base || plan.changes.some(({ field }) => field !== 'disabled' && field !== 'triggers')) {
         const version = {
           jobId: job.id,
           number: (base?.number ?? 0) + 1,
@@ -82,7 +82,7 @@ export class JobEditor {
         versionId = (await tx.manager.save(JobVersion, { ...version, learned })).id;
         await tx.execute('REPLACE INTO warm_up_requests (jobId) VALUES (?)', [job.id]);
       }
-      await tx.manager.update(Job, { id: job.id }, { versionId, disabled });
+      await tx.manager.update(Job, { id: job.id }, { versionId, disabled, ...this.switching(job, triggers) });
       return job.id;
     });
     // Unsaved means that another save came between, so this one is compared with that.
@@ -107,12 +107,21 @@ export class JobEditor {
     return this.jobs.get(tenant, name);
   }
 
+  async setTriggers(tenant: string, name: string, on: boolean): Promise<JobDto> {
+    await this.change(tenant, name, async (_, job) => this.switching(job, on));
+    return this.jobs.get(tenant, name);
+  }
+
+  private switching({ triggersSince }: Job, on: boolean): Pick<Job, 'triggersSince'> {
+    return { triggersSince: on ? (triggersSince ?? this.clock.now()) : null };
+  }
+
   /** Waiting builds are aborted by the leader; running ones finish. */
   remove(tenant: string, name: string): Promise<void> {
     return this.change(tenant, name, async () => ({ nameKey: null, deletedAt: this.clock.now() }));
   }
 
-  private async prepare(tenant: string, name: string, { configXml: given, disabled, ...policy }: JobBody) {
+  private async prepare(tenant: string, name: string, { configXml: given, disabled, triggers, ...policy }: JobBody) {
     const job = await this.database.manager.findOneBy(Job, { tenant, nameKey: jobNameKey(name) });
     const base = job && (await this.versions.get(job.versionId));
     const baseXml = base ? await this.versions.configXml(base.id) : undefined;
@@ -129,10 +138,14 @@ export class JobEditor {
     }
     checkGroupTemplate({ policy, facts, learned: base?.learned ?? null });
     disabled ??= job && base?.facts.disabled === facts.disabled ? job.disabled : facts.disabled;
+    const hadTriggers = job?.triggersSince !== null;
+    triggers ??= hadTriggers;
     const before =
-      job && baseXml ? { ...base?.policy, configXml: canonicalXml(baseXml), disabled: job.disabled } : null;
-    const plan = planOf(before, { ...policy, configXml: canonical, disabled }, { configXml: hideSecrets });
-    return { base, plan, configXml, policy, facts, disabled };
+      job && baseXml
+        ? { ...base?.policy, configXml: canonicalXml(baseXml), disabled: job.disabled, triggers: hadTriggers }
+        : null;
+    const plan = planOf(before, { ...policy, configXml: canonical, disabled, triggers }, { configXml: hideSecrets });
+    return { base, plan, configXml, policy, facts, disabled, triggers };
   }
 
   /** Returns the tenant's job of that name, if any. On a controller a name is a job or a folder, never both. */

@@ -19,12 +19,14 @@ export function showVersion(version: JobVersion): VersionSummary {
   };
 }
 
-export function showJob({ id, name, tenant, disabled, nextNumber, createdAt }: Job, version: JobVersion): JobSummary {
+export function showJob(job: Job, version: JobVersion): JobSummary {
+  const { id, name, tenant, disabled, triggersSince, nextNumber, createdAt } = job;
   return {
     id,
     name,
     tenant,
     disabled,
+    triggers: triggersSince !== null,
     nextBuildNumber: nextNumber,
     ...showVersion(version),
     createdAt: createdAt.toISOString(),

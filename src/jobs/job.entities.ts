@@ -17,6 +17,8 @@ export class Job {
   @Column('varchar', { nullable: true }) nameKey!: string | null;
   @Column('int') versionId!: number;
   @Column('boolean') disabled!: boolean;
+  /** Since when its timers, pushes and upstream jobs start builds. Null while they don't. */
+  @Column('datetime', { nullable: true }) triggersSince!: Date | null;
   @Column('int') nextNumber!: number;
   @Column('datetime') createdAt!: Date;
   @Column('datetime', { nullable: true }) deletedAt!: Date | null;

@@ -48,6 +48,12 @@ export class JobBody extends dtoOf(
       ...orFleets(policyInput),
       concurrency: concurrencyInput.nullable().default(null),
       disabled: z.boolean().optional().describe('Left out, it follows a change of `<disabled>`, and otherwise stays.'),
+      triggers: z
+        .boolean()
+        .optional()
+        .describe(
+          'Whether its timers, pushes and upstream jobs start builds. Left out, it stays; a new job has them on.',
+        ),
     })
     .meta({
       example: {
@@ -116,6 +122,7 @@ const job = version.extend({
   name: z.string(),
   tenant: z.string(),
   disabled: z.boolean(),
+  triggers: z.boolean().describe('Its timers, pushes and upstream jobs start builds.'),
   nextBuildNumber: z.number(),
   createdAt: time,
 });
