@@ -1,5 +1,5 @@
 // Writes the dashboard's view of the API, from the compiled server's own OpenAPI document. It needs no database.
-import { existsSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 
 const folder = new URL('../generated/', import.meta.url);
@@ -10,6 +10,7 @@ async function readDocument() {
   const { NestFactory } = await import('@nestjs/core');
   const { FastifyAdapter } = await import('@nestjs/platform-fastify');
   const { AppModule } = await compiled('cli/server/app.module');
+  const { DemoModule } = await compiled('cli/demo/demo.module');
   const { apiDocument } = await compiled('gateway/api-docs');
   const { Log } = await compiled('platform/log');
   const { Settings } = await compiled('platform/settings');
@@ -20,8 +21,7 @@ async function readDocument() {
     JSCHED_ADMIN_TOKEN: 'nobody-signs-in-with-this-token',
   });
   const server = AppModule.with(settings, new Log('error'));
-  if (existsSync('dist/cli/demo/demo.module.js'))
-    server.imports.push((await compiled('cli/demo/demo.module')).DemoModule.with(new Map()));
+  server.imports.push(DemoModule.with(new Map()));
   // In a preview Nest resolves the modules, and makes no instance of anything.
   return apiDocument(await NestFactory.create(server, new FastifyAdapter(), { preview: true, logger: ['error'] }));
 }

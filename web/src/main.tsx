@@ -1,4 +1,4 @@
-import '@mantine/core/styles.css';
+import './app/library.css';
 import './app/base.css';
 import './app/shell.css';
 import './ui/ui.css';

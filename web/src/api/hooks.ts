@@ -60,3 +60,8 @@ export const useOpenAlerts = (enabled: boolean) =>
     every: 3000,
     enabled,
   });
+
+export const useJobVersion = (name: string, version: number) =>
+  useData(['version', name, version], (api) =>
+    api.GET('/api/v1/jobs/{name}/versions/{version}', { params: { path: { name, version } } }),
+  );

@@ -1,5 +1,5 @@
 import { ActionIcon, Button, useComputedColorScheme, useMantineColorScheme } from '@mantine/core';
-import { Languages, Moon, Sun } from 'lucide-react';
+import { Moon, Sun } from 'lucide-react';
 import { setLanguage, useLanguage } from '../i18n/language';
 import { useWords } from './words';
 
@@ -12,14 +12,7 @@ export function Preferences() {
   const label = dark ? t.toLight : t.toDark;
   return (
     <>
-      <Button
-        variant="default"
-        size="xs"
-        px={8}
-        lang={other}
-        leftSection={<Languages size={14} />}
-        onClick={() => setLanguage(other)}
-      >
+      <Button variant="default" size="xs" px={8} lang={other} onClick={() => setLanguage(other)}>
         {{ en: 'English', zh: '中文' }[other]}
       </Button>
       <ActionIcon

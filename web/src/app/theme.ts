@@ -5,7 +5,7 @@ const SANS = `Inter, system-ui, -apple-system, "Segoe UI", Roboto, "Helvetica Ne
 
 export const theme = createTheme({
   fontFamily: SANS,
-  fontFamilyMonospace: `ui-monospace, SFMono-Regular, Menlo, Consolas, "Liberation Mono", ${CHINESE}, monospace`,
+  fontFamilyMonospace: `ui-monospace, SFMono-Regular, Menlo, Consolas, "Liberation Mono", "DejaVu Sans Mono", monospace`,
   headings: { fontFamily: SANS },
   primaryColor: 'indigo',
   primaryShade: { light: 8, dark: 7 },

@@ -42,7 +42,7 @@ export function Notice({ title, tone = 'busy', icon, action, children }: StatePr
       <Icon size={18} />
       <div className="notice-text">
         <p className="notice-title">{title}</p>
-        {children && <div className="sentence">{children}</div>}
+        {children && <div className="wrap">{children}</div>}
       </div>
       {action}
     </div>

@@ -31,10 +31,14 @@ export function Tags({ tags }: { tags: string[] }) {
   );
 }
 
-export function Requirements({ requires: { labels, language, tools = {} } }: { requires: Requires }) {
+export const requirementTags = ({ labels = '', language = '', tools = {} }: Requires): string[] =>
+  [labels, language, ...Object.entries(tools).map((tool) => tool.join(' '))].filter(Boolean);
+
+/** A build's own narrow those of its job. */
+export function Requirements({ requires, narrowed = {} }: { requires: Requires; narrowed?: Requires }) {
   const { anyController } = useCommon();
-  const tags = [labels, language, ...Object.entries(tools).map((tool) => tool.join(' '))].filter((tag) => !!tag);
-  return tags.length > 0 ? <Tags tags={tags.map(String)} /> : <span className="muted">{anyController}</span>;
+  const tags = [...new Set([requires, narrowed].flatMap(requirementTags))];
+  return tags.length > 0 ? <Tags tags={tags} /> : <span className="muted">{anyController}</span>;
 }
 
 export const toolTags = ({ tools }: Controller['capabilities']): string[] =>
@@ -47,10 +51,11 @@ export const capabilityTags = (has: Controller['capabilities']): string[] => [
 ];
 
 /** The heading is translated; the server's own sentence follows it. */
-export function Reason({ waiting }: { waiting: Waiting }) {
+export function Reason({ waiting, heading }: { waiting: Waiting; heading?: string }) {
+  const reasons = useReasons();
   return (
     <>
-      <div style={{ fontWeight: 500 }}>{headingOf(useReasons(), waiting.reason)}</div>
+      <div style={{ fontWeight: 500 }}>{heading ?? headingOf(reasons, waiting.reason)}</div>
       <div className="small muted wrap" lang="en">
         {waiting.message}
       </div>

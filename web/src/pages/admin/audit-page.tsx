@@ -10,16 +10,12 @@ import { Empty, NoMatch } from '../../ui/states';
 import { List, useIdPage } from '../../ui/table';
 import { useWords } from './words';
 
-const SHORT = 80;
-
 function Details({ details }: { details: unknown }) {
-  const t = useWords();
-  const text = JSON.stringify(details ?? {});
-  if (text === '{}') return null;
-  if (text.length <= SHORT) return <code className="wrap muted">{text}</code>;
+  const fields = Object.keys(details ?? {});
+  if (fields.length === 0) return null;
   return (
     <details>
-      <summary>{t.details}</summary>
+      <summary className="small">{fields.join(', ')}</summary>
       <Code>{JSON.stringify(details, null, 2)}</Code>
     </details>
   );
@@ -47,7 +43,14 @@ export function AuditPage() {
           rowKey={({ id }) => id}
           empty={(actor ?? action ?? target) ? <NoMatch /> : <Empty icon={ScrollText} title={t.noEntries} />}
           columns={[
-            { title: t.when, cell: ({ at }) => <time dateTime={at}>{format.dateTime(at)}</time> },
+            {
+              title: t.when,
+              cell: ({ at }) => (
+                <time className="wide-nowrap" dateTime={at}>
+                  {format.dateTime(at)}
+                </time>
+              ),
+            },
             { title: t.actor, cell: (entry) => entry.actor },
             { title: t.action, cell: (entry) => <code>{entry.action}</code> },
             { title: t.target, cell: (entry) => entry.target || null },

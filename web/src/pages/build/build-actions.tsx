@@ -1,12 +1,44 @@
-import { TextInput } from '@mantine/core';
-import { ArrowUpDown, RotateCw, Square } from 'lucide-react';
+import { NativeSelect, TextInput } from '@mantine/core';
+import { ArrowUpDown, Gavel, RotateCw, Square } from 'lucide-react';
 import { dataOf } from '../../api/client';
 import type { Build } from '../../api/types';
-import { go, to } from '../../app/address';
+import { go, oneOf, to } from '../../app/address';
+import { useStatuses } from '../../i18n/codes';
 import { useCommon } from '../../i18n/common';
 import { Action, Dialog } from '../../ui/actions';
 import { buildName } from '../../ui/things';
 import { useWords } from './words';
+
+const OUTCOMES = ['succeeded', 'unstable', 'failed', 'aborted', 'lost', 'queued'] as const;
+
+function Settle({ id }: { id: number }) {
+  const [t, c, statuses] = [useWords(), useCommon(), useStatuses()];
+  const outcomes = OUTCOMES.map((value) => ({ value, label: value === 'queued' ? t.again : statuses[value] }));
+  return (
+    <Dialog
+      needs="build.settle"
+      icon={Gavel}
+      label={t.settle}
+      title={t.settleTitle}
+      run={(api, entered) =>
+        api.POST('/api/v1/builds/{id}/settle', {
+          params: { path: { id } },
+          body: { as: oneOf(OUTCOMES, entered('as')) ?? 'lost', reason: entered('reason') || undefined },
+        })
+      }
+    >
+      <NativeSelect
+        data-autofocus
+        name="as"
+        label={c.status}
+        description={t.settleHint}
+        defaultValue="lost"
+        data={outcomes}
+      />
+      <TextInput name="reason" label={c.reason} />
+    </Dialog>
+  );
+}
 
 export function BuildActions({ build }: { build: Build }) {
   const [t, c] = [useWords(), useCommon()];
@@ -23,6 +55,7 @@ export function BuildActions({ build }: { build: Build }) {
     );
   return (
     <>
+      {build.waiting?.reason === 'fate_unknown' && <Settle id={build.id} />}
       {build.status === 'queued' && (
         <Dialog
           needs="build.prioritize"

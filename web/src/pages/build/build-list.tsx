@@ -22,16 +22,17 @@ interface Props {
   empty?: ReactNode;
 }
 
-function Place({ build: { status, waiting, attempts } }: { build: Build }) {
+function Place({ build: { status, waiting, attempts }, brief }: { build: Build; brief?: boolean }) {
   const [t, reasons] = [useWords(), useReasons()];
   const last = attempts.at(-1);
-  if (status === 'queued' && waiting) return <span className="muted">{headingOf(reasons, waiting.reason)}</span>;
+  if (status === 'queued' && waiting && !brief)
+    return <span className="muted">{headingOf(reasons, waiting.reason)}</span>;
   if (!last) return <span className="muted">–</span>;
   return (
-    <>
-      <ControllerLink name={last.controller} />{' '}
+    <div className="beside">
+      <ControllerLink name={last.controller} />
       {attempts.length > 1 && <Pill tone="odd">{t.attempts({ count: attempts.length })}</Pill>}
-    </>
+    </div>
   );
 }
 
@@ -58,7 +59,7 @@ export function BuildList({ filter, latest, brief, empty }: Props) {
         { title: c.build, cell: (build) => <BuildLink build={build} /> },
         { title: c.status, cell: ({ status }) => <Status code={status} /> },
         !brief && seesAll && { title: c.tenant, minor: true, cell: ({ tenant }) => tenant },
-        { title: c.controller, minor: true, cell: (build) => <Place build={build} /> },
+        { title: c.controller, minor: true, cell: (build) => <Place build={build} brief={brief} /> },
         !brief && {
           title: t.requestedBy,
           minor: true,

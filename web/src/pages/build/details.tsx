@@ -5,12 +5,13 @@ import { useCommon } from '../../i18n/common';
 import { useFormats } from '../../i18n/format';
 import { Code, Facts, Panel } from '../../ui/layout';
 import { Empty } from '../../ui/states';
-import { Requirements } from '../../ui/things';
+import { requirementTags, Tags } from '../../ui/things';
 import { useWords } from './words';
 
 export function Details({ build }: { build: Build }) {
   const [t, c, format] = [useWords(), useCommon(), useFormats()];
   const parameters = Object.entries(build.parameters);
+  const narrowed = requirementTags(build.requires);
   const { commit, repository } = build.attempts.at(-1) ?? {};
   return (
     <div className="columns">
@@ -26,7 +27,7 @@ export function Details({ build }: { build: Build }) {
           facts={[
             [t.id, build.id],
             [t.jobVersion, <Link href={to.version(build.job, build.jobVersion)}>v{build.jobVersion}</Link>],
-            [c.requirements, <Requirements requires={build.requires} />],
+            [t.narrowed, narrowed.length > 0 && <Tags tags={narrowed} />],
             [c.priority, build.priority],
             [t.group, build.group],
             [t.requestedBy, build.requestedBy],

@@ -44,7 +44,7 @@ function About({ attempt }: { attempt: Attempt }) {
         )}
       </Group>
       {(reason ?? placement) && (
-        <div className="small muted sentence" lang="en">
+        <div className="small muted wrap" lang="en">
           {reason ?? placement}
         </div>
       )}

@@ -33,24 +33,36 @@ export function useEstimate(estimate: Why['estimate'] | undefined): { when?: str
   return { when, note: [format.time(startsAt), controller].filter(Boolean).join(' · ') };
 }
 
+const hopeOf = ({ objection }: Why['controllers'][number]) =>
+  !objection ? 2 : objection.reason === 'no_match' ? 0 : 1;
+
 export function Verdicts({ verdicts }: { verdicts: Why['controllers'] }) {
   const [t, c] = [useWords(), useCommon()];
   return (
     <LongTable
       size={8}
       label={t.verdicts}
-      rows={verdicts}
+      rows={verdicts.toSorted((a, b) => hopeOf(b) - hopeOf(a))}
       rowKey={({ controller }) => controller}
       columns={[
         {
           title: c.controller,
           cell: ({ controller, warm }) => (
-            <>
-              <ControllerLink name={controller} /> {warm && <Pill tone="good">{t.warm}</Pill>}
-            </>
+            <div className="beside">
+              <ControllerLink name={controller} />
+              {warm && <Pill tone="good">{t.warm}</Pill>}
+            </div>
           ),
         },
-        { title: c.status, cell: ({ objection }) => (objection ? <Reason waiting={objection} /> : t.fits) },
+        {
+          title: c.status,
+          cell: ({ objection }) =>
+            objection ? (
+              <Reason waiting={objection} heading={objection.reason === 'no_match' ? t.unfit : undefined} />
+            ) : (
+              t.fits
+            ),
+        },
         { title: t.freeSlots, end: true, minor: true, cell: ({ freeSlots }) => freeSlots },
       ]}
     />

@@ -44,7 +44,9 @@ function Fleet({ controllers }: { controllers: SlotsOf[] }) {
               <span className="strong">
                 <ControllerLink name={name} />
               </span>
-              <div className="small muted">{[version, simulated && c.simulated].filter(Boolean).join(' · ')}</div>
+              <div className="small muted nowrap">
+                {[version, simulated && c.simulated].filter(Boolean).join(' · ')}
+              </div>
             </>
           ),
         },
@@ -78,7 +80,7 @@ function Fleet({ controllers }: { controllers: SlotsOf[] }) {
           untitled: true,
           end: true,
           cell: (controller) => (
-            <Group gap={6} justify="flex-end" wrap="nowrap">
+            <Group gap={6} justify="flex-end">
               <DemoSwitch inRow name={controller.name} />
               <Service inRow controller={controller} />
             </Group>

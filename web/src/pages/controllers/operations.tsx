@@ -70,12 +70,12 @@ function Entry({ operation, controller }: { operation: Operation; controller?: s
       {plugins.length > 0 && (
         <code className="wrap">{plugins.map(({ name, version }) => `${name} ${version}`).join(', ')}</code>
       )}
-      {reason && <p className="sentence">{reason}</p>}
+      {reason && <p className="wrap">{reason}</p>}
       {telling.slice(0, SHOWN).map((step) => (
         <Group key={step.controller} gap="xs" className="small">
           {!controller && <ControllerLink name={step.controller} />}
           {steps.length > 1 || status === 'running' ? <Status code={step.phase} /> : null}
-          <span className="muted sentence">{step.note}</span>
+          <span className="muted wrap">{step.note}</span>
         </Group>
       ))}
       {controller && id !== null && kind === 'clean' && status !== 'running' && (

@@ -77,10 +77,11 @@ export function JobsPage() {
               title: c.job,
               cell: ({ name, kind, tenant, disabled }) => (
                 <>
-                  <span className="strong">
+                  <div className="beside strong">
                     <JobLink name={name} />
-                  </span>{' '}
-                  {disabled && <Status code="disabled" />}
+
+                    {disabled && <Status code="disabled" />}
+                  </div>
                   <div className="small muted">{[kinds[kind], seesAll && tenant].filter(Boolean).join(' · ')}</div>
                 </>
               ),

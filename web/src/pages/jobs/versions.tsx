@@ -2,7 +2,7 @@ import './jobs.css';
 import { Stack } from '@mantine/core';
 import { Undo2 } from 'lucide-react';
 import { Link } from 'wouter';
-import { useData } from '../../api/hooks';
+import { useData, useJobVersion } from '../../api/hooks';
 import type { Job, Schemas } from '../../api/types';
 import { to, useFilters } from '../../app/address';
 import { useCommon } from '../../i18n/common';
@@ -61,9 +61,7 @@ function Policy({ version }: { version: Schemas['VersionDto'] }) {
 
 function Version({ job: { name, version: current }, version }: { job: Job; version: number }) {
   const t = useWords();
-  const read = useData(['version', name, version], (api) =>
-    api.GET('/api/v1/jobs/{name}/versions/{version}', { params: { path: { name, version } } }),
-  );
+  const read = useJobVersion(name, version);
   const rollBack = (
     <Dialog
       small
@@ -111,19 +109,26 @@ export function Versions({ job }: { job: Job }) {
             {
               title: c.version,
               cell: ({ version }) => (
-                <span className="nowrap">
+                <div className="beside">
                   <Link
                     href={to.version(job.name, version, filters.cursor)}
                     aria-current={version === chosen || undefined}
                   >
                     v{version}
-                  </Link>{' '}
+                  </Link>
                   {version === job.version && <Pill tone="good">{t.current}</Pill>}
-                </span>
+                </div>
               ),
             },
-            { title: t.savedBy, cell: ({ savedBy }) => savedBy },
-            { title: t.saved, end: true, cell: ({ savedAt }) => <When at={savedAt} /> },
+            {
+              title: t.saved,
+              cell: ({ savedAt, savedBy }) => (
+                <>
+                  <When at={savedAt} />
+                  <div className="small muted wrap">{savedBy}</div>
+                </>
+              ),
+            },
           ]}
         />
       </Panel>

@@ -45,7 +45,6 @@ export const useWords = dictionary({
   mayNotStart: ['Your role may not start builds', '当前角色无权发起构建'],
 
   saved: ['Saved', '保存时间'],
-  savedBy: ['By', '保存者'],
   current: ['Current', '当前版本'],
   versionNumber: ['Version {version}', '版本 {version}'],
   changes: ['Changes since version {version}', '相对版本 {version} 的改动'],

@@ -1,4 +1,5 @@
 import './overview.css';
+import { CircleAlert } from 'lucide-react';
 import { Link } from 'wouter';
 import { useOpenAlerts, useSlots } from '../../api/hooks';
 import { useReport } from '../../api/reports';
@@ -10,7 +11,7 @@ import { useFormats } from '../../i18n/format';
 import { headingOf } from '../../i18n/words';
 import { Meter, Tile } from '../../ui/figures';
 import { Page, Panel, SeeAll } from '../../ui/layout';
-import { Loaded, Notice } from '../../ui/states';
+import { Loaded } from '../../ui/states';
 import { When } from '../../ui/time';
 import { BuildList } from '../build/build-list';
 import { hindrancesOf, slotsTaken } from '../controllers/condition';
@@ -26,28 +27,27 @@ const ALERTS_SHOWN = 3;
 const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 
 function OpenAlerts() {
-  const [t, kinds, may] = [useWords(), useAlertKinds(), useMay()];
+  const [t, c, kinds, may] = [useWords(), useCommon(), useAlertKinds(), useMay()];
   const alerts = useOpenAlerts(may('alert.list')).data?.items ?? [];
+  if (alerts.length === 0) return null;
   return (
-    <>
-      {alerts.slice(0, ALERTS_SHOWN).map(({ id, kind, title, action, openedAt }) => (
-        <Notice
-          key={id}
-          tone="bad"
-          title={headingOf(kinds, kind)}
-          action={
-            <Link href="/alerts?state=open">
-              <When at={openedAt} />
-            </Link>
-          }
-        >
-          <span lang="en" title={action}>
+    <section className="alarms" aria-label={c.alerts}>
+      {alerts.slice(0, ALERTS_SHOWN).map(({ id, kind, title, openedAt }) => (
+        <Link key={id} href="/alerts?state=open" className="alarm">
+          <CircleAlert size={16} />
+          <span className="strong">{headingOf(kinds, kind)}</span>
+          <span className="clip" lang="en">
             {title}
           </span>
-        </Notice>
+          <When at={openedAt} />
+        </Link>
       ))}
-      {alerts.length > ALERTS_SHOWN && <Link href="/alerts?state=open">{t.moreAlerts}</Link>}
-    </>
+      {alerts.length > ALERTS_SHOWN && (
+        <Link href="/alerts?state=open" className="alarm">
+          {t.moreAlerts}
+        </Link>
+      )}
+    </section>
   );
 }
 
@@ -117,6 +117,8 @@ export function OverviewPage() {
       <Loaded query={useSlots()}>
         {({ controllers, now }) => (
           <>
+            <OpenAlerts />
+            <Pauses />
             <FirstSteps controllers={controllers.length} />
             {controllers.length > 0 && (
               <>
@@ -128,8 +130,6 @@ export function OverviewPage() {
                 <Fleet controllers={controllers} now={now} />
               </>
             )}
-            <OpenAlerts />
-            <Pauses />
             <div className="columns">
               <Panel title={t.latest} aside={<SeeAll href="/builds" />}>
                 <BuildList brief latest={8} />

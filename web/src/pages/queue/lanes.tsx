@@ -1,6 +1,6 @@
 import { Check } from 'lucide-react';
-import { useData } from '../../api/hooks';
-import { useSession } from '../../api/session';
+import { useData, useJobVersion } from '../../api/hooks';
+import { SessionContext, useSession } from '../../api/session';
 import type { Build } from '../../api/types';
 import { useReasons } from '../../i18n/codes';
 import { useCommon } from '../../i18n/common';
@@ -20,9 +20,14 @@ function Expected({ build }: { build: Build }) {
   return <span title={note ?? undefined}>{when}</span>;
 }
 
+function Needs({ build: { job, jobVersion, requires } }: { build: Build }) {
+  const { data } = useJobVersion(job, jobVersion);
+  return data && <Requirements requires={data.requires} narrowed={requires} />;
+}
+
 /** A row for each lane, however many builds wait in it. With `oldest`, only that many, and in brief. */
 export function Lanes({ oldest }: { oldest?: number }) {
-  const [t, c, reasons, { seesAll }] = [useWords(), useCommon(), useReasons(), useSession()];
+  const [t, c, reasons, { seesAll, actIn }] = [useWords(), useCommon(), useReasons(), useSession()];
   const query = useIdPage(oldest ?? LANES_A_PAGE);
   const lanes = useData(['lanes', query], (api) => api.GET('/api/v1/queue/lanes', { params: { query } }), {
     every: 2000,
@@ -56,7 +61,15 @@ export function Lanes({ oldest }: { oldest?: number }) {
           cell: ({ head: { waiting } }) =>
             waiting && (full ? <Reason waiting={waiting} /> : headingOf(reasons, waiting.reason)),
         },
-        full && { title: c.requirements, minor: true, cell: ({ head }) => <Requirements requires={head.requires} /> },
+        full && {
+          title: c.requirements,
+          minor: true,
+          cell: ({ head }) => (
+            <SessionContext value={actIn(head.tenant)}>
+              <Needs build={head} />
+            </SessionContext>
+          ),
+        },
         full && { title: c.priority, minor: true, end: true, cell: ({ head }) => head.priority },
         { title: t.waited, minor: full, end: true, cell: ({ head }) => <Elapsed from={head.createdAt} /> },
         full && { title: t.expected, end: true, cell: ({ head }) => <Expected build={head} /> },
