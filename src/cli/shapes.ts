@@ -84,6 +84,7 @@ const job: FieldsOf<JobBody> = {
   uses: { fields: { credentials: { list: 'text' }, installations: { list: 'text' }, ignore: { list: 'text' } } },
   copyArtifacts: 'boolean',
   disabled: 'boolean',
+  triggers: 'boolean',
 };
 const webhook: FieldsOf<WebhookBody> = {
   url: 'text',
