@@ -1,0 +1,70 @@
+import { outlineOf } from './script-outline';
+
+/** A trigger as a script declares it. */
+export interface ScriptTrigger {
+  /** Its symbol, as in `cron`, or its `$class`. */
+  name: string;
+  /** By name; an argument without one is under ''. Null if only Groovy can tell. */
+  values: Map<string, string | null>;
+}
+
+/** From just inside an opening bracket to the one that closes it. */
+function inside(outline: string, from: number): string {
+  let depth = 1;
+  for (const { 0: bracket, index } of outline.slice(from).matchAll(/[()[\]{}]/g)) {
+    depth += '([{'.includes(bracket) ? 1 : -1;
+    if (depth === 0) return outline.slice(from, from + index);
+  }
+  return outline.slice(from);
+}
+
+/** Splits at the separators that are outside all brackets. */
+function split(outline: string, separator: RegExp): string[] {
+  const parts = [''];
+  let depth = 0;
+  for (const character of outline) {
+    depth += Number('([{'.includes(character)) - Number(')]}'.includes(character));
+    if (depth === 0 && separator.test(character)) parts.push('');
+    else parts[parts.length - 1] += character;
+  }
+  return parts.map((part) => part.trim()).filter(Boolean);
+}
+
+function declarations(outline: string): string[] {
+  const block = /\bpipeline\s*\{/.test(outline) ? /\btriggers\s*\{/.exec(outline) : null;
+  if (block) return split(inside(outline, block.index + block[0].length).replace(/,\s+/g, ', '), /[\n;]/);
+  // Of several calls, or one under a condition, only a run can tell which counts.
+  const [call, other] = outline.matchAll(/\bproperties\s*\(\s*\[/g);
+  if (!call || other || /\b(if|else|switch)\b/.test(outline.slice(0, call.index))) return [];
+  const list = split(inside(outline, call.index + call[0].length), /,/)
+    .map((property) => /^pipelineTriggers\s*\(\s*(?:triggers\s*:\s*)?\[([^]*)\]\s*\)$/.exec(property)?.[1])
+    .find((found) => found !== undefined);
+  return split(list ?? '', /,/);
+}
+
+/** The triggers that an inline script, of either syntax, declares in plain sight. */
+export function triggersInScript(script: string): ScriptTrigger[] {
+  const { outline, strings } = outlineOf(script);
+  const valueOf = (given: string) =>
+    /^§\d+$/.test(given)
+      ? (strings[Number(given.slice(1))]?.text ?? null)
+      : (/^(?:(?:hudson\.model\.)?Result\.([A-Z_]+)|(true|false))$/.exec(given)?.slice(1).find(Boolean) ?? null);
+  return declarations(outline).flatMap((declaration) => {
+    const [, map, symbol, bracketed, bare] =
+      /^(?:\[([^]*)\]|(\w+)\s*(?:\(([^]*)\)|(§[^]*|\w+\s*:[^]*|\?)))$/.exec(declaration) ?? [];
+    const values = new Map(
+      split(map ?? bracketed ?? bare ?? '', /,/).map((argument) => {
+        const [, key = '', given = ''] = /^(?:([\w$]+)\s*:\s*)?([^]*)$/.exec(argument) ?? [];
+        return [key, valueOf(given)];
+      }),
+    );
+    const name = symbol ?? values.get('$class');
+    return name ? [{ name, values }] : [];
+  });
+}
+
+/** Whether an inline script starts other jobs by itself. */
+export const startsJobs = (script: string): boolean =>
+  /(?<![\w.])build\s*(?:\(\s*)?(?:§|\?|(?:job|wait|parameters|propagate|quietPeriod)\s*:)/.test(
+    outlineOf(script).outline,
+  );
