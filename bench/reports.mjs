@@ -20,7 +20,7 @@ const PLACED = 100;
 /** A build that starts within one poll of a busy controller is on time. */
 const ON_TIME_MS = 250;
 
-const { seed, builds } = readNumbers({ builds: 1_000_000 });
+const { seed, builds, cacheMb } = readNumbers({ builds: 1_000_000, cacheMb: 2048 });
 const daysAgo = (days) => new Date(Date.now() - days * DAY_MS).toISOString();
 const inMs = (ms) => `${ms.toFixed(0)} ms`;
 
@@ -96,7 +96,7 @@ async function measure(api, fleet) {
   while (!(await api('GET', '/reports/builds')).complete || !(await api('GET', '/reports/reliability')).complete)
     await delay(2000);
   const { total } = await api('GET', '/reports/builds');
-  console.log(`${total.builds} finished builds, seed ${seed}, ${machine}`);
+  console.log(`${total.builds} finished builds, a buffer pool of ${cacheMb} MB, seed ${seed}, ${machine}`);
   console.log(`The last of them were counted ${inSeconds(performance.now() - start)} after they were stored.`);
 
   const alone = await place(api, fleet);
@@ -143,6 +143,7 @@ try {
     timezone: 'Z',
   });
   const sql = new Transaction({ query: async (...statement) => (await connection.query(...statement))[0] });
+  await sql.execute(`SET GLOBAL innodb_buffer_pool_size = ${cacheMb * 2 ** 20}`);
   const settings = {
     DATABASE_URL: database.url,
     REDIS_URL: redis.url,
