@@ -4,6 +4,7 @@ import { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { type CopyRecipe, LiveJob, makeCopy } from '../jenkins/job-copy';
 import { jobNameKey } from '../jenkins/job-name';
+import { armedStarts } from '../jenkins/job-triggers';
 import { JobVersion } from '../jobs/job.entities';
 import { digest, sha256 } from '../platform/secrets';
 import { NotLeader } from '../platform/term';
@@ -60,6 +61,10 @@ export class Copies {
       );
     }
     if (live && live.stamp?.jobId !== attempt.jobId) {
+      if (live.stamp?.adopted)
+        throw new Unfit(
+          `its job "${attempt.job}" was adopted for an earlier job of that name. Rename or delete it there`,
+        );
       // An earlier job of this name must not leave its workspace and history to another tenant.
       await client.jobs.delete(attempt.job);
       live = null;
@@ -93,6 +98,7 @@ export class Copies {
       // Only a whole run, on a copy that nobody pushed meanwhile, shows what a script does not do.
       if (declared.rewrites || (succeeded && this.memoryOf(attempt).lastMarker === attempt.marker)) {
         await versions.learn(version, declared);
+        await this.learnTriggers(version, live);
       }
       if (live.hasTriggers && !live.disabled) await this.push(client, attempt, {}, live);
     }).catch((error: unknown) => {
@@ -112,7 +118,7 @@ export class Copies {
     const version = await versions.get(versionId);
     const recipe: CopyRecipe = {
       configXml: await versions.configXml(versionId),
-      stamp: { installationId: installation.id, jobId, versionId, name: job },
+      stamp: { installationId: installation.id, jobId, versionId, name: job, adopted: old?.stamp?.adopted },
       triggerToken: this.triggerToken(attempt),
       declare,
       disableResume: version.policy.onLoss === 'rerun',
@@ -122,6 +128,7 @@ export class Copies {
     for (let tries = 0; tries < PUSH_TRIES; tries++) {
       const same = live?.stamp?.versionId === versionId ? live : null;
       if (same?.declared.rewrites && version.facts.kind === 'pipeline') await versions.learn(version, same.declared);
+      if (same?.hasTriggers) await this.learnTriggers(version, same);
       const xml = makeCopy(recipe, same ?? undefined);
       if (!term.active) throw new NotLeader();
       await (live ? client.jobs.update(job, xml) : client.jobs.create(job, xml));
@@ -135,6 +142,12 @@ export class Copies {
       return;
     }
     throw new JenkinsError('garbled', 'the job did not stay as it was pushed');
+  }
+
+  /** The copy was pushed without triggers, so those that it has are its script's. */
+  private async learnTriggers(version: JobVersion, live: LiveJob): Promise<void> {
+    const { triggerIndex, term } = this.duty;
+    if (version.facts.triggers.mayDeclare) await triggerIndex.learn(version, armedStarts(live.root), term);
   }
 
   private async read(client: JenkinsClient, { job }: Attempt): Promise<LiveJob | null> {

@@ -10,6 +10,7 @@ import { EventCenter } from '../events/event-center';
 import { Fleet } from '../fleet/fleet';
 import { Holds } from '../fleet/holds';
 import { JobVersions } from '../jobs/job-versions';
+import { TriggerIndex } from '../jobs/trigger-index';
 import { Monitor } from '../monitor/monitor';
 import type { Look, Observer } from '../monitor/observer';
 import { Background } from '../platform/background';
@@ -42,6 +43,7 @@ export class Driver {
     lifecycle: Lifecycle,
     records: TrackRecords,
     versions: JobVersions,
+    triggerIndex: TriggerIndex,
     fleet: Fleet,
     holds: Holds,
     monitor: Monitor,
@@ -62,6 +64,7 @@ export class Driver {
       lifecycle,
       records,
       versions,
+      triggerIndex,
       fleet,
       holds,
       monitor,

@@ -7,6 +7,7 @@ import { TrackRecords } from '../builds/track-records';
 import { Fleet } from '../fleet/fleet';
 import { Holds } from '../fleet/holds';
 import { JobVersions } from '../jobs/job-versions';
+import { TriggerIndex } from '../jobs/trigger-index';
 import { Monitor } from '../monitor/monitor';
 import { Background } from '../platform/background';
 import { Clock } from '../platform/clock';
@@ -27,6 +28,7 @@ export interface Duty {
   lifecycle: Lifecycle;
   records: TrackRecords;
   versions: JobVersions;
+  triggerIndex: TriggerIndex;
   fleet: Fleet;
   holds: Holds;
   monitor: Monitor;

@@ -1,5 +1,7 @@
 import type { StoredBuild } from '../builds/build-views';
-import { FLEET_VARIABLES } from '../jenkins/marker';
+import { readCause } from '../builds/cause';
+import { pinValues } from '../jenkins/git-pin';
+import { FLEET_VARIABLES, PUSH_VARIABLES } from '../jenkins/marker';
 import type { ParameterType } from '../jenkins/parameter-definitions';
 import { JobVersion } from '../jobs/job.entities';
 import { isSecret, parameterType, type ParameterValues } from '../jobs/parameters';
@@ -25,8 +27,14 @@ function fleetVariables(
   };
 }
 
+function pushVariables(build: Pick<StoredBuild, 'cause'>, { facts }: JobVersion): Record<string, string> {
+  const { push } = readCause(build);
+  if (!push) return {};
+  return { [PUSH_VARIABLES.ref]: push.ref, [PUSH_VARIABLES.commit]: push.commit, ...pinValues(facts.sources, push) };
+}
+
 export function triggerValues(
-  build: Numbered,
+  build: Numbered & Pick<StoredBuild, 'cause'>,
   given: ParameterValues,
   version: JobVersion,
   publicUrl: string,
@@ -49,7 +57,11 @@ export function triggerValues(
   const fleet = Object.entries(policy.fleetBuildNumber ? fleetVariables(build, publicUrl) : {})
     .filter(([name]) => !taken.has(name))
     .map(([name, text]) => ({ name, type: 'string', text }) as const);
-  const all = [...entries, ...fleet];
+  // A branch's name may hold a `$`, and every kind of job expands that in its environment.
+  const pushed = Object.entries(pushVariables(build, version)).map(
+    ([name, text]) => ({ name, type: 'string', text: text.replaceAll('$', '$$$$') }) as const,
+  );
+  const all = [...entries, ...fleet, ...pushed];
   const undeclared = all.filter(({ name }) => !facts.parameters.some((declared) => declared.name === name));
   return {
     values: Object.fromEntries(all.map(({ name, text }) => [name, text])),

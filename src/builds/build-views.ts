@@ -8,6 +8,7 @@ import { groupBy } from '../platform/group-by';
 import { HIDDEN } from '../platform/secrets';
 import type { Sql } from '../platform/sql';
 import type { BuildDto, Waiting } from './builds.dto';
+import { showCause } from './cause';
 import { UNREADABLE } from './doubt';
 import type { Attempt, BuildRow } from './rows';
 
@@ -109,6 +110,7 @@ export class BuildViews {
       callbackUrl,
       requestedBy,
       metadata: JSON.parse(build.metadata) as Record<string, unknown>,
+      cause: showCause(build),
       submittedBy,
       requestId,
       rebuildOf,

@@ -4,6 +4,7 @@ import { dtoOf } from '../gateway/dto';
 import { instant, jobName, plainName, time, wholeNumber } from '../gateway/fields';
 import { idPaging, pageSchema } from '../gateway/paging';
 import { parameterValue } from '../jobs/parameters';
+import { causeShown } from './cause';
 import { ATTEMPT_STATUSES, BUILD_STATUSES } from './status';
 
 const attempt = z.object({
@@ -49,7 +50,8 @@ const build = z.object({
   callbackUrl: z.string().nullable(),
   requestedBy: z.string().nullable(),
   metadata: z.record(z.string(), z.unknown()),
-  submittedBy: z.string().describe('The token that submitted it.'),
+  cause: causeShown,
+  submittedBy: z.string().describe('The token that submitted it, or the kind of trigger.'),
   requestId: z.string(),
   rebuildOf: z.number().nullable(),
   attempts: z.array(attempt),

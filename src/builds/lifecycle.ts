@@ -9,9 +9,10 @@ import { Installation } from '../platform/installation';
 import { Log } from '../platform/log';
 import type { Transaction } from '../platform/sql';
 import { BuildViews } from './build-views';
+import { oweDownstream } from './downstream-due';
 import { type Ending, fateOf, whenMoving } from './ending';
 import { type Attempt, type BuildRow, type BuildState, STATE_COLUMNS } from './rows';
-import { type BuildStatus, isFinal, TRANSITIONS } from './status';
+import { type BuildStatus, isFinal, RESULTS, TRANSITIONS } from './status';
 
 export type NewAttempt = Pick<Attempt, 'buildId' | 'controllerId' | 'controller' | 'controllerUrl' | 'job' | 'slots'> &
   Partial<Pick<Attempt, 'placement' | 'warm' | 'workspace' | 'locks'>>;
@@ -225,6 +226,9 @@ export class Lifecycle {
       throw new Error(`build ${buildId} changed while it was locked`);
     }
     Object.assign(build, next);
+    const result = from === 'running' && RESULTS.find((status) => status === to);
+    if (result && (await oweDownstream(tx, build, result, this.clock.now())))
+      tx.afterCommit(() => this.events.emit('downstream.due', {}));
     if (type)
       await this.outbox.add(tx, {
         type,

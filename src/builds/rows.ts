@@ -46,6 +46,8 @@ export interface BuildRow extends BuildState {
   requestKey: string;
   requestDigest: string | null;
   rebuildOf: number | null;
+  /** JSON. Null unless a trigger made it, or it builds a push again. */
+  cause: string | null;
   finishedAt: Date | null;
   /** Retention has deleted its log. */
   logRemoved: boolean;

@@ -29,6 +29,8 @@ export interface Events {
   'rules.changed': Record<string, never>;
   /** An operation was asked for, or cancelled. */
   'operation.changed': Record<string, never>;
+  /** A build has ended whose job has downstream jobs. */
+  'downstream.due': Record<string, never>;
   'delivery.due': Record<string, never>;
   'token.changed': Record<string, never>;
   /** Events from other instances may have been missed. Never relayed. */

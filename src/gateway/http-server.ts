@@ -7,7 +7,7 @@ import type { Settings } from '../platform/settings';
 import type { CallerRequest } from './caller';
 import { notJson, readJsonBody } from './json-body';
 import { sendProblem } from './problem.filter';
-import { UPLOAD_TYPE } from './upload';
+import { UPLOAD_TYPE, verbatimLimit } from './upload';
 
 const BODY_LIMIT = 2 * 1024 * 1024;
 
@@ -41,8 +41,11 @@ export function httpServer(settings: Settings, log: Log): FastifyAdapter {
   const server = adapter.getInstance();
   server.removeAllContentTypeParsers();
   server.addContentTypeParser('*', { parseAs: 'buffer' }, async (request: FastifyRequest, bytes: Buffer) =>
-    readJsonBody(bytes, request.headers['content-type']),
+    verbatimLimit(request.routeOptions.config) ? bytes : readJsonBody(bytes, request.headers['content-type']),
   );
+  server.addHook('onRoute', (route) => {
+    route.bodyLimit ??= verbatimLimit(route.config);
+  });
   server.addContentTypeParser(UPLOAD_TYPE, async ({ routeOptions, headers }: FastifyRequest) => {
     if (!('upload' in routeOptions.config) && headers['content-length'] !== '0') throw notJson();
   });

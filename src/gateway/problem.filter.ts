@@ -22,7 +22,12 @@ function asProblem(error: unknown, { request }: FastifyReply): Problem {
     const hint = request.url.startsWith('/api/') ? '. A "/" in a name is written %2F' : '';
     return Problem.notFound(`route ${request.method} ${request.url.split('?')[0]}${hint}; /docs lists the routes`);
   }
-  if (status === 413) return new Problem(413, 'limit', 'The request is over the limit of 2 MB.');
+  if (status === 413)
+    return new Problem(
+      413,
+      'limit',
+      `The request is over the limit of ${request.routeOptions.bodyLimit / 1024 ** 2} MB.`,
+    );
   if (status === 414) return Problem.field('name', 'is over the limit of 255 characters', 414, 'limit');
   if (status < 500) return new Problem(status, 'invalid', `${messageOf(error)}.`);
   request.log.error({ err: error }, 'request failed');

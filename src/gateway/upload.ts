@@ -6,6 +6,12 @@ export const UPLOAD_TYPE = 'application/octet-stream';
 /** The config of a route that reads a file itself, which it does only once its caller is known. */
 export const UPLOAD = { upload: true };
 
+/** The config of a route whose body is signed, and so is handed over as the bytes that came. */
+export const verbatim = (mostMb: number) => ({ verbatimBytes: mostMb * 1024 * 1024 });
+
+export const verbatimLimit = (config?: object): number | undefined =>
+  config && 'verbatimBytes' in config ? Number(config.verbatimBytes) : undefined;
+
 export function readUpload({ headers, raw }: FastifyRequest, mostMb: number): Promise<Buffer> {
   if (!headers['content-type']?.toLowerCase().startsWith(UPLOAD_TYPE))
     throw new Problem(

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { StoredBuild } from '../builds/build-views';
 import { Builds } from '../builds/builds';
+import { type Cause, readCause } from '../builds/cause';
 import { isInDoubt } from '../builds/doubt';
 import type { Ending } from '../builds/ending';
 import { Lifecycle } from '../builds/lifecycle';
@@ -45,6 +46,7 @@ export class Intake {
     { caller, requestId, idempotencyKey: key }: Origin,
     body: SubmitBody,
     rebuildOf: number | null = null,
+    cause?: Cause,
   ): Promise<Accepted> {
     if (body.callbackUrl) await this.addresses.check('callbackUrl', body.callbackUrl);
     // A key that is made up begins with the time, so that its index grows at one end.
@@ -53,7 +55,7 @@ export class Intake {
       : Date.now().toString(16).padStart(12, '0') + randomBytes(10).toString('hex');
     const requestDigest = key ? this.secrets.sign(canonicalBody(body, rebuildOf)) : null;
     return this.commits
-      .add({ caller, body, requestId, requestKey, requestDigest, rebuildOf })
+      .add({ caller, body, requestId, requestKey, requestDigest, rebuildOf, cause })
       .catch(async (error: unknown) => {
         throw error instanceof BacklogFull ? await this.admission.timed(error) : error;
       });
@@ -68,7 +70,9 @@ export class Intake {
     const requires = JSON.parse(build.requires) as Requires;
     const metadata = JSON.parse(build.metadata) as Record<string, unknown>;
     const parameters = this.builds.parametersOf(build);
-    return this.submit(origin, { job, parameters, requires, priority, callbackUrl, requestedBy, metadata }, id);
+    const { push } = readCause(build);
+    const body = { job, parameters, requires, priority, callbackUrl, requestedBy, metadata };
+    return this.submit(origin, body, id, push && { push });
   }
 
   /** Cancelling again changes nothing. */

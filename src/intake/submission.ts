@@ -1,5 +1,6 @@
 import { groupKeyOf } from '../builds/build-filter';
 import type { NewBuild } from '../builds/builds';
+import type { Cause } from '../builds/cause';
 import type { Requires } from '../fleet/capabilities';
 import { overlap } from '../fleet/tool-version';
 import type { Caller } from '../gateway/caller';
@@ -14,13 +15,14 @@ import type { Rules } from '../queue/rules';
 import { SubmitBody } from './intake.dto';
 
 export interface Submission {
-  caller: Caller;
+  caller: Pick<Caller, 'tenant' | 'name'>;
   body: SubmitBody;
   requestId: string;
   requestKey: string;
   /** Null without an Idempotency-Key. */
   requestDigest: string | null;
   rebuildOf: number | null;
+  cause?: Cause;
 }
 
 /** The same for bodies that differ only in the order of their keys, or in spelling out the usual priority. */
@@ -62,7 +64,7 @@ export function newBuild(
   secrets: Secrets,
   now: Date,
 ): Omit<NewBuild, 'number'> {
-  const { caller, body, requestId, requestKey, requestDigest, rebuildOf } = submission;
+  const { caller, body, requestId, requestKey, requestDigest, rebuildOf, cause } = submission;
   const { parameters, requires, callbackUrl, requestedBy, metadata } = body;
   if (job.disabled) throw Problem.field('job', 'is disabled; an admin can enable it', 409, 'job_disabled');
   checkParameters(version, parameters);
@@ -93,6 +95,7 @@ export function newBuild(
     requestKey,
     requestDigest,
     rebuildOf,
+    cause: cause ? JSON.stringify(cause) : null,
     createdAt: now,
     expiresAt: waitTimeout ? new Date(now.getTime() + waitTimeout * 1000) : null,
   };

@@ -1,6 +1,7 @@
+import { prepareTriggers } from './copy-triggers';
 import { withDeclarativeParameters } from './declarative-parameters';
-import { effectiveElements, isDisabled, NO_CONCURRENCY, PIPELINE_TRIGGERS } from './job-facts';
-import { jobNameKey } from './job-name';
+import { effectiveElements, isDisabled, NO_CONCURRENCY } from './job-facts';
+import { PIPELINE_TRIGGERS } from './job-triggers';
 import { BUILT_IN_LABELS } from './label-expression';
 import { MARKER_PARAMETER } from './marker';
 import {
@@ -11,6 +12,7 @@ import {
   type ParameterType,
   readDefinition,
 } from './parameter-definitions';
+import { type Stamp, stamped, stampIn } from './stamp';
 import {
   adopt,
   append,
@@ -24,15 +26,6 @@ import {
   textOf,
   writeXml,
 } from './xml';
-
-/** Says whose a job on a controller is. It stands in the description, which no script rewrites. */
-export interface Stamp {
-  installationId: string;
-  jobId: number;
-  versionId: number;
-  /** Jenkins' "Copy from" copies the stamp too, so it counts only on a job of this name. */
-  name: string;
-}
 
 /** What a Jenkinsfile declared when it last ran. */
 export interface Declared {
@@ -53,8 +46,6 @@ export interface CopyRecipe {
   disableResume: boolean;
 }
 
-const STAMP =
-  /\n*\[Managed by Jenkins Scheduler (\w+), job (\d+), version id (\d+)\. Changes made here are overwritten\. Its name: ([^\]]+)\]/g;
 const OURS = 'Set by Jenkins Scheduler.';
 const TRACKER = 'org.jenkinsci.plugins.workflow.multibranch.JobPropertyTrackerAction';
 const DECLARATIVE_TRACKER =
@@ -75,12 +66,7 @@ export class LiveJob {
     actualName: string,
   ) {
     this.root = parseXml(xml);
-    const [, installationId, jobId, versionId, name = ''] =
-      [...textOf(this.root, 'description').matchAll(STAMP)].at(-1) ?? [];
-    this.stamp =
-      installationId && jobNameKey(name) === jobNameKey(actualName)
-        ? { installationId, jobId: Number(jobId), versionId: Number(versionId), name }
-        : null;
+    this.stamp = stampIn(textOf(this.root, 'description'), actualName);
   }
 
   get disabled(): boolean {
@@ -158,7 +144,12 @@ function keepEnoughBuilds(root: Element): void {
   }
 }
 
-function declareParameters(root: Element, declare: CopyRecipe['declare'], live: LiveJob | undefined): void {
+function declareParameters(
+  root: Element,
+  declare: CopyRecipe['declare'],
+  defaults: Record<string, string>,
+  live: LiveJob | undefined,
+): void {
   const list = ensure(root, 'properties', PARAMETERS_PROPERTY, 'parameterDefinitions');
   // As on one Jenkins, what the script declared in earlier builds holds for the next.
   for (const definition of live ? definitionElements(live.root).filter((element) => !isOurs(element)) : []) {
@@ -168,12 +159,17 @@ function declareParameters(root: Element, declare: CopyRecipe['declare'], live: 
     adopt(list, definition);
   }
   const declared = new Set(children(list).map(definitionName));
-  for (const [name, type] of Object.entries({ [MARKER_PARAMETER]: 'string', ...declare })) {
+  const strings = Object.fromEntries([MARKER_PARAMETER, ...Object.keys(defaults)].map((name) => [name, 'string']));
+  for (const [name, type] of Object.entries({ ...strings, ...declare })) {
     if (declared.has(name)) continue;
     const definition = append(list, DEFINITION_TAGS[type === 'boolean' || type === 'password' ? type : 'string']);
     append(definition, 'name', name);
     append(definition, 'description', OURS);
-    append(definition, 'defaultValue', type === 'boolean' ? 'false' : '');
+    append(
+      definition,
+      'defaultValue',
+      type === 'boolean' ? 'false' : Object.hasOwn(defaults, name) ? defaults[name] : '',
+    );
   }
 }
 
@@ -193,12 +189,10 @@ function preparePipeline(root: Element, recipe: CopyRecipe, live: LiveJob | unde
 export function makeCopy(recipe: CopyRecipe, live?: LiveJob): string {
   const root = withDeclarativeParameters(parseXml(recipe.configXml));
   const pipeline = root.tagName === 'flow-definition';
-  const { installationId, jobId, versionId, name } = recipe.stamp;
-  const stamp = `[Managed by Jenkins Scheduler ${installationId}, job ${jobId}, version id ${versionId}. Changes made here are overwritten. Its name: ${name}]`;
-  ensure(root, 'description').textContent = `${textOf(root, 'description').replace(STAMP, '')}\n\n${stamp}`.trimStart();
+  ensure(root, 'description').textContent = stamped(textOf(root, 'description'), recipe.stamp);
   ensure(root, 'authToken').textContent = recipe.triggerToken;
   ensure(root, 'disabled').textContent = 'false';
-  remove([...children(child(root, 'triggers')), ...children(child(root, 'properties'), PIPELINE_TRIGGERS)]);
+  const defaults = prepareTriggers(root, Object.keys(recipe.declare), live?.root);
   // The fleet has matched the label; the controller need not carry it, and must not pass the build to an agent.
   if (pipeline) remove(children(root, 'assignedNode'));
   else {
@@ -214,7 +208,7 @@ export function makeCopy(recipe: CopyRecipe, live?: LiveJob): string {
   // Otherwise the build only triggers a build of each module, and succeeds whatever becomes of those.
   if (root.tagName === 'maven2-moduleset') ensure(root, 'aggregatorStyleBuild').textContent = 'true';
   keepEnoughBuilds(root);
-  declareParameters(root, recipe.declare, pipeline ? live : undefined);
+  declareParameters(root, recipe.declare, defaults, pipeline ? live : undefined);
   if (pipeline) preparePipeline(root, recipe, live);
   return writeXml(root);
 }

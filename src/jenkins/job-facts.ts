@@ -1,5 +1,7 @@
 import { secretValues } from './config-secrets';
 import { declaresFile, withDeclarativeParameters } from './declarative-parameters';
+import { type GitSource, readSources } from './git-source';
+import { PIPELINE_TRIGGERS, readTriggerFacts, type TriggerFacts } from './job-triggers';
 import { readUses, type Uses } from './job-uses';
 import { BUILT_IN_LABELS, parseLabelExpression } from './label-expression';
 import { RESERVED_PARAMETERS } from './marker';
@@ -13,6 +15,7 @@ import {
   readDefinition,
   typesInScript,
 } from './parameter-definitions';
+import { isEncrypted, isFolderConfig } from './portable-job';
 import { child, children, descendants, type Element, textOf } from './xml';
 
 export const JOB_KINDS = ['freestyle', 'maven', 'matrix', 'pipeline'] as const;
@@ -35,13 +38,13 @@ export interface JobFacts {
   mayRewrite: boolean;
   /** Jenkins reads its steps after the checkout, and its publishers last, from the job as it then stands. */
   readsLate: boolean;
+  triggers: TriggerFacts;
+  sources: GitSource[];
 }
 
 export const NO_CONCURRENCY = 'org.jenkinsci.plugins.workflow.job.properties.DisableConcurrentBuildsJobProperty';
-export const PIPELINE_TRIGGERS = 'org.jenkinsci.plugins.workflow.job.properties.PipelineTriggersJobProperty';
 
 const NO_FILES = "Files can't be sent with a build: pass a URL in a string parameter";
-const ENCRYPTED = /^\{AQAAA[A-Za-z\d+/=]+\}$/;
 
 const KINDS = new Map<string, JobKind>([
   ['project', 'freestyle'],
@@ -72,7 +75,7 @@ function kindOf(root: Element): JobKind {
         'Save a Pipeline from SCM instead, with the branch as a parameter',
     );
   }
-  if (root.tagName.endsWith('.Folder')) {
+  if (isFolderConfig(root)) {
     throw new NotValid('is a folder. Folders are made as needed: save the job inside it as folder/job');
   }
   throw new NotValid(
@@ -91,7 +94,7 @@ function readParameters(root: Element): ParameterDefinition[] {
     if (RESERVED_PARAMETERS.includes(name)) {
       throw new NotValid(`has a parameter named "${name}", a name that the trigger itself uses; rename it`);
     }
-    if (element.tagName === DEFINITION_TAGS.password && ENCRYPTED.test(textOf(element, 'defaultValue'))) {
+    if (element.tagName === DEFINITION_TAGS.password && isEncrypted(textOf(element, 'defaultValue'))) {
       throw new NotValid(
         `has the default of the password "${name}" as one Jenkins encrypted it, and any other would take that text ` +
           'for the password. Write the password itself in its <defaultValue>, or leave that empty',
@@ -164,6 +167,11 @@ function readProject(root: Element) {
   };
 }
 
+export const readTriggering = (root: Element): Pick<JobFacts, 'triggers' | 'sources'> => ({
+  triggers: readTriggerFacts(root),
+  sources: readSources(root),
+});
+
 /** Throws `NotValid` for a job that we can't run. */
 export function readJobFacts(root: Element): JobFacts {
   const kind = kindOf(root);
@@ -176,6 +184,7 @@ export function readJobFacts(root: Element): JobFacts {
     assignedNode: readAssignedNode(root),
     plugins: [...new Set([...readPlugins(root), ...(declarative ? ['pipeline-model-definition'] : [])])].sort(),
     uses: readUses(effectiveElements(root), textOf(root, 'definition', 'script')),
+    ...readTriggering(root),
     ...(kind === 'pipeline' ? readPipeline(root) : readProject(root)),
   };
 }

@@ -25,11 +25,22 @@ export interface Link extends WrittenLink {
   fallback: string | null;
 }
 
+/** What the triggers of the GitLab and Gitee plugins ask of a push. */
+export interface PushFilter {
+  /** Branch names with `*` and `**`. No `include` means all. */
+  include: string[];
+  exclude: string[];
+  regex: string | null;
+  /** Not if the last commit's message says `[ci-skip]`. */
+  skippable: boolean;
+}
+
 /** What starts a job's builds. */
 export interface Starts<L = WrittenLink> {
   timers: string[];
   polls: boolean;
   pushes: boolean;
+  pushFilter: PushFilter | null;
   upstream: L[];
 }
 
@@ -42,8 +53,12 @@ export interface JobTriggers<L = Link> extends Starts<L> {
 /** A job's triggers, whatever its name. */
 export interface TriggerFacts extends Pick<JobTriggers<WrittenLink>, 'downstream' | 'unsupported'> {
   own: Starts;
-  /** What its script is expected to declare, until a run has shown it. */
-  script: Starts;
+  /** What its inline script declares in plain sight. */
+  inline: Starts;
+  /** What its script declared on the Jenkins that it came from. That holds until a run has shown otherwise. */
+  tracked: Starts;
+  /** Its script may declare triggers. */
+  mayDeclare: boolean;
 }
 
 type Kind = 'timer' | 'poll' | 'push' | 'upstream';
@@ -77,7 +92,10 @@ const STARTS_JOBS = [
   'org.jenkinsci.plugins.ParameterizedRemoteTrigger.RemoteBuildConfiguration',
 ];
 
-export const NO_STARTS: Starts = { timers: [], polls: false, pushes: false, upstream: [] };
+export const NO_STARTS: Starts = { timers: [], polls: false, pushes: false, pushFilter: null, upstream: [] };
+
+/** No controller polls for the fleet, so a job that would poll waits for a push. */
+export const wantsPushes = ({ polls, pushes }: Pick<Starts, 'polls' | 'pushes'>): boolean => polls || pushes;
 
 const kindOf = ({ name }: ScriptTrigger) => KINDS.get(name.slice(name.lastIndexOf('.') + 1));
 
@@ -98,14 +116,34 @@ const triggerElements = (root: Element): Element[] => [
   ...children(child(root, 'properties'), PIPELINE_TRIGGERS).flatMap((it) => children(child(it, 'triggers'))),
 ];
 
+function filterOf(values: ScriptTrigger['values']): PushFilter | null {
+  const text = (name: string) => values.get(name)?.trim() ?? '';
+  const type = text('branchFilterType');
+  const names = (name: string) =>
+    type === 'NameBasedFilter'
+      ? text(name)
+          .split(/\s*,\s*/)
+          .filter(Boolean)
+      : [];
+  const filter = {
+    include: names('includeBranchesSpec'),
+    exclude: names('excludeBranchesSpec'),
+    regex: (type === 'RegexBasedFilter' && text('targetBranchRegex')) || null,
+    skippable: text('ciSkip') === 'true' || text('buildInstructionFilterType') === 'CI_SKIP',
+  };
+  return filter.include.length + filter.exclude.length > 0 || filter.regex || filter.skippable ? filter : null;
+}
+
 function startsOf(triggers: ScriptTrigger[]): Starts {
   const of = (kind: Kind) => triggers.filter((it) => kindOf(it) === kind).map(({ values }) => values);
+  const pushes = of('push').filter((values) => values.get('triggerOnPush')?.trim() !== 'false');
   return {
     timers: of('timer')
       .map((values) => values.get('spec') ?? values.get('') ?? '')
       .filter((spec) => spec.trim()),
     polls: of('poll').length > 0,
-    pushes: of('push').some((values) => values.get('triggerOnPush')?.trim() !== 'false'),
+    pushes: pushes.length > 0,
+    pushFilter: pushes.map(filterOf).find(Boolean) ?? null,
     upstream: of('upstream').flatMap((values) =>
       // A threshold that only Groovy can tell must not be taken for the usual one.
       values.get('threshold') === null
@@ -118,6 +156,20 @@ function startsOf(triggers: ScriptTrigger[]): Starts {
 /** The triggers that a job has now. On a copy, which is pushed without any, they are its script's. */
 export const armedStarts = (root: Element): Starts => startsOf(triggerElements(root).map(fromElement));
 
+const FIRING_ARGUMENTS = ['', 'spec', 'scmpoll_spec', 'upstreamProjects'];
+
+/** An inline script whose timers, polls and upstream jobs, as far as they are in plain sight, are left empty. */
+export function inertScript(script: string): string {
+  return triggersInScript(script)
+    .filter((trigger) => kindOf(trigger) && kindOf(trigger) !== 'push' && trigger.values.get('threshold') !== null)
+    .flatMap(({ literals }) => FIRING_ARGUMENTS.flatMap((name) => literals?.get(name) ?? []))
+    .sort((a, b) => b.from - a.from)
+    .reduce(
+      (text, { from, to }) => text.slice(0, from) + text.slice(from, to).replace(/[^\n]/g, '') + text.slice(to),
+      script,
+    );
+}
+
 /** Jenkins writes a script's triggers into the job, and notes that they are the script's to take away again. */
 function isTracked(root: Element, { tagName }: Element): boolean {
   const listed = (...path: string[]) => children(child(root, 'actions', ...path)).map((it) => textOf(it).trim());
@@ -128,10 +180,11 @@ function isTracked(root: Element, { tagName }: Element): boolean {
 }
 
 /** As in Jenkins, a job has one trigger of each kind, and its script's replaces its own. */
-export const combined = (own: Starts, script: Starts): Starts => ({
+const combined = (own: Starts, script: Starts): Starts => ({
   timers: script.timers.length > 0 ? script.timers : own.timers,
   polls: script.polls || own.polls,
   pushes: script.pushes || own.pushes,
+  pushFilter: script.pushFilter ?? own.pushFilter,
   upstream: script.upstream.length > 0 ? script.upstream : own.upstream,
 });
 
@@ -142,17 +195,26 @@ export function readTriggerFacts(root: Element): TriggerFacts {
   const inline = triggersInScript(script);
   // An inline script that has no word for triggers has given up those that an earlier one left in the job.
   const mayDeclare = !script || /\btriggers\s*\{|\bpipelineTriggers\b|\b(library|load)\b|@Library/.test(script);
+  const publishers = child(root, 'publishers');
   const unsupported = [
     ...[...elements.map(fromElement), ...inline].filter((it) => !kindOf(it)).map(({ name }) => name),
     ...descendants(root).flatMap((it) =>
       STARTS_JOBS.filter((name) => [it.tagName, it.getAttribute('class')].includes(name)),
     ),
+    // Inside another step, such as a conditional one, it stays in the copy.
+    ...descendants(root).flatMap((it) =>
+      [it.tagName, it.getAttribute('class')].includes(BUILD_TRIGGER) && it.parentNode !== publishers
+        ? BUILD_TRIGGER
+        : [],
+    ),
     ...(startsJobs(script) ? ['build'] : []),
   ];
   return {
     own: startsOf(elements.filter((element) => !tracked.includes(element)).map(fromElement)),
-    script: combined(startsOf(mayDeclare ? tracked.map(fromElement) : []), startsOf(inline)),
-    downstream: children(child(root, 'publishers'), BUILD_TRIGGER).flatMap((it) =>
+    inline: startsOf(inline),
+    tracked: startsOf(mayDeclare ? tracked.map(fromElement) : []),
+    mayDeclare,
+    downstream: children(publishers, BUILD_TRIGGER).flatMap((it) =>
       linksOf(textOf(it, 'childProjects'), thresholdOf(it)),
     ),
     unsupported: [...new Set(unsupported)],
@@ -173,7 +235,7 @@ function resolve({ job, threshold }: WrittenLink, holder: string): Link {
 
 /** `learned` is what the job's script declared when it last ran. */
 export function triggersOf(facts: TriggerFacts, jobName: string, learned?: Starts | null): JobTriggers {
-  const starts = combined(facts.own, learned ?? facts.script);
+  const starts = combined(facts.own, combined(learned ?? facts.tracked, facts.inline));
   return {
     ...starts,
     upstream: starts.upstream.map((link) => resolve(link, jobName)),

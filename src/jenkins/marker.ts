@@ -6,6 +6,14 @@ export const RESERVED_PARAMETERS = [MARKER_PARAMETER, 'delay', 'token', 'cause']
 /** The variables through which scripts see the fleet's build in place of the controller's. */
 export const FLEET_VARIABLES = ['BUILD_NUMBER', 'BUILD_ID', 'BUILD_TAG', 'BUILD_DISPLAY_NAME', 'BUILD_URL'] as const;
 
+/** What the build of a push is told. */
+export const PUSH_VARIABLES = { ref: 'JSCHED_PUSH_REF', commit: 'JSCHED_PUSH_COMMIT' } as const;
+
+/** The parameters that hold a checkout to a pushed commit. */
+export const PIN_PARAMETERS = ['JSCHED_GIT_SKIP', 'JSCHED_GIT_PIN', 'JSCHED_GIT_BRANCH'] as const;
+
+export const isPushParameter = (name: string): boolean => /^JSCHED_(PUSH|GIT)_/i.test(name);
+
 export const markerPrefix = (installationId: string): string => `jsched-${installationId}-`;
 
 /** A warm-up's marker never begins like an attempt's. */

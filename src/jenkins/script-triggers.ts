@@ -1,4 +1,4 @@
-import { outlineOf } from './script-outline';
+import { type Literal, outlineOf } from './script-outline';
 
 /** A trigger as a script declares it. */
 export interface ScriptTrigger {
@@ -6,6 +6,8 @@ export interface ScriptTrigger {
   name: string;
   /** By name; an argument without one is under ''. Null if only Groovy can tell. */
   values: Map<string, string | null>;
+  /** Those of them that stand in the script as strings. */
+  literals?: Map<string, Literal | undefined>;
 }
 
 /** From just inside an opening bracket to the one that closes it. */
@@ -45,21 +47,22 @@ function declarations(outline: string): string[] {
 /** The triggers that an inline script, of either syntax, declares in plain sight. */
 export function triggersInScript(script: string): ScriptTrigger[] {
   const { outline, strings } = outlineOf(script);
+  const literalOf = (given: string) => (/^§\d+$/.test(given) ? strings[Number(given.slice(1))] : undefined);
   const valueOf = (given: string) =>
-    /^§\d+$/.test(given)
-      ? (strings[Number(given.slice(1))]?.text ?? null)
-      : (/^(?:(?:hudson\.model\.)?Result\.([A-Z_]+)|(true|false))$/.exec(given)?.slice(1).find(Boolean) ?? null);
+    literalOf(given)?.text ??
+    /^(?:(?:hudson\.model\.)?Result\.([A-Z_]+)|(true|false))$/.exec(given)?.slice(1).find(Boolean) ??
+    null;
   return declarations(outline).flatMap((declaration) => {
     const [, map, symbol, bracketed, bare] =
       /^(?:\[([^]*)\]|(\w+)\s*(?:\(([^]*)\)|(§[^]*|\w+\s*:[^]*|\?)))$/.exec(declaration) ?? [];
-    const values = new Map(
-      split(map ?? bracketed ?? bare ?? '', /,/).map((argument) => {
-        const [, key = '', given = ''] = /^(?:([\w$]+)\s*:\s*)?([^]*)$/.exec(argument) ?? [];
-        return [key, valueOf(given)];
-      }),
-    );
+    const pairs = split(map ?? bracketed ?? bare ?? '', /,/).map((argument) => {
+      const [, key = '', given = ''] = /^(?:([\w$]+)\s*:\s*)?([^]*)$/.exec(argument) ?? [];
+      return [key, given] as const;
+    });
+    const values = new Map(pairs.map(([key, given]) => [key, valueOf(given)]));
+    const literals = new Map(pairs.map(([key, given]) => [key, literalOf(given)]));
     const name = symbol ?? values.get('$class');
-    return name ? [{ name, values }] : [];
+    return name ? [{ name, values, literals }] : [];
   });
 }
 

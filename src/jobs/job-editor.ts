@@ -6,8 +6,10 @@ import { aboutField } from '../gateway/fields';
 import { type Plan, planOf } from '../gateway/plan';
 import { Problem } from '../gateway/problem';
 import { hideSecrets, restoreSecrets } from '../jenkins/config-secrets';
+import { parseCron } from '../jenkins/cron';
 import { readJobFacts } from '../jenkins/job-facts';
 import { jobNameKey } from '../jenkins/job-name';
+import { triggersOf } from '../jenkins/job-triggers';
 import { parseXml, writeXml } from '../jenkins/xml';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
@@ -18,6 +20,7 @@ import { Job, JobVersion } from './job.entities';
 import { JobVersions } from './job-versions';
 import { Jobs } from './jobs';
 import type { JobBody, JobDto } from './jobs.dto';
+import { takeTurn, TriggerIndex } from './trigger-index';
 
 const MAX_PARAMETERS = 200;
 
@@ -31,6 +34,7 @@ export class JobEditor {
     private readonly database: Database,
     private readonly jobs: Jobs,
     private readonly versions: JobVersions,
+    private readonly triggerIndex: TriggerIndex,
     private readonly webhooks: Webhooks,
     private readonly events: EventCenter,
     private readonly secrets: Secrets,
@@ -38,13 +42,19 @@ export class JobEditor {
   ) {}
 
   async plan(tenant: string, name: string, body: JobBody): Promise<Plan> {
-    const { plan } = await this.prepare(tenant, name, body);
-    await this.checkName(this.database, tenant, name);
+    const { plan, facts } = await this.prepare(tenant, name, body);
+    const old = await this.checkName(this.database, tenant, name);
+    await this.triggerIndex.rehearse(tenant, old?.name ?? name, old?.id, facts);
     return plan;
   }
 
-  /** Makes a version only if something changed. Builds already accepted keep theirs. */
-  async save(caller: Caller, name: string, body: JobBody): Promise<JobDto> {
+  /** Makes a version only if something changed. Builds already accepted keep theirs. `also` is stored with it. */
+  async save(
+    caller: Caller,
+    name: string,
+    body: JobBody,
+    also?: (tx: Transaction, jobId: number) => Promise<void>,
+  ): Promise<JobDto> {
     const { tenant, name: createdBy } = caller;
     // Parsing may take a while, so it is done before any lock is taken.
     const { base, plan, configXml, policy, facts, disabled, triggers } = await this.prepare(tenant, name, body);
@@ -79,14 +89,18 @@ export class JobEditor {
           base?.learned && facts.openParameters
             ? { ...base.learned, choices: {}, serial: false, rewrites: facts.mayRewrite }
             : null;
-        versionId = (await tx.manager.save(JobVersion, { ...version, learned })).id;
+        // Without its timer, the job might never run again to declare it.
+        const learnedTriggers = facts.triggers.mayDeclare ? (base?.learnedTriggers ?? null) : null;
+        versionId = (await tx.manager.save(JobVersion, { ...version, learned, learnedTriggers })).id;
         await tx.execute('REPLACE INTO warm_up_requests (jobId) VALUES (?)', [job.id]);
       }
       await tx.manager.update(Job, { id: job.id }, { versionId, disabled, ...this.switching(job, triggers) });
+      await this.triggerIndex.update(tx, job.id);
+      await also?.(tx, job.id);
       return job.id;
     });
     // Unsaved means that another save came between, so this one is compared with that.
-    return saved ? this.jobs.get(tenant, name) : this.save(caller, name, body);
+    return saved ? this.jobs.get(tenant, name) : this.save(caller, name, body, also);
   }
 
   /** Waiting builds run under the new name. */
@@ -130,6 +144,7 @@ export class JobEditor {
       const root = parseXml(restored);
       return { configXml: restored, canonical: writeXml(root), facts: readJobFacts(root) };
     });
+    for (const spec of triggersOf(facts.triggers, name).timers) aboutField('configXml', () => parseCron(spec, name));
     if (facts.parameters.length > MAX_PARAMETERS)
       throw Problem.field('configXml', `is over the limit of ${MAX_PARAMETERS} parameters`);
     if (base && base.facts.kind !== facts.kind) {
@@ -172,7 +187,10 @@ export class JobEditor {
   ): Promise<void> {
     await this.edit(async (tx) => {
       const job = await this.jobs.find(tenant, name, tx);
-      await tx.manager.update(Job, { id: job.id }, await changes(tx, job));
+      const changed = await changes(tx, job);
+      await tx.manager.update(Job, { id: job.id }, changed);
+      if ('nameKey' in changed || changed.triggersSince)
+        await this.triggerIndex.update(tx, job.id, { oldName: job.name });
       return job.id;
     });
   }
@@ -180,7 +198,7 @@ export class JobEditor {
   /** Edits take turns, so that two can't take clashing names. `work` returns the job that it changed. */
   private async edit(work: (tx: Transaction) => Promise<number | null>): Promise<boolean> {
     const jobId = await this.database.transaction(async (tx) => {
-      await tx.rows('SELECT id FROM installation FOR UPDATE');
+      await takeTurn(tx);
       return work(tx);
     });
     if (jobId) this.events.emit('job.changed', { jobId });

@@ -2,6 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
 import type { Declared } from '../jenkins/job-copy';
+import { readTriggering } from '../jenkins/job-facts';
+import { parseXml } from '../jenkins/xml';
 import { Database } from '../platform/database';
 import { Secrets } from '../platform/secrets';
 import type { Sql } from '../platform/sql';
@@ -29,9 +31,17 @@ export class JobVersions {
 
   async get(id: number, sql: Sql = this.database): Promise<JobVersion> {
     const { cache } = this;
-    const version = cache.get(id) ?? (await sql.manager.findOneByOrFail(JobVersion, { id }));
+    const version = cache.get(id) ?? (await this.read(id, sql));
     if (cache.size >= MAX_CACHED) cache.clear();
     cache.set(id, version);
+    return version;
+  }
+
+  /** Past the cache, for a transaction that may have written the row. */
+  async read(id: number, sql: Sql): Promise<JobVersion> {
+    const version = await sql.manager.findOneByOrFail(JobVersion, { id });
+    // An earlier release stored the facts without these.
+    if (!version.facts.triggers) Object.assign(version.facts, readTriggering(parseXml(await this.configXml(id, sql))));
     return version;
   }
 

@@ -1,6 +1,7 @@
 import { Column, Entity, PrimaryGeneratedColumn } from 'typeorm';
 import type { Declared } from '../jenkins/job-copy';
 import type { JobFacts } from '../jenkins/job-facts';
+import type { Starts } from '../jenkins/job-triggers';
 import { type JobPolicy, POLICY_DEFAULTS } from './jobs.dto';
 
 const completed = {
@@ -24,7 +25,7 @@ export class Job {
   @Column('datetime', { nullable: true }) deletedAt!: Date | null;
 }
 
-/** Only `learned` ever changes. */
+/** Only what is learned ever changes. */
 @Entity('job_versions')
 export class JobVersion {
   @PrimaryGeneratedColumn() id!: number;
@@ -35,8 +36,12 @@ export class JobVersion {
   @Column('simple-json', { transformer: completed }) policy!: JobPolicy;
   @Column('simple-json') facts!: JobFacts;
   @Column('simple-json', { nullable: true }) learned!: Declared | null;
+  @Column('simple-json', { nullable: true }) learnedTriggers!: Starts | null;
   @Column('datetime') createdAt!: Date;
   @Column('varchar') createdBy!: string;
 }
+
+/** What a job asks of a controller, whether it is saved or not. */
+export type JobTerms = Pick<JobVersion, 'policy' | 'facts'>;
 
 export const isSerial = ({ facts, learned }: JobVersion): boolean => !facts.concurrent || learned?.serial === true;

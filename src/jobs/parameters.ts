@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { type FieldError, Problem } from '../gateway/problem';
-import { FLEET_VARIABLES, RESERVED_PARAMETERS } from '../jenkins/marker';
+import { FLEET_VARIABLES, isPushParameter, RESERVED_PARAMETERS } from '../jenkins/marker';
 import type { ParameterDefinition, ParameterType } from '../jenkins/parameter-definitions';
 import type { JobVersion } from './job.entities';
 
@@ -89,7 +89,7 @@ export function checkParameters(version: JobVersion, values: ParameterValues): v
   if (!openParameters) return checkValues(values, parameters);
   const reserved: string[] = [...RESERVED_PARAMETERS, ...(version.policy.fleetBuildNumber ? FLEET_VARIABLES : [])];
   checkValues(values, parameters, (name, value) =>
-    reserved.includes(name)
+    reserved.includes(name) || isPushParameter(name)
       ? 'is a name that the scheduler itself sends; use another'
       : valueError({ type: parameterType(version, name), choices: own(version.learned?.choices, name) }, value),
   );

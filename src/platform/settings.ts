@@ -1,4 +1,5 @@
 import ipaddr from 'ipaddr.js';
+import { IANAZone } from 'luxon';
 import { z } from 'zod';
 import { parseDatabaseUrl, parseRedisUrl } from './store-urls';
 
@@ -59,6 +60,10 @@ const schema = z.object({
   JSCHED_ADMIN_TOKEN: secret(8).regex(/^[!-~]+$/, { error: 'must be ASCII without spaces, to fit in a header' }),
   JSCHED_SECRET_KEY: secret(32),
   JSCHED_PUBLIC_URL: z.url({ protocol: /^https?$/, error: 'must be an http or https URL' }).optional(),
+  JSCHED_TIME_ZONE: z
+    .string()
+    .refine((name) => IANAZone.isValidZone(name), 'must be a time zone, such as Asia/Shanghai')
+    .default('UTC'),
   JSCHED_CALLBACK_ALLOW: ranges,
   JSCHED_TRUST_PROXY: ranges,
   JSCHED_RATE_LIMIT: whole(0, 1_000_000, 1000),

@@ -24,6 +24,7 @@ const PRIVATE = 'ownersonly';
 const BODIES = {
   'job.save': { configXml: freestyle('true') },
   'job.plan': { configXml: freestyle('true') },
+  'job.switchTriggers': { on: false },
   'job.rename': { name: 'renamed' },
   'job.rollback': { version: 1 },
   'build.submit': { job: PRIVATE },
@@ -46,6 +47,8 @@ const OTHERWISE = {
       'webhook.save',
       'webhook.plan',
       'callback-secret.rotate',
+      'push-secret.get',
+      'push-secret.set',
       'caller.get',
       'queue.get',
       'queue.lanes',
@@ -130,6 +133,7 @@ describe('every route in the OpenAPI document', () => {
     expect(operations.filter(({ access }) => access === 'open').map(({ path }) => path)).toEqual([
       '/health/live',
       '/health/ready',
+      '/api/v1/pushes/{tenant}',
     ]);
     expect(operations.filter(({ method, access }) => method !== 'get' && ['viewer', 'token'].includes(access))).toEqual(
       [],

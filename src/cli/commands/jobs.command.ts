@@ -1,6 +1,7 @@
 import { Command } from 'nest-commander';
 import type { DiffDto, JobDto, JobPage, VersionDto, VersionPage } from '../../jobs/jobs.dto';
 import type { ReadinessDto } from '../../maintenance/readiness.api';
+import type { TriggersDto } from '../../triggers/triggers.dto';
 import type { WorkspacePage } from '../../workspaces/workspaces.api';
 import { Api, route } from '../client/api';
 import { Refusal } from '../client/refusal';
@@ -17,6 +18,7 @@ import { concurrencyOf, concurrencyText, GROUPING, type Grouping, POLICY, policy
 import { readinessText, usesFields, usesOf, USING, type Using } from './readiness';
 import { REQUIRING, type Requiring, requiresOf } from './requires';
 import { RESET_NOTE, Saver, SAVING, type Saving } from './saver';
+import { triggerBlocks } from './trigger-text';
 
 const RUNNING = resettable({
   '--on-loss <rerun|never>': { about: 'never, for a job that must not run twice', parse: lowerCase },
@@ -26,6 +28,7 @@ const RUNNING = resettable({
   '--slots <count>': { about: 'executors that one build uses', parse: count },
   '--fleet-build-number <yes|no>': { about: "whether scripts see the fleet's BUILD_NUMBER", parse: yesOrNo },
   '--expand-parameters <yes|no>': { about: "whether Jenkins expands $NAME in parameters' values", parse: yesOrNo },
+  '--triggers <yes|no>': { about: 'whether timers, pushes and upstream jobs start its builds', parse: yesOrNo },
   '--copy-artifacts <yes|no>': {
     about: 'whether its artifacts go to the artifact store, if there is one',
     parse: yesOrNo,
@@ -82,6 +85,7 @@ export class JobsCommand extends CommandGroup {
       Kind: job.kind,
       Version: `${job.version}, saved ${localTime(job.savedAt)} by ${job.savedBy}`,
       Disabled: job.disabled,
+      Triggers: job.triggers === undefined ? null : job.triggers ? 'on' : 'off',
       'Next number': job.nextBuildNumber,
       Requires: requiresText(job.requires),
       Plugins: job.plugins,
@@ -198,6 +202,20 @@ export class JobsCommand extends CommandGroup {
   async enable(name: string): Promise<void> {
     const job = await this.api.post<JobDto>(route`/jobs/${name}/enable`);
     this.output.done(job, `${job.name} is enabled.`);
+  }
+
+  @Verb('triggers <name> [on|off]', "Show a job's triggers and next ticks, or switch them on or off", {
+    examples: ['jobs triggers team/app', 'jobs triggers team/app off'],
+  })
+  async triggers(name: string, word: string | undefined): Promise<void> {
+    const path = route`/jobs/${name}/triggers`;
+    const wanted = word?.trim().toLowerCase();
+    if (wanted !== undefined && wanted !== 'on' && wanted !== 'off')
+      throw new Failure(`Triggers are switched on or off, not "${word}".`);
+    const triggers = await (wanted
+      ? this.api.put<TriggersDto>(path, { body: { on: wanted === 'on' } })
+      : this.api.get<TriggersDto>(path));
+    this.output.result(triggers, ...triggerBlocks(triggers));
   }
 
   @Verb('pause <name>', 'Start no more of its builds; new ones are accepted, and wait', {

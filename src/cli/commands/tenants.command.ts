@@ -1,10 +1,12 @@
 import { Command } from 'nest-commander';
 import type { TenantDto, TenantPage } from '../../tenants/tenants.dto';
+import type { PushSecretDto } from '../../triggers/triggers.dto';
 import { Api, route } from '../client/api';
+import { Failure } from '../failure';
 import { Output } from '../terminal/output';
 import { localTime } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
-import { count, resettable, wholeNumber, yesOrNo } from './flags';
+import { count, fromEnvironment, resettable, seconds, wholeNumber, yesOrNo } from './flags';
 import { Pauser, PAUSING, type Pausing } from './pauser';
 import { RESET_NOTE, Saver, SAVING, type Saving } from './saver';
 
@@ -15,6 +17,12 @@ const SETTINGS = resettable({
   '--max-priority <0-9>': { about: 'the highest priority that it may use', parse: wholeNumber },
   '--backlog-limit <count>': { about: 'how many of its builds may wait; by default any number', parse: count },
 });
+
+interface Keying {
+  secretEnv?: string;
+  replace?: boolean;
+  overlap?: number;
+}
 
 const stateOf = ({ disabled }: TenantDto) => (disabled ? 'disabled' : 'enabled');
 
@@ -87,6 +95,29 @@ export class TenantsCommand extends CommandGroup {
   @Verb('resume <name>', "End a tenant's pause", { examples: ['tenants resume payments'] })
   resume(name: string): Promise<void> {
     return this.pauser.resume(route`/tenants/${name}`, `tenant ${name}`);
+  }
+
+  @Verb('push-secret <name>', "Set the secret for the webhooks of a tenant's git hosts, and show their address", {
+    flags: {
+      '--secret-env <variable>': { about: 'holds a secret of your own (default: one is made)', parse: fromEnvironment },
+      '--replace': 'replace the secret that it has',
+      '--overlap <duration>': { about: 'how long the old one is taken too; may be 0 (default: 24h)', parse: seconds },
+    },
+    notes: 'A secret that was made goes to stdout alone, and is shown only once.',
+    examples: ['tenants push-secret payments', 'tenants push-secret payments --replace --overlap 2h'],
+  })
+  async pushSecret(name: string, { secretEnv: secret, replace, overlap }: Keying): Promise<void> {
+    const tenant = name.trim().toLowerCase();
+    if (!tenant) throw new Failure("The tenant's name is empty.");
+    const found = await this.api.get<PushSecretDto>('/push-secret', { tenant });
+    const where = `Point the webhooks at ${found.url}`;
+    if (found.isSet && !replace && !secret)
+      return this.output.done(found, `${tenant} has a push secret; --replace makes another. ${where}`);
+    const set = await this.api.post<PushSecretDto>('/push-secret', { tenant, body: { secret, replace, overlap } });
+    const until = localTime(set.previousValidUntil);
+    const sentence = `The secret is set${until ? `, and the old one is taken too until ${until}` : ''}. ${where}`;
+    if (set.secret) this.output.note(sentence);
+    this.output.done(set, set.secret ?? sentence);
   }
 
   @Verb('delete <name>', 'Delete a tenant that never had a job, with its tokens and webhooks', {

@@ -13,6 +13,7 @@ import { IntakeModule } from '../../intake/intake.module';
 import { Job, JobVersion } from '../../jobs/job.entities';
 import { MaintenanceModule } from '../../maintenance/maintenance.module';
 import { MetricsModule } from '../../metrics/metrics.module';
+import { MigrationModule } from '../../migration/migration.module';
 import { Log } from '../../platform/log';
 import { PlatformModule } from '../../platform/platform.module';
 import { Settings } from '../../platform/settings';
@@ -20,6 +21,7 @@ import { ReportsModule } from '../../reports/reports.module';
 import { RetentionModule } from '../../retention/retention.module';
 import { Tenant } from '../../tenants/tenant.entity';
 import { TenantsModule } from '../../tenants/tenants.module';
+import { TriggersModule } from '../../triggers/triggers.module';
 
 const ENTITIES = [AuditEntry, Controller, Job, JobVersion, SigningKey, Tenant, Token, Webhook];
 
@@ -36,6 +38,8 @@ export class AppModule {
       AttemptsModule,
       IntakeModule,
       MaintenanceModule,
+      TriggersModule,
+      MigrationModule,
       DashboardModule,
       ReportsModule,
       RetentionModule,

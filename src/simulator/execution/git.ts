@@ -16,9 +16,16 @@ export function resolveRevision(url: string, spec: string): Checkout {
 export function revisionOf(scm: XmlElement | undefined, environment: Environment): Checkout | undefined {
   if (!scm || className(scm) === 'hudson.scm.NullSCM') return undefined;
   if (className(scm) !== 'hudson.plugins.git.GitSCM') throw new Unsupported(`the SCM ${className(scm)}`);
-  const url = textOf(childrenOf(scm, 'userRemoteConfigs')[0], 'url') ?? '';
+  const [remote] = childrenOf(scm, 'userRemoteConfigs');
+  const url = textOf(remote, 'url') ?? '';
   const spec = textOf(childrenOf(scm, 'branches')[0], 'name') ?? '';
-  return resolveRevision(expand(url, environment), expand(spec, environment).trim());
+  const checkout = resolveRevision(expand(url, environment), expand(spec, environment).trim());
+  // A refspec may fetch a commit into the place of a branch.
+  const fetched = expand(textOf(remote, 'refspec') ?? '', environment)
+    .split(' ')
+    .map((refspec) => /^\+([\da-f]{40}):refs\/remotes\/(.+)$/.exec(refspec))
+    .find((found) => found?.[2] === checkout.branch);
+  return { ...checkout, sha: fetched?.[1] ?? checkout.sha };
 }
 
 /** A directory's `.git` says which repository it has cloned. */

@@ -22,6 +22,7 @@ export const SYMBOLS = [
   ...PROPERTY_SYMBOLS,
   ...PARAMETER_TYPES.keys(),
   ...TRIGGER_TYPES.keys(),
+  'upstream',
   'logRotator',
   'scmGit',
 ];
@@ -37,6 +38,13 @@ export function parameterXml(parameter: Described): XmlElement {
 }
 
 export function triggerXml(trigger: Described): XmlElement {
+  if (trigger.name === 'upstream') {
+    return element('jenkins.triggers.ReverseBuildTrigger', [
+      element('spec', ''),
+      element('upstreamProjects', show(trigger.main('upstreamProjects'))),
+      element('threshold', [element('name', trigger.text('threshold') ?? 'SUCCESS')]),
+    ]);
+  }
   const type = TRIGGER_TYPES.get(trigger.name);
   if (!type) throw new Unsupported(`the trigger ${trigger.name}`);
   return element(`hudson.triggers.${type}`, [element('spec', show(trigger.main('spec')))]);

@@ -1,0 +1,52 @@
+import { escapeRegex, matchEach } from './java-regex';
+
+const isRegex = (spec: string) => spec.startsWith(':') && spec.length > 1;
+
+/** `*` stays within one part of a name, and `**` does not. */
+const wildcards = (spec: string) =>
+  spec
+    .split(/(\*+)/)
+    .map((part) => (part === '*' ? '[^/]*' : part.startsWith('*') ? '.*' : escapeRegex(part)))
+    .join('');
+
+/** It may stand for more than one branch. */
+export const isOpen = (spec: string): boolean => isRegex(spec) || spec.includes('*');
+
+/** One specifier that stands for the branches of them all. Jenkins holds it against names such as `origin/main`. */
+export function unionOf(specs: string[]): string {
+  const patterns = specs.map((spec) => {
+    if (isRegex(spec)) return spec.slice(1);
+    const name = spec.replace(/^refs\/heads\//, '*/').replace(/^(refs\/)?remotes\//, '');
+    return `(?:refs/remotes/|remotes/)?${name.includes('/') ? '' : '(?:[^/]+/)?'}${wildcards(name)}`;
+  });
+  return `:${patterns.map((pattern) => `(?:${pattern})`).join('|')}`;
+}
+
+/** Whether a branch's name fits a pattern with `*` and `**`. */
+export const fitsWildcards = (pattern: string, name: string): boolean =>
+  matchEach(wildcards(pattern), [name])?.[0] === true;
+
+function matches(spec: string, names: string[]): string | undefined {
+  if (!isOpen(spec)) return names.find((name) => name === spec);
+  const found = matchEach(isRegex(spec) ? spec.slice(1) : wildcards(spec), names);
+  return names.find((_, index) => found?.[index]);
+}
+
+/**
+ * If the specifier covers a ref of the remote, the specifier that names this ref alone. A tag is covered only by one that
+ * speaks of tags.
+ */
+export function narrowed(spec: string, remote: string, ref: string): string | null {
+  const [, kind, name = ''] = /^refs\/(heads|tags)\/(.+)$/s.exec(ref) ?? [];
+  if (kind === 'tags') {
+    const fetched = `${remote}/tags/${name}`;
+    const found = spec.includes('tags/') && matches(spec, [ref, `tags/${name}`, fetched, `refs/remotes/${fetched}`]);
+    return found ? (found.endsWith(fetched) ? fetched : ref) : null;
+  }
+  const tracking = `${remote}/${name}`;
+  const long = [ref, `remotes/${tracking}`, `refs/remotes/${tracking}`];
+  // Against the bare name, `*/main` would take the branch `old/main`, and `origin/main` a branch of that name.
+  const qualified = isRegex(spec) || spec.startsWith('*/') || spec.startsWith(`${remote}/`);
+  const names = /^(refs|remotes)\//.test(spec) ? long : qualified ? [tracking] : [name, tracking];
+  return kind && matches(spec, names) ? tracking : null;
+}

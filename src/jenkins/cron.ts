@@ -1,0 +1,102 @@
+import { IANAZone } from 'luxon';
+import { hashOf } from './cron-hash';
+import { NotValid } from './not-valid';
+
+/** One line of a timer, with its `H`s worked out. A minute must fit every field. */
+export interface CronLine {
+  /** Null for the default. */
+  zone: string | null;
+  minutes: number[];
+  hours: number[];
+  days: number[];
+  months: number[];
+  /** Sunday is 0. */
+  weekdays: number[];
+}
+
+/** `H` stays within the days that every month has, and counts Sunday once. */
+const FIELDS = [
+  { name: 'minute', least: 0, most: 59, mostHashed: 59 },
+  { name: 'hour', least: 0, most: 23, mostHashed: 23 },
+  { name: 'day of the month', least: 1, most: 31, mostHashed: 28 },
+  { name: 'month', least: 1, most: 12, mostHashed: 12 },
+  { name: 'day of the week', least: 0, most: 7, mostHashed: 6 },
+];
+type Field = (typeof FIELDS)[number];
+type Hash = ReturnType<typeof hashOf>;
+
+const ALIASES = new Map([
+  ['@yearly', 'H H H H *'],
+  ['@annually', 'H H H H *'],
+  ['@monthly', 'H H H * *'],
+  ['@weekly', 'H H * * H'],
+  ['@daily', 'H H * * *'],
+  ['@midnight', 'H H(0-2) * * *'],
+  ['@hourly', 'H * * * *'],
+]);
+
+const TERM =
+  /^(?:(?<only>\d+)|(?:\*|(?<from>\d+)-(?<to>\d+)|(?<hashed>H)(?:\((?<low>\d+)-(?<high>\d+)\))?)(?:\/(?<step>\d+))?)$/;
+
+function valuesOf(term: string, { name, least, most, mostHashed }: Field, hash: Hash): number[] {
+  const parts = TERM.exec(term)?.groups;
+  if (!parts)
+    throw new NotValid(
+      `"${term}" is no ${name}; write a number, 1-5, *, H or H(1-5), the last four with /2 if need be`,
+    );
+  const { only, from, to, hashed, low, high } = parts;
+  const first = Number(only ?? from ?? low ?? least);
+  const last = Number(only ?? to ?? high ?? (hashed ? mostHashed : most));
+  const step = Number(parts['step'] ?? 1);
+  const stray = [first, last].find((value) => value < least || value > most);
+  if (stray !== undefined) throw new NotValid(`the ${name} ${stray} is not from ${least} to ${most}`);
+  if (first > last) throw new NotValid(`"${term}" runs backwards; split it in two, with a comma`);
+  const span = last - first + 1;
+  const longest = hashed ? span : 2 ** 31 - 1;
+  if (step < 1 || step > longest) throw new NotValid(`the step of "${term}" is not from 1 to ${longest}`);
+  if (hashed && step === 1) return [first + hash(span)];
+  const start = hashed ? first + hash(step) : first;
+  return Array.from({ length: Math.floor((last - start) / step) + 1 }, (_, index) => start + index * step);
+}
+
+function readLine(line: string, zone: string | null, hash: Hash): CronLine {
+  if (line.startsWith('TZ=')) throw new NotValid('TZ= counts only in the very first line');
+  if (line.startsWith('@')) {
+    const meant = ALIASES.get(line);
+    if (!meant) throw new NotValid(`it is none of ${[...ALIASES.keys()].join(', ')}`);
+    // Jenkins forgets the TZ= when it expands an alias.
+    return readLine(meant, null, hash);
+  }
+  const texts = line.split(/[ \t]+/);
+  if (texts.length !== FIELDS.length)
+    throw new NotValid(`it needs 5 fields (${FIELDS.map(({ name }) => name).join(', ')}), and has ${texts.length}`);
+  const [minutes = [], hours = [], days = [], months = [], weekdays = []] = FIELDS.map((field, index) => {
+    const values = (texts[index] ?? '').split(',').flatMap((term) => valuesOf(term, field, hash));
+    return [...new Set(field.most === 7 ? values.map((day) => day % 7) : values)].sort((a, b) => a - b);
+  });
+  return { zone, minutes, hours, days, months, weekdays };
+}
+
+/** A name from the time zone database, and not an offset. */
+export const isZone = (name: string): boolean => /^[a-z]/i.test(name) && IANAZone.isValidZone(name);
+
+/** Reads a timer as Jenkins would for a job of that full name. Throws `NotValid`. */
+export function parseCron(spec: string, jobName: string): CronLine[] {
+  const lines = spec.split('\n').map((line) => line.trim());
+  const zone = lines[0]?.startsWith('TZ=') ? (lines.shift()?.slice(3) ?? '') : null;
+  if (zone !== null && !isZone(zone))
+    throw new NotValid(`has a timer in the unknown zone "${zone.slice(0, 100)}"; write one such as TZ=Asia/Shanghai`);
+  const hash = hashOf(jobName);
+  return lines
+    .filter((line) => line && !line.startsWith('#'))
+    .map((line) => {
+      try {
+        return readLine(line, zone, hash);
+      } catch (error) {
+        if (!(error instanceof NotValid)) throw error;
+        throw new NotValid(
+          `has the timer "${line.slice(0, 100)}", which Jenkins can't read: ${error.message.slice(0, 300)}`,
+        );
+      }
+    });
+}

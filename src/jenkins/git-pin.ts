@@ -1,0 +1,89 @@
+import { isOpen, narrowed, unionOf } from './branch-spec';
+import { branchesOf, gitElement, type GitSource, ownSource, remoteElements, repositoryKey } from './git-source';
+import { PIN_PARAMETERS } from './marker';
+import { append, child, children, type Element, ensure, remove, textOf } from './xml';
+
+/*
+ * Holds a build to a pushed commit. A hash as the branch specifier would make GIT_BRANCH "detached", and lose the local
+ * branch and the change log. So the fetch is changed instead: it leaves the pushed branch out, and puts the commit in
+ * its place. Both refspecs are parameters, so one copy serves all of a job's builds, even at the same time.
+ */
+
+const [SKIP, PIN, BRANCH] = PIN_PARAMETERS;
+/** Matches no ref. With `refs/heads` in it, Jenkins still spares itself the second fetch after a clone. */
+const NOTHING = '+refs/heads/jsched-unpinned/*:refs/jsched-unpinned/*';
+
+export interface PushedCommit {
+  repository: string;
+  ref: string;
+  commit: string;
+}
+
+const namesFor = (remote: number) =>
+  [SKIP, PIN].map((name) => (remote === 0 ? name : `${name}${remote}`)) as [string, string];
+
+/** Jenkins would choose among several branches by what this one controller has built before. */
+function needsNarrowing({ remotes, branches }: GitSource, written: string[]): boolean {
+  const [first = ''] = branches;
+  return remotes.length > 1 || branches.length > 1 || isOpen(written[0]?.startsWith('*/') ? first.slice(2) : first);
+}
+
+/** Changes a copy's `<scm>` if it is `pinned`. Returns the parameters to declare, with values that change nothing. */
+export function preparePinning(root: Element, pinned: boolean): Record<string, string> {
+  const [scm, source] = [gitElement(root), ownSource(root)];
+  const definition = child(root, 'definition');
+  // A Jenkinsfile may ask for pushes at any time, and its `checkout scm` reads the copy as it then stands.
+  if (!scm || !source || !(pinned || definition)) return {};
+  const defaults: Record<string, string> = {};
+  remoteElements(scm).forEach((element, index) => {
+    const [skip, pin] = namesFor(index);
+    Object.assign(defaults, { [skip]: NOTHING, [pin]: NOTHING });
+    const own = textOf(element, 'refspec').trim() || `+refs/heads/*:refs/remotes/${source.remotes[index]?.name}/*`;
+    if (pinned) ensure(element, 'refspec').textContent = `${own} \${${skip}} \${${pin}}`;
+  });
+  const written = branchesOf(scm);
+  // The value of a parameter can't be made part of a regular expression.
+  if (needsNarrowing(source, written) && (written.length === 1 || !/\$[\w{]/.test(written.join(' ')))) {
+    defaults[BRANCH] = written.length > 1 ? unionOf(written) : written.join('');
+    if (pinned) {
+      remove(children(child(scm, 'branches')));
+      append(ensure(scm, 'branches', 'hudson.plugins.git.BranchSpec'), 'name', `\${${BRANCH}}`);
+    }
+  }
+  // A lightweight checkout reads the Jenkinsfile from the head of the branch, whatever the refspec.
+  if (pinned && definition) ensure(definition, 'lightweight').textContent = 'false';
+  return defaults;
+}
+
+export const isPinned = (root: Element): boolean => {
+  const scm = gitElement(root);
+  return Boolean(scm && remoteElements(scm).some((element) => textOf(element, 'refspec').includes(`\${${PIN}}`)));
+};
+
+/** Where a source has a repository's ref: which of its remotes, and under which specifier. */
+export function locate({ remotes, branches }: GitSource, repositories: string[], ref: string) {
+  const keys = repositories.map(repositoryKey);
+  for (const [index, remote] of remotes.entries()) {
+    if (!keys.includes(repositoryKey(remote.url))) continue;
+    const spec = branches.map((branch) => narrowed(branch, remote.name, ref)).find(Boolean);
+    if (spec) return { index, remote, spec };
+  }
+  return null;
+}
+
+/** The values that hold a build to the commit. Null if the job does not check that branch out by its own `<scm>`. */
+export function pinValues(
+  sources: GitSource[],
+  { repository, ref, commit }: PushedCommit,
+): Record<string, string> | null {
+  const [source] = sources;
+  const found = source?.own && locate(source, [repository], ref);
+  if (!found) return null;
+  const [skip, pin] = namesFor(found.index);
+  // A tag names its commit by itself. Jenkins drops the value for the branch where the copy has no use for it.
+  const refspecs = ref.startsWith('refs/heads/') && {
+    [skip]: `^${ref}`,
+    [pin]: `+${commit}:refs/remotes/${found.spec}`,
+  };
+  return { ...refspecs, [BRANCH]: found.spec };
+}

@@ -1,0 +1,166 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Injectable } from '@nestjs/common';
+import { EventCenter } from '../events/event-center';
+import { Problem } from '../gateway/problem';
+import { parseCron } from '../jenkins/cron';
+import { repositoryKey } from '../jenkins/git-source';
+import { jobNameKey } from '../jenkins/job-name';
+import { type JobTriggers, NO_STARTS, type Starts, triggersOf, wantsPushes } from '../jenkins/job-triggers';
+import { NotValid } from '../jenkins/not-valid';
+import { Clock } from '../platform/clock';
+import { Database } from '../platform/database';
+import { digest } from '../platform/secrets';
+import type { Sql, Transaction } from '../platform/sql';
+import type { Term } from '../platform/term';
+import { cycleThrough, followNames, type Linked, storeLinks } from './job-links';
+import { Job, JobVersion } from './job.entities';
+import { JobVersions } from './job-versions';
+
+type Declaring = Pick<JobVersion, 'facts' | 'learnedTriggers'>;
+
+interface Occasion {
+  oldName?: string;
+  /** The change can't be refused. */
+  lenient?: boolean;
+}
+
+const NO_TRIGGERS: JobTriggers = { ...NO_STARTS, upstream: [], downstream: [], unsupported: [] };
+/** Stands for a job that is not saved yet. */
+const UNSAVED = -1;
+const MOST_NAMED = 20;
+
+export const triggersIn = ({ facts, learnedTriggers }: Declaring, name: string): JobTriggers =>
+  triggersOf(facts.triggers, name, learnedTriggers);
+
+/** A job's key in `job_repositories`. */
+export const repositoryDigest = (tenant: string, url: string): string => digest(tenant, repositoryKey(url));
+
+/** Notes a problem with a job's triggers, or with null that it is over. */
+export async function noteProblem(
+  sql: Sql,
+  jobId: number,
+  kind: 'declared' | 'refused',
+  problem: { message: string; at: Date } | null,
+): Promise<void> {
+  await (problem
+    ? sql.execute('REPLACE INTO trigger_problems VALUES (?)', [[jobId, kind, problem.message, problem.at]])
+    : sql.execute('DELETE FROM trigger_problems WHERE jobId = ? AND kind = ?', [jobId, kind]));
+}
+
+function cycleText(names: string[]): string {
+  const shown = names.length > MOST_NAMED ? [...names.slice(0, MOST_NAMED - 2), '…', ...names.slice(-2)] : names;
+  return `a cycle of jobs that start each other: ${shown.join(' → ')}`;
+}
+
+const cycleProblem = (names: string[]) =>
+  new Problem(409, 'trigger_cycle', `That would close ${cycleText(names)}. Take one of these links out first.`);
+
+/** Jenkins has taken a script's timer, so one that fails here is in a zone that only Java knows. */
+function faultIn(spec: string, name: string): string | null {
+  try {
+    parseCron(spec, name);
+    return null;
+  } catch (error) {
+    if (error instanceof NotValid) return `Its script ${error.message}.`;
+    throw error;
+  }
+}
+
+class Rehearsed extends Error {}
+
+/** Edits of jobs take turns. */
+export const takeTurn = (tx: Transaction) => tx.rows('SELECT id FROM installation FOR UPDATE');
+
+/** Keeps the tables by which ticks, pushes and upstream builds find their jobs. It works in the turn of a job's edit. */
+@Injectable()
+export class TriggerIndex {
+  constructor(
+    private readonly database: Database,
+    private readonly versions: JobVersions,
+    private readonly events: EventCenter,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Call it once the job's row has changed. Refuses a change that closes a cycle. */
+  async update(tx: Transaction, jobId: number, occasion: Occasion = {}): Promise<void> {
+    const job = await tx.manager.findOneByOrFail(Job, { id: jobId });
+    const version = await this.versions.read(job.versionId, tx);
+    const triggers = job.deletedAt ? NO_TRIGGERS : triggersIn(version, job.name);
+    const leftOut = await this.link(tx, job, version, occasion);
+    const faults = triggers.timers.map((spec) => faultIn(spec, job.name));
+    await this.storeTimers(
+      tx,
+      job,
+      triggers.timers.filter((_, index) => !faults[index]),
+    );
+    const urls = wantsPushes(triggers) ? version.facts.sources.flatMap(({ remotes }) => remotes) : [];
+    await tx.execute('DELETE FROM job_repositories WHERE jobId = ?', [jobId]);
+    const repositories = new Set(urls.map(({ url }) => repositoryDigest(job.tenant, url)));
+    await tx.insert(
+      'job_repositories',
+      [...repositories].map((repository) => ({ repository, jobId })),
+    );
+    const message = [leftOut, ...faults].filter(Boolean).join(' ');
+    await noteProblem(tx, jobId, 'declared', message ? { message, at: this.clock.now() } : null);
+  }
+
+  /** Throws what saving would, and changes nothing. */
+  async rehearse(tenant: string, name: string, id: number | undefined, facts: Declaring['facts']): Promise<void> {
+    const job = { id: id ?? UNSAVED, tenant, name, nameKey: jobNameKey(name) };
+    await this.database
+      .transaction(async (tx) => {
+        await takeTurn(tx);
+        await this.link(tx, job, { facts, learnedTriggers: null }, {});
+        throw new Rehearsed();
+      })
+      .catch((error: unknown) => {
+        if (!(error instanceof Rehearsed)) throw error;
+      });
+  }
+
+  /** Takes what a version's script declared on a controller. */
+  async learn(
+    { id, jobId, facts, learnedTriggers: known }: JobVersion,
+    learnedTriggers: Starts,
+    term: Term,
+  ): Promise<void> {
+    if (isDeepStrictEqual(known ?? facts.triggers.tracked, learnedTriggers)) return;
+    await term.transaction(async (tx) => {
+      await takeTurn(tx);
+      await tx.manager.update(JobVersion, { id }, { learnedTriggers });
+      await this.update(tx, jobId, { lenient: true });
+    });
+    this.events.emit('job.changed', { jobId });
+  }
+
+  /** What a script declares can't be refused, so upstream jobs of its that close a cycle are left out. Returns why. */
+  private async link(
+    tx: Transaction,
+    job: Linked,
+    version: Declaring,
+    { oldName, lenient }: Occasion,
+  ): Promise<string | null> {
+    const triggers = job.nameKey ? triggersIn(version, job.name) : NO_TRIGGERS;
+    await storeLinks(tx, job, triggers);
+    const gained = await followNames(tx, job, [job.name, oldName ?? job.name]);
+    const cycle = await cycleThrough(tx, job.id, job);
+    if (cycle) {
+      if (!lenient && !version.learnedTriggers?.upstream.length) throw cycleProblem(cycle);
+      await storeLinks(tx, job, { ...triggers, upstream: [] });
+    }
+    for (const id of new Set([...gained.filter((other) => other !== job.id), ...(cycle ? [job.id] : [])])) {
+      const left = await cycleThrough(tx, id, job);
+      if (left) throw cycleProblem(left);
+    }
+    return cycle && `The upstream jobs that it names are left out, as they close ${cycleText(cycle)}.`;
+  }
+
+  private async storeTimers(tx: Transaction, { id, name }: Linked, specs: string[]): Promise<void> {
+    const key = digest(name, specs);
+    await tx.execute('DELETE FROM job_timers WHERE jobId = ? AND digest <> ?', [id, key]);
+    if (specs.length === 0) return;
+    await tx.execute('INSERT IGNORE INTO job_timers (jobId, specs, digest, since) VALUES (?)', [
+      [id, JSON.stringify(specs), key, this.clock.now()],
+    ]);
+  }
+}

@@ -1,0 +1,75 @@
+import { Injectable } from '@nestjs/common';
+import { Interval } from '@nestjs/schedule';
+import { readCause } from '../builds/cause';
+import { EventCenter } from '../events/event-center';
+import { BacklogFull } from '../intake/admission';
+import { Background } from '../platform/background';
+import { Clock } from '../platform/clock';
+import { Database } from '../platform/database';
+import { Leadership } from '../platform/leadership';
+import { digest } from '../platform/secrets';
+import type { Term } from '../platform/term';
+import { Rulebook } from '../queue/rulebook';
+import { BATCH, Launcher } from './launcher';
+
+const RETRY_MS = 10_000;
+
+interface Due {
+  buildId: number;
+  jobId: number;
+  cause: string;
+  dueAt: Date;
+}
+
+/** Makes the builds that jobs are owed for an upstream build. A debt is struck off in the transaction that pays it. */
+@Injectable()
+export class Downstream {
+  private readonly nudge: () => void;
+
+  constructor(
+    leadership: Leadership,
+    background: Background,
+    events: EventCenter,
+    private readonly database: Database,
+    private readonly launcher: Launcher,
+    private readonly rulebook: Rulebook,
+    private readonly clock: Clock,
+  ) {
+    const currentTerm = leadership.perTerm((term) => term);
+    this.nudge = background.loop('starting downstream jobs', async () => {
+      const term = currentTerm();
+      if (term?.active) await this.runOnce(term);
+    });
+    events.on('downstream.due', this.nudge);
+  }
+
+  @Interval(1000)
+  sweep(): void {
+    this.nudge();
+  }
+
+  private async runOnce(term: Term): Promise<void> {
+    const due = await this.database.rows<Due>(
+      `SELECT * FROM downstream_due WHERE tryAt IS NULL OR tryAt <= ? ORDER BY buildId, jobId LIMIT ${BATCH}`,
+      [this.clock.now()],
+    );
+    if (due.length === 0) return;
+    const firings = due.map((row) => ({
+      jobId: row.jobId,
+      key: digest('upstream', row.jobId, row.buildId),
+      cause: readCause(row),
+      at: row.dueAt,
+    }));
+    const rules = await this.rulebook.current();
+    await term.transaction(async (tx) => {
+      const fired = await this.launcher.launch(tx, rules, firings);
+      for (const [index, { buildId, jobId }] of due.entries()) {
+        const [row, key] = ['buildId = ? AND jobId = ?', [buildId, jobId]];
+        if (fired[index] instanceof BacklogFull)
+          await tx.update('downstream_due', { tryAt: this.clock.in(RETRY_MS) }, row, key);
+        else await tx.execute(`DELETE FROM downstream_due WHERE ${row}`, key);
+      }
+    });
+    if (due.length === BATCH) this.nudge();
+  }
+}

@@ -1,0 +1,107 @@
+import { Injectable } from '@nestjs/common';
+import { type Cause, describeCause } from '../builds/cause';
+import { EventCenter } from '../events/event-center';
+import { Problem } from '../gateway/problem';
+import { Acceptance, type Accepted } from '../intake/acceptance';
+import type { Submission } from '../intake/submission';
+import type { Job } from '../jobs/job.entities';
+import { noteProblem } from '../jobs/trigger-index';
+import { Clock } from '../platform/clock';
+import { Log } from '../platform/log';
+import type { Transaction } from '../platform/sql';
+import type { Rules } from '../queue/rules';
+
+/** How many builds one transaction makes, which keeps it short. */
+export const BATCH = 100;
+
+export interface Firing {
+  jobId: number;
+  /** The same whenever this is fired again, which makes it one build. */
+  key: string;
+  cause: Cause;
+  /** When it happened. That must be after the job's triggers were switched on. */
+  at: Date;
+  requestId?: string;
+}
+
+/** A text says why the job doesn't take triggers. */
+export type Fired = Accepted | Problem | string;
+
+type Standing = Pick<Job, 'id' | 'tenant' | 'name' | 'triggersSince' | 'deletedAt'> &
+  Record<'disabled' | 'tenantDisabled', number>;
+
+function objection({ deletedAt, triggersSince, disabled, tenantDisabled }: Standing, at: Date): string | null {
+  if (deletedAt) return 'it was deleted';
+  if (!triggersSince || triggersSince > at) return 'its triggers are off';
+  if (disabled) return 'it is disabled';
+  return tenantDisabled ? 'its tenant is disabled' : null;
+}
+
+function submissionOf({ tenant, name }: Standing, { key, cause, requestId = key }: Firing): Submission {
+  return {
+    caller: { tenant, name: `trigger:${describeCause(cause)?.type}` },
+    body: { job: name, parameters: {}, requires: {}, callbackUrl: null, requestedBy: null, metadata: {} },
+    requestId,
+    requestKey: key,
+    requestDigest: key,
+    rebuildOf: null,
+    cause,
+  };
+}
+
+/** Makes the builds of triggers, with their jobs' default parameters and under the limits of any other. */
+@Injectable()
+export class Launcher {
+  constructor(
+    private readonly acceptance: Acceptance,
+    private readonly events: EventCenter,
+    private readonly clock: Clock,
+    private readonly log: Log,
+  ) {}
+
+  /** Returns what became of each. */
+  async launch(tx: Transaction, rules: Rules, firings: Firing[]): Promise<Fired[]> {
+    if (firings.length === 0) return [];
+    // Edits of jobs wait for this, so none is renamed meanwhile, and none fires once its triggers are off.
+    await tx.rows('SELECT id FROM installation LOCK IN SHARE MODE');
+    const rows = await tx.rows<Standing>(
+      'SELECT j.*, t.disabled AS tenantDisabled FROM jobs j JOIN tenants t ON t.name = j.tenant WHERE j.id IN (?)',
+      [firings.map(({ jobId }) => jobId)],
+    );
+    const jobs = new Map(rows.map((job) => [job.id, job]));
+    const judged = firings.map((firing) => {
+      const job = jobs.get(firing.jobId) as Standing;
+      return objection(job, firing.at) ?? submissionOf(job, firing);
+    });
+    const submissions = judged.filter((each) => typeof each !== 'string');
+    const outcomes = submissions.length > 0 ? await this.acceptance.store(tx, rules, submissions, true) : [];
+    const fired = judged.map((each) =>
+      typeof each === 'string' ? each : (outcomes[submissions.indexOf(each)] as Fired),
+    );
+    await this.record(tx, firings, fired);
+    return fired;
+  }
+
+  private async record(tx: Transaction, firings: Firing[], fired: Fired[]): Promise<void> {
+    const builds = fired.flatMap((each) => (isAccepted(each) && !each.replayed ? each.build : []));
+    if (builds.length > 0) {
+      await tx.execute("DELETE FROM trigger_problems WHERE jobId IN (?) AND kind = 'refused'", [
+        builds.map(({ jobId }) => jobId),
+      ]);
+    }
+    for (const [index, { jobId, cause }] of firings.entries()) {
+      const problem = fired[index];
+      if (!(problem instanceof Problem)) continue;
+      const message = `No build was accepted for "${describeCause(cause)?.message}": ${problem.message}`;
+      await noteProblem(tx, jobId, 'refused', { message, at: this.clock.now() });
+      tx.afterCommit(() => this.log.warn("a trigger's build was refused", { jobId, cause: problem.message }));
+    }
+    tx.afterCommit(() => {
+      for (const { tenant } of builds) this.events.record('did.accept', { tenant });
+      for (const lane of new Set(builds.map((build) => build.lane))) this.events.emit('build.received', { lane });
+    });
+  }
+}
+
+export const isAccepted = (fired: Fired | undefined): fired is Accepted =>
+  typeof fired === 'object' && 'build' in fired;

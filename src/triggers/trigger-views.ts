@@ -1,0 +1,94 @@
+import { Injectable } from '@nestjs/common';
+import { parseCron } from '../jenkins/cron';
+import { nextTicks } from '../jenkins/cron-ticks';
+import type { GitSource } from '../jenkins/git-source';
+import { THRESHOLDS, wantsPushes } from '../jenkins/job-triggers';
+import type { LinkRow } from '../jobs/job-links';
+import type { Job } from '../jobs/job.entities';
+import { JobVersions } from '../jobs/job-versions';
+import { Jobs } from '../jobs/jobs';
+import { triggersIn } from '../jobs/trigger-index';
+import { Clock } from '../platform/clock';
+import { Database } from '../platform/database';
+import { Settings } from '../platform/settings';
+import { PushSecrets } from './push-secrets';
+import type { TriggersDto } from './triggers.dto';
+
+const TICKS_SHOWN = 5;
+
+function pushProblems(sources: GitSource[], tenant: string, hasSecret: boolean): string[] {
+  const unknown = sources
+    .flatMap(({ remotes, branches }) => [...remotes.map(({ url }) => url), ...branches])
+    .filter((text) => /\$[\w{]/.test(text));
+  return [
+    ...(hasSecret ? [] : [`No push is taken until "jsched tenants push-secret ${tenant}" has set a secret.`]),
+    ...(sources.length > 0 ? [] : ['It waits for pushes, but no git repository can be read from its config.xml.']),
+    ...unknown.map((text) => `No push matches "${text}", whose variable is no parameter with a default.`),
+  ];
+}
+
+/** What starts a job's builds, and what they start. */
+@Injectable()
+export class TriggerViews {
+  constructor(
+    private readonly database: Database,
+    private readonly jobs: Jobs,
+    private readonly versions: JobVersions,
+    private readonly pushSecrets: PushSecrets,
+    private readonly settings: Settings,
+    private readonly clock: Clock,
+  ) {}
+
+  async show(tenant: string, name: string): Promise<TriggersDto> {
+    const job = await this.jobs.find(tenant, name);
+    const version = await this.versions.read(job.versionId, this.database);
+    const triggers = triggersIn(version, job.name);
+    const address = wantsPushes(triggers) ? await this.pushSecrets.show(tenant) : null;
+    const sources = address ? version.facts.sources : [];
+    const noted = await this.database.rows<{ message: string }>(
+      'SELECT message FROM trigger_problems WHERE jobId = ? ORDER BY kind',
+      [job.id],
+    );
+    return {
+      job: job.name,
+      on: job.triggersSince !== null,
+      timers: triggers.timers,
+      timeZone: this.settings.env.JSCHED_TIME_ZONE,
+      nextTicks: job.triggersSince && !job.disabled ? await this.ticksOf(job) : [],
+      pushUrl: address?.url ?? null,
+      repositories: sources.flatMap(({ remotes, branches, own }) =>
+        remotes.map(({ url }) => ({ url, branches, pinned: own })),
+      ),
+      upstream: await this.linksOf(job, 'upstream', 'downstream'),
+      downstream: await this.linksOf(job, 'downstream', 'upstream'),
+      problems: [
+        ...noted.map(({ message }) => message),
+        ...(address ? pushProblems(sources, tenant, address.isSet) : []),
+        ...triggers.unsupported.map((what) => `The scheduler does not take over "${what}".`),
+      ],
+    };
+  }
+
+  private async ticksOf({ id, name }: Job): Promise<string[]> {
+    const [timer] = await this.database.rows<{ specs: string }>('SELECT specs FROM job_timers WHERE jobId = ?', [id]);
+    const lines = (JSON.parse(timer?.specs ?? '[]') as string[]).flatMap((spec) => parseCron(spec, name));
+    const ticks = nextTicks(lines, this.settings.env.JSCHED_TIME_ZONE, this.clock.now(), TICKS_SHOWN);
+    return ticks.map((tick) => tick.toISOString());
+  }
+
+  /** Whichever end declares them. Of several links to one job, the most lenient decides. */
+  private async linksOf({ id }: Job, other: LinkRow['named'], own: LinkRow['named']): Promise<TriggersDto['upstream']> {
+    const links = await this.database.rows<LinkRow & { job: string | null; triggersSince: Date | null }>(
+      `SELECT l.name, l.threshold, j.name AS job, j.triggersSince FROM job_links l LEFT JOIN jobs j ON j.id = l.${other}Id
+       WHERE l.${own}Id = ? ORDER BY l.threshold`,
+      [id],
+    );
+    return [...new Map(links.map((link) => [link.job ?? link.name, link]))]
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([name, { job, threshold, triggersSince }]) => ({
+        job: name,
+        threshold: THRESHOLDS[threshold] ?? 'SUCCESS',
+        state: job === null ? 'missing' : triggersSince ? 'on' : 'off',
+      }));
+  }
+}

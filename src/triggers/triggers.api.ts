@@ -1,0 +1,98 @@
+import { Body, Controller, Get, Param, Post, Put, Req } from '@nestjs/common';
+import { RouteConfig } from '@nestjs/platform-fastify';
+import { ApiTags } from '@nestjs/swagger';
+import type { FastifyRequest } from 'fastify';
+import { type Caller, Who } from '../gateway/caller';
+import { Route } from '../gateway/route';
+import { verbatim } from '../gateway/upload';
+import { JobEditor } from '../jobs/job-editor';
+import { JobPath } from '../jobs/jobs.dto';
+import { Clock } from '../platform/clock';
+import type { Delivery } from './providers';
+import { PushSecrets } from './push-secrets';
+import { Pushes } from './pushes';
+import { TriggerViews } from './trigger-views';
+import { PushDto, PushPath, PushSecretBody, PushSecretDto, SwitchBody, TriggersDto } from './triggers.dto';
+
+/** The most that GitHub sends. */
+const PUSH_LIMIT_MB = 25;
+
+function deliveryOf({ headers, body: given }: FastifyRequest, now: Date): Delivery {
+  const body = Buffer.isBuffer(given) ? given : Buffer.alloc(0);
+  const text = body.toString();
+  const isForm = /^application\/x-www-form-urlencoded/i.test(headers['content-type'] ?? '');
+  const payload = (isForm && new URLSearchParams(text).get('payload')) || text;
+  return { header: (name) => String(headers[name] ?? ''), body, payload, now };
+}
+
+@ApiTags('triggers')
+@Controller('api/v1')
+export class TriggersApi {
+  constructor(
+    private readonly views: TriggerViews,
+    private readonly editor: JobEditor,
+    private readonly pushes: Pushes,
+    private readonly secrets: PushSecrets,
+    private readonly clock: Clock,
+  ) {}
+
+  @Get('jobs/:name/triggers')
+  @Route({
+    id: 'job.triggers',
+    access: 'viewer',
+    summary: "Read a job's triggers and next ticks",
+    answers: TriggersDto,
+  })
+  show(@Who() { tenant }: Caller, @Param() { name }: JobPath) {
+    return this.views.show(tenant, name);
+  }
+
+  @Put('jobs/:name/triggers')
+  @Route({
+    id: 'job.switchTriggers',
+    access: 'admin',
+    summary: "Switch a job's triggers on or off",
+    answers: TriggersDto,
+  })
+  async switch(@Who() { tenant }: Caller, @Param() { name }: JobPath, @Body() { on }: SwitchBody) {
+    await this.editor.setTriggers(tenant, name, on);
+    return this.views.show(tenant, name);
+  }
+
+  /** Its builds record their cause, so the audit trail need not. */
+  @Post('pushes/:tenant')
+  @RouteConfig(verbatim(PUSH_LIMIT_MB))
+  @Route({
+    id: 'push.receive',
+    access: 'open',
+    summary: 'For GitHub, GitLab, Gitea and Gitee: tell of a push',
+    note: "The webhook must have the tenant's push secret.",
+    answers: PushDto,
+    audited: false,
+  })
+  receive(@Param() { tenant }: PushPath, @Req() request: FastifyRequest) {
+    return this.pushes.receive(tenant, deliveryOf(request, this.clock.now()), request.id);
+  }
+
+  @Get('push-secret')
+  @Route({
+    id: 'push-secret.get',
+    access: 'admin',
+    summary: "Read the tenant's address for pushes, and whether it has a secret",
+    answers: PushSecretDto,
+  })
+  secret(@Who() { tenant }: Caller) {
+    return this.secrets.show(tenant);
+  }
+
+  @Post('push-secret')
+  @Route({
+    id: 'push-secret.set',
+    access: 'admin',
+    summary: "Set the tenant's secret for pushes",
+    answers: PushSecretDto,
+  })
+  setSecret(@Who() { tenant }: Caller, @Body() body: PushSecretBody) {
+    return this.secrets.set(tenant, body);
+  }
+}
