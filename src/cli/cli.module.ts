@@ -26,6 +26,10 @@ import { WebhooksCommand } from './commands/webhooks.command';
 import { WhoamiCommand } from './commands/whoami.command';
 import { WhyCommand } from './commands/why.command';
 import { DemoCommand } from './demo/demo.command';
+import { CutoverCommand } from './migration/cutover.command';
+import { ExportCommand } from './migration/export.command';
+import { ImportCommand } from './migration/import.command';
+import { Releaser } from './migration/releaser';
 import { Program } from './program';
 import { ServeCommand } from './server/serve.command';
 import { SimulateCommand } from './simulate.command';
@@ -44,6 +48,9 @@ const COMMANDS = [
   SchedulingCommand,
   JobsCommand,
   ControllersCommand,
+  ImportCommand,
+  CutoverCommand,
+  ExportCommand,
   HookCommand,
   PluginsCommand,
   OperationsCommand,
@@ -57,7 +64,7 @@ const COMMANDS = [
   WhoamiCommand,
 ];
 
-const HELPERS = [Follower, OperationFollower, Saver, Pauser, Selector, Drainer];
+const HELPERS = [Follower, OperationFollower, Saver, Pauser, Selector, Drainer, Releaser];
 
 @Module({ providers: [Program, Api, Output, ...HELPERS, ...COMMANDS] })
 export class CliModule {}

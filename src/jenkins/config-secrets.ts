@@ -15,6 +15,8 @@ const PASSWORD_PARAMETER = new RegExp(String.raw`\bpassword\s*(?:\(\s*)?(${ARGUM
 interface Secret extends Literal {
   place: string;
   element: Element;
+  /** It is the default of a password parameter. */
+  isDefault?: boolean;
 }
 
 type Found = Omit<Secret, 'element'>;
@@ -24,7 +26,7 @@ function passwordsInScript(script: string): Found[] {
   return [...outline.matchAll(PASSWORD_PARAMETER)].flatMap(([, given = '']) => {
     const argument = (key: string) => strings[Number(new RegExp(String.raw`\b${key}\s*:\s*§(\d+)`).exec(given)?.[1])];
     const value = argument('defaultValue');
-    return value?.text ? { ...value, place: `password ${argument('name')?.text}` } : [];
+    return value?.text ? { ...value, place: `password ${argument('name')?.text}`, isDefault: true } : [];
   });
 }
 
@@ -38,7 +40,7 @@ function secretsInText(element: Element, parent: Element): Found[] {
   const text = textOf(element);
   const isDefault = element.tagName === 'defaultValue' && parent.tagName === DEFINITION_TAGS.password;
   if (isDefault || SECRET_TAG.test(element.tagName))
-    return ['', 'true', 'false'].includes(text) ? [] : [{ text, from: 0, to: text.length, place: '' }];
+    return ['', 'true', 'false'].includes(text) ? [] : [{ text, from: 0, to: text.length, place: '', isDefault }];
   let end = 0;
   return [...(element.tagName === 'script' ? passwordsInScript(text) : []), ...passwordsInUrls(text)]
     .sort((a, b) => a.from - b.from)
@@ -78,6 +80,13 @@ export const secretValues = (root: Element): string[] => secretsIn(root).map(({ 
 export function hideSecrets(xml: string): string {
   const root = parseXml(xml);
   return rewrite(xml, root, secretsIn(root), () => HIDDEN);
+}
+
+/** The file with empty defaults for its password parameters. One without any comes back as it was saved. */
+export function withoutPasswords(xml: string): string {
+  const root = parseXml(xml);
+  const defaults = secretsIn(root).filter(({ isDefault }) => isDefault);
+  return rewrite(xml, root, defaults, () => '');
 }
 
 /** Lets a file that was read from us be edited and saved again: a hidden secret keeps its earlier value. */

@@ -1,6 +1,7 @@
 import { ControllerCalls } from './controller-calls';
 import { ExecutionCalls } from './execution-calls';
 import { InputCalls } from './input-calls';
+import { ItemCalls } from './item-calls';
 import { type JenkinsAccess, JenkinsHttp } from './jenkins-http';
 import { JobCalls } from './job-calls';
 import { LogCalls } from './log-calls';
@@ -13,6 +14,7 @@ import { WorkspaceCalls } from './workspace-calls';
 export class JenkinsClient {
   readonly controller: ControllerCalls;
   readonly jobs: JobCalls;
+  readonly items: ItemCalls;
   readonly executions: ExecutionCalls;
   readonly inputs: InputCalls;
   readonly logs: LogCalls;
@@ -27,6 +29,7 @@ export class JenkinsClient {
     this.calls = this.http.calls;
     this.controller = new ControllerCalls(this.http);
     this.jobs = new JobCalls(this.http);
+    this.items = new ItemCalls(this.http);
     this.executions = new ExecutionCalls(this.http);
     this.inputs = new InputCalls(this.http);
     this.logs = new LogCalls(this.http);

@@ -4,7 +4,7 @@ import { jobPath } from './job-name';
 import { MARKER_PARAMETER } from './marker';
 
 export const FOLDER_PLUGIN = 'cloudbees-folder';
-const FOLDER = '<com.cloudbees.hudson.plugins.folder.Folder/>';
+export const FOLDER = '<com.cloudbees.hudson.plugins.folder.Folder/>';
 const TRIGGER_TIMEOUT_MS = 8000;
 
 export interface Trigger {
@@ -48,6 +48,10 @@ export class JobCalls {
   /** Jenkins also cancels what waits of it. */
   async disable(name: string): Promise<void> {
     await this.http.post(`${jobPath(name)}/disable`, { expect: [302] });
+  }
+
+  async enable(name: string): Promise<void> {
+    await this.http.post(`${jobPath(name)}/enable`, { expect: [302] });
   }
 
   async delete(name: string): Promise<void> {

@@ -221,7 +221,7 @@ export function readTriggerFacts(root: Element): TriggerFacts {
   };
 }
 
-function resolve({ job, threshold }: WrittenLink, holder: string): Link {
+export function resolve({ job, threshold }: WrittenLink, holder: string): Link {
   const written = job.split('/').filter(Boolean);
   const path = job.startsWith('/') ? [] : holder.split('/').slice(0, -1);
   for (const part of written) {

@@ -24,6 +24,8 @@ export interface Inventory {
 export interface ListedCopy {
   name: string;
   jobId: number;
+  /** It was the controller's own job, and has that job's history. */
+  adopted: boolean;
   busy: boolean;
   idleMs: number;
   hasWorkspace: boolean;
@@ -65,6 +67,11 @@ export class ScriptCalls {
   /** Returns what became of the first so many, as it stops after a while, or when there is space enough. */
   remove(input: Scope & { removals: Removal[]; wantedBytes: number; dryRun: boolean }): Promise<Removed[]> {
     return this.run(['ours', 'remove'], { ...input, budgetMs: BUDGET_MS });
+  }
+
+  /** Jenkins has no route for this. */
+  async raiseNumber(name: string, next: number): Promise<void> {
+    await this.run(['raise-number'], { name, next });
   }
 
   /** The input travels as base64, so that no name in it can become code. A script that fails still gets a 200. */

@@ -57,6 +57,11 @@ export class Jobs {
     return new Map(jobs.map((job) => [job.nameKey, job]));
   }
 
+  /** Has the job's numbering go on from `next`, unless it is past that. */
+  async raiseNumber(sql: Sql, id: number, next: number): Promise<void> {
+    await sql.execute('UPDATE jobs SET nextNumber = GREATEST(nextNumber, ?) WHERE id = ?', [next, id]);
+  }
+
   /** Stores the counters of jobs that were locked and gave out numbers. */
   async saveNumbers(tx: Transaction, jobs: Iterable<Job>): Promise<void> {
     for (const { id, nextNumber } of jobs) await tx.update('jobs', { nextNumber }, 'id = ?', [id]);

@@ -25,10 +25,12 @@ function removalsOf(copy: ListedCopy, { jobs, held, keepWorkspaces, shortOfSpace
     { what, name, jobId, why, current: current && what === 'workspace', ...rest },
   ];
 
+  // Its history is the team's own, from before it was ours.
+  if (copy.adopted && (job.deleted || !current)) return [];
   if (job.deleted) return remove('copy', 'its job was deleted');
   if (isWarmUp && !(current && hasWorkspace)) return remove('copy', 'its warm-up is over');
   if (!current && !copy.hasExecutions) return remove('copy', 'its job was renamed');
-  const hasOld = !isWarmUp && (current ? copy.hasOldBesideLastSuccess : copy.hasOld);
+  const hasOld = !isWarmUp && !copy.adopted && (current ? copy.hasOldBesideLastSuccess : copy.hasOld);
   const executions = hasOld
     ? remove('executions', 'they are older than keepExecutions', { spareLastSuccess: current })
     : [];

@@ -1,6 +1,6 @@
 import type { Requires } from '../fleet/capabilities';
 import { type Need, needsOf } from '../fleet/needs';
-import { Job, JobVersion } from '../jobs/job.entities';
+import { Job, type JobTerms, JobVersion } from '../jobs/job.entities';
 import { digest } from '../platform/secrets';
 
 /** A waiting build, and when it was accepted. */
@@ -29,5 +29,5 @@ export const laneKey = (versionId: number, priority: number, requires: Requires,
   digest(versionId, priority, requires, ...(group ? [group] : []));
 
 /** What the job, its `<assignedNode>` and the build ask for together. */
-export const needsOfBuild = ({ policy, facts }: JobVersion, requires: string): Need[] =>
+export const needsOfBuild = ({ policy, facts }: JobTerms, requires: string): Need[] =>
   needsOf(policy.requires, { labels: facts.assignedNode ?? undefined }, JSON.parse(requires) as Requires);

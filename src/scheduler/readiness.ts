@@ -2,17 +2,17 @@ import type { Controller } from '../fleet/controller.entity';
 import { FOLDER_PLUGIN } from '../jenkins/job-calls';
 import { jobNameKey } from '../jenkins/job-name';
 import type { Installation, Uses } from '../jenkins/job-uses';
-import type { JobVersion } from '../jobs/job.entities';
+import type { JobTerms } from '../jobs/job.entities';
 
 interface Subject {
   job: { name: string };
-  version: JobVersion;
+  version: JobTerms;
 }
 
-const known = new WeakMap<JobVersion, Uses>();
+const known = new WeakMap<JobTerms, Uses>();
 
 /** What the config.xml names, and the job's policy adds or takes away. */
-export function usesOf(version: JobVersion): Uses {
+export function usesOf(version: JobTerms): Uses {
   const { credentials, installations, ignore } = version.policy.uses;
   const { uses: found, parameters } = version.facts;
   // The name of a credentials parameter may stand for the id that it is given.

@@ -5,6 +5,7 @@ import { CONTROLLER_SILENCE_MS } from '../client/connection';
 import { Refusal } from '../client/refusal';
 import { Failure } from '../failure';
 import { readText } from '../files';
+import { Releaser, RELEASING, type Releasing } from '../migration/releaser';
 import { Output } from '../terminal/output';
 import { CommandGroup, Verb } from './api-command';
 import { CONTROLLER_COLUMNS, controllerText, refreshedText, registeredText, standingOf } from './controller-text';
@@ -44,6 +45,7 @@ export class ControllersCommand extends CommandGroup {
     private readonly selector: Selector,
     private readonly drainer: Drainer,
     private readonly operations: OperationFollower,
+    private readonly releaser: Releaser,
   ) {
     super();
   }
@@ -177,6 +179,15 @@ export class ControllersCommand extends CommandGroup {
   })
   clean(names: string[], flags: Acting & Beginning): Promise<void> {
     return this.operations.begin('clean', { ...selectionOf(names, flags), dryRun: flags.dryRun }, flags);
+  }
+
+  @Verb('release <name>', 'Drain a controller, turn our copies there into plain jobs, and remove it', {
+    flags: RELEASING,
+    notes: 'Builds and workspaces stay. Without --enable the plain jobs are disabled, so that none runs on both sides.',
+    examples: ['controllers release linux-1 --dry-run', 'controllers release old --enable'],
+  })
+  release(name: string, flags: Releasing): Promise<void> {
+    return this.releaser.release(name, flags);
   }
 
   @Verb('remove [names...]', 'Remove controllers that have no builds, or drain them first', {

@@ -56,6 +56,13 @@ export class Drainer {
     });
   }
 
+  /** Drains one controller, unless it is, and waits for its builds. Prints no result. */
+  async empty(controller: ControllerDto, reason: string, flags: Patience): Promise<void> {
+    if (!controller.approved) return;
+    if (!controller.drain) await this.api.post(route`/controllers/${controller.name}/drain`, { body: { reason } });
+    await this.untilIdle([controller], flags);
+  }
+
   private async untilIdle(drained: ControllerDto[], flags: Patience): Promise<ControllerDto[]> {
     let said = '';
     for await (const retryFor of rounds(

@@ -126,6 +126,11 @@ export class Item {
     return number;
   }
 
+  raiseBuildNumber(next: number): number {
+    this.storage.save(`next/${this.record.id}`, Math.max(next, this.nextBuildNumber));
+    return this.nextBuildNumber;
+  }
+
   save(): void {
     if (!this.deleted) this.storage.save(`item/${this.record.id}`, this.record);
   }

@@ -4,20 +4,28 @@ import { Ours, type Scope } from './ours';
 import { remove, type RemoveInput } from './remove';
 import { survey } from './survey';
 
-const OPENING = /^\/\/ Jenkins Scheduler: (survey|list-copies|remove)\r?\n.*?\[('[\w+/=', ]*')\]/;
+const OPENING = /^\/\/ Jenkins Scheduler: ([\w-]+)\r?\n.*?\[('[\w+/=', ]*')\]/;
 const FAILURE =
   'java.lang.UnsupportedOperationException: The simulated Jenkins does not understand this script\n\tat Script1.run(Script1.groovy:1)\n';
+
+type Input = Scope & RemoveInput & { name: string; next: number };
+
+const SCRIPTS: Record<string, (jenkins: Jenkins, input: Input) => unknown> = {
+  survey,
+  'list-copies': (jenkins, input) => listCopies(new Ours(jenkins, input)),
+  remove: (jenkins, input) => remove(new Ours(jenkins, input), input),
+  'raise-number': ({ items }, { name, next }) => items.named(name)?.raiseBuildNumber(next),
+};
 
 /** What the script console prints. It knows the scheduler's scripts by their first line, and their input by the second. */
 export function runScript(jenkins: Jenkins, script: string): string {
   if (!script) return '';
-  const [, name, pieces] = OPENING.exec(script) ?? [];
+  const [, name = '', pieces] = OPENING.exec(script) ?? [];
   if (!pieces) return FAILURE;
   try {
-    const input = JSON.parse(Buffer.from(pieces.replace(/[', ]/g, ''), 'base64').toString()) as Scope & RemoveInput;
-    const ours = new Ours(jenkins, input);
-    const answer = name === 'survey' ? survey(jenkins) : name === 'remove' ? remove(ours, input) : listCopies(ours);
-    return `jsched-answer:${JSON.stringify(answer)}\n`;
+    const input = JSON.parse(Buffer.from(pieces.replace(/[', ]/g, ''), 'base64').toString()) as Input;
+    const answer = SCRIPTS[name]?.(jenkins, input);
+    return answer === undefined ? FAILURE : `jsched-answer:${JSON.stringify(answer)}\n`;
   } catch {
     return FAILURE;
   }

@@ -1,4 +1,4 @@
-import { endOf, type Ours } from './ours';
+import { endOf, isAdopted, type Ours } from './ours';
 
 /** `groovy/list-copies.groovy`. */
 export function listCopies(ours: Ours): object[] {
@@ -12,6 +12,7 @@ export function listCopies(ours: Ours): object[] {
     return {
       name: job.fullName,
       jobId,
+      adopted: isAdopted(job),
       busy: ours.isBusy(job),
       idleMs: Math.max(0, life.now() - usedAt),
       hasWorkspace: workspaces.length > 0,

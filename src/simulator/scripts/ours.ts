@@ -15,6 +15,8 @@ const STAMP = /\[Managed by Jenkins Scheduler (\w+), job (\d+), [^\]]*? Its name
 
 const descriptionOf = ({ config }: Item) => textOf(config, 'description') ?? '';
 
+export const isAdopted = (job: Item): boolean => descriptionOf(job).includes('Adopted with its history. Its name: ');
+
 export const isWarmUp = ({ name }: Item): boolean => name.startsWith('jsched-warm-up-');
 
 export function customWorkspaceOf({ config }: Item): string | undefined {

@@ -1,0 +1,78 @@
+import { existsSync } from 'node:fs';
+import { mkdir, readdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Command } from 'nest-commander';
+import type { JobPage } from '../../jobs/jobs.dto';
+import type { ExportDto } from '../../migration/migration.dto';
+import { Api, route } from '../client/api';
+import { SingleCommand } from '../commands/api-command';
+import { EXIT, Failure } from '../failure';
+import { Output } from '../terminal/output';
+import { counted, someOf } from '../terminal/text';
+import { FILTERING, type Filtering, filterJobs, keyOf, PATTERN_NOTE } from './job-filter';
+
+/** Jenkins takes `Team` and `team` as one folder, so each is written by its first spelling. */
+function respeller(): { respell: (name: string) => string; folders: Map<string, string> } {
+  const folders = new Map<string, string>();
+  const respell = (name: string): string => {
+    const [, folder, leaf] = /^(.*)\/([^/]+)$/s.exec(name) ?? [];
+    if (!folder) return name;
+    if (!folders.has(keyOf(folder))) folders.set(keyOf(folder), respell(folder));
+    return `${folders.get(keyOf(folder))}/${leaf}`;
+  };
+  return { respell, folders };
+}
+
+@Command({
+  name: 'export',
+  arguments: '<folder> [patterns...]',
+  description: "Write each job's config.xml as it was saved, laid out as a Jenkins' home",
+})
+export class ExportCommand extends SingleCommand<Filtering> {
+  protected readonly usage = {
+    flags: FILTERING,
+    notes: `${PATTERN_NOTE}
+The folder must be new or empty. The files hold the jobs' secrets, but for the defaults of password parameters.`,
+    examples: ['export ./jenkins-home', 'export ./payments payments'],
+  };
+
+  constructor(
+    private readonly api: Api,
+    private readonly output: Output,
+  ) {
+    super();
+  }
+
+  async run([home = '', ...patterns]: string[]): Promise<void> {
+    const [{ placeIn }, { withProgress }, { FOLDER }] = await Promise.all([
+      import('./home-source.js'),
+      import('./progress.js'),
+      import('../../jenkins/job-calls.js'),
+    ]);
+    const unwritable = ({ message }: Error) => Promise.reject(new Failure(`${home} can't be written: ${message}.`));
+    if (existsSync(home) && (await readdir(home).catch(unwritable)).length > 0)
+      throw new Failure(`${home} is not empty. Name a new folder.`, EXIT.conflict);
+    const write = async (name: string, files: Record<string, string>) => {
+      await mkdir(placeIn(home, name), { recursive: true, mode: 0o700 });
+      for (const [file, text] of Object.entries(files))
+        await writeFile(join(placeIn(home, name), file), text, { mode: 0o600 });
+    };
+
+    const jobs = filterJobs((await this.api.list<JobPage>('/jobs')).items, patterns, this.flags, 'here');
+    const { respell, folders } = respeller();
+    const items = await withProgress(
+      'Exporting',
+      jobs.map(({ name }) => respell(name)),
+      async (name) => {
+        const { configXml, ...job } = await this.api.post<ExportDto>(route`/jobs/${name}/export`);
+        await write(name, { 'config.xml': configXml, nextBuildNumber: `${job.nextBuildNumber}\n` }).catch(unwritable);
+        return { ...job, path: join(placeIn(home, name), 'config.xml') };
+      },
+    );
+    for (const folder of folders.values()) await write(folder, { 'config.xml': FOLDER }).catch(unwritable);
+
+    const emptied = items.filter(({ passwordsLeftOut }) => passwordsLeftOut).map(({ name }) => name);
+    if (emptied.length > 0) this.output.note(`Password parameters have lost their default in ${someOf(emptied, 20)}.`);
+    this.output.done({ items }, `${counted(items.length, 'job')} written to ${join(home, 'jobs')}.`);
+  }
+}

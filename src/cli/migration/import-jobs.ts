@@ -1,0 +1,96 @@
+import { NotValid } from '../../jenkins/not-valid';
+import { folderSettings } from '../../jenkins/portable-job';
+import { stampIn } from '../../jenkins/stamp';
+import { parseXml } from '../../jenkins/xml';
+import type { ImportBody, ImportDto } from '../../migration/migration.dto';
+import { type Api, route } from '../client/api';
+import { Refusal } from '../client/refusal';
+import { EXIT } from '../failure';
+import { withProgress } from './progress';
+import { type Listed, type Source, Unreadable } from './source';
+
+export interface NotImported {
+  name: string;
+  /** `skipped`: it is a scheduler's copy, and nobody's original. */
+  verdict: 'refused' | 'skipped';
+  reason: string;
+}
+export type Outcome = ImportDto | NotImported;
+
+export interface Options {
+  dryRun: boolean;
+  onConflict: ImportBody['onConflict'];
+}
+
+const MAX_XML_BYTES = 1024 * 1024;
+const SUBJECTS: Record<string, string> = {
+  configXml: 'It',
+  name: 'Its name',
+  nextBuildNumber: 'Its next build number',
+};
+
+function reasonOf({ errors, message }: Refusal): string {
+  const sentences = errors.map((error) => `${SUBJECTS[error.field] ?? error.field} ${error.message}.`);
+  return (
+    sentences.join(' ') || message.replace(/Say whether to keep.*/, 'Add --keep for the one here, or --overwrite.')
+  );
+}
+
+/** Reads each folder once, for the settings that it and those above it hand down. */
+function inheritance(source: Source): (name: string) => Promise<ImportBody['inherits']> {
+  const known = new Map<string, Promise<ImportBody['inherits']>>();
+  const read = async (folder: string) => {
+    const own = await source
+      .config(folder)
+      .then((xml) => folderSettings(parseXml(xml)))
+      .catch((error: unknown) => {
+        if (error instanceof Unreadable || error instanceof NotValid) return ['whatever is in the unreadable config'];
+        throw error;
+      });
+    return [...(await above(folder)), ...own.map((setting) => ({ folder, setting }))];
+  };
+  function above(name: string): Promise<ImportBody['inherits']> {
+    const folder = name.replace(/\/?[^/]*$/, '');
+    const settings = known.get(folder) ?? (folder ? read(folder) : Promise.resolve([]));
+    known.set(folder, settings);
+    return settings;
+  }
+  return above;
+}
+
+/** One odd job never stops the rest. Only an outage or a wrong token does, and then it can be run again. */
+export function importJobs(
+  api: Api,
+  source: Source,
+  jobs: Listed[],
+  { dryRun, onConflict }: Options,
+): Promise<Outcome[]> {
+  const inheritedBy = inheritance(source);
+  return withProgress(dryRun ? 'Checking' : 'Importing', jobs, async (job): Promise<Outcome> => {
+    const { name, nextBuildNumber, problem } = job;
+    const refused = (reason: string) => ({ name, verdict: 'refused' as const, reason });
+    if (stampIn(job.description, name)) return { name, verdict: 'skipped', reason: "It is a scheduler's copy." };
+    if (problem || !name.trim()) return refused(problem ?? 'Its name is blank.');
+    try {
+      const configXml = await source.config(name);
+      if (Buffer.byteLength(configXml) > MAX_XML_BYTES) return refused('It is over the limit of 1 MB.');
+      const body = {
+        configXml,
+        source: source.address,
+        nextBuildNumber,
+        inherits: await inheritedBy(name),
+        onConflict,
+      };
+      const path = route`/imports/${name}`;
+      return {
+        ...(await (dryRun ? api.post<ImportDto>(`${path}/plan`, { body }) : api.put<ImportDto>(path, { body }))),
+        name,
+      };
+    } catch (error) {
+      if (error instanceof Unreadable) return refused(error.message);
+      const aboutIt: number[] = [EXIT.invalid, EXIT.conflict, EXIT.fault];
+      if (error instanceof Refusal && aboutIt.includes(error.exitCode)) return refused(reasonOf(error));
+      throw error;
+    }
+  });
+}

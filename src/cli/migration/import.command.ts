@@ -1,0 +1,68 @@
+import { Command } from 'nest-commander';
+import { Api } from '../client/api';
+import { SingleCommand } from '../commands/api-command';
+import { PARTLY_DONE } from '../failure';
+import { Output } from '../terminal/output';
+import { CONFLICTING, type Conflicting, onConflictOf } from './conflicts';
+import { importText } from './import-text';
+import { FILTERING, type Filtering, filterJobs, PATTERN_NOTE } from './job-filter';
+import { addressOf, CA_FILE, isUrl, type Source, type Sourcing } from './source';
+
+type Given = Sourcing & Filtering & Conflicting & { dryRun?: boolean };
+
+async function openSource(flags: Sourcing): Promise<Source> {
+  const address = addressOf(flags);
+  if (isUrl(address)) return (await import('./live-source.js')).LiveSource.open(flags);
+  return new (await import('./home-source.js')).HomeSource(address);
+}
+
+@Command({
+  name: 'import',
+  arguments: '[patterns...]',
+  description: 'Copy the jobs of a Jenkins in, and say what needs attention; nothing changes there',
+})
+export class ImportCommand extends SingleCommand<Given> {
+  protected readonly usage = {
+    flags: {
+      '--from <url|folder>': 'the Jenkins, or a copy of its home folder (default: JENKINS_URL)',
+      ...CA_FILE,
+      ...FILTERING,
+      ...CONFLICTING,
+      '--dry-run': 'give the report, and import nothing',
+    },
+    notes: `${PATTERN_NOTE}
+A live Jenkins is read as JENKINS_USER, with JENKINS_TOKEN.
+Imported jobs have their triggers off and are never rerun. It exits with ${PARTLY_DONE} if a job was refused.`,
+    examples: [
+      'import --from https://jenkins.example.com --dry-run',
+      'import payments --exclude "*-old"',
+      'import --from /backup/jenkins-home --json > report.json',
+    ],
+  };
+
+  constructor(
+    private readonly api: Api,
+    private readonly output: Output,
+  ) {
+    super();
+  }
+
+  async run(patterns: string[]): Promise<void> {
+    const { flags } = this;
+    const options = { dryRun: flags.dryRun === true, onConflict: onConflictOf(flags) };
+    const { importJobs } = await import('./import-jobs.js');
+    const source = await openSource(flags);
+    try {
+      const all = (await source.items()).filter(({ isFolder }) => !isFolder);
+      const jobs = filterJobs(all, patterns, flags, `at ${source.address}`);
+      const items = await importJobs(this.api, source, jobs, options);
+      this.output.result(
+        { source: source.address, dryRun: options.dryRun, items },
+        ...importText(items, options.dryRun),
+      );
+      if (items.some(({ verdict }) => verdict === 'refused')) process.exitCode = PARTLY_DONE;
+    } finally {
+      source.close();
+    }
+  }
+}

@@ -1,0 +1,32 @@
+import type { Item } from '../../jenkins/item-calls';
+import { type Flags } from '../commands/flags';
+import { Failure } from '../failure';
+
+/** Where jobs are read from. Reading changes nothing there. */
+export interface Source {
+  /** Its URL or its path. */
+  readonly address: string;
+  items(): Promise<Listed[]>;
+  /** Throws an `Unreadable` if this one can't be had, and a `Failure` if none can. */
+  config(name: string): Promise<string>;
+  close(): void;
+}
+
+/** `problem` says why it can't be imported, where listing it has shown that already. */
+export type Listed = Item & { problem?: string };
+
+export class Unreadable extends Error {}
+
+export interface Sourcing {
+  from?: string;
+  caFile?: string;
+}
+export const CA_FILE: Flags = { '--ca-file <file>': "the PEM certificate of the Jenkins' private authority" };
+
+export const isUrl = (address: string): boolean => /^https?:\/\//i.test(address);
+
+export function addressOf({ from }: Sourcing): string {
+  const address = (from ?? process.env.JENKINS_URL)?.trim();
+  if (!address) throw new Failure('Say where the jobs are, with --from or JENKINS_URL.');
+  return address;
+}

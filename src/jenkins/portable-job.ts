@@ -1,0 +1,60 @@
+import { digest, HIDDEN } from '../platform/secrets';
+import { NotValid } from './not-valid';
+import { DEFINITION_TAGS, definitionElements, definitionName } from './parameter-definitions';
+import { unstamped } from './stamp';
+import { child, children, descendants, type Element, ensure, parseXml, remove, textOf, writeXml } from './xml';
+
+/** Only the Jenkins that wrote it can read it. */
+export const isEncrypted = (text: string): boolean => /^\{AQAAA[A-Za-z\d+/=]+\}$/.test(text);
+
+export interface PortableJob {
+  xml: string;
+  root: Element;
+  /** The password parameters that lost their default. */
+  emptied: string[];
+}
+
+/** A job of one Jenkins, without the password defaults that any other would take for the passwords themselves. */
+export function portable(xml: string): PortableJob {
+  const root = parseXml(xml);
+  const emptied = definitionElements(root).filter((definition) => {
+    const value = textOf(definition, 'defaultValue');
+    return definition.tagName === DEFINITION_TAGS.password && (isEncrypted(value) || value === HIDDEN);
+  });
+  for (const definition of emptied) ensure(definition, 'defaultValue').textContent = '';
+  const hidden = descendants(root).find((element) => children(element).length === 0 && textOf(element) === HIDDEN);
+  if (hidden)
+    throw new NotValid(`has ${HIDDEN} for the secret in <${hidden.tagName}>. Read it as a user with Job/Configure`);
+  return { xml: emptied.length > 0 ? writeXml(root) : xml, root, emptied: emptied.map(definitionName) };
+}
+
+/** Stays the same while a job is only disabled, built or written out anew by its Jenkins. */
+export function essenceOf(xml: string): string {
+  const outline = (element: Element): unknown[] => [
+    element.tagName,
+    element.getAttribute('class'),
+    children(element).length > 0 ? children(element).map(outline) : textOf(element).trim(),
+  ];
+  const root = parseXml(xml);
+  remove([...children(root, 'disabled'), ...children(root, 'actions')]);
+  return digest(outline(root));
+}
+
+/** The job as one Jenkins would have it, with no word of us. */
+export function plainJob(xml: string, disabled: boolean): string {
+  const root = parseXml(xml);
+  const description = child(root, 'description');
+  if (description) description.textContent = unstamped(textOf(description));
+  ensure(root, 'disabled').textContent = String(disabled);
+  return writeXml(root);
+}
+
+export const isFolderConfig = (root: Element): boolean => root.tagName.endsWith('.Folder');
+
+/** The classes of the settings that a folder hands down to its jobs. Its credentials are checked by their ids instead. */
+export function folderSettings(root: Element): string[] {
+  const holdsAnything = (property: Element) => textOf(property).trim() !== '';
+  return children(child(root, 'properties'))
+    .filter((property) => holdsAnything(property) && !property.tagName.includes('FolderCredentialsProvider'))
+    .map(({ tagName }) => tagName);
+}

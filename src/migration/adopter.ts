@@ -1,0 +1,77 @@
+import { Injectable } from '@nestjs/common';
+import { TrackRecords } from '../builds/track-records';
+import { EventCenter } from '../events/event-center';
+import { type Controller, serves } from '../fleet/controller.entity';
+import { Fleet } from '../fleet/fleet';
+import { Problem } from '../gateway/problem';
+import { LiveJob, makeCopy } from '../jenkins/job-copy';
+import { jobNameKey } from '../jenkins/job-name';
+import { parseXml } from '../jenkins/xml';
+import { JobVersions } from '../jobs/job-versions';
+import { Database } from '../platform/database';
+import { Installation } from '../platform/installation';
+import { Secrets } from '../platform/secrets';
+import { type Move, Moves } from './moves';
+
+/** Makes a controller's own job the copy of the job that was imported from it. Its builds and workspaces stay. */
+@Injectable()
+export class Adopter {
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly moves: Moves,
+    private readonly versions: JobVersions,
+    private readonly records: TrackRecords,
+    private readonly database: Database,
+    private readonly installation: Installation,
+    private readonly secrets: Secrets,
+    private readonly events: EventCenter,
+  ) {}
+
+  async adopt(controller: Controller, move: Move): Promise<void> {
+    const { jobId, name, versionId } = move;
+    const refuse = (why: string) =>
+      new Problem(409, 'not_adoptable', `"${name}" can't be adopted on ${controller.name}: ${why}.`);
+    if (move.stage !== 'leaving' && move.stage !== 'moved') throw refuse('it has not been cut over');
+    if (jobNameKey(move.job) !== move.nameKey) throw refuse(`it was renamed to "${move.job}" here`);
+    if (move.adoptedBy && move.adoptedBy !== controller.name) throw refuse(`it was adopted on ${move.adoptedBy}`);
+    if (!serves(controller, move.tenant)) throw refuse('that controller is kept for other tenants');
+
+    const client = this.fleet.client(controller);
+    const xml = await client.jobs.config(name);
+    if (xml === null) throw refuse('that controller has no such job');
+    const live = new LiveJob(xml, name);
+    const { stamp } = live;
+    if (stamp && !(stamp.adopted && stamp.installationId === this.installation.id && stamp.jobId === jobId))
+      throw refuse("the job there is a scheduler's copy, and not the original");
+    if (!stamp) {
+      const configXml = await this.versions.configXml(versionId);
+      const { waiting, running } = await client.items.activity();
+      if (!live.disabled) throw refuse('it is enabled there, so the cut-over was not from that Jenkins');
+      if (waiting.has(move.nameKey) || running.has(move.nameKey)) throw refuse('it still has a build there');
+      if (live.root.tagName !== parseXml(configXml).tagName) throw refuse('the job there is of another kind');
+      // First, so that the original is never without a home.
+      await this.moves.change(move, { original: this.secrets.seal(xml), adoptedBy: controller.name });
+      const recipe = {
+        configXml,
+        stamp: { installationId: this.installation.id, jobId, versionId, name, adopted: true },
+        triggerToken: this.secrets.sign(`trigger token of job ${jobId}`),
+        declare: {},
+        disableResume: false,
+      };
+      await client.jobs.update(name, makeCopy(recipe));
+    }
+    await this.welcome(controller, move);
+  }
+
+  /** Has its next build go to its workspace, and forgets that a trial build was turned away there. */
+  private async welcome(controller: Controller, { jobId, job, versionId }: Move): Promise<void> {
+    const number = (await this.fleet.client(controller).items.standing(job))?.lastBuild;
+    const controllerId = controller.id;
+    await this.database.transaction(async (tx) => {
+      await tx.execute('DELETE FROM holds WHERE controllerId = ? AND versionId = ?', [controllerId, versionId]);
+      if (number) await this.records.addWorkspace(tx, { jobId, job, controllerId, workspace: 1 }, { job, number });
+    });
+    this.fleet.changed(controllerId);
+    this.events.emit('workspace.changed', { jobId });
+  }
+}

@@ -1,0 +1,75 @@
+import { Body, Controller, Get, Param, Post } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import type { Controller as Registered } from '../fleet/controller.entity';
+import { Fleet } from '../fleet/fleet';
+import { type Caller, Who } from '../gateway/caller';
+import { NamePath } from '../gateway/fields';
+import { Problem } from '../gateway/problem';
+import { Route } from '../gateway/route';
+import { JenkinsError } from '../jenkins/jenkins-error';
+import { Adopter } from './adopter';
+import { AdoptBody, CopyPage, MoveDto, ReleaseBody, ReleasedDto } from './migration.dto';
+import { Moves } from './moves';
+import { Releaser } from './releaser';
+
+@ApiTags('migration')
+@Controller('api/v1/controllers/:name')
+export class CopiesApi {
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly moves: Moves,
+    private readonly adopter: Adopter,
+    private readonly releaser: Releaser,
+  ) {}
+
+  @Get('copies')
+  @Route({
+    id: 'controller.copies',
+    access: 'operator',
+    summary: 'List the jobs on it that are ours',
+    answers: CopyPage,
+  })
+  copies(@Param() { name }: NamePath) {
+    return this.asking(name, (controller) => this.releaser.copies(controller));
+  }
+
+  @Post('adopt')
+  @Route({
+    id: 'controller.adopt',
+    access: 'operator',
+    summary: 'Take over its own job in place, with its history and workspaces',
+    note: 'The job must have been cut over from this controller.',
+    answers: MoveDto,
+  })
+  async adopt(@Who() caller: Caller, @Param() { name }: NamePath, @Body() { job, tenant = caller.tenant }: AdoptBody) {
+    await this.asking(name, async (controller) => this.adopter.adopt(controller, await this.moves.find(tenant, job)));
+    return this.moves.get(tenant, job);
+  }
+
+  @Post('release')
+  @Route({
+    id: 'controller.release',
+    access: 'operator',
+    summary: 'Turn one of our copies on it into a plain job',
+    note: 'The controller must be drained, or the job disabled.',
+    answers: ReleasedDto,
+  })
+  release(@Param() { name }: NamePath, @Body() body: ReleaseBody) {
+    return this.asking(name, (controller) => this.releaser.release(controller, body));
+  }
+
+  private async asking<T>(name: string, work: (controller: Registered) => Promise<T>): Promise<T> {
+    try {
+      return await work(await this.fleet.named(name));
+    } catch (error) {
+      if (!(error instanceof JenkinsError)) throw error;
+      if (error.fromJenkins && !error.starting)
+        throw new Problem(409, 'controller_refused', `The controller "${name}" refused (${error.message}).`);
+      throw new Problem(
+        503,
+        'controller_away',
+        `The controller "${name}" can't be asked now (${error.message}).`,
+      ).retryAfter(5);
+    }
+  }
+}

@@ -1,0 +1,137 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Injectable } from '@nestjs/common';
+import { requiresInput } from '../fleet/capabilities';
+import { Fleet } from '../fleet/fleet';
+import type { Caller } from '../gateway/caller';
+import { aboutField } from '../gateway/fields';
+import { Problem } from '../gateway/problem';
+import { readAssumptions } from '../jenkins/job-assumptions';
+import { readJobFacts } from '../jenkins/job-facts';
+import { jobNameKey } from '../jenkins/job-name';
+import { readTriggers } from '../jenkins/job-triggers';
+import { essenceOf, portable } from '../jenkins/portable-job';
+import { type Element, parseXml } from '../jenkins/xml';
+import { JobEditor } from '../jobs/job-editor';
+import { JobVersions } from '../jobs/job-versions';
+import { Job } from '../jobs/job.entities';
+import { JobBody, type JobPolicy } from '../jobs/jobs.dto';
+import { Jobs } from '../jobs/jobs';
+import { Database } from '../platform/database';
+import { Settings } from '../platform/settings';
+import { fleetFindings } from './fleet-findings';
+import { jobFindings } from './job-findings';
+import { chooseSide } from './merge';
+import type { ImportBody, ImportDto } from './migration.dto';
+import { type Move, Moves } from './moves';
+import { allLabels, proposeRequires } from './proposal';
+
+/** A job that is here already. */
+interface Present {
+  job: Job;
+  number: number;
+  policy: JobPolicy;
+  xml: string;
+}
+
+const { configXml: _, ...FIRST_POLICY } = JobBody.schema.parse({ configXml: '', onLoss: 'never' });
+
+/** A proposal that is past the limits of a requirement is left out. The report still names its labels. */
+const proposalFor = (root: Element) =>
+  requiresInput.safeParse(proposeRequires(readAssumptions(root), readJobFacts(root).uses?.installations ?? [])).data ??
+  {};
+
+/** Requirements follow the source until someone sets them here. The rest of a policy always stays. */
+function policyFor(root: Element, present: Present | null, imported: boolean): JobPolicy {
+  if (!present) return { ...FIRST_POLICY, requires: proposalFor(root) };
+  const follows = imported && isDeepStrictEqual(present.policy.requires, proposalFor(parseXml(present.xml)));
+  return follows ? { ...present.policy, requires: proposalFor(root) } : present.policy;
+}
+
+/** Takes in one job of another Jenkins, and says how it will fare. */
+@Injectable()
+export class Importer {
+  constructor(
+    private readonly database: Database,
+    private readonly moves: Moves,
+    private readonly jobs: Jobs,
+    private readonly versions: JobVersions,
+    private readonly editor: JobEditor,
+    private readonly fleet: Fleet,
+    private readonly settings: Settings,
+  ) {}
+
+  async import(caller: Caller, name: string, body: ImportBody, dryRun: boolean): Promise<ImportDto> {
+    const { tenant } = caller;
+    const move = await this.moves.named(tenant, name);
+    const nameHere = move?.job ?? name;
+    const present = await this.present(tenant, nameHere);
+    const theirs = aboutField('configXml', () => portable(body.configXml));
+    const digest = aboutField('configXml', () => essenceOf(theirs.xml));
+    const ours = present && chooseSide(essenceOf(present.xml), digest, move, body) === 'ours' ? present : null;
+    const root = ours ? parseXml(ours.xml) : theirs.root;
+    const facts = aboutField('configXml', () => readJobFacts(root));
+    const policy = ours?.policy ?? policyFor(root, present, Boolean(move));
+
+    const stage = move?.stage ?? 'imported';
+    let action: ImportDto['action'] = 'keep';
+    if (stage === 'imported') {
+      const job = { ...policy, configXml: (ours ?? theirs).xml, ...(!move && { triggers: false }) };
+      const done = dryRun
+        ? (await this.editor.plan(tenant, nameHere, job)).action
+        : await this.save(caller, nameHere, job, { name, digest, ...body }, present);
+      if (!ours) action = done;
+    }
+
+    const hasOriginal = !move?.adoptedBy && jobNameKey(nameHere) === jobNameKey(name);
+    const { controllers, findings: ofFleet } = fleetFindings(await this.fleet.all(), {
+      job: { name: nameHere, tenant },
+      version: { policy, facts },
+      original: hasOriginal ? body.source : null,
+    });
+    const ofJob = jobFindings({
+      assumes: readAssumptions(root),
+      triggers: readTriggers(root, nameHere),
+      emptied: ours ? [] : theirs.emptied,
+      inherits: body.inherits,
+      pushUrl: `${this.settings.publicUrl}/api/v1/pushes/${tenant}`,
+      tenant,
+    });
+    const findings = [...ofFleet, ...ofJob];
+    const has = (level: string) => findings.some((finding) => finding.level === level);
+    const labels = allLabels([facts.assignedNode ?? [], policy.requires.labels || []].flat());
+    return {
+      name,
+      action,
+      stage,
+      kind: facts.kind,
+      verdict: has('blocks') ? 'blocked' : has('attention') ? 'attention' : 'ready',
+      requires: { ...policy.requires, ...(labels && { labels }) },
+      nextBuildNumber: Math.max(present?.job.nextNumber ?? 1, stage === 'imported' ? body.nextBuildNumber : 1),
+      controllers,
+      findings,
+    };
+  }
+
+  private async save(
+    caller: Caller,
+    nameHere: string,
+    job: JobBody,
+    { name, source, digest, nextBuildNumber }: Pick<Move, 'name' | 'digest'> & ImportBody,
+    present: Present | null,
+  ): Promise<ImportDto['action']> {
+    const saved = await this.editor.save(caller, nameHere, job, async (tx, jobId) => {
+      if (present && present.job.id !== jobId)
+        throw new Problem(409, 'import_conflict', `"${nameHere}" was replaced meanwhile. Import it again.`);
+      await this.moves.record(tx, { jobId, tenant: caller.tenant, name, source, digest });
+      await this.jobs.raiseNumber(tx, jobId, nextBuildNumber);
+    });
+    return !present ? 'create' : saved.version === present.number ? 'none' : 'update';
+  }
+
+  private async present(tenant: string, name: string): Promise<Present | null> {
+    const job = await this.database.manager.findOneBy(Job, { tenant, nameKey: jobNameKey(name) });
+    if (!job) return null;
+    const { number, policy } = await this.versions.get(job.versionId);
+    return { job, number, policy, xml: await this.versions.configXml(job.versionId) };
+  }
+}

@@ -1,0 +1,101 @@
+import { Body, Controller, Get, Param, Post, Put, Query } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { type Caller, Who } from '../gateway/caller';
+import { NamePageQuery } from '../gateway/paging';
+import { Route } from '../gateway/route';
+import { withoutPasswords } from '../jenkins/config-secrets';
+import { JobVersions } from '../jobs/job-versions';
+import { Jobs } from '../jobs/jobs';
+import { JobPath } from '../jobs/jobs.dto';
+import { Importer } from './importer';
+import { ExportDto, ImportBody, ImportDto, MoveDto, MovePage, StageBody } from './migration.dto';
+import { Moves } from './moves';
+import { Stages } from './stages';
+
+@ApiTags('migration')
+@Controller('api/v1')
+export class ImportsApi {
+  constructor(
+    private readonly importer: Importer,
+    private readonly moves: Moves,
+    private readonly stages: Stages,
+    private readonly jobs: Jobs,
+    private readonly versions: JobVersions,
+  ) {}
+
+  @Get('imports')
+  @Route({ id: 'import.list', access: 'viewer', summary: 'List the imported jobs and their stages', answers: MovePage })
+  list(@Who() { tenant }: Caller, @Query() query: NamePageQuery) {
+    return this.moves.list(tenant, query);
+  }
+
+  @Get('imports/:name')
+  @Route({
+    id: 'import.get',
+    access: 'viewer',
+    summary: 'Read an imported job, by its name at the source',
+    answers: MoveDto,
+  })
+  get(@Who() { tenant }: Caller, @Param() { name }: JobPath) {
+    return this.moves.get(tenant, name);
+  }
+
+  @Put('imports/:name')
+  @Route({
+    id: 'import.save',
+    access: 'admin',
+    summary: 'Import a job of another Jenkins, and say what needs attention',
+    note: 'A new job gets `onLoss: never`, and its triggers are off.',
+    answers: ImportDto,
+  })
+  save(@Who() caller: Caller, @Param() { name }: JobPath, @Body() body: ImportBody) {
+    return this.importer.import(caller, name, body, false);
+  }
+
+  @Post('imports/:name/plan')
+  @Route({
+    id: 'import.plan',
+    access: 'admin',
+    summary: 'Show what importing would do',
+    answers: ImportDto,
+    audited: false,
+  })
+  plan(@Who() caller: Caller, @Param() { name }: JobPath, @Body() body: ImportBody) {
+    return this.importer.import(caller, name, body, true);
+  }
+
+  @Post('imports/:name/stage')
+  @Route({
+    id: 'import.stage',
+    access: 'admin',
+    summary: 'Take a cut-over, or its undoing, one step on',
+    note: 'It changes nothing at the source: `jsched cutover` does that between the steps.',
+    answers: MoveDto,
+  })
+  async stage(@Who() { tenant }: Caller, @Param() { name }: JobPath, @Body() body: StageBody) {
+    await this.stages.enter(tenant, name, body);
+    return this.moves.get(tenant, name);
+  }
+
+  @Post('jobs/:name/export')
+  @Route({
+    id: 'job.export',
+    access: 'admin',
+    summary: "Get a job's config.xml as it was saved",
+    note: 'It holds secrets, so the call is audited.',
+    answers: ExportDto,
+  })
+  async export(@Who() { tenant }: Caller, @Param() { name }: JobPath): Promise<ExportDto> {
+    const job = await this.jobs.find(tenant, name);
+    const saved = await this.versions.configXml(job.versionId);
+    const configXml = withoutPasswords(saved);
+    const version = (await this.versions.get(job.versionId)).number;
+    return {
+      name: job.name,
+      version,
+      nextBuildNumber: job.nextNumber,
+      configXml,
+      passwordsLeftOut: configXml !== saved,
+    };
+  }
+}

@@ -1,0 +1,88 @@
+import { Injectable } from '@nestjs/common';
+import type { Controller } from '../fleet/controller.entity';
+import { Fleet } from '../fleet/fleet';
+import { Problem } from '../gateway/problem';
+import { LiveJob } from '../jenkins/job-copy';
+import { jobNameKey } from '../jenkins/job-name';
+import { essenceOf, plainJob } from '../jenkins/portable-job';
+import { type Stamp, stampIn } from '../jenkins/stamp';
+import { warmUpName } from '../jenkins/warm-up-job';
+import { JobEditor } from '../jobs/job-editor';
+import { JobVersions } from '../jobs/job-versions';
+import { Job } from '../jobs/job.entities';
+import { Database } from '../platform/database';
+import { Installation } from '../platform/installation';
+import { Secrets } from '../platform/secrets';
+import type { CopyPage, ReleaseBody, ReleasedDto } from './migration.dto';
+import { type Move, Moves } from './moves';
+
+/** Turns our copies on a controller into plain jobs. Their builds and workspaces stay. */
+@Injectable()
+export class Releaser {
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly moves: Moves,
+    private readonly versions: JobVersions,
+    private readonly editor: JobEditor,
+    private readonly database: Database,
+    private readonly installation: Installation,
+    private readonly secrets: Secrets,
+  ) {}
+
+  async copies(controller: Controller): Promise<CopyPage> {
+    const items = (await this.fleet.client(controller).items.all()).flatMap(({ name, description, isFolder }) => {
+      const stamp = isFolder ? null : stampIn(description, name);
+      return stamp?.installationId === this.installation.id ? { name, adopted: Boolean(stamp.adopted) } : [];
+    });
+    return { items, nextCursor: null };
+  }
+
+  async release(controller: Controller, { job: name, enable }: ReleaseBody): Promise<ReleasedDto> {
+    const { jobs, items } = this.fleet.client(controller);
+    const xml = await jobs.config(name);
+    const stamp = xml === null ? null : new LiveJob(xml, name).stamp;
+    if (stamp?.installationId !== this.installation.id) return { name, outcome: 'plain', warning: null };
+    const job = await this.database.manager.findOneBy(Job, { id: stamp.jobId });
+    await this.checkIdle(controller, name, stamp, job);
+    if (name === warmUpName(name, stamp.jobId)) {
+      await jobs.delete(name);
+      return { name, outcome: 'deleted', warning: null };
+    }
+    if (!job) {
+      const why = 'is the copy of a job that was saved after the backup that the database came from';
+      throw new Problem(409, 'unknown_copy', `"${name}" ${why}. Delete it on ${controller.name}, or edit it there.`);
+    }
+    // What a renamed or deleted job left behind must not come to life.
+    const current = job.nameKey === jobNameKey(name);
+    const enabled = enable && current && !job.disabled;
+    const move = stamp.adopted ? await this.moves.ofJob(job.id) : undefined;
+    const warning = current ? await items.handOnNumber(name, job.nextNumber) : null;
+    if (enabled) await this.editor.setTriggers(job.tenant, job.name, false);
+    await jobs.update(name, plainJob(await this.definitionOf(job, move), !enabled));
+    if (move) await this.moves.change(move, { adoptedBy: null, original: null, ...(enabled && { stage: 'imported' }) });
+    return { name, outcome: enabled ? 'enabled' : 'disabled', warning };
+  }
+
+  private async checkIdle(controller: Controller, name: string, { jobId }: Stamp, job: Job | null): Promise<void> {
+    const open = await this.database.rows(
+      `SELECT 1 FROM attempts WHERE openOn = ? AND jobId = ?
+       UNION SELECT 1 FROM warm_ups WHERE controllerId = ? AND jobId = ? AND status = 'running'`,
+      [controller.id, jobId, controller.id, jobId],
+    );
+    const mayStart = !controller.drained && job?.nameKey === jobNameKey(name) && !job.disabled;
+    if (open.length > 0 || mayStart)
+      throw new Problem(
+        409,
+        'in_use',
+        `"${name}" has or may get builds on ${controller.name}. Drain it, and wait for them.`,
+      );
+  }
+
+  /** An adopted job gets its original back while a cut-over is undone, or if it was never edited here. */
+  private async definitionOf(job: Job, move?: Move): Promise<string> {
+    const xml = await this.versions.configXml(job.versionId);
+    const original =
+      move && (move.stage === 'returning' || essenceOf(xml) === move.digest) && (await this.moves.original(move));
+    return original ? this.secrets.open(original) : xml;
+  }
+}

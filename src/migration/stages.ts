@@ -1,0 +1,55 @@
+import { Injectable } from '@nestjs/common';
+import { Problem } from '../gateway/problem';
+import { JobEditor } from '../jobs/job-editor';
+import { Jobs } from '../jobs/jobs';
+import { Database } from '../platform/database';
+import type { Stage, StageBody } from './migration.dto';
+import { Moves } from './moves';
+
+/** Each step may be repeated, and either direction may be turned round halfway. */
+const REACHED_FROM: Record<Stage, Stage[]> = {
+  leaving: ['imported', 'leaving', 'returning'],
+  moved: ['leaving', 'moved'],
+  returning: ['leaving', 'moved', 'returning'],
+  imported: ['returning', 'imported'],
+};
+
+/**
+ * Our side of a cut-over and of its undoing; the client does the source's. The stage that says "under way" is stored
+ * before the job changes, and the one that says "done" after, so whatever is interrupted is taken up again.
+ */
+@Injectable()
+export class Stages {
+  constructor(
+    private readonly moves: Moves,
+    private readonly editor: JobEditor,
+    private readonly jobs: Jobs,
+    private readonly database: Database,
+  ) {}
+
+  async enter(tenant: string, name: string, { stage, disabled, nextBuildNumber }: StageBody): Promise<void> {
+    const move = await this.moves.find(tenant, name);
+    if (!REACHED_FROM[stage].includes(move.stage))
+      throw new Problem(
+        409,
+        'wrong_stage',
+        `"${name}" is ${move.stage}, and can become ${stage} only when it is ${REACHED_FROM[stage].filter((it) => it !== stage).join(' or ')}.`,
+      );
+    const { job } = move;
+    if (stage === 'leaving') {
+      // Later on, it is we who have disabled it at the source.
+      await this.moves.change(move, { stage, ...(move.stage === 'imported' && { staysDisabled: disabled }) });
+    } else if (stage === 'returning') {
+      await this.moves.change(move, { stage, ...(move.stage === 'moved' && { staysDisabled: move.disabled }) });
+      // Its triggers stay on, so that a build that still runs starts the jobs downstream of it.
+      await this.editor.setDisabled(tenant, job, true);
+    } else if (stage !== move.stage) {
+      if (stage === 'moved') {
+        await this.jobs.raiseNumber(this.database, move.jobId, nextBuildNumber);
+        await this.editor.setDisabled(tenant, job, Boolean(move.staysDisabled));
+      }
+      await this.editor.setTriggers(tenant, job, stage === 'moved');
+      await this.moves.change(move, { stage });
+    }
+  }
+}
