@@ -4,6 +4,7 @@ import { FOR_LONG, freestyle, sleeper } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
+import { after, POLLS, timer, triggers } from '../triggers/stage';
 import { button, expectAccessible, expectText, visit } from './browser';
 
 /** An installation with something on every page. */
@@ -13,7 +14,9 @@ async function startBusyScheduler() {
   await api.as('web', 'viewer');
   await api.saveJob('team/app', freestyle('exit 1'));
   await api.run('team/app');
-  await api.saveJob('team/app', freestyle('echo done'), { requires: { tools: { jdk: '17' } } });
+  await api.saveJob('team/app', freestyle('echo done', triggers(timer('0 0 29 2 *'), POLLS, after('slow, lib'))), {
+    requires: { tools: { jdk: '17' } },
+  });
   const ended = await api.run('team/app', { callbackUrl: receiver.url });
   await api.saveJob('slow', sleeper());
   await api.running(await api.submit('slow', FOR_LONG));
@@ -44,6 +47,7 @@ it('shows every page with no console error and no serious axe finding', async ()
     '/jobs/team%2Fapp': 'Duration of the latest builds',
     '/jobs/slow/build': 'A controller is ready for it',
     '/jobs/team%2Fapp/versions': 'Changes since version 1',
+    '/jobs/team%2Fapp/triggers': 'Next tick',
     '/jobs/team%2Fapp/controllers': 'It could run here',
     '/controllers': 'All controllers have the same plugins',
     '/controllers/one': 'Latest builds here',

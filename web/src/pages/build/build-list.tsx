@@ -11,6 +11,7 @@ import { Pill, Status } from '../../ui/status';
 import { List, useIdPage } from '../../ui/table';
 import { BuildLink, ControllerLink } from '../../ui/things';
 import { Elapsed, When } from '../../ui/time';
+import { Cause } from './cause';
 import { useWords } from './words';
 
 interface Props {
@@ -60,11 +61,7 @@ export function BuildList({ filter, latest, brief, empty }: Props) {
         { title: c.status, cell: ({ status }) => <Status code={status} /> },
         !brief && seesAll && { title: c.tenant, minor: true, cell: ({ tenant }) => tenant },
         { title: c.controller, minor: true, cell: (build) => <Place build={build} brief={brief} /> },
-        !brief && {
-          title: t.requestedBy,
-          minor: true,
-          cell: ({ requestedBy, submittedBy }) => requestedBy ?? submittedBy,
-        },
+        !brief && { title: t.cause, minor: true, cell: (build) => <Cause build={build} /> },
         !brief && {
           title: t.waited,
           end: true,

@@ -16,6 +16,7 @@ import { Pill, Status, toneOf } from '../../ui/status';
 import { buildName, JobLink } from '../../ui/things';
 import { Artifacts } from './artifacts';
 import { BuildActions } from './build-actions';
+import { Cause } from './cause';
 import { Deliveries } from './deliveries';
 import { Details } from './details';
 import { Inputs } from './inputs';
@@ -39,6 +40,14 @@ function Shown({ build, suffix }: { build: Build; suffix: string }) {
   const { id, status, waiting, reason } = build;
   const tab = tabFor(suffix);
   const hrefOf = (name: string) => to.build(id, name === 'log' ? '' : name);
+  const when = format.dateTime(build.createdAt);
+  const lead = ['api', 'rebuild'].includes(build.cause.type) ? (
+    t.by({ when, who: build.requestedBy ?? build.submittedBy })
+  ) : (
+    <>
+      {t.triggered({ when })} <Cause build={build} />
+    </>
+  );
   return (
     <Page
       title={buildName(build)}
@@ -56,7 +65,7 @@ function Shown({ build, suffix }: { build: Build; suffix: string }) {
           {me.operator && <Pill>{`${c.tenant} ${build.tenant}`}</Pill>}
         </>
       }
-      lead={t.by({ when: format.dateTime(build.createdAt), who: build.requestedBy ?? build.submittedBy })}
+      lead={lead}
       actions={<BuildActions build={build} />}
     >
       {waiting && status !== 'starting' && <WhyItWaits build={build} waiting={waiting} />}

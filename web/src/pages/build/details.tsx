@@ -13,6 +13,7 @@ export function Details({ build }: { build: Build }) {
   const parameters = Object.entries(build.parameters);
   const narrowed = requirementTags(build.requires);
   const { commit, repository } = build.attempts.at(-1) ?? {};
+  const { tick, push } = build.cause;
   return (
     <div className="columns">
       <Panel title={t.parameters} padded>
@@ -33,6 +34,9 @@ export function Details({ build }: { build: Build }) {
             [t.requestedBy, build.requestedBy],
             [t.submittedBy, build.submittedBy],
             [t.rebuildOf, build.rebuildOf && <Link href={to.build(build.rebuildOf)}>{build.rebuildOf}</Link>],
+            [t.tick, tick && format.dateTime(tick)],
+            [t.pushedCommit, push && <code>{push.commit}</code>],
+            [t.pushedBy, push && [push.pusher, push.provider].filter(Boolean).join(' · ')],
             [t.submitted, format.dateTime(build.createdAt)],
             [t.started, build.startedAt && format.dateTime(build.startedAt)],
             [t.finished, build.finishedAt && format.dateTime(build.finishedAt)],

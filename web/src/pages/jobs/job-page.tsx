@@ -16,8 +16,11 @@ import { PauseButton, Pauses } from '../queue/pauses';
 import { History } from './history';
 import { Placement } from './placement';
 import { StartForm } from './start-form';
+import { JobTriggers } from './triggers';
 import { Versions } from './versions';
 import { useWords } from './words';
+
+const TABS = ['build', 'versions', 'triggers', 'controllers'] as const;
 
 function Switch({ job: { name, disabled } }: { job: Job }) {
   const t = useWords();
@@ -45,12 +48,13 @@ function Switch({ job: { name, disabled } }: { job: Job }) {
   );
 }
 
-function Shown({ job, tab }: { job: Job; tab?: 'build' | 'versions' | 'controllers' }) {
+function Shown({ job, tab }: { job: Job; tab?: (typeof TABS)[number] }) {
   const [t, c, kinds, may, { me }] = [useWords(), useCommon(), useJobKinds(), useMay(), useSession()];
   const { name, tenant, kind, disabled, requires } = job;
   const tabs: [string, string][] = [
     [to.job(name), t.history],
     [to.job(name, 'versions'), t.versions],
+    [to.job(name, 'triggers'), t.triggers],
     [to.job(name, 'controllers'), t.placement],
   ];
   if (may('build.submit')) tabs.splice(1, 0, [to.job(name, 'build'), t.startShort]);
@@ -61,6 +65,7 @@ function Shown({ job, tab }: { job: Job; tab?: 'build' | 'versions' | 'controlle
       badges={
         <>
           {disabled && <Status code="disabled" />}
+          {!job.triggers && <Pill tone="warn">{t.triggersOff}</Pill>}
           <Pill>{kinds[kind]}</Pill>
           {me.operator && <Pill>{`${c.tenant} ${tenant}`}</Pill>}
         </>
@@ -83,6 +88,7 @@ function Shown({ job, tab }: { job: Job; tab?: 'build' | 'versions' | 'controlle
       {tab === undefined && <History job={name} />}
       {tab === 'build' && <StartForm job={job} />}
       {tab === 'versions' && <Versions job={job} />}
+      {tab === 'triggers' && <JobTriggers job={name} />}
       {tab === 'controllers' && <Placement job={name} />}
     </Page>
   );
@@ -92,7 +98,5 @@ export function JobPage({ name, tab }: { name: string; tab?: string }) {
   const job = useData(['job', name], (api) => api.GET('/api/v1/jobs/{name}', { params: { path: { name } } }), {
     every: 15_000,
   });
-  return (
-    <Loaded query={job}>{(read) => <Shown job={read} tab={oneOf(['build', 'versions', 'controllers'], tab)} />}</Loaded>
-  );
+  return <Loaded query={job}>{(read) => <Shown job={read} tab={oneOf(TABS, tab)} />}</Loaded>;
 }
