@@ -25,6 +25,9 @@ const BODIES = {
   'job.save': { configXml: freestyle('true') },
   'job.plan': { configXml: freestyle('true') },
   'job.switchTriggers': { on: false },
+  'import.save': { configXml: freestyle('true'), source: 'https://old.example' },
+  'import.plan': { configXml: freestyle('true'), source: 'https://old.example' },
+  'import.stage': { stage: 'leaving' },
   'job.rename': { name: 'renamed' },
   'job.rollback': { version: 1 },
   'build.submit': { job: PRIVATE },
@@ -40,6 +43,8 @@ const BODIES = {
 const OTHERWISE = {
   'job.save': 409,
   'job.plan': 409,
+  'import.save': 409,
+  'import.plan': 409,
   'token.create': 201,
   // Webhook names are each tenant's own, and the fleet is shared.
   ...Object.fromEntries(
@@ -60,7 +65,9 @@ const OTHERWISE = {
       ...Object.keys(FIGURES).map((name) => `report.${name}`),
       ...['slots', 'jobs', 'builds'].map((view) => `dashboard.${view}`),
     ]
-      .concat(['controller', 'job', 'build', 'token', 'webhook', 'delivery', 'audit'].map((kind) => `${kind}.list`))
+      .concat(
+        ['controller', 'job', 'build', 'token', 'webhook', 'delivery', 'audit', 'import'].map((kind) => `${kind}.list`),
+      )
       .map((id) => [id, 200]),
   ),
 };
@@ -72,7 +79,7 @@ describe('every route in the OpenAPI document', () => {
     const [owner, other] = [await api.as(PRIVATE, 'admin'), await api.as('other', 'admin')];
     await owner.put(`/webhooks/${PRIVATE}`, { url: `${receiver.url}/${PRIVATE}` }).expect(200);
     const script = `node { writeFile file: 'a.txt', text: '${PRIVATE}'; archiveArtifacts 'a.txt' }\ninput id: 'Go', message: '${PRIVATE}'`;
-    await owner.saveJob(PRIVATE, pipeline(script));
+    await owner.put(`/imports/${PRIVATE}`, { configXml: pipeline(script), source: PRIVATE }).expect(200);
     const build = await owner.submit(PRIVATE);
     await owner.submit(PRIVATE, { requires: { labels: PRIVATE } });
     await until(async () => (await owner.read(`/builds/${build.id}/inputs`)).items[0]);
@@ -93,6 +100,7 @@ describe('every route in the OpenAPI document', () => {
       });
     const lists = [
       '/jobs',
+      '/imports',
       '/builds',
       '/tokens',
       '/webhooks',

@@ -1,0 +1,209 @@
+import { readFile, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { DEFAULT_PLUGINS } from '../../src/simulator/config/plugins';
+import { bodyOf } from '../support/api';
+import { freestyle, pipeline, typedParameters } from '../support/job-xml';
+import { startScheduler } from '../support/scheduler';
+import { FOLDER, PLAIN, stage, timer } from './stage';
+
+const codesOf = ({ findings }) => findings.map(({ level, code }) => `${level} ${code}`);
+const password = (value: string) => typedParameters({ Password: { KEY: `<defaultValue>${value}</defaultValue>` } });
+
+describe('jsched import', () => {
+  it('reads a live Jenkins, changes nothing there, and can be run again', async () => {
+    const { api, jenkins, source, cli, job, report } = await stage({
+      团队: FOLDER,
+      '团队/inner': FOLDER,
+      '团队/inner/app one': freestyle(
+        'make',
+        `${timer('H 3 * * *')}<assignedNode>linux</assignedNode><jdk>JDK 17</jdk>`,
+      ),
+      '团队/flow': pipeline("node('linux') { lock('db') { build 'other' } }"),
+      '团队/unsafe': pipeline('echo 1').replace('>true<', '>false<'),
+      other: PLAIN,
+    });
+    const capabilities = { labels: ['linux'], tools: { jdk: ['17'] } };
+    await api.addController('one', { capabilities, installations: [{ kind: 'jdk', name: 'JDK 17' }] });
+    await source.build('other');
+    const methods = new Set();
+    jenkins.onRequest = ({ method }) => methods.add(method);
+
+    const dry = await cli.run('import --dry-run');
+    expect([dry.code, dry.stderr, (await api.read('/jobs')).items]).toEqual([11, '', []]);
+    expect(dry.stdout).toMatch(/^团队\/inner\/app one +freestyle +ready +new +1 +1 +linux, jdk=17$/m);
+    expect(dry.stdout).toContain('团队/unsafe\n  Refused: It has a script outside the sandbox');
+    expect(dry.stdout).toContain('4 jobs: 2 ready, 1 in need of attention, 1 refused. This was a dry run');
+
+    const first = await report('import 团队 OTHER --exclude */unsafe');
+    expect(first).toMatchObject({
+      code: 0,
+      other: { action: 'create' },
+      '团队/flow': { requires: { labels: 'linux' } },
+    });
+    expect(codesOf(first['团队/flow'])).toEqual(['attention agent_labels', 'attention starts_jobs', 'attention locks']);
+    expect(await job('团队/inner/app one')).toMatchObject({
+      onLoss: 'never',
+      triggers: false,
+      requires: { tools: { jdk: '17' } },
+    });
+    expect(await api.log(await api.run('other'))).toContain('=2\n');
+    expect(await report('import other')).toMatchObject({ other: { action: 'none', nextBuildNumber: 3 } });
+    expect([...methods]).toEqual(['GET']);
+  });
+
+  it('reads a copy of a home, however its files were saved, and goes on past odd jobs', async () => {
+    const { cli, job, report } = await stage({});
+    await cli.write({
+      'home/jobs/team/config.xml': `\uFEFF${FOLDER.replace('/>', '><properties><x.FolderLibraries>lib</x.FolderLibraries></properties></com.cloudbees.hudson.plugins.folder.Folder>')}`,
+      'home/jobs/team/jobs/cafe\u0301/config.xml': `\uFEFF<?xml version='1.1' encoding='UTF-8'?>\r\n${freestyle('a\r\nb', password('{AQAAABAAAAAQx=}'))}`,
+      'home/jobs/team/jobs/cafe\u0301/nextBuildNumber': '\uFEFF42\r\n',
+      'home/jobs/uncounted/config.xml': PLAIN,
+      'home/jobs/uncounted/builds/9/log': '',
+      'home/jobs/uncounted/builds/10/log': '',
+      'home/jobs/branches/config.xml': '<org.jenkinsci.plugins.workflow.multibranch.WorkflowMultiBranchProject/>',
+      'home/jobs/cut short/config.xml': '<project><builders>',
+      'home/jobs/gbk/config.xml': Buffer.from([0x3c, 0xb9, 0xb9, 0x3e]),
+      'home/jobs/huge/config.xml': freestyle('x'.repeat(3_000_000)),
+      'home/jobs/a:b/config.xml': PLAIN,
+      'home/jobs/miscounted/config.xml': PLAIN,
+      'home/jobs/miscounted/nextBuildNumber': 'soon',
+      'home/jobs/redacted/config.xml': freestyle('x', '<authToken>********</authToken>'),
+      'home/jobs/.DS_Store': '',
+    });
+    const refused = (words: string) => ({ verdict: 'refused', reason: expect.stringContaining(words) });
+    const result = await report('import --from home/');
+    expect(result).toEqual({
+      code: 11,
+      'team/cafe\u0301': expect.objectContaining({ nextBuildNumber: 42, verdict: 'blocked' }),
+      uncounted: expect.objectContaining({ nextBuildNumber: 11 }),
+      ...Object.fromEntries(
+        Object.entries({
+          branches: 'It is a multibranch project',
+          'cut short': 'not well-formed XML',
+          gbk: 'is not UTF-8',
+          huge: 'over the limit of 1 MB',
+          'a:b': 'Its name holds ":"',
+          miscounted: 'holds no number',
+          redacted: 'Job/Configure',
+        }).map(([name, words]) => [name, { name, ...refused(words) }]),
+      ),
+    });
+    expect(codesOf(result['team/cafe\u0301'])).toEqual([
+      'blocks no_controller',
+      'attention password_defaults',
+      'attention folder_settings',
+    ]);
+    expect((await job('team/café')).configXml).toMatch(/<defaultValue\/>.*a\nb/);
+  });
+
+  it('says what is wrong with the source or the filter', async () => {
+    const { cli, jenkins } = await stage({ team: FOLDER });
+    await Promise.all([
+      cli.expectFailure('import nobody', 3, 'matches "nobody"'),
+      cli.expectFailure('import --from nowhere', 2, 'has no folder "jobs"'),
+      cli.expectFailure(`import --from ${jenkins.url}/job/team/`, 2, 'not its root'),
+      cli.with({ JENKINS_TOKEN: 'wrong' }).expectFailure('import', 4, 'does not accept JENKINS_USER'),
+    ]);
+  });
+});
+
+describe('the import route', () => {
+  async function importing() {
+    const api = await startScheduler();
+    const send = (configXml: string, rest = {}) =>
+      api.put('/imports/app', { configXml, source: 'https://old.example', ...rest });
+    return { api, send, importAs: async (configXml: string, rest = {}) => bodyOf(await send(configXml, rest)) };
+  }
+
+  it('follows the source, and keeps what was changed here', async () => {
+    const { api, send, importAs } = await importing();
+    const withJdk = (version: number) => freestyle('make', `<jdk>jdk${version}</jdk>`);
+    await importAs(withJdk(8), { nextBuildNumber: 50 });
+    await api.saveJob('app', withJdk(8), { requires: { tools: { jdk: '8' } }, onLoss: 'rerun' });
+    expect(await importAs(withJdk(11), { nextBuildNumber: 7 })).toMatchObject({
+      action: 'update',
+      nextBuildNumber: 50,
+    });
+    expect(await api.read('/jobs/app')).toMatchObject({
+      requires: { tools: { jdk: '11' } },
+      onLoss: 'rerun',
+      triggers: false,
+      nextBuildNumber: 50,
+    });
+
+    await api.saveJob('app', PLAIN, { requires: { labels: 'mine' } });
+    await api.post('/jobs/app/rename', { name: 'renamed' }).expect(200);
+    expect(await importAs(withJdk(11))).toMatchObject({ action: 'keep', requires: { labels: 'mine' } });
+    expect((await send(withJdk(17))).body).toMatchObject({ status: 409, code: 'import_conflict' });
+    expect(await importAs(withJdk(17), { onConflict: 'overwrite' })).toMatchObject({
+      action: 'update',
+      requires: { labels: 'mine' },
+    });
+    expect((await api.read('/jobs')).items).toMatchObject([{ name: 'renamed' }]);
+
+    await api.delete('/jobs/renamed').expect(204);
+    expect([(await api.read('/imports')).items, (await importAs(PLAIN)).action]).toEqual([[], 'create']);
+  });
+
+  it('takes a job that was mended by hand for one that it must refuse', async () => {
+    const { api, send, importAs } = await importing();
+    const unsafe = pipeline('echo 1').replace('>true<', '>false<');
+    await api.saveJob('app', pipeline('echo 1'));
+    await send(unsafe).expect(409);
+    for (const rest of [{ onConflict: 'keep' }, {}]) expect((await importAs(unsafe, rest)).action).toBe('keep');
+    expect(await api.read('/jobs/app')).toMatchObject({ version: 1, triggers: false });
+  });
+
+  it('names what the controllers lack, and where to send pushes', async () => {
+    const { api, importAs } = await importing();
+    const polls =
+      '<triggers><hudson.triggers.SCMTrigger><spec>H * * * *</spec></hudson.triggers.SCMTrigger></triggers>';
+    const xml = freestyle(
+      'make',
+      `${polls}<jdk>Default</jdk><x.Step plugin="slack@1"><credentialsId>bot</credentialsId></x.Step>`,
+    );
+    const capabilities = { tools: { jdk: ['17'] } };
+    await api.addController('bare', { capabilities });
+    const blocked = await importAs(xml);
+    expect([blocked.verdict, blocked.controllers, ...blocked.findings.map(({ message }) => message)]).toEqual([
+      'blocked',
+      [],
+      'It needs the plugin "slack", missing on bare.',
+      'It needs the credential "bot", missing on bare.',
+      'It needs the tool installation "Default", missing on bare.',
+      'It polls its SCM, which no controller does for the fleet.',
+    ]);
+    expect(blocked.findings.at(-1).cure).toMatch(/http:\S+\/api\/v1\/pushes\/default,/);
+
+    const installations = [{ kind: 'jdk', name: 'Default' }];
+    await api.addController('full', { capabilities, plugins: [...DEFAULT_PLUGINS, 'slack'], credentials: ['bot'], installations });
+    const mended = await importAs(xml);
+    expect([mended.verdict, mended.controllers, codesOf(mended)[0]]).toEqual([
+      'attention',
+      ['full'],
+      'note missing_plugins',
+    ]);
+  });
+});
+
+describe('jsched export', () => {
+  it('gives back each file as it was saved, in a home that can be imported', async () => {
+    const { api, cli } = await stage({});
+    const saved = `<?xml version="1.0"?>\r\n<!-- 注释 -->\r\n${freestyle('make', '<authToken >t0ken</authToken>')}\r\n`;
+    await api.saveJob('Team/app', saved);
+    await api.saveJob('team/deep/secret', freestyle('make', password('hunter2')));
+    expect(await cli.run('export out')).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining('default in team/deep/secret'),
+    });
+    const file = (path: string) => join(cli.folder, 'out/jobs/Team/jobs', path, 'config.xml');
+    expect([await readFile(file('app'), 'utf8'), (await stat(file('app'))).mode & 0o077]).toEqual([saved, 0]);
+    expect(await readFile(file('deep/jobs/secret'), 'utf8')).not.toContain('hunter2');
+    expect((await api.read('/audit')).items[0]).toMatchObject({ action: 'job.export' });
+    await cli.expectFailure('export out', 5, 'is not empty');
+
+    const other = await startScheduler();
+    await cli.with({ JSCHED_URL: other.url }).text('import --from out');
+    expect((await other.read('/jobs')).items.map(({ name }) => name)).toEqual(['Team/app', 'Team/deep/secret']);
+  });
+});
