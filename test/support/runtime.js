@@ -1,0 +1,40 @@
+// Jest gives each test file a sandbox, loads Nest and the server into it anew, and reaches every global there through a
+// proxy. This runtime has Node itself load the test file, so a worker loads `src/` and the packages once, and keeps its
+// optimised code. `test/` is loaded anew for each file, as its helpers register hooks. `jest.mock` has no effect.
+const { dirname, sep } = require('node:path');
+const { default: Runtime } = require('jest-runtime');
+
+const TESTS = `${dirname(__dirname)}${sep}`;
+/** Jest's matchers stay in the sandbox, and must know these as the tests do. */
+const CLASSES = { Array, BigInt, Boolean, Date, Error, Function, Map, Number, Object, Promise, RegExp, Set, String };
+
+const sourceMaps = new Map();
+
+module.exports = class SharedRuntime extends Runtime {
+  #transformer;
+  #testPath;
+
+  constructor(config, environment, resolver, transformer, cacheFS, coverage, testPath, ...rest) {
+    super(config, environment, resolver, transformer, cacheFS, coverage, testPath, ...rest);
+    this.#transformer = transformer;
+    this.#testPath = testPath;
+    Object.assign(environment.global, CLASSES);
+  }
+
+  requireModule(from, name, ...rest) {
+    if (from !== this.#testPath || name) return super.requireModule(from, name, ...rest);
+    Object.assign(globalThis, this.requireModuleOrMock(from, '@jest/globals'));
+    for (const path of Object.keys(require.cache))
+      if (path === from || (path.startsWith(TESTS) && path.endsWith('.ts'))) delete require.cache[path];
+    require.extensions['.ts'] = (module, path) => {
+      const { code, sourceMapPath } = this.#transformer.transform(path, {});
+      sourceMaps.set(path, sourceMapPath);
+      module._compile(code, path);
+    };
+    return require(from);
+  }
+
+  getSourceMaps() {
+    return sourceMaps;
+  }
+};
