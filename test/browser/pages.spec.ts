@@ -64,9 +64,13 @@ it('shows every page with no console error and no serious axe finding', async ()
   };
   for (const [path, text] of Object.entries(pages)) await expectPage(page, path, text);
 
-  const [file] = await Promise.all([page.waitForEvent('download'), button(page, 'CSV Builds by result').click()]);
-  const days = (await readFile(await file.path(), 'utf8')).match(/T00:00:00\+08:00/g);
-  expect(days).toHaveLength(7);
+  const [file, request] = await Promise.all([
+    page.waitForEvent('download'),
+    page.waitForRequest(/format=csv/),
+    button(page, 'CSV Builds by result').click(),
+  ]);
+  expect(new URL(request.url()).searchParams.get('timeZone')).toBe('Asia/Shanghai');
+  expect((await readFile(await file.path(), 'utf8')).match(/^\d{4}-\d\d-\d\d,/gm)).toHaveLength(7);
 }, 180_000);
 
 it('is as sound in Chinese, in the dark and on a narrow screen, and keeps a chosen language', async () => {

@@ -54,7 +54,8 @@ describe.each(['refusing', 'frozen'] as const)('a store that is %s', (mode) => {
     await api.saveJob('job', sleeper());
     relay.set(mode);
     await api.submit('job', AT_ONCE);
-    await reports(api, { redis_up: 0, database_up: 1, [ACCEPTED]: 1, 'backlog_lanes{tenant="default"}': 1 });
+    const samples = await reports(api, { redis_up: 0, database_up: 1, [ACCEPTED]: 1 });
+    expect(samples).toMatchObject({ 'backlog_lanes{tenant="default"}': 1, 'collector_up{collector="fleet"}': 1 });
     relay.set('open');
     await reports(api, { redis_up: 1 });
   });

@@ -18,7 +18,10 @@ const RULE_TESTS = 'monitoring/prometheus-rules.test.yml';
 const UNPACKED = inRepository('.tools/promtool/bin/promtool');
 
 function expectPromtoolPasses(args: string[], input = '') {
-  const { status, error, stdout, stderr } = spawnSync(existsSync(UNPACKED) ? UNPACKED : 'promtool', args, { input });
+  const { status, error, stdout, stderr } = spawnSync(existsSync(UNPACKED) ? UNPACKED : 'promtool', args, {
+    input,
+    encoding: 'utf8',
+  });
   expect(status === 0 ? 'passed' : `${error?.message ?? ''}${stdout}${stderr}`).toBe('passed');
 }
 
