@@ -14,6 +14,10 @@ const MANY = 3000;
 /** A build gets its id within this time of its `createdAt`, as both come from one request. */
 const STORING_MS = 300_000;
 
+/** A build may have tried one controller twice. With DISTINCT, MariaDB would read the whole stretch before the LIMIT. */
+const LAST_THERE =
+  'd.id = (SELECT MAX(a.id) FROM attempts a WHERE a.controllerId = d.controllerId AND a.buildId = d.buildId)';
+
 /** A stretch of an index, which lists builds in the order of their ids. */
 interface Stretch {
   table: 'builds' | 'attempts' | 'build_tags';
@@ -55,8 +59,9 @@ export class BuildSearch {
     });
     const walks = way.map((stretch) => {
       const { id, from, within, keys } = partsOf(stretch, range);
-      const statement = `(SELECT DISTINCT ${id} AS id FROM ${from} STRAIGHT_JOIN builds b FORCE INDEX (PRIMARY) ON b.id = ${id}
-        WHERE ${within} AND ${where} ORDER BY ${id} DESC LIMIT ${query.limit + 1})`;
+      const once = stretch.table === 'attempts' ? LAST_THERE : 'TRUE';
+      const statement = `(SELECT ${id} AS id FROM ${from} STRAIGHT_JOIN builds b FORCE INDEX (PRIMARY) ON b.id = ${id}
+        WHERE ${within} AND ${once} AND ${where} ORDER BY ${id} DESC LIMIT ${query.limit + 1})`;
       return { statement, values: [...keys, ...values] };
     });
     const newest = walks.map(({ statement }) => statement).join(' UNION ');
