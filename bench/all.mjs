@@ -12,6 +12,8 @@ for (const name of [
   'estimate',
   'artifacts',
   'reports',
+  'dashboard',
+  'import',
 ]) {
   console.log(`\n# ${name}`);
   const file = fileURLToPath(new URL(`${name}.mjs`, import.meta.url));

@@ -1,10 +1,11 @@
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 
 const MAIN = fileURLToPath(new URL('../dist/main.js', import.meta.url));
 const TOKEN = 'token-for-benchmarks';
@@ -15,7 +16,10 @@ export const machine = `${cpus().length} cores of ${cpus()[0].model}, Node ${pro
 export const shellJob = (command, extra = '') =>
   `<project>${extra}<concurrentBuild>true</concurrentBuild><builders><hudson.tasks.Shell><command>${command}</command></hudson.tasks.Shell></builders></project>`;
 
-/** Runs `work` against `jsched serve` in a process of its own, on a private MariaDB and Redis. */
+/**
+ * Runs `work` against `jsched serve` in a process of its own, on a private MariaDB and Redis. It gets a function that
+ * calls the API, and one that runs a command and gives its `--json`.
+ */
 export async function withScheduler(settings, work) {
   const folder = await mkdtemp(join(tmpdir(), 'jsched-bench-'));
   const env = {
@@ -35,13 +39,18 @@ export async function withScheduler(settings, work) {
       });
       child.on('exit', () => reject(new Error('jsched serve did not start')));
     });
-    return await work(async (method, path, body, tenant) => {
+    const api = async (method, path, body, tenant) => {
       const headers = { authorization: `Bearer ${TOKEN}`, 'content-type': 'application/json' };
       if (tenant) headers['x-tenant'] = tenant;
       const answer = await fetch(`${url}/api/v1${path}`, { method, headers, body: JSON.stringify(body) });
       if (!answer.ok) throw new Error(`${method} ${path}: ${await answer.text()}`);
       return answer.status === 204 ? undefined : answer.json();
-    });
+    };
+    const jsched = async (words, variables) => {
+      const options = { env: { JSCHED_URL: url, JSCHED_TOKEN: TOKEN, ...variables }, cwd: folder, maxBuffer: Infinity };
+      return JSON.parse((await promisify(execFile)(process.execPath, [MAIN, ...words, '--json'], options)).stdout);
+    };
+    return await work(api, jsched);
   } finally {
     child.kill();
     await exited;

@@ -14,26 +14,29 @@ const MAX_CACHED = 20_000;
 /** Reads job versions, which are asked for at every step of every build. */
 @Injectable()
 export class JobVersions {
-  private cache = new Map<number, JobVersion>();
+  private readonly cache = new Map<number, JobVersion>();
+  private readonly cachedOfJob = new Map<number, Set<number>>();
+  /** Counts what was dropped, so that a read which is under way can't put an old row back. */
+  private drops = 0;
 
   constructor(
     private readonly database: Database,
     private readonly events: EventCenter,
     private readonly secrets: Secrets,
   ) {
-    // A new map, so that a read which is under way can't put an old row into it.
-    events.on(
-      'job.changed',
-      ({ jobId }) => (this.cache = new Map([...this.cache].filter(([, version]) => version.jobId !== jobId))),
-    );
-    events.on('relay.resumed', () => (this.cache = new Map()));
+    events.on('job.changed', ({ jobId }) => this.drop(jobId));
+    events.on('relay.resumed', () => this.dropAll());
   }
 
   async get(id: number, sql: Sql = this.database): Promise<JobVersion> {
-    const { cache } = this;
-    const version = cache.get(id) ?? (await this.read(id, sql));
-    if (cache.size >= MAX_CACHED) cache.clear();
-    cache.set(id, version);
+    const cached = this.cache.get(id);
+    if (cached) return cached;
+    const { drops } = this;
+    const version = await this.read(id, sql);
+    if (drops !== this.drops) return version;
+    if (this.cache.size >= MAX_CACHED) this.dropAll();
+    this.cache.set(id, version);
+    this.cachedOfJob.set(version.jobId, (this.cachedOfJob.get(version.jobId) ?? new Set<number>()).add(id));
     return version;
   }
 
@@ -58,5 +61,17 @@ export class JobVersions {
     if (isDeepStrictEqual(version.learned, learned)) return;
     await this.database.manager.update(JobVersion, { id: version.id }, { learned });
     this.events.emit('job.changed', { jobId: version.jobId });
+  }
+
+  private drop(jobId: number): void {
+    this.drops++;
+    for (const id of this.cachedOfJob.get(jobId) ?? []) this.cache.delete(id);
+    this.cachedOfJob.delete(jobId);
+  }
+
+  private dropAll(): void {
+    this.drops++;
+    this.cache.clear();
+    this.cachedOfJob.clear();
   }
 }

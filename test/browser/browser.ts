@@ -1,22 +1,12 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { AxeBuilder } from '@axe-core/playwright';
-import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from 'playwright-core';
+import type { Browser, BrowserContextOptions, Locator, Page } from 'playwright-core';
+import { launchChromium } from '../../scripts/chromium';
 import { onCleanup } from '../support/cleanup';
-
-const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
-
-function findChromium() {
-  const onPath = process.env.PATH.split(delimiter).flatMap((folder) => NAMES.map((name) => join(folder, name)));
-  const found = process.env.JSCHED_TEST_CHROMIUM ?? onPath.find((path) => existsSync(path));
-  if (!found) throw new Error('Chromium is missing. Run: sh scripts/setup-browser.sh');
-  return found;
-}
 
 let browser: Browser;
 
 beforeAll(async () => {
-  browser = await chromium.launch({ executablePath: findChromium(), args: ['--disable-gpu', '--disable-quic'] });
+  browser = await launchChromium();
 });
 afterAll(() => browser?.close());
 

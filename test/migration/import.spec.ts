@@ -176,7 +176,12 @@ describe('the import route', () => {
     expect(blocked.findings.at(-1).cure).toMatch(/http:\S+\/api\/v1\/pushes\/default,/);
 
     const installations = [{ kind: 'jdk', name: 'Default' }];
-    await api.addController('full', { capabilities, plugins: [...DEFAULT_PLUGINS, 'slack'], credentials: ['bot'], installations });
+    await api.addController('full', {
+      capabilities,
+      plugins: [...DEFAULT_PLUGINS, 'slack'],
+      credentials: ['bot'],
+      installations,
+    });
     const mended = await importAs(xml);
     expect([mended.verdict, mended.controllers, codesOf(mended)[0]]).toEqual([
       'attention',

@@ -13,7 +13,7 @@ export function Details({ build }: { build: Build }) {
   const parameters = Object.entries(build.parameters);
   const narrowed = requirementTags(build.requires);
   const { commit, repository } = build.attempts.at(-1) ?? {};
-  const { tick, push } = build.cause;
+  const { type, tick, push } = build.cause;
   return (
     <div className="columns">
       <Panel title={t.parameters} padded>
@@ -32,7 +32,7 @@ export function Details({ build }: { build: Build }) {
             [c.priority, build.priority],
             [t.group, build.group],
             [t.requestedBy, build.requestedBy],
-            [t.submittedBy, build.submittedBy],
+            [t.submittedBy, ['api', 'rebuild'].includes(type) && build.submittedBy],
             [t.rebuildOf, build.rebuildOf && <Link href={to.build(build.rebuildOf)}>{build.rebuildOf}</Link>],
             [t.tick, tick && format.dateTime(tick)],
             [t.pushedCommit, push && <code>{push.commit}</code>],

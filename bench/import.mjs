@@ -1,0 +1,115 @@
+// Whether importing grows in step with the number of jobs, from a live Jenkins and from a copy of its home.
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { placeIn } from '../dist/cli/migration/home-source.js';
+import { JenkinsClient } from '../dist/jenkins/jenkins-client.js';
+import { FOLDER } from '../dist/jenkins/job-calls.js';
+import { SimulatedJenkins } from '../dist/simulator/index.js';
+import { inSeconds, judge, printTable } from './figures.mjs';
+import { readNumbers } from './inputs.mjs';
+import { machine, shellJob, withScheduler } from './scheduler.mjs';
+
+const TIMES_AS_MANY = 10;
+const TARGET = 12;
+const PER_FOLDER = 50;
+
+const { jobs: few } = readNumbers({ jobs: 500 });
+
+const folderOf = (index) => `team-${Math.floor(index / PER_FOLDER)}`;
+const nameOf = (index) => `${folderOf(index)}/job-${index}`;
+const triggers = (xml) => `<triggers>${xml}</triggers>`;
+
+/** In turn: a job with a timer, one downstream of that, a Pipeline, and a plain one. */
+const KINDS = [
+  () =>
+    shellJob('make', triggers('<hudson.triggers.TimerTrigger><spec>H H * * *</spec></hudson.triggers.TimerTrigger>')),
+  (index) =>
+    shellJob(
+      'make test',
+      triggers(
+        `<jenkins.triggers.ReverseBuildTrigger><spec/><upstreamProjects>/${nameOf(index - 1)}</upstreamProjects></jenkins.triggers.ReverseBuildTrigger>`,
+      ),
+    ),
+  (index) =>
+    `<flow-definition><definition class="org.jenkinsci.plugins.workflow.cps.CpsFlowDefinition"><sandbox>true</sandbox>
+     <script>node('linux') { lock('stage-${index}') { sh 'make deploy' } }</script></definition></flow-definition>`,
+  (index) => shellJob(`echo ${index}`),
+];
+
+/** Each folder comes before its jobs. */
+const itemsOf = (count) =>
+  Array.from({ length: count }, (_, index) => [
+    ...(index % PER_FOLDER ? [] : [[folderOf(index), FOLDER]]),
+    [nameOf(index), KINDS[index % KINDS.length](index)],
+  ]).flat();
+
+const SOURCES = {
+  async 'a simulated Jenkins'(items, work) {
+    const jenkins = await SimulatedJenkins.start();
+    const client = new JenkinsClient({ url: jenkins.url, username: 'admin', secret: jenkins.token });
+    try {
+      for (const [name, xml] of items) await client.jobs.create(name, xml);
+      return await work(jenkins.url, { JENKINS_USER: 'admin', JENKINS_TOKEN: jenkins.token });
+    } finally {
+      client.close();
+      await jenkins.close();
+    }
+  },
+  async 'a home folder'(items, work) {
+    const home = await mkdtemp(join(tmpdir(), 'jsched-bench-'));
+    try {
+      for (const [name, xml] of items) {
+        await mkdir(placeIn(home, name), { recursive: true });
+        await writeFile(join(placeIn(home, name), 'config.xml'), xml);
+      }
+      return await work(home);
+    } finally {
+      await rm(home, { recursive: true });
+    }
+  },
+};
+
+/** Into an empty installation with one controller, and then once more. The time is the whole command's. */
+const measure = (count) => (from, variables) =>
+  withScheduler({}, async (api, jsched) => {
+    const controller = await SimulatedJenkins.start({ labels: ['linux'] });
+    const timed = async (action) => {
+      const began = performance.now();
+      const { items } = await jsched(['import', '--from', from], variables);
+      return { ms: performance.now() - began, whole: items.filter((it) => it.action === action).length === count };
+    };
+    try {
+      await api('PUT', '/controllers/c1', { url: controller.url, username: 'admin', apiToken: controller.token });
+      return { first: await timed('create'), again: await timed('none') };
+    } finally {
+      await controller.close();
+    }
+  });
+
+const many = few * TIMES_AS_MANY;
+const rows = [];
+for (const [source, within] of Object.entries(SOURCES)) {
+  const [small, large] = [await within(itemsOf(few), measure(few)), await within(itemsOf(many), measure(many))];
+  rows.push({ title: `from ${source}`, small: small.first, large: large.first });
+  rows.push({ title: '  the same again', small: small.again, large: large.again });
+}
+
+console.log(machine);
+printTable([
+  ['', `${few} jobs`, `${many} jobs`, 'ratio'],
+  ...rows.map(({ title, small, large }) => [
+    title,
+    inSeconds(small.ms),
+    inSeconds(large.ms),
+    (large.ms / small.ms).toFixed(1),
+  ]),
+]);
+judge(
+  'every job is imported, and found unchanged the second time',
+  rows.every(({ small, large }) => small.whole && large.whole),
+);
+judge(
+  `${many} jobs take at most ${TARGET} times as long as ${few}`,
+  rows.every(({ small, large }) => large.ms <= TARGET * small.ms),
+);
