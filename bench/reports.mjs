@@ -55,15 +55,17 @@ const LISTS = [
   ...['', 'status=lost', 'status=queued', 'controller=c3', 'job=team-0/job-0'].map(
     (query) => `/dashboard/builds?${query}`,
   ),
-  ...[
-    '/deliveries',
-    '/deliveries?status=failed',
-    '/deliveries?build=7',
-    '/jobs',
-    '/dashboard/jobs',
-    '/dashboard/slots',
-  ],
-  ...['/controllers', '/queue', '/queue/lanes', '/alerts', '/audit'],
+  '/deliveries',
+  '/deliveries?status=failed',
+  '/deliveries?build=7',
+  '/jobs',
+  '/dashboard/jobs',
+  '/dashboard/slots',
+  '/controllers',
+  '/queue',
+  '/queue/lanes',
+  '/alerts',
+  '/audit',
 ];
 
 async function timesOf(api, path) {

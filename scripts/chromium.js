@@ -1,13 +1,15 @@
 // A headless Chromium, for the tests and the benchmark. scripts/setup-browser.sh installs it.
 const { existsSync } = require('node:fs');
-const { delimiter, join } = require('node:path');
+const path = require('node:path');
 const { chromium } = require('playwright-core');
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 
 function launchChromium() {
-  const onPath = process.env.PATH.split(delimiter).flatMap((folder) => NAMES.map((name) => join(folder, name)));
-  const executablePath = process.env.JSCHED_TEST_CHROMIUM ?? onPath.find((path) => existsSync(path));
+  const onPath = process.env.PATH.split(path.delimiter).flatMap((folder) =>
+    NAMES.map((name) => path.join(folder, name)),
+  );
+  const executablePath = process.env.JSCHED_TEST_CHROMIUM ?? onPath.find((file) => existsSync(file));
   if (!executablePath) throw new Error('Chromium is missing. Run: sh scripts/setup-browser.sh');
   return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
 }

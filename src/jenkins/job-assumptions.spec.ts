@@ -36,7 +36,10 @@ it.each<[string, object]>([
   ],
   ['echo "${currentBuild.number}"; throttle([\'x\']) { }', { history: ['currentBuild.number'], throttled: true }],
 ])('reads the script %j', (script, expected) => {
-  const sorted = Object.entries(found(pipeline(script))).map(([key, it]) => [key, Array.isArray(it) ? it.sort() : it]);
+  const sorted = Object.entries(found(pipeline(script))).map(([key, it]) => [
+    key,
+    Array.isArray(it) ? it.map(String).sort() : it,
+  ]);
   expect(Object.fromEntries(sorted)).toEqual(expected);
 });
 

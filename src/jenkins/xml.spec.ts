@@ -33,7 +33,7 @@ describe('XML', () => {
         };
         const copy = new LiveJob(makeCopy(recipe), 'app');
         expect(writeXml(child(copy.root, 'publishers'))).toBe(writeXml(child(root, 'publishers')));
-        expect([copy.stamp, copy.hasMarker]).toEqual([recipe.stamp, true]);
+        expect([copy.stamp, copy.hasMarker]).toEqual([{ ...recipe.stamp, adopted: false }, true]);
       }),
       SEEDED,
     );

@@ -97,13 +97,14 @@ describe('jsched import', () => {
   });
 
   it('says what is wrong with the source or the filter', async () => {
-    const { cli, jenkins } = await stage({ team: FOLDER });
+    const { api, cli, jenkins } = await stage({ team: FOLDER });
     await Promise.all([
       cli.expectFailure('import nobody', 3, 'matches "nobody"'),
       cli.expectFailure('import --from nowhere', 2, 'has no folder "jobs"'),
       cli.expectFailure(`import --from ${jenkins.url}/job/team/`, 2, 'not its root'),
       cli.with({ JENKINS_TOKEN: 'wrong' }).expectFailure('import', 4, 'does not accept JENKINS_USER'),
     ]);
+    expect((await api.read('/jobs')).items).toEqual([]);
   });
 });
 

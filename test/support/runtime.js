@@ -1,10 +1,10 @@
 // Jest gives each test file a sandbox, loads Nest and the server into it anew, and reaches every global there through a
 // proxy. This runtime has Node itself load the test file, so a worker loads `src/` and the packages once, and keeps its
 // optimised code. `test/` is loaded anew for each file, as its helpers register hooks. `jest.mock` has no effect.
-const { dirname, sep } = require('node:path');
+const paths = require('node:path');
 const { default: Runtime } = require('jest-runtime');
 
-const TESTS = `${dirname(__dirname)}${sep}`;
+const TESTS = `${paths.dirname(__dirname)}${paths.sep}`;
 /** Jest's matchers stay in the sandbox, and must know these as the tests do. */
 const CLASSES = { Array, BigInt, Boolean, Date, Error, Function, Map, Number, Object, Promise, RegExp, Set, String };
 
