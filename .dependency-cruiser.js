@@ -25,6 +25,7 @@ const order = [
   'retention',
   'metrics',
   'dashboard',
+  'compat',
   'simulator',
   'cli',
 ];

@@ -12,14 +12,7 @@ has_font || packages="${packages:+$packages }fontconfig fonts-wqy-microhei"
 [ -n "$packages" ] || exit 0
 
 if has apt-get; then
-  as_root=
-  [ "$(id -u)" = 0 ] || as_root='sudo -n'
-  if $as_root true 2>/dev/null; then
-    echo "Installing $packages" >&2
-    $as_root apt-get update -qq >&2 &&
-      $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $packages >/dev/null &&
-      exit 0
-  fi
+  sh "$(dirname "$0")/apt-install.sh" $packages && exit 0
   line="sudo apt-get update && sudo apt-get install -y $packages"
 else
   line='(your package manager) install chromium'

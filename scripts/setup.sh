@@ -9,14 +9,7 @@ has() { command -v "$1" >/dev/null 2>&1; }
 install_servers() {
   packages='mariadb-server redis-server'
   if has apt-get; then
-    as_root=
-    [ "$(id -u)" = 0 ] || as_root='sudo -n'
-    if $as_root true 2>/dev/null; then
-      echo "Installing $packages" >&2
-      $as_root apt-get update -qq >&2 &&
-        $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $packages >/dev/null &&
-        return
-    fi
+    sh scripts/apt-install.sh $packages && return
     line="sudo apt-get update && sudo apt-get install -y $packages"
   elif has brew; then line='brew install mariadb redis'
   elif has dnf; then line='sudo dnf install -y mariadb-server redis'

@@ -8,9 +8,8 @@ import { isFinal } from '../builds/status';
 import { type Caller, Who } from '../gateway/caller';
 import { dtoOf } from '../gateway/dto';
 import { IdPath, wholeNumber } from '../gateway/fields';
-import { Problem } from '../gateway/problem';
 import { Route } from '../gateway/route';
-import { LogReader } from './log-reader';
+import { checkLogKept, LogReader } from './log-reader';
 
 class LogQuery extends dtoOf(
   z.strictObject({
@@ -38,14 +37,13 @@ export class ArchiveApi {
     @Res() reply: FastifyReply,
   ) {
     // The status first: a log is complete before its build ends.
-    const { status, logRemoved } = await this.builds.find(id, tenant);
-    if (logRemoved)
-      throw new Problem(410, 'log_removed', `The log of build ${id} was deleted for its age (JSCHED_KEEP_LOGS_DAYS).`);
+    const build = await this.builds.find(id, tenant);
+    checkLogKept(build);
     const size = await this.logs.size(id);
     const stop = await this.logs.boundary(id, start + limit, size);
     await reply
       .type('text/plain; charset=utf-8')
-      .headers({ 'x-text-size': stop, 'x-more-data': String(!isFinal(status) || stop < size) })
+      .headers({ 'x-text-size': stop, 'x-more-data': String(!isFinal(build.status) || stop < size) })
       .send(Readable.from(this.logs.read(id, start, stop), { objectMode: false }));
   }
 }

@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { BuildsModule } from '../builds/builds.module';
 import { FleetModule } from '../fleet/fleet.module';
 import { ArchiveApi } from './archive.api';
+import { ArtifactLists } from './artifact-lists';
 import { ArtifactStore } from './artifact-store';
 import { Artifacts } from './artifacts';
 import { ArtifactsApi } from './artifacts.api';
@@ -16,7 +17,18 @@ import { LogWriter } from './log-writer';
 @Module({
   imports: [BuildsModule, FleetModule],
   controllers: [ArchiveApi, ArtifactsApi],
-  providers: [Artifacts, ArtifactStore, Copier, CopyAlerts, CopyLedger, CopyRequests, Executions, LogReader, LogWriter],
-  exports: [ArtifactStore, CopyRequests, Executions, LogReader, LogWriter],
+  providers: [
+    ArtifactLists,
+    Artifacts,
+    ArtifactStore,
+    Copier,
+    CopyAlerts,
+    CopyLedger,
+    CopyRequests,
+    Executions,
+    LogReader,
+    LogWriter,
+  ],
+  exports: [ArtifactLists, Artifacts, ArtifactStore, CopyRequests, Executions, LogReader, LogWriter],
 })
 export class ArchiveModule {}

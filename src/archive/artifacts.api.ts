@@ -4,13 +4,10 @@ import type { FastifyReply } from 'fastify';
 import { type Caller, Who } from '../gateway/caller';
 import { IdPath } from '../gateway/fields';
 import { Route } from '../gateway/route';
-import { Artifacts, nameOf } from './artifacts';
+import { Artifacts } from './artifacts';
 import { ArtifactCopyDto, ArtifactPage, ArtifactPath } from './artifacts.dto';
 import { CopyRequests } from './copy-requests';
-
-/** RFC 8187, which leaves fewer characters as they are than a URL does. */
-const attachment = (name: string) =>
-  `attachment; filename*=UTF-8''${encodeURIComponent(name).replace(/['()*]/g, (it) => `%${it.charCodeAt(0).toString(16)}`)}`;
+import { offerArtifact } from './offer-artifact';
 
 @ApiTags('builds')
 @Controller('api/v1/builds/:id/artifacts')
@@ -52,15 +49,6 @@ export class ArtifactsApi {
     answers: 'application/octet-stream',
   })
   async download(@Who() { tenant }: Caller, @Param() { id, path }: ArtifactPath, @Res() reply: FastifyReply) {
-    const { body, size, sha256 } = await this.artifacts.open(tenant, id, path);
-    await reply
-      .type('application/octet-stream')
-      .headers({
-        'content-disposition': attachment(nameOf(path)),
-        ...(size !== undefined && { 'content-length': size }),
-        // RFC 9530.
-        ...(sha256 && { 'repr-digest': `sha-256=:${Buffer.from(sha256, 'hex').toString('base64')}:` }),
-      })
-      .send(body);
+    await reply.send(offerArtifact(reply, path, await this.artifacts.open(tenant, id, path)));
   }
 }

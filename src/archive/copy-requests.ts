@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Attempt } from '../builds/rows';
 import { Problem } from '../gateway/problem';
-import type { JenkinsClient } from '../jenkins/jenkins-client';
 import { Database } from '../platform/database';
 import type { Transaction } from '../platform/sql';
 import { ArtifactStore } from './artifact-store';
@@ -22,15 +21,12 @@ export class CopyRequests {
 
   /**
    * For an execution that has finished. Returns what stores the request in the transaction that ends it, or nothing
-   * without a store. Meanwhile the controller is asked whether there are any artifacts; nobody waits for that answer.
+   * without a store. `listed` says whether there are any artifacts, if it does so by then.
    */
-  prepare(client: JenkinsClient, attempt: Attempt, number: number): ((tx: Transaction) => Promise<void>) | undefined {
+  prepare(attempt: Attempt, listed: Promise<boolean | undefined>): ((tx: Transaction) => Promise<void>) | undefined {
     if (!this.store.configured) return undefined;
     let hasArtifacts: boolean | undefined;
-    client.executions.glance({ job: attempt.job, number }).then(
-      (seen) => (hasArtifacts = seen?.marker === attempt.marker ? seen.hasArtifacts : undefined),
-      () => undefined,
-    );
+    void listed.then((any) => (hasArtifacts = any));
     return async (tx) => {
       if (hasArtifacts !== false) tx.afterCommit(this.copier.nudge);
       await this.ledger.add(tx, attempt, hasArtifacts);

@@ -1,4 +1,6 @@
 import { Injectable } from '@nestjs/common';
+import type { BuildRow } from '../builds/rows';
+import { Problem } from '../gateway/problem';
 import { Database } from '../platform/database';
 
 const CHUNKS_AT_ONCE = 16;
@@ -8,6 +10,11 @@ interface Chunk {
   start: number;
   stop: number;
   bytes: Buffer;
+}
+
+export function checkLogKept({ id, logRemoved }: Pick<BuildRow, 'id' | 'logRemoved'>): void {
+  if (logRemoved)
+    throw new Problem(410, 'log_removed', `The log of build ${id} was deleted for its age (JSCHED_KEEP_LOGS_DAYS).`);
 }
 
 @Injectable()

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
+import { ArtifactLists } from '../archive/artifact-lists';
 import { CopyRequests } from '../archive/copy-requests';
 import { LogReader } from '../archive/log-reader';
 import { LogWriter } from '../archive/log-writer';
@@ -51,6 +52,7 @@ export class Driver {
     logWriter: LogWriter,
     logReader: LogReader,
     artifacts: CopyRequests,
+    artifactLists: ArtifactLists,
     installation: Installation,
     secrets: Secrets,
     settings: Settings,
@@ -72,6 +74,7 @@ export class Driver {
       logWriter,
       logReader,
       artifacts,
+      artifactLists,
     };
     const platform = { installation, secrets, settings, background, clock, log };
     this.current = leadership.perTerm((term) => {

@@ -1,3 +1,4 @@
+import { ArtifactLists } from '../archive/artifact-lists';
 import { CopyRequests } from '../archive/copy-requests';
 import { LogReader } from '../archive/log-reader';
 import { LogWriter } from '../archive/log-writer';
@@ -36,6 +37,7 @@ export interface Duty {
   logWriter: LogWriter;
   logReader: LogReader;
   artifacts: CopyRequests;
+  artifactLists: ArtifactLists;
   installation: Installation;
   secrets: Secrets;
   settings: Settings;

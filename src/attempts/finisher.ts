@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import type { OpenAttempt } from '../builds/rows';
 import type { Execution } from '../jenkins/execution-calls';
 import { JenkinsError } from '../jenkins/jenkins-error';
@@ -10,6 +11,8 @@ import { certainResult, endingOf, type Finished } from './outcome';
 const LOG_TRIES = 5;
 /** If closing takes longer, the result is stored first, so that it outlives the controller. */
 const SLOW_MS = 500;
+/** Whoever sees a build's end should find its artifacts, so the end waits this long for their list. */
+const LISTING_MS = 2000;
 
 /** Closes one attempt whose execution has finished, once its log is archived. */
 export class Finisher {
@@ -23,7 +26,7 @@ export class Finisher {
 
   /** Returns whether the attempt was closed. */
   async finish(attempt: OpenAttempt, { client, controller }: Look, execution: Execution & Finished): Promise<boolean> {
-    const { term, lifecycle, records, holds, versions, artifacts, background, log } = this.duty;
+    const { term, lifecycle, records, holds, versions, artifacts, artifactLists, background, log } = this.duty;
     const { facts, policy } = await versions.get(attempt.versionId);
     const pipeline = facts.kind === 'pipeline';
     const circumstances = { pipeline, restarted: execution.session !== attempt.session };
@@ -33,7 +36,8 @@ export class Finisher {
       repository: execution.repository ?? attempt.repository,
     };
     const outcome = certainResult(execution, circumstances);
-    const requestCopy = policy.copyArtifacts ? artifacts.prepare(client, attempt, execution.number) : undefined;
+    const listed = artifactLists.note(client, attempt, execution.number);
+    const requestCopy = policy.copyArtifacts ? artifacts.prepare(attempt, listed) : undefined;
     const storeResult = () =>
       term.transaction(async (tx) => {
         // With a stored result, the loss of the controller closes the attempt too, and that doesn't come by here.
@@ -55,6 +59,7 @@ export class Finisher {
       const ending = endingOf(execution, { ...circumstances, logTail }, attempt.controller);
       if (pipeline) await this.copies.tidy(client, attempt, execution.result === 'SUCCESS');
       await holds.forgive(term, controller, attempt.versionId);
+      await Promise.race([listed, delay(LISTING_MS, undefined, { ref: false })]);
       return await term.transaction(async (tx) => {
         if (!(await lifecycle.close(tx, attempt, ending, sighting))) return false;
         if (ending.kind !== 'result') return true;

@@ -34,9 +34,9 @@ export class AuditInterceptor implements NestInterceptor {
     request: CallerRequest,
     answer: { id?: number; name?: string; version?: unknown } = {},
   ): Promise<void> {
-    const { caller, body, params } = request;
+    const { caller, body, params, change } = request;
     if (!caller) return;
-    const given = Object.entries(body ?? {}).map(
+    const given = Object.entries((change ? change.details : body) ?? {}).map(
       ([field, value]) => [field, UNRECORDED.has(field) ? HIDDEN : value] as const,
     );
     const entry = {
@@ -45,7 +45,10 @@ export class AuditInterceptor implements NestInterceptor {
       actor: caller.name,
       tokenId: caller.tokenId,
       action: route.id,
-      target: (Object.values(params as object).join(' ') || String(answer.id ?? answer.name ?? '')).slice(0, 600),
+      target: (
+        change?.target ??
+        (Object.values(params as object).join(' ') || String(answer.id ?? answer.name ?? ''))
+      ).slice(0, 600),
       details: { ...Object.fromEntries(given), ...(typeof answer.version === 'number' && { version: answer.version }) },
       requestId: request.id,
       address: request.ip.slice(0, 64),

@@ -19,11 +19,15 @@ export const causeShown = z.object({
   message: z.string(),
   tick: time.optional().describe('The minute for which a timer fired.'),
   push: push.optional().describe('The push that it builds. A rebuild keeps it.'),
+  remote: z
+    .object({ address: z.string(), note: z.string().nullable() })
+    .optional()
+    .describe("It came with the job's trigger token, through /jenkins."),
   upstream: z.object({ id: z.number(), job: z.string(), number: z.number(), status: z.enum(RESULTS) }).optional(),
 });
 export type CauseShown = z.infer<typeof causeShown>;
 
-/** As `builds.cause` holds it: one of the three. */
+/** As `builds.cause` holds it: one of the four. */
 export type Cause = Omit<CauseShown, 'type' | 'message'>;
 
 export const readCause = ({ cause }: { cause: string | null }): Cause => JSON.parse(cause ?? '{}') as Cause;
@@ -34,9 +38,16 @@ interface Caused {
   submittedBy: string;
 }
 
-export function describeCause({ tick, push: pushed, upstream }: Cause): Pick<CauseShown, 'type' | 'message'> | null {
+export function describeCause({
+  tick,
+  push: pushed,
+  remote,
+  upstream,
+}: Cause): Pick<CauseShown, 'type' | 'message'> | null {
   if (tick) return { type: 'timer', message: `timer, for ${tick.slice(0, 16)}Z` };
   if (upstream) return { type: 'upstream', message: `${upstream.job} #${upstream.number} ${upstream.status}` };
+  if (remote)
+    return { type: 'api', message: `remote trigger from ${remote.address}${remote.note ? `: ${remote.note}` : ''}` };
   if (!pushed) return null;
   const { commit, ref, pusher } = pushed;
   const name = ref.replace(/^refs\/(heads|tags)\//, '');

@@ -26,6 +26,7 @@ export const shownOfController = ControllerDto.schema.pick({
   state: true,
   problem: true,
   drained: true,
+  drain: true,
   approved: true,
   operation: true,
   paused: true,

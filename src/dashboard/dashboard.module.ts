@@ -12,5 +12,6 @@ import { Slots } from './slots';
   imports: [BuildsModule, FleetModule, IntakeModule, JobsModule],
   controllers: [DashboardApi],
   providers: [JobSearch, Site, Slots],
+  exports: [Slots],
 })
 export class DashboardModule {}

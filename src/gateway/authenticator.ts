@@ -37,12 +37,21 @@ export class Authenticator {
     events.on('token.changed', () => this.tokens.clear());
   }
 
-  async identify(token: string, address: string): Promise<Caller> {
+  identify(token: string, address: string): Promise<Caller> {
+    return this.identifyBy(token, address, async (hash) => (hash === this.adminHash ? ADMIN : this.issuedTo(hash)));
+  }
+
+  /** Slows down the guessing of any secret. `holderOf` gives its caller, or what is wrong with it. */
+  async identifyBy(
+    token: string,
+    address: string,
+    holderOf: (hash: string) => Promise<Caller | string>,
+  ): Promise<Caller> {
     const hash = sha256(token);
     const pauseMs = (this.throttledUntil.get(address) ?? 0) - performance.now();
-    // An issued token can't be guessed, so only the chosen admin token needs the pause to protect it.
+    // An issued token can't be guessed, so only those that people choose need the pause to protect them.
     if (pauseMs > 0 && !this.proven.has(hash) && !/^jst_[\w-]{43}$/.test(token)) throw tooManyWrong(pauseMs / 1000);
-    const caller = hash === this.adminHash ? ADMIN : await this.issuedTo(hash);
+    const caller = await holderOf(hash);
     if (typeof caller === 'string') throw await this.refuse(caller, address);
     this.proven.add(hash);
     return caller;

@@ -1,9 +1,10 @@
 import { type CanActivate, type ExecutionContext, Injectable } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
 import { Authenticator } from './authenticator';
+import { basicCredentials } from './basic-credentials';
 import type { CallerRequest } from './caller';
 import { Problem } from './problem';
-import { accessRule, ROUTE, type RouteInfo } from './route';
+import { checkAccess, ROUTE, type RouteInfo } from './route';
 
 @Injectable()
 export class BearerGuard implements CanActivate {
@@ -18,17 +19,18 @@ export class BearerGuard implements CanActivate {
     if (route.access === 'open') return true;
 
     const request = context.switchToHttp().getRequest<CallerRequest>();
-    const token = /^bearer\s+(\S+)\s*$/i.exec(request.headers.authorization ?? '')?.[1];
-    if (!token) throw new Problem(401, 'unauthorized', 'Send a token in the header "Authorization: Bearer <token>".');
-    const caller = await this.authenticator.identify(token, request.ip);
-    const rule = accessRule(route.access);
-    if (!rule.allows(caller)) {
-      throw new Problem(
-        403,
-        'forbidden',
-        `This needs ${rule.who}. Yours has the role ${caller.role} in "${caller.tenant}".`,
-      );
+    const { authorization = '' } = request.headers;
+    if (route.anonymous && !authorization) return true;
+    const basic = route.basic && basicCredentials(authorization);
+    const token = basic?.token ?? /^bearer\s+(\S+)\s*$/i.exec(authorization)?.[1];
+    if (!token) {
+      const how = route.basic
+        ? 'as the password of Basic authentication'
+        : 'in the header "Authorization: Bearer <token>"';
+      throw new Problem(401, 'unauthorized', `Send a token ${how}.`);
     }
+    const caller = await this.authenticator.identify(token, request.ip);
+    checkAccess(caller, route.access);
     const tenant = String(request.headers['x-tenant'] ?? '').toLowerCase();
     request.caller = tenant ? await this.authenticator.actIn(caller, tenant) : caller;
     return true;

@@ -18,7 +18,11 @@ export interface Caller {
   name: string;
 }
 
-export type CallerRequest = FastifyRequest & { caller?: Caller };
+export type CallerRequest = FastifyRequest & {
+  caller?: Caller;
+  /** What to audit, from a route whose path and body don't say it. */
+  change?: { target: string; details?: object };
+};
 
 export const Who = createParamDecorator(
   (_: unknown, context) => context.switchToHttp().getRequest<CallerRequest>().caller,

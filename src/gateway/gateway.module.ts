@@ -23,5 +23,6 @@ import { ValidationPipe } from './validation.pipe';
     { provide: APP_PIPE, useClass: ValidationPipe },
     { provide: APP_FILTER, useClass: ProblemFilter },
   ],
+  exports: [Authenticator, Counters],
 })
 export class GatewayModule {}

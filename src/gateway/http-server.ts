@@ -7,7 +7,7 @@ import type { Settings } from '../platform/settings';
 import type { CallerRequest } from './caller';
 import { notJson, readJsonBody } from './json-body';
 import { sendProblem } from './problem.filter';
-import { UPLOAD_TYPE, verbatimLimit } from './upload';
+import { isVerbatim, UPLOAD_TYPE, verbatimLimit } from './upload';
 
 const BODY_LIMIT = 2 * 1024 * 1024;
 
@@ -17,19 +17,24 @@ function requestId({ headers }: IncomingMessage): string {
 }
 
 /** The query is left out of the log, as it holds callers' own text. */
-const line = ({ method, url }: FastifyRequest) => ({ method, path: url.split('?')[0] });
+const line = ({ method, originalUrl }: FastifyRequest) => ({ method, path: originalUrl.split('?')[0] });
 
 /** Probes and scrapes come every few seconds. A scrape that is refused is worth a line. */
 function levelFor({ url, routeOptions }: FastifyRequest, status = 200) {
   return url.startsWith('/health/') || (routeOptions.url === '/metrics' && status < 400) ? 'debug' : 'info';
 }
 
-/** Fastify with our request ids, log lines, body reader and error format. */
-export function httpServer(settings: Settings, log: Log): FastifyAdapter {
+/** Fastify with our request ids, log lines, body reader and error format. It routes by what `rewrite` gives. */
+export function httpServer(
+  settings: Settings,
+  log: Log,
+  rewrite: (url: string, authorization?: string) => string,
+): FastifyAdapter {
   const proxies = settings.env.JSCHED_TRUST_PROXY.map(([address, bits]) => `${address.toString()}/${bits}`);
   const adapter = new FastifyAdapter({
     loggerInstance: log.pino,
     logController: new LogController({ disableRequestLogging: true, requestIdLogLabel: 'requestId' }),
+    rewriteUrl: ({ url = '/', headers }: IncomingMessage) => rewrite(url, headers.authorization),
     requestIdHeader: false,
     genReqId: requestId,
     bodyLimit: BODY_LIMIT,
@@ -41,7 +46,7 @@ export function httpServer(settings: Settings, log: Log): FastifyAdapter {
   const server = adapter.getInstance();
   server.removeAllContentTypeParsers();
   server.addContentTypeParser('*', { parseAs: 'buffer' }, async (request: FastifyRequest, bytes: Buffer) =>
-    verbatimLimit(request.routeOptions.config) ? bytes : readJsonBody(bytes, request.headers['content-type']),
+    isVerbatim(request) ? bytes : readJsonBody(bytes, request.headers['content-type']),
   );
   server.addHook('onRoute', (route) => {
     route.bodyLimit ??= verbatimLimit(route.config);

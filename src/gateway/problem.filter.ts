@@ -5,7 +5,7 @@ import { messageOf } from '../platform/log';
 import { CommitUnconfirmed, isDatabaseAway, isDeadlock } from '../platform/sql';
 import { Problem } from './problem';
 
-function asProblem(error: unknown, { request }: FastifyReply): Problem {
+export function asProblem(error: unknown, { request }: FastifyReply): Problem {
   if (error instanceof Problem) return error;
   if (error instanceof CommitUnconfirmed) {
     const detail = 'The database went away while saving, so this may or may not have been saved. Repeat the request; ';

@@ -8,6 +8,9 @@ import { Problem } from './problem';
 
 const callerOf = (context: ExecutionContext) => context.switchToHttp().getRequest<CallerRequest>().caller;
 
+export const overRateLimit = (limit: number, seconds: number): Problem =>
+  new Problem(429, 'rate_limited', `This token is over its limit of ${limit} requests a second.`).retryAfter(seconds);
+
 /** One limit for each token, over all routes. Runs after the bearer guard. */
 @Injectable()
 export class RateLimitGuard extends ThrottlerGuard {
@@ -26,11 +29,6 @@ export class RateLimitGuard extends ThrottlerGuard {
   }
 
   protected override throwThrottlingException(_: ExecutionContext, detail: ThrottlerLimitDetail): Promise<void> {
-    const problem = new Problem(
-      429,
-      'rate_limited',
-      `This token is over its limit of ${detail.limit} requests a second.`,
-    );
-    throw problem.retryAfter(detail.timeToBlockExpire);
+    throw overRateLimit(detail.limit, detail.timeToBlockExpire);
   }
 }

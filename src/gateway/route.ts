@@ -1,7 +1,7 @@
 import { applyDecorators, HttpCode, SetMetadata, type Type } from '@nestjs/common';
 import { ApiBearerAuth, ApiExtension, ApiHeader, ApiOperation, ApiResponse, getSchemaPath } from '@nestjs/swagger';
 import { type Caller, DEFAULT_TENANT } from './caller';
-import { ProblemDto } from './problem';
+import { Problem, ProblemDto } from './problem';
 
 const ACCESS = {
   token: { who: 'any token', allows: () => true },
@@ -23,7 +23,12 @@ const ACCESS = {
 };
 
 export type Access = keyof typeof ACCESS;
-export const accessRule = (access: Access) => ACCESS[access];
+
+export function checkAccess(caller: Caller, access: Access): void {
+  const { who, allows } = ACCESS[access];
+  if (!allows(caller))
+    throw new Problem(403, 'forbidden', `This needs ${who}. Yours has the role ${caller.role} in "${caller.tenant}".`);
+}
 
 export interface RouteInfo {
   /** Names the operation in the OpenAPI document and in the audit trail, as `job.save`. */
@@ -37,6 +42,10 @@ export interface RouteInfo {
   answers?: Type | string;
   /** Every route but a GET is audited, unless it says otherwise. */
   audited?: false;
+  /** The token may also come as the password of Basic authentication. */
+  basic?: true;
+  /** A request with no Authorization header gets through, without a caller. */
+  anonymous?: true;
 }
 
 const TENANT_HEADER = {

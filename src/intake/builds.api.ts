@@ -27,7 +27,7 @@ const KEY_HEADER = {
   description: 'Repeating a request with the same key gives the same build.',
 };
 
-const originOf = (caller: Caller, request: FastifyRequest): Origin => ({
+export const originOf = (caller: Caller, request: FastifyRequest): Origin => ({
   caller,
   requestId: request.id,
   idempotencyKey: parseInput(idempotencyKey, request.headers['idempotency-key'], 'Idempotency-Key'),

@@ -33,6 +33,6 @@ import { WhyApi } from './why.api';
   ],
   controllers: [BuildsApi, InputsApi, PausesApi, QueueApi, SchedulingApi, WhyApi],
   providers: [Acceptance, Admission, BuildAnswers, BulkCancel, GroupCommit, Intake],
-  exports: [Acceptance, BuildAnswers],
+  exports: [Acceptance, BuildAnswers, Intake],
 })
 export class IntakeModule {}

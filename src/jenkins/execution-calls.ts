@@ -121,13 +121,13 @@ export class ExecutionCalls {
     return (run?.artifacts ?? []).map(({ relativePath, fileName }) => ({ path: relativePath, name: fileName }));
   }
 
-  /** Whose execution it is and whether it left artifacts, in one small answer. */
-  async glance(ref: ExecutionRef): Promise<{ marker: string | null; hasArtifacts: boolean } | null> {
-    const run = await this.http.find<{ actions?: Action[]; artifacts?: unknown[] }>(
+  /** Whose execution it is and the first of its artifacts, in one answer. */
+  async glance(ref: ExecutionRef, most: number): Promise<{ marker: string | null; paths: string[] } | null> {
+    const run = await this.http.find<{ actions?: Action[]; artifacts?: { relativePath: string }[] }>(
       executionPath(ref),
-      `actions[${MARKER_FIELDS}],artifacts[fileName]{0,1}`,
+      `actions[${MARKER_FIELDS}],artifacts[relativePath]{0,${most}}`,
     );
-    return run && { marker: markerIn(run.actions), hasArtifacts: Boolean(run.artifacts?.length) };
+    return run && { marker: markerIn(run.actions), paths: (run.artifacts ?? []).map((it) => it.relativePath) };
   }
 
   async download(ref: ExecutionRef, path: string): Promise<Answer | null> {

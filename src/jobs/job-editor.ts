@@ -24,6 +24,16 @@ import { takeTurn, TriggerIndex } from './trigger-index';
 
 const MAX_PARAMETERS = 200;
 
+interface Saving {
+  /** Is stored with it. */
+  also?: (tx: Transaction, jobId: number) => Promise<void>;
+  /** The id of the version that it must replace, or null if the job must be new. */
+  over?: number | null;
+}
+
+type Changes = (tx: Transaction, job: Job) => Promise<Partial<Job>>;
+type Also = (tx: Transaction) => Promise<void>;
+
 /** The same for files that differ only in how they were saved. */
 export const canonicalXml = (xml: string): string => writeXml(parseXml(xml));
 
@@ -48,19 +58,18 @@ export class JobEditor {
     return plan;
   }
 
-  /** Makes a version only if something changed. Builds already accepted keep theirs. `also` is stored with it. */
-  async save(
-    caller: Caller,
-    name: string,
-    body: JobBody,
-    also?: (tx: Transaction, jobId: number) => Promise<void>,
-  ): Promise<JobDto> {
+  /** Makes a version only if something changed. Builds already accepted keep theirs. */
+  async save(caller: Caller, name: string, body: JobBody, saving: Saving = {}): Promise<JobDto> {
     const { tenant, name: createdBy } = caller;
     // Parsing may take a while, so it is done before any lock is taken.
     const { base, plan, configXml, policy, facts, disabled, triggers } = await this.prepare(tenant, name, body);
+    if (saving.over !== undefined && saving.over !== (base?.id ?? null))
+      throw saving.over === null
+        ? taken('is taken')
+        : new Problem(409, 'changed', 'The job has just changed. Try again.');
     const saved = await this.edit(async (tx) => {
       const old = await this.checkName(tx, tenant, name);
-      if (old?.versionId !== base?.id) return null;
+      if (old?.versionId !== base?.id) return [];
       const createdAt = this.clock.now();
       const job =
         old ??
@@ -96,33 +105,40 @@ export class JobEditor {
       }
       await tx.manager.update(Job, { id: job.id }, { versionId, disabled, ...this.switching(job, triggers) });
       await this.triggerIndex.update(tx, job.id);
-      await also?.(tx, job.id);
-      return job.id;
+      await saving.also?.(tx, job.id);
+      return [job.id];
     });
     // Unsaved means that another save came between, so this one is compared with that.
-    return saved ? this.jobs.get(tenant, name) : this.save(caller, name, body, also);
+    return saved ? this.jobs.get(tenant, name) : this.save(caller, name, body, saving);
   }
 
   /** Waiting builds run under the new name. */
   async rename(tenant: string, name: string, newName: string): Promise<JobDto> {
-    await this.change(tenant, name, async (tx, job) => {
+    await this.renameAll(tenant, [name], () => newName);
+    return this.jobs.get(tenant, newName);
+  }
+
+  /** All or none. */
+  renameAll(tenant: string, names: string[], renamed: (name: string) => string, also?: Also): Promise<void> {
+    const changes: Changes = async (tx, job) => {
+      const newName = renamed(job.name);
       const holder = await this.checkName(tx, tenant, newName, job.id);
       if (holder && holder.id !== job.id) throw taken(`is taken by the job "${holder.name}"`);
       await this.webhooks.followRename(tx, tenant, job.name, newName);
       await tx.execute('REPLACE INTO warm_up_requests (jobId) VALUES (?)', [job.id]);
       return { name: newName, nameKey: jobNameKey(newName) };
-    });
-    return this.jobs.get(tenant, newName);
+    };
+    return this.change(tenant, names, changes, also);
   }
 
   /** A disabled job takes no new builds. Those that wait go on waiting. */
   async setDisabled(tenant: string, name: string, disabled: boolean): Promise<JobDto> {
-    await this.change(tenant, name, async () => ({ disabled }));
+    await this.change(tenant, [name], async () => ({ disabled }));
     return this.jobs.get(tenant, name);
   }
 
   async setTriggers(tenant: string, name: string, on: boolean): Promise<JobDto> {
-    await this.change(tenant, name, async (_, job) => this.switching(job, on));
+    await this.change(tenant, [name], async (_, job) => this.switching(job, on));
     return this.jobs.get(tenant, name);
   }
 
@@ -131,8 +147,8 @@ export class JobEditor {
   }
 
   /** Waiting builds are aborted by the leader; running ones finish. */
-  remove(tenant: string, name: string): Promise<void> {
-    return this.change(tenant, name, async () => ({ nameKey: null, deletedAt: this.clock.now() }));
+  remove(tenant: string, names: string[], also?: Also): Promise<void> {
+    return this.change(tenant, names, async () => ({ nameKey: null, deletedAt: this.clock.now() }), also);
   }
 
   private async prepare(tenant: string, name: string, { configXml: given, disabled, triggers, ...policy }: JobBody) {
@@ -180,29 +196,31 @@ export class JobEditor {
     );
   }
 
-  private async change(
-    tenant: string,
-    name: string,
-    changes: (tx: Transaction, job: Job) => Promise<Partial<Job>>,
-  ): Promise<void> {
+  private async change(tenant: string, names: string[], changes: Changes, also?: Also): Promise<void> {
     await this.edit(async (tx) => {
-      const job = await this.jobs.find(tenant, name, tx);
-      const changed = await changes(tx, job);
-      await tx.manager.update(Job, { id: job.id }, changed);
-      if ('nameKey' in changed || changed.triggersSince)
-        await this.triggerIndex.update(tx, job.id, { oldName: job.name });
-      return job.id;
+      const done = [];
+      for (const name of names) {
+        const job = await this.jobs.find(tenant, name, tx);
+        const changed = await changes(tx, job);
+        await tx.manager.update(Job, { id: job.id }, changed);
+        done.push({ job, relinks: 'nameKey' in changed || changed.triggersSince });
+      }
+      // Last, so that jobs which move together find each other.
+      for (const { job, relinks } of done)
+        if (relinks) await this.triggerIndex.update(tx, job.id, { oldName: job.name });
+      await also?.(tx);
+      return done.map(({ job }) => job.id);
     });
   }
 
-  /** Edits take turns, so that two can't take clashing names. `work` returns the job that it changed. */
-  private async edit(work: (tx: Transaction) => Promise<number | null>): Promise<boolean> {
-    const jobId = await this.database.transaction(async (tx) => {
+  /** Edits take turns, so that two can't take clashing names. `work` returns the jobs that it changed. */
+  private async edit(work: (tx: Transaction) => Promise<number[]>): Promise<boolean> {
+    const jobIds = await this.database.transaction(async (tx) => {
       await takeTurn(tx);
       return work(tx);
     });
-    if (jobId) this.events.emit('job.changed', { jobId });
-    return jobId !== null;
+    for (const jobId of jobIds) this.events.emit('job.changed', { jobId });
+    return jobIds.length > 0;
   }
 }
 

@@ -68,7 +68,7 @@ export class JobsApi {
     status: 204,
   })
   remove(@Who() { tenant }: Caller, @Param() { name }: JobPath) {
-    return this.editor.remove(tenant, name);
+    return this.editor.remove(tenant, [name]);
   }
 
   @Post(':name/rename')

@@ -17,6 +17,7 @@ import { Job } from '../jobs/job.entities';
 import { JobBody, type JobPolicy } from '../jobs/jobs.dto';
 import { Jobs } from '../jobs/jobs';
 import { Database } from '../platform/database';
+import type { Transaction } from '../platform/sql';
 import { Settings } from '../platform/settings';
 import { fleetFindings } from './fleet-findings';
 import { jobFindings } from './job-findings';
@@ -119,12 +120,13 @@ export class Importer {
     { name, source, digest, nextBuildNumber }: Pick<Move, 'name' | 'digest'> & ImportBody,
     present: Present | null,
   ): Promise<ImportDto['action']> {
-    const saved = await this.editor.save(caller, nameHere, job, async (tx, jobId) => {
+    const also = async (tx: Transaction, jobId: number) => {
       if (present && present.job.id !== jobId)
         throw new Problem(409, 'import_conflict', `"${nameHere}" was replaced meanwhile. Import it again.`);
       await this.moves.record(tx, { jobId, tenant: caller.tenant, name, source, digest });
       await this.jobs.raiseNumber(tx, jobId, nextBuildNumber);
-    });
+    };
+    const saved = await this.editor.save(caller, nameHere, job, { also });
     return !present ? 'create' : saved.version === present.number ? 'none' : 'update';
   }
 

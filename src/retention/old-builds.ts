@@ -105,7 +105,7 @@ async function deleteLogs(batches: Batches, ids: number[]): Promise<void> {
 
 async function deleteRows(tx: Transaction, builds: OldBuild[]): Promise<void> {
   const ids = builds.map(({ id }) => id);
-  for (const table of ['artifact_files', 'artifact_copies'])
+  for (const table of ['artifact_files', 'artifact_copies', 'artifact_lists'])
     await tx.execute(`DELETE t FROM attempts a STRAIGHT_JOIN ${table} t ON t.attemptId = a.id WHERE a.buildId IN (?)`, [
       ids,
     ]);

@@ -4,6 +4,7 @@ import { AttemptsModule } from '../../attempts/attempts.module';
 import { AuditEntry } from '../../audit/audit-entry.entity';
 import { AuditModule } from '../../audit/audit.module';
 import { SigningKey, Webhook } from '../../callbacks/callback.entities';
+import { CompatModule } from '../../compat/compat.module';
 import { DashboardModule } from '../../dashboard/dashboard.module';
 import { EventsModule } from '../../events/events.module';
 import { Controller } from '../../fleet/controller.entity';
@@ -44,6 +45,7 @@ export class AppModule {
       ReportsModule,
       RetentionModule,
       MetricsModule,
+      CompatModule,
       ...extras,
     ];
     return { module: AppModule, imports };

@@ -2,6 +2,7 @@ import type { AddressInfo } from 'node:net';
 import type { DynamicModule } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import { routedUrl } from '../../compat/paths';
 import { serveApiDocs } from '../../gateway/api-docs';
 import { httpServer } from '../../gateway/http-server';
 import { Leadership } from '../../platform/leadership';
@@ -22,7 +23,7 @@ export interface RunningServer {
 export async function startServer(settings: Settings, log: Log, extras: DynamicModule[] = []): Promise<RunningServer> {
   const app = await NestFactory.create<NestFastifyApplication>(
     AppModule.with(settings, log, extras),
-    httpServer(settings, log),
+    httpServer(settings, log, routedUrl),
     {
       logger: log.forNest(),
       bodyParser: false,

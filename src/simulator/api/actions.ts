@@ -1,9 +1,8 @@
+import { visibleTo } from '../../jenkins/api-tree';
 import { type ParameterDefinition, type ParameterValue, valueOf } from '../config/parameters';
 import { type Cause, describeCause, USER } from '../model/causes';
 import { type Checkout, NODE_BLOCK_ID, type PendingInput, type Run } from '../model/run';
 import { Bean, BeanMap } from './bean';
-
-const visibleTo = (level: number) => ({ visibility: { '*': level } });
 
 /** An action that exports nothing. Clients must pick actions by content, never by position. */
 export const BLANK = new Bean(undefined);

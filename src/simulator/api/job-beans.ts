@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { ballColor, HEALTH_BUILDS, stabilityReport } from '../../jenkins/ball';
 import { PARAMETERS_PROPERTY, readDefinition } from '../config/parameters';
 import { className } from '../config/plugins';
 import { child, childrenOf, textOf, type XmlElement } from '../config/xml';
@@ -7,20 +8,13 @@ import { estimatedDuration, findRun, PERMALINKS } from '../model/history';
 import { DISABLE_RESUME, type Item } from '../model/item';
 import type { Jenkins } from '../model/jenkins';
 import type { QueueItem } from '../model/queue';
-import type { Result, Run } from '../model/run';
+import type { Run } from '../model/run';
 import { BLANK, configurationActions, definitionBean, runActions, triggerActions } from './actions';
 import { Bean, type Fields, List } from './bean';
 
 const PLACEHOLDER = 'org.jenkinsci.plugins.workflow.support.steps.ExecutorStepExecution$PlaceholderTask';
 const NEWEST_BUILDS = 100;
 
-const COLORS: Record<Result, string> = {
-  SUCCESS: 'blue',
-  UNSTABLE: 'yellow',
-  FAILURE: 'red',
-  NOT_BUILT: 'notbuilt',
-  ABORTED: 'aborted',
-};
 const QUEUE_CLASSES = { waiting: 'Waiting', blocked: 'Blocked', buildable: 'Buildable', left: 'Left' };
 
 /** Jobs, runs and queue items, with URLs under the address that the client used. */
@@ -181,21 +175,14 @@ function artifactBean(relativePath: string): Bean {
   return new Bean(undefined, { displayPath: fileName, fileName, relativePath }, { visibility: { '*': 3 } });
 }
 
-function colorOf(job: Item): string {
-  const result = findRun(job, 'lastCompletedBuild')?.record.result ?? 'NOT_BUILT';
-  return (job.disabled ? 'disabled' : COLORS[result]) + (job.runs.at(-1)?.finished === false ? '_anime' : '');
-}
+const colorOf = (job: Item) =>
+  ballColor(findRun(job, 'lastCompletedBuild')?.record.result, job.disabled, job.runs.at(-1)?.finished === false);
 
 function healthOf(job: Item): Bean[] {
   const judged = job.runs.filter((run) => PERMALINKS.lastSuccessfulBuild(run) || PERMALINKS.lastFailedBuild(run));
-  const recent = judged.slice(-5);
-  if (recent.length === 0) return [];
+  const recent = judged.slice(-HEALTH_BUILDS);
   const failed = recent.filter(PERMALINKS.lastFailedBuild).length;
-  const score = Math.floor((100 * (recent.length - failed)) / recent.length);
-  const band = ['00to19', '20to39', '40to59', '60to79', '80plus'][Math.max(0, Math.ceil(score / 20) - 1)];
-  const summary =
-    failed === 0 ? 'No recent' : score === 0 ? 'All recent' : `${failed} out of the last ${recent.length}`;
-  const description = `Build stability: ${summary} builds failed.`;
-  const fields = { description, iconClassName: `icon-health-${band}`, iconUrl: `health-${band}.png`, score };
-  return [new Bean(undefined, fields, { visibility: { '*': 2 } })];
+  return recent.length > 0
+    ? [new Bean(undefined, stabilityReport(failed, recent.length), { visibility: { '*': 2 } })]
+    : [];
 }

@@ -1,0 +1,29 @@
+import { parseTree } from '../jenkins/api-tree';
+import { Bean, MOST_OBJECTS, Rendering, Slice } from './beans';
+
+const numbers = (total: number, asked = []) =>
+  new Slice(async (from, count) => {
+    asked.push([from, count]);
+    return Array.from(
+      { length: Math.min(count, total - from) },
+      (_, index) => new Bean(undefined, { number: from + index }),
+    );
+  });
+
+describe('an answer', () => {
+  it('reads only the fields and the range that are asked for', async () => {
+    const asked = [];
+    const bean = new Bean('Job', { builds: numbers(1e9, asked), costly: () => Promise.reject(new Error('read')) });
+    expect(await new Rendering().of(bean, parseTree('builds[number]{5,7}'))).toEqual({
+      _class: 'Job',
+      builds: [{ number: 5 }, { number: 6 }],
+    });
+    expect(asked).toEqual([[5, 2]]);
+  });
+
+  it('is refused, and never cut short, when it would be too large', async () => {
+    const render = (value) => new Rendering().of(new Bean('Job', { value }), parseTree('value[number]'));
+    await expect(render(numbers(MOST_OBJECTS + 1))).rejects.toThrow('limit of 100000 objects');
+    await expect(render(Array(65).fill('x'.repeat(2 ** 20)))).rejects.toThrow('limit of 64 MB');
+  });
+});

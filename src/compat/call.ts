@@ -1,0 +1,110 @@
+import { applyDecorators, Controller, createParamDecorator, UseFilters } from '@nestjs/common';
+import { ApiExcludeController } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import { basicCredentials } from '../gateway/basic-credentials';
+import type { Caller, CallerRequest } from '../gateway/caller';
+import { aboutField, plainName, wholeNumber } from '../gateway/fields';
+import { Problem } from '../gateway/problem';
+import { Route, type RouteInfo } from '../gateway/route';
+import { parseInput } from '../gateway/validation.pipe';
+import { MAX_TREE_DEPTH, parseTree } from '../jenkins/api-tree';
+import { Rendering, type Value } from './beans';
+import { PREFIX } from './paths';
+import { RefusalFilter } from './refusal.filter';
+import { Values } from './values';
+
+/** Its routes are Jenkins' own, so they are no part of our OpenAPI document. */
+export const JenkinsApi = (paths = ['']) =>
+  applyDecorators(
+    Controller(paths.map((path) => `${PREFIX}/${path}`)),
+    ApiExcludeController(),
+    UseFilters(RefusalFilter),
+  );
+
+type Declared = Pick<RouteInfo, 'access' | 'anonymous' | 'status'> & {
+  /** Its name in the audit trail, which is that of our own route for the same change. */
+  audit?: string;
+};
+
+export const JenkinsRoute = ({ audit, ...info }: Declared) =>
+  Route({ ...info, id: audit ?? '', summary: '', basic: true, ...(!audit && { audited: false }) });
+
+export const Reads = () => JenkinsRoute({ access: 'viewer' });
+/** An address that people open in a browser, which sends no token. */
+export const Page = () => JenkinsRoute({ access: 'viewer', anonymous: true });
+
+/** `Preface` adds these to every request under the prefix. */
+export type JenkinsRequest = CallerRequest & { roots: { base: string; site: string } };
+
+/** One request of a Jenkins client. */
+export class Call {
+  private read?: Promise<Values>;
+
+  constructor(
+    readonly request: JenkinsRequest,
+    readonly reply: FastifyReply,
+  ) {}
+
+  /** Jenkins' root, with a last slash. */
+  get base(): string {
+    return this.request.roots.base;
+  }
+
+  get caller(): Caller {
+    const { caller } = this.request;
+    if (!caller) throw new Problem(401, 'unauthorized', 'Send a token as the password of Basic authentication.');
+    return caller;
+  }
+
+  get tenant(): string {
+    return this.caller.tenant;
+  }
+
+  /** The name that came with the token. Nothing vouches for it. */
+  get user(): string | null {
+    const { user, token } = basicCredentials(this.request.headers.authorization) ?? {};
+    return user === token ? null : (plainName.safeParse(user).data ?? null);
+  }
+
+  param(name: string): string {
+    return (this.request.params as Record<string, string>)[name] ?? '';
+  }
+
+  /** The full name of the job or folder in the path. The root's is empty. */
+  get name(): string {
+    return this.param('name').normalize('NFC');
+  }
+
+  values(): Promise<Values> {
+    return (this.read ??= Values.of(this.request));
+  }
+
+  /** Answers `api/json`. */
+  async json(bean: Value): Promise<string> {
+    const values = await this.values();
+    const tree = values.get('tree')?.trim();
+    const depth = parseInput(wholeNumber(-MAX_TREE_DEPTH, MAX_TREE_DEPTH).default(0), values.get('depth'), 'depth');
+    const json = await new Rendering().of(bean, tree ? aboutField('tree', () => parseTree(tree)) : 1 - depth);
+    void this.reply.type('application/json;charset=utf-8');
+    return JSON.stringify(json, null, values.get('pretty') === undefined ? 0 : 2);
+  }
+
+  /** `path` is below Jenkins' root. */
+  pointTo(path: string): void {
+    void this.reply.header('location', this.base + path);
+  }
+
+  /** Sends a browser on to `view` in the dashboard. A program gets 200 if `find` finds the thing. */
+  async page(view: string, find: () => Promise<unknown>): Promise<string> {
+    const url = this.request.roots.site + view;
+    if (!this.request.caller && this.request.headers.accept?.includes('text/html'))
+      void this.reply.status(302).header('location', url);
+    else await find();
+    return `Jenkins Scheduler shows this at ${url}\n`;
+  }
+}
+
+export const TheCall = createParamDecorator((_: unknown, context) => {
+  const http = context.switchToHttp();
+  return new Call(http.getRequest<JenkinsRequest>(), http.getResponse<FastifyReply>());
+});

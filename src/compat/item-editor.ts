@@ -1,0 +1,160 @@
+import { Injectable } from '@nestjs/common';
+import type { Caller } from '../gateway/caller';
+import { aboutField, jobName } from '../gateway/fields';
+import { Problem } from '../gateway/problem';
+import { parseInput } from '../gateway/validation.pipe';
+import { Intake } from '../intake/intake';
+import { restoreSecrets } from '../jenkins/config-secrets';
+import { isDisabled } from '../jenkins/job-facts';
+import { jobNameKey } from '../jenkins/job-name';
+import { isFolderConfig } from '../jenkins/portable-job';
+import { child, children, type Element, parseXml, textOf, writeXml } from '../jenkins/xml';
+import { JobEditor } from '../jobs/job-editor';
+import { JobVersions } from '../jobs/job-versions';
+import { JobBody } from '../jobs/jobs.dto';
+import { Database } from '../platform/database';
+import { Secrets } from '../platform/secrets';
+import type { Sql } from '../platform/sql';
+import { below, type Item, Items, leafOf, nameIn, parentOf } from './items';
+import { Runs } from './runs';
+
+/** A folder is renamed, copied or deleted in one request, during which no other job can be edited. */
+const MOST_MOVED = 1000;
+
+const checkedName = (name: string) => parseInput(jobName, name, 'name');
+const checkedBody = (configXml: string) => parseInput(JobBody.schema, { configXml }, 'body');
+const rootOf = (xml: string) => aboutField('configXml', () => parseXml(xml));
+
+/** Some of them hand credentials, libraries or permissions down to the jobs, which nothing here would do. */
+function checkFolder(root: Element): void {
+  const setting = children(child(root, 'properties')).find((property) => textOf(property).trim());
+  if (!setting) return;
+  const message = `has the folder setting <${setting.tagName}>, which would reach no job. Leave it out, and set it on the controllers`;
+  throw Problem.field('configXml', message);
+}
+
+/** Jenkins' changes to jobs and folders, made with our own editor. Those that name an item return its full name. */
+@Injectable()
+export class ItemEditor {
+  constructor(
+    private readonly items: Items,
+    private readonly editor: JobEditor,
+    private readonly versions: JobVersions,
+    private readonly runs: Runs,
+    private readonly intake: Intake,
+    private readonly database: Database,
+    private readonly secrets: Secrets,
+  ) {}
+
+  async create(caller: Caller, folder: Item, leaf: string, xml: string): Promise<string> {
+    const name = await this.freeName(caller, folder.name, leaf);
+    const body = checkedBody(xml);
+    if (isFolderConfig(rootOf(xml))) await this.saveFolder(caller, name, xml);
+    else await this.editor.save(caller, name, body, { over: null });
+    return name;
+  }
+
+  /** A job keeps its requirements and its policy. Returns its version. */
+  async configure(caller: Caller, item: Item, xml: string): Promise<number | undefined> {
+    const { name, job } = item;
+    const [{ configXml }, root] = [checkedBody(xml), rootOf(xml)];
+    if (isFolderConfig(root) === Boolean(job))
+      throw Problem.field('configXml', "can't turn a job into a folder, or a folder into a job", 409, 'kind_changed');
+    if (!job) return void (await this.saveFolder(caller, name, xml, await this.items.configXml(caller.tenant, item)));
+    const { policy } = await this.versions.get(job.versionId);
+    const body = { ...policy, configXml, disabled: isDisabled(root) };
+    return (await this.editor.save(caller, name, body, { over: job.versionId })).version;
+  }
+
+  /** A job's copy has its secrets, its requirements and its policy. */
+  async copy(caller: Caller, original: Item, folder: Item, leaf: string): Promise<string> {
+    const name = await this.freeName(caller, folder.name, leaf);
+    const all = [original, ...(await this.within(caller, original))];
+    const copies = all.map((item) => ({ item, to: checkedName(name + item.name.slice(original.name.length)) }));
+    for (const { item, to } of copies) {
+      const configXml = await this.items.configXml(caller.tenant, item);
+      if (!item.job) await this.saveFolder(caller, to, configXml);
+      else {
+        const { policy } = await this.versions.get(item.job.versionId);
+        const state = { disabled: Boolean(item.job.disabled), triggers: item.job.triggersSince !== null };
+        await this.editor.save(caller, to, { ...policy, ...state, configXml }, { over: null });
+      }
+    }
+    return name;
+  }
+
+  async rename(caller: Caller, item: Item, leaf: string): Promise<string> {
+    const { tenant } = caller;
+    const name = await this.freeName(caller, parentOf(item.name), leaf, item);
+    const renamed = (old: string) => checkedName(name + old.slice(item.name.length));
+    const all = [item, ...(await this.within(caller, item))];
+    await this.editor.renameAll(tenant, jobsAmong(all), renamed, async (tx) => {
+      for (const { name: old } of all.filter(({ job }) => !job))
+        await tx.update(
+          'folders',
+          { name: renamed(old), nameKey: jobNameKey(renamed(old)) },
+          'tenant = ? AND nameKey = ?',
+          [tenant, jobNameKey(old)],
+        );
+    });
+    return name;
+  }
+
+  /** As on Jenkins, running builds are stopped, and the folder that it was in stays. */
+  async remove(caller: Caller, item: Item): Promise<void> {
+    const { tenant } = caller;
+    const all = [item, ...(await this.within(caller, item))];
+    const parent = await this.items.find(tenant, parentOf(item.name));
+    await this.editor.remove(tenant, jobsAmong(all), async (tx) => {
+      const [within, keys] = below(item.name);
+      await tx.execute(`DELETE FROM folders WHERE tenant = ? AND (nameKey = ? OR ${within})`, [
+        tenant,
+        jobNameKey(item.name),
+        ...keys,
+      ]);
+      if (parent.name) await storeFolder(tx, tenant, parent.name, null);
+    });
+    for (const id of await this.runs.underWay(all.flatMap(({ job }) => job?.id ?? []))) await this.stop(caller, id);
+  }
+
+  /** Like Jenkins, it doesn't mind that a build has ended. */
+  async stop(caller: Caller, buildId: number): Promise<void> {
+    await this.intake.cancel(caller, buildId).catch((error: unknown) => {
+      if (!(error instanceof Problem && error.code === 'already_ended')) throw error;
+    });
+  }
+
+  private async freeName({ tenant }: Caller, folder: string, leaf: string, holder?: Item): Promise<string> {
+    if (leaf.includes('/')) throw Problem.field('name', 'holds "/"; post to the folder itself, as job/team/createItem');
+    const name = checkedName(nameIn(folder, checkedName(leaf)));
+    const other = await this.items.lookUp(tenant, name);
+    if (other && jobNameKey(name) !== jobNameKey(holder?.name ?? ''))
+      throw Problem.field('name', `is taken by "${leafOf(other.name)}"`, 409, 'name_taken');
+    return name;
+  }
+
+  private async within({ tenant }: Caller, item: Item): Promise<Item[]> {
+    const contents = item.job ? [] : await this.items.contents(tenant, item);
+    if (contents.length <= MOST_MOVED) return contents;
+    throw new Problem(
+      400,
+      'limit',
+      `"${item.name}" is over the limit of ${MOST_MOVED} jobs and folders. Take them in parts.`,
+    );
+  }
+
+  private async saveFolder({ tenant }: Caller, name: string, given: string, earlier?: string): Promise<void> {
+    const xml = aboutField('configXml', () => restoreSecrets(given, earlier));
+    const root = rootOf(xml);
+    checkFolder(root);
+    await storeFolder(this.database, tenant, name, this.secrets.seal(aboutField('configXml', () => writeXml(root))));
+  }
+}
+
+const jobsAmong = (items: Item[]) => items.filter(({ job }) => job).map(({ name }) => name);
+
+const storeFolder = (sql: Sql, tenant: string, name: string, sealedXml: string | null) =>
+  sql.execute('INSERT INTO folders VALUES (?) ON DUPLICATE KEY UPDATE configXml = COALESCE(?, configXml)', [
+    [tenant, jobNameKey(name), name, sealedXml],
+    sealedXml,
+  ]);

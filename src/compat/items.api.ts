@@ -1,0 +1,152 @@
+import { posix } from 'node:path';
+import { All, Delete, Get, Post } from '@nestjs/common';
+import { Problem } from '../gateway/problem';
+import { hideSecrets } from '../jenkins/config-secrets';
+import { isDisabled } from '../jenkins/job-facts';
+import { ensure, parseXml, writeXml } from '../jenkins/xml';
+import { JobEditor } from '../jobs/job-editor';
+import { type Call, JenkinsApi, JenkinsRoute, Page, Reads, TheCall } from './call';
+import { ItemEditor } from './item-editor';
+import { type Item, Items, parentOf, pathOf } from './items';
+import { JobBeans } from './job-beans';
+import { Readers } from './readers';
+import { bodyText, sendsXml } from './values';
+
+const Changes = (audit: string, status = 302) => JenkinsRoute({ access: 'admin', audit, status });
+
+/** Jenkins keeps that switch in the file, and we beside it. */
+function showingState(xml: string, { job }: Item): string {
+  const root = parseXml(xml);
+  if (!job || isDisabled(root) === Boolean(job.disabled)) return xml;
+  ensure(root, 'disabled').textContent = String(Boolean(job.disabled));
+  return writeXml(root);
+}
+
+/** Jobs and folders. */
+@JenkinsApi()
+export class ItemsApi {
+  constructor(
+    private readonly items: Items,
+    private readonly editor: ItemEditor,
+    private readonly jobEditor: JobEditor,
+    private readonly readers: Readers,
+  ) {}
+
+  @Get('job/:name')
+  @Page()
+  page(@TheCall() call: Call) {
+    return call.page(`jobs?search=${encodeURIComponent(call.name)}`, () => this.item(call));
+  }
+
+  @All('job/:name/api/json')
+  @Reads()
+  async info(@TheCall() call: Call) {
+    return call.json(new JobBeans(this.readers.for(call)).item(await this.item(call)));
+  }
+
+  @All(['view/:view/api/json', 'job/:name/view/:view/api/json'])
+  @Reads()
+  async view(@TheCall() call: Call) {
+    const folder = await this.items.folder(call.tenant, call.name);
+    if (call.param('view').toLowerCase() !== 'all')
+      throw Problem.notFound(`view "${call.param('view')}"; "all" is the only one`);
+    return call.json(new JobBeans(this.readers.for(call)).allView(folder));
+  }
+
+  @Get('job/:name/config.xml')
+  @Reads()
+  async config(@TheCall() call: Call) {
+    const item = await this.item(call);
+    const xml = showingState(hideSecrets(await this.items.configXml(call.tenant, item)), item);
+    void call.reply.type('application/xml;charset=utf-8');
+    // The text is sent as UTF-8, whatever its file was in. A parser would stumble on space before the declaration.
+    return xml.trimStart().replace(/^(<\?xml[^>]*encoding\s*=\s*["'])[^"']*/, '$1UTF-8');
+  }
+
+  @Post('job/:name/config.xml')
+  @Changes('job.save', 200)
+  async configure(@TheCall() call: Call) {
+    const item = await this.item(call);
+    const version = await this.editor.configure(call.caller, item, bodyText(call.request));
+    call.request.change = { target: item.name, details: { version } };
+  }
+
+  @Post(['createItem', 'job/:name/createItem'])
+  @Changes('job.save', 200)
+  async create(@TheCall() call: Call) {
+    const { caller, request } = call;
+    const [folder, values] = [await this.items.folder(call.tenant, call.name), await call.values()];
+    const leaf = values.required('name');
+    if (values.get('mode') === 'copy') {
+      const original = await this.original(call, values.required('from').normalize('NFC'));
+      const target = await this.editor.copy(caller, original, folder, leaf);
+      request.change = { target, details: { from: original.name } };
+      void call.reply.status(302);
+      return call.pointTo(pathOf(target));
+    }
+    if (!sendsXml(request))
+      throw new Problem(
+        400,
+        'invalid',
+        'Send a config.xml with "Content-Type: application/xml", or mode=copy and from=NAME.',
+      );
+    request.change = { target: await this.editor.create(caller, folder, leaf, bodyText(request)) };
+  }
+
+  @Post(['job/:name/doRename', 'job/:name/confirmRename'])
+  @Changes('job.rename')
+  async rename(@TheCall() call: Call) {
+    const item = await this.item(call);
+    const name = await this.editor.rename(call.caller, item, (await call.values()).required('newName'));
+    call.request.change = { target: item.name, details: { name } };
+    call.pointTo(pathOf(name));
+  }
+
+  @Post('job/:name/doDelete')
+  @Changes('job.delete')
+  async remove(@TheCall() call: Call) {
+    await this.delete(call);
+    call.pointTo(pathOf(parentOf(call.name)));
+  }
+
+  @Delete('job/:name')
+  @Changes('job.delete', 204)
+  async delete(@TheCall() call: Call) {
+    const item = await this.item(call);
+    await this.editor.remove(call.caller, item);
+    call.request.change = { target: item.name };
+  }
+
+  @Post('job/:name/enable')
+  @Changes('job.enable')
+  enable(@TheCall() call: Call) {
+    return this.setDisabled(call, false);
+  }
+
+  @Post('job/:name/disable')
+  @Changes('job.disable')
+  disable(@TheCall() call: Call) {
+    return this.setDisabled(call, true);
+  }
+
+  private async setDisabled(call: Call, disabled: boolean): Promise<void> {
+    const { name, job } = await this.item(call);
+    if (job) await this.jobEditor.setDisabled(call.tenant, name, disabled);
+    else if (disabled) throw new Problem(501, 'not_offered', "A folder can't be disabled. Disable its jobs.");
+    call.request.change = { target: name };
+    call.pointTo(pathOf(name));
+  }
+
+  private item(call: Call): Promise<Item> {
+    return this.items.find(call.tenant, call.name);
+  }
+
+  /** In the folder that is posted to, or else from the top. */
+  private async original({ tenant, name: folder }: Call, from: string): Promise<Item> {
+    for (const name of [posix.resolve('/', folder, from).slice(1), from]) {
+      const item = name && (await this.items.lookUp(tenant, name));
+      if (item) return item;
+    }
+    throw Problem.field('from', `names no job or folder: "${from}"`);
+  }
+}

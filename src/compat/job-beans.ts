@@ -1,0 +1,215 @@
+import { nameOf } from '../archive/artifacts';
+import type { BuildDto } from '../builds/builds.dto';
+import { visibleTo } from '../jenkins/api-tree';
+import { ballColor, stabilityReport } from '../jenkins/ball';
+import type { JobKind } from '../jenkins/job-facts';
+import { child, parseXml } from '../jenkins/xml';
+import { isSerial, type Job } from '../jobs/job.entities';
+import { actionsOf, parametersProperty, parametersText } from './action-beans';
+import { Bean, once, Slice, type Value } from './beans';
+import { type Item, leafOf, pathOf } from './items';
+import { isRun, OWN_ENDS, PERMALINKS, RESULT_OF } from './outcomes';
+import type { Reader } from './readers';
+import { type Run, runNamed } from './runs';
+
+const NEWEST_BUILDS = 100;
+const FOLDER_CLASS = 'com.cloudbees.hudson.plugins.folder.Folder';
+const CLASSES: Record<JobKind, { job: string; run: string }> = {
+  freestyle: { job: 'hudson.model.FreeStyleProject', run: 'hudson.model.FreeStyleBuild' },
+  maven: { job: 'hudson.maven.MavenModuleSet', run: 'hudson.maven.MavenModuleSetBuild' },
+  matrix: { job: 'hudson.matrix.MatrixProject', run: 'hudson.matrix.MatrixBuild' },
+  pipeline: {
+    job: 'org.jenkinsci.plugins.workflow.job.WorkflowJob',
+    run: 'org.jenkinsci.plugins.workflow.job.WorkflowRun',
+  },
+};
+
+/** A rule holds it back, where others wait for a controller. */
+const BLOCKED = ['job_disabled', 'job_running', 'group_full', 'group_order', 'paused', 'tenant_cap'];
+/** No controller could take it. */
+const STUCK = /^(no_match|no_controller|other_tenants|too_few_slots|missing_)/;
+
+const spelledOut = (name: string) => name.replaceAll('/', ' » ');
+
+/** Folders, jobs, builds and queue items, with the fields and the visibility that Jenkins gives them. */
+export class JobBeans {
+  constructor(private readonly reader: Reader) {}
+
+  children(folder: Item): Value {
+    const { items, tenant } = this.reader;
+    return async () => (await items.children(tenant, folder)).map((item) => this.item(item));
+  }
+
+  allView(folder: Item): Bean {
+    const fields = {
+      description: null,
+      jobs: this.children(folder),
+      name: folder.name ? 'All' : 'all',
+      property: [],
+      url: this.reader.base + pathOf(folder.name),
+    };
+    return new Bean('hudson.model.AllView', fields, { visibility: { name: 2, url: 2 } });
+  }
+
+  item(item: Item): Value {
+    const { items, versions, tenant, base } = this.reader;
+    const { name, job } = item;
+    return async () => {
+      const root = once(async () => parseXml(await items.configXml(tenant, item)));
+      const setting = async (tag: string) => child(await root(), tag)?.textContent ?? null;
+      const displayName = async () => (await setting('displayName')) || leafOf(name);
+      const version = job && (await versions.get(job.versionId));
+      const fields = {
+        actions: () => (version ? parametersProperty(version) : []),
+        description: () => setting('description'),
+        displayName,
+        displayNameOrNull: async () => (await setting('displayName')) || null,
+        fullDisplayName: async () => spelledOut(name.slice(0, -leafOf(name).length)) + (await displayName()),
+        fullName: name,
+        name: leafOf(name),
+        url: base + pathOf(name),
+        ...(job ? await this.jobFields(job) : this.folderFields(item)),
+      };
+      const visibility = { name: 999, url: 999, color: 2, allBuilds: -2 };
+      return new Bean(version ? CLASSES[version.facts.kind].job : FOLDER_CLASS, fields, {
+        visibility,
+        inline: ['property'],
+      });
+    };
+  }
+
+  private folderFields(folder: Item): Record<string, Value> {
+    const view = this.allView(folder);
+    return { healthReport: [], jobs: this.children(folder), primaryView: view, views: [view] };
+  }
+
+  private async jobFields(job: Job): Promise<Record<string, Value>> {
+    const { runs, versions } = this.reader;
+    const version = await versions.get(job.versionId);
+    const latest = () => this.reader.latest(job.id);
+    const named = async (permalink: string) => runNamed(await latest(), permalink);
+    const waiting = once(async () => (await latest()).waiting());
+    const newest = (most: number) =>
+      new Slice(async (from, count) => {
+        const last = await named('lastBuild');
+        const found = last && from < most ? await runs.before(last, from, Math.min(count, most - from)) : [];
+        return found.map((run) => this.run(run));
+      });
+    const permalinks = Object.keys(PERMALINKS).map((name) => [name, async () => this.run(await named(name))] as const);
+    return {
+      allBuilds: newest(Infinity),
+      buildable: !job.disabled,
+      builds: newest(NEWEST_BUILDS),
+      color: async () => {
+        const [last, completed] = [await named('lastBuild'), await named('lastCompletedBuild')];
+        return ballColor(completed && RESULT_OF[completed.status], Boolean(job.disabled), last?.finishedAt === null);
+      },
+      firstBuild: () => this.runAfter(job.id, 0),
+      healthReport: async () => {
+        const judged = await runs.judged(job.id);
+        const failed = judged.filter(({ status }) => RESULT_OF[status] === 'FAILURE').length;
+        return judged.length > 0 ? [new Bean(undefined, stabilityReport(failed, judged.length), visibleTo(2))] : [];
+      },
+      inQueue: async () => Boolean(await waiting()),
+      keepDependencies: false,
+      ...Object.fromEntries(permalinks),
+      nextBuildNumber: job.nextNumber,
+      property: () => parametersProperty(version),
+      queueItem: async () => this.queueItem(await waiting()),
+      concurrentBuild: !isSerial(version),
+      disabled: Boolean(job.disabled),
+      ...(version.facts.kind === 'pipeline'
+        ? { resumeBlocked: version.policy.onLoss === 'rerun' }
+        : { labelExpression: version.facts.assignedNode }),
+    };
+  }
+
+  private async runAfter(jobId: number, id: number): Promise<Value> {
+    const [last] = (await this.reader.latest(jobId)).runs;
+    return this.run(last && (await this.reader.runs.after(id, last)));
+  }
+
+  run(run: Run | undefined): Value {
+    if (!run) return null;
+    const { reader } = this;
+    const { id, jobId, number, status, finishedAt } = run;
+    const timestamp = (run.startedAt ?? run.createdAt).getTime();
+    return async () => {
+      const job = await reader.job(jobId);
+      const { kind } = (await reader.versions.get(job.versionId)).facts;
+      const detail = once(() => reader.build(id));
+      const fields = {
+        actions: async () => actionsOf(...(await detail())),
+        artifacts: async () => (await reader.artifacts(id)).map(artifactBean),
+        building: !finishedAt,
+        description: async () => (OWN_ENDS.includes(status) ? endOf((await detail())[0]) : null),
+        displayName: `#${number}`,
+        duration: finishedAt && run.startedAt ? finishedAt.getTime() - timestamp : 0,
+        estimatedDuration: async () => Math.round((await reader.records.of(jobId)).meanMs ?? -1),
+        executor: finishedAt ? null : new Bean(undefined),
+        fullDisplayName: `${spelledOut(job.name)} #${number}`,
+        id: String(number),
+        inProgress: !finishedAt,
+        keepLog: false,
+        number,
+        queueId: id,
+        result: RESULT_OF[status],
+        timestamp,
+        url: `${reader.base}${pathOf(job.name)}${number}/`,
+        ...(kind === 'pipeline'
+          ? {
+              nextBuild: () => this.runAfter(jobId, id),
+              previousBuild: async () => this.run((await reader.runs.before(run, 1, 1))[0]),
+            }
+          : { builtOn: async () => (await detail())[0].attempts.at(-1)?.controller ?? '' }),
+      };
+      return new Bean(CLASSES[kind].run, fields, { visibility: { number: 2, url: 2 } });
+    };
+  }
+
+  /** A build's id is that of its item. */
+  queueItem(run: Run | undefined): Value {
+    if (!run) return null;
+    const { id, jobId, createdAt } = run;
+    return async () => {
+      const [build, version] = await this.reader.build(id);
+      const left = isRun(run) || run.finishedAt !== null;
+      const { reason = '', message = 'it is starting' } = build.waiting ?? {};
+      const blocked = !left && BLOCKED.includes(reason);
+      const fields = {
+        actions: () => actionsOf(build, version),
+        blocked,
+        buildable: !left && !blocked,
+        id,
+        inQueueSince: createdAt.getTime(),
+        params: () => parametersText(build, version),
+        stuck: !left && STUCK.test(reason),
+        task: async () => this.item(await this.reader.job(jobId).then((job) => ({ name: job.name, job }))),
+        url: `queue/item/${id}/`,
+        why: left ? null : message,
+        ...(left
+          ? { cancelled: !isRun(run), executable: isRun(run) ? this.run(run) : null }
+          : {
+              buildableStartMilliseconds: createdAt.getTime(),
+              pending: blocked ? undefined : run.status === 'starting',
+            }),
+      };
+      return new Bean(
+        `hudson.model.Queue$${left ? 'Left' : blocked ? 'Blocked' : 'Buildable'}Item`,
+        fields,
+        visibleTo(999),
+      );
+    };
+  }
+}
+
+/** What Jenkins' result leaves unsaid. */
+export const endOf = ({ status, reason }: Pick<BuildDto, 'status' | 'reason'>): string =>
+  `The build ended as "${status}"${reason ? `: ${reason}` : ''}.`;
+
+const artifactBean = (relativePath: string) =>
+  new Bean(
+    undefined,
+    { displayPath: nameOf(relativePath), fileName: nameOf(relativePath), relativePath },
+    visibleTo(3),
+  );

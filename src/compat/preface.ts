@@ -1,0 +1,44 @@
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { keepBody } from '../gateway/upload';
+import { Installation } from '../platform/installation';
+import { digest } from '../platform/secrets';
+import { Settings } from '../platform/settings';
+import { baseOf, siteOf } from './base-url';
+import type { JenkinsRequest } from './call';
+import { PREFIX } from './paths';
+
+/** The release whose remote API this follows. */
+export const JENKINS_VERSION = '2.568.2';
+
+/** What every request under the prefix gets, whether it is served or refused. */
+@Injectable()
+export class Preface implements OnModuleInit {
+  constructor(
+    private readonly host: HttpAdapterHost,
+    private readonly settings: Settings,
+    private readonly installation: Installation,
+  ) {}
+
+  onModuleInit(): void {
+    this.host.httpAdapter.getInstance<FastifyInstance>().addHook('onRequest', (request, reply, done) => {
+      if (request.routeOptions.url?.startsWith(PREFIX)) this.prepare(request, reply);
+      done();
+    });
+  }
+
+  private prepare(request: FastifyRequest, reply: FastifyReply): void {
+    const { publicUrl } = this.settings;
+    const site = request.headers['x-jenkins-base'] ? `${publicUrl}/` : siteOf(request, publicUrl);
+    (request as JenkinsRequest).roots = { base: baseOf(request, publicUrl), site };
+    keepBody(request);
+    void reply.headers({
+      'x-jenkins': JENKINS_VERSION,
+      // A change tells a client that the queue's ids have lost their meaning, and ours never do.
+      'x-jenkins-session': digest(this.installation.id).slice(0, 8),
+      'cache-control': 'no-store',
+      'content-security-policy': "sandbox; default-src 'none'",
+    });
+  }
+}

@@ -1,0 +1,76 @@
+import { Injectable } from '@nestjs/common';
+import DataLoader from 'dataloader';
+import { ArtifactLists } from '../archive/artifact-lists';
+import { SELECT_BUILDS, type StoredBuild } from '../builds/build-views';
+import type { BuildDto } from '../builds/builds.dto';
+import { TrackRecords } from '../builds/track-records';
+import { Problem } from '../gateway/problem';
+import { BuildAnswers } from '../intake/build-answers';
+import type { Job, JobVersion } from '../jobs/job.entities';
+import { JobVersions } from '../jobs/job-versions';
+import { Database } from '../platform/database';
+import type { Call } from './call';
+import { Items } from './items';
+import { Runs } from './runs';
+
+export type Reader = ReturnType<Readers['for']>;
+
+/** Retention may take a build between two queries of one answer. */
+const inOrder = <Row extends { id: number }>(ids: readonly number[], rows: Row[], what: string): (Row | Error)[] => {
+  const byId = new Map(rows.map((row) => [row.id, row]));
+  return ids.map((id) => byId.get(id) ?? Problem.notFound(`${what} ${id}`));
+};
+
+/** Gives one answer what it reads with. What the entries of a list ask for at the same moment is read in one query. */
+@Injectable()
+export class Readers {
+  constructor(
+    private readonly database: Database,
+    private readonly items: Items,
+    private readonly runs: Runs,
+    private readonly versions: JobVersions,
+    private readonly records: TrackRecords,
+    private readonly answers: BuildAnswers,
+    private readonly artifactLists: ArtifactLists,
+  ) {}
+
+  for({ base, tenant }: Call) {
+    const { database, items, runs, versions, records, answers, artifactLists } = this;
+    const loader = <Found>(read: (ids: readonly number[]) => Promise<(Found | Error)[]>, cache = true) => {
+      const batches = new DataLoader<number, Found>(read, { cache, maxBatchSize: 200 });
+      return (id: number) => batches.load(id);
+    };
+    const build = loader(async (ids) => {
+      const rows = await database.rows<StoredBuild>(`${SELECT_BUILDS} WHERE b.id IN (?)`, [ids]);
+      const views = await answers.showAll(rows);
+      return inOrder(
+        ids,
+        rows.map(({ id, versionId }, index) => ({ id, versionId, view: views[index] as BuildDto })),
+        'build',
+      );
+    }, false);
+    return {
+      base,
+      tenant,
+      items,
+      runs,
+      versions,
+      records,
+      latest: loader((jobIds) => runs.latest(jobIds)),
+      /** Deleted ones too. */
+      job: loader<Job>(async (ids) =>
+        inOrder(ids, await database.rows<Job>('SELECT * FROM jobs WHERE id IN (?)', [ids]), 'job'),
+      ),
+      run: loader(async (ids) => inOrder(ids, await runs.withIds(ids), 'build')),
+      /** With the version that it was accepted with. It isn't kept, as its parameters may be large. */
+      build: async (id: number): Promise<[BuildDto, JobVersion]> => {
+        const { view, versionId } = await build(id);
+        return [view, await versions.get(versionId)];
+      },
+      artifacts: loader(async (ids) => {
+        const lists = await artifactLists.of(ids);
+        return ids.map((id) => lists.get(id) ?? []);
+      }, false),
+    };
+  }
+}

@@ -1,0 +1,97 @@
+import { Injectable } from '@nestjs/common';
+import { Authenticator } from '../gateway/authenticator';
+import type { Caller } from '../gateway/caller';
+import { Counters } from '../gateway/counters';
+import { Problem } from '../gateway/problem';
+import { overRateLimit } from '../gateway/rate-limit.guard';
+import { checkAccess } from '../gateway/route';
+import { jobNameKey } from '../jenkins/job-name';
+import { isEncrypted } from '../jenkins/portable-job';
+import { parseXml, textOf } from '../jenkins/xml';
+import type { Job } from '../jobs/job.entities';
+import { JobVersions } from '../jobs/job-versions';
+import { Database } from '../platform/database';
+import { sha256 } from '../platform/secrets';
+import { Settings } from '../platform/settings';
+import type { Call } from './call';
+import { Items } from './items';
+
+export interface Permit {
+  job: Job;
+  caller: Caller;
+  /** The job's own token let it in. */
+  byToken: boolean;
+}
+
+const WRONG = 'That is not the trigger token of such a job.';
+const ENCRYPTED =
+  'The trigger token of this job is as another Jenkins encrypted it. Write the token itself into its <authToken>.';
+
+/** Decides who may start a job. As on Jenkins, its `<authToken>` stands in for the permission, and is ignored if it has none. */
+@Injectable()
+export class TriggerTokens {
+  constructor(
+    private readonly items: Items,
+    private readonly versions: JobVersions,
+    private readonly authenticator: Authenticator,
+    private readonly counters: Counters,
+    private readonly database: Database,
+    private readonly settings: Settings,
+  ) {}
+
+  async permit(call: Call, name: string, token?: string): Promise<Permit> {
+    if (token && !call.request.caller) return this.ofStranger(call, name, token);
+    const { caller } = call;
+    const job = await this.items.job(caller.tenant, name);
+    const own = token ? await this.tokenOf(job) : '';
+    if (!own) checkAccess(caller, 'submitter');
+    else
+      await this.prove(call, name, String(token), async () =>
+        same(own, String(token)) ? caller : isEncrypted(own) ? ENCRYPTED : WRONG,
+      );
+    return { job, caller, byToken: Boolean(own) };
+  }
+
+  /** Someone without one of our tokens learns nothing of which jobs there are. */
+  private async ofStranger(call: Call, name: string, token: string): Promise<Permit> {
+    let job: Job | undefined;
+    const caller = await this.prove(call, name, token, async () => {
+      [job] = await this.database.rows<Job>(
+        'SELECT j.* FROM jobs j JOIN tenants t ON t.name = j.tenant WHERE j.nameKey = ? AND NOT t.disabled',
+        [jobNameKey(name)],
+      );
+      if (!job || !same(await this.tokenOf(job), token)) return WRONG;
+      return {
+        tenant: job.tenant,
+        role: 'submitter',
+        operator: false,
+        tokenId: null,
+        name: `${job.tenant}/(trigger token)`,
+      };
+    });
+    const limit = this.settings.env.JSCHED_RATE_LIMIT;
+    const count = limit > 0 && (await this.counters.increment(`trigger:${job?.id}`, 1000, limit, 1000, 'default'));
+    if (count && count.isBlocked) throw overRateLimit(limit, count.timeToBlockExpire);
+    return { job: job as Job, caller, byToken: true };
+  }
+
+  private prove(
+    { request }: Call,
+    name: string,
+    token: string,
+    holder: () => Promise<Caller | string>,
+  ): Promise<Caller> {
+    return this.authenticator
+      .identifyBy(`${jobNameKey(name)}\n${token}`, request.ip, holder)
+      .catch((error: unknown) => {
+        throw error instanceof Problem && error.status === 401 ? new Problem(403, 'forbidden', error.message) : error;
+      });
+  }
+
+  private async tokenOf({ versionId }: Job): Promise<string> {
+    return textOf(parseXml(await this.versions.configXml(versionId)), 'authToken');
+  }
+}
+
+/** By their hashes, so that the time taken tells nothing. */
+const same = (a: string, b: string) => sha256(a) === sha256(b);

@@ -1,0 +1,54 @@
+import { All } from '@nestjs/common';
+import { z } from 'zod';
+import { Problem } from '../gateway/problem';
+import { parseInput } from '../gateway/validation.pipe';
+import { originOf } from '../intake/builds.api';
+import { Intake } from '../intake/intake';
+import { SubmitBody } from '../intake/intake.dto';
+import { JobVersions } from '../jobs/job-versions';
+import { type Call, JenkinsApi, JenkinsRoute, TheCall } from './call';
+import { TriggerTokens } from './trigger-tokens';
+import { parametersIn } from './trigger-values';
+
+/** `TriggerTokens` decides whether the caller may build. */
+const Trigger = () => JenkinsRoute({ access: 'viewer', anonymous: true, status: 201 });
+
+const causeNote = z.string().max(1000).nullable().default(null);
+
+@JenkinsApi()
+export class TriggerApi {
+  constructor(
+    private readonly tokens: TriggerTokens,
+    private readonly versions: JobVersions,
+    private readonly intake: Intake,
+  ) {}
+
+  /** The second address is that of the Build Token Root plugin. */
+  @All(['job/:name/build', 'buildByToken/build'])
+  @Trigger()
+  build(@TheCall() call: Call) {
+    return this.trigger(call, false);
+  }
+
+  @All(['job/:name/buildWithParameters', 'buildByToken/buildWithParameters'])
+  @Trigger()
+  buildWithParameters(@TheCall() call: Call) {
+    return this.trigger(call, true);
+  }
+
+  private async trigger(call: Call, withParameters: boolean): Promise<void> {
+    const { request } = call;
+    if (!['GET', 'POST'].includes(request.method)) throw new Problem(405, 'invalid', 'Start a build with POST or GET.');
+    const values = await call.values();
+    const name = call.name || values.required('job').normalize('NFC');
+    const { job, caller, byToken } = await this.tokens.permit(call, name, values.get('token'));
+    const parameters = parametersIn(values, await this.versions.get(job.versionId), withParameters);
+    if (!call.name) delete parameters.job;
+    const body = parseInput(SubmitBody.schema, { job: job.name, parameters, requestedBy: call.user }, 'body');
+    const cause = byToken
+      ? { remote: { address: request.ip, note: parseInput(causeNote, values.get('cause'), 'cause') } }
+      : undefined;
+    const { build } = await this.intake.submit(originOf(caller, request), body, null, cause);
+    call.pointTo(`queue/item/${build.id}/`);
+  }
+}

@@ -1,0 +1,9 @@
+/**
+ * We never ask for these with a challenge. A browser would then keep them, and send them along with a form that another
+ * site posts.
+ */
+export function basicCredentials(authorization = ''): { user: string; token: string } | undefined {
+  const [, coded] = /^basic\s+(\S+)\s*$/i.exec(authorization) ?? [];
+  const [, user = '', token] = /^([^:]*):(.*)$/s.exec(Buffer.from(coded ?? '', 'base64').toString()) ?? [];
+  return token === undefined ? undefined : { user: user.trim(), token: token.trim() };
+}
