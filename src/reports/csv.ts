@@ -3,9 +3,16 @@ import { PERIODS } from './periods';
 import { FIGURES, type Report, type ReportName } from './reports.dto';
 
 const FORMULA = /^[\s']*[=+\-@＝＋－＠]/u;
-const MONTH = '(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*';
+/** No text can be cut into these in two ways, which keeps the time of a match in step with its length. */
+const PIECES = [
+  String.raw`[\d\s.,:/()%$¥€年月日-]`,
+  String.raw`(?<=[\d.])e\+?(?=-?\d)`,
+  String.raw`(?<=\d ?)[ap]m`,
+  'jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?',
+  'sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?',
+];
 /** Such as 007, 1.20, 1e5, (5), 3-4, mar-1 and true. */
-const VALUE = new RegExp(`^(?:(?=.*\\d)(?:[\\d\\s.,:/()%$¥€e年月日-]|${MONTH}|[ap]m)+|true|false|#.*)$`, 'i');
+const VALUE = new RegExp(String.raw`^(?:(?=.*\d)(?:${PIECES.join('|')})+|true|false|#.*)$`, 'i');
 
 /** An apostrophe keeps a spreadsheet from running a name, or from reading it as a number or a date. */
 export const asText = (text: string): string => (FORMULA.test(text) || VALUE.test(text) ? `'${text}` : text);

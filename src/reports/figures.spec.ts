@@ -75,13 +75,32 @@ describe('periods', () => {
 });
 
 describe('text for a spreadsheet', () => {
-  it.each(['=A1', '+1', '-x', '@SUM', ' =A1', '＝A1', '007', '1.20', '1e5', '3-4', 'mar-1', 'TRUE', '#N/A'])(
-    'marks %s as text',
-    (name) => expect(asText(name)).toBe(`'${name}`),
+  it.each([
+    '=A1',
+    '+1',
+    '-x',
+    '@SUM',
+    ' =A1',
+    '＝A1',
+    '007',
+    '1.20',
+    '1e5',
+    '1E+5',
+    '3-4',
+    'mar-1',
+    '2 June',
+    '9am',
+    'TRUE',
+    '#N/A',
+  ])('marks %s as text', (name) => expect(asText(name)).toBe(`'${name}`));
+  it.each(['shop/api', 'java-1', 'march', '构建', 'a=b', 'e2e', 'junit5', 'marketing-1', 'pm2'])(
+    'leaves %s as it is',
+    (name) => expect(asText(name)).toBe(name),
   );
-  it.each(['shop/api', 'java-1', 'march', '构建', 'a=b'])('leaves %s as it is', (name) =>
-    expect(asText(name)).toBe(name),
-  );
+  it('comes to an end with a long name that is nearly a date', () => {
+    const name = `${'marjune'.repeat(36)}1_`;
+    expect(asText(name)).toBe(name);
+  });
 });
 
 describe('stored facts', () => {
