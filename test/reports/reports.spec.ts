@@ -157,6 +157,11 @@ describe('reports', () => {
     const march = '--since 2025-03-01 --until 2025-04-01';
     expect(await cli.text(`report ${march} -g day,job --csv`)).toBe(text);
     expect(await cli.text(`report FAILING ${march}`)).toMatch(/default +007 +1 +1 +100\.0%\n\(all\) +- +3 +1 +33\.3%/);
+    expect(await cli.with({ TZ: '' }).run('report --json')).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/"timeZone": ?"UTC"/),
+      stderr: expect.stringContaining('add --time-zone'),
+    });
     await cli.expectFailure('report costs', 2, 'There are: builds, times');
   });
 });

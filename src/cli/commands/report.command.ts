@@ -91,7 +91,7 @@ export class ReportCommand extends SingleCommand<Given> {
     const name = lowerCase(word);
     if (!Object.hasOwn(REPORTS, name))
       throw new Failure(`There is no report "${word}". There are: ${Object.keys(REPORTS).join(', ')}.`);
-    const { csv, groupBy, timeZone = Intl.DateTimeFormat().resolvedOptions().timeZone, ...filters } = this.flags;
+    const { csv, groupBy, timeZone = this.ownZone(), ...filters } = this.flags;
     if (csv && this.output.json) throw new Failure('Give --csv or --json, not both.');
     const query = { ...filters, timeZone, groupBy: groupBy?.join(), tenant: this.api.tenant };
     const path = `/reports/${name}`;
@@ -107,5 +107,13 @@ export class ReportCommand extends SingleCommand<Given> {
     else this.output.result(report, reportText(report));
     if (report.more && !this.output.json) this.output.note('There are more rows; add --limit.');
     if (!report.complete) this.output.note(incomplete);
+  }
+
+  /** A TZ such as CST-8 gives no name, and an empty one gives Etc/Unknown. */
+  private ownZone(): string {
+    const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+    if (timeZone && timeZone !== 'Etc/Unknown') return timeZone;
+    this.output.note("This machine's time zone has no name, so the report is in UTC; add --time-zone.");
+    return 'UTC';
   }
 }

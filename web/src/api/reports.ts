@@ -10,7 +10,9 @@ type Route<Name extends ReportName> = paths[`/api/v1/reports/${Name}`]['get'];
 export type Reports = { [Name in ReportName]: Route<Name>['responses'][200]['content']['application/json'] };
 export type ReportQuery = NonNullable<Route<'builds'>['parameters']['query']>;
 
-export const TIME_ZONE = new Intl.DateTimeFormat().resolvedOptions().timeZone;
+const { timeZone: own } = new Intl.DateTimeFormat().resolvedOptions();
+/** Not every machine's zone has a name. */
+export const TIME_ZONE = own && own !== 'Etc/Unknown' ? own : 'UTC';
 
 const pathOf = (name: ReportName) => `/api/v1/reports/${name}` as const;
 
