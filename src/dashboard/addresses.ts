@@ -20,6 +20,8 @@ export function answerFor(path: string, fromBrowser: boolean): Answer {
   const section = path.split('/')[1] ?? '';
   const data = fromBrowser ? undefined : dataBehind(path);
   if (data) return { redirect: rootFrom(path) + data };
+  // A script that asks for Jenkins' API must not take the page for an answer.
+  if (!fromBrowser && /^\/builds\/\d+\/(?:.*\/)?(?:api|wfapi|logText)\//.test(path)) return null;
   if (SECTIONS.includes(section)) return { page: 200 };
   return fromBrowser && !NOT_OURS.includes(section) ? { page: 404 } : null;
 }
