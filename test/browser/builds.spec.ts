@@ -94,7 +94,7 @@ it('draws only the lines in view of a long log, finds any of them, and says when
   await expectText(page.locator('main'), 'The log was removed');
 });
 
-it("keeps the form and gives the server's reason when a build is refused", async () => {
+it("keeps the form and gives the server's reason when a build is refused, and has none for a disabled job", async () => {
   const api = await startScheduler();
   await api.saveJob('app', sleeper());
   const page = await visit(api, '/jobs/app/build', { refusals: [400] });
@@ -107,4 +107,8 @@ it("keeps the form and gives the server's reason when a build is refused", async
   await expectText(page.getByRole('alert'), 'requires.labels');
   expect(await page.getByLabel('T', { exact: true }).inputValue()).toBe('5');
   expect((await api.read('/builds')).items).toEqual([]);
+
+  await confirm(page, 'Disable');
+  await expectText(page.locator('main'), 'This job is disabled');
+  expect(await button(page, 'Start a build').count()).toBe(0);
 });

@@ -1,6 +1,6 @@
 import { Button, NativeSelect, Stack, Textarea, TextInput } from '@mantine/core';
 import { randomId } from '@mantine/hooks';
-import { Lock, Play } from 'lucide-react';
+import { Ban, Lock, Play } from 'lucide-react';
 import { useMemo, useState } from 'react';
 import { dataOf } from '../../api/client';
 import { useChange } from '../../api/hooks';
@@ -52,6 +52,14 @@ export function StartForm({ job }: { job: Job }) {
     return (
       <Panel>
         <Empty icon={Lock} title={t.mayNotStart} />
+      </Panel>
+    );
+  if (job.disabled)
+    return (
+      <Panel>
+        <Empty icon={Ban} title={t.isDisabled}>
+          {t.disableHint}
+        </Empty>
       </Panel>
     );
   return (

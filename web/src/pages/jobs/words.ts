@@ -17,6 +17,7 @@ export const useWords = dictionary({
   disable: ['Disable', '停用'],
   disableTitle: ['Disable {name}?', '停用 {name}？'],
   disableHint: ['New builds are refused until it is enabled again.', '重新启用之前，新的构建请求将被拒绝。'],
+  isDisabled: ['This job is disabled', '此任务已停用'],
   enable: ['Enable', '启用'],
 
   history: ['History', '历史'],
