@@ -147,7 +147,6 @@ export function Times() {
           { title: c.builds, end: true, minor: true, cell: (row) => format.number(row.builds) },
         ]}
       />
-      {total?.approximate && <p className="small muted">{t.approximate}</p>}
     </>
   );
 }

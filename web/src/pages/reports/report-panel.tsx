@@ -29,11 +29,14 @@ interface PanelProps<Name extends ReportName> extends Heading<Name> {
   query: ReportQuery;
   aside?: ReactNode;
   empty?: ReactNode;
+  /** It says under its rows if medians and percentiles are approximate. */
+  noted?: boolean;
   /** Gives null if there is nothing to show. */
   children: (rows: RowOf<Name>[]) => ReactNode;
 }
 
-function ReportPanel<Name extends ReportName>({ name, title, hint, query, aside, empty, children }: PanelProps<Name>) {
+function ReportPanel<Name extends ReportName>(props: PanelProps<Name>) {
+  const { name, title, hint, query, aside, empty, noted, children } = props;
   const t = useWords();
   const report = useReport(name, query);
   const csv = (
@@ -57,7 +60,7 @@ function ReportPanel<Name extends ReportName>({ name, title, hint, query, aside,
       }
     >
       <Loaded query={report}>
-        {({ items, complete, more }: Reports[ReportName]) => (
+        {({ items, total, complete, more }: Reports[ReportName]) => (
           <>
             {!complete && (
               <div className="padded">
@@ -68,6 +71,9 @@ function ReportPanel<Name extends ReportName>({ name, title, hint, query, aside,
               <Empty icon={ChartColumn} title={t.nothing}>
                 {t.nothingHint}
               </Empty>
+            )}
+            {noted && items.length > 0 && 'approximate' in total && total.approximate && (
+              <p className="pager small muted">{t.approximate}</p>
             )}
             {more && <p className="pager small muted">{t.onlyFirst({ count: items.length })}</p>}
           </>
@@ -124,7 +130,7 @@ interface RankingProps<Name extends ReportName> extends Heading<Name>, Pick<Pane
 export function Ranking<Name extends ReportName>({ groupBy, rank, columns, ...panel }: RankingProps<Name>) {
   const { filter } = useQuestion();
   return (
-    <ReportPanel {...panel} query={{ ...filter, groupBy }}>
+    <ReportPanel {...panel} noted query={{ ...filter, groupBy }}>
       {(rows) => {
         if (rows.length === 0) return null;
         const most = (figure: (row: RowOf<Name>) => number | null) =>
