@@ -67,7 +67,7 @@ function TenantDialog({ tenant }: { tenant?: Tenant }) {
           <TextInput
             key={name}
             type="number"
-            min={0}
+            min={1}
             name={name}
             label={t[name]}
             placeholder={c.unlimited}
