@@ -37,6 +37,12 @@ function Place({ build: { status, waiting, attempts }, brief }: { build: Build; 
   );
 }
 
+/** Of the last attempt, as in the reports. */
+function ranFor({ attempts }: Build) {
+  const last = attempts.at(-1);
+  return last?.startedAt && <Elapsed from={last.startedAt} until={last.finishedAt} />;
+}
+
 export function BuildList({ filter, latest, brief, empty }: Props) {
   const [t, c, { seesAll }] = [useWords(), useCommon(), useSession()];
   const query = { ...filter, ...useIdPage(latest) };
@@ -72,7 +78,7 @@ export function BuildList({ filter, latest, brief, empty }: Props) {
           title: t.ran,
           end: true,
           minor: true,
-          cell: (it) => it.startedAt && <Elapsed from={it.startedAt} until={it.finishedAt} />,
+          cell: ranFor,
         },
         { title: t.submitted, end: true, cell: ({ createdAt }) => <When at={createdAt} /> },
       ]}

@@ -44,8 +44,11 @@ function Month({ job }: { job: string }) {
   );
 }
 
-const secondsOf = ({ startedAt, finishedAt }: Build) =>
-  startedAt && finishedAt ? (Date.parse(finishedAt) - Date.parse(startedAt)) / 1000 : null;
+/** Of the last attempt, as in the reports. */
+function secondsOf({ attempts }: Build): number | null {
+  const { startedAt, finishedAt } = attempts.at(-1) ?? {};
+  return startedAt && finishedAt ? (Date.parse(finishedAt) - Date.parse(startedAt)) / 1000 : null;
+}
 
 function Trend({ job }: { job: string }) {
   const [t, c, statuses, format] = [useWords(), useCommon(), useStatuses(), useFormats()];
