@@ -1,7 +1,7 @@
 import { Button, Skeleton, Stack } from '@mantine/core';
 import type { UseQueryResult } from '@tanstack/react-query';
 import { CircleAlert, Inbox, Info, type LucideIcon, SearchX } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { Refusal, statusOf } from '../api/client';
 import { useCommon } from '../i18n/common';
 import { useFormats } from '../i18n/format';
@@ -100,8 +100,13 @@ export function Loaded<Data>({
   children: (data: Data) => ReactNode;
 }) {
   const [c, format] = [useCommon(), useFormats()];
-  const { data, error, dataUpdatedAt, refetch } = query;
-  if (data === undefined) return error ? <Failure error={error} retry={refetch} /> : <Loading />;
+  const { data, error, dataUpdatedAt, errorUpdateCount, isPlaceholderData, refetch } = query;
+  // A query without data forgets its error at each new try, and the page would blink.
+  const [lastError, setLastError] = useState(error);
+  if (error && error !== lastError) setLastError(error);
+  if (lastError && errorUpdateCount > 0 && (data === undefined || isPlaceholderData))
+    return <Failure error={lastError} retry={refetch} />;
+  if (data === undefined) return <Loading />;
   return (
     <>
       {error && (
