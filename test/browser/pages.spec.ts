@@ -1,11 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import type { Page } from 'playwright-core';
-import { FOR_LONG, freestyle, sleeper } from '../support/job-xml';
+import { DAY, HOUR, ran, remember } from '../reports/stage';
+import { FOR_LONG, freestyle, parameters, sleeper } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
 import { after, POLLS, timer, triggers } from '../triggers/stage';
-import { button, expectAccessible, expectText, visit } from './browser';
+import { button, expectAccessible, expectText, link, visit } from './browser';
 
 /** An installation with something on every page. */
 async function startBusyScheduler() {
@@ -71,23 +72,39 @@ it('shows every page with no console error and no serious axe finding', async ()
   ]);
   expect(new URL(request.url()).searchParams.get('timeZone')).toBe('Asia/Shanghai');
   expect((await readFile(await file.path(), 'utf8')).match(/^\d{4}-\d\d-\d\d,/gm)).toHaveLength(7);
+
+  const rerun = ran('slow', Date.now() - DAY, { ms: 7 * 60_000, waitMs: 2 * HOUR });
+  const [lost] = ran('slow', rerun.createdAt + HOUR, { ms: HOUR, status: 'lost' }).attempts;
+  rerun.attempts.unshift(lost);
+  await remember(api, [rerun, rerun]);
+  await page.evaluate(`history.pushState(null, '', '/jobs/slow?status=succeeded')`);
+  await button(page, 'Show as a table').click();
+  await until(async () => (await page.getByRole('cell', { name: '7m', exact: true }).count()) === 4);
 }, 180_000);
 
 it('is as sound in Chinese, in the dark and on a narrow screen, and keeps a chosen language', async () => {
   const { api, ended } = await startBusyScheduler();
+  const long = 'A_LONG_NAME_'.repeat(8);
+  await api.saveJob(long, freestyle('true', parameters(long)));
+  const unfit = await api.submit(long, { requires: { labels: long } });
   const page = await visit(api, '/', { locale: 'zh-CN', colorScheme: 'dark', viewport: { width: 375, height: 740 } });
   const pages = {
     '/': '使用中的槽位',
     '/queue': '没有满足要求的控制器',
     [`${ended}/`]: 'done',
+    [`/builds/${unfit.id}/`]: '无法预计',
+    [`/jobs/${long}/build`]: '选项',
     '/reports': '各结果的构建量',
+    '/builds': long,
   };
   for (const [path, text] of Object.entries(pages)) await expectPage(page, path, text);
+  const status = await page.getByRole('columnheader', { name: '状态' }).boundingBox();
+  expect(status.x + status.width).toBeLessThan(375);
 
   await button(page, '菜单').click();
   await button(page, 'English').click();
   await page.reload();
-  await expectText(page.locator('h1'), 'Reports');
+  await expectText(page.locator('h1'), 'Builds');
 });
 
 it('says what is not found, and marks what it shows as old while the scheduler is away', async () => {
@@ -100,4 +117,13 @@ it('says what is not found, and marks what it shows as old while the scheduler i
   await expectText(page.locator('main'), 'This may be out of date');
   await page.unrouteAll();
   await page.getByText('This may be out of date').waitFor({ state: 'detached' });
+
+  let tries = 0;
+  await page.route('**/dashboard/builds*', async (route) => {
+    if (++tries === 1) await route.fulfill({ status: 502 });
+  });
+  await link(page, 'Builds').click();
+  await button(page, 'Try again').click();
+  await until(() => tries > 1);
+  expect(await page.getByRole('alert').count()).toBe(1);
 });

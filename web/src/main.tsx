@@ -2,6 +2,7 @@ import './app/library.css';
 import './app/base.css';
 import './app/shell.css';
 import './ui/ui.css';
+import './ui/widths.css';
 import { MantineProvider } from '@mantine/core';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
