@@ -1,6 +1,6 @@
-import { DEFINITION_TAGS, definitionName, PARAMETERS_PROPERTY } from './parameter-definitions';
+import { DEFINITION_TAGS, definitionList, definitionName } from './parameter-definitions';
 import { outlineOf } from './script-outline';
-import { append, children, type Element, ensure, remove, textOf } from './xml';
+import { append, children, type Element, remove, textOf } from './xml';
 
 const VALUE = String.raw`§\d+|true|false|\[\s*§\d+(?:\s*,\s*§\d+)*\s*(?:,\s*)?\]`;
 const ARGUMENT = String.raw`(?:name|description|defaultValue|choices|trim)\s*:\s*(?:${VALUE})`;
@@ -53,7 +53,7 @@ export function withDeclarativeParameters(job: Element): Element {
   if (declared.size === 0) return job;
 
   const root = job.cloneNode(true) as Element;
-  const list = ensure(root, 'properties', PARAMETERS_PROPERTY, 'parameterDefinitions');
+  const list = definitionList(root);
   remove(children(list).filter((element) => declared.has(definitionName(element))));
   for (const [tag, fields] of declared.values()) {
     const definition = append(list, tag);

@@ -7,6 +7,7 @@ import { MARKER_PARAMETER } from './marker';
 import {
   DEFINITION_TAGS,
   definitionElements,
+  definitionList,
   definitionName,
   PARAMETERS_PROPERTY,
   type ParameterType,
@@ -150,7 +151,7 @@ function declareParameters(
   defaults: Record<string, string>,
   live: LiveJob | undefined,
 ): void {
-  const list = ensure(root, 'properties', PARAMETERS_PROPERTY, 'parameterDefinitions');
+  const list = definitionList(root);
   // As on one Jenkins, what the script declared in earlier builds holds for the next.
   for (const definition of live ? definitionElements(live.root).filter((element) => !isOurs(element)) : []) {
     // This controller's list may be older than the one that the value was checked by, and Jenkins would answer 500.

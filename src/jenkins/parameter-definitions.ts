@@ -1,4 +1,4 @@
-import { child, children, descendants, type Element, textOf } from './xml';
+import { child, children, descendants, type Element, ensure, remove, textOf } from './xml';
 
 export const PARAMETER_TYPES = ['string', 'text', 'boolean', 'choice', 'password', 'other'] as const;
 export type ParameterType = (typeof PARAMETER_TYPES)[number];
@@ -23,8 +23,26 @@ export const DEFINITION_TAGS = {
 };
 
 /** Of two parameter properties Jenkins reads the first. */
-export const definitionElements = (root: Element): Element[] =>
-  children(child(root, 'properties', PARAMETERS_PROPERTY, 'parameterDefinitions'));
+const LIST = ['properties', PARAMETERS_PROPERTY, 'parameterDefinitions'];
+
+/** Where a script made the job, the list is whichever Java had: `Arrays.asList` holds its items in `<a>`, a view in `<c>`. */
+function itemsOf(list: Element | undefined): Element[] {
+  const inner = child(list, 'a') ?? child(list, 'c');
+  return inner ? itemsOf(inner) : children(list);
+}
+
+export const definitionElements = (root: Element): Element[] => itemsOf(child(root, ...LIST));
+
+/** Makes the job's parameters a plain list, which can be added to. */
+export function definitionList(root: Element): Element {
+  const list = ensure(root, ...LIST);
+  if (!list.hasAttribute('class')) return list;
+  const definitions = itemsOf(list);
+  remove(children(list));
+  for (const attribute of ['class', 'resolves-to']) list.removeAttribute(attribute);
+  for (const definition of definitions) list.appendChild(definition);
+  return list;
+}
 
 export const definitionName = (element: Element): string => textOf(element, 'name');
 
