@@ -129,6 +129,21 @@ test('a matrix job with a label expression never starts on the built-in node', a
   expect((await jenkins.json(job, 'builds[number]')).builds).toEqual([]);
 });
 
+test('a matrix build loses the configurations that have yet to start when its job is disabled', async () => {
+  const axis = '<name>N</name><values><string>1</string><string>2</string><string>3</string></values>';
+  const xml = `<matrix-project><canRoam>true</canRoam><axes><hudson.matrix.TextAxis>${axis}</hudson.matrix.TextAxis></axes>
+    <builders>${shell('sleep 8')}</builders><publishers/><buildWrappers/></matrix-project>`;
+  const job = await jenkins.create('matrix', xml);
+  await jenkins.trigger(job);
+  await jenkins.until(
+    'two configurations run',
+    async () => (await jenkins.json('/computer', 'busyExecutors')).busyExecutors === 2,
+  );
+  await jenkins.send('POST', `${job}/disable`);
+  expect(await jenkins.finished(`${job}/1`)).toBe('ABORTED');
+  expect(await jenkins.log(`${job}/1`)).toContain('appears to be cancelled');
+});
+
 test('a matrix build takes an executor for each configuration, and ends with their worst result', async () => {
   const axis = '<name>CODE</name><values><string>0</string><string>1</string></values>';
   const xml = `<matrix-project>${parameters('MARK')}<canRoam>true</canRoam>

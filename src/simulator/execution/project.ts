@@ -70,6 +70,11 @@ async function buildMatrix(jenkins: Jenkins, run: Run, inherited: Environment): 
     run.say(`Triggering ${title}`);
     return run.thread.fork((thread) =>
       withExecutor(jenkins, thread, { run, label, configuration }, async () => {
+        // A configuration is disabled with its parent, and Jenkins drops it when its turn comes.
+        if (run.job.disabled) {
+          run.say(`${title} appears to be cancelled\n${title} completed with result ABORTED`);
+          return 'ABORTED' as const;
+        }
         const own = run.detachedCopy();
         await new BuildSteps(jenkins, own, { thread, workspace, environment, config }).runAll();
         own.worsen('SUCCESS');
