@@ -44,7 +44,10 @@ export class AdoptBody extends dtoOf(z.strictObject({ job: jobName, tenant: plai
 export class ReleaseBody extends dtoOf(
   z.strictObject({
     job: z.string().min(1).max(300).describe("The copy's name on the controller."),
-    enable: z.boolean().default(false).describe('Let the plain job run by its own triggers, and switch ours off.'),
+    enable: z
+      .boolean()
+      .default(false)
+      .describe('If our triggers are on, switch them off and let the plain job run by its own.'),
   }),
 ) {}
 

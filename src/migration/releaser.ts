@@ -16,6 +16,9 @@ import { Secrets } from '../platform/secrets';
 import type { CopyPage, ReleaseBody, ReleasedDto } from './migration.dto';
 import { type Move, Moves } from './moves';
 
+const FIRED_ELSEWHERE =
+  'Its triggers are off here, so its source or a controller released before may be firing them. If none does, enable it there.';
+
 /** Turns our copies on a controller into plain jobs. Their builds and workspaces stay. */
 @Injectable()
 export class Releaser {
@@ -54,12 +57,14 @@ export class Releaser {
     }
     // What a renamed or deleted job left behind must not come to life.
     const current = job.nameKey === jobNameKey(name);
-    const enabled = enable && current && !job.disabled;
+    const wanted = enable && current && !job.disabled;
+    const enabled = wanted && job.triggersSince !== null;
     const move = stamp.adopted ? await this.moves.ofJob(job.id) : undefined;
-    const warning = current ? await items.handOnNumber(name, job.nextNumber) : null;
+    const byHand = current ? await items.handOnNumber(name, job.nextNumber) : null;
     if (enabled) await this.editor.setTriggers(job.tenant, job.name, false);
     await jobs.update(name, plainJob(await this.definitionOf(job, move), !enabled));
     if (move) await this.moves.change(move, { adoptedBy: null, original: null, ...(enabled && { stage: 'imported' }) });
+    const warning = [wanted && !enabled && FIRED_ELSEWHERE, byHand].filter(Boolean).join(' ') || null;
     return { name, outcome: enabled ? 'enabled' : 'disabled', warning };
   }
 

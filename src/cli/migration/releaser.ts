@@ -18,7 +18,7 @@ export interface Releasing extends Patience {
   dryRun?: boolean;
 }
 export const RELEASING: Flags = {
-  '--enable': 'let the plain jobs run by their own triggers, and switch their triggers off here',
+  '--enable': 'let the jobs whose triggers are on here run by their own there, and switch ours off',
   '--dry-run': 'list the jobs, and change nothing',
   ...patienceFlags('the drain'),
 };
