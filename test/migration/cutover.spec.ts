@@ -1,22 +1,29 @@
 import { accessTo, bodyOf } from '../support/api';
-import { AT_ONCE, FOR_LONG, freestyle, parameters, pipeline } from '../support/job-xml';
+import { AT_ONCE, FOR_LONG, freestyle, parameters, pipeline, shell } from '../support/job-xml';
 import { until } from '../support/until';
 import { FOLDER, PLAIN, stage, startsAfter, timer } from './stage';
 
 const SLEEP = { action: 'buildWithParameters?delay=0sec&T=600', building: true };
 const CHAIN = { team: FOLDER, 'team/up': startsAfter('sleep $T', 'down', parameters('T')), 'team/down': PLAIN };
 
+const GRID = `<matrix-project>${parameters('T')}<canRoam>true</canRoam><axes/><builders>${shell('sleep $T')}</builders>
+  <publishers/><buildWrappers/></matrix-project>`;
+
 describe('jsched cutover', () => {
   it('waits for builds at the source, and goes on after it was killed', async () => {
     const off = freestyle('true', '<disabled>true</disabled>');
-    const { api, source, cli, job, report } = await stage({
-      ...CHAIN,
-      'team/off': off,
-      'team/quick': PLAIN,
-      other: PLAIN,
-    });
+    const { api, source, cli, job, report } = await stage(
+      {
+        ...CHAIN,
+        'team/grid': GRID,
+        'team/off': off,
+        'team/quick': PLAIN,
+        other: PLAIN,
+      },
+      { executors: 3 },
+    );
     await api.addController('one');
-    await source.build('team/up', SLEEP);
+    for (const name of ['team/up', 'team/grid']) await source.build(name, SLEEP);
     const disabledThere = async () =>
       (await source.json('team', 'jobs[name,disabled]')).jobs.filter((it) => it.disabled).map((it) => it.name);
     expect([
@@ -25,23 +32,24 @@ describe('jsched cutover', () => {
       (await api.read('/jobs')).items,
     ]).toMatchObject([{ code: 0, 'team/up': { result: 'planned' } }, ['off'], []]);
 
-    const { child, printed } = cli.start('cutover team');
-    await until(() => printed.stderr.includes('Waiting: team/up runs.'));
+    const { child, printed } = cli.start('cutover team --drop-queued');
+    await until(() => printed.stderr.includes('Waiting: team/grid runs, team/up runs.'));
     child.kill('SIGKILL');
-    // The running build must still find the job that it starts.
+    // The running build must still find the job that it starts, and a disabled matrix would lose configurations.
     expect(await disabledThere()).toEqual(['off', 'quick', 'up']);
     expect([(await job('team/up')).triggers, (await job('team/quick')).triggers]).toEqual([false, true]);
     await source.build('team/down');
-    await source.post('team/up', '1/stop');
+    for (const name of ['team/up', 'team/grid']) await source.post(name, '1/stop');
 
     expect(await report('cutover team')).toMatchObject({
       code: 0,
       'team/up': { result: 'moved' },
       'team/quick': { result: 'left' },
     });
-    expect(await disabledThere()).toEqual(['down', 'off', 'quick', 'up']);
+    expect(await disabledThere()).toEqual(['down', 'grid', 'off', 'quick', 'up']);
     expect((await api.read('/jobs')).items).toMatchObject([
       { name: 'team/down', triggers: true, disabled: false, nextBuildNumber: 2 },
+      { name: 'team/grid', triggers: true, disabled: false, nextBuildNumber: 2 },
       { name: 'team/off', disabled: true },
       { name: 'team/quick', disabled: false },
       { name: 'team/up', triggers: true, disabled: false, nextBuildNumber: 2 },
@@ -159,6 +167,18 @@ describe('a controller that joins', () => {
       before,
       [],
     ]);
+  });
+
+  it('does not enable the copy of a job that is fired elsewhere', async () => {
+    const { api, cli, report } = await stage({ tried: PLAIN });
+    await api.addController('one');
+    await cli.text('import');
+    await api.saveJob('ours', PLAIN);
+    for (const name of ['tried', 'ours']) await api.run(name);
+    expect(await report('controllers release one --enable')).toMatchObject({
+      ours: { outcome: 'enabled', warning: null },
+      tried: { outcome: 'disabled', warning: expect.stringContaining('Its triggers are off here') },
+    });
   });
 
   it('is released with plain jobs that are disabled, once its builds have ended', async () => {

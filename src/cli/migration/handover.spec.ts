@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { SEEDED } from '../../../test/support/property';
 import { Handover, type Sides } from './handover';
 import { filterJobs } from './job-filter';
-import type { JobLink } from './links';
+import { type JobLink, wiringOf } from './links';
 
 const NAMES = ['a', 'b', 'c', 'd', 'e'];
 
@@ -92,4 +92,16 @@ it.each([
 ])('filters by %j without %j', (patterns, exclude, expected) => {
   const jobs = ['Team/app', 'Team/app (old)', 'team2/app', 'café'].map((name) => ({ name }));
   expect(filterJobs(jobs, patterns, { exclude }, 'here').map(({ name }) => name)).toEqual(expected);
+});
+
+it('takes a trigger on a branch for a link to its multibranch project', () => {
+  const trigger = 'jenkins.triggers.ReverseBuildTrigger';
+  const xml = `<project><triggers><${trigger}><upstreamProjects>app/main, gone/main</upstreamProjects></${trigger}></triggers></project>`;
+  expect(wiringOf('team/deploy', xml, new Map([['team/app', 'team/App']])).links).toEqual([
+    ['team/App', 'team/deploy'],
+  ]);
+});
+
+it('takes a job whose file is cut short for an enabled one without links', () => {
+  expect(wiringOf('odd', '<project><description>', new Map())).toEqual({ links: [], disabled: false });
 });

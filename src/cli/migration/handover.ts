@@ -7,6 +7,8 @@ const PER_LOOK = 20;
 export interface Busy {
   waiting: boolean;
   running: boolean;
+  /** Closing the job would break the build that runs. */
+  needsOpen?: boolean;
 }
 
 /** The two sides of a handover. Each step may be repeated. */
@@ -86,9 +88,10 @@ export class Handover {
   private async step(jobs: Job[]): Promise<void> {
     await this.withLook(
       jobs.filter(({ state }) => state === 'open'),
-      async (job, { waiting }) => {
-        job.note = 'has a build in the queue';
-        if (!waiting || this.dropWaiting) await this.move(job, 'closed', () => this.sides.close(job.name));
+      async (job, { waiting, needsOpen }) => {
+        if (needsOpen) job.note = 'runs';
+        else if (waiting && !this.dropWaiting) job.note = 'has a build in the queue';
+        else await this.move(job, 'closed', () => this.sides.close(job.name));
       },
     );
     await this.withLook(

@@ -1,3 +1,4 @@
+import { isDisabled } from '../../jenkins/job-facts';
 import { neighboursOf } from '../../jenkins/job-neighbours';
 import { NotValid } from '../../jenkins/not-valid';
 import { parseXml } from '../../jenkins/xml';
@@ -6,18 +7,34 @@ import { keyOf } from './job-filter';
 /** A build of the first job starts one of the second. */
 export type JobLink = [upstream: string, downstream: string];
 
-/** The links that a job declares to any of `names`, which is by `keyOf`. A file that is no XML declares none. */
-export function linksOf(name: string, xml: string, names: ReadonlyMap<string, string>): JobLink[] {
+export interface Wiring {
+  links: JobLink[];
+  disabled: boolean;
+}
+
+/** A branch of a multibranch project is not listed, so the project stands for it. */
+function holderOf(name: string, names: ReadonlyMap<string, string>): string | undefined {
+  const above = name.replace(/\/?[^/]*$/, '');
+  return names.get(keyOf(name)) ?? (above ? holderOf(above, names) : undefined);
+}
+
+/**
+ * The links that a job declares to any of `names`, which is by `keyOf`. A file that is no XML declares none:
+ * Jenkins cuts one short, with a 200, at a value that it can't write.
+ */
+export function wiringOf(name: string, xml: string, names: ReadonlyMap<string, string>): Wiring {
   try {
-    const { upstream, downstream } = neighboursOf(parseXml(xml), name);
+    const root = parseXml(xml);
+    const { upstream, downstream } = neighboursOf(root, name);
     const found = (all: string[][]) =>
-      all.flatMap((spellings) => spellings.map((it) => names.get(keyOf(it))).find(Boolean) ?? []);
-    return [
+      all.flatMap((spellings) => spellings.map((it) => holderOf(it, names)).find(Boolean) ?? []);
+    const links = [
       ...found(upstream).map((other): JobLink => [other, name]),
       ...found(downstream).map((other): JobLink => [name, other]),
     ];
+    return { links, disabled: isDisabled(root) };
   } catch (error) {
-    if (error instanceof NotValid) return [];
+    if (error instanceof NotValid) return { links: [], disabled: false };
     throw error;
   }
 }

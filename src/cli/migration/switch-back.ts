@@ -5,7 +5,7 @@ import { route } from '../client/api';
 import { CONTROLLER_SILENCE_MS } from '../client/connection';
 import type { Busy } from './handover';
 import { filterJobs, keyOf } from './job-filter';
-import { cutLinks, type JobLink, linksOf } from './links';
+import { cutLinks, type JobLink, wiringOf } from './links';
 import { mapSome, withProgress } from './progress';
 import { Unreadable } from './source';
 import { type Imported, Switch, type SwitchPlan } from './switch';
@@ -80,8 +80,10 @@ export class SwitchBack extends Switch {
   private async readLinks(moves: Imported[]): Promise<JobLink[]> {
     const names = new Map(moves.map(({ job }) => [keyOf(job), job]));
     const atSource = new Map(moves.map(({ job, name }) => [job, name]));
-    const links = await withProgress('Looking for links', moves, async ({ job }) =>
-      linksOf(job, (await this.api.get<JobDto>(route`/jobs/${job}`)).configXml, names),
+    const links = await withProgress(
+      'Looking for links',
+      moves,
+      async ({ job }) => wiringOf(job, (await this.api.get<JobDto>(route`/jobs/${job}`)).configXml, names).links,
     );
     return links.flat().map(([up, down]) => [atSource.get(up) ?? up, atSource.get(down) ?? down]);
   }

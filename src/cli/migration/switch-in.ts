@@ -1,7 +1,5 @@
-import { isDisabled } from '../../jenkins/job-facts';
 import { jobNameKey } from '../../jenkins/job-name';
 import { stampIn } from '../../jenkins/stamp';
-import { parseXml } from '../../jenkins/xml';
 import { route } from '../client/api';
 import { CONTROLLER_SILENCE_MS } from '../client/connection';
 import { Refusal } from '../client/refusal';
@@ -10,7 +8,7 @@ import type { Busy } from './handover';
 import { importJobs } from './import-jobs';
 import { isImported } from './import-text';
 import { filterJobs, keyOf } from './job-filter';
-import { cutLinks, linksOf } from './links';
+import { cutLinks, wiringOf } from './links';
 import { withProgress } from './progress';
 import { type Listed, Unreadable } from './source';
 import { Switch, type SwitchPlan } from './switch';
@@ -19,6 +17,8 @@ import { Switch, type SwitchPlan } from './switch';
 export class SwitchIn extends Switch {
   /** Those that were cut over before, and are only to be adopted now. */
   private readonly moved = new Set<string>();
+  /** Disabling one disables its configurations, so those of a running build that have yet to start are aborted. */
+  private readonly matrices = new Set<string>();
 
   async plan(patterns: string[]): Promise<SwitchPlan> {
     const { api, source, flags } = this;
@@ -39,6 +39,7 @@ export class SwitchIn extends Switch {
         this.moved.add(name);
       } else if (isImported(outcome)) {
         plan.going.push(name);
+        if (outcome.kind === 'matrix') this.matrices.add(jobNameKey(name));
         const blocking = outcome.findings.filter(
           ({ level, code }) => level === 'blocks' && !(flags.adopt && code === 'needs_adoption'),
         );
@@ -57,7 +58,11 @@ export class SwitchIn extends Switch {
 
   async look(names: string[]): Promise<Busy[]> {
     const { waiting, running } = await this.source.ask(({ items }) => items.activity());
-    return names.map(jobNameKey).map((key) => ({ waiting: waiting.has(key), running: running.has(key) }));
+    return names.map(jobNameKey).map((key) => ({
+      waiting: waiting.has(key),
+      running: running.has(key),
+      needsOpen: running.has(key) && this.matrices.has(key),
+    }));
   }
 
   async close(name: string): Promise<void> {
@@ -93,7 +98,7 @@ export class SwitchIn extends Switch {
         if (error instanceof Unreadable) return '<unreadable/>';
         throw error;
       });
-      return { name, links: linksOf(name, xml, names), disabled: isDisabled(parseXml(xml)) };
+      return { name, ...wiringOf(name, xml, names) };
     });
     return {
       links: read.flatMap(({ links }) => links),
