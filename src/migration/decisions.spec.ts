@@ -41,6 +41,8 @@ it.each<[string, string, string, object | null, string, string]>([
   ['it was saved by hand', 'x', 'x', null, 'refuse', 'was not imported'],
   ['it came from another Jenkins', 'base', 'new', { source: B }, 'refuse', `imported from ${B}`],
   ['it came from a copy of a home', 'base', 'new', { source: HOME }, 'refuse', 'theirs'],
+  ['the source edited halfway through a cut-over', 'base', 'new', { stage: 'leaving' }, 'refuse', 'theirs'],
+  ['a cut-over only disabled it', 'base', 'base', { stage: 'leaving' }, 'overwrite', 'ours'],
   ['it is cut over', 'base', 'new', { stage: 'moved' }, 'overwrite', 'ours'],
   ['it was cut over from another Jenkins', 'base', 'new', { stage: 'moved', source: B }, 'overwrite', 'cut over from'],
 ])('chooses when %s', (_, ours, theirs, move, onConflict, expected) => {

@@ -9,7 +9,7 @@ import { readAssumptions } from '../jenkins/job-assumptions';
 import { readJobFacts } from '../jenkins/job-facts';
 import { jobNameKey } from '../jenkins/job-name';
 import { readTriggers } from '../jenkins/job-triggers';
-import { essenceOf, portable } from '../jenkins/portable-job';
+import { essenceOf, plainJob, portable } from '../jenkins/portable-job';
 import { type Element, parseXml } from '../jenkins/xml';
 import { JobEditor } from '../jobs/job-editor';
 import { JobVersions } from '../jobs/job-versions';
@@ -74,8 +74,10 @@ export class Importer {
 
     const stage = move?.stage ?? 'imported';
     let action: ImportDto['action'] = 'keep';
-    if (stage === 'imported') {
-      const job = { ...policy, configXml: (ours ?? theirs).xml, ...(!move && { triggers: false }) };
+    if (stage === 'imported' || (stage === 'leaving' && !ours)) {
+      // By then it may be we who have disabled it there.
+      const configXml = stage === 'leaving' ? plainJob(theirs.xml, Boolean(move?.staysDisabled)) : (ours ?? theirs).xml;
+      const job = { ...policy, configXml, ...(!move && { triggers: false }) };
       const done = dryRun
         ? (await this.editor.plan(tenant, nameHere, job)).action
         : await this.save(caller, nameHere, job, { name, digest, ...body }, present);

@@ -16,7 +16,9 @@ export function chooseSide(
 ): 'ours' | 'theirs' {
   // A copy of a home can't be told from the Jenkins that it is of. Two of a sort may be two Jenkinses.
   const isOther = move && move.source !== source && isLive(move.source) === isLive(source);
-  if (move && move.stage !== 'imported') {
+  // A cut-over may be taken up again days later, and the source may have gone on with the job meanwhile.
+  const follows = move?.stage === 'imported' || (move?.stage === 'leaving' && !isOther && theirs !== move.digest);
+  if (move && !follows) {
     if (!isOther || theirs === move.digest) return 'ours';
     throw new Problem(
       409,
