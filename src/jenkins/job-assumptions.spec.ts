@@ -58,6 +58,7 @@ it.each<[string, object]>([
     '<hudson.matrix.LabelAxis><values><string>arm</string></values></hudson.matrix.LabelAxis>',
     { agentLabels: ['arm'] },
   ],
+  ['<p.RunParameterDefinition><name>FROM</name></p.RunParameterDefinition>', { history: ['the run parameter FROM'] }],
   ['<apiKey>{AQAAABAAAAAQx+/=}</apiKey>', { encrypted: ['apiKey'] }],
   ['<definition><scm/><scriptPath>ci/Jenkinsfile</scriptPath></definition>', { jenkinsfile: 'ci/Jenkinsfile' }],
 ])('reads the settings %s', (extra, expected) => expect(found(freestyle('make', extra))).toEqual(expected));

@@ -106,7 +106,10 @@ export function readAssumptions(root: Element): Assumptions {
     encrypted: distinct(
       elements.filter((it) => children(it).length === 0 && isEncrypted(textOf(it))).map(({ tagName }) => tagName),
     ),
-    history: distinct(code.match(HISTORY) ?? []),
+    history: distinct([
+      ...(code.match(HISTORY) ?? []),
+      ...ending('.RunParameterDefinition').map((it) => `the run parameter ${textOf(it, 'name')}`),
+    ]),
     remoteToken: textOf(root, 'authToken').trim() !== '',
     ownPermissions: ending('.AuthorizationMatrixProperty').some((it) => textOf(it).trim() !== ''),
     jenkinsfile: child(root, 'definition', 'scm') ? textOf(root, 'definition', 'scriptPath') || 'Jenkinsfile' : null,

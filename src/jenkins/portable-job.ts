@@ -1,4 +1,5 @@
 import { digest, HIDDEN } from '../platform/secrets';
+import { withDeclarativeParameters } from './declarative-parameters';
 import { NotValid } from './not-valid';
 import { DEFINITION_TAGS, definitionElements, definitionName } from './parameter-definitions';
 import { unstamped } from './stamp';
@@ -10,7 +11,7 @@ export const isEncrypted = (text: string): boolean => /^\{AQAAA[A-Za-z\d+/=]+\}$
 export interface PortableJob {
   xml: string;
   root: Element;
-  /** The password parameters that lost their default. */
+  /** The password parameters that lost their default, and that no Declarative script gives one. */
   emptied: string[];
 }
 
@@ -25,7 +26,11 @@ export function portable(xml: string): PortableJob {
   const hidden = descendants(root).find((element) => children(element).length === 0 && textOf(element) === HIDDEN);
   if (hidden)
     throw new NotValid(`has ${HIDDEN} for the secret in <${hidden.tagName}>. Read it as a user with Job/Configure`);
-  return { xml: emptied.length > 0 ? writeXml(root) : xml, root, emptied: emptied.map(definitionName) };
+  const inScript = definitionElements(withDeclarativeParameters(root))
+    .filter((definition) => textOf(definition, 'defaultValue'))
+    .map(definitionName);
+  const lost = emptied.map(definitionName).filter((name) => !inScript.includes(name));
+  return { xml: emptied.length > 0 ? writeXml(root) : xml, root, emptied: lost };
 }
 
 /** Stays the same while a job is only disabled, built or written out anew by its Jenkins. */

@@ -57,6 +57,10 @@ describe('jsched import', () => {
       'home/jobs/team/config.xml': `\uFEFF${FOLDER.replace('/>', '><properties><x.FolderLibraries>lib</x.FolderLibraries></properties></com.cloudbees.hudson.plugins.folder.Folder>')}`,
       'home/jobs/team/jobs/cafe\u0301/config.xml': `\uFEFF<?xml version='1.1' encoding='UTF-8'?>\r\n${freestyle('a\r\nb', password('{AQAAABAAAAAQx=}'))}`,
       'home/jobs/team/jobs/cafe\u0301/nextBuildNumber': '\uFEFF42\r\n',
+      'home/jobs/declared/config.xml': pipeline(
+        "pipeline { parameters { password(name: 'KEY', defaultValue: 'plain') } }",
+        password('{AQAAABAAAAAQx=}'),
+      ),
       'home/jobs/uncounted/config.xml': PLAIN,
       'home/jobs/uncounted/builds/9/log': '',
       'home/jobs/uncounted/builds/10/log': '',
@@ -75,6 +79,7 @@ describe('jsched import', () => {
     expect(result).toEqual({
       code: 11,
       'team/cafe\u0301': expect.objectContaining({ nextBuildNumber: 42, verdict: 'blocked' }),
+      declared: expect.objectContaining({ findings: [expect.objectContaining({ code: 'no_controller' })] }),
       uncounted: expect.objectContaining({ nextBuildNumber: 11 }),
       ...Object.fromEntries(
         Object.entries({
@@ -146,6 +151,20 @@ describe('the import route', () => {
     expect([(await api.read('/imports')).items, (await importAs(PLAIN)).action]).toEqual([[], 'create']);
   });
 
+  it('takes an edit made at the source while its cut-over stood still, without our disabling', async () => {
+    const { api, importAs } = await importing();
+    await importAs(PLAIN);
+    await api.post('/imports/app/stage', { stage: 'leaving' }).expect(200);
+    const off = '<disabled>true</disabled>';
+    expect((await importAs(PLAIN.replace('<builders>', `${off}<builders>`))).action).toBe('keep');
+    expect((await importAs(freestyle('newer', off))).action).toBe('update');
+    expect(await api.read('/jobs/app')).toMatchObject({
+      configXml: expect.stringMatching(/<disabled>false<.*newer/),
+      triggers: false,
+    });
+    expect(await api.read('/imports/app')).toMatchObject({ stage: 'leaving', edited: false });
+  });
+
   it('takes a job that was mended by hand for one that it must refuse', async () => {
     const { api, send, importAs } = await importing();
     const unsafe = pipeline('echo 1').replace('>true<', '>false<');
@@ -198,9 +217,10 @@ describe('jsched export', () => {
     const saved = `<?xml version="1.0"?>\r\n<!-- 注释 -->\r\n${freestyle('make', '<authToken >t0ken</authToken>')}\r\n`;
     await api.saveJob('Team/app', saved);
     await api.saveJob('team/deep/secret', freestyle('make', password('hunter2')));
+    await api.post('/jobs/Team%2Fapp/disable').expect(200);
     expect(await cli.run('export out')).toMatchObject({
       code: 0,
-      stderr: expect.stringContaining('default in team/deep/secret'),
+      stderr: expect.stringMatching(/default in team\/deep\/secret\.\nDisabled here.*: Team\/app\.$/m),
     });
     const file = (path: string) => join(cli.folder, 'out/jobs/Team/jobs', path, 'config.xml');
     expect([await readFile(file('app'), 'utf8'), (await stat(file('app'))).mode & 0o077]).toEqual([saved, 0]);

@@ -44,10 +44,12 @@ The folder must be new or empty. The files hold the jobs' secrets, but for the d
   }
 
   async run([home = '', ...patterns]: string[]): Promise<void> {
-    const [{ placeIn }, { withProgress }, { FOLDER }] = await Promise.all([
+    const [{ placeIn }, { withProgress }, { FOLDER }, { isDisabled }, { parseXml }] = await Promise.all([
       import('./home-source.js'),
       import('./progress.js'),
       import('../../jenkins/job-calls.js'),
+      import('../../jenkins/job-facts.js'),
+      import('../../jenkins/xml.js'),
     ]);
     const unwritable = ({ message }: Error) => Promise.reject(new Failure(`${home} can't be written: ${message}.`));
     if (existsSync(home) && (await readdir(home).catch(unwritable)).length > 0)
@@ -60,12 +62,14 @@ The folder must be new or empty. The files hold the jobs' secrets, but for the d
 
     const jobs = filterJobs((await this.api.list<JobPage>('/jobs')).items, patterns, this.flags, 'here');
     const { respell, folders } = respeller();
+    const woken: string[] = [];
     const items = await withProgress(
       'Exporting',
-      jobs.map(({ name }) => respell(name)),
-      async (name) => {
+      jobs.map(({ name, disabled }) => ({ name: respell(name), disabled })),
+      async ({ name, disabled }) => {
         const { configXml, ...job } = await this.api.post<ExportDto>(route`/jobs/${name}/export`);
         await write(name, { 'config.xml': configXml, nextBuildNumber: `${job.nextBuildNumber}\n` }).catch(unwritable);
+        if (disabled && !isDisabled(parseXml(configXml))) woken.push(name);
         return { ...job, path: join(placeIn(home, name), 'config.xml') };
       },
     );
@@ -73,6 +77,8 @@ The folder must be new or empty. The files hold the jobs' secrets, but for the d
 
     const emptied = items.filter(({ passwordsLeftOut }) => passwordsLeftOut).map(({ name }) => name);
     if (emptied.length > 0) this.output.note(`Password parameters have lost their default in ${someOf(emptied, 20)}.`);
+    if (woken.length > 0)
+      this.output.note(`Disabled here, but not in the file, so a Jenkins would run: ${someOf(woken.sort(), 20)}.`);
     this.output.done({ items }, `${counted(items.length, 'job')} written to ${join(home, 'jobs')}.`);
   }
 }
