@@ -66,6 +66,11 @@ const LISTS = [
   '/queue/lanes',
   '/alerts',
   '/audit',
+  '/jenkins/api/json',
+  '/jenkins/job/team-0/job/job-0/api/json',
+  '/jenkins/job/team-0/job/job-0/api/json?depth=1',
+  '/jenkins/job/team-0/job/job-0/lastFailedBuild/api/json',
+  '/jenkins/api/json?tree=jobs[name,jobs[name,url,color,lastBuild[number,result]]]',
 ];
 
 async function timesOf(api, path) {

@@ -42,7 +42,11 @@ export async function withScheduler(settings, work) {
     const api = async (method, path, body, tenant) => {
       const headers = { authorization: `Bearer ${TOKEN}`, 'content-type': 'application/json' };
       if (tenant) headers['x-tenant'] = tenant;
-      const answer = await fetch(`${url}/api/v1${path}`, { method, headers, body: JSON.stringify(body) });
+      const answer = await fetch(`${url}${path.startsWith('/jenkins/') ? '' : '/api/v1'}${path}`, {
+        method,
+        headers,
+        body: JSON.stringify(body),
+      });
       if (!answer.ok) throw new Error(`${method} ${path}: ${await answer.text()}`);
       return answer.status === 204 ? undefined : answer.json();
     };

@@ -102,6 +102,15 @@ export class Items {
       });
   }
 
+  /** The jobs that start this one, or that it starts. */
+  async linked({ id }: Job, end: 'upstream' | 'downstream'): Promise<Item[]> {
+    const jobs = await this.database.rows<Job>(
+      `SELECT * FROM jobs WHERE id IN (SELECT ${end}Id FROM job_links WHERE ${end === 'upstream' ? 'down' : 'up'}streamId = ?) ORDER BY nameKey`,
+      [id],
+    );
+    return jobs.map((job) => ({ name: job.name, job }));
+  }
+
   /** As it was saved, secrets included. */
   async configXml(tenant: string, { name, job }: Item): Promise<string> {
     if (job) return this.versions.configXml(job.versionId);

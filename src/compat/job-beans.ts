@@ -84,7 +84,7 @@ export class JobBeans {
   }
 
   private async jobFields(job: Job): Promise<Record<string, Value>> {
-    const { runs, versions } = this.reader;
+    const { items, runs, versions } = this.reader;
     const version = await versions.get(job.versionId);
     const latest = () => this.reader.latest(job.id);
     const named = async (permalink: string) => runNamed(await latest(), permalink);
@@ -95,6 +95,8 @@ export class JobBeans {
         const found = last && from < most ? await runs.before(last, from, Math.min(count, most - from)) : [];
         return found.map((run) => this.run(run));
       });
+    const linked = (end: 'upstream' | 'downstream') => async () =>
+      (await items.linked(job, end)).map((it) => this.item(it));
     const permalinks = Object.keys(PERMALINKS).map((name) => [name, async () => this.run(await named(name))] as const);
     return {
       allBuilds: newest(Infinity),
@@ -120,7 +122,11 @@ export class JobBeans {
       disabled: Boolean(job.disabled),
       ...(version.facts.kind === 'pipeline'
         ? { resumeBlocked: version.policy.onLoss === 'rerun' }
-        : { labelExpression: version.facts.assignedNode }),
+        : {
+            downstreamProjects: linked('downstream'),
+            labelExpression: version.facts.assignedNode,
+            upstreamProjects: linked('upstream'),
+          }),
     };
   }
 

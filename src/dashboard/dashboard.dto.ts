@@ -46,7 +46,7 @@ const controller = shownOfController.extend({
 export class SlotsDto extends dtoOf(z.object({ now: time, controllers: z.array(controller) })) {}
 
 export class SeenBuildQuery extends dtoOf(
-  buildFilter.pick({ job: true, status: true, controller: true, requestedBy: true }).extend(idPaging),
+  buildFilter.pick({ job: true, number: true, status: true, controller: true, requestedBy: true }).extend(idPaging),
 ) {}
 
 export class JobSearchQuery extends dtoOf(

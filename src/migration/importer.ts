@@ -96,6 +96,7 @@ export class Importer {
       triggers: readTriggers(root, nameHere),
       emptied: ours ? [] : theirs.emptied,
       inherits: body.inherits,
+      jenkinsUrl: `${this.settings.publicUrl}/jenkins`,
       pushUrl: `${this.settings.publicUrl}/api/v1/pushes/${tenant}`,
       tenant,
     });

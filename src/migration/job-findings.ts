@@ -12,6 +12,8 @@ export interface Subject {
   /** Where pushes are to be sent, and the tenant whose secret they need. */
   pushUrl: string;
   tenant: string;
+  /** Where Jenkins' remote API is served. */
+  jenkinsUrl: string;
 }
 
 const names = (list: string[]) => listed(list.map(quoted));
@@ -19,7 +21,7 @@ const lastPart = (type: string) => type.slice(type.lastIndexOf('.') + 1);
 
 type Rule = [code: string, applies: number | boolean, message: string, cure: string];
 
-function attention({ assumes: it, triggers, emptied, inherits, pushUrl, tenant }: Subject): Rule[] {
+function attention({ assumes: it, triggers, emptied, inherits, pushUrl, jenkinsUrl, tenant }: Subject): Rule[] {
   const unsupported = triggers.unsupported.filter((name) => name !== 'build');
   const setWebhook = `Give the repository a push webhook to ${pushUrl}, with the secret from "jsched tenants push-secret ${tenant}".`;
   return [
@@ -105,7 +107,7 @@ function attention({ assumes: it, triggers, emptied, inherits, pushUrl, tenant }
       'remote_token',
       it.remoteToken,
       'Someone starts it by its URL and token, which fails once it is disabled at the source.',
-      'Have them submit builds to the scheduler, with a submitter token.',
+      `Have them call ${jenkinsUrl} in place of the source. If the <authToken> is encrypted, write the token itself there.`,
     ],
     ['polls', triggers.polls, 'It polls its SCM, which no controller does for the fleet.', setWebhook],
     ['pushes', triggers.pushes && !triggers.polls, 'Pushes start it, and they are sent to the source.', setWebhook],

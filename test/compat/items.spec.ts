@@ -100,6 +100,10 @@ describe('a folder', () => {
     expect(names(await remote.json('', TREE))).toEqual([{ crew: held }, 'team-x', { twin: held }]);
 
     // The link between the two has moved with them.
+    expect(await remote.json('/job/crew/job/a')).toMatchObject({
+      downstreamProjects: [{ name: 'b' }],
+      upstreamProjects: [],
+    });
     await api.run('crew/a');
     const { queueId } = await remote.reaches('/job/crew/job/b/lastBuild', { building: true });
     await remote.post('/job/crew/doDelete').expect(302);

@@ -72,6 +72,9 @@ describe('jsched import', () => {
       'home/jobs/miscounted/config.xml': PLAIN,
       'home/jobs/miscounted/nextBuildNumber': 'soon',
       'home/jobs/redacted/config.xml': freestyle('x', '<authToken>********</authToken>'),
+      // One name in upper case, and two even on a disk that ignores case.
+      'home/jobs/id/config.xml': PLAIN,
+      'home/jobs/ıd/config.xml': PLAIN,
       'home/jobs/.DS_Store': '',
     });
     const refused = (words: string) => ({ verdict: 'refused', reason: expect.stringContaining(words) });
@@ -89,6 +92,8 @@ describe('jsched import', () => {
           huge: 'over the limit of 1 MB',
           'a:b': 'Its name holds ":"',
           miscounted: 'holds no number',
+          id: 'one job with "ıd"',
+          ıd: 'one job with "id"',
           redacted: 'Job/Configure',
         }).map(([name, words]) => [name, { name, ...refused(words) }]),
       ),

@@ -3,9 +3,11 @@ import { folderSettings } from '../../jenkins/portable-job';
 import { stampIn } from '../../jenkins/stamp';
 import { parseXml } from '../../jenkins/xml';
 import type { ImportBody, ImportDto } from '../../migration/migration.dto';
+import { groupBy } from '../../platform/group-by';
 import { type Api, route } from '../client/api';
 import { Refusal } from '../client/refusal';
 import { EXIT } from '../failure';
+import { keyOf } from './job-filter';
 import { withProgress } from './progress';
 import { type Listed, type Source, Unreadable } from './source';
 
@@ -66,11 +68,16 @@ export function importJobs(
   { dryRun, onConflict }: Options,
 ): Promise<Outcome[]> {
   const inheritedBy = inheritance(source);
+  const alike = groupBy(jobs, ({ name }) => keyOf(name));
   return withProgress(dryRun ? 'Checking' : 'Importing', jobs, async (job): Promise<Outcome> => {
     const { name, nextBuildNumber, problem } = job;
     const refused = (reason: string) => ({ name, verdict: 'refused' as const, reason });
     if (stampIn(job.description, name)) return { name, verdict: 'skipped', reason: "It is a scheduler's copy." };
     if (problem || !name.trim()) return refused(problem ?? 'Its name is blank.');
+    // Jenkins tells these apart within a folder.
+    const twin = alike.get(keyOf(name))?.find((other) => other !== job);
+    if (twin)
+      return refused(`Here it would be one job with "${twin.name}", as names ignore letter case. Rename one of them.`);
     try {
       const configXml = await source.config(name);
       if (Buffer.byteLength(configXml) > MAX_XML_BYTES) return refused('It is over the limit of 1 MB.');

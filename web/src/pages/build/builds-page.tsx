@@ -39,12 +39,19 @@ export function ControllerFilter() {
 
 export function BuildsPage() {
   const [t, c] = [useWords(), useCommon()];
-  const { job, controller, requestedBy } = useFilters();
-  const filter = { job, controller, requestedBy, status: useStatusFilter() };
+  const { job, number, controller, requestedBy } = useFilters();
+  const filter = {
+    job,
+    number: Number(number?.replace('#', '')) || undefined,
+    controller,
+    requestedBy,
+    status: useStatusFilter(),
+  };
   return (
     <Page title={c.builds} lead={t.lead}>
       <div className="filters">
         <JobFilter label={c.job} />
+        <TextFilter name="number" label={t.number} placeholder="#" />
         <StatusFilter />
         <ControllerFilter />
         <TextFilter name="requestedBy" label={t.requestedBy} placeholder={t.exactName} />

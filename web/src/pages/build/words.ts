@@ -4,6 +4,7 @@ export const useWords = dictionary({
   lead: ['Newest first, across all controllers.', '所有控制器上的构建，按时间倒序排列。'],
   noBuilds: ['No builds yet', '还没有构建'],
   noBuildsHint: ['Open a job and start one, or post it to the API.', '打开一个任务来发起构建，或通过 API 提交。'],
+  number: ['Number', '编号'],
   requestedBy: ['Requested by', '发起人'],
   exactName: ['Full name', '完整名称'],
   waited: ['Waited', '等待时长'],
