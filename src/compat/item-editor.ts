@@ -60,7 +60,10 @@ export class ItemEditor {
     const [{ configXml }, root] = [checkedBody(xml), rootOf(xml)];
     if (isFolderConfig(root) === Boolean(job))
       throw Problem.field('configXml', "can't turn a job into a folder, or a folder into a job", 409, 'kind_changed');
-    if (!job) return void (await this.saveFolder(caller, name, xml, await this.items.configXml(caller.tenant, item)));
+    if (!job) {
+      await this.saveFolder(caller, name, xml, await this.items.configXml(caller.tenant, item));
+      return undefined;
+    }
     const { policy } = await this.versions.get(job.versionId);
     const body = { ...policy, configXml, disabled: isDisabled(root) };
     return (await this.editor.save(caller, name, body, { over: job.versionId })).version;

@@ -34,8 +34,9 @@ export class RunsApi {
   page(@TheCall() call: Call) {
     const which = call.param('which');
     const filter = new URLSearchParams({ job: call.name, ...(/^\d+$/.test(which) && { number: which }) });
-    return call.page(call.name ? `builds?${filter}` : `builds/${encodeURIComponent(call.param('id'))}/`, () =>
-      this.run(call),
+    return call.page(
+      call.name ? `builds?${filter.toString()}` : `builds/${encodeURIComponent(call.param('id'))}/`,
+      () => this.run(call),
     );
   }
 

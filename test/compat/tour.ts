@@ -40,7 +40,7 @@ export async function tour(base: string, user: string, token: string, folder: st
     return typeof value === 'string' ? plain(value) : value;
   };
 
-  async function ask(title: string, line: string, { xml = undefined, as = remote } = {}) {
+  async function ask(title: string, line: string, { xml = '', as = remote } = {}) {
     const [method, path] = line.replace('~', `/job/${folder}`).split(' ');
     const request = as.send(method.toLowerCase(), path);
     const { status, headers, text } = await (xml ? request.type('text/xml; charset=utf-8').send(xml) : request);
