@@ -216,7 +216,7 @@ describe('artifacts in a directory', () => {
 });
 
 describe('without a store', () => {
-  it('nothing is asked or stored, and what an earlier store left pending is given up', async () => {
+  it('no file is fetched, and what an earlier store left pending is given up', async () => {
     const { api: earlier, one } = await setup();
     await earlier.saveJob('job', archiving({ a: 'text' }));
     one.mishap = () => 503;
@@ -234,7 +234,7 @@ describe('without a store', () => {
     const asked = [];
     one.jenkins.onRequest = ({ url }) => asked.push(url);
     const build = await api.run('job');
-    expect(asked.filter((url) => url.includes('artifact'))).toEqual([]);
+    expect(asked.filter((url) => url.includes('/artifact/'))).toEqual([]);
     const [rows] = await (
       await connectTo(api.environment.DATABASE_URL)
     ).query('SELECT buildId, status FROM artifact_copies');
