@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { useCommon } from '../i18n/common';
 import type { Tone } from './status';
 
 /** Draws what the text beside it says. */
@@ -21,10 +22,14 @@ interface TileProps {
   value: ReactNode;
   outOf?: string;
   note?: ReactNode;
+  /** The reading that it comes from. While that fails, the note says so. */
+  from?: { error: Error | null };
   children?: ReactNode;
 }
 
-export function Tile({ label, value, outOf, note, children }: TileProps) {
+export function Tile({ label, value, outOf, note: given, from, children }: TileProps) {
+  const c = useCommon();
+  const note = from?.error ? <span title={from.error.message}>{c.notLoaded}</span> : given;
   return (
     <div className="panel tile" role="group" aria-label={label}>
       <div className="small muted">{label}</div>

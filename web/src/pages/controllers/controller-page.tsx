@@ -65,8 +65,9 @@ function Notices({ controller }: { controller: Controller }) {
 function Figures({ controller: { name, slots, disk }, live }: { controller: Controller; live?: SlotsOf }) {
   const [t, format] = [useWords(), useFormats()];
   const week = { controller: name, since: '7d', groupBy: 'none' };
-  const used = useReport('utilisation', week).data?.total.utilisation;
-  const { downSeconds, outages } = useReport('reliability', week).data?.total ?? {};
+  const [utilisation, reliability] = [useReport('utilisation', week), useReport('reliability', week)];
+  const used = utilisation.data?.total.utilisation;
+  const { downSeconds, outages } = reliability.data?.total ?? {};
   const taken = live && slotsTaken(live);
   return (
     <div className="tiles">
@@ -81,10 +82,11 @@ function Figures({ controller: { name, slots, disk }, live }: { controller: Cont
       >
         {disk && <Meter parts={[[disk.full ? 'bad' : 'good', disk.free]]} total={disk.total} />}
       </Tile>
-      <Tile label={t.utilisation} value={format.percent(used)}>
+      <Tile from={utilisation} label={t.utilisation} value={format.percent(used)}>
         <Meter parts={[['busy', used ?? 0]]} total={1} />
       </Tile>
       <Tile
+        from={reliability}
         label={t.downtime}
         value={format.seconds(downSeconds)}
         note={typeof outages === 'number' && t.outages({ count: outages })}

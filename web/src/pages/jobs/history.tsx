@@ -19,13 +19,14 @@ const TREND_BUILDS = 60;
 function Month({ job }: { job: string }) {
   const [t, c, format] = [useWords(), useCommon(), useFormats()];
   const query = { job, groupBy: 'none' };
-  const { builds, successRate } = useReport('builds', query, 15_000).data?.total ?? {};
-  const times = useReport('times', query, 15_000).data?.total;
+  const [volume, timing] = [useReport('builds', query, 15_000), useReport('times', query, 15_000)];
+  const { builds, successRate } = volume.data?.total ?? {};
+  const times = timing.data?.total;
   const p95 = (seconds?: number | null) => typeof seconds === 'number' && t.p95({ time: format.seconds(seconds) });
   return (
     <div className="tiles">
-      <Tile label={t.monthBuilds} value={format.number(builds)} />
-      <Tile label={c.successRate} value={format.percent(successRate)}>
+      <Tile from={volume} label={t.monthBuilds} value={format.number(builds)} />
+      <Tile from={volume} label={c.successRate} value={format.percent(successRate)}>
         <Meter
           parts={[
             ['good', successRate ?? 0],
@@ -35,11 +36,17 @@ function Month({ job }: { job: string }) {
         />
       </Tile>
       <Tile
+        from={timing}
         label={t.median}
         value={format.seconds(times?.durationMedianSeconds)}
         note={p95(times?.durationP95Seconds)}
       />
-      <Tile label={t.medianWait} value={format.seconds(times?.waitMedianSeconds)} note={p95(times?.waitP95Seconds)} />
+      <Tile
+        from={timing}
+        label={t.medianWait}
+        value={format.seconds(times?.waitMedianSeconds)}
+        note={p95(times?.waitP95Seconds)}
+      />
     </div>
   );
 }

@@ -84,13 +84,15 @@ function FleetTiles({ controllers }: { controllers: SlotsOf[] }) {
 
 function DayTiles() {
   const [t, format] = [useWords(), useFormats()];
-  const { total, items = [] } = useReport('builds', { since: '24h', groupBy: 'hour' }, 15_000).data ?? {};
-  const { waitMedianSeconds, waitP95Seconds } =
-    useReport('times', { since: '24h', groupBy: 'none' }, 15_000).data?.total ?? {};
+  const volume = useReport('builds', { since: '24h', groupBy: 'hour' }, 15_000);
+  const times = useReport('times', { since: '24h', groupBy: 'none' }, 15_000);
+  const { total, items = [] } = volume.data ?? {};
+  const { waitMedianSeconds, waitP95Seconds } = times.data?.total ?? {};
   const most = Math.max(1, ...items.map(({ builds }) => builds));
   return (
     <>
       <Tile
+        from={volume}
         label={t.finished}
         value={format.number(total?.builds)}
         note={typeof total?.successRate === 'number' && t.succeeded({ share: format.percent(total.successRate) })}
@@ -102,6 +104,7 @@ function DayTiles() {
         </div>
       </Tile>
       <Tile
+        from={times}
         label={t.wait}
         value={format.seconds(waitMedianSeconds)}
         note={typeof waitP95Seconds === 'number' && t.p95({ time: format.seconds(waitP95Seconds) })}
