@@ -35,6 +35,9 @@ const ALIASES = new Map([
   ['@hourly', 'H * * * *'],
 ]);
 
+/** Jenkins reads no further than an alias and the next token, so a comment may follow one, though not the five fields. */
+const ALIAS = /^@[a-z]+(?=$|[ \t\d*/,@H()-])/;
+
 const TERM =
   /^(?:(?<only>\d+)|(?:\*|(?<from>\d+)-(?<to>\d+)|(?<hashed>H)(?:\((?<low>\d+)-(?<high>\d+)\))?)(?:\/(?<step>\d+))?)$/;
 
@@ -62,7 +65,7 @@ function valuesOf(term: string, { name, least, most, mostHashed }: Field, hash: 
 function readLine(line: string, zone: string | null, hash: Hash): CronLine {
   if (line.startsWith('TZ=')) throw new NotValid('TZ= counts only in the very first line');
   if (line.startsWith('@')) {
-    const meant = ALIASES.get(line);
+    const meant = ALIASES.get(ALIAS.exec(line)?.[0] ?? '');
     if (!meant) throw new NotValid(`it is none of ${[...ALIASES.keys()].join(', ')}`);
     // Jenkins forgets the TZ= when it expands an alias.
     return readLine(meant, null, hash);
@@ -77,8 +80,12 @@ function readLine(line: string, zone: string | null, hash: Hash): CronLine {
   return { zone, minutes, hours, days, months, weekdays };
 }
 
-/** A name from the time zone database, and not an offset. */
-export const isZone = (name: string): boolean => /^[a-z]/i.test(name) && IANAZone.isValidZone(name);
+/** A name from the time zone database, and not an offset. Java minds its letter case, which `Intl` doesn't. */
+function isZone(name: string): boolean {
+  if (!name.split('/').every((part) => /^[A-Z]/.test(part)) || !IANAZone.isValidZone(name)) return false;
+  const { timeZone } = new Intl.DateTimeFormat('en', { timeZone: name }).resolvedOptions();
+  return timeZone === name || timeZone.toLowerCase() !== name.toLowerCase();
+}
 
 /** Reads a timer as Jenkins would for a job of that full name. Throws `NotValid`. */
 export function parseCron(spec: string, jobName: string): CronLine[] {
