@@ -65,7 +65,9 @@ describe('the build of a push', () => {
 
 describe('a controller', () => {
   it('starts no downstream job by itself, and tells what a Jenkinsfile declares', async () => {
-    const Jenkinsfile = declarative("cron('H 3 1 1 *')\n upstream(upstreamProjects: 'up', threshold: 'UNSTABLE')");
+    const Jenkinsfile = declarative(
+      "cron('H 3 1 1 *')\n upstream(upstreamProjects: 'up', threshold: hudson.model.Result.UNSTABLE)",
+    );
     const { url, jenkinsfiles } = await repository(Jenkinsfile);
     const { api, jenkins, job: folder, run } = await controller({ real, jenkinsfiles, speed: 20 });
     const jobs = {

@@ -8,7 +8,7 @@ import { mergeDeclared } from './job-properties';
 import { requirePlugin } from './steps';
 import { PROPERTY_SYMBOLS } from './symbols';
 import type { Call, Statement } from './syntax';
-import { type Described, show, truthy } from './values';
+import { type Described, ScriptError, show, truthy } from './values';
 
 const COMMON_SECTIONS = ['agent', 'environment', 'options', 'stages', 'post'];
 const PIPELINE_SECTIONS = [...COMMON_SECTIONS, 'parameters', 'triggers'];
@@ -36,6 +36,7 @@ export const isDeclarative = (statement: Statement): statement is Call =>
 export async function runDeclarative(pipeline: Call, context: Context): Promise<void> {
   requirePlugin(context, 'pipeline', 'pipeline-model-definition');
   const sections = sectionsOf(pipeline, PIPELINE_SECTIONS);
+  for (const trigger of callsIn(sections.get('triggers'))) checkThreshold(trigger);
   const options = await optionsOf(sections, context);
   mergeDeclared(context, {
     options: options.filter(({ name }) => PROPERTY_SYMBOLS.includes(name)),
@@ -44,6 +45,12 @@ export async function runDeclarative(pipeline: Call, context: Context): Promise<
   });
   const skip = options.some((option) => option.name === 'skipDefaultCheckout' && option.main('skip') !== false);
   await new Stages(!skip).runSections(sections, context, true);
+}
+
+/** A scripted Pipeline may give a result as a string, but a Declarative one doesn't compile. */
+function checkThreshold({ named }: Call): void {
+  if (named.some(([name, value]) => name === 'threshold' && value.kind === 'literal'))
+    throw new ScriptError('Expecting "class hudson.model.Result" for parameter "threshold"');
 }
 
 class Stages {

@@ -163,8 +163,15 @@ async function evaluateEntries(entries: [string, Expression][], context: Context
   return map;
 }
 
+function dottedName(expression: Expression): string {
+  if (expression.kind === 'member' && expression.key.kind === 'literal')
+    return `${dottedName(expression.target)}.${String(expression.key.value)}`;
+  return expression.kind === 'name' ? expression.name : '';
+}
+
 async function member(target: Expression, key: string, context: Context): Promise<Value> {
   if (target.kind === 'name' && target.name === 'env') return lookUp(environmentIn(context), key) ?? null;
+  if (dottedName(target) === 'hudson.model.Result') return key;
   const owner = await evaluate(target, context);
   if (owner instanceof Error && key === 'message') return owner.message;
   if (Array.isArray(owner)) return owner[Number(key)] ?? null;
