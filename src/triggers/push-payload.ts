@@ -26,6 +26,7 @@ export interface Push {
 /** A field that we can do without is not worth refusing a push for. */
 const text = z.string().optional().catch(undefined);
 const count = z.number().optional().catch(undefined);
+const flag = z.boolean().optional().catch(undefined);
 const paths = z.array(z.string()).catch([]);
 const person = z.object({ name: text, login: text, username: text }).optional().catch(undefined);
 const URL_FIELDS = ['clone_url', 'git_http_url', 'ssh_url', 'git_ssh_url', 'git_url', 'html_url', 'web_url'];
@@ -43,13 +44,14 @@ const payload = z.object({
   after: commitId,
   checkout_sha: commitId.optional().catch(undefined),
   head_commit: z.object({ id: commitId }).optional().catch(undefined),
-  forced: z.boolean().catch(false),
+  forced: flag,
   repository: place,
   project: place,
   pusher: person,
   user_username: text,
   total_commits: count,
   total_commits_count: count,
+  commits_more_than_ten: flag,
   commits: z
     .array(z.object({ id: z.string(), message: text, author: person, added: paths, modified: paths, removed: paths }))
     .catch([]),
@@ -59,6 +61,13 @@ const payload = z.object({
 const MOST_LISTED = 2048;
 
 const isZero = (id: string) => /^0*$/.test(id);
+
+/** Only GitHub says whether a push was forced. An old Gitea lists a few commits, and gives no total. */
+function listsAll({ commits, forced, ...given }: z.infer<typeof payload>): boolean {
+  const total = given.total_commits_count ?? given.total_commits;
+  if (total === undefined) return forced !== undefined && commits.length < MOST_LISTED;
+  return total <= commits.length && !given.commits_more_than_ten;
+}
 
 function parseJson(json: string): unknown {
   try {
@@ -81,7 +90,6 @@ export function readPush(json: string): Push | null {
   if (urls.length === 0) throw Problem.field('repository', 'must hold its URL, as clone_url or git_http_url');
   // For an annotated tag, `after` is the tag itself.
   const tagged = ref.startsWith('refs/tags/') ? (given.checkout_sha ?? given.head_commit?.id) : undefined;
-  const total = given.total_commits_count ?? given.total_commits ?? commits.length;
   return {
     urls,
     ref,
@@ -94,6 +102,6 @@ export function readPush(json: string): Push | null {
       author: author?.name ?? '',
       paths: [...added, ...modified, ...removed],
     })),
-    complete: commits.length > 0 && total <= commits.length && total < MOST_LISTED && !given.forced && !isZero(before),
+    complete: commits.length > 0 && listsAll(given) && !given.forced && !isZero(before),
   };
 }

@@ -85,6 +85,9 @@ describe('what a job ignores', () => {
     ['an excluded author', { commits: [commit('pom.xml', { author: { name: 'robot' } })] }, false],
     ['an excluded message', { commits: [commit('pom.xml', { message: '1.0\n\n[release]' })] }, false],
     ['a list that was cut short', { commits: [commit('docs/a')], total_commits_count: 21 }, true],
+    ['a list that is whole by its total', { commits: [commit('docs/a')], forced: undefined, total_commits: 1 }, false],
+    ["an old Gitea's list, which has no total", { commits: [commit('docs/a')], forced: undefined }, true],
+    ["Gitee's first ten", { commits: [commit('docs/a')], total_commits_count: 0, commits_more_than_ten: true }, true],
     ['a forced push', { commits: [commit('docs/a')], forced: true }, true],
   ])('%s', (_, push, wanted) => expect(wants(xml, push)).toBe(wanted));
 

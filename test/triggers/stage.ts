@@ -65,6 +65,7 @@ export const pushOf = (url: string, rest: object = {}) => ({
   ref: 'refs/heads/main',
   before: commitId(1),
   after: commitId(2),
+  forced: false,
   repository: { clone_url: url },
   pusher: { name: 'ada' },
   ...rest,
