@@ -2,6 +2,9 @@ import { escapeRegex, matchEach } from './java-regex';
 
 const isRegex = (spec: string) => spec.startsWith(':') && spec.length > 1;
 
+/** Its regular expression, if it is one. */
+export const regexIn = (spec: string): string | null => (isRegex(spec) ? spec.slice(1) : null);
+
 /** `*` stays within one part of a name, and `**` does not. */
 const wildcards = (spec: string) =>
   spec

@@ -1,8 +1,10 @@
 import { Injectable } from '@nestjs/common';
+import { regexIn } from '../jenkins/branch-spec';
 import { parseCron } from '../jenkins/cron';
 import { nextTicks } from '../jenkins/cron-ticks';
 import type { GitSource } from '../jenkins/git-source';
-import { THRESHOLDS, wantsPushes } from '../jenkins/job-triggers';
+import { matchEach } from '../jenkins/java-regex';
+import { type PushFilter, THRESHOLDS, wantsPushes } from '../jenkins/job-triggers';
 import type { LinkRow } from '../jobs/job-links';
 import type { Job } from '../jobs/job.entities';
 import { JobVersions } from '../jobs/job-versions';
@@ -16,14 +18,18 @@ import type { TriggersDto } from './triggers.dto';
 
 const TICKS_SHOWN = 5;
 
-function pushProblems(sources: GitSource[], tenant: string, hasSecret: boolean): string[] {
+function pushProblems(sources: GitSource[], filter: PushFilter | null, tenant: string, hasSecret: boolean): string[] {
   const unknown = sources
     .flatMap(({ remotes, branches }) => [...remotes.map(({ url }) => url), ...branches])
     .filter((text) => /\$[\w{]/.test(text));
+  const unreadable = [...sources.flatMap(({ branches }) => branches.map(regexIn)), filter?.regex].filter(
+    (regex) => regex && !matchEach(regex, []),
+  );
   return [
     ...(hasSecret ? [] : [`No push is taken until "jsched tenants push-secret ${tenant}" has set a secret.`]),
     ...(sources.length > 0 ? [] : ['It waits for pushes, but no git repository can be read from its config.xml.']),
     ...unknown.map((text) => `No push matches "${text}", whose variable is no parameter with a default.`),
+    ...unreadable.map((regex) => `No push matches "${regex}", as only Java can read that regular expression.`),
   ];
 }
 
@@ -63,7 +69,7 @@ export class TriggerViews {
       downstream: await this.linksOf(job, 'downstream', 'upstream'),
       problems: [
         ...noted.map(({ message }) => message),
-        ...(address ? pushProblems(sources, tenant, address.isSet) : []),
+        ...(address ? pushProblems(sources, triggers.pushFilter, tenant, address.isSet) : []),
         ...triggers.unsupported.map((what) => `The scheduler does not take over "${what}".`),
       ],
     };

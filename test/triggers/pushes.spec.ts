@@ -112,6 +112,8 @@ describe('a push', () => {
       ],
     });
     expect(await buildsOf(other, 'theirs')).toEqual([]);
+    await api.saveJob('release', polling(URL, ':origin/\\p{Alpha}+'));
+    expect((await triggersOf(api, 'release')).problems).toEqual([expect.stringContaining('only Java can read')]);
     const refusals = await Promise.all(['other', 'nobody'].map((tenant) => fromGitHub(api, pushOf(URL), { tenant })));
     expect(refusals.map(({ status, detail }) => [status, detail])).toEqual(Array(2).fill([401, refusals[1].detail]));
 
