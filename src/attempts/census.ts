@@ -1,6 +1,6 @@
 import type { Attempt } from '../builds/rows';
 import type { Observation, QueueItem, RunningExecution } from '../jenkins/controller-calls';
-import { sameExecution } from '../jenkins/job-name';
+import { type ExecutionRef, sameExecution } from '../jenkins/job-name';
 
 export interface Census {
   /** Slots that are taken beyond those of the open attempts. */
@@ -8,6 +8,8 @@ export interface Census {
   /** Ours, and of no open attempt; or a replay of one that has its execution. */
   staleExecutions: RunningExecution[];
   staleItems: QueueItem[];
+  /** Of no open attempt, whoever started them. */
+  outsiders: ExecutionRef[];
 }
 
 type Counted = Pick<Attempt, 'marker' | 'job' | 'slots' | 'executionNumber'>;
@@ -24,12 +26,13 @@ export function takeCensus(
       ? marker === attempt.marker && (!number || number === ref?.number)
       : Boolean(ref && number && sameExecution(ref, { job: attempt.job, number }));
   const ours = (marker: string | null) => marker?.startsWith(prefix) ?? false;
-  const census: Census = { otherLoad: 0, staleExecutions: [], staleItems: [] };
+  const census: Census = { otherLoad: 0, staleExecutions: [], staleItems: [], outsiders: [] };
   for (const execution of running) {
     if (justClosed.some((attempt) => isOf(execution, attempt))) continue;
     const attempt = open.find((each) => isOf(execution, each));
     census.otherLoad += attempt ? Math.max(0, execution.executors - attempt.slots) : Math.max(1, execution.executors);
     if (!attempt && ours(execution.marker)) census.staleExecutions.push(execution);
+    if (!attempt && execution.ref) census.outsiders.push(execution.ref);
   }
   // The queue is read before the executors, so an item that was about to run may show in both.
   const unstarted = open.filter(({ executionNumber }) => !executionNumber);

@@ -28,7 +28,10 @@ interface Memory {
   rewriteBy: number;
 }
 
-const keyOf = ({ controllerId, job }: Attempt) => `${controllerId}/${jobNameKey(job)}`;
+/** Where a job's copy is. */
+type Place = Pick<Attempt, 'controllerId' | 'job' | 'jobId'>;
+
+const keyOf = ({ controllerId, job }: Place) => `${controllerId}/${jobNameKey(job)}`;
 
 /** Keeps the jobs on the controllers as their builds need them. */
 export class Copies {
@@ -37,12 +40,12 @@ export class Copies {
 
   constructor(private readonly duty: Duty) {}
 
-  /** Nothing else of ours touches the attempt's copy during `work`. */
-  exclusively<T>(attempt: Attempt, work: () => Promise<T>): Promise<T> {
-    return this.turns.take(keyOf(attempt), work);
+  /** Nothing else of ours touches the copy during `work`. */
+  exclusively<T>(place: Place, work: () => Promise<T>): Promise<T> {
+    return this.turns.take(keyOf(place), work);
   }
 
-  triggerToken({ jobId }: Attempt): string {
+  triggerToken({ jobId }: Place): string {
     return this.duty.secrets.sign(`trigger token of job ${jobId}`);
   }
 
@@ -107,9 +110,20 @@ export class Copies {
     });
   }
 
+  /** Takes away the triggers that an execution of no attempt has armed. Returns whether the job there is our copy. */
+  disarm(client: JenkinsClient, place: Place): Promise<boolean> {
+    return this.exclusively(place, async () => {
+      const live = await this.read(client, place);
+      if (live?.stamp?.installationId !== this.duty.installation.id || live.stamp.jobId !== place.jobId) return false;
+      if (live.hasTriggers && !live.disabled)
+        await this.push(client, { ...place, versionId: live.stamp.versionId }, {}, live);
+      return true;
+    });
+  }
+
   private async push(
     client: JenkinsClient,
-    attempt: Attempt,
+    attempt: Place & Pick<Attempt, 'versionId'>,
     declare: CopyRecipe['declare'],
     old: LiveJob | null,
   ): Promise<void> {
@@ -150,7 +164,7 @@ export class Copies {
     if (version.facts.triggers.mayDeclare) await triggerIndex.learn(version, armedStarts(live.root), term);
   }
 
-  private async read(client: JenkinsClient, { job }: Attempt): Promise<LiveJob | null> {
+  private async read(client: JenkinsClient, { job }: Place): Promise<LiveJob | null> {
     const xml = await client.jobs.config(job);
     try {
       return xml === null ? null : new LiveJob(xml, job);
@@ -159,9 +173,9 @@ export class Copies {
     }
   }
 
-  private memoryOf(attempt: Attempt): Memory {
-    const memory = this.memories.get(keyOf(attempt)) ?? { rewriteBy: 0 };
-    this.memories.set(keyOf(attempt), memory);
+  private memoryOf(place: Place): Memory {
+    const memory = this.memories.get(keyOf(place)) ?? { rewriteBy: 0 };
+    this.memories.set(keyOf(place), memory);
     return memory;
   }
 }

@@ -4,6 +4,7 @@ import type { Look, Reading } from '../monitor/observer';
 import { takeCensus } from './census';
 import { Copies } from './copies';
 import type { Duty } from './duty';
+import { Outsiders } from './outsiders';
 import { Starter } from './starter';
 import { Strays } from './strays';
 import { Tracker } from './tracker';
@@ -29,6 +30,7 @@ export class Follower {
   private readonly followed = new Map<number, Followed>();
   private closed: { attempt: Attempt; at: number }[] = [];
   private readonly strays: Strays;
+  private readonly outsiders: Outsiders;
   private endingStrays?: Promise<void>;
 
   constructor(
@@ -37,6 +39,7 @@ export class Follower {
     private readonly starter: Starter,
   ) {
     this.strays = new Strays(duty);
+    this.outsiders = new Outsiders(duty, copies);
   }
 
   async observe(look: Look): Promise<Reading> {
@@ -56,12 +59,13 @@ export class Follower {
     const justClosed = [...closing, ...this.closed.filter(({ at }) => at > look.askedAt).map(({ attempt }) => attempt)];
     // A warm-up gives its executor up to any build, so it takes no slot.
     const running = look.observation.running.filter(({ marker }) => !marker?.startsWith(warmUpPrefix(installation.id)));
-    const { otherLoad, staleExecutions, staleItems } = takeCensus(
+    const { otherLoad, staleExecutions, staleItems, outsiders } = takeCensus(
       { running, queue: look.observation.queue },
       open,
       markerPrefix(installation.id),
       justClosed,
     );
+    this.outsiders.observe(look, outsiders);
     const hasStrays = staleExecutions.length + staleItems.length > 0;
     if (hasStrays) {
       this.endingStrays ??= tryTo(this.duty, 'stopping stale executions', () =>

@@ -133,6 +133,14 @@ export class TriggerIndex {
     this.events.emit('job.changed', { jobId });
   }
 
+  /** The id of the job of that name, if it is a Pipeline whose script may arm triggers on a controller. */
+  async idIfScriptMayArm(name: string): Promise<number | null> {
+    const job = await this.database.manager.findOneBy(Job, { nameKey: jobNameKey(name) });
+    if (!job) return null;
+    const { facts } = await this.versions.get(job.versionId);
+    return facts.kind === 'pipeline' && facts.triggers.mayDeclare ? job.id : null;
+  }
+
   /** What a script declares can't be refused, so upstream jobs of its that close a cycle are left out. Returns why. */
   private async link(
     tx: Transaction,

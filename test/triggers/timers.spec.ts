@@ -1,6 +1,7 @@
+import { Monitor } from '../../src/monitor/monitor';
 import { Database } from '../../src/platform/database';
 import { bodyOf } from '../support/api';
-import { readOn } from '../support/by-hand';
+import { byHand, readOn } from '../support/by-hand';
 import { git, pipeline } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
@@ -127,14 +128,26 @@ describe('a timer', () => {
 
   it('is learned from a Jenkinsfile, outlives a new version, and goes when the Jenkinsfile drops it', async () => {
     const api = await startScheduler();
-    const jenkinsfiles = { Jenkinsfile: "properties([pipelineTriggers([cron('0 3 * * *')])])", Plain: "echo 'a'" };
+    const Jenkinsfile = "properties([pipelineTriggers([cron('0 3 * * *')])])\nif (!params.JSCHED_ATTEMPT) input 'Go?'";
+    const jenkinsfiles = { Jenkinsfile, Plain: "echo 'a'" };
     const jenkins = await api.addController('one', { jenkinsfiles, speed: 20 });
     const from = (path: string) =>
       `<flow-definition><definition class="org.jenkinsci.plugins.workflow.cps.CpsScmFlowDefinition">${git('https://git.test/a', '*/main')}<scriptPath>${path}</scriptPath></definition></flow-definition>`;
     await api.saveJob('app', from('Jenkinsfile'));
     expect((await triggersOf(api, 'app')).timers).toEqual([]);
     await api.run('app');
-    expect(await readOn(jenkins, '/job/app/config.xml')).not.toContain('TimerTrigger');
+    const isArmed = async () => (await readOn(jenkins, '/job/app/config.xml')).includes('TimerTrigger');
+    expect(await isArmed()).toBe(false);
+
+    // A run that the scheduler did not start arms the timer too, and each tick of that would arm it again.
+    await byHand(jenkins, '/job/app/buildWithParameters?delay=0sec');
+    await until(isArmed);
+    const [{ id }] = await api.app.get(Database).rows<{ id: number }>('SELECT id FROM controllers');
+    await until(async () => {
+      api.app.get(Monitor).lookSoon(id);
+      return !(await isArmed());
+    });
+
     await api.saveJob('app', from('Plain'));
     expect((await triggersOf(api, 'app')).nextTicks[0]).toMatch(/T03:00:00.000Z$/);
     await api.run('app');

@@ -1,0 +1,56 @@
+import { type ExecutionRef, sameExecution } from '../jenkins/job-name';
+import type { Look } from '../monitor/observer';
+import type { Copies } from './copies';
+import type { Duty } from './duty';
+import { tryTo } from './try-to';
+
+const FIRST_LOOK_MS = 2000;
+
+interface Outsider {
+  ref: ExecutionRef;
+  seenAt: number;
+  /** The age at which its job is next looked at. */
+  lookAtMs: number;
+  /** Its job is no copy that a script could arm. */
+  harmless: boolean;
+}
+
+/**
+ * Watches, on one controller, the executions of no open attempt. One that a person or a timer started from a copy runs
+ * the Jenkinsfile, which arms the timer again: left alone, the controller would fire every tick beside the scheduler.
+ */
+export class Outsiders {
+  private watched: Outsider[] = [];
+
+  constructor(
+    private readonly duty: Duty,
+    private readonly copies: Copies,
+  ) {}
+
+  /** As with our own builds, the copy is disarmed at growing ages and at the end. */
+  observe(look: Look, running: ExecutionRef[]): void {
+    const now = performance.now();
+    const known = this.watched;
+    this.watched = running.map(
+      (ref) =>
+        known.find((it) => sameExecution(it.ref, ref)) ?? {
+          ref,
+          seenAt: now,
+          lookAtMs: FIRST_LOOK_MS,
+          harmless: false,
+        },
+    );
+    for (const outsider of known) {
+      const ageMs = now - outsider.seenAt;
+      if (outsider.harmless || (ageMs < outsider.lookAtMs && this.watched.includes(outsider))) continue;
+      outsider.lookAtMs = ageMs * 2;
+      void tryTo(this.duty, 'disarming a copy', () => this.disarm(look, outsider), outsider.ref);
+    }
+  }
+
+  private async disarm({ client, controller }: Look, outsider: Outsider): Promise<void> {
+    const { job } = outsider.ref;
+    const jobId = await this.duty.triggerIndex.idIfScriptMayArm(job);
+    outsider.harmless = !jobId || !(await this.copies.disarm(client, { controllerId: controller.id, job, jobId }));
+  }
+}
