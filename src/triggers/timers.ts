@@ -14,6 +14,11 @@ import { BATCH, type Firing, isAccepted, Launcher } from './launcher';
 
 /** An older tick that was missed stays so: a nightly deployment must not begin at noon. */
 const MAKE_UP_MINUTES = 60;
+/**
+ * A controller checks its own timers in the first second of a minute. A Jenkinsfile that we had started by then would have
+ * armed this very tick there, and it would be built twice (seen on Jenkins 2.568.2).
+ */
+const LATE_MS = 5000;
 
 interface Timer {
   jobId: number;
@@ -60,7 +65,7 @@ export class Timers {
 
   /** A tick's build has a key of its own, so a minute that a leader left half done is simply done again. */
   private async runOnce(watch: Watch): Promise<void> {
-    const minute = Math.floor(this.clock.now().getTime() / MINUTE_MS) * MINUTE_MS;
+    const minute = Math.floor((this.clock.now().getTime() - LATE_MS) / MINUTE_MS) * MINUTE_MS;
     if (watch.doneUntil === minute) return;
     const [progress] = await this.database.rows<{ doneUntil: Date | null }>('SELECT doneUntil FROM timer_progress');
     const behind = (minute - (progress?.doneUntil?.getTime() ?? 0)) / MINUTE_MS;

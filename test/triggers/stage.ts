@@ -43,9 +43,9 @@ export function setClock({ app }: Instance, time: string) {
   jest.spyOn(app.get(Clock), 'now').mockImplementation(() => new Date(time));
 }
 
-/** Sets the leader's clock, and waits until it has dealt with that minute. */
+/** Sets the leader's clock past a time by the 5 s that ticks wait, and waits until it has dealt with that minute. */
 export async function reach(api: Instance, time: string) {
-  setClock(api, time);
+  setClock(api, new Date(Date.parse(time) + 5000).toISOString());
   await until(async () => {
     const [{ doneUntil }] = await api.app.get(Database).rows<{ doneUntil: Date }>('SELECT * FROM timer_progress');
     return doneUntil?.toISOString().slice(0, 16) === time.slice(0, 16);

@@ -19,6 +19,8 @@ describe('a timer', () => {
   it('fires at its ticks alone, in its zone, and only while its job is on', async () => {
     const [api, receiver] = await Promise.all([startScheduler({ JSCHED_TIME_ZONE: 'Asia/Shanghai' }), startReceiver()]);
     await api.put('/webhooks/all', { url: receiver.url }).expect(200);
+    // At 10:00:04 the controllers may still be checking their own timers, so 10:00 has yet to tick.
+    await reach(api, at('09:59:59'));
     setClock(api, at('09:59:30'));
     const jobs = {
       local: timed('0 18 * * *'),
@@ -75,7 +77,7 @@ describe('a timer', () => {
     await reach(first, at('10:00:00'));
     await cancelAll(first);
     const second = await startScheduler(first.environment);
-    setClock(second, at('10:00:02'));
+    setClock(second, at('10:00:07'));
     await first.stop();
     // As if the leader had died between making the builds and noting the minute as done.
     await second.app.get(Database).execute('UPDATE timer_progress SET doneUntil = ?', [new Date(at('09:59:00'))]);
