@@ -1,6 +1,7 @@
+import { Monitor } from '../../src/monitor/monitor';
 import { Database } from '../../src/platform/database';
 import { bodyOf } from '../support/api';
-import { readOn } from '../support/by-hand';
+import { byHand, readOn } from '../support/by-hand';
 import { git, pipeline } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
@@ -18,6 +19,8 @@ describe('a timer', () => {
   it('fires at its ticks alone, in its zone, and only while its job is on', async () => {
     const [api, receiver] = await Promise.all([startScheduler({ JSCHED_TIME_ZONE: 'Asia/Shanghai' }), startReceiver()]);
     await api.put('/webhooks/all', { url: receiver.url }).expect(200);
+    // At 10:00:04 the controllers may still be checking their own timers, so 10:00 has yet to tick.
+    await reach(api, at('09:59:59'));
     setClock(api, at('09:59:30'));
     const jobs = {
       local: timed('0 18 * * *'),
@@ -74,7 +77,7 @@ describe('a timer', () => {
     await reach(first, at('10:00:00'));
     await cancelAll(first);
     const second = await startScheduler(first.environment);
-    setClock(second, at('10:00:02'));
+    setClock(second, at('10:00:07'));
     await first.stop();
     // As if the leader had died between making the builds and noting the minute as done.
     await second.app.get(Database).execute('UPDATE timer_progress SET doneUntil = ?', [new Date(at('09:59:00'))]);
@@ -127,14 +130,26 @@ describe('a timer', () => {
 
   it('is learned from a Jenkinsfile, outlives a new version, and goes when the Jenkinsfile drops it', async () => {
     const api = await startScheduler();
-    const jenkinsfiles = { Jenkinsfile: "properties([pipelineTriggers([cron('0 3 * * *')])])", Plain: "echo 'a'" };
+    const Jenkinsfile = "properties([pipelineTriggers([cron('0 3 * * *')])])\nif (!params.JSCHED_ATTEMPT) input 'Go?'";
+    const jenkinsfiles = { Jenkinsfile, Plain: "echo 'a'" };
     const jenkins = await api.addController('one', { jenkinsfiles, speed: 20 });
     const from = (path: string) =>
       `<flow-definition><definition class="org.jenkinsci.plugins.workflow.cps.CpsScmFlowDefinition">${git('https://git.test/a', '*/main')}<scriptPath>${path}</scriptPath></definition></flow-definition>`;
     await api.saveJob('app', from('Jenkinsfile'));
     expect((await triggersOf(api, 'app')).timers).toEqual([]);
     await api.run('app');
-    expect(await readOn(jenkins, '/job/app/config.xml')).not.toContain('TimerTrigger');
+    const isArmed = async () => (await readOn(jenkins, '/job/app/config.xml')).includes('TimerTrigger');
+    expect(await isArmed()).toBe(false);
+
+    // A run that the scheduler did not start arms the timer too, and each tick of that would arm it again.
+    await byHand(jenkins, '/job/app/buildWithParameters?delay=0sec');
+    await until(isArmed);
+    const [{ id }] = await api.app.get(Database).rows<{ id: number }>('SELECT id FROM controllers');
+    await until(async () => {
+      api.app.get(Monitor).lookSoon(id);
+      return !(await isArmed());
+    });
+
     await api.saveJob('app', from('Plain'));
     expect((await triggersOf(api, 'app')).nextTicks[0]).toMatch(/T03:00:00.000Z$/);
     await api.run('app');
