@@ -89,7 +89,8 @@ export class Pushes {
       if (!built || (delivery && readCause(built).push?.delivery === delivery)) return keyIn(round);
       const [wentBack] = await this.database.rows(
         `SELECT id FROM builds FORCE INDEX (by_job) WHERE jobId = ? AND id > ? AND rebuildOf IS NULL
-         AND JSON_VALUE(cause, '$.push.commit') = ? AND JSON_VALUE(cause, '$.push.ref') = ? LIMIT 1`,
+         AND JSON_VALUE(cause, '$.push.commit') = ? COLLATE utf8mb4_bin
+         AND JSON_VALUE(cause, '$.push.ref') = ? COLLATE utf8mb4_bin LIMIT 1`,
         [jobId, built.id, before, ref],
       );
       if (!wentBack) return keyIn(round);
