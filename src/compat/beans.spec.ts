@@ -26,4 +26,14 @@ describe('an answer', () => {
     await expect(render(numbers(MOST_OBJECTS + 1))).rejects.toThrow('limit of 100000 objects');
     await expect(render(Array(65).fill('x'.repeat(2 ** 20)))).rejects.toThrow('limit of 64 MB');
   });
+
+  it('stops reading lists once they are too large together', async () => {
+    const asked = [];
+    const jobs = Array.from({ length: 5 }, () => new Bean('Job', { builds: numbers(60_000, asked) }));
+    await expect(new Rendering().of(jobs, parseTree('builds[number]'))).rejects.toThrow('limit of 100000 objects');
+    expect(asked).toEqual([
+      [0, 100_001],
+      [0, 40_001],
+    ]);
+  });
 });

@@ -34,6 +34,9 @@ const tooLarge = (limit: string) =>
 export class Rendering {
   private objects = 0;
   private text = 0;
+  /** Entries of lists that have been read. They count at once, or each of many lists could read up to the limit. */
+  private entries = 0;
+  private longRead: Promise<Value[]> = Promise.resolve([]);
 
   async of(value: Value, filter: Filter): Promise<unknown> {
     if (typeof value === 'function') return this.of(await value(), filter);
@@ -48,13 +51,13 @@ export class Rendering {
     return value;
   }
 
-  private makeRoom(objects: number): void {
-    if (this.objects + objects > MOST_OBJECTS) throw tooLarge(`${MOST_OBJECTS} objects`);
+  private checkRoom(): void {
+    if (Math.max(this.objects, this.entries) > MOST_OBJECTS) throw tooLarge(`${MOST_OBJECTS} objects`);
   }
 
   private async ofBean(bean: Bean, filter: Filter): Promise<unknown> {
-    this.makeRoom(1);
     this.objects++;
+    this.checkRoom();
     const json: Record<string, unknown> = { _class: bean.type };
     for (const { name, field, inner } of bean.shown(filter))
       json[name] =
@@ -65,9 +68,7 @@ export class Rendering {
   private async ofList(list: Slice | Value[], filter: Filter): Promise<unknown[]> {
     const { from, to } = rangeOf(filter);
     if (to <= from) return [];
-    const room = MOST_OBJECTS - this.objects + 1;
-    const left = list instanceof Slice ? await list.read(from, Math.min(to - from, room)) : list.slice(from, to);
-    this.makeRoom(left.length);
+    const left = list instanceof Slice ? await this.read(list, from, to - from) : list.slice(from, to);
     const entries: unknown[] = [];
     // What an entry has read is let go with it.
     while (left.length > 0) {
@@ -75,5 +76,17 @@ export class Rendering {
       if (left.length > 0) await breathe();
     }
     return entries;
+  }
+
+  /** Long reads take turns, so that each knows what room the others have left. */
+  private read(list: Slice, from: number, count: number): Promise<Value[]> {
+    const read = async () => {
+      this.checkRoom();
+      const found = await list.read(from, Math.min(count, MOST_OBJECTS - this.entries + 1));
+      this.entries += found.length;
+      this.checkRoom();
+      return found;
+    };
+    return count <= AT_ONCE ? read() : (this.longRead = this.longRead.then(read));
   }
 }
