@@ -1,5 +1,7 @@
--- For a job's newest build of each status. With startedAt, those that never started are passed over in the index.
-ALTER TABLE builds ADD KEY by_outcome (jobId, status, id, startedAt);
+-- Finds a job's builds that have started without reading its backlog, or those that were cancelled in it.
+ALTER TABLE builds
+  ADD COLUMN started BOOLEAN AS (startedAt IS NOT NULL) STORED INVISIBLE,
+  ADD KEY by_outcome (jobId, status, started, id);
 
 -- A folder also exists, without a row, while it holds a job. configXml is sealed, and null if it was never saved.
 CREATE TABLE IF NOT EXISTS folders (

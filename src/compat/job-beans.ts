@@ -10,7 +10,7 @@ import { Bean, once, Slice, type Value } from './beans';
 import { type Item, leafOf, pathOf } from './items';
 import { isRun, OWN_ENDS, PERMALINKS, RESULT_OF } from './outcomes';
 import type { Reader } from './readers';
-import { type Run, runNamed } from './runs';
+import { PAST_ALL, type Run, runNamed } from './runs';
 
 const NEWEST_BUILDS = 100;
 const FOLDER_CLASS = 'com.cloudbees.hudson.plugins.folder.Folder';
@@ -91,8 +91,7 @@ export class JobBeans {
     const waiting = once(async () => (await latest()).waiting());
     const newest = (most: number) =>
       new Slice(async (from, count) => {
-        const last = await named('lastBuild');
-        const found = last && from < most ? await runs.before(last, from, Math.min(count, most - from)) : [];
+        const found = from < most ? await runs.before(job.id, PAST_ALL, from, Math.min(count, most - from)) : [];
         return found.map((run) => this.run(run));
       });
     const linked = (end: 'upstream' | 'downstream') => async () =>
@@ -106,7 +105,7 @@ export class JobBeans {
         const [last, completed] = [await named('lastBuild'), await named('lastCompletedBuild')];
         return ballColor(completed && RESULT_OF[completed.status], Boolean(job.disabled), last?.finishedAt === null);
       },
-      firstBuild: () => this.runAfter(job.id, 0),
+      firstBuild: async () => this.run(await runs.after(job.id, 0)),
       healthReport: async () => {
         const judged = await runs.judged(job.id);
         const failed = judged.filter(({ status }) => RESULT_OF[status] === 'FAILURE').length;
@@ -128,11 +127,6 @@ export class JobBeans {
             upstreamProjects: linked('upstream'),
           }),
     };
-  }
-
-  private async runAfter(jobId: number, id: number): Promise<Value> {
-    const [last] = (await this.reader.latest(jobId)).runs;
-    return this.run(last && (await this.reader.runs.after(id, last)));
   }
 
   run(run: Run | undefined): Value {
@@ -164,8 +158,8 @@ export class JobBeans {
         url: `${reader.base}${pathOf(job.name)}${number}/`,
         ...(kind === 'pipeline'
           ? {
-              nextBuild: () => this.runAfter(jobId, id),
-              previousBuild: async () => this.run((await reader.runs.before(run, 1, 1))[0]),
+              nextBuild: async () => this.run(await reader.next(run)),
+              previousBuild: async () => this.run(await reader.previous(run)),
             }
           : { builtOn: async () => (await detail())[0].attempts.at(-1)?.controller ?? '' }),
       };

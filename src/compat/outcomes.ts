@@ -21,7 +21,6 @@ export const OWN_ENDS: readonly BuildStatus[] = ['lost', 'expired', 'error'];
 /** Until it first starts, a build is only a queue item. If it is cancelled before that, it stays one. */
 export const isRun = ({ status, startedAt }: Pick<BuildRow, 'status' | 'startedAt'>): boolean =>
   startedAt !== null || OWN_ENDS.includes(status);
-export const IS_RUN = `(startedAt IS NOT NULL OR status IN ('${OWN_ENDS.join("', '")}'))`;
 
 export const statusesWith = (...results: JenkinsResult[]): BuildStatus[] =>
   BUILD_STATUSES.filter((status) => results.some((result) => RESULT_OF[status] === result));

@@ -11,7 +11,7 @@ import { JobVersions } from '../jobs/job-versions';
 import { Database } from '../platform/database';
 import type { Call } from './call';
 import { Items } from './items';
-import { Runs } from './runs';
+import { type Run, Runs } from './runs';
 
 export type Reader = ReturnType<Readers['for']>;
 
@@ -20,6 +20,16 @@ const inOrder = <Row extends { id: number }>(ids: readonly number[], rows: Row[]
   const byId = new Map(rows.map((row) => [row.id, row]));
   return ids.map((id) => byId.get(id) ?? Problem.notFound(`${what} ${id}`));
 };
+
+const BATCH = 200;
+
+/** For what may be too large to keep for a whole answer, which at some depth comes by the same builds again and again. */
+class Lately<Value> extends Map<number, Value> {
+  override set(id: number, value: Value): this {
+    if (this.size >= BATCH) this.clear();
+    return super.set(id, value);
+  }
+}
 
 /** Gives one answer what it reads with. What the entries of a list ask for at the same moment is read in one query. */
 @Injectable()
@@ -36,9 +46,19 @@ export class Readers {
 
   for({ base, tenant }: Call) {
     const { database, items, runs, versions, records, answers, artifactLists } = this;
-    const loader = <Found>(read: (ids: readonly number[]) => Promise<(Found | Error)[]>, cache = true) => {
-      const batches = new DataLoader<number, Found>(read, { cache, maxBatchSize: 200 });
+    const loader = <Found>(
+      read: (ids: readonly number[]) => Promise<(Found | Error)[]>,
+      Cache: new <Value>() => Map<number, Value> = Map,
+    ) => {
+      const batches = new DataLoader<number, Found>(read, {
+        cacheMap: new Cache<Promise<Found>>(),
+        maxBatchSize: BATCH,
+      });
       return (id: number) => batches.load(id);
+    };
+    const neighbour = (read: (run: Run) => Promise<Run | undefined>) => {
+      const known = new Map<number, Promise<Run | undefined>>();
+      return (run: Run) => known.get(run.id) ?? known.set(run.id, read(run)).get(run.id);
     };
     const build = loader(async (ids) => {
       const rows = await database.rows<StoredBuild>(`${SELECT_BUILDS} WHERE b.id IN (?)`, [ids]);
@@ -48,7 +68,7 @@ export class Readers {
         rows.map(({ id, versionId }, index) => ({ id, versionId, view: views[index] as BuildDto })),
         'build',
       );
-    }, false);
+    }, Lately);
     return {
       base,
       tenant,
@@ -62,7 +82,9 @@ export class Readers {
         inOrder(ids, await database.rows<Job>('SELECT * FROM jobs WHERE id IN (?)', [ids]), 'job'),
       ),
       run: loader(async (ids) => inOrder(ids, await runs.withIds(ids), 'build')),
-      /** With the version that it was accepted with. It isn't kept, as its parameters may be large. */
+      next: neighbour(({ jobId, id }) => runs.after(jobId, id)),
+      previous: neighbour(async ({ jobId, id }) => (await runs.before(jobId, id, 0, 1))[0]),
+      /** With the version that it was accepted with. */
       build: async (id: number): Promise<[BuildDto, JobVersion]> => {
         const { view, versionId } = await build(id);
         return [view, await versions.get(versionId)];
@@ -70,7 +92,7 @@ export class Readers {
       artifacts: loader(async (ids) => {
         const lists = await artifactLists.of(ids);
         return ids.map((id) => lists.get(id) ?? []);
-      }, false),
+      }, Lately),
     };
   }
 }

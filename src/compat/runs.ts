@@ -1,18 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import type { BuildRow } from '../builds/rows';
-import type { BuildStatus } from '../builds/status';
+import { BUILD_STATUSES, type BuildStatus } from '../builds/status';
 import { Problem } from '../gateway/problem';
 import { HEALTH_BUILDS } from '../jenkins/ball';
 import type { Job } from '../jobs/job.entities';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
-import { IS_RUN, isRun, PERMALINKS, statusesWith } from './outcomes';
+import { isRun, OWN_ENDS, PERMALINKS, statusesWith } from './outcomes';
 
 /** The little that most answers need of a build. */
 export type Run = Pick<BuildRow, 'id' | 'jobId' | 'number' | 'status' | 'createdAt' | 'startedAt' | 'finishedAt'>;
 const COLUMNS = 'b.id, b.jobId, b.number, b.status, b.createdAt, b.startedAt, b.finishedAt';
 
-/** A job's newest run of each status, newest first, and its oldest build that is still a queue item. */
+/** A job's newest runs of each status, newest first, and its oldest build that is still a queue item. */
 export interface Latest {
   runs: Run[];
   waiting(): Promise<Run | undefined>;
@@ -22,6 +22,18 @@ export const runNamed = ({ runs }: Latest, permalink: string): Run | undefined =
   runs.find(({ status }) => PERMALINKS[permalink]?.includes(status));
 
 const UNSTARTED: BuildStatus[] = ['queued', 'starting'];
+const ANY: readonly BuildStatus[] = BUILD_STATUSES;
+/** Above every id. */
+export const PAST_ALL = Number.MAX_SAFE_INTEGER;
+
+/** Builds of one job that lie together in `by_outcome`. Between two may lie millions that never started. */
+type Stretch = [status: BuildStatus, started: boolean];
+const stretches = (statuses: readonly BuildStatus[], started: boolean) =>
+  statuses.map((status): Stretch => [status, started]);
+const OF_RUNS = [...stretches(ANY, true), ...stretches(OWN_ENDS, false)];
+const STRETCHES = [...OF_RUNS, ...stretches(UNSTARTED, false)]
+  .map(([status, started]) => `SELECT _ascii'${status}' AS status, ${started} AS started`)
+  .join(' UNION ALL ');
 
 /** Finds builds as Jenkins orders and names them. Ids rise with a job's numbers. */
 @Injectable()
@@ -45,43 +57,38 @@ export class Runs {
 
   /** In the order of the ids. */
   async latest(jobIds: readonly number[]): Promise<Latest[]> {
-    const newest =
-      'SELECT MAX(id) AS id FROM builds FORCE INDEX (by_outcome) WHERE jobId IN (?) GROUP BY jobId, status';
-    const found = await this.among(newest, [jobIds]);
-    const earlier = await this.amongAll(
-      found
-        .filter((run) => !isRun(run))
-        .map(({ jobId, status }) => ofStatus(jobId, status, 'startedAt IS NOT NULL', 'DESC')),
-    );
-    const [statuses, runs] = [byJob(found), byJob([...found.filter(isRun), ...earlier].sort(newestFirst))];
-    return jobIds.map((jobId) => ({
-      runs: runs.get(jobId) ?? [],
-      waiting: async () => {
-        const open = (statuses.get(jobId) ?? []).filter(({ status }) => UNSTARTED.includes(status));
-        return (await this.amongAll(open.map(({ status }) => ofStatus(jobId, status, 'startedAt IS NULL', 'ASC')))).at(
-          -1,
-        );
-      },
-    }));
+    // With GROUP BY, MariaDB reads all of a job's builds. So does MySQL unless the order names the whole key.
+    const newest = `SELECT (
+        SELECT id FROM builds FORCE INDEX (by_outcome) WHERE jobId = j.id AND status = s.status AND started = s.started
+        ORDER BY jobId DESC, status DESC, started DESC, id DESC LIMIT 1
+      ) AS id FROM jobs j JOIN (${STRETCHES}) s WHERE j.id IN (?)`;
+    const ofJob = groupBy(await this.among(newest, [jobIds]), ({ jobId }) => jobId);
+    return jobIds.map((jobId) => {
+      const found = ofJob.get(jobId) ?? [];
+      const waits = found.some((build) => !isRun(build) && !build.finishedAt);
+      const oldest = UNSTARTED.map((status) => read(jobId, [status, false], 'ORDER BY id LIMIT 1'));
+      return {
+        runs: found.filter(isRun),
+        waiting: async () => (waits ? (await this.among(oldest.join(' UNION ALL '), [])).at(-1) : undefined),
+      };
+    });
   }
 
-  /** The runs from `newest` down. Beginning there passes over the job's backlog. */
-  before(newest: Run, from: number, count: number): Promise<Run[]> {
-    return this.among(`${RUNS_OF_JOB} AND id <= ? ORDER BY id DESC LIMIT ?, ?`, [newest.jobId, newest.id, from, count]);
+  /** A range of the job's runs below `id`, newest first. */
+  before(jobId: number, id: number, from: number, count: number, statuses = ANY): Promise<Run[]> {
+    const each = runsOf(jobId, statuses, `AND id < ${id} ORDER BY id DESC LIMIT ${from + count}`);
+    return this.among(`${each} ORDER BY id DESC LIMIT ?, ?`, [from, count]);
   }
 
-  /** The first run above `id`, and not above `newest`. */
-  async after(id: number, newest: Run): Promise<Run | undefined> {
-    return (
-      await this.among(`${RUNS_OF_JOB} AND id > ? AND id <= ? ORDER BY id LIMIT 1`, [newest.jobId, id, newest.id])
-    )[0];
+  /** The job's first run above `id`. */
+  async after(jobId: number, id: number): Promise<Run | undefined> {
+    const each = runsOf(jobId, ANY, `AND id > ${id} ORDER BY id LIMIT 1`);
+    return (await this.among(`${each} ORDER BY id LIMIT 1`, []))[0];
   }
 
   /** Those by which Jenkins judges a job's health. */
-  async judged(jobId: number): Promise<Run[]> {
-    const statuses = statusesWith('SUCCESS', 'UNSTABLE', 'FAILURE');
-    const runs = await this.amongAll(statuses.map((status) => ofStatus(jobId, status, 'TRUE', 'DESC', HEALTH_BUILDS)));
-    return runs.slice(0, HEALTH_BUILDS);
+  judged(jobId: number): Promise<Run[]> {
+    return this.before(jobId, PAST_ALL, 0, HEALTH_BUILDS, statusesWith('SUCCESS', 'UNSTABLE', 'FAILURE'));
   }
 
   /** The tenant's queue, oldest first. */
@@ -112,16 +119,12 @@ export class Runs {
       values,
     );
   }
-
-  private async amongAll(statements: string[]): Promise<Run[]> {
-    return statements.length > 0 ? this.among(statements.join(' UNION ALL '), []) : [];
-  }
 }
 
-const RUNS_OF_JOB = `SELECT id FROM builds FORCE INDEX (by_job) WHERE jobId = ? AND ${IS_RUN}`;
+const read = (jobId: number, [status, started]: Stretch, rest: string) =>
+  `(SELECT id FROM builds FORCE INDEX (by_outcome) WHERE jobId = ${jobId} AND status = '${status}' AND started = ${started} ${rest})`;
 
-const ofStatus = (jobId: number, status: BuildStatus, condition: string, order: 'ASC' | 'DESC', limit = 1) =>
-  `(SELECT id FROM builds FORCE INDEX (by_outcome) WHERE jobId = ${jobId} AND status = '${status}' AND ${condition} ORDER BY id ${order} LIMIT ${limit})`;
-
-const newestFirst = (a: Run, b: Run) => b.id - a.id;
-const byJob = (runs: Run[]) => groupBy(runs, ({ jobId }) => jobId);
+const runsOf = (jobId: number, statuses: readonly BuildStatus[], rest: string) =>
+  OF_RUNS.filter(([status]) => statuses.includes(status))
+    .map((stretch) => read(jobId, stretch, rest))
+    .join(' UNION ALL ');

@@ -1,3 +1,8 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import type { BuildRow } from '../../src/builds/rows';
+import { PAST_ALL, Runs } from '../../src/compat/runs';
+import { Database } from '../../src/platform/database';
 import { AT_ONCE, FOR_LONG, freestyle, parameters, pipeline, sleeper, typedParameters } from '../support/job-xml';
 import { until } from '../support/until';
 import { expectRefusal, Remote, stage } from './remote';
@@ -93,6 +98,27 @@ describe('a build', () => {
     expect(await remote.json(`/queue/item/${cancelled.id}`)).toMatchObject({ cancelled: true, executable: null });
     expectRefusal(await remote.get('/job/app/5/api/json'), 404, 'cancelled in the queue');
     expectRefusal(await remote.get('/job/app/6/consoleText'), 404, `queue item ${waiting.id}`);
+
+    // Finding them doesn't read through the builds that never started.
+    const database = api.app.get(Database);
+    const [row] = await database.rows<BuildRow>('SELECT * FROM builds WHERE id = ?', [cancelled.id]);
+    const copies = Array.from({ length: 2000 }, (_, it) => ({ ...row, id: null, number: 7 + it, requestKey: it }));
+    await database.insert('builds', copies);
+    await database.rows('ANALYZE TABLE builds');
+    await database.transaction(async (tx) => {
+      const runs = new Runs(tx as unknown as Database);
+      const reads = async () =>
+        (await tx.rows<{ Value: string }>("SHOW SESSION STATUS LIKE 'Handler_read%'")).reduce(
+          (sum, { Value }) => sum + Number(Value),
+          0,
+        );
+      const before = await reads();
+      const [latest] = await runs.latest([row.jobId]);
+      expect(latest.runs.map(({ number }) => number)).toEqual([4, 3, 2]);
+      expect(await runs.before(row.jobId, PAST_ALL, 0, 2)).toMatchObject([{ number: 4 }, { number: 3 }]);
+      expect(await runs.after(row.jobId, stopped.id)).toBeUndefined();
+      expect((await reads()) - before).toBeLessThan(500);
+    });
   });
 
   it('keeps its number and stays building while it waits to be rerun, and its log reads on', async () => {
@@ -120,6 +146,13 @@ describe('a build', () => {
     const rest = await read(Number(first.headers['x-text-size']));
     expect(rest.headers['x-more-data']).toBeUndefined();
     expect(first.text + rest.text).toBe(`Started by user JSCHED_ADMIN_TOKEN\n${await api.log(build)}`);
+
+    await api.run('app', AT_ONCE);
+    expect(
+      await remote.json('/job/app/3', 'previousBuild[number,nextBuild[number,previousBuild[number]]]'),
+    ).toMatchObject({
+      previousBuild: { number: 1, nextBuild: { number: 3, previousBuild: { number: 1 } } },
+    });
   });
 
   it('that expired is a build with a result, and says why', async () => {
