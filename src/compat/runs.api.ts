@@ -16,6 +16,12 @@ import { type Run, Runs } from './runs';
 
 const TEXT = 'text/plain;charset=utf-8';
 
+function viewOf(call: Call): string {
+  const which = call.param('which');
+  const filter = new URLSearchParams({ job: call.name, ...(/^\d+$/.test(which) && { number: which }) });
+  return call.name ? `builds?${filter.toString()}` : `builds/${encodeURIComponent(call.param('id'))}/`;
+}
+
 /** One build, by its number, a permalink or its queue item. */
 @JenkinsApi(['job/:name/run/:which', 'queue/item/:id/executable'])
 export class RunsApi {
@@ -29,15 +35,17 @@ export class RunsApi {
     private readonly editor: ItemEditor,
   ) {}
 
-  @Get(['', 'console', 'consoleFull'])
+  @Get()
   @Page()
   page(@TheCall() call: Call) {
-    const which = call.param('which');
-    const filter = new URLSearchParams({ job: call.name, ...(/^\d+$/.test(which) && { number: which }) });
-    return call.page(
-      call.name ? `builds?${filter.toString()}` : `builds/${encodeURIComponent(call.param('id'))}/`,
-      () => this.run(call),
-    );
+    return call.page(viewOf(call), () => this.run(call));
+  }
+
+  /** Scripts search these pages for a line of the log, and must not be told that it isn't there. */
+  @Get(['console', 'consoleFull'])
+  @Page()
+  consolePage(@TheCall() call: Call) {
+    return call.request.caller ? this.consoleText(call) : this.page(call);
   }
 
   @All('api/json')

@@ -10,6 +10,7 @@ const READS = [
   '1/',
   '1/api/json',
   '1/consoleText',
+  '1/consoleFull',
   '1/logText/progressiveText',
   '1/buildNumber',
   '1/artifact/a',

@@ -167,6 +167,7 @@ describe('a build', () => {
     });
     const text = await remote.text('/job/app/1/consoleText');
     expect(text).toMatch(/^Started by user robot\n.*"expired".*\nFinished: NOT_BUILT\n$/s);
+    expect(await remote.text('/job/app/1/consoleFull')).toBe(text);
     expect(await remote.text('/job/app/1/logText/progressiveText?start=30')).toBe(text.slice(30));
   });
 
