@@ -24,9 +24,12 @@ function ofForm(version: JobVersion, json = ''): Entries {
   if (!json && version.facts.parameters.length > 0)
     throw new Problem(400, 'invalid', 'The job has parameters. Use buildWithParameters, or send the field "json".');
   const form = parseInput(submittedForm, readJsonBody(Buffer.from(json), 'application/json') ?? {}, 'json');
-  return form.parameter.flatMap(({ name, value }): Entries =>
-    value !== undefined && takes(version, name) ? [[name, value]] : [],
-  );
+  return form.parameter
+    .filter(({ name }) => takes(version, name))
+    .map(({ name, value }) => {
+      if (value !== undefined) return [name, value];
+      throw Problem.field('json', `gives ${name} no "value". A file can't be sent with a build; pass its URL`);
+    });
 }
 
 function ofValues(version: JobVersion, values: Values): Entries {

@@ -4,6 +4,7 @@ import { checkStorable } from '../gateway/json-body';
 import { Problem } from '../gateway/problem';
 
 const FORM = /^(application\/x-www-form-urlencoded|multipart\/form-data)/i;
+const MOST_FIELDS = 1000;
 
 export const sendsXml = ({ headers }: FastifyRequest): boolean =>
   /^(application|text)\/xml/i.test(headers['content-type'] ?? '');
@@ -21,9 +22,18 @@ export function bodyText({ body, headers }: FastifyRequest): string {
   return text;
 }
 
+/** Parsing a form of 2 MB of tiny fields would hold up every other request, and some routes need no token. */
+function checkFields(body: Buffer, type: string): void {
+  const boundary = /;\s*boundary="?([^";]+)/i.exec(type)?.[1];
+  const separator = /^multipart/i.test(type) ? `\r\n--${boundary ?? ''}` : '&';
+  if (body.toString('latin1').split(separator, MOST_FIELDS + 2).length > MOST_FIELDS + 1)
+    throw Problem.field('body', `is over the limit of ${MOST_FIELDS} fields`, 400, 'limit');
+}
+
 async function formOf({ body, headers }: FastifyRequest): Promise<[string, unknown][]> {
   const type = headers['content-type'] ?? '';
   if (!Buffer.isBuffer(body) || body.length === 0 || !FORM.test(type)) return [];
+  checkFields(body, type);
   const form = await new Response(new Uint8Array(body), { headers: { 'content-type': type } }).formData().catch(() => {
     throw Problem.field('body', 'is not the form that its Content-Type announces');
   });

@@ -7,6 +7,7 @@ import type { Settings } from '../platform/settings';
 import type { CallerRequest } from './caller';
 import { notJson, readJsonBody } from './json-body';
 import { sendProblem } from './problem.filter';
+import { refuseUnreadable } from './unreadable-request';
 import { isVerbatim, UPLOAD_TYPE, verbatimLimit } from './upload';
 
 const BODY_LIMIT = 2 * 1024 * 1024;
@@ -44,6 +45,7 @@ export function httpServer(
     frameworkErrors: (error: Error, _: FastifyRequest, reply: FastifyReply) => sendProblem(error, reply),
   });
   const server = adapter.getInstance();
+  server.server.prependListener('clientError', refuseUnreadable);
   server.removeAllContentTypeParsers();
   server.addContentTypeParser('*', { parseAs: 'buffer' }, async (request: FastifyRequest, bytes: Buffer) =>
     isVerbatim(request) ? bytes : readJsonBody(bytes, request.headers['content-type']),

@@ -49,6 +49,15 @@ describe('a trigger', () => {
     expectRefusal(await remote.post(`${path}?TEXT=%BA%C3`), 400, 'not UTF-8');
     expectRefusal(await remote.post(`${path}?delay=60sec`), 501, 'delay must be 0');
     expectRefusal(await remote.post(path).attach('TEXT', Buffer.from('x'), 'x.txt'), 400, 'is a file');
+    const upload = JSON.stringify({ parameter: { name: 'TEXT', file: 'file0' } });
+    expectRefusal(await remote.post('/job/app/build').field('json', upload), 400, 'gives TEXT no "value"');
+    const fields = Object.fromEntries(Array.from({ length: 1002 }, (_, it) => [`F${it}`, '']));
+    expectRefusal(await remote.post(path).type('form').send(fields), 400, 'limit of 1000 fields');
+    expectRefusal(await remote.post(`${path}?TEXT=${'x'.repeat(17_000)}`), 431, 'limit of 16 KB');
+    // curl sends a query as it was typed.
+    const socket = connect(Number(new URL(api.url).port), '127.0.0.1');
+    socket.write(`POST /jenkins${path}?TEXT=构建 HTTP/1.1\r\nHost: here\r\n\r\n`);
+    expect(String((await once(socket, 'data'))[0])).toMatch(/^HTTP\/1.1 400 .*--data-urlencode/s);
     expectRefusal(await remote.post('/job/app/build'), 400, 'Use buildWithParameters');
     expectRefusal(await remote.send('head', path), 405, 'POST');
     expect((await remote.json('/queue', 'items[id]{3,}')).items).toMatchObject([{ id: 4 }, { id: 5 }]);
