@@ -2,6 +2,7 @@ import type { BuildDto } from '../builds/builds.dto';
 import { visibleTo } from '../jenkins/api-tree';
 import type { ParameterDefinition, ParameterType } from '../jenkins/parameter-definitions';
 import type { JobVersion } from '../jobs/job.entities';
+import { showParameters } from '../jobs/job-view';
 import { isSecret, parameterType } from '../jobs/parameters';
 import { Bean } from './beans';
 import { pathOf } from './items';
@@ -36,7 +37,8 @@ const valueBean = ({ name, type, value }: Parameter) =>
   );
 
 /** Those of its `config.xml`, and those that its script is known to declare, whose defaults only a controller knows. */
-export function definitionsOf({ facts, learned }: JobVersion): ParameterDefinition[] {
+export function definitionsOf(version: JobVersion): ParameterDefinition[] {
+  const { facts, learned } = version;
   const ofScript = Object.entries({ ...learned?.parameters, ...facts.scriptParameters })
     .filter(([name]) => !facts.parameters.some((declared) => declared.name === name))
     .map(([name, type]) => ({
@@ -46,7 +48,7 @@ export function definitionsOf({ facts, learned }: JobVersion): ParameterDefiniti
       default: null,
       choices: type === 'choice' ? learned?.choices[name] : undefined,
     }));
-  return [...facts.parameters, ...ofScript];
+  return [...showParameters(version), ...ofScript];
 }
 
 /** One property, or none for a job without parameters. */
@@ -70,7 +72,7 @@ export function parametersProperty(version: JobVersion): Bean[] {
 
 /** Jenkins shows the defaults too. */
 function parametersOf({ parameters }: BuildDto, version: JobVersion): Parameter[] {
-  const defaults = version.facts.parameters.map(({ name, default: value }) => [name, value] as const);
+  const defaults = showParameters(version).map(({ name, default: value }) => [name, value] as const);
   return [...new Map<string, unknown>([...defaults, ...Object.entries(parameters)])]
     .filter(([name, value]) => value !== null || isSecret(version, name))
     .map(([name, value]) => parameterOf(version, name, value));

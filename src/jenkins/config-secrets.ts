@@ -76,6 +76,8 @@ function rewrite(xml: string, root: Element, secrets: Secret[], replacement: (se
 /** What a build of the job may print and nobody is to read. */
 export const secretValues = (root: Element): string[] => secretsIn(root).map(({ text }) => text);
 
+export const hideUrlPasswords = (text: string): string => text.replace(URL_PASSWORD, `$1${HIDDEN}$3`);
+
 /** The file for showing. One without secrets comes back as it was saved. */
 export function hideSecrets(xml: string): string {
   const root = parseXml(xml);

@@ -1,6 +1,15 @@
+import { hideUrlPasswords } from '../jenkins/config-secrets';
+import type { ParameterDefinition } from '../jenkins/parameter-definitions';
 import { HIDDEN } from '../platform/secrets';
 import { isSerial, type Job, type JobVersion } from './job.entities';
 import type { JobSummary, VersionSummary } from './jobs.dto';
+
+/** Their defaults hide what the `config.xml` hides. A choice can't, as it is sent by its text. */
+export const showParameters = ({ facts, policy }: JobVersion): ParameterDefinition[] =>
+  facts.parameters.map((it) => {
+    if (it.default && policy.secretParameters.includes(it.name)) return { ...it, default: HIDDEN };
+    return it.default && !it.choices ? { ...it, default: hideUrlPasswords(it.default) } : it;
+  });
 
 export function showVersion(version: JobVersion): VersionSummary {
   const { facts, policy } = version;
@@ -9,9 +18,7 @@ export function showVersion(version: JobVersion): VersionSummary {
     kind: facts.kind,
     ...policy,
     concurrent: !isSerial(version),
-    parameters: facts.parameters.map((it) =>
-      it.default && policy.secretParameters.includes(it.name) ? { ...it, default: HIDDEN } : it,
-    ),
+    parameters: showParameters(version),
     acceptsAnyParameter: facts.openParameters,
     plugins: facts.plugins,
     savedAt: version.createdAt.toISOString(),

@@ -8,9 +8,12 @@ const HTML = '<img src=x onerror=alert(1)><b>bold</b>';
 
 it('follows a build from its form, through the queue, to its live log, and runs it again', async () => {
   const api = await startScheduler();
-  const fields = typedParameters({ String: { WHO: '<defaultValue>world</defaultValue>' }, Boolean: { LOUD: '' } });
+  const fields = typedParameters({
+    String: { WHO: '<defaultValue>world</defaultValue>', KEY: '<defaultValue>hush</defaultValue>' },
+    Boolean: { LOUD: '' },
+  });
   const script = String.raw`echo "hello $WHO $LOUD"; printf '\033[32mgreen\033[0m\n'; echo "$BUILD_URL"; sleep 600`;
-  await api.saveJob('team/app', freestyle(script, fields));
+  await api.saveJob('team/app', freestyle(script, fields), { secretParameters: ['KEY'] });
   const page = await visit(api, '/jobs');
 
   await link(page, 'Build team/app').click();
@@ -19,6 +22,7 @@ it('follows a build from its form, through the queue, to its live log, and runs 
   await button(page, 'Start a build').click();
   await expectStatus(page, 'Queued');
   await expectText(page.locator('main'), 'No controller is registered');
+  expect((await api.read('/builds/1')).parameters).toEqual({ WHO: 'Ada', LOUD: true });
 
   await api.addController('one');
   await expectStatus(page, 'Running');

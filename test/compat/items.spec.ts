@@ -2,7 +2,13 @@ import { CONCURRENT, freestyle, typedParameters } from '../support/job-xml';
 import { expectRefusal, FOLDER, remoteOf, stage } from './remote';
 
 const PLAIN = freestyle('echo hello');
-const SECRET = freestyle('true', typedParameters({ Password: { KEY: '<defaultValue>hunter2</defaultValue>' } }));
+const SECRET = freestyle(
+  'true',
+  typedParameters({
+    String: { REPO: '<defaultValue>https://bob:hunter2@example.com/</defaultValue>' },
+    Password: { KEY: '<defaultValue>hunter2</defaultValue>' },
+  }),
+);
 const names = ({ jobs }) => jobs.map(({ name, jobs: inner }) => (inner ? { [name]: names({ jobs: inner }) } : name));
 const TREE = 'jobs[name,jobs[name,jobs[name]]]';
 
@@ -12,6 +18,12 @@ describe('a job', () => {
     await api.saveJob('Team/构建 a', SECRET, { onLoss: 'never', requires: { labels: 'arm' } });
     const path = `/job/team/job/${encodeURIComponent('构建 A')}`;
     expect(await remote.json(path)).toMatchObject({ fullName: 'Team/构建 a', color: 'notbuilt', lastBuild: null });
+
+    await api.submit('team/构建 a');
+    const shown = [await remote.json(path), await remote.json('/queue'), await api.read('/jobs')].map((it) =>
+      JSON.stringify(it),
+    );
+    expect(shown.map((text) => /bob:(.*?)@/.exec(text)[1])).toEqual(Array(3).fill('********'));
 
     await remote.post(`${path}/disable`).expect(302);
     const xml = await remote.text(`${path}/config.xml`);

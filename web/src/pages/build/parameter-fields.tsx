@@ -18,8 +18,9 @@ export function valuesToSend(parameters: Parameter[], values: Values): Record<st
   return Object.fromEntries(
     parameters.flatMap(({ name, type, default: usual }) => {
       const value = values.get(name) ?? (type === 'boolean' ? usual === 'true' : usual);
-      // Jenkins expands `$NAME` in a default, and would take it literally from us.
-      const left = value === null || (usual === null && value === '') || (!values.has(name) && usual?.includes('$'));
+      // Jenkins expands `$NAME` in a default, and would take it literally from us. Stars stand for a secret.
+      const unknown = value === usual && /\$|\*{8}/.test(usual ?? '');
+      const left = value === null || (usual === null && value === '') || unknown;
       return left ? [] : [[name, value]];
     }),
   );
