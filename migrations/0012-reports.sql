@@ -10,6 +10,11 @@ ALTER TABLE attempts
   ADD counted BOOLEAN NOT NULL DEFAULT FALSE,
   ADD KEY ageing (counted, finishedAt);
 
+-- With the job in the index, other tenants' attempts are passed over without reading their builds.
+ALTER TABLE attempts
+  DROP KEY by_controller,
+  ADD KEY by_controller (controllerId, buildId, jobId);
+
 ALTER TABLE deliveries ADD KEY ageing (status, createdAt);
 
 ALTER TABLE audit_entries ADD KEY ageing (at);

@@ -57,12 +57,15 @@ export class BuildSearch {
       [has('attempts WHERE controllerId = ?')]: controllerId,
       ...Object.fromEntries(tags.map((tag, index) => [has(`build_tags t${index} WHERE tag = ?`), tag])),
     });
+    const ofAttempts = way[0]?.table === 'attempts';
+    const [ofTenant, own] = whereAll({
+      'd.jobId IN (?)': ofAttempts && tenant ? await this.jobIdsOf(tenant) : undefined,
+    });
     const walks = way.map((stretch) => {
       const { id, from, within, keys } = partsOf(stretch, range);
-      const once = stretch.table === 'attempts' ? LAST_THERE : 'TRUE';
       const statement = `(SELECT ${id} AS id FROM ${from} STRAIGHT_JOIN builds b FORCE INDEX (PRIMARY) ON b.id = ${id}
-        WHERE ${within} AND ${once} AND ${where} ORDER BY ${id} DESC LIMIT ${query.limit + 1})`;
-      return { statement, values: [...keys, ...values] };
+        WHERE ${within} AND ${ofTenant} AND ${ofAttempts ? LAST_THERE : 'TRUE'} AND ${where} ORDER BY ${id} DESC LIMIT ${query.limit + 1})`;
+      return { statement, values: [...keys, ...own, ...values] };
     });
     const newest = walks.map(({ statement }) => statement).join(' UNION ');
     return this.database.rows(
@@ -71,6 +74,12 @@ export class BuildSearch {
        ORDER BY b.id DESC LIMIT ${query.limit + 1}`,
       walks.flatMap((walk) => walk.values),
     );
+  }
+
+  /** Never none, as SQL has no empty list. */
+  private async jobIdsOf(tenant: string): Promise<number[]> {
+    const jobs = await this.database.rows<{ id: number }>('SELECT id FROM jobs WHERE tenant = ?', [tenant]);
+    return [0, ...jobs.map(({ id }) => id)];
   }
 
   /** 0 for a name that nothing has. */

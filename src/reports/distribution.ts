@@ -1,18 +1,28 @@
 const MOST_EXACT = 1000;
-/** Each bucket is 2% wider than the one before, so its middle is within 1% of all that it holds. */
-const GROWTH = 1.02;
-const PER_LOG = 1 / Math.log(GROWTH);
 
-const bucketOf = (ms: number) => (ms < 1 ? 0 : 1 + Math.floor(Math.log(ms) * PER_LOG));
-const middleOf = (bucket: number) => (bucket === 0 ? 0 : GROWTH ** (bucket - 0.5));
-const BUCKETS = bucketOf(2 ** 32) + 1;
+/** A bucket holds the values that share their length and their first seven bits, so its middle is within 1% of each. */
+function bucketOf(ms: number): number {
+  const dropped = Math.max(0, 25 - Math.clz32(ms));
+  return 64 * dropped + (ms >>> dropped);
+}
+
+function middleOf(bucket: number): number {
+  const dropped = Math.max(0, (bucket >> 6) - 1);
+  return (bucket - 64 * dropped + 0.5) * 2 ** dropped - 0.5;
+}
+
+const BUCKETS = bucketOf(2 ** 32 - 1) + 1;
+
+const EMPTY = new Uint32Array();
 
 /** Durations in whole milliseconds, in bounded memory: each of the first thousand, and after that a histogram. */
 export class Distribution {
   count = 0;
   sum = 0;
-  private values: number[] = [];
-  private buckets?: Uint32Array;
+  /** The first `count` of them, until there are buckets. */
+  private values = EMPTY;
+  private sortedAt = 0;
+  private buckets = EMPTY;
 
   get approximate(): boolean {
     return this.count > MOST_EXACT;
@@ -23,41 +33,55 @@ export class Distribution {
   }
 
   add(ms: number): void {
+    if (this.count === MOST_EXACT) this.fillBuckets();
+    if (this.count >= MOST_EXACT) (this.buckets[bucketOf(ms)] as number)++;
+    else {
+      if (this.count === this.values.length) this.grow();
+      this.values[this.count] = ms;
+    }
     this.count++;
     this.sum += ms;
-    if (this.approximate) (this.histogram()[bucketOf(ms)] as number)++;
-    else this.values.push(ms);
   }
 
   merge(other: Distribution): void {
-    for (const ms of other.values) this.add(ms);
-    if (!other.buckets) return;
+    if (!other.approximate) {
+      for (let index = 0; index < other.count; index++) this.add(other.values[index] as number);
+      return;
+    }
+    if (!this.approximate) this.fillBuckets();
+    for (let bucket = 0; bucket < BUCKETS; bucket++)
+      (this.buckets[bucket] as number) += other.buckets[bucket] as number;
     this.count += other.count;
     this.sum += other.sum;
-    const buckets = this.histogram();
-    other.buckets.forEach((count, bucket) => ((buckets[bucket] as number) += count));
   }
 
   /** Between two values it lies in proportion, as a spreadsheet's PERCENTILE does. */
   quantile(share: number): number | null {
     if (this.count === 0) return null;
     const rank = share * (this.count - 1);
-    const sorted = Uint32Array.from(this.values).sort();
-    const at = (index: number) => sorted[index] ?? this.estimateAt(index);
-    const below = at(Math.floor(rank));
-    return below + (at(Math.ceil(rank)) - below) * (rank % 1);
+    const below = this.at(Math.floor(rank));
+    return below + (this.at(Math.ceil(rank)) - below) * (rank % 1);
   }
 
-  private estimateAt(index: number): number {
-    let passed = 0;
-    return middleOf(this.histogram().findIndex((count) => (passed += count) > index));
-  }
-
-  private histogram(): Uint32Array {
-    if (!this.buckets) {
-      this.buckets = new Uint32Array(BUCKETS);
-      for (const ms of this.values.splice(0)) (this.buckets[bucketOf(ms)] as number)++;
+  private at(rank: number): number {
+    if (this.approximate) {
+      let bucket = 0;
+      for (let passed = 0; (passed += this.buckets[bucket] as number) <= rank;) bucket++;
+      return middleOf(bucket);
     }
-    return this.buckets;
+    if (this.sortedAt !== this.count) this.values.subarray(0, (this.sortedAt = this.count)).sort();
+    return this.values[rank] as number;
+  }
+
+  private grow(): void {
+    const values = new Uint32Array(Math.max(16, 4 * this.count));
+    values.set(this.values);
+    this.values = values;
+  }
+
+  private fillBuckets(): void {
+    this.buckets = new Uint32Array(BUCKETS);
+    for (let index = 0; index < this.count; index++) (this.buckets[bucketOf(this.values[index] as number)] as number)++;
+    this.values = EMPTY;
   }
 }

@@ -1,5 +1,6 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
@@ -15,6 +16,8 @@ const FULL = 2000;
 const BATCH = 500;
 const MOST_UNCOUNTED = 10_000;
 const BLOCKS_AT_ONCE = 16;
+const KEPT_MB = 64;
+const KEPT_MS = 300_000;
 
 interface Block {
   id: number;
@@ -34,6 +37,14 @@ const dayOf = (time: number) => Math.floor(time / DAY_MS);
 /** A few bytes for every build and attempt there ever was, packed so that a report can read a million of them. */
 @Injectable()
 export class Ledger {
+  /** Full blocks never change, and a page asks for several reports of the same days. */
+  private readonly kept = new LRUCache<number, Buffer>({
+    maxSize: KEPT_MB * 2 ** 20,
+    sizeCalculation: (facts) => facts.length,
+    ttl: KEPT_MS,
+    ttlAutopurge: true,
+  });
+
   constructor(
     private readonly database: Database,
     private readonly names: Names,
@@ -106,12 +117,19 @@ export class Ledger {
   }
 
   private async load(blocks: Block[]): Promise<(Block & { facts: Buffer })[]> {
-    if (blocks.length === 0) return [];
-    const rows = await this.database.rows<{ id: number; facts: Buffer }>(
-      'SELECT id, facts FROM report_blocks WHERE id IN (?)',
-      [blocks.map(({ id }) => id)],
-    );
-    return blocks.map((block) => ({ ...block, facts: rows.find(({ id }) => id === block.id)?.facts as Buffer }));
+    const found = new Map(blocks.map(({ id }) => [id, this.kept.get(id)]));
+    const missing = blocks.filter(({ id }) => !found.get(id));
+    if (missing.length > 0) {
+      const rows = await this.database.rows<Block & { facts: Buffer }>(
+        'SELECT id, count, facts FROM report_blocks WHERE id IN (?)',
+        [missing.map(({ id }) => id)],
+      );
+      for (const { id, count, facts } of rows) {
+        found.set(id, facts);
+        if (count >= FULL) this.kept.set(id, facts);
+      }
+    }
+    return blocks.map((block) => ({ ...block, facts: found.get(block.id) as Buffer }));
   }
 }
 

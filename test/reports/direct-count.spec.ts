@@ -165,6 +165,25 @@ describe('reports, beside a direct count of the builds', () => {
     expect(days.map((day) => day.busySlotSeconds)).toEqual(days.map((_, day) => sum(held(day)) / 1000));
   });
 
+  it('agree while a busy day fills more than one block', async () => {
+    const api = await startScheduler();
+    await addSubjects(api);
+    const day = anyHistory(2800, FROM + 5 * DAY, DAY / 24);
+    for (const [from, to] of [
+      [0, 1200],
+      [1200, 2500],
+      [2500, 2800],
+    ]) {
+      await remember(api, day.slice(from, to));
+      await counted(api);
+      for (const time of ['first', 'second'])
+        expect([time, (await reportOf(api, 'builds', WINDOW)).total]).toMatchObject([
+          time,
+          { builds: to, failed: having(day.slice(0, to), 'failed').length },
+        ]);
+    }
+  });
+
   it('show a tenant only its own builds', async () => {
     const { data } = await withHistory();
     const own = ENDED.filter(({ job }) => job === 'etl');
