@@ -22,8 +22,10 @@ install_servers() {
   exit 1
 }
 
-{ has mariadbd && has redis-server; } || install_servers
+{ { has mariadbd && has redis-server; } || install_servers; } &
+servers=$!
 if [ ! -f node_modules/.package-lock.json ] || [ -n "$(find package-lock.json -newer node_modules/.package-lock.json)" ]; then
   npm ci --include=dev --no-audit --no-fund --loglevel=error >&2
 fi
 npm run --silent build
+wait $servers
