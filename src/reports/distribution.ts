@@ -65,8 +65,8 @@ export class Distribution {
 
   private at(rank: number): number {
     if (this.approximate) {
-      let bucket = 0;
-      for (let passed = 0; (passed += this.buckets[bucket] as number) <= rank;) bucket++;
+      let [bucket, passed] = [0, this.buckets[0] as number];
+      while (passed <= rank) passed += this.buckets[++bucket] as number;
       return middleOf(bucket);
     }
     if (this.sortedAt !== this.count) this.values.subarray(0, (this.sortedAt = this.count)).sort();
