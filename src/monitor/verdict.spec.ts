@@ -16,8 +16,18 @@ describe('the verdict', () => {
     const MISSES = { r: 'refused', s: 'starting', o: 'other' } as const;
     let silence = null;
     for (const [at, miss] of [...misses].entries()) silence = afterMiss(silence, at * 1000, MISSES[miss], 'cause');
-    expect(verdictOn(silence, now, 15_000)).toBe(expected);
+    expect(verdictOn(silence, now, 15_000, -Infinity)).toBe(expected);
   });
+
+  it.each([
+    ['other', 15_000, 15_000, 'down'],
+    ['other', 14_900, 15_000, 'suspect'],
+    ['other', 14_900, 29_899, 'suspect'],
+    ['other', 14_900, 29_900, 'down'],
+    ['refused', 14_900, 15_000, 'down'],
+  ] as const)('after the miss "%s", with the fleet last silent at %i ms, at %i ms: %s', (miss, brakedAt, now, state) =>
+    expect(verdictOn(afterMiss(null, 0, miss, 'cause'), now, 15_000, brakedAt)).toBe(state),
+  );
 
   const silent = afterMiss(null, 0, 'other', '');
   const KINDS = {

@@ -30,8 +30,13 @@ export function afterMiss(earlier: Silence | null, askedAt: number, miss: Miss, 
 export const isDead = ({ refusedSince }: Silence, now: number): boolean =>
   refusedSince !== null && now - refusedSince >= DOWN_AFTER_REFUSED_MS;
 
-export function verdictOn(silence: Silence, now: number, downAfterMs: number): 'suspect' | 'down' {
-  return isDead(silence, now) || now - silence.since >= downAfterMs ? 'down' : 'suspect';
+/**
+ * `brakedAt` is the last time at which the fleet's silence called for the brake. Once that is over, the network is
+ * back, and a controller that has yet to answer gets the full time again.
+ */
+export function verdictOn(silence: Silence, now: number, downAfterMs: number, brakedAt: number): 'suspect' | 'down' {
+  const since = brakedAt < now ? Math.max(silence.since, brakedAt) : silence.since;
+  return isDead(silence, now) || now - since >= downAfterMs ? 'down' : 'suspect';
 }
 
 export interface Standing {

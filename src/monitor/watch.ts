@@ -86,13 +86,15 @@ export class Watch {
     await this.record({ paused: STOPPING });
   }
 
-  /** `released` says that the reason to hold reruns back has been over for long enough. */
-  judge(now: number, fleet: Standing[], released: boolean): void {
+  /** `brakedAt` is the last time at which there was reason to hold reruns back. */
+  judge(now: number, fleet: Standing[], brakedAt: number): void {
     const { silence } = this.poller;
     if (!silence || this.judging) return;
     const old = this.controller;
     const downAfterMs = this.tools.settings.env.JSCHED_DOWN_AFTER_MS;
-    const state = old.state === 'down' ? 'down' : verdictOn(silence, now, downAfterMs);
+    const state = old.state === 'down' ? 'down' : verdictOn(silence, now, downAfterMs, brakedAt);
+    // When the network returns, the last controller to answer gets the full time allowed for silence.
+    const released = now - brakedAt >= downAfterMs;
     // Those that fell silent well before it did not do so with it.
     const held = () =>
       old.state === 'down' ? old.braked && !released : shouldBrake(fleet, silence.since - downAfterMs);

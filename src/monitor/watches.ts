@@ -38,7 +38,7 @@ export class Watches {
   }
 
   private tick(): void {
-    const { term, settings } = this.tools;
+    const { term } = this.tools;
     if (!term.active || term.closing) return;
     const now = performance.now();
     const watches = [...this.watches.values()];
@@ -51,8 +51,6 @@ export class Watches {
 
     const fleet = watches.map(({ standing }) => standing);
     if (shouldBrake(fleet)) this.brakedAt = now;
-    // When the network returns, the last controller to answer gets the full time allowed for silence.
-    const released = now - this.brakedAt >= settings.env.JSCHED_DOWN_AFTER_MS;
-    for (const watch of watches) watch.judge(now, fleet, released);
+    for (const watch of watches) watch.judge(now, fleet, this.brakedAt);
   }
 }
