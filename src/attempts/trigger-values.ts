@@ -1,7 +1,7 @@
 import type { StoredBuild } from '../builds/build-views';
 import { readCause } from '../builds/cause';
 import { pinValues } from '../jenkins/git-pin';
-import { FLEET_VARIABLES, PUSH_VARIABLES } from '../jenkins/marker';
+import { FLEET_VARIABLES, PUSH_VARIABLES, SHIELD } from '../jenkins/marker';
 import type { ParameterType } from '../jenkins/parameter-definitions';
 import { JobVersion } from '../jobs/job.entities';
 import { isSecret, parameterType, type ParameterValues } from '../jobs/parameters';
@@ -54,7 +54,8 @@ export function triggerValues(
   });
   // A build's environment ignores letter case.
   const taken = new Set([...facts.parameters, ...entries].map(({ name }) => name.toUpperCase()));
-  const fleet = Object.entries(policy.fleetBuildNumber ? fleetVariables(build, publicUrl) : {})
+  const shield = facts.kind !== 'pipeline' && facts.concurrent && { [SHIELD.name]: SHIELD.text };
+  const fleet = Object.entries(policy.fleetBuildNumber ? { ...fleetVariables(build, publicUrl), ...shield } : {})
     .filter(([name]) => !taken.has(name))
     .map(([name, text]) => ({ name, type: 'string', text }) as const);
   // A branch's name may hold a `$`, and every kind of job expands that in its environment.

@@ -6,6 +6,12 @@ export const RESERVED_PARAMETERS = [MARKER_PARAMETER, 'delay', 'token', 'cause']
 /** The variables through which scripts see the fleet's build in place of the controller's. */
 export const FLEET_VARIABLES = ['BUILD_NUMBER', 'BUILD_ID', 'BUILD_TAG', 'BUILD_DISPLAY_NAME', 'BUILD_URL'] as const;
 
+/**
+ * When a freestyle run ends, Jenkins kills every process that has its number, its job and this variable's usual value. A
+ * build that runs beside it may have that number as the fleet's, so it gets another value.
+ */
+export const SHIELD = { name: 'HUDSON_SERVER_COOKIE', text: 'jsched' } as const;
+
 /** What the build of a push is told. */
 export const PUSH_VARIABLES = { ref: 'JSCHED_PUSH_REF', commit: 'JSCHED_PUSH_COMMIT' } as const;
 

@@ -10,6 +10,8 @@ import { Interruption, type Thread, Unsupported } from './thread';
 
 /** Linux refuses to start a process with a longer `NAME=value`. */
 const LONGEST_VARIABLE_BYTES = 131_071;
+/** The exit status after SIGTERM. */
+const TERMINATED = 143;
 
 /** They change how a log looks or who hears of a result, and nothing that a client of the API sees. */
 const WITHOUT_EFFECT = [
@@ -83,6 +85,8 @@ export class BuildSteps {
       return await runShell(script, { jenkins, thread, environment, directory: workspace, print: (b) => run.print(b) });
     } catch (error) {
       if (error instanceof Interruption) run.say('Terminated');
+      // Its process was killed, which to the build is a step that failed.
+      if (error instanceof Interruption && error.endedBy === 'script') return TERMINATED;
       throw error;
     }
   }

@@ -4,6 +4,8 @@ import type { Run } from '../model/run';
 
 export type Environment = Record<string, string>;
 
+export const tagOf = (job: string, number: number): string => `jenkins-${job.replaceAll('/', '-')}-${number}`;
+
 /** Jenkins' variables, then the parameters, which win over them. */
 export function environmentOf(run: Run, extra: Environment = {}): Environment {
   const { job, number } = run;
@@ -11,7 +13,7 @@ export function environmentOf(run: Run, extra: Environment = {}): Environment {
     BUILD_NUMBER: String(number),
     BUILD_ID: String(number),
     BUILD_DISPLAY_NAME: `#${number}`,
-    BUILD_TAG: `jenkins-${job.fullName.replaceAll('/', '-')}-${number}`,
+    BUILD_TAG: tagOf(job.fullName, number),
     JOB_NAME: job.fullName,
     JOB_BASE_NAME: job.name,
     JENKINS_HOME,

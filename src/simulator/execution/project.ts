@@ -1,10 +1,11 @@
 import { posix } from 'node:path';
-import { child, childrenOf, isTrue, textOf, type XmlElement } from '../config/xml';
+import { asStrings } from '../config/parameters';
+import { child, childrenOf, element, isTrue, textOf, type XmlElement } from '../config/xml';
 import type { Jenkins } from '../model/jenkins';
 import type { Run } from '../model/run';
 import { BuildSteps } from './build-steps';
 import { JENKINS_HOME } from '../model/built-in-node';
-import { type Environment, environmentOf, nodeVariables } from './environment';
+import { type Environment, environmentOf, nodeVariables, tagOf } from './environment';
 import { withExecutor } from './executors';
 import { fetchInto, gitVariables, revisionOf } from './git';
 import { Interruption, Unsupported } from './thread';
@@ -29,11 +30,25 @@ export async function runProject(jenkins: Jenkins, run: Run): Promise<void> {
     else run.say(`FATAL: ${error instanceof Error ? error.message : String(error)}`);
     run.worsen(error instanceof Interruption ? error.result : 'FAILURE');
   }
+  killLookalikes(run);
+  if (!child(job.config, 'actions')) job.config.children.push(element('actions'));
   run.worsen('SUCCESS');
   await life.moment();
   record.duration = Math.max(1, life.now() - record.timestamp);
   record.building = false;
   await life.moment();
+}
+
+/** Jenkins ends what a run left behind by its variables, which another run's parameters can imitate. */
+function killLookalikes({ job, number }: Run): void {
+  const own = { BUILD_NUMBER: `${number}`, BUILD_ID: `${number}`, BUILD_TAG: tagOf(job.fullName, number) };
+  const marks = Object.entries({ ...own, JENKINS_SERVER_COOKIE: undefined, HUDSON_SERVER_COOKIE: undefined });
+  for (const other of job.runs) {
+    if (!other.record.building || other.number === number) continue;
+    const given = asStrings(other.record.parameters);
+    if (marks.every(([name, value]) => given[name] === value))
+      other.thread.interrupt(new Interruption('Terminated', 'FAILURE', 'script'));
+  }
 }
 
 async function build(jenkins: Jenkins, run: Run, workspace: string): Promise<void> {
