@@ -23,7 +23,7 @@ export class AuditInterceptor implements NestInterceptor {
   intercept(context: ExecutionContext, next: CallHandler): Observable<unknown> {
     const request = context.switchToHttp().getRequest<CallerRequest>();
     const route = this.reflector.get<RouteInfo>(ROUTE, context.getHandler());
-    if (['GET', 'HEAD'].includes(request.method) || route.audited === false) return next.handle();
+    if (['GET', 'HEAD'].includes(request.method)) return next.handle();
     return next
       .handle()
       .pipe(concatMap((answer: object | undefined) => this.record(route, request, answer).then(() => answer)));

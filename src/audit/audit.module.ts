@@ -1,7 +1,8 @@
-import { Module } from '@nestjs/common';
-import { APP_INTERCEPTOR } from '@nestjs/core';
+import { Global, Module } from '@nestjs/common';
+import { Auditor } from '../gateway/audited';
 import { AuditApi } from './audit.api';
 import { AuditInterceptor } from './audit.interceptor';
 
-@Module({ controllers: [AuditApi], providers: [{ provide: APP_INTERCEPTOR, useClass: AuditInterceptor }] })
+@Global()
+@Module({ controllers: [AuditApi], providers: [{ provide: Auditor, useClass: AuditInterceptor }], exports: [Auditor] })
 export class AuditModule {}

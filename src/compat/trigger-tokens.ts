@@ -70,8 +70,8 @@ export class TriggerTokens {
       };
     });
     const limit = this.settings.env.JSCHED_RATE_LIMIT;
-    const count = limit > 0 && (await this.counters.increment(`trigger:${job?.id}`, 1000, limit, 1000, 'default'));
-    if (count && count.isBlocked) throw overRateLimit(limit, count.timeToBlockExpire);
+    const count = limit > 0 && (await this.counters.count({ key: `trigger:${job?.id}`, limit, windowMs: 1000 }));
+    if (count && count.remaining < 0) throw overRateLimit(limit, count.seconds);
     return { job: job as Job, caller, byToken: true };
   }
 

@@ -12,8 +12,7 @@ import type { Token } from './token.entity';
 
 /** The longest that a revoked token works on an instance that missed the event. */
 const CACHE_MS = 2000;
-const WRONG_TOKENS = 20;
-const WRONG_WINDOW_MS = 10_000;
+const WRONG_TOKENS = { limit: 20, windowMs: 10_000 };
 
 type Found = Token & { tenantDisabled: number };
 
@@ -91,17 +90,11 @@ export class Authenticator {
   }
 
   private async refuse(detail: string, address: string): Promise<Problem> {
-    const count = await this.counters.increment(
-      `wrong:${address}`,
-      WRONG_WINDOW_MS,
-      WRONG_TOKENS,
-      WRONG_WINDOW_MS,
-      'default',
-    );
-    if (!count.isBlocked) return new Problem(401, 'unauthorized', detail);
+    const { remaining, seconds } = await this.counters.count({ key: `wrong:${address}`, ...WRONG_TOKENS });
+    if (remaining >= 0) return new Problem(401, 'unauthorized', detail);
     if (this.throttledUntil.size >= 10_000) this.throttledUntil.clear();
-    this.throttledUntil.set(address, performance.now() + count.timeToBlockExpire * 1000);
-    return tooManyWrong(count.timeToBlockExpire);
+    this.throttledUntil.set(address, performance.now() + seconds * 1000);
+    return tooManyWrong(seconds);
   }
 }
 

@@ -1,45 +1,71 @@
-import { ThrottlerStorageRedisService } from '@nest-lab/throttler-storage-redis';
 import { Injectable } from '@nestjs/common';
-import type { ThrottlerStorage } from '@nestjs/throttler';
+import { batched } from '../platform/batched';
+import { groupBy } from '../platform/group-by';
 import { RedisStore } from '../platform/redis';
 
-type Count = Awaited<ReturnType<ThrottlerStorage['increment']>>;
-
-/** A frozen Redis delays a request by no more than this. */
+/** A frozen Redis delays a batch of requests by no more than this. */
 const PATIENCE_MS = 200;
+
+/** Passing the limit begins the window anew, so that whoever does has to wait for a whole one. */
+const COUNT = `
+local added, limit = tonumber(ARGV[1]), tonumber(ARGV[2])
+local hits = redis.call('INCRBY', KEYS[1], added)
+if hits == added or (hits > limit and hits - added <= limit) then redis.call('PEXPIRE', KEYS[1], ARGV[3]) end
+return {hits, redis.call('PTTL', KEYS[1])}`;
+
+export interface Allowance {
+  key: string;
+  limit: number;
+  windowMs: number;
+}
+
+export interface Count {
+  /** Below zero for a request that is over the limit. */
+  remaining: number;
+  /** Until the window ends. */
+  seconds: number;
+}
+
+type Window = [hits: number, leftMs: number];
 
 /** Counts requests in Redis, for all instances together, and in this instance while Redis is away. */
 @Injectable()
-export class Counters implements ThrottlerStorage {
-  private readonly shared: ThrottlerStorageRedisService;
+export class Counters {
+  /** Requests that come together share one command for each key. */
+  readonly count = batched((hits: readonly Allowance[]) => this.countAll(hits));
   private readonly local = new Map<string, { hits: number; until: number }>();
 
-  constructor(private readonly redis: RedisStore) {
-    this.shared = new ThrottlerStorageRedisService(redis.client);
+  constructor(private readonly redis: RedisStore) {}
+
+  private async countAll(hits: readonly Allowance[]): Promise<Count[]> {
+    const windows = new Map<string, Window>();
+    await Promise.all(
+      [...groupBy(hits, ({ key }) => key)].map(async ([key, alike]) => {
+        const [allowance, added] = [alike[0] as Allowance, alike.length];
+        const [total, leftMs] = (await this.countShared(allowance, added)) ?? this.countHere(allowance, added);
+        windows.set(key, [total - added, leftMs]);
+      }),
+    );
+    return hits.map(({ key, limit }) => {
+      const window = windows.get(key) as Window;
+      return { remaining: limit - ++window[0], seconds: Math.max(1, Math.ceil(window[1] / 1000)) };
+    });
   }
 
-  async increment(key: string, ttl: number, limit: number, blockDuration: number, name: string): Promise<Count> {
-    const shared = await new Promise<Count | void>((resolve) => {
+  private countShared({ key, limit, windowMs }: Allowance, added: number): Promise<Window | void> {
+    return new Promise((resolve) => {
       const timer = setTimeout(resolve, PATIENCE_MS);
-      void this.shared
-        .increment(`${this.redis.prefix}:${key}`, ttl, limit, blockDuration, name)
+      void (this.redis.client.eval(COUNT, 1, `${this.redis.prefix}:${key}`, added, limit, windowMs) as Promise<Window>)
         .then(resolve, () => resolve())
         .finally(() => clearTimeout(timer));
     });
-    return shared ?? this.countHere(key, ttl, limit);
   }
 
-  private countHere(key: string, ttl: number, limit: number): Count {
+  private countHere({ key, windowMs }: Allowance, added: number): Window {
     const now = performance.now();
     if (this.local.size >= 100_000) this.local.clear();
     let window = this.local.get(key);
-    if (!window || window.until <= now) this.local.set(key, (window = { hits: 0, until: now + ttl }));
-    const seconds = Math.ceil((window.until - now) / 1000);
-    return {
-      totalHits: ++window.hits,
-      timeToExpire: seconds,
-      isBlocked: window.hits > limit,
-      timeToBlockExpire: seconds,
-    };
+    if (!window || window.until <= now) this.local.set(key, (window = { hits: 0, until: now + windowMs }));
+    return [(window.hits += added), window.until - now];
   }
 }

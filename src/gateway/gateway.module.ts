@@ -1,6 +1,5 @@
 import { Module } from '@nestjs/common';
-import { APP_FILTER, APP_GUARD, APP_PIPE, Reflector } from '@nestjs/core';
-import { Settings } from '../platform/settings';
+import { APP_FILTER, APP_GUARD, APP_PIPE } from '@nestjs/core';
 import { Authenticator } from './authenticator';
 import { BearerGuard } from './bearer.guard';
 import { Counters } from './counters';
@@ -15,11 +14,7 @@ import { ValidationPipe } from './validation.pipe';
     Authenticator,
     Counters,
     { provide: APP_GUARD, useClass: BearerGuard },
-    {
-      provide: APP_GUARD,
-      inject: [Settings, Counters, Reflector],
-      useFactory: (...needs: ConstructorParameters<typeof RateLimitGuard>) => new RateLimitGuard(...needs),
-    },
+    { provide: APP_GUARD, useClass: RateLimitGuard },
     { provide: APP_PIPE, useClass: ValidationPipe },
     { provide: APP_FILTER, useClass: ProblemFilter },
   ],

@@ -21,8 +21,8 @@ function requestId({ headers }: IncomingMessage): string {
 const line = ({ method, originalUrl }: FastifyRequest) => ({ method, path: originalUrl.split('?')[0] });
 
 /** Probes and scrapes come every few seconds. A scrape that is refused is worth a line. */
-function levelFor({ url, routeOptions }: FastifyRequest, status = 200) {
-  return url.startsWith('/health/') || (routeOptions.url === '/metrics' && status < 400) ? 'debug' : 'info';
+function levelFor({ url }: FastifyRequest, status = 200) {
+  return url.startsWith('/health/') || (/^\/metrics\/?(\?|$)/.test(url) && status < 400) ? 'debug' : 'info';
 }
 
 /** Fastify with our request ids, log lines, body reader and error format. It routes by what `rewrite` gives. */

@@ -1,5 +1,6 @@
-import { applyDecorators, HttpCode, SetMetadata, type Type } from '@nestjs/common';
+import { applyDecorators, HttpCode, SetMetadata, type Type, UseInterceptors } from '@nestjs/common';
 import { ApiBearerAuth, ApiExtension, ApiHeader, ApiOperation, ApiResponse, getSchemaPath } from '@nestjs/swagger';
+import { Audited } from './audited';
 import { type Caller, DEFAULT_TENANT } from './caller';
 import { Problem, ProblemDto } from './problem';
 
@@ -64,6 +65,7 @@ export function Route(info: RouteInfo) {
   return applyDecorators(
     SetMetadata(ROUTE, info),
     HttpCode(status),
+    ...(info.audited === false ? [] : [UseInterceptors(Audited)]),
     ApiOperation({
       operationId: id,
       summary,

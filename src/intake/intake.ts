@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { StoredBuild } from '../builds/build-views';
 import { Builds } from '../builds/builds';
@@ -52,7 +52,7 @@ export class Intake {
     // A key that is made up begins with the time, so that its index grows at one end.
     const requestKey = key
       ? digest(caller.tenant, key)
-      : Date.now().toString(16).padStart(12, '0') + randomBytes(10).toString('hex');
+      : Date.now().toString(16).padStart(12, '0') + randomUUID().replaceAll('-', '').slice(-20);
     const requestDigest = key ? this.secrets.sign(canonicalBody(body, rebuildOf)) : null;
     return this.commits
       .add({ caller, body, requestId, requestKey, requestDigest, rebuildOf, cause })

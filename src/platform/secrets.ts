@@ -1,11 +1,11 @@
-import { createCipheriv, createDecipheriv, createHash, createHmac, hkdfSync, randomBytes } from 'node:crypto';
+import { createCipheriv, createDecipheriv, createHmac, hash, hkdfSync, randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { Settings } from './settings';
 
 /** What an answer shows in place of a secret. */
 export const HIDDEN = '********';
 
-export const sha256 = (text: string): string => createHash('sha256').update(text).digest('hex');
+export const sha256 = (text: string): string => hash('sha256', text);
 
 /** A 128-bit key for a list of values. */
 export const digest = (...parts: unknown[]): string => sha256(JSON.stringify(parts)).slice(0, 32);

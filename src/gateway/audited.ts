@@ -1,0 +1,17 @@
+import { type CallHandler, type ExecutionContext, Injectable, type NestInterceptor } from '@nestjs/common';
+import type { Observable } from 'rxjs';
+
+/** Filled by the audit module. */
+export abstract class Auditor implements NestInterceptor {
+  abstract intercept(context: ExecutionContext, next: CallHandler): Observable<unknown>;
+}
+
+/** `Route` puts this on the audited routes. A global interceptor would take an eighth of a submission's time. */
+@Injectable()
+export class Audited implements NestInterceptor {
+  constructor(private readonly auditor: Auditor) {}
+
+  intercept(context: ExecutionContext, next: CallHandler): Observable<unknown> {
+    return this.auditor.intercept(context, next);
+  }
+}
