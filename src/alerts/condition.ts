@@ -32,9 +32,9 @@ export interface Condition {
   everyMs?: number;
   /**
    * All that is wrong now, from stored state. Runs on the leader. `open` has the subjects already told of, so that
-   * the bar for clearing can be another than that for opening.
+   * the bar for clearing can be another than that for opening. Null, where it can't be told yet, changes nothing.
    */
-  find(open: ReadonlySet<string>): Finding[] | Promise<Finding[]>;
+  find(open: ReadonlySet<string>): Finding[] | Promise<Finding[] | null>;
   /** Without it the alert is news: it is closed from the start, and nothing follows it. */
   allClear?(alert: OpenAlert): AllClear | Promise<AllClear>;
 }

@@ -44,7 +44,9 @@ export class Conditions implements OnModuleDestroy {
   private async runOnce(term: Term, condition: Condition): Promise<boolean> {
     const { kind } = condition;
     const open = await this.store.live(kind);
-    const { begun, ended } = compare(await condition.find(new Set(open.map(({ subject }) => subject))), open);
+    const findings = await condition.find(new Set(open.map(({ subject }) => subject)));
+    if (!findings) return false;
+    const { begun, ended } = compare(findings, open);
     if (begun.length + ended.length === 0) return false;
 
     const openings: Opening[] = [];

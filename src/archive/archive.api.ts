@@ -9,6 +9,7 @@ import { type Caller, Who } from '../gateway/caller';
 import { dtoOf } from '../gateway/dto';
 import { IdPath, wholeNumber } from '../gateway/fields';
 import { Route } from '../gateway/route';
+import { LogPace } from './log-pace';
 import { checkLogKept, LogReader } from './log-reader';
 
 class LogQuery extends dtoOf(
@@ -26,6 +27,7 @@ export class ArchiveApi {
   constructor(
     private readonly builds: Builds,
     private readonly logs: LogReader,
+    private readonly pace: LogPace,
   ) {}
 
   @Get('log')
@@ -39,6 +41,7 @@ export class ArchiveApi {
     // The status first: a log is complete before its build ends.
     const build = await this.builds.find(id, tenant);
     checkLogKept(build);
+    this.pace.watch(build);
     const size = await this.logs.size(id);
     const stop = await this.logs.boundary(id, start + limit, size);
     await reply

@@ -11,6 +11,7 @@ import { CopyLedger } from './copy-ledger';
 import { CopyRequests } from './copy-requests';
 import { CopyAlerts } from './copy.alerts';
 import { Executions } from './executions';
+import { LogPace } from './log-pace';
 import { LogReader } from './log-reader';
 import { LogWriter } from './log-writer';
 
@@ -26,9 +27,10 @@ import { LogWriter } from './log-writer';
     CopyLedger,
     CopyRequests,
     Executions,
+    LogPace,
     LogReader,
     LogWriter,
   ],
-  exports: [ArtifactLists, Artifacts, ArtifactStore, CopyRequests, Executions, LogReader, LogWriter],
+  exports: [ArtifactLists, Artifacts, ArtifactStore, CopyRequests, Executions, LogPace, LogReader, LogWriter],
 })
 export class ArchiveModule {}

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Attempt } from '../builds/rows';
 import { Problem } from '../gateway/problem';
 import { Database } from '../platform/database';
-import type { Transaction } from '../platform/sql';
+import type { Transaction } from '../platform/transaction';
 import { ArtifactStore } from './artifact-store';
 import { Copier } from './copier';
 import { CopyLedger } from './copy-ledger';

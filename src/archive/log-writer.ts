@@ -1,12 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import type { Attempt } from '../builds/rows';
 import { LOG_START, type LogCursor, type LogPiece } from '../jenkins/log-calls';
+import { batched } from '../platform/batched';
 import { Database } from '../platform/database';
 import { Settings } from '../platform/settings';
 import type { Term } from '../platform/term';
+import { overwriting, type Transaction } from '../platform/transaction';
 import { mask, maskable, safeLength } from './mask';
 
 const CHUNK_BYTES = 256 * 1024;
+/** A larger piece has a transaction to itself, so that it delays no other build's step. */
+const MOST_SHARED_BYTES = 16 * 1024;
 
 type LogRow = LogCursor & { size: number; attemptId: number };
 
@@ -16,6 +20,13 @@ export const attemptHeading = (number: number): string => `[Jenkins Scheduler] A
 /** Copies executions' logs into the database. A build's offsets run on across its attempts. */
 @Injectable()
 export class LogWriter {
+  private readonly rowOf = batched(async (buildIds: readonly number[]) => {
+    const rows = await this.database.rows<LogRow & { buildId: number }>('SELECT * FROM logs WHERE buildId IN (?)', [
+      buildIds,
+    ]);
+    return buildIds.map((id) => rows.find(({ buildId }) => buildId === id));
+  });
+
   constructor(
     private readonly database: Database,
     private readonly settings: Settings,
@@ -28,10 +39,7 @@ export class LogWriter {
     secrets: () => Promise<string[]>,
     read: (cursor: LogCursor) => AsyncIterable<LogPiece>,
   ): Promise<void> {
-    const [stored] = await this.database.rows<LogRow>(
-      'SELECT size, attemptId, anchor, taken, length FROM logs WHERE buildId = ?',
-      [attempt.buildId],
-    );
+    const stored = await this.rowOf(attempt.buildId);
     let row: LogRow =
       stored?.attemptId === attempt.id ? stored : { ...LOG_START, size: stored?.size ?? 0, attemptId: attempt.id };
     let heading = row !== stored && row.size > 0 ? `\n${attemptHeading(attempt.number)}${attempt.controller}\n` : '';
@@ -62,18 +70,19 @@ export class LogWriter {
     if (pending.length > 0 || cursor.anchor !== row.anchor || cursor.length !== row.length) await flush(true);
   }
 
-  private append(term: Term, buildId: number, start: number, bytes: Buffer, row: LogRow): Promise<void> {
-    return term.transaction(async (tx) => {
+  private async append(term: Term, buildId: number, start: number, bytes: Buffer, row: LogRow): Promise<void> {
+    const store = async (tx: Transaction) => {
       // Under the lock of the attempt, so that nothing is added once it is closed and the log called complete.
-      const [open] = await tx.rows('SELECT id FROM attempts WHERE id = ? AND openOn IS NOT NULL LOCK IN SHARE MODE', [
+      const [open] = await tx.rowsFor<{ id: number }>(
+        'SELECT id FROM attempts FORCE INDEX (PRIMARY) WHERE id IN (?) AND openOn IS NOT NULL LOCK IN SHARE MODE',
+        'id',
         row.attemptId,
-      ]);
-      if (!open) throw new LogClosed();
+      );
+      if (!open) return false;
       const { size, attemptId, anchor, taken, length } = row;
-      await tx.execute('REPLACE INTO logs (buildId, size, attemptId, anchor, taken, length) VALUES (?)', [
-        [buildId, size, attemptId, anchor, taken, length],
-      ]);
-      if (bytes.length > 0) await tx.insert('log_chunks', [{ buildId, start, stop: size, bytes }]);
+      const progress = { size, attemptId, anchor, taken, length };
+      await tx.upsert('logs', [{ buildId, ...progress }], overwriting(progress));
+      if (bytes.length > 0) await tx.add('log_chunks', [{ buildId, start, stop: size, bytes }]);
       const half = this.settings.env.JSCHED_LOG_LIMIT_BYTES / 2;
       if (size > 2 * half) {
         await tx.execute('DELETE FROM log_chunks WHERE buildId = ? AND stop > ? AND start >= ? AND stop <= ?', [
@@ -83,7 +92,10 @@ export class LogWriter {
           size - half,
         ]);
       }
-    });
+      return true;
+    };
+    if (!(await (bytes.length > MOST_SHARED_BYTES ? term.transaction(store) : term.step(buildId, store))))
+      throw new LogClosed();
   }
 }
 

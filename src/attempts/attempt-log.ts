@@ -9,12 +9,11 @@ import { isSecret } from '../jobs/parameters';
 import type { Duty } from './duty';
 import { tryTo } from './try-to';
 
-const INTERVAL_MS = 1000;
 const TAIL_BYTES = 8192;
 
 /** Archives one attempt's log. */
 export class AttemptLog {
-  private dueAt = 0;
+  private last = { at: -Infinity, tookMs: 0 };
   private following?: Promise<void>;
   private secrets?: string[];
 
@@ -24,14 +23,16 @@ export class AttemptLog {
   ) {}
 
   /** Reads on in the background, as a long log must hold up no decision. */
-  follow(client: JenkinsClient, ref: ExecutionRef): void {
-    if (this.following || performance.now() < this.dueAt) return;
-    const startedAt = performance.now();
+  follow(client: JenkinsClient, ref: ExecutionRef, ageMs: number): void {
     const { buildId } = this.attempt;
+    const at = performance.now();
+    const intervalMs = this.duty.logPace.intervalMs(buildId);
+    // Most of a very short build's log would be read twice. A log that is slow to read is read less often.
+    if (this.following || ageMs < intervalMs / 2 || at - this.last.at < Math.max(intervalMs, 4 * this.last.tookMs))
+      return;
     this.following = tryTo(this.duty, 'reading a log', () => this.catchUp(client, ref, false), { buildId }).then(() => {
       this.following = undefined;
-      // A log that is slow to read is read less often.
-      this.dueAt = startedAt + Math.max(INTERVAL_MS, 4 * (performance.now() - startedAt));
+      this.last = { at, tookMs: performance.now() - at };
     });
   }
 

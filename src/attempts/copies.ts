@@ -2,11 +2,11 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Attempt } from '../builds/rows';
 import { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
-import { type CopyRecipe, LiveJob, makeCopy } from '../jenkins/job-copy';
+import { type CopyRecipe, fingerprintOf, LiveJob, makeCopy } from '../jenkins/job-copy';
 import { jobNameKey } from '../jenkins/job-name';
 import { armedStarts } from '../jenkins/job-triggers';
 import { JobVersion } from '../jobs/job.entities';
-import { digest, sha256 } from '../platform/secrets';
+import { digest } from '../platform/secrets';
 import { NotLeader } from '../platform/term';
 import { Turns } from '../platform/turns';
 import type { Duty } from './duty';
@@ -14,6 +14,7 @@ import type { Duty } from './duty';
 /** How long a Pipeline is given to call `properties` before the next is triggered beside it. */
 const REWRITE_MS = 10_000;
 const PUSH_TRIES = 3;
+const LEAVE_QUEUE_MS = 5000;
 
 /** The job can't run on this controller until someone acts. */
 export class Unfit extends Error {}
@@ -24,6 +25,8 @@ interface Memory {
   recipe?: string;
   shown?: string;
   lastMarker?: string;
+  /** The queue item of the last trigger, unless it is known to have left. */
+  queued?: { id: number; until: number };
   /** Until when the last run may still replace the copy's parameters. */
   rewriteBy: number;
 }
@@ -32,6 +35,14 @@ interface Memory {
 type Place = Pick<Attempt, 'controllerId' | 'job' | 'jobId'>;
 
 const keyOf = ({ controllerId, job }: Place) => `${controllerId}/${jobNameKey(job)}`;
+
+function parse(xml: string | null, { job }: Place): LiveJob | null {
+  try {
+    return xml === null ? null : new LiveJob(xml, job);
+  } catch {
+    throw new JenkinsError('garbled', "an answer that is not a job's config.xml");
+  }
+}
 
 /** Keeps the jobs on the controllers as their builds need them. */
 export class Copies {
@@ -52,12 +63,16 @@ export class Copies {
   /** The copy is read before every trigger, as anyone may have changed or deleted it. */
   async prepare(client: JenkinsClient, attempt: Attempt, declare: CopyRecipe['declare']): Promise<void> {
     const memory = this.memoryOf(attempt);
-    let live = await this.read(client, attempt);
+    const isAsPushed = (xml?: string | null) =>
+      xml && memory.shown === fingerprintOf(xml) && memory.recipe === digest(attempt.versionId, declare);
+    const xml = await client.jobs.config(attempt.job);
+    if (performance.now() >= memory.rewriteBy && isAsPushed(xml)) return;
+    let live = parse(xml, attempt);
     while (live?.hasMarker && performance.now() < memory.rewriteBy && this.duty.term.active) {
       await delay(100);
       live = await this.read(client, attempt);
     }
-    if (live && memory.shown === sha256(live.xml) && memory.recipe === digest(attempt.versionId, declare)) return;
+    if (isAsPushed(live?.xml)) return;
     if (live && live.stamp?.installationId !== this.duty.installation.id) {
       throw new Unfit(
         `it has a job "${attempt.job}" that this scheduler did not put there. Rename or delete one of them`,
@@ -76,12 +91,24 @@ export class Copies {
     await this.push(client, attempt, declare, live);
   }
 
-  triggered(attempt: Attempt, { facts, learned }: JobVersion): void {
+  triggered(attempt: Attempt, { facts, learned }: JobVersion, queueId: number): void {
     const rewrites = learned?.rewrites ?? facts.mayRewrite;
     Object.assign(this.memoryOf(attempt), {
       lastMarker: attempt.marker,
+      queued: { id: queueId, until: performance.now() + LEAVE_QUEUE_MS },
       rewriteBy: rewrites ? performance.now() + REWRITE_MS : 0,
     });
+  }
+
+  /** Jenkins reads a run's parameters as it begins, and can lose track of one that begins while its job is replaced. */
+  async lastRunBegun(client: JenkinsClient, place: Place): Promise<void> {
+    const memory = this.memoryOf(place);
+    while (memory.queued && performance.now() < memory.queued.until && this.duty.term.active) {
+      const item = await client.executions.queueItem(memory.queued.id).catch(() => null);
+      if (!item || item.cancelled || item.number) break;
+      await delay(25);
+    }
+    memory.queued = undefined;
   }
 
   /** The attempt's run will not rewrite its job any more. */
@@ -138,6 +165,7 @@ export class Copies {
       disableResume: version.policy.onLoss === 'rerun',
     };
     const memory = this.memoryOf(attempt);
+    await this.lastRunBegun(client, attempt);
     let live = old;
     for (let tries = 0; tries < PUSH_TRIES; tries++) {
       const same = live?.stamp?.versionId === versionId ? live : null;
@@ -152,7 +180,7 @@ export class Copies {
       const dropped = live.dropped(xml);
       if (dropped.length > 0)
         throw new Unfit(`it lacks the plugin for ${dropped.join(', ')}, and would leave that out`);
-      Object.assign(memory, { recipe: digest(versionId, declare), shown: sha256(live.xml) });
+      Object.assign(memory, { recipe: digest(versionId, declare), shown: fingerprintOf(live.xml) });
       return;
     }
     throw new JenkinsError('garbled', 'the job did not stay as it was pushed');
@@ -164,13 +192,8 @@ export class Copies {
     if (version.facts.triggers.mayDeclare) await triggerIndex.learn(version, armedStarts(live.root), term);
   }
 
-  private async read(client: JenkinsClient, { job }: Place): Promise<LiveJob | null> {
-    const xml = await client.jobs.config(job);
-    try {
-      return xml === null ? null : new LiveJob(xml, job);
-    } catch {
-      throw new JenkinsError('garbled', "an answer that is not a job's config.xml");
-    }
+  private async read(client: JenkinsClient, place: Place): Promise<LiveJob | null> {
+    return parse(await client.jobs.config(place.job), place);
   }
 
   private memoryOf(place: Place): Memory {

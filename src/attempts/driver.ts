@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
 import { ArtifactLists } from '../archive/artifact-lists';
 import { CopyRequests } from '../archive/copy-requests';
+import { LogPace } from '../archive/log-pace';
 import { LogReader } from '../archive/log-reader';
 import { LogWriter } from '../archive/log-writer';
 import { Builds } from '../builds/builds';
@@ -51,6 +52,7 @@ export class Driver {
     warmer: Warmer,
     logWriter: LogWriter,
     logReader: LogReader,
+    logPace: LogPace,
     artifacts: CopyRequests,
     artifactLists: ArtifactLists,
     installation: Installation,
@@ -73,6 +75,7 @@ export class Driver {
       warmer,
       logWriter,
       logReader,
+      logPace,
       artifacts,
       artifactLists,
     };

@@ -1,5 +1,6 @@
 import { ArtifactLists } from '../archive/artifact-lists';
 import { CopyRequests } from '../archive/copy-requests';
+import { LogPace } from '../archive/log-pace';
 import { LogReader } from '../archive/log-reader';
 import { LogWriter } from '../archive/log-writer';
 import { Builds } from '../builds/builds';
@@ -36,6 +37,7 @@ export interface Duty {
   warmer: Warmer;
   logWriter: LogWriter;
   logReader: LogReader;
+  logPace: LogPace;
   artifacts: CopyRequests;
   artifactLists: ArtifactLists;
   installation: Installation;

@@ -39,7 +39,7 @@ export class Finisher {
     const listed = artifactLists.note(client, attempt, execution.number);
     const requestCopy = policy.copyArtifacts ? artifacts.prepare(attempt, listed) : undefined;
     const storeResult = () =>
-      term.transaction(async (tx) => {
+      term.step(attempt.buildId, async (tx) => {
         // With a stored result, the loss of the controller closes the attempt too, and that doesn't come by here.
         if ((await lifecycle.note(tx, attempt, { ...sighting, outcome })) && outcome) await requestCopy?.(tx);
       });
@@ -60,7 +60,7 @@ export class Finisher {
       if (pipeline) await this.copies.tidy(client, attempt, execution.result === 'SUCCESS');
       await holds.forgive(term, controller, attempt.versionId);
       await Promise.race([listed, delay(LISTING_MS, undefined, { ref: false })]);
-      return await term.transaction(async (tx) => {
+      return await term.step(attempt.buildId, async (tx) => {
         if (!(await lifecycle.close(tx, attempt, ending, sighting))) return false;
         if (ending.kind !== 'result') return true;
         if (ending.result !== 'aborted') await records.addDuration(tx, attempt.jobId, execution.durationMs);

@@ -12,6 +12,7 @@ import { tryTo } from './try-to';
 
 /** Longer than any poll takes. */
 const REMEMBER_MS = 30_000;
+const LOOK_AGAIN_MS = 25;
 
 interface Followed {
   attempt: Attempt;
@@ -23,6 +24,7 @@ interface Followed {
   step?: Promise<void>;
   /** When its last step ended. A row that was read before then is out of date. */
   steppedAt: number;
+  missedEnd?: boolean;
 }
 
 /** Compares each poll of one controller with its open attempts. */
@@ -47,7 +49,7 @@ export class Follower {
     const readAt = performance.now();
     const starting = this.starter.starting();
     // Read after the poll: a marker that the poll shows was stored before its trigger left.
-    const open = await builds.openAttempts({ controllerIds: [look.controller.id] });
+    const open = await builds.openOn(look.controller.id);
     for (const id of this.starter.starting()) starting.add(id);
     for (const [id, { step }] of this.followed)
       if (!step && !open.some((attempt) => attempt.id === id)) this.followed.delete(id);
@@ -82,6 +84,15 @@ export class Follower {
     };
   }
 
+  /** The look showed an end that the last step may have been too early for, and no further push will tell of it. */
+  private comeBackTo(followed: Followed, { controller, observation }: Look): void {
+    const { marker, id } = followed.attempt;
+    if (this.closed.some(({ attempt }) => attempt.id === id)) return;
+    if ([...observation.running, ...observation.queue].some((it) => it.marker === marker)) return;
+    followed.missedEnd = true;
+    if (!followed.step) this.duty.monitor.lookSoon(controller.id, LOOK_AGAIN_MS);
+  }
+
   private async step(attempt: OpenAttempt, look: Look, readAt: number, starting: boolean): Promise<void> {
     const followed = this.followed.get(attempt.id) ?? {
       attempt,
@@ -89,11 +100,16 @@ export class Follower {
       steppedAt: 0,
     };
     this.followed.set(attempt.id, followed);
-    if (followed.step || followed.steppedAt > readAt) return followed.step;
+    if (followed.step || followed.steppedAt > readAt) {
+      this.comeBackTo(followed, look);
+      return followed.step;
+    }
+    followed.missedEnd = false;
     followed.step = new Promise((accountedFor) => {
       const work = async () => {
         const closed = await followed.tracker.step(attempt, look, { starting, accountedFor });
         if (closed) this.closed.push({ attempt, at: performance.now() });
+        else if (followed.missedEnd) this.duty.monitor.lookSoon(look.controller.id, LOOK_AGAIN_MS);
       };
       void tryTo(this.duty, 'following an attempt', work, { buildId: attempt.buildId }).finally(() => {
         Object.assign(followed, { step: undefined, steppedAt: performance.now() });

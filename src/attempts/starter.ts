@@ -1,4 +1,3 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import type { Ending } from '../builds/ending';
 import type { Attempt } from '../builds/rows';
 import { ALL_JOBS } from '../fleet/controller.entity';
@@ -11,7 +10,6 @@ import type { Duty } from './duty';
 import { blame, refusal } from './refusals';
 import { triggerValues } from './trigger-values';
 
-const LEAVE_QUEUE_MS = 5000;
 /** About how long Jenkins takes from a trigger to its executor. */
 const FIRST_LOOK_MS = 30;
 
@@ -57,8 +55,8 @@ export class Starter {
       return this.close(attempt, { kind: 'withdrawn', reason: `${controller.name} ${why}` });
     }
     const client = fleet.client(controller);
-    const [build, version] = await Promise.all([builds.find(attempt.buildId), versions.get(attempt.versionId)]);
-    if (build.status !== 'starting' || build.attempt !== attempt.number) return;
+    const [build, version] = await Promise.all([builds.stored(attempt.buildId), versions.get(attempt.versionId)]);
+    if (build?.status !== 'starting' || build.attempt !== attempt.number) return;
     if (!(await this.duty.warmer.makeWay(attempt, controller)))
       return this.close(attempt, {
         kind: 'withdrawn',
@@ -72,11 +70,12 @@ export class Starter {
       return this.close(attempt, await refusal(this.duty, attempt, error));
     }
     if (term.closing) return;
+    const before = performance.now();
     const queueId = await term.protect(this.send(client, attempt, controller.session, values));
     if (queueId === null) return;
-    this.copies.triggered(attempt, version);
-    this.duty.monitor.lookSoon(controller.id, FIRST_LOOK_MS);
-    if (version.facts.openParameters) await this.leftQueue(client, queueId);
+    this.copies.triggered(attempt, version, queueId);
+    this.duty.monitor.expectStart(controller.id, before, FIRST_LOOK_MS);
+    if (version.facts.openParameters) await this.copies.lastRunBegun(client, attempt);
   }
 
   /** The only place where a trigger leaves. Returns its queue item's id, if it is known to have one. */
@@ -90,7 +89,7 @@ export class Starter {
     const sentAt = clock.now();
     const unsent = (reason: string) => this.duty.unsent.add(attempt, sentAt, reason);
     const claimed = await term
-      .transaction((tx) => lifecycle.claimTrigger(tx, attempt, session, sentAt))
+      .step(attempt.buildId, (tx) => lifecycle.claimTrigger(tx, attempt, session, sentAt))
       .catch((error: unknown) => {
         if (error instanceof CommitUnconfirmed) unsent('the database went away before its trigger was sent');
         throw error;
@@ -106,7 +105,7 @@ export class Starter {
         token: this.copies.triggerToken(attempt),
         values,
       });
-      await term.transaction((tx) => lifecycle.note(tx, attempt, { queueId }));
+      await term.step(attempt.buildId, (tx) => lifecycle.note(tx, attempt, { queueId }));
       return queueId;
     } catch (error) {
       if (!(error instanceof JenkinsError)) throw error;
@@ -120,25 +119,15 @@ export class Starter {
         return null;
       }
       const reason = `its trigger got ${error.message} from ${attempt.controller}, and may still arrive`;
-      await term.transaction((tx) => lifecycle.note(tx, attempt, { reason }));
+      await term.step(attempt.buildId, (tx) => lifecycle.note(tx, attempt, { reason }));
       await holds.strike(term, attempt.controllerId, attempt.versionId, 'controller', blame(error).reason);
       this.duty.monitor.lookSoon(attempt.controllerId);
       return null;
     }
   }
 
-  /** Jenkins keeps only the values that the job declares at the moment when the run begins. */
-  private async leftQueue(client: JenkinsClient, queueId: number): Promise<void> {
-    const until = performance.now() + LEAVE_QUEUE_MS;
-    while (performance.now() < until && this.duty.term.active) {
-      const item = await client.executions.queueItem(queueId).catch(() => null);
-      if (!item || item.cancelled || item.number) return;
-      await delay(25);
-    }
-  }
-
   private async close(attempt: Attempt, ending: Ending): Promise<void> {
     const { term, lifecycle } = this.duty;
-    await term.transaction((tx) => lifecycle.close(tx, attempt, ending));
+    await term.step(attempt.buildId, (tx) => lifecycle.close(tx, attempt, ending));
   }
 }

@@ -166,7 +166,7 @@ export class Tracker {
     const ref = { job: attempt.job, number };
     this.unreadableSince = undefined;
     if (attempt.status === 'starting') {
-      await term.transaction((tx) => lifecycle.start(tx, attempt, { executionNumber: number, session }));
+      await term.step(attempt.buildId, (tx) => lifecycle.start(tx, attempt, { executionNumber: number, session }));
       await holds.forgive(term, controller, attempt.versionId);
     } else await this.note(attempt, { session, reason: this.stopRefused });
 
@@ -184,10 +184,9 @@ export class Tracker {
       }
     } else if (policy.runTimeout && ageMs >= policy.runTimeout * 1000) {
       const reason = `it ran longer than the job's runTimeout of ${policy.runTimeout} s`;
-      await term.transaction((tx) => lifecycle.stop(tx, attempt.buildId, reason));
+      await term.step(attempt.buildId, (tx) => lifecycle.stop(tx, attempt.buildId, reason));
     }
-    // Most of a very short build's log would be read twice.
-    if (ageMs >= 500) this.log.follow(client, ref);
+    this.log.follow(client, ref, ageMs);
     if (ageMs >= this.inspectAtMs && (facts.kind === 'pipeline' || facts.readsLate)) {
       this.inspectAtMs = ageMs * 2;
       await this.inspect(attempt, client, ref, facts.kind === 'pipeline');
@@ -213,11 +212,11 @@ export class Tracker {
 
   private async note(attempt: Attempt, sighting: Sighting): Promise<void> {
     if (Object.entries(sighting).every(([field, value]) => attempt[field as keyof Sighting] === value)) return;
-    await this.duty.term.transaction((tx) => this.duty.lifecycle.note(tx, attempt, sighting));
+    await this.duty.term.step(attempt.buildId, (tx) => this.duty.lifecycle.note(tx, attempt, sighting));
   }
 
   private close(attempt: Attempt, ending: Ending): Promise<boolean> {
     this.copies.release(attempt);
-    return this.duty.term.transaction((tx) => this.duty.lifecycle.close(tx, attempt, ending));
+    return this.duty.term.step(attempt.buildId, (tx) => this.duty.lifecycle.close(tx, attempt, ending));
   }
 }

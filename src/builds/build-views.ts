@@ -7,6 +7,7 @@ import { isSecret, type ParameterValues } from '../jobs/parameters';
 import { groupBy } from '../platform/group-by';
 import { HIDDEN } from '../platform/secrets';
 import type { Sql } from '../platform/sql';
+import type { Transaction } from '../platform/transaction';
 import type { BuildDto, Waiting } from './builds.dto';
 import { showCause } from './cause';
 import { UNREADABLE } from './doubt';
@@ -17,6 +18,7 @@ export type StoredBuild = BuildRow & { job: string; jobDisabled: number };
 
 export const BUILD_COLUMNS = 'b.*, j.name AS job, j.disabled AS jobDisabled';
 export const SELECT_BUILDS = `SELECT ${BUILD_COLUMNS} FROM builds b JOIN jobs j ON j.id = b.jobId`;
+const SELECT_ATTEMPTS = 'SELECT * FROM attempts WHERE buildId IN (?) ORDER BY id';
 
 function showAttempt(attempt: Attempt): BuildDto['attempts'][number] {
   const { number, controller, status, reason, job, executionNumber, repository } = attempt;
@@ -56,18 +58,16 @@ export class BuildViews {
 
   async show(sql: Sql, builds: StoredBuild[]): Promise<BuildDto[]> {
     const tried = builds.filter(({ attempt }) => attempt > 0).map(({ id }) => id);
-    const rows =
-      tried.length > 0
-        ? await sql.rows<Attempt>('SELECT * FROM attempts WHERE buildId IN (?) ORDER BY id', [tried])
-        : [];
+    const rows = tried.length > 0 ? await sql.rows<Attempt>(SELECT_ATTEMPTS, [tried]) : [];
     const attempts = groupBy(rows, ({ buildId }) => buildId);
     const views: BuildDto[] = [];
     for (const build of builds) views.push(await this.showOne(sql, build, attempts.get(build.id) ?? []));
     return views;
   }
 
-  async forWebhook(sql: Sql, id: number): Promise<BuildDto | undefined> {
-    return (await this.show(sql, await sql.rows<StoredBuild>(`${SELECT_BUILDS} WHERE b.id = ?`, [id])))[0];
+  async forWebhook(tx: Transaction, id: number): Promise<BuildDto | undefined> {
+    const [build] = await tx.rowsFor<StoredBuild>(`${SELECT_BUILDS} WHERE b.id IN (?)`, 'id', id);
+    return build && this.showOne(tx, build, await tx.rowsFor<Attempt>(SELECT_ATTEMPTS, 'buildId', id));
   }
 
   private async showOne(sql: Sql, build: StoredBuild, attempts: Attempt[]): Promise<BuildDto> {

@@ -1,16 +1,34 @@
 import { Injectable } from '@nestjs/common';
 import { Problem } from '../gateway/problem';
+import type { Job } from '../jobs/job.entities';
 import type { ParameterValues } from '../jobs/parameters';
+import { batched } from '../platform/batched';
 import { Database } from '../platform/database';
+import { groupBy } from '../platform/group-by';
 import { digest, Secrets } from '../platform/secrets';
-import { type Sql, type Transaction, whereAll } from '../platform/sql';
+import { type Sql, whereAll } from '../platform/sql';
+import type { Transaction } from '../platform/transaction';
 import { SELECT_BUILDS, type StoredBuild } from './build-views';
 import type { Attempt, BuildRow, OpenAttempt } from './rows';
 
 export type NewBuild = Omit<
   BuildRow,
-  'id' | 'status' | 'attempt' | 'sequence' | 'reason' | 'stopReason' | 'startedAt' | 'finishedAt' | 'logRemoved'
+  'id' | 'attempt' | 'sequence' | 'reason' | 'stopReason' | 'startedAt' | 'finishedAt' | 'logRemoved'
 >;
+
+/** What the table's defaults and its job add to a new build. */
+const unstarted = (id: number, job: Job) => ({
+  id,
+  job: job.name,
+  jobDisabled: Number(job.disabled),
+  attempt: 0,
+  sequence: 0,
+  reason: null,
+  stopReason: null,
+  startedAt: null,
+  finishedAt: null,
+  logRemoved: false,
+});
 
 /** `key=value` for each value in the metadata. A list gives one for each of its items. */
 export function metadataEntries(value: unknown, key = ''): string[] {
@@ -26,21 +44,38 @@ export const tagsOf = ({ tenant, metadata }: Pick<BuildRow, 'tenant' | 'metadata
 /** Stores new builds, and finds builds and attempts. `Lifecycle` changes them. */
 @Injectable()
 export class Builds {
+  /** As `find`, for the leader, which asks for many at a time. */
+  readonly stored = batched(async (ids: readonly number[]) => {
+    const builds = await this.database.rows<StoredBuild>(`${SELECT_BUILDS} WHERE b.id IN (?)`, [ids]);
+    return ids.map((id) => builds.find((build) => build.id === id));
+  });
+
+  /** One controller's open attempts, read after the call. Polls that end together share a query. */
+  readonly openOn = batched(async (controllerIds: readonly number[]) => {
+    const open = groupBy(await this.openAttempts({ controllerIds: [...controllerIds] }), (it) => it.controllerId);
+    return controllerIds.map((id) => open.get(id) ?? []);
+  });
+
   constructor(
     private readonly database: Database,
     private readonly secrets: Secrets,
   ) {}
 
   /** Returns them as stored. Their ids rise in the order given. */
-  async insert(tx: Transaction, builds: NewBuild[]): Promise<StoredBuild[]> {
-    await tx.insert(
-      'builds',
-      builds.map((build) => ({ ...build, status: 'queued' })),
-    );
-    const stored = await this.byRequestKeys(
-      tx,
-      builds.map(({ requestKey }) => requestKey),
-    );
+  async insert(tx: Transaction, builds: { row: NewBuild; job: Job }[]): Promise<StoredBuild[]> {
+    if (builds.length === 0) return [];
+    const rows = builds.map(({ row }) => row);
+    const firstId = await tx.insert('builds', rows);
+    // A server need not give the rows of one statement ids that follow each other.
+    const found =
+      rows.length === 1
+        ? []
+        : await tx.rows<Pick<BuildRow, 'id' | 'requestKey'>>(
+            'SELECT id, requestKey FROM builds FORCE INDEX (by_request) WHERE requestKey IN (?)',
+            [rows.map(({ requestKey }) => requestKey)],
+          );
+    const ids = new Map(found.map(({ id, requestKey }) => [requestKey, id]));
+    const stored = builds.map(({ row, job }) => Object.assign(unstarted(ids.get(row.requestKey) ?? firstId, job), row));
     const tags = stored.flatMap((build) => tagsOf(build).map((tag) => ({ tag, buildId: build.id })));
     await tx.insert('build_tags', tags);
     return stored;
@@ -84,9 +119,13 @@ export class Builds {
 
   /** The attempts that hold slots, oldest first. */
   openAttempts(only: { controllerIds?: number[]; unsent?: true } = {}): Promise<OpenAttempt[]> {
-    const [where, values] = whereAll({ 'a.openOn IN (?)': only.controllerIds, '(a.sentAt IS NULL) = ?': only.unsent });
+    const [where, values] = whereAll({
+      'a.openOn IN (?)': only.controllerIds,
+      'a.sentAt IS NULL AND a.status = ?': only.unsent && 'starting',
+    });
+    const index = only.unsent ? 'by_ending' : 'open_attempts';
     return this.database.rows(
-      `SELECT a.*, b.stopReason, b.onLoss FROM attempts a FORCE INDEX (open_attempts) STRAIGHT_JOIN builds b ON b.id = a.buildId
+      `SELECT a.*, b.stopReason, b.onLoss FROM attempts a FORCE INDEX (${index}) STRAIGHT_JOIN builds b ON b.id = a.buildId
        WHERE a.openOn > 0 AND ${where} ORDER BY a.id`,
       values,
     );

@@ -1,5 +1,5 @@
 import { THRESHOLDS, type Threshold } from '../jenkins/job-triggers';
-import type { Transaction } from '../platform/sql';
+import type { Transaction } from '../platform/transaction';
 import type { Cause } from './cause';
 import type { Result } from './status';
 
@@ -14,23 +14,20 @@ const AS_IN_JENKINS: Record<Result, Threshold> = {
  * Notes, with a build's result, the jobs that are owed a build for it. A job is owed one however many links lead to it.
  * Returns whether there are any.
  */
-export async function oweDownstream(
-  tx: Transaction,
-  { id, jobId }: { id: number; jobId: number },
-  status: Result,
-  dueAt: Date,
-): Promise<boolean> {
-  const owed = await tx.rows<{ jobId: number; job: string; number: number }>(
-    `SELECT DISTINCT l.downstreamId AS jobId, j.name AS job, b.number FROM job_links l
-     STRAIGHT_JOIN jobs j ON j.id = l.upstreamId STRAIGHT_JOIN builds b ON b.id = ?
-     WHERE l.upstreamId = ? AND l.threshold >= ? AND l.downstreamId IS NOT NULL AND j.triggersSince IS NOT NULL`,
-    [id, jobId, THRESHOLDS.indexOf(AS_IN_JENKINS[status])],
+export async function oweDownstream(tx: Transaction, id: number, status: Result, dueAt: Date): Promise<boolean> {
+  const owed = await tx.rowsFor<{ id: number; jobId: number; job: string; number: number }>(
+    `SELECT DISTINCT b.id, l.downstreamId AS jobId, j.name AS job, b.number FROM builds b
+     STRAIGHT_JOIN job_links l ON l.upstreamId = b.jobId STRAIGHT_JOIN jobs j ON j.id = b.jobId
+     WHERE b.id IN (?) AND l.threshold >= ${THRESHOLDS.indexOf(AS_IN_JENKINS[status])}
+       AND l.downstreamId IS NOT NULL AND j.triggersSince IS NOT NULL`,
+    'id',
+    id,
   );
-  await tx.insert(
+  await tx.add(
     'downstream_due',
-    owed.map(({ jobId: owedId, job, number }) => {
+    owed.map(({ jobId, job, number }) => {
       const cause: Cause = { upstream: { id, job, number, status } };
-      return { buildId: id, jobId: owedId, cause: JSON.stringify(cause), dueAt };
+      return { buildId: id, jobId, cause: JSON.stringify(cause), dueAt };
     }),
   );
   return owed.length > 0;

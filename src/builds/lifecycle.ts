@@ -7,11 +7,18 @@ import { markerPrefix } from '../jenkins/marker';
 import { Clock } from '../platform/clock';
 import { Installation } from '../platform/installation';
 import { Log } from '../platform/log';
-import type { Transaction } from '../platform/sql';
+import { allOf, type Transaction } from '../platform/transaction';
 import { BuildViews } from './build-views';
 import { oweDownstream } from './downstream-due';
 import { type Ending, fateOf, whenMoving } from './ending';
-import { type Attempt, type BuildRow, type BuildState, STATE_COLUMNS } from './rows';
+import {
+  type Attempt,
+  type AttemptState,
+  type BuildRow,
+  type BuildState,
+  LOCK_BUILDS,
+  LOCK_OPEN_ATTEMPTS,
+} from './rows';
 import { type BuildStatus, isFinal, RESULTS, TRANSITIONS } from './status';
 
 export type NewAttempt = Pick<Attempt, 'buildId' | 'controllerId' | 'controller' | 'controllerUrl' | 'job' | 'slots'> &
@@ -42,30 +49,13 @@ export class Lifecycle {
     private readonly log: Log,
   ) {}
 
-  /** Opens an attempt, which takes its slots. */
-  async place(tx: Transaction, attempt: NewAttempt): Promise<boolean> {
-    const { buildId, controllerId } = attempt;
-    const build = await this.lock(tx, buildId);
-    if (build?.status !== 'queued' || (await this.expireIfDue(tx, build))) return false;
-    const number = build.attempt + 1;
-    await this.transition(tx, build, 'starting', { attempt: number, reason: null, expiresAt: null });
-    // The random part keeps markers apart even after the database was restored from a backup.
-    const marker = `${markerPrefix(this.installation.id)}${buildId}-${number}-${randomBytes(4).toString('hex')}`;
-    const { jobId, versionId } = build;
-    const attemptId = await tx.insert('attempts', [
-      {
-        ...attempt,
-        jobId,
-        versionId,
-        number,
-        marker,
-        openOn: controllerId,
-        status: 'starting',
-        createdAt: this.clock.now(),
-      },
-    ]);
-    tx.afterCommit(() => this.events.emit('build.execute', { buildId, attemptId }));
-    return true;
+  /** Opens attempts, which take their slots. They are started by their ids, which rise in the order given. */
+  async place(tx: Transaction, ...attempts: NewAttempt[]): Promise<void> {
+    const rows = await allOf(attempts.map((attempt) => this.open(tx, attempt)));
+    await tx.add(
+      'attempts',
+      rows.filter((row) => row !== null),
+    );
   }
 
   /** True at most once for an attempt. Only then may its trigger leave. */
@@ -80,7 +70,8 @@ export class Lifecycle {
     if (!open.build.stopReason) {
       const sinceSlotMs = sentAt.getTime() - open.attempt.createdAt.getTime();
       tx.afterCommit(() => this.events.record('did.trigger', { sinceSlotMs }));
-      return tx.update('attempts', { sentAt, session }, 'id = ?', [ref.id]);
+      await tx.set('attempts', ref.id, { sentAt, session });
+      return true;
     }
     await this.close(tx, ref, { kind: 'withdrawn', reason: open.build.stopReason });
     return false;
@@ -92,8 +83,10 @@ export class Lifecycle {
     return claimedAt?.getTime() === sentAt.getTime() && this.close(tx, ref, { kind: 'refused', reason, last: false });
   }
 
-  note(tx: Transaction, { id }: AttemptRef, sighting: Sighting): Promise<boolean> {
-    return tx.update('attempts', sighting, 'id = ? AND openOn IS NOT NULL', [id]);
+  async note(tx: Transaction, ref: AttemptRef, sighting: Sighting): Promise<boolean> {
+    if (!(await this.lockOpen(tx, ref))) return false;
+    await tx.set('attempts', ref.id, sighting);
+    return true;
   }
 
   async start(tx: Transaction, ref: AttemptRef, sighting: Sighting): Promise<boolean> {
@@ -129,7 +122,7 @@ export class Lifecycle {
       openOn: null,
       finishedAt: this.clock.now(),
     };
-    await tx.update('attempts', closed, 'id = ?', [attempt.id]);
+    await tx.set('attempts', attempt.id, closed);
     // A build that has never run keeps its deadline; a rerun gets the full time again.
     const waitsSince = build.startedAt || fate.attempt === 'lost' ? this.clock.now() : build.createdAt;
     const expiresAt =
@@ -186,6 +179,20 @@ export class Lifecycle {
     return build?.status === 'queued' && this.expireIfDue(tx, build);
   }
 
+  private async open(tx: Transaction, attempt: NewAttempt): Promise<object | null> {
+    const { buildId, controllerId } = attempt;
+    const build = await this.lock(tx, buildId);
+    if (build?.status !== 'queued' || (await this.expireIfDue(tx, build))) return null;
+    const number = build.attempt + 1;
+    await this.transition(tx, build, 'starting', { attempt: number, reason: null, expiresAt: null });
+    // The random part keeps markers apart even after the database was restored from a backup.
+    const marker = `${markerPrefix(this.installation.id)}${buildId}-${number}-${randomBytes(4).toString('hex')}`;
+    const { jobId, versionId } = build;
+    tx.afterCommit(() => this.events.emit('build.execute', { buildId }));
+    const createdAt = this.clock.now();
+    return { ...attempt, jobId, versionId, number, marker, openOn: controllerId, status: 'starting', createdAt };
+  }
+
   private async expireIfDue(tx: Transaction, build: BuildState): Promise<boolean> {
     if (!build.expiresAt || build.expiresAt > this.clock.now()) return false;
     return this.transition(tx, build, 'expired', {
@@ -194,8 +201,13 @@ export class Lifecycle {
   }
 
   /** An execution begins within milliseconds of its trigger, however much later we see it. */
-  private async begin(tx: Transaction, build: BuildState, { id, sentAt }: Attempt, sighting: Sighting): Promise<void> {
-    await tx.update('attempts', { ...sighting, status: 'running', reason: null, startedAt: sentAt }, 'id = ?', [id]);
+  private async begin(
+    tx: Transaction,
+    build: BuildState,
+    { id, sentAt }: AttemptState,
+    sighting: Sighting,
+  ): Promise<void> {
+    await tx.set('attempts', id, { ...sighting, status: 'running', reason: null, startedAt: sentAt });
     if (sentAt && !build.startedAt) {
       const waitedMs = sentAt.getTime() - build.createdAt.getTime();
       tx.afterCommit(() => this.events.record('did.start', { waitedMs }));
@@ -222,12 +234,10 @@ export class Lifecycle {
       hot: false,
       ...(final && { finishedAt: this.clock.now(), expiresAt: null }),
     };
-    if (!(await tx.update('builds', next, 'id = ? AND status = ? AND attempt = ?', [buildId, from, build.attempt]))) {
-      throw new Error(`build ${buildId} changed while it was locked`);
-    }
+    await tx.set('builds', buildId, next, { status: from, attempt: build.attempt });
     Object.assign(build, next);
     const result = from === 'running' && RESULTS.find((status) => status === to);
-    if (result && (await oweDownstream(tx, build, result, this.clock.now())))
+    if (result && (await oweDownstream(tx, buildId, result, this.clock.now())))
       tx.afterCommit(() => this.events.emit('downstream.due', {}));
     if (type)
       await this.outbox.add(tx, {
@@ -248,14 +258,12 @@ export class Lifecycle {
   }
 
   private async lock(tx: Transaction, id: number): Promise<BuildState | undefined> {
-    return (await tx.rows<BuildState>(`SELECT ${STATE_COLUMNS} FROM builds WHERE id = ? FOR UPDATE`, [id]))[0];
+    return (await tx.rowsFor<BuildState>(LOCK_BUILDS, 'id', id))[0];
   }
 
   private async lockOpen(tx: Transaction, { id, buildId }: AttemptRef) {
     const build = await this.lock(tx, buildId);
-    const [attempt] = await tx.rows<Attempt>('SELECT * FROM attempts WHERE id = ? AND openOn IS NOT NULL FOR UPDATE', [
-      id,
-    ]);
+    const [attempt] = await tx.rowsFor<AttemptState>(LOCK_OPEN_ATTEMPTS, 'id', id);
     return build && attempt && { build, attempt };
   }
 }

@@ -23,8 +23,8 @@ export interface BuildState {
   startedAt: Date | null;
 }
 
-export const STATE_COLUMNS =
-  'id, tenant, jobId, versionId, status, attempt, sequence, stopReason, lane, onLoss, waitTimeout, callbackUrl, createdAt, expiresAt, startedAt';
+export const LOCK_BUILDS = `SELECT id, tenant, jobId, versionId, status, attempt, sequence, stopReason, lane, onLoss, waitTimeout,
+  callbackUrl, createdAt, expiresAt, startedAt FROM builds FORCE INDEX (PRIMARY) WHERE id IN (?) FOR UPDATE`;
 
 /** A row of `builds`. `requires`, `parameters` and `metadata` are JSON, kept as text so that keys stay in order. */
 export interface BuildRow extends BuildState {
@@ -98,5 +98,24 @@ export interface Attempt {
   startedAt: Date | null;
   finishedAt: Date | null;
 }
+
+const ATTEMPT_STATE = [
+  'id',
+  'buildId',
+  'controllerId',
+  'controller',
+  'status',
+  'outcome',
+  'moving',
+  'cutShort',
+  'createdAt',
+  'sentAt',
+] as const;
+
+/** The columns of `attempts` that transitions work with. */
+export type AttemptState = Pick<Attempt, (typeof ATTEMPT_STATE)[number]>;
+
+export const LOCK_OPEN_ATTEMPTS = `SELECT ${ATTEMPT_STATE.join(', ')} FROM attempts FORCE INDEX (PRIMARY)
+  WHERE id IN (?) AND openOn IS NOT NULL FOR UPDATE`;
 
 export type OpenAttempt = Attempt & Pick<BuildState, 'stopReason' | 'onLoss'>;

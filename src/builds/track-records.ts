@@ -4,7 +4,7 @@ import { type ExecutionRef, jobNameKey } from '../jenkins/job-name';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Recent } from '../platform/recent';
-import type { Transaction } from '../platform/sql';
+import { overwriting, type Transaction } from '../platform/transaction';
 
 const RECENT_BUILDS = 10;
 /** Events keep the cache right. This is for one that was missed. */
@@ -75,21 +75,25 @@ export class TrackRecords {
   }
 
   async addDuration(tx: Transaction, jobId: number, ms: number): Promise<void> {
-    const text = String(Math.max(0, Math.round(ms)));
-    await tx.execute(
-      `INSERT INTO job_durations (jobId, recent) VALUES (?, ?)
-       ON DUPLICATE KEY UPDATE recent = SUBSTRING_INDEX(CONCAT(?, ',', recent), ',', ${RECENT_BUILDS})`,
-      [jobId, text, text],
+    await tx.upsert(
+      'job_durations',
+      [{ jobId, recent: String(Math.max(0, Math.round(ms))) }],
+      `recent = SUBSTRING_INDEX(CONCAT(VALUES(recent), ',', recent), ',', ${RECENT_BUILDS})`,
     );
   }
 
   async addWorkspace(tx: Transaction, use: WorkspaceUse, execution: ExecutionRef): Promise<void> {
-    const values = [use.workspace, jobNameKey(use.job), execution.job, execution.number, this.clock.now()];
-    await tx.execute(
-      `INSERT INTO workspaces (jobId, controllerId, count, nameKey, executionJob, executionNumber, usedAt) VALUES (?, ?, ?)
-       ON DUPLICATE KEY UPDATE count = GREATEST(IF(nameKey = ?, count, 0), ?),
-         nameKey = ?, executionJob = ?, executionNumber = ?, usedAt = ?`,
-      [use.jobId, use.controllerId, values, jobNameKey(use.job), ...values],
+    const { jobId, controllerId, workspace: count } = use;
+    const latest = {
+      nameKey: jobNameKey(use.job),
+      executionJob: execution.job,
+      executionNumber: execution.number,
+      usedAt: this.clock.now(),
+    };
+    await tx.upsert(
+      'workspaces',
+      [{ jobId, controllerId, count, ...latest }],
+      `count = GREATEST(IF(nameKey = VALUES(nameKey), count, 0), VALUES(count)), ${overwriting(latest)}`,
     );
   }
 

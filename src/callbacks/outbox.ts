@@ -3,7 +3,7 @@ import { EventCenter } from '../events/event-center';
 import { jobNameKey } from '../jenkins/job-name';
 import { Clock } from '../platform/clock';
 import { digest } from '../platform/secrets';
-import type { Transaction } from '../platform/sql';
+import type { Transaction } from '../platform/transaction';
 import { CALLBACK_URL } from './callback.entities';
 import type { EventType } from './callbacks.dto';
 
@@ -43,9 +43,10 @@ export class Outbox {
   /** Stores an event's deliveries in the transaction of the change that it tells of. */
   async add(tx: Transaction, event: Announcement): Promise<void> {
     const { type, tenant, buildId, sequence, callbackUrl } = event;
-    const webhooks = await tx.rows<{ id: number; url: string; events: string; jobs: string }>(
-      'SELECT id, url, events, jobs FROM webhooks WHERE tenant = ?',
-      [tenant],
+    const webhooks = await tx.rowsFor<{ id: number; tenant: string; url: string; events: string; jobs: string }>(
+      'SELECT id, tenant, url, events, jobs FROM webhooks WHERE tenant IN (?)',
+      'tenant',
+      tenant,
     );
     const data = callbackUrl || webhooks.length > 0 ? await event.data() : undefined;
     if (!data) return;
@@ -60,16 +61,17 @@ export class Outbox {
     const now = this.clock.now();
     const body = JSON.stringify({ type, timestamp: now.toISOString(), sequence, data });
     // The lock makes an earlier delivery that is being settled wait for our rows, which it then releases.
-    const earlier = await tx.rows<{ webhookId: number; status: string }>(
-      'SELECT webhookId, status FROM deliveries FORCE INDEX (by_build) WHERE buildId = ? FOR UPDATE',
-      [buildId],
+    const earlier = await tx.rowsFor<{ buildId: number; webhookId: number; status: string }>(
+      'SELECT buildId, webhookId, status FROM deliveries FORCE INDEX (by_build) WHERE buildId IN (?) FOR UPDATE',
+      'buildId',
+      buildId,
     );
     const rows = targets.map((target) => {
       const waits = earlier.some(({ webhookId, status }) => webhookId === target.id && status === 'pending');
       const turn = { status: 'pending', dueAt: waits ? null : now, createdAt: now };
       return { tenant, buildId, webhookId: target.id, sequence, type, body, ...destination(target.url), ...turn };
     });
-    await tx.insert('deliveries', rows);
+    await tx.add('deliveries', rows);
     tx.afterCommit(() => this.events.emit('delivery.due', {}));
   }
 }

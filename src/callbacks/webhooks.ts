@@ -6,7 +6,7 @@ import { Problem } from '../gateway/problem';
 import { jobNameKey } from '../jenkins/job-name';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
-import type { Transaction } from '../platform/sql';
+import type { Transaction } from '../platform/transaction';
 import { AddressPolicy } from './address-policy';
 import { CALLBACK_URL, SigningKey, Webhook } from './callback.entities';
 import type { RotationBody, RotationDto, WebhookBody, WebhookDto, WebhookPage } from './callbacks.dto';

@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import { Injectable } from '@nestjs/common';
+import { LogPace } from '../archive/log-pace';
 import { checkLogKept, LogReader } from '../archive/log-reader';
 import { Builds } from '../builds/builds';
 import { showCause } from '../builds/cause';
@@ -22,12 +23,14 @@ export class Console {
   constructor(
     private readonly builds: Builds,
     private readonly logs: LogReader,
+    private readonly pace: LogPace,
   ) {}
 
   async read(id: number, given: number): Promise<ConsoleText> {
     // The status first: a log is complete before its build ends.
     const build = await this.builds.find(id);
     checkLogKept(build);
+    this.pace.watch(build);
     const archived = await this.logs.size(id);
     const { shortDescription } = causeOf({ ...build, cause: showCause(build) }).fields;
     const head = Buffer.from(`${shortDescription.replace(/\p{Cc}/gu, ' ')}\n`);

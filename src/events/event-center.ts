@@ -18,6 +18,7 @@ interface Relayed {
 export class EventCenter implements OnModuleInit {
   private readonly instance = randomUUID();
   private readonly channel: string;
+  private unheard = false;
 
   constructor(
     private readonly emitter: EventEmitter2,
@@ -35,6 +36,10 @@ export class EventCenter implements OnModuleInit {
         () => subscriber.disconnect(true),
       );
     });
+    // The others may have had Redis all along, and not know that they missed anything.
+    this.redis.client.on('ready', () => {
+      if (this.unheard) this.relay('relay.resumed', {});
+    });
     subscriber.on('message', (_channel: string, text: string) => {
       void this.background.run('relaying an event', async () => {
         const { from, name, payload } = JSON.parse(text) as Relayed;
@@ -44,9 +49,7 @@ export class EventCenter implements OnModuleInit {
   }
 
   emit<Name extends EventName>(name: Name, payload: Events[Name]): void {
-    const relayed: Relayed = { from: this.instance, name, payload };
-    // While Redis is away the sweeps stand in.
-    this.redis.client.publish(this.channel, JSON.stringify(relayed)).catch(() => undefined);
+    this.relay(name, payload);
     this.emitter.emit(name, payload);
   }
 
@@ -60,5 +63,12 @@ export class EventCenter implements OnModuleInit {
     this.emitter.on(name, (payload: Heard[Name]) => {
       void this.background.run(`handling ${name}`, async () => listener(payload));
     });
+  }
+
+  /** While Redis is away the sweeps stand in. */
+  private relay(name: EventName, payload: unknown): void {
+    const relayed: Relayed = { from: this.instance, name, payload };
+    if (name === 'relay.resumed') this.unheard = false;
+    this.redis.client.publish(this.channel, JSON.stringify(relayed)).catch(() => (this.unheard = true));
   }
 }

@@ -8,10 +8,10 @@ export interface Events {
   'controller.pushed': { controllerId: number; event: 'started' | 'ended' | 'stopping'; session: string };
   'controller.down': { controllerId: number };
 
-  /** Builds were accepted into a lane. */
-  'build.received': { lane: string };
+  /** Builds were accepted. These are the oldest of them in each lane. */
+  'build.received': { firsts: { lane: string; buildId: number }[] };
   /** A slot is reserved for the build, and its attempt is to be started. */
-  'build.execute': { buildId: number; attemptId: number };
+  'build.execute': { buildId: number };
   /** The build's attempt is closed, and the build is back at the front of its lane. */
   'build.redo': { lane: string; buildId: number };
   /** The build has a final status. `waited` tells that it ended in the queue. */
@@ -20,6 +20,8 @@ export interface Events {
   'build.moved': { from: string; lane: string; buildId: number };
   /** Someone asked for the build's attempt to be stopped. */
   'build.stopping': { buildId: number; controllerId: number };
+  /** Someone follows the build's log. */
+  'log.watched': { buildId: number };
 
   /** A job was saved, renamed, disabled, enabled or deleted, or its script showed what it declares. */
   'job.changed': { jobId: number };
@@ -33,7 +35,7 @@ export interface Events {
   'downstream.due': Record<string, never>;
   'delivery.due': Record<string, never>;
   'token.changed': Record<string, never>;
-  /** Events from other instances may have been missed. Never relayed. */
+  /** Events from other instances may have been missed. */
   'relay.resumed': Record<string, never>;
 }
 

@@ -3,7 +3,7 @@ import type { Caller } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
-import type { Transaction } from '../platform/sql';
+import type { Transaction } from '../platform/transaction';
 import { Controller } from './controller.entity';
 import { Fleet } from './fleet';
 import type { DrainBody } from './fleet.dto';

@@ -9,7 +9,7 @@ import { Job } from '../jobs/job.entities';
 import { Jobs } from '../jobs/jobs';
 import { Clock } from '../platform/clock';
 import { Secrets } from '../platform/secrets';
-import { Transaction } from '../platform/sql';
+import { Transaction } from '../platform/transaction';
 import type { Rules } from '../queue/rules';
 import { Admission } from './admission';
 import { newBuild, type Submission } from './submission';
@@ -54,7 +54,7 @@ export class Acceptance {
     );
     const keys = submissions.filter(({ requestDigest }) => again || requestDigest).map(({ requestKey }) => requestKey);
     const stored = new Map((await this.builds.byRequestKeys(tx, keys)).map((build) => [build.requestKey, build]));
-    const fresh = new Map<string, NewBuild>();
+    const fresh = new Map<string, { row: NewBuild; job: Job }>();
     const made = new Set<Submission>();
     const refused = new Map<Submission, Problem>();
     const counted = new Set<Job>();
@@ -67,7 +67,8 @@ export class Acceptance {
         const version = await this.versions.get(job.versionId, tx);
         const build = newBuild(submission, { job, version, rules }, this.secrets, this.clock.now());
         takeRoom(job.tenant);
-        fresh.set(submission.requestKey, { ...build, number: job.nextNumber++ });
+        job.nextNumber++;
+        fresh.set(submission.requestKey, { row: build, job });
         if (version.policy.concurrency?.replace) replacing.set(`${job.id} ${build.groupKey}`, submission.requestKey);
         made.add(submission);
         counted.add(job);

@@ -3,7 +3,8 @@ import { Injectable } from '@nestjs/common';
 import { DEFAULT_TENANT } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
 import { Recent } from '../platform/recent';
-import { type Transaction, whereAll } from '../platform/sql';
+import { whereAll } from '../platform/sql';
+import type { Transaction } from '../platform/transaction';
 import type { Rules } from '../queue/rules';
 import { Forecaster } from '../scheduler/forecaster';
 
@@ -11,6 +12,7 @@ import { Forecaster } from '../scheduler/forecaster';
 const MOST_EXACT = 10_000;
 /** No fleet accepts builds faster, so a count is good for as long as this rate needs to fill the room. */
 const BUILDS_PER_MS = 20;
+const LONGEST_KEPT_MS = 60_000;
 /** A refusal waits no longer for its forecast. */
 const PATIENCE_MS = 1500;
 const UNKNOWN_S = 60;
@@ -81,12 +83,29 @@ export class Admission {
   private async tally(tx: Transaction, subject: Subject, limit: number): Promise<Tally> {
     const known = this.tallies.get(subject);
     if (known?.limit === limit && performance.now() < known.goodUntil) return known;
+    const tally = (limit > MOST_EXACT && (await this.bound(tx, limit))) || (await this.count(tx, subject, limit));
+    this.tallies.set(subject, tally);
+    return tally;
+  }
+
+  /** No more builds wait than have been accepted since the oldest of them. Far below the limit, that will do. */
+  private async bound(tx: Transaction, limit: number): Promise<Tally | undefined> {
+    const oldest = (hot: boolean) =>
+      `COALESCE((SELECT id FROM builds FORCE INDEX (spill) WHERE status = 'queued' AND hot = ${hot} ORDER BY id LIMIT 1), newest)`;
+    const [row] = await tx.rows<{ most: number | null }>(
+      `SELECT newest + 1 - LEAST(${oldest(true)}, ${oldest(false)}) AS most FROM (SELECT MAX(id) AS newest FROM builds) ids`,
+    );
+    const waiting = Number(row?.most);
+    const goodFor = Math.min((limit - waiting) / BUILDS_PER_MS, LONGEST_KEPT_MS);
+    return goodFor >= 1000 ? { limit, waiting, goodUntil: performance.now() + goodFor } : undefined;
+  }
+
+  private async count(tx: Transaction, subject: Subject, limit: number): Promise<Tally> {
     const [where, values] = whereAll({ 'status = ?': 'queued', 'tenant = ?': subject ?? undefined });
     const [row] = await tx.rows<{ count: number }>(`SELECT COUNT(*) AS count FROM builds WHERE ${where}`, values);
     const waiting = Number(row?.count);
-    const goodFor = limit <= MOST_EXACT ? 0 : Math.max(1000, Math.min((limit - waiting) / BUILDS_PER_MS, 60_000));
-    const tally = { limit, waiting, goodUntil: performance.now() + goodFor };
-    this.tallies.set(subject, tally);
-    return tally;
+    const goodFor =
+      limit <= MOST_EXACT ? 0 : Math.max(1000, Math.min((limit - waiting) / BUILDS_PER_MS, LONGEST_KEPT_MS));
+    return { limit, waiting, goodUntil: performance.now() + goodFor };
   }
 }

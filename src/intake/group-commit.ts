@@ -4,6 +4,7 @@ import { EventCenter } from '../events/event-center';
 import { Problem } from '../gateway/problem';
 import { Database } from '../platform/database';
 import { CommitUnconfirmed, isDatabaseAway, isDuplicate } from '../platform/sql';
+import { arrivalOf } from '../queue/lane';
 import { Rulebook } from '../queue/rulebook';
 import { Acceptance, type Accepted } from './acceptance';
 import type { Submission } from './submission';
@@ -56,14 +57,14 @@ export class GroupCommit {
   private async settle(batch: Entry[]): Promise<void> {
     try {
       const outcomes = await this.commit(batch.map(({ submission }) => submission));
-      const lanes = new Set<string>();
+      const builds: Accepted['build'][] = [];
       outcomes.forEach((outcome, index) => {
         if (outcome instanceof Problem) return batch[index]?.reject(outcome);
-        lanes.add(outcome.build.lane);
+        builds.push(outcome.build);
         if (!outcome.replayed) this.events.record('did.accept', { tenant: outcome.build.tenant });
         batch[index]?.resolve(outcome);
       });
-      for (const lane of lanes) this.events.emit('build.received', { lane });
+      if (builds.length > 0) this.events.emit('build.received', arrivalOf(builds));
     } catch (error) {
       // One submission that can't be stored must not fail the others.
       if (batch.length > 1 && !isDatabaseAway(error)) for (const entry of batch) await this.settle([entry]);

@@ -57,13 +57,13 @@ function priorityOf({ caller: { tenant }, body, rebuildOf }: Submission, version
   return checkPriority(body.priority, tenant, rules);
 }
 
-/** Checks a submission against its job, and gives the row to store, which has yet to be numbered. */
+/** Checks a submission against its job, and gives the row to store, under the job's next number. */
 export function newBuild(
   submission: Submission,
   { job, version, rules }: { job: Job; version: JobVersion; rules: Rules },
   secrets: Secrets,
   now: Date,
-): Omit<NewBuild, 'number'> {
+): NewBuild {
   const { caller, body, requestId, requestKey, requestDigest, rebuildOf, cause } = submission;
   const { parameters, requires, callbackUrl, requestedBy, metadata } = body;
   if (job.disabled) throw Problem.field('job', 'is disabled; an admin can enable it', 409, 'job_disabled');
@@ -78,6 +78,8 @@ export function newBuild(
     tenant: caller.tenant,
     jobId: job.id,
     versionId: version.id,
+    number: job.nextNumber,
+    status: 'queued',
     lane: laneKey(version.id, priority, requires, groupKey),
     priority,
     groupName,

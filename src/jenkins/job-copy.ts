@@ -1,3 +1,4 @@
+import { sha256 } from '../platform/secrets';
 import { prepareTriggers } from './copy-triggers';
 import { withDeclarativeParameters } from './declarative-parameters';
 import { effectiveElements, isDisabled, NO_CONCURRENCY } from './job-facts';
@@ -213,3 +214,6 @@ export function makeCopy(recipe: CopyRecipe, live?: LiveJob): string {
   if (pipeline) preparePipeline(root, recipe, live);
   return writeXml(root);
 }
+
+/** Stays the same until someone changes the job. Its first build only adds an empty list of actions. */
+export const fingerprintOf = (xml: string): string => sha256(xml.replace(/\s*<actions\/>/, ''));

@@ -19,10 +19,12 @@ export function checkJobName(name: string): void {
 
 /** Equal for names that Jenkins takes as one job. It compares character by character, as Java does. */
 export const jobNameKey = (name: string): string =>
-  name.replace(/./gsu, (character) => {
-    const folded = character.toUpperCase().toLowerCase();
-    return folded.length === character.length ? folded : character;
-  });
+  /^[ -~]*$/.test(name)
+    ? name.toLowerCase()
+    : name.replace(/./gsu, (character) => {
+        const folded = character.toUpperCase().toLowerCase();
+        return folded.length === character.length ? folded : character;
+      });
 
 export const jobPath = (name: string): string =>
   name ? `/job/${name.split('/').map(encodeURIComponent).join('/job/')}` : '';

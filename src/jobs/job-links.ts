@@ -1,7 +1,8 @@
 import { jobNameKey } from '../jenkins/job-name';
 import { type JobTriggers, THRESHOLDS } from '../jenkins/job-triggers';
 import { digest } from '../platform/secrets';
-import type { Sql, Transaction } from '../platform/sql';
+import type { Sql } from '../platform/sql';
+import type { Transaction } from '../platform/transaction';
 import type { Job } from './job.entities';
 
 export type Linked = Pick<Job, 'id' | 'tenant' | 'name' | 'nameKey'>;

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
+import { In } from 'typeorm';
 import { EventCenter } from '../events/event-center';
 import type { Declared } from '../jenkins/job-copy';
 import { readTriggering } from '../jenkins/job-facts';
@@ -33,11 +34,18 @@ export class JobVersions {
     if (cached) return cached;
     const { drops } = this;
     const version = await this.read(id, sql);
-    if (drops !== this.drops) return version;
-    if (this.cache.size >= MAX_CACHED) this.dropAll();
-    this.cache.set(id, version);
-    this.cachedOfJob.set(version.jobId, (this.cachedOfJob.get(version.jobId) ?? new Set<number>()).add(id));
+    if (drops === this.drops) this.keep(version);
     return version;
+  }
+
+  /** Reads many in one go, for `get` to find. */
+  async preload(ids: number[]): Promise<void> {
+    const missing = [...new Set(ids)].filter((id) => !this.cache.has(id));
+    if (missing.length < 2) return;
+    const { drops } = this;
+    const versions = await this.database.manager.findBy(JobVersion, { id: In(missing) });
+    // One that lacks facts is left to `read`.
+    if (drops === this.drops) for (const version of versions) if (version.facts.triggers) this.keep(version);
   }
 
   /** Past the cache, for a transaction that may have written the row. */
@@ -61,6 +69,13 @@ export class JobVersions {
     if (isDeepStrictEqual(version.learned, learned)) return;
     await this.database.manager.update(JobVersion, { id: version.id }, { learned });
     this.events.emit('job.changed', { jobId: version.jobId });
+  }
+
+  private keep(version: JobVersion): void {
+    const { id, jobId } = version;
+    if (this.cache.size >= MAX_CACHED) this.dropAll();
+    this.cache.set(id, version);
+    this.cachedOfJob.set(jobId, (this.cachedOfJob.get(jobId) ?? new Set<number>()).add(id));
   }
 
   private drop(jobId: number): void {

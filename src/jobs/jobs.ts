@@ -5,7 +5,8 @@ import { Problem } from '../gateway/problem';
 import { hideSecrets } from '../jenkins/config-secrets';
 import { jobNameKey } from '../jenkins/job-name';
 import { Database } from '../platform/database';
-import type { Sql, Transaction } from '../platform/sql';
+import type { Sql } from '../platform/sql';
+import type { Transaction } from '../platform/transaction';
 import { Job } from './job.entities';
 import { JobVersions } from './job-versions';
 import { showJob } from './job-view';
@@ -64,6 +65,6 @@ export class Jobs {
 
   /** Stores the counters of jobs that were locked and gave out numbers. */
   async saveNumbers(tx: Transaction, jobs: Iterable<Job>): Promise<void> {
-    for (const { id, nextNumber } of jobs) await tx.update('jobs', { nextNumber }, 'id = ?', [id]);
+    await Promise.all([...jobs].map(({ id, nextNumber }) => tx.set('jobs', id, { nextNumber })));
   }
 }

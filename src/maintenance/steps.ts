@@ -3,7 +3,7 @@ import { Controller } from '../fleet/controller.entity';
 import { Drains } from '../fleet/drains';
 import { Clock } from '../platform/clock';
 import { Log } from '../platform/log';
-import type { Transaction } from '../platform/sql';
+import type { Transaction } from '../platform/transaction';
 import type { Term } from '../platform/term';
 import { type Advance, isOver, type Operation, type Step } from './operation';
 import { Operations } from './operations';

@@ -17,7 +17,7 @@ import { Job } from '../jobs/job.entities';
 import { JobBody, type JobPolicy } from '../jobs/jobs.dto';
 import { Jobs } from '../jobs/jobs';
 import { Database } from '../platform/database';
-import type { Transaction } from '../platform/sql';
+import type { Transaction } from '../platform/transaction';
 import { Settings } from '../platform/settings';
 import { fleetFindings } from './fleet-findings';
 import { jobFindings } from './job-findings';

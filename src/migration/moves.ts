@@ -6,7 +6,7 @@ import { essenceOf } from '../jenkins/portable-job';
 import { JobVersions } from '../jobs/job-versions';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
-import type { Transaction } from '../platform/sql';
+import type { Transaction } from '../platform/transaction';
 import type { MoveDto, MovePage, Stage } from './migration.dto';
 
 /** An imported job. `name` is the one at the source, and `job` the one here. */

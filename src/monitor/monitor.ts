@@ -61,6 +61,11 @@ export class Monitor {
     this.watches()?.lookSoon(controllerId, inMs);
   }
 
+  /** A trigger left for it after `sentAt` (monotonic), whose execution should begin within `inMs`. */
+  expectStart(controllerId: number, sentAt: number, inMs: number): void {
+    this.watches()?.expectStart(controllerId, sentAt, inMs);
+  }
+
   /** Builds wait for the slots of these controllers, so they are polled more often. */
   hurry(controllerIds: ReadonlySet<number>): void {
     const watches = this.watches();

@@ -71,16 +71,24 @@ describe('the verdict', () => {
     ['suspect', false, false, 250],
     ['down', true, true, 1000],
   ] as const)('polls when %s, busy %s, wanted %s, every %i ms', (state, busy, wanted, ms) =>
-    expect(pollIntervalMs({ state, busy, wanted })).toBe(ms),
+    expect(pollIntervalMs({ state, busy, wanted: Number(wanted) })).toBe(ms),
   );
 
   it.each([
-    ['up', 999, 250],
-    ['up', 1000, 1000],
+    ['up', 0, 1000],
     ['up', 599_999, 1000],
     ['up', 600_000, 250],
     ['suspect', 5000, 250],
   ] as const)('polls for a wanted slot when %s, %i ms after a push, every %i ms', (state, sincePushMs, ms) =>
-    expect(pollIntervalMs({ state, busy: true, wanted: true, sincePushMs })).toBe(ms),
+    expect(pollIntervalMs({ state, busy: true, wanted: 1, sincePushMs })).toBe(ms),
+  );
+
+  it.each([
+    [25, 250],
+    [50, 500],
+    [100, 1000],
+    [5000, 1000],
+  ])('polls each of %i wanted controllers every %i ms', (wanted, ms) =>
+    expect(pollIntervalMs({ state: 'up', busy: true, wanted })).toBe(ms),
   );
 });

@@ -55,20 +55,27 @@ export function shouldBrake(fleet: Standing[], from = -Infinity): boolean {
   return silent.length >= 3 && silent.length > counted.length / 2;
 }
 
-/** A push can come a moment before what it tells of shows. One that is not followed by more says little. */
-const PUSH = { settledMs: 1000, trustedMs: 600_000 };
+/** A hook that has been silent for this long may be gone. */
+const PUSH_TRUSTED_MS = 600_000;
+export const BUSY_MS = 1000;
+const HURRIED = { leastMs: 250, perSecond: 100 };
+
+export const isHeard = (sincePushMs: number): boolean => sincePushMs < PUSH_TRUSTED_MS;
+
+/** How often controllers that builds wait for are polled. Many of them share a budget, as a poll costs the leader time. */
+export const hurriedMs = (controllers: number): number =>
+  Math.min(Math.max(HURRIED.leastMs, (1000 * controllers) / HURRIED.perSecond), BUSY_MS);
 
 export interface Situation {
   state: ControllerState;
   busy: boolean;
-  wanted: boolean;
+  /** How many controllers builds wait for, if this is one of them. Otherwise 0. */
+  wanted: number;
   sincePushMs?: number;
 }
 
-export function pollIntervalMs(situation: Situation): number {
-  const { sincePushMs = Infinity } = situation;
-  const pushes = sincePushMs >= PUSH.settledMs && sincePushMs < PUSH.trustedMs;
-  if (situation.state !== 'up') return situation.state === 'suspect' ? 250 : 1000;
-  if (!situation.busy) return 5000;
-  return situation.wanted && !pushes ? 250 : 1000;
+export function pollIntervalMs({ state, busy, wanted, sincePushMs = Infinity }: Situation): number {
+  if (state !== 'up') return state === 'suspect' ? 250 : 1000;
+  if (!busy) return 5000;
+  return wanted > 0 && !isHeard(sincePushMs) ? hurriedMs(wanted) : BUSY_MS;
 }

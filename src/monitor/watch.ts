@@ -13,9 +13,10 @@ import { Term } from '../platform/term';
 import { Turns } from '../platform/turns';
 import type { Observer } from './observer';
 import { Poller } from './poller';
-import { isDead, pollIntervalMs, shouldBrake, type Standing, verdictOn } from './verdict';
+import { BUSY_MS, hurriedMs, isDead, isHeard, pollIntervalMs, shouldBrake, type Standing, verdictOn } from './verdict';
 
-const QUIET_DOWN_MS = 1000;
+/** Quiet-down is read at most as often as one in this many hurried polls. */
+const QUIET_DOWN_POLLS = 4;
 const PLUGINS_MS = 60_000;
 const QUICK_POLL_MS = 1000;
 const FLAPS = 3;
@@ -38,6 +39,8 @@ export interface WatchTools {
 /** Turns one controller's polls into its stored state. */
 export class Watch {
   readonly poller: Poller;
+  /** How many controllers builds wait for, if this is one of them. */
+  wanted = 0;
   private busy = true;
   private reconciling = false;
   private judging = false;
@@ -48,6 +51,7 @@ export class Watch {
   private downs: number[] = [];
   private countedSession?: string;
   private pushedAt = -Infinity;
+  private endedAt = -Infinity;
   private stopping?: { session: string; until: number };
   private readonly turns = new Turns();
 
@@ -68,19 +72,27 @@ export class Watch {
     return { state: this.controller.state, braked: this.controller.braked, silence: this.poller.silence };
   }
 
-  pollIfDue(now: number, wanted: boolean): void {
+  pollIfDue(now = performance.now()): void {
     const interval = pollIntervalMs({
       state: this.controller.state,
       busy: this.busy || this.controller.maintenance !== null,
-      wanted,
+      wanted: this.wanted,
       sincePushMs: now - this.pushedAt,
     });
     if (this.poller.isDue(now, interval)) void this.tools.background.run('polling a controller', () => this.poll());
   }
 
+  /** The hook tells when an execution starts. We look without one, and if an end was told that may have been its own. */
+  expectStart(sentAt: number, inMs: number): void {
+    const willBeTold = isHeard(performance.now() - this.pushedAt) && this.endedAt < sentAt;
+    this.poller.askSoon(willBeTold ? BUSY_MS : inMs);
+  }
+
   async hear({ event, session }: Events['controller.pushed']): Promise<void> {
     this.pushedAt = performance.now();
+    if (event === 'ended') this.endedAt = this.pushedAt;
     this.poller.askSoon(0);
+    this.pollIfDue();
     if (event !== 'stopping' || session !== this.controller.session) return;
     this.stopping = { session, until: this.pushedAt + STOPPING_MS };
     await this.record({ paused: STOPPING });
@@ -142,7 +154,7 @@ export class Watch {
     const now = performance.now();
     const restarted = session !== this.pluginsSession;
     try {
-      if (restarted || now - this.readAt.quietDown >= QUIET_DOWN_MS) {
+      if (restarted || now - this.readAt.quietDown >= QUIET_DOWN_POLLS * hurriedMs(this.wanted)) {
         this.readAt.quietDown = now;
         this.quietingDown = await client.controller.quietingDown(2000);
       }

@@ -23,7 +23,12 @@ export class Watches {
     this.watches.get(controllerId)?.poller.askSoon(inMs);
   }
 
+  expectStart(controllerId: number, sentAt: number, inMs: number): void {
+    this.watches.get(controllerId)?.expectStart(sentAt, inMs);
+  }
+
   async hear(push: Events['controller.pushed']): Promise<void> {
+    if (this.tools.term.closing) return;
     await this.watches.get(push.controllerId)?.hear(push);
   }
 
@@ -42,7 +47,10 @@ export class Watches {
     if (!term.active || term.closing) return;
     const now = performance.now();
     const watches = [...this.watches.values()];
-    for (const watch of watches) watch.pollIfDue(now, this.wanted.has(watch.controller.id));
+    for (const watch of watches) {
+      watch.wanted = this.wanted.has(watch.controller.id) ? this.wanted.size : 0;
+      watch.pollIfDue(now);
+    }
 
     // The brake must know of the idle controllers too, before the first verdict falls.
     const silent = watches.filter(({ poller, controller }) => poller.silence && controller.state !== 'down').length;

@@ -5,7 +5,8 @@ import { Clock } from './clock';
 import { Log, messageOf } from './log';
 import { migrate } from './migrate';
 import { Settings, StartError } from './settings';
-import { CommitUnconfirmed, DatabaseAway, isDatabaseAway, isDeadlock, Sql, Transaction } from './sql';
+import { CommitUnconfirmed, DatabaseAway, isDatabaseAway, isDeadlock, Sql } from './sql';
+import { Transaction } from './transaction';
 import { StatementDeadline } from './statement-deadline';
 
 export type EntityClass = new () => object;

@@ -5,12 +5,12 @@ export abstract class Sql {
   abstract readonly manager: EntityManager;
 
   rows<Row>(statement: string, values: unknown[] = []): Promise<Row[]> {
-    return this.manager.query<Row[]>(statement, values);
+    return this.query<Row[]>(statement, values);
   }
 
   /** Returns how many rows matched, which is what a compare-and-set needs. */
   async execute(statement: string, values: unknown[] = []): Promise<number> {
-    return (await this.manager.query<{ affectedRows: number }>(statement, values)).affectedRows;
+    return (await this.query<{ affectedRows: number }>(statement, values)).affectedRows;
   }
 
   /** Sets the columns whose value is given. Returns whether any row matched. */
@@ -30,22 +30,12 @@ export abstract class Sql {
     const columns = Object.keys(rows[0] ?? {});
     if (columns.length === 0) return 0;
     const values = rows.map((row) => columns.map((column) => (row as Record<string, unknown>)[column]));
-    return (
-      await this.manager.query<{ insertId: number }>(`INSERT INTO ${table} (${columns.join(', ')}) VALUES ?`, [values])
-    ).insertId;
-  }
-}
-
-export class Transaction extends Sql {
-  readonly committed: (() => void)[] = [];
-
-  constructor(readonly manager: EntityManager) {
-    super();
+    return (await this.query<{ insertId: number }>(`INSERT INTO ${table} (${columns.join(', ')}) VALUES ?`, [values]))
+      .insertId;
   }
 
-  /** A transaction is run again after a deadlock, so its side effects belong here. */
-  afterCommit(effect: () => void): void {
-    this.committed.push(effect);
+  protected query<Result>(statement: string, values: unknown[]): Promise<Result> {
+    return this.manager.query<Result>(statement, values);
   }
 }
 

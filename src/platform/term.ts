@@ -1,5 +1,7 @@
 import type { Database } from './database';
-import type { Transaction } from './sql';
+import { sharedTransactions } from './shared-transactions';
+import { isDatabaseAway } from './sql';
+import type { Transaction } from './transaction';
 
 export class NotLeader extends Error {
   constructor() {
@@ -11,6 +13,11 @@ export class NotLeader extends Error {
 export class Term {
   /** Set at shutdown: work under way may finish, and none is begun. */
   closing = false;
+  /** As `transaction`, for a step of the build with that id. The steps of many builds share a commit. */
+  readonly step = sharedTransactions(
+    (work) => this.transaction(work),
+    (error) => error instanceof NotLeader || isDatabaseAway(error),
+  );
 
   private ended = false;
   private readonly listeners: (() => void)[] = [];

@@ -6,6 +6,7 @@ import { Settings } from '../platform/settings';
 import { Term } from '../platform/term';
 import { Backlog } from './backlog';
 import { HotWindow } from './hot-window';
+import { LaneBook } from './lane-book';
 import { Lanes } from './lanes';
 
 @Injectable()
@@ -14,6 +15,7 @@ export class Backlogs {
     private readonly database: Database,
     private readonly redis: RedisStore,
     private readonly lanes: Lanes,
+    private readonly book: LaneBook,
     private readonly settings: Settings,
   ) {}
 
@@ -22,7 +24,8 @@ export class Backlogs {
     await term.transaction((tx) =>
       tx.execute("UPDATE builds FORCE INDEX (spill) SET hot = FALSE WHERE status = 'queued' AND hot = TRUE"),
     );
+    this.book.spillAll();
     const window = new HotWindow(this.redis, generation);
-    return new Backlog(term, window, this.database, this.lanes, this.settings.env.JSCHED_QUEUE_THRESHOLD);
+    return new Backlog(term, this.book, window, this.database, this.lanes, this.settings.env.JSCHED_QUEUE_THRESHOLD);
   }
 }

@@ -1,6 +1,8 @@
+import type { Events } from '../events/events';
 import type { Requires } from '../fleet/capabilities';
 import { type Need, needsOf } from '../fleet/needs';
 import { Job, type JobTerms, JobVersion } from '../jobs/job.entities';
+import { groupBy } from '../platform/group-by';
 import { digest } from '../platform/secrets';
 
 /** A waiting build, and when it was accepted. */
@@ -27,6 +29,14 @@ export interface Lane {
 
 export const laneKey = (versionId: number, priority: number, requires: Requires, group: string | null): string =>
   digest(versionId, priority, requires, ...(group ? [group] : []));
+
+/** The payload of `build.received`. */
+export const arrivalOf = (builds: { id: number; lane: string }[]): Events['build.received'] => ({
+  firsts: [...groupBy(builds, ({ lane }) => lane)].map(([lane, alike]) => ({
+    lane,
+    buildId: Math.min(...alike.map(({ id }) => id)),
+  })),
+});
 
 /** What the job, its `<assignedNode>` and the build ask for together. */
 export const needsOfBuild = ({ policy, facts }: JobTerms, requires: string): Need[] =>

@@ -24,11 +24,25 @@ export type LaneRow = Pick<
   | 'jobDisabled'
 >;
 
-export interface StoredLane extends Lane {
-  /** The oldest build in the hot window, and the oldest outside it. Infinity where there is none. */
+/** The oldest build in the hot window, and the oldest outside it. Infinity where there is none. */
+interface Heads {
   hotHead: number;
   spilledHead: number;
 }
+
+export type StoredLane = Lane & Heads;
+
+type HeadRow = Pick<LaneRow, 'id' | 'lane'> & { hot: number };
+
+/** Grouping by the whole key of the index lets the server skip from lane to lane. */
+const selectHeads = (condition = 'TRUE') =>
+  `SELECT lane, hot, MIN(id) AS id FROM builds FORCE INDEX (lanes)
+   WHERE status = 'queued' AND ${condition} GROUP BY status, lane, hot`;
+
+const headsIn = (rows: HeadRow[]): Heads => ({
+  hotHead: rows.find(({ hot }) => hot)?.id ?? Infinity,
+  spilledHead: rows.find(({ hot }) => !hot)?.id ?? Infinity,
+});
 
 const waiterOf = ({ id, createdAt }: Pick<LaneRow, 'id' | 'createdAt'>): Waiter => ({ id, since: createdAt.getTime() });
 
@@ -42,27 +56,49 @@ export class Lanes {
 
   /** Those with the keys, or all. `known` saves working out again what never changes in a lane. */
   async read(keys?: string[], known?: ReadonlyMap<string, Lane>): Promise<StoredLane[]> {
-    // Grouping by the whole key of the index lets the server skip from lane to lane.
     const rows = await this.database.rows<LaneRow & { hot: number; recent: string | null }>(
       `SELECT b.id, heads.lane, heads.hot, b.tenant, b.versionId, b.priority, b.requires, b.groupKey, b.groupName,
          b.createdAt, b.jobId, j.name AS job, (j.disabled OR j.deletedAt IS NOT NULL) + 0 AS jobDisabled, d.recent
-       FROM (SELECT lane, hot, MIN(id) AS id FROM builds FORCE INDEX (lanes)
-             WHERE status = 'queued' ${keys ? 'AND lane IN (?)' : ''} GROUP BY status, lane, hot) heads
+       FROM (${selectHeads(keys && 'lane IN (?)')}) heads
        STRAIGHT_JOIN builds b ON b.id = heads.id STRAIGHT_JOIN jobs j ON j.id = b.jobId
        LEFT JOIN job_durations d ON d.jobId = b.jobId`,
       [keys],
     );
+    await this.versions.preload(rows.map(({ versionId }) => versionId));
     const lanes: StoredLane[] = [];
     for (const [key, heads] of groupBy(rows, ({ lane }) => lane)) {
       const first = heads.reduce((a, b) => (a.id < b.id ? a : b));
       lanes.push({
         ...(await this.of(first, known?.get(key))),
         meanMs: meanOf(first.recent),
-        hotHead: heads.find(({ hot }) => hot)?.id ?? Infinity,
-        spilledHead: heads.find(({ hot }) => !hot)?.id ?? Infinity,
+        ...headsIn(heads),
       });
     }
     return lanes;
+  }
+
+  async heads(): Promise<Map<string, Heads>> {
+    const lanes = groupBy(await this.database.rows<HeadRow>(selectHeads()), ({ lane }) => lane);
+    return new Map([...lanes].map(([key, rows]) => [key, headsIn(rows)]));
+  }
+
+  /** In their order. */
+  async keysAfter(key: string, count: number): Promise<string[]> {
+    const rows = await this.database.rows<HeadRow>(`${selectHeads('lane > ?')} ORDER BY status, lane, hot LIMIT ?`, [
+      key,
+      2 * count,
+    ]);
+    return [...new Set(rows.map(({ lane }) => lane))].slice(0, count);
+  }
+
+  /** The lanes of the builds that were accepted last. */
+  async keysOfNewest(builds: number): Promise<string[]> {
+    const rows = await this.database.rows<HeadRow>(
+      `SELECT DISTINCT lane FROM (SELECT lane FROM builds FORCE INDEX (spill)
+       WHERE status = 'queued' AND hot = FALSE ORDER BY id DESC LIMIT ?) newest`,
+      [builds],
+    );
+    return rows.map(({ lane }) => lane);
   }
 
   /** The build's lane, as if the build were its head. */

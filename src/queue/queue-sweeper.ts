@@ -6,7 +6,7 @@ import { Background } from '../platform/background';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Leadership } from '../platform/leadership';
-import { Transaction } from '../platform/sql';
+import { Transaction } from '../platform/transaction';
 import { Term } from '../platform/term';
 
 const BATCH = 200;
@@ -54,10 +54,8 @@ export class QueueSweeper {
       this.lifecycle.expire(tx, id),
     );
     await each(
-      `SELECT b.id FROM (SELECT lane, MIN(id) AS id FROM builds FORCE INDEX (lanes) WHERE status = 'queued' GROUP BY status, lane, hot) heads
-       STRAIGHT_JOIN builds head ON head.id = heads.id
-       STRAIGHT_JOIN jobs j ON j.id = head.jobId AND j.deletedAt IS NOT NULL
-       STRAIGHT_JOIN builds b FORCE INDEX (lanes) ON b.status = 'queued' AND b.lane = heads.lane`,
+      `SELECT b.id FROM jobs j FORCE INDEX (by_name)
+       STRAIGHT_JOIN builds b FORCE INDEX (by_outcome) ON b.jobId = j.id AND b.status = 'queued' WHERE j.nameKey IS NULL`,
       [],
       (tx, id) => this.lifecycle.stop(tx, id, 'its job was deleted'),
     );

@@ -3,7 +3,7 @@ import { EventCenter } from '../events/event-center';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Recent } from '../platform/recent';
-import type { Transaction } from '../platform/sql';
+import type { Transaction } from '../platform/transaction';
 import type { Quota } from '../tenants/quota';
 import { type Pause, Rules, type SchedulingSettings, settingsInput } from './rules';
 

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { policyInput, policyShown, type SchedulingPolicy } from '../jobs/scheduling-policy';
 import type { JobVersion } from '../jobs/job.entities';
@@ -46,6 +47,11 @@ export class Rules {
     readonly pauses: Pause[],
   ) {
     this.pausesBySubject = new Map(pauses.map((pause) => [pause.jobId ?? pause.tenant, pause]));
+  }
+
+  /** Whether every job has the same policy under both, and every tenant the same quota. */
+  isLike(other: Rules): boolean {
+    return other === this || isDeepStrictEqual([this.settings, this.quotas], [other.settings, other.quotas]);
   }
 
   quotaOf(tenant: string): Quota {

@@ -4,7 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
-import type { Transaction } from '../platform/sql';
+import type { Transaction } from '../platform/transaction';
 import type { Term } from '../platform/term';
 import { DAY_MS, type Fact, pack, type Series } from './facts';
 import { Names } from './names';

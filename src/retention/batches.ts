@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Transaction } from '../platform/sql';
+import type { Transaction } from '../platform/transaction';
 import { NotLeader, type Term } from '../platform/term';
 
 /** Short transactions that take at most half of the time, which leaves the database to builds. */

@@ -5,7 +5,7 @@ import type { BuildRow } from '../builds/rows';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
 import { Log } from '../platform/log';
-import type { Transaction } from '../platform/sql';
+import type { Transaction } from '../platform/transaction';
 import type { Batches } from './batches';
 
 const BUILDS_AT_ONCE = 100;

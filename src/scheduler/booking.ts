@@ -1,11 +1,18 @@
 import { Injectable } from '@nestjs/common';
-import { Lifecycle } from '../builds/lifecycle';
+import { Lifecycle, type NewAttempt } from '../builds/lifecycle';
 import { Fleet } from '../fleet/fleet';
-import type { Transaction } from '../platform/sql';
+import type { Transaction } from '../platform/transaction';
 import type { Term } from '../platform/term';
+import { LaneBook } from '../queue/lane-book';
 import { Rulebook } from '../queue/rulebook';
 import type { Scene } from './scene';
 import type { Placement } from './seating';
+
+function attemptOf({ seat, occupant, warm, words: placement }: Placement): NewAttempt {
+  const { buildId, controllerId, job, slots, workspace, locks } = occupant;
+  const { name: controller, url: controllerUrl } = seat.controller;
+  return { buildId, controllerId, controller, controllerUrl, job, slots, workspace, locks, warm, placement };
+}
 
 /** Stores what a round has planned, unless what it planned by has changed. */
 @Injectable()
@@ -14,6 +21,7 @@ export class Booking {
     private readonly fleet: Fleet,
     private readonly rulebook: Rulebook,
     private readonly lifecycle: Lifecycle,
+    private readonly lanes: LaneBook,
   ) {}
 
   /** Returns whether the plan held. If not, nothing is stored, and the next round sees the change. */
@@ -23,6 +31,7 @@ export class Booking {
     return term.transaction(async (tx) => {
       // Under these locks, a pause or a drain that has been answered is never followed by a placement.
       if (!(await this.rulebook.stillHold(tx, scene.rules)) || !(await this.stillWilling(tx, placements))) return false;
+      if (!(await this.stillAsRead(tx, placements))) return false;
       for (const placement of placements) if (!(await this.stillFirst(tx, placement))) return false;
       for (const { reservation, controller } of reserved) {
         await tx.update('controllers', { reservation: reservation && JSON.stringify(reservation) }, 'id = ?', [
@@ -30,12 +39,7 @@ export class Booking {
         ]);
         tx.afterCommit(() => this.fleet.changed(controller.id));
       }
-      for (const { seat, occupant, warm, words } of placements) {
-        const { buildId, controllerId, job, slots, workspace, locks } = occupant;
-        const { name: controller, url: controllerUrl } = seat.controller;
-        const attempt = { buildId, controllerId, controller, controllerUrl, job, slots, workspace, locks };
-        await this.lifecycle.place(tx, { ...attempt, warm, placement: words });
-      }
+      await this.lifecycle.place(tx, ...placements.map(attemptOf));
       return true;
     });
   }
@@ -53,13 +57,27 @@ export class Booking {
     return planned.size === 0;
   }
 
+  /** The leader may not have heard that a job was renamed or disabled. */
+  private async stillAsRead(tx: Transaction, placements: Placement[]): Promise<boolean> {
+    const planned = new Map(placements.map(({ demand: { job } }) => [job.id, job.name]));
+    if (planned.size === 0) return true;
+    const jobs = await tx.rows<{ id: number; name: string }>(
+      'SELECT id, name FROM jobs WHERE id IN (?) AND NOT disabled AND deletedAt IS NULL',
+      [[...planned.keys()]],
+    );
+    for (const { id, name } of jobs) if (planned.get(id) === name) planned.delete(id);
+    for (const id of planned.keys()) this.lanes.touchJob(id);
+    return planned.size === 0;
+  }
+
   /** The leader may not have heard yet of an older build of the group, such as a rerun. */
   private async stillFirst(tx: Transaction, { occupant: { group, buildId } }: Placement): Promise<boolean> {
     if (!group) return true;
-    const older = await tx.rows(
-      "SELECT id FROM builds FORCE INDEX (by_group) WHERE groupKey = ? AND status = 'queued' AND id < ? LIMIT 1",
+    const [older] = await tx.rows<{ lane: string }>(
+      "SELECT lane FROM builds FORCE INDEX (by_group) WHERE groupKey = ? AND status = 'queued' AND id < ? LIMIT 1",
       [group.key, buildId],
     );
-    return older.length === 0;
+    if (older) this.lanes.touch(older.lane);
+    return !older;
   }
 }

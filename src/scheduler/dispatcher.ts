@@ -10,14 +10,18 @@ import { Generation } from '../platform/generation';
 import { Leadership } from '../platform/leadership';
 import { isRedisAway, RedisStore } from '../platform/redis';
 import { Term } from '../platform/term';
-import { Backlog } from '../queue/backlog';
+import { Backlog, FILL_MS } from '../queue/backlog';
 import { Backlogs } from '../queue/backlogs';
+import { LaneBook } from '../queue/lane-book';
 import { Rulebook } from '../queue/rulebook';
+import type { Rules } from '../queue/rules';
 import { Booking } from './booking';
 import { CapabilityGroups } from './capability-groups';
+import { Lineup, needsIn } from './lineup';
 import { Occupancy } from './occupancy';
+import { OpenAttempts } from './open-attempts';
 import { planRound } from './round';
-import { isContested, type Kind, Scene } from './scene';
+import { Scene } from './scene';
 
 const SWEEP_MS = 1000;
 
@@ -27,13 +31,17 @@ interface Board {
   generation: Generation;
   backlog: Backlog;
   groups: CapabilityGroups;
+  attempts: OpenAttempts;
 }
 
-/** The leader's loop that gives waiting builds their slots. */
+/** The leader's loop that gives waiting builds their slots. On any other instance it only keeps the lineup ready. */
 @Injectable()
 export class Dispatcher {
+  private readonly run: () => void;
+  /** Does nothing on an instance that doesn't lead, where the sweep is soon enough. */
   private readonly nudge: () => void;
   private board?: Board;
+  private lineup?: Lineup;
   private retry?: NodeJS.Timeout;
 
   constructor(
@@ -42,6 +50,7 @@ export class Dispatcher {
     private readonly events: EventCenter,
     private readonly redis: RedisStore,
     private readonly backlogs: Backlogs,
+    private readonly book: LaneBook,
     private readonly fleet: Fleet,
     private readonly occupancy: Occupancy,
     private readonly rulebook: Rulebook,
@@ -52,36 +61,59 @@ export class Dispatcher {
   ) {
     const currentTerm = leadership.perTerm((term) => {
       term.onEnd(() => this.clearBoard());
+      book.doubt();
       setImmediate(this.nudge);
       return term;
     });
-    this.nudge = background.loop('dispatching', async () => {
+    this.run = background.loop('dispatching', async () => {
       const term = currentTerm();
-      if (term?.active && !term.closing && redis.ready) await this.runOnce(term);
+      if (term?.active && !term.closing && redis.ready) return this.runOnce(term);
+      await book.refresh();
+      this.lineupUnder(await rulebook.current());
     });
-    const touch = (lane?: string) => {
-      this.board?.backlog.touch(lane);
-      this.nudge();
+    this.nudge = () => currentTerm() && this.run();
+    book.onChange = (key, lane) => {
+      if (lane) return this.lineup?.put(lane);
+      this.lineup?.remove(key);
+      this.board?.backlog.lose(key);
     };
-    events.on('build.received', ({ lane }) => touch(lane));
-    events.on('build.redo', ({ lane }) => touch(lane));
-    events.on('build.ended', ({ lane, buildId, waited }) => {
-      if (waited) this.board?.backlog.forget(lane, buildId);
-      this.nudge();
-    });
-    events.on('build.moved', ({ from, lane, buildId }) => {
-      this.board?.backlog.forget(from, buildId);
-      touch(lane);
-    });
-    events.on('job.changed', () => touch());
-    events.on('relay.resumed', () => touch());
-    for (const name of ['controller.registered', 'controller.changed', 'rules.changed', 'workspace.changed'] as const)
-      events.on(name, this.nudge);
+    this.listen();
   }
 
   @Interval(SWEEP_MS)
   sweep(): void {
-    this.nudge();
+    this.run();
+  }
+
+  private listen(): void {
+    const { events, book } = this;
+    const on: typeof events.on = (name, listener) =>
+      events.on(name, (payload) => {
+        listener(payload);
+        this.nudge();
+      });
+    const forget = (lane: string, buildId: number) => {
+      book.touch(lane);
+      this.board?.backlog.forget(lane, buildId);
+    };
+    events.on('build.received', ({ firsts }) => {
+      if (firsts.filter(({ lane, buildId }) => book.receive(lane, buildId)).length > 0) this.nudge();
+    });
+    on('build.redo', ({ lane, buildId }) => {
+      book.touch(lane);
+      this.board?.attempts.touch(buildId);
+    });
+    on('build.ended', ({ lane, buildId, waited }) =>
+      waited ? forget(lane, buildId) : this.board?.attempts.touch(buildId),
+    );
+    on('build.moved', ({ from, lane, buildId }) => {
+      forget(from, buildId);
+      book.touch(lane);
+    });
+    on('job.changed', ({ jobId }) => book.touchJob(jobId));
+    on('relay.resumed', () => book.doubt());
+    for (const name of ['controller.registered', 'controller.changed', 'rules.changed', 'workspace.changed'] as const)
+      events.on(name, this.nudge);
   }
 
   private async runOnce(term: Term): Promise<void> {
@@ -89,12 +121,13 @@ export class Dispatcher {
     try {
       const board = await this.boardFor(term);
       await board.backlog.survey();
-      await this.dispatch(board);
-      await board.backlog.fill();
+      const waitMs = await this.dispatch(board);
+      this.comeBackIn((await board.backlog.fill()) ? Math.min(waitMs, FILL_MS) : waitMs);
       this.events.record('did.dispatch', { tookMs: performance.now() - began });
     } catch (error) {
       // A step that was half done may have left Redis and the database apart.
       this.clearBoard();
+      this.book.doubt();
       if (this.redis.ready && !isRedisAway(error)) throw error;
     }
   }
@@ -105,7 +138,8 @@ export class Dispatcher {
     this.clearBoard();
     const generation = await Generation.begin(this.redis, term.epoch);
     const backlog = await this.backlogs.open(term, generation);
-    return (this.board = { term, generation, backlog, groups: new CapabilityGroups(this.redis, generation) });
+    const groups = new CapabilityGroups(this.redis, generation);
+    return (this.board = { term, generation, backlog, groups, attempts: new OpenAttempts(this.occupancy) });
   }
 
   private clearBoard(): void {
@@ -113,41 +147,43 @@ export class Dispatcher {
     this.board = undefined;
   }
 
-  private async sceneOf({ backlog, groups }: Board): Promise<Scene> {
-    const [controllers, rules] = await Promise.all([this.fleet.all(), this.rulebook.current()]);
-    await groups.sync(controllers);
-    const waiting = [...backlog.kinds].map(([kind, lanes]) => ({ kind, lanes: [...lanes.values()] }));
-    const lanes = waiting.flatMap((each) => each.lanes);
-    const contested = isContested(lanes, rules);
-    const [open, past] = await Promise.all([
-      lanes.length > 0 ? this.occupancy.open() : [],
-      contested ? this.occupancy.past() : [],
-    ]);
-    const scene = new Scene(this.clock.now().getTime(), rules, controllers, open, past);
-    const wanted = new Set<number>();
-    const kinds: Kind[] = [];
-    for (const { kind, lanes: alike } of waiting) {
-      const candidates = await groups.candidates(kind, alike[0]?.needs ?? []);
-      for (const id of candidates) wanted.add(id);
-      kinds.push({ lanes: alike, seats: candidates.flatMap((id) => scene.seat(id) ?? []) });
-    }
-    this.monitor.hurry(wanted);
-    return scene.queue(kinds);
+  private lineupUnder(rules: Rules): Lineup {
+    if (!this.lineup?.rules.isLike(rules)) this.lineup = new Lineup(rules, this.book.all());
+    return this.lineup;
   }
 
-  private async dispatch(board: Board): Promise<void> {
-    const { term, backlog } = board;
+  private async sceneOf({ groups, attempts }: Board): Promise<Scene> {
+    const [controllers, rules] = await Promise.all([this.fleet.all(), this.rulebook.current()]);
+    await groups.sync(controllers);
+    const lineup = this.lineupUnder(rules);
+    const open = lineup.size > 0 ? await attempts.current() : [];
+    const past = lineup.isContested ? await attempts.past() : [];
+    const candidates = new Map<string, number[]>();
+    for (const [kind, ranks] of lineup.kinds)
+      candidates.set(kind, await groups.candidates(kind, needsIn(ranks.values())));
+    this.monitor.hurry(new Set([...candidates.values()].flat()));
+    return new Scene(this.clock.now().getTime(), rules, controllers, open, past).queue(lineup, candidates);
+  }
+
+  /** Returns how soon another round may place more, though nothing else happens. */
+  private async dispatch(board: Board): Promise<number> {
+    const { term, backlog, attempts } = board;
     const scene = await this.sceneOf(board);
     const { placements, retryAt } = await planRound(scene, {
       oldest: (lane, count) => backlog.oldest(lane, count),
       recordOf: (jobId) => this.records.of(jobId),
     });
-    const held = await this.booking.book(term, scene, placements);
-    if (held) for (const { demand } of placements) backlog.forget(demand.key, demand.head.id);
-    else backlog.touch();
+    if (!(await this.booking.book(term, scene, placements))) return 0;
+    for (const { demand } of placements) {
+      backlog.forget(demand.key, demand.head.id);
+      attempts.touch(demand.head.id);
+    }
+    return placements.length > 0 ? 0 : retryAt - scene.now;
+  }
+
+  private comeBackIn(ms: number): void {
     clearTimeout(this.retry);
-    const waitMs = retryAt - scene.now;
-    if (!held || placements.length > 0) this.nudge();
-    else if (waitMs < SWEEP_MS) this.retry = setTimeout(this.nudge, waitMs).unref();
+    if (ms <= 0) this.nudge();
+    else if (ms < SWEEP_MS) this.retry = setTimeout(this.nudge, ms).unref();
   }
 }

@@ -2,7 +2,6 @@ import fc from 'fast-check';
 import { SEEDED } from '../../test/support/property';
 import { stage } from '../../test/support/scene';
 import { explainWait, verdictOf } from './explain';
-import { kindsOf } from './forecast';
 import { outlookOf } from './outlook';
 import { planRound } from './round';
 
@@ -75,7 +74,7 @@ async function dispatch({ scene, lanes, archive }: ReturnType<typeof stage>) {
       own.head = own.waiters[0];
     }
     const waiting = lanes.filter(({ head }) => head).map((it) => ({ ...it }));
-    scene.queue(kindsOf(waiting, scene));
+    scene.queue(waiting);
     placed.push(...placements);
     more = placements.length > 0 || retryAt <= scene.now;
   }

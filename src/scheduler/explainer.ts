@@ -12,7 +12,6 @@ import type { Lane } from '../queue/lane';
 import { Lanes } from '../queue/lanes';
 import { Rulebook } from '../queue/rulebook';
 import { explainWait } from './explain';
-import { kindsOf } from './forecast';
 import { Occupancy } from './occupancy';
 import { type Occupant, type PastStay, slotsOf } from './placement';
 import { Scene } from './scene';
@@ -59,7 +58,7 @@ export class Explainer {
       const [lanes, past] = await this.backlog.get(null, () => Promise.all([this.lanes.read(), this.occupancy.past()]));
       const whole = new Scene(scene.now, scene.rules, await this.fleet.all(), open, past);
       const own = lanes.find(({ key }) => key === build.lane) ?? lane;
-      return explainWait(whole.queue(kindsOf(lanes, whole)).demandOf(own, record), whole);
+      return explainWait(whole.queue(lanes).demandOf(own, record), whole);
     });
     return waiting ?? (this.redis.ready ? null : REDIS_AWAY);
   }
@@ -73,7 +72,7 @@ export class Explainer {
         "SELECT MIN(id) AS id FROM builds WHERE groupKey = ? AND status = 'queued'",
         [group.key],
       );
-      scene.firstInGroup.set(group.key, first?.id ?? Infinity);
+      scene.lineup.groups.set(group.key, { first: first?.id ?? Infinity, top: lane.priority });
     }
     const [head = lane.head] = await this.lanes.waiters(key, [true, false], 1);
     return { ...lane, head };

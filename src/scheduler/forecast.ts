@@ -1,13 +1,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { TrackRecord } from '../builds/track-records';
-import { groupBy } from '../platform/group-by';
 import type { Lane, Waiter } from '../queue/lane';
 import { type Expectation, expectedEnd } from './durations';
 import type { Occupant } from './placement';
 import { planRound, ROUND_SIZE, type Source } from './round';
-import type { Kind, Scene } from './scene';
+import type { Scene } from './scene';
 import type { Placement } from './seating';
-import { meetsNeeds } from './usable';
 
 /** A forecast looks this many builds ahead, and gives up sooner where each round has many lanes and seats to go through. */
 const MOST_PLACED = 2000;
@@ -27,13 +25,6 @@ export interface Archive {
 
 export type Step = { at: number } & ({ placed: Placement } | { ended: Occupant; guessed: boolean });
 
-/** The lanes by their needs, each with the seats that are up and meet them. */
-export const kindsOf = (lanes: Lane[], { seats }: Scene): Kind[] =>
-  [...groupBy(lanes, ({ kind }) => kind).values()].map((alike) => ({
-    lanes: alike,
-    seats: seats.filter((seat) => seat.controller.state === 'up' && meetsNeeds(seat, alike[0] as Lane)),
-  }));
-
 /**
  * What the scheduler will do if nothing more is submitted and every build takes its job's average. It runs the real
  * rounds on the scene, which it uses up.
@@ -44,11 +35,14 @@ export class Forecast implements Source {
   private readonly ends = new Map<Occupant, Expectation>();
   private readonly read = new Map<string, { waiters: Waiter[]; lastId: number; all: boolean }>();
   private readonly records = new Map<number, TrackRecord>();
+  private readonly candidates: Map<string, number[]>;
 
   constructor(
     private readonly scene: Scene,
     private readonly archive: Archive,
-  ) {}
+  ) {
+    this.candidates = new Map(scene.kinds.map(({ key, seats }) => [key, seats.map(({ controller }) => controller.id)]));
+  }
 
   async *steps(): AsyncGenerator<Step> {
     const { scene } = this;
@@ -57,7 +51,7 @@ export class Forecast implements Source {
     let [placedInAll, work, pauseAt] = [0, 0, WORK_PER_TURN];
     const until = performance.now() + (this.archive.budgetMs ?? Infinity);
     while (scene.kinds.length > 0) {
-      work += scene.kinds.reduce((sum, { lanes, seats }) => sum + lanes.length + seats.length, this.ends.size);
+      work += scene.kinds.reduce((sum, { seats }) => sum + seats.length, this.ends.size + scene.lineup.size);
       this.cutShort =
         placedInAll >= MOST_PLACED || work > MOST_WORK || (placedInAll >= LEAST_PLACED && performance.now() > until);
       if (this.cutShort) return;
@@ -95,18 +89,15 @@ export class Forecast implements Source {
   private async take(placements: Placement[]): Promise<void> {
     if (placements.length === 0) return;
     const { scene } = this;
-    const heads = new Map<string, Waiter | undefined>();
+    const { lineup } = scene;
     for (const { demand, occupant } of placements) {
       this.read.get(demand.key)?.waiters.shift();
-      heads.set(demand.key, (await this.oldest(demand, 1))[0]);
+      const [head] = await this.oldest(demand, 1);
+      if (head) lineup.put({ ...demand, head });
+      else lineup.remove(demand.key);
       this.ends.set(occupant, expectedEnd(occupant, scene.now));
     }
-    const movedOn = (lane: Lane) => {
-      const head = heads.get(lane.key);
-      return head ? { ...lane, head } : heads.has(lane.key) ? [] : lane;
-    };
-    const kinds = scene.kinds.map(({ lanes, seats }) => ({ lanes: lanes.flatMap(movedOn), seats }));
-    scene.queue(kinds.filter(({ lanes }) => lanes.length > 0));
+    scene.queue(lineup, this.candidates);
   }
 
   private async *endDue(): AsyncGenerator<Step> {

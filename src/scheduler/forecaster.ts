@@ -15,7 +15,6 @@ import { Lanes } from '../queue/lanes';
 import { Rulebook } from '../queue/rulebook';
 import { explainWait, verdictOf } from './explain';
 import { REDIS_AWAY } from './explainer';
-import { kindsOf } from './forecast';
 import { Occupancy } from './occupancy';
 import { type CountingArchive, type Outlook, outlookOf, timeToStart } from './outlook';
 import { type Demand, freeSlotsOf } from './placement';
@@ -78,7 +77,7 @@ export class Forecaster {
 
   ofBuild(build: StoredBuild): Promise<Standing & Outlook> {
     return this.withBacklog(build.tenant, async (scene) => {
-      const lane = scene.kinds.flatMap(({ lanes }) => lanes).find(({ key }) => key === build.lane);
+      const lane = scene.lineup.get(build.lane);
       const demand = scene.demandOf(lane ?? (await this.lanes.of(build)), await this.records.of(build.jobId));
       const standing = this.standingOf(demand, scene);
       return { ...standing, ...(await outlookOf(build.id, demand, standing.waiting, scene, this.archive)) };
@@ -119,7 +118,7 @@ export class Forecaster {
       // In this order, a build that starts in between is missing from neither.
       const lanes = await this.lanes.read();
       const scene = await this.scene();
-      return work(scene.queue(kindsOf(lanes, scene)));
+      return work(scene.queue(lanes));
     });
   }
 

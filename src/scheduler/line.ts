@@ -1,33 +1,22 @@
-import type { Lane, Waiter } from '../queue/lane';
+import type { Waiter } from '../queue/lane';
 import { fairest } from './fair-share';
-import { lastsLong } from './locks';
+import { compare, enter, type Rank, type Runner } from './lineup';
 import { hasAged, type Seat } from './placement';
 import type { Kind, Scene } from './scene';
 
-/** A lane in a round. Its head moves on as its builds are placed. */
-export interface Runner {
-  lane: Lane;
-  /** A long build stands in line as if it had been submitted that much earlier: by its own duration. */
-  leadMs: number;
-  /** The builds behind the head, read when the lane first wins a seat. */
-  behind?: Waiter[];
-}
-
-/** Lanes that only age sets apart. The one that goes first stands last. */
-export interface File {
+/** A round's way through a rank, which it leaves as it is. */
+export interface File extends Rank {
   kind: Kind;
-  tenant: string;
-  priority: number;
-  ageing: number;
-  runners: Runner[];
+  /** How many of the runners have yet to have their turn. */
+  left: number;
+  /** Lanes that have had one, with their next heads. */
+  again: Runner[];
 }
 
-export const frontOf = ({ runners }: File): Runner => runners.at(-1) as Runner;
-
-/** Below zero if `a` goes first. A burst ends sooner when its long builds don't start last. */
-const compare = (a: Runner, b: Runner): number =>
-  (a.leadMs !== b.leadMs && a.lane.head.since - a.leadMs - (b.lane.head.since - b.leadMs)) ||
-  a.lane.head.id - b.lane.head.id;
+export function frontOf({ runners, left, again }: File): Runner {
+  const [next, returned] = [runners[left - 1], again.at(-1)];
+  return (next && (!returned || compare(next, returned) < 0) ? next : returned) as Runner;
+}
 
 /** The priority of the build that the controller started last. */
 export function lastPriorityOn({ occupants, past }: Seat): number {
@@ -37,28 +26,15 @@ export function lastPriorityOn({ occupants, past }: Seat): number {
 
 /** The order in which waiting builds are offered a slot: by priority, then by fair share, then by age. */
 export class Line {
-  private files: File[] = [];
+  private files: File[];
 
   constructor(
     kinds: Kind[],
     private readonly scene: Scene,
   ) {
-    for (const kind of kinds) {
-      const files = new Map<string, File>();
-      for (const lane of kind.lanes) {
-        const { tenant, meanMs } = lane;
-        const [policy, priority] = [scene.policyOf(lane), scene.priorityOf(lane)];
-        const { ageing } = policy;
-        const key = `${priority} ${ageing} ${tenant}`;
-        const file = files.get(key) ?? { kind, tenant, priority, ageing, runners: [] };
-        files.set(key, file);
-        file.runners.push({ lane, leadMs: lastsLong(policy, meanMs) ? meanMs : 0 });
-      }
-      for (const file of files.values()) {
-        file.runners.sort((a, b) => compare(b, a));
-        this.files.push(file);
-      }
-    }
+    this.files = kinds.flatMap((kind) =>
+      kind.ranks.map((rank) => ({ ...rank, kind, left: rank.runners.length, again: [] })),
+    );
   }
 
   /** The file whose front is next. */
@@ -76,16 +52,16 @@ export class Line {
 
   /** Takes the front out. With its next head, the lane lines up again. */
   advance(file: File, head?: Waiter): void {
-    const runner = file.runners.pop();
-    if (runner && head) {
-      const next = { ...runner, lane: { ...runner.lane, head } };
-      file.runners.splice(file.runners.findLastIndex((other) => compare(other, next) > 0) + 1, 0, next);
-    }
-    if (file.runners.length === 0) this.files = this.files.filter((other) => other !== file);
+    const runner = frontOf(file);
+    if (runner === file.again.at(-1)) file.again.pop();
+    else file.left--;
+    if (head) enter(file.again, { ...runner, lane: { ...runner.lane, head } });
+    if (file.left + file.again.length === 0) this.drop(file);
   }
 
-  drop(kind: Kind): void {
-    this.files = this.files.filter((file) => file.kind !== kind);
+  /** Takes out a file, or all those of a kind. */
+  drop(subject: File | Kind): void {
+    this.files = this.files.filter((file) => file !== subject && file.kind !== subject);
   }
 
   private next(files: File[]): File | undefined {

@@ -10,28 +10,38 @@ import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
 import { Recent } from '../platform/recent';
-import { type LaneRow, Lanes } from '../queue/lanes';
+import type { Lane } from '../queue/lane';
+import { LaneBook } from '../queue/lane-book';
 import { Rulebook } from '../queue/rulebook';
 import { explainMisfit } from './explain';
 import { Scene } from './scene';
 
 /** What fits a lane seldom changes, and working it out takes a pass over the fleet. */
 const VERDICT_MS = 30_000;
+/** A look at every lane is kept this long for each, so that it takes the same share of the time however many wait. */
+const KEPT_MS_PER_LANE = 10;
 const MOST_COUNTED = 1000;
 
-type Unfit = LaneRow & { cause: string };
+type Unfit = Lane & { cause: string };
+
+async function lastingCause(lane: Lane, scene: Scene): Promise<string | null> {
+  // Thousands of lanes in a row would hold up dispatch.
+  await nextTurn();
+  return explainMisfit(scene.demandOf(lane, { meanMs: null, workspaces: [] }), scene)?.message ?? null;
+}
 
 /** A job with builds that no registered controller could run, even if all were up and idle. */
 @Injectable()
 export class NoFitAlerts {
   private readonly causes = new Recent<string, string | null>(VERDICT_MS, 100_000);
+  private kept = { findings: [] as Finding[], at: 0, until: 0 };
 
   constructor(
     conditions: Conditions,
     events: EventCenter,
     private readonly database: Database,
     private readonly fleet: Fleet,
-    private readonly lanes: Lanes,
+    private readonly book: LaneBook,
     private readonly rulebook: Rulebook,
     private readonly settings: AlertSettings,
     private readonly clock: Clock,
@@ -45,47 +55,45 @@ export class NoFitAlerts {
         detail: 'One fits now, or the builds have left the queue, or the job was disabled.',
       }),
     });
-    events.on('controller.registered', () => this.causes.clear());
+    events.on('controller.registered', () => {
+      this.causes.clear();
+      if (this.kept.findings.length > 0) this.kept.until = 0;
+    });
   }
 
-  private async find(open: ReadonlySet<string>): Promise<Finding[]> {
-    // Grouping by the whole key of the index lets the server skip from lane to lane.
-    const heads = await this.database.rows<LaneRow>(
-      `SELECT b.id, b.lane, b.jobId, j.name AS job, b.versionId, b.requires, b.createdAt, b.tenant, b.priority,
-         b.groupKey, b.groupName, 0 AS jobDisabled
-       FROM (SELECT MIN(id) AS id FROM builds FORCE INDEX (lanes) WHERE status = 'queued' GROUP BY status, lane, hot) heads
-       STRAIGHT_JOIN builds b ON b.id = heads.id STRAIGHT_JOIN jobs j ON j.id = b.jobId
-       WHERE NOT j.disabled AND j.deletedAt IS NULL AND (b.createdAt <= ? OR b.jobId IN (?)) ORDER BY b.id`,
-      [this.clock.in(-this.settings.env.JSCHED_ALERT_NO_FIT_AFTER_MS), [0, ...[...open].map(Number)]],
-    );
-    const unfit: Unfit[] = [];
-    for (const head of heads) {
-      const cause = await this.causes.get(head.lane, () => this.lastingCause(head));
-      if (cause) unfit.push({ ...head, cause });
-    }
-    return [...groupBy(unfit, ({ jobId }) => jobId)].flatMap(([jobId, [first, ...rest]]) =>
-      first ? [{ subject: String(jobId), name: first.job, describe: () => this.describe(first, rest) }] : [],
-    );
-  }
-
-  private async lastingCause(head: LaneRow): Promise<string | null> {
-    // Thousands of lanes in a row would hold up dispatch.
-    await nextTurn();
+  private async find(open: ReadonlySet<string>): Promise<Finding[] | null> {
+    const { trustedSince } = this.book;
+    // A new leader that has yet to read the lanes knows of no change.
+    if (trustedSince === null) return null;
+    if (trustedSince < this.kept.at && performance.now() < this.kept.until) return this.kept.findings;
+    const at = performance.now();
+    const since = this.clock.in(-this.settings.env.JSCHED_ALERT_NO_FIT_AFTER_MS).getTime();
+    const lanes = [...this.book.all()]
+      .filter(({ job, head }) => !job.disabled && (head.since <= since || open.has(String(job.id))))
+      .sort((a, b) => a.head.id - b.head.id);
     const scene = new Scene(this.clock.now().getTime(), await this.rulebook.current(), await this.fleet.all());
-    const demand = scene.demandOf(await this.lanes.of(head), { meanMs: null, workspaces: [] });
-    return explainMisfit(demand, scene)?.message ?? null;
+    const unfit: Unfit[] = [];
+    for (const lane of lanes) {
+      const cause = await this.causes.get(lane.key, () => lastingCause(lane, scene));
+      if (cause) unfit.push({ ...lane, cause });
+    }
+    const findings = [...groupBy(unfit, ({ job }) => job.id)].flatMap(([jobId, [first, ...rest]]) =>
+      first ? [{ subject: String(jobId), name: first.job.name, describe: () => this.describe(first, rest) }] : [],
+    );
+    this.kept = { findings, at, until: performance.now() + lanes.length * KEPT_MS_PER_LANE };
+    return findings;
   }
 
-  private async describe({ id, job, lane, cause, createdAt }: Unfit, others: Unfit[]): Promise<Words> {
+  private async describe({ key, job, head, cause }: Unfit, others: Unfit[]): Promise<Words> {
     const [waiting] = await this.database.rows<{ count: number }>(
       `SELECT COUNT(*) AS count
        FROM (SELECT 1 FROM builds FORCE INDEX (lanes) WHERE status = 'queued' AND lane IN (?) LIMIT ?) waiting`,
-      [[lane, ...others.map((other) => other.lane)], MOST_COUNTED + 1],
+      [[key, ...others.map((other) => other.key)], MOST_COUNTED + 1],
     );
     const builds = countedUpTo(Number(waiting?.count), MOST_COUNTED, 'build');
     return {
-      title: `No controller fits job ${quoted(job)}`,
-      detail: `Build ${id} has waited ${span(this.clock.msSince(createdAt))}, as ${oneLine(cause, 400)}. The queue keeps ${builds} of the job until a controller fits or waitTimeout passes. Other builds are not held up.`,
+      title: `No controller fits job ${quoted(job.name)}`,
+      detail: `Build ${head.id} has waited ${span(this.clock.now().getTime() - head.since)}, as ${oneLine(cause, 400)}. The queue keeps ${builds} of the job until a controller fits or waitTimeout passes. Other builds are not held up.`,
       action:
         "Register a controller that has what is missing, or add it to one's capabilities. If the requirement is wrong, correct it, cancel the builds and submit them again.",
     };

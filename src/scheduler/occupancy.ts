@@ -23,23 +23,36 @@ export class Occupancy {
     private readonly versions: JobVersions,
   ) {}
 
-  async open(): Promise<Occupant[]> {
+  /** All, or those of some builds. */
+  async open(buildIds?: number[]): Promise<Occupant[]> {
     const rows = await this.database.rows<OpenRow>(
       `SELECT ${STAY}, a.versionId, a.job, a.workspace, a.locks, a.status, b.groupKey, d.recent
-       FROM attempts a FORCE INDEX (open_attempts) STRAIGHT_JOIN builds b ON b.id = a.buildId
-       LEFT JOIN job_durations d ON d.jobId = a.jobId WHERE a.openOn > 0 ORDER BY a.id`,
+       FROM attempts a FORCE INDEX (${buildIds ? 'by_build' : 'open_attempts'}) STRAIGHT_JOIN builds b ON b.id = a.buildId
+       LEFT JOIN job_durations d ON d.jobId = a.jobId
+       WHERE a.openOn > 0 ${buildIds ? 'AND a.buildId IN (?)' : ''} ORDER BY a.id`,
+      [buildIds],
     );
     const occupants: Occupant[] = [];
-    for (const { createdAt, status, groupKey, recent, locks, ...row } of rows) {
-      const { facts, policy } = await this.versions.get(row.versionId);
+    for (const row of rows) {
+      const { buildId, controllerId, tenant, priority, slots, jobId, job, versionId, workspace, groupKey } = row;
+      const { facts, policy } = await this.versions.get(versionId);
+      // Filters go through every occupant for every build, and are several times slower on objects made by spreading.
       occupants.push({
-        ...row,
-        placedAt: createdAt.getTime(),
+        buildId,
+        controllerId,
+        tenant,
+        priority,
+        slots,
+        placedAt: row.createdAt.getTime(),
+        jobId,
+        job,
+        versionId,
+        workspace,
         group: groupKey ? { key: groupKey, limit: policy.concurrency?.limit ?? 1 } : null,
-        locks: Boolean(locks),
-        starting: status === 'starting',
-        readsCopy: status === 'starting' || facts.readsLate,
-        meanMs: meanOf(recent),
+        locks: Boolean(row.locks),
+        starting: row.status === 'starting',
+        readsCopy: row.status === 'starting' || facts.readsLate,
+        meanMs: meanOf(row.recent),
       });
     }
     return occupants;
@@ -51,8 +64,13 @@ export class Occupancy {
       `SELECT ${STAY}, a.finishedAt FROM attempts a FORCE INDEX (by_end) STRAIGHT_JOIN builds b ON b.id = a.buildId
        WHERE a.finishedAt IS NOT NULL ORDER BY a.finishedAt DESC, a.id DESC LIMIT ${MOST_PAST}`,
     );
-    return rows.map(({ createdAt, finishedAt, ...row }) => ({
-      ...row,
+    return rows.map(({ buildId, controllerId, tenant, priority, slots, jobId, createdAt, finishedAt }) => ({
+      buildId,
+      controllerId,
+      tenant,
+      priority,
+      slots,
+      jobId,
       placedAt: createdAt.getTime(),
       endedAt: finishedAt.getTime(),
     }));

@@ -1,6 +1,7 @@
 import type { Waiting } from '../builds/builds.dto';
 import type { Lane } from '../queue/lane';
 import { type Archive, Forecast } from './forecast';
+import { lanesIn } from './lineup';
 import type { Demand, Seat } from './placement';
 import type { Scene } from './scene';
 import { isUsable } from './usable';
@@ -31,8 +32,8 @@ export async function outlookOf(
   const began = scene.now;
   const usable = new Set<Seat>(scene.seats.filter((seat) => isUsable(seat, demand, scene)));
   const isKin = (lane: Lane) => lane.key === demand.key || (lane.group && lane.group.key === demand.group?.key);
-  const rivals = scene.kinds.flatMap(({ lanes, seats }) =>
-    seats.some((seat) => usable.has(seat)) ? lanes : lanes.filter(isKin),
+  const rivals = scene.kinds.flatMap(({ ranks, seats }) =>
+    seats.some((seat) => usable.has(seat)) ? lanesIn(ranks) : lanesIn(ranks).filter(isKin),
   );
   const forecast = new Forecast(scene, archive);
   const ahead = { ofTenant: 0, ofOthers: 0, next: [] as Outlook['ahead']['next'] };

@@ -49,6 +49,8 @@ export interface Gate {
   /** The `waiting.reason` of a build that it holds back. */
   reason: string;
   objection(lane: Lane, scene: Scene): string | null;
+  /** Whether it holds back every build of the lane's tenant. Saying so only saves time. */
+  toAll?(lane: Lane, scene: Scene): boolean;
 }
 
 /** Holds a build back from one controller. */
@@ -56,6 +58,8 @@ export interface Filter {
   reason: string;
   /** Null if the build may start there; otherwise words that follow the controller's name. */
   objection(seat: Seat, demand: Demand, scene: Scene): string | null;
+  /** Whether its objection is one to every build of that tenant. Saying so only saves time. */
+  toAll?(seat: Seat, scene: Scene): boolean;
   /** When to look again, for an objection that time alone may end. */
   endsAt?(seat: Seat, demand: Demand, scene: Scene): number;
 }

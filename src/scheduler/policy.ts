@@ -47,6 +47,8 @@ export function gateObjection(lane: Lane, scene: Scene): Waiting | null {
   return null;
 }
 
+export const holdsTenant = (lane: Lane, scene: Scene): boolean => GATES.some((gate) => gate.toAll?.(lane, scene));
+
 export const objector = (seat: Seat, demand: Demand, scene: Scene, filters = FILTERS): Filter | undefined =>
   filters.find((filter) => filter.objection(seat, demand, scene));
 

@@ -3,13 +3,14 @@ import type { Lane, Waiter } from '../queue/lane';
 import { groupLimit } from './gates/group';
 import { type File, frontOf, lastPriorityOn, Line } from './line';
 import { type Demand, freeSlotsOf, type Seat, slotsOf } from './placement';
-import { gateObjection, objector } from './policy';
+import { gateObjection, holdsTenant, objector } from './policy';
 import { canGatherOn, gather, seatHeldFor } from './reservations';
 import type { Scene } from './scene';
 import { type Placement, seatOn } from './seating';
 
 /** Builds placed in one transaction. */
 export const ROUND_SIZE = 64;
+const READ_AHEAD = 10;
 
 /** What a round reads only of the lanes whose turn comes. */
 export interface Source {
@@ -37,6 +38,8 @@ export const planRound = (scene: Scene, source: Source): Promise<Plan> => new Ro
 class Round {
   private readonly plan: Plan = { placements: [], retryAt: Infinity };
   private readonly line: Line;
+  /** A lane's oldest builds that the round has yet to place. */
+  private readonly waiters = new Map<string, Waiter[]>();
 
   constructor(
     private readonly scene: Scene,
@@ -76,9 +79,10 @@ class Round {
     for (const seat of scene.seats) {
       const { reservation } = seat;
       if (!reservation) continue;
-      const lanes = scene.kinds.flatMap((kind) => (kind.seats.includes(seat) ? kind.lanes : []));
-      const lane = lanes.find(({ head }) => head.id === reservation.buildId);
-      const holds = lane?.priority === reservation.priority && canGatherOn(seat, await this.demandOf(lane), scene);
+      const lane = [...scene.lineup.of(reservation.jobId)].find(({ head }) => head.id === reservation.buildId);
+      const fits = scene.kinds.some(({ key, seats }) => key === lane?.kind && seats.includes(seat));
+      const holds =
+        fits && lane?.priority === reservation.priority && canGatherOn(seat, await this.demandOf(lane), scene);
       if (!holds) seat.reservation = null;
     }
   }
@@ -92,7 +96,7 @@ class Round {
       return undefined;
     }
     const { lane } = frontOf(file);
-    if (gateObjection(lane, scene)) return this.passOver(file);
+    if (gateObjection(lane, scene)) return this.passOver(file, holdsTenant(lane, scene));
     const demand = await this.demandOf(lane);
     const objectors = open.map((seat) => objector(seat, demand, scene));
     const willing = open.filter((_, index) => !objectors[index]);
@@ -101,11 +105,14 @@ class Round {
     for (const [index, seat] of open.entries())
       plan.retryAt = Math.min(plan.retryAt, objectors[index]?.endsAt?.(seat, demand, scene) ?? Infinity);
     if (slotsOf(demand) > 1 && gather(file.kind.seats, demand, scene)) this.stop();
-    return this.passOver(file);
+    const shutOut = open.every((seat, index) => objectors[index]?.toAll?.(seat, scene));
+    return this.passOver(file, shutOut);
   }
 
-  private passOver(file: File): undefined {
-    this.line.advance(file);
+  /** `whole` spares a walk through lanes that would all be told the same. */
+  private passOver(file: File, whole: boolean): undefined {
+    if (whole) this.line.drop(file);
+    else this.line.advance(file);
     return undefined;
   }
 
@@ -128,20 +135,32 @@ class Round {
 
   private async place({ file, demand, willing, aged }: Offer): Promise<void> {
     const { scene, line, plan } = this;
-    const runner = frontOf(file);
-    if (!runner.behind) {
-      const room = file.kind.seats.reduce((sum, seat) => sum + Math.max(0, freeSlotsOf(seat)), 0);
-      const waiters = await this.source.oldest(demand, Math.min(room, ROUND_SIZE));
-      runner.behind = waiters.slice(1);
-      // The head that was judged has just left the queue, or a rerun has come before it.
-      if (waiters[0]?.id !== demand.head.id) return line.advance(file, waiters[0]);
-    }
+    const waiters = this.waiters.get(demand.key) ?? (await this.readAhead(file));
+    // The head that was judged has just left the queue, or a rerun has come before it.
+    if (waiters[0]?.id !== demand.head.id) return line.advance(file, waiters[0]);
+    waiters.shift();
     const held = seatHeldFor(demand.head.id, scene);
     const placement = seatOn(held && willing.includes(held) ? [held] : willing, demand, scene, aged);
-    line.advance(file, runner.behind.shift());
+    line.advance(file, waiters[0]);
     if (placement) plan.placements.push(placement);
     if (held) held.reservation = null;
     if (held || plan.placements.length === ROUND_SIZE || (demand.group && !groupLimit.objection(demand, scene)))
       this.stop();
+  }
+
+  /** Gives the front's builds. The lanes that may be next are read beside it, as a busy leader waits long for each answer. */
+  private async readAhead(file: File): Promise<Waiter[]> {
+    const { source } = this;
+    const free = file.kind.seats.reduce((sum, seat) => sum + Math.max(0, freeSlotsOf(seat)), 0);
+    const room = Math.min(free, ROUND_SIZE - this.plan.placements.length);
+    const next = file.runners.slice(Math.max(0, file.left - Math.min(room, READ_AHEAD)), file.left);
+    const lanes = next.map(({ lane }) => lane).filter(({ key }) => !this.waiters.has(key));
+    await Promise.all(
+      lanes.flatMap((lane) => [
+        source.oldest(lane, room).then((waiters) => this.waiters.set(lane.key, waiters)),
+        source.recordOf(lane.job.id),
+      ]),
+    );
+    return this.waiters.get(frontOf(file).lane.key) ?? [];
   }
 }

@@ -1,66 +1,35 @@
 import type { TrackRecord } from '../builds/track-records';
 import type { Controller } from '../fleet/controller.entity';
-import { groupBy } from '../platform/group-by';
+import { Buckets } from '../platform/buckets';
 import type { Lane } from '../queue/lane';
 import type { Rules } from '../queue/rules';
+import { Lineup, needsIn, type Rank } from './lineup';
 import { Locks } from './locks';
 import type { Demand, Occupant, PastStay, Seat } from './placement';
+import { meetsNeeds } from './usable';
 
 const PAST_PER_SEAT = 48;
 
 /** The lanes that have the same needs, and the seats that are up and meet them. */
 export interface Kind {
-  lanes: Lane[];
+  key: string;
+  ranks: Rank[];
   seats: Seat[];
-}
-
-/** What has ended matters only between tenants, between priorities, and between kinds that share a cap or a job's turn. */
-export function isContested(lanes: Lane[], rules: Rules): boolean {
-  const [first] = lanes;
-  const kindOfJob = new Map(lanes.map(({ job, kind }) => [job.id, kind]));
-  return lanes.some(
-    ({ tenant, priority, kind, job }) =>
-      tenant !== first?.tenant ||
-      priority !== first.priority ||
-      kind !== (rules.quotaOf(tenant).maxRunning === null ? kindOfJob.get(job.id) : first.kind),
-  );
-}
-
-/** The occupants that have something in common. */
-class Index<Key> {
-  private readonly members = new Map<Key, Set<Occupant>>();
-
-  constructor(private readonly keyOf: (occupant: Occupant) => Key) {}
-
-  of(key: Key): ReadonlySet<Occupant> {
-    return this.members.get(key) ?? new Set();
-  }
-
-  add(occupant: Occupant): void {
-    const key = this.keyOf(occupant);
-    this.members.set(key, (this.members.get(key) ?? new Set<Occupant>()).add(occupant));
-  }
-
-  delete(occupant: Occupant): void {
-    this.members.get(this.keyOf(occupant))?.delete(occupant);
-  }
 }
 
 /** The fleet and its backlog at one moment. Dispatch, explanations and forecasts all judge by one. */
 export class Scene {
   readonly seats: Seat[];
-  readonly byJob = new Index(({ jobId }) => jobId);
-  readonly byTenant = new Index(({ tenant }) => tenant);
-  readonly byGroup = new Index(({ group }) => group?.key);
-  /** The oldest waiting build of each concurrency group. */
-  readonly firstInGroup = new Map<string, number>();
+  readonly byJob = new Buckets(({ jobId }: Occupant) => jobId);
+  readonly byTenant = new Buckets(({ tenant }: Occupant) => tenant);
+  readonly byGroup = new Buckets(({ group }: Occupant) => group?.key);
+  lineup: Lineup;
   kinds: Kind[] = [];
   /** All that has run since this moment is known. Of earlier times, mostly the long builds are. */
   knownSince: number;
   private readonly seatsById: Map<number, Seat>;
   private knownLocks?: Locks;
-  private readonly topInGroup = new Map<string, number>();
-  private waiting?: Map<string | number, Lane[]>;
+  private readonly waiting = new Map<string | number, Lane[]>();
   private readonly found = new Map<string, Lane | undefined>();
   private wants?: Map<Seat, number>;
 
@@ -71,6 +40,7 @@ export class Scene {
     open: Occupant[] = [],
     past: PastStay[] = [],
   ) {
+    this.lineup = new Lineup(rules);
     this.seats = controllers.map((it) => ({ controller: it, occupants: [], past: [], reservation: it.reservation }));
     this.seatsById = new Map(this.seats.map((seat) => [seat.controller.id, seat]));
     this.knownSince = past.at(-1)?.endedAt ?? 0;
@@ -94,23 +64,13 @@ export class Scene {
     return this.rules.policyOf(tenant, version);
   }
 
-  /** A build that others in its group have to wait for takes on the highest of their priorities. */
-  priorityOf({ group, priority }: Lane): number {
-    return Math.max(priority, (group && this.topInGroup.get(group.key)) ?? 0);
-  }
-
   /** The waiting lanes of a tenant, or by its id of a job: the highest priority first, and then the oldest. */
   lanesOf(subject: string | number): Lane[] {
-    if (!this.waiting) {
-      const lanes = this.kinds
-        .flatMap((kind) => kind.lanes)
-        .sort((a, b) => b.priority - a.priority || a.head.id - b.head.id);
-      this.waiting = new Map<string | number, Lane[]>([
-        ...groupBy(lanes, ({ tenant }) => tenant),
-        ...groupBy(lanes, ({ job }) => job.id),
-      ]);
-    }
-    return this.waiting.get(subject) ?? [];
+    const lanes =
+      this.waiting.get(subject) ??
+      [...this.lineup.of(subject)].sort((a, b) => b.priority - a.priority || a.head.id - b.head.id);
+    this.waiting.set(subject, lanes);
+    return lanes;
   }
 
   /** Remembers a tenant's or job's overtaken lane until the scene changes. */
@@ -125,19 +85,19 @@ export class Scene {
     return [...this.byJob.of(job.id)].some(({ buildId }) => buildId === head.id);
   }
 
-  /** Says what waits. */
-  queue(kinds: Kind[]): this {
-    this.kinds = kinds;
+  /** Says what waits. `candidates` are the ids of each kind's controllers, if they have been worked out. */
+  queue(waiting: Lineup | Lane[], candidates?: ReadonlyMap<string, number[]>): this {
+    this.lineup = Array.isArray(waiting) ? new Lineup(this.rules, waiting) : waiting;
+    this.kinds = [...this.lineup.kinds].map(([kind, ranks]) => {
+      const needs = needsIn(ranks.values());
+      const seats =
+        candidates?.get(kind)?.flatMap((id) => this.seat(id) ?? []) ??
+        this.seats.filter((seat) => seat.controller.state === 'up' && meetsNeeds(seat, { needs }));
+      return { key: kind, ranks: [...ranks.values()], seats };
+    });
     this.wants = undefined;
-    this.waiting = undefined;
+    this.waiting.clear();
     this.found.clear();
-    this.firstInGroup.clear();
-    this.topInGroup.clear();
-    for (const { group, head, priority } of kinds.flatMap(({ lanes }) => lanes)) {
-      if (!group) continue;
-      this.firstInGroup.set(group.key, Math.min(head.id, this.firstInGroup.get(group.key) ?? Infinity));
-      this.topInGroup.set(group.key, Math.max(priority, this.topInGroup.get(group.key) ?? 0));
-    }
     return this;
   }
 

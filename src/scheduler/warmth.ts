@@ -1,3 +1,4 @@
+import type { Workspace } from '../builds/track-records';
 import type { Demand, Seat } from './placement';
 import type { Scene } from './scene';
 import { isUsable } from './usable';
@@ -9,9 +10,13 @@ export function workspaceOn({ occupants }: Seat, { job }: Demand): number {
   return workspace;
 }
 
+const counts = new WeakMap<Workspace[], Map<number, number>>();
+
 export function isWarm(seat: Seat, demand: Demand): boolean {
-  const known = demand.record.workspaces.find(({ controllerId }) => controllerId === seat.controller.id);
-  return known !== undefined && workspaceOn(seat, demand) <= known.count;
+  const { workspaces } = demand.record;
+  const known = counts.get(workspaces) ?? new Map(workspaces.map(({ controllerId, count }) => [controllerId, count]));
+  counts.set(workspaces, known);
+  return workspaceOn(seat, demand) <= (known.get(seat.controller.id) ?? 0);
 }
 
 /** The usable controller that runs the job, or else the one that had it last. */

@@ -8,7 +8,8 @@ import type { Job } from '../jobs/job.entities';
 import { noteProblem } from '../jobs/trigger-index';
 import { Clock } from '../platform/clock';
 import { Log } from '../platform/log';
-import type { Transaction } from '../platform/sql';
+import type { Transaction } from '../platform/transaction';
+import { arrivalOf } from '../queue/lane';
 import type { Rules } from '../queue/rules';
 
 /** How many builds one transaction makes, which keeps it short. */
@@ -98,7 +99,7 @@ export class Launcher {
     }
     tx.afterCommit(() => {
       for (const { tenant } of builds) this.events.record('did.accept', { tenant });
-      for (const lane of new Set(builds.map((build) => build.lane))) this.events.emit('build.received', { lane });
+      if (builds.length > 0) this.events.emit('build.received', arrivalOf(builds));
     });
   }
 }

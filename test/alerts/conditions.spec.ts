@@ -80,6 +80,21 @@ describe('administrators are told of', () => {
     expect(inbox.heard()).toEqual(['alert build.no_fit', 'all-clear build.no_fit']);
   });
 
+  it('a job that nothing fits only once, though the scheduler restarts', async () => {
+    const { api, inbox } = await watched({ JSCHED_ALERT_NO_FIT_AFTER_MS: '0' });
+    await api.addController('plain');
+    for (const job of ['first', 'second']) await api.saveJob(job, freestyle('true'), { requires: { labels: 'gpu' } });
+    await api.submit('first');
+    await inbox.gets('alert', 'build.no_fit');
+    await api.stop();
+
+    const next = await startScheduler(api.environment);
+    await until(() => next.logs.some(({ msg }) => msg === 'leading'));
+    await next.submit('second');
+    await until(() => inbox.heard().length >= 2);
+    expect(inbox.heard()).toEqual(['alert build.no_fit', 'alert build.no_fit']);
+  });
+
   it('a backlog, hot and spilled, until it has gone down', async () => {
     const { api, inbox } = await watched({
       JSCHED_QUEUE_THRESHOLD: '2',

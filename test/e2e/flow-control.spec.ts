@@ -129,3 +129,13 @@ describe("changing a build's priority", () => {
     expect(jenkins.executions.map(({ parameters }) => parameters.BUILD_NUMBER).join('')).toBe('163452');
   });
 });
+
+it('judges a large limit by the builds that wait, however many have passed since the oldest', async () => {
+  const api = await startScheduler();
+  await api.saveJob('job', sleeper());
+  await api.submit('job');
+  await api.app.get(Database).execute('ALTER TABLE builds AUTO_INCREMENT = 500000');
+  await api.submit('job');
+  await api.put('/scheduling', { backlogLimit: 100_000 }).expect(200);
+  await api.post('/builds', { job: 'job' }).expect(202);
+});

@@ -1,6 +1,5 @@
 import { needsOf } from '../../src/fleet/needs';
 import { Rules, settingsInput } from '../../src/queue/rules';
-import { kindsOf } from '../../src/scheduler/forecast';
 import { Scene } from '../../src/scheduler/scene';
 
 export const NOW = 1_000_000_000;
@@ -100,7 +99,7 @@ export function stage({ fleet = [{}], lanes: specs = [{}], settings = {}, quotas
   );
   const scene = new Scene(NOW, rules, controllers, stays('runs'), stays('ran'));
   const lanes = specs.map(laneOf);
-  scene.queue(kindsOf(lanes, scene));
+  scene.queue(lanes);
   const recordOf = (jobId: number) => {
     const { mean, warm = '' } = specs.find(({ job = 'app' }) => idOf(job) === jobId) ?? {};
     const workspaces = controllers.filter(({ name }) => warm.includes(name));

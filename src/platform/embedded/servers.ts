@@ -23,7 +23,7 @@ async function onSocket(command: (socket: string) => string[], logFile: string) 
   return { query: `socket=${encodeURIComponent(socket)}`, stop: () => stop().then(remove) };
 }
 
-export async function startMariaDb(folder: string): Promise<ChildServer> {
+export async function startMariaDb(folder: string, options = ['--skip-networking']): Promise<ChildServer> {
   const server = findProgram('mariadbd');
   const data = join(folder, 'mariadb');
   const common = (datadir: string) => [
@@ -53,8 +53,8 @@ export async function startMariaDb(folder: string): Promise<ChildServer> {
       ...common(data),
       `--socket=${socket}`,
       `--tmpdir=${dirname(socket)}`,
-      '--skip-networking',
       '--max-connections=500',
+      ...options,
     ],
     join(folder, 'mariadb.log'),
   );

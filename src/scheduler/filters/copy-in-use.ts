@@ -8,8 +8,8 @@ export const copyInUse: Filter = {
     const inUse = occupants.some(
       (other) =>
         other.versionId !== version.id &&
-        jobNameKey(other.job) === jobNameKey(job.name) &&
-        (other.readsCopy || other.jobId !== job.id),
+        (other.readsCopy || other.jobId !== job.id) &&
+        jobNameKey(other.job) === jobNameKey(job.name),
     );
     return inUse ? 'is running another version of the job' : null;
   },

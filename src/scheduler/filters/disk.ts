@@ -5,4 +5,5 @@ export const disk: Filter = {
   reason: 'disk_full',
   objection: ({ controller }) =>
     controller.diskFull ? `has only ${sizeText(controller.disk?.free ?? 0)} free on its disk` : null,
+  toAll: () => true,
 };

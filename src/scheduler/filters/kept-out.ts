@@ -15,4 +15,5 @@ export const keptOut: Filter = {
     return hold ? `is left alone until ${hold.until.toISOString()}, as ${hold.reason}` : null;
   },
   endsAt: (seat, demand, scene) => holdOf(seat, demand, scene)?.until.getTime() ?? Infinity,
+  toAll: ({ controller }, { now }) => Boolean(holdOn(controller, ALL_JOBS, new Date(now))),
 };

@@ -17,4 +17,5 @@ export const startRate: Filter = {
   },
   endsAt: (seat, _, { now }) =>
     Math.min(...startingOn(seat, now).map(({ placedAt }) => Math.max(placedAt + LEAST_MS, now + LOOK_AGAIN_MS))),
+  toAll: () => true,
 };

@@ -23,8 +23,8 @@ export const groupLimit: Gate = {
 
 export const groupOrder: Gate = {
   reason: 'group_order',
-  objection({ group, head }, { firstInGroup }) {
-    const first = (group && firstInGroup.get(group.key)) ?? Infinity;
+  objection({ group, head }, { lineup }) {
+    const first = (group && lineup.groups.get(group.key)?.first) ?? Infinity;
     return group && first < head.id ? `build ${first} is ahead of it in its concurrency group ${group.name}` : null;
   },
 };

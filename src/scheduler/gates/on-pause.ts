@@ -8,4 +8,5 @@ export const onPause: Gate = {
     const subject = pause.jobId ? 'its job' : pause.tenant ? 'its tenant' : 'the fleet';
     return `dispatch is paused for ${subject}${pause.reason ? `: ${pause.reason}` : ''}`;
   },
+  toAll: ({ tenant, job }, { rules }) => rules.pauseOn(tenant, job.id)?.jobId === null,
 };

@@ -23,4 +23,6 @@ export const tenantCap: Gate = {
     const counting = other ? `, counting build ${other.buildId}, for which slots are being gathered` : '';
     return `its tenant is at its cap of ${maxRunning} running build${maxRunning === 1 ? '' : 's'}${counting}`;
   },
+  toAll: ({ tenant }, { rules, byTenant }) =>
+    byTenant.of(tenant).size >= (rules.quotaOf(tenant).maxRunning ?? Infinity),
 };

@@ -1,0 +1,106 @@
+import DataLoader from 'dataloader';
+import type { EntityManager } from 'typeorm';
+import { groupBy } from './group-by';
+import { isDatabaseAway, isDeadlock, Sql } from './sql';
+
+type Values = Record<string, unknown>;
+
+/**
+ * One transaction. `rowsFor`, `add`, `upsert` and `set` each speak of one subject, and calls of one shape that are made
+ * in the same moment share a statement. So the steps of many builds can run side by side for the price of one.
+ */
+export class Transaction extends Sql {
+  readonly committed: (() => void)[] = [];
+  private readonly shapes = new Map<string, DataLoader<unknown, unknown>>();
+  private last: Promise<unknown> = Promise.resolve();
+
+  constructor(readonly manager: EntityManager) {
+    super();
+  }
+
+  /** A transaction is run again after a deadlock, so its side effects belong here. */
+  afterCommit(effect: () => void): void {
+    this.committed.push(effect);
+  }
+
+  /** The statement has one `IN (?)`. Gives those of its rows whose `column` is `key`. */
+  rowsFor<Row>(statement: string, column: keyof Row, key: string | number): Promise<Row[]> {
+    return this.share(statement, key, async (keys) => {
+      const rows = groupBy(await this.rows<Row>(statement, [[...new Set(keys)]]), (row): unknown => row[column]);
+      return keys.map((each) => rows.get(each) ?? []);
+    });
+  }
+
+  add(table: string, rows: object[]): Promise<void> {
+    return this.upsert(table, rows, '');
+  }
+
+  /** `assignments` say what becomes of a row that is there already. */
+  async upsert(table: string, rows: object[], assignments: string): Promise<void> {
+    if (!rows[0]) return;
+    const columns = Object.keys(rows[0]);
+    const statement = `INSERT INTO ${table} (${columns.join(', ')}) VALUES ?${assignments && ` ON DUPLICATE KEY UPDATE ${assignments}`}`;
+    await this.share(statement, rows as Values[], async (all) => {
+      await this.execute(statement, [all.flat().map((row) => columns.map((column) => row[column]))]);
+      return [...all];
+    });
+  }
+
+  /** Sets the columns whose value is given, in a row that the transaction has locked and found to be as `expected`. */
+  async set(table: string, id: number, changes: object, expected: Values = {}): Promise<void> {
+    const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined)) as Values;
+    const columns = Object.keys(given);
+    const conditions = Object.keys(expected).map((column) => ` AND ${column} = ?`);
+    await this.share(JSON.stringify([table, columns, expected]), { id, given }, async (rows) => {
+      const assignments = columns.map((column) =>
+        rows.every((row) => row.given[column] === given[column])
+          ? { text: `${column} = ?`, values: [given[column]] }
+          : {
+              text: `${column} = CASE id ${'WHEN ? THEN ? '.repeat(rows.length)}END`,
+              values: rows.flatMap((row) => [row.id, row.given[column]]),
+            },
+      );
+      const ids = rows.map((row) => row.id);
+      const matched = await this.execute(
+        `UPDATE ${table} FORCE INDEX (PRIMARY) SET ${assignments.map(({ text }) => text).join(', ')} WHERE id IN (?)${conditions.join('')}`,
+        [...assignments.flatMap(({ values }) => values), ids, ...Object.values(expected)],
+      );
+      if (matched !== ids.length) throw new Error(`one of the ${table} ${ids.join(', ')} changed while it was locked`);
+      return [...rows];
+    });
+  }
+
+  /** One at a time, and none once the server has ended the transaction: that would be committed by itself. */
+  protected override query<Result>(statement: string, values: unknown[]): Promise<Result> {
+    const result = this.last.then(() => super.query<Result>(statement, values));
+    this.last = result.catch((error: unknown) => (isDeadlock(error) || isDatabaseAway(error) ? result : undefined));
+    this.last.catch(() => undefined);
+    return result;
+  }
+
+  private share<Question, Answer>(
+    shape: string,
+    question: Question,
+    run: (questions: readonly Question[]) => Promise<Answer[]>,
+  ): Promise<Answer> {
+    const runAll = (questions: readonly unknown[]) => {
+      this.shapes.delete(shape);
+      return run(questions as readonly Question[]);
+    };
+    const loader = this.shapes.get(shape) ?? new DataLoader(runAll, { cache: false });
+    this.shapes.set(shape, loader);
+    return loader.load(question) as Promise<Answer>;
+  }
+}
+
+/** Like `Promise.all`, but no work is still sending statements when a failure rolls their transaction back. */
+export async function allOf<T>(works: Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(works);
+  return Promise.all(works);
+}
+
+/** The assignments of an upsert that gives these columns their new values. */
+export const overwriting = (row: object): string =>
+  Object.keys(row)
+    .map((column) => `${column} = VALUES(${column})`)
+    .join(', ');

@@ -1,0 +1,136 @@
+import { Buckets } from '../platform/buckets';
+import type { Lane } from '../queue/lane';
+import type { Rules } from '../queue/rules';
+import { lastsLong } from './locks';
+
+export interface Runner {
+  lane: Lane;
+  /** A long build stands in line as if it had been submitted that much earlier: by its own duration. */
+  leadMs: number;
+}
+
+/** Lanes of one kind that only age sets apart. The one that goes first stands last. */
+export interface Rank {
+  key: string;
+  tenant: string;
+  priority: number;
+  ageing: number;
+  runners: Runner[];
+}
+
+/** Below zero if `a` goes first. A burst ends sooner when its long builds don't start last. */
+export const compare = (a: Runner, b: Runner): number =>
+  (a.leadMs !== b.leadMs && a.lane.head.since - a.leadMs - (b.lane.head.since - b.leadMs)) ||
+  a.lane.head.id - b.lane.head.id;
+
+/** Keeps the runners in their order. */
+export function enter(runners: Runner[], runner: Runner): void {
+  let [low, high] = [0, runners.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (compare(runners[middle] as Runner, runner) > 0) low = middle + 1;
+    else high = middle;
+  }
+  runners.splice(low, 0, runner);
+}
+
+/** The waiting lanes, kept in order as they change, so that a round looks only at those whose turn comes. */
+export class Lineup {
+  /** The ranks of each kind of requirement. */
+  readonly kinds = new Map<string, Map<string, Rank>>();
+  /** For each concurrency group, its oldest waiting build and its highest priority. */
+  readonly groups = new Map<string, { first: number; top: number }>();
+  private readonly places = new Map<string, { rank: Rank; runner: Runner }>();
+  private readonly byTenant = new Buckets(({ tenant }: Lane) => tenant);
+  private readonly byJob = new Buckets(({ job }: Lane) => job.id);
+  private readonly byJobAndKind = new Buckets(({ job, kind }: Lane) => `${job.id} ${kind}`);
+  private readonly byPriority = new Buckets(({ priority }: Lane) => priority);
+  private readonly byGroup = new Buckets(({ group }: Lane) => group?.key);
+  private readonly indexes = [this.byTenant, this.byJob, this.byJobAndKind, this.byPriority, this.byGroup];
+
+  constructor(
+    readonly rules: Rules,
+    lanes: Iterable<Lane> = [],
+  ) {
+    for (const lane of lanes) this.put(lane);
+  }
+
+  get size(): number {
+    return this.places.size;
+  }
+
+  /** What has ended matters only between tenants, between priorities, and between kinds that share a cap or a job's turn. */
+  get isContested(): boolean {
+    if (this.byTenant.size > 1 || this.byPriority.size > 1) return true;
+    const isCapped = this.byTenant.keys().some((tenant) => this.rules.quotaOf(tenant).maxRunning !== null);
+    return isCapped ? this.kinds.size > 1 : this.byJobAndKind.size > this.byJob.size;
+  }
+
+  get(key: string): Lane | undefined {
+    return this.places.get(key)?.runner.lane;
+  }
+
+  /** The lanes of a tenant, or by its id of a job. */
+  of(subject: string | number): ReadonlySet<Lane> {
+    return typeof subject === 'string' ? this.byTenant.of(subject) : this.byJob.of(subject);
+  }
+
+  /** Adds the lane, or replaces what was known of it. */
+  put(lane: Lane): void {
+    this.remove(lane.key);
+    if (lane.group) this.regroup(lane.group.key, [lane], this.groups.get(lane.group.key));
+    for (const index of this.indexes) index.add(lane);
+    this.rank(lane);
+  }
+
+  remove(key: string): void {
+    const lane = this.get(key);
+    if (!lane) return;
+    this.unrank(lane);
+    for (const index of this.indexes) index.delete(lane);
+    if (lane.group) this.regroup(lane.group.key, this.byGroup.of(lane.group.key));
+  }
+
+  private regroup(key: string, lanes: Iterable<Lane>, { first, top } = { first: Infinity, top: -1 }): void {
+    for (const { head, priority } of lanes) [first, top] = [Math.min(first, head.id), Math.max(top, priority)];
+    const before = this.groups.get(key)?.top;
+    if (top < 0) this.groups.delete(key);
+    else this.groups.set(key, { first, top });
+    if (top === before) return;
+    for (const lane of this.byGroup.of(key)) {
+      this.unrank(lane);
+      this.rank(lane);
+    }
+  }
+
+  private rank(lane: Lane): void {
+    const { tenant, kind, group, meanMs } = lane;
+    const policy = this.rules.policyOf(tenant, lane.version);
+    const { ageing } = policy;
+    // A build that others in its group have to wait for takes on the highest of their priorities.
+    const priority = (group && this.groups.get(group.key)?.top) ?? lane.priority;
+    const key = `${priority} ${ageing} ${tenant}`;
+    const ranks = this.kinds.get(kind) ?? new Map<string, Rank>();
+    const rank = ranks.get(key) ?? { key, tenant, priority, ageing, runners: [] };
+    this.kinds.set(kind, ranks.set(key, rank));
+    const runner = { lane, leadMs: lastsLong(policy, meanMs) ? meanMs : 0 };
+    enter(rank.runners, runner);
+    this.places.set(lane.key, { rank, runner });
+  }
+
+  private unrank({ key, kind }: Lane): void {
+    const place = this.places.get(key);
+    if (!place) return;
+    const { rank, runner } = place;
+    this.places.delete(key);
+    rank.runners.splice(rank.runners.lastIndexOf(runner), 1);
+    const ranks = this.kinds.get(kind);
+    if (rank.runners.length === 0 && ranks?.delete(rank.key) && ranks.size === 0) this.kinds.delete(kind);
+  }
+}
+
+export const lanesIn = (ranks: Iterable<Rank>): Lane[] =>
+  [...ranks].flatMap(({ runners }) => runners.map(({ lane }) => lane));
+
+/** Any will do to tell what all of them need. */
+export const needsIn = ([rank]: Iterable<Rank>): Lane['needs'] => rank?.runners[0]?.lane.needs ?? [];

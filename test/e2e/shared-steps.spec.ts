@@ -1,0 +1,118 @@
+import { Counters } from '../../src/gateway/counters';
+import { Database } from '../../src/platform/database';
+import { sharedTransactions } from '../../src/platform/shared-transactions';
+import { allOf } from '../../src/platform/transaction';
+import { sleeper } from '../support/job-xml';
+import { ids } from '../support/scene';
+import { startScheduler } from '../support/scheduler';
+import { until } from '../support/until';
+
+const LOCK = 'SELECT * FROM things WHERE id IN (?) FOR UPDATE';
+
+async function things(count) {
+  const database = (await startScheduler()).app.get(Database);
+  await database.execute('CREATE TABLE things (id INT PRIMARY KEY, n INT, text TEXT) CHARSET utf8mb4');
+  await database.insert(
+    'things',
+    ids(1, count).map((id) => ({ id, n: 0, text: null })),
+  );
+  const statements = [];
+  const watched = (work) =>
+    database.transaction((tx) => {
+      const query = tx.manager.query.bind(tx.manager);
+      tx.manager.query = (statement, values) => statements.push(statement) && query(statement, values);
+      return work(tx);
+    });
+  const step = sharedTransactions(watched, () => false);
+  const raise = (id, changes = {}) =>
+    step(id, async (tx) => {
+      const [{ n }] = await tx.rowsFor<{ id; n }>(LOCK, 'id', id);
+      await tx.set('things', id, { n: n + 1, ...changes }, { n });
+      return n + 1;
+    });
+  return { database, statements, step, raise, read: () => database.rows('SELECT n, text FROM things ORDER BY id') };
+}
+
+describe('steps that share a transaction', () => {
+  it('cost the statements of one, and each stores its own text', async () => {
+    const texts = ["it's ? WHEN 1 THEN", '构建 🚀', '\\', null, '007', ''];
+    const { statements, raise, read } = await things(texts.length);
+    await Promise.all(texts.map((text, index) => raise(index + 1, { text })));
+    expect(await read()).toEqual(texts.map((text) => ({ n: 1, text })));
+    expect(statements).toHaveLength(2);
+  });
+
+  it('take turns where their subject is the same', async () => {
+    const { raise } = await things(2);
+    expect(await Promise.all([raise(1), raise(2), raise(1), raise(1)])).toEqual([1, 1, 2, 3]);
+  });
+
+  it('fail alone, and leave nothing of the one that failed', async () => {
+    const { step, raise, read } = await things(3);
+    const effects = [];
+    const failing = step(2, async (tx) => {
+      tx.afterCommit(() => effects.push('told'));
+      await tx.set('things', 2, { text: 'half' });
+      await tx.set('things', 2, { n: 8 }, { n: 7 });
+    });
+    expect(await Promise.allSettled([raise(1), failing, raise(3)])).toMatchObject([
+      { value: 1 },
+      { reason: { message: expect.stringContaining('changed while it was locked') } },
+      { value: 1 },
+    ]);
+    expect([await read(), effects]).toEqual([[1, 0, 1].map((n) => ({ n, text: null })), []]);
+  });
+
+  it('send nothing more after a deadlock, where it would be committed by itself', async () => {
+    const { database, read } = await things(4);
+    let holding = 0;
+    const cross = (mine, theirs, counted) =>
+      database.transaction(async (tx) => {
+        await tx.rows(LOCK, [mine]);
+        holding++;
+        await until(() => holding >= 2);
+        await allOf<unknown>([
+          tx.rows(LOCK, [theirs]),
+          tx.execute('UPDATE things SET n = n + 1 WHERE id = ?', [counted]),
+        ]);
+      });
+    await Promise.all([cross(1, 2, 3), cross(2, 1, 4)]);
+    expect(holding).toBe(3);
+    expect((await read()).map(({ n }) => n)).toEqual([0, 0, 1, 1]);
+  });
+
+  it('go on beside one that waits for a lock', async () => {
+    const { database, statements, raise } = await things(2);
+    const [waiting] = await database.transaction(async (tx) => {
+      await tx.rows(LOCK, [1]);
+      const blocked = raise(1);
+      await until(() => statements.length === 1);
+      expect(await raise(2)).toBe(1);
+      return [blocked];
+    });
+    expect(await waiting).toBe(1);
+  });
+});
+
+it('requests that are counted together each get their own place under the limit, on every instance', async () => {
+  const first = await startScheduler();
+  const both = [first, await startScheduler(first.environment)].map(({ app }) => app.get(Counters));
+  const count = (key, index) => both[index % 2].count({ key, limit: 10, windowMs: 600_000 });
+  const [other, ...counts] = await Promise.all([count('other', 0), ...ids(0, 30).map((index) => count('one', index))]);
+  expect(counts.map(({ remaining }) => remaining).sort((a, b) => a - b)).toEqual(ids(-20, 30));
+  expect(other).toEqual({ remaining: 9, seconds: 600 });
+});
+
+it('a rerun that is placed among first tries keeps its turn to start', async () => {
+  const api = await startScheduler();
+  await api.addController('one', { executors: 3 });
+  await api.saveJob('job', sleeper());
+  await api.post('/queue/pause', {}).expect(204);
+  const builds = [await api.submit('job'), await api.submit('job'), await api.submit('job')];
+  const database = api.app.get(Database);
+  await database.execute('UPDATE builds SET attempt = 1 WHERE id = ?', [builds[1].id]);
+  await api.post('/queue/resume', {}).expect(204);
+  const placed = () => database.rows<{ buildId }>('SELECT buildId FROM attempts ORDER BY id');
+  await until(async () => (await placed()).length === 3);
+  expect((await placed()).map(({ buildId }) => buildId)).toEqual(builds.map(({ id }) => id));
+});
