@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { createConnection } from 'mysql2/promise';
 import { startMariaDb, startRedis } from '../dist/platform/embedded/servers.js';
-import { Transaction } from '../dist/platform/sql.js';
+import { Transaction } from '../dist/platform/transaction.js';
 import { parseDatabaseUrl } from '../dist/platform/store-urls.js';
 import { FIGURES } from '../dist/reports/reports.dto.js';
 import { SimulatedJenkins } from '../dist/simulator/index.js';

@@ -7,14 +7,26 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 
-const MAIN = fileURLToPath(new URL('../dist/main.js', import.meta.url));
-const TOKEN = 'token-for-benchmarks';
+export const MAIN = fileURLToPath(new URL('../dist/main.js', import.meta.url));
+export const TOKEN = 'token-for-benchmarks';
 
 export const machine = `${cpus().length} cores of ${cpus()[0].model}, Node ${process.versions.node}`;
 
 /** `extra` is more of the job's XML, such as its parameters. */
 export const shellJob = (command, extra = '') =>
   `<project>${extra}<concurrentBuild>true</concurrentBuild><builders><hudson.tasks.Shell><command>${command}</command></hudson.tasks.Shell></builders></project>`;
+
+export const apiAt = (url) => async (method, path, body, tenant) => {
+  const headers = { authorization: `Bearer ${TOKEN}`, 'content-type': 'application/json' };
+  if (tenant) headers['x-tenant'] = tenant;
+  const answer = await fetch(`${url}${path.startsWith('/jenkins/') ? '' : '/api/v1'}${path}`, {
+    method,
+    headers,
+    body: JSON.stringify(body),
+  });
+  if (!answer.ok) throw new Error(`${method} ${path}: ${await answer.text()}`);
+  return answer.status === 204 ? undefined : answer.json();
+};
 
 /**
  * Runs `work` against `jsched serve` in a process of its own, on a private MariaDB and Redis. It gets a function that
@@ -39,22 +51,11 @@ export async function withScheduler(settings, work) {
       });
       child.on('exit', () => reject(new Error('jsched serve did not start')));
     });
-    const api = async (method, path, body, tenant) => {
-      const headers = { authorization: `Bearer ${TOKEN}`, 'content-type': 'application/json' };
-      if (tenant) headers['x-tenant'] = tenant;
-      const answer = await fetch(`${url}${path.startsWith('/jenkins/') ? '' : '/api/v1'}${path}`, {
-        method,
-        headers,
-        body: JSON.stringify(body),
-      });
-      if (!answer.ok) throw new Error(`${method} ${path}: ${await answer.text()}`);
-      return answer.status === 204 ? undefined : answer.json();
-    };
     const jsched = async (words, variables) => {
       const options = { env: { JSCHED_URL: url, JSCHED_TOKEN: TOKEN, ...variables }, cwd: folder, maxBuffer: Infinity };
       return JSON.parse((await promisify(execFile)(process.execPath, [MAIN, ...words, '--json'], options)).stdout);
     };
-    return await work(api, jsched);
+    return await work(apiAt(url), jsched);
   } finally {
     child.kill();
     await exited;
