@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Cron, CronExpression } from '@nestjs/schedule';
+import { Interval } from '@nestjs/schedule';
 import { EventCenter } from '../events/event-center';
 import { Fleet } from '../fleet/fleet';
 import { Holds } from '../fleet/holds';
@@ -47,7 +47,7 @@ export class Monitor {
       events.on(name, ({ controllerId }) => this.lookSoon(controllerId));
   }
 
-  @Cron(CronExpression.EVERY_SECOND)
+  @Interval(1000)
   sweep(): void {
     this.watches()?.sync();
   }

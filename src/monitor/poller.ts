@@ -1,7 +1,7 @@
 import type { Observation } from '../jenkins/controller-calls';
 import { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
-import { afterMiss, type Silence } from './verdict';
+import { afterMiss, nextPollAt, type Silence } from './verdict';
 
 const PATIENCE_MS = 2000;
 const HEDGE_MS = 1000;
@@ -28,7 +28,7 @@ export class Poller {
   /** A poll that hangs counts as missed, and the next is sent beside it, as the first may never be answered. */
   isDue(now: number, intervalMs: number): boolean {
     const oldest = [...this.underWay].find(({ askedAt }) => askedAt > this.heardAt);
-    if (!oldest) return now >= Math.min(this.lastAskedAt + intervalMs, this.soonAt);
+    if (!oldest) return now >= Math.min(nextPollAt(this.lastAskedAt, intervalMs), this.soonAt);
     // A controller that is always slow is not missed for being so.
     const patience = Math.min(Math.max(PATIENCE_MS, 2 * this.latencyMs), this.downAfterMs / 3);
     if (now - oldest.askedAt < patience) return false;

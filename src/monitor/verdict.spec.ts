@@ -1,4 +1,4 @@
-import { afterMiss, pollIntervalMs, shouldBrake, verdictOn } from './verdict';
+import { afterMiss, nextPollAt, pollIntervalMs, shouldBrake, verdictOn } from './verdict';
 
 describe('the verdict', () => {
   // Each letter is a poll, one second after the last: refused, starting, or another miss.
@@ -90,5 +90,14 @@ describe('the verdict', () => {
     [5000, 1000],
   ])('polls each of %i wanted controllers every %i ms', (wanted, ms) =>
     expect(pollIntervalMs({ state: 'up', busy: true, wanted })).toBe(ms),
+  );
+
+  it.each([
+    [1020, 5000, 6000],
+    [1999, 5000, 6000],
+    [1999, 1000, 2999],
+    [-Infinity, 5000, -Infinity],
+  ])('after a poll at %d, and at one in %i ms, polls at %d', (lastAt, intervalMs, at) =>
+    expect(nextPollAt(lastAt, intervalMs)).toBe(at),
   );
 });

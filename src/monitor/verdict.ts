@@ -58,6 +58,7 @@ export function shouldBrake(fleet: Standing[], from = -Infinity): boolean {
 /** A hook that has been silent for this long may be gone. */
 const PUSH_TRUSTED_MS = 600_000;
 export const BUSY_MS = 1000;
+const IDLE_MS = 5000;
 const HURRIED = { leastMs: 250, perSecond: 100 };
 
 export const isHeard = (sincePushMs: number): boolean => sincePushMs < PUSH_TRUSTED_MS;
@@ -76,6 +77,12 @@ export interface Situation {
 
 export function pollIntervalMs({ state, busy, wanted, sincePushMs = Infinity }: Situation): number {
   if (state !== 'up') return state === 'suspect' ? 250 : 1000;
-  if (!busy) return 5000;
+  if (!busy) return IDLE_MS;
   return wanted > 0 && !isHeard(sincePushMs) ? hurriedMs(wanted) : BUSY_MS;
+}
+
+/** Idle controllers are polled on whole seconds, so that their polls share a query and the process sleeps in between. */
+export function nextPollAt(lastAt: number, intervalMs: number): number {
+  const at = lastAt + intervalMs;
+  return intervalMs === IDLE_MS ? Math.floor(at / 1000) * 1000 : at;
 }

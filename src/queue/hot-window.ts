@@ -7,7 +7,7 @@ const jobId = (buildId: number) => `b${buildId}`;
 
 /** One BullMQ queue for each hot lane, without workers: a shared queue would block at its head. */
 export class HotWindow {
-  private readonly lanes = new Map<string, { queue: Queue; newest: number }>();
+  private readonly lanes = new Map<string, { queue: Queue; newest: number; held: Set<number> }>();
 
   constructor(
     private readonly redis: RedisStore,
@@ -20,9 +20,10 @@ export class HotWindow {
   }
 
   async append(lane: string, buildIds: number[]): Promise<void> {
-    const entry = this.lanes.get(lane) ?? { queue: this.open(lane), newest: 0 };
+    const entry = this.lanes.get(lane) ?? { queue: this.open(lane), newest: 0, held: new Set<number>() };
     this.lanes.set(lane, entry);
     entry.newest = buildIds.at(-1) ?? entry.newest;
+    for (const id of buildIds) entry.held.add(id);
     await entry.queue.addBulk(buildIds.map((id) => ({ name: 'build', data: {}, opts: { jobId: jobId(id) } })));
   }
 
@@ -33,17 +34,18 @@ export class HotWindow {
   }
 
   async remove(lane: string, buildId: number): Promise<void> {
-    await this.lanes.get(lane)?.queue.remove(jobId(buildId));
+    const entry = this.lanes.get(lane);
+    if (entry?.held.delete(buildId)) await entry.queue.remove(jobId(buildId));
   }
 
+  /** One command, where `obliterate` takes several in turn. Among many lanes, nearly every placement empties one. */
   async drop(lane: string): Promise<void> {
-    const queue = this.lanes.get(lane)?.queue;
+    const entry = this.lanes.get(lane);
+    if (!entry) return;
     this.lanes.delete(lane);
-    try {
-      await queue?.obliterate({ force: true });
-    } finally {
-      await queue?.close();
-    }
+    const { queue, held } = entry;
+    const keys = [...Object.values(queue.keys), ...[...held].map((id) => queue.toKey(jobId(id)))];
+    await Promise.all([queue.close(), this.redis.client.unlink(keys)]);
   }
 
   /** Leaves the keys to the next generation. */
