@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { delay, until } from '../../chaos/wait.mjs';
+import { delay, within } from '../../chaos/wait.mjs';
 import { column, judge, median, printTable, quantile, repeat } from '../figures.mjs';
 import { choices, readNumbers } from '../inputs.mjs';
 import { machine } from '../scheduler.mjs';
@@ -61,6 +61,10 @@ function applyLoad(stand, perSecond, onStarted) {
   };
 }
 
+const count = async (stand, rows) => (await stand.sql(`SELECT COUNT(*) AS count FROM ${rows}`))[0].count;
+const OPEN_BUILDS = "builds WHERE status IN ('queued', 'starting', 'running')";
+const OPEN_WEBHOOKS = "deliveries WHERE status = 'pending'";
+
 async function sample(stand) {
   await delay(SAMPLE_MS);
   const [leader, other] = column(stand.instances, 'pid');
@@ -71,6 +75,7 @@ async function sample(stand) {
     'Redis clients': Number(/connected_clients:(\d+)/.exec(await stand.redis.info('clients'))[1]),
     'database connections': await stand.status('Threads_connected'),
     "leader's descriptors": readdirSync(`/proc/${leader}/fd`).length,
+    'open builds': await count(stand, OPEN_BUILDS),
   };
 }
 
@@ -87,32 +92,33 @@ const soak = (perSecond) =>
     const stop = applyLoad(stand, perSecond, (ms) => waits.push(ms));
     await delay(warmUp * 60_000);
     const cpu = watchCpu({ ...stand.pids, other: stand.instances[1].pid });
-    const periods = await repeat(PERIODS, async () => {
+    const periods = await repeat(PERIODS, async (index) => {
       waits = [];
       const samples = [];
       for (const end = performance.now() + periodMs; performance.now() < end;) samples.push(await sample(stand));
       const levels = Object.keys(samples[0]).map((name) => [name, quantile(column(samples, name), 0.9)]);
+      const behind = `${await count(stand, OPEN_BUILDS)} builds and ${await count(stand, OPEN_WEBHOOKS)} webhooks are open`;
+      console.error(`${perSecond} a second, period ${index + 1} of ${PERIODS}: ${behind}`);
       return { ...Object.fromEntries(levels), 'to start, ms': median(waits), 'p95, ms': quantile(waits, 0.95) };
     });
     const cores = cpu();
     await stop();
-    const count = async (rows) => (await stand.sql(`SELECT COUNT(*) AS count FROM ${rows}`))[0].count;
-    const left = async () =>
-      (await count('builds WHERE finishedAt IS NULL')) + (await count("deliveries WHERE status = 'pending'"));
-    await until('the last builds to end', async () => (await left()) === 0, 1000);
+    const left = async () => (await count(stand, OPEN_BUILDS)) + (await count(stand, OPEN_WEBHOOKS));
+    await within(60_000, async () => (await left()) === 0, 1000);
     return {
       perSecond,
       periods,
       cores,
-      builds: await count('builds'),
-      good: await count("attempts WHERE status = 'succeeded'"),
+      builds: await count(stand, 'builds'),
+      good: await count(stand, "attempts WHERE status = 'succeeded'"),
+      unfinished: await stand.sql(`SELECT id, status FROM ${OPEN_BUILDS} LIMIT 5`),
     };
   });
 
 const results = await Promise.all([soak(rate), soak(Math.ceil(rate / 10))]);
 receiver.close();
 console.log(`Two instances and simulated controllers, ${minutes} minutes after ${warmUp} to warm up, ${machine}`);
-for (const { perSecond, periods, cores, builds, good } of results) {
+for (const { perSecond, periods, cores, builds, good, unfinished } of results) {
   const names = Object.keys(periods[0]);
   console.log(`\n${perSecond} builds a second, ${builds} in all. Of one core: ${coresIn([cores])}`);
   printTable([
@@ -124,6 +130,9 @@ for (const { perSecond, periods, cores, builds, good } of results) {
     `the last period is within ${FLAT} times the first${risen.map((name) => `, but not in ${name}`).join('')}`,
     risen.length === 0,
   );
-  judge('every build succeeded', good === builds);
+  judge(
+    `every build succeeded${unfinished.map(({ id, status }) => `, but ${id} is still ${status}`).join('')}`,
+    good === builds,
+  );
 }
 judge('each start and end was called back', calledBack >= 2 * (results[0].builds + results[1].builds));
