@@ -21,6 +21,7 @@ const order = [
   'maintenance',
   'triggers',
   'migration',
+  'pools',
   'reports',
   'retention',
   'metrics',

@@ -1,14 +1,9 @@
 import { z } from 'zod';
-import { type Environment, parseSettings, presentValues, StartError } from '../platform/settings';
+import { type Environment, parseSettings, presentValues, StartError, whole } from '../platform/settings';
 import { parseSmtpUrl } from './channels/email';
 
 const DAY_MS = 86_400_000;
 const ADDRESS = /^[\w.!#$%&'*+/=?^`{|}~-]+@[a-z\d]([a-z\d.-]*[a-z\d])?$/i;
-
-const whole = (least: number, most: number, fallback: number) => {
-  const error = `must be a whole number from ${least} to ${most}`;
-  return z.coerce.number({ error }).int({ error }).min(least, { error }).max(most, { error }).default(fallback);
-};
 
 function isHttpUrl(text: string): boolean {
   if (!/^https?:\/\/\S+$/i.test(text) || !URL.canParse(text)) return false;

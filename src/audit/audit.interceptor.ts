@@ -9,7 +9,16 @@ import { HIDDEN } from '../platform/secrets';
 import { AuditEntry } from './audit-entry.entity';
 
 /** Fields that may hold a secret. A job's text is kept in its versions, and the entry names the version. */
-const UNRECORDED = new Set(['apiToken', 'password', 'secret', 'key', 'configXml', 'caCertificate', 'parameters']);
+const UNRECORDED = new Set([
+  'apiToken',
+  'password',
+  'secret',
+  'key',
+  'configXml',
+  'caCertificate',
+  'parameters',
+  'template',
+]);
 
 /** Records every change that a route made, so that a new route can't be forgotten. */
 @Injectable()

@@ -15,6 +15,7 @@ import { OperationFollower } from './commands/operation-follower';
 import { OperationsCommand } from './commands/operations.command';
 import { Pauser } from './commands/pauser';
 import { PluginsCommand } from './commands/plugins.command';
+import { PoolsCommand } from './commands/pools.command';
 import { QueueCommand } from './commands/queue.command';
 import { ReportCommand } from './commands/report.command';
 import { Saver } from './commands/saver';
@@ -48,6 +49,7 @@ const COMMANDS = [
   SchedulingCommand,
   JobsCommand,
   ControllersCommand,
+  PoolsCommand,
   ImportCommand,
   CutoverCommand,
   ExportCommand,

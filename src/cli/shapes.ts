@@ -4,6 +4,7 @@ import type { ControllerBody } from '../fleet/fleet.dto';
 import type { FleetSettings } from '../fleet/fleet-settings';
 import type { JobBody } from '../jobs/jobs.dto';
 import type { SchedulingPolicy } from '../jobs/scheduling-policy';
+import type { PoolSpec } from '../pools/pools.dto';
 import type { SchedulingSettings } from '../queue/rules';
 import type { TenantBody } from '../tenants/tenants.dto';
 import { route } from './client/api';
@@ -38,6 +39,17 @@ const controller: FieldsOf<ControllerBody> = {
   caCertificate: 'text',
   capabilities: { fields: capabilities },
   tenants: { list: 'word', nullable: true },
+};
+const pool: FieldsOf<PoolSpec> = {
+  template: 'verbatim',
+  capabilities: { fields: capabilities },
+  tenants: { list: 'word', nullable: true },
+  executors: 'integer',
+  min: 'integer',
+  spare: 'integer',
+  max: 'integer',
+  idleTimeout: 'text',
+  startTimeout: 'text',
 };
 const policy: FieldsOf<SchedulingPolicy> = {
   affinity: 'keyword',
@@ -94,7 +106,7 @@ const webhook: FieldsOf<WebhookBody> = {
 };
 
 /** What can be saved, in the order of applying. Only saving tries a controller's credentials, so they go first. */
-export const SHAPES = { controller, fleet, scheduling, tenant, job, webhook };
+export const SHAPES = { controller, fleet, scheduling, tenant, pool, job, webhook };
 export type Kind = keyof typeof SHAPES;
 export const KINDS = Object.keys(SHAPES) as Kind[];
 

@@ -46,6 +46,7 @@ function show(controller: Controller, context: Context): ControllerDto {
     stated,
     reported,
     hook: controller.hookKey !== null,
+    pool: controller.pool,
     tenants: controller.tenants?.filter((tenant) => caller.operator || tenant === caller.tenant) ?? null,
     state,
     problem,

@@ -58,6 +58,11 @@ export class Controller {
   @Column('boolean') enrolled!: boolean;
   /** The SHA-256 of the secret by which its hook is known again. */
   @Column('char', { nullable: true }) hookKey!: string | null;
+  /** The pool that started it, and in which pod. */
+  @Column('varchar', { nullable: true }) pool!: string | null;
+  @Column('varchar', { nullable: true }) pod!: string | null;
+  /** What became of its pod. From then on it is down, whatever it answers. */
+  @Column('text', { nullable: true }) gone!: string | null;
   /** What placement goes by: what it `reported`, with what an operator `stated` laid over that. */
   @Column('simple-json') capabilities!: Capabilities;
   @Column('simple-json') stated!: Capabilities;

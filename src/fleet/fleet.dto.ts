@@ -14,6 +14,12 @@ function isCertificate(pem: string): boolean {
   }
 }
 
+export const tenantsInput = z
+  .array(slug)
+  .min(1, 'must name a tenant, or be null for all')
+  .max(1000)
+  .transform((names) => [...new Set(names)].sort());
+
 const registration = z.strictObject({
   url: httpUrl
     .refine((text) => !/[?#]/.test(text), "must be Jenkins' own address, without a query")
@@ -33,11 +39,7 @@ const registration = z.strictObject({
     .refine(isCertificate, 'must be one or more certificates in PEM form, with no key')
     .nullish(),
   capabilities: capabilitiesInput.prefault({}),
-  tenants: z
-    .array(slug)
-    .min(1, 'must name a tenant, or be null for all')
-    .max(1000)
-    .transform((names) => [...new Set(names)].sort())
+  tenants: tenantsInput
     .nullish()
     .describe('The only tenants whose builds it takes; null for all. Left out, it stays as it is.'),
 });
@@ -101,6 +103,7 @@ const controller = z.object({
   stated: capabilitiesShown.describe('What an operator registered. It wins over what is reported.'),
   reported: capabilitiesShown.nullable().describe('What the controller said of itself when it enrolled.'),
   hook: z.boolean(),
+  pool: z.string().nullable().describe('The pool that started it.'),
   tenants: z.array(z.string()).nullable().describe('Null for all. Only an operator sees the names of other tenants.'),
   state: z.enum(CONTROLLER_STATES),
   problem: z.string().nullable().describe('Why it is not up.'),

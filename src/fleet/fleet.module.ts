@@ -9,11 +9,12 @@ import { FleetSettingsApi } from './fleet-settings.api';
 import { Holds } from './holds';
 import { HoldAlerts } from './holds.alerts';
 import { HookApi } from './hook.api';
+import { PodEnrolment } from './pod-enrolment';
 import { Registry } from './registry';
 
 @Module({
   controllers: [ControllersApi, FleetSettingsApi, HookApi],
-  providers: [ControllerViews, DiskAlerts, Drains, Enrolment, Fleet, HoldAlerts, Holds, Registry],
+  providers: [ControllerViews, DiskAlerts, Drains, Enrolment, Fleet, HoldAlerts, Holds, PodEnrolment, Registry],
   exports: [ControllerViews, Drains, Fleet, Holds, Registry],
 })
 export class FleetModule {}

@@ -10,6 +10,7 @@ import { Secrets } from '../platform/secrets';
 import type { Term } from '../platform/term';
 import { Controller, type Hold } from './controller.entity';
 import { type FleetSettings, fleetSettingsInput, shortfall } from './fleet-settings';
+import { NO_NURSERY } from './nursery';
 
 /** The longest that a change made on another instance goes unseen while Redis is away. */
 const CACHE_MS = 1000;
@@ -36,6 +37,7 @@ export type Findings = Partial<
 /** The controllers as they stand, and a client for each. */
 @Injectable()
 export class Fleet implements OnApplicationShutdown {
+  nursery = NO_NURSERY;
   private readonly cache = new Recent<null, Map<number, Controller>>(CACHE_MS);
   private readonly clients = new Map<number, { revision: number; client: JenkinsClient }>();
 

@@ -2,6 +2,7 @@ import { Body, Controller, Get, Post, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { EventCenter } from '../events/event-center';
+import { type Caller, Who } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
 import { Route } from '../gateway/route';
 import { hookScript } from '../jenkins/groovy';
@@ -12,19 +13,21 @@ import { drainedWords } from './drains';
 import { Enrolment } from './enrolment';
 import { Fleet } from './fleet';
 import { EnrolBody, EnrolledDto, PushBody } from './fleet.dto';
+import { PodEnrolment } from './pod-enrolment';
 
 @ApiTags('maintenance')
 @Controller('api/v1/hook')
 export class HookApi {
   constructor(
     private readonly enrolment: Enrolment,
+    private readonly pods: PodEnrolment,
     private readonly fleet: Fleet,
     private readonly events: EventCenter,
     private readonly settings: Settings,
   ) {}
 
   @Get()
-  @Route({ id: 'hook.get', access: 'enrolment', summary: 'Get the file for init.groovy.d', answers: 'text/plain' })
+  @Route({ id: 'hook.get', access: 'hook', summary: 'Get the file for init.groovy.d', answers: 'text/plain' })
   async script(@Res() reply: FastifyReply) {
     await reply.type('text/plain; charset=utf-8').send(hookScript({ JSCHED_URL: this.settings.publicUrl }));
   }
@@ -32,12 +35,14 @@ export class HookApi {
   @Post('enrol')
   @Route({
     id: 'hook.enrol',
-    access: 'enrolment',
+    access: 'hook',
     summary: 'For the hook: register its controller',
     answers: EnrolledDto,
   })
-  async enrol(@Body() { name: wanted, ...body }: EnrolBody): Promise<EnrolledDto> {
-    const controller = await this.fleet.named(await this.enrolment.enrol(wanted, body));
+  async enrol(@Who() { pod }: Caller, @Body() { name: wanted, ...body }: EnrolBody): Promise<EnrolledDto> {
+    const controller = await this.fleet.named(
+      await (pod ? this.pods.enrol(pod, body) : this.enrolment.enrol(wanted, body)),
+    );
     const { name, drained, problem, url } = controller;
     if (drained) return { name, note: `It ${drainedWords(controller)}.` };
     return { name, note: controller.version ? null : `The scheduler finds ${url} ${problem}.` };
@@ -46,7 +51,7 @@ export class HookApi {
   @Post('events')
   @Route({
     id: 'hook.push',
-    access: 'enrolment',
+    access: 'hook',
     summary: 'For the hook: have its controller polled at once',
     status: 204,
     audited: false,

@@ -19,7 +19,10 @@ const NOTHING = { labels: [], languages: [], tools: {} };
 
 /** What a registration changes. Without `access`, the address and the credentials stay. */
 export type Entry = Partial<
-  Pick<Controller, 'name' | 'stated' | 'reported' | 'tenants' | 'enrolled' | 'hookKey' | 'approved' | 'executors'>
+  Pick<
+    Controller,
+    'name' | 'pool' | 'pod' | 'stated' | 'reported' | 'tenants' | 'enrolled' | 'hookKey' | 'approved' | 'executors'
+  >
 > & { access?: JenkinsAccess; /** Tries the controller afresh, as one that was mended. */ fresh?: boolean };
 
 export const secretFieldOf = ({ password }: { password?: string }): string => (password ? 'password' : 'apiToken');

@@ -86,6 +86,7 @@ export class Authenticator {
       operator: role === 'admin' && tenant === DEFAULT_TENANT,
       tokenId: id,
       name: `${tenant}/${token.name}`,
+      pod: token.pod ?? undefined,
     };
   }
 

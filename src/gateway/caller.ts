@@ -16,6 +16,8 @@ export interface Caller {
   tokenId: number | null;
   /** `<tenant>/<token name>` */
   name: string;
+  /** The one pod that its token was made for. */
+  pod?: string;
 }
 
 export type CallerRequest = FastifyRequest & {

@@ -19,6 +19,10 @@ const ACCESS = {
   },
   enrolment: {
     who: 'an enrolment token, or an admin token of the tenant "default"',
+    allows: ({ operator, role, pod }: Caller) => operator || (role === 'enrolment' && !pod),
+  },
+  hook: {
+    who: 'an enrolment token, that of a pod, or an admin token of the tenant "default"',
     allows: ({ operator, role }: Caller) => operator || role === 'enrolment',
   },
 };
@@ -27,8 +31,9 @@ export type Access = keyof typeof ACCESS;
 
 export function checkAccess(caller: Caller, access: Access): void {
   const { who, allows } = ACCESS[access];
-  if (!allows(caller))
-    throw new Problem(403, 'forbidden', `This needs ${who}. Yours has the role ${caller.role} in "${caller.tenant}".`);
+  if (allows(caller)) return;
+  const yours = caller.pod ? 'is that of a pod' : `has the role ${caller.role} in "${caller.tenant}"`;
+  throw new Problem(403, 'forbidden', `This needs ${who}. Yours ${yours}.`);
 }
 
 export interface RouteInfo {

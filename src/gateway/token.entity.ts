@@ -7,6 +7,8 @@ export class Token {
   @Column('varchar') tenant!: string;
   @Column('varchar') name!: string;
   @Column('varchar') role!: Role;
+  /** Set if a pool made it for a pod, with which it goes. */
+  @Column('varchar', { nullable: true }) pod!: string | null;
   /** SHA-256. A token is 256 random bits, so a slow hash would add nothing. */
   @Column('char') hash!: string;
   @Column('datetime') createdAt!: Date;

@@ -28,7 +28,12 @@ export const cleaningOf = (controllers: Controller[], createdBy: string, dryRun 
   steps: controllers.map((it) => stepOn(it)),
 });
 
-function select(fleet: Controller[], { controllers: names, labels, all }: Selection): Controller[] {
+/** A pool's controller is restarted or given plugins only by its name: its pool's template is the place for that. */
+function select(
+  kind: OperationKind,
+  fleet: Controller[],
+  { controllers: names, labels, all }: Selection,
+): Controller[] {
   if ([names.length > 0, labels, all].filter(Boolean).length !== 1)
     throw Problem.field('controllers', 'must be chosen in one way: by their names, by "labels", or with "all": true');
   const named = names.map((name) => {
@@ -38,8 +43,10 @@ function select(fleet: Controller[], { controllers: names, labels, all }: Select
     return controller;
   });
   const matching = fleet.filter(
-    ({ approved, capabilities }) =>
-      approved && (!labels || meets(capabilities, { kind: 'labels', expression: labels })),
+    ({ approved, pool, capabilities }) =>
+      approved &&
+      (!pool || kind === 'clean' || kind === 'remove') &&
+      (!labels || meets(capabilities, { kind: 'labels', expression: labels })),
   );
   const chosen = names.length > 0 ? [...new Set(named)] : matching;
   if (chosen.length === 0) throw Problem.field(labels ? 'labels' : 'all', 'finds no controller', 404, 'not_found');
@@ -56,7 +63,7 @@ export class Planner {
   ) {}
 
   async clean(by: string, body: CleanBody): Promise<Draft> {
-    return cleaningOf(select(await this.fleet.read(), body), by, body.dryRun);
+    return cleaningOf(select('clean', await this.fleet.read(), body), by, body.dryRun);
   }
 
   async rolling(
@@ -66,7 +73,7 @@ export class Planner {
     plugins: WantedPlugin[] = [],
   ): Promise<Draft> {
     const fleet = await this.fleet.read();
-    const chosen = select(fleet, body);
+    const chosen = select(kind, fleet, body);
     const affected = chosen.filter((it) => kind !== 'install' || stillWanted(plugins, it.plugins ?? {}).length > 0);
     if (!body.allowGaps)
       await this.checkGaps(affected, kind === 'remove' ? fleet.filter((it) => !chosen.includes(it)) : fleet);
@@ -77,7 +84,7 @@ export class Planner {
 
   /** Versions are fixed here, so that every controller gets the same though the update center moves on. */
   async install(createdBy: string, body: InstallBody): Promise<Draft> {
-    const chosen = select(await this.fleet.read(), body);
+    const chosen = select('install', await this.fleet.read(), body);
     const wanted = [...(await this.fromUpdateCenter(chosen, body.plugins)), ...(await this.files.wanted(body.files))];
     if (wanted.length === 0) throw Problem.field('plugins', 'is empty, and so is "files"; name what to install');
     const twice = wanted.find(({ name }, index) => wanted.findIndex((other) => other.name === name) < index);

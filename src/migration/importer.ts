@@ -86,7 +86,8 @@ export class Importer {
     }
 
     const hasOriginal = !move?.adoptedBy && jobNameKey(nameHere) === jobNameKey(name);
-    const { controllers, findings: ofFleet } = fleetFindings(await this.fleet.all(), {
+    const prospects = (await this.fleet.nursery.prospects()).map(({ controller }) => controller);
+    const { controllers, findings: ofFleet } = fleetFindings([...(await this.fleet.all()), ...prospects], {
       job: { name: nameHere, tenant },
       version: { policy, facts },
       original: hasOriginal ? body.source : null,

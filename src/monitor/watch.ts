@@ -62,9 +62,9 @@ export class Watch {
     this.poller = new Poller(tools.settings.env.JSCHED_DOWN_AFTER_MS);
   }
 
-  /** An operation is restarting it, which says nothing about the network. */
+  /** Its pod is gone, or an operation is restarting it, which says nothing about the network. */
   private get isExcused(): boolean {
-    return this.controller.maintenance !== null && this.poller.sawStarting;
+    return this.controller.gone !== null || (this.controller.maintenance !== null && this.poller.sawStarting);
   }
 
   get standing(): Standing {
@@ -100,9 +100,21 @@ export class Watch {
 
   /** `brakedAt` is the last time at which there was reason to hold reruns back. */
   judge(now: number, fleet: Standing[], brakedAt: number): void {
-    const { silence } = this.poller;
-    if (!silence || this.judging) return;
     const old = this.controller;
+    const verdict = this.judging ? null : this.verdictOn(now, fleet, brakedAt);
+    if (!verdict || (verdict.state === old.state && verdict.braked === old.braked && verdict.problem === old.problem))
+      return;
+    this.judging = true;
+    void this.tools.background
+      .run('judging a controller', () => this.record(verdict, () => old.gone !== null || this.poller.silence !== null))
+      .finally(() => (this.judging = false));
+  }
+
+  private verdictOn(now: number, fleet: Standing[], brakedAt: number): Findings | null {
+    const { silence } = this.poller;
+    const old = this.controller;
+    if (old.gone) return { state: 'down', braked: false, problem: old.gone };
+    if (!silence) return null;
     const downAfterMs = this.tools.settings.env.JSCHED_DOWN_AFTER_MS;
     const state = old.state === 'down' ? 'down' : verdictOn(silence, now, downAfterMs, brakedAt);
     // When the network returns, the last controller to answer gets the full time allowed for silence.
@@ -111,13 +123,7 @@ export class Watch {
     const held = () =>
       old.state === 'down' ? old.braked && !released : shouldBrake(fleet, silence.since - downAfterMs);
     const braked = state === 'down' && !isDead(silence, now) && !this.isExcused && held();
-    if (state === old.state && braked === old.braked && silence.cause === old.problem) return;
-    this.judging = true;
-    void this.tools.background
-      .run('judging a controller', () =>
-        this.record({ state, braked, problem: silence.cause }, () => this.poller.silence !== null),
-      )
-      .finally(() => (this.judging = false));
+    return { state, braked, problem: silence.cause };
   }
 
   private async poll(): Promise<void> {
@@ -147,7 +153,8 @@ export class Watch {
       ? STOPPING
       : ((offline && `offline: ${offline}`) ?? (this.quietingDown ? 'in quiet-down' : null));
     await this.record({ version, executors, otherLoad, paused });
-    if (this.controller.state !== 'up' && !this.reconciling) await this.admit(session, reconciled);
+    if (this.controller.state !== 'up' && !this.reconciling && !this.controller.gone)
+      await this.admit(session, reconciled);
   }
 
   private async readRarely(client: JenkinsClient, session: string): Promise<void> {
@@ -198,6 +205,7 @@ export class Watch {
     return this.turns.take('', async () => {
       const old = await fleet.get(this.controller.id);
       if (old?.revision !== this.controller.revision || !stillTrue()) return;
+      if (old.gone && given.state && given.problem !== old.gone) return;
       const fell = given.state === 'down' && old.state !== 'down';
       const findings = { ...given, ...(fell && { downSince: clock.now() }) };
       await fleet.record(term, old, findings);

@@ -6,7 +6,7 @@ import { parseDatabaseUrl, parseRedisUrl } from './store-urls';
 /** Something that stops the process from starting, in words for the operator. Printed without a stack. */
 export class StartError extends Error {}
 
-const whole = (least: number, most: number, fallback: number) => {
+export const whole = (least: number, most: number, fallback: number) => {
   const error = `must be a whole number from ${least} to ${most}`;
   return z.coerce.number({ error }).int({ error }).min(least, { error }).max(most, { error }).default(fallback);
 };

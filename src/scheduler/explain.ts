@@ -1,5 +1,6 @@
 import type { Waiting } from '../builds/builds.dto';
 import { describeNeed, meets } from '../fleet/needs';
+import type { Prospect } from '../fleet/nursery';
 import type { Demand, Filter, Seat } from './placement';
 import { FILTERS, gateObjection, objector } from './policy';
 import type { Scene } from './scene';
@@ -24,10 +25,10 @@ function unmet(seats: Seat[], { needs }: Demand): string {
 }
 
 /** Null if any controller is willing. Otherwise the one that came closest to taking the build gives the reason. */
-function refusalBy(filters: Filter[], demand: Demand, scene: Scene): Waiting | null {
-  if (scene.seats.length === 0) return { reason: 'no_controller', message: 'no controller is registered' };
+function refusalBy(filters: Filter[], demand: Demand, scene: Scene, seats = scene.seats): Waiting | null {
+  if (seats.length === 0) return { reason: 'no_controller', message: 'no controller is registered' };
   const verdicts: Waiting[] = [];
-  for (const seat of scene.seats) {
+  for (const seat of seats) {
     if (!meetsNeeds(seat, demand)) continue;
     const verdict = verdictOf(seat, demand, scene, filters);
     if (!verdict) return null;
@@ -35,7 +36,7 @@ function refusalBy(filters: Filter[], demand: Demand, scene: Scene): Waiting | n
   }
   const rankOf = ({ reason }: Waiting) => FILTERS.findIndex((filter) => filter.reason === reason);
   const named = verdicts.sort((a, b) => rankOf(b) - rankOf(a)).slice(0, MOST_NAMED);
-  if (!named[0]) return { reason: 'no_match', message: unmet(scene.seats, demand) };
+  if (!named[0]) return { reason: 'no_match', message: unmet(seats, demand) };
   const others = verdicts.length - named.length;
   const messages = [
     ...named.map(({ message }) => message),
@@ -44,12 +45,32 @@ function refusalBy(filters: Filter[], demand: Demand, scene: Scene): Waiting | n
   return { reason: named[0].reason, message: messages.join('; ') };
 }
 
-/** Why no registered controller could run the build, even if all were up and idle. Null if one could. */
-export const explainMisfit = (demand: Demand, scene: Scene): Waiting | null => refusalBy(LASTING, demand, scene);
+const seatOf = ({ controller }: Prospect): Seat => ({ controller, occupants: [], past: [], reservation: null });
+
+/** Why no controller could run the build, even if all were up and idle and every pool had one. Null if one could. */
+export const explainMisfit = (demand: Demand, scene: Scene): Waiting | null =>
+  refusalBy(LASTING, demand, scene, [...scene.seats, ...scene.prospects.map(seatOf)]);
+
+/** What the pools do about a build that every controller refuses. */
+function withPools(refusal: Waiting, demand: Demand, scene: Scene): Waiting {
+  const willing = scene.prospects.filter((prospect) => !verdictOf(seatOf(prospect), demand, scene));
+  const coming = willing.find((prospect) => prospect.coming && !prospect.obstacle);
+  const failing = willing.find(({ obstacle }) => obstacle);
+  const rest = refusalBy(LASTING, demand, scene) ? '' : `; ${refusal.message}`;
+  if (coming)
+    return {
+      reason: 'controller_starting',
+      message: `a controller is starting for it in the pool ${coming.pool}${rest}`,
+    };
+  if (failing) return { reason: 'pool_failing', message: `the pool ${failing.pool} ${failing.obstacle}${rest}` };
+  return explainMisfit(demand, scene) ?? refusal;
+}
 
 /** Why a build can't start now, by the same rules that place it. Null if it could. */
 export function explainWait(demand: Demand, scene: Scene): Waiting | null {
   const gated = gateObjection(demand, scene);
   if (demand.job.disabled) return gated;
-  return (gated && explainMisfit(demand, scene)) ?? gated ?? refusalBy(FILTERS, demand, scene);
+  if (gated) return explainMisfit(demand, scene) ?? gated;
+  const refusal = refusalBy(FILTERS, demand, scene);
+  return refusal && scene.prospects.length > 0 ? withPools(refusal, demand, scene) : refusal;
 }

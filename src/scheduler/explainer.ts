@@ -41,7 +41,7 @@ export class Explainer {
     private readonly redis: RedisStore,
     private readonly clock: Clock,
   ) {
-    for (const name of ['controller.changed', 'job.changed', 'rules.changed'] as const)
+    for (const name of ['controller.changed', 'job.changed', 'rules.changed', 'pool.changed'] as const)
       events.on(name, () => this.byLane.clear());
   }
 
@@ -50,6 +50,7 @@ export class Explainer {
     const waiting = await this.byLane.get(build.lane, async () => {
       const open = await this.open.get(null, () => this.occupancy.open());
       const scene = new Scene(this.clock.now().getTime(), await this.rulebook.current(), await this.fleet.all(), open);
+      scene.expecting(await this.fleet.nursery.prospects());
       const lane = await this.withHead(await this.lanes.of(build), scene);
       const record = await this.records.of(build.jobId);
       const found = explainWait(scene.demandOf(lane, record), scene);
@@ -58,7 +59,7 @@ export class Explainer {
       const [lanes, past] = await this.backlog.get(null, () => Promise.all([this.lanes.read(), this.occupancy.past()]));
       const whole = new Scene(scene.now, scene.rules, await this.fleet.all(), open, past);
       const own = lanes.find(({ key }) => key === build.lane) ?? lane;
-      return explainWait(whole.queue(lanes).demandOf(own, record), whole);
+      return explainWait(whole.expecting(scene.prospects).queue(lanes).demandOf(own, record), whole);
     });
     return waiting ?? (this.redis.ready ? null : REDIS_AWAY);
   }

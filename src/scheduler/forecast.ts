@@ -13,6 +13,8 @@ const MOST_WORK = 400_000;
 /** Or once it has seen enough to extrapolate from, when its time is up. */
 const LEAST_PLACED = 20;
 const WORK_PER_TURN = 5000;
+/** Older than any start that counts against a controller. */
+const STARTED_MS = 1000;
 const PAGE = 4 * ROUND_SIZE;
 
 export interface Archive {
@@ -68,6 +70,23 @@ export class Forecast implements Source {
       scene.now = next;
       yield* this.endDue();
     }
+  }
+
+  /** Places all that can start on the slots that are free now, as if starting took no time. */
+  async fill(): Promise<Placement[]> {
+    const { scene } = this;
+    const placed: Placement[] = [];
+    // A round that places nothing may still begin or end a reservation.
+    for (let barren = 0; barren <= scene.seats.length; await nextTurn()) {
+      for (const occupant of scene.seats.flatMap(({ occupants }) => occupants))
+        Object.assign(occupant, { starting: false, placedAt: Math.min(occupant.placedAt, scene.now - STARTED_MS) });
+      const { placements, retryAt } = await planRound(scene, this);
+      await this.take(placements);
+      placed.push(...placements);
+      if (placements.length === 0 && retryAt > scene.now) break;
+      if (placements.length === 0) barren++;
+    }
+    return placed;
   }
 
   async oldest(lane: Lane, count: number): Promise<Waiter[]> {

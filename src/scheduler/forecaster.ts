@@ -104,13 +104,14 @@ export class Forecaster {
 
   /** The fleet as it stands, without what waits. */
   async scene(): Promise<Scene> {
-    const [rules, controllers, open, past] = await Promise.all([
+    const [rules, controllers, open, past, prospects] = await Promise.all([
       this.rulebook.current(),
       this.fleet.all(),
       this.occupancy.open(),
       this.occupancy.past(),
+      this.fleet.nursery.prospects(),
     ]);
-    return new Scene(this.clock.now().getTime(), rules, controllers, open, past);
+    return new Scene(this.clock.now().getTime(), rules, controllers, open, past).expecting(prospects);
   }
 
   private withBacklog<T>(asker: string, work: (scene: Scene) => Promise<T>): Promise<T> {

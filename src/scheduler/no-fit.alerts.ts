@@ -55,10 +55,11 @@ export class NoFitAlerts {
         detail: 'One fits now, or the builds have left the queue, or the job was disabled.',
       }),
     });
-    events.on('controller.registered', () => {
-      this.causes.clear();
-      if (this.kept.findings.length > 0) this.kept.until = 0;
-    });
+    for (const name of ['controller.registered', 'pool.changed'] as const)
+      events.on(name, () => {
+        this.causes.clear();
+        if (this.kept.findings.length > 0) this.kept.until = 0;
+      });
   }
 
   private async find(open: ReadonlySet<string>): Promise<Finding[] | null> {
@@ -72,6 +73,7 @@ export class NoFitAlerts {
       .filter(({ job, head }) => !job.disabled && (head.since <= since || open.has(String(job.id))))
       .sort((a, b) => a.head.id - b.head.id);
     const scene = new Scene(this.clock.now().getTime(), await this.rulebook.current(), await this.fleet.all());
+    scene.expecting(await this.fleet.nursery.prospects());
     const unfit: Unfit[] = [];
     for (const lane of lanes) {
       const cause = await this.causes.get(lane.key, () => lastingCause(lane, scene));

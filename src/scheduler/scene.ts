@@ -1,5 +1,6 @@
 import type { TrackRecord } from '../builds/track-records';
 import type { Controller } from '../fleet/controller.entity';
+import type { Prospect } from '../fleet/nursery';
 import { Buckets } from '../platform/buckets';
 import type { Lane } from '../queue/lane';
 import type { Rules } from '../queue/rules';
@@ -25,6 +26,8 @@ export class Scene {
   readonly byGroup = new Buckets(({ group }: Occupant) => group?.key);
   lineup: Lineup;
   kinds: Kind[] = [];
+  /** Only explanations go by these. */
+  prospects: Prospect[] = [];
   /** All that has run since this moment is known. Of earlier times, mostly the long builds are. */
   knownSince: number;
   private readonly seatsById: Map<number, Seat>;
@@ -54,6 +57,11 @@ export class Scene {
 
   seat(controllerId: number): Seat | undefined {
     return this.seatsById.get(controllerId);
+  }
+
+  expecting(prospects: Prospect[]): this {
+    this.prospects = prospects;
+    return this;
   }
 
   demandOf(lane: Lane, record: TrackRecord): Demand {

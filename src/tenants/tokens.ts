@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { LessThan } from 'typeorm';
+import { IsNull, LessThan } from 'typeorm';
 import { EventCenter } from '../events/event-center';
 import { DEFAULT_TENANT } from '../gateway/caller';
 import { iso } from '../gateway/fields';
@@ -12,6 +12,8 @@ import { Database } from '../platform/database';
 import { sha256 } from '../platform/secrets';
 import type { ExpiryBody, NewTokenDto, TokenBody, TokenDto, TokenPage } from './tenants.dto';
 
+export const newToken = (): string => `jst_${randomBytes(32).toString('base64url')}`;
+
 @Injectable()
 export class Tokens {
   constructor(
@@ -22,7 +24,7 @@ export class Tokens {
 
   async list(tenant: string, { limit, cursor = NEWEST }: IdPageQuery): Promise<TokenPage> {
     const rows = await this.database.manager.find(Token, {
-      where: { tenant, id: LessThan(cursor) },
+      where: { tenant, pod: IsNull(), id: LessThan(cursor) },
       order: { id: 'DESC' },
       take: limit + 1,
     });
@@ -42,7 +44,7 @@ export class Tokens {
     const createdAt = this.clock.now();
     const expiresAt = this.expiry(body);
     if (expiresAt && expiresAt <= createdAt) throw Problem.field('expiresAt', 'is in the past');
-    const token = `jst_${randomBytes(32).toString('base64url')}`;
+    const token = newToken();
     const row = await this.database.manager.save(Token, {
       tenant,
       name,

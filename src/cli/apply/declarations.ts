@@ -30,11 +30,12 @@ const EXTRAS: Record<Kind, Record<string, Shape>> = {
   fleet: {},
   scheduling: {},
   tenant: { name: 'text' },
+  pool: { name: 'text', templateFile: 'text' },
   job: { name: 'text', tenant: 'keyword', configFile: 'text' },
   webhook: { name: 'text', tenant: 'keyword' },
 };
 /** Fields that name a file, each with the field that gets its text. */
-const FILE_FIELDS = { configFile: 'configXml', caFile: 'caCertificate' };
+const FILE_FIELDS = { configFile: 'configXml', caFile: 'caCertificate', templateFile: 'template' };
 
 async function yamlBelow(folder: string): Promise<string[]> {
   const entries = (await readdir(folder, { withFileTypes: true })).sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -81,13 +82,14 @@ async function declare(kind: Kind, item: unknown, source: YamlSource, root: Path
   }
   if (faults.count > faultsBefore) return undefined;
   if (!name && !isSingle(kind)) return reader.refuse([], 'needs a name');
+  if (kind === 'pool' && body.template === undefined) return reader.refuse([], 'needs templateFile or template');
   if (kind === 'job' && body.configXml === undefined) return reader.refuse([], 'needs configFile or configXml');
   if (kind === 'job' && !files.has('configXml') && /^[^<]*\.xml\s*$/i.test(body.configXml as string))
     return reader.refuse(['configXml'], 'holds the XML itself; for a path, write configFile');
 
   const locate = ({ field, message }: FieldError): [string, string] => {
     const file = files.get(field);
-    const found = field === 'configXml' ? lineIn(body.configXml as string, message) : null;
+    const found = field === 'configXml' || field === 'template' ? lineIn(body[field] as string, message) : null;
     if (file) return [`${file}:${found?.line ?? 1}`, `${title}: the file ${found?.message ?? message}.`];
     if (!found || !source.isBlock([...root, field])) return [placeOf(field), `${title}: ${field} ${message}.`];
     return [`${source.file}:${source.lineOf([...root, field]) + found.line}`, `${title}: ${field} ${found.message}.`];
@@ -107,7 +109,8 @@ async function declare(kind: Kind, item: unknown, source: YamlSource, root: Path
 
 async function declarationsIn(source: YamlSource, faults: Faults): Promise<Declaration[]> {
   const { value } = source;
-  if (value === null) return [];
+  // A pool's template may lie in the folder that is applied.
+  if (value === null || (value instanceof Map && value.get('kind') === 'Pod')) return [];
   // Keys that begin with x- are the file's own, as a place for anchors.
   const ours = value instanceof Map ? new Map([...value].filter(([key]) => !/^x-/i.test(String(key)))) : value;
   const reader = new ValueReader(source, [], '', faults);

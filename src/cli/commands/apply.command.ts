@@ -4,7 +4,7 @@ import { Output } from '../terminal/output';
 import { SingleCommand } from './api-command';
 import { repeated } from './flags';
 
-const NOTES = `A file lists any of tenants, controllers, jobs and webhooks, and may hold the settings of scheduling and of the fleet:
+const NOTES = `A file lists any of tenants, controllers, pools, jobs and webhooks, and may hold the settings of scheduling and of the fleet:
 
   scheduling: { warmUp: 2, longAfter: 20m }
   fleet: { requireApproval: true, cleanBelow: 15% }
@@ -21,7 +21,10 @@ const NOTES = `A file lists any of tenants, controllers, jobs and webhooks, and 
 
 Everything is checked before anything is changed. What the files leave out is never deleted.`;
 
-@Command({ name: 'apply', description: 'Save the tenants, controllers, jobs, webhooks and settings of YAML files' })
+@Command({
+  name: 'apply',
+  description: 'Save the tenants, controllers, pools, jobs, webhooks and settings of YAML files',
+})
 export class ApplyCommand extends SingleCommand<{ file: string[]; dryRun?: boolean }> {
   protected readonly usage = {
     flags: {

@@ -5,8 +5,9 @@ import { sizeText } from '../../platform/size-text';
 import { counted, localTime } from '../terminal/text';
 
 /** Someone who is no operator is not told the names of other tenants. */
-const tenantsOf = ({ tenants }: ControllerDto) => (tenants?.length === 0 ? 'others' : (tenants ?? 'all'));
-const toolsOf = ({ capabilities }: ControllerDto) =>
+export const tenantsText = ({ tenants }: Pick<ControllerDto, 'tenants'>): string | string[] =>
+  tenants?.length === 0 ? 'others' : (tenants ?? 'all');
+export const toolsText = ({ capabilities }: Pick<ControllerDto, 'capabilities'>): string[] =>
   Object.entries(capabilities.tools).map(([tool, versions]) => `${tool} ${versions.join('/')}`);
 const operationOf = ({ operation }: ControllerDto) => operation && `${operation.id} (${operation.kind})`;
 const spaceOf = ({ disk }: ControllerDto) => disk && `${sizeText(disk.free)} of ${sizeText(disk.total)} free`;
@@ -50,8 +51,8 @@ export const CONTROLLER_COLUMNS: Columns<ControllerDto> = {
   URL: ({ url }) => url,
   SOURCE: sourceOf,
   LABELS: ({ capabilities }) => capabilities.labels,
-  TOOLS: toolsOf,
-  TENANTS: tenantsOf,
+  TOOLS: toolsText,
+  TENANTS: tenantsText,
   NOTE: noteOf,
 };
 
@@ -91,14 +92,15 @@ export function controllerText(controller: ControllerDto): string[] {
     'Private CA': controller.caCertificate && true,
     Jenkins: controller.version,
     Hook: controller.hook,
+    Pool: controller.pool,
     Slots: controller.slots,
     Builds: controller.builds,
     'Other load': controller.otherLoad > 0 ? counted(controller.otherLoad, 'slot') : null,
     Disk: disk && `${spaceOf(controller)}${disk.full ? ', too little for builds' : ''}, at ${localTime(disk.at)}`,
     Labels: capabilities.labels,
     Languages: capabilities.languages,
-    Tools: toolsOf(controller),
-    Tenants: tenantsOf(controller),
+    Tools: toolsText(controller),
+    Tenants: tenantsText(controller),
     Plugins: plugins && Object.keys(plugins).length,
     Warnings: controller.warnings,
     Registered: localTime(controller.createdAt),

@@ -10,7 +10,7 @@ import { Output } from '../terminal/output';
 import { CommandGroup, Verb } from './api-command';
 import { CONTROLLER_COLUMNS, controllerText, refreshedText, registeredText, standingOf } from './controller-text';
 import { Drainer, DRAINING, type Draining } from './drainer';
-import { fromEnvironment, words } from './flags';
+import { fromEnvironment } from './flags';
 import {
   BEGINNING,
   type Beginning,
@@ -22,15 +22,13 @@ import {
 } from './operation-follower';
 import { Saver, SAVING, type Saving } from './saver';
 import { ACTING, type Acting, LABELS, SELECTING, type Selecting, selectionOf, Selector } from './selector';
-import { capabilitiesOf, STATING, type Stating } from './stating';
+import { capabilitiesOf, SERVING, type Serving, STATING, type Stating, tenantsOf } from './stating';
 
-interface Registering extends Stating, Saving {
+interface Registering extends Stating, Serving, Saving {
   username?: string;
   tokenEnv?: string;
   passwordEnv?: string;
   caFile?: string;
-  tenants?: string[];
-  allTenants?: boolean;
 }
 
 @Command({
@@ -73,8 +71,7 @@ export class ControllersCommand extends CommandGroup {
       '--password-env <variable>': { about: 'the same for a password, in its place', parse: fromEnvironment },
       '--ca-file <file>': 'the PEM certificate of a private authority',
       ...STATING,
-      '--tenants <names>': { about: 'the only tenants whose builds it takes, as payments,search', parse: words },
-      '--all-tenants': 'let it take the builds of every tenant again',
+      ...SERVING,
       ...SAVING,
     },
     notes: 'Stated labels replace the reported ones, as do languages, and each stated tool that of its name.',
@@ -86,9 +83,6 @@ export class ControllersCommand extends CommandGroup {
     ],
   })
   async register(name: string, url: string | undefined, flags: Registering): Promise<void> {
-    if (flags.tenants && flags.allTenants) throw new Failure('Give either --tenants or --all-tenants.');
-    if (flags.tenants?.length === 0)
-      throw new Failure('--tenants names no tenant. For all of them, use --all-tenants.');
     const given = {
       url,
       username: flags.username,
@@ -96,7 +90,7 @@ export class ControllersCommand extends CommandGroup {
       password: flags.passwordEnv,
       caCertificate: flags.caFile && (await readText(flags.caFile)),
       capabilities: capabilitiesOf(flags),
-      tenants: flags.allTenants ? null : flags.tenants,
+      tenants: tenantsOf(flags),
     };
     const controller = await this.saver
       .save<ControllerDto>('controller', name, given, flags)

@@ -42,3 +42,19 @@ export function capabilitiesOf({ label, language, tool, hideTool = [], asReporte
     }),
   };
 }
+
+export interface Serving {
+  tenants?: string[];
+  allTenants?: boolean;
+}
+
+export const SERVING: Flags = {
+  '--tenants <names>': { about: 'the only tenants whose builds it takes, as payments,search', parse: words },
+  '--all-tenants': 'let it take the builds of every tenant again',
+};
+
+export function tenantsOf({ tenants, allTenants }: Serving): string[] | null | undefined {
+  if (tenants && allTenants) throw new Failure('Give either --tenants or --all-tenants.');
+  if (tenants?.length === 0) throw new Failure('--tenants names no tenant. For all of them, use --all-tenants.');
+  return allTenants ? null : tenants;
+}

@@ -18,6 +18,7 @@ import { MigrationModule } from '../../migration/migration.module';
 import { Log } from '../../platform/log';
 import { PlatformModule } from '../../platform/platform.module';
 import { Settings } from '../../platform/settings';
+import { PoolsModule } from '../../pools/pools.module';
 import { ReportsModule } from '../../reports/reports.module';
 import { RetentionModule } from '../../retention/retention.module';
 import { Tenant } from '../../tenants/tenant.entity';
@@ -41,6 +42,7 @@ export class AppModule {
       MaintenanceModule,
       TriggersModule,
       MigrationModule,
+      PoolsModule.with(settings),
       DashboardModule,
       ReportsModule,
       RetentionModule,

@@ -33,6 +33,7 @@ function allows({ role, operator, tenant }: Me, operation: OperationId): boolean
     admin: role === 'admin',
     operator,
     enrolment: operator,
+    hook: operator,
     scraper: operator || (role === 'viewer' && tenant === 'default'),
   };
   return rules[ACCESS[operation]];

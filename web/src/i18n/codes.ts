@@ -24,6 +24,8 @@ export const useStatuses = dictionary({
   maintenance: ['In maintenance', '维护中'],
   paused: ['Paused', '已暂停'],
   keptOut: ['Kept out', '暂时隔离'],
+  unavailable: ['Unavailable', '不可用'],
+  leaving: ['Leaving', '正在退出'],
   diskFull: ['Disk full', '磁盘已满'],
 
   pending: ['Pending', '待处理'],
@@ -51,6 +53,8 @@ export const useStatuses = dictionary({
 export const useReasons = dictionary({
   no_controller: ['No controller is registered', '尚未注册控制器'],
   no_match: ['No controller meets the requirements', '没有满足要求的控制器'],
+  controller_starting: ['A controller is starting for it', '正在为其启动控制器'],
+  pool_failing: ["Its pool can't start controllers", '控制器池无法启动控制器'],
   missing_plugin: ['A plugin is missing', '缺少插件'],
   too_few_slots: ['Too few executors', '执行器数量不足'],
   controller_down: ['The controller is down', '控制器离线'],
@@ -88,6 +92,8 @@ export const useAlertKinds = dictionary({
   'controller.kept_out': ['Controller kept out', '控制器被隔离'],
   'controller.disk_full': ['Disk full', '磁盘已满'],
   'fleet.braked': ['Much of the fleet is silent', '大量控制器失联'],
+  'pool.failing': ["Pool can't start pods", '控制器池无法启动 Pod'],
+  'pool.cluster_away': ['Kubernetes away', 'Kubernetes 不可用'],
   'operation.failed': ['Operation failed', '运维操作失败'],
   'build.lost': ['Build lost', '构建丢失'],
   'build.no_fit': ['No controller fits', '没有匹配的控制器'],

@@ -14,7 +14,7 @@ export const BUILD_STATUSES = [
 const CODES: Record<Exclude<Tone, 'idle'>, StatusCode[]> = {
   good: ['succeeded', 'up', 'delivered', 'sent', 'copied', 'done', 'active'],
   warn: ['unstable', 'suspect', 'draining', 'drained', 'unapproved', 'paused', 'keptOut', 'partial', 'refused'],
-  bad: ['failed', 'error', 'down', 'diskFull', 'open'],
+  bad: ['failed', 'error', 'down', 'diskFull', 'unavailable', 'open'],
   busy: ['starting', 'running', 'copying', 'installing', 'restarting', 'verifying', 'cleaning', 'maintenance'],
   odd: ['lost', 'moved'],
 };

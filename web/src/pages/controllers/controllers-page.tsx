@@ -16,6 +16,7 @@ import { Condition, slotsTaken } from './condition';
 import { DemoSwitch, Service } from './controller-actions';
 import { Operations } from './operations';
 import { PluginDrift } from './plugins';
+import { Pools } from './pools';
 import { useWords } from './words';
 
 function Fleet({ controllers }: { controllers: SlotsOf[] }) {
@@ -102,6 +103,7 @@ export function ControllersPage() {
       <Panel>
         <Loaded query={slots}>{({ controllers }) => <Fleet controllers={controllers} />}</Loaded>
       </Panel>
+      <Pools />
       {Boolean(slots.data?.controllers.length) && (
         <div className="columns">
           <PluginDrift />

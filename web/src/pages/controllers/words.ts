@@ -8,6 +8,13 @@ export const useWords = dictionary({
   search: ['Name or capability', '名称或能力'],
   noControllers: ['No controller is registered', '尚未注册控制器'],
   noControllersHint: ['The overview says how to register the first.', '总览页介绍了如何注册第一个控制器。'],
+  pools: ['Pools on Kubernetes', 'Kubernetes 控制器池'],
+  poolSize: [
+    '{count} {count:pod|pods} · {min} to {max}, {spare} spare',
+    '{count} 个 Pod · {min} 至 {max} 个，备用 {spare} 个',
+  ],
+  poolFailing: ["Can't start pods", '无法启动 Pod'],
+  poolClosing: ['Being deleted', '正在删除'],
   capabilities: ['Capabilities', '能力'],
   labels: ['Labels', '标签'],
   languages: ['Languages', '语言'],

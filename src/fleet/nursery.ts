@@ -1,0 +1,29 @@
+import type { Controller } from './controller.entity';
+
+/** A controller that a pool could add. */
+export interface Prospect {
+  pool: string;
+  /** As it would be, up and idle. It is not in the fleet, and its id is 0. */
+  controller: Controller;
+  /** Whether one is on its way, or the pool may start one now. */
+  coming: boolean;
+  /** What keeps the pool from starting one, in words that follow its name. */
+  obstacle: string | null;
+}
+
+/** What a pod's controller joins as. */
+export type Invitation = Pick<Controller, 'name' | 'pool' | 'pod' | 'stated' | 'tenants'>;
+
+/** Where new controllers come from. A later module fills it, and its answers are awaited, so events would not do. */
+export interface Nursery {
+  prospects(): Promise<Prospect[]>;
+  invitationOf(pod: string): Promise<Invitation | undefined>;
+  /** Keeps why the pod's hook was turned away, for when it is reported as never ready. */
+  noteRefusal(pod: string, cause: string): Promise<void>;
+}
+
+export const NO_NURSERY: Nursery = {
+  prospects: () => Promise.resolve([]),
+  invitationOf: () => Promise.resolve(undefined),
+  noteRefusal: () => Promise.resolve(),
+};

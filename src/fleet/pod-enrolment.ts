@@ -1,0 +1,50 @@
+import { Injectable } from '@nestjs/common';
+import { Problem } from '../gateway/problem';
+import { Clock } from '../platform/clock';
+import { sha256 } from '../platform/secrets';
+import { isParentMissing } from '../platform/sql';
+import { Fleet } from './fleet';
+import type { EnrolBody } from './fleet.dto';
+import { probe } from './probe';
+import { Registry } from './registry';
+
+const forbidden = (detail: string) => new Problem(403, 'forbidden', detail);
+const left = (pod: string) => forbidden(`The pod "${pod}" has left its pool.`);
+
+/** Registrations with the token that a pool gave one pod. It speaks for that pod alone, and needs no approval. */
+@Injectable()
+export class PodEnrolment {
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly registry: Registry,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Returns the controller's name, which is the pool's choice. */
+  async enrol(pod: string, body: Omit<EnrolBody, 'name'>): Promise<string> {
+    try {
+      return await this.register(pod, body);
+    } catch (error) {
+      if (error instanceof Problem) await this.fleet.nursery.noteRefusal(pod, error.message);
+      throw isParentMissing(error) ? left(pod) : error;
+    }
+  }
+
+  private async register(pod: string, body: Omit<EnrolBody, 'name'>): Promise<string> {
+    const invitation = await this.fleet.nursery.invitationOf(pod);
+    if (!invitation) throw left(pod);
+    const { url, username, apiToken: secret, key, executors, capabilities: reported } = body;
+    const access = { url, username, secret, caCertificate: null };
+    const probed = await probe(access, 'apiToken', this.clock.now());
+    await this.registry.store(invitation.name, probed, (old) => {
+      // A container that was started again has a new home, and with that a new key.
+      const told = { access, reported, hookKey: sha256(key) };
+      if (!old) return { ...invitation, ...told, executors, enrolled: true };
+      if (old.pod !== pod) throw forbidden(`The name "${old.name}" belongs to another controller.`);
+      if (old.gone) throw left(pod);
+      if (old.url !== url) throw forbidden(`The pod "${pod}" has joined at another address.`);
+      return told;
+    });
+    return invitation.name;
+  }
+}

@@ -1,0 +1,108 @@
+import { parseAllDocuments } from 'yaml';
+import { z } from 'zod';
+
+const MOST_CHARACTERS = 100_000;
+const LABEL_PREFIX = 'jenkins-scheduler/';
+/** Only pods that have this label, with this installation's id, are ever read or deleted. */
+export const INSTALLATION_LABEL = `${LABEL_PREFIX}installation`;
+
+const TEXT = 'must be text; put it in quotes';
+const texts = z.record(z.string(), z.string(TEXT));
+
+const container = z.looseObject({
+  name: z.string(),
+  image: z.string(),
+  ports: z.array(z.looseObject({ containerPort: z.int(), name: z.string().optional() })).optional(),
+  env: z.array(z.looseObject({ name: z.string(), value: z.string(TEXT).optional() })).optional(),
+});
+
+/** The rest is Kubernetes' to judge. */
+const template = z
+  .strictObject({
+    apiVersion: z.string().optional(),
+    kind: z.literal('Pod', 'must be Pod; of a Deployment, give what is under spec.template').optional(),
+    metadata: z
+      .looseObject({
+        labels: texts
+          .refine((labels) => !Object.keys(labels).some((key) => key.startsWith(LABEL_PREFIX)), {
+            error: `must leave those that begin with ${LABEL_PREFIX} to the scheduler`,
+          })
+          .optional(),
+        annotations: texts.optional(),
+      })
+      .optional(),
+    spec: z.looseObject({ containers: z.array(container).min(1) }),
+  })
+  .transform(({ metadata: { labels = {}, annotations = {} } = {}, spec }) => ({
+    metadata: { labels, annotations },
+    spec,
+  }));
+
+export type PodTemplate = z.output<typeof template>;
+
+/** YAML 1.1, as kubectl reads it: there a file mode such as 0440 is octal. */
+function parsed(given: string | object, context: z.RefinementCtx): unknown {
+  const refuse = (message: string) => void context.addIssue({ code: 'custom', message });
+  if (JSON.stringify(given).length > MOST_CHARACTERS) return refuse('is over the limit of 100,000 characters');
+  if (typeof given !== 'string') return given;
+  const documents = parseAllDocuments(given.replace(/^\uFEFF?\s*\n/, ''), { version: '1.1' }).filter(
+    ({ contents }) => String(contents) !== 'null',
+  );
+  const [first] = documents;
+  if (!first || documents.length > 1) return refuse('must hold one pod');
+  const [error] = first.errors;
+  // The library's message goes on to quote the file, which may hold a secret.
+  if (error)
+    return refuse(`is not valid YAML: ${error.message.split(' at line')[0]} (line ${error.linePos?.[0].line})`);
+  try {
+    return JSON.parse(JSON.stringify(first.toJS()));
+  } catch (fault) {
+    return refuse(`is not valid YAML: ${(fault as Error).message.split('\n')[0]}`);
+  }
+}
+
+export const templateInput = z
+  .union([z.string(), z.record(z.string(), z.unknown())], 'must be a pod, as an object or as YAML text')
+  .transform(parsed)
+  .pipe(template);
+
+export interface PodIdentity {
+  installation: string;
+  pool: string;
+  name: string;
+  controller: string;
+  token: string;
+  schedulerUrl: string;
+}
+
+/** The pod to make. Its Jenkins container is told all that the hook needs to join. */
+export function podOf({ metadata, spec }: PodTemplate, identity: PodIdentity): object {
+  const jenkins = spec.containers.find(({ name }) => name === 'jenkins') ?? spec.containers[0];
+  const { env: own = [], ports = [] } = jenkins ?? {};
+  const port = (ports.find(({ name }) => name === 'http') ?? ports[0])?.containerPort ?? 8080;
+  const defaults = [
+    // First, as a variable can only refer to those before it.
+    { name: 'JSCHED_POD_IP', valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } },
+    { name: 'JSCHED_CONTROLLER_URL', value: `http://$(JSCHED_POD_IP):${port}` },
+    { name: 'JSCHED_URL', value: identity.schedulerUrl },
+  ];
+  const fixed = [
+    { name: 'JSCHED_CONTROLLER_NAME', value: identity.controller },
+    { name: 'JSCHED_ENROLMENT_TOKEN', value: identity.token },
+  ];
+  const notIn = (others: { name: string }[]) => (variable: { name: string }) =>
+    !others.some(({ name }) => name === variable.name);
+  const env = [...defaults.filter(notIn(own)), ...own.filter(notIn(fixed)), ...fixed];
+  const ours = { [INSTALLATION_LABEL]: identity.installation, [`${LABEL_PREFIX}pool`]: identity.pool };
+  return {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { ...metadata, name: identity.name, labels: { ...metadata.labels, ...ours } },
+    spec: {
+      // Every build could read it.
+      automountServiceAccountToken: false,
+      ...spec,
+      containers: spec.containers.map((each) => (each === jenkins ? { ...each, env } : each)),
+    },
+  };
+}

@@ -1,0 +1,58 @@
+import { Injectable } from '@nestjs/common';
+import { Fleet } from '../fleet/fleet';
+import { Database } from '../platform/database';
+import { groupBy } from '../platform/group-by';
+import type { Learned, Member, PodRow, Pool } from './pool';
+import type { PoolSpec } from './pools.dto';
+
+type PoolRow = Omit<Pool, keyof PoolSpec | 'members' | 'learned'> & { spec: string; learned: string | null };
+
+/** Reads the pools, on any instance. */
+@Injectable()
+export class PoolStore {
+  constructor(
+    private readonly database: Database,
+    private readonly fleet: Fleet,
+  ) {}
+
+  /** In the order of their names, with their pods from the oldest on. */
+  async read(): Promise<Pool[]> {
+    const rows = await this.database.rows<PoolRow>('SELECT * FROM pools ORDER BY name');
+    if (rows.length === 0) return [];
+    const members = groupBy(await this.members(), ({ pool }) => pool);
+    return rows.map(({ spec, learned, closing, ...row }) => ({
+      ...row,
+      ...(JSON.parse(spec) as PoolSpec),
+      learned: learned ? (JSON.parse(learned) as Learned) : null,
+      closing: Boolean(closing),
+      members: members.get(row.name) ?? [],
+    }));
+  }
+
+  /** By a controller's id, when its last attempt ended, if that was since. */
+  async lastEnds(since: Date): Promise<Map<number, Date>> {
+    const rows = await this.database.rows<{ controllerId: number; at: Date }>(
+      'SELECT controllerId, MAX(finishedAt) AS at FROM attempts FORCE INDEX (by_end) WHERE finishedAt >= ? GROUP BY controllerId',
+      [since],
+    );
+    return new Map(rows.map(({ controllerId, at }) => [controllerId, at]));
+  }
+
+  private async members(): Promise<Member[]> {
+    const rows = await this.database.rows<PodRow & { controllerId: number | null; builds: number; copies: number }>(
+      `SELECT p.*, c.id AS controllerId, (SELECT COUNT(*) FROM attempts WHERE openOn = c.id) AS builds,
+         (SELECT COUNT(*) FROM artifact_copies WHERE controllerId = c.id AND status = 'pending') AS copies
+       FROM pods p LEFT JOIN controllers c ON c.pod = p.name ORDER BY p.createdAt, p.controller`,
+    );
+    // A controller that the cache lacks would pass for one that was removed.
+    const cached = await this.fleet.all();
+    const isKnown = rows.every(({ controllerId }) => !controllerId || cached.some(({ id }) => id === controllerId));
+    const fleet = new Map((isKnown ? cached : await this.fleet.read()).map((it) => [it.id, it]));
+    return rows.map(({ controllerId, builds, copies, ...row }) => ({
+      ...row,
+      joined: fleet.get(controllerId ?? 0),
+      builds: Number(builds),
+      copies: Number(copies),
+    }));
+  }
+}

@@ -1,0 +1,89 @@
+import { Inject, Injectable } from '@nestjs/common';
+import { stringify } from 'yaml';
+import { EventCenter } from '../events/event-center';
+import { Fleet } from '../fleet/fleet';
+import { type Plan, planOf } from '../gateway/plan';
+import { Problem } from '../gateway/problem';
+import { Clock } from '../platform/clock';
+import { Database } from '../platform/database';
+import { digest } from '../platform/secrets';
+import { overwriting } from '../platform/transaction';
+import { CLUSTER, type Cluster, ClusterError } from './cluster';
+import { Launcher } from './launcher';
+import { PoolStore } from './pool-store';
+import type { PoolSpec } from './pools.dto';
+
+/** The order of a mapping's keys makes no difference. */
+const textOf = (value: unknown) => stringify(value, { sortMapEntries: true, aliasDuplicateObjects: false }).trimEnd();
+
+/** Saves and deletes pools. Only the leader touches their pods. */
+@Injectable()
+export class Pools {
+  constructor(
+    @Inject(CLUSTER) private readonly cluster: Cluster | null,
+    private readonly store: PoolStore,
+    private readonly launcher: Launcher,
+    private readonly fleet: Fleet,
+    private readonly database: Database,
+    private readonly events: EventCenter,
+    private readonly clock: Clock,
+  ) {}
+
+  async plan(name: string, spec: PoolSpec): Promise<Plan> {
+    await this.tryOut(name, spec);
+    const old = (await this.store.read()).find((pool) => pool.name === name && !pool.closing);
+    const shown = (it: PoolSpec) => ({ ...it, template: textOf(it.template) });
+    return planOf(old ? shown(old) : null, shown(spec));
+  }
+
+  /** Also ends a backoff, and forgets what earlier pods had. Returns what Kubernetes has against it for now. */
+  async save(name: string, spec: PoolSpec): Promise<string[]> {
+    const warnings = await this.tryOut(name, spec);
+    const revision = digest(textOf(spec.template), spec.capabilities);
+    const row = {
+      spec: JSON.stringify(spec),
+      revision,
+      learned: null,
+      closing: false,
+      strikes: 0,
+      failure: null,
+      failedAt: null,
+    };
+    await this.database.transaction(async (tx) => {
+      await tx.upsert('pools', [{ name, ...row, createdAt: this.clock.now() }], overwriting(row));
+      // Whom a controller serves can't wait for its replacement.
+      await tx.update('controllers', { tenants: spec.tenants && JSON.stringify(spec.tenants) }, 'pool = ?', [name]);
+    });
+    this.fleet.changed(0);
+    this.events.emit('pool.changed', {});
+    return warnings;
+  }
+
+  /** Its pods are drained and removed first. */
+  async delete(name: string): Promise<void> {
+    if (!(await this.database.update('pools', { closing: true }, 'name = ?', [name])))
+      throw Problem.notFound(`pool "${name}"`);
+    if (!this.cluster)
+      await this.database.execute('DELETE FROM pools WHERE name = ? AND name NOT IN (SELECT pool FROM pods)', [name]);
+    this.events.emit('pool.changed', {});
+  }
+
+  /** Only a pod that is wrong in itself is refused: an outage or a full quota must not keep anyone from lowering `max`. */
+  private async tryOut(name: string, { template }: PoolSpec): Promise<string[]> {
+    if (!this.cluster)
+      throw new Problem(
+        409,
+        'pools_off',
+        'Pools are off. Set JSCHED_POOL_NAMESPACE on every instance, and restart them.',
+      );
+    try {
+      await this.launcher.tryOut(this.cluster, name, template);
+      return [];
+    } catch (error) {
+      if (!(error instanceof ClusterError)) throw error;
+      if (error.status === 400 || error.status === 422)
+        throw Problem.field('template', `is refused by Kubernetes: ${error.message}`, 422, 'invalid_template');
+      return [`Kubernetes would not start its pod now: ${error.message}.`];
+    }
+  }
+}
