@@ -24,9 +24,11 @@ const order = [
   'pools',
   'reports',
   'retention',
+  'keys',
   'metrics',
   'dashboard',
   'compat',
+  'doctor',
   'simulator',
   'cli',
 ];

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Environment, parseSettings, presentValues, StartError, whole } from '../platform/settings';
+import { type Environment, parsedBy, parseSettings, presentValues, StartError, whole } from '../platform/settings';
 import { parseSmtpUrl } from './channels/email';
 
 const DAY_MS = 86_400_000;
@@ -13,15 +13,10 @@ function isHttpUrl(text: string): boolean {
 
 const url = z.string().refine(isHttpUrl, 'must be an http or https URL without a user name or a password').optional();
 
-const smtpUrl = z.string().transform((text, context) => {
-  try {
-    return parseSmtpUrl(text);
-  } catch {
-    const message = 'must look like smtp://user:password@host:587 or smtps://host, with the password percent-encoded';
-    context.addIssue({ code: 'custom', message });
-    return z.NEVER;
-  }
-});
+const smtpUrl = parsedBy(
+  parseSmtpUrl,
+  'must look like smtp://user:password@host:587 or smtps://host, with the password percent-encoded',
+);
 
 const schema = z.object({
   JSCHED_ALERT_SMTP_URL: smtpUrl.optional(),
@@ -54,6 +49,8 @@ const schema = z.object({
   JSCHED_ALERT_WEBHOOK_AFTER_MS: whole(0, DAY_MS, 120_000),
   JSCHED_ALERT_STORE_AFTER_MS: whole(0, DAY_MS, 5000),
 });
+
+export const ALERT_SETTINGS = Object.keys(schema.shape);
 
 type Name = keyof typeof schema.shape;
 

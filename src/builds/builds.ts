@@ -100,10 +100,10 @@ export class Builds {
 
   /** Notes passwords that are about to answer an input step, so that the log can hide them. */
   async addInputSecrets(buildId: number, values: string[]): Promise<void> {
-    await this.database.insert(
-      'input_secrets',
-      values.map((value) => ({ buildId, secret: this.secrets.seal(value) })),
-    );
+    await this.database.transaction(async (tx) => {
+      for (const value of values)
+        await tx.insert('input_secrets', [{ buildId, secret: await this.secrets.seal(tx, value) }]);
+    });
   }
 
   async inputSecretsOf({ buildId }: Attempt): Promise<string[]> {

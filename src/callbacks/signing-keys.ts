@@ -4,7 +4,7 @@ import { iso } from '../gateway/fields';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Secrets } from '../platform/secrets';
-import type { Sql } from '../platform/sql';
+import type { Transaction } from '../platform/transaction';
 import { SigningKey } from './callback.entities';
 import type { RotationBody, RotationDto } from './callbacks.dto';
 
@@ -32,14 +32,20 @@ export class SigningKeys {
   }
 
   /** Setting the secret that already holds changes nothing, so the call can be repeated. */
-  async rotate(sql: Sql, tenant: string, webhookId: number, { secret, overlap }: RotationBody): Promise<RotationDto> {
-    const old = await sql.manager.findOneBy(SigningKey, { tenant, webhookId });
+  async rotate(
+    tx: Transaction,
+    tenant: string,
+    webhookId: number,
+    { secret, overlap }: RotationBody,
+  ): Promise<RotationDto> {
+    const old = await tx.manager.findOneBy(SigningKey, { tenant, webhookId });
     if (old && this.secrets.open(old.secret) === secret) return { previousValidUntil: iso(old.previousUntil) };
     const next = secret ?? asSecret(randomBytes(32));
     const previousUntil = old && this.clock.in(overlap * 1000);
-    await sql.manager.upsert(
+    const previousSecret = old && (await this.secrets.seal(tx, this.secrets.open(old.secret)));
+    await tx.manager.upsert(
       SigningKey,
-      { tenant, webhookId, secret: this.secrets.seal(next), previousSecret: old?.secret ?? null, previousUntil },
+      { tenant, webhookId, secret: await this.secrets.seal(tx, next), previousSecret, previousUntil },
       ['tenant', 'webhookId'],
     );
     return { secret: secret ? undefined : next, previousValidUntil: iso(previousUntil) };

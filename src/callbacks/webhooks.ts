@@ -105,12 +105,8 @@ export class Webhooks {
 
   /** Without a name, rotates the secret of the tenant's callback URLs. */
   async rotate(tenant: string, name: string | null, body: RotationBody): Promise<RotationDto> {
-    return this.keys.rotate(
-      this.database,
-      tenant,
-      name === null ? CALLBACK_URL : (await this.find(tenant, name)).id,
-      body,
-    );
+    const webhookId = name === null ? CALLBACK_URL : (await this.find(tenant, name)).id;
+    return this.database.transaction((tx) => this.keys.rotate(tx, tenant, webhookId, body));
   }
 
   private async find(tenant: string, name: string): Promise<Webhook> {

@@ -11,6 +11,7 @@ import { FleetCommand } from './commands/fleet.command';
 import { Follower } from './commands/follower';
 import { HookCommand } from './commands/hook.command';
 import { JobsCommand } from './commands/jobs.command';
+import { KeysCommand } from './commands/keys.command';
 import { OperationFollower } from './commands/operation-follower';
 import { OperationsCommand } from './commands/operations.command';
 import { Pauser } from './commands/pauser';
@@ -60,6 +61,7 @@ const COMMANDS = [
   TenantsCommand,
   TokensCommand,
   WebhooksCommand,
+  KeysCommand,
   ReportCommand,
   AlertsCommand,
   AuditCommand,

@@ -150,7 +150,8 @@ export class ItemEditor {
     const xml = aboutField('configXml', () => restoreSecrets(given, earlier));
     const root = rootOf(xml);
     checkFolder(root);
-    await storeFolder(this.database, tenant, name, this.secrets.seal(aboutField('configXml', () => writeXml(root))));
+    const written = aboutField('configXml', () => writeXml(root));
+    await this.database.transaction(async (tx) => storeFolder(tx, tenant, name, await this.secrets.seal(tx, written)));
   }
 }
 

@@ -83,7 +83,7 @@ export class Registry {
       const { stated = old?.stated ?? NOTHING, reported = old?.reported ?? null } = entry;
       const given = {
         ...entry,
-        ...(access && { ...access, secret: this.secrets.seal(access.secret) }),
+        ...(access && { ...access, secret: await this.secrets.seal(tx, access.secret) }),
         ...(entry.approved === false && { drained: true }),
         stated,
         capabilities: laidOver(stated, reported),

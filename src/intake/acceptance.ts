@@ -59,13 +59,14 @@ export class Acceptance {
     const refused = new Map<Submission, Problem>();
     const counted = new Set<Job>();
     const replacing = new Map<string, string>();
+    const seal = (text: string) => this.secrets.seal(tx, text);
     for (const submission of submissions) {
       if (stored.has(submission.requestKey) || fresh.has(submission.requestKey)) continue;
       const job = jobs.get(jobNameKey(submission.body.job));
       try {
         if (job?.tenant !== submission.caller.tenant) throw unknownJob(submission.body.job);
         const version = await this.versions.get(job.versionId, tx);
-        const build = newBuild(submission, { job, version, rules }, this.secrets, this.clock.now());
+        const build = await newBuild(submission, { job, version, rules }, seal, this.clock.now());
         takeRoom(job.tenant);
         job.nextNumber++;
         fresh.set(submission.requestKey, { row: build, job });

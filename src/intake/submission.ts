@@ -9,7 +9,7 @@ import { jobNameKey } from '../jenkins/job-name';
 import { groupNameOf } from '../jobs/group-name';
 import { Job, JobVersion } from '../jobs/job.entities';
 import { checkParameters, isSecret } from '../jobs/parameters';
-import { HIDDEN, Secrets } from '../platform/secrets';
+import { HIDDEN } from '../platform/secrets';
 import { laneKey } from '../queue/lane';
 import type { Rules } from '../queue/rules';
 import { SubmitBody } from './intake.dto';
@@ -58,12 +58,12 @@ function priorityOf({ caller: { tenant }, body, rebuildOf }: Submission, version
 }
 
 /** Checks a submission against its job, and gives the row to store, under the job's next number. */
-export function newBuild(
+export async function newBuild(
   submission: Submission,
   { job, version, rules }: { job: Job; version: JobVersion; rules: Rules },
-  secrets: Secrets,
+  seal: (text: string) => Promise<string>,
   now: Date,
-): NewBuild {
+): Promise<NewBuild> {
   const { caller, body, requestId, requestKey, requestDigest, rebuildOf, cause } = submission;
   const { parameters, requires, callbackUrl, requestedBy, metadata } = body;
   if (job.disabled) throw Problem.field('job', 'is disabled; an admin can enable it', 409, 'job_disabled');
@@ -88,7 +88,7 @@ export function newBuild(
     onLoss,
     waitTimeout,
     parameters: JSON.stringify({ ...parameters, ...Object.fromEntries(secret.map(([name]) => [name, HIDDEN])) }),
-    secretParameters: secret.length > 0 ? secrets.seal(JSON.stringify(Object.fromEntries(secret))) : null,
+    secretParameters: secret.length > 0 ? await seal(JSON.stringify(Object.fromEntries(secret))) : null,
     callbackUrl,
     requestedBy,
     metadata: JSON.stringify(metadata),

@@ -88,7 +88,7 @@ export class JobEditor {
         const version = {
           jobId: job.id,
           number: (base?.number ?? 0) + 1,
-          configXml: this.secrets.seal(configXml),
+          configXml: await this.secrets.seal(tx, configXml),
           policy,
           facts,
           createdAt,

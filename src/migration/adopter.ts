@@ -50,7 +50,9 @@ export class Adopter {
       if (waiting.has(move.nameKey) || running.has(move.nameKey)) throw refuse('it still has a build there');
       if (live.root.tagName !== parseXml(configXml).tagName) throw refuse('the job there is of another kind');
       // First, so that the original is never without a home.
-      await this.moves.change(move, { original: this.secrets.seal(xml), adoptedBy: controller.name });
+      await this.database.transaction(async (tx) =>
+        this.moves.change(move, { original: await this.secrets.seal(tx, xml), adoptedBy: controller.name }, tx),
+      );
       const recipe = {
         configXml,
         stamp: { installationId: this.installation.id, jobId, versionId, name, adopted: true },

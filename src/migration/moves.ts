@@ -6,6 +6,7 @@ import { essenceOf } from '../jenkins/portable-job';
 import { JobVersions } from '../jobs/job-versions';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
+import type { Sql } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
 import type { MoveDto, MovePage, Stage } from './migration.dto';
 
@@ -104,9 +105,9 @@ export class Moves {
   }
 
   /** Fails if its stage has changed since it was read. */
-  async change({ jobId, name, stage }: Move, changes: Changes): Promise<void> {
+  async change({ jobId, name, stage }: Move, changes: Changes, sql: Sql = this.database): Promise<void> {
     const row = { ...changes, changedAt: this.clock.now() };
-    if (!(await this.database.update('moves', row, 'jobId = ? AND stage = ?', [jobId, stage])))
+    if (!(await sql.update('moves', row, 'jobId = ? AND stage = ?', [jobId, stage])))
       throw new Problem(409, 'wrong_stage', `Someone else is moving "${name}" too. Try again when they are done.`);
   }
 

@@ -1,8 +1,11 @@
-import { connect, type Socket } from 'node:net';
+import type { Socket } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import { DataSource, type EntityManager, type QueryRunner } from 'typeorm';
 import { Clock } from './clock';
-import { Log, messageOf } from './log';
+import { databaseFault, databaseOptions } from './database-access';
+import { Keyring } from './keyring';
+import { readKeys, requireKeys } from './keys-in-use';
+import { Log } from './log';
 import { migrate } from './migrate';
 import { Settings, StartError } from './settings';
 import { CommitUnconfirmed, DatabaseAway, isDatabaseAway, isDeadlock, Sql } from './sql';
@@ -10,6 +13,9 @@ import { Transaction } from './transaction';
 import { StatementDeadline } from './statement-deadline';
 
 export type EntityClass = new () => object;
+
+/** The most connections that an instance opens, in its two pools. */
+export const CONNECTIONS = { main: 16, side: 2 };
 
 const HEARTBEAT_MS = 500;
 const PATIENCE_MS = 2000;
@@ -38,8 +44,8 @@ export class Database extends Sql {
     entities: EntityClass[],
   ) {
     super();
-    this.main = this.pool(16, entities);
-    this.side = this.pool(2, []);
+    this.main = this.pool(CONNECTIONS.main, entities);
+    this.side = this.pool(CONNECTIONS.side, []);
   }
 
   get manager(): EntityManager {
@@ -56,11 +62,15 @@ export class Database extends Sql {
       await Promise.all([this.main.initialize(), this.side.initialize()]);
       const [server] = await this.rows<{ version: string }>('SELECT VERSION() AS version');
       this.isMariaDb = Boolean(server?.version.includes('MariaDB'));
+      // Before anything is written.
+      requireKeys(Keyring.of(this.settings), await readKeys(this));
       await migrate(this.main, this.log);
       await this.readTime();
     } catch (error) {
       await this.close();
-      throw error instanceof StartError ? error : new StartError(`DATABASE_URL can't be used: ${messageOf(error)}`);
+      if (error instanceof StartError) throw error;
+      const { message, cure } = databaseFault(error);
+      throw new StartError(`DATABASE_URL can't be used: ${message}.${cure ? `\n${cure}` : ''}`);
     }
     // Only now, as a migration may take long.
     this.main.subscribers.push(this.deadline);
@@ -131,7 +141,8 @@ export class Database extends Sql {
         if (this.awaySince) this.log.info('the database is back');
         this.awaySince = null;
       } catch (error) {
-        if (!this.awaySince && !signal.aborted) this.log.warn('the database is away', { cause: messageOf(error) });
+        if (!this.awaySince && !signal.aborted)
+          this.log.warn('the database is away', { cause: databaseFault(error).message });
         this.awaySince ??= this.clock.now();
         this.cutConnections();
       } finally {
@@ -156,26 +167,7 @@ export class Database extends Sql {
   }
 
   private pool(poolSize: number, entities: EntityClass[]): DataSource {
-    const { socket, tls, allowPublicKeyRetrieval, ...address } = this.settings.env.DATABASE_URL;
-    const stream = () => {
-      const opened = socket
-        ? connect(socket)
-        : connect({ ...address, noDelay: true, keepAlive: true, keepAliveInitialDelay: 10_000 });
-      this.sockets.add(opened);
-      return opened.on('close', () => this.sockets.delete(opened));
-    };
-    return new DataSource({
-      type: 'mysql',
-      ...address,
-      ssl: tls ? { verifyIdentity: true } : undefined,
-      poolSize,
-      entities,
-      charset: 'utf8mb4_bin',
-      timezone: 'Z',
-      bigNumberStrings: false,
-      trace: false,
-      connectTimeout: PATIENCE_MS,
-      extra: { stream, socketPath: socket ?? undefined, allowPublicKeyRetrieval, decimalNumbers: true },
-    });
+    const access = databaseOptions(this.settings.env.DATABASE_URL, this.sockets);
+    return new DataSource({ ...access, poolSize, entities, connectTimeout: PATIENCE_MS });
   }
 }

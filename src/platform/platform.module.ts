@@ -4,18 +4,29 @@ import { Background } from './background';
 import { Clock } from './clock';
 import { Database, type EntityClass } from './database';
 import { Installation } from './installation';
+import { KeyHolder } from './key-holder';
+import { Keyring } from './keyring';
 import { Leadership } from './leadership';
 import { Log } from './log';
 import { RedisStore } from './redis';
 import { Secrets } from './secrets';
 import { Settings } from './settings';
 
+/** Nest shuts nothing down when a provider can't be made. */
+const orClose = <T>(database: Database, making: Promise<T>) =>
+  making.catch((error: unknown) => database.close().then(() => Promise.reject(error)));
+
 @Module({})
 export class PlatformModule implements OnApplicationShutdown {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly holder: KeyHolder,
+  ) {}
 
   static with(settings: Settings, log: Log, entities: EntityClass[]): DynamicModule {
+    const keyring = Keyring.of(settings);
     const providers = [
+      { provide: Keyring, useValue: keyring },
       { provide: Settings, useValue: settings },
       { provide: Log, useValue: log },
       {
@@ -29,19 +40,33 @@ export class PlatformModule implements OnApplicationShutdown {
       },
       {
         provide: Installation,
-        inject: [Database, Secrets],
-        useFactory: (database: Database, secrets: Secrets) => Installation.load(database, secrets),
+        inject: [Database],
+        useFactory: (database: Database) => orClose(database, Installation.load(database, keyring)),
+      },
+      {
+        provide: KeyHolder,
+        inject: [Database, Background, Installation],
+        useFactory: async (database: Database, background: Background) => {
+          const holder = new KeyHolder(database, keyring, background);
+          await orClose(database, holder.join());
+          return holder;
+        },
+      },
+      {
+        provide: Secrets,
+        inject: [Database, KeyHolder],
+        useFactory: (database: Database) => orClose(database, Secrets.load(database, keyring)),
       },
       Background,
       Clock,
       Leadership,
       RedisStore,
-      Secrets,
     ];
     return { module: PlatformModule, global: true, imports: [ScheduleModule.forRoot()], providers, exports: providers };
   }
 
-  onApplicationShutdown(): Promise<void> {
-    return this.database.close();
+  async onApplicationShutdown(): Promise<void> {
+    await this.holder.leave();
+    await this.database.close();
   }
 }

@@ -3,7 +3,9 @@ import { Redis } from 'ioredis';
 import { Clock } from './clock';
 import { Installation } from './installation';
 import { Log, messageOf } from './log';
-import { Settings } from './settings';
+import { reachRedis, RedisFault } from './redis-access';
+import { Settings, StartError } from './settings';
+import { explained } from './tls';
 
 const PATIENCE_MS = 2000;
 
@@ -40,7 +42,7 @@ export class RedisStore implements OnModuleInit, OnApplicationShutdown {
       if (!this.awaySince) log.warn('Redis is away; dispatch pauses until it is back', { cause });
       this.awaySince ??= clock.now();
     };
-    this.client.on('error', (error) => lost(messageOf(error)));
+    this.client.on('error', (error) => lost(explained(error)));
     this.client.on('reconnecting', () => lost('the connection closed'));
     this.client.on('ready', () => {
       if (this.awaySince) log.info('Redis is back');
@@ -58,8 +60,9 @@ export class RedisStore implements OnModuleInit, OnApplicationShutdown {
     this.heartbeat = setInterval(() => {
       for (const client of this.clients) client.ping().catch(() => undefined);
     }, 1000);
-    if (this.ready || this.awaySince) return;
-    await new Promise((resolve) => this.client.once('ready', resolve).once('error', resolve).once('close', resolve));
+    if (!this.ready && !this.awaySince)
+      await new Promise((resolve) => this.client.once('ready', resolve).once('error', resolve).once('close', resolve));
+    if (!this.ready) await this.refuseLastingFault();
   }
 
   onApplicationShutdown(): void {
@@ -89,5 +92,18 @@ export class RedisStore implements OnModuleInit, OnApplicationShutdown {
     client.on('error', () => undefined);
     this.clients.push(client);
     return client;
+  }
+
+  /** An instance starts while Redis is away. With a wrong certificate or login it would look ready and never dispatch. */
+  private async refuseLastingFault(): Promise<void> {
+    const tried: Redis[] = [];
+    try {
+      await reachRedis(this.settings.env.REDIS_URL, PATIENCE_MS, tried);
+    } catch (error) {
+      if (error instanceof RedisFault && error.lasting)
+        throw new StartError(`REDIS_URL can't be used: ${error.message}.\n${error.cure}`);
+    } finally {
+      for (const client of tried) client.disconnect();
+    }
   }
 }

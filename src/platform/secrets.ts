@@ -1,6 +1,9 @@
-import { createCipheriv, createDecipheriv, createHmac, hash, hkdfSync, randomBytes } from 'node:crypto';
-import { Injectable } from '@nestjs/common';
-import { Settings } from './settings';
+import { createHmac, hash, randomBytes } from 'node:crypto';
+import type { Database } from './database';
+import type { KeyIds, Keyring } from './keyring';
+import { lockKeys } from './keys-in-use';
+import { StartError } from './settings';
+import type { Transaction } from './transaction';
 
 /** What an answer shows in place of a secret. */
 export const HIDDEN = '********';
@@ -10,34 +13,42 @@ export const sha256 = (text: string): string => hash('sha256', text);
 /** A 128-bit key for a list of values. */
 export const digest = (...parts: unknown[]): string => sha256(JSON.stringify(parts)).slice(0, 32);
 
-/** Encrypts what must be read again, with JSCHED_SECRET_KEY. */
-@Injectable()
+/** Encrypts what must be read again. A column that holds such values is listed in `keys/sealed-columns.ts`. */
 export class Secrets {
-  /** Tells one key from another without revealing it. */
-  readonly keyId: string;
-  private readonly cipherKey: Buffer;
-  private readonly signingKey: Buffer;
+  private readonly locked = new WeakMap<Transaction, Promise<KeyIds>>();
 
-  constructor(settings: Settings) {
-    const derive = (use: string) => Buffer.from(hkdfSync('sha256', settings.env.JSCHED_SECRET_KEY, 'jsched', use, 32));
-    this.cipherKey = derive('encrypt');
-    this.signingKey = derive('sign');
-    this.keyId = derive('id').toString('hex', 0, 4);
+  private constructor(
+    private readonly keyring: Keyring,
+    private readonly signingKey: string,
+  ) {}
+
+  /** The signing key is made once and kept sealed, so that what was signed outlives a rotation. */
+  static async load(database: Database, keyring: Keyring): Promise<Secrets> {
+    const read = async () =>
+      (await database.rows<{ signingKey: string | null }>('SELECT signingKey FROM installation'))[0]?.signingKey;
+    if (!(await read())) {
+      await database.transaction(async (tx) => {
+        const made = keyring.encrypt((await lockKeys(tx)).keyId, randomBytes(32).toString('hex'));
+        await tx.execute('UPDATE installation SET signingKey = ? WHERE signingKey IS NULL', [made]);
+      });
+    }
+    const sealed = await read();
+    try {
+      return new Secrets(keyring, keyring.decrypt(sealed ?? ''));
+    } catch {
+      throw new StartError(`${SIGNING_KEY_DAMAGED.message}\n${SIGNING_KEY_DAMAGED.cure}`);
+    }
   }
 
-  /** `<key id>.<base64 of nonce, tag and AES-256-GCM text>` */
-  seal(text: string): string {
-    const nonce = randomBytes(12);
-    const cipher = createCipheriv('aes-256-gcm', this.cipherKey, nonce);
-    const body = Buffer.concat([cipher.update(text, 'utf8'), cipher.final()]);
-    return `${this.keyId}.${Buffer.concat([nonce, cipher.getAuthTag(), body]).toString('base64')}`;
+  /** The value must be stored by `tx`. A rotation waits for that to end, and so misses nothing. */
+  async seal(tx: Transaction, text: string): Promise<string> {
+    const keys = this.locked.get(tx) ?? lockKeys(tx);
+    this.locked.set(tx, keys);
+    return this.keyring.encrypt((await keys).keyId, text);
   }
 
   open(sealed: string): string {
-    const bytes = Buffer.from(sealed.slice(sealed.indexOf('.') + 1), 'base64');
-    const cipher = createDecipheriv('aes-256-gcm', this.cipherKey, bytes.subarray(0, 12));
-    cipher.setAuthTag(bytes.subarray(12, 28));
-    return Buffer.concat([cipher.update(bytes.subarray(28)), cipher.final()]).toString('utf8');
+    return this.keyring.decrypt(sealed);
   }
 
   /** A digest that can't be guessed from its input without the key. */
@@ -45,3 +56,8 @@ export class Secrets {
     return createHmac('sha256', this.signingKey).update(text).digest('hex').slice(0, 32);
   }
 }
+
+export const SIGNING_KEY_DAMAGED = {
+  message: "The database's signing key is damaged: the key that it names does not open it.",
+  cure: 'Restore installation.signingKey from a backup, or set it to NULL, after which earlier Idempotency-Keys are refused.',
+};

@@ -2,6 +2,7 @@ import ipaddr from 'ipaddr.js';
 import { IANAZone } from 'luxon';
 import { z } from 'zod';
 import { parseDatabaseUrl, parseRedisUrl } from './store-urls';
+import { UrlFault } from './tls';
 
 /** Something that stops the process from starting, in words for the operator. Printed without a stack. */
 export class StartError extends Error {}
@@ -15,13 +16,13 @@ export const whole = (least: number, most: number, fallback: number) => {
 const DAYS = 'must be a whole number of days from 1 to 10000, or be left out to keep them for ever';
 const days = z.coerce.number(DAYS).int(DAYS).min(1, DAYS).max(10_000, DAYS).optional();
 
-const parsedBy = <T>(parse: (text: string) => T, form: string) =>
+export const parsedBy = <T>(parse: (text: string) => T, form: string) =>
   z.string({ error: `is not set; ${form}` }).transform((text, context) => {
     try {
       return parse(text);
-    } catch {
+    } catch (error) {
       // The value may hold a password, so it is never repeated.
-      context.addIssue({ code: 'custom', message: form });
+      context.addIssue({ code: 'custom', message: error instanceof UrlFault ? error.message : form });
       return z.NEVER;
     }
   });
@@ -59,6 +60,10 @@ const schema = z.object({
   PORT: whole(0, 65_535, 3000),
   JSCHED_ADMIN_TOKEN: secret(8).regex(/^[!-~]+$/, { error: 'must be ASCII without spaces, to fit in a header' }),
   JSCHED_SECRET_KEY: secret(32),
+  JSCHED_OLD_SECRET_KEY: z
+    .string()
+    .min(32, 'must be the former JSCHED_SECRET_KEY, of 32 or more characters')
+    .optional(),
   JSCHED_PUBLIC_URL: z.url({ protocol: /^https?$/, error: 'must be an http or https URL' }).optional(),
   JSCHED_TIME_ZONE: z
     .string()
@@ -109,6 +114,8 @@ const schema = z.object({
     .pipe(z.enum(['debug', 'info', 'warn', 'error', 'silent'], { error: 'must be debug, info, warn, error or silent' }))
     .default('info'),
 });
+
+export const settingsSchema = schema;
 
 export type Environment = Record<string, string | undefined>;
 

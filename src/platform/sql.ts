@@ -64,6 +64,7 @@ const driverError = (error: unknown): DriverError =>
 
 export const isDuplicate = (error: unknown): boolean => driverError(error).errno === 1062;
 export const isColumnOrKeyThere = (error: unknown): boolean => [1060, 1061].includes(driverError(error).errno ?? 0);
+export const isTableMissing = (error: unknown): boolean => driverError(error).errno === 1146;
 export const isReferenced = (error: unknown): boolean => driverError(error).errno === 1451;
 export const isParentMissing = (error: unknown): boolean => driverError(error).errno === 1452;
 export const isDeadlock = (error: unknown): boolean => driverError(error).errno === 1213;

@@ -56,8 +56,9 @@ export class PushSecrets {
       }
       // In this form GitLab takes it as a signing token too.
       const next = secret ?? `whsec_${randomBytes(32).toString('base64')}`;
+      const previous = old ? await this.secrets.seal(tx, this.secrets.open(old.secret)) : null;
       await tx.execute('REPLACE INTO push_secrets VALUES (?)', [
-        [tenant, this.secrets.seal(next), old?.secret ?? null, old ? this.clock.in(overlap * 1000) : null],
+        [tenant, await this.secrets.seal(tx, next), previous, old ? this.clock.in(overlap * 1000) : null],
       ]);
       return { ...(await this.show(tenant, tx)), secret: secret ? undefined : next };
     });

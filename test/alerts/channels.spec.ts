@@ -5,6 +5,8 @@ import { Channels } from '../../src/alerts/channels';
 import type { Entry } from '../../src/alerts/message';
 import { Clock } from '../../src/platform/clock';
 import { Log } from '../../src/platform/log';
+import { makeCertificates } from '../support/certificates';
+import { temporaryFolder } from '../support/cleanup';
 import { until } from '../support/until';
 import { startChat, startInbox, startMailServer, WEBHOOK_SECRET } from './inboxes';
 
@@ -161,8 +163,12 @@ describe('the plain webhook', () => {
 });
 
 describe('e-mail', () => {
-  async function mailing(url: string, to = 'a@example.test, b@example.test') {
-    const server = await startMailServer();
+  async function mailing(
+    url: string,
+    to = 'a@example.test, b@example.test',
+    tls?: Parameters<typeof startMailServer>[0],
+  ) {
+    const server = await startMailServer(tls);
     const send = channelFrom({
       JSCHED_ALERT_SMTP_URL: url.replace('HOST', server.address),
       JSCHED_ALERT_EMAIL_FROM: 'jsched@example.test',
@@ -196,6 +202,26 @@ describe('e-mail', () => {
     const { logins, send } = await mailing('smtp://ops:p%40ss%20word@HOST');
     expect(await send()).toMatchObject({ ok: false, error: expect.stringContaining('STARTTLS') });
     expect(logins).toEqual([]);
+  });
+
+  it.each(['smtps', 'smtp'])('goes over TLS with %s, and only to a server that is verified', async (scheme) => {
+    const { pem, query } = await makeCertificates(await temporaryFolder());
+    const tls = { secure: scheme === 'smtps', key: pem('by-address.key'), cert: pem('by-address.crt') };
+    const sentWith = async (options: string) => {
+      const { send, mails, logins } = await mailing(
+        `${scheme}://ops:p%40ss%20word@HOST?${query(options)}`,
+        undefined,
+        tls,
+      );
+      return { ...(await send()), mails, logins };
+    };
+    expect(await sentWith('ca=ca.crt')).toMatchObject({ ok: true, mails: [{ user: 'ops', secure: true }] });
+    for (const [options, cause] of [
+      ['', 'not signed by a trusted authority'],
+      ['ca=stranger.crt', 'not signed by a trusted authority'],
+      ['ca=ca.crt&servername=other.test', 'is for another name'],
+    ])
+      expect(await sentWith(options)).toMatchObject({ ok: false, error: expect.stringContaining(cause), logins: [] });
   });
 
   it('does not repeat a wrong password', async () => {

@@ -30,12 +30,12 @@ export async function startChat(reply: string | object) {
   return chat;
 }
 
-/** Takes the password "p@ss word", and mail for anyone but "nobody". */
-export async function startMailServer() {
-  const mails: { user: string; to: string[]; headers: string[]; body: string }[] = [];
+/** Takes the password "p@ss word", and mail for anyone but "nobody". It has no TLS, unless `tls` gives it a certificate. */
+export async function startMailServer(tls?: { secure: boolean; key: string; cert: string }) {
+  const mails: { user: string; secure: boolean; to: string[]; headers: string[]; body: string }[] = [];
   const logins: string[] = [];
   const server = new SMTPServer({
-    disabledCommands: ['STARTTLS'],
+    ...(tls ?? { disabledCommands: ['STARTTLS'] }),
     disableReverseLookup: true,
     authOptional: true,
     allowInsecureAuth: true,
@@ -45,13 +45,14 @@ export async function startMailServer() {
       return password === 'p@ss word' ? done(null, { user: username }) : done(new Error(`${password} is wrong`));
     },
     onRcptTo: ({ address }, _session, done) => done(address.startsWith('nobody@') ? new Error('No such user') : null),
-    onData(stream, { user, envelope }, done) {
+    onData(stream, { user, secure, envelope }, done) {
       let text = '';
       stream.on('data', (bytes) => (text += bytes.toString()));
       stream.on('end', () => {
         const [head, ...rest] = text.split('\r\n\r\n');
         mails.push({
           user,
+          secure,
           to: envelope.rcptTo.map(({ address }) => address),
           headers: head.replace(/\r\n[ \t]+/g, ' ').split('\r\n'),
           body: rest.join('\r\n\r\n').replaceAll('=\r\n', ''),

@@ -6,7 +6,7 @@ import { startMariaDb, startRedis } from '../../src/platform/embedded/servers';
 const MEMORY = '/dev/shm';
 
 /** Each test makes a database and migrates it, which takes seven times as long on a disk as in memory. */
-async function fastestFolder() {
+export async function fastestFolder() {
   const free = await statfs(MEMORY).then(
     ({ bavail, bsize }) => bavail * bsize,
     () => 0,

@@ -1,30 +1,35 @@
 import { createTransport, type NodemailerError, type SMTPTransportOptions } from 'nodemailer';
-import { messageOf } from '../../platform/log';
+import { checkOptions, explained, hasTlsOptions, TLS_OPTIONS, tlsAccessOf } from '../../platform/tls';
 import { headline, textOf } from '../message';
 import { type Channel, FOR_PEOPLE, TAKEN } from './channel';
 
 const MAX_BYTES = 100_000;
 
-export type SmtpServer = Pick<SMTPTransportOptions, 'host' | 'port' | 'secure' | 'requireTLS' | 'ignoreTLS' | 'auth'>;
+export type SmtpServer = Pick<
+  SMTPTransportOptions,
+  'host' | 'port' | 'secure' | 'requireTLS' | 'ignoreTLS' | 'auth' | 'tls'
+>;
 
 /** A password never travels unencrypted, unless the URL says `?tls=false`. */
 export function parseSmtpUrl(text: string): SmtpServer {
   const url = new URL(text);
   const secure = url.protocol === 'smtps:';
-  const queries = secure ? [''] : ['', '?tls=true', '?tls=false'];
-  if (!/^smtps?:$/.test(url.protocol) || !url.hostname || !queries.includes(url.search) || url.pathname.length > 1)
+  const tls = url.searchParams.get('tls');
+  const choices = secure ? [null] : [null, 'true', ...(hasTlsOptions(url) ? [] : ['false'])];
+  if (!/^smtps?:$/.test(url.protocol) || !url.hostname || !choices.includes(tls) || url.pathname.length > 1)
     throw new TypeError('not an SMTP URL');
+  checkOptions(url, ['tls', ...TLS_OPTIONS]);
   const auth = url.username
     ? { user: decodeURIComponent(url.username), pass: decodeURIComponent(url.password) }
     : undefined;
-  const tls = url.searchParams.get('tls');
   return {
     host: url.hostname.replace(/^\[|\]$/g, ''),
     port: Number(url.port || (secure ? 465 : 587)),
     secure,
-    requireTLS: tls ? tls === 'true' : Boolean(auth),
+    requireTLS: tls ? tls === 'true' : Boolean(auth) || hasTlsOptions(url),
     ignoreTLS: tls === 'false',
     auth,
+    tls: tlsAccessOf(url),
   };
 }
 
@@ -51,7 +56,7 @@ export function email(server: SmtpServer, from: string, to: string[]): Channel {
         return rejected.length > 0 ? { ok: true, error: `the server refused ${rejected.join(', ')}` } : TAKEN;
       } catch (error) {
         if (signal.aborted) throw error;
-        return { ok: false, error: messageOf(error), refused: ((error as NodemailerError).responseCode ?? 0) >= 500 };
+        return { ok: false, error: explained(error), refused: ((error as NodemailerError).responseCode ?? 0) >= 500 };
       }
     },
   };

@@ -12,6 +12,7 @@ import { GatewayModule } from '../../gateway/gateway.module';
 import { Token } from '../../gateway/token.entity';
 import { IntakeModule } from '../../intake/intake.module';
 import { Job, JobVersion } from '../../jobs/job.entities';
+import { KeysModule } from '../../keys/keys.module';
 import { MaintenanceModule } from '../../maintenance/maintenance.module';
 import { MetricsModule } from '../../metrics/metrics.module';
 import { MigrationModule } from '../../migration/migration.module';
@@ -46,6 +47,7 @@ export class AppModule {
       DashboardModule,
       ReportsModule,
       RetentionModule,
+      KeysModule,
       MetricsModule,
       CompatModule,
       ...extras,

@@ -9,6 +9,7 @@ export class ServeCommand extends CommandRunner {
   async run(): Promise<void> {
     const stopping = stopRequested();
     const { completeEnvironment } = await import('../../platform/embedded/data-dir.js');
+    const { KeyHolder } = await import('../../platform/key-holder.js');
     const { Log } = await import('../../platform/log.js');
     const { Settings } = await import('../../platform/settings.js');
     const { startServer } = await import('./start-server.js');
@@ -18,8 +19,9 @@ export class ServeCommand extends CommandRunner {
       const log = new Log(settings.env.JSCHED_LOG_LEVEL);
       const server = await startServer(settings, log);
       log.info('listening', { url: server.url, docs: `${server.url}/docs`, adminTokenFile: stores.adminTokenFile });
-      await stopping;
+      const cause = await Promise.race([stopping, server.app.get(KeyHolder).outdated]);
       await server.stop();
+      if (cause instanceof Error) throw cause;
       log.info('stopped');
     } finally {
       await stores.stop();

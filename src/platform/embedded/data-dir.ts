@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { digest } from '../secrets';
 import { type Environment, presentValues, Settings, StartError } from '../settings';
+import { noteServers } from './addresses';
 import type { ChildServer } from './child-server';
 import { startMariaDb, startRedis } from './servers';
 
@@ -53,6 +54,7 @@ export async function completeEnvironment(given: Environment): Promise<Completed
     const adminTokenFile = environment['JSCHED_ADMIN_TOKEN'] ? undefined : join(folder, 'admin-token');
     if (adminTokenFile) environment['JSCHED_ADMIN_TOKEN'] = await madeOnce(adminTokenFile);
     environment['JSCHED_SECRET_KEY'] ??= await madeOnce(join(folder, 'secret-key'));
+    environment['JSCHED_OLD_SECRET_KEY'] ??= await readFile(join(folder, 'old-secret-key'), 'utf8').catch(() => '');
     for (const [name, start] of [
       ['REDIS_URL', startRedis],
       ['DATABASE_URL', startMariaDb],
@@ -61,6 +63,7 @@ export async function completeEnvironment(given: Environment): Promise<Completed
       servers.push(server);
       environment[name] = server.url;
     }
+    await noteServers(folder, environment);
     return { environment, adminTokenFile, stop };
   } catch (error) {
     await stop();

@@ -1,0 +1,60 @@
+import { Command } from 'nest-commander';
+import type { KeysDto } from '../../keys/keys.dto';
+import { Api } from '../client/api';
+import { EXIT, Failure } from '../failure';
+import { Output } from '../terminal/output';
+import { fieldsOf, tableOf } from '../terminal/table';
+import { localTime } from '../terminal/text';
+import { CommandGroup, Verb } from './api-command';
+import { type Patience, patienceFlags, rounds } from './patience';
+
+const GOES_ON = 'The rotation goes on; "jsched keys get" shows how far it is.';
+
+@Command({ name: 'keys', description: 'Change JSCHED_SECRET_KEY while the scheduler runs' })
+export class KeysCommand extends CommandGroup {
+  constructor(
+    private readonly api: Api,
+    private readonly output: Output,
+  ) {
+    super();
+  }
+
+  @Verb('get', 'Show which key is in use, which each instance has, and what to do next', { examples: ['keys get'] })
+  async get(): Promise<void> {
+    this.show(await this.api.get<KeysDto>('/keys'));
+  }
+
+  @Verb('rotate', 'Seal everything with the new key, and wait until the old one may go', {
+    flags: patienceFlags('the rotation'),
+    notes:
+      'First restart each instance with the new key as JSCHED_SECRET_KEY and the old one as JSCHED_OLD_SECRET_KEY.',
+    examples: ['keys rotate'],
+  })
+  async rotate(patience: Patience): Promise<void> {
+    await this.api.post('/keys/rotate', { retryFor: patience.retryFor });
+    for await (const retryFor of rounds(this.output, patience, GOES_ON)) {
+      const keys = await this.api.get<KeysDto>('/keys', { retryFor });
+      if (!keys.oldKeyId) return this.show(keys);
+      if (keys.at) this.output.note(`${keys.resealed} values are sealed again; now at ${keys.at}.`);
+    }
+    throw new Failure(`The time is up. ${GOES_ON}`, EXIT.timedOut);
+  }
+
+  private show(keys: KeysDto): void {
+    const fields = fieldsOf({
+      State: keys.state,
+      Key: keys.keyId,
+      'Old key': keys.oldKeyId,
+      Rotated: localTime(keys.rotatedAt),
+      'Sealed again': keys.rotatedAt && keys.resealed,
+      Damaged: keys.damaged > 0 ? `${keys.damaged}, which no key opens; the leader's log names them` : null,
+      At: keys.at,
+    });
+    const instances = tableOf(keys.instances, {
+      INSTANCE: ({ name }) => name,
+      KEY: ({ keyId }) => keyId,
+      'OLD KEY': ({ oldKeyId }) => oldKeyId,
+    });
+    this.output.result(keys, fields, instances, keys.advice);
+  }
+}

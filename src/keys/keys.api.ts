@@ -1,0 +1,34 @@
+import { Controller, Get, Post } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { Route } from '../gateway/route';
+import { KeysDto } from './keys.dto';
+import { Rotation } from './rotation';
+
+@ApiTags('keys')
+@Controller('api/v1/keys')
+export class KeysApi {
+  constructor(private readonly rotation: Rotation) {}
+
+  @Get()
+  @Route({
+    id: 'keys.get',
+    access: 'operator',
+    summary: 'Show which secret key is in use, and how far a rotation is',
+    answers: KeysDto,
+  })
+  get(): Promise<KeysDto> {
+    return this.rotation.read();
+  }
+
+  @Post('rotate')
+  @Route({
+    id: 'keys.rotate',
+    access: 'operator',
+    summary: 'Begin to seal everything with the new JSCHED_SECRET_KEY',
+    note: 'Every running instance must have it. The call can be repeated.',
+    answers: KeysDto,
+  })
+  rotate(): Promise<KeysDto> {
+    return this.rotation.begin();
+  }
+}

@@ -1,0 +1,63 @@
+import { Injectable } from '@nestjs/common';
+import { iso } from '../gateway/fields';
+import { Problem } from '../gateway/problem';
+import { Database } from '../platform/database';
+import { runningInstances } from '../platform/key-holder';
+import { Keyring } from '../platform/keyring';
+import { type KeysInUse, lockKeys } from '../platform/keys-in-use';
+import { Log } from '../platform/log';
+import type { Transaction } from '../platform/transaction';
+import type { KeysDto } from './keys.dto';
+import { readProgress } from './progress';
+import { standingOf } from './standing';
+
+async function show(tx: Transaction, keys: KeysInUse): Promise<KeysDto> {
+  const instances = await runningInstances(tx);
+  const columns = (await readProgress(tx)).map(({ progress }) => progress);
+  const sum = (field: 'resealed' | 'damaged') => columns.reduce((all, progress) => all + progress[field], 0);
+  const next = keys.oldKeyId ? columns.find(({ done }) => !done) : undefined;
+  return {
+    ...standingOf(keys, instances),
+    ...keys,
+    rotatedAt: iso(keys.rotatedAt),
+    resealed: sum('resealed'),
+    damaged: sum('damaged'),
+    at: next ? `${next.place}${next.afterId ? `, after row ${next.afterId}` : ''}` : null,
+    instances,
+  };
+}
+
+/** Changes the key that seals. `Resealer` does the rest. */
+@Injectable()
+export class Rotation {
+  constructor(
+    private readonly database: Database,
+    private readonly keyring: Keyring,
+    private readonly log: Log,
+  ) {}
+
+  read(): Promise<KeysDto> {
+    return this.database.transaction(async (tx) => show(tx, await lockKeys(tx)));
+  }
+
+  /** Repeating it changes nothing. Every instance has all keys in use and only two, so no third can come into play. */
+  begin(): Promise<KeysDto> {
+    return this.database.transaction(async (tx) => {
+      // Edits take this lock before they seal, so the other order would deadlock with them.
+      await tx.rows('SELECT id FROM installation FOR UPDATE');
+      const now = await show(tx, await lockKeys(tx, { alone: true }));
+      if (now.state === 'spreading') throw new Problem(409, 'keys_differ', now.advice);
+      if (now.state === 'settled' && !this.keyring.oldKeyId)
+        throw new Problem(409, 'no_new_key', `No instance has a new key. ${now.advice}`);
+      if (now.state !== 'ready') return now;
+      const change = { keyId: now.instances[0]?.keyId, oldKeyId: now.keyId };
+      await tx.execute('UPDATE installation SET keyId = ?, oldKeyId = ?, rotatedAt = UTC_TIMESTAMP(3)', [
+        change.keyId,
+        change.oldKeyId,
+      ]);
+      await tx.execute('DELETE FROM resealing');
+      tx.afterCommit(() => this.log.info('rotating the key', change));
+      return show(tx, await lockKeys(tx));
+    });
+  }
+}

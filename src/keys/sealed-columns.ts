@@ -1,0 +1,25 @@
+export interface SealedColumn {
+  table: string;
+  column: string;
+  /** The primary key. */
+  key: string[];
+  /** The table may be large, and its key is one number that never changes. Any other table is searched whole. */
+  walked?: true;
+}
+
+/** Every column that holds what `Secrets.seal` gives. A rotation reaches no other. */
+export const SEALED_COLUMNS: SealedColumn[] = [
+  { table: 'installation', column: 'signingKey', key: ['singleton'] },
+  { table: 'controllers', column: 'secret', key: ['id'] },
+  { table: 'signing_keys', column: 'secret', key: ['tenant', 'webhookId'] },
+  { table: 'signing_keys', column: 'previousSecret', key: ['tenant', 'webhookId'] },
+  { table: 'push_secrets', column: 'secret', key: ['tenant'] },
+  { table: 'push_secrets', column: 'previousSecret', key: ['tenant'] },
+  { table: 'folders', column: 'configXml', key: ['tenant', 'nameKey'] },
+  { table: 'moves', column: 'original', key: ['jobId'], walked: true },
+  { table: 'job_versions', column: 'configXml', key: ['id'], walked: true },
+  { table: 'input_secrets', column: 'secret', key: ['id'], walked: true },
+  { table: 'builds', column: 'secretParameters', key: ['id'], walked: true },
+];
+
+export const placeOf = ({ table, column }: SealedColumn): string => `${table}.${column}`;
