@@ -6,6 +6,7 @@ import { AuditCommand } from './commands/audit.command';
 import { BuildCommand } from './commands/build.command';
 import { BuildsCommand } from './commands/builds.command';
 import { ControllersCommand } from './commands/controllers.command';
+import { DoctorCommand } from './commands/doctor.command';
 import { Drainer } from './commands/drainer';
 import { FleetCommand } from './commands/fleet.command';
 import { Follower } from './commands/follower';
@@ -40,6 +41,7 @@ import { Output } from './terminal/output';
 /** In the order of `--help`. All are loaded at every start, so one that needs the server imports it when it runs. */
 const COMMANDS = [
   ServeCommand,
+  DoctorCommand,
   DemoCommand,
   SimulateCommand,
   BuildCommand,

@@ -103,6 +103,11 @@ export class ControllerCalls {
     return (await this.http.read<{ quietingDown?: boolean }>('', 'quietingDown', timeoutMs)).body.quietingDown === true;
   }
 
+  /** Its clock, to the second, or that of a proxy which sets the header itself. */
+  async time(timeoutMs?: number): Promise<number> {
+    return Date.parse(header((await this.http.read('', 'quietingDown', timeoutMs)).answer, 'date') ?? '');
+  }
+
   /** Jenkins waits for its builds, answers 503 for 10 s, and restarts. It gives 500 where it has no way to. */
   async restart(): Promise<void> {
     await this.http.post('/safeRestart', { expect: [302] });

@@ -6,6 +6,7 @@ import { type JenkinsAccess, JenkinsHttp } from './jenkins-http';
 import { JobCalls } from './job-calls';
 import { LogCalls } from './log-calls';
 import { OpenCalls } from './open-calls';
+import { PermissionCalls } from './permission-calls';
 import { PluginCalls } from './plugin-calls';
 import { ScriptCalls } from './script-calls';
 import { WorkspaceCalls } from './workspace-calls';
@@ -20,6 +21,7 @@ export class JenkinsClient {
   readonly logs: LogCalls;
   readonly workspaces: WorkspaceCalls;
   readonly plugins: PluginCalls;
+  readonly permissions: PermissionCalls;
   readonly scripts: ScriptCalls;
   readonly calls: OpenCalls;
   private readonly http: JenkinsHttp;
@@ -35,6 +37,7 @@ export class JenkinsClient {
     this.logs = new LogCalls(this.http);
     this.workspaces = new WorkspaceCalls(this.http);
     this.plugins = new PluginCalls(this.http);
+    this.permissions = new PermissionCalls(this.http);
     this.scripts = new ScriptCalls(this.http);
   }
 

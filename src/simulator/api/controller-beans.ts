@@ -98,7 +98,8 @@ export function computerBean(jenkins: Jenkins, jobs: JobBeans): Bean {
   return new Bean('hudson.model.Hudson$MasterComputer', fields, { inline: ['monitorData'] });
 }
 
-function monitorData({ machine, startedAt: timestamp }: Jenkins): BeanMap {
+function monitorData({ machine, settings, startedAt: timestamp }: Jenkins): BeanMap {
+  if (settings.deny.includes('Agent/Connect')) return new BeanMap({});
   const monitors = 'hudson.node_monitors';
   const { free: size, total: totalSize } = spaceOf(machine);
   const space = { size, threshold: GIB, totalSize, warningThreshold: 2 * GIB };

@@ -2,7 +2,7 @@ import { element, setChild } from '../config/xml';
 import { findRun } from '../model/history';
 import { encodeSegment, type Item } from '../model/item';
 import { nameProblem } from '../model/items';
-import { content, empty, failure, notFound, oops, Refusal, type Reply } from './reply';
+import { content, empty, failure, JSON_TYPE, notFound, oops, Refusal, type Reply } from './reply';
 import type { Request } from './request';
 import { runRoute } from './run-routes';
 import { trigger } from './trigger';
@@ -46,6 +46,7 @@ function jobRoute(request: Request, job: Item): Reply {
   const { queue } = request.jenkins;
   const [first = ''] = request.segments;
   if (request.rest === 'build' || request.rest === 'buildWithParameters') return trigger(request, job);
+  if (request.rest === 'contextMenu') return contextMenu(request, job);
   if (request.rest === 'disable' || request.rest === 'enable') {
     request.requirePost('Job/Configure');
     // Jenkins cancels one item only. The others are dropped when their turn comes.
@@ -60,6 +61,18 @@ function jobRoute(request: Request, job: Item): Reply {
   if (job.kind.name !== 'pipeline' && first === 'doWipeOutWorkspace') return wipeWorkspace(request, job);
   const run = findRun(job, first);
   return run ? runRoute(request, run) : notFound();
+}
+
+function contextMenu(request: Request, job: Item): Reply {
+  const links = {
+    changes: true,
+    'build?delay=0sec': job.buildable && request.may('Job/Build'),
+    configure: request.may('Job/Configure'),
+    doDelete: request.may('Job/Delete'),
+  };
+  const root = `${request.jenkins.settings.contextPath}/${job.path}`;
+  const items = Object.entries(links).flatMap(([link, offered]) => (offered ? { url: root + link } : []));
+  return content(JSON_TYPE, JSON.stringify({ items }));
 }
 
 export function createItem(request: Request, parent: Item | undefined): Reply {

@@ -98,6 +98,7 @@ export class Listener {
 
   private send({ status, headers, body = '', identified }: Reply, response: ServerResponse): void {
     response.writeHead(status, {
+      Date: new Date(this.jenkins.life.now()).toUTCString(),
       ...headers,
       ...(identified && { 'X-Jenkins': JENKINS_VERSION, 'X-Jenkins-Session': this.jenkins.session }),
       ...(status !== 204 && { 'Content-Length': Buffer.byteLength(body) }),

@@ -71,12 +71,17 @@ function rootRoute(request: Request): Reply {
       return request.json(labelBean(jenkins, second));
     case 'createItem':
       return createItem(request, undefined);
+    case 'prepareShutdown':
+      request.require('Overall/Manage');
+      return request.indexPage('Prepare for Shutdown');
     case 'quietDown':
     case 'cancelQuietDown':
-    case 'exit':
-    case 'safeExit':
     case 'restart':
     case 'safeRestart':
+      request.requirePost('Overall/Manage');
+      return administer(request);
+    case 'exit':
+    case 'safeExit':
       request.requirePost('Overall/Administer');
       return administer(request);
     case 'scriptText':
