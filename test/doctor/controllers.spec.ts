@@ -25,7 +25,7 @@ describe('a controller', () => {
     await api.stop();
     const { everything } = await databaseOf(api);
     const [before, posts] = [await everything(), new Set<string>()];
-    jenkins.onRequest = ({ method, path }) => void (method !== 'GET' && posts.add(path));
+    jenkins.onRequest = ({ method, path }) => method !== 'GET' && posts.add(path);
     expect(await codesOf('controllers', api.environment)).toEqual(['ok']);
 
     const lacking = async (...deny: string[]) => {

@@ -193,7 +193,7 @@ it('goes on from where it was after a restart, keeps a write that it meets, and 
   await multiplyBuilds(api, 12, 20);
   const [{ rows, placesUnder }, other] = [await databaseOf(api), await databaseOf(api)];
   const sealedBuilds = await rows('SELECT id FROM builds WHERE secretParameters IS NOT NULL ORDER BY id');
-  const last = sealedBuilds.at(-1).id;
+  const last = Number(sealedBuilds.at(-1).id);
   api = await restart(api, BOTH);
 
   await other.rows('BEGIN');
