@@ -10,6 +10,8 @@ const schema = z.object({
   JSCHED_POOL_BACKOFF_MS: whole(10, 600_000, 10_000),
 });
 
+export const POOL_SETTINGS = Object.keys(schema.shape);
+
 /** Pools are off unless a namespace is named, so no cluster is ever found by chance. */
 export class PoolSettings {
   readonly env: z.output<typeof schema>;

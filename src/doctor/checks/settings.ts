@@ -1,6 +1,7 @@
 import { diffChars } from 'diff';
 import { ALERT_SETTINGS, AlertSettings } from '../../alerts/alert-settings';
 import { Settings, settingsSchema, StartError } from '../../platform/settings';
+import { POOL_SETTINGS, PoolSettings } from '../../pools/pool-settings';
 import type { Check } from '../check';
 
 const OF_CLIENTS = ['URL', 'TOKEN', 'TENANT'];
@@ -8,6 +9,7 @@ const OF_HOOKS = ['ENROLMENT_TOKEN', 'ENROLMENT_TOKEN_FILE', 'CONTROLLER_NAME', 
 const KNOWN = [
   ...Object.keys(settingsSchema.shape),
   ...ALERT_SETTINGS,
+  ...POOL_SETTINGS,
   ...['DATA_DIR', ...OF_CLIENTS, ...OF_HOOKS].map((name) => `JSCHED_${name}`),
 ];
 
@@ -44,6 +46,7 @@ export const settings: Check = {
     const refusals = [
       ...refusalsOf(() => (dataFolder ? Settings.checkPresent(given) : new Settings(given))),
       ...refusalsOf(() => new AlertSettings(given)),
+      ...refusalsOf(() => new PoolSettings(given)),
     ];
     const cureFor = (name: string, otherwise: string) => {
       const meant = KNOWN.includes(name) ? undefined : meantBy(name);
