@@ -190,7 +190,7 @@ it('goes on from where it was after a restart, keeps a write that it meets, and 
   const jenkins = await api.addController('one');
   await api.saveJob('job', WITH_PASSWORD);
   await api.run('job', { parameters: { P: 'hush' } });
-  await multiplyBuilds(api, 12, 20);
+  await multiplyBuilds(api, 12, 200);
   const [{ rows, placesUnder }, other] = [await databaseOf(api), await databaseOf(api)];
   const sealedBuilds = await rows('SELECT id FROM builds WHERE secretParameters IS NOT NULL ORDER BY id');
   const last = Number(sealedBuilds.at(-1).id);
