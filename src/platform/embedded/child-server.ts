@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, existsSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { connect } from 'node:net';
-import { delimiter, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { StartError } from '../settings';
 
@@ -11,24 +11,17 @@ export interface ChildServer {
   stop: () => Promise<void>;
 }
 
-/** Debian keeps `mariadbd` in sbin, which is off a normal user's PATH. */
-export function findProgram(name: string): string {
-  const folders = [...(process.env['PATH'] ?? '').split(delimiter), '/usr/sbin', '/usr/local/sbin'];
-  const found = folders.map((folder) => join(folder, name)).find((path) => existsSync(path));
-  if (found) return found;
-  throw new StartError(
-    `${name} is not installed. Install MariaDB and Redis (on Debian: sudo apt-get install mariadb-server ` +
-      'redis-server), or set DATABASE_URL and REDIS_URL.',
-  );
-}
+const RESTART_PAUSE_MS = 1000;
 
 /**
- * The shell stops the server when its standard input closes, which also happens when this process is killed outright.
- * It exits when the server does.
+ * The shell writes the server's process id to the file `$0`, and stops the server when its standard input closes, which
+ * also happens when this process is killed outright. It exits when the server does.
  */
-const TETHER = 'exec 3<&0; "$@" & server=$!; (read -r _ <&3; kill $server) & wait $server';
+const TETHER = 'exec 3<&0; "$@" & server=$!; echo $server >"$0"; (read -r _ <&3; kill $server) & wait $server';
 
-const listens = (socket: string) =>
+const pidFileOf = (socket: string) => `${socket}.pid`;
+
+export const listens = (socket: string) =>
   new Promise<boolean>((resolve) => {
     const probe = connect(socket, () => {
       probe.destroy();
@@ -36,22 +29,54 @@ const listens = (socket: string) =>
     }).on('error', () => resolve(false));
   });
 
-/** Starts a server that can't outlive this process, and waits until it listens on `socket`. */
-export async function startChild(command: string[], socket: string, logFile: string): Promise<() => Promise<void>> {
-  const output = openSync(logFile, 'w');
+export const lastLines = (text: string) => text.trim().split('\n').slice(-5).join('\n');
+
+function launch(command: string[], socket: string, logFile: string) {
+  const output = openSync(logFile, 'a');
   // In a process group of its own, so that Ctrl-C reaches only us and we can finish writing first.
-  const child = spawn('sh', ['-c', TETHER, 'sh', ...command], { detached: true, stdio: ['pipe', output, output] });
+  const child = spawn('sh', ['-c', TETHER, pidFileOf(socket), ...command], {
+    detached: true,
+    stdio: ['pipe', output, output],
+  });
   closeSync(output);
-  const exited = once(child, 'exit');
+  return { child, exited: once(child, 'exit') };
+}
+
+/** Starts a server that can't outlive this process, and waits until it listens on `socket`. If it dies it is started again. */
+export async function startChild(command: string[], socket: string, logFile: string): Promise<() => Promise<void>> {
+  writeFileSync(logFile, '');
+  let running = launch(command, socket, logFile);
   while (!(await listens(socket))) {
-    if (child.exitCode !== null) {
-      const lastLines = readFileSync(logFile, 'utf8').trim().split('\n').slice(-5).join('\n');
-      throw new StartError(`${command[0]} did not start. The end of ${logFile}:\n${lastLines}`);
+    if (running.child.exitCode !== null || running.child.signalCode !== null) {
+      const said = lastLines(readFileSync(logFile, 'utf8'));
+      throw new StartError(`${command[0]} did not start. The end of ${logFile}:\n${said}`);
     }
     await delay(25);
   }
+  const stopping = new AbortController();
+  const kept = (async () => {
+    for (;;) {
+      await running.exited;
+      await delay(RESTART_PAUSE_MS, undefined, { signal: stopping.signal });
+      running = launch(command, socket, logFile);
+    }
+  })().catch(() => undefined);
   return async () => {
-    child.stdin?.destroy();
-    await exited;
+    stopping.abort();
+    running.child.stdin?.destroy();
+    await kept;
   };
+}
+
+/** Stops a server whose shell was killed along with its jsched. While its socket answers, its process id is still its own. */
+export async function stopOrphan(socket: string): Promise<void> {
+  if (!(await listens(socket))) return;
+  const pid = Number(await readFile(pidFileOf(socket), 'utf8').catch(() => ''));
+  if (!(pid > 0)) return;
+  try {
+    process.kill(pid);
+  } catch {
+    return;
+  }
+  while (await listens(socket)) await delay(25);
 }

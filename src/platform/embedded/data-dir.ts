@@ -1,15 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, realpath, rm, writeFile } from 'node:fs/promises';
-import { connect, createServer, type Server } from 'node:net';
-import { tmpdir } from 'node:os';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { digest } from '../secrets';
 import { type Environment, presentValues, Settings, StartError } from '../settings';
 import { noteServers } from './addresses';
 import type { ChildServer } from './child-server';
-import { startMariaDb, startRedis } from './servers';
+import { claim } from './claim';
+import { serverPrograms, startMariaDb, startRedis } from './servers';
 
 export interface Completed {
   environment: Environment;
@@ -18,37 +15,22 @@ export interface Completed {
   stop(): Promise<void>;
 }
 
-/** A listening socket is a lock that the system releases when its holder dies. */
-async function lock(folder: string): Promise<Server> {
-  const path = join(tmpdir(), `jsched-${digest(await realpath(folder))}.lock`);
-  const probe = connect(path);
-  const held = await once(probe, 'connect').catch(() => false);
-  probe.destroy();
-  if (held) throw new StartError(`JSCHED_DATA_DIR ${folder} is in use by another jsched. Stop it, or choose another.`);
-  await rm(path, { force: true });
-  const server = createServer((client) => client.destroy()).listen(path);
-  await once(server, 'listening');
-  return server;
-}
-
+/** An empty file is what an interrupted first start leaves. */
 async function madeOnce(file: string): Promise<string> {
-  if (!existsSync(file)) await writeFile(file, `${randomBytes(32).toString('hex')}\n`, { mode: 0o600 });
-  return (await readFile(file, 'utf8')).trim();
+  const kept = existsSync(file) ? (await readFile(file, 'utf8')).trim() : '';
+  if (kept) return kept;
+  const made = randomBytes(32).toString('hex');
+  await writeFile(file, `${made}\n`, { mode: 0o600, flush: true });
+  return made;
 }
 
-/** Without DATABASE_URL and REDIS_URL, supplies private servers and secrets from JSCHED_DATA_DIR. */
-export async function completeEnvironment(given: Environment): Promise<Completed> {
-  const environment = presentValues(given);
-  if (environment['DATABASE_URL'] || environment['REDIS_URL']) return { environment, stop: async () => {} };
-  Settings.checkPresent(environment);
-
-  const folder = resolve(environment['JSCHED_DATA_DIR'] ?? '.jsched');
+async function supplyFrom(folder: string, environment: Environment): Promise<Completed> {
   await mkdir(folder, { recursive: true, mode: 0o700 });
-  const held = await lock(folder);
+  const held = await claim(folder);
   const servers: ChildServer[] = [];
   const stop = async () => {
     await Promise.all(servers.map((server) => server.stop()));
-    held.close();
+    await held.release();
   };
   try {
     const adminTokenFile = environment['JSCHED_ADMIN_TOKEN'] ? undefined : join(folder, 'admin-token');
@@ -56,10 +38,10 @@ export async function completeEnvironment(given: Environment): Promise<Completed
     environment['JSCHED_SECRET_KEY'] ??= await madeOnce(join(folder, 'secret-key'));
     environment['JSCHED_OLD_SECRET_KEY'] ??= await readFile(join(folder, 'old-secret-key'), 'utf8').catch(() => '');
     for (const [name, start] of [
-      ['REDIS_URL', startRedis],
-      ['DATABASE_URL', startMariaDb],
+      ['REDIS_URL', () => startRedis(folder, held.sockets)],
+      ['DATABASE_URL', () => startMariaDb(folder, undefined, held.sockets)],
     ] as const) {
-      const server = await start(folder);
+      const server = await start();
       servers.push(server);
       environment[name] = server.url;
     }
@@ -69,4 +51,17 @@ export async function completeEnvironment(given: Environment): Promise<Completed
     await stop();
     throw error;
   }
+}
+
+/** Without DATABASE_URL and REDIS_URL, supplies private servers and secrets from JSCHED_DATA_DIR. */
+export async function completeEnvironment(given: Environment): Promise<Completed> {
+  const environment = presentValues(given);
+  if (environment['DATABASE_URL'] || environment['REDIS_URL']) return { environment, stop: async () => {} };
+  Settings.checkPresent(environment);
+  serverPrograms();
+  const folder = resolve(environment['JSCHED_DATA_DIR'] ?? '.jsched');
+  return supplyFrom(folder, environment).catch((error: NodeJS.ErrnoException) => {
+    if (!error.syscall) throw error;
+    throw new StartError(`JSCHED_DATA_DIR must be a folder whose files are this user's: ${error.message}`);
+  });
 }

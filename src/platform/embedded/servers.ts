@@ -1,20 +1,27 @@
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, rename, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { type ChildServer, findProgram, startChild } from './child-server';
+import { StartError } from '../settings';
+import { type ChildServer, lastLines, startChild, stopOrphan } from './child-server';
+import { findPrograms } from './programs';
 
 const run = promisify(execFile);
 
+const SOCKET = 'socket';
+const DRAFT = 'mariadb.new';
+
+export const serverPrograms = () => findPrograms(['mariadbd', 'mariadb-install-db', 'redis-server']);
+
 /**
  * A private server listens only on a socket in a folder that no other user can enter. The folder is a temporary one
- * because a socket's path may be 107 bytes at most.
+ * because a socket's path may be about 100 bytes at most.
  */
-async function onSocket(command: (socket: string) => string[], logFile: string) {
-  const folder = await mkdtemp(join(tmpdir(), 'jsched-'));
-  const socket = join(folder, 'socket');
+async function onSocket(within: string, command: (socket: string) => string[], logFile: string) {
+  const folder = await mkdtemp(join(within, 'jsched-'));
+  const socket = join(folder, SOCKET);
   const remove = () => rm(folder, { recursive: true, force: true });
   const stop = await startChild(command(socket), socket, logFile).catch(async (error: unknown) => {
     await remove();
@@ -23,34 +30,47 @@ async function onSocket(command: (socket: string) => string[], logFile: string) 
   return { query: `socket=${encodeURIComponent(socket)}`, stop: () => stop().then(remove) };
 }
 
-export async function startMariaDb(folder: string, options = ['--skip-networking']): Promise<ChildServer> {
-  const server = findProgram('mariadbd');
+/** Stops the servers that were started `within` that folder by a process that is gone. */
+export async function stopServersIn(within: string): Promise<void> {
+  await Promise.all((await readdir(within)).map((name) => stopOrphan(join(within, name, SOCKET))));
+}
+
+const mariaDbFlags = (datadir: string) => [
+  '--no-defaults',
+  `--datadir=${datadir}`,
+  '--innodb-log-file-size=48M',
+  ...(process.getuid?.() === 0 ? ['--user=root'] : []),
+];
+
+/** Made aside and moved in, so that an interrupted first start leaves no half-made database. Its installer may still be at work. */
+async function install(installer: string, data: string): Promise<void> {
+  const folder = dirname(data);
+  const draft = await mkdtemp(join(folder, DRAFT));
+  // The installer is a shell script that splits paths at spaces, so it gets a relative one.
+  const flags = [...mariaDbFlags(`./${basename(draft)}`), '--auth-root-authentication-method=normal'];
+  await run(installer, [...flags, '--skip-test-db', '--tmpdir=.'], { cwd: folder }).catch((error: Error) => {
+    throw new StartError(`${installer} could not make a database in ${folder}:\n${lastLines(error.message)}`);
+  });
+  await mkdir(join(draft, 'jsched'));
+  await rename(draft, data);
+  for (const name of await readdir(folder))
+    if (name.startsWith(DRAFT)) await rm(join(folder, name), { recursive: true, force: true, maxRetries: 5 });
+}
+
+export async function startMariaDb(
+  folder: string,
+  options = ['--skip-networking'],
+  within = tmpdir(),
+): Promise<ChildServer> {
+  const programs = findPrograms(['mariadbd', 'mariadb-install-db']);
   const data = join(folder, 'mariadb');
-  const common = (datadir: string) => [
-    '--no-defaults',
-    `--datadir=${datadir}`,
-    '--innodb-log-file-size=48M',
-    ...(process.getuid?.() === 0 ? ['--user=root'] : []),
-  ];
-  if (!existsSync(data)) {
-    // Made aside and moved in, so that an interrupted first start leaves no half-made database.
-    const fresh = `${data}.new`;
-    await rm(fresh, { recursive: true, force: true });
-    await mkdir(fresh, { recursive: true });
-    // The installer is a shell script that splits paths at spaces, so it gets a relative one.
-    await run(
-      findProgram('mariadb-install-db'),
-      [...common('./mariadb.new'), '--auth-root-authentication-method=normal', '--skip-test-db', '--tmpdir=.'],
-      { cwd: folder },
-    );
-    await mkdir(join(fresh, 'jsched'));
-    await rename(fresh, data);
-  }
+  if (!existsSync(data)) await install(programs['mariadb-install-db'], data);
   const { query, stop } = await onSocket(
+    within,
     // A server that starts deletes the temporary tables that it finds, which may be another's.
     (socket) => [
-      server,
-      ...common(data),
+      programs.mariadbd,
+      ...mariaDbFlags(data),
       `--socket=${socket}`,
       `--tmpdir=${dirname(socket)}`,
       '--max-connections=500',
@@ -61,9 +81,10 @@ export async function startMariaDb(folder: string, options = ['--skip-networking
   return { url: `mysql://root@localhost/jsched?${query}`, stop };
 }
 
-export async function startRedis(folder: string): Promise<ChildServer> {
-  const server = findProgram('redis-server');
+export async function startRedis(folder: string, within = tmpdir()): Promise<ChildServer> {
+  const server = findPrograms(['redis-server'])['redis-server'];
   const { query, stop } = await onSocket(
+    within,
     (socket) => [server, '--port', '0', '--unixsocket', socket, '--save', '', '--dir', folder],
     join(folder, 'redis.log'),
   );
