@@ -1,0 +1,4 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata: {{- include "jsched.metadata" . | nindent 2 }}
+automountServiceAccountToken: false
