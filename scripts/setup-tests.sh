@@ -5,7 +5,7 @@ cd "$(dirname "$0")"
 
 sh setup.sh &
 product=$!
-{ sh setup-s3.sh && sh setup-kubernetes.sh; } &
+{ sh setup-s3.sh && sh setup-kubernetes.sh && sh setup-packages.sh; } &
 store=$!
 failed=0
 { sh setup-browser.sh && sh setup-clients.sh && sh setup-promtool.sh; } || failed=1
