@@ -109,13 +109,14 @@ if (process.env.JENKINS_WAR) {
       };
 
       // A Jenkins that has just started is slow.
+      const up = (slots: number) => until(() => api.controllerIs('controller-1', { state: 'up', slots }), 180_000);
       const built = async (rest: object = {}) => {
         const build = await api.submit('hello', rest);
         return until(() => api.ended(build), 180_000);
       };
 
       const first = await joined({});
-      await api.controllerIs('controller-1', { state: 'up', slots: 2 });
+      await up(2);
       await api.saveJob('hello', freestyle('echo "Hello from build $BUILD_NUMBER"'));
       expect(await api.log(await built())).toContain('Hello from build 1');
       for (const path of ['/', '/api/json', '/script']) await request(url).get(path).expect(403);
@@ -133,7 +134,7 @@ if (process.env.JENKINS_WAR) {
         JSCHED_ENROLMENT_TOKEN: await readFile(join(home, 'token'), 'utf8'),
       };
       await joined({ ...token, JENKINS_EXECUTORS: '3', JENKINS_LABELS: 'linux, docker' });
-      await api.controllerIs('controller-1', { state: 'up', slots: 3 });
+      await up(3);
       expect(await built({ requires: { labels: 'linux && docker' } })).toMatchObject({ status: 'succeeded' });
       await asAdmin();
     });
