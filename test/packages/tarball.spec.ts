@@ -39,6 +39,11 @@ describe('the tarball', () => {
     await expectLasting(await User.withPrograms(prefix));
   }, 240_000);
 
+  // dependency-cruiser can't read `"bundleDependencies": true`.
+  it('bundles every dependency, as npm would choose the versions of any other', () => {
+    expect(MANIFEST.bundleDependencies).toEqual(Object.keys(MANIFEST.dependencies));
+  });
+
   it.each([
     ['pack', true],
     ['install', false],
