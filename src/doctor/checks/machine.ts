@@ -4,7 +4,7 @@ import { access, constants, stat } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { dirname, join, resolve } from 'node:path';
 import { request } from 'undici';
-import { findProgram } from '../../platform/embedded/child-server';
+import { serverPrograms } from '../../platform/embedded/servers';
 import { messageOf } from '../../platform/log';
 import type { Check, Notes } from '../check';
 import type { Patient } from '../patient';
@@ -45,7 +45,7 @@ async function checkFiles({ dataFolder, environment }: Patient, notes: Notes): P
     }
   }
   try {
-    for (const program of ['mariadbd', 'redis-server']) findProgram(program);
+    serverPrograms();
   } catch (error) {
     const [message = '', cure = ''] = messageOf(error)
       .replace(/\s+/g, ' ')
