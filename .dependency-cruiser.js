@@ -18,6 +18,7 @@ const order = [
   'workspaces',
   'attempts',
   'intake',
+  'restore',
   'maintenance',
   'triggers',
   'migration',

@@ -1,4 +1,4 @@
-import { Injectable } from '@nestjs/common';
+import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
 import { Lifecycle } from '../builds/lifecycle';
 import type { Attempt } from '../builds/rows';
@@ -10,17 +10,16 @@ import { Database } from '../platform/database';
  * outside any term, as soon as the database allows.
  */
 @Injectable()
-export class Unsent {
+export class Unsent implements BeforeApplicationShutdown {
   private readonly claims = new Map<number, { attempt: Attempt; sentAt: Date; reason: string }>();
   private readonly nudge: () => void;
 
-  constructor(database: Database, lifecycle: Lifecycle, background: Background) {
-    this.nudge = background.loop('storing unsent triggers', async () => {
-      for (const [id, { attempt, sentAt, reason }] of this.claims) {
-        await database.transaction((tx) => lifecycle.disclaimTrigger(tx, attempt, sentAt, reason));
-        this.claims.delete(id);
-      }
-    });
+  constructor(
+    private readonly database: Database,
+    private readonly lifecycle: Lifecycle,
+    private readonly background: Background,
+  ) {
+    this.nudge = background.loop('storing unsent triggers', () => this.store());
   }
 
   get attemptIds(): number[] {
@@ -34,5 +33,17 @@ export class Unsent {
   @Interval(250)
   sweep(): void {
     this.nudge();
+  }
+
+  /** No other instance knows, and would end a `never` build as lost. */
+  beforeApplicationShutdown(): Promise<void> {
+    return this.background.run('storing unsent triggers', () => this.store());
+  }
+
+  private async store(): Promise<void> {
+    for (const [id, { attempt, sentAt, reason }] of this.claims) {
+      await this.database.transaction((tx) => this.lifecycle.disclaimTrigger(tx, attempt, sentAt, reason));
+      this.claims.delete(id);
+    }
   }
 }

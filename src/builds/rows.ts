@@ -48,6 +48,8 @@ export interface BuildRow extends BuildState {
   rebuildOf: number | null;
   /** JSON. Null unless a trigger made it, or it builds a push again. */
   cause: string | null;
+  /** When the first of the events that led to it happened, if that was not its own submission. */
+  originAt: Date | null;
   finishedAt: Date | null;
   /** Retention has deleted its log. */
   logRemoved: boolean;

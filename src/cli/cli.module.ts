@@ -9,6 +9,7 @@ import { ControllersCommand } from './commands/controllers.command';
 import { Drainer } from './commands/drainer';
 import { FleetCommand } from './commands/fleet.command';
 import { Follower } from './commands/follower';
+import { HeldCommand } from './commands/held.command';
 import { HookCommand } from './commands/hook.command';
 import { JobsCommand } from './commands/jobs.command';
 import { OperationFollower } from './commands/operation-follower';
@@ -26,6 +27,7 @@ import { TokensCommand } from './commands/tokens.command';
 import { WebhooksCommand } from './commands/webhooks.command';
 import { WhoamiCommand } from './commands/whoami.command';
 import { WhyCommand } from './commands/why.command';
+import { DatabaseCommand } from './database/database.command';
 import { DemoCommand } from './demo/demo.command';
 import { CutoverCommand } from './migration/cutover.command';
 import { ExportCommand } from './migration/export.command';
@@ -46,6 +48,7 @@ const COMMANDS = [
   BuildsCommand,
   WhyCommand,
   QueueCommand,
+  HeldCommand,
   SchedulingCommand,
   JobsCommand,
   ControllersCommand,
@@ -63,6 +66,7 @@ const COMMANDS = [
   ReportCommand,
   AlertsCommand,
   AuditCommand,
+  DatabaseCommand,
   WhoamiCommand,
 ];
 

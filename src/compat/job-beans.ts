@@ -25,7 +25,7 @@ const CLASSES: Record<JobKind, { job: string; run: string }> = {
 };
 
 /** A rule holds it back, where others wait for a controller. */
-const BLOCKED = ['job_disabled', 'job_running', 'group_full', 'group_order', 'paused', 'tenant_cap'];
+const BLOCKED = ['held', 'job_disabled', 'job_running', 'group_full', 'group_order', 'paused', 'tenant_cap'];
 /** No controller could take it. */
 const STUCK = /^(no_match|no_controller|other_tenants|too_few_slots|missing_)/;
 

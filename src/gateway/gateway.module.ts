@@ -3,6 +3,7 @@ import { APP_FILTER, APP_GUARD, APP_PIPE } from '@nestjs/core';
 import { Authenticator } from './authenticator';
 import { BearerGuard } from './bearer.guard';
 import { Counters } from './counters';
+import { Departure } from './departure';
 import { HealthApi } from './health.api';
 import { ProblemFilter } from './problem.filter';
 import { RateLimitGuard } from './rate-limit.guard';
@@ -13,6 +14,7 @@ import { ValidationPipe } from './validation.pipe';
   providers: [
     Authenticator,
     Counters,
+    Departure,
     { provide: APP_GUARD, useClass: BearerGuard },
     { provide: APP_GUARD, useClass: RateLimitGuard },
     { provide: APP_PIPE, useClass: ValidationPipe },

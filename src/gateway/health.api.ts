@@ -5,7 +5,9 @@ import { Database } from '../platform/database';
 import { Leadership } from '../platform/leadership';
 import { RedisStore } from '../platform/redis';
 import { DatabaseAway } from '../platform/sql';
+import { Departure } from './departure';
 import { dtoOf } from './dto';
+import { Problem } from './problem';
 import { Route } from './route';
 
 class LiveDto extends dtoOf(z.object({ status: z.literal('ok') })) {}
@@ -20,6 +22,7 @@ export class HealthApi {
     private readonly database: Database,
     private readonly redis: RedisStore,
     private readonly leadership: Leadership,
+    private readonly departure: Departure,
   ) {}
 
   @Get('live')
@@ -28,10 +31,11 @@ export class HealthApi {
     return { status: 'ok' };
   }
 
-  /** Builds are accepted without Redis, so only the database decides. */
+  /** Builds are accepted without Redis, so that doesn't count. */
   @Get('ready')
   @Route({ id: 'health.ready', access: 'open', summary: 'Whether this instance can accept builds', answers: ReadyDto })
   ready(): ReadyDto {
+    if (this.departure.begun) throw new Problem(503, 'stopping', 'This instance is stopping.').retryAfter(1);
     if (this.database.awaySince) throw new DatabaseAway();
     return { status: 'ok', redis: this.redis.ready ? 'up' : 'away', leader: this.leadership.leading };
   }

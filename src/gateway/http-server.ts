@@ -40,6 +40,8 @@ export function httpServer(
     genReqId: requestId,
     bodyLimit: BODY_LIMIT,
     requestTimeout: 60_000,
+    // The stores stay open until the last connection has ended, so a late request is served like any other.
+    return503OnClosing: false,
     trustProxy: proxies.length > 0 && proxies,
     routerOptions: { maxParamLength: 4096, ignoreTrailingSlash: true },
     frameworkErrors: (error: Error, _: FastifyRequest, reply: FastifyReply) => sendProblem(error, reply),

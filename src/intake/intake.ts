@@ -13,7 +13,7 @@ import type { Caller } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
 import { Database } from '../platform/database';
 import { digest, Secrets } from '../platform/secrets';
-import { laneKey } from '../queue/lane';
+import { isHeld, laneIf, laneKey } from '../queue/lane';
 import { Rulebook } from '../queue/rulebook';
 import type { Accepted } from './acceptance';
 import { Admission, BacklogFull } from './admission';
@@ -86,9 +86,9 @@ export class Intake {
   }
 
   async prioritize({ tenant }: Caller, id: number, priority: number): Promise<StoredBuild> {
-    const { versionId, requires, groupKey } = await this.builds.find(id, tenant);
+    const { versionId, requires, groupKey, lane: from } = await this.builds.find(id, tenant);
     checkPriority(priority, tenant, await this.rulebook.current());
-    const lane = laneKey(versionId, priority, JSON.parse(requires) as Requires, groupKey);
+    const lane = laneIf(isHeld(from), laneKey(versionId, priority, JSON.parse(requires) as Requires, groupKey));
     const moved = await this.database.transaction((tx) => this.lifecycle.move(tx, id, { priority, lane }));
     const build = await this.builds.find(id, tenant);
     if (!moved)

@@ -10,7 +10,7 @@ import { groupNameOf } from '../jobs/group-name';
 import { Job, JobVersion } from '../jobs/job.entities';
 import { checkParameters, isSecret } from '../jobs/parameters';
 import { HIDDEN, Secrets } from '../platform/secrets';
-import { laneKey } from '../queue/lane';
+import { laneIf, laneKey } from '../queue/lane';
 import type { Rules } from '../queue/rules';
 import { SubmitBody } from './intake.dto';
 
@@ -23,6 +23,9 @@ export interface Submission {
   requestDigest: string | null;
   rebuildOf: number | null;
   cause?: Cause;
+  originAt?: Date;
+  /** The same trigger may have made a build that a restore has forgotten. */
+  mayRepeat?: boolean;
 }
 
 /** The same for bodies that differ only in the order of their keys, or in spelling out the usual priority. */
@@ -64,7 +67,17 @@ export function newBuild(
   secrets: Secrets,
   now: Date,
 ): NewBuild {
-  const { caller, body, requestId, requestKey, requestDigest, rebuildOf, cause } = submission;
+  const {
+    caller,
+    body,
+    requestId,
+    requestKey,
+    requestDigest,
+    rebuildOf,
+    cause,
+    originAt = null,
+    mayRepeat = false,
+  } = submission;
   const { parameters, requires, callbackUrl, requestedBy, metadata } = body;
   if (job.disabled) throw Problem.field('job', 'is disabled; an admin can enable it', 409, 'job_disabled');
   checkParameters(version, parameters);
@@ -80,7 +93,7 @@ export function newBuild(
     versionId: version.id,
     number: job.nextNumber,
     status: 'queued',
-    lane: laneKey(version.id, priority, requires, groupKey),
+    lane: laneIf(mayRepeat && onLoss === 'never', laneKey(version.id, priority, requires, groupKey)),
     priority,
     groupName,
     groupKey,
@@ -98,6 +111,7 @@ export function newBuild(
     requestDigest,
     rebuildOf,
     cause: cause ? JSON.stringify(cause) : null,
+    originAt,
     createdAt: now,
     expiresAt: waitTimeout ? new Date(now.getTime() + waitTimeout * 1000) : null,
   };

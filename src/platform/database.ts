@@ -2,10 +2,11 @@ import { connect, type Socket } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import { DataSource, type EntityManager, type QueryRunner } from 'typeorm';
 import { Clock } from './clock';
+import { Footing } from './footing';
 import { Log, messageOf } from './log';
 import { migrate } from './migrate';
 import { Settings, StartError } from './settings';
-import { CommitUnconfirmed, DatabaseAway, isDatabaseAway, isDeadlock, Sql } from './sql';
+import { CommitUnconfirmed, DatabaseAway, isDatabaseAway, isDeadlock, Session, Sql } from './sql';
 import { Transaction } from './transaction';
 import { StatementDeadline } from './statement-deadline';
 
@@ -13,14 +14,17 @@ export type EntityClass = new () => object;
 
 const HEARTBEAT_MS = 500;
 const PATIENCE_MS = 2000;
+const TICK_MS = 100;
 /** The server ends a transaction that is idle for this long, so that a frozen instance holds no lock. */
 const IDLE_TRANSACTION_S = 2;
 const DEADLOCK_TRIES = 5;
+const START_LOCK = "CONCAT('jsched-start-', CRC32(DATABASE()))";
 
 /** The connection pools, transactions, and the heartbeat that tells whether the database is there. */
 export class Database extends Sql {
   /** When the heartbeat was lost, or null while the database answers. */
   awaySince: Date | null = null;
+  readonly footing = new Footing();
 
   private readonly main: DataSource;
   /** For the heartbeat and the lease, which must not queue behind requests. */
@@ -56,14 +60,18 @@ export class Database extends Sql {
       await Promise.all([this.main.initialize(), this.side.initialize()]);
       const [server] = await this.rows<{ version: string }>('SELECT VERSION() AS version');
       this.isMariaDb = Boolean(server?.version.includes('MariaDB'));
-      await migrate(this.main, this.log);
+      await this.alone((sql) => migrate(sql, this.log));
       await this.readTime();
     } catch (error) {
       await this.close();
       throw error instanceof StartError ? error : new StartError(`DATABASE_URL can't be used: ${messageOf(error)}`);
     }
-    // Only now, as a migration may take long.
     this.main.subscribers.push(this.deadline);
+  }
+
+  /** Starts the heartbeat, once the instance knows which era of the database it runs on. */
+  watch(era: number): void {
+    this.footing.take(era);
     void this.beat();
   }
 
@@ -74,6 +82,21 @@ export class Database extends Sql {
     await Promise.allSettled(pools.map((pool) => pool.destroy()));
     clearTimeout(timer);
     this.cutConnections();
+  }
+
+  /** For what a start does: instances take turns, on one connection whose statements may take any time. */
+  async alone<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
+    const runner = this.side.createQueryRunner();
+    const sql = new Session(runner.manager);
+    try {
+      const [lock] = await sql.rows<{ held: number }>(`SELECT GET_LOCK(${START_LOCK}, 600) AS held`);
+      if (Number(lock?.held) !== 1)
+        throw new StartError('Another instance has been migrating or recovering the database for 10 minutes.');
+      return await work(sql);
+    } finally {
+      await sql.execute(`DO RELEASE_LOCK(${START_LOCK})`).catch(() => undefined);
+      await runner.release();
+    }
   }
 
   /** Runs `work` at READ COMMITTED, and again after a deadlock. With `snapshot`, all its reads see one moment. */
@@ -123,10 +146,9 @@ export class Database extends Sql {
   private async beat(): Promise<void> {
     const { signal } = this.closing;
     while (await delay(HEARTBEAT_MS, true, { signal }).catch(() => false)) {
-      // The second timer lets an answer be read that arrived while this process itself was stalled.
-      let timer = setTimeout(() => (timer = setTimeout(() => this.cutConnections(), 100)), PATIENCE_MS);
       try {
-        await this.readTime();
+        await this.inTime(this.readTime());
+        await this.inTime(this.footing.check(this.side.manager));
         await this.deadline.enforce();
         if (this.awaySince) this.log.info('the database is back');
         this.awaySince = null;
@@ -134,10 +156,15 @@ export class Database extends Sql {
         if (!this.awaySince && !signal.aborted) this.log.warn('the database is away', { cause: messageOf(error) });
         this.awaySince ??= this.clock.now();
         this.cutConnections();
-      } finally {
-        clearTimeout(timer);
       }
     }
+  }
+
+  private inTime(asking: Promise<void>): Promise<void> {
+    // Counted in ticks, so that a stall of this process itself is not blamed on the database.
+    let ticks = PATIENCE_MS / TICK_MS;
+    const timer = setInterval(() => --ticks < 0 && this.cutConnections(), TICK_MS);
+    return asking.finally(() => clearInterval(timer));
   }
 
   private async readTime(): Promise<void> {

@@ -10,7 +10,8 @@ const LEASE_MS = 3000;
 const RENEW_MS = 500;
 const WATCH_MS = 200;
 const HANDOVER_MS = 400;
-const EXTEND = `expiresAt = UTC_TIMESTAMP(3) + INTERVAL ${LEASE_MS * 1000} MICROSECOND`;
+const EXTEND = `expiresAt = UTC_TIMESTAMP(3) + INTERVAL ${LEASE_MS * 1000} MICROSECOND,
+  renewedAt = UTC_TIMESTAMP(3), renewals = renewals + 1`;
 /** A lease that ends further ahead than any can was given by a clock that has since gone back, as in a failover. */
 const LAPSED = `(expiresAt <= UTC_TIMESTAMP(3) OR expiresAt > UTC_TIMESTAMP(3) + INTERVAL ${LEASE_MS / 1000 + 1} SECOND)`;
 
@@ -19,6 +20,7 @@ const LAPSED = `(expiresAt <= UTC_TIMESTAMP(3) OR expiresAt > UTC_TIMESTAMP(3) +
 export class Leadership implements OnModuleDestroy {
   private term?: Term;
   private running?: Promise<void>;
+  private resigning?: Promise<Term | undefined>;
   private readonly stopping = new AbortController();
   private readonly duties: ((term: Term) => void)[] = [];
 
@@ -46,12 +48,24 @@ export class Leadership implements OnModuleDestroy {
     this.running ??= this.run();
   }
 
+  /**
+   * Hands the lead over at once, for good. Resolves when the triggers that were on their way have had their answers, as
+   * one that is cut off has an unknown fate.
+   */
+  async resign(): Promise<void> {
+    await (await (this.resigning ??= this.handOver()))?.settled();
+  }
+
   async onModuleDestroy(): Promise<void> {
+    await (this.resigning ??= this.handOver());
+  }
+
+  private async handOver(): Promise<Term | undefined> {
     this.stopping.abort();
     if (this.term) this.term.closing = true;
     await this.running;
     const { term } = this;
-    if (!term) return;
+    if (!term) return undefined;
     term.closing = true;
     await Promise.race([term.settled(), delay(HANDOVER_MS, undefined, { ref: false })]);
     this.stepDown('shutting down');
@@ -59,6 +73,7 @@ export class Leadership implements OnModuleDestroy {
       .query('UPDATE leader_lease SET expiresAt = UTC_TIMESTAMP(3) WHERE epoch = ?', [term.epoch])
       // Then the lease runs out by itself.
       .catch(() => undefined);
+    return term;
   }
 
   private async run(): Promise<void> {
@@ -68,7 +83,7 @@ export class Leadership implements OnModuleDestroy {
       try {
         await (this.term ? this.renew(this.term) : this.acquire());
       } catch (error) {
-        if (!isDatabaseAway(error)) this.log.error('the lease could not be read', error);
+        if (!isDatabaseAway(error) && !this.database.awaySince) this.log.error('the lease could not be read', error);
       }
     } while (await delay(this.term ? RENEW_MS : WATCH_MS, true, { signal }).catch(() => false));
   }
@@ -76,11 +91,11 @@ export class Leadership implements OnModuleDestroy {
   private async renew(term: Term): Promise<void> {
     const askedAt = performance.now();
     const { affectedRows } = await this.database.priority.query<{ affectedRows: number }>(
-      `UPDATE leader_lease SET ${EXTEND} WHERE epoch = ?`,
+      `UPDATE leader_lease SET ${EXTEND} WHERE epoch = ? AND ${this.database.footing.leaseStands}`,
       [term.epoch],
     );
     if (affectedRows === 1) term.validUntil = askedAt + LEASE_MS;
-    else this.stepDown('another instance took the lease');
+    else this.stepDown('the lease is no longer its own');
   }
 
   private async acquire(): Promise<void> {
@@ -93,7 +108,8 @@ export class Leadership implements OnModuleDestroy {
     const won = await this.database.transaction(
       async (tx) => {
         const taken = await tx.execute(
-          `UPDATE leader_lease SET epoch = ?, holder = ?, ${EXTEND} WHERE epoch = ? AND ${LAPSED}`,
+          `UPDATE leader_lease SET epoch = ?, holder = ?, ${EXTEND}
+           WHERE epoch = ? AND ${LAPSED} AND ${this.database.footing.leaseStands}`,
           [epoch, `${hostname()}:${process.pid}`, lapsed.epoch],
         );
         // The epoch has a row of its own so that renewing the lease never waits for the leader's transactions.

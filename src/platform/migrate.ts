@@ -1,44 +1,59 @@
-import { readdir, readFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { type DataSource, MigrationExecutor, type MigrationInterface } from 'typeorm';
-import type { Log } from './log';
+import { setTimeout as delay } from 'node:timers/promises';
+import { type Log, messageOf } from './log';
+import { type Migration, MIGRATIONS } from './migrations';
+import { judgeSchema, refusalText } from './schema-verdict';
 import { StartError } from './settings';
-import { isColumnOrKeyThere } from './sql';
+import { isColumnOrKeyThere, type Sql } from './sql';
 
-const FOLDER = join(__dirname, '../../migrations');
-const LOCK = "CONCAT('jsched-migrate-', CRC32(DATABASE()))";
+/** Three heartbeats, in which every running instance reads that a migration has begun. */
+const NOTICE_MS = 1500;
 
-/** DDL is not rolled back, so every statement in a file must be safe to run again, or be an ALTER that adds a column or a key. */
-async function load(file: string): Promise<MigrationInterface> {
-  const statements = (await readFile(join(FOLDER, file), 'utf8')).split(/;\s*$/m).filter((text) => text.trim());
-  return {
-    // TypeORM orders migrations by the last 13 digits of their names.
-    name: `${file}-${file.slice(0, 4).padStart(13, '0')}`,
-    up: async (runner) => {
-      for (const statement of statements) {
-        // MySQL has no ADD COLUMN IF NOT EXISTS. An ALTER is done whole or not at all.
-        await runner.query(statement).catch((error: unknown) => {
-          if (!isColumnOrKeyThere(error)) throw error;
-        });
-      }
-    },
-    down: () => Promise.reject(new Error('migrations only go forward')),
-  };
+const RECORD = `CREATE TABLE IF NOT EXISTS schema_migrations (
+  name VARCHAR(255) NOT NULL PRIMARY KEY,
+  checksum CHAR(32) NOT NULL,
+  safeForOlder BOOLEAN NOT NULL,
+  finishedAt DATETIME(3) NULL
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin`;
+
+/** Gives older instances the time to stop by themselves, and fences a leader that doesn't. */
+async function waitForOlder(sql: Sql, log: Log, migration: string): Promise<void> {
+  const [leader] = await sql.rows<{ holder: string }>(
+    'SELECT holder FROM leader_lease WHERE expiresAt > UTC_TIMESTAMP(3)',
+  );
+  if (leader) {
+    log.warn("older instances can't use the next schema, and are stopping", { migration, leader: leader.holder });
+    await delay(NOTICE_MS);
+  }
+  await sql.execute('UPDATE leader_epoch SET epoch = 0');
 }
 
-/** Brings the schema up to date. Instances that start together take turns. */
-export async function migrate(source: DataSource, log: Log): Promise<void> {
-  const files = (await readdir(FOLDER)).filter((file) => file.endsWith('.sql'));
-  source.migrations.splice(0, Infinity, ...(await Promise.all(files.map(load))));
-  const runner = source.createQueryRunner();
-  try {
-    const [{ held }] = (await runner.query(`SELECT GET_LOCK(${LOCK}, 600) AS held`)) as [{ held: number }];
-    if (Number(held) !== 1) throw new StartError('Another instance has been migrating the database for 10 minutes.');
-    const executor = new MigrationExecutor(source, runner);
-    executor.transaction = 'none';
-    for (const { name } of await executor.executePendingMigrations()) log.info('migrated', { migration: name });
-  } finally {
-    await runner.query(`DO RELEASE_LOCK(${LOCK})`).catch(() => undefined);
-    await runner.release();
+async function run(sql: Sql, { name, statements }: Migration): Promise<void> {
+  for (const [index, statement] of statements.entries()) {
+    await sql.execute(statement).catch((error: unknown) => {
+      // MySQL has no ADD COLUMN IF NOT EXISTS. An ALTER is done whole or not at all.
+      if (isColumnOrKeyThere(error)) return;
+      throw new StartError(
+        `The migration ${name} is half applied, as its statement ${index + 1} failed: ${messageOf(error)}\n` +
+          'Remove the cause and start again, which finishes it.',
+      );
+    });
+  }
+  await sql.execute('UPDATE schema_migrations SET finishedAt = UTC_TIMESTAMP(3) WHERE name = ?', [name]);
+}
+
+/** Brings the schema up to date, or says why it can't be used. The caller keeps other instances out. */
+export async function migrate(sql: Sql, log: Log, known = MIGRATIONS): Promise<void> {
+  const verdict = await judgeSchema((statement) => sql.rows(statement), known);
+  if (!verdict.usable) throw new StartError(refusalText(verdict));
+  const pending = known.filter(({ name }) => verdict.pending.includes(name));
+  const isNew = pending.length === known.length;
+  const firstUnsafe = isNew ? undefined : pending.find(({ safeForOlder }) => !safeForOlder);
+  if (isNew) await sql.execute(RECORD);
+  for (const migration of pending) {
+    const { name, checksum, safeForOlder } = migration;
+    await sql.execute('INSERT IGNORE INTO schema_migrations VALUES (?, ?, ?, NULL)', [name, checksum, safeForOlder]);
+    if (migration === firstUnsafe) await waitForOlder(sql, log, name);
+    await run(sql, migration);
+    log.info('migrated', { migration: name });
   }
 }

@@ -39,6 +39,13 @@ export abstract class Sql {
   }
 }
 
+/** One connection, on which each statement commits by itself. */
+export class Session extends Sql {
+  constructor(readonly manager: EntityManager) {
+    super();
+  }
+}
+
 /** Joins the conditions whose value is given. Each has one `?`. */
 export function whereAll(conditions: Record<string, unknown>): [string, unknown[]] {
   const given = Object.entries(conditions).filter(([, value]) => value !== undefined);

@@ -44,12 +44,14 @@ export class Term {
   }
 
   /**
-   * A transaction that commits only while this epoch is the newest. The shared lock makes a successor wait for it,
-   * so the successor sees all that this term wrote.
+   * A transaction that commits only while this epoch is the newest, and not after a restore. The shared lock makes a
+   * successor wait for it, so the successor sees all that this term wrote.
    */
   transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
     return this.database.transaction(async (tx) => {
-      const [fence] = await tx.rows<{ epoch: number }>('SELECT epoch FROM leader_epoch LOCK IN SHARE MODE');
+      const [fence] = await tx.rows<{ epoch: number }>(
+        `SELECT epoch FROM leader_epoch WHERE ${this.database.footing.sealed} LOCK IN SHARE MODE`,
+      );
       if (fence?.epoch !== this.epoch) throw new NotLeader();
       return work(tx);
     });

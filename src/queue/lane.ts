@@ -30,6 +30,12 @@ export interface Lane {
 export const laneKey = (versionId: number, priority: number, requires: Requires, group: string | null): string =>
   digest(versionId, priority, requires, ...(group ? [group] : []));
 
+/** Begins the key of a lane whose builds wait for a person after a restore. No digest does. */
+export const HELD = 'held';
+export const IS_HELD = `b.status = 'queued' AND b.lane LIKE '${HELD}%'`;
+export const isHeld = (key: string): boolean => key.startsWith(HELD);
+export const laneIf = (held: boolean, key: string): string => (held ? HELD + key.slice(HELD.length) : key);
+
 /** The payload of `build.received`. */
 export const arrivalOf = (builds: { id: number; lane: string }[]): Events['build.received'] => ({
   firsts: [...groupBy(builds, ({ lane }) => lane)].map(([lane, alike]) => ({

@@ -19,6 +19,7 @@ interface Due {
   jobId: number;
   cause: string;
   dueAt: Date;
+  originAt: Date;
 }
 
 /** Makes the builds that jobs are owed for an upstream build. A debt is struck off in the transaction that pays it. */
@@ -50,7 +51,9 @@ export class Downstream {
 
   private async runOnce(term: Term): Promise<void> {
     const due = await this.database.rows<Due>(
-      `SELECT * FROM downstream_due WHERE tryAt IS NULL OR tryAt <= ? ORDER BY buildId, jobId LIMIT ${BATCH}`,
+      `SELECT d.*, COALESCE(b.originAt, b.createdAt, d.dueAt) AS originAt
+       FROM downstream_due d LEFT JOIN builds b ON b.id = d.buildId
+       WHERE d.tryAt IS NULL OR d.tryAt <= ? ORDER BY d.buildId, d.jobId LIMIT ${BATCH}`,
       [this.clock.now()],
     );
     if (due.length === 0) return;
@@ -59,6 +62,7 @@ export class Downstream {
       key: digest('upstream', row.jobId, row.buildId),
       cause: readCause(row),
       at: row.dueAt,
+      originAt: row.originAt,
     }));
     const rules = await this.rulebook.current();
     await term.transaction(async (tx) => {

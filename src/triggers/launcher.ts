@@ -22,6 +22,8 @@ export interface Firing {
   cause: Cause;
   /** When it happened. That must be after the job's triggers were switched on. */
   at: Date;
+  /** When the first of the events that led to it happened. A push has none, as it comes from outside. */
+  originAt?: Date;
   requestId?: string;
 }
 
@@ -38,7 +40,11 @@ function objection({ deletedAt, triggersSince, disabled, tenantDisabled }: Stand
   return tenantDisabled ? 'its tenant is disabled' : null;
 }
 
-function submissionOf({ tenant, name }: Standing, { key, cause, requestId = key }: Firing): Submission {
+function submissionOf(
+  { tenant, name }: Standing,
+  { key, cause, originAt, requestId = key }: Firing,
+  restoredAt: Date | null,
+): Submission {
   return {
     caller: { tenant, name: `trigger:${describeCause(cause)?.type}` },
     body: { job: name, parameters: {}, requires: {}, callbackUrl: null, requestedBy: null, metadata: {} },
@@ -47,6 +53,8 @@ function submissionOf({ tenant, name }: Standing, { key, cause, requestId = key 
     requestDigest: key,
     rebuildOf: null,
     cause,
+    originAt,
+    mayRepeat: Boolean(originAt && restoredAt && originAt <= restoredAt),
   };
 }
 
@@ -64,7 +72,9 @@ export class Launcher {
   async launch(tx: Transaction, rules: Rules, firings: Firing[]): Promise<Fired[]> {
     if (firings.length === 0) return [];
     // Edits of jobs wait for this, so none is renamed meanwhile, and none fires once its triggers are off.
-    await tx.rows('SELECT id FROM installation LOCK IN SHARE MODE');
+    const [latest] = await tx.rows<{ restoredAt: Date | null }>(
+      'SELECT id, (SELECT MAX(noticedAt) FROM restores WHERE NOT falseAlarm) AS restoredAt FROM installation LOCK IN SHARE MODE',
+    );
     const rows = await tx.rows<Standing>(
       'SELECT j.*, t.disabled AS tenantDisabled FROM jobs j JOIN tenants t ON t.name = j.tenant WHERE j.id IN (?)',
       [firings.map(({ jobId }) => jobId)],
@@ -72,7 +82,7 @@ export class Launcher {
     const jobs = new Map(rows.map((job) => [job.id, job]));
     const judged = firings.map((firing) => {
       const job = jobs.get(firing.jobId) as Standing;
-      return objection(job, firing.at) ?? submissionOf(job, firing);
+      return objection(job, firing.at) ?? submissionOf(job, firing, latest?.restoredAt ?? null);
     });
     const submissions = judged.filter((each) => typeof each !== 'string');
     const outcomes = submissions.length > 0 ? await this.acceptance.store(tx, rules, submissions, true) : [];

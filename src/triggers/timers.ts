@@ -9,6 +9,7 @@ import { Leadership } from '../platform/leadership';
 import { digest } from '../platform/secrets';
 import { Settings } from '../platform/settings';
 import type { Term } from '../platform/term';
+import { IS_HELD } from '../queue/lane';
 import { Rulebook } from '../queue/rulebook';
 import { BATCH, type Firing, isAccepted, Launcher } from './launcher';
 
@@ -95,17 +96,17 @@ export class Timers {
       const tick = minutes.find((minute) => minute.at >= since.getTime() && minute.isTickOf(lines));
       if (!tick) return [];
       const at = new Date(tick.at);
-      return { jobId, key: digest('timer', jobId, tick.at), cause: { tick: at.toISOString() }, at };
+      return { jobId, key: digest('timer', jobId, tick.at), cause: { tick: at.toISOString() }, at, originAt: at };
     });
   }
 
-  /** As in Jenkins, a tick adds nothing while the build of an earlier one has yet to start. */
+  /** As in Jenkins, a tick adds nothing while the build of an earlier one has yet to start, unless that one is held. */
   private async fire(term: Term, firings: Firing[]): Promise<void> {
     const rules = await this.rulebook.current();
     await term.transaction(async (tx) => {
       const waiting = await tx.rows<{ jobId: number }>(
         `SELECT t.jobId FROM job_timers t STRAIGHT_JOIN builds b ON b.id = t.buildId
-         WHERE t.jobId IN (?) AND b.status = 'queued' AND b.startedAt IS NULL`,
+         WHERE t.jobId IN (?) AND b.status = 'queued' AND b.startedAt IS NULL AND NOT (${IS_HELD})`,
         [firings.map(({ jobId }) => jobId)],
       );
       const wanted = firings.filter(({ jobId }) => !waiting.some((timer) => timer.jobId === jobId));

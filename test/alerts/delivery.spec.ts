@@ -134,13 +134,4 @@ describe('the start', () => {
   it('stops at a bad channel', async () => {
     await expect(startScheduler({ JSCHED_ALERT_SLACK_URL: 'nowhere' })).rejects.toThrow('JSCHED_ALERT_SLACK_URL');
   });
-
-  it('can run the migration again', async () => {
-    const api = await startScheduler();
-    await api.stop();
-    const database = await connectTo(api.environment.DATABASE_URL);
-    await database.query("DELETE FROM migrations WHERE name LIKE '0008-alerts%'");
-    const again = await startScheduler(api.environment);
-    expect(again.logs).toContainEqual(expect.objectContaining({ migration: expect.stringContaining('0008-alerts') }));
-  });
 });

@@ -36,5 +36,11 @@ export async function startScheduler(overrides: Record<string, string> = {}) {
     await stop();
     expect(logs.filter(({ level }) => level === 'error')).toEqual([]);
   });
-  return Object.assign(new Api(server.url, ADMIN_TOKEN), { environment, logs, stop, app: server.app });
+  return Object.assign(new Api(server.url, ADMIN_TOKEN), {
+    environment,
+    logs,
+    stop,
+    leave: server.leave,
+    app: server.app,
+  });
 }

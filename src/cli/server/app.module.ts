@@ -20,6 +20,7 @@ import { PlatformModule } from '../../platform/platform.module';
 import { Settings } from '../../platform/settings';
 import { PoolsModule } from '../../pools/pools.module';
 import { ReportsModule } from '../../reports/reports.module';
+import { RestoreModule } from '../../restore/restore.module';
 import { RetentionModule } from '../../retention/retention.module';
 import { Tenant } from '../../tenants/tenant.entity';
 import { TenantsModule } from '../../tenants/tenants.module';
@@ -39,6 +40,7 @@ export class AppModule {
       AlertsModule.with(settings),
       AttemptsModule,
       IntakeModule,
+      RestoreModule,
       MaintenanceModule,
       TriggersModule,
       MigrationModule,

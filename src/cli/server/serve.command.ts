@@ -10,16 +10,24 @@ export class ServeCommand extends CommandRunner {
     const stopping = stopRequested();
     const { completeEnvironment } = await import('../../platform/embedded/data-dir.js');
     const { Log } = await import('../../platform/log.js');
-    const { Settings } = await import('../../platform/settings.js');
+    const { Settings, StartError } = await import('../../platform/settings.js');
+    const { noteAddress } = await import('../database/private-database.js');
     const { startServer } = await import('./start-server.js');
     const stores = await completeEnvironment(process.env);
     try {
+      await noteAddress(process.env, stores.environment);
       const settings = new Settings(stores.environment);
       const log = new Log(settings.env.JSCHED_LOG_LEVEL);
-      const server = await startServer(settings, log);
-      log.info('listening', { url: server.url, docs: `${server.url}/docs`, adminTokenFile: stores.adminTokenFile });
-      await stopping;
-      await server.stop();
+      for (;;) {
+        const server = await startServer(settings, log);
+        log.info('listening', { url: server.url, docs: `${server.url}/docs`, adminTokenFile: stores.adminTokenFile });
+        const halt = await Promise.race([stopping, server.halted]);
+        log[halt ? 'warn' : 'info'](halt?.restored ? 'starting again' : 'stopping', { cause: halt?.reason });
+        if (!halt) await server.leave();
+        await server.stop();
+        if (!halt) break;
+        if (!halt.restored) throw new StartError(halt.reason);
+      }
       log.info('stopped');
     } finally {
       await stores.stop();

@@ -1,25 +1,31 @@
 import type { AddressInfo } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
 import type { DynamicModule } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { routedUrl } from '../../compat/paths';
 import { serveApiDocs } from '../../gateway/api-docs';
+import { Departure } from '../../gateway/departure';
 import { httpServer } from '../../gateway/http-server';
+import { Database } from '../../platform/database';
+import type { Halt } from '../../platform/footing';
 import { Leadership } from '../../platform/leadership';
 import { Log, messageOf } from '../../platform/log';
 import { Settings, StartError } from '../../platform/settings';
+import { Recovery } from '../../restore/recovery';
 import { AppModule } from './app.module';
-
-/** How long requests under way may take at shutdown. */
-const DRAIN_MS = 5000;
 
 export interface RunningServer {
   app: NestFastifyApplication;
   url: string;
+  /** Resolves if the database changes so that this instance can't go on. It must then be stopped. */
+  halted: Promise<Halt>;
+  /** Hands over the lead, and goes on serving while a balancer learns that it is not ready. */
+  leave: () => Promise<void>;
   stop(): Promise<void>;
 }
 
-/** Migrates, listens, and stands for leader. */
+/** Migrates, recovers from a restore, listens, and stands for leader. */
 export async function startServer(settings: Settings, log: Log, extras: DynamicModule[] = []): Promise<RunningServer> {
   const app = await NestFactory.create<NestFastifyApplication>(
     AppModule.with(settings, log, extras),
@@ -32,23 +38,23 @@ export async function startServer(settings: Settings, log: Log, extras: DynamicM
   );
   serveApiDocs(app);
   const server = app.getHttpServer();
-  const stop = async () => {
-    const idle = setInterval(() => server.closeIdleConnections(), 50);
-    const overdue = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
-    await app.close();
-    clearInterval(idle);
-    clearTimeout(overdue);
+  const [departure, leadership] = [app.get(Departure), app.get(Leadership)];
+  const { HOST, PORT, JSCHED_SHUTDOWN_DELAY_MS, JSCHED_SHUTDOWN_GRACE_MS } = settings.env;
+  const leave = async () => {
+    departure.begun = true;
+    await Promise.all([leadership.resign(), delay(JSCHED_SHUTDOWN_DELAY_MS)]);
   };
-  const { HOST, PORT } = settings.env;
+  const stop = () => departure.finish(JSCHED_SHUTDOWN_GRACE_MS, () => app.close());
   try {
-    await app.listen(PORT, HOST);
+    await app.get(Recovery).run();
+    await app.listen(PORT, HOST).catch((error: NodeJS.ErrnoException) => {
+      throw error.syscall ? new StartError(`HOST and PORT can't be used: ${messageOf(error)}`) : error;
+    });
   } catch (error) {
     await stop();
-    throw (error as NodeJS.ErrnoException).syscall
-      ? new StartError(`HOST and PORT can't be used: ${messageOf(error)}`)
-      : error;
+    throw error;
   }
   settings.env.PORT = (server.address() as AddressInfo).port;
-  app.get(Leadership).stand();
-  return { app, url: settings.listenUrl, stop };
+  leadership.stand();
+  return { app, url: settings.listenUrl, halted: app.get(Database).footing.lost, leave, stop };
 }

@@ -77,6 +77,7 @@ export const useReasons = dictionary({
   group_order: ['An older build of its group goes first', '同组更早的构建优先'],
   tenant_cap: ['The tenant is at its limit', '租户已达并发上限'],
   paused: ['Paused', '调度已暂停'],
+  held: ['Held after a restore', '数据库恢复后暂扣'],
   job_running: ['The job runs one build at a time', '该任务不允许并发构建'],
   job_disabled: ['The job is disabled', '任务已停用'],
   dispatch_paused: ['Redis is away', 'Redis 不可用'],
@@ -101,6 +102,8 @@ export const useAlertKinds = dictionary({
   'webhook.failing': ['Webhook failing', 'Webhook 投递失败'],
   'redis.away': ['Redis away', 'Redis 不可用'],
   'database.away': ['Database away', '数据库不可用'],
+  'database.restored': ['Database restored', '数据库已从备份恢复'],
+  'builds.held': ['Builds held', '构建被暂扣'],
   'artifacts.not_copied': ['Artifacts not copied', '制品未复制'],
   'artifacts.store_away': ['Artifact store away', '制品库不可用'],
 });

@@ -1,5 +1,5 @@
 import { NativeSelect, TextInput } from '@mantine/core';
-import { ArrowUpDown, Gavel, RotateCw, Square } from 'lucide-react';
+import { ArrowUpDown, Gavel, Play, RotateCw, Square } from 'lucide-react';
 import { dataOf } from '../../api/client';
 import type { Build } from '../../api/types';
 import { go, oneOf, to } from '../../app/address';
@@ -56,6 +56,18 @@ export function BuildActions({ build }: { build: Build }) {
   return (
     <>
       {build.waiting?.reason === 'fate_unknown' && <Settle id={build.id} />}
+      {build.waiting?.reason === 'held' && (
+        <Dialog
+          needs="held.release"
+          icon={Play}
+          label={t.release}
+          title={t.releaseTitle({ build: buildName(build) })}
+          confirm={t.releaseConfirm}
+          run={(api) => api.POST('/api/v1/queue/held/release', { body: { ids: [build.id] } })}
+        >
+          <p>{t.releaseHint}</p>
+        </Dialog>
+      )}
       {build.status === 'queued' && (
         <Dialog
           needs="build.prioritize"

@@ -39,6 +39,13 @@ export const useWords = dictionary({
   settle: ['Settle', '确认结果'],
   settleTitle: ['What became of this build?', '此构建的实际结果是什么？'],
   settleHint: ["Its controller can't tell, so say what you found out.", '控制器无法给出结果，请填写你查明的情况。'],
+  release: ['Release', '放行'],
+  releaseTitle: ['Let {build} run?', '放行 {build}？'],
+  releaseHint: [
+    'It may have run before the database was restored. If so, it runs a second time.',
+    '它可能在数据库恢复之前已经运行过；若是如此，它将再运行一次。',
+  ],
+  releaseConfirm: ['Let it run', '确认放行'],
   changePriority: ['Change priority', '调整优先级'],
   priorityHint: ['From 0 to 9. Higher goes first.', '0 到 9，数值越大越优先。'],
 

@@ -1,0 +1,109 @@
+import { Injectable } from '@nestjs/common';
+import { SELECT_BUILDS, type StoredBuild } from '../builds/build-views';
+import { Lifecycle } from '../builds/lifecycle';
+import type { BuildRow } from '../builds/rows';
+import type { Requires } from '../fleet/capabilities';
+import { type Caller, DEFAULT_TENANT } from '../gateway/caller';
+import { Problem } from '../gateway/problem';
+import { jobNameKey } from '../jenkins/job-name';
+import { Clock } from '../platform/clock';
+import { Database } from '../platform/database';
+import { whereAll } from '../platform/sql';
+import { allOf, type Transaction } from '../platform/transaction';
+import { IS_HELD, laneKey } from '../queue/lane';
+import type { DecidedDto, HeldChoice, HeldQuery, ReleaseBody } from './held.dto';
+
+const BATCH = 200;
+const WORK_MS = 5000;
+
+type Held = Pick<BuildRow, 'id' | 'versionId' | 'priority' | 'requires' | 'groupKey'>;
+
+const seesAll = ({ operator, tenant }: Caller) => operator && tenant === DEFAULT_TENANT;
+
+/** The `never` builds that a restore left in doubt, and what people decide about them. An operator has every tenant's. */
+@Injectable()
+export class HeldBuilds {
+  constructor(
+    private readonly database: Database,
+    private readonly lifecycle: Lifecycle,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Oldest first, with one more than the limit. */
+  async list(caller: Caller, { job, limit, cursor = 0 }: HeldQuery): Promise<StoredBuild[]> {
+    const [where, values] = await this.scope(caller, { job });
+    return this.database.rows(`${SELECT_BUILDS} WHERE ${where} AND b.id > ? ORDER BY b.id LIMIT ?`, [
+      ...values,
+      cursor,
+      limit + 1,
+    ]);
+  }
+
+  /** What follows from a released build has been asked for too, so its origin is now. */
+  async release(caller: Caller, { falseAlarm, ...choice }: ReleaseBody): Promise<DecidedDto> {
+    checkChoice(choice);
+    if (falseAlarm) await this.dismissRestore(caller, choice);
+    return this.decide(caller, choice, async (tx, { id, versionId, priority, requires, groupKey }) => {
+      const lane = laneKey(versionId, priority, JSON.parse(requires) as Requires, groupKey);
+      await tx.set('builds', id, { originAt: this.clock.now() });
+      return this.lifecycle.move(tx, id, { priority, lane });
+    });
+  }
+
+  cancel(caller: Caller, choice: HeldChoice): Promise<DecidedDto> {
+    checkChoice(choice);
+    const reason = `cancelled by ${caller.name} after a restore; it may have run before that`;
+    return this.decide(caller, choice, (tx, { id }) => this.lifecycle.dismiss(tx, id, reason));
+  }
+
+  private async dismissRestore(caller: Caller, { all }: HeldChoice): Promise<void> {
+    if (!seesAll(caller))
+      throw Problem.field('falseAlarm', 'needs an admin of the tenant "default", acting in that', 403, 'forbidden');
+    if (!all) throw Problem.field('falseAlarm', 'goes only with "all": true');
+    await this.database.execute('UPDATE restores SET falseAlarm = TRUE ORDER BY era DESC LIMIT 1');
+  }
+
+  private async decide(
+    caller: Caller,
+    choice: HeldChoice,
+    step: (tx: Transaction, build: Held) => Promise<boolean>,
+  ): Promise<DecidedDto> {
+    const [where, values] = await this.scope(caller, choice);
+    const found = await this.database.rows<{ id: number }>(
+      `SELECT b.id FROM builds b WHERE ${where} ORDER BY b.id`,
+      values,
+    );
+    const left = found.map(({ id }) => id);
+    const other = choice.ids?.find((id) => !left.includes(id));
+    if (other) throw new Problem(409, 'not_held', `Build ${other} is not among the held builds. Nothing was changed.`);
+    let decided = 0;
+    // A list of ids can't be sent again, as some would no longer be held.
+    const until = choice.ids ? Infinity : performance.now() + WORK_MS;
+    while (left.length > 0 && performance.now() < until) {
+      const ids = left.splice(0, BATCH);
+      decided += await this.database.transaction(async (tx) => {
+        const builds = await tx.rows<Held>(
+          `SELECT id, versionId, priority, requires, groupKey FROM builds b FORCE INDEX (PRIMARY)
+           WHERE id IN (?) AND ${IS_HELD} FOR UPDATE`,
+          [ids],
+        );
+        return (await allOf(builds.map((build) => step(tx, build)))).filter(Boolean).length;
+      });
+    }
+    return { decided, remaining: left.length };
+  }
+
+  private async scope(caller: Caller, { ids, job }: Partial<HeldChoice>): Promise<[string, unknown[]]> {
+    const tenant = seesAll(caller) ? undefined : caller.tenant;
+    const [named, key] = whereAll({ 'nameKey = ?': job && jobNameKey(job), 'tenant = ?': tenant });
+    const [found] = job ? await this.database.rows<{ id: number }>(`SELECT id FROM jobs WHERE ${named}`, key) : [];
+    if (job && !found) throw Problem.notFound(`job "${job}"`);
+    const [where, values] = whereAll({ 'b.tenant = ?': tenant, 'b.jobId = ?': found?.id, 'b.id IN (?)': ids });
+    return [`${IS_HELD} AND ${where}`, values];
+  }
+}
+
+function checkChoice({ ids, job, all }: HeldChoice): void {
+  if ([ids, job, all].filter(Boolean).length !== 1)
+    throw Problem.field('body', 'must have exactly one of "ids", "job" and "all": true');
+}

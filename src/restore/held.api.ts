@@ -1,0 +1,50 @@
+import { Body, Controller, Get, Post, Query } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { BuildPage } from '../builds/builds.dto';
+import { type Caller, Who } from '../gateway/caller';
+import { pageOf } from '../gateway/paging';
+import { Route } from '../gateway/route';
+import { BuildAnswers } from '../intake/build-answers';
+import { HeldBuilds } from './held-builds';
+import { DecidedDto, HeldChoice, HeldQuery, ReleaseBody } from './held.dto';
+
+const note = 'For an admin of "default" who acts in no other tenant, it covers all tenants.';
+
+@ApiTags('queue')
+@Controller('api/v1/queue/held')
+export class HeldApi {
+  constructor(
+    private readonly held: HeldBuilds,
+    private readonly answers: BuildAnswers,
+  ) {}
+
+  @Get()
+  @Route({
+    id: 'held.list',
+    access: 'viewer',
+    summary: 'List the builds that are held after a restore of the database, oldest first',
+    note,
+    answers: BuildPage,
+  })
+  async list(@Who() caller: Caller, @Query() query: HeldQuery): Promise<BuildPage> {
+    const page = pageOf(
+      await this.held.list(caller, query),
+      query.limit,
+      ({ id }) => id,
+      (build) => build,
+    );
+    return { ...page, items: await this.answers.showAll(page.items) };
+  }
+
+  @Post('release')
+  @Route({ id: 'held.release', access: 'admin', summary: 'Let held builds run', note, answers: DecidedDto })
+  release(@Who() caller: Caller, @Body() body: ReleaseBody) {
+    return this.held.release(caller, body);
+  }
+
+  @Post('cancel')
+  @Route({ id: 'held.cancel', access: 'admin', summary: 'Cancel held builds', note, answers: DecidedDto })
+  cancel(@Who() caller: Caller, @Body() body: HeldChoice) {
+    return this.held.cancel(caller, body);
+  }
+}

@@ -1,0 +1,80 @@
+import { Injectable } from '@nestjs/common';
+import { Lifecycle } from '../builds/lifecycle';
+import type { Attempt } from '../builds/rows';
+import { Clock } from '../platform/clock';
+import { Database } from '../platform/database';
+import { Log, messageOf } from '../platform/log';
+import { HALF_LOADED, refusalText } from '../platform/schema-verdict';
+import { MARK_COLUMNS, type Marks, reseal, sealState } from '../platform/seal';
+import { StartError } from '../platform/settings';
+import type { Sql } from '../platform/sql';
+import { HELD } from '../queue/lane';
+import { skipIds, skipNumbers } from './gaps';
+
+function unfinished(error: unknown): never {
+  throw new StartError(
+    `The database was restored, and could not be made safe to run on: ${messageOf(error)}\nRemove the cause and start again.`,
+  );
+}
+
+/** Makes a restored database safe to run on. An instance does nothing else before this. */
+@Injectable()
+export class Recovery {
+  constructor(
+    private readonly database: Database,
+    private readonly lifecycle: Lifecycle,
+    private readonly clock: Clock,
+    private readonly log: Log,
+  ) {}
+
+  async run(): Promise<void> {
+    const era = await this.database.alone(async (sql) => {
+      const [marks] = await sql.rows<Marks>(`SELECT ${MARK_COLUMNS}`);
+      if (!marks?.era || sealState(marks) === 'loading') throw new StartError(refusalText(HALF_LOADED));
+      return sealState(marks) === 'broken' ? this.recover(sql).catch(unfinished) : marks.era;
+    });
+    this.database.watch(era);
+  }
+
+  /** The seal is mended last, so a start that is interrupted does it all again. Returns the new era. */
+  private async recover(sql: Sql): Promise<number> {
+    // This also waits for the transactions of a leader that was left running.
+    await sql.execute('UPDATE leader_epoch SET epoch = 0');
+    const [lease] = await sql.rows<{ renewedAt: Date | null }>('SELECT renewedAt FROM leader_lease');
+    const noticedAt = this.clock.now();
+    const lostMs = Math.max(0, this.clock.msSince(lease?.renewedAt ?? noticedAt));
+    const lostSince = new Date(noticedAt.getTime() - lostMs);
+    this.log.warn('the database was restored', { lostSince });
+    await skipIds(sql, lostMs);
+    await this.hold(sql);
+
+    // The time is above every epoch that was given out since the backup, and is an era that no backup has.
+    const era = noticedAt.getTime();
+    await sql.manager.transaction(async () => {
+      await skipNumbers(sql, lostSince, lostMs);
+      await sql.execute('UPDATE leader_lease SET epoch = GREATEST(epoch + 1, ?), expiresAt = ?, renewedAt = ?', [
+        era,
+        lostSince,
+        noticedAt,
+      ]);
+      await sql.insert('restores', [{ era, lostSince, noticedAt }]);
+      await reseal(sql, era);
+    });
+    return era;
+  }
+
+  /** A build whose trigger has left is looked for as ever. It is held only if it comes back to the queue. */
+  private async hold(sql: Sql): Promise<void> {
+    await sql.execute(
+      `UPDATE builds FORCE INDEX (spill) SET lane = CONCAT(?, SUBSTRING(lane, ?)), hot = FALSE
+       WHERE status IN ('queued', 'starting') AND onLoss = 'never'`,
+      [HELD, HELD.length + 1],
+    );
+    const unsent = await sql.rows<Pick<Attempt, 'id' | 'buildId'>>(
+      `SELECT a.id, a.buildId FROM attempts a JOIN builds b ON b.id = a.buildId
+       WHERE a.openOn > 0 AND a.sentAt IS NULL AND b.onLoss = 'never'`,
+    );
+    const ending = { kind: 'withdrawn', reason: 'the database was restored to a time before it was sent' } as const;
+    for (const attempt of unsent) await this.database.transaction((tx) => this.lifecycle.close(tx, attempt, ending));
+  }
+}

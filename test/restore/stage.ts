@@ -1,0 +1,60 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { parseDatabaseUrl } from '../../src/platform/store-urls';
+import type { Api } from '../support/api';
+import { mysqlProgram } from '../support/mysql';
+import { connectTo } from '../support/stores';
+import { until } from '../support/until';
+
+export const NEVER = { onLoss: 'never' };
+
+/** Runs the server's own client or dump program, as docs/backups.md does. */
+async function client(url: string, program: 'load' | 'dump', flags: string[], input = '') {
+  const { socket, host, port, username, password, database } = parseDatabaseUrl(url);
+  const [[{ version }]] = await (await connectTo(process.env.TEST_DATABASE_URL)).query('SELECT VERSION() AS version');
+  const programs = version.includes('MariaDB')
+    ? { load: ['mariadb'], dump: ['mariadb-dump'] }
+    : { load: [mysqlProgram('mysql')], dump: [mysqlProgram('mysqldump'), '--no-tablespaces', '--set-gtid-purged=OFF'] };
+  const [path, ...own] = programs[program];
+  const address = socket ? [`--socket=${socket}`] : [`--host=${host}`, `--port=${port}`];
+  const run = promisify(execFile)(
+    path,
+    ['--no-defaults', ...address, `--user=${username}`, ...own, ...flags, database],
+    {
+      env: { ...process.env, MYSQL_PWD: password },
+      maxBuffer: Infinity,
+    },
+  );
+  run.child.stdin.end(input);
+  return (await run).stdout;
+}
+
+export const dumpOf = (url: string) => client(url, 'dump', ['--single-transaction', '--hex-blob']);
+export const load = (url: string, dump: string) => client(url, 'load', [], dump);
+
+/** The dump before a table, and from it on. Each half has the head, which sets up the session. */
+export function cutAt(dump: string, table: string) {
+  const [start, cut] = [dump.indexOf('DROP TABLE'), dump.indexOf(`DROP TABLE IF EXISTS \`${table}\``)];
+  if (cut < 0) throw new Error(`the dump has no table ${table}`);
+  return [dump.slice(0, cut), dump.slice(0, start) + dump.slice(cut)];
+}
+
+/** Stands in for a disk snapshot: its seal comes back with all its bits. */
+export async function snapshotOf(url: string) {
+  const dump = await dumpOf(url);
+  expect(dump.match(/\(1,16777200\b/g)).toHaveLength(2);
+  return dump.replaceAll(/\(1,16777200\b/g, '(1,16777215');
+}
+
+export const heldIds = async (api: Api) => (await api.read('/queue/held')).items.map(({ id }) => id);
+
+/** Waits until there is one alert of the kind, and it matches. */
+export const alerted = (api: Api, kind: string, expected: object) =>
+  until(async () => {
+    expect((await api.read(`/alerts?kind=${kind}`)).items).toMatchObject([expected]);
+    return true;
+  });
+
+/** The fleet's numbers of a job's executions on a controller. */
+export const numbersRun = (jenkins, job: string) =>
+  jenkins.executions.filter((it) => it.job === job).map(({ parameters }) => Number(parameters.BUILD_NUMBER));
