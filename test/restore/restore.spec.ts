@@ -81,7 +81,7 @@ describe('after a dump is loaded', () => {
     expect(numbersRun(jenkins, 'deploy').slice(6)).toEqual([queued.number]);
     await alerted(api, 'builds.held', { state: 'closed' });
     await until(() => receiver.typesOf(unwanted.id).includes('build.aborted'));
-    const messages = new Set(receiver.messages.map(({ headers, text }) => `${headers['webhook-id']} ${text}`));
+    const messages = new Set(receiver.messages.map(({ headers, text }) => [headers['webhook-id'], text].join()));
     expect(new Set(receiver.messages.map(({ headers }) => headers['webhook-id'])).size).toBe(messages.size);
 
     const again = await restore(api, dump);

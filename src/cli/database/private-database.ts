@@ -14,7 +14,7 @@ export interface PrivateDatabase {
   connection: Connection;
 }
 
-type Work = (database: PrivateDatabase) => Promise<void>;
+type Work = (database: PrivateDatabase) => Promise<unknown>;
 
 const folderOf = (environment: Environment) => resolve(presentValues(environment)['JSCHED_DATA_DIR'] ?? '.jsched');
 const addressFile = (environment: Environment) => join(folderOf(environment), 'database-url');
