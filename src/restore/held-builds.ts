@@ -11,7 +11,7 @@ import { Database } from '../platform/database';
 import { whereAll } from '../platform/sql';
 import { allOf, type Transaction } from '../platform/transaction';
 import { IS_HELD, laneKey } from '../queue/lane';
-import type { DecidedDto, HeldChoice, HeldQuery, ReleaseBody } from './held.dto';
+import type { DecidedDto, HeldChoice, HeldQuery, HeldReleaseBody } from './held.dto';
 
 const BATCH = 200;
 const WORK_MS = 5000;
@@ -40,7 +40,7 @@ export class HeldBuilds {
   }
 
   /** What follows from a released build has been asked for too, so its origin is now. */
-  async release(caller: Caller, { falseAlarm, ...choice }: ReleaseBody): Promise<DecidedDto> {
+  async release(caller: Caller, { falseAlarm, ...choice }: HeldReleaseBody): Promise<DecidedDto> {
     checkChoice(choice);
     if (falseAlarm) await this.dismissRestore(caller, choice);
     return this.decide(caller, choice, async (tx, { id, versionId, priority, requires, groupKey }) => {

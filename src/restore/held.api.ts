@@ -6,7 +6,7 @@ import { pageOf } from '../gateway/paging';
 import { Route } from '../gateway/route';
 import { BuildAnswers } from '../intake/build-answers';
 import { HeldBuilds } from './held-builds';
-import { DecidedDto, HeldChoice, HeldQuery, ReleaseBody } from './held.dto';
+import { DecidedDto, HeldChoice, HeldQuery, HeldReleaseBody } from './held.dto';
 
 const note = 'For an admin of "default" who acts in no other tenant, it covers all tenants.';
 
@@ -38,7 +38,7 @@ export class HeldApi {
 
   @Post('release')
   @Route({ id: 'held.release', access: 'admin', summary: 'Let held builds run', note, answers: DecidedDto })
-  release(@Who() caller: Caller, @Body() body: ReleaseBody) {
+  release(@Who() caller: Caller, @Body() body: HeldReleaseBody) {
     return this.held.release(caller, body);
   }
 

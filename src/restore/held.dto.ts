@@ -13,7 +13,7 @@ export class HeldQuery extends dtoOf(z.strictObject({ job: jobName.optional(), .
 
 export class HeldChoice extends dtoOf(choice.meta({ example: { ids: [42] } })) {}
 
-export class ReleaseBody extends dtoOf(
+export class HeldReleaseBody extends dtoOf(
   choice
     .extend({
       falseAlarm: z
