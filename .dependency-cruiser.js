@@ -25,9 +25,11 @@ const order = [
   'pools',
   'reports',
   'retention',
+  'keys',
   'metrics',
   'dashboard',
   'compat',
+  'doctor',
   'simulator',
   'cli',
 ];

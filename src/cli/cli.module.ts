@@ -6,12 +6,14 @@ import { AuditCommand } from './commands/audit.command';
 import { BuildCommand } from './commands/build.command';
 import { BuildsCommand } from './commands/builds.command';
 import { ControllersCommand } from './commands/controllers.command';
+import { DoctorCommand } from './commands/doctor.command';
 import { Drainer } from './commands/drainer';
 import { FleetCommand } from './commands/fleet.command';
 import { Follower } from './commands/follower';
 import { HeldCommand } from './commands/held.command';
 import { HookCommand } from './commands/hook.command';
 import { JobsCommand } from './commands/jobs.command';
+import { KeysCommand } from './commands/keys.command';
 import { OperationFollower } from './commands/operation-follower';
 import { OperationsCommand } from './commands/operations.command';
 import { Pauser } from './commands/pauser';
@@ -41,6 +43,7 @@ import { Output } from './terminal/output';
 /** In the order of `--help`. All are loaded at every start, so one that needs the server imports it when it runs. */
 const COMMANDS = [
   ServeCommand,
+  DoctorCommand,
   DemoCommand,
   SimulateCommand,
   BuildCommand,
@@ -63,6 +66,7 @@ const COMMANDS = [
   TenantsCommand,
   TokensCommand,
   WebhooksCommand,
+  KeysCommand,
   ReportCommand,
   AlertsCommand,
   AuditCommand,

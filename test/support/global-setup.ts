@@ -7,7 +7,7 @@ import { startMySql } from './mysql';
 const MEMORY = '/dev/shm';
 
 /** Each test makes a database and migrates it, which takes seven times as long on a disk as in memory. */
-async function fastestFolder() {
+export async function fastestFolder() {
   const free = await statfs(MEMORY).then(
     ({ bavail, bsize }) => bavail * bsize,
     () => 0,

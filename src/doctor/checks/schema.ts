@@ -1,0 +1,12 @@
+import { judgeSchema } from '../../platform/schema-verdict';
+import type { Check } from '../check';
+
+export const schema: Check = {
+  name: 'schema',
+  async run(patient, notes) {
+    const database = await patient.database();
+    const { state, finding, cure } = await judgeSchema((statement) => database.rows(statement));
+    if (cure) notes.problem(state, finding, cure);
+    return finding;
+  },
+};
