@@ -143,7 +143,7 @@ describe('the schema and the key', () => {
     await rows('UPDATE installation SET signingKey = ?', new Keyring(OLD).encrypt(idOf(OLD), 'lost'));
     expect(await keyWith(ONLY_NEW)).toMatchObject([{ code: 'signing_key_damaged' }]);
     await expect(restart(api, ONLY_NEW)).rejects.toThrow('signing key is damaged');
-    await rows("INSERT INTO migrations (timestamp, name) VALUES (9999, '9999-later.sql-0000000009999')");
+    await rows("INSERT INTO schema_migrations VALUES ('9999-later.sql', '', FALSE, NULL)");
     expect(await codesOf('schema', api.environment)).toEqual(['problem too_new']);
   });
 });

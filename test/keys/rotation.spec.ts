@@ -261,7 +261,7 @@ it('names a wrong key before it migrates or writes anything', async () => {
   await api.stop();
   const { rows, everything } = await databaseOf(api);
   await rows('DROP TABLE key_holders');
-  await rows("DELETE FROM migrations WHERE name >= '0017'");
+  await rows("DELETE FROM schema_migrations WHERE name >= '0017'");
   const before = await everything();
   await expect(startScheduler({ ...api.environment, ...ONLY_NEW })).rejects.toThrow(
     `encrypted with the key ${idOf(OLD)}, but JSCHED_SECRET_KEY is ${idOf(NEW)} and JSCHED_OLD_SECRET_KEY is not set`,
