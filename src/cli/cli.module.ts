@@ -10,6 +10,7 @@ import { DoctorCommand } from './commands/doctor.command';
 import { Drainer } from './commands/drainer';
 import { FleetCommand } from './commands/fleet.command';
 import { Follower } from './commands/follower';
+import { HeldCommand } from './commands/held.command';
 import { HookCommand } from './commands/hook.command';
 import { JobsCommand } from './commands/jobs.command';
 import { KeysCommand } from './commands/keys.command';
@@ -28,6 +29,7 @@ import { TokensCommand } from './commands/tokens.command';
 import { WebhooksCommand } from './commands/webhooks.command';
 import { WhoamiCommand } from './commands/whoami.command';
 import { WhyCommand } from './commands/why.command';
+import { DatabaseCommand } from './database/database.command';
 import { DemoCommand } from './demo/demo.command';
 import { CutoverCommand } from './migration/cutover.command';
 import { ExportCommand } from './migration/export.command';
@@ -49,6 +51,7 @@ const COMMANDS = [
   BuildsCommand,
   WhyCommand,
   QueueCommand,
+  HeldCommand,
   SchedulingCommand,
   JobsCommand,
   ControllersCommand,
@@ -67,6 +70,7 @@ const COMMANDS = [
   ReportCommand,
   AlertsCommand,
   AuditCommand,
+  DatabaseCommand,
   WhoamiCommand,
 ];
 
