@@ -65,6 +65,7 @@ const OTHERWISE = {
       'held.cancel',
       'scheduling.get',
       'plugin.list',
+      'pool.list',
       'build.cancelMany',
       'controller.get',
       ...Object.keys(FIGURES).map((name) => `report.${name}`),
@@ -119,9 +120,10 @@ describe('every route in the OpenAPI document', () => {
     const operations = (await operationsOf(api)).filter(({ access }) => access !== 'open');
     const [got, wanted] = [{}, {}];
     for (const { id, method, path, access } of operations) {
-      const ofFleet = ['operator', 'scraper', 'enrolment'].includes(access);
+      const ofFleet = ['operator', 'scraper', 'enrolment', 'hook'].includes(access);
       // The owner reaches the same address, so a 404 is not for a wrong one.
-      if (method === 'get' && !ofFleet) await owner.get(fill(path)).expect(200);
+      // Pools are the fleet's, and there is none without Kubernetes: test/pools has what a tenant sees of one.
+      if (method === 'get' && !ofFleet && id !== 'pool.get') await owner.get(fill(path)).expect(200);
       const answer = await other.send(method, fill(path), BODIES[id]);
       got[id] = { status: answer.status, leaks: answer.ok && id !== 'webhook.save' && answer.text.includes(PRIVATE) };
       wanted[id] = { status: ofFleet ? 403 : (OTHERWISE[id] ?? 404), leaks: false };
@@ -140,7 +142,7 @@ describe('every route in the OpenAPI document', () => {
     const allowed = {
       viewer: ['token', 'scraper', 'viewer'],
       submitter: ['token', 'viewer', 'submitter'],
-      enrolment: ['token', 'enrolment'],
+      enrolment: ['token', 'enrolment', 'hook'],
     };
     const operations = await operationsOf(api);
     expect(operations.filter(({ access }) => access === 'open').map(({ path }) => path)).toEqual([
