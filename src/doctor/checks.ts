@@ -5,10 +5,23 @@ import { database } from './checks/database';
 import { grants } from './checks/grants';
 import { key } from './checks/key';
 import { machine } from './checks/machine';
+import { pools } from './checks/pools';
 import { redis } from './checks/redis';
 import { risks } from './checks/risks';
 import { schema } from './checks/schema';
 import { settings } from './checks/settings';
 
 /** They run side by side, and are shown in this order. */
-export const CHECKS: Check[] = [settings, risks, machine, database, grants, schema, key, redis, clocks, controllers];
+export const CHECKS: Check[] = [
+  settings,
+  risks,
+  machine,
+  database,
+  grants,
+  schema,
+  key,
+  redis,
+  clocks,
+  controllers,
+  pools,
+];

@@ -64,7 +64,12 @@ export class Cluster {
   }
 
   /** Tells of each change after the list of that `version`, until it ends by itself or is aborted. */
-  watch(installation: string, version: string, onChange: () => void, onEnd: () => void): Promise<AbortController> {
+  watch(
+    installation: string,
+    version: string,
+    onChange: () => void,
+    onEnd: (error?: { statusCode?: number } | null) => void,
+  ): Promise<AbortController> {
     const query = { labelSelector: selectorOf(installation), resourceVersion: version, timeoutSeconds: WATCH_SECONDS };
     const heard = (type: string) => type !== 'ERROR' && onChange();
     return new this.kube.Watch(this.config).watch(`/api/v1/namespaces/${this.namespace}/pods`, query, heard, onEnd);
@@ -78,7 +83,7 @@ export class Cluster {
   }
 
   /** Leaves it if it has changed since it was seen, as it may have lost our label. */
-  async delete({ name, uid, version: resourceVersion }: SeenPod): Promise<void> {
+  async delete({ name, uid, version: resourceVersion }: Pick<SeenPod, 'name' | 'uid' | 'version'>): Promise<void> {
     const request = { namespace: this.namespace, name, body: { preconditions: { uid, resourceVersion } } };
     await this.call((api) => api.deleteNamespacedPod(request)).catch((error: ClusterError) => {
       if (error.status !== 404 && error.status !== 409) throw error;

@@ -1,5 +1,6 @@
 import { Installation } from '../../src/platform/installation';
 import { Cli } from '../cli/jsched';
+import { findingsOf } from '../doctor/stage';
 import { alertIs, alertsOf, auditOf, has } from '../maintenance/stage';
 import { accessTo, Api, bodyOf, startJenkins } from '../support/api';
 import { AT_ONCE, FOR_LONG, freestyle, parameters, sleeper } from '../support/job-xml';
@@ -184,6 +185,22 @@ describe('a pool in trouble', () => {
     await alertIs(api, 'pool.cluster_away', { closedAt: expect.any(String) });
     expect(kubelet.pods.size).toBe(2);
   });
+});
+
+it('has the doctor name each right that is missing', async () => {
+  const { api, kubernetes, kubelet, namespace } = await stagePools();
+  await api.stop();
+  expect(await findingsOf('pools', api.environment)).toMatchObject([{ level: 'ok', message: has(namespace) }]);
+  const verbs = ['list', 'watch', 'create', 'delete'];
+  for (const verb of verbs) {
+    const rules = [{ apiGroups: [''], resources: ['pods'], verbs: verbs.filter((other) => other !== verb) }];
+    await kubernetes.call('PATCH', `/apis/rbac.authorization.k8s.io/v1/namespaces/${namespace}/roles/jsched-pools`, {
+      rules,
+    });
+    const finding = { code: 'forbidden', message: has(`not ${verb} `) };
+    await until(async () => expect(await findingsOf('pools', api.environment)).toMatchObject([finding]) ?? true);
+  }
+  expect(kubelet.pods.size).toBe(0);
 });
 
 describe('a new leader', () => {
