@@ -20,6 +20,8 @@ x-scheduler: &scheduler
   environment:
     HOST: 0.0.0.0
     PORT: 3000
+    # The balancer takes a second to notice an instance that is stopping.
+    JSCHED_SHUTDOWN_DELAY_MS: 2000
     # The server's key is fetched over the network "stores", which no build can reach. Elsewhere use TLS.
     DATABASE_URL: mysql://jsched:${MYSQL_PASSWORD:?set it in docker/.env}@mysql:3306/jsched?allowPublicKeyRetrieval=true
     REDIS_URL: redis://redis:6379

@@ -5,7 +5,7 @@ import { Copyable, Panel } from '../../ui/layout';
 import { Pill, Status } from '../../ui/status';
 import { useWords } from './words';
 
-const CONNECT = `export JSCHED_URL=${document.baseURI.slice(0, -1)} JSCHED_TOKEN=your-token\njsched() { node dist/main.js "$@"; }`;
+const CONNECT = `export JSCHED_URL=${document.baseURI.slice(0, -1)} JSCHED_TOKEN=your-token\ncommand -v jsched || jsched() { node dist/main.js "$@"; }`;
 const REGISTER =
   'export JENKINS_TOKEN=your-api-token\njsched controllers register ci-1 https://jenkins.example.com -u your-user --token-env JENKINS_TOKEN';
 
