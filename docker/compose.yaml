@@ -20,6 +20,7 @@ x-scheduler: &scheduler
   environment:
     HOST: 0.0.0.0
     PORT: 3000
+    JSCHED_TRUST_PROXY: ${FLEET_NETWORK:-172.29.77}.2
     # The balancer takes a second to notice an instance that is stopping.
     JSCHED_SHUTDOWN_DELAY_MS: 2000
     # The server's key is fetched over the network "stores", which no build can reach. Elsewhere use TLS.
@@ -59,7 +60,8 @@ services:
     read_only: true
     volumes: ['./haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro']
     ports: ['${BALANCER_ADDRESS:-127.0.0.1:3000}:3000']
-    networks: [fleet]
+    networks:
+      fleet: { ipv4_address: '${FLEET_NETWORK:-172.29.77}.2' }
     restart: unless-stopped
 
   scheduler-1: *scheduler
@@ -122,7 +124,12 @@ services:
     restart: unless-stopped
 
 networks:
+  # Builds run on this one, so only the balancer's fixed address is believed about who is calling.
   fleet:
+    ipam:
+      config:
+        - subnet: ${FLEET_NETWORK:-172.29.77}.0/24
+          ip_range: ${FLEET_NETWORK:-172.29.77}.128/25
   stores: { internal: true }
 
 volumes:

@@ -1,10 +1,5 @@
-# All that the scheduler needs for its pools. The Helm chart makes the same; without it:
-#   kubectl apply -n NAMESPACE -f pools-rbac.yaml
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  name: jsched
----
+# All that the scheduler needs for its pools; the Helm chart makes the like. Name its service account at the end, and run:
+#   kubectl apply -n NAMESPACE_OF_THE_POOLS -f pools-rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -25,3 +20,5 @@ roleRef:
 subjects:
   - kind: ServiceAccount
     name: jsched
+    # Not that of the pools, where any pod template could read the scheduler's secrets.
+    namespace: jsched

@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import { SECRET_FORM, SECRET_RULE } from '../callbacks/standard-webhooks';
+import { DAY_MS } from '../platform/clock';
 import { type Environment, parsedBy, parseSettings, presentValues, StartError, whole } from '../platform/settings';
 import { parseSmtpUrl } from './channels/email';
 
-const DAY_MS = 86_400_000;
 const ADDRESS = /^[\w.!#$%&'*+/=?^`{|}~-]+@[a-z\d]([a-z\d.-]*[a-z\d])?$/i;
 
 function isHttpUrl(text: string): boolean {
@@ -27,13 +28,7 @@ const schema = z.object({
     .refine((all) => all.length > 0 && all.every((one) => ADDRESS.test(one)), 'must be addresses separated by commas')
     .optional(),
   JSCHED_ALERT_WEBHOOK_URL: url,
-  JSCHED_ALERT_WEBHOOK_SECRET: z
-    .string()
-    .regex(
-      /^whsec_(?:[A-Za-z0-9+/]{4}){8,21}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/,
-      'must be whsec_ and 24 to 64 bytes in base64; make one with: echo whsec_$(openssl rand -base64 32)',
-    )
-    .optional(),
+  JSCHED_ALERT_WEBHOOK_SECRET: z.string().regex(SECRET_FORM, SECRET_RULE).optional(),
   JSCHED_ALERT_SLACK_URL: url,
   JSCHED_ALERT_DINGTALK_URL: url,
   JSCHED_ALERT_DINGTALK_SECRET: z

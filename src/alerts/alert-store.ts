@@ -4,11 +4,11 @@ import { Database } from '../platform/database';
 import { Log } from '../platform/log';
 import { isDuplicate } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
+import { oneLine } from '../platform/words';
 import type { ChannelName } from './alerts.dto';
 import { Channels } from './channels';
 import type { AllClear, OpenAlert, Words } from './condition';
 import type { NoticeRow } from './rows';
-import { oneLine } from './words';
 
 export type Opening = Words & Pick<OpenAlert, 'subject' | 'name'>;
 

@@ -4,6 +4,7 @@ import { Problem } from '../gateway/problem';
 import { Clock } from '../platform/clock';
 import { Log, messageOf } from '../platform/log';
 import { HIDDEN } from '../platform/secrets';
+import { oneLine } from '../platform/words';
 import { AlertSettings } from './alert-settings';
 import type { AlertTestDto, ChannelName } from './alerts.dto';
 import { type Channel, type Outcome, SEND_TIMEOUT_MS } from './channels/channel';
@@ -12,7 +13,6 @@ import { dingtalk, feishu, wecom } from './channels/robots';
 import { slack } from './channels/slack';
 import { webhook } from './channels/webhook';
 import type { Entry, Message } from './message';
-import { oneLine } from './words';
 
 /** How long a message under way may take at shutdown. */
 const CLOSING_MS = 2000;

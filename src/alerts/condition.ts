@@ -1,3 +1,5 @@
+import { DAY_MS } from '../platform/clock';
+
 export interface Words {
   title: string;
   /** What happened, and what it means for the builds. */
@@ -50,3 +52,6 @@ export function compare<Found extends { subject: string }, Open extends { subjec
     ended: open.filter(({ subject }) => !found.has(subject)),
   };
 }
+
+/** A failure, a loss or a restore is still told of if no instance led for this long after it. */
+export const LOOK_BACK_MS = DAY_MS;

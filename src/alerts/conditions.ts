@@ -34,7 +34,7 @@ export class Conditions implements OnModuleDestroy {
   watch(condition: Condition): () => void {
     const nudge: () => void = this.background.loop(`looking for ${condition.kind}`, async () => {
       const term = this.currentTerm();
-      if (term?.active && !term.closing && (await this.runOnce(term, condition))) nudge();
+      if (term?.working && (await this.runOnce(term, condition))) nudge();
     });
     this.loops.push({ nudge, timer: setInterval(nudge, condition.everyMs ?? 1000).unref() });
     return nudge;

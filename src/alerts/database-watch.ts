@@ -7,6 +7,7 @@ import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Leadership } from '../platform/leadership';
 import { RedisStore } from '../platform/redis';
+import { quoted, span } from '../platform/words';
 import { AlertSettings } from './alert-settings';
 import { AlertStore } from './alert-store';
 import type { ChannelName } from './alerts.dto';
@@ -16,7 +17,6 @@ import type { Words } from './condition';
 import { Herald } from './herald';
 import { type Outage, OutageBoard } from './outage-board';
 import { afterTry } from './pace';
-import { quoted, span } from './words';
 
 const KIND = 'database.away';
 /** A frozen database is noticed a moment after the lease may have run out. */

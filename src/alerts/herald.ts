@@ -55,7 +55,7 @@ export class Herald implements BeforeApplicationShutdown {
   private async runOnce(line: Line): Promise<void> {
     await this.settle(line);
     const term = this.currentTerm();
-    if (!term?.active || term.closing || this.channels.closing) return;
+    if (!term?.working || this.channels.closing) return;
     const dueInMs = await this.notices.dueInMs(line.channel.name);
     if (dueInMs === null || dueInMs > SWEEP_MS) return;
     if (dueInMs > 0) {

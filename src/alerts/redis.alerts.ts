@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Clock } from '../platform/clock';
 import { RedisStore } from '../platform/redis';
+import { span } from '../platform/words';
 import { AlertSettings } from './alert-settings';
 import type { Finding } from './condition';
 import { Conditions } from './conditions';
-import { span } from './words';
 
 const AWAY: Finding = {
   subject: 'redis',

@@ -1,11 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
 import { Background } from '../platform/background';
-import { Clock } from '../platform/clock';
+import { Clock, DAY_MS } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Leadership } from '../platform/leadership';
 
-const DAY_MS = 86_400_000;
 const KEPT_DAYS = 90;
 
 /** Gives up notices that no channel took in a day, and forgets old alerts. */

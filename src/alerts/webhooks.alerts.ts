@@ -3,10 +3,10 @@ import { CALLBACK_URL, type Delivery } from '../callbacks/callback.entities';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
+import { counted, oneLine, quoted, span } from '../platform/words';
 import { AlertSettings } from './alert-settings';
 import type { AllClear, Finding, OpenAlert } from './condition';
 import { Conditions } from './conditions';
-import { counted, oneLine, quoted, span } from './words';
 
 /** All callback URLs share one range of the index, so only this many of their deliveries are looked at. */
 const SAMPLE = 1000;

@@ -58,7 +58,7 @@ export class Copier {
 
   private async runOnce(): Promise<void> {
     const shift = this.current();
-    if (!shift || shift.idle || !shift.duty.term.active || shift.duty.term.closing) return;
+    if (!shift || shift.idle || !shift.duty.term.working) return;
     shift.idle = !this.store.configured && !(await this.ledger.anyPending());
     if (shift.idle) return;
     this.alerts.watch();

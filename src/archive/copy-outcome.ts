@@ -1,4 +1,4 @@
-import { counted } from '../alerts/words';
+import { counted } from '../platform/words';
 import type { CopyRow, FileRow } from './copy-rows';
 
 /** Doubles from `firstMs` to 300 times that: by default from a second to five minutes. */

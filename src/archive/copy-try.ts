@@ -1,4 +1,3 @@
-import { oneLine, span } from '../alerts/words';
 import { Problem } from '../gateway/problem';
 import type { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
@@ -8,6 +7,7 @@ import type { Log } from '../platform/log';
 import type { Settings } from '../platform/settings';
 import { isDatabaseAway } from '../platform/sql';
 import { NotLeader, type Term } from '../platform/term';
+import { oneLine, span } from '../platform/words';
 import { type ArtifactStore, StoreAway } from './artifact-store';
 import type { CopyLedger } from './copy-ledger';
 import { outcomeOf, pastBytes, pauseAfter } from './copy-outcome';

@@ -1,13 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import type { Finding, Words } from '../alerts/condition';
+import { type Finding, LOOK_BACK_MS, type Words } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
-import { oneLine, quoted } from '../alerts/words';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
+import { oneLine, quoted } from '../platform/words';
 import type { CopyRow } from './copy-rows';
 
-/** A failure is still told of if no instance led for this long after it. */
-const LOOK_BACK_MS = 86_400_000;
 /** By default, about half a minute of failures. */
 const TRIES_BEFORE_ALERT = 6;
 

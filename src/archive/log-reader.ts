@@ -1,3 +1,4 @@
+import { buffer } from 'node:stream/consumers';
 import { Injectable } from '@nestjs/common';
 import type { BuildRow } from '../builds/rows';
 import { Problem } from '../gateway/problem';
@@ -29,9 +30,7 @@ export class LogReader {
   /** The nearest offset at or after `offset` that is not inside a character. */
   async boundary(buildId: number, offset: number, size: number): Promise<number> {
     if (offset >= size) return size;
-    const pieces: Buffer[] = [];
-    for await (const piece of this.read(buildId, offset, Math.min(offset + 3, size))) pieces.push(piece);
-    const next = Buffer.concat(pieces);
+    const next = await buffer(this.read(buildId, offset, Math.min(offset + 3, size)));
     let skipped = 0;
     while (skipped < 3 && continues(next[skipped])) skipped++;
     return offset + skipped;

@@ -6,6 +6,7 @@ import { type CopyRecipe, fingerprintOf, LiveJob, makeCopy } from '../jenkins/jo
 import { jobNameKey } from '../jenkins/job-name';
 import { armedStarts } from '../jenkins/job-triggers';
 import { JobVersion } from '../jobs/job.entities';
+import { triggerTokenOf } from '../jobs/trigger-token';
 import { digest } from '../platform/secrets';
 import { NotLeader } from '../platform/term';
 import { Turns } from '../platform/turns';
@@ -47,7 +48,7 @@ function parse(xml: string | null, { job }: Place): LiveJob | null {
 /** Keeps the jobs on the controllers as their builds need them. */
 export class Copies {
   private readonly turns = new Turns();
-  private readonly memories = new Map<string, Memory>();
+  private readonly memories = new Map<number, Map<string, Memory>>();
 
   constructor(private readonly duty: Duty) {}
 
@@ -56,8 +57,13 @@ export class Copies {
     return this.turns.take(keyOf(place), work);
   }
 
+  /** For a controller that has left the fleet. */
+  forget(controllerId: number): void {
+    this.memories.delete(controllerId);
+  }
+
   triggerToken({ jobId }: Place): string {
-    return this.duty.secrets.sign(`trigger token of job ${jobId}`);
+    return triggerTokenOf(this.duty.secrets, jobId);
   }
 
   /** The copy is read before every trigger, as anyone may have changed or deleted it. */
@@ -197,8 +203,9 @@ export class Copies {
   }
 
   private memoryOf(place: Place): Memory {
-    const memory = this.memories.get(keyOf(place)) ?? { rewriteBy: 0 };
-    this.memories.set(keyOf(place), memory);
+    const ofController = this.memories.get(place.controllerId) ?? new Map<string, Memory>();
+    const memory = ofController.get(keyOf(place)) ?? { rewriteBy: 0 };
+    this.memories.set(place.controllerId, ofController.set(keyOf(place), memory));
     return memory;
   }
 }

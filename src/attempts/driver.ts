@@ -34,7 +34,8 @@ import { Unsent } from './unsent';
 /** Sets the parts that drive Jenkins to work while this instance leads. */
 @Injectable()
 export class Driver {
-  private readonly current: () => { start: () => void; settle: () => void; observe: Observer } | undefined;
+  private readonly current: () =>
+    { start: () => void; settle: () => void; tidy: () => void; observe: Observer } | undefined;
 
   constructor(
     leadership: Leadership,
@@ -89,6 +90,9 @@ export class Driver {
       return {
         start: starter.nudge,
         settle: background.loop('settling losses', () => settleLosses(duty)),
+        tidy: background.loop('forgetting removed controllers', async () => {
+          for (const id of followers.keys()) if (!(await fleet.get(id)) && followers.delete(id)) copies.forget(id);
+        }),
         observe: (look: Look) => {
           const follower = followers.get(look.controller.id) ?? new Follower(duty, copies, starter);
           followers.set(look.controller.id, follower);
@@ -105,5 +109,10 @@ export class Driver {
   sweep(): void {
     this.current()?.start();
     this.current()?.settle();
+  }
+
+  @Interval(60_000)
+  tidy(): void {
+    this.current()?.tidy();
   }
 }

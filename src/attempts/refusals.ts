@@ -1,9 +1,7 @@
 import type { Ending } from '../builds/ending';
 import type { Attempt } from '../builds/rows';
-import { serves } from '../fleet/controller.entity';
-import { meets } from '../fleet/needs';
 import { JenkinsError } from '../jenkins/jenkins-error';
-import { needsOfBuild } from '../queue/lane';
+import { couldRun, needsOfBuild } from '../jobs/readiness';
 import { Unfit } from './copies';
 import type { Duty } from './duty';
 
@@ -31,11 +29,9 @@ export async function refusal(duty: Duty, attempt: Attempt, error: JenkinsError 
   await holds.strike(term, attempt.controllerId, attempt.versionId, fault, reason);
   const earlier = (await builds.attemptsOf(attempt.buildId)).filter(({ status }) => status === 'refused');
   const { tenant, requires } = await builds.find(attempt.buildId);
-  const needs = needsOfBuild(await versions.get(attempt.versionId), requires);
-  const fitting = (await fleet.all()).filter(
-    (it) =>
-      it.state !== 'down' && !it.drained && serves(it, tenant) && needs.every((need) => meets(it.capabilities, need)),
-  );
+  const version = await versions.get(attempt.versionId);
+  const subject = { job: { name: attempt.job, tenant }, version, needs: needsOfBuild(version, requires) };
+  const fitting = (await fleet.all()).filter((it) => it.state !== 'down' && !it.drained && couldRun(it, subject));
   const last = isLastRefusal(
     [...earlier, attempt].map(({ controllerId }) => controllerId),
     fitting.map(({ id }) => id),

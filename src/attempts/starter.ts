@@ -33,7 +33,7 @@ export class Starter {
 
   private async runOnce(): Promise<void> {
     const { term, builds, background } = this.duty;
-    if (!term.active || term.closing) return;
+    if (!term.working) return;
     const known = this.starting();
     for (const attempt of await builds.openAttempts({ unsent: true })) {
       if (known.has(attempt.id)) continue;
@@ -46,7 +46,7 @@ export class Starter {
 
   private async start(attempt: Attempt): Promise<void> {
     const { term, fleet, builds, versions, settings, clock } = this.duty;
-    if (!term.active || term.closing) return;
+    if (!term.working) return;
     const controller = await fleet.get(attempt.controllerId);
     if (!controller) return;
     const hold = holdOn(controller, ALL_JOBS, clock.now()) ?? holdOn(controller, attempt.versionId, clock.now());

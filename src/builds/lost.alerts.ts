@@ -1,14 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import type { Finding } from '../alerts/condition';
+import { type Finding, LOOK_BACK_MS } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
-import { oneLine, quoted } from '../alerts/words';
 import { EventCenter } from '../events/event-center';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
+import { oneLine, quoted } from '../platform/words';
 import type { BuildRow } from './rows';
-
-/** A loss is still told of if no instance led for this long after it. */
-const LOOK_BACK_MS = 86_400_000;
 
 type Lost = Pick<BuildRow, 'id' | 'number' | 'tenant' | 'reason' | 'onLoss'> & { job: string; controller: string };
 

@@ -5,6 +5,7 @@ import { Injectable } from '@nestjs/common';
 import ipaddr from 'ipaddr.js';
 import { buildConnector } from 'undici';
 import { Problem } from '../gateway/problem';
+import { bareHost } from '../platform/hosts';
 import { Settings } from '../platform/settings';
 
 type Ranges = Settings['env']['JSCHED_CALLBACK_ALLOW'];
@@ -57,7 +58,7 @@ export class AddressPolicy {
   }
 
   private async resolve(host: string) {
-    const addresses = await lookup(host.replace(/^\[|\]$/g, ''), { all: true });
+    const addresses = await lookup(bareHost(host), { all: true });
     const allowed = addresses.filter(({ address }) => this.allows(address));
     if (allowed.length === 0) throw new AddressRefused(addresses[0]?.address ?? host);
     return allowed;

@@ -3,6 +3,7 @@ import { dtoOf } from '../gateway/dto';
 import { duration, httpUrl, plainName, time, wholeNumber } from '../gateway/fields';
 import { idPaging, pageSchema } from '../gateway/paging';
 import { DELIVERY_STATUSES } from './callback.entities';
+import { SECRET_FORM, SECRET_RULE } from './standard-webhooks';
 
 export const EVENT_TYPES = [
   'build.started',
@@ -20,10 +21,7 @@ export type EventType = (typeof EVENT_TYPES)[number];
 const secret = z
   .string()
   .trim()
-  .refine(
-    (text) => /^whsec_(?:[A-Za-z0-9+/]{4}){8,21}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/.test(text),
-    'must be whsec_ and 24 to 64 bytes in base64; make one with: echo whsec_$(openssl rand -base64 32)',
-  )
+  .refine((text) => SECRET_FORM.test(text), SECRET_RULE)
   .optional()
   .describe('Left out, one is made and shown once.');
 

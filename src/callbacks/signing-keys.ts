@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { iso } from '../gateway/fields';
 import { Clock } from '../platform/clock';
@@ -7,8 +6,7 @@ import { Secrets } from '../platform/secrets';
 import type { Transaction } from '../platform/transaction';
 import { SigningKey } from './callback.entities';
 import type { RotationBody, RotationDto } from './callbacks.dto';
-
-const asSecret = (bytes: Buffer) => `whsec_${bytes.toString('base64')}`;
+import { makeSecret } from './standard-webhooks';
 
 /** The secrets that webhooks are signed with: one for each subscription, and one for a tenant's callback URLs. */
 @Injectable()
@@ -25,7 +23,7 @@ export class SigningKeys {
       'SELECT * FROM signing_keys WHERE tenant = ? AND webhookId = ?',
       [tenant, webhookId],
     );
-    if (!key) return [asSecret(Buffer.from(this.secrets.sign(`callbacks of ${tenant}`)))];
+    if (!key) return [makeSecret(Buffer.from(this.secrets.sign(`callbacks of ${tenant}`)))];
     const previous =
       key.previousSecret && key.previousUntil && key.previousUntil > this.clock.now() ? [key.previousSecret] : [];
     return [key.secret, ...previous].map((sealed) => this.secrets.open(sealed));
@@ -40,7 +38,7 @@ export class SigningKeys {
   ): Promise<RotationDto> {
     const old = await tx.manager.findOneBy(SigningKey, { tenant, webhookId });
     if (old && this.secrets.open(old.secret) === secret) return { previousValidUntil: iso(old.previousUntil) };
-    const next = secret ?? asSecret(randomBytes(32));
+    const next = secret ?? makeSecret();
     const previousUntil = old && this.clock.in(overlap * 1000);
     const previousSecret = old && (await this.secrets.seal(tx, this.secrets.open(old.secret)));
     await tx.manager.upsert(

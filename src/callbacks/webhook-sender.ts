@@ -1,11 +1,11 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
-import { Webhook as Signer } from 'standardwebhooks';
 import { Agent, request } from 'undici';
 import { Clock } from '../platform/clock';
 import { Installation } from '../platform/installation';
 import { messageOf } from '../platform/log';
 import { AddressPolicy } from './address-policy';
 import type { Delivery } from './callback.entities';
+import { signedHeaders } from './standard-webhooks';
 
 export const SEND_TIMEOUT_MS = 10_000;
 
@@ -42,9 +42,7 @@ export class WebhookSender implements OnApplicationShutdown {
         headers: {
           'content-type': 'application/json',
           'user-agent': 'jenkins-scheduler',
-          'webhook-id': messageId,
-          'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
-          'webhook-signature': secrets.map((secret) => new Signer(secret).sign(messageId, now, body)).join(' '),
+          ...signedHeaders(messageId, now, body, secrets),
         },
         body,
         signal: AbortSignal.timeout(SEND_TIMEOUT_MS),

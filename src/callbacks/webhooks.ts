@@ -6,6 +6,7 @@ import { Problem } from '../gateway/problem';
 import { jobNameKey } from '../jenkins/job-name';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
+import { lockTenant } from '../platform/locks';
 import type { Transaction } from '../platform/transaction';
 import { AddressPolicy } from './address-policy';
 import { CALLBACK_URL, SigningKey, Webhook } from './callback.entities';
@@ -58,7 +59,7 @@ export class Webhooks {
   async save(tenant: string, name: string, { url, events, jobs, secret }: WebhookBody): Promise<WebhookDto> {
     await this.policy.check('url', url);
     return this.database.transaction(async (tx) => {
-      await tx.rows('SELECT name FROM tenants WHERE name = ? FOR UPDATE', [tenant]);
+      await lockTenant(tx, tenant);
       const old = await tx.manager.findOneBy(Webhook, { tenant, name });
       if (!old && (await tx.manager.countBy(Webhook, { tenant })) >= MAX_PER_TENANT) {
         throw new Problem(409, 'limit', `The tenant is at its limit of ${MAX_PER_TENANT} webhooks. Delete one first.`);
@@ -95,7 +96,7 @@ export class Webhooks {
 
   /** A subscription that names a job stays with it. One with a `*` goes by names alone. */
   async followRename(tx: Transaction, tenant: string, from: string, to: string): Promise<void> {
-    await tx.rows('SELECT name FROM tenants WHERE name = ? FOR UPDATE', [tenant]);
+    await lockTenant(tx, tenant);
     const isOld = (name: string) => jobNameKey(name) === jobNameKey(from);
     for (const { id, jobs } of await tx.manager.findBy(Webhook, { tenant })) {
       if (jobs.some(isOld))

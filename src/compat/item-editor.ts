@@ -6,7 +6,7 @@ import { parseInput } from '../gateway/validation.pipe';
 import { Intake } from '../intake/intake';
 import { restoreSecrets } from '../jenkins/config-secrets';
 import { isDisabled } from '../jenkins/job-facts';
-import { jobNameKey } from '../jenkins/job-name';
+import { jobNameKey, leafOf, parentOf } from '../jenkins/job-name';
 import { isFolderConfig } from '../jenkins/portable-job';
 import { child, children, type Element, parseXml, textOf, writeXml } from '../jenkins/xml';
 import { JobEditor } from '../jobs/job-editor';
@@ -15,7 +15,7 @@ import { JobBody } from '../jobs/jobs.dto';
 import { Database } from '../platform/database';
 import { Secrets } from '../platform/secrets';
 import type { Sql } from '../platform/sql';
-import { below, type Item, Items, leafOf, nameIn, parentOf } from './items';
+import { below, type Item, Items, nameIn } from './items';
 import { Runs } from './runs';
 
 /** A folder is renamed, copied or deleted in one request, during which no other job can be edited. */

@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { Problem } from '../gateway/problem';
 import { FOLDER } from '../jenkins/job-calls';
 import { jobNameKey, jobPath } from '../jenkins/job-name';
-import type { Job } from '../jobs/job.entities';
 import { JobVersions } from '../jobs/job-versions';
+import type { Job } from '../jobs/job.entities';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
 import { Secrets } from '../platform/secrets';
@@ -17,8 +17,6 @@ export interface Item {
 }
 
 export const ROOT: Item = { name: '' };
-export const leafOf = (name: string): string => name.slice(name.lastIndexOf('/') + 1);
-export const parentOf = (name: string): string => name.replace(/\/?[^/]*$/, '');
 export const nameIn = (folder: string, leaf: string): string => (folder ? `${folder}/${leaf}` : leaf);
 /** Below Jenkins' root, with a last slash. */
 export const pathOf = (name: string): string => `${jobPath(name)}/`.slice(1);

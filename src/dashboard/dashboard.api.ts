@@ -3,8 +3,7 @@ import { ApiTags } from '@nestjs/swagger';
 import { BuildSearch } from '../builds/build-search';
 import { Builds } from '../builds/builds';
 import { BuildPage } from '../builds/builds.dto';
-import { type Caller, Who } from '../gateway/caller';
-import { pageOf } from '../gateway/paging';
+import { type Caller, seenTenant, Who } from '../gateway/caller';
 import { Route } from '../gateway/route';
 import { BuildAnswers } from '../intake/build-answers';
 import { jobNameKey } from '../jenkins/job-name';
@@ -13,7 +12,6 @@ import { noSuchJob } from '../jobs/jobs';
 import { Database } from '../platform/database';
 import { JobSearchPage, JobSearchQuery, OwnerDto, OwnerQuery, SeenBuildQuery, SlotsDto } from './dashboard.dto';
 import { JobSearch } from './job-search';
-import { seenTenant } from './seen-tenant';
 import { Slots } from './slots';
 
 /** What the pages need beyond the rest of the API. */
@@ -59,14 +57,7 @@ export class DashboardApi {
     answers: BuildPage,
   })
   async list(@Who() caller: Caller, @Query() query: SeenBuildQuery): Promise<BuildPage> {
-    const rows = await this.buildSearch.list(seenTenant(caller), query);
-    const page = pageOf(
-      rows,
-      query.limit,
-      ({ id }) => id,
-      (build) => build,
-    );
-    return { ...page, items: await this.answers.showAll(page.items) };
+    return this.answers.page(await this.buildSearch.list(seenTenant(caller), query), query.limit);
   }
 
   @Get('owner')

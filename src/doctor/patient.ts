@@ -1,30 +1,24 @@
 import type { Socket } from 'node:net';
 import type { Redis } from 'ioredis';
-import { DataSource, type EntityManager } from 'typeorm';
+import { DataSource } from 'typeorm';
 import type { z } from 'zod';
 import type { Controller } from '../fleet/controller.entity';
 import { JenkinsClient } from '../jenkins/jenkins-client';
 import { databaseOptions } from '../platform/database-access';
+import { type DataFolder, dataFolderOf, readDataFolder } from '../platform/embedded/data-folder';
 import { Keyring } from '../platform/keyring';
 import { readKeys } from '../platform/keys-in-use';
 import { reachRedis } from '../platform/redis-access';
 import { HIDDEN } from '../platform/secrets';
 import { type Environment, presentValues, settingsSchema } from '../platform/settings';
-import { Sql } from '../platform/sql';
+import { Session, type Sql } from '../platform/sql';
 import { Skipped, TimedOut } from './check';
-import { type DataFolder, readDataFolder } from './data-folder';
 import { secretsIn } from './secret-values';
 
 type Values = z.output<typeof settingsSchema>;
 
 /** A registered controller. It has no client if its token can't be opened. */
 export type Registered = Pick<Controller, 'id' | 'name' | 'url' | 'username'> & { client: JenkinsClient | null };
-
-class Session extends Sql {
-  constructor(readonly manager: EntityManager) {
-    super();
-  }
-}
 
 /** The installation under examination. Each connection is made once, when a check first asks for it. */
 export class Patient {
@@ -58,7 +52,8 @@ export class Patient {
 
   static async of(environment: Environment, timeoutMs: number): Promise<Patient> {
     const given = presentValues(environment);
-    const folder = await readDataFolder(given);
+    const path = dataFolderOf(given);
+    const folder = path ? await readDataFolder(path) : null;
     return new Patient(given, { ...folder?.supplies, ...given }, folder, timeoutMs);
   }
 
@@ -134,20 +129,21 @@ export class Patient {
     if (!keys) return [];
     const keyring = this.keyring();
     if (keyring.faultWith(keys)) throw new Skipped("It needs the database's key.");
-    const rows = await sql.rows<Controller>(
-      'SELECT id, name, url, username, secret, caCertificate FROM controllers ORDER BY nameKey',
-    );
-    return rows.map(({ id, name, url, username, secret: sealed, caCertificate }) => {
-      let secret: string;
-      try {
-        secret = keyring.decrypt(sealed);
-      } catch {
-        return { id, name, url, username, client: null };
-      }
-      const client = new JenkinsClient({ url, username, secret, caCertificate });
-      this.secrets.push(...secretsIn({ TOKEN: secret }));
-      this.jenkinsClients.push(client);
-      return { id, name, url, username, client };
-    });
+    const rows = await sql.rows<Controller>('SELECT * FROM controllers ORDER BY nameKey');
+    // A pool deals with its own pods that don't answer. An older schema has no pools.
+    return rows
+      .filter(({ pod, state }) => !pod || state === 'up')
+      .map(({ id, name, url, username, secret: sealed, caCertificate }) => {
+        let secret: string;
+        try {
+          secret = keyring.decrypt(sealed);
+        } catch {
+          return { id, name, url, username, client: null };
+        }
+        const client = new JenkinsClient({ url, username, secret, caCertificate });
+        this.secrets.push(...secretsIn({ TOKEN: secret }));
+        this.jenkinsClients.push(client);
+        return { id, name, url, username, client };
+      });
   }
 }

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { Finding } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
-import { quoted } from '../alerts/words';
-import { Fleet } from './fleet';
 import { sizeText } from '../platform/size-text';
+import { quoted } from '../platform/words';
+import { Fleet } from './fleet';
 
 /** A controller that has too little free space to be given builds. */
 @Injectable()

@@ -125,9 +125,11 @@ export class Fleet implements OnApplicationShutdown {
   }
 
   private byId(): Promise<Map<number, Controller>> {
-    return this.cache.get(
-      null,
-      async () => new Map((await this.read()).map((controller) => [controller.id, controller])),
-    );
+    return this.cache.get(null, async () => {
+      const byId = new Map((await this.read()).map((controller) => [controller.id, controller]));
+      // Not closed, as a call may be under way. Its connections end by themselves.
+      for (const id of this.clients.keys()) if (!byId.has(id)) this.clients.delete(id);
+      return byId;
+    });
   }
 }

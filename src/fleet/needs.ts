@@ -39,6 +39,9 @@ export function meets(capabilities: Capabilities, need: Need): boolean {
 }
 
 /** Continues "no controller has". */
+export const meetsAll = (capabilities: Capabilities, needs: Need[]): boolean =>
+  needs.every((need) => meets(capabilities, need));
+
 export function describeNeed(need: Need): string {
   if (need.kind === 'labels') return `the ${/[\s&|!(>]/.test(need.expression) ? 'labels' : 'label'} ${need.expression}`;
   if (need.kind === 'language') return `the language ${need.name}`;

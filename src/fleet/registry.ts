@@ -6,6 +6,7 @@ import type { JenkinsAccess } from '../jenkins/jenkins-http';
 import { jobNameKey } from '../jenkins/job-name';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
+import { takeTurn } from '../platform/locks';
 import { Secrets } from '../platform/secrets';
 import { isReferenced } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
@@ -75,7 +76,7 @@ export class Registry {
     const nameKey = jobNameKey(name);
     const id = await this.database.transaction(async (tx) => {
       // Registrations take turns, so that two can't both add one Jenkins.
-      await tx.rows('SELECT id FROM installation FOR UPDATE');
+      await takeTurn(tx);
       const all = await tx.manager.find(Controller);
       const old = all.find((other) => other.nameKey === nameKey);
       const { access, fresh, ...entry } = decide(old);

@@ -29,3 +29,7 @@ export type CallerRequest = FastifyRequest & {
 export const Who = createParamDecorator(
   (_: unknown, context) => context.switchToHttp().getRequest<CallerRequest>().caller,
 );
+
+/** The tenant whose things a caller's lists hold. An operator who names no other sees those of all. */
+export const seenTenant = ({ operator, tenant }: Caller): string | undefined =>
+  operator && tenant === DEFAULT_TENANT ? undefined : tenant;

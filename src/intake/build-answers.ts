@@ -56,9 +56,13 @@ export class BuildAnswers implements OnModuleDestroy {
   }
 
   async list(tenant: string, query: BuildQuery): Promise<BuildPage> {
+    return this.page(await this.search.list(tenant, query), query.limit);
+  }
+
+  async page(builds: StoredBuild[], limit: number): Promise<BuildPage> {
     const page = pageOf(
-      await this.search.list(tenant, query),
-      query.limit,
+      builds,
+      limit,
       ({ id }) => id,
       (build) => build,
     );

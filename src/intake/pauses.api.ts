@@ -1,7 +1,7 @@
 import { Body, Controller, Get, Param, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
-import { type Caller, DEFAULT_TENANT, Who } from '../gateway/caller';
+import { type Caller, seenTenant, Who } from '../gateway/caller';
 import { dtoOf } from '../gateway/dto';
 import { time } from '../gateway/fields';
 import { pageSchema } from '../gateway/paging';
@@ -47,7 +47,7 @@ export class PausesApi {
   @Get('queue/pauses')
   @Route({ id: 'queue.pauses', access: 'viewer', summary: 'List what is paused', answers: PausePage })
   async list(@Who() caller: Caller): Promise<PausePage> {
-    const seesAll = caller.operator && caller.tenant === DEFAULT_TENANT;
+    const seesAll = seenTenant(caller) === undefined;
     const items = (await this.rulebook.read()).pauses
       .filter(({ tenant }) => seesAll || (tenant ?? caller.tenant) === caller.tenant)
       .map(({ tenant, job, reason, pausedBy, pausedAt }) => ({

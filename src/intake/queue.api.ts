@@ -1,7 +1,7 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { SELECT_BUILDS, type StoredBuild } from '../builds/build-views';
-import { type Caller, DEFAULT_TENANT, Who } from '../gateway/caller';
+import { type Caller, seenTenant, Who } from '../gateway/caller';
 import { IdPageQuery, pageOf } from '../gateway/paging';
 import { Route } from '../gateway/route';
 import { Database } from '../platform/database';
@@ -53,9 +53,10 @@ export class QueueApi {
   }
 
   /** An operator sees the whole queue; anyone else, the tenant's part. */
-  private async lanesFor({ operator, tenant }: Caller): Promise<LaneCount[]> {
+  private async lanesFor(caller: Caller): Promise<LaneCount[]> {
     const lanes = await this.census.lanes();
-    return operator && tenant === DEFAULT_TENANT ? lanes : lanes.filter((lane) => lane.tenant === tenant);
+    const tenant = seenTenant(caller);
+    return tenant === undefined ? lanes : lanes.filter((lane) => lane.tenant === tenant);
   }
 
   /** By lane, as they are now: the head that was counted may have started since. */

@@ -1,6 +1,6 @@
 import { JenkinsError } from './jenkins-error';
 import { header, type JenkinsHttp, nullIfMissing, textOfAnswer } from './jenkins-http';
-import { jobPath } from './job-name';
+import { jobPath, leafOf, parentOf } from './job-name';
 import { MARKER_PARAMETER } from './marker';
 
 export const FOLDER_PLUGIN = 'cloudbees-folder';
@@ -13,8 +13,7 @@ export interface Trigger {
   values: Record<string, string>;
 }
 
-const split = (name: string) =>
-  [name.slice(0, Math.max(name.lastIndexOf('/'), 0)), name.slice(name.lastIndexOf('/') + 1)] as const;
+const split = (name: string) => [parentOf(name), leafOf(name)] as const;
 
 export class JobCalls {
   constructor(private readonly http: JenkinsHttp) {}

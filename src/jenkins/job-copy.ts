@@ -2,7 +2,7 @@ import { sha256 } from '../platform/secrets';
 import { prepareTriggers } from './copy-triggers';
 import { withDeclarativeParameters } from './declarative-parameters';
 import { effectiveElements, isDisabled, NO_CONCURRENCY } from './job-facts';
-import { PIPELINE_TRIGGERS } from './job-triggers';
+import { DECLARATIVE_TRACKER, PIPELINE_TRIGGERS, SCRIPTED_TRACKER } from './job-triggers';
 import { BUILT_IN_LABELS } from './label-expression';
 import { MARKER_PARAMETER } from './marker';
 import {
@@ -49,9 +49,6 @@ export interface CopyRecipe {
 }
 
 const OURS = 'Set by Jenkins Scheduler.';
-const TRACKER = 'org.jenkinsci.plugins.workflow.multibranch.JobPropertyTrackerAction';
-const DECLARATIVE_TRACKER =
-  'org.jenkinsci.plugins.pipeline.modeldefinition.actions.DeclarativeJobPropertyTrackerAction';
 const NO_RESUME = 'org.jenkinsci.plugins.workflow.job.properties.DisableResumeJobProperty';
 /** Enough for us to read each result before the controller discards it. */
 const LEAST_KEPT = 100;
@@ -177,9 +174,9 @@ function declareParameters(
 
 function preparePipeline(root: Element, recipe: CopyRecipe, live: LiveJob | undefined): void {
   const actions = ensure(root, 'actions');
-  remove(children(actions, TRACKER));
+  remove(children(actions, SCRIPTED_TRACKER));
   // With this, a `properties` step replaces our parameters, which would hide its defaults, and leaves the rest.
-  append(ensure(actions, TRACKER, 'jobPropertyDescriptors'), 'string', PARAMETERS_PROPERTY);
+  append(ensure(actions, SCRIPTED_TRACKER, 'jobPropertyDescriptors'), 'string', PARAMETERS_PROPERTY);
   for (const tracker of children(child(live?.root, 'actions'), DECLARATIVE_TRACKER)) {
     remove(children(actions, DECLARATIVE_TRACKER));
     adopt(actions, tracker);

@@ -47,3 +47,6 @@ export function executionAt(url: string): ExecutionRef | null {
   const parts = path.split('/').filter((_, index) => index > 0 && index % 2 === 0);
   return { job: parts.map(decodeURIComponent).join('/'), number: Number(number) };
 }
+
+export const leafOf = (name: string): string => name.slice(name.lastIndexOf('/') + 1);
+export const parentOf = (name: string): string => name.replace(/\/?[^/]*$/, '');

@@ -13,15 +13,16 @@ import { triggersOf } from '../jenkins/job-triggers';
 import { parseXml, writeXml } from '../jenkins/xml';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
+import { takeTurn } from '../platform/locks';
 import { Secrets } from '../platform/secrets';
 import type { Sql } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
 import { checkGroupTemplate } from './group-name';
-import { Job, JobVersion } from './job.entities';
 import { JobVersions } from './job-versions';
+import { Job, JobVersion } from './job.entities';
 import { Jobs } from './jobs';
 import type { JobBody, JobDto } from './jobs.dto';
-import { takeTurn, TriggerIndex } from './trigger-index';
+import { TriggerIndex } from './trigger-index';
 
 const MAX_PARAMETERS = 200;
 

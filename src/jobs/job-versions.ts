@@ -51,7 +51,7 @@ export class JobVersions {
   /** Past the cache, for a transaction that may have written the row. */
   async read(id: number, sql: Sql): Promise<JobVersion> {
     const version = await sql.manager.findOneByOrFail(JobVersion, { id });
-    // An earlier release stored the facts without these.
+    // Stored facts may lack these.
     if (!version.facts.triggers) Object.assign(version.facts, readTriggering(parseXml(await this.configXml(id, sql))));
     return version;
   }

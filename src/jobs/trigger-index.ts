@@ -9,13 +9,14 @@ import { type JobTriggers, NO_STARTS, type Starts, triggersOf, wantsPushes } fro
 import { NotValid } from '../jenkins/not-valid';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
+import { takeTurn } from '../platform/locks';
 import { digest } from '../platform/secrets';
 import type { Sql } from '../platform/sql';
-import type { Transaction } from '../platform/transaction';
 import type { Term } from '../platform/term';
+import type { Transaction } from '../platform/transaction';
 import { cycleThrough, followNames, type Linked, storeLinks } from './job-links';
-import { Job, JobVersion } from './job.entities';
 import { JobVersions } from './job-versions';
+import { Job, JobVersion } from './job.entities';
 
 type Declaring = Pick<JobVersion, 'facts' | 'learnedTriggers'>;
 
@@ -68,9 +69,6 @@ function faultIn(spec: string, name: string): string | null {
 }
 
 class Rehearsed extends Error {}
-
-/** Edits of jobs take turns. */
-export const takeTurn = (tx: Transaction) => tx.rows('SELECT id FROM installation FOR UPDATE');
 
 /** Keeps the tables by which ticks, pushes and upstream builds find their jobs. It works in the turn of a job's edit. */
 @Injectable()

@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
 import { Background } from '../platform/background';
+import { Batches } from '../platform/batches';
 import { Database } from '../platform/database';
 import { lockKeys, readKeys } from '../platform/keys-in-use';
 import { Leadership } from '../platform/leadership';
 import { Log } from '../platform/log';
 import { Secrets } from '../platform/secrets';
 import { overwriting, type Transaction } from '../platform/transaction';
-import { Batches } from '../retention/batches';
 import { type Progress, readProgress } from './progress';
 import { placeOf, type SealedColumn } from './sealed-columns';
 

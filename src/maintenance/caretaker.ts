@@ -46,7 +46,7 @@ export class Caretaker {
   ) {
     leadership.perTerm((term) => {
       const rounds = new Map<number, Round>();
-      const nudge = background.loop('surveying', async () => term.active && !term.closing && this.sweep(rounds));
+      const nudge = background.loop('surveying', async () => term.working && this.sweep(rounds));
       const timer = setInterval(nudge, Math.min(1000, settings.env.JSCHED_SURVEY_MS)).unref();
       term.onEnd(() => clearInterval(timer));
     });

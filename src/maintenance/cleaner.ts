@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import { counted } from '../alerts/words';
 import { TrackRecords } from '../builds/track-records';
 import type { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
-import { sizeText } from '../platform/size-text';
 import { shortfall } from '../fleet/fleet-settings';
 import type { Removal, Scope } from '../jenkins/script-calls';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Installation } from '../platform/installation';
+import { sizeText } from '../platform/size-text';
+import { counted } from '../platform/words';
 import type { Advance, Cleaned } from './operation';
 import { chooseRemovals, type Reasoned } from './removals';
 import { Surveyor } from './surveyor';

@@ -1,13 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { In, IsNull } from 'typeorm';
-import { type Controller, serves } from '../fleet/controller.entity';
+import type { Controller } from '../fleet/controller.entity';
 import { describeNeed, meets, type Need } from '../fleet/needs';
 import { Job, JobVersion } from '../jobs/job.entities';
+import { couldRun, needsOfBuild, pluginsOf, usesOf } from '../jobs/readiness';
 import { Database } from '../platform/database';
 import { Recent } from '../platform/recent';
 import { digest } from '../platform/secrets';
-import { needsOfBuild } from '../queue/lane';
-import { missingCredentials, missingInstallations, missingPlugins, pluginsOf, usesOf } from '../scheduler/readiness';
 
 const CACHE_MS = 2000;
 const JAVA = ['jdk', 'java', 'jre'];
@@ -29,14 +28,6 @@ function groupsOf({ capabilities: { languages, tools } }: Controller): Need[] {
     ),
   ];
 }
-
-const couldRun = (controller: Controller, subject: JobNeeds) =>
-  serves(controller, subject.job.tenant) &&
-  controller.executors >= subject.version.policy.slots &&
-  subject.needs.every((need) => meets(controller.capabilities, need)) &&
-  [missingPlugins, missingCredentials, missingInstallations].every(
-    (missing) => missing(controller, subject).length === 0,
-  );
 
 /**
  * What the fleet would lack with only `others`, in words that follow the controller's name. Null if nothing. With
@@ -80,7 +71,7 @@ export class Coverage {
     const distinct = new Map<string, JobNeeds>();
     for (const job of jobs) {
       const version = byId.get(job.versionId) as JobVersion;
-      const subject = { job, version, needs: needsOfBuild(version, '{}') };
+      const subject = { job, version, needs: needsOfBuild(version) };
       const folder = job.name.replace(/[^/]*$/, '');
       distinct.set(
         digest(job.tenant, folder, subject.needs, version.policy.slots, pluginsOf(subject), usesOf(version)),

@@ -44,7 +44,7 @@ export class Foreman {
     const current = leadership.perTerm((term): Shift => ({ term, workedUntil: new Map() }));
     this.nudge = background.loop('carrying operations out', async () => {
       const shift = current();
-      if (shift?.term.active && !shift.term.closing) await this.runOnce(shift);
+      if (shift?.term.working) await this.runOnce(shift);
     });
     events.on('operation.changed', this.nudge);
   }

@@ -24,7 +24,7 @@ export class Mover {
     const current = leadership.perTerm((term) => term);
     this.nudge = background.loop('moving builds', async () => {
       const term = current();
-      if (term?.active && !term.closing) await this.runOnce(term);
+      if (term?.working) await this.runOnce(term);
     });
   }
 

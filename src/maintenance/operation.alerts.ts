@@ -1,13 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import type { Finding } from '../alerts/condition';
+import { type Finding, LOOK_BACK_MS } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
-import { oneLine } from '../alerts/words';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
+import { oneLine } from '../platform/words';
 import type { Operation } from './operation';
-
-/** A failure is still told of if no instance led for this long after it. */
-const LOOK_BACK_MS = 86_400_000;
 
 /** An operation that stopped at a failure. A clean-up that fails matters only once the disk is full, which has its own alert. */
 @Injectable()

@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { counted, span } from '../alerts/words';
 import type { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import { Registry } from '../fleet/registry';
@@ -7,6 +6,7 @@ import { JenkinsError } from '../jenkins/jenkins-error';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Settings } from '../platform/settings';
+import { counted, span } from '../platform/words';
 import { Cleaner } from './cleaner';
 import { Installer } from './installer';
 import type { Advance, BusyPhase, Operation, Step } from './operation';

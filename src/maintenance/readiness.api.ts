@@ -1,22 +1,29 @@
 import { Controller, Get, Param, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
+import { controllerAway } from '../fleet/controller-away';
 import { ControllerViews } from '../fleet/controller-views';
 import { serves } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import { ControllerDto } from '../fleet/fleet.dto';
-import { meets } from '../fleet/needs';
+import { meetsAll } from '../fleet/needs';
 import { type Caller, Who } from '../gateway/caller';
 import { dtoOf } from '../gateway/dto';
 import { NamePath } from '../gateway/fields';
-import { Problem } from '../gateway/problem';
 import { Route } from '../gateway/route';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { JobVersions } from '../jobs/job-versions';
 import { Jobs } from '../jobs/jobs';
 import { JobPath } from '../jobs/jobs.dto';
-import { needsOfBuild } from '../queue/lane';
-import { missingCredentials, missingInstallations, missingPlugins, pluginsOf, usesOf } from '../scheduler/readiness';
+import {
+  isTooSmall,
+  missingCredentials,
+  missingInstallations,
+  missingPlugins,
+  needsOfBuild,
+  pluginsOf,
+  usesOf,
+} from '../jobs/readiness';
 import { Surveyor } from './surveyor';
 
 const things = z.object({
@@ -32,7 +39,9 @@ export class ReadinessDto extends dtoOf(
     controllers: z.array(
       z.object({
         controller: z.string(),
-        matches: z.boolean().describe("It meets the job's requirements, and takes its tenant's builds."),
+        matches: z
+          .boolean()
+          .describe("It meets the job's requirements, has executors for its slots, and takes its tenant's builds."),
         ready: z.boolean().describe('It lacks nothing, as far as can be seen.'),
         lacks: things,
         unchecked: z.array(things.keyof()).describe('What the job needs, and our user may not see there.'),
@@ -63,7 +72,7 @@ export class ReadinessApi {
     const job = await this.jobs.find(tenant, name);
     const subject = { job, version: await this.versions.get(job.versionId) };
     const needs = { plugins: [...new Set(pluginsOf(subject))], ...usesOf(subject.version) };
-    const required = needsOfBuild(subject.version, '{}');
+    const required = needsOfBuild(subject.version);
     const controllers = (await this.fleet.read()).map((controller) => {
       const lacks = {
         plugins: missingPlugins(controller, subject),
@@ -73,7 +82,10 @@ export class ReadinessApi {
       const isSeen = (field: string) => (field === 'plugins' ? controller.plugins : controller.inventory);
       return {
         controller: controller.name,
-        matches: serves(controller, tenant) && required.every((need) => meets(controller.capabilities, need)),
+        matches:
+          serves(controller, tenant) &&
+          meetsAll(controller.capabilities, required) &&
+          !isTooSmall(controller, subject.version),
         ready: Object.values(lacks).flat().length === 0,
         lacks,
         unchecked: things.keyof().options.filter((field) => needs[field].length > 0 && !isSeen(field)),
@@ -92,11 +104,7 @@ export class ReadinessApi {
   async refresh(@Who() caller: Caller, @Param() { name }: NamePath) {
     await this.surveyor.refresh(await this.fleet.named(name)).catch((error: unknown) => {
       if (!(error instanceof JenkinsError)) throw error;
-      throw new Problem(
-        503,
-        'controller_away',
-        `The controller "${name}" can't be asked now (${error.message}).`,
-      ).retryAfter(5);
+      throw controllerAway(name, error);
     });
     return this.views.get(caller, name);
   }

@@ -3,7 +3,7 @@ import type { Gauge } from 'prom-client';
 import { Background } from '../platform/background';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
-import { COSTLY_ROWS, Reused } from '../queue/reused';
+import { COSTLY_ROWS, Reused } from '../platform/reused';
 import type { Collector } from './collector';
 import { Families } from './families';
 

@@ -8,6 +8,7 @@ import { LiveJob, makeCopy } from '../jenkins/job-copy';
 import { jobNameKey } from '../jenkins/job-name';
 import { parseXml } from '../jenkins/xml';
 import { JobVersions } from '../jobs/job-versions';
+import { triggerTokenOf } from '../jobs/trigger-token';
 import { Database } from '../platform/database';
 import { Installation } from '../platform/installation';
 import { Secrets } from '../platform/secrets';
@@ -56,7 +57,7 @@ export class Adopter {
       const recipe = {
         configXml,
         stamp: { installationId: this.installation.id, jobId, versionId, name, adopted: true },
-        triggerToken: this.secrets.sign(`trigger token of job ${jobId}`),
+        triggerToken: triggerTokenOf(this.secrets, jobId),
         declare: {},
         disableResume: false,
       };

@@ -1,5 +1,6 @@
 import { Body, Controller, Get, Param, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
+import { controllerAway } from '../fleet/controller-away';
 import type { Controller as Registered } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import { type Caller, Who } from '../gateway/caller';
@@ -65,11 +66,7 @@ export class CopiesApi {
       if (!(error instanceof JenkinsError)) throw error;
       if (error.fromJenkins && !error.starting)
         throw new Problem(409, 'controller_refused', `The controller "${name}" refused (${error.message}).`);
-      throw new Problem(
-        503,
-        'controller_away',
-        `The controller "${name}" can't be asked now (${error.message}).`,
-      ).retryAfter(5);
+      throw controllerAway(name, error);
     }
   }
 }

@@ -1,9 +1,16 @@
-import { listed, quoted } from '../alerts/words';
 import { type Controller, serves } from '../fleet/controller.entity';
-import { describeNeed, meets } from '../fleet/needs';
+import { describeNeed, meets, meetsAll } from '../fleet/needs';
 import type { JobTerms } from '../jobs/job.entities';
-import { needsOfBuild } from '../queue/lane';
-import { missingCredentials, missingInstallations, missingPlugins, pluginsOf, usesOf } from '../scheduler/readiness';
+import {
+  isTooSmall,
+  missingCredentials,
+  missingInstallations,
+  missingPlugins,
+  needsOfBuild,
+  pluginsOf,
+  usesOf,
+} from '../jobs/readiness';
+import { listed, quoted } from '../platform/words';
 import type { Finding } from './migration.dto';
 
 interface Subject {
@@ -39,7 +46,16 @@ const LACKS = [
 const namesOf = (controllers: Controller[]) => listed(controllers.map(({ name }) => name));
 
 function noMatch(open: Controller[], { job, version }: Subject): Finding {
-  const needs = needsOfBuild(version, '{}');
+  const needs = needsOfBuild(version);
+  if (open.some(({ capabilities }) => meetsAll(capabilities, needs))) {
+    const message = `No controller that fits has the ${version.policy.slots} executors that it takes.`;
+    return {
+      level: 'blocks',
+      code: 'no_controller',
+      message,
+      cure: 'Give one more executors, or the job fewer slots.',
+    };
+  }
   const unmet = needs.filter((need) => !open.some(({ capabilities }) => meets(capabilities, need)));
   const wanted = (unmet.length > 0 ? unmet : needs).map(describeNeed);
   const [message, cure] =
@@ -75,8 +91,8 @@ function unchecked(ready: Controller[], subject: Subject): Finding[] {
 /** Which controllers can run a job, whatever their state now, and what the others lack. */
 export function fleetFindings(fleet: Controller[], subject: Subject): { controllers: string[]; findings: Finding[] } {
   const open = fleet.filter((controller) => controller.approved && serves(controller, subject.job.tenant));
-  const needs = needsOfBuild(subject.version, '{}');
-  const matching = open.filter(({ capabilities }) => needs.every((need) => meets(capabilities, need)));
+  const needs = needsOfBuild(subject.version);
+  const matching = open.filter((it) => meetsAll(it.capabilities, needs) && !isTooSmall(it, subject.version));
   // What is missing is said along with the rest, and not only once a controller matches.
   if (matching.length === 0)
     return { controllers: [], findings: [noMatch(open, subject), ...lacking(open, subject, 'attention')] };

@@ -14,11 +14,12 @@ import { type Element, parseXml } from '../jenkins/xml';
 import { JobEditor } from '../jobs/job-editor';
 import { JobVersions } from '../jobs/job-versions';
 import { Job } from '../jobs/job.entities';
-import { JobBody, type JobPolicy } from '../jobs/jobs.dto';
 import { Jobs } from '../jobs/jobs';
+import { JobBody, type JobPolicy } from '../jobs/jobs.dto';
 import { Database } from '../platform/database';
-import type { Transaction } from '../platform/transaction';
 import { Settings } from '../platform/settings';
+import type { Transaction } from '../platform/transaction';
+import { pushUrlOf } from '../triggers/push-secrets';
 import { fleetFindings } from './fleet-findings';
 import { jobFindings } from './job-findings';
 import { chooseSide } from './merge';
@@ -98,7 +99,7 @@ export class Importer {
       emptied: ours ? [] : theirs.emptied,
       inherits: body.inherits,
       jenkinsUrl: `${this.settings.publicUrl}/jenkins`,
-      pushUrl: `${this.settings.publicUrl}/api/v1/pushes/${tenant}`,
+      pushUrl: pushUrlOf(this.settings, tenant),
       tenant,
     });
     const findings = [...ofFleet, ...ofJob];

@@ -1,6 +1,6 @@
-import { listed, quoted } from '../alerts/words';
 import type { Assumptions } from '../jenkins/job-assumptions';
 import type { JobTriggers } from '../jenkins/job-triggers';
+import { listed, quoted } from '../platform/words';
 import type { Finding, ImportBody } from './migration.dto';
 
 export interface Subject {

@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { AllClear, Finding, OpenAlert, Words } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
-import { counted, listed, oneLine, quoted, span } from '../alerts/words';
 import { type Ending, fateOf } from '../builds/ending';
 import type { OpenAttempt } from '../builds/rows';
 import { EventCenter } from '../events/event-center';
@@ -9,6 +8,7 @@ import type { Controller } from '../fleet/controller.entity';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
+import { counted, listed, oneLine, quoted, span } from '../platform/words';
 
 type Standing = Pick<Controller, 'id' | 'name' | 'state' | 'problem' | 'downSince'> & {
   braked: number;

@@ -44,7 +44,7 @@ export class Watches {
 
   private tick(): void {
     const { term } = this.tools;
-    if (!term.active || term.closing) return;
+    if (!term.working) return;
     const now = performance.now();
     const watches = [...this.watches.values()];
     for (const watch of watches) {

@@ -1,5 +1,7 @@
 import { Injectable } from '@nestjs/common';
 
+export const DAY_MS = 86_400_000;
+
 /** The database's time, which all instances share. This machine's wall clock decides nothing. */
 @Injectable()
 export class Clock {

@@ -8,6 +8,8 @@ export const messageOf = (error: unknown): string => {
   return error instanceof Error ? error.message : String(error);
 };
 
+let stdout: DestinationStream | undefined;
+
 /** The lines of one turn of the event loop share a write. */
 function standardOutput(): DestinationStream {
   const output = pino.destination({ sync: true });
@@ -29,7 +31,7 @@ function standardOutput(): DestinationStream {
 export class Log {
   readonly pino: Logger;
 
-  constructor(level: string, destination = standardOutput()) {
+  constructor(level: string, destination = (stdout ??= standardOutput())) {
     this.pino = pino(
       {
         level,

@@ -1,6 +1,7 @@
 import ipaddr from 'ipaddr.js';
 import { IANAZone } from 'luxon';
 import { z } from 'zod';
+import { hostInUrl } from './hosts';
 import { parseDatabaseUrl, parseRedisUrl } from './store-urls';
 import { UrlFault } from './tls';
 
@@ -50,7 +51,7 @@ function endpointIn(text: string): string {
   return href.replace(/\/+$/, '');
 }
 
-const schema = z.object({
+export const settingsSchema = z.object({
   DATABASE_URL: parsedBy(parseDatabaseUrl, 'must look like mysql://user:password@host:3306/database'),
   REDIS_URL: parsedBy(
     parseRedisUrl,
@@ -117,8 +118,6 @@ const schema = z.object({
     .default('info'),
 });
 
-export const settingsSchema = schema;
-
 export type Environment = Record<string, string | undefined>;
 
 /** Trims values and drops empty ones, so that `PORT=` means "not set". */
@@ -142,7 +141,7 @@ const S3_NEEDS = ['ENDPOINT', 'BUCKET', 'ACCESS_KEY', 'SECRET_KEY'].map((name) =
 /** A misspelt name stops the start too, or it would be found out only by the artifact that was never copied. */
 function checkArtifactStore(environment: Environment): void {
   const given = Object.keys(presentValues(environment)).filter((name) => name.startsWith('JSCHED_ARTIFACT_'));
-  const unknown = given.filter((name) => !Object.hasOwn(schema.shape, name));
+  const unknown = given.filter((name) => !Object.hasOwn(settingsSchema.shape, name));
   const faults = unknown.map((name) => `${name} is not a setting; docs/artifacts.md lists them`);
   const ofS3 = given.find((name) => name.startsWith(S3) && !unknown.includes(name));
   if (ofS3 && given.includes('JSCHED_ARTIFACT_DIR')) {
@@ -155,20 +154,20 @@ function checkArtifactStore(environment: Environment): void {
 }
 
 export class Settings {
-  readonly env: z.output<typeof schema>;
+  readonly env: z.output<typeof settingsSchema>;
 
   constructor(
     readonly environment: Environment,
     /** The controllers and the history are simulated. */
     readonly demo = false,
   ) {
-    this.env = parseSettings(schema, environment);
+    this.env = parseSettings(settingsSchema, environment);
     checkArtifactStore(environment);
   }
 
   /** Checks all that is set, before anything is started to supply what isn't. */
   static checkPresent(environment: Environment): void {
-    parseSettings(schema.partial(), environment);
+    parseSettings(settingsSchema.partial(), environment);
     checkArtifactStore(environment);
   }
 
@@ -179,6 +178,6 @@ export class Settings {
 
   get listenUrl(): string {
     const { HOST, PORT } = this.env;
-    return `http://${HOST.includes(':') ? `[${HOST}]` : HOST}:${PORT}`;
+    return `http://${hostInUrl(HOST)}:${PORT}`;
   }
 }

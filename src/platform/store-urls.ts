@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import type { RedisOptions } from 'ioredis';
+import { bareHost } from './hosts';
 import { checkOptions, hasTlsOptions, TLS_OPTIONS, type TlsAccess, tlsAccessOf, UrlFault } from './tls';
 
 export interface DatabaseAddress {
@@ -12,8 +13,6 @@ export interface DatabaseAddress {
   tls: TlsAccess | null;
   allowPublicKeyRetrieval: boolean;
 }
-
-const bareHost = (url: URL) => url.hostname.replace(/^\[|\]$/g, '');
 
 function truthOf({ searchParams }: URL, option: string): boolean | undefined {
   const value = searchParams.get(option)?.toLowerCase();
@@ -30,7 +29,7 @@ export function parseDatabaseUrl(text: string): DatabaseAddress {
   const encrypted = truthOf(url, 'ssl') ?? hasTlsOptions(url);
   if (!encrypted && hasTlsOptions(url)) throw new UrlFault('has options for TLS beside ssl=false');
   return {
-    host: bareHost(url),
+    host: bareHost(url.hostname),
     port: Number(url.port || 3306),
     socket: url.searchParams.get('socket'),
     username: decodeURIComponent(url.username),
@@ -64,14 +63,17 @@ export function parseRedisUrl(text: string): RedisOptions {
       ...login,
       name: decodeURIComponent(path[0] ?? ''),
       db: database(path[1]),
-      sentinels: sentinels.map((sentinel) => ({ host: bareHost(sentinel), port: Number(sentinel.port || 26_379) })),
+      sentinels: sentinels.map((sentinel) => ({
+        host: bareHost(sentinel.hostname),
+        port: Number(sentinel.port || 26_379),
+      })),
       sentinelUsername: url.searchParams.get('sentinelUsername') ?? undefined,
       sentinelPassword: url.searchParams.get('sentinelPassword') ?? undefined,
       failoverDetector: true,
       ...(tls && { tls, sentinelTLS: tls, enableTLSForSentinelMode: true }),
     };
   }
-  const [host, socket] = [bareHost(url), url.searchParams.get('socket')];
+  const [host, socket] = [bareHost(url.hostname), url.searchParams.get('socket')];
   return {
     ...login,
     db: database(path[0]),

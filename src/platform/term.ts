@@ -34,6 +34,11 @@ export class Term {
     return !this.ended && performance.now() < this.validUntil;
   }
 
+  /** Whether new work may be begun. */
+  get working(): boolean {
+    return this.active && !this.closing;
+  }
+
   onEnd(listener: () => void): void {
     this.listeners.push(listener);
   }

@@ -26,12 +26,14 @@ const memberOf = (rest = {}, name = 'a') =>
     ...rest,
   }) as never;
 
-/** Starting, idle, busy, unavailable, draining, leaving, and outdated ones that are idle or starting. */
+/** Starting, idle, busy, unavailable, full, kept by an operator, draining, leaving, and outdated ones that are idle or starting. */
 const KINDS = {
   s: { readyAt: null, joined: undefined },
   i: {},
   b: { builds: 1 },
   u: { joined: { state: 'down' } },
+  f: { joined: { ...UP, diskFull: true } },
+  k: { joined: { ...UP, drained: true, drain: { by: 'default/me' } } },
   d: { builds: 1, joined: drainedFor(DRAINS.surplus) },
   l: { joined: { state: 'down', gone: 'its pod was deleted' } },
   O: { revision: 'old' },
@@ -40,18 +42,18 @@ const KINDS = {
 
 const poolOf = ({ pods = '', labels = [], ...rest } = {}) =>
   ({
-    ...{
-      name: 'ci',
-      revision: 'r',
-      min: 0,
-      spare: 0,
-      max: 5,
-      idleTimeout: 60,
-      startTimeout: 600,
-      strikes: 0,
-      executors: 2,
-    },
-    ...{ tenants: null, capabilities: { labels, languages: [], tools: {} }, ...rest },
+    name: 'ci',
+    revision: 'r',
+    min: 0,
+    spare: 0,
+    max: 5,
+    idleTimeout: 60,
+    startTimeout: 600,
+    strikes: 0,
+    executors: 2,
+    tenants: null,
+    capabilities: { labels, languages: [], tools: {} },
+    ...rest,
     members: Array.from(pods, (kind, index) => memberOf(KINDS[kind], `${kind}${index}`)),
   }) as never;
 
@@ -70,6 +72,14 @@ describe("a pool's size", () => {
     ['keeps a ready spare rather than a starting one', { pods: 'is', spare: 1 }, {}, ''],
     ['keeps an idle pod that a build is about to take', { pods: 'i' }, { used: ['i0'] }, ''],
     ['sheds the cheapest pods when max is lowered', { pods: 'bis', max: 1 }, {}, '-s2 i1'],
+    ['sheds a pod that an operator has drained last', { pods: 'kb', max: 1 }, {}, 'b1'],
+    [
+      "gives up a pod that can't take builds, but not one that an operator has drained",
+      { pods: 'fk', min: 2, max: 2 },
+      {},
+      'f0',
+    ],
+    ['gives that pod time to recover', { pods: 'f' }, { idle: 59 }, ''],
     ['sheds all when it is closing', { pods: 'bd', closing: true }, { more: 1 }, 'b0'],
     ['replaces one outdated pod', { pods: 'OO', min: 2 }, {}, 'O0'],
     ['replaces none while one starts', { pods: 'Os', min: 2 }, {}, ''],
@@ -106,7 +116,8 @@ describe("a pod's fate", () => {
     ['never joined', { ...KINDS.s, createdAt: ago(600) }, running, 'fail'],
     ["joined, and can't be reached", { ...KINDS.u, readyAt: null, createdAt: ago(600) }, running, 'fail'],
     ['ended before it joined', KINDS.s, ended, 'fail'],
-    ['was deleted before it joined', KINDS.s, stopping, 'retire'],
+    ['was deleted before it joined', KINDS.s, stopping, 'fail'],
+    ['joined, and ended before it was ready', { readyAt: null, joined: { ...lost, downSince: ago(3) } }, ended, 'fail'],
     ['is being stopped', {}, stopping, 'lose'],
     ['has vanished', {}, undefined, 'lose'],
     ['is being stopped under a build', { joined: lost, builds: 1 }, stopping, undefined],
@@ -194,7 +205,8 @@ describe('a template', () => {
     `\ufeff${yaml}`,
     yaml.replaceAll('\n', '\r\n'),
     `\n---\n${yaml}---\n`,
-    `kind: Pod\nmetadata: { name: x }\n${yaml}`,
+    `kind: Pod\nmetadata: { name: x }\n${yaml}status: {}\n`,
+    'metadata: { x: &base { image: j } }\nspec: { containers: [{ <<: *base, name: jenkins }] }',
   ])('is the same as %j', (text) => expect(templateInput.parse(text)).toEqual(templateInput.parse(yaml)));
 
   it.each([
@@ -207,8 +219,16 @@ describe('a template', () => {
     ['x'.repeat(100_001), 'over the limit'],
   ])('is refused (%#)', (text, words) => expect(faultIn(text)).toEqual([expect.stringContaining(words)]));
 
+  it('keeps a date as it was written', () => {
+    const { metadata } = templateInput.parse(`metadata: { labels: { day: 2024-01-01 } }\n${yaml}`);
+    expect(metadata.labels).toEqual({ day: '2024-01-01' });
+  });
+
   it("may give the controller's address, but not its name or token", () => {
-    const env = ['JSCHED_CONTROLLER_URL', 'JSCHED_CONTROLLER_NAME'].map((name) => ({ name, value: 'own' }));
+    const env = ['JSCHED_CONTROLLER_URL', 'JSCHED_CONTROLLER_NAME', 'JSCHED_ENROLMENT_TOKEN_FILE'].map((name) => ({
+      name,
+      value: 'own',
+    }));
     const containers = [
       { name: 'proxy', image: 'p' },
       { name: 'jenkins', image: 'j', env },
@@ -221,7 +241,7 @@ describe('a template', () => {
       token: 't',
       schedulerUrl: 'u',
     };
-    const values = [{ name: 'JSCHED_POD_IP' }, { value: 'u' }, { value: 'own' }, { value: 'ci-1' }, { value: 't' }];
+    const values = [{ name: 'JSCHED_POD_IP' }, ...['u', 'own', 'ci-1', 't', ' '].map((value) => ({ value }))];
     expect(podOf(templateInput.parse({ spec: { containers } }), identity)).toMatchObject({
       spec: { containers: [expect.not.objectContaining({ env: expect.anything() }), { env: values }] },
     });

@@ -1,4 +1,4 @@
-import { span } from '../alerts/words';
+import { span } from '../platform/words';
 import { DRAINS, isBusy, type Member, type Pool, standingOf } from './pool';
 import type { SeenPod } from './seen-pod';
 
@@ -22,14 +22,14 @@ export function delayOf({ joined, note, refusal }: Member): string {
 
 function fateOfLost(member: Member, pod: SeenPod | undefined, now: number): Fate | null {
   const { joined, readyAt, builds } = member;
-  const cause = `its pod ${pod?.loss ?? 'was deleted'}`;
-  if (!joined)
-    return pod?.ended && !pod.deleted && !readyAt ? { step: 'fail', cause: `it ${pod.loss}` } : { step: 'retire' };
-  if (!joined.gone) return { step: 'lose', cause };
+  const loss = pod?.loss ?? 'was deleted';
+  const end: Fate = member.uid && !readyAt ? { step: 'fail', cause: `it ${loss}` } : { step: 'retire' };
+  if (!joined) return end;
+  if (!joined.gone) return { step: 'lose', cause: `its pod ${loss}` };
   if (joined.state !== 'down') return null;
   // While it is being stopped, Jenkins may still finish a build that must not run again.
   if (builds > 0) return !pod || pod.ended ? { step: 'settle', cause: joined.gone } : null;
-  return now - (joined.downSince?.getTime() ?? 0) >= LINGER_MS ? { step: 'retire' } : null;
+  return now - (joined.downSince?.getTime() ?? 0) >= LINGER_MS ? end : null;
 }
 
 /** The next step for one pod, whatever the pool's size. `pod` is undefined if Kubernetes doesn't list it. */

@@ -53,7 +53,7 @@ export class Keeper {
     });
     this.nudge = background.loop('keeping the pools', async () => {
       const shift = current();
-      if (shift?.term.active && !shift.term.closing) await shift.runOnce();
+      if (shift?.term.working) await shift.runOnce();
     });
     for (const name of ['pool.changed', 'controller.registered', 'controller.down'] as const)
       events.on(name, this.nudge);

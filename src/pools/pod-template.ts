@@ -1,4 +1,4 @@
-import { parseAllDocuments } from 'yaml';
+import { isScalar, parseAllDocuments, type Tags } from 'yaml';
 import { z } from 'zod';
 
 const MOST_CHARACTERS = 100_000;
@@ -32,6 +32,8 @@ const template = z
       })
       .optional(),
     spec: z.looseObject({ containers: z.array(container).min(1) }),
+    // kubectl prints it.
+    status: z.unknown().optional(),
   })
   .transform(({ metadata: { labels = {}, annotations = {} } = {}, spec }) => ({
     metadata: { labels, annotations },
@@ -40,13 +42,18 @@ const template = z
 
 export type PodTemplate = z.output<typeof template>;
 
-/** YAML 1.1, as kubectl reads it: there a file mode such as 0440 is octal. */
+/** As kubectl reads it: a file mode such as 0440 is octal, and a date stays as it was written. */
+const DIALECT = {
+  version: '1.1',
+  customTags: (tags: Tags) => tags.filter((it) => typeof it === 'string' || !it.tag.endsWith(':timestamp')),
+} as const;
+
 function parsed(given: string | object, context: z.RefinementCtx): unknown {
-  const refuse = (message: string) => void context.addIssue({ code: 'custom', message });
+  const refuse = (message: string) => context.addIssue({ code: 'custom', message });
   if (JSON.stringify(given).length > MOST_CHARACTERS) return refuse('is over the limit of 100,000 characters');
   if (typeof given !== 'string') return given;
-  const documents = parseAllDocuments(given.replace(/^\uFEFF?\s*\n/, ''), { version: '1.1' }).filter(
-    ({ contents }) => String(contents) !== 'null',
+  const documents = parseAllDocuments(given.replace(/^\uFEFF?\s*\n/, ''), DIALECT).filter(
+    ({ contents }) => contents && !(isScalar(contents) && contents.value === null),
   );
   const [first] = documents;
   if (!first || documents.length > 1) return refuse('must hold one pod');
@@ -89,6 +96,8 @@ export function podOf({ metadata, spec }: PodTemplate, identity: PodIdentity): o
   const fixed = [
     { name: 'JSCHED_CONTROLLER_NAME', value: identity.controller },
     { name: 'JSCHED_ENROLMENT_TOKEN', value: identity.token },
+    // A token file would win, and the pod would join outside its pool. Empty would leave the path that a hook has built in.
+    { name: 'JSCHED_ENROLMENT_TOKEN_FILE', value: ' ' },
   ];
   const notIn = (others: { name: string }[]) => (variable: { name: string }) =>
     !others.some(({ name }) => name === variable.name);

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { oneLine } from '../alerts/words';
 import { EventCenter } from '../events/event-center';
 import { Fleet } from '../fleet/fleet';
 import type { Invitation, Nursery, Prospect } from '../fleet/nursery';
 import { Database } from '../platform/database';
 import { Recent } from '../platform/recent';
+import { oneLine } from '../platform/words';
 import { membersThat, mostOf, type PodRow, problemOf, prospectOf, roomIn } from './pool';
 import { PoolSettings } from './pool-settings';
 import { PoolStore } from './pool-store';

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { Finding } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
-import { quoted } from '../alerts/words';
 import { Database } from '../platform/database';
+import { quoted } from '../platform/words';
 import type { Pool } from './pool';
 import { PoolSettings } from './pool-settings';
 

@@ -50,6 +50,7 @@ export const DRAINS = {
   idle: 'its pool has no need of it',
   surplus: 'its pool is above its greatest size',
   outdated: 'its pool has a newer template',
+  unfit: "it can't take builds, so its pool gives it up",
 };
 
 export const drainerOf = ({ pool }: PodRow): string => `pool ${pool}`;

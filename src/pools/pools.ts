@@ -1,13 +1,14 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { stringify } from 'yaml';
 import { EventCenter } from '../events/event-center';
+import { Controller, serves } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import { type Plan, planOf } from '../gateway/plan';
 import { Problem } from '../gateway/problem';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { digest } from '../platform/secrets';
-import { overwriting } from '../platform/transaction';
+import { overwriting, type Transaction } from '../platform/transaction';
 import { CLUSTER, type Cluster, ClusterError } from './cluster';
 import { Launcher } from './launcher';
 import { PoolStore } from './pool-store';
@@ -15,6 +16,12 @@ import type { PoolSpec } from './pools.dto';
 
 /** The order of a mapping's keys makes no difference. */
 const textOf = (value: unknown) => stringify(value, { sortMapEntries: true, aliasDuplicateObjects: false }).trimEnd();
+
+/** A pod stops serving a tenant at once. It never takes on a new one, as it holds what the others left. */
+async function narrow(tx: Transaction, pool: string, allowed: string[]): Promise<void> {
+  for (const controller of await tx.manager.findBy(Controller, { pool }))
+    await tx.manager.update(Controller, controller.id, { tenants: allowed.filter((it) => serves(controller, it)) });
+}
 
 /** Saves and deletes pools. Only the leader touches their pods. */
 @Injectable()
@@ -39,7 +46,7 @@ export class Pools {
   /** Also ends a backoff, and forgets what earlier pods had. Returns what Kubernetes has against it for now. */
   async save(name: string, spec: PoolSpec): Promise<string[]> {
     const warnings = await this.tryOut(name, spec);
-    const revision = digest(textOf(spec.template), spec.capabilities);
+    const revision = digest(textOf(spec.template), spec.capabilities, spec.tenants);
     const row = {
       spec: JSON.stringify(spec),
       revision,
@@ -51,8 +58,7 @@ export class Pools {
     };
     await this.database.transaction(async (tx) => {
       await tx.upsert('pools', [{ name, ...row, createdAt: this.clock.now() }], overwriting(row));
-      // Whom a controller serves can't wait for its replacement.
-      await tx.update('controllers', { tenants: spec.tenants && JSON.stringify(spec.tenants) }, 'pool = ?', [name]);
+      if (spec.tenants) await narrow(tx, name, spec.tenants);
     });
     this.fleet.changed(0);
     this.events.emit('pool.changed', {});

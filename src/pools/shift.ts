@@ -19,8 +19,9 @@ import { allowanceOf, type Need, sizingOf } from './sizing';
 const OUTAGE_MS = 3000;
 /** Attempts commit a little after the time that they bear. */
 const OVERLAP_MS = 3000;
-/** After working out the need, the leader rests this many times as long. */
+/** After working out the need, the leader rests this many times as long, but not for long after a store has stalled. */
 const REST = 10;
+const MOST_REST_MS = 5000;
 const NO_NEED: Need = { used: new Set(), more: 0 };
 
 export interface ShiftTools {
@@ -113,7 +114,7 @@ export class Shift {
     const now = clock.now().getTime();
     const allowance = (pool: Pool) => allowanceOf(pool, now, backoffMs);
     const needs = await demand.of(pools, allowance);
-    this.restUntil = performance.now() + REST * (performance.now() - began);
+    this.restUntil = performance.now() + Math.min(REST * (performance.now() - began), MOST_REST_MS);
     if (!needs) return;
     await this.noteUse(pools, needs);
     const idleMs = ({ name }: Member) => began - (this.usedAt.get(name) ?? began);

@@ -24,16 +24,24 @@ export function allowanceOf(pool: Pool, now: number, backoffMs: number): number 
   return Math.max(0, Math.min(roomIn(pool), trying ? 0 : retryAt ? 1 : MOST_AT_ONCE));
 }
 
-/** Those that cost least go first. */
+const isKept = ({ joined }: Member) => Boolean(joined?.drained);
+
+/** Up, but offline, quieting down or out of disk. */
+const unfitOf = (pool: Pool) =>
+  membersThat(pool, 'unavailable').filter((it) => it.joined?.state === 'up' && !isKept(it));
+
+/** Those that cost least go first, and those that someone has drained last. */
 function surplusOf(pool: Pool): Member[] {
-  const staying = (['starting', 'unavailable', 'idle', 'busy'] as const).flatMap((it) => membersThat(pool, it));
+  const staying = (['starting', 'unavailable', 'idle', 'busy'] as const)
+    .flatMap((it) => membersThat(pool, it))
+    .sort((a, b) => Number(isKept(a)) - Number(isKept(b)));
   return staying.slice(0, Math.max(0, staying.length - mostOf(pool)));
 }
 
 /** One at a time, and only while new pods get ready, so that a bad template costs the pool one pod. */
 function nextOutdated(pool: Pool): Member | undefined {
   if (pool.strikes > 0 || membersThat(pool, 'starting', 'draining').length > 0) return undefined;
-  return [...membersThat(pool, 'idle'), ...membersThat(pool, 'busy')].find(
+  return [...unfitOf(pool), ...membersThat(pool, 'idle'), ...membersThat(pool, 'busy')].find(
     ({ revision }) => revision !== pool.revision,
   );
 }
@@ -56,13 +64,15 @@ export function sizingOf(pool: Pool, need: Need, allowance: number, idleMs: (mem
   const add = Math.min(lacking, allowance);
   if (add > 0) return { add, withdraw: [], drain: [] };
 
+  const isRested = (member: Member) => idleMs(member) >= pool.idleTimeout * 1000;
   const idle = membersThat(pool, 'idle').filter(isFree);
   const unneeded = Math.min(idle.length - pool.spare, membersThat(pool, 'idle', 'busy').length - pool.min);
   const drain = idle
-    .filter((member) => idleMs(member) >= pool.idleTimeout * 1000)
+    .filter(isRested)
     .sort((a, b) => idleMs(b) - idleMs(a))
     .slice(0, Math.max(0, unneeded))
     .map((member) => ({ member, reason: DRAINS.idle }));
+  for (const member of unfitOf(pool).filter(isRested)) drain.push({ member, reason: DRAINS.unfit });
   const outdated = drain.length === 0 && nextOutdated(pool);
   return { add: 0, withdraw: [], drain: outdated ? [{ member: outdated, reason: DRAINS.outdated }] : drain };
 }

@@ -2,9 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { AlertSettings } from '../alerts/alert-settings';
 import type { Finding, Words } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
-import { counted, countedUpTo, span } from '../alerts/words';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
+import { counted, countedUpTo, span } from '../platform/words';
 
 const MOST_COUNTED = 100_000;
 

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Background } from '../platform/background';
 import { Database } from '../platform/database';
-import { COSTLY_ROWS, Reused } from './reused';
+import { COSTLY_ROWS, Reused } from '../platform/reused';
 
 export interface LaneCount {
   key: string;

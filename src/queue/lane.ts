@@ -1,7 +1,7 @@
 import type { Events } from '../events/events';
 import type { Requires } from '../fleet/capabilities';
-import { type Need, needsOf } from '../fleet/needs';
-import { Job, type JobTerms, JobVersion } from '../jobs/job.entities';
+import type { Need } from '../fleet/needs';
+import { Job, JobVersion } from '../jobs/job.entities';
 import { groupBy } from '../platform/group-by';
 import { digest } from '../platform/secrets';
 
@@ -43,7 +43,3 @@ export const arrivalOf = (builds: { id: number; lane: string }[]): Events['build
     buildId: Math.min(...alike.map(({ id }) => id)),
   })),
 });
-
-/** What the job, its `<assignedNode>` and the build ask for together. */
-export const needsOfBuild = ({ policy, facts }: JobTerms, requires: string): Need[] =>
-  needsOf(policy.requires, { labels: facts.assignedNode ?? undefined }, JSON.parse(requires) as Requires);

@@ -3,10 +3,11 @@ import type { StoredBuild } from '../builds/build-views';
 import { meanOf } from '../builds/track-records';
 import { JobVersions } from '../jobs/job-versions';
 import type { Job } from '../jobs/job.entities';
+import { needsOfBuild } from '../jobs/readiness';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
 import { digest } from '../platform/secrets';
-import { type Lane, needsOfBuild, type Waiter } from './lane';
+import type { Lane, Waiter } from './lane';
 
 export type LaneRow = Pick<
   StoredBuild,

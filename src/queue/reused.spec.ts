@@ -1,5 +1,5 @@
 import { setImmediate as turn } from 'node:timers/promises';
-import { Reused } from './reused';
+import { Reused } from '../platform/reused';
 
 /** Answers from 100 up are costly. `finish` ends the latest load after 300 ms. */
 function setup() {

@@ -1,11 +1,10 @@
 import type { AttemptStatus, BuildStatus } from '../builds/status';
+import { DAY_MS } from '../platform/clock';
 
 /**
  * What reports remember of each build and attempt, and how that lies in `report_blocks`. The layouts and the codes are
  * a stored format: a change needs a new series.
  */
-
-export const DAY_MS = 86_400_000;
 
 /** An attempt has the same code for the same word. */
 export const CODES = {

@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { SEEDED } from '../../test/support/property';
+import { DAY_MS } from '../platform/clock';
 import { asText } from './csv';
 import { Distribution } from './distribution';
-import { ATTEMPTS, BUILDS, DAY_MS, pack } from './facts';
+import { ATTEMPTS, BUILDS, pack } from './facts';
 import { PERIODS, Periods, windowOf } from './periods';
 
 describe('a distribution', () => {

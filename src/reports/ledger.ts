@@ -1,12 +1,12 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { Clock } from '../platform/clock';
+import { Clock, DAY_MS } from '../platform/clock';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
-import type { Transaction } from '../platform/transaction';
 import type { Term } from '../platform/term';
-import { DAY_MS, type Fact, pack, type Series } from './facts';
+import type { Transaction } from '../platform/transaction';
+import { type Fact, pack, type Series } from './facts';
 import { Names } from './names';
 import type { Window } from './periods';
 import type { Source } from './sources';

@@ -2,10 +2,10 @@ import { Injectable } from '@nestjs/common';
 import type { Need } from '../fleet/needs';
 import { jobNameKey } from '../jenkins/job-name';
 import { JobVersions } from '../jobs/job-versions';
+import { needsOfBuild } from '../jobs/readiness';
 import { Database } from '../platform/database';
 import { Recent } from '../platform/recent';
 import { digest } from '../platform/secrets';
-import { needsOfBuild } from '../queue/lane';
 
 const CACHE_MS = 60_000;
 

@@ -4,7 +4,6 @@ import { jobName, plainName, slug, time, wholeNumber } from '../gateway/fields';
 import { PERIODS, isTimeZone } from './periods';
 
 export const DIMENSIONS = [...PERIODS, 'tenant', 'job', 'controller'] as const;
-export type Dimension = (typeof DIMENSIONS)[number];
 
 export const MOST_ROWS = 20_000;
 

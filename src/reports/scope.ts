@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Fleet } from '../fleet/fleet';
-import { type Caller, DEFAULT_TENANT } from '../gateway/caller';
+import { type Caller, seenTenant } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
 import { jobNameKey } from '../jenkins/job-name';
 import type { Job } from '../jobs/job.entities';
@@ -43,8 +43,9 @@ export class Scopes {
     return { tenant, jobs, controller, names };
   }
 
-  private async tenantOf({ operator, tenant }: Caller, asked?: string): Promise<string | undefined> {
-    if (!asked) return operator && tenant === DEFAULT_TENANT ? undefined : tenant;
+  private async tenantOf(caller: Caller, asked?: string): Promise<string | undefined> {
+    if (!asked) return seenTenant(caller);
+    const { operator, tenant } = caller;
     if (!operator && asked !== tenant)
       throw Problem.field('tenant', `may be another than "${tenant}" only for an operator`, 403, 'forbidden');
     const [found] = await this.database.rows('SELECT name FROM tenants WHERE name = ?', [asked]);

@@ -3,7 +3,7 @@ import { SELECT_BUILDS, type StoredBuild } from '../builds/build-views';
 import { Lifecycle } from '../builds/lifecycle';
 import type { BuildRow } from '../builds/rows';
 import type { Requires } from '../fleet/capabilities';
-import { type Caller, DEFAULT_TENANT } from '../gateway/caller';
+import { type Caller, seenTenant } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
 import { jobNameKey } from '../jenkins/job-name';
 import { Clock } from '../platform/clock';
@@ -17,8 +17,6 @@ const BATCH = 200;
 const WORK_MS = 5000;
 
 type Held = Pick<BuildRow, 'id' | 'versionId' | 'priority' | 'requires' | 'groupKey'>;
-
-const seesAll = ({ operator, tenant }: Caller) => operator && tenant === DEFAULT_TENANT;
 
 /** The `never` builds that a restore left in doubt, and what people decide about them. An operator has every tenant's. */
 @Injectable()
@@ -57,7 +55,7 @@ export class HeldBuilds {
   }
 
   private async dismissRestore(caller: Caller, { all }: HeldChoice): Promise<void> {
-    if (!seesAll(caller))
+    if (seenTenant(caller) !== undefined)
       throw Problem.field('falseAlarm', 'needs an admin of the tenant "default", acting in that', 403, 'forbidden');
     if (!all) throw Problem.field('falseAlarm', 'goes only with "all": true');
     await this.database.execute('UPDATE restores SET falseAlarm = TRUE ORDER BY era DESC LIMIT 1');
@@ -94,7 +92,7 @@ export class HeldBuilds {
   }
 
   private async scope(caller: Caller, { ids, job }: Partial<HeldChoice>): Promise<[string, unknown[]]> {
-    const tenant = seesAll(caller) ? undefined : caller.tenant;
+    const tenant = seenTenant(caller);
     const [named, key] = whereAll({ 'nameKey = ?': job && jobNameKey(job), 'tenant = ?': tenant });
     const [found] = job ? await this.database.rows<{ id: number }>(`SELECT id FROM jobs WHERE ${named}`, key) : [];
     if (job && !found) throw Problem.notFound(`job "${job}"`);

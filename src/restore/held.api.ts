@@ -2,7 +2,6 @@ import { Body, Controller, Get, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { BuildPage } from '../builds/builds.dto';
 import { type Caller, Who } from '../gateway/caller';
-import { pageOf } from '../gateway/paging';
 import { Route } from '../gateway/route';
 import { BuildAnswers } from '../intake/build-answers';
 import { HeldBuilds } from './held-builds';
@@ -27,13 +26,7 @@ export class HeldApi {
     answers: BuildPage,
   })
   async list(@Who() caller: Caller, @Query() query: HeldQuery): Promise<BuildPage> {
-    const page = pageOf(
-      await this.held.list(caller, query),
-      query.limit,
-      ({ id }) => id,
-      (build) => build,
-    );
-    return { ...page, items: await this.answers.showAll(page.items) };
+    return this.answers.page(await this.held.list(caller, query), query.limit);
   }
 
   @Post('release')

@@ -1,15 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import type { Finding } from '../alerts/condition';
+import { type Finding, LOOK_BACK_MS } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
-import { counted, listed, quoted, span } from '../alerts/words';
 import { EventCenter } from '../events/event-center';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
+import { counted, listed, quoted, span } from '../platform/words';
 import { IS_HELD } from '../queue/lane';
 
 const EVERY_MS = 2000;
-/** A restore is still told of if no instance led for this long after it. */
-const LOOK_BACK_MS = 86_400_000;
 
 interface Restore {
   era: number;

@@ -2,11 +2,11 @@ import { Injectable } from '@nestjs/common';
 import { ArtifactStore, StoreAway } from '../archive/artifact-store';
 import { tagsOf } from '../builds/builds';
 import type { BuildRow } from '../builds/rows';
+import type { Batches } from '../platform/batches';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
 import { Log } from '../platform/log';
 import type { Transaction } from '../platform/transaction';
-import type { Batches } from './batches';
 
 const BUILDS_AT_ONCE = 100;
 /** At most 16 MB. */

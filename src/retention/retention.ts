@@ -1,14 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
 import { Background } from '../platform/background';
-import { Clock } from '../platform/clock';
+import { Batches } from '../platform/batches';
+import { Clock, DAY_MS } from '../platform/clock';
 import { Leadership } from '../platform/leadership';
 import { Log } from '../platform/log';
 import { Settings } from '../platform/settings';
-import { Batches } from './batches';
 import { OldBuilds } from './old-builds';
-
-const DAY_MS = 86_400_000;
 
 async function removeDeliveries(batches: Batches, before: Date): Promise<number> {
   let removed = 0;

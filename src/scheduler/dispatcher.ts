@@ -67,7 +67,7 @@ export class Dispatcher {
     });
     this.run = background.loop('dispatching', async () => {
       const term = currentTerm();
-      if (term?.active && !term.closing && redis.ready) return this.runOnce(term);
+      if (term?.working && redis.ready) return this.runOnce(term);
       await book.refresh();
       this.lineupUnder(await rulebook.current());
     });

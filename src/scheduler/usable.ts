@@ -1,4 +1,4 @@
-import { meets } from '../fleet/needs';
+import { meetsAll } from '../fleet/needs';
 import { alive } from './filters/alive';
 import { credentials } from './filters/credentials';
 import { disk } from './filters/disk';
@@ -18,7 +18,7 @@ export const LASTING: Filter[] = [tenants, plugins, credentials, installations, 
 export const STANDING: Filter[] = [...LASTING, alive, drained, paused, disk, keptOut];
 
 export const meetsNeeds = ({ controller }: Seat, { needs }: Pick<Demand, 'needs'>): boolean =>
-  needs.every((need) => meets(controller.capabilities, need));
+  meetsAll(controller.capabilities, needs);
 
 /** Whether the controller is worth waiting for. One that has only just missed a heartbeat still is. */
 export const isUsable = (seat: Seat, demand: Demand, scene: Scene): boolean =>

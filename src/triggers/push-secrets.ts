@@ -1,9 +1,10 @@
-import { randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { makeSecret } from '../callbacks/standard-webhooks';
 import { iso } from '../gateway/fields';
 import { Problem } from '../gateway/problem';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
+import { lockTenant } from '../platform/locks';
 import { Secrets } from '../platform/secrets';
 import { Settings } from '../platform/settings';
 import type { Sql } from '../platform/sql';
@@ -14,6 +15,8 @@ interface Row {
   previousSecret: string | null;
   previousUntil: Date | null;
 }
+
+export const pushUrlOf = ({ publicUrl }: Settings, tenant: string): string => `${publicUrl}/api/v1/pushes/${tenant}`;
 
 /** Each tenant's secret for the webhooks of its git hosts. */
 @Injectable()
@@ -38,7 +41,7 @@ export class PushSecrets {
   async show(tenant: string, sql: Sql = this.database): Promise<PushSecretDto> {
     const row = await this.read(sql, tenant);
     return {
-      url: `${this.settings.publicUrl}/api/v1/pushes/${tenant}`,
+      url: pushUrlOf(this.settings, tenant),
       isSet: Boolean(row),
       previousValidUntil: iso(this.overlapsUntil(row)),
     };
@@ -47,7 +50,7 @@ export class PushSecrets {
   /** Setting the secret that already holds changes nothing, so the call can be repeated. */
   set(tenant: string, { secret, replace, overlap }: PushSecretBody): Promise<PushSecretDto> {
     return this.database.transaction(async (tx) => {
-      await tx.rows('SELECT name FROM tenants WHERE name = ? FOR UPDATE', [tenant]);
+      await lockTenant(tx, tenant);
       const old = await this.read(tx, tenant);
       if (old && this.secrets.open(old.secret) === secret) return this.show(tenant, tx);
       if (old && !replace) {
@@ -55,7 +58,7 @@ export class PushSecrets {
         throw new Problem(409, 'secret_exists', detail);
       }
       // In this form GitLab takes it as a signing token too.
-      const next = secret ?? `whsec_${randomBytes(32).toString('base64')}`;
+      const next = secret ?? makeSecret();
       const previous = old ? await this.secrets.seal(tx, this.secrets.open(old.secret)) : null;
       await tx.execute('REPLACE INTO push_secrets VALUES (?)', [
         [tenant, await this.secrets.seal(tx, next), previous, old ? this.clock.in(overlap * 1000) : null],

@@ -87,7 +87,7 @@ export class Warmer {
 
   private async runOnce(): Promise<void> {
     const shift = this.shift();
-    if (!shift?.term.active || shift.term.closing) return;
+    if (!shift?.term.working) return;
     await this.resumed(shift);
     if (await this.planner.plan(shift.term)) this.nudge();
     await this.launch(shift, 'running');

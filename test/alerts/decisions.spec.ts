@@ -5,9 +5,9 @@ import { compare } from '../../src/alerts/condition';
 import { senderRole } from '../../src/alerts/database-watch';
 import { type Entry, textOf } from '../../src/alerts/message';
 import { afterSending, afterTry } from '../../src/alerts/pace';
-import { oneLine, span } from '../../src/alerts/words';
 import { isKeptOut } from '../../src/fleet/holds.alerts';
 import { type Casualty, describeCasualties } from '../../src/monitor/outages.alerts';
+import { oneLine, span } from '../../src/platform/words';
 import { isBacklog } from '../../src/queue/backlog.alerts';
 
 describe('the settings', () => {

@@ -4,6 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { Fleet } from '../../src/fleet/fleet';
 import { accessTo, bodyOf, startJenkins } from '../support/api';
 import { onCleanup, temporaryFolder } from '../support/cleanup';
 import { freestyle } from '../support/job-xml';
@@ -127,4 +128,16 @@ it('names the password when that is what Jenkins refused', async () => {
   const [api, { url }] = await Promise.all([startScheduler(), startJenkins({ password: 'right' })]);
   const { body } = await api.put('/controllers/one', { url, username: 'admin', password: 'wrong' }).expect(422);
   expect(body).toMatchObject({ code: 'wrong_credentials', errors: [{ field: 'password' }] });
+});
+
+it('keeps no client for a controller that was removed', async () => {
+  const api = await startScheduler();
+  await api.addController('one');
+  const fleet = api.app.get(Fleet);
+  const controller = await fleet.named('one');
+  const client = fleet.client(controller);
+  await fleet.all();
+  expect(fleet.client(controller)).toBe(client);
+  await api.delete('/controllers/one').expect(204);
+  await until(async () => (await fleet.all()).length === 0 && fleet.client(controller) !== client);
 });

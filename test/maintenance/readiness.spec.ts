@@ -1,3 +1,6 @@
+import { Fleet } from '../../src/fleet/fleet';
+import { JobVersions } from '../../src/jobs/job-versions';
+import { fleetFindings } from '../../src/migration/fleet-findings';
 import { bodyOf } from '../support/api';
 import { byHand } from '../support/by-hand';
 import { freestyle, git } from '../support/job-xml';
@@ -33,6 +36,21 @@ it('shows what a job needs and who lacks it, and places it only where it is read
   await bare.crash();
   await api.post('/controllers/bare/refresh').expect(503);
   await (await api.as('other', 'viewer')).get('/jobs/app/readiness').expect(404);
+});
+
+it('knows that a controller is too small for a job', async () => {
+  const api = await startScheduler();
+  await api.addController('small', { executors: 2 });
+  await api.saveJob('wide', freestyle('true'), { slots: 3 });
+  expect((await api.read('/jobs/wide/readiness')).controllers).toMatchObject([{ matches: false }]);
+  const subject = {
+    job: { name: 'wide', tenant: 'default' },
+    version: await api.app.get(JobVersions).get(1),
+    original: null,
+  };
+  expect(fleetFindings(await api.app.get(Fleet).read(), subject).findings).toMatchObject([
+    { level: 'blocks', message: has('3 executors') },
+  ]);
 });
 
 it("counts a folder's credentials only inside it, and notices new ones by itself", async () => {

@@ -1,6 +1,6 @@
 import { Database } from '../../src/platform/database';
+import { COSTLY_ROWS } from '../../src/platform/reused';
 import { BacklogCensus } from '../../src/queue/census';
-import { COSTLY_ROWS } from '../../src/queue/reused';
 import { freestyle } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';

@@ -170,6 +170,7 @@ describe('the chart', () => {
     [{ replicaCount: 3 }, 'replicaCount'],
     [{ publicUrl: 'builds.example.com' }, 'publicUrl'],
     [{ pools: { enabled: true } }, 'pools.namespace must be set'],
+    [{ pools: { enabled: true, namespace: 'default' } }, 'must not be that of the release'],
     [{ ingress: { enabled: true } }, 'ingress.host must be set'],
     [{ ca: { configMap: 'a', secret: 'b' } }, 'choose one'],
     [{ settings: { JSCHED_SECRET_KEY: 'k' } }, 'settings.JSCHED_SECRET_KEY is a secret'],

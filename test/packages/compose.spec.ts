@@ -31,6 +31,7 @@ describe('the compose file', () => {
       JSCHED_TIME_ZONE: 'Asia/Shanghai',
     });
 
+    expect(environment.JSCHED_TRUST_PROXY).toBe(services.balancer.networks.fleet.ipv4_address);
     const balancer = read('docker/haproxy.cfg');
     expect(balancer.match(/(?<=^ +server \S+ )\S+/gm)).toEqual([`scheduler-1:${env.PORT}`, `scheduler-2:${env.PORT}`]);
     const published = Object.values<{ ports?: object[] }>(services).flatMap(({ ports = [] }) => ports);
@@ -50,7 +51,7 @@ describe('the compose file', () => {
         JSCHED_CONTROLLER_URL: `http://${name}:8080`,
         JSCHED_ENROLMENT_TOKEN_FILE: `${mountOf(services[name], 'enrolment')}/enrolment-token`,
       });
-      expect(services[new URL(environment.JSCHED_URL).hostname].networks).toEqual(networks);
+      expect(Object.keys(services[new URL(environment.JSCHED_URL).hostname].networks)).toEqual(Object.keys(networks));
       expect(Object.keys(networks).filter((network) => stores.includes(network))).toEqual([]);
       expect(existsSync(join(build.context, build.dockerfile))).toBe(true);
     }

@@ -4,7 +4,7 @@ import request from 'supertest';
 import type { Api } from '../support/api';
 import { AT_ONCE, FOR_LONG, freestyle, sleeper } from '../support/job-xml';
 import { until } from '../support/until';
-import { MANIFEST } from './tools';
+import { MANIFEST, ROOT, run } from './tools';
 import { processesIn, type User } from './user';
 
 /** The page at that path, and each script and style sheet that it names. */
@@ -52,6 +52,11 @@ export async function expectLasting(user: User) {
   expect(jenkins.executions).toHaveLength(3);
   expect(await second.end('SIGTERM')).toBe(0);
   expect([await processesIn(TMPDIR), await readdir(TMPDIR)]).toEqual([[], []]);
+
+  // Only root could get at the files at all.
+  const byOther = run('node', [join(ROOT, 'dist/main.js'), 'database', 'dump', 'x.sql'], { cwd: user.home });
+  if (process.getuid() === 0) await expect(byOther).rejects.toThrow('Run this as that user');
+  else await byOther;
 
   const third = await user.serve();
   const [hello] = (await third.read('/builds?job=hello')).items;

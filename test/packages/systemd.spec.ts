@@ -26,12 +26,13 @@ describe('the systemd unit', () => {
 
   it('is confined', async () => {
     expect(await rate(UNIT)).toMatch(/Overall exposure level .* (OK|SAFE)/);
-    await expect(rate(UNIT.replace('DynamicUser=yes', ''))).rejects.toThrow('Command failed');
+    await expect(rate(UNIT.replace('User=jsched', ''))).rejects.toThrow('Command failed');
   });
 
   it('passes settings, and keeps the data where the service may write', () => {
-    const environment = pairsIn(/^Environment=(.*)$/m.exec(UNIT)[1]);
+    const { TMPDIR, ...environment } = pairsIn(/^Environment=(.*)$/m.exec(UNIT)[1]);
     expectSettings(environment);
     expect(environment.JSCHED_DATA_DIR).toBe(`/var/lib/${pairsIn(UNIT).StateDirectory}`);
+    expect(TMPDIR).toBe(`/run/${pairsIn(UNIT).RuntimeDirectory}`);
   });
 });

@@ -109,7 +109,7 @@ export async function startKubelet(kubernetes: Kubernetes, namespace: string, st
     present.clear();
     kubelet.release();
     await Promise.all(work.values());
-    await Promise.all([...kubelet.pods.values()].map(({ jenkins }) => jenkins?.close()));
+    await Promise.all([...kubelet.pods.values()].map(async ({ jenkins }) => jenkins?.close()));
     expect(faults).toEqual([]);
   });
   return kubelet;

@@ -6,7 +6,7 @@ import { accessTo, Api, bodyOf, startJenkins } from '../support/api';
 import { AT_ONCE, FOR_LONG, freestyle, parameters, sleeper } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { connectTo } from '../support/stores';
-import { until } from '../support/until';
+import { eventually, until } from '../support/until';
 import { podsThat, stagePools } from './stage';
 
 const times = <T>(count: number, make: () => Promise<T>) => Promise.all(Array.from({ length: count }, make));
@@ -89,6 +89,19 @@ describe('a pool', () => {
   });
 });
 
+it('never hands a pod that one tenant has used to another', async () => {
+  const { api, savePool } = await stagePools();
+  await savePool({ min: 1, max: 1, tenants: ['default'] });
+  await api.running(await api.submit('sleeper', FOR_LONG));
+  const other = await api.as('other', 'admin');
+  await other.saveJob('theirs', sleeper());
+  await savePool({ min: 1, max: 2, tenants: ['other'] });
+  expect(await other.run('theirs', AT_ONCE)).toMatchObject({ attempts: [{ controller: 'ci-2' }] });
+  await eventually(async () =>
+    expect(await api.read('/controllers/ci-1')).toMatchObject({ tenants: [], drained: true }),
+  );
+});
+
 describe('a pod that is taken away', () => {
   it('is a controller down at once, while it still answers', async () => {
     const { api, kubernetes, kubelet, pods, savePool, poolIs } = await stagePools();
@@ -128,7 +141,7 @@ describe('a pod that is taken away', () => {
     kubelet.holdsStops = true;
     await kubernetes.call('DELETE', `${pods}/${kubelet.present.at(-1)}`, { gracePeriodSeconds: 0 });
     await api.reaches(build, { status: 'running', attempts: [first, { reason: has('its pod was deleted') }, {}] });
-    await until(() => kubelet.present.length === 1);
+    await eventually(() => expect(kubelet.present).toHaveLength(1));
   });
 });
 
@@ -164,8 +177,8 @@ describe('a pool in trouble', () => {
     const labels = { 'pod-security.kubernetes.io/enforce': 'baseline' };
     await kubernetes.call('PATCH', `/api/v1/namespaces/${namespace}`, { metadata: { labels } });
     const template = templateOf({ securityContext: { capabilities: { add: ['SYS_ADMIN'] } } });
-    await until(
-      async () => expect((await savePool({ max: 1, template }, 'a')).warnings[0]).toContain('PodSecurity') ?? true,
+    await eventually(async () =>
+      expect((await savePool({ max: 1, template }, 'a')).warnings[0]).toContain('PodSecurity'),
     );
     await savePool({ max: 1 }, 'b');
     expect(await api.run('sleeper', AT_ONCE)).toMatchObject({ attempts: [{ controller: 'b-1' }] });
@@ -198,7 +211,7 @@ it('has the doctor name each right that is missing', async () => {
       rules,
     });
     const finding = { code: 'forbidden', message: has(`not ${verb} `) };
-    await until(async () => expect(await findingsOf('pools', api.environment)).toMatchObject([finding]) ?? true);
+    await eventually(async () => expect(await findingsOf('pools', api.environment)).toMatchObject([finding]));
   }
   expect(kubelet.pods.size).toBe(0);
 });

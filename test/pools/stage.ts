@@ -14,17 +14,21 @@ let kubernetes: Kubernetes;
 
 beforeAll(async () => {
   kubernetes = await startKubernetes();
+  await kubernetes.addNamespace('jsched');
+  await kubernetes.call('POST', '/api/v1/namespaces/jsched/serviceaccounts', { metadata: { name: 'jsched' } });
 });
 afterAll(() => kubernetes?.stop());
 
 /** The scheduler gets only what `pools-rbac.yaml` grants. */
 async function grant(namespace: string) {
   const text = await readFile(join(__dirname, '../../deploy/kubernetes/pools-rbac.yaml'), 'utf8');
-  for (const thing of parseAllDocuments(text).map((document) => document.toJS())) {
-    const group = thing.apiVersion === 'v1' ? '/api/v1' : `/apis/${thing.apiVersion}`;
-    await kubernetes.call('POST', `${group}/namespaces/${namespace}/${thing.kind.toLowerCase()}s`, thing);
-  }
-  const token = await kubernetes.tokenOf(namespace, 'jsched');
+  for (const thing of parseAllDocuments(text).map((document) => document.toJS()))
+    await kubernetes.call(
+      'POST',
+      `/apis/${thing.apiVersion}/namespaces/${namespace}/${thing.kind.toLowerCase()}s`,
+      thing,
+    );
+  const token = await kubernetes.tokenOf('jsched', 'jsched');
   await until(() => kubernetes.call('GET', `/api/v1/namespaces/${namespace}/pods`, undefined, token));
   return token;
 }

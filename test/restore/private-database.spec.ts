@@ -25,6 +25,9 @@ it('dumps the private database while it serves, and loads only a whole dump in i
   await cli.text('database load backup.sql');
   await cli.write({ 'short.sql': cutAt(await readFile(join(cli.folder, 'backup.sql'), 'utf8'), 'tokens')[0] });
   await cli.expectFailure('database load short.sql', 2, 'nothing has changed. It is cut short');
+  await cli
+    .with({ JSCHED_SECRET_KEY: 'e'.repeat(64) })
+    .expectFailure('database load backup.sql', 2, "Put the dump's key");
 
   const api = await serve(environment);
   onCleanup(api.stop);

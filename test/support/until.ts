@@ -15,3 +15,6 @@ export async function until<T>(check: () => T | Promise<T>, timeoutMs = 30_000):
     }
   }
 }
+
+/** Repeats `assertion` until it passes. */
+export const eventually = (assertion: () => unknown) => until(async () => (await assertion(), true));

@@ -1,4 +1,5 @@
 import { createTransport, type NodemailerError, type SMTPTransportOptions } from 'nodemailer';
+import { bareHost } from '../../platform/hosts';
 import { checkOptions, explained, hasTlsOptions, TLS_OPTIONS, tlsAccessOf } from '../../platform/tls';
 import { headline, textOf } from '../message';
 import { type Channel, FOR_PEOPLE, TAKEN } from './channel';
@@ -23,7 +24,7 @@ export function parseSmtpUrl(text: string): SmtpServer {
     ? { user: decodeURIComponent(url.username), pass: decodeURIComponent(url.password) }
     : undefined;
   return {
-    host: url.hostname.replace(/^\[|\]$/g, ''),
+    host: bareHost(url.hostname),
     port: Number(url.port || (secure ? 465 : 587)),
     secure,
     requireTLS: tls ? tls === 'true' : Boolean(auth) || hasTlsOptions(url),

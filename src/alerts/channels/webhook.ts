@@ -1,4 +1,4 @@
-import { Webhook as Signer } from 'standardwebhooks';
+import { signedHeaders } from '../../callbacks/standard-webhooks';
 import { headline } from '../message';
 import { type Channel, TAKEN } from './channel';
 import { httpFailure, post, secretsIn } from './http';
@@ -14,11 +14,7 @@ export const webhook = (url: string, secret: string): Channel => ({
       timestamp: entries.at(-1)?.at,
       data: { summary: headline(entries), entries },
     });
-    const answer = await post(url, body, signal, {
-      'webhook-id': id,
-      'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
-      'webhook-signature': new Signer(secret).sign(id, now, body),
-    });
+    const answer = await post(url, body, signal, signedHeaders(id, now, body, [secret]));
     return httpFailure(answer, now) ?? TAKEN;
   },
 });

@@ -32,8 +32,7 @@ export class DirectoryStore implements Store {
     await access(this.root);
     await mkdir(dirname(file), { recursive: true });
     try {
-      await writeFile(partial, body, { flag: 'wx' });
-      await flush(partial);
+      await writeFile(partial, body, { flag: 'wx', flush: true });
       await rename(partial, file);
     } finally {
       await rm(partial, { force: true });

@@ -87,13 +87,18 @@ export class PoolsCommand extends CommandGroup {
       ...SERVING,
       ...SAVING,
     },
-    notes: `A new pool needs a template and --max. Another template or other capabilities replace its pods one by one.\n${RESET_NOTE}`,
+    notes: `A new pool needs a template and --max. Another template, or other capabilities or tenants, replace its pods one by one.\n${RESET_NOTE}`,
     examples: ['pools save java pod.yaml --max 10 --label linux --tool jdk=17', 'pools save java --spare 1'],
   })
   async save(name: string, file: string | undefined, flags: Sizes & Stating & Serving & Saving): Promise<void> {
     const { min, spare, max, executors, idleTimeout, startTimeout } = flags;
     const given = {
-      ...{ min, spare, max, executors, idleTimeout, startTimeout },
+      min,
+      spare,
+      max,
+      executors,
+      idleTimeout,
+      startTimeout,
       template: file && (await readText(file)),
       capabilities: capabilitiesOf(flags),
       tenants: tenantsOf(flags),

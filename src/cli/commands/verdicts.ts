@@ -1,4 +1,5 @@
 import type { WhyDto } from '../../intake/why.dto';
+import { groupBy } from '../../platform/group-by';
 import { tableOf } from '../terminal/table';
 import { someOf } from '../terminal/text';
 
@@ -21,9 +22,7 @@ function wordsOf({ controller, objection }: Verdict): string {
 
 /** The largest first. */
 function groupsOf(verdicts: Verdict[], read: (verdict: Verdict) => string): Group[] {
-  const groups = new Map<string, Verdict[]>();
-  for (const verdict of verdicts) groups.set(read(verdict), [...(groups.get(read(verdict)) ?? []), verdict]);
-  return [...groups]
+  return [...groupBy(verdicts, read)]
     .map(([words, alike]) => ({ words, verdicts: alike }))
     .sort((a, b) => b.verdicts.length - a.verdicts.length);
 }

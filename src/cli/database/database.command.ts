@@ -6,8 +6,9 @@ import { Output } from '../terminal/output';
 const NEXT = 'The scheduler holds the onLoss: never builds that may have run since; "jsched held list" shows them.';
 
 async function privateDatabase() {
-  const found = await import('./private-database.js');
-  if (found.isPrivate(process.env)) return found;
+  const { dataFolderOf } = await import('../../platform/embedded/data-folder.js');
+  const folder = dataFolderOf(process.env);
+  if (folder) return { folder, ...(await import('./private-database.js')) };
   throw new Failure(
     'This is for the private database in JSCHED_DATA_DIR, and DATABASE_URL or REDIS_URL is set. ' +
       "Use your server's own programs, as docs/backups.md shows.",
@@ -25,9 +26,9 @@ export class DatabaseCommand extends CommandGroup {
     examples: ['database dump jsched.sql'],
   })
   async dump(file: string): Promise<void> {
-    const { withExistingServer } = await privateDatabase();
+    const { folder, withExistingServer } = await privateDatabase();
     const { dump } = await import('./dumps.js');
-    await withExistingServer(process.env, (database) => dump(database, file));
+    await withExistingServer(folder, process.env, (database) => dump(database, file));
     this.output.done({ file }, `The database is in ${file}.`);
   }
 

@@ -1,14 +1,24 @@
-import { Clock } from '../../platform/clock';
-import { Database } from '../../platform/database';
-import { Log } from '../../platform/log';
+import { DataSource } from 'typeorm';
+import { databaseFault, databaseOptions } from '../../platform/database-access';
+import { dataFolderOf } from '../../platform/embedded/data-folder';
 import { BREAK_SEAL } from '../../platform/seal';
 import { type Environment, Settings } from '../../platform/settings';
-import { isPrivate, withExistingServer } from './private-database';
+import { isTableMissing } from '../../platform/sql';
+import { EXIT, Failure } from '../failure';
+import { withExistingServer } from './private-database';
 
-/** Marks the database as restored. The next start deals with that, and running instances start again. */
+/** Marks the database as restored, and migrates nothing. The next start deals with it, and running instances start again. */
 export async function declareRestore(environment: Environment): Promise<void> {
-  if (isPrivate(environment)) return withExistingServer(environment, ({ connection }) => connection.query(BREAK_SEAL));
-  const database = new Database(new Settings(environment), new Clock(), new Log('silent'), []);
-  await database.open();
-  await database.execute(BREAK_SEAL).finally(() => database.close());
+  const folder = dataFolderOf(environment);
+  if (folder) return withExistingServer(folder, environment, ({ connection }) => connection.query(BREAK_SEAL));
+  const source = new DataSource(databaseOptions(new Settings(environment).env.DATABASE_URL, new Set()));
+  try {
+    await (await source.initialize()).query(BREAK_SEAL);
+  } catch (error) {
+    if (isTableMissing(error)) throw new Failure("DATABASE_URL leads to no scheduler's data.", EXIT.notFound);
+    const { message, cure } = databaseFault(error);
+    throw new Failure(`DATABASE_URL can't be used: ${message}.${cure ? `\n${cure}` : ''}`, EXIT.fault);
+  } finally {
+    if (source.isInitialized) await source.destroy();
+  }
 }

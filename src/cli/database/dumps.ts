@@ -3,9 +3,11 @@ import { once } from 'node:events';
 import { open, rename, rm } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
 import type { RowDataPacket } from 'mysql2/promise';
+import { type KeyIds, Keyring } from '../../platform/keyring';
 import { messageOf } from '../../platform/log';
 import { judgeSchema, refusalText } from '../../platform/schema-verdict';
 import { BREAK_SEAL } from '../../platform/seal';
+import { Settings } from '../../platform/settings';
 import { EXIT, Failure } from '../failure';
 import { unreadable } from '../files';
 import type { PrivateDatabase } from './private-database';
@@ -73,6 +75,9 @@ export async function load(database: PrivateDatabase, path: string): Promise<voi
     if (incoming.length === 0) throw refuse('It is not a dump of one database, made without --databases.');
     if (['incomplete', 'unrecorded'].includes(verdict.state)) throw refuse('It is cut short, or lacks tables.');
     if (!verdict.usable) throw refuse(refusalText(verdict));
+    const [keys] = await select('SELECT * FROM installation');
+    const wrongKey = keys && Keyring.of(new Settings(database.environment)).faultWith(keys as KeyIds);
+    if (wrongKey) throw refuse(`${wrongKey.message} Put the dump's key in the file old-secret-key of JSCHED_DATA_DIR.`);
     await connection.query(BREAK_SEAL);
     await connection.query(`RENAME TABLE ${[...(await moves(name, OUTGOING)), ...incoming].join(', ')}`);
   } finally {

@@ -1,10 +1,10 @@
 import type { INestApplication } from '@nestjs/common';
 import { Fleet } from '../../fleet/fleet';
-import { meets } from '../../fleet/needs';
+import { meetsAll } from '../../fleet/needs';
 import { JobVersions } from '../../jobs/job-versions';
+import { needsOfBuild } from '../../jobs/readiness';
+import { DAY_MS } from '../../platform/clock';
 import { Database } from '../../platform/database';
-import { needsOfBuild } from '../../queue/lane';
-import { DAY_MS } from '../../reports/facts';
 import { Names } from '../../reports/names';
 import { type PastAttempt, type PastBuild, writeHistory } from './history-writer';
 import { CONTROLLERS, type Habits, JOBS } from './samples';
@@ -85,7 +85,7 @@ export async function addHistory(app: INestApplication): Promise<number> {
   for (const { name: job, versionId } of saved) {
     const habits = JOBS[job]?.habits;
     const needs = needsOfBuild(await app.get(JobVersions).get(versionId), '{}');
-    const fitting = hosts.filter(({ capabilities }) => needs.every((need) => meets(capabilities, need)));
+    const fitting = hosts.filter(({ capabilities }) => meetsAll(capabilities, needs));
     if (habits) arrivals.push(...arrivalsOf({ job, habits, hosts: fitting }, now));
   }
   const played = arrivals.sort((a, b) => a.at - b.at).map(play);

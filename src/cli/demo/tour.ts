@@ -6,6 +6,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Webhook as Verifier } from 'standardwebhooks';
 import { BuildDto } from '../../builds/builds.dto';
+import { makeSecret } from '../../callbacks/standard-webhooks';
 import { ControllerDto } from '../../fleet/fleet.dto';
 import { JenkinsClient } from '../../jenkins/jenkins-client';
 import { type JenkinsAccess, nullIfMissing } from '../../jenkins/jenkins-http';
@@ -110,7 +111,7 @@ export class Tour {
   }
 
   private async listen(): Promise<void> {
-    const secret = `whsec_${randomBytes(32).toString('base64')}`;
+    const secret = makeSecret();
     const receiver = createServer((request, response) => {
       text(request)
         .then((body) => {

@@ -1,3 +1,4 @@
+import { parentOf } from '../../jenkins/job-name';
 import { NotValid } from '../../jenkins/not-valid';
 import { folderSettings } from '../../jenkins/portable-job';
 import { stampIn } from '../../jenkins/stamp';
@@ -52,7 +53,7 @@ function inheritance(source: Source): (name: string) => Promise<ImportBody['inhe
     return [...(await above(folder)), ...own.map((setting) => ({ folder, setting }))];
   };
   function above(name: string): Promise<ImportBody['inherits']> {
-    const folder = name.replace(/\/?[^/]*$/, '');
+    const folder = parentOf(name);
     const settings = known.get(folder) ?? (folder ? read(folder) : Promise.resolve([]));
     known.set(folder, settings);
     return settings;

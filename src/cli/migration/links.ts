@@ -1,4 +1,5 @@
 import { isDisabled } from '../../jenkins/job-facts';
+import { parentOf } from '../../jenkins/job-name';
 import { neighboursOf } from '../../jenkins/job-neighbours';
 import { NotValid } from '../../jenkins/not-valid';
 import { parseXml } from '../../jenkins/xml';
@@ -14,7 +15,7 @@ export interface Wiring {
 
 /** A branch of a multibranch project is not listed, so the project stands for it. */
 function holderOf(name: string, names: ReadonlyMap<string, string>): string | undefined {
-  const above = name.replace(/\/?[^/]*$/, '');
+  const above = parentOf(name);
   return names.get(keyOf(name)) ?? (above ? holderOf(above, names) : undefined);
 }
 

@@ -12,11 +12,9 @@ export class ServeCommand extends CommandRunner {
     const { KeyHolder } = await import('../../platform/key-holder.js');
     const { Log } = await import('../../platform/log.js');
     const { Settings, StartError } = await import('../../platform/settings.js');
-    const { noteAddress } = await import('../database/private-database.js');
     const { startServer } = await import('./start-server.js');
     const stores = await completeEnvironment(process.env);
     try {
-      await noteAddress(process.env, stores.environment);
       const settings = new Settings(stores.environment);
       const log = new Log(settings.env.JSCHED_LOG_LEVEL);
       for (;;) {

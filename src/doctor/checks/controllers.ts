@@ -93,7 +93,8 @@ export const controllers: Check = {
   name: 'controllers',
   async run(patient, notes) {
     const all = await patient.controllers();
-    if (all.length === 0) notes.warning('no_controllers', 'None is registered.', `Add one with: ${AGAIN}`);
+    if (all.length === 0 && !patient.environment['JSCHED_POOL_NAMESPACE'])
+      notes.warning('no_controllers', 'None is registered.', `Add one with: ${AGAIN}`);
     const visits = all.map(async (each) => (await visit(patient, each)).map((remark) => ({ name: each.name, remark })));
     for (const alike of groupBy((await Promise.all(visits)).flat(), ({ remark }) => remark.join()).values()) {
       const [level, code, words, cure] = (alike[0] as (typeof alike)[number]).remark;

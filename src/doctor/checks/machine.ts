@@ -4,7 +4,9 @@ import { access, constants, stat } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { dirname, join, resolve } from 'node:path';
 import { request } from 'undici';
+import { SECRET_FILES } from '../../platform/embedded/data-folder';
 import { serverPrograms } from '../../platform/embedded/servers';
+import { hostInUrl } from '../../platform/hosts';
 import { messageOf } from '../../platform/log';
 import type { Check, Notes } from '../check';
 import type { Patient } from '../patient';
@@ -40,7 +42,7 @@ async function checkFiles({ dataFolder, environment }: Patient, notes: Notes): P
   } else {
     await checkPrivate(dataFolder.path, notes);
     if (!environment['JSCHED_SECRET_KEY']) {
-      const message = `${join(dataFolder.path, 'secret-key')} is missing, and a new key would not open the database's secrets.`;
+      const message = `${join(dataFolder.path, SECRET_FILES.key)} is missing, and a new key would not open the database's secrets.`;
       notes.problem('key_lost', message, 'Put it back from a backup, or set JSCHED_SECRET_KEY.');
     }
   }
@@ -49,13 +51,13 @@ async function checkFiles({ dataFolder, environment }: Patient, notes: Notes): P
   } catch (error) {
     const [message = '', cure = ''] = messageOf(error)
       .replace(/\s+/g, ' ')
-      .split(/(?=Set those|Install Maria)/);
+      .split(/(?=Set those)/);
     notes.problem('not_installed', message.trim(), cure);
   }
 }
 
 async function isOurs(host: string, port: number, timeoutMs: number): Promise<boolean> {
-  const url = `http://${host.includes(':') ? `[${host}]` : host}:${port}/health/live`;
+  const url = `http://${hostInUrl(host)}:${port}/health/live`;
   const answer = await request(url, { reset: true, signal: AbortSignal.timeout(timeoutMs) });
   return (await answer.body.text()) === '{"status":"ok"}';
 }

@@ -4,7 +4,8 @@ import { Cluster, ClusterError } from '../../pools/cluster';
 import { PoolSettings } from '../../pools/pool-settings';
 import { type Check, Skipped } from '../check';
 
-const GRANT = 'Apply deploy/kubernetes/pools-rbac.yaml to the namespace, or set pools.enabled in the chart.';
+const GRANT =
+  'Name its service account in deploy/kubernetes/pools-rbac.yaml and apply that, or set pools.enabled in the chart.';
 
 function watchOnce(cluster: Cluster, nobody: string, version: string): Promise<void> {
   return new Promise((resolve, reject) => {

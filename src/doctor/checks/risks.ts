@@ -1,10 +1,11 @@
 import ipaddr from 'ipaddr.js';
+import { bareHost } from '../../platform/hosts';
 import type { Check } from '../check';
 
 const LINK_LOCAL = ipaddr.parseCIDR('169.254.0.0/16');
 
 const rangeOf = (host: string) => (ipaddr.isValid(host) ? ipaddr.process(host).range() : undefined);
-const isLocal = (host: string) => host === 'localhost' || rangeOf(host.replace(/^\[|\]$/g, '')) === 'loopback';
+const isLocal = (host: string) => host === 'localhost' || rangeOf(bareHost(host)) === 'loopback';
 
 /** Settings that are valid, and unwise alone or together. */
 export const risks: Check = {

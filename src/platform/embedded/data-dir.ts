@@ -1,12 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { mkdir, readFile, stat, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { type Environment, presentValues, Settings, StartError } from '../settings';
 import { noteServers } from './addresses';
 import type { ChildServer } from './child-server';
 import { claim } from './claim';
-import { serverPrograms, startMariaDb, startRedis } from './servers';
+import { dataFolderOf, SECRET_FILES } from './data-folder';
+import { databaseIn, serverPrograms, startMariaDb, startRedis } from './servers';
 
 export interface Completed {
   environment: Environment;
@@ -24,8 +25,16 @@ async function madeOnce(file: string): Promise<string> {
   return made;
 }
 
+/** Root could use another user's data, and would leave files in it that the owner can't open. */
+async function checkOwner(folder: string): Promise<void> {
+  const owner = (await stat(databaseIn(folder)).catch(() => undefined))?.uid;
+  if (owner !== undefined && owner !== process.getuid?.())
+    throw new StartError(`The data in JSCHED_DATA_DIR ${folder} belongs to the user ${owner}. Run this as that user.`);
+}
+
 async function supplyFrom(folder: string, environment: Environment): Promise<Completed> {
   await mkdir(folder, { recursive: true, mode: 0o700 });
+  await checkOwner(folder);
   const held = await claim(folder);
   const servers: ChildServer[] = [];
   const stop = async () => {
@@ -33,10 +42,10 @@ async function supplyFrom(folder: string, environment: Environment): Promise<Com
     await held.release();
   };
   try {
-    const adminTokenFile = environment['JSCHED_ADMIN_TOKEN'] ? undefined : join(folder, 'admin-token');
+    const adminTokenFile = environment['JSCHED_ADMIN_TOKEN'] ? undefined : join(folder, SECRET_FILES.token);
     if (adminTokenFile) environment['JSCHED_ADMIN_TOKEN'] = await madeOnce(adminTokenFile);
-    environment['JSCHED_SECRET_KEY'] ??= await madeOnce(join(folder, 'secret-key'));
-    environment['JSCHED_OLD_SECRET_KEY'] ??= await readFile(join(folder, 'old-secret-key'), 'utf8').catch(() => '');
+    environment['JSCHED_SECRET_KEY'] ??= await madeOnce(join(folder, SECRET_FILES.key));
+    environment['JSCHED_OLD_SECRET_KEY'] ??= await readFile(join(folder, SECRET_FILES.oldKey), 'utf8').catch(() => '');
     for (const [name, start] of [
       ['REDIS_URL', () => startRedis(folder, held.sockets)],
       ['DATABASE_URL', () => startMariaDb(folder, undefined, held.sockets)],
@@ -56,10 +65,10 @@ async function supplyFrom(folder: string, environment: Environment): Promise<Com
 /** Without DATABASE_URL and REDIS_URL, supplies private servers and secrets from JSCHED_DATA_DIR. */
 export async function completeEnvironment(given: Environment): Promise<Completed> {
   const environment = presentValues(given);
-  if (environment['DATABASE_URL'] || environment['REDIS_URL']) return { environment, stop: async () => {} };
+  const folder = dataFolderOf(environment);
+  if (!folder) return { environment, stop: async () => {} };
   Settings.checkPresent(environment);
   serverPrograms();
-  const folder = resolve(environment['JSCHED_DATA_DIR'] ?? '.jsched');
   return supplyFrom(folder, environment).catch((error: NodeJS.ErrnoException) => {
     if (!error.syscall) throw error;
     throw new StartError(`JSCHED_DATA_DIR must be a folder whose files are this user's: ${error.message}`);

@@ -57,13 +57,15 @@ async function install(installer: string, data: string): Promise<void> {
     if (name.startsWith(DRAFT)) await rm(join(folder, name), { recursive: true, force: true, maxRetries: 5 });
 }
 
+export const databaseIn = (folder: string): string => join(folder, 'mariadb');
+
 export async function startMariaDb(
   folder: string,
   options = ['--skip-networking'],
   within = tmpdir(),
 ): Promise<ChildServer> {
   const programs = findPrograms(['mariadbd', 'mariadb-install-db']);
-  const data = join(folder, 'mariadb');
+  const data = databaseIn(folder);
   if (!existsSync(data)) await install(programs['mariadb-install-db'], data);
   const { query, stop } = await onSocket(
     within,

@@ -1,5 +1,5 @@
 import { type Controller, serves } from '../../fleet/controller.entity';
-import { meets } from '../../fleet/needs';
+import { meetsAll } from '../../fleet/needs';
 import { type BuildFact, NONE } from '../facts';
 import { secondsOf, waitFigures } from '../figures';
 import { Outcomes, tabulate } from '../outcomes';
@@ -45,7 +45,7 @@ export async function requirements(
     const needs = scope.names.requirements.get(requirement) ?? [];
     meeting.set(
       requirement,
-      fleet.filter(({ capabilities }) => needs.every((need) => meets(capabilities, need))),
+      fleet.filter(({ capabilities }) => meetsAll(capabilities, needs)),
     );
   }
   const items = rows.map(({ place, cell, requirement }) => {

@@ -1,5 +1,5 @@
+import { missingCredentials } from '../../jobs/readiness';
 import type { Filter } from '../placement';
-import { missingCredentials } from '../readiness';
 
 export const credentials: Filter = {
   reason: 'missing_credential',

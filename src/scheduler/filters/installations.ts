@@ -1,5 +1,5 @@
+import { missingInstallations } from '../../jobs/readiness';
 import type { Filter } from '../placement';
-import { missingInstallations } from '../readiness';
 
 export const installations: Filter = {
   reason: 'missing_installation',

@@ -1,5 +1,5 @@
+import { missingPlugins } from '../../jobs/readiness';
 import type { Filter } from '../placement';
-import { missingPlugins } from '../readiness';
 
 /** Jenkins drops a step whose plugin it lacks, and reports success. */
 export const plugins: Filter = {

@@ -1,5 +1,6 @@
 {{- if .Values.pools.enabled }}
 {{- $namespace := required "pools.namespace must be set when pools.enabled is" .Values.pools.namespace }}
+{{- if eq $namespace .Release.Namespace }}{{ fail "pools.namespace must not be that of the release, whose Secret any pod template could then read" }}{{ end }}
 {{- /* Releases of one name in several namespaces may share that of the pools. */}}
 {{- $name := printf "%s.%s" (include "jsched.name" .) .Release.Namespace -}}
 apiVersion: rbac.authorization.k8s.io/v1

@@ -1,13 +1,13 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Transaction } from '../platform/transaction';
-import { NotLeader, type Term } from '../platform/term';
+import { NotLeader, type Term } from './term';
+import type { Transaction } from './transaction';
 
 /** Short transactions that take at most half of the time, which leaves the database to builds. */
 export class Batches {
   constructor(private readonly term: Term) {}
 
   async run<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
-    if (!this.term.active || this.term.closing) throw new NotLeader();
+    if (!this.term.working) throw new NotLeader();
     const began = performance.now();
     const result = await this.term.transaction(work);
     await delay(performance.now() - began);

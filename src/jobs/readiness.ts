@@ -1,13 +1,19 @@
-import type { Controller } from '../fleet/controller.entity';
+import type { Requires } from '../fleet/capabilities';
+import { type Controller, serves } from '../fleet/controller.entity';
+import { meetsAll, type Need, needsOf } from '../fleet/needs';
 import { FOLDER_PLUGIN } from '../jenkins/job-calls';
 import { jobNameKey } from '../jenkins/job-name';
 import type { Installation, Uses } from '../jenkins/job-uses';
-import type { JobTerms } from '../jobs/job.entities';
+import type { JobTerms } from './job.entities';
 
 interface Subject {
   job: { name: string };
   version: JobTerms;
 }
+
+/** What the job, its `<assignedNode>` and the build ask for together. */
+export const needsOfBuild = ({ policy, facts }: JobTerms, requires = '{}'): Need[] =>
+  needsOf(policy.requires, { labels: facts.assignedNode ?? undefined }, JSON.parse(requires) as Requires);
 
 const known = new WeakMap<JobTerms, Uses>();
 
@@ -52,3 +58,19 @@ export function missingInstallations({ inventory }: Controller, { version }: Sub
     inventory?.installations.some((it) => it.name === name && (!kind || !it.kind || it.kind === kind));
   return inventory ? usesOf(version).installations.filter((it) => !isThere(it)) : [];
 }
+
+/** One that has never answered is not known to be small. */
+export const isTooSmall = ({ version, executors }: Controller, { policy }: JobTerms): boolean =>
+  version !== null && executors < policy.slots;
+
+/** Whether the controller has all that the job takes, whatever its state now. */
+export const couldRun = (
+  controller: Controller,
+  subject: Subject & { job: { tenant: string }; needs: Need[] },
+): boolean =>
+  serves(controller, subject.job.tenant) &&
+  !isTooSmall(controller, subject.version) &&
+  meetsAll(controller.capabilities, subject.needs) &&
+  [missingPlugins, missingCredentials, missingInstallations].every(
+    (missing) => missing(controller, subject).length === 0,
+  );

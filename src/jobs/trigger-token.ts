@@ -1,0 +1,5 @@
+import type { Secrets } from '../platform/secrets';
+
+/** The token that our copies of a job have on every controller. */
+export const triggerTokenOf = (secrets: Secrets, jobId: number): string =>
+  secrets.sign(`trigger token of job ${jobId}`);

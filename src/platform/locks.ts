@@ -1,0 +1,8 @@
+import type { Transaction } from './transaction';
+
+/** Edits of jobs, of the fleet and of the keys take turns. */
+export const takeTurn = (tx: Transaction) => tx.rows('SELECT id FROM installation FOR UPDATE');
+
+/** Edits of one tenant's things take turns. */
+export const lockTenant = (tx: Transaction, tenant: string) =>
+  tx.rows('SELECT name FROM tenants WHERE name = ? FOR UPDATE', [tenant]);
