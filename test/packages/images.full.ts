@@ -130,7 +130,7 @@ if (process.env.JENKINS_WAR) {
 
       // As a pool's pod gets it.
       const token = {
-        JSCHED_ENROLMENT_TOKEN_FILE: '',
+        JSCHED_ENROLMENT_TOKEN_FILE: ' ',
         JSCHED_ENROLMENT_TOKEN: await readFile(join(home, 'token'), 'utf8'),
       };
       await joined({ ...token, JENKINS_EXECUTORS: '3', JENKINS_LABELS: 'linux, docker' });
