@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cp, mkdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import request from 'supertest';
 import { Api } from '../support/api';
 import { onCleanup, temporaryFolder } from '../support/cleanup';
@@ -84,8 +85,14 @@ async function startController(home: string, port: number, more: Record<string, 
   }
   const { environment } = imageOf(file);
   const agents = `-Djenkins.model.Jenkins.slaveAgentPort=${environment.JENKINS_SLAVE_AGENT_PORT}`;
-  const offline = '-Dhudson.model.UpdateCenter.never=true -Dhudson.model.DownloadService.never=true'.split(' ');
-  const flags = [environment.JENKINS_JAVA_OPTS, agents, ...offline, '-Dhudson.model.UsageStatistics.disabled=true'];
+  const offline = [
+    'UpdateCenter.never=true',
+    'DownloadService.never=true',
+    'UsageStatistics.disabled=true',
+    // A first start asks for the tool installers despite those.
+    `UpdateCenter.updateCenterUrl=${pathToFileURL(home).href}/`,
+  ].map((setting) => `-Dhudson.model.${setting}`);
+  const flags = [environment.JENKINS_JAVA_OPTS, agents, ...offline];
   const words = ['-jar', process.env.JENKINS_WAR, '--httpListenAddress=127.0.0.1', `--httpPort=${port}`];
   return start('java', [...flags, ...words], { PATH: process.env.PATH, JENKINS_HOME: home, ...environment, ...more });
 }

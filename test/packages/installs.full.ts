@@ -27,7 +27,7 @@ async function expectInstalled(installed: string, bin: string) {
   const user = await User.withPrograms(bin);
   await expectLasting(user);
   const page = await visit(await user.serve(), '/builds');
-  await link(page, 'hello').first().waitFor();
+  await link(page, 'hello #1').waitFor();
 }
 
 describe('npm installs', () => {
