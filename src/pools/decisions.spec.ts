@@ -203,6 +203,7 @@ describe('a template', () => {
 
   it.each([
     `\ufeff${yaml}`,
+    `\ufeff\r\n \t\n${yaml}`,
     yaml.replaceAll('\n', '\r\n'),
     `\n---\n${yaml}---\n`,
     `kind: Pod\nmetadata: { name: x }\n${yaml}status: {}\n`,
@@ -215,6 +216,9 @@ describe('a template', () => {
     [`metadata: { labels: { jenkins-scheduler/pool: x } }\n${yaml}`, 'to the scheduler'],
     [`${yaml}---\n${yaml}`, 'must hold one pod'],
     [`${yaml}\tbad: hush`, '(line 5)'],
+    [`\n\n${yaml}\tbad: hush`, '(line 7). Indent with spaces'],
+    [`\`\`\`yaml\n${yaml}\`\`\`\n`, "Take out Markdown's"],
+    [`metadata:\n  labels:\n    team:\u00a0web\n${yaml}`, 'no-break or full-width space on line 3'],
     [`${yaml}      args: *nowhere`, 'is not valid YAML'],
     ['x'.repeat(100_001), 'over the limit'],
   ])('is refused (%#)', (text, words) => expect(faultIn(text)).toEqual([expect.stringContaining(words)]));

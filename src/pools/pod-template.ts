@@ -1,5 +1,6 @@
 import { isScalar, parseAllDocuments, type Tags } from 'yaml';
 import { z } from 'zod';
+import { ODD_SPACE, slipIn } from '../platform/yaml-slips';
 
 const MOST_CHARACTERS = 100_000;
 const LABEL_PREFIX = 'jenkins-scheduler/';
@@ -52,17 +53,24 @@ function parsed(given: string | object, context: z.RefinementCtx): unknown {
   const refuse = (message: string) => context.addIssue({ code: 'custom', message });
   if (JSON.stringify(given).length > MOST_CHARACTERS) return refuse('is over the limit of 100,000 characters');
   if (typeof given !== 'string') return given;
-  const documents = parseAllDocuments(given.replace(/^\uFEFF?\s*\n/, ''), DIALECT).filter(
+  const lines = given.split('\n');
+  const documents = parseAllDocuments(given.replace(/^\uFEFF/, ''), DIALECT).filter(
     ({ contents }) => contents && !(isScalar(contents) && contents.value === null),
   );
   const [first] = documents;
   if (!first || documents.length > 1) return refuse('must hold one pod');
   const [error] = first.errors;
-  // The library's message goes on to quote the file, which may hold a secret.
-  if (error)
-    return refuse(`is not valid YAML: ${error.message.split(' at line')[0]} (line ${error.linePos?.[0].line})`);
+  if (error) {
+    const line = error.linePos?.[0].line ?? 1;
+    // The library's message goes on to quote the file, which may hold a secret.
+    const fault = `is not valid YAML: ${error.message.split(' at line')[0]} (line ${line})`;
+    return refuse([fault, slipIn(lines[line - 1])?.replace(/\.$/, '')].filter(Boolean).join('. '));
+  }
   try {
-    return JSON.parse(JSON.stringify(first.toJS()));
+    const value: unknown = JSON.parse(JSON.stringify(first.toJS()));
+    const odd = lines.findIndex((line) => ODD_SPACE.test(line));
+    if (odd < 0 || template.safeParse(value).success) return value;
+    return refuse(`holds a no-break or full-width space on line ${odd + 1}; use a plain one`);
   } catch (fault) {
     return refuse(`is not valid YAML: ${(fault as Error).message.split('\n')[0]}`);
   }

@@ -1,22 +1,11 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
+import { slipIn } from '../../platform/yaml-slips';
 import type { Faults } from '../faults';
 
 export type Path = (string | number)[];
 
 /** Every scalar but null stays text, so that 1.20 is never a number. The library's long errors would quote secrets. */
 const OPTIONS = { schema: 'failsafe', merge: true, prettyErrors: false };
-
-/** What looks right in an editor and means something else to YAML. */
-const SLIPS: [RegExp, string][] = [
-  [/\0/, 'The line holds NUL characters; save the file as UTF-8.'],
-  [/^```/, "Take out Markdown's ``` lines."],
-  [/^ *\t/, 'Indent with spaces, not tabs.'],
-  [/^[ -]*[\u00a0\u3000]|:[\u00a0\u3000]/, 'The line holds a no-break or full-width space; use a plain one.'],
-  [/^[ -]*[\w-]+ *：/, 'The line holds a full-width colon; write ": ".'],
-  [/^[ -]*[\w-]+:[^\s/]/, 'Put a space after the colon.'],
-  [/[:[,] *(?:[!*@`%]|>[=\d])|[{[].*\$\{/, 'Put quotes around a value such as "!arm", "*", ">=3.6" or "${NAME}".'],
-  [/"[^"]*\\/, 'In double quotes a backslash begins an escape; use single quotes.'],
-];
 
 /** Field names ignore letter case and separators: `api_token` is `apiToken`. */
 export const keyOf = (name: unknown): string =>
@@ -73,8 +62,8 @@ export class YamlSource {
 
   /** Adds the likely slip on the line, if there is one. */
   explain(line: number, sentence: string): string {
-    const slip = SLIPS.find(([pattern]) => pattern.test(this.lines[line - 1] ?? ''));
-    return slip ? `${sentence} ${slip[1]}` : sentence;
+    const slip = slipIn(this.lines[line - 1]);
+    return slip ? `${sentence} ${slip}` : sentence;
   }
 
   /** Fills `value`, or notes why it can't. */
