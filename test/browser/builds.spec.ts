@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { dumpOf, NEVER, restore } from '../restore/stage';
 import { freestyle, parameters, pipeline, sleeper, typedParameters } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { connectTo } from '../support/stores';
@@ -115,4 +116,17 @@ it("keeps the form and gives the server's reason when a build is refused, and ha
   await confirm(page, 'Disable');
   await expectText(page.locator('main'), 'This job is disabled');
   expect(await button(page, 'Start a build').count()).toBe(0);
+});
+
+it('says that a build is held after a restore, and runs it once that is confirmed', async () => {
+  const old = await startScheduler();
+  await old.saveJob('deploy', freestyle('true'), NEVER);
+  const { id } = await old.submit('deploy');
+  const api = await restore(old, await dumpOf(old.environment.DATABASE_URL));
+  await api.addController('one');
+  const page = await visit(api, `/builds/${id}`);
+
+  await expectText(page.locator('main'), 'Held after a restore');
+  await confirm(page, 'Release', 'Let it run');
+  await expectStatus(page, 'Succeeded');
 });

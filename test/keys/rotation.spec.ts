@@ -89,7 +89,9 @@ it('moves every kind of sealed value to the new key, and keeps all that was sign
 
   api = await restart(api, BOTH);
   expect(await api.read('/keys')).toMatchObject({ state: 'ready', keyId: idOf(OLD) });
-  expect(await (await Cli.of(api)).text('keys rotate')).toMatch(/State +settled.*The old key may go/s);
+  const { code, stdout, stderr } = await (await Cli.of(api)).run('keys rotate');
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/State +settled.*The old key may go/s)]);
+  expect(stderr.split('\n')).toEqual([...new Set(stderr.split('\n'))]);
   expect([await placesUnder(OLD), await placesUnder(NEW), await textsUnder(NEW)]).toEqual([[], places, texts]);
   // A new caller must be reached above. If it writes to a column that is not listed, the search then finds that.
   expect([...callers].sort()).toEqual(filesThatSeal());

@@ -7,22 +7,12 @@ import { byHand } from '../support/by-hand';
 import { CONCURRENT, FOR_LONG, freestyle, sleeper } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
-import { connectTo, newDatabase } from '../support/stores';
+import { connectTo } from '../support/stores';
 import { until } from '../support/until';
 import { buildsOf, reach, starts, timer, triggers } from '../triggers/stage';
-import { alerted, dumpOf, heldIds, load, NEVER, numbersRun } from './stage';
-
-type Instance = Awaited<ReturnType<typeof startScheduler>>;
+import { alerted, dumpOf, heldIds, NEVER, numbersRun, restore } from './stage';
 
 const job = (extra = '') => freestyle('true', CONCURRENT + extra);
-
-/** Stops the instance, loads the dump into an empty database, and starts another there. */
-async function restore(old: Instance, dump: string) {
-  await old.stop();
-  const DATABASE_URL = await newDatabase();
-  await load(DATABASE_URL, dump);
-  return startScheduler({ ...old.environment, DATABASE_URL });
-}
 
 describe('after a dump is loaded', () => {
   it('no never build that it shows as queued or starting runs unasked, and nothing is given out twice', async () => {

@@ -3,7 +3,8 @@ import { promisify } from 'node:util';
 import { parseDatabaseUrl } from '../../src/platform/store-urls';
 import type { Api } from '../support/api';
 import { mysqlProgram } from '../support/mysql';
-import { connectTo } from '../support/stores';
+import { startScheduler } from '../support/scheduler';
+import { connectTo, newDatabase } from '../support/stores';
 import { until } from '../support/until';
 
 export const NEVER = { onLoss: 'never' };
@@ -31,6 +32,14 @@ async function client(url: string, program: 'load' | 'dump', flags: string[], in
 
 export const dumpOf = (url: string) => client(url, 'dump', ['--single-transaction', '--hex-blob']);
 export const load = (url: string, dump: string) => client(url, 'load', [], dump);
+
+/** Stops the instance, loads the dump into an empty database, and starts another there. */
+export async function restore(old: Awaited<ReturnType<typeof startScheduler>>, dump: string) {
+  await old.stop();
+  const DATABASE_URL = await newDatabase();
+  await load(DATABASE_URL, dump);
+  return startScheduler({ ...old.environment, DATABASE_URL });
+}
 
 /** The dump before a table, and from it on. Each half has the head, which sets up the session. */
 export function cutAt(dump: string, table: string) {

@@ -32,10 +32,12 @@ export class KeysCommand extends CommandGroup {
   })
   async rotate(patience: Patience): Promise<void> {
     await this.api.post('/keys/rotate', { retryFor: patience.retryFor });
+    let said = '';
     for await (const retryFor of rounds(this.output, patience, GOES_ON)) {
       const keys = await this.api.get<KeysDto>('/keys', { retryFor });
       if (!keys.oldKeyId) return this.show(keys);
-      if (keys.at) this.output.note(`${keys.resealed} values are sealed again; now at ${keys.at}.`);
+      const progress = `${keys.resealed} values are sealed again; now at ${keys.at}.`;
+      if (keys.at && progress !== said) this.output.note((said = progress));
     }
     throw new Failure(`The time is up. ${GOES_ON}`, EXIT.timedOut);
   }
