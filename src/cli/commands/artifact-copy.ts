@@ -25,10 +25,10 @@ export function copyText({ status, files, copiedFiles, copiedBytes, reason }: Ar
 
 /** Tells of each step on stderr, until the copy has ended. */
 export async function awaitCopy(api: Api, output: Output, id: string): Promise<ArtifactCopyDto> {
-  for (let told = ''; ; await delay(POLL_MS)) {
+  for (; ; await delay(POLL_MS)) {
     const { copy } = await api.get<ArtifactPage>(route`/builds/${id}/artifacts`, { retryFor: OUTAGE_SECONDS });
     if (!copy) throw new Failure('The instance that answered has no artifact store.', EXIT.conflict);
     if (copy.status !== 'pending') return copy;
-    if (copyText(copy) !== told) output.note((told = copyText(copy)));
+    output.progress(copyText(copy));
   }
 }

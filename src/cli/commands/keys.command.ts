@@ -32,12 +32,10 @@ export class KeysCommand extends CommandGroup {
   })
   async rotate(patience: Patience): Promise<void> {
     await this.api.post('/keys/rotate', { retryFor: patience.retryFor });
-    let said = '';
     for await (const retryFor of rounds(this.output, patience, GOES_ON)) {
       const keys = await this.api.get<KeysDto>('/keys', { retryFor });
       if (!keys.oldKeyId) return this.show(keys);
-      const progress = `${keys.resealed} values are sealed again; now at ${keys.at}.`;
-      if (keys.at && progress !== said) this.output.note((said = progress));
+      if (keys.at) this.output.progress(`${keys.resealed} values are sealed again; now at ${keys.at}.`);
     }
     throw new Failure(`The time is up. ${GOES_ON}`, EXIT.timedOut);
   }

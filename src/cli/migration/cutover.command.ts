@@ -100,8 +100,8 @@ It exits with ${PARTLY_DONE} if a job was left behind.`,
         throw error;
       });
       if (handover.finished) return;
-      const awaited = someOf(handover.awaited);
-      if (awaited !== said) this.output.note(`Waiting: ${(said = awaited)}.`);
+      said = someOf(handover.awaited);
+      this.output.progress(`Waiting: ${said}.`);
     }
     throw new Failure(`After ${span(this.flags.timeout ?? 0)} it still waits: ${said}.\n${GO_ON}`, EXIT.timedOut);
   }

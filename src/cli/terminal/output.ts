@@ -9,6 +9,8 @@ import { jsonText, printable, printableLines } from './text';
 /** Results go to stdout, as JSON with `--json`. Remarks go to stderr. */
 @Injectable()
 export class Output {
+  private lastProgress = '';
+
   constructor(private readonly program: Program) {}
 
   get json(): boolean {
@@ -39,6 +41,12 @@ export class Output {
 
   note(sentence: string): void {
     process.stderr.write(`${printable(sentence)}\n`);
+  }
+
+  /** A note from a loop that polls, unless it would repeat the last. */
+  progress(sentence: string): void {
+    if (sentence !== this.lastProgress) this.note(sentence);
+    this.lastProgress = sentence;
   }
 
   /** A log or a file, byte for byte. It makes way for JSON by going to stderr. */
