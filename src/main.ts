@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { existsSync, readFileSync } from 'node:fs';
-import { parseEnv } from 'node:util';
+import { parse } from 'dotenv';
 import { CommandFactory } from 'nest-commander';
 import { CliModule } from './cli/cli.module';
 import { EXIT, Failure } from './cli/failure';
@@ -19,7 +19,7 @@ async function report(error: Error): Promise<void> {
 
 async function main(): Promise<void> {
   // The real environment wins over the file.
-  const file = existsSync('.env') ? parseEnv(new TextDecoder().decode(readFileSync('.env'))) : {};
+  const file = existsSync('.env') ? parse(new TextDecoder().decode(readFileSync('.env'))) : {};
   Object.assign(process.env, { ...file, ...process.env });
   await CommandFactory.run(CliModule, { cliName: 'jsched', serviceErrorHandler: report });
 }

@@ -15,7 +15,7 @@ function expectFailed(result: object, code: number, words: string) {
 
 /** The built `jsched`, run in a folder of its own with nothing but `environment`. */
 export class Cli {
-  private constructor(
+  constructor(
     readonly folder: string,
     private readonly environment: Record<string, string>,
   ) {}
