@@ -1,0 +1,105 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { cp, mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { onCleanup, temporaryFolder } from '../support/cleanup';
+import { freePort } from '../support/own-servers';
+import { until } from '../support/until';
+
+const { JENKINS_WAR, JENKINS_PLUGINS, JENKINS_JAVA = 'java' } = process.env;
+const START_MS = 600_000;
+
+jest.setTimeout(1_200_000);
+
+/** For conditions that wait on a real Jenkins, which is slow while its JVM is cold. */
+export const slowly = <T>(check: () => T | Promise<T>) => until(check, 240_000);
+
+const setUp = (token: string, executors: number) => `
+def jenkins = jenkins.model.Jenkins.get()
+if (jenkins.securityRealm instanceof hudson.security.HudsonPrivateSecurityRealm) return
+jenkins.securityRealm = new hudson.security.HudsonPrivateSecurityRealm(false, false, null)
+def admin = jenkins.securityRealm.createAccount('admin', UUID.randomUUID().toString())
+admin.getProperty(jenkins.security.ApiTokenProperty).tokenStore.addFixedNewToken('tests', '${token}')
+admin.save()
+jenkins.authorizationStrategy = new hudson.security.FullControlOnceLoggedInAuthorizationStrategy(allowAnonymousRead: false)
+jenkins.numExecutors = ${executors}
+jenkins.save()
+`;
+
+export interface RealJenkinsOptions {
+  executors?: number;
+  /** By file name, for `init.groovy.d`. They run after the set-up. */
+  initScripts?: Record<string, string>;
+  environment?: Record<string, string>;
+  /** Without Pipeline and git it starts several times as fast. */
+  plugins?: boolean;
+}
+
+/** The Jenkins in JENKINS_WAR with the plugins in JENKINS_PLUGINS, on loopback and offline, until the test ends. */
+export class RealJenkins {
+  readonly token = `11${randomBytes(16).toString('hex')}`;
+  /** What it has printed, across restarts. */
+  printed = '';
+  private child?: ChildProcess;
+
+  private constructor(
+    readonly home: string,
+    readonly url: string,
+    private readonly environment: Record<string, string>,
+  ) {}
+
+  static async start({ executors = 2, initScripts = {}, environment = {}, plugins = true }: RealJenkinsOptions = {}) {
+    if (!JENKINS_WAR || !JENKINS_PLUGINS) throw new Error('Set JENKINS_WAR and JENKINS_PLUGINS; see docs/simulator.md');
+    const jenkins = new RealJenkins(await temporaryFolder(), `http://127.0.0.1:${await freePort()}`, environment);
+    onCleanup(() => jenkins.kill());
+    if (plugins) await cp(JENKINS_PLUGINS, join(jenkins.home, 'plugins'), { recursive: true, dereference: true });
+    await mkdir(join(jenkins.home, 'init.groovy.d'));
+    for (const [name, text] of Object.entries({ '0-set-up.groovy': setUp(jenkins.token, executors), ...initScripts }))
+      await writeFile(join(jenkins.home, 'init.groovy.d', name), text);
+    await jenkins.boot();
+    return jenkins;
+  }
+
+  /** Also starts it again after `kill`. */
+  async boot() {
+    const properties = [
+      'jenkins.install.runSetupWizard=false',
+      'jenkins.model.Jenkins.slaveAgentPort=-1',
+      'hudson.model.UpdateCenter.never=true',
+      `hudson.model.UpdateCenter.updateCenterUrl=${pathToFileURL(this.home).href}/`,
+      'hudson.model.DownloadService.never=true',
+      'hudson.model.UsageStatistics.disabled=true',
+      'hudson.plugins.git.GitSCM.ALLOW_LOCAL_CHECKOUT=true',
+    ].map((property) => `-D${property}`);
+    const jvm = ['-Xmx768m', '-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', ...properties];
+    const listener = ['--httpListenAddress=127.0.0.1', `--httpPort=${new URL(this.url).port}`];
+    const env = { PATH: process.env.PATH, LANG: 'C.UTF-8', JENKINS_HOME: this.home, ...this.environment };
+    const child = (this.child = spawn(JENKINS_JAVA, [...jvm, '-jar', JENKINS_WAR, ...listener], { env }));
+    const from = this.printed.length;
+    for (const stream of [child.stdout, child.stderr])
+      stream.setEncoding('utf8').on('data', (text) => (this.printed += text));
+    await until(() => child.exitCode !== null || this.printed.includes('is fully up and running', from), START_MS);
+    if (child.exitCode !== null) throw new Error(`Jenkins did not start:\n${this.printed.slice(-4000)}`);
+    await slowly(async () => (await this.send('/api/json')).ok);
+  }
+
+  /** As `kill -9`. */
+  async kill() {
+    const { child } = this;
+    if (child?.exitCode === null && child.signalCode === null && child.kill('SIGKILL')) await once(child, 'exit');
+  }
+
+  send(path: string, init: RequestInit = {}) {
+    const authorization = `Basic ${Buffer.from(`admin:${this.token}`).toString('base64')}`;
+    return fetch(this.url + path, { redirect: 'manual', ...init, headers: { authorization, ...init.headers } });
+  }
+
+  json = async (path: string, tree: string) =>
+    (await this.send(`${path}/api/json?tree=${encodeURIComponent(tree)}`)).json();
+
+  /** What the Groovy prints in the script console. */
+  script = async (script: string) =>
+    (await this.send('/scriptText', { method: 'POST', body: new URLSearchParams({ script }) })).text();
+}
