@@ -114,6 +114,7 @@ export class BuildViews {
       submittedBy,
       requestId,
       rebuildOf,
+      keepForever: Boolean(build.keepForever),
       attempts: attempts.map(showAttempt),
       createdAt: build.createdAt.toISOString(),
       startedAt: iso(build.startedAt),

@@ -54,6 +54,7 @@ const build = z.object({
   submittedBy: z.string().describe('The token that submitted it, or the kind of trigger.'),
   requestId: z.string(),
   rebuildOf: z.number().nullable(),
+  keepForever: z.boolean().describe('No age and no rule of its job deletes it, its log or its artifacts.'),
   attempts: z.array(attempt),
   createdAt: time,
   startedAt: time.nullable(),

@@ -13,7 +13,7 @@ import type { Attempt, BuildRow, OpenAttempt } from './rows';
 
 export type NewBuild = Omit<
   BuildRow,
-  'id' | 'attempt' | 'sequence' | 'reason' | 'stopReason' | 'startedAt' | 'finishedAt' | 'logRemoved'
+  'id' | 'attempt' | 'sequence' | 'reason' | 'stopReason' | 'startedAt' | 'finishedAt' | 'logRemoved' | 'keepForever'
 >;
 
 /** What the table's defaults and its job add to a new build. */
@@ -28,6 +28,7 @@ const unstarted = (id: number, job: Job) => ({
   startedAt: null,
   finishedAt: null,
   logRemoved: false,
+  keepForever: false,
 });
 
 /** `key=value` for each value in the metadata. A list gives one for each of its items. */

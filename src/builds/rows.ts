@@ -53,6 +53,8 @@ export interface BuildRow extends BuildState {
   finishedAt: Date | null;
   /** Retention has deleted its log. */
   logRemoved: boolean;
+  /** No age and no rule of its job deletes it, its log or its artifacts. */
+  keepForever: boolean;
 }
 
 /** A row of `attempts`. */

@@ -79,6 +79,7 @@ const tenant: FieldsOf<TenantBody> = {
   maxRunning: 'integer',
   maxPriority: 'integer',
   backlogLimit: 'integer',
+  onLoss: 'keyword',
 };
 const job: FieldsOf<JobBody> = {
   configXml: 'verbatim',

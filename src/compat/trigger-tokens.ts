@@ -65,6 +65,7 @@ export class TriggerTokens {
         tenant: job.tenant,
         role: 'submitter',
         operator: false,
+        groups: [],
         tokenId: null,
         name: `${job.tenant}/(trigger token)`,
       };

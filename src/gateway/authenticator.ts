@@ -14,7 +14,7 @@ import type { Token } from './token.entity';
 const CACHE_MS = 2000;
 const WRONG_TOKENS = { limit: 20, windowMs: 10_000 };
 
-type Found = Token & { tenantDisabled: number };
+type Found = Omit<Token, 'groups'> & { groupNames: string | null; tenantDisabled: number };
 
 /** Says who holds a token. */
 @Injectable()
@@ -86,6 +86,7 @@ export class Authenticator {
       operator: role === 'admin' && tenant === DEFAULT_TENANT,
       tokenId: id,
       name: `${tenant}/${token.name}`,
+      groups: JSON.parse(token.groupNames ?? '[]') as string[],
       pod: token.pod ?? undefined,
     };
   }
@@ -105,6 +106,7 @@ const ADMIN: Caller = {
   operator: true,
   tokenId: null,
   name: 'JSCHED_ADMIN_TOKEN',
+  groups: [],
 };
 
 const tooManyWrong = (seconds: number) =>

@@ -16,6 +16,8 @@ export interface Caller {
   tokenId: number | null;
   /** `<tenant>/<token name>` */
   name: string;
+  /** By these and by its name, the `submitter:` of an input step is judged. */
+  groups: string[];
   /** The one pod that its token was made for. */
   pod?: string;
 }

@@ -2,6 +2,7 @@ import { applyDecorators, HttpCode, SetMetadata, type Type, UseInterceptors } fr
 import { ApiBearerAuth, ApiExtension, ApiHeader, ApiOperation, ApiResponse, getSchemaPath } from '@nestjs/swagger';
 import { Audited } from './audited';
 import { type Caller, DEFAULT_TENANT } from './caller';
+import { PRECONDITION_HEADERS } from './precondition';
 import { Problem, ProblemDto } from './problem';
 
 const ACCESS = {
@@ -48,6 +49,8 @@ export interface RouteInfo {
   answers?: Type | string;
   /** Every route but a GET is audited, unless it says otherwise. */
   audited?: false;
+  /** It takes `If-Match` and `If-None-Match`, which its handler reads with `@Expecting()`. */
+  conditional?: true;
   /** The token may also come as the password of Basic authentication. */
   basic?: true;
   /** A request with no Authorization header gets through, without a caller. */
@@ -83,6 +86,7 @@ export function Route(info: RouteInfo) {
       description: 'A problem.',
       content: { 'application/problem+json': { schema: { $ref: getSchemaPath(ProblemDto) } } },
     }),
+    ...(info.conditional ? PRECONDITION_HEADERS.map((header) => ApiHeader(header)) : []),
     ...(access === 'open' ? [] : [ApiBearerAuth()]),
     ...(['token', 'viewer', 'submitter', 'admin'].includes(access) ? [ApiHeader(TENANT_HEADER)] : []),
   );

@@ -9,5 +9,7 @@ export class Tenant {
   @Column('int', { nullable: true }) maxRunning!: number | null;
   @Column('tinyint') maxPriority!: number;
   @Column('int', { nullable: true }) backlogLimit!: number | null;
+  /** For its new jobs that state none. */
+  @Column('varchar', { nullable: true }) onLoss!: 'rerun' | 'never' | null;
   @Column('datetime') createdAt!: Date;
 }

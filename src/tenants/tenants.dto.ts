@@ -7,11 +7,25 @@ import { quotaInput, quotaShown } from './quota';
 
 export class TenantPath extends dtoOf(z.object({ name: slug })) {}
 
+const onLoss = z
+  .enum(['rerun', 'never'])
+  .nullable()
+  .describe(
+    'For its new jobs that state none. With null it is `never` through /jenkins and in an import, and else `rerun`.',
+  );
+
+const groups = z
+  .array(plainName.refine((name) => !name.includes(','), 'must not hold a comma'))
+  .max(50)
+  .default([])
+  .describe('It may answer the input steps whose `submitter:` names one of these.');
+
 export class TenantBody extends dtoOf(
   z.strictObject({
     description: z.string().max(1000).default(''),
     disabled: z.boolean().default(false).describe('Its tokens are refused. Builds already accepted still run.'),
     ...quotaInput,
+    onLoss: onLoss.default(null),
   }),
 ) {}
 
@@ -20,6 +34,7 @@ const tenant = z.object({
   description: z.string(),
   disabled: z.boolean(),
   ...quotaShown.shape,
+  onLoss,
   createdAt: time,
 });
 export class TenantDto extends dtoOf(tenant) {}
@@ -32,7 +47,7 @@ const expiry = {
 
 export class TokenBody extends dtoOf(
   z
-    .strictObject({ name: plainName, role: z.enum(ROLES), ...expiry })
+    .strictObject({ name: plainName, role: z.enum(ROLES), groups, ...expiry })
     .meta({ example: { name: 'release-system', role: 'submitter', expiresIn: '90d' } }),
 ) {}
 export class ExpiryBody extends dtoOf(z.strictObject(expiry).meta({ example: { expiresIn: '1h' } })) {}
@@ -42,6 +57,7 @@ const token = z.object({
   tenant: z.string(),
   name: z.string(),
   role: z.enum(ROLES),
+  groups: z.array(z.string()),
   state: z.enum(['active', 'expired', 'revoked']),
   createdAt: time,
   expiresAt: time.nullable(),
@@ -56,6 +72,7 @@ export class CallerDto extends dtoOf(
     name: z.string(),
     tenant: z.string(),
     role: z.enum(ROLES),
+    groups: z.array(z.string()),
     operator: z.boolean(),
     tokenId: z.number().nullable(),
     demo: z.boolean().describe('This is `jsched demo`, whose controllers and history are simulated.'),

@@ -37,7 +37,7 @@ export class Tokens {
   }
 
   async create(tenant: string, body: TokenBody): Promise<NewTokenDto> {
-    const { name, role } = body;
+    const { name, role, groups } = body;
     if (role === 'enrolment' && tenant !== DEFAULT_TENANT) {
       throw Problem.field('role', 'may be enrolment only in the tenant "default", which owns the fleet');
     }
@@ -49,6 +49,7 @@ export class Tokens {
       tenant,
       name,
       role,
+      groups,
       hash: sha256(token),
       createdAt,
       expiresAt,
@@ -86,7 +87,7 @@ export class Tokens {
     return expiresAt ?? (expiresIn ? this.clock.in(expiresIn * 1000) : null);
   }
 
-  private show({ id, tenant, name, role, createdAt, expiresAt, revokedAt }: Token): TokenDto {
+  private show({ id, tenant, name, role, groups, createdAt, expiresAt, revokedAt }: Token): TokenDto {
     const unrevoked = expiresAt && expiresAt <= this.clock.now() ? 'expired' : 'active';
     const state = revokedAt ? 'revoked' : unrevoked;
     return {
@@ -94,6 +95,7 @@ export class Tokens {
       tenant,
       name,
       role,
+      groups: groups ?? [],
       state,
       createdAt: createdAt.toISOString(),
       expiresAt: iso(expiresAt),
