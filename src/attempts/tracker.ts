@@ -19,7 +19,6 @@ const SEARCH_MS = 1000;
 const STUCK_MS = 60_000;
 /** A shorter run of failed lookups is not worth telling. */
 const UNREADABLE_MS = 2000;
-const TAKEN_BACK = "it is being taken back from Jenkins' own queue";
 
 export interface Step {
   /** The attempt's trigger may still be on its way. */
@@ -120,7 +119,7 @@ export class Tracker {
     const forMs = performance.now() - this.unreadableSince;
     const reason = `${UNREADABLE} on ${attempt.controller}: ${error.message}`;
     if (forMs >= lossTimeout * 1000) return this.close(attempt, { kind: 'lost', reason });
-    if (forMs >= UNREADABLE_MS && attempt.reason !== TAKEN_BACK) await this.note(attempt, { reason });
+    if (forMs >= UNREADABLE_MS) await this.note(attempt, { reason });
     throw error;
   }
 
@@ -130,13 +129,14 @@ export class Tracker {
     item: QueueItem,
   ): Promise<void> {
     const waitedMs = this.duty.clock.msSince(attempt.sentAt ?? attempt.createdAt);
-    const takeBack = attempt.reason === TAKEN_BACK || controller.paused !== null || waitedMs >= STUCK_MS;
+    const takeBack = attempt.takenBack || controller.paused !== null || waitedMs >= STUCK_MS;
     const waiting = waitedMs < 2000 ? attempt.reason : `it waits in the queue of ${controller.name}: ${item.why}`;
     // Stored first, so that whoever finds the item cancelled knows that no person did it.
     await this.note(attempt, {
       queueId: item.id,
       session: observation.session,
-      reason: takeBack ? TAKEN_BACK : waiting,
+      reason: takeBack ? "it is being taken back from Jenkins' own queue" : waiting,
+      ...(takeBack && !attempt.takenBack && { takenBack: true }),
     });
     if (!takeBack && !attempt.stopReason && !attempt.moving) return;
     await this.noteMove(attempt);
@@ -145,7 +145,7 @@ export class Tracker {
   }
 
   private async cancelled(attempt: OpenAttempt): Promise<boolean> {
-    if (attempt.reason !== TAKEN_BACK)
+    if (!attempt.takenBack)
       return this.close(attempt, {
         kind: 'cancelled',
         reason: `someone cancelled it in the queue of ${attempt.controller}`,

@@ -28,7 +28,15 @@ type AttemptRef = Pick<Attempt, 'id' | 'buildId'>;
 export type Sighting = Partial<
   Pick<
     Attempt,
-    'session' | 'queueId' | 'executionNumber' | 'outcome' | 'commitId' | 'repository' | 'reason' | 'cutShort'
+    | 'session'
+    | 'queueId'
+    | 'executionNumber'
+    | 'outcome'
+    | 'commitId'
+    | 'repository'
+    | 'reason'
+    | 'cutShort'
+    | 'takenBack'
   >
 >;
 

@@ -84,6 +84,8 @@ export interface Attempt {
   moving: boolean;
   /** It was still under way then, and is being stopped. Otherwise its result is its own. */
   cutShort: boolean;
+  /** We cancel its queue item, so that whoever finds it cancelled knows that no person did it. */
+  takenBack: boolean;
   marker: string;
   status: AttemptStatus;
   /** Why it ended as it did, or what it is waiting for. */

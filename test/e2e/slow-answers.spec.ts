@@ -1,3 +1,4 @@
+import { byHand } from '../support/by-hand';
 import { onCleanup } from '../support/cleanup';
 import { freestyle, parameters, pipeline } from '../support/job-xml';
 import { addProxiedController } from '../support/proxy';
@@ -96,4 +97,27 @@ it('says when a controller refuses to stop a build', async () => {
   await api.post(`/builds/${build.id}/cancel`).expect(200);
   const { waiting } = await api.reaches(build, { status: 'running', waiting: { reason: 'stop_refused' } });
   expect(waiting.message).toContain('Job/Cancel');
+});
+
+describe('a trigger that hangs after Jenkins queued it', () => {
+  it('is queued again if we took its item back, though the request fails after that', async () => {
+    const api = await startScheduler({ JSCHED_KEEP_OUT_MS: '200' });
+    const proxy = await addProxiedController(api, 'one');
+    const seen = { cancel: false, failure: false };
+    proxy.before = async (url) => {
+      if (url.includes('buildWithParameters') && !seen.cancel) await byHand(proxy.jenkins, '/quietDown');
+      if (url.startsWith('/queue/item/') && seen.cancel) await until(() => seen.failure);
+    };
+    proxy.after = async (url) => {
+      seen.cancel ||= url.includes('cancelItem');
+      return url.includes('buildWithParameters') && !seen.failure && until(() => seen.cancel && 'drop');
+    };
+    await api.saveJob('job', freestyle('true'), { onLoss: 'never' });
+    const build = await api.submit('job');
+    await api.reaches(build, { attempts: [{ reason: expect.stringContaining('may still arrive') }] });
+    seen.failure = true;
+    await api.reaches(build, { status: 'queued' });
+    await byHand(proxy.jenkins, '/cancelQuietDown');
+    expect(await api.ended(build)).toMatchObject({ attempts: [{ status: 'refused' }, { status: 'succeeded' }] });
+  });
 });

@@ -4,10 +4,19 @@ import type { AddressInfo } from 'node:net';
 import { accessTo, type Api, bodyOf, startJenkins } from './api';
 import { onCleanup } from './cleanup';
 
-/** Registers a simulated Jenkins behind a proxy, which can let chosen answers trickle in and never end. */
+/**
+ * Registers a simulated Jenkins behind a proxy, which can let chosen answers trickle in and never end. It passes a
+ * request on once `before` has resolved, and its answer once `after` has. If `after` gives `drop`, it hangs up.
+ */
 export async function addProxiedController(api: Api, name: string) {
   const jenkins = await startJenkins();
-  const proxy = { jenkins, trickling: 0, trickles: (_url: string) => false };
+  const proxy = {
+    jenkins,
+    trickling: 0,
+    trickles: (_url: string) => false,
+    before: async (_url: string): Promise<unknown> => null,
+    after: async (_url: string): Promise<unknown> => null,
+  };
   const trickle = (answer: ServerResponse) => {
     answer.writeHead(200, { 'content-type': 'multipart/form-data; boundary=b' });
     answer.write('--b\r\nContent-Disposition: form-data; name="text"\r\n\r\n');
@@ -18,10 +27,13 @@ export async function addProxiedController(api: Api, name: string) {
       proxy.trickling--;
     });
   };
-  const forward = (asked: IncomingMessage, answer: ServerResponse) => {
+  const forward = async (asked: IncomingMessage, answer: ServerResponse) => {
+    await proxy.before(asked.url);
     const { method, headers } = asked;
-    const onward = request(jenkins.url + asked.url, { method, headers }, (given) =>
-      given.pipe(answer.writeHead(given.statusCode, given.headers)),
+    const onward = request(jenkins.url + asked.url, { method, headers }, async (given) =>
+      (await proxy.after(asked.url)) === 'drop'
+        ? answer.destroy()
+        : given.pipe(answer.writeHead(given.statusCode, given.headers)),
     );
     asked.pipe(onward.on('error', () => answer.destroy()));
   };
