@@ -8,6 +8,7 @@ import { groupBy } from '../platform/group-by';
 import { HIDDEN } from '../platform/secrets';
 import type { Sql } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
+import { type BuildInput, SELECT_ANSWERED_INPUTS } from './build-inputs';
 import type { BuildDto, Waiting } from './builds.dto';
 import { showCause } from './cause';
 import { UNREADABLE } from './doubt';
@@ -41,6 +42,11 @@ function showAttempt(attempt: Attempt): BuildDto['attempts'][number] {
   };
 }
 
+const showAnswers = (inputs: BuildInput[]): BuildDto['answers'] =>
+  inputs.flatMap(({ name, message, answer, answeredBy: by, answeredAt }) =>
+    answer && by && answeredAt ? { input: name, message, answer, by, at: answeredAt.toISOString() } : [],
+  );
+
 /** What the rows alone say. For a queued build the scheduler knows more. */
 function waitingOf({ status, reason }: BuildRow, attempt: Attempt | undefined): Waiting | null {
   if (status === 'starting')
@@ -57,20 +63,33 @@ export class BuildViews {
   constructor(private readonly versions: JobVersions) {}
 
   async show(sql: Sql, builds: StoredBuild[]): Promise<BuildDto[]> {
-    const tried = builds.filter(({ attempt }) => attempt > 0).map(({ id }) => id);
-    const rows = tried.length > 0 ? await sql.rows<Attempt>(SELECT_ATTEMPTS, [tried]) : [];
-    const attempts = groupBy(rows, ({ buildId }) => buildId);
+    const rowsOf = async <Row extends { buildId: number }>(statement: string, some: StoredBuild[]) =>
+      groupBy(some.length > 0 ? await sql.rows<Row>(statement, [some.map(({ id }) => id)]) : [], (row) => row.buildId);
+    const tried = builds.filter(({ attempt }) => attempt > 0);
+    const asking: StoredBuild[] = [];
+    for (const build of tried) if (await this.mayHaveInputs(sql, build)) asking.push(build);
+    const attempts = await rowsOf<Attempt>(SELECT_ATTEMPTS, tried);
+    const inputs = await rowsOf<BuildInput>(SELECT_ANSWERED_INPUTS, asking);
     const views: BuildDto[] = [];
-    for (const build of builds) views.push(await this.showOne(sql, build, attempts.get(build.id) ?? []));
+    for (const build of builds)
+      views.push(await this.showOne(sql, build, attempts.get(build.id) ?? [], inputs.get(build.id) ?? []));
     return views;
   }
 
   async forWebhook(tx: Transaction, id: number): Promise<BuildDto | undefined> {
     const [build] = await tx.rowsFor<StoredBuild>(`${SELECT_BUILDS} WHERE b.id IN (?)`, 'id', id);
-    return build && this.showOne(tx, build, await tx.rowsFor<Attempt>(SELECT_ATTEMPTS, 'buildId', id));
+    if (!build) return undefined;
+    const attempts = await tx.rowsFor<Attempt>(SELECT_ATTEMPTS, 'buildId', id);
+    const asks = await this.mayHaveInputs(tx, build);
+    const inputs = asks ? await tx.rowsFor<BuildInput>(SELECT_ANSWERED_INPUTS, 'buildId', id) : [];
+    return this.showOne(tx, build, attempts, inputs);
   }
 
-  private async showOne(sql: Sql, build: StoredBuild, attempts: Attempt[]): Promise<BuildDto> {
+  private async mayHaveInputs(sql: Sql, { versionId }: StoredBuild): Promise<boolean> {
+    return (await this.versions.get(versionId, sql)).facts.kind === 'pipeline';
+  }
+
+  private async showOne(sql: Sql, build: StoredBuild, attempts: Attempt[], inputs: BuildInput[]): Promise<BuildDto> {
     const {
       id,
       tenant,
@@ -116,6 +135,7 @@ export class BuildViews {
       rebuildOf,
       keepForever: Boolean(build.keepForever),
       attempts: attempts.map(showAttempt),
+      answers: showAnswers(inputs),
       createdAt: build.createdAt.toISOString(),
       startedAt: iso(build.startedAt),
       finishedAt: iso(build.finishedAt),

@@ -4,6 +4,7 @@ import { dtoOf } from '../gateway/dto';
 import { instant, jobName, plainName, time, wholeNumber } from '../gateway/fields';
 import { idPaging, pageSchema } from '../gateway/paging';
 import { parameterValue } from '../jobs/parameters';
+import { INPUT_ANSWERS } from './build-inputs';
 import { causeShown } from './cause';
 import { ATTEMPT_STATUSES, BUILD_STATUSES } from './status';
 
@@ -24,6 +25,14 @@ const attempt = z.object({
   createdAt: time,
   startedAt: time.nullable(),
   finishedAt: time.nullable(),
+});
+
+const answer = z.object({
+  input: z.string(),
+  message: z.string(),
+  answer: z.enum(INPUT_ANSWERS),
+  by: z.string().describe('The token that gave it.'),
+  at: time,
 });
 
 const waiting = z.object({ reason: z.string(), message: z.string() });
@@ -56,6 +65,7 @@ const build = z.object({
   rebuildOf: z.number().nullable(),
   keepForever: z.boolean().describe('No age and no rule of its job deletes it, its log or its artifacts.'),
   attempts: z.array(attempt),
+  answers: z.array(answer).describe('Who answered its input steps, oldest first.'),
   createdAt: time,
   startedAt: time.nullable(),
   finishedAt: time.nullable(),

@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { CallbacksModule } from '../callbacks/callbacks.module';
 import { JobsModule } from '../jobs/jobs.module';
+import { BuildInputs } from './build-inputs';
 import { BuildSearch } from './build-search';
 import { BuildViews } from './build-views';
 import { Builds } from './builds';
@@ -10,7 +11,7 @@ import { TrackRecords } from './track-records';
 
 @Module({
   imports: [CallbacksModule, JobsModule],
-  providers: [Builds, BuildSearch, BuildViews, Lifecycle, LostBuildAlerts, TrackRecords],
-  exports: [Builds, BuildSearch, BuildViews, Lifecycle, TrackRecords],
+  providers: [Builds, BuildInputs, BuildSearch, BuildViews, Lifecycle, LostBuildAlerts, TrackRecords],
+  exports: [Builds, BuildInputs, BuildSearch, BuildViews, Lifecycle, TrackRecords],
 })
 export class BuildsModule {}

@@ -17,7 +17,8 @@ export const FOR_UPKEEP: Record<string, string> = {
   'Overall/SystemRead': 'its plugins are unknown',
   'Overall/Manage': 'it cannot be restarted',
   'Overall/Administer':
-    'plugins cannot be installed, its disk is not cleaned, and credentials and tools are not checked',
+    'input steps whose submitter: does not list this user cannot be answered, plugins cannot be installed, ' +
+    'its disk is not cleaned, and credentials and tools are not checked',
   'Agent/Connect': 'its free space is unknown',
 };
 

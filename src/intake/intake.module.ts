@@ -13,6 +13,7 @@ import { BuildAnswers } from './build-answers';
 import { BuildsApi } from './builds.api';
 import { BulkCancel } from './bulk-cancel';
 import { GroupCommit } from './group-commit';
+import { Inputs } from './inputs';
 import { InputsApi } from './inputs.api';
 import { Intake } from './intake';
 import { PausesApi } from './pauses.api';
@@ -32,7 +33,7 @@ import { WhyApi } from './why.api';
     TenantsModule,
   ],
   controllers: [BuildsApi, InputsApi, PausesApi, QueueApi, SchedulingApi, WhyApi],
-  providers: [Acceptance, Admission, BuildAnswers, BulkCancel, GroupCommit, Intake],
+  providers: [Acceptance, Admission, BuildAnswers, BulkCancel, GroupCommit, Inputs, Intake],
   exports: [Acceptance, BuildAnswers, Intake],
 })
 export class IntakeModule {}

@@ -1,3 +1,5 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { digest } from '../platform/secrets';
 import type { JenkinsHttp } from './jenkins-http';
 import { executionPath, type ExecutionRef } from './job-name';
 import { PARAMETER_TYPES, type ParameterDefinition } from './parameter-definitions';
@@ -8,7 +10,15 @@ export interface PendingInput {
   message: string;
   ok: string;
   parameters: ParameterDefinition[];
+  /** The users and groups that its `submitter:` lists. */
+  submitters: string[];
+  /** Tells this pause from any other of its execution, also from one with the same id and message. */
+  pauseKey: string;
 }
+
+/** Whether someone with these names and groups may answer. Jenkins ignores their letter case. */
+export const isSubmitter = ({ submitters }: PendingInput, names: string[]): boolean =>
+  submitters.length === 0 || submitters.some((it) => names.some((name) => name.toLowerCase() === it.toLowerCase()));
 
 interface Definition {
   name: string;
@@ -21,11 +31,19 @@ interface Definition {
 interface InputExecution {
   id: string;
   settled?: boolean;
-  input?: { message?: string; ok?: string; parameters?: Definition[] };
+  input?: { message?: string; ok?: string; submitter?: string | null; parameters?: Definition[] };
 }
 
-const TREE =
-  'actions[executions[id,settled,input[message,ok,parameters[name,type,description,choices,defaultParameterValue[value]]]]]';
+interface FlowNode {
+  id: string;
+  displayName?: string;
+  running?: boolean;
+}
+
+const EXECUTIONS =
+  'executions[id,settled,input[message,ok,submitter,parameters[name,type,description,choices,defaultParameterValue[value]]]]';
+const INPUT_NODE = 'Wait for interactive input';
+const MOST_READINGS = 10;
 
 function readDefinition({ name, type, description, choices, defaultParameterValue }: Definition): ParameterDefinition {
   const value = defaultParameterValue?.value;
@@ -41,20 +59,26 @@ function readDefinition({ name, type, description, choices, defaultParameterValu
 export class InputCalls {
   constructor(private readonly http: JenkinsHttp) {}
 
+  /** Of parallel inputs with one id only the first is given, as that is the one which an answer reaches. */
   async pending(ref: ExecutionRef): Promise<PendingInput[]> {
-    const run = await this.http.find<{ actions?: ({ executions?: InputExecution[] } | null)[] }>(
-      executionPath(ref),
-      TREE,
-    );
-    return (run?.actions ?? [])
-      .flatMap((action) => action?.executions ?? [])
-      .filter(({ settled }) => !settled)
-      .map(({ id, input }) => ({
+    // The steps of a long run are many, so they are read only if an input waits.
+    if ((await this.read(ref, EXECUTIONS)).executions.length === 0) return [];
+    return (await this.pauses(ref))
+      .filter(({ id }, index, all) => all.findIndex((other) => other.id === id) === index)
+      .map(({ id, input, position }) => ({
         id,
         message: input?.message ?? '',
         ok: input?.ok ?? 'Proceed',
         parameters: (input?.parameters ?? []).map(readDefinition),
+        submitters: input?.submitter?.split(',').map((name) => name.trim()) ?? [],
+        pauseKey: digest(position, id, input?.message, input?.submitter),
       }));
+  }
+
+  /** The name of our user, and its groups. */
+  async ownNames(): Promise<string[]> {
+    const { body } = await this.http.read<{ name: string; authorities?: string[] }>('/whoAmI', 'name,authorities');
+    return [body.name, ...(body.authorities ?? [])];
   }
 
   /** Jenkins gives an omitted parameter no default, so those are filled in here. */
@@ -70,6 +94,36 @@ export class InputCalls {
 
   abort(ref: ExecutionRef, input: PendingInput): Promise<void> {
     return this.answer(ref, input, 'abort');
+  }
+
+  /**
+   * The waiting inputs, each with its place in the run. Inputs and their flow nodes are both listed in the order in which
+   * they began, and differ in number for a moment after an answer. If they can't be paired, as when Jenkins is set to
+   * answer in another language, all running nodes together stand for the place.
+   */
+  private async pauses(ref: ExecutionRef): Promise<(InputExecution & { position: string })[]> {
+    for (let readings = 1; ; readings++) {
+      const { executions, running } = await this.read(ref, `${EXECUTIONS},nodes[id,displayName,running]`);
+      const nodes = running.filter(({ displayName }) => displayName === INPUT_NODE);
+      const paired = nodes.length === executions.length;
+      if (paired || nodes.length === 0 || readings === MOST_READINGS) {
+        const positionOf = (index: number) => (paired ? nodes.slice(index, index + 1) : running).map(({ id }) => id);
+        return executions.map((execution, index) => ({ ...execution, position: positionOf(index).join() }));
+      }
+      await delay(50);
+    }
+  }
+
+  private async read(ref: ExecutionRef, fields: string) {
+    type Shown = { actions?: ({ executions?: InputExecution[]; nodes?: FlowNode[] } | null)[] };
+    const actions = (await this.http.find<Shown>(executionPath(ref), `actions[${fields}]`))?.actions ?? [];
+    return {
+      executions: actions.flatMap((action) => action?.executions ?? []).filter(({ settled }) => !settled),
+      running: actions
+        .flatMap((action) => action?.nodes ?? [])
+        .filter(({ running }) => running)
+        .sort((a, b) => Number(a.id) - Number(b.id)),
+    };
   }
 
   private async answer(

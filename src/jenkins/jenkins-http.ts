@@ -175,6 +175,8 @@ export class JenkinsHttp {
       method,
       headers: {
         authorization: this.authorization,
+        // Some answers are told apart by their words, which are otherwise in the language of the controller's machine.
+        'accept-language': 'en',
         ...this.crumb,
         ...(accept && { accept }),
         ...(method === 'POST' && !multipart && { 'content-type': `${type}; charset=utf-8` }),

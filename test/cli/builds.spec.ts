@@ -5,6 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { targetOf } from '../../src/cli/commands/download';
+import { inputsOf } from '../stories/inputs';
 import { onCleanup } from '../support/cleanup';
 import { freestyle, parameters, pipeline } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
@@ -91,6 +92,17 @@ describe('jsched build', () => {
 });
 
 describe('jsched builds', () => {
+  it('wants the id of any input after the first, which someone else may just have answered', async () => {
+    const { api, cli } = await setup(pipeline("input(id: 'go', message: 'Test?'); input(id: 'go', message: 'Live?')"));
+    const build = await api.submit('team/app');
+    await inputsOf(api, build);
+    await cli.text('builds proceed 1');
+    await inputsOf(api, build);
+    await cli.expectFailure('builds proceed 1', 5, 'To answer the next one, "Live?", give its id: Go~2');
+    await cli.text('builds proceed 1 Go~2');
+    expect(await cli.text('builds get 1')).toMatch(/Test\? +proceed +JSCHED_ADMIN_TOKEN.*\nLive\? +proceed/);
+  });
+
   it('answers and rejects inputs, and downloads artifacts', async () => {
     const { api, cli } = await setup(
       pipeline(`def to = input(id: 'ship', message: 'Ship it?', parameters: [string(name: 'TO', defaultValue: 'test')])

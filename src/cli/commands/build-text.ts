@@ -59,5 +59,11 @@ export function buildBlocks(build: BuildDto): (string | false)[] {
     EXECUTION: (attempt) => attempt.execution?.url,
     REASON: (attempt) => attempt.reason,
   });
-  return [fields, build.attempts.length > 0 && attempts];
+  const answers = tableOf(build.answers, {
+    INPUT: ({ message }) => message,
+    ANSWER: ({ answer }) => answer,
+    BY: ({ by }) => by,
+    AT: ({ at }) => localTime(at),
+  });
+  return [fields, build.attempts.length > 0 && attempts, build.answers.length > 0 && answers];
 }

@@ -185,15 +185,15 @@ export class BuildsCommand extends CommandGroup {
   @Verb('inputs <id>', "List a Pipeline's input steps that wait for an answer", { examples: ['builds inputs 42'] })
   async inputs(id: string): Promise<void> {
     const page = await this.api.get<InputPage>(route`/builds/${id}/inputs`);
-    const blocks = page.items.flatMap(({ id: input, message, ok, parameters }) => [
-      fieldsOf({ Input: input, Message: message, Button: ok }),
+    const blocks = page.items.flatMap(({ id: input, message, ok, submitters, problem, parameters }) => [
+      fieldsOf({ Input: input, Message: message, Button: ok, For: submitters, Problem: problem }),
       parameters.length > 0 && tableOf(parameters, PARAMETER_COLUMNS),
     ]);
     this.output.result(page, ...blocks);
     if (page.items.length === 0 && !this.output.json) this.output.note('No input waits.');
   }
 
-  @Verb('proceed <id> [input]', 'Answer an input step; its id is needed only if several wait', {
+  @Verb('proceed <id> [input]', "Answer an input step; its id may be left out for a build's first", {
     flags: PARAMETERS,
     examples: ['builds proceed 42', 'builds proceed 42 Deploy -p TARGET=production'],
   })
@@ -218,6 +218,10 @@ export class BuildsCommand extends CommandGroup {
     const [only, ...others] = items.map((input) => input.id);
     if (!only) throw new Failure(`No input waits in build ${id}.`, EXIT.notFound);
     if (others.length > 0) throw new Failure(`Several inputs wait; name one of: ${[only, ...others].join(', ')}.`);
-    return only;
+    // Whoever left the id out may have meant the input that someone else has just answered.
+    const last = (await this.api.get<BuildDto>(route`/builds/${id}`)).answers.at(-1);
+    if (!last) return only;
+    const next = `To answer the next one, "${items[0]?.message}", give its id: ${only}`;
+    throw new Failure(`${last.by} has answered the input ${last.input} of build ${id}. ${next}`, EXIT.conflict);
   }
 }

@@ -65,15 +65,23 @@ export function runActions(run: Run): Bean[] {
   return [...actions, BLANK];
 }
 
-/** The only step that is shown is the first `node` block, under the id that it has at the top of a script. */
-function flowGraph({ record }: Run): Bean {
+/** Shows the waiting inputs, and the first `node` block under the id that it has at the top of a script. */
+function flowGraph({ record, inputs }: Run): Bean {
+  const waiting = [...inputs].map(
+    ({ node }) =>
+      new Bean('org.jenkinsci.plugins.workflow.cps.nodes.StepAtomNode', {
+        id: String(node),
+        displayName: 'Wait for interactive input',
+        running: true,
+      }),
+  );
   const step = new Bean('org.jenkinsci.plugins.workflow.cps.nodes.StepStartNode', {
     id: NODE_BLOCK_ID,
     displayName: 'Allocate node : Start',
   });
   return new Bean(
     'org.jenkinsci.plugins.workflow.job.views.FlowGraphAction',
-    { nodes: record.workspace ? [step] : [] },
+    { nodes: [...(record.workspace ? [step] : []), ...waiting] },
     visibleTo(0),
   );
 }

@@ -1,6 +1,7 @@
 import { toBuffer } from '../bytes';
+import { USER } from '../model/causes';
 import { deleteRun } from '../model/history';
-import { NODE_BLOCK_ID, type Run } from '../model/run';
+import { NODE_BLOCK_ID, type PendingInput, type Run } from '../model/run';
 import { consoleText, progressiveText } from './logs';
 import { containerPage, content, empty, failure, notFound, page, Refusal, type Reply } from './reply';
 import type { Request } from './request';
@@ -58,9 +59,13 @@ function artifact(request: Request, { record }: Run): Reply {
   return content(request.rest.endsWith('.txt') ? 'text/plain' : 'application/octet-stream', toBuffer(file));
 }
 
-function requireSubmitter(request: Request): void {
+function requireSubmitter(request: Request, { submitter }: PendingInput): void {
   request.requirePost();
-  if (!request.may('Job/Build')) throw new Refusal(failure('You need to have Job/Build permissions to submit this.'));
+  const listed = submitter?.split(',').some((name) => [USER, 'authenticated'].includes(name.trim().toLowerCase()));
+  if (submitter ? listed || request.may('Overall/Administer') : request.may('Job/Build')) return;
+  throw new Refusal(
+    failure(`You need to ${submitter ? `be ${submitter}` : 'have Job/Build permissions'} to submit this.`),
+  );
 }
 
 function inputRoute(request: Request, run: Run): Reply {
@@ -73,11 +78,11 @@ function inputRoute(request: Request, run: Run): Reply {
       input.abort();
       return empty();
     case 'proceedEmpty':
-      requireSubmitter(request);
+      requireSubmitter(request, input);
       input.proceed([]);
       return empty();
     case 'proceed': {
-      requireSubmitter(request);
+      requireSubmitter(request, input);
       const submitted = request.submittedValues();
       if (!submitted) return containerPage(400, 'This page expects a form submission');
       input.proceed(submittedValues(input.parameters, submitted));

@@ -44,6 +44,8 @@ export interface RunRecord {
 }
 
 export interface PendingInput {
+  /** The id of its flow node. */
+  node: number;
   id: string;
   message: string;
   ok: string;
@@ -56,6 +58,8 @@ export interface PendingInput {
 /** One execution of a job, as Jenkins knows it. */
 export class Run {
   readonly inputs = new Set<PendingInput>();
+  /** How many `input` steps have begun. A resumed run counts the earlier ones again. */
+  inputsBegun = 0;
   /** Replaced by a journalled one for a Pipeline that can resume. */
   thread = new Thread();
   private erased = false;

@@ -9,6 +9,8 @@ import { type Described, described, listOf, show, type Value } from './values';
 
 const REJECTED = { causeClass: 'org.jenkinsci.plugins.workflow.support.steps.input.Rejection', reportAtEnd: true };
 
+const FIRST_NODE = 100;
+
 /** Waits for a person. One parameter gives its value, several give a map. */
 export async function input(step: Described, context: Context): Promise<Value> {
   const { run, thread } = context;
@@ -19,8 +21,10 @@ export async function input(step: Described, context: Context): Promise<Value> {
   if (run.record.pipeline) run.record.pipeline.askedForInput = true;
   say(context, parameters.length > 0 ? 'Input requested' : `${message}\n${ok} or Abort`);
 
+  const node = FIRST_NODE + run.inputsBegun++;
   const values = await thread.wait<ParameterValue[]>((resolve, reject) => {
     const pending: PendingInput = {
+      node,
       id: id.charAt(0).toUpperCase() + id.slice(1),
       message,
       ok,

@@ -19,7 +19,7 @@ import { BuildActions } from './build-actions';
 import { Cause } from './cause';
 import { Deliveries } from './deliveries';
 import { Details } from './details';
-import { Inputs } from './inputs';
+import { Answers, Inputs } from './inputs';
 import { Timeline } from './timeline';
 import { WhyItWaits } from './why';
 import { useWords } from './words';
@@ -76,6 +76,7 @@ function Shown({ build, suffix }: { build: Build; suffix: string }) {
       )}
       {status === 'running' && <Inputs id={id} />}
       <Timeline build={build} />
+      <Answers answers={build.answers} />
       <Tabs current={hrefOf(tab)} tabs={TABS.map((name) => [hrefOf(name), t[name]])} />
       {tab === 'log' && (
         <Panel>

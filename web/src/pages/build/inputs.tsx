@@ -2,16 +2,17 @@ import { Button, Group, Stack } from '@mantine/core';
 import { MessageCircleQuestion } from 'lucide-react';
 import { useState } from 'react';
 import { useChange, useData } from '../../api/hooks';
-import { useMay } from '../../api/session';
-import type { Schemas } from '../../api/types';
+import type { Build, Schemas } from '../../api/types';
+import { useFormats } from '../../i18n/format';
 import { Action } from '../../ui/actions';
+import { Panel } from '../../ui/layout';
 import { Notice, Refused } from '../../ui/states';
 import { ParameterFields, type Values, valuesToSend } from './parameter-fields';
 import { useWords } from './words';
 
 function Question({ id, input }: { id: number; input: Schemas['InputPage']['items'][number] }) {
   const t = useWords();
-  const mayAnswer = useMay()('build.input.proceed');
+  const { mayAnswer, submitters, problem } = input;
   const [values, setValues] = useState<Values>(new Map());
   const params = { path: { id, input: input.id } };
   const body = { parameters: valuesToSend(input.parameters, values) };
@@ -27,6 +28,12 @@ function Question({ id, input }: { id: number; input: Schemas['InputPage']['item
       >
         <Stack gap="sm" maw="36rem">
           <p className="lines">{input.message}</p>
+          {submitters.length > 0 && <p className="small">{t.inputFor({ who: submitters.join(', ') })}</p>}
+          {problem && (
+            <Notice tone="bad" title={t.inputBlocked}>
+              {problem}
+            </Notice>
+          )}
           {mayAnswer && (
             <>
               <ParameterFields
@@ -62,4 +69,23 @@ export function Inputs({ id }: { id: number }) {
     { every: 2000 },
   );
   return data?.items.map((input) => <Question key={input.id} id={id} input={input} />);
+}
+
+export function Answers({ answers }: Pick<Build, 'answers'>) {
+  const [t, format] = [useWords(), useFormats()];
+  if (answers.length === 0) return null;
+  return (
+    <Panel title={t.answers} padded>
+      <Stack gap="xs">
+        {answers.map(({ input, message, answer, by, at }) => (
+          <div key={input}>
+            <p className="lines">{message}</p>
+            <p className="small muted wrap">
+              {(answer === 'proceed' ? t.approvedBy : t.rejectedBy)({ who: by, when: format.dateTime(at) })}
+            </p>
+          </div>
+        ))}
+      </Stack>
+    </Panel>
+  );
 }

@@ -62,6 +62,11 @@ export const useWords = dictionary({
 
   input: ['Waiting for your answer', '等待你的确认'],
   inputReadOnly: ['Waiting for a submitter to answer', '等待提交者确认'],
+  inputFor: ["For {who}, or the tenant's admins", '可确认的人：{who}，或租户管理员'],
+  inputBlocked: ['The controller would refuse any answer', '控制器会拒绝任何答复'],
+  answers: ['Answers to its input steps', '确认记录'],
+  approvedBy: ['Approved by {who}, {when}', '{who} 于 {when} 批准'],
+  rejectedBy: ['Rejected by {who}, {when}', '{who} 于 {when} 拒绝'],
   reject: ['Reject', '拒绝'],
   proceed: ['Proceed', '继续'],
   keepsDefault: ['Leave it empty to use the default.', '留空则使用默认值。'],
@@ -72,8 +77,8 @@ export const useWords = dictionary({
   attempt: ['Attempt {number}', '第 {number} 次尝试'],
   inJenkins: ['#{number} in Jenkins', 'Jenkins 中的 #{number}'],
 
-  noParameters: ['It was submitted without parameters', '提交时未指定参数'],
-  noParametersHint: ["The job's defaults apply.", '使用任务的默认值。'],
+  noParameters: ['It has no parameters', '此构建没有参数'],
+  noParametersHint: ['None was sent, and none has a default.', '既未传入参数，也没有默认值。'],
   details: ['Details', '详情'],
   id: ['Build id', '构建 ID'],
   jobVersion: ['Job version', '任务版本'],

@@ -1,0 +1,125 @@
+import { Injectable } from '@nestjs/common';
+import { type Executed, Executions } from '../archive/executions';
+import { type BuildInput, BuildInputs, type InputAnswer, inputNamed } from '../builds/build-inputs';
+import { Builds } from '../builds/builds';
+import { isFinal } from '../builds/status';
+import { Fleet } from '../fleet/fleet';
+import type { Caller } from '../gateway/caller';
+import { Problem } from '../gateway/problem';
+import { isSubmitter, type PendingInput } from '../jenkins/input-calls';
+import type { JenkinsClient } from '../jenkins/jenkins-client';
+import { JenkinsError } from '../jenkins/jenkins-error';
+import { checkValues, type ParameterValues } from '../jobs/parameters';
+import { listed } from '../platform/words';
+import type { InputPage, InputPath } from './intake.dto';
+
+/** As in Jenkins, an administrator may answer any input, and everyone is in the group `authenticated`. */
+function mayAnswer({ role, name, groups }: Caller, input: PendingInput): boolean {
+  const tokenName = name.slice(name.indexOf('/') + 1);
+  return role === 'admin' || (role === 'submitter' && isSubmitter(input, [tokenName, 'authenticated', ...groups]));
+}
+
+const notListed = ({ submitters }: PendingInput) =>
+  new Problem(
+    403,
+    'not_a_submitter',
+    `This input is for ${listed(submitters, 20)}. It takes a token with such a name or group, or an admin of the tenant.`,
+  );
+
+const lacksPermission = (controller: string, { submitters }: PendingInput) =>
+  `The scheduler's Jenkins user on "${controller}" may not answer this input. ` +
+  (submitters.length > 0
+    ? `It needs the Overall/Administer permission there, or to be one of ${listed(submitters, 20)}.`
+    : 'It needs the Job/Build permission there.');
+
+const closed = ({ name, buildId, answeredBy }: BuildInput) =>
+  new Problem(
+    409,
+    'input_closed',
+    `The input "${name}" of build ${buildId} ${answeredBy ? `was answered by ${answeredBy}` : 'no longer waits'}. ` +
+      "Your answer was not sent. List the build's inputs again: a later one has an id of its own.",
+  );
+
+/** The `input` steps at which builds wait, and who may answer them. */
+@Injectable()
+export class Inputs {
+  constructor(
+    private readonly executions: Executions,
+    private readonly builds: Builds,
+    private readonly inputs: BuildInputs,
+    private readonly fleet: Fleet,
+  ) {}
+
+  async list(caller: Caller, buildId: number): Promise<InputPage['items']> {
+    const attempt = await this.runningAttempt(caller, buildId);
+    if (!attempt) return [];
+    return this.executions.visit(attempt, async (client, ref) => {
+      const pending = await this.inputs.register(attempt, await client.inputs.pending(ref));
+      const shown = pending.map(async (input) => ({
+        id: input.row.name,
+        message: input.message,
+        ok: input.ok,
+        parameters: input.parameters,
+        submitters: input.submitters,
+        mayAnswer: mayAnswer(caller, input),
+        problem: (await this.jenkinsUserMay(client, attempt, input))
+          ? null
+          : lacksPermission(attempt.controller, input),
+      }));
+      return Promise.all(shown);
+    });
+  }
+
+  async answer(caller: Caller, path: InputPath, answer: InputAnswer, values: ParameterValues = {}): Promise<void> {
+    const attempt = await this.runningAttempt(caller, path.id);
+    const sent =
+      attempt &&
+      (await this.executions.visit(attempt, async (client, ref) => {
+        const pending = await this.inputs.register(attempt, await client.inputs.pending(ref));
+        const named = inputNamed(await this.inputs.ofBuild(path.id), path.input);
+        const input = pending.find(({ row }) => row.id === named?.id);
+        if (!input) return false;
+        if (!mayAnswer(caller, input)) throw notListed(input);
+        const texts = await this.checked(path.id, input, values);
+        if (!(await this.inputs.claim(input.row, answer, caller.name))) return false;
+        try {
+          await (answer === 'abort' ? client.inputs.abort(ref, input) : client.inputs.proceed(ref, input, texts));
+        } catch (error) {
+          if (!(error instanceof JenkinsError && error.harmless)) throw error;
+          await this.inputs.unclaim(input.row);
+          if (error.status === 404) return false;
+          if (!error.message.includes('You need to')) throw error;
+          throw new Problem(409, 'controller_refused', lacksPermission(attempt.controller, input));
+        }
+        return true;
+      }));
+    if (sent) return;
+    const known = inputNamed(await this.inputs.ofBuild(path.id), path.input);
+    throw known ? closed(known) : Problem.notFound(`input "${path.input}" that waits in build ${path.id}`);
+  }
+
+  private async runningAttempt({ tenant }: Caller, buildId: number): Promise<Executed | null> {
+    const { status } = await this.builds.find(buildId, tenant);
+    return isFinal(status) ? null : this.executions.latest(tenant, buildId);
+  }
+
+  /** The values as Jenkins takes them. Passwords among them are noted, so that the log hides them. */
+  private async checked(buildId: number, input: PendingInput, values: ParameterValues) {
+    checkValues(values, input.parameters);
+    const given = input.parameters
+      .filter(({ name }) => Object.hasOwn(values, name))
+      .map(({ name, type }) => ({ name, type, text: String(values[name]) }));
+    const passwords = given.filter(({ type }) => type === 'password').map(({ text }) => text);
+    await this.builds.addInputSecrets(buildId, passwords);
+    return Object.fromEntries(
+      given.map(({ name, type, text }) => [name, type === 'boolean' ? text.toLowerCase() : text]),
+    );
+  }
+
+  private async jenkinsUserMay(client: JenkinsClient, attempt: Executed, input: PendingInput): Promise<boolean> {
+    if (input.submitters.length === 0) return true;
+    // The inventory comes from the script console, which only an administrator may use.
+    if ((await this.fleet.get(attempt.controllerId))?.inventory) return true;
+    return isSubmitter(input, await client.inputs.ownNames());
+  }
+}
