@@ -12,7 +12,7 @@ const AT_ONCE = 20_000;
 const jobNamed = (index) => `team-${index % 25}/job-${index}`;
 
 export async function addSubjects(api, startJenkins) {
-  for (const tenant of ['mobile', 'data']) await api('PUT', `/tenants/${tenant}`, {});
+  for (const tenant of ['mobile', 'data']) await api('PUT', `/tenants/${tenant}`, { shared: true });
   for (let index = 0; index < CONTROLLERS; index++) {
     const { url, token } = await startJenkins();
     const capabilities = { labels: [`kind-${index % 10}`] };

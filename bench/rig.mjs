@@ -109,7 +109,8 @@ export async function withRig({ controllers, tenants = {}, jobs, scheduling }, w
       rig.api = api;
       if (scheduling) await api('PUT', '/scheduling', scheduling);
       for (const controller of controllers) await rig.addController(controller);
-      for (const [name, quota] of Object.entries(tenants)) await api('PUT', `/tenants/${name}`, quota);
+      for (const [name, quota] of Object.entries(tenants))
+        await api('PUT', `/tenants/${name}`, { shared: true, ...quota });
       for (const job of jobs) await rig.saveJob(job);
       return work(rig);
     });

@@ -32,7 +32,7 @@ const submitTo = (stand, job) => submit(stand, job, random.around(BUILD_MS, 0.5)
 /** Each lane is a job. Its first build is submitted, and the others are copies of that row, the lanes taking turns. */
 async function fill(stand, size) {
   await stand.api('POST', '/queue/pause', {});
-  for (const tenant of TENANTS.slice(1)) await stand.api('PUT', `/tenants/${tenant}`, {});
+  for (const tenant of TENANTS.slice(1)) await stand.api('PUT', `/tenants/${tenant}`, { shared: true });
   await saveJobs(stand, size.lanes, (job) => ({ tenant: tenantOf(job), requires: { labels: `kind-${job % KINDS}` } }));
   await inParallel(size.lanes, 32, (job) => submitTo(stand, job));
   await stand.retire(stand.leader);

@@ -75,6 +75,7 @@ const fleet: FieldsOf<FleetSettings> = {
 const tenant: FieldsOf<TenantBody> = {
   description: 'prose',
   disabled: 'boolean',
+  shared: 'boolean',
   weight: 'integer',
   maxRunning: 'integer',
   maxPriority: 'integer',

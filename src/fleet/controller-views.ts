@@ -5,6 +5,7 @@ import { type NamePageQuery, pageOf } from '../gateway/paging';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { ALL_JOBS, type Controller } from './controller.entity';
+import { controllerEtag } from './controller-etag';
 import { Fleet } from './fleet';
 import type { ControllerDto, ControllerPage } from './fleet.dto';
 import { holdOn } from './holds';
@@ -37,6 +38,7 @@ function show(controller: Controller, context: Context): ControllerDto {
   const { drained, approved, drain, maintenance, otherLoad, disk, paused, version, plugins } = controller;
   const { caller, now, builds } = context;
   const hold = holdOn(controller, ALL_JOBS, now);
+  const tenants = controller.tenants?.filter((tenant) => caller.operator || tenant === caller.tenant) ?? null;
   return {
     name,
     url,
@@ -47,7 +49,7 @@ function show(controller: Controller, context: Context): ControllerDto {
     reported,
     hook: controller.hookKey !== null,
     pool: controller.pool,
-    tenants: controller.tenants?.filter((tenant) => caller.operator || tenant === caller.tenant) ?? null,
+    tenants,
     state,
     problem,
     downSince: iso(controller.downSince),
@@ -65,6 +67,7 @@ function show(controller: Controller, context: Context): ControllerDto {
     plugins,
     warnings: warningsOf(controller, context),
     createdAt: controller.createdAt.toISOString(),
+    etag: controllerEtag({ ...controller, tenants }),
   };
 }
 

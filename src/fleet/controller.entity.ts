@@ -67,7 +67,7 @@ export class Controller {
   @Column('simple-json') capabilities!: Capabilities;
   @Column('simple-json') stated!: Capabilities;
   @Column('simple-json', { nullable: true }) reported!: Capabilities | null;
-  /** The only tenants whose builds it takes. Null for all. */
+  /** The only tenants whose builds it takes. Null for those that share. */
   @Column('simple-json', { nullable: true }) tenants!: string[] | null;
   /** Any of the next three holds it back. */
   @Column('boolean') drained!: boolean;
@@ -102,6 +102,24 @@ export class Controller {
   diskFull!: boolean;
   /** An operation has yet to drain it. */
   due!: boolean;
+  /** The names of the tenants that share. */
+  sharing!: ReadonlySet<string>;
 }
 
-export const serves = ({ tenants }: Controller, tenant: string): boolean => tenants?.includes(tenant) ?? true;
+/** Says whose builds a controller or a pool takes. */
+export type Serving = Pick<Controller, 'tenants' | 'sharing'>;
+
+export const serves = ({ tenants, sharing }: Serving, tenant: string): boolean =>
+  tenants?.includes(tenant) ?? sharing.has(tenant);
+
+/** Why it doesn't serve a tenant, in words that follow its name. */
+export const unservedWords = ({ tenants }: Serving): string =>
+  tenants ? 'is kept for other tenants' : 'serves only the tenants that share';
+
+/** What an operator does for a tenant that these controllers, which fit otherwise, don't serve. */
+export function servingCure(refusing: Serving[], tenant: string): string {
+  const share = refusing.some(({ tenants }) => !tenants)
+    ? `, or lets it share with "jsched tenants save ${tenant} --shared yes"`
+    : '';
+  return `gives the tenant a controller with "jsched controllers register NAME --tenants ${tenant}"${share}`;
+}

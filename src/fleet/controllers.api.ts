@@ -4,6 +4,7 @@ import { type Caller, Who } from '../gateway/caller';
 import { NamePath } from '../gateway/fields';
 import { NamePageQuery } from '../gateway/paging';
 import { PlanDto } from '../gateway/plan';
+import { Expecting, type Precondition } from '../gateway/precondition';
 import { Route } from '../gateway/route';
 import { ControllerViews } from './controller-views';
 import { Drains } from './drains';
@@ -41,9 +42,15 @@ export class ControllersApi {
     access: 'enrolment',
     summary: 'Register a controller, or change one',
     answers: ControllerDto,
+    conditional: true,
   })
-  async register(@Who() caller: Caller, @Param() { name }: NamePath, @Body() body: ControllerBody) {
-    await (caller.operator ? this.registry.register(name, body) : this.enrolment.enrol(name, body));
+  async register(
+    @Who() caller: Caller,
+    @Param() { name }: NamePath,
+    @Body() body: ControllerBody,
+    @Expecting() expected: Precondition,
+  ) {
+    await (caller.operator ? this.registry.register(name, body, expected) : this.enrolment.enrol(name, body));
     return this.views.get(caller, name);
   }
 

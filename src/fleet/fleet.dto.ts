@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { dtoOf } from '../gateway/dto';
 import { durationOr, httpUrl, plainName, slug, time } from '../gateway/fields';
 import { pageSchema } from '../gateway/paging';
+import { etagShown } from '../gateway/precondition';
 import { capabilitiesInput, capabilitiesShown } from './capabilities';
 import { CONTROLLER_STATES } from './controller.entity';
 
@@ -16,7 +17,7 @@ function isCertificate(pem: string): boolean {
 
 export const tenantsInput = z
   .array(slug)
-  .min(1, 'must name a tenant, or be null for all')
+  .min(1, 'must name a tenant, or be null for those that share')
   .max(1000)
   .transform((names) => [...new Set(names)].sort());
 
@@ -41,7 +42,7 @@ const registration = z.strictObject({
   capabilities: capabilitiesInput.prefault({}),
   tenants: tenantsInput
     .nullish()
-    .describe('The only tenants whose builds it takes; null for all. Left out, it stays as it is.'),
+    .describe('The only tenants whose builds it takes; null for those that share. Left out, it stays as it is.'),
 });
 
 export class ControllerBody extends dtoOf(
@@ -104,7 +105,10 @@ const controller = z.object({
   reported: capabilitiesShown.nullable().describe('What the controller said of itself when it enrolled.'),
   hook: z.boolean(),
   pool: z.string().nullable().describe('The pool that started it.'),
-  tenants: z.array(z.string()).nullable().describe('Null for all. Only an operator sees the names of other tenants.'),
+  tenants: z
+    .array(z.string())
+    .nullable()
+    .describe('Null for those that share. Only an operator sees the names of other tenants.'),
   state: z.enum(CONTROLLER_STATES),
   problem: z.string().nullable().describe('Why it is not up.'),
   downSince: time.nullable(),
@@ -122,6 +126,7 @@ const controller = z.object({
   plugins: z.record(z.string(), z.string()).nullable(),
   warnings: z.array(z.string()),
   createdAt: time,
+  etag: etagShown,
 });
 export class ControllerDto extends dtoOf(controller) {}
 export class ControllerPage extends dtoOf(pageSchema(controller)) {}

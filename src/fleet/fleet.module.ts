@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { TenantsModule } from '../tenants/tenants.module';
 import { ControllerViews } from './controller-views';
 import { ControllersApi } from './controllers.api';
 import { DiskAlerts } from './disk.alerts';
@@ -11,10 +12,23 @@ import { HoldAlerts } from './holds.alerts';
 import { HookApi } from './hook.api';
 import { PodEnrolment } from './pod-enrolment';
 import { Registry } from './registry';
+import { SharingAlerts } from './sharing.alerts';
 
 @Module({
+  imports: [TenantsModule],
   controllers: [ControllersApi, FleetSettingsApi, HookApi],
-  providers: [ControllerViews, DiskAlerts, Drains, Enrolment, Fleet, HoldAlerts, Holds, PodEnrolment, Registry],
+  providers: [
+    ControllerViews,
+    DiskAlerts,
+    Drains,
+    Enrolment,
+    Fleet,
+    HoldAlerts,
+    Holds,
+    PodEnrolment,
+    Registry,
+    SharingAlerts,
+  ],
   exports: [ControllerViews, Drains, Fleet, Holds, Registry],
 })
 export class FleetModule {}

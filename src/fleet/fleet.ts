@@ -7,7 +7,9 @@ import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
 import { Recent } from '../platform/recent';
 import { Secrets } from '../platform/secrets';
+import type { Sql } from '../platform/sql';
 import type { Term } from '../platform/term';
+import { Tenants } from '../tenants/tenants';
 import { Controller, type Hold } from './controller.entity';
 import { type FleetSettings, fleetSettingsInput, shortfall } from './fleet-settings';
 import { NO_NURSERY } from './nursery';
@@ -45,6 +47,7 @@ export class Fleet implements OnApplicationShutdown {
     private readonly database: Database,
     private readonly events: EventCenter,
     private readonly secrets: Secrets,
+    private readonly tenants: Tenants,
   ) {
     for (const name of ['controller.registered', 'controller.changed'] as const)
       events.on(name, () => this.cache.clear());
@@ -64,10 +67,11 @@ export class Fleet implements OnApplicationShutdown {
 
   /** Straight from the database, in the order of their names. */
   async read(): Promise<Controller[]> {
-    const [controllers, holds, { stopBelow }, due] = await Promise.all([
+    const [controllers, holds, { stopBelow }, sharing, due] = await Promise.all([
       this.database.manager.find(Controller, { order: { nameKey: 'ASC' } }),
       this.database.rows<Hold>('SELECT * FROM holds'),
       this.settings(),
+      this.sharing(),
       this.database.rows<{ controllerId: number }>(
         `SELECT s.controllerId FROM operations o STRAIGHT_JOIN operation_steps s ON s.operationId = o.id
          WHERE o.status = 'running' AND o.kind <> 'clean' AND s.phase = 'waiting'`,
@@ -77,6 +81,7 @@ export class Fleet implements OnApplicationShutdown {
     for (const controller of controllers) {
       controller.holds = holdsOn.get(controller.id) ?? [];
       controller.due = due.some(({ controllerId }) => controllerId === controller.id);
+      controller.sharing = sharing;
       controller.diskFull = shortfall(controller.disk, stopBelow) > 0;
     }
     return controllers;
@@ -87,6 +92,11 @@ export class Fleet implements OnApplicationShutdown {
     const controller = (await this.read()).find(({ nameKey }) => nameKey === jobNameKey(name));
     if (!controller) throw Problem.notFound(`controller "${name}"`);
     return controller;
+  }
+
+  /** The names of the tenants that share. */
+  async sharing(sql?: Sql): Promise<ReadonlySet<string>> {
+    return new Set((await this.tenants.sharing(sql)).map(({ name }) => name));
   }
 
   async settings(): Promise<FleetSettings> {

@@ -1,3 +1,4 @@
+import type { Sql } from '../platform/sql';
 import type { Controller } from './controller.entity';
 
 /** A controller that a pool could add. */
@@ -12,12 +13,15 @@ export interface Prospect {
 }
 
 /** What a pod's controller joins as. */
-export type Invitation = Pick<Controller, 'name' | 'pool' | 'pod' | 'stated' | 'tenants'>;
+export type Invitation = Pick<Controller, 'name' | 'pool' | 'pod' | 'stated' | 'tenants'> & {
+  /** Its pool has been given another template, or other capabilities or tenants, since the pod was made. */
+  outdated: boolean;
+};
 
 /** Where new controllers come from. A later module fills it, and its answers are awaited, so events would not do. */
 export interface Nursery {
   prospects(): Promise<Prospect[]>;
-  invitationOf(pod: string): Promise<Invitation | undefined>;
+  invitationOf(pod: string, sql?: Sql): Promise<Invitation | undefined>;
   /** Keeps why the pod's hook was turned away, for when it is reported as never ready. */
   noteRefusal(pod: string, cause: string): Promise<void>;
 }

@@ -3,10 +3,11 @@ import { Problem } from '../gateway/problem';
 import { Clock } from '../platform/clock';
 import { sha256 } from '../platform/secrets';
 import { isParentMissing } from '../platform/sql';
+import type { Transaction } from '../platform/transaction';
 import { Fleet } from './fleet';
 import type { EnrolBody } from './fleet.dto';
 import { probe } from './probe';
-import { Registry } from './registry';
+import { type Entry, Registry } from './registry';
 
 const forbidden = (detail: string) => new Problem(403, 'forbidden', detail);
 const left = (pod: string) => forbidden(`The pod "${pod}" has left its pool.`);
@@ -36,15 +37,24 @@ export class PodEnrolment {
     const { url, username, apiToken: secret, key, executors, capabilities: reported } = body;
     const access = { url, username, secret, caCertificate: null };
     const probed = await probe(access, 'apiToken', this.clock.now());
-    await this.registry.store(invitation.name, probed, (old) => {
+    await this.registry.store(invitation.name, probed, async (old, tx) => {
       // A container that was started again has a new home, and with that a new key.
       const told = { access, reported, hookKey: sha256(key) };
-      if (!old) return { ...invitation, ...told, executors, enrolled: true };
+      if (!old) return { ...(await this.entryOf(pod, tx)), ...told, executors, enrolled: true };
       if (old.pod !== pod) throw forbidden(`The name "${old.name}" belongs to another controller.`);
       if (old.gone) throw left(pod);
       if (old.url !== url) throw forbidden(`The pod "${pod}" has joined at another address.`);
       return told;
     });
     return invitation.name;
+  }
+
+  /** Read while the pool can't be changed. A pod of an earlier template may hold what was meant for other tenants. */
+  private async entryOf(pod: string, tx: Transaction): Promise<Entry> {
+    const invitation = await this.fleet.nursery.invitationOf(pod, tx);
+    if (!invitation) throw left(pod);
+    const { outdated, ...entry } = invitation;
+    if (outdated) throw forbidden(`The pool was changed after the pod "${pod}" was made, and replaces it.`);
+    return entry;
   }
 }

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
 import { hide, type Plan, planOf } from '../gateway/plan';
+import { checkPrecondition, type Precondition } from '../gateway/precondition';
 import { Problem } from '../gateway/problem';
 import type { JenkinsAccess } from '../jenkins/jenkins-http';
 import { jobNameKey } from '../jenkins/job-name';
@@ -10,8 +11,10 @@ import { takeTurn } from '../platform/locks';
 import { Secrets } from '../platform/secrets';
 import { isReferenced } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
+import { Tenants } from '../tenants/tenants';
 import { laidOver } from './capabilities';
 import { Controller } from './controller.entity';
+import { controllerEtag } from './controller-etag';
 import { type Findings, Fleet } from './fleet';
 import type { ControllerBody } from './fleet.dto';
 import { probe, type Probed } from './probe';
@@ -45,7 +48,10 @@ export class Registry {
     private readonly events: EventCenter,
     private readonly secrets: Secrets,
     private readonly clock: Clock,
-  ) {}
+    tenants: Tenants,
+  ) {
+    tenants.onRemoval((tx, tenant) => this.dropTenant(tx, tenant));
+  }
 
   async plan(name: string, body: ControllerBody): Promise<Plan> {
     const { old, access: given, probed } = await this.tryOut(name, body);
@@ -57,29 +63,40 @@ export class Registry {
   }
 
   /** For an operator. */
-  async register(name: string, body: ControllerBody): Promise<void> {
+  async register(name: string, body: ControllerBody, expected: Precondition): Promise<void> {
+    const check = (old?: Controller | null) =>
+      checkPrecondition(expected, old ? controllerEtag(old) : null, `The controller "${name}"`);
+    // Also beforehand, so that a stale address is refused as stale, and not for want of a token.
+    check(await this.database.manager.findOneBy(Controller, { nameKey: jobNameKey(name) }));
     const { access, probed } = await this.tryOut(name, body);
-    await this.store(name, probed, (old) => ({
-      name,
-      access,
-      stated: body.capabilities,
-      tenants: body.tenants,
-      fresh: true,
-      ...((body.apiToken ?? body.password) && { enrolled: false }),
-      // What was reported is of the Jenkins at the old address.
-      ...(old && old.url !== access.url && { reported: null, hookKey: null }),
-    }));
+    await this.store(name, probed, (old) => {
+      check(old);
+      return {
+        name,
+        access,
+        stated: body.capabilities,
+        tenants: body.tenants,
+        fresh: true,
+        ...((body.apiToken ?? body.password) && { enrolled: false }),
+        // What was reported is of the Jenkins at the old address.
+        ...(old && old.url !== access.url && { reported: null, hookKey: null }),
+      };
+    });
   }
 
   /** `decide` sees the controller as it stands while no other registration can change it. */
-  async store(name: string, probed: Probed, decide: (old?: Controller) => Entry): Promise<void> {
+  async store(
+    name: string,
+    probed: Probed,
+    decide: (old: Controller | undefined, tx: Transaction) => Entry | Promise<Entry>,
+  ): Promise<void> {
     const nameKey = jobNameKey(name);
     const id = await this.database.transaction(async (tx) => {
       // Registrations take turns, so that two can't both add one Jenkins.
       await takeTurn(tx);
       const all = await tx.manager.find(Controller);
       const old = all.find((other) => other.nameKey === nameKey);
-      const { access, fresh, ...entry } = decide(old);
+      const { access, fresh, ...entry } = await decide(old, tx);
       if (access) checkNoTwin(all, nameKey, access.url, probed);
       const { stated = old?.stated ?? NOTHING, reported = old?.reported ?? null } = entry;
       const given = {
@@ -109,6 +126,13 @@ export class Registry {
       );
     });
     this.fleet.changed(id);
+  }
+
+  /** A controller that named only this tenant then serves none. */
+  private async dropTenant(tx: Transaction, tenant: string): Promise<void> {
+    for (const { id, tenants } of await tx.manager.find(Controller))
+      if (tenants?.includes(tenant))
+        await tx.manager.update(Controller, { id }, { tenants: tenants.filter((other) => other !== tenant) });
   }
 
   /** The monitor alone moves the state of a controller that may have builds. */

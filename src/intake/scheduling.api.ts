@@ -1,13 +1,21 @@
 import { Body, Controller, Get, Post, Put } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
+import { z } from 'zod';
 import { dtoOf } from '../gateway/dto';
 import { PlanDto, planOf } from '../gateway/plan';
+import { etagShown, Expecting, type Precondition } from '../gateway/precondition';
 import { Route } from '../gateway/route';
 import { Rulebook } from '../queue/rulebook';
-import { settingsInput, settingsShown } from '../queue/rules';
+import { type SchedulingSettings, settingsEtag, settingsInput, settingsShown } from '../queue/rules';
 
-export class SchedulingBody extends dtoOf(settingsInput.meta({ example: { warmUp: 2, longAfter: '20m' } })) {}
-export class SchedulingDto extends dtoOf(settingsShown) {}
+export class SchedulingBody extends dtoOf(
+  settingsInput
+    .extend({ etag: z.string().optional().describe('Ignored, so that what was read can be sent back.') })
+    .meta({ example: { warmUp: 2, longAfter: '20m' } }),
+) {}
+export class SchedulingDto extends dtoOf(settingsShown.extend({ etag: etagShown })) {}
+
+const show = (settings: SchedulingSettings): SchedulingDto => ({ ...settings, etag: settingsEtag(settings) });
 
 @ApiTags('scheduling')
 @Controller('api/v1/scheduling')
@@ -22,7 +30,7 @@ export class SchedulingApi {
     answers: SchedulingDto,
   })
   async get(): Promise<SchedulingDto> {
-    return (await this.rulebook.read()).settings;
+    return show((await this.rulebook.read()).settings);
   }
 
   @Put()
@@ -31,10 +39,14 @@ export class SchedulingApi {
     access: 'operator',
     summary: "Replace the fleet's scheduling settings",
     answers: SchedulingDto,
+    conditional: true,
   })
-  async save(@Body() body: SchedulingBody): Promise<SchedulingDto> {
-    await this.rulebook.save(body);
-    return body;
+  async save(
+    @Body() { etag: _, ...body }: SchedulingBody,
+    @Expecting() expected: Precondition,
+  ): Promise<SchedulingDto> {
+    await this.rulebook.save(body, expected);
+    return show(body);
   }
 
   @Post('plan')
@@ -45,7 +57,7 @@ export class SchedulingApi {
     answers: PlanDto,
     audited: false,
   })
-  async plan(@Body() body: SchedulingBody): Promise<PlanDto> {
-    return planOf({ ...(await this.get()) }, { ...body });
+  async plan(@Body() { etag: _, ...body }: SchedulingBody): Promise<PlanDto> {
+    return planOf({ ...(await this.get()) }, body);
   }
 }

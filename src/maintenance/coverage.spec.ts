@@ -4,6 +4,7 @@ import { gapWithout } from './coverage';
 const controller = ({ labels = [], languages = [], tools = {}, ...rest }) => ({
   capabilities: { labels, languages, tools },
   tenants: null,
+  sharing: new Set(['team']),
   executors: 2,
   plugins: {},
   inventory: { credentials: {}, installations: [] },

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { TrackRecords } from '../builds/track-records';
 import { EventCenter } from '../events/event-center';
-import { type Controller, serves } from '../fleet/controller.entity';
+import { type Controller, serves, servingCure, unservedWords } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import { Problem } from '../gateway/problem';
 import { LiveJob, makeCopy } from '../jenkins/job-copy';
@@ -35,7 +35,10 @@ export class Adopter {
     if (move.stage !== 'leaving' && move.stage !== 'moved') throw refuse('it has not been cut over');
     if (jobNameKey(move.job) !== move.nameKey) throw refuse(`it was renamed to "${move.job}" here`);
     if (move.adoptedBy && move.adoptedBy !== controller.name) throw refuse(`it was adopted on ${move.adoptedBy}`);
-    if (!serves(controller, move.tenant)) throw refuse('that controller is kept for other tenants');
+    if (!serves(controller, move.tenant))
+      throw refuse(
+        `that controller ${unservedWords(controller)}; an operator ${servingCure([controller], move.tenant)}`,
+      );
 
     const client = this.fleet.client(controller);
     const xml = await client.jobs.config(name);

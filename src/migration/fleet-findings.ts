@@ -1,4 +1,4 @@
-import { type Controller, serves } from '../fleet/controller.entity';
+import { type Controller, serves, servingCure } from '../fleet/controller.entity';
 import { describeNeed, meets, meetsAll } from '../fleet/needs';
 import type { JobTerms } from '../jobs/job.entities';
 import {
@@ -45,8 +45,9 @@ const LACKS = [
 
 const namesOf = (controllers: Controller[]) => listed(controllers.map(({ name }) => name));
 
-function noMatch(open: Controller[], { job, version }: Subject): Finding {
+function noMatch(fleet: Controller[], open: Controller[], { job, version }: Subject): Finding {
   const needs = needsOfBuild(version);
+  const closed = fleet.filter((it) => it.approved && !serves(it, job.tenant) && meetsAll(it.capabilities, needs));
   if (open.some(({ capabilities }) => meetsAll(capabilities, needs))) {
     const message = `No controller that fits has the ${version.policy.slots} executors that it takes.`;
     return {
@@ -55,6 +56,10 @@ function noMatch(open: Controller[], { job, version }: Subject): Finding {
       message,
       cure: 'Give one more executors, or the job fewer slots.',
     };
+  }
+  if (closed.length > 0) {
+    const message = `No controller that fits takes the builds of the tenant "${job.tenant}".`;
+    return { level: 'blocks', code: 'no_controller', message, cure: `An operator ${servingCure(closed, job.tenant)}.` };
   }
   const unmet = needs.filter((need) => !open.some(({ capabilities }) => meets(capabilities, need)));
   const wanted = (unmet.length > 0 ? unmet : needs).map(describeNeed);
@@ -95,7 +100,7 @@ export function fleetFindings(fleet: Controller[], subject: Subject): { controll
   const matching = open.filter((it) => meetsAll(it.capabilities, needs) && !isTooSmall(it, subject.version));
   // What is missing is said along with the rest, and not only once a controller matches.
   if (matching.length === 0)
-    return { controllers: [], findings: [noMatch(open, subject), ...lacking(open, subject, 'attention')] };
+    return { controllers: [], findings: [noMatch(fleet, open, subject), ...lacking(open, subject, 'attention')] };
 
   const ready = matching.filter((controller) =>
     LACKS.every(({ missing }) => missing(controller, subject).length === 0),

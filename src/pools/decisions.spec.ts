@@ -52,6 +52,7 @@ const poolOf = ({ pods = '', labels = [], ...rest } = {}) =>
     strikes: 0,
     executors: 2,
     tenants: null,
+    sharing: new Set(['default']),
     capabilities: { labels, languages: [], tools: {} },
     ...rest,
     members: Array.from(pods, (kind, index) => memberOf(KINDS[kind], `${kind}${index}`)),
@@ -176,6 +177,7 @@ describe('what builds need of pools', () => {
     ["as far as a group's limit", { fleet: [], lanes: [{ builds, group: 'g', limit: 3 }] }, [{}], [2]],
     ["as far as a tenant's cap", { fleet: [], lanes: [{ builds }], quotas: { default: { maxRunning: 2 } } }, [{}], [1]],
     ['none while paused', { fleet: [], lanes: [{ builds }], pauses: [{}] }, [{}], [0]],
+    ["none for a tenant that doesn't share", { fleet: [], lanes: [{ builds, tenant: 'apart' }] }, [{}], [0]],
     ["none of another tenant's pool", { fleet: [], lanes: [{ builds }] }, [{ tenants: ['other'] }], [0]],
     ['none that are too small', { fleet: [], lanes: [{ builds, slots: 3 }] }, [{}], [0]],
     [

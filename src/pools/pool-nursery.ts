@@ -4,6 +4,7 @@ import { Fleet } from '../fleet/fleet';
 import type { Invitation, Nursery, Prospect } from '../fleet/nursery';
 import { Database } from '../platform/database';
 import { Recent } from '../platform/recent';
+import type { Sql } from '../platform/sql';
 import { oneLine } from '../platform/words';
 import { membersThat, mostOf, type PodRow, problemOf, prospectOf, roomIn } from './pool';
 import { PoolSettings } from './pool-settings';
@@ -42,14 +43,15 @@ export class PoolNursery implements Nursery {
     );
   }
 
-  async invitationOf(pod: string): Promise<Invitation | undefined> {
-    const [row] = await this.database.rows<Pick<PodRow, 'pool' | 'controller'> & { spec: string }>(
-      'SELECT p.pool, p.controller, o.spec FROM pods p JOIN pools o ON o.name = p.pool WHERE p.name = ?',
+  async invitationOf(pod: string, sql: Sql = this.database): Promise<Invitation | undefined> {
+    const [row] = await sql.rows<Pick<PodRow, 'pool' | 'controller' | 'revision'> & { spec: string; wanted: string }>(
+      `SELECT p.pool, p.controller, p.revision, o.spec, o.revision AS wanted
+       FROM pods p JOIN pools o ON o.name = p.pool WHERE p.name = ?`,
       [pod],
     );
     if (!row) return undefined;
     const { capabilities: stated, tenants } = JSON.parse(row.spec) as PoolSpec;
-    return { name: row.controller, pool: row.pool, pod, stated, tenants };
+    return { name: row.controller, pool: row.pool, pod, stated, tenants, outdated: row.revision !== row.wanted };
   }
 
   async noteRefusal(pod: string, cause: string): Promise<void> {

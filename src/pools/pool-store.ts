@@ -5,7 +5,10 @@ import { groupBy } from '../platform/group-by';
 import type { Learned, Member, PodRow, Pool } from './pool';
 import type { PoolSpec } from './pools.dto';
 
-type PoolRow = Omit<Pool, keyof PoolSpec | 'members' | 'learned'> & { spec: string; learned: string | null };
+type PoolRow = Omit<Pool, keyof PoolSpec | 'members' | 'learned' | 'sharing'> & {
+  spec: string;
+  learned: string | null;
+};
 
 /** Reads the pools, on any instance. */
 @Injectable()
@@ -20,12 +23,14 @@ export class PoolStore {
     const rows = await this.database.rows<PoolRow>('SELECT * FROM pools ORDER BY name');
     if (rows.length === 0) return [];
     const members = groupBy(await this.members(), ({ pool }) => pool);
+    const sharing = await this.fleet.sharing();
     return rows.map(({ spec, learned, closing, ...row }) => ({
       ...row,
       ...(JSON.parse(spec) as PoolSpec),
       learned: learned ? (JSON.parse(learned) as Learned) : null,
       closing: Boolean(closing),
       members: members.get(row.name) ?? [],
+      sharing,
     }));
   }
 

@@ -6,7 +6,7 @@ import { type NamePageQuery, pageOf } from '../gateway/paging';
 import { Problem } from '../gateway/problem';
 import { Settings } from '../platform/settings';
 import { delayOf } from './fate';
-import { type Member, type Pool, problemOf, retryAtOf, standingOf } from './pool';
+import { type Member, type Pool, poolEtag, problemOf, retryAtOf, standingOf } from './pool';
 import { PoolSettings } from './pool-settings';
 import { PoolStore } from './pool-store';
 import type { PoolDto, PoolPage } from './pools.dto';
@@ -52,11 +52,13 @@ export class PoolViews {
     const { name, capabilities, executors, min, spare, max, idleTimeout, startTimeout, closing } = pool;
     const { JSCHED_ARTIFACT_DIR: folder, JSCHED_ARTIFACT_S3_ENDPOINT: endpoint } = this.settings.env;
     const problem = problemOf(pool);
+    const template = operator ? pool.template : null;
+    const tenants = pool.tenants?.filter((each) => operator || each === tenant) ?? null;
     return {
       name,
-      template: operator ? pool.template : null,
+      template,
       capabilities,
-      tenants: pool.tenants?.filter((each) => operator || each === tenant) ?? null,
+      tenants,
       executors,
       min,
       spare,
@@ -77,6 +79,7 @@ export class PoolViews {
         readyAt: iso(member.readyAt),
       })),
       createdAt: pool.createdAt.toISOString(),
+      etag: poolEtag({ ...pool, template, tenants }),
     };
   }
 }

@@ -1,5 +1,6 @@
 import { laidOver } from '../fleet/capabilities';
 import { Controller } from '../fleet/controller.entity';
+import { etagOf } from '../gateway/precondition';
 import type { PoolSpec, STANDINGS } from './pools.dto';
 
 /** What a pod of the present template turned out to have. */
@@ -41,6 +42,7 @@ export interface Pool extends PoolSpec {
   outage: string | null;
   createdAt: Date;
   members: Member[];
+  sharing: Controller['sharing'];
 }
 
 export type Standing = (typeof STANDINGS)[number];
@@ -83,13 +85,14 @@ export const retryAtOf = ({ strikes, failedAt }: Pool, backoffMs: number): Date 
     : null;
 
 /** A controller as the pool's next pod would be. */
-export function prospectOf({ name, capabilities, tenants, executors, learned }: Pool, id = 0): Controller {
+export function prospectOf({ name, capabilities, tenants, sharing, executors, learned }: Pool, id = 0): Controller {
   return Object.assign(new Controller(), {
     id,
     name: `the pool ${name}`,
     url: '',
     pool: name,
     tenants,
+    sharing,
     capabilities: laidOver(capabilities, learned?.reported ?? null),
     executors: learned?.executors ?? executors,
     plugins: learned?.plugins ?? null,
@@ -103,6 +106,12 @@ export function prospectOf({ name, capabilities, tenants, executors, learned }: 
     reservation: null,
     holds: [],
   } satisfies Partial<Controller>);
+}
+
+/** Of all that a save sets. `closing` counts, as a save takes a deletion back. */
+export function poolEtag(pool: Omit<PoolSpec, 'template'> & { template: object | null; closing: boolean }): string {
+  const { template, capabilities, tenants, executors, min, spare, max, idleTimeout, startTimeout, closing } = pool;
+  return etagOf(template, capabilities, tenants, executors, min, spare, max, idleTimeout, startTimeout, closing);
 }
 
 /** What keeps the pool from starting pods, in words that follow its name. */

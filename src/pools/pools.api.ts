@@ -3,6 +3,7 @@ import { ApiTags } from '@nestjs/swagger';
 import { type Caller, Who } from '../gateway/caller';
 import { NamePageQuery } from '../gateway/paging';
 import { PlanDto } from '../gateway/plan';
+import { Expecting, type Precondition } from '../gateway/precondition';
 import { Route } from '../gateway/route';
 import { PoolViews } from './pool-views';
 import { Pools } from './pools';
@@ -35,9 +36,15 @@ export class PoolsApi {
     summary: 'Create a pool, or change one',
     note: 'Another template or other capabilities replace its pods one by one.',
     answers: PoolDto,
+    conditional: true,
   })
-  async save(@Who() caller: Caller, @Param() { name }: PoolPath, @Body() body: PoolBody) {
-    return this.views.get(caller, name, await this.pools.save(name, body));
+  async save(
+    @Who() caller: Caller,
+    @Param() { name }: PoolPath,
+    @Body() body: PoolBody,
+    @Expecting() expected: Precondition,
+  ) {
+    return this.views.get(caller, name, await this.pools.save(name, body, expected));
   }
 
   @Post(':name/plan')

@@ -4,6 +4,7 @@ import { tenantsInput } from '../fleet/fleet.dto';
 import { dtoOf } from '../gateway/dto';
 import { duration, time } from '../gateway/fields';
 import { pageSchema } from '../gateway/paging';
+import { etagShown } from '../gateway/precondition';
 import { templateInput } from './pod-template';
 import { DNS_LABEL } from './pool-settings';
 
@@ -15,7 +16,10 @@ const spec = z
   .strictObject({
     template: templateInput.describe('A pod, or its metadata and spec: an object, or YAML text.'),
     capabilities: capabilitiesInput.prefault({}).describe('What its controllers are stated to have.'),
-    tenants: tenantsInput.nullable().default(null).describe('The only tenants whose builds it takes; null for all.'),
+    tenants: tenantsInput
+      .nullable()
+      .default(null)
+      .describe('The only tenants whose builds it takes; null for those that share.'),
     executors: z.int().min(1).max(1000).default(2).describe('How many a pod is taken to have until one has joined.'),
     min: pods.default(0).describe('The least pods.'),
     spare: pods.default(0).describe('Pods that are kept without builds.'),
@@ -51,7 +55,10 @@ const pool = z.object({
   name: z.string(),
   template: z.record(z.string(), z.unknown()).nullable().describe('Only an operator sees it.'),
   capabilities: capabilitiesShown,
-  tenants: z.array(z.string()).nullable().describe('Null for all. Only an operator sees the names of other tenants.'),
+  tenants: z
+    .array(z.string())
+    .nullable()
+    .describe('Null for those that share. Only an operator sees the names of other tenants.'),
   executors: z.number(),
   min: z.number(),
   spare: z.number(),
@@ -74,6 +81,7 @@ const pool = z.object({
     }),
   ),
   createdAt: time,
+  etag: etagShown,
 });
 export class PoolDto extends dtoOf(pool) {}
 export class PoolPage extends dtoOf(pageSchema(pool)) {}

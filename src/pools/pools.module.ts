@@ -4,6 +4,7 @@ import { FleetModule } from '../fleet/fleet.module';
 import type { Settings } from '../platform/settings';
 import { QueueModule } from '../queue/queue.module';
 import { SchedulerModule } from '../scheduler/scheduler.module';
+import { TenantsModule } from '../tenants/tenants.module';
 import { CLUSTER, Cluster } from './cluster';
 import { Demand } from './demand';
 import { Keeper } from './keeper';
@@ -18,7 +19,7 @@ import { Pools } from './pools';
 import { PoolsApi } from './pools.api';
 
 @Module({
-  imports: [BuildsModule, FleetModule, QueueModule, SchedulerModule],
+  imports: [BuildsModule, FleetModule, QueueModule, SchedulerModule, TenantsModule],
   controllers: [PoolsApi],
   providers: [Demand, Keeper, Launcher, PodMoves, PoolAlerts, PoolNursery, Pools, PoolStore, PoolViews],
   exports: [PoolStore],

@@ -1,26 +1,56 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { stringify } from 'yaml';
 import { EventCenter } from '../events/event-center';
-import { Controller, serves } from '../fleet/controller.entity';
+import { Controller, serves, type Serving } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import { type Plan, planOf } from '../gateway/plan';
+import { checkPrecondition, type Precondition } from '../gateway/precondition';
 import { Problem } from '../gateway/problem';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
+import { takeTurn } from '../platform/locks';
 import { digest } from '../platform/secrets';
 import { overwriting, type Transaction } from '../platform/transaction';
+import { Tenants } from '../tenants/tenants';
 import { CLUSTER, type Cluster, ClusterError } from './cluster';
 import { Launcher } from './launcher';
+import { poolEtag } from './pool';
 import { PoolStore } from './pool-store';
 import type { PoolSpec } from './pools.dto';
 
 /** The order of a mapping's keys makes no difference. */
 const textOf = (value: unknown) => stringify(value, { sortMapEntries: true, aliasDuplicateObjects: false }).trimEnd();
 
-/** A pod stops serving a tenant at once. It never takes on a new one, as it holds what the others left. */
-async function narrow(tx: Transaction, pool: string, allowed: string[]): Promise<void> {
-  for (const controller of await tx.manager.findBy(Controller, { pool }))
-    await tx.manager.update(Controller, controller.id, { tenants: allowed.filter((it) => serves(controller, it)) });
+/**
+ * A pod stops serving a tenant at once. It never takes on a new one, as it holds what the others left. So one that has
+ * lost a tenant stays outdated even if the change is undone.
+ */
+async function narrow(tx: Transaction, pool: string, wanted: Serving): Promise<void> {
+  for (const { id, pod, tenants: had } of await tx.manager.findBy(Controller, { pool })) {
+    const before = { tenants: had, sharing: wanted.sharing };
+    const tenants = (had ?? wanted.tenants)?.filter((it) => serves(before, it) && serves(wanted, it));
+    if (!tenants || tenants.length === had?.length) continue;
+    await tx.manager.update(Controller, id, { tenants });
+    await tx.update('pods', { revision: '' }, 'name = ?', [pod]);
+  }
+}
+
+/** A pool that named only this tenant then serves none. */
+async function dropTenant(tx: Transaction, tenant: string): Promise<void> {
+  for (const row of await tx.rows<{ name: string; spec: string }>('SELECT name, spec FROM pools')) {
+    const spec = JSON.parse(row.spec) as PoolSpec;
+    if (!spec.tenants?.includes(tenant)) continue;
+    const tenants = spec.tenants.filter((other) => other !== tenant);
+    await tx.update('pools', { spec: JSON.stringify({ ...spec, tenants }) }, 'name = ?', [row.name]);
+  }
+}
+
+async function etagIn(tx: Transaction, name: string): Promise<string | null> {
+  const [row] = await tx.rows<{ spec: string; closing: number }>(
+    'SELECT spec, closing FROM pools WHERE name = ? FOR UPDATE',
+    [name],
+  );
+  return row ? poolEtag({ ...(JSON.parse(row.spec) as PoolSpec), closing: Boolean(row.closing) }) : null;
 }
 
 /** Saves and deletes pools. Only the leader touches their pods. */
@@ -34,7 +64,10 @@ export class Pools {
     private readonly database: Database,
     private readonly events: EventCenter,
     private readonly clock: Clock,
-  ) {}
+    tenants: Tenants,
+  ) {
+    tenants.onRemoval(dropTenant);
+  }
 
   async plan(name: string, spec: PoolSpec): Promise<Plan> {
     await this.tryOut(name, spec);
@@ -44,7 +77,7 @@ export class Pools {
   }
 
   /** Also ends a backoff, and forgets what earlier pods had. Returns what Kubernetes has against it for now. */
-  async save(name: string, spec: PoolSpec): Promise<string[]> {
+  async save(name: string, spec: PoolSpec, expected: Precondition): Promise<string[]> {
     const warnings = await this.tryOut(name, spec);
     const revision = digest(textOf(spec.template), spec.capabilities, spec.tenants);
     const row = {
@@ -57,8 +90,11 @@ export class Pools {
       failedAt: null,
     };
     await this.database.transaction(async (tx) => {
+      // With registrations, so that a pod joins either before the change, and is narrowed, or after it.
+      await takeTurn(tx);
+      checkPrecondition(expected, await etagIn(tx, name), `The pool "${name}"`);
       await tx.upsert('pools', [{ name, ...row, createdAt: this.clock.now() }], overwriting(row));
-      if (spec.tenants) await narrow(tx, name, spec.tenants);
+      await narrow(tx, name, { tenants: spec.tenants, sharing: await this.fleet.sharing(tx) });
     });
     this.fleet.changed(0);
     this.events.emit('pool.changed', {});

@@ -1,15 +1,21 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
+import { checkPrecondition, type Precondition } from '../gateway/precondition';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Recent } from '../platform/recent';
 import type { Transaction } from '../platform/transaction';
 import type { Quota } from '../tenants/quota';
-import { type Pause, Rules, type SchedulingSettings, settingsInput } from './rules';
+import { type Pause, Rules, type SchedulingSettings, settingsEtag, settingsInput } from './rules';
 
 /** The longest that a change made on another instance goes unseen while Redis is away. */
 const CACHE_MS = 1000;
 const DEFAULTS = settingsInput.parse({});
+
+const settingsIn = (row?: { settings: string }): SchedulingSettings => ({
+  ...DEFAULTS,
+  ...(JSON.parse(row?.settings ?? '{}') as Partial<SchedulingSettings>),
+});
 
 export type PauseSubject = Pick<Pause, 'tenant' | 'jobId'>;
 
@@ -42,8 +48,7 @@ export class Rulebook {
          WHERE j.deletedAt IS NULL ORDER BY p.id`,
       ),
     ]);
-    const settings = { ...DEFAULTS, ...(JSON.parse(row?.settings ?? '{}') as Partial<SchedulingSettings>) };
-    return new Rules(row?.revision ?? 0, settings, new Map(tenants.map((it) => [it.name, it])), pauses);
+    return new Rules(row?.revision ?? 0, settingsIn(row), new Map(tenants.map((it) => [it.name, it])), pauses);
   }
 
   /** Whether the rules still hold. If so, a change to them waits for the transaction. */
@@ -53,8 +58,12 @@ export class Rulebook {
     return row?.revision === revision;
   }
 
-  save(settings: SchedulingSettings): Promise<void> {
-    return this.change((tx) => tx.execute('UPDATE scheduling SET settings = ?', [JSON.stringify(settings)]));
+  save(settings: SchedulingSettings, expected: Precondition): Promise<void> {
+    return this.change(async (tx) => {
+      const [row] = await tx.rows<{ settings: string }>('SELECT settings FROM scheduling');
+      checkPrecondition(expected, settingsEtag(settingsIn(row)), 'The scheduling');
+      await tx.execute('UPDATE scheduling SET settings = ?', [JSON.stringify(settings)]);
+    });
   }
 
   /** Pausing again replaces the reason. */

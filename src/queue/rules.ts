@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
+import { etagOf } from '../gateway/precondition';
 import { policyInput, policyShown, type SchedulingPolicy } from '../jobs/scheduling-policy';
 import type { JobVersion } from '../jobs/job.entities';
-import { type Quota, quotaInput } from '../tenants/quota';
+import { NO_QUOTA, type Quota } from '../tenants/quota';
 
 export const settingsInput = z.strictObject({
   affinity: policyInput.affinity.default('prefer'),
@@ -22,6 +23,9 @@ export const settingsShown = policyShown.extend({
 });
 export type SchedulingSettings = z.infer<typeof settingsShown>;
 
+export const settingsEtag = (settings: SchedulingSettings): string =>
+  etagOf(settingsShown.keyof().options.map((field) => settings[field]));
+
 /** Without a tenant it is the fleet's, and without a job the tenant's. */
 export interface Pause {
   id: number;
@@ -32,8 +36,6 @@ export interface Pause {
   pausedBy: string;
   pausedAt: Date;
 }
-
-const NO_QUOTA: Quota = z.object(quotaInput).parse({});
 
 /** All that operators have said about dispatch, as it stood at one moment. */
 export class Rules {

@@ -57,14 +57,20 @@ export class Booking {
     return planned.size === 0;
   }
 
-  /** The leader may not have heard that a job was renamed or disabled. */
+  /** The leader may not have heard that a job was renamed or disabled, or that its tenant no longer shares. */
   private async stillAsRead(tx: Transaction, placements: Placement[]): Promise<boolean> {
     const planned = new Map(placements.map(({ demand: { job } }) => [job.id, job.name]));
     if (planned.size === 0) return true;
-    const jobs = await tx.rows<{ id: number; name: string }>(
-      'SELECT id, name FROM jobs WHERE id IN (?) AND NOT disabled AND deletedAt IS NULL',
+    const jobs = await tx.rows<{ id: number; name: string; shared: number | null }>(
+      `SELECT j.id, j.name, t.shared FROM jobs j STRAIGHT_JOIN tenants t ON t.name = j.tenant
+       WHERE j.id IN (?) AND NOT j.disabled AND j.deletedAt IS NULL`,
       [[...planned.keys()]],
     );
+    const apart = new Set(jobs.filter(({ shared }) => shared === 0).map(({ id }) => id));
+    if (placements.some(({ seat, demand }) => !seat.controller.tenants && apart.has(demand.job.id))) {
+      tx.afterCommit(() => this.fleet.changed(0));
+      return false;
+    }
     for (const { id, name } of jobs) if (planned.get(id) === name) planned.delete(id);
     for (const id of planned.keys()) this.lanes.touchJob(id);
     return planned.size === 0;

@@ -1,6 +1,8 @@
 import type { Waiting } from '../builds/builds.dto';
+import { servingCure } from '../fleet/controller.entity';
 import { describeNeed, meets } from '../fleet/needs';
 import type { Prospect } from '../fleet/nursery';
+import { tenants } from './filters/tenants';
 import type { Demand, Filter, Seat } from './placement';
 import { FILTERS, gateObjection, objector } from './policy';
 import type { Scene } from './scene';
@@ -28,8 +30,8 @@ function unmet(seats: Seat[], { needs }: Demand): string {
 function refusalBy(filters: Filter[], demand: Demand, scene: Scene, seats = scene.seats): Waiting | null {
   if (seats.length === 0) return { reason: 'no_controller', message: 'no controller is registered' };
   const verdicts: Waiting[] = [];
-  for (const seat of seats) {
-    if (!meetsNeeds(seat, demand)) continue;
+  const fitting = seats.filter((seat) => meetsNeeds(seat, demand));
+  for (const seat of fitting) {
     const verdict = verdictOf(seat, demand, scene, filters);
     if (!verdict) return null;
     verdicts.push(verdict);
@@ -42,6 +44,10 @@ function refusalBy(filters: Filter[], demand: Demand, scene: Scene, seats = scen
     ...named.map(({ message }) => message),
     ...(others > 0 ? [`${others} more can't take it either`] : []),
   ];
+  if (named[0].reason === tenants.reason) {
+    const refusing = fitting.map(({ controller }) => controller);
+    messages.push(`an operator ${servingCure(refusing, demand.tenant)}`);
+  }
   return { reason: named[0].reason, message: messages.join('; ') };
 }
 

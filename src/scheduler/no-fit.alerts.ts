@@ -95,7 +95,7 @@ export class NoFitAlerts {
     const builds = countedUpTo(Number(waiting?.count), MOST_COUNTED, 'build');
     return {
       title: `No controller fits job ${quoted(job.name)}`,
-      detail: `Build ${head.id} has waited ${span(this.clock.now().getTime() - head.since)}, as ${oneLine(cause, 400)}. The queue keeps ${builds} of the job until a controller fits or waitTimeout passes. Other builds are not held up.`,
+      detail: `Build ${head.id} has waited ${span(this.clock.now().getTime() - head.since)}, as ${oneLine(cause, 600)}. The queue keeps ${builds} of the job until a controller fits or waitTimeout passes. Other builds are not held up.`,
       action:
         "Register a controller that has what is missing, or add it to one's capabilities. If the requirement is wrong, correct it, cancel the builds and submit them again.",
     };

@@ -35,6 +35,8 @@ describe('filters', () => {
     ['no_match', {}, { labels: 'arm' }],
     ['other_tenants', { tenants: ['web'] }, {}],
     [undefined, { tenants: ['web'] }, { tenant: 'web' }],
+    ['other_tenants', {}, { tenant: 'apart' }],
+    [undefined, { tenants: ['apart'] }, { tenant: 'apart' }],
     ['missing_plugin', {}, { plugins: ['git'] }],
     ['missing_plugin', {}, { job: 'team/app' }],
     [undefined, { plugins: null }, { plugins: ['git'] }],

@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import { priority } from '../gateway/fields';
 
-const limit = z.int().min(1).max(1_000_000_000).nullable().default(null);
+const limit = z.int().min(1).max(1_000_000_000).nullable();
 
 export const quotaInput = {
-  weight: z.int().min(1).max(1000).default(1).describe('Its share of the slots that several tenants wait for.'),
+  weight: z.int().min(1).max(1000).describe('Its share of the slots that several tenants wait for.'),
   maxRunning: limit.describe('How many of its builds run at a time, even if slots are free.'),
-  maxPriority: priority.default(9).describe('The highest priority that it may use.'),
+  maxPriority: priority.describe('The highest priority that it may use.'),
   backlogLimit: limit.describe('How many of its builds may wait.'),
 };
 
@@ -19,3 +19,5 @@ export const quotaShown = z.object({
 
 /** How much of the fleet a tenant gets. */
 export type Quota = z.infer<typeof quotaShown>;
+
+export const NO_QUOTA: Quota = { weight: 1, maxRunning: null, maxPriority: 9, backlogLimit: null };

@@ -5,6 +5,8 @@ export class Tenant {
   @PrimaryColumn('varchar') name!: string;
   @Column('varchar') description!: string;
   @Column('boolean') disabled!: boolean;
+  /** Whether it may use the controllers that name no tenants. Null if it does since an upgrade, unconfirmed. */
+  @Column('boolean', { nullable: true }) shared!: boolean | null;
   @Column('int') weight!: number;
   @Column('int', { nullable: true }) maxRunning!: number | null;
   @Column('tinyint') maxPriority!: number;

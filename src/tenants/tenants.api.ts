@@ -2,6 +2,7 @@ import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/
 import { ApiTags } from '@nestjs/swagger';
 import { NamePageQuery } from '../gateway/paging';
 import { PlanDto } from '../gateway/plan';
+import { Expecting, type Precondition } from '../gateway/precondition';
 import { Route } from '../gateway/route';
 import { Tenants } from './tenants';
 import { TenantBody, TenantDto, TenantPage, TenantPath } from './tenants.dto';
@@ -24,9 +25,16 @@ export class TenantsApi {
   }
 
   @Put(':name')
-  @Route({ id: 'tenant.save', access: 'operator', summary: 'Create or change a tenant', answers: TenantDto })
-  save(@Param() { name }: TenantPath, @Body() body: TenantBody) {
-    return this.tenants.save(name, body);
+  @Route({
+    id: 'tenant.save',
+    access: 'operator',
+    summary: 'Create or change a tenant',
+    note: 'A field that is left out stays as it is.',
+    answers: TenantDto,
+    conditional: true,
+  })
+  save(@Param() { name }: TenantPath, @Body() body: TenantBody, @Expecting() expected: Precondition) {
+    return this.tenants.save(name, body, expected);
   }
 
   @Post(':name/plan')

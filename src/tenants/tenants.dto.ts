@@ -3,7 +3,8 @@ import { ROLES } from '../gateway/caller';
 import { dtoOf } from '../gateway/dto';
 import { duration, instant, plainName, slug, time } from '../gateway/fields';
 import { pageSchema } from '../gateway/paging';
-import { quotaInput, quotaShown } from './quota';
+import { etagShown } from '../gateway/precondition';
+import { NO_QUOTA, quotaInput, quotaShown } from './quota';
 
 export class TenantPath extends dtoOf(z.object({ name: slug })) {}
 
@@ -20,22 +21,38 @@ const groups = z
   .default([])
   .describe('It may answer the input steps whose `submitter:` names one of these.');
 
+const shared = z
+  .boolean()
+  .describe(
+    "Its builds may run on the controllers and pools that name no tenants, where all that share can read one another's secrets. False for a new tenant.",
+  );
+
+/** What a tenant has unless it is given something else. It is also enabled, and doesn't share. */
+export const TENANT_DEFAULTS = { description: '', ...NO_QUOTA, onLoss: null };
+
 export class TenantBody extends dtoOf(
-  z.strictObject({
-    description: z.string().max(1000).default(''),
-    disabled: z.boolean().default(false).describe('Its tokens are refused. Builds already accepted still run.'),
-    ...quotaInput,
-    onLoss: onLoss.default(null),
-  }),
+  z
+    .strictObject({
+      description: z.string().max(1000),
+      disabled: z.boolean().describe('Its tokens are refused. Builds already accepted still run.'),
+      shared,
+      ...quotaInput,
+      onLoss,
+    })
+    .partial()
+    .meta({ example: { description: 'The payments team', shared: false, weight: 2 } }),
 ) {}
 
 const tenant = z.object({
   name: z.string(),
   description: z.string(),
   disabled: z.boolean(),
+  shared,
+  sharingConfirmed: z.boolean().describe('False from the upgrade that brought `shared`, until a save states that.'),
   ...quotaShown.shape,
   onLoss,
   createdAt: time,
+  etag: etagShown,
 });
 export class TenantDto extends dtoOf(tenant) {}
 export class TenantPage extends dtoOf(pageSchema(tenant)) {}

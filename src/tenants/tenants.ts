@@ -4,17 +4,40 @@ import { EventCenter } from '../events/event-center';
 import { DEFAULT_TENANT } from '../gateway/caller';
 import { type NamePageQuery, pageOf } from '../gateway/paging';
 import { type Plan, planOf } from '../gateway/plan';
+import { checkPrecondition, etagOf, type Precondition } from '../gateway/precondition';
 import { Problem } from '../gateway/problem';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
-import { isReferenced } from '../platform/sql';
+import { holdPlacement, takeTurn } from '../platform/locks';
+import { isReferenced, type Sql } from '../platform/sql';
+import type { Transaction } from '../platform/transaction';
 import { Tenant } from './tenant.entity';
-import type { TenantBody, TenantDto, TenantPage } from './tenants.dto';
+import { TENANT_DEFAULTS, type TenantBody, type TenantDto, type TenantPage } from './tenants.dto';
 
-const show = ({ createdAt, ...tenant }: Tenant): TenantDto => ({ ...tenant, createdAt: createdAt.toISOString() });
+const NEW_TENANT = { ...TENANT_DEFAULTS, disabled: false, shared: false };
+
+function show(tenant: Tenant): TenantDto {
+  const { createdAt, shared, ...rest } = tenant;
+  return {
+    ...rest,
+    shared: shared ?? true,
+    sharingConfirmed: shared !== null,
+    createdAt: createdAt.toISOString(),
+    etag: etagOf(tenant),
+  };
+}
+
+function checkBody(name: string, { disabled }: TenantBody): void {
+  if (name === DEFAULT_TENANT && disabled)
+    throw Problem.field('disabled', 'must be false for "default", whose admins operate the fleet');
+}
+
+type Forget = (tx: Transaction, tenant: string) => Promise<unknown>;
 
 @Injectable()
 export class Tenants {
+  private readonly forgetters: Forget[] = [];
+
   constructor(
     private readonly database: Database,
     private readonly events: EventCenter,
@@ -36,40 +59,63 @@ export class Tenants {
     return show(tenant);
   }
 
-  async plan(name: string, body: TenantBody): Promise<Plan> {
-    if (name === DEFAULT_TENANT && body.disabled)
-      throw Problem.field('disabled', 'must be false for "default", whose admins operate the fleet');
-    const before = await this.database.manager.findOneBy(Tenant, { name });
-    return planOf(before && { ...show(before) }, { ...body });
+  /** The tenants that share, in the order of their names. */
+  async sharing(sql: Sql = this.database): Promise<{ name: string; confirmed: boolean }[]> {
+    const rows = await sql.rows<{ name: string; shared: number | null }>(
+      'SELECT name, shared FROM tenants WHERE shared IS NOT FALSE ORDER BY name',
+    );
+    return rows.map(({ name, shared }) => ({ name, confirmed: shared !== null }));
   }
 
-  async save(name: string, body: TenantBody): Promise<TenantDto> {
-    await this.plan(name, body);
-    await this.database.manager
-      .createQueryBuilder()
-      .insert()
-      .into(Tenant)
-      .values({ name, ...body, createdAt: this.clock.now() })
-      .orUpdate(Object.keys(body))
-      .updateEntity(false)
-      .execute();
-    this.events.emit('token.changed', {});
-    this.events.emit('rules.changed', {});
-    return this.get(name);
+  async plan(name: string, body: TenantBody): Promise<Plan> {
+    checkBody(name, body);
+    const before = await this.database.manager.findOneBy(Tenant, { name });
+    return before ? planOf({ ...before }, { ...body }) : planOf(null, { ...NEW_TENANT, ...body });
+  }
+
+  async save(name: string, body: TenantBody, expected: Precondition = {}): Promise<TenantDto> {
+    checkBody(name, body);
+    const saved = await this.database.transaction(async (tx) => {
+      await takeTurn(tx);
+      if (body.shared === false) await holdPlacement(tx);
+      const old = await tx.manager.findOneBy(Tenant, { name });
+      checkPrecondition(expected, old && show(old).etag, `The tenant "${name}"`);
+      if (!old) await tx.insert('tenants', [{ name, ...NEW_TENANT, ...body, createdAt: this.clock.now() }]);
+      else if (Object.keys(body).length > 0) await tx.update('tenants', body, 'name = ?', [name]);
+      return tx.manager.findOneByOrFail(Tenant, { name });
+    });
+    this.changed();
+    return show(saved);
+  }
+
+  /** For a later module that refers to tenants by name, so that the next tenant of that name inherits nothing. */
+  onRemoval(forget: Forget): void {
+    this.forgetters.push(forget);
   }
 
   /** Its tokens and webhooks go with it. */
   async remove(name: string): Promise<void> {
     if (name === DEFAULT_TENANT) throw new Problem(409, 'in_use', 'The tenant "default" can\'t be removed.');
-    await this.get(name);
-    await this.database.manager.delete(Tenant, { name }).catch((error: unknown) => {
+    try {
+      await this.database.transaction(async (tx) => {
+        await takeTurn(tx);
+        if (!(await tx.execute('DELETE FROM tenants WHERE name = ?', [name])))
+          throw Problem.notFound(`tenant "${name}"`);
+        for (const forget of this.forgetters) await forget(tx, name);
+      });
+    } catch (error) {
       if (!isReferenced(error)) throw error;
-      throw new Problem(
-        409,
-        'in_use',
-        `The tenant "${name}" has jobs or their history, which are kept. Disable it instead.`,
-      );
-    });
+      const detail = `The tenant "${name}" has jobs or their history, which are kept. Disable it instead.`;
+      throw new Problem(409, 'in_use', detail);
+    }
+    this.changed();
+  }
+
+  private changed(): void {
+    // First, as the controllers and pools that name no tenants serve those that share.
+    this.events.emit('controller.changed', { controllerId: 0 });
+    this.events.emit('pool.changed', {});
     this.events.emit('token.changed', {});
+    this.events.emit('rules.changed', {});
   }
 }

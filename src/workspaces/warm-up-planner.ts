@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Attempt } from '../builds/rows';
 import { TrackRecords } from '../builds/track-records';
-import { type Controller, serves } from '../fleet/controller.entity';
+import { type Controller, serves, unservedWords } from '../fleet/controller.entity';
 import { warmUpXml } from '../jenkins/warm-up-job';
 import { JobVersions } from '../jobs/job-versions';
 import { Job } from '../jobs/job.entities';
@@ -72,7 +72,7 @@ export class WarmUpPlanner {
   /** Why a waiting warm-up is no longer wanted. */
   objectionTo(job: Job, controller: Controller, open: Attempt[]): string | null {
     if (job.deletedAt || job.disabled) return 'the job was disabled or deleted';
-    if (!serves(controller, job.tenant)) return 'the controller is kept for other tenants';
+    if (!serves(controller, job.tenant)) return `the controller ${unservedWords(controller)}`;
     return open.some(({ jobId }) => jobId === job.id) ? 'a build of the job fetches its code there' : null;
   }
 

@@ -18,6 +18,7 @@ describe('a flag changes one setting and keeps the rest', () => {
     );
     expect(await cli.json('scheduling save --max-starting 3 --warm-up default')).toEqual({
       ...defaults,
+      etag: expect.any(String),
       longAfter: 'never',
       lockShare: 0.07,
       priority: 0,
@@ -40,7 +41,7 @@ describe('a flag changes one setting and keeps the rest', () => {
       maxPriority: 0,
       backlogLimit: 500,
     });
-    expect(await cli.text('tenants list')).toMatch(/\npayments +enabled +3 +- +0 +500 /);
+    expect(await cli.text('tenants list')).toMatch(/\npayments +enabled +no +3 +- +0 +500 /);
   });
 
   it('of a controller', async () => {

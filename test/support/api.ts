@@ -80,9 +80,9 @@ export class Api {
     });
   }
 
-  /** Makes the tenant if need be, and a token in it. */
-  async as(tenant: string, role: string, quota: object = {}) {
-    bodyOf(await this.put(`/tenants/${tenant}`, quota));
+  /** Makes the tenant if need be, and a token in it. The tenant shares, unless `settings` say otherwise. */
+  async as(tenant: string, role: string, settings: object = {}) {
+    bodyOf(await this.put(`/tenants/${tenant}`, { shared: true, ...settings }));
     const { token } = bodyOf(await this.post('/tokens', { name: role, role }).set('x-tenant', tenant), 201);
     return new Api(this.url, token);
   }

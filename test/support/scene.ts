@@ -23,6 +23,7 @@ function controllerOf({ labels = [], ...rest }, index: number) {
     plugins: {},
     holds: [],
     tenants: null,
+    sharing: { has: (tenant: string) => tenant !== 'apart' },
     reservation: null,
     capabilities: { labels, languages: [], tools: {} },
     ...rest,
@@ -82,6 +83,7 @@ function laneOf(spec, index: number) {
 /**
  * A fleet and a backlog, from only what sets them apart. Controllers are named a, b, c and so on, and have `runs` and
  * `ran`. A lane has `builds`, and for its job a `mean` and the controllers on which it is `warm`. Times are seconds.
+ * Every tenant shares but "apart".
  */
 export function stage({ fleet = [{}], lanes: specs = [{}], settings = {}, quotas = {}, pauses = [] }: Stage) {
   const controllers = fleet.map(controllerOf);

@@ -142,7 +142,7 @@ describe('a push', () => {
     await api.put('/tenants/default', { backlogLimit: 4 }).expect(200);
     const push = pushOf(URL, { after: commitId(7) });
     expect(await fromGitHub(api, push)).toMatchObject({ status: 429, code: 'backlog_full' });
-    await api.put('/tenants/default', {}).expect(200);
+    await api.put('/tenants/default', { backlogLimit: null }).expect(200);
     expect((await fromGitHub(api, push)).builds).toMatchObject([
       { repeated: true },
       { job: 'second', repeated: false },

@@ -58,8 +58,8 @@ export async function apply(api: Api, output: Output, paths: string[], dryRun: b
 
   const changes = steps.filter(({ plan }) => plan.action !== 'none');
   for (const [index, { declaration }] of changes.entries()) {
-    const { kind, name, body } = declaration;
-    const call = { body, tenant: planner.tenantOf(declaration) };
+    const { kind, name, body, etag } = declaration;
+    const call = { body, etag, tenant: planner.tenantOf(declaration) };
     try {
       const saved = await api.put<Saved>(pathOf(kind, name), call);
       for (const remark of remarksOn(saved, declaration, call.tenant)) output.note(`${declaration.title}: ${remark}`);

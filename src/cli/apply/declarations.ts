@@ -17,6 +17,8 @@ export interface Declaration {
   /** As `job team/app`. */
   title: string;
   body: Record<string, unknown>;
+  /** Set if a part of the body was read from the scheduler, which then refuses it after someone else's change. */
+  etag?: string;
   variables: Map<string, string[]>;
   /** The `file:line` of a field, or of the whole. */
   placeOf(field?: string): string;

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { ControllerDto } from '../../fleet/fleet.dto';
 import type { Plan } from '../../gateway/plan';
-import type { CallerDto } from '../../tenants/tenants.dto';
+import { type CallerDto, TENANT_DEFAULTS } from '../../tenants/tenants.dto';
 import type { Api } from '../client/api';
 import { Refusal } from '../client/refusal';
 import { EXIT, Failure } from '../failure';
@@ -34,6 +34,10 @@ function withoutSecrets({ action, changes }: Plan, { variables }: Declaration): 
   return { action, changes: hidden };
 }
 
+/** A tenant keeps what a request leaves out, but a file says all. Only `disabled` and `shared` stay when it omits them. */
+const withDefaults = (declaration: Declaration): Declaration =>
+  declaration.kind === 'tenant' ? { ...declaration, body: { ...TENANT_DEFAULTS, ...declaration.body } } : declaration;
+
 /** Asks the scheduler what each declaration would change, which is also how it is checked. */
 export class Planner {
   private readonly newTenants = new Set<string>();
@@ -50,7 +54,7 @@ export class Planner {
     const steps: Step[] = [];
     for (const written of declarations) {
       try {
-        const declaration = await this.withAddress(written);
+        const declaration = await this.withAddress(withDefaults(written));
         const plan = await this.planOne(declaration);
         if (declaration.kind === 'tenant' && plan.action === 'create')
           this.newTenants.add(declaration.name.toLowerCase());
@@ -77,7 +81,9 @@ export class Planner {
       if (!(error instanceof Refusal && error.status === 404)) throw error;
       if (!body.url) throw new Failure('needs a url, as no controller of that name is registered or has enrolled.');
     });
-    return known ? { ...declaration, body: { url: known.url, username: known.username, ...body } } : declaration;
+    return known
+      ? { ...declaration, etag: known.etag, body: { url: known.url, username: known.username, ...body } }
+      : declaration;
   }
 
   private async planOne(declaration: Declaration): Promise<Plan> {

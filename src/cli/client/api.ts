@@ -16,6 +16,8 @@ export interface Call extends Payload {
   /** In place of `--tenant`; empty for the token's own. */
   tenant?: string;
   idempotencyKey?: string;
+  /** Saves only if the thing still has this etag, or with null only if it doesn't exist. */
+  etag?: string | null;
   /** Seconds for which to ride out an outage. Only for a request that is safe to repeat. */
   retryFor?: number;
 }
@@ -121,11 +123,13 @@ export class Api {
     });
   }
 
-  private headersOf({ tenant = this.tenant, idempotencyKey }: Call) {
+  private headersOf({ tenant = this.tenant, idempotencyKey, etag }: Call) {
     if (tenant && !fitsHeader(tenant))
       throw new Failure(`There is no tenant "${tenant}": a tenant's name is ASCII.`, EXIT.notFound);
     return {
       ...(tenant && { 'x-tenant': tenant }),
+      ...(etag && { 'if-match': `"${etag}"` }),
+      ...(etag === null && { 'if-none-match': '*' }),
       ...(idempotencyKey && {
         'idempotency-key': fitsHeader(idempotencyKey) ? idempotencyKey : encodeURI(idempotencyKey),
       }),

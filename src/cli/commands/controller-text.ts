@@ -4,9 +4,9 @@ import { type Columns, fieldsOf, tableOf } from '../terminal/table';
 import { sizeText } from '../../platform/size-text';
 import { counted, localTime } from '../terminal/text';
 
-/** Someone who is no operator is not told the names of other tenants. */
+/** Someone who is no operator is not told the names of other tenants. "shared" stands for all tenants that share. */
 export const tenantsText = ({ tenants }: Pick<ControllerDto, 'tenants'>): string | string[] =>
-  tenants?.length === 0 ? 'others' : (tenants ?? 'all');
+  tenants?.length === 0 ? 'others' : (tenants ?? 'shared');
 export const toolsText = ({ capabilities }: Pick<ControllerDto, 'capabilities'>): string[] =>
   Object.entries(capabilities.tools).map(([tool, versions]) => `${tool} ${versions.join('/')}`);
 const operationOf = ({ operation }: ControllerDto) => operation && `${operation.id} (${operation.kind})`;

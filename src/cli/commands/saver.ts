@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Plan } from '../../gateway/plan';
-import { Api } from '../client/api';
+import { Api, type Call } from '../client/api';
 import { Refusal } from '../client/refusal';
 import { type Kind, pathOf, SHAPES, titleOf } from '../shapes';
 import { Output } from '../terminal/output';
@@ -8,6 +8,8 @@ import { planText } from '../terminal/plan-text';
 import { type Flags, RESET } from './flags';
 
 type Fields = Record<string, unknown>;
+
+const MOST_TRIES = 5;
 
 export interface Saving {
   dryRun?: boolean;
@@ -46,26 +48,41 @@ export class Saver {
     private readonly output: Output,
   ) {}
 
-  /** Saves `given` over the present settings. With `--dry-run` it prints the difference, and returns nothing. */
+  /**
+   * Saves `given` over the present settings, which are read again if someone changes them meanwhile. With `--dry-run` it
+   * prints the difference, and returns nothing.
+   */
   async save<Saved>(kind: Kind, name: string, given: Fields, flags: Saving): Promise<Saved | undefined> {
+    for (let tries = 1; ; tries++) {
+      const { settings, etag } = flags.replace ? { settings: {} } : await this.read(kind, pathOf(kind, name));
+      try {
+        return await this.send<Saved>(kind, name, { body: overlay(settings, given), etag }, flags);
+      } catch (error) {
+        if (!(error instanceof Refusal && error.status === 412) || tries === MOST_TRIES) throw error;
+      }
+    }
+  }
+
+  /** Saves the body as it is, or with `--dry-run` prints the difference. */
+  async send<Saved>(kind: Kind, name: string, call: Call, { dryRun }: Saving): Promise<Saved | undefined> {
     const path = pathOf(kind, name);
-    const body = overlay(flags.replace ? {} : await this.settingsOf(kind, path), given);
-    if (!flags.dryRun) return this.api.put<Saved>(path, { body });
-    const plan = await this.api.post<Plan>(`${path}/plan`, { body });
+    if (!dryRun) return this.api.put<Saved>(path, call);
+    const plan = await this.api.post<Plan>(`${path}/plan`, { body: call.body });
     this.output.result(plan, planText(titleOf(kind, name), plan));
     return undefined;
   }
 
-  private async settingsOf(kind: Kind, path: string): Promise<Fields> {
-    const old = await this.api.get<Fields>(path).catch((error: unknown): Fields => {
+  private async read(kind: Kind, path: string): Promise<{ settings: Fields; etag?: string | null }> {
+    const old = await this.api.get<Fields & { etag?: string | null }>(path).catch((error: unknown) => {
+      if (error instanceof Refusal && error.status === 404) return { etag: null };
       // An enrolment token may register a controller, but not read one.
-      if (error instanceof Refusal && [403, 404].includes(error.status)) return {};
+      if (error instanceof Refusal && error.status === 403) return { etag: undefined };
       throw error;
     });
     // Left out, a job's `disabled` follows a change of <disabled> in its config.xml.
     const kept = (field: string) => Object.hasOwn(SHAPES[kind], field) && !(kind === 'job' && field === 'disabled');
-    // What a controller reported of itself must not become an operator's word.
-    const settings = kind === 'controller' ? { ...old, capabilities: old['stated'] } : old;
-    return Object.fromEntries(Object.entries(settings).filter(([field]) => kept(field)));
+    // What a controller reported of itself must not become an operator's word. Its tenants stay by being left out.
+    const all = 'stated' in old ? { ...old, capabilities: old['stated'], tenants: undefined } : old;
+    return { settings: Object.fromEntries(Object.entries(all).filter(([field]) => kept(field))), etag: old.etag };
   }
 }

@@ -50,11 +50,11 @@ export interface Serving {
 
 export const SERVING: Flags = {
   '--tenants <names>': { about: 'the only tenants whose builds it takes, as payments,search', parse: words },
-  '--all-tenants': 'let it take the builds of every tenant again',
+  '--all-tenants': 'name no tenants, so that it takes the builds of all that share',
 };
 
 export function tenantsOf({ tenants, allTenants }: Serving): string[] | null | undefined {
   if (tenants && allTenants) throw new Failure('Give either --tenants or --all-tenants.');
-  if (tenants?.length === 0) throw new Failure('--tenants names no tenant. For all of them, use --all-tenants.');
+  if (tenants?.length === 0) throw new Failure('--tenants names no tenant. For all that share, use --all-tenants.');
   return allTenants ? null : tenants;
 }

@@ -1,22 +1,32 @@
 import { Command } from 'nest-commander';
-import type { TenantDto, TenantPage } from '../../tenants/tenants.dto';
+import type { ControllerPage } from '../../fleet/fleet.dto';
+import { listed } from '../../platform/words';
+import type { PoolPage } from '../../pools/pools.dto';
+import { TENANT_DEFAULTS, type TenantDto, type TenantPage } from '../../tenants/tenants.dto';
 import type { PushSecretDto } from '../../triggers/triggers.dto';
 import { Api, route } from '../client/api';
 import { Failure } from '../failure';
 import { Output } from '../terminal/output';
 import { localTime } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
-import { count, fromEnvironment, resettable, seconds, wholeNumber, yesOrNo } from './flags';
+import { count, fromEnvironment, lowerCase, RESET, resettable, seconds, wholeNumber, yesOrNo } from './flags';
 import { Pauser, PAUSING, type Pausing } from './pauser';
 import { RESET_NOTE, Saver, SAVING, type Saving } from './saver';
 
 const SETTINGS = resettable({
   '--disabled <yes|no>': { about: 'whether its tokens are refused', parse: yesOrNo },
+  '--shared <yes|no>': {
+    about:
+      "whether it uses the controllers that name no tenants, where all that share can read one another's secrets (default: no)",
+    parse: yesOrNo,
+  },
   '--weight <number>': { about: 'its share of the slots that several tenants wait for', parse: count },
   '--max-running <count>': { about: 'how many of its builds run at a time; by default any number', parse: count },
   '--max-priority <0-9>': { about: 'the highest priority that it may use', parse: wholeNumber },
   '--backlog-limit <count>': { about: 'how many of its builds may wait; by default any number', parse: count },
+  '--on-loss <rerun|never>': { about: 'the onLoss of its new jobs that state none', parse: lowerCase },
 });
+const RESET_TO: Record<string, unknown> = { ...TENANT_DEFAULTS, disabled: false, shared: false };
 
 interface Keying {
   secretEnv?: string;
@@ -25,6 +35,7 @@ interface Keying {
 }
 
 const stateOf = ({ disabled }: TenantDto) => (disabled ? 'disabled' : 'enabled');
+const sharingOf = ({ shared, sharingConfirmed }: TenantDto) => (sharingConfirmed ? shared : 'yes, unconfirmed');
 
 @Command({ name: 'tenants', description: 'Manage the systems and teams that call the scheduler' })
 export class TenantsCommand extends CommandGroup {
@@ -42,6 +53,7 @@ export class TenantsCommand extends CommandGroup {
     this.output.list(await this.api.list<TenantPage>('/tenants'), 'tenants', {
       NAME: ({ name }) => name,
       STATE: stateOf,
+      SHARED: sharingOf,
       WEIGHT: ({ weight }) => weight,
       'MAX RUNNING': ({ maxRunning }) => maxRunning,
       'MAX PRIORITY': ({ maxPriority }) => maxPriority,
@@ -58,10 +70,12 @@ export class TenantsCommand extends CommandGroup {
       Tenant: tenant.name,
       State: stateOf(tenant),
       Description: tenant.description,
+      Shared: sharingOf(tenant),
       Weight: tenant.weight,
       'Max running': tenant.maxRunning,
       'Max priority': tenant.maxPriority,
       'Backlog limit': tenant.backlogLimit,
+      'On loss': tenant.onLoss,
       Created: localTime(tenant.createdAt),
     });
   }
@@ -72,16 +86,37 @@ export class TenantsCommand extends CommandGroup {
       ...SETTINGS,
       ...SAVING,
     },
-    notes: RESET_NOTE,
+    notes: `A new tenant's builds run only on the controllers and pools that name it, unless it shares.\n${RESET_NOTE} --replace leaves --disabled and --shared as they are.`,
     examples: [
       'tenants save payments --description "The payments team"',
+      'tenants save web --shared yes',
       'tenants save payments --weight 3 --max-running default',
       'tenants save payments --disabled yes',
     ],
   })
   async save(name: string, { dryRun, replace, ...given }: Saving): Promise<void> {
-    const tenant = await this.saver.save<TenantDto>('tenant', name, given, { dryRun, replace });
-    if (tenant) this.output.done(tenant, `${tenant.name} is saved, and is ${stateOf(tenant)}.`);
+    // The route keeps what is left out, so only what a flag names is sent.
+    const named = Object.entries(given).map(([field, value]) => [field, value === RESET ? RESET_TO[field] : value]);
+    const body = { ...(replace && TENANT_DEFAULTS), ...Object.fromEntries(named) };
+    const tenant = await this.saver.send<TenantDto>('tenant', name, { body }, { dryRun });
+    if (!tenant) return;
+    this.output.done(tenant, `${tenant.name} is saved, and is ${stateOf(tenant)}.`);
+    if (!tenant.shared) this.output.note(await this.placementOf(tenant.name));
+  }
+
+  /** For a tenant that doesn't share. */
+  private async placementOf(tenant: string): Promise<string> {
+    const [controllers, pools] = await Promise.all([
+      this.api.list<ControllerPage>('/controllers'),
+      this.api.list<PoolPage>('/pools'),
+    ]);
+    const naming = [...controllers.items.filter(({ pool }) => !pool), ...pools.items]
+      .filter(({ tenants }) => tenants?.includes(tenant))
+      .map(({ name, tenants = [] }) => (tenants?.length === 1 ? name : `${name} (for ${tenants?.join(', ')})`));
+    if (naming.length > 0) return `Its builds run only on ${listed(naming)}.`;
+    return `No controller names it, so its builds will wait. Choose one of these:
+  jsched controllers register NAME --tenants ${tenant}   (a controller of its own)
+  jsched tenants save ${tenant} --shared yes   (the shared ones, where tenants can read one another's secrets)`;
   }
 
   @Verb('pause <name>', 'Start no more of its builds', {

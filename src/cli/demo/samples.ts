@@ -16,8 +16,8 @@ export const CONTROLLERS = {
 };
 
 export const TENANTS = {
-  mobile: { description: 'Simulated: the app team', weight: 2 },
-  data: { description: 'Simulated: the data team' },
+  mobile: { description: 'Simulated: the app team', shared: true, weight: 2 },
+  data: { description: 'Simulated: the data team', shared: true },
 };
 
 export interface Habits {
