@@ -121,13 +121,22 @@ export class ExecutionCalls {
     return (run?.artifacts ?? []).map(({ relativePath, fileName }) => ({ path: relativePath, name: fileName }));
   }
 
-  /** Whose execution it is and the first of its artifacts, in one answer. */
-  async glance(ref: ExecutionRef, most: number): Promise<{ marker: string | null; paths: string[] } | null> {
-    const run = await this.http.find<{ actions?: Action[]; artifacts?: { relativePath: string }[] }>(
+  /** Whose execution it is, whether it is kept for ever and the first of its artifacts, in one answer. */
+  async glance(
+    ref: ExecutionRef,
+    most: number,
+  ): Promise<{ marker: string | null; keepLog: boolean; paths: string[] } | null> {
+    const run = await this.http.find<{ actions?: Action[]; keepLog?: boolean; artifacts?: { relativePath: string }[] }>(
       executionPath(ref),
-      `actions[${MARKER_FIELDS}],artifacts[relativePath]{0,${most}}`,
+      `actions[${MARKER_FIELDS}],keepLog,artifacts[relativePath]{0,${most}}`,
     );
-    return run && { marker: markerIn(run.actions), paths: (run.artifacts ?? []).map((it) => it.relativePath) };
+    return (
+      run && {
+        marker: markerIn(run.actions),
+        keepLog: run.keepLog === true,
+        paths: (run.artifacts ?? []).map((it) => it.relativePath),
+      }
+    );
   }
 
   async download(ref: ExecutionRef, path: string): Promise<Answer | null> {

@@ -1,5 +1,6 @@
 import { ControllerCalls } from './controller-calls';
 import { ExecutionCalls } from './execution-calls';
+import { HistoryCalls } from './history-calls';
 import { InputCalls } from './input-calls';
 import { ItemCalls } from './item-calls';
 import { type JenkinsAccess, JenkinsHttp } from './jenkins-http';
@@ -17,6 +18,7 @@ export class JenkinsClient {
   readonly jobs: JobCalls;
   readonly items: ItemCalls;
   readonly executions: ExecutionCalls;
+  readonly history: HistoryCalls;
   readonly inputs: InputCalls;
   readonly logs: LogCalls;
   readonly workspaces: WorkspaceCalls;
@@ -33,6 +35,7 @@ export class JenkinsClient {
     this.jobs = new JobCalls(this.http);
     this.items = new ItemCalls(this.http);
     this.executions = new ExecutionCalls(this.http);
+    this.history = new HistoryCalls(this.http);
     this.inputs = new InputCalls(this.http);
     this.logs = new LogCalls(this.http);
     this.workspaces = new WorkspaceCalls(this.http);

@@ -1,6 +1,7 @@
 import { sha256 } from '../platform/secrets';
 import { prepareTriggers } from './copy-triggers';
 import { withDeclarativeParameters } from './declarative-parameters';
+import { forgetDeclaredRule, prepareDiscarder } from './discard-rule';
 import { effectiveElements, isDisabled, NO_CONCURRENCY } from './job-facts';
 import { DECLARATIVE_TRACKER, PIPELINE_TRIGGERS, SCRIPTED_TRACKER } from './job-triggers';
 import { BUILT_IN_LABELS } from './label-expression';
@@ -15,19 +16,7 @@ import {
   readDefinition,
 } from './parameter-definitions';
 import { type Stamp, stamped, stampIn } from './stamp';
-import {
-  adopt,
-  append,
-  child,
-  children,
-  descendants,
-  type Element,
-  ensure,
-  parseXml,
-  remove,
-  textOf,
-  writeXml,
-} from './xml';
+import { adopt, append, child, children, type Element, ensure, parseXml, remove, textOf, writeXml } from './xml';
 
 /** What a Jenkinsfile declared when it last ran. */
 export interface Declared {
@@ -50,8 +39,6 @@ export interface CopyRecipe {
 
 const OURS = 'Set by Jenkins Scheduler.';
 const NO_RESUME = 'org.jenkinsci.plugins.workflow.job.properties.DisableResumeJobProperty';
-/** Enough for us to read each result before the controller discards it. */
-const LEAST_KEPT = 100;
 
 const isOurs = (definition: Element) => textOf(definition, 'description') === OURS;
 
@@ -136,13 +123,6 @@ function partsOf(root: Element): Map<string, string[]> {
   return parts;
 }
 
-function keepEnoughBuilds(root: Element): void {
-  for (const limit of descendants(root).filter(({ tagName }) => ['numToKeep', 'numToKeepStr'].includes(tagName))) {
-    const kept = Number(textOf(limit));
-    if (textOf(limit).trim() && kept >= 0 && kept < LEAST_KEPT) limit.textContent = String(LEAST_KEPT);
-  }
-}
-
 function declareParameters(
   root: Element,
   declare: CopyRecipe['declare'],
@@ -181,6 +161,7 @@ function preparePipeline(root: Element, recipe: CopyRecipe, live: LiveJob | unde
     remove(children(actions, DECLARATIVE_TRACKER));
     adopt(actions, tracker);
   }
+  forgetDeclaredRule(root);
   if (recipe.disableResume) ensure(root, 'properties', NO_RESUME);
 }
 
@@ -206,7 +187,7 @@ export function makeCopy(recipe: CopyRecipe, live?: LiveJob): string {
   }
   // Otherwise the build only triggers a build of each module, and succeeds whatever becomes of those.
   if (root.tagName === 'maven2-moduleset') ensure(root, 'aggregatorStyleBuild').textContent = 'true';
-  keepEnoughBuilds(root);
+  prepareDiscarder(root);
   declareParameters(root, recipe.declare, defaults, pipeline ? live : undefined);
   if (pipeline) preparePipeline(root, recipe, live);
   return writeXml(root);

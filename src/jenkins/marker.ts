@@ -22,6 +22,12 @@ export const isPushParameter = (name: string): boolean => /^JSCHED_(PUSH|GIT)_/i
 
 export const markerPrefix = (installationId: string): string => `jsched-${installationId}-`;
 
+/** An attempt's marker goes on with its build's id. */
+export function buildIdIn(marker: string | null): number | undefined {
+  const id = /^jsched-[\da-f]+-(\d{1,15})-/.exec(marker ?? '')?.[1];
+  return id ? Number(id) : undefined;
+}
+
 /** A warm-up's marker never begins like an attempt's. */
 export const warmUpPrefix = (installationId: string): string => `jsched-warm-up-${installationId}-`;
 

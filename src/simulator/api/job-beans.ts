@@ -101,7 +101,7 @@ export class JobBeans {
       fullDisplayName: `${job.fullDisplayName} #${run.number}`,
       id: String(run.number),
       inProgress: record.inProgress,
-      keepLog: false,
+      keepLog: record.keepLog === true,
       number: run.number,
       queueId: record.queueId,
       result: record.result,

@@ -42,6 +42,11 @@ export function runRoute(request: Request, run: Run): Reply {
       run.record.description = request.parameters.get('description');
       run.save();
       return request.redirect(run.path);
+    case 'toggleLogKeep':
+      request.requirePost(run.record.keepLog ? 'Run/Delete' : 'Run/Update');
+      run.record.keepLog = !run.record.keepLog;
+      run.save();
+      return request.redirect(run.path);
     case 'doDelete':
       request.requirePost('Run/Delete');
       if (!run.finished) return page(200, 'Deletion of the build failed');

@@ -40,7 +40,7 @@ export function estimatedDuration(job: Item): number {
   return total > 0 ? Math.round(total / samples.length) : -1;
 }
 
-/** Applies the job's build discarder, which spares running builds and the last successful and stable ones. */
+/** Applies the job's build discarder, which spares running builds, those kept for ever, and the last successful and stable ones. */
 export function rotate(job: Item, now: number): void {
   const strategy = child(job.property(BUILD_DISCARDER), 'strategy') ?? child(job.config, 'logRotator');
   if (!strategy) return;
@@ -52,7 +52,7 @@ export function rotate(job: Item, now: number): void {
   const [artifactDays, artifactCount] = [limit('artifactDaysToKeep'), limit('artifactNumToKeep')];
   const spared = [findRun(job, 'lastSuccessfulBuild'), findRun(job, 'lastStableBuild')];
   for (const [newer, run] of job.runs.toReversed().entries()) {
-    if (!run.finished || spared.includes(run)) continue;
+    if (!run.finished || run.record.keepLog || spared.includes(run)) continue;
     const age = (now - run.record.timestamp) / DAY_MS;
     if (newer >= count || age > days) deleteRun(run);
     else if ((newer >= artifactCount || age > artifactDays) && Object.keys(run.record.artifacts).length > 0) {

@@ -30,6 +30,7 @@ export interface RunRecord {
   inProgress: boolean;
   result: Result | null;
   description: string | null;
+  keepLog?: boolean;
   artifacts: Record<string, Bytes>;
   checkouts: Checkout[];
   workspace?: string;
