@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { dtoOf } from '../gateway/dto';
 import { duration, httpUrl, plainName, time, wholeNumber } from '../gateway/fields';
 import { idPaging, pageSchema } from '../gateway/paging';
+import { etagShown } from '../gateway/precondition';
 import { DELIVERY_STATUSES } from './callback.entities';
 import { SECRET_FORM, SECRET_RULE } from './standard-webhooks';
 
@@ -59,6 +60,7 @@ const webhook = z.object({
   events: z.array(z.string()),
   jobs: z.array(z.string()),
   createdAt: time,
+  etag: etagShown,
 });
 export class WebhookDto extends dtoOf(webhook.extend({ secret: shownOnce })) {}
 export class WebhookPage extends dtoOf(pageSchema(webhook)) {}

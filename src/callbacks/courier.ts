@@ -7,7 +7,8 @@ import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Log } from '../platform/log';
 import { Settings } from '../platform/settings';
-import type { Delivery } from './callback.entities';
+import { CALLBACK_URL, type Delivery } from './callback.entities';
+import { destination, WEBHOOK_DELETED } from './outbox';
 import { SigningKeys } from './signing-keys';
 import { type Outcome, SEND_TIMEOUT_MS, WebhookSender } from './webhook-sender';
 
@@ -100,14 +101,31 @@ export class Courier implements OnModuleDestroy {
     const [delivery] = claimed ? await this.database.rows<Delivery>('SELECT * FROM deliveries WHERE id = ?', [id]) : [];
     if (!delivery) return false;
     const secrets = await this.keys.current(delivery.tenant, delivery.webhookId);
+    const url = await this.addressOf(delivery);
+    if (url === null) {
+      await this.settle(delivery, { status: null, error: WEBHOOK_DELETED });
+      return true;
+    }
     // After a long pause another instance may have sent this event and its successors.
     if (performance.now() - claimedAt > LEASE_MS - SEND_TIMEOUT_MS) return false;
-    await this.settle(delivery, await this.sender.send(delivery, secrets));
+    await this.settle(delivery, await this.sender.send({ ...delivery, url }, secrets));
     return true;
   }
 
+  /**
+   * A build's transition reads the webhooks without a lock, so it may store a delivery just after its webhook was deleted or
+   * given another address. Null for one that was deleted.
+   */
+  private async addressOf({ id, webhookId, url }: Delivery): Promise<string | null> {
+    if (webhookId === CALLBACK_URL) return url;
+    const [webhook] = await this.database.rows<{ url: string }>('SELECT url FROM webhooks WHERE id = ?', [webhookId]);
+    if (webhook && webhook.url !== url)
+      await this.database.update('deliveries', destination(webhook.url), 'id = ?', [id]);
+    return webhook?.url ?? null;
+  }
+
   private async settle({ id, buildId, webhookId, tries, createdAt }: Delivery, outcome: Outcome): Promise<void> {
-    const lastChance = tries >= MAX_TRIES ? 'failed' : 'pending';
+    const lastChance = tries >= MAX_TRIES || outcome.error === WEBHOOK_DELETED ? 'failed' : 'pending';
     const status = outcome.error ? lastChance : 'delivered';
     const pauseMs = retryDelayMs(tries, this.settings.env.JSCHED_WEBHOOK_RETRY_MS);
     this.events.record('did.tryWebhook', { outcome: TRY_OUTCOMES[status], ageMs: this.clock.msSince(createdAt) });

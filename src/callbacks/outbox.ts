@@ -7,6 +7,9 @@ import type { Transaction } from '../platform/transaction';
 import { CALLBACK_URL } from './callback.entities';
 import type { EventType } from './callbacks.dto';
 
+/** The last error of the deliveries that it left. */
+export const WEBHOOK_DELETED = 'the webhook was deleted';
+
 export interface Announcement {
   type: EventType;
   tenant: string;

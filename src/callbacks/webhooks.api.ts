@@ -4,6 +4,7 @@ import { type Caller, Who } from '../gateway/caller';
 import { IdPath, NamePath } from '../gateway/fields';
 import { NamePageQuery } from '../gateway/paging';
 import { PlanDto } from '../gateway/plan';
+import { Expecting, type Precondition } from '../gateway/precondition';
 import { Route } from '../gateway/route';
 import {
   DeliveryDto,
@@ -43,10 +44,16 @@ export class WebhooksApi {
     id: 'webhook.save',
     access: 'admin',
     summary: 'Subscribe to builds, or change a subscription',
+    conditional: true,
     answers: WebhookDto,
   })
-  save(@Who() { tenant }: Caller, @Param() { name }: NamePath, @Body() body: WebhookBody) {
-    return this.webhooks.save(tenant, name, body);
+  save(
+    @Who() { tenant }: Caller,
+    @Param() { name }: NamePath,
+    @Body() body: WebhookBody,
+    @Expecting() expected: Precondition,
+  ) {
+    return this.webhooks.save(tenant, name, body, expected);
   }
 
   @Post('webhooks/:name/plan')

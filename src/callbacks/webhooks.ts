@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { MoreThan } from 'typeorm';
 import { type NamePageQuery, pageOf } from '../gateway/paging';
 import { hide, type Plan, planOf } from '../gateway/plan';
+import { checkPrecondition, etagOf, type Precondition } from '../gateway/precondition';
 import { Problem } from '../gateway/problem';
 import { jobNameKey } from '../jenkins/job-name';
 import { Clock } from '../platform/clock';
@@ -11,18 +12,19 @@ import type { Transaction } from '../platform/transaction';
 import { AddressPolicy } from './address-policy';
 import { CALLBACK_URL, SigningKey, Webhook } from './callback.entities';
 import type { RotationBody, RotationDto, WebhookBody, WebhookDto, WebhookPage } from './callbacks.dto';
-import { destination } from './outbox';
+import { destination, WEBHOOK_DELETED } from './outbox';
 import { SigningKeys } from './signing-keys';
 
 const MAX_PER_TENANT = 100;
 const OVERLAP_SECONDS = 86_400;
 
-const show = ({ name, url, events, jobs, createdAt }: Webhook): WebhookDto => ({
+const show = ({ id, name, url, events, jobs, createdAt }: Webhook): WebhookDto => ({
   name,
   url,
   events,
   jobs,
   createdAt: createdAt.toISOString(),
+  etag: etagOf(id, url, events, jobs),
 });
 
 /** A tenant's subscriptions. */
@@ -56,11 +58,17 @@ export class Webhooks {
   }
 
   /** Deliveries that haven't arrived follow the webhook to its new address. */
-  async save(tenant: string, name: string, { url, events, jobs, secret }: WebhookBody): Promise<WebhookDto> {
+  async save(
+    tenant: string,
+    name: string,
+    { url, events, jobs, secret }: WebhookBody,
+    expected: Precondition,
+  ): Promise<WebhookDto> {
     await this.policy.check('url', url);
     return this.database.transaction(async (tx) => {
       await lockTenant(tx, tenant);
       const old = await tx.manager.findOneBy(Webhook, { tenant, name });
+      checkPrecondition(expected, old && show(old).etag, `The webhook "${name}"`);
       if (!old && (await tx.manager.countBy(Webhook, { tenant })) >= MAX_PER_TENANT) {
         throw new Problem(409, 'limit', `The tenant is at its limit of ${MAX_PER_TENANT} webhooks. Delete one first.`);
       }
@@ -85,11 +93,13 @@ export class Webhooks {
   async remove(tenant: string, name: string): Promise<void> {
     const { id } = await this.find(tenant, name);
     await this.database.transaction(async (tx) => {
+      // Or a save that has read it would store it again.
+      await lockTenant(tx, tenant);
       await tx.manager.delete(Webhook, { id });
       await tx.manager.delete(SigningKey, { tenant, webhookId: id });
       await tx.execute(
-        "UPDATE deliveries SET status = 'failed', dueAt = NULL, lastError = 'the webhook was deleted' WHERE webhookId = ? AND status = 'pending'",
-        [id],
+        "UPDATE deliveries SET status = 'failed', dueAt = NULL, lastError = ? WHERE webhookId = ? AND status = 'pending'",
+        [WEBHOOK_DELETED, id],
       );
     });
   }

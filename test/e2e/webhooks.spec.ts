@@ -1,4 +1,7 @@
 import { Webhook as Verifier } from 'standardwebhooks';
+import { BuildViews } from '../../src/builds/build-views';
+import { Webhooks } from '../../src/callbacks/webhooks';
+import { Cli } from '../cli/jsched';
 import { bodyOf } from '../support/api';
 import { CONCURRENT, freestyle } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
@@ -87,6 +90,45 @@ describe('webhooks', () => {
     // Eight are held at a time, and more follow only as those are given up.
     expect(hanging.messages.length).toBeLessThanOrEqual(8 + given);
     expect(hanging.messages.length).toBeGreaterThan(0);
+  });
+
+  it("that are deleted or moved during a build's transition are not called at their old address", async () => {
+    const { api, receiver } = await ready();
+    for (const name of ['deleted', 'moved'])
+      bodyOf(await api.put(`/webhooks/${name}`, { url: `${receiver.url}/${name}` }));
+    // The outbox asks for this once it has read the webhooks.
+    const views = api.app.get(BuildViews);
+    jest.spyOn(views, 'forWebhook').mockImplementationOnce(async (...given) => {
+      await api.delete('/webhooks/deleted').expect(204);
+      bodyOf(await api.put('/webhooks/moved', { url: `${receiver.url}/new` }));
+      return views.forWebhook(...given);
+    });
+    await api.run('job');
+    await until(async () => (await api.read('/deliveries?status=pending')).items.length === 0);
+    expect(receiver.messages.map(({ path }) => path)).toEqual(['/new', '/new']);
+    expect((await api.read('/deliveries?status=failed')).items).toMatchObject([
+      { lastError: 'the webhook was deleted' },
+    ]);
+    expect((await api.read('/deliveries?webhook=moved')).items.map(({ url }) => url)).toEqual(
+      Array(2).fill(`${receiver.url}/new`),
+    );
+  });
+
+  it('refuse a stale save, and the command line then changes only what it was given', async () => {
+    const { api, receiver } = await ready();
+    const { etag } = bodyOf(await api.put('/webhooks/chat', { url: receiver.url }));
+    const webhooks = api.app.get(Webhooks);
+    jest.spyOn(webhooks, 'get').mockImplementationOnce(async (...given) => {
+      const stale = await webhooks.get(...given);
+      bodyOf(await api.put('/webhooks/chat', { url: `${receiver.url}/new` }));
+      return stale;
+    });
+    await (await Cli.of(api)).text('webhooks save chat --events build.failed');
+    expect(await api.read('/webhooks/chat')).toMatchObject({ url: `${receiver.url}/new`, events: ['build.failed'] });
+    const saveStale = () => api.put('/webhooks/chat', { url: receiver.url }).set('If-Match', etag).expect(412);
+    await saveStale();
+    await api.delete('/webhooks/chat').expect(204);
+    await saveStale();
   });
 
   it('follow no redirect', async () => {
