@@ -23,7 +23,7 @@ export function standingOf(inUse: KeyIds, instances: KeysDto['instances']): Pick
   return {
     state: 'settled',
     advice: instances.some(({ oldKeyId }) => oldKeyId)
-      ? "The old key may go: remove JSCHED_OLD_SECRET_KEY, or the data folder's file old-secret-key. Keep a copy for as long as you keep backups from before now."
-      : 'To change the key, restart each instance with the new one as JSCHED_SECRET_KEY and this one as JSCHED_OLD_SECRET_KEY.',
+      ? 'The old key may go: remove JSCHED_OLD_SECRET_KEY, or with a data folder run "jsched keys retire". Keep a copy for as long as you keep backups from before now.'
+      : 'To change the key, restart each instance with the new one as JSCHED_SECRET_KEY and this one as JSCHED_OLD_SECRET_KEY. With a data folder, run "jsched keys new".',
   };
 }

@@ -9,6 +9,10 @@ import { CommandGroup, Verb } from './api-command';
 import { type Patience, patienceFlags, rounds } from './patience';
 
 const GOES_ON = 'The rotation goes on; "jsched keys get" shows how far it is.';
+const FILES_NOTE =
+  'It takes the settings of "jsched serve", and no token. Every earlier key stays in former-keys there.';
+
+const keyFiles = async () => (await import('../database/key-files.js')).KeyFiles.of(process.env);
 
 @Command({ name: 'keys', description: 'Change JSCHED_SECRET_KEY while the scheduler runs' })
 export class KeysCommand extends CommandGroup {
@@ -27,7 +31,7 @@ export class KeysCommand extends CommandGroup {
   @Verb('rotate', 'Seal everything with the new key, and wait until the old one may go', {
     flags: patienceFlags('the rotation'),
     notes:
-      'First restart each instance with the new key as JSCHED_SECRET_KEY and the old one as JSCHED_OLD_SECRET_KEY.',
+      'First restart each instance with the new key as JSCHED_SECRET_KEY and the old one as JSCHED_OLD_SECRET_KEY,\nor after "jsched keys new".',
     examples: ['keys rotate'],
   })
   async rotate(patience: Patience): Promise<void> {
@@ -38,6 +42,25 @@ export class KeysCommand extends CommandGroup {
       if (keys.at) this.output.progress(`${keys.resealed} values are sealed again; now at ${keys.at}.`);
     }
     throw new Failure(`The time is up. ${GOES_ON}`, EXIT.timedOut);
+  }
+
+  @Verb('new', 'Make a new key in JSCHED_DATA_DIR, and keep the present one as the old key', {
+    notes: FILES_NOTE,
+    examples: ['keys new'],
+  })
+  async renew(): Promise<void> {
+    const ids = await (await keyFiles()).renew();
+    this.output.done(ids, `The new key is ${ids.keyId}. Restart the scheduler, and run "jsched keys rotate".`);
+  }
+
+  @Verb('retire', 'Take the old key in JSCHED_DATA_DIR out of use, once nothing is sealed with it', {
+    notes: FILES_NOTE,
+    examples: ['keys retire'],
+  })
+  async retire(): Promise<void> {
+    const file = await (await keyFiles()).retire();
+    const kept = `The old key is in ${file}. Keep it for as long as you keep backups from before the rotation.`;
+    this.output.done({ file }, file ? kept : 'There is no old key.');
   }
 
   private show(keys: KeysDto): void {

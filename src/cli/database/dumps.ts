@@ -77,7 +77,10 @@ export async function load(database: PrivateDatabase, path: string): Promise<voi
     if (!verdict.usable) throw refuse(refusalText(verdict));
     const [keys] = await select('SELECT * FROM installation');
     const wrongKey = keys && Keyring.of(new Settings(database.environment)).faultWith(keys as KeyIds);
-    if (wrongKey) throw refuse(`${wrongKey.message} Put the dump's key in the file old-secret-key of JSCHED_DATA_DIR.`);
+    if (wrongKey)
+      throw refuse(
+        `${wrongKey.message} Put the dump's key in JSCHED_OLD_SECRET_KEY, for this command and for the scheduler. Earlier keys are in former-keys of JSCHED_DATA_DIR.`,
+      );
     await connection.query(BREAK_SEAL);
     await connection.query(`RENAME TABLE ${[...(await moves(name, OUTGOING)), ...incoming].join(', ')}`);
   } finally {

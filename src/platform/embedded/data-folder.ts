@@ -12,7 +12,12 @@ export interface DataFolder {
   supplies: Record<string, string>;
 }
 
-export const SECRET_FILES = { token: 'admin-token', key: 'secret-key', oldKey: 'old-secret-key' };
+export const SECRET_FILES = {
+  token: 'admin-token',
+  key: 'secret-key',
+  oldKey: 'old-secret-key',
+  formerKeys: 'former-keys',
+};
 
 /** JSCHED_DATA_DIR. Null if the stores are not private ones. */
 export function dataFolderOf(environment: Environment): string | null {
