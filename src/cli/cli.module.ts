@@ -25,6 +25,7 @@ import { Saver } from './commands/saver';
 import { SchedulingCommand } from './commands/scheduling.command';
 import { Selector } from './commands/selector';
 import { TenantsCommand } from './commands/tenants.command';
+import { TimeZoneCommand } from './commands/time-zone.command';
 import { TokensCommand } from './commands/tokens.command';
 import { WebhooksCommand } from './commands/webhooks.command';
 import { WhoamiCommand } from './commands/whoami.command';
@@ -52,6 +53,7 @@ const COMMANDS = [
   WhyCommand,
   QueueCommand,
   HeldCommand,
+  TimeZoneCommand,
   SchedulingCommand,
   JobsCommand,
   ControllersCommand,

@@ -19,14 +19,11 @@ const onDay = ({ days, months, weekdays }: CronLine, wall: Date) =>
 export class Minute {
   private readonly walls = new Map<string, Date>();
 
-  constructor(
-    readonly at: number,
-    private readonly defaultZone: string,
-  ) {}
+  constructor(readonly at: number) {}
 
-  isTickOf(lines: CronLine[]): boolean {
+  isTickOf(lines: CronLine[], defaultZone: string): boolean {
     return lines.some((line) => {
-      const zone = line.zone ?? this.defaultZone;
+      const zone = line.zone ?? defaultZone;
       const wall = this.walls.get(zone) ?? new Date(this.at + offsetMs(zone, this.at));
       this.walls.set(zone, wall);
       return (

@@ -87,6 +87,13 @@ function isZone(name: string): boolean {
   return timeZone === name || timeZone.toLowerCase() !== name.toLowerCase();
 }
 
+/** Whether the timer has a line that is read in the zone of whoever fires it. */
+export function needsZone(spec: string): boolean {
+  const lines = spec.split('\n').map((line) => line.trim());
+  const zoned = lines[0]?.startsWith('TZ=');
+  return lines.some((line) => (zoned ? line.startsWith('@') : line && !line.startsWith('#')));
+}
+
 /** Reads a timer as Jenkins would for a job of that full name. Throws `NotValid`. */
 export function parseCron(spec: string, jobName: string): CronLine[] {
   const lines = spec.split('\n').map((line) => line.trim());

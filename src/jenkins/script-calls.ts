@@ -69,6 +69,11 @@ export class ScriptCalls {
     return this.run(['ours', 'remove'], { ...input, budgetMs: BUDGET_MS });
   }
 
+  /** As Java names it. */
+  timeZone(): Promise<string> {
+    return this.run(['time-zone'], {});
+  }
+
   /** Jenkins has no route for this. */
   async raiseNumber(name: string, next: number): Promise<void> {
     await this.run(['raise-number'], { name, next });

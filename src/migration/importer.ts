@@ -20,6 +20,7 @@ import { Database } from '../platform/database';
 import { Settings } from '../platform/settings';
 import type { Transaction } from '../platform/transaction';
 import { pushUrlOf } from '../triggers/push-secrets';
+import { TimeZones } from '../triggers/time-zones';
 import { fleetFindings } from './fleet-findings';
 import { jobFindings } from './job-findings';
 import { chooseSide } from './merge';
@@ -59,6 +60,7 @@ export class Importer {
     private readonly versions: JobVersions,
     private readonly editor: JobEditor,
     private readonly fleet: Fleet,
+    private readonly zones: TimeZones,
     private readonly settings: Settings,
   ) {}
 
@@ -96,6 +98,7 @@ export class Importer {
     const ofJob = jobFindings({
       assumes: readAssumptions(root),
       triggers: readTriggers(root, nameHere),
+      zoneKnown: Boolean(body.timeZone ?? (present && (await this.zones.ownZoneOf(present.job.id)))),
       emptied: ours ? [] : theirs.emptied,
       inherits: body.inherits,
       jenkinsUrl: `${this.settings.publicUrl}/jenkins`,
@@ -122,7 +125,7 @@ export class Importer {
     caller: Caller,
     nameHere: string,
     job: JobBody,
-    { name, source, digest, nextBuildNumber }: Pick<Move, 'name' | 'digest'> & ImportBody,
+    { name, source, digest, nextBuildNumber, timeZone }: Pick<Move, 'name' | 'digest'> & ImportBody,
     present: Present | null,
   ): Promise<ImportDto['action']> {
     const also = async (tx: Transaction, jobId: number) => {
@@ -130,6 +133,7 @@ export class Importer {
         throw new Problem(409, 'import_conflict', `"${nameHere}" was replaced meanwhile. Import it again.`);
       await this.moves.record(tx, { jobId, tenant: caller.tenant, name, source, digest });
       await this.jobs.raiseNumber(tx, jobId, nextBuildNumber);
+      if (timeZone) await this.zones.setOwnZone(jobId, timeZone, tx);
     };
     const saved = await this.editor.save(caller, nameHere, job, { also });
     return !present ? 'create' : saved.version === present.number ? 'none' : 'update';

@@ -4,9 +4,12 @@ import { type Caller, Who } from '../gateway/caller';
 import { NamePageQuery } from '../gateway/paging';
 import { Route } from '../gateway/route';
 import { withoutPasswords } from '../jenkins/config-secrets';
+import { needsZone } from '../jenkins/cron';
 import { JobVersions } from '../jobs/job-versions';
 import { Jobs } from '../jobs/jobs';
 import { JobPath } from '../jobs/jobs.dto';
+import { triggersIn } from '../jobs/trigger-index';
+import { TimeZones } from '../triggers/time-zones';
 import { Importer } from './importer';
 import { ExportDto, ImportBody, ImportDto, MoveDto, MovePage, StageBody } from './migration.dto';
 import { Moves } from './moves';
@@ -21,6 +24,7 @@ export class ImportsApi {
     private readonly stages: Stages,
     private readonly jobs: Jobs,
     private readonly versions: JobVersions,
+    private readonly zones: TimeZones,
   ) {}
 
   @Get('imports')
@@ -89,13 +93,19 @@ export class ImportsApi {
     const job = await this.jobs.find(tenant, name);
     const saved = await this.versions.configXml(job.versionId);
     const configXml = withoutPasswords(saved);
-    const version = (await this.versions.get(job.versionId)).number;
+    const version = await this.versions.get(job.versionId);
+    const { timers, polls, pushes, upstream, unsupported } = triggersIn(version, job.name);
+    const hasTriggers = polls || pushes || [...timers, ...upstream, ...unsupported].some((it) => it !== 'build');
+    const move = await this.moves.ofJob(job.id);
+    const atSource = move && move.stage !== 'moved' ? 'source' : null;
     return {
       name: job.name,
-      version,
+      version: version.number,
       nextBuildNumber: job.nextNumber,
       configXml,
       passwordsLeftOut: configXml !== saved,
+      firedBy: hasTriggers ? (job.triggersSince ? 'scheduler' : atSource) : null,
+      timeZone: timers.some(needsZone) ? await this.zones.zoneOf(job.id) : null,
     };
   }
 }

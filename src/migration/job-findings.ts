@@ -1,3 +1,4 @@
+import { needsZone } from '../jenkins/cron';
 import type { Assumptions } from '../jenkins/job-assumptions';
 import type { JobTriggers } from '../jenkins/job-triggers';
 import { listed, quoted } from '../platform/words';
@@ -6,6 +7,8 @@ import type { Finding, ImportBody } from './migration.dto';
 export interface Subject {
   assumes: Assumptions;
   triggers: JobTriggers;
+  /** The zone in which the source reads timers is known. */
+  zoneKnown: boolean;
   /** The password parameters that lost their default. */
   emptied: string[];
   inherits: ImportBody['inherits'];
@@ -21,7 +24,8 @@ const lastPart = (type: string) => type.slice(type.lastIndexOf('.') + 1);
 
 type Rule = [code: string, applies: number | boolean, message: string, cure: string];
 
-function attention({ assumes: it, triggers, emptied, inherits, pushUrl, jenkinsUrl, tenant }: Subject): Rule[] {
+function attention(subject: Subject): Rule[] {
+  const { assumes: it, triggers, zoneKnown, emptied, inherits, pushUrl, jenkinsUrl, tenant } = subject;
   const unsupported = triggers.unsupported.filter((name) => name !== 'build');
   const setWebhook = `Give the repository a push webhook to ${pushUrl}, with the secret from "jsched tenants push-secret ${tenant}".`;
   return [
@@ -108,6 +112,12 @@ function attention({ assumes: it, triggers, emptied, inherits, pushUrl, jenkinsU
       it.remoteToken,
       'Someone starts it by its URL and token, which fails once it is disabled at the source.',
       `Have them call ${jenkinsUrl} in place of the source. If the <authToken> is encrypted, write the token itself there.`,
+    ],
+    [
+      'time_zone',
+      !zoneKnown && triggers.timers.some(needsZone),
+      "Its timer goes by the source's time zone, which is not known.",
+      'Give that with --time-zone, or import as a user with Overall/Administer.',
     ],
     ['polls', triggers.polls, 'It polls its SCM, which no controller does for the fleet.', setWebhook],
     ['pushes', triggers.pushes && !triggers.polls, 'Pushes start it, and they are sent to the source.', setWebhook],

@@ -5,6 +5,7 @@ import { jobName, plainName, time } from '../gateway/fields';
 import { pageSchema } from '../gateway/paging';
 import { JOB_KINDS } from '../jenkins/job-facts';
 import { JobBody } from '../jobs/jobs.dto';
+import { zoneName } from '../triggers/triggers.dto';
 
 export const STAGES = ['imported', 'leaving', 'moved', 'returning'] as const;
 export type Stage = (typeof STAGES)[number];
@@ -20,6 +21,7 @@ export class ImportBody extends dtoOf(
     configXml: JobBody.schema.shape.configXml,
     source: z.string().trim().min(1).max(2048).describe('The URL of the Jenkins, or the path of a copy of its home.'),
     nextBuildNumber: buildNumber.default(1),
+    timeZone: zoneName.optional().describe("The source's, which the job keeps for its timers."),
     inherits: z
       .array(z.strictObject({ folder: plainName, setting: plainName }))
       .max(200)
@@ -112,5 +114,12 @@ export class ExportDto extends dtoOf(
     nextBuildNumber: z.number(),
     configXml: z.string().describe('As it was saved, with its tokens. Only password parameters lose their default.'),
     passwordsLeftOut: z.boolean(),
+    firedBy: z
+      .enum(['scheduler', 'source'])
+      .nullable()
+      .describe(
+        'Who fires its triggers: we, or the Jenkins that it was imported from. Null if it has none, or nobody does.',
+      ),
+    timeZone: z.string().nullable().describe('The zone in which its timers are read. Null if they all state theirs.'),
   }),
 ) {}

@@ -7,11 +7,11 @@ import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Leadership } from '../platform/leadership';
 import { digest } from '../platform/secrets';
-import { Settings } from '../platform/settings';
 import type { Term } from '../platform/term';
 import { IS_HELD } from '../queue/lane';
 import { Rulebook } from '../queue/rulebook';
 import { BATCH, type Firing, isAccepted, Launcher } from './launcher';
+import { zoneOfJob } from './time-zones';
 
 /** An older tick that was missed stays so: a nightly deployment must not begin at noon. */
 const MAKE_UP_MINUTES = 60;
@@ -26,6 +26,7 @@ interface Timer {
   name: string;
   specs: string;
   digest: string;
+  zone: string;
   /** Since when it has been as it is, and on. */
   since: Date;
 }
@@ -49,7 +50,6 @@ export class Timers {
     private readonly database: Database,
     private readonly launcher: Launcher,
     private readonly rulebook: Rulebook,
-    private readonly settings: Settings,
     private readonly clock: Clock,
   ) {
     const current = leadership.perTerm((term): Watch => ({ term, parsed: new Map() }));
@@ -72,8 +72,7 @@ export class Timers {
     const behind = (minute - (progress?.doneUntil?.getTime() ?? 0)) / MINUTE_MS;
     // A clock that was set back leaves the progress ahead of it.
     const count = behind < 0 ? 1 : Math.min(behind, MAKE_UP_MINUTES);
-    const zone = this.settings.env.JSCHED_TIME_ZONE;
-    const minutes = Array.from({ length: count }, (_, index) => new Minute(minute - index * MINUTE_MS, zone));
+    const minutes = Array.from({ length: count }, (_, index) => new Minute(minute - index * MINUTE_MS));
     const firings = await this.due(watch, minutes);
     for (let from = 0; from < firings.length; from += BATCH)
       await this.fire(watch.term, firings.slice(from, from + BATCH));
@@ -84,16 +83,17 @@ export class Timers {
   /** The latest tick of each timer among the minutes, which come newest first. */
   private async due(watch: Watch, minutes: Minute[]): Promise<Firing[]> {
     const timers = await this.database.rows<Timer>(
-      `SELECT t.jobId, j.name, t.specs, t.digest, GREATEST(t.since, j.triggersSince) AS since
+      `SELECT t.jobId, j.name, t.specs, t.digest, ${zoneOfJob('t.jobId')} AS zone,
+         GREATEST(t.since, j.triggersSince) AS since
        FROM job_timers t STRAIGHT_JOIN jobs j ON j.id = t.jobId
        WHERE j.triggersSince IS NOT NULL AND NOT j.disabled ORDER BY t.jobId`,
     );
     const known = watch.parsed;
     watch.parsed = new Map();
-    return timers.flatMap(({ jobId, name, specs, digest: key, since }) => {
+    return timers.flatMap(({ jobId, name, specs, digest: key, zone, since }) => {
       const lines = known.get(key) ?? (JSON.parse(specs) as string[]).flatMap((spec) => parseCron(spec, name));
       watch.parsed.set(key, lines);
-      const tick = minutes.find((minute) => minute.at >= since.getTime() && minute.isTickOf(lines));
+      const tick = minutes.find((minute) => minute.at >= since.getTime() && minute.isTickOf(lines, zone));
       if (!tick) return [];
       const at = new Date(tick.at);
       return { jobId, key: digest('timer', jobId, tick.at), cause: { tick: at.toISOString() }, at, originAt: at };

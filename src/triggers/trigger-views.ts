@@ -12,8 +12,8 @@ import { Jobs } from '../jobs/jobs';
 import { triggersIn } from '../jobs/trigger-index';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
-import { Settings } from '../platform/settings';
 import { PushSecrets } from './push-secrets';
+import { TimeZones } from './time-zones';
 import type { TriggersDto } from './triggers.dto';
 
 const TICKS_SHOWN = 5;
@@ -41,7 +41,7 @@ export class TriggerViews {
     private readonly jobs: Jobs,
     private readonly versions: JobVersions,
     private readonly pushSecrets: PushSecrets,
-    private readonly settings: Settings,
+    private readonly zones: TimeZones,
     private readonly clock: Clock,
   ) {}
 
@@ -55,12 +55,13 @@ export class TriggerViews {
       'SELECT message FROM trigger_problems WHERE jobId = ? ORDER BY kind',
       [job.id],
     );
+    const timeZone = await this.zones.zoneOf(job.id);
     return {
       job: job.name,
       on: job.triggersSince !== null,
       timers: triggers.timers,
-      timeZone: this.settings.env.JSCHED_TIME_ZONE,
-      nextTicks: job.triggersSince && !job.disabled ? await this.ticksOf(job) : [],
+      timeZone,
+      nextTicks: job.triggersSince && !job.disabled ? await this.ticksOf(job, timeZone) : [],
       pushUrl: address?.url ?? null,
       repositories: sources.flatMap(({ remotes, branches, own }) =>
         remotes.map(({ url }) => ({ url, branches, pinned: own })),
@@ -75,10 +76,10 @@ export class TriggerViews {
     };
   }
 
-  private async ticksOf({ id, name }: Job): Promise<string[]> {
+  private async ticksOf({ id, name }: Job, zone: string): Promise<string[]> {
     const [timer] = await this.database.rows<{ specs: string }>('SELECT specs FROM job_timers WHERE jobId = ?', [id]);
     const lines = (JSON.parse(timer?.specs ?? '[]') as string[]).flatMap((spec) => parseCron(spec, name));
-    const ticks = nextTicks(lines, this.settings.env.JSCHED_TIME_ZONE, this.clock.now(), TICKS_SHOWN);
+    const ticks = nextTicks(lines, zone, this.clock.now(), TICKS_SHOWN);
     return ticks.map((tick) => tick.toISOString());
   }
 

@@ -6,13 +6,24 @@ import { type Caller, Who } from '../gateway/caller';
 import { Route } from '../gateway/route';
 import { verbatim } from '../gateway/upload';
 import { JobEditor } from '../jobs/job-editor';
+import { Jobs } from '../jobs/jobs';
 import { JobPath } from '../jobs/jobs.dto';
 import { Clock } from '../platform/clock';
 import type { Delivery } from './providers';
 import { PushSecrets } from './push-secrets';
 import { Pushes } from './pushes';
+import { TimeZones } from './time-zones';
 import { TriggerViews } from './trigger-views';
-import { PushDto, PushPath, PushSecretBody, PushSecretDto, SwitchBody, TriggersDto } from './triggers.dto';
+import {
+  PushDto,
+  PushPath,
+  PushSecretBody,
+  PushSecretDto,
+  SwitchBody,
+  TimeZoneBody,
+  TimeZoneDto,
+  TriggersDto,
+} from './triggers.dto';
 
 /** The most that GitHub sends. */
 const PUSH_LIMIT_MB = 25;
@@ -33,6 +44,8 @@ export class TriggersApi {
     private readonly editor: JobEditor,
     private readonly pushes: Pushes,
     private readonly secrets: PushSecrets,
+    private readonly jobs: Jobs,
+    private readonly zones: TimeZones,
     private readonly clock: Clock,
   ) {}
 
@@ -51,12 +64,32 @@ export class TriggersApi {
   @Route({
     id: 'job.switchTriggers',
     access: 'admin',
-    summary: "Switch a job's triggers on or off",
+    summary: "Switch a job's triggers on or off, or set its time zone",
     answers: TriggersDto,
   })
-  async switch(@Who() { tenant }: Caller, @Param() { name }: JobPath, @Body() { on }: SwitchBody) {
-    await this.editor.setTriggers(tenant, name, on);
+  async switch(@Who() { tenant }: Caller, @Param() { name }: JobPath, @Body() { on, timeZone }: SwitchBody) {
+    if (timeZone !== undefined) await this.zones.setOwnZone((await this.jobs.find(tenant, name)).id, timeZone);
+    if (on !== undefined) await this.editor.setTriggers(tenant, name, on);
     return this.views.show(tenant, name);
+  }
+
+  @Get('time-zone')
+  @Route({ id: 'time-zone.get', access: 'viewer', summary: "Read the fleet's zone for timers", answers: TimeZoneDto })
+  async timeZone(): Promise<TimeZoneDto> {
+    return { timeZone: await this.zones.fleetZone() };
+  }
+
+  @Put('time-zone')
+  @Route({
+    id: 'time-zone.set',
+    access: 'operator',
+    summary: "Set the fleet's zone for timers",
+    note: 'It holds for timers without a TZ= line, in jobs that have no zone of their own.',
+    answers: TimeZoneDto,
+  })
+  async setTimeZone(@Body() { timeZone }: TimeZoneBody): Promise<TimeZoneDto> {
+    await this.zones.setFleetZone(timeZone);
+    return { timeZone };
   }
 
   /** Its builds record their cause, so the audit trail need not. */

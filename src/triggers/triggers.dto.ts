@@ -1,3 +1,4 @@
+import { IANAZone } from 'luxon';
 import { z } from 'zod';
 import { dtoOf } from '../gateway/dto';
 import { duration, time } from '../gateway/fields';
@@ -52,7 +53,32 @@ export class PushSecretDto extends dtoOf(
   }),
 ) {}
 
-export class SwitchBody extends dtoOf(z.strictObject({ on: z.boolean() }).meta({ example: { on: true } })) {}
+export const zoneName = z
+  .string()
+  .trim()
+  .max(64)
+  .refine((name) => IANAZone.isValidZone(name), 'must be a time zone, such as Asia/Shanghai');
+
+export class SwitchBody extends dtoOf(
+  z
+    .strictObject({
+      on: z.boolean().optional(),
+      timeZone: zoneName
+        .nullable()
+        .optional()
+        .describe("The job's own, for timers without a TZ= line. Null for the fleet's."),
+    })
+    .refine(({ on, timeZone }) => on !== undefined || timeZone !== undefined, {
+      path: ['on'],
+      error: 'is required, or "timeZone"',
+    })
+    .meta({ example: { on: true } }),
+) {}
+
+export class TimeZoneBody extends dtoOf(
+  z.strictObject({ timeZone: zoneName }).meta({ example: { timeZone: 'Asia/Shanghai' } }),
+) {}
+export class TimeZoneDto extends dtoOf(z.object({ timeZone: z.string() })) {}
 
 const link = z.object({
   job: z.string(),

@@ -7,6 +7,7 @@ import { Downstream } from './downstream';
 import { Launcher } from './launcher';
 import { PushSecrets } from './push-secrets';
 import { Pushes } from './pushes';
+import { TimeZones } from './time-zones';
 import { Timers } from './timers';
 import { TriggerViews } from './trigger-views';
 import { TriggersApi } from './triggers.api';
@@ -14,6 +15,7 @@ import { TriggersApi } from './triggers.api';
 @Module({
   imports: [BuildsModule, IntakeModule, JobsModule, QueueModule],
   controllers: [TriggersApi],
-  providers: [Downstream, Launcher, Pushes, PushSecrets, Timers, TriggerViews],
+  providers: [Downstream, Launcher, Pushes, PushSecrets, Timers, TimeZones, TriggerViews],
+  exports: [TimeZones],
 })
 export class TriggersModule {}

@@ -49,13 +49,13 @@ async function askJenkins() {
 }
 
 const MINUTES = WINDOWS.flatMap((from) =>
-  Array.from({ length: WINDOW_MINUTES }, (_, index) => new Minute(from + index * MINUTE_MS, DEFAULT_ZONE)),
+  Array.from({ length: WINDOW_MINUTES }, (_, index) => new Minute(from + index * MINUTE_MS)),
 );
 
 function ourAnswer(spec: string, job: string) {
   try {
     const lines = parseCron(spec, job);
-    const ticks = MINUTES.filter((minute) => minute.isTickOf(lines)).map(({ at }) => at / MINUTE_MS);
+    const ticks = MINUTES.filter((minute) => minute.isTickOf(lines, DEFAULT_ZONE)).map(({ at }) => at / MINUTE_MS);
     return {
       lines: lines.map(({ minutes, hours, days, months, weekdays }) =>
         [minutes, hours, days, months, weekdays].join(' '),

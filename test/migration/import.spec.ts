@@ -1,5 +1,6 @@
 import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { zoneNamed } from '../../src/cli/migration/source-zone';
 import { DEFAULT_PLUGINS } from '../../src/simulator/config/plugins';
 import { bodyOf } from '../support/api';
 import { freestyle, pipeline, typedParameters } from '../support/job-xml';
@@ -26,7 +27,7 @@ describe('jsched import', () => {
     await api.addController('one', { capabilities, installations: [{ kind: 'jdk', name: 'JDK 17' }] });
     await source.build('other');
     const methods = new Set();
-    jenkins.onRequest = ({ method }) => methods.add(method);
+    jenkins.onRequest = ({ method, body }) => methods.add(body.includes('Scheduler%3A+time-zone') ? 'zone' : method);
 
     const dry = await cli.run('import --dry-run');
     expect([dry.code, dry.stderr, (await api.read('/jobs')).items]).toEqual([11, '', []]);
@@ -48,7 +49,7 @@ describe('jsched import', () => {
     });
     expect(await api.log(await api.run('other'))).toContain('=2\n');
     expect(await report('import other')).toMatchObject({ other: { action: 'none', nextBuildNumber: 3 } });
-    expect([...methods]).toEqual(['GET']);
+    expect([...methods]).toEqual(['GET', 'zone']);
   });
 
   it('reads a copy of a home, however its files were saved, and goes on past odd jobs', async () => {
@@ -216,16 +217,63 @@ describe('the import route', () => {
   });
 });
 
+describe("an imported job's timers", () => {
+  it('keep their times, and the cut-over asks for a zone that the source does not tell', async () => {
+    const jobs = {
+      daily: freestyle('make', timer('TZ=Europe/Berlin\n@midnight')),
+      zoned: freestyle('make', timer('TZ=Europe/Berlin\n0 3 * * *')),
+    };
+    const { api, source, cli, report } = await stage(jobs, { deny: ['Overall/Administer'] });
+    await api.addController('one');
+    const { daily, zoned } = await report('import');
+    expect([codesOf(daily), codesOf(zoned)]).toEqual([['attention time_zone'], []]);
+    await cli.expectFailure('cutover --all --force', 5, 'The timers of daily go by the time zone');
+    await cli.expectFailure('cutover --all --time-zone Shanghai', 2, 'must be a time zone');
+    expect(await source.json('zoned', 'disabled')).toMatchObject({ disabled: false });
+
+    await cli.text('import daily --time-zone Asia/Shanghai');
+    await cli.text('cutover --all');
+    const { timeZone, nextTicks } = await api.read('/jobs/daily/triggers');
+    expect([timeZone, nextTicks[0]]).toEqual(['Asia/Shanghai', expect.stringMatching(/T1[678]:/)]);
+  });
+
+  it("go by the zone that the source tells, and not by the fleet's", async () => {
+    const { api, cli } = await stage({ nightly: freestyle('make', timer('0 3 * * *')) });
+    await api.addController('one');
+    await api.put('/time-zone', { timeZone: 'Asia/Shanghai' }).expect(200);
+    await cli.text('cutover nightly');
+    expect((await api.read('/jobs/nightly/triggers')).nextTicks[0]).toContain('T03:00');
+    expect(['GMT+08:00', 'GMT+05:30', 'PRC'].map(zoneNamed)).toEqual(['Etc/GMT-8', undefined, 'PRC']);
+  });
+});
+
 describe('jsched export', () => {
+  it('writes no job that would fire on both sides, or that is disabled here, as enabled', async () => {
+    const timed = freestyle('make', timer('0 3 * * *'));
+    const { api, cli } = await stage({ tried: timed });
+    await cli.text('import tried');
+    await api.saveJob('timed', timed);
+    await api.saveJob('off', timed, { triggers: false });
+    await api.saveJob('disabled', PLAIN, { disabled: true });
+    const disabledBy = async (line: string) => {
+      const { items } = await cli.json(line);
+      const files = await Promise.all(items.map(({ path }) => readFile(join(cli.folder, path), 'utf8')));
+      return items.filter((_, index) => files[index].includes('<disabled>true<')).map(({ name }) => name);
+    };
+    expect(await disabledBy('export first')).toEqual(['disabled', 'timed', 'tried']);
+    expect((await api.read('/jobs/timed/triggers')).on).toBe(true);
+    expect(await disabledBy('export second --enable')).toEqual(['disabled', 'tried']);
+    expect((await api.read('/jobs/timed/triggers')).on).toBe(false);
+  });
+
   it('gives back each file as it was saved, in a home that can be imported', async () => {
     const { api, cli } = await stage({});
     const saved = `<?xml version="1.0"?>\r\n<!-- 注释 -->\r\n${freestyle('make', '<authToken >t0ken</authToken>')}\r\n`;
     await api.saveJob('Team/app', saved);
     await api.saveJob('team/deep/secret', freestyle('make', password('hunter2')));
-    await api.post('/jobs/Team%2Fapp/disable').expect(200);
     expect(await cli.run('export out')).toMatchObject({
       code: 0,
-      stderr: expect.stringMatching(/default in team\/deep\/secret\.\nDisabled here.*: Team\/app\.$/m),
+      stderr: expect.stringMatching(/default in team\/deep\/secret\.$/m),
     });
     const file = (path: string) => join(cli.folder, 'out/jobs/Team/jobs', path, 'config.xml');
     expect([await readFile(file('app'), 'utf8'), (await stat(file('app'))).mode & 0o077]).toEqual([saved, 0]);

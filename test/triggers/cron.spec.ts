@@ -85,12 +85,12 @@ describe('any timer', () => {
     };
     const windows = Object.entries(changes).map(([zone, day]) => ({
       zone,
-      minutes: Array.from({ length: 2400 }, (_, index) => new Minute(Date.parse(day) + index * MINUTE_MS, zone)),
+      minutes: Array.from({ length: 2400 }, (_, index) => new Minute(Date.parse(day) + index * MINUTE_MS)),
     }));
     fc.assert(
       fc.property(ranges, fc.constantFrom(...windows), fc.nat(1200), (fields, { zone, minutes }, start) => {
         const lines = parseCron(`${plain(fields.slice(0, 2))} * * *`, 'app');
-        const fired = minutes.slice(start + 1).flatMap((minute) => (minute.isTickOf(lines) ? minute.at : []));
+        const fired = minutes.slice(start + 1).flatMap((minute) => (minute.isTickOf(lines, zone) ? minute.at : []));
         const shown = nextTicks(lines, zone, new Date(minutes[start].at), fired.length + 1).map(Number);
         expect(shown.slice(0, -1)).toEqual(fired);
         expect(shown.at(-1)).toBeGreaterThan(minutes.at(-1).at);

@@ -1,5 +1,6 @@
 import { Monitor } from '../../src/monitor/monitor';
 import { Database } from '../../src/platform/database';
+import { Cli } from '../cli/jsched';
 import { bodyOf } from '../support/api';
 import { byHand, readOn } from '../support/by-hand';
 import { git, pipeline } from '../support/job-xml';
@@ -16,6 +17,31 @@ async function cancelAll(api) {
 }
 
 describe('a timer', () => {
+  it('keeps its time whichever instance leads, and goes by the zone of its job before that of the fleet', async () => {
+    const first = await startScheduler({ JSCHED_TIME_ZONE: 'Asia/Shanghai' });
+    const api = await startScheduler({ ...first.environment, JSCHED_TIME_ZONE: 'Europe/Berlin' });
+    await first.stop();
+    await reach(api, at('09:59:00'));
+    await api.saveJob('fleet', timed('0 18 * * *'));
+    await api.saveJob('own', timed('0 5 * * *'));
+    const cli = await Cli.of(api);
+    expect(await cli.text('jobs triggers own --time-zone America/New_York')).toMatch(/Time zone:? +America\/New_York/);
+    await reach(api, at('10:00:00'));
+    expect([await ticksOf(api, 'fleet'), await ticksOf(api, 'own')]).toEqual([['10:00'], ['10:00']]);
+
+    await cli.expectFailure('time-zone Mars/Olympus', 2, 'must be a time zone');
+    await (await api.as('web', 'admin')).put('/time-zone', { timeZone: 'UTC' }).expect(403);
+    await cli.text('time-zone Asia/Tokyo');
+    expect(await cli.json('jobs triggers own --time-zone default')).toMatchObject({ on: true, timeZone: 'Asia/Tokyo' });
+    await api.stop();
+    const zoneAfterStart = async (JSCHED_TIME_ZONE: string) => {
+      const alone = await startScheduler({ ...first.environment, JSCHED_TIME_ZONE });
+      return (await alone.read('/time-zone').finally(alone.stop)).timeZone;
+    };
+    for (const unchanged of ['', 'Asia/Shanghai']) expect(await zoneAfterStart(unchanged)).toBe('Asia/Tokyo');
+    expect(await zoneAfterStart('Europe/Berlin')).toBe('Europe/Berlin');
+  });
+
   it('fires at its ticks alone, in its zone, and only while its job is on', async () => {
     const [api, receiver] = await Promise.all([startScheduler({ JSCHED_TIME_ZONE: 'Asia/Shanghai' }), startReceiver()]);
     await api.put('/webhooks/all', { url: receiver.url }).expect(200);

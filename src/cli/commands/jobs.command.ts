@@ -205,15 +205,21 @@ export class JobsCommand extends CommandGroup {
   }
 
   @Verb('triggers <name> [on|off]', "Show a job's triggers and next ticks, or switch them on or off", {
-    examples: ['jobs triggers team/app', 'jobs triggers team/app off'],
+    flags: { '--time-zone <zone>': `its own zone for timers without a TZ= line, or "default" for the fleet's` },
+    examples: [
+      'jobs triggers team/app',
+      'jobs triggers team/app off',
+      'jobs triggers team/app --time-zone Europe/Berlin',
+    ],
   })
-  async triggers(name: string, word: string | undefined): Promise<void> {
+  async triggers(name: string, word: string | undefined, { timeZone }: { timeZone?: string }): Promise<void> {
     const path = route`/jobs/${name}/triggers`;
     const wanted = word?.trim().toLowerCase();
     if (wanted !== undefined && wanted !== 'on' && wanted !== 'off')
       throw new Failure(`Triggers are switched on or off, not "${word}".`);
-    const triggers = await (wanted
-      ? this.api.put<TriggersDto>(path, { body: { on: wanted === 'on' } })
+    const body = { on: wanted && wanted === 'on', timeZone: timeZone === 'default' ? null : timeZone };
+    const triggers = await (wanted || timeZone !== undefined
+      ? this.api.put<TriggersDto>(path, { body })
       : this.api.get<TriggersDto>(path));
     this.output.result(triggers, ...triggerBlocks(triggers));
   }

@@ -9,7 +9,7 @@ import { counted, printable, someOf, span } from '../terminal/text';
 import { CONFLICTING } from './conflicts';
 import type { Handover } from './handover';
 import { FILTERING, PATTERN_NOTE } from './job-filter';
-import { CA_FILE } from './source';
+import { CA_FILE, TIME_ZONE } from './source';
 import type { Switch, Switching, SwitchPlan } from './switch';
 
 const GO_ON =
@@ -32,6 +32,7 @@ export class CutoverCommand extends SingleCommand<Switching> {
       '--all': 'all jobs, in place of patterns',
       '--from <url>': 'the Jenkins (default: JENKINS_URL)',
       ...CA_FILE,
+      ...TIME_ZONE,
       ...FILTERING,
       '--adopt <controller>': 'that Jenkins is in the fleet under this name: take its jobs over in place',
       '--undo': 'hand the jobs back to the Jenkins',
@@ -64,8 +65,8 @@ It exits with ${PARTLY_DONE} if a job was left behind.`,
     const { flags } = this;
     if (patterns.length > 0 === Boolean(flags.all))
       throw new Failure('Choose the jobs in one way: by patterns, or with --all.');
-    if (flags.undo && (flags.adopt ?? flags.keep ?? flags.overwrite))
-      throw new Failure('--undo goes with none of --adopt, --keep and --overwrite.');
+    if (flags.undo && (flags.adopt ?? flags.keep ?? flags.overwrite ?? flags.timeZone))
+      throw new Failure('--undo goes with none of --adopt, --keep, --overwrite and --time-zone.');
     const Direction = flags.undo
       ? (await import('./switch-back.js')).SwitchBack
       : (await import('./switch-in.js')).SwitchIn;

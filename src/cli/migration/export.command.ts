@@ -28,11 +28,12 @@ function respeller(): { respell: (name: string) => string; folders: Map<string, 
   arguments: '<folder> [patterns...]',
   description: "Write each job's config.xml as it was saved, laid out as a Jenkins' home",
 })
-export class ExportCommand extends SingleCommand<Filtering> {
+export class ExportCommand extends SingleCommand<Filtering & { enable?: boolean }> {
   protected readonly usage = {
-    flags: FILTERING,
+    flags: { ...FILTERING, '--enable': 'switch the triggers off here, and write their jobs enabled' },
     notes: `${PATTERN_NOTE}
-The folder must be new or empty. The files hold the jobs' secrets, but for the defaults of password parameters.`,
+The folder must be new or empty. The files hold the jobs' secrets, but for the defaults of password parameters.
+A job that is disabled here, or whose triggers fire here or at its source, is written disabled.`,
     examples: ['export ./jenkins-home', 'export ./payments payments'],
   };
 
@@ -44,12 +45,13 @@ The folder must be new or empty. The files hold the jobs' secrets, but for the d
   }
 
   async run([home = '', ...patterns]: string[]): Promise<void> {
-    const [{ placeIn }, { withProgress }, { FOLDER }, { isDisabled }, { parseXml }] = await Promise.all([
+    const [{ placeIn }, { withProgress }, { FOLDER }, { isDisabled }, { parseXml }, { plainJob }] = await Promise.all([
       import('./home-source.js'),
       import('./progress.js'),
       import('../../jenkins/job-calls.js'),
       import('../../jenkins/job-facts.js'),
       import('../../jenkins/xml.js'),
+      import('../../jenkins/portable-job.js'),
     ]);
     const unwritable = ({ message }: Error) => Promise.reject(new Failure(`${home} can't be written: ${message}.`));
     if (existsSync(home) && (await readdir(home).catch(unwritable)).length > 0)
@@ -62,23 +64,36 @@ The folder must be new or empty. The files hold the jobs' secrets, but for the d
 
     const jobs = filterJobs((await this.api.list<JobPage>('/jobs')).items, patterns, this.flags, 'here');
     const { respell, folders } = respeller();
-    const woken: string[] = [];
+    const [firing, handedOver]: [string[], string[]] = [[], []];
     const items = await withProgress(
       'Exporting',
       jobs.map(({ name, disabled }) => ({ name: respell(name), disabled })),
       async ({ name, disabled }) => {
-        const { configXml, ...job } = await this.api.post<ExportDto>(route`/jobs/${name}/export`);
+        const { configXml: saved, ...job } = await this.api.post<ExportDto>(route`/jobs/${name}/export`);
+        const fires = !disabled && job.firedBy !== null;
+        const handsOver = fires && job.firedBy === 'scheduler' && this.flags.enable === true;
+        if (fires) (handsOver ? handedOver : firing).push(name);
+        const off = disabled || (fires && !handsOver);
+        const configXml = off === isDisabled(parseXml(saved)) ? saved : plainJob(saved, off);
         await write(name, { 'config.xml': configXml, nextBuildNumber: `${job.nextBuildNumber}\n` }).catch(unwritable);
-        if (disabled && !isDisabled(parseXml(configXml))) woken.push(name);
-        return { ...job, path: join(placeIn(home, name), 'config.xml') };
+        return { ...job, disabled: off, path: join(placeIn(home, name), 'config.xml') };
       },
     );
     for (const folder of folders.values()) await write(folder, { 'config.xml': FOLDER }).catch(unwritable);
+    for (const name of handedOver) await this.api.put(route`/jobs/${name}/triggers`, { body: { on: false } });
 
     const emptied = items.filter(({ passwordsLeftOut }) => passwordsLeftOut).map(({ name }) => name);
     if (emptied.length > 0) this.output.note(`Password parameters have lost their default in ${someOf(emptied, 20)}.`);
-    if (woken.length > 0)
-      this.output.note(`Disabled here, but not in the file, so a Jenkins would run: ${someOf(woken.sort(), 20)}.`);
+    if (firing.length > 0)
+      this.output.note(
+        `Written disabled, as their triggers fire here or at their source: ${someOf(firing.sort(), 20)}. --enable hands over those that fire here.`,
+      );
+    if (handedOver.length > 0) this.output.note(`Triggers are switched off here for ${someOf(handedOver.sort(), 20)}.`);
+    const zones = [...new Set(items.flatMap(({ timeZone }) => timeZone ?? []))].sort();
+    if (zones.length > 0)
+      this.output.note(
+        `Timers go by ${someOf(zones)} here. A Jenkins reads them in its own zone, which -Duser.timezone sets.`,
+      );
     this.output.done({ items }, `${counted(items.length, 'job')} written to ${join(home, 'jobs')}.`);
   }
 }

@@ -50,6 +50,11 @@ export class HomeSource implements Source {
     });
   }
 
+  /** A home doesn't hold it. */
+  timeZone(): Promise<null> {
+    return Promise.resolve(null);
+  }
+
   close(): void {
     // It holds nothing open.
   }

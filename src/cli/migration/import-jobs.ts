@@ -23,6 +23,8 @@ export type Outcome = ImportDto | NotImported;
 export interface Options {
   dryRun: boolean;
   onConflict: ImportBody['onConflict'];
+  /** The source's, if it is known. */
+  timeZone: string | undefined;
 }
 
 const MAX_XML_BYTES = 1024 * 1024;
@@ -66,7 +68,7 @@ export function importJobs(
   api: Api,
   source: Source,
   jobs: Listed[],
-  { dryRun, onConflict }: Options,
+  { dryRun, onConflict, timeZone }: Options,
 ): Promise<Outcome[]> {
   const inheritedBy = inheritance(source);
   const alike = groupBy(jobs, ({ name }) => keyOf(name));
@@ -86,6 +88,7 @@ export function importJobs(
         configXml,
         source: source.address,
         nextBuildNumber,
+        timeZone,
         inherits: await inheritedBy(name),
         onConflict,
       };

@@ -6,7 +6,7 @@ import { Output } from '../terminal/output';
 import { CONFLICTING, type Conflicting, onConflictOf } from './conflicts';
 import { importText } from './import-text';
 import { FILTERING, type Filtering, filterJobs, PATTERN_NOTE } from './job-filter';
-import { addressOf, CA_FILE, isUrl, type Source, type Sourcing } from './source';
+import { addressOf, CA_FILE, isUrl, type Source, type Sourcing, TIME_ZONE } from './source';
 
 type Given = Sourcing & Filtering & Conflicting & { dryRun?: boolean };
 
@@ -26,6 +26,7 @@ export class ImportCommand extends SingleCommand<Given> {
     flags: {
       '--from <url|folder>': 'the Jenkins, or a copy of its home folder (default: JENKINS_URL)',
       ...CA_FILE,
+      ...TIME_ZONE,
       ...FILTERING,
       ...CONFLICTING,
       '--dry-run': 'give the report, and import nothing',
@@ -51,11 +52,12 @@ Imported jobs have their triggers off and are never rerun. It exits with ${PARTL
     const { flags } = this;
     const options = { dryRun: flags.dryRun === true, onConflict: onConflictOf(flags) };
     const { importJobs } = await import('./import-jobs.js');
+    const { zoneOf } = await import('./source-zone.js');
     const source = await openSource(flags);
     try {
       const all = (await source.items()).filter(({ isFolder }) => !isFolder);
       const jobs = filterJobs(all, patterns, flags, `at ${source.address}`);
-      const items = await importJobs(this.api, source, jobs, options);
+      const items = await importJobs(this.api, source, jobs, { ...options, timeZone: await zoneOf(source, flags) });
       this.output.result(
         { source: source.address, dryRun: options.dryRun, items },
         ...importText(items, options.dryRun),

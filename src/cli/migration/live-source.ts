@@ -48,6 +48,14 @@ export class LiveSource implements Source {
     return xml;
   }
 
+  /** A proxy may keep the script console from everyone, so no failure here says anything about the Jenkins. */
+  timeZone(): Promise<string | null> {
+    return this.client.scripts.timeZone().catch((error: unknown) => {
+      if (error instanceof JenkinsError) return null;
+      throw error;
+    });
+  }
+
   /** What Jenkins refuses is thrown as `Unreadable`, since it may be about one job alone. */
   async ask<T>(work: (client: JenkinsClient) => Promise<T>): Promise<T> {
     for (const until = performance.now() + this.retryFor * 1000; ; await delay(PAUSE_MS)) {

@@ -9,6 +9,8 @@ export interface Source {
   items(): Promise<Listed[]>;
   /** Throws an `Unreadable` if this one can't be had, and a `Failure` if none can. */
   config(name: string): Promise<string>;
+  /** As Java names it. Null if it can't be learnt. */
+  timeZone(): Promise<string | null>;
   close(): void;
 }
 
@@ -20,8 +22,12 @@ export class Unreadable extends Error {}
 export interface Sourcing {
   from?: string;
   caFile?: string;
+  timeZone?: string;
 }
 export const CA_FILE: Flags = { '--ca-file <file>': "the PEM certificate of the Jenkins' private authority" };
+export const TIME_ZONE: Flags = {
+  '--time-zone <zone>': "the zone of that Jenkins' timers (default: it is asked, which takes Overall/Administer)",
+};
 
 export const isUrl = (address: string): boolean => /^https?:\/\//i.test(address);
 

@@ -3,6 +3,8 @@ import { stampIn } from '../../jenkins/stamp';
 import { route } from '../client/api';
 import { CONTROLLER_SILENCE_MS } from '../client/connection';
 import { Refusal } from '../client/refusal';
+import { EXIT, Failure } from '../failure';
+import { someOf } from '../terminal/text';
 import { onConflictOf } from './conflicts';
 import type { Busy } from './handover';
 import { importJobs } from './import-jobs';
@@ -11,6 +13,7 @@ import { filterJobs, keyOf } from './job-filter';
 import { cutLinks, wiringOf } from './links';
 import { withProgress } from './progress';
 import { type Listed, Unreadable } from './source';
+import { zoneOf } from './source-zone';
 import { Switch, type SwitchPlan } from './switch';
 
 /** From the source to the fleet. */
@@ -26,7 +29,12 @@ export class SwitchIn extends Switch {
     const all = (await source.items()).filter(({ isFolder }) => !isFolder);
     const chosen = filterJobs(all, patterns, flags, `at ${source.address}`);
     const imported = await this.imported();
-    const options = { dryRun: flags.dryRun === true, onConflict: onConflictOf(flags) };
+    const options = {
+      dryRun: flags.dryRun === true,
+      onConflict: onConflictOf(flags),
+      timeZone: await zoneOf(source, flags),
+    };
+    const zoneless: string[] = [];
     const plan: Omit<SwitchPlan, 'links'> = { going: [], left: [], objections: [] };
 
     for (const outcome of await importJobs(api, source, chosen, options)) {
@@ -39,6 +47,7 @@ export class SwitchIn extends Switch {
         this.moved.add(name);
       } else if (isImported(outcome)) {
         plan.going.push(name);
+        if (outcome.findings.some(({ code }) => code === 'time_zone')) zoneless.push(name);
         if (outcome.kind === 'matrix') this.matrices.add(jobNameKey(name));
         const blocking = outcome.findings.filter(
           ({ level, code }) => level === 'blocks' && !(flags.adopt && code === 'needs_adoption'),
@@ -48,6 +57,14 @@ export class SwitchIn extends Switch {
         if (open.length > 0) this.remarks.set(name, `"jsched import" says what needs attention: ${open.join(', ')}.`);
       } else if (adoptedBy && outcome.verdict === 'skipped') plan.going.push(name);
       else plan.left.push({ name, note: outcome.reason, fine: outcome.verdict === 'skipped' });
+    }
+
+    if (zoneless.length > 0) {
+      throw new Failure(
+        `The timers of ${someOf(zoneless)} go by the time zone of ${source.address}, which could not be learnt.\n` +
+          'Nothing was switched. Give it, as in --time-zone Asia/Shanghai: it is user.timezone in its System Information.',
+        EXIT.conflict,
+      );
     }
 
     const going = new Set(plan.going.filter((name) => !this.moved.has(name)));

@@ -14,6 +14,7 @@ const SCRIPTS: Record<string, (jenkins: Jenkins, input: Input) => unknown> = {
   survey,
   'list-copies': (jenkins, input) => listCopies(new Ours(jenkins, input)),
   remove: (jenkins, input) => remove(new Ours(jenkins, input), input),
+  'time-zone': () => 'Etc/UTC',
   'raise-number': ({ items }, { name, next }) => items.named(name)?.raiseBuildNumber(next),
 };
 

@@ -1,0 +1,2 @@
+// The zone in which this Jenkins reads its timers.
+answer(TimeZone.getDefault().getID())
