@@ -90,6 +90,19 @@ export class AlertStore {
     }
   }
 
+  /** Makes `opening` the only open alert of its kind, or closes all for null, and tells no channel. Any instance may call it. */
+  async listOnly(kind: string, opening: Opening | null, { title, detail }: AllClear): Promise<void> {
+    const now = this.clock.now();
+    const open = await this.live(kind);
+    const ending = { live: null, closedAt: now, clearTitle: title, clearDetail: detail };
+    for (const { id, subject } of open)
+      if (subject !== opening?.subject) await this.database.update('alerts', ending, 'id = ?', [id]);
+    if (!opening || open.some(({ subject }) => subject === opening.subject)) return;
+    await this.database.insert('alerts', [{ ...opening, kind, live: true, openedAt: now }]).catch((error: unknown) => {
+      if (!isDuplicate(error)) throw error;
+    });
+  }
+
   private async clear(tx: Transaction, kind: string, id: number, words: AllClear): Promise<void> {
     const { title, detail } = tidy(words);
     const ending = { clearTitle: title, clearDetail: detail, closedAt: this.clock.now() };

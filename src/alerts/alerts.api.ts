@@ -1,6 +1,8 @@
 import { Body, Controller, Get, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Route } from '../gateway/route';
+import { refuseOnStandby } from '../gateway/standing-by';
+import { Standby } from '../platform/standby';
 import { AlertList } from './alert-list';
 import { AlertPage, AlertQuery, AlertTestBody, AlertTestDto } from './alerts.dto';
 import { Channels } from './channels';
@@ -11,6 +13,7 @@ export class AlertsApi {
   constructor(
     private readonly alerts: AlertList,
     private readonly channels: Channels,
+    private readonly standby: Standby,
   ) {}
 
   @Get()
@@ -32,6 +35,7 @@ export class AlertsApi {
     answers: AlertTestDto,
   })
   test(@Body() { channel }: AlertTestBody) {
+    refuseOnStandby(this.standby);
     return this.channels.test(channel);
   }
 }

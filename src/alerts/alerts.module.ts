@@ -29,7 +29,7 @@ import { WebhookAlerts } from './webhooks.alerts';
     Upkeep,
     WebhookAlerts,
   ],
-  exports: [Conditions],
+  exports: [AlertStore, Conditions],
 })
 export class AlertsModule {
   /** Checks the settings at once, before any connection is opened. */

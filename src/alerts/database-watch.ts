@@ -7,6 +7,7 @@ import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Leadership } from '../platform/leadership';
 import { RedisStore } from '../platform/redis';
+import { Standby } from '../platform/standby';
 import { quoted, span } from '../platform/words';
 import { AlertSettings } from './alert-settings';
 import { AlertStore } from './alert-store';
@@ -54,6 +55,7 @@ export class DatabaseWatch implements BeforeApplicationShutdown {
     private readonly background: Background,
     private readonly leadership: Leadership,
     database: Database,
+    standby: Standby,
     private readonly redis: RedisStore,
     private readonly board: OutageBoard,
     private readonly channels: Channels,
@@ -63,9 +65,9 @@ export class DatabaseWatch implements BeforeApplicationShutdown {
     private readonly clock: Clock,
   ) {
     leadership.perTerm(() => (this.ledAt = clock.now().getTime()));
-    this.nudge = background.loop('watching the database', () =>
-      database.awaySince ? this.whileAway(database.awaySince) : this.whileThere(),
-    );
+    this.nudge = background.loop('watching the database', async () => {
+      if (!standby.active) await (database.awaySince ? this.whileAway(database.awaySince) : this.whileThere());
+    });
   }
 
   @Interval(400)

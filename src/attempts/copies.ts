@@ -89,6 +89,10 @@ export class Copies {
         throw new Unfit(
           `its job "${attempt.job}" was adopted for an earlier job of that name. Rename or delete it there`,
         );
+      // Deleting it would end builds that a restored database may know nothing of.
+      const { waiting, running } = await client.items.activity();
+      if ([waiting, running].some((jobs) => jobs.has(jobNameKey(attempt.job))))
+        throw new Unfit(`an earlier job named "${attempt.job}" still has builds there`);
       // An earlier job of this name must not leave its workspace and history to another tenant.
       await client.jobs.delete(attempt.job);
       live = null;

@@ -7,6 +7,7 @@ import { LogReader } from '../archive/log-reader';
 import { LogWriter } from '../archive/log-writer';
 import { Builds } from '../builds/builds';
 import { Lifecycle } from '../builds/lifecycle';
+import { Markers } from '../builds/markers';
 import { TrackRecords } from '../builds/track-records';
 import { EventCenter } from '../events/event-center';
 import { Fleet } from '../fleet/fleet';
@@ -44,6 +45,7 @@ export class Driver {
     unsent: Unsent,
     builds: Builds,
     lifecycle: Lifecycle,
+    markers: Markers,
     records: TrackRecords,
     versions: JobVersions,
     triggerIndex: TriggerIndex,
@@ -67,6 +69,7 @@ export class Driver {
       unsent,
       builds,
       lifecycle,
+      markers,
       records,
       versions,
       triggerIndex,
@@ -80,7 +83,7 @@ export class Driver {
       artifacts,
       artifactLists,
     };
-    const platform = { installation, secrets, settings, background, clock, log };
+    const platform = { events, installation, secrets, settings, background, clock, log };
     this.current = leadership.perTerm((term) => {
       const duty: Duty = { term, ...services, ...platform };
       const copies = new Copies(duty);

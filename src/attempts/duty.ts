@@ -5,7 +5,9 @@ import { LogReader } from '../archive/log-reader';
 import { LogWriter } from '../archive/log-writer';
 import { Builds } from '../builds/builds';
 import { Lifecycle } from '../builds/lifecycle';
+import { Markers } from '../builds/markers';
 import { TrackRecords } from '../builds/track-records';
+import { EventCenter } from '../events/event-center';
 import { Fleet } from '../fleet/fleet';
 import { Holds } from '../fleet/holds';
 import { JobVersions } from '../jobs/job-versions';
@@ -28,6 +30,7 @@ export interface Duty {
   unsent: Unsent;
   builds: Builds;
   lifecycle: Lifecycle;
+  markers: Markers;
   records: TrackRecords;
   versions: JobVersions;
   triggerIndex: TriggerIndex;
@@ -40,6 +43,7 @@ export interface Duty {
   logPace: LogPace;
   artifacts: CopyRequests;
   artifactLists: ArtifactLists;
+  events: EventCenter;
   installation: Installation;
   secrets: Secrets;
   settings: Settings;

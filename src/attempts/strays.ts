@@ -3,23 +3,30 @@ import type { Look } from '../monitor/observer';
 import type { Duty } from './duty';
 import { Stopper } from './stopper';
 
-/** Ends, on one controller, what carries our marker and belongs to no open attempt. */
+/** Ends, on one controller, what carries our marker and is known to be stale. */
 export class Strays {
   private stoppers = new Map<string, Stopper>();
 
   constructor(private readonly duty: Duty) {}
 
   async end({ client, controller }: Look, executions: RunningExecution[], items: QueueItem[]): Promise<void> {
-    const { term, settings, log } = this.duty;
+    const { term, markers, events, settings, log } = this.duty;
+    const isStale = async (marker: string, number: number | null, what: string) => {
+      if (await markers.isStale(marker, number)) return true;
+      if (controller.approved)
+        events.record('did.spare', { controllerId: controller.id, controller: controller.name, marker, what });
+      return false;
+    };
     const known = this.stoppers;
     this.stoppers = new Map();
     for (const { id, marker } of items) {
+      if (!marker || !(await isStale(marker, null, `queue item ${id}`))) continue;
       // A queue id means something else after a restart, so it is read again just before.
       const item = await client.executions.queueItem(id);
       if (item?.marker === marker && !item.number && term.active) await client.executions.cancelQueueItem(id);
     }
     for (const { ref, marker } of executions) {
-      if (!ref) continue;
+      if (!ref || !marker || !(await isStale(marker, ref.number, `${ref.job} #${ref.number}`))) continue;
       const key = `${marker}/${ref.number}`;
       const stopper = known.get(key) ?? new Stopper(settings.env.JSCHED_STOP_GRACE_MS);
       this.stoppers.set(key, stopper);

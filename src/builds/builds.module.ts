@@ -7,11 +7,12 @@ import { BuildViews } from './build-views';
 import { Builds } from './builds';
 import { Lifecycle } from './lifecycle';
 import { LostBuildAlerts } from './lost.alerts';
+import { Markers } from './markers';
 import { TrackRecords } from './track-records';
 
 @Module({
   imports: [CallbacksModule, JobsModule],
-  providers: [Builds, BuildInputs, BuildSearch, BuildViews, Lifecycle, LostBuildAlerts, TrackRecords],
-  exports: [Builds, BuildInputs, BuildSearch, BuildViews, Lifecycle, TrackRecords],
+  providers: [Builds, BuildInputs, BuildSearch, BuildViews, Lifecycle, LostBuildAlerts, Markers, TrackRecords],
+  exports: [Builds, BuildInputs, BuildSearch, BuildViews, Lifecycle, Markers, TrackRecords],
 })
 export class BuildsModule {}

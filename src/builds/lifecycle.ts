@@ -1,16 +1,14 @@
-import { randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { EventType } from '../callbacks/callbacks.dto';
 import { Outbox } from '../callbacks/outbox';
 import { EventCenter } from '../events/event-center';
-import { markerPrefix } from '../jenkins/marker';
 import { Clock } from '../platform/clock';
-import { Installation } from '../platform/installation';
 import { Log } from '../platform/log';
 import { allOf, type Transaction } from '../platform/transaction';
 import { BuildViews } from './build-views';
 import { oweDownstream } from './downstream-due';
 import { type Ending, fateOf, whenMoving } from './ending';
+import { Markers } from './markers';
 import {
   type Attempt,
   type AttemptState,
@@ -52,7 +50,7 @@ export class Lifecycle {
     private readonly outbox: Outbox,
     private readonly views: BuildViews,
     private readonly events: EventCenter,
-    private readonly installation: Installation,
+    private readonly markers: Markers,
     private readonly clock: Clock,
     private readonly log: Log,
   ) {}
@@ -193,8 +191,7 @@ export class Lifecycle {
     if (build?.status !== 'queued' || (await this.expireIfDue(tx, build))) return null;
     const number = build.attempt + 1;
     await this.transition(tx, build, 'starting', { attempt: number, reason: null, expiresAt: null });
-    // The random part keeps markers apart even after the database was restored from a backup.
-    const marker = `${markerPrefix(this.installation.id)}${buildId}-${number}-${randomBytes(4).toString('hex')}`;
+    const marker = this.markers.make(buildId, number);
     const { jobId, versionId } = build;
     tx.afterCommit(() => this.events.emit('build.execute', { buildId }));
     const createdAt = this.clock.now();

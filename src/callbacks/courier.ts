@@ -7,6 +7,7 @@ import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Log } from '../platform/log';
 import { Settings } from '../platform/settings';
+import { Standby } from '../platform/standby';
 import { CALLBACK_URL, type Delivery } from './callback.entities';
 import { destination, WEBHOOK_DELETED } from './outbox';
 import { SigningKeys } from './signing-keys';
@@ -38,6 +39,7 @@ export class Courier implements OnModuleDestroy {
     private readonly database: Database,
     private readonly keys: SigningKeys,
     private readonly sender: WebhookSender,
+    private readonly standby: Standby,
     private readonly settings: Settings,
     private readonly clock: Clock,
     private readonly log: Log,
@@ -62,6 +64,7 @@ export class Courier implements OnModuleDestroy {
   }
 
   private async runOnce(): Promise<void> {
+    if (this.standby.active) return;
     const found = await this.database.rows<Due>(
       `SELECT id, receiver, origin FROM deliveries FORCE INDEX (due)
        WHERE status = 'pending' AND dueAt <= ? AND receiver NOT IN (?) AND origin NOT IN (?) AND id NOT IN (?)

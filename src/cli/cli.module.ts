@@ -24,6 +24,7 @@ import { ReportCommand } from './commands/report.command';
 import { Saver } from './commands/saver';
 import { SchedulingCommand } from './commands/scheduling.command';
 import { Selector } from './commands/selector';
+import { StandbyCommand } from './commands/standby.command';
 import { TenantsCommand } from './commands/tenants.command';
 import { TimeZoneCommand } from './commands/time-zone.command';
 import { TokensCommand } from './commands/tokens.command';
@@ -53,6 +54,7 @@ const COMMANDS = [
   WhyCommand,
   QueueCommand,
   HeldCommand,
+  StandbyCommand,
   TimeZoneCommand,
   SchedulingCommand,
   JobsCommand,

@@ -10,6 +10,7 @@ import { redis } from './checks/redis';
 import { risks } from './checks/risks';
 import { schema } from './checks/schema';
 import { settings } from './checks/settings';
+import { standby } from './checks/standby';
 
 /** They run side by side, and are shown in this order. */
 export const CHECKS: Check[] = [
@@ -20,6 +21,7 @@ export const CHECKS: Check[] = [
   grants,
   schema,
   key,
+  standby,
   redis,
   clocks,
   controllers,

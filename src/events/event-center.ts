@@ -3,6 +3,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { EventEmitter2 } from '@nestjs/event-emitter';
 import { Background } from '../platform/background';
 import { RedisStore } from '../platform/redis';
+import { Standby } from '../platform/standby';
 import type { Deeds, EventName, Events } from './events';
 
 type Heard = Events & Deeds;
@@ -24,6 +25,7 @@ export class EventCenter implements OnModuleInit {
     private readonly emitter: EventEmitter2,
     private readonly redis: RedisStore,
     private readonly background: Background,
+    private readonly standby: Standby,
   ) {
     this.channel = `${redis.prefix}:events`;
   }
@@ -37,13 +39,13 @@ export class EventCenter implements OnModuleInit {
       );
     });
     // The others may have had Redis all along, and not know that they missed anything.
-    this.redis.client.on('ready', () => {
-      if (this.unheard) this.relay('relay.resumed', {});
-    });
+    const catchUp = () => this.unheard && this.relay('relay.resumed', {});
+    this.redis.client.on('ready', catchUp);
+    void this.standby.ended.then(catchUp);
     subscriber.on('message', (_channel: string, text: string) => {
       void this.background.run('relaying an event', async () => {
         const { from, name, payload } = JSON.parse(text) as Relayed;
-        if (from !== this.instance) this.emitter.emit(name, payload);
+        if (from !== this.instance && !this.standby.active) this.emitter.emit(name, payload);
       });
     });
   }
@@ -65,8 +67,9 @@ export class EventCenter implements OnModuleInit {
     });
   }
 
-  /** While Redis is away the sweeps stand in. */
+  /** While Redis is away the sweeps stand in. So they do on standby, when the channel may be another installation's. */
   private relay(name: EventName, payload: unknown): void {
+    if (this.standby.active) return void (this.unheard = true);
     const relayed: Relayed = { from: this.instance, name, payload };
     if (name === 'relay.resumed') this.unheard = false;
     this.redis.client.publish(this.channel, JSON.stringify(relayed)).catch(() => (this.unheard = true));

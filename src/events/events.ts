@@ -53,6 +53,8 @@ export interface Deeds {
   /** `cause` is the status of the attempt that was closed. */
   'did.requeue': { cause: string };
   'did.finish': { tenant: string; status: string };
+  /** It left work alone that bears our marker, as the database can't account for it. Told at every poll. */
+  'did.spare': { controllerId: number; controller: string; marker: string; what: string };
   'did.dispatch': { tookMs: number };
   /** `ageMs` runs from the event that the webhook tells of. */
   'did.tryWebhook': { outcome: 'delivered' | 'failed' | 'given_up'; ageMs: number };

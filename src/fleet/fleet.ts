@@ -1,6 +1,7 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
 import { Problem } from '../gateway/problem';
+import { refuseOnStandby } from '../gateway/standing-by';
 import { JenkinsClient } from '../jenkins/jenkins-client';
 import { jobNameKey } from '../jenkins/job-name';
 import { Database } from '../platform/database';
@@ -8,6 +9,7 @@ import { groupBy } from '../platform/group-by';
 import { Recent } from '../platform/recent';
 import { Secrets } from '../platform/secrets';
 import type { Sql } from '../platform/sql';
+import { Standby } from '../platform/standby';
 import type { Term } from '../platform/term';
 import { Tenants } from '../tenants/tenants';
 import { Controller, type Hold } from './controller.entity';
@@ -47,6 +49,7 @@ export class Fleet implements OnApplicationShutdown {
     private readonly database: Database,
     private readonly events: EventCenter,
     private readonly secrets: Secrets,
+    private readonly standby: Standby,
     private readonly tenants: Tenants,
   ) {
     for (const name of ['controller.registered', 'controller.changed'] as const)
@@ -112,8 +115,9 @@ export class Fleet implements OnApplicationShutdown {
   client({ id, revision, url, username, secret, caCertificate }: Controller): JenkinsClient {
     const known = this.clients.get(id);
     if (known && known.revision >= revision) return known.client;
+    const beforePost = () => refuseOnStandby(this.standby);
     // A trigger under way on the old client is left to finish: cutting it would make its fate unknown.
-    const client = new JenkinsClient({ url, username, secret: this.secrets.open(secret), caCertificate });
+    const client = new JenkinsClient({ url, username, secret: this.secrets.open(secret), caCertificate, beforePost });
     this.clients.set(id, { revision, client });
     return client;
   }

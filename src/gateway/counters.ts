@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { batched } from '../platform/batched';
 import { groupBy } from '../platform/group-by';
 import { RedisStore } from '../platform/redis';
+import { Standby } from '../platform/standby';
 
 /** A frozen Redis delays a batch of requests by no more than this. */
 const PATIENCE_MS = 200;
@@ -28,14 +29,17 @@ export interface Count {
 
 type Window = [hits: number, leftMs: number];
 
-/** Counts requests in Redis, for all instances together, and in this instance while Redis is away. */
+/** Counts requests in Redis, for all instances together, and in this instance while Redis is away or on standby. */
 @Injectable()
 export class Counters {
   /** Requests that come together share one command for each key. */
   readonly count = batched((hits: readonly Allowance[]) => this.countAll(hits));
   private readonly local = new Map<string, { hits: number; until: number }>();
 
-  constructor(private readonly redis: RedisStore) {}
+  constructor(
+    private readonly redis: RedisStore,
+    private readonly standby: Standby,
+  ) {}
 
   private async countAll(hits: readonly Allowance[]): Promise<Count[]> {
     const windows = new Map<string, Window>();
@@ -53,6 +57,7 @@ export class Counters {
   }
 
   private countShared({ key, limit, windowMs }: Allowance, added: number): Promise<Window | void> {
+    if (this.standby.active) return Promise.resolve();
     return new Promise((resolve) => {
       const timer = setTimeout(resolve, PATIENCE_MS);
       void (this.redis.client.eval(COUNT, 1, `${this.redis.prefix}:${key}`, added, limit, windowMs) as Promise<Window>)

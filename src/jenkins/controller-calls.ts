@@ -103,6 +103,23 @@ export class ControllerCalls {
     return (await this.http.read<{ quietingDown?: boolean }>('', 'quietingDown', timeoutMs)).body.quietingDown === true;
   }
 
+  /** The description of the user that we log in as. Null on a Jenkins that has no users. */
+  async ownDescription(timeoutMs?: number): Promise<string | null> {
+    try {
+      return (
+        (await this.http.read<{ description?: string | null }>('/me', 'description', timeoutMs)).body.description ?? ''
+      );
+    } catch (error) {
+      if (error instanceof JenkinsError && [403, 404].includes(error.status)) return null;
+      throw error;
+    }
+  }
+
+  /** Every user has all permissions on itself. */
+  async setOwnDescription(description: string, timeoutMs?: number): Promise<void> {
+    await this.http.post('/me/submitDescription', { form: [['description', description]], expect: [302], timeoutMs });
+  }
+
   /** Its clock, to the second, or that of a proxy which sets the header itself. */
   async time(timeoutMs?: number): Promise<number> {
     return Date.parse(header((await this.http.read('', 'quietingDown', timeoutMs)).answer, 'date') ?? '');

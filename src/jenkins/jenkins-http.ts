@@ -11,6 +11,8 @@ export interface JenkinsAccess {
   /** An API token or a password. */
   secret: string;
   caCertificate: string | null;
+  /** Called before each request that may change something. It throws to keep that from being sent. */
+  beforePost?: () => void;
 }
 
 /** Each has connections of its own, so that no poll or trigger queues behind a long answer. */
@@ -82,10 +84,12 @@ export class JenkinsHttp {
   private readonly origin: string;
   private readonly contextPath: string;
   private readonly authorization: string;
+  private readonly beforePost?: () => void;
   /** Only a password needs these, and they die with the HTTP session. */
   private crumb: Record<string, string> = {};
 
   constructor(access: JenkinsAccess) {
+    this.beforePost = access.beforePost;
     const url = new URL(access.url);
     this.origin = url.origin;
     this.contextPath = url.pathname.replace(/\/+$/, '');
@@ -116,6 +120,7 @@ export class JenkinsHttp {
 
   /** The caller must read or dump the body. */
   async send(path: string, call: Call = {}, mayRenewCrumb = true): Promise<Answer> {
+    if (call.method === 'POST') this.beforePost?.();
     const answer = await this.request(path, call);
     if (answer.statusCode < 300 || call.expect?.includes(answer.statusCode)) return answer;
     const page = await textOfAnswer(answer).catch(() => '');

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
 import { EventCenter } from '../events/event-center';
+import type { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import { Holds } from '../fleet/holds';
 import { Background } from '../platform/background';
@@ -16,6 +17,7 @@ import { Watches } from './watches';
 export class Monitor {
   private readonly watches: () => Watches | undefined;
   private observer: Observer = () => Promise.reject(new Error('nothing observes the controllers'));
+  private admission: (controller: Controller) => Promise<void> = () => Promise.resolve();
 
   constructor(
     leadership: Leadership,
@@ -39,6 +41,7 @@ export class Monitor {
           clock,
           log,
           observer: (look) => this.observer(look),
+          admission: (controller) => this.admission(controller),
         }),
     );
     events.on('controller.changed', () => this.sweep());
@@ -54,6 +57,11 @@ export class Monitor {
 
   reportTo(observer: Observer): void {
     this.observer = observer;
+  }
+
+  /** A controller that joins or returns gets no work until `step` has been done there. */
+  beforeAdmitting(step: (controller: Controller) => Promise<void>): void {
+    this.admission = step;
   }
 
   /** Something is about to change there. */

@@ -34,6 +34,7 @@ export interface WatchTools {
   clock: Clock;
   log: Log;
   observer: Observer;
+  admission: (controller: Controller) => Promise<void>;
 }
 
 /** Turns one controller's polls into its stored state. */
@@ -178,10 +179,10 @@ export class Watch {
 
   /** A returning controller gets work only after its builds have been accounted for. */
   private async admit(session: string, reconciled: Promise<unknown>): Promise<void> {
-    const { term, holds, settings } = this.tools;
+    const { term, holds, settings, admission } = this.tools;
     this.reconciling = true;
     try {
-      await reconciled;
+      await Promise.all([reconciled, admission(this.controller)]);
       this.downs = this.downs.filter((at) => performance.now() - at < 10 * settings.env.JSCHED_KEEP_OUT_MS);
       const { state, session: before } = this.controller;
       const restarted = state !== 'down' && before !== null && ![before, this.countedSession].includes(session);

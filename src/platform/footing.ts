@@ -23,9 +23,11 @@ export class Footing {
   /** From then on the database counts as away. */
   readonly lost = new Promise<Halt>((resolve) => (this.announce = resolve));
 
+  /** The era that this instance runs in. */
+  era = 0;
+
   private announce!: (halt: Halt) => void;
   private halt?: Halt;
-  private era = 0;
   private renewals = 0;
 
   /** A condition for the leader's writes, which must not wait for `check` to notice a restore. */

@@ -11,6 +11,7 @@ import { Log } from './log';
 import { RedisStore } from './redis';
 import { Secrets } from './secrets';
 import { Settings } from './settings';
+import { Standby } from './standby';
 
 /** Nest shuts nothing down when a provider can't be made. */
 const orClose = <T>(database: Database, making: Promise<T>) =>
@@ -61,6 +62,7 @@ export class PlatformModule implements OnApplicationShutdown {
       Clock,
       Leadership,
       RedisStore,
+      Standby,
     ];
     return { module: PlatformModule, global: true, imports: [ScheduleModule.forRoot()], providers, exports: providers };
   }

@@ -46,6 +46,12 @@ export class Session extends Sql {
   }
 }
 
+/** The id that the table's next row gets. MySQL's information_schema may give a counter that is a day old. */
+export async function nextIdOf(sql: Sql, table: string): Promise<number> {
+  const [shown] = await sql.rows<{ 'Create Table': string }>(`SHOW CREATE TABLE ${table}`);
+  return Number(/ AUTO_INCREMENT=(\d+)/.exec(shown?.['Create Table'] ?? '')?.[1] ?? 1);
+}
+
 /** Joins the conditions whose value is given. Each has one `?`. */
 export function whereAll(conditions: Record<string, unknown>): [string, unknown[]] {
   const given = Object.entries(conditions).filter(([, value]) => value !== undefined);

@@ -13,6 +13,7 @@ import { PodList } from './pod-list';
 import { PodMoves } from './pod-moves';
 import { PoolSettings } from './pool-settings';
 import { PoolStore } from './pool-store';
+import { RetiredPods } from './retired-pods';
 import { Shift } from './shift';
 
 /** Keeps the pools while this instance leads. */
@@ -30,6 +31,7 @@ export class Keeper {
     demand: Demand,
     launcher: Launcher,
     moves: PodMoves,
+    retired: RetiredPods,
     events: EventCenter,
     clock: Clock,
     log: Log,
@@ -41,6 +43,7 @@ export class Keeper {
       demand,
       launcher,
       moves,
+      retired,
       events,
       clock,
       log,

@@ -14,6 +14,7 @@ import { isReferenced } from '../platform/sql';
 import type { Term } from '../platform/term';
 import type { Fate } from './fate';
 import { drainerOf, type Member, type PodRow, type Pool } from './pool';
+import { RetiredPods } from './retired-pods';
 
 const ASK_MS = 2000;
 
@@ -25,6 +26,7 @@ export class PodMoves {
     private readonly drains: Drains,
     private readonly builds: Builds,
     private readonly lifecycle: Lifecycle,
+    private readonly retired: RetiredPods,
     private readonly events: EventCenter,
     private readonly installation: Installation,
     private readonly clock: Clock,
@@ -69,7 +71,7 @@ export class PodMoves {
   }
 
   /**
-   * Takes its controller, its token and its row away in one, after which the pod is deleted as nobody's. The database
+   * Takes its controller, its token and its row away in one, after which the pod is deleted. The database
    * refuses while an attempt is open there, so no build that was placed meanwhile loses its pod.
    */
   async retire(term: Term, row: PodRow, onlyIf?: 'drained'): Promise<boolean> {
@@ -77,6 +79,7 @@ export class PodMoves {
       await term.transaction(async (tx) => {
         await tx.execute(`DELETE FROM controllers WHERE pod = ? ${onlyIf ? 'AND drain IS NOT NULL' : ''}`, [row.name]);
         await tx.execute('DELETE FROM pods WHERE name = ?', [row.name]);
+        await this.retired.add(tx, row.name);
       });
     } catch (error) {
       if (isReferenced(error)) return false;

@@ -2,19 +2,21 @@ import { Injectable } from '@nestjs/common';
 import type { Finding } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
 import { Database } from '../platform/database';
-import { quoted } from '../platform/words';
+import { counted, listed, quoted } from '../platform/words';
 import type { Pool } from './pool';
 import { PoolSettings } from './pool-settings';
+import { RetiredPods } from './retired-pods';
 
 type Trouble = Pick<Pool, 'name' | 'failure' | 'outage'>;
 
-/** A pool whose pods don't get ready, and a cluster that can't be asked. */
+/** A pool whose pods don't get ready, a cluster that can't be asked, and pods that are in no pool. */
 @Injectable()
 export class PoolAlerts {
   constructor(
     conditions: Conditions,
     private readonly database: Database,
     private readonly settings: PoolSettings,
+    private readonly retired: RetiredPods,
   ) {
     conditions.watch({
       kind: 'pool.failing',
@@ -28,6 +30,11 @@ export class PoolAlerts {
       kind: 'pool.cluster_away',
       find: () => this.findOutage(),
       allClear: () => ({ title: 'Kubernetes can be used again', detail: 'The pools grow and shrink as before.' }),
+    });
+    conditions.watch({
+      kind: 'pool.unknown_pods',
+      find: async () => this.findUnknown(),
+      allClear: () => ({ title: 'The unknown pods are gone', detail: 'Every pod with our label is in a pool.' }),
     });
   }
 
@@ -48,6 +55,18 @@ export class PoolAlerts {
             'Look at the next pod with kubectl describe and kubectl logs. Mend the template or the cluster; saving the pool ends the pause.',
         }),
       }));
+  }
+
+  private findUnknown(): Finding[] | null {
+    const { unknown } = this.retired;
+    if (!unknown) return this.settings.on ? null : [];
+    const describe = () => ({
+      title: `The database doesn't know ${counted(unknown.length, 'pod')} with our label`,
+      detail: `They were made in a time that a restore has forgotten, or by another installation with the same data, and are left alone: ${listed(unknown, 20)}.`,
+      action:
+        'Unless they are those of another installation, remove them with "kubectl delete pod" once their builds have ended.',
+    });
+    return unknown.length > 0 ? [{ subject: 'pods', name: 'pods', describe }] : [];
   }
 
   private async findOutage(): Promise<Finding[]> {

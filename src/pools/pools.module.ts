@@ -17,11 +17,12 @@ import { PoolViews } from './pool-views';
 import { PoolAlerts } from './pool.alerts';
 import { Pools } from './pools';
 import { PoolsApi } from './pools.api';
+import { RetiredPods } from './retired-pods';
 
 @Module({
   imports: [BuildsModule, FleetModule, QueueModule, SchedulerModule, TenantsModule],
   controllers: [PoolsApi],
-  providers: [Demand, Keeper, Launcher, PodMoves, PoolAlerts, PoolNursery, Pools, PoolStore, PoolViews],
+  providers: [Demand, Keeper, Launcher, PodMoves, PoolAlerts, PoolNursery, Pools, PoolStore, PoolViews, RetiredPods],
   exports: [PoolStore],
 })
 export class PoolsModule {

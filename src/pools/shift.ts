@@ -12,6 +12,7 @@ import type { PodList } from './pod-list';
 import type { PodMoves } from './pod-moves';
 import { isBusy, type Learned, type Member, membersThat, type Pool } from './pool';
 import type { PoolStore } from './pool-store';
+import type { RetiredPods } from './retired-pods';
 import type { SeenPod } from './seen-pod';
 import { allowanceOf, type Need, sizingOf } from './sizing';
 
@@ -31,6 +32,7 @@ export interface ShiftTools {
   demand: Demand;
   launcher: Launcher;
   moves: PodMoves;
+  retired: RetiredPods;
   events: EventCenter;
   clock: Clock;
   log: Log;
@@ -64,9 +66,8 @@ export class Shift {
   }
 
   private async tend(): Promise<void> {
-    const { list, store } = this.tools;
-    // In this order: a row is committed before its pod is made, so a listed pod without one is nobody's. That holds for
-    // a leader that has been replaced, too.
+    const { list, store, retired } = this.tools;
+    // In this order: a row is committed before its pod is made, so a listed pod without one is in no pool.
     const pods = await list.read();
     let pools = await store.read();
     const moved = await allOf(
@@ -74,7 +75,9 @@ export class Shift {
     );
     if (moved.includes(true)) pools = await store.read();
     const members = new Set(pools.flatMap((pool) => pool.members.map(({ name }) => name)));
-    const strays = [...pods.values()].filter(({ name, deleted }) => !members.has(name) && !deleted);
+    const strays = await retired.among(
+      [...pods.values()].filter(({ name, deleted }) => !members.has(name) && !deleted),
+    );
     await allOf(strays.map((pod) => this.remove(pod)));
     for (const pool of pools) await this.keepUp(pool);
     // None is started until those are seen to be going, so a pool is never above its size.

@@ -1,4 +1,4 @@
-import type { Sql } from '../platform/sql';
+import { nextIdOf, type Sql } from '../platform/sql';
 
 /**
  * The tables whose ids callers, receivers, controllers or the artifact store remember, and how many ids each is taken to
@@ -27,9 +27,7 @@ const NUMBERS = { margin: 100, leastPerDay: 100, timesItsPace: 3, paceOverDays: 
 export async function skipIds(sql: Sql, lostMs: number): Promise<void> {
   const seconds = Math.min(lostMs / 1000, MOST_LOST_S) + MARGIN_S;
   for (const [table, rate] of Object.entries(IDS_PER_SECOND)) {
-    // MySQL's information_schema may give a counter that is a day old.
-    const [shown] = await sql.rows<{ 'Create Table': string }>(`SHOW CREATE TABLE ${table}`);
-    const next = Number(/ AUTO_INCREMENT=(\d+)/.exec(shown?.['Create Table'] ?? '')?.[1] ?? 1);
+    const next = await nextIdOf(sql, table);
     await sql.execute(`ALTER TABLE ${table} AUTO_INCREMENT = ${next + Math.ceil(rate * seconds)}`);
   }
 }

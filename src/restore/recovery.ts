@@ -10,6 +10,7 @@ import { StartError } from '../platform/settings';
 import type { Sql } from '../platform/sql';
 import { HELD } from '../queue/lane';
 import { skipIds, skipNumbers } from './gaps';
+import { StandbyRecord, type StandbyState } from './standby-record';
 
 function unfinished(error: unknown): never {
   throw new StartError(
@@ -23,6 +24,7 @@ export class Recovery {
   constructor(
     private readonly database: Database,
     private readonly lifecycle: Lifecycle,
+    private readonly standby: StandbyRecord,
     private readonly clock: Clock,
     private readonly log: Log,
   ) {}
@@ -34,6 +36,40 @@ export class Recovery {
       return sealState(marks) === 'broken' ? this.recover(sql).catch(unfinished) : marks.era;
     });
     this.database.watch(era);
+  }
+
+  /** Ends the standby, as the old installation has shown no life since the restore. */
+  async resume(): Promise<void> {
+    await this.database.transaction((tx) => this.endStandby(tx, ['watching', 'unsure']));
+  }
+
+  /** Ends it at an operator's word. The other installation may have worked until now, so that time counts as lost too. */
+  async takeOver(state: StandbyState): Promise<void> {
+    if (state === 'moved') {
+      await this.standby.end(this.database, [state]);
+      return;
+    }
+    await this.database.alone(async (sql) => {
+      const now = this.clock.now();
+      const [last] = await sql.rows<{ era: number; noticedAt: Date }>(
+        'SELECT * FROM restores ORDER BY era DESC LIMIT 1',
+      );
+      if (!last) return;
+      const lostMs = Math.max(0, this.clock.msSince(last.noticedAt));
+      await skipIds(sql, lostMs);
+      await sql.manager.transaction(async () => {
+        if (!(await this.endStandby(sql, ['watching', 'unsure', 'copy']))) return;
+        await skipNumbers(sql, last.noticedAt, lostMs);
+        await sql.update('restores', { noticedAt: now }, 'era = ?', [last.era]);
+      });
+    });
+  }
+
+  /** A controller that the backup shows as down may long be back, so its builds get their `lossTimeout` anew. */
+  private async endStandby(sql: Sql, from: StandbyState[]): Promise<boolean> {
+    if (!(await this.standby.end(sql, from))) return false;
+    await sql.execute("UPDATE controllers SET downSince = ? WHERE state = 'down'", [this.clock.now()]);
+    return true;
   }
 
   /** The seal is mended last, so a start that is interrupted does it all again. Returns the new era. */
@@ -58,12 +94,16 @@ export class Recovery {
         noticedAt,
       ]);
       await sql.insert('restores', [{ era, lostSince, noticedAt }]);
+      await this.standby.begin(sql);
       await reseal(sql, era);
     });
     return era;
   }
 
-  /** A build whose trigger has left is looked for as ever. It is held only if it comes back to the queue. */
+  /**
+   * A build whose trigger has left is looked for as ever. It is held only if it comes back to the queue. An attempt that
+   * had yet to be sent may have been since, so its marker is not used again.
+   */
   private async hold(sql: Sql): Promise<void> {
     await sql.execute(
       `UPDATE builds FORCE INDEX (spill) SET lane = CONCAT(?, SUBSTRING(lane, ?)), hot = FALSE
@@ -71,8 +111,7 @@ export class Recovery {
       [HELD, HELD.length + 1],
     );
     const unsent = await sql.rows<Pick<Attempt, 'id' | 'buildId'>>(
-      `SELECT a.id, a.buildId FROM attempts a JOIN builds b ON b.id = a.buildId
-       WHERE a.openOn > 0 AND a.sentAt IS NULL AND b.onLoss = 'never'`,
+      'SELECT id, buildId FROM attempts WHERE openOn > 0 AND sentAt IS NULL',
     );
     const ending = { kind: 'withdrawn', reason: 'the database was restored to a time before it was sent' } as const;
     for (const attempt of unsent) await this.database.transaction((tx) => this.lifecycle.close(tx, attempt, ending));

@@ -8,6 +8,7 @@ import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Recent } from '../platform/recent';
 import { RedisStore } from '../platform/redis';
+import { Standby } from '../platform/standby';
 import type { Lane } from '../queue/lane';
 import { Lanes } from '../queue/lanes';
 import { Rulebook } from '../queue/rulebook';
@@ -22,6 +23,9 @@ const CACHE_MS = 200;
 const SETTLED_MS = 1000;
 
 export const REDIS_AWAY: Waiting = { reason: 'dispatch_paused', message: 'dispatch is paused while Redis is away' };
+
+export const standingBy = ({ reason }: Standby): Waiting | null =>
+  reason ? { reason: 'standby', message: `the scheduler is on standby: ${reason}` } : null;
 
 /** Says, on any instance, why a build waits: for the same reason as the head of its lane. */
 @Injectable()
@@ -39,6 +43,7 @@ export class Explainer {
     private readonly rulebook: Rulebook,
     private readonly records: TrackRecords,
     private readonly redis: RedisStore,
+    private readonly standby: Standby,
     private readonly clock: Clock,
   ) {
     for (const name of ['controller.changed', 'job.changed', 'rules.changed', 'pool.changed'] as const)
@@ -47,6 +52,7 @@ export class Explainer {
 
   /** Null for a queued build that nothing holds back. */
   async explain(build: StoredBuild): Promise<Waiting | null> {
+    if (this.standby.active) return standingBy(this.standby);
     const waiting = await this.byLane.get(build.lane, async () => {
       const open = await this.open.get(null, () => this.occupancy.open());
       const scene = new Scene(this.clock.now().getTime(), await this.rulebook.current(), await this.fleet.all(), open);

@@ -9,12 +9,13 @@ import { groupNameOf } from '../jobs/group-name';
 import type { Job } from '../jobs/job.entities';
 import { Clock } from '../platform/clock';
 import { RedisStore } from '../platform/redis';
+import { Standby } from '../platform/standby';
 import { Turns } from '../platform/turns';
 import type { Lane } from '../queue/lane';
 import { Lanes } from '../queue/lanes';
 import { Rulebook } from '../queue/rulebook';
 import { explainWait, verdictOf } from './explain';
-import { REDIS_AWAY } from './explainer';
+import { REDIS_AWAY, standingBy } from './explainer';
 import { Occupancy } from './occupancy';
 import { type CountingArchive, type Outlook, outlookOf, timeToStart } from './outlook';
 import { type Demand, freeSlotsOf } from './placement';
@@ -61,6 +62,7 @@ export class Forecaster {
     private readonly rulebook: Rulebook,
     private readonly records: TrackRecords,
     private readonly redis: RedisStore,
+    private readonly standby: Standby,
     private readonly clock: Clock,
   ) {
     this.archive = {
@@ -125,7 +127,7 @@ export class Forecaster {
 
   private standingOf(demand: Demand, scene: Scene): Standing {
     return {
-      waiting: explainWait(demand, scene) ?? (this.redis.ready ? null : REDIS_AWAY),
+      waiting: standingBy(this.standby) ?? explainWait(demand, scene) ?? (this.redis.ready ? null : REDIS_AWAY),
       controllers: scene.seats.map((seat) => ({
         controller: seat.controller.name,
         objection: verdictOf(seat, demand, scene),

@@ -8,7 +8,7 @@ import { isUsable } from './usable';
 
 const MOST_LISTED = 10;
 /** Only a person or a repair ends these. */
-const OPEN_ENDED = new Set(['held', 'job_disabled', 'paused', 'dispatch_paused']);
+const OPEN_ENDED = new Set(['held', 'job_disabled', 'paused', 'dispatch_paused', 'standby']);
 
 export interface Outlook {
   /** The builds that should start before it where it could, or in its concurrency group. */

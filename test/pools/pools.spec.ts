@@ -2,6 +2,7 @@ import { Installation } from '../../src/platform/installation';
 import { Cli } from '../cli/jsched';
 import { findingsOf } from '../doctor/stage';
 import { alertIs, alertsOf, auditOf, has } from '../maintenance/stage';
+import { alerted } from '../restore/stage';
 import { accessTo, Api, bodyOf, startJenkins } from '../support/api';
 import { AT_ONCE, FOR_LONG, freestyle, parameters, sleeper } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
@@ -217,7 +218,7 @@ it('has the doctor name each right that is missing', async () => {
 });
 
 describe('a new leader', () => {
-  it('doubles no pod and orphans none, and touches only those with our label', async () => {
+  it('doubles no pod and orphans none, and touches only those that it knows', async () => {
     const { api, kubernetes, kubelet, pods, savePool, poolIs, templateOf } = await stagePools();
     kubelet.holdsStarts = true;
     await savePool({ max: 3 });
@@ -233,11 +234,13 @@ describe('a new leader', () => {
       `INSERT INTO pods (name, pool, controller, revision, createdAt)
        SELECT 'ci-4-unmade', name, 'ci-4', revision, UTC_TIMESTAMP() - INTERVAL 1 MINUTE FROM pools`,
     );
+    await database.query("INSERT INTO retired_pods VALUES ('ci-5-late', UTC_TIMESTAMP())");
     const add = (name: string, labels: object) =>
       kubernetes.call('POST', pods, { ...templateOf({ image: 'missing' }), metadata: { name, labels } });
     await add('ci-5-late', { 'jenkins-scheduler/installation': id, 'jenkins-scheduler/pool': 'ci' });
     await add('ci-6-theirs', { 'jenkins-scheduler/installation': 'another', 'jenkins-scheduler/pool': 'ci' });
     await add('ci-7-plain', {});
+    await add('ci-8-forgotten', { 'jenkins-scheduler/installation': id, 'jenkins-scheduler/pool': 'ci' });
 
     const next = await startScheduler(api.environment);
     const names = before.pods.map(({ name }) => name);
@@ -245,7 +248,9 @@ describe('a new leader', () => {
     kubelet.release();
     await Promise.all(builds.map(next.running));
     await until(() => !kubelet.present.includes('ci-5-late'));
-    expect([kubelet.present, kubelet.pods.size]).toEqual([[...names, 'ci-6-theirs', 'ci-7-plain'], 6]);
+    await alerted(next, 'pool.unknown_pods', { state: 'open', detail: expect.stringContaining('ci-8-forgotten') });
+    const others = ['ci-6-theirs', 'ci-7-plain', 'ci-8-forgotten'];
+    expect([kubelet.present, kubelet.pods.size]).toEqual([[...names, ...others], 7]);
   });
 });
 

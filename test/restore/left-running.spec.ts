@@ -7,7 +7,7 @@ import { startScheduler, testEnvironment } from '../support/scheduler';
 import { serve } from '../support/served';
 import { connectTo, newDatabase } from '../support/stores';
 import { until } from '../support/until';
-import { cutAt, dumpOf, heldIds, load, NEVER, numbersRun, snapshotOf } from './stage';
+import { cutAt, dumpOf, heldIds, load, NEVER, numbersRun, QUICK, snapshotOf } from './stage';
 
 /** A backup that shows a never build as queued, which has since run. */
 async function outdated(api, takeBackup: () => Promise<string>) {
@@ -28,7 +28,7 @@ async function expectHeld(api, { jenkins, build }) {
 
 describe('an instance that is left running', () => {
   it('waits while a dump is loaded over its database, and then starts again', async () => {
-    const environment = await testEnvironment();
+    const environment = await testEnvironment(QUICK);
     const { DATABASE_URL: url } = environment;
     const served = await serve(environment);
     const past = await outdated(served, () => dumpOf(url));
@@ -64,7 +64,7 @@ describe('an instance that is left running', () => {
   it('notices that commits were lost, as in a failover to a replica that lagged', async () => {
     const url = await newDatabase();
     const relay = await startRelay(url);
-    const served = await serve(await testEnvironment({ DATABASE_URL: relay.url }));
+    const served = await serve(await testEnvironment({ JSCHED_SIGN_OF_LIFE_MS: '600000', DATABASE_URL: relay.url }));
     const database = await connectTo(url);
     const renewals = async () => (await database.query('SELECT renewals FROM leader_lease'))[0][0].renewals;
     const past = await outdated(served, () => snapshotOf(url));
@@ -73,14 +73,16 @@ describe('an instance that is left running', () => {
     relay.set('refusing');
     await load(url, past.backup);
     relay.set('open');
-    await expectHeld(await served.listening(2), past);
+    const api = await served.listening(2);
+    await api.post('/standby/take-over', {}).expect(200);
+    await expectHeld(api, past);
     expect(served.logged('starting again')).toMatchObject([{ cause: expect.stringContaining('lost commits') }]);
   });
 });
 
 describe('a snapshot that is put back while no instance runs', () => {
   it('counts as a restore once that is said', async () => {
-    const old = await startScheduler();
+    const old = await startScheduler(QUICK);
     const { DATABASE_URL: url } = old.environment;
     const past = await outdated(old, () => snapshotOf(url));
     await old.stop();

@@ -10,13 +10,13 @@ import { startScheduler } from '../support/scheduler';
 import { connectTo } from '../support/stores';
 import { until } from '../support/until';
 import { buildsOf, reach, starts, timer, triggers } from '../triggers/stage';
-import { alerted, dumpOf, heldIds, NEVER, numbersRun, restore } from './stage';
+import { alerted, dumpOf, heldIds, NEVER, numbersRun, QUICK, restore } from './stage';
 
 const job = (extra = '') => freestyle('true', CONCURRENT + extra);
 
 describe('after a dump is loaded', () => {
   it('no never build that it shows as queued or starting runs unasked, and nothing is given out twice', async () => {
-    const [old, receiver] = await Promise.all([startScheduler(), startReceiver()]);
+    const [old, receiver] = await Promise.all([startScheduler(QUICK), startReceiver()]);
     const jenkins = await old.addController('one', { executors: 4 });
     await old.put('/webhooks/all', { url: receiver.url }).expect(200);
     await old.saveJob('deploy', job(), NEVER);
@@ -79,8 +79,8 @@ describe('after a dump is loaded', () => {
     expect(await heldIds(again)).toHaveLength(3);
   });
 
-  it('a never build that it shows as running is followed or lost, and an execution that it lacks is stopped', async () => {
-    const old = await startScheduler();
+  it('a never build that it shows as running is followed or lost, and an execution that it lacks is left to run', async () => {
+    const old = await startScheduler(QUICK);
     const [kept, wiped] = [
       await old.addController('kept'),
       await old.addController('wiped', { capabilities: { labels: ['w'] } }),
@@ -99,21 +99,22 @@ describe('after a dump is loaded', () => {
 
     const api = await restore(old, dump);
     expect(await api.ended(vanishing)).toMatchObject({ status: 'lost' });
-    await until(() => kept.executions[1].result);
-    expect(kept.executions.map(({ result }) => result)).toEqual([null, 'ABORTED']);
+    await alerted(api, 'executions.unknown', { state: 'open', title: expect.stringContaining('kept') });
     await byHand(kept, '/job/deploy/1/stop');
     expect(await api.ended(going)).toMatchObject({ status: 'aborted', attempts: [{ execution: { number: 1 } }] });
+    expect(kept.executions.map(({ result }) => result)).toEqual(['ABORTED', null]);
     expect([kept.triggers.length, wiped.triggers.length]).toEqual([2, 1]);
   });
 
   it('a never job is held when a tick or an upstream build starts it again, however long the chain', async () => {
-    const old = await startScheduler();
+    const old = await startScheduler(QUICK);
     const jenkins = await old.addController('one', { executors: 4 });
     await old.saveJob('deploy', job(), NEVER);
     await old.saveJob('package', job(starts('deploy')));
     await old.saveJob('compile', job(starts('package')));
     await old.saveJob('announce', job(), NEVER);
     await old.saveJob('nightly', job(triggers(timer('* * * * *')) + starts('announce')), NEVER);
+    await until(async () => (await old.read('/controllers/one')).state === 'up');
     await old.app.get(Leadership).resign();
     await old.submit('compile');
     const database = await connectTo(old.environment.DATABASE_URL);
@@ -139,7 +140,7 @@ describe('after a dump is loaded', () => {
   });
 
   it("a tick after the restore runs, though the timer's last build is held", async () => {
-    const old = await startScheduler();
+    const old = await startScheduler(QUICK);
     await old.saveJob('nightly', job(triggers(timer('0 3 4 3 *'))), NEVER);
     await reach(old, '2031-03-04T03:00:00.000Z');
     const api = await restore(old, await dumpOf(old.environment.DATABASE_URL));
@@ -149,7 +150,7 @@ describe('after a dump is loaded', () => {
   });
 
   it("numbers skip more than a busy job can have used, by the backup's age", async () => {
-    const old = await startScheduler();
+    const old = await startScheduler(QUICK);
     for (const name of ['busy', 'quiet']) await old.saveJob(name, job());
     await Promise.all(Array.from({ length: 50 }, () => old.submit('busy')));
     await old.stop();
@@ -170,7 +171,7 @@ describe('after a dump is loaded', () => {
 
 describe('held builds', () => {
   it('are decided on by admins, each in their tenant, and a false alarm is cleared at once', async () => {
-    const old = await startScheduler();
+    const old = await startScheduler(QUICK);
     const [webAdmin, webSubmitter] = [await old.as('web', 'admin'), await old.as('web', 'submitter')];
     await webAdmin.saveJob('site', job(), NEVER);
     await old.saveJob('deploy', job(), NEVER);
@@ -210,7 +211,7 @@ describe('held builds', () => {
   });
 
   it('are not made by a restart, or by rebuilding the tables', async () => {
-    const old = await startScheduler();
+    const old = await startScheduler(QUICK);
     await old.saveJob('deploy', job(), NEVER);
     const build = await old.submit('deploy');
     await old.stop();

@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { parseDatabaseUrl } from '../../src/platform/store-urls';
+import { StandbyRecord } from '../../src/restore/standby-record';
 import type { Api } from '../support/api';
 import { mysqlProgram } from '../support/mysql';
 import { startScheduler } from '../support/scheduler';
@@ -8,6 +9,8 @@ import { connectTo, newDatabase } from '../support/stores';
 import { until } from '../support/until';
 
 export const NEVER = { onLoss: 'never' };
+/** With this a restored database soon knows that the old installation is gone. */
+export const QUICK = { JSCHED_SIGN_OF_LIFE_MS: '100' };
 
 /** Runs the server's own client or dump program, as docs/backups.md does. */
 async function client(url: string, program: 'load' | 'dump', flags: string[], input = '') {
@@ -33,13 +36,31 @@ async function client(url: string, program: 'load' | 'dump', flags: string[], in
 export const dumpOf = (url: string) => client(url, 'dump', ['--single-transaction', '--hex-blob']);
 export const load = (url: string, dump: string) => client(url, 'load', [], dump);
 
-/** Stops the instance, loads the dump into an empty database, and starts another there. */
-export async function restore(old: Awaited<ReturnType<typeof startScheduler>>, dump: string) {
-  await old.stop();
+type Instance = Awaited<ReturnType<typeof startScheduler>>;
+
+/** Loads the backup into an empty database, and starts an instance there with the settings of that one. */
+export async function beside(original: Pick<Instance, 'environment'>, backup: string, settings = {}) {
   const DATABASE_URL = await newDatabase();
-  await load(DATABASE_URL, dump);
-  return startScheduler({ ...old.environment, DATABASE_URL });
+  await load(DATABASE_URL, backup);
+  return startScheduler({ ...original.environment, ...settings, DATABASE_URL });
 }
+
+export const standsAs = (api: Api, state: string | null, timeoutMs?: number) =>
+  until(async () => {
+    const standby = await api.read('/standby');
+    expect(standby.state).toBe(state);
+    return standby;
+  }, timeoutMs);
+
+/** Stops the instance, and waits until another on the backup has gone on by itself. */
+export async function restore(old: Instance, dump: string) {
+  await old.stop();
+  const api = await beside(old, dump);
+  await standsAs(api, null);
+  return api;
+}
+
+export const serialOf = async ({ app }: Instance) => (await app.get(StandbyRecord).read()).serial;
 
 /** The dump before a table, and from it on. Each half has the head, which sets up the session. */
 export function cutAt(dump: string, table: string) {

@@ -12,7 +12,8 @@ import type { Halt } from '../../platform/footing';
 import { Leadership } from '../../platform/leadership';
 import { Log, messageOf } from '../../platform/log';
 import { Settings, StartError } from '../../platform/settings';
-import { Recovery } from '../../restore/recovery';
+import { Standby } from '../../platform/standby';
+import { CopyCheck } from '../../restore/copy-check';
 import { AppModule } from './app.module';
 
 export interface RunningServer {
@@ -25,7 +26,7 @@ export interface RunningServer {
   stop(): Promise<void>;
 }
 
-/** Migrates, recovers from a restore, listens, and stands for leader. */
+/** Migrates, recovers from a restore, listens, and stands for leader once it is not on standby. */
 export async function startServer(settings: Settings, log: Log, extras: DynamicModule[] = []): Promise<RunningServer> {
   const app = await NestFactory.create<NestFastifyApplication>(
     AppModule.with(settings, log, extras),
@@ -46,7 +47,7 @@ export async function startServer(settings: Settings, log: Log, extras: DynamicM
   };
   const stop = () => departure.finish(JSCHED_SHUTDOWN_GRACE_MS, () => app.close());
   try {
-    await app.get(Recovery).run();
+    await app.get(CopyCheck).start();
     await app.listen(PORT, HOST).catch((error: NodeJS.ErrnoException) => {
       throw error.syscall ? new StartError(`HOST and PORT can't be used: ${messageOf(error)}`) : error;
     });
@@ -55,6 +56,8 @@ export async function startServer(settings: Settings, log: Log, extras: DynamicM
     throw error;
   }
   settings.env.PORT = (server.address() as AddressInfo).port;
-  leadership.stand();
+  const standby = app.get(Standby);
+  if (standby.active) void standby.ended.then(() => departure.begun || leadership.stand());
+  else leadership.stand();
   return { app, url: settings.listenUrl, halted: app.get(Database).footing.lost, leave, stop };
 }

@@ -126,7 +126,7 @@ export function whoAmIBean(known: boolean): Bean {
   return new Bean('hudson.security.WhoAmI', { anonymous: !known, authenticated: true, authorities, name });
 }
 
-export function userBean(base: string): Bean {
-  const fields = { absoluteUrl: `${base}user/${USER}`, description: null, fullName: USER, id: USER, property: [] };
+export function userBean(base: string, description: string | null): Bean {
+  const fields = { absoluteUrl: `${base}user/${USER}`, description, fullName: USER, id: USER, property: [] };
   return new Bean('hudson.model.User', fields);
 }

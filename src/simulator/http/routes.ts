@@ -27,6 +27,7 @@ import type { Request } from './request';
 import { authenticationRequired, type Security } from './security';
 
 const LONGEST_REQUEST_LINE = 8192;
+const USER_DESCRIPTION = 'user-description';
 
 export function route(request: Request, security: Security): Reply {
   const { contextPath } = request.jenkins.settings;
@@ -66,7 +67,11 @@ function rootRoute(request: Request): Reply {
       return request.json(rootBean(jenkins, beans));
     case 'me/api/json':
     case 'user/admin/api/json':
-      return request.json(userBean(request.base));
+      return request.json(userBean(request.base, jenkins.storage.get(USER_DESCRIPTION) ?? null));
+    case 'me/submitDescription':
+      request.requirePost();
+      jenkins.storage.put(USER_DESCRIPTION, request.parameters.get('description') ?? '');
+      return request.redirect('me/');
     case `label/${second}/api/json`:
       return request.json(labelBean(jenkins, second));
     case 'createItem':

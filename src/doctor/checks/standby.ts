@@ -1,0 +1,25 @@
+import { sealState } from '../../platform/seal';
+import { isTableMissing } from '../../platform/sql';
+import { readStandby } from '../../restore/standby-record';
+import { STANDBY_WORDS } from '../../restore/standby-words';
+import { type Check, Skipped } from '../check';
+
+export const standby: Check = {
+  name: 'standby',
+  async run(patient, notes) {
+    const row = await readStandby(await patient.database()).catch((error: unknown) => {
+      throw isTableMissing(error) ? new Skipped('The database has yet to be migrated.') : error;
+    });
+    if (row.state) {
+      const { reason, cure } = STANDBY_WORDS[row.state];
+      notes.problem(row.state, `The scheduler is on standby: ${reason}.`, cure);
+    } else if (sealState(row) === 'broken' || row.moved) {
+      notes.warning(
+        row.moved ? 'moved' : 'restored',
+        'The database was restored, copied or moved. The scheduler stays on standby until the controllers show that no other installation drives them.',
+        'Start it, and see "jsched standby get".',
+      );
+    }
+    return 'The database is not known to be a copy.';
+  },
+};

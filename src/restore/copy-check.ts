@@ -1,0 +1,117 @@
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { Background } from '../platform/background';
+import { Clock } from '../platform/clock';
+import { Database } from '../platform/database';
+import { Log } from '../platform/log';
+import { sealState } from '../platform/seal';
+import { Standby } from '../platform/standby';
+import { Evidence } from './evidence';
+import { Recovery } from './recovery';
+import { SignsOfLife } from './signs-of-life';
+import { MISSED_SIGNS, Silence } from './silence';
+import { StandbyAlert } from './standby.alerts';
+import { StandbyRecord, type StandbyRow, type StandbyState } from './standby-record';
+import { STANDBY_WORDS } from './standby-words';
+
+const STEP_MS = 250;
+const LOOKS_PER_SIGN = 5;
+
+/** Keeps this instance on standby until it is known that no other installation with the same data drives the controllers. */
+@Injectable()
+export class CopyCheck implements OnModuleDestroy {
+  /** Null once the standby has ended. */
+  state: StandbyState | null = null;
+
+  private timer?: NodeJS.Timeout;
+  private stopping = false;
+  private lookedAt = -Infinity;
+  private watch?: { silence: Silence; since: number };
+
+  constructor(
+    private readonly standby: Standby,
+    private readonly record: StandbyRecord,
+    private readonly evidence: Evidence,
+    private readonly recovery: Recovery,
+    private readonly signs: SignsOfLife,
+    private readonly alert: StandbyAlert,
+    private readonly database: Database,
+    private readonly background: Background,
+    private readonly clock: Clock,
+    private readonly log: Log,
+  ) {}
+
+  /** Before the instance listens. It recovers from a restore, whether the seal shows that or the controllers do. */
+  async start(): Promise<void> {
+    const row = await this.record.read();
+    const isOriginal = sealState(row) === 'intact' && !row.state && (await this.isOriginal(row));
+    await this.recovery.run();
+    const { state } = await this.record.read();
+    await this.enter(state ?? (isOriginal ? null : 'moved'));
+    if (this.state)
+      this.timer = setInterval(
+        this.background.loop('standing by', () => this.step()),
+        STEP_MS,
+      );
+  }
+
+  onModuleDestroy(): void {
+    this.stopping = true;
+    clearInterval(this.timer);
+  }
+
+  /** Takes up what is stored, which another instance or an operator may have changed. */
+  async refresh(): Promise<StandbyRow> {
+    const row = await this.record.read();
+    // Otherwise this instance is about to start again.
+    const isCurrent = sealState(row) === 'intact' && row.era === this.database.footing.era;
+    if (this.state && isCurrent) await this.enter(row.state ?? (row.moved && this.state === 'moved' ? 'moved' : null));
+    return row;
+  }
+
+  private async step(): Promise<void> {
+    const row = await this.refresh();
+    if (!this.state || performance.now() - this.lookedAt < this.signs.everyMs / LOOKS_PER_SIGN) return;
+    this.lookedAt = performance.now();
+    if (row.state) await this.watchForOther(row);
+    else if (await this.isOriginal(row)) await this.enter(null);
+  }
+
+  /** A snapshot has its seal. It shows by what the original has done on the controllers since it was taken. */
+  private async isOriginal({ moved, resigned, signedAt }: StandbyRow): Promise<boolean> {
+    const sinceSignMs = signedAt ? this.clock.msSince(signedAt) : Infinity;
+    const look = await this.evidence.gather();
+    for (const traces of look) if (await this.evidence.actOn(traces)) return false;
+    if (!moved || (await this.sharesNothing())) return true;
+    // If it was copied under a running leader, that one's next sign may have yet to come.
+    return look.length > 0 && (resigned || sinceSignMs > 1.5 * this.signs.everyMs);
+  }
+
+  private async watchForOther({ state, serial }: StandbyRow): Promise<void> {
+    const askedAt = performance.now();
+    const { silence, since } = (this.watch ??= { silence: new Silence(serial), since: askedAt });
+    const { activeOn, gone } = silence.judge(await this.evidence.gather(), askedAt);
+    if (activeOn) await this.record.sawOther(activeOn);
+    else if (state === 'copy') return;
+    else if (gone || (await this.sharesNothing())) await this.recovery.resume();
+    else if (askedAt - since > (MISSED_SIGNS + 1) * this.signs.everyMs) await this.record.becomeUnsure();
+  }
+
+  private async sharesNothing(): Promise<boolean> {
+    const found = await this.database.rows(
+      'SELECT 1 FROM controllers WHERE approved UNION ALL SELECT 1 FROM pools LIMIT 1',
+    );
+    return found.length === 0;
+  }
+
+  private async enter(state: StandbyState | null): Promise<void> {
+    if (this.stopping || !this.standby.active || (state && state === this.state)) return;
+    await this.alert.show(state);
+    if (!this.standby.active) return;
+    if (state) this.log.warn('on standby', STANDBY_WORDS[state]);
+    else if (this.state) this.log.info('no longer on standby');
+    this.state = state;
+    if (state) return void (this.standby.reason = STANDBY_WORDS[state].reason);
+    clearInterval(this.timer);
+    this.standby.end();
+  }
+}

@@ -1,0 +1,73 @@
+import { Injectable } from '@nestjs/common';
+import type { Controller } from '../fleet/controller.entity';
+import { Fleet } from '../fleet/fleet';
+import { JenkinsError } from '../jenkins/jenkins-error';
+import { Monitor } from '../monitor/monitor';
+import { Background } from '../platform/background';
+import { Leadership } from '../platform/leadership';
+import { Log } from '../platform/log';
+import { NotLeader, type Term } from '../platform/term';
+import { ASK_MS, Evidence } from './evidence';
+import { SignsOfLife } from './signs-of-life';
+import { StandbyRecord } from './standby-record';
+
+/** Leaves a new sign of life on every controller while this instance leads, and reads the one that is there first. */
+@Injectable()
+export class SignWriter {
+  private readonly refusing = new Set<number>();
+
+  constructor(
+    leadership: Leadership,
+    monitor: Monitor,
+    private readonly background: Background,
+    private readonly fleet: Fleet,
+    private readonly signs: SignsOfLife,
+    private readonly evidence: Evidence,
+    private readonly record: StandbyRecord,
+    private readonly log: Log,
+  ) {
+    const currentTerm = leadership.perTerm((term) => {
+      const nudge = background.loop('leaving signs of life', () => this.runOnce(term));
+      const timer = setInterval(nudge, signs.everyMs);
+      term.onEnd(() => clearInterval(timer));
+      nudge();
+      return term;
+    });
+    monitor.beforeAdmitting((controller) => this.visit(currentTerm(), controller));
+  }
+
+  private async runOnce(term: Term): Promise<void> {
+    if (!term.working) return;
+    await term.transaction((tx) => this.record.nextSerial(tx));
+    for (const controller of await this.fleet.all())
+      if (controller.state !== 'down')
+        void this.background.run('leaving a sign of life', () => this.visit(term, controller));
+  }
+
+  private async visit(term: Term | undefined, controller: Controller): Promise<void> {
+    if (!controller.approved) return;
+    const calls = this.fleet.client(controller).controller;
+    try {
+      const description = await calls.ownDescription(ASK_MS);
+      if (description === null) return this.refused(controller, 'Jenkins has no page for our user');
+      const sign = this.signs.find(description);
+      const { serial } = await this.record.read();
+      if (sign && sign.serial > serial) {
+        await this.evidence.actOn({ controller: controller.name, sign, markers: [] });
+        throw new NotLeader();
+      }
+      if (term?.active && sign?.serial !== serial)
+        await calls.setOwnDescription(this.signs.put(description, serial), ASK_MS);
+    } catch (error) {
+      // Only the polls decide on a controller's health.
+      if (!(error instanceof JenkinsError)) throw error;
+      if (error.fromJenkins && !error.starting) this.refused(controller, error.message);
+    }
+  }
+
+  private refused({ id, name }: Controller, cause: string): void {
+    if (!this.refusing.has(id))
+      this.log.warn('no sign of life can be left on a controller', { controller: name, cause });
+    this.refusing.add(id);
+  }
+}

@@ -1,0 +1,62 @@
+import { Body, Controller, Get, Post } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { type Caller, Who } from '../gateway/caller';
+import { iso } from '../gateway/fields';
+import { Problem } from '../gateway/problem';
+import { Route } from '../gateway/route';
+import { Clock } from '../platform/clock';
+import { quoted, span } from '../platform/words';
+import { CopyCheck } from './copy-check';
+import { Recovery } from './recovery';
+import { SignsOfLife } from './signs-of-life';
+import { MISSED_SIGNS } from './silence';
+import { STANDBY_WORDS } from './standby-words';
+import { StandbyDto, TakeOverBody } from './standby.dto';
+
+@ApiTags('standby')
+@Controller('api/v1/standby')
+export class StandbyApi {
+  constructor(
+    private readonly check: CopyCheck,
+    private readonly recovery: Recovery,
+    private readonly signs: SignsOfLife,
+    private readonly clock: Clock,
+  ) {}
+
+  @Get()
+  @Route({
+    id: 'standby.get',
+    access: 'viewer',
+    summary: 'Say whether the scheduler is on standby, as its database may be a copy',
+    answers: StandbyDto,
+  })
+  async get(@Who() { operator }: Caller): Promise<StandbyDto> {
+    const { otherSeenAt, otherSeenOn } = await this.check.refresh();
+    const { state } = this.check;
+    const words = state ? STANDBY_WORDS[state] : { reason: null, cure: null };
+    return { state, ...words, otherSeenAt: iso(otherSeenAt), otherSeenOn: operator ? otherSeenOn : null };
+  }
+
+  @Post('take-over')
+  @Route({
+    id: 'standby.takeOver',
+    access: 'operator',
+    summary: 'End the standby, and drive the controllers from this database',
+    note: 'Another installation that still drives them goes on standby in turn.',
+    answers: StandbyDto,
+  })
+  async takeOver(@Who() caller: Caller, @Body() { force }: TakeOverBody): Promise<StandbyDto> {
+    const { otherSeenAt, otherSeenOn } = await this.check.refresh();
+    const quietMs = otherSeenAt ? this.clock.msSince(otherSeenAt) : Infinity;
+    const enoughMs = MISSED_SIGNS * this.signs.everyMs;
+    if (quietMs < enoughMs && !force) {
+      throw new Problem(
+        409,
+        'other_alive',
+        `Another installation drove ${quoted(otherSeenOn ?? '')} ${span(quietMs)} ago. Stop it and wait ${span(enoughMs)}, or take over by force.`,
+      );
+    }
+    if (this.check.state) await this.recovery.takeOver(this.check.state);
+    return this.get(caller);
+  }
+}
