@@ -1,8 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Problem } from '../gateway/problem';
+import { refuseOnStandby } from '../gateway/standing-by';
 import { JobEditor } from '../jobs/job-editor';
 import { Jobs } from '../jobs/jobs';
 import { Database } from '../platform/database';
+import { Standby } from '../platform/standby';
 import type { Stage, StageBody } from './migration.dto';
 import { Moves } from './moves';
 
@@ -25,9 +27,12 @@ export class Stages {
     private readonly editor: JobEditor,
     private readonly jobs: Jobs,
     private readonly database: Database,
+    private readonly standby: Standby,
   ) {}
 
   async enter(tenant: string, name: string, { stage, disabled, nextBuildNumber }: StageBody): Promise<void> {
+    // The client would go on to change the source.
+    refuseOnStandby(this.standby);
     const move = await this.moves.find(tenant, name);
     if (!REACHED_FROM[stage].includes(move.stage))
       throw new Problem(

@@ -33,7 +33,7 @@ export class SignWriter {
       nudge();
       return term;
     });
-    monitor.beforeAdmitting((controller) => this.visit(currentTerm(), controller));
+    monitor.beforeAdmitting((controller) => this.visit(currentTerm(), controller, ASK_MS));
   }
 
   private async runOnce(term: Term): Promise<void> {
@@ -44,11 +44,11 @@ export class SignWriter {
         void this.background.run('leaving a sign of life', () => this.visit(term, controller));
   }
 
-  private async visit(term: Term | undefined, controller: Controller): Promise<void> {
+  private async visit(term: Term | undefined, controller: Controller, timeoutMs?: number): Promise<void> {
     if (!controller.approved) return;
     const calls = this.fleet.client(controller).controller;
     try {
-      const description = await calls.ownDescription(ASK_MS);
+      const description = await calls.ownDescription(timeoutMs);
       if (description === null) return this.refused(controller, 'Jenkins has no page for our user');
       const sign = this.signs.find(description);
       const { serial } = await this.record.read();
@@ -57,7 +57,7 @@ export class SignWriter {
         throw new NotLeader();
       }
       if (term?.active && sign?.serial !== serial)
-        await calls.setOwnDescription(this.signs.put(description, serial), ASK_MS);
+        await calls.setOwnDescription(this.signs.put(description, serial), timeoutMs);
     } catch (error) {
       // Only the polls decide on a controller's health.
       if (!(error instanceof JenkinsError)) throw error;

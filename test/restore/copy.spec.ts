@@ -87,10 +87,13 @@ describe('a copy that is served beside its original', () => {
     expect((await copy.read('/alerts?state=open')).items).toMatchObject([{ kind: 'database.standby' }]);
     expect(await codesOf('standby', copy.environment)).toEqual(['problem copy']);
     expect(copy.logs).toContainEqual(expect.objectContaining({ msg: 'on standby', level: 'warn' }));
-    for (const path of ['/alerts/test', '/controllers/one/release']) {
-      bodyOf(await copy.post('/controllers/one/drain', {}));
-      expect((await copy.post(path, path.endsWith('test') ? {} : { job: 'deploy' })).body.code).toBe('standby');
-    }
+    bodyOf(await copy.post('/controllers/one/drain', {}));
+    const outward = {
+      '/alerts/test': {},
+      '/controllers/one/release': { job: 'deploy' },
+      '/imports/deploy/stage': { stage: 'leaving' },
+    };
+    for (const [path, body] of Object.entries(outward)) expect((await copy.post(path, body)).body.code).toBe('standby');
     expect((await copy.post('/standby/take-over', {})).body.code).toBe('other_alive');
     expect(changes).toEqual([]);
 

@@ -6,6 +6,7 @@ import { useSession } from '../api/session';
 import { Failure, Loading } from '../ui/states';
 import { Routes } from './routes';
 import { Sidebar } from './sidebar';
+import { StandbyNotice } from './standby-notice';
 import { useWords } from './words';
 
 /** Catches a page that can't be drawn, as when an upgrade has replaced the files that it loads. */
@@ -46,6 +47,7 @@ export function Shell() {
           </p>
         )}
         <div className="content">
+          <StandbyNotice />
           <Guard key={page}>
             <Suspense fallback={<Loading />}>
               <Routes />

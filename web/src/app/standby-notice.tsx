@@ -1,0 +1,32 @@
+import { Checkbox } from '@mantine/core';
+import { useData } from '../api/hooks';
+import { Dialog } from '../ui/actions';
+import { Notice } from '../ui/states';
+import { useWords } from './words';
+
+/** Above every page, while the database may be a copy. */
+export function StandbyNotice() {
+  const t = useWords();
+  const { data } = useData(['standby'], (api) => api.GET('/api/v1/standby'), {
+    every: (standby) => (standby?.state ? 2000 : 30_000),
+  });
+  if (!data?.state) return null;
+  const takeOver = (
+    <Dialog
+      small
+      danger
+      needs="standby.takeOver"
+      label={t.takeOver}
+      title={t.takeOverTitle}
+      run={(api, entered) => api.POST('/api/v1/standby/take-over', { body: { force: entered('force') !== '' } })}
+    >
+      <p>{t.takeOverHint}</p>
+      {data.state === 'copy' && <Checkbox name="force" label={t.takeOverByForce} />}
+    </Dialog>
+  );
+  return (
+    <Notice tone="warn" title={t.standby} action={takeOver}>
+      {t[`standby.${data.state}`]}
+    </Notice>
+  );
+}
