@@ -74,7 +74,7 @@ services:
     command:
       - >-
         JSCHED_TOKEN=$$(cat enrolment-token 2>/dev/null) jsched whoami 2>/dev/null ||
-        { jsched tokens create controllers --role enrolment >draft && mv draft enrolment-token; }
+        { jsched tokens create controllers --role enrolment --controllers 2 >draft && mv draft enrolment-token; }
     environment:
       JSCHED_URL: http://scheduler-1:3000
       JSCHED_TOKEN: ${JSCHED_ADMIN_TOKEN}

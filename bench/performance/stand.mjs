@@ -70,13 +70,13 @@ export class Stand {
     process.exitCode = 1;
   }
 
-  async tokenFor(role) {
-    return (await this.api('POST', '/tokens', { name: `${role}-${this.#started++}`, role })).token;
+  async tokenFor(role, rest) {
+    return (await this.api('POST', '/tokens', { name: `${role}-${this.#started++}`, role, ...rest })).token;
   }
 
   /** Returns when all are up. */
   async addControllers(count, { executors, hook = false, labelsOf = () => [] }) {
-    const enrolment = hook && { url: this.leader.url, token: await this.tokenFor('enrolment') };
+    const enrolment = hook && { url: this.leader.url, token: await this.tokenFor('enrolment', { controllers: count }) };
     await inParallel(count, 4, async (index) => {
       const [name, labels] = [`c${index}`, labelsOf(index)];
       const onExecution = (execution) => this.onExecution(execution);

@@ -8,6 +8,7 @@ import { instant, time } from '../gateway/fields';
 import { idPaging, NEWEST, pageOf, pageSchema } from '../gateway/paging';
 import { Route } from '../gateway/route';
 import { Database } from '../platform/database';
+import { HIDDEN } from '../platform/secrets';
 import { AuditEntry } from './audit-entry.entity';
 
 const filter = z.string().max(600).optional();
@@ -36,6 +37,16 @@ const entry = z.object({
 });
 export class AuditPage extends dtoOf(pageSchema(entry)) {}
 
+/** Where an operator called from, and what operators have noted about the tenant, are not for its own admins. */
+function forTenant(row: AuditEntry): AuditEntry {
+  const { tenant, actor, action, details } = row;
+  return {
+    ...row,
+    ...(!actor.startsWith(`${tenant}/`) && { address: HIDDEN }),
+    ...(action === 'tenant.save' && 'description' in details && { details: { ...details, description: HIDDEN } }),
+  };
+}
+
 @ApiTags('audit')
 @Controller('api/v1/audit')
 export class AuditApi {
@@ -49,7 +60,7 @@ export class AuditApi {
     answers: AuditPage,
   })
   async list(
-    @Who() { tenant }: Caller,
+    @Who() { tenant, operator }: Caller,
     @Query() { limit, cursor = NEWEST, since, ...exact }: AuditQuery,
   ): Promise<AuditPage> {
     const rows = await this.database.manager.find(AuditEntry, {
@@ -61,7 +72,7 @@ export class AuditApi {
       rows,
       limit,
       ({ id }) => id,
-      ({ at, ...rest }) => ({ ...rest, at: at.toISOString() }),
+      (row) => ({ ...(operator ? row : forTenant(row)), at: row.at.toISOString() }),
     );
   }
 }

@@ -7,6 +7,7 @@ import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { HIDDEN } from '../platform/secrets';
 import { AuditEntry } from './audit-entry.entity';
+import { trailOf } from './trail';
 
 /** Fields that may hold a secret. A job's text is kept in its versions, and the entry names the version. */
 const UNRECORDED = new Set([
@@ -43,14 +44,14 @@ export class AuditInterceptor implements NestInterceptor {
     request: CallerRequest,
     answer: { id?: number; name?: string; version?: unknown } = {},
   ): Promise<void> {
-    const { caller, body, params, change } = request;
+    const { caller, body, params, change, concerned = [] } = request;
     if (!caller) return;
     const given = Object.entries((change ? change.details : body) ?? {}).map(
       ([field, value]) => [field, UNRECORDED.has(field) ? HIDDEN : value] as const,
     );
     const entry = {
       at: this.clock.now(),
-      tenant: caller.tenant,
+      tenant: trailOf(route, caller, params as object),
       actor: caller.name,
       tokenId: caller.tokenId,
       action: route.id,
@@ -62,8 +63,11 @@ export class AuditInterceptor implements NestInterceptor {
       requestId: request.id,
       address: request.ip.slice(0, 64),
     };
+    const others = [...concerned]
+      .filter(([tenant]) => tenant !== entry.tenant)
+      .map(([tenant, details]) => ({ ...entry, tenant, details }));
     try {
-      await this.database.manager.insert(AuditEntry, entry);
+      await this.database.manager.insert(AuditEntry, [entry, ...others]);
     } catch (err) {
       // The change is made, so its caller is told so; the log keeps the entry.
       request.log.error({ err, entry }, 'an audit entry could not be stored');

@@ -50,6 +50,7 @@ const pool: FieldsOf<PoolSpec> = {
   max: 'integer',
   idleTimeout: 'text',
   startTimeout: 'text',
+  acceptArtifactLoss: 'boolean',
 };
 const policy: FieldsOf<SchedulingPolicy> = {
   affinity: 'keyword',

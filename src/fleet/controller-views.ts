@@ -42,6 +42,7 @@ function show(controller: Controller, context: Context): ControllerDto {
   return {
     name,
     url,
+    proposedUrl: controller.proposedUrl,
     username,
     caCertificate,
     capabilities,

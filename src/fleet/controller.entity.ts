@@ -50,6 +50,8 @@ export class Controller {
   /** Rises when the address or the credentials change. What was seen under an older one is not recorded. */
   @Column('int') revision!: number;
   @Column('varchar') url!: string;
+  /** Another address that its hook reports. It is not used until an operator approves it. */
+  @Column('varchar', { nullable: true }) proposedUrl!: string | null;
   @Column('varchar') username!: string;
   /** The API token or password, sealed. */
   @Column('text') secret!: string;

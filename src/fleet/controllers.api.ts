@@ -1,5 +1,5 @@
 import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/common';
-import { ApiTags } from '@nestjs/swagger';
+import { ApiBody, ApiTags } from '@nestjs/swagger';
 import { type Caller, Who } from '../gateway/caller';
 import { NamePath } from '../gateway/fields';
 import { NamePageQuery } from '../gateway/paging';
@@ -10,7 +10,7 @@ import { ControllerViews } from './controller-views';
 import { Drains } from './drains';
 import { Enrolment } from './enrolment';
 import { Fleet } from './fleet';
-import { ControllerBody, ControllerDto, ControllerPage, DrainBody } from './fleet.dto';
+import { ApprovalBody, ControllerBody, ControllerDto, ControllerPage, DrainBody } from './fleet.dto';
 import { Registry } from './registry';
 
 @ApiTags('controllers')
@@ -50,7 +50,7 @@ export class ControllersApi {
     @Body() body: ControllerBody,
     @Expecting() expected: Precondition,
   ) {
-    await (caller.operator ? this.registry.register(name, body, expected) : this.enrolment.enrol(name, body));
+    await (caller.operator ? this.registry.register(name, body, expected) : this.enrolment.enrol(caller, name, body));
     return this.views.get(caller, name);
   }
 
@@ -86,14 +86,15 @@ export class ControllersApi {
   }
 
   @Post(':name/approve')
+  @ApiBody({ type: ApprovalBody, required: false })
   @Route({
     id: 'controller.approve',
     access: 'operator',
-    summary: 'Let a controller that enrolled take builds',
+    summary: 'Let a controller that enrolled take builds, or move to the address that it reports',
     answers: ControllerDto,
   })
-  async approve(@Who() caller: Caller, @Param() { name }: NamePath) {
-    await this.drains.approve(name);
+  async approve(@Who() caller: Caller, @Param() { name }: NamePath, @Body() { url }: ApprovalBody) {
+    await this.enrolment.approve(name, url);
     return this.views.get(caller, name);
   }
 

@@ -1,16 +1,22 @@
 import { Injectable } from '@nestjs/common';
+import type { Caller } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { jobNameKey } from '../jenkins/job-name';
 import { Clock } from '../platform/clock';
 import { sha256 } from '../platform/secrets';
-import type { Controller } from './controller.entity';
+import type { Transaction } from '../platform/transaction';
+import { Admissions } from '../tenants/admissions';
+import { Controller } from './controller.entity';
+import { Drains } from './drains';
 import { Fleet } from './fleet';
 import type { ControllerBody, EnrolBody } from './fleet.dto';
 import { probe } from './probe';
 import { noToken, Registry, secretFieldOf } from './registry';
 
 const ASK_MS = 2000;
+/** Any build could add controllers that wait, and each is polled and has an alert. */
+const MOST_WAITING = 100;
 
 type Application = ControllerBody & Partial<Pick<EnrolBody, 'key' | 'session' | 'executors'>>;
 
@@ -21,20 +27,29 @@ const taken = (name: string, why: string) =>
     `The name "${name}" belongs to a controller ${why}, which an enrolment token can't replace.`,
   );
 
+async function checkRoomToWait(tx: Transaction): Promise<void> {
+  if ((await tx.manager.countBy(Controller, { approved: false })) < MOST_WAITING) return;
+  const detail = `The token admits no more controllers, and ${MOST_WAITING} await approval already. An operator must approve or remove some.`;
+  throw new Problem(409, 'too_many_waiting', detail);
+}
+
 /**
  * Registrations with an enrolment token. To speak for a known controller, the caller shows its hook's key, or credentials
- * that work at its registered address. What an operator has set stays.
+ * that work at its registered address. What an operator has set stays. A build can read all of these, so a new
+ * controller or a new home needs one of the token's admissions or an operator, and a new address always needs an operator.
  */
 @Injectable()
 export class Enrolment {
   constructor(
     private readonly fleet: Fleet,
     private readonly registry: Registry,
+    private readonly drains: Drains,
+    private readonly admissions: Admissions,
     private readonly clock: Clock,
   ) {}
 
   /** Returns the controller's name. A hook on a Jenkins that is registered already gets that entry, whatever it asks for. */
-  async enrol(wanted: string, body: Application): Promise<string> {
+  async enrol(caller: Caller, wanted: string, body: Application): Promise<string> {
     const { url, username, key, session, tenants, capabilities: reported } = body;
     const secret = body.apiToken ?? body.password;
     if (!secret) throw noToken();
@@ -54,33 +69,42 @@ export class Enrolment {
     if (known && tenants !== undefined && String(tenants) !== String(known.tenants))
       throw Problem.field('tenants', "can't be changed with an enrolment token; leave it out", 403, 'forbidden');
 
-    const address = !known || (known.enrolled && hasKey) ? url : known.url;
+    const elsewhere = known && known.url !== url;
     // A copy of its home has its key too.
-    if (known?.state === 'up' && known.url !== url && !twin) throw taken(name, 'that still answers at another address');
+    if (elsewhere && known.state === 'up' && !twin) throw taken(name, 'that still answers at another address');
+    const proposedUrl = elsewhere && known.enrolled && hasKey && !known.pod ? url : null;
+    if (known && proposedUrl && !twin) {
+      await this.registry.propose(known, url);
+      throw new Problem(403, 'not_approved', `The move of "${name}" to ${url} awaits an operator's approval.`);
+    }
     const caCertificate = body.caCertificate ?? known?.caCertificate ?? null;
-    const access = { url: address, username, secret, caCertificate };
+    const access = { url: known?.url ?? url, username, secret, caCertificate };
     const probed = await probe(access, secretFieldOf(body), this.clock.now());
     if (known && !hasKey && 'away' in probed) throw taken(name, `that can't be asked now (${probed.away})`);
 
     const { requireApproval } = await this.fleet.settings();
-    await this.registry.store(name, probed, (old?: Controller) => {
+    await this.registry.store(name, probed, async (old, tx) => {
       if (old?.id !== known?.id || old?.revision !== known?.revision)
         throw new Problem(409, 'conflict', `The controller "${name}" was changed meanwhile. Try again.`);
-      // An approval was for the Jenkins that had the key.
-      if (old?.enrolled && old.hookKey && !hasKey && requireApproval)
-        return { access, reported, hookKey, approved: false };
-      if (old) return { reported, hookKey, ...(old.enrolled && { access }) };
-      return {
-        access,
-        reported,
-        hookKey,
-        tenants,
-        enrolled: true,
-        approved: !requireApproval,
-        executors: body.executors ?? 0,
-      };
+      const admitted = await this.admissions.take(tx, caller, hookKey ?? sha256(access.url));
+      // An admission is to the controllers that tenants share. Only an operator gives one to particular tenants.
+      const approved = admitted && !requireApproval && !(old?.tenants ?? tenants);
+      if (!old) {
+        if (!admitted) await checkRoomToWait(tx);
+        return { access, reported, hookKey, tenants, enrolled: true, approved, executors: body.executors ?? 0 };
+      }
+      if (!old.enrolled) return { reported, hookKey };
+      // An approval was for the Jenkins that had the key, and whose certificate that authority signed.
+      const replaced = (old.hookKey !== null && !hasKey && !approved) || caCertificate !== old.caCertificate;
+      return { access, reported, hookKey, proposedUrl, ...(replaced && { approved: false }) };
     });
     return name;
+  }
+
+  /** Only an operator who names the new address moves it, so a script that approves by name never does. */
+  async approve(name: string, url?: string): Promise<void> {
+    if (url && url !== (await this.fleet.named(name)).url) await this.registry.move(name, url);
+    await this.drains.approve(name);
   }
 
   /**

@@ -21,10 +21,12 @@ export const tenantsInput = z
   .max(1000)
   .transform((names) => [...new Set(names)].sort());
 
+const jenkinsUrl = httpUrl
+  .refine((text) => !/[?#]/.test(text), "must be Jenkins' own address, without a query")
+  .transform((text) => new URL(text).href.replace(/\/+$/, ''));
+
 const registration = z.strictObject({
-  url: httpUrl
-    .refine((text) => !/[?#]/.test(text), "must be Jenkins' own address, without a query")
-    .transform((text) => new URL(text).href.replace(/\/+$/, '')),
+  url: jenkinsUrl,
   username: plainName.refine((name) => !name.includes(':'), 'must not hold ":"'),
   apiToken: z.string().trim().min(1).max(1000).optional().describe('May be left out while the address stays the same.'),
   password: z
@@ -81,6 +83,16 @@ export class EnrolledDto extends dtoOf(
 ) {}
 export class PushBody extends dtoOf(z.strictObject({ ...hook, event: z.enum(['started', 'ended', 'stopping']) })) {}
 
+export class ApprovalBody extends dtoOf(
+  z.strictObject({
+    url: jenkinsUrl
+      .optional()
+      .describe(
+        'The address that you approve. Give its `proposedUrl` to move it there; without it, it stays where it is.',
+      ),
+  }),
+) {}
+
 export const deadline = durationOr(0)
   .nullable()
   .default(null)
@@ -98,6 +110,7 @@ export class DrainBody extends dtoOf(
 const controller = z.object({
   name: z.string(),
   url: z.string(),
+  proposedUrl: z.string().nullable().describe('Another address that its hook reports, which awaits approval.'),
   username: z.string(),
   caCertificate: z.string().nullable(),
   capabilities: capabilitiesShown.describe('What builds are matched against.'),

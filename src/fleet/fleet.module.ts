@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { TenantsModule } from '../tenants/tenants.module';
+import { ApprovalAlerts } from './approval.alerts';
 import { ControllerViews } from './controller-views';
 import { ControllersApi } from './controllers.api';
 import { DiskAlerts } from './disk.alerts';
@@ -18,6 +19,7 @@ import { SharingAlerts } from './sharing.alerts';
   imports: [TenantsModule],
   controllers: [ControllersApi, FleetSettingsApi, HookApi],
   providers: [
+    ApprovalAlerts,
     ControllerViews,
     DiskAlerts,
     Drains,

@@ -9,6 +9,7 @@ import { hookScript } from '../jenkins/groovy';
 import { jobNameKey } from '../jenkins/job-name';
 import { sha256 } from '../platform/secrets';
 import { Settings } from '../platform/settings';
+import { Admissions } from '../tenants/admissions';
 import { drainedWords } from './drains';
 import { Enrolment } from './enrolment';
 import { Fleet } from './fleet';
@@ -21,6 +22,7 @@ export class HookApi {
   constructor(
     private readonly enrolment: Enrolment,
     private readonly pods: PodEnrolment,
+    private readonly admissions: Admissions,
     private readonly fleet: Fleet,
     private readonly events: EventCenter,
     private readonly settings: Settings,
@@ -39,12 +41,13 @@ export class HookApi {
     summary: 'For the hook: register its controller',
     answers: EnrolledDto,
   })
-  async enrol(@Who() { pod }: Caller, @Body() { name: wanted, ...body }: EnrolBody): Promise<EnrolledDto> {
+  async enrol(@Who() caller: Caller, @Body() { name: wanted, ...body }: EnrolBody): Promise<EnrolledDto> {
     const controller = await this.fleet.named(
-      await (pod ? this.pods.enrol(pod, body) : this.enrolment.enrol(wanted, body)),
+      await (caller.pod ? this.pods.enrol(caller, caller.pod, body) : this.enrolment.enrol(caller, wanted, body)),
     );
-    const { name, drained, problem, url } = controller;
+    const { name, drained, problem, url, proposedUrl } = controller;
     if (drained) return { name, note: `It ${drainedWords(controller)}.` };
+    if (proposedUrl) return { name, note: `It is reached at ${url} until an operator approves ${proposedUrl}.` };
     return { name, note: controller.version ? null : `The scheduler finds ${url} ${problem}.` };
   }
 
@@ -56,10 +59,11 @@ export class HookApi {
     status: 204,
     audited: false,
   })
-  async push(@Body() { name, key, event, session }: PushBody): Promise<void> {
+  async push(@Who() caller: Caller, @Body() { name, key, event, session }: PushBody): Promise<void> {
     const [nameKey, hookKey] = [jobNameKey(name), sha256(key)];
     const controller = (await this.fleet.all()).find((it) => it.nameKey === nameKey && it.hookKey === hookKey);
     if (!controller) throw Problem.notFound(`controller "${name}" with that key`);
+    await this.admissions.note(caller, hookKey);
     this.events.emit('controller.pushed', { controllerId: controller.id, event, session });
   }
 }

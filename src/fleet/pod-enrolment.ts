@@ -1,9 +1,11 @@
 import { Injectable } from '@nestjs/common';
+import type { Caller } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
 import { Clock } from '../platform/clock';
 import { sha256 } from '../platform/secrets';
 import { isParentMissing } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
+import { Admissions } from '../tenants/admissions';
 import { Fleet } from './fleet';
 import type { EnrolBody } from './fleet.dto';
 import { probe } from './probe';
@@ -18,20 +20,21 @@ export class PodEnrolment {
   constructor(
     private readonly fleet: Fleet,
     private readonly registry: Registry,
+    private readonly admissions: Admissions,
     private readonly clock: Clock,
   ) {}
 
   /** Returns the controller's name, which is the pool's choice. */
-  async enrol(pod: string, body: Omit<EnrolBody, 'name'>): Promise<string> {
+  async enrol(caller: Caller, pod: string, body: Omit<EnrolBody, 'name'>): Promise<string> {
     try {
-      return await this.register(pod, body);
+      return await this.register(caller, pod, body);
     } catch (error) {
       if (error instanceof Problem) await this.fleet.nursery.noteRefusal(pod, error.message);
       throw isParentMissing(error) ? left(pod) : error;
     }
   }
 
-  private async register(pod: string, body: Omit<EnrolBody, 'name'>): Promise<string> {
+  private async register(caller: Caller, pod: string, body: Omit<EnrolBody, 'name'>): Promise<string> {
     const invitation = await this.fleet.nursery.invitationOf(pod);
     if (!invitation) throw left(pod);
     const { url, username, apiToken: secret, key, executors, capabilities: reported } = body;
@@ -40,6 +43,8 @@ export class PodEnrolment {
     await this.registry.store(invitation.name, probed, async (old, tx) => {
       // A container that was started again has a new home, and with that a new key.
       const told = { access, reported, hookKey: sha256(key) };
+      // Once its controller has been removed, the token that its builds could read brings in no other.
+      if (!old && !(await this.admissions.take(tx, caller, told.hookKey))) throw left(pod);
       if (!old) return { ...(await this.entryOf(pod, tx)), ...told, executors, enrolled: true };
       if (old.pod !== pod) throw forbidden(`The name "${old.name}" belongs to another controller.`);
       if (old.gone) throw left(pod);

@@ -25,7 +25,17 @@ const NOTHING = { labels: [], languages: [], tools: {} };
 export type Entry = Partial<
   Pick<
     Controller,
-    'name' | 'pool' | 'pod' | 'stated' | 'reported' | 'tenants' | 'enrolled' | 'hookKey' | 'approved' | 'executors'
+    | 'name'
+    | 'pool'
+    | 'pod'
+    | 'stated'
+    | 'reported'
+    | 'tenants'
+    | 'enrolled'
+    | 'hookKey'
+    | 'approved'
+    | 'executors'
+    | 'proposedUrl'
   >
 > & { access?: JenkinsAccess; /** Tries the controller afresh, as one that was mended. */ fresh?: boolean };
 
@@ -77,6 +87,7 @@ export class Registry {
         stated: body.capabilities,
         tenants: body.tenants,
         fresh: true,
+        proposedUrl: null,
         ...((body.apiToken ?? body.password) && { enrolled: false }),
         // What was reported is of the Jenkins at the old address.
         ...(old && old.url !== access.url && { reported: null, hookKey: null }),
@@ -114,6 +125,29 @@ export class Registry {
     });
     this.fleet.changed(id);
     this.events.emit('controller.registered', { controllerId: id });
+  }
+
+  /** Notes where the controller's hook says that it is, for an operator to decide. */
+  async propose({ id, revision, proposedUrl }: Controller, url: string): Promise<void> {
+    if (url === proposedUrl) return;
+    await this.database.manager.update(Controller, { id, revision }, { proposedUrl: url });
+    this.fleet.changed(id);
+  }
+
+  /** Moves it to the address that its hook proposed. Its home has moved with it, so its credentials and workspaces stay. */
+  move(name: string, url: string): Promise<void> {
+    return this.store(name, { away: 'it was moved, and has yet to answer' }, (old) => {
+      if (old?.proposedUrl !== url) {
+        const reported = old?.proposedUrl ?? old?.url;
+        throw Problem.field('url', `is not where "${name}" reports to be, which is ${reported}`, 409, 'other_address');
+      }
+      const { username, secret, caCertificate, hookKey } = old;
+      return {
+        access: { url, username, secret: this.secrets.open(secret), caCertificate },
+        hookKey,
+        proposedUrl: null,
+      };
+    });
   }
 
   async remove({ id, name }: Controller): Promise<void> {

@@ -26,10 +26,17 @@ export type CallerRequest = FastifyRequest & {
   caller?: Caller;
   /** What to audit, from a route whose path and body don't say it. */
   change?: { target: string; details?: object };
+  /** Other tenants whose things it changed, each with the details that its own trail may hold. */
+  concerned?: Map<string, object>;
 };
 
 export const Who = createParamDecorator(
   (_: unknown, context) => context.switchToHttp().getRequest<CallerRequest>().caller,
+);
+
+/** For a route by which an operator changes the things of tenants. It enters each, for that tenant's audit trail. */
+export const Concerned = createParamDecorator(
+  (_: unknown, context) => (context.switchToHttp().getRequest<CallerRequest>().concerned ??= new Map()),
 );
 
 /** The tenant whose things a caller's lists hold. An operator who names no other sees those of all. */

@@ -30,6 +30,10 @@ const ACCESS = {
 
 export type Access = keyof typeof ACCESS;
 
+/** Whether such a route acts in the caller's tenant, and not on the fleet. */
+export const isForTenants = (access: Access | 'open'): boolean =>
+  ['token', 'viewer', 'submitter', 'admin'].includes(access);
+
 export function checkAccess(caller: Caller, access: Access): void {
   const { who, allows } = ACCESS[access];
   if (allows(caller)) return;
@@ -49,6 +53,8 @@ export interface RouteInfo {
   answers?: Type | string;
   /** Every route but a GET is audited, unless it says otherwise. */
   audited?: false;
+  /** The `name` in its path is a tenant, in whose trail it is audited. */
+  aboutTenant?: true;
   /** It takes `If-Match` and `If-None-Match`, which its handler reads with `@Expecting()`. */
   conditional?: true;
   /** The token may also come as the password of Basic authentication. */
@@ -88,6 +94,6 @@ export function Route(info: RouteInfo) {
     }),
     ...(info.conditional ? PRECONDITION_HEADERS.map((header) => ApiHeader(header)) : []),
     ...(access === 'open' ? [] : [ApiBearerAuth()]),
-    ...(['token', 'viewer', 'submitter', 'admin'].includes(access) ? [ApiHeader(TENANT_HEADER)] : []),
+    ...(isForTenants(access) ? [ApiHeader(TENANT_HEADER)] : []),
   );
 }

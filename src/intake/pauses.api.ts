@@ -73,13 +73,19 @@ export class PausesApi {
   }
 
   @Post('tenants/:name/pause')
-  @Route({ id: 'tenant.pause', access: 'operator', summary: 'Start no more builds of a tenant', status: 204 })
+  @Route({
+    id: 'tenant.pause',
+    access: 'operator',
+    summary: 'Start no more builds of a tenant',
+    status: 204,
+    aboutTenant: true,
+  })
   async pauseTenant(@Who() caller: Caller, @Param() { name }: TenantPath, @Body() { reason }: PauseBody) {
     await this.rulebook.pause(await this.tenant(name), caller.name, reason);
   }
 
   @Post('tenants/:name/resume')
-  @Route({ id: 'tenant.resume', access: 'operator', summary: "End a tenant's pause", status: 204 })
+  @Route({ id: 'tenant.resume', access: 'operator', summary: "End a tenant's pause", status: 204, aboutTenant: true })
   async resumeTenant(@Param() { name }: TenantPath) {
     await this.rulebook.resume(await this.tenant(name));
   }

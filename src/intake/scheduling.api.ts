@@ -15,6 +15,7 @@ export class SchedulingBody extends dtoOf(
 ) {}
 export class SchedulingDto extends dtoOf(settingsShown.extend({ etag: etagShown })) {}
 
+const withoutEtag = (body: SchedulingBody): SchedulingSettings => settingsShown.parse(body);
 const show = (settings: SchedulingSettings): SchedulingDto => ({ ...settings, etag: settingsEtag(settings) });
 
 @ApiTags('scheduling')
@@ -41,12 +42,10 @@ export class SchedulingApi {
     answers: SchedulingDto,
     conditional: true,
   })
-  async save(
-    @Body() { etag: _, ...body }: SchedulingBody,
-    @Expecting() expected: Precondition,
-  ): Promise<SchedulingDto> {
-    await this.rulebook.save(body, expected);
-    return show(body);
+  async save(@Body() body: SchedulingBody, @Expecting() expected: Precondition): Promise<SchedulingDto> {
+    const settings = withoutEtag(body);
+    await this.rulebook.save(settings, expected);
+    return show(settings);
   }
 
   @Post('plan')
@@ -57,7 +56,7 @@ export class SchedulingApi {
     answers: PlanDto,
     audited: false,
   })
-  async plan(@Body() { etag: _, ...body }: SchedulingBody): Promise<PlanDto> {
-    return planOf({ ...(await this.get()) }, body);
+  async plan(@Body() body: SchedulingBody): Promise<PlanDto> {
+    return planOf({ ...(await this.get()) }, withoutEtag(body));
   }
 }

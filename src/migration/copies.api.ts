@@ -3,7 +3,7 @@ import { ApiTags } from '@nestjs/swagger';
 import { controllerAway } from '../fleet/controller-away';
 import type { Controller as Registered } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
-import { type Caller, Who } from '../gateway/caller';
+import { type Caller, Concerned, Who } from '../gateway/caller';
 import { NamePath } from '../gateway/fields';
 import { Problem } from '../gateway/problem';
 import { Route } from '../gateway/route';
@@ -42,8 +42,14 @@ export class CopiesApi {
     note: 'The job must have been cut over from this controller.',
     answers: MoveDto,
   })
-  async adopt(@Who() caller: Caller, @Param() { name }: NamePath, @Body() { job, tenant = caller.tenant }: AdoptBody) {
+  async adopt(
+    @Who() caller: Caller,
+    @Param() { name }: NamePath,
+    @Body() { job, tenant = caller.tenant }: AdoptBody,
+    @Concerned() concerned: Map<string, object>,
+  ) {
     await this.asking(name, async (controller) => this.adopter.adopt(controller, await this.moves.find(tenant, job)));
+    concerned.set(tenant, { job });
     return this.moves.get(tenant, job);
   }
 
@@ -55,8 +61,10 @@ export class CopiesApi {
     note: 'The controller must be drained, or the job disabled.',
     answers: ReleasedDto,
   })
-  release(@Param() { name }: NamePath, @Body() body: ReleaseBody) {
-    return this.asking(name, (controller) => this.releaser.release(controller, body));
+  async release(@Param() { name }: NamePath, @Body() body: ReleaseBody, @Concerned() concerned: Map<string, object>) {
+    const { tenant, ...released } = await this.asking(name, (controller) => this.releaser.release(controller, body));
+    if (tenant) concerned.set(tenant, body);
+    return released;
   }
 
   private async asking<T>(name: string, work: (controller: Registered) => Promise<T>): Promise<T> {

@@ -40,7 +40,11 @@ export class Releaser {
     return { items, nextCursor: null };
   }
 
-  async release(controller: Controller, { job: name, enable }: ReleaseBody): Promise<ReleasedDto> {
+  /** Also gives the job's tenant, if the job was turned into a plain one. */
+  async release(
+    controller: Controller,
+    { job: name, enable }: ReleaseBody,
+  ): Promise<ReleasedDto & { tenant?: string }> {
     const { jobs, items } = this.fleet.client(controller);
     const xml = await jobs.config(name);
     const stamp = xml === null ? null : new LiveJob(xml, name).stamp;
@@ -65,7 +69,7 @@ export class Releaser {
     await jobs.update(name, plainJob(await this.definitionOf(job, move), !enabled));
     if (move) await this.moves.change(move, { adoptedBy: null, original: null, ...(enabled && { stage: 'imported' }) });
     const warning = [wanted && !enabled && FIRED_ELSEWHERE, byHand].filter(Boolean).join(' ') || null;
-    return { name, outcome: enabled ? 'enabled' : 'disabled', warning };
+    return { name, outcome: enabled ? 'enabled' : 'disabled', warning, tenant: job.tenant };
   }
 
   private async checkIdle(controller: Controller, name: string, { jobId }: Stamp, job: Job | null): Promise<void> {

@@ -57,7 +57,8 @@ export class Watches {
     if (silent > this.silent) for (const { poller } of watches) poller.askSoon(0);
     this.silent = silent;
 
-    const fleet = watches.map(({ standing }) => standing);
+    // Any build may have enrolled those that await approval, so they have no say.
+    const fleet = watches.filter(({ controller }) => controller.approved).map(({ standing }) => standing);
     if (shouldBrake(fleet)) this.brakedAt = now;
     for (const watch of watches) watch.judge(now, fleet, this.brakedAt);
   }

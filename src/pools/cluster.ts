@@ -55,6 +55,11 @@ export class Cluster {
     return new Cluster(kube, config, server, namespace);
   }
 
+  /** The same cluster, in another namespace. */
+  in(namespace: string): Cluster {
+    return new Cluster(this.kube, this.config, this.server, namespace);
+  }
+
   async list(installation: string): Promise<{ pods: Map<string, SeenPod>; version: string }> {
     const { items, metadata } = await this.call((api) =>
       api.listNamespacedPod({ namespace: this.namespace, labelSelector: selectorOf(installation) }),

@@ -9,7 +9,7 @@ import { Log } from '../platform/log';
 import { CLUSTER, type Cluster } from './cluster';
 import { Demand } from './demand';
 import { Launcher } from './launcher';
-import { PodList } from './pod-list';
+import { PodLists } from './pod-lists';
 import { PodMoves } from './pod-moves';
 import { PoolSettings } from './pool-settings';
 import { PoolStore } from './pool-store';
@@ -50,7 +50,7 @@ export class Keeper {
       backoffMs: env.JSCHED_POOL_BACKOFF_MS,
     };
     const current = leadership.perTerm((term) => {
-      const list = new PodList(cluster, installation.id, () => this.nudge());
+      const list = new PodLists(term, cluster, installation.id, () => this.nudge());
       term.onEnd(() => list.close());
       return new Shift(term, { ...tools, list });
     });

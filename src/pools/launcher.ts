@@ -67,7 +67,9 @@ export class Launcher {
       const row = { name, pool, controller, revision, createdAt, uid: null, note: null, refusal: null, readyAt: null };
       await tx.insert('pods', [row]);
       const hash = sha256(token);
-      await tx.insert('tokens', [{ tenant: DEFAULT_TENANT, name, role: 'enrolment', hash, createdAt, pod: name }]);
+      await tx.insert('tokens', [
+        { tenant: DEFAULT_TENANT, name, role: 'enrolment', controllers: 1, hash, createdAt, pod: name },
+      ]);
       return row;
     });
   }

@@ -3,7 +3,7 @@ import { Fleet } from '../fleet/fleet';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
 import type { Learned, Member, PodRow, Pool } from './pool';
-import type { PoolSpec } from './pools.dto';
+import { type PoolSpec, storedSpec } from './pools.dto';
 
 type PoolRow = Omit<Pool, keyof PoolSpec | 'members' | 'learned' | 'sharing'> & {
   spec: string;
@@ -26,7 +26,7 @@ export class PoolStore {
     const sharing = await this.fleet.sharing();
     return rows.map(({ spec, learned, closing, ...row }) => ({
       ...row,
-      ...(JSON.parse(spec) as PoolSpec),
+      ...storedSpec(spec),
       learned: learned ? (JSON.parse(learned) as Learned) : null,
       closing: Boolean(closing),
       members: members.get(row.name) ?? [],

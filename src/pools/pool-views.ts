@@ -65,6 +65,7 @@ export class PoolViews {
       max,
       idleTimeout,
       startTimeout,
+      acceptArtifactLoss: pool.acceptArtifactLoss,
       closing,
       problem: problem && `it ${problem}`,
       retryAt: iso(retryAtOf(pool, this.poolSettings.env.JSCHED_POOL_BACKOFF_MS)),

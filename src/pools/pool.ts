@@ -110,8 +110,9 @@ export function prospectOf({ name, capabilities, tenants, sharing, executors, le
 
 /** Of all that a save sets. `closing` counts, as a save takes a deletion back. */
 export function poolEtag(pool: Omit<PoolSpec, 'template'> & { template: object | null; closing: boolean }): string {
-  const { template, capabilities, tenants, executors, min, spare, max, idleTimeout, startTimeout, closing } = pool;
-  return etagOf(template, capabilities, tenants, executors, min, spare, max, idleTimeout, startTimeout, closing);
+  const { template, capabilities, tenants, acceptArtifactLoss, closing } = pool;
+  const sizes = [pool.executors, pool.min, pool.spare, pool.max, pool.idleTimeout, pool.startTimeout];
+  return etagOf(template, capabilities, tenants, sizes, acceptArtifactLoss, closing);
 }
 
 /** What keeps the pool from starting pods, in words that follow its name. */

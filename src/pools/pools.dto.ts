@@ -26,6 +26,12 @@ const spec = z
     max: pods.describe('The most pods. 0 drains and removes all.'),
     idleTimeout: duration.default(600).describe('A pod that is not needed goes after this long without a build.'),
     startTimeout: duration.default(600).describe('A pod is given up if its controller is not up for this long.'),
+    acceptArtifactLoss: z
+      .boolean()
+      .default(false)
+      .describe(
+        "Without an artifact store, a build's artifacts go with its pod, and the pool is refused unless this is set.",
+      ),
   })
   .superRefine((given, context) => {
     for (const field of ['min', 'spare'] as const)
@@ -34,6 +40,10 @@ const spec = z
   });
 
 export type PoolSpec = z.output<typeof spec>;
+
+/** Reads a stored one. Those of earlier releases lack a field. */
+export const storedSpec = (json: string): PoolSpec =>
+  ({ acceptArtifactLoss: false, ...(JSON.parse(json) as object) }) as PoolSpec;
 
 export class PoolBody extends dtoOf(
   spec.meta({
@@ -65,6 +75,7 @@ const pool = z.object({
   max: z.number(),
   idleTimeout: z.number().describe('In seconds.'),
   startTimeout: z.number().describe('In seconds.'),
+  acceptArtifactLoss: z.boolean(),
   closing: z.boolean().describe('It was deleted, and goes with its last pod.'),
   problem: z.string().nullable().describe("Why it can't start pods."),
   retryAt: time.nullable().describe('When it may try another, after one has failed.'),

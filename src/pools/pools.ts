@@ -10,13 +10,14 @@ import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { takeTurn } from '../platform/locks';
 import { digest } from '../platform/secrets';
+import { Settings } from '../platform/settings';
 import { overwriting, type Transaction } from '../platform/transaction';
 import { Tenants } from '../tenants/tenants';
 import { CLUSTER, type Cluster, ClusterError } from './cluster';
 import { Launcher } from './launcher';
 import { poolEtag } from './pool';
 import { PoolStore } from './pool-store';
-import type { PoolSpec } from './pools.dto';
+import { type PoolSpec, storedSpec } from './pools.dto';
 
 /** The order of a mapping's keys makes no difference. */
 const textOf = (value: unknown) => stringify(value, { sortMapEntries: true, aliasDuplicateObjects: false }).trimEnd();
@@ -38,7 +39,7 @@ async function narrow(tx: Transaction, pool: string, wanted: Serving): Promise<v
 /** A pool that named only this tenant then serves none. */
 async function dropTenant(tx: Transaction, tenant: string): Promise<void> {
   for (const row of await tx.rows<{ name: string; spec: string }>('SELECT name, spec FROM pools')) {
-    const spec = JSON.parse(row.spec) as PoolSpec;
+    const spec = storedSpec(row.spec);
     if (!spec.tenants?.includes(tenant)) continue;
     const tenants = spec.tenants.filter((other) => other !== tenant);
     await tx.update('pools', { spec: JSON.stringify({ ...spec, tenants }) }, 'name = ?', [row.name]);
@@ -50,7 +51,7 @@ async function etagIn(tx: Transaction, name: string): Promise<string | null> {
     'SELECT spec, closing FROM pools WHERE name = ? FOR UPDATE',
     [name],
   );
-  return row ? poolEtag({ ...(JSON.parse(row.spec) as PoolSpec), closing: Boolean(row.closing) }) : null;
+  return row ? poolEtag({ ...storedSpec(row.spec), closing: Boolean(row.closing) }) : null;
 }
 
 /** Saves and deletes pools. Only the leader touches their pods. */
@@ -63,6 +64,7 @@ export class Pools {
     private readonly fleet: Fleet,
     private readonly database: Database,
     private readonly events: EventCenter,
+    private readonly settings: Settings,
     private readonly clock: Clock,
     tenants: Tenants,
   ) {
@@ -73,12 +75,15 @@ export class Pools {
     await this.tryOut(name, spec);
     const old = (await this.store.read()).find((pool) => pool.name === name && !pool.closing);
     const shown = (it: PoolSpec) => ({ ...it, template: textOf(it.template) });
-    return planOf(old ? shown(old) : null, shown(spec));
+    const plan = planOf(old ? shown(old) : null, shown(spec));
+    if (plan.action !== 'none') this.checkArtifacts(spec);
+    return plan;
   }
 
   /** Also ends a backoff, and forgets what earlier pods had. Returns what Kubernetes has against it for now. */
   async save(name: string, spec: PoolSpec, expected: Precondition): Promise<string[]> {
     const warnings = await this.tryOut(name, spec);
+    this.checkArtifacts(spec);
     const revision = digest(textOf(spec.template), spec.capabilities, spec.tenants);
     const row = {
       spec: JSON.stringify(spec),
@@ -108,6 +113,15 @@ export class Pools {
     if (!this.cluster)
       await this.database.execute('DELETE FROM pools WHERE name = ? AND name NOT IN (SELECT pool FROM pods)', [name]);
     this.events.emit('pool.changed', {});
+  }
+
+  /** Emptying a pool is always allowed. */
+  private checkArtifacts({ max, acceptArtifactLoss }: PoolSpec): void {
+    const { JSCHED_ARTIFACT_DIR: folder, JSCHED_ARTIFACT_S3_ENDPOINT: endpoint } = this.settings.env;
+    if (folder || endpoint || acceptArtifactLoss || max === 0) return;
+    const message =
+      "must be true, or an artifact store be set (docs/artifacts.md): without one, a build's artifacts go with its pod";
+    throw Problem.field('acceptArtifactLoss', message, 409, 'no_artifact_store');
   }
 
   /** Only a pod that is wrong in itself is refused: an outage or a full quota must not keep anyone from lowering `max`. */

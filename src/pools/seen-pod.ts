@@ -4,6 +4,7 @@ import { oneLine } from '../platform/words';
 /** What Kubernetes says of one of our pods. */
 export interface SeenPod {
   name: string;
+  namespace: string;
   uid: string;
   version: string;
   /** It is being deleted. */
@@ -32,7 +33,10 @@ function troubleOf({ status = {} }: V1Pod): string | null {
 }
 
 export function seenPodOf(pod: V1Pod): SeenPod {
-  const { metadata: { name = '', uid = '', resourceVersion: version = '', deletionTimestamp } = {}, status = {} } = pod;
+  const {
+    metadata: { name = '', namespace = '', uid = '', resourceVersion: version = '', deletionTimestamp } = {},
+    status = {},
+  } = pod;
   const [deleted, ended] = [Boolean(deletionTimestamp), status.phase === 'Failed' || status.phase === 'Succeeded'];
   const trouble = troubleOf(pod);
   // The condition alone is no loss: Kubernetes may yet think better of it.
@@ -42,5 +46,5 @@ export function seenPodOf(pod: V1Pod): SeenPod {
   const evicted = status.reason === 'Evicted' ? status : disruption;
   const ending = deleted ? 'was deleted' : said('has ended', status.message ?? trouble ?? undefined);
   const loss = evicted ? said('was evicted', evicted.message) : ending;
-  return { name, uid, version, deleted, ended, loss: deleted || ended ? loss : null, trouble };
+  return { name, namespace, uid, version, deleted, ended, loss: deleted || ended ? loss : null, trouble };
 }

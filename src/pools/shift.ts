@@ -8,7 +8,7 @@ import { type Cluster, ClusterError } from './cluster';
 import type { Demand } from './demand';
 import { fateOf } from './fate';
 import type { Launcher } from './launcher';
-import type { PodList } from './pod-list';
+import type { PodLists } from './pod-lists';
 import type { PodMoves } from './pod-moves';
 import { isBusy, type Learned, type Member, membersThat, type Pool } from './pool';
 import type { PoolStore } from './pool-store';
@@ -27,7 +27,7 @@ const NO_NEED: Need = { used: new Set(), more: 0 };
 
 export interface ShiftTools {
   cluster: Cluster;
-  list: PodList;
+  list: PodLists;
   store: PoolStore;
   demand: Demand;
   launcher: Launcher;
@@ -147,7 +147,10 @@ export class Shift {
 
   private async remove(pod: SeenPod): Promise<void> {
     const { cluster, list, log } = this.tools;
-    await cluster.delete(pod).finally(() => list.forget());
+    await cluster
+      .in(pod.namespace)
+      .delete(pod)
+      .finally(() => list.forget());
     log.info('a pod was deleted', { pod: pod.name });
   }
 

@@ -8,6 +8,7 @@ import { Problem } from '../gateway/problem';
 import { jobNameKey } from '../jenkins/job-name';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
+import { groupBy } from '../platform/group-by';
 import { whereAll } from '../platform/sql';
 import { allOf, type Transaction } from '../platform/transaction';
 import { IS_HELD, laneKey } from '../queue/lane';
@@ -16,7 +17,7 @@ import type { DecidedDto, HeldChoice, HeldQuery, HeldReleaseBody } from './held.
 const BATCH = 200;
 const WORK_MS = 5000;
 
-type Held = Pick<BuildRow, 'id' | 'versionId' | 'priority' | 'requires' | 'groupKey'>;
+type Held = Pick<BuildRow, 'id' | 'tenant' | 'versionId' | 'priority' | 'requires' | 'groupKey'>;
 
 /** The `never` builds that a restore left in doubt, and what people decide about them. An operator has every tenant's. */
 @Injectable()
@@ -38,20 +39,24 @@ export class HeldBuilds {
   }
 
   /** What follows from a released build has been asked for too, so its origin is now. */
-  async release(caller: Caller, { falseAlarm, ...choice }: HeldReleaseBody): Promise<DecidedDto> {
+  async release(
+    caller: Caller,
+    { falseAlarm, ...choice }: HeldReleaseBody,
+    concerned: Map<string, object>,
+  ): Promise<DecidedDto> {
     checkChoice(choice);
     if (falseAlarm) await this.dismissRestore(caller, choice);
-    return this.decide(caller, choice, async (tx, { id, versionId, priority, requires, groupKey }) => {
+    return this.decide(caller, choice, concerned, async (tx, { id, versionId, priority, requires, groupKey }) => {
       const lane = laneKey(versionId, priority, JSON.parse(requires) as Requires, groupKey);
       await tx.set('builds', id, { originAt: this.clock.now() });
       return this.lifecycle.move(tx, id, { priority, lane });
     });
   }
 
-  cancel(caller: Caller, choice: HeldChoice): Promise<DecidedDto> {
+  cancel(caller: Caller, choice: HeldChoice, concerned: Map<string, object>): Promise<DecidedDto> {
     checkChoice(choice);
     const reason = `cancelled by ${caller.name} after a restore; it may have run before that`;
-    return this.decide(caller, choice, (tx, { id }) => this.lifecycle.dismiss(tx, id, reason));
+    return this.decide(caller, choice, concerned, (tx, { id }) => this.lifecycle.dismiss(tx, id, reason));
   }
 
   private async dismissRestore(caller: Caller, { all }: HeldChoice): Promise<void> {
@@ -64,6 +69,7 @@ export class HeldBuilds {
   private async decide(
     caller: Caller,
     choice: HeldChoice,
+    concerned: Map<string, object>,
     step: (tx: Transaction, build: Held) => Promise<boolean>,
   ): Promise<DecidedDto> {
     const [where, values] = await this.scope(caller, choice);
@@ -74,21 +80,25 @@ export class HeldBuilds {
     const left = found.map(({ id }) => id);
     const other = choice.ids?.find((id) => !left.includes(id));
     if (other) throw new Problem(409, 'not_held', `Build ${other} is not among the held builds. Nothing was changed.`);
-    let decided = 0;
+    const decided: Held[] = [];
     // A list of ids can't be sent again, as some would no longer be held.
     const until = choice.ids ? Infinity : performance.now() + WORK_MS;
     while (left.length > 0 && performance.now() < until) {
       const ids = left.splice(0, BATCH);
-      decided += await this.database.transaction(async (tx) => {
+      const batch = await this.database.transaction(async (tx) => {
         const builds = await tx.rows<Held>(
-          `SELECT id, versionId, priority, requires, groupKey FROM builds b FORCE INDEX (PRIMARY)
+          `SELECT id, tenant, versionId, priority, requires, groupKey FROM builds b FORCE INDEX (PRIMARY)
            WHERE id IN (?) AND ${IS_HELD} FOR UPDATE`,
           [ids],
         );
-        return (await allOf(builds.map((build) => step(tx, build)))).filter(Boolean).length;
+        const done = await allOf(builds.map((build) => step(tx, build)));
+        return builds.filter((_, index) => done[index]);
       });
+      decided.push(...batch);
     }
-    return { decided, remaining: left.length };
+    for (const [tenant, builds] of groupBy(decided, (build) => build.tenant))
+      concerned.set(tenant, { ids: builds.map(({ id }) => id) });
+    return { decided: decided.length, remaining: left.length };
   }
 
   private async scope(caller: Caller, { ids, job }: Partial<HeldChoice>): Promise<[string, unknown[]]> {

@@ -32,6 +32,7 @@ export class TenantsApi {
     note: 'A field that is left out stays as it is.',
     answers: TenantDto,
     conditional: true,
+    aboutTenant: true,
   })
   save(@Param() { name }: TenantPath, @Body() body: TenantBody, @Expecting() expected: Precondition) {
     return this.tenants.save(name, body, expected);

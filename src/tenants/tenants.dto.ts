@@ -62,9 +62,16 @@ const expiry = {
   expiresIn: duration.optional().describe('Seconds from now, or a duration such as "90d".'),
 };
 
+const controllers = z
+  .int()
+  .min(0)
+  .max(100_000)
+  .optional()
+  .describe('For an enrolment token: how many controllers it admits; one by default. Further ones wait for approval.');
+
 export class TokenBody extends dtoOf(
   z
-    .strictObject({ name: plainName, role: z.enum(ROLES), groups, ...expiry })
+    .strictObject({ name: plainName, role: z.enum(ROLES), groups, controllers, ...expiry })
     .meta({ example: { name: 'release-system', role: 'submitter', expiresIn: '90d' } }),
 ) {}
 export class ExpiryBody extends dtoOf(z.strictObject(expiry).meta({ example: { expiresIn: '1h' } })) {}
@@ -75,6 +82,8 @@ const token = z.object({
   name: z.string(),
   role: z.enum(ROLES),
   groups: z.array(z.string()),
+  controllers: z.number().nullable().describe('How many it admits. Null unless it is an enrolment token.'),
+  admitted: z.number().nullable().describe('How many of those admissions are used.'),
   state: z.enum(['active', 'expired', 'revoked']),
   createdAt: time,
   expiresAt: time.nullable(),

@@ -11,6 +11,7 @@ import { Database } from '../platform/database';
 import { holdPlacement, takeTurn } from '../platform/locks';
 import { isReferenced, type Sql } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
+import { sharingTenants } from './sharing';
 import { Tenant } from './tenant.entity';
 import { TENANT_DEFAULTS, type TenantBody, type TenantDto, type TenantPage } from './tenants.dto';
 
@@ -59,12 +60,8 @@ export class Tenants {
     return show(tenant);
   }
 
-  /** The tenants that share, in the order of their names. */
-  async sharing(sql: Sql = this.database): Promise<{ name: string; confirmed: boolean }[]> {
-    const rows = await sql.rows<{ name: string; shared: number | null }>(
-      'SELECT name, shared FROM tenants WHERE shared IS NOT FALSE ORDER BY name',
-    );
-    return rows.map(({ name, shared }) => ({ name, confirmed: shared !== null }));
+  sharing(sql: Sql = this.database): ReturnType<typeof sharingTenants> {
+    return sharingTenants(sql);
   }
 
   async plan(name: string, body: TenantBody): Promise<Plan> {

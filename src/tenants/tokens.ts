@@ -10,6 +10,7 @@ import { Token } from '../gateway/token.entity';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { sha256 } from '../platform/secrets';
+import { Admissions } from './admissions';
 import type { ExpiryBody, NewTokenDto, TokenBody, TokenDto, TokenPage } from './tenants.dto';
 
 export const newToken = (): string => `jst_${randomBytes(32).toString('base64url')}`;
@@ -19,6 +20,7 @@ export class Tokens {
   constructor(
     private readonly database: Database,
     private readonly events: EventCenter,
+    private readonly admissions: Admissions,
     private readonly clock: Clock,
   ) {}
 
@@ -28,11 +30,12 @@ export class Tokens {
       order: { id: 'DESC' },
       take: limit + 1,
     });
+    const holders = await this.admissions.holdersOf(rows.map(({ id }) => id));
     return pageOf(
       rows,
       limit,
       ({ id }) => id,
-      (row) => this.show(row),
+      (row) => this.show(row, holders),
     );
   }
 
@@ -41,6 +44,8 @@ export class Tokens {
     if (role === 'enrolment' && tenant !== DEFAULT_TENANT) {
       throw Problem.field('role', 'may be enrolment only in the tenant "default", which owns the fleet');
     }
+    if (role !== 'enrolment' && body.controllers !== undefined)
+      throw Problem.field('controllers', 'is only for the role enrolment');
     const createdAt = this.clock.now();
     const expiresAt = this.expiry(body);
     if (expiresAt && expiresAt <= createdAt) throw Problem.field('expiresAt', 'is in the past');
@@ -50,12 +55,13 @@ export class Tokens {
       name,
       role,
       groups,
+      controllers: role === 'enrolment' ? (body.controllers ?? 1) : null,
       hash: sha256(token),
       createdAt,
       expiresAt,
       revokedAt: null,
     });
-    return { ...this.show(row), token };
+    return { ...this.show(row, new Map()), token };
   }
 
   /** Without a time, it expires now. One that has expired is never brought back. */
@@ -79,7 +85,7 @@ export class Tokens {
     const changed = changes(token);
     await this.database.manager.update(Token, { id }, changed);
     this.events.emit('token.changed', {});
-    return this.show(Object.assign(token, changed));
+    return this.show(Object.assign(token, changed), await this.admissions.holdersOf([id]));
   }
 
   private expiry({ expiresAt, expiresIn }: ExpiryBody): Date | null {
@@ -87,7 +93,8 @@ export class Tokens {
     return expiresAt ?? (expiresIn ? this.clock.in(expiresIn * 1000) : null);
   }
 
-  private show({ id, tenant, name, role, groups, createdAt, expiresAt, revokedAt }: Token): TokenDto {
+  private show(token: Token, holders: Map<number, number>): TokenDto {
+    const { id, tenant, name, role, groups, controllers, createdAt, expiresAt, revokedAt } = token;
     const unrevoked = expiresAt && expiresAt <= this.clock.now() ? 'expired' : 'active';
     const state = revokedAt ? 'revoked' : unrevoked;
     return {
@@ -96,6 +103,8 @@ export class Tokens {
       name,
       role,
       groups: groups ?? [],
+      controllers,
+      admitted: controllers && Math.min(controllers, holders.get(id) ?? 0),
       state,
       createdAt: createdAt.toISOString(),
       expiresAt: iso(expiresAt),

@@ -73,7 +73,9 @@ describe('jsched', () => {
     await Promise.all([
       viewer.expectFailure('whoami', 4, 'revoked'),
       expect(cli.text('tokens list --tenant payments')).resolves.toMatch(/\n1 +ci +viewer +revoked/),
-      expect(cli.text('audit --action tenant.save')).resolves.toMatch(/JSCHED_ADMIN_TOKEN .* tenant.save +payments/),
+      expect(cli.text('audit --action tenant.save --tenant payments')).resolves.toMatch(
+        /JSCHED_ADMIN_TOKEN .* tenant.save +payments/,
+      ),
     ]);
   });
 

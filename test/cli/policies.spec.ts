@@ -34,7 +34,10 @@ describe('a flag changes one setting and keeps the rest', () => {
 
   it('of a tenant', async () => {
     const { cli } = await setup();
-    await cli.text('tenants save payments --weight 3 --max-running 20 --max-priority 0 --backlog-limit 500');
+    const made = await cli.run(
+      'tenants save payments --weight 3 --max-running 20 --max-priority 0 --backlog-limit 500',
+    );
+    expect(made.stderr).toMatch(/its builds will wait[^]*--tenants payments[^]*--shared yes/);
     expect(await cli.json('tenants save payments --description Payments --max-running default')).toMatchObject({
       weight: 3,
       maxRunning: null,
@@ -42,6 +45,13 @@ describe('a flag changes one setting and keeps the rest', () => {
       backlogLimit: 500,
     });
     expect(await cli.text('tenants list')).toMatch(/\npayments +enabled +no +3 +- +0 +500 /);
+    expect(await cli.json('tenants save payments --shared yes --on-loss Never --replace')).toMatchObject({
+      shared: true,
+      onLoss: 'never',
+      weight: 1,
+    });
+    const { token } = await cli.json('tokens create ann --role submitter --tenant payments --group qa,ops --group hr');
+    expect(await cli.with({ JSCHED_TOKEN: token }).text('whoami')).toMatch(/Groups +qa, ops, hr\n/);
   });
 
   it('of a controller', async () => {

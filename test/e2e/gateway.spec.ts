@@ -94,6 +94,7 @@ describe('a request', () => {
       { actor: 'team/admin', action: 'job.rename', target: 'app', details: { name: 'shop' } },
       { action: 'job.save', details: { version: 1 } },
       { actor: 'JSCHED_ADMIN_TOKEN', action: 'token.create' },
+      { actor: 'JSCHED_ADMIN_TOKEN', action: 'tenant.save' },
     ]);
     expect((await team.read('/audit?action=job.save')).items).toHaveLength(1);
   });

@@ -127,7 +127,7 @@ describe('a controller with the hook', () => {
     expect((await api.read('/controllers')).items).toMatchObject([{ url: owners[1].url }, { url: owners[0].url }]);
   });
 
-  it('takes its name to a new address by its key, but not while the original answers', async () => {
+  it('takes its name to a new address by its key and an approval, but not while the original answers', async () => {
     pollEvery(100);
     const api = await startScheduler();
     const { jenkins: original, hook, says } = await enrolled(api, 'one');
@@ -139,6 +139,8 @@ describe('a controller with the hook', () => {
     await says('still answers at another address');
     expect((await api.read('/controllers')).items).toMatchObject([{ url: original.url }]);
     await original.crash();
+    await says("awaits an operator's approval");
+    bodyOf(await api.post('/controllers/one/approve', { url: clone.url }));
     await says('registered as one');
     await api.controllerIs('one', { url: clone.url, state: 'up' });
   });

@@ -72,6 +72,7 @@ describe('the compose file', () => {
 
     const first = await enrol();
     expect(first).toMatchObject({ role: 'enrolment' });
+    expect((await api.read('/tokens')).items).toMatchObject([{ controllers: 2 }]);
     expect(await enrol()).toEqual(first);
     await api.delete(`/tokens/${first.tokenId}`).expect(200);
     expect(await enrol()).toMatchObject({ role: 'enrolment', tokenId: first.tokenId + 1 });

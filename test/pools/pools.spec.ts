@@ -292,14 +292,16 @@ describe('saving a pool', () => {
     const cli = await Cli.of(api);
     const pod =
       'apiVersion: v1\nkind: Pod\nmetadata:\n  annotations: { owner: 平台组 }\nspec:\n  containers:\n    - { name: jenkins, image: missing }\n';
-    const pools = 'pools:\n  - { name: Java, templateFile: pod.yaml, max: 3, capabilities: { tools: { go: 1.20 } } }\n';
+    const pools =
+      'pools:\n  - { name: Java, templateFile: pod.yaml, max: 3, acceptArtifactLoss: yes, capabilities: { tools: { go: 1.20 } } }\n';
     await cli.write({
       'pod.yaml': pod,
       'fleet/pod.yaml': `\ufeff${pod.replaceAll('\n', '\r\n')}`,
       'fleet/pools.yaml': pools,
     });
     await cli.expectFailure('pools save java pod.yaml', 2, 'A new pool needs the file of its pod, and --max');
-    await cli.text('pools save java pod.yaml --max 3 --tool go=1.20');
+    await cli.expectFailure('pools save java pod.yaml --max 3', 5, '--accept-artifact-loss yes');
+    await cli.text('pools save java pod.yaml --max 3 --tool go=1.20 --accept-artifact-loss yes');
     expect(await cli.text('apply -f fleet')).toContain('0 created, 0 changed, 1 unchanged');
     await cli.text('pools save java --min 1');
     await until(async () => (await api.read('/pools/java')).pods[0]?.note?.includes('ImagePullBackOff'));

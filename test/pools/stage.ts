@@ -20,7 +20,7 @@ beforeAll(async () => {
 afterAll(() => kubernetes?.stop());
 
 /** The scheduler gets only what `pools-rbac.yaml` grants. */
-async function grant(namespace: string) {
+export async function grant(namespace: string) {
   const text = await readFile(join(__dirname, '../../deploy/kubernetes/pools-rbac.yaml'), 'utf8');
   for (const thing of parseAllDocuments(text).map((document) => document.toJS()))
     await kubernetes.call(
@@ -52,7 +52,9 @@ export async function stagePools(start?: Parameters<typeof startKubelet>[2]) {
     spec: { containers: [{ name: 'jenkins', image: 'jenkins', ports: [{ containerPort: port }], ...container }] },
   });
   const savePool = async (spec: object, name = 'ci') =>
-    bodyOf(await api.put(`/pools/${name}`, { template: templateOf(), idleTimeout: 1, ...spec }));
+    bodyOf(
+      await api.put(`/pools/${name}`, { template: templateOf(), idleTimeout: 1, acceptArtifactLoss: true, ...spec }),
+    );
   const poolIs = (expected: object, name = 'ci', from = api) =>
     until(async () => {
       const pool = await from.read(`/pools/${name}`);

@@ -25,10 +25,11 @@ function drainOf({ drain }: ControllerDto): string | null {
 
 /** All that keeps builds from it. */
 function noteOf(controller: ControllerDto): string {
-  const { problem, paused, keptOut, approved, drain, operation, disk } = controller;
+  const { problem, paused, keptOut, approved, proposedUrl, drain, operation, disk } = controller;
   const notes = [
     problem ?? paused ?? keptOut?.reason,
     !approved && 'awaits approval',
+    proposedUrl && `its move to ${proposedUrl} awaits approval with --url`,
     drain && `drained ${drainOf(controller)}`,
     operation && `in operation ${operationOf(controller)}`,
     disk?.full && 'too little free space',
@@ -88,6 +89,7 @@ export function controllerText(controller: ControllerDto): string[] {
     Drained: drainOf(controller),
     Operation: operationOf(controller),
     URL: controller.url,
+    'Proposed URL': controller.proposedUrl,
     User: controller.username,
     'Private CA': controller.caCertificate && true,
     Jenkins: controller.version,

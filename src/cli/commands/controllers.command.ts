@@ -105,15 +105,20 @@ export class ControllersCommand extends CommandGroup {
   }
 
   @Verb('approve [names...]', 'Let controllers that enrolled take builds', {
-    flags: ACTING,
+    flags: { '--url <url>': 'the address that you approve, which moves a controller that reports it', ...ACTING },
     notes: '--labels and --all choose among those that await approval.',
-    examples: ['controllers approve linux-1', 'controllers approve --all --dry-run'],
+    examples: [
+      'controllers approve linux-1',
+      'controllers approve linux-1 --url http://10.0.0.7:8080',
+      'controllers approve --all --dry-run',
+    ],
   })
-  async approve(names: string[], flags: Acting): Promise<void> {
+  async approve(names: string[], { url, ...flags }: Acting & { url?: string }): Promise<void> {
+    if (url !== undefined && names.length !== 1) throw new Failure('--url goes with the name of one controller.');
     await this.selector.act(names, flags, {
       done: 'approved',
       concerns: ({ approved }) => !approved,
-      change: ({ name }) => this.api.post<ControllerDto>(route`/controllers/${name}/approve`),
+      change: ({ name }) => this.api.post<ControllerDto>(route`/controllers/${name}/approve`, { body: { url } }),
       sentence: (controller) => `${controller.name} is approved, and ${standingOf(controller)}.`,
     });
   }

@@ -46,7 +46,7 @@ const FLAGS: Flags = {
 };
 
 const NOTES = `It needs neither a scheduler nor JSCHED_TOKEN, and puts no token in the file but that of --token-env.
-Make one with: jsched tokens create hook --role enrolment
+Make one with: jsched tokens create hook --role enrolment   (it admits one controller, or as many as --controllers says)
 On the controller these variables win over the file: JSCHED_URL, JSCHED_ENROLMENT_TOKEN, JSCHED_ENROLMENT_TOKEN_FILE,
 JSCHED_CONTROLLER_NAME, JSCHED_CONTROLLER_URL and JSCHED_JENKINS_USER.`;
 

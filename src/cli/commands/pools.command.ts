@@ -8,7 +8,7 @@ import { fieldsOf, tableOf } from '../terminal/table';
 import { localTime, span } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
 import { tenantsText, toolsText } from './controller-text';
-import { count, resettable, wholeNumber } from './flags';
+import { count, resettable, wholeNumber, yesOrNo } from './flags';
 import { RESET_NOTE, Saver, SAVING, type Saving } from './saver';
 import { capabilitiesOf, SERVING, type Serving, STATING, type Stating, tenantsOf } from './stating';
 
@@ -20,7 +20,9 @@ const SIZES = resettable({
   '--start-timeout <duration>': 'a pod is given up if its controller is not up for this long (default: 10m)',
 });
 
-type Sizes = Partial<Record<'min' | 'spare' | 'max' | 'executors' | 'idleTimeout' | 'startTimeout', unknown>>;
+type Sizes = Partial<
+  Record<'min' | 'spare' | 'max' | 'executors' | 'idleTimeout' | 'startTimeout' | 'acceptArtifactLoss', unknown>
+>;
 
 function podsOf({ pods }: PoolDto): string {
   const states = [...new Set(pods.map(({ state }) => state))];
@@ -65,6 +67,7 @@ export class PoolsCommand extends CommandGroup {
       Tenants: tenantsText(pool),
       'Idle timeout': span(pool.idleTimeout),
       'Start timeout': span(pool.startTimeout),
+      'Accepts artifact loss': pool.acceptArtifactLoss || null,
       Note: noteOf(pool),
       'Next try': localTime(pool.retryAt),
       Warnings: pool.warnings.join(' '),
@@ -83,6 +86,10 @@ export class PoolsCommand extends CommandGroup {
     flags: {
       '--max <count>': { about: 'the most pods; 0 drains and removes all', parse: wholeNumber },
       ...SIZES,
+      '--accept-artifact-loss <yes|no>': {
+        about: "without an artifact store, accept that a build's artifacts go with its pod",
+        parse: yesOrNo,
+      },
       ...STATING,
       ...SERVING,
       ...SAVING,
@@ -99,6 +106,7 @@ export class PoolsCommand extends CommandGroup {
       executors,
       idleTimeout,
       startTimeout,
+      acceptArtifactLoss: flags.acceptArtifactLoss,
       template: file && (await readText(file)),
       capabilities: capabilitiesOf(flags),
       tenants: tenantsOf(flags),
@@ -109,6 +117,8 @@ export class PoolsCommand extends CommandGroup {
         error.errors.some(({ field }) => (field === 'max' ? !max : field === 'template' && !file))
       )
         error.message += '\nA new pool needs the file of its pod, and --max.';
+      if (error instanceof Refusal && error.code === 'no_artifact_store')
+        error.message += '\nTo accept that, add --accept-artifact-loss yes.';
       throw error;
     });
     if (!pool) return;

@@ -112,7 +112,7 @@ export class TenantsCommand extends CommandGroup {
     ]);
     const naming = [...controllers.items.filter(({ pool }) => !pool), ...pools.items]
       .filter(({ tenants }) => tenants?.includes(tenant))
-      .map(({ name, tenants = [] }) => (tenants?.length === 1 ? name : `${name} (for ${tenants?.join(', ')})`));
+      .map(({ name, tenants }) => (tenants?.length === 1 ? name : `${name} (for ${tenants?.join(', ')})`));
     if (naming.length > 0) return `Its builds run only on ${listed(naming)}.`;
     return `No controller names it, so its builds will wait. Choose one of these:
   jsched controllers register NAME --tenants ${tenant}   (a controller of its own)

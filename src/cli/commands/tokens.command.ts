@@ -2,9 +2,9 @@ import { Command } from 'nest-commander';
 import type { NewTokenDto, TokenDto, TokenPage } from '../../tenants/tenants.dto';
 import { Api, route } from '../client/api';
 import { Output } from '../terminal/output';
-import { localTime } from '../terminal/text';
+import { counted, localTime } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
-import { type Flags, instant, lowerCase } from './flags';
+import { type Flags, instant, lowerCase, wholeNumber, words } from './flags';
 
 interface Expiry {
   expiresIn?: string;
@@ -15,6 +15,14 @@ const EXPIRY: Flags = {
   '--expires-at <time>': { about: 'as 2030-01-31 or 2030-01-31T09:00', parse: instant },
 };
 
+interface Creating extends Expiry {
+  role: string;
+  group?: string[];
+  controllers?: number;
+}
+
+const admissionsOf = ({ controllers, admitted }: TokenDto) =>
+  controllers === null ? null : `${admitted} of ${controllers}`;
 const titleOf = ({ id, tenant, name }: TokenDto) => `Token ${id} (${tenant}/${name})`;
 
 @Command({ name: 'tokens', description: "Make, expire and revoke a tenant's tokens" })
@@ -33,6 +41,8 @@ export class TokensCommand extends CommandGroup {
       NAME: ({ name }) => name,
       ROLE: ({ role }) => role,
       STATE: ({ state }) => state,
+      GROUPS: ({ groups }) => groups,
+      ADMITTED: admissionsOf,
       CREATED: ({ createdAt }) => localTime(createdAt),
       EXPIRES: ({ expiresAt }) => localTime(expiresAt),
     });
@@ -41,14 +51,24 @@ export class TokensCommand extends CommandGroup {
   @Verb('create <name>', 'Make a token, and print it this once', {
     flags: {
       '--role <role>': { about: 'admin, submitter, viewer or enrolment', parse: lowerCase, required: true },
+      '--group <names>': { about: 'its groups, for input steps that name a submitter, as qa,release', parse: words },
+      '--controllers <count>': {
+        about: 'how many controllers an enrolment token admits without approval (default: 1)',
+        parse: wholeNumber,
+      },
       ...EXPIRY,
     },
     notes: 'The token alone goes to stdout, so that a script can capture it.',
-    examples: ['tokens create release-system --role submitter --tenant payments --expires-in 90d'],
+    examples: [
+      'tokens create release-system --role submitter --tenant payments --expires-in 90d',
+      'tokens create alice --role submitter --group release-managers',
+      'tokens create rack-4 --role enrolment --controllers 12',
+    ],
   })
-  async create(name: string, flags: Expiry & { role: string }): Promise<void> {
-    const token = await this.api.post<NewTokenDto>('/tokens', { body: { name, ...flags } });
-    this.output.note(`${titleOf(token)} has the role ${token.role}. It is shown only this once.`);
+  async create(name: string, { group: groups, ...flags }: Creating): Promise<void> {
+    const token = await this.api.post<NewTokenDto>('/tokens', { body: { name, groups, ...flags } });
+    const admits = token.controllers === null ? '' : `, and admits ${counted(token.controllers, 'controller')}`;
+    this.output.note(`${titleOf(token)} has the role ${token.role}${admits}. It is shown only this once.`);
     this.output.done(token, token.token);
   }
 

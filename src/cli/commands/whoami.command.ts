@@ -17,7 +17,7 @@ export class WhoamiCommand extends SingleCommand<object> {
 
   async run(): Promise<void> {
     const caller = await this.api.get<CallerDto>('/me');
-    const { name, tenant, role, operator } = caller;
-    this.output.record(caller, { Token: name, Tenant: tenant, Role: role, Operator: operator });
+    const { name, tenant, role, groups, operator } = caller;
+    this.output.record(caller, { Token: name, Tenant: tenant, Role: role, Groups: groups, Operator: operator });
   }
 }

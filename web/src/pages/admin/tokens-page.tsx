@@ -13,6 +13,7 @@ import { Copyable, Page, Panel } from '../../ui/layout';
 import { Empty } from '../../ui/states';
 import { Pill, Status } from '../../ui/status';
 import { List, useIdPage } from '../../ui/table';
+import { Tags } from '../../ui/things';
 import { When } from '../../ui/time';
 import { useWords } from './words';
 
@@ -24,13 +25,44 @@ function useRoleName() {
   return (role: (typeof ROLES)[number]) => roles[seesAll && role === 'admin' ? 'operator' : role];
 }
 
-function NewToken() {
-  const [t, c, roleName, { seesAll }] = [useWords(), useCommon(), useRoleName(), useSession()];
-  const [made, setMade] = useState<Schemas['NewTokenDto']>();
+function RoleFields() {
+  const [t, roleName, { seesAll }] = [useWords(), useRoleName(), useSession()];
+  const [chosen, setChosen] = useState('viewer');
   const roles = ROLES.filter((role) => seesAll || role !== 'enrolment').map((value) => ({
     value,
     label: roleName(value),
   }));
+  return (
+    <>
+      <NativeSelect
+        name="role"
+        label={t.role}
+        description={t.rolesHint}
+        data={roles}
+        value={chosen}
+        onChange={(event) => setChosen(event.currentTarget.value)}
+      />
+      {(chosen === 'submitter' || chosen === 'admin') && (
+        <TextInput name="groups" label={t.groups} description={t.groupsHint} />
+      )}
+      {chosen === 'enrolment' && (
+        <TextInput
+          required
+          type="number"
+          min={0}
+          name="controllers"
+          label={t.admits}
+          description={t.admitsHint}
+          defaultValue={1}
+        />
+      )}
+    </>
+  );
+}
+
+function NewToken() {
+  const [t, c] = [useWords(), useCommon()];
+  const [made, setMade] = useState<Schemas['NewTokenDto']>();
   const lifetimes = [30, 90, 365].map((count) => ({ value: `${count}d`, label: t.inDays({ count }) }));
   return (
     <>
@@ -45,13 +77,17 @@ function NewToken() {
           const body = {
             name: entered('name'),
             role: oneOf(ROLES, entered('role')) ?? 'viewer',
+            groups: entered('groups')
+              .split(/[,，]/)
+              .flatMap((group) => group.trim() || []),
+            controllers: entered('controllers') ? Number(entered('controllers')) : undefined,
             expiresIn: entered('expiresIn') || undefined,
           };
           setMade(await dataOf(api.POST('/api/v1/tokens', { body })));
         }}
       >
         <TextInput data-autofocus required name="name" label={c.name} description={t.tokenNameHint} />
-        <NativeSelect name="role" label={t.role} description={t.rolesHint} data={roles} />
+        <RoleFields />
         <NativeSelect
           name="expiresIn"
           label={t.expires}
@@ -96,7 +132,18 @@ export function TokensPage() {
                 </>
               ),
             },
-            { title: t.role, cell: ({ role }) => roleName(role) },
+            {
+              title: t.role,
+              cell: ({ role, controllers, admitted }) => (
+                <>
+                  {roleName(role)}
+                  {controllers !== null && (
+                    <div className="small muted">{t.admitted({ admitted: admitted ?? 0, controllers })}</div>
+                  )}
+                </>
+              ),
+            },
+            { title: t.groups, minor: true, cell: ({ groups }) => <Tags tags={groups} /> },
             { title: c.status, cell: ({ state }) => <Status code={state} /> },
             { title: c.created, minor: true, cell: ({ createdAt }) => <When at={createdAt} /> },
             {

@@ -84,6 +84,19 @@ export function Service({
   );
 }
 
+export function ApproveMove({ name, url }: Props & { url: string }) {
+  const t = useWords();
+  return (
+    <Action
+      small
+      needs="controller.approve"
+      icon={ShieldCheck}
+      label={t.approveMove}
+      run={(api) => api.POST('/api/v1/controllers/{name}/approve', { params: { path: { name } }, body: { url } })}
+    />
+  );
+}
+
 export function Upkeep({ name }: Props) {
   const t = useWords();
   return (

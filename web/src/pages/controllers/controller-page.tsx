@@ -14,7 +14,7 @@ import { Pill, toneOf } from '../../ui/status';
 import { Tags, toolTags } from '../../ui/things';
 import { BuildList } from '../build/build-list';
 import { Condition, slotsTaken } from './condition';
-import { DemoSwitch, Service, Upkeep } from './controller-actions';
+import { ApproveMove, DemoSwitch, Service, Upkeep } from './controller-actions';
 import { Operations } from './operations';
 import { Plugins } from './plugins';
 import { Slots } from './slots';
@@ -22,7 +22,7 @@ import { useWords } from './words';
 
 function Notices({ controller }: { controller: Controller }) {
   const [t, statuses, format] = [useWords(), useStatuses(), useFormats()];
-  const { state, problem, approved, drain, paused, keptOut, warnings } = controller;
+  const { state, problem, name, approved, proposedUrl, drain, paused, keptOut, warnings } = controller;
   return (
     <>
       {problem && (
@@ -33,6 +33,12 @@ function Notices({ controller }: { controller: Controller }) {
       {!approved && (
         <Notice tone="warn" title={statuses.unapproved}>
           {t.unapprovedHint}
+        </Notice>
+      )}
+      {proposedUrl && (
+        <Notice tone="warn" title={t.proposedTitle}>
+          <p className="wrap">{t.proposedHint({ url: proposedUrl })}</p>
+          <ApproveMove name={name} url={proposedUrl} />
         </Notice>
       )}
       {drain && (
@@ -107,7 +113,7 @@ function About({ controller }: { controller: Controller }) {
             [t.labels, tags(capabilities.labels)],
             [t.languages, tags(capabilities.languages)],
             [t.tools, tags(toolTags(capabilities))],
-            [t.keptFor, tenants && tags(tenants)],
+            [t.keptFor, tenants ? tags(tenants) : t.thoseThatShare],
           ]}
         />
       </Panel>

@@ -19,7 +19,7 @@ export const useWords = dictionary({
   labels: ['Labels', '标签'],
   languages: ['Languages', '语言'],
   tools: ['Tools', '工具'],
-  keptFor: ['Kept for the tenants', '专属租户'],
+  keptFor: ['Serves the tenants', '服务的租户'],
   disk: ['Disk', '磁盘'],
   diskFree: ['{size} free', '剩余 {size}'],
   freeDisk: ['Free disk space', '磁盘剩余空间'],
@@ -45,6 +45,13 @@ export const useWords = dictionary({
     'It enrolled itself, and takes no builds until an operator approves it.',
     '该控制器是自行注册的，经运维管理员批准后才会接收构建。',
   ],
+  proposedTitle: ['It reports another address', '该控制器报告了新地址'],
+  proposedHint: [
+    "A caller with its hook's key says that it is at {url}. Any build on it can read that key, so approve only an address that you know.",
+    '持有其钩子密钥的调用方称该控制器位于 {url}。其上的任何构建都能读取该密钥，请只批准你确认过的地址。',
+  ],
+  approveMove: ['Approve the move', '批准迁移'],
+  thoseThatShare: ['All that share', '所有参与共享的租户'],
   latestBuilds: ['Latest builds here', '最近的构建'],
 
   free: ['Free', '空闲'],

@@ -1,0 +1,145 @@
+import { randomUUID } from 'node:crypto';
+import { Fleet } from '../../src/fleet/fleet';
+import type { SimulatedJenkins } from '../../src/simulator';
+import { Cli } from '../cli/jsched';
+import { codesOf, findingsOf } from '../doctor/stage';
+import { has, pollEvery } from '../maintenance/stage';
+import { accessTo, Api, bodyOf, startJenkins } from '../support/api';
+import { freestyle } from '../support/job-xml';
+import { startRelay } from '../support/relay';
+import { startScheduler } from '../support/scheduler';
+import { eventually } from '../support/until';
+
+async function tokenOf(api: Api, controllers?: number) {
+  const made = bodyOf(await api.post('/tokens', { name: 'hooks', role: 'enrolment', controllers }), 201);
+  return new Api(api.url, made.token);
+}
+
+/** What a hook sends. A build on that Jenkins can read all of it. */
+async function hookOf(name: string, jenkins?: SimulatedJenkins) {
+  jenkins ??= await startJenkins();
+  return { jenkins, body: { ...accessTo(jenkins), name, key: randomUUID(), session: randomUUID(), executors: 2 } };
+}
+
+const enrol = async (token: Api, body: object) => bodyOf(await token.post('/hook/enrol', body));
+const isApproved = async (api: Api, name: string) => (await api.read(`/controllers/${name}`)).approved;
+const alertsAre = (api: Api, expected: object[]) =>
+  eventually(async () =>
+    expect((await api.read('/alerts?state=open&kind=controller.unapproved')).items).toMatchObject(expected),
+  );
+
+describe('an enrolment token', () => {
+  it('admits one controller, and the next gets no build until it is approved', async () => {
+    const api = await startScheduler();
+    const [token, one, rogue] = await Promise.all([tokenOf(api), hookOf('one'), hookOf('rogue')]);
+    expect(await enrol(token, one.body)).toEqual({ name: 'one', note: null });
+    expect(await enrol(token, rogue.body)).toEqual({ name: 'rogue', note: has('approval') });
+    expect(await enrol(token, one.body)).toEqual({ name: 'one', note: null });
+    expect(await enrol(token, rogue.body)).toMatchObject({ note: has('approval') });
+    await alertsAre(api, [{ title: has('"rogue"'), detail: has(rogue.jenkins.url) }]);
+    expect(await codesOf('trust', api.environment)).toEqual(['warning awaiting_approval']);
+
+    bodyOf(await api.post('/controllers/one/drain'));
+    await api.saveJob('app', freestyle('true'));
+    const build = await api.waitsFor(await api.submit('app'), 'drained');
+    expect(rogue.jenkins.triggers).toEqual([]);
+    await api.post('/controllers/rogue/approve', { url: one.jenkins.url }).expect(409);
+    bodyOf(await api.post('/controllers/rogue/approve', { url: rogue.jenkins.url }));
+    expect(await api.ended(build)).toMatchObject({ attempts: [{ controller: 'rogue' }] });
+    await alertsAre(api, []);
+  });
+
+  it('admits its number of those that come at once, by either route, and the doctor names it until then', async () => {
+    const api = await startScheduler();
+    const cli = await Cli.of(api);
+    const token = new Api(api.url, (await cli.json('tokens create rack --role enrolment --controllers 2')).token);
+    expect(await findingsOf('trust', api.environment)).toMatchObject([
+      { code: 'unused_admissions', message: has('"rack" admits 2 more controllers') },
+    ]);
+    const hooks = await Promise.all(['a', 'b', 'c'].map((name) => hookOf(name)));
+    await Promise.all([
+      ...hooks.map(({ body }) => enrol(token, body)),
+      ...['d', 'e', 'f'].map((name) => token.addController(name)),
+    ]);
+    const { items } = await api.read('/controllers');
+    expect([items.length, items.filter(({ approved }) => approved).length]).toEqual([6, 2]);
+    expect((await api.read('/tokens')).items).toMatchObject([{ controllers: 2, admitted: 2 }]);
+    expect(await codesOf('trust', api.environment)).toEqual(['warning awaiting_approval']);
+    await api.post('/tokens', { name: 'reader', role: 'viewer', controllers: 1 }).expect(400);
+  });
+
+  it('is used up by a controller that an operator registered, and by one that is given it while it runs', async () => {
+    const api = await startScheduler();
+    const [first, second] = [await tokenOf(api), await tokenOf(api)];
+    const { body } = await hookOf('one', await api.addController('one'));
+    await enrol(first, body);
+    await second.post('/hook/events', { name: 'one', key: body.key, session: 'any', event: 'started' }).expect(204);
+    for (const [name, token] of Object.entries({ a: first, b: second })) {
+      await token.addController(name);
+      expect(await isApproved(api, name)).toBe(false);
+    }
+  });
+
+  it('with admissions to spare lets in no controller that was removed, or that chooses or inherits tenants', async () => {
+    const api = await startScheduler();
+    const [token, removed, kept] = await Promise.all([tokenOf(api, 100), hookOf('removed'), hookOf('kept')]);
+    for (const { body } of [removed, kept]) await enrol(token, body);
+    await api.delete('/controllers/removed').expect(204);
+    expect(await enrol(token, removed.body)).toMatchObject({ note: has('approval') });
+
+    const chooser = await token.put('/controllers/chooser', { ...accessTo(await startJenkins()), tenants: ['bank'] });
+    expect(bodyOf(chooser)).toMatchObject({ approved: false });
+
+    const newHome = () => enrol(token, { ...kept.body, key: randomUUID() });
+    expect(await newHome()).toMatchObject({ note: null });
+    bodyOf(await api.put('/controllers/kept', { url: kept.jenkins.url, username: 'admin', tenants: ['bank'] }));
+    expect(await newHome()).toMatchObject({ note: has('approval') });
+  });
+
+  it('that is used up lets no new home take an old name', async () => {
+    const api = await startScheduler();
+    const [token, { body }] = await Promise.all([tokenOf(api), hookOf('one')]);
+    await enrol(token, body);
+    expect(await enrol(token, { ...body, key: randomUUID() })).toMatchObject({ note: has('approval') });
+  });
+});
+
+describe("a hook's key", () => {
+  it('moves no name to another address, whether or not its controller answers', async () => {
+    pollEvery(100);
+    const api = await startScheduler({ JSCHED_DOWN_AFTER_MS: '1000' });
+    const [token, { jenkins, body }, rogue] = await Promise.all([tokenOf(api, 100), hookOf('one'), startJenkins()]);
+    await enrol(token, body);
+    const asked = [];
+    rogue.onRequest = ({ path }) => asked.push(path);
+    const theft = { ...body, url: rogue.url };
+    await token.post('/hook/enrol', theft).expect(403);
+    const { session } = await api.app.get(Fleet).named('one');
+    expect(await enrol(token, { ...theft, session })).toMatchObject({ note: has('until an operator approves') });
+    await enrol(token, body);
+    expect(await api.read('/controllers/one')).toMatchObject({ url: jenkins.url, proposedUrl: null, approved: true });
+
+    await jenkins.crash();
+    await api.controllerIs('one', { state: 'down' });
+    expect((await token.post('/hook/enrol', theft).expect(403)).body.code).toBe('not_approved');
+    await alertsAre(api, [{ title: has('another address'), detail: has(rogue.url) }]);
+    expect(bodyOf(await api.post('/controllers/one/approve'))).toMatchObject({
+      url: jenkins.url,
+      proposedUrl: rogue.url,
+    });
+    expect(asked).toEqual([]);
+  });
+
+  it('proposes the address that an operator then approves', async () => {
+    const api = await startScheduler();
+    const [token, { jenkins, body }, cli] = await Promise.all([tokenOf(api), hookOf('one'), Cli.of(api)]);
+    await enrol(token, body);
+    const url = new URL((await startRelay(jenkins.url)).url).origin;
+    await enrol(token, { ...body, url, session: (await api.app.get(Fleet).named('one')).session });
+    expect(await cli.text('controllers list')).toContain(`its move to ${url} awaits approval`);
+    await cli.text(`controllers approve one --url ${url}`);
+    await api.controllerIs('one', { url, proposedUrl: null, state: 'up', hook: true });
+    await api.saveJob('app', freestyle('true'));
+    expect(await api.run('app')).toMatchObject({ status: 'succeeded' });
+  });
+});
