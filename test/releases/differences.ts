@@ -6,5 +6,6 @@ export const DIFFERENCES: [where: RegExp, why: string][] = [
   [/^table key_holders\.|\/keys\.body\.instances\.0\.name$/, 'They name the instances that are running.'],
   [/^table leader_epoch\./, 'A migration that is not safe for older programs ends their leader’s term.'],
   [/^shop \S*\/audit.*\.address$/, "A tenant's admins are not shown where an operator called from."],
+  [/\/keys\.body\.advice$/, 'It names the commands that change a data folder’s key.'],
   [/^revoked .*\.requestId$/, 'Each request has its own.'],
 ];
