@@ -29,7 +29,8 @@ x-scheduler: &scheduler
     JSCHED_ADMIN_TOKEN: ${JSCHED_ADMIN_TOKEN:?set it in docker/.env}
     JSCHED_SECRET_KEY: ${JSCHED_SECRET_KEY:?set it in docker/.env}
     JSCHED_PUBLIC_URL: ${JSCHED_PUBLIC_URL:-http://127.0.0.1:3000}
-  # For JSCHED_ARTIFACT_DIR, which both must see.
+    # The artifact store, unless docker/.env names another, or none.
+    JSCHED_ARTIFACT_DEFAULT_DIR: /var/lib/jsched/artifacts
   volumes: ['shared:/var/lib/jsched']
   networks: [fleet, stores]
   depends_on:

@@ -27,12 +27,16 @@ List<File> workspacesOf(Job job) {
   (listings[base.parent][base.name] ?: []).collect { new File(base.parent, it) }
 }
 
-/** Oldest first. `spare` keeps the last that succeeded, as Jenkins' own rotation does. */
-List<Run> executionsOf(Job job, long olderThanMs, boolean spare, int most) {
+boolean mayGo(Run run) {
+  !run.logUpdated && !run.keepLog
+}
+
+/** Oldest first. */
+List<Run> executionsOf(Job job, long olderThanMs, int most) {
   def old = []
   for (def run = job.firstBuild; run && old.size() < most; run = run.nextBuild) {
     if (System.currentTimeMillis() - run.startTimeInMillis - run.duration < olderThanMs) break
-    if (!run.logUpdated && !run.keepLog && !(spare && run == job.lastSuccessfulBuild)) old << run
+    if (mayGo(run)) old << run
   }
   old
 }

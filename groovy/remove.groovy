@@ -50,16 +50,18 @@ Map removeWorkspaces(Job job) {
   [bytes: bytes, count: directories.size()]
 }
 
-Map removeExecutions(Job job, boolean spare) {
-  def runs = executionsOf(job, input.keepMs as long, spare, 500)
+/** `spare` keeps the last that succeeded, as Jenkins' own rotation does. */
+Map removeExecutions(Job job, List numbers, boolean spare) {
+  def runs = numbers.collect { job.getBuildByNumber(it as int) }.findAll { it && mayGo(it) && !(spare && it == job.lastSuccessfulBuild) }
   def bytes = runs.sum(0L) { sizeOf(it.rootDir) }
   if (!input.dryRun) runs*.delete()
   [bytes: bytes, count: runs.size()]
 }
 
 /** Jenkins would leave its workspaces behind. */
-Map removeCopy(Job job) {
+Map removeCopy(Job job, Set numbers) {
   if (isBusy(job)) return [spared: 'it is in use']
+  if (!job.builds.every { numbers.contains(it.number) && mayGo(it) }) return [spared: 'it has executions that are kept']
   def workspaces = workspacesOf(job) ? removeWorkspaces(job) : [bytes: 0]
   if (workspaces.spared) return workspaces
   def bytes = workspaces.bytes + sizeOf(job.rootDir)
@@ -78,8 +80,8 @@ for (removal in input.removals) {
     if (removal.onlyForSpace && freed >= input.wantedBytes) break
     if (jobIdOf(job) != removal.jobId) outcome = [spared: 'it is gone, or no longer ours']
     else if (removal.what == 'workspace') outcome = removeWorkspaces(job)
-    else if (removal.what == 'copy') outcome = removeCopy(job)
-    else outcome = removeExecutions(job, removal.spareLastSuccess)
+    else if (removal.what == 'copy') outcome = removeCopy(job, (removal.numbers ?: []) as Set)
+    else outcome = removeExecutions(job, removal.numbers, removal.spareLastSuccess as boolean)
   } catch (IOException error) {
     outcome = [spared: "${error}".take(300)]
   }

@@ -3,6 +3,7 @@ import type { Attempt } from '../builds/rows';
 import type { JenkinsClient } from '../jenkins/jenkins-client';
 import { Database } from '../platform/database';
 import { Log, messageOf } from '../platform/log';
+import { KeepChecks } from './keep-checks';
 
 /** So many paths of the greatest length fit a row. */
 const MOST_LISTED = 3000;
@@ -12,6 +13,7 @@ const MOST_LISTED = 3000;
 export class ArtifactLists {
   constructor(
     private readonly database: Database,
+    private readonly keepChecks: KeepChecks,
     private readonly log: Log,
   ) {}
 
@@ -24,6 +26,7 @@ export class ArtifactLists {
     try {
       const seen = await client.executions.glance({ job, number }, MOST_LISTED);
       if (seen?.marker !== marker) return undefined;
+      if (seen.keepLog) await this.keepChecks.adoptKeepLog(buildId);
       if (seen.paths.length > 0)
         await this.database.execute('REPLACE INTO artifact_lists VALUES (?, ?)', [id, JSON.stringify(seen.paths)]);
       return seen.paths.length > 0;

@@ -1,20 +1,23 @@
 import type { Readable } from 'node:stream';
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import type { Attempt } from '../builds/rows';
+import { Problem } from '../gateway/problem';
 import { Installation } from '../platform/installation';
 import { messageOf } from '../platform/log';
 import { digest } from '../platform/secrets';
 import { Settings, StartError } from '../platform/settings';
+import { StoreMarker } from './store-marker';
 import { DirectoryStore } from './stores/directory-store';
 import { S3Store } from './stores/s3-store';
-import type { Store, StoredFile } from './stores/store';
+import { type Length, type Store, StoreAway, type StoredFile } from './stores/store';
 
 type Owner = Pick<Attempt, 'buildId' | 'number'>;
 
-/** Tenants read its message, so that holds a code and no address, path or key. */
-export class StoreAway extends Error {}
+export const noStore = (): Problem =>
+  new Problem(409, 'no_artifact_store', 'There is no artifact store; docs/artifacts.md says how to set one.');
 
 function awayFor(cause: unknown): StoreAway {
+  if (cause instanceof StoreAway) return cause;
   const { code, name, $metadata } = cause as NodeJS.ErrnoException & { $metadata?: { httpStatusCode?: number } };
   const words = [$metadata?.httpStatusCode && `HTTP ${$metadata.httpStatusCode}`, code ?? name].filter(Boolean);
   return new StoreAway(`The artifact store can't be used (${words.join(' ').slice(0, 100)}).`, { cause });
@@ -38,6 +41,7 @@ export class ArtifactStore implements OnModuleInit, OnApplicationShutdown {
   constructor(
     private readonly settings: Settings,
     private readonly installation: Installation,
+    private readonly marker: StoreMarker,
   ) {}
 
   get configured(): boolean {
@@ -50,7 +54,7 @@ export class ArtifactStore implements OnModuleInit, OnApplicationShutdown {
     const { JSCHED_ARTIFACT_S3_ENDPOINT: endpoint, JSCHED_ARTIFACT_S3_BUCKET: bucket } = env;
     const { JSCHED_ARTIFACT_S3_ACCESS_KEY: accessKey, JSCHED_ARTIFACT_S3_SECRET_KEY: secretKey } = env;
     if (env.JSCHED_ARTIFACT_DIR) {
-      const directory = new DirectoryStore(env.JSCHED_ARTIFACT_DIR);
+      const directory = new DirectoryStore(env.JSCHED_ARTIFACT_DIR, env.JSCHED_ARTIFACT_RESERVE_BYTES);
       await directory.prepare().catch((error: unknown) => {
         throw new StartError(`JSCHED_ARTIFACT_DIR can't be used: ${messageOf(error)}`);
       });
@@ -72,8 +76,22 @@ export class ArtifactStore implements OnModuleInit, OnApplicationShutdown {
     this.store?.close?.();
   }
 
-  put(owner: Owner, path: string, body: Readable, mostBytes: number): Promise<void> {
-    return this.use((store) => store.put(this.keyOf(owner, path), body, mostBytes));
+  /** Throws `WrongStore` unless this is the store that holds the installation's files. */
+  verify(): Promise<void> {
+    return this.use((store) => this.marker.verify(store));
+  }
+
+  accept(): Promise<void> {
+    return this.use((store) => this.marker.accept(store));
+  }
+
+  checkRoom(): Promise<void> {
+    return this.use(async (store) => store.checkRoom?.());
+  }
+
+  async put(owner: Owner, path: string, body: Readable, length: Length): Promise<void> {
+    await this.verify();
+    await this.use((store) => store.put(this.keyOf(owner, path), body, length));
   }
 
   /** Null unless the store has it with that size. */
@@ -81,19 +99,23 @@ export class ArtifactStore implements OnModuleInit, OnApplicationShutdown {
     const file = await this.use((store) => store.get(this.keyOf(owner, path)));
     if (file?.size === size) return file;
     file?.body.destroy();
+    await this.verify();
     return null;
   }
 
   async has(owner: Owner, path: string, size: number): Promise<boolean> {
-    return (await this.use((store) => store.size(this.keyOf(owner, path)))) === size;
+    const found = (await this.use((store) => store.size(this.keyOf(owner, path)))) === size;
+    if (!found) await this.verify();
+    return found;
   }
 
   tidy(owner: Owner): Promise<void> {
     return this.use((store) => store.tidy(this.folderOf(owner)));
   }
 
-  remove(owner: Owner, paths: string[]): Promise<void> {
-    return this.use((store) => store.remove(this.folderOf(owner), paths.map(storedName)));
+  async remove(owner: Owner, paths: string[]): Promise<void> {
+    await this.verify();
+    await this.use((store) => store.remove(this.folderOf(owner), paths.map(storedName)));
   }
 
   private folderOf({ buildId, number }: Owner): string {
@@ -105,7 +127,7 @@ export class ArtifactStore implements OnModuleInit, OnApplicationShutdown {
   }
 
   private async use<T>(work: (store: Store) => Promise<T>): Promise<T> {
-    if (!this.store) throw new StoreAway('The leading instance has no artifact store.');
+    if (!this.store) throw new StoreAway('This instance has no artifact store.');
     return work(this.store).catch((cause: unknown) => Promise.reject(awayFor(cause)));
   }
 }

@@ -13,17 +13,19 @@ const artifact = z.object({
   name: z.string(),
   url: z.string(),
   state: z
-    .enum(['pending', 'copying', 'copied', 'skipped', 'failed'])
+    .enum(['pending', 'copying', 'copied', 'skipped', 'failed', 'discarded'])
     .nullable()
     .describe('Of its copy in the artifact store; `skipped` is past a limit. Null if none was asked for.'),
   size: z.number().nullable().describe('In bytes. Jenkins tells it only when the file is fetched.'),
   copiedBytes: z.number(),
   sha256: z.string().nullable(),
-  reason: z.string().nullable().describe('Why it is skipped or failed.'),
+  reason: z.string().nullable().describe('Why it is skipped, failed or discarded.'),
 });
 
 const copy = z.object({
-  status: z.enum(COPY_STATUSES).describe('`partial`: all that the limits allow is copied.'),
+  status: z
+    .enum(COPY_STATUSES)
+    .describe("`partial`: all that the limits allow is copied. `discarded`: by the job's rule."),
   reason: z.string().nullable().describe('Why the last try failed, or why not all is copied.'),
   files: z.number().nullable().describe('Null until the controller has listed them.'),
   copiedFiles: z.number(),

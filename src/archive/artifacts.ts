@@ -3,12 +3,13 @@ import { Injectable } from '@nestjs/common';
 import { iso } from '../gateway/fields';
 import { Problem } from '../gateway/problem';
 import { header } from '../jenkins/jenkins-http';
-import { ArtifactStore, StoreAway } from './artifact-store';
+import { ArtifactStore } from './artifact-store';
 import type { ArtifactCopyDto, ArtifactPage, ArtifactView } from './artifacts.dto';
 import { CopyLedger } from './copy-ledger';
-import { PAST_FILES } from './copy-outcome';
+import { discardedProblem, PAST_FILES } from './copy-outcome';
 import type { CopyRow, FileRow } from './copy-rows';
 import { type Executed, Executions } from './executions';
+import { StoreAway } from './stores/store';
 
 export interface Download {
   body: Readable;
@@ -35,8 +36,10 @@ function viewOf(buildId: number, path: string, known: Partial<ArtifactView>): Ar
   };
 }
 
-function fileView(buildId: number, file: FileRow): ArtifactView {
+function fileView(buildId: number, file: FileRow, copy: CopyRow | undefined): ArtifactView {
   const { path, size, sha256, reason } = file;
+  if (copy?.status === 'discarded')
+    return viewOf(buildId, path, { state: 'discarded', size, sha256, reason: copy.reason });
   const state = file.state === 'pending' && file.received > 0 ? 'copying' : file.state;
   return viewOf(buildId, path, { state, size, sha256, reason, copiedBytes: copiedBytesOf(file) });
 }
@@ -72,7 +75,8 @@ export class Artifacts {
     const attempt = await this.executions.latest(tenant, buildId);
     if (!attempt) return { items: [], nextCursor: null, copy: null };
     const { copy, files } = await this.recordOf(attempt);
-    const items = files.map((file) => fileView(buildId, file));
+    const items = files.map((file) => fileView(buildId, file, copy));
+    if (copy?.status === 'discarded') return { items, nextCursor: null, copy: copyView(copy, []) };
     if (files.length < (copy?.total ?? Infinity)) {
       const known = new Set(files.map(({ path }) => path));
       const listed = await this.executions
@@ -99,16 +103,16 @@ export class Artifacts {
   }
 
   private async recordOf({ id }: Executed): Promise<{ copy?: CopyRow; files: FileRow[] }> {
-    const copy = this.store.configured ? await this.ledger.copyOf(id) : undefined;
+    const copy = await this.ledger.copyOf(id);
     return { copy, files: copy?.total ? await this.ledger.filesOf(id) : [] };
   }
 
   private async find(attempt: Executed, path: string): Promise<Download | null> {
-    const file = this.store.configured ? await this.ledger.fileOf(attempt.id, path) : undefined;
-    if (!file) {
-      const { copy, files } = await this.recordOf(attempt);
-      return copy?.total === files.length ? null : this.fromController(attempt, path);
-    }
+    const copy = await this.ledger.copyOf(attempt.id);
+    const file = copy && (await this.ledger.fileOf(attempt.id, path));
+    if (copy && !file && copy.total === (await this.ledger.filesOf(attempt.id)).length) return null;
+    if (copy?.status === 'discarded') throw discardedProblem(copy);
+    if (!file) return this.fromController(attempt, path);
     const { size, sha256 } = file;
     if (size === null || !sha256) return this.fromController(attempt, path);
     const stored = await this.store.get(attempt, path, size).catch((error: StoreAway) => error);

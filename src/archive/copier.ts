@@ -12,6 +12,8 @@ import { CopyAlerts } from './copy.alerts';
 import { CopyLedger } from './copy-ledger';
 import type { CopyRow } from './copy-rows';
 import { type CopyDuty, CopyTry } from './copy-try';
+import { Discarder } from './discarder';
+import { Discards } from './discards';
 import { Executions } from './executions';
 
 const SWEEP_MS = 1000;
@@ -32,10 +34,12 @@ export class Copier {
   constructor(
     leadership: Leadership,
     executions: Executions,
+    discards: Discards,
     clock: Clock,
     log: Log,
     private readonly ledger: CopyLedger,
     private readonly store: ArtifactStore,
+    private readonly discarder: Discarder,
     private readonly alerts: CopyAlerts,
     private readonly background: Background,
     private readonly settings: Settings,
@@ -46,7 +50,7 @@ export class Copier {
       setMaxListeners(0, ended.signal);
       term.onEnd(() => ended.abort());
       setImmediate(this.nudge);
-      const duty = { term, signal: ended.signal, ledger, store, executions, settings, clock, log };
+      const duty = { term, signal: ended.signal, ledger, discards, store, executions, settings, clock, log };
       return { duty, underWay: new Set(), idle: false };
     });
   }
@@ -83,6 +87,7 @@ export class Copier {
       const { status, pauseMs = Infinity } = await new CopyTry(duty, copy).run().finally(() => underWay.delete(copy));
       this.nudge();
       if (pauseMs < SWEEP_MS) setTimeout(this.nudge, pauseMs + 1).unref();
+      if (status !== 'pending' && copy.discardable) this.discarder.check(copy.jobId);
       if (status === 'failed') this.alerts.nudge?.();
     });
   }

@@ -10,6 +10,12 @@ const ROWS_AT_ONCE = 200;
 
 type Subject = Pick<Executed, 'id' | 'buildId' | 'controllerId' | 'jobId'>;
 
+interface Facts {
+  hasArtifacts?: boolean;
+  /** The job's rule may discard it. */
+  followsRule?: boolean;
+}
+
 /** The tables of copies and their files. */
 @Injectable()
 export class CopyLedger {
@@ -51,22 +57,35 @@ export class CopyLedger {
   }
 
   /** Safe to repeat. An execution that is known to have no artifacts is done with at once. */
-  async add(tx: Transaction, { id, buildId, controllerId, jobId }: Subject, hasArtifacts?: boolean): Promise<void> {
+  async add(tx: Transaction, { id, buildId, controllerId, jobId }: Subject, facts: Facts = {}): Promise<void> {
+    const { hasArtifacts, followsRule = false } = facts;
     const now = this.clock.now();
     const progress = hasArtifacts === false ? ['copied', 0, null, now] : ['pending', null, now, null];
     await tx.execute(
-      `INSERT INTO artifact_copies (attemptId, buildId, controllerId, jobId, requestedAt, expected, status, total, dueAt, finishedAt)
+      `INSERT INTO artifact_copies (attemptId, buildId, controllerId, jobId, requestedAt, expected, discardable, status, total, dueAt, finishedAt)
        VALUES (?) ON DUPLICATE KEY UPDATE attemptId = attemptId`,
-      [[id, buildId, controllerId, jobId, now, hasArtifacts === true, ...progress]],
+      [
+        [
+          id,
+          buildId,
+          controllerId,
+          jobId,
+          now,
+          hasArtifacts === true,
+          followsRule && hasArtifacts !== false,
+          ...progress,
+        ],
+      ],
     );
   }
 
-  /** Begins a new round, whatever became of the last. */
+  /** Begins a new round, whatever became of the last, unless the job's rule has discarded it. */
   async reopen(tx: Transaction, attempt: Subject): Promise<void> {
     await this.add(tx, attempt);
     await tx.execute(
       `UPDATE artifact_copies SET status = 'pending', round = round + 1, planned = FALSE, tries = 0, blame = NULL,
-         reason = NULL, requestedAt = ?, dueAt = ?, failingSince = NULL, finishedAt = NULL WHERE attemptId = ?`,
+         reason = NULL, requestedAt = ?, dueAt = ?, failingSince = NULL, finishedAt = NULL
+       WHERE attemptId = ? AND status <> 'discarded'`,
       [this.clock.now(), this.clock.now(), attempt.id],
     );
   }

@@ -1,3 +1,4 @@
+import { Problem } from '../gateway/problem';
 import { counted } from '../platform/words';
 import type { CopyRow, FileRow } from './copy-rows';
 
@@ -6,6 +7,9 @@ export const pauseAfter = (tries: number, firstMs: number): number => firstMs * 
 
 export const pastBytes = (limit: number): string => `It is past the limit of ${counted(limit, 'byte')} a build.`;
 export const PAST_FILES = 'It is past the limit on the number of files a build.';
+
+export const discardedProblem = ({ buildId, reason }: CopyRow): Problem =>
+  new Problem(410, 'artifact_discarded', `Build ${buildId} has its artifacts no longer. ${reason}`);
 
 /** How a copy ends when none of its files is pending any more. */
 export function outcomeOf(

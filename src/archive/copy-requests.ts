@@ -3,10 +3,11 @@ import type { Attempt } from '../builds/rows';
 import { Problem } from '../gateway/problem';
 import { Database } from '../platform/database';
 import type { Transaction } from '../platform/transaction';
-import { ArtifactStore } from './artifact-store';
+import { ArtifactStore, noStore } from './artifact-store';
 import { Copier } from './copier';
 import { CopyLedger } from './copy-ledger';
-import { Executions } from './executions';
+import { discardedProblem } from './copy-outcome';
+import { type Executed, Executions } from './executions';
 
 /** Asks for executions' artifacts to be copied. The `Copier` does it. */
 @Injectable()
@@ -29,17 +30,23 @@ export class CopyRequests {
     void listed.then((any) => (hasArtifacts = any));
     return async (tx) => {
       if (hasArtifacts !== false) tx.afterCommit(this.copier.nudge);
-      await this.ledger.add(tx, attempt, hasArtifacts);
+      await this.ledger.add(tx, attempt, { hasArtifacts, followsRule: true });
     };
   }
 
   /** Whatever the job's policy says, and whatever became of an earlier request. */
   async again(tenant: string, buildId: number): Promise<void> {
     const attempt = await this.executions.latest(tenant, buildId);
-    if (!this.store.configured)
-      throw new Problem(409, 'no_artifact_store', 'There is no artifact store; docs/artifacts.md says how to set one.');
+    if (!this.store.configured) throw noStore();
     if (!attempt?.finishedAt)
       throw new Problem(409, 'no_result', `Build ${buildId} has no execution that ended with a result.`);
+    const copy = await this.ledger.copyOf(attempt.id);
+    if (copy?.status === 'discarded') throw discardedProblem(copy);
+    await this.reopen(attempt);
+  }
+
+  /** For an execution that has finished. */
+  async reopen(attempt: Executed): Promise<void> {
     await this.database.transaction((tx) => this.ledger.reopen(tx, attempt));
     this.copier.nudge();
   }

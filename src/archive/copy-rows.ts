@@ -1,5 +1,8 @@
-/** `partial`: all that the limits allow is copied. `failed`: it was given up, or a file could not be had. */
-export const COPY_STATUSES = ['pending', 'copied', 'partial', 'failed'] as const;
+/**
+ * `partial`: all that the limits allow is copied. `failed`: it was given up, or a file could not be had.
+ * `discarded`: the job's rule keeps the artifacts no longer.
+ */
+export const COPY_STATUSES = ['pending', 'copied', 'partial', 'failed', 'discarded'] as const;
 
 /** A row of `artifact_copies`. */
 export interface CopyRow {
@@ -14,11 +17,14 @@ export interface CopyRow {
   planned: boolean;
   /** The execution was seen to have artifacts when it ended. */
   expected: boolean;
+  /** The job's rule applies to it, and the store may still hold files of it. */
+  discardable: boolean;
   /** How many files the controller listed. Those past the limit on their number have no row. */
   total: number | null;
   /** Failed tries since a file was last copied. */
   tries: number;
-  blame: 'store' | 'controller' | null;
+  /** `space` and `wrong_store` are waited out, however long they last. */
+  blame: 'store' | 'controller' | 'space' | 'wrong_store' | null;
   reason: string | null;
   requestedAt: Date;
   dueAt: Date | null;

@@ -8,15 +8,21 @@ import type { Settings } from '../platform/settings';
 import { isDatabaseAway } from '../platform/sql';
 import { NotLeader, type Term } from '../platform/term';
 import { oneLine, span } from '../platform/words';
-import { type ArtifactStore, StoreAway } from './artifact-store';
+import type { ArtifactStore } from './artifact-store';
 import type { CopyLedger } from './copy-ledger';
 import { outcomeOf, pastBytes, pauseAfter } from './copy-outcome';
 import type { CopyRow, FileRow } from './copy-rows';
+import type { Discards } from './discards';
 import type { Executed, Executions } from './executions';
+import { StoreAway, StoreFull, WrongStore } from './stores/store';
 import { transfer } from './transfer';
 
 /** Answers that are about a file's name, so that asking again is of no use. */
 const BAD_NAME = [400, 414];
+/** Jenkins applies a job's rule as a build ends, a moment before we know of that end and can come to the same verdict. */
+const TRIES_FOR_RULE = 4;
+/** While it waits for the store, the pause stays that of this many tries: by default about a minute. */
+const MOST_WAITING_TRIES = 7;
 
 /** What copying works with, for one term. */
 export interface CopyDuty {
@@ -24,6 +30,7 @@ export interface CopyDuty {
   /** Aborted when the term ends. */
   signal: AbortSignal;
   ledger: CopyLedger;
+  discards: Discards;
   store: ArtifactStore;
   executions: Executions;
   settings: Settings;
@@ -45,6 +52,7 @@ export class CopyTry {
     const { ledger, signal } = this.duty;
     const attempt = await ledger.attemptOf(this.copy);
     if (!attempt) return this.end('Its build is no longer kept.');
+    if (await this.discardIfDue()) return { status: 'discarded' };
     try {
       await this.work(attempt);
     } catch (error) {
@@ -53,6 +61,13 @@ export class CopyTry {
       return this.fail(error);
     }
     return this.end();
+  }
+
+  private async discardIfDue(): Promise<boolean> {
+    const { term, discards } = this.duty;
+    const { discardable, jobId, attemptId } = this.copy;
+    const [due] = discardable ? await discards.due(jobId, attemptId) : [];
+    return due !== undefined && term.transaction((tx) => discards.record(tx, due, ['pending']));
   }
 
   private async work(attempt: Executed): Promise<void> {
@@ -66,6 +81,8 @@ export class CopyTry {
       const listed = copy.planned || files.length >= Math.min(copy.total, this.env.JSCHED_ARTIFACT_LIMIT_FILES);
       if (listed && !files.some(({ state }) => state === 'pending')) return;
     }
+    // Spares the controller a download that would be cut off.
+    if (copy.blame === 'space') await store.checkRoom();
     await executions.visit(attempt, async (client, ref, confirm) => {
       if (!copy.planned) await this.plan(client, ref, confirm);
       const files = await ledger.filesOf(copy.attemptId);
@@ -106,7 +123,11 @@ export class CopyTry {
     if (paths.length === 0 && (this.copy.expected || this.copy.total))
       throw new Problem(410, 'artifact_gone', 'The controller has discarded the artifacts.');
     const within = paths.slice(0, this.env.JSCHED_ARTIFACT_LIMIT_FILES);
-    const plan = { planned: true, total: paths.length };
+    const plan = {
+      planned: true,
+      total: paths.length,
+      discardable: Boolean(this.copy.discardable) && paths.length > 0,
+    };
     await term.transaction(async (tx) => {
       if (await ledger.changeIfCurrent(tx, this.copy, plan)) await ledger.addFiles(tx, this.copy.attemptId, within);
     });
@@ -135,7 +156,7 @@ export class CopyTry {
       const result = await transfer(answer, {
         room,
         signal,
-        put: (body, mostBytes) => store.put(attempt, file.path, body, mostBytes),
+        put: (body, length) => store.put(attempt, file.path, body, length),
         report: (received) => this.record(file, { received }),
       });
       if (result.fits) return { state: 'copied', size: result.size, sha256: result.sha256 };
@@ -160,7 +181,11 @@ export class CopyTry {
   private async fail(error: unknown): Promise<Settled> {
     const { term, ledger, clock, log } = this.duty;
     const { buildId } = this.copy;
-    if (error instanceof Problem && error.status === 410) return this.end(error.message);
+    if (error instanceof StoreFull || error instanceof WrongStore) return this.wait(error);
+    if (error instanceof Problem && error.status === 410) {
+      const mayBeRule = this.copy.discardable && (await this.duty.discards.ruleOf(this.copy.jobId));
+      if (!mayBeRule || this.copy.tries >= TRIES_FOR_RULE) return this.end(error.message);
+    }
     const expected = error instanceof Problem || error instanceof StoreAway;
     if (!expected) log.error('copying artifacts failed', error, { buildId });
     const reason = expected
@@ -177,6 +202,17 @@ export class CopyTry {
     await term.transaction((tx) =>
       ledger.changeIfCurrent(tx, this.copy, { tries, failingSince, blame, reason, dueAt: clock.in(pauseMs) }),
     );
+    return { status: 'pending', pauseMs };
+  }
+
+  /** The time until the copy is given up doesn't run meanwhile. */
+  private async wait(error: StoreFull | WrongStore): Promise<Settled> {
+    const { term, ledger, clock } = this.duty;
+    const tries = Math.min(this.copy.tries + 1, MOST_WAITING_TRIES);
+    const pauseMs = pauseAfter(tries, this.env.JSCHED_ARTIFACT_RETRY_MS);
+    const blame = error instanceof StoreFull ? 'space' : 'wrong_store';
+    const waiting = { tries, blame, failingSince: null, reason: error.message, dueAt: clock.in(pauseMs) } as const;
+    await term.transaction((tx) => ledger.changeIfCurrent(tx, this.copy, waiting));
     return { status: 'pending', pauseMs };
   }
 

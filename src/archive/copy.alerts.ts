@@ -9,7 +9,7 @@ import type { CopyRow } from './copy-rows';
 /** By default, about half a minute of failures. */
 const TRIES_BEFORE_ALERT = 6;
 
-/** The store keeps failing, while there is still time to mend it; and a build's artifacts are given up. */
+/** The store is full or keeps failing, while there is still time to mend it; and a build's artifacts are given up. */
 @Injectable()
 export class CopyAlerts {
   /** Looks for copies that have failed. Set by `watch`. */
@@ -26,6 +26,12 @@ export class CopyAlerts {
     if (this.nudge) return;
     this.nudge = this.conditions.watch({ kind: 'artifacts.not_copied', everyMs: 10_000, find: () => this.givenUp() });
     this.conditions.watch({
+      kind: 'artifacts.store_full',
+      everyMs: 2000,
+      find: () => this.storeFull(),
+      allClear: () => ({ title: 'The artifact store has room again', detail: 'No artifacts wait for space.' }),
+    });
+    this.conditions.watch({
       kind: 'artifacts.store_away',
       everyMs: 2000,
       find: (open) => this.storeAway(open.size > 0),
@@ -34,6 +40,22 @@ export class CopyAlerts {
         detail: 'They are being copied, but for those of which an artifacts.not_copied alert tells.',
       }),
     });
+  }
+
+  private async storeFull(): Promise<Finding[]> {
+    const waiting = await this.database.rows<Pick<CopyRow, 'buildId'>>(
+      "SELECT buildId FROM artifact_copies WHERE status = 'pending' AND blame = 'space' LIMIT 1",
+    );
+    return waiting.map(({ buildId }) => ({
+      subject: 'store',
+      name: 'The artifact store',
+      describe: () => ({
+        title: 'The artifact store is short of space',
+        detail: `Copying has stopped before it fills the disk, as for build ${buildId}. Builds run as usual, and their artifacts are kept on the controllers meanwhile.`,
+        action:
+          'Enlarge the disk, or give jobs a rule that discards old artifacts. JSCHED_ARTIFACT_RESERVE_BYTES is what stays free. Copying goes on by itself.',
+      }),
+    }));
   }
 
   private async storeAway(told: boolean): Promise<Finding[]> {

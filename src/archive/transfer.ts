@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { type Answer, bytesOf, header } from '../jenkins/jenkins-http';
+import type { Length } from './stores/store';
 
 const REPORT_MS = 1000;
 
@@ -10,7 +11,7 @@ export interface Transfer {
   /** The most bytes that the file may have. */
   room: number;
   signal: AbortSignal;
-  put: (body: Readable, mostBytes: number) => Promise<void>;
+  put: (body: Readable, length: Length) => Promise<void>;
   /** Called with the bytes so far, at most once a second. */
   report: (received: number) => Promise<void>;
 }
@@ -47,7 +48,7 @@ export async function transfer(answer: Answer, { room, signal, put, report }: Tr
   signal.throwIfAborted();
   signal.addEventListener('abort', cut);
   try {
-    await put(body, announced ?? room);
+    await put(body, { size: announced, mostBytes: announced ?? room });
     return { fits: true, size, sha256: hash.digest('hex') };
   } catch (error) {
     if (broken instanceof TooLarge) return { fits: false, size: null };

@@ -94,7 +94,7 @@ export class Copies {
       if ([waiting, running].some((jobs) => jobs.has(jobNameKey(attempt.job))))
         throw new Unfit(`an earlier job named "${attempt.job}" still has builds there`);
       // An earlier job of this name must not leave its workspace and history to another tenant.
-      await client.jobs.delete(attempt.job);
+      await this.duty.formerCopies.vacate(this.duty.term, client, attempt, live);
       live = null;
     }
     if (live?.disabled) throw new Unfit('someone disabled the job there. Enable it on the controller');
@@ -136,7 +136,9 @@ export class Copies {
       const version = await versions.get(attempt.versionId);
       const { declared } = live;
       // Only a whole run, on a copy that nobody pushed meanwhile, shows what a script does not do.
-      if (declared.rewrites || (succeeded && this.memoryOf(attempt).lastMarker === attempt.marker)) {
+      const whole = succeeded && this.memoryOf(attempt).lastMarker === attempt.marker;
+      await this.duty.discardRules.learn(version.id, live.root, whole);
+      if (declared.rewrites || whole) {
         await versions.learn(version, declared);
         await this.learnTriggers(version, live);
       }

@@ -2,6 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
 import { ArtifactLists } from '../archive/artifact-lists';
 import { CopyRequests } from '../archive/copy-requests';
+import { DiscardRules } from '../archive/discard-rules';
+import { FormerCopies } from '../archive/former-copies';
 import { LogPace } from '../archive/log-pace';
 import { LogReader } from '../archive/log-reader';
 import { LogWriter } from '../archive/log-writer';
@@ -26,6 +28,7 @@ import { Settings } from '../platform/settings';
 import { NotLeader } from '../platform/term';
 import { Warmer } from '../workspaces/warmer';
 import { Copies } from './copies';
+import { DiscarderUpdater } from './discarder-updater';
 import type { Duty } from './duty';
 import { Follower } from './follower';
 import { settleLosses } from './losses';
@@ -36,7 +39,8 @@ import { Unsent } from './unsent';
 @Injectable()
 export class Driver {
   private readonly current: () =>
-    { start: () => void; settle: () => void; tidy: () => void; observe: Observer } | undefined;
+    | { start: () => void; settle: () => void; tidy: () => void; updateDiscarders: () => void; observe: Observer }
+    | undefined;
 
   constructor(
     leadership: Leadership,
@@ -58,6 +62,8 @@ export class Driver {
     logPace: LogPace,
     artifacts: CopyRequests,
     artifactLists: ArtifactLists,
+    discardRules: DiscardRules,
+    formerCopies: FormerCopies,
     installation: Installation,
     secrets: Secrets,
     settings: Settings,
@@ -82,6 +88,8 @@ export class Driver {
       logPace,
       artifacts,
       artifactLists,
+      discardRules,
+      formerCopies,
     };
     const platform = { events, installation, secrets, settings, background, clock, log };
     this.current = leadership.perTerm((term) => {
@@ -89,6 +97,7 @@ export class Driver {
       const copies = new Copies(duty);
       const starter = new Starter(duty, copies);
       const followers = new Map<number, Follower>();
+      const updater = new DiscarderUpdater(duty, copies);
       starter.nudge();
       return {
         start: starter.nudge,
@@ -96,6 +105,7 @@ export class Driver {
         tidy: background.loop('forgetting removed controllers', async () => {
           for (const id of followers.keys()) if (!(await fleet.get(id)) && followers.delete(id)) copies.forget(id);
         }),
+        updateDiscarders: background.loop("updating copies' discarders", () => updater.run()),
         observe: (look: Look) => {
           const follower = followers.get(look.controller.id) ?? new Follower(duty, copies, starter);
           followers.set(look.controller.id, follower);
@@ -117,5 +127,6 @@ export class Driver {
   @Interval(60_000)
   tidy(): void {
     this.current()?.tidy();
+    this.current()?.updateDiscarders();
   }
 }

@@ -1,5 +1,7 @@
 import { ArtifactLists } from '../archive/artifact-lists';
 import { CopyRequests } from '../archive/copy-requests';
+import { DiscardRules } from '../archive/discard-rules';
+import { FormerCopies } from '../archive/former-copies';
 import { LogPace } from '../archive/log-pace';
 import { LogReader } from '../archive/log-reader';
 import { LogWriter } from '../archive/log-writer';
@@ -43,6 +45,8 @@ export interface Duty {
   logPace: LogPace;
   artifacts: CopyRequests;
   artifactLists: ArtifactLists;
+  discardRules: DiscardRules;
+  formerCopies: FormerCopies;
   events: EventCenter;
   installation: Installation;
   secrets: Secrets;

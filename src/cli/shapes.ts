@@ -72,6 +72,7 @@ const fleet: FieldsOf<FleetSettings> = {
   stopBelow: 'text',
   keepWorkspaces: 'text',
   keepExecutions: 'text',
+  keepExecutionsStated: 'boolean',
 };
 const tenant: FieldsOf<TenantBody> = {
   description: 'prose',

@@ -151,7 +151,7 @@ export class JobBeans {
         fullDisplayName: `${spelledOut(job.name)} #${number}`,
         id: String(number),
         inProgress: !finishedAt,
-        keepLog: false,
+        keepLog: async () => (await detail())[0].keepForever,
         number,
         queueId: id,
         result: RESULT_OF[status],

@@ -11,7 +11,7 @@ import { CRUMB_FIELD } from './trigger-values';
 const Anyone = () => JenkinsRoute({ access: 'token', anonymous: true });
 const CRUMB = 'none-is-needed';
 const NEEDS_POST =
-  /\/(createItem|doRename|confirmRename|enable|disable|stop|term|kill|cancelItem|cancelQueue|toggleOffline)$|\/job\/[^/]+\/doDelete$/;
+  /\/(createItem|doRename|confirmRename|enable|disable|stop|term|kill|cancelItem|cancelQueue|toggleOffline|toggleLogKeep)$|\/job\/[^/]+\/doDelete$/;
 
 /** What this Jenkins is and who calls it, and the refusal of all that it doesn't offer. */
 @JenkinsApi()

@@ -1,9 +1,11 @@
 import { All, Get, Post } from '@nestjs/common';
 import { Artifacts } from '../archive/artifacts';
+import { KeepChecks } from '../archive/keep-checks';
 import { offerArtifact } from '../archive/offer-artifact';
 import { Builds } from '../builds/builds';
 import { wholeNumber } from '../gateway/fields';
 import { Problem } from '../gateway/problem';
+import { checkAccess } from '../gateway/route';
 import { parseInput } from '../gateway/validation.pipe';
 import { type Call, JenkinsApi, JenkinsRoute, Page, Reads, TheCall } from './call';
 import { Console } from './console';
@@ -32,6 +34,7 @@ export class RunsApi {
     private readonly readers: Readers,
     private readonly console: Console,
     private readonly artifacts: Artifacts,
+    private readonly keepChecks: KeepChecks,
     private readonly editor: ItemEditor,
   ) {}
 
@@ -84,6 +87,16 @@ export class RunsApi {
     const { id, number } = await this.run(call);
     await this.editor.stop(call.caller, id);
     call.request.change = { target: String(id) };
+    call.pointTo(call.name ? `${pathOf(call.name)}${number}/` : `queue/item/${id}/`);
+  }
+
+  @Post('toggleLogKeep')
+  @JenkinsRoute({ access: 'submitter', audit: 'build.keep', status: 302 })
+  async toggleLogKeep(@TheCall() call: Call) {
+    const { id, number, keepForever } = await this.builds.find((await this.run(call)).id);
+    if (keepForever) checkAccess(call.caller, 'admin');
+    await this.keepChecks.setKeepForever(id, !keepForever);
+    call.request.change = { target: String(id), details: { keepForever: !keepForever } };
     call.pointTo(call.name ? `${pathOf(call.name)}${number}/` : `queue/item/${id}/`);
   }
 

@@ -1,4 +1,5 @@
 import type { Check } from './check';
+import { artifacts } from './checks/artifacts';
 import { clocks } from './checks/clocks';
 import { controllers } from './checks/controllers';
 import { database } from './checks/database';
@@ -11,6 +12,7 @@ import { risks } from './checks/risks';
 import { schema } from './checks/schema';
 import { settings } from './checks/settings';
 import { standby } from './checks/standby';
+import { trust } from './checks/trust';
 
 /** They run side by side, and are shown in this order. */
 export const CHECKS: Check[] = [
@@ -25,5 +27,7 @@ export const CHECKS: Check[] = [
   redis,
   clocks,
   controllers,
+  trust,
+  artifacts,
   pools,
 ];

@@ -1,4 +1,4 @@
-import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/common';
+import { Body, Controller, Get, Param, Post, Put, Query } from '@nestjs/common';
 import { ApiBody, ApiTags } from '@nestjs/swagger';
 import { type Caller, Who } from '../gateway/caller';
 import { NamePath } from '../gateway/fields';
@@ -9,7 +9,6 @@ import { Route } from '../gateway/route';
 import { ControllerViews } from './controller-views';
 import { Drains } from './drains';
 import { Enrolment } from './enrolment';
-import { Fleet } from './fleet';
 import { ApprovalBody, ControllerBody, ControllerDto, ControllerPage, DrainBody } from './fleet.dto';
 import { Registry } from './registry';
 
@@ -17,7 +16,6 @@ import { Registry } from './registry';
 @Controller('api/v1/controllers')
 export class ControllersApi {
   constructor(
-    private readonly fleet: Fleet,
     private readonly views: ControllerViews,
     private readonly registry: Registry,
     private readonly enrolment: Enrolment,
@@ -96,16 +94,5 @@ export class ControllersApi {
   async approve(@Who() caller: Caller, @Param() { name }: NamePath, @Body() { url }: ApprovalBody) {
     await this.enrolment.approve(name, url);
     return this.views.get(caller, name);
-  }
-
-  @Delete(':name')
-  @Route({
-    id: 'controller.delete',
-    access: 'operator',
-    summary: 'Remove a controller that has no builds',
-    status: 204,
-  })
-  async remove(@Param() { name }: NamePath) {
-    await this.registry.remove(await this.fleet.named(name));
   }
 }

@@ -2,9 +2,10 @@ import { Body, Controller, Get, Post, Put } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { dtoOf } from '../gateway/dto';
 import { PlanDto, planOf } from '../gateway/plan';
+import { Expecting, type Precondition } from '../gateway/precondition';
 import { Route } from '../gateway/route';
 import { Fleet } from './fleet';
-import { fleetSettingsInput, fleetSettingsShown } from './fleet-settings';
+import { fleetSettingsInput, fleetSettingsShown, settingsAfter, withEtag } from './fleet-settings';
 
 export class FleetBody extends dtoOf(
   fleetSettingsInput.meta({ example: { cleanBelow: '15%', keepWorkspaces: '7d' } }),
@@ -23,8 +24,8 @@ export class FleetSettingsApi {
     summary: 'Read the settings for enrolment and disks',
     answers: FleetDto,
   })
-  get(): Promise<FleetDto> {
-    return this.fleet.settings();
+  async get(): Promise<FleetDto> {
+    return withEtag(await this.fleet.settings());
   }
 
   @Put()
@@ -33,10 +34,10 @@ export class FleetSettingsApi {
     access: 'operator',
     summary: 'Replace the settings for enrolment and disks',
     answers: FleetDto,
+    conditional: true,
   })
-  async save(@Body() body: FleetBody): Promise<FleetDto> {
-    await this.fleet.saveSettings(body);
-    return body;
+  async save(@Body() body: FleetBody, @Expecting() precondition: Precondition): Promise<FleetDto> {
+    return withEtag(await this.fleet.saveSettings(body, precondition));
   }
 
   @Post('plan')
@@ -48,6 +49,7 @@ export class FleetSettingsApi {
     audited: false,
   })
   async plan(@Body() body: FleetBody): Promise<PlanDto> {
-    return planOf({ ...(await this.get()) }, { ...body });
+    const before = await this.fleet.settings();
+    return planOf({ ...before }, { ...settingsAfter(body, before) });
   }
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { durationOr } from '../gateway/fields';
+import { etagOf, etagShown } from '../gateway/precondition';
 import type { Space } from '../jenkins/script-calls';
 import { SIZE_UNITS as UNITS } from '../platform/size-text';
 
@@ -29,25 +30,61 @@ export function bytesOf(text: string, { total }: Pick<Space, 'total'>): number {
 export const shortfall = (disk: Space | null, text: string): number =>
   disk ? Math.max(0, bytesOf(text, disk) - disk.free) : 0;
 
+const KEEP_EXECUTIONS = 30 * 86_400;
+const STATED = 'An operator chose `keepExecutions`, so it also takes executions whose artifacts are in no store.';
+
 export const fleetSettingsInput = z.strictObject({
-  requireApproval: z.boolean().default(false).describe('A controller that enrols gets no builds until it is approved.'),
+  requireApproval: z
+    .boolean()
+    .optional()
+    .describe('A controller that enrols gets no builds until it is approved. Left out, it stays as it is.'),
   cleanBelow: mark.default('10GB').describe('With less free, the least recently used workspaces are removed.'),
   stopBelow: mark.default('2GB').describe('With less free, a controller gets no builds.'),
   keepWorkspaces: durationOr('never')
     .default(14 * 86_400)
     .describe('A workspace that is idle for longer is removed.'),
   keepExecutions: durationOr('never')
-    .default(30 * 86_400)
-    .describe('Older executions are removed, with their artifacts.'),
+    .optional()
+    .describe(
+      'Older executions are removed, with their artifacts. Left out, it is 30 days, and spares those whose artifacts are in no store.',
+    ),
+  keepExecutionsStated: z.boolean().optional().describe('With false, as it was read, 30 days count as left out.'),
+  etag: z.string().optional().describe('Ignored, so that what was read can be sent back.'),
 });
 
 const age = z.union([z.number(), z.literal('never')]);
-export const fleetSettingsShown = z.object({
+const fleetSettings = z.object({
   requireApproval: z.boolean(),
   cleanBelow: z.string(),
   stopBelow: z.string(),
   keepWorkspaces: age,
   keepExecutions: age,
+  keepExecutionsStated: z.boolean().describe(STATED),
 });
+export const fleetSettingsShown = fleetSettings.extend({ etag: etagShown });
+
 /** Times are seconds. */
-export type FleetSettings = z.infer<typeof fleetSettingsShown>;
+export type FleetSettings = z.infer<typeof fleetSettings>;
+export type FleetSettingsInput = z.output<typeof fleetSettingsInput>;
+
+/** What saving `input` makes of the settings. */
+export function settingsAfter(input: FleetSettingsInput, before?: FleetSettings): FleetSettings {
+  const { cleanBelow, stopBelow, keepWorkspaces, keepExecutions = KEEP_EXECUTIONS } = input;
+  const isDefault = input.keepExecutionsStated === false && keepExecutions === KEEP_EXECUTIONS;
+  return {
+    requireApproval: input.requireApproval ?? before?.requireApproval ?? false,
+    cleanBelow,
+    stopBelow,
+    keepWorkspaces,
+    keepExecutions,
+    keepExecutionsStated: input.keepExecutions !== undefined && !isDefault,
+  };
+}
+
+const DEFAULTS = fleetSettingsInput.parse({});
+
+/** Stored settings without `keepExecutionsStated` hold the default age whether or not anyone chose it. */
+export const storedSettings = (json = '{}'): FleetSettings =>
+  settingsAfter({ ...DEFAULTS, keepExecutionsStated: false, ...(JSON.parse(json) as Partial<FleetSettings>) });
+
+export const withEtag = (settings: FleetSettings) => ({ ...settings, etag: etagOf(settings) });

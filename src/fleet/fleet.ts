@@ -1,5 +1,6 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
+import { checkPrecondition, type Precondition } from '../gateway/precondition';
 import { Problem } from '../gateway/problem';
 import { refuseOnStandby } from '../gateway/standing-by';
 import { JenkinsClient } from '../jenkins/jenkins-client';
@@ -13,12 +14,18 @@ import { Standby } from '../platform/standby';
 import type { Term } from '../platform/term';
 import { Tenants } from '../tenants/tenants';
 import { Controller, type Hold } from './controller.entity';
-import { type FleetSettings, fleetSettingsInput, shortfall } from './fleet-settings';
+import {
+  type FleetSettings,
+  type FleetSettingsInput,
+  settingsAfter,
+  shortfall,
+  storedSettings,
+  withEtag,
+} from './fleet-settings';
 import { NO_NURSERY } from './nursery';
 
 /** The longest that a change made on another instance goes unseen while Redis is away. */
 const CACHE_MS = 1000;
-const DEFAULTS = fleetSettingsInput.parse({});
 
 export type Findings = Partial<
   Pick<
@@ -104,12 +111,20 @@ export class Fleet implements OnApplicationShutdown {
 
   async settings(): Promise<FleetSettings> {
     const [row] = await this.database.rows<{ settings: string }>('SELECT settings FROM fleet_settings');
-    return { ...DEFAULTS, ...(JSON.parse(row?.settings ?? '{}') as Partial<FleetSettings>) };
+    return storedSettings(row?.settings);
   }
 
-  async saveSettings(settings: FleetSettings): Promise<void> {
-    await this.database.execute('UPDATE fleet_settings SET settings = ?', [JSON.stringify(settings)]);
+  async saveSettings(input: FleetSettingsInput, precondition: Precondition): Promise<FleetSettings> {
+    const saved = await this.database.transaction(async (tx) => {
+      const [row] = await tx.rows<{ settings: string }>('SELECT settings FROM fleet_settings FOR UPDATE');
+      const before = storedSettings(row?.settings);
+      checkPrecondition(precondition, withEtag(before).etag, "The fleet's configuration");
+      const settings = settingsAfter(input, before);
+      await tx.execute('UPDATE fleet_settings SET settings = ?', [JSON.stringify(settings)]);
+      return settings;
+    });
     this.changed(0);
+    return saved;
   }
 
   client({ id, revision, url, username, secret, caCertificate }: Controller): JenkinsClient {

@@ -67,3 +67,14 @@ export function prepareDiscarder(root: Element): void {
 
 /** After this, only a run of the script makes `declaredRule` find one. */
 export const forgetDeclaredRule = (root: Element): void => remove(trackerEntries(root));
+
+/** Raises the ages in a copy's discarder to `days`, of which null is no limit. Returns whether any was lower. */
+export function raiseDays(root: Element, days: number | null): boolean {
+  const rotator = rotatorOf(root);
+  if (!rotator) return false;
+  const lower = ['daysToKeep', 'artifactDaysToKeep'].filter(
+    (name) => (limitOf(rotator, name) ?? Infinity) < (days ?? Infinity),
+  );
+  for (const name of lower) ensure(rotator, name).textContent = String(days ?? -1);
+  return lower.length > 0;
+}

@@ -27,6 +27,8 @@ export interface ListedCopy {
   /** It was the controller's own job, and has that job's history. */
   adopted: boolean;
   busy: boolean;
+  /** By the controller's clock. */
+  listedAt: number;
   idleMs: number;
   hasWorkspace: boolean;
   hasExecutions: boolean;
@@ -42,6 +44,8 @@ export interface Removal {
   /** It goes only while less than `wantedBytes` has been freed. These come last. */
   onlyForSpace?: boolean;
   spareLastSuccess?: boolean;
+  /** The executions that may go. A copy that has any other is spared. */
+  numbers?: number[];
 }
 
 export type Removed = { bytes: number; count: number } | { spared: string };

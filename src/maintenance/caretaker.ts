@@ -12,6 +12,7 @@ import { Leadership } from '../platform/leadership';
 import { digest } from '../platform/secrets';
 import { Settings } from '../platform/settings';
 import { Cleaner } from './cleaner';
+import { ExecutionFilter } from './execution-filter';
 import { Operations } from './operations';
 import { cleaningOf } from './planner';
 import { Surveyor } from './surveyor';
@@ -40,6 +41,7 @@ export class Caretaker {
     private readonly fleet: Fleet,
     private readonly surveyor: Surveyor,
     private readonly cleaner: Cleaner,
+    private readonly filter: ExecutionFilter,
     private readonly operations: Operations,
     private readonly database: Database,
     private readonly clock: Clock,
@@ -77,9 +79,10 @@ export class Caretaker {
       if (round.searchIn-- <= 0) Object.assign(round, { searchIn: SURVEYS_PER_SEARCH, tried: undefined });
       else if (![cleanBelow, stopBelow].some((mark) => shortfall(controller.disk, mark) > 0)) return;
       if (await this.isBeingCleaned(controller)) return;
-      const { removals } = await this.cleaner.choose(controller);
-      const wanted = digest(removals, Math.round(Math.log2(controller.disk?.free ?? 0) * 10));
-      if (removals.length > 0 && wanted !== round.tried) await this.begin(controller);
+      const candidates = await this.cleaner.candidates(controller);
+      const wanted = digest(candidates.removals, Math.round(Math.log2(controller.disk?.free ?? 0) * 10));
+      if (wanted === round.tried) return;
+      if ((await this.filter.apply(controller, candidates)).removals.length > 0) await this.begin(controller);
       round.tried = wanted;
     } catch (error) {
       // The monitor alone judges a controller's health.

@@ -3,12 +3,13 @@ import { TrackRecords } from '../builds/track-records';
 import type { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import { shortfall } from '../fleet/fleet-settings';
-import type { Removal, Scope } from '../jenkins/script-calls';
+import type { ListedCopy, Removal, Scope } from '../jenkins/script-calls';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Installation } from '../platform/installation';
 import { sizeText } from '../platform/size-text';
 import { counted } from '../platform/words';
+import { ExecutionFilter } from './execution-filter';
 import type { Advance, Cleaned } from './operation';
 import { chooseRemovals, type Reasoned } from './removals';
 import { Surveyor } from './surveyor';
@@ -17,13 +18,22 @@ const PER_CALL = 100;
 const MOST_LISTED = 1000;
 
 const freedBy = (cleaned: Cleaned[]) => cleaned.reduce((sum, it) => sum + ('bytes' in it ? it.bytes : 0), 0);
-const bare = ({ what, name, jobId, onlyForSpace, spareLastSuccess }: Reasoned): Removal => ({
+const bare = ({ what, name, jobId, onlyForSpace, spareLastSuccess, numbers }: Reasoned): Removal => ({
   what,
   name,
   jobId,
   onlyForSpace,
   spareLastSuccess,
+  numbers,
 });
+
+/** What could go by its age or its job's fate, before each execution is looked at. */
+export interface Candidates {
+  removals: Reasoned[];
+  copies: ListedCopy[];
+  scope: Scope;
+  wantedBytes: number;
+}
 
 function summaryOf(cleaned: Cleaned[], dryRun: boolean): string {
   const gone = cleaned.filter((it) => 'bytes' in it);
@@ -38,13 +48,14 @@ export class Cleaner {
   constructor(
     private readonly fleet: Fleet,
     private readonly surveyor: Surveyor,
+    private readonly filter: ExecutionFilter,
     private readonly records: TrackRecords,
     private readonly database: Database,
     private readonly installation: Installation,
     private readonly clock: Clock,
   ) {}
 
-  async choose(controller: Controller): Promise<{ removals: Reasoned[]; scope: Scope; wantedBytes: number }> {
+  async candidates(controller: Controller): Promise<Candidates> {
     const { cleanBelow, stopBelow, keepWorkspaces, keepExecutions } = await this.fleet.settings();
     const scope = {
       installationId: this.installation.id,
@@ -57,9 +68,8 @@ export class Cleaner {
     );
     const held = await this.database.rows<{ jobId: number }>(
       `SELECT jobId FROM attempts WHERE openOn = ?
-       UNION SELECT jobId FROM warm_ups WHERE controllerId = ? AND status = 'running'
-       UNION SELECT jobId FROM artifact_copies WHERE controllerId = ? AND status = 'pending'`,
-      [controller.id, controller.id, controller.id],
+       UNION SELECT jobId FROM warm_ups WHERE controllerId = ? AND status = 'running'`,
+      [controller.id, controller.id],
     );
     const wantedBytes = Math.max(shortfall(controller.disk, cleanBelow), shortfall(controller.disk, stopBelow));
     const removals = chooseRemovals(copies, {
@@ -68,7 +78,7 @@ export class Cleaner {
       keepWorkspaces,
       shortOfSpace: wantedBytes > 0,
     });
-    return { removals, scope, wantedBytes };
+    return { removals, copies, scope, wantedBytes };
   }
 
   /** `report` stores the progress, and says whether to go on. `earlier` is what a leader before this one removed. */
@@ -80,10 +90,11 @@ export class Cleaner {
   ): Promise<Advance> {
     const controller = await this.surveyor.refresh(stale);
     if (!controller.inventory) return { phase: 'skipped', note: 'its user lacks the Overall/Administer permission' };
-    const { removals, scope, wantedBytes } = await this.choose(controller);
+    const { scope, wantedBytes, ...candidates } = await this.candidates(controller);
+    const { removals, spared } = await this.filter.apply(controller, candidates);
     const cleaned: Cleaned[] = [];
     const standing = () => {
-      const all = [...(dryRun ? [] : earlier), ...cleaned];
+      const all = [...(dryRun ? [] : earlier), ...cleaned, ...spared];
       return { note: summaryOf(all, dryRun), progress: { cleaned: all.slice(0, MOST_LISTED) } };
     };
     const isDue = (next?: Reasoned) => next && !(next.onlyForSpace && freedBy(cleaned) >= wantedBytes);

@@ -1,10 +1,14 @@
 import { Module } from '@nestjs/common';
+import { ArchiveModule } from '../archive/archive.module';
 import { BuildsModule } from '../builds/builds.module';
 import { FleetModule } from '../fleet/fleet.module';
 import { JobsModule } from '../jobs/jobs.module';
 import { Caretaker } from './caretaker';
 import { Cleaner } from './cleaner';
+import { ControllerRemovalApi } from './controller-removal.api';
+import { ControllerRemover } from './controller-remover';
 import { Coverage } from './coverage';
+import { ExecutionFilter } from './execution-filter';
 import { Foreman } from './foreman';
 import { Installer } from './installer';
 import { Mover } from './mover';
@@ -20,12 +24,14 @@ import { Steps } from './steps';
 import { Surveyor } from './surveyor';
 
 @Module({
-  imports: [BuildsModule, FleetModule, JobsModule],
-  controllers: [OperationsApi, PluginsApi, ReadinessApi],
+  imports: [ArchiveModule, BuildsModule, FleetModule, JobsModule],
+  controllers: [ControllerRemovalApi, OperationsApi, PluginsApi, ReadinessApi],
   providers: [
     Caretaker,
     Cleaner,
+    ControllerRemover,
     Coverage,
+    ExecutionFilter,
     Foreman,
     Installer,
     Mover,

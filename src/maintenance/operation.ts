@@ -20,6 +20,8 @@ export interface Task {
   /** Seconds from the start of each controller's drain. */
   deadline: number | null;
   allowGaps: boolean;
+  /** A removal goes on even if the controller has artifacts that are in no store. */
+  allowArtifactLoss?: boolean;
   plugins: WantedPlugin[];
   alwaysRestart: boolean;
   /** A clean-up only measures. */

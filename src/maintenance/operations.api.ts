@@ -7,7 +7,15 @@ import { Route } from '../gateway/route';
 import { Clock } from '../platform/clock';
 import type { Operation, Step } from './operation';
 import { type Draft, Operations } from './operations';
-import { CleanBody, InstallBody, OperationDto, OperationPage, OperationQuery, RollingBody } from './operations.dto';
+import {
+  CleanBody,
+  InstallBody,
+  OperationDto,
+  OperationPage,
+  OperationQuery,
+  RemoveBody,
+  RollingBody,
+} from './operations.dto';
 import { Planner } from './planner';
 
 const begins = (kind: string, summary: string) =>
@@ -81,8 +89,9 @@ export class OperationsApi {
 
   @Post('remove')
   @begins('remove', 'Drain controllers, and then remove them')
-  async remove(@Who() { name }: Caller, @Body() body: RollingBody) {
-    return this.begin(await this.planner.rolling('remove', name, body));
+  async remove(@Who() { name }: Caller, @Body() { allowArtifactLoss, ...body }: RemoveBody) {
+    const draft = await this.planner.rolling('remove', name, body);
+    return this.begin({ ...draft, task: { ...draft.task, allowArtifactLoss } });
   }
 
   @Post('clean')

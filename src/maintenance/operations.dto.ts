@@ -36,6 +36,18 @@ export class RollingBody extends dtoOf(
   z.strictObject(rolling).meta({ example: { controllers: ['ci-1'], dryRun: true } }),
 ) {}
 
+const ALLOW_LOSS = 'Remove a controller even if it has artifacts that are in no store.';
+
+export class RemoveBody extends dtoOf(
+  z
+    .strictObject({ ...rolling, allowArtifactLoss: z.boolean().default(false).describe(ALLOW_LOSS) })
+    .meta({ example: { controllers: ['ci-1'], dryRun: true } }),
+) {}
+
+export class RemoveQuery extends dtoOf(
+  z.object({ allowArtifactLoss: z.stringbool({ error: 'must be true or false' }).default(false).describe(ALLOW_LOSS) }),
+) {}
+
 export class InstallBody extends dtoOf(
   z
     .strictObject({

@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import type { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
-import { Registry } from '../fleet/registry';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Settings } from '../platform/settings';
 import { counted, span } from '../platform/words';
 import { Cleaner } from './cleaner';
+import { ControllerRemover } from './controller-remover';
 import { Installer } from './installer';
 import type { Advance, BusyPhase, Operation, Step } from './operation';
 
@@ -22,7 +22,7 @@ export function unavailable({ state, problem, paused }: Controller): string | nu
 export class Phases {
   constructor(
     private readonly fleet: Fleet,
-    private readonly registry: Registry,
+    private readonly remover: ControllerRemover,
     private readonly installer: Installer,
     private readonly cleaner: Cleaner,
     private readonly database: Database,
@@ -35,7 +35,7 @@ export class Phases {
     if (!controller) return { phase: operation.kind === 'remove' ? 'done' : 'skipped', note: 'it has left the fleet' };
     const { task } = operation;
     const work: Record<BusyPhase, () => Promise<Advance>> = {
-      draining: () => this.drain(operation, controller),
+      draining: () => this.drain(operation, controller, step),
       installing: () => this.installer.install(controller, task, step.progress),
       restarting: () => this.restart(controller, step),
       verifying: () => this.installer.verify(controller, task, step.progress),
@@ -54,7 +54,7 @@ export class Phases {
     return { phase: 'failed', note: `it was still ${step.phase} after ${span(limitMs)}: ${advance.note ?? step.note}` };
   }
 
-  private async drain({ kind }: Operation, controller: Controller): Promise<Advance> {
+  private async drain({ kind, task }: Operation, controller: Controller, { progress }: Step): Promise<Advance> {
     const [open] = await this.database.rows<{ builds: number; copies: number }>(
       `SELECT (SELECT COUNT(*) FROM attempts WHERE openOn = ?) AS builds,
          (SELECT COUNT(*) FROM artifact_copies WHERE controllerId = ? AND status = 'pending') AS copies`,
@@ -64,8 +64,7 @@ export class Phases {
     if (kind === 'remove') {
       if (Number(open?.copies) > 0 && controller.state !== 'down')
         return { note: `it waits for the artifacts of ${counted(Number(open?.copies), 'build')} to be copied` };
-      await this.registry.remove(controller);
-      return { phase: 'done' };
+      return this.remover.advance(controller, task, progress);
     }
     if (unavailable(controller)) return { note: unavailable(controller) };
     // The last poll may be seconds old.

@@ -3,9 +3,11 @@ import { jobNameKey } from '../jenkins/job-name';
 import type { ListedCopy, Removal } from '../jenkins/script-calls';
 import { warmUpName } from '../jenkins/warm-up-job';
 
+export const OLD_EXECUTIONS = 'they are older than keepExecutions';
+
 export interface Situation {
   jobs: ReadonlyMap<number, { name: string; deleted: boolean }>;
-  /** The jobs with a build, a warm-up or artifacts under way on the controller. */
+  /** The jobs with a build or a warm-up under way on the controller. */
   held: ReadonlySet<number>;
   keepWorkspaces: FleetSettings['keepWorkspaces'];
   shortOfSpace: boolean;
@@ -31,9 +33,7 @@ function removalsOf(copy: ListedCopy, { jobs, held, keepWorkspaces, shortOfSpace
   if (isWarmUp && !(current && hasWorkspace)) return remove('copy', 'its warm-up is over');
   if (!current && !copy.hasExecutions) return remove('copy', 'its job was renamed');
   const hasOld = !isWarmUp && !copy.adopted && (current ? copy.hasOldBesideLastSuccess : copy.hasOld);
-  const executions = hasOld
-    ? remove('executions', 'they are older than keepExecutions', { spareLastSuccess: current })
-    : [];
+  const executions = hasOld ? remove('executions', OLD_EXECUTIONS, { spareLastSuccess: current }) : [];
   if (!hasWorkspace) return executions;
   if (!current) return [...remove('workspace', 'its job was renamed'), ...executions];
   if (keepWorkspaces !== 'never' && idleMs >= keepWorkspaces * 1000)

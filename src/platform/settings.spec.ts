@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import os from 'node:os';
 import { join } from 'node:path';
 import { Settings } from './settings';
 
@@ -19,6 +20,27 @@ describe('settings', () => {
     });
     expect(publicUrl).toBe('http://127.0.0.1:8080');
   });
+
+  it.each([
+    ['0.0.0.0', ['127.0.0.1', '169.254.0.9', '2001:db8::7', '192.0.2.7'], 'http://192.0.2.7:3000'],
+    ['::', ['::1', 'fe80::1', '2001:db8::7'], 'http://[2001:db8::7]:3000'],
+    ['0.0.0.0', ['127.0.0.1', '2001:db8::7'], 'http://127.0.0.1:3000'],
+    ['ci.test', ['192.0.2.7'], 'http://ci.test:3000'],
+  ])('give HOST=%s on a machine with %j the public URL %s', (HOST, addresses, url) => {
+    const eth0 = addresses.map((address) => ({ address, family: address.includes(':') ? 'IPv6' : 'IPv4' }));
+    const spy = jest.spyOn(os, 'networkInterfaces').mockReturnValue({ eth0 } as never);
+    const { publicUrl } = new Settings({ ...GOOD, HOST });
+    spy.mockRestore();
+    expect(publicUrl).toBe(url);
+  });
+
+  it.each([
+    [{}, 500],
+    [{ JSCHED_TRUST_PROXY: '10.0.0.0/8' }, 10_000],
+    [{ JSCHED_TRUST_PROXY: '10.0.0.0/8', JSCHED_SHUTDOWN_DELAY_MS: '0' }, 0],
+  ])('with %j go on serving for %i ms after a signal', (given, ms) =>
+    expect(new Settings({ ...GOOD, ...given }).env.JSCHED_SHUTDOWN_DELAY_MS).toBe(ms),
+  );
 
   it('read a list of Sentinels', () => {
     expect(new Settings({ ...GOOD, REDIS_URL: 'redis+sentinel://:pw@a:1,b/main/2' }).env.REDIS_URL).toMatchObject({

@@ -1,7 +1,8 @@
 import ipaddr from 'ipaddr.js';
 import { IANAZone } from 'luxon';
 import { z } from 'zod';
-import { hostInUrl } from './hosts';
+import { artifactDirOf, refusesArtifactStore } from './artifact-settings';
+import { hostInUrl, reachableHost } from './hosts';
 import { parseDatabaseUrl, parseRedisUrl } from './store-urls';
 import { UrlFault } from './tls';
 
@@ -91,6 +92,10 @@ export const settingsSchema = z.object({
   JSCHED_KEEP_DELIVERIES_DAYS: days,
   JSCHED_KEEP_AUDIT_DAYS: days,
   JSCHED_ARTIFACT_DIR: z.string().optional(),
+  JSCHED_ARTIFACT_DEFAULT_DIR: z.string().optional(),
+  JSCHED_ARTIFACT_RESERVE_BYTES: whole(0, 1024 ** 5, 0)
+    .unwrap()
+    .optional(),
   JSCHED_ARTIFACT_S3_ENDPOINT: parsedBy(
     endpointIn,
     'must look like https://s3.example.com, without a user name, a password or a query',
@@ -154,8 +159,14 @@ function checkArtifactStore(environment: Environment): void {
   if (faults.length > 0) throw new StartError(faults.join('\n'));
 }
 
+/** Longer than a balancer takes to notice by default: HAProxy needs 6 s. */
+const DELAY_BEHIND_PROXY_MS = 10_000;
+
 export class Settings {
   readonly env: z.output<typeof settingsSchema>;
+  /** JSCHED_ARTIFACT_DIR is `none`. */
+  readonly refusesArtifactStore: boolean;
+  private readonly publicHost: string;
 
   constructor(
     readonly environment: Environment,
@@ -164,6 +175,12 @@ export class Settings {
   ) {
     this.env = parseSettings(settingsSchema, environment);
     checkArtifactStore(environment);
+    const given = presentValues(environment);
+    this.env.JSCHED_ARTIFACT_DIR = artifactDirOf(given);
+    this.refusesArtifactStore = refusesArtifactStore(given);
+    this.publicHost = reachableHost(this.env.HOST);
+    if (!given['JSCHED_SHUTDOWN_DELAY_MS'] && this.env.JSCHED_TRUST_PROXY.length > 0)
+      this.env.JSCHED_SHUTDOWN_DELAY_MS = DELAY_BEHIND_PROXY_MS;
   }
 
   /** Checks all that is set, before anything is started to supply what isn't. */
@@ -174,7 +191,7 @@ export class Settings {
 
   /** Where callers reach the API. */
   get publicUrl(): string {
-    return this.env.JSCHED_PUBLIC_URL?.replace(/\/+$/, '') ?? this.listenUrl;
+    return this.env.JSCHED_PUBLIC_URL?.replace(/\/+$/, '') ?? `http://${hostInUrl(this.publicHost)}:${this.env.PORT}`;
   }
 
   get listenUrl(): string {

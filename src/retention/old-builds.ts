@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { ArtifactStore, StoreAway } from '../archive/artifact-store';
+import { ArtifactStore } from '../archive/artifact-store';
+import type { StoreAway } from '../archive/stores/store';
 import { tagsOf } from '../builds/builds';
 import type { BuildRow } from '../builds/rows';
 import type { Batches } from '../platform/batches';
@@ -14,7 +15,7 @@ const CHUNKS_AT_ONCE = 64;
 
 type OldBuild = Pick<BuildRow, 'id' | 'tenant' | 'metadata'> & { finishedAt: Date };
 
-/** Deletes builds that ended long ago, or only their logs. Neither goes before reports have counted the build. */
+/** Deletes builds that ended long ago, or only their logs. Neither goes before reports have counted the build, or if it is kept for ever. */
 @Injectable()
 export class OldBuilds {
   constructor(
@@ -59,6 +60,7 @@ export class OldBuilds {
       const builds = await this.database.rows<OldBuild>(
         `SELECT id, tenant, metadata, finishedAt FROM builds FORCE INDEX (ageing)
          WHERE counted = TRUE AND logRemoved = ? AND finishedAt >= ? AND finishedAt < ? AND (finishedAt > ? OR id > ?)
+           AND NOT keepForever
          ORDER BY finishedAt, id LIMIT ${BUILDS_AT_ONCE}`,
         [logRemoved, last.finishedAt, before, last.finishedAt, last.id],
       );
@@ -109,7 +111,7 @@ async function deleteRows(tx: Transaction, builds: OldBuild[]): Promise<void> {
     await tx.execute(`DELETE t FROM attempts a STRAIGHT_JOIN ${table} t ON t.attemptId = a.id WHERE a.buildId IN (?)`, [
       ids,
     ]);
-  for (const table of ['deliveries', 'input_secrets', 'attempts'])
+  for (const table of ['deliveries', 'input_secrets', 'keep_checks', 'attempts'])
     await tx.execute(`DELETE FROM ${table} WHERE buildId IN (?)`, [ids]);
   for (const build of builds) {
     const tags = tagsOf(build);

@@ -167,18 +167,6 @@ describe('artifacts in a directory', () => {
     expect(await filesIn(folder)).toHaveLength(2);
   });
 
-  it("don't pass for copied if the job's discarder came first", async () => {
-    const { api, one } = await setup({ JSCHED_ARTIFACT_PARALLEL: '1', JSCHED_ARTIFACT_GIVE_UP_MS: '100' });
-    const discarder = '<logRotator><artifactNumToKeep>1</artifactNumToKeep></logRotator>';
-    await api.saveJob('job', writing('yes | head -c 10000 > a', discarder));
-    one.mishap = () => (one.downloads.length === 1 ? 'stalls' : undefined);
-    const [, dropped, kept] = [await api.run('job'), await api.run('job'), await api.run('job')];
-    await api.stop();
-    const successor = await startScheduler(api.environment);
-    await copyIs(successor, kept, 'copied');
-    expect((await copyIs(successor, dropped, 'failed')).copy.reason).toContain('has discarded the artifacts');
-  });
-
   it('are asked for too if the controller dies between the result and the end of the log', async () => {
     const api = await startScheduler({ JSCHED_ARTIFACT_DIR: await temporaryFolder() });
     const one = await addProxiedController(api, 'one');

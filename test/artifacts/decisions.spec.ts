@@ -3,11 +3,17 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { storedName } from '../../src/archive/artifact-store';
 import { outcomeOf, pauseAfter } from '../../src/archive/copy-outcome';
+import { configuredRule, declaredRule } from '../../src/jenkins/discard-rule';
 import { JenkinsClient } from '../../src/jenkins/jenkins-client';
+import { makeCopy } from '../../src/jenkins/job-copy';
+import { SCRIPTED_TRACKER } from '../../src/jenkins/job-triggers';
+import { parseXml } from '../../src/jenkins/xml';
 import { Settings } from '../../src/platform/settings';
 import { startJenkins } from '../support/api';
 import { onCleanup, temporaryFolder } from '../support/cleanup';
-import { startScheduler } from '../support/scheduler';
+import { freestyle, pipeline } from '../support/job-xml';
+import { startScheduler, testEnvironment } from '../support/scheduler';
+import { discarder } from './stage';
 
 const S3 = {
   JSCHED_ARTIFACT_S3_ENDPOINT: 'http://127.0.0.1:9',
@@ -34,6 +40,16 @@ describe('the settings of the artifact store', () => {
     expect(() => Settings.checkPresent({ ...S3, [`JSCHED_ARTIFACT_${name}`]: value })).toThrow(
       new RegExp(`^JSCHED_ARTIFACT_${name} ${words}(?!.*hunter2).*$`),
     );
+  });
+
+  it.each([
+    [{}, '/default'],
+    [{ JSCHED_ARTIFACT_DIR: '/named' }, '/named'],
+    [{ JSCHED_ARTIFACT_DIR: 'None' }, undefined],
+    [S3, undefined],
+  ])('with a default directory and %j name the directory %s', async (given, folder) => {
+    const settings = { DATABASE_URL: 'mysql://db.test/jsched', JSCHED_ARTIFACT_DEFAULT_DIR: '/default', ...given };
+    expect(new Settings(await testEnvironment(settings)).env.JSCHED_ARTIFACT_DIR).toBe(folder);
   });
 
   it("stop the start if the directory can't be made", async () => {
@@ -71,6 +87,36 @@ describe("an artifact's path", () => {
     for (const listed of ['../../config.xml', 'a/./b', '/a', 'a/', '*zip*', 'a/*plain*'])
       expect(await client.executions.download({ job: 'job', number: 1 }, listed)).toBeNull();
     expect(jenkins.requestCount).toBe(0);
+  });
+});
+
+describe("a job's rule", () => {
+  const property = (limits) => `<properties>${discarder(limits)}</properties>`;
+  const OLD = '<logRotator><daysToKeep>7</daysToKeep></logRotator>';
+  const BY_SCRIPT = `<actions><${SCRIPTED_TRACKER}><jobPropertyDescriptors><string>jenkins.model.BuildDiscarderProperty</string></jobPropertyDescriptors></${SCRIPTED_TRACKER}></actions>`;
+  const stamp = { installationId: 'a', jobId: 1, versionId: 1, name: 'job' };
+  const copyOf = (configXml) => makeCopy({ configXml, stamp, triggerToken: '', declare: {}, disableResume: false });
+
+  it.each([
+    ['', null],
+    [property({}), null],
+    [property({ numToKeep: 500 }), { builds: 500, days: null, removeLastBuild: false }],
+    [property({ numToKeep: 9, artifactNumToKeep: 0, daysToKeep: 3, artifactDaysToKeep: 5 }), { builds: 0, days: 3 }],
+    [property({ artifactDaysToKeep: 5, removeLastBuild: true }), { builds: null, days: 5, removeLastBuild: true }],
+    [OLD, { builds: null, days: 7 }],
+    [OLD + property({ numToKeep: 2 }), { builds: 2, days: null }],
+    [property({ numToKeep: 2 }).replace('hudson.tasks.LogRotator', 'some.plugin.Discarder'), null],
+  ])('in %s is %j', (xml, rule) =>
+    expect({ rule: configuredRule(parseXml(freestyle('true', xml))) }).toMatchObject({ rule }),
+  );
+
+  it('gives its copy no limit where it has none, which Jenkins would read as 0', () =>
+    expect(copyOf(freestyle('true', OLD))).toContain('<daysToKeep>7</daysToKeep><numToKeep>-1</numToKeep>'));
+
+  it('is not the one that an earlier run of its script has left in the file', () => {
+    const xml = pipeline('echo "hi"', BY_SCRIPT + property({ numToKeep: 2 }));
+    expect([configuredRule(parseXml(xml)), declaredRule(parseXml(xml))?.builds]).toEqual([null, 2]);
+    expect(copyOf(xml)).not.toContain('BuildDiscarderProperty');
   });
 });
 

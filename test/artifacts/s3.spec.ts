@@ -13,6 +13,7 @@ import {
   AWKWARD,
   copyIs,
   download,
+  isMarker,
   listingIs,
   QUICK_RETRIES,
   textOf,
@@ -34,7 +35,8 @@ async function setup(prefix: string, settings: Record<string, string> = {}) {
   return {
     api,
     one: await addUnsteadyController(api, 'one'),
-    keys: async () => ((await s3.client.listObjectsV2(under)).Contents ?? []).map(({ Key }) => Key),
+    keys: async () =>
+      ((await s3.client.listObjectsV2(under)).Contents ?? []).map(({ Key }) => Key).filter((key) => !isMarker(key)),
     uploads: async () => (await s3.client.listMultipartUploads(under)).Uploads ?? [],
   };
 }

@@ -4,8 +4,9 @@ import { createServer, request } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { accessTo, type Api, bodyOf, startJenkins } from '../support/api';
+import { readOn } from '../support/by-hand';
 import { onCleanup } from '../support/cleanup';
-import { freestyle, pipeline } from '../support/job-xml';
+import { freestyle, parameters, pipeline } from '../support/job-xml';
 import { until } from '../support/until';
 
 export const QUICK_RETRIES = { JSCHED_ARTIFACT_RETRY_MS: '5' };
@@ -22,6 +23,30 @@ export const writing = (script: string, extra = '') =>
     script,
     `${extra}<publishers><hudson.tasks.ArtifactArchiver><artifacts>**</artifacts></hudson.tasks.ArtifactArchiver></publishers>`,
   );
+
+/** A job's property that sets these of `LogRotator`'s limits, as Jenkins writes it. */
+export function discarder(limits: Record<string, number | boolean>) {
+  const all = { daysToKeep: -1, numToKeep: -1, artifactDaysToKeep: -1, artifactNumToKeep: -1, ...limits };
+  const fields = Object.entries(all).map(([name, value]) => `<${name}>${value}</${name}>`);
+  const strategy = `<strategy class="hudson.tasks.LogRotator">${fields.join('')}</strategy>`;
+  return `<jenkins.model.BuildDiscarderProperty>${strategy}</jenkins.model.BuildDiscarderProperty>`;
+}
+
+/** Archives the file `a`, and exits with the parameter CODE, of which 2 makes it unstable. */
+export const ruled = (limits?: Record<string, number | boolean>) =>
+  writing('echo text > a; exit ${CODE:-0}', parameters('CODE'))
+    .replace('</properties>', () => `${limits ? discarder(limits) : ''}</properties>`)
+    .replace('</command>', '</command><unstableReturn>2</unstableReturn>');
+
+/** The executions of a job on a controller, oldest first, as "3", or "3a" with artifacts, or "3ak" with keepLog too. */
+export async function executionsOn(jenkins: { url: string; token: string }, job: string) {
+  const tree = 'allBuilds[number,keepLog,artifacts[relativePath]]';
+  const { allBuilds } = JSON.parse(await readOn(jenkins, `/job/${job}/api/json?tree=${tree}`));
+  const words = allBuilds.map((run) => `${run.number}${run.artifacts.length ? 'a' : ''}${run.keepLog ? 'k' : ''}`);
+  return words.reverse().join(' ');
+}
+
+export const keep = async (api: Api, { id }) => bodyOf(await api.post(`/builds/${id}/keep`));
 
 export const listing = (api: Api, { id }) => api.read(`/builds/${id}/artifacts`);
 
@@ -46,9 +71,13 @@ export const alertOf = (api: Api, expected: { kind: string; state?: string }) =>
     ),
   );
 
+/** The file by which an installation knows its store. */
+export const isMarker = (path: string) => /(^|\/)jsched-store-\w+$/.test(path);
+
 export async function filesIn(folder: string) {
   const entries = await readdir(folder, { recursive: true, withFileTypes: true });
-  return entries.filter((entry) => entry.isFile()).map(({ parentPath, name }) => join(parentPath, name));
+  const files = entries.filter((entry) => entry.isFile() && !isMarker(entry.name));
+  return files.map(({ parentPath, name }) => join(parentPath, name));
 }
 
 type Mishap = 'stalls' | 'breaks' | 'unmeasured' | number | undefined;

@@ -1,5 +1,7 @@
 import { readFile } from 'node:fs/promises';
+import { copyIs, ruled } from '../artifacts/stage';
 import { dumpOf, NEVER, restore } from '../restore/stage';
+import { temporaryFolder } from '../support/cleanup';
 import { freestyle, parameters, pipeline, sleeper, typedParameters } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { connectTo } from '../support/stores';
@@ -129,4 +131,22 @@ it('says that a build is held after a restore, and runs it once that is confirme
   await expectText(page.locator('main'), 'Held after a restore');
   await confirm(page, 'Release', 'Let it run');
   await expectStatus(page, 'Succeeded');
+});
+
+it('keeps a build for ever, and says why artifacts are gone once it no longer is', async () => {
+  const api = await startScheduler({ JSCHED_ARTIFACT_DIR: await temporaryFolder() });
+  await api.addController('one');
+  await api.saveJob('app', ruled({ numToKeep: 1 }));
+  const build = await api.run('app');
+  const page = await visit(api, '/builds/1/artifacts');
+  await button(page, 'Keep for ever').click();
+  await expectText(page.locator('.page-head'), 'Kept for ever');
+  await api.run('app');
+  await expectAccessible(page);
+
+  await confirm(page, 'Stop keeping');
+  await copyIs(api, build, 'discarded');
+  await page.reload();
+  await expectText(page.locator('main'), 'keeps artifacts of the last 1 build');
+  expect(await button(page, 'Download a').count()).toBe(0);
 });

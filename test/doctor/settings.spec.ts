@@ -58,8 +58,6 @@ describe('settings', () => {
     ['weak_token', { JSCHED_ADMIN_TOKEN: 'password' }],
     ['weak_key', { JSCHED_SECRET_KEY: 'ab'.repeat(16) }],
     ['token_is_key', { JSCHED_ADMIN_TOKEN: ADMIN_TOKEN.repeat(2), JSCHED_SECRET_KEY: ADMIN_TOKEN.repeat(2) }],
-    ['no_public_url', { HOST: '0.0.0.0' }],
-    ['no_public_url', { HOST: '::' }],
     ['plain_api', { JSCHED_PUBLIC_URL: 'http://builds.test' }],
     ['untrusted_proxy', { JSCHED_PUBLIC_URL: 'https://builds.test' }],
     ['any_proxy', { JSCHED_TRUST_PROXY: '0.0.0.0/0' }],

@@ -29,6 +29,7 @@ describe('the compose file', () => {
       REDIS_URL: { host: 'redis' },
       JSCHED_SECRET_KEY: SECRETS.JSCHED_SECRET_KEY,
       JSCHED_TIME_ZONE: 'Asia/Shanghai',
+      JSCHED_ARTIFACT_DIR: `${mountOf(services['scheduler-1'], 'shared')}/artifacts`,
     });
 
     expect(environment.JSCHED_TRUST_PROXY).toBe(services.balancer.networks.fleet.ipv4_address);

@@ -45,6 +45,7 @@ describe('the private servers', () => {
     await until(async () => (await processesIn(sockets)).length === 0);
     expect(existsSync(sockets)).toBe(false);
     expect((await readdir(folder)).filter((name) => name.includes('.new'))).toEqual([]);
+    expect(existsSync(join(folder, 'artifacts'))).toBe(true);
     expect(await readFile(join(folder, 'secret-key'), 'utf8')).toBe(`${stores.environment.JSCHED_SECRET_KEY}\n`);
 
     const servers = async () =>

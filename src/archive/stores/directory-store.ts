@@ -2,10 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { access, constants, mkdir, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
-import type { Store, StoredFile } from './store';
+import type { Space } from '../../jenkins/script-calls';
+import { reserveOf, spaceAt } from './free-space';
+import { type Length, type Store, type StoredFile, StoreFull } from './store';
 
 /** No key has a part that begins with a dot. */
 const PARTIAL = '.partial-';
+/** Others write to the disk too, so its free space is read again after this much of a file. */
+const CHECK_BYTES = 1024 * 1024;
+const FULL = 'The artifact store is short of space, so copying waits.';
 
 async function flush(path: string): Promise<void> {
   const handle = await open(path);
@@ -15,8 +20,13 @@ async function flush(path: string): Promise<void> {
 /** A file is written under another name, flushed, and then renamed. */
 export class DirectoryStore implements Store {
   private readonly root: string;
+  /** The files under way, with the bytes that each is known to need yet. */
+  private readonly writes = new Set<{ remaining: number }>();
 
-  constructor(root: string) {
+  constructor(
+    root: string,
+    private readonly reserveBytes?: number,
+  ) {
     this.root = resolve(root);
   }
 
@@ -26,18 +36,35 @@ export class DirectoryStore implements Store {
     await access(this.root, constants.R_OK | constants.W_OK | constants.X_OK);
   }
 
-  async put(key: string, body: Readable): Promise<void> {
+  async put(key: string, body: Readable, { size }: Length): Promise<void> {
     const file = join(this.root, key);
     const partial = join(dirname(file), PARTIAL + randomUUID());
     await access(this.root);
-    await mkdir(dirname(file), { recursive: true });
+    const write = { remaining: size ?? 0 };
+    this.writes.add(write);
     try {
-      await writeFile(partial, body, { flag: 'wx', flush: true });
+      if (size !== 0) await this.checkRoom();
+      await mkdir(dirname(file), { recursive: true });
+      await writeFile(partial, this.whileThereIsRoom(body, write), { flag: 'wx', flush: true });
       await rename(partial, file);
+    } catch (error) {
+      throw ['ENOSPC', 'EDQUOT'].includes((error as NodeJS.ErrnoException).code ?? '') ? new StoreFull(FULL) : error;
     } finally {
+      this.writes.delete(write);
       await rm(partial, { force: true });
     }
     await flush(dirname(file));
+  }
+
+  space(): Promise<Space> {
+    return spaceAt(this.root);
+  }
+
+  async checkRoom(): Promise<void> {
+    const space = await this.space();
+    const promised = [...this.writes].reduce((sum, { remaining }) => sum + remaining, 0);
+    // Some network file systems report no size at all.
+    if (space.total > 0 && space.free - promised < reserveOf(space, this.reserveBytes)) throw new StoreFull(FULL);
   }
 
   async get(key: string): Promise<StoredFile | null> {
@@ -57,6 +84,18 @@ export class DirectoryStore implements Store {
   async remove(folder: string): Promise<void> {
     await access(this.root);
     await rm(join(this.root, folder), { recursive: true, force: true });
+  }
+
+  private async *whileThereIsRoom(body: Readable, write: { remaining: number }): AsyncGenerator<Buffer> {
+    let unchecked = 0;
+    for await (const piece of body as AsyncIterable<Buffer>) {
+      yield piece;
+      write.remaining = Math.max(0, write.remaining - piece.length);
+      unchecked += piece.length;
+      if (unchecked < CHECK_BYTES) continue;
+      unchecked = 0;
+      await this.checkRoom();
+    }
   }
 
   private async unlessMissing<T>(reading: Promise<T>): Promise<T | null> {

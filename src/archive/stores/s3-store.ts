@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import type { S3 } from '@aws-sdk/client-s3';
-import type { Store, StoredFile } from './store';
+import type { Length, Store, StoredFile } from './store';
 
 export interface S3Access {
   endpoint: string;
@@ -53,7 +53,7 @@ export class S3Store implements Store {
     return new S3Store(client, bucket, prefix.split('/').filter(Boolean));
   }
 
-  async put(key: string, body: Readable, mostBytes: number): Promise<void> {
+  async put(key: string, body: Readable, { mostBytes }: Length): Promise<void> {
     const { Upload } = await import('@aws-sdk/lib-storage');
     await new Upload({
       client: this.client,

@@ -5,10 +5,23 @@ export interface StoredFile {
   size: number;
 }
 
+/** Tenants read its message, so that holds a code and no address, path or key. */
+export class StoreAway extends Error {}
+/** Writing on would leave its disk too little. */
+export class StoreFull extends StoreAway {}
+/** What this instance has is not the store that holds the installation's files. */
+export class WrongStore extends StoreAway {}
+
+export interface Length {
+  /** Null unless it is known beforehand. */
+  size: number | null;
+  mostBytes: number;
+}
+
 /** Keeps files by key. A key is ours, never a user's text: ASCII words with "/" between them. */
 export interface Store {
-  /** The key shows all of `body` or stays as it was, also if two write it at once. `body` has at most `mostBytes`. */
-  put(key: string, body: Readable, mostBytes: number): Promise<void>;
+  /** The key shows all of `body` or stays as it was, also if two write it at once. */
+  put(key: string, body: Readable, length: Length): Promise<void>;
   /** Null if the store is there and the file is not. */
   get(key: string): Promise<StoredFile | null>;
   size(key: string): Promise<number | null>;
@@ -16,5 +29,7 @@ export interface Store {
   tidy(folder: string): Promise<void>;
   /** Removes a folder, whose files have these names. One that isn't there is no failure. */
   remove(folder: string, names: string[]): Promise<void>;
+  /** Throws `StoreFull` if nothing more may be written. */
+  checkRoom?(): Promise<void>;
   close?(): void;
 }

@@ -59,7 +59,7 @@ export class Api {
   get = <Answer>(path: string, call?: Call) => this.send<Answer>('GET', path, call);
   post = <Answer>(path: string, call?: Call) => this.send<Answer>('POST', path, call);
   put = <Answer>(path: string, call?: Call) => this.send<Answer>('PUT', path, call);
-  delete = <Answer>(path: string) => this.send<Answer>('DELETE', path);
+  delete = <Answer>(path: string, call?: Call) => this.send<Answer>('DELETE', path, call);
 
   /** Reads page after page, up to `limit` items. */
   async list<Wanted extends Page<unknown>>(

@@ -17,7 +17,13 @@ export const ARTIFACT_COLUMNS = {
 } satisfies Columns<ArtifactView>;
 
 export function copyText({ status, files, copiedFiles, copiedBytes, reason }: ArtifactCopyDto): string {
-  const state = { pending: 'is pending', copied: 'is complete', partial: 'is partial', failed: 'has failed' }[status];
+  const state = {
+    pending: 'is pending',
+    copied: 'is complete',
+    partial: 'is partial',
+    failed: 'has failed',
+    discarded: 'is gone',
+  }[status];
   const progress =
     files === null ? '' : `: ${copiedFiles} of ${counted(files, 'file')}, ${counted(copiedBytes, 'byte')}`;
   return `The copy ${state}${progress}.${reason ? ` ${reason}` : ''}`;

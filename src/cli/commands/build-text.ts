@@ -46,6 +46,7 @@ export function buildBlocks(build: BuildDto): (string | false)[] {
     'Requested by': build.requestedBy,
     'Submitted by': build.submittedBy,
     'Rebuild of': build.rebuildOf,
+    Kept: build.keepForever ? 'for ever' : null,
     Created: localTime(build.createdAt),
     Started: localTime(build.startedAt),
     Finished: localTime(build.finishedAt),

@@ -143,6 +143,20 @@ export class BuildsCommand extends CommandGroup {
     this.output.done(build, `${titleOf(build)} is settled as ${body.as}.`);
   }
 
+  @Verb('keep <id>', 'Keep a build for ever, with its log and its artifacts', { examples: ['builds keep 42'] })
+  async keep(id: string): Promise<void> {
+    const build = await this.api.post<BuildDto>(route`/builds/${id}/keep`);
+    this.output.done(build, `${titleOf(build)} is kept for ever.`);
+  }
+
+  @Verb('unkeep <id>', "Let its job's rule and the ages apply to a kept build again", {
+    examples: ['builds unkeep 42'],
+  })
+  async unkeep(id: string): Promise<void> {
+    const build = await this.api.delete<BuildDto>(route`/builds/${id}/keep`);
+    this.output.done(build, `${titleOf(build)} is no longer kept for ever.`);
+  }
+
   @Verb('artifacts <id>', "List a build's artifacts, and how far they are copied to the store", {
     examples: ['builds artifacts 42'],
   })

@@ -190,22 +190,45 @@ export class ControllersCommand extends CommandGroup {
   }
 
   @Verb('remove [names...]', 'Remove controllers that have no builds, or drain them first', {
-    flags: { '--drain': 'let their builds finish first, a few controllers at a time', ...SELECTING, ...ROLLING },
-    notes: `Without --drain it takes only names and --dry-run. With it:\n${FOLLOW_NOTE}`,
+    flags: {
+      '--drain': 'let their builds finish first, a few controllers at a time',
+      '--allow-artifact-loss': 'remove one even if it has artifacts that are in no store',
+      ...SELECTING,
+      ...ROLLING,
+    },
+    notes: `Without --drain it takes only names, --allow-artifact-loss and --dry-run. With it:\n${FOLLOW_NOTE}`,
     examples: ['controllers remove linux-1', 'controllers remove --labels centos7 --drain --deadline 2h'],
   })
-  async remove(names: string[], flags: Selecting & Rolling & { drain?: boolean }): Promise<void> {
+  async remove(
+    names: string[],
+    flags: Selecting & Rolling & { drain?: boolean; allowArtifactLoss?: boolean },
+  ): Promise<void> {
+    const { allowArtifactLoss } = flags;
     if (flags.drain)
-      return this.operations.begin('remove', { ...selectionOf(names, flags), ...rollingOf(flags) }, flags);
+      return this.operations.begin(
+        'remove',
+        { ...selectionOf(names, flags), ...rollingOf(flags), allowArtifactLoss },
+        flags,
+      );
     const { labels, all, batch, deadline, allowGaps, timeout } = flags;
     if ([labels, all, batch, deadline, allowGaps, timeout].some((given) => given !== undefined))
-      throw new Failure('Add --drain. Without it, "controllers remove" takes only names and --dry-run.');
+      throw new Failure(
+        'Add --drain. Without it, "controllers remove" takes only names, --allow-artifact-loss and --dry-run.',
+      );
     await this.selector.act(names, flags, {
       done: 'removed',
       change: async ({ name }) => {
-        await this.api.delete(route`/controllers/${name}`).catch((error: unknown) => {
+        const call = {
+          query: { allowArtifactLoss: allowArtifactLoss ? 'true' : undefined },
+          silenceMs: CONTROLLER_SILENCE_MS,
+        };
+        await this.api.delete(route`/controllers/${name}`, call).catch((error: unknown) => {
           if (error instanceof Refusal && error.code === 'in_use')
             error.message = `The controller "${name}" has builds. Add --drain to let them finish first.`;
+          else if (error instanceof Refusal)
+            error.message = error.message
+              .replace('POST /api/v1/operations/remove', '--drain')
+              .replace('?allowArtifactLoss=true', '--allow-artifact-loss');
           throw error;
         });
         return { removed: name };

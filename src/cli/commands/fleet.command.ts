@@ -4,7 +4,7 @@ import { Api } from '../client/api';
 import { Output } from '../terminal/output';
 import { span } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
-import { resettable, yesOrNo } from './flags';
+import { RESET, resettable, yesOrNo } from './flags';
 import { RESET_NOTE, Saver, SAVING, type Saving } from './saver';
 
 const SETTINGS = resettable({
@@ -12,7 +12,8 @@ const SETTINGS = resettable({
   '--clean-below <size>': 'with less free, the least recently used workspaces go; as 10GB or 15%, or 0 for never',
   '--stop-below <size>': 'with less free, a controller gets no builds',
   '--keep-workspaces <duration|never>': 'a workspace that is idle for longer goes; never, to keep it at any age',
-  '--keep-executions <duration|never>': 'older executions go, with their artifacts; never, to keep them all',
+  '--keep-executions <duration|never>':
+    'older executions go, even with artifacts that are in no store; never, to keep them all',
 });
 
 const DAY = 86_400;
@@ -42,9 +43,24 @@ export class FleetCommand extends CommandGroup {
     notes: RESET_NOTE,
     examples: ['fleet save --require-approval yes', 'fleet save --clean-below 15% --keep-workspaces 7d --dry-run'],
   })
-  async save({ dryRun, replace, ...given }: Saving): Promise<void> {
+  async save({ dryRun, replace, ...flags }: Saving & Record<string, unknown>): Promise<void> {
+    const given = {
+      ...flags,
+      // Left out of the request, it would stay as it is.
+      ...(flags['requireApproval'] === RESET && { requireApproval: false }),
+      ...(flags['keepExecutions'] !== undefined && { keepExecutionsStated: RESET }),
+    };
     const settings = await this.saver.save<FleetSettings>('fleet', '', given, { dryRun, replace });
     if (settings) this.show(settings);
+  }
+
+  @Verb('accept-store', 'Go on with the artifact store that the scheduler has, in place of one that is gone', {
+    notes: 'Artifacts that only the former store held answer 410 from then on.',
+    examples: ['fleet accept-store'],
+  })
+  async acceptStore(): Promise<void> {
+    await this.api.post('/fleet/artifact-store/accept');
+    this.output.done({ accepted: true }, 'The artifact store is accepted, and copying goes on.');
   }
 
   private show(settings: FleetSettings): void {
@@ -53,7 +69,7 @@ export class FleetCommand extends CommandGroup {
       'Clean below': settings.cleanBelow,
       'Stop below': settings.stopBelow,
       'Keep workspaces': ageText(settings.keepWorkspaces),
-      'Keep executions': ageText(settings.keepExecutions),
+      'Keep executions': `${ageText(settings.keepExecutions)}${settings.keepExecutionsStated ? '' : ', or longer with artifacts that are in no store'}`,
     });
   }
 }

@@ -76,7 +76,8 @@ export class Releaser {
 
   /** As an operation, which first lets its artifacts be copied. */
   private async remove(name: string, flags: Patience): Promise<void> {
-    const body = { controllers: [name], allowGaps: true };
+    // What no store takes stays with the plain jobs.
+    const body = { controllers: [name], allowGaps: true, allowArtifactLoss: true };
     const { id } = await this.api.post<OperationDto>('/operations/remove', { body, silenceMs: CONTROLLER_SILENCE_MS });
     const watch = `Its jobs are plain, and operation ${id} removes it. To follow that: jsched operations watch ${id}`;
     for await (const retryFor of rounds(this.output, flags, watch)) {

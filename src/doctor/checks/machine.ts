@@ -4,6 +4,7 @@ import { access, constants, stat } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { dirname, join, resolve } from 'node:path';
 import { request } from 'undici';
+import { artifactDirOf } from '../../platform/artifact-settings';
 import { SECRET_FILES } from '../../platform/embedded/data-folder';
 import { serverPrograms } from '../../platform/embedded/servers';
 import { hostInUrl } from '../../platform/hosts';
@@ -28,7 +29,7 @@ async function checkPrivate(path: string, notes: Notes): Promise<void> {
 }
 
 async function checkFiles({ dataFolder, environment }: Patient, notes: Notes): Promise<void> {
-  const folders = { JSCHED_DATA_DIR: dataFolder?.path, JSCHED_ARTIFACT_DIR: environment['JSCHED_ARTIFACT_DIR'] };
+  const folders = { JSCHED_DATA_DIR: dataFolder?.path, JSCHED_ARTIFACT_DIR: artifactDirOf(environment) };
   for (const [name, folder] of Object.entries(folders)) {
     if (!folder || (await isUsable(resolve(folder)))) continue;
     const cure = 'Name a folder that the user of "jsched serve" owns, and run this as that user.';

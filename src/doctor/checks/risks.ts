@@ -22,10 +22,6 @@ export const risks: Check = {
 
     const publicUrl = URL.parse(patient.setting('JSCHED_PUBLIC_URL') ?? '');
     const proxies = patient.setting('JSCHED_TRUST_PROXY') ?? [];
-    if (!publicUrl && rangeOf(patient.setting('HOST') ?? '') === 'unspecified') {
-      const message = 'HOST is every address and JSCHED_PUBLIC_URL is not set, so BUILD_URL leads nowhere.';
-      notes.warning('no_public_url', message, 'Set JSCHED_PUBLIC_URL to the address that callers use.');
-    }
     if (publicUrl?.protocol === 'http:' && !isLocal(publicUrl.hostname)) {
       const cure = 'End TLS at a load balancer, and give its https address.';
       notes.warning('plain_api', 'JSCHED_PUBLIC_URL is http, so tokens travel unencrypted.', cure);

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { artifactsIn } from '../artifact-settings';
 import { type Environment, presentValues, Settings, StartError } from '../settings';
 import { noteServers } from './addresses';
 import type { ChildServer } from './child-server';
@@ -46,6 +47,7 @@ async function supplyFrom(folder: string, environment: Environment): Promise<Com
     if (adminTokenFile) environment['JSCHED_ADMIN_TOKEN'] = await madeOnce(adminTokenFile);
     environment['JSCHED_SECRET_KEY'] ??= await madeOnce(join(folder, SECRET_FILES.key));
     environment['JSCHED_OLD_SECRET_KEY'] ??= await readFile(join(folder, SECRET_FILES.oldKey), 'utf8').catch(() => '');
+    environment['JSCHED_ARTIFACT_DEFAULT_DIR'] ??= artifactsIn(folder);
     for (const [name, start] of [
       ['REDIS_URL', () => startRedis(folder, held.sockets)],
       ['DATABASE_URL', () => startMariaDb(folder, undefined, held.sockets)],
@@ -62,7 +64,7 @@ async function supplyFrom(folder: string, environment: Environment): Promise<Com
   }
 }
 
-/** Without DATABASE_URL and REDIS_URL, supplies private servers and secrets from JSCHED_DATA_DIR. */
+/** Without DATABASE_URL and REDIS_URL, supplies private servers, secrets and an artifact store from JSCHED_DATA_DIR. */
 export async function completeEnvironment(given: Environment): Promise<Completed> {
   const environment = presentValues(given);
   const folder = dataFolderOf(environment);

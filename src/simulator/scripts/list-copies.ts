@@ -14,6 +14,7 @@ export function listCopies(ours: Ours): object[] {
       jobId,
       adopted: isAdopted(job),
       busy: ours.isBusy(job),
+      listedAt: life.now(),
       idleMs: Math.max(0, life.now() - usedAt),
       hasWorkspace: workspaces.length > 0,
       hasExecutions: last !== undefined,

@@ -24,6 +24,8 @@ export function customWorkspaceOf({ config }: Item): string | undefined {
   return custom ? posix.resolve(JENKINS_HOME, custom) : undefined;
 }
 
+export const mayGo = (run: Run): boolean => run.finished && !run.record.keepLog;
+
 export const endOf = ({ record }: Run): number => record.timestamp + record.duration;
 
 /** `groovy/ours.groovy`: tells the scheduler's own jobs and directories from all others. */
@@ -52,7 +54,7 @@ export class Ours {
     const before = this.jenkins.life.now() - (this.scope.keepMs ?? Infinity);
     const firstYoung = job.runs.findIndex((run) => endOf(run) > before);
     const spared = spare && findRun(job, 'lastSuccessfulBuild');
-    return job.runs.slice(0, firstYoung < 0 ? undefined : firstYoung).filter((run) => run.finished && run !== spared);
+    return job.runs.slice(0, firstYoung < 0 ? undefined : firstYoung).filter((run) => mayGo(run) && run !== spared);
   }
 
   isBusy(job: Item): boolean {

@@ -1,13 +1,19 @@
-import { deleteRun } from '../model/history';
+import { deleteRun, findRun } from '../model/history';
 import type { Item } from '../model/item';
 import type { Run } from '../model/run';
-import { customWorkspaceOf, isWarmUp, type Ours } from './ours';
+import { customWorkspaceOf, isWarmUp, mayGo, type Ours } from './ours';
 
-const MOST_EXECUTIONS = 500;
 const IN_USE = { spared: 'it is in use' };
 
 export interface RemoveInput {
-  removals: { what: string; name: string; jobId: number; onlyForSpace?: boolean; spareLastSuccess?: boolean }[];
+  removals: {
+    what: string;
+    name: string;
+    jobId: number;
+    onlyForSpace?: boolean;
+    spareLastSuccess?: boolean;
+    numbers?: number[];
+  }[];
   wantedBytes: number;
   dryRun: boolean;
 }
@@ -34,14 +40,18 @@ function removeWorkspaces(ours: Ours, job: Item, dryRun: boolean): Outcome {
   return { bytes, count: directories.length };
 }
 
-function removeExecutions(ours: Ours, job: Item, spare: boolean, dryRun: boolean): Outcome {
-  const runs = ours.oldRunsOf(job, spare).slice(0, MOST_EXECUTIONS);
+function removeExecutions(ours: Ours, job: Item, numbers: number[], spare: boolean, dryRun: boolean): Outcome {
+  const spared = spare && findRun(job, 'lastSuccessfulBuild');
+  const runs = job.runs.filter((run) => numbers.includes(run.number) && mayGo(run) && run !== spared);
   const bytes = sizeOfRuns(ours, runs);
   if (!dryRun) for (const run of runs) deleteRun(run);
   return { bytes, count: runs.length };
 }
 
-function removeCopy(ours: Ours, job: Item, dryRun: boolean): Outcome {
+function removeCopy(ours: Ours, job: Item, numbers: number[], dryRun: boolean): Outcome {
+  if (ours.isBusy(job)) return IN_USE;
+  if (!job.runs.every((run) => numbers.includes(run.number) && mayGo(run)))
+    return { spared: 'it has executions that are kept' };
   const workspaces = removeWorkspaces(ours, job, dryRun);
   if ('spared' in workspaces) return workspaces;
   const bytes = workspaces.bytes + sizeOfRuns(ours, job.runs) + JSON.stringify(job.record).length;
@@ -52,13 +62,13 @@ function removeCopy(ours: Ours, job: Item, dryRun: boolean): Outcome {
 /** `groovy/remove.groovy`. It takes no time, so it never stops for want of any. */
 export function remove(ours: Ours, { removals, wantedBytes, dryRun }: RemoveInput): Outcome[] {
   const outcomes: Outcome[] = [];
-  for (const { what, name, jobId, onlyForSpace, spareLastSuccess = false } of removals) {
+  for (const { what, name, jobId, onlyForSpace, spareLastSuccess = false, numbers = [] } of removals) {
     if (onlyForSpace && sum(outcomes.map((each) => ('bytes' in each ? each.bytes : 0))) >= wantedBytes) break;
     const job = ours.jenkins.items.named(name);
     if (!job || ours.jobIdOf(job) !== jobId) outcomes.push({ spared: 'it is gone, or no longer ours' });
     else if (what === 'workspace') outcomes.push(removeWorkspaces(ours, job, dryRun));
-    else if (what === 'copy') outcomes.push(removeCopy(ours, job, dryRun));
-    else outcomes.push(removeExecutions(ours, job, spareLastSuccess, dryRun));
+    else if (what === 'copy') outcomes.push(removeCopy(ours, job, numbers, dryRun));
+    else outcomes.push(removeExecutions(ours, job, numbers, spareLastSuccess, dryRun));
   }
   return outcomes;
 }

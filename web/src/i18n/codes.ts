@@ -34,6 +34,7 @@ export const useStatuses = dictionary({
   copying: ['Copying', '复制中'],
   copied: ['Copied', '已复制'],
   partial: ['Partly copied', '部分复制'],
+  discarded: ['Discarded', '已丢弃'],
   skipped: ['Skipped', '已跳过'],
   planned: ['Planned', '已计划'],
   cancelled: ['Cancelled', '已取消'],
@@ -107,6 +108,9 @@ export const useAlertKinds = dictionary({
   'database.restored': ['Database restored', '数据库已从备份恢复'],
   'builds.held': ['Builds held', '构建被暂扣'],
   'artifacts.not_copied': ['Artifacts not copied', '制品未复制'],
+  'artifacts.store_full': ['Artifact store full', '制品库空间不足'],
+  'artifacts.wrong_store': ['Another artifact store', '制品库不一致'],
+  'artifacts.keep_refused': ['Keeping refused', '控制器拒绝保留构建'],
   'artifacts.store_away': ['Artifact store away', '制品库不可用'],
 });
 

@@ -45,7 +45,7 @@ export function Artifacts({ build: { id, finishedAt }, linked }: { build: Build;
   const { copy, items } = artifacts.data ?? {};
   return (
     <>
-      {items?.some(({ path }) => path === linked) && (
+      {items?.some(({ path, state }) => path === linked && state !== 'discarded') && (
         <Notice icon={Package} title={t.linked({ path: linked })} action={<Save primary id={id} path={linked} />} />
       )}
       {copy?.reason && (
@@ -53,12 +53,14 @@ export function Artifacts({ build: { id, finishedAt }, linked }: { build: Build;
           tone={toneOf(copy.status)}
           title={`${t.inStore} · ${statuses[copy.status]}`}
           action={
-            <Action
-              small
-              needs="build.copyArtifacts"
-              label={t.copyAgain}
-              run={(api) => api.POST('/api/v1/builds/{id}/artifacts/copy', { params })}
-            />
+            copy.status !== 'discarded' && (
+              <Action
+                small
+                needs="build.copyArtifacts"
+                label={t.copyAgain}
+                run={(api) => api.POST('/api/v1/builds/{id}/artifacts/copy', { params })}
+              />
+            )
           }
         >
           {copy.reason}
@@ -79,10 +81,10 @@ export function Artifacts({ build: { id, finishedAt }, linked }: { build: Build;
                 columns={[
                   {
                     title: t.file,
-                    cell: ({ path, reason }) => (
+                    cell: ({ path, reason, state }) => (
                       <>
                         <code className="wrap">{path}</code>
-                        {reason && <div className="small muted">{reason}</div>}
+                        {reason && state !== 'discarded' && <div className="small muted">{reason}</div>}
                       </>
                     ),
                   },
@@ -93,7 +95,12 @@ export function Artifacts({ build: { id, finishedAt }, linked }: { build: Build;
                       state ? <Status code={state} /> : <span className="muted">{t.onController}</span>,
                   },
                   { title: t.size, end: true, cell: ({ size }) => (size === null ? null : format.bytes(size)) },
-                  { title: c.actions, untitled: true, end: true, cell: ({ path }) => <Save id={id} path={path} /> },
+                  {
+                    title: c.actions,
+                    untitled: true,
+                    end: true,
+                    cell: ({ path, state }) => state !== 'discarded' && <Save id={id} path={path} />,
+                  },
                 ]}
               />
             )

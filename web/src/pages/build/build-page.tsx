@@ -20,6 +20,7 @@ import { Cause } from './cause';
 import { Deliveries } from './deliveries';
 import { Details } from './details';
 import { Answers, Inputs } from './inputs';
+import { Keep } from './keep';
 import { Timeline } from './timeline';
 import { WhyItWaits } from './why';
 import { useWords } from './words';
@@ -62,11 +63,17 @@ function Shown({ build, suffix }: { build: Build; suffix: string }) {
             <Status code={status} />
           </span>
           {build.cancelRequested && !build.finishedAt && <Pill tone="warn">{t.cancelling}</Pill>}
+          {build.keepForever && <Pill>{t.kept}</Pill>}
           {me.operator && <Pill>{`${c.tenant} ${build.tenant}`}</Pill>}
         </>
       }
       lead={lead}
-      actions={<BuildActions build={build} />}
+      actions={
+        <>
+          <Keep build={build} />
+          <BuildActions build={build} />
+        </>
+      }
     >
       {waiting && status !== 'starting' && <WhyItWaits build={build} waiting={waiting} />}
       {reason && build.finishedAt && (

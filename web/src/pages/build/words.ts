@@ -100,6 +100,13 @@ export const useWords = dictionary({
   size: ['Size', '大小'],
   inStore: ['Artifact store', '制品库'],
   onController: ['On the controller', '仅在控制器上'],
+  keep: ['Keep for ever', '永久保留'],
+  kept: ['Kept for ever', '已永久保留'],
+  unkeep: ['Stop keeping', '取消永久保留'],
+  unkeepHint: [
+    "Its job's rule and the ages apply again, and may delete its artifacts at once.",
+    '任务的丢弃规则和保留期限将重新生效，其制品可能立即被删除。',
+  ],
   copyAgain: ['Copy again', '重新复制'],
   linked: ['The link asks for {path}', '链接指向 {path}'],
 

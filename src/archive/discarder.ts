@@ -1,0 +1,79 @@
+import { Injectable } from '@nestjs/common';
+import { Interval } from '@nestjs/schedule';
+import { EventCenter } from '../events/event-center';
+import { Background } from '../platform/background';
+import { Batches } from '../platform/batches';
+import { Leadership } from '../platform/leadership';
+import { Log } from '../platform/log';
+import { ArtifactStore } from './artifact-store';
+import { CopyLedger } from './copy-ledger';
+import { Discards } from './discards';
+import { StoreAway } from './stores/store';
+
+/** Finds what has grown too old, and what a missed event or an outage of the store has left. */
+const ALL_JOBS_MS = 300_000;
+
+/** Deletes from the store what the jobs' rules discard, while this instance leads. */
+@Injectable()
+export class Discarder {
+  private readonly current: () => { batches: Batches; jobIds: Set<number>; allJobsAt: number } | undefined;
+  private readonly nudge: () => void;
+
+  constructor(
+    leadership: Leadership,
+    events: EventCenter,
+    background: Background,
+    private readonly discards: Discards,
+    private readonly ledger: CopyLedger,
+    private readonly store: ArtifactStore,
+    private readonly log: Log,
+  ) {
+    this.current = leadership.perTerm((term) => ({ batches: new Batches(term), jobIds: new Set(), allJobsAt: 0 }));
+    this.nudge = background.loop('discarding artifacts', () => this.runOnce());
+    for (const name of ['build.ended', 'job.changed'] as const) events.on(name, ({ jobId }) => this.check(jobId));
+  }
+
+  /** Has the next sweep apply the job's rule. */
+  check(jobId: number): void {
+    if (this.store.configured) this.current()?.jobIds.add(jobId);
+  }
+
+  @Interval(1000)
+  sweep(): void {
+    if (this.store.configured) this.nudge();
+  }
+
+  private async runOnce(): Promise<void> {
+    const work = this.current();
+    if (!work) return;
+    const all = performance.now() >= work.allJobsAt;
+    if (!all && work.jobIds.size === 0) return;
+    const asked = new Set(work.jobIds);
+    work.jobIds.clear();
+    const jobIds = (await this.discards.jobIds()).filter((jobId) => all || asked.has(jobId));
+    if (all) work.allJobsAt = performance.now() + ALL_JOBS_MS;
+    try {
+      for (const jobId of jobIds) await this.apply(work.batches, jobId);
+    } catch (error) {
+      if (!(error instanceof StoreAway)) throw error;
+      this.log.warn('discarded artifacts stay in the store for now', { cause: error.message });
+    }
+  }
+
+  /** A pending copy is left to its next try, which may be writing files just now. */
+  private async apply(batches: Batches, jobId: number): Promise<void> {
+    const { discards, ledger, store } = this;
+    for (let due; (due = await discards.due(jobId)).length > 0;)
+      for (const discard of due)
+        await batches.run((tx) => discards.record(tx, discard, ['copied', 'partial', 'failed']));
+    for (let copies; (copies = await discards.undeleted(jobId)).length > 0;) {
+      for (const copy of copies) {
+        const attempt = await ledger.attemptOf(copy);
+        const paths = (await ledger.filesOf(copy.attemptId)).map(({ path }) => path);
+        if (attempt) await store.remove(attempt, paths);
+        await batches.run((tx) => discards.recordDeleted(tx, copy));
+        this.log.info("artifacts were discarded by their job's rule", { buildId: copy.buildId });
+      }
+    }
+  }
+}

@@ -1,0 +1,103 @@
+import { Injectable } from '@nestjs/common';
+import { Interval } from '@nestjs/schedule';
+import { Conditions } from '../alerts/conditions';
+import { Problem } from '../gateway/problem';
+import { Background } from '../platform/background';
+import { Clock } from '../platform/clock';
+import { Leadership } from '../platform/leadership';
+import { Settings } from '../platform/settings';
+import type { Term } from '../platform/term';
+import { oneLine } from '../platform/words';
+import { ArtifactStore } from './artifact-store';
+import { Discarder } from './discarder';
+import { Executions } from './executions';
+import { type KeepCheck, KeepChecks } from './keep-checks';
+
+/** Pauses, as multiples of JSCHED_ARTIFACT_RETRY_MS. Most copies end sooner than `copy`, and so cost no request. */
+const PAUSES = { copy: 1, running: 2, away: 5, refused: 60 };
+
+/**
+ * Sets Jenkins' `keepLog` on the execution of a build that is kept for ever or whose artifacts wait to be copied, so that
+ * no discarder on the controller takes it, and clears it afterwards.
+ */
+@Injectable()
+export class KeepLogSetter {
+  private readonly currentTerm: () => Term | undefined;
+  private readonly nudge: () => void;
+
+  constructor(
+    leadership: Leadership,
+    background: Background,
+    conditions: Conditions,
+    private readonly checks: KeepChecks,
+    private readonly executions: Executions,
+    private readonly discarder: Discarder,
+    private readonly store: ArtifactStore,
+    private readonly settings: Settings,
+    private readonly clock: Clock,
+  ) {
+    this.currentTerm = leadership.perTerm((term) => term);
+    this.nudge = background.loop('keeping executions', () => this.runOnce());
+    conditions.watch({
+      kind: 'artifacts.keep_refused',
+      everyMs: 5000,
+      find: async () =>
+        (await checks.refused()).map(({ buildId, refusal }) => ({
+          subject: 'keep',
+          name: 'Kept builds',
+          describe: () => ({
+            title: 'A controller refuses to keep a build, or to stop keeping it',
+            detail: `For build ${buildId}, ${oneLine(refusal)} The job's own discarder there goes by the old setting.`,
+            action: "Grant the controller's user Run/Update and Run/Delete. It is tried again by itself.",
+          }),
+        })),
+      allClear: () => ({ title: 'No controller refuses to keep a build any more', detail: 'All are set as asked.' }),
+    });
+  }
+
+  @Interval(1000)
+  sweep(): void {
+    this.nudge();
+  }
+
+  private async runOnce(): Promise<void> {
+    const term = this.currentTerm();
+    if (!term?.working) return;
+    if (this.store.configured) await this.checks.addWaitingCopies(this.pauseMs('copy'));
+    await Promise.all((await this.checks.due()).map((check) => this.settle(term, check)));
+  }
+
+  private async settle(term: Term, check: KeepCheck): Promise<void> {
+    const { checks } = this;
+    const again = (pause: keyof typeof PAUSES | null, refusal: string | null = null) =>
+      term.transaction((tx) =>
+        checks.change(tx, check, { dueAt: pause && this.clock.in(this.pauseMs(pause)), refusal }),
+      );
+    if (!check.keepForever) this.discarder.check(check.jobId);
+    try {
+      await this.setKeepLog(term, check);
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      if (error.status === 503) return again('away');
+      if (error.status === 409) return again('refused', error.message);
+    }
+    // A rerun would have an execution of its own.
+    if (!check.finishedAt) return again('running');
+    if (check.copyPending) return again(null);
+    await term.transaction((tx) => checks.remove(tx, check));
+  }
+
+  private async setKeepLog(term: Term, check: KeepCheck): Promise<void> {
+    const wanted = Boolean(check.keepForever) || check.copyPending;
+    if (!wanted && !check.mayClear) return;
+    await this.executions.reach(check.tenant, check.buildId, async ({ history }, ref) => {
+      if ((await history.keepLog(ref)) === wanted) return;
+      if (!check.mayClear) await term.transaction((tx) => this.checks.change(tx, check, { mayClear: true }));
+      await history.toggleKeepLog(ref);
+    });
+  }
+
+  private pauseMs(pause: keyof typeof PAUSES): number {
+    return PAUSES[pause] * this.settings.env.JSCHED_ARTIFACT_RETRY_MS;
+  }
+}

@@ -1,0 +1,45 @@
+import { Controller, Delete, Param, Post } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { BuildViews } from '../builds/build-views';
+import { Builds } from '../builds/builds';
+import { BuildDto } from '../builds/builds.dto';
+import { type Caller, Who } from '../gateway/caller';
+import { IdPath } from '../gateway/fields';
+import { Route } from '../gateway/route';
+import { Database } from '../platform/database';
+import { KeepChecks } from './keep-checks';
+
+@ApiTags('builds')
+@Controller('api/v1/builds/:id/keep')
+export class KeepApi {
+  constructor(
+    private readonly builds: Builds,
+    private readonly views: BuildViews,
+    private readonly checks: KeepChecks,
+    private readonly database: Database,
+  ) {}
+
+  @Post()
+  @Route({
+    id: 'build.keep',
+    access: 'submitter',
+    summary: 'Keep a build for ever, with its log and its artifacts',
+    answers: BuildDto,
+  })
+  keep(@Who() { tenant }: Caller, @Param() { id }: IdPath) {
+    return this.set(tenant, id, true);
+  }
+
+  /** As in Jenkins, this takes more rights than keeping: it can lead to a deletion. */
+  @Delete()
+  @Route({ id: 'build.unkeep', access: 'admin', summary: 'Stop keeping a build for ever', answers: BuildDto })
+  unkeep(@Who() { tenant }: Caller, @Param() { id }: IdPath) {
+    return this.set(tenant, id, false);
+  }
+
+  private async set(tenant: string, id: number, keepForever: boolean): Promise<BuildDto | undefined> {
+    const build = await this.builds.find(id, tenant);
+    await this.checks.setKeepForever(id, keepForever);
+    return (await this.views.show(this.database, [{ ...build, keepForever }]))[0];
+  }
+}

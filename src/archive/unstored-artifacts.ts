@@ -1,0 +1,84 @@
+import { Injectable } from '@nestjs/common';
+import type { Controller } from '../fleet/controller.entity';
+import { Fleet } from '../fleet/fleet';
+import type { PastExecution } from '../jenkins/history-calls';
+import { JenkinsError } from '../jenkins/jenkins-error';
+import { buildIdIn } from '../jenkins/marker';
+import { Database } from '../platform/database';
+import { groupBy } from '../platform/group-by';
+import { ArtifactStore } from './artifact-store';
+import { CopyLedger } from './copy-ledger';
+import type { CopyRow } from './copy-rows';
+import type { Executed } from './executions';
+import { StoreAway } from './stores/store';
+
+/** An attempt, with what decides whether its execution may go. */
+export type Traced = Executed & { keepForever: boolean; copyStatus: CopyRow['status'] | null };
+
+const SELECT_TRACED = `SELECT a.*, b.keepForever, c.status AS copyStatus FROM attempts a
+  STRAIGHT_JOIN builds b ON b.id = a.buildId LEFT JOIN artifact_copies c ON c.attemptId = a.id`;
+
+const isOf = (attempt: Traced, { marker, number }: PastExecution) =>
+  attempt.marker === marker && attempt.executionNumber === number;
+
+/** Says which artifacts are on a controller alone, and so would be lost with their execution. */
+@Injectable()
+export class UnstoredArtifacts {
+  constructor(
+    private readonly database: Database,
+    private readonly fleet: Fleet,
+    private readonly store: ArtifactStore,
+    private readonly ledger: CopyLedger,
+  ) {}
+
+  /** The attempt of each that has one, by the execution's number. */
+  async attemptsOf(executions: PastExecution[]): Promise<Map<number, Traced>> {
+    const buildIds = executions.flatMap(({ marker }) => buildIdIn(marker) ?? []);
+    const attempts = await this.database.rows<Traced>(`${SELECT_TRACED} WHERE a.buildId IN (?)`, [[0, ...buildIds]]);
+    const byMarker = new Map(attempts.map((attempt) => [attempt.marker, attempt]));
+    return new Map(
+      executions.flatMap((execution) => {
+        const attempt = byMarker.get(execution.marker ?? '');
+        return attempt && isOf(attempt, execution) ? [[execution.number, attempt]] : [];
+      }),
+    );
+  }
+
+  /** The store is asked for each file: that it was copied once doesn't say that it is still there. */
+  async existIn(execution: PastExecution, attempt: Traced | undefined): Promise<boolean> {
+    if (attempt?.copyStatus === 'discarded') return false;
+    if (execution.hasNestedArtifacts) return true;
+    if (!execution.hasArtifacts) return false;
+    if (attempt?.copyStatus !== 'copied') return true;
+    const files = await this.ledger.filesOf(attempt.id);
+    try {
+      for (const { path, size } of files) if (!(await this.store.has(attempt, path, size ?? 0))) return true;
+    } catch (error) {
+      if (error instanceof StoreAway) return true;
+      throw error;
+    }
+    return files.length === 0;
+  }
+
+  /** The builds' attempts whose artifacts would be lost with the controller. If it can't be asked, all that had any. */
+  async on(controller: Controller): Promise<Traced[]> {
+    const candidates = await this.database.rows<Traced>(
+      `${SELECT_TRACED} STRAIGHT_JOIN artifact_lists l ON l.attemptId = a.id
+       WHERE a.controllerId = ? AND a.number = b.attempt AND (c.status IS NULL OR c.status IN (?)) ORDER BY a.buildId`,
+      [controller.id, ['pending', 'partial', 'failed']],
+    );
+    if (controller.state === 'down') return candidates;
+    const remaining = new Set<number>();
+    try {
+      for (const [job, attempts] of groupBy(candidates, (attempt) => attempt.job)) {
+        const executions = await this.fleet.client(controller).history.executions(job);
+        const markers = new Set(executions.filter(({ hasArtifacts }) => hasArtifacts).map(({ marker }) => marker));
+        for (const { id, marker } of attempts) if (markers.has(marker)) remaining.add(id);
+      }
+    } catch (error) {
+      if (error instanceof JenkinsError) return candidates;
+      throw error;
+    }
+    return candidates.filter(({ id }) => remaining.has(id));
+  }
+}

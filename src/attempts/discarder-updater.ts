@@ -1,0 +1,52 @@
+import type { ExtendedRule } from '../archive/discard-rules';
+import type { Controller } from '../fleet/controller.entity';
+import { raiseDays } from '../jenkins/discard-rule';
+import { JenkinsError } from '../jenkins/jenkins-error';
+import { LiveJob } from '../jenkins/job-copy';
+import { writeXml } from '../jenkins/xml';
+import type { Copies } from './copies';
+import type { Duty } from './duty';
+
+/**
+ * A copy is pushed only for a build, but Jenkins applies its discarder every hour. So when a job is saved to keep its
+ * artifacts for longer, its copies on all controllers are told at once.
+ */
+export class DiscarderUpdater {
+  /** By controller and job version. */
+  private readonly done = new Set<string>();
+
+  constructor(
+    private readonly duty: Duty,
+    private readonly copies: Copies,
+  ) {}
+
+  async run(): Promise<void> {
+    const { discardRules, fleet, term } = this.duty;
+    if (!term.working) return;
+    const extended = await discardRules.extended();
+    const controllers = (await fleet.all()).filter(({ state, approved }) => state === 'up' && approved);
+    await Promise.all(controllers.map((controller) => this.updateOn(controller, extended)));
+  }
+
+  private async updateOn(controller: Controller, extended: ExtendedRule[]): Promise<void> {
+    const { fleet, installation, term } = this.duty;
+    for (const { job, jobId, versionId, days } of extended) {
+      const key = `${controller.id}/${versionId}`;
+      if (this.done.has(key) || !term.working) continue;
+      const [client, place] = [fleet.client(controller), { controllerId: controller.id, job, jobId }];
+      try {
+        await this.copies.exclusively(place, async () => {
+          await this.copies.lastRunBegun(client, place);
+          const xml = await client.jobs.config(job);
+          const live = xml?.includes(installation.id) ? new LiveJob(xml, job) : undefined;
+          const isOurs = live?.stamp?.installationId === installation.id && live.stamp.jobId === jobId;
+          if (isOurs && raiseDays(live.root, days)) await client.jobs.update(job, writeXml(live.root));
+        });
+        this.done.add(key);
+      } catch (error) {
+        // The next sweep tries again.
+        if (!(error instanceof JenkinsError)) throw error;
+      }
+    }
+  }
+}

@@ -1,0 +1,80 @@
+import { Injectable } from '@nestjs/common';
+import { type Traced, UnstoredArtifacts } from '../archive/unstored-artifacts';
+import type { Controller } from '../fleet/controller.entity';
+import { Fleet } from '../fleet/fleet';
+import type { PastExecution } from '../jenkins/history-calls';
+import type { ListedCopy } from '../jenkins/script-calls';
+import { DAY_MS } from '../platform/clock';
+import { Settings } from '../platform/settings';
+import { counted } from '../platform/words';
+import type { Cleaned } from './operation';
+import { OLD_EXECUTIONS, type Reasoned } from './removals';
+
+/** Of one job in one clean-up. */
+const MOST_EXECUTIONS = 500;
+
+interface Filtered {
+  removals: Reasoned[];
+  spared: Cleaned[];
+}
+
+/** Takes out of a clean-up the executions that are kept for ever, and those whose artifacts are in no store. */
+@Injectable()
+export class ExecutionFilter {
+  constructor(
+    private readonly fleet: Fleet,
+    private readonly unstored: UnstoredArtifacts,
+    private readonly settings: Settings,
+  ) {}
+
+  async apply(controller: Controller, candidates: { removals: Reasoned[]; copies: ListedCopy[] }): Promise<Filtered> {
+    const copies = new Map(candidates.copies.map((copy) => [copy.name, copy]));
+    const each: Filtered[] = [];
+    for (const removal of candidates.removals) {
+      const copy = copies.get(removal.name);
+      const concerned = removal.what !== 'workspace' && copy?.hasExecutions;
+      each.push(concerned ? await this.narrow(controller, removal, copy) : { removals: [removal], spared: [] });
+    }
+    return { removals: each.flatMap(({ removals }) => removals), spared: each.flatMap(({ spared }) => spared) };
+  }
+
+  private async narrow(controller: Controller, removal: Reasoned, copy: ListedCopy): Promise<Filtered> {
+    const { what, name, why } = removal;
+    const { keepExecutions, keepExecutionsStated } = await this.fleet.settings();
+    const isOlder = ({ endedAt }: PastExecution, ms: number) => copy.listedAt - endedAt >= ms;
+    const isOld = (execution: PastExecution) => keepExecutions !== 'never' && isOlder(execution, keepExecutions * 1000);
+    const buildsKeptMs = (this.settings.env.JSCHED_KEEP_BUILDS_DAYS ?? Infinity) * DAY_MS;
+    const mayGo = async (execution: PastExecution, attempt: Traced | undefined) => {
+      if (execution.keepLog || attempt?.keepForever || attempt?.copyStatus === 'pending') return false;
+      if (keepExecutionsStated && isOld(execution)) return true;
+      // Retention has deleted its build, at an age that an operator set.
+      if (execution.marker && !attempt && isOlder(execution, buildsKeptMs)) return true;
+      return !(await this.unstored.existIn(execution, attempt));
+    };
+
+    const all = await this.fleet.client(controller).history.executions(name);
+    const lastSuccess = removal.spareLastSuccess && all.find(({ successful }) => successful);
+    const due = all.filter((execution) => what === 'copy' || (isOld(execution) && execution !== lastSuccess)).reverse();
+    const attempts = await this.unstored.attemptsOf(due);
+    const going: PastExecution[] = [];
+    let kept = 0;
+    for (const execution of due) {
+      if (what === 'executions' && going.length >= MOST_EXECUTIONS) break;
+      if (await mayGo(execution, attempts.get(execution.number))) going.push(execution);
+      else kept++;
+    }
+    if (what === 'copy' && kept === 0)
+      return { removals: [{ ...removal, numbers: going.map(({ number }) => number) }], spared: [] };
+
+    const numbers = going
+      .filter(isOld)
+      .slice(0, MOST_EXECUTIONS)
+      .map(({ number }) => number);
+    const removals: Reasoned[] = [
+      ...(what === 'copy' && copy.hasWorkspace ? [{ ...removal, what: 'workspace' as const }] : []),
+      ...(numbers.length > 0 ? [{ ...removal, what: 'executions' as const, why: OLD_EXECUTIONS, numbers }] : []),
+    ];
+    const spared = `${counted(kept, 'execution is', 'executions are')} kept for ever, or for artifacts that are in no store`;
+    return { removals, spared: kept > 0 ? [{ what, name, why, spared }] : [] };
+  }
+}

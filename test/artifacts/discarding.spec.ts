@@ -1,0 +1,206 @@
+import { Driver } from '../../src/attempts/driver';
+import { EventCenter } from '../../src/events/event-center';
+import { Retention } from '../../src/retention/retention';
+import { Cli } from '../cli/jsched';
+import { remoteOf } from '../compat/remote';
+import { alertsOf, has } from '../maintenance/stage';
+import { counted, databaseOf } from '../reports/stage';
+import type { Api } from '../support/api';
+import { byHand, readOn } from '../support/by-hand';
+import { temporaryFolder } from '../support/cleanup';
+import { git, parameters, pipeline } from '../support/job-xml';
+import { startScheduler } from '../support/scheduler';
+import { eventually, until } from '../support/until';
+import {
+  addUnsteadyController,
+  alertOf,
+  askAgain,
+  copyIs,
+  discarder,
+  download,
+  executionsOn,
+  filesIn,
+  keep,
+  listing,
+  QUICK_RETRIES,
+  ruled,
+  textOf,
+} from './stage';
+
+async function withStore(settings = {}) {
+  const folder = await temporaryFolder();
+  const api = await startScheduler({ JSCHED_ARTIFACT_DIR: folder, ...QUICK_RETRIES, ...settings });
+  const stored = async () => (await filesIn(folder)).map((file) => Number(/(\d+)-1\/[^/]+$/.exec(file)[1])).sort((a, b) => a - b);
+  return { api, expectStored: (...ids: number[]) => eventually(async () => expect(await stored()).toEqual(ids)) };
+}
+
+async function runAndCopy(api: Api, CODE = 0, rest = {}) {
+  const build = await api.run('job', { parameters: { CODE }, ...rest });
+  await copyIs(api, build, 'copied');
+  return build;
+}
+
+describe("the store follows a job's rule", () => {
+  it("over the fleet's builds, and spares the last successful and the last stable one", async () => {
+    const { api, expectStored } = await withStore();
+    for (const name of 'ab') await api.addController(name, { capabilities: { labels: [name] } });
+    await api.saveJob('job', ruled({ artifactNumToKeep: 2 }));
+    const builds = [];
+    for (const [index, code] of [0, 0, 2, 1, 1, 1].entries())
+      builds.push(await runAndCopy(api, code, { requires: { labels: 'ab'[index % 2] } }));
+    expect(builds.map(({ status }) => status).slice(1, 4)).toEqual(['succeeded', 'unstable', 'failed']);
+    await expectStored(2, 3, 5, 6);
+
+    const reason = "They were discarded by the job's rule, which keeps artifacts of the last 2 builds.";
+    expect((await download(api, builds[3], 'a').expect(410)).body).toMatchObject({
+      code: 'artifact_discarded',
+      detail: has(reason),
+    });
+    await download(api, builds[3], 'never-was').expect(404);
+    await askAgain(api, builds[3]).expect(410);
+    expect(await listing(api, builds[3])).toMatchObject({
+      items: [{ path: 'a', state: 'discarded', reason }],
+      copy: { status: 'discarded', copiedFiles: 0 },
+    });
+    expect((await remoteOf(api).json('/job/job/4')).artifacts).toEqual([]);
+
+    await api.saveJob('job', ruled({ numToKeep: 1, removeLastBuild: true }));
+    await expectStored(6);
+  });
+
+  it('by age, except for what was stored before rules applied and what is kept for ever', async () => {
+    const { api, expectStored } = await withStore();
+    await api.addController('a');
+    await api.saveJob('job', ruled({ daysToKeep: 3 }));
+    const builds = [];
+    for (let count = 0; count < 5; count++) builds.push(await runAndCopy(api, 1));
+    const database = databaseOf(api);
+    await database.execute('UPDATE artifact_copies SET discardable = DEFAULT WHERE buildId = 1');
+    await keep(api, builds[1]);
+    await database.execute('UPDATE builds SET startedAt = startedAt - INTERVAL IF(id = 4, 71, 73) HOUR WHERE id < 5');
+    api.app.get(EventCenter).emit('job.changed', { jobId: 1 });
+    await expectStored(1, 2, 4, 5);
+    expect((await download(api, builds[2], 'a').expect(410)).body.detail).toContain('for 3 days');
+
+    await api.delete('/builds/2/keep').expect(200);
+    await expectStored(1, 4, 5);
+  });
+
+  const ARCHIVE = "writeFile file: 'a', text: 'text'; archiveArtifacts 'a'";
+  const rotator = (count: number) => `buildDiscarder(logRotator(numToKeepStr: '${count}'))`;
+
+  it('that a Declarative script sets', async () => {
+    const { api, expectStored } = await withStore();
+    await api.addController('a');
+    const stages = `stages { stage('a') { steps { ${ARCHIVE} } } }`;
+    await api.saveJob('job', pipeline(`pipeline { agent any\n options { ${rotator(2)} }\n ${stages} }`));
+    for (let count = 0; count < 3; count++) await copyIs(api, await api.run('job'), 'copied');
+    await expectStored(2, 3);
+  });
+
+  it('that a Jenkinsfile sets, in place of a stricter one, and none while that is not known', async () => {
+    const { api, expectStored } = await withStore();
+    const url = 'https://git.example/app.git';
+    const jenkinsfiles = { [url]: `properties([${rotator(3)}])\nnode { ${ARCHIVE} }` };
+    await api.addController('a', { jenkinsfiles });
+    const definition = `<definition class="org.jenkinsci.plugins.workflow.cps.CpsScmFlowDefinition">${git(url, 'main')}<scriptPath>Jenkinsfile</scriptPath></definition>`;
+    const properties = parameters().replace('</properties>', `${discarder({ numToKeep: 1 })}</properties>`);
+    await api.saveJob('job', `<flow-definition>${properties}${definition}</flow-definition>`);
+    for (let count = 0; count < 4; count++) await copyIs(api, await api.run('job'), 'copied');
+    await expectStored(2, 3, 4);
+
+    jenkinsfiles[url] = `node { ${ARCHIVE} }\nerror 'before its properties'`;
+    await copyIs(api, await api.run('job'), 'copied');
+    jenkinsfiles[url] = `properties([${rotator(4)}])\nnode { ${ARCHIVE} }`;
+    await copyIs(api, await api.run('job'), 'copied');
+    await expectStored(3, 4, 5, 6);
+  });
+});
+
+describe("a controller's own discarder", () => {
+  it('takes nothing that waits to be copied, and what the rule discards meanwhile is no failure', async () => {
+    const { api, expectStored } = await withStore();
+    const one = await addUnsteadyController(api, 'one');
+    const shows = (words: string) => eventually(async () => expect(await executionsOn(one.jenkins, 'job')).toBe(words));
+    await api.saveJob('job', ruled({ artifactNumToKeep: 2 }));
+    one.mishap = () => 503;
+    const first = await api.run('job');
+    await shows('1ak');
+    // Executions that are no builds of the fleet count there too.
+    for (const expected of ['1ak 2a', '1ak 2a 3a']) {
+      await byHand(one.jenkins, '/job/job/buildWithParameters?delay=0sec');
+      await shows(expected);
+    }
+    one.mishap = () => undefined;
+    await copyIs(api, first, 'copied');
+    await shows('1a 2a 3a');
+
+    one.mishap = () => 503;
+    const [second, ...later] = [await api.run('job'), await api.run('job'), await api.run('job')];
+    await copyIs(api, second, 'discarded');
+    one.mishap = () => undefined;
+    for (const build of later) await copyIs(api, build, 'copied');
+    await expectStored(3, 4);
+    expect(await alertsOf(api, 'artifacts.not_copied')).toEqual([]);
+  });
+
+  it('learns of a longer age also where the job has not run since', async () => {
+    const api = await startScheduler();
+    const jenkins = await api.addController('a');
+    await api.saveJob('job', ruled({ daysToKeep: 7, artifactDaysToKeep: 400 }));
+    await api.run('job');
+    await api.saveJob('job', ruled({ daysToKeep: 365 }));
+    api.app.get(Driver).tidy();
+    await eventually(async () =>
+      expect(await readOn(jenkins, '/job/job/config.xml')).toMatch(/<daysToKeep>365<[^]*<artifactDaysToKeep>400</),
+    );
+    expect(await api.run('job')).toMatchObject({ status: 'succeeded' });
+  });
+
+  it('spares a build that is kept for ever, as retention does', async () => {
+    const api = await startScheduler({ JSCHED_KEEP_BUILDS_DAYS: '1', JSCHED_KEEP_LOGS_DAYS: '1' });
+    const jenkins = await api.addController('a');
+    const [cli, submitter] = [await Cli.of(api), await api.as('default', 'submitter')];
+    await api.saveJob('job', ruled({ artifactNumToKeep: 1 }));
+    const kept = await api.run('job');
+    expect(await cli.text('builds keep 1')).toMatch(/is kept for ever/);
+    await until(async () => (await executionsOn(jenkins, 'job')) === '1ak');
+    for (let count = 0; count < 2; count++) await api.run('job');
+    expect(await executionsOn(jenkins, 'job')).toBe('1ak 2 3a');
+
+    await counted(api);
+    await databaseOf(api).execute('UPDATE builds SET finishedAt = finishedAt - INTERVAL 2 DAY');
+    await api.app.get(Retention).runOnce();
+    expect((await api.read('/builds')).items).toMatchObject([{ id: 1, keepForever: true }]);
+    expect([await textOf(api, kept, 'a'), await api.log(kept)]).toEqual(['text\n', has('Finished: SUCCESS')]);
+
+    await (await api.as('default', 'viewer')).post('/builds/1/keep').expect(403);
+    await (await api.as('other', 'admin')).delete('/builds/1/keep').expect(404);
+    await submitter.delete('/builds/1/keep').expect(403);
+    await remoteOf(submitter).post('/job/job/1/toggleLogKeep').expect(403);
+    expect((await remoteOf(api).json('/job/job/1')).keepLog).toBe(true);
+    expect(await cli.text('builds unkeep 1')).toMatch(/is no longer kept/);
+    await until(async () => (await executionsOn(jenkins, 'job')) === '1a 2 3a');
+    await remoteOf(submitter).post('/job/job/1/toggleLogKeep').expect(302);
+    await until(async () => (await executionsOn(jenkins, 'job')) === '1ak 2 3a');
+  });
+
+  it("and the store's spare a build that was marked on the controller while it ran", async () => {
+    const api = await startScheduler();
+    const jenkins = await api.addController('a');
+    await api.saveJob('job', pipeline("input id: 'Go', message: 'go?'"));
+    const build = await api.running(await api.submit('job'));
+    await byHand(jenkins, '/job/job/1/toggleLogKeep');
+    await until(() => byHand(jenkins, '/job/job/1/input/Go/proceedEmpty').then(() => true));
+    expect(await api.ended(build)).toMatchObject({ keepForever: true });
+  });
+
+  it('is told of where it cannot be made to spare one', async () => {
+    const api = await startScheduler();
+    await api.addController('a', { deny: ['Run/Update'] });
+    await api.saveJob('job', ruled());
+    await keep(api, await api.run('job'));
+    const alert = await alertOf(api, { kind: 'artifacts.keep_refused', state: 'open' });
+    expect(alert.detail).toContain('lacks the Run/Update permission');
+  });
+});
