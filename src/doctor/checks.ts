@@ -11,6 +11,7 @@ import { redis } from './checks/redis';
 import { risks } from './checks/risks';
 import { schema } from './checks/schema';
 import { settings } from './checks/settings';
+import { trust } from './checks/trust';
 import { standby } from './checks/standby';
 import { trust } from './checks/trust';
 
@@ -27,6 +28,7 @@ export const CHECKS: Check[] = [
   redis,
   clocks,
   controllers,
+  trust,
   trust,
   artifacts,
   pools,
