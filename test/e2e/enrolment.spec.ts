@@ -5,7 +5,10 @@ import { Cli } from '../cli/jsched';
 import { codesOf, findingsOf } from '../doctor/stage';
 import { has, pollEvery } from '../maintenance/stage';
 import { accessTo, Api, bodyOf, startJenkins } from '../support/api';
-import { freestyle } from '../support/job-xml';
+import { makeCertificates } from '../support/certificates';
+import { temporaryFolder } from '../support/cleanup';
+import { FOR_LONG, freestyle, sleeper } from '../support/job-xml';
+import { freePort } from '../support/own-servers';
 import { startRelay } from '../support/relay';
 import { startScheduler } from '../support/scheduler';
 import { eventually } from '../support/until';
@@ -94,6 +97,41 @@ describe('an enrolment token', () => {
     expect(await newHome()).toMatchObject({ note: null });
     bodyOf(await api.put('/controllers/kept', { url: kept.jenkins.url, username: 'admin', tenants: ['bank'] }));
     expect(await newHome()).toMatchObject({ note: has('approval') });
+  });
+
+  it('changes the authority that vouches for a controller only with an approval', async () => {
+    const api = await startScheduler();
+    const [token, { pem }] = await Promise.all([tokenOf(api, 100), makeCertificates(await temporaryFolder())]);
+    const access = accessTo(await token.addController('one'));
+    expect(bodyOf(await token.put('/controllers/one', access))).toMatchObject({ approved: true });
+    const changed = await token.put('/controllers/one', { ...access, caCertificate: pem('stranger.crt') });
+    expect(bodyOf(changed)).toMatchObject({ approved: false });
+  });
+
+  it('that is used up adds no more than 100 that wait', async () => {
+    const api = await startScheduler();
+    const [token, port] = [await tokenOf(api, 0), await freePort()];
+    const add = (index: number) =>
+      token.put(`/controllers/c${index}`, accessTo({ url: `http://127.0.0.1:${port}/${index}`, token: 'any' }));
+    for (let index = 0; index < 100; index++) await add(index).expect(200);
+    expect((await add(100).expect(409)).body.code).toBe('too_many_waiting');
+  });
+
+  it("can't hold reruns back with controllers that wait, and fall silent together", async () => {
+    pollEvery(100);
+    const api = await startScheduler({ JSCHED_DOWN_AFTER_MS: '1000' });
+    const token = await tokenOf(api, 0);
+    const relays = [];
+    for (const [name, by] of Object.entries({ one: api, a: token, b: token, c: token })) {
+      const jenkins = await startJenkins();
+      relays.push(await startRelay(jenkins.url));
+      bodyOf(await by.put(`/controllers/${name}`, { ...accessTo(jenkins), url: relays.at(-1).url }));
+    }
+    await api.saveJob('app', sleeper());
+    const build = await api.running(await api.submit('app', FOR_LONG));
+    await api.addController('two');
+    for (const relay of relays) relay.set('frozen');
+    await api.reaches(build, { attempts: [{ controller: 'one' }, { controller: 'two' }] });
   });
 
   it('that is used up lets no new home take an old name', async () => {

@@ -1,7 +1,9 @@
 import { Fleet } from '../../src/fleet/fleet';
 import { Database } from '../../src/platform/database';
+import { Cli } from '../cli/jsched';
+import { handsOn } from '../migration/stage';
 import { accessTo, Api, bodyOf } from '../support/api';
-import { freestyle } from '../support/job-xml';
+import { freestyle, git } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { eventually, until } from '../support/until';
 
@@ -33,14 +35,40 @@ describe('a new tenant', () => {
     expect(await bank.ended(build)).toMatchObject({ status: 'succeeded' });
   });
 
-  it('runs on the controller that names it', async () => {
+  it('runs, and is warmed up, only on the controller that names it', async () => {
     const api = await startScheduler();
-    await api.addController('common');
+    const common = await api.addController('common');
     const own = await api.addController('own');
     bodyOf(await api.put('/controllers/own', { ...accessTo(own), tenants: ['bank'] }));
     const bank = await newTenant(api, 'bank');
     const builds = await Promise.all([1, 2, 3].map(() => bank.run('bank')));
     expect(builds.map(({ attempts }) => attempts[0].controller)).toEqual(['own', 'own', 'own']);
+    await bank.saveJob('app', freestyle('true', git('https://git.example/app.git', 'main')), { warmUp: 2 });
+    await eventually(async () =>
+      expect((await bank.read('/jobs/app/workspaces')).items).toMatchObject([
+        { controller: 'own', warmUp: { status: 'done' } },
+      ]),
+    );
+    expect(common.executions).toEqual([]);
+  });
+
+  it('is told the cure by an import, and its job is adopted only where it may run', async () => {
+    const api = await startScheduler();
+    const source = handsOn(await api.addController('old'));
+    await source.create({ app: freestyle('true') });
+    bodyOf(await api.put('/tenants/bank', {}));
+    const cli = (await Cli.of(api)).with({ ...source.environment, JSCHED_TENANT: 'bank' });
+    expect((await cli.run('import --json')).stdout).toContain('jsched tenants save bank --shared yes');
+
+    bodyOf(await api.put('/tenants/bank', { shared: true }));
+    await cli.text('cutover app --adopt old');
+    const trail = async (tenant: string) =>
+      bodyOf(await api.get('/audit?action=controller.adopt').set('x-tenant', tenant)).items;
+    for (const tenant of ['bank', 'default'])
+      expect(await trail(tenant)).toMatchObject([{ target: 'old', details: { job: 'app' } }]);
+    bodyOf(await api.put('/tenants/bank', { shared: false }));
+    const refused = await api.post('/controllers/old/adopt', { job: 'app', tenant: 'bank' }).expect(409);
+    expect(refused.body.detail).toContain('serves only the tenants that share');
   });
 
   it('inherits no controller from a removed tenant of its name', async () => {

@@ -1,6 +1,31 @@
+import { Log } from '../../src/platform/log';
+import { migrate } from '../../src/platform/migrate';
+import { MIGRATIONS } from '../../src/platform/migrations';
 import { accessTo, Api, bodyOf, startJenkins } from '../support/api';
+import { connectTo, newDatabase } from '../support/stores';
 import { eventually } from '../support/until';
 import { upgradeFrom } from './upgrade';
+
+it("takes an operator's entries about the fleet and other tenants out of a tenant's trail", async () => {
+  const database = await connectTo(await newDatabase());
+  const query = async (sql: string, values?: unknown[]) => (await database.query(sql, values))[0];
+  const migrateTo = (count?: number) =>
+    migrate({ rows: query, execute: query } as never, new Log('silent'), MIGRATIONS.slice(0, count));
+  await migrateTo(19);
+  const entries = [
+    ['controller.drain', 'one', 'default'],
+    ['tenant.pause', 'bank', 'default'],
+    ['tenant.save', 'Shop', 'shop'],
+    ['job.save', 'till', 'shop'],
+  ];
+  await query('INSERT INTO audit_entries (at, tenant, actor, action, target, details, requestId, address) VALUES ?', [
+    entries.map(([action, target]) => [new Date(), 'shop', 'default/ann', action, target, '{}', '', '']),
+  ]);
+  await migrateTo();
+  expect(await query('SELECT action, target, tenant FROM audit_entries ORDER BY id')).toEqual(
+    entries.map(([action, target, tenant]) => ({ action, target, tenant })),
+  );
+});
 
 it("keeps ee44891's tenants sharing, with an alert, and lets its enrolment tokens admit no more", async () => {
   const { api: server, notes, lead } = await upgradeFrom('ee44891');
