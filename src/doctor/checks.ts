@@ -13,7 +13,6 @@ import { schema } from './checks/schema';
 import { settings } from './checks/settings';
 import { trust } from './checks/trust';
 import { standby } from './checks/standby';
-import { trust } from './checks/trust';
 
 /** They run side by side, and are shown in this order. */
 export const CHECKS: Check[] = [
@@ -28,7 +27,6 @@ export const CHECKS: Check[] = [
   redis,
   clocks,
   controllers,
-  trust,
   trust,
   artifacts,
   pools,
