@@ -1,9 +1,11 @@
 import { Injectable } from '@nestjs/common';
+import { RESULTS } from '../builds/status';
 import type { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import type { PastExecution } from '../jenkins/history-calls';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { buildIdIn } from '../jenkins/marker';
+import { JobVersions } from '../jobs/job-versions';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
 import { ArtifactStore } from './artifact-store';
@@ -27,6 +29,7 @@ export class UnstoredArtifacts {
   constructor(
     private readonly database: Database,
     private readonly fleet: Fleet,
+    private readonly versions: JobVersions,
     private readonly store: ArtifactStore,
     private readonly ledger: CopyLedger,
   ) {}
@@ -60,25 +63,41 @@ export class UnstoredArtifacts {
     return files.length === 0;
   }
 
-  /** The builds' attempts whose artifacts would be lost with the controller. If it can't be asked, all that had any. */
+  /** The builds' attempts whose artifacts would be lost with the controller. If it can't be asked, all that may have any. */
   async on(controller: Controller): Promise<Traced[]> {
     const candidates = await this.database.rows<Traced>(
-      `${SELECT_TRACED} STRAIGHT_JOIN artifact_lists l ON l.attemptId = a.id
-       WHERE a.controllerId = ? AND a.number = b.attempt AND (c.status IS NULL OR c.status IN (?)) ORDER BY a.buildId`,
-      [controller.id, ['pending', 'partial', 'failed']],
+      `${SELECT_TRACED} LEFT JOIN artifact_lists l ON l.attemptId = a.id
+       WHERE a.controllerId = ? AND a.number = b.attempt AND a.executionNumber IS NOT NULL AND a.status IN (?)
+         AND (c.status IN (?) OR (c.status IS NULL AND l.attemptId IS NOT NULL) OR a.versionId IN (?)) ORDER BY a.buildId`,
+      [controller.id, RESULTS, ['pending', 'partial', 'failed'], [0, ...(await this.nestingVersionsOn(controller))]],
     );
     if (controller.state === 'down') return candidates;
     const remaining = new Set<number>();
     try {
       for (const [job, attempts] of groupBy(candidates, (attempt) => attempt.job)) {
         const executions = await this.fleet.client(controller).history.executions(job);
-        const markers = new Set(executions.filter(({ hasArtifacts }) => hasArtifacts).map(({ marker }) => marker));
-        for (const { id, marker } of attempts) if (markers.has(marker)) remaining.add(id);
+        const byMarker = new Map(executions.map((execution) => [execution.marker, execution]));
+        for (const attempt of attempts) {
+          const execution = byMarker.get(attempt.marker);
+          if (execution && (await this.existIn(execution, attempt))) remaining.add(attempt.id);
+        }
       }
     } catch (error) {
       if (error instanceof JenkinsError) return candidates;
       throw error;
     }
     return candidates.filter(({ id }) => remaining.has(id));
+  }
+
+  /** Those of matrix and Maven jobs, whose builds don't list all their artifacts. */
+  private async nestingVersionsOn({ id }: Controller): Promise<number[]> {
+    const used = await this.database.rows<{ versionId: number }>(
+      'SELECT DISTINCT versionId FROM attempts WHERE controllerId = ?',
+      [id],
+    );
+    const nesting: number[] = [];
+    for (const { versionId } of used)
+      if (['matrix', 'maven'].includes((await this.versions.get(versionId)).facts.kind)) nesting.push(versionId);
+    return nesting;
   }
 }

@@ -36,7 +36,7 @@ export class DiskAlerts {
               ? 'Idle workspaces of our jobs are being removed.'
               : 'Nothing is removed, as the user may not use the script console.'),
           action:
-            'If it lasts, something else fills the disk. Free some space there; the controller then gets builds again by itself.',
+            'If it lasts, artifacts that are in no store, or something else, fill the disk. Free some space there; the controller then gets builds again by itself.',
         }),
       }));
   }

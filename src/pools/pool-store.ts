@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Fleet } from '../fleet/fleet';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
-import type { Learned, Member, PodRow, Pool } from './pool';
+import type { Learned, Member, Pool } from './pool';
 import { type PoolSpec, storedSpec } from './pools.dto';
 
 type PoolRow = Omit<Pool, keyof PoolSpec | 'members' | 'learned' | 'sharing'> & {
@@ -24,14 +24,17 @@ export class PoolStore {
     if (rows.length === 0) return [];
     const members = groupBy(await this.members(), ({ pool }) => pool);
     const sharing = await this.fleet.sharing();
-    return rows.map(({ spec, learned, closing, ...row }) => ({
-      ...row,
-      ...storedSpec(spec),
-      learned: learned ? (JSON.parse(learned) as Learned) : null,
-      closing: Boolean(closing),
-      members: members.get(row.name) ?? [],
-      sharing,
-    }));
+    return rows.map(({ spec, learned, closing, ...row }) => {
+      const [stored, pods] = [storedSpec(spec), members.get(row.name) ?? []];
+      return {
+        ...row,
+        ...stored,
+        learned: learned ? (JSON.parse(learned) as Learned) : null,
+        closing: Boolean(closing),
+        members: stored.acceptArtifactLoss ? pods.map((pod) => ({ ...pod, partialCopies: 0 })) : pods,
+        sharing,
+      };
+    });
   }
 
   /** By a controller's id, when its last attempt ended, if that was since. */
@@ -44,20 +47,22 @@ export class PoolStore {
   }
 
   private async members(): Promise<Member[]> {
-    const rows = await this.database.rows<PodRow & { controllerId: number | null; builds: number; copies: number }>(
+    const rows = await this.database.rows<Omit<Member, 'joined'> & { controllerId: number | null }>(
       `SELECT p.*, c.id AS controllerId, (SELECT COUNT(*) FROM attempts WHERE openOn = c.id) AS builds,
-         (SELECT COUNT(*) FROM artifact_copies WHERE controllerId = c.id AND status = 'pending') AS copies
+         (SELECT COUNT(*) FROM artifact_copies WHERE controllerId = c.id AND status = 'pending') AS copies,
+         (SELECT COUNT(*) FROM artifact_copies WHERE controllerId = c.id AND status = 'partial') AS partialCopies
        FROM pods p LEFT JOIN controllers c ON c.pod = p.name ORDER BY p.createdAt, p.controller`,
     );
     // A controller that the cache lacks would pass for one that was removed.
     const cached = await this.fleet.all();
     const isKnown = rows.every(({ controllerId }) => !controllerId || cached.some(({ id }) => id === controllerId));
     const fleet = new Map((isKnown ? cached : await this.fleet.read()).map((it) => [it.id, it]));
-    return rows.map(({ controllerId, builds, copies, ...row }) => ({
+    return rows.map(({ controllerId, builds, copies, partialCopies, ...row }) => ({
       ...row,
       joined: fleet.get(controllerId ?? 0),
       builds: Number(builds),
       copies: Number(copies),
+      partialCopies: Number(partialCopies),
     }));
   }
 }

@@ -5,6 +5,7 @@ import { Database } from '../platform/database';
 import { counted, listed, quoted } from '../platform/words';
 import type { Pool } from './pool';
 import { PoolSettings } from './pool-settings';
+import { PoolStore } from './pool-store';
 import { RetiredPods } from './retired-pods';
 
 type Trouble = Pick<Pool, 'name' | 'failure' | 'outage'>;
@@ -16,6 +17,7 @@ export class PoolAlerts {
     conditions: Conditions,
     private readonly database: Database,
     private readonly settings: PoolSettings,
+    private readonly store: PoolStore,
     private readonly retired: RetiredPods,
   ) {
     conditions.watch({
@@ -35,6 +37,30 @@ export class PoolAlerts {
       kind: 'pool.unknown_pods',
       find: async () => this.findUnknown(),
       allClear: () => ({ title: 'The unknown pods are gone', detail: 'Every pod with our label is in a pool.' }),
+    });
+    conditions.watch({
+      kind: 'pool.holds_artifacts',
+      everyMs: 5000,
+      find: () => this.findHolding(),
+      allClear: ({ name }) => ({
+        title: `No pod of pool ${quoted(name)} stays for its artifacts`,
+        detail: 'The pool shrinks as before.',
+      }),
+    });
+  }
+
+  private async findHolding(): Promise<Finding[]> {
+    return (this.settings.on ? await this.store.read() : []).flatMap(({ name, members }) => {
+      const holding = members.flatMap(({ partialCopies, joined }) =>
+        joined && partialCopies > 0 ? [joined.name] : [],
+      );
+      const describe = () => ({
+        title: `Pool ${quoted(name)} keeps pods for their artifacts`,
+        detail: `Artifacts past the store's limits are only on ${listed(holding)}. Such a pod stays until its jobs' rules discard them.`,
+        action:
+          'Raise the JSCHED_ARTIFACT_LIMIT_ settings and run "jsched controllers remove NAME --drain", which copies them. Or save the pool with acceptArtifactLoss.',
+      });
+      return holding.length > 0 ? [{ subject: name, name, describe }] : [];
     });
   }
 

@@ -26,6 +26,8 @@ export interface Member extends PodRow {
   builds: number;
   /** Builds whose artifacts have yet to be copied from it. */
   copies: number;
+  /** Builds with artifacts past the store's limits, which only it has. None if its pool accepts their loss. */
+  partialCopies: number;
 }
 
 export interface Pool extends PoolSpec {
@@ -57,7 +59,8 @@ export const DRAINS = {
 
 export const drainerOf = ({ pool }: PodRow): string => `pool ${pool}`;
 
-export const isBusy = ({ builds, copies, joined }: Member): boolean => builds + copies + (joined?.otherLoad ?? 0) > 0;
+export const isBusy = ({ builds, copies, partialCopies, joined }: Member): boolean =>
+  builds + copies + partialCopies + (joined?.otherLoad ?? 0) > 0;
 
 /** One that has only just missed a poll still counts as in service. */
 export function standingOf(member: Member): Standing {

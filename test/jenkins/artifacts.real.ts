@@ -115,4 +115,5 @@ it("with a store, follows a script's rule, and cleans only what is stored", asyn
   expect(await textOf(api, { id: 2 }, 'a')).toBe('text');
   // Its configurations' artifacts are in no store.
   await shows(jenkins, 'matrix', '1 2');
+  expect((await api.delete('/controllers/real').expect(409)).body.detail).toContain('artifacts of 2 builds (7, 8)');
 });

@@ -1,9 +1,11 @@
 import { Installation } from '../../src/platform/installation';
+import { alertOf, archiving, copyIs, textOf } from '../artifacts/stage';
 import { Cli } from '../cli/jsched';
 import { findingsOf } from '../doctor/stage';
 import { alertIs, alertsOf, auditOf, has } from '../maintenance/stage';
 import { alerted } from '../restore/stage';
 import { accessTo, Api, bodyOf, startJenkins } from '../support/api';
+import { temporaryFolder } from '../support/cleanup';
 import { AT_ONCE, FOR_LONG, freestyle, parameters, sleeper } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { connectTo } from '../support/stores';
@@ -308,4 +310,19 @@ describe('saving a pool', () => {
     expect(await cli.text('pools get java')).toMatch(/1 to 3 pods.*go 1\.20.*java-1 +starting .*ImagePullBackOff/s);
     expect(bodyOf(await api.get('/pools/java')).template.metadata.annotations).toEqual({ owner: '平台组' });
   });
+});
+
+it("keeps a pod that has artifacts past the store's limits, until its pool accepts their loss", async () => {
+  const settings = { JSCHED_ARTIFACT_DIR: await temporaryFolder(), JSCHED_ARTIFACT_LIMIT_FILES: '1' };
+  const { api, savePool, poolIs } = await stagePools(undefined, settings);
+  await savePool({ max: 1, acceptArtifactLoss: false });
+  await api.saveJob('job', archiving({ a: 'stored', b: 'past the limit' }));
+  const build = await api.run('job');
+  await copyIs(api, build, 'partial');
+  await savePool({ max: 0, acceptArtifactLoss: false });
+  await alertOf(api, { kind: 'pool.holds_artifacts', state: 'open' });
+  await poolIs(podsThat('draining'));
+  expect(await textOf(api, build, 'b')).toBe('past the limit');
+  await savePool({ max: 0, acceptArtifactLoss: true });
+  await poolIs(podsThat());
 });

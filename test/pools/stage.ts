@@ -34,7 +34,7 @@ export async function grant(namespace: string) {
 }
 
 /** A scheduler with a namespace of its own, which it reaches through `relay`, and the job `sleeper`. */
-export async function stagePools(start?: Parameters<typeof startKubelet>[2]) {
+export async function stagePools(start?: Parameters<typeof startKubelet>[2], settings = {}) {
   const namespace = `test-${randomBytes(4).toString('hex')}`;
   await kubernetes.addNamespace(namespace);
   const [relay, port, PORT] = await Promise.all([startRelay(kubernetes.url), freePort(), freePort()]);
@@ -46,6 +46,7 @@ export async function stagePools(start?: Parameters<typeof startKubelet>[2]) {
     JSCHED_POOL_SCHEDULER_URL: `http://127.0.0.1:${PORT}`,
     JSCHED_POOL_BACKOFF_MS: '1000',
     JSCHED_ALERT_NO_FIT_AFTER_MS: '0',
+    ...settings,
   });
   await api.saveJob('sleeper', sleeper());
   const templateOf = (container = {}) => ({

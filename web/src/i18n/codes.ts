@@ -97,6 +97,7 @@ export const useAlertKinds = dictionary({
   'controller.unapproved': ['Controller awaits approval', '控制器等待批准'],
   'tenant.sharing': ['Sharing is unconfirmed', '共享尚未确认'],
   'pool.failing': ["Pool can't start pods", '控制器池无法启动 Pod'],
+  'pool.holds_artifacts': ['Pods kept for artifacts', 'Pod 因制品而保留'],
   'pool.cluster_away': ['Kubernetes away', 'Kubernetes 不可用'],
   'operation.failed': ['Operation failed', '运维操作失败'],
   'build.lost': ['Build lost', '构建丢失'],
