@@ -75,7 +75,8 @@ export class BuildSteps {
     const { jenkins, run } = this;
     const { thread, workspace, environment } = this.place;
     const interpreter = /^#!(.*)/.exec(script)?.[1]?.trim() ?? '/bin/sh -xe';
-    run.say(`[${posix.basename(workspace)}] $ ${interpreter} /tmp/jenkins${randomInt(2 ** 47)}.sh`);
+    // Always 14 digits, so that the same build writes a log of the same length.
+    run.say(`[${posix.basename(workspace)}] $ ${interpreter} /tmp/jenkins${randomInt(1e13, 1e14)}.sh`);
     const refusal = launchRefusal(environment, workspace);
     if (refusal) {
       run.say(refusal);
