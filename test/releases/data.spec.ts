@@ -127,6 +127,7 @@ describe.each(RELEASES)('what %s stored', (release) => {
       await api.controllerIs(body.name, { state: 'up', approved: true });
     }
     expect((await readTables(database)).restores).toEqual(tables.restores);
+    expect(receiver.messages.filter(({ text }) => text.includes('database.restored'))).toEqual([]);
   });
 
   it('is found in its data folder', async () => {

@@ -24,7 +24,7 @@ function moveTimes(text: string, recordedAt: number, days: number) {
   const moved = (time: number) => (Math.abs(time - recordedAt) < 366 * DAY_MS ? time + days * DAY_MS : time);
   return text
     .replace(/\b\d{4}-\d\d-\d\d(?=[T "])/g, (date) => new Date(moved(Date.parse(date))).toISOString().slice(0, 10))
-    .replace(/(?<=[:,[])\d{13}\b/g, (ms) => String(moved(Number(ms))))
+    .replace(/(?<=[:,["])\d{13}\b/g, (ms) => String(moved(Number(ms))))
     .replace(/(?<="day":)\d+/g, (day) => String(Number(day) + days));
 }
 
