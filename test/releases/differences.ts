@@ -7,5 +7,6 @@ export const DIFFERENCES: [where: RegExp, why: string][] = [
   [/^table leader_epoch\./, 'A migration that is not safe for older programs ends their leader’s term.'],
   [/^shop \S*\/audit.*\.address$/, "A tenant's admins are not shown where an operator called from."],
   [/\/keys\.body\.advice$/, 'It names the commands that change a data folder’s key.'],
+  [/\.etag$/, 'It is a digest, also of times that the test moves.'],
   [/^revoked .*\.requestId$/, 'Each request has its own.'],
 ];
