@@ -10,7 +10,8 @@ type Pool = Schemas['PoolDto'];
 
 const SHOWN = 5;
 
-function Entry({ pool: { name, min, spare, max, capabilities, closing, problem, pods } }: { pool: Pool }) {
+function Entry({ pool }: { pool: Pool }) {
+  const { name, min, spare, max, capabilities, closing, problem, warnings, pods } = pool;
   const t = useWords();
   const changing = pods.filter(({ state }) => state !== 'idle' && state !== 'busy');
   return (
@@ -23,6 +24,11 @@ function Entry({ pool: { name, min, spare, max, capabilities, closing, problem, 
         <Tags tags={capabilityTags(capabilities)} />
       </Group>
       {problem && <p className="wrap">{problem}</p>}
+      {warnings.map((warning) => (
+        <p key={warning} className="small muted wrap">
+          {warning}
+        </p>
+      ))}
       {changing.slice(0, SHOWN).map((pod) => (
         <Group key={pod.name} gap="xs" className="small">
           <code>{pod.name}</code>
