@@ -196,6 +196,8 @@ it('records the data', async () => {
   await api.stopStores();
   await rename(join(data, 'secret-key'), join(data, 'old-secret-key'));
   api = await serve({});
+  // The first release has no standby.
+  if ((await api.get('/standby')).ok) await post('/standby/take-over', { force: true });
   await post('/jobs/deploy/resume');
   await post('/keys/rotate');
   await hasRows('installation WHERE oldKeyId IS NULL');
