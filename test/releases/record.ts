@@ -262,7 +262,7 @@ it('records the data', async () => {
     expect([table, column, values.length > 0]).toEqual([table, column, true]);
     return { table, column, values };
   });
-  const secretFiles = Object.values<string>(product.module('platform/embedded/data-folder').SECRET_FILES);
+  const secretFiles = ['admin-token', 'secret-key', 'old-secret-key'];
   const dataFolder = {
     secrets: Object.fromEntries(
       await Promise.all(secretFiles.map(async (it) => [it, await readFile(join(data, it), 'utf8')])),
