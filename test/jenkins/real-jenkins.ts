@@ -21,7 +21,7 @@ def jenkins = jenkins.model.Jenkins.get()
 if (jenkins.securityRealm instanceof hudson.security.HudsonPrivateSecurityRealm) return
 jenkins.securityRealm = new hudson.security.HudsonPrivateSecurityRealm(false, false, null)
 def admin = jenkins.securityRealm.createAccount('admin', UUID.randomUUID().toString())
-admin.getProperty(jenkins.security.ApiTokenProperty).tokenStore.addFixedNewToken('tests', '${token}')
+admin.getProperty(jenkins.security.ApiTokenProperty).addFixedNewToken('tests', '${token}')
 admin.save()
 jenkins.authorizationStrategy = new hudson.security.FullControlOnceLoggedInAuthorizationStrategy(allowAnonymousRead: false)
 jenkins.numExecutors = ${executors}

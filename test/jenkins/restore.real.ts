@@ -19,7 +19,7 @@ import hudson.model.Item
 import hudson.security.*
 import jenkins.model.Jenkins
 def user = Jenkins.get().securityRealm.createAccount('builder', UUID.randomUUID().toString())
-user.getProperty(jenkins.security.ApiTokenProperty).tokenStore.addFixedNewToken('tests', '${TOKEN}')
+user.getProperty(jenkins.security.ApiTokenProperty).addFixedNewToken('tests', '${TOKEN}')
 user.description = 'Ask ops.'
 user.save()
 class BuildsOnly extends AuthorizationStrategy {
