@@ -101,7 +101,8 @@ describe('an enrolment token', () => {
 
   it('changes the authority that vouches for a controller only with an approval', async () => {
     const api = await startScheduler();
-    const [token, { pem }] = await Promise.all([tokenOf(api, 100), makeCertificates(await temporaryFolder())]);
+    const token = await tokenOf(api, 100);
+    const { pem } = await makeCertificates(await temporaryFolder());
     const access = accessTo(await token.addController('one'));
     expect(bodyOf(await token.put('/controllers/one', access))).toMatchObject({ approved: true });
     const changed = await token.put('/controllers/one', { ...access, caCertificate: pem('stranger.crt') });
@@ -132,6 +133,7 @@ describe('an enrolment token', () => {
     await api.addController('two');
     for (const relay of relays) relay.set('frozen');
     await api.reaches(build, { attempts: [{ controller: 'one' }, { controller: 'two' }] });
+    expect((await api.read('/alerts?kind=fleet.braked')).items).toEqual([]);
   });
 
   it('that is used up lets no new home take an old name', async () => {
