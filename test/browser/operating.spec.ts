@@ -71,8 +71,8 @@ it('shows each role only what it may do, and an operator one tenant or all', asy
   };
 
   expect(await offeredTo(viewer)).toEqual({ offers: [], sections: [] });
-  expect(await offeredTo(submitter)).toEqual({ offers: ['Cancel', 'Start a build'], sections: [] });
-  const ofAdmin = ['Cancel', 'Pause', 'Disable', 'Start a build'];
+  expect(await offeredTo(submitter)).toEqual({ offers: ['Keep for ever', 'Cancel', 'Start a build'], sections: [] });
+  const ofAdmin = ['Keep for ever', 'Cancel', 'Pause', 'Disable', 'Start a build'];
   expect(await offeredTo(admin)).toEqual({ offers: ofAdmin, sections: ['Tokens', 'Audit trail'] });
   expect(await offeredTo(api)).toEqual({
     offers: [...ofAdmin, 'Check now', 'Clean', 'Drain'],

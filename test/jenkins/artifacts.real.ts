@@ -1,4 +1,6 @@
+import { Driver } from '../../src/attempts/driver';
 import { copyIs, discarder, download, executionsOn, filesIn, keep, ruled, textOf, writing } from '../artifacts/stage';
+import { fromScm, repository } from '../contract/one-controller';
 import { accessTo, type Api, bodyOf } from '../support/api';
 import { temporaryFolder } from '../support/cleanup';
 import { freestyle, pipeline } from '../support/job-xml';
@@ -78,6 +80,15 @@ it('without a store, deletes no artifact that the job keeps until an operator st
   await shows(jenkins, 'job', '3ak 4 5a');
   await api.delete(`/builds/${kept.id}/keep`).expect(200);
   await shows(jenkins, 'job', '3a 4 5a');
+
+  await api.saveJob('aged', ruled({ daysToKeep: 7 }));
+  for (let count = 0; count < 2; count++) await run(api, 'aged');
+  await api.saveJob('aged', ruled({ daysToKeep: 365 }));
+  api.app.get(Driver).tidy();
+  await slowly(async () => (await (await jenkins.send('/job/aged/config.xml')).text()).includes('<daysToKeep>365<'));
+  await passAMonth(jenkins);
+  expect(await jenkins.script("jenkins.model.Jenkins.get().getItem('aged').logRotate()")).toBe('');
+  await shows(jenkins, 'aged', '1a 2a');
 });
 
 it("with a store, follows a script's rule, and cleans only what is stored", async () => {
@@ -116,4 +127,18 @@ it("with a store, follows a script's rule, and cleans only what is stored", asyn
   // Its configurations' artifacts are in no store.
   await shows(jenkins, 'matrix', '1 2');
   expect((await api.delete('/controllers/real').expect(409)).body.detail).toContain('artifacts of 2 builds (7, 8)');
+
+  const { url } = await repository(
+    `properties([${rule}]); node { ${archive} }\nif (env.BUILD_NUMBER == '1') currentBuild.keepLog = true`,
+  );
+  await api.saveJob('scm', fromScm(url, true));
+  const [marked, discarded] = [
+    await run(api, 'scm'),
+    await run(api, 'scm'),
+    await run(api, 'scm'),
+    await run(api, 'scm'),
+  ];
+  await copyIs(api, discarded, 'discarded');
+  await copyIs(api, marked, 'copied');
+  expect([marked.keepForever, discarded.keepForever]).toEqual([true, false]);
 });
