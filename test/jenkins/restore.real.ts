@@ -29,7 +29,8 @@ class BuildsOnly extends AuthorizationStrategy {
   }
   Collection<String> getGroups() { [] }
 }
-Jenkins.get().@authorizationStrategy = new BuildsOnly()
+// Jenkins would refuse to save a class of a script.
+Jenkins.getDeclaredField('authorizationStrategy').with { accessible = true; set(Jenkins.get(), new BuildsOnly()) }
 `;
 
 async function installationIn(folder: string) {
@@ -48,6 +49,7 @@ it('keeps copies on standby, and brings a restored database back, with a user wh
     executors: 4,
     initScripts: { 'user.groovy': LESSER_USER },
   });
+  expect(await jenkins.script('print Jenkins.get().authorizationStrategy')).toContain('BuildsOnly');
   const results = async () => (await jenkins.json('/job/deploy', 'builds[result]')).builds.map(({ result }) => result);
   const [home, dumped, copied, restored] = await Promise.all([1, 2, 3, 4].map(() => temporaryFolder()));
   const original = await installationIn(home);
