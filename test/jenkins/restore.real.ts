@@ -29,9 +29,15 @@ class BuildsOnly extends AuthorizationStrategy {
   }
   Collection<String> getGroups() { [] }
 }
-// Jenkins would refuse to save a class of a script.
+// Jenkins would refuse to save a class of a script, so this can't be an init script either.
 Jenkins.getDeclaredField('authorizationStrategy').with { accessible = true; set(Jenkins.get(), new BuildsOnly()) }
 `;
+
+async function addLesserUser(jenkins: RealJenkins) {
+  expect(await jenkins.script(LESSER_USER)).toBe('');
+  const headers = { authorization: `Basic ${btoa(`builder:${TOKEN}`)}` };
+  expect((await jenkins.send('/script', { headers })).status).toBe(403);
+}
 
 async function installationIn(folder: string) {
   const environment = { JSCHED_DATA_DIR: folder, JSCHED_ADMIN_TOKEN: ADMIN_TOKEN, PORT: '0', PATH: process.env.PATH };
@@ -47,9 +53,8 @@ it('keeps copies on standby, and brings a restored database back, with a user wh
   const jenkins = await RealJenkins.start({
     plugins: false,
     executors: 4,
-    initScripts: { 'user.groovy': LESSER_USER },
   });
-  expect(await jenkins.script('print Jenkins.get().authorizationStrategy')).toContain('BuildsOnly');
+  await addLesserUser(jenkins);
   const results = async () => (await jenkins.json('/job/deploy', 'builds[result]')).builds.map(({ result }) => result);
   const [home, dumped, copied, restored] = await Promise.all([1, 2, 3, 4].map(() => temporaryFolder()));
   const original = await installationIn(home);
@@ -102,8 +107,8 @@ it("learns a source's time zone from an administrator, and asks a lesser user fo
   const jenkins = await RealJenkins.start({
     plugins: false,
     environment: { TZ: 'Asia/Shanghai' },
-    initScripts: { 'user.groovy': LESSER_USER },
   });
+  await addLesserUser(jenkins);
   const source = handsOn(jenkins);
   await source.create({ nightly: freestyle('true', timer('@daily')) });
   const api = await (await installationIn(await temporaryFolder())).start();
