@@ -50,7 +50,8 @@ export class ItemEditor {
     const name = await this.freeName(caller, folder.name, leaf);
     const body = checkedBody(xml);
     if (isFolderConfig(rootOf(xml))) await this.saveFolder(caller, name, xml);
-    else await this.editor.save(caller, name, body, { over: null });
+    // Whoever speaks to us as to a Jenkins doesn't expect a build to run twice.
+    else await this.editor.save(caller, name, body, { over: null, onLoss: 'never' });
     return name;
   }
 

@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
 import { All, Delete, Get, Post } from '@nestjs/common';
 import { Problem } from '../gateway/problem';
-import { hideSecrets } from '../jenkins/config-secrets';
 import { isDisabled } from '../jenkins/job-facts';
 import { parentOf } from '../jenkins/job-name';
 import { ensure, parseXml, writeXml } from '../jenkins/xml';
@@ -58,7 +57,7 @@ export class ItemsApi {
   @Reads()
   async config(@TheCall() call: Call) {
     const item = await this.item(call);
-    const xml = showingState(hideSecrets(await this.items.configXml(call.tenant, item)), item);
+    const xml = showingState(await this.items.hiddenXml(call.tenant, item), item);
     void call.reply.type('application/xml;charset=utf-8');
     // The text is sent as UTF-8, whatever its file was in. A parser would stumble on space before the declaration.
     return xml.trimStart().replace(/^(<\?xml[^>]*encoding\s*=\s*["'])[^"']*/, '$1UTF-8');

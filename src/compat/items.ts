@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Problem } from '../gateway/problem';
+import { hideSecrets } from '../jenkins/config-secrets';
 import { FOLDER } from '../jenkins/job-calls';
 import { jobNameKey, jobPath } from '../jenkins/job-name';
 import { JobVersions } from '../jobs/job-versions';
@@ -110,6 +111,10 @@ export class Items {
   }
 
   /** As it was saved, secrets included. */
+  async hiddenXml(tenant: string, item: Item): Promise<string> {
+    return item.job ? this.versions.hiddenXml(item.job.versionId) : hideSecrets(await this.configXml(tenant, item));
+  }
+
   async configXml(tenant: string, { name, job }: Item): Promise<string> {
     if (job) return this.versions.configXml(job.versionId);
     const [row] = await this.database.rows<{ configXml: string | null }>(

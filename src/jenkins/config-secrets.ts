@@ -9,24 +9,28 @@ const SECRET_TAG = /^(authToken|token|apiKey|passphrase|privateKey)$|(password|s
 /** With a `$` it is a variable, and no secret. */
 const URL_PASSWORD = /(:\/\/[^\s/:@'"]*:)([^\s/@$'"]+)(@[\w.-]*)/g;
 const ARGUMENT = String.raw`\w+\s*:\s*[§?\w.]+`;
-const PASSWORD_PARAMETER = new RegExp(String.raw`\bpassword\s*(?:\(\s*)?(${ARGUMENT}(?:\s*,\s*${ARGUMENT})*)`, 'g');
+const PARAMETER = new RegExp(
+  String.raw`\b(password|string|text)\s*(?:\(\s*)?(${ARGUMENT}(?:\s*,\s*${ARGUMENT})*)`,
+  'g',
+);
 
 /** A secret in an element's text. Its `place` stays the same while the rest of the file is edited. */
 interface Secret extends Literal {
   place: string;
   element: Element;
-  /** It is the default of a password parameter. */
-  isDefault?: boolean;
+  /** The parameter whose default it is. */
+  defaultOf?: string;
 }
 
 type Found = Omit<Secret, 'element'>;
 
-function passwordsInScript(script: string): Found[] {
+function passwordsInScript(script: string, secretNames: string[]): Found[] {
   const { outline, strings } = outlineOf(script);
-  return [...outline.matchAll(PASSWORD_PARAMETER)].flatMap(([, given = '']) => {
+  return [...outline.matchAll(PARAMETER)].flatMap(([, symbol, given = '']) => {
     const argument = (key: string) => strings[Number(new RegExp(String.raw`\b${key}\s*:\s*§(\d+)`).exec(given)?.[1])];
-    const value = argument('defaultValue');
-    return value?.text ? { ...value, place: `password ${argument('name')?.text}`, isDefault: true } : [];
+    const [value, name = ''] = [argument('defaultValue'), argument('name')?.text];
+    const secret = symbol === 'password' || secretNames.includes(name);
+    return secret && value?.text ? { ...value, place: `password ${name}`, defaultOf: name } : [];
   });
 }
 
@@ -36,13 +40,14 @@ const passwordsInUrls = (whole: string): Found[] =>
     return { text, from, to: from + text.length, place: `${user}${host}` };
   });
 
-function secretsInText(element: Element, parent: Element): Found[] {
+function secretsInText(element: Element, parent: Element, secretNames: string[]): Found[] {
   const text = textOf(element);
-  const isDefault = element.tagName === 'defaultValue' && parent.tagName === DEFINITION_TAGS.password;
-  if (isDefault || SECRET_TAG.test(element.tagName))
-    return ['', 'true', 'false'].includes(text) ? [] : [{ text, from: 0, to: text.length, place: '', isDefault }];
+  const isPassword = () => parent.tagName === DEFINITION_TAGS.password || secretNames.includes(definitionName(parent));
+  const defaultOf = element.tagName === 'defaultValue' && isPassword() ? definitionName(parent) : undefined;
+  if (defaultOf !== undefined || SECRET_TAG.test(element.tagName))
+    return ['', 'true', 'false'].includes(text) ? [] : [{ text, from: 0, to: text.length, place: '', defaultOf }];
   let end = 0;
-  return [...(element.tagName === 'script' ? passwordsInScript(text) : []), ...passwordsInUrls(text)]
+  return [...(element.tagName === 'script' ? passwordsInScript(text, secretNames) : []), ...passwordsInUrls(text)]
     .sort((a, b) => a.from - b.from)
     .filter(({ from, to }) => from >= end && (end = to) > 0);
 }
@@ -53,12 +58,17 @@ function numberer(): (name: string) => string {
   return (name) => `${name}${seen.set(name, (seen.get(name) ?? 0) + 1).get(name)}`;
 }
 
-function secretsIn(parent: Element, path = ''): Secret[] {
+/** `secretNames` are parameters whose defaults are secret though they are not of the password type. */
+function secretsIn(parent: Element, secretNames: string[] = [], path = ''): Secret[] {
   const numbered = numberer();
   return children(parent).flatMap((element) => {
     const here = `${path}/${numbered(`${element.tagName}[${definitionName(element)}]`)}`;
-    if (children(element).length > 0) return secretsIn(element, here);
-    return secretsInText(element, parent).map((it) => ({ ...it, element, place: numbered(`${here} ${it.place}`) }));
+    if (children(element).length > 0) return secretsIn(element, secretNames, here);
+    return secretsInText(element, parent, secretNames).map((it) => ({
+      ...it,
+      element,
+      place: numbered(`${here} ${it.place}`),
+    }));
   });
 }
 
@@ -74,29 +84,48 @@ function rewrite(xml: string, root: Element, secrets: Secret[], replacement: (se
 }
 
 /** What a build of the job may print and nobody is to read. */
-export const secretValues = (root: Element): string[] => secretsIn(root).map(({ text }) => text);
+export const secretValues = (root: Element, secretNames?: string[]): string[] =>
+  secretsIn(root, secretNames).map(({ text }) => text);
 
 export const hideUrlPasswords = (text: string): string => text.replace(URL_PASSWORD, `$1${HIDDEN}$3`);
 
 /** The file for showing. One without secrets comes back as it was saved. */
-export function hideSecrets(xml: string): string {
+export function hideSecrets(xml: string, secretNames?: string[]): string {
   const root = parseXml(xml);
-  return rewrite(xml, root, secretsIn(root), () => HIDDEN);
+  return rewrite(xml, root, secretsIn(root, secretNames), () => HIDDEN);
+}
+
+/** As `hideSecrets`, for comparing with an earlier file: a secret that has another value there is marked, and named. */
+export function hideSecretsAgainst(
+  xml: string,
+  earlierXml: string,
+  secretNames: string[],
+): { xml: string; changed: string[] } {
+  const root = parseXml(xml);
+  const earlier = new Map(secretsIn(parseXml(earlierXml), secretNames).map(({ place, text }) => [place, text]));
+  const secrets = secretsIn(root, secretNames);
+  const changed = new Set(secrets.filter(({ place, text }) => (earlier.get(place) ?? text) !== text));
+  return {
+    xml: rewrite(xml, root, secrets, (secret) => (changed.has(secret) ? `${HIDDEN} (another value)` : HIDDEN)),
+    changed: [...changed].map(({ defaultOf, element }) =>
+      defaultOf === undefined ? `a secret in <${element.tagName}>` : `the default of the password ${defaultOf}`,
+    ),
+  };
 }
 
 /** The file with empty defaults for its password parameters. One without any comes back as it was saved. */
 export function withoutPasswords(xml: string): string {
   const root = parseXml(xml);
-  const defaults = secretsIn(root).filter(({ isDefault }) => isDefault);
+  const defaults = secretsIn(root).filter(({ defaultOf }) => defaultOf !== undefined);
   return rewrite(xml, root, defaults, () => '');
 }
 
 /** Lets a file that was read from us be edited and saved again: a hidden secret keeps its earlier value. */
-export function restoreSecrets(xml: string, earlierXml: string | undefined): string {
+export function restoreSecrets(xml: string, earlierXml: string | undefined, secretNames?: string[]): string {
   if (!xml.includes(HIDDEN)) return xml;
   const root = parseXml(xml);
-  const hidden = secretsIn(root).filter(({ text }) => text === HIDDEN);
-  const earlier = new Map((earlierXml ? secretsIn(parseXml(earlierXml)) : []).map((it) => [it.place, it]));
+  const hidden = secretsIn(root, secretNames).filter(({ text }) => text === HIDDEN);
+  const earlier = new Map((earlierXml ? secretsIn(parseXml(earlierXml), secretNames) : []).map((it) => [it.place, it]));
   return rewrite(xml, root, hidden, ({ place, element }) => {
     const secret = earlier.get(place);
     if (secret) return sourceOf(secret);

@@ -4,8 +4,9 @@ import { EventCenter } from '../events/event-center';
 import type { Caller } from '../gateway/caller';
 import { aboutField } from '../gateway/fields';
 import { type Plan, planOf } from '../gateway/plan';
+import { checkPrecondition, type Precondition } from '../gateway/precondition';
 import { Problem } from '../gateway/problem';
-import { hideSecrets, restoreSecrets } from '../jenkins/config-secrets';
+import { hideSecretsAgainst, restoreSecrets } from '../jenkins/config-secrets';
 import { parseCron } from '../jenkins/cron';
 import { readJobFacts } from '../jenkins/job-facts';
 import { jobNameKey } from '../jenkins/job-name';
@@ -14,14 +15,16 @@ import { parseXml, writeXml } from '../jenkins/xml';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { takeTurn } from '../platform/locks';
-import { Secrets } from '../platform/secrets';
+import { HIDDEN, Secrets } from '../platform/secrets';
 import type { Sql } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
+import { Tenant } from '../tenants/tenant.entity';
 import { checkGroupTemplate } from './group-name';
 import { JobVersions } from './job-versions';
+import { jobEtag } from './job-view';
 import { Job, JobVersion } from './job.entities';
 import { Jobs } from './jobs';
-import type { JobBody, JobDto } from './jobs.dto';
+import type { JobBody, JobDto, JobPolicy } from './jobs.dto';
 import { TriggerIndex } from './trigger-index';
 
 const MAX_PARAMETERS = 200;
@@ -31,6 +34,9 @@ interface Saving {
   also?: (tx: Transaction, jobId: number) => Promise<void>;
   /** The id of the version that it must replace, or null if the job must be new. */
   over?: number | null;
+  expecting?: Precondition;
+  /** For a new job, if neither it nor its tenant states one. By default `rerun`. */
+  onLoss?: JobPolicy['onLoss'];
 }
 
 type Changes = (tx: Transaction, job: Job) => Promise<Partial<Job>>;
@@ -64,14 +70,20 @@ export class JobEditor {
   async save(caller: Caller, name: string, body: JobBody, saving: Saving = {}): Promise<JobDto> {
     const { tenant, name: createdBy } = caller;
     // Parsing may take a while, so it is done before any lock is taken.
-    const { base, plan, configXml, policy, facts, disabled, triggers } = await this.prepare(tenant, name, body);
+    const { base, etag, plan, configXml, policy, facts, disabled, triggers } = await this.prepare(
+      tenant,
+      name,
+      body,
+      saving.onLoss,
+    );
+    checkPrecondition(saving.expecting ?? {}, etag, `The job "${name}"`);
     if (saving.over !== undefined && saving.over !== (base?.id ?? null))
       throw saving.over === null
         ? taken('is taken')
         : new Problem(409, 'changed', 'The job has just changed. Try again.');
     const saved = await this.edit(async (tx) => {
       const old = await this.checkName(tx, tenant, name);
-      if (old?.versionId !== base?.id) return [];
+      if ((old ? jobEtag(old) : null) !== etag) return [];
       const createdAt = this.clock.now();
       const job =
         old ??
@@ -95,10 +107,16 @@ export class JobEditor {
           createdAt,
           createdBy,
         };
-        // The same Jenkinsfile is likely to declare the same again, and a password must stay hidden meanwhile.
+        // The same Jenkinsfile is likely to declare the same again, and meanwhile a password must stay hidden, and
+        // a job that runs one build at a time must go on doing so.
         const learned =
           base?.learned && facts.openParameters
-            ? { ...base.learned, choices: {}, serial: false, rewrites: facts.mayRewrite }
+            ? {
+                ...base.learned,
+                choices: {},
+                serial: base.learned.serial && facts.mayRewrite,
+                rewrites: facts.mayRewrite,
+              }
             : null;
         // Without its timer, the job might never run again to declare it.
         const learnedTriggers = facts.triggers.mayDeclare ? (base?.learnedTriggers ?? null) : null;
@@ -112,6 +130,11 @@ export class JobEditor {
     });
     // Unsaved means that another save came between, so this one is compared with that.
     return saved ? this.jobs.get(tenant, name) : this.save(caller, name, body, saving);
+  }
+
+  /** For the tenant's jobs that state none. */
+  async onLossOf(name: string, usual: JobPolicy['onLoss']): Promise<JobPolicy['onLoss']> {
+    return (await this.database.manager.findOneBy(Tenant, { name }))?.onLoss ?? usual;
   }
 
   /** Waiting builds run under the new name. */
@@ -153,15 +176,26 @@ export class JobEditor {
     return this.change(tenant, names, async () => ({ nameKey: null, deletedAt: this.clock.now() }), also);
   }
 
-  private async prepare(tenant: string, name: string, { configXml: given, disabled, triggers, ...policy }: JobBody) {
+  private async prepare(
+    tenant: string,
+    name: string,
+    { configXml: given, disabled, triggers, ...stated }: JobBody,
+    usualOnLoss: JobPolicy['onLoss'] = 'rerun',
+  ) {
     const job = await this.database.manager.findOneBy(Job, { tenant, nameKey: jobNameKey(name) });
     const base = job && (await this.versions.get(job.versionId));
     const baseXml = base ? await this.versions.configXml(base.id) : undefined;
+    // Left out it stays, so that no save makes a deployment run twice by omission.
+    const onLoss = stated.onLoss === undefined ? base?.policy.onLoss : stated.onLoss;
+    const policy = { ...stated, onLoss: onLoss ?? (await this.onLossOf(tenant, usualOnLoss)) };
+    const secretNames = [...policy.secretParameters, ...(base?.policy.secretParameters ?? [])];
     const { configXml, canonical, facts } = aboutField('configXml', () => {
-      const restored = restoreSecrets(given, baseXml);
+      const restored = restoreSecrets(given, baseXml, secretNames);
       const root = parseXml(restored);
       return { configXml: restored, canonical: writeXml(root), facts: readJobFacts(root) };
     });
+    // Facts are stored unencrypted.
+    for (const it of facts.parameters) if (it.default && policy.secretParameters.includes(it.name)) it.default = HIDDEN;
     for (const spec of triggersOf(facts.triggers, name).timers) aboutField('configXml', () => parseCron(spec, name));
     if (facts.parameters.length > MAX_PARAMETERS)
       throw Problem.field('configXml', `is over the limit of ${MAX_PARAMETERS} parameters`);
@@ -177,8 +211,9 @@ export class JobEditor {
       job && baseXml
         ? { ...base?.policy, configXml: canonicalXml(baseXml), disabled: job.disabled, triggers: hadTriggers }
         : null;
-    const plan = planOf(before, { ...policy, configXml: canonical, disabled, triggers }, { configXml: hideSecrets });
-    return { base, plan, configXml, policy, facts, disabled, triggers };
+    const shown = (xml: string) => hideSecretsAgainst(xml, before?.configXml ?? xml, secretNames).xml;
+    const plan = planOf(before, { ...policy, configXml: canonical, disabled, triggers }, { configXml: shown });
+    return { base, etag: job && jobEtag(job), plan, configXml, policy, facts, disabled, triggers };
   }
 
   /** Returns the tenant's job of that name, if any. On a controller a name is a job or a folder, never both. */

@@ -1,19 +1,18 @@
 import { Injectable } from '@nestjs/common';
-import { createTwoFilesPatch } from 'diff';
 import { LessThan } from 'typeorm';
 import type { Caller } from '../gateway/caller';
 import { type IdPageQuery, NEWEST, pageOf } from '../gateway/paging';
+import { checkPrecondition, type Precondition } from '../gateway/precondition';
 import { Problem } from '../gateway/problem';
 import { hideSecrets } from '../jenkins/config-secrets';
 import { Database } from '../platform/database';
 import { type Job, JobVersion } from './job.entities';
-import { canonicalXml, JobEditor } from './job-editor';
+import { JobEditor } from './job-editor';
 import { JobVersions } from './job-versions';
-import { showVersion } from './job-view';
+import { jobEtag, showVersion } from './job-view';
 import { Jobs } from './jobs';
-import type { DiffDto, DiffQuery, JobDto, VersionDto, VersionPage } from './jobs.dto';
-
-const DIFF_TIMEOUT_MS = 300;
+import type { DiffDto, DiffQuery, RolledBackDto, VersionDto, VersionPage } from './jobs.dto';
+import { compareVersions } from './version-diff';
 
 /** A job's earlier versions. */
 @Injectable()
@@ -32,45 +31,44 @@ export class JobHistory {
       order: { number: 'DESC' },
       take: limit + 1,
     });
-    return pageOf(rows, limit, ({ number }) => number, showVersion);
+    const secretNames = await this.secretNames(job, ...rows);
+    return pageOf(
+      rows,
+      limit,
+      ({ number }) => number,
+      (version) => showVersion(version, secretNames),
+    );
   }
 
   async get(tenant: string, name: string, number: number): Promise<VersionDto> {
-    const { version, configXml } = await this.read(await this.jobs.find(tenant, name), number);
-    return { ...showVersion(version), configXml: hideSecrets(configXml) };
+    const job = await this.jobs.find(tenant, name);
+    const { version, configXml } = await this.read(job, number);
+    const secretNames = await this.secretNames(job, version);
+    return { ...showVersion(version, secretNames), configXml: hideSecrets(configXml, secretNames) };
   }
 
   async diff(tenant: string, name: string, query: DiffQuery): Promise<DiffDto> {
     const job = await this.jobs.find(tenant, name);
     const to = query.to ?? (await this.versions.get(job.versionId)).number;
     const from = query.from ?? Math.max(to - 1, 1);
-    const files = async (number: number) => {
-      const { version, configXml } = await this.read(job, number);
-      return { settings: JSON.stringify(version.policy, null, 2), 'config.xml': hideSecrets(canonicalXml(configXml)) };
-    };
-    const [before, after] = await Promise.all([files(from), files(to)]);
-    const patches = (['settings', 'config.xml'] as const)
-      .filter((file) => before[file] !== after[file])
-      .map(
-        (file) =>
-          createTwoFilesPatch(
-            `${from}/${file}`,
-            `${to}/${file}`,
-            `${before[file]}\n`,
-            `${after[file]}\n`,
-            undefined,
-            undefined,
-            { timeout: DIFF_TIMEOUT_MS },
-          ) ?? `${from}/${file} and ${to}/${file} differ in too many lines to compare\n`,
-      );
-    return { from, to, diff: patches.join('').replace(/^=+\n/gm, '') };
+    const [before, after] = await Promise.all([this.read(job, from), this.read(job, to)]);
+    return { from, to, ...compareVersions(before, after, await this.secretNames(job, before.version, after.version)) };
   }
 
-  /** Saves the earlier version as the newest. */
-  async rollBack(caller: Caller, name: string, number: number): Promise<JobDto> {
+  /** Saves the earlier version as the newest, and says what that changed. */
+  async rollBack(caller: Caller, name: string, number: number, expecting: Precondition): Promise<RolledBackDto> {
     const job = await this.jobs.find(caller.tenant, name);
+    checkPrecondition(expecting, jobEtag(job), `The job "${job.name}"`);
     const { version, configXml } = await this.read(job, number);
-    return this.editor.save(caller, name, { ...version.policy, configXml, disabled: job.disabled });
+    const from = (await this.versions.get(job.versionId)).number;
+    const { changes } = await this.diff(caller.tenant, name, { from, to: number });
+    const body = { ...version.policy, configXml, disabled: job.disabled };
+    return { ...(await this.editor.save(caller, name, body, { expecting: { etags: [jobEtag(job)] } })), changes };
+  }
+
+  /** A parameter that has been declared secret since is hidden in the earlier versions too. */
+  private async secretNames(job: Job, ...versions: JobVersion[]): Promise<string[]> {
+    return [await this.versions.get(job.versionId), ...versions].flatMap(({ policy }) => policy.secretParameters);
   }
 
   private async read(job: Job, number: number) {

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { In } from 'typeorm';
 import { EventCenter } from '../events/event-center';
+import { hideSecrets } from '../jenkins/config-secrets';
 import type { Declared } from '../jenkins/job-copy';
 import { readTriggering } from '../jenkins/job-facts';
 import { parseXml } from '../jenkins/xml';
@@ -65,10 +66,27 @@ export class JobVersions {
     return this.secrets.open(configXml);
   }
 
+  /** For showing. */
+  async hiddenXml(id: number): Promise<string> {
+    return hideSecrets(await this.configXml(id), (await this.get(id)).policy.secretParameters);
+  }
+
   async learn(version: JobVersion, learned: Declared): Promise<void> {
     if (isDeepStrictEqual(version.learned, learned)) return;
     await this.database.manager.update(JobVersion, { id: version.id }, { learned });
     this.events.emit('job.changed', { jobId: version.jobId });
+  }
+
+  /** Adds the types that reading its Jenkinsfile has shown to what its runs have. */
+  async learnTypes(id: number, types: Declared['parameters']): Promise<void> {
+    const version = await this.get(id);
+    const learned = version.learned ?? {
+      parameters: {},
+      choices: {},
+      serial: false,
+      rewrites: version.facts.mayRewrite,
+    };
+    await this.learn(version, { ...learned, parameters: { ...learned.parameters, ...types } });
   }
 
   private keep(version: JobVersion): void {

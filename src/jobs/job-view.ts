@@ -1,3 +1,4 @@
+import { etagOf } from '../gateway/precondition';
 import { hideUrlPasswords } from '../jenkins/config-secrets';
 import type { ParameterDefinition } from '../jenkins/parameter-definitions';
 import { HIDDEN } from '../platform/secrets';
@@ -5,26 +6,32 @@ import { isSerial, type Job, type JobVersion } from './job.entities';
 import type { JobSummary, VersionSummary } from './jobs.dto';
 
 /** Their defaults hide what the `config.xml` hides. A choice can't, as it is sent by its text. */
-export const showParameters = ({ facts, policy }: JobVersion): ParameterDefinition[] =>
+export const showParameters = (
+  { facts, policy }: JobVersion,
+  secretNames = policy.secretParameters,
+): ParameterDefinition[] =>
   facts.parameters.map((it) => {
-    if (it.default && policy.secretParameters.includes(it.name)) return { ...it, default: HIDDEN };
+    if (it.default && secretNames.includes(it.name)) return { ...it, default: HIDDEN };
     return it.default && !it.choices ? { ...it, default: hideUrlPasswords(it.default) } : it;
   });
 
-export function showVersion(version: JobVersion): VersionSummary {
+export function showVersion(version: JobVersion, secretNames?: string[]): VersionSummary {
   const { facts, policy } = version;
   return {
     version: version.number,
     kind: facts.kind,
     ...policy,
     concurrent: !isSerial(version),
-    parameters: showParameters(version),
+    parameters: showParameters(version, secretNames),
     acceptsAnyParameter: facts.openParameters,
     plugins: facts.plugins,
     savedAt: version.createdAt.toISOString(),
     savedBy: version.createdBy,
   };
 }
+
+export const jobEtag = ({ versionId, disabled, triggersSince }: Job): string =>
+  etagOf(versionId, Boolean(disabled), triggersSince !== null);
 
 export function showJob(job: Job, version: JobVersion): JobSummary {
   const { id, name, tenant, disabled, triggersSince, nextNumber, createdAt } = job;
@@ -35,6 +42,7 @@ export function showJob(job: Job, version: JobVersion): JobSummary {
     disabled,
     triggers: triggersSince !== null,
     nextBuildNumber: nextNumber,
+    etag: jobEtag(job),
     ...showVersion(version),
     createdAt: createdAt.toISOString(),
   };

@@ -3,6 +3,7 @@ import { ApiTags } from '@nestjs/swagger';
 import { type Caller, Who } from '../gateway/caller';
 import { IdPageQuery, NamePageQuery } from '../gateway/paging';
 import { PlanDto } from '../gateway/plan';
+import { Expecting, type Precondition } from '../gateway/precondition';
 import { Route } from '../gateway/route';
 import { JobEditor } from './job-editor';
 import { JobHistory } from './job-history';
@@ -16,6 +17,7 @@ import {
   JobPath,
   RenameBody,
   RollbackBody,
+  RolledBackDto,
   VersionDto,
   VersionPage,
   VersionPath,
@@ -43,9 +45,15 @@ export class JobsApi {
   }
 
   @Put(':name')
-  @Route({ id: 'job.save', access: 'admin', summary: 'Create a job, or save a new version', answers: JobDto })
-  save(@Who() caller: Caller, @Param() { name }: JobPath, @Body() body: JobBody) {
-    return this.editor.save(caller, name, body);
+  @Route({
+    id: 'job.save',
+    access: 'admin',
+    summary: 'Create a job, or save a new version',
+    answers: JobDto,
+    conditional: true,
+  })
+  save(@Who() caller: Caller, @Param() { name }: JobPath, @Body() body: JobBody, @Expecting() expecting: Precondition) {
+    return this.editor.save(caller, name, body, { expecting });
   }
 
   @Post(':name/plan')
@@ -118,8 +126,19 @@ export class JobsApi {
   }
 
   @Post(':name/rollback')
-  @Route({ id: 'job.rollback', access: 'admin', summary: 'Save an earlier version as the newest', answers: JobDto })
-  rollBack(@Who() caller: Caller, @Param() { name }: JobPath, @Body() { version }: RollbackBody) {
-    return this.history.rollBack(caller, name, version);
+  @Route({
+    id: 'job.rollback',
+    access: 'admin',
+    summary: 'Save an earlier version as the newest',
+    answers: RolledBackDto,
+    conditional: true,
+  })
+  rollBack(
+    @Who() caller: Caller,
+    @Param() { name }: JobPath,
+    @Body() { version }: RollbackBody,
+    @Expecting() expecting: Precondition,
+  ) {
+    return this.history.rollBack(caller, name, version, expecting);
   }
 }

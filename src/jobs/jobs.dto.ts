@@ -3,6 +3,7 @@ import { requiresInput, requiresShown } from '../fleet/capabilities';
 import { dtoOf } from '../gateway/dto';
 import { duration, jobName, plainName, time, wholeNumber } from '../gateway/fields';
 import { pageSchema } from '../gateway/paging';
+import { etagShown } from '../gateway/precondition';
 import { JOB_KINDS } from '../jenkins/job-facts';
 import { PARAMETER_TYPES } from '../jenkins/parameter-definitions';
 import { concurrencyInput, concurrencyShown, orFleets, policyInput, policyShown } from './scheduling-policy';
@@ -19,7 +20,12 @@ export class JobBody extends dtoOf(
     .strictObject({
       configXml: z.string().refine((xml) => Buffer.byteLength(xml) <= 1024 * 1024, 'is over the limit of 1 MB'),
       requires: requiresInput.default({}),
-      onLoss: onLoss.default('rerun').describe('`never` for a job that must not run twice, such as a deployment.'),
+      onLoss: onLoss
+        .nullable()
+        .optional()
+        .describe(
+          "`never` for a job that must not run twice, such as a deployment. Left out, it stays. For a new job, or with null, it is the tenant's `onLoss`, or else `rerun`.",
+        ),
       lossTimeout: duration.default(600).describe('How long a build whose fate is unknown waits to become `lost`.'),
       waitTimeout: duration.nullable().default(null).describe('A build that waits longer ends as `expired`.'),
       runTimeout: duration.nullable().default(null).describe('An attempt that runs longer is aborted.'),
@@ -124,18 +130,27 @@ const job = version.extend({
   disabled: z.boolean(),
   triggers: z.boolean().describe('Its timers, pushes and upstream jobs start builds.'),
   nextBuildNumber: z.number(),
+  etag: etagShown,
   createdAt: time,
 });
 const withXml = {
   configXml: z.string().describe('Secrets show as ********, which keeps them when it is saved again.'),
 };
 
+const changes = z.array(z.string()).describe('Each setting and each secret that differs, and whether config.xml does.');
+
 export type VersionSummary = z.infer<typeof version>;
 export type JobSummary = z.infer<typeof job>;
 export class VersionDto extends dtoOf(version.extend(withXml)) {}
 export class VersionPage extends dtoOf(pageSchema(version)) {}
 export class JobDto extends dtoOf(job.extend(withXml)) {}
+export class RolledBackDto extends dtoOf(JobDto.schema.extend({ changes })) {}
 export class JobPage extends dtoOf(pageSchema(job)) {}
 export class DiffDto extends dtoOf(
-  z.object({ from: z.number(), to: z.number(), diff: z.string().describe('A unified diff; empty if they are equal.') }),
+  z.object({
+    from: z.number(),
+    to: z.number(),
+    changes,
+    diff: z.string().describe('A unified diff; empty if they are equal.'),
+  }),
 ) {}

@@ -2,7 +2,6 @@ import { Injectable } from '@nestjs/common';
 import { MoreThan } from 'typeorm';
 import { type NamePageQuery, pageOf } from '../gateway/paging';
 import { Problem } from '../gateway/problem';
-import { hideSecrets } from '../jenkins/config-secrets';
 import { jobNameKey } from '../jenkins/job-name';
 import { Database } from '../platform/database';
 import type { Sql } from '../platform/sql';
@@ -30,7 +29,7 @@ export class Jobs {
 
   async get(tenant: string, name: string): Promise<JobDto> {
     const job = await this.find(tenant, name);
-    const configXml = hideSecrets(await this.versions.configXml(job.versionId));
+    const configXml = await this.versions.hiddenXml(job.versionId);
     return { ...showJob(job, await this.versions.get(job.versionId)), configXml };
   }
 

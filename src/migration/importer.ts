@@ -36,7 +36,7 @@ interface Present {
   xml: string;
 }
 
-const { configXml: _, ...FIRST_POLICY } = JobBody.schema.parse({ configXml: '', onLoss: 'never' });
+const { configXml: _, ...FIRST_POLICY } = JobBody.schema.parse({ configXml: '' });
 
 /** A proposal that is past the limits of a requirement is left out. The report still names its labels. */
 const proposalFor = (root: Element) =>
@@ -44,8 +44,8 @@ const proposalFor = (root: Element) =>
   {};
 
 /** Requirements follow the source until someone sets them here. The rest of a policy always stays. */
-function policyFor(root: Element, present: Present | null, imported: boolean): JobPolicy {
-  if (!present) return { ...FIRST_POLICY, requires: proposalFor(root) };
+function policyFor(root: Element, present: Present | null, imported: boolean, onLoss: JobPolicy['onLoss']): JobPolicy {
+  if (!present) return { ...FIRST_POLICY, onLoss, requires: proposalFor(root) };
   const follows = imported && isDeepStrictEqual(present.policy.requires, proposalFor(parseXml(present.xml)));
   return follows ? { ...present.policy, requires: proposalFor(root) } : present.policy;
 }
@@ -74,7 +74,7 @@ export class Importer {
     const ours = present && chooseSide(essenceOf(present.xml), digest, move, body) === 'ours' ? present : null;
     const root = ours ? parseXml(ours.xml) : theirs.root;
     const facts = aboutField('configXml', () => readJobFacts(root));
-    const policy = ours?.policy ?? policyFor(root, present, Boolean(move));
+    const policy = ours?.policy ?? policyFor(root, present, Boolean(move), await this.editor.onLossOf(tenant, 'never'));
 
     const stage = move?.stage ?? 'imported';
     let action: ImportDto['action'] = 'keep';

@@ -1,5 +1,5 @@
 import { Command } from 'nest-commander';
-import type { DiffDto, JobDto, JobPage, VersionDto, VersionPage } from '../../jobs/jobs.dto';
+import type { DiffDto, JobDto, JobPage, RolledBackDto, VersionDto, VersionPage } from '../../jobs/jobs.dto';
 import type { ReadinessDto } from '../../maintenance/readiness.api';
 import type { TriggersDto } from '../../triggers/triggers.dto';
 import type { WorkspacePage } from '../../workspaces/workspaces.api';
@@ -9,10 +9,10 @@ import { Failure } from '../failure';
 import { fileName, lineIn, readText } from '../files';
 import { Output } from '../terminal/output';
 import { fieldsOf, tableOf } from '../terminal/table';
-import { localTime, span } from '../terminal/text';
+import { localTime, printable, span } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
 import { PARAMETER_COLUMNS, requiresText } from './build-text';
-import { count, limitOf, lowerCase, PAGING, type Paging, resettable, words, yesOrNo } from './flags';
+import { count, limitOf, lowerCase, PAGING, type Paging, RESET, resettable, words, yesOrNo } from './flags';
 import { Pauser, PAUSING, type Pausing } from './pauser';
 import { concurrencyOf, concurrencyText, GROUPING, type Grouping, POLICY, policyFields } from './policy';
 import { readinessText, usesFields, usesOf, USING, type Using } from './readiness';
@@ -34,6 +34,9 @@ const RUNNING = resettable({
     parse: yesOrNo,
   },
 });
+
+const changesText = (changes: string[]) =>
+  changes.length > 0 && ['Changed:', ...changes.map((change) => `  ${printable(change)}`)].join('\n');
 
 /** Puts the file and its line in place of the field's name. */
 function located(error: unknown, file: string, xml: string): unknown {
@@ -124,14 +127,23 @@ export class JobsCommand extends CommandGroup {
       'jobs save team/app --uses-credentials deploy-key --uses-installations maven-3.9',
     ],
   })
-  async save(name: string, file: string | undefined, flags: Requiring & Grouping & Using & Saving): Promise<void> {
+  async save(
+    name: string,
+    file: string | undefined,
+    flags: Requiring & Grouping & Using & Saving & { onLoss?: unknown },
+  ): Promise<void> {
     const { labels, language, tool, group, groupLimit, groupReplace, dryRun, replace, ...rest } = flags;
-    const { usesCredentials, usesInstallations, usesIgnore, ...policy } = rest;
+    const { usesCredentials, usesInstallations, usesIgnore, onLoss, ...policy } = rest;
     const uses = usesOf({ usesCredentials, usesInstallations, usesIgnore });
     const concurrency = concurrencyOf({ group, groupLimit, groupReplace });
     const configXml =
       file === undefined ? (await this.api.get<JobDto>(route`/jobs/${name}`)).configXml : await readText(file);
-    const given = { ...policy, configXml, concurrency, uses, requires: requiresOf({ labels, language, tool }) };
+    // Left out, onLoss stays, and so does the config.xml that the saver reads along with the settings.
+    const kept = {
+      onLoss: onLoss === RESET ? null : onLoss,
+      configXml: file === undefined && !replace ? undefined : configXml,
+    };
+    const given = { ...policy, ...kept, concurrency, uses, requires: requiresOf({ labels, language, tool }) };
     const job = await this.saver.save<JobDto>('job', name, given, { dryRun, replace }).catch((error: unknown) => {
       throw file === undefined ? error : located(error, fileName(file), configXml);
     });
@@ -170,16 +182,22 @@ export class JobsCommand extends CommandGroup {
   })
   async diff(name: string, from?: string, to?: string): Promise<void> {
     const answer = await this.api.get<DiffDto>(route`/jobs/${name}/diff`, { query: { from, to } });
-    this.output.result(answer, answer.diff.trimEnd() || `Versions ${answer.from} and ${answer.to} are the same.`);
+    this.output.result(
+      answer,
+      changesText(answer.changes),
+      answer.diff.trimEnd() || `Versions ${answer.from} and ${answer.to} are the same.`,
+    );
   }
 
-  @Verb('rollback <name> <version>', 'Save an earlier version as the newest', {
+  @Verb('rollback <name> <version>', 'Save an earlier version as the newest, and say what that changes', {
+    notes: '"jsched jobs diff NAME CURRENT EARLIER" says so beforehand.',
     examples: ['jobs rollback team/app 3'],
   })
   async rollback(name: string, version: string): Promise<void> {
     const body = { version: count(version, 'The version') };
-    const job = await this.api.post<JobDto>(route`/jobs/${name}/rollback`, { body });
-    this.output.done(job, `${job.name} is at version ${job.version}, the same as version ${version}.`);
+    const job = await this.api.post<RolledBackDto>(route`/jobs/${name}/rollback`, { body });
+    const sentence = printable(`${job.name} is at version ${job.version}, the same as version ${version}.`);
+    this.output.result(job, sentence, changesText(job.changes));
   }
 
   @Verb('rename <name> <new-name>', 'Rename a job; waiting builds run under the new name', {

@@ -18,24 +18,33 @@ import { useWords } from './words';
 
 const TONES: Partial<Record<string, Tone>> = { '+': 'good', '-': 'bad', '@': 'idle' };
 
-function Changes({ name, version }: { name: string; version: number }) {
+function Changes({ name, from, to: version }: { name: string; from: number; to: number }) {
   const t = useWords();
-  const params = { path: { name }, query: { from: version - 1, to: version } };
-  const changes = useData(['diff', params], (api) => api.GET('/api/v1/jobs/{name}/diff', { params }));
+  const params = { path: { name }, query: { from, to: version } };
+  const read = useData(['diff', params], (api) => api.GET('/api/v1/jobs/{name}/diff', { params }));
   return (
-    <Panel title={t.changes({ version: version - 1 })} padded>
-      <Loaded query={changes}>
-        {({ diff }) => (
-          <Code>
-            {diff.split(/^/m).map((line, index) => (
-              <span key={index} data-tone={/^(\+\+\+|---) /.test(line) ? 'idle' : TONES[line.charAt(0)]}>
-                {line}
-              </span>
-            ))}
-          </Code>
-        )}
-      </Loaded>
-    </Panel>
+    <Loaded query={read}>
+      {({ changes, diff }) =>
+        changes.length === 0 ? (
+          <p>{t.noChanges}</p>
+        ) : (
+          <Stack gap="sm">
+            <ul className="changes wrap" lang="en">
+              {changes.map((change, index) => (
+                <li key={index}>{change}</li>
+              ))}
+            </ul>
+            <Code>
+              {diff.split(/^/m).map((line, index) => (
+                <span key={index} data-tone={/^(\+\+\+|---) /.test(line) ? 'idle' : TONES[line.charAt(0)]}>
+                  {line}
+                </span>
+              ))}
+            </Code>
+          </Stack>
+        )
+      }
+    </Loaded>
   );
 }
 
@@ -59,7 +68,7 @@ function Policy({ version }: { version: Schemas['VersionDto'] }) {
   );
 }
 
-function Version({ job: { name, version: current }, version }: { job: Job; version: number }) {
+function Version({ job: { name, version: current, etag }, version }: { job: Job; version: number }) {
   const t = useWords();
   const read = useJobVersion(name, version);
   const rollBack = (
@@ -69,9 +78,15 @@ function Version({ job: { name, version: current }, version }: { job: Job; versi
       icon={Undo2}
       label={t.rollBack}
       title={t.rollBackTitle({ version })}
-      run={(api) => api.POST('/api/v1/jobs/{name}/rollback', { params: { path: { name } }, body: { version } })}
+      run={(api) =>
+        api.POST('/api/v1/jobs/{name}/rollback', {
+          params: { path: { name }, header: { 'If-Match': etag } },
+          body: { version },
+        })
+      }
     >
       <p>{t.rollBackHint}</p>
+      <Changes name={name} from={current} to={version} />
     </Dialog>
   );
   return (
@@ -81,7 +96,11 @@ function Version({ job: { name, version: current }, version }: { job: Job; versi
           <Panel title={t.versionNumber({ version })} aside={version !== current && rollBack} padded>
             <Policy version={stored} />
           </Panel>
-          {version > 1 && <Changes name={name} version={version} />}
+          {version > 1 && (
+            <Panel title={t.changes({ version: version - 1 })} padded>
+              <Changes name={name} from={version - 1} to={version} />
+            </Panel>
+          )}
           <Panel title="config.xml" padded>
             <Code>{stored.configXml}</Code>
           </Panel>

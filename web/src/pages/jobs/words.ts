@@ -85,7 +85,11 @@ export const useWords = dictionary({
   changes: ['Changes since version {version}', '相对版本 {version} 的改动'],
   rollBack: ['Go back to it', '回滚到此版本'],
   rollBackTitle: ['Go back to version {version}?', '回滚到版本 {version}？'],
-  rollBackHint: ['Builds that are already accepted keep their version.', '已接收的构建仍使用其原有版本。'],
+  rollBackHint: [
+    'Builds that are already accepted keep their version. For new ones, this changes:',
+    '已接收的构建仍使用其原有版本。对新构建，以下内容将会改变：',
+  ],
+  noChanges: ['Nothing differs.', '没有差异。'],
   onLoss: ['If its controller is lost', '控制器故障时'],
   rerun: ['It runs again elsewhere', '在其他控制器上重新运行'],
   never: ['It is never run again', '不重新运行'],
