@@ -1,10 +1,10 @@
 import { text } from 'node:stream/consumers';
 import { attemptHeading } from '../archive/log-writer';
+import type { ParameterColumns } from '../builds/build-parameters';
 import type { Attempt } from '../builds/rows';
-import { secretValues } from '../jenkins/config-secrets';
 import { JenkinsClient } from '../jenkins/jenkins-client';
 import type { ExecutionRef } from '../jenkins/job-name';
-import { parseXml } from '../jenkins/xml';
+import type { LogCursor } from '../jenkins/log-calls';
 import { isSecret } from '../jobs/parameters';
 import type { Duty } from './duty';
 import { tryTo } from './try-to';
@@ -15,7 +15,8 @@ const TAIL_BYTES = 8192;
 export class AttemptLog {
   private last = { at: -Infinity, tookMs: 0 };
   private following?: Promise<void>;
-  private secrets?: string[];
+  private secretsInJob?: string[];
+  private build?: ParameterColumns;
 
   constructor(
     private readonly duty: Duty,
@@ -51,24 +52,20 @@ export class AttemptLog {
   }
 
   private async catchUp(client: JenkinsClient, ref: ExecutionRef, finished: boolean): Promise<void> {
-    const { term, logWriter, builds, versions } = this.duty;
-    const known = (this.secrets ??= await this.readSecrets());
-    const asks = (await versions.get(this.attempt.versionId)).facts.kind === 'pipeline';
-    const secrets = async () => [...known, ...(asks ? await builds.inputSecretsOf(this.attempt) : [])];
-    await logWriter.catchUp(term, this.attempt, secrets, (cursor) => client.logs.read(ref, cursor, finished));
+    const { term, logWriter } = this.duty;
+    const read = (cursor: LogCursor) => client.logs.read(ref, cursor, finished);
+    await logWriter.catchUp(term, this.attempt, () => this.secrets(), read);
   }
 
-  private async readSecrets(): Promise<string[]> {
-    const { builds, versions } = this.duty;
+  /** Asked for each piece, as a Pipeline's answers add to them, and its script may show that a value is no password. */
+  private async secrets(): Promise<string[]> {
+    const { builds, parameters, versions } = this.duty;
     const version = await versions.get(this.attempt.versionId);
     const { facts } = version;
-    const inJob = facts.hasSecrets ? secretValues(parseXml(await versions.configXml(version.id))) : [];
-    if (!facts.openParameters && !facts.parameters.some(({ name }) => isSecret(version, name))) return inJob;
-    const given = Object.entries(builds.parametersOf(await builds.find(this.attempt.buildId)));
-    const defaults = facts.parameters.map(({ name, default: value }) => [name, value ?? ''] as const);
-    return [
-      ...[...given, ...defaults].filter(([name]) => isSecret(version, name)).map(([, value]) => String(value)),
-      ...inJob,
-    ];
+    const inJob = (this.secretsInJob ??= await parameters.secretsInJob(version));
+    const answers = facts.kind === 'pipeline' ? await builds.inputSecretsOf(this.attempt) : [];
+    if (facts.openParameters || facts.parameters.some(({ name }) => isSecret(version, name)))
+      this.build ??= await builds.find(this.attempt.buildId);
+    return [...inJob, ...answers, ...(this.build ? parameters.hiddenValues(this.build, version) : [])];
   }
 }

@@ -7,6 +7,7 @@ import { jobNameKey } from '../jenkins/job-name';
 import { armedStarts } from '../jenkins/job-triggers';
 import { JobVersion } from '../jobs/job.entities';
 import { triggerTokenOf } from '../jobs/trigger-token';
+import type { ParameterValues } from '../jobs/parameters';
 import { digest } from '../platform/secrets';
 import { NotLeader } from '../platform/term';
 import { Turns } from '../platform/turns';
@@ -127,14 +128,19 @@ export class Copies {
     if (memory.lastMarker === attempt.marker) memory.rewriteBy = 0;
   }
 
-  /** Learns what a Pipeline's script declared, and disarms its timers, which would fire once on each controller. */
-  async tidy(client: JenkinsClient, attempt: Attempt, succeeded: boolean): Promise<void> {
+  /**
+   * Learns what a Pipeline's script declared, and disarms its timers, which would fire once on each controller. Returns
+   * the defaults of its parameters.
+   */
+  async tidy(client: JenkinsClient, attempt: Attempt, succeeded: boolean): Promise<ParameterValues> {
+    let defaults: ParameterValues = {};
     await this.exclusively(attempt, async () => {
       const live = await this.read(client, attempt);
       const { versions, installation } = this.duty;
       if (live?.stamp?.installationId !== installation.id || live.stamp.versionId !== attempt.versionId) return;
       const version = await versions.get(attempt.versionId);
       const { declared } = live;
+      defaults = live.defaults;
       // Only a whole run, on a copy that nobody pushed meanwhile, shows what a script does not do.
       const whole = succeeded && this.memoryOf(attempt).lastMarker === attempt.marker;
       await this.duty.discardRules.learn(version.id, live.root, whole);
@@ -147,6 +153,7 @@ export class Copies {
       // What a failure leaves undone is done before the copy's next trigger.
       if (!(error instanceof JenkinsError || error instanceof Unfit)) throw error;
     });
+    return defaults;
   }
 
   /** Takes away the triggers that an execution of no attempt has armed. Returns whether the job there is our copy. */
@@ -174,7 +181,7 @@ export class Copies {
       stamp: { installationId: installation.id, jobId, versionId, name: job, adopted: old?.stamp?.adopted },
       triggerToken: this.triggerToken(attempt),
       declare,
-      disableResume: version.policy.onLoss === 'rerun',
+      mayRerun: version.policy.onLoss === 'rerun',
     };
     const memory = this.memoryOf(attempt);
     await this.lastRunBegun(client, attempt);

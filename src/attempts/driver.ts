@@ -7,6 +7,7 @@ import { FormerCopies } from '../archive/former-copies';
 import { LogPace } from '../archive/log-pace';
 import { LogReader } from '../archive/log-reader';
 import { LogWriter } from '../archive/log-writer';
+import { BuildParameters } from '../builds/build-parameters';
 import { Builds } from '../builds/builds';
 import { Lifecycle } from '../builds/lifecycle';
 import { Markers } from '../builds/markers';
@@ -48,6 +49,7 @@ export class Driver {
 
     unsent: Unsent,
     builds: Builds,
+    parameters: BuildParameters,
     lifecycle: Lifecycle,
     markers: Markers,
     records: TrackRecords,
@@ -74,6 +76,7 @@ export class Driver {
     const services = {
       unsent,
       builds,
+      parameters,
       lifecycle,
       markers,
       records,

@@ -5,6 +5,7 @@ import { FormerCopies } from '../archive/former-copies';
 import { LogPace } from '../archive/log-pace';
 import { LogReader } from '../archive/log-reader';
 import { LogWriter } from '../archive/log-writer';
+import { BuildParameters } from '../builds/build-parameters';
 import { Builds } from '../builds/builds';
 import { Lifecycle } from '../builds/lifecycle';
 import { Markers } from '../builds/markers';
@@ -31,6 +32,7 @@ export interface Duty {
 
   unsent: Unsent;
   builds: Builds;
+  parameters: BuildParameters;
   lifecycle: Lifecycle;
   markers: Markers;
   records: TrackRecords;

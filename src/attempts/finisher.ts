@@ -3,10 +3,12 @@ import type { OpenAttempt } from '../builds/rows';
 import type { Execution } from '../jenkins/execution-calls';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import type { Look } from '../monitor/observer';
+import { AttemptCommit } from './attempt-commit';
 import { AttemptLog } from './attempt-log';
 import { Copies } from './copies';
 import type { Duty } from './duty';
 import { certainResult, endingOf, type Finished } from './outcome';
+import { recordParameters } from './run-parameters';
 
 const LOG_TRIES = 5;
 /** If closing takes longer, the result is stored first, so that it outlives the controller. */
@@ -22,6 +24,7 @@ export class Finisher {
     private readonly duty: Duty,
     private readonly copies: Copies,
     private readonly log: AttemptLog,
+    private readonly commit: AttemptCommit,
   ) {}
 
   /** Returns whether the attempt was closed. */
@@ -30,11 +33,8 @@ export class Finisher {
     const { facts, policy } = await versions.get(attempt.versionId);
     const pipeline = facts.kind === 'pipeline';
     const circumstances = { pipeline, restarted: execution.session !== attempt.session };
-    const sighting = {
-      executionNumber: execution.number,
-      commitId: execution.commit ?? attempt.commitId,
-      repository: execution.repository ?? attempt.repository,
-    };
+    const { columns, mismatch } = await this.commit.read(attempt, execution.checkouts);
+    const sighting = { executionNumber: execution.number, ...columns };
     const outcome = certainResult(execution, circumstances);
     const listed = artifactLists.note(client, attempt, execution.number);
     const requestCopy = policy.copyArtifacts ? artifacts.prepare(attempt, listed) : undefined;
@@ -46,6 +46,9 @@ export class Finisher {
     const slow = setTimeout(() => void background.run('storing a result', storeResult), SLOW_MS);
     try {
       this.copies.release(attempt);
+      // Before the log is read, in which a value is hidden until the script has shown that it is no password.
+      const defaults = pipeline ? await this.copies.tidy(client, attempt, execution.result === 'SUCCESS') : {};
+      await recordParameters(this.duty, client, attempt, execution, defaults);
       const archived = await this.log.finish(client, { job: attempt.job, number: execution.number }).then(
         () => true,
         (error: unknown) => (error instanceof JenkinsError ? false : Promise.reject(error as Error)),
@@ -57,7 +60,7 @@ export class Finisher {
       if (!archived) log.warn("the end of a build's log could not be read", { buildId: attempt.buildId });
       const logTail = archived && pipeline && execution.result !== 'SUCCESS' ? await this.log.tail() : null;
       const ending = endingOf(execution, { ...circumstances, logTail }, attempt.controller);
-      if (pipeline) await this.copies.tidy(client, attempt, execution.result === 'SUCCESS');
+      if (mismatch && ending.kind === 'result') ending.reason = mismatch;
       await holds.forgive(term, controller, attempt.versionId);
       await Promise.race([listed, delay(LISTING_MS, undefined, { ref: false })]);
       return await term.step(attempt.buildId, async (tx) => {

@@ -1,14 +1,20 @@
+import { recordedDefaults } from '../builds/build-parameters';
+import type { StoredBuild } from '../builds/build-views';
 import type { Ending } from '../builds/ending';
 import type { Attempt } from '../builds/rows';
 import { ALL_JOBS } from '../fleet/controller.entity';
 import { holdOn } from '../fleet/holds';
+import { rerunPinValues } from '../jenkins/git-pin';
 import { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
+import { parseXml } from '../jenkins/xml';
 import { CommitUnconfirmed } from '../platform/sql';
+import { firstCheckoutBefore } from './attempt-commit';
 import { Copies, Unfit } from './copies';
 import type { Duty } from './duty';
+import { JenkinsfileReader } from './jenkinsfile-reader';
 import { blame, refusal } from './refusals';
-import { triggerValues } from './trigger-values';
+import { type TriggerValues, triggerValues } from './trigger-values';
 
 /** About how long Jenkins takes from a trigger to its executor. */
 const FIRST_LOOK_MS = 30;
@@ -18,11 +24,13 @@ export class Starter {
   readonly nudge: () => void;
 
   private readonly underWay = new Set<number>();
+  private readonly jenkinsfiles: JenkinsfileReader;
 
   constructor(
     private readonly duty: Duty,
     private readonly copies: Copies,
   ) {
+    this.jenkinsfiles = new JenkinsfileReader(duty);
     this.nudge = duty.background.loop('finding attempts to start', () => this.runOnce());
   }
 
@@ -45,7 +53,7 @@ export class Starter {
   }
 
   private async start(attempt: Attempt): Promise<void> {
-    const { term, fleet, builds, versions, settings, clock } = this.duty;
+    const { term, fleet, builds, versions, clock } = this.duty;
     if (!term.working) return;
     const controller = await fleet.get(attempt.controllerId);
     if (!controller) return;
@@ -54,6 +62,8 @@ export class Starter {
       const why = hold ? `is left alone, as ${hold.reason}` : `is ${controller.state}`;
       return this.close(attempt, { kind: 'withdrawn', reason: `${controller.name} ${why}` });
     }
+    if (!controller.approved)
+      return this.close(attempt, { kind: 'withdrawn', reason: `${controller.name} waits for an operator's approval` });
     const client = fleet.client(controller);
     const [build, version] = await Promise.all([builds.stored(attempt.buildId), versions.get(attempt.versionId)]);
     if (build?.status !== 'starting' || build.attempt !== attempt.number) return;
@@ -62,20 +72,64 @@ export class Starter {
         kind: 'withdrawn',
         reason: `${controller.name} was slow to end a warm-up of the job`,
       });
-    const { values, declare } = triggerValues(build, builds.parametersOf(build), version, settings.publicUrl);
+    let trigger = await this.triggerValuesOf(attempt, build);
     try {
-      await this.copies.prepare(client, attempt, declare);
+      if (version.facts.openParameters && build.secretParameters) {
+        const ending = await this.learnTypes(client, attempt, build, trigger);
+        if (ending) return await this.close(attempt, ending);
+        trigger = await this.triggerValuesOf(attempt, build);
+      }
+      await this.copies.prepare(client, attempt, trigger.declare);
     } catch (error) {
       if (!(error instanceof JenkinsError || error instanceof Unfit)) throw error;
       return this.close(attempt, await refusal(this.duty, attempt, error));
     }
     if (term.closing) return;
     const before = performance.now();
-    const queueId = await term.protect(this.send(client, attempt, controller.session, values));
+    const queueId = await term.protect(this.send(client, attempt, controller.session, trigger.values));
     if (queueId === null) return;
     this.copies.triggered(attempt, version, queueId);
     this.duty.monitor.expectStart(controller.id, before, FIRST_LOOK_MS);
     if (version.facts.openParameters) await this.copies.lastRunBegun(client, attempt);
+  }
+
+  private async triggerValuesOf(attempt: Attempt, build: StoredBuild): Promise<TriggerValues> {
+    const { versions, parameters, settings } = this.duty;
+    const version = await versions.get(attempt.versionId);
+    const values = { given: parameters.given(build), defaults: recordedDefaults(build) };
+    const first = await firstCheckoutBefore(this.duty, attempt);
+    const pin =
+      first &&
+      rerunPinValues(
+        parseXml(await versions.configXml(version.id)),
+        { ...values.defaults, ...values.given },
+        {
+          commit: first.commitId,
+          branch: first.branch,
+        },
+      );
+    return triggerValues(build, values, version, settings.publicUrl, pin);
+  }
+
+  /** Finds out which of the build's hidden values are passwords, and shows the others. */
+  private async learnTypes(
+    client: JenkinsClient,
+    attempt: Attempt,
+    build: StoredBuild,
+    trigger: TriggerValues,
+  ): Promise<Ending | undefined> {
+    const { term, versions, parameters } = this.duty;
+    const before = await versions.get(attempt.versionId);
+    const ending = await this.jenkinsfiles.learnTypes(
+      client,
+      attempt,
+      before,
+      parameters.untyped(build, before),
+      trigger,
+    );
+    const version = await versions.get(attempt.versionId);
+    await term.step(build.id, (tx) => parameters.record(tx, build.id, version));
+    return ending;
   }
 
   /** The only place where a trigger leaves. Returns its queue item's id, if it is known to have one. */

@@ -3,17 +3,23 @@ import type { Ending } from '../builds/ending';
 import type { Sighting } from '../builds/lifecycle';
 import type { Attempt, OpenAttempt } from '../builds/rows';
 import type { QueueItem } from '../jenkins/controller-calls';
+import type { Execution } from '../jenkins/execution-calls';
 import { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import type { ExecutionRef } from '../jenkins/job-name';
+import type { JobVersion } from '../jobs/job.entities';
+import { hasOpenDefaults } from '../jobs/parameters';
 import type { Look } from '../monitor/observer';
+import { AttemptCommit } from './attempt-commit';
 import { AttemptLog } from './attempt-log';
 import { Copies } from './copies';
 import type { Duty } from './duty';
 import { Finisher } from './finisher';
 import { refusal } from './refusals';
+import { recordParameters } from './run-parameters';
 import { findExecution } from './search';
 import { Stopper } from './stopper';
+import { tryTo } from './try-to';
 
 const SEARCH_MS = 1000;
 const STUCK_MS = 60_000;
@@ -30,6 +36,7 @@ export interface Step {
 /** Follows one sent attempt to its end. Each step works from the stored row, so any leader can go on from it. */
 export class Tracker {
   private readonly log: AttemptLog;
+  private readonly commit: AttemptCommit;
   private readonly stopper: Stopper;
   private readonly finisher: Finisher;
   private searchedAt = -Infinity;
@@ -45,7 +52,8 @@ export class Tracker {
     attempt: Attempt,
   ) {
     this.log = new AttemptLog(duty, attempt);
-    this.finisher = new Finisher(duty, copies, this.log);
+    this.commit = new AttemptCommit(duty);
+    this.finisher = new Finisher(duty, copies, this.log, this.commit);
     this.stopper = new Stopper(duty.settings.env.JSCHED_STOP_GRACE_MS);
   }
 
@@ -54,11 +62,11 @@ export class Tracker {
     const { marker, executionNumber } = attempt;
     const { session, running, queue } = look.observation;
     const restarted = attempt.session !== session;
-    const number = running.find(
+    const execution = running.find(
       (it) => it.marker === marker && (it.ref?.number === executionNumber || (!executionNumber && !restarted)),
-    )?.ref?.number;
+    );
     const item = executionNumber || restarted ? undefined : queue.find((it) => it.marker === marker);
-    if (number) await this.running(attempt, look, number, session);
+    if (execution?.ref) await this.running(attempt, look, { ...execution, number: execution.ref.number, session });
     else if (item) await this.queued(attempt, look, item);
     else if (!starting || attempt.queueId !== null) return this.search(attempt, look, restarted, accountedFor);
     return false;
@@ -90,7 +98,7 @@ export class Tracker {
         accountedFor();
         return this.finisher.finish(attempt, look, { ...found, result: found.result });
       }
-      await this.running(attempt, look, found.number, found.session);
+      await this.running(attempt, look, found);
       return false;
     }
     const replayed = !attempt.executionNumber && look.observation.queue.find(({ marker }) => marker === attempt.marker);
@@ -159,18 +167,22 @@ export class Tracker {
   private async running(
     attempt: OpenAttempt,
     { client, controller }: Look,
-    number: number,
-    session: string,
+    { number, session, checkouts }: Pick<Execution, 'number' | 'session' | 'checkouts'>,
   ): Promise<void> {
     const { term, lifecycle, holds, versions, monitor, clock } = this.duty;
     const ref = { job: attempt.job, number };
     this.unreadableSince = undefined;
+    // The commit is stored at once, as the controller may not live to see the end.
+    const { columns, mismatch } = await this.commit.read(attempt, checkouts);
     if (attempt.status === 'starting') {
-      await term.step(attempt.buildId, (tx) => lifecycle.start(tx, attempt, { executionNumber: number, session }));
+      await term.step(attempt.buildId, (tx) =>
+        lifecycle.start(tx, attempt, { executionNumber: number, session, ...columns }),
+      );
       await holds.forgive(term, controller, attempt.versionId);
-    } else await this.note(attempt, { session, reason: this.stopRefused });
+    } else await this.note(attempt, { session, reason: this.stopRefused, ...columns });
 
-    const { policy, facts } = await versions.get(attempt.versionId);
+    const version = await versions.get(attempt.versionId);
+    const { policy, facts } = version;
     const ageMs = clock.msSince(attempt.sentAt ?? attempt.createdAt);
     if (attempt.stopReason || attempt.moving) {
       await this.noteMove(attempt);
@@ -182,28 +194,30 @@ export class Tracker {
         if (!(error instanceof JenkinsError && error.status === 403)) throw error;
         this.stopRefused = `${controller.name} refuses to stop it: ${error.message}`;
       }
+    } else if (mismatch) {
+      await term.step(attempt.buildId, (tx) => lifecycle.stop(tx, attempt.buildId, mismatch));
     } else if (policy.runTimeout && ageMs >= policy.runTimeout * 1000) {
       const reason = `it ran longer than the job's runTimeout of ${policy.runTimeout} s`;
       await term.step(attempt.buildId, (tx) => lifecycle.stop(tx, attempt.buildId, reason));
     }
     this.log.follow(client, ref, ageMs);
-    if (ageMs >= this.inspectAtMs && (facts.kind === 'pipeline' || facts.readsLate)) {
+    if (ageMs >= this.inspectAtMs && (facts.kind === 'pipeline' || hasOpenDefaults(version))) {
       this.inspectAtMs = ageMs * 2;
-      await this.inspect(attempt, client, ref, facts.kind === 'pipeline');
+      const inspect = () => this.inspect(attempt, client, ref, version);
+      void tryTo(this.duty, 'inspecting an execution', inspect, { buildId: attempt.buildId });
     }
   }
 
-  /** The commit is wanted before the end, as the controller may not live to see that. */
+  /** Takes in what the script has declared so far, and the values that it runs with. */
   private async inspect(
-    attempt: OpenAttempt,
+    attempt: Attempt,
     client: JenkinsClient,
     ref: ExecutionRef,
-    pipeline: boolean,
+    version: JobVersion,
   ): Promise<void> {
-    if (pipeline) void this.duty.background.run('tidying a copy', () => this.copies.tidy(client, attempt, false));
-    const execution = await client.executions.get(ref);
-    if (execution?.marker === attempt.marker)
-      await this.note(attempt, { commitId: execution.commit, repository: execution.repository });
+    const defaults = version.facts.kind === 'pipeline' ? await this.copies.tidy(client, attempt, false) : {};
+    const execution = hasOpenDefaults(version) ? await client.executions.get(ref) : null;
+    if (execution?.marker === attempt.marker) await recordParameters(this.duty, client, attempt, execution, defaults);
   }
 
   private async noteMove(attempt: Attempt): Promise<void> {

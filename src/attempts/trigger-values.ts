@@ -33,19 +33,24 @@ function pushVariables(build: Pick<StoredBuild, 'cause'>, { facts }: JobVersion)
   return { [PUSH_VARIABLES.ref]: push.ref, [PUSH_VARIABLES.commit]: push.commit, ...pinValues(facts.sources, push) };
 }
 
+/** `rerunPin` holds a rerun to the commit of its first attempt. */
 export function triggerValues(
   build: Numbered & Pick<StoredBuild, 'cause'>,
-  given: ParameterValues,
+  { given, defaults }: Record<'given' | 'defaults', ParameterValues>,
   version: JobVersion,
   publicUrl: string,
+  rerunPin: Record<string, string> | null = null,
 ): TriggerValues {
   const { facts, policy } = version;
-  const entries = Object.entries(given).map(([name, value]) => {
+  const entries = Object.entries({ ...defaults, ...given }).map(([name, value]) => {
     const type = parameterType(version, name) ?? (typeof value === 'boolean' ? 'boolean' : 'string');
     const text = type === 'boolean' ? String(value).toLowerCase() : String(value);
-    // Outside Pipelines Jenkins expands `$NAME` in a value, and reads `$$` as `$`.
+    // Outside Pipelines Jenkins expands `$NAME` in a value, and reads `$$` as `$`. A default is meant to be expanded.
     const literal =
-      facts.kind !== 'pipeline' && !policy.expandParameters && ['string', 'text', 'password'].includes(type);
+      facts.kind !== 'pipeline' &&
+      !policy.expandParameters &&
+      Object.hasOwn(given, name) &&
+      ['string', 'text', 'password'].includes(type);
     return {
       name,
       type: isSecret(version, name) ? 'password' : type,
@@ -59,7 +64,7 @@ export function triggerValues(
     .filter(([name]) => !taken.has(name))
     .map(([name, text]) => ({ name, type: 'string', text }) as const);
   // A branch's name may hold a `$`, and every kind of job expands that in its environment.
-  const pushed = Object.entries(pushVariables(build, version)).map(
+  const pushed = Object.entries({ ...pushVariables(build, version), ...rerunPin }).map(
     ([name, text]) => ({ name, type: 'string', text: text.replaceAll('$', '$$$$') }) as const,
   );
   const all = [...entries, ...fleet, ...pushed];

@@ -3,12 +3,11 @@ import type { Requires } from '../fleet/capabilities';
 import { iso } from '../gateway/fields';
 import { executionPath } from '../jenkins/job-name';
 import { JobVersions } from '../jobs/job-versions';
-import { isSecret, type ParameterValues } from '../jobs/parameters';
 import { groupBy } from '../platform/group-by';
-import { HIDDEN } from '../platform/secrets';
 import type { Sql } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
 import { type BuildInput, SELECT_ANSWERED_INPUTS } from './build-inputs';
+import { showParameterValues } from './build-parameters';
 import type { BuildDto, Waiting } from './builds.dto';
 import { showCause } from './cause';
 import { UNREADABLE } from './doubt';
@@ -106,11 +105,6 @@ export class BuildViews {
       rebuildOf,
     } = build;
     const version = await this.versions.get(build.versionId, sql);
-    // A Jenkinsfile may have shown only since then that a parameter is a password.
-    const parameters = Object.entries(JSON.parse(build.parameters) as ParameterValues).map(([name, value]) => [
-      name,
-      isSecret(version, name) ? HIDDEN : value,
-    ]);
     return {
       id,
       tenant,
@@ -124,7 +118,7 @@ export class BuildViews {
       cancelRequested: build.stopReason !== null,
       priority,
       group: build.groupName,
-      parameters: Object.fromEntries(parameters) as ParameterValues,
+      parameters: showParameterValues(build, version),
       requires: JSON.parse(build.requires) as Requires,
       callbackUrl,
       requestedBy,

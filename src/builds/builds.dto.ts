@@ -20,7 +20,7 @@ const attempt = z.object({
     .object({ number: z.number(), url: z.string() })
     .nullable()
     .describe('What Jenkins ran, under its own number.'),
-  commit: z.string().nullable(),
+  commit: z.string().nullable().describe("Of the job's own repository."),
   repository: z.string().nullable(),
   createdAt: time,
   startedAt: time.nullable(),
@@ -54,7 +54,11 @@ const build = z.object({
   cancelRequested: z.boolean(),
   priority: z.number(),
   group: z.string().nullable().describe('Its concurrency group.'),
-  parameters: z.record(z.string(), parameterValue).describe('As submitted. Passwords show as ********.'),
+  parameters: z
+    .record(z.string(), parameterValue)
+    .describe(
+      'As submitted, and the defaults of the rest. A password shows as ********, and so does a value whose type is not known yet.',
+    ),
   requires: requiresShown,
   callbackUrl: z.string().nullable(),
   requestedBy: z.string().nullable(),

@@ -2,6 +2,7 @@ import { Module } from '@nestjs/common';
 import { CallbacksModule } from '../callbacks/callbacks.module';
 import { JobsModule } from '../jobs/jobs.module';
 import { BuildInputs } from './build-inputs';
+import { BuildParameters } from './build-parameters';
 import { BuildSearch } from './build-search';
 import { BuildViews } from './build-views';
 import { Builds } from './builds';
@@ -12,7 +13,17 @@ import { TrackRecords } from './track-records';
 
 @Module({
   imports: [CallbacksModule, JobsModule],
-  providers: [Builds, BuildInputs, BuildSearch, BuildViews, Lifecycle, LostBuildAlerts, Markers, TrackRecords],
-  exports: [Builds, BuildInputs, BuildSearch, BuildViews, Lifecycle, Markers, TrackRecords],
+  providers: [
+    Builds,
+    BuildInputs,
+    BuildParameters,
+    BuildSearch,
+    BuildViews,
+    Lifecycle,
+    LostBuildAlerts,
+    Markers,
+    TrackRecords,
+  ],
+  exports: [Builds, BuildInputs, BuildParameters, BuildSearch, BuildViews, Lifecycle, Markers, TrackRecords],
 })
 export class BuildsModule {}

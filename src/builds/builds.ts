@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Problem } from '../gateway/problem';
 import type { Job } from '../jobs/job.entities';
-import type { ParameterValues } from '../jobs/parameters';
 import { batched } from '../platform/batched';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
@@ -91,12 +90,6 @@ export class Builds {
     const [build] = await this.database.rows<StoredBuild>(`${SELECT_BUILDS} WHERE b.id = ?`, [id]);
     if (!build || (tenant !== undefined && build.tenant !== tenant)) throw Problem.notFound(`build ${id}`);
     return build;
-  }
-
-  /** With the secret values in the clear. */
-  parametersOf({ parameters, secretParameters }: BuildRow): ParameterValues {
-    const secret = secretParameters ? this.secrets.open(secretParameters) : '{}';
-    return { ...(JSON.parse(parameters) as ParameterValues), ...(JSON.parse(secret) as ParameterValues) };
   }
 
   /** Notes passwords that are about to answer an input step, so that the log can hide them. */

@@ -32,6 +32,7 @@ export type Sighting = Partial<
     | 'outcome'
     | 'commitId'
     | 'repository'
+    | 'branch'
     | 'reason'
     | 'cutShort'
     | 'takenBack'

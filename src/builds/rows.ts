@@ -38,6 +38,8 @@ export interface BuildRow extends BuildState {
   /** Secret values are hidden here, and sealed in `secretParameters`. */
   parameters: string;
   secretParameters: string | null;
+  /** JSON: the values of parameters that the caller left out, where the job version alone doesn't tell them. */
+  defaults: string | null;
   requestedBy: string | null;
   metadata: string;
   submittedBy: string;
@@ -98,6 +100,8 @@ export interface Attempt {
   outcome: Result | null;
   commitId: string | null;
   repository: string | null;
+  /** The branch whose head that commit was, as `origin/main`. */
+  branch: string | null;
   createdAt: Date;
   /** Committed before the trigger leaves, and never cleared: this is what makes it at most once. */
   sentAt: Date | null;

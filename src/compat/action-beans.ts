@@ -4,6 +4,7 @@ import type { ParameterDefinition, ParameterType } from '../jenkins/parameter-de
 import type { JobVersion } from '../jobs/job.entities';
 import { showParameters } from '../jobs/job-view';
 import { isSecret, parameterType } from '../jobs/parameters';
+import { HIDDEN } from '../platform/secrets';
 import { Bean } from './beans';
 import { pathOf } from './items';
 
@@ -24,7 +25,7 @@ interface Parameter {
 }
 
 function parameterOf(version: JobVersion, name: string, given: unknown): Parameter {
-  if (isSecret(version, name)) return { name, type: 'password' };
+  if (isSecret(version, name) || given === HIDDEN) return { name, type: 'password' };
   const type = parameterType(version, name) ?? 'string';
   return { name, type, value: type === 'boolean' ? /^true$/i.test(String(given)) : String(given) };
 }
@@ -70,10 +71,10 @@ export function parametersProperty(version: JobVersion): Bean[] {
   return parameterDefinitions.length > 0 ? [property] : [];
 }
 
-/** Jenkins shows the defaults too. */
+/** Jenkins also lists the passwords that were left at their defaults. */
 function parametersOf({ parameters }: BuildDto, version: JobVersion): Parameter[] {
-  const defaults = showParameters(version).map(({ name, default: value }) => [name, value] as const);
-  return [...new Map<string, unknown>([...defaults, ...Object.entries(parameters)])]
+  const declared = version.facts.parameters.map(({ name }) => [name, null] as const);
+  return [...new Map<string, unknown>([...declared, ...Object.entries(parameters)])]
     .filter(([name, value]) => value !== null || isSecret(version, name))
     .map(([name, value]) => parameterOf(version, name, value));
 }

@@ -4,7 +4,6 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { BuildDto, BuildPage, BuildQuery } from '../builds/builds.dto';
 import { type Caller, Who } from '../gateway/caller';
 import { IdPath } from '../gateway/fields';
-import { Problem } from '../gateway/problem';
 import { Route } from '../gateway/route';
 import { parseInput } from '../gateway/validation.pipe';
 import type { Accepted } from './acceptance';
@@ -16,6 +15,7 @@ import {
   CancelledDto,
   idempotencyKey,
   PriorityBody,
+  RebuildBody,
   SettleBody,
   SubmitBody,
   WaitQuery,
@@ -112,7 +112,7 @@ export class BuildsApi {
   @Route({
     id: 'build.rebuild',
     access: 'submitter',
-    summary: 'Submit a new build with the same parameters',
+    summary: 'Submit a new build with the values that this one ran with',
     status: 202,
     answers: BuildDto,
     audited: false,
@@ -120,12 +120,11 @@ export class BuildsApi {
   async rebuild(
     @Who() caller: Caller,
     @Param() { id }: IdPath,
+    @Body() body: RebuildBody,
     @Req() request: FastifyRequest,
     @Res({ passthrough: true }) reply: FastifyReply,
   ) {
-    if (Object.keys(request.body ?? {}).length > 0)
-      throw Problem.field('body', 'must be empty; to change anything, submit a new build');
-    return this.accepted(await this.intake.rebuild(originOf(caller, request), id), reply);
+    return this.accepted(await this.intake.rebuild(originOf(caller, request), id, body), reply);
   }
 
   @Post(':id/settle')

@@ -1,6 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { type Executed, Executions } from '../archive/executions';
+import { mask, maskable } from '../archive/mask';
 import { type BuildInput, BuildInputs, type InputAnswer, inputNamed } from '../builds/build-inputs';
+import { BuildParameters } from '../builds/build-parameters';
 import { Builds } from '../builds/builds';
 import { isFinal } from '../builds/status';
 import { Fleet } from '../fleet/fleet';
@@ -9,6 +11,8 @@ import { Problem } from '../gateway/problem';
 import { isSubmitter, type PendingInput } from '../jenkins/input-calls';
 import type { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
+import type { ExecutionRef } from '../jenkins/job-name';
+import { JobVersions } from '../jobs/job-versions';
 import { checkValues, type ParameterValues } from '../jobs/parameters';
 import { listed } from '../platform/words';
 import type { InputPage, InputPath } from './intake.dto';
@@ -47,6 +51,8 @@ export class Inputs {
     private readonly executions: Executions,
     private readonly builds: Builds,
     private readonly inputs: BuildInputs,
+    private readonly parameters: BuildParameters,
+    private readonly versions: JobVersions,
     private readonly fleet: Fleet,
   ) {}
 
@@ -54,7 +60,7 @@ export class Inputs {
     const attempt = await this.runningAttempt(caller, buildId);
     if (!attempt) return [];
     return this.executions.visit(attempt, async (client, ref) => {
-      const pending = await this.inputs.register(attempt, await client.inputs.pending(ref));
+      const pending = await this.pending(client, ref, attempt);
       const shown = pending.map(async (input) => ({
         id: input.row.name,
         message: input.message,
@@ -75,7 +81,7 @@ export class Inputs {
     const sent =
       attempt &&
       (await this.executions.visit(attempt, async (client, ref) => {
-        const pending = await this.inputs.register(attempt, await client.inputs.pending(ref));
+        const pending = await this.pending(client, ref, attempt);
         const named = inputNamed(await this.inputs.ofBuild(path.id), path.input);
         const input = pending.find(({ row }) => row.id === named?.id);
         if (!input) return false;
@@ -101,6 +107,20 @@ export class Inputs {
   private async runningAttempt({ tenant }: Caller, buildId: number): Promise<Executed | null> {
     const { status } = await this.builds.find(buildId, tenant);
     return isFinal(status) ? null : this.executions.latest(tenant, buildId);
+  }
+
+  /** A script may put a password in a message, which is hidden there as it is in the log. */
+  private async pending(client: JenkinsClient, ref: ExecutionRef, attempt: Executed) {
+    const pending = await client.inputs.pending(ref);
+    if (pending.length === 0) return [];
+    const [build, version] = [await this.builds.find(attempt.buildId), await this.versions.get(attempt.versionId)];
+    const secrets = maskable([
+      ...this.parameters.hiddenValues(build, version),
+      ...(await this.parameters.secretsInJob(version)),
+      ...(await this.builds.inputSecretsOf(attempt)),
+    ]);
+    const masked = pending.map((it) => ({ ...it, message: mask(Buffer.from(it.message), secrets).toString() }));
+    return this.inputs.register(attempt, masked);
   }
 
   /** The values as Jenkins takes them. Passwords among them are noted, so that the log hides them. */

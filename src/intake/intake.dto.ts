@@ -8,6 +8,8 @@ import { pageSchema } from '../gateway/paging';
 import { parameterShown } from '../jobs/jobs.dto';
 import { parametersInput } from '../jobs/parameters';
 
+const requestedBy = z.string().max(255).nullable().default(null).describe("The caller's own: whom the build is for.");
+
 export class SubmitBody extends dtoOf(
   z
     .strictObject({
@@ -16,7 +18,7 @@ export class SubmitBody extends dtoOf(
       requires: requiresInput.default({}).describe("Narrows the job's requirements."),
       priority: priority.optional().describe("Higher goes first. By default the job's."),
       callbackUrl: httpUrl.nullable().default(null),
-      requestedBy: z.string().max(255).nullable().default(null).describe("The caller's own: whom the build is for."),
+      requestedBy,
       metadata: z
         .record(z.string(), z.unknown())
         .refine((metadata) => Buffer.byteLength(JSON.stringify(metadata)) <= 4096, 'is over the limit of 4 KB')
@@ -24,6 +26,10 @@ export class SubmitBody extends dtoOf(
         .describe("The caller's own. It comes back in every answer and webhook."),
     })
     .meta({ example: { job: 'hello', parameters: {}, requestedBy: 'release-system', metadata: { ticket: 'REL-7' } } }),
+) {}
+
+export class RebuildBody extends dtoOf(
+  z.strictObject({ requestedBy }, 'takes only requestedBy; to change anything else, submit a new build'),
 ) {}
 
 export const idempotencyKey = z.string().trim().min(1).max(255).optional();

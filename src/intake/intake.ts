@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { BuildParameters, defaultsUsed } from '../builds/build-parameters';
 import type { StoredBuild } from '../builds/build-views';
 import { Builds } from '../builds/builds';
 import { type Cause, readCause } from '../builds/cause';
@@ -11,6 +12,8 @@ import type { Requires } from '../fleet/capabilities';
 import { Fleet } from '../fleet/fleet';
 import type { Caller } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
+import { JobVersions } from '../jobs/job-versions';
+import type { ParameterValues } from '../jobs/parameters';
 import { Database } from '../platform/database';
 import { digest, Secrets } from '../platform/secrets';
 import { isHeld, laneIf, laneKey } from '../queue/lane';
@@ -18,7 +21,7 @@ import { Rulebook } from '../queue/rulebook';
 import type { Accepted } from './acceptance';
 import { Admission, BacklogFull } from './admission';
 import { GroupCommit } from './group-commit';
-import { SettleBody, SubmitBody } from './intake.dto';
+import { RebuildBody, SettleBody, SubmitBody } from './intake.dto';
 import { canonicalBody, checkPriority } from './submission';
 
 export interface Origin {
@@ -37,6 +40,8 @@ export class Intake {
     private readonly addresses: AddressPolicy,
     private readonly database: Database,
     private readonly builds: Builds,
+    private readonly parameters: BuildParameters,
+    private readonly versions: JobVersions,
     private readonly lifecycle: Lifecycle,
     private readonly fleet: Fleet,
     private readonly secrets: Secrets,
@@ -47,6 +52,7 @@ export class Intake {
     body: SubmitBody,
     rebuildOf: number | null = null,
     cause?: Cause,
+    defaults?: ParameterValues,
   ): Promise<Accepted> {
     if (body.callbackUrl) await this.addresses.check('callbackUrl', body.callbackUrl);
     // A key that is made up begins with the time, so that its index grows at one end.
@@ -55,24 +61,25 @@ export class Intake {
       : Date.now().toString(16).padStart(12, '0') + randomUUID().replaceAll('-', '').slice(-20);
     const requestDigest = key ? this.secrets.sign(canonicalBody(body, rebuildOf)) : null;
     return this.commits
-      .add({ caller, body, requestId, requestKey, requestDigest, rebuildOf, cause })
+      .add({ caller, body, requestId, requestKey, requestDigest, rebuildOf, cause, defaults })
       .catch(async (error: unknown) => {
         throw error instanceof BacklogFull ? await this.admission.timed(error) : error;
       });
   }
 
-  /** A new build of the job as it stands now, with all that the earlier one was submitted with. */
-  async rebuild(origin: Origin, id: number): Promise<Accepted> {
+  /** A new build of the job as it stands now, with the values that the earlier one ran with. */
+  async rebuild(origin: Origin, id: number, { requestedBy }: RebuildBody): Promise<Accepted> {
     const build = await this.builds.find(id, origin.caller.tenant);
     const [live] = await this.database.rows('SELECT id FROM jobs WHERE id = ? AND deletedAt IS NULL', [build.jobId]);
     if (!live) throw new Problem(409, 'job_deleted', `The job of build ${id} was deleted.`);
-    const { job, priority, callbackUrl, requestedBy } = build;
+    const { job, priority, callbackUrl } = build;
     const requires = JSON.parse(build.requires) as Requires;
     const metadata = JSON.parse(build.metadata) as Record<string, unknown>;
-    const parameters = this.builds.parametersOf(build);
+    const parameters = this.parameters.given(build);
+    const defaults = defaultsUsed(build, await this.versions.get(build.versionId));
     const { push } = readCause(build);
     const body = { job, parameters, requires, priority, callbackUrl, requestedBy, metadata };
-    return this.submit(origin, body, id, push && { push });
+    return this.submit(origin, body, id, push && { push }, defaults);
   }
 
   /** Cancelling again changes nothing. */

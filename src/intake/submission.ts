@@ -1,4 +1,5 @@
 import { groupKeyOf } from '../builds/build-filter';
+import { sealParameters } from '../builds/build-parameters';
 import type { NewBuild } from '../builds/builds';
 import type { Cause } from '../builds/cause';
 import type { Requires } from '../fleet/capabilities';
@@ -8,8 +9,7 @@ import { Problem } from '../gateway/problem';
 import { jobNameKey } from '../jenkins/job-name';
 import { groupNameOf } from '../jobs/group-name';
 import { Job, JobVersion } from '../jobs/job.entities';
-import { checkParameters, isSecret } from '../jobs/parameters';
-import { HIDDEN } from '../platform/secrets';
+import { checkParameters, defaultsOf, isSecret, type ParameterValues } from '../jobs/parameters';
 import { laneIf, laneKey } from '../queue/lane';
 import type { Rules } from '../queue/rules';
 import { SubmitBody } from './intake.dto';
@@ -23,6 +23,8 @@ export interface Submission {
   requestDigest: string | null;
   rebuildOf: number | null;
   cause?: Cause;
+  /** Of a rebuild: what the earlier build had for the parameters that its caller left out. */
+  defaults?: ParameterValues;
   originAt?: Date;
   /** The same trigger may have made a build that a restore has forgotten. */
   mayRepeat?: boolean;
@@ -60,6 +62,16 @@ function priorityOf({ caller: { tenant }, body, rebuildOf }: Submission, version
   return checkPriority(body.priority, tenant, rules);
 }
 
+/** Those of an earlier build's defaults that the version still takes, and may not give by itself. */
+function defaultsToKeep(version: JobVersion, earlier?: ParameterValues): ParameterValues {
+  if (!earlier) return {};
+  const [{ parameters, openParameters }, own] = [version.facts, defaultsOf(version)];
+  const differs = ([name, value]: [string, unknown]) =>
+    parameters.some((it) => it.name === name) && own[name] !== value;
+  const kept = Object.entries(earlier).filter((entry) => openParameters || differs(entry));
+  return Object.fromEntries(kept.filter(([name]) => !isSecret(version, name)));
+}
+
 /** Checks a submission against its job, and gives the row to store, under the job's next number. */
 export async function newBuild(
   submission: Submission,
@@ -80,12 +92,12 @@ export async function newBuild(
   } = submission;
   const { parameters, requires, callbackUrl, requestedBy, metadata } = body;
   if (job.disabled) throw Problem.field('job', 'is disabled; an admin can enable it', 409, 'job_disabled');
-  checkParameters(version, parameters);
+  const defaults = defaultsToKeep(version, submission.defaults);
+  checkParameters(version, { ...defaults, ...parameters });
   checkNarrowing(version, requires);
   const priority = priorityOf(submission, version, rules);
-  const groupName = groupNameOf(version, parameters);
+  const groupName = groupNameOf(version, { ...defaults, ...parameters });
   const groupKey = groupName && groupKeyOf(caller.tenant, groupName);
-  const secret = Object.entries(parameters).filter(([name]) => isSecret(version, name));
   const { onLoss, waitTimeout } = version.policy;
   return {
     tenant: caller.tenant,
@@ -100,8 +112,8 @@ export async function newBuild(
     requires: JSON.stringify(requires),
     onLoss,
     waitTimeout,
-    parameters: JSON.stringify({ ...parameters, ...Object.fromEntries(secret.map(([name]) => [name, HIDDEN])) }),
-    secretParameters: secret.length > 0 ? await seal(JSON.stringify(Object.fromEntries(secret))) : null,
+    ...(await sealParameters(parameters, version, seal)),
+    defaults: Object.keys(defaults).length > 0 ? JSON.stringify(defaults) : null,
     callbackUrl,
     requestedBy,
     metadata: JSON.stringify(metadata),

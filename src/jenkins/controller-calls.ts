@@ -1,3 +1,4 @@
+import { CHECKOUT_FIELDS, type CheckoutAction, type Checkouts, checkoutsIn } from './checkouts';
 import { JenkinsError } from './jenkins-error';
 import { header, type JenkinsHttp } from './jenkins-http';
 import { executionAt, type ExecutionRef, sameExecution } from './job-name';
@@ -15,6 +16,7 @@ export interface RunningExecution {
   ref: ExecutionRef | null;
   queueId: number | null;
   marker: string | null;
+  checkouts: Checkouts;
   /** How many of the controller's own executors it holds. */
   executors: number;
 }
@@ -32,7 +34,7 @@ export interface Observation {
 }
 
 interface Executor {
-  currentExecutable?: { url?: string; queueId?: number; actions?: Action[] } | null;
+  currentExecutable?: { url?: string; queueId?: number; actions?: (Action & CheckoutAction)[] } | null;
 }
 
 interface Computer {
@@ -44,7 +46,7 @@ interface Computer {
   oneOffExecutors?: Executor[];
 }
 
-const EXECUTABLE = `currentExecutable[url,queueId,actions[${MARKER_FIELDS}]]`;
+const EXECUTABLE = `currentExecutable[url,queueId,actions[${MARKER_FIELDS},${CHECKOUT_FIELDS}]]`;
 const COMPUTERS = `computer[numExecutors,offline,offlineCauseReason,executors[${EXECUTABLE}],oneOffExecutors[${EXECUTABLE}]]`;
 
 /** A Pipeline shows once for the run, which has the marker, and once for each `node` block, which has the executor. */
@@ -55,7 +57,8 @@ function executionsOn(computers: Computer[], builtIn: Computer): RunningExecutio
     const ref = executionAt(work.url ?? '');
     const marker = markerIn(work.actions);
     const known = executions.find((other) => ref && other.ref && sameExecution(ref, other.ref));
-    if (!known) executions.push({ ref, queueId: work.queueId ?? null, marker, executors });
+    if (!known)
+      executions.push({ ref, queueId: work.queueId ?? null, marker, checkouts: checkoutsIn(work.actions), executors });
     else Object.assign(known, { marker: known.marker ?? marker, executors: known.executors + executors });
   };
   for (const computer of computers) for (const executor of computer.oneOffExecutors ?? []) add(executor, 0);

@@ -1,4 +1,5 @@
 import { pipeline, typedParameters } from '../../test/support/job-xml';
+import { typesInScript } from './declarative-parameters';
 import { readJobFacts } from './job-facts';
 import { parseXml } from './xml';
 
@@ -35,4 +36,20 @@ test('the script wins over what config.xml kept of an earlier run', () => {
     { name: 'B' },
     { name: 'A', default: 'new' },
   ]);
+});
+
+describe('the types in a script', () => {
+  it.each([
+    ["properties([parameters([choice(choices: ['a', 'b'], name: 'C'), text(name: 'T')])])", { C: 'choice', T: 'text' }],
+    ["pipeline {\r\n parameters {\r\n  string name: '目标'\r\n }\r\n}", { 目标: 'string' }],
+    [
+      "def all = [password(description: 'a (b)', name: \"P\"), booleanParam(name: 'B')]",
+      { P: 'password', B: 'boolean' },
+    ],
+    ["properties([parameters([string(name: 'P'), nonStoredPasswordParam(name: 'P')])])", { P: 'password' }],
+    ["build job: 'other', parameters: [string(name: 'PASSED_ON', value: params.PASSED_ON)]", {}],
+    ["// properties([parameters([string(name: 'OLD')])])", {}],
+  ])('%s', (script, types) => {
+    expect(typesInScript(script)).toEqual(types);
+  });
 });

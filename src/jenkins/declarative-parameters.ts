@@ -1,4 +1,4 @@
-import { DEFINITION_TAGS, definitionList, definitionName } from './parameter-definitions';
+import { DEFINITION_TAGS, definitionList, definitionName, type ParameterType } from './parameter-definitions';
 import { outlineOf } from './script-outline';
 import { append, children, type Element, remove, textOf } from './xml';
 
@@ -24,12 +24,39 @@ function parametersBlock(outline: string): string {
   return '';
 }
 
-/** Whether an inline script, of either syntax, declares a file parameter for its job. */
-export function declaresFile(script: string): boolean {
-  const { outline } = outlineOf(script);
+/** The parameters that a script of either syntax declares for its job, without the lists among their arguments. */
+function declarationsIn(outline: string): string {
   const withoutLists = outline.replace(/\[[^[\]()]*\]/g, '?');
   const scripted = /\bparameters\s*\(\s*\[([^]*?)(?:\]\s*\)|$)/.exec(withoutLists)?.[1] ?? '';
-  return /\b(file|base64File|stashedFile)\b\s*[(n§]/.test(`${parametersBlock(outline)} ${scripted}`);
+  return `${parametersBlock(outline)} ${scripted}`;
+}
+
+/** A symbol, and its arguments up to the name. */
+const named = (symbols: string) =>
+  new RegExp(
+    String.raw`\b(${symbols})\b\s*\(?(?:\s*\w+\s*:\s*(?:[§?\w.]+|\[[^[\]]*\])\s*,){0,8}?\s*name\s*:\s*§(\d+)`,
+    'g',
+  );
+
+/** The types of the parameters that a script declares in the usual way, read without running it. */
+export function typesInScript(script: string): Record<string, ParameterType> {
+  const { outline, strings } = outlineOf(script);
+  const found = (symbols: string, within: string) =>
+    [...within.matchAll(named(symbols))].map(([, symbol = '', index]) => [
+      strings[Number(index)]?.text,
+      /password/i.test(symbol) ? 'password' : symbol.replace('Param', ''),
+    ]);
+  // The last two count wherever they stand, as a script may build its list in a variable. A password wins.
+  return Object.fromEntries([
+    ...found('string|text|choice', declarationsIn(outline)),
+    ...found('booleanParam', outline),
+    ...found('password|nonStoredPasswordParam', outline),
+  ]) as Record<string, ParameterType>;
+}
+
+/** Whether an inline script, of either syntax, declares a file parameter for its job. */
+export function declaresFile(script: string): boolean {
+  return /\b(file|base64File|stashedFile)\b\s*[(n§]/.test(declarationsIn(outlineOf(script).outline));
 }
 
 /**

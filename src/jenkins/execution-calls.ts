@@ -1,3 +1,4 @@
+import { CHECKOUT_FIELDS, type CheckoutAction, type Checkouts, checkoutsIn } from './checkouts';
 import { type Answer, header, type JenkinsHttp, nullIfMissing } from './jenkins-http';
 import { executionPath, type ExecutionRef, jobPath } from './job-name';
 import { type Action, MARKER_FIELDS, markerIn } from './marker';
@@ -14,8 +15,9 @@ export interface Execution {
   durationMs: number;
   /** Who or what interrupted it, in Jenkins' words. */
   interruption: string | null;
-  commit: string | null;
-  repository: string | null;
+  checkouts: Checkouts;
+  /** Without passwords, whose values Jenkins doesn't give. */
+  parameters: Record<string, string | boolean>;
 }
 
 export interface LeftItem {
@@ -36,12 +38,12 @@ interface Run {
   inProgress?: boolean;
   result?: JenkinsResult | null;
   duration?: number;
-  actions?: ((Action & { lastBuiltRevision?: { SHA1?: string }; remoteUrls?: string[] }) | null)[];
+  actions?: ((Action & CheckoutAction) | null)[];
 }
 
 const RUN =
   'number,building,inProgress,result,duration,' +
-  'actions[causes[note,upstreamProject,shortDescription],parameters[name,value],lastBuiltRevision[SHA1],remoteUrls]';
+  `actions[causes[note,upstreamProject,shortDescription],parameters[name,value],${CHECKOUT_FIELDS}]`;
 const RECENT_BUILDS = 25;
 const ALL_BUILDS = 1000;
 const DOWNLOAD_TIMEOUT_MS = 6 * 3_600_000;
@@ -50,8 +52,11 @@ const NOT_FILE_NAMES = ['', '.', '..', '*zip*', '*plain*'];
 
 function readRun(run: Run, answer: Answer): Execution {
   const interrupted = run.actions?.find((action) => action?._class?.endsWith('InterruptedBuildAction'));
-  // Shared libraries are checked out before the job's own code.
-  const checkout = run.actions?.findLast((action) => action?.lastBuiltRevision?.SHA1);
+  const parameters = (run.actions ?? [])
+    .flatMap((action) => action?.parameters ?? [])
+    .flatMap(({ name, value }) =>
+      name && (typeof value === 'string' || typeof value === 'boolean') ? [[name, value] as const] : [],
+    );
   return {
     session: header(answer, 'x-jenkins-session') ?? '',
     number: run.number,
@@ -59,8 +64,8 @@ function readRun(run: Run, answer: Answer): Execution {
     result: run.building || run.inProgress ? null : (run.result ?? null),
     durationMs: run.duration ?? 0,
     interruption: interrupted ? (interrupted.causes?.[0]?.shortDescription ?? 'Aborted') : null,
-    commit: checkout?.lastBuiltRevision?.SHA1 ?? null,
-    repository: checkout?.remoteUrls?.[0]?.replace(/\/\/[^/]*@/, '//') ?? null,
+    checkouts: checkoutsIn(run.actions),
+    parameters: Object.fromEntries(parameters),
   };
 }
 

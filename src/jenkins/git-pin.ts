@@ -1,10 +1,18 @@
 import { isOpen, narrowed, unionOf } from './branch-spec';
-import { branchesOf, gitElement, type GitSource, ownSource, remoteElements, repositoryKey } from './git-source';
+import {
+  branchesOf,
+  expander,
+  gitElement,
+  type GitSource,
+  ownSource,
+  remoteElements,
+  repositoryKey,
+} from './git-source';
 import { PIN_PARAMETERS } from './marker';
 import { append, child, children, type Element, ensure, remove, textOf } from './xml';
 
 /*
- * Holds a build to a pushed commit. A hash as the branch specifier would make GIT_BRANCH "detached", and lose the local
+ * Holds a build to a pushed commit, or a rerun to that of its first attempt. A hash as the branch specifier would make GIT_BRANCH "detached", and lose the local
  * branch and the change log. So the fetch is changed instead: it leaves the pushed branch out, and puts the commit in
  * its place. Both refspecs are parameters, so one copy serves all of a job's builds, even at the same time.
  */
@@ -28,17 +36,20 @@ function needsNarrowing({ remotes, branches }: GitSource, written: string[]): bo
   return remotes.length > 1 || branches.length > 1 || isOpen(written[0]?.startsWith('*/') ? first.slice(2) : first);
 }
 
+const refspecOf = (remote: Element, name?: string) =>
+  textOf(remote, 'refspec').trim() || `+refs/heads/*:refs/remotes/${name}/*`;
+
 /** Changes a copy's `<scm>` if it is `pinned`. Returns the parameters to declare, with values that change nothing. */
-export function preparePinning(root: Element, pinned: boolean): Record<string, string> {
+export function preparePinning(root: Element, pinned: boolean, mayRerun: boolean): Record<string, string> {
   const [scm, source] = [gitElement(root), ownSource(root)];
   const definition = child(root, 'definition');
-  // A Jenkinsfile may ask for pushes at any time, and its `checkout scm` reads the copy as it then stands.
-  if (!scm || !source || !(pinned || definition)) return {};
+  // A rerun or a Jenkinsfile's push may have it pinned at any time, and a checkout reads the copy as it then stands.
+  if (!scm || !source || !(pinned || mayRerun || definition)) return {};
   const defaults: Record<string, string> = {};
   remoteElements(scm).forEach((element, index) => {
     const [skip, pin] = namesFor(index);
     Object.assign(defaults, { [skip]: NOTHING, [pin]: NOTHING });
-    const own = textOf(element, 'refspec').trim() || `+refs/heads/*:refs/remotes/${source.remotes[index]?.name}/*`;
+    const own = refspecOf(element, source.remotes[index]?.name);
     if (pinned) ensure(element, 'refspec').textContent = `${own} \${${skip}} \${${pin}}`;
   });
   const written = branchesOf(scm);
@@ -50,8 +61,9 @@ export function preparePinning(root: Element, pinned: boolean): Record<string, s
       append(ensure(scm, 'branches', 'hudson.plugins.git.BranchSpec'), 'name', `\${${BRANCH}}`);
     }
   }
-  // A lightweight checkout reads the Jenkinsfile from the head of the branch, whatever the refspec.
-  if (pinned && definition) ensure(definition, 'lightweight').textContent = 'false';
+  // A lightweight checkout reads the Jenkinsfile from the head of the branch, whatever the refspec, and doesn't
+  // tell from which commit, which a rerun must know.
+  if ((pinned || mayRerun) && definition) ensure(definition, 'lightweight').textContent = 'false';
   return defaults;
 }
 
@@ -86,4 +98,39 @@ export function pinValues(
     [pin]: `+${commit}:refs/remotes/${found.spec}`,
   };
   return { ...refspecs, [BRANCH]: found.spec };
+}
+
+/** The ref on the server that a refspec fetches into `target`. */
+function sourceOf(refspec: string, target: string): string | undefined {
+  const [from = '', to = ''] = refspec.replace(/^\+/, '').split(':');
+  const [before = '', after] = to.split('*');
+  if (after === undefined) return to === target ? from : undefined;
+  if (!target.startsWith(before) || !target.endsWith(after)) return undefined;
+  return from.replace('*', () => target.slice(before.length, target.length - after.length));
+}
+
+/**
+ * The values that hold a rerun to the commit at which its first attempt found a branch, such as `origin/main`. `values`
+ * are the build's parameters. Null if the job does not fetch that branch by its own `<scm>`.
+ */
+export function rerunPinValues(
+  root: Element,
+  values: Record<string, unknown>,
+  { commit, branch }: { commit: string; branch: string },
+): Record<string, string> | null {
+  const [scm, source, expand] = [gitElement(root), ownSource(root), expander(root, values)];
+  if (!scm || !source) return null;
+  for (const [index, element] of remoteElements(scm).entries()) {
+    const refspecs = expand(refspecOf(element, source.remotes[index]?.name)).split(/\s+/);
+    // Of `origin/*` and `origin/pr/*`, the narrower is meant.
+    const fixedPart = (refspec: string) => refspec.split(':')[1]?.split('*')[0]?.length ?? 0;
+    const ref = refspecs
+      .toSorted((a, b) => fixedPart(b) - fixedPart(a))
+      .map((refspec) => sourceOf(refspec, `refs/remotes/${branch}`))
+      .find(Boolean);
+    if (!ref?.startsWith('refs/')) continue;
+    const [skip, pin] = namesFor(index);
+    return { [skip]: `^${ref}`, [pin]: `+${commit}:refs/remotes/${branch}`, [BRANCH]: branch };
+  }
+  return null;
 }

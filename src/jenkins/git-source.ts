@@ -72,10 +72,9 @@ function readExclusions(scm: Element): Exclusions | undefined {
   return Object.values(exclusions).some((list) => list.length > 0) ? exclusions : undefined;
 }
 
-export function ownSource(root: Element): GitSource | undefined {
-  const scm = gitElement(root);
-  if (!scm) return undefined;
-  const defaults = new Map(
+/** Fills in `$NAME` and `${NAME}` with a build's `values`, or else with the defaults of the job's parameters. */
+export function expander(root: Element, values: Record<string, unknown> = {}): (text: string) => string {
+  const known = new Map(
     definitionElements(root).map((element) => {
       const definition = readDefinition(element);
       // The Git Parameter plugin's type is not one that we know, and it is the usual way to choose a branch.
@@ -83,11 +82,18 @@ export function ownSource(root: Element): GitSource | undefined {
       return [definition.name.toUpperCase(), value];
     }),
   );
-  const expand = (text: string) =>
+  for (const [name, value] of Object.entries(values)) known.set(name.toUpperCase(), String(value));
+  return (text) =>
     text.replace(
       /\$(?:(\w+)|\{([\w.]+)\})/g,
-      (whole, bare?: string, braced?: string) => defaults.get((bare ?? braced ?? '').toUpperCase()) ?? whole,
+      (whole, bare?: string, braced?: string) => known.get((bare ?? braced ?? '').toUpperCase()) ?? whole,
     );
+}
+
+export function ownSource(root: Element): GitSource | undefined {
+  const scm = gitElement(root);
+  if (!scm) return undefined;
+  const expand = expander(root);
   const remotes: Remote[] = [];
   for (const element of remoteElements(scm)) {
     const given = textOf(element, 'name').trim().replaceAll(' ', '_') || 'origin';

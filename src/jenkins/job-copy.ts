@@ -7,11 +7,13 @@ import { DECLARATIVE_TRACKER, PIPELINE_TRIGGERS, SCRIPTED_TRACKER } from './job-
 import { BUILT_IN_LABELS } from './label-expression';
 import { MARKER_PARAMETER } from './marker';
 import {
+  defaultValues,
   DEFINITION_TAGS,
   definitionElements,
   definitionList,
   definitionName,
   PARAMETERS_PROPERTY,
+  type ParameterDefinition,
   type ParameterType,
   readDefinition,
 } from './parameter-definitions';
@@ -33,8 +35,8 @@ export interface CopyRecipe {
   triggerToken: string;
   /** Parameters to declare unless the job does. */
   declare: Record<string, ParameterType>;
-  /** A rerun elsewhere must not be joined by a resumed run here. */
-  disableResume: boolean;
+  /** Its builds run again elsewhere if the controller dies. */
+  mayRerun: boolean;
 }
 
 const OURS = 'Set by Jenkins Scheduler.';
@@ -71,15 +73,24 @@ export class LiveJob {
 
   /** What a Jenkinsfile has told this controller by running. */
   get declared(): Declared {
-    const definitions = definitionElements(this.root)
-      .filter((element) => !isOurs(element))
-      .map(readDefinition);
+    const definitions = this.ownDefinitions;
     return {
       parameters: Object.fromEntries(definitions.map(({ name, type }) => [name, type])),
       choices: Object.fromEntries(definitions.flatMap(({ name, choices }) => (choices ? [[name, choices]] : []))),
       serial: Boolean(child(this.root, 'properties', NO_CONCURRENCY)),
       rewrites: !this.hasMarker,
     };
+  }
+
+  /** What its script reads for a parameter that a run was not given. */
+  get defaults(): Record<string, string | boolean> {
+    return defaultValues(this.ownDefinitions);
+  }
+
+  private get ownDefinitions(): ParameterDefinition[] {
+    return definitionElements(this.root)
+      .filter((element) => !isOurs(element))
+      .map(readDefinition);
   }
 
   /** The classes of `sent` that Jenkins dropped, as it does in silence when their plugin is missing. */
@@ -162,7 +173,8 @@ function preparePipeline(root: Element, recipe: CopyRecipe, live: LiveJob | unde
     adopt(actions, tracker);
   }
   forgetDeclaredRule(root);
-  if (recipe.disableResume) ensure(root, 'properties', NO_RESUME);
+  // A rerun elsewhere must not be joined by a resumed run here.
+  if (recipe.mayRerun) ensure(root, 'properties', NO_RESUME);
 }
 
 /** The job as a controller gets it. `live` is the same version's copy, whose script may have declared parameters. */
@@ -172,7 +184,7 @@ export function makeCopy(recipe: CopyRecipe, live?: LiveJob): string {
   ensure(root, 'description').textContent = stamped(textOf(root, 'description'), recipe.stamp);
   ensure(root, 'authToken').textContent = recipe.triggerToken;
   ensure(root, 'disabled').textContent = 'false';
-  const defaults = prepareTriggers(root, Object.keys(recipe.declare), live?.root);
+  const defaults = prepareTriggers(root, Object.keys(recipe.declare), recipe.mayRerun, live?.root);
   // The fleet has matched the label; the controller need not carry it, and must not pass the build to an agent.
   if (pipeline) remove(children(root, 'assignedNode'));
   else {

@@ -1,5 +1,5 @@
 import { secretValues } from './config-secrets';
-import { declaresFile, withDeclarativeParameters } from './declarative-parameters';
+import { declaresFile, typesInScript, withDeclarativeParameters } from './declarative-parameters';
 import { type GitSource, readSources } from './git-source';
 import { PIPELINE_TRIGGERS, readTriggerFacts, type TriggerFacts } from './job-triggers';
 import { readUses, type Uses } from './job-uses';
@@ -13,7 +13,6 @@ import {
   type ParameterDefinition,
   type ParameterType,
   readDefinition,
-  typesInScript,
 } from './parameter-definitions';
 import { isEncrypted, isFolderConfig } from './portable-job';
 import { child, children, descendants, type Element, textOf } from './xml';
@@ -149,7 +148,7 @@ function readPipeline(root: Element) {
   return {
     concurrent: !child(root, 'properties', NO_CONCURRENCY) && !/\bdisableConcurrentBuilds\s*\(/.test(script),
     openParameters: mayRewrite || /\bparameters\s*\{/.test(script),
-    scriptParameters: typesInScript(script),
+    scriptParameters: typesInScript(textOf(inline)),
     mayRewrite,
     readsLate: false,
   };

@@ -20,6 +20,10 @@ export const PIN_PARAMETERS = ['JSCHED_GIT_SKIP', 'JSCHED_GIT_PIN', 'JSCHED_GIT_
 
 export const isPushParameter = (name: string): boolean => /^JSCHED_(PUSH|GIT)_/i.test(name);
 
+/** The names that we add to a trigger. A job may have one of the fleet's variables as a parameter of its own. */
+export const isSchedulerParameter = (name: string): boolean =>
+  isPushParameter(name) || [MARKER_PARAMETER, SHIELD.name, ...FLEET_VARIABLES].includes(name);
+
 export const markerPrefix = (installationId: string): string => `jsched-${installationId}-`;
 
 /** An attempt's marker goes on with its build's id. */

@@ -48,7 +48,9 @@ export const definitionName = (element: Element): string => textOf(element, 'nam
 
 export function readDefinition(element: Element): ParameterDefinition {
   const known = Object.entries(DEFINITION_TAGS).find(([, tag]) => tag === element.tagName);
-  const type = (known?.[0] ?? 'other') as ParameterType;
+  // Plugins have passwords of their own, such as one that is not stored.
+  const type = (known?.[0] ??
+    (element.tagName.endsWith('PasswordParameterDefinition') ? 'password' : 'other')) as ParameterType;
   const common = { name: definitionName(element), type, description: textOf(element, 'description') };
   if (type === 'password' || type === 'other') return { ...common, default: null };
   if (type !== 'choice')
@@ -60,8 +62,10 @@ export function readDefinition(element: Element): ParameterDefinition {
   return { ...common, default: choices[0] ?? '', choices };
 }
 
-/** The types of the parameters that a script declares in the usual way, read without running it. */
-export function typesInScript(script: string): Record<string, ParameterType> {
-  const declarations = script.matchAll(/\b(booleanParam|password)\s*[( ][^()]{0,500}?\bname\s*:\s*['"]([^'"]+)['"]/g);
-  return Object.fromEntries([...declarations].map(([, step, name]) => [name, step === 'password' ? step : 'boolean']));
-}
+/** Passwords and the types that plugins define are left out, as their defaults are not read. */
+export const defaultValues = (definitions: ParameterDefinition[]): Record<string, string | boolean> =>
+  Object.fromEntries(
+    definitions.flatMap(({ name, type, default: value }) =>
+      value === null ? [] : [[name, type === 'boolean' ? value.trim().toLowerCase() === 'true' : value]],
+    ),
+  );

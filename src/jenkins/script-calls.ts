@@ -1,6 +1,7 @@
 import { groovyFile } from './groovy';
 import { JenkinsError } from './jenkins-error';
 import { type JenkinsHttp, textOfAnswer } from './jenkins-http';
+import type { ExecutionRef } from './job-name';
 import type { Installation } from './job-uses';
 
 const TIMEOUT_MS = 60_000;
@@ -81,6 +82,11 @@ export class ScriptCalls {
   /** Jenkins has no route for this. */
   async raiseNumber(name: string, next: number): Promise<void> {
     await this.run(['raise-number'], { name, next });
+  }
+
+  /** For values that were sent as strings, and have turned out to be passwords. */
+  async encryptParameters(ref: ExecutionRef, names: string[]): Promise<void> {
+    await this.run(['encrypt-parameters'], { ...ref, names });
   }
 
   /** The input travels as base64, so that no name in it can become code. A script that fails still gets a 200. */

@@ -10,7 +10,7 @@ const recipeFor = (configXml: string) => ({
   stamp: { installationId: 'i', jobId: 1, versionId: 2, name: 'app' },
   triggerToken: 't',
   declare: {},
-  disableResume: true,
+  mayRerun: true,
 });
 
 describe('XML', () => {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type FieldError, Problem } from '../gateway/problem';
 import { FLEET_VARIABLES, isPushParameter, RESERVED_PARAMETERS } from '../jenkins/marker';
-import type { ParameterDefinition, ParameterType } from '../jenkins/parameter-definitions';
+import { defaultValues, type ParameterDefinition, type ParameterType } from '../jenkins/parameter-definitions';
 import type { JobVersion } from './job.entities';
 
 const KB = 1024;
@@ -50,6 +50,21 @@ export function parameterType(
 
 export const isSecret = (version: Pick<JobVersion, 'policy' | 'facts' | 'learned'>, name: string): boolean =>
   version.policy.secretParameters.includes(name) || parameterType(version, name) === 'password';
+
+/** The script may declare it, and has not been seen to. Until then its value counts as secret, unless it is a boolean. */
+export const isUntyped = (version: JobVersion, name: string, value?: unknown): boolean =>
+  version.facts.openParameters &&
+  typeof value !== 'boolean' &&
+  !parameterType(version, name) &&
+  !isSecret(version, name);
+
+/** The defaults that `config.xml` gives, without those of passwords. */
+export const defaultsOf = (version: JobVersion): ParameterValues =>
+  defaultValues(version.facts.parameters.filter(({ name }) => !isSecret(version, name)));
+
+/** Only a run can tell some of its defaults, as a script or a plugin gives them. */
+export const hasOpenDefaults = ({ facts }: JobVersion): boolean =>
+  facts.openParameters || facts.parameters.some(({ type }) => type === 'other');
 
 /** Jenkins takes anything but `true` as false, and answers an unlisted choice with a bare 500. */
 function valueError(

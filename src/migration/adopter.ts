@@ -62,7 +62,7 @@ export class Adopter {
         stamp: { installationId: this.installation.id, jobId, versionId, name, adopted: true },
         triggerToken: triggerTokenOf(this.secrets, jobId),
         declare: {},
-        disableResume: false,
+        mayRerun: false,
       };
       await client.jobs.update(name, makeCopy(recipe));
     }

@@ -72,8 +72,10 @@ export interface SimulatorOptions extends Setup {
   onExecution?: (execution: Execution) => void;
   /** False plays an older Jenkins, whose `progressiveText` has no multipart form. */
   streamingLogs?: boolean;
-  /** The scripts of Pipelines from SCM, by repository URL or by script path. */
+  /** The scripts of Pipelines from SCM, by commit, repository URL or script path. */
   jenkinsfiles?: Readonly<Record<string, string>>;
+  /** The commit at which a repository's branches stand, by its URL. It is read at each checkout. */
+  heads?: ReadonlyMap<string, string>;
   /** Divides the sleeps of scripts. */
   speed?: number;
   /** How long a checkout takes in a directory that has no clone of the repository. */
@@ -121,6 +123,7 @@ export function withDefaults(options: SimulatorOptions) {
     canRestart: options.canRestart ?? true,
     streamingLogs: options.streamingLogs ?? true,
     jenkinsfiles: options.jenkinsfiles ?? {},
+    heads: options.heads ?? new Map<string, string>(),
     speed: options.speed ?? 1,
     cloneMs: options.cloneMs ?? 0,
     clock: options.clock ?? systemClock,

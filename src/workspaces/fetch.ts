@@ -2,27 +2,23 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Execution } from '../jenkins/execution-calls';
 import type { JenkinsClient } from '../jenkins/jenkins-client';
 import { type CopyRecipe, LiveJob, makeCopy } from '../jenkins/job-copy';
-import { warmUpName } from '../jenkins/warm-up-job';
 import { NotLeader, type Term } from '../platform/term';
 
 const LOOK_MS = 500;
 const HURRIED_LOOK_MS = 50;
 const LONGEST_MS = 3_600_000;
 
-/** One warm-up on one controller, from pushing its job to the end of its execution. */
+/** One run of the job `name`, which only fetches the code of `job`, from pushing it to the end of its execution. */
 export class Fetch {
-  readonly name: string;
   private readonly yielding = new AbortController();
 
   constructor(
     private readonly term: Term,
     private readonly client: JenkinsClient,
     private readonly job: string,
-    jobId: number,
+    readonly name: string,
     private readonly marker: string,
-  ) {
-    this.name = warmUpName(job, jobId);
-  }
+  ) {}
 
   get yielded(): boolean {
     return this.yielding.signal.aborted;
@@ -34,7 +30,7 @@ export class Fetch {
   }
 
   /** Returns what stands against it on the controller, if anything does. */
-  async begin(recipe: CopyRecipe): Promise<string | null> {
+  async begin(recipe: CopyRecipe, values: Record<string, string> = {}): Promise<string | null> {
     const { client, name, marker, term } = this;
     const { installationId, jobId } = recipe.stamp;
     const [ofJob, own] = await Promise.all([client.jobs.config(this.job), client.jobs.config(name)]);
@@ -49,7 +45,7 @@ export class Fetch {
     if (!term.active) throw new NotLeader();
     await (own ? client.jobs.update(name, makeCopy(recipe)) : client.jobs.create(name, makeCopy(recipe)));
     if (!term.active) throw new NotLeader();
-    if (!this.yielded) await client.jobs.trigger(name, { marker, token: recipe.triggerToken, values: {} });
+    if (!this.yielded) await client.jobs.trigger(name, { marker, token: recipe.triggerToken, values });
     return null;
   }
 

@@ -6,7 +6,7 @@ import type { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { warmUpPrefix } from '../jenkins/marker';
-import { warmUpXml } from '../jenkins/warm-up-job';
+import { warmUpName, warmUpXml } from '../jenkins/warm-up-job';
 import { JobVersions } from '../jobs/job-versions';
 import type { Job } from '../jobs/job.entities';
 import { Clock } from '../platform/clock';
@@ -42,7 +42,7 @@ export class WarmUpRunner {
   prepare(term: Term, stored: WarmUp, controller: Controller, name: string): Run {
     const job = stored.job ?? name;
     const marker = stored.marker ?? `${warmUpPrefix(this.installation.id)}${randomBytes(8).toString('hex')}`;
-    const fetch = new Fetch(term, this.fleet.client(controller), job, stored.jobId, marker);
+    const fetch = new Fetch(term, this.fleet.client(controller), job, warmUpName(job, stored.jobId), marker);
     return { warmUp: { ...stored, job, marker }, fetch };
   }
 
@@ -74,7 +74,7 @@ export class WarmUpRunner {
       stamp: { installationId: this.installation.id, jobId, versionId, name: fetch.name },
       triggerToken: this.secrets.sign(`warm-up token of job ${jobId}`),
       declare: {},
-      disableResume: false,
+      mayRerun: false,
     });
   }
 

@@ -1,31 +1,46 @@
 import { createHash } from 'node:crypto';
+import { toBytes } from '../bytes';
 import { className } from '../config/plugins';
 import { childrenOf, textOf, type XmlElement } from '../config/xml';
 import type { Jenkins } from '../model/jenkins';
 import type { Checkout, Run } from '../model/run';
+import type { Settings } from '../options';
 import { type Environment, expand } from './environment';
 import { type Thread, Unsupported } from './thread';
 
 /** Nothing is fetched. A commit id stands for itself, and a branch for a commit that every controller agrees on. */
-export function resolveRevision(url: string, spec: string): Checkout {
+export function resolveRevision({ heads }: Settings, url: string, spec: string): Checkout {
   if (/^[\da-f]{40}$/.test(spec)) return { url, branch: 'detached', sha: spec };
   const name = spec.replace(/^(\*+\/|refs\/heads\/|(refs\/remotes\/)?origin\/)/, '').replace(/^\**$/, 'master');
-  return { url, branch: `origin/${name}`, sha: createHash('sha1').update(`${url}#${name}`).digest('hex') };
+  return {
+    url,
+    branch: `origin/${name}`,
+    sha: heads.get(url) ?? createHash('sha1').update(`${url}#${name}`).digest('hex'),
+  };
 }
 
-export function revisionOf(scm: XmlElement | undefined, environment: Environment): Checkout | undefined {
+export function revisionOf(
+  settings: Settings,
+  scm: XmlElement | undefined,
+  environment: Environment,
+): Checkout | undefined {
   if (!scm || className(scm) === 'hudson.scm.NullSCM') return undefined;
   if (className(scm) !== 'hudson.plugins.git.GitSCM') throw new Unsupported(`the SCM ${className(scm)}`);
   const [remote] = childrenOf(scm, 'userRemoteConfigs');
   const url = textOf(remote, 'url') ?? '';
   const spec = textOf(childrenOf(scm, 'branches')[0], 'name') ?? '';
-  const checkout = resolveRevision(expand(url, environment), expand(spec, environment).trim());
+  const checkout = resolveRevision(settings, expand(url, environment), expand(spec, environment).trim());
   // A refspec may fetch a commit into the place of a branch.
   const fetched = expand(textOf(remote, 'refspec') ?? '', environment)
     .split(' ')
     .map((refspec) => /^\+([\da-f]{40}):refs\/remotes\/(.+)$/.exec(refspec))
     .find((found) => found?.[2] === checkout.branch);
   return { ...checkout, sha: fetched?.[1] ?? checkout.sha };
+}
+
+export function jenkinsfileIn({ jenkinsfiles }: Settings, { sha, url }: Checkout, path: string): string | undefined {
+  const scripts = new Map(Object.entries(jenkinsfiles));
+  return scripts.get(sha) ?? scripts.get(url) ?? scripts.get(path);
 }
 
 /** A directory's `.git` says which repository it has cloned. */
@@ -44,6 +59,13 @@ export async function fetchInto(
   if (!cloned && settings.cloneMs > 0) await thread.sleep(life, settings.cloneMs);
   thread.once(() => {
     files.write(`${directory}/.git`, mark);
+    for (const path of [
+      'Jenkinsfile',
+      ...Object.keys(settings.jenkinsfiles).filter((key) => /(^|\/)Jenkinsfile|\.groovy$/.test(key)),
+    ]) {
+      const script = jenkinsfileIn(settings, checkout, path);
+      if (script) files.write(`${directory}/${path}`, toBytes(script));
+    }
     recordCheckout(run, checkout);
     run.save();
   });

@@ -54,7 +54,7 @@ function killLookalikes({ job, number }: Run): void {
 async function build(jenkins: Jenkins, run: Run, workspace: string): Promise<void> {
   const { config, kind } = run.job;
   const environment = environmentOf(run, nodeVariables(workspace, jenkins.node.labels));
-  const checkout = revisionOf(child(config, 'scm'), environment);
+  const checkout = revisionOf(jenkins.settings, child(config, 'scm'), environment);
   if (checkout) {
     await fetchInto(jenkins, run, run.thread, workspace, checkout);
     Object.assign(environment, gitVariables(checkout));

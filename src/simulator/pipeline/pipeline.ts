@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { className } from '../config/plugins';
 import { child, isTrue, textOf } from '../config/xml';
 import { environmentOf } from '../execution/environment';
-import { recordCheckout, revisionOf } from '../execution/git';
+import { jenkinsfileIn, recordCheckout, revisionOf } from '../execution/git';
 import { Interruption, type Journal, Thread, Unsupported } from '../execution/thread';
 import { DISABLE_CONCURRENT, DISABLE_RESUME } from '../model/item';
 import type { Jenkins } from '../model/jenkins';
@@ -98,15 +98,14 @@ function report(run: Run, error: unknown): void {
 function fromScm({ settings }: Jenkins, run: Run): { script: string; scm: Checkout } {
   const definition = child(run.job.config, 'definition');
   if (!definition) throw new ScriptError('No flow definition, cannot run');
-  const scm = revisionOf(child(definition, 'scm'), environmentOf(run));
+  const scm = revisionOf(settings, child(definition, 'scm'), environmentOf(run));
   if (!scm) throw new Unsupported(`the definition ${className(definition)} without a git repository`);
   const lightweight = isTrue(definition, 'lightweight');
   if (lightweight && scm.branch === 'detached') {
     throw new ScriptError(`fatal: couldn't find remote ref refs/heads/${scm.sha}`);
   }
   const path = textOf(definition, 'scriptPath') ?? 'Jenkinsfile';
-  const scripts = new Map(Object.entries(settings.jenkinsfiles));
-  const script = scripts.get(scm.url) ?? scripts.get(path);
+  const script = jenkinsfileIn(settings, scm, path);
   if (script === undefined) throw new ScriptError(`Unable to find ${path} from git ${scm.url}`);
   if (lightweight) run.say(`Obtained ${path} from git ${scm.url}`);
   else recordCheckout(run, scm);

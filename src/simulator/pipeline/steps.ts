@@ -139,7 +139,11 @@ const STEPS = new Map<string, Step>(
       });
       if (count === 0 && !step.flag('allowEmptyArchive')) throw new ScriptError(noArtifactsMessage(includes));
     },
-    git: (step, context) => checkOut(context, resolveRevision(show(step.main('url')), step.text('branch') ?? 'master')),
+    git: (step, context) =>
+      checkOut(
+        context,
+        resolveRevision(context.jenkins.settings, show(step.main('url')), step.text('branch') ?? 'master'),
+      ),
   } satisfies Record<string, Step>),
 );
 
@@ -176,7 +180,10 @@ function checkout(step: Described, context: Context): Promise<Value> {
   if (scm.name !== 'GitSCM' && scm.name !== 'scmGit') throw new Unsupported(`the SCM ${scm.name}`);
   const first = (list: string, key: string) =>
     expand(listOf(scm.named.get(list)).map(described)[0]?.text(key) ?? '', environmentIn(context));
-  return checkOut(context, resolveRevision(first('userRemoteConfigs', 'url'), first('branches', 'name')));
+  return checkOut(
+    context,
+    resolveRevision(context.jenkins.settings, first('userRemoteConfigs', 'url'), first('branches', 'name')),
+  );
 }
 
 async function checkOut(context: Context, revision: Checkout): Promise<Value> {

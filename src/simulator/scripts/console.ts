@@ -8,12 +8,18 @@ const OPENING = /^\/\/ Jenkins Scheduler: ([\w-]+)\r?\n.*?\[('[\w+/=', ]*')\]/;
 const FAILURE =
   'java.lang.UnsupportedOperationException: The simulated Jenkins does not understand this script\n\tat Script1.run(Script1.groovy:1)\n';
 
-type Input = Scope & RemoveInput & { name: string; next: number };
+type Input = Scope & RemoveInput & { name: string; next: number; job: string; number: number; names: string[] };
 
 const SCRIPTS: Record<string, (jenkins: Jenkins, input: Input) => unknown> = {
   survey,
   'list-copies': (jenkins, input) => listCopies(new Ours(jenkins, input)),
   remove: (jenkins, input) => remove(new Ours(jenkins, input), input),
+  'encrypt-parameters': ({ items }, { job, number, names }) => {
+    const run = items.named(job)?.runs.find((it) => it.number === number);
+    for (const value of run?.record.parameters ?? []) if (names.includes(value.name)) value.type = 'Password';
+    run?.save();
+    return run && names.length;
+  },
   'time-zone': () => 'Etc/UTC',
   'raise-number': ({ items }, { name, next }) => items.named(name)?.raiseBuildNumber(next),
 };

@@ -1,0 +1,116 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Injectable } from '@nestjs/common';
+import { hideUrlPasswords, secretValues } from '../jenkins/config-secrets';
+import { parseXml } from '../jenkins/xml';
+import { JobVersions } from '../jobs/job-versions';
+import type { JobVersion } from '../jobs/job.entities';
+import { defaultsOf, isSecret, isUntyped, type ParameterValues } from '../jobs/parameters';
+import { HIDDEN, Secrets } from '../platform/secrets';
+import type { Transaction } from '../platform/transaction';
+import type { BuildRow } from './rows';
+
+/** The columns of `builds` that hold its parameters. */
+export type ParameterColumns = Pick<BuildRow, 'parameters' | 'secretParameters' | 'defaults'>;
+
+/** As `builds.parameters` holds them: stars for a password, and null for a value that may turn out to be one. */
+type PlainValues = Record<string, ParameterValues[string] | null>;
+
+const plainValuesOf = ({ parameters }: ParameterColumns) => JSON.parse(parameters) as PlainValues;
+
+export const recordedDefaults = ({ defaults }: ParameterColumns): ParameterValues =>
+  JSON.parse(defaults ?? '{}') as ParameterValues;
+
+/** What the build has for the parameters that its caller left out. */
+export function defaultsUsed(build: ParameterColumns, version: JobVersion): ParameterValues {
+  const given = plainValuesOf(build);
+  const all = Object.entries({ ...defaultsOf(version), ...recordedDefaults(build) });
+  return Object.fromEntries(all.filter(([name]) => !Object.hasOwn(given, name)));
+}
+
+/** All that the build runs with, for showing. */
+export function showParameterValues(build: ParameterColumns, version: JobVersion): ParameterValues {
+  const defaults = Object.entries(defaultsUsed(build, version)).map(
+    ([name, value]) => [name, typeof value === 'string' ? hideUrlPasswords(value) : value] as const,
+  );
+  // A Jenkinsfile may have shown only since then that a parameter is a password.
+  const all = [...defaults, ...Object.entries(plainValuesOf(build))];
+  return Object.fromEntries(all.map(([name, value]) => [name, isSecret(version, name) ? HIDDEN : (value ?? HIDDEN)]));
+}
+
+/** Parts a caller's values into the two columns. Those in `passwords` stay secret whatever the version says. */
+export async function sealParameters(
+  values: ParameterValues,
+  version: JobVersion,
+  seal: (text: string) => Promise<string>,
+  passwords: string[] = [],
+): Promise<Omit<ParameterColumns, 'defaults'>> {
+  const [plain, secret] = [new Map<string, PlainValues[string]>(), new Map<string, ParameterValues[string]>()];
+  for (const [name, value] of Object.entries(values)) {
+    const password = passwords.includes(name) || isSecret(version, name);
+    const hidden = password || isUntyped(version, name, value);
+    plain.set(name, password ? HIDDEN : hidden ? null : value);
+    if (hidden) secret.set(name, value);
+  }
+  return {
+    parameters: JSON.stringify(Object.fromEntries(plain)),
+    secretParameters: secret.size > 0 ? await seal(JSON.stringify(Object.fromEntries(secret))) : null,
+  };
+}
+
+/** The values of builds' parameters, the secret ones among them, and what a run shows about them. */
+@Injectable()
+export class BuildParameters {
+  constructor(
+    private readonly versions: JobVersions,
+    private readonly secrets: Secrets,
+  ) {}
+
+  /** What the caller sent, with the secret values in the clear. */
+  given(build: ParameterColumns): ParameterValues {
+    return { ...plainValuesOf(build), ...this.secretsOf(build) } as ParameterValues;
+  }
+
+  /** The names of the values that are hidden only because their type is not known yet. */
+  untyped(build: ParameterColumns, version: JobVersion): string[] {
+    const hidden = Object.entries(plainValuesOf(build)).filter(([, value]) => value === null);
+    return hidden.map(([name]) => name).filter((name) => isUntyped(version, name));
+  }
+
+  /** The values sent with the build that its log must not show. */
+  hiddenValues(build: ParameterColumns, version: JobVersion): string[] {
+    const [plain, untyped] = [plainValuesOf(build), this.untyped(build, version)];
+    return Object.entries(this.given(build))
+      .filter(([name]) => plain[name] === HIDDEN || untyped.includes(name) || isSecret(version, name))
+      .map(([, value]) => String(value));
+  }
+
+  /** The secrets in the job itself, which a build's log must not show either. */
+  async secretsInJob({ id, facts, policy }: JobVersion): Promise<string[]> {
+    if (!facts.hasSecrets && policy.secretParameters.length === 0) return [];
+    return secretValues(parseXml(await this.versions.configXml(id)), policy.secretParameters);
+  }
+
+  /**
+   * Records the values that a run had for the parameters that the caller left out, and goes by what `version` has
+   * learnt since the submission: a value that has turned out to be a password is sealed, and any other is shown.
+   */
+  async record(tx: Transaction, id: number, version: JobVersion, ranWith: ParameterValues = {}): Promise<void> {
+    const statement = 'SELECT id, parameters, secretParameters, defaults FROM builds WHERE id IN (?) FOR UPDATE';
+    const [build] = await tx.rowsFor<ParameterColumns & { id: number }>(statement, 'id', id);
+    if (!build) return;
+    const plain = plainValuesOf(build);
+    const passwords = Object.keys(plain).filter((name) => plain[name] === HIDDEN);
+    const sealed = await sealParameters(this.given(build), version, (text) => this.secrets.seal(tx, text), passwords);
+    const seen = Object.entries(ranWith).filter(([name]) => !Object.hasOwn(plain, name) && !isSecret(version, name));
+    const defaults = { ...recordedDefaults(build), ...Object.fromEntries(seen) };
+    const changes = {
+      ...(sealed.parameters !== build.parameters && sealed),
+      ...(!isDeepStrictEqual(defaults, recordedDefaults(build)) && { defaults: JSON.stringify(defaults) }),
+    };
+    if (Object.keys(changes).length > 0) await tx.set('builds', id, changes);
+  }
+
+  private secretsOf({ secretParameters }: ParameterColumns): ParameterValues {
+    return JSON.parse(secretParameters ? this.secrets.open(secretParameters) : '{}') as ParameterValues;
+  }
+}
