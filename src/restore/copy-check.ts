@@ -106,7 +106,7 @@ export class CopyCheck implements OnModuleDestroy {
   private async enter(state: StandbyState | null): Promise<void> {
     if (this.stopping || !this.standby.active || (state && state === this.state)) return;
     await this.alert.show(state);
-    if (!this.standby.active) return;
+    if (this.stopping || !this.standby.active) return;
     if (state) this.log.warn('on standby', STANDBY_WORDS[state]);
     else if (this.state) this.log.info('no longer on standby');
     this.state = state;
