@@ -1,5 +1,5 @@
 import { Body, Controller, Get, Param, Post, Query, Req, Res } from '@nestjs/common';
-import { ApiHeader, ApiTags } from '@nestjs/swagger';
+import { ApiBody, ApiHeader, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { BuildDto, BuildPage, BuildQuery } from '../builds/builds.dto';
 import { type Caller, Who } from '../gateway/caller';
@@ -108,6 +108,7 @@ export class BuildsApi {
   }
 
   @Post(':id/rebuild')
+  @ApiBody({ type: RebuildBody, required: false })
   @ApiHeader(KEY_HEADER)
   @Route({
     id: 'build.rebuild',
