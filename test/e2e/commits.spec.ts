@@ -1,4 +1,4 @@
-import { recordsOwnCommit, rerunsFirstCommit } from '../stories/commits';
+import { expectOwnCommit, expectRerunsOfFirstCommit } from '../stories/commits';
 import { simulatedRepositories } from '../stories/repositories';
 import { startScheduler } from '../support/scheduler';
 
@@ -11,11 +11,11 @@ async function fleet() {
 describe("a build's commit", () => {
   it("is that of the job's own repository", async () => {
     const { api, newRepository } = await fleet();
-    await recordsOwnCommit(api, newRepository);
+    await expectOwnCommit(api, newRepository);
   });
 
   it("is its first attempt's in a rerun, though the branch has moved on", async () => {
     const { api, newRepository, add, first } = await fleet();
-    await rerunsFirstCommit(api, newRepository, () => Promise.all([first.crash(), add('two')]));
+    await expectRerunsOfFirstCommit(api, newRepository, () => Promise.all([first.crash(), add('two')]));
   });
 });

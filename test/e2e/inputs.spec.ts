@@ -1,16 +1,16 @@
-import { INPUT_STORIES, namesMissingPermission } from '../stories/inputs';
+import { INPUT_STORIES, expectMissingPermissionNamed } from '../stories/inputs';
 import { startScheduler } from '../support/scheduler';
 
 describe('an input step', () => {
-  it.each(Object.entries(INPUT_STORIES))('%s', async (_, story) => {
+  it.each(Object.entries(INPUT_STORIES))('%s', async (_, expectStory) => {
     const api = await startScheduler();
     await api.addController('one');
-    await story(api);
+    await expectStory(api);
   });
 
   it("names the permission that the scheduler's Jenkins user lacks", async () => {
     const api = await startScheduler();
     await api.addController('one', { deny: ['Overall/Administer'] });
-    await namesMissingPermission(api);
+    await expectMissingPermissionNamed(api);
   });
 });

@@ -65,7 +65,7 @@ describe('a stale save of a job', () => {
     const saves = [1, 2, 3, 4].map((n) =>
       api.put('/jobs/job', { configXml: freestyle(`exit ${n}`) }).set('if-match', etag),
     );
-    expect((await Promise.all(saves)).map(({ status }) => status).sort()).toEqual([200, 412, 412, 412]);
+    expect((await Promise.all(saves)).map(({ status }) => status).sort((a, b) => a - b)).toEqual([200, 412, 412, 412]);
   });
 });
 

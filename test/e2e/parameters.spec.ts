@@ -4,9 +4,9 @@ import { freestyle, typedParameters } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 
 describe('a build with parameters', () => {
-  it.each(Object.entries(PARAMETER_STORIES))('%s', async (_, story) => {
+  it.each(Object.entries(PARAMETER_STORIES))('%s', async (_, expectStory) => {
     const [api, { options, newRepository }] = [await startScheduler(), simulatedRepositories()];
-    await story(api, newRepository, await api.addController('one', options));
+    await expectStory(api, newRepository, await api.addController('one', options));
   });
 
   it('is not run again with a default that is no longer among the choices', async () => {

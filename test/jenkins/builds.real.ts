@@ -1,8 +1,8 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { remoteOf } from '../compat/remote';
-import { recordsOwnCommit, rerunsFirstCommit } from '../stories/commits';
-import { INPUT_STORIES, namesMissingPermission } from '../stories/inputs';
+import { expectOwnCommit, expectRerunsOfFirstCommit } from '../stories/commits';
+import { INPUT_STORIES, expectMissingPermissionNamed } from '../stories/inputs';
 import { PARAMETER_STORIES, PASSWORD } from '../stories/parameters';
 import { realRepository, saidIn, scmPipeline } from '../stories/repositories';
 import { accessTo, type Api, bodyOf } from '../support/api';
@@ -37,16 +37,16 @@ libraries.libraries = libraries.libraries + new LibraryConfiguration('${name}', 
 describe('on a real Jenkins', () => {
   it('inputs go to their submitters, and to the input that was shown', async () => {
     const { api, jenkins } = await fleet();
-    for (const story of Object.values(INPUT_STORIES)) await story(api);
+    for (const expectStory of Object.values(INPUT_STORIES)) await expectStory(api);
 
     const apiToken = await jenkins.script(`import jenkins.security.ApiTokenProperty${LESSER_USER}`);
     await register(api, 'one', jenkins, { username: 'lesser', apiToken });
-    await namesMissingPermission(api);
+    await expectMissingPermissionNamed(api);
   });
 
   it("builds record their parameters, and no password is in a run's build.xml", async () => {
     const { api, jenkins } = await fleet();
-    for (const story of Object.values(PARAMETER_STORIES)) await story(api, realRepository, jenkins);
+    for (const expectStory of Object.values(PARAMETER_STORIES)) await expectStory(api, realRepository, jenkins);
     const records = (await readdir(join(jenkins.home, 'jobs'), { recursive: true })).filter((it) =>
       it.endsWith('build.xml'),
     );
@@ -60,7 +60,7 @@ describe('on a real Jenkins', () => {
 
   it("a build's commit is never that of a library", async () => {
     const { api, jenkins } = await fleet();
-    await recordsOwnCommit(api, realRepository);
+    await expectOwnCommit(api, realRepository);
 
     const [own, shared] = [await realRepository(), await realRepository()];
     shared.push({ 'vars/greet.groovy': "def call() { echo '=hello' }" });
@@ -90,7 +90,9 @@ describe('on a real Jenkins', () => {
     const [{ api, jenkins }, second] = await Promise.all([fleet(), RealJenkins.start({ executors: 4 })]);
     await remoteOf(api).postXml('/createItem?name=deploy', freestyle('sleep 120')).expect(200);
     const deploy = await api.running(await api.submit('deploy'));
-    await rerunsFirstCommit(api, realRepository, () => Promise.all([jenkins.kill(), register(api, 'two', second)]));
+    await expectRerunsOfFirstCommit(api, realRepository, () =>
+      Promise.all([jenkins.kill(), register(api, 'two', second)]),
+    );
 
     await api.reaches(deploy, { status: 'running', waiting: { reason: 'fate_unknown' } });
     await jenkins.boot();

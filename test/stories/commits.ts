@@ -4,7 +4,7 @@ import { until } from '../support/until';
 import { answer, inputsOf } from './inputs';
 import { type NewRepository, saidIn, scmPipeline } from './repositories';
 
-export async function recordsOwnCommit(api: Api, newRepository: NewRepository) {
+export async function expectOwnCommit(api: Api, newRepository: NewRepository) {
   const [own, other] = [await newRepository(), await newRepository()];
   other.push();
   const fetchOther = `dir('other') { git(url: '${other.url}', branch: 'main') }`;
@@ -17,7 +17,7 @@ export async function recordsOwnCommit(api: Api, newRepository: NewRepository) {
 }
 
 /** `loseController` kills the one that the fleet has, of four executors or more, and gives it another. */
-export async function rerunsFirstCommit(
+export async function expectRerunsOfFirstCommit(
   api: Api,
   newRepository: NewRepository,
   loseController: () => Promise<unknown>,

@@ -49,7 +49,7 @@ export const INPUT_STORIES: Record<string, (api: Api) => Promise<void>> = {
     const build = await api.submit('twice');
     const [first] = await inputsOf(api, build);
     const clicks = await Promise.all([1, 2, 3, 4].map(() => answer(api, build, first.id, 'proceed', { TO: 'test' })));
-    expect(clicks.map(({ status }) => status).sort()).toEqual([204, 409, 409, 409]);
+    expect(clicks.map(({ status }) => status).sort((a, b) => a - b)).toEqual([204, 409, 409, 409]);
 
     const [second] = await inputsOf(api, build);
     expect([first.id, second.id]).toEqual(['Go', 'Go~2']);
@@ -86,7 +86,7 @@ export const INPUT_STORIES: Record<string, (api: Api) => Promise<void>> = {
 };
 
 /** For a controller whose user is no administrator, and is not listed. */
-export async function namesMissingPermission(api: Api) {
+export async function expectMissingPermissionNamed(api: Api) {
   await api.saveJob('release', RESTRICTED);
   const build = await api.submit('release');
   const cure = expect.stringContaining('needs the Overall/Administer permission');

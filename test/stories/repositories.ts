@@ -8,7 +8,7 @@ import { git } from '../support/job-xml';
 export interface Repository {
   url: string;
   /** Moves the branches `main` and `dev` to a new commit with these files, and returns it. */
-  push(files?: Record<string, string>): string;
+  push: (files?: Record<string, string>) => string;
 }
 
 export type NewRepository = () => Promise<Repository>;

@@ -30,15 +30,15 @@ export async function addProxiedController(api: Api, name: string) {
   const forward = async (asked: IncomingMessage, answer: ServerResponse) => {
     await proxy.before(asked.url);
     const { method, headers } = asked;
-    const onward = request(jenkins.url + asked.url, { method, headers }, async (given) =>
-      (await proxy.after(asked.url)) === 'drop'
-        ? answer.destroy()
-        : given.pipe(answer.writeHead(given.statusCode, given.headers)),
-    );
+    const pass = async (given: IncomingMessage) => {
+      if ((await proxy.after(asked.url)) === 'drop') answer.destroy();
+      else given.pipe(answer.writeHead(given.statusCode, given.headers));
+    };
+    const onward = request(jenkins.url + asked.url, { method, headers }, (given) => void pass(given));
     asked.pipe(onward.on('error', () => answer.destroy()));
   };
   const server = createServer((asked, answer) =>
-    proxy.trickles(asked.url) ? trickle(answer) : forward(asked, answer),
+    proxy.trickles(asked.url) ? trickle(answer) : void forward(asked, answer),
   );
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onCleanup(() => server.close().closeAllConnections());

@@ -119,12 +119,12 @@ export class BuildsCommand extends CommandGroup {
     this.output.done(build, `${titleOf(build)} has priority ${build.priority}.`);
   }
 
-  @Verb('rebuild <id>', 'Submit a new build with the same parameters', {
-    flags: SUBMITTING,
+  @Verb('rebuild <id>', 'Submit a new build with the values that this one ran with', {
+    flags: { ...SUBMITTING, '--requested-by <who>': 'whom the new build is for' },
     examples: ['builds rebuild 42 --follow'],
   })
-  rebuild(id: string, flags: Submitting): Promise<void> {
-    return this.follower.submit(route`/builds/${id}/rebuild`, undefined, flags);
+  rebuild(id: string, flags: Submitting & { requestedBy?: string }): Promise<void> {
+    return this.follower.submit(route`/builds/${id}/rebuild`, { requestedBy: flags.requestedBy }, flags);
   }
 
   @Verb('settle <id>', 'Say what became of a build whose fate is unknown', {
