@@ -1,4 +1,5 @@
 import { Button, Group, Stack } from '@mantine/core';
+import { useTimeout } from '@mantine/hooks';
 import { MessageCircleQuestion } from 'lucide-react';
 import { useState } from 'react';
 import { useChange, useData } from '../../api/hooks';
@@ -14,6 +15,9 @@ function Question({ id, input }: { id: number; input: Schemas['InputPage']['item
   const t = useWords();
   const { mayAnswer, submitters, problem } = input;
   const [values, setValues] = useState<Values>(new Map());
+  // The next input takes the place of the one before, and must not get a click that was aimed at that.
+  const [justShown, setJustShown] = useState(true);
+  useTimeout(() => setJustShown(false), 1000, { autoInvoke: true });
   const params = { path: { id, input: input.id } };
   const body = { parameters: valuesToSend(input.parameters, values) };
   const proceed = useChange((api) => api.POST('/api/v1/builds/{id}/inputs/{input}/proceed', { params, body }));
@@ -43,16 +47,18 @@ function Question({ id, input }: { id: number; input: Schemas['InputPage']['item
                 error={proceed.error}
               />
               <Refused error={proceed.error} />
-              <Group gap="xs">
-                <Button type="submit" loading={proceed.isPending}>
-                  {input.ok === 'Proceed' ? t.proceed : input.ok}
-                </Button>
-                <Action
-                  needs="build.input.abort"
-                  label={t.reject}
-                  run={(api) => api.POST('/api/v1/builds/{id}/inputs/{input}/abort', { params })}
-                />
-              </Group>
+              <fieldset className="answer-buttons" disabled={justShown}>
+                <Group gap="xs">
+                  <Button type="submit" loading={proceed.isPending}>
+                    {input.ok === 'Proceed' ? t.proceed : input.ok}
+                  </Button>
+                  <Action
+                    needs="build.input.abort"
+                    label={t.reject}
+                    run={(api) => api.POST('/api/v1/builds/{id}/inputs/{input}/abort', { params })}
+                  />
+                </Group>
+              </fieldset>
             </>
           )}
         </Stack>
