@@ -23,7 +23,7 @@ const memberOf = (rest = {}, name = 'a') =>
     joined: UP,
     builds: 0,
     copies: 0,
-    partialCopies: 0,
+    unstoredCopies: 0,
     ...rest,
   }) as never;
 

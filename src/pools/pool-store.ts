@@ -31,7 +31,7 @@ export class PoolStore {
         ...stored,
         learned: learned ? (JSON.parse(learned) as Learned) : null,
         closing: Boolean(closing),
-        members: stored.acceptArtifactLoss ? pods.map((pod) => ({ ...pod, partialCopies: 0 })) : pods,
+        members: stored.acceptArtifactLoss ? pods.map((pod) => ({ ...pod, unstoredCopies: 0 })) : pods,
         sharing,
       };
     });
@@ -50,19 +50,19 @@ export class PoolStore {
     const rows = await this.database.rows<Omit<Member, 'joined'> & { controllerId: number | null }>(
       `SELECT p.*, c.id AS controllerId, (SELECT COUNT(*) FROM attempts WHERE openOn = c.id) AS builds,
          (SELECT COUNT(*) FROM artifact_copies WHERE controllerId = c.id AND status = 'pending') AS copies,
-         (SELECT COUNT(*) FROM artifact_copies WHERE controllerId = c.id AND status = 'partial') AS partialCopies
+         (SELECT COUNT(*) FROM artifact_copies WHERE controllerId = c.id AND status IN ('partial', 'failed')) AS unstoredCopies
        FROM pods p LEFT JOIN controllers c ON c.pod = p.name ORDER BY p.createdAt, p.controller`,
     );
     // A controller that the cache lacks would pass for one that was removed.
     const cached = await this.fleet.all();
     const isKnown = rows.every(({ controllerId }) => !controllerId || cached.some(({ id }) => id === controllerId));
     const fleet = new Map((isKnown ? cached : await this.fleet.read()).map((it) => [it.id, it]));
-    return rows.map(({ controllerId, builds, copies, partialCopies, ...row }) => ({
+    return rows.map(({ controllerId, builds, copies, unstoredCopies, ...row }) => ({
       ...row,
       joined: fleet.get(controllerId ?? 0),
       builds: Number(builds),
       copies: Number(copies),
-      partialCopies: Number(partialCopies),
+      unstoredCopies: Number(unstoredCopies),
     }));
   }
 }

@@ -51,14 +51,14 @@ export class PoolAlerts {
 
   private async findHolding(): Promise<Finding[]> {
     return (this.settings.on ? await this.store.read() : []).flatMap(({ name, members }) => {
-      const holding = members.flatMap(({ partialCopies, joined }) =>
-        joined && partialCopies > 0 ? [joined.name] : [],
+      const holding = members.flatMap(({ unstoredCopies, joined }) =>
+        joined && unstoredCopies > 0 ? [joined.name] : [],
       );
       const describe = () => ({
         title: `Pool ${quoted(name)} keeps pods for their artifacts`,
-        detail: `Artifacts past the store's limits are only on ${listed(holding)}. Such a pod stays until its jobs' rules discard them.`,
+        detail: `Artifacts that are past the store's limits, or could not be copied, are only on ${listed(holding)}. Such a pod stays until its jobs' rules discard them.`,
         action:
-          'Raise the JSCHED_ARTIFACT_LIMIT_ settings and run "jsched controllers remove NAME --drain", which copies them. Or save the pool with acceptArtifactLoss.',
+          'Raise the JSCHED_ARTIFACT_LIMIT_ settings or mend the store, and run "jsched controllers remove NAME --drain", which copies them. Or save the pool with acceptArtifactLoss.',
       });
       return holding.length > 0 ? [{ subject: name, name, describe }] : [];
     });

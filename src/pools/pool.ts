@@ -26,8 +26,8 @@ export interface Member extends PodRow {
   builds: number;
   /** Builds whose artifacts have yet to be copied from it. */
   copies: number;
-  /** Builds with artifacts past the store's limits, which only it has. None if its pool accepts their loss. */
-  partialCopies: number;
+  /** Builds with artifacts that are past the store's limits or could not be copied. None if its pool accepts their loss. */
+  unstoredCopies: number;
 }
 
 export interface Pool extends PoolSpec {
@@ -59,8 +59,8 @@ export const DRAINS = {
 
 export const drainerOf = ({ pool }: PodRow): string => `pool ${pool}`;
 
-export const isBusy = ({ builds, copies, partialCopies, joined }: Member): boolean =>
-  builds + copies + partialCopies + (joined?.otherLoad ?? 0) > 0;
+export const isBusy = ({ builds, copies, unstoredCopies, joined }: Member): boolean =>
+  builds + copies + unstoredCopies + (joined?.otherLoad ?? 0) > 0;
 
 /** One that has only just missed a poll still counts as in service. */
 export function standingOf(member: Member): Standing {

@@ -1,5 +1,7 @@
+import { ArtifactStore } from '../../src/archive/artifact-store';
+import { StoreAway } from '../../src/archive/stores/store';
 import { Installation } from '../../src/platform/installation';
-import { alertOf, archiving, copyIs, textOf } from '../artifacts/stage';
+import { alertOf, archiving, copyIs, QUICK_RETRIES, textOf } from '../artifacts/stage';
 import { Cli } from '../cli/jsched';
 import { findingsOf } from '../doctor/stage';
 import { alertIs, alertsOf, auditOf, has } from '../maintenance/stage';
@@ -312,17 +314,21 @@ describe('saving a pool', () => {
   });
 });
 
-it("keeps a pod that has artifacts past the store's limits, until its pool accepts their loss", async () => {
-  const settings = { JSCHED_ARTIFACT_DIR: await temporaryFolder(), JSCHED_ARTIFACT_LIMIT_FILES: '1' };
+it.each([
+  ['partial', { JSCHED_ARTIFACT_LIMIT_FILES: '1' }],
+  ['failed', { JSCHED_ARTIFACT_GIVE_UP_MS: '100', ...QUICK_RETRIES }],
+])('keeps a pod whose artifacts have a %s copy, until its pool accepts their loss', async (status, limits) => {
+  const settings = { JSCHED_ARTIFACT_DIR: await temporaryFolder(), ...limits };
   const { api, savePool, poolIs } = await stagePools(undefined, settings);
+  if (status === 'failed') jest.spyOn(api.app.get(ArtifactStore), 'put').mockRejectedValue(new StoreAway('away'));
   await savePool({ max: 1, acceptArtifactLoss: false });
-  await api.saveJob('job', archiving({ a: 'stored', b: 'past the limit' }));
+  await api.saveJob('job', archiving({ a: 'text', b: 'text' }));
   const build = await api.run('job');
-  await copyIs(api, build, 'partial');
+  await copyIs(api, build, status);
   await savePool({ max: 0, acceptArtifactLoss: false });
   await alertOf(api, { kind: 'pool.holds_artifacts', state: 'open' });
   await poolIs(podsThat('draining'));
-  expect(await textOf(api, build, 'b')).toBe('past the limit');
+  expect(await textOf(api, build, 'b')).toBe('text');
   await savePool({ max: 0, acceptArtifactLoss: true });
   await poolIs(podsThat());
 });
