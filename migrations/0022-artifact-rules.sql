@@ -7,9 +7,11 @@ ALTER TABLE artifact_copies
   ADD KEY by_rule (discardable, jobId, buildId);
 
 -- The rule for discarding builds, as JSON, that a Pipeline of this version had after its last run.
+-- firstAttemptId is of that run's build, and orders the runs by when they read their script.
 CREATE TABLE IF NOT EXISTS learned_discard_rules (
   versionId INT NOT NULL PRIMARY KEY,
-  rule TEXT NOT NULL
+  rule TEXT NOT NULL,
+  firstAttemptId BIGINT NOT NULL
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
 -- A build whose execution may need Jenkins' "keep this build forever" set or cleared. mayClear is false while a flag

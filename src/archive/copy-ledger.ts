@@ -39,7 +39,7 @@ export class CopyLedger {
     return (await this.database.rows<FileRow>(statement, [attemptId, digest(path)]))[0];
   }
 
-  async attemptOf({ attemptId }: CopyRow): Promise<Executed | undefined> {
+  async attemptOf({ attemptId }: Pick<CopyRow, 'attemptId'>): Promise<Executed | undefined> {
     return (await this.database.rows<Executed>('SELECT * FROM attempts WHERE id = ?', [attemptId]))[0];
   }
 

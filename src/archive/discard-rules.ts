@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import type { Attempt } from '../builds/rows';
 import { configuredRule, declaredRule, type DiscardRule } from '../jenkins/discard-rule';
 import { type Element, parseXml, textOf } from '../jenkins/xml';
 import { JobVersions } from '../jobs/job-versions';
@@ -48,15 +49,18 @@ export class DiscardRules {
   /**
    * `copy` is the Pipeline on its controller after a run. Unless the run was `whole`, it may have ended before its
    * script set a rule that keeps more than the configured one, so then no rule applies until the next run.
+   * A run that ends after one that began later changes nothing, as its Jenkinsfile may be the older one.
    */
-  async learn(versionId: number, copy: Element, whole: boolean): Promise<void> {
+  async learn({ versionId, buildId }: Attempt, copy: Element, whole: boolean): Promise<void> {
     const { rule, mayDeclare } = await this.configured(versionId);
     if (!mayDeclare) return;
     const declared = declaredRule(copy);
     const learned = declared === undefined && whole ? rule : (declared ?? null);
     await this.database.execute(
-      'INSERT INTO learned_discard_rules VALUES (?, ?) ON DUPLICATE KEY UPDATE rule = VALUES(rule)',
-      [versionId, JSON.stringify(learned)],
+      `INSERT INTO learned_discard_rules VALUES (?, ?, (SELECT MIN(id) FROM attempts WHERE buildId = ?))
+       ON DUPLICATE KEY UPDATE rule = IF(VALUES(firstAttemptId) < firstAttemptId, rule, VALUES(rule)),
+         firstAttemptId = GREATEST(firstAttemptId, VALUES(firstAttemptId))`,
+      [versionId, JSON.stringify(learned), buildId],
     );
   }
 

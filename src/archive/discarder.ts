@@ -1,13 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { Interval } from '@nestjs/schedule';
 import { EventCenter } from '../events/event-center';
+import { Problem } from '../gateway/problem';
 import { Background } from '../platform/background';
 import { Batches } from '../platform/batches';
 import { Leadership } from '../platform/leadership';
 import { Log } from '../platform/log';
 import { ArtifactStore } from './artifact-store';
 import { CopyLedger } from './copy-ledger';
-import { Discards } from './discards';
+import { type Discard, Discards } from './discards';
+import { Executions } from './executions';
+import { KeepChecks } from './keep-checks';
 import { StoreAway } from './stores/store';
 
 /** Finds what has grown too old, and what a missed event or an outage of the store has left. */
@@ -25,6 +28,8 @@ export class Discarder {
     background: Background,
     private readonly discards: Discards,
     private readonly ledger: CopyLedger,
+    private readonly executions: Executions,
+    private readonly checks: KeepChecks,
     private readonly store: ArtifactStore,
     private readonly log: Log,
   ) {
@@ -63,9 +68,12 @@ export class Discarder {
   /** A pending copy is left to its next try, which may be writing files just now. */
   private async apply(batches: Batches, jobId: number): Promise<void> {
     const { discards, ledger, store } = this;
-    for (let due; (due = await discards.due(jobId)).length > 0;)
-      for (const discard of due)
+    for (let due; (due = await discards.due(jobId)).length > 0;) {
+      for (const discard of due) {
+        await this.adoptKeepLog(discard);
         await batches.run((tx) => discards.record(tx, discard, ['copied', 'partial', 'failed']));
+      }
+    }
     for (let copies; (copies = await discards.undeleted(jobId)).length > 0;) {
       for (const copy of copies) {
         const attempt = await ledger.attemptOf(copy);
@@ -74,6 +82,19 @@ export class Discarder {
         await batches.run((tx) => discards.recordDeleted(tx, copy));
         this.log.info("artifacts were discarded by their job's rule", { buildId: copy.buildId });
       }
+    }
+  }
+
+  /** A person or a later build may have marked the execution on its controller. One that can't be asked is passed over. */
+  private async adoptKeepLog(discard: Discard): Promise<void> {
+    const attempt = await this.ledger.attemptOf(discard);
+    // Before the flag is read: while the build has a check the flag may be ours, and about to be cleared.
+    if (!attempt || (await this.checks.has(attempt.buildId))) return;
+    try {
+      if (await this.executions.visit(attempt, ({ history }, ref) => history.keepLog(ref)))
+        await this.checks.adoptKeepLog(attempt.buildId);
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
     }
   }
 }

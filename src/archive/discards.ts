@@ -49,23 +49,25 @@ export class Discards {
     const rule = await this.ruleOf(jobId);
     if (!rule) return [];
     const newestDiscarded = rule.builds === null ? 0 : await this.newest(jobId, BUILD_STATUSES, rule.builds);
+    const keptSince = newestDiscarded > 0 ? await this.firstStartAfter(jobId, newestDiscarded) : null;
     const startedBefore = new Date(rule.days === null ? 0 : Math.max(0, +this.clock.now() - rule.days * DAY_MS));
     const spared = rule.removeLastBuild
       ? [0]
       : [await this.newest(jobId, ['succeeded', 'unstable']), await this.newest(jobId, ['succeeded'])];
-    const found = await this.database.rows<Omit<Discard, 'reason'>>(
-      `SELECT c.attemptId, c.buildId FROM artifact_copies c STRAIGHT_JOIN builds b ON b.id = c.buildId
+    const found = await this.database.rows<Omit<Discard, 'reason'> & { startedAt: Date }>(
+      `SELECT c.attemptId, c.buildId, b.startedAt FROM artifact_copies c STRAIGHT_JOIN builds b ON b.id = c.buildId
        WHERE c.discardable = TRUE AND c.jobId = ?
          AND ${attemptId ? `c.attemptId = ${attemptId}` : "c.status NOT IN ('pending', 'discarded')"}
-         AND b.finishedAt IS NOT NULL AND NOT b.keepForever AND b.id NOT IN (?) AND (b.id <= ? OR b.startedAt < ?)
+         AND b.finishedAt IS NOT NULL AND NOT b.keepForever AND b.id NOT IN (?)
+         AND ((b.id <= ? AND b.startedAt <= COALESCE(?, b.startedAt)) OR b.startedAt < ?)
        LIMIT ${AT_ONCE}`,
-      [jobId, spared, newestDiscarded, startedBefore],
+      [jobId, spared, newestDiscarded, keptSince, startedBefore],
     );
-    return found.map((copy) => {
+    return found.map(({ startedAt, ...copy }) => {
       const limit =
-        copy.buildId <= newestDiscarded
-          ? `of the last ${counted(rule.builds ?? 0, 'build')}`
-          : `for ${counted(rule.days ?? 0, 'day')}`;
+        startedAt < startedBefore
+          ? `for ${counted(rule.days ?? 0, 'day')}`
+          : `of the last ${counted(rule.builds ?? 0, 'build')}`;
       return { ...copy, reason: `They were discarded by the job's rule, which keeps artifacts ${limit}.` };
     });
   }
@@ -92,6 +94,19 @@ export class Discards {
 
   async recordDeleted(tx: Transaction, { attemptId }: CopyRow): Promise<void> {
     await tx.update('artifact_copies', { discardable: false }, 'attemptId = ?', [attemptId]);
+  }
+
+  /**
+   * When the first of the job's builds with a higher id started. Ids follow the requests, but Jenkins counts builds as
+   * they start, so one that waited until after this is still among the last.
+   */
+  private async firstStartAfter(jobId: number, buildId: number): Promise<Date | null> {
+    const [first] = await this.database.rows<{ startedAt: Date | null }>(
+      `SELECT MIN(startedAt) AS startedAt FROM builds FORCE INDEX (by_outcome)
+       WHERE jobId = ? AND status IN (?) AND started = TRUE AND id > ?`,
+      [jobId, BUILD_STATUSES, buildId],
+    );
+    return first?.startedAt ?? null;
   }
 
   /** The id of the newest such build after `skip` of them, or 0. */

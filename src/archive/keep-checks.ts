@@ -37,7 +37,11 @@ export class KeepChecks {
     });
   }
 
-  /** For an execution that ended with `keepLog`, as a script can set it. One with a check has it from us. */
+  async has(buildId: number): Promise<boolean> {
+    return (await this.database.rows('SELECT 1 FROM keep_checks WHERE buildId = ?', [buildId])).length > 0;
+  }
+
+  /** For an execution that has `keepLog`, as a script or a person can set it. One with a check has it from us. */
   async adoptKeepLog(buildId: number): Promise<void> {
     await this.database.execute(
       'UPDATE builds SET keepForever = TRUE WHERE id = ? AND NOT EXISTS (SELECT 1 FROM keep_checks WHERE buildId = ?)',

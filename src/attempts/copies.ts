@@ -143,7 +143,7 @@ export class Copies {
       defaults = live.defaults;
       // Only a whole run, on a copy that nobody pushed meanwhile, shows what a script does not do.
       const whole = succeeded && this.memoryOf(attempt).lastMarker === attempt.marker;
-      await this.duty.discardRules.learn(version.id, live.root, whole);
+      await this.duty.discardRules.learn(attempt, live.root, whole);
       if (declared.rewrites || whole) {
         await versions.learn(version, declared);
         await this.learnTriggers(version, live);

@@ -1,3 +1,4 @@
+import { Discards } from '../../src/archive/discards';
 import { Driver } from '../../src/attempts/driver';
 import { EventCenter } from '../../src/events/event-center';
 import { Retention } from '../../src/retention/retention';
@@ -30,7 +31,8 @@ import {
 async function withStore(settings = {}) {
   const folder = await temporaryFolder();
   const api = await startScheduler({ JSCHED_ARTIFACT_DIR: folder, ...QUICK_RETRIES, ...settings });
-  const stored = async () => (await filesIn(folder)).map((file) => Number(/(\d+)-1\/[^/]+$/.exec(file)[1])).sort((a, b) => a - b);
+  const stored = async () =>
+    (await filesIn(folder)).map((file) => Number(/(\d+)-1\/[^/]+$/.exec(file)[1])).sort((a, b) => a - b);
   return { api, expectStored: (...ids: number[]) => eventually(async () => expect(await stored()).toEqual(ids)) };
 }
 
@@ -86,8 +88,36 @@ describe("the store follows a job's rule", () => {
     await expectStored(1, 4, 5);
   });
 
+  it('in the order in which builds started, so that one which waited long is not the oldest', async () => {
+    const { api, expectStored } = await withStore();
+    await api.addController('a');
+    await api.saveJob('job', ruled({ artifactNumToKeep: 2 }));
+    const late = await api.submit('job', { requires: { labels: 'b' } });
+    for (let count = 0; count < 3; count++) await runAndCopy(api);
+    await api.addController('b', { capabilities: { labels: ['b'] } });
+    await api.ended(late);
+    await copyIs(api, late, 'copied');
+    await runAndCopy(api);
+    await expectStored(1, 4, 5);
+    await runAndCopy(api);
+    await expectStored(5, 6);
+  });
+
+  it('except for a build that was marked on its controller after its end', async () => {
+    const { api, expectStored } = await withStore({ JSCHED_ARTIFACT_RETRY_MS: '60000' });
+    const jenkins = await api.addController('a');
+    await api.saveJob('job', ruled({ numToKeep: 1 }));
+    await runAndCopy(api);
+    await byHand(jenkins, '/job/job/1/toggleLogKeep');
+    for (let count = 0; count < 2; count++) await runAndCopy(api);
+    await expectStored(1, 3);
+    expect(await api.read('/builds/1')).toMatchObject({ keepForever: true });
+  });
+
   const ARCHIVE = "writeFile file: 'a', text: 'text'; archiveArtifacts 'a'";
   const rotator = (count: number) => `buildDiscarder(logRotator(numToKeepStr: '${count}'))`;
+  const url = 'https://git.example/app.git';
+  const definition = `<definition class="org.jenkinsci.plugins.workflow.cps.CpsScmFlowDefinition">${git(url, 'main')}<scriptPath>Jenkinsfile</scriptPath></definition>`;
 
   it('that a Declarative script sets', async () => {
     const { api, expectStored } = await withStore();
@@ -100,10 +130,8 @@ describe("the store follows a job's rule", () => {
 
   it('that a Jenkinsfile sets, in place of a stricter one, and none while that is not known', async () => {
     const { api, expectStored } = await withStore();
-    const url = 'https://git.example/app.git';
     const jenkinsfiles = { [url]: `properties([${rotator(3)}])\nnode { ${ARCHIVE} }` };
     await api.addController('a', { jenkinsfiles });
-    const definition = `<definition class="org.jenkinsci.plugins.workflow.cps.CpsScmFlowDefinition">${git(url, 'main')}<scriptPath>Jenkinsfile</scriptPath></definition>`;
     const properties = parameters().replace('</properties>', `${discarder({ numToKeep: 1 })}</properties>`);
     await api.saveJob('job', `<flow-definition>${properties}${definition}</flow-definition>`);
     for (let count = 0; count < 4; count++) await copyIs(api, await api.run('job'), 'copied');
@@ -114,6 +142,25 @@ describe("the store follows a job's rule", () => {
     jenkinsfiles[url] = `properties([${rotator(4)}])\nnode { ${ARCHIVE} }`;
     await copyIs(api, await api.run('job'), 'copied');
     await expectStored(3, 4, 5, 6);
+  });
+
+  it('that the newest Jenkinsfile sets, though a build of an earlier one ends last', async () => {
+    const { api, expectStored } = await withStore();
+    const scripts = {
+      earlier: `properties([${rotator(1)}])\ninput id: 'Go', message: 'go?'`,
+      later: `properties([${rotator(2)}])\nnode { ${ARCHIVE} }`,
+    };
+    const add = (name: string) =>
+      api.addController(name, { capabilities: { labels: [name] }, jenkinsfiles: { [url]: scripts[name] } });
+    const [earlier] = [await add('earlier'), await add('later')];
+    await api.saveJob('job', `<flow-definition>${definition}</flow-definition>`);
+    const slow = await api.running(await api.submit('job', { requires: { labels: 'earlier' } }));
+    for (let count = 0; count < 3; count++)
+      await copyIs(api, await api.run('job', { requires: { labels: 'later' } }), 'copied');
+    await expectStored(3, 4);
+    await until(() => byHand(earlier, '/job/job/1/input/Go/proceedEmpty').then(() => true));
+    await api.ended(slow);
+    expect(await api.app.get(Discards).ruleOf(1)).toMatchObject({ builds: 2 });
   });
 });
 
