@@ -1,4 +1,5 @@
 import { isOpen, narrowed, unionOf } from './branch-spec';
+import { switchToFullCheckout } from './full-checkout';
 import {
   branchesOf,
   expander,
@@ -12,9 +13,10 @@ import { PIN_PARAMETERS } from './marker';
 import { append, child, children, type Element, ensure, remove, textOf } from './xml';
 
 /*
- * Holds a build to a pushed commit, or a rerun to that of its first attempt. A hash as the branch specifier would make GIT_BRANCH "detached", and lose the local
- * branch and the change log. So the fetch is changed instead: it leaves the pushed branch out, and puts the commit in
- * its place. Both refspecs are parameters, so one copy serves all of a job's builds, even at the same time.
+ * Holds a build to a pushed commit, or a rerun to that of its first attempt. A hash as the branch specifier would make
+ * GIT_BRANCH "detached", and lose the local branch and the change log. So the fetch is changed instead: it leaves the
+ * pushed branch out, and puts the commit in its place. Both refspecs are parameters, so one copy serves all of a job's
+ * builds, even at the same time.
  */
 
 const [SKIP, PIN, BRANCH] = PIN_PARAMETERS;
@@ -45,6 +47,9 @@ export function preparePinning(root: Element, pinned: boolean, mayRerun: boolean
   const definition = child(root, 'definition');
   // A rerun or a Jenkinsfile's push may have it pinned at any time, and a checkout reads the copy as it then stands.
   if (!scm || !source || !(pinned || mayRerun || definition)) return {};
+  // A lightweight checkout reads the Jenkinsfile from the head of the branch, whatever the refspec, and doesn't
+  // tell from which commit, which a rerun must know.
+  if (pinned || mayRerun) switchToFullCheckout(root);
   const defaults: Record<string, string> = {};
   remoteElements(scm).forEach((element, index) => {
     const [skip, pin] = namesFor(index);
@@ -61,9 +66,6 @@ export function preparePinning(root: Element, pinned: boolean, mayRerun: boolean
       append(ensure(scm, 'branches', 'hudson.plugins.git.BranchSpec'), 'name', `\${${BRANCH}}`);
     }
   }
-  // A lightweight checkout reads the Jenkinsfile from the head of the branch, whatever the refspec, and doesn't
-  // tell from which commit, which a rerun must know.
-  if ((pinned || mayRerun) && definition) ensure(definition, 'lightweight').textContent = 'false';
   return defaults;
 }
 

@@ -1,4 +1,5 @@
 import { withDeclarativeParameters } from './declarative-parameters';
+import { scriptPathOf, switchToFullCheckout } from './full-checkout';
 import { definitionElements, PARAMETERS_PROPERTY } from './parameter-definitions';
 import { adopt, append, child, type Element, ensure, parseXml, textOf, writeXml } from './xml';
 
@@ -44,11 +45,11 @@ export function jenkinsfileJobXml(configXml: string): string | null {
   const source = parseXml(configXml);
   const scm = child(source, 'definition', 'scm');
   if (!scm) return null;
+  switchToFullCheckout(source);
   const root = checkoutJob(source, scm);
   append(root, 'description', "Fetches another job's Jenkinsfile, to read the types of its parameters.");
-  const path = textOf(source, 'definition', 'scriptPath').trim().replace(/^\.\//, '') || 'Jenkinsfile';
   const archiver = ensure(root, 'publishers', 'hudson.tasks.ArtifactArchiver');
-  append(archiver, 'artifacts', path);
+  append(archiver, 'artifacts', scriptPathOf(source));
   append(archiver, 'defaultExcludes', 'false');
   return writeXml(root);
 }

@@ -4,7 +4,7 @@ import { remoteOf } from '../compat/remote';
 import { expectOwnCommit, expectRerunsOfFirstCommit } from '../stories/commits';
 import { INPUT_STORIES, expectMissingPermissionNamed } from '../stories/inputs';
 import { PARAMETER_STORIES, PASSWORD } from '../stories/parameters';
-import { realRepository, saidIn, scmPipeline } from '../stories/repositories';
+import { INTO_FOLDER, ONLY_SOURCES, realRepository, saidIn, scmPipeline } from '../stories/repositories';
 import { accessTo, type Api, bodyOf } from '../support/api';
 import { freestyle, pipeline } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
@@ -84,6 +84,21 @@ describe('on a real Jenkins', () => {
         expect(build).toMatchObject({ job: `${name}-${kind}`, attempts: [{ commit, repository: own.url }] });
       }
     }
+  });
+
+  it('a Jenkinsfile is found though the job checks out into a folder, or only some paths', async () => {
+    const [{ api }, { url, push }] = await Promise.all([fleet(), realRepository()]);
+    push({
+      'src/main.c': '',
+      Jenkinsfile: `properties([parameters([string(name: 'TO')])])\necho "=\${params.TO}"`,
+    });
+    const builds = [];
+    for (const [name, extensions] of Object.entries({ folder: INTO_FOLDER, sparse: ONLY_SOURCES })) {
+      await api.saveJob(name, scmPipeline(url, { extensions }));
+      builds.push(await api.run(name, { parameters: { TO: name } }));
+    }
+    expect(builds.map(({ status }) => status)).toEqual(['succeeded', 'succeeded']);
+    for (const build of builds) expect(saidIn(await api.log(build))).toEqual([build.job]);
   });
 
   it('a rerun builds the commit of its first attempt, and a job made through /jenkins has none', async () => {

@@ -49,9 +49,20 @@ export function simulatedRepositories() {
   return { options, newRepository };
 }
 
-export const scmPipeline = (url: string, { lightweight = true, branch = '*/main', extra = '' } = {}) =>
-  `<flow-definition>${extra}<definition class="org.jenkinsci.plugins.workflow.cps.CpsScmFlowDefinition">${git(url, branch)}
+const extension = (name: string, inner: string) =>
+  `<hudson.plugins.git.extensions.impl.${name}>${inner}</hudson.plugins.git.extensions.impl.${name}>`;
+
+export const INTO_FOLDER = extension('RelativeTargetDirectory', '<relativeTargetDir>app</relativeTargetDir>');
+export const ONLY_SOURCES = extension(
+  'SparseCheckoutPaths',
+  `<sparseCheckoutPaths>${extension('SparseCheckoutPath', '<path>src</path>')}</sparseCheckoutPaths>`,
+);
+
+export function scmPipeline(url: string, { lightweight = true, branch = '*/main', extra = '', extensions = '' } = {}) {
+  const scm = git(url, branch).replace('</scm>', `${extensions && `<extensions>${extensions}</extensions>`}</scm>`);
+  return `<flow-definition>${extra}<definition class="org.jenkinsci.plugins.workflow.cps.CpsScmFlowDefinition">${scm}
     <scriptPath>Jenkinsfile</scriptPath><lightweight>${lightweight}</lightweight></definition></flow-definition>`;
+}
 
 /** The lines of a log that begin with `=`. */
 export const saidIn = (log: string) => log.match(/(?<=^=).*/gm) ?? [];
