@@ -44,6 +44,8 @@ const EXECUTIONS =
   'executions[id,settled,input[message,ok,submitter,parameters[name,type,description,choices,defaultParameterValue[value]]]]';
 const INPUT_NODE = 'Wait for interactive input';
 const MOST_READINGS = 10;
+/** Jenkins shows no password's default, and takes this in its place. */
+const DEFAULT_PASSWORD = '<DEFAULT>';
 
 function readDefinition({ name, type, description, choices, defaultParameterValue }: Definition): ParameterDefinition {
   const value = defaultParameterValue?.value;
@@ -84,7 +86,8 @@ export class InputCalls {
   /** Jenkins gives an omitted parameter no default, so those are filled in here. */
   async proceed(ref: ExecutionRef, input: PendingInput, values: Record<string, string>): Promise<void> {
     const parameter = input.parameters.map(({ name, type, default: fallback }) => {
-      const value = (Object.hasOwn(values, name) ? values[name] : fallback) ?? '';
+      const value =
+        (Object.hasOwn(values, name) ? values[name] : fallback) ?? (type === 'password' ? DEFAULT_PASSWORD : '');
       return { name, value: type === 'boolean' ? value === 'true' : value };
     });
     await (parameter.length > 0

@@ -64,6 +64,15 @@ export const INPUT_STORIES: Record<string, (api: Api) => Promise<void>> = {
     await answer(api, build, second.id).expect(409);
   },
 
+  async 'gives a password that the answer leaves out its default'(api) {
+    const ask = "input(id: 'key', message: 'Key?', parameters: [password(name: 'KEY', defaultValue: 'usual')])";
+    await api.saveJob('keyed', pipeline(`def key = ${ask}\necho "<\${key}>"`));
+    const build = await api.submit('keyed');
+    await inputsOf(api, build);
+    await answer(api, build, 'Key').expect(204);
+    expect(await api.log(await api.ended(build))).toContain(`<${'*'.repeat('usual'.length)}>`);
+  },
+
   async 'keeps parallel inputs apart, also those that share an id'(api) {
     const script = `parallel(
       a: { input(id: 'same', message: 'A?') },

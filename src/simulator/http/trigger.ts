@@ -51,7 +51,7 @@ export function submittedValues(definitions: ParameterDefinition[], submitted: M
   return [...submitted].map(([name, value]) => {
     const definition = definitions.find((each) => each.name === name);
     if (!definition) throw new Error(`No such parameter definition: ${name}`);
-    return valueOf(definition, value);
+    return valueOf(definition, definition.type === 'Password' && value === '<DEFAULT>' ? undefined : value);
   });
 }
 
