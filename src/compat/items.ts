@@ -110,11 +110,12 @@ export class Items {
     return jobs.map((job) => ({ name: job.name, job }));
   }
 
-  /** As it was saved, secrets included. */
+  /** For showing. */
   async hiddenXml(tenant: string, item: Item): Promise<string> {
     return item.job ? this.versions.hiddenXml(item.job.versionId) : hideSecrets(await this.configXml(tenant, item));
   }
 
+  /** As it was saved, secrets included. */
   async configXml(tenant: string, { name, job }: Item): Promise<string> {
     if (job) return this.versions.configXml(job.versionId);
     const [row] = await this.database.rows<{ configXml: string | null }>(
