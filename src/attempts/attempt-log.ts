@@ -5,7 +5,6 @@ import type { Attempt } from '../builds/rows';
 import { JenkinsClient } from '../jenkins/jenkins-client';
 import type { ExecutionRef } from '../jenkins/job-name';
 import type { LogCursor } from '../jenkins/log-calls';
-import { isSecret } from '../jobs/parameters';
 import type { Duty } from './duty';
 import { tryTo } from './try-to';
 
@@ -64,8 +63,7 @@ export class AttemptLog {
     const { facts } = version;
     const inJob = (this.secretsInJob ??= await parameters.secretsInJob(version));
     const answers = facts.kind === 'pipeline' ? await builds.inputSecretsOf(this.attempt) : [];
-    if (facts.openParameters || facts.parameters.some(({ name }) => isSecret(version, name)))
-      this.build ??= await builds.find(this.attempt.buildId);
+    if (facts.openParameters || facts.parameters.length > 0) this.build ??= await builds.find(this.attempt.buildId);
     return [...inJob, ...answers, ...(this.build ? parameters.hiddenValues(this.build, version) : [])];
   }
 }

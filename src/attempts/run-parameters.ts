@@ -19,8 +19,13 @@ export async function recordParameters(
 ): Promise<void> {
   const version = await versions.get(attempt.versionId);
   if (!hasOpenDefaults(version)) return;
+  // The fleet's number gives way to a parameter in config.xml, but not to one that only a Jenkinsfile declares.
+  const isJobs = (name: string) =>
+    version.policy.fleetBuildNumber
+      ? version.facts.parameters.some((it) => it.name === name)
+      : parameterType(version, name);
   const values = Object.entries({ ...scriptDefaults, ...execution.parameters }).filter(
-    ([name]) => !isSchedulerParameter(name) || parameterType(version, name),
+    ([name]) => !isSchedulerParameter(name) || isJobs(name),
   );
   await term.step(attempt.buildId, (tx) => parameters.record(tx, attempt.buildId, version, Object.fromEntries(values)));
 

@@ -1,14 +1,15 @@
+import { type ParameterColumns, passwordNames } from '../builds/build-parameters';
 import type { StoredBuild } from '../builds/build-views';
 import { readCause } from '../builds/cause';
 import { pinValues } from '../jenkins/git-pin';
 import { FLEET_VARIABLES, PUSH_VARIABLES, SHIELD } from '../jenkins/marker';
 import type { ParameterType } from '../jenkins/parameter-definitions';
 import { JobVersion } from '../jobs/job.entities';
-import { isSecret, parameterType, type ParameterValues } from '../jobs/parameters';
+import { choiceLists, isSecret, parameterType, type ParameterValues } from '../jobs/parameters';
 
 export interface TriggerValues {
   values: Record<string, string>;
-  /** What the copy must declare beyond its `config.xml`, or Jenkins would drop the value. */
+  /** What the copy must declare beyond its `config.xml`, or Jenkins would drop or refuse the value. */
   declare: Record<string, ParameterType>;
 }
 
@@ -35,13 +36,14 @@ function pushVariables(build: Pick<StoredBuild, 'cause'>, { facts }: JobVersion)
 
 /** `rerunPin` holds a rerun to the commit of its first attempt. */
 export function triggerValues(
-  build: Numbered & Pick<StoredBuild, 'cause'>,
+  build: Numbered & ParameterColumns & Pick<StoredBuild, 'cause'>,
   { given, defaults }: Record<'given' | 'defaults', ParameterValues>,
   version: JobVersion,
   publicUrl: string,
   rerunPin: Record<string, string> | null = null,
 ): TriggerValues {
   const { facts, policy } = version;
+  const passwords = passwordNames(build);
   const entries = Object.entries({ ...defaults, ...given }).map(([name, value]) => {
     const type = parameterType(version, name) ?? (typeof value === 'boolean' ? 'boolean' : 'string');
     const text = type === 'boolean' ? String(value).toLowerCase() : String(value);
@@ -53,7 +55,7 @@ export function triggerValues(
       ['string', 'text', 'password'].includes(type);
     return {
       name,
-      type: isSecret(version, name) ? 'password' : type,
+      type: passwords.includes(name) || isSecret(version, name) ? 'password' : type,
       text: literal ? text.replaceAll('$', '$$$$') : text,
     } as const;
   });
@@ -68,7 +70,11 @@ export function triggerValues(
     ([name, text]) => ({ name, type: 'string', text: text.replaceAll('$', '$$$$') }) as const,
   );
   const all = [...entries, ...fleet, ...pushed];
-  const undeclared = all.filter(({ name }) => !facts.parameters.some((declared) => declared.name === name));
+  const undeclared = all.filter(
+    ({ name, text }) =>
+      !facts.parameters.some((declared) => declared.name === name) ||
+      choiceLists(version, name).some((choices) => !choices.includes(text)),
+  );
   return {
     values: Object.fromEntries(all.map(({ name, text }) => [name, text])),
     declare: Object.fromEntries(undeclared.map(({ name, type }) => [name, type])),

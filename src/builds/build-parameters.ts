@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import { hideUrlPasswords, secretValues } from '../jenkins/config-secrets';
+import { hideUrlPasswords, secretValues, urlPasswords } from '../jenkins/config-secrets';
 import { parseXml } from '../jenkins/xml';
 import { JobVersions } from '../jobs/job-versions';
 import type { JobVersion } from '../jobs/job.entities';
@@ -16,6 +16,10 @@ export type ParameterColumns = Pick<BuildRow, 'parameters' | 'secretParameters' 
 type PlainValues = Record<string, ParameterValues[string] | null>;
 
 const plainValuesOf = ({ parameters }: ParameterColumns) => JSON.parse(parameters) as PlainValues;
+
+/** The names of the values that were sent as passwords. They stay so, whatever a later Jenkinsfile declares. */
+export const passwordNames = (build: ParameterColumns): string[] =>
+  Object.entries(plainValuesOf(build)).flatMap(([name, value]) => (value === HIDDEN ? name : []));
 
 export const recordedDefaults = ({ defaults }: ParameterColumns): ParameterValues =>
   JSON.parse(defaults ?? '{}') as ParameterValues;
@@ -76,12 +80,12 @@ export class BuildParameters {
     return hidden.map(([name]) => name).filter((name) => isUntyped(version, name));
   }
 
-  /** The values sent with the build that its log must not show. */
+  /** What the build's log must not show of its values. A rebuild's default may be one that the job no longer has. */
   hiddenValues(build: ParameterColumns, version: JobVersion): string[] {
-    const [plain, untyped] = [plainValuesOf(build), this.untyped(build, version)];
-    return Object.entries(this.given(build))
-      .filter(([name]) => plain[name] === HIDDEN || untyped.includes(name) || isSecret(version, name))
-      .map(([, value]) => String(value));
+    const names = [...passwordNames(build), ...this.untyped(build, version)];
+    const sent = Object.entries(this.given(build)).filter(([name]) => names.includes(name) || isSecret(version, name));
+    const inUrls = Object.values(recordedDefaults(build)).flatMap((value) => urlPasswords(String(value)));
+    return [...sent.map(([, value]) => String(value)), ...inUrls];
   }
 
   /** The secrets in the job itself, which a build's log must not show either. */
@@ -99,7 +103,7 @@ export class BuildParameters {
     const [build] = await tx.rowsFor<ParameterColumns & { id: number }>(statement, 'id', id);
     if (!build) return;
     const plain = plainValuesOf(build);
-    const passwords = Object.keys(plain).filter((name) => plain[name] === HIDDEN);
+    const passwords = passwordNames(build);
     const sealed = await sealParameters(this.given(build), version, (text) => this.secrets.seal(tx, text), passwords);
     const seen = Object.entries(ranWith).filter(([name]) => !Object.hasOwn(plain, name) && !isSecret(version, name));
     const defaults = { ...recordedDefaults(build), ...Object.fromEntries(seen) };

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { BuildParameters, defaultsUsed } from '../builds/build-parameters';
+import { BuildParameters, defaultsUsed, passwordNames } from '../builds/build-parameters';
 import type { StoredBuild } from '../builds/build-views';
 import { Builds } from '../builds/builds';
 import { type Cause, readCause } from '../builds/cause';
@@ -13,7 +13,7 @@ import { Fleet } from '../fleet/fleet';
 import type { Caller } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
 import { JobVersions } from '../jobs/job-versions';
-import type { ParameterValues } from '../jobs/parameters';
+import { isSecret } from '../jobs/parameters';
 import { Database } from '../platform/database';
 import { digest, Secrets } from '../platform/secrets';
 import { isHeld, laneIf, laneKey } from '../queue/lane';
@@ -22,7 +22,7 @@ import type { Accepted } from './acceptance';
 import { Admission, BacklogFull } from './admission';
 import { GroupCommit } from './group-commit';
 import { RebuildBody, SettleBody, SubmitBody } from './intake.dto';
-import { canonicalBody, checkPriority } from './submission';
+import { canonicalBody, checkPriority, type Inherited } from './submission';
 
 export interface Origin {
   caller: Caller;
@@ -52,7 +52,7 @@ export class Intake {
     body: SubmitBody,
     rebuildOf: number | null = null,
     cause?: Cause,
-    defaults?: ParameterValues,
+    inherited?: Inherited,
   ): Promise<Accepted> {
     if (body.callbackUrl) await this.addresses.check('callbackUrl', body.callbackUrl);
     // A key that is made up begins with the time, so that its index grows at one end.
@@ -61,7 +61,7 @@ export class Intake {
       : Date.now().toString(16).padStart(12, '0') + randomUUID().replaceAll('-', '').slice(-20);
     const requestDigest = key ? this.secrets.sign(canonicalBody(body, rebuildOf)) : null;
     return this.commits
-      .add({ caller, body, requestId, requestKey, requestDigest, rebuildOf, cause, defaults })
+      .add({ caller, body, requestId, requestKey, requestDigest, rebuildOf, cause, inherited })
       .catch(async (error: unknown) => {
         throw error instanceof BacklogFull ? await this.admission.timed(error) : error;
       });
@@ -76,10 +76,11 @@ export class Intake {
     const requires = JSON.parse(build.requires) as Requires;
     const metadata = JSON.parse(build.metadata) as Record<string, unknown>;
     const parameters = this.parameters.given(build);
-    const defaults = defaultsUsed(build, await this.versions.get(build.versionId));
+    const version = await this.versions.get(build.versionId);
+    const passwords = [...passwordNames(build), ...Object.keys(parameters).filter((name) => isSecret(version, name))];
     const { push } = readCause(build);
     const body = { job, parameters, requires, priority, callbackUrl, requestedBy, metadata };
-    return this.submit(origin, body, id, push && { push }, defaults);
+    return this.submit(origin, body, id, push && { push }, { defaults: defaultsUsed(build, version), passwords });
   }
 
   /** Cancelling again changes nothing. */

@@ -14,6 +14,14 @@ import { laneIf, laneKey } from '../queue/lane';
 import type { Rules } from '../queue/rules';
 import { SubmitBody } from './intake.dto';
 
+/** What a rebuild takes from the earlier build, beside the values that were sent with that. */
+export interface Inherited {
+  /** What it had for the parameters that its caller left out. */
+  defaults: ParameterValues;
+  /** Which of the sent values were passwords. They stay so, whatever the job has become. */
+  passwords: string[];
+}
+
 export interface Submission {
   caller: Pick<Caller, 'tenant' | 'name'>;
   body: SubmitBody;
@@ -23,8 +31,7 @@ export interface Submission {
   requestDigest: string | null;
   rebuildOf: number | null;
   cause?: Cause;
-  /** Of a rebuild: what the earlier build had for the parameters that its caller left out. */
-  defaults?: ParameterValues;
+  inherited?: Inherited;
   originAt?: Date;
   /** The same trigger may have made a build that a restore has forgotten. */
   mayRepeat?: boolean;
@@ -87,12 +94,13 @@ export async function newBuild(
     requestDigest,
     rebuildOf,
     cause,
+    inherited,
     originAt = null,
     mayRepeat = false,
   } = submission;
   const { parameters, requires, callbackUrl, requestedBy, metadata } = body;
   if (job.disabled) throw Problem.field('job', 'is disabled; an admin can enable it', 409, 'job_disabled');
-  const defaults = defaultsToKeep(version, submission.defaults);
+  const defaults = defaultsToKeep(version, inherited?.defaults);
   checkParameters(version, { ...defaults, ...parameters });
   checkNarrowing(version, requires);
   const priority = priorityOf(submission, version, rules);
@@ -112,7 +120,7 @@ export async function newBuild(
     requires: JSON.stringify(requires),
     onLoss,
     waitTimeout,
-    ...(await sealParameters(parameters, version, seal)),
+    ...(await sealParameters(parameters, version, seal, inherited?.passwords)),
     defaults: Object.keys(defaults).length > 0 ? JSON.stringify(defaults) : null,
     callbackUrl,
     requestedBy,

@@ -87,6 +87,8 @@ function rewrite(xml: string, root: Element, secrets: Secret[], replacement: (se
 export const secretValues = (root: Element, secretNames?: string[]): string[] =>
   secretsIn(root, secretNames).map(({ text }) => text);
 
+export const urlPasswords = (text: string): string[] => passwordsInUrls(text).map((it) => it.text);
+
 export const hideUrlPasswords = (text: string): string => text.replace(URL_PASSWORD, `$1${HIDDEN}$3`);
 
 /** The file for showing. One without secrets comes back as it was saved. */

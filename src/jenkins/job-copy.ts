@@ -143,11 +143,11 @@ function declareParameters(
   const list = definitionList(root);
   // As on one Jenkins, what the script declared in earlier builds holds for the next.
   for (const definition of live ? definitionElements(live.root).filter((element) => !isOurs(element)) : []) {
-    // This controller's list may be older than the one that the value was checked by, and Jenkins would answer 500.
-    if (definition.tagName === DEFINITION_TAGS.choice && Object.hasOwn(declare, definitionName(definition))) continue;
     remove(children(list).filter((element) => definitionName(element) === definitionName(definition)));
     adopt(list, definition);
   }
+  // This list of choices may not be the one that the value was checked by, and Jenkins would answer 500.
+  remove(children(list, DEFINITION_TAGS.choice).filter((element) => Object.hasOwn(declare, definitionName(element))));
   const declared = new Set(children(list).map(definitionName));
   const strings = Object.fromEntries([MARKER_PARAMETER, ...Object.keys(defaults)].map((name) => [name, 'string']));
   for (const [name, type] of Object.entries({ ...strings, ...declare })) {

@@ -36,17 +36,22 @@ export const parametersInput = z
 const own = <Value>(table: Record<string, Value> | undefined, name: string) =>
   table && Object.hasOwn(table, name) ? table[name] : undefined;
 
-/** As `config.xml` declares it, or else as the script does, as far as that is known. */
+/** As `config.xml` declares it, or else as the script does, as far as that is known. A password wins. */
 export function parameterType(
   { facts, learned }: Pick<JobVersion, 'facts' | 'learned'>,
   name: string,
 ): ParameterType | undefined {
-  return (
-    facts.parameters.find((declared) => declared.name === name)?.type ??
-    own(facts.scriptParameters, name) ??
-    own(learned?.parameters, name)
-  );
+  // What was learnt may stem from an earlier version's script.
+  const ofScript = own(facts.scriptParameters, name) ?? own(learned?.parameters, name);
+  if (ofScript === 'password') return ofScript;
+  return facts.parameters.find((declared) => declared.name === name)?.type ?? ofScript;
 }
+
+/** The choices that `config.xml` has for it and those of the script's last run, which may have changed since. */
+export const choiceLists = ({ facts, learned }: JobVersion, name: string): string[][] =>
+  [facts.parameters.find((declared) => declared.name === name)?.choices, own(learned?.choices, name)].filter(
+    (choices) => choices !== undefined,
+  );
 
 export const isSecret = (version: Pick<JobVersion, 'policy' | 'facts' | 'learned'>, name: string): boolean =>
   version.policy.secretParameters.includes(name) || parameterType(version, name) === 'password';
@@ -103,7 +108,11 @@ export function checkParameters(version: JobVersion, values: ParameterValues): v
   const { parameters, openParameters } = version.facts;
   if (!openParameters) return checkValues(values, parameters);
   const reserved: string[] = [...RESERVED_PARAMETERS, ...(version.policy.fleetBuildNumber ? FLEET_VARIABLES : [])];
-  checkValues(values, parameters, (name, value) =>
+  const declared = parameters.map((it) => ({
+    ...it,
+    choices: it.choices && [...new Set(choiceLists(version, it.name).flat())],
+  }));
+  checkValues(values, declared, (name, value) =>
     reserved.includes(name) || isPushParameter(name)
       ? 'is a name that the scheduler itself sends; use another'
       : valueError({ type: parameterType(version, name), choices: own(version.learned?.choices, name) }, value),
