@@ -92,7 +92,8 @@ export class CopyCheck implements OnModuleDestroy {
     const { activeOn, gone } = silence.judge(await this.evidence.gather(), askedAt);
     if (activeOn) await this.record.sawOther(activeOn);
     else if (state === 'copy') return;
-    else if (gone || (await this.sharesNothing())) await this.recovery.resume();
+    else if (gone) await this.recovery.resume();
+    else if (await this.sharesNothing()) await this.record.endWithoutControllers();
     else if (askedAt - since > (MISSED_SIGNS + 1) * this.signs.everyMs) await this.record.becomeUnsure();
   }
 

@@ -5,8 +5,11 @@ export const MISSED_SIGNS = 3;
 
 /** Compares the looks at the controllers, for an installation that itself changes nothing there. */
 export class Silence {
-  /** What each controller showed last, and since when it has answered every look with that sign. */
-  private readonly seen = new Map<string, { traces: Traces; since: number | null }>();
+  /**
+   * What each controller showed when it last had something new, and since when it has answered every look. What is missing
+   * from one look, like a Pipeline that has yet to resume after a restart, is not new in the next.
+   */
+  private readonly seen = new Map<string, { serial: number; markers: Set<string>; since: number | null }>();
 
   /** `serial` is that of the last sign that the database knows of. */
   constructor(private readonly serial: number) {}
@@ -17,14 +20,12 @@ export class Silence {
       if (!look.some(({ controller }) => controller === name)) earlier.since = null;
     let activeOn: string | undefined;
     let gone = false;
-    for (const traces of look) {
-      const { controller, sign, markers } = traces;
-      const earlier = this.seen.get(controller);
-      const before = earlier?.traces ?? traces;
-      const changed =
-        (sign?.serial ?? 0) > (before.sign?.serial ?? 0) || markers.some((marker) => !before.markers.includes(marker));
-      const since = changed ? now : (earlier?.since ?? now);
-      this.seen.set(controller, { traces, since });
+    for (const { controller, sign, markers } of look) {
+      const serial = sign?.serial ?? 0;
+      const seen = this.seen.get(controller) ?? { serial, markers: new Set(markers), since: now };
+      const changed = serial > seen.serial || markers.some((marker) => !seen.markers.has(marker));
+      const since = changed ? now : (seen.since ?? now);
+      this.seen.set(controller, changed ? { serial, markers: new Set(markers), since } : { ...seen, since });
       if (changed) activeOn = controller;
       // A sign that was old when the backup was taken would stand still under a living installation too.
       gone ||= sign !== null && sign.serial >= this.serial - 1 && now - since >= MISSED_SIGNS * sign.everyMs;

@@ -88,6 +88,13 @@ export class StandbyRecord {
     await this.database.execute("UPDATE standby SET state = 'unsure' WHERE state = 'watching'");
   }
 
+  /** The serial stays, as the original may be alive: on a controller that is registered later, its sign is the higher. */
+  async endWithoutControllers(): Promise<void> {
+    await this.database.execute(
+      `UPDATE standby SET state = NULL, place = ${HERE} WHERE state IN ('watching', 'unsure')`,
+    );
+  }
+
   /**
    * Ends it if it is in one of those states. The time is above every serial that another installation has counted to, so
    * one that still runs finds itself behind, and stands by.

@@ -10,7 +10,7 @@ import { Silence } from '../../src/restore/silence';
 import { startInbox } from '../alerts/inboxes';
 import { Cli } from '../cli/jsched';
 import { codesOf } from '../doctor/stage';
-import { bodyOf } from '../support/api';
+import { accessTo, bodyOf } from '../support/api';
 import { byHand, readOn } from '../support/by-hand';
 import { AT_ONCE, FOR_LONG, freestyle, sleeper } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
@@ -152,6 +152,21 @@ describe('a copy that is served beside its original', () => {
     await standsAs(await startScheduler(production.environment), 'copy');
     await alerted(copy, 'executions.unknown', { state: 'open', detail: expect.stringContaining('deploy #2') });
     expect(resultsOn(jenkins)).toEqual(['SUCCESS', null]);
+  });
+
+  it('goes on if its controllers were deleted, but stands by again when it is given one of those', async () => {
+    const production = await startScheduler(QUICK);
+    const jenkins = await production.addController('one');
+    const backup = `${await dumpOf(production.environment.DATABASE_URL)} DELETE FROM controllers;`;
+    await signs(production, 3);
+    const copy = await beside(production, backup, STEADY);
+    await standsAs(copy, null);
+    bodyOf(await copy.put('/controllers/one', accessTo(jenkins)));
+    const first = await Promise.race(
+      Object.entries({ copy, production }).map(([name, api]) => halted(api).then(() => name)),
+    );
+    expect(first).toBe('copy');
+    await signs(production, 3);
   });
 
   it('waits for the next sign of life if it is a snapshot from just now', async () => {
@@ -303,6 +318,12 @@ describe('the other installation', () => {
     ['is not gone while the controller was away', [look(7), [], look(7), look(7)], { gone: false }],
     ['is alive by a new sign', [look(7), look(7), look(7), look(8)], { gone: false, activeOn: 'one' }],
     ['is alive by a new attempt', [look(null, ['a']), look(null, ['b'])], { gone: false, activeOn: 'one' }],
+    [
+      'is not alive by an attempt that resumes after a restart',
+      [look(7, ['a']), look(7), look(7, ['a'])],
+      { gone: false },
+    ],
+    ['is not alive by a sign that could not be read for a while', [look(7), look(null), look(7)], { gone: false }],
     ['is not alive by an attempt that ends', [look(null, ['a', 'b']), look(null, ['b'])], { gone: false }],
   ])('%s', (_, looks, verdict) => {
     const silence = new Silence(7);
