@@ -40,3 +40,8 @@ WHERE tenant <> 'default' AND (
   SUBSTRING_INDEX(action, '.', 1) IN ('alert', 'controller', 'demo', 'fleet', 'hook', 'keys', 'operation', 'plugin', 'pool', 'queue', 'scheduling')
   OR (action LIKE 'tenant.%' AND LOWER(TRIM(target)) <> tenant)
 );
+
+-- So does the trail of a tenant that was removed, as the next tenant of its name would read it.
+UPDATE audit_entries SET details = JSON_SET(details, '$.removedTenant', tenant), tenant = 'default'
+WHERE tenant <> 'default'
+  AND NOT EXISTS (SELECT 1 FROM tenants t WHERE t.name = audit_entries.tenant AND t.createdAt <= audit_entries.at);

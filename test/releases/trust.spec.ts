@@ -6,24 +6,29 @@ import { connectTo, newDatabase } from '../support/stores';
 import { eventually } from '../support/until';
 import { upgradeFrom } from './upgrade';
 
-it("takes an operator's entries about the fleet and other tenants out of a tenant's trail", async () => {
+it("takes entries about the fleet, other tenants and removed tenants out of a tenant's trail", async () => {
   const database = await connectTo(await newDatabase());
   const query = async (sql: string, values?: unknown[]) => (await database.query(sql, values))[0];
   const migrateTo = (count?: number) =>
     migrate({ rows: query, execute: query } as never, new Log('silent'), MIGRATIONS.slice(0, count));
   await migrateTo(19);
+  await query("INSERT INTO tenants (name, description, disabled, createdAt) VALUES ('shop', '', FALSE, '2025-02-01')");
   const entries = [
-    ['controller.drain', 'one', 'default'],
-    ['tenant.pause', 'bank', 'default'],
-    ['tenant.save', 'Shop', 'shop'],
-    ['job.save', 'till', 'shop'],
+    ['2025-03-01', 'shop', 'controller.drain', 'one', 'default'],
+    ['2025-03-01', 'shop', 'tenant.pause', 'bank', 'default'],
+    ['2025-03-01', 'shop', 'tenant.save', 'Shop', 'shop'],
+    ['2025-03-01', 'shop', 'job.save', 'till', 'shop'],
+    ['2025-01-01', 'shop', 'webhook.save', 'of an earlier shop', 'default', 'shop'],
+    ['2025-03-01', 'bank', 'webhook.save', 'of a removed tenant', 'default', 'bank'],
+    ['2025-01-01', 'default', 'job.save', 'app', 'default'],
   ];
-  await query('INSERT INTO audit_entries (at, tenant, actor, action, target, details, requestId, address) VALUES ?', [
-    entries.map(([action, target]) => [new Date(), 'shop', 'default/ann', action, target, '{}', '', '']),
+  await query('INSERT INTO audit_entries (at, tenant, action, target, actor, details, requestId, address) VALUES ?', [
+    entries.map((entry) => [...entry.slice(0, 4), 'default/ann', '{}', '', '']),
   ]);
   await migrateTo();
-  expect(await query('SELECT action, target, tenant FROM audit_entries ORDER BY id')).toEqual(
-    entries.map(([action, target, tenant]) => ({ action, target, tenant })),
+  const rows = (await query('SELECT target, tenant, details FROM audit_entries ORDER BY id')) as { details: string }[];
+  expect(rows.map((row) => ({ ...row, details: JSON.parse(row.details) }))).toEqual(
+    entries.map(([, , , target, tenant, removedTenant]) => ({ target, tenant, details: { removedTenant } })),
   );
 });
 
