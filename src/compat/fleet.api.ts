@@ -59,7 +59,7 @@ export class JenkinsFleetApi {
   @Reads()
   async plugins(@TheCall() call: Call) {
     const installed = (await this.fleet.all()).flatMap((controller) =>
-      serves(controller, call.tenant) ? Object.entries(controller.plugins ?? {}) : [],
+      controller.approved && serves(controller, call.tenant) ? Object.entries(controller.plugins ?? {}) : [],
     );
     const plugins = [...groupBy(installed, ([name]) => name)]
       .sort(([a], [b]) => (a < b ? -1 : 1))

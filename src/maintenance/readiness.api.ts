@@ -83,6 +83,7 @@ export class ReadinessApi {
       return {
         controller: controller.name,
         matches:
+          controller.approved &&
           serves(controller, tenant) &&
           meetsAll(controller.capabilities, required) &&
           !isTooSmall(controller, subject.version),

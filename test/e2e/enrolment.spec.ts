@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import request from 'supertest';
 import { Fleet } from '../../src/fleet/fleet';
 import type { SimulatedJenkins } from '../../src/simulator';
 import { Cli } from '../cli/jsched';
@@ -134,6 +135,17 @@ describe('an enrolment token', () => {
     for (const relay of relays) relay.set('frozen');
     await api.reaches(build, { attempts: [{ controller: 'one' }, { controller: 'two' }] });
     expect((await api.read('/alerts?kind=fleet.braked')).items).toEqual([]);
+  });
+
+  it('changes no answer about plugins or readiness by a controller that waits', async () => {
+    const api = await startScheduler();
+    await api.addController('one', { plugins: ['lint'], pluginVersions: { lint: '2' } });
+    const options = { plugins: ['lint', 'other'], pluginVersions: { lint: '1' }, capabilities: { labels: ['gpu'] } };
+    await (await tokenOf(api, 0)).addController('waits', options);
+    const { body } = await request(api.url).get('/jenkins/pluginManager/api/json?depth=1').auth('any', api.token);
+    expect(body.plugins).toMatchObject([{ shortName: 'lint', version: '2' }]);
+    await api.saveJob('app', freestyle('true'), { requires: { labels: 'gpu' } });
+    expect((await api.read('/jobs/app/readiness')).controllers).toMatchObject([{ matches: false }, { matches: false }]);
   });
 
   it('that is used up lets no new home take an old name', async () => {
