@@ -7,6 +7,7 @@ export const DIFFERENCES: [where: RegExp, why: string][] = [
   [/^table leader_epoch\./, 'A migration that is not safe for older programs ends their leader’s term.'],
   [/^shop \S*\/audit.*\.address$/, "A tenant's admins are not shown where an operator called from."],
   [/\/keys\.body\.advice$/, 'It names the commands that change a data folder’s key.'],
+  [/\/diff\?\S*\.body\.diff$/, 'It lists a job’s settings in the order of their names.'],
   [/\.etag$/, 'It is a digest, also of times that the test moves.'],
   [/^revoked .*\.requestId$/, 'Each request has its own.'],
 ];
