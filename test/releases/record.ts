@@ -35,6 +35,7 @@ const MAKES_FILES = freestyle(
   `<description>打包 📦</description>${git(REPOSITORY, '*/main')}${triggers(POLLS)}${ARCHIVES}`,
 );
 const ASKS = pipeline("input id: 'Ship', message: '发布？', parameters: [password(name: 'OTP')]\necho '已发布'");
+const DISCARDS = pipeline("properties([buildDiscarder(logRotator(numToKeepStr: '5'))])");
 const on = (labels: string, T = 0) => ({ requires: { labels }, parameters: { T, KEY: PASSWORD } });
 const isTrigger = ({ method, path }: SeenRequest) => method === 'POST' && /\/build(WithParameters)?$/.test(path);
 
@@ -133,6 +134,11 @@ it('records the data', async () => {
   const containers = [{ name: 'jenkins', image: 'jenkins', ports: [{ containerPort: 18_080 }] }];
   await put('/pools/ci', { template: { spec: { containers } }, min: 1, max: 1, capabilities: { labels: ['pod'] } });
   await api.controllerIs('ci-1', { state: 'up' });
+  const neverStarts = { spec: { containers: [{ ...containers[0], image: 'missing' }] } };
+  await put('/pools/gone', { template: neverStarts, min: 1, max: 1 });
+  await hasRows("pods WHERE pool = 'gone' AND uid IS NOT NULL");
+  await api.delete('/pools/gone').expect(204);
+  await hasRows('pools HAVING COUNT(*) = 1');
 
   // Jobs, a folder, and a job that was imported and then adopted.
   const requires = { labels: 'steady' };
@@ -146,11 +152,18 @@ it('records the data', async () => {
   await api.saveJob('gate', ASKS, { requires, onLoss: 'never' });
   // No year has this day, so the timer fires on none that the test runs on.
   await api.saveJob('timed', freestyle('true', triggers(timer('0 0 31 2 *'))), { requires, warmUp: 0 });
+  await api.saveJob('discards', DISCARDS, { requires });
+  ended['declaring a rule'] = await api.run('discards');
   await api.saveJob('deleted', freestyle('true'), { requires });
   ended['ofDeletedJob'] = await api.run('deleted');
   await api.delete('/jobs/deleted').expect(204);
   await asAdmin(fleet.steady, '/createItem?name=old', freestyle('echo 旧', '<disabled>true</disabled>'));
-  await put('/imports/old', { configXml: freestyle('echo 旧'), source: fleet.steady.url, nextBuildNumber: 40 });
+  await put('/imports/old', {
+    configXml: freestyle('echo 旧'),
+    source: fleet.steady.url,
+    nextBuildNumber: 40,
+    timeZone: 'Asia/Shanghai',
+  });
   await post('/imports/old/stage', { stage: 'leaving' });
   await post('/controllers/steady/adopt', { job: 'old' });
   await post('/imports/old/stage', { stage: 'moved' });
@@ -196,8 +209,7 @@ it('records the data', async () => {
   await api.stopStores();
   await rename(join(data, 'secret-key'), join(data, 'old-secret-key'));
   api = await serve({});
-  // The first release has no standby.
-  if ((await api.get('/standby')).ok) await post('/standby/take-over', { force: true });
+  await post('/standby/take-over', { force: true });
   await post('/jobs/deploy/resume');
   await post('/keys/rotate');
   await hasRows('installation WHERE oldKeyId IS NULL');
@@ -246,6 +258,7 @@ it('records the data', async () => {
   // With no leader the rows stay as they are.
   await api.leave();
   await post(`/jobs/${encodeURIComponent('团队/打包')}/warm-up`, { controllers: 1 });
+  await post(`/builds/${ended.withArtifacts.id}/keep`);
   const tables = await readTables(api.database);
   expect(Object.keys(tables).filter((table) => tables[table].length === 0)).toEqual([]);
   const idsOf = (builds: object) => Object.fromEntries(Object.entries(builds).map(([name, { id }]) => [name, id]));

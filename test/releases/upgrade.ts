@@ -18,13 +18,14 @@ import { asAdmin, readPart, sessionOf, type Tables, writeTables } from './fixtur
 
 /**
  * Moves the times in a text by whole days, as reports store a day and the time within it. Times are dates, `day` columns
- * and milliseconds since 1970. Those over a year from the recording stand for "never", and stay.
+ * and milliseconds since 1970. Those over a year from the recording stand for "never", and stay. So does the serial of
+ * the signs of life, as the controllers have it with a signature.
  */
 function moveTimes(text: string, recordedAt: number, days: number) {
   const moved = (time: number) => (Math.abs(time - recordedAt) < 366 * DAY_MS ? time + days * DAY_MS : time);
   return text
     .replace(/\b\d{4}-\d\d-\d\d(?=[T "])/g, (date) => new Date(moved(Date.parse(date))).toISOString().slice(0, 10))
-    .replace(/(?<=[:,["])\d{13}\b/g, (ms) => String(moved(Number(ms))))
+    .replace(/(?<=[:,["])(?<!"serial":)\d{13}\b/g, (ms) => String(moved(Number(ms))))
     .replace(/(?<="day":)\d+/g, (day) => String(Number(day) + days));
 }
 
