@@ -48,7 +48,10 @@ export const fleetSettingsInput = z.strictObject({
     .describe(
       'Older executions are removed, with their artifacts. Left out, it is 30 days, and spares those whose artifacts are in no store.',
     ),
-  keepExecutionsStated: z.boolean().optional().describe('With false, as it was read, 30 days count as left out.'),
+  keepExecutionsStated: z
+    .boolean()
+    .optional()
+    .describe('Without true, 30 days count as left out, as a client may send back what it read.'),
   etag: z.string().optional().describe('Ignored, so that what was read can be sent back.'),
 });
 
@@ -70,7 +73,7 @@ export type FleetSettingsInput = z.output<typeof fleetSettingsInput>;
 /** What saving `input` makes of the settings. */
 export function settingsAfter(input: FleetSettingsInput, before?: FleetSettings): FleetSettings {
   const { cleanBelow, stopBelow, keepWorkspaces, keepExecutions = KEEP_EXECUTIONS } = input;
-  const isDefault = input.keepExecutionsStated === false && keepExecutions === KEEP_EXECUTIONS;
+  const isDefault = !input.keepExecutionsStated && keepExecutions === KEEP_EXECUTIONS;
   return {
     requireApproval: input.requireApproval ?? before?.requireApproval ?? false,
     cleanBelow,
@@ -85,6 +88,6 @@ const DEFAULTS = fleetSettingsInput.parse({});
 
 /** Stored settings without `keepExecutionsStated` hold the default age whether or not anyone chose it. */
 export const storedSettings = (json = '{}'): FleetSettings =>
-  settingsAfter({ ...DEFAULTS, keepExecutionsStated: false, ...(JSON.parse(json) as Partial<FleetSettings>) });
+  settingsAfter({ ...DEFAULTS, ...(JSON.parse(json) as Partial<FleetSettings>) });
 
 export const withEtag = (settings: FleetSettings) => ({ ...settings, etag: etagOf(settings) });

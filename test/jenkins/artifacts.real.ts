@@ -66,7 +66,7 @@ it('without a store, deletes no artifact that the job keeps until an operator st
   await run(api, 'deleted');
   expect(await textOf(api, ofDeleted, 'a')).toBe('old\n');
 
-  bodyOf(await api.put('/fleet', { keepExecutions: '30d' }));
+  bodyOf(await api.put('/fleet', { keepExecutions: '30d', keepExecutionsStated: true }));
   await clean(api);
   await shows(jenkins, 'job', '3ak 4a');
   expect(await jobs()).toEqual(['deleted', 'job']);

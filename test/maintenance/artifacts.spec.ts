@@ -97,7 +97,7 @@ describe('the copy of a job that is deleted or renamed', () => {
     await clean(api);
     expect(await Promise.all(builds.map((build) => textOf(api, build, 'a')))).toEqual(['deleted', 'team/before']);
 
-    bodyOf(await api.put('/fleet', { keepExecutions: '30d' }));
+    bodyOf(await api.put('/fleet', { keepExecutions: '30d', keepExecutionsStated: true }));
     await clean(api);
     expect(await jobsOn(jenkins)).toEqual(['deleted', 'team']);
   });
@@ -148,6 +148,14 @@ describe("the fleet's settings", () => {
     expect(bodyOf(await api.put('/fleet', { cleanBelow: '15%' }))).toMatchObject({ requireApproval: true });
     const cli = await Cli.of(api);
     expect(await cli.json('fleet save --require-approval default')).toMatchObject({ requireApproval: false });
+  });
+
+  it('do not take the default age as stated when a client sends back all that it knows of', async () => {
+    const api = await startScheduler();
+    const { cleanBelow, keepExecutions } = await api.read('/fleet');
+    expect(bodyOf(await api.put('/fleet', { cleanBelow, keepExecutions }))).toMatchObject({
+      keepExecutionsStated: false,
+    });
   });
 
   it('count a stored age as stated unless it is the default', async () => {

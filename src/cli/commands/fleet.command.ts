@@ -48,7 +48,7 @@ export class FleetCommand extends CommandGroup {
       ...flags,
       // Left out of the request, it would stay as it is.
       ...(flags['requireApproval'] === RESET && { requireApproval: false }),
-      ...(flags['keepExecutions'] !== undefined && { keepExecutionsStated: RESET }),
+      ...(flags['keepExecutions'] !== undefined && { keepExecutionsStated: true }),
     };
     const settings = await this.saver.save<FleetSettings>('fleet', '', given, { dryRun, replace });
     if (settings) this.show(settings);
