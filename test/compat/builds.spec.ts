@@ -35,8 +35,8 @@ describe('a trigger', () => {
     const item = await remote.trigger(`${path}?DRY=yes&KEY=hunter2`);
     expect((await api.read('/builds')).items.map((build) => [build.requestedBy, build.parameters]).reverse()).toEqual(
       [text, text, 'plain', text]
-        .map((TEXT) => ['robot', { TEXT, DRY: true }] as unknown)
-        .concat([['robot', { DRY: false, KEY: '********' }]]),
+        .map((TEXT) => ['robot', { TEXT, DRY: true, ENV: 'test' }] as unknown)
+        .concat([['robot', { TEXT: 'usual', DRY: false, ENV: 'test', KEY: '********' }]]),
     );
     expect(await remote.json(item)).toMatchObject({
       params: '\nTEXT=usual\nDRY=false\nKEY=****\nENV=test',

@@ -85,7 +85,7 @@ describe('a job from git', () => {
   it('takes a branch but no commit with a lightweight checkout', async () => {
     const { url, first, jenkinsfiles } = await repository(JENKINSFILE);
     const { api, job, run } = await controller({ real, jenkinsfiles });
-    await api.saveJob(job, fromScm(url, true));
+    await api.saveJob(job, fromScm(url, true), { onLoss: 'never' });
     expect(await run({ REF: 'main' })).toMatchObject({ status: 'succeeded', attempts: [anyCommit] });
     expect(await run({ REF: first })).toMatchObject({
       status: 'failed',

@@ -58,6 +58,8 @@ const OTHERWISE = {
       'push-secret.set',
       'caller.get',
       'queue.get',
+      'standby.get',
+      'time-zone.get',
       'queue.lanes',
       'queue.pauses',
       'held.list',

@@ -68,6 +68,8 @@ it('moves every kind of sealed value to the new key, and keeps all that was sign
   await until(async () => (await api.read(`/builds/${asking.id}/inputs`)).items.length === 1);
   await api.post(`/builds/${asking.id}/inputs/go/proceed`, { parameters: { P: 'hush-too' } }).expect(204);
   await api.ended(asking);
+  await api.saveJob('declares', pipeline("properties([parameters([password(name: 'P')])])"));
+  await api.run('declares', { parameters: { P: 'hush-three' } });
   const hookSecrets = [
     bodyOf(await api.put('/webhooks/hook', { url: receiver.url })).secret,
     bodyOf(await api.post('/webhooks/hook/rotate', {})).secret,
