@@ -49,7 +49,6 @@ const KNOWN = [
   'we lack culprits',
   'artifact.content-type: "text/plain" there, "application/octet-stream" here',
   'we lack changeSets',
-  'Pipeline at depth 1.json.resumeBlocked: false there, true here',
   'waiting job.json.nextBuildNumber: 1 there, 2 here',
   'cancel.location: undefined there, "/" here',
   'cancelQueue.status: 204 there, 302 here',
