@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import type { Attempt } from '../builds/rows';
 import { configuredRule, declaredRule, type DiscardRule } from '../jenkins/discard-rule';
 import { type Element, parseXml, textOf } from '../jenkins/xml';
@@ -27,7 +28,9 @@ interface Configured {
 /** Each job version's rule for discarding artifacts. */
 @Injectable()
 export class DiscardRules {
-  private readonly cache = new Map<number, Configured>();
+  private readonly cache = new LRUCache<number, Configured>({ max: MAX_CACHED });
+  /** What the last `extended` used, which the next needs again and the cache may be too small for. */
+  private swept = new Map<number, Configured>();
 
   constructor(
     private readonly database: Database,
@@ -37,13 +40,7 @@ export class DiscardRules {
 
   /** Null if it has none, or if its script has yet to show which. */
   async of(versionId: number): Promise<DiscardRule | null> {
-    const { rule, mayDeclare } = await this.configured(versionId);
-    if (!mayDeclare) return rule;
-    const [learned] = await this.database.rows<{ rule: string }>(
-      'SELECT rule FROM learned_discard_rules WHERE versionId = ?',
-      [versionId],
-    );
-    return JSON.parse(learned?.rule ?? 'null') as DiscardRule | null;
+    return this.inForce(versionId, await this.configured(versionId));
   }
 
   /**
@@ -74,24 +71,39 @@ export class DiscardRules {
       [RECENT.versions, this.clock.in(-RECENT.ms)],
     );
     const extended = new Map<number, ExtendedRule>();
+    const used = new Map<number, Configured>();
+    const ruleOf = async (versionId: number) => {
+      const configured = await this.configured(versionId);
+      used.set(versionId, configured);
+      return this.inForce(versionId, configured);
+    };
     for (const { earlierId, ...job } of saves) {
-      const earlierDays = (await this.of(earlierId))?.days ?? Infinity;
+      const earlierDays = (await ruleOf(earlierId))?.days ?? Infinity;
       if (earlierDays === Infinity) continue;
-      const rule = await this.of(job.versionId);
-      if (!rule && (await this.configured(job.versionId)).mayDeclare) continue;
+      const rule = await ruleOf(job.versionId);
+      if (!rule && used.get(job.versionId)?.mayDeclare) continue;
       if (earlierDays < (rule?.days ?? Infinity)) extended.set(job.jobId, { ...job, days: rule?.days ?? null });
     }
+    this.swept = used;
     return [...extended.values()];
   }
 
+  private async inForce(versionId: number, { rule, mayDeclare }: Configured): Promise<DiscardRule | null> {
+    if (!mayDeclare) return rule;
+    const [learned] = await this.database.rows<{ rule: string }>(
+      'SELECT rule FROM learned_discard_rules WHERE versionId = ?',
+      [versionId],
+    );
+    return JSON.parse(learned?.rule ?? 'null') as DiscardRule | null;
+  }
+
   private async configured(versionId: number): Promise<Configured> {
-    const cached = this.cache.get(versionId);
+    const cached = this.swept.get(versionId) ?? this.cache.get(versionId);
     if (cached) return cached;
     const { facts } = await this.versions.get(versionId);
     const root = parseXml(await this.versions.configXml(versionId));
     const mayDeclare = facts.mayRewrite || textOf(root, 'definition', 'script').includes('buildDiscarder');
     const configured = { rule: configuredRule(root), mayDeclare };
-    if (this.cache.size >= MAX_CACHED) this.cache.clear();
     this.cache.set(versionId, configured);
     return configured;
   }

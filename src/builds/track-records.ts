@@ -42,7 +42,10 @@ export function meanOf(recent: string | null | undefined): number | null {
 /** How long each job takes, and where it has workspaces. */
 @Injectable()
 export class TrackRecords {
-  private readonly cache = new Recent<number, TrackRecord>(CACHE_MS, 50_000);
+  private readonly cache = new Recent<number, TrackRecord>(CACHE_MS, {
+    megabytes: 32,
+    bytesOf: ({ workspaces }) => workspaces.length * 64,
+  });
 
   constructor(
     private readonly database: Database,

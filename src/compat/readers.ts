@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import DataLoader from 'dataloader';
+import { LRUCache } from 'lru-cache';
 import { ArtifactLists } from '../archive/artifact-lists';
 import { SELECT_BUILDS, type StoredBuild } from '../builds/build-views';
 import type { BuildDto } from '../builds/builds.dto';
@@ -24,12 +25,7 @@ const inOrder = <Row extends { id: number }>(ids: readonly number[], rows: Row[]
 const BATCH = 200;
 
 /** For what may be too large to keep for a whole answer, which at some depth comes by the same builds again and again. */
-class Lately<Value> extends Map<number, Value> {
-  override set(id: number, value: Value): this {
-    if (this.size >= BATCH) this.clear();
-    return super.set(id, value);
-  }
-}
+const LATELY = { max: BATCH };
 
 /** Gives one answer what it reads with. What the entries of a list ask for at the same moment is read in one query. */
 @Injectable()
@@ -46,12 +42,9 @@ export class Readers {
 
   for({ base, tenant }: Call) {
     const { database, items, runs, versions, records, answers, artifactLists } = this;
-    const loader = <Found>(
-      read: (ids: readonly number[]) => Promise<(Found | Error)[]>,
-      Cache: new <Value>() => Map<number, Value> = Map,
-    ) => {
+    const loader = <Found>(read: (ids: readonly number[]) => Promise<(Found | Error)[]>, room?: { max: number }) => {
       const batches = new DataLoader<number, Found>(read, {
-        cacheMap: new Cache<Promise<Found>>(),
+        cacheMap: room ? new LRUCache<number, Promise<Found>>(room) : new Map<number, Promise<Found>>(),
         maxBatchSize: BATCH,
       });
       return (id: number) => batches.load(id);
@@ -68,7 +61,7 @@ export class Readers {
         rows.map(({ id, versionId }, index) => ({ id, versionId, view: views[index] as BuildDto })),
         'build',
       );
-    }, Lately);
+    }, LATELY);
     return {
       base,
       tenant,
@@ -92,7 +85,7 @@ export class Readers {
       artifacts: loader(async (ids) => {
         const lists = await artifactLists.of(ids);
         return ids.map((id) => lists.get(id) ?? []);
-      }, Lately),
+      }, LATELY),
     };
   }
 }

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import { EventCenter } from '../events/event-center';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
@@ -13,6 +14,7 @@ import type { Token } from './token.entity';
 /** The longest that a revoked token works on an instance that missed the event. */
 const CACHE_MS = 2000;
 const WRONG_TOKENS = { limit: 20, windowMs: 10_000 };
+const MOST_KEPT = 10_000;
 
 type Found = Omit<Token, 'groups'> & { groupNames: string | null; tenantDisabled: number };
 
@@ -21,9 +23,9 @@ type Found = Omit<Token, 'groups'> & { groupNames: string | null; tenantDisabled
 export class Authenticator {
   private readonly adminHash: string;
   private readonly tokens = new Recent<string, Found | undefined>(CACHE_MS);
-  /** Tokens that have worked here. They pass from an address that is throttled for someone else's wrong ones. */
-  private readonly proven = new Set<string>();
-  private readonly throttledUntil = new Map<string, number>();
+  /** Chosen tokens that have worked here. They pass from an address that is throttled for someone else's wrong ones. */
+  private readonly proven = new LRUCache<string, true>({ max: MOST_KEPT });
+  private readonly throttledUntil = new LRUCache<string, number>({ max: MOST_KEPT });
 
   constructor(
     settings: Settings,
@@ -49,10 +51,11 @@ export class Authenticator {
     const hash = sha256(token);
     const pauseMs = (this.throttledUntil.get(address) ?? 0) - performance.now();
     // An issued token can't be guessed, so only those that people choose need the pause to protect them.
-    if (pauseMs > 0 && !this.proven.has(hash) && !/^jst_[\w-]{43}$/.test(token)) throw tooManyWrong(pauseMs / 1000);
+    const isChosen = !/^jst_[\w-]{43}$/.test(token);
+    if (pauseMs > 0 && isChosen && !this.proven.has(hash)) throw tooManyWrong(pauseMs / 1000);
     const caller = await holderOf(hash);
     if (typeof caller === 'string') throw await this.refuse(caller, address);
-    this.proven.add(hash);
+    if (isChosen) this.proven.set(hash, true);
     return caller;
   }
 
@@ -94,7 +97,6 @@ export class Authenticator {
   private async refuse(detail: string, address: string): Promise<Problem> {
     const { remaining, seconds } = await this.counters.count({ key: `wrong:${address}`, ...WRONG_TOKENS });
     if (remaining >= 0) return new Problem(401, 'unauthorized', detail);
-    if (this.throttledUntil.size >= 10_000) this.throttledUntil.clear();
     this.throttledUntil.set(address, performance.now() + seconds * 1000);
     return tooManyWrong(seconds);
   }

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import { batched } from '../platform/batched';
 import { groupBy } from '../platform/group-by';
 import { RedisStore } from '../platform/redis';
@@ -34,7 +35,10 @@ type Window = [hits: number, leftMs: number];
 export class Counters {
   /** Requests that come together share one command for each key. */
   readonly count = batched((hits: readonly Allowance[]) => this.countAll(hits));
-  private readonly local = new Map<string, { hits: number; until: number }>();
+  private readonly local = new LRUCache<string, { hits: number; until: number }>({
+    maxSize: 16 * 2 ** 20,
+    sizeCalculation: (_, key) => 150 + key.length,
+  });
 
   constructor(
     private readonly redis: RedisStore,
@@ -68,7 +72,6 @@ export class Counters {
 
   private countHere({ key, windowMs }: Allowance, added: number): Window {
     const now = performance.now();
-    if (this.local.size >= 100_000) this.local.clear();
     let window = this.local.get(key);
     if (!window || window.until <= now) this.local.set(key, (window = { hits: 0, until: now + windowMs }));
     return [(window.hits += added), window.until - now];

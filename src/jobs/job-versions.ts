@@ -10,14 +10,12 @@ import { Database } from '../platform/database';
 import { Secrets } from '../platform/secrets';
 import type { Sql } from '../platform/sql';
 import { JobVersion } from './job.entities';
-
-const MAX_CACHED = 20_000;
+import { VersionCache } from './version-cache';
 
 /** Reads job versions, which are asked for at every step of every build. */
 @Injectable()
 export class JobVersions {
-  private readonly cache = new Map<number, JobVersion>();
-  private readonly cachedOfJob = new Map<number, Set<number>>();
+  private readonly cache = new VersionCache();
   /** Counts what was dropped, so that a read which is under way can't put an old row back. */
   private drops = 0;
 
@@ -35,18 +33,24 @@ export class JobVersions {
     if (cached) return cached;
     const { drops } = this;
     const version = await this.read(id, sql);
-    if (drops === this.drops) this.keep(version);
-    return version;
+    return drops === this.drops ? this.cache.keep(version) : version;
   }
 
-  /** Reads many in one go, for `get` to find. */
-  async preload(ids: number[]): Promise<void> {
-    const missing = [...new Set(ids)].filter((id) => !this.cache.has(id));
-    if (missing.length < 2) return;
+  /** By id. Those that are not at hand are read in one go. */
+  async getAll(ids: number[]): Promise<Map<number, JobVersion>> {
+    const found = new Map<number, JobVersion>();
+    for (const id of ids) {
+      const cached = this.cache.get(id);
+      if (cached) found.set(id, cached);
+    }
+    const missing = [...new Set(ids)].filter((id) => !found.has(id));
     const { drops } = this;
-    const versions = await this.database.manager.findBy(JobVersion, { id: In(missing) });
-    // One that lacks facts is left to `read`.
-    if (drops === this.drops) for (const version of versions) if (version.facts.triggers) this.keep(version);
+    const read = missing.length > 1 ? await this.database.manager.findBy(JobVersion, { id: In(missing) }) : [];
+    // One that lacks facts is left to `get`.
+    for (const version of read.filter(({ facts }) => facts.triggers))
+      found.set(version.id, drops === this.drops ? this.cache.keep(version) : version);
+    for (const id of missing) if (!found.has(id)) found.set(id, await this.get(id));
+    return found;
   }
 
   /** Past the cache, for a transaction that may have written the row. */
@@ -89,22 +93,13 @@ export class JobVersions {
     await this.learn(version, { ...learned, parameters: { ...learned.parameters, ...types } });
   }
 
-  private keep(version: JobVersion): void {
-    const { id, jobId } = version;
-    if (this.cache.size >= MAX_CACHED) this.dropAll();
-    this.cache.set(id, version);
-    this.cachedOfJob.set(jobId, (this.cachedOfJob.get(jobId) ?? new Set<number>()).add(id));
-  }
-
   private drop(jobId: number): void {
     this.drops++;
-    for (const id of this.cachedOfJob.get(jobId) ?? []) this.cache.delete(id);
-    this.cachedOfJob.delete(jobId);
+    this.cache.dropJob(jobId);
   }
 
   private dropAll(): void {
     this.drops++;
-    this.cache.clear();
-    this.cachedOfJob.clear();
+    this.cache.dropAll();
   }
 }

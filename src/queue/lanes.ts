@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { StoredBuild } from '../builds/build-views';
 import { meanOf } from '../builds/track-records';
 import { JobVersions } from '../jobs/job-versions';
-import type { Job } from '../jobs/job.entities';
+import type { Job, JobVersion } from '../jobs/job.entities';
 import { needsOfBuild } from '../jobs/readiness';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
@@ -65,12 +65,12 @@ export class Lanes {
        LEFT JOIN job_durations d ON d.jobId = b.jobId`,
       [keys],
     );
-    await this.versions.preload(rows.map(({ versionId }) => versionId));
+    const versions = await this.versions.getAll(rows.map(({ versionId }) => versionId));
     const lanes: StoredLane[] = [];
     for (const [key, heads] of groupBy(rows, ({ lane }) => lane)) {
       const first = heads.reduce((a, b) => (a.id < b.id ? a : b));
       lanes.push({
-        ...(await this.of(first, known?.get(key))),
+        ...(await this.of(first, known?.get(key), versions.get(first.versionId))),
         meanMs: meanOf(first.recent),
         ...headsIn(heads),
       });
@@ -103,9 +103,9 @@ export class Lanes {
   }
 
   /** The build's lane, as if the build were its head. */
-  async of(build: LaneRow, known?: Lane): Promise<Lane> {
+  async of(build: LaneRow, known?: Lane, version?: JobVersion): Promise<Lane> {
     const { lane: key, tenant, priority, groupKey, groupName } = build;
-    const version = await this.versions.get(build.versionId);
+    version ??= await this.versions.get(build.versionId);
     const needs = known?.needs ?? needsOfBuild(version, build.requires);
     return {
       key,

@@ -30,7 +30,7 @@ export const standingBy = ({ reason }: Standby): Waiting | null =>
 /** Says, on any instance, why a build waits: for the same reason as the head of its lane. */
 @Injectable()
 export class Explainer {
-  private readonly byLane = new Recent<string, Waiting | null>(CACHE_MS);
+  private readonly byLane = new Recent<string, Waiting | null>(CACHE_MS, { bytesOf: (it) => it?.message.length ?? 0 });
   private readonly open = new Recent<null, Occupant[]>(CACHE_MS);
   private readonly backlog = new Recent<null, [Lane[], PastStay[]]>(SETTLED_MS);
 

@@ -23,15 +23,15 @@ export const compare = (a: Runner, b: Runner): number =>
   (a.leadMs !== b.leadMs && a.lane.head.since - a.leadMs - (b.lane.head.since - b.leadMs)) ||
   a.lane.head.id - b.lane.head.id;
 
-/** Keeps the runners in their order. */
-export function enter(runners: Runner[], runner: Runner): void {
-  let [low, high] = [0, runners.length];
+/** Keeps the items in the order of their runners. */
+export function enter<Item>(items: Item[], item: Item, runnerOf: (item: Item) => Runner): void {
+  let [low, high] = [0, items.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (compare(runners[middle] as Runner, runner) > 0) low = middle + 1;
+    if (compare(runnerOf(items[middle] as Item), runnerOf(item)) > 0) low = middle + 1;
     else high = middle;
   }
-  runners.splice(low, 0, runner);
+  items.splice(low, 0, item);
 }
 
 /** The waiting lanes, kept in order as they change, so that a round looks only at those whose turn comes. */
@@ -114,7 +114,7 @@ export class Lineup {
     const rank = ranks.get(key) ?? { key, tenant, priority, ageing, runners: [] };
     this.kinds.set(kind, ranks.set(key, rank));
     const runner = { lane, leadMs: lastsLong(policy, meanMs) ? meanMs : 0 };
-    enter(rank.runners, runner);
+    enter(rank.runners, runner, (it) => it);
     this.places.set(lane.key, { rank, runner });
   }
 

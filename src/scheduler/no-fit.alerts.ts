@@ -8,7 +8,6 @@ import { Fleet } from '../fleet/fleet';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
-import { Recent } from '../platform/recent';
 import { countedUpTo, oneLine, quoted, span } from '../platform/words';
 import type { Lane } from '../queue/lane';
 import { LaneBook } from '../queue/lane-book';
@@ -33,7 +32,8 @@ async function lastingCause(lane: Lane, scene: Scene): Promise<string | null> {
 /** A job with builds that no registered controller could run, even if all were up and idle. */
 @Injectable()
 export class NoFitAlerts {
-  private readonly causes = new Recent<string, string | null>(VERDICT_MS, 100_000);
+  /** By a lane's needs, which are its own for as long as it waits. */
+  private verdicts = new WeakMap<Lane['needs'], { cause: string | null; until: number }>();
   private kept = { findings: [] as Finding[], at: 0, until: 0 };
 
   constructor(
@@ -57,7 +57,7 @@ export class NoFitAlerts {
     });
     for (const name of ['controller.registered', 'pool.changed'] as const)
       events.on(name, () => {
-        this.causes.clear();
+        this.verdicts = new WeakMap();
         if (this.kept.findings.length > 0) this.kept.until = 0;
       });
   }
@@ -76,7 +76,7 @@ export class NoFitAlerts {
     scene.expecting(await this.fleet.nursery.prospects());
     const unfit: Unfit[] = [];
     for (const lane of lanes) {
-      const cause = await this.causes.get(lane.key, () => lastingCause(lane, scene));
+      const cause = await this.causeOf(lane, scene);
       if (cause) unfit.push({ ...lane, cause });
     }
     const findings = [...groupBy(unfit, ({ job }) => job.id)].flatMap(([jobId, [first, ...rest]]) =>
@@ -84,6 +84,15 @@ export class NoFitAlerts {
     );
     this.kept = { findings, at, until: performance.now() + lanes.length * KEPT_MS_PER_LANE };
     return findings;
+  }
+
+  private async causeOf(lane: Lane, scene: Scene): Promise<string | null> {
+    const { verdicts } = this;
+    const known = verdicts.get(lane.needs);
+    if (known && performance.now() < known.until) return known.cause;
+    const cause = await lastingCause(lane, scene);
+    verdicts.set(lane.needs, { cause, until: performance.now() + VERDICT_MS });
+    return cause;
   }
 
   private async describe({ key, job, head, cause }: Unfit, others: Unfit[]): Promise<Words> {

@@ -205,3 +205,31 @@ describe('a round', () => {
     expect(scene.seats[0].reservation).toBeNull();
   });
 });
+
+describe('a round that passes over many kinds', () => {
+  /** How often the lanes' heads are looked at, until the one build that can start is placed. */
+  async function looksAmong(count: number, priority: number) {
+    const stuck = ids(1, count).map((id) => ({
+      labels: `!x${id}`,
+      builds: [id],
+      disabled: true,
+      waited: 9000,
+      priority,
+    }));
+    const { scene, lanes, archive } = stage({
+      fleet: [{ ran: [{ priority: 5 }] }],
+      lanes: [...stuck, { job: 'free', builds: [count + 1] }],
+    });
+    let looks = 0;
+    for (const lane of lanes) Object.defineProperty(lane, 'head', { get: () => (looks++, lane.waiters[0]) });
+    expect((await planRound(scene, archive)).placements).toMatchObject([{ occupant: { buildId: count + 1 } }]);
+    return looks;
+  }
+
+  it.each([
+    ['of its priority', 5],
+    ['that have aged', 3],
+  ])('does ten times the work for ten times the kinds %s', async (_, priority) => {
+    expect((await looksAmong(500, priority)) / (await looksAmong(50, priority))).toBeLessThan(12);
+  });
+});

@@ -92,7 +92,7 @@ class Round {
     const { scene, plan } = this;
     const open = file.kind.seats.filter((seat) => this.isOpen(seat));
     if (open.length === 0) {
-      this.line.drop(file.kind);
+      this.line.dropKind(file.kind);
       return undefined;
     }
     const { lane } = frontOf(file);
@@ -118,17 +118,17 @@ class Round {
 
   /** Aged builds get every other start of a controller, so that an old backlog can't shut out a higher priority. */
   private async offerToAged(priority: number): Promise<Offer | undefined> {
-    const passed = new Set<File>();
-    for (let file; (file = this.line.firstAged(priority, passed));) {
-      const isDue = (seat: Seat) => lastPriorityOn(seat) >= priority;
-      if (!file.kind.seats.some((seat) => this.isOpen(seat) && isDue(seat))) {
-        passed.add(file);
-        continue;
-      }
+    const lasts = new Map<Seat, number>();
+    const isDue = (seat: Seat) => {
+      const last = lasts.get(seat) ?? lastPriorityOn(seat);
+      lasts.set(seat, last);
+      return last >= priority;
+    };
+    const hasDueSeat = ({ kind }: File) => kind.seats.some((seat) => this.isOpen(seat) && isDue(seat));
+    for (const file of this.line.aged(priority, hasDueSeat)) {
       const offer = await this.offerTo(file);
       const willing = offer?.willing.filter(isDue) ?? [];
       if (offer && willing.length > 0) return { ...offer, willing, aged: true };
-      if (offer) passed.add(file);
     }
     return undefined;
   }

@@ -96,11 +96,13 @@ export class Scene {
   /** Says what waits. `candidates` are the ids of each kind's controllers, if they have been worked out. */
   queue(waiting: Lineup | Lane[], candidates?: ReadonlyMap<string, number[]>): this {
     this.lineup = Array.isArray(waiting) ? new Lineup(this.rules, waiting) : waiting;
+    const seatsOf = new Map<number[], Seat[]>();
     this.kinds = [...this.lineup.kinds].map(([kind, ranks]) => {
-      const needs = needsIn(ranks.values());
-      const seats =
-        candidates?.get(kind)?.flatMap((id) => this.seat(id) ?? []) ??
-        this.seats.filter((seat) => seat.controller.state === 'up' && meetsNeeds(seat, { needs }));
+      const [ids, needs] = [candidates?.get(kind), needsIn(ranks.values())];
+      const seats = ids
+        ? (seatsOf.get(ids) ?? ids.flatMap((id) => this.seat(id) ?? []))
+        : this.seats.filter((seat) => seat.controller.state === 'up' && meetsNeeds(seat, { needs }));
+      if (ids) seatsOf.set(ids, seats);
       return { key: kind, ranks: [...ranks.values()], seats };
     });
     this.wants = undefined;
