@@ -65,7 +65,11 @@ describe('a tree', () => {
   it('has a limit to its depth', () => {
     const nested = (depth: number) => `${'a['.repeat(depth - 1)}a${']'.repeat(depth - 1)}`;
     expect(parseTree(nested(MAX_TREE_DEPTH)).children.size).toBe(1);
-    for (const depth of [MAX_TREE_DEPTH + 1, 100_000])
+    for (const depth of [MAX_TREE_DEPTH + 1, 5000])
       expect(() => parseTree(nested(depth))).toThrow('limit of 32 levels');
+  });
+
+  it('has a limit to its length', () => {
+    expect(() => parseTree('a,'.repeat(10_001))).toThrow('limit of 20,000 characters');
   });
 });

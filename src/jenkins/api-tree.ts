@@ -1,6 +1,7 @@
-import { NotValid } from './not-valid';
+import { NotValid, overLimit } from './not-valid';
 
 export const MAX_TREE_DEPTH = 32;
+const MAX_TREE_LENGTH = 20_000;
 
 /** The fields that a `tree=` names, and the part of a list that it wants. `to` is left out. */
 export interface Tree {
@@ -50,6 +51,7 @@ export class ApiObject<Field> {
 
 /** Reads `a,b[c,d]{m,n}`. A range is also `{m,}`, `{,n}` or `{i}`. */
 export function parseTree(source: string): Tree {
+  if (source.length > MAX_TREE_LENGTH) throw overLimit(MAX_TREE_LENGTH, 'characters');
   const tokens = (source.match(/\{[^{}]*\}|[[\],{}]|[^[\],{}]+/g) ?? []).map((it) => it.trim()).filter(Boolean);
   let at = 0;
   const take = (token: string) => tokens[at] === token && ++at > 0;

@@ -24,6 +24,7 @@ const FIELDS = [
 ];
 type Field = (typeof FIELDS)[number];
 type Hash = ReturnType<typeof hashOf>;
+type Range = [first: number, last: number, step: number];
 
 const ALIASES = new Map([
   ['@yearly', 'H H H H *'],
@@ -41,7 +42,7 @@ const ALIAS = /^@[a-z]+(?=$|[ \t\d*/,@H()-])/;
 const TERM =
   /^(?:(?<only>\d+)|(?:\*|(?<from>\d+)-(?<to>\d+)|(?<hashed>H)(?:\((?<low>\d+)-(?<high>\d+)\))?)(?:\/(?<step>\d+))?)$/;
 
-function valuesOf(term: string, { name, least, most, mostHashed }: Field, hash: Hash): number[] {
+function rangeOf(term: string, { name, least, most, mostHashed }: Field, hash: Hash): Range {
   const parts = TERM.exec(term)?.groups;
   if (!parts)
     throw new NotValid(
@@ -57,9 +58,18 @@ function valuesOf(term: string, { name, least, most, mostHashed }: Field, hash: 
   const span = last - first + 1;
   const longest = hashed ? span : 2 ** 31 - 1;
   if (step < 1 || step > longest) throw new NotValid(`the step of "${term}" is not from 1 to ${longest}`);
-  if (hashed && step === 1) return [first + hash(span)];
-  const start = hashed ? first + hash(step) : first;
-  return Array.from({ length: Math.floor((last - start) / step) + 1 }, (_, index) => start + index * step);
+  if (hashed && step === 1) return [first + hash(span), last, span];
+  return [hashed ? first + hash(step) : first, last, step];
+}
+
+/** In ascending order. */
+function valuesOf(text: string, field: Field, hash: Hash): number[] {
+  const chosen = new Uint8Array(field.most + 1);
+  for (const term of text.split(',')) {
+    const [first, last, step] = rangeOf(term, field, hash);
+    for (let value = first; value <= last; value += step) chosen[field.most === 7 ? value % 7 : value] = 1;
+  }
+  return [...chosen.keys()].filter((value) => chosen[value]);
 }
 
 function readLine(line: string, zone: string | null, hash: Hash): CronLine {
@@ -73,16 +83,16 @@ function readLine(line: string, zone: string | null, hash: Hash): CronLine {
   const texts = line.split(/[ \t]+/);
   if (texts.length !== FIELDS.length)
     throw new NotValid(`it needs 5 fields (${FIELDS.map(({ name }) => name).join(', ')}), and has ${texts.length}`);
-  const [minutes = [], hours = [], days = [], months = [], weekdays = []] = FIELDS.map((field, index) => {
-    const values = (texts[index] ?? '').split(',').flatMap((term) => valuesOf(term, field, hash));
-    return [...new Set(field.most === 7 ? values.map((day) => day % 7) : values)].sort((a, b) => a - b);
-  });
+  const [minutes = [], hours = [], days = [], months = [], weekdays = []] = FIELDS.map((field, index) =>
+    valuesOf(texts[index] ?? '', field, hash),
+  );
   return { zone, minutes, hours, days, months, weekdays };
 }
 
 /** A name from the time zone database, and not an offset. Java minds its letter case, which `Intl` doesn't. */
 function isZone(name: string): boolean {
-  if (!name.split('/').every((part) => /^[A-Z]/.test(part)) || !IANAZone.isValidZone(name)) return false;
+  if (name.length > 100 || !name.split('/').every((part) => /^[A-Z]/.test(part)) || !IANAZone.isValidZone(name))
+    return false;
   const { timeZone } = new Intl.DateTimeFormat('en', { timeZone: name }).resolvedOptions();
   return timeZone === name || timeZone.toLowerCase() !== name.toLowerCase();
 }

@@ -9,6 +9,7 @@ const DECLARATION = new RegExp(
   String.raw`\b(string|text|booleanParam|choice|password)\s*(\(\s*${ARGUMENTS}\s*(?:,\s*)?\)|${ARGUMENTS}[ \t]*(?:;|$))`,
   'gm',
 );
+const FIELD = new RegExp(String.raw`\b(\w+)\s*:\s*(${VALUE})`, 'g');
 
 /** The `parameters` of the `pipeline` itself, and not those of a stage's `input`. */
 function parametersBlock(outline: string): string {
@@ -34,7 +35,7 @@ function declarationsIn(outline: string): string {
 /** A symbol, and its arguments up to the name. */
 const named = (symbols: string) =>
   new RegExp(
-    String.raw`\b(${symbols})\b\s*\(?(?:\s*\w+\s*:\s*(?:[§?\w.]+|\[[^[\]]*\])\s*,){0,8}?\s*name\s*:\s*§(\d+)`,
+    String.raw`\b(${symbols})\b\s*(?:\(\s*)?(?:\w+\s*:\s*(?:[§?\w.]+|\[[^[\]]*\])\s*,\s*){0,8}?name\s*:\s*§(\d+)`,
     'g',
   );
 
@@ -68,7 +69,7 @@ export function withDeclarativeParameters(job: Element): Element {
   const declared = new Map<string, [tag: string, fields: Map<string, string[]>]>();
   for (const [, symbol, given = ''] of parametersBlock(outline).matchAll(DECLARATION)) {
     const fields = new Map(
-      [...given.matchAll(new RegExp(String.raw`(\w+)\s*:\s*(${VALUE})`, 'g'))].map(([, key = '', value = '']) => [
+      [...given.matchAll(FIELD)].map(([, key = '', value = '']) => [
         key,
         value.match(/\d+/g)?.map((number) => strings[Number(number)]?.text ?? '') ?? [value],
       ]),
@@ -79,7 +80,7 @@ export function withDeclarativeParameters(job: Element): Element {
   }
   if (declared.size === 0) return job;
 
-  const root = job.cloneNode(true) as Element;
+  const root = job.clone();
   const list = definitionList(root);
   remove(children(list).filter((element) => declared.has(definitionName(element))));
   for (const [tag, fields] of declared.values()) {

@@ -26,14 +26,18 @@ export interface GitSource {
   exclusions?: Exclusions;
 }
 
+export const MAX_URL_LENGTH = 2048;
+/** How many characters one expander fills in. A long value that is named many times would fill the memory. */
+const MOST_EXPANDED = 1_000_000;
+
 export const withoutLogin = (url: string): string => url.trim().replace(/\/\/[^/]*@/, '//');
 
 /** Equal for the spellings of one repository: over HTTP or SSH, on any port, with or without `.git`, in any letter case. */
 export function repositoryKey(url: string): string {
-  const text = withoutLogin(url);
+  const text = withoutLogin(url).slice(0, MAX_URL_LENGTH);
   const [, host = '', path = text] =
-    /^[a-z+]+:\/\/(\[[^\]]*\]|[^/:]*)(?::\d*(?=\/|$))?:?(.*)$/i.exec(text) ??
-    /^(?:[^@/]*@)?([^/:]+):(.*)$/.exec(text) ??
+    /^[a-z+]+:\/\/(\[[^\]]*\]|[^/:]*)(?::\d*(?=\/|$))?:?(.*)$/is.exec(text) ??
+    /^(?:[^@/]*@)?([^/:]+):(.*)$/s.exec(text) ??
     [];
   const plain = path.replace(/(?:%[\da-f]{2})+/gi, (coded) => Buffer.from(coded.replaceAll('%', ''), 'hex').toString());
   const parts = plain.normalize('NFC').split('/').filter(Boolean);
@@ -83,11 +87,12 @@ export function expander(root: Element, values: Record<string, unknown> = {}): (
     }),
   );
   for (const [name, value] of Object.entries(values)) known.set(name.toUpperCase(), String(value));
+  let room = MOST_EXPANDED;
   return (text) =>
-    text.replace(
-      /\$(?:(\w+)|\{([\w.]+)\})/g,
-      (whole, bare?: string, braced?: string) => known.get((bare ?? braced ?? '').toUpperCase()) ?? whole,
-    );
+    text.replace(/\$(?:(\w+)|\{([\w.]+)\})/g, (whole, bare?: string, braced?: string) => {
+      const value = known.get((bare ?? braced ?? '').toUpperCase()) ?? whole;
+      return (room -= value.length) < 0 ? whole : value;
+    });
 }
 
 export function ownSource(root: Element): GitSource | undefined {
@@ -95,10 +100,14 @@ export function ownSource(root: Element): GitSource | undefined {
   if (!scm) return undefined;
   const expand = expander(root);
   const remotes: Remote[] = [];
+  const taken = new Set<string>();
+  const counts = new Map<string, number>();
   for (const element of remoteElements(scm)) {
     const given = textOf(element, 'name').trim().replaceAll(' ', '_') || 'origin';
-    let name = given;
-    for (let count = 1; remotes.some((other) => other.name === name); count++) name = `${given}${count}`;
+    let [name, count] = [given, counts.get(given) ?? 0];
+    while (taken.has(name)) name = `${given}${++count}`;
+    taken.add(name);
+    counts.set(given, count);
     remotes.push({ name, url: withoutLogin(expand(textOf(element, 'url'))) });
   }
   const branches = branchesOf(scm).map((branch) => expand(branch).trim() || '**');
@@ -106,14 +115,14 @@ export function ownSource(root: Element): GitSource | undefined {
 }
 
 /** A step with its arguments, which go on after a comma or an opening bracket, and up to a closing one. */
-const CHECKOUT_STEP = /(?<![\w.])(git|checkout)\b((?:[,([]\s*|\s*[)\]]|[^\n;{}])*)/g;
+const CHECKOUT_STEP = /(?<![\w.])(git|checkout)\b((?:[,([]\s*|\s*[)\]]|[^\S\n]+|[^\n;{}])*)/g;
 
 function scriptSources(script: string): GitSource[] {
   const { outline, strings } = outlineOf(script);
   return [...outline.matchAll(CHECKOUT_STEP)].flatMap(([, step, given = '']) => {
     const texts = (pattern: RegExp, within = given) =>
       [...within.matchAll(pattern)].map(([, index]) => strings[Number(index)]?.text ?? '');
-    const urls = texts(/(?:\burl\s*:|^\s*\(?)\s*§(\d+)\s*(?![\d\s]*\+)/g);
+    const urls = texts(/(?:\burl\s*:\s*|^\s*(?:\(\s*)?)§(\d+)(?!\d|\s*\+)/g);
     const listed = /\bbranches\s*:\s*(\[[^]*?\]\s*\]|[^,]*)/.exec(given)?.[1];
     const named =
       step === 'git' ? texts(/\bbranch\s*:\s*§(\d+)/g).map((name) => `*/${name}`) : texts(/§(\d+)/g, listed ?? '');

@@ -49,4 +49,4 @@ export function executionAt(url: string): ExecutionRef | null {
 }
 
 export const leafOf = (name: string): string => name.slice(name.lastIndexOf('/') + 1);
-export const parentOf = (name: string): string => name.replace(/\/?[^/]*$/, '');
+export const parentOf = (name: string): string => name.slice(0, Math.max(0, name.lastIndexOf('/')));

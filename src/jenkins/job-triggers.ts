@@ -122,7 +122,8 @@ function filterOf(values: ScriptTrigger['values']): PushFilter | null {
   const names = (name: string) =>
     type === 'NameBasedFilter'
       ? text(name)
-          .split(/\s*,\s*/)
+          .split(',')
+          .map((each) => each.trim())
           .filter(Boolean)
       : [];
   const filter = {
@@ -160,23 +161,23 @@ const FIRING_ARGUMENTS = ['', 'spec', 'scmpoll_spec', 'upstreamProjects'];
 
 /** An inline script whose timers, polls and upstream jobs, as far as they are in plain sight, are left empty. */
 export function inertScript(script: string): string {
-  return triggersInScript(script)
+  const literals = triggersInScript(script)
     .filter((trigger) => kindOf(trigger) && kindOf(trigger) !== 'push' && trigger.values.get('threshold') !== null)
-    .flatMap(({ literals }) => FIRING_ARGUMENTS.flatMap((name) => literals?.get(name) ?? []))
-    .sort((a, b) => b.from - a.from)
-    .reduce(
-      (text, { from, to }) => text.slice(0, from) + text.slice(from, to).replace(/[^\n]/g, '') + text.slice(to),
-      script,
-    );
+    .flatMap((trigger) => FIRING_ARGUMENTS.flatMap((name) => trigger.literals?.get(name) ?? []))
+    .sort((a, b) => a.from - b.from);
+  const pieces = literals.map(
+    ({ from, to }, index) =>
+      script.slice(literals[index - 1]?.to ?? 0, from) + script.slice(from, to).replace(/[^\n]+/g, ''),
+  );
+  return pieces.join('') + script.slice(literals.at(-1)?.to);
 }
 
 /** Jenkins writes a script's triggers into the job, and notes that they are the script's to take away again. */
-function isTracked(root: Element, { tagName }: Element): boolean {
+function trackedIn(root: Element): (trigger: Element) => boolean {
   const listed = (...path: string[]) => children(child(root, 'actions', ...path)).map((it) => textOf(it).trim());
-  return (
-    listed(DECLARATIVE_TRACKER, 'triggers').includes(tagName) ||
-    listed(SCRIPTED_TRACKER, 'jobPropertyDescriptors').includes(PIPELINE_TRIGGERS)
-  );
+  const declared = new Set(listed(DECLARATIVE_TRACKER, 'triggers'));
+  const all = listed(SCRIPTED_TRACKER, 'jobPropertyDescriptors').includes(PIPELINE_TRIGGERS);
+  return ({ tagName }) => all || declared.has(tagName);
 }
 
 /** As in Jenkins, a job has one trigger of each kind, and its script's replaces its own. */
@@ -191,7 +192,7 @@ const combined = (own: Starts, script: Starts): Starts => ({
 export function readTriggerFacts(root: Element): TriggerFacts {
   const script = textOf(root, 'definition', 'script');
   const elements = triggerElements(root);
-  const tracked = elements.filter((element) => isTracked(root, element));
+  const isTracked = trackedIn(root);
   const inline = triggersInScript(script);
   // An inline script that has no word for triggers has given up those that an earlier one left in the job.
   const mayDeclare = !script || /\btriggers\s*\{|\bpipelineTriggers\b|\b(library|load)\b|@Library/.test(script);
@@ -210,9 +211,9 @@ export function readTriggerFacts(root: Element): TriggerFacts {
     ...(startsJobs(script) ? ['build'] : []),
   ];
   return {
-    own: startsOf(elements.filter((element) => !tracked.includes(element)).map(fromElement)),
+    own: startsOf(elements.filter((element) => !isTracked(element)).map(fromElement)),
     inline: startsOf(inline),
-    tracked: startsOf(mayDeclare ? tracked.map(fromElement) : []),
+    tracked: startsOf(mayDeclare ? elements.filter(isTracked).map(fromElement) : []),
     mayDeclare,
     downstream: children(publishers, BUILD_TRIGGER).flatMap((it) =>
       linksOf(textOf(it, 'childProjects'), thresholdOf(it)),

@@ -34,11 +34,11 @@ const CREDENTIAL_CALLS = [
 ];
 const SSH_AGENT = /\bsshagent\s*\(\s*(?:credentials\s*:\s*)?\[([§\d\s,]*)\]\s*\)/g;
 const TOOL_CALL = new RegExp(
-  String.raw`(?<![\w.])tool\s*\(?\s*(?:type\s*:\s*§\d+\s*,\s*)?(?:name\s*:\s*)?${STRING}`,
+  String.raw`(?<![\w.])tool\s*(?:\(\s*)?(?:type\s*:\s*§\d+\s*,\s*)?(?:name\s*:\s*)?${STRING}`,
   'g',
 );
 const TOOLS_BLOCK = /\btools\s*\{([^{}]*)\}/g;
-const TOOL_LINE = new RegExp(String.raw`(\w+)\s*\(?\s*${STRING}`, 'g');
+const TOOL_LINE = new RegExp(String.raw`\b(\w+)\s*(?:\(\s*)?${STRING}`, 'g');
 
 function usesOfScript(script: string): Uses {
   const { outline, strings } = outlineOf(script);
@@ -60,13 +60,13 @@ function usesOfScript(script: string): Uses {
 
 function usesOfElements(elements: Element[]): Uses {
   const isCredential = ({ tagName, parentNode }: Element) =>
-    CREDENTIAL_TAG.test(tagName) || (tagName === 'string' && parentNode?.nodeName === 'credentialIds');
-  const usesWrapper = ({ parentNode }: Element) => textOf(parentNode as Element, 'useWrapper').trim() === 'true';
+    CREDENTIAL_TAG.test(tagName) || (tagName === 'string' && parentNode?.tagName === 'credentialIds');
+  const wrapped = new Set(elements.filter((element) => textOf(element, 'useWrapper').trim() === 'true'));
   return {
     credentials: elements.filter(isCredential).map((element) => textOf(element).trim()),
     installations: elements.flatMap((element) => {
       const kind = KIND_OF_TAG.get(element.tagName);
-      return kind && !usesWrapper(element) ? { kind, name: textOf(element).trim() } : [];
+      return kind && !wrapped.has(element.parentNode as Element) ? { kind, name: textOf(element).trim() } : [];
     }),
   };
 }

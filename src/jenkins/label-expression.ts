@@ -5,6 +5,7 @@ export type LabelExpression =
   | { op: 'not'; operand: LabelExpression }
   | { op: 'and' | 'or'; operands: LabelExpression[] };
 
+export const MAX_LABEL_LENGTH = 2000;
 const MAX_DEPTH = 32;
 /** An operator, a quoted label, or a bare one. A `-` belongs to a label unless it begins `->`. */
 const TOKEN = /\s*(?:(<->|->|\|\||&&|[!()])|"((?:[^"\\]|\\.)*)"|((?:[^\s&|!<>()"'-]|-(?!>))+)|(\S))/gy;
@@ -12,7 +13,7 @@ const TOKEN = /\s*(?:(<->|->|\|\||&&|[!()])|"((?:[^"\\]|\\.)*)"|((?:[^\s&|!<>()"
 type Token = { operator: string; label?: undefined } | { operator?: undefined; label: string };
 
 function tokenize(text: string): Token[] {
-  return [...text.matchAll(TOKEN)].map(([, operator, quoted, bare, stray]) => {
+  return Array.from(text.matchAll(TOKEN), ([, operator, quoted, bare, stray]) => {
     if (stray) {
       const cure = '&|'.includes(stray) ? `write ${stray}${stray}` : 'put a label that holds it in double quotes';
       throw new NotValid(`has a stray ${stray}; ${cure}`);

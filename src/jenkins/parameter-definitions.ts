@@ -36,10 +36,10 @@ export const definitionElements = (root: Element): Element[] => itemsOf(child(ro
 /** Makes the job's parameters a plain list, which can be added to. */
 export function definitionList(root: Element): Element {
   const list = ensure(root, ...LIST);
-  if (!list.hasAttribute('class')) return list;
+  if (list.getAttribute('class') === null) return list;
   const definitions = itemsOf(list);
   remove(children(list));
-  for (const attribute of ['class', 'resolves-to']) list.removeAttribute(attribute);
+  for (const attribute of ['class', 'resolves-to']) list.attributes?.delete(attribute);
   for (const definition of definitions) list.appendChild(definition);
   return list;
 }

@@ -26,10 +26,12 @@ export function portable(xml: string): PortableJob {
   const hidden = descendants(root).find((element) => children(element).length === 0 && textOf(element) === HIDDEN);
   if (hidden)
     throw new NotValid(`has ${HIDDEN} for the secret in <${hidden.tagName}>. Read it as a user with Job/Configure`);
-  const inScript = definitionElements(withDeclarativeParameters(root))
-    .filter((definition) => textOf(definition, 'defaultValue'))
-    .map(definitionName);
-  const lost = emptied.map(definitionName).filter((name) => !inScript.includes(name));
+  const inScript = new Set(
+    definitionElements(withDeclarativeParameters(root))
+      .filter((definition) => textOf(definition, 'defaultValue'))
+      .map(definitionName),
+  );
+  const lost = emptied.map(definitionName).filter((name) => !inScript.has(name));
   return { xml: emptied.length > 0 ? writeXml(root) : xml, root, emptied: lost };
 }
 

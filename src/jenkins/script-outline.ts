@@ -1,4 +1,5 @@
-const COMMENT_OR_STRING = /\/\/.*|\/\*[^]*?(?:\*\/|$)|('''|"""|'|")((?:\\[^]?|[^\\])*?)(?:\1|$)/g;
+/** A `§` of the script's own goes too, or it could stand for a string any number of times. */
+const COMMENT_OR_STRING = /\/\/.*|\/\*[^]*?(?:\*\/|$)|('''|"""|'|")((?:\\[^]?|[^\\])*?)(?:\1|$)|§/g;
 const ESCAPES: Record<string, string> = { n: '\n', t: '\t', '\\': '\\', "'": "'", '"': '"', $: '$' };
 
 export interface Literal {

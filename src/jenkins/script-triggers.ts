@@ -54,7 +54,7 @@ export function triggersInScript(script: string): ScriptTrigger[] {
     null;
   return declarations(outline).flatMap((declaration) => {
     const [, map, symbol, bracketed, bare] =
-      /^(?:\[([^]*)\]|(\w+)\s*(?:\(([^]*)\)|(§[^]*|\w+\s*:[^]*|\?)))$/.exec(declaration) ?? [];
+      /^(?:\[([^]*)\]|(\w+)\b\s*(?:\(([^]*)\)|(§[^]*|\w+\s*:[^]*|\?)))$/.exec(declaration) ?? [];
     const pairs = split(map ?? bracketed ?? bare ?? '', /,/).map((argument) => {
       const [, key = '', given = ''] = /^(?:([\w$]+)\s*:\s*)?([^]*)$/.exec(argument) ?? [];
       return [key, given] as const;

@@ -14,7 +14,7 @@ export interface Stamp {
 // The scripts in groovy/ go by these words too.
 const ADOPTED = 'Adopted with its history. ';
 const STAMP =
-  /\n*\[Managed by Jenkins Scheduler (\w+), job (\d+), version id (\d+)\. Changes made here are overwritten\. (Adopted with its history\. )?Its name: ([^\]]+)\]/g;
+  /(?<!\n)\n*\[Managed by Jenkins Scheduler (\w+), job (\d+), version id (\d+)\. Changes made here are overwritten\. (Adopted with its history\. )?Its name: ([^[\]]+)\]/g;
 
 export function stampIn(description: string, actualName: string): Stamp | null {
   const [, installationId, jobId, versionId, adopted, name = ''] = [...description.matchAll(STAMP)].at(-1) ?? [];
