@@ -3,6 +3,7 @@ const order = [
   'platform',
   'events',
   'jenkins',
+  'workers',
   'gateway',
   'tenants',
   'audit',

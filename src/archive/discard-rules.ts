@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import type { Attempt } from '../builds/rows';
-import { configuredRule, declaredRule, type DiscardRule } from '../jenkins/discard-rule';
-import { type Element, parseXml, textOf } from '../jenkins/xml';
+import type { DiscardRule } from '../jenkins/discard-rule';
 import { JobVersions } from '../jobs/job-versions';
 import { Clock, DAY_MS } from '../platform/clock';
 import { Database } from '../platform/database';
+import { configs } from '../workers/configs';
 
 const MAX_CACHED = 20_000;
 /** How long after a save a controller that was away still has its copy's discarder updated, and how many saves back. */
@@ -44,14 +44,17 @@ export class DiscardRules {
   }
 
   /**
-   * `copy` is the Pipeline on its controller after a run. Unless the run was `whole`, it may have ended before its
+   * `declared` is what the Pipeline's script has set on its controller. Unless the run was `whole`, it may have ended before its
    * script set a rule that keeps more than the configured one, so then no rule applies until the next run.
    * A run that ends after one that began later changes nothing, as its Jenkinsfile may be the older one.
    */
-  async learn({ versionId, buildId }: Attempt, copy: Element, whole: boolean): Promise<void> {
+  async learn(
+    { versionId, buildId }: Attempt,
+    declared: DiscardRule | null | undefined,
+    whole: boolean,
+  ): Promise<void> {
     const { rule, mayDeclare } = await this.configured(versionId);
     if (!mayDeclare) return;
-    const declared = declaredRule(copy);
     const learned = declared === undefined && whole ? rule : (declared ?? null);
     await this.database.execute(
       `INSERT INTO learned_discard_rules VALUES (?, ?, (SELECT MIN(id) FROM attempts WHERE buildId = ?))
@@ -100,10 +103,10 @@ export class DiscardRules {
   private async configured(versionId: number): Promise<Configured> {
     const cached = this.swept.get(versionId) ?? this.cache.get(versionId);
     if (cached) return cached;
-    const { facts } = await this.versions.get(versionId);
-    const root = parseXml(await this.versions.configXml(versionId));
-    const mayDeclare = facts.mayRewrite || textOf(root, 'definition', 'script').includes('buildDiscarder');
-    const configured = { rule: configuredRule(root), mayDeclare };
+    const { facts, jobId } = await this.versions.get(versionId);
+    const xml = await this.versions.configXml(versionId);
+    const { rule, inScript } = await configs.run(await this.versions.tenantOf(jobId), 'discarderOf', xml);
+    const configured = { rule, mayDeclare: facts.mayRewrite || inScript };
     this.cache.set(versionId, configured);
     return configured;
   }

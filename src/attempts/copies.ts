@@ -2,15 +2,18 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Attempt } from '../builds/rows';
 import { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
-import { type CopyRecipe, fingerprintOf, LiveJob, makeCopy } from '../jenkins/job-copy';
+import { type CopyRecipe, fingerprintOf } from '../jenkins/job-copy';
 import { jobNameKey } from '../jenkins/job-name';
-import { armedStarts } from '../jenkins/job-triggers';
+import type { LiveJob } from '../jenkins/live-job';
 import { JobVersion } from '../jobs/job.entities';
 import { triggerTokenOf } from '../jobs/trigger-token';
 import type { ParameterValues } from '../jobs/parameters';
 import { digest } from '../platform/secrets';
 import { NotLeader } from '../platform/term';
 import { Turns } from '../platform/turns';
+import { clip } from '../platform/words';
+import { configs } from '../workers/configs';
+import { readLiveJob } from '../workers/read-live-job';
 import type { Duty } from './duty';
 
 /** How long a Pipeline is given to call `properties` before the next is triggered beside it. */
@@ -37,14 +40,6 @@ interface Memory {
 type Place = Pick<Attempt, 'controllerId' | 'job' | 'jobId'>;
 
 const keyOf = ({ controllerId, job }: Place) => `${controllerId}/${jobNameKey(job)}`;
-
-function parse(xml: string | null, { job }: Place): LiveJob | null {
-  try {
-    return xml === null ? null : new LiveJob(xml, job);
-  } catch {
-    throw new JenkinsError('garbled', "an answer that is not a job's config.xml");
-  }
-}
 
 /** Keeps the jobs on the controllers as their builds need them. */
 export class Copies {
@@ -74,7 +69,7 @@ export class Copies {
       xml && memory.shown === fingerprintOf(xml) && memory.recipe === digest(attempt.versionId, declare);
     const xml = await client.jobs.config(attempt.job);
     if (performance.now() >= memory.rewriteBy && isAsPushed(xml)) return;
-    let live = parse(xml, attempt);
+    let live = await this.parse(xml, attempt);
     while (live?.hasMarker && performance.now() < memory.rewriteBy && this.duty.term.active) {
       await delay(100);
       live = await this.read(client, attempt);
@@ -143,7 +138,7 @@ export class Copies {
       defaults = live.defaults;
       // Only a whole run, on a copy that nobody pushed meanwhile, shows what a script does not do.
       const whole = succeeded && this.memoryOf(attempt).lastMarker === attempt.marker;
-      await this.duty.discardRules.learn(attempt, live.root, whole);
+      await this.duty.discardRules.learn(attempt, live.declaredRule, whole);
       if (declared.rewrites || whole) {
         await versions.learn(version, declared);
         await this.learnTriggers(version, live);
@@ -190,15 +185,14 @@ export class Copies {
       const same = live?.stamp?.versionId === versionId ? live : null;
       if (same?.declared.rewrites && version.facts.kind === 'pipeline') await versions.learn(version, same.declared);
       if (same?.hasTriggers) await this.learnTriggers(version, same);
-      const xml = makeCopy(recipe, same ?? undefined);
+      const xml = await configs.run(await versions.tenantOf(jobId), 'makeCopy', recipe, same?.xml);
       if (!term.active) throw new NotLeader();
       await (live ? client.jobs.update(job, xml) : client.jobs.create(job, xml));
       Object.assign(memory, { lastMarker: undefined, rewriteBy: 0 });
-      live = await this.read(client, attempt);
+      live = await this.read(client, attempt, xml);
       if (!live?.hasMarker) continue;
-      const dropped = live.dropped(xml);
-      if (dropped.length > 0)
-        throw new Unfit(`it lacks the plugin for ${dropped.join(', ')}, and would leave that out`);
+      if (live.dropped.length > 0)
+        throw new Unfit(`it lacks the plugin for ${clip(live.dropped.join(', '), 500)}, and would leave that out`);
       Object.assign(memory, { recipe: digest(versionId, declare), shown: fingerprintOf(live.xml) });
       return;
     }
@@ -208,11 +202,15 @@ export class Copies {
   /** The copy was pushed without triggers, so those that it has are its script's. */
   private async learnTriggers(version: JobVersion, live: LiveJob): Promise<void> {
     const { triggerIndex, term } = this.duty;
-    if (version.facts.triggers.mayDeclare) await triggerIndex.learn(version, armedStarts(live.root), term);
+    if (version.facts.triggers.mayDeclare) await triggerIndex.learn(version, live.starts, term);
   }
 
-  private async read(client: JenkinsClient, place: Place): Promise<LiveJob | null> {
-    return parse(await client.jobs.config(place.job), place);
+  private async read(client: JenkinsClient, place: Place, sent?: string): Promise<LiveJob | null> {
+    return this.parse(await client.jobs.config(place.job), place, sent);
+  }
+
+  private async parse(xml: string | null, { job, jobId }: Place, sent?: string): Promise<LiveJob | null> {
+    return xml === null ? null : readLiveJob(await this.duty.versions.tenantOf(jobId), xml, job, sent);
   }
 
   private memoryOf(place: Place): Memory {

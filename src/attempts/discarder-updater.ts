@@ -1,9 +1,8 @@
 import type { ExtendedRule } from '../archive/discard-rules';
 import type { Controller } from '../fleet/controller.entity';
-import { raiseDays } from '../jenkins/discard-rule';
 import { JenkinsError } from '../jenkins/jenkins-error';
-import { LiveJob } from '../jenkins/job-copy';
-import { writeXml } from '../jenkins/xml';
+import { configs } from '../workers/configs';
+import { readLiveJob } from '../workers/read-live-job';
 import type { Copies } from './copies';
 import type { Duty } from './duty';
 
@@ -29,7 +28,7 @@ export class DiscarderUpdater {
   }
 
   private async updateOn(controller: Controller, extended: ExtendedRule[]): Promise<void> {
-    const { fleet, installation, term } = this.duty;
+    const { fleet, installation, term, versions } = this.duty;
     for (const { job, jobId, versionId, days } of extended) {
       const key = `${controller.id}/${versionId}`;
       if (this.done.has(key) || !term.working) continue;
@@ -38,9 +37,11 @@ export class DiscarderUpdater {
         await this.copies.exclusively(place, async () => {
           await this.copies.lastRunBegun(client, place);
           const xml = await client.jobs.config(job);
-          const live = xml?.includes(installation.id) ? new LiveJob(xml, job) : undefined;
+          const tenant = await versions.tenantOf(jobId);
+          const live = xml?.includes(installation.id) ? await readLiveJob(tenant, xml, job) : undefined;
           const isOurs = live?.stamp?.installationId === installation.id && live.stamp.jobId === jobId;
-          if (isOurs && raiseDays(live.root, days)) await client.jobs.update(job, writeXml(live.root));
+          const raised = isOurs && (await configs.run(tenant, 'withRaisedDays', live.xml, days));
+          if (raised) await client.jobs.update(job, raised);
         });
         this.done.add(key);
       } catch (error) {

@@ -1,16 +1,18 @@
 import { LRUCache } from 'lru-cache';
 import type { Ending } from '../builds/ending';
 import type { Attempt } from '../builds/rows';
-import { typesInScript } from '../jenkins/declarative-parameters';
 import type { JenkinsClient } from '../jenkins/jenkins-client';
 import { textOfAnswer } from '../jenkins/jenkins-http';
 import { warmUpPrefix } from '../jenkins/marker';
-import { jenkinsfileJobName, jenkinsfileJobXml } from '../jenkins/warm-up-job';
+import { jenkinsfileJobName } from '../jenkins/warm-up-job';
 import type { JobVersion } from '../jobs/job.entities';
+import { configs } from '../workers/configs';
 import { Fetch } from '../workspaces/fetch';
 import { Unfit } from './copies';
 import type { Duty } from './duty';
 import type { TriggerValues } from './trigger-values';
+
+const MAX_SCRIPT_MB = 4;
 
 /**
  * Finds out the types of parameters that only a Jenkinsfile in SCM declares, before a value for one is sent. No guess is
@@ -33,13 +35,15 @@ export class JenkinsfileReader {
   ): Promise<Ending | undefined> {
     const { term, versions, installation, secrets } = this.duty;
     if (names.every((name) => this.absent.has(`${version.id} ${name}`))) return undefined;
-    const configXml = jenkinsfileJobXml(await versions.configXml(version.id));
+    const tenant = await versions.tenantOf(version.jobId);
+    const configXml = await configs.run(tenant, 'jenkinsfileJobXml', await versions.configXml(version.id));
     if (!configXml) return undefined;
     const { jobId, versionId, job } = attempt;
     const name = jenkinsfileJobName(job, jobId);
     // With a warm-up's marker it is not counted as further load, nor taken for a stale attempt.
     const fetch = new Fetch(term, client, job, name, `${warmUpPrefix(installation.id)}${attempt.marker}`);
     const objection = await fetch.begin(
+      tenant,
       {
         configXml,
         stamp: { installationId: installation.id, jobId, versionId, name },
@@ -58,7 +62,12 @@ export class JenkinsfileReader {
       const reason = `its Jenkinsfile could not be fetched, to tell which values are passwords. The log is that of ${name} #${execution.number} on ${attempt.controller}`;
       return { kind: 'refused', reason, last: true };
     }
-    const types = Object.entries(typesInScript(await textOfAnswer(file))).filter(([each]) => names.includes(each));
+    const script = await textOfAnswer(file);
+    if (script.length > MAX_SCRIPT_MB * 1024 ** 2)
+      return { kind: 'refused', reason: `its Jenkinsfile is over the limit of ${MAX_SCRIPT_MB} MB`, last: true };
+    const types = Object.entries(await configs.run(tenant, 'typesInScript', script)).filter(([each]) =>
+      names.includes(each),
+    );
     await client.jobs.delete(name);
     await versions.learnTypes(version.id, Object.fromEntries(types));
     for (const each of names)

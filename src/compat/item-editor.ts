@@ -1,14 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '../gateway/caller';
-import { aboutField, jobName } from '../gateway/fields';
+import { jobName } from '../gateway/fields';
 import { Problem } from '../gateway/problem';
 import { parseInput } from '../gateway/validation.pipe';
 import { Intake } from '../intake/intake';
-import { restoreSecrets } from '../jenkins/config-secrets';
-import { isDisabled } from '../jenkins/job-facts';
 import { jobNameKey, leafOf, parentOf } from '../jenkins/job-name';
-import { isFolderConfig } from '../jenkins/portable-job';
-import { child, children, type Element, parseXml, textOf, writeXml } from '../jenkins/xml';
+import { aboutConfig } from '../jobs/about-config';
 import { JobEditor } from '../jobs/job-editor';
 import { JobVersions } from '../jobs/job-versions';
 import { JobBody } from '../jobs/jobs.dto';
@@ -23,15 +20,6 @@ const MOST_MOVED = 1000;
 
 const checkedName = (name: string) => parseInput(jobName, name, 'name');
 const checkedBody = (configXml: string) => parseInput(JobBody.schema, { configXml }, 'body');
-const rootOf = (xml: string) => aboutField('configXml', () => parseXml(xml));
-
-/** Some of them hand credentials, libraries or permissions down to the jobs, which nothing here would do. */
-function checkFolder(root: Element): void {
-  const setting = children(child(root, 'properties')).find((property) => textOf(property).trim());
-  if (!setting) return;
-  const message = `has the folder setting <${setting.tagName}>, which would reach no job. Leave it out, and set it on the controllers`;
-  throw Problem.field('configXml', message);
-}
 
 /** Jenkins' changes to jobs and folders, made with our own editor. Those that name an item return its full name. */
 @Injectable()
@@ -49,7 +37,7 @@ export class ItemEditor {
   async create(caller: Caller, folder: Item, leaf: string, xml: string): Promise<string> {
     const name = await this.freeName(caller, folder.name, leaf);
     const body = checkedBody(xml);
-    if (isFolderConfig(rootOf(xml))) await this.saveFolder(caller, name, xml);
+    if ((await aboutConfig(caller.tenant, 'settingsOf', xml)).isFolder) await this.saveFolder(caller, name, xml);
     // Whoever speaks to us as to a Jenkins doesn't expect a build to run twice.
     else await this.editor.save(caller, name, body, { over: null, onLoss: 'never' });
     return name;
@@ -58,15 +46,16 @@ export class ItemEditor {
   /** A job keeps its requirements and its policy. Returns its version. */
   async configure(caller: Caller, item: Item, xml: string): Promise<number | undefined> {
     const { name, job } = item;
-    const [{ configXml }, root] = [checkedBody(xml), rootOf(xml)];
-    if (isFolderConfig(root) === Boolean(job))
+    const { configXml } = checkedBody(xml);
+    const { isFolder, disabled } = await aboutConfig(caller.tenant, 'settingsOf', xml);
+    if (isFolder === Boolean(job))
       throw Problem.field('configXml', "can't turn a job into a folder, or a folder into a job", 409, 'kind_changed');
     if (!job) {
       await this.saveFolder(caller, name, xml, await this.items.configXml(caller.tenant, item));
       return undefined;
     }
     const { policy } = await this.versions.get(job.versionId);
-    const body = { ...policy, configXml, disabled: isDisabled(root) };
+    const body = { ...policy, configXml, disabled };
     return (await this.editor.save(caller, name, body, { over: job.versionId })).version;
   }
 
@@ -148,10 +137,7 @@ export class ItemEditor {
   }
 
   private async saveFolder({ tenant }: Caller, name: string, given: string, earlier?: string): Promise<void> {
-    const xml = aboutField('configXml', () => restoreSecrets(given, earlier));
-    const root = rootOf(xml);
-    checkFolder(root);
-    const written = aboutField('configXml', () => writeXml(root));
+    const written = await aboutConfig(tenant, 'readSavedFolder', given, earlier);
     await this.database.transaction(async (tx) => storeFolder(tx, tenant, name, await this.secrets.seal(tx, written)));
   }
 }

@@ -1,9 +1,7 @@
 import { posix } from 'node:path';
 import { All, Delete, Get, Post } from '@nestjs/common';
 import { Problem } from '../gateway/problem';
-import { isDisabled } from '../jenkins/job-facts';
 import { parentOf } from '../jenkins/job-name';
-import { ensure, parseXml, writeXml } from '../jenkins/xml';
 import { JobEditor } from '../jobs/job-editor';
 import { type Call, JenkinsApi, JenkinsRoute, Page, Reads, TheCall } from './call';
 import { ItemEditor } from './item-editor';
@@ -13,14 +11,6 @@ import { Readers } from './readers';
 import { bodyText, sendsXml } from './values';
 
 const Changes = (audit: string, status = 302) => JenkinsRoute({ access: 'admin', audit, status });
-
-/** Jenkins keeps that switch in the file, and we beside it. */
-function showingState(xml: string, { job }: Item): string {
-  const root = parseXml(xml);
-  if (!job || isDisabled(root) === Boolean(job.disabled)) return xml;
-  ensure(root, 'disabled').textContent = String(Boolean(job.disabled));
-  return writeXml(root);
-}
 
 /** Jobs and folders. */
 @JenkinsApi()
@@ -57,7 +47,7 @@ export class ItemsApi {
   @Reads()
   async config(@TheCall() call: Call) {
     const item = await this.item(call);
-    const xml = showingState(await this.items.hiddenXml(call.tenant, item), item);
+    const xml = await this.items.hiddenXml(call.tenant, item);
     void call.reply.type('application/xml;charset=utf-8');
     // The text is sent as UTF-8, whatever its file was in. A parser would stumble on space before the declaration.
     return xml.trimStart().replace(/^(<\?xml[^>]*encoding\s*=\s*["'])[^"']*/, '$1UTF-8');

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { Problem } from '../gateway/problem';
-import { hideSecrets } from '../jenkins/config-secrets';
 import { FOLDER } from '../jenkins/job-calls';
 import { jobNameKey, jobPath } from '../jenkins/job-name';
+import { aboutConfig } from '../jobs/about-config';
 import { JobVersions } from '../jobs/job-versions';
 import type { Job } from '../jobs/job.entities';
 import { Database } from '../platform/database';
@@ -112,7 +112,10 @@ export class Items {
 
   /** For showing. */
   async hiddenXml(tenant: string, item: Item): Promise<string> {
-    return item.job ? this.versions.hiddenXml(item.job.versionId) : hideSecrets(await this.configXml(tenant, item));
+    if (!item.job) return aboutConfig(tenant, 'hideSecrets', await this.configXml(tenant, item));
+    const xml = await this.versions.hiddenXml(item.job.versionId);
+    // Jenkins keeps that switch in the file, and we beside it.
+    return aboutConfig(tenant, 'withDisabled', xml, Boolean(item.job.disabled));
   }
 
   /** As it was saved, secrets included. */

@@ -4,8 +4,8 @@ import { visibleTo } from '../jenkins/api-tree';
 import { ballColor, stabilityReport } from '../jenkins/ball';
 import type { JobKind } from '../jenkins/job-facts';
 import { leafOf } from '../jenkins/job-name';
-import { child, parseXml } from '../jenkins/xml';
 import { isSerial, type Job } from '../jobs/job.entities';
+import { configs } from '../workers/configs';
 import { actionsOf, parametersProperty, parametersText } from './action-beans';
 import { Bean, once, Slice, type Value } from './beans';
 import { type Item, pathOf } from './items';
@@ -56,15 +56,14 @@ export class JobBeans {
     const { items, versions, tenant, base } = this.reader;
     const { name, job } = item;
     return async () => {
-      const root = once(async () => parseXml(await items.configXml(tenant, item)));
-      const setting = async (tag: string) => child(await root(), tag)?.textContent ?? null;
-      const displayName = async () => (await setting('displayName')) || leafOf(name);
+      const settings = once(async () => configs.run(tenant, 'settingsOf', await items.configXml(tenant, item)));
+      const displayName = async () => (await settings()).displayName || leafOf(name);
       const version = job && (await versions.get(job.versionId));
       const fields = {
         actions: () => (version ? parametersProperty(version) : []),
-        description: () => setting('description'),
+        description: async () => (await settings()).description,
         displayName,
-        displayNameOrNull: async () => (await setting('displayName')) || null,
+        displayNameOrNull: async () => (await settings()).displayName || null,
         fullDisplayName: async () => spelledOut(name.slice(0, -leafOf(name).length)) + (await displayName()),
         fullName: name,
         name: leafOf(name),

@@ -7,7 +7,7 @@ import { overRateLimit } from '../gateway/rate-limit.guard';
 import { checkAccess } from '../gateway/route';
 import { jobNameKey } from '../jenkins/job-name';
 import { isEncrypted } from '../jenkins/portable-job';
-import { parseXml, textOf } from '../jenkins/xml';
+import { aboutConfig } from '../jobs/about-config';
 import type { Job } from '../jobs/job.entities';
 import { JobVersions } from '../jobs/job-versions';
 import { Database } from '../platform/database';
@@ -89,8 +89,8 @@ export class TriggerTokens {
       });
   }
 
-  private async tokenOf({ versionId }: Job): Promise<string> {
-    return textOf(parseXml(await this.versions.configXml(versionId)), 'authToken');
+  private async tokenOf({ tenant, versionId }: Job): Promise<string> {
+    return (await aboutConfig(tenant, 'settingsOf', await this.versions.configXml(versionId))).authToken;
   }
 }
 

@@ -3,6 +3,7 @@ import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '
 import type { FastifyReply } from 'fastify';
 import { messageOf } from '../platform/log';
 import { CommitUnconfirmed, isDatabaseAway, isDeadlock } from '../platform/sql';
+import { TooMuchText } from '../workers/tasks';
 import { Problem } from './problem';
 
 export function asProblem(error: unknown, { request }: FastifyReply): Problem {
@@ -16,6 +17,8 @@ export function asProblem(error: unknown, { request }: FastifyReply): Problem {
   if (isDatabaseAway(error) || isDeadlock(error)) {
     return new Problem(503, 'database_away', 'The database does not answer. Try again shortly.').retryAfter(1);
   }
+  if (error instanceof TooMuchText)
+    return new Problem(429, 'limit', `${error.message}. Try again shortly.`).retryAfter(5);
   const status =
     error instanceof HttpException ? error.getStatus() : ((error as { statusCode?: number }).statusCode ?? 500);
   if (status === 404) {

@@ -1,5 +1,6 @@
 import { groupBy } from '../platform/group-by';
-import { HIDDEN } from '../platform/secrets';
+import { HIDDEN, sha256 } from '../platform/secrets';
+import { clip } from '../platform/words';
 import { NotValid } from './not-valid';
 import { DEFINITION_TAGS, definitionName } from './parameter-definitions';
 import { type Literal, outlineOf } from './script-outline';
@@ -40,10 +41,10 @@ const passwordsInUrls = (whole: string): Found[] =>
     return { text, from, to: from + text.length, place: `${user}${host}` };
   });
 
-function secretsInText(element: Element, parent: Element, secretNames: string[]): Found[] {
+/** `password` is the name of the parameter that holds the element, if its default is secret. */
+function secretsInText(element: Element, password: string | undefined, secretNames: string[]): Found[] {
   const text = textOf(element);
-  const isPassword = () => parent.tagName === DEFINITION_TAGS.password || secretNames.includes(definitionName(parent));
-  const defaultOf = element.tagName === 'defaultValue' && isPassword() ? definitionName(parent) : undefined;
+  const defaultOf = element.tagName === 'defaultValue' ? password : undefined;
   if (defaultOf !== undefined || SECRET_TAG.test(element.tagName))
     return ['', 'true', 'false'].includes(text) ? [] : [{ text, from: 0, to: text.length, place: '', defaultOf }];
   let end = 0;
@@ -61,14 +62,16 @@ function numberer(): (name: string) => string {
 /** `secretNames` are parameters whose defaults are secret though they are not of the password type. */
 function secretsIn(parent: Element, secretNames: string[] = [], path = ''): Secret[] {
   const numbered = numberer();
+  const name = definitionName(parent);
+  const password = parent.tagName === DEFINITION_TAGS.password || secretNames.includes(name) ? name : undefined;
   return children(parent).flatMap((element) => {
-    const here = `${path}/${numbered(`${element.tagName}[${definitionName(element)}]`)}`;
-    if (children(element).length > 0) return secretsIn(element, secretNames, here);
-    return secretsInText(element, parent, secretNames).map((it) => ({
-      ...it,
-      element,
-      place: numbered(`${here} ${it.place}`),
-    }));
+    const step = numbered(`${element.tagName}[${definitionName(element)}]`);
+    // A digest, or a long name would be repeated in the place of everything below it.
+    const here = () => sha256(`${path}/${step}`);
+    if (children(element).length > 0) return secretsIn(element, secretNames, here());
+    const found = secretsInText(element, password, secretNames);
+    const within = found.length > 0 ? here() : '';
+    return found.map((it) => ({ ...it, element, place: numbered(`${within} ${it.place}`) }));
   });
 }
 
@@ -110,7 +113,9 @@ export function hideSecretsAgainst(
   return {
     xml: rewrite(xml, root, secrets, (secret) => (changed.has(secret) ? `${HIDDEN} (another value)` : HIDDEN)),
     changed: [...changed].map(({ defaultOf, element }) =>
-      defaultOf === undefined ? `a secret in <${element.tagName}>` : `the default of the password ${defaultOf}`,
+      defaultOf === undefined
+        ? `a secret in <${clip(element.tagName, 255)}>`
+        : `the default of the password ${clip(defaultOf, 255)}`,
     ),
   };
 }

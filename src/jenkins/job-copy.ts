@@ -2,32 +2,19 @@ import { sha256 } from '../platform/secrets';
 import { prepareTriggers } from './copy-triggers';
 import { withDeclarativeParameters } from './declarative-parameters';
 import { forgetDeclaredRule, prepareDiscarder } from './discard-rule';
-import { effectiveElements, isDisabled, NO_CONCURRENCY } from './job-facts';
-import { DECLARATIVE_TRACKER, PIPELINE_TRIGGERS, SCRIPTED_TRACKER } from './job-triggers';
+import { DECLARATIVE_TRACKER, SCRIPTED_TRACKER } from './job-triggers';
 import { BUILT_IN_LABELS } from './label-expression';
 import { MARKER_PARAMETER } from './marker';
 import {
-  defaultValues,
   DEFINITION_TAGS,
   definitionElements,
   definitionList,
   definitionName,
   PARAMETERS_PROPERTY,
-  type ParameterDefinition,
   type ParameterType,
-  readDefinition,
 } from './parameter-definitions';
-import { type Stamp, stamped, stampIn } from './stamp';
+import { type Stamp, stamped } from './stamp';
 import { adopt, append, child, children, type Element, ensure, parseXml, remove, textOf, writeXml } from './xml';
-
-/** What a Jenkinsfile declared when it last ran. */
-export interface Declared {
-  parameters: Record<string, ParameterType>;
-  choices: Record<string, string[]>;
-  serial: boolean;
-  /** It has called `properties`. */
-  rewrites: boolean;
-}
 
 export interface CopyRecipe {
   configXml: string;
@@ -42,110 +29,21 @@ export interface CopyRecipe {
 const OURS = 'Set by Jenkins Scheduler.';
 const NO_RESUME = 'org.jenkinsci.plugins.workflow.job.properties.DisableResumeJobProperty';
 
-const isOurs = (definition: Element) => textOf(definition, 'description') === OURS;
-
-/** A job as it stands on a controller. */
-export class LiveJob {
-  readonly root: Element;
-  readonly stamp: Stamp | null;
-
-  constructor(
-    readonly xml: string,
-    actualName: string,
-  ) {
-    this.root = parseXml(xml);
-    this.stamp = stampIn(textOf(this.root, 'description'), actualName);
-  }
-
-  get disabled(): boolean {
-    return isDisabled(this.root);
-  }
-
-  get hasMarker(): boolean {
-    return definitionElements(this.root).some((element) => definitionName(element) === MARKER_PARAMETER);
-  }
-
-  get hasTriggers(): boolean {
-    return children(child(this.root, 'properties'), PIPELINE_TRIGGERS).some(
-      (it) => children(child(it, 'triggers')).length > 0,
-    );
-  }
-
-  /** What a Jenkinsfile has told this controller by running. */
-  get declared(): Declared {
-    const definitions = this.ownDefinitions;
-    return {
-      parameters: Object.fromEntries(definitions.map(({ name, type }) => [name, type])),
-      choices: Object.fromEntries(definitions.flatMap(({ name, choices }) => (choices ? [[name, choices]] : []))),
-      serial: Boolean(child(this.root, 'properties', NO_CONCURRENCY)),
-      rewrites: !this.hasMarker,
-    };
-  }
-
-  /** What its script reads for a parameter that a run was not given. */
-  get defaults(): Record<string, string | boolean> {
-    return defaultValues(this.ownDefinitions);
-  }
-
-  private get ownDefinitions(): ParameterDefinition[] {
-    return definitionElements(this.root)
-      .filter((element) => !isOurs(element))
-      .map(readDefinition);
-  }
-
-  /** The classes of `sent` that Jenkins dropped, as it does in silence when their plugin is missing. */
-  dropped(sent: string): string[] {
-    const kept = partsOf(this.root);
-    const wanted = partsOf(parseXml(sent));
-    // Jenkins writes a renamed class under its new name, so only a list that got shorter has lost anything.
-    return [...wanted].flatMap(([list, classes]) => {
-      const there = kept.get(list) ?? [];
-      return there.length < classes.length ? classes.filter((name) => !there.includes(name)) : [];
-    });
-  }
-}
-
-const LISTS = [
-  'builders',
-  'prebuilders',
-  'postbuilders',
-  'publishers',
-  'buildWrappers',
-  'reporters',
-  'parameterDefinitions',
-  'extensions',
-  'axes',
-];
-
-/** The parts of a job that decide what its builds do, by the list that holds them. */
-function partsOf(root: Element): Map<string, string[]> {
-  const parts = new Map<string, string[]>();
-  const add = (list: string, names: string[]) => parts.set(list, [...(parts.get(list) ?? []), ...names]);
-  for (const element of effectiveElements(root)) {
-    const type = element.getAttribute('class');
-    if (LISTS.includes(element.tagName))
-      add(
-        element.tagName,
-        children(element).map(({ tagName }) => tagName),
-      );
-    if (['scm', 'definition'].includes(element.tagName) && type && type !== 'hudson.scm.NullSCM')
-      add(element.tagName, [type]);
-  }
-  return parts;
-}
+/** A parameter that only the copy declares. */
+export const isOurs = (definition: Element): boolean => textOf(definition, 'description') === OURS;
 
 function declareParameters(
   root: Element,
   declare: CopyRecipe['declare'],
   defaults: Record<string, string>,
-  live: LiveJob | undefined,
+  live: Element | undefined,
 ): void {
   const list = definitionList(root);
   // As on one Jenkins, what the script declared in earlier builds holds for the next.
-  for (const definition of live ? definitionElements(live.root).filter((element) => !isOurs(element)) : []) {
-    remove(children(list).filter((element) => definitionName(element) === definitionName(definition)));
-    adopt(list, definition);
-  }
+  const learned = (live ? definitionElements(live) : []).filter((element) => !isOurs(element));
+  const byName = new Map(learned.map((definition) => [definitionName(definition), definition]));
+  remove(children(list).filter((element) => byName.has(definitionName(element))));
+  for (const definition of byName.values()) adopt(list, definition);
   // This list of choices may not be the one that the value was checked by, and Jenkins would answer 500.
   remove(children(list, DEFINITION_TAGS.choice).filter((element) => Object.hasOwn(declare, definitionName(element))));
   const declared = new Set(children(list).map(definitionName));
@@ -163,12 +61,13 @@ function declareParameters(
   }
 }
 
-function preparePipeline(root: Element, recipe: CopyRecipe, live: LiveJob | undefined): void {
+function preparePipeline(root: Element, recipe: CopyRecipe, live: Element | undefined): void {
   const actions = ensure(root, 'actions');
   remove(children(actions, SCRIPTED_TRACKER));
   // With this, a `properties` step replaces our parameters, which would hide its defaults, and leaves the rest.
   append(ensure(actions, SCRIPTED_TRACKER, 'jobPropertyDescriptors'), 'string', PARAMETERS_PROPERTY);
-  for (const tracker of children(child(live?.root, 'actions'), DECLARATIVE_TRACKER)) {
+  const tracker = children(child(live, 'actions'), DECLARATIVE_TRACKER).at(-1);
+  if (tracker) {
     remove(children(actions, DECLARATIVE_TRACKER));
     adopt(actions, tracker);
   }
@@ -177,14 +76,15 @@ function preparePipeline(root: Element, recipe: CopyRecipe, live: LiveJob | unde
   if (recipe.mayRerun) ensure(root, 'properties', NO_RESUME);
 }
 
-/** The job as a controller gets it. `live` is the same version's copy, whose script may have declared parameters. */
-export function makeCopy(recipe: CopyRecipe, live?: LiveJob): string {
+/** The job as a controller gets it. `liveXml` is the same version's copy, whose script may have declared parameters. */
+export function makeCopy(recipe: CopyRecipe, liveXml?: string): string {
+  const live = liveXml === undefined ? undefined : parseXml(liveXml);
   const root = withDeclarativeParameters(parseXml(recipe.configXml));
   const pipeline = root.tagName === 'flow-definition';
   ensure(root, 'description').textContent = stamped(textOf(root, 'description'), recipe.stamp);
   ensure(root, 'authToken').textContent = recipe.triggerToken;
   ensure(root, 'disabled').textContent = 'false';
-  const defaults = prepareTriggers(root, Object.keys(recipe.declare), recipe.mayRerun, live?.root);
+  const defaults = prepareTriggers(root, Object.keys(recipe.declare), recipe.mayRerun, live);
   // The fleet has matched the label; the controller need not carry it, and must not pass the build to an agent.
   if (pipeline) remove(children(root, 'assignedNode'));
   else {
@@ -206,4 +106,4 @@ export function makeCopy(recipe: CopyRecipe, live?: LiveJob): string {
 }
 
 /** Stays the same until someone changes the job. Its first build only adds an empty list of actions. */
-export const fingerprintOf = (xml: string): string => sha256(xml.replace(/\s*<actions\/>/, ''));
+export const fingerprintOf = (xml: string): string => sha256(xml.replace(/(?<!\s)\s*<actions\/>/, ''));

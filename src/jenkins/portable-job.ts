@@ -4,20 +4,20 @@ import { NotValid } from './not-valid';
 import { DEFINITION_TAGS, definitionElements, definitionName } from './parameter-definitions';
 import { unstamped } from './stamp';
 import { child, children, descendants, type Element, ensure, parseXml, remove, textOf, writeXml } from './xml';
+import { NEW_FILE } from './xml-reader';
 
 /** Only the Jenkins that wrote it can read it. */
 export const isEncrypted = (text: string): boolean => /^\{AQAAA[A-Za-z\d+/=]+\}$/.test(text);
 
 export interface PortableJob {
   xml: string;
-  root: Element;
   /** The password parameters that lost their default, and that no Declarative script gives one. */
   emptied: string[];
 }
 
 /** A job of one Jenkins, without the password defaults that any other would take for the passwords themselves. */
 export function portable(xml: string): PortableJob {
-  const root = parseXml(xml);
+  const root = parseXml(xml, NEW_FILE);
   const emptied = definitionElements(root).filter((definition) => {
     const value = textOf(definition, 'defaultValue');
     return definition.tagName === DEFINITION_TAGS.password && (isEncrypted(value) || value === HIDDEN);
@@ -32,7 +32,7 @@ export function portable(xml: string): PortableJob {
       .map(definitionName),
   );
   const lost = emptied.map(definitionName).filter((name) => !inScript.has(name));
-  return { xml: emptied.length > 0 ? writeXml(root) : xml, root, emptied: lost };
+  return { xml: emptied.length > 0 ? writeXml(root) : xml, emptied: lost };
 }
 
 /** Stays the same while a job is only disabled, built or written out anew by its Jenkins. */

@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { freestyle, parameters } from '../../test/support/job-xml';
 import { anyText, SEEDED } from '../../test/support/property';
-import { LiveJob, makeCopy } from './job-copy';
+import { makeCopy } from './job-copy';
 import { readJobFacts } from './job-facts';
+import { readCopy } from './live-job';
 import { append, child, parseXml, textOf, writeXml } from './xml';
 
 const recipeFor = (configXml: string) => ({
@@ -35,8 +36,8 @@ describe('XML', () => {
         const root = parseXml('<project><publishers><x.Y plugin="x@1"><!-- why --></x.Y></publishers></project>');
         append(child(root, 'publishers', 'x.Y'), 'setting', text);
         const recipe = recipeFor(writeXml(root));
-        const copy = new LiveJob(makeCopy(recipe), 'app');
-        expect(writeXml(child(copy.root, 'publishers'))).toBe(writeXml(child(root, 'publishers')));
+        const copy = readCopy(makeCopy(recipe), 'app');
+        expect(writeXml(child(parseXml(copy.xml), 'publishers'))).toBe(writeXml(child(root, 'publishers')));
         expect([copy.stamp, copy.hasMarker]).toEqual([{ ...recipe.stamp, adopted: false }, true]);
       }),
       SEEDED,

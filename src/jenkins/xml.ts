@@ -1,10 +1,9 @@
 import { groupBy } from '../platform/group-by';
 import { NotValid } from './not-valid';
 import { Element, type XmlNode } from './xml-element';
-import { MAX_DEPTH, tooDeep } from './xml-reader';
+import { MAX_DEPTH, parseXml, tooDeep } from './xml-reader';
 
-export { parseXml } from './xml-reader';
-export type { Element };
+export { type Element, parseXml };
 
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
 
@@ -29,6 +28,9 @@ function write(node: XmlNode, depth: number): string {
 
 /** Writes XML 1.1, as Jenkins does: only that version may refer to control characters. */
 export const writeXml = (root: Element): string => `<?xml version='1.1' encoding='UTF-8'?>\n${write(root, 0)}`;
+
+/** The same for files that differ only in how they were saved. */
+export const canonicalXml = (xml: string): string => writeXml(parseXml(xml));
 
 export const children = (parent: Element | undefined, name?: string): Element[] => [...(parent?.elements(name) ?? [])];
 

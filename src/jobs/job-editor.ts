@@ -2,16 +2,10 @@ import { Injectable } from '@nestjs/common';
 import { Webhooks } from '../callbacks/webhooks';
 import { EventCenter } from '../events/event-center';
 import type { Caller } from '../gateway/caller';
-import { aboutField } from '../gateway/fields';
 import { type Plan, planOf } from '../gateway/plan';
 import { checkPrecondition, type Precondition } from '../gateway/precondition';
 import { Problem } from '../gateway/problem';
-import { hideSecretsAgainst, restoreSecrets } from '../jenkins/config-secrets';
-import { parseCron } from '../jenkins/cron';
-import { readJobFacts } from '../jenkins/job-facts';
 import { jobNameKey } from '../jenkins/job-name';
-import { triggersOf } from '../jenkins/job-triggers';
-import { parseXml, writeXml } from '../jenkins/xml';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { takeTurn } from '../platform/locks';
@@ -19,6 +13,7 @@ import { HIDDEN, Secrets } from '../platform/secrets';
 import type { Sql } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
 import { Tenant } from '../tenants/tenant.entity';
+import { aboutConfig } from './about-config';
 import { checkGroupTemplate } from './group-name';
 import { JobVersions } from './job-versions';
 import { jobEtag } from './job-view';
@@ -26,8 +21,6 @@ import { Job, JobVersion } from './job.entities';
 import { Jobs } from './jobs';
 import type { JobBody, JobDto, JobPolicy } from './jobs.dto';
 import { TriggerIndex } from './trigger-index';
-
-const MAX_PARAMETERS = 200;
 
 interface Saving {
   /** Is stored with it. */
@@ -41,9 +34,6 @@ interface Saving {
 
 type Changes = (tx: Transaction, job: Job) => Promise<Partial<Job>>;
 type Also = (tx: Transaction) => Promise<void>;
-
-/** The same for files that differ only in how they were saved. */
-export const canonicalXml = (xml: string): string => writeXml(parseXml(xml));
 
 /** Every change to a job. */
 @Injectable()
@@ -60,9 +50,14 @@ export class JobEditor {
   ) {}
 
   async plan(tenant: string, name: string, body: JobBody): Promise<Plan> {
-    const { plan, facts } = await this.prepare(tenant, name, body);
+    const { plan, facts, secretNames } = await this.prepare(tenant, name, body);
     const old = await this.checkName(this.database, tenant, name);
     await this.triggerIndex.rehearse(tenant, old?.name ?? name, old?.id, facts);
+    for (const change of plan.changes.filter(({ field }) => field === 'configXml')) {
+      const [before, after] = [change.before as string | null, change.after as string];
+      change.before = before && (await aboutConfig(tenant, 'hideSecrets', before, secretNames));
+      change.after = (await aboutConfig(tenant, 'hideSecretsAgainst', after, before ?? after, secretNames)).xml;
+    }
     return plan;
   }
 
@@ -176,6 +171,7 @@ export class JobEditor {
     return this.change(tenant, names, async () => ({ nameKey: null, deletedAt: this.clock.now() }), also);
   }
 
+  /** The plan holds the files with their secrets. */
   private async prepare(
     tenant: string,
     name: string,
@@ -189,16 +185,16 @@ export class JobEditor {
     const onLoss = stated.onLoss === undefined ? base?.policy.onLoss : stated.onLoss;
     const policy = { ...stated, onLoss: onLoss ?? (await this.onLossOf(tenant, usualOnLoss)) };
     const secretNames = [...policy.secretParameters, ...(base?.policy.secretParameters ?? [])];
-    const { configXml, canonical, facts } = aboutField('configXml', () => {
-      const restored = restoreSecrets(given, baseXml, secretNames);
-      const root = parseXml(restored);
-      return { configXml: restored, canonical: writeXml(root), facts: readJobFacts(root) };
-    });
+    const { configXml, facts, canonical, earlierCanonical } = await aboutConfig(
+      tenant,
+      'readSavedJob',
+      given,
+      baseXml,
+      secretNames,
+      name,
+    );
     // Facts are stored unencrypted.
     for (const it of facts.parameters) if (it.default && policy.secretParameters.includes(it.name)) it.default = HIDDEN;
-    for (const spec of triggersOf(facts.triggers, name).timers) aboutField('configXml', () => parseCron(spec, name));
-    if (facts.parameters.length > MAX_PARAMETERS)
-      throw Problem.field('configXml', `is over the limit of ${MAX_PARAMETERS} parameters`);
     if (base && base.facts.kind !== facts.kind) {
       const message = `is a ${facts.kind} job, and Jenkins can't turn a ${base.facts.kind} job into one. Delete the job first, or use another name`;
       throw Problem.field('configXml', message, 409, 'kind_changed');
@@ -209,11 +205,10 @@ export class JobEditor {
     triggers ??= hadTriggers;
     const before =
       job && baseXml
-        ? { ...base?.policy, configXml: canonicalXml(baseXml), disabled: job.disabled, triggers: hadTriggers }
+        ? { ...base?.policy, configXml: earlierCanonical, disabled: job.disabled, triggers: hadTriggers }
         : null;
-    const shown = (xml: string) => hideSecretsAgainst(xml, before?.configXml ?? xml, secretNames).xml;
-    const plan = planOf(before, { ...policy, configXml: canonical, disabled, triggers }, { configXml: shown });
-    return { base, etag: job && jobEtag(job), plan, configXml, policy, facts, disabled, triggers };
+    const plan = planOf(before, { ...policy, configXml: canonical, disabled, triggers });
+    return { base, etag: job && jobEtag(job), plan, configXml, policy, facts, disabled, triggers, secretNames };
   }
 
   /** Returns the tenant's job of that name, if any. On a controller a name is a job or a folder, never both. */

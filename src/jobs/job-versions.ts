@@ -1,21 +1,21 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { In } from 'typeorm';
+import { LRUCache } from 'lru-cache';
 import { EventCenter } from '../events/event-center';
-import { hideSecrets } from '../jenkins/config-secrets';
-import type { Declared } from '../jenkins/job-copy';
-import { readTriggering } from '../jenkins/job-facts';
-import { parseXml } from '../jenkins/xml';
+import type { Declared } from '../jenkins/live-job';
 import { Database } from '../platform/database';
 import { Secrets } from '../platform/secrets';
 import type { Sql } from '../platform/sql';
-import { JobVersion } from './job.entities';
+import { configs } from '../workers/configs';
+import { Job, JobVersion } from './job.entities';
 import { VersionCache } from './version-cache';
 
 /** Reads job versions, which are asked for at every step of every build. */
 @Injectable()
 export class JobVersions {
   private readonly cache = new VersionCache();
+  private readonly tenants = new LRUCache<number, string>({ max: 20_000 });
   /** Counts what was dropped, so that a read which is under way can't put an old row back. */
   private drops = 0;
 
@@ -57,7 +57,10 @@ export class JobVersions {
   async read(id: number, sql: Sql): Promise<JobVersion> {
     const version = await sql.manager.findOneByOrFail(JobVersion, { id });
     // Stored facts may lack these.
-    if (!version.facts.triggers) Object.assign(version.facts, readTriggering(parseXml(await this.configXml(id, sql))));
+    if (!version.facts.triggers) {
+      const tenant = await this.tenantOf(version.jobId, sql);
+      Object.assign(version.facts, await configs.run(tenant, 'triggeringOf', await this.configXml(id, sql)));
+    }
     return version;
   }
 
@@ -70,9 +73,18 @@ export class JobVersions {
     return this.secrets.open(configXml);
   }
 
+  /** In whose turn the worker threads read a job's files. */
+  async tenantOf(jobId: number, sql: Sql = this.database): Promise<string> {
+    const tenant = this.tenants.get(jobId) ?? (await sql.manager.findOneByOrFail(Job, { id: jobId })).tenant;
+    this.tenants.set(jobId, tenant);
+    return tenant;
+  }
+
   /** For showing. */
   async hiddenXml(id: number): Promise<string> {
-    return hideSecrets(await this.configXml(id), (await this.get(id)).policy.secretParameters);
+    const { jobId, policy } = await this.get(id);
+    const tenant = await this.tenantOf(jobId);
+    return configs.runOrRefuse(tenant, 'hideSecrets', await this.configXml(id), policy.secretParameters);
   }
 
   async learn(version: JobVersion, learned: Declared): Promise<void> {

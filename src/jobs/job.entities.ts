@@ -1,5 +1,5 @@
 import { Column, Entity, PrimaryGeneratedColumn } from 'typeorm';
-import type { Declared } from '../jenkins/job-copy';
+import type { Declared } from '../jenkins/live-job';
 import type { JobFacts } from '../jenkins/job-facts';
 import type { Starts } from '../jenkins/job-triggers';
 import { type JobPolicy, POLICY_DEFAULTS } from './jobs.dto';

@@ -4,6 +4,7 @@ import { meetsAll, type Need, needsOf } from '../fleet/needs';
 import { FOLDER_PLUGIN } from '../jenkins/job-calls';
 import { jobNameKey } from '../jenkins/job-name';
 import type { Installation, Uses } from '../jenkins/job-uses';
+import { wellFormed } from '../platform/well-formed';
 import type { JobTerms } from './job.entities';
 
 interface Subject {
@@ -13,7 +14,7 @@ interface Subject {
 
 /** What the job, its `<assignedNode>` and the build ask for together. */
 export const needsOfBuild = ({ policy, facts }: JobTerms, requires = '{}'): Need[] =>
-  needsOf(policy.requires, { labels: facts.assignedNode ?? undefined }, JSON.parse(requires) as Requires);
+  needsOf(policy.requires, { labels: wellFormed(facts.assignedNode ?? '') }, JSON.parse(requires) as Requires);
 
 const known = new WeakMap<JobTerms, Uses>();
 

@@ -4,6 +4,7 @@ import { EventCenter } from '../events/event-center';
 import { Problem } from '../gateway/problem';
 import { parseCron } from '../jenkins/cron';
 import { repositoryKey } from '../jenkins/git-source';
+import { excessOfStarts } from '../jenkins/job-limits';
 import { jobNameKey } from '../jenkins/job-name';
 import { type JobTriggers, NO_STARTS, type Starts, triggersOf, wantsPushes } from '../jenkins/job-triggers';
 import { NotValid } from '../jenkins/not-valid';
@@ -118,16 +119,15 @@ export class TriggerIndex {
   }
 
   /** Takes what a version's script declared on a controller. */
-  async learn(
-    { id, jobId, facts, learnedTriggers: known }: JobVersion,
-    learnedTriggers: Starts,
-    term: Term,
-  ): Promise<void> {
-    if (isDeepStrictEqual(known ?? facts.triggers.tracked, learnedTriggers)) return;
+  async learn({ id, jobId, facts, learnedTriggers: known }: JobVersion, declared: Starts, term: Term): Promise<void> {
+    if (isDeepStrictEqual(known ?? facts.triggers.tracked, declared)) return;
+    const excess = excessOfStarts(declared);
     await term.transaction(async (tx) => {
       await takeTurn(tx);
-      await tx.manager.update(JobVersion, { id }, { learnedTriggers });
+      await tx.manager.update(JobVersion, { id }, { learnedTriggers: excess ? NO_STARTS : declared });
       await this.update(tx, jobId, { lenient: true });
+      const message = `The triggers that its script declares are left out, as it ${excess?.message}.`;
+      if (excess) await noteProblem(tx, jobId, 'declared', { message, at: this.clock.now() });
     });
     this.events.emit('job.changed', { jobId });
   }

@@ -1,7 +1,7 @@
 import { createTwoFilesPatch } from 'diff';
 import { planOf } from '../gateway/plan';
 import { hideSecrets, hideSecretsAgainst } from '../jenkins/config-secrets';
-import { canonicalXml } from './job-editor';
+import { canonicalXml } from '../jenkins/xml';
 import type { JobVersion } from './job.entities';
 import type { DiffDto, JobPolicy } from './jobs.dto';
 

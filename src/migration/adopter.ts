@@ -4,14 +4,14 @@ import { EventCenter } from '../events/event-center';
 import { type Controller, serves, servingCure, unservedWords } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import { Problem } from '../gateway/problem';
-import { LiveJob, makeCopy } from '../jenkins/job-copy';
 import { jobNameKey } from '../jenkins/job-name';
-import { parseXml } from '../jenkins/xml';
 import { JobVersions } from '../jobs/job-versions';
 import { triggerTokenOf } from '../jobs/trigger-token';
 import { Database } from '../platform/database';
 import { Installation } from '../platform/installation';
 import { Secrets } from '../platform/secrets';
+import { configs } from '../workers/configs';
+import { readLiveJob } from '../workers/read-live-job';
 import { type Move, Moves } from './moves';
 
 /** Makes a controller's own job the copy of the job that was imported from it. Its builds and workspaces stay. */
@@ -29,7 +29,7 @@ export class Adopter {
   ) {}
 
   async adopt(controller: Controller, move: Move): Promise<void> {
-    const { jobId, name, versionId } = move;
+    const { jobId, name, versionId, tenant } = move;
     const refuse = (why: string) =>
       new Problem(409, 'not_adoptable', `"${name}" can't be adopted on ${controller.name}: ${why}.`);
     if (move.stage !== 'leaving' && move.stage !== 'moved') throw refuse('it has not been cut over');
@@ -43,7 +43,7 @@ export class Adopter {
     const client = this.fleet.client(controller);
     const xml = await client.jobs.config(name);
     if (xml === null) throw refuse('that controller has no such job');
-    const live = new LiveJob(xml, name);
+    const live = await readLiveJob(tenant, xml, name);
     const { stamp } = live;
     if (stamp && !(stamp.adopted && stamp.installationId === this.installation.id && stamp.jobId === jobId))
       throw refuse("the job there is a scheduler's copy, and not the original");
@@ -52,7 +52,8 @@ export class Adopter {
       const { waiting, running } = await client.items.activity();
       if (!live.disabled) throw refuse('it is enabled there, so the cut-over was not from that Jenkins');
       if (waiting.has(move.nameKey) || running.has(move.nameKey)) throw refuse('it still has a build there');
-      if (live.root.tagName !== parseXml(configXml).tagName) throw refuse('the job there is of another kind');
+      const { rootTag } = await configs.run(tenant, 'settingsOf', configXml);
+      if (live.rootTag !== rootTag) throw refuse('the job there is of another kind');
       // First, so that the original is never without a home.
       await this.database.transaction(async (tx) =>
         this.moves.change(move, { original: await this.secrets.seal(tx, xml), adoptedBy: controller.name }, tx),
@@ -64,7 +65,7 @@ export class Adopter {
         declare: {},
         mayRerun: false,
       };
-      await client.jobs.update(name, makeCopy(recipe));
+      await client.jobs.update(name, await configs.run(tenant, 'makeCopy', recipe));
     }
     await this.welcome(controller, move);
   }

@@ -1,16 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import { requiresInput } from '../fleet/capabilities';
+import { type Requires, requiresInput } from '../fleet/capabilities';
 import { Fleet } from '../fleet/fleet';
 import type { Caller } from '../gateway/caller';
-import { aboutField } from '../gateway/fields';
 import { Problem } from '../gateway/problem';
-import { readAssumptions } from '../jenkins/job-assumptions';
-import { readJobFacts } from '../jenkins/job-facts';
+import type { Assumptions } from '../jenkins/job-assumptions';
+import type { JobFacts } from '../jenkins/job-facts';
 import { jobNameKey } from '../jenkins/job-name';
-import { readTriggers } from '../jenkins/job-triggers';
-import { essenceOf, plainJob, portable } from '../jenkins/portable-job';
-import { type Element, parseXml } from '../jenkins/xml';
+import { triggersOf } from '../jenkins/job-triggers';
+import { aboutConfig } from '../jobs/about-config';
 import { JobEditor } from '../jobs/job-editor';
 import { JobVersions } from '../jobs/job-versions';
 import { Job } from '../jobs/job.entities';
@@ -39,16 +37,8 @@ interface Present {
 const { configXml: _, ...FIRST_POLICY } = JobBody.schema.parse({ configXml: '' });
 
 /** A proposal that is past the limits of a requirement is left out. The report still names its labels. */
-const proposalFor = (root: Element) =>
-  requiresInput.safeParse(proposeRequires(readAssumptions(root), readJobFacts(root).uses?.installations ?? [])).data ??
-  {};
-
-/** Requirements follow the source until someone sets them here. The rest of a policy always stays. */
-function policyFor(root: Element, present: Present | null, imported: boolean, onLoss: JobPolicy['onLoss']): JobPolicy {
-  if (!present) return { ...FIRST_POLICY, onLoss, requires: proposalFor(root) };
-  const follows = imported && isDeepStrictEqual(present.policy.requires, proposalFor(parseXml(present.xml)));
-  return follows ? { ...present.policy, requires: proposalFor(root) } : present.policy;
-}
+const proposalFor = ({ assumes, facts }: { assumes: Assumptions; facts: JobFacts }) =>
+  requiresInput.safeParse(proposeRequires(assumes, facts.uses?.installations ?? [])).data ?? {};
 
 /** Takes in one job of another Jenkins, and says how it will fare. */
 @Injectable()
@@ -69,18 +59,21 @@ export class Importer {
     const move = await this.moves.named(tenant, name);
     const nameHere = move?.job ?? name;
     const present = await this.present(tenant, nameHere);
-    const theirs = aboutField('configXml', () => portable(body.configXml));
-    const digest = aboutField('configXml', () => essenceOf(theirs.xml));
-    const ours = present && chooseSide(essenceOf(present.xml), digest, move, body) === 'ours' ? present : null;
-    const root = ours ? parseXml(ours.xml) : theirs.root;
-    const facts = aboutField('configXml', () => readJobFacts(root));
-    const policy = ours?.policy ?? policyFor(root, present, Boolean(move), await this.editor.onLossOf(tenant, 'never'));
+    const { digest, ...theirs } = await aboutConfig(tenant, 'readImported', body.configXml);
+    const side = present && chooseSide(await aboutConfig(tenant, 'essenceOf', present.xml), digest, move, body);
+    const ours = side === 'ours' ? present : null;
+    const { facts, assumes } = await aboutConfig(tenant, 'examine', (ours ?? theirs).xml);
+    const policy =
+      ours?.policy ?? (await this.policyFor(tenant, proposalFor({ assumes, facts }), present, Boolean(move)));
 
     const stage = move?.stage ?? 'imported';
     let action: ImportDto['action'] = 'keep';
     if (stage === 'imported' || (stage === 'leaving' && !ours)) {
       // By then it may be we who have disabled it there.
-      const configXml = stage === 'leaving' ? plainJob(theirs.xml, Boolean(move?.staysDisabled)) : (ours ?? theirs).xml;
+      const configXml =
+        stage === 'leaving'
+          ? await aboutConfig(tenant, 'plainJob', theirs.xml, Boolean(move?.staysDisabled))
+          : (ours ?? theirs).xml;
       const job = { ...policy, configXml, ...(!move && { triggers: false }) };
       const done = dryRun
         ? (await this.editor.plan(tenant, nameHere, job)).action
@@ -96,8 +89,8 @@ export class Importer {
       original: hasOriginal ? body.source : null,
     });
     const ofJob = jobFindings({
-      assumes: readAssumptions(root),
-      triggers: readTriggers(root, nameHere),
+      assumes,
+      triggers: triggersOf(facts.triggers, nameHere),
       zoneKnown: Boolean(body.timeZone ?? (present && (await this.zones.ownZoneOf(present.job.id)))),
       emptied: ours ? [] : theirs.emptied,
       inherits: body.inherits,
@@ -119,6 +112,18 @@ export class Importer {
       controllers,
       findings,
     };
+  }
+
+  /** Requirements follow the source until someone sets them here. The rest of a policy always stays. */
+  private async policyFor(
+    tenant: string,
+    requires: Requires,
+    present: Present | null,
+    imported: boolean,
+  ): Promise<JobPolicy> {
+    if (!present) return { ...FIRST_POLICY, onLoss: await this.editor.onLossOf(tenant, 'never'), requires };
+    const proposed = imported && proposalFor(await aboutConfig(tenant, 'examine', present.xml));
+    return isDeepStrictEqual(present.policy.requires, proposed) ? { ...present.policy, requires } : present.policy;
   }
 
   private async save(

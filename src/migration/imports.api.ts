@@ -3,8 +3,8 @@ import { ApiTags } from '@nestjs/swagger';
 import { type Caller, Who } from '../gateway/caller';
 import { NamePageQuery } from '../gateway/paging';
 import { Route } from '../gateway/route';
-import { withoutPasswords } from '../jenkins/config-secrets';
 import { needsZone } from '../jenkins/cron';
+import { aboutConfig } from '../jobs/about-config';
 import { JobVersions } from '../jobs/job-versions';
 import { Jobs } from '../jobs/jobs';
 import { JobPath } from '../jobs/jobs.dto';
@@ -92,7 +92,7 @@ export class ImportsApi {
   async export(@Who() { tenant }: Caller, @Param() { name }: JobPath): Promise<ExportDto> {
     const job = await this.jobs.find(tenant, name);
     const saved = await this.versions.configXml(job.versionId);
-    const configXml = withoutPasswords(saved);
+    const configXml = await aboutConfig(tenant, 'withoutPasswords', saved);
     const version = await this.versions.get(job.versionId);
     const { timers, polls, pushes, upstream, unsupported } = triggersIn(version, job.name);
     const hasTriggers = polls || pushes || [...timers, ...upstream, ...unsupported].some((it) => it !== 'build');

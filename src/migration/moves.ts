@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { type NamePageQuery, pageOf } from '../gateway/paging';
 import { Problem } from '../gateway/problem';
 import { jobNameKey } from '../jenkins/job-name';
-import { essenceOf } from '../jenkins/portable-job';
+import { aboutConfig } from '../jobs/about-config';
 import { JobVersions } from '../jobs/job-versions';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
@@ -90,7 +90,7 @@ export class Moves {
       ...show(move),
       waiting: open.some(({ status }) => status === 'queued'),
       running: open.some(({ status }) => status !== 'queued'),
-      edited: essenceOf(await this.versions.configXml(move.versionId)) !== move.digest,
+      edited: (await aboutConfig(tenant, 'essenceOf', await this.versions.configXml(move.versionId))) !== move.digest,
     };
   }
 

@@ -2,9 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import { Problem } from '../gateway/problem';
-import { LiveJob } from '../jenkins/job-copy';
 import { jobNameKey } from '../jenkins/job-name';
-import { essenceOf, plainJob } from '../jenkins/portable-job';
 import { type Stamp, stampIn } from '../jenkins/stamp';
 import { warmUpName } from '../jenkins/warm-up-job';
 import { JobEditor } from '../jobs/job-editor';
@@ -13,6 +11,9 @@ import { Job } from '../jobs/job.entities';
 import { Database } from '../platform/database';
 import { Installation } from '../platform/installation';
 import { Secrets } from '../platform/secrets';
+import { configs } from '../workers/configs';
+import { readLiveJob } from '../workers/read-live-job';
+import { NO_TENANT } from '../workers/tasks';
 import type { CopyPage, ReleaseBody, ReleasedDto } from './migration.dto';
 import { type Move, Moves } from './moves';
 
@@ -47,7 +48,7 @@ export class Releaser {
   ): Promise<ReleasedDto & { tenant?: string }> {
     const { jobs, items } = this.fleet.client(controller);
     const xml = await jobs.config(name);
-    const stamp = xml === null ? null : new LiveJob(xml, name).stamp;
+    const stamp = xml === null ? null : (await readLiveJob(NO_TENANT, xml, name)).stamp;
     if (stamp?.installationId !== this.installation.id) return { name, outcome: 'plain', warning: null };
     const job = await this.database.manager.findOneBy(Job, { id: stamp.jobId });
     await this.checkIdle(controller, name, stamp, job);
@@ -65,8 +66,9 @@ export class Releaser {
     const enabled = wanted && job.triggersSince !== null;
     const move = stamp.adopted ? await this.moves.ofJob(job.id) : undefined;
     const byHand = current ? await items.handOnNumber(name, job.nextNumber) : null;
+    const plain = await configs.run(job.tenant, 'plainJob', await this.definitionOf(job, move), !enabled);
     if (enabled) await this.editor.setTriggers(job.tenant, job.name, false);
-    await jobs.update(name, plainJob(await this.definitionOf(job, move), !enabled));
+    await jobs.update(name, plain);
     if (move) await this.moves.change(move, { adoptedBy: null, original: null, ...(enabled && { stage: 'imported' }) });
     const warning = [wanted && !enabled && FIRED_ELSEWHERE, byHand].filter(Boolean).join(' ') || null;
     return { name, outcome: enabled ? 'enabled' : 'disabled', warning, tenant: job.tenant };
@@ -91,7 +93,9 @@ export class Releaser {
   private async definitionOf(job: Job, move?: Move): Promise<string> {
     const xml = await this.versions.configXml(job.versionId);
     const original =
-      move && (move.stage === 'returning' || essenceOf(xml) === move.digest) && (await this.moves.original(move));
+      move &&
+      (move.stage === 'returning' || (await configs.run(job.tenant, 'essenceOf', xml)) === move.digest) &&
+      (await this.moves.original(move));
     return original ? this.secrets.open(original) : xml;
   }
 }

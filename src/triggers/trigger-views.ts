@@ -1,10 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { regexIn } from '../jenkins/branch-spec';
-import { parseCron } from '../jenkins/cron';
-import { nextTicks } from '../jenkins/cron-ticks';
 import type { GitSource } from '../jenkins/git-source';
 import { matchEach } from '../jenkins/java-regex';
 import { type PushFilter, THRESHOLDS, wantsPushes } from '../jenkins/job-triggers';
+import { aboutConfig } from '../jobs/about-config';
 import type { LinkRow } from '../jobs/job-links';
 import type { Job } from '../jobs/job.entities';
 import { JobVersions } from '../jobs/job-versions';
@@ -76,11 +75,11 @@ export class TriggerViews {
     };
   }
 
-  private async ticksOf({ id, name }: Job, zone: string): Promise<string[]> {
+  private async ticksOf({ id, tenant, name }: Job, zone: string): Promise<string[]> {
     const [timer] = await this.database.rows<{ specs: string }>('SELECT specs FROM job_timers WHERE jobId = ?', [id]);
-    const lines = (JSON.parse(timer?.specs ?? '[]') as string[]).flatMap((spec) => parseCron(spec, name));
-    const ticks = nextTicks(lines, zone, this.clock.now(), TICKS_SHOWN);
-    return ticks.map((tick) => tick.toISOString());
+    if (!timer) return [];
+    const specs = JSON.parse(timer.specs) as string[];
+    return aboutConfig(tenant, 'ticksOf', specs, name, zone, this.clock.now(), TICKS_SHOWN);
   }
 
   /** Whichever end declares them. Of several links to one job, the most lenient decides. */

@@ -1,8 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Execution } from '../jenkins/execution-calls';
 import type { JenkinsClient } from '../jenkins/jenkins-client';
-import { type CopyRecipe, LiveJob, makeCopy } from '../jenkins/job-copy';
+import type { CopyRecipe } from '../jenkins/job-copy';
 import { NotLeader, type Term } from '../platform/term';
+import { configs } from '../workers/configs';
+import { readLiveJob } from '../workers/read-live-job';
 
 const LOOK_MS = 500;
 const HURRIED_LOOK_MS = 50;
@@ -30,7 +32,7 @@ export class Fetch {
   }
 
   /** Returns what stands against it on the controller, if anything does. */
-  async begin(recipe: CopyRecipe, values: Record<string, string> = {}): Promise<string | null> {
+  async begin(tenant: string, recipe: CopyRecipe, values: Record<string, string> = {}): Promise<string | null> {
     const { client, name, marker, term } = this;
     const { installationId, jobId } = recipe.stamp;
     const [ofJob, own] = await Promise.all([client.jobs.config(this.job), client.jobs.config(name)]);
@@ -38,12 +40,13 @@ export class Fetch {
       [this.job, ofJob],
       [name, own],
     ] as const) {
-      const stamp = xml ? new LiveJob(xml, taken).stamp : recipe.stamp;
+      const stamp = xml ? (await readLiveJob(tenant, xml, taken)).stamp : recipe.stamp;
       if (stamp?.installationId !== installationId || stamp.jobId !== jobId)
         return `the controller has another job named "${taken}", whose workspace is left alone`;
     }
+    const copy = await configs.run(tenant, 'makeCopy', recipe);
     if (!term.active) throw new NotLeader();
-    await (own ? client.jobs.update(name, makeCopy(recipe)) : client.jobs.create(name, makeCopy(recipe)));
+    await (own ? client.jobs.update(name, copy) : client.jobs.create(name, copy));
     if (!term.active) throw new NotLeader();
     if (!this.yielded) await client.jobs.trigger(name, { marker, token: recipe.triggerToken, values });
     return null;

@@ -2,7 +2,6 @@ import { Injectable } from '@nestjs/common';
 import type { Attempt } from '../builds/rows';
 import { TrackRecords } from '../builds/track-records';
 import { type Controller, serves, unservedWords } from '../fleet/controller.entity';
-import { warmUpXml } from '../jenkins/warm-up-job';
 import { JobVersions } from '../jobs/job-versions';
 import { Job } from '../jobs/job.entities';
 import { Clock } from '../platform/clock';
@@ -13,6 +12,7 @@ import { Forecaster } from '../scheduler/forecaster';
 import type { Scene } from '../scheduler/scene';
 import { isUsable } from '../scheduler/usable';
 import { homeOf, isWarm } from '../scheduler/warmth';
+import { configs } from '../workers/configs';
 import type { WarmUp } from './warm-up';
 
 const PAGE = 50;
@@ -93,7 +93,8 @@ export class WarmUpPlanner {
     const demand = scene.demandOf(await this.lanes.next(job, 0, new Date(scene.now)), await this.records.of(jobId));
     const usable = scene.seats.filter((seat) => isUsable(seat, demand, scene));
     if (usable.length === 0) return null;
-    if ('lacks' in warmUpXml(await this.versions.configXml(job.versionId), job.name)) return [];
+    const xml = await this.versions.configXml(job.versionId);
+    if ('lacks' in (await configs.run(job.tenant, 'warmUpXml', xml, job.name))) return [];
     const load = await readLoad();
     const loadOf = ({ id, executors }: Controller) => (load.get(id) ?? 0) / executors;
     const home = homeOf(demand, scene);

@@ -6,13 +6,14 @@ import type { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { warmUpPrefix } from '../jenkins/marker';
-import { warmUpName, warmUpXml } from '../jenkins/warm-up-job';
+import { warmUpName } from '../jenkins/warm-up-job';
 import { JobVersions } from '../jobs/job-versions';
 import type { Job } from '../jobs/job.entities';
 import { Clock } from '../platform/clock';
 import { Installation } from '../platform/installation';
 import { Secrets } from '../platform/secrets';
 import type { Term } from '../platform/term';
+import { configs } from '../workers/configs';
 import { Fetch } from './fetch';
 import type { WarmUp } from './warm-up';
 
@@ -66,10 +67,10 @@ export class WarmUpRunner {
     }
   }
 
-  private async begin({ fetch }: Run, { id: jobId, name, versionId }: Job): Promise<string | null> {
-    const made = warmUpXml(await this.versions.configXml(versionId), name);
+  private async begin({ fetch }: Run, { id: jobId, tenant, name, versionId }: Job): Promise<string | null> {
+    const made = await configs.run(tenant, 'warmUpXml', await this.versions.configXml(versionId), name);
     if ('lacks' in made) return `the job ${made.lacks}`;
-    return fetch.begin({
+    return fetch.begin(tenant, {
       configXml: made.xml,
       stamp: { installationId: this.installation.id, jobId, versionId, name: fetch.name },
       triggerToken: this.secrets.sign(`warm-up token of job ${jobId}`),

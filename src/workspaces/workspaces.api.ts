@@ -9,7 +9,7 @@ import { time } from '../gateway/fields';
 import { pageSchema } from '../gateway/paging';
 import { Problem } from '../gateway/problem';
 import { Route } from '../gateway/route';
-import { warmUpXml } from '../jenkins/warm-up-job';
+import { aboutConfig } from '../jobs/about-config';
 import { JobVersions } from '../jobs/job-versions';
 import { Jobs } from '../jobs/jobs';
 import { JobPath } from '../jobs/jobs.dto';
@@ -92,7 +92,7 @@ export class WorkspacesApi {
   async warmUp(@Who() { tenant }: Caller, @Param() { name }: JobPath, @Body() body: WarmUpBody): Promise<void> {
     const job = await this.jobs.find(tenant, name);
     if (job.disabled) throw new Problem(409, 'job_disabled', `The job "${job.name}" is disabled.`);
-    const made = warmUpXml(await this.versions.configXml(job.versionId), job.name);
+    const made = await aboutConfig(tenant, 'warmUpXml', await this.versions.configXml(job.versionId), job.name);
     if ('lacks' in made) throw new Problem(409, 'nothing_to_fetch', `The job "${job.name}" ${made.lacks}.`);
     const { warmUp } = (await this.rulebook.current()).policyOf(tenant, await this.versions.get(job.versionId));
     await this.database.execute('REPLACE INTO warm_up_requests (jobId, count) VALUES (?, ?)', [

@@ -1,0 +1,15 @@
+import { Problem } from '../gateway/problem';
+import { NotValid } from '../jenkins/not-valid';
+import { configs, type ConfigTasks } from '../workers/configs';
+import type { ArgumentsOf } from '../workers/tasks';
+
+/** Runs a task for a request. What is wrong with the file is a problem with the field `configXml`. */
+export function aboutConfig<Name extends keyof ConfigTasks>(
+  tenant: string,
+  name: Name,
+  ...args: ArgumentsOf<ConfigTasks[Name]>
+) {
+  return configs.runOrRefuse(tenant, name, ...args).catch((error: unknown) => {
+    throw error instanceof NotValid ? Problem.field('configXml', error.message) : error;
+  });
+}

@@ -1,0 +1,85 @@
+import { NotValid } from '../jenkins/not-valid';
+import { compiled, Pool } from './pool';
+import type { Outcome, Task } from './thread';
+
+const [KB, MB] = [1024, 1024 ** 2];
+
+/*
+ * A small task is tried on the quick thread, where none holds up the next for long. A large one, and one that was stopped
+ * there, goes to the slow threads, of which a tenant can have only one.
+ */
+const QUICK = new Pool({ threads: 1, heapMb: 128, ms: 50, idleMs: Infinity });
+const SLOW = new Pool({ threads: 2, heapMb: 256, ms: 30_000, idleMs: 10_000 });
+const SMALL_BYTES = 128 * KB;
+
+/** What a tenant may have waiting for the slow threads. A small task counts as `least`. */
+const BACKLOG = { bytes: 32 * MB, least: 256 * KB };
+const backlogs = new Map<string, number>();
+
+/** Work that belongs to no tenant, or not yet, takes its turns under this name. */
+export const NO_TENANT = '';
+
+/** The tenant has too much waiting for the worker threads. */
+export class TooMuchText extends Error {
+  constructor() {
+    super(`The tenant's files and pushes that wait to be read are over the limit of ${BACKLOG.bytes / MB} MB`);
+  }
+}
+
+/** Roughly, in memory. */
+function bytesIn(value: unknown): number {
+  if (typeof value === 'string') return 2 * value.length;
+  if (ArrayBuffer.isView(value)) return value.byteLength;
+  const inner: unknown[] = value && typeof value === 'object' ? Object.values(value) : [];
+  return inner.reduce((sum: number, each) => sum + bytesIn(each), 8);
+}
+
+async function runSlowly(tenant: string, task: Omit<Task, 'ms'>, bytes: number, mayRefuse: boolean): Promise<Outcome> {
+  const waiting = backlogs.get(tenant) ?? 0;
+  if (mayRefuse && waiting >= BACKLOG.bytes) throw new TooMuchText();
+  backlogs.set(tenant, waiting + bytes);
+  try {
+    return await SLOW.run(tenant, task);
+  } finally {
+    const left = (backlogs.get(tenant) ?? 0) - bytes;
+    if (left > 0) backlogs.set(tenant, left);
+    else backlogs.delete(tenant);
+  }
+}
+
+export type ArgumentsOf<Work> = Work extends (...args: infer Args) => unknown ? Args : never;
+export type ResultOf<Work> = Work extends (...args: never) => infer Result ? Result : never;
+
+/**
+ * Runs the functions of a module in worker threads. They take and return plain data, and have no effects, as one may be
+ * stopped and run again. Each thread loads the module, so it must not import Nest.
+ */
+export class Tasks<Module> {
+  private readonly file: string;
+
+  /** `path` is below src/, and has no extension. */
+  constructor(path: string) {
+    this.file = compiled(path);
+  }
+
+  /** Throws the function's `NotValid`, or one that names the limits of time and memory. */
+  run<Name extends keyof Module & string>(tenant: string, name: Name, ...args: ArgumentsOf<Module[Name]>) {
+    return this.perform<ResultOf<Module[Name]>>(tenant, name, args, false);
+  }
+
+  /** As `run`, for a request, which can be told to come back: it also throws `TooMuchText`. */
+  runOrRefuse<Name extends keyof Module & string>(tenant: string, name: Name, ...args: ArgumentsOf<Module[Name]>) {
+    return this.perform<ResultOf<Module[Name]>>(tenant, name, args, true);
+  }
+
+  private async perform<Result>(tenant: string, name: string, args: unknown[], mayRefuse: boolean): Promise<Result> {
+    const [task, bytes] = [{ file: this.file, name, args }, bytesIn(args)];
+    const outcome =
+      (bytes <= SMALL_BYTES ? await QUICK.run(tenant, task) : null) ??
+      (await runSlowly(tenant, task, Math.max(bytes, BACKLOG.least), mayRefuse));
+    if (!outcome)
+      throw new NotValid(`takes more than the limit of ${SLOW.size.ms / 1000} s or ${SLOW.size.heapMb} MB to read`);
+    if ('refusal' in outcome) throw new NotValid(outcome.refusal);
+    return outcome.value as Result;
+  }
+}
