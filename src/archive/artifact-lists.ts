@@ -3,10 +3,16 @@ import type { Attempt } from '../builds/rows';
 import type { JenkinsClient } from '../jenkins/jenkins-client';
 import { Database } from '../platform/database';
 import { Log, messageOf } from '../platform/log';
+import { KB, MB, portions } from '../platform/sizes';
 import { KeepChecks } from './keep-checks';
 
-/** So many paths of the greatest length fit a row. */
 const MOST_LISTED = 3000;
+const MOST_BYTES = 2 * MB;
+/** Lists up to this size are read many at a time. */
+const SHORT_BYTES = 32 * KB;
+
+const LATEST = `FROM builds b STRAIGHT_JOIN attempts a ON a.buildId = b.id AND a.number = b.attempt
+  STRAIGHT_JOIN artifact_lists l ON l.attemptId = a.id`;
 
 /** Which artifacts each finished execution left, so that they can be listed without its controller. */
 @Injectable()
@@ -27,8 +33,8 @@ export class ArtifactLists {
       const seen = await client.executions.glance({ job, number }, MOST_LISTED);
       if (seen?.marker !== marker) return undefined;
       if (seen.keepLog) await this.keepChecks.adoptKeepLog(buildId);
-      if (seen.paths.length > 0)
-        await this.database.execute('REPLACE INTO artifact_lists VALUES (?, ?)', [id, JSON.stringify(seen.paths)]);
+      const [paths] = portions(seen.paths, MOST_BYTES);
+      if (paths) await this.database.execute('REPLACE INTO artifact_lists VALUES (?, ?)', [id, JSON.stringify(paths)]);
       return seen.paths.length > 0;
     } catch (error) {
       this.log.warn("a build's artifacts could not be listed", { buildId, problem: messageOf(error) });
@@ -36,13 +42,19 @@ export class ArtifactLists {
     }
   }
 
-  /** Those of each build's latest attempt, by the build's id. */
-  async of(buildIds: readonly number[]): Promise<Map<number, string[]>> {
+  /** Those of the build's latest attempt. */
+  async of(buildId: number): Promise<string[]> {
+    const [row] = await this.database.rows<{ paths: string }>(`SELECT l.paths ${LATEST} WHERE b.id = ?`, [buildId]);
+    return JSON.parse(row?.paths ?? '[]') as string[];
+  }
+
+  /** As `of`, for many builds, in their order. Null stands for a list that is long. */
+  async shortOnes(buildIds: readonly number[]): Promise<(string[] | null)[]> {
     const rows = await this.database.rows<{ id: number; paths: string }>(
-      `SELECT b.id, l.paths FROM builds b STRAIGHT_JOIN attempts a ON a.buildId = b.id AND a.number = b.attempt
-       STRAIGHT_JOIN artifact_lists l ON l.attemptId = a.id WHERE b.id IN (?)`,
+      `SELECT b.id, IF(LENGTH(l.paths) > ${SHORT_BYTES}, 'null', l.paths) AS paths ${LATEST} WHERE b.id IN (?)`,
       [buildIds],
     );
-    return new Map(rows.map(({ id, paths }) => [id, JSON.parse(paths) as string[]]));
+    const lists = new Map(rows.map(({ id, paths }) => [id, paths]));
+    return buildIds.map((id) => JSON.parse(lists.get(id) ?? '[]') as string[] | null);
   }
 }

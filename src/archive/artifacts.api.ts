@@ -23,6 +23,7 @@ export class ArtifactsApi {
     access: 'viewer',
     summary: "List a build's artifacts, and how far they are copied",
     answers: ArtifactPage,
+    asksController: true,
   })
   list(@Who() { tenant }: Caller, @Param() { id }: IdPath): Promise<ArtifactPage> {
     return this.artifacts.list(tenant, id);

@@ -3,13 +3,19 @@ import { Injectable } from '@nestjs/common';
 import type { BuildRow } from '../builds/rows';
 import { Problem } from '../gateway/problem';
 import { Database } from '../platform/database';
+import { KB } from '../platform/sizes';
+import { Turns } from '../platform/turns';
 
-const CHUNKS_AT_ONCE = 16;
+/** What a reader holds while its caller doesn't read. */
+const PIECE_BYTES = 64 * KB;
+const CHUNKS_AT_ONCE = 500;
+/** The database connections that long logs take, however many read them. */
+const LONG_READS = 4;
 const continues = (byte: number | undefined) => byte !== undefined && (byte & 0xc0) === 0x80;
 
+/** A chunk, or the part of it that was asked for. */
 interface Chunk {
   start: number;
-  stop: number;
   bytes: Buffer;
 }
 
@@ -20,6 +26,8 @@ export function checkLogKept({ id, logRemoved }: Pick<BuildRow, 'id' | 'logRemov
 
 @Injectable()
 export class LogReader {
+  private readonly turns = new Turns();
+
   constructor(private readonly database: Database) {}
 
   async size(buildId: number): Promise<number> {
@@ -39,20 +47,29 @@ export class LogReader {
   /** The bytes from `start` to `stop`. A line stands in for the middle of a log that was over the limit. */
   async *read(buildId: number, start: number, stop: number): AsyncGenerator<Buffer> {
     for (let at = start; at < stop;) {
-      const chunks = await this.database.rows<Chunk>(
-        `SELECT start, stop, bytes FROM log_chunks WHERE buildId = ? AND stop > ? ORDER BY stop LIMIT ${stop - at < 1024 ? 2 : CHUNKS_AT_ONCE}`,
-        [buildId, at],
-      );
+      const next = () => this.chunks(buildId, at, Math.min(at + PIECE_BYTES, stop));
+      const chunks = await (at === start ? next() : this.turns.take(String(buildId % LONG_READS), next));
       if (chunks.length === 0) return;
       for (const chunk of chunks) {
         if (chunk.start > at)
           yield Buffer.from(
             `\n[Jenkins Scheduler] ${Math.min(chunk.start, stop) - at} bytes of the log are left out here.\n`,
           );
-        if (chunk.start < stop) yield chunk.bytes.subarray(Math.max(0, at - chunk.start), stop - chunk.start);
-        at = chunk.stop;
+        if (chunk.bytes.length > 0) yield chunk.bytes;
+        at = chunk.start + chunk.bytes.length;
         if (at >= stop) return;
       }
     }
+  }
+
+  /** What is stored between two offsets. If they end in the part that was left out, the chunk after it comes too, empty. */
+  private chunks(buildId: number, from: number, to: number): Promise<Chunk[]> {
+    const last = `SELECT stop FROM log_chunks WHERE buildId = ${buildId} AND stop >= ${to} ORDER BY stop LIMIT 1`;
+    return this.database.rows(
+      `SELECT GREATEST(start, ${from}) AS start,
+         SUBSTRING(bytes, GREATEST(${from} - start, 0) + 1, ${to} - GREATEST(start, ${from})) AS bytes
+       FROM log_chunks WHERE buildId = ${buildId} AND stop > ${from} AND stop <= COALESCE((${last}), ${to})
+       ORDER BY stop LIMIT ${CHUNKS_AT_ONCE}`,
+    );
   }
 }

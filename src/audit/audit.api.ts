@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { type Caller, Who } from '../gateway/caller';
 import { dtoOf } from '../gateway/dto';
 import { instant, time } from '../gateway/fields';
-import { idPaging, NEWEST, pageOf, pageSchema } from '../gateway/paging';
+import { idPaging, NEWEST, pageInSteps, pageSchema } from '../gateway/paging';
 import { Route } from '../gateway/route';
 import { Database } from '../platform/database';
 import { HIDDEN } from '../platform/secrets';
@@ -63,16 +63,17 @@ export class AuditApi {
     @Who() { tenant, operator }: Caller,
     @Query() { limit, cursor = NEWEST, since, ...exact }: AuditQuery,
   ): Promise<AuditPage> {
-    const rows = await this.database.manager.find(AuditEntry, {
-      where: { ...exact, tenant, id: LessThan(cursor), ...(since && { at: MoreThanOrEqual(since) }) },
-      order: { id: 'DESC' },
-      take: limit + 1,
-    });
-    return pageOf(
-      rows,
-      limit,
+    const page = await pageInSteps<AuditEntry>(
+      { limit, step: 50 },
       ({ id }) => id,
-      (row) => ({ ...(operator ? row : forTenant(row)), at: row.at.toISOString() }),
+      (take, last) =>
+        this.database.manager.find(AuditEntry, {
+          where: { ...exact, tenant, id: LessThan(last?.id ?? cursor), ...(since && { at: MoreThanOrEqual(since) }) },
+          order: { id: 'DESC' },
+          take,
+        }),
     );
+    const items = page.items.map((row) => ({ ...(operator ? row : forTenant(row)), at: row.at.toISOString() }));
+    return { ...page, items };
   }
 }

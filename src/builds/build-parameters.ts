@@ -6,8 +6,10 @@ import { JobVersions } from '../jobs/job-versions';
 import type { JobVersion } from '../jobs/job.entities';
 import { defaultsOf, isSecret, isUntyped, type ParameterValues } from '../jobs/parameters';
 import { HIDDEN, Secrets } from '../platform/secrets';
+import { MB, sizeOf } from '../platform/sizes';
 import type { Transaction } from '../platform/transaction';
-import type { BuildRow } from './rows';
+import { sizeOfBuild, type SizedColumns } from './build-size';
+import { type BuildRow, type BuildState, LOCK_BUILDS } from './rows';
 
 /** The columns of `builds` that hold its parameters. */
 export type ParameterColumns = Pick<BuildRow, 'parameters' | 'secretParameters' | 'defaults'>;
@@ -61,6 +63,20 @@ export async function sealParameters(
   };
 }
 
+/** Of the values that a run shows. A script may make them as large as it likes. */
+const MOST_RECORDED_BYTES = MB;
+
+/** Leaves out those for which there is no room, as a part of a value would be a wrong one. */
+function fitting<Entry>(entries: Entry[]): Entry[] {
+  let room = MOST_RECORDED_BYTES;
+  return entries.filter((entry) => {
+    const size = sizeOf(entry);
+    if (size > room) return false;
+    room -= size;
+    return true;
+  });
+}
+
 /** The values of builds' parameters, the secret ones among them, and what a run shows about them. */
 @Injectable()
 export class BuildParameters {
@@ -99,19 +115,23 @@ export class BuildParameters {
    * learnt since the submission: a value that has turned out to be a password is sealed, and any other is shown.
    */
   async record(tx: Transaction, id: number, version: JobVersion, ranWith: ParameterValues = {}): Promise<void> {
-    const statement = 'SELECT id, parameters, secretParameters, defaults FROM builds WHERE id IN (?) FOR UPDATE';
-    const [build] = await tx.rowsFor<ParameterColumns & { id: number }>(statement, 'id', id);
+    const [locked] = await tx.rowsFor<BuildState>(LOCK_BUILDS, 'id', id);
+    if (locked) tx.carry(locked.tenant, locked.size + sizeOf(ranWith));
+    const statement =
+      'SELECT id, parameters, secretParameters, defaults, metadata, requires, cause FROM builds WHERE id IN (?)';
+    const [build] = await tx.rowsFor<SizedColumns & { id: number }>(statement, 'id', id);
     if (!build) return;
     const plain = plainValuesOf(build);
     const passwords = passwordNames(build);
     const sealed = await sealParameters(this.given(build), version, (text) => this.secrets.seal(tx, text), passwords);
     const seen = Object.entries(ranWith).filter(([name]) => !Object.hasOwn(plain, name) && !isSecret(version, name));
-    const defaults = { ...recordedDefaults(build), ...Object.fromEntries(seen) };
+    const defaults = { ...recordedDefaults(build), ...Object.fromEntries(fitting(seen)) };
     const changes = {
       ...(sealed.parameters !== build.parameters && sealed),
       ...(!isDeepStrictEqual(defaults, recordedDefaults(build)) && { defaults: JSON.stringify(defaults) }),
     };
-    if (Object.keys(changes).length > 0) await tx.set('builds', id, changes);
+    if (Object.keys(changes).length > 0)
+      await tx.set('builds', id, { ...changes, size: sizeOfBuild({ ...build, ...changes }, version) });
   }
 
   private secretsOf({ secretParameters }: ParameterColumns): ParameterValues {

@@ -5,7 +5,7 @@ import { Database } from '../platform/database';
 import { digest } from '../platform/secrets';
 import { whereAll } from '../platform/sql';
 import { conditionsOf, groupKeyOf } from './build-filter';
-import { BUILD_COLUMNS, type StoredBuild } from './build-views';
+import type { Listed } from './builds';
 import type { BuildQuery } from './builds.dto';
 import { BUILD_STATUSES } from './status';
 
@@ -39,7 +39,7 @@ export class BuildSearch {
   constructor(private readonly database: Database) {}
 
   /** Newest first, and one more than the limit if there is one. Without a tenant, every tenant's. */
-  async list(tenant: string | undefined, query: BuildQuery): Promise<StoredBuild[]> {
+  async list(tenant: string | undefined, query: BuildQuery): Promise<Listed[]> {
     const [jobId, controllerId] = [
       await this.idOf('jobs', query.job),
       await this.idOf('controllers', query.controller),
@@ -69,8 +69,7 @@ export class BuildSearch {
     });
     const newest = walks.map(({ statement }) => statement).join(' UNION ');
     return this.database.rows(
-      `SELECT ${BUILD_COLUMNS} FROM (${newest}) found
-       STRAIGHT_JOIN builds b ON b.id = found.id STRAIGHT_JOIN jobs j ON j.id = b.jobId
+      `SELECT b.id, b.size FROM (${newest}) found STRAIGHT_JOIN builds b ON b.id = found.id
        ORDER BY b.id DESC LIMIT ${query.limit + 1}`,
       walks.flatMap((walk) => walk.values),
     );

@@ -16,8 +16,8 @@ import type { Attempt, BuildRow } from './rows';
 /** A build with its job as that stands now. */
 export type StoredBuild = BuildRow & { job: string; jobDisabled: number };
 
-export const BUILD_COLUMNS = 'b.*, j.name AS job, j.disabled AS jobDisabled';
-export const SELECT_BUILDS = `SELECT ${BUILD_COLUMNS} FROM builds b JOIN jobs j ON j.id = b.jobId`;
+export const SELECT_BUILDS =
+  'SELECT b.*, j.name AS job, j.disabled AS jobDisabled FROM builds b JOIN jobs j ON j.id = b.jobId';
 const SELECT_ATTEMPTS = 'SELECT * FROM attempts WHERE buildId IN (?) ORDER BY id';
 
 function showAttempt(attempt: Attempt): BuildDto['attempts'][number] {

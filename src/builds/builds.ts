@@ -1,19 +1,41 @@
 import { Injectable } from '@nestjs/common';
 import { Problem } from '../gateway/problem';
-import type { Job } from '../jobs/job.entities';
+import type { Job, JobVersion } from '../jobs/job.entities';
 import { batched } from '../platform/batched';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
 import { digest, Secrets } from '../platform/secrets';
 import { type Sql, whereAll } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
+import { Turns } from '../platform/turns';
+import { SMALL_BUILD, sizeOfBuild } from './build-size';
 import { SELECT_BUILDS, type StoredBuild } from './build-views';
 import type { Attempt, BuildRow, OpenAttempt } from './rows';
 
 export type NewBuild = Omit<
   BuildRow,
-  'id' | 'attempt' | 'sequence' | 'reason' | 'stopReason' | 'startedAt' | 'finishedAt' | 'logRemoved' | 'keepForever'
+  | 'id'
+  | 'attempt'
+  | 'sequence'
+  | 'reason'
+  | 'stopReason'
+  | 'startedAt'
+  | 'finishedAt'
+  | 'logRemoved'
+  | 'keepForever'
+  | 'size'
 >;
+
+export interface Fresh {
+  row: NewBuild;
+  job: Job;
+  version: JobVersion;
+}
+
+type Request = Pick<BuildRow, 'requestKey' | 'requestDigest'>;
+
+/** Enough to know what reading a build would take. */
+export type Listed = Pick<BuildRow, 'id' | 'size'>;
 
 /** What the table's defaults and its job add to a new build. */
 const unstarted = (id: number, job: Job) => ({
@@ -44,11 +66,11 @@ export const tagsOf = ({ tenant, metadata }: Pick<BuildRow, 'tenant' | 'metadata
 /** Stores new builds, and finds builds and attempts. `Lifecycle` changes them. */
 @Injectable()
 export class Builds {
-  /** As `find`, for the leader, which asks for many at a time. */
-  readonly stored = batched(async (ids: readonly number[]) => {
-    const builds = await this.database.rows<StoredBuild>(`${SELECT_BUILDS} WHERE b.id IN (?)`, [ids]);
+  private readonly small = batched(async (ids: readonly number[]) => {
+    const builds = await this.smallAmong(ids);
     return ids.map((id) => builds.find((build) => build.id === id));
   });
+  private readonly largeReads = new Turns();
 
   /** One controller's open attempts, read after the call. Polls that end together share a query. */
   readonly openOn = batched(async (controllerIds: readonly number[]) => {
@@ -62,9 +84,10 @@ export class Builds {
   ) {}
 
   /** Returns them as stored. Their ids rise in the order given. */
-  async insert(tx: Transaction, builds: { row: NewBuild; job: Job }[]): Promise<StoredBuild[]> {
+  async insert(tx: Transaction, builds: Fresh[]): Promise<StoredBuild[]> {
     if (builds.length === 0) return [];
-    const rows = builds.map(({ row }) => row);
+    const sized = builds.map(({ row, job, version }) => ({ job, row: { ...row, size: sizeOfBuild(row, version) } }));
+    const rows = sized.map(({ row }) => row);
     const firstId = await tx.insert('builds', rows);
     // A server need not give the rows of one statement ids that follow each other.
     const found =
@@ -75,14 +98,46 @@ export class Builds {
             [rows.map(({ requestKey }) => requestKey)],
           );
     const ids = new Map(found.map(({ id, requestKey }) => [requestKey, id]));
-    const stored = builds.map(({ row, job }) => Object.assign(unstarted(ids.get(row.requestKey) ?? firstId, job), row));
+    const stored = sized.map(({ row, job }) => Object.assign(unstarted(ids.get(row.requestKey) ?? firstId, job), row));
     const tags = stored.flatMap((build) => tagsOf(build).map((tag) => ({ tag, buildId: build.id })));
     await tx.insert('build_tags', tags);
     return stored;
   }
 
-  async byRequestKeys(sql: Sql, keys: string[]): Promise<StoredBuild[]> {
-    return keys.length > 0 ? sql.rows(`${SELECT_BUILDS} WHERE b.requestKey IN (?)`, [keys]) : [];
+  async ofRequestKey(key: string): Promise<StoredBuild | undefined> {
+    return (await this.database.rows<StoredBuild>(`${SELECT_BUILDS} WHERE b.requestKey = ?`, [key]))[0];
+  }
+
+  /** By their keys, the builds of earlier requests: null for one whose request was another, which may be far larger. */
+  async ofRequests(sql: Sql, requests: Request[]): Promise<Map<string, StoredBuild | null>> {
+    if (requests.length === 0) return new Map();
+    const known = await sql.rows<Request & { id: number }>(
+      'SELECT id, requestKey, requestDigest FROM builds FORCE INDEX (by_request) WHERE requestKey IN (?)',
+      [requests.map(({ requestKey }) => requestKey)],
+    );
+    const textOf = ({ requestKey, requestDigest }: Request) => `${requestKey} ${requestDigest}`;
+    const asked = new Set(requests.map(textOf));
+    const same = known.filter((build) => asked.has(textOf(build)));
+    const builds = new Map<string, StoredBuild | null>(known.map(({ requestKey }) => [requestKey, null]));
+    for (const build of await this.whole(same, sql)) builds.set(build.requestKey, build);
+    return builds;
+  }
+
+  /** In their order, without any that retention has taken. The caller has seen to it that they fit in memory. */
+  async whole(listed: { id: number }[], sql: Sql = this.database): Promise<StoredBuild[]> {
+    if (listed.length === 0) return [];
+    const rows = await sql.rows<StoredBuild>(`${SELECT_BUILDS} WHERE b.id IN (?)`, [listed.map(({ id }) => id)]);
+    const byId = new Map(rows.map((build) => [build.id, build]));
+    return listed.flatMap(({ id }) => byId.get(id) ?? []);
+  }
+
+  smallAmong(ids: readonly number[]): Promise<StoredBuild[]> {
+    return this.database.rows(`${SELECT_BUILDS} WHERE b.id IN (?) AND b.size <= ${SMALL_BUILD}`, [ids]);
+  }
+
+  /** As `find`, for the leader, which asks for many at a time. Large ones are read one after another. */
+  async stored(id: number): Promise<StoredBuild | undefined> {
+    return (await this.small(id)) ?? (await this.largeReads.take('', () => this.whole([{ id }])))[0];
   }
 
   /** Without a tenant, finds any tenant's. */
@@ -90,6 +145,12 @@ export class Builds {
     const [build] = await this.database.rows<StoredBuild>(`${SELECT_BUILDS} WHERE b.id = ?`, [id]);
     if (!build || (tenant !== undefined && build.tenant !== tenant)) throw Problem.notFound(`build ${id}`);
     return build;
+  }
+
+  /** Whether the tenant has such a build that has not ended. */
+  async isOpen(id: number, tenant: string): Promise<boolean> {
+    const statement = 'SELECT id FROM builds WHERE id = ? AND tenant = ? AND finishedAt IS NULL';
+    return (await this.database.rows(statement, [id, tenant])).length > 0;
   }
 
   /** Notes passwords that are about to answer an input step, so that the log can hide them. */

@@ -183,13 +183,20 @@ export class Lifecycle {
 
   async expire(tx: Transaction, buildId: number): Promise<boolean> {
     const build = await this.lock(tx, buildId);
-    return build?.status === 'queued' && this.expireIfDue(tx, build);
+    return build?.status === 'queued' && this.isOverdue(build) && this.endOverdue(tx, build);
   }
 
   private async open(tx: Transaction, attempt: NewAttempt): Promise<object | null> {
     const { buildId, controllerId } = attempt;
     const build = await this.lock(tx, buildId);
-    if (build?.status !== 'queued' || (await this.expireIfDue(tx, build))) return null;
+    if (build?.status !== 'queued') return null;
+    if (this.isOverdue(build)) {
+      // The sweep ends those for which this transaction has no room.
+      if (tx.isFull) return null;
+      tx.carry(build.tenant, build.size);
+      await this.endOverdue(tx, build);
+      return null;
+    }
     const number = build.attempt + 1;
     await this.transition(tx, build, 'starting', { attempt: number, reason: null, expiresAt: null });
     const marker = this.markers.make(buildId, number);
@@ -199,8 +206,11 @@ export class Lifecycle {
     return { ...attempt, jobId, versionId, number, marker, openOn: controllerId, status: 'starting', createdAt };
   }
 
-  private async expireIfDue(tx: Transaction, build: BuildState): Promise<boolean> {
-    if (!build.expiresAt || build.expiresAt > this.clock.now()) return false;
+  private isOverdue({ expiresAt }: BuildState): boolean {
+    return expiresAt !== null && expiresAt <= this.clock.now();
+  }
+
+  private endOverdue(tx: Transaction, build: BuildState): Promise<boolean> {
     return this.transition(tx, build, 'expired', {
       reason: `it waited longer than the job's waitTimeout of ${build.waitTimeout} s`,
     });
@@ -252,6 +262,7 @@ export class Lifecycle {
         buildId,
         sequence,
         callbackUrl,
+        size: build.size,
         data: () => this.views.forWebhook(tx, buildId),
       });
     tx.afterCommit(() => {

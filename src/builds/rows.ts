@@ -17,6 +17,8 @@ export interface BuildState {
   onLoss: 'rerun' | 'never';
   waitTimeout: number | null;
   callbackUrl: string | null;
+  /** About how many bytes its parameters and other text take. */
+  size: number;
   createdAt: Date;
   /** Set only while it is queued. */
   expiresAt: Date | null;
@@ -24,7 +26,7 @@ export interface BuildState {
 }
 
 export const LOCK_BUILDS = `SELECT id, tenant, jobId, versionId, status, attempt, sequence, stopReason, lane, onLoss, waitTimeout,
-  callbackUrl, createdAt, expiresAt, startedAt FROM builds FORCE INDEX (PRIMARY) WHERE id IN (?) FOR UPDATE`;
+  callbackUrl, size, createdAt, expiresAt, startedAt FROM builds FORCE INDEX (PRIMARY) WHERE id IN (?) FOR UPDATE`;
 
 /** A row of `builds`. `requires`, `parameters` and `metadata` are JSON, kept as text so that keys stay in order. */
 export interface BuildRow extends BuildState {

@@ -27,7 +27,7 @@ export class SigningKey {
 
 export const DELIVERY_STATUSES = ['pending', 'delivered', 'failed'] as const;
 
-/** A row of `deliveries`. */
+/** A row of `deliveries`, without the body. */
 export interface Delivery {
   id: number;
   tenant: string;
@@ -38,7 +38,8 @@ export interface Delivery {
   url: string;
   receiver: string;
   origin: string;
-  body: string;
+  /** Of its body, in bytes. */
+  size: number;
   status: (typeof DELIVERY_STATUSES)[number];
   tries: number;
   dueAt: Date | null;

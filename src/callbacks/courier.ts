@@ -7,9 +7,10 @@ import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Log } from '../platform/log';
 import { Settings } from '../platform/settings';
+import { KB, MB } from '../platform/sizes';
 import { Standby } from '../platform/standby';
 import { CALLBACK_URL, type Delivery } from './callback.entities';
-import { destination, WEBHOOK_DELETED } from './outbox';
+import { DELIVERY_BODY, destination, WEBHOOK_DELETED } from './outbox';
 import { SigningKeys } from './signing-keys';
 import { type Outcome, SEND_TIMEOUT_MS, WebhookSender } from './webhook-sender';
 
@@ -18,6 +19,9 @@ const MAX_TRIES = 36;
 const LEASE_MS = SEND_TIMEOUT_MS + 5000;
 const PER_RECEIVER = 8;
 const PER_ORIGIN = 64;
+/** The bytes of one tenant's large messages that are under way at once. */
+const PER_TENANT_BYTES = 8 * MB;
+const SMALL_BYTES = 32 * KB;
 const BATCH = 64;
 /** By the status in which a try leaves its delivery. */
 const TRY_OUTCOMES = { delivered: 'delivered', pending: 'failed', failed: 'given_up' } as const;
@@ -25,7 +29,15 @@ const TRY_OUTCOMES = { delivered: 'delivered', pending: 'failed', failed: 'given
 /** Doubles from `firstMs` to 3,600 times that: by default from a second to an hour, for a day in all. */
 export const retryDelayMs = (tries: number, firstMs: number): number => firstMs * Math.min(2 ** (tries - 1), 3600);
 
-type Due = Pick<Delivery, 'id' | 'receiver' | 'origin'>;
+type Due = Pick<Delivery, 'id' | 'tenant' | 'receiver' | 'origin' | 'size'>;
+type Claimed = Pick<Delivery, 'id' | 'tenant' | 'buildId' | 'webhookId' | 'url' | 'tries' | 'createdAt'>;
+
+/** What counts against the share of its receiver, origin or tenant. */
+const SHARES = {
+  receiver: { most: PER_RECEIVER, of: () => 1 },
+  origin: { most: PER_ORIGIN, of: () => 1 },
+  tenant: { most: PER_TENANT_BYTES, of: ({ size }: Due) => (size > SMALL_BYTES ? size : 0) },
+};
 
 /** Empties the outbox, on every instance. A receiver gets a bounded share of requests, so a dead one delays no other. */
 @Injectable()
@@ -57,31 +69,31 @@ export class Courier implements OnModuleDestroy {
     await Promise.race([Promise.all(this.underWay.values()), delay(1000, undefined, { ref: false })]);
   }
 
-  private full(key: 'receiver' | 'origin', limit: number): string[] {
-    const counts = new Map<string, number>();
-    for (const due of this.underWay.keys()) counts.set(due[key], (counts.get(due[key]) ?? 0) + 1);
-    return [...counts].filter(([, count]) => count >= limit).map(([value]) => value);
+  private full(key: keyof typeof SHARES): string[] {
+    const { most, of } = SHARES[key];
+    const taken = new Map<string, number>();
+    for (const due of this.underWay.keys()) taken.set(due[key], (taken.get(due[key]) ?? 0) + of(due));
+    return [...taken].filter(([, share]) => share >= most).map(([value]) => value);
   }
 
   private async runOnce(): Promise<void> {
     if (this.standby.active) return;
     const found = await this.database.rows<Due>(
-      `SELECT id, receiver, origin FROM deliveries FORCE INDEX (due)
+      `SELECT id, tenant, receiver, origin, size FROM deliveries FORCE INDEX (due)
        WHERE status = 'pending' AND dueAt <= ? AND receiver NOT IN (?) AND origin NOT IN (?) AND id NOT IN (?)
+         AND (size <= ${SMALL_BYTES} OR tenant NOT IN (?))
        ORDER BY dueAt LIMIT ${BATCH}`,
       [
         this.clock.now(),
-        ['', ...this.full('receiver', PER_RECEIVER)],
-        ['', ...this.full('origin', PER_ORIGIN)],
+        ['', ...this.full('receiver')],
+        ['', ...this.full('origin')],
         [0, ...[...this.underWay.keys()].map(({ id }) => id)],
+        ['', ...this.full('tenant')],
       ],
     );
     for (const due of found) {
-      if (
-        this.full('receiver', PER_RECEIVER).includes(due.receiver) ||
-        this.full('origin', PER_ORIGIN).includes(due.origin)
-      )
-        continue;
+      if (this.full('receiver').includes(due.receiver) || this.full('origin').includes(due.origin)) continue;
+      if (due.size > SMALL_BYTES && this.full('tenant').includes(due.tenant)) continue;
       let settled = false;
       const work = this.background.run('delivering a webhook', async () => (settled = await this.deliver(due.id)));
       this.underWay.set(due, work);
@@ -101,7 +113,12 @@ export class Courier implements OnModuleDestroy {
        WHERE id = ? AND status = 'pending' AND dueAt <= ?`,
       [this.clock.in(LEASE_MS), id, this.clock.now()],
     );
-    const [delivery] = claimed ? await this.database.rows<Delivery>('SELECT * FROM deliveries WHERE id = ?', [id]) : [];
+    if (!claimed) return false;
+    const [delivery] = await this.database.rows<Claimed & { bytes: Buffer }>(
+      `SELECT id, tenant, buildId, webhookId, url, tries, createdAt, CAST(${DELIVERY_BODY} AS BINARY) AS bytes
+       FROM deliveries d WHERE id = ?`,
+      [id],
+    );
     if (!delivery) return false;
     const secrets = await this.keys.current(delivery.tenant, delivery.webhookId);
     const url = await this.addressOf(delivery);
@@ -111,7 +128,7 @@ export class Courier implements OnModuleDestroy {
     }
     // After a long pause another instance may have sent this event and its successors.
     if (performance.now() - claimedAt > LEASE_MS - SEND_TIMEOUT_MS) return false;
-    await this.settle(delivery, await this.sender.send({ ...delivery, url }, secrets));
+    await this.settle(delivery, await this.sender.send({ id, url, body: delivery.bytes }, secrets));
     return true;
   }
 
@@ -119,7 +136,7 @@ export class Courier implements OnModuleDestroy {
    * A build's transition reads the webhooks without a lock, so it may store a delivery just after its webhook was deleted or
    * given another address. Null for one that was deleted.
    */
-  private async addressOf({ id, webhookId, url }: Delivery): Promise<string | null> {
+  private async addressOf({ id, webhookId, url }: Claimed): Promise<string | null> {
     if (webhookId === CALLBACK_URL) return url;
     const [webhook] = await this.database.rows<{ url: string }>('SELECT url FROM webhooks WHERE id = ?', [webhookId]);
     if (webhook && webhook.url !== url)
@@ -127,7 +144,7 @@ export class Courier implements OnModuleDestroy {
     return webhook?.url ?? null;
   }
 
-  private async settle({ id, buildId, webhookId, tries, createdAt }: Delivery, outcome: Outcome): Promise<void> {
+  private async settle({ id, buildId, webhookId, tries, createdAt }: Claimed, outcome: Outcome): Promise<void> {
     const lastChance = tries >= MAX_TRIES || outcome.error === WEBHOOK_DELETED ? 'failed' : 'pending';
     const status = outcome.error ? lastChance : 'delivered';
     const pauseMs = retryDelayMs(tries, this.settings.env.JSCHED_WEBHOOK_RETRY_MS);

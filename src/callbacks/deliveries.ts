@@ -8,7 +8,7 @@ import { Database } from '../platform/database';
 import { whereAll } from '../platform/sql';
 import { CALLBACK_URL, type Delivery } from './callback.entities';
 import type { DeliveryDto, DeliveryPage, DeliveryQuery } from './callbacks.dto';
-import { destination } from './outbox';
+import { DELIVERY_BODY, destination } from './outbox';
 
 type Row = Delivery & { webhook: string | null; webhookUrl: string | null };
 
@@ -66,9 +66,9 @@ export class Deliveries {
     return show(await this.find(tenant, id));
   }
 
-  private async find(tenant: string, id: number): Promise<Row> {
-    const [row] = await this.database.rows<Row>(
-      `SELECT ${COLUMNS}, d.body FROM ${TABLES} WHERE d.id = ? AND d.tenant = ?`,
+  private async find(tenant: string, id: number): Promise<Row & { body: string }> {
+    const [row] = await this.database.rows<Row & { body: string }>(
+      `SELECT ${COLUMNS}, ${DELIVERY_BODY} AS body FROM ${TABLES} WHERE d.id = ? AND d.tenant = ?`,
       [id, tenant],
     );
     if (!row) throw Problem.notFound(`delivery ${id}`);

@@ -3,12 +3,17 @@ import { EventCenter } from '../events/event-center';
 import { jobNameKey } from '../jenkins/job-name';
 import { Clock } from '../platform/clock';
 import { digest } from '../platform/secrets';
-import type { Transaction } from '../platform/transaction';
+import { sizeOf } from '../platform/sizes';
+import { overwriting, type Transaction } from '../platform/transaction';
 import { CALLBACK_URL } from './callback.entities';
 import type { EventType } from './callbacks.dto';
 
 /** The last error of the deliveries that it left. */
 export const WEBHOOK_DELETED = 'the webhook was deleted';
+
+/** Selects the body of the delivery `d`. An event with several deliveries stores it once, apart from them. */
+export const DELIVERY_BODY = `IF(d.body <> '', d.body,
+  (SELECT e.body FROM event_bodies e WHERE e.buildId = d.buildId AND e.sequence = d.sequence))`;
 
 export interface Announcement {
   type: EventType;
@@ -17,11 +22,13 @@ export interface Announcement {
   /** Counts the build's events from 1. */
   sequence: number;
   callbackUrl: string | null;
+  /** About how many bytes `data` has. */
+  size: number;
   /** Called only if someone listens. */
   data: () => Promise<{ job: string } | undefined>;
 }
 
-export function subscribes(filter: { events: string[]; jobs: string[] }, type: string, job: string): boolean {
+function subscribes(filter: { events: string[]; jobs: string[] }, type: string, job: string): boolean {
   const key = jobNameKey(job);
   const covers = (pattern: string) => (pattern.endsWith('*') ? key.startsWith(pattern.slice(0, -1)) : key === pattern);
   return (
@@ -51,7 +58,9 @@ export class Outbox {
       'tenant',
       tenant,
     );
-    const data = callbackUrl || webhooks.length > 0 ? await event.data() : undefined;
+    if (!callbackUrl && webhooks.length === 0) return;
+    tx.carry(tenant, event.size + sizeOf(webhooks));
+    const data = await event.data();
     if (!data) return;
     const targets = [
       ...(callbackUrl ? [{ id: CALLBACK_URL, url: callbackUrl }] : []),
@@ -69,10 +78,15 @@ export class Outbox {
       'buildId',
       buildId,
     );
+    const behind = new Set(earlier.filter(({ status }) => status === 'pending').map(({ webhookId }) => webhookId));
+    const several = targets.length > 1;
+    // A dump from before there was this table leaves its rows in place when it is loaded, and builds then repeat events.
+    const shared = { body, createdAt: now };
+    if (several) await tx.upsert('event_bodies', [{ buildId, sequence, ...shared }], overwriting(shared));
+    const text = { body: several ? '' : body, size: Buffer.byteLength(body) };
     const rows = targets.map((target) => {
-      const waits = earlier.some(({ webhookId, status }) => webhookId === target.id && status === 'pending');
-      const turn = { status: 'pending', dueAt: waits ? null : now, createdAt: now };
-      return { tenant, buildId, webhookId: target.id, sequence, type, body, ...destination(target.url), ...turn };
+      const turn = { status: 'pending', dueAt: behind.has(target.id) ? null : now, createdAt: now };
+      return { tenant, buildId, webhookId: target.id, sequence, type, ...text, ...destination(target.url), ...turn };
     });
     await tx.add('deliveries', rows);
     tx.afterCommit(() => this.events.emit('delivery.due', {}));

@@ -1,5 +1,4 @@
-import { randomBytes } from 'node:crypto';
-import { Webhook as Signer } from 'standardwebhooks';
+import { createHmac, randomBytes } from 'node:crypto';
 
 export const SECRET_FORM = /^whsec_(?:[A-Za-z0-9+/]{4}){8,21}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/;
 export const SECRET_RULE =
@@ -7,8 +6,12 @@ export const SECRET_RULE =
 
 export const makeSecret = (bytes: Buffer = randomBytes(32)): string => `whsec_${bytes.toString('base64')}`;
 
-export const signedHeaders = (id: string, now: Date, body: string, secrets: string[]): Record<string, string> => ({
-  'webhook-id': id,
-  'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
-  'webhook-signature': secrets.map((secret) => new Signer(secret).sign(id, now, body)).join(' '),
-});
+/** The `standardwebhooks` package hashes in JavaScript, which holds the event loop many times as long for a large body. */
+export function signedHeaders(id: string, now: Date, body: string | Buffer, secrets: string[]): Record<string, string> {
+  const timestamp = String(Math.floor(now.getTime() / 1000));
+  const signatures = secrets.map((secret) => {
+    const key = Buffer.from(secret.replace(/^whsec_/, ''), 'base64');
+    return `v1,${createHmac('sha256', key).update(`${id}.${timestamp}.`).update(body).digest('base64')}`;
+  });
+  return { 'webhook-id': id, 'webhook-timestamp': timestamp, 'webhook-signature': signatures.join(' ') };
+}

@@ -4,7 +4,6 @@ import { Clock } from '../platform/clock';
 import { Installation } from '../platform/installation';
 import { messageOf } from '../platform/log';
 import { AddressPolicy } from './address-policy';
-import type { Delivery } from './callback.entities';
 import { signedHeaders } from './standard-webhooks';
 
 export const SEND_TIMEOUT_MS = 10_000;
@@ -32,7 +31,7 @@ export class WebhookSender implements OnApplicationShutdown {
     return this.agent.destroy();
   }
 
-  async send({ id, url, body }: Delivery, secrets: string[]): Promise<Outcome> {
+  async send({ id, url, body }: { id: number; url: string; body: Buffer }, secrets: string[]): Promise<Outcome> {
     const messageId = `msg_${this.installation.id}_${id}`;
     const now = this.clock.now();
     try {

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { MoreThan } from 'typeorm';
-import { type NamePageQuery, pageOf } from '../gateway/paging';
+import { type NamePageQuery, pageInSteps } from '../gateway/paging';
 import { hide, type Plan, planOf } from '../gateway/plan';
 import { checkPrecondition, etagOf, type Precondition } from '../gateway/precondition';
 import { Problem } from '../gateway/problem';
@@ -38,12 +38,17 @@ export class Webhooks {
   ) {}
 
   async list(tenant: string, { limit, cursor }: NamePageQuery): Promise<WebhookPage> {
-    const rows = await this.database.manager.find(Webhook, {
-      where: { tenant, name: MoreThan(cursor) },
-      order: { name: 'ASC' },
-      take: limit + 1,
-    });
-    return pageOf(rows, limit, ({ name }) => name, show);
+    const page = await pageInSteps<Webhook>(
+      { limit, step: 25 },
+      ({ name }) => name,
+      (take, last) =>
+        this.database.manager.find(Webhook, {
+          where: { tenant, name: MoreThan(last?.name ?? cursor) },
+          order: { name: 'ASC' },
+          take,
+        }),
+    );
+    return { ...page, items: page.items.map(show) };
   }
 
   async get(tenant: string, name: string): Promise<WebhookDto> {

@@ -1,10 +1,13 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { Problem } from '../gateway/problem';
 import { ApiObject, type Filter, rangeOf } from '../jenkins/api-tree';
+import { MB } from '../platform/sizes';
 
 export const MOST_OBJECTS = 100_000;
 const MOST_TEXT_MB = 64;
 const AT_ONCE = 100;
+/** About what an object takes besides its text. */
+const OBJECT_BYTES = 200;
 
 type Plain = string | number | boolean | null | undefined;
 /** What takes a query is a function, and is called only if it is asked for. Undefined is left out. */
@@ -38,6 +41,9 @@ export class Rendering {
   private entries = 0;
   private longRead: Promise<Value[]> = Promise.resolve([]);
 
+  /** `makeRoom` is told about how many bytes the answer has so far, and may make it wait. */
+  constructor(private readonly makeRoom: (bytes: number) => Promise<unknown> | undefined = () => undefined) {}
+
   async of(value: Value, filter: Filter): Promise<unknown> {
     if (typeof value === 'function') return this.of(await value(), filter);
     if (value instanceof Bean) return this.ofBean(value, filter);
@@ -46,7 +52,7 @@ export class Rendering {
   }
 
   private counted(value: Plain): Plain {
-    if (typeof value === 'string' && (this.text += value.length) > MOST_TEXT_MB * 2 ** 20)
+    if (typeof value === 'string' && (this.text += value.length) > MOST_TEXT_MB * MB)
       throw tooLarge(`${MOST_TEXT_MB} MB`);
     return value;
   }
@@ -72,6 +78,7 @@ export class Rendering {
     const entries: unknown[] = [];
     // What an entry has read is let go with it.
     while (left.length > 0) {
+      await this.makeRoom(this.text + Math.max(this.objects, this.entries) * OBJECT_BYTES);
       entries.push(...(await Promise.all(left.splice(0, AT_ONCE).map((entry) => this.of(entry, filter)))));
       if (left.length > 0) await breathe();
     }

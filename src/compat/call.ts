@@ -1,9 +1,13 @@
+import type { Readable } from 'node:stream';
 import { applyDecorators, Controller, createParamDecorator, UseFilters } from '@nestjs/common';
 import { ApiExcludeController } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
+import { awaitTurn, inTurn } from '../gateway/answer-turns';
 import { basicCredentials } from '../gateway/basic-credentials';
 import type { Caller, CallerRequest } from '../gateway/caller';
 import { aboutField, plainName, wholeNumber } from '../gateway/fields';
+import { jsonText } from '../gateway/long-answers';
+import { PAGE_BYTES } from '../gateway/paging';
 import { Problem } from '../gateway/problem';
 import { Route, type RouteInfo } from '../gateway/route';
 import { parseInput } from '../gateway/validation.pipe';
@@ -36,9 +40,12 @@ export const Page = () => JenkinsRoute({ access: 'viewer', anonymous: true });
 /** `Preface` adds these to every request under the prefix. */
 export type JenkinsRequest = CallerRequest & { roots: { base: string; site: string } };
 
+const nothing = () => undefined;
+
 /** One request of a Jenkins client. */
 export class Call {
   private read?: Promise<Values>;
+  private largeTurn?: Promise<() => void>;
 
   constructor(
     readonly request: JenkinsRequest,
@@ -80,13 +87,26 @@ export class Call {
   }
 
   /** Answers `api/json`. */
-  async json(bean: Value): Promise<string> {
+  async json(bean: Value): Promise<string | Readable> {
     const values = await this.values();
     const tree = values.get('tree')?.trim();
     const depth = parseInput(wholeNumber(-MAX_TREE_DEPTH, MAX_TREE_DEPTH).default(0), values.get('depth'), 'depth');
-    const json = await new Rendering().of(bean, tree ? aboutField('tree', () => parseTree(tree)) : 1 - depth);
+    const filter = tree ? aboutField('tree', () => parseTree(tree)) : 1 - depth;
+    const json = await inTurn(this.reply, async () => {
+      try {
+        return await new Rendering((bytes) => this.makeRoom(bytes)).of(bean, filter);
+      } finally {
+        // Entries that are still being read after a failure take no turn that nothing would end.
+        void (this.largeTurn ??= Promise.resolve(nothing)).then((made) => made(), nothing);
+      }
+    });
     void this.reply.type('application/json;charset=utf-8');
-    return JSON.stringify(json, null, values.get('pretty') === undefined ? 0 : 2);
+    return jsonText(json, values.get('pretty') === undefined ? '' : '  ');
+  }
+
+  /** These answers have no cursor, and can't be cut. A tenant's that are larger than a page are made and read one at a time. */
+  makeRoom(bytes: number): Promise<unknown> | undefined {
+    return bytes > PAGE_BYTES ? (this.largeTurn ??= awaitTurn(this.reply, `large ${this.tenant}`, 1)) : undefined;
   }
 
   /** `path` is below Jenkins' root. */

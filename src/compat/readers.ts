@@ -2,7 +2,8 @@ import { Injectable } from '@nestjs/common';
 import DataLoader from 'dataloader';
 import { LRUCache } from 'lru-cache';
 import { ArtifactLists } from '../archive/artifact-lists';
-import { SELECT_BUILDS, type StoredBuild } from '../builds/build-views';
+import type { StoredBuild } from '../builds/build-views';
+import { Builds } from '../builds/builds';
 import type { BuildDto } from '../builds/builds.dto';
 import { TrackRecords } from '../builds/track-records';
 import { Problem } from '../gateway/problem';
@@ -10,6 +11,8 @@ import { BuildAnswers } from '../intake/build-answers';
 import type { Job, JobVersion } from '../jobs/job.entities';
 import { JobVersions } from '../jobs/job-versions';
 import { Database } from '../platform/database';
+import { sizeOf } from '../platform/sizes';
+import { Turns } from '../platform/turns';
 import type { Call } from './call';
 import { Items } from './items';
 import { type Run, Runs } from './runs';
@@ -32,6 +35,7 @@ const LATELY = { max: BATCH };
 export class Readers {
   constructor(
     private readonly database: Database,
+    private readonly builds: Builds,
     private readonly items: Items,
     private readonly runs: Runs,
     private readonly versions: JobVersions,
@@ -40,8 +44,9 @@ export class Readers {
     private readonly artifactLists: ArtifactLists,
   ) {}
 
-  for({ base, tenant }: Call) {
-    const { database, items, runs, versions, records, answers, artifactLists } = this;
+  for(call: Call) {
+    const { base, tenant } = call;
+    const { database, builds, items, runs, versions, records, answers, artifactLists } = this;
     const loader = <Found>(read: (ids: readonly number[]) => Promise<(Found | Error)[]>, room?: { max: number }) => {
       const batches = new DataLoader<number, Found>(read, {
         cacheMap: room ? new LRUCache<number, Promise<Found>>(room) : new Map<number, Promise<Found>>(),
@@ -53,15 +58,25 @@ export class Readers {
       const known = new Map<number, Promise<Run | undefined>>();
       return (run: Run) => known.get(run.id) ?? known.set(run.id, read(run)).get(run.id);
     };
-    const build = loader(async (ids) => {
-      const rows = await database.rows<StoredBuild>(`${SELECT_BUILDS} WHERE b.id IN (?)`, [ids]);
+    // What is large is read one at a time, is not kept, and counts towards the answer's size even if little of it is shown.
+    const largeReads = new Turns();
+    let largeBytes = 0;
+    const large = <Found>(read: () => Promise<Found>) =>
+      largeReads.take('', async () => {
+        await call.makeRoom(largeBytes);
+        const found = await read();
+        largeBytes += sizeOf(found);
+        return found;
+      });
+    const shown = ({ id, versionId }: StoredBuild, view: BuildDto) => ({ id, versionId, view });
+    const smallBuild = loader(async (ids) => {
+      const rows = await builds.smallAmong(ids);
       const views = await answers.showAll(rows);
-      return inOrder(
-        ids,
-        rows.map(({ id, versionId }, index) => ({ id, versionId, view: views[index] as BuildDto })),
-        'build',
-      );
+      const byId = new Map(rows.map((row, index) => [row.id, shown(row, views[index] as BuildDto)]));
+      return ids.map((id) => byId.get(id));
     }, LATELY);
+    const largeBuild = (id: number) => builds.find(id).then(async (row) => shown(row, await answers.show(row)));
+    const shortList = loader((ids) => artifactLists.shortOnes(ids), LATELY);
     return {
       base,
       tenant,
@@ -79,13 +94,10 @@ export class Readers {
       previous: neighbour(async ({ jobId, id }) => (await runs.before(jobId, id, 0, 1))[0]),
       /** With the version that it was accepted with. */
       build: async (id: number): Promise<[BuildDto, JobVersion]> => {
-        const { view, versionId } = await build(id);
+        const { view, versionId } = (await smallBuild(id)) ?? (await large(() => largeBuild(id)));
         return [view, await versions.get(versionId)];
       },
-      artifacts: loader(async (ids) => {
-        const lists = await artifactLists.of(ids);
-        return ids.map((id) => lists.get(id) ?? []);
-      }, LATELY),
+      artifacts: async (id: number) => (await shortList(id)) ?? large(() => artifactLists.of(id)),
     };
   }
 }

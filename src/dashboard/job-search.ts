@@ -1,10 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { BuildRow } from '../builds/rows';
 import { meanOf } from '../builds/track-records';
-import { pageOf } from '../gateway/paging';
+import { pageInSteps } from '../gateway/paging';
 import { jobNameKey } from '../jenkins/job-name';
 import type { Job } from '../jobs/job.entities';
 import { JobVersions } from '../jobs/job-versions';
+import { VERSIONS_AT_ONCE } from '../jobs/jobs';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
 import { whereAll } from '../platform/sql';
@@ -12,6 +13,8 @@ import type { JobSearchPage, JobSearchQuery } from './dashboard.dto';
 
 const RECENT_BUILDS = 12;
 
+type JobRow = Job & { recent: string | null };
+type Found = JobSearchPage['items'][number];
 type Recent = Pick<BuildRow, 'id' | 'jobId' | 'number' | 'status' | 'createdAt'>;
 
 /** Finds jobs by a part of their name, each with its latest builds. */
@@ -28,16 +31,18 @@ export class JobSearch {
       'j.nameKey > ?': cursor,
       'LOCATE(?, j.nameKey) > 0': search ? jobNameKey(search) : undefined,
     });
-    const rows = await this.database.rows<Job & { recent: string | null }>(
+    const rows = await this.database.rows<JobRow>(
       `SELECT j.*, d.recent FROM jobs j LEFT JOIN job_durations d ON d.jobId = j.id WHERE ${where} ORDER BY j.nameKey LIMIT ?`,
       [...values, limit + 1],
     );
-    const { items: jobs, nextCursor } = pageOf(
-      rows,
-      limit,
+    return pageInSteps<Found>(
+      { limit, step: VERSIONS_AT_ONCE },
       ({ name }) => jobNameKey(name),
-      (job) => job,
+      (count) => this.show(rows.splice(0, count)),
     );
+  }
+
+  private async show(jobs: JobRow[]): Promise<Found[]> {
     const builds = groupBy(await this.recentOf(jobs), ({ jobId }) => jobId);
     const items = jobs.map(async (job) => {
       const { facts, policy } = await this.versions.get(job.versionId);
@@ -57,7 +62,7 @@ export class JobSearch {
         recent,
       };
     });
-    return { items: await Promise.all(items), nextCursor };
+    return Promise.all(items);
   }
 
   private async recentOf(jobs: Job[]): Promise<Recent[]> {

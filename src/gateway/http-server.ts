@@ -6,6 +6,7 @@ import type { Log } from '../platform/log';
 import type { Settings } from '../platform/settings';
 import type { CallerRequest } from './caller';
 import { notJson, readJsonBody } from './json-body';
+import { cutOffIdleReaders } from './long-answers';
 import { sendProblem } from './problem.filter';
 import { refuseUnreadable } from './unreadable-request';
 import { isVerbatim, UPLOAD_TYPE, verbatimLimit } from './upload';
@@ -68,5 +69,6 @@ export function httpServer(
     request.log[levelFor(request, reply.statusCode)]({ ...line(request), ...outcome }, 'answer');
     done();
   });
+  cutOffIdleReaders(server);
   return adapter;
 }

@@ -1,5 +1,7 @@
 import { applyDecorators, HttpCode, SetMetadata, type Type, UseInterceptors } from '@nestjs/common';
 import { ApiBearerAuth, ApiExtension, ApiHeader, ApiOperation, ApiResponse, getSchemaPath } from '@nestjs/swagger';
+import { z } from 'zod';
+import { InTurn } from './answer-turns';
 import { Audited } from './audited';
 import { type Caller, DEFAULT_TENANT } from './caller';
 import { PRECONDITION_HEADERS } from './precondition';
@@ -51,6 +53,8 @@ export interface RouteInfo {
   status?: number;
   /** The answer's DTO, or its media type. */
   answers?: Type | string;
+  /** Its list comes from a controller, and doesn't take turns, so that a slow controller holds up no other's. */
+  asksController?: true;
   /** Every route but a GET is audited, unless it says otherwise. */
   audited?: false;
   /** The `name` in its path is a tenant, in whose trail it is audited. */
@@ -71,6 +75,11 @@ const TENANT_HEADER = {
 
 export const ROUTE = 'jsched:route';
 
+function isList(answers: RouteInfo['answers']): boolean {
+  const { schema } = (answers ?? {}) as { schema?: unknown };
+  return schema instanceof z.ZodObject && 'items' in schema.shape;
+}
+
 /** Declares who may call a route, and describes it. The guard refuses a route without one. */
 export function Route(info: RouteInfo) {
   const { id, access, summary, note, status = 200, answers } = info;
@@ -80,6 +89,7 @@ export function Route(info: RouteInfo) {
     SetMetadata(ROUTE, info),
     HttpCode(status),
     ...(info.audited === false ? [] : [UseInterceptors(Audited)]),
+    ...(isList(answers) && !info.asksController ? [UseInterceptors(InTurn)] : []),
     ApiOperation({
       operationId: id,
       summary,

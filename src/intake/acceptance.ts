@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { StoredBuild } from '../builds/build-views';
-import { Builds, type NewBuild } from '../builds/builds';
+import { Builds, type Fresh } from '../builds/builds';
 import { Lifecycle } from '../builds/lifecycle';
 import { Problem } from '../gateway/problem';
 import { jobNameKey } from '../jenkins/job-name';
@@ -52,9 +52,9 @@ export class Acceptance {
       tx,
       submissions.map(({ body }) => body.job),
     );
-    const keys = submissions.filter(({ requestDigest }) => again || requestDigest).map(({ requestKey }) => requestKey);
-    const stored = new Map((await this.builds.byRequestKeys(tx, keys)).map((build) => [build.requestKey, build]));
-    const fresh = new Map<string, { row: NewBuild; job: Job }>();
+    const mayRepeat = submissions.filter(({ requestDigest }) => again || requestDigest);
+    const stored = await this.builds.ofRequests(tx, mayRepeat);
+    const fresh = new Map<string, Fresh>();
     const made = new Set<Submission>();
     const refused = new Map<Submission, Problem>();
     const counted = new Set<Job>();
@@ -69,7 +69,7 @@ export class Acceptance {
         const build = await newBuild(submission, { job, version, rules }, seal, this.clock.now());
         takeRoom(job.tenant);
         job.nextNumber++;
-        fresh.set(submission.requestKey, { row: build, job });
+        fresh.set(submission.requestKey, { row: build, job, version });
         if (version.policy.concurrency?.replace) replacing.set(`${job.id} ${build.groupKey}`, submission.requestKey);
         made.add(submission);
         counted.add(job);

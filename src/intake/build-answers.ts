@@ -2,12 +2,12 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { BuildSearch } from '../builds/build-search';
 import { BuildViews, type StoredBuild } from '../builds/build-views';
-import { Builds } from '../builds/builds';
+import { Builds, type Listed } from '../builds/builds';
 import { BuildDto, BuildPage, BuildQuery, type Waiting } from '../builds/builds.dto';
 import { isFinal } from '../builds/status';
 import { EventCenter } from '../events/event-center';
 import { Fleet } from '../fleet/fleet';
-import { pageOf } from '../gateway/paging';
+import { sizedPageOf } from '../gateway/paging';
 import { Database } from '../platform/database';
 import { isDatabaseAway } from '../platform/sql';
 import { Explainer } from '../scheduler/explainer';
@@ -59,14 +59,9 @@ export class BuildAnswers implements OnModuleDestroy {
     return this.page(await this.search.list(tenant, query), query.limit);
   }
 
-  async page(builds: StoredBuild[], limit: number): Promise<BuildPage> {
-    const page = pageOf(
-      builds,
-      limit,
-      ({ id }) => id,
-      (build) => build,
-    );
-    return { ...page, items: await this.showAll(page.items) };
+  async page(listed: Listed[], limit: number): Promise<BuildPage> {
+    const page = sizedPageOf(listed, limit, ({ id }) => id);
+    return { ...page, items: await this.showAll(await this.builds.whole(page.items)) };
   }
 
   /** Answers when the build has ended, or the time is up. */
@@ -79,9 +74,9 @@ export class BuildAnswers implements OnModuleDestroy {
       const wakes = (this.waiting.get(id) ?? new Set()).add(wake);
       this.waiting.set(id, wakes);
       try {
-        const build = await this.builds.find(id, tenant);
         const leftMs = until - performance.now();
-        if (isFinal(build.status) || leftMs <= 0 || this.closing) return await this.show(build);
+        if (leftMs <= 0 || this.closing || !(await this.builds.isOpen(id, tenant)))
+          return await this.show(await this.builds.find(id, tenant));
         await delay(Math.min(leftMs, RECHECK_MS), undefined, { signal: round.signal }).catch(() => undefined);
       } finally {
         if (wakes.delete(wake) && wakes.size === 0) this.waiting.delete(id);

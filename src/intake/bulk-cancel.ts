@@ -1,11 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { conditionsOf } from '../builds/build-filter';
+import type { Listed } from '../builds/builds';
 import { Lifecycle } from '../builds/lifecycle';
 import type { Caller } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
 import { Jobs } from '../jobs/jobs';
 import { Database } from '../platform/database';
+import { portions } from '../platform/sizes';
 import { whereAll } from '../platform/sql';
+import { TRANSACTION_BYTES } from '../platform/transaction';
 import { CancelBody, CancelledDto } from './intake.dto';
 
 const BATCH = 100;
@@ -33,11 +36,12 @@ export class BulkCancel {
     for (const some of [status.filter((it) => it === 'queued'), status.filter((it) => it !== 'queued')]) {
       for (let afterId = 0; some.length > 0 && performance.now() < until;) {
         const [where, values] = whereAll({ ...conditionsOf(tenant, { ...filter, status: some }), 'b.id > ?': afterId });
-        const rows = await this.database.rows<{ id: number }>(
-          `SELECT b.id ${FROM} ${where} ORDER BY b.id LIMIT ${BATCH}`,
+        const found = await this.database.rows<Listed>(
+          `SELECT b.id, b.size ${FROM} ${where} ORDER BY b.id LIMIT ${BATCH}`,
           values,
         );
-        if (rows.length === 0) break;
+        const [rows] = portions(found, TRANSACTION_BYTES, ({ size }) => size);
+        if (!rows) break;
         cancelled += await this.database.transaction(async (tx) => {
           let count = 0;
           for (const { id } of rows) count += Number(await this.lifecycle[step](tx, id, reason));

@@ -1,8 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import { metadataEntries } from '../builds/builds';
 import { EventCenter } from '../events/event-center';
 import { Problem } from '../gateway/problem';
 import { Database } from '../platform/database';
+import { KB, MB, sizeOf } from '../platform/sizes';
 import { CommitUnconfirmed, isDatabaseAway, isDuplicate } from '../platform/sql';
 import { arrivalOf } from '../queue/lane';
 import { Rulebook } from '../queue/rulebook';
@@ -10,12 +12,17 @@ import { Acceptance, type Accepted } from './acceptance';
 import type { Submission } from './submission';
 
 const MAX_BUILDS = 500;
-const MAX_CHARACTERS = 1_000_000;
+const MAX_BYTES = 2 * MB;
+/** So that a tenant's large submissions hold up another's by one short commit, however many of them wait. */
+const TENANT_BYTES = 512 * KB;
+/** Each entry of the metadata is a row of its own, which costs as much as this much text. */
+const TAG_BYTES = 200;
 /** How long a batch whose commit got no answer is tried again, to find out. */
 const CONFIRM_MS = 3000;
 
 interface Entry {
   submission: Submission;
+  size: number;
   resolve(accepted: Accepted): void;
   reject(error: unknown): void;
 }
@@ -23,7 +30,7 @@ interface Entry {
 /** Stores all the submissions that arrived during one commit in the next. */
 @Injectable()
 export class GroupCommit {
-  private readonly waiting: Entry[] = [];
+  private waiting: Entry[] = [];
   private flushing = false;
 
   constructor(
@@ -36,22 +43,35 @@ export class GroupCommit {
   /** Resolves once the build is committed. */
   add(submission: Submission): Promise<Accepted> {
     return new Promise((resolve, reject) => {
-      this.waiting.push({ submission, resolve, reject });
+      const size = sizeOf(submission);
+      const tags = metadataEntries(submission.body.metadata).length;
+      this.waiting.push({ submission, size: size + tags * TAG_BYTES, resolve, reject });
       if (!this.flushing) void this.flush();
     });
   }
 
   private async flush(): Promise<void> {
     this.flushing = true;
-    while (this.waiting.length > 0) {
-      let size = 0;
-      const over = this.waiting.findIndex(
-        ({ submission }, index) =>
-          (size += JSON.stringify(submission.body).length) > MAX_CHARACTERS || index === MAX_BUILDS,
-      );
-      await this.settle(this.waiting.splice(0, over < 0 ? MAX_BUILDS : Math.max(over, 1)));
-    }
+    while (this.waiting.length > 0) await this.settle(this.takeBatch());
     this.flushing = false;
+  }
+
+  /** The oldest, as far as there is room. A tenant's submissions stay in their order. */
+  private takeBatch(): Entry[] {
+    const [batch, later]: [Entry[], Entry[]] = [[], []];
+    const taken = new Map<string, number>();
+    let bytes = 0;
+    for (const entry of this.waiting) {
+      const { tenant } = entry.submission.caller;
+      const own = taken.get(tenant) ?? 0;
+      const fits = batch.length < MAX_BUILDS && bytes < MAX_BYTES && own < TENANT_BYTES;
+      (fits ? batch : later).push(entry);
+      if (!fits) continue;
+      taken.set(tenant, own + entry.size);
+      bytes += entry.size;
+    }
+    this.waiting = later;
+    return batch;
   }
 
   private async settle(batch: Entry[]): Promise<void> {

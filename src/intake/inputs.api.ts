@@ -20,6 +20,7 @@ export class InputsApi {
     access: 'viewer',
     summary: "List a Pipeline's input steps that wait for an answer",
     answers: InputPage,
+    asksController: true,
   })
   async list(@Who() caller: Caller, @Param() { id }: IdPath): Promise<InputPage> {
     return { items: await this.inputs.list(caller, id), nextCursor: null };

@@ -1,8 +1,8 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { SELECT_BUILDS, type StoredBuild } from '../builds/build-views';
+import { Builds, type Listed } from '../builds/builds';
 import { type Caller, seenTenant, Who } from '../gateway/caller';
-import { IdPageQuery, pageOf } from '../gateway/paging';
+import { IdPageQuery, sizedPageOf } from '../gateway/paging';
 import { Route } from '../gateway/route';
 import { Database } from '../platform/database';
 import { BacklogCensus, type LaneCount } from '../queue/census';
@@ -16,6 +16,7 @@ const note = 'The counts of a large backlog may be a few seconds old.';
 export class QueueApi {
   constructor(
     private readonly database: Database,
+    private readonly builds: Builds,
     private readonly census: BacklogCensus,
     private readonly answers: BuildAnswers,
   ) {}
@@ -37,19 +38,13 @@ export class QueueApi {
     answers: LanePage,
   })
   async lanes(@Who() caller: Caller, @Query() { limit, cursor = 0 }: IdPageQuery): Promise<LanePage> {
-    const { items, nextCursor } = pageOf(
-      (await this.lanesFor(caller)).filter(({ headId }) => headId > cursor),
-      limit,
-      ({ headId }) => headId,
-      (lane) => lane,
-    );
-    const heads = await this.headsOf(items);
-    const shown = items.flatMap(({ key, hot, spilled }) => {
-      const head = heads.get(key);
-      return head ? [{ builds: hot + spilled, head }] : [];
-    });
-    const views = await this.answers.showAll(shown.map(({ head }) => head));
-    return { items: views.map((head, index) => ({ builds: Number(shown[index]?.builds), head })), nextCursor };
+    const lanes = (await this.lanesFor(caller)).filter(({ headId }) => headId > cursor).slice(0, limit + 1);
+    const heads = await this.headsOf(lanes);
+    const sized = lanes.map((lane) => ({ id: 0, size: 0, ...heads.get(lane.key), lane }));
+    const { items, nextCursor } = sizedPageOf(sized, limit, ({ lane }) => lane.headId);
+    const counts = new Map(items.map(({ id, lane }) => [id, lane.hot + lane.spilled]));
+    const views = await this.answers.showAll(await this.builds.whole(items));
+    return { items: views.map((head) => ({ builds: Number(counts.get(head.id)), head })), nextCursor };
   }
 
   /** An operator sees the whole queue; anyone else, the tenant's part. */
@@ -60,10 +55,10 @@ export class QueueApi {
   }
 
   /** By lane, as they are now: the head that was counted may have started since. */
-  private async headsOf(lanes: LaneCount[]): Promise<Map<string, StoredBuild>> {
+  private async headsOf(lanes: LaneCount[]): Promise<Map<string, Listed>> {
     if (lanes.length === 0) return new Map();
-    const rows = await this.database.rows<StoredBuild>(
-      `${SELECT_BUILDS}
+    const rows = await this.database.rows<Listed & { lane: string }>(
+      `SELECT b.id, b.size, b.lane FROM builds b
        JOIN (SELECT MIN(id) AS id FROM builds FORCE INDEX (lanes)
              WHERE status = 'queued' AND lane IN (?) GROUP BY status, lane, hot) heads ON heads.id = b.id`,
       [lanes.map(({ key }) => key)],

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { LessThan } from 'typeorm';
 import type { Caller } from '../gateway/caller';
-import { type IdPageQuery, NEWEST, pageOf } from '../gateway/paging';
+import { type IdPageQuery, NEWEST, pageInSteps } from '../gateway/paging';
 import { checkPrecondition, type Precondition } from '../gateway/precondition';
 import { Problem } from '../gateway/problem';
 import { hideSecrets } from '../jenkins/config-secrets';
@@ -10,7 +10,7 @@ import { type Job, JobVersion } from './job.entities';
 import { JobEditor } from './job-editor';
 import { JobVersions } from './job-versions';
 import { jobEtag, showVersion } from './job-view';
-import { Jobs } from './jobs';
+import { Jobs, VERSIONS_AT_ONCE } from './jobs';
 import type { DiffDto, DiffQuery, RolledBackDto, VersionDto, VersionPage } from './jobs.dto';
 import { compareVersions } from './version-diff';
 
@@ -26,18 +26,18 @@ export class JobHistory {
 
   async list(tenant: string, name: string, { limit, cursor = NEWEST }: IdPageQuery): Promise<VersionPage> {
     const job = await this.jobs.find(tenant, name);
-    const rows = await this.database.manager.find(JobVersion, {
-      where: { jobId: job.id, number: LessThan(cursor) },
-      order: { number: 'DESC' },
-      take: limit + 1,
-    });
-    const secretNames = await this.secretNames(job, ...rows);
-    return pageOf(
-      rows,
-      limit,
+    const page = await pageInSteps<JobVersion>(
+      { limit, step: VERSIONS_AT_ONCE },
       ({ number }) => number,
-      (version) => showVersion(version, secretNames),
+      (take, last) =>
+        this.database.manager.find(JobVersion, {
+          where: { jobId: job.id, number: LessThan(last?.number ?? cursor) },
+          order: { number: 'DESC' },
+          take,
+        }),
     );
+    const secretNames = await this.secretNames(job, ...page.items);
+    return { ...page, items: page.items.map((version) => showVersion(version, secretNames)) };
   }
 
   async get(tenant: string, name: string, number: number): Promise<VersionDto> {

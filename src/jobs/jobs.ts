@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { MoreThan } from 'typeorm';
-import { type NamePageQuery, pageOf } from '../gateway/paging';
+import { type NamePageQuery, pageInSteps } from '../gateway/paging';
 import { Problem } from '../gateway/problem';
 import { jobNameKey } from '../jenkins/job-name';
 import { Database } from '../platform/database';
@@ -9,7 +9,10 @@ import type { Transaction } from '../platform/transaction';
 import { Job } from './job.entities';
 import { JobVersions } from './job-versions';
 import { showJob } from './job-view';
-import type { JobDto, JobPage } from './jobs.dto';
+import type { JobDto, JobPage, JobSummary } from './jobs.dto';
+
+/** What is known of a version can be as large as its `config.xml`. */
+export const VERSIONS_AT_ONCE = 10;
 
 export const noSuchJob = (name: string): Problem => Problem.notFound(`job "${name}"`);
 
@@ -39,12 +42,11 @@ export class Jobs {
       order: { nameKey: 'ASC' },
       take: limit + 1,
     });
-    const shown = await Promise.all(jobs.map(async (job) => showJob(job, await this.versions.get(job.versionId))));
-    return pageOf(
-      shown,
-      limit,
+    return pageInSteps<JobSummary>(
+      { limit, step: VERSIONS_AT_ONCE },
       ({ name }) => jobNameKey(name),
-      (job) => job,
+      (count) =>
+        Promise.all(jobs.splice(0, count).map(async (job) => showJob(job, await this.versions.get(job.versionId)))),
     );
   }
 

@@ -2,7 +2,7 @@ import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { type Caller, Who } from '../gateway/caller';
 import { IdPath, iso } from '../gateway/fields';
-import { pageOf } from '../gateway/paging';
+import { pageInSteps } from '../gateway/paging';
 import { Route } from '../gateway/route';
 import { Clock } from '../platform/clock';
 import type { Operation, Step } from './operation';
@@ -59,13 +59,14 @@ export class OperationsApi {
 
   @Get()
   @Route({ id: 'operation.list', access: 'operator', summary: 'List operations, newest first', answers: OperationPage })
-  async list(@Query() { kind, status, cursor, limit }: OperationQuery): Promise<OperationPage> {
-    const rows = await this.operations.list({ kind, status, beforeId: cursor, limit: limit + 1 });
-    return pageOf(
-      rows,
-      limit,
-      ({ id }) => id,
-      (operation) => show(operation, true),
+  list(@Query() { kind, status, cursor, limit }: OperationQuery): Promise<OperationPage> {
+    return pageInSteps<OperationPage['items'][number]>(
+      { limit, step: 10 },
+      ({ id }) => Number(id),
+      async (count, last) =>
+        (await this.operations.list({ kind, status, beforeId: last?.id ?? cursor, limit: count })).map((operation) =>
+          show(operation, true),
+        ),
     );
   }
 

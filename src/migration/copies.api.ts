@@ -29,6 +29,7 @@ export class CopiesApi {
     access: 'operator',
     summary: 'List the jobs on it that are ours',
     answers: CopyPage,
+    asksController: true,
   })
   copies(@Param() { name }: NamePath) {
     return this.asking(name, (controller) => this.releaser.copies(controller));

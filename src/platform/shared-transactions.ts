@@ -1,27 +1,56 @@
 import { batched } from './batched';
-import { allOf, type Transaction } from './transaction';
+import { allOf, TooLargeToShare, type Transaction } from './transaction';
 import { Turns } from './turns';
 
 type Work<T> = (tx: Transaction) => Promise<T>;
 
+interface Step {
+  subject: number;
+  work: Work<unknown>;
+}
+
 /** Runs `work` in a transaction that it shares with other subjects' works. Those of one subject take turns. */
 export type Sharing = <T>(subject: number, work: Work<T>) => Promise<T>;
 
-/** After a failure that `isCommon` doesn't recognise, each work runs again alone, so that one can't fail the others. */
+/**
+ * After a failure that `isCommon` doesn't recognise, each work runs again alone, so that one can't fail the others. So does
+ * a work that turns out to be large, in turn with its tenant's other large ones, so that it can't delay them either.
+ */
 export function sharedTransactions(
   transaction: <T>(work: Work<T>) => Promise<T>,
   isCommon: (error: unknown) => boolean,
 ): Sharing {
-  const share = batched(async (steps: readonly { subject: number; work: Work<unknown> }[]) => {
+  async function together(steps: readonly Step[]): Promise<unknown[]> {
+    if (steps.length === 0) return [];
+    const large = new Map<Step, TooLargeToShare>();
     try {
       return await transaction((tx) => {
+        tx.shared = true;
         const turns = new Turns();
-        return allOf(steps.map(({ subject, work }) => turns.take(String(subject), () => work(tx))));
+        const run = (step: Step) =>
+          step.work(tx).catch((error: unknown) => {
+            if (error instanceof TooLargeToShare) large.set(step, error);
+            throw error;
+          });
+        return allOf(steps.map((step) => turns.take(String(step.subject), () => run(step))));
       });
     } catch (error) {
+      if (large.size > 0) {
+        const answers = await together(steps.filter((step) => !large.has(step)));
+        return steps.map((step) => large.get(step) ?? answers.shift());
+      }
       if (steps.length === 1 || isCommon(error)) throw error;
-      return Promise.all(steps.map(({ work }) => transaction(work).catch((own: unknown) => own as Error)));
+      return Promise.all(steps.map((step) => together([step]).then(first, (own: unknown) => own)));
     }
-  });
-  return <T>(subject: number, work: Work<T>) => share({ subject, work }) as Promise<T>;
+  }
+
+  const share = batched(together);
+  const largeTurns = new Turns();
+  return <T>(subject: number, work: Work<T>) =>
+    (share({ subject, work }) as Promise<T>).catch((error: unknown) => {
+      if (!(error instanceof TooLargeToShare)) throw error;
+      return largeTurns.take(error.tenant, () => transaction(work));
+    });
 }
+
+const first = ([answer]: unknown[]) => answer;

@@ -1,4 +1,16 @@
 import { type EntityManager, QueryFailedError, QueryRunnerAlreadyReleasedError } from 'typeorm';
+import { storable } from './prose';
+import { MB, portions } from './sizes';
+
+/** Of the rows in one statement. Escaped, they stay far below the 16 MB that `max_allowed_packet` must allow. */
+export const STATEMENT_BYTES = MB;
+
+/** The rows as lists of values, in as many portions as they need statements. */
+export const valueLists = (columns: string[], rows: readonly object[]): Iterable<unknown[][]> =>
+  portions(
+    rows.map((row) => columns.map((column) => storable(column, (row as Record<string, unknown>)[column]))),
+    STATEMENT_BYTES,
+  );
 
 /** Where statements run: on the pool, or in a transaction. */
 export abstract class Sql {
@@ -19,19 +31,20 @@ export abstract class Sql {
     const assignments = given.map(([column]) => `${column} = ?`).join(', ');
     return (
       (await this.execute(`UPDATE ${table} SET ${assignments} WHERE ${where}`, [
-        ...given.map(([, value]) => value as unknown),
+        ...given.map(([column, value]) => storable(column, value)),
         ...values,
       ])) > 0
     );
   }
 
-  /** One statement for rows that all have the first one's columns. Returns the first row's id. */
+  /** For rows that all have the first one's columns. Returns the first row's id. */
   async insert(table: string, rows: object[]): Promise<number> {
     const columns = Object.keys(rows[0] ?? {});
-    if (columns.length === 0) return 0;
-    const values = rows.map((row) => columns.map((column) => (row as Record<string, unknown>)[column]));
-    return (await this.query<{ insertId: number }>(`INSERT INTO ${table} (${columns.join(', ')}) VALUES ?`, [values]))
-      .insertId;
+    const statement = `INSERT INTO ${table} (${columns.join(', ')}) VALUES ?`;
+    const ids: number[] = [];
+    for (const values of valueLists(columns, rows))
+      ids.push((await this.query<{ insertId: number }>(statement, [values])).insertId);
+    return ids[0] ?? 0;
   }
 
   protected query<Result>(statement: string, values: unknown[]): Promise<Result> {

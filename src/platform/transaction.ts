@@ -1,9 +1,22 @@
 import DataLoader from 'dataloader';
 import type { EntityManager } from 'typeorm';
 import { groupBy } from './group-by';
-import { isDatabaseAway, isDeadlock, Sql } from './sql';
+import { storable } from './prose';
+import { KB, MB, portions } from './sizes';
+import { isDatabaseAway, isDeadlock, Sql, STATEMENT_BYTES, valueLists } from './sql';
 
 type Values = Record<string, unknown>;
+
+/** The most text that one step may carry in a transaction that it shares. */
+const SHARED_STEP_BYTES = 64 * KB;
+/** With this much text, a transaction takes on no further subject. */
+export const TRANSACTION_BYTES = 2 * MB;
+
+export class TooLargeToShare extends Error {
+  constructor(readonly tenant: string) {
+    super('this step needs a transaction of its own');
+  }
+}
 
 /**
  * One transaction. `rowsFor`, `add`, `upsert` and `set` each speak of one subject, and calls of one shape that are made
@@ -11,6 +24,9 @@ type Values = Record<string, unknown>;
  */
 export class Transaction extends Sql {
   readonly committed: (() => void)[] = [];
+  /** Unrelated steps wait for its commit. */
+  shared = false;
+  private carried = 0;
   private readonly shapes = new Map<string, DataLoader<unknown, unknown>>();
   private last: Promise<unknown> = Promise.resolve();
 
@@ -21,6 +37,17 @@ export class Transaction extends Sql {
   /** A transaction is run again after a deadlock, so its side effects belong here. */
   afterCommit(effect: () => void): void {
     this.committed.push(effect);
+  }
+
+  /** Whoever goes through many subjects leaves the rest to the next transaction. */
+  get isFull(): boolean {
+    return this.carried >= TRANSACTION_BYTES;
+  }
+
+  /** A step says so before it reads or writes a tenant's text, whose size the tenant chooses. */
+  carry(tenant: string, bytes: number): void {
+    if (this.shared && bytes > SHARED_STEP_BYTES) throw new TooLargeToShare(tenant);
+    this.carried += bytes;
   }
 
   /** The statement has one `IN (?)`. Gives those of its rows whose `column` is `key`. */
@@ -40,34 +67,39 @@ export class Transaction extends Sql {
     if (!rows[0]) return;
     const columns = Object.keys(rows[0]);
     const statement = `INSERT INTO ${table} (${columns.join(', ')}) VALUES ?${assignments && ` ON DUPLICATE KEY UPDATE ${assignments}`}`;
-    await this.share(statement, rows as Values[], async (all) => {
-      await this.execute(statement, [all.flat().map((row) => columns.map((column) => row[column]))]);
+    await this.share(statement, rows, async (all) => {
+      for (const values of valueLists(columns, all.flat())) await this.execute(statement, [values]);
       return [...all];
     });
   }
 
   /** Sets the columns whose value is given, in a row that the transaction has locked and found to be as `expected`. */
   async set(table: string, id: number, changes: object, expected: Values = {}): Promise<void> {
-    const given = Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined)) as Values;
+    const entries = Object.entries(changes).filter(([, value]) => value !== undefined);
+    const given = Object.fromEntries(entries.map(([column, value]) => [column, storable(column, value)]));
     const columns = Object.keys(given);
-    const conditions = Object.keys(expected).map((column) => ` AND ${column} = ?`);
-    await this.share(JSON.stringify([table, columns, expected]), { id, given }, async (rows) => {
-      const assignments = columns.map((column) =>
-        rows.every((row) => row.given[column] === given[column])
-          ? { text: `${column} = ?`, values: [given[column]] }
-          : {
-              text: `${column} = CASE id ${'WHEN ? THEN ? '.repeat(rows.length)}END`,
-              values: rows.flatMap((row) => [row.id, row.given[column]]),
-            },
-      );
-      const ids = rows.map((row) => row.id);
-      const matched = await this.execute(
-        `UPDATE ${table} FORCE INDEX (PRIMARY) SET ${assignments.map(({ text }) => text).join(', ')} WHERE id IN (?)${conditions.join('')}`,
-        [...assignments.flatMap(({ values }) => values), ids, ...Object.values(expected)],
-      );
-      if (matched !== ids.length) throw new Error(`one of the ${table} ${ids.join(', ')} changed while it was locked`);
-      return [...rows];
+    await this.share(JSON.stringify([table, columns, expected]), { id, given }, async (all) => {
+      for (const rows of portions(all, STATEMENT_BYTES)) await this.setAll(table, columns, rows, expected);
+      return [...all];
     });
+  }
+
+  private async setAll(table: string, columns: string[], rows: { id: number; given: Values }[], expected: Values) {
+    const assignments = columns.map((column) =>
+      rows.every((row) => row.given[column] === rows[0]?.given[column])
+        ? { text: `${column} = ?`, values: [rows[0]?.given[column]] }
+        : {
+            text: `${column} = CASE id ${'WHEN ? THEN ? '.repeat(rows.length)}END`,
+            values: rows.flatMap((row) => [row.id, row.given[column]]),
+          },
+    );
+    const conditions = Object.keys(expected).map((column) => ` AND ${column} = ?`);
+    const ids = rows.map((row) => row.id);
+    const matched = await this.execute(
+      `UPDATE ${table} FORCE INDEX (PRIMARY) SET ${assignments.map(({ text }) => text).join(', ')} WHERE id IN (?)${conditions.join('')}`,
+      [...assignments.flatMap(({ values }) => values), ids, ...Object.values(expected)],
+    );
+    if (matched !== ids.length) throw new Error(`one of the ${table} ${ids.join(', ')} changed while it was locked`);
   }
 
   /** One at a time, and none once the server has ended the transaction: that would be committed by itself. */

@@ -1,6 +1,8 @@
 /** Ends in "…" where it was cut. */
 export function clip(text: string, most: number): string {
-  const characters = Array.from(text);
+  if (text.length <= most) return text;
+  // A character is at most two units.
+  const characters = Array.from(text.slice(0, 2 * most + 1));
   return characters.length > most ? `${characters.slice(0, most - 1).join('')}…` : text;
 }
 

@@ -1,4 +1,4 @@
-import { stringify } from 'csv-stringify/sync';
+import { type Options, stringify } from 'csv-stringify/sync';
 import { PERIODS } from './periods';
 import { FIGURES, type Report, type ReportName } from './reports.dto';
 
@@ -19,15 +19,16 @@ export const asText = (text: string): string => (FORMULA.test(text) || VALUE.tes
 
 const NAMES = new Set<unknown>(['tenant', 'job', 'controller', 'requirement']);
 
-export function csvOf(name: ReportName, { groupBy, items }: Report): string {
+const ROWS_AT_ONCE = 100;
+
+/** The file, in parts. */
+export function* csvOf(name: ReportName, { groupBy, items }: Report): Generator<string> {
   const places = groupBy.map((dimension) => (PERIODS.some((period) => period === dimension) ? 'period' : dimension));
   // Spreadsheets know no zones, and read this as a date.
   const periodText = (iso: string) =>
     groupBy.includes('hour') ? iso.slice(0, 16).replace('T', ' ') : iso.slice(0, 10);
-  return stringify(items, {
+  const options: Options = {
     columns: [...places, ...Object.keys(FIGURES[name].shape)],
-    header: true,
-    bom: true,
     record_delimiter: 'windows',
     // Some spreadsheets split at these too.
     quoted_match: /[;\t\n\r]/,
@@ -35,5 +36,8 @@ export function csvOf(name: ReportName, { groupBy, items }: Report): string {
       boolean: String,
       string: (text, { column, header }) => (header ? text : (NAMES.has(column) ? asText : periodText)(text)),
     },
-  });
+  };
+  yield stringify([], { ...options, header: true, bom: true });
+  for (let from = 0; from < items.length; from += ROWS_AT_ONCE)
+    yield stringify(items.slice(from, from + ROWS_AT_ONCE), options);
 }

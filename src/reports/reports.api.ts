@@ -2,6 +2,7 @@ import { applyDecorators, Controller, Get, Query, Res, type Type } from '@nestjs
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { type Caller, Who } from '../gateway/caller';
+import { jsonText, textStream } from '../gateway/long-answers';
 import { Route } from '../gateway/route';
 import { csvOf } from './csv';
 import { Reports } from './reports';
@@ -70,10 +71,10 @@ export class ReportsApi {
     const report = await this.reports.make(name, caller, query);
     const format = query.format ?? (reply.request.headers.accept?.startsWith('text/csv') ? 'csv' : 'json');
     void reply.header('vary', 'accept');
-    if (format === 'json') return reply.send(report);
+    if (format === 'json') return reply.type('application/json; charset=utf-8').send(jsonText(report));
     return reply
       .type('text/csv; charset=utf-8')
       .headers({ 'content-disposition': `attachment; filename="${name}.csv"`, 'x-complete': String(report.complete) })
-      .send(csvOf(name, report));
+      .send(textStream(csvOf(name, report)));
   }
 }

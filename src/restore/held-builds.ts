@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { SELECT_BUILDS, type StoredBuild } from '../builds/build-views';
+import type { Listed } from '../builds/builds';
 import { Lifecycle } from '../builds/lifecycle';
 import type { BuildRow } from '../builds/rows';
 import type { Requires } from '../fleet/capabilities';
@@ -9,8 +9,9 @@ import { jobNameKey } from '../jenkins/job-name';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
+import { portions } from '../platform/sizes';
 import { whereAll } from '../platform/sql';
-import { allOf, type Transaction } from '../platform/transaction';
+import { allOf, type Transaction, TRANSACTION_BYTES } from '../platform/transaction';
 import { IS_HELD, laneKey } from '../queue/lane';
 import type { DecidedDto, HeldChoice, HeldQuery, HeldReleaseBody } from './held.dto';
 
@@ -29,9 +30,9 @@ export class HeldBuilds {
   ) {}
 
   /** Oldest first, with one more than the limit. */
-  async list(caller: Caller, { job, limit, cursor = 0 }: HeldQuery): Promise<StoredBuild[]> {
+  async list(caller: Caller, { job, limit, cursor = 0 }: HeldQuery): Promise<Listed[]> {
     const [where, values] = await this.scope(caller, { job });
-    return this.database.rows(`${SELECT_BUILDS} WHERE ${where} AND b.id > ? ORDER BY b.id LIMIT ?`, [
+    return this.database.rows(`SELECT b.id, b.size FROM builds b WHERE ${where} AND b.id > ? ORDER BY b.id LIMIT ?`, [
       ...values,
       cursor,
       limit + 1,
@@ -73,18 +74,20 @@ export class HeldBuilds {
     step: (tx: Transaction, build: Held) => Promise<boolean>,
   ): Promise<DecidedDto> {
     const [where, values] = await this.scope(caller, choice);
-    const found = await this.database.rows<{ id: number }>(
-      `SELECT b.id FROM builds b WHERE ${where} ORDER BY b.id`,
+    const found = await this.database.rows<Listed>(
+      `SELECT b.id, b.size FROM builds b WHERE ${where} ORDER BY b.id`,
       values,
     );
-    const left = found.map(({ id }) => id);
-    const other = choice.ids?.find((id) => !left.includes(id));
+    const other = choice.ids?.find((id) => !found.some((build) => build.id === id));
     if (other) throw new Problem(409, 'not_held', `Build ${other} is not among the held builds. Nothing was changed.`);
     const decided: Held[] = [];
     // A list of ids can't be sent again, as some would no longer be held.
     const until = choice.ids ? Infinity : performance.now() + WORK_MS;
-    while (left.length > 0 && performance.now() < until) {
-      const ids = left.splice(0, BATCH);
+    let remaining = found.length;
+    for (const some of portions(found, TRANSACTION_BYTES, ({ size }) => Math.max(size, TRANSACTION_BYTES / BATCH))) {
+      if (performance.now() >= until) break;
+      remaining -= some.length;
+      const ids = some.map(({ id }) => id);
       const batch = await this.database.transaction(async (tx) => {
         const builds = await tx.rows<Held>(
           `SELECT id, tenant, versionId, priority, requires, groupKey FROM builds b FORCE INDEX (PRIMARY)
@@ -98,7 +101,7 @@ export class HeldBuilds {
     }
     for (const [tenant, builds] of groupBy(decided, (build) => build.tenant))
       concerned.set(tenant, { ids: builds.map(({ id }) => id) });
-    return { decided: decided.length, remaining: left.length };
+    return { decided: decided.length, remaining };
   }
 
   private async scope(caller: Caller, { ids, job }: Partial<HeldChoice>): Promise<[string, unknown[]]> {

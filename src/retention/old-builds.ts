@@ -7,13 +7,15 @@ import type { Batches } from '../platform/batches';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
 import { Log } from '../platform/log';
+import { MB, portions } from '../platform/sizes';
 import type { Transaction } from '../platform/transaction';
 
 const BUILDS_AT_ONCE = 100;
+const BYTES_AT_ONCE = 4 * MB;
 /** At most 16 MB. */
 const CHUNKS_AT_ONCE = 64;
 
-type OldBuild = Pick<BuildRow, 'id' | 'tenant' | 'metadata'> & { finishedAt: Date };
+type OldBuild = Pick<BuildRow, 'id' | 'tenant' | 'metadata' | 'size'> & { finishedAt: Date };
 
 /** Deletes builds that ended long ago, or only their logs. Neither goes before reports have counted the build, or if it is kept for ever. */
 @Injectable()
@@ -46,7 +48,8 @@ export class OldBuilds {
           batches,
           done.map(({ id }) => id),
         );
-        await batches.run((tx) => deleteRows(tx, done));
+        for (const some of portions(done, BYTES_AT_ONCE, ({ size }) => size))
+          await batches.run((tx) => deleteRows(tx, some));
         removed += done.length;
       }
     }
@@ -58,7 +61,7 @@ export class OldBuilds {
   private async *endedBefore(before: Date, logRemoved: boolean): AsyncGenerator<OldBuild[]> {
     for (let last = { finishedAt: new Date(0), id: 0 }; ;) {
       const builds = await this.database.rows<OldBuild>(
-        `SELECT id, tenant, metadata, finishedAt FROM builds FORCE INDEX (ageing)
+        `SELECT id, tenant, metadata, size, finishedAt FROM builds FORCE INDEX (ageing)
          WHERE counted = TRUE AND logRemoved = ? AND finishedAt >= ? AND finishedAt < ? AND (finishedAt > ? OR id > ?)
            AND NOT keepForever
          ORDER BY finishedAt, id LIMIT ${BUILDS_AT_ONCE}`,
@@ -111,7 +114,7 @@ async function deleteRows(tx: Transaction, builds: OldBuild[]): Promise<void> {
     await tx.execute(`DELETE t FROM attempts a STRAIGHT_JOIN ${table} t ON t.attemptId = a.id WHERE a.buildId IN (?)`, [
       ids,
     ]);
-  for (const table of ['deliveries', 'input_secrets', 'keep_checks', 'attempts'])
+  for (const table of ['deliveries', 'event_bodies', 'input_secrets', 'keep_checks', 'attempts'])
     await tx.execute(`DELETE FROM ${table} WHERE buildId IN (?)`, [ids]);
   for (const build of builds) {
     const tags = tagsOf(build);

@@ -85,7 +85,7 @@ export class Pushes {
   private async keyOf(jobId: number, { before }: Push, { repository, ref, commit, delivery }: PushCause) {
     const keyIn = (round: number) => digest('push', jobId, repositoryKey(repository), ref, before, commit, round);
     for (let round = 0; ; round++) {
-      const [built] = await this.builds.byRequestKeys(this.database, [keyIn(round)]);
+      const built = await this.builds.ofRequestKey(keyIn(round));
       if (!built || (delivery && readCause(built).push?.delivery === delivery)) return keyIn(round);
       const [wentBack] = await this.database.rows(
         `SELECT id FROM builds FORCE INDEX (by_job) WHERE jobId = ? AND id > ? AND rebuildOf IS NULL

@@ -42,6 +42,28 @@ describe('steps that share a transaction', () => {
     expect(statements).toHaveLength(2);
   });
 
+  it('leave it if they are large, and each is stored once', async () => {
+    const { step, raise, read } = await things(3);
+    const large = step(2, async (tx) => {
+      await tx.execute('UPDATE things SET n = n + 1 WHERE id = 2');
+      tx.carry('shop', 1e6);
+      return tx.shared;
+    });
+    expect(await Promise.all([raise(1), large, raise(3)])).toEqual([1, false, 1]);
+    expect(await read()).toMatchObject([{ n: 1 }, { n: 1 }, { n: 1 }]);
+  });
+
+  it('store more than one statement may hold', async () => {
+    const { database, statements, step } = await things(0);
+    await database.execute('ALTER TABLE things MODIFY text MEDIUMTEXT');
+    const rows = ids(1, 70).map((id) => ({ id, text: `${id}`.padEnd(250_000, '.') }));
+    await Promise.all(rows.map((row) => step(row.id, (tx) => tx.add('things', [row]))));
+    await Promise.all(rows.map(({ id, text }) => step(id, (tx) => tx.set('things', id, { text: `${text}!` }))));
+    const whole = "SELECT id FROM things WHERE text = CONCAT(RPAD(id, 250000, '.'), '!')";
+    expect(await database.rows(whole)).toHaveLength(70);
+    expect(statements).toHaveLength(2 * Math.ceil(70 / 4));
+  });
+
   it('take turns where their subject is the same', async () => {
     const { raise } = await things(2);
     expect(await Promise.all([raise(1), raise(2), raise(1), raise(1)])).toEqual([1, 1, 2, 3]);

@@ -55,11 +55,31 @@ export const useBacklog = () => useData(['backlog'], (api) => api.GET('/api/v1/q
 
 export const usePauses = () => useData(['pauses'], (api) => api.GET('/api/v1/queue/pauses'), { every: 5000 });
 
+/** The first `count` items of a list. A page of large items has fewer than were asked for, so this follows its cursor. */
+export async function firstOf<Item>(
+  count: number,
+  read: (paging: { limit: number; cursor?: never }) => Promise<{ data?: { items: Item[]; nextCursor: string | null } }>,
+): Promise<{ data: { items: Item[] } }> {
+  const items: Item[] = [];
+  let cursor: string | undefined;
+  do {
+    // Lists type their cursors as numbers or as names, and both travel as text.
+    const page = await dataOf(read({ limit: Math.min(count - items.length, 1000), cursor: cursor as never }));
+    items.push(...page.items);
+    cursor = page.nextCursor ?? undefined;
+  } while (cursor && items.length < count);
+  return { data: { items } };
+}
+
 export const useOpenAlerts = (enabled: boolean) =>
-  useData(['open alerts'], (api) => api.GET('/api/v1/alerts', { params: { query: { state: 'open' } } }), {
-    every: 3000,
-    enabled,
-  });
+  useData(
+    ['open alerts'],
+    (api) => firstOf(100, (paging) => api.GET('/api/v1/alerts', { params: { query: { state: 'open', ...paging } } })),
+    {
+      every: 3000,
+      enabled,
+    },
+  );
 
 export const useJobVersion = (name: string, version: number) =>
   useData(['version', name, version], (api) =>

@@ -16,7 +16,7 @@ import {
 } from 'lucide-react';
 import { useState } from 'react';
 import { Link, useLocation } from 'wouter';
-import { useData, useOpenAlerts } from '../api/hooks';
+import { firstOf, useData, useOpenAlerts } from '../api/hooks';
 import { type OperationId, SessionContext, useMay, useSession } from '../api/session';
 import { useRoles } from '../i18n/codes';
 import { useCommon } from '../i18n/common';
@@ -75,7 +75,7 @@ function Sections({ onGo }: { onGo: () => void }) {
 function TenantChoice({ chosen }: { chosen: string }) {
   const [t, c, { me }] = [useWords(), useCommon(), useSession()];
   const { data } = useData(['tenant names'], (api) =>
-    api.GET('/api/v1/tenants', { params: { query: { limit: 1000 } } }),
+    firstOf(Infinity, (query) => api.GET('/api/v1/tenants', { params: { query } })),
   );
   const names = new Set([me.tenant, ...(data?.items ?? []).map(({ name }) => name), chosen]);
   return (

@@ -1,6 +1,6 @@
 import { Group, Stack } from '@mantine/core';
 import { Wrench } from 'lucide-react';
-import { useData } from '../../api/hooks';
+import { firstOf, useData } from '../../api/hooks';
 import type { Operation } from '../../api/types';
 import { useCommon } from '../../i18n/common';
 import { useFormats } from '../../i18n/format';
@@ -90,7 +90,7 @@ export function Operations({ controller }: { controller?: string }) {
   const t = useWords();
   const operations = useData(
     ['operations'],
-    (api) => api.GET('/api/v1/operations', { params: { query: { limit: 50 } } }),
+    (api) => firstOf(50, (query) => api.GET('/api/v1/operations', { params: { query } })),
     {
       every: (read) => (read?.items.some(({ status }) => status === 'running') ? 1000 : 5000),
     },

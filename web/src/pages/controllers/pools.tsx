@@ -1,5 +1,5 @@
 import { Group, Stack } from '@mantine/core';
-import { useData } from '../../api/hooks';
+import { firstOf, useData } from '../../api/hooks';
 import type { Schemas } from '../../api/types';
 import { Panel } from '../../ui/layout';
 import { Pill, Status } from '../../ui/status';
@@ -43,9 +43,13 @@ function Entry({ pool }: { pool: Pool }) {
 /** Nothing, in a fleet without pools. */
 export function Pools() {
   const t = useWords();
-  const { data } = useData(['pools'], (api) => api.GET('/api/v1/pools'), {
-    every: (read) => (read?.items.length ? 2000 : 30_000),
-  });
+  const { data } = useData(
+    ['pools'],
+    (api) => firstOf(Infinity, (query) => api.GET('/api/v1/pools', { params: { query } })),
+    {
+      every: (read) => (read?.items.length ? 2000 : 30_000),
+    },
+  );
   if (!data?.items.length) return null;
   return (
     <Panel title={t.pools}>

@@ -1,4 +1,4 @@
-import { useData } from '../../api/hooks';
+import { firstOf, useData } from '../../api/hooks';
 import { useReport } from '../../api/reports';
 import type { Build } from '../../api/types';
 import { go, to } from '../../app/address';
@@ -61,10 +61,14 @@ function Trend({ job }: { job: string }) {
   const [t, c, statuses, format] = [useWords(), useCommon(), useStatuses(), useFormats()];
   const query = {
     job,
-    limit: TREND_BUILDS,
     status: BUILD_STATUSES.filter((status) => ['succeeded', 'unstable', 'failed', 'aborted'].includes(status)),
   };
-  const { data } = useData(['trend', job], (api) => api.GET('/api/v1/builds', { params: { query } }), { every: 5000 });
+  const { data } = useData(
+    ['trend', job],
+    (api) =>
+      firstOf(TREND_BUILDS, (paging) => api.GET('/api/v1/builds', { params: { query: { ...query, ...paging } } })),
+    { every: 5000 },
+  );
   const builds = data?.items.filter((build) => secondsOf(build) !== null).reverse() ?? [];
   if (builds.length < 2) return null;
   const series = query.status

@@ -1,0 +1,18 @@
+import type { JobVersion } from '../jobs/job.entities';
+import { KB, sizeOf } from '../platform/sizes';
+import type { BuildRow } from './rows';
+
+/** Builds up to this size are read many at a time. */
+export const SMALL_BUILD = 32 * KB;
+
+export type SizedColumns = Pick<
+  BuildRow,
+  'parameters' | 'secretParameters' | 'defaults' | 'metadata' | 'requires' | 'cause'
+>;
+
+/** A build's `size`. Its version's defaults count, as they are shown with it. */
+export function sizeOfBuild(build: SizedColumns, { facts }: JobVersion): number {
+  const { parameters, secretParameters, defaults, metadata, requires, cause } = build;
+  const own = sizeOf([parameters, secretParameters, defaults, metadata, requires, cause]);
+  return facts.parameters.reduce((size, it) => size + sizeOf(it.name) + sizeOf(it.default), own);
+}
