@@ -1,11 +1,10 @@
-import { lookup } from 'node:dns/promises';
 import { isIP, type LookupFunction } from 'node:net';
 import { callbackify } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import ipaddr from 'ipaddr.js';
 import { buildConnector } from 'undici';
 import { Problem } from '../gateway/problem';
-import { bareHost } from '../platform/hosts';
+import { NameLookup } from '../platform/name-lookup';
 import { Settings } from '../platform/settings';
 
 type Ranges = Settings['env']['JSCHED_CALLBACK_ALLOW'];
@@ -29,13 +28,16 @@ const LOOKUP_PATIENCE_MS = 2000;
 /** Keeps callers from reaching the private network through our webhooks. */
 @Injectable()
 export class AddressPolicy {
-  constructor(private readonly settings: Settings) {}
+  constructor(
+    private readonly settings: Settings,
+    private readonly names: NameLookup,
+  ) {}
 
   /** A name that doesn't resolve just now passes: every connection is checked again. */
-  async check(field: string, url: string): Promise<void> {
+  async check(field: string, url: string, tenant = ''): Promise<void> {
     const refusal = await new Promise<unknown>((resolve) => {
       const timer = setTimeout(resolve, LOOKUP_PATIENCE_MS);
-      void this.resolve(new URL(url).hostname)
+      void this.resolve(tenant, new URL(url).hostname)
         .then(resolve, resolve)
         .finally(() => clearTimeout(timer));
     });
@@ -43,8 +45,8 @@ export class AddressPolicy {
   }
 
   /** Connects to the very addresses that were checked, so a name can't change in between. */
-  connector(timeout: number): buildConnector.connector {
-    const checkedLookup: LookupFunction = (host, _, done) => callbackify(() => this.resolve(host))(done);
+  connector(timeout: number, tenant = ''): buildConnector.connector {
+    const checkedLookup: LookupFunction = (host, _, done) => callbackify(() => this.resolve(tenant, host))(done);
     const connect = buildConnector({ timeout, lookup: checkedLookup, autoSelectFamily: true });
     return (options, done) => {
       // A literal address is never looked up.
@@ -57,8 +59,8 @@ export class AddressPolicy {
     return isAllowed(address, this.settings.env.JSCHED_CALLBACK_ALLOW);
   }
 
-  private async resolve(host: string) {
-    const addresses = await lookup(bareHost(host), { all: true });
+  private async resolve(tenant: string, host: string) {
+    const addresses = await this.names.addressesOf(`tenant ${tenant}`, host);
     const allowed = addresses.filter(({ address }) => this.allows(address));
     if (allowed.length === 0) throw new AddressRefused(addresses[0]?.address ?? host);
     return allowed;

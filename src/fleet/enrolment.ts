@@ -4,6 +4,7 @@ import { Problem } from '../gateway/problem';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { jobNameKey } from '../jenkins/job-name';
 import { Clock } from '../platform/clock';
+import { NameLookup } from '../platform/name-lookup';
 import { sha256 } from '../platform/secrets';
 import type { Transaction } from '../platform/transaction';
 import { Admissions } from '../tenants/admissions';
@@ -45,6 +46,7 @@ export class Enrolment {
     private readonly registry: Registry,
     private readonly drains: Drains,
     private readonly admissions: Admissions,
+    private readonly names: NameLookup,
     private readonly clock: Clock,
   ) {}
 
@@ -79,7 +81,8 @@ export class Enrolment {
     }
     const caCertificate = body.caCertificate ?? known?.caCertificate ?? null;
     const access = { url: known?.url ?? url, username, secret, caCertificate };
-    const probed = await probe(access, secretFieldOf(body), this.clock.now());
+    const lookup = known && !known.enrolled ? undefined : this.names.forSockets(`token ${caller.tokenId}`);
+    const probed = await probe({ ...access, lookup }, secretFieldOf(body), this.clock.now());
     if (known && !hasKey && 'away' in probed) throw taken(name, `that can't be asked now (${probed.away})`);
 
     const { requireApproval } = await this.fleet.settings();

@@ -7,6 +7,7 @@ import { JenkinsClient } from '../jenkins/jenkins-client';
 import { jobNameKey } from '../jenkins/job-name';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
+import { NameLookup } from '../platform/name-lookup';
 import { Recent } from '../platform/recent';
 import { Secrets } from '../platform/secrets';
 import type { Sql } from '../platform/sql';
@@ -58,6 +59,7 @@ export class Fleet implements OnApplicationShutdown {
     private readonly secrets: Secrets,
     private readonly standby: Standby,
     private readonly tenants: Tenants,
+    private readonly names: NameLookup,
   ) {
     for (const name of ['controller.registered', 'controller.changed'] as const)
       events.on(name, () => this.cache.clear());
@@ -127,12 +129,21 @@ export class Fleet implements OnApplicationShutdown {
     return saved;
   }
 
-  client({ id, revision, url, username, secret, caCertificate }: Controller): JenkinsClient {
+  client({ id, revision, url, username, secret, caCertificate, enrolled }: Controller): JenkinsClient {
     const known = this.clients.get(id);
     if (known && known.revision >= revision) return known.client;
     const beforePost = () => refuseOnStandby(this.standby);
+    // Any build may have chosen the name of one that enrolled.
+    const lookup = enrolled ? this.names.forSockets(`controller ${id}`) : undefined;
     // A trigger under way on the old client is left to finish: cutting it would make its fate unknown.
-    const client = new JenkinsClient({ url, username, secret: this.secrets.open(secret), caCertificate, beforePost });
+    const client = new JenkinsClient({
+      url,
+      username,
+      secret: this.secrets.open(secret),
+      caCertificate,
+      beforePost,
+      lookup,
+    });
     this.clients.set(id, { revision, client });
     return client;
   }

@@ -54,7 +54,7 @@ export class Intake {
     cause?: Cause,
     inherited?: Inherited,
   ): Promise<Accepted> {
-    if (body.callbackUrl) await this.addresses.check('callbackUrl', body.callbackUrl);
+    if (body.callbackUrl) await this.addresses.check('callbackUrl', body.callbackUrl, caller.tenant);
     // A key that is made up begins with the time, so that its index grows at one end.
     const requestKey = key
       ? digest(caller.tenant, key)

@@ -1,3 +1,4 @@
+import type { LookupFunction } from 'node:net';
 import { rootCertificates } from 'node:tls';
 import { Agent, buildConnector, type Dispatcher, type FormData } from 'undici';
 import { messageOf } from '../platform/log';
@@ -13,6 +14,8 @@ export interface JenkinsAccess {
   caCertificate: string | null;
   /** Called before each request that may change something. It throws to keep that from being sent. */
   beforePost?: () => void;
+  /** In place of the system's. It gives all addresses. */
+  lookup?: LookupFunction;
 }
 
 /** Each has connections of its own, so that no poll or trigger queues behind a long answer. */
@@ -95,7 +98,7 @@ export class JenkinsHttp {
     this.contextPath = url.pathname.replace(/\/+$/, '');
     this.authorization = `Basic ${Buffer.from(`${access.username}:${access.secret}`).toString('base64')}`;
     const ca = access.caCertificate ? [...rootCertificates, access.caCertificate] : undefined;
-    const connect = buildConnector({ timeout: CONNECT_TIMEOUT_MS, ca });
+    const connect = buildConnector({ timeout: CONNECT_TIMEOUT_MS, ca, lookup: access.lookup, autoSelectFamily: true });
     const agent = () =>
       new Agent({
         connections: 32,

@@ -6,6 +6,8 @@ import { afterMiss, nextPollAt, type Silence } from './verdict';
 const PATIENCE_MS = 2000;
 const HEDGE_MS = 1000;
 const LONGEST_POLL_MS = 10_000;
+/** `isDue` is asked many times a second, so a gap this long is a stall of this process. */
+const STALL_MS = 2000;
 
 /** When to ask one controller, and what its answers and silences add up to. Times are monotonic. */
 export class Poller {
@@ -18,6 +20,7 @@ export class Poller {
   private heardAt = -Infinity;
   private latencyMs = 0;
   private soonAt = Infinity;
+  private lookedAt = Infinity;
 
   constructor(private readonly downAfterMs: number) {}
 
@@ -27,6 +30,9 @@ export class Poller {
 
   /** A poll that hangs counts as missed, and the next is sent beside it, as the first may never be answered. */
   isDue(now: number, intervalMs: number): boolean {
+    // Nobody was listening, so the controller gets the full time again, as under a new leader.
+    if (now - this.lookedAt > STALL_MS) [this.silence, this.heardAt] = [null, now];
+    this.lookedAt = now;
     const oldest = [...this.underWay].find(({ askedAt }) => askedAt > this.heardAt);
     if (!oldest) return now >= Math.min(nextPollAt(this.lastAskedAt, intervalMs), this.soonAt);
     // A controller that is always slow is not missed for being so.

@@ -15,8 +15,8 @@ import { StatementDeadline } from './statement-deadline';
 
 export type EntityClass = new () => object;
 
-/** The most connections that an instance opens, in its two pools. */
-export const CONNECTIONS = { main: 16, side: 2 };
+/** The most connections that an instance opens, in its two pools and for the thread that keeps a late leader's lease. */
+export const CONNECTIONS = { main: 16, side: 2, lease: 1 };
 
 const HEARTBEAT_MS = 500;
 const PATIENCE_MS = 2000;

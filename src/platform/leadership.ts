@@ -2,23 +2,22 @@ import { hostname } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Database } from './database';
+import { EXTEND, LAPSED, LEASE_MS } from './lease';
+import { LeaseKeeper } from './lease-keeper';
 import { Log } from './log';
+import { Settings } from './settings';
 import { isDatabaseAway } from './sql';
 import { Term } from './term';
 
-const LEASE_MS = 3000;
 const RENEW_MS = 500;
 const WATCH_MS = 200;
 const HANDOVER_MS = 400;
-const EXTEND = `expiresAt = UTC_TIMESTAMP(3) + INTERVAL ${LEASE_MS * 1000} MICROSECOND,
-  renewedAt = UTC_TIMESTAMP(3), renewals = renewals + 1`;
-/** A lease that ends further ahead than any can was given by a clock that has since gone back, as in a failover. */
-const LAPSED = `(expiresAt <= UTC_TIMESTAMP(3) OR expiresAt > UTC_TIMESTAMP(3) + INTERVAL ${LEASE_MS / 1000 + 1} SECOND)`;
 
 /** Elects the one instance that places and follows builds, by a lease on the database's clock. */
 @Injectable()
 export class Leadership implements OnModuleDestroy {
   private term?: Term;
+  private keeper?: LeaseKeeper;
   private running?: Promise<void>;
   private resigning?: Promise<Term | undefined>;
   private readonly stopping = new AbortController();
@@ -26,6 +25,7 @@ export class Leadership implements OnModuleDestroy {
 
   constructor(
     private readonly database: Database,
+    private readonly settings: Settings,
     private readonly log: Log,
   ) {}
 
@@ -88,14 +88,16 @@ export class Leadership implements OnModuleDestroy {
     } while (await delay(this.term ? RENEW_MS : WATCH_MS, true, { signal }).catch(() => false));
   }
 
+  private renewalOf({ epoch }: Term): string {
+    return `UPDATE leader_lease SET ${EXTEND} WHERE epoch = ${epoch} AND ${this.database.footing.leaseStands}`;
+  }
+
   private async renew(term: Term): Promise<void> {
     const askedAt = performance.now();
-    const { affectedRows } = await this.database.priority.query<{ affectedRows: number }>(
-      `UPDATE leader_lease SET ${EXTEND} WHERE epoch = ? AND ${this.database.footing.leaseStands}`,
-      [term.epoch],
-    );
-    if (affectedRows === 1) term.validUntil = askedAt + LEASE_MS;
-    else this.stepDown('the lease is no longer its own');
+    const { affectedRows } = await this.database.priority.query<{ affectedRows: number }>(this.renewalOf(term));
+    if (affectedRows !== 1) return this.stepDown('the lease is no longer its own');
+    term.validUntil = askedAt + LEASE_MS;
+    this.keeper?.renewed(term.validUntil, this.renewalOf(term));
   }
 
   private async acquire(): Promise<void> {
@@ -119,13 +121,16 @@ export class Leadership implements OnModuleDestroy {
       { priority: true },
     );
     if (!won) return;
-    this.term = new Term(epoch, askedAt + LEASE_MS, this.database);
+    this.keeper = new LeaseKeeper(this.settings.env.DATABASE_URL, this.log);
+    this.term = new Term(epoch, askedAt + LEASE_MS, this.database, this.keeper.deadline);
+    this.keeper.renewed(this.term.validUntil, this.renewalOf(this.term));
     this.log.info('leading', { epoch });
     for (const duty of this.duties) duty(this.term);
   }
 
   private stepDown(cause: string): void {
     this.log.info('no longer leading', { epoch: this.term?.epoch, cause });
+    this.keeper?.stop();
     this.term?.end();
     this.term = undefined;
   }

@@ -8,6 +8,7 @@ import { KeyHolder } from './key-holder';
 import { Keyring } from './keyring';
 import { Leadership } from './leadership';
 import { Log } from './log';
+import { NameLookup } from './name-lookup';
 import { RedisStore } from './redis';
 import { Secrets } from './secrets';
 import { Settings } from './settings';
@@ -61,6 +62,7 @@ export class PlatformModule implements OnApplicationShutdown {
       Background,
       Clock,
       Leadership,
+      NameLookup,
       RedisStore,
       Standby,
     ];

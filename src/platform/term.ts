@@ -28,10 +28,12 @@ export class Term {
     /** Monotonic time until which no other instance can have taken the lease. */
     public validUntil: number,
     private readonly database: Database,
+    /** The same, by the renewals of another thread too. */
+    private readonly shared = { leftMs: 0 },
   ) {}
 
   get active(): boolean {
-    return !this.ended && performance.now() < this.validUntil;
+    return !this.ended && (performance.now() < this.validUntil || this.shared.leftMs > 0);
   }
 
   /** Whether new work may be begun. */

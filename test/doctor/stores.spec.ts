@@ -43,7 +43,7 @@ describe('the database', () => {
   });
 
   it('has too few connections left', async () => {
-    const settings = await after('SET GLOBAL max_connections = 54');
+    const settings = await after('SET GLOBAL max_connections = 57');
     await Promise.all(Array.from({ length: 40 }, () => connectTo(server.url)));
     expect(await codesOf('database', settings)).toEqual([OLD_VERSION, 'warning connections_used_up']);
   });

@@ -6,7 +6,7 @@ import type { Sql } from '../../platform/sql';
 import { type Check, type Notes, Skipped } from '../check';
 
 const PACKET_BYTES = 16 * 1024 ** 2;
-const PER_INSTANCE = CONNECTIONS.main + CONNECTIONS.side;
+const PER_INSTANCE = CONNECTIONS.main + CONNECTIONS.side + CONNECTIONS.lease;
 /** Two instances, and a third during a rolling restart. */
 const WANTED_CONNECTIONS = 3 * PER_INSTANCE;
 
