@@ -112,6 +112,21 @@ tests:
               summary: Redis does not answer b.
               description: Bring Redis back; an empty one will do. Dispatch pauses while the leader is without it.
 
+  - name: a loop keeps failing
+    interval: 1m
+    input_series:
+      - series: jsched_loop_failing{job="jsched", instance="a", loop="dispatching"}
+        values: 0 1x4
+    alert_rule_test:
+      - { eval_time: 2m, alertname: JschedLoopFailing, exp_alerts: [] }
+      - eval_time: 4m
+        alertname: JschedLoopFailing
+        exp_alerts:
+          - exp_labels: { job: jsched, instance: a, loop: dispatching, severity: warning }
+            exp_annotations:
+              summary: a has trouble dispatching.
+              description: Run "jsched doctor" for the item and the cause.
+
   - name: a controller is told of once, whichever instances report it, and not while it is drained
     interval: 1m
     input_series:

@@ -50,6 +50,14 @@ groups:
           summary: Redis does not answer {{ $labels.instance }}.
           description: Bring Redis back; an empty one will do. Dispatch pauses while the leader is without it.
 
+      - alert: JschedLoopFailing
+        expr: jsched_loop_failing == 1
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.instance }} has trouble {{ $labels.loop }}.'
+          description: Run "jsched doctor" for the item and the cause.
+
       - alert: JschedMetricsIncomplete
         expr: max by (job, collector) (jsched_collector_up) == 0 and on (job) max by (job) (jsched_database_up) == 1
         for: 5m

@@ -8,6 +8,7 @@ import { Channels } from './channels';
 import { Conditions } from './conditions';
 import { DatabaseWatch } from './database-watch';
 import { Herald } from './herald';
+import { LoopAlerts } from './loops.alerts';
 import { Notices } from './notices';
 import { OutageBoard } from './outage-board';
 import { RedisAlerts } from './redis.alerts';
@@ -23,6 +24,7 @@ import { WebhookAlerts } from './webhooks.alerts';
     Conditions,
     DatabaseWatch,
     Herald,
+    LoopAlerts,
     Notices,
     OutageBoard,
     RedisAlerts,

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { Injectable, type BeforeApplicationShutdown } from '@nestjs/common';
-import { Interval } from '@nestjs/schedule';
 import { Background } from '../platform/background';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Leadership } from '../platform/leadership';
+import { Loops } from '../platform/loops';
 import { RedisStore } from '../platform/redis';
 import { Standby } from '../platform/standby';
 import { quoted, span } from '../platform/words';
@@ -43,7 +43,6 @@ export function senderRole({ ledLast, redisUpMs }: { ledLast: boolean; redisUpMs
  */
 @Injectable()
 export class DatabaseWatch implements BeforeApplicationShutdown {
-  private readonly nudge: () => void;
   private outage?: Outage;
   private readonly told = new Set<ChannelName>();
   private readonly retries = new Map<ChannelName, { tries: number; dueAt: number }>();
@@ -54,9 +53,10 @@ export class DatabaseWatch implements BeforeApplicationShutdown {
   constructor(
     private readonly background: Background,
     private readonly leadership: Leadership,
+    loops: Loops,
     database: Database,
     standby: Standby,
-    private readonly redis: RedisStore,
+    redis: RedisStore,
     private readonly board: OutageBoard,
     private readonly channels: Channels,
     private readonly store: AlertStore,
@@ -65,17 +65,12 @@ export class DatabaseWatch implements BeforeApplicationShutdown {
     private readonly clock: Clock,
   ) {
     leadership.perTerm(() => (this.ledAt = clock.now().getTime()));
-    this.nudge = background.loop('watching the database', async () => {
+    loops.onEveryInstance({ name: 'watching the database', everyMs: 400 }, async () => {
+      const now = clock.now().getTime();
+      if (leadership.leading) this.ledAt = now;
+      if (!redis.ready) this.redisMissedAt = now;
       if (!standby.active) await (database.awaySince ? this.whileAway(database.awaySince) : this.whileThere());
     });
-  }
-
-  @Interval(400)
-  sweep(): void {
-    const now = this.clock.now().getTime();
-    if (this.leadership.leading) this.ledAt = now;
-    if (!this.redis.ready) this.redisMissedAt = now;
-    this.nudge();
   }
 
   async beforeApplicationShutdown(): Promise<void> {

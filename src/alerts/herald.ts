@@ -1,20 +1,16 @@
 import { Injectable, type BeforeApplicationShutdown } from '@nestjs/common';
-import { Interval } from '@nestjs/schedule';
-import { Background } from '../platform/background';
 import { Leadership } from '../platform/leadership';
+import type { Loop } from '../platform/loop';
+import { Loops } from '../platform/loops';
 import type { Term } from '../platform/term';
 import { Channels } from './channels';
 import { type Channel, CLAIM_MS, type Outcome, SEND_TIMEOUT_MS } from './channels/channel';
 import { type Claim, Notices } from './notices';
 
-const SWEEP_MS = 1000;
-
 /** One channel's loop. */
 interface Line {
   channel: Channel;
-  nudge: () => void;
-  run?: Promise<void>;
-  timer?: NodeJS.Timeout;
+  loop: Loop;
   /** A try whose outcome the database has yet to take. */
   unsettled?: { claim: Claim; outcome: Outcome };
 }
@@ -27,7 +23,7 @@ export class Herald implements BeforeApplicationShutdown {
 
   constructor(
     leadership: Leadership,
-    background: Background,
+    loops: Loops,
     private readonly channels: Channels,
     private readonly notices: Notices,
   ) {
@@ -36,20 +32,20 @@ export class Herald implements BeforeApplicationShutdown {
       return term;
     });
     this.lines = channels.all.map((channel) => {
-      const line: Line = { channel, nudge: background.loop('sending alerts', () => (line.run = this.runOnce(line))) };
+      const options = { name: `sending alerts by ${channel.name}`, everyMs: 1000 };
+      const line: Line = { channel, loop: loops.onEveryInstance(options, () => this.runOnce(line)) };
       return line;
     });
   }
 
-  @Interval(SWEEP_MS)
   nudge(): void {
-    for (const line of this.lines) line.nudge();
+    for (const line of this.lines) line.loop.wake();
   }
 
   /** Runs after the lease is handed over, which a slow channel must not delay. */
   async beforeApplicationShutdown(): Promise<void> {
     await this.channels.close();
-    await Promise.allSettled(this.lines.flatMap(({ run }) => run ?? []));
+    await Promise.all(this.lines.map(({ loop }) => loop.idle));
   }
 
   private async runOnce(line: Line): Promise<void> {
@@ -57,19 +53,15 @@ export class Herald implements BeforeApplicationShutdown {
     const term = this.currentTerm();
     if (!term?.working || this.channels.closing) return;
     const dueInMs = await this.notices.dueInMs(line.channel.name);
-    if (dueInMs === null || dueInMs > SWEEP_MS) return;
-    if (dueInMs > 0) {
-      clearTimeout(line.timer);
-      line.timer = setTimeout(line.nudge, dueInMs + 1).unref();
-      return;
-    }
+    if (dueInMs === null) return;
+    if (dueInMs > 0) return line.loop.wakeIn(dueInMs + 1);
     const claimedAt = performance.now();
     const claim = await this.notices.claim(term, line.channel);
     // After a long pause another instance may have sent it.
     if (!claim || performance.now() - claimedAt > CLAIM_MS - SEND_TIMEOUT_MS) return;
     line.unsettled = { claim, outcome: await this.channels.send(line.channel, claim.message) };
     await this.settle(line);
-    line.nudge();
+    line.loop.wake();
   }
 
   private async settle(line: Line): Promise<void> {

@@ -1,9 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { Interval } from '@nestjs/schedule';
-import { Background } from '../platform/background';
 import { Clock, DAY_MS } from '../platform/clock';
 import { Database } from '../platform/database';
-import { Leadership } from '../platform/leadership';
+import { Loops } from '../platform/loops';
 
 const KEPT_DAYS = 90;
 
@@ -11,18 +9,14 @@ const KEPT_DAYS = 90;
 @Injectable()
 export class Upkeep {
   constructor(
-    private readonly leadership: Leadership,
-    private readonly background: Background,
+    loops: Loops,
     private readonly database: Database,
     private readonly clock: Clock,
-  ) {}
-
-  @Interval(60_000)
-  sweep(): void {
-    if (this.leadership.leading) void this.background.run('tidying alerts', () => this.runOnce());
+  ) {
+    loops.onLeader({ name: 'tidying alerts', everyMs: 60_000 }, () => this.runOnce());
   }
 
-  async runOnce(): Promise<void> {
+  private async runOnce(): Promise<void> {
     await this.database.transaction(async (tx) => {
       await tx.execute("UPDATE alert_notices SET status = 'failed' WHERE status = 'pending' AND createdAt < ?", [
         this.clock.in(-DAY_MS),

@@ -1,11 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import { Injectable } from '@nestjs/common';
-import { Interval } from '@nestjs/schedule';
-import { Background } from '../platform/background';
 import { Clock } from '../platform/clock';
 import { groupBy } from '../platform/group-by';
 import { Leadership } from '../platform/leadership';
 import { Log } from '../platform/log';
+import type { Loop } from '../platform/loop';
+import { Loops } from '../platform/loops';
 import { Settings } from '../platform/settings';
 import { ArtifactStore } from './artifact-store';
 import { CopyAlerts } from './copy.alerts';
@@ -28,7 +28,7 @@ interface Shift {
 /** Works off the pending copies while this instance leads. A controller gets a bounded share, so a slow one stops no other. */
 @Injectable()
 export class Copier {
-  readonly nudge: () => void;
+  readonly loop: Loop;
   private readonly current: () => Shift | undefined;
 
   constructor(
@@ -41,28 +41,22 @@ export class Copier {
     private readonly store: ArtifactStore,
     private readonly discarder: Discarder,
     private readonly alerts: CopyAlerts,
-    private readonly background: Background,
+    loops: Loops,
     private readonly settings: Settings,
   ) {
-    this.nudge = background.loop('finding artifacts to copy', () => this.runOnce());
+    this.loop = loops.onLeader({ name: 'copying artifacts', item: 'attempt', everyMs: SWEEP_MS }, () => this.runOnce());
     this.current = leadership.perTerm((term) => {
       const ended = new AbortController();
       setMaxListeners(0, ended.signal);
       term.onEnd(() => ended.abort());
-      setImmediate(this.nudge);
       const duty = { term, signal: ended.signal, ledger, discards, store, executions, settings, clock, log };
       return { duty, underWay: new Set(), idle: false };
     });
   }
 
-  @Interval(SWEEP_MS)
-  sweep(): void {
-    this.nudge();
-  }
-
   private async runOnce(): Promise<void> {
     const shift = this.current();
-    if (!shift || shift.idle || !shift.duty.term.working) return;
+    if (!shift || shift.idle) return;
     shift.idle = !this.store.configured && !(await this.ledger.anyPending());
     if (shift.idle) return;
     this.alerts.watch();
@@ -74,19 +68,19 @@ export class Copier {
         copies.length >= Math.ceil(parallel / 2) ? [id] : [],
       );
     if (underWay.size >= parallel) return;
-    const attemptIds = [...underWay].map(({ attemptId }) => attemptId);
+    const attemptIds = [...[...underWay].map(({ attemptId }) => attemptId), ...this.loop.setAside.map(Number)];
     for (const copy of await this.ledger.due({ attemptIds, controllerIds: busy() }, parallel - underWay.size)) {
-      if (busy().includes(copy.controllerId)) this.nudge();
+      if (busy().includes(copy.controllerId)) this.loop.wake();
       else this.begin(shift, copy);
     }
   }
 
   private begin({ duty, underWay }: Shift, copy: CopyRow): void {
     underWay.add(copy);
-    void this.background.run('copying artifacts', async () => {
+    void this.loop.start({ id: copy.attemptId }, async () => {
       const { status, pauseMs = Infinity } = await new CopyTry(duty, copy).run().finally(() => underWay.delete(copy));
-      this.nudge();
-      if (pauseMs < SWEEP_MS) setTimeout(this.nudge, pauseMs + 1).unref();
+      this.loop.wake();
+      if (pauseMs < SWEEP_MS) setTimeout(this.loop.wake, pauseMs + 1).unref();
       if (status !== 'pending' && copy.discardable) this.discarder.check(copy.jobId);
       if (status === 'failed') this.alerts.nudge?.();
     });

@@ -29,7 +29,7 @@ export class CopyRequests {
     let hasArtifacts: boolean | undefined;
     void listed.then((any) => (hasArtifacts = any));
     return async (tx) => {
-      if (hasArtifacts !== false) tx.afterCommit(this.copier.nudge);
+      if (hasArtifacts !== false) tx.afterCommit(this.copier.loop.wake);
       await this.ledger.add(tx, attempt, { hasArtifacts, followsRule: true });
     };
   }
@@ -48,6 +48,6 @@ export class CopyRequests {
   /** For an execution that has finished. */
   async reopen(attempt: Executed): Promise<void> {
     await this.database.transaction((tx) => this.ledger.reopen(tx, attempt));
-    this.copier.nudge();
+    this.copier.loop.wake();
   }
 }

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { Interval } from '@nestjs/schedule';
 import { EventCenter } from '../events/event-center';
 import { Problem } from '../gateway/problem';
-import { Background } from '../platform/background';
 import { Batches } from '../platform/batches';
 import { Leadership } from '../platform/leadership';
 import { Log } from '../platform/log';
+import type { Loop } from '../platform/loop';
+import { Loops } from '../platform/loops';
 import { ArtifactStore } from './artifact-store';
 import { CopyLedger } from './copy-ledger';
 import { type Discard, Discards } from './discards';
@@ -20,12 +20,12 @@ const ALL_JOBS_MS = 300_000;
 @Injectable()
 export class Discarder {
   private readonly current: () => { batches: Batches; jobIds: Set<number>; allJobsAt: number } | undefined;
-  private readonly nudge: () => void;
+  private readonly loop: Loop;
 
   constructor(
     leadership: Leadership,
     events: EventCenter,
-    background: Background,
+    loops: Loops,
     private readonly discards: Discards,
     private readonly ledger: CopyLedger,
     private readonly executions: Executions,
@@ -34,7 +34,9 @@ export class Discarder {
     private readonly log: Log,
   ) {
     this.current = leadership.perTerm((term) => ({ batches: new Batches(term), jobIds: new Set(), allJobsAt: 0 }));
-    this.nudge = background.loop('discarding artifacts', () => this.runOnce());
+    this.loop = loops.onLeader({ name: 'discarding artifacts', item: 'the job with id', everyMs: 1000 }, () =>
+      this.runOnce(),
+    );
     for (const name of ['build.ended', 'job.changed'] as const) events.on(name, ({ jobId }) => this.check(jobId));
   }
 
@@ -43,25 +45,23 @@ export class Discarder {
     if (this.store.configured) this.current()?.jobIds.add(jobId);
   }
 
-  @Interval(1000)
-  sweep(): void {
-    if (this.store.configured) this.nudge();
-  }
-
   private async runOnce(): Promise<void> {
     const work = this.current();
-    if (!work) return;
+    if (!work || !this.store.configured) return;
     const all = performance.now() >= work.allJobsAt;
     if (!all && work.jobIds.size === 0) return;
     const asked = new Set(work.jobIds);
     work.jobIds.clear();
     const jobIds = (await this.discards.jobIds()).filter((jobId) => all || asked.has(jobId));
     if (all) work.allJobsAt = performance.now() + ALL_JOBS_MS;
-    try {
-      for (const jobId of jobIds) await this.apply(work.batches, jobId);
-    } catch (error) {
-      if (!(error instanceof StoreAway)) throw error;
-      this.log.warn('discarded artifacts stay in the store for now', { cause: error.message });
+    for (const jobId of jobIds) {
+      const away = await this.loop.attempt({ id: jobId }, () =>
+        this.apply(work.batches, jobId).catch((error: unknown) =>
+          error instanceof StoreAway ? error : Promise.reject(error as Error),
+        ),
+      );
+      if (away) return this.log.warn('discarded artifacts stay in the store for now', { cause: away.message });
+      if (this.loop.isSetAside(jobId)) work.jobIds.add(jobId);
     }
   }
 

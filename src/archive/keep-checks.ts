@@ -61,13 +61,14 @@ export class KeepChecks {
       await this.database.execute('INSERT IGNORE INTO keep_checks (buildId, dueAt) VALUES ?', [rows]);
   }
 
-  async due(): Promise<KeepCheck[]> {
+  async due(notOfBuilds: unknown[]): Promise<KeepCheck[]> {
     const rows = await this.database.rows<KeepCheck & { status: string | null }>(
       `SELECT k.buildId, k.round, k.mayClear, b.jobId, b.tenant, b.keepForever, b.finishedAt, c.status
        FROM keep_checks k STRAIGHT_JOIN builds b ON b.id = k.buildId
        LEFT JOIN attempts a ON a.buildId = b.id AND a.number = b.attempt LEFT JOIN artifact_copies c ON c.attemptId = a.id
-       WHERE k.dueAt <= ? OR (k.dueAt IS NULL AND NOT (c.status <=> 'pending')) ORDER BY k.dueAt LIMIT ${AT_ONCE}`,
-      [this.clock.now()],
+       WHERE (k.dueAt <= ? OR (k.dueAt IS NULL AND NOT (c.status <=> 'pending'))) AND k.buildId NOT IN (?)
+       ORDER BY k.dueAt LIMIT ${AT_ONCE}`,
+      [this.clock.now(), notOfBuilds],
     );
     return rows.map(({ status, ...check }) => ({ ...check, copyPending: status === 'pending' }));
   }

@@ -1,10 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { Interval } from '@nestjs/schedule';
 import { Conditions } from '../alerts/conditions';
 import { Problem } from '../gateway/problem';
-import { Background } from '../platform/background';
 import { Clock } from '../platform/clock';
-import { Leadership } from '../platform/leadership';
+import type { Loop } from '../platform/loop';
+import { Loops } from '../platform/loops';
 import { Settings } from '../platform/settings';
 import type { Term } from '../platform/term';
 import { oneLine } from '../platform/words';
@@ -22,12 +21,10 @@ const PAUSES = { copy: 1, running: 2, away: 5, refused: 60 };
  */
 @Injectable()
 export class KeepLogSetter {
-  private readonly currentTerm: () => Term | undefined;
-  private readonly nudge: () => void;
+  private readonly loop: Loop;
 
   constructor(
-    leadership: Leadership,
-    background: Background,
+    loops: Loops,
     conditions: Conditions,
     private readonly checks: KeepChecks,
     private readonly executions: Executions,
@@ -36,8 +33,9 @@ export class KeepLogSetter {
     private readonly settings: Settings,
     private readonly clock: Clock,
   ) {
-    this.currentTerm = leadership.perTerm((term) => term);
-    this.nudge = background.loop('keeping executions', () => this.runOnce());
+    this.loop = loops.onLeader({ name: 'keeping executions', item: 'build', everyMs: 1000 }, (term) =>
+      this.runOnce(term),
+    );
     conditions.watch({
       kind: 'artifacts.keep_refused',
       everyMs: 5000,
@@ -55,16 +53,10 @@ export class KeepLogSetter {
     });
   }
 
-  @Interval(1000)
-  sweep(): void {
-    this.nudge();
-  }
-
-  private async runOnce(): Promise<void> {
-    const term = this.currentTerm();
-    if (!term?.working) return;
+  private async runOnce(term: Term): Promise<void> {
     if (this.store.configured) await this.checks.addWaitingCopies(this.pauseMs('copy'));
-    await Promise.all((await this.checks.due()).map((check) => this.settle(term, check)));
+    const due = await this.checks.due(this.loop.setAside);
+    await Promise.all(due.map((check) => this.loop.attempt({ id: check.buildId }, () => this.settle(term, check))));
   }
 
   private async settle(term: Term, check: KeepCheck): Promise<void> {

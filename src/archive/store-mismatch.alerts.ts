@@ -1,10 +1,10 @@
 import { hostname } from 'node:os';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { Interval } from '@nestjs/schedule';
 import type { Finding } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
-import { Background } from '../platform/background';
 import { Clock } from '../platform/clock';
+import type { Loop } from '../platform/loop';
+import { Loops } from '../platform/loops';
 import { Settings } from '../platform/settings';
 import { Standby } from '../platform/standby';
 import { ArtifactStore } from './artifact-store';
@@ -16,11 +16,11 @@ const CHECK_MS = 10_000;
 /** Every instance looks whether it sees the installation's store, and the leader tells of one that doesn't. */
 @Injectable()
 export class StoreMismatchAlerts implements OnApplicationBootstrap {
-  private readonly check: () => void;
+  private readonly loop: Loop;
 
   constructor(
     conditions: Conditions,
-    background: Background,
+    loops: Loops,
     private readonly store: ArtifactStore,
     private readonly marker: StoreMarker,
     private readonly settings: Settings,
@@ -33,7 +33,7 @@ export class StoreMismatchAlerts implements OnApplicationBootstrap {
       find: () => this.find(),
       allClear: () => ({ title: 'Every instance sees the artifact store again', detail: 'Copying goes on.' }),
     });
-    this.check = background.loop('checking the artifact store', async () => {
+    this.loop = loops.onEveryInstance({ name: 'checking the artifact store', everyMs: CHECK_MS }, async () => {
       const mismatch = await this.mismatch();
       if (!mismatch) return;
       await marker.recordMismatch(`The instance on ${hostname()}, port ${settings.env.PORT}, ${mismatch}.`);
@@ -42,12 +42,7 @@ export class StoreMismatchAlerts implements OnApplicationBootstrap {
   }
 
   onApplicationBootstrap(): void {
-    void this.standby.ended.then(this.check);
-  }
-
-  @Interval(CHECK_MS)
-  sweep(): void {
-    this.check();
+    void this.standby.ended.then(this.loop.wake);
   }
 
   private async mismatch(): Promise<string | undefined> {

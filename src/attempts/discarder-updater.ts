@@ -1,6 +1,7 @@
 import type { ExtendedRule } from '../archive/discard-rules';
 import type { Controller } from '../fleet/controller.entity';
 import { JenkinsError } from '../jenkins/jenkins-error';
+import type { Retries } from '../platform/retries';
 import { configs } from '../workers/configs';
 import { readLiveJob } from '../workers/read-live-job';
 import type { Copies } from './copies';
@@ -19,15 +20,14 @@ export class DiscarderUpdater {
     private readonly copies: Copies,
   ) {}
 
-  async run(): Promise<void> {
-    const { discardRules, fleet, term } = this.duty;
-    if (!term.working) return;
+  async run(retries: Retries): Promise<void> {
+    const { discardRules, fleet } = this.duty;
     const extended = await discardRules.extended();
     const controllers = (await fleet.all()).filter(({ state, approved }) => state === 'up' && approved);
-    await Promise.all(controllers.map((controller) => this.updateOn(controller, extended)));
+    await Promise.all(controllers.map((controller) => this.updateOn(controller, extended, retries)));
   }
 
-  private async updateOn(controller: Controller, extended: ExtendedRule[]): Promise<void> {
+  private async updateOn(controller: Controller, extended: ExtendedRule[], retries: Retries): Promise<void> {
     const { fleet, installation, term, versions } = this.duty;
     for (const { job, jobId, versionId, days } of extended) {
       const key = `${controller.id}/${versionId}`;
@@ -46,7 +46,7 @@ export class DiscarderUpdater {
         this.done.add(key);
       } catch (error) {
         // The next sweep tries again.
-        if (!(error instanceof JenkinsError)) throw error;
+        if (!(error instanceof JenkinsError)) retries.failed({ id: job }, error);
       }
     }
   }

@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { Interval } from '@nestjs/schedule';
 import { ArtifactLists } from '../archive/artifact-lists';
 import { CopyRequests } from '../archive/copy-requests';
 import { DiscardRules } from '../archive/discard-rules';
@@ -7,6 +6,7 @@ import { FormerCopies } from '../archive/former-copies';
 import { LogPace } from '../archive/log-pace';
 import { LogReader } from '../archive/log-reader';
 import { LogWriter } from '../archive/log-writer';
+import { BrokenBuilds } from '../builds/broken-builds';
 import { BuildParameters } from '../builds/build-parameters';
 import { Builds } from '../builds/builds';
 import { Lifecycle } from '../builds/lifecycle';
@@ -18,12 +18,13 @@ import { Holds } from '../fleet/holds';
 import { JobVersions } from '../jobs/job-versions';
 import { TriggerIndex } from '../jobs/trigger-index';
 import { Monitor } from '../monitor/monitor';
-import type { Look, Observer } from '../monitor/observer';
 import { Background } from '../platform/background';
 import { Clock } from '../platform/clock';
 import { Installation } from '../platform/installation';
 import { Leadership } from '../platform/leadership';
 import { Log } from '../platform/log';
+import type { Loop } from '../platform/loop';
+import { Loops } from '../platform/loops';
 import { Secrets } from '../platform/secrets';
 import { Settings } from '../platform/settings';
 import { NotLeader } from '../platform/term';
@@ -39,16 +40,14 @@ import { Unsent } from './unsent';
 /** Sets the parts that drive Jenkins to work while this instance leads. */
 @Injectable()
 export class Driver {
-  private readonly current: () =>
-    | { start: () => void; settle: () => void; tidy: () => void; updateDiscarders: () => void; observe: Observer }
-    | undefined;
-
   constructor(
     leadership: Leadership,
+    loops: Loops,
     events: EventCenter,
 
     unsent: Unsent,
     builds: Builds,
+    broken: BrokenBuilds,
     parameters: BuildParameters,
     lifecycle: Lifecycle,
     markers: Markers,
@@ -76,6 +75,7 @@ export class Driver {
     const services = {
       unsent,
       builds,
+      broken,
       parameters,
       lifecycle,
       markers,
@@ -95,41 +95,41 @@ export class Driver {
       formerCopies,
     };
     const platform = { events, installation, secrets, settings, background, clock, log };
-    this.current = leadership.perTerm((term) => {
+    const current = leadership.perTerm((term) => {
       const duty: Duty = { term, ...services, ...platform };
       const copies = new Copies(duty);
-      const starter = new Starter(duty, copies);
       const followers = new Map<number, Follower>();
-      const updater = new DiscarderUpdater(duty, copies);
-      starter.nudge();
       return {
-        start: starter.nudge,
-        settle: background.loop('settling losses', () => settleLosses(duty)),
-        tidy: background.loop('forgetting removed controllers', async () => {
-          for (const id of followers.keys()) if (!(await fleet.get(id)) && followers.delete(id)) copies.forget(id);
-        }),
-        updateDiscarders: background.loop("updating copies' discarders", () => updater.run()),
-        observe: (look: Look) => {
-          const follower = followers.get(look.controller.id) ?? new Follower(duty, copies, starter);
-          followers.set(look.controller.id, follower);
-          return follower.observe(look);
-        },
+        duty,
+        copies,
+        followers,
+        starter: new Starter(duty, copies),
+        updater: new DiscarderUpdater(duty, copies),
       };
     });
-    monitor.reportTo((look) => this.current()?.observe(look) ?? Promise.reject(new NotLeader()));
-    events.on('build.execute', () => this.current()?.start());
-    events.on('controller.down', () => this.current()?.settle());
-  }
-
-  @Interval(1000)
-  sweep(): void {
-    this.current()?.start();
-    this.current()?.settle();
-  }
-
-  @Interval(60_000)
-  tidy(): void {
-    this.current()?.tidy();
-    this.current()?.updateDiscarders();
+    const starting: Loop = loops.onLeader({ name: 'starting attempts', item: 'build', everyMs: 1000 }, () =>
+      current()?.starter.run(starting),
+    );
+    const settling: Loop = loops.onLeader({ name: 'settling losses', item: 'build', everyMs: 1000 }, (term) =>
+      settleLosses({ term, ...services, ...platform }, settling),
+    );
+    const updating: Loop = loops.onLeader({ name: "updating copies' discarders", item: 'job', everyMs: 60_000 }, () =>
+      current()?.updater.run(updating),
+    );
+    loops.onLeader({ name: 'forgetting removed controllers', everyMs: 60_000 }, async () => {
+      const { followers, copies } = current() ?? {};
+      for (const id of followers?.keys() ?? []) if (!(await fleet.get(id)) && followers?.delete(id)) copies?.forget(id);
+    });
+    const following = loops.retriesOnLeader({ name: 'following attempts', item: 'build' });
+    monitor.reportTo(async (look) => {
+      const parts = current();
+      if (!parts) throw new NotLeader();
+      const { duty, copies, starter, followers } = parts;
+      const follower = followers.get(look.controller.id) ?? new Follower(duty, copies, starter, following);
+      followers.set(look.controller.id, follower);
+      return follower.observe(look);
+    });
+    events.on('build.execute', starting.wake);
+    events.on('controller.down', settling.wake);
   }
 }

@@ -5,6 +5,7 @@ import { FormerCopies } from '../archive/former-copies';
 import { LogPace } from '../archive/log-pace';
 import { LogReader } from '../archive/log-reader';
 import { LogWriter } from '../archive/log-writer';
+import { BrokenBuilds } from '../builds/broken-builds';
 import { BuildParameters } from '../builds/build-parameters';
 import { Builds } from '../builds/builds';
 import { Lifecycle } from '../builds/lifecycle';
@@ -32,6 +33,7 @@ export interface Duty {
 
   unsent: Unsent;
   builds: Builds;
+  broken: BrokenBuilds;
   parameters: BuildParameters;
   lifecycle: Lifecycle;
   markers: Markers;

@@ -1,6 +1,7 @@
 import type { Attempt, OpenAttempt } from '../builds/rows';
 import { markerPrefix, warmUpPrefix } from '../jenkins/marker';
 import type { Look, Reading } from '../monitor/observer';
+import type { Item, Retries } from '../platform/retries';
 import { takeCensus } from './census';
 import { Copies } from './copies';
 import type { Duty } from './duty';
@@ -8,11 +9,13 @@ import { Outsiders } from './outsiders';
 import { Starter } from './starter';
 import { Strays } from './strays';
 import { Tracker } from './tracker';
-import { tryTo } from './try-to';
+import { passOverJenkins, tryTo } from './try-to';
 
 /** Longer than any poll takes. */
 const REMEMBER_MS = 30_000;
 const LOOK_AGAIN_MS = 25;
+/** A build that is to be stopped ends after this many failed steps. Its execution is then stopped as a stale one. */
+const TRIES_TO_STOP = 3;
 
 interface Followed {
   attempt: Attempt;
@@ -39,6 +42,7 @@ export class Follower {
     private readonly duty: Duty,
     private readonly copies: Copies,
     private readonly starter: Starter,
+    private readonly retries: Retries,
   ) {
     this.strays = new Strays(duty);
     this.outsiders = new Outsiders(duty, copies);
@@ -84,6 +88,12 @@ export class Follower {
     };
   }
 
+  private itemOf({ buildId, stopReason }: OpenAttempt): Item {
+    const item = this.duty.broken.item(this.duty.term, buildId, 'follow it');
+    // Another id, so that a stop doesn't wait for the pause that earlier failures have led to.
+    return stopReason ? { ...item, id: `${buildId} (being stopped)`, tries: TRIES_TO_STOP } : item;
+  }
+
   /** The look showed an end that the last step may have been too early for, and no further push will tell of it. */
   private comeBackTo(followed: Followed, { controller, observation }: Look): void {
     const { marker, id } = followed.attempt;
@@ -111,7 +121,8 @@ export class Follower {
         if (closed) this.closed.push({ attempt, at: performance.now() });
         else if (followed.missedEnd) this.duty.monitor.lookSoon(look.controller.id, LOOK_AGAIN_MS);
       };
-      void tryTo(this.duty, 'following an attempt', work, { buildId: attempt.buildId }).finally(() => {
+      const step = () => work().catch(passOverJenkins(this.duty, 'following an attempt', { buildId: attempt.buildId }));
+      void this.retries.start(this.itemOf(attempt), step).finally(() => {
         Object.assign(followed, { step: undefined, steppedAt: performance.now() });
         accountedFor();
       });

@@ -1,6 +1,7 @@
 import type { Ending } from '../builds/ending';
 import type { OpenAttempt } from '../builds/rows';
 import { Controller } from '../fleet/controller.entity';
+import type { Retries } from '../platform/retries';
 import type { Duty } from './duty';
 
 type Outage = Pick<Controller, 'name' | 'problem' | 'braked'> & { downForMs: number };
@@ -18,14 +19,17 @@ export function endingWhenDown(
 }
 
 /** Closes the attempts that controllers which are down can no longer be asked about. */
-export async function settleLosses({ term, fleet, builds, versions, lifecycle, clock }: Duty): Promise<void> {
+export async function settleLosses(duty: Duty, retries: Retries): Promise<void> {
+  const { term, fleet, builds, broken, versions, lifecycle, clock } = duty;
   const down = (await fleet.all()).filter(({ state }) => state === 'down').map(({ id }) => id);
-  if (down.length === 0 || !term.active) return;
+  if (down.length === 0) return;
   for (const attempt of await builds.openAttempts({ controllerIds: down })) {
     const controller = await fleet.get(attempt.controllerId);
     if (controller?.state !== 'down') continue;
     const outage = { ...controller, downForMs: clock.msSince(controller.downSince ?? clock.now()) };
-    const ending = endingWhenDown(attempt, outage, (await versions.get(attempt.versionId)).policy.lossTimeout);
-    if (ending) await term.transaction((tx) => lifecycle.close(tx, attempt, ending));
+    await retries.attempt(broken.item(term, attempt.buildId, 'record the loss of its controller'), async () => {
+      const ending = endingWhenDown(attempt, outage, (await versions.get(attempt.versionId)).policy.lossTimeout);
+      if (ending) await term.transaction((tx) => lifecycle.close(tx, attempt, ending));
+    });
   }
 }

@@ -7,6 +7,8 @@ import type { Duty } from './duty';
 
 const USUAL_TRIES = 6;
 const MOST_TRIES = 30;
+/** A proxy's answers that are about the request itself, such as its size. */
+const OF_THE_REQUEST = [400, 413, 414, 431];
 
 /** `refusedBy` has a controller's id for each refusal. A build goes on while a controller that fits has not been tried. */
 export const isLastRefusal = (refusedBy: number[], fitting: number[]): boolean =>
@@ -18,7 +20,8 @@ export function blame(error: JenkinsError | Unfit): { fault: 'job' | 'either' | 
   if (error.status === 409)
     return { fault: 'job', reason: 'someone disabled the job there. Enable it on the controller' };
   const reason = `starting the job there failed: ${error.message}`;
-  return { fault: error.fromJenkins && error.status !== 503 ? 'either' : 'controller', reason };
+  const mayBeJob = error.fromJenkins ? error.status !== 503 : OF_THE_REQUEST.includes(error.status);
+  return { fault: mayBeJob ? 'either' : 'controller', reason };
 }
 
 /** The ending of an attempt that provably never started. The controller is held back first, so the build goes elsewhere. */
@@ -26,7 +29,8 @@ export async function refusal(duty: Duty, attempt: Attempt, error: JenkinsError 
   const { term, holds, builds, fleet, versions, monitor } = duty;
   const { fault, reason } = blame(error);
   monitor.lookSoon(attempt.controllerId);
-  await holds.strike(term, attempt.controllerId, attempt.versionId, fault, reason);
+  const unproven = fault === 'either' && !(await builds.hasSucceededAlike(attempt));
+  await holds.strike(term, attempt.controllerId, attempt.versionId, unproven ? 'request' : fault, reason);
   const earlier = (await builds.attemptsOf(attempt.buildId)).filter(({ status }) => status === 'refused');
   const { tenant, requires } = await builds.find(attempt.buildId);
   const version = await versions.get(attempt.versionId);

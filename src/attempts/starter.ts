@@ -8,6 +8,7 @@ import { rerunPinValues } from '../jenkins/git-pin';
 import { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { parseXml } from '../jenkins/xml';
+import type { Retries } from '../platform/retries';
 import { CommitUnconfirmed } from '../platform/sql';
 import { firstCheckoutBefore } from './attempt-commit';
 import { Copies, Unfit } from './copies';
@@ -21,8 +22,6 @@ const FIRST_LOOK_MS = 30;
 
 /** Takes reserved attempts to Jenkins. */
 export class Starter {
-  readonly nudge: () => void;
-
   private readonly underWay = new Set<number>();
   private readonly jenkinsfiles: JenkinsfileReader;
 
@@ -31,7 +30,6 @@ export class Starter {
     private readonly copies: Copies,
   ) {
     this.jenkinsfiles = new JenkinsfileReader(duty);
-    this.nudge = duty.background.loop('finding attempts to start', () => this.runOnce());
   }
 
   /** The attempts being worked on. Nothing can be concluded from the absence of their executions. */
@@ -39,15 +37,16 @@ export class Starter {
     return new Set([...this.underWay, ...this.duty.unsent.attemptIds]);
   }
 
-  private async runOnce(): Promise<void> {
-    const { term, builds, background } = this.duty;
-    if (!term.working) return;
+  async run(retries: Retries): Promise<void> {
+    const { term, builds, broken } = this.duty;
     const known = this.starting();
     for (const attempt of await builds.openAttempts({ unsent: true })) {
       if (known.has(attempt.id)) continue;
       this.underWay.add(attempt.id);
-      void background
-        .run('starting an attempt', () => this.copies.exclusively(attempt, () => this.start(attempt)))
+      void retries
+        .start(broken.item(term, attempt.buildId, 'start it'), () =>
+          this.copies.exclusively(attempt, () => this.start(attempt)),
+        )
         .finally(() => this.underWay.delete(attempt.id));
     }
   }

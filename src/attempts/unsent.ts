@@ -1,9 +1,10 @@
 import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
-import { Interval } from '@nestjs/schedule';
 import { Lifecycle } from '../builds/lifecycle';
 import type { Attempt } from '../builds/rows';
 import { Background } from '../platform/background';
 import { Database } from '../platform/database';
+import type { Loop } from '../platform/loop';
+import { Loops } from '../platform/loops';
 
 /**
  * Triggers that this process claimed and knows to have started nothing. That stays true whoever leads, so it is stored
@@ -12,14 +13,17 @@ import { Database } from '../platform/database';
 @Injectable()
 export class Unsent implements BeforeApplicationShutdown {
   private readonly claims = new Map<number, { attempt: Attempt; sentAt: Date; reason: string }>();
-  private readonly nudge: () => void;
+  private readonly loop: Loop;
 
   constructor(
     private readonly database: Database,
     private readonly lifecycle: Lifecycle,
     private readonly background: Background,
+    loops: Loops,
   ) {
-    this.nudge = background.loop('storing unsent triggers', () => this.store());
+    this.loop = loops.onEveryInstance({ name: 'storing unsent triggers', item: 'build', everyMs: 250 }, () =>
+      this.store(),
+    );
   }
 
   get attemptIds(): number[] {
@@ -30,20 +34,20 @@ export class Unsent implements BeforeApplicationShutdown {
     this.claims.set(attempt.id, { attempt, sentAt, reason });
   }
 
-  @Interval(250)
-  sweep(): void {
-    this.nudge();
-  }
-
   /** No other instance knows, and would end a `never` build as lost. */
   beforeApplicationShutdown(): Promise<void> {
+    this.loop.clear();
     return this.background.run('storing unsent triggers', () => this.store());
   }
 
   private async store(): Promise<void> {
     for (const [id, { attempt, sentAt, reason }] of this.claims) {
-      await this.database.transaction((tx) => this.lifecycle.disclaimTrigger(tx, attempt, sentAt, reason));
-      this.claims.delete(id);
+      // Without its claim the attempt is followed like any other, and ends as `error` if that fails too.
+      const giveUp = async () => this.claims.delete(id);
+      await this.loop.attempt({ id: attempt.buildId, giveUp }, async () => {
+        await this.database.transaction((tx) => this.lifecycle.disclaimTrigger(tx, attempt, sentAt, reason));
+        this.claims.delete(id);
+      });
     }
   }
 }

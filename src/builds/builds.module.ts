@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { CallbacksModule } from '../callbacks/callbacks.module';
 import { JobsModule } from '../jobs/jobs.module';
+import { BrokenBuilds } from './broken-builds';
 import { BuildInputs } from './build-inputs';
 import { BuildParameters } from './build-parameters';
 import { BuildSearch } from './build-search';
@@ -14,6 +15,7 @@ import { TrackRecords } from './track-records';
 @Module({
   imports: [CallbacksModule, JobsModule],
   providers: [
+    BrokenBuilds,
     Builds,
     BuildInputs,
     BuildParameters,
@@ -24,6 +26,16 @@ import { TrackRecords } from './track-records';
     Markers,
     TrackRecords,
   ],
-  exports: [Builds, BuildInputs, BuildParameters, BuildSearch, BuildViews, Lifecycle, Markers, TrackRecords],
+  exports: [
+    BrokenBuilds,
+    Builds,
+    BuildInputs,
+    BuildParameters,
+    BuildSearch,
+    BuildViews,
+    Lifecycle,
+    Markers,
+    TrackRecords,
+  ],
 })
 export class BuildsModule {}

@@ -168,6 +168,18 @@ export class Builds {
     return rows.map(({ secret }) => this.secrets.open(secret));
   }
 
+  /** Whether a recent build with the same job version and values has succeeded on the attempt's controller. */
+  async hasSucceededAlike({ buildId, jobId, controllerId }: Attempt): Promise<boolean> {
+    const found = await this.database.rows(
+      `SELECT 1 FROM (SELECT id FROM builds FORCE INDEX (by_job) WHERE jobId = ? ORDER BY id DESC LIMIT 200) recent
+       STRAIGHT_JOIN attempts a ON a.buildId = recent.id AND a.controllerId = ? AND a.status = 'succeeded'
+       STRAIGHT_JOIN builds b ON b.id = a.buildId
+       STRAIGHT_JOIN builds own ON own.id = ? AND own.versionId = b.versionId AND own.parameters = b.parameters LIMIT 1`,
+      [jobId, controllerId, buildId],
+    );
+    return found.length > 0;
+  }
+
   attemptsOf(buildId: number): Promise<Attempt[]> {
     return this.database.rows('SELECT * FROM attempts WHERE buildId = ? ORDER BY number', [buildId]);
   }

@@ -39,6 +39,12 @@ export type Sighting = Partial<
   >
 >;
 
+interface Termination {
+  reason: string;
+  cancelled: boolean;
+  unannounced?: string;
+}
+
 const ANNOUNCED: Partial<Record<BuildStatus, EventType>> = { running: 'build.started', queued: 'build.requeued' };
 
 /**
@@ -155,6 +161,23 @@ export class Lifecycle {
     return true;
   }
 
+  /**
+   * Ends a build from any state, by the fewest steps. An execution that it still has is then stopped as a stale one.
+   * `unannounced` is why its webhooks are left out.
+   */
+  async terminate(tx: Transaction, buildId: number, { reason, cancelled, unannounced }: Termination): Promise<boolean> {
+    const build = await this.lock(tx, buildId);
+    if (!build || isFinal(build.status)) return false;
+    await tx.execute(
+      `UPDATE attempts SET status = COALESCE(outcome, IF(sentAt IS NULL, 'withdrawn', 'lost')), reason = ?, openOn = NULL,
+         finishedAt = ? WHERE buildId = ? AND number = ? AND openOn IS NOT NULL`,
+      [reason, this.clock.now(), buildId, build.attempt],
+    );
+    const stopReason = build.stopReason ?? (cancelled ? reason : null);
+    const told = `${stopReason ?? reason}${unannounced ? `. No webhook tells of it: ${unannounced}` : ''}`;
+    return this.transition(tx, build, stopReason ? 'aborted' : 'error', { reason: told, stopReason }, !unannounced);
+  }
+
   /** Takes an attempt off its controller, if its build may run again. It is queued only once its execution has stopped. */
   async evict(tx: Transaction, ref: AttemptRef): Promise<boolean> {
     const open = await this.lockOpen(tx, ref);
@@ -237,6 +260,7 @@ export class Lifecycle {
     build: BuildState,
     to: BuildStatus,
     changes: Partial<BuildRow>,
+    announce = true,
   ): Promise<true> {
     const { id: buildId, status: from, jobId, lane, tenant, callbackUrl } = build;
     if (!TRANSITIONS[from].includes(to)) throw new Error(`build ${buildId} can't go from ${from} to ${to}`);
@@ -252,10 +276,10 @@ export class Lifecycle {
     };
     await tx.set('builds', buildId, next, { status: from, attempt: build.attempt });
     Object.assign(build, next);
-    const result = from === 'running' && RESULTS.find((status) => status === to);
+    const result = announce && from === 'running' && RESULTS.find((status) => status === to);
     if (result && (await oweDownstream(tx, buildId, result, this.clock.now())))
       tx.afterCommit(() => this.events.emit('downstream.due', {}));
-    if (type)
+    if (type && announce)
       await this.outbox.add(tx, {
         type,
         tenant,

@@ -9,9 +9,9 @@ export type AttemptStatus = (typeof ATTEMPT_STATUSES)[number];
 
 /** Where a build may go from each status. A result is reached only through `running`, so a start is always announced. */
 export const TRANSITIONS: Record<BuildStatus, readonly BuildStatus[]> = {
-  queued: ['starting', 'aborted', 'expired'],
+  queued: ['starting', 'aborted', 'expired', 'error'],
   starting: ['running', 'queued', 'aborted', 'lost', 'error'],
-  running: ['queued', ...RESULTS, 'lost'],
+  running: ['queued', ...RESULTS, 'lost', 'error'],
   succeeded: [],
   unstable: [],
   failed: [],

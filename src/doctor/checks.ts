@@ -5,6 +5,7 @@ import { controllers } from './checks/controllers';
 import { database } from './checks/database';
 import { grants } from './checks/grants';
 import { key } from './checks/key';
+import { loops } from './checks/loops';
 import { machine } from './checks/machine';
 import { pools } from './checks/pools';
 import { redis } from './checks/redis';
@@ -24,6 +25,7 @@ export const CHECKS: Check[] = [
   schema,
   key,
   standby,
+  loops,
   redis,
   clocks,
   controllers,

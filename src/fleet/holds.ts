@@ -24,13 +24,13 @@ export class Holds {
 
   /**
    * `fault` says where the cause lies: with the `job` on this controller until someone acts, with the `controller`
-   * or the way to it, or with `either`.
+   * or the way to it, or with `either`. That of a `request` that has never worked there is not held against the controller.
    */
   async strike(
     term: Term,
     controllerId: number,
     versionId: number,
-    fault: 'job' | 'either' | 'controller',
+    fault: 'job' | 'request' | 'either' | 'controller',
     reason: string,
   ): Promise<void> {
     const controller = await this.fleet.get(controllerId);
@@ -41,8 +41,9 @@ export class Holds {
 
     const own = strikesOn(versionId) + 1;
     await this.put(term, { controllerId, versionId, strikes: own, reason }, fault === 'job' ? longest : backoff(own));
+    if (fault === 'job' || fault === 'request') return;
     // One job that keeps failing says nothing of the others, so it counts against the controller once.
-    if (fault === 'job' || (fault === 'either' && own > 1) || holdOn(controller, ALL_JOBS, this.clock.now())) return;
+    if ((fault === 'either' && own > 1) || holdOn(controller, ALL_JOBS, this.clock.now())) return;
     const strikes = strikesOn(ALL_JOBS) + 1;
     const forMs = strikes < STRIKES_OUT ? 0 : backoff(strikes + 1);
     await this.put(

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { BrokenBuilds } from '../builds/broken-builds';
 import { BuildParameters, defaultsUsed, passwordNames } from '../builds/build-parameters';
 import type { StoredBuild } from '../builds/build-views';
 import { Builds } from '../builds/builds';
@@ -43,6 +44,7 @@ export class Intake {
     private readonly parameters: BuildParameters,
     private readonly versions: JobVersions,
     private readonly lifecycle: Lifecycle,
+    private readonly broken: BrokenBuilds,
     private readonly fleet: Fleet,
     private readonly secrets: Secrets,
   ) {}
@@ -86,7 +88,7 @@ export class Intake {
   /** Cancelling again changes nothing. */
   async cancel({ tenant, name }: Caller, id: number): Promise<StoredBuild> {
     await this.builds.find(id, tenant);
-    const stopped = await this.database.transaction((tx) => this.lifecycle.stop(tx, id, `cancelled by ${name}`));
+    const stopped = await this.broken.cancel(id, `cancelled by ${name}`);
     const build = await this.builds.find(id, tenant);
     if (!stopped && build.status !== 'aborted')
       throw new Problem(409, 'already_ended', `Build ${id} has already ended as ${build.status}.`);

@@ -1,11 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { Interval } from '@nestjs/schedule';
-import { Background } from '../platform/background';
 import { Batches } from '../platform/batches';
 import { Database } from '../platform/database';
 import { lockKeys, readKeys } from '../platform/keys-in-use';
-import { Leadership } from '../platform/leadership';
 import { Log } from '../platform/log';
+import { Loops } from '../platform/loops';
 import { Secrets } from '../platform/secrets';
 import { overwriting, type Transaction } from '../platform/transaction';
 import { type Progress, readProgress } from './progress';
@@ -26,28 +24,17 @@ const isFull = (before: Progress, now: Progress, beganAt: number) =>
  */
 @Injectable()
 export class Resealer {
-  private readonly currentBatches: () => Batches | undefined;
-  private readonly nudge: () => void;
-
   constructor(
-    leadership: Leadership,
-    background: Background,
+    loops: Loops,
     private readonly database: Database,
     private readonly secrets: Secrets,
     private readonly log: Log,
   ) {
-    this.currentBatches = leadership.perTerm((term) => new Batches(term));
-    this.nudge = background.loop('sealing with the new key', () => this.runOnce());
+    loops.onLeader({ name: 'sealing with the new key', everyMs: 1000 }, (term) => this.runOnce(new Batches(term)));
   }
 
-  @Interval(1000)
-  sweep(): void {
-    this.nudge();
-  }
-
-  private async runOnce(): Promise<void> {
-    const batches = this.currentBatches();
-    if (!batches || !(await readKeys(this.database))?.oldKeyId) return;
+  private async runOnce(batches: Batches): Promise<void> {
+    if (!(await readKeys(this.database))?.oldKeyId) return;
     while (await batches.run((tx) => this.batch(tx)));
     await batches.run((tx) => this.finish(tx));
   }

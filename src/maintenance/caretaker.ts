@@ -5,10 +5,11 @@ import { Fleet } from '../fleet/fleet';
 import { shortfall } from '../fleet/fleet-settings';
 import { DEFAULT_TENANT } from '../gateway/caller';
 import { JenkinsError } from '../jenkins/jenkins-error';
-import { Background } from '../platform/background';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Leadership } from '../platform/leadership';
+import type { Loop } from '../platform/loop';
+import { Loops } from '../platform/loops';
 import { digest } from '../platform/secrets';
 import { Settings } from '../platform/settings';
 import { Cleaner } from './cleaner';
@@ -34,9 +35,11 @@ interface Round {
 /** Surveys each controller in turn while this instance leads, and has its disk cleaned when there is something to remove. */
 @Injectable()
 export class Caretaker {
+  private readonly loop: Loop;
+
   constructor(
     leadership: Leadership,
-    private readonly background: Background,
+    loops: Loops,
     private readonly settings: Settings,
     private readonly fleet: Fleet,
     private readonly surveyor: Surveyor,
@@ -46,15 +49,12 @@ export class Caretaker {
     private readonly database: Database,
     private readonly clock: Clock,
   ) {
-    leadership.perTerm((term) => {
-      const rounds = new Map<number, Round>();
-      const nudge = background.loop('surveying', async () => term.working && this.sweep(rounds));
-      const timer = setInterval(nudge, Math.min(1000, settings.env.JSCHED_SURVEY_MS)).unref();
-      term.onEnd(() => clearInterval(timer));
-    });
+    const rounds = leadership.perTerm(() => new Map<number, Round>());
+    const everyMs = Math.min(1000, settings.env.JSCHED_SURVEY_MS);
+    this.loop = loops.onLeader({ name: 'surveying', item: 'controller', everyMs }, () => this.sweep(rounds()));
   }
 
-  private async sweep(rounds: Map<number, Round>): Promise<void> {
+  private async sweep(rounds = new Map<number, Round>()): Promise<void> {
     const everyMs = this.settings.env.JSCHED_SURVEY_MS;
     for (const controller of await this.fleet.all()) {
       const { id, state, session, disk } = controller;
@@ -65,8 +65,8 @@ export class Caretaker {
       if (state !== 'up' || !due || round.underWay) continue;
       if ([...rounds.values()].filter(({ underWay }) => underWay).length >= SURVEYS_AT_ONCE) return;
       Object.assign(round, { session, askedAt: performance.now(), underWay: true });
-      void this.background
-        .run('surveying a controller', () => this.visit(controller, round))
+      void this.loop
+        .start({ id: controller.name }, () => this.visit(controller, round))
         .finally(() => (round.underWay = false));
     }
   }

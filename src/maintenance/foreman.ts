@@ -1,19 +1,17 @@
 import { Injectable } from '@nestjs/common';
-import { Interval } from '@nestjs/schedule';
 import { EventCenter } from '../events/event-center';
 import type { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
-import { Background } from '../platform/background';
 import { Clock } from '../platform/clock';
 import { Leadership } from '../platform/leadership';
+import type { Loop } from '../platform/loop';
+import { Loops } from '../platform/loops';
 import type { Term } from '../platform/term';
 import { Coverage, gapWithout } from './coverage';
 import { type Advance, isBusy, isOver, type Operation, type Step, type Task } from './operation';
 import { Operations } from './operations';
 import { Phases, unavailable } from './phases';
 import { Steps } from './steps';
-
-const SWEEP_MS = 500;
 
 interface Shift {
   term: Term;
@@ -28,12 +26,12 @@ const isNews = (step: Step, { phase, progress, note = null }: Advance) =>
 /** The leader's loop that carries operations out. All that it knows is in their rows. */
 @Injectable()
 export class Foreman {
-  private readonly nudge: () => void;
+  private readonly loop: Loop;
 
   constructor(
     leadership: Leadership,
     events: EventCenter,
-    private readonly background: Background,
+    loops: Loops,
     private readonly operations: Operations,
     private readonly steps: Steps,
     private readonly phases: Phases,
@@ -42,16 +40,11 @@ export class Foreman {
     private readonly clock: Clock,
   ) {
     const current = leadership.perTerm((term): Shift => ({ term, workedUntil: new Map() }));
-    this.nudge = background.loop('carrying operations out', async () => {
+    this.loop = loops.onLeader({ name: 'carrying operations out', item: 'operation', everyMs: 500 }, async () => {
       const shift = current();
-      if (shift?.term.working) await this.runOnce(shift);
+      if (shift) await this.runOnce(shift);
     });
-    events.on('operation.changed', this.nudge);
-  }
-
-  @Interval(SWEEP_MS)
-  sweep(): void {
-    this.nudge();
+    events.on('operation.changed', this.loop.wake);
   }
 
   private async runOnce(shift: Shift): Promise<void> {
@@ -59,8 +52,10 @@ export class Foreman {
     for (const operation of (await this.operations.list({ status: 'running' })).reverse()) {
       for (const step of operation.steps.filter(isBusy))
         if ((shift.workedUntil.get(step.id) ?? 0) < readAt) this.work(shift, operation, step);
-      await this.admit(shift.term, operation);
-      if (operation.steps.every(({ phase }) => isOver(phase))) await this.finish(shift, operation);
+      await this.loop.attempt({ id: operation.id }, async () => {
+        await this.admit(shift.term, operation);
+        if (operation.steps.every(({ phase }) => isOver(phase))) await this.finish(shift, operation);
+      });
     }
   }
 
@@ -69,8 +64,8 @@ export class Foreman {
     const report = (advance: Advance) => this.steps.move(term, operation, step, advance);
     let moved = false;
     workedUntil.set(step.id, Infinity);
-    void this.background
-      .run('a step of an operation', async () => {
+    void this.loop
+      .start({ id: `${operation.id}, step ${step.id}` }, async () => {
         const calledOff = operation.stopReason && step.phase === 'draining';
         const advance: Advance = calledOff
           ? { phase: 'cancelled' }
@@ -81,7 +76,7 @@ export class Foreman {
       })
       .finally(() => {
         workedUntil.set(step.id, performance.now());
-        if (moved) this.nudge();
+        if (moved) this.loop.wake();
       });
   }
 
@@ -97,7 +92,7 @@ export class Foreman {
       if (!isNews(step, advance)) continue;
       await this.steps.move(term, operation, step, advance);
       if (advance.phase && !isOver(advance.phase)) room--;
-      if (advance.phase) this.nudge();
+      if (advance.phase) this.loop.wake();
     }
   }
 

@@ -1,36 +1,27 @@
 import { Injectable } from '@nestjs/common';
-import { Interval } from '@nestjs/schedule';
+import { BrokenBuilds } from '../builds/broken-builds';
 import { Builds } from '../builds/builds';
 import { Lifecycle } from '../builds/lifecycle';
 import { Fleet } from '../fleet/fleet';
-import { Background } from '../platform/background';
 import { Clock } from '../platform/clock';
-import { Leadership } from '../platform/leadership';
+import type { Loop } from '../platform/loop';
+import { Loops } from '../platform/loops';
 import type { Term } from '../platform/term';
 
 /** Moves builds off controllers whose drain has passed its deadline. */
 @Injectable()
 export class Mover {
-  private readonly nudge: () => void;
+  private readonly loop: Loop;
 
   constructor(
-    leadership: Leadership,
-    background: Background,
+    loops: Loops,
     private readonly fleet: Fleet,
     private readonly builds: Builds,
     private readonly lifecycle: Lifecycle,
+    private readonly broken: BrokenBuilds,
     private readonly clock: Clock,
   ) {
-    const current = leadership.perTerm((term) => term);
-    this.nudge = background.loop('moving builds', async () => {
-      const term = current();
-      if (term?.working) await this.runOnce(term);
-    });
-  }
-
-  @Interval(500)
-  sweep(): void {
-    this.nudge();
+    this.loop = loops.onLeader({ name: 'moving builds', item: 'build', everyMs: 500 }, (term) => this.runOnce(term));
   }
 
   private async runOnce(term: Term): Promise<void> {
@@ -41,6 +32,8 @@ export class Mover {
     if (due.length === 0) return;
     for (const attempt of await this.builds.openAttempts({ controllerIds: due.map(({ id }) => id) }))
       if (!attempt.moving && (attempt.onLoss === 'rerun' || !attempt.sentAt))
-        await term.transaction((tx) => this.lifecycle.evict(tx, attempt));
+        await this.loop.attempt(this.broken.item(term, attempt.buildId, 'move it'), () =>
+          term.transaction((tx) => this.lifecycle.evict(tx, attempt)),
+        );
   }
 }

@@ -7,6 +7,7 @@ import { BacklogCollector } from './backlog.collector';
 import type { Collector } from './collector';
 import { Families } from './families';
 import { FleetCollector } from './fleet.collector';
+import { LoopMetrics } from './loop-metrics';
 import { processMetrics } from './process-metrics';
 import { Standing } from './standing';
 import { WebhooksCollector } from './webhooks.collector';
@@ -25,6 +26,7 @@ export class Exposition {
     fleet: FleetCollector,
     webhooks: WebhooksCollector,
     private readonly standing: Standing,
+    private readonly loops: LoopMetrics,
     private readonly families: Families,
     private readonly background: Background,
   ) {
@@ -48,6 +50,7 @@ export class Exposition {
       this.collected.set({ collector: name }, readings[index] ? 1 : 0);
     });
     this.standing.update();
+    this.loops.update();
     const { registry } = this.families;
     await reply.type(registry.contentType).send(`${await registry.metrics()}\n${ofProcess}`);
   }

@@ -7,6 +7,7 @@ import { Exposition } from './exposition';
 import { Families } from './families';
 import { FleetCollector } from './fleet.collector';
 import { KnownScrapers } from './known-scrapers';
+import { LoopMetrics } from './loop-metrics';
 import { MetricsApi } from './metrics.api';
 import { Refusals } from './refusals';
 import { Standing } from './standing';
@@ -17,6 +18,6 @@ const COLLECTORS = [BacklogCollector, FleetCollector, WebhooksCollector];
 @Module({
   imports: [FleetModule, QueueModule],
   controllers: [MetricsApi],
-  providers: [Activity, Exposition, Families, KnownScrapers, Refusals, Standing, ...COLLECTORS],
+  providers: [Activity, Exposition, Families, KnownScrapers, LoopMetrics, Refusals, Standing, ...COLLECTORS],
 })
 export class MetricsModule {}

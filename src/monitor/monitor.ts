@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { Interval } from '@nestjs/schedule';
 import { EventCenter } from '../events/event-center';
 import type { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
@@ -8,6 +7,7 @@ import { Background } from '../platform/background';
 import { Clock } from '../platform/clock';
 import { Leadership } from '../platform/leadership';
 import { Log } from '../platform/log';
+import { Loops } from '../platform/loops';
 import { Settings } from '../platform/settings';
 import type { Observer } from './observer';
 import { Watches } from './watches';
@@ -21,6 +21,7 @@ export class Monitor {
 
   constructor(
     leadership: Leadership,
+    loops: Loops,
     fleet: Fleet,
     holds: Holds,
     events: EventCenter,
@@ -29,6 +30,7 @@ export class Monitor {
     clock: Clock,
     log: Log,
   ) {
+    const polls = loops.retriesOnLeader({ name: 'polling controllers', item: 'controller' });
     this.watches = leadership.perTerm(
       (term) =>
         new Watches({
@@ -37,6 +39,7 @@ export class Monitor {
           holds,
           events,
           background,
+          polls,
           settings,
           clock,
           log,
@@ -44,15 +47,11 @@ export class Monitor {
           admission: (controller) => this.admission(controller),
         }),
     );
-    events.on('controller.changed', () => this.sweep());
+    const reading = loops.onLeader({ name: 'reading the fleet', everyMs: 1000 }, () => this.watches()?.readFleet());
+    events.on('controller.changed', reading.wake);
     events.on('controller.pushed', (push) => this.watches()?.hear(push));
     for (const name of ['controller.registered', 'build.stopping'] as const)
       events.on(name, ({ controllerId }) => this.lookSoon(controllerId));
-  }
-
-  @Interval(1000)
-  sweep(): void {
-    this.watches()?.sync();
   }
 
   reportTo(observer: Observer): void {

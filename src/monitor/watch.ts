@@ -8,6 +8,7 @@ import { JenkinsError } from '../jenkins/jenkins-error';
 import { Background } from '../platform/background';
 import { Clock } from '../platform/clock';
 import { Log } from '../platform/log';
+import type { Retries } from '../platform/retries';
 import { Settings } from '../platform/settings';
 import { Term } from '../platform/term';
 import { Turns } from '../platform/turns';
@@ -30,6 +31,7 @@ export interface WatchTools {
   holds: Holds;
   events: EventCenter;
   background: Background;
+  polls: Retries;
   settings: Settings;
   clock: Clock;
   log: Log;
@@ -80,7 +82,11 @@ export class Watch {
       wanted: this.wanted,
       sincePushMs: now - this.pushedAt,
     });
-    if (this.poller.isDue(now, interval)) void this.tools.background.run('polling a controller', () => this.poll());
+    const { polls, holds, term } = this.tools;
+    const { id, name } = this.controller;
+    if (polls.isSetAside(name) || !this.poller.isDue(now, interval)) return;
+    const giveUp = (cause: string) => holds.keepOut(term, id, `the scheduler can't take in its polls: ${cause}`);
+    void polls.start({ id: name, giveUp }, () => this.poll());
   }
 
   /** The hook tells when an execution starts. We look without one, and if an end was told that may have been its own. */

@@ -7,16 +7,13 @@ const TICK_MS = 25;
 /** The whole fleet under watch, for one term. */
 export class Watches {
   wanted: ReadonlySet<number> = new Set();
-  readonly sync: () => void;
   private readonly watches = new Map<number, Watch>();
   private silent = 0;
   private brakedAt = performance.now();
 
   constructor(private readonly tools: WatchTools) {
-    this.sync = tools.background.loop('reading the fleet', () => this.readFleet());
     const timer = setInterval(() => this.tick(), TICK_MS);
     tools.term.onEnd(() => clearInterval(timer));
-    this.sync();
   }
 
   lookSoon(controllerId: number, inMs: number): void {
@@ -32,7 +29,7 @@ export class Watches {
     await this.watches.get(push.controllerId)?.hear(push);
   }
 
-  private async readFleet(): Promise<void> {
+  async readFleet(): Promise<void> {
     const controllers = new Map((await this.tools.fleet.all()).map((controller) => [controller.id, controller]));
     for (const id of this.watches.keys()) if (!controllers.has(id)) this.watches.delete(id);
     for (const [id, controller] of controllers) {

@@ -6,7 +6,7 @@ import { NotLeader } from './term';
 /** Runs work that nobody awaits. Whatever a failure leaves undone, a sweep finds again. */
 @Injectable()
 export class Background implements OnModuleDestroy {
-  private stopping = false;
+  stopping = false;
 
   constructor(private readonly log: Log) {}
 

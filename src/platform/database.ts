@@ -61,6 +61,11 @@ export class Database extends Sql {
     return this.side.manager;
   }
 
+  /** A statement can end its own connection, as one that is too large does. While the heartbeat goes on, that is no outage. */
+  isOutage(error: unknown): boolean {
+    return error instanceof DatabaseAway || (this.awaySince !== null && isDatabaseAway(error));
+  }
+
   async open(): Promise<void> {
     try {
       await Promise.all([this.main.initialize(), this.side.initialize()]);

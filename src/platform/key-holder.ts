@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
-import { Interval } from '@nestjs/schedule';
-import type { Background } from './background';
 import type { Database } from './database';
 import type { KeyIds, Keyring } from './keyring';
 import { lockKeys, requireKeys } from './keys-in-use';
+import type { Loops } from './loops';
 import { StartError } from './settings';
 import type { Sql } from './sql';
 
@@ -20,17 +19,16 @@ export class KeyHolder {
   /** Resolves if one began all the same, while this instance was frozen or cut off. It must then stop. */
   readonly outdated: Promise<StartError>;
   private readonly id = randomUUID();
-  private readonly nudge: () => void;
   private giveUp?: (error: StartError) => void;
   private latestBeat?: Promise<void>;
 
   constructor(
     private readonly database: Database,
     private readonly keyring: Keyring,
-    background: Background,
+    loops: Loops,
   ) {
     this.outdated = new Promise((resolve) => (this.giveUp = resolve));
-    this.nudge = background.loop('reporting the keys', () =>
+    loops.onEveryInstance({ name: 'reporting the keys', everyMs: BEAT_MS }, () =>
       (this.latestBeat = this.report()).catch((error: unknown) =>
         error instanceof StartError ? this.giveUp?.(error) : Promise.reject(error),
       ),
@@ -40,11 +38,6 @@ export class KeyHolder {
   async join(): Promise<void> {
     await this.report();
     await this.database.transaction((tx) => tx.execute(`DELETE FROM key_holders WHERE NOT ${RUNNING}`));
-  }
-
-  @Interval(BEAT_MS)
-  beat(): void {
-    this.nudge();
   }
 
   /** Never rejects: a row that stays behind lapses by itself. */

@@ -3,11 +3,13 @@ import { ScheduleModule } from '@nestjs/schedule';
 import { Background } from './background';
 import { Clock } from './clock';
 import { Database, type EntityClass } from './database';
+import { FailingLoops } from './failing-loops';
 import { Installation } from './installation';
 import { KeyHolder } from './key-holder';
 import { Keyring } from './keyring';
 import { Leadership } from './leadership';
 import { Log } from './log';
+import { Loops } from './loops';
 import { NameLookup } from './name-lookup';
 import { RedisStore } from './redis';
 import { Secrets } from './secrets';
@@ -47,9 +49,9 @@ export class PlatformModule implements OnApplicationShutdown {
       },
       {
         provide: KeyHolder,
-        inject: [Database, Background, Installation],
-        useFactory: async (database: Database, background: Background) => {
-          const holder = new KeyHolder(database, keyring, background);
+        inject: [Database, Loops, Installation],
+        useFactory: async (database: Database, loops: Loops) => {
+          const holder = new KeyHolder(database, keyring, loops);
           await orClose(database, holder.join());
           return holder;
         },
@@ -61,7 +63,9 @@ export class PlatformModule implements OnApplicationShutdown {
       },
       Background,
       Clock,
+      FailingLoops,
       Leadership,
+      Loops,
       NameLookup,
       RedisStore,
       Standby,

@@ -1,6 +1,5 @@
 import type { Database } from './database';
 import { sharedTransactions } from './shared-transactions';
-import { isDatabaseAway } from './sql';
 import type { Transaction } from './transaction';
 
 export class NotLeader extends Error {
@@ -16,7 +15,7 @@ export class Term {
   /** As `transaction`, for a step of the build with that id. The steps of many builds share a commit. */
   readonly step = sharedTransactions(
     (work) => this.transaction(work),
-    (error) => error instanceof NotLeader || isDatabaseAway(error),
+    (error) => error instanceof NotLeader || this.database.isOutage(error),
   );
 
   private ended = false;

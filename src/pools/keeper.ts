@@ -1,11 +1,11 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { Interval } from '@nestjs/schedule';
 import { EventCenter } from '../events/event-center';
-import { Background } from '../platform/background';
 import { Clock } from '../platform/clock';
 import { Installation } from '../platform/installation';
 import { Leadership } from '../platform/leadership';
 import { Log } from '../platform/log';
+import type { Loop } from '../platform/loop';
+import { Loops } from '../platform/loops';
 import { CLUSTER, type Cluster } from './cluster';
 import { Demand } from './demand';
 import { Launcher } from './launcher';
@@ -19,12 +19,10 @@ import { Shift } from './shift';
 /** Keeps the pools while this instance leads. */
 @Injectable()
 export class Keeper {
-  private readonly nudge: () => void = () => undefined;
-
   constructor(
     @Inject(CLUSTER) cluster: Cluster | null,
     leadership: Leadership,
-    background: Background,
+    loops: Loops,
     installation: Installation,
     { env }: PoolSettings,
     store: PoolStore,
@@ -50,20 +48,14 @@ export class Keeper {
       backoffMs: env.JSCHED_POOL_BACKOFF_MS,
     };
     const current = leadership.perTerm((term) => {
-      const list = new PodLists(term, cluster, installation.id, () => this.nudge());
+      const list = new PodLists(term, cluster, installation.id, () => loop.wake());
       term.onEnd(() => list.close());
-      return new Shift(term, { ...tools, list });
+      return new Shift(term, { ...tools, list, retries: loop });
     });
-    this.nudge = background.loop('keeping the pools', async () => {
-      const shift = current();
-      if (shift?.term.working) await shift.runOnce();
-    });
+    const loop: Loop = loops.onLeader({ name: 'keeping the pools', item: 'pool', everyMs: 1000 }, () =>
+      current()?.runOnce(),
+    );
     for (const name of ['pool.changed', 'controller.registered', 'controller.down'] as const)
-      events.on(name, this.nudge);
-  }
-
-  @Interval(1000)
-  sweep(): void {
-    this.nudge();
+      events.on(name, loop.wake);
   }
 }

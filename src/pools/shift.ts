@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { EventCenter } from '../events/event-center';
 import type { Clock } from '../platform/clock';
 import type { Log } from '../platform/log';
+import type { Retries } from '../platform/retries';
 import type { Term } from '../platform/term';
 import { allOf } from '../platform/transaction';
 import { type Cluster, ClusterError } from './cluster';
@@ -28,6 +29,7 @@ const NO_NEED: Need = { used: new Set(), more: 0 };
 export interface ShiftTools {
   cluster: Cluster;
   list: PodLists;
+  retries: Retries;
   store: PoolStore;
   demand: Demand;
   launcher: Launcher;
@@ -71,7 +73,11 @@ export class Shift {
     const pods = await list.read();
     let pools = await store.read();
     const moved = await allOf(
-      pools.flatMap((pool) => pool.members.map((member) => this.follow(pool, member, pods.get(member.name)))),
+      pools.flatMap((pool) =>
+        pool.members.map((member) =>
+          this.apart(`${pool.name}, pod ${member.name}`, () => this.follow(pool, member, pods.get(member.name))),
+        ),
+      ),
     );
     if (moved.includes(true)) pools = await store.read();
     const members = new Set(pools.flatMap((pool) => pool.members.map(({ name }) => name)));
@@ -79,10 +85,19 @@ export class Shift {
       [...pods.values()].filter(({ name, deleted }) => !members.has(name) && !deleted),
     );
     await allOf(strays.map((pod) => this.remove(pod)));
-    for (const pool of pools) await this.keepUp(pool);
+    for (const pool of pools) await this.apart(pool.name, () => this.keepUp(pool));
     // None is started until those are seen to be going, so a pool is never above its size.
     if (pools.length > 0 && strays.length === 0) await this.resize(pools);
     if (pools.some(({ outage }) => outage)) await this.noteOutage(null);
+  }
+
+  /** One pool's or pod's failure stops no other. That Kubernetes can't be asked ends the run. */
+  private async apart<T>(id: string, work: () => Promise<T>): Promise<T | undefined> {
+    const result = await this.tools.retries.attempt({ id }, () =>
+      work().catch((error: unknown) => (error instanceof ClusterError ? error : Promise.reject(error as Error))),
+    );
+    if (result instanceof ClusterError) throw result;
+    return result;
   }
 
   private async follow(pool: Pool, member: Member, pod?: SeenPod): Promise<boolean> {
@@ -122,12 +137,14 @@ export class Shift {
     await this.noteUse(pools, needs);
     const idleMs = ({ name }: Member) => began - (this.usedAt.get(name) ?? began);
     for (const pool of pools) {
-      const { add, withdraw, drain } = sizingOf(pool, needs.get(pool) ?? NO_NEED, allowance(pool), idleMs);
-      for (const member of withdraw) await moves.retire(this.term, member);
-      for (const { member, reason } of drain) await moves.drain(this.term, member, reason);
-      for (let made = 0; made < add && !this.term.closing; made++) {
-        if (!(await launcher.launch(this.term, cluster, pool).finally(() => list.forget()))) break;
-      }
+      await this.apart(`${pool.name}, when sizing it`, async () => {
+        const { add, withdraw, drain } = sizingOf(pool, needs.get(pool) ?? NO_NEED, allowance(pool), idleMs);
+        for (const member of withdraw) await moves.retire(this.term, member);
+        for (const { member, reason } of drain) await moves.drain(this.term, member, reason);
+        for (let made = 0; made < add && !this.term.closing; made++) {
+          if (!(await launcher.launch(this.term, cluster, pool).finally(() => list.forget()))) break;
+        }
+      });
     }
   }
 

@@ -22,6 +22,8 @@ const isSame = (a: StoredLane, b: StoredLane) =>
 export class LaneBook {
   /** Told of a lane that is new, has another head or job, or is gone. */
   onChange: (key: string, lane?: StoredLane) => void = () => undefined;
+  /** Told of the head of a lane that can't be read. It is read again with its page. */
+  onUnreadable?: (buildId: number, error: unknown) => void;
   private readonly lanes = new Map<string, StoredLane>();
   private readonly spilled = new Set<string>();
   private touched = new Set<string>();
@@ -135,7 +137,7 @@ export class LaneBook {
 
   private async read(keys: string[]): Promise<void> {
     const gone = new Set(keys);
-    for (const lane of await this.stored.read(keys, this.lanes)) {
+    for (const lane of await this.stored.read(keys, this.lanes, this.onUnreadable)) {
       gone.delete(lane.key);
       this.enter(lane);
     }

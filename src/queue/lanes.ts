@@ -7,6 +7,7 @@ import { needsOfBuild } from '../jobs/readiness';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
 import { digest } from '../platform/secrets';
+import { isDatabaseAway } from '../platform/sql';
 import type { Lane, Waiter } from './lane';
 
 export type LaneRow = Pick<
@@ -55,8 +56,15 @@ export class Lanes {
     private readonly versions: JobVersions,
   ) {}
 
-  /** Those with the keys, or all. `known` saves working out again what never changes in a lane. */
-  async read(keys?: string[], known?: ReadonlyMap<string, Lane>): Promise<StoredLane[]> {
+  /**
+   * Those with the keys, or all. `known` saves working out again what never changes in a lane. One that can't be read is
+   * left out, and `unreadable` is told of its head.
+   */
+  async read(
+    keys?: string[],
+    known?: ReadonlyMap<string, Lane>,
+    unreadable?: (buildId: number, error: unknown) => void,
+  ): Promise<StoredLane[]> {
     const rows = await this.database.rows<LaneRow & { hot: number; recent: string | null }>(
       `SELECT b.id, heads.lane, heads.hot, b.tenant, b.versionId, b.priority, b.requires, b.groupKey, b.groupName,
          b.createdAt, b.jobId, j.name AS job, (j.disabled OR j.deletedAt IS NOT NULL) + 0 AS jobDisabled, d.recent
@@ -69,11 +77,16 @@ export class Lanes {
     const lanes: StoredLane[] = [];
     for (const [key, heads] of groupBy(rows, ({ lane }) => lane)) {
       const first = heads.reduce((a, b) => (a.id < b.id ? a : b));
-      lanes.push({
-        ...(await this.of(first, known?.get(key), versions.get(first.versionId))),
-        meanMs: meanOf(first.recent),
-        ...headsIn(heads),
-      });
+      try {
+        lanes.push({
+          ...(await this.of(first, known?.get(key), versions.get(first.versionId))),
+          meanMs: meanOf(first.recent),
+          ...headsIn(heads),
+        });
+      } catch (error) {
+        if (isDatabaseAway(error)) throw error;
+        unreadable?.(first.id, error);
+      }
     }
     return lanes;
   }

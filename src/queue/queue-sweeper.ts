@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { Interval } from '@nestjs/schedule';
+import { BrokenBuilds } from '../builds/broken-builds';
 import { Lifecycle } from '../builds/lifecycle';
 import { EventCenter } from '../events/event-center';
-import { Background } from '../platform/background';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
-import { Leadership } from '../platform/leadership';
+import type { Loop } from '../platform/loop';
+import { Loops } from '../platform/loops';
 import { Transaction } from '../platform/transaction';
 import { Term } from '../platform/term';
 
@@ -14,27 +14,20 @@ const BATCH = 200;
 /** Ends the waiting builds that will never start: those past their time, and those of a deleted job. */
 @Injectable()
 export class QueueSweeper {
-  private readonly nudge: () => void;
+  private readonly loop: Loop;
 
   constructor(
-    leadership: Leadership,
-    background: Background,
+    loops: Loops,
     events: EventCenter,
     private readonly database: Database,
     private readonly lifecycle: Lifecycle,
+    private readonly broken: BrokenBuilds,
     private readonly clock: Clock,
   ) {
-    const currentTerm = leadership.perTerm((term) => term);
-    this.nudge = background.loop('sweeping the queue', async () => {
-      const term = currentTerm();
-      if (term?.active) await this.runOnce(term);
-    });
-    events.on('job.changed', this.nudge);
-  }
-
-  @Interval(1000)
-  sweep(): void {
-    this.nudge();
+    this.loop = loops.onLeader({ name: 'sweeping the queue', item: 'build', everyMs: 1000 }, (term) =>
+      this.runOnce(term),
+    );
+    events.on('job.changed', this.loop.wake);
   }
 
   private async runOnce(term: Term): Promise<void> {
@@ -43,14 +36,21 @@ export class QueueSweeper {
       values: unknown[],
       end: (tx: Transaction, id: number) => Promise<boolean>,
     ) => {
-      const builds = await this.database.rows<{ id: number }>(`${statement} LIMIT ${BATCH}`, values);
-      if (builds.length === 0) return;
-      await term.transaction(async (tx) => {
-        for (const { id } of builds) await end(tx, id);
-      });
-      if (builds.length === BATCH) this.nudge();
+      const builds = await this.database.rows<{ id: number }>(`${statement} AND b.id NOT IN (?) LIMIT ${BATCH}`, [
+        ...values,
+        this.loop.setAside,
+      ]);
+      await this.loop.batch(
+        builds,
+        ({ id }) => this.broken.item(term, id, 'take it out of the queue'),
+        (some) =>
+          term.transaction(async (tx) => {
+            for (const { id } of some) await end(tx, id);
+          }),
+      );
+      if (builds.length === BATCH) this.loop.wake();
     };
-    await each('SELECT id FROM builds WHERE expiresAt <= ?', [this.clock.now()], (tx, id) =>
+    await each('SELECT id FROM builds b WHERE expiresAt <= ?', [this.clock.now()], (tx, id) =>
       this.lifecycle.expire(tx, id),
     );
     await each(

@@ -4,6 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { Clock, DAY_MS } from '../platform/clock';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
+import type { Retries } from '../platform/retries';
 import type { Term } from '../platform/term';
 import type { Transaction } from '../platform/transaction';
 import { type Fact, pack, type Series } from './facts';
@@ -52,10 +53,16 @@ export class Ledger {
   ) {}
 
   /** Counts a batch of rows. Returns whether more may be left. */
-  async count<Kind extends Fact, Row>(term: Term, source: Source<Kind, Row>): Promise<boolean> {
+  async count<Kind extends Fact, Row>(term: Term, source: Source<Kind, Row>, retries: Retries): Promise<boolean> {
+    const rows = await this.database.rows<Row & { id: number }>(source.uncounted, [BATCH + retries.setAside.length]);
+    const itemOf = ({ id }: { id: number }) => ({ id: `${id} of ${source.series.name}` });
+    const due = rows.filter((row) => !retries.isSetAside(itemOf(row).id));
+    await retries.batch(due, itemOf, (some) => this.pack(term, source, some));
+    return due.length >= BATCH;
+  }
+
+  private async pack<Kind extends Fact, Row>(term: Term, source: Source<Kind, Row>, rows: (Row & { id: number })[]) {
     const { series } = source;
-    const rows = await this.database.rows<Row & { id: number }>(source.uncounted, [BATCH]);
-    if (rows.length === 0) return false;
     const facts = await this.factsOf(source, rows);
     await term.transaction(async (tx) => {
       const table = `${series.name} FORCE INDEX (PRIMARY)`;
@@ -66,7 +73,6 @@ export class Ledger {
       await tx.execute(`UPDATE ${table} SET counted = TRUE WHERE id IN (?)`, [ids]);
       for (const [day, ofDay] of groupBy(facts, ({ endedAt }) => dayOf(endedAt))) await append(tx, series, day, ofDay);
     });
-    return rows.length === BATCH;
   }
 
   async read<Kind extends Fact, Row>(source: Source<Kind, Row>, { since, until }: Window): Promise<Facts<Kind>> {

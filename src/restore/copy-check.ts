@@ -1,8 +1,8 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { Background } from '../platform/background';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Log } from '../platform/log';
+import { Loops } from '../platform/loops';
 import { sealState } from '../platform/seal';
 import { Standby } from '../platform/standby';
 import { Evidence } from './evidence';
@@ -22,7 +22,6 @@ export class CopyCheck implements OnModuleDestroy {
   /** Null once the standby has ended. */
   state: StandbyState | null = null;
 
-  private timer?: NodeJS.Timeout;
   private stopping = false;
   private lookedAt = -Infinity;
   private watch?: { silence: Silence; since: number };
@@ -35,7 +34,7 @@ export class CopyCheck implements OnModuleDestroy {
     private readonly signs: SignsOfLife,
     private readonly alert: StandbyAlert,
     private readonly database: Database,
-    private readonly background: Background,
+    private readonly loops: Loops,
     private readonly clock: Clock,
     private readonly log: Log,
   ) {}
@@ -48,15 +47,13 @@ export class CopyCheck implements OnModuleDestroy {
     const { state } = await this.record.read();
     await this.enter(state ?? (isOriginal ? null : 'moved'));
     if (this.state)
-      this.timer = setInterval(
-        this.background.loop('standing by', () => this.step()),
-        STEP_MS,
+      this.loops.onEveryInstance({ name: 'standing by', everyMs: STEP_MS }, () =>
+        this.state ? this.step() : undefined,
       );
   }
 
   onModuleDestroy(): void {
     this.stopping = true;
-    clearInterval(this.timer);
   }
 
   /** Takes up what is stored, which another instance or an operator may have changed. */
@@ -112,7 +109,6 @@ export class CopyCheck implements OnModuleDestroy {
     else if (this.state) this.log.info('no longer on standby');
     this.state = state;
     if (state) return void (this.standby.reason = STANDBY_WORDS[state].reason);
-    clearInterval(this.timer);
     this.standby.end();
   }
 }

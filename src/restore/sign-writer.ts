@@ -3,9 +3,10 @@ import type { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { Monitor } from '../monitor/monitor';
-import { Background } from '../platform/background';
 import { Leadership } from '../platform/leadership';
 import { Log } from '../platform/log';
+import type { Loop } from '../platform/loop';
+import { Loops } from '../platform/loops';
 import { NotLeader, type Term } from '../platform/term';
 import { ASK_MS, Evidence } from './evidence';
 import { SignsOfLife } from './signs-of-life';
@@ -15,33 +16,29 @@ import { StandbyRecord } from './standby-record';
 @Injectable()
 export class SignWriter {
   private readonly refusing = new Set<number>();
+  private readonly loop: Loop;
 
   constructor(
     leadership: Leadership,
     monitor: Monitor,
-    private readonly background: Background,
+    loops: Loops,
     private readonly fleet: Fleet,
     private readonly signs: SignsOfLife,
     private readonly evidence: Evidence,
     private readonly record: StandbyRecord,
     private readonly log: Log,
   ) {
-    const currentTerm = leadership.perTerm((term) => {
-      const nudge = background.loop('leaving signs of life', () => this.runOnce(term));
-      const timer = setInterval(nudge, signs.everyMs);
-      term.onEnd(() => clearInterval(timer));
-      nudge();
-      return term;
-    });
+    const currentTerm = leadership.perTerm((term) => term);
+    const options = { name: 'leaving signs of life', item: 'controller', everyMs: signs.everyMs };
+    this.loop = loops.onLeader(options, (term) => this.runOnce(term));
     monitor.beforeAdmitting((controller) => this.visit(currentTerm(), controller, ASK_MS));
   }
 
   private async runOnce(term: Term): Promise<void> {
-    if (!term.working) return;
     await term.transaction((tx) => this.record.nextSerial(tx));
     for (const controller of await this.fleet.all())
       if (controller.state !== 'down')
-        void this.background.run('leaving a sign of life', () => this.visit(term, controller));
+        void this.loop.start({ id: controller.name }, () => this.visit(term, controller));
   }
 
   private async visit(term: Term | undefined, controller: Controller, timeoutMs?: number): Promise<void> {

@@ -1,29 +1,31 @@
 import { Injectable } from '@nestjs/common';
-import { Interval } from '@nestjs/schedule';
+import { BrokenBuilds } from '../builds/broken-builds';
 import { TrackRecords } from '../builds/track-records';
 import { EventCenter } from '../events/event-center';
 import { Fleet } from '../fleet/fleet';
 import { Monitor } from '../monitor/monitor';
-import { Background } from '../platform/background';
 import { Clock } from '../platform/clock';
 import { Generation } from '../platform/generation';
 import { Leadership } from '../platform/leadership';
+import type { Loop } from '../platform/loop';
+import { Loops } from '../platform/loops';
 import { isRedisAway, RedisStore } from '../platform/redis';
+import type { Item } from '../platform/retries';
 import { Term } from '../platform/term';
 import { Backlog, FILL_MS } from '../queue/backlog';
 import { Backlogs } from '../queue/backlogs';
+import type { Lane } from '../queue/lane';
 import { LaneBook } from '../queue/lane-book';
 import { Rulebook } from '../queue/rulebook';
 import type { Rules } from '../queue/rules';
 import { Booking } from './booking';
 import { CapabilityGroups } from './capability-groups';
-import { Lineup, needsIn } from './lineup';
+import { lanesIn, Lineup, needsIn } from './lineup';
 import { Occupancy } from './occupancy';
 import { OpenAttempts } from './open-attempts';
 import { planRound } from './round';
 import { Scene } from './scene';
-
-const SWEEP_MS = 1000;
+import type { Placement } from './seating';
 
 /** All that is kept for one filling of Redis. */
 interface Board {
@@ -37,16 +39,18 @@ interface Board {
 /** The leader's loop that gives waiting builds their slots. On any other instance it only keeps the lineup ready. */
 @Injectable()
 export class Dispatcher {
-  private readonly run: () => void;
+  private readonly loop: Loop;
+  private readonly currentTerm: () => Term | undefined;
+  /** The keys of the lanes that are out of the lineup, as their heads are set aside. */
+  private readonly failing = new Set<string>();
   /** Does nothing on an instance that doesn't lead, where the sweep is soon enough. */
   private readonly nudge: () => void;
   private board?: Board;
   private lineup?: Lineup;
-  private retry?: NodeJS.Timeout;
 
   constructor(
     leadership: Leadership,
-    background: Background,
+    loops: Loops,
     private readonly events: EventCenter,
     private readonly redis: RedisStore,
     private readonly backlogs: Backlogs,
@@ -56,33 +60,30 @@ export class Dispatcher {
     private readonly rulebook: Rulebook,
     private readonly records: TrackRecords,
     private readonly booking: Booking,
+    private readonly broken: BrokenBuilds,
     private readonly monitor: Monitor,
     private readonly clock: Clock,
   ) {
-    const currentTerm = leadership.perTerm((term) => {
+    this.currentTerm = leadership.perTerm((term) => {
       term.onEnd(() => this.clearBoard());
       book.doubt();
       setImmediate(this.nudge);
       return term;
     });
-    this.run = background.loop('dispatching', async () => {
-      const term = currentTerm();
+    this.loop = loops.onEveryInstance({ name: 'dispatching', item: 'build', everyMs: 1000 }, async () => {
+      const term = this.currentTerm();
       if (term?.working && redis.ready) return this.runOnce(term);
       await book.refresh();
       this.lineupUnder(await rulebook.current());
     });
-    this.nudge = () => currentTerm() && this.run();
+    this.nudge = () => this.currentTerm() && this.loop.wake();
     book.onChange = (key, lane) => {
       if (lane) return this.lineup?.put(lane);
       this.lineup?.remove(key);
       this.board?.backlog.lose(key);
     };
+    book.onUnreadable = (buildId, error) => this.loop.failed(this.itemOf(buildId), error);
     this.listen();
-  }
-
-  @Interval(SWEEP_MS)
-  sweep(): void {
-    this.run();
   }
 
   private listen(): void {
@@ -122,7 +123,7 @@ export class Dispatcher {
       const board = await this.boardFor(term);
       await board.backlog.survey();
       const waitMs = await this.dispatch(board);
-      this.comeBackIn((await board.backlog.fill()) ? Math.min(waitMs, FILL_MS) : waitMs);
+      this.loop.wakeIn((await board.backlog.fill()) ? Math.min(waitMs, FILL_MS) : waitMs);
       this.events.record('did.dispatch', { tookMs: performance.now() - began });
     } catch (error) {
       // A step that was half done may have left Redis and the database apart.
@@ -156,34 +157,67 @@ export class Dispatcher {
     const [controllers, rules] = await Promise.all([this.fleet.all(), this.rulebook.current()]);
     await groups.sync(controllers);
     const lineup = this.lineupUnder(rules);
+    this.sortOutFailing(lineup);
     const open = lineup.size > 0 ? await attempts.current() : [];
     const past = lineup.isContested ? await attempts.past() : [];
     const candidates = new Map<string, number[]>();
-    for (const [kind, ranks] of lineup.kinds)
-      candidates.set(kind, await groups.candidates(kind, needsIn(ranks.values())));
+    for (const [kind, ranks] of lineup.kinds) {
+      try {
+        candidates.set(kind, await groups.candidates(kind, needsIn(ranks.values())));
+      } catch (error) {
+        candidates.set(kind, []);
+        for (const lane of lanesIn(ranks.values())) this.fail(lane, error);
+      }
+    }
     this.monitor.hurry(new Set([...candidates.values()].flat()));
     return new Scene(this.clock.now().getTime(), rules, controllers, open, past).queue(lineup, candidates);
   }
 
   /** Returns how soon another round may place more, though nothing else happens. */
   private async dispatch(board: Board): Promise<number> {
-    const { term, backlog, attempts } = board;
+    const { backlog } = board;
     const scene = await this.sceneOf(board);
     const { placements, retryAt } = await planRound(scene, {
       oldest: (lane, count) => backlog.oldest(lane, count),
       recordOf: (jobId) => this.records.of(jobId),
+      failed: (lane, error) => this.fail(lane, error),
     });
-    if (!(await this.booking.book(term, scene, placements))) return 0;
-    for (const { demand } of placements) {
-      backlog.forget(demand.key, demand.head.id);
-      attempts.touch(demand.head.id);
+    try {
+      if (!(await this.store(board, scene, placements))) return 0;
+    } catch (error) {
+      if (placements.length === 0 || this.loop.isOutage(error)) throw error;
+      for (const placement of placements)
+        await this.store(board, scene, [placement]).catch((own: unknown) => this.fail(placement.demand, own));
     }
     return placements.length > 0 ? 0 : retryAt - scene.now;
   }
 
-  private comeBackIn(ms: number): void {
-    clearTimeout(this.retry);
-    if (ms <= 0) this.nudge();
-    else if (ms < SWEEP_MS) this.retry = setTimeout(this.nudge, ms).unref();
+  private async store({ term, backlog, attempts }: Board, scene: Scene, placements: Placement[]): Promise<boolean> {
+    if (!(await this.booking.book(term, scene, placements))) return false;
+    for (const { demand } of placements) {
+      this.loop.succeeded(demand.head.id);
+      backlog.forget(demand.key, demand.head.id);
+      attempts.touch(demand.head.id);
+    }
+    return true;
+  }
+
+  private itemOf(buildId: number): Item {
+    const term = this.currentTerm();
+    return term ? this.broken.item(term, buildId, 'place it') : { id: buildId };
+  }
+
+  private fail({ key, head }: Lane, error: unknown): void {
+    this.loop.failed(this.itemOf(head.id), error);
+    this.failing.add(key);
+  }
+
+  /** Keeps the lanes whose heads are set aside out of the lineup, and puts back those whose pause is over. */
+  private sortOutFailing(lineup: Lineup): void {
+    for (const key of this.failing) {
+      const lane = this.book.get(key);
+      if (lane && this.loop.isSetAside(lane.head.id)) lineup.remove(key);
+      else if (this.failing.delete(key) && lane) lineup.put(lane);
+    }
   }
 }

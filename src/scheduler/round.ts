@@ -16,6 +16,8 @@ const READ_AHEAD = 10;
 export interface Source {
   oldest(lane: Lane, count: number): Promise<Waiter[]>;
   recordOf(jobId: number): Promise<TrackRecord>;
+  /** Judging the lane has failed. The round goes on without it, unless this throws. */
+  failed?(lane: Lane, error: unknown): void;
 }
 
 export interface Plan {
@@ -55,9 +57,21 @@ class Round {
     await this.releaseIdleReservations();
     for (let file = this.line.first(); file && this.plan.retryAt > this.scene.now; file = this.line.first()) {
       const offer = await this.offerTo(file);
-      if (offer) await this.place((await this.offerToAged(file.priority)) ?? offer);
+      const chosen = offer && ((await this.offerToAged(file.priority)) ?? offer);
+      if (chosen) await this.orPassOver(chosen.file, () => this.place(chosen));
     }
     return this.plan;
+  }
+
+  private async orPassOver<T>(file: File, step: () => Promise<T>): Promise<T | undefined> {
+    const front = frontOf(file);
+    try {
+      return await step();
+    } catch (error) {
+      if (!this.source.failed) throw error;
+      this.source.failed(front.lane, error);
+      return this.passOver(file, false);
+    }
   }
 
   private isOpen(seat: Seat): boolean {
@@ -87,8 +101,12 @@ class Round {
     }
   }
 
+  private offerTo(file: File): Promise<Offer | undefined> {
+    return this.orPassOver(file, () => this.judge(file));
+  }
+
   /** A front that can't start leaves the line, as nothing behind it in its lane can either. */
-  private async offerTo(file: File): Promise<Offer | undefined> {
+  private async judge(file: File): Promise<Offer | undefined> {
     const { scene, plan } = this;
     const open = file.kind.seats.filter((seat) => this.isOpen(seat));
     if (open.length === 0) {

@@ -1,12 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { Interval } from '@nestjs/schedule';
 import { readCause } from '../builds/cause';
 import { EventCenter } from '../events/event-center';
 import { BacklogFull } from '../intake/admission';
-import { Background } from '../platform/background';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
-import { Leadership } from '../platform/leadership';
+import type { Loop } from '../platform/loop';
+import { Loops } from '../platform/loops';
 import { digest } from '../platform/secrets';
 import type { Term } from '../platform/term';
 import { Rulebook } from '../queue/rulebook';
@@ -25,38 +24,38 @@ interface Due {
 /** Makes the builds that jobs are owed for an upstream build. A debt is struck off in the transaction that pays it. */
 @Injectable()
 export class Downstream {
-  private readonly nudge: () => void;
+  private readonly loop: Loop;
 
   constructor(
-    leadership: Leadership,
-    background: Background,
+    loops: Loops,
     events: EventCenter,
     private readonly database: Database,
     private readonly launcher: Launcher,
     private readonly rulebook: Rulebook,
     private readonly clock: Clock,
   ) {
-    const currentTerm = leadership.perTerm((term) => term);
-    this.nudge = background.loop('starting downstream jobs', async () => {
-      const term = currentTerm();
-      if (term?.active) await this.runOnce(term);
-    });
-    events.on('downstream.due', this.nudge);
-  }
-
-  @Interval(1000)
-  sweep(): void {
-    this.nudge();
+    this.loop = loops.onLeader({ name: 'starting downstream jobs', item: 'the job with id', everyMs: 1000 }, (term) =>
+      this.runOnce(term),
+    );
+    events.on('downstream.due', this.loop.wake);
   }
 
   private async runOnce(term: Term): Promise<void> {
     const due = await this.database.rows<Due>(
       `SELECT d.*, COALESCE(b.originAt, b.createdAt, d.dueAt) AS originAt
        FROM downstream_due d LEFT JOIN builds b ON b.id = d.buildId
-       WHERE d.tryAt IS NULL OR d.tryAt <= ? ORDER BY d.buildId, d.jobId LIMIT ${BATCH}`,
-      [this.clock.now()],
+       WHERE (d.tryAt IS NULL OR d.tryAt <= ?) AND d.jobId NOT IN (?) ORDER BY d.buildId, d.jobId LIMIT ${BATCH}`,
+      [this.clock.now(), this.loop.setAside],
     );
-    if (due.length === 0) return;
+    await this.loop.batch(
+      due,
+      ({ jobId }) => ({ id: jobId }),
+      (some) => this.launch(term, some),
+    );
+    if (due.length === BATCH) this.loop.wake();
+  }
+
+  private async launch(term: Term, due: Due[]): Promise<void> {
     const firings = due.map((row) => ({
       jobId: row.jobId,
       key: digest('upstream', row.jobId, row.buildId),
@@ -74,6 +73,5 @@ export class Downstream {
         else await tx.execute(`DELETE FROM downstream_due WHERE ${row}`, key);
       }
     });
-    if (due.length === BATCH) this.nudge();
   }
 }

@@ -1,11 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import { Interval } from '@nestjs/schedule';
 import { type CronLine, parseCron } from '../jenkins/cron';
 import { Minute, MINUTE_MS } from '../jenkins/cron-ticks';
-import { Background } from '../platform/background';
+import { noteProblem } from '../jobs/trigger-index';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Leadership } from '../platform/leadership';
+import type { Loop } from '../platform/loop';
+import { Loops } from '../platform/loops';
+import type { Item } from '../platform/retries';
 import { digest } from '../platform/secrets';
 import type { Term } from '../platform/term';
 import { IS_HELD } from '../queue/lane';
@@ -34,7 +36,11 @@ interface Timer {
 /** What a leader remembers. */
 interface Watch {
   term: Term;
+  /** The last minute whose ticks have been worked out, and the last that is stored as done. */
+  readUntil?: number;
   doneUntil?: number;
+  /** The ticks that have yet to be fired, by job. */
+  owed: Map<number, Firing>;
   /** By the timer's digest. */
   parsed: Map<string, CronLine[]>;
 }
@@ -42,42 +48,62 @@ interface Watch {
 /** Fires the jobs' timers, on the database's clock. */
 @Injectable()
 export class Timers {
-  private readonly nudge: () => void;
+  private readonly loop: Loop;
 
   constructor(
     leadership: Leadership,
-    background: Background,
+    loops: Loops,
     private readonly database: Database,
     private readonly launcher: Launcher,
     private readonly rulebook: Rulebook,
     private readonly clock: Clock,
   ) {
-    const current = leadership.perTerm((term): Watch => ({ term, parsed: new Map() }));
-    this.nudge = background.loop('firing timers', async () => {
+    const current = leadership.perTerm((term): Watch => ({ term, parsed: new Map(), owed: new Map() }));
+    this.loop = loops.onLeader({ name: 'firing timers', item: 'the job with id', everyMs: 500 }, async () => {
       const watch = current();
-      if (watch?.term.active) await this.runOnce(watch);
+      if (watch) await this.runOnce(watch);
     });
-  }
-
-  @Interval(500)
-  sweep(): void {
-    this.nudge();
   }
 
   /** A tick's build has a key of its own, so a minute that a leader left half done is simply done again. */
   private async runOnce(watch: Watch): Promise<void> {
     const minute = Math.floor((this.clock.now().getTime() - LATE_MS) / MINUTE_MS) * MINUTE_MS;
-    if (watch.doneUntil === minute) return;
+    const { term, owed } = watch;
+    if (watch.readUntil !== minute) {
+      for (const firing of await this.due(watch, await this.minutesUpTo(minute, watch))) owed.set(firing.jobId, firing);
+      watch.readUntil = minute;
+    }
+    const firings = [...owed.values()];
+    for (let from = 0; from < firings.length; from += BATCH) {
+      await this.loop.batch(
+        firings.slice(from, from + BATCH),
+        (firing) => this.itemOf(watch, firing),
+        async (some) => {
+          await this.fire(term, some);
+          for (const { jobId } of some) owed.delete(jobId);
+        },
+      );
+    }
+    if (owed.size > 0 || watch.doneUntil === minute) return;
+    await term.transaction((tx) => tx.execute('UPDATE timer_progress SET doneUntil = ?', [new Date(minute)]));
+    watch.doneUntil = minute;
+  }
+
+  private async minutesUpTo(minute: number, { readUntil }: Watch): Promise<Minute[]> {
     const [progress] = await this.database.rows<{ doneUntil: Date | null }>('SELECT doneUntil FROM timer_progress');
-    const behind = (minute - (progress?.doneUntil?.getTime() ?? 0)) / MINUTE_MS;
+    const behind = (minute - (readUntil ?? progress?.doneUntil?.getTime() ?? 0)) / MINUTE_MS;
     // A clock that was set back leaves the progress ahead of it.
     const count = behind < 0 ? 1 : Math.min(behind, MAKE_UP_MINUTES);
-    const minutes = Array.from({ length: count }, (_, index) => new Minute(minute - index * MINUTE_MS));
-    const firings = await this.due(watch, minutes);
-    for (let from = 0; from < firings.length; from += BATCH)
-      await this.fire(watch.term, firings.slice(from, from + BATCH));
-    await watch.term.transaction((tx) => tx.execute('UPDATE timer_progress SET doneUntil = ?', [new Date(minute)]));
-    watch.doneUntil = minute;
+    return Array.from({ length: count }, (_, index) => new Minute(minute - index * MINUTE_MS));
+  }
+
+  private itemOf({ term, owed }: Watch, { jobId, at }: Firing): Item {
+    const giveUp = async (cause: string) => {
+      const message = `No build was made for the tick at ${at.toISOString()}: ${cause}`;
+      await term.transaction((tx) => noteProblem(tx, jobId, 'refused', { message, at: this.clock.now() }));
+      owed.delete(jobId);
+    };
+    return { id: jobId, giveUp };
   }
 
   /** The latest tick of each timer among the minutes, which come newest first. */
@@ -91,12 +117,17 @@ export class Timers {
     const known = watch.parsed;
     watch.parsed = new Map();
     return timers.flatMap(({ jobId, name, specs, digest: key, zone, since }) => {
-      const lines = known.get(key) ?? (JSON.parse(specs) as string[]).flatMap((spec) => parseCron(spec, name));
-      watch.parsed.set(key, lines);
-      const tick = minutes.find((minute) => minute.at >= since.getTime() && minute.isTickOf(lines, zone));
-      if (!tick) return [];
-      const at = new Date(tick.at);
-      return { jobId, key: digest('timer', jobId, tick.at), cause: { tick: at.toISOString() }, at, originAt: at };
+      try {
+        const lines = known.get(key) ?? (JSON.parse(specs) as string[]).flatMap((spec) => parseCron(spec, name));
+        watch.parsed.set(key, lines);
+        const tick = minutes.find((minute) => minute.at >= since.getTime() && minute.isTickOf(lines, zone));
+        if (!tick) return [];
+        const at = new Date(tick.at);
+        return { jobId, key: digest('timer', jobId, tick.at), cause: { tick: at.toISOString() }, at, originAt: at };
+      } catch (error) {
+        this.loop.failed({ id: jobId }, error);
+        return [];
+      }
     });
   }
 

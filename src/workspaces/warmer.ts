@@ -1,6 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Interval } from '@nestjs/schedule';
 import { Builds } from '../builds/builds';
 import type { Attempt } from '../builds/rows';
 import { EventCenter } from '../events/event-center';
@@ -8,10 +7,11 @@ import type { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import { jobNameKey } from '../jenkins/job-name';
 import { Job } from '../jobs/job.entities';
-import { Background } from '../platform/background';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Leadership } from '../platform/leadership';
+import type { Loop } from '../platform/loop';
+import { Loops } from '../platform/loops';
 import type { Term } from '../platform/term';
 import { Rulebook } from '../queue/rulebook';
 import type { WarmUp } from './warm-up';
@@ -41,12 +41,12 @@ const crowdsOut = (open: Attempt[], { executors, otherLoad }: Controller, job: s
 @Injectable()
 export class Warmer {
   private readonly shift: () => Shift | undefined;
-  private readonly nudge: () => void;
+  private readonly loop: Loop;
 
   constructor(
     leadership: Leadership,
     events: EventCenter,
-    private readonly background: Background,
+    loops: Loops,
     private readonly database: Database,
     private readonly fleet: Fleet,
     private readonly builds: Builds,
@@ -56,13 +56,8 @@ export class Warmer {
     private readonly clock: Clock,
   ) {
     this.shift = leadership.perTerm((term) => ({ term, runs: new Map() }));
-    this.nudge = background.loop('warming up', () => this.runOnce());
-    events.on('job.changed', this.nudge);
-  }
-
-  @Interval(1000)
-  sweep(): void {
-    this.nudge();
+    this.loop = loops.onLeader({ name: 'warming up', item: 'warm-up', everyMs: 1000 }, () => this.runOnce());
+    events.on('job.changed', this.loop.wake);
   }
 
   /** For an attempt that is about to be triggered. Returns false if a warm-up still writes to its workspace. */
@@ -87,9 +82,9 @@ export class Warmer {
 
   private async runOnce(): Promise<void> {
     const shift = this.shift();
-    if (!shift?.term.working) return;
+    if (!shift) return;
     await this.resumed(shift);
-    if (await this.planner.plan(shift.term)) this.nudge();
+    if (await this.planner.plan(shift.term)) this.loop.wake();
     await this.launch(shift, 'running');
     await this.launch(shift, 'waiting');
   }
@@ -110,10 +105,10 @@ export class Warmer {
     );
     for (const warmUp of firsts) {
       const controller = await this.fleet.get(warmUp.controllerId);
-      if (!controller || busy.has(controller.id)) continue;
+      if (!controller || busy.has(controller.id) || this.loop.isSetAside(warmUp.id)) continue;
       if (status === 'running' ? controller.state === 'down' : controller.state !== 'up') continue;
       if (status === 'waiting' && (controller.drained || controller.paused || controller.diskFull)) continue;
-      await this.begin(shift, warmUp, controller);
+      await this.begin(shift, warmUp, controller).catch((error: unknown) => this.loop.failed(warmUp, error));
     }
   }
 
@@ -131,7 +126,7 @@ export class Warmer {
       } else if (crowded) run.fetch.giveWay();
       await this.runner.run(term, run, job);
     };
-    const ended = this.background.run('a warm-up', work).finally(() => runs.delete(controller.id));
+    const ended = this.loop.start(warmUp, work).finally(() => runs.delete(controller.id));
     runs.set(controller.id, { ...run, ended });
   }
 }

@@ -3,9 +3,9 @@ import { TrackRecords } from '../builds/track-records';
 import type { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import { JenkinsError } from '../jenkins/jenkins-error';
-import { Background } from '../platform/background';
 import { Database } from '../platform/database';
-import { Leadership } from '../platform/leadership';
+import type { Loop } from '../platform/loop';
+import { Loops } from '../platform/loops';
 import { Settings } from '../platform/settings';
 
 const PER_CHECK = 10;
@@ -23,20 +23,17 @@ export class WipeWatch {
   /** For each controller, the last job that was checked. */
   private readonly cursors = new Map<number, number>();
   private readonly underWay = new Set<number>();
+  private readonly loop: Loop;
 
   constructor(
-    leadership: Leadership,
+    loops: Loops,
     settings: Settings,
-    private readonly background: Background,
     private readonly database: Database,
     private readonly fleet: Fleet,
     private readonly records: TrackRecords,
   ) {
-    const nudge = background.loop('checking workspaces', () => this.checkAll());
-    leadership.perTerm((term) => {
-      const timer = setInterval(nudge, settings.env.JSCHED_WORKSPACE_CHECK_MS).unref();
-      term.onEnd(() => clearInterval(timer));
-    });
+    const everyMs = settings.env.JSCHED_WORKSPACE_CHECK_MS;
+    this.loop = loops.onLeader({ name: 'checking workspaces', item: 'controller', everyMs }, () => this.checkAll());
   }
 
   private async checkAll(): Promise<void> {
@@ -51,8 +48,8 @@ export class WipeWatch {
       );
       this.cursors.set(id, rows[PER_CHECK - 1]?.jobId ?? 0);
       this.underWay.add(id);
-      void this.background
-        .run('checking workspaces', () => this.check(controller, rows))
+      void this.loop
+        .start({ id: controller.name }, () => this.check(controller, rows))
         .finally(() => this.underWay.delete(id));
     }
   }

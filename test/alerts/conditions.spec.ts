@@ -53,11 +53,12 @@ describe('administrators are told of', () => {
   it("a controller that is kept out as it can't start builds", async () => {
     const { api, inbox } = await watched();
     const jenkins = await api.addController('one', { executors: 3 });
-    jenkins.faults = { trigger: 'refuse' };
     for (const job of ['a', 'b', 'c']) {
       await api.saveJob(job, freestyle('true'));
-      await api.reaches(await api.submit(job), { waiting: { reason: 'kept_out' } });
+      await api.run(job);
     }
+    jenkins.faults = { trigger: 'refuse' };
+    for (const job of ['a', 'b', 'c']) await api.reaches(await api.submit(job), { waiting: { reason: 'kept_out' } });
     expect((await inbox.gets('alert', 'controller.kept_out')).detail).toContain("as it can't start builds");
     jenkins.faults = {};
     await api.post('/controllers/one/resume').expect(200);

@@ -1,7 +1,7 @@
 import { Conditions } from '../../src/alerts/conditions';
-import { Upkeep } from '../../src/alerts/upkeep';
 import { Leadership } from '../../src/platform/leadership';
 import { bodyOf } from '../support/api';
+import { runLoop } from '../support/loops';
 import { startScheduler } from '../support/scheduler';
 import { connectTo } from '../support/stores';
 import { until } from '../support/until';
@@ -104,7 +104,7 @@ describe('an alert', () => {
       'UPDATE alerts SET openedAt = openedAt - INTERVAL 91 DAY, closedAt = closedAt - INTERVAL 91 DAY',
     );
     await database.query('UPDATE alert_notices SET createdAt = createdAt - INTERVAL 25 HOUR');
-    await api.app.get(Upkeep).runOnce();
+    await runLoop(api, 'tidying alerts');
     expect((await api.read('/alerts')).items).toMatchObject([
       { title: 'open is wrong', notices: [{ status: 'failed' }] },
     ]);

@@ -1,7 +1,5 @@
 import { Discards } from '../../src/archive/discards';
-import { Driver } from '../../src/attempts/driver';
 import { EventCenter } from '../../src/events/event-center';
-import { Retention } from '../../src/retention/retention';
 import { Cli } from '../cli/jsched';
 import { remoteOf } from '../compat/remote';
 import { alertsOf, has } from '../maintenance/stage';
@@ -10,6 +8,7 @@ import type { Api } from '../support/api';
 import { byHand, readOn } from '../support/by-hand';
 import { temporaryFolder } from '../support/cleanup';
 import { git, parameters, pipeline } from '../support/job-xml';
+import { runLoop } from '../support/loops';
 import { startScheduler } from '../support/scheduler';
 import { eventually, until } from '../support/until';
 import {
@@ -197,7 +196,7 @@ describe("a controller's own discarder", () => {
     await api.saveJob('job', ruled({ daysToKeep: 7, artifactDaysToKeep: 400 }));
     await api.run('job');
     await api.saveJob('job', ruled({ daysToKeep: 365 }));
-    api.app.get(Driver).tidy();
+    await runLoop(api, "updating copies' discarders");
     await eventually(async () =>
       expect(await readOn(jenkins, '/job/job/config.xml')).toMatch(/<daysToKeep>365<[^]*<artifactDaysToKeep>400</),
     );
@@ -217,7 +216,7 @@ describe("a controller's own discarder", () => {
 
     await counted(api);
     await databaseOf(api).execute('UPDATE builds SET finishedAt = finishedAt - INTERVAL 2 DAY');
-    await api.app.get(Retention).runOnce();
+    await runLoop(api, 'deleting old records');
     expect((await api.read('/builds')).items).toMatchObject([{ id: 1, keepForever: true }]);
     expect([await textOf(api, kept, 'a'), await api.log(kept)]).toEqual(['text\n', has('Finished: SUCCESS')]);
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { startS3 } from '../../scripts/s3-server';
-import { Retention } from '../../src/retention/retention';
 import { counted, databaseOf } from '../reports/stage';
+import { runLoop } from '../support/loops';
 import { startRelay } from '../support/relay';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
@@ -55,11 +55,11 @@ describe('artifacts in an S3 store', () => {
     expect(await keys()).toHaveLength(2);
     relay.set('refusing');
     await databaseOf(api).execute('UPDATE builds SET finishedAt = finishedAt - INTERVAL 2 DAY');
-    await api.app.get(Retention).runOnce();
+    await runLoop(api, 'deleting old records');
     await api.get(`/builds/${build.id}`).expect(200);
 
     relay.set('open');
-    await api.app.get(Retention).runOnce();
+    await runLoop(api, 'deleting old records');
     await api.get(`/builds/${build.id}`).expect(404);
     expect(await keys()).toEqual([]);
   });

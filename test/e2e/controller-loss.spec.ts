@@ -236,10 +236,13 @@ describe("a controller that answers polls but can't start builds", () => {
   it('is kept out, and even never builds go elsewhere', async () => {
     const api = await startScheduler();
     const broken = await api.addController('broken', { executors: 8 });
+    for (const job of ['a', 'b', 'c']) {
+      await api.saveJob(job, freestyle('true'), { onLoss: 'never' });
+      await api.run(job);
+    }
     broken.faults = { trigger: 'refuse' };
     const builds = [];
     for (const job of ['a', 'b', 'c']) {
-      await api.saveJob(job, freestyle('true'), { onLoss: 'never' });
       builds.push(
         await api.reaches(await api.submit(job), { status: 'queued', reason: expect.stringContaining('HTTP 500') }),
       );

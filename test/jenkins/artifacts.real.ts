@@ -1,9 +1,9 @@
-import { Driver } from '../../src/attempts/driver';
 import { copyIs, discarder, download, executionsOn, filesIn, keep, ruled, textOf, writing } from '../artifacts/stage';
 import { fromScm, repository } from '../contract/one-controller';
 import { accessTo, type Api, bodyOf } from '../support/api';
 import { temporaryFolder } from '../support/cleanup';
 import { freestyle, pipeline } from '../support/job-xml';
+import { runLoop } from '../support/loops';
 import { startScheduler } from '../support/scheduler';
 import { RealJenkins, slowly } from './real-jenkins';
 
@@ -84,7 +84,7 @@ it('without a store, deletes no artifact that the job keeps until an operator st
   await api.saveJob('aged', ruled({ daysToKeep: 7 }));
   for (let count = 0; count < 2; count++) await run(api, 'aged');
   await api.saveJob('aged', ruled({ daysToKeep: 365 }));
-  api.app.get(Driver).tidy();
+  await runLoop(api, "updating copies' discarders");
   await slowly(async () => (await (await jenkins.send('/job/aged/config.xml')).text()).includes('<daysToKeep>365<'));
   await passAMonth(jenkins);
   expect(await jenkins.script("jenkins.model.Jenkins.get().getItem('aged').logRotate()")).toBe('');

@@ -1,8 +1,8 @@
 import { FIGURES } from '../../src/reports/reports.dto';
-import { Retention } from '../../src/retention/retention';
 import { archiving, copyIs, filesIn } from '../artifacts/stage';
 import { temporaryFolder } from '../support/cleanup';
 import { freestyle } from '../support/job-xml';
+import { runLoop } from '../support/loops';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
@@ -10,7 +10,7 @@ import { addSubjects, anyHistory, counted, databaseOf, DAY, ran, remember, repor
 
 async function clean(api) {
   await counted(api);
-  await api.app.get(Retention).runOnce();
+  await runLoop(api, 'deleting old records');
 }
 
 const rowsIn = async (api, table) => (await databaseOf(api).rows(`SELECT 1 FROM ${table}`)).length;

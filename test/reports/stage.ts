@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { type PastBuild, writeHistory } from '../../src/cli/demo/history-writer';
 import { Database } from '../../src/platform/database';
-import { Bookkeeper } from '../../src/reports/bookkeeper';
 import { freestyle } from '../support/job-xml';
+import { runLoop } from '../support/loops';
 import { SEEDED } from '../support/property';
 import type { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
@@ -17,7 +17,7 @@ export const remember = (api: Instance, builds: PastBuild[]) => writeHistory(dat
 
 export const counted = (api: Instance) =>
   until(async () => {
-    api.app.get(Bookkeeper).sweep();
+    await runLoop(api, 'counting builds');
     const left = await databaseOf(api).rows(
       `SELECT id FROM builds WHERE NOT counted AND finishedAt IS NOT NULL
        UNION SELECT id FROM attempts WHERE NOT counted AND finishedAt IS NOT NULL LIMIT 1`,

@@ -106,6 +106,7 @@ export const useAlertKinds = dictionary({
   'build.no_fit': ['No controller fits', '没有匹配的控制器'],
   'queue.backlog': ['Long backlog', '队列积压'],
   'webhook.failing': ['Webhook failing', 'Webhook 投递失败'],
+  'loop.failing': ['Background work failing', '后台任务持续失败'],
   'redis.away': ['Redis away', 'Redis 不可用'],
   'database.away': ['Database away', '数据库不可用'],
   'database.restored': ['Database restored', '数据库已从备份恢复'],

@@ -1,0 +1,52 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '../platform/database';
+import { Log, messageOf } from '../platform/log';
+import { isOwnFault } from '../platform/own-fault';
+import type { Item } from '../platform/retries';
+import { NotLeader, type Term } from '../platform/term';
+import type { Transaction } from '../platform/transaction';
+import { oneLine } from '../platform/words';
+import { Lifecycle } from './lifecycle';
+
+/** Ends the builds whose usual steps fail inside the scheduler, so that none holds a slot or a lane for ever. */
+@Injectable()
+export class BrokenBuilds {
+  constructor(
+    private readonly lifecycle: Lifecycle,
+    private readonly database: Database,
+    private readonly log: Log,
+  ) {}
+
+  /** The build as a loop's item, which ends as `error` if it keeps failing. `step` continues "the scheduler could not". */
+  item(term: Term, buildId: number, step: string): Item {
+    const giveUp = (cause: string) =>
+      this.end(buildId, `the scheduler could not ${step}: ${cause}`, false, (work) => term.step(buildId, work));
+    return { id: buildId, giveUp };
+  }
+
+  /** As `Lifecycle.stop`, and it works for a build whose every transition fails. */
+  async cancel(buildId: number, reason: string): Promise<boolean> {
+    try {
+      return await this.database.transaction((tx) => this.lifecycle.stop(tx, buildId, reason));
+    } catch (error) {
+      if (!isOwnFault(error)) throw error;
+      return this.end(buildId, reason, true, (work) => this.database.transaction(work));
+    }
+  }
+
+  private async end(
+    buildId: number,
+    reason: string,
+    cancelled: boolean,
+    transaction: (work: (tx: Transaction) => Promise<boolean>) => Promise<boolean>,
+  ): Promise<boolean> {
+    try {
+      return await transaction((tx) => this.lifecycle.terminate(tx, buildId, { reason, cancelled }));
+    } catch (error) {
+      if (!isOwnFault(error) || error instanceof NotLeader) throw error;
+      this.log.error("the webhooks of a build's end could not be stored", error, { buildId });
+      const unannounced = oneLine(messageOf(error));
+      return transaction((tx) => this.lifecycle.terminate(tx, buildId, { reason, cancelled, unannounced }));
+    }
+  }
+}

@@ -1,0 +1,16 @@
+import { FAILING_LOOP_CURE, readFailingLoops } from '../../platform/failing-loops';
+import { isTableMissing } from '../../platform/sql';
+import { quoted } from '../../platform/words';
+import { type Check, Skipped } from '../check';
+
+export const loops: Check = {
+  name: 'loops',
+  async run(patient, notes) {
+    const failing = await readFailingLoops(await patient.database()).catch((error: unknown) => {
+      throw isTableMissing(error) ? new Skipped('The database has yet to be migrated.') : error;
+    });
+    for (const { name, instance, trouble } of failing)
+      notes.problem('loop_failing', `${quoted(instance)} has trouble ${name}. ${trouble}`, FAILING_LOOP_CURE);
+    return 'No instance reports background work that keeps failing.';
+  },
+};
