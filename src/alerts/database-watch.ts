@@ -19,17 +19,27 @@ import { Herald } from './herald';
 import { type Outage, OutageBoard } from './outage-board';
 import { afterTry } from './pace';
 
-const KIND = 'database.away';
 /** A frozen database is noticed a moment after the lease may have run out. */
 const LED_LATELY_MS = 2000;
 /** After Redis returns, the last leader gets this long to say what it sent meanwhile. */
 const HEAD_START_MS = 2000;
 
-const wordsOn = ({ witness }: Outage): Words => ({
+const diskFull = (witness: string) => ({
+  kind: 'database.full',
+  title: "The database's disk is full",
+  detail: `The instance on ${quoted(witness)} finds that MySQL has no room left. It answers submissions with 503, and builds may wait. Accepted builds are kept, and running ones go on in Jenkins.`,
+  action:
+    "Make room on the database's disk, or enlarge it. Start MySQL again if it has stopped. The scheduler recovers without a restart.",
+});
+
+const away = (witness: string) => ({
+  kind: 'database.away',
   title: 'The database is away',
   detail: `The instance on ${quoted(witness)} gets no answer from MySQL. Until it does, it answers submissions with 503 and starts no build. Accepted builds are kept, and running ones go on in Jenkins.`,
   action: 'Bring MySQL back, or mend the way to it. The scheduler recovers without a restart.',
 });
+
+const wordsOn = (outage: Outage): Words & { kind: string } => (outage.diskFull ? diskFull : away)(outage.witness);
 
 /** Who may send the alert: whoever wins a claim in Redis or, without Redis, the instance that led last. */
 export function senderRole({ ledLast, redisUpMs }: { ledLast: boolean; redisUpMs: number | null }) {
@@ -38,7 +48,7 @@ export function senderRole({ ledLast, redisUpMs }: { ledLast: boolean; redisUpMs
 }
 
 /**
- * The one alert that can't go through the database. It is sent from memory on any instance, and stored, with its
+ * The alerts that can't go through the database. Each is sent from memory on any instance, and stored, with its
  * all-clear, once the database is back.
  */
 @Injectable()
@@ -69,7 +79,9 @@ export class DatabaseWatch implements BeforeApplicationShutdown {
       const now = clock.now().getTime();
       if (leadership.leading) this.ledAt = now;
       if (!redis.ready) this.redisMissedAt = now;
-      if (!standby.active) await (database.awaySince ? this.whileAway(database.awaySince) : this.whileThere());
+      const { fullSince } = database.disk;
+      const since = fullSince ?? database.awaySince;
+      if (!standby.active) await (since ? this.whileAway(since, fullSince !== null) : this.whileThere());
     });
   }
 
@@ -78,10 +90,16 @@ export class DatabaseWatch implements BeforeApplicationShutdown {
     await Promise.all(this.underWay.values());
   }
 
-  private async whileAway(since: Date): Promise<void> {
+  private async whileAway(since: Date, isFull: boolean): Promise<void> {
     if (!this.outage && this.clock.msSince(since) < this.settings.env.JSCHED_ALERT_STORE_AFTER_MS) return;
     const ledLast = since.getTime() - this.ledAt < LED_LATELY_MS;
-    const mine = this.outage ?? { id: randomUUID(), since: since.getTime(), witness: hostname(), told: [] };
+    const mine = this.outage ?? {
+      id: randomUUID(),
+      since: since.getTime(),
+      diskFull: isFull,
+      witness: hostname(),
+      told: [],
+    };
     const shared = await this.board.share({ ...mine, told: [...this.told] }).catch(() => null);
     const role = senderRole({ ledLast, redisUpMs: shared && this.clock.now().getTime() - this.redisMissedAt });
     if (role === 'silent' || this.channels.closing) return;
@@ -101,7 +119,7 @@ export class DatabaseWatch implements BeforeApplicationShutdown {
   private async tell(outage: Outage, channel: Channel, alone: boolean): Promise<void> {
     const { name } = channel;
     if (!alone && !(await this.board.claim(outage, name).catch(() => false))) return;
-    const entry = { alertId: null, kind: KIND, type: 'alert', ...wordsOn(outage), at: new Date(outage.since) } as const;
+    const entry = { alertId: null, type: 'alert', ...wordsOn(outage), at: new Date(outage.since) } as const;
     const outcome = await this.channels.send(channel, { id: `msg_${outage.id}`, entries: [entry] });
     const tries = (this.retries.get(name)?.tries ?? 0) + 1;
     // Nothing waits behind this message, so a refusal is no reason to give it up.
@@ -120,15 +138,14 @@ export class DatabaseWatch implements BeforeApplicationShutdown {
     const outage = shared?.outage ?? this.outage;
     if (!outage || shared?.lasts) return;
     await this.store.addPast({
-      kind: KIND,
       subject: outage.id,
       name: 'MySQL',
       ...wordsOn(outage),
       openedAt: new Date(outage.since),
       told: [...outage.told, ...this.told],
       allClear: {
-        title: 'The database is back',
-        detail: `It was away for ${span(this.clock.now().getTime() - outage.since)}. Builds are accepted and started again, and those that ended meanwhile are being recorded.`,
+        title: outage.diskFull ? 'The database refuses no more writes' : 'The database is back',
+        detail: `It was ${outage.diskFull ? 'full' : 'away'} for ${span(this.clock.now().getTime() - outage.since)}. Builds are accepted and started again, and those that ended meanwhile are being recorded.`,
       },
     });
     this.outage = undefined;

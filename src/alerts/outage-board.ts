@@ -7,10 +7,11 @@ import { CLAIM_MS } from './channels/channel';
 const WITNESS_MS = 1200;
 const KEPT_MS = 30 * 86_400_000;
 
-/** One absence of the database. */
+/** One absence of the database, or a time in which its disk is full. */
 export interface Outage {
   id: string;
   since: number;
+  diskFull?: boolean;
   /** The instance that noticed it. */
   witness: string;
   /** The channels that have its alert. */

@@ -1,4 +1,5 @@
 import type { Attempt, OpenAttempt } from '../builds/rows';
+import { UnusableAnswer } from '../jenkins/answer-limits';
 import { markerPrefix, warmUpPrefix } from '../jenkins/marker';
 import type { Look, Reading } from '../monitor/observer';
 import type { Item, Retries } from '../platform/retries';
@@ -121,7 +122,9 @@ export class Follower {
         if (closed) this.closed.push({ attempt, at: performance.now() });
         else if (followed.missedEnd) this.duty.monitor.lookSoon(look.controller.id, LOOK_AGAIN_MS);
       };
-      const step = () => work().catch(passOverJenkins(this.duty, 'following an attempt', { buildId: attempt.buildId }));
+      const passOver = passOverJenkins(this.duty, 'following an attempt', { buildId: attempt.buildId });
+      const step = () =>
+        work().catch((error: unknown) => (error instanceof UnusableAnswer ? Promise.reject(error) : passOver(error)));
       void this.retries.start(this.itemOf(attempt), step).finally(() => {
         Object.assign(followed, { step: undefined, steppedAt: performance.now() });
         accountedFor();

@@ -1,13 +1,13 @@
 import { recordedDefaults } from '../builds/build-parameters';
 import type { StoredBuild } from '../builds/build-views';
+import { readCause } from '../builds/cause';
 import type { Ending } from '../builds/ending';
 import type { Attempt } from '../builds/rows';
 import { ALL_JOBS } from '../fleet/controller.entity';
 import { holdOn } from '../fleet/holds';
-import { rerunPinValues } from '../jenkins/git-pin';
 import { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
-import { parseXml } from '../jenkins/xml';
+import { configs } from '../workers/configs';
 import type { Retries } from '../platform/retries';
 import { CommitUnconfirmed } from '../platform/sql';
 import { firstCheckoutBefore } from './attempt-commit';
@@ -96,18 +96,19 @@ export class Starter {
     const { versions, parameters, settings } = this.duty;
     const version = await versions.get(attempt.versionId);
     const values = { given: parameters.given(build), defaults: recordedDefaults(build) };
+    const { push } = readCause(build);
+    const pushPin = push && (await configs.run(build.tenant, 'pinValues', version.facts.sources, push));
     const first = await firstCheckoutBefore(this.duty, attempt);
-    const pin =
+    const rerunPin =
       first &&
-      rerunPinValues(
-        parseXml(await versions.configXml(version.id)),
+      (await configs.run(
+        build.tenant,
+        'rerunPinOf',
+        await versions.configXml(version.id),
         { ...values.defaults, ...values.given },
-        {
-          commit: first.commitId,
-          branch: first.branch,
-        },
-      );
-    return triggerValues(build, values, version, settings.publicUrl, pin);
+        { commit: first.commitId, branch: first.branch },
+      ));
+    return triggerValues(build, values, version, settings.publicUrl, { ...pushPin, ...rerunPin });
   }
 
   /** Finds out which of the build's hidden values are passwords, and shows the others. */

@@ -1,7 +1,6 @@
 import { type ParameterColumns, passwordNames } from '../builds/build-parameters';
 import type { StoredBuild } from '../builds/build-views';
 import { readCause } from '../builds/cause';
-import { pinValues } from '../jenkins/git-pin';
 import { FLEET_VARIABLES, PUSH_VARIABLES, SHIELD } from '../jenkins/marker';
 import type { ParameterType } from '../jenkins/parameter-definitions';
 import { JobVersion } from '../jobs/job.entities';
@@ -28,19 +27,19 @@ function fleetVariables(
   };
 }
 
-function pushVariables(build: Pick<StoredBuild, 'cause'>, { facts }: JobVersion): Record<string, string> {
+function pushVariables(build: Pick<StoredBuild, 'cause'>): Record<string, string> {
   const { push } = readCause(build);
   if (!push) return {};
-  return { [PUSH_VARIABLES.ref]: push.ref, [PUSH_VARIABLES.commit]: push.commit, ...pinValues(facts.sources, push) };
+  return { [PUSH_VARIABLES.ref]: push.ref, [PUSH_VARIABLES.commit]: push.commit };
 }
 
-/** `rerunPin` holds a rerun to the commit of its first attempt. */
+/** `pin` holds the build to its pushed commit, or a rerun to that of its first attempt. */
 export function triggerValues(
   build: Numbered & ParameterColumns & Pick<StoredBuild, 'cause'>,
   { given, defaults }: Record<'given' | 'defaults', ParameterValues>,
   version: JobVersion,
   publicUrl: string,
-  rerunPin: Record<string, string> | null = null,
+  pin: Record<string, string>,
 ): TriggerValues {
   const { facts, policy } = version;
   const passwords = passwordNames(build);
@@ -66,7 +65,7 @@ export function triggerValues(
     .filter(([name]) => !taken.has(name))
     .map(([name, text]) => ({ name, type: 'string', text }) as const);
   // A branch's name may hold a `$`, and every kind of job expands that in its environment.
-  const pushed = Object.entries({ ...pushVariables(build, version), ...rerunPin }).map(
+  const pushed = Object.entries({ ...pushVariables(build), ...pin }).map(
     ([name, text]) => ({ name, type: 'string', text: text.replaceAll('$', '$$$$') }) as const,
   );
   const all = [...entries, ...fleet, ...pushed];

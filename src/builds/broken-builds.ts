@@ -24,10 +24,10 @@ export class BrokenBuilds {
     return { id: buildId, giveUp };
   }
 
-  /** As `Lifecycle.stop`, and it works for a build whose every transition fails. */
-  async cancel(buildId: number, reason: string): Promise<boolean> {
+  /** As `Lifecycle.stop` or `dismiss`, and it works for a build whose every transition fails. */
+  async cancel(buildId: number, reason: string, step: 'stop' | 'dismiss' = 'stop'): Promise<boolean> {
     try {
-      return await this.database.transaction((tx) => this.lifecycle.stop(tx, buildId, reason));
+      return await this.database.transaction((tx) => this.lifecycle[step](tx, buildId, reason));
     } catch (error) {
       if (!isOwnFault(error)) throw error;
       return this.end(buildId, reason, true, (work) => this.database.transaction(work));

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import { hideUrlPasswords, secretValues, urlPasswords } from '../jenkins/config-secrets';
-import { parseXml } from '../jenkins/xml';
+import { hideUrlPasswords, urlPasswords } from '../jenkins/config-secrets';
 import { JobVersions } from '../jobs/job-versions';
 import type { JobVersion } from '../jobs/job.entities';
 import { defaultsOf, isSecret, isUntyped, type ParameterValues } from '../jobs/parameters';
 import { HIDDEN, Secrets } from '../platform/secrets';
 import { MB, sizeOf } from '../platform/sizes';
 import type { Transaction } from '../platform/transaction';
+import { configs } from '../workers/configs';
 import { sizeOfBuild, type SizedColumns } from './build-size';
 import { type BuildRow, type BuildState, LOCK_BUILDS } from './rows';
 
@@ -105,9 +105,10 @@ export class BuildParameters {
   }
 
   /** The secrets in the job itself, which a build's log must not show either. */
-  async secretsInJob({ id, facts, policy }: JobVersion): Promise<string[]> {
+  async secretsInJob({ id, jobId, facts, policy }: JobVersion): Promise<string[]> {
     if (!facts.hasSecrets && policy.secretParameters.length === 0) return [];
-    return secretValues(parseXml(await this.versions.configXml(id)), policy.secretParameters);
+    const tenant = await this.versions.tenantOf(jobId);
+    return configs.run(tenant, 'secretsOf', await this.versions.configXml(id), policy.secretParameters);
   }
 
   /**

@@ -1,11 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { Interval } from '@nestjs/schedule';
 import { EventCenter } from '../events/event-center';
-import { Background } from '../platform/background';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Log } from '../platform/log';
+import type { Loop } from '../platform/loop';
+import { Loops } from '../platform/loops';
 import { Settings } from '../platform/settings';
 import { KB, MB } from '../platform/sizes';
 import { Standby } from '../platform/standby';
@@ -42,12 +42,12 @@ const SHARES = {
 /** Empties the outbox, on every instance. A receiver gets a bounded share of requests, so a dead one delays no other. */
 @Injectable()
 export class Courier implements OnModuleDestroy {
-  private readonly nudge: () => void;
+  private readonly loop: Loop;
   private readonly underWay = new Map<Due, Promise<void>>();
 
   constructor(
     private readonly events: EventCenter,
-    private readonly background: Background,
+    loops: Loops,
     private readonly database: Database,
     private readonly keys: SigningKeys,
     private readonly sender: WebhookSender,
@@ -56,13 +56,10 @@ export class Courier implements OnModuleDestroy {
     private readonly clock: Clock,
     private readonly log: Log,
   ) {
-    this.nudge = background.loop('finding due webhooks', () => this.runOnce());
-    events.on('delivery.due', this.nudge);
-  }
-
-  @Interval(1000)
-  sweep(): void {
-    this.nudge();
+    this.loop = loops.onEveryInstance({ name: 'delivering webhooks', item: 'delivery', everyMs: 1000 }, () =>
+      this.runOnce(),
+    );
+    events.on('delivery.due', this.loop.wake);
   }
 
   async onModuleDestroy(): Promise<void> {
@@ -87,7 +84,7 @@ export class Courier implements OnModuleDestroy {
         this.clock.now(),
         ['', ...this.full('receiver')],
         ['', ...this.full('origin')],
-        [0, ...[...this.underWay.keys()].map(({ id }) => id)],
+        [...this.loop.setAside, ...[...this.underWay.keys()].map(({ id }) => id)],
         ['', ...this.full('tenant')],
       ],
     );
@@ -95,14 +92,14 @@ export class Courier implements OnModuleDestroy {
       if (this.full('receiver').includes(due.receiver) || this.full('origin').includes(due.origin)) continue;
       if (due.size > SMALL_BYTES && this.full('tenant').includes(due.tenant)) continue;
       let settled = false;
-      const work = this.background.run('delivering a webhook', async () => (settled = await this.deliver(due.id)));
+      const work = this.loop.start(due, async () => (settled = await this.deliver(due.id)));
       this.underWay.set(due, work);
       void work.then(() => {
         this.underWay.delete(due);
-        if (settled) this.nudge();
+        if (settled) this.loop.wake();
       });
     }
-    if (found.length === BATCH) this.nudge();
+    if (found.length === BATCH) this.loop.wake();
   }
 
   private async deliver(id: number): Promise<boolean> {
@@ -171,6 +168,6 @@ export class Courier implements OnModuleDestroy {
       if (status !== 'pending' && next && !next.dueAt)
         await tx.execute('UPDATE deliveries SET dueAt = ? WHERE id = ?', [now, next.id]);
     });
-    if (status === 'pending' && pauseMs < 1000) setTimeout(this.nudge, pauseMs + 1).unref();
+    if (status === 'pending' && pauseMs < 1000) setTimeout(this.loop.wake, pauseMs + 1).unref();
   }
 }

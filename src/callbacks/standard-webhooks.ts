@@ -7,7 +7,7 @@ export const SECRET_RULE =
 export const makeSecret = (bytes: Buffer = randomBytes(32)): string => `whsec_${bytes.toString('base64')}`;
 
 /** The `standardwebhooks` package hashes in JavaScript, which holds the event loop many times as long for a large body. */
-export function signedHeaders(id: string, now: Date, body: string | Buffer, secrets: string[]): Record<string, string> {
+export function signedHeaders(id: string, now: Date, body: string | Buffer, secrets: string[]) {
   const timestamp = String(Math.floor(now.getTime() / 1000));
   const signatures = secrets.map((secret) => {
     const key = Buffer.from(secret.replace(/^whsec_/, ''), 'base64');

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { durationOr } from '../gateway/fields';
 import { etagOf, etagShown } from '../gateway/precondition';
-import type { Space } from '../jenkins/script-calls';
+import type { Space } from '../platform/free-space';
 import { SIZE_UNITS as UNITS } from '../platform/size-text';
 
 const MARK = 'must be a size such as "10GB", a share of the disk such as "15%", or 0 for none';

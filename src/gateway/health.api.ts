@@ -4,7 +4,6 @@ import { z } from 'zod';
 import { Database } from '../platform/database';
 import { Leadership } from '../platform/leadership';
 import { RedisStore } from '../platform/redis';
-import { DatabaseAway } from '../platform/sql';
 import { Departure } from './departure';
 import { dtoOf } from './dto';
 import { Problem } from './problem';
@@ -36,7 +35,7 @@ export class HealthApi {
   @Route({ id: 'health.ready', access: 'open', summary: 'Whether this instance can accept builds', answers: ReadyDto })
   ready(): ReadyDto {
     if (this.departure.begun) throw new Problem(503, 'stopping', 'This instance is stopping.').retryAfter(1);
-    if (this.database.awaySince) throw new DatabaseAway();
+    this.database.requireThere();
     return { status: 'ok', redis: this.redis.ready ? 'up' : 'away', leader: this.leadership.leading };
   }
 }

@@ -2,7 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { messageOf } from '../platform/log';
-import { CommitUnconfirmed, isDatabaseAway, isDeadlock } from '../platform/sql';
+import { CommitUnconfirmed, DatabaseFull, isDatabaseAway, isDeadlock, isDiskFull } from '../platform/sql';
 import { TooMuchText } from '../workers/tasks';
 import { Problem } from './problem';
 
@@ -13,6 +13,10 @@ export function asProblem(error: unknown, { request }: FastifyReply): Problem {
     return new Problem(503, 'outcome_unknown', `${detail}an Idempotency-Key makes that safe for a build.`).retryAfter(
       1,
     );
+  }
+  if (error instanceof DatabaseFull || isDiskFull(error)) {
+    const detail = "The database's disk is full. Try again once an operator has made room.";
+    return new Problem(503, error instanceof DatabaseFull ? 'database_away' : 'disk_full', detail).retryAfter(30);
   }
   if (isDatabaseAway(error) || isDeadlock(error)) {
     return new Problem(503, 'database_away', 'The database does not answer. Try again shortly.').retryAfter(1);

@@ -10,7 +10,7 @@ import { Fleet } from '../fleet/fleet';
 import { sizedPageOf } from '../gateway/paging';
 import { Database } from '../platform/database';
 import { isDatabaseAway } from '../platform/sql';
-import { Explainer } from '../scheduler/explainer';
+import { Explainer, failingWith } from '../scheduler/explainer';
 
 /** How often a waiting request reads its build, in case the event was missed. */
 const RECHECK_MS = 2000;
@@ -43,9 +43,9 @@ export class BuildAnswers implements OnModuleDestroy {
     return Promise.all(
       views.map(async (view, index) => {
         // A build that has been accepted is answered as such, even if the database goes away just then.
-        const waiting = await this.waitingOf(builds[index] as StoredBuild, view).catch((error: unknown) => {
-          if (!isDatabaseAway(error)) throw error;
-        });
+        const waiting = await this.waitingOf(builds[index] as StoredBuild, view).catch((error: unknown) =>
+          isDatabaseAway(error) ? null : failingWith(error),
+        );
         return { ...view, waiting: waiting ?? view.waiting };
       }),
     );

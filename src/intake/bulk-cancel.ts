@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { BrokenBuilds } from '../builds/broken-builds';
 import { conditionsOf } from '../builds/build-filter';
 import type { Listed } from '../builds/builds';
 import { Lifecycle } from '../builds/lifecycle';
@@ -6,6 +7,7 @@ import type { Caller } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
 import { Jobs } from '../jobs/jobs';
 import { Database } from '../platform/database';
+import { isOwnFault } from '../platform/own-fault';
 import { portions } from '../platform/sizes';
 import { whereAll } from '../platform/sql';
 import { TRANSACTION_BYTES } from '../platform/transaction';
@@ -22,6 +24,7 @@ export class BulkCancel {
     private readonly database: Database,
     private readonly jobs: Jobs,
     private readonly lifecycle: Lifecycle,
+    private readonly broken: BrokenBuilds,
   ) {}
 
   async cancel({ tenant, name }: Caller, { all, dryRun, status, ...filter }: CancelBody): Promise<CancelledDto> {
@@ -42,16 +45,27 @@ export class BulkCancel {
         );
         const [rows] = portions(found, TRANSACTION_BYTES, ({ size }) => size);
         if (!rows) break;
-        cancelled += await this.database.transaction(async (tx) => {
-          let count = 0;
-          for (const { id } of rows) count += Number(await this.lifecycle[step](tx, id, reason));
-          return count;
-        });
+        cancelled += await this.cancelAll(rows, step, reason);
         afterId = Math.max(...rows.map(({ id }) => id));
       }
     }
     const [where, values] = whereAll(conditionsOf(tenant, { ...filter, status }));
     const [left] = await this.database.rows<{ count: number }>(`SELECT COUNT(*) AS count ${FROM} ${where}`, values);
     return { cancelled, remaining: Number(left?.count) };
+  }
+
+  /** In one transaction or, if one of them fails that, one by one. */
+  private async cancelAll(builds: Listed[], step: 'stop' | 'dismiss', reason: string): Promise<number> {
+    const countOf = async (cancel: (id: number) => Promise<boolean>) => {
+      let count = 0;
+      for (const { id } of builds) count += Number(await cancel(id));
+      return count;
+    };
+    try {
+      return await this.database.transaction((tx) => countOf((id) => this.lifecycle[step](tx, id, reason)));
+    } catch (error) {
+      if (!isOwnFault(error)) throw error;
+      return countOf((id) => this.broken.cancel(id, reason, step));
+    }
   }
 }

@@ -27,11 +27,11 @@ export function unionOf(specs: string[]): string {
 
 /** Whether a branch's name fits a pattern with `*` and `**`. */
 export const fitsWildcards = (pattern: string, name: string): boolean =>
-  matchEach(wildcards(pattern), [name])?.[0] === true;
+  matchEach(wildcards(pattern), [name], pattern)?.[0] === true;
 
 function matches(spec: string, names: string[]): string | undefined {
   if (!isOpen(spec)) return names.find((name) => name === spec);
-  const found = matchEach(isRegex(spec) ? spec.slice(1) : wildcards(spec), names);
+  const found = matchEach(isRegex(spec) ? spec.slice(1) : wildcards(spec), names, spec);
   return names.find((_, index) => found?.[index]);
 }
 

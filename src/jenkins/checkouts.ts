@@ -1,4 +1,4 @@
-import { type GitSource, repositoryKey, withoutLogin } from './git-source';
+import { type GitSource, MAX_URL_LENGTH, repositoryKey, withoutLogin } from './git-source';
 
 /** What a run has checked out of one repository. */
 export interface Checkout {
@@ -25,10 +25,16 @@ export const CHECKOUT_FIELDS = 'lastBuiltRevision[SHA1,branch[name,SHA1]],remote
 export function checkoutsIn(actions: (CheckoutAction | null)[] = []): Checkouts {
   const all = actions.flatMap((action) => {
     const { SHA1: commit, branch: branches = [] } = action?.lastBuiltRevision ?? {};
-    if (!commit) return [];
+    if (!commit || !/^\w{1,255}$/.test(commit)) return [];
     const name = branches.find(({ SHA1 }) => SHA1 === commit)?.name?.replace(/^(refs\/)?remotes\//, '');
     const [url] = action?.remoteUrls ?? [];
-    return { commit, repository: url ? withoutLogin(url) : null, branch: name && name !== 'detached' ? name : null };
+    // A part of a name would be a wrong one.
+    const fits = (text = '') => text.length > 0 && text.length <= MAX_URL_LENGTH;
+    return {
+      commit,
+      repository: url && fits(url) ? withoutLogin(url) : null,
+      branch: name && fits(name) && name !== 'detached' ? name : null,
+    };
   });
   return { all, libraries: actions.flatMap((action) => action?.libraries ?? []).map(({ version }) => version ?? '') };
 }

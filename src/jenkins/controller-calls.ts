@@ -1,9 +1,11 @@
+import { clip } from '../platform/words';
+import { overAnswerLimit, shortTextIn, wholeNumberIn } from './answer-limits';
 import { CHECKOUT_FIELDS, type CheckoutAction, type Checkouts, checkoutsIn } from './checkouts';
 import { JenkinsError } from './jenkins-error';
 import { header, type JenkinsHttp } from './jenkins-http';
-import { executionAt, type ExecutionRef, sameExecution } from './job-name';
+import { executionAt, executionKey, type ExecutionRef } from './job-name';
 import { type Action, MARKER_FIELDS, markerIn } from './marker';
-import type { Space } from './script-calls';
+import type { Space } from '../platform/free-space';
 
 export interface QueueItem {
   id: number;
@@ -31,6 +33,8 @@ export interface Observation {
   offline: string | null;
   queue: QueueItem[];
   running: RunningExecution[];
+  /** The length of its answers. */
+  size: number;
 }
 
 interface Executor {
@@ -46,46 +50,56 @@ interface Computer {
   oneOffExecutors?: Executor[];
 }
 
+const MAX_EXECUTORS = 10_000;
+const MAX_PLUGINS = 5000;
+/** Of what Jenkins says about a waiting item or an offline node. */
+const MAX_WORDS = 1000;
+
 const EXECUTABLE = `currentExecutable[url,queueId,actions[${MARKER_FIELDS},${CHECKOUT_FIELDS}]]`;
 const COMPUTERS = `computer[numExecutors,offline,offlineCauseReason,executors[${EXECUTABLE}],oneOffExecutors[${EXECUTABLE}]]`;
 
 /** A Pipeline shows once for the run, which has the marker, and once for each `node` block, which has the executor. */
 function executionsOn(computers: Computer[], builtIn: Computer): RunningExecution[] {
-  const executions: RunningExecution[] = [];
+  const executions = new Map<string | number, RunningExecution>();
   const add = ({ currentExecutable: work }: Executor, executors: number) => {
     if (!work) return;
     const ref = executionAt(work.url ?? '');
     const marker = markerIn(work.actions);
-    const known = executions.find((other) => ref && other.ref && sameExecution(ref, other.ref));
-    if (!known)
-      executions.push({ ref, queueId: work.queueId ?? null, marker, checkouts: checkoutsIn(work.actions), executors });
+    const key = ref ? executionKey(ref) : executions.size;
+    const known = executions.get(key);
+    const queueId = Number.isSafeInteger(work.queueId) ? Number(work.queueId) : null;
+    if (!known) executions.set(key, { ref, queueId, marker, checkouts: checkoutsIn(work.actions), executors });
     else Object.assign(known, { marker: known.marker ?? marker, executors: known.executors + executors });
   };
   for (const computer of computers) for (const executor of computer.oneOffExecutors ?? []) add(executor, 0);
   for (const computer of computers)
     for (const executor of computer.executors ?? []) add(executor, Number(computer === builtIn));
-  return executions;
+  return [...executions.values()];
 }
 
 /** What we ask of a controller as a whole. Nothing here grows with its jobs or their histories. */
 export class ControllerCalls {
   constructor(private readonly http: JenkinsHttp) {}
 
-  async queue(timeoutMs?: number): Promise<{ items: QueueItem[]; session?: string }> {
-    const { body, answer } = await this.http.read<{ items?: { id: number; why?: string; actions?: Action[] }[] }>(
+  async queue(timeoutMs?: number): Promise<{ items: QueueItem[]; session?: string; size: number }> {
+    const { body, answer, size } = await this.http.read<{ items?: { id: number; why?: string; actions?: Action[] }[] }>(
       '/queue',
       `items[id,why,actions[${MARKER_FIELDS}]]`,
       timeoutMs,
     );
     if (!Array.isArray(body.items)) throw new JenkinsError('garbled', "an answer that is not Jenkins' queue");
-    const items = body.items.map(({ id, why, actions }) => ({ id, why: why ?? '', marker: markerIn(actions) }));
-    return { items, session: header(answer, 'x-jenkins-session') };
+    const items = body.items.map(({ id, why, actions }) => ({
+      id: wholeNumberIn("queue item's id", id, Number.MAX_SAFE_INTEGER),
+      why: clip(String(why ?? ''), MAX_WORDS),
+      marker: markerIn(actions),
+    }));
+    return { items, session: header(answer, 'x-jenkins-session'), size };
   }
 
   /** The queue comes first: work moves from it to the executors, so nothing slips between the two. */
   async observe(timeoutMs?: number): Promise<Observation> {
     const queue = await this.queue(timeoutMs);
-    const { body, answer } = await this.http.read<{ computer?: Computer[] }>('/computer', COMPUTERS, timeoutMs);
+    const { body, answer, size } = await this.http.read<{ computer?: Computer[] }>('/computer', COMPUTERS, timeoutMs);
     const computers = Array.isArray(body.computer) ? body.computer : [];
     const builtIn = computers.find((computer) => computer._class?.endsWith('$MasterComputer')) ?? computers[0];
     const version = header(answer, 'x-jenkins');
@@ -93,12 +107,13 @@ export class ControllerCalls {
     if (!builtIn || !version || !session) throw new JenkinsError('garbled', "an answer without Jenkins' headers");
     if (session !== queue.session) throw new JenkinsError('unanswered', 'two Jenkins processes answered in turn');
     return {
-      session,
-      version,
-      executors: builtIn.numExecutors,
-      offline: builtIn.offline ? builtIn.offlineCauseReason || 'no reason given' : null,
+      session: shortTextIn('X-Jenkins-Session', session, 64),
+      version: shortTextIn('X-Jenkins', version, 255),
+      executors: wholeNumberIn('numExecutors', builtIn.numExecutors, MAX_EXECUTORS),
+      offline: builtIn.offline ? clip(String(builtIn.offlineCauseReason || 'no reason given'), MAX_WORDS) : null,
       queue: queue.items,
       running: executionsOn(computers, builtIn),
+      size: queue.size + size,
     };
   }
 
@@ -149,7 +164,10 @@ export class ControllerCalls {
         'plugins[shortName,version,active]',
       );
       const active = (body.plugins ?? []).filter((plugin) => plugin.active);
-      return Object.fromEntries(active.map(({ shortName, version }) => [shortName, version]));
+      if (active.length > MAX_PLUGINS) throw overAnswerLimit(MAX_PLUGINS, 'plugins');
+      return Object.fromEntries(
+        active.map((it) => [shortTextIn('shortName', it.shortName, 255), shortTextIn('version', it.version, 255)]),
+      );
     } catch (error) {
       if (error instanceof JenkinsError && error.status === 403) return null;
       throw error;

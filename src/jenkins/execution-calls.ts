@@ -1,9 +1,11 @@
+import { UnusableAnswer, wholeNumberIn } from './answer-limits';
 import { CHECKOUT_FIELDS, type CheckoutAction, type Checkouts, checkoutsIn } from './checkouts';
 import { type Answer, header, type JenkinsHttp, nullIfMissing } from './jenkins-http';
 import { executionPath, type ExecutionRef, jobPath } from './job-name';
 import { type Action, MARKER_FIELDS, markerIn } from './marker';
 
-export type JenkinsResult = 'SUCCESS' | 'UNSTABLE' | 'FAILURE' | 'NOT_BUILT' | 'ABORTED';
+const RESULTS = ['SUCCESS', 'UNSTABLE', 'FAILURE', 'NOT_BUILT', 'ABORTED'] as const;
+export type JenkinsResult = (typeof RESULTS)[number];
 
 export interface Execution {
   /** The `X-Jenkins-Session` of the answer that told of it. */
@@ -51,6 +53,7 @@ const DOWNLOAD_TIMEOUT_MS = 6 * 3_600_000;
 const NOT_FILE_NAMES = ['', '.', '..', '*zip*', '*plain*'];
 
 function readRun(run: Run, answer: Answer): Execution {
+  if (run.result && !RESULTS.includes(run.result)) throw new UnusableAnswer('with a result that Jenkins does not have');
   const interrupted = run.actions?.find((action) => action?._class?.endsWith('InterruptedBuildAction'));
   const parameters = (run.actions ?? [])
     .flatMap((action) => action?.parameters ?? [])
@@ -59,10 +62,10 @@ function readRun(run: Run, answer: Answer): Execution {
     );
   return {
     session: header(answer, 'x-jenkins-session') ?? '',
-    number: run.number,
+    number: wholeNumberIn('number', run.number),
     marker: markerIn(run.actions),
     result: run.building || run.inProgress ? null : (run.result ?? null),
-    durationMs: run.duration ?? 0,
+    durationMs: Number.isSafeInteger(run.duration) ? Number(run.duration) : 0,
     interruption: interrupted ? (interrupted.causes?.[0]?.shortDescription ?? 'Aborted') : null,
     checkouts: checkoutsIn(run.actions),
     parameters: Object.fromEntries(parameters),
@@ -103,7 +106,7 @@ export class ExecutionCalls {
       item && {
         marker: markerIn(item.actions),
         cancelled: item.cancelled === true,
-        number: item.executable?.number ?? null,
+        number: item.executable?.number ? wholeNumberIn('number', item.executable.number) : null,
       }
     );
   }

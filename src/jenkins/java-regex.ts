@@ -1,24 +1,41 @@
-import { createContext, Script } from 'node:vm';
+import { withinTime } from '../platform/time-limit';
+import { clip } from '../platform/words';
+import { NotValid } from './not-valid';
 
-const PATIENCE_MS = 200;
-const context = createContext({});
-const TEST_ALL = new Script('texts.map((text) => pattern.test(text))');
+/** A pattern gets a second try, as the first may have lost its time to other processes. */
+const TRIES_MS = [50, 250];
+/** Each further so many texts get that time again. */
+const TEXTS_PER_LIMIT = 10_000;
+
+export class PatternTooSlow extends NotValid {}
 
 export const escapeRegex = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
-/**
- * Whether each text as a whole matches a job's regular expression. Null if that uses what only Java knows, or takes so
- * long that it would stall the process.
- */
-export function matchEach(source: string, texts: string[]): boolean[] | null {
+/** A job's regular expression, for matching a text as a whole. Null if it uses what only Java knows. */
+export function javaRegex(source: string): RegExp | null {
   const [prefix = '', flags = ''] = /^\(\?([ims]+)\)/.exec(source) ?? [];
   const body = source.slice(prefix.length).replace(/\\Q([^]*?)(?:\\E|$)/g, (_, quoted: string) => escapeRegex(quoted));
   // JavaScript would read these as plain letters.
   if (/\\[AGHPRVXZhpz]/.test(body.replaceAll('\\\\', ''))) return null;
   try {
-    Object.assign(context, { pattern: new RegExp(`(?<![^])(?:${body})(?![^])`, flags), texts });
-    return [...(TEST_ALL.runInContext(context, { timeout: PATIENCE_MS }) as boolean[])];
+    return new RegExp(`(?<![^])(?:${body})(?![^])`, flags);
   } catch {
     return null;
   }
+}
+
+/**
+ * Whether each text matches, or null if only Java can tell. For worker threads alone: it may take long before it throws
+ * `PatternTooSlow`, which quotes the pattern as it is `written` in the job.
+ */
+export function matchEach(source: string, texts: string[], written = source): boolean[] | null {
+  const pattern = javaRegex(source);
+  if (!pattern) return null;
+  const scale = Math.ceil((texts.length || 1) / TEXTS_PER_LIMIT);
+  for (const ms of TRIES_MS) {
+    const done = withinTime(ms * scale, () => texts.map((text) => pattern.test(text)));
+    if (done) return done.value;
+  }
+  const limit = Math.max(...TRIES_MS) * scale;
+  throw new PatternTooSlow(`its pattern "${clip(written, 200)}" is too slow: it passed the limit of ${limit} ms`);
 }

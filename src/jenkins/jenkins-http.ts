@@ -2,6 +2,8 @@ import type { LookupFunction } from 'node:net';
 import { rootCertificates } from 'node:tls';
 import { Agent, buildConnector, type Dispatcher, type FormData } from 'undici';
 import { messageOf } from '../platform/log';
+import { MB } from '../platform/sizes';
+import { jsonValueLimit, MAX_ANSWER_MB, overAnswerLimit } from './answer-limits';
 import { JenkinsError } from './jenkins-error';
 import { OpenCalls } from './open-calls';
 
@@ -37,7 +39,8 @@ export type Answer = Dispatcher.ResponseData;
 
 const TIMEOUT_MS = 15_000;
 const CONNECT_TIMEOUT_MS = 5000;
-const MAX_ANSWER_BYTES = 32 * 1024 * 1024;
+/** Of an error page, only a few words are wanted. */
+const MAX_PAGE_MB = 1;
 
 export const header = (answer: Answer, name: string): string | undefined => [answer.headers[name]].flat()[0];
 
@@ -53,12 +56,14 @@ export async function* bytesOf(answer: Answer): AsyncGenerator<Buffer> {
   }
 }
 
-export async function textOfAnswer(answer: Answer): Promise<string> {
+/** `check` sees each piece as it arrives. */
+export async function textOfAnswer(answer: Answer, mostMb = 8, check?: (piece: Buffer) => void): Promise<string> {
   const pieces: Buffer[] = [];
   let size = 0;
   for await (const piece of bytesOf(answer)) {
     size += piece.length;
-    if (size > MAX_ANSWER_BYTES) throw new JenkinsError('garbled', 'an answer of over 32 MB');
+    if (size > mostMb * MB) throw overAnswerLimit(mostMb, 'MB');
+    check?.(piece);
     pieces.push(piece);
   }
   return Buffer.concat(pieces).toString();
@@ -126,7 +131,7 @@ export class JenkinsHttp {
     if (call.method === 'POST') this.beforePost?.();
     const answer = await this.request(path, call);
     if (answer.statusCode < 300 || call.expect?.includes(answer.statusCode)) return answer;
-    const page = await textOfAnswer(answer).catch(() => '');
+    const page = await textOfAnswer(answer, MAX_PAGE_MB).catch(() => '');
     const error = statusError(answer, page);
     if (!mayRenewCrumb || answer.statusCode !== 403 || !page.includes('No valid crumb')) throw error;
     await this.renewCrumb().catch(() => Promise.reject(error));
@@ -141,12 +146,12 @@ export class JenkinsHttp {
   }
 
   /** `<path>/api/json` with only the fields in `tree`. */
-  async read<T>(path: string, tree: string, timeoutMs?: number): Promise<{ body: T; answer: Answer }> {
+  async read<T>(path: string, tree: string, timeoutMs?: number): Promise<{ body: T; answer: Answer; size: number }> {
     const answer = await this.send(`${path}/api/json?tree=${encodeURIComponent(tree)}`, { timeoutMs });
-    const text = await textOfAnswer(answer);
+    const text = await textOfAnswer(answer, MAX_ANSWER_MB, jsonValueLimit());
     try {
       const body: unknown = JSON.parse(text);
-      if (body && typeof body === 'object') return { body: body as T, answer };
+      if (body && typeof body === 'object') return { body: body as T, answer, size: text.length };
     } catch {
       // Reported below.
     }

@@ -19,7 +19,7 @@ export class JobCalls {
   constructor(private readonly http: JenkinsHttp) {}
 
   config(name: string): Promise<string | null> {
-    return this.http.send(`${jobPath(name)}/config.xml`).then(textOfAnswer, nullIfMissing);
+    return this.http.send(`${jobPath(name)}/config.xml`).then((answer) => textOfAnswer(answer), nullIfMissing);
   }
 
   /** Makes its folders too. */
@@ -64,7 +64,7 @@ export class JobCalls {
       timeoutMs: TRIGGER_TIMEOUT_MS,
       expect: [303],
     });
-    const id = /\/queue\/item\/(\d+)\/?$/.exec(header(answer, 'location') ?? '')?.[1];
+    const id = /\/queue\/item\/(\d{1,15})\/?$/.exec(header(answer, 'location') ?? '')?.[1];
     if (!id) throw new JenkinsError('garbled', `HTTP ${answer.statusCode} without a queue item`);
     return Number(id);
   }

@@ -1,3 +1,4 @@
+import { unescape } from 'node:querystring';
 import { NotValid } from './not-valid';
 
 const FORBIDDEN = /[?*\\%!@#$^&|<>[\]:;\p{Cc}]/u;
@@ -37,15 +38,21 @@ export interface ExecutionRef {
 
 export const executionPath = ({ job, number }: ExecutionRef): string => `${jobPath(job)}/${number}`;
 
+export const executionKey = ({ job, number }: ExecutionRef): string => `${number} ${jobNameKey(job)}`;
+
 export const sameExecution = (a: ExecutionRef, b: ExecutionRef): boolean =>
   a.number === b.number && jobNameKey(a.job) === jobNameKey(b.job);
 
+const EXECUTION_URL = /((?:\/job\/[^/]+)+)(?:\/(?:(?=[^/]*[=$])[^/]*|\.|default))*\/(\d{1,9})\/?$/;
+/** Room for a name of 255 Chinese characters, each written as nine, and a matrix configuration. */
+const MAX_EXECUTION_URL = 4096;
+
 /** Reads an execution's URL and ignores its host. A matrix configuration counts as its parent. */
 export function executionAt(url: string): ExecutionRef | null {
-  const [, path, number] = /((?:\/job\/[^/]+)+)(?:\/(?:[^/]*[=$][^/]*|\.|default))*\/(\d+)\/?$/.exec(`/${url}`) ?? [];
+  const [, path, number] = (url.length <= MAX_EXECUTION_URL && EXECUTION_URL.exec(`/${url}`)) || [];
   if (!path) return null;
   const parts = path.split('/').filter((_, index) => index > 0 && index % 2 === 0);
-  return { job: parts.map(decodeURIComponent).join('/'), number: Number(number) };
+  return { job: parts.map((part) => unescape(part)).join('/'), number: Number(number) };
 }
 
 export const leafOf = (name: string): string => name.slice(name.lastIndexOf('/') + 1);

@@ -1,3 +1,4 @@
+import type { Space } from '../platform/free-space';
 import { groovyFile } from './groovy';
 import { JenkinsError } from './jenkins-error';
 import { type JenkinsHttp, textOfAnswer } from './jenkins-http';
@@ -9,11 +10,6 @@ const BUDGET_MS = 15_000;
 const ANSWER = 'jsched-answer:';
 /** Java limits the length of one string in a class. */
 const PIECE = /.{1,60000}/g;
-
-export interface Space {
-  free: number;
-  total: number;
-}
 
 export interface Inventory {
   /** Ids, by the folder that adds them. The controller's own are under "". */

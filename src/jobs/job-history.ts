@@ -4,8 +4,8 @@ import type { Caller } from '../gateway/caller';
 import { type IdPageQuery, NEWEST, pageInSteps } from '../gateway/paging';
 import { checkPrecondition, type Precondition } from '../gateway/precondition';
 import { Problem } from '../gateway/problem';
-import { hideSecrets } from '../jenkins/config-secrets';
 import { Database } from '../platform/database';
+import { aboutConfig } from './about-config';
 import { type Job, JobVersion } from './job.entities';
 import { JobEditor } from './job-editor';
 import { JobVersions } from './job-versions';
@@ -44,7 +44,10 @@ export class JobHistory {
     const job = await this.jobs.find(tenant, name);
     const { version, configXml } = await this.read(job, number);
     const secretNames = await this.secretNames(job, version);
-    return { ...showVersion(version, secretNames), configXml: hideSecrets(configXml, secretNames) };
+    return {
+      ...showVersion(version, secretNames),
+      configXml: await aboutConfig(tenant, 'hideSecrets', configXml, secretNames),
+    };
   }
 
   async diff(tenant: string, name: string, query: DiffQuery): Promise<DiffDto> {
@@ -52,7 +55,8 @@ export class JobHistory {
     const to = query.to ?? (await this.versions.get(job.versionId)).number;
     const from = query.from ?? Math.max(to - 1, 1);
     const [before, after] = await Promise.all([this.read(job, from), this.read(job, to)]);
-    return { from, to, ...compareVersions(before, after, await this.secretNames(job, before.version, after.version)) };
+    const secretNames = await this.secretNames(job, before.version, after.version);
+    return { from, to, ...(await compareVersions(tenant, before, after, secretNames)) };
   }
 
   /** Saves the earlier version as the newest, and says what that changed. */

@@ -8,6 +8,8 @@ const HEDGE_MS = 1000;
 const LONGEST_POLL_MS = 10_000;
 /** `isDue` is asked many times a second, so a gap this long is a stall of this process. */
 const STALL_MS = 2000;
+/** A controller's polls bring no more than this on average, so that one with huge answers takes little of the main thread. */
+const BYTES_PER_MS = 4000;
 
 /** When to ask one controller, and what its answers and silences add up to. Times are monotonic. */
 export class Poller {
@@ -21,6 +23,7 @@ export class Poller {
   private latencyMs = 0;
   private soonAt = Infinity;
   private lookedAt = Infinity;
+  private restUntil = 0;
 
   constructor(private readonly downAfterMs: number) {}
 
@@ -34,7 +37,8 @@ export class Poller {
     if (now - this.lookedAt > STALL_MS) [this.silence, this.heardAt] = [null, now];
     this.lookedAt = now;
     const oldest = [...this.underWay].find(({ askedAt }) => askedAt > this.heardAt);
-    if (!oldest) return now >= Math.min(nextPollAt(this.lastAskedAt, intervalMs), this.soonAt);
+    if (!oldest)
+      return now >= Math.max(Math.min(nextPollAt(this.lastAskedAt, intervalMs), this.soonAt), this.restUntil);
     // A controller that is always slow is not missed for being so.
     const patience = Math.min(Math.max(PATIENCE_MS, 2 * this.latencyMs), this.downAfterMs / 3);
     if (now - oldest.askedAt < patience) return false;
@@ -66,6 +70,7 @@ export class Poller {
     this.silence = null;
     this.sawStarting = false;
     this.latencyMs = performance.now() - askedAt;
+    this.restUntil = askedAt + answer.size / BYTES_PER_MS;
     return { observation: answer, askedAt };
   }
 }

@@ -24,22 +24,4 @@ export class Background implements OnModuleDestroy {
       this.log.error(`${name} failed`, error);
     }
   }
-
-  /** Returns a nudge. `work` runs one at a time, and once more if it was nudged meanwhile. */
-  loop(name: string, work: () => Promise<unknown>): () => void {
-    let running = false;
-    let nudged = false;
-    const drain = async () => {
-      running = true;
-      while (nudged && !this.stopping) {
-        nudged = false;
-        await this.run(name, work);
-      }
-      running = false;
-    };
-    return () => {
-      nudged = true;
-      if (!running) void drain();
-    };
-  }
 }

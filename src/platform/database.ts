@@ -3,13 +3,14 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { DataSource, type EntityManager, type QueryRunner } from 'typeorm';
 import { Clock } from './clock';
 import { databaseFault, databaseOptions } from './database-access';
+import { DatabaseDisk } from './database-disk';
 import { Footing } from './footing';
 import { Keyring } from './keyring';
 import { readKeys, requireKeys } from './keys-in-use';
 import { Log } from './log';
 import { migrate } from './migrate';
 import { Settings, StartError } from './settings';
-import { CommitUnconfirmed, DatabaseAway, isDatabaseAway, isDeadlock, Session, Sql } from './sql';
+import { CommitUnconfirmed, DatabaseAway, DatabaseFull, isDatabaseAway, isDeadlock, Session, Sql } from './sql';
 import { Transaction } from './transaction';
 import { StatementDeadline } from './statement-deadline';
 
@@ -31,6 +32,7 @@ export class Database extends Sql {
   /** When the heartbeat was lost, or null while the database answers. */
   awaySince: Date | null = null;
   readonly footing = new Footing();
+  readonly disk: DatabaseDisk;
 
   private readonly main: DataSource;
   /** For the heartbeat and the lease, which must not queue behind requests. */
@@ -48,17 +50,23 @@ export class Database extends Sql {
     entities: EntityClass[],
   ) {
     super();
+    this.disk = new DatabaseDisk(settings, clock);
     this.main = this.pool(CONNECTIONS.main, entities);
     this.side = this.pool(CONNECTIONS.side, []);
   }
 
   get manager(): EntityManager {
-    if (this.awaySince) throw new DatabaseAway();
+    this.requireThere();
     return this.main.manager;
   }
 
   get priority(): EntityManager {
     return this.side.manager;
+  }
+
+  /** Throws while the heartbeat is lost. */
+  requireThere(): void {
+    if (this.awaySince) throw this.disk.fullSince ? new DatabaseFull() : new DatabaseAway();
   }
 
   /** A statement can end its own connection, as one that is too large does. While the heartbeat goes on, that is no outage. */
@@ -81,7 +89,7 @@ export class Database extends Sql {
       const { message, cure } = databaseFault(error);
       throw new StartError(`DATABASE_URL can't be used: ${message}.${cure ? `\n${cure}` : ''}`);
     }
-    this.main.subscribers.push(this.deadline);
+    this.main.subscribers.push(this.deadline, this.disk);
   }
 
   /** Starts the heartbeat, once the instance knows which era of the database it runs on. */
@@ -120,7 +128,7 @@ export class Database extends Sql {
     options: { priority?: boolean; snapshot?: boolean } = {},
   ): Promise<T> {
     for (let tries = 1; ; tries++) {
-      if (this.awaySince) throw new DatabaseAway();
+      this.requireThere();
       const runner = (options.priority ? this.side : this.main).createQueryRunner();
       try {
         return await this.runOnce(runner, work, options.snapshot);
@@ -161,6 +169,7 @@ export class Database extends Sql {
   private async beat(): Promise<void> {
     const { signal } = this.closing;
     while (await delay(HEARTBEAT_MS, true, { signal }).catch(() => false)) {
+      void this.disk.check(this.awaySince !== null);
       try {
         await this.inTime(this.readTime());
         await this.inTime(this.footing.check(this.side.manager));

@@ -77,11 +77,15 @@ export class DatabaseAway extends Error {
   }
 }
 
+/** It is away, and its disk is full. */
+export class DatabaseFull extends DatabaseAway {}
+
 /** The commit was sent and its answer lost: the transaction may or may not have happened. */
 export class CommitUnconfirmed extends DatabaseAway {}
 
 interface DriverError {
   errno?: number;
+  sqlMessage?: string;
   fatal?: boolean;
 }
 
@@ -94,6 +98,15 @@ export const isTableMissing = (error: unknown): boolean => driverError(error).er
 export const isReferenced = (error: unknown): boolean => driverError(error).errno === 1451;
 export const isParentMissing = (error: unknown): boolean => driverError(error).errno === 1452;
 export const isDeadlock = (error: unknown): boolean => driverError(error).errno === 1213;
+
+/** "Disk full", "the table is full", or any error that quotes the system's ENOSPC or EDQUOT. */
+export function isDiskFull(error: unknown): boolean {
+  const { errno = 0, sqlMessage = '' } = driverError(error);
+  return (
+    [1021, 1114].includes(errno) ||
+    ([3, 1004, 1005, 1026, 1030, 1180].includes(errno) && /\b(errno|errcode|error):? (28|122)\b/i.test(sqlMessage))
+  );
+}
 
 /** Too many connections, shutting down, lock wait, read-only after a failover, interrupted, killed, idle too long. */
 const AWAY_ERRNOS = new Set([1040, 1053, 1205, 1290, 1317, 1927, 4031]);

@@ -5,6 +5,7 @@ import { foldLabels, parseLabelExpression } from '../jenkins/label-expression';
 import { Generation } from '../platform/generation';
 import { groupBy } from '../platform/group-by';
 import { RedisStore } from '../platform/redis';
+import { wellFormed } from '../platform/well-formed';
 
 const MAX_CACHED = 10_000;
 
@@ -102,6 +103,6 @@ export class CapabilityGroups {
   }
 
   private key(...group: string[]): string {
-    return `${this.generation.prefix}:group:${group.map(encodeURIComponent).join(':')}`;
+    return `${this.generation.prefix}:group:${group.map(wellFormed).map(encodeURIComponent).join(':')}`;
   }
 }

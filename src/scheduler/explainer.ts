@@ -6,9 +6,11 @@ import { EventCenter } from '../events/event-center';
 import { Fleet } from '../fleet/fleet';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
+import { messageOf } from '../platform/log';
 import { Recent } from '../platform/recent';
 import { RedisStore } from '../platform/redis';
 import { Standby } from '../platform/standby';
+import { oneLine } from '../platform/words';
 import type { Lane } from '../queue/lane';
 import { Lanes } from '../queue/lanes';
 import { Rulebook } from '../queue/rulebook';
@@ -26,6 +28,12 @@ export const REDIS_AWAY: Waiting = { reason: 'dispatch_paused', message: 'dispat
 
 export const standingBy = ({ reason }: Standby): Waiting | null =>
   reason ? { reason: 'standby', message: `the scheduler is on standby: ${reason}` } : null;
+
+/** The dispatcher meets the same failure, logs it, and ends the build if it lasts. */
+export const failingWith = (error: unknown): Waiting => ({
+  reason: 'failing',
+  message: `the scheduler can't place it, and tries again: ${oneLine(messageOf(error))}`,
+});
 
 /** Says, on any instance, why a build waits: for the same reason as the head of its lane. */
 @Injectable()

@@ -105,6 +105,9 @@ export class Forecast implements Source {
     return this.records.get(jobId) ?? this.archive.recordOf(jobId);
   }
 
+  /** The dispatcher sets such a lane aside, so the forecast goes on without it too. */
+  failed(): void {}
+
   private async take(placements: Placement[]): Promise<void> {
     if (placements.length === 0) return;
     const { scene } = this;

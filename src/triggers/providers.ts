@@ -1,16 +1,17 @@
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
-import { Webhook } from 'standardwebhooks';
 import type { PROVIDERS } from '../builds/cause';
+import { signedHeaders } from '../callbacks/standard-webhooks';
 
 /** Gitee's own advice. */
 const GITEE_TOLERANCE_MS = 3_600_000;
+const STANDARD_TOLERANCE_MS = 300_000;
 
 /** A request from a git host. */
 export interface Delivery {
   header(name: string): string;
   body: Buffer;
-  /** The JSON: the body, or its form's `payload`. */
-  payload: string;
+  /** The body is a form, which has the JSON in its field `payload`. */
+  isForm: boolean;
   now: Date;
 }
 
@@ -20,6 +21,8 @@ export interface Provider {
   pushEvents: string[];
   /** Holds an id that stays when the delivery is repeated. */
   deliveryHeader?: string;
+  /** In a form, it signs the JSON and not the body. */
+  signsJson?: true;
   proves(delivery: Delivery, secret: string): boolean;
 }
 
@@ -28,13 +31,15 @@ const hashed = (text: string) => createHash('sha256').update(text).digest();
 const same = (given: string, wanted: string) => timingSafeEqual(hashed(given), hashed(wanted));
 
 function signedTheStandardWay(delivery: Delivery, secret: string): boolean {
-  const names = ['webhook-id', 'webhook-timestamp', 'webhook-signature'];
-  try {
-    new Webhook(secret).verify(delivery.body, Object.fromEntries(names.map((name) => [name, delivery.header(name)])));
-    return true;
-  } catch {
-    return false;
-  }
+  // Any other secret would make a short key, as what is no base64 is dropped from it.
+  if (!/^(whsec_)?[A-Za-z0-9+/]+={0,2}$/.test(secret)) return false;
+  const sentAt = new Date(Number(delivery.header('webhook-timestamp')) * 1000);
+  if (!(Math.abs(delivery.now.getTime() - sentAt.getTime()) <= STANDARD_TOLERANCE_MS)) return false;
+  const wanted = signedHeaders(delivery.header('webhook-id'), sentAt, delivery.body, [secret])['webhook-signature'];
+  return delivery
+    .header('webhook-signature')
+    .split(' ')
+    .some((given) => same(given, wanted));
 }
 
 /** Gitea sends GitHub's headers beside its own, so it comes first. */
@@ -44,8 +49,8 @@ const KNOWN: Provider[] = [
     eventHeader: 'x-gitea-event',
     pushEvents: ['push'],
     deliveryHeader: 'x-gitea-delivery',
-    // In a form, it signs the JSON and not the body.
-    proves: (it, secret) => same(it.header('x-gitea-signature'), hmac(secret, it.payload).digest('hex')),
+    signsJson: true,
+    proves: (it, secret) => same(it.header('x-gitea-signature'), hmac(secret, it.body).digest('hex')),
   },
   {
     name: 'GitHub',

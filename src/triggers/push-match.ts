@@ -1,9 +1,24 @@
 import { fitsWildcards } from '../jenkins/branch-spec';
 import { locate } from '../jenkins/git-pin';
 import type { Exclusions, GitSource } from '../jenkins/git-source';
-import { matchEach } from '../jenkins/java-regex';
+import { matchEach, PatternTooSlow } from '../jenkins/java-regex';
 import type { PushFilter } from '../jenkins/job-triggers';
+import { clip } from '../platform/words';
 import type { Commit, Push } from './push-payload';
+
+/** What decides whether a job wants a push. */
+export interface Wants {
+  sources: GitSource[];
+  filter: PushFilter | null;
+}
+
+/**
+ * The repository as a job that wants the push spells it, or why the job doesn't. `problem` says that one of its
+ * patterns was too slow to decide.
+ */
+export type Match = ({ repository: string } | { reason: string }) & { problem?: string };
+
+type Changes = Omit<Push, 'commits'> & { commits: Commit[]; everyPath: string[] };
 
 const SKIP = /\[(ci[- ]skip|skip ci)\]/i;
 
@@ -19,8 +34,10 @@ function matching(patterns: string[], texts: string[]): Set<string> | null {
 }
 
 /** Whether polling would pass over all the commits. In doubt it is no, as a needless build is the lesser harm. */
-function allExcluded(commits: Commit[], { users, messages, includedPaths, excludedPaths }: Exclusions): boolean {
-  const everyPath = [...new Set(commits.flatMap(({ paths }) => paths))];
+function allExcluded(
+  { commits, everyPath }: Changes,
+  { users, messages, includedPaths, excludedPaths }: Exclusions,
+): boolean {
   const included = includedPaths.length > 0 ? matching(includedPaths, everyPath) : null;
   const excluded = matching(excludedPaths, everyPath);
   const quiet = matching(
@@ -38,7 +55,10 @@ function allExcluded(commits: Commit[], { users, messages, includedPaths, exclud
   );
 }
 
-function filtered({ include, exclude, regex, skippable }: PushFilter, { ref, commit, commits }: Push): string | null {
+function filtered(
+  { include, exclude, regex, skippable }: PushFilter,
+  { ref, commit, commits }: Changes,
+): string | null {
   const branch = ref.replace(/^refs\/heads\//, '');
   const fits = (pattern: string) => fitsWildcards(pattern, branch);
   const allowed =
@@ -48,18 +68,35 @@ function filtered({ include, exclude, regex, skippable }: PushFilter, { ref, com
   return skippable && SKIP.test(last?.message ?? '') ? "the commit's message asks for no build" : null;
 }
 
-/** The repository as a job that wants the push spells it, or why the job doesn't. */
-export function matchPush(
-  sources: GitSource[],
-  filter: PushFilter | null,
-  push: Push,
-): { repository: string } | { reason: string } {
-  for (const source of sources) {
-    const found = locate(source, push.urls, push.ref);
-    if (!found) continue;
-    const passedOver = push.complete && source.exclusions && allExcluded(push.commits, source.exclusions);
-    const reason = (filter && filtered(filter, push)) || (passedOver && 'it ignores these paths, authors or messages');
-    return reason ? { reason } : { repository: found.remote.url };
+function matchOne({ sources, filter }: Wants, push: Changes): Match {
+  let repository: string | undefined;
+  try {
+    for (const source of sources) {
+      const found = locate(source, push.urls, push.ref);
+      if (!found) continue;
+      const reason = filter && filtered(filter, push);
+      if (reason) return { reason };
+      repository = found.remote.url;
+      const passedOver = push.complete && source.exclusions && allExcluded(push, source.exclusions);
+      return passedOver ? { reason: 'it ignores these paths, authors or messages' } : { repository };
+    }
+  } catch (error) {
+    if (!(error instanceof PatternTooSlow)) throw error;
+    return { ...(repository ? { repository } : { reason: error.message }), problem: error.message };
   }
-  return { reason: `it builds only ${[...new Set(sources.flatMap(({ branches }) => branches))].join(', ')}` };
+  const specs = new Set(sources.flatMap(({ branches }) => branches));
+  return { reason: clip(`it builds only ${[...specs].join(', ')}`, 1000) };
+}
+
+/** One match for each job. Jobs that want the same, as those made from one template do, are judged once. */
+export function matchPush(jobs: Wants[], push: Push): Match[] {
+  const commits = JSON.parse(push.commits) as Commit[];
+  const changes = { ...push, commits, everyPath: [...new Set(commits.flatMap(({ paths }) => paths))] };
+  const judged = new Map<string, Match>();
+  return jobs.map((wants) => {
+    const key = JSON.stringify(wants);
+    const match = judged.get(key) ?? matchOne(wants, changes);
+    judged.set(key, match);
+    return match;
+  });
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { Problem } from '../gateway/problem';
-import { parseInput } from '../gateway/validation.pipe';
+import { checkInput } from '../gateway/field-errors';
+import type { FieldError } from '../gateway/problem';
+import { MAX_URL_LENGTH } from '../jenkins/git-source';
 
 export interface Commit {
   id: string;
@@ -18,7 +19,8 @@ export interface Push {
   /** Null if the ref was deleted. */
   commit: string | null;
   pusher: string | null;
-  commits: Commit[];
+  /** A list of `Commit` as JSON, which crosses between threads far faster than its many paths would. */
+  commits: string;
   /** Those are all the commits by which the ref changed. */
   complete: boolean;
 }
@@ -69,25 +71,34 @@ function listsAll({ commits, forced, ...given }: z.infer<typeof payload>): boole
   return total <= commits.length && !given.commits_more_than_ten;
 }
 
-function parseJson(json: string): unknown {
-  try {
-    return JSON.parse(json.replace(/^\uFEFF/, ''));
-  } catch {
-    throw Problem.field('body', 'is neither JSON nor a form with JSON in its field "payload"');
-  }
+const refusal = (field: string, message: string) => ({ errors: [{ field, message }] });
+
+/** The JSON of a delivery: its body, or the field `payload` if that is a form. */
+export function jsonOf(body: Uint8Array, isForm: boolean): string {
+  const whole = Buffer.from(body.buffer, body.byteOffset, body.length).toString();
+  return (isForm && new URLSearchParams(whole).get('payload')) || whole;
 }
 
 /** Null for another event that came under the same header, as those of GitLab's system hooks do. */
-export function readPush(json: string): Push | null {
-  const body = parseJson(json);
+export function readPush(bytes: Uint8Array, isForm: boolean): Push | { errors: FieldError[] } | null {
+  let body: unknown;
+  try {
+    body = JSON.parse(jsonOf(bytes, isForm).replace(/^\uFEFF/, ''));
+  } catch {
+    return refusal('body', 'is neither JSON nor a form with JSON in its field "payload"');
+  }
   const kinds = z.object({ event_name: text, object_kind: text }).catch({}).parse(body);
   if (!['push', 'tag_push'].includes(kinds.object_kind ?? kinds.event_name ?? 'push')) return null;
-  const given = parseInput(payload, body, 'body');
+  const checked = checkInput(payload, body, 'body');
+  if ('errors' in checked) return checked;
+  const given = checked.data;
   const { ref, before, after, commits, pusher } = given;
   const urls = [given.repository, given.project]
     .flatMap((fields) => URL_FIELDS.map((name) => fields?.[name]))
     .filter((url): url is string => typeof url === 'string' && url !== '');
-  if (urls.length === 0) throw Problem.field('repository', 'must hold its URL, as clone_url or git_http_url');
+  if (urls.length === 0) return refusal('repository', 'must hold its URL, as clone_url or git_http_url');
+  if (urls.some(({ length }) => length > MAX_URL_LENGTH))
+    return refusal('repository', `has a URL over the limit of ${MAX_URL_LENGTH} characters`);
   // For an annotated tag, `after` is the tag itself.
   const tagged = ref.startsWith('refs/tags/') ? (given.checkout_sha ?? given.head_commit?.id) : undefined;
   return {
@@ -96,12 +107,14 @@ export function readPush(json: string): Push | null {
     before,
     commit: isZero(after) ? null : (tagged ?? after),
     pusher: (pusher?.login ?? pusher?.username ?? pusher?.name ?? given.user_username)?.slice(0, 255) ?? null,
-    commits: commits.map(({ id, message = '', author, added, modified, removed }) => ({
-      id,
-      message,
-      author: author?.name ?? '',
-      paths: [...added, ...modified, ...removed],
-    })),
+    commits: JSON.stringify(
+      commits.map(({ id, message = '', author, added, modified, removed }): Commit => ({
+        id,
+        message,
+        author: author?.name ?? '',
+        paths: [...added, ...modified, ...removed],
+      })),
+    ),
     complete: commits.length > 0 && listsAll(given) && !given.forced && !isZero(before),
   };
 }

@@ -4,20 +4,32 @@ import { type PushCause, readCause } from '../builds/cause';
 import { Problem } from '../gateway/problem';
 import { BacklogFull } from '../intake/admission';
 import { repositoryKey } from '../jenkins/git-source';
+import { NotValid } from '../jenkins/not-valid';
 import type { Job } from '../jobs/job.entities';
 import { JobVersions } from '../jobs/job-versions';
-import { repositoryDigest, triggersIn } from '../jobs/trigger-index';
+import { noteProblem, repositoryDigest, triggersIn } from '../jobs/trigger-index';
 import { Database } from '../platform/database';
 import { digest } from '../platform/secrets';
+import { portions } from '../platform/sizes';
 import { Rulebook } from '../queue/rulebook';
+import { NO_TENANT, Tasks } from '../workers/tasks';
 import { BATCH, type Firing, isAccepted, Launcher } from './launcher';
 import { type Delivery, type Provider, providerOf } from './providers';
-import { matchPush } from './push-match';
-import { type Push, readPush } from './push-payload';
+import type { Match } from './push-match';
+import type { Push } from './push-payload';
 import { PushSecrets } from './push-secrets';
+import type * as tasks from './push-tasks';
 import type { PushDto } from './triggers.dto';
 
 const RETRY_S = 60;
+/** So many jobs can each have a pattern that is too slow, and their task still ends in time. */
+const JOBS_PER_TASK = 50;
+
+const pushTasks = new Tasks<typeof tasks>('triggers/push-tasks');
+
+function tooLarge(error: unknown): never {
+  throw error instanceof NotValid ? Problem.field('body', error.message, 413, 'limit') : error;
+}
 
 const nothing = (message: string): PushDto => ({ message, builds: [], skipped: [] });
 
@@ -37,8 +49,12 @@ export class Pushes {
     const provider = await this.verify(tenant, delivery);
     const isPush = provider.pushEvents.includes(delivery.header(provider.eventHeader));
     // Gitee's test is a made-up push.
-    const push = isPush && delivery.header('x-gitee-ping') !== 'true' ? readPush(delivery.payload) : null;
+    const push =
+      isPush &&
+      delivery.header('x-gitee-ping') !== 'true' &&
+      (await pushTasks.runOrRefuse(tenant, 'readPush', delivery.body, delivery.isForm).catch(tooLarge));
     if (!push) return nothing('The secret is right. Only pushes start builds.');
+    if ('errors' in push) throw Problem.fields(push.errors);
     const { ref, commit, pusher } = push;
     if (!commit) return nothing(`${ref} was deleted, so there is nothing to build.`);
     const jobs = await this.database.rows<Job>(
@@ -52,9 +68,8 @@ export class Pushes {
     const id = (provider.deliveryHeader && delivery.header(provider.deliveryHeader).slice(0, 100)) || null;
     const skipped: PushDto['skipped'] = [];
     const firings: (Firing & { job: string })[] = [];
-    for (const { id: jobId, name: job, versionId } of jobs) {
-      const version = await this.versions.get(versionId);
-      const match = matchPush(version.facts.sources, triggersIn(version, job).pushFilter, push);
+    const matches = await this.match(tenant, jobs, push);
+    for (const [{ id: jobId, name: job }, match] of matches) {
       if ('reason' in match) skipped.push({ job, reason: match.reason });
       else {
         const cause = { provider: provider.name, repository: match.repository, ref, commit, pusher, delivery: id };
@@ -62,7 +77,32 @@ export class Pushes {
         firings.push({ job, jobId, key, cause: { push: cause }, at: delivery.now, requestId });
       }
     }
-    return this.fire(firings, skipped);
+    // Afterwards, as a job's new build clears the problem that was noted for it.
+    return this.fire(firings, skipped).finally(() => this.noteSlowPatterns(matches, ref, delivery.now));
+  }
+
+  private async match(tenant: string, jobs: Job[], push: Push): Promise<Map<Job, Match>> {
+    const matches = new Map<Job, Match>();
+    for (const some of portions(jobs, JOBS_PER_TASK, () => 1)) {
+      const wants = [];
+      for (const { versionId, name } of some) {
+        const version = await this.versions.get(versionId);
+        wants.push({ sources: version.facts.sources, filter: triggersIn(version, name).pushFilter });
+      }
+      const found = await pushTasks.run(tenant, 'matchPush', wants, push).catch(tooLarge);
+      for (const [index, job] of some.entries()) matches.set(job, found[index] as Match);
+    }
+    return matches;
+  }
+
+  /** Few people read a git host's log of its deliveries, so it is shown with the job's triggers too. */
+  private async noteSlowPatterns(matches: Map<Job, Match>, ref: string, at: Date): Promise<void> {
+    for (const [{ id }, match] of matches) {
+      if (!match.problem) continue;
+      const outcome = 'reason' in match ? 'was not built' : 'was built whatever it changed';
+      const message = `A push to ${ref} ${outcome}, as ${match.problem}. Write it without a repetition inside a repetition.`;
+      await noteProblem(this.database, id, 'refused', { message, at });
+    }
   }
 
   /** A tenant that is unknown, disabled or without a secret gets the answer of a wrong secret. */
@@ -70,7 +110,12 @@ export class Pushes {
     const provider = providerOf(delivery);
     if (!provider)
       throw new Problem(401, 'unauthorized', 'This address takes webhooks from GitHub, GitLab, Gitea and Gitee.');
-    if ((await this.secrets.valid(tenant)).some((secret) => provider.proves(delivery, secret))) return provider;
+    const secrets = await this.secrets.valid(tenant);
+    const signed = { ...delivery };
+    // Anyone may have sent it, so it doesn't take the tenant's turn.
+    if (secrets.length > 0 && provider.signsJson && delivery.isForm)
+      signed.body = Buffer.from(await pushTasks.runOrRefuse(NO_TENANT, 'jsonOf', delivery.body, true).catch(tooLarge));
+    if (secrets.some((secret) => provider.proves(signed, secret))) return provider;
     throw new Problem(
       401,
       'unauthorized',

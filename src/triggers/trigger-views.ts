@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { regexIn } from '../jenkins/branch-spec';
 import type { GitSource } from '../jenkins/git-source';
-import { matchEach } from '../jenkins/java-regex';
+import { javaRegex } from '../jenkins/java-regex';
 import { type PushFilter, THRESHOLDS, wantsPushes } from '../jenkins/job-triggers';
 import { aboutConfig } from '../jobs/about-config';
 import type { LinkRow } from '../jobs/job-links';
@@ -22,7 +22,7 @@ function pushProblems(sources: GitSource[], filter: PushFilter | null, tenant: s
     .flatMap(({ remotes, branches }) => [...remotes.map(({ url }) => url), ...branches])
     .filter((text) => /\$[\w{]/.test(text));
   const unreadable = [...sources.flatMap(({ branches }) => branches.map(regexIn)), filter?.regex].filter(
-    (regex) => regex && !matchEach(regex, []),
+    (regex) => regex && !javaRegex(regex),
   );
   return [
     ...(hasSecret ? [] : [`No push is taken until "jsched tenants push-secret ${tenant}" has set a secret.`]),

@@ -30,10 +30,8 @@ const PUSH_LIMIT_MB = 25;
 
 function deliveryOf({ headers, body: given }: FastifyRequest, now: Date): Delivery {
   const body = Buffer.isBuffer(given) ? given : Buffer.alloc(0);
-  const text = body.toString();
   const isForm = /^application\/x-www-form-urlencoded/i.test(headers['content-type'] ?? '');
-  const payload = (isForm && new URLSearchParams(text).get('payload')) || text;
-  return { header: (name) => String(headers[name] ?? ''), body, payload, now };
+  return { header: (name) => String(headers[name] ?? ''), body, isForm, now };
 }
 
 @ApiTags('triggers')

@@ -8,10 +8,14 @@ import { commitId, pipelineTriggers, pushOf, timer, trigger, triggers } from './
 
 const URL = 'https://git.example.com/shop/app.git';
 
+const read = (payload: object) => readPush(Buffer.from(JSON.stringify(payload)), false);
+
 function wants(xml: string, rest: object = {}) {
   const root = parseXml(xml);
-  const push = readPush(JSON.stringify(pushOf(URL, rest)));
-  return 'repository' in matchPush(readSources(root), readTriggers(root, 'app').pushFilter, push);
+  const push = read(pushOf(URL, rest));
+  return (
+    'repository' in matchPush([{ sources: readSources(root), filter: readTriggers(root, 'app').pushFilter }], push)[0]
+  );
 }
 
 describe("a repository's URL", () => {
@@ -109,8 +113,8 @@ describe('what a job ignores', () => {
 
 it('takes the commit of an annotated tag, and no other event of a system hook', () => {
   const tag = pushOf(URL, { ref: 'refs/tags/v1', checkout_sha: commitId(3) });
-  expect(readPush(JSON.stringify(tag)).commit).toBe(commitId(3));
-  expect(readPush('{"event_name": "project_create"}')).toBeNull();
+  expect(read(tag).commit).toBe(commitId(3));
+  expect(read({ event_name: 'project_create' })).toBeNull();
 });
 
 describe("an inline script's triggers", () => {

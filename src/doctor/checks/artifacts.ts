@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readStoreRecord } from '../../archive/store-marker';
-import { reserveOf, spaceAt } from '../../archive/stores/free-space';
+import { reserveOf, spaceAt } from '../../platform/free-space';
 import { artifactDirOf, artifactsIn, refusesArtifactStore } from '../../platform/artifact-settings';
 import { sizeText } from '../../platform/size-text';
 import type { Check } from '../check';

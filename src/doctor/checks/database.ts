@@ -1,6 +1,8 @@
 import { coerce, lt } from 'semver';
 import { CONNECTIONS } from '../../platform/database';
 import { databaseFault } from '../../platform/database-access';
+import { fullDisk, MAKE_ROOM } from '../../platform/embedded/data-folder';
+import { isFullAt } from '../../platform/free-space';
 import { sizeText } from '../../platform/size-text';
 import type { Sql } from '../../platform/sql';
 import { type Check, type Notes, Skipped } from '../check';
@@ -57,12 +59,20 @@ function judgeConnections(variables: Variables, ofUser: number, inUse: number, n
 export const database: Check = {
   name: 'database',
   async run(patient, notes) {
+    const folder = patient.dataFolder?.path;
+    if (folder && (await isFullAt(folder))) {
+      notes.problem('disk_full', fullDisk(folder), MAKE_ROOM);
+      return '';
+    }
     let sql: Sql;
     try {
       sql = await patient.connectDatabase();
     } catch (error) {
       if (error instanceof Skipped) throw error;
-      const { message, cure = 'Check that it runs, and the host and the port in DATABASE_URL.' } = databaseFault(error);
+      const {
+        message,
+        cure = 'Check that it runs, that its disk has room, and the host and the port in DATABASE_URL.',
+      } = databaseFault(error);
       notes.problem('unreachable', `It can't be used: ${message}.`, cure);
       return '';
     }

@@ -3,11 +3,12 @@ import { existsSync } from 'node:fs';
 import { mkdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { artifactsIn } from '../artifact-settings';
+import { isFullAt } from '../free-space';
 import { type Environment, presentValues, Settings, StartError } from '../settings';
 import { noteServers } from './addresses';
 import type { ChildServer } from './child-server';
 import { claim } from './claim';
-import { dataFolderOf, SECRET_FILES } from './data-folder';
+import { dataFolderOf, fullDisk, MAKE_ROOM, SECRET_FILES } from './data-folder';
 import { databaseIn, serverPrograms, startMariaDb, startRedis } from './servers';
 
 export interface Completed {
@@ -71,7 +72,8 @@ export async function completeEnvironment(given: Environment): Promise<Completed
   if (!folder) return { environment, stop: async () => {} };
   Settings.checkPresent(environment);
   serverPrograms();
-  return supplyFrom(folder, environment).catch((error: NodeJS.ErrnoException) => {
+  return supplyFrom(folder, environment).catch(async (error: NodeJS.ErrnoException) => {
+    if (await isFullAt(folder)) throw new StartError(`${fullDisk(folder)} ${MAKE_ROOM}`);
     if (!error.syscall) throw error;
     throw new StartError(`JSCHED_DATA_DIR must be a folder whose files are this user's: ${error.message}`);
   });

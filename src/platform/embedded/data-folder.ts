@@ -19,6 +19,9 @@ export const SECRET_FILES = {
   formerKeys: 'former-keys',
 };
 
+export const fullDisk = (folder: string): string => `The disk of JSCHED_DATA_DIR ${folder} is full.`;
+export const MAKE_ROOM = 'Make room on it, or enlarge it.';
+
 /** JSCHED_DATA_DIR. Null if the stores are not private ones. */
 export function dataFolderOf(environment: Environment): string | null {
   const { DATABASE_URL, REDIS_URL, JSCHED_DATA_DIR = '.jsched' } = presentValues(environment);

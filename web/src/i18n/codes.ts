@@ -86,6 +86,7 @@ export const useReasons = dictionary({
   next: ['Next in line', '即将开始'],
   requeued: ['Queued again', '已重新排队'],
   starting: ['Being started', '正在启动'],
+  failing: ['The scheduler fails to place it', '调度器分配失败'],
   fate_unknown: ['Its fate is unknown', '构建结果未知'],
   stop_refused: ['Jenkins refuses to stop it', 'Jenkins 拒绝停止该构建'],
 });
@@ -108,6 +109,7 @@ export const useAlertKinds = dictionary({
   'webhook.failing': ['Webhook failing', 'Webhook 投递失败'],
   'loop.failing': ['Background work failing', '后台任务持续失败'],
   'redis.away': ['Redis away', 'Redis 不可用'],
+  'database.full': ['Database disk full', '数据库磁盘已满'],
   'database.away': ['Database away', '数据库不可用'],
   'database.restored': ['Database restored', '数据库已从备份恢复'],
   'database.standby': ['On standby', '处于待命状态'],

@@ -1,0 +1,2 @@
+export { matchPush } from './push-match';
+export { jsonOf, readPush } from './push-payload';
