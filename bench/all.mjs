@@ -13,6 +13,7 @@ const ALL = [
   'performance/idle',
   'performance/real-jenkins',
   'performance/soak',
+  'isolation',
   'fleet',
   'makespan',
   'fair-share',

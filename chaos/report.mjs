@@ -10,7 +10,7 @@ const counted = (items, keyOf) =>
     .join(', ') || 'none';
 
 /** The verdict in words. */
-export function report({ violations, figures }, { struck, spells }) {
+export function report({ violations, figures }, { struck, spells, hostile }) {
   const byRule = groupBy(violations, ({ rule }) => rule);
   const count = (rule) => byRule.get(rule)?.length ?? 0;
   const overlapping = spells.filter((one) =>
@@ -27,6 +27,7 @@ export function report({ violations, figures }, { struck, spells }) {
     ['Webhooks', `${figures.webhooks} taken, ${figures.webhooksFailed} failed by the receiver`],
     ['Faults', `${struck.length} of ${new Set(struck).size} kinds`],
     ['Spells of a fault', `${spells.length}, of which ${overlapping.length} overlapped another fault`],
+    ['Hostile inputs', counted(hostile.played, ({ name }) => name)],
     ['Time fit for dispatch', `${figures.calmSeconds} of ${figures.seconds} s`],
     ['Builds without an end', count('no-end')],
     ['`never` builds run twice', count('never-ran-twice')],

@@ -10,8 +10,24 @@ import { playScenario } from './scenario.mjs';
 /** The violation that each break must cause. */
 const BREAKS = { fencing: 'two-leaders', marker: 'contradicted', outbox: 'missing-event' };
 
-const FULL = { builds: 10_000, rounds: 4, roundSeconds: 60, instances: 3, executors: 8, controllerTracks: 3 };
-const SHORT = { builds: 600, rounds: 1, roundSeconds: 36, instances: 2, executors: 6, controllerTracks: 6 };
+const FULL = {
+  builds: 10_000,
+  rounds: 4,
+  roundSeconds: 60,
+  instances: 3,
+  executors: 8,
+  controllerTracks: 3,
+  hostileScales: [0.1, 1],
+};
+const SHORT = {
+  builds: 600,
+  rounds: 1,
+  roundSeconds: 36,
+  instances: 2,
+  executors: 6,
+  controllerTracks: 6,
+  hostileScales: [0.1],
+};
 
 const USAGE = `Usage: node chaos/run.mjs [options]
 

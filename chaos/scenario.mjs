@@ -1,5 +1,7 @@
 import { FaultLog } from './faults/fault-log.mjs';
 import { playRound } from './faults/round.mjs';
+import { Hostile, startSilentNameServer } from './hostile/hostile.mjs';
+import { INPUTS } from './hostile/inputs.mjs';
 import { Callers } from './load/callers.mjs';
 import { JOBS, LOSS_TIMEOUT, POLICIES } from './load/jobs.mjs';
 import { drawRequest } from './load/mix.mjs';
@@ -25,14 +27,16 @@ const QUIET_MS = (LOSS_TIMEOUT + 15) * 1000;
 
 async function setUp(sandbox, { dist, broken, instances, executors }) {
   const redis = await RedisGroup.create(sandbox);
-  const cluster = await Cluster.start(sandbox, { dist, broken, instances, redis, env: ENVIRONMENT });
+  const env = { ...ENVIRONMENT, CHAOS_NAME_SERVER: await startSilentNameServer() };
+  const cluster = await Cluster.start(sandbox, { dist, broken, instances, redis, env });
   await Promise.all(LABELS.map((labels, index) => cluster.addController({ name: `c${index + 1}`, executors, labels })));
   cluster.controllers.sort((a, b) => a.name.localeCompare(b.name));
   for (const [name, job] of Object.entries(JOBS)) await cluster.manage('PUT', `/jobs/${encodeURIComponent(name)}`, job);
   await until('the controllers to be up', () => cluster.allUp());
   const receiver = new Receiver();
   await receiver.start();
-  return { cluster, receiver, callers: new Callers(cluster.instances, receiver.url) };
+  const hostile = await Hostile.start(cluster);
+  return { cluster, receiver, hostile, callers: new Callers(cluster.instances, receiver.url) };
 }
 
 /** Spreads `count` builds over a round. If the round takes longer than planned they thin out, and never run out. */
@@ -46,6 +50,17 @@ async function submitDuring(round, { callers, afterwards }, random, count, secon
     dueAt += over ? 2 : Math.max(plannedEnd - dueAt, 8000) / left;
     if (dueAt > performance.now()) await delay(dueAt - performance.now());
   }
+}
+
+/** Plays one hostile input after another, in a seeded order, until `isOver`. */
+async function playHostile(hostile, random, scales, isOver) {
+  const names = Object.keys(INPUTS).filter((name) => !INPUTS[name].ofMachine);
+  const played = [];
+  for (let left = []; !isOver(); await delay(100)) {
+    if (left.length === 0) left = random.shuffled(names);
+    played.push(await hostile.play(left.pop(), random.pick(scales)));
+  }
+  return { played, leftOpen: await hostile.withdraw() };
 }
 
 async function drain({ cluster, callers, receiver }) {
@@ -71,6 +86,8 @@ export async function playScenario(sandbox, options, say) {
   const { cluster, callers, receiver } = stage;
   const startedAt = Date.now();
   const mix = randomStream(seed, 'builds');
+  let roundsOver = false;
+  const hostility = playHostile(stage.hostile, randomStream(seed, 'hostile'), options.hostileScales, () => roundsOver);
   for (let round = 1; round <= rounds; round++) {
     const count = Math.floor((builds * round) / rounds) - Math.floor((builds * (round - 1)) / rounds);
     const faults = playRound(stage, { seed, round, seconds, controllerTracks, kinds });
@@ -80,11 +97,12 @@ export async function playScenario(sandbox, options, say) {
         `${callers.accepted.size} builds accepted, ${receiver.ended.size} ended`,
     );
   }
+  roundsOver = true;
   // Every slot must be back in service with no one's help. Only builds this long show one that has leaked.
   const closing = { job: 'compile', seconds: CLOSING_SECONDS, readAfterMs: null, cancelAfterMs: null };
   for (const { name, executors } of cluster.controllers)
     for (let slot = 0; slot < executors; slot++) afterwards(callers.play({ ...closing, label: name }));
-  await drain(stage);
+  const [hostile] = await Promise.all([hostility, drain(stage)]);
 
   const { submissions, cancels, answers } = callers;
   return {
@@ -99,5 +117,6 @@ export async function playScenario(sandbox, options, say) {
     webhooks: receiver.log,
     spells: faultLog.spells,
     struck: faultLog.struck,
+    hostile,
   };
 }

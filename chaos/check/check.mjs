@@ -1,6 +1,7 @@
 import { checkEndings } from './endings.mjs';
 import { gatherEvidence } from './evidence.mjs';
 import { checkFlow } from './flow.mjs';
+import { checkHostile } from './hostile.mjs';
 import { checkLeaders } from './leaders.mjs';
 import { checkLosses } from './losses.mjs';
 import { checkOnce } from './once.mjs';
@@ -21,6 +22,7 @@ const CHECKS = [
   checkReasons,
   checkWebhooks,
   checkService,
+  checkHostile,
 ];
 
 const FATES = { user: 'aborted', script: 'over before they could be stopped' };

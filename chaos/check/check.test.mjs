@@ -198,6 +198,10 @@ const CASES = [
     },
   ],
 
+  ['a hostile input that is refused', [], ({ records }) => records.hostile.played.push({ statuses: [400, 503, 0] })],
+  ['one that gets a 500', ['hostile-500'], ({ records }) => records.hostile.played.push({ statuses: [202, 500] })],
+  ['a hostile build that stays open', ['hostile-stuck'], ({ records }) => (records.hostile.leftOpen = 1)],
+
   ['a controller that gets no more work', ['controller-unused'], (story) => story.fault('dead', 'a', 195, 196)],
 ];
 

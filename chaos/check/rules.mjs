@@ -6,6 +6,8 @@ export const RULES = {
   contradicted: 1,
   'wrong-time': 1,
   'bad-refusal': 1,
+  'hostile-500': 1,
+  'hostile-stuck': 1,
   'triggered-twice': 2,
   'never-ran-twice': 2,
   'never-sent-twice': 2,

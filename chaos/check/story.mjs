@@ -22,6 +22,7 @@ export class Story {
     answers: [],
     webhooks: [],
     spells: [],
+    hostile: { played: [], leftOpen: 0 },
     controllers: Object.fromEntries(
       ['a', 'b'].map((name) => [name, { executors: 1, labels: [name], executions: [], triggers: [], arrivals: [] }]),
     ),

@@ -9,4 +9,4 @@ globalThis.Date = new Proxy(RealDate, {
 });
 
 process.on('message', (sent) => (offsetMs = sent));
-process.channel.unref();
+process.channel?.unref();

@@ -13,7 +13,7 @@ export async function call(origin, method, path, { body, headers, timeoutMs = 10
         ...(body && { 'content-type': 'application/json' }),
         ...headers,
       },
-      body: body && JSON.stringify(body),
+      body: typeof body === 'object' ? JSON.stringify(body) : body,
       signal: AbortSignal.timeout(timeoutMs),
     });
     const text = await answer.body.text();

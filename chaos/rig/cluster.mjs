@@ -41,7 +41,8 @@ export class Cluster {
   }
 
   async allUp() {
-    return (await this.manage('GET', '/controllers')).items.every(({ state }) => state === 'up');
+    const { items } = await this.manage('GET', '/controllers');
+    return items.every(({ name, state }) => state === 'up' || !this.controllers.some((own) => own.name === name));
   }
 
   async idle() {

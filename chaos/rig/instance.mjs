@@ -17,7 +17,14 @@ export class Instance {
     const { sandbox, name, port, dist, env, broken } = this;
     this.process = sandbox.spawn(
       name,
-      [process.execPath, ...preload('clock'), ...(broken ? preload('break') : []), join(dist, 'main.js'), 'serve'],
+      [
+        process.execPath,
+        ...preload('clock'),
+        ...preload('names'),
+        ...(broken ? preload('break') : []),
+        join(dist, 'main.js'),
+        'serve',
+      ],
       {
         ipc: true,
         env: {

@@ -36,7 +36,7 @@ export class Sandbox {
     try {
       salvage(sandbox.folder);
     } finally {
-      await sandbox.#close();
+      await sandbox.close();
     }
     process.exit(code);
   }
@@ -99,7 +99,7 @@ export class Sandbox {
     if (!this.#closing) this.#reaper.stdin.write(`${[...this.#children].map(({ pid }) => pid).join(' ')}\n`);
   }
 
-  async #close() {
+  async close() {
     this.#closing = true;
     this.#reaper.stdin.end();
     await Promise.all([once(this.#reaper, 'exit'), ...[...this.#children].map(({ exited }) => exited)]);

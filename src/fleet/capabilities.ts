@@ -38,17 +38,19 @@ export const capabilitiesInput = z.strictObject({
   ).default({}),
 });
 
-export const requiresInput = z.strictObject({
-  labels: z
-    .string('must be a label expression, such as "docker && !arm"')
-    .trim()
-    .normalize('NFC')
-    .max(2000, { abort: true })
-    .superRefine(passes((text) => text && parseLabelExpression(text)))
-    .optional(),
-  language: lowerName.optional(),
-  tools: toolTable(versionText, checkRequirement).optional(),
-});
+export const requiresInput = z
+  .strictObject({
+    labels: z
+      .string('must be a label expression, such as "docker && !arm"')
+      .trim()
+      .normalize('NFC')
+      .max(2000, { abort: true })
+      .superRefine(passes((text) => text && parseLabelExpression(text)))
+      .optional(),
+    language: lowerName.optional(),
+    tools: toolTable(versionText, checkRequirement).optional(),
+  })
+  .refine((it) => Buffer.byteLength(JSON.stringify(it)) <= 16 * 1024, 'is over the limit of 16 KB');
 
 export const capabilitiesShown = z.object({
   labels: z.array(z.string()),

@@ -8,6 +8,7 @@ import type { CallerRequest } from './caller';
 import { notJson, readJsonBody } from './json-body';
 import { cutOffIdleReaders } from './long-answers';
 import { sendProblem } from './problem.filter';
+import { answerBeforeBodyEnds } from './unread-body';
 import { refuseUnreadable } from './unreadable-request';
 import { isVerbatim, UPLOAD_TYPE, verbatimLimit } from './upload';
 
@@ -70,5 +71,6 @@ export function httpServer(
     done();
   });
   cutOffIdleReaders(server);
+  answerBeforeBodyEnds(server);
   return adapter;
 }

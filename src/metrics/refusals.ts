@@ -7,8 +7,9 @@ import { Families } from './families';
 const SUBMITTING = new Set<string | undefined>(['/api/v1/builds', '/api/v1/builds/:id/rebuild']);
 const REASONS = ['backlog_full', 'rate_limited', 'not_allowed', 'invalid', 'unavailable'] as const;
 
-function reasonOf({ status, code }: ProblemDto): (typeof REASONS)[number] {
-  if (status === 429) return code === 'backlog_full' ? code : 'rate_limited';
+function reasonOf(status: number, payload: unknown): (typeof REASONS)[number] {
+  if (status === 429)
+    return (JSON.parse(String(payload)) as ProblemDto).code === 'backlog_full' ? 'backlog_full' : 'rate_limited';
   if (status === 401 || status === 403) return 'not_allowed';
   return status < 500 ? 'invalid' : 'unavailable';
 }
@@ -21,7 +22,7 @@ export class Refusals {
     for (const reason of REASONS) refused.inc({ reason }, 0);
     httpAdapter.getInstance().addHook('onSend', (request, reply, payload, done) => {
       if (reply.statusCode >= 400 && request.method === 'POST' && SUBMITTING.has(request.routeOptions.url))
-        refused.inc({ reason: reasonOf(JSON.parse(String(payload)) as ProblemDto) });
+        refused.inc({ reason: reasonOf(reply.statusCode, payload) });
       done();
     });
   }
