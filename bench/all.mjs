@@ -14,6 +14,7 @@ const ALL = [
   'performance/real-jenkins',
   'performance/soak',
   'isolation',
+  'fuzz',
   'fleet',
   'makespan',
   'fair-share',

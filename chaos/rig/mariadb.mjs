@@ -36,7 +36,8 @@ export class MariaDb {
   async start() {
     const port = this.proxy.serverPort;
     this.process = this.sandbox.spawn('mariadb', [
-      'mariadbd',
+      // With this signal ignored, a limit on its files' size fails writes as a full disk does.
+      ...['sh', '-c', 'trap "" XFSZ; exec "$0" "$@"', 'mariadbd'],
       ...COMMON,
       `--port=${port}`,
       '--bind-address=127.0.0.1',

@@ -6,6 +6,7 @@ import { NotValid } from './not-valid';
 const TRIES_MS = [50, 250];
 /** Each further so many texts get that time again. */
 const TEXTS_PER_LIMIT = 10_000;
+const MAX_LENGTH = 10_000;
 
 export class PatternTooSlow extends NotValid {}
 
@@ -32,10 +33,13 @@ export function matchEach(source: string, texts: string[], written = source): bo
   const pattern = javaRegex(source);
   if (!pattern) return null;
   const scale = Math.ceil((texts.length || 1) / TEXTS_PER_LIMIT);
+  const tooSlow = (why: string) => new PatternTooSlow(`its pattern "${clip(written, 200)}" is too slow: ${why}`);
+  // Compiling can't be stopped, and fails for a huge pattern.
+  if (source.length > MAX_LENGTH)
+    throw tooSlow(`it is over the limit of ${MAX_LENGTH.toLocaleString('en')} characters`);
   for (const ms of TRIES_MS) {
     const done = withinTime(ms * scale, () => texts.map((text) => pattern.test(text)));
     if (done) return done.value;
   }
-  const limit = Math.max(...TRIES_MS) * scale;
-  throw new PatternTooSlow(`its pattern "${clip(written, 200)}" is too slow: it passed the limit of ${limit} ms`);
+  throw tooSlow(`it passed the limit of ${Math.max(...TRIES_MS) * scale} ms`);
 }

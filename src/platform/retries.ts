@@ -124,8 +124,8 @@ export class Retries {
     this.failures.set(id, { count, own, retryAt: performance.now() + pauseMs, cause });
     this.total++;
     const what = `${this.options.name} failed${this.forItem(id)}`;
-    // A connection that breaks once is most often an outage that the heartbeat has yet to notice.
-    if (count > 1 || !isDatabaseAway(error)) log.error(what, error, { inARow: count });
+    // A broken connection is most often an outage that the heartbeat has yet to notice.
+    if (count >= REPORTED_FROM || !isDatabaseAway(error)) log.error(what, error, { inARow: count });
     if (giveUp && own >= tries) void background.run(`giving up after ${what}`, () => giveUp(cause));
   }
 

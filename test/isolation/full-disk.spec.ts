@@ -1,0 +1,65 @@
+import fs from 'node:fs/promises';
+import { completeEnvironment } from '../../src/platform/embedded/data-dir';
+import { Database } from '../../src/platform/database';
+import { KB } from '../../src/platform/sizes';
+import { startInbox } from '../alerts/inboxes';
+import { findingsOf, has } from '../doctor/stage';
+import { onCleanup, temporaryFolder } from '../support/cleanup';
+import { freestyle } from '../support/job-xml';
+import { ownMariaDb } from '../support/own-servers';
+import { startRelay } from '../support/relay';
+import { startScheduler } from '../support/scheduler';
+import { eventually, until } from '../support/until';
+
+// All tables share a file that can't grow past 28 MB, which the server meets as it does a full disk.
+const server = ownMariaDb(() => [
+  '--innodb-file-per-table=0',
+  '--innodb-undo-tablespaces=2',
+  '--innodb-data-file-path=ibdata1:12M:autoextend:max:28M',
+]);
+const FULL = { status: 503, detail: has("The database's disk is full") };
+
+it('is called a full disk in answers and in an alert, also once the server has stopped', async () => {
+  const [inbox, relay] = await Promise.all([startInbox(), startRelay(server.url)]);
+  const api = await startScheduler({
+    ...inbox.settings,
+    DATABASE_URL: relay.url,
+    JSCHED_ALERT_STORE_AFTER_MS: '100',
+    JSCHED_GIVE_UP_AFTER_MS: '5000',
+  });
+  onCleanup(async () => {
+    await api.stop();
+    api.logs.length = 0;
+  });
+  let saves = 0;
+  const save = () => api.put(`/jobs/${++saves}`, { configXml: freestyle('a'.repeat(900 * KB)) });
+  await api.app.get(Database).execute("CREATE TABLE filler SELECT REPEAT('a', 8000000) AS text");
+  const refused = await until(() => save().then((answer) => answer.status !== 200 && answer));
+  expect(refused.body).toMatchObject({ ...FULL, code: 'disk_full' });
+  expect(await inbox.gets('alert', 'database.full')).toMatchObject({ title: "The database's disk is full" });
+
+  await save();
+  relay.set('refusing');
+  await eventually(async () => expect((await api.get('/jobs')).body).toMatchObject({ ...FULL, code: 'database_away' }));
+  relay.set('open');
+  await until(() =>
+    api.app
+      .get(Database)
+      .execute('DROP TABLE filler')
+      .then(() => true),
+  );
+  await inbox.gets('all-clear', 'database.full');
+  expect([(await save()).status, inbox.heard()]).toEqual([200, ['alert database.full', 'all-clear database.full']]);
+});
+
+it("is named by the doctor, and by a start that fails, if it is the private database's", async () => {
+  const environment = { JSCHED_DATA_DIR: await temporaryFolder() };
+  const space = await fs.statfs(environment.JSCHED_DATA_DIR);
+  const statfs = jest.spyOn(fs, 'statfs').mockResolvedValue({ ...space, bavail: 0 });
+  onCleanup(() => statfs.mockRestore());
+  const message = `The disk of JSCHED_DATA_DIR ${environment.JSCHED_DATA_DIR} is full.`;
+  expect(await findingsOf('database', environment)).toMatchObject([{ level: 'problem', code: 'disk_full', message }]);
+  await fs.mkdir(`${environment.JSCHED_DATA_DIR}/mariadb`);
+  await fs.writeFile(`${environment.JSCHED_DATA_DIR}/mariadb/ibdata1`, 'cut short, as on a full disk');
+  await expect(completeEnvironment(environment)).rejects.toThrow(message);
+});
