@@ -1,41 +1,32 @@
 import fs from 'node:fs/promises';
 import { completeEnvironment } from '../../src/platform/embedded/data-dir';
 import { Database } from '../../src/platform/database';
-import { KB } from '../../src/platform/sizes';
 import { startInbox } from '../alerts/inboxes';
 import { findingsOf, has } from '../doctor/stage';
 import { onCleanup, temporaryFolder } from '../support/cleanup';
 import { freestyle } from '../support/job-xml';
-import { ownMariaDb } from '../support/own-servers';
 import { startRelay } from '../support/relay';
 import { startScheduler } from '../support/scheduler';
+import { newDatabase } from '../support/stores';
 import { eventually, until } from '../support/until';
 
-// All tables share a file that can't grow past 28 MB, which the server meets as it does a full disk.
-const server = ownMariaDb(() => [
-  '--innodb-file-per-table=0',
-  '--innodb-undo-tablespaces=2',
-  '--innodb-data-file-path=ibdata1:12M:autoextend:max:28M',
-]);
 const FULL = { status: 503, detail: has("The database's disk is full") };
 
 it('is called a full disk in answers and in an alert, also once the server has stopped', async () => {
-  const [inbox, relay] = await Promise.all([startInbox(), startRelay(server.url)]);
+  const [inbox, relay] = await Promise.all([startInbox(), newDatabase().then(startRelay)]);
   const api = await startScheduler({
     ...inbox.settings,
     DATABASE_URL: relay.url,
     JSCHED_ALERT_STORE_AFTER_MS: '100',
-    JSCHED_GIVE_UP_AFTER_MS: '5000',
+    JSCHED_GIVE_UP_AFTER_MS: '3000',
   });
-  onCleanup(async () => {
-    await api.stop();
-    api.logs.length = 0;
-  });
-  let saves = 0;
-  const save = () => api.put(`/jobs/${++saves}`, { configXml: freestyle('a'.repeat(900 * KB)) });
-  await api.app.get(Database).execute("CREATE TABLE filler SELECT REPEAT('a', 8000000) AS text");
-  const refused = await until(() => save().then((answer) => answer.status !== 200 && answer));
-  expect(refused.body).toMatchObject({ ...FULL, code: 'disk_full' });
+  const save = () => api.put('/jobs/app', { configXml: freestyle('true') });
+  // The error that MariaDB gives on a full disk. bench/isolation.mjs makes it run out of room.
+  await api.app.get(Database).execute(
+    `CREATE TRIGGER refusal BEFORE INSERT ON job_versions FOR EACH ROW
+     SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = 1114, MESSAGE_TEXT = 'The table is full'`,
+  );
+  expect((await save()).body).toMatchObject({ ...FULL, code: 'disk_full' });
   expect(await inbox.gets('alert', 'database.full')).toMatchObject({ title: "The database's disk is full" });
 
   await save();
@@ -45,7 +36,7 @@ it('is called a full disk in answers and in an alert, also once the server has s
   await until(() =>
     api.app
       .get(Database)
-      .execute('DROP TABLE filler')
+      .execute('DROP TRIGGER refusal')
       .then(() => true),
   );
   await inbox.gets('all-clear', 'database.full');
