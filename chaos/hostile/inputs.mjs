@@ -232,6 +232,23 @@ export const INPUTS = {
         ),
       ),
   },
+  'repetitive-password': sizedInput(async (tenant, sized) => {
+    const saved = await tenant.save(
+      job(parameters('Password', 'P'), shell(`yes ${'a'.repeat(9999)} | head -n ${sized(50)}`)),
+    );
+    return ending(await tenant.follow(await tenant.submit(saved, { parameters: { P: 'a'.repeat(5000) } })));
+  }),
+  'large-versions': sizedInput(async (tenant, sized) => {
+    const configXml = job(
+      parameters('Text', 'A').replace('</name>', `</name><description>${'a'.repeat(1000 * KB)}</description>`),
+    );
+    const answers = await times(sized(200), async () => tenant.submit(await tenant.save(configXml, NOWHERE)));
+    await tenant.cancelAll();
+    return `${answers.filter(({ status }) => status === 202).length} builds waited`;
+  }),
+  'many-values': sizedInput(async (tenant, sized) =>
+    inWords(await tenant.send('POST', '/builds/cancel', { status: numbers(sized(190_000)).fill(0) })),
+  ),
   'huge-request': sizedInput(async (tenant, sized) =>
     inWords(await tenant.send('POST', '/builds', ' '.repeat(sized(100 * MB)))),
   ),

@@ -6,7 +6,6 @@ import { Database } from '../platform/database';
 import { Settings } from '../platform/settings';
 import type { Term } from '../platform/term';
 import { overwriting, type Transaction } from '../platform/transaction';
-import { mask, maskable, safeLength } from './mask';
 
 const CHUNK_BYTES = 256 * 1024;
 /** A larger piece has a transaction to itself, so that it delays no other build's step. */
@@ -32,11 +31,11 @@ export class LogWriter {
     private readonly settings: Settings,
   ) {}
 
-  /** Stores what `read` gives after the stored cursor. `secrets` is asked after the text is read, as they may grow. */
+  /** Stores what `read` gives after the stored cursor. `hide` masks a text, and may leave its end for the next call. */
   async catchUp(
     term: Term,
     attempt: Attempt,
-    secrets: () => Promise<string[]>,
+    hide: (bytes: Buffer, isWhole: boolean) => Promise<Buffer>,
     read: (cursor: LogCursor) => AsyncIterable<LogPiece>,
   ): Promise<void> {
     const stored = await this.rowOf(attempt.buildId);
@@ -47,10 +46,9 @@ export class LogWriter {
     let pending = Buffer.alloc(0);
 
     const flush = async (last: boolean) => {
-      const hidden = maskable(await secrets());
-      const length = last ? pending.length : safeLength(pending, hidden);
-      const bytes = Buffer.concat([Buffer.from(heading), mask(pending.subarray(0, length), hidden)]);
-      pending = pending.subarray(length);
+      const shown = await hide(pending, last);
+      const bytes = Buffer.concat([Buffer.from(heading), shown]);
+      pending = pending.subarray(shown.length);
       heading = '';
       const next = {
         ...row,

@@ -2,25 +2,24 @@
 const SHORTEST = 3;
 
 /** What to look for in a log: each line of each secret, as logs are stored in whole lines. */
-export const maskable = (secrets: string[]): Buffer[] =>
-  secrets
-    .flatMap((secret) => secret.split(/\r?\n/))
+const maskable = (secrets: string[]): Buffer[] =>
+  [...new Set(secrets.flatMap((secret) => secret.split(/\r?\n/)))]
     .filter((line) => line.length >= SHORTEST)
     .map((line) => Buffer.from(line));
 
 /** Overwrites secrets with as many stars, so that offsets stay as they are. */
-export function mask(bytes: Buffer, secrets: Buffer[]): Buffer {
-  const masked = Buffer.from(bytes);
+function mask(bytes: Buffer, secrets: Buffer[]): Buffer {
+  const starred = Buffer.from(bytes);
   for (const secret of secrets) {
     for (let at = bytes.indexOf(secret); at >= 0; at = bytes.indexOf(secret, at + 1))
-      masked.fill('*', at, at + secret.length);
+      starred.fill('*', at, at + secret.length);
   }
-  return masked;
+  return starred;
 }
 
 /** The length of the longest beginning that ends outside any secret, whatever bytes come next. */
-export function safeLength(bytes: Buffer, secrets: Buffer[]): number {
-  let end = Math.max(0, bytes.length - Math.max(0, ...secrets.map(({ length }) => length - 1)));
+function safeLength(bytes: Buffer, secrets: Buffer[]): number {
+  let end = Math.max(0, bytes.length - secrets.reduce((most, { length }) => Math.max(most, length - 1), 0));
   for (let moved = true; moved;) {
     moved = false;
     for (const secret of secrets) {
@@ -29,4 +28,10 @@ export function safeLength(bytes: Buffer, secrets: Buffer[]): number {
     }
   }
   return end;
+}
+
+/** The text with stars for its secrets. Unless it `isWhole`, the end in which a secret may have begun is left off. */
+export function masked(text: Uint8Array, secrets: string[], isWhole: boolean): Uint8Array {
+  const [bytes, lines] = [Buffer.from(text), maskable(secrets)];
+  return mask(isWhole ? bytes : bytes.subarray(0, safeLength(bytes, lines)), lines);
 }

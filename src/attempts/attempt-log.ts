@@ -1,5 +1,6 @@
 import { text } from 'node:stream/consumers';
 import { attemptHeading } from '../archive/log-writer';
+import { withoutSecrets } from '../archive/masking';
 import type { ParameterColumns } from '../builds/build-parameters';
 import type { Attempt } from '../builds/rows';
 import { JenkinsClient } from '../jenkins/jenkins-client';
@@ -51,9 +52,11 @@ export class AttemptLog {
   }
 
   private async catchUp(client: JenkinsClient, ref: ExecutionRef, finished: boolean): Promise<void> {
-    const { term, logWriter } = this.duty;
+    const { term, logWriter, versions } = this.duty;
+    const hide = async (bytes: Buffer, isWhole: boolean) =>
+      withoutSecrets(await versions.tenantOf(this.attempt.jobId), bytes, await this.secrets(), isWhole);
     const read = (cursor: LogCursor) => client.logs.read(ref, cursor, finished);
-    await logWriter.catchUp(term, this.attempt, () => this.secrets(), read);
+    await logWriter.catchUp(term, this.attempt, hide, read);
   }
 
   /** Asked for each piece, as a Pipeline's answers add to them, and its script may show that a value is no password. */

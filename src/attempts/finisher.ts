@@ -71,6 +71,10 @@ export class Finisher {
         await requestCopy?.(tx);
         return true;
       });
+    } catch (error) {
+      // If this keeps failing, the build can still end with its true result.
+      await storeResult().catch(() => undefined);
+      throw error;
     } finally {
       clearTimeout(slow);
     }

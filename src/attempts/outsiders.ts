@@ -1,10 +1,12 @@
-import { type ExecutionRef, sameExecution } from '../jenkins/job-name';
+import { executionKey, type ExecutionRef } from '../jenkins/job-name';
 import type { Look } from '../monitor/observer';
 import type { Copies } from './copies';
 import type { Duty } from './duty';
 import { tryTo } from './try-to';
 
 const FIRST_LOOK_MS = 2000;
+/** Each costs a statement. More than this at once are no timer's doing. */
+const MOST_WATCHED = 500;
 
 interface Outsider {
   ref: ExecutionRef;
@@ -20,7 +22,7 @@ interface Outsider {
  * the Jenkinsfile, which arms the timer again: left alone, the controller would fire every tick beside the scheduler.
  */
 export class Outsiders {
-  private watched: Outsider[] = [];
+  private watched = new Map<string, Outsider>();
 
   constructor(
     private readonly duty: Duty,
@@ -31,18 +33,14 @@ export class Outsiders {
   observe(look: Look, running: ExecutionRef[]): void {
     const now = performance.now();
     const known = this.watched;
-    this.watched = running.map(
-      (ref) =>
-        known.find((it) => sameExecution(it.ref, ref)) ?? {
-          ref,
-          seenAt: now,
-          lookAtMs: FIRST_LOOK_MS,
-          harmless: false,
-        },
-    );
-    for (const outsider of known) {
+    this.watched = new Map();
+    for (const ref of running.slice(0, MOST_WATCHED)) {
+      const key = executionKey(ref);
+      this.watched.set(key, known.get(key) ?? { ref, seenAt: now, lookAtMs: FIRST_LOOK_MS, harmless: false });
+    }
+    for (const [key, outsider] of known) {
       const ageMs = now - outsider.seenAt;
-      if (outsider.harmless || (ageMs < outsider.lookAtMs && this.watched.includes(outsider))) continue;
+      if (outsider.harmless || (ageMs < outsider.lookAtMs && this.watched.has(key))) continue;
       outsider.lookAtMs = ageMs * 2;
       void tryTo(this.duty, 'disarming a copy', () => this.disarm(look, outsider), outsider.ref);
     }

@@ -17,7 +17,7 @@ import {
   LOCK_BUILDS,
   LOCK_OPEN_ATTEMPTS,
 } from './rows';
-import { type BuildStatus, isFinal, RESULTS, TRANSITIONS } from './status';
+import { type BuildStatus, isFinal, type Result, RESULTS, TRANSITIONS } from './status';
 
 export type NewAttempt = Pick<Attempt, 'buildId' | 'controllerId' | 'controller' | 'controllerUrl' | 'job' | 'slots'> &
   Partial<Pick<Attempt, 'placement' | 'warm' | 'workspace' | 'locks'>>;
@@ -162,12 +162,16 @@ export class Lifecycle {
   }
 
   /**
-   * Ends a build from any state, by the fewest steps. An execution that it still has is then stopped as a stale one.
+   * Ends a build from any state, by the fewest steps, with its result if that is known. An execution that it still has is then stopped as a stale one.
    * `unannounced` is why its webhooks are left out.
    */
   async terminate(tx: Transaction, buildId: number, { reason, cancelled, unannounced }: Termination): Promise<boolean> {
     const build = await this.lock(tx, buildId);
     if (!build || isFinal(build.status)) return false;
+    const [ran] = await tx.rows<{ outcome: Result }>(
+      'SELECT outcome FROM attempts WHERE buildId = ? AND number = ? AND outcome IS NOT NULL AND NOT moving',
+      [buildId, build.attempt],
+    );
     await tx.execute(
       `UPDATE attempts SET status = COALESCE(outcome, IF(sentAt IS NULL, 'withdrawn', 'lost')), reason = ?, openOn = NULL,
          finishedAt = ? WHERE buildId = ? AND number = ? AND openOn IS NOT NULL`,
@@ -175,7 +179,14 @@ export class Lifecycle {
     );
     const stopReason = build.stopReason ?? (cancelled ? reason : null);
     const told = `${stopReason ?? reason}${unannounced ? `. No webhook tells of it: ${unannounced}` : ''}`;
-    return this.transition(tx, build, stopReason ? 'aborted' : 'error', { reason: told, stopReason }, !unannounced);
+    const result = build.status === 'running' && !unannounced ? ran?.outcome : undefined;
+    return this.transition(
+      tx,
+      build,
+      result ?? (stopReason ? 'aborted' : 'error'),
+      { reason: told, stopReason },
+      !unannounced,
+    );
   }
 
   /** Takes an attempt off its controller, if its build may run again. It is queued only once its execution has stopped. */

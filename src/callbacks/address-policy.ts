@@ -34,7 +34,7 @@ export class AddressPolicy {
   ) {}
 
   /** A name that doesn't resolve just now passes: every connection is checked again. */
-  async check(field: string, url: string, tenant = ''): Promise<void> {
+  async check(field: string, url: string, tenant: string): Promise<void> {
     const refusal = await new Promise<unknown>((resolve) => {
       const timer = setTimeout(resolve, LOOKUP_PATIENCE_MS);
       void this.resolve(tenant, new URL(url).hostname)
@@ -45,7 +45,7 @@ export class AddressPolicy {
   }
 
   /** Connects to the very addresses that were checked, so a name can't change in between. */
-  connector(timeout: number, tenant = ''): buildConnector.connector {
+  connector(timeout: number, tenant: string): buildConnector.connector {
     const checkedLookup: LookupFunction = (host, _, done) => callbackify(() => this.resolve(tenant, host))(done);
     const connect = buildConnector({ timeout, lookup: checkedLookup, autoSelectFamily: true });
     return (options, done) => {

@@ -125,7 +125,10 @@ export class Courier implements OnModuleDestroy {
     }
     // After a long pause another instance may have sent this event and its successors.
     if (performance.now() - claimedAt > LEASE_MS - SEND_TIMEOUT_MS) return false;
-    await this.settle(delivery, await this.sender.send({ id, url, body: delivery.bytes }, secrets));
+    await this.settle(
+      delivery,
+      await this.sender.send({ id, url, tenant: delivery.tenant, body: delivery.bytes }, secrets),
+    );
     return true;
   }
 

@@ -1,4 +1,5 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import { Agent, request } from 'undici';
 import { Clock } from '../platform/clock';
 import { Installation } from '../platform/installation';
@@ -7,6 +8,13 @@ import { AddressPolicy } from './address-policy';
 import { signedHeaders } from './standard-webhooks';
 
 export const SEND_TIMEOUT_MS = 10_000;
+
+interface Message {
+  id: number;
+  tenant: string;
+  url: string;
+  body: Buffer;
+}
 
 export interface Outcome {
   status: number | null;
@@ -17,26 +25,31 @@ export interface Outcome {
 /** Sends one message, as Standard Webhooks describes. */
 @Injectable()
 export class WebhookSender implements OnApplicationShutdown {
-  private readonly agent: Agent;
+  /** By tenant, as a connection's look-up waits in its tenant's turn. */
+  private readonly agents: LRUCache<string, Agent>;
 
   constructor(
     policy: AddressPolicy,
     private readonly installation: Installation,
     private readonly clock: Clock,
   ) {
-    this.agent = new Agent({ connect: policy.connector(SEND_TIMEOUT_MS) });
+    this.agents = new LRUCache({
+      max: 1000,
+      memoMethod: (tenant) => new Agent({ connect: policy.connector(SEND_TIMEOUT_MS, tenant) }),
+      dispose: (agent) => void agent.close().catch(() => undefined),
+    });
   }
 
-  onApplicationShutdown(): Promise<void> {
-    return this.agent.destroy();
+  async onApplicationShutdown(): Promise<void> {
+    await Promise.all([...this.agents.values()].map((agent) => agent.destroy()));
   }
 
-  async send({ id, url, body }: { id: number; url: string; body: Buffer }, secrets: string[]): Promise<Outcome> {
+  async send({ id, tenant, url, body }: Message, secrets: string[]): Promise<Outcome> {
     const messageId = `msg_${this.installation.id}_${id}`;
     const now = this.clock.now();
     try {
       const answer = await request(url, {
-        dispatcher: this.agent,
+        dispatcher: this.agents.memo(tenant),
         method: 'POST',
         headers: {
           'content-type': 'application/json',

@@ -56,7 +56,7 @@ export class Webhooks {
   }
 
   async plan(tenant: string, name: string, { url, events, jobs, secret }: WebhookBody): Promise<Plan> {
-    await this.policy.check('url', url);
+    await this.policy.check('url', url, tenant);
     const old = await this.database.manager.findOneBy(Webhook, { tenant, name });
     const before = old && { ...show(old), secret: (await this.keys.current(tenant, old.id))[0] };
     return planOf(before, { url, events, jobs, ...(secret && { secret }) }, { secret: hide });
@@ -69,7 +69,7 @@ export class Webhooks {
     { url, events, jobs, secret }: WebhookBody,
     expected: Precondition,
   ): Promise<WebhookDto> {
-    await this.policy.check('url', url);
+    await this.policy.check('url', url, tenant);
     return this.database.transaction(async (tx) => {
       await lockTenant(tx, tenant);
       const old = await tx.manager.findOneBy(Webhook, { tenant, name });

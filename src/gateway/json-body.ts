@@ -1,7 +1,9 @@
+import { jsonValueCounter } from '../platform/json-values';
 import { messageOf } from '../platform/log';
 import { Problem } from './problem';
 
 const MAX_DEPTH = 32;
+const MAX_VALUES = 20_000;
 const decoder = new TextDecoder('utf-8', { fatal: true });
 
 /** Refuses what JSON allows but that would be changed on its way to the database or to Jenkins. */
@@ -30,6 +32,8 @@ export const notJson = (): Problem =>
 export function readJsonBody(bytes: Buffer, contentType = ''): unknown {
   if (bytes.length === 0) return undefined;
   if (!/^application\/([\w.-]+\+)?json\b/i.test(contentType)) throw notJson();
+  if (jsonValueCounter()(bytes) > MAX_VALUES)
+    throw Problem.field('body', `is over the limit of ${MAX_VALUES.toLocaleString('en')} JSON values`, 413, 'limit');
   let body: unknown;
   try {
     body = JSON.parse(decoder.decode(bytes));

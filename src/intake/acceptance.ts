@@ -67,7 +67,7 @@ export class Acceptance {
         if (job?.tenant !== submission.caller.tenant) throw unknownJob(submission.body.job);
         const version = await this.versions.get(job.versionId, tx);
         const build = await newBuild(submission, { job, version, rules }, seal, this.clock.now());
-        takeRoom(job.tenant);
+        takeRoom({ key: build.lane, tenant: job.tenant, version }, build.requires);
         job.nextNumber++;
         fresh.set(submission.requestKey, { row: build, job, version });
         if (version.policy.concurrency?.replace) replacing.set(`${job.id} ${build.groupKey}`, submission.requestKey);

@@ -3,8 +3,11 @@ import { Injectable } from '@nestjs/common';
 import { DEFAULT_TENANT } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
 import { Recent } from '../platform/recent';
+import { MB } from '../platform/sizes';
 import { whereAll } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
+import { LaneBook } from '../queue/lane-book';
+import { type LaneOwner, MAX_LANE_BYTES } from '../queue/lane-memory';
 import type { Rules } from '../queue/rules';
 import { Forecaster } from '../scheduler/forecaster';
 
@@ -17,6 +20,10 @@ const LONGEST_KEPT_MS = 60_000;
 const PATIENCE_MS = 1500;
 const UNKNOWN_S = 60;
 const LONGEST_S = 3600;
+
+const LANE_LIMIT = `limit of ${MAX_LANE_BYTES / MB} MB for the job versions, requirements and groups that its waiting builds differ in`;
+
+type TakeRoom = (lane: LaneOwner, requires: string) => void;
 
 /** A tenant, or with null the fleet. */
 type Subject = string | null;
@@ -31,10 +38,10 @@ export class BacklogFull extends Problem {
   constructor(
     readonly subject: Subject,
     readonly excess: number,
-    limit: number,
+    limit: string,
   ) {
     const whose = subject ? `The tenant ${subject}` : 'The fleet';
-    super(429, 'backlog_full', `${whose} is at its backlogLimit of ${limit} waiting builds. Submit again later.`);
+    super(429, 'backlog_full', `${whose} is at its ${limit}. Submit again later.`);
   }
 }
 
@@ -45,10 +52,13 @@ export class Admission {
   private readonly times = new Recent<Subject, number | null>(1000);
   private readonly underWay = new Map<Subject, Promise<number | null>>();
 
-  constructor(private readonly forecaster: Forecaster) {}
+  constructor(
+    private readonly forecaster: Forecaster,
+    private readonly book: LaneBook,
+  ) {}
 
   /** For the start of a transaction that accepts builds of the tenants. Returns a way to take room for one, or be refused. */
-  async open(tx: Transaction, rules: Rules, tenants: string[]): Promise<(tenant: string) => void> {
+  async open(tx: Transaction, rules: Rules, tenants: string[]): Promise<TakeRoom> {
     const limits = [...new Set([null, ...tenants])].flatMap((subject) => {
       const limit = subject ? rules.quotaOf(subject).backlogLimit : rules.settings.backlogLimit;
       return limit ? { subject, limit } : [];
@@ -58,13 +68,19 @@ export class Admission {
     if (exact.length > 0) await tx.rows('SELECT name FROM tenants WHERE name IN (?) ORDER BY name FOR UPDATE', [exact]);
     const tallies = new Map<Subject, Tally>();
     for (const { subject, limit } of limits) tallies.set(subject, await this.tally(tx, subject, limit));
-    return (tenant) => {
+    return (lane, requires) => {
+      const { tenant } = lane;
       const own = [tenant, null].flatMap((subject) => {
         const tally = tallies.get(subject);
         if (tally && tally.waiting >= tally.limit)
-          throw new BacklogFull(subject, tally.waiting - tally.limit + 1, tally.limit);
+          throw new BacklogFull(
+            subject,
+            tally.waiting - tally.limit + 1,
+            `backlogLimit of ${tally.limit} waiting builds`,
+          );
         return tally ?? [];
       });
+      if (!this.book.reserve(lane, requires)) throw new BacklogFull(tenant, 1, LANE_LIMIT);
       for (const tally of own) tally.waiting++;
     };
   }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { type Executed, Executions } from '../archive/executions';
-import { mask, maskable } from '../archive/mask';
+import { withoutSecrets } from '../archive/masking';
 import { type BuildInput, BuildInputs, type InputAnswer, inputNamed } from '../builds/build-inputs';
 import { BuildParameters } from '../builds/build-parameters';
 import { Builds } from '../builds/builds';
@@ -114,12 +114,13 @@ export class Inputs {
     const pending = await client.inputs.pending(ref);
     if (pending.length === 0) return [];
     const [build, version] = [await this.builds.find(attempt.buildId), await this.versions.get(attempt.versionId)];
-    const secrets = maskable([
+    const secrets = [
       ...this.parameters.hiddenValues(build, version),
       ...(await this.parameters.secretsInJob(version)),
       ...(await this.builds.inputSecretsOf(attempt)),
-    ]);
-    const masked = pending.map((it) => ({ ...it, message: mask(Buffer.from(it.message), secrets).toString() }));
+    ];
+    const hide = async (text: string) => String(await withoutSecrets(build.tenant, Buffer.from(text), secrets));
+    const masked = await Promise.all(pending.map(async (it) => ({ ...it, message: await hide(it.message) })));
     return this.inputs.register(attempt, masked);
   }
 

@@ -1,10 +1,9 @@
+import { jsonValueCounter } from '../platform/json-values';
 import { JenkinsError } from './jenkins-error';
 
 export const MAX_ANSWER_MB = 32;
-/** Parsing JSON takes time by its values far more than by its bytes. A queue of 3,000 builds has about this many. */
+/** A queue of 3,000 builds has about this many. */
 export const MAX_JSON_VALUES = 200_000;
-
-const [QUOTE, BACKSLASH, COMMA, BRACKET, BRACE] = Buffer.from('"\\,[{');
 
 /** An answer that we can't take in, and that asking again will hardly change. `what` continues "an answer". */
 export class UnusableAnswer extends JenkinsError {
@@ -18,16 +17,9 @@ export const overAnswerLimit = (most: number, units: string): UnusableAnswer =>
 
 /** Gives a function to call with each piece of a JSON text, which throws as soon as that has too many values. */
 export function jsonValueLimit(): (piece: Buffer) => void {
-  let [values, inString, escaped] = [0, false, false];
+  const count = jsonValueCounter();
   return (piece) => {
-    for (let index = 0; index < piece.length; index++) {
-      const byte = piece[index];
-      if (escaped) escaped = false;
-      else if (byte === QUOTE) inString = !inString;
-      else if (inString) escaped = byte === BACKSLASH;
-      else if (byte === COMMA || byte === BRACKET || byte === BRACE) values++;
-    }
-    if (values > MAX_JSON_VALUES) throw overAnswerLimit(MAX_JSON_VALUES, 'JSON values');
+    if (count(piece) > MAX_JSON_VALUES) throw overAnswerLimit(MAX_JSON_VALUES, 'JSON values');
   };
 }
 

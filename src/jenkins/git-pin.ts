@@ -9,6 +9,7 @@ import {
   remoteElements,
   repositoryKey,
 } from './git-source';
+import { firstFound } from './java-regex';
 import { PIN_PARAMETERS } from './marker';
 import { append, child, children, type Element, ensure, remove, textOf } from './xml';
 
@@ -77,12 +78,11 @@ export const isPinned = (root: Element): boolean => {
 /** Where a source has a repository's ref: which of its remotes, and under which specifier. */
 export function locate({ remotes, branches }: GitSource, repositories: string[], ref: string) {
   const keys = repositories.map(repositoryKey);
-  for (const [index, remote] of remotes.entries()) {
-    if (!keys.includes(repositoryKey(remote.url))) continue;
-    const spec = branches.map((branch) => narrowed(branch, remote.name, ref)).find(Boolean);
-    if (spec) return { index, remote, spec };
-  }
-  return null;
+  return firstFound(remotes, (remote, index) => {
+    if (!keys.includes(repositoryKey(remote.url))) return null;
+    const spec = firstFound(branches, (branch) => narrowed(branch, remote.name, ref));
+    return spec ? { index, remote, spec } : null;
+  });
 }
 
 /** The values that hold a build to the commit. Null if the job does not check that branch out by its own `<scm>`. */

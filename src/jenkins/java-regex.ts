@@ -10,6 +10,25 @@ const MAX_LENGTH = 10_000;
 
 export class PatternTooSlow extends NotValid {}
 
+/** The first thing that `look` finds. A pattern that is too slow counts only if no other finds anything. */
+export function firstFound<Item, Found>(
+  items: Item[],
+  look: (item: Item, index: number) => Found | null,
+): Found | null {
+  let tooSlow: PatternTooSlow | undefined;
+  for (const [index, item] of items.entries()) {
+    try {
+      const found = look(item, index);
+      if (found) return found;
+    } catch (error) {
+      if (!(error instanceof PatternTooSlow)) throw error;
+      tooSlow ??= error;
+    }
+  }
+  if (tooSlow) throw tooSlow;
+  return null;
+}
+
 export const escapeRegex = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 /** A job's regular expression, for matching a text as a whole. Null if it uses what only Java knows. */

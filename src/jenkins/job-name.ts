@@ -43,16 +43,26 @@ export const executionKey = ({ job, number }: ExecutionRef): string => `${number
 export const sameExecution = (a: ExecutionRef, b: ExecutionRef): boolean =>
   a.number === b.number && jobNameKey(a.job) === jobNameKey(b.job);
 
-const EXECUTION_URL = /((?:\/job\/[^/]+)+)(?:\/(?:(?=[^/]*[=$])[^/]*|\.|default))*\/(\d{1,9})\/?$/;
+/** Names a matrix configuration or a Maven module. */
+const INNER_PART = /[=$]|^\.$|^default$/;
 /** Room for a name of 255 Chinese characters, each written as nine, and a matrix configuration. */
 const MAX_EXECUTION_URL = 4096;
 
 /** Reads an execution's URL and ignores its host. A matrix configuration counts as its parent. */
 export function executionAt(url: string): ExecutionRef | null {
-  const [, path, number] = (url.length <= MAX_EXECUTION_URL && EXECUTION_URL.exec(`/${url}`)) || [];
-  if (!path) return null;
-  const parts = path.split('/').filter((_, index) => index > 0 && index % 2 === 0);
-  return { job: parts.map((part) => unescape(part)).join('/'), number: Number(number) };
+  if (url.length > MAX_EXECUTION_URL) return null;
+  const parts = url.replace(/\/$/, '').split('/');
+  const number = parts.pop() ?? '';
+  if (!/^\d{1,9}$/.test(number)) return null;
+  // The host and the context path may be called "job" too.
+  for (let [from, tries] = [parts.indexOf('job'), 3]; from >= 0 && tries-- > 0; from = parts.indexOf('job', from + 1)) {
+    const names: string[] = [];
+    let at = from;
+    for (; parts[at] === 'job' && parts[at + 1]; at += 2) names.push(unescape(parts[at + 1] ?? ''));
+    if (names.length > 0 && parts.slice(at).every((part) => INNER_PART.test(part)))
+      return { job: names.join('/'), number: Number(number) };
+  }
+  return null;
 }
 
 export const leafOf = (name: string): string => name.slice(name.lastIndexOf('/') + 1);

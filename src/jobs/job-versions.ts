@@ -6,6 +6,7 @@ import { EventCenter } from '../events/event-center';
 import type { Declared } from '../jenkins/live-job';
 import { Database } from '../platform/database';
 import { Secrets } from '../platform/secrets';
+import { MB, sizeOf } from '../platform/sizes';
 import type { Sql } from '../platform/sql';
 import { configs } from '../workers/configs';
 import { Job, JobVersion } from './job.entities';
@@ -87,7 +88,9 @@ export class JobVersions {
     return configs.runOrRefuse(tenant, 'hideSecrets', await this.configXml(id), policy.secretParameters);
   }
 
-  async learn(version: JobVersion, learned: Declared): Promise<void> {
+  /** Lists of choices that are larger than a job may be are left to Jenkins to check. */
+  async learn(version: JobVersion, declared: Declared): Promise<void> {
+    const learned = sizeOf(declared, MB) > MB ? { ...declared, choices: {} } : declared;
     if (isDeepStrictEqual(version.learned, learned)) return;
     await this.database.manager.update(JobVersion, { id: version.id }, { learned });
     this.events.emit('job.changed', { jobId: version.jobId });

@@ -12,8 +12,10 @@ const ERRNOS_OF_A_VALUE = [1366, 1153];
  * missing grant, would fail any work, and can be mended: no build is ended for that.
  */
 export function isOwnFault(error: unknown): boolean {
-  if (!(error instanceof QueryFailedError))
-    return !(error instanceof ReplyError || isDatabaseAway(error) || (error as NodeJS.ErrnoException | null)?.syscall);
+  if (!(error instanceof QueryFailedError)) {
+    const { syscall, code } = (error ?? {}) as NodeJS.ErrnoException;
+    return !(error instanceof ReplyError || isDatabaseAway(error) || syscall || code === 'ERR_WORKER_INIT_FAILED');
+  }
   const { sqlState = '', errno = 0 } = error.driverError as { sqlState?: string; errno?: number };
   return OF_A_VALUE.test(sqlState) || ERRNOS_OF_A_VALUE.includes(errno);
 }

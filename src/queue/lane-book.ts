@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { LaneMemory, type LaneOwner } from './lane-memory';
 import { Lanes, type StoredLane } from './lanes';
 
 /** This often a page of the lanes is read again, in case a nudge was missed. */
@@ -25,6 +26,7 @@ export class LaneBook {
   /** Told of the head of a lane that can't be read. It is read again with its page. */
   onUnreadable?: (buildId: number, error: unknown) => void;
   private readonly lanes = new Map<string, StoredLane>();
+  private readonly memory = new LaneMemory();
   private readonly spilled = new Set<string>();
   private touched = new Set<string>();
   private readonly touchedJobs = new Set<number>();
@@ -56,6 +58,14 @@ export class LaneBook {
 
   touch(key: string): void {
     this.touched.add(key);
+  }
+
+  /** For a build that is being accepted. False if it would begin a lane, and its tenant has no room for one. */
+  reserve(lane: LaneOwner, requires: string): boolean {
+    if (!this.memory.hasRoomFor(lane)) return false;
+    // Reading it gives the room back, should the build not be stored.
+    if (this.memory.add(lane, requires)) this.touch(lane.key);
+    return true;
   }
 
   touchJob(jobId: number): void {
@@ -151,11 +161,13 @@ export class LaneBook {
     else this.spilled.delete(key);
     if (known && isSame(known, lane)) return void Object.assign(known, { hotHead, spilledHead });
     this.lanes.set(key, lane);
+    this.memory.add(lane, lane.needs);
     this.onChange(key, lane);
   }
 
   private drop(key: string): void {
     this.spilled.delete(key);
+    this.memory.remove(key);
     if (this.lanes.delete(key)) this.onChange(key);
   }
 }

@@ -14,6 +14,12 @@ async function removeDeliveries(batches: Batches, before: Date): Promise<number>
       status,
       before,
     ]);
+  await batches.deleteAll(
+    `event_bodies WHERE createdAt < ? AND NOT EXISTS (SELECT 1 FROM deliveries d
+       WHERE d.buildId = event_bodies.buildId AND d.sequence = event_bodies.sequence) ORDER BY createdAt`,
+    [before],
+    20,
+  );
   return removed;
 }
 

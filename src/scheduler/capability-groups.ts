@@ -7,7 +7,7 @@ import { groupBy } from '../platform/group-by';
 import { RedisStore } from '../platform/redis';
 import { wellFormed } from '../platform/well-formed';
 
-const MAX_CACHED = 10_000;
+const MOST_SPARE = 1000;
 
 /** The groups that a controller belongs to. */
 function groupsOf({ state, capabilities }: Controller): string[][] {
@@ -32,7 +32,9 @@ async function repliesOf(commands: ChainableCommander): Promise<unknown[]> {
 export class CapabilityGroups {
   private controllers: Controller[] = [];
   private members = new Map<string, string>();
+  /** By kind. Equal lists are one object, which `lists` has by its text. */
   private readonly answers = new Map<string, number[]>();
+  private readonly lists = new Map<string, number[]>();
 
   constructor(
     private readonly redis: RedisStore,
@@ -58,17 +60,31 @@ export class CapabilityGroups {
       for (const key of changed) if (members.has(key)) commands.sadd(key, members.get(key)?.split(',') ?? []);
       await repliesOf(commands);
       this.answers.clear();
+      this.lists.clear();
     }
     this.members = members;
     this.controllers = controllers;
   }
 
+  /** What `find` has found for the kind, if the groups are as they were. */
+  known(kind: string): number[] | undefined {
+    return this.answers.get(kind);
+  }
+
   /** The controllers that are up and meet all the needs, by id. `kind` stands for the needs. */
-  async candidates(kind: string, needs: Need[]): Promise<number[]> {
-    if (this.answers.size >= MAX_CACHED) this.answers.clear();
-    const ids = this.answers.get(kind) ?? (await this.intersect(needs));
+  async find(kind: string, needs: Need[]): Promise<number[]> {
+    const found = await this.intersect(needs);
+    const ids = this.lists.get(found.join()) ?? found;
+    this.lists.set(found.join(), ids);
     this.answers.set(kind, ids);
     return ids;
+  }
+
+  /** Once many are kept, forgets the kinds of which no build waits. */
+  prune(waiting: ReadonlyMap<string, unknown>): void {
+    if (this.answers.size <= waiting.size + MOST_SPARE) return;
+    for (const kind of this.answers.keys()) if (!waiting.has(kind)) this.answers.delete(kind);
+    this.lists.clear();
   }
 
   private async intersect(needs: Need[]): Promise<number[]> {

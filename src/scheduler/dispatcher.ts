@@ -27,6 +27,10 @@ import { planRound } from './round';
 import { Scene } from './scene';
 import type { Placement } from './seating';
 
+/** For how many of one tenant's kinds of requirements a round asks Redis. */
+const NEW_KINDS = 200;
+const NONE: number[] = [];
+
 /** All that is kept for one filling of Redis. */
 interface Board {
   term: Term;
@@ -160,17 +164,35 @@ export class Dispatcher {
     this.sortOutFailing(lineup);
     const open = lineup.size > 0 ? await attempts.current() : [];
     const past = lineup.isContested ? await attempts.past() : [];
-    const candidates = new Map<string, number[]>();
-    for (const [kind, ranks] of lineup.kinds) {
-      try {
-        candidates.set(kind, await groups.candidates(kind, needsIn(ranks.values())));
-      } catch (error) {
-        candidates.set(kind, []);
-        for (const lane of lanesIn(ranks.values())) this.fail(lane, error);
-      }
-    }
-    this.monitor.hurry(new Set([...candidates.values()].flat()));
+    const candidates = await this.candidatesOf(lineup, groups);
+    this.monitor.hurry(new Set([...new Set(candidates.values())].flat()));
     return new Scene(this.clock.now().getTime(), rules, controllers, open, past).queue(lineup, candidates);
+  }
+
+  /** The controllers that fit each kind. A tenant's kinds beyond `NEW_KINDS` have none until a later round. */
+  private async candidatesOf({ kinds }: Lineup, groups: CapabilityGroups): Promise<Map<string, number[]>> {
+    groups.prune(kinds);
+    const candidates = new Map<string, number[]>();
+    const asked = new Map<string, number>();
+    const finding: Promise<unknown>[] = [];
+    for (const [kind, ranks] of kinds) {
+      const known = groups.known(kind);
+      candidates.set(kind, known ?? NONE);
+      if (known) continue;
+      const [{ tenant = '' } = {}] = ranks.values();
+      const count = (asked.get(tenant) ?? 0) + 1;
+      asked.set(tenant, count);
+      if (count > NEW_KINDS) continue;
+      finding.push(
+        groups.find(kind, needsIn(ranks.values())).then(
+          (ids) => candidates.set(kind, ids),
+          (error: unknown) => lanesIn(ranks.values()).forEach((lane) => this.fail(lane, error)),
+        ),
+      );
+    }
+    await Promise.all(finding);
+    if ([...asked.values()].some((count) => count > NEW_KINDS)) this.loop.wake();
+    return candidates;
   }
 
   /** Returns how soon another round may place more, though nothing else happens. */

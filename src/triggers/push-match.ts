@@ -1,7 +1,7 @@
 import { fitsWildcards } from '../jenkins/branch-spec';
 import { locate } from '../jenkins/git-pin';
 import type { Exclusions, GitSource } from '../jenkins/git-source';
-import { matchEach, PatternTooSlow } from '../jenkins/java-regex';
+import { firstFound, matchEach, PatternTooSlow } from '../jenkins/java-regex';
 import type { PushFilter } from '../jenkins/job-triggers';
 import { clip } from '../platform/words';
 import type { Commit, Push } from './push-payload';
@@ -62,7 +62,9 @@ function filtered(
   const branch = ref.replace(/^refs\/heads\//, '');
   const fits = (pattern: string) => fitsWildcards(pattern, branch);
   const allowed =
-    (include.length === 0 || include.some(fits)) && !exclude.some(fits) && (!regex || matchEach(regex, [branch])?.[0]);
+    (include.length === 0 || firstFound(include, fits)) &&
+    !exclude.some(fits) &&
+    (!regex || matchEach(regex, [branch])?.[0]);
   if (!allowed) return "its trigger's branch filter leaves this one out";
   const last = commits.find(({ id }) => id === commit);
   return skippable && SKIP.test(last?.message ?? '') ? "the commit's message asks for no build" : null;
@@ -71,13 +73,15 @@ function filtered(
 function matchOne({ sources, filter }: Wants, push: Changes): Match {
   let repository: string | undefined;
   try {
-    for (const source of sources) {
+    const located = firstFound(sources, (source) => {
       const found = locate(source, push.urls, push.ref);
-      if (!found) continue;
+      return found && { url: found.remote.url, exclusions: source.exclusions };
+    });
+    if (located) {
       const reason = filter && filtered(filter, push);
       if (reason) return { reason };
-      repository = found.remote.url;
-      const passedOver = push.complete && source.exclusions && allExcluded(push, source.exclusions);
+      repository = located.url;
+      const passedOver = push.complete && located.exclusions && allExcluded(push, located.exclusions);
       return passedOver ? { reason: 'it ignores these paths, authors or messages' } : { repository };
     }
   } catch (error) {

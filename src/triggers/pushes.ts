@@ -12,23 +12,36 @@ import { Database } from '../platform/database';
 import { digest } from '../platform/secrets';
 import { portions } from '../platform/sizes';
 import { Rulebook } from '../queue/rulebook';
-import { NO_TENANT, Tasks } from '../workers/tasks';
+import { Tasks } from '../workers/tasks';
 import { BATCH, type Firing, isAccepted, Launcher } from './launcher';
 import { type Delivery, type Provider, providerOf } from './providers';
-import type { Match } from './push-match';
+import type { Match, Wants } from './push-match';
 import type { Push } from './push-payload';
 import { PushSecrets } from './push-secrets';
 import type * as tasks from './push-tasks';
 import type { PushDto } from './triggers.dto';
 
 const RETRY_S = 60;
-/** So many jobs can each have a pattern that is too slow, and their task still ends in time. */
 const JOBS_PER_TASK = 50;
 
 const pushTasks = new Tasks<typeof tasks>('triggers/push-tasks');
 
 function tooLarge(error: unknown): never {
   throw error instanceof NotValid ? Problem.field('body', error.message, 413, 'limit') : error;
+}
+
+/** If the jobs take too long together, each is judged alone, so that none loses its build by another's patterns. */
+async function matchAll(tenant: string, jobs: Wants[], push: Push): Promise<Match[]> {
+  try {
+    return await pushTasks.run(tenant, 'matchPush', jobs, push);
+  } catch (error) {
+    if (!(error instanceof NotValid)) throw error;
+    const problem = `its patterns are too slow: the push ${error.message}`;
+    if (jobs.length === 1) return [{ reason: problem, problem }];
+    const matches: Match[] = [];
+    for (const job of jobs) matches.push(...(await matchAll(tenant, [job], push)));
+    return matches;
+  }
 }
 
 const nothing = (message: string): PushDto => ({ message, builds: [], skipped: [] });
@@ -89,7 +102,7 @@ export class Pushes {
         const version = await this.versions.get(versionId);
         wants.push({ sources: version.facts.sources, filter: triggersIn(version, name).pushFilter });
       }
-      const found = await pushTasks.run(tenant, 'matchPush', wants, push).catch(tooLarge);
+      const found = await matchAll(tenant, wants, push);
       for (const [index, job] of some.entries()) matches.set(job, found[index] as Match);
     }
     return matches;
@@ -114,7 +127,9 @@ export class Pushes {
     const signed = { ...delivery };
     // Anyone may have sent it, so it doesn't take the tenant's turn.
     if (secrets.length > 0 && provider.signsJson && delivery.isForm)
-      signed.body = Buffer.from(await pushTasks.runOrRefuse(NO_TENANT, 'jsonOf', delivery.body, true).catch(tooLarge));
+      signed.body = Buffer.from(
+        await pushTasks.runOrRefuse(`unsigned for ${tenant}`, 'jsonOf', delivery.body, true).catch(tooLarge),
+      );
     if (secrets.some((secret) => provider.proves(signed, secret))) return provider;
     throw new Problem(
       401,

@@ -1,5 +1,6 @@
+import { setImmediate as breathe } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { type CronLine, parseCron } from '../jenkins/cron';
+import { parseCron } from '../jenkins/cron';
 import { Minute, MINUTE_MS } from '../jenkins/cron-ticks';
 import { noteProblem } from '../jobs/trigger-index';
 import { Clock } from '../platform/clock';
@@ -22,12 +23,14 @@ const MAKE_UP_MINUTES = 60;
  * armed this very tick there, and it would be built twice (seen on Jenkins 2.568.2).
  */
 const LATE_MS = 5000;
+const PAGE = 200;
+/** Timers are judged for this long before other work gets its turn. */
+const SLICE_MS = 10;
 
 interface Timer {
   jobId: number;
   name: string;
   specs: string;
-  digest: string;
   zone: string;
   /** Since when it has been as it is, and on. */
   since: Date;
@@ -41,8 +44,6 @@ interface Watch {
   doneUntil?: number;
   /** The ticks that have yet to be fired, by job. */
   owed: Map<number, Firing>;
-  /** By the timer's digest. */
-  parsed: Map<string, CronLine[]>;
 }
 
 /** Fires the jobs' timers, on the database's clock. */
@@ -58,7 +59,7 @@ export class Timers {
     private readonly rulebook: Rulebook,
     private readonly clock: Clock,
   ) {
-    const current = leadership.perTerm((term): Watch => ({ term, parsed: new Map(), owed: new Map() }));
+    const current = leadership.perTerm((term): Watch => ({ term, owed: new Map() }));
     this.loop = loops.onLeader({ name: 'firing timers', item: 'the job with id', everyMs: 500 }, async () => {
       const watch = current();
       if (watch) await this.runOnce(watch);
@@ -70,7 +71,7 @@ export class Timers {
     const minute = Math.floor((this.clock.now().getTime() - LATE_MS) / MINUTE_MS) * MINUTE_MS;
     const { term, owed } = watch;
     if (watch.readUntil !== minute) {
-      for (const firing of await this.due(watch, await this.minutesUpTo(minute, watch))) owed.set(firing.jobId, firing);
+      for (const firing of await this.due(await this.minutesUpTo(minute, watch))) owed.set(firing.jobId, firing);
       watch.readUntil = minute;
     }
     const firings = [...owed.values()];
@@ -107,28 +108,39 @@ export class Timers {
   }
 
   /** The latest tick of each timer among the minutes, which come newest first. */
-  private async due(watch: Watch, minutes: Minute[]): Promise<Firing[]> {
-    const timers = await this.database.rows<Timer>(
-      `SELECT t.jobId, j.name, t.specs, t.digest, ${zoneOfJob('t.jobId')} AS zone,
-         GREATEST(t.since, j.triggersSince) AS since
-       FROM job_timers t STRAIGHT_JOIN jobs j ON j.id = t.jobId
-       WHERE j.triggersSince IS NOT NULL AND NOT j.disabled ORDER BY t.jobId`,
-    );
-    const known = watch.parsed;
-    watch.parsed = new Map();
-    return timers.flatMap(({ jobId, name, specs, digest: key, zone, since }) => {
+  private async due(minutes: Minute[]): Promise<Firing[]> {
+    const firings: Firing[] = [];
+    let sliceFrom = performance.now();
+    for await (const { jobId, name, specs, zone, since } of this.timers()) {
       try {
-        const lines = known.get(key) ?? (JSON.parse(specs) as string[]).flatMap((spec) => parseCron(spec, name));
-        watch.parsed.set(key, lines);
+        const lines = (JSON.parse(specs) as string[]).flatMap((spec) => parseCron(spec, name));
         const tick = minutes.find((minute) => minute.at >= since.getTime() && minute.isTickOf(lines, zone));
-        if (!tick) return [];
-        const at = new Date(tick.at);
-        return { jobId, key: digest('timer', jobId, tick.at), cause: { tick: at.toISOString() }, at, originAt: at };
+        const at = tick && new Date(tick.at);
+        if (at)
+          firings.push({
+            jobId,
+            key: digest('timer', jobId, tick.at),
+            cause: { tick: at.toISOString() },
+            at,
+            originAt: at,
+          });
       } catch (error) {
         this.loop.failed({ id: jobId }, error);
-        return [];
       }
-    });
+      if (performance.now() - sliceFrom > SLICE_MS) sliceFrom = await breathe().then(() => performance.now());
+    }
+    return firings;
+  }
+
+  private async *timers(): AsyncGenerator<Timer> {
+    for (let page: Timer[] | undefined; !page || page.length === PAGE; yield* page) {
+      page = await this.database.rows<Timer>(
+        `SELECT t.jobId, j.name, t.specs, ${zoneOfJob('t.jobId')} AS zone, GREATEST(t.since, j.triggersSince) AS since
+         FROM job_timers t STRAIGHT_JOIN jobs j ON j.id = t.jobId
+         WHERE t.jobId > ? AND j.triggersSince IS NOT NULL AND NOT j.disabled ORDER BY t.jobId LIMIT ${PAGE}`,
+        [page?.at(-1)?.jobId ?? 0],
+      );
+    }
   }
 
   /** As in Jenkins, a tick adds nothing while the build of an earlier one has yet to start, unless that one is held. */

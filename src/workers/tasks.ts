@@ -1,18 +1,19 @@
 import { NotValid } from '../jenkins/not-valid';
+import { KB, MB } from '../platform/sizes';
 import { compiled, Pool } from './pool';
 import type { Outcome, Task } from './thread';
 
-const [KB, MB] = [1024, 1024 ** 2];
-
 /*
- * A small task is tried on the quick thread, where none holds up the next for long. A large one, and one that was stopped
- * there, goes to the slow threads, of which a tenant can have only one.
+ * A task goes through these threads in order, until one has time enough for it. So a task waits only for others that are
+ * about as short as itself, and for one of each tenant.
  */
 const QUICK = new Pool({ threads: 1, heapMb: 128, ms: 50, idleMs: Infinity });
-const SLOW = new Pool({ threads: 2, heapMb: 256, ms: 30_000, idleMs: 10_000 });
-const SMALL_BYTES = 128 * KB;
+const MIDDLE = new Pool({ threads: 1, heapMb: 128, ms: 1000, idleMs: 10_000 });
+const SLOW = new Pool({ threads: 1, heapMb: 256, ms: 30_000, idleMs: 10_000 });
+/** Larger ones are not tried on the quick and on the middle thread. */
+const [QUICK_BYTES, MIDDLE_BYTES] = [128 * KB, 4 * MB];
 
-/** What a tenant may have waiting for the slow threads. A small task counts as `least`. */
+/** What a tenant may have waiting for the other threads. A small task counts as `least`. */
 const BACKLOG = { bytes: 32 * MB, least: 256 * KB };
 const backlogs = new Map<string, number>();
 
@@ -39,7 +40,7 @@ async function runSlowly(tenant: string, task: Omit<Task, 'ms'>, bytes: number, 
   if (mayRefuse && waiting >= BACKLOG.bytes) throw new TooMuchText();
   backlogs.set(tenant, waiting + bytes);
   try {
-    return await SLOW.run(tenant, task);
+    return (bytes <= MIDDLE_BYTES ? await MIDDLE.run(tenant, task) : null) ?? (await SLOW.run(tenant, task));
   } finally {
     const left = (backlogs.get(tenant) ?? 0) - bytes;
     if (left > 0) backlogs.set(tenant, left);
@@ -75,7 +76,7 @@ export class Tasks<Module> {
   private async perform<Result>(tenant: string, name: string, args: unknown[], mayRefuse: boolean): Promise<Result> {
     const [task, bytes] = [{ file: this.file, name, args }, bytesIn(args)];
     const outcome =
-      (bytes <= SMALL_BYTES ? await QUICK.run(tenant, task) : null) ??
+      (bytes <= QUICK_BYTES ? await QUICK.run(tenant, task) : null) ??
       (await runSlowly(tenant, task, Math.max(bytes, BACKLOG.least), mayRefuse));
     if (!outcome)
       throw new NotValid(`takes more than the limit of ${SLOW.size.ms / 1000} s or ${SLOW.size.heapMb} MB to read`);

@@ -76,10 +76,14 @@ describe('an instance', () => {
     await Promise.all(
       ids(1, 40).map((id) => other.submit('theirs', { callbackUrl: named(receiver.url, `${id}.silent.test`) })),
     );
+    const asked = jest.spyOn(api.app.get(NameLookup), 'addressesOf');
+    bodyOf(await other.post('/builds/cancel', { all: true }));
     await api.cancel(await api.submit('job', { callbackUrl: named(receiver.url) }));
     await until(() => receiver.messages.length > 0);
+    const owners = asked.mock.calls.map(([owner, name]) => `${owner}: ${name.replace(/^\d+\./, '')}`);
+    expect(new Set(owners)).toEqual(new Set(['tenant other: silent.test', 'tenant default: near.test']));
     expect(server.asked).toContain('1.silent.test');
-    expect(api.logs.filter(({ msg }) => msg === 'a webhook was not delivered')).toEqual([]);
+    expect(api.logs.filter(({ msg, buildId }) => msg === 'a webhook was not delivered' && buildId > 40)).toEqual([]);
   });
 
   it('refuses a name that leads to a private address, when it is given and when it is used', async () => {

@@ -95,7 +95,25 @@ describe('a build that keeps failing inside the scheduler ends as error, and the
   });
 });
 
+it('gives a build its true result if only the last steps keep failing', async () => {
+  const { api, refuse, broken } = await stage(QUICK);
+  await api.addController('one');
+  await refuse('INSERT ON job_durations', broken);
+  expect(await api.run('broken', { parameters: { T: 1 } })).toMatchObject({
+    status: 'succeeded',
+    reason: 'the scheduler could not follow it: a bad value',
+  });
+});
+
 describe('a cancel works', () => {
+  it('in bulk, though one of the builds fails it', async () => {
+    const { api, refuse } = await stage(PATIENT);
+    const { url: callbackUrl } = await startReceiver();
+    await refuse('INSERT ON deliveries', 'NEW.buildId = 1');
+    for (const job of ['broken', 'sound']) await api.submit(job, { callbackUrl });
+    expect(bodyOf(await api.post('/builds/cancel', { all: true }))).toEqual({ cancelled: 2, remaining: 0 });
+  });
+
   it('for a waiting build whose transitions fail', async () => {
     const { api, refuse } = await stage(PATIENT);
     await refuse('INSERT ON deliveries', 'TRUE');

@@ -62,6 +62,14 @@ it('refuses requirements that are past their limit', async () => {
   });
 });
 
+it('refuses a request of very many values before it parses them', async () => {
+  const api = await startScheduler();
+  expect((await api.post('/builds/cancel', { status: ids(1, 300_000).fill(0) })).body).toMatchObject({
+    status: 413,
+    detail: 'body is over the limit of 20,000 JSON values.',
+  });
+});
+
 it('answers a request of 100 MB at once, and lets its sender finish', async () => {
   const { url, token } = await startScheduler();
   const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json', 'content-length': 100 * MB };
@@ -92,6 +100,15 @@ describe('a pattern that is too slow', () => {
 
     await fromGitHub(api, pushOf(URL));
     expect([await buildsOf(api, 'slow'), (await triggersOf(api, 'slow')).problems]).toEqual([[expect.anything()], []]);
+  });
+
+  it('costs no build where another specifier of the job matches', async () => {
+    const api = await stage();
+    await api.addController('one');
+    const other = trigger('hudson.plugins.git.BranchSpec', '<name>origin/dependabot/**</name>');
+    await api.saveJob('both', polling(URL, `:origin/${SLOW}`).replace('</branches>', `${other}</branches>`));
+    const { builds } = await fromGitHub(api, pushOf(URL, { ref: `refs/heads/${SLOW_FOR}` }));
+    expect(await api.ended(builds[0])).toMatchObject({ status: 'succeeded' });
   });
 
   it('for a path is reported too, and the push is built', async () => {

@@ -260,7 +260,8 @@ it('records the data', async () => {
   await post(`/jobs/${encodeURIComponent('团队/打包')}/warm-up`, { controllers: 1 });
   await post(`/builds/${ended.withArtifacts.id}/keep`);
   const tables = await readTables(api.database);
-  expect(Object.keys(tables).filter((table) => tables[table].length === 0)).toEqual([]);
+  // A row of `failing_loops` counts for 15 s, so no upgrade has to keep it.
+  expect(Object.keys(tables).filter((table) => tables[table].length === 0 && table !== 'failing_loops')).toEqual([]);
   const idsOf = (builds: object) => Object.fromEntries(Object.entries(builds).map(([name, { id }]) => [name, id]));
   const [answers, recordedAt] = [{}, Date.now()];
   for (const question of questionsAbout(idsOf({ ...ended, ...open }), recordedAt))

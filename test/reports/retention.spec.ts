@@ -76,6 +76,20 @@ describe('retention', () => {
     expect((await api.get(`/builds/${build.id}/log`).expect(410)).body.code).toBe('log_removed');
   });
 
+  it('deletes the body of an event with the last of its deliveries', async () => {
+    const api = await startScheduler({ JSCHED_KEEP_DELIVERIES_DAYS: '1', JSCHED_WEBHOOK_RETRY_MS: '60000' });
+    const receiver = await startReceiver();
+    receiver.answer = (response, { path, body }) =>
+      response.writeHead(path === '/a' && body.data.id === 1 ? 503 : 200).end();
+    for (const name of ['a', 'b']) await api.put(`/webhooks/${name}`, { url: `${receiver.url}/${name}` }).expect(200);
+    await api.saveJob('job', freestyle('true'));
+    for (const build of [await api.submit('job'), await api.submit('job')]) await api.cancel(build);
+    await until(async () => (await api.read('/deliveries?status=delivered')).items.length === 3);
+    for (const table of ['deliveries', 'event_bodies']) await age(api, table, 'createdAt', 2);
+    await clean(api);
+    expect([await rowsIn(api, 'deliveries'), await rowsIn(api, 'event_bodies')]).toEqual([1, 1]);
+  });
+
   it('takes stored artifacts with their build, and keeps a build whose webhook is still owed', async () => {
     const folder = await temporaryFolder();
     const settings = {
