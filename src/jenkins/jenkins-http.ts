@@ -1,4 +1,5 @@
 import type { LookupFunction } from 'node:net';
+import { StringDecoder } from 'node:string_decoder';
 import { rootCertificates } from 'node:tls';
 import { Agent, buildConnector, type Dispatcher, type FormData } from 'undici';
 import { messageOf } from '../platform/log';
@@ -58,15 +59,15 @@ export async function* bytesOf(answer: Answer): AsyncGenerator<Buffer> {
 
 /** `check` sees each piece as it arrives. */
 export async function textOfAnswer(answer: Answer, mostMb = 8, check?: (piece: Buffer) => void): Promise<string> {
-  const pieces: Buffer[] = [];
-  let size = 0;
+  const decoder = new StringDecoder();
+  let [text, size] = ['', 0];
   for await (const piece of bytesOf(answer)) {
     size += piece.length;
     if (size > mostMb * MB) throw overAnswerLimit(mostMb, 'MB');
     check?.(piece);
-    pieces.push(piece);
+    text += decoder.write(piece);
   }
-  return Buffer.concat(pieces).toString();
+  return text + decoder.end();
 }
 
 /** Says why in a few words. The page itself is never repeated: it may show what was sent. */

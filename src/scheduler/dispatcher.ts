@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { BrokenBuilds } from '../builds/broken-builds';
 import { TrackRecords } from '../builds/track-records';
@@ -29,6 +30,8 @@ import type { Placement } from './seating';
 
 /** For how many of one tenant's kinds of requirements a round asks Redis. */
 const NEW_KINDS = 200;
+/** A round takes time by the kinds that wait. A pause after it, of 1 ms for so many, keeps its share of the time the same. */
+const KINDS_PER_MS = 100;
 const NONE: number[] = [];
 
 /** All that is kept for one filling of Redis. */
@@ -129,6 +132,8 @@ export class Dispatcher {
       const waitMs = await this.dispatch(board);
       this.loop.wakeIn((await board.backlog.fill()) ? Math.min(waitMs, FILL_MS) : waitMs);
       this.events.record('did.dispatch', { tookMs: performance.now() - began });
+      const pauseMs = Math.floor((this.lineup?.kinds.size ?? 0) / KINDS_PER_MS);
+      if (pauseMs > 0) await delay(pauseMs);
     } catch (error) {
       // A step that was half done may have left Redis and the database apart.
       this.clearBoard();
