@@ -1,5 +1,6 @@
 import type { LookupFunction } from 'node:net';
 import { StringDecoder } from 'node:string_decoder';
+import { setImmediate as breathe } from 'node:timers/promises';
 import { rootCertificates } from 'node:tls';
 import { Agent, buildConnector, type Dispatcher, type FormData } from 'undici';
 import { messageOf } from '../platform/log';
@@ -66,6 +67,8 @@ export async function textOfAnswer(answer: Answer, mostMb = 8, check?: (piece: B
     if (size > mostMb * MB) throw overAnswerLimit(mostMb, 'MB');
     check?.(piece);
     text += decoder.write(piece);
+    // Node would read megabytes from a fast connection before it turns to any other.
+    if (size > MB) await breathe();
   }
   return text + decoder.end();
 }
