@@ -43,11 +43,11 @@ for (const parser of parsersOf((path) => load(join(given.dist, path)))) {
     const once = growthOf(parser, textOf, 1);
     timed.push(once.growth > MOST_GROWTH / 2 ? growthOf(parser, textOf, 3) : once);
   };
-  const runs = [fc.property(parser.text, parser.read), fc.property(parser.growing, time)].map((it) =>
+  const runs = [fc.property(parser.text, (text) => parser.read(text)), fc.property(parser.growing, time)].map((it) =>
     fc.check(it, options),
   );
   for (const { counterexample: [text] = [], errorInstance } of runs.filter((run) => run.counterexample))
-    faults.push(`${parser.name} crashes on ${JSON.stringify(text.parts ?? text)}: ${errorInstance}`);
+    faults.push(`${parser.name} crashes on ${JSON.stringify(text.parts ?? text)}: ${String(errorInstance)}`);
   for (const { parts, whole } of timed.filter(({ growth }) => growth > MOST_GROWTH).slice(0, 5))
     faults.push(`${parser.name} takes ${Math.round(whole)} ms when the middle of ${JSON.stringify(parts)} repeats`);
   const most = (field) => timed.reduce((largest, it) => Math.max(largest, it[field]), 0).toFixed(1);

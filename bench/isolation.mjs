@@ -33,7 +33,8 @@ async function standBy({ url, process: { pid } }, work) {
     const answer = await call(url, method, `/api/v1${path}`, { body, timeoutMs: 30_000 });
     return { ...answer, ms: answer.status > 0 && answer.status < 300 ? answer.answeredAt - answer.sentAt : Infinity };
   };
-  const [requests, starts] = [[], []];
+  const requests = [];
+  const starts = [];
   const build = async () => {
     const submitting = timed('POST', '/builds', { job: 'bystander' });
     requests.push(submitting);

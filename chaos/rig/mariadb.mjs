@@ -37,7 +37,10 @@ export class MariaDb {
     const port = this.proxy.serverPort;
     this.process = this.sandbox.spawn('mariadb', [
       // With this signal ignored, a limit on its files' size fails writes as a full disk does.
-      ...['sh', '-c', 'trap "" XFSZ; exec "$0" "$@"', 'mariadbd'],
+      'sh',
+      '-c',
+      'trap "" XFSZ; exec "$0" "$@"',
+      'mariadbd',
       ...COMMON,
       `--port=${port}`,
       '--bind-address=127.0.0.1',

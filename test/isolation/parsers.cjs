@@ -57,7 +57,10 @@ module.exports = (load) => {
         ...words(
           'git checkout build job: cron upstream pollSCM credentialsId: credentials tool ws lock buildDiscarder',
         ),
-        ...['pipeline { parameters { ', "string(name: 'A', ", 'properties([pipelineTriggers([', "git url: 'u', "],
+        'pipeline { parameters { ',
+        "string(name: 'A', ",
+        'properties([pipelineTriggers([',
+        "git url: 'u', ",
       ],
       read: (text) => [tasks.typesInScript(text), readJob(pipeline(text))],
     },
@@ -65,12 +68,18 @@ module.exports = (load) => {
       longest: 400_000,
       pieces: [
         ...words('< > </ /> <a> </a> <a/> & &# &amp; &#xD800; ; <!-- --> <![CDATA[ ]]> <? ?> <!DOCTYPE = x:a ********'),
-        ...['<a b="', ' b="c"', ' xmlns:x="u"', '<password>a</password>', '<triggers/>', '<a plugin="p@1"/>'],
+        '<a b="',
+        ' b="c"',
+        ' xmlns:x="u"',
+        '<password>a</password>',
+        '<triggers/>',
+        '<a plugin="p@1"/>',
       ],
       read: (text) => readJob(`<project>${text}</project>`),
     },
   };
-  return Object.entries(parsers).map(([name, { longest, pieces, read }]) => {
+  return Object.entries(parsers).map(([name, parser]) => {
+    const { longest, pieces } = parser;
     const text = (maxLength) => fc.string({ unit: fc.constantFrom(...pieces, ...ANYWHERE), maxLength, size: 'max' });
     return {
       name,
@@ -85,7 +94,7 @@ module.exports = (load) => {
       /** Throws only for a crash, and not for a refusal. */
       read(given) {
         try {
-          read(given);
+          parser.read(given);
         } catch (error) {
           if (!(error instanceof load('jenkins/not-valid').NotValid)) throw error;
         }

@@ -16,13 +16,13 @@ export async function startInterceptingProxy(
       incoming.pipe(
         request(target + url, { method, headers }, (answer) => {
           if (!edit || !answer.headers['content-type']?.includes('json'))
-            return answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers));
+            return void answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers));
           const { 'content-length': _, ...rest } = answer.headers;
           const send = (body) => (
             edit(url, body),
             outgoing.writeHead(answer.statusCode, rest).end(JSON.stringify(body))
           );
-          return json(answer).then(send, () => outgoing.destroy());
+          json(answer).then(send, () => outgoing.destroy());
         }).on('error', () => outgoing.destroy()),
       );
     before(method, url).then(forward, (error) => outgoing.writeHead(500).end(String(error)));
