@@ -75,9 +75,9 @@ describe('several instances', () => {
     const api = await startScheduler();
     await api.saveJob('job', freestyle('true'));
     const { id } = await api.submit('job');
-    const find = jest.spyOn(api.app.get(Builds), 'find');
+    const isOpen = jest.spyOn(api.app.get(Builds), 'isOpen');
     const answer = api.read(`/builds/${id}?wait=60`);
-    await until(() => find.mock.calls.length > 0);
+    await until(() => isOpen.mock.calls.length > 0);
     await api.stop();
     expect(await answer).toMatchObject({ status: 'queued' });
   });
