@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
-import { digest } from '../platform/secrets';
+import { digest } from '../platform/digest';
 import type { Transaction } from '../platform/transaction';
 import type { CopyRow, FileRow } from './copy-rows';
 import type { Executed } from './executions';

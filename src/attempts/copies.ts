@@ -8,7 +8,7 @@ import type { LiveJob } from '../jenkins/live-job';
 import { JobVersion } from '../jobs/job.entities';
 import { triggerTokenOf } from '../jobs/trigger-token';
 import type { ParameterValues } from '../jobs/parameters';
-import { digest } from '../platform/secrets';
+import { digest } from '../platform/digest';
 import { NotLeader } from '../platform/term';
 import { Turns } from '../platform/turns';
 import { clip } from '../platform/words';

@@ -8,7 +8,7 @@ import { instant, time } from '../gateway/fields';
 import { idPaging, NEWEST, pageInSteps, pageSchema } from '../gateway/paging';
 import { Route } from '../gateway/route';
 import { Database } from '../platform/database';
-import { HIDDEN } from '../platform/secrets';
+import { HIDDEN } from '../platform/hidden';
 import { AuditEntry } from './audit-entry.entity';
 
 const filter = z.string().max(600).optional();

@@ -5,7 +5,7 @@ import type { CallerRequest } from '../gateway/caller';
 import { ROUTE, type RouteInfo } from '../gateway/route';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
-import { HIDDEN } from '../platform/secrets';
+import { HIDDEN } from '../platform/hidden';
 import { AuditEntry } from './audit-entry.entity';
 import { trailOf } from './trail';
 

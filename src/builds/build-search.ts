@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { NEWEST } from '../gateway/paging';
 import { jobNameKey } from '../jenkins/job-name';
 import { Database } from '../platform/database';
-import { digest } from '../platform/secrets';
+import { digest } from '../platform/digest';
 import { whereAll } from '../platform/sql';
 import { conditionsOf, groupKeyOf } from './build-filter';
 import type { Listed } from './builds';

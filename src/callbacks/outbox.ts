@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
 import { jobNameKey } from '../jenkins/job-name';
 import { Clock } from '../platform/clock';
-import { digest } from '../platform/secrets';
+import { digest } from '../platform/digest';
 import { sizeOf } from '../platform/sizes';
 import { overwriting, type Transaction } from '../platform/transaction';
 import { CALLBACK_URL } from './callback.entities';

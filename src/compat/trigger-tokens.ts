@@ -11,7 +11,7 @@ import { aboutConfig } from '../jobs/about-config';
 import type { Job } from '../jobs/job.entities';
 import { JobVersions } from '../jobs/job-versions';
 import { Database } from '../platform/database';
-import { sha256 } from '../platform/secrets';
+import { sha256 } from '../platform/digest';
 import { Settings } from '../platform/settings';
 import type { Call } from './call';
 import { Items } from './items';

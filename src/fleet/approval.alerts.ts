@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Finding, Words } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
-import { digest } from '../platform/secrets';
+import { digest } from '../platform/digest';
 import { listed, oneLine, quoted } from '../platform/words';
 import type { Controller } from './controller.entity';
 import { Fleet } from './fleet';

@@ -7,7 +7,7 @@ import { Problem } from '../gateway/problem';
 import { Route } from '../gateway/route';
 import { hookScript } from '../jenkins/groovy';
 import { jobNameKey } from '../jenkins/job-name';
-import { sha256 } from '../platform/secrets';
+import { sha256 } from '../platform/digest';
 import { Settings } from '../platform/settings';
 import { Admissions } from '../tenants/admissions';
 import { drainedWords } from './drains';

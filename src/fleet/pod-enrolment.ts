@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Caller } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
 import { Clock } from '../platform/clock';
-import { sha256 } from '../platform/secrets';
+import { sha256 } from '../platform/digest';
 import { isParentMissing } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
 import { Admissions } from '../tenants/admissions';

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Finding } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
-import { digest } from '../platform/secrets';
+import { digest } from '../platform/digest';
 import { listed, quoted } from '../platform/words';
 import { Tenants } from '../tenants/tenants';
 import { Fleet } from './fleet';

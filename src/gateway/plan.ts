@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { HIDDEN } from '../platform/secrets';
+import { HIDDEN } from '../platform/hidden';
 import { dtoOf } from './dto';
 
 const planSchema = z.object({

@@ -1,7 +1,7 @@
 import { createParamDecorator } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { digest } from '../platform/secrets';
+import { digest } from '../platform/digest';
 import { Problem } from './problem';
 
 /** What a caller believes about the thing that it saves. A save that states neither is unconditional. */

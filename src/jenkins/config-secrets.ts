@@ -1,5 +1,6 @@
+import { sha256 } from '../platform/digest';
 import { groupBy } from '../platform/group-by';
-import { HIDDEN, sha256 } from '../platform/secrets';
+import { HIDDEN } from '../platform/hidden';
 import { clip } from '../platform/words';
 import { NotValid } from './not-valid';
 import { DEFINITION_TAGS, definitionName } from './parameter-definitions';

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { digest } from '../platform/secrets';
+import { digest } from '../platform/digest';
 import type { JenkinsHttp } from './jenkins-http';
 import { executionPath, type ExecutionRef } from './job-name';
 import { PARAMETER_TYPES, type ParameterDefinition } from './parameter-definitions';

@@ -1,4 +1,5 @@
-import { digest, HIDDEN } from '../platform/secrets';
+import { digest } from '../platform/digest';
+import { HIDDEN } from '../platform/hidden';
 import { withDeclarativeParameters } from './declarative-parameters';
 import { NotValid } from './not-valid';
 import { DEFINITION_TAGS, definitionElements, definitionName } from './parameter-definitions';

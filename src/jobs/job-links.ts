@@ -1,6 +1,6 @@
 import { jobNameKey } from '../jenkins/job-name';
 import { type JobTriggers, THRESHOLDS } from '../jenkins/job-triggers';
-import { digest } from '../platform/secrets';
+import { digest } from '../platform/digest';
 import type { Sql } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
 import type { Job } from './job.entities';

@@ -10,8 +10,8 @@ import { type JobTriggers, NO_STARTS, type Starts, triggersOf, wantsPushes } fro
 import { NotValid } from '../jenkins/not-valid';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
+import { digest } from '../platform/digest';
 import { takeTurn } from '../platform/locks';
-import { digest } from '../platform/secrets';
 import type { Sql } from '../platform/sql';
 import type { Term } from '../platform/term';
 import type { Transaction } from '../platform/transaction';

@@ -5,8 +5,8 @@ import { describeNeed, meets, type Need } from '../fleet/needs';
 import { Job, JobVersion } from '../jobs/job.entities';
 import { couldRun, needsOfBuild, pluginsOf, usesOf } from '../jobs/readiness';
 import { Database } from '../platform/database';
+import { digest } from '../platform/digest';
 import { Recent } from '../platform/recent';
-import { digest } from '../platform/secrets';
 
 const CACHE_MS = 2000;
 const JAVA = ['jdk', 'java', 'jre'];

@@ -3,7 +3,7 @@ import type { FastifyRequest } from 'fastify';
 import { EventCenter } from '../events/event-center';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
-import { sha256 } from '../platform/secrets';
+import { sha256 } from '../platform/digest';
 
 const LATELY_MS = 5 * 60_000;
 

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { digest } from './secrets';
+import { digest } from './digest';
 
 const FOLDER = join(__dirname, '../../migrations');
 const SAFE_FOR_OLDER = /^-- Safe for older programs\b/m;

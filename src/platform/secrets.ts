@@ -1,17 +1,9 @@
-import { createHmac, hash, randomBytes } from 'node:crypto';
+import { createHmac, randomBytes } from 'node:crypto';
 import type { Database } from './database';
 import type { KeyIds, Keyring } from './keyring';
 import { lockKeys } from './keys-in-use';
 import { StartError } from './settings';
 import type { Transaction } from './transaction';
-
-/** What an answer shows in place of a secret. */
-export const HIDDEN = '********';
-
-export const sha256 = (text: string): string => hash('sha256', text);
-
-/** A 128-bit key for a list of values. */
-export const digest = (...parts: unknown[]): string => sha256(JSON.stringify(parts)).slice(0, 32);
 
 /** Encrypts what must be read again. A column that holds such values is listed in `keys/sealed-columns.ts`. */
 export class Secrets {

@@ -5,8 +5,8 @@ import { JobVersions } from '../jobs/job-versions';
 import type { Job, JobVersion } from '../jobs/job.entities';
 import { needsOfBuild } from '../jobs/readiness';
 import { Database } from '../platform/database';
+import { digest } from '../platform/digest';
 import { groupBy } from '../platform/group-by';
-import { digest } from '../platform/secrets';
 import { isDatabaseAway } from '../platform/sql';
 import type { Lane, Waiter } from './lane';
 

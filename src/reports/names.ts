@@ -4,8 +4,8 @@ import { jobNameKey } from '../jenkins/job-name';
 import { JobVersions } from '../jobs/job-versions';
 import { needsOfBuild } from '../jobs/readiness';
 import { Database } from '../platform/database';
+import { digest } from '../platform/digest';
 import { Recent } from '../platform/recent';
-import { digest } from '../platform/secrets';
 
 const CACHE_MS = 60_000;
 

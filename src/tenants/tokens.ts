@@ -9,7 +9,7 @@ import { Problem } from '../gateway/problem';
 import { Token } from '../gateway/token.entity';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
-import { sha256 } from '../platform/secrets';
+import { sha256 } from '../platform/digest';
 import { Admissions } from './admissions';
 import type { ExpiryBody, NewTokenDto, TokenBody, TokenDto, TokenPage } from './tenants.dto';
 

@@ -9,7 +9,7 @@ import type { Job } from '../jobs/job.entities';
 import { JobVersions } from '../jobs/job-versions';
 import { noteProblem, repositoryDigest, triggersIn } from '../jobs/trigger-index';
 import { Database } from '../platform/database';
-import { digest } from '../platform/secrets';
+import { digest } from '../platform/digest';
 import { portions } from '../platform/sizes';
 import { Rulebook } from '../queue/rulebook';
 import { Tasks } from '../workers/tasks';

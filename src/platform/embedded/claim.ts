@@ -3,7 +3,7 @@ import { lstat, mkdtemp, readlink, realpath, rm, symlink } from 'node:fs/promise
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
-import { digest } from '../secrets';
+import { digest } from '../digest';
 import { StartError } from '../settings';
 import { listens } from './child-server';
 import { stopServersIn } from './servers';

@@ -1,0 +1,2 @@
+/** What an answer shows in place of a secret. */
+export const HIDDEN = '********';
