@@ -48,7 +48,7 @@ export class LogReader {
   async *read(buildId: number, start: number, stop: number): AsyncGenerator<Buffer> {
     for (let at = start; at < stop;) {
       const next = () => this.chunks(buildId, at, Math.min(at + PIECE_BYTES, stop));
-      const chunks = await (at === start ? next() : this.turns.take(String(buildId % LONG_READS), next));
+      const chunks = await (stop - start <= PIECE_BYTES ? next() : this.turns.take(String(buildId % LONG_READS), next));
       if (chunks.length === 0) return;
       for (const chunk of chunks) {
         if (chunk.start > at)

@@ -9,6 +9,7 @@ import { Loops } from '../platform/loops';
 import { Settings } from '../platform/settings';
 import { KB, MB } from '../platform/sizes';
 import { Standby } from '../platform/standby';
+import { Turns } from '../platform/turns';
 import { CALLBACK_URL, type Delivery } from './callback.entities';
 import { DELIVERY_BODY, destination, WEBHOOK_DELETED } from './outbox';
 import { SigningKeys } from './signing-keys';
@@ -22,6 +23,8 @@ const PER_ORIGIN = 64;
 /** The bytes of one tenant's large messages that are under way at once. */
 const PER_TENANT_BYTES = 8 * MB;
 const SMALL_BYTES = 32 * KB;
+/** The database connections that one tenant's messages take at once. Its large ones share one. */
+const PER_TENANT_CONNECTIONS = 3;
 const BATCH = 64;
 /** By the status in which a try leaves its delivery. */
 const TRY_OUTCOMES = { delivered: 'delivered', pending: 'failed', failed: 'given_up' } as const;
@@ -30,7 +33,7 @@ const TRY_OUTCOMES = { delivered: 'delivered', pending: 'failed', failed: 'given
 export const retryDelayMs = (tries: number, firstMs: number): number => firstMs * Math.min(2 ** (tries - 1), 3600);
 
 type Due = Pick<Delivery, 'id' | 'tenant' | 'receiver' | 'origin' | 'size'>;
-type Claimed = Pick<Delivery, 'id' | 'tenant' | 'buildId' | 'webhookId' | 'url' | 'tries' | 'createdAt'>;
+type Claimed = Pick<Delivery, 'id' | 'buildId' | 'webhookId' | 'url' | 'tries' | 'createdAt'>;
 
 /** What counts against the share of its receiver, origin or tenant. */
 const SHARES = {
@@ -44,6 +47,7 @@ const SHARES = {
 export class Courier implements OnModuleDestroy {
   private readonly loop: Loop;
   private readonly underWay = new Map<Due, Promise<void>>();
+  private readonly turns = new Turns();
 
   constructor(
     private readonly events: EventCenter,
@@ -92,7 +96,7 @@ export class Courier implements OnModuleDestroy {
       if (this.full('receiver').includes(due.receiver) || this.full('origin').includes(due.origin)) continue;
       if (due.size > SMALL_BYTES && this.full('tenant').includes(due.tenant)) continue;
       let settled = false;
-      const work = this.loop.start(due, async () => (settled = await this.deliver(due.id)));
+      const work = this.loop.start(due, async () => (settled = await this.deliver(due)));
       this.underWay.set(due, work);
       void work.then(() => {
         this.underWay.delete(due);
@@ -102,7 +106,8 @@ export class Courier implements OnModuleDestroy {
     if (found.length === BATCH) this.loop.wake();
   }
 
-  private async deliver(id: number): Promise<boolean> {
+  /** Null if another instance has it, or it is gone. */
+  private async claim(id: number) {
     const claimedAt = performance.now();
     // By way of the index `due` it would lock other deliveries too, and deadlock with their settling.
     const claimed = await this.database.execute(
@@ -110,25 +115,29 @@ export class Courier implements OnModuleDestroy {
        WHERE id = ? AND status = 'pending' AND dueAt <= ?`,
       [this.clock.in(LEASE_MS), id, this.clock.now()],
     );
-    if (!claimed) return false;
+    if (!claimed) return null;
     const [delivery] = await this.database.rows<Claimed & { bytes: Buffer }>(
-      `SELECT id, tenant, buildId, webhookId, url, tries, createdAt, CAST(${DELIVERY_BODY} AS BINARY) AS bytes
+      `SELECT id, buildId, webhookId, url, tries, createdAt, CAST(${DELIVERY_BODY} AS BINARY) AS bytes
        FROM deliveries d WHERE id = ?`,
       [id],
     );
+    return delivery ? { ...delivery, claimedAt } : null;
+  }
+
+  private async deliver({ id, tenant, size }: Due): Promise<boolean> {
+    const turn = `${size > SMALL_BYTES ? 0 : id % PER_TENANT_CONNECTIONS} ${tenant}`;
+    const delivery = await this.turns.take(turn, () => this.claim(id));
     if (!delivery) return false;
-    const secrets = await this.keys.current(delivery.tenant, delivery.webhookId);
+    const secrets = await this.keys.current(tenant, delivery.webhookId);
     const url = await this.addressOf(delivery);
     if (url === null) {
       await this.settle(delivery, { status: null, error: WEBHOOK_DELETED });
       return true;
     }
     // After a long pause another instance may have sent this event and its successors.
-    if (performance.now() - claimedAt > LEASE_MS - SEND_TIMEOUT_MS) return false;
-    await this.settle(
-      delivery,
-      await this.sender.send({ id, url, tenant: delivery.tenant, body: delivery.bytes }, secrets),
-    );
+    if (performance.now() - delivery.claimedAt > LEASE_MS - SEND_TIMEOUT_MS) return false;
+    const outcome = await this.sender.send({ id, url, tenant, body: delivery.bytes }, secrets);
+    await this.turns.take(turn, () => this.settle(delivery, outcome));
     return true;
   }
 
