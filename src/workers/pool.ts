@@ -7,7 +7,8 @@ import type { Outcome, Task } from './thread';
 export const compiled = (file: string): string => join(__dirname, '../../dist', `${file}.js`);
 
 interface Size {
-  threads: number;
+  /** How many tasks a tenant may have under way or in line. */
+  perTenant: number;
   heapMb: number;
   /** How long a task may take. */
   ms: number;
@@ -15,27 +16,30 @@ interface Size {
   idleMs: number;
 }
 
-/** Worker threads at which tenants take turns: each has one task under way or in line, and its others wait behind that. */
+/** A worker thread at which tenants take turns: each has a few tasks under way or in line, and its others wait behind those. */
 export class Pool {
   private readonly turns = new Turns();
+  private taken = 0;
   private piscina?: Piscina<Task, Outcome>;
 
   constructor(readonly size: Size) {}
 
   /** Null if the task ran out of time or memory. */
   run(tenant: string, task: Omit<Task, 'ms'>): Promise<Outcome> {
-    const { threads, heapMb, ms, idleMs } = this.size;
+    const { perTenant, heapMb, ms, idleMs } = this.size;
     // Idle threads don't keep the process alive, so there is nothing to shut down.
     const piscina = (this.piscina ??= new Piscina({
       filename: compiled('workers/thread'),
       name: 'perform',
       minThreads: 0,
-      maxThreads: threads,
+      maxThreads: 1,
+      // Handed over one by one, each would wait for a turn of the main thread, which is long under load.
+      concurrentTasksPerWorker: perTenant,
       idleTimeout: idleMs,
       resourceLimits: { maxOldGenerationSizeMb: heapMb, maxYoungGenerationSizeMb: 8 },
     }));
     return this.turns
-      .take(tenant, () => piscina.run({ ...task, ms }))
+      .take(`${this.taken++ % perTenant} ${tenant}`, () => piscina.run({ ...task, ms }))
       .catch((error: unknown) => {
         if ((error as NodeJS.ErrnoException).code === 'ERR_WORKER_OUT_OF_MEMORY') return null;
         throw error;

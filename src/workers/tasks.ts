@@ -5,11 +5,11 @@ import type { Outcome, Task } from './thread';
 
 /*
  * A task goes through these threads in order, until one has time enough for it. So a task waits only for others that are
- * about as short as itself, and for one of each tenant.
+ * about as short as itself, and for a few of each tenant.
  */
-const QUICK = new Pool({ threads: 1, heapMb: 128, ms: 50, idleMs: Infinity });
-const MIDDLE = new Pool({ threads: 1, heapMb: 128, ms: 1000, idleMs: 10_000 });
-const SLOW = new Pool({ threads: 1, heapMb: 256, ms: 30_000, idleMs: 10_000 });
+const QUICK = new Pool({ perTenant: 8, heapMb: 128, ms: 50, idleMs: Infinity });
+const MIDDLE = new Pool({ perTenant: 1, heapMb: 128, ms: 1000, idleMs: 10_000 });
+const SLOW = new Pool({ perTenant: 1, heapMb: 256, ms: 30_000, idleMs: 10_000 });
 /** Larger ones are not tried on the quick and on the middle thread. */
 const [QUICK_BYTES, MIDDLE_BYTES] = [128 * KB, 4 * MB];
 
