@@ -40,7 +40,9 @@ async function withWebhooks(tenant, work) {
     async () => (await tenant.send('GET', '/deliveries?status=pending')).body.items.length === 0,
     250,
   );
-  await times(35, (name) => tenant.send('DELETE', `/webhooks/${name}`));
+  // Through any fault, or they would multiply the cost of every later input.
+  const remove = async (name) => [204, 404].includes((await tenant.send('DELETE', `/webhooks/${name}`)).status);
+  await times(35, (name) => within(60_000, () => remove(name), 250));
   return got;
 }
 
