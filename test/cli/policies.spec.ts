@@ -37,7 +37,7 @@ describe('a flag changes one setting and keeps the rest', () => {
     const made = await cli.run(
       'tenants save payments --weight 3 --max-running 20 --max-priority 0 --backlog-limit 500',
     );
-    expect(made.stderr).toMatch(/its builds will wait[^]*--tenants payments[^]*--shared yes/);
+    expect(made.stderr).toMatch(/its builds will wait.*\n.*--tenants payments.*\n.*--shared yes/);
     expect(await cli.json('tenants save payments --description Payments --max-running default')).toMatchObject({
       weight: 3,
       maxRunning: null,

@@ -101,7 +101,7 @@ export class TenantsCommand extends CommandGroup {
     const tenant = await this.saver.send<TenantDto>('tenant', name, { body }, { dryRun });
     if (!tenant) return;
     this.output.done(tenant, `${tenant.name} is saved, and is ${stateOf(tenant)}.`);
-    if (!tenant.shared) this.output.note(await this.placementOf(tenant.name));
+    if (!tenant.shared) for (const line of (await this.placementOf(tenant.name)).split('\n')) this.output.note(line);
   }
 
   /** For a tenant that doesn't share. */
