@@ -6,9 +6,9 @@ import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Leadership } from '../platform/leadership';
 import { Loops } from '../platform/loops';
-import { RedisStore } from '../platform/redis';
+import { RedisConnection } from '../platform/redis';
 import { Standby } from '../platform/standby';
-import { quoted, span } from '../platform/words';
+import { quoted, durationText } from '../platform/words';
 import { AlertSettings } from './alert-settings';
 import { AlertStore } from './alert-store';
 import type { ChannelName } from './alerts.dto';
@@ -66,7 +66,7 @@ export class DatabaseWatch implements BeforeApplicationShutdown {
     loops: Loops,
     database: Database,
     standby: Standby,
-    redis: RedisStore,
+    redis: RedisConnection,
     private readonly board: OutageBoard,
     private readonly channels: Channels,
     private readonly store: AlertStore,
@@ -80,7 +80,7 @@ export class DatabaseWatch implements BeforeApplicationShutdown {
       if (leadership.leading) this.ledAt = now;
       if (!redis.ready) this.redisMissedAt = now;
       const { fullSince } = database.disk;
-      const since = fullSince ?? database.awaySince;
+      const since = fullSince ?? database.unavailableSince;
       if (!standby.active) await (since ? this.whileAway(since, fullSince !== null) : this.whileThere());
     });
   }
@@ -145,7 +145,7 @@ export class DatabaseWatch implements BeforeApplicationShutdown {
       told: [...outage.told, ...this.told],
       allClear: {
         title: outage.diskFull ? 'The database refuses no more writes' : 'The database is back',
-        detail: `It was ${outage.diskFull ? 'full' : 'away'} for ${span(this.clock.now().getTime() - outage.since)}. Builds are accepted and started again, and those that ended meanwhile are being recorded.`,
+        detail: `It was ${outage.diskFull ? 'full' : 'away'} for ${durationText(this.clock.now().getTime() - outage.since)}. Builds are accepted and started again, and those that ended meanwhile are being recorded.`,
       },
     });
     this.outage = undefined;

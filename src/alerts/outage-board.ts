@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { RedisStore } from '../platform/redis';
+import { RedisConnection } from '../platform/redis';
 import { CHANNEL_NAMES, type ChannelName } from './alerts.dto';
 import { CLAIM_MS } from './channels/channel';
 
@@ -23,7 +23,7 @@ export interface Outage {
 export class OutageBoard {
   private readonly key: string;
 
-  constructor(private readonly redis: RedisStore) {
+  constructor(private readonly redis: RedisConnection) {
     this.key = `${redis.prefix}:alerts:outage`;
   }
 

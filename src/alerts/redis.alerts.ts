@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Clock } from '../platform/clock';
-import { RedisStore } from '../platform/redis';
-import { span } from '../platform/words';
+import { RedisConnection } from '../platform/redis';
+import { durationText } from '../platform/words';
 import { AlertSettings } from './alert-settings';
 import type { Finding } from './condition';
 import { Conditions } from './conditions';
@@ -20,16 +20,16 @@ const AWAY: Finding = {
 /** Redis as the leader sees it, since only the leader dispatches. */
 @Injectable()
 export class RedisAlerts {
-  constructor(conditions: Conditions, redis: RedisStore, settings: AlertSettings, clock: Clock) {
+  constructor(conditions: Conditions, redis: RedisConnection, settings: AlertSettings, clock: Clock) {
     conditions.watch({
       kind: 'redis.away',
       find(open) {
         const graceMs = open.size > 0 ? 0 : settings.env.JSCHED_ALERT_STORE_AFTER_MS;
-        return redis.awaySince && clock.msSince(redis.awaySince) >= graceMs ? [AWAY] : [];
+        return redis.unavailableSince && clock.msSince(redis.unavailableSince) >= graceMs ? [AWAY] : [];
       },
       allClear: ({ openedAt }) => ({
         title: 'Redis is back',
-        detail: `It returned ${span(clock.msSince(openedAt))} after the alert. Waiting builds start again, in their order.`,
+        detail: `It returned ${durationText(clock.msSince(openedAt))} after the alert. Waiting builds start again, in their order.`,
       }),
     });
   }

@@ -3,7 +3,7 @@ import { CALLBACK_URL, type Delivery } from '../callbacks/callback.entities';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
-import { counted, oneLine, quoted, span } from '../platform/words';
+import { counted, oneLine, quoted, durationText } from '../platform/words';
 import { AlertSettings } from './alert-settings';
 import type { AllClear, Finding, OpenAlert } from './condition';
 import { Conditions } from './conditions';
@@ -66,7 +66,7 @@ export class WebhookAlerts {
       name,
       describe: () => ({
         title: `${name} is failing`,
-        detail: `An event of build ${buildId} (tenant ${quoted(tenant)}) has not reached ${host} in ${span(this.clock.msSince(createdAt))}: ${oneLine(lastError ?? '')}. Builds run as usual, but the receiver doesn't hear of them. Each event is retried for about a day.`,
+        detail: `An event of build ${buildId} (tenant ${quoted(tenant)}) has not reached ${host} in ${durationText(this.clock.msSince(createdAt))}: ${oneLine(lastError ?? '')}. Builds run as usual, but the receiver doesn't hear of them. Each event is retried for about a day.`,
         action:
           'Tell the tenant, or mend the receiver. GET /api/v1/deliveries?status=pending lists what waits, and POST /api/v1/deliveries/{id}/resend tries one at once.',
       }),

@@ -5,7 +5,7 @@ import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { Builds } from '../builds/builds';
 import { isFinal } from '../builds/status';
-import { type Caller, Who } from '../gateway/caller';
+import { type Caller, CurrentCaller } from '../gateway/caller';
 import { dtoOf } from '../gateway/dto';
 import { IdPath, wholeNumber } from '../gateway/fields';
 import { Route } from '../gateway/route';
@@ -33,7 +33,7 @@ export class ArchiveApi {
   @Get('log')
   @Route({ id: 'build.log', access: 'viewer', summary: "Read or follow a build's log", answers: 'text/plain' })
   async log(
-    @Who() { tenant }: Caller,
+    @CurrentCaller() { tenant }: Caller,
     @Param() { id }: IdPath,
     @Query() { start, limit = Infinity }: LogQuery,
     @Res() reply: FastifyReply,

@@ -1,7 +1,7 @@
 import { Controller, Get, Param, Post, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { type Caller, Who } from '../gateway/caller';
+import { type Caller, CurrentCaller } from '../gateway/caller';
 import { IdPath } from '../gateway/fields';
 import { Route } from '../gateway/route';
 import { Artifacts } from './artifacts';
@@ -25,7 +25,7 @@ export class ArtifactsApi {
     answers: ArtifactPage,
     asksController: true,
   })
-  list(@Who() { tenant }: Caller, @Param() { id }: IdPath): Promise<ArtifactPage> {
+  list(@CurrentCaller() { tenant }: Caller, @Param() { id }: IdPath): Promise<ArtifactPage> {
     return this.artifacts.list(tenant, id);
   }
 
@@ -37,7 +37,7 @@ export class ArtifactsApi {
     status: 202,
     answers: ArtifactCopyDto,
   })
-  async copy(@Who() { tenant }: Caller, @Param() { id }: IdPath): Promise<ArtifactCopyDto> {
+  async copy(@CurrentCaller() { tenant }: Caller, @Param() { id }: IdPath): Promise<ArtifactCopyDto> {
     await this.requests.again(tenant, id);
     return this.artifacts.progress(tenant, id);
   }
@@ -49,7 +49,7 @@ export class ArtifactsApi {
     summary: 'Download an artifact',
     answers: 'application/octet-stream',
   })
-  async download(@Who() { tenant }: Caller, @Param() { id, path }: ArtifactPath, @Res() reply: FastifyReply) {
+  async download(@CurrentCaller() { tenant }: Caller, @Param() { id, path }: ArtifactPath, @Res() reply: FastifyReply) {
     await reply.send(offerArtifact(reply, path, await this.artifacts.open(tenant, id, path)));
   }
 }

@@ -5,9 +5,9 @@ import type { ExecutionRef } from '../jenkins/job-name';
 import type { Clock } from '../platform/clock';
 import type { Log } from '../platform/log';
 import type { Settings } from '../platform/settings';
-import { isDatabaseAway } from '../platform/sql';
+import { isDatabaseUnavailable } from '../platform/sql';
 import { NotLeader, type Term } from '../platform/term';
-import { oneLine, span } from '../platform/words';
+import { oneLine, durationText } from '../platform/words';
 import type { ArtifactStore } from './artifact-store';
 import type { CopyLedger } from './copy-ledger';
 import { outcomeOf, pastBytes, pauseAfter } from './copy-outcome';
@@ -57,7 +57,7 @@ export class CopyTry {
       await this.work(attempt);
     } catch (error) {
       if (signal.aborted) throw new NotLeader();
-      if (error instanceof NotLeader || isDatabaseAway(error)) throw error;
+      if (error instanceof NotLeader || isDatabaseUnavailable(error)) throw error;
       return this.fail(error);
     }
     return this.end();
@@ -193,7 +193,7 @@ export class CopyTry {
       : "Something unforeseen went wrong; see the scheduler's log.";
     const failingSince = this.copy.failingSince ?? clock.now();
     const leftMs = this.env.JSCHED_ARTIFACT_GIVE_UP_MS - clock.msSince(failingSince);
-    if (leftMs <= 0) return this.end(`It was given up after ${span(clock.msSince(failingSince))}. ${reason}`);
+    if (leftMs <= 0) return this.end(`It was given up after ${durationText(clock.msSince(failingSince))}. ${reason}`);
 
     const tries = this.copy.tries + 1;
     const pauseMs = Math.min(pauseAfter(tries, this.env.JSCHED_ARTIFACT_RETRY_MS), leftMs);

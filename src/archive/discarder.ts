@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
 import { Problem } from '../gateway/problem';
-import { Batches } from '../platform/batches';
+import { PacedTransactions } from '../platform/batches';
 import { Leadership } from '../platform/leadership';
 import { Log } from '../platform/log';
 import type { Loop } from '../platform/loop';
@@ -19,7 +19,7 @@ const ALL_JOBS_MS = 300_000;
 /** Deletes from the store what the jobs' rules discard, while this instance leads. */
 @Injectable()
 export class Discarder {
-  private readonly current: () => { batches: Batches; jobIds: Set<number>; allJobsAt: number } | undefined;
+  private readonly current: () => { batches: PacedTransactions; jobIds: Set<number>; allJobsAt: number } | undefined;
   private readonly loop: Loop;
 
   constructor(
@@ -33,7 +33,11 @@ export class Discarder {
     private readonly store: ArtifactStore,
     private readonly log: Log,
   ) {
-    this.current = leadership.perTerm((term) => ({ batches: new Batches(term), jobIds: new Set(), allJobsAt: 0 }));
+    this.current = leadership.perTerm((term) => ({
+      batches: new PacedTransactions(term),
+      jobIds: new Set(),
+      allJobsAt: 0,
+    }));
     this.loop = loops.onLeader({ name: 'discarding artifacts', item: 'the job with id', everyMs: 1000 }, () =>
       this.runOnce(),
     );
@@ -66,7 +70,7 @@ export class Discarder {
   }
 
   /** A pending copy is left to its next try, which may be writing files just now. */
-  private async apply(batches: Batches, jobId: number): Promise<void> {
+  private async apply(batches: PacedTransactions, jobId: number): Promise<void> {
     const { discards, ledger, store } = this;
     for (let due; (due = await discards.due(jobId)).length > 0;) {
       for (const discard of due) {

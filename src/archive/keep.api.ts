@@ -3,7 +3,7 @@ import { ApiTags } from '@nestjs/swagger';
 import { BuildViews } from '../builds/build-views';
 import { Builds } from '../builds/builds';
 import { BuildDto } from '../builds/builds.dto';
-import { type Caller, Who } from '../gateway/caller';
+import { type Caller, CurrentCaller } from '../gateway/caller';
 import { IdPath } from '../gateway/fields';
 import { Route } from '../gateway/route';
 import { Database } from '../platform/database';
@@ -26,14 +26,14 @@ export class KeepApi {
     summary: 'Keep a build for ever, with its log and its artifacts',
     answers: BuildDto,
   })
-  keep(@Who() { tenant }: Caller, @Param() { id }: IdPath) {
+  keep(@CurrentCaller() { tenant }: Caller, @Param() { id }: IdPath) {
     return this.set(tenant, id, true);
   }
 
   /** As in Jenkins, this takes more rights than keeping: it can lead to a deletion. */
   @Delete()
   @Route({ id: 'build.unkeep', access: 'admin', summary: 'Stop keeping a build for ever', answers: BuildDto })
-  unkeep(@Who() { tenant }: Caller, @Param() { id }: IdPath) {
+  unkeep(@CurrentCaller() { tenant }: Caller, @Param() { id }: IdPath) {
     return this.set(tenant, id, false);
   }
 

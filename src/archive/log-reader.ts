@@ -4,7 +4,7 @@ import type { BuildRow } from '../builds/rows';
 import { Problem } from '../gateway/problem';
 import { Database } from '../platform/database';
 import { KB } from '../platform/sizes';
-import { Turns } from '../platform/turns';
+import { KeyedMutex } from '../platform/turns';
 
 /** What a reader holds while its caller doesn't read. */
 const PIECE_BYTES = 64 * KB;
@@ -26,7 +26,7 @@ export function checkLogKept({ id, logRemoved }: Pick<BuildRow, 'id' | 'logRemov
 
 @Injectable()
 export class LogReader {
-  private readonly turns = new Turns();
+  private readonly turns = new KeyedMutex();
 
   constructor(private readonly database: Database) {}
 
@@ -48,7 +48,7 @@ export class LogReader {
   async *read(buildId: number, start: number, stop: number): AsyncGenerator<Buffer> {
     for (let at = start; at < stop;) {
       const next = () => this.chunks(buildId, at, Math.min(at + PIECE_BYTES, stop));
-      const chunks = await (stop - start <= PIECE_BYTES ? next() : this.turns.take(String(buildId % LONG_READS), next));
+      const chunks = await (stop - start <= PIECE_BYTES ? next() : this.turns.run(String(buildId % LONG_READS), next));
       if (chunks.length === 0) return;
       for (const chunk of chunks) {
         if (chunk.start > at)

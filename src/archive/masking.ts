@@ -1,7 +1,7 @@
-import { Tasks } from '../workers/tasks';
+import { ThreadedModule } from '../workers/tasks';
 import type * as tasks from './mask';
 
-const masking = new Tasks<typeof tasks>('archive/mask');
+const masking = new ThreadedModule<typeof tasks>('archive/mask');
 
 /** As `masked`, in a worker thread: the time that it takes is the tenant's to choose. */
 export async function withoutSecrets(

@@ -10,7 +10,7 @@ import { triggerTokenOf } from '../jobs/trigger-token';
 import type { ParameterValues } from '../jobs/parameters';
 import { digest } from '../platform/digest';
 import { NotLeader } from '../platform/term';
-import { Turns } from '../platform/turns';
+import { KeyedMutex } from '../platform/turns';
 import { clip } from '../platform/words';
 import { configs } from '../workers/configs';
 import { readLiveJob } from '../workers/read-live-job';
@@ -43,14 +43,14 @@ const keyOf = ({ controllerId, job }: Place) => `${controllerId}/${jobNameKey(jo
 
 /** Keeps the jobs on the controllers as their builds need them. */
 export class Copies {
-  private readonly turns = new Turns();
+  private readonly turns = new KeyedMutex();
   private readonly memories = new Map<number, Map<string, Memory>>();
 
   constructor(private readonly duty: Duty) {}
 
   /** Nothing else of ours touches the copy during `work`. */
   exclusively<T>(place: Place, work: () => Promise<T>): Promise<T> {
-    return this.turns.take(keyOf(place), work);
+    return this.turns.run(keyOf(place), work);
   }
 
   /** For a controller that has left the fleet. */

@@ -2,7 +2,7 @@ import type { Attempt, OpenAttempt } from '../builds/rows';
 import { UnusableAnswer } from '../jenkins/answer-limits';
 import { markerPrefix, warmUpPrefix } from '../jenkins/marker';
 import type { Look, Reading } from '../monitor/observer';
-import type { Item, Retries } from '../platform/retries';
+import type { RetryItem, Retries } from '../platform/retries';
 import { takeCensus } from './census';
 import { Copies } from './copies';
 import type { Duty } from './duty';
@@ -89,7 +89,7 @@ export class Follower {
     };
   }
 
-  private itemOf({ buildId, stopReason }: OpenAttempt): Item {
+  private itemOf({ buildId, stopReason }: OpenAttempt): RetryItem {
     const item = this.duty.broken.item(this.duty.term, buildId, 'follow it');
     // Another id, so that a stop doesn't wait for the pause that earlier failures have led to.
     return stopReason ? { ...item, id: `${buildId} (being stopped)`, tries: TRIES_TO_STOP } : item;

@@ -85,7 +85,7 @@ export class Starter {
     }
     if (term.closing) return;
     const before = performance.now();
-    const queueId = await term.protect(this.send(client, attempt, controller.session, trigger.values));
+    const queueId = await term.finishBeforeHandover(this.send(client, attempt, controller.session, trigger.values));
     if (queueId === null) return;
     this.copies.triggered(attempt, version, queueId);
     this.duty.monitor.expectStart(controller.id, before, FIRST_LOOK_MS);

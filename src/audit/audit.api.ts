@@ -2,7 +2,7 @@ import { Controller, Get, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { LessThan, MoreThanOrEqual } from 'typeorm';
 import { z } from 'zod';
-import { type Caller, Who } from '../gateway/caller';
+import { type Caller, CurrentCaller } from '../gateway/caller';
 import { dtoOf } from '../gateway/dto';
 import { instant, time } from '../gateway/fields';
 import { idPaging, NEWEST, pageInSteps, pageSchema } from '../gateway/paging';
@@ -60,7 +60,7 @@ export class AuditApi {
     answers: AuditPage,
   })
   async list(
-    @Who() { tenant, operator }: Caller,
+    @CurrentCaller() { tenant, operator }: Caller,
     @Query() { limit, cursor = NEWEST, since, ...exact }: AuditQuery,
   ): Promise<AuditPage> {
     const page = await pageInSteps<AuditEntry>(

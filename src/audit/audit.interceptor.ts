@@ -23,7 +23,7 @@ const UNRECORDED = new Set([
 
 /** Records every change that a route made, so that a new route can't be forgotten. */
 @Injectable()
-export class AuditInterceptor implements NestInterceptor {
+export class AuditService implements NestInterceptor {
   constructor(
     private readonly reflector: Reflector,
     private readonly database: Database,
@@ -44,7 +44,7 @@ export class AuditInterceptor implements NestInterceptor {
     request: CallerRequest,
     answer: { id?: number; name?: string; version?: unknown } = {},
   ): Promise<void> {
-    const { caller, body, params, change, concerned = [] } = request;
+    const { caller, body, params, change, affectedTenants: concerned = [] } = request;
     if (!caller) return;
     const given = Object.entries((change ? change.details : body) ?? {}).map(
       ([field, value]) => [field, UNRECORDED.has(field) ? HIDDEN : value] as const,

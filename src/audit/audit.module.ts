@@ -1,20 +1,20 @@
 import { Global, Module } from '@nestjs/common';
-import { Auditor } from '../gateway/audited';
-import { Tenants } from '../tenants/tenants';
+import { AuditRecorder } from '../gateway/audited';
+import { TenantsService } from '../tenants/tenants';
 import { TenantsModule } from '../tenants/tenants.module';
 import { AuditApi } from './audit.api';
-import { AuditInterceptor } from './audit.interceptor';
+import { AuditService } from './audit.interceptor';
 import { handOverTrail } from './trail';
 
 @Global()
 @Module({
   imports: [TenantsModule],
   controllers: [AuditApi],
-  providers: [{ provide: Auditor, useClass: AuditInterceptor }],
-  exports: [Auditor],
+  providers: [{ provide: AuditRecorder, useClass: AuditService }],
+  exports: [AuditRecorder],
 })
 export class AuditModule {
-  constructor(tenants: Tenants) {
+  constructor(tenants: TenantsService) {
     tenants.onRemoval(handOverTrail);
   }
 }

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../platform/database';
 import { Log, messageOf } from '../platform/log';
-import { isOwnFault } from '../platform/own-fault';
-import type { Item } from '../platform/retries';
+import { isItemFault } from '../platform/own-fault';
+import type { RetryItem } from '../platform/retries';
 import { NotLeader, type Term } from '../platform/term';
 import type { Transaction } from '../platform/transaction';
 import { oneLine } from '../platform/words';
@@ -18,7 +18,7 @@ export class BrokenBuilds {
   ) {}
 
   /** The build as a loop's item, which ends as `error` if it keeps failing. `step` continues "the scheduler could not". */
-  item(term: Term, buildId: number, step: string): Item {
+  item(term: Term, buildId: number, step: string): RetryItem {
     const giveUp = (cause: string) =>
       this.end(buildId, `the scheduler could not ${step}: ${cause}`, false, (work) => term.step(buildId, work));
     return { id: buildId, giveUp };
@@ -29,7 +29,7 @@ export class BrokenBuilds {
     try {
       return await this.database.transaction((tx) => this.lifecycle[step](tx, buildId, reason));
     } catch (error) {
-      if (!isOwnFault(error)) throw error;
+      if (!isItemFault(error)) throw error;
       return this.end(buildId, reason, true, (work) => this.database.transaction(work));
     }
   }
@@ -43,7 +43,7 @@ export class BrokenBuilds {
     try {
       return await transaction((tx) => this.lifecycle.terminate(tx, buildId, { reason, cancelled }));
     } catch (error) {
-      if (!isOwnFault(error) || error instanceof NotLeader) throw error;
+      if (!isItemFault(error) || error instanceof NotLeader) throw error;
       this.log.error("the webhooks of a build's end could not be stored", error, { buildId });
       const unannounced = oneLine(messageOf(error));
       return transaction((tx) => this.lifecycle.terminate(tx, buildId, { reason, cancelled, unannounced }));

@@ -118,14 +118,19 @@ export class BuildParameters {
    */
   async record(tx: Transaction, id: number, version: JobVersion, ranWith: ParameterValues = {}): Promise<void> {
     const [locked] = await tx.rowsFor<BuildState>(LOCK_BUILDS, 'id', id);
-    if (locked) tx.carry(locked.tenant, locked.size + sizeOf(ranWith));
+    if (locked) tx.countBytes(locked.tenant, locked.size + sizeOf(ranWith));
     const statement =
       'SELECT id, parameters, secretParameters, defaults, metadata, requires, cause FROM builds WHERE id IN (?)';
     const [build] = await tx.rowsFor<SizedColumns & { id: number }>(statement, 'id', id);
     if (!build) return;
     const plain = plainValuesOf(build);
     const passwords = passwordNames(build);
-    const sealed = await sealParameters(this.given(build), version, (text) => this.secrets.seal(tx, text), passwords);
+    const sealed = await sealParameters(
+      this.given(build),
+      version,
+      (text) => this.secrets.encrypt(tx, text),
+      passwords,
+    );
     const seen = Object.entries(ranWith).filter(([name]) => !Object.hasOwn(plain, name) && !isSecret(version, name));
     const defaults = { ...recordedDefaults(build), ...Object.fromEntries(fitting(seen)) };
     const changes = {
@@ -137,6 +142,6 @@ export class BuildParameters {
   }
 
   private secretsOf({ secretParameters }: ParameterColumns): ParameterValues {
-    return JSON.parse(secretParameters ? this.secrets.open(secretParameters) : '{}') as ParameterValues;
+    return JSON.parse(secretParameters ? this.secrets.decrypt(secretParameters) : '{}') as ParameterValues;
   }
 }

@@ -8,7 +8,7 @@ import { groupBy } from '../platform/group-by';
 import { Secrets } from '../platform/secrets';
 import { type Sql, whereAll } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
-import { Turns } from '../platform/turns';
+import { KeyedMutex } from '../platform/turns';
 import { SMALL_BUILD, sizeOfBuild } from './build-size';
 import { SELECT_BUILDS, type StoredBuild } from './build-views';
 import type { Attempt, BuildRow, OpenAttempt } from './rows';
@@ -71,7 +71,7 @@ export class Builds {
     const builds = await this.smallAmong(ids);
     return ids.map((id) => builds.find((build) => build.id === id));
   });
-  private readonly largeReads = new Turns();
+  private readonly largeReads = new KeyedMutex();
 
   /** One controller's open attempts, read after the call. Polls that end together share a query. */
   readonly openOn = batched(async (controllerIds: readonly number[]) => {
@@ -138,7 +138,7 @@ export class Builds {
 
   /** As `find`, for the leader, which asks for many at a time. Large ones are read one after another. */
   async stored(id: number): Promise<StoredBuild | undefined> {
-    return (await this.small(id)) ?? (await this.largeReads.take('', () => this.whole([{ id }])))[0];
+    return (await this.small(id)) ?? (await this.largeReads.run('', () => this.whole([{ id }])))[0];
   }
 
   /** Without a tenant, finds any tenant's. */
@@ -158,7 +158,7 @@ export class Builds {
   async addInputSecrets(buildId: number, values: string[]): Promise<void> {
     await this.database.transaction(async (tx) => {
       for (const value of values)
-        await tx.insert('input_secrets', [{ buildId, secret: await this.secrets.seal(tx, value) }]);
+        await tx.insert('input_secrets', [{ buildId, secret: await this.secrets.encrypt(tx, value) }]);
     });
   }
 
@@ -166,7 +166,7 @@ export class Builds {
     const rows = await this.database.rows<{ secret: string }>('SELECT secret FROM input_secrets WHERE buildId = ?', [
       buildId,
     ]);
-    return rows.map(({ secret }) => this.secrets.open(secret));
+    return rows.map(({ secret }) => this.secrets.decrypt(secret));
   }
 
   /** Whether a recent build with the same job version and values has succeeded on the attempt's controller. */

@@ -227,7 +227,7 @@ export class Lifecycle {
     if (this.isOverdue(build)) {
       // The sweep ends those for which this transaction has no room.
       if (tx.isFull) return null;
-      tx.carry(build.tenant, build.size);
+      tx.countBytes(build.tenant, build.size);
       await this.endOverdue(tx, build);
       return null;
     }

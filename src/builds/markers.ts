@@ -23,7 +23,7 @@ export class Markers {
   /** The random part keeps markers apart even after the database was restored from a backup. */
   make(buildId: number, attempt: number): string {
     const plain = `${markerPrefix(this.installation.id)}${buildId}-${attempt}-${randomBytes(4).toString('hex')}`;
-    return plain + this.signatureOf(plain, this.database.footing.era);
+    return plain + this.signatureOf(plain, this.database.identity.era);
   }
 
   /**

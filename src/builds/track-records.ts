@@ -3,7 +3,7 @@ import { EventCenter } from '../events/event-center';
 import { type ExecutionRef, jobNameKey } from '../jenkins/job-name';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
-import { Recent } from '../platform/recent';
+import { TtlCache } from '../platform/recent';
 import { overwriting, type Transaction } from '../platform/transaction';
 
 const RECENT_BUILDS = 10;
@@ -42,7 +42,7 @@ export function meanOf(recent: string | null | undefined): number | null {
 /** How long each job takes, and where it has workspaces. */
 @Injectable()
 export class TrackRecords {
-  private readonly cache = new Recent<number, TrackRecord>(CACHE_MS, {
+  private readonly cache = new TtlCache<number, TrackRecord>(CACHE_MS, {
     megabytes: 32,
     bytesOf: ({ workspaces }) => workspaces.length * 64,
   });

@@ -9,7 +9,7 @@ import { Loops } from '../platform/loops';
 import { Settings } from '../platform/settings';
 import { KB, MB } from '../platform/sizes';
 import { Standby } from '../platform/standby';
-import { Turns } from '../platform/turns';
+import { KeyedMutex } from '../platform/turns';
 import { CALLBACK_URL, type Delivery } from './callback.entities';
 import { DELIVERY_BODY, destination, WEBHOOK_DELETED } from './outbox';
 import { SigningKeys } from './signing-keys';
@@ -47,7 +47,7 @@ const SHARES = {
 export class Courier implements OnModuleDestroy {
   private readonly loop: Loop;
   private readonly underWay = new Map<Due, Promise<void>>();
-  private readonly turns = new Turns();
+  private readonly turns = new KeyedMutex();
 
   constructor(
     private readonly events: EventCenter,
@@ -126,7 +126,7 @@ export class Courier implements OnModuleDestroy {
 
   private async deliver({ id, tenant, size }: Due): Promise<boolean> {
     const turn = `${size > SMALL_BYTES ? 0 : id % PER_TENANT_CONNECTIONS} ${tenant}`;
-    const delivery = await this.turns.take(turn, () => this.claim(id));
+    const delivery = await this.turns.run(turn, () => this.claim(id));
     if (!delivery) return false;
     const secrets = await this.keys.current(tenant, delivery.webhookId);
     const url = await this.addressOf(delivery);
@@ -137,7 +137,7 @@ export class Courier implements OnModuleDestroy {
     // After a long pause another instance may have sent this event and its successors.
     if (performance.now() - delivery.claimedAt > LEASE_MS - SEND_TIMEOUT_MS) return false;
     const outcome = await this.sender.send({ id, url, tenant, body: delivery.bytes }, secrets);
-    await this.turns.take(turn, () => this.settle(delivery, outcome));
+    await this.turns.run(turn, () => this.settle(delivery, outcome));
     return true;
   }
 

@@ -59,7 +59,7 @@ export class Outbox {
       tenant,
     );
     if (!callbackUrl && webhooks.length === 0) return;
-    tx.carry(tenant, event.size + sizeOf(webhooks));
+    tx.countBytes(tenant, event.size + sizeOf(webhooks));
     const data = await event.data();
     if (!data) return;
     const targets = [

@@ -26,7 +26,7 @@ export class SigningKeys {
     if (!key) return [makeSecret(Buffer.from(this.secrets.sign(`callbacks of ${tenant}`)))];
     const previous =
       key.previousSecret && key.previousUntil && key.previousUntil > this.clock.now() ? [key.previousSecret] : [];
-    return [key.secret, ...previous].map((sealed) => this.secrets.open(sealed));
+    return [key.secret, ...previous].map((sealed) => this.secrets.decrypt(sealed));
   }
 
   /** Setting the secret that already holds changes nothing, so the call can be repeated. */
@@ -37,13 +37,13 @@ export class SigningKeys {
     { secret, overlap }: RotationBody,
   ): Promise<RotationDto> {
     const old = await tx.manager.findOneBy(SigningKey, { tenant, webhookId });
-    if (old && this.secrets.open(old.secret) === secret) return { previousValidUntil: iso(old.previousUntil) };
+    if (old && this.secrets.decrypt(old.secret) === secret) return { previousValidUntil: iso(old.previousUntil) };
     const next = secret ?? makeSecret();
     const previousUntil = old && this.clock.in(overlap * 1000);
-    const previousSecret = old && (await this.secrets.seal(tx, this.secrets.open(old.secret)));
+    const previousSecret = old && (await this.secrets.encrypt(tx, this.secrets.decrypt(old.secret)));
     await tx.manager.upsert(
       SigningKey,
-      { tenant, webhookId, secret: await this.secrets.seal(tx, next), previousSecret, previousUntil },
+      { tenant, webhookId, secret: await this.secrets.encrypt(tx, next), previousSecret, previousUntil },
       ['tenant', 'webhookId'],
     );
     return { secret: secret ? undefined : next, previousValidUntil: iso(previousUntil) };

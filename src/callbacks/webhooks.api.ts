@@ -1,10 +1,10 @@
 import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { type Caller, Who } from '../gateway/caller';
+import { type Caller, CurrentCaller } from '../gateway/caller';
 import { IdPath, NamePath } from '../gateway/fields';
 import { NamePageQuery } from '../gateway/paging';
 import { PlanDto } from '../gateway/plan';
-import { Expecting, type Precondition } from '../gateway/precondition';
+import { Preconditions, type Precondition } from '../gateway/precondition';
 import { Route } from '../gateway/route';
 import {
   DeliveryDto,
@@ -29,13 +29,13 @@ export class WebhooksApi {
 
   @Get('webhooks')
   @Route({ id: 'webhook.list', access: 'admin', summary: "List the tenant's webhooks", answers: WebhookPage })
-  list(@Who() { tenant }: Caller, @Query() query: NamePageQuery) {
+  list(@CurrentCaller() { tenant }: Caller, @Query() query: NamePageQuery) {
     return this.webhooks.list(tenant, query);
   }
 
   @Get('webhooks/:name')
   @Route({ id: 'webhook.get', access: 'admin', summary: 'Read a webhook', answers: WebhookDto })
-  get(@Who() { tenant }: Caller, @Param() { name }: NamePath) {
+  get(@CurrentCaller() { tenant }: Caller, @Param() { name }: NamePath) {
     return this.webhooks.get(tenant, name);
   }
 
@@ -48,10 +48,10 @@ export class WebhooksApi {
     answers: WebhookDto,
   })
   save(
-    @Who() { tenant }: Caller,
+    @CurrentCaller() { tenant }: Caller,
     @Param() { name }: NamePath,
     @Body() body: WebhookBody,
-    @Expecting() expected: Precondition,
+    @Preconditions() expected: Precondition,
   ) {
     return this.webhooks.save(tenant, name, body, expected);
   }
@@ -64,7 +64,7 @@ export class WebhooksApi {
     answers: PlanDto,
     audited: false,
   })
-  plan(@Who() { tenant }: Caller, @Param() { name }: NamePath, @Body() body: WebhookBody) {
+  plan(@CurrentCaller() { tenant }: Caller, @Param() { name }: NamePath, @Body() body: WebhookBody) {
     return this.webhooks.plan(tenant, name, body);
   }
 
@@ -75,13 +75,13 @@ export class WebhooksApi {
     summary: 'Delete a webhook; its pending deliveries fail',
     status: 204,
   })
-  remove(@Who() { tenant }: Caller, @Param() { name }: NamePath) {
+  remove(@CurrentCaller() { tenant }: Caller, @Param() { name }: NamePath) {
     return this.webhooks.remove(tenant, name);
   }
 
   @Post('webhooks/:name/rotate')
   @Route({ id: 'webhook.rotate', access: 'admin', summary: "Replace a webhook's secret", answers: RotationDto })
-  rotate(@Who() { tenant }: Caller, @Param() { name }: NamePath, @Body() body: RotationBody) {
+  rotate(@CurrentCaller() { tenant }: Caller, @Param() { name }: NamePath, @Body() body: RotationBody) {
     return this.webhooks.rotate(tenant, name, body);
   }
 
@@ -92,19 +92,19 @@ export class WebhooksApi {
     summary: 'Take or replace the secret that signs messages to a callbackUrl',
     answers: RotationDto,
   })
-  rotateCallbackSecret(@Who() { tenant }: Caller, @Body() body: RotationBody) {
+  rotateCallbackSecret(@CurrentCaller() { tenant }: Caller, @Body() body: RotationBody) {
     return this.webhooks.rotate(tenant, null, body);
   }
 
   @Get('deliveries')
   @Route({ id: 'delivery.list', access: 'viewer', summary: 'List deliveries, newest first', answers: DeliveryPage })
-  listDeliveries(@Who() { tenant }: Caller, @Query() query: DeliveryQuery) {
+  listDeliveries(@CurrentCaller() { tenant }: Caller, @Query() query: DeliveryQuery) {
     return this.deliveries.list(tenant, query);
   }
 
   @Get('deliveries/:id')
   @Route({ id: 'delivery.get', access: 'viewer', summary: 'Read a delivery with its payload', answers: DeliveryDto })
-  getDelivery(@Who() { tenant }: Caller, @Param() { id }: IdPath) {
+  getDelivery(@CurrentCaller() { tenant }: Caller, @Param() { id }: IdPath) {
     return this.deliveries.get(tenant, id);
   }
 
@@ -116,7 +116,7 @@ export class WebhooksApi {
     status: 202,
     answers: DeliveryDto,
   })
-  resend(@Who() { tenant }: Caller, @Param() { id }: IdPath) {
+  resend(@CurrentCaller() { tenant }: Caller, @Param() { id }: IdPath) {
     return this.deliveries.resend(tenant, id);
   }
 }

@@ -2,7 +2,7 @@ import type { Readable } from 'node:stream';
 import { applyDecorators, Controller, createParamDecorator, UseFilters } from '@nestjs/common';
 import { ApiExcludeController } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { awaitTurn, inTurn } from '../gateway/answer-turns';
+import { acquireResponseSlot, withResponseSlot } from '../gateway/answer-turns';
 import { basicCredentials } from '../gateway/basic-credentials';
 import type { Caller, CallerRequest } from '../gateway/caller';
 import { aboutField, plainName, wholeNumber } from '../gateway/fields';
@@ -92,7 +92,7 @@ export class Call {
     const tree = values.get('tree')?.trim();
     const depth = parseInput(wholeNumber(-MAX_TREE_DEPTH, MAX_TREE_DEPTH).default(0), values.get('depth'), 'depth');
     const filter = tree ? aboutField('tree', () => parseTree(tree)) : 1 - depth;
-    const json = await inTurn(this.reply, async () => {
+    const json = await withResponseSlot(this.reply, async () => {
       try {
         return await new Rendering((bytes) => this.makeRoom(bytes)).of(bean, filter);
       } finally {
@@ -106,7 +106,9 @@ export class Call {
 
   /** These answers have no cursor, and can't be cut. A tenant's that are larger than a page are made and read one at a time. */
   makeRoom(bytes: number): Promise<unknown> | undefined {
-    return bytes > PAGE_BYTES ? (this.largeTurn ??= awaitTurn(this.reply, `large ${this.tenant}`, 1)) : undefined;
+    return bytes > PAGE_BYTES
+      ? (this.largeTurn ??= acquireResponseSlot(this.reply, `large ${this.tenant}`, 1))
+      : undefined;
   }
 
   /** `path` is below Jenkins' root. */

@@ -138,7 +138,9 @@ export class ItemEditor {
 
   private async saveFolder({ tenant }: Caller, name: string, given: string, earlier?: string): Promise<void> {
     const written = await aboutConfig(tenant, 'readSavedFolder', given, earlier);
-    await this.database.transaction(async (tx) => storeFolder(tx, tenant, name, await this.secrets.seal(tx, written)));
+    await this.database.transaction(async (tx) =>
+      storeFolder(tx, tenant, name, await this.secrets.encrypt(tx, written)),
+    );
   }
 }
 

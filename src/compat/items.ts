@@ -125,6 +125,6 @@ export class Items {
       'SELECT configXml FROM folders WHERE tenant = ? AND nameKey = ?',
       [tenant, jobNameKey(name)],
     );
-    return row?.configXml ? this.secrets.open(row.configXml) : FOLDER;
+    return row?.configXml ? this.secrets.decrypt(row.configXml) : FOLDER;
   }
 }

@@ -12,7 +12,7 @@ import type { Job, JobVersion } from '../jobs/job.entities';
 import { JobVersions } from '../jobs/job-versions';
 import { Database } from '../platform/database';
 import { sizeOf } from '../platform/sizes';
-import { Turns } from '../platform/turns';
+import { KeyedMutex } from '../platform/turns';
 import type { Call } from './call';
 import { Items } from './items';
 import { type Run, Runs } from './runs';
@@ -59,10 +59,10 @@ export class Readers {
       return (run: Run) => known.get(run.id) ?? known.set(run.id, read(run)).get(run.id);
     };
     // What is large is read one at a time, is not kept, and counts towards the answer's size even if little of it is shown.
-    const largeReads = new Turns();
+    const largeReads = new KeyedMutex();
     let largeBytes = 0;
     const large = <Found>(read: () => Promise<Found>) =>
-      largeReads.take('', async () => {
+      largeReads.run('', async () => {
         await call.makeRoom(largeBytes);
         const found = await read();
         largeBytes += sizeOf(found);

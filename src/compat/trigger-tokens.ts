@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Authenticator } from '../gateway/authenticator';
 import type { Caller } from '../gateway/caller';
-import { Counters } from '../gateway/counters';
+import { RateLimitStorage } from '../gateway/counters';
 import { Problem } from '../gateway/problem';
 import { overRateLimit } from '../gateway/rate-limit.guard';
 import { checkAccess } from '../gateway/route';
@@ -34,7 +34,7 @@ export class TriggerTokens {
     private readonly items: Items,
     private readonly versions: JobVersions,
     private readonly authenticator: Authenticator,
-    private readonly counters: Counters,
+    private readonly rateLimitStorage: RateLimitStorage,
     private readonly database: Database,
     private readonly settings: Settings,
   ) {}
@@ -71,7 +71,8 @@ export class TriggerTokens {
       };
     });
     const limit = this.settings.env.JSCHED_RATE_LIMIT;
-    const count = limit > 0 && (await this.counters.count({ key: `trigger:${job?.id}`, limit, windowMs: 1000 }));
+    const count =
+      limit > 0 && (await this.rateLimitStorage.count({ key: `trigger:${job?.id}`, limit, windowMs: 1000 }));
     if (count && count.remaining < 0) throw overRateLimit(limit, count.seconds);
     return { job: job as Job, caller, byToken: true };
   }

@@ -3,7 +3,7 @@ import { ApiTags } from '@nestjs/swagger';
 import { BuildSearch } from '../builds/build-search';
 import { Builds } from '../builds/builds';
 import { BuildPage } from '../builds/builds.dto';
-import { type Caller, seenTenant, Who } from '../gateway/caller';
+import { type Caller, listedTenant, CurrentCaller } from '../gateway/caller';
 import { Route } from '../gateway/route';
 import { BuildAnswers } from '../intake/build-answers';
 import { jobNameKey } from '../jenkins/job-name';
@@ -34,7 +34,7 @@ export class DashboardApi {
     summary: 'List the controllers with the builds that hold their slots',
     answers: SlotsDto,
   })
-  fleet(@Who() caller: Caller) {
+  fleet(@CurrentCaller() caller: Caller) {
     return this.slots.read(caller);
   }
 
@@ -45,8 +45,8 @@ export class DashboardApi {
     summary: "Find jobs by name, with their latest builds; an operator finds every tenant's",
     answers: JobSearchPage,
   })
-  jobs(@Who() caller: Caller, @Query() query: JobSearchQuery) {
-    return this.search.page(seenTenant(caller), query);
+  jobs(@CurrentCaller() caller: Caller, @Query() query: JobSearchQuery) {
+    return this.search.page(listedTenant(caller), query);
   }
 
   @Get('builds')
@@ -56,8 +56,8 @@ export class DashboardApi {
     summary: "List builds, newest first; an operator gets every tenant's",
     answers: BuildPage,
   })
-  async list(@Who() caller: Caller, @Query() query: SeenBuildQuery): Promise<BuildPage> {
-    return this.answers.page(await this.buildSearch.list(seenTenant(caller), query), query.limit);
+  async list(@CurrentCaller() caller: Caller, @Query() query: SeenBuildQuery): Promise<BuildPage> {
+    return this.answers.page(await this.buildSearch.list(listedTenant(caller), query), query.limit);
   }
 
   @Get('owner')

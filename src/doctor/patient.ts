@@ -9,7 +9,7 @@ import { type DataFolder, dataFolderOf, readDataFolder } from '../platform/embed
 import { HIDDEN } from '../platform/hidden';
 import { Keyring } from '../platform/keyring';
 import { readKeys } from '../platform/keys-in-use';
-import { reachRedis } from '../platform/redis-access';
+import { probeRedis } from '../platform/redis-access';
 import { type Environment, presentValues, settingsSchema } from '../platform/settings';
 import { Session, type Sql } from '../platform/sql';
 import { Skipped, TimedOut } from './check';
@@ -90,7 +90,7 @@ export class Patient {
 
   /** Rejects with a `RedisFault`. */
   async redis(): Promise<Redis> {
-    return (this.made.redis ??= reachRedis(this.address('REDIS_URL'), this.patienceMs, this.redisClients));
+    return (this.made.redis ??= probeRedis(this.address('REDIS_URL'), this.patienceMs, this.redisClients));
   }
 
   controllers(): Promise<Registered[]> {

@@ -2,11 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { EventEmitter2 } from '@nestjs/event-emitter';
 import { Background } from '../platform/background';
-import { RedisStore } from '../platform/redis';
+import { RedisConnection } from '../platform/redis';
 import { Standby } from '../platform/standby';
-import type { Deeds, EventName, Events } from './events';
+import type { MetricEvents, EventName, Events } from './events';
 
-type Heard = Events & Deeds;
+type Heard = Events & MetricEvents;
 
 interface Relayed {
   from: string;
@@ -23,7 +23,7 @@ export class EventCenter implements OnModuleInit {
 
   constructor(
     private readonly emitter: EventEmitter2,
-    private readonly redis: RedisStore,
+    private readonly redis: RedisConnection,
     private readonly background: Background,
     private readonly standby: Standby,
   ) {
@@ -56,7 +56,7 @@ export class EventCenter implements OnModuleInit {
   }
 
   /** Tells this instance alone. */
-  record<Name extends keyof Deeds>(name: Name, payload: Deeds[Name]): void {
+  record<Name extends keyof MetricEvents>(name: Name, payload: MetricEvents[Name]): void {
     this.emitter.emit(name, payload);
   }
 

@@ -44,7 +44,7 @@ export interface Events {
 export type EventName = keyof Events;
 
 /** What this instance did. No other hears of it, so counts of these add up across the fleet. */
-export interface Deeds {
+export interface MetricEvents {
   'did.accept': { tenant: string };
   /** A build's first start. */
   'did.start': { waitedMs: number };

@@ -1,10 +1,10 @@
 import { Body, Controller, Get, Param, Post, Put, Query } from '@nestjs/common';
 import { ApiBody, ApiTags } from '@nestjs/swagger';
-import { type Caller, Who } from '../gateway/caller';
+import { type Caller, CurrentCaller } from '../gateway/caller';
 import { NamePath } from '../gateway/fields';
 import { NamePageQuery } from '../gateway/paging';
 import { PlanDto } from '../gateway/plan';
-import { Expecting, type Precondition } from '../gateway/precondition';
+import { Preconditions, type Precondition } from '../gateway/precondition';
 import { Route } from '../gateway/route';
 import { ControllerViews } from './controller-views';
 import { Drains } from './drains';
@@ -24,13 +24,13 @@ export class ControllersApi {
 
   @Get()
   @Route({ id: 'controller.list', access: 'viewer', summary: 'List the controllers', answers: ControllerPage })
-  list(@Who() caller: Caller, @Query() query: NamePageQuery) {
+  list(@CurrentCaller() caller: Caller, @Query() query: NamePageQuery) {
     return this.views.list(caller, query);
   }
 
   @Get(':name')
   @Route({ id: 'controller.get', access: 'viewer', summary: 'Read a controller', answers: ControllerDto })
-  get(@Who() caller: Caller, @Param() { name }: NamePath) {
+  get(@CurrentCaller() caller: Caller, @Param() { name }: NamePath) {
     return this.views.get(caller, name);
   }
 
@@ -43,10 +43,10 @@ export class ControllersApi {
     conditional: true,
   })
   async register(
-    @Who() caller: Caller,
+    @CurrentCaller() caller: Caller,
     @Param() { name }: NamePath,
     @Body() body: ControllerBody,
-    @Expecting() expected: Precondition,
+    @Preconditions() expected: Precondition,
   ) {
     await (caller.operator ? this.registry.register(name, body, expected) : this.enrolment.enrol(caller, name, body));
     return this.views.get(caller, name);
@@ -71,14 +71,14 @@ export class ControllersApi {
     summary: 'Let its builds finish, and start no more',
     answers: ControllerDto,
   })
-  async drain(@Who() caller: Caller, @Param() { name }: NamePath, @Body() body: DrainBody) {
+  async drain(@CurrentCaller() caller: Caller, @Param() { name }: NamePath, @Body() body: DrainBody) {
     await this.drains.drain(caller, name, body);
     return this.views.get(caller, name);
   }
 
   @Post(':name/resume')
   @Route({ id: 'controller.resume', access: 'operator', summary: 'Give it builds again', answers: ControllerDto })
-  async resume(@Who() caller: Caller, @Param() { name }: NamePath) {
+  async resume(@CurrentCaller() caller: Caller, @Param() { name }: NamePath) {
     await this.drains.resume(name);
     return this.views.get(caller, name);
   }
@@ -91,7 +91,7 @@ export class ControllersApi {
     summary: 'Let a controller that enrolled take builds, or move to the address that it reports',
     answers: ControllerDto,
   })
-  async approve(@Who() caller: Caller, @Param() { name }: NamePath, @Body() { url }: ApprovalBody) {
+  async approve(@CurrentCaller() caller: Caller, @Param() { name }: NamePath, @Body() { url }: ApprovalBody) {
     await this.enrolment.approve(name, url);
     return this.views.get(caller, name);
   }

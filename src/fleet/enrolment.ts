@@ -7,7 +7,7 @@ import { Clock } from '../platform/clock';
 import { sha256 } from '../platform/digest';
 import { NameLookup } from '../platform/name-lookup';
 import type { Transaction } from '../platform/transaction';
-import { Admissions } from '../tenants/admissions';
+import { EnrolmentAdmissions } from '../tenants/admissions';
 import { Controller } from './controller.entity';
 import { Drains } from './drains';
 import { Fleet } from './fleet';
@@ -45,7 +45,7 @@ export class Enrolment {
     private readonly fleet: Fleet,
     private readonly registry: Registry,
     private readonly drains: Drains,
-    private readonly admissions: Admissions,
+    private readonly enrolmentAdmissions: EnrolmentAdmissions,
     private readonly names: NameLookup,
     private readonly clock: Clock,
   ) {}
@@ -89,7 +89,7 @@ export class Enrolment {
     await this.registry.store(name, probed, async (old, tx) => {
       if (old?.id !== known?.id || old?.revision !== known?.revision)
         throw new Problem(409, 'conflict', `The controller "${name}" was changed meanwhile. Try again.`);
-      const admitted = await this.admissions.take(tx, caller, hookKey ?? sha256(access.url));
+      const admitted = await this.enrolmentAdmissions.take(tx, caller, hookKey ?? sha256(access.url));
       // An admission is to the controllers that tenants share. Only an operator gives one to particular tenants.
       const approved = admitted && !requireApproval && !(old?.tenants ?? tenants);
       if (!old) {

@@ -2,7 +2,7 @@ import { Body, Controller, Get, Post, Put } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { dtoOf } from '../gateway/dto';
 import { PlanDto, planOf } from '../gateway/plan';
-import { Expecting, type Precondition } from '../gateway/precondition';
+import { Preconditions, type Precondition } from '../gateway/precondition';
 import { Route } from '../gateway/route';
 import { Fleet } from './fleet';
 import { fleetSettingsInput, fleetSettingsShown, settingsAfter, withEtag } from './fleet-settings';
@@ -36,7 +36,7 @@ export class FleetSettingsApi {
     answers: FleetDto,
     conditional: true,
   })
-  async save(@Body() body: FleetBody, @Expecting() precondition: Precondition): Promise<FleetDto> {
+  async save(@Body() body: FleetBody, @Preconditions() precondition: Precondition): Promise<FleetDto> {
     return withEtag(await this.fleet.saveSettings(body, precondition));
   }
 

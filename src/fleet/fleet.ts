@@ -8,12 +8,12 @@ import { jobNameKey } from '../jenkins/job-name';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
 import { NameLookup } from '../platform/name-lookup';
-import { Recent } from '../platform/recent';
+import { TtlCache } from '../platform/recent';
 import { Secrets } from '../platform/secrets';
 import type { Sql } from '../platform/sql';
 import { Standby } from '../platform/standby';
 import type { Term } from '../platform/term';
-import { Tenants } from '../tenants/tenants';
+import { TenantsService } from '../tenants/tenants';
 import { Controller, type Hold } from './controller.entity';
 import {
   type FleetSettings,
@@ -50,7 +50,7 @@ export type Findings = Partial<
 @Injectable()
 export class Fleet implements OnApplicationShutdown {
   nursery = NO_NURSERY;
-  private readonly cache = new Recent<null, Map<number, Controller>>(CACHE_MS);
+  private readonly cache = new TtlCache<null, Map<number, Controller>>(CACHE_MS);
   private readonly clients = new Map<number, { revision: number; client: JenkinsClient }>();
 
   constructor(
@@ -58,7 +58,7 @@ export class Fleet implements OnApplicationShutdown {
     private readonly events: EventCenter,
     private readonly secrets: Secrets,
     private readonly standby: Standby,
-    private readonly tenants: Tenants,
+    private readonly tenants: TenantsService,
     private readonly names: NameLookup,
   ) {
     for (const name of ['controller.registered', 'controller.changed'] as const)
@@ -139,7 +139,7 @@ export class Fleet implements OnApplicationShutdown {
     const client = new JenkinsClient({
       url,
       username,
-      secret: this.secrets.open(secret),
+      secret: this.secrets.decrypt(secret),
       caCertificate,
       beforePost,
       lookup,

@@ -2,14 +2,14 @@ import { Body, Controller, Get, Post, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { EventCenter } from '../events/event-center';
-import { type Caller, Who } from '../gateway/caller';
+import { type Caller, CurrentCaller } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
 import { Route } from '../gateway/route';
 import { hookScript } from '../jenkins/groovy';
 import { jobNameKey } from '../jenkins/job-name';
 import { sha256 } from '../platform/digest';
 import { Settings } from '../platform/settings';
-import { Admissions } from '../tenants/admissions';
+import { EnrolmentAdmissions } from '../tenants/admissions';
 import { drainedWords } from './drains';
 import { Enrolment } from './enrolment';
 import { Fleet } from './fleet';
@@ -22,7 +22,7 @@ export class HookApi {
   constructor(
     private readonly enrolment: Enrolment,
     private readonly pods: PodEnrolment,
-    private readonly admissions: Admissions,
+    private readonly enrolmentAdmissions: EnrolmentAdmissions,
     private readonly fleet: Fleet,
     private readonly events: EventCenter,
     private readonly settings: Settings,
@@ -41,7 +41,7 @@ export class HookApi {
     summary: 'For the hook: register its controller',
     answers: EnrolledDto,
   })
-  async enrol(@Who() caller: Caller, @Body() { name: wanted, ...body }: EnrolBody): Promise<EnrolledDto> {
+  async enrol(@CurrentCaller() caller: Caller, @Body() { name: wanted, ...body }: EnrolBody): Promise<EnrolledDto> {
     const controller = await this.fleet.named(
       await (caller.pod ? this.pods.enrol(caller, caller.pod, body) : this.enrolment.enrol(caller, wanted, body)),
     );
@@ -59,11 +59,11 @@ export class HookApi {
     status: 204,
     audited: false,
   })
-  async push(@Who() caller: Caller, @Body() { name, key, event, session }: PushBody): Promise<void> {
+  async push(@CurrentCaller() caller: Caller, @Body() { name, key, event, session }: PushBody): Promise<void> {
     const [nameKey, hookKey] = [jobNameKey(name), sha256(key)];
     const controller = (await this.fleet.all()).find((it) => it.nameKey === nameKey && it.hookKey === hookKey);
     if (!controller) throw Problem.notFound(`controller "${name}" with that key`);
-    await this.admissions.note(caller, hookKey);
+    await this.enrolmentAdmissions.note(caller, hookKey);
     this.events.emit('controller.pushed', { controllerId: controller.id, event, session });
   }
 }

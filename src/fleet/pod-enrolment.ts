@@ -5,7 +5,7 @@ import { Clock } from '../platform/clock';
 import { sha256 } from '../platform/digest';
 import { isParentMissing } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
-import { Admissions } from '../tenants/admissions';
+import { EnrolmentAdmissions } from '../tenants/admissions';
 import { Fleet } from './fleet';
 import type { EnrolBody } from './fleet.dto';
 import { probe } from './probe';
@@ -20,7 +20,7 @@ export class PodEnrolment {
   constructor(
     private readonly fleet: Fleet,
     private readonly registry: Registry,
-    private readonly admissions: Admissions,
+    private readonly enrolmentAdmissions: EnrolmentAdmissions,
     private readonly clock: Clock,
   ) {}
 
@@ -44,7 +44,7 @@ export class PodEnrolment {
       // A container that was started again has a new home, and with that a new key.
       const told = { access, reported, hookKey: sha256(key) };
       // Once its controller has been removed, the token that its builds could read brings in no other.
-      if (!old && !(await this.admissions.take(tx, caller, told.hookKey))) throw left(pod);
+      if (!old && !(await this.enrolmentAdmissions.take(tx, caller, told.hookKey))) throw left(pod);
       if (!old) return { ...(await this.entryOf(pod, tx)), ...told, executors, enrolled: true };
       if (old.pod !== pod) throw forbidden(`The name "${old.name}" belongs to another controller.`);
       if (old.gone) throw left(pod);

@@ -7,11 +7,11 @@ import type { JenkinsAccess } from '../jenkins/jenkins-http';
 import { jobNameKey } from '../jenkins/job-name';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
-import { takeTurn } from '../platform/locks';
+import { lockConfiguration } from '../platform/locks';
 import { Secrets } from '../platform/secrets';
 import { isReferenced } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
-import { Tenants } from '../tenants/tenants';
+import { TenantsService } from '../tenants/tenants';
 import { laidOver } from './capabilities';
 import { Controller } from './controller.entity';
 import { controllerEtag } from './controller-etag';
@@ -58,7 +58,7 @@ export class Registry {
     private readonly events: EventCenter,
     private readonly secrets: Secrets,
     private readonly clock: Clock,
-    tenants: Tenants,
+    tenants: TenantsService,
   ) {
     tenants.onRemoval((tx, tenant) => this.dropTenant(tx, tenant));
   }
@@ -67,7 +67,7 @@ export class Registry {
     const { old, access: given, probed } = await this.tryOut(name, body);
     checkNoTwin(await this.fleet.read(), jobNameKey(name), given.url, probed);
     const { secret, ...access } = given;
-    const before = old && { ...old, capabilities: old.stated, apiToken: this.secrets.open(old.secret) };
+    const before = old && { ...old, capabilities: old.stated, apiToken: this.secrets.decrypt(old.secret) };
     const { capabilities, tenants = old?.tenants } = body;
     return planOf(before, { ...access, apiToken: secret, capabilities, tenants }, { apiToken: hide });
   }
@@ -104,7 +104,7 @@ export class Registry {
     const nameKey = jobNameKey(name);
     const id = await this.database.transaction(async (tx) => {
       // Registrations take turns, so that two can't both add one Jenkins.
-      await takeTurn(tx);
+      await lockConfiguration(tx);
       const all = await tx.manager.find(Controller);
       const old = all.find((other) => other.nameKey === nameKey);
       const { access, fresh, ...entry } = await decide(old, tx);
@@ -112,7 +112,7 @@ export class Registry {
       const { stated = old?.stated ?? NOTHING, reported = old?.reported ?? null } = entry;
       const given = {
         ...entry,
-        ...(access && { ...access, secret: await this.secrets.seal(tx, access.secret) }),
+        ...(access && { ...access, secret: await this.secrets.encrypt(tx, access.secret) }),
         ...(entry.approved === false && { drained: true }),
         stated,
         capabilities: laidOver(stated, reported),
@@ -143,7 +143,7 @@ export class Registry {
       }
       const { username, secret, caCertificate, hookKey } = old;
       return {
-        access: { url, username, secret: this.secrets.open(secret), caCertificate },
+        access: { url, username, secret: this.secrets.decrypt(secret), caCertificate },
         hookKey,
         proposedUrl: null,
       };
@@ -204,14 +204,14 @@ export class Registry {
       url !== old.url ||
       username !== old.username ||
       caCertificate !== old.caCertificate ||
-      secret !== this.secrets.open(old.secret)
+      secret !== this.secrets.decrypt(old.secret)
     );
   }
 
   private async tryOut(name: string, body: ControllerBody) {
     const { url, username, apiToken, password, caCertificate = null } = body;
     const old = await this.database.manager.findOneBy(Controller, { nameKey: jobNameKey(name) });
-    const secret = apiToken ?? password ?? (old?.url === url ? this.secrets.open(old.secret) : undefined);
+    const secret = apiToken ?? password ?? (old?.url === url ? this.secrets.decrypt(old.secret) : undefined);
     if (!secret) throw noToken();
     const access = { url, username, secret, caCertificate };
     return { old, access, probed: await probe(access, secretFieldOf(body), this.clock.now()) };

@@ -3,7 +3,7 @@ import type { Finding } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
 import { digest } from '../platform/digest';
 import { listed, quoted } from '../platform/words';
-import { Tenants } from '../tenants/tenants';
+import { TenantsService } from '../tenants/tenants';
 import { Fleet } from './fleet';
 
 const MOST_NAMED = 20;
@@ -14,7 +14,7 @@ export class SharingAlerts {
   constructor(
     conditions: Conditions,
     private readonly fleet: Fleet,
-    private readonly tenants: Tenants,
+    private readonly tenants: TenantsService,
   ) {
     conditions.watch({
       kind: 'tenant.sharing',

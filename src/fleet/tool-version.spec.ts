@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { SEEDED } from '../../test/support/property';
-import { NotValid } from '../jenkins/not-valid';
+import { InvalidInput } from '../jenkins/not-valid';
 import { checkRequirement, overlap, satisfies } from './tool-version';
 
 describe('tool versions', () => {
@@ -54,7 +54,7 @@ describe('tool versions', () => {
       try {
         checkRequirement('jdk', text);
       } catch (error) {
-        return error instanceof NotValid;
+        return error instanceof InvalidInput;
       }
       return typeof satisfies('jdk', '17', text) === 'boolean';
     };

@@ -1,5 +1,5 @@
 import semver from 'semver';
-import { NotValid } from '../jenkins/not-valid';
+import { InvalidInput } from '../jenkins/not-valid';
 
 /** A name before the digits, as in `JDK8`, `go1.16` or `v20`, and whatever follows them, as in `17.0.2+8`. */
 const VERSION = /^(?:[a-z][a-z_-]*)?(\d{1,9}(?:\.\d{1,9})*)((?:\.[x*])*|[-+_a-z][\w.+-]*)$/i;
@@ -15,7 +15,7 @@ function partsOf(tool: string, text: string): number[] | null {
 
 export function checkVersion(tool: string, version: string): void {
   if (!partsOf(tool, version) || /\.[x*]$/i.test(version))
-    throw new NotValid('must be a version, such as "17" or "3.9.6"');
+    throw new InvalidInput('must be a version, such as "17" or "3.9.6"');
 }
 
 function rangeOf(tool: string, requirement: string): semver.Range {
@@ -23,7 +23,7 @@ function rangeOf(tool: string, requirement: string): semver.Range {
     .replaceAll(',', ' ')
     .replace(/[a-z\d][\w.*+-]*/gi, (word) => partsOf(tool, word)?.join('.') ?? word);
   if (!plain.trim() || !semver.validRange(plain)) {
-    throw new NotValid('must be a prefix such as "1.16", a range such as ">=3.6 <4", or "*"');
+    throw new InvalidInput('must be a prefix such as "1.16", a range such as ">=3.6 <4", or "*"');
   }
   return new semver.Range(plain);
 }
@@ -35,7 +35,7 @@ const widened = (tool: string, requirement: string) =>
 export function checkRequirement(tool: string, requirement: string): void {
   // These would pass as a version with a suffix, and match that version alone.
   const [, least, most] = /^[a-z]*([\d.]+)(?:\+|-(\d[\d.]*))$/i.exec(requirement) ?? [];
-  if (least) throw new NotValid(`is not a range; write ">=${least}${most ? ` <=${most}` : ''}"`);
+  if (least) throw new InvalidInput(`is not a range; write ">=${least}${most ? ` <=${most}` : ''}"`);
   widened(tool, requirement);
 }
 

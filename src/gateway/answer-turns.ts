@@ -5,7 +5,7 @@ import type { CallerRequest } from './caller';
 import { Problem } from './problem';
 
 /** How many answers of one route a token may have in the making or unread. */
-export const ANSWERS_AT_ONCE = 4;
+export const RESPONSES_AT_ONCE = 4;
 
 type Release = () => void;
 
@@ -44,7 +44,7 @@ function departed({ raw, request }: FastifyReply): Promise<void> {
  * Waits until fewer than `most` answers with this key are in memory. Call what it returns when the answer is made: the
  * turn then lasts until that has been read.
  */
-export async function awaitTurn(reply: FastifyReply, key: string, most: number): Promise<Release> {
+export async function acquireResponseSlot(reply: FastifyReply, key: string, most: number): Promise<Release> {
   const { server } = reply.server;
   const lines: Lines = linesOf.get(server) ?? new Map();
   linesOf.set(server, lines);
@@ -55,16 +55,18 @@ export async function awaitTurn(reply: FastifyReply, key: string, most: number):
 }
 
 /** Makes an answer that may be large. So a caller who asks for many, or reads none, takes little memory and few connections. */
-export async function inTurn<T>(reply: FastifyReply, make: () => Promise<T>): Promise<T> {
+export async function withResponseSlot<T>(reply: FastifyReply, make: () => Promise<T>): Promise<T> {
   const { caller, routeOptions } = reply.request as CallerRequest;
-  const made = await awaitTurn(reply, `${caller?.tokenId} ${routeOptions.url}`, ANSWERS_AT_ONCE);
+  const made = await acquireResponseSlot(reply, `${caller?.tokenId} ${routeOptions.url}`, RESPONSES_AT_ONCE);
   return make().finally(made);
 }
 
 /** `Route` puts this on the routes that answer with a list. */
 @Injectable()
-export class InTurn implements NestInterceptor {
+export class ResponseLimitInterceptor implements NestInterceptor {
   intercept(context: ExecutionContext, next: CallHandler): Observable<unknown> {
-    return from(inTurn(context.switchToHttp().getResponse<FastifyReply>(), () => lastValueFrom(next.handle())));
+    return from(
+      withResponseSlot(context.switchToHttp().getResponse<FastifyReply>(), () => lastValueFrom(next.handle())),
+    );
   }
 }

@@ -2,16 +2,16 @@ import { type CallHandler, type ExecutionContext, Injectable, type NestIntercept
 import type { Observable } from 'rxjs';
 
 /** Filled by the audit module. */
-export abstract class Auditor implements NestInterceptor {
+export abstract class AuditRecorder implements NestInterceptor {
   abstract intercept(context: ExecutionContext, next: CallHandler): Observable<unknown>;
 }
 
 /** `Route` puts this on the audited routes. A global interceptor would take an eighth of a submission's time. */
 @Injectable()
-export class Audited implements NestInterceptor {
-  constructor(private readonly auditor: Auditor) {}
+export class AuditInterceptor implements NestInterceptor {
+  constructor(private readonly auditRecorder: AuditRecorder) {}
 
   intercept(context: ExecutionContext, next: CallHandler): Observable<unknown> {
-    return this.auditor.intercept(context, next);
+    return this.auditRecorder.intercept(context, next);
   }
 }

@@ -4,10 +4,10 @@ import { EventCenter } from '../events/event-center';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { sha256 } from '../platform/digest';
-import { Recent } from '../platform/recent';
+import { TtlCache } from '../platform/recent';
 import { Settings } from '../platform/settings';
 import { type Caller, DEFAULT_TENANT } from './caller';
-import { Counters } from './counters';
+import { RateLimitStorage } from './counters';
 import { Problem } from './problem';
 import type { Token } from './token.entity';
 
@@ -22,7 +22,7 @@ type Found = Omit<Token, 'groups'> & { groupNames: string | null; tenantDisabled
 @Injectable()
 export class Authenticator {
   private readonly adminHash: string;
-  private readonly tokens = new Recent<string, Found | undefined>(CACHE_MS);
+  private readonly tokens = new TtlCache<string, Found | undefined>(CACHE_MS);
   /** Chosen tokens that have worked here. They pass from an address that is throttled for someone else's wrong ones. */
   private readonly proven = new LRUCache<string, true>({ max: MOST_KEPT });
   private readonly throttledUntil = new LRUCache<string, number>({ max: MOST_KEPT });
@@ -31,7 +31,7 @@ export class Authenticator {
     settings: Settings,
     events: EventCenter,
     private readonly database: Database,
-    private readonly counters: Counters,
+    private readonly rateLimitStorage: RateLimitStorage,
     private readonly clock: Clock,
   ) {
     this.adminHash = sha256(settings.env.JSCHED_ADMIN_TOKEN);
@@ -95,7 +95,7 @@ export class Authenticator {
   }
 
   private async refuse(detail: string, address: string): Promise<Problem> {
-    const { remaining, seconds } = await this.counters.count({ key: `wrong:${address}`, ...WRONG_TOKENS });
+    const { remaining, seconds } = await this.rateLimitStorage.count({ key: `wrong:${address}`, ...WRONG_TOKENS });
     if (remaining >= 0) return new Problem(401, 'unauthorized', detail);
     this.throttledUntil.set(address, performance.now() + seconds * 1000);
     return tooManyWrong(seconds);

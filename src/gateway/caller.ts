@@ -27,18 +27,18 @@ export type CallerRequest = FastifyRequest & {
   /** What to audit, from a route whose path and body don't say it. */
   change?: { target: string; details?: object };
   /** Other tenants whose things it changed, each with the details that its own trail may hold. */
-  concerned?: Map<string, object>;
+  affectedTenants?: Map<string, object>;
 };
 
-export const Who = createParamDecorator(
+export const CurrentCaller = createParamDecorator(
   (_: unknown, context) => context.switchToHttp().getRequest<CallerRequest>().caller,
 );
 
 /** For a route by which an operator changes the things of tenants. It enters each, for that tenant's audit trail. */
-export const Concerned = createParamDecorator(
-  (_: unknown, context) => (context.switchToHttp().getRequest<CallerRequest>().concerned ??= new Map()),
+export const AffectedTenants = createParamDecorator(
+  (_: unknown, context) => (context.switchToHttp().getRequest<CallerRequest>().affectedTenants ??= new Map()),
 );
 
 /** The tenant whose things a caller's lists hold. An operator who names no other sees those of all. */
-export const seenTenant = ({ operator, tenant }: Caller): string | undefined =>
+export const listedTenant = ({ operator, tenant }: Caller): string | undefined =>
   operator && tenant === DEFAULT_TENANT ? undefined : tenant;

@@ -2,11 +2,11 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { batched } from '../platform/batched';
 import { groupBy } from '../platform/group-by';
-import { RedisStore } from '../platform/redis';
+import { RedisConnection } from '../platform/redis';
 import { Standby } from '../platform/standby';
 
 /** A frozen Redis delays a batch of requests by no more than this. */
-const PATIENCE_MS = 200;
+const REDIS_TIMEOUT_MS = 200;
 
 /** Passing the limit begins the window anew, so that whoever does has to wait for a whole one. */
 const COUNT = `
@@ -32,7 +32,7 @@ type Window = [hits: number, leftMs: number];
 
 /** Counts requests in Redis, for all instances together, and in this instance while Redis is away or on standby. */
 @Injectable()
-export class Counters {
+export class RateLimitStorage {
   /** Requests that come together share one command for each key. */
   readonly count = batched((hits: readonly Allowance[]) => this.countAll(hits));
   private readonly local = new LRUCache<string, { hits: number; until: number }>({
@@ -41,7 +41,7 @@ export class Counters {
   });
 
   constructor(
-    private readonly redis: RedisStore,
+    private readonly redis: RedisConnection,
     private readonly standby: Standby,
   ) {}
 
@@ -63,7 +63,7 @@ export class Counters {
   private countShared({ key, limit, windowMs }: Allowance, added: number): Promise<Window | void> {
     if (this.standby.active) return Promise.resolve();
     return new Promise((resolve) => {
-      const timer = setTimeout(resolve, PATIENCE_MS);
+      const timer = setTimeout(resolve, REDIS_TIMEOUT_MS);
       void (this.redis.client.eval(COUNT, 1, `${this.redis.prefix}:${key}`, added, limit, windowMs) as Promise<Window>)
         .then(resolve, () => resolve())
         .finally(() => clearTimeout(timer));

@@ -8,7 +8,7 @@ const SWEEP_MS = 100;
 
 /** Moves callers off an instance that is stopping, without failing a request. */
 @Injectable()
-export class Departure implements OnModuleInit {
+export class GracefulShutdown implements OnModuleInit {
   /** Once set, the instance is not ready, and every answer tells its caller to connect anew. */
   begun = false;
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { checkJobName } from '../jenkins/job-name';
-import { NotValid } from '../jenkins/not-valid';
+import { InvalidInput } from '../jenkins/not-valid';
 import { dtoOf } from './dto';
 import { Problem } from './problem';
 
@@ -11,7 +11,7 @@ export const passes =
     try {
       check(value);
     } catch (error) {
-      if (!(error instanceof NotValid)) throw error;
+      if (!(error instanceof InvalidInput)) throw error;
       context.addIssue({ code: 'custom', message: error.message });
     }
   };
@@ -21,7 +21,7 @@ export function aboutField<T>(field: string, work: () => T): T {
   try {
     return work();
   } catch (error) {
-    throw error instanceof NotValid ? Problem.field(field, error.message) : error;
+    throw error instanceof InvalidInput ? Problem.field(field, error.message) : error;
   }
 }
 

@@ -2,8 +2,8 @@ import { Module } from '@nestjs/common';
 import { APP_FILTER, APP_GUARD, APP_PIPE } from '@nestjs/core';
 import { Authenticator } from './authenticator';
 import { BearerGuard } from './bearer.guard';
-import { Counters } from './counters';
-import { Departure } from './departure';
+import { RateLimitStorage } from './counters';
+import { GracefulShutdown } from './departure';
 import { HealthApi } from './health.api';
 import { ProblemFilter } from './problem.filter';
 import { RateLimitGuard } from './rate-limit.guard';
@@ -13,13 +13,13 @@ import { ValidationPipe } from './validation.pipe';
   controllers: [HealthApi],
   providers: [
     Authenticator,
-    Counters,
-    Departure,
+    RateLimitStorage,
+    GracefulShutdown,
     { provide: APP_GUARD, useClass: BearerGuard },
     { provide: APP_GUARD, useClass: RateLimitGuard },
     { provide: APP_PIPE, useClass: ValidationPipe },
     { provide: APP_FILTER, useClass: ProblemFilter },
   ],
-  exports: [Authenticator, Counters],
+  exports: [Authenticator, RateLimitStorage],
 })
-export class GatewayModule {}
+export class GuardsModule {}

@@ -3,8 +3,8 @@ import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 import { Database } from '../platform/database';
 import { Leadership } from '../platform/leadership';
-import { RedisStore } from '../platform/redis';
-import { Departure } from './departure';
+import { RedisConnection } from '../platform/redis';
+import { GracefulShutdown } from './departure';
 import { dtoOf } from './dto';
 import { Problem } from './problem';
 import { Route } from './route';
@@ -19,9 +19,9 @@ class ReadyDto extends dtoOf(
 export class HealthApi {
   constructor(
     private readonly database: Database,
-    private readonly redis: RedisStore,
+    private readonly redis: RedisConnection,
     private readonly leadership: Leadership,
-    private readonly departure: Departure,
+    private readonly gracefulShutdown: GracefulShutdown,
   ) {}
 
   @Get('live')
@@ -34,8 +34,8 @@ export class HealthApi {
   @Get('ready')
   @Route({ id: 'health.ready', access: 'open', summary: 'Whether this instance can accept builds', answers: ReadyDto })
   ready(): ReadyDto {
-    if (this.departure.begun) throw new Problem(503, 'stopping', 'This instance is stopping.').retryAfter(1);
-    this.database.requireThere();
+    if (this.gracefulShutdown.begun) throw new Problem(503, 'stopping', 'This instance is stopping.').retryAfter(1);
+    this.database.requireAvailable();
     return { status: 'ok', redis: this.redis.ready ? 'up' : 'away', leader: this.leadership.leading };
   }
 }

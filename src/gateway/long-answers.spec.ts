@@ -4,7 +4,7 @@ import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import Fastify from 'fastify';
 import { until } from '../../test/support/until';
-import { ANSWERS_AT_ONCE, inTurn } from './answer-turns';
+import { RESPONSES_AT_ONCE, withResponseSlot } from './answer-turns';
 import { jsonText } from './long-answers';
 
 describe('a long answer', () => {
@@ -24,7 +24,7 @@ describe('a long answer', () => {
     server.get<{ Params: { tokenId: string } }>('/:tokenId', (request, reply) => {
       Object.assign(request, { caller: request.params });
       asked.push(request.params.tokenId);
-      return inTurn(reply, async () => {
+      return withResponseSlot(reply, async () => {
         made.push(request.params.tokenId);
         return Readable.from(endless());
       });
@@ -32,12 +32,12 @@ describe('a long answer', () => {
     const url = await server.listen({ host: '127.0.0.1', port: 0 });
     const ask = (token: string) => get(`${url}/${token}`, () => undefined).on('error', () => undefined);
     try {
-      const unread = Array.from({ length: ANSWERS_AT_ONCE }, () => ask('slow'));
+      const unread = Array.from({ length: RESPONSES_AT_ONCE }, () => ask('slow'));
       await Promise.all(unread.map((request) => once(request, 'response')));
       const next = ask('slow');
-      await until(() => asked.length > ANSWERS_AT_ONCE);
+      await until(() => asked.length > RESPONSES_AT_ONCE);
       await once(ask('other'), 'response');
-      expect(made.slice(ANSWERS_AT_ONCE)).toEqual(['other']);
+      expect(made.slice(RESPONSES_AT_ONCE)).toEqual(['other']);
       unread[0].destroy();
       await once(next, 'response');
     } finally {

@@ -21,7 +21,7 @@ export const PRECONDITION_HEADERS = [
   { name: 'If-None-Match', required: false, description: 'With `*`, the answer is 412 if it exists already.' },
 ];
 
-export const Expecting = createParamDecorator((_: unknown, context): Precondition => {
+export const Preconditions = createParamDecorator((_: unknown, context): Precondition => {
   const { headers } = context.switchToHttp().getRequest<FastifyRequest>();
   return {
     etags: headers['if-match']?.split(',').map((etag) => etag.replace(/^\s*(W\/)?"?|"?\s*$/g, '')),

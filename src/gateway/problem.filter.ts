@@ -2,8 +2,8 @@ import { STATUS_CODES } from 'node:http';
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import { messageOf } from '../platform/log';
-import { CommitUnconfirmed, DatabaseFull, isDatabaseAway, isDeadlock, isDiskFull } from '../platform/sql';
-import { TooMuchText } from '../workers/tasks';
+import { CommitUnconfirmed, DatabaseFull, isDatabaseUnavailable, isDeadlock, isDiskFull } from '../platform/sql';
+import { ThreadBacklogFull } from '../workers/tasks';
 import { Problem } from './problem';
 
 export function asProblem(error: unknown, { request }: FastifyReply): Problem {
@@ -18,10 +18,10 @@ export function asProblem(error: unknown, { request }: FastifyReply): Problem {
     const detail = "The database's disk is full. Try again once an operator has made room.";
     return new Problem(503, error instanceof DatabaseFull ? 'database_away' : 'disk_full', detail).retryAfter(30);
   }
-  if (isDatabaseAway(error) || isDeadlock(error)) {
+  if (isDatabaseUnavailable(error) || isDeadlock(error)) {
     return new Problem(503, 'database_away', 'The database does not answer. Try again shortly.').retryAfter(1);
   }
-  if (error instanceof TooMuchText)
+  if (error instanceof ThreadBacklogFull)
     return new Problem(429, 'limit', `${error.message}. Try again shortly.`).retryAfter(5);
   const status =
     error instanceof HttpException ? error.getStatus() : ((error as { statusCode?: number }).statusCode ?? 500);

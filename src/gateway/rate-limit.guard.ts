@@ -2,7 +2,7 @@ import { type CanActivate, type ExecutionContext, Injectable } from '@nestjs/com
 import type { FastifyReply } from 'fastify';
 import { Settings } from '../platform/settings';
 import type { CallerRequest } from './caller';
-import { Counters } from './counters';
+import { RateLimitStorage } from './counters';
 import { Problem } from './problem';
 
 export const overRateLimit = (limit: number, seconds: number): Problem =>
@@ -13,7 +13,7 @@ export const overRateLimit = (limit: number, seconds: number): Problem =>
 export class RateLimitGuard implements CanActivate {
   constructor(
     private readonly settings: Settings,
-    private readonly counters: Counters,
+    private readonly rateLimitStorage: RateLimitStorage,
   ) {}
 
   async canActivate(context: ExecutionContext): Promise<boolean> {
@@ -21,7 +21,7 @@ export class RateLimitGuard implements CanActivate {
     const limit = this.settings.env.JSCHED_RATE_LIMIT;
     if (limit === 0 || !caller) return true;
     const key = `token:${caller.tokenId ?? 'admin'}`;
-    const { remaining, seconds } = await this.counters.count({ key, limit, windowMs: 1000 });
+    const { remaining, seconds } = await this.rateLimitStorage.count({ key, limit, windowMs: 1000 });
     if (remaining < 0) throw overRateLimit(limit, seconds);
     void reply.headers({
       'x-ratelimit-limit': limit,

@@ -1,8 +1,8 @@
 import { applyDecorators, HttpCode, SetMetadata, type Type, UseInterceptors } from '@nestjs/common';
 import { ApiBearerAuth, ApiExtension, ApiHeader, ApiOperation, ApiResponse, getSchemaPath } from '@nestjs/swagger';
 import { z } from 'zod';
-import { InTurn } from './answer-turns';
-import { Audited } from './audited';
+import { ResponseLimitInterceptor } from './answer-turns';
+import { AuditInterceptor } from './audited';
 import { type Caller, DEFAULT_TENANT } from './caller';
 import { PRECONDITION_HEADERS } from './precondition';
 import { Problem, ProblemDto } from './problem';
@@ -88,8 +88,8 @@ export function Route(info: RouteInfo) {
   return applyDecorators(
     SetMetadata(ROUTE, info),
     HttpCode(status),
-    ...(info.audited === false ? [] : [UseInterceptors(Audited)]),
-    ...(isList(answers) && !info.asksController ? [UseInterceptors(InTurn)] : []),
+    ...(info.audited === false ? [] : [UseInterceptors(AuditInterceptor)]),
+    ...(isList(answers) && !info.asksController ? [UseInterceptors(ResponseLimitInterceptor)] : []),
     ApiOperation({
       operationId: id,
       summary,

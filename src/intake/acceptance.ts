@@ -59,7 +59,7 @@ export class Acceptance {
     const refused = new Map<Submission, Problem>();
     const counted = new Set<Job>();
     const replacing = new Map<string, string>();
-    const seal = (text: string) => this.secrets.seal(tx, text);
+    const seal = (text: string) => this.secrets.encrypt(tx, text);
     for (const submission of submissions) {
       if (stored.has(submission.requestKey) || fresh.has(submission.requestKey)) continue;
       const job = jobs.get(jobNameKey(submission.body.job));

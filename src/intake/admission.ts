@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { DEFAULT_TENANT } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
-import { Recent } from '../platform/recent';
+import { TtlCache } from '../platform/recent';
 import { MB } from '../platform/sizes';
 import { whereAll } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
@@ -49,7 +49,7 @@ export class BacklogFull extends Problem {
 @Injectable()
 export class Admission {
   private readonly tallies = new Map<Subject, Tally>();
-  private readonly times = new Recent<Subject, number | null>(1000);
+  private readonly times = new TtlCache<Subject, number | null>(1000);
   private readonly underWay = new Map<Subject, Promise<number | null>>();
 
   constructor(

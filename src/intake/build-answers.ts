@@ -9,7 +9,7 @@ import { EventCenter } from '../events/event-center';
 import { Fleet } from '../fleet/fleet';
 import { sizedPageOf } from '../gateway/paging';
 import { Database } from '../platform/database';
-import { isDatabaseAway } from '../platform/sql';
+import { isDatabaseUnavailable } from '../platform/sql';
 import { Explainer, failingWith } from '../scheduler/explainer';
 
 /** How often a waiting request reads its build, in case the event was missed. */
@@ -44,7 +44,7 @@ export class BuildAnswers implements OnModuleDestroy {
       views.map(async (view, index) => {
         // A build that has been accepted is answered as such, even if the database goes away just then.
         const waiting = await this.waitingOf(builds[index] as StoredBuild, view).catch((error: unknown) =>
-          isDatabaseAway(error) ? null : failingWith(error),
+          isDatabaseUnavailable(error) ? null : failingWith(error),
         );
         return { ...view, waiting: waiting ?? view.waiting };
       }),

@@ -2,7 +2,7 @@ import { Body, Controller, Get, Param, Post, Query, Req, Res } from '@nestjs/com
 import { ApiBody, ApiHeader, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { BuildDto, BuildPage, BuildQuery } from '../builds/builds.dto';
-import { type Caller, Who } from '../gateway/caller';
+import { type Caller, CurrentCaller } from '../gateway/caller';
 import { IdPath } from '../gateway/fields';
 import { Route } from '../gateway/route';
 import { parseInput } from '../gateway/validation.pipe';
@@ -54,7 +54,7 @@ export class BuildsApi {
     audited: false,
   })
   async submit(
-    @Who() caller: Caller,
+    @CurrentCaller() caller: Caller,
     @Body() body: SubmitBody,
     @Req() request: FastifyRequest,
     @Res({ passthrough: true }) reply: FastifyReply,
@@ -64,13 +64,13 @@ export class BuildsApi {
 
   @Get()
   @Route({ id: 'build.list', access: 'viewer', summary: 'List builds, newest first', answers: BuildPage })
-  list(@Who() { tenant }: Caller, @Query() query: BuildQuery) {
+  list(@CurrentCaller() { tenant }: Caller, @Query() query: BuildQuery) {
     return this.answers.list(tenant, query);
   }
 
   @Get(':id')
   @Route({ id: 'build.get', access: 'viewer', summary: 'Read a build, or wait for its end', answers: BuildDto })
-  get(@Who() { tenant }: Caller, @Param() { id }: IdPath, @Query() { wait }: WaitQuery) {
+  get(@CurrentCaller() { tenant }: Caller, @Param() { id }: IdPath, @Query() { wait }: WaitQuery) {
     return this.answers.get(tenant, id, wait);
   }
 
@@ -81,7 +81,7 @@ export class BuildsApi {
     summary: 'Cancel a waiting, starting or running build',
     answers: BuildDto,
   })
-  async cancel(@Who() caller: Caller, @Param() { id }: IdPath) {
+  async cancel(@CurrentCaller() caller: Caller, @Param() { id }: IdPath) {
     return this.answers.show(await this.intake.cancel(caller, id));
   }
 
@@ -92,7 +92,7 @@ export class BuildsApi {
     summary: 'Cancel the builds that a filter finds',
     answers: CancelledDto,
   })
-  cancelMany(@Who() caller: Caller, @Body() body: CancelBody) {
+  cancelMany(@CurrentCaller() caller: Caller, @Body() body: CancelBody) {
     return this.bulk.cancel(caller, body);
   }
 
@@ -103,7 +103,7 @@ export class BuildsApi {
     summary: "Change a waiting build's priority",
     answers: BuildDto,
   })
-  async prioritize(@Who() caller: Caller, @Param() { id }: IdPath, @Body() { priority }: PriorityBody) {
+  async prioritize(@CurrentCaller() caller: Caller, @Param() { id }: IdPath, @Body() { priority }: PriorityBody) {
     return this.answers.show(await this.intake.prioritize(caller, id, priority));
   }
 
@@ -119,7 +119,7 @@ export class BuildsApi {
     audited: false,
   })
   async rebuild(
-    @Who() caller: Caller,
+    @CurrentCaller() caller: Caller,
     @Param() { id }: IdPath,
     @Body() body: RebuildBody,
     @Req() request: FastifyRequest,
@@ -135,7 +135,7 @@ export class BuildsApi {
     summary: 'Say what became of a build whose fate is unknown',
     answers: BuildDto,
   })
-  async settle(@Who() caller: Caller, @Param() { id }: IdPath, @Body() body: SettleBody) {
+  async settle(@CurrentCaller() caller: Caller, @Param() { id }: IdPath, @Body() body: SettleBody) {
     return this.answers.show(await this.intake.settle(caller, id, body));
   }
 

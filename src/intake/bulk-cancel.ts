@@ -7,7 +7,7 @@ import type { Caller } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
 import { Jobs } from '../jobs/jobs';
 import { Database } from '../platform/database';
-import { isOwnFault } from '../platform/own-fault';
+import { isItemFault } from '../platform/own-fault';
 import { portions } from '../platform/sizes';
 import { whereAll } from '../platform/sql';
 import { TRANSACTION_BYTES } from '../platform/transaction';
@@ -64,7 +64,7 @@ export class BulkCancel {
     try {
       return await this.database.transaction((tx) => countOf((id) => this.lifecycle[step](tx, id, reason)));
     } catch (error) {
-      if (!isOwnFault(error)) throw error;
+      if (!isItemFault(error)) throw error;
       return countOf((id) => this.broken.cancel(id, reason, step));
     }
   }

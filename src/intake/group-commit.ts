@@ -5,7 +5,7 @@ import { EventCenter } from '../events/event-center';
 import { Problem } from '../gateway/problem';
 import { Database } from '../platform/database';
 import { KB, MB, sizeOf } from '../platform/sizes';
-import { CommitUnconfirmed, isDatabaseAway, isDuplicate } from '../platform/sql';
+import { CommitUnconfirmed, isDatabaseUnavailable, isDuplicate } from '../platform/sql';
 import { arrivalOf } from '../queue/lane';
 import { Rulebook } from '../queue/rulebook';
 import { Acceptance, type Accepted } from './acceptance';
@@ -87,7 +87,7 @@ export class GroupCommit {
       if (builds.length > 0) this.events.emit('build.received', arrivalOf(builds));
     } catch (error) {
       // One submission that can't be stored must not fail the others.
-      if (batch.length > 1 && !isDatabaseAway(error)) for (const entry of batch) await this.settle([entry]);
+      if (batch.length > 1 && !isDatabaseUnavailable(error)) for (const entry of batch) await this.settle([entry]);
       else for (const entry of batch) entry.reject(error);
     }
   }

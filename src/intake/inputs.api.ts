@@ -1,6 +1,6 @@
 import { Body, Controller, Get, Param, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { type Caller, Who } from '../gateway/caller';
+import { type Caller, CurrentCaller } from '../gateway/caller';
 import { IdPath } from '../gateway/fields';
 import { Route } from '../gateway/route';
 import { Inputs } from './inputs';
@@ -22,7 +22,7 @@ export class InputsApi {
     answers: InputPage,
     asksController: true,
   })
-  async list(@Who() caller: Caller, @Param() { id }: IdPath): Promise<InputPage> {
+  async list(@CurrentCaller() caller: Caller, @Param() { id }: IdPath): Promise<InputPage> {
     return { items: await this.inputs.list(caller, id), nextCursor: null };
   }
 
@@ -34,7 +34,7 @@ export class InputsApi {
     note: WHO_AND_WHEN,
     status: 204,
   })
-  proceed(@Who() caller: Caller, @Param() path: InputPath, @Body() { parameters }: ProceedBody) {
+  proceed(@CurrentCaller() caller: Caller, @Param() path: InputPath, @Body() { parameters }: ProceedBody) {
     return this.inputs.answer(caller, path, 'proceed', parameters);
   }
 
@@ -46,7 +46,7 @@ export class InputsApi {
     note: WHO_AND_WHEN,
     status: 204,
   })
-  abort(@Who() caller: Caller, @Param() path: InputPath) {
+  abort(@CurrentCaller() caller: Caller, @Param() path: InputPath) {
     return this.inputs.answer(caller, path, 'abort');
   }
 }

@@ -1,7 +1,7 @@
 import { Body, Controller, Get, Param, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
-import { type Caller, seenTenant, Who } from '../gateway/caller';
+import { type Caller, listedTenant, CurrentCaller } from '../gateway/caller';
 import { dtoOf } from '../gateway/dto';
 import { time } from '../gateway/fields';
 import { pageSchema } from '../gateway/paging';
@@ -9,7 +9,7 @@ import { Route } from '../gateway/route';
 import { Jobs } from '../jobs/jobs';
 import { JobPath } from '../jobs/jobs.dto';
 import { type PauseSubject, Rulebook } from '../queue/rulebook';
-import { Tenants } from '../tenants/tenants';
+import { TenantsService } from '../tenants/tenants';
 import { TenantPath } from '../tenants/tenants.dto';
 
 export class PauseBody extends dtoOf(
@@ -40,14 +40,14 @@ const FLEET: PauseSubject = { tenant: null, jobId: null };
 export class PausesApi {
   constructor(
     private readonly rulebook: Rulebook,
-    private readonly tenants: Tenants,
+    private readonly tenants: TenantsService,
     private readonly jobs: Jobs,
   ) {}
 
   @Get('queue/pauses')
   @Route({ id: 'queue.pauses', access: 'viewer', summary: 'List what is paused', answers: PausePage })
-  async list(@Who() caller: Caller): Promise<PausePage> {
-    const seesAll = seenTenant(caller) === undefined;
+  async list(@CurrentCaller() caller: Caller): Promise<PausePage> {
+    const seesAll = listedTenant(caller) === undefined;
     const items = (await this.rulebook.read()).pauses
       .filter(({ tenant }) => seesAll || (tenant ?? caller.tenant) === caller.tenant)
       .map(({ tenant, job, reason, pausedBy, pausedAt }) => ({
@@ -62,7 +62,7 @@ export class PausesApi {
 
   @Post('queue/pause')
   @Route({ id: 'queue.pause', access: 'operator', summary: 'Start no more builds', status: 204 })
-  pauseFleet(@Who() caller: Caller, @Body() { reason }: PauseBody) {
+  pauseFleet(@CurrentCaller() caller: Caller, @Body() { reason }: PauseBody) {
     return this.rulebook.pause(FLEET, caller.name, reason);
   }
 
@@ -80,7 +80,7 @@ export class PausesApi {
     status: 204,
     aboutTenant: true,
   })
-  async pauseTenant(@Who() caller: Caller, @Param() { name }: TenantPath, @Body() { reason }: PauseBody) {
+  async pauseTenant(@CurrentCaller() caller: Caller, @Param() { name }: TenantPath, @Body() { reason }: PauseBody) {
     await this.rulebook.pause(await this.tenant(name), caller.name, reason);
   }
 
@@ -92,13 +92,13 @@ export class PausesApi {
 
   @Post('jobs/:name/pause')
   @Route({ id: 'job.pause', access: 'admin', summary: 'Start no more builds of a job', status: 204 })
-  async pauseJob(@Who() caller: Caller, @Param() { name }: JobPath, @Body() { reason }: PauseBody) {
+  async pauseJob(@CurrentCaller() caller: Caller, @Param() { name }: JobPath, @Body() { reason }: PauseBody) {
     await this.rulebook.pause(await this.job(caller, name), caller.name, reason);
   }
 
   @Post('jobs/:name/resume')
   @Route({ id: 'job.resume', access: 'admin', summary: "End a job's pause", status: 204 })
-  async resumeJob(@Who() caller: Caller, @Param() { name }: JobPath) {
+  async resumeJob(@CurrentCaller() caller: Caller, @Param() { name }: JobPath) {
     await this.rulebook.resume(await this.job(caller, name));
   }
 

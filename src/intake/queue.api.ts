@@ -1,7 +1,7 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Builds, type Listed } from '../builds/builds';
-import { type Caller, seenTenant, Who } from '../gateway/caller';
+import { type Caller, listedTenant, CurrentCaller } from '../gateway/caller';
 import { IdPageQuery, sizedPageOf } from '../gateway/paging';
 import { Route } from '../gateway/route';
 import { Database } from '../platform/database';
@@ -23,7 +23,7 @@ export class QueueApi {
 
   @Get()
   @Route({ id: 'queue.get', access: 'viewer', summary: 'Count the waiting builds', note, answers: QueueDto })
-  async count(@Who() caller: Caller): Promise<QueueDto> {
+  async count(@CurrentCaller() caller: Caller): Promise<QueueDto> {
     const lanes = await this.lanesFor(caller);
     const sum = (place: 'hot' | 'spilled') => lanes.reduce((builds, lane) => builds + lane[place], 0);
     return { hot: sum('hot'), spilled: sum('spilled'), lanes: lanes.length };
@@ -37,7 +37,7 @@ export class QueueApi {
     note,
     answers: LanePage,
   })
-  async lanes(@Who() caller: Caller, @Query() { limit, cursor = 0 }: IdPageQuery): Promise<LanePage> {
+  async lanes(@CurrentCaller() caller: Caller, @Query() { limit, cursor = 0 }: IdPageQuery): Promise<LanePage> {
     const lanes = (await this.lanesFor(caller)).filter(({ headId }) => headId > cursor).slice(0, limit + 1);
     const heads = await this.headsOf(lanes);
     const sized = lanes.map((lane) => ({ id: 0, size: 0, ...heads.get(lane.key), lane }));
@@ -50,7 +50,7 @@ export class QueueApi {
   /** An operator sees the whole queue; anyone else, the tenant's part. */
   private async lanesFor(caller: Caller): Promise<LaneCount[]> {
     const lanes = await this.census.lanes();
-    const tenant = seenTenant(caller);
+    const tenant = listedTenant(caller);
     return tenant === undefined ? lanes : lanes.filter((lane) => lane.tenant === tenant);
   }
 

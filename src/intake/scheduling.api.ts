@@ -3,7 +3,7 @@ import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 import { dtoOf } from '../gateway/dto';
 import { PlanDto, planOf } from '../gateway/plan';
-import { etagShown, Expecting, type Precondition } from '../gateway/precondition';
+import { etagShown, Preconditions, type Precondition } from '../gateway/precondition';
 import { Route } from '../gateway/route';
 import { Rulebook } from '../queue/rulebook';
 import { type SchedulingSettings, settingsEtag, settingsInput, settingsShown } from '../queue/rules';
@@ -42,7 +42,7 @@ export class SchedulingApi {
     answers: SchedulingDto,
     conditional: true,
   })
-  async save(@Body() body: SchedulingBody, @Expecting() expected: Precondition): Promise<SchedulingDto> {
+  async save(@Body() body: SchedulingBody, @Preconditions() expected: Precondition): Promise<SchedulingDto> {
     const settings = withoutEtag(body);
     await this.rulebook.save(settings, expected);
     return show(settings);

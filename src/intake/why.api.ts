@@ -2,7 +2,7 @@ import { Controller, Get, Param } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { StoredBuild } from '../builds/build-views';
 import { Builds } from '../builds/builds';
-import { type Caller, Who } from '../gateway/caller';
+import { type Caller, CurrentCaller } from '../gateway/caller';
 import { IdPath } from '../gateway/fields';
 import { Route } from '../gateway/route';
 import { Jobs } from '../jobs/jobs';
@@ -31,7 +31,7 @@ export class WhyApi {
     summary: 'Say why a build waits and when it should start, or why it went where it did',
     answers: WhyDto,
   })
-  async why(@Who() { tenant }: Caller, @Param() { id }: IdPath): Promise<WhyDto> {
+  async why(@CurrentCaller() { tenant }: Caller, @Param() { id }: IdPath): Promise<WhyDto> {
     let build = await this.builds.find(id, tenant);
     if (build.status === 'queued') {
       const { start, ...outlook } = await this.forecaster.ofBuild(build);
@@ -58,7 +58,7 @@ export class WhyApi {
     summary: 'Say which controllers could run a job now',
     answers: JobControllersDto,
   })
-  async controllers(@Who() { tenant }: Caller, @Param() { name }: JobPath): Promise<JobControllersDto> {
+  async controllers(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath): Promise<JobControllersDto> {
     const job = await this.jobs.find(tenant, name);
     return { job: job.name, ...(await this.forecaster.ofJob(job)) };
   }

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { SEEDED } from '../../test/support/property';
 import { MAX_TREE_DEPTH, parseTree } from './api-tree';
-import { NotValid } from './not-valid';
+import { InvalidInput } from './not-valid';
 
 const bound = fc.nat(500);
 const range = fc.oneof(
@@ -46,7 +46,7 @@ describe('a tree', () => {
         const brackets = [...text.matchAll(/[[\]{}]/g)];
         fc.pre(brackets.length > 0);
         const { index } = brackets[pick % brackets.length];
-        expect(() => parseTree(text.slice(0, index) + text.slice(index + 1))).toThrow(NotValid);
+        expect(() => parseTree(text.slice(0, index) + text.slice(index + 1))).toThrow(InvalidInput);
       }),
       SEEDED,
     );

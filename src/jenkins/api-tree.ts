@@ -1,4 +1,4 @@
-import { NotValid, overLimit } from './not-valid';
+import { InvalidInput, overLimit } from './not-valid';
 
 export const MAX_TREE_DEPTH = 32;
 const MAX_TREE_LENGTH = 20_000;
@@ -56,12 +56,12 @@ export function parseTree(source: string): Tree {
   let at = 0;
   const take = (token: string) => tokens[at] === token && ++at > 0;
   const malformed = (wanted: string) =>
-    new NotValid(
+    new InvalidInput(
       `needs ${wanted} ${at < tokens.length ? `in place of "${tokens[at]?.slice(0, 50)}"` : 'at its end'}; write it as jobs[name,builds[number]{0,5}]`,
     );
 
   function names(depth: number): Tree['children'] {
-    if (depth > MAX_TREE_DEPTH) throw new NotValid(`is nested deeper than the limit of ${MAX_TREE_DEPTH} levels`);
+    if (depth > MAX_TREE_DEPTH) throw new InvalidInput(`is nested deeper than the limit of ${MAX_TREE_DEPTH} levels`);
     const children: Tree['children'] = new Map();
     do {
       const name = tokens[at];

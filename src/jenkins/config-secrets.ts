@@ -2,7 +2,7 @@ import { sha256 } from '../platform/digest';
 import { groupBy } from '../platform/group-by';
 import { HIDDEN } from '../platform/hidden';
 import { clip } from '../platform/words';
-import { NotValid } from './not-valid';
+import { InvalidInput } from './not-valid';
 import { DEFINITION_TAGS, definitionName } from './parameter-definitions';
 import { type Literal, outlineOf } from './script-outline';
 import { children, type Element, parseXml, textOf, writeXml } from './xml';
@@ -137,7 +137,7 @@ export function restoreSecrets(xml: string, earlierXml: string | undefined, secr
   return rewrite(xml, root, hidden, ({ place, element }) => {
     const secret = earlier.get(place);
     if (secret) return sourceOf(secret);
-    throw new NotValid(
+    throw new InvalidInput(
       `has ${HIDDEN} in <${element.tagName}>, and the job has no secret there to keep; write the value`,
     );
   });

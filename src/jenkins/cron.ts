@@ -1,6 +1,6 @@
 import { IANAZone } from 'luxon';
 import { hashOf } from './cron-hash';
-import { NotValid } from './not-valid';
+import { InvalidInput } from './not-valid';
 
 /** One line of a timer, with its `H`s worked out. A minute must fit every field. */
 export interface CronLine {
@@ -45,7 +45,7 @@ const TERM =
 function rangeOf(term: string, { name, least, most, mostHashed }: Field, hash: Hash): Range {
   const parts = TERM.exec(term)?.groups;
   if (!parts)
-    throw new NotValid(
+    throw new InvalidInput(
       `"${term}" is no ${name}; write a number, 1-5, *, H or H(1-5), the last four with /2 if need be`,
     );
   const { only, from, to, hashed, low, high } = parts;
@@ -53,11 +53,11 @@ function rangeOf(term: string, { name, least, most, mostHashed }: Field, hash: H
   const last = Number(only ?? to ?? high ?? (hashed ? mostHashed : most));
   const step = Number(parts['step'] ?? 1);
   const stray = [first, last].find((value) => value < least || value > most);
-  if (stray !== undefined) throw new NotValid(`the ${name} ${stray} is not from ${least} to ${most}`);
-  if (first > last) throw new NotValid(`"${term}" runs backwards; split it in two, with a comma`);
+  if (stray !== undefined) throw new InvalidInput(`the ${name} ${stray} is not from ${least} to ${most}`);
+  if (first > last) throw new InvalidInput(`"${term}" runs backwards; split it in two, with a comma`);
   const span = last - first + 1;
   const longest = hashed ? span : 2 ** 31 - 1;
-  if (step < 1 || step > longest) throw new NotValid(`the step of "${term}" is not from 1 to ${longest}`);
+  if (step < 1 || step > longest) throw new InvalidInput(`the step of "${term}" is not from 1 to ${longest}`);
   if (hashed && step === 1) return [first + hash(span), last, span];
   return [hashed ? first + hash(step) : first, last, step];
 }
@@ -73,16 +73,16 @@ function valuesOf(text: string, field: Field, hash: Hash): number[] {
 }
 
 function readLine(line: string, zone: string | null, hash: Hash): CronLine {
-  if (line.startsWith('TZ=')) throw new NotValid('TZ= counts only in the very first line');
+  if (line.startsWith('TZ=')) throw new InvalidInput('TZ= counts only in the very first line');
   if (line.startsWith('@')) {
     const meant = ALIASES.get(ALIAS.exec(line)?.[0] ?? '');
-    if (!meant) throw new NotValid(`it is none of ${[...ALIASES.keys()].join(', ')}`);
+    if (!meant) throw new InvalidInput(`it is none of ${[...ALIASES.keys()].join(', ')}`);
     // Jenkins forgets the TZ= when it expands an alias.
     return readLine(meant, null, hash);
   }
   const texts = line.split(/[ \t]+/);
   if (texts.length !== FIELDS.length)
-    throw new NotValid(`it needs 5 fields (${FIELDS.map(({ name }) => name).join(', ')}), and has ${texts.length}`);
+    throw new InvalidInput(`it needs 5 fields (${FIELDS.map(({ name }) => name).join(', ')}), and has ${texts.length}`);
   const [minutes = [], hours = [], days = [], months = [], weekdays = []] = FIELDS.map((field, index) =>
     valuesOf(texts[index] ?? '', field, hash),
   );
@@ -109,7 +109,9 @@ export function parseCron(spec: string, jobName: string): CronLine[] {
   const lines = spec.split('\n').map((line) => line.trim());
   const zone = lines[0]?.startsWith('TZ=') ? (lines.shift()?.slice(3) ?? '') : null;
   if (zone !== null && !isZone(zone))
-    throw new NotValid(`has a timer in the unknown zone "${zone.slice(0, 100)}"; write one such as TZ=Asia/Shanghai`);
+    throw new InvalidInput(
+      `has a timer in the unknown zone "${zone.slice(0, 100)}"; write one such as TZ=Asia/Shanghai`,
+    );
   const hash = hashOf(jobName);
   return lines
     .filter((line) => line && !line.startsWith('#'))
@@ -117,8 +119,8 @@ export function parseCron(spec: string, jobName: string): CronLine[] {
       try {
         return readLine(line, zone, hash);
       } catch (error) {
-        if (!(error instanceof NotValid)) throw error;
-        throw new NotValid(
+        if (!(error instanceof InvalidInput)) throw error;
+        throw new InvalidInput(
           `has the timer "${line.slice(0, 100)}", which Jenkins can't read: ${error.message.slice(0, 300)}`,
         );
       }

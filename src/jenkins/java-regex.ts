@@ -1,6 +1,6 @@
 import { withinTime } from '../platform/time-limit';
 import { clip } from '../platform/words';
-import { NotValid } from './not-valid';
+import { InvalidInput } from './not-valid';
 
 /** A pattern gets a second try, as the first may have lost its time to other processes. */
 const TRIES_MS = [50, 250];
@@ -8,7 +8,7 @@ const TRIES_MS = [50, 250];
 const TEXTS_PER_LIMIT = 10_000;
 const MAX_LENGTH = 10_000;
 
-export class PatternTooSlow extends NotValid {}
+export class PatternTooSlow extends InvalidInput {}
 
 /** The first thing that `look` finds. A pattern that is too slow counts only if no other finds anything. */
 export function firstFound<Item, Found>(

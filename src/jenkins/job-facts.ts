@@ -5,7 +5,7 @@ import { PIPELINE_TRIGGERS, readTriggerFacts, type TriggerFacts } from './job-tr
 import { readUses, type Uses } from './job-uses';
 import { BUILT_IN_LABELS, parseLabelExpression } from './label-expression';
 import { RESERVED_PARAMETERS } from './marker';
-import { NotValid } from './not-valid';
+import { InvalidInput } from './not-valid';
 import {
   DEFINITION_TAGS,
   definitionElements,
@@ -69,15 +69,15 @@ function kindOf(root: Element): JobKind {
   const kind = KINDS.get(root.tagName);
   if (kind) return kind;
   if (/MultiBranchProject|OrganizationFolder/.test(root.tagName)) {
-    throw new NotValid(
+    throw new InvalidInput(
       "is a multibranch project, which finds its jobs by itself on one controller and can't be scheduled. " +
         'Save a Pipeline from SCM instead, with the branch as a parameter',
     );
   }
   if (isFolderConfig(root)) {
-    throw new NotValid('is a folder. Folders are made as needed: save the job inside it as folder/job');
+    throw new InvalidInput('is a folder. Folders are made as needed: save the job inside it as folder/job');
   }
-  throw new NotValid(
+  throw new InvalidInput(
     `has the root <${root.tagName}>; use one of ${[...KINDS.keys()].map((tag) => `<${tag}>`).join(', ')}`,
   );
 }
@@ -87,19 +87,19 @@ function readParameters(root: Element): ParameterDefinition[] {
   return definitionElements(root).map((element) => {
     const name = definitionName(element);
     if (element.tagName.endsWith('FileParameterDefinition')) {
-      throw new NotValid(`has the file parameter "${name}". ${NO_FILES}`);
+      throw new InvalidInput(`has the file parameter "${name}". ${NO_FILES}`);
     }
-    if (!name) throw new NotValid('has a parameter without a <name>');
+    if (!name) throw new InvalidInput('has a parameter without a <name>');
     if (RESERVED_PARAMETERS.includes(name)) {
-      throw new NotValid(`has a parameter named "${name}", a name that the trigger itself uses; rename it`);
+      throw new InvalidInput(`has a parameter named "${name}", a name that the trigger itself uses; rename it`);
     }
     if (element.tagName === DEFINITION_TAGS.password && isEncrypted(textOf(element, 'defaultValue'))) {
-      throw new NotValid(
+      throw new InvalidInput(
         `has the default of the password "${name}" as one Jenkins encrypted it, and any other would take that text ` +
           'for the password. Write the password itself in its <defaultValue>, or leave that empty',
       );
     }
-    if (names.has(name)) throw new NotValid(`declares the parameter "${name}" twice; remove one`);
+    if (names.has(name)) throw new InvalidInput(`declares the parameter "${name}" twice; remove one`);
     names.add(name);
     return readDefinition(element);
   });
@@ -134,15 +134,15 @@ function readPlugins(root: Element): string[] {
 
 function readPipeline(root: Element) {
   const definition = child(root, 'definition');
-  if (!definition) throw new NotValid('is a Pipeline without a <definition>; add its script or its SCM');
+  if (!definition) throw new InvalidInput('is a Pipeline without a <definition>; add its script or its SCM');
   const inline = child(definition, 'script');
   if (inline && textOf(definition, 'sandbox').trim() !== 'true') {
-    throw new NotValid(
+    throw new InvalidInput(
       'has a script outside the sandbox, which fails until someone approves it on each controller. ' +
         'Add <sandbox>true</sandbox> to its <definition>',
     );
   }
-  if (declaresFile(textOf(inline))) throw new NotValid(`has a script that declares a file parameter. ${NO_FILES}`);
+  if (declaresFile(textOf(inline))) throw new InvalidInput(`has a script that declares a file parameter. ${NO_FILES}`);
   const script = textOf(inline).replace(/^[ \t]*\/\/.*$/gm, '');
   const mayRewrite = !inline || /\b(properties|library|load)\s*[(['"]|@Library/.test(script);
   return {

@@ -2,7 +2,7 @@ import { MAX_URL_LENGTH } from './git-source';
 import type { JobFacts } from './job-facts';
 import type { Starts } from './job-triggers';
 import { MAX_LABEL_LENGTH } from './label-expression';
-import { type NotValid, overLimit } from './not-valid';
+import { type InvalidInput, overLimit } from './not-valid';
 
 /** A job's name has 255, and a link may spell it with `../`. */
 export const MAX_LINK_LENGTH = 1000;
@@ -14,7 +14,7 @@ type Measure = [amount: number, most: number, units: string, what?: string];
 const longest = (texts: string[]) => texts.reduce((most, { length }) => Math.max(most, length), 0);
 const total = (texts: string[]) => texts.reduce((sum, { length }) => sum + length, 0);
 
-function firstExcess(measures: Measure[]): NotValid | undefined {
+function firstExcess(measures: Measure[]): InvalidInput | undefined {
   const [, most, units, what] = measures.find(([amount, limit]) => amount > limit) ?? [];
   return most && units ? overLimit(most, units, what) : undefined;
 }
@@ -25,7 +25,7 @@ const linkMeasures = (names: string[], end: string): Measure[] => [
 ];
 
 /** The first limit that a job's triggers are over. */
-export function excessOfStarts({ timers, upstream, pushFilter }: Starts): NotValid | undefined {
+export function excessOfStarts({ timers, upstream, pushFilter }: Starts): InvalidInput | undefined {
   const lines = timers.flatMap((spec) => spec.split('\n', 20_000)).filter((line) => /^\s*[^\s#]/.test(line));
   return firstExcess([
     [lines.length, 500, 'lines', 'timers'],
@@ -46,7 +46,7 @@ export function excessOf({
   uses,
   triggers,
   sources,
-}: JobFacts): NotValid | undefined {
+}: JobFacts): InvalidInput | undefined {
   const urls = sources.flatMap(({ remotes }) => remotes.map(({ url }) => url));
   const named = [...plugins, ...(uses?.credentials ?? []), ...(uses?.installations ?? []).map(({ name }) => name)];
   const measures: Measure[] = [

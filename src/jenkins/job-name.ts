@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import { NotValid } from './not-valid';
+import { InvalidInput } from './not-valid';
 
 const FORBIDDEN = /[?*\\%!@#$^&|<>[\]:;\p{Cc}]/u;
 
@@ -7,13 +7,16 @@ const FORBIDDEN = /[?*\\%!@#$^&|<>[\]:;\p{Cc}]/u;
 export function checkJobName(name: string): void {
   const character = FORBIDDEN.exec(name)?.[0];
   if (character)
-    throw new NotValid(`holds ${JSON.stringify(character)}, which Jenkins forbids in a name; leave it out`);
+    throw new InvalidInput(`holds ${JSON.stringify(character)}, which Jenkins forbids in a name; leave it out`);
   for (const part of name.split('/')) {
-    if (!part) throw new NotValid('has an empty part; write folders as team/app, with no slash at either end');
-    if (part !== part.trim()) throw new NotValid('has a space next to a "/", which Jenkins would drop; leave it out');
-    if (part.endsWith('.')) throw new NotValid('has a part that ends in ".", which Jenkins forbids; leave it out');
+    if (!part) throw new InvalidInput('has an empty part; write folders as team/app, with no slash at either end');
+    if (part !== part.trim())
+      throw new InvalidInput('has a space next to a "/", which Jenkins would drop; leave it out');
+    if (part.endsWith('.')) throw new InvalidInput('has a part that ends in ".", which Jenkins forbids; leave it out');
     if (Buffer.byteLength(part) > 255) {
-      throw new NotValid("has a part over the limit of 255 bytes, which a controller's disk can't store; shorten it");
+      throw new InvalidInput(
+        "has a part over the limit of 255 bytes, which a controller's disk can't store; shorten it",
+      );
     }
   }
 }

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { SEEDED } from '../../test/support/property';
 import { matchesLabels, parseLabelExpression } from './label-expression';
-import { NotValid } from './not-valid';
+import { InvalidInput } from './not-valid';
 
 const matches = (text: string, ...labels: string[]) => matchesLabels(parseLabelExpression(text), labels);
 
@@ -62,7 +62,7 @@ describe('label expressions', () => {
       try {
         return typeof matches(text) === 'boolean';
       } catch (error) {
-        return error instanceof NotValid;
+        return error instanceof InvalidInput;
       }
     };
     fc.assert(fc.property(fc.string({ unit: fc.constantFrom(...'ab &|!()<->"\'\\') }), outcome), SEEDED);

@@ -1,4 +1,4 @@
-import { NotValid } from './not-valid';
+import { InvalidInput } from './not-valid';
 
 export type LabelExpression =
   | { op: 'label'; label: string }
@@ -16,7 +16,7 @@ function tokenize(text: string): Token[] {
   return Array.from(text.matchAll(TOKEN), ([, operator, quoted, bare, stray]) => {
     if (stray) {
       const cure = '&|'.includes(stray) ? `write ${stray}${stray}` : 'put a label that holds it in double quotes';
-      throw new NotValid(`has a stray ${stray}; ${cure}`);
+      throw new InvalidInput(`has a stray ${stray}; ${cure}`);
     }
     return operator ? { operator } : { label: bare ?? (quoted ?? '').replace(/\\(.)/g, '$1') };
   });
@@ -31,11 +31,11 @@ export function parseLabelExpression(text: string): LabelExpression {
   const take = (operator: string) => tokens[next]?.operator === operator && ++next > 0;
   const unexpected = (wanted: string) => {
     const token = tokens[next];
-    return new NotValid(`${token ? `has "${token.operator ?? token.label}"` : 'ends'} where ${wanted} should be`);
+    return new InvalidInput(`${token ? `has "${token.operator ?? token.label}"` : 'ends'} where ${wanted} should be`);
   };
 
   const operand = (depth: number): LabelExpression => {
-    if (depth > MAX_DEPTH) throw new NotValid(`is nested deeper than the limit of ${MAX_DEPTH} levels`);
+    if (depth > MAX_DEPTH) throw new InvalidInput(`is nested deeper than the limit of ${MAX_DEPTH} levels`);
     if (take('!')) return not(operand(depth + 1));
     if (take('(')) {
       const inner = equivalence(depth + 1);

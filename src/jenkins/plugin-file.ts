@@ -1,5 +1,5 @@
 import { strFromU8, unzipSync } from 'fflate';
-import { NotValid } from './not-valid';
+import { InvalidInput } from './not-valid';
 import type { PluginRelease } from './plugin-calls';
 
 const MANIFEST = 'META-INF/MANIFEST.MF';
@@ -12,7 +12,7 @@ function manifestOf(bytes: Buffer): string {
     const files = unzipSync(bytes, { filter: (it) => it.name === MANIFEST && it.originalSize <= MOST_MANIFEST_BYTES });
     return strFromU8(files[MANIFEST] ?? new Uint8Array());
   } catch {
-    throw new NotValid('is not a whole .hpi or .jpi file; download it again');
+    throw new InvalidInput('is not a whole .hpi or .jpi file; download it again');
   }
 }
 
@@ -23,7 +23,7 @@ export function readPluginFile(bytes: Buffer): PluginRelease {
   const field = (name: string) => new RegExp(`^${name}: *(.{1,255}?) *\r?$`, 'm').exec(manifest)?.[1] ?? null;
   const [name, version] = [field('Short-Name'), field('Plugin-Version')];
   if (!name || !version || !PLUGIN_NAME.test(name))
-    throw new NotValid('is no Jenkins plugin: its manifest lacks Short-Name or Plugin-Version');
+    throw new InvalidInput('is no Jenkins plugin: its manifest lacks Short-Name or Plugin-Version');
   return { name, version, requiredCore: field('Jenkins-Version') };
 }
 

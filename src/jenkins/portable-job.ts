@@ -1,7 +1,7 @@
 import { digest } from '../platform/digest';
 import { HIDDEN } from '../platform/hidden';
 import { withDeclarativeParameters } from './declarative-parameters';
-import { NotValid } from './not-valid';
+import { InvalidInput } from './not-valid';
 import { DEFINITION_TAGS, definitionElements, definitionName } from './parameter-definitions';
 import { unstamped } from './stamp';
 import { child, children, descendants, type Element, ensure, parseXml, remove, textOf, writeXml } from './xml';
@@ -26,7 +26,7 @@ export function portable(xml: string): PortableJob {
   for (const definition of emptied) ensure(definition, 'defaultValue').textContent = '';
   const hidden = descendants(root).find((element) => children(element).length === 0 && textOf(element) === HIDDEN);
   if (hidden)
-    throw new NotValid(`has ${HIDDEN} for the secret in <${hidden.tagName}>. Read it as a user with Job/Configure`);
+    throw new InvalidInput(`has ${HIDDEN} for the secret in <${hidden.tagName}>. Read it as a user with Job/Configure`);
   const inScript = new Set(
     definitionElements(withDeclarativeParameters(root))
       .filter((definition) => textOf(definition, 'defaultValue'))

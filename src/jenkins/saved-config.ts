@@ -3,7 +3,7 @@ import { parseCron } from './cron';
 import { readJobFacts } from './job-facts';
 import { excessOf } from './job-limits';
 import { triggersOf } from './job-triggers';
-import { NotValid } from './not-valid';
+import { InvalidInput } from './not-valid';
 import { canonicalXml, child, children, parseXml, textOf, writeXml } from './xml';
 import { NEW_FILE } from './xml-reader';
 
@@ -29,7 +29,7 @@ export function readSavedFolder(given: string, earlier?: string): string {
   // Some of them hand credentials, libraries or permissions down to the jobs, which nothing here would do.
   const setting = children(child(root, 'properties')).find((property) => textOf(property).trim());
   if (!setting) return writeXml(root);
-  throw new NotValid(
+  throw new InvalidInput(
     `has the folder setting <${setting.tagName}>, which would reach no job. Leave it out, and set it on the controllers`,
   );
 }

@@ -1,10 +1,10 @@
 import { DOMParser } from '@xmldom/xmldom';
 import { wellFormed } from '../platform/well-formed';
-import { NotValid, overLimit } from './not-valid';
+import { InvalidInput, overLimit } from './not-valid';
 import { Element, type XmlNode } from './xml-element';
 
 export const MAX_DEPTH = 200;
-export const tooDeep = (): NotValid => new NotValid(`is nested deeper than the limit of ${MAX_DEPTH} elements`);
+export const tooDeep = (): InvalidInput => new InvalidInput(`is nested deeper than the limit of ${MAX_DEPTH} elements`);
 
 export interface XmlLimits {
   megabytes: number;
@@ -49,7 +49,7 @@ class TreeBuilder {
 
   private depth = 0;
   private nodes = 0;
-  private refusal?: NotValid;
+  private refusal?: InvalidInput;
 
   constructor(private readonly limits: XmlLimits) {}
 
@@ -94,11 +94,11 @@ class TreeBuilder {
 
   error(message: string): never {
     const complaint = wellFormed(message.split('\n', 1).join('').slice(0, 200));
-    this.refuse(new NotValid(`is not well-formed XML: ${complaint} (line ${this.locator.lineNumber || 1})`));
+    this.refuse(new InvalidInput(`is not well-formed XML: ${complaint} (line ${this.locator.lineNumber || 1})`));
   }
 
   /** The parser catches what is thrown here and reports it as another error, so the first is kept. */
-  private refuse(refusal: NotValid): never {
+  private refuse(refusal: InvalidInput): never {
     throw (this.refusal ??= refusal);
   }
 

@@ -1,5 +1,5 @@
 import { groupBy } from '../platform/group-by';
-import { NotValid } from './not-valid';
+import { InvalidInput } from './not-valid';
 import { Element, type XmlNode } from './xml-element';
 import { MAX_DEPTH, parseXml, tooDeep } from './xml-reader';
 
@@ -9,7 +9,7 @@ const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;
 
 function escape(text: string, special: RegExp): string {
   return text.replace(special, (character) => {
-    if (character === '\0') throw new NotValid('holds a NUL character, which no XML may; take it out');
+    if (character === '\0') throw new InvalidInput('holds a NUL character, which no XML may; take it out');
     return ENTITIES[character] ?? `&#x${character.charCodeAt(0).toString(16)};`;
   });
 }

@@ -1,5 +1,5 @@
 import { Problem } from '../gateway/problem';
-import { NotValid } from '../jenkins/not-valid';
+import { InvalidInput } from '../jenkins/not-valid';
 import { configs, type ConfigTasks } from '../workers/configs';
 import type { ArgumentsOf } from '../workers/tasks';
 
@@ -10,6 +10,6 @@ export function aboutConfig<Name extends keyof ConfigTasks>(
   ...args: ArgumentsOf<ConfigTasks[Name]>
 ) {
   return configs.runOrRefuse(tenant, name, ...args).catch((error: unknown) => {
-    throw error instanceof NotValid ? Problem.field('configXml', error.message) : error;
+    throw error instanceof InvalidInput ? Problem.field('configXml', error.message) : error;
   });
 }

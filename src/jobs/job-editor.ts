@@ -9,7 +9,7 @@ import { jobNameKey } from '../jenkins/job-name';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { HIDDEN } from '../platform/hidden';
-import { takeTurn } from '../platform/locks';
+import { lockConfiguration } from '../platform/locks';
 import { Secrets } from '../platform/secrets';
 import type { Sql } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
@@ -97,7 +97,7 @@ export class JobEditor {
         const version = {
           jobId: job.id,
           number: (base?.number ?? 0) + 1,
-          configXml: await this.secrets.seal(tx, configXml),
+          configXml: await this.secrets.encrypt(tx, configXml),
           policy,
           facts,
           createdAt,
@@ -249,7 +249,7 @@ export class JobEditor {
   /** Edits take turns, so that two can't take clashing names. `work` returns the jobs that it changed. */
   private async edit(work: (tx: Transaction) => Promise<number[]>): Promise<boolean> {
     const jobIds = await this.database.transaction(async (tx) => {
-      await takeTurn(tx);
+      await lockConfiguration(tx);
       return work(tx);
     });
     for (const jobId of jobIds) this.events.emit('job.changed', { jobId });

@@ -71,7 +71,7 @@ export class JobVersions {
       select: { id: true, configXml: true },
       where: { id },
     });
-    return this.secrets.open(configXml);
+    return this.secrets.decrypt(configXml);
   }
 
   /** In whose turn the worker threads read a job's files. */

@@ -1,9 +1,9 @@
 import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { type Caller, Who } from '../gateway/caller';
+import { type Caller, CurrentCaller } from '../gateway/caller';
 import { IdPageQuery, NamePageQuery } from '../gateway/paging';
 import { PlanDto } from '../gateway/plan';
-import { Expecting, type Precondition } from '../gateway/precondition';
+import { Preconditions, type Precondition } from '../gateway/precondition';
 import { Route } from '../gateway/route';
 import { JobEditor } from './job-editor';
 import { JobHistory } from './job-history';
@@ -34,13 +34,13 @@ export class JobsApi {
 
   @Get()
   @Route({ id: 'job.list', access: 'viewer', summary: "List the tenant's jobs", answers: JobPage })
-  list(@Who() { tenant }: Caller, @Query() query: NamePageQuery) {
+  list(@CurrentCaller() { tenant }: Caller, @Query() query: NamePageQuery) {
     return this.jobs.list(tenant, query);
   }
 
   @Get(':name')
   @Route({ id: 'job.get', access: 'viewer', summary: 'Read a job', answers: JobDto })
-  get(@Who() { tenant }: Caller, @Param() { name }: JobPath) {
+  get(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath) {
     return this.jobs.get(tenant, name);
   }
 
@@ -52,7 +52,12 @@ export class JobsApi {
     answers: JobDto,
     conditional: true,
   })
-  save(@Who() caller: Caller, @Param() { name }: JobPath, @Body() body: JobBody, @Expecting() expecting: Precondition) {
+  save(
+    @CurrentCaller() caller: Caller,
+    @Param() { name }: JobPath,
+    @Body() body: JobBody,
+    @Preconditions() expecting: Precondition,
+  ) {
     return this.editor.save(caller, name, body, { expecting });
   }
 
@@ -64,7 +69,7 @@ export class JobsApi {
     answers: PlanDto,
     audited: false,
   })
-  plan(@Who() { tenant }: Caller, @Param() { name }: JobPath, @Body() body: JobBody) {
+  plan(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath, @Body() body: JobBody) {
     return this.editor.plan(tenant, name, body);
   }
 
@@ -75,7 +80,7 @@ export class JobsApi {
     summary: 'Delete a job; waiting builds are aborted, running ones finish',
     status: 204,
   })
-  remove(@Who() { tenant }: Caller, @Param() { name }: JobPath) {
+  remove(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath) {
     return this.editor.remove(tenant, [name]);
   }
 
@@ -86,7 +91,7 @@ export class JobsApi {
     summary: 'Rename a job; waiting builds run under the new name',
     answers: JobDto,
   })
-  rename(@Who() { tenant }: Caller, @Param() { name }: JobPath, @Body() body: RenameBody) {
+  rename(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath, @Body() body: RenameBody) {
     return this.editor.rename(tenant, name, body.name);
   }
 
@@ -97,31 +102,31 @@ export class JobsApi {
     summary: 'Refuse new builds; waiting ones wait until it is enabled',
     answers: JobDto,
   })
-  disable(@Who() { tenant }: Caller, @Param() { name }: JobPath) {
+  disable(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath) {
     return this.editor.setDisabled(tenant, name, true);
   }
 
   @Post(':name/enable')
   @Route({ id: 'job.enable', access: 'admin', summary: 'Enable a job', answers: JobDto })
-  enable(@Who() { tenant }: Caller, @Param() { name }: JobPath) {
+  enable(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath) {
     return this.editor.setDisabled(tenant, name, false);
   }
 
   @Get(':name/versions')
   @Route({ id: 'job.versions', access: 'viewer', summary: "List a job's versions, newest first", answers: VersionPage })
-  versions(@Who() { tenant }: Caller, @Param() { name }: JobPath, @Query() query: IdPageQuery) {
+  versions(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath, @Query() query: IdPageQuery) {
     return this.history.list(tenant, name, query);
   }
 
   @Get(':name/versions/:version')
   @Route({ id: 'job.version', access: 'viewer', summary: 'Read one version', answers: VersionDto })
-  version(@Who() { tenant }: Caller, @Param() { name, version }: VersionPath) {
+  version(@CurrentCaller() { tenant }: Caller, @Param() { name, version }: VersionPath) {
     return this.history.get(tenant, name, version);
   }
 
   @Get(':name/diff')
   @Route({ id: 'job.diff', access: 'viewer', summary: 'Compare two versions', answers: DiffDto })
-  diff(@Who() { tenant }: Caller, @Param() { name }: JobPath, @Query() query: DiffQuery) {
+  diff(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath, @Query() query: DiffQuery) {
     return this.history.diff(tenant, name, query);
   }
 
@@ -134,10 +139,10 @@ export class JobsApi {
     conditional: true,
   })
   rollBack(
-    @Who() caller: Caller,
+    @CurrentCaller() caller: Caller,
     @Param() { name }: JobPath,
     @Body() { version }: RollbackBody,
-    @Expecting() expecting: Precondition,
+    @Preconditions() expecting: Precondition,
   ) {
     return this.history.rollBack(caller, name, version, expecting);
   }

@@ -7,11 +7,11 @@ import { repositoryKey } from '../jenkins/git-source';
 import { excessOfStarts } from '../jenkins/job-limits';
 import { jobNameKey } from '../jenkins/job-name';
 import { type JobTriggers, NO_STARTS, type Starts, triggersOf, wantsPushes } from '../jenkins/job-triggers';
-import { NotValid } from '../jenkins/not-valid';
+import { InvalidInput } from '../jenkins/not-valid';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { digest } from '../platform/digest';
-import { takeTurn } from '../platform/locks';
+import { lockConfiguration } from '../platform/locks';
 import type { Sql } from '../platform/sql';
 import type { Term } from '../platform/term';
 import type { Transaction } from '../platform/transaction';
@@ -64,7 +64,7 @@ function faultIn(spec: string, name: string): string | null {
     parseCron(spec, name);
     return null;
   } catch (error) {
-    if (error instanceof NotValid) return `Its script ${error.message}.`;
+    if (error instanceof InvalidInput) return `Its script ${error.message}.`;
     throw error;
   }
 }
@@ -109,7 +109,7 @@ export class TriggerIndex {
     const job = { id: id ?? UNSAVED, tenant, name, nameKey: jobNameKey(name) };
     await this.database
       .transaction(async (tx) => {
-        await takeTurn(tx);
+        await lockConfiguration(tx);
         await this.link(tx, job, { facts, learnedTriggers: null }, {});
         throw new Rehearsed();
       })
@@ -123,7 +123,7 @@ export class TriggerIndex {
     if (isDeepStrictEqual(known ?? facts.triggers.tracked, declared)) return;
     const excess = excessOfStarts(declared);
     await term.transaction(async (tx) => {
-      await takeTurn(tx);
+      await lockConfiguration(tx);
       await tx.manager.update(JobVersion, { id }, { learnedTriggers: excess ? NO_STARTS : declared });
       await this.update(tx, jobId, { lenient: true });
       const message = `The triggers that its script declares are left out, as it ${excess?.message}.`;

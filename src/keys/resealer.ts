@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Batches } from '../platform/batches';
+import { PacedTransactions } from '../platform/batches';
 import { Database } from '../platform/database';
 import { lockKeys, readKeys } from '../platform/keys-in-use';
 import { Log } from '../platform/log';
@@ -30,10 +30,12 @@ export class Resealer {
     private readonly secrets: Secrets,
     private readonly log: Log,
   ) {
-    loops.onLeader({ name: 'sealing with the new key', everyMs: 1000 }, (term) => this.runOnce(new Batches(term)));
+    loops.onLeader({ name: 'sealing with the new key', everyMs: 1000 }, (term) =>
+      this.runOnce(new PacedTransactions(term)),
+    );
   }
 
-  private async runOnce(batches: Batches): Promise<void> {
+  private async runOnce(batches: PacedTransactions): Promise<void> {
     if (!(await readKeys(this.database))?.oldKeyId) return;
     while (await batches.run((tx) => this.batch(tx)));
     await batches.run((tx) => this.finish(tx));
@@ -95,12 +97,12 @@ export class Resealer {
     if (!row?.value?.startsWith(oldKeyId)) return 'changed';
     let text: string;
     try {
-      text = this.secrets.open(row.value);
+      text = this.secrets.decrypt(row.value);
     } catch {
       this.log.warn('a damaged value stays as it is, as no key opens it', { place: placeOf(sealed), row: keyValues });
       return 'damaged';
     }
-    await tx.update(table, { [column]: await this.secrets.seal(tx, text) }, where, keyValues);
+    await tx.update(table, { [column]: await this.secrets.encrypt(tx, text) }, where, keyValues);
     return 'resealed';
   }
 

@@ -5,7 +5,7 @@ import { Database } from '../platform/database';
 import { runningInstances } from '../platform/key-holder';
 import { Keyring } from '../platform/keyring';
 import { type KeysInUse, lockKeys } from '../platform/keys-in-use';
-import { takeTurn } from '../platform/locks';
+import { lockConfiguration } from '../platform/locks';
 import { Log } from '../platform/log';
 import type { Transaction } from '../platform/transaction';
 import type { KeysDto } from './keys.dto';
@@ -45,7 +45,7 @@ export class Rotation {
   begin(): Promise<KeysDto> {
     return this.database.transaction(async (tx) => {
       // Edits take this lock before they seal, so the other order would deadlock with them.
-      await takeTurn(tx);
+      await lockConfiguration(tx);
       const now = await show(tx, await lockKeys(tx, { alone: true }));
       if (now.state === 'spreading') throw new Problem(409, 'keys_differ', now.advice);
       if (now.state === 'settled' && !this.keyring.oldKeyId)

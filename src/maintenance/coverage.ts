@@ -6,7 +6,7 @@ import { Job, JobVersion } from '../jobs/job.entities';
 import { couldRun, needsOfBuild, pluginsOf, usesOf } from '../jobs/readiness';
 import { Database } from '../platform/database';
 import { digest } from '../platform/digest';
-import { Recent } from '../platform/recent';
+import { TtlCache } from '../platform/recent';
 
 const CACHE_MS = 2000;
 const JAVA = ['jdk', 'java', 'jre'];
@@ -54,7 +54,7 @@ export function gapWithout(
 /** What the fleet's jobs need. */
 @Injectable()
 export class Coverage {
-  private readonly cache = new Recent<null, JobNeeds[]>(CACHE_MS);
+  private readonly cache = new TtlCache<null, JobNeeds[]>(CACHE_MS);
 
   constructor(private readonly database: Database) {}
 

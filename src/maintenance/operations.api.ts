@@ -1,6 +1,6 @@
 import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { type Caller, Who } from '../gateway/caller';
+import { type Caller, CurrentCaller } from '../gateway/caller';
 import { IdPath, iso } from '../gateway/fields';
 import { pageInSteps } from '../gateway/paging';
 import { Route } from '../gateway/route';
@@ -78,26 +78,26 @@ export class OperationsApi {
 
   @Post('install')
   @begins('install', 'Install or upgrade plugins, a few controllers at a time')
-  async install(@Who() { name }: Caller, @Body() body: InstallBody) {
+  async install(@CurrentCaller() { name }: Caller, @Body() body: InstallBody) {
     return this.begin(await this.planner.install(name, body));
   }
 
   @Post('restart')
   @begins('restart', 'Drain, restart and resume controllers, a few at a time')
-  async restart(@Who() { name }: Caller, @Body() body: RollingBody) {
+  async restart(@CurrentCaller() { name }: Caller, @Body() body: RollingBody) {
     return this.begin(await this.planner.rolling('restart', name, body));
   }
 
   @Post('remove')
   @begins('remove', 'Drain controllers, and then remove them')
-  async remove(@Who() { name }: Caller, @Body() { allowArtifactLoss, ...body }: RemoveBody) {
+  async remove(@CurrentCaller() { name }: Caller, @Body() { allowArtifactLoss, ...body }: RemoveBody) {
     const draft = await this.planner.rolling('remove', name, body);
     return this.begin({ ...draft, task: { ...draft.task, allowArtifactLoss } });
   }
 
   @Post('clean')
   @begins('clean', "Clean controllers' disks now, by the fleet's settings")
-  async clean(@Who() { name }: Caller, @Body() body: CleanBody) {
+  async clean(@CurrentCaller() { name }: Caller, @Body() body: CleanBody) {
     return show(await this.operations.create(await this.planner.clean(name, body)));
   }
 
@@ -108,7 +108,7 @@ export class OperationsApi {
     summary: 'Begin nothing more; a controller that is being changed is finished',
     answers: OperationDto,
   })
-  async cancel(@Who() { name }: Caller, @Param() { id }: IdPath) {
+  async cancel(@CurrentCaller() { name }: Caller, @Param() { id }: IdPath) {
     return show(await this.operations.cancel(id, name));
   }
 

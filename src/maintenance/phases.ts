@@ -5,7 +5,7 @@ import { JenkinsError } from '../jenkins/jenkins-error';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Settings } from '../platform/settings';
-import { counted, span } from '../platform/words';
+import { counted, durationText } from '../platform/words';
 import { Cleaner } from './cleaner';
 import { ControllerRemover } from './controller-remover';
 import { Installer } from './installer';
@@ -51,7 +51,10 @@ export class Phases {
     const limitMs = this.settings.env.JSCHED_RESTART_TIMEOUT_MS;
     if (advance.phase || advance.progress || step.phase === 'draining' || this.clock.msSince(step.since) < limitMs)
       return advance;
-    return { phase: 'failed', note: `it was still ${step.phase} after ${span(limitMs)}: ${advance.note ?? step.note}` };
+    return {
+      phase: 'failed',
+      note: `it was still ${step.phase} after ${durationText(limitMs)}: ${advance.note ?? step.note}`,
+    };
   }
 
   private async drain({ kind, task }: Operation, controller: Controller, { progress }: Step): Promise<Advance> {

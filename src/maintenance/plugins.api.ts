@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { requiresInput } from '../fleet/capabilities';
 import { Fleet } from '../fleet/fleet';
 import { meets } from '../fleet/needs';
-import { type Caller, Who } from '../gateway/caller';
+import { type Caller, CurrentCaller } from '../gateway/caller';
 import { dtoOf } from '../gateway/dto';
 import { time } from '../gateway/fields';
 import { pageSchema } from '../gateway/paging';
@@ -107,7 +107,7 @@ export class PluginsApi {
     status: 201,
     answers: PluginFileDto,
   })
-  async upload(@Who() { name }: Caller, @Req() request: FastifyRequest): Promise<PluginFileDto> {
+  async upload(@CurrentCaller() { name }: Caller, @Req() request: FastifyRequest): Promise<PluginFileDto> {
     return showFile(await this.files.add(await readUpload(request, MOST_MB), name));
   }
 

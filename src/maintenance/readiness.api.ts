@@ -7,7 +7,7 @@ import { serves } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import { ControllerDto } from '../fleet/fleet.dto';
 import { meetsAll } from '../fleet/needs';
-import { type Caller, Who } from '../gateway/caller';
+import { type Caller, CurrentCaller } from '../gateway/caller';
 import { dtoOf } from '../gateway/dto';
 import { NamePath } from '../gateway/fields';
 import { Route } from '../gateway/route';
@@ -68,7 +68,7 @@ export class ReadinessApi {
     summary: 'Say which plugins, credentials and tool installations a job needs, and who lacks them',
     answers: ReadinessDto,
   })
-  async readiness(@Who() { tenant }: Caller, @Param() { name }: JobPath): Promise<ReadinessDto> {
+  async readiness(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath): Promise<ReadinessDto> {
     const job = await this.jobs.find(tenant, name);
     const subject = { job, version: await this.versions.get(job.versionId) };
     const needs = { plugins: [...new Set(pluginsOf(subject))], ...usesOf(subject.version) };
@@ -102,7 +102,7 @@ export class ReadinessApi {
     summary: 'Read its plugins, credential ids, tool installations and free space now',
     answers: ControllerDto,
   })
-  async refresh(@Who() caller: Caller, @Param() { name }: NamePath) {
+  async refresh(@CurrentCaller() caller: Caller, @Param() { name }: NamePath) {
     await this.surveyor.refresh(await this.fleet.named(name)).catch((error: unknown) => {
       if (!(error instanceof JenkinsError)) throw error;
       throw controllerAway(name, error);

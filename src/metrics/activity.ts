@@ -2,11 +2,11 @@ import { Injectable } from '@nestjs/common';
 import type { Counter } from 'prom-client';
 import { type AttemptStatus, BUILD_STATUSES, isFinal } from '../builds/status';
 import { EventCenter } from '../events/event-center';
-import type { Deeds } from '../events/events';
+import type { MetricEvents } from '../events/events';
 import { Families } from './families';
 
 const RERUN_CAUSES: AttemptStatus[] = ['lost', 'moved', 'refused', 'withdrawn'];
-const TRY_OUTCOMES: Deeds['did.tryWebhook']['outcome'][] = ['delivered', 'failed', 'given_up'];
+const TRY_OUTCOMES: MetricEvents['did.tryWebhook']['outcome'][] = ['delivered', 'failed', 'given_up'];
 const FINAL_STATUSES = BUILD_STATUSES.filter(isFinal);
 
 const SHORT = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];

@@ -38,6 +38,6 @@ export class KnownScrapers {
 
   /** An outage stops the time, however long it lasts. */
   private isRecent(at: number): boolean {
-    return (this.database.awaySince ?? this.clock.now()).getTime() - at < LATELY_MS;
+    return (this.database.unavailableSince ?? this.clock.now()).getTime() - at < LATELY_MS;
   }
 }

@@ -25,7 +25,7 @@ export class LoopMetrics {
     this.failures.reset();
     for (const loop of this.loops.all) {
       this.failures.inc({ loop: loop.options.name }, loop.total);
-      this.failing.set({ loop: loop.options.name }, loop.trouble() ? 1 : 0);
+      this.failing.set({ loop: loop.options.name }, loop.persistentFailure() ? 1 : 0);
     }
   }
 }

@@ -2,7 +2,7 @@ import { type ArgumentsHost, Catch, type ExceptionFilter } from '@nestjs/common'
 import type { FastifyReply } from 'fastify';
 import { Problem } from '../gateway/problem';
 import { sendProblem } from '../gateway/problem.filter';
-import { isDatabaseAway } from '../platform/sql';
+import { isDatabaseUnavailable } from '../platform/sql';
 import { Exposition } from './exposition';
 import { KnownScrapers } from './known-scrapers';
 
@@ -17,7 +17,7 @@ export class OutageFilter implements ExceptionFilter {
   catch(error: unknown, host: ArgumentsHost): void {
     const reply = host.switchToHttp().getResponse<FastifyReply>();
     if (error instanceof Problem && error.status === 401) this.scrapers.forget(reply.request);
-    if (isDatabaseAway(error) && this.scrapers.has(reply.request))
+    if (isDatabaseUnavailable(error) && this.scrapers.has(reply.request))
       this.exposition.send(reply).catch((failure: unknown) => sendProblem(failure, reply));
     else sendProblem(error, reply);
   }

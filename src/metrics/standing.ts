@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Gauge } from 'prom-client';
 import { Database } from '../platform/database';
 import { Leadership } from '../platform/leadership';
-import { RedisStore } from '../platform/redis';
+import { RedisConnection } from '../platform/redis';
 import { Families } from './families';
 
 /** Whether this instance leads, and whether it reaches the stores. It knows both without asking them. */
@@ -10,12 +10,12 @@ import { Families } from './families';
 export class Standing {
   private readonly flags: [Gauge, () => boolean][];
 
-  constructor(families: Families, leadership: Leadership, database: Database, redis: RedisStore) {
+  constructor(families: Families, leadership: Leadership, database: Database, redis: RedisConnection) {
     const terms = families.counter('leader_terms_total', 'Times that this instance became the leader.');
     leadership.perTerm(() => terms.inc());
     this.flags = [
       [families.gauge('leader', 'Whether this instance places and follows builds.'), () => leadership.leading],
-      [families.gauge('database_up', 'Whether the database answers this instance.'), () => !database.awaySince],
+      [families.gauge('database_up', 'Whether the database answers this instance.'), () => !database.unavailableSince],
       [families.gauge('redis_up', 'Whether Redis answers this instance.'), () => redis.ready],
     ];
   }

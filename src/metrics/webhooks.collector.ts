@@ -3,7 +3,7 @@ import type { Gauge } from 'prom-client';
 import { Background } from '../platform/background';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
-import { COSTLY_ROWS, Reused } from '../platform/reused';
+import { COSTLY_ROWS, StaleWhileRevalidate } from '../platform/reused';
 import type { Collector } from './collector';
 import { Families } from './families';
 
@@ -16,7 +16,7 @@ interface Pending {
 export class WebhooksCollector implements Collector {
   readonly name = 'webhooks';
   readonly gauges: [pending: Gauge, age: Gauge];
-  private readonly pending: Reused<Pending>;
+  private readonly pending: StaleWhileRevalidate<Pending>;
 
   constructor(
     families: Families,
@@ -28,7 +28,7 @@ export class WebhooksCollector implements Collector {
       families.gauge('webhooks_pending', 'Deliveries that are neither taken nor given up.'),
       families.gauge('webhooks_oldest_age_seconds', 'Since the event of the oldest pending delivery; 0 if none.'),
     ];
-    this.pending = new Reused(
+    this.pending = new StaleWhileRevalidate(
       () => this.count(),
       ({ count }) => count >= COSTLY_ROWS,
       (refresh) => void background.run('counting the pending webhooks', () => refresh),

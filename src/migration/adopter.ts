@@ -56,7 +56,7 @@ export class Adopter {
       if (live.rootTag !== rootTag) throw refuse('the job there is of another kind');
       // First, so that the original is never without a home.
       await this.database.transaction(async (tx) =>
-        this.moves.change(move, { original: await this.secrets.seal(tx, xml), adoptedBy: controller.name }, tx),
+        this.moves.change(move, { original: await this.secrets.encrypt(tx, xml), adoptedBy: controller.name }, tx),
       );
       const recipe = {
         configXml,

@@ -3,7 +3,7 @@ import { ApiTags } from '@nestjs/swagger';
 import { controllerAway } from '../fleet/controller-away';
 import type { Controller as Registered } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
-import { type Caller, Concerned, Who } from '../gateway/caller';
+import { type Caller, AffectedTenants, CurrentCaller } from '../gateway/caller';
 import { NamePath } from '../gateway/fields';
 import { Problem } from '../gateway/problem';
 import { Route } from '../gateway/route';
@@ -44,10 +44,10 @@ export class CopiesApi {
     answers: MoveDto,
   })
   async adopt(
-    @Who() caller: Caller,
+    @CurrentCaller() caller: Caller,
     @Param() { name }: NamePath,
     @Body() { job, tenant = caller.tenant }: AdoptBody,
-    @Concerned() concerned: Map<string, object>,
+    @AffectedTenants() concerned: Map<string, object>,
   ) {
     await this.asking(name, async (controller) => this.adopter.adopt(controller, await this.moves.find(tenant, job)));
     concerned.set(tenant, { job });
@@ -62,7 +62,11 @@ export class CopiesApi {
     note: 'The controller must be drained, or the job disabled.',
     answers: ReleasedDto,
   })
-  async release(@Param() { name }: NamePath, @Body() body: ReleaseBody, @Concerned() concerned: Map<string, object>) {
+  async release(
+    @Param() { name }: NamePath,
+    @Body() body: ReleaseBody,
+    @AffectedTenants() concerned: Map<string, object>,
+  ) {
     const { tenant, ...released } = await this.asking(name, (controller) => this.releaser.release(controller, body));
     if (tenant) concerned.set(tenant, body);
     return released;

@@ -1,6 +1,6 @@
 import { Body, Controller, Get, Param, Post, Put, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { type Caller, Who } from '../gateway/caller';
+import { type Caller, CurrentCaller } from '../gateway/caller';
 import { NamePageQuery } from '../gateway/paging';
 import { Route } from '../gateway/route';
 import { needsZone } from '../jenkins/cron';
@@ -29,7 +29,7 @@ export class ImportsApi {
 
   @Get('imports')
   @Route({ id: 'import.list', access: 'viewer', summary: 'List the imported jobs and their stages', answers: MovePage })
-  list(@Who() { tenant }: Caller, @Query() query: NamePageQuery) {
+  list(@CurrentCaller() { tenant }: Caller, @Query() query: NamePageQuery) {
     return this.moves.list(tenant, query);
   }
 
@@ -40,7 +40,7 @@ export class ImportsApi {
     summary: 'Read an imported job, by its name at the source',
     answers: MoveDto,
   })
-  get(@Who() { tenant }: Caller, @Param() { name }: JobPath) {
+  get(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath) {
     return this.moves.get(tenant, name);
   }
 
@@ -52,7 +52,7 @@ export class ImportsApi {
     note: 'A new job gets `onLoss: never`, and its triggers are off.',
     answers: ImportDto,
   })
-  save(@Who() caller: Caller, @Param() { name }: JobPath, @Body() body: ImportBody) {
+  save(@CurrentCaller() caller: Caller, @Param() { name }: JobPath, @Body() body: ImportBody) {
     return this.importer.import(caller, name, body, false);
   }
 
@@ -64,7 +64,7 @@ export class ImportsApi {
     answers: ImportDto,
     audited: false,
   })
-  plan(@Who() caller: Caller, @Param() { name }: JobPath, @Body() body: ImportBody) {
+  plan(@CurrentCaller() caller: Caller, @Param() { name }: JobPath, @Body() body: ImportBody) {
     return this.importer.import(caller, name, body, true);
   }
 
@@ -76,7 +76,7 @@ export class ImportsApi {
     note: 'It changes nothing at the source: `jsched cutover` does that between the steps.',
     answers: MoveDto,
   })
-  async stage(@Who() { tenant }: Caller, @Param() { name }: JobPath, @Body() body: StageBody) {
+  async stage(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath, @Body() body: StageBody) {
     await this.stages.enter(tenant, name, body);
     return this.moves.get(tenant, name);
   }
@@ -89,7 +89,7 @@ export class ImportsApi {
     note: 'It holds secrets, so the call is audited.',
     answers: ExportDto,
   })
-  async export(@Who() { tenant }: Caller, @Param() { name }: JobPath): Promise<ExportDto> {
+  async export(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath): Promise<ExportDto> {
     const job = await this.jobs.find(tenant, name);
     const saved = await this.versions.configXml(job.versionId);
     const configXml = await aboutConfig(tenant, 'withoutPasswords', saved);

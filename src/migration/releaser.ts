@@ -96,6 +96,6 @@ export class Releaser {
       move &&
       (move.stage === 'returning' || (await configs.run(job.tenant, 'essenceOf', xml)) === move.digest) &&
       (await this.moves.original(move));
-    return original ? this.secrets.open(original) : xml;
+    return original ? this.secrets.decrypt(original) : xml;
   }
 }

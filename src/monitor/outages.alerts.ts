@@ -8,7 +8,7 @@ import type { Controller } from '../fleet/controller.entity';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
-import { counted, listed, oneLine, quoted, span } from '../platform/words';
+import { counted, listed, oneLine, quoted, durationText } from '../platform/words';
 
 type Standing = Pick<Controller, 'id' | 'name' | 'state' | 'problem' | 'downSince'> & {
   braked: number;
@@ -107,7 +107,7 @@ export class OutageAlerts {
       return { title: `Controller ${quoted(name)} was removed`, detail: 'It is no longer part of the fleet.' };
     return {
       title: `Controller ${quoted(name)} is back`,
-      detail: `It was down for ${span(this.clock.msSince(openedAt))}. Its builds have been accounted for.${known.drained ? ' It is drained, so it gets no new ones.' : ''}`,
+      detail: `It was down for ${durationText(this.clock.msSince(openedAt))}. Its builds have been accounted for.${known.drained ? ' It is drained, so it gets no new ones.' : ''}`,
     };
   }
 

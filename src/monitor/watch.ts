@@ -11,7 +11,7 @@ import { Log } from '../platform/log';
 import type { Retries } from '../platform/retries';
 import { Settings } from '../platform/settings';
 import { Term } from '../platform/term';
-import { Turns } from '../platform/turns';
+import { KeyedMutex } from '../platform/turns';
 import type { Observer } from './observer';
 import { Poller } from './poller';
 import { BUSY_MS, hurriedMs, isDead, isHeard, pollIntervalMs, shouldBrake, type Standing, verdictOn } from './verdict';
@@ -56,7 +56,7 @@ export class Watch {
   private pushedAt = -Infinity;
   private endedAt = -Infinity;
   private stopping?: { session: string; until: number };
-  private readonly turns = new Turns();
+  private readonly turns = new KeyedMutex();
 
   constructor(
     public controller: Controller,
@@ -209,7 +209,7 @@ export class Watch {
 
   private record(given: Findings, stillTrue = () => true): Promise<void> {
     const { term, fleet, events, clock, log } = this.tools;
-    return this.turns.take('', async () => {
+    return this.turns.run('', async () => {
       const old = await fleet.get(this.controller.id);
       if (old?.revision !== this.controller.revision || !stillTrue()) return;
       if (old.gone && given.state && given.problem !== old.gone) return;

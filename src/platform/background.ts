@@ -1,6 +1,6 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Log } from './log';
-import { isDatabaseAway } from './sql';
+import { isDatabaseUnavailable } from './sql';
 import { NotLeader } from './term';
 
 /** Runs work that nobody awaits. Whatever a failure leaves undone, a sweep finds again. */
@@ -20,7 +20,7 @@ export class Background implements OnModuleDestroy {
       await work();
     } catch (error) {
       // An outage and a change of leader are logged once, where they are noticed.
-      if (this.stopping || error instanceof NotLeader || isDatabaseAway(error)) return;
+      if (this.stopping || error instanceof NotLeader || isDatabaseUnavailable(error)) return;
       this.log.error(`${name} failed`, error);
     }
   }

@@ -1,8 +1,8 @@
 import DataLoader from 'dataloader';
 
-const MOST = 100;
+const MAX_BATCH_SIZE = 100;
 /** A batch that waits for a lock holds up the next no longer than this. */
-const PATIENCE_MS = 100;
+const BATCH_WAIT_TIMEOUT_MS = 100;
 
 /**
  * Does the work of many callers in one go. A batch begins when the one before has ended, so the busier the process or
@@ -16,13 +16,17 @@ export function batched<Question, Answer>(
     (questions) => {
       const answers = run(questions);
       last = new Promise((resolve) => {
-        const timer = setTimeout(resolve, PATIENCE_MS).unref();
+        const timer = setTimeout(resolve, BATCH_WAIT_TIMEOUT_MS).unref();
         const end = () => resolve(clearTimeout(timer));
         answers.then(end, end);
       });
       return answers;
     },
-    { cache: false, maxBatchSize: MOST, batchScheduleFn: (begin) => void last.then(() => setImmediate(begin)) },
+    {
+      cache: false,
+      maxBatchSize: MAX_BATCH_SIZE,
+      batchScheduleFn: (begin) => void last.then(() => setImmediate(begin)),
+    },
   );
   return (question) => loader.load(question);
 }

@@ -3,7 +3,7 @@ import { NotLeader, type Term } from './term';
 import type { Transaction } from './transaction';
 
 /** Short transactions that take at most half of the time, which leaves the database to builds. */
-export class Batches {
+export class PacedTransactions {
   constructor(private readonly term: Term) {}
 
   async run<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {

@@ -11,7 +11,7 @@ import { isDiskFull } from './sql';
  * Tells whether the database's disk is full. The server first refuses the writes that need room, and may then crash, after
  * which only those refusals tell why it is away. The disk of the private database is looked at too.
  */
-export class DatabaseDisk implements EntitySubscriberInterface {
+export class DiskFullDetector implements EntitySubscriberInterface {
   /** Null while nothing shows that it is full. */
   fullSince: Date | null = null;
   private refusedAt = -Infinity;

@@ -3,14 +3,22 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { DataSource, type EntityManager, type QueryRunner } from 'typeorm';
 import { Clock } from './clock';
 import { databaseFault, databaseOptions } from './database-access';
-import { DatabaseDisk } from './database-disk';
-import { Footing } from './footing';
+import { DiskFullDetector } from './database-disk';
+import { DatabaseIdentityCheck } from './footing';
 import { Keyring } from './keyring';
 import { readKeys, requireKeys } from './keys-in-use';
 import { Log } from './log';
 import { migrate } from './migrate';
 import { Settings, StartError } from './settings';
-import { CommitUnconfirmed, DatabaseAway, DatabaseFull, isDatabaseAway, isDeadlock, Session, Sql } from './sql';
+import {
+  CommitUnconfirmed,
+  DatabaseUnavailable,
+  DatabaseFull,
+  isDatabaseUnavailable,
+  isDeadlock,
+  Session,
+  Sql,
+} from './sql';
 import { Transaction } from './transaction';
 import { StatementDeadline } from './statement-deadline';
 
@@ -20,7 +28,7 @@ export type EntityClass = new () => object;
 export const CONNECTIONS = { main: 16, side: 2, lease: 1 };
 
 const HEARTBEAT_MS = 500;
-const PATIENCE_MS = 2000;
+const HEARTBEAT_TIMEOUT_MS = 2000;
 const TICK_MS = 100;
 /** The server ends a transaction that is idle for this long, so that a frozen instance holds no lock. */
 const IDLE_TRANSACTION_S = 2;
@@ -30,9 +38,9 @@ const START_LOCK = "CONCAT('jsched-start-', CRC32(DATABASE()))";
 /** The connection pools, transactions, and the heartbeat that tells whether the database is there. */
 export class Database extends Sql {
   /** When the heartbeat was lost, or null while the database answers. */
-  awaySince: Date | null = null;
-  readonly footing = new Footing();
-  readonly disk: DatabaseDisk;
+  unavailableSince: Date | null = null;
+  readonly identity = new DatabaseIdentityCheck();
+  readonly disk: DiskFullDetector;
 
   private readonly main: DataSource;
   /** For the heartbeat and the lease, which must not queue behind requests. */
@@ -50,13 +58,13 @@ export class Database extends Sql {
     entities: EntityClass[],
   ) {
     super();
-    this.disk = new DatabaseDisk(settings, clock);
+    this.disk = new DiskFullDetector(settings, clock);
     this.main = this.pool(CONNECTIONS.main, entities);
     this.side = this.pool(CONNECTIONS.side, []);
   }
 
   get manager(): EntityManager {
-    this.requireThere();
+    this.requireAvailable();
     return this.main.manager;
   }
 
@@ -65,13 +73,13 @@ export class Database extends Sql {
   }
 
   /** Throws while the heartbeat is lost. */
-  requireThere(): void {
-    if (this.awaySince) throw this.disk.fullSince ? new DatabaseFull() : new DatabaseAway();
+  requireAvailable(): void {
+    if (this.unavailableSince) throw this.disk.fullSince ? new DatabaseFull() : new DatabaseUnavailable();
   }
 
   /** A statement can end its own connection, as one that is too large does. While the heartbeat goes on, that is no outage. */
   isOutage(error: unknown): boolean {
-    return error instanceof DatabaseAway || (this.awaySince !== null && isDatabaseAway(error));
+    return error instanceof DatabaseUnavailable || (this.unavailableSince !== null && isDatabaseUnavailable(error));
   }
 
   async open(): Promise<void> {
@@ -81,7 +89,7 @@ export class Database extends Sql {
       this.isMariaDb = Boolean(server?.version.includes('MariaDB'));
       // Before anything is written.
       requireKeys(Keyring.of(this.settings), await readKeys(this));
-      await this.alone((sql) => migrate(sql, this.log));
+      await this.underStartLock((sql) => migrate(sql, this.log));
       await this.readTime();
     } catch (error) {
       await this.close();
@@ -93,22 +101,22 @@ export class Database extends Sql {
   }
 
   /** Starts the heartbeat, once the instance knows which era of the database it runs on. */
-  watch(era: number): void {
-    this.footing.take(era);
-    void this.beat();
+  startHeartbeat(era: number): void {
+    this.identity.startIn(era);
+    void this.runHeartbeat();
   }
 
   async close(): Promise<void> {
     this.closing.abort();
     const pools = [this.main, this.side].filter((pool) => pool.isInitialized);
-    const timer = setTimeout(() => this.cutConnections(), PATIENCE_MS);
+    const timer = setTimeout(() => this.cutConnections(), HEARTBEAT_TIMEOUT_MS);
     await Promise.allSettled(pools.map((pool) => pool.destroy()));
     clearTimeout(timer);
     this.cutConnections();
   }
 
   /** For what a start does: instances take turns, on one connection whose statements may take any time. */
-  async alone<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
+  async underStartLock<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
     const runner = this.side.createQueryRunner();
     const sql = new Session(runner.manager);
     try {
@@ -128,7 +136,7 @@ export class Database extends Sql {
     options: { priority?: boolean; snapshot?: boolean } = {},
   ): Promise<T> {
     for (let tries = 1; ; tries++) {
-      this.requireThere();
+      this.requireAvailable();
       const runner = (options.priority ? this.side : this.main).createQueryRunner();
       try {
         return await this.runOnce(runner, work, options.snapshot);
@@ -160,26 +168,26 @@ export class Database extends Sql {
       throw error;
     }
     await runner.commitTransaction().catch((cause: unknown) => {
-      throw isDatabaseAway(cause) ? new CommitUnconfirmed('the answer to a commit was lost', { cause }) : cause;
+      throw isDatabaseUnavailable(cause) ? new CommitUnconfirmed('the answer to a commit was lost', { cause }) : cause;
     });
     for (const effect of tx.committed) effect();
     return result;
   }
 
-  private async beat(): Promise<void> {
+  private async runHeartbeat(): Promise<void> {
     const { signal } = this.closing;
     while (await delay(HEARTBEAT_MS, true, { signal }).catch(() => false)) {
-      void this.disk.check(this.awaySince !== null);
+      void this.disk.check(this.unavailableSince !== null);
       try {
         await this.inTime(this.readTime());
-        await this.inTime(this.footing.check(this.side.manager));
+        await this.inTime(this.identity.check(this.side.manager));
         await this.deadline.enforce();
-        if (this.awaySince) this.log.info('the database is back');
-        this.awaySince = null;
+        if (this.unavailableSince) this.log.info('the database is back');
+        this.unavailableSince = null;
       } catch (error) {
-        if (!this.awaySince && !signal.aborted)
+        if (!this.unavailableSince && !signal.aborted)
           this.log.warn('the database is away', { cause: databaseFault(error).message });
-        this.awaySince ??= this.clock.now();
+        this.unavailableSince ??= this.clock.now();
         this.cutConnections();
       }
     }
@@ -187,7 +195,7 @@ export class Database extends Sql {
 
   private inTime(asking: Promise<void>): Promise<void> {
     // Counted in ticks, so that a stall of this process itself is not blamed on the database.
-    let ticks = PATIENCE_MS / TICK_MS;
+    let ticks = HEARTBEAT_TIMEOUT_MS / TICK_MS;
     const timer = setInterval(() => --ticks < 0 && this.cutConnections(), TICK_MS);
     return asking.finally(() => clearInterval(timer));
   }
@@ -198,17 +206,17 @@ export class Database extends Sql {
       'SELECT UTC_TIMESTAMP(3) AS now, @@read_only + 0 AS readOnly',
     );
     // After a failover, open connections still lead to the old primary.
-    if (readOnly) throw new DatabaseAway('the database is read-only');
+    if (readOnly) throw new DatabaseUnavailable('the database is read-only');
     this.clock.set(now, askedAt);
   }
 
   /** A frozen server never answers or hangs up, so whatever waits for it is failed from this end. */
   private cutConnections(): void {
-    for (const socket of this.sockets) socket.destroy(new DatabaseAway());
+    for (const socket of this.sockets) socket.destroy(new DatabaseUnavailable());
   }
 
   private pool(poolSize: number, entities: EntityClass[]): DataSource {
     const access = databaseOptions(this.settings.env.DATABASE_URL, this.sockets);
-    return new DataSource({ ...access, poolSize, entities, connectTimeout: PATIENCE_MS });
+    return new DataSource({ ...access, poolSize, entities, connectTimeout: HEARTBEAT_TIMEOUT_MS });
   }
 }

@@ -33,7 +33,7 @@ export class FailingLoops {
 
   private async store(): Promise<void> {
     const rows = this.loops.all.flatMap((loop) => {
-      const trouble = loop.trouble();
+      const trouble = loop.persistentFailure();
       return trouble ? { name: loop.options.name, trouble } : [];
     });
     if (rows.length + this.stored.length === 0) return;

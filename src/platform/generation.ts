@@ -1,28 +1,28 @@
 import { randomBytes } from 'node:crypto';
-import { RedisStore } from './redis';
+import { RedisConnection } from './redis';
 
 /**
  * One filling of Redis from the database. Its keys have a prefix of their own, so that nothing which an earlier leader
  * wrote, or a replica kept, is ever read.
  */
-export class Generation {
+export class RedisGeneration {
   private constructor(
-    private readonly redis: RedisStore,
+    private readonly redis: RedisConnection,
     private readonly epoch: number,
     private readonly connection: number,
     readonly prefix: string,
   ) {}
 
-  static async begin(redis: RedisStore, epoch: number): Promise<Generation> {
+  static async begin(redis: RedisConnection, epoch: number): Promise<RedisGeneration> {
     const prefix = `${redis.prefix}:g:${epoch}:${randomBytes(4).toString('hex')}`;
-    const generation = new Generation(redis, epoch, redis.connections, prefix);
+    const generation = new RedisGeneration(redis, epoch, redis.connections, prefix);
     await generation.removeOlder();
     await redis.client.set(prefix, 'whole');
     return generation;
   }
 
   /** False after a flush, and on a new connection, which may lead to a server that missed writes. */
-  async isWhole(): Promise<boolean> {
+  async isIntact(): Promise<boolean> {
     return (await this.redis.client.exists(this.prefix)) === 1 && this.connection === this.redis.connections;
   }
 

@@ -15,7 +15,7 @@ export const runningInstances = (sql: Sql): Promise<(KeyIds & { name: string })[
   sql.rows(`SELECT name, keyId, oldKeyId FROM key_holders WHERE ${RUNNING} ORDER BY name, id`);
 
 /** Keeps the database told which keys this instance has, so that no rotation begins without it. */
-export class KeyHolder {
+export class KeyReporter {
   /** Resolves if one began all the same, while this instance was frozen or cut off. It must then stop. */
   readonly outdated: Promise<StartError>;
   private readonly id = randomUUID();

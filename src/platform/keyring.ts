@@ -1,6 +1,6 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
 import type { Settings } from './settings';
-import { DatabaseAway } from './sql';
+import { DatabaseUnavailable } from './sql';
 
 /** Ids of keys. An id tells one key from another without revealing it. */
 export interface KeyIds {
@@ -9,7 +9,7 @@ export interface KeyIds {
 }
 
 /** The key was changed while this instance was out of touch. As in an outage, its work is left to another. */
-export class KeyMissing extends DatabaseAway {}
+export class KeyMissing extends DatabaseUnavailable {}
 
 const derive = (key: string, use: string) => Buffer.from(hkdfSync('sha256', key, 'jsched', use, 32));
 const idOf = (key: string) => derive(key, 'id').toString('hex', 0, 4);

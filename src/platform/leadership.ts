@@ -3,10 +3,10 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Database } from './database';
 import { EXTEND, LAPSED, LEASE_MS } from './lease';
-import { LeaseKeeper } from './lease-keeper';
+import { LeaseThreadClient } from './lease-keeper';
 import { Log } from './log';
 import { Settings } from './settings';
-import { isDatabaseAway } from './sql';
+import { isDatabaseUnavailable } from './sql';
 import { Term } from './term';
 
 const RENEW_MS = 500;
@@ -17,7 +17,7 @@ const HANDOVER_MS = 400;
 @Injectable()
 export class Leadership implements OnModuleDestroy {
   private term?: Term;
-  private keeper?: LeaseKeeper;
+  private leaseThread?: LeaseThreadClient;
   private running?: Promise<void>;
   private resigning?: Promise<Term | undefined>;
   private readonly stopping = new AbortController();
@@ -44,7 +44,7 @@ export class Leadership implements OnModuleDestroy {
   }
 
   /** Enters the election. Called once the instance listens. */
-  stand(): void {
+  enterElection(): void {
     this.running ??= this.run();
   }
 
@@ -83,13 +83,14 @@ export class Leadership implements OnModuleDestroy {
       try {
         await (this.term ? this.renew(this.term) : this.acquire());
       } catch (error) {
-        if (!isDatabaseAway(error) && !this.database.awaySince) this.log.error('the lease could not be read', error);
+        if (!isDatabaseUnavailable(error) && !this.database.unavailableSince)
+          this.log.error('the lease could not be read', error);
       }
     } while (await delay(this.term ? RENEW_MS : WATCH_MS, true, { signal }).catch(() => false));
   }
 
   private renewalOf({ epoch }: Term): string {
-    return `UPDATE leader_lease SET ${EXTEND} WHERE epoch = ${epoch} AND ${this.database.footing.leaseStands}`;
+    return `UPDATE leader_lease SET ${EXTEND} WHERE epoch = ${epoch} AND ${this.database.identity.leaseNotRestored}`;
   }
 
   private async renew(term: Term): Promise<void> {
@@ -97,7 +98,7 @@ export class Leadership implements OnModuleDestroy {
     const { affectedRows } = await this.database.priority.query<{ affectedRows: number }>(this.renewalOf(term));
     if (affectedRows !== 1) return this.stepDown('the lease is no longer its own');
     term.validUntil = askedAt + LEASE_MS;
-    this.keeper?.renewed(term.validUntil, this.renewalOf(term));
+    this.leaseThread?.renewed(term.validUntil, this.renewalOf(term));
   }
 
   private async acquire(): Promise<void> {
@@ -111,7 +112,7 @@ export class Leadership implements OnModuleDestroy {
       async (tx) => {
         const taken = await tx.execute(
           `UPDATE leader_lease SET epoch = ?, holder = ?, ${EXTEND}
-           WHERE epoch = ? AND ${LAPSED} AND ${this.database.footing.leaseStands}`,
+           WHERE epoch = ? AND ${LAPSED} AND ${this.database.identity.leaseNotRestored}`,
           [epoch, `${hostname()}:${process.pid}`, lapsed.epoch],
         );
         // The epoch has a row of its own so that renewing the lease never waits for the leader's transactions.
@@ -121,16 +122,16 @@ export class Leadership implements OnModuleDestroy {
       { priority: true },
     );
     if (!won) return;
-    this.keeper = new LeaseKeeper(this.settings.env.DATABASE_URL, this.log);
-    this.term = new Term(epoch, askedAt + LEASE_MS, this.database, this.keeper.deadline);
-    this.keeper.renewed(this.term.validUntil, this.renewalOf(this.term));
+    this.leaseThread = new LeaseThreadClient(this.settings.env.DATABASE_URL, this.log);
+    this.term = new Term(epoch, askedAt + LEASE_MS, this.database, this.leaseThread.deadline);
+    this.leaseThread.renewed(this.term.validUntil, this.renewalOf(this.term));
     this.log.info('leading', { epoch });
     for (const duty of this.duties) duty(this.term);
   }
 
   private stepDown(cause: string): void {
     this.log.info('no longer leading', { epoch: this.term?.epoch, cause });
-    this.keeper?.stop();
+    this.leaseThread?.stop();
     this.term?.end();
     this.term = undefined;
   }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { MessageChannel, Worker } from 'node:worker_threads';
 import { SharedDeadline } from './lease';
-import type { Assignment } from './lease-thread';
+import type { RenewalOrder } from './lease-thread';
 import { type Log, messageOf } from './log';
 import type { DatabaseAddress } from './store-urls';
 
@@ -21,13 +21,13 @@ function startThread(log: Log): Worker {
 }
 
 /** Has another thread renew one term's lease whenever the main thread is late with it. */
-export class LeaseKeeper {
+export class LeaseThreadClient {
   /** Until then no other instance can have taken the lease, whichever thread renewed it. */
   readonly deadline = new SharedDeadline();
   private readonly channel = new MessageChannel();
 
   constructor(address: DatabaseAddress, log: Log) {
-    const assignment: Assignment = { address, memory: this.deadline.memory, port: this.channel.port2 };
+    const assignment: RenewalOrder = { address, memory: this.deadline.memory, port: this.channel.port2 };
     (thread ??= startThread(log)).postMessage(assignment, [assignment.port]);
   }
 

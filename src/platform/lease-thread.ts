@@ -11,7 +11,7 @@ const RETRY_MS = 100;
 /** A leader whose main thread has renewed nothing for this long loses the lead. */
 const HUNG_MS = 15_000;
 
-export interface Assignment {
+export interface RenewalOrder {
   address: DatabaseAddress;
   memory: SharedDeadline['memory'];
   /** Brings the statement after each of the main thread's renewals, and closes when the term ends. */
@@ -35,7 +35,7 @@ class Renewer {
   private mayRenewUntil = 0;
   private ended = false;
 
-  constructor(private readonly assignment: Assignment) {
+  constructor(private readonly assignment: RenewalOrder) {
     this.deadline = new SharedDeadline(assignment.memory);
     assignment.port.on('close', () => (this.ended = true));
     assignment.port.on('message', (statement: string) => {
@@ -84,4 +84,4 @@ class Renewer {
   }
 }
 
-parentPort?.on('message', (assignment: Assignment) => void new Renewer(assignment).run());
+parentPort?.on('message', (assignment: RenewalOrder) => void new Renewer(assignment).run());

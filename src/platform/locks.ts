@@ -1,10 +1,10 @@
 import type { Transaction } from './transaction';
 
 /** Edits of jobs, of tenants, of the fleet and of the keys take turns. */
-export const takeTurn = (tx: Transaction) => tx.rows('SELECT id FROM installation FOR UPDATE');
+export const lockConfiguration = (tx: Transaction) => tx.rows('SELECT id FROM installation FOR UPDATE');
 
 /** Waits for the placements under way, and holds back the next until the transaction ends. */
-export const holdPlacement = (tx: Transaction) => tx.rows('SELECT revision FROM scheduling FOR UPDATE');
+export const lockPlacement = (tx: Transaction) => tx.rows('SELECT revision FROM scheduling FOR UPDATE');
 
 /** Edits of one tenant's things take turns. */
 export const lockTenant = (tx: Transaction, tenant: string) =>

@@ -5,7 +5,7 @@ import { Database } from './database';
 import { Leadership } from './leadership';
 import { Log } from './log';
 import { Loop } from './loop';
-import { isRedisAway } from './redis';
+import { isRedisUnavailable } from './redis';
 import { Retries, type RetryOptions, type RetryServices } from './retries';
 import { Settings } from './settings';
 import { NotLeader, type Term } from './term';
@@ -31,7 +31,7 @@ export class Loops implements OnApplicationBootstrap {
     private readonly scheduler: SchedulerRegistry,
   ) {
     const isOutage = (error: unknown) =>
-      background.stopping || error instanceof NotLeader || database.isOutage(error) || isRedisAway(error);
+      background.stopping || error instanceof NotLeader || database.isOutage(error) || isRedisUnavailable(error);
     this.services = { background, log, isOutage, giveUpAfterMs: settings.env.JSCHED_GIVE_UP_AFTER_MS };
     this.currentTerm = leadership.perTerm((term) => {
       term.onEnd(() => this.leaders.forEach((retries) => retries.clear()));

@@ -1,9 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { type Log, messageOf } from './log';
 import { type Migration, MIGRATIONS } from './migrations';
-import { judgeSchema, refusalText } from './schema-verdict';
+import { checkSchema, refusalText } from './schema-verdict';
 import { StartError } from './settings';
-import { isColumnOrKeyThere, type Sql } from './sql';
+import { isDuplicateColumnOrKey, type Sql } from './sql';
 
 /** Three heartbeats, in which every running instance reads that a migration has begun. */
 const NOTICE_MS = 1500;
@@ -31,7 +31,7 @@ async function run(sql: Sql, { name, statements }: Migration): Promise<void> {
   for (const [index, statement] of statements.entries()) {
     await sql.execute(statement).catch((error: unknown) => {
       // MySQL has no ADD COLUMN IF NOT EXISTS. An ALTER is done whole or not at all.
-      if (isColumnOrKeyThere(error)) return;
+      if (isDuplicateColumnOrKey(error)) return;
       throw new StartError(
         `The migration ${name} is half applied, as its statement ${index + 1} failed: ${messageOf(error)}\n` +
           'Remove the cause and start again, which finishes it.',
@@ -43,7 +43,7 @@ async function run(sql: Sql, { name, statements }: Migration): Promise<void> {
 
 /** Brings the schema up to date, or says why it can't be used. The caller keeps other instances out. */
 export async function migrate(sql: Sql, log: Log, known = MIGRATIONS): Promise<void> {
-  const verdict = await judgeSchema((statement) => sql.rows(statement), known);
+  const verdict = await checkSchema((statement) => sql.rows(statement), known);
   if (!verdict.usable) throw new StartError(refusalText(verdict));
   const pending = known.filter(({ name }) => verdict.pending.includes(name));
   const isNew = pending.length === known.length;

@@ -7,7 +7,7 @@ import { Injectable } from '@nestjs/common';
 import fastq, { type queueAsPromised } from 'fastq';
 import { bareHost } from './hosts';
 import { candidatesFor, type NameRules, readNameRules } from './name-rules';
-import { Recent } from './recent';
+import { TtlCache } from './recent';
 
 /** A server that is silent is given 1, 2 and 4 s. */
 const PATIENCE = { timeout: 1000, tries: 3 };
@@ -45,7 +45,7 @@ export class NameLookup {
     resolverFile: '/etc/resolv.conf',
   };
 
-  private readonly setup = new Recent<null, NameRules & { resolver: Resolver }>(SETUP_MS);
+  private readonly setup = new TtlCache<null, NameRules & { resolver: Resolver }>(SETUP_MS);
   private readonly queues = new Map<string, queueAsPromised<Question, LookupAddress[]>>();
   private readonly underWay = new Map<string, Promise<LookupAddress[]>>();
 

@@ -1,6 +1,6 @@
 import { ReplyError } from 'ioredis';
 import { QueryFailedError } from 'typeorm';
-import { isDatabaseAway } from './sql';
+import { isDatabaseUnavailable } from './sql';
 
 /** SQL states for a value that was cut, is invalid, breaks a constraint, or was refused by a trigger. */
 const OF_A_VALUE = /^(01|22|23|45)/;
@@ -11,10 +11,15 @@ const ERRNOS_OF_A_VALUE = [1366, 1153];
  * Whether the cause of a failure lies in what was being worked on. A store or a machine that fails, as with a full disk or a
  * missing grant, would fail any work, and can be mended: no build is ended for that.
  */
-export function isOwnFault(error: unknown): boolean {
+export function isItemFault(error: unknown): boolean {
   if (!(error instanceof QueryFailedError)) {
     const { syscall, code } = (error ?? {}) as NodeJS.ErrnoException;
-    return !(error instanceof ReplyError || isDatabaseAway(error) || syscall || code === 'ERR_WORKER_INIT_FAILED');
+    return !(
+      error instanceof ReplyError ||
+      isDatabaseUnavailable(error) ||
+      syscall ||
+      code === 'ERR_WORKER_INIT_FAILED'
+    );
   }
   const { sqlState = '', errno = 0 } = error.driverError as { sqlState?: string; errno?: number };
   return OF_A_VALUE.test(sqlState) || ERRNOS_OF_A_VALUE.includes(errno);

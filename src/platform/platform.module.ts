@@ -5,13 +5,13 @@ import { Clock } from './clock';
 import { Database, type EntityClass } from './database';
 import { FailingLoops } from './failing-loops';
 import { Installation } from './installation';
-import { KeyHolder } from './key-holder';
+import { KeyReporter } from './key-holder';
 import { Keyring } from './keyring';
 import { Leadership } from './leadership';
 import { Log } from './log';
 import { Loops } from './loops';
 import { NameLookup } from './name-lookup';
-import { RedisStore } from './redis';
+import { RedisConnection } from './redis';
 import { Secrets } from './secrets';
 import { Settings } from './settings';
 import { Standby } from './standby';
@@ -24,7 +24,7 @@ const orClose = <T>(database: Database, making: Promise<T>) =>
 export class PlatformModule implements OnApplicationShutdown {
   constructor(
     private readonly database: Database,
-    private readonly holder: KeyHolder,
+    private readonly holder: KeyReporter,
   ) {}
 
   static with(settings: Settings, log: Log, entities: EntityClass[]): DynamicModule {
@@ -48,17 +48,17 @@ export class PlatformModule implements OnApplicationShutdown {
         useFactory: (database: Database) => orClose(database, Installation.load(database, keyring)),
       },
       {
-        provide: KeyHolder,
+        provide: KeyReporter,
         inject: [Database, Loops, Installation],
         useFactory: async (database: Database, loops: Loops) => {
-          const holder = new KeyHolder(database, keyring, loops);
+          const holder = new KeyReporter(database, keyring, loops);
           await orClose(database, holder.join());
           return holder;
         },
       },
       {
         provide: Secrets,
-        inject: [Database, KeyHolder],
+        inject: [Database, KeyReporter],
         useFactory: (database: Database) => orClose(database, Secrets.load(database, keyring)),
       },
       Background,
@@ -67,7 +67,7 @@ export class PlatformModule implements OnApplicationShutdown {
       Leadership,
       Loops,
       NameLookup,
-      RedisStore,
+      RedisConnection,
       Standby,
     ];
     return { module: PlatformModule, global: true, imports: [ScheduleModule.forRoot()], providers, exports: providers };

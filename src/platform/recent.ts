@@ -13,7 +13,7 @@ interface Room<Value> {
  * Remembers answers for a short while, and those who ask together share one load. A failure is not remembered. Unlike
  * with `LRUCache.fetch`, a load that is deleted while under way still answers those who wait for it.
  */
-export class Recent<Key extends string | number | null, Value> {
+export class TtlCache<Key extends string | number | null, Value> {
   private readonly entries: LRUCache<string, { value: Promise<Value> }>;
 
   constructor(

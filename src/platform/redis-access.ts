@@ -57,7 +57,7 @@ function faultOf(error: unknown, server: string, { tls }: RedisOptions): RedisFa
  * One try at the master, through Sentinel if need be, that fails with a `RedisFault`. ioredis itself keeps a Sentinel's
  * errors back. Each client is put in `clients`, for the caller to disconnect.
  */
-export async function reachRedis(given: RedisOptions, timeoutMs: number, clients: Redis[]): Promise<Redis> {
+export async function probeRedis(given: RedisOptions, timeoutMs: number, clients: Redis[]): Promise<Redis> {
   const reach = async <T>(server: string, options: RedisOptions, ask: (client: Redis) => Promise<T>): Promise<T> => {
     const once = { lazyConnect: true, retryStrategy: null, enableReadyCheck: false, disconnectTimeout: 0 };
     const client = new Redis({ ...options, ...once, connectTimeout: timeoutMs, commandTimeout: timeoutMs });

@@ -3,26 +3,26 @@ import { Redis } from 'ioredis';
 import { Clock } from './clock';
 import { Installation } from './installation';
 import { Log, messageOf } from './log';
-import { reachRedis, RedisFault } from './redis-access';
+import { probeRedis, RedisFault } from './redis-access';
 import { Settings, StartError } from './settings';
 import { explained } from './tls';
 
-const PATIENCE_MS = 2000;
+const REDIS_TIMEOUT_MS = 2000;
 
 /** ioredis gives these no code or class of their own. */
-const AWAY =
+const UNAVAILABLE =
   /^(Command timed out|Socket timeout|Stream isn't writeable|Connection is closed|Reached the max retries|READONLY|LOADING)/;
 
-export const isRedisAway = (error: unknown): boolean => AWAY.test(messageOf(error));
+export const isRedisUnavailable = (error: unknown): boolean => UNAVAILABLE.test(messageOf(error));
 
 /** The shared Redis connection. Commands fail at once while Redis is away; nothing waits for its return. */
 @Injectable()
-export class RedisStore implements OnModuleInit, OnApplicationShutdown {
+export class RedisConnection implements OnModuleInit, OnApplicationShutdown {
   readonly client: Redis;
   /** Begins every key and channel, so that installations can share a server. */
   readonly prefix: string;
   /** When the connection was lost, or null while Redis answers. */
-  awaySince: Date | null = null;
+  unavailableSince: Date | null = null;
   /** Rises with every new connection, after which the server may hold older data or none. */
   connections = 0;
 
@@ -39,14 +39,14 @@ export class RedisStore implements OnModuleInit, OnApplicationShutdown {
     // Each lane's queue listens on it. BullMQ counts the limit up and down, which would undo a 0.
     this.client = this.connect().setMaxListeners(Infinity);
     const lost = (cause: string) => {
-      if (!this.awaySince) log.warn('Redis is away; dispatch pauses until it is back', { cause });
-      this.awaySince ??= clock.now();
+      if (!this.unavailableSince) log.warn('Redis is away; dispatch pauses until it is back', { cause });
+      this.unavailableSince ??= clock.now();
     };
     this.client.on('error', (error) => lost(explained(error)));
     this.client.on('reconnecting', () => lost('the connection closed'));
     this.client.on('ready', () => {
-      if (this.awaySince) log.info('Redis is back');
-      this.awaySince = null;
+      if (this.unavailableSince) log.info('Redis is back');
+      this.unavailableSince = null;
       this.connections++;
     });
   }
@@ -60,7 +60,7 @@ export class RedisStore implements OnModuleInit, OnApplicationShutdown {
     this.heartbeat = setInterval(() => {
       for (const client of this.clients) client.ping().catch(() => undefined);
     }, 1000);
-    if (!this.ready && !this.awaySince)
+    if (!this.ready && !this.unavailableSince)
       await new Promise((resolve) => this.client.once('ready', resolve).once('error', resolve).once('close', resolve));
     if (!this.ready) await this.refuseLastingFault();
   }
@@ -78,10 +78,10 @@ export class RedisStore implements OnModuleInit, OnApplicationShutdown {
       enableOfflineQueue: false,
       autoResendUnfulfilledCommands: false,
       maxRetriesPerRequest: 0,
-      connectTimeout: PATIENCE_MS,
-      commandTimeout: PATIENCE_MS,
-      socketTimeout: PATIENCE_MS,
-      sentinelCommandTimeout: PATIENCE_MS,
+      connectTimeout: REDIS_TIMEOUT_MS,
+      commandTimeout: REDIS_TIMEOUT_MS,
+      socketTimeout: REDIS_TIMEOUT_MS,
+      sentinelCommandTimeout: REDIS_TIMEOUT_MS,
       disconnectTimeout: 100,
       retryStrategy: soon,
       sentinelRetryStrategy: soon,
@@ -98,7 +98,7 @@ export class RedisStore implements OnModuleInit, OnApplicationShutdown {
   private async refuseLastingFault(): Promise<void> {
     const tried: Redis[] = [];
     try {
-      await reachRedis(this.settings.env.REDIS_URL, PATIENCE_MS, tried);
+      await probeRedis(this.settings.env.REDIS_URL, REDIS_TIMEOUT_MS, tried);
     } catch (error) {
       if (error instanceof RedisFault && error.lasting)
         throw new StartError(`REDIS_URL can't be used: ${error.message}.\n${error.cure}`);

@@ -24,9 +24,9 @@ it('doubles the pause, reports the item, gives it up, and forgets it when it is 
   for (; clock.now <= 127_000; clock.now += 500)
     await retries.attempt(item, () => (tried.push(clock.now / 1000), Promise.reject(new Error('bad\nvalue'))));
   expect([tried, givenUp]).toEqual([[0, 1, 3, 7, 15, 31, 63, 127], [[127_000, 'bad value']]]);
-  expect([retries.setAside, retries.trouble()]).toEqual([[0, 7], 'It keeps failing for build 7: bad value']);
+  expect([retries.setAside, retries.persistentFailure()]).toEqual([[0, 7], 'It keeps failing for build 7: bad value']);
   clock.now += 300_000;
-  expect([retries.setAside, retries.trouble()]).toEqual([[0], null]);
+  expect([retries.setAside, retries.persistentFailure()]).toEqual([[0], null]);
 });
 
 it('holds neither an outage nor a full disk against an item', async () => {
@@ -36,7 +36,7 @@ it('holds neither an outage nor a full disk against an item', async () => {
   expect(retries.total).toBe(0);
   const full = Object.assign(new Error('no space left on device'), { syscall: 'write' });
   for (let tries = 0; tries < 20; tries++, clock.now += 8000) await retries.attempt(item, fail(full));
-  expect([retries.total, item.giveUp.mock.calls, retries.trouble()]).toEqual([
+  expect([retries.total, item.giveUp.mock.calls, retries.persistentFailure()]).toEqual([
     20,
     [],
     expect.stringContaining('space'),

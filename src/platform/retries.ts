@@ -1,7 +1,7 @@
 import type { Background } from './background';
 import { type Log, messageOf } from './log';
-import { isOwnFault } from './own-fault';
-import { isDatabaseAway } from './sql';
+import { isItemFault } from './own-fault';
+import { isDatabaseUnavailable } from './sql';
 import { oneLine } from './words';
 
 /** The pause after a failure doubles each time, so these tries take 127 first pauses: about JSCHED_GIVE_UP_AFTER_MS. */
@@ -14,7 +14,7 @@ const DOUBLINGS_FOR_A_STORE = 3;
 const CAUSE_LENGTH = 500;
 
 /** One of the things that a loop works through. */
-export interface Item {
+export interface RetryItem {
   id: number | string;
   /** Called when it has failed too often by its own fault, and again after each further failure. Without it, it is tried for ever. */
   giveUp?: (cause: string) => Promise<unknown>;
@@ -54,7 +54,7 @@ export interface RetryServices {
 export class Retries {
   /** Failures since this process began. */
   total = 0;
-  private readonly failures = new Map<Item['id'], Failure>();
+  private readonly failures = new Map<RetryItem['id'], Failure>();
 
   constructor(
     readonly options: RetryOptions,
@@ -65,17 +65,17 @@ export class Retries {
     return this.services.isOutage(error);
   }
 
-  isSetAside(id: Item['id']): boolean {
+  isSetAside(id: RetryItem['id']): boolean {
     return performance.now() < (this.failures.get(id)?.retryAt ?? 0);
   }
 
   /** For a query with a LIMIT, which these could otherwise fill. Never empty, so that it suits `NOT IN (?)`. */
-  get setAside(): Item['id'][] {
+  get setAside(): RetryItem['id'][] {
     return [0, ...[...this.failures.keys()].filter((id) => id !== WHOLE_RUN && this.isSetAside(id))];
   }
 
   /** Gives undefined if the item is set aside, or fails. Rejects only in an outage. */
-  async attempt<T>(item: Item, work: () => T | Promise<T>): Promise<T | undefined> {
+  async attempt<T>(item: RetryItem, work: () => T | Promise<T>): Promise<T | undefined> {
     if (this.isSetAside(item.id)) return undefined;
     try {
       const result = await work();
@@ -88,12 +88,16 @@ export class Retries {
   }
 
   /** As `attempt`, for work that the loop doesn't wait for. Never rejects. */
-  start(item: Item, work: () => Promise<unknown>): Promise<void> {
+  start(item: RetryItem, work: () => Promise<unknown>): Promise<void> {
     return this.services.background.run(this.options.name, () => this.attempt(item, work));
   }
 
   /** Does the work for all rows at once and, if that fails, for each alone. So a failure must leave nothing half done. */
-  async batch<Row>(rows: Row[], itemOf: (row: Row) => Item, work: (rows: Row[]) => Promise<unknown>): Promise<void> {
+  async batch<Row>(
+    rows: Row[],
+    itemOf: (row: Row) => RetryItem,
+    work: (rows: Row[]) => Promise<unknown>,
+  ): Promise<void> {
     const hasFailed = (row: Row) => this.failures.has(itemOf(row).id);
     const together = rows.filter((row) => !hasFailed(row));
     let alone = rows.filter(hasFailed);
@@ -106,18 +110,18 @@ export class Retries {
     for (const row of alone) await this.attempt(itemOf(row), () => work([row]));
   }
 
-  succeeded(id: Item['id']): void {
+  succeeded(id: RetryItem['id']): void {
     this.failures.delete(id);
   }
 
   /** Sets the item aside, or throws the error again if it is an outage's. Failures within one pause count once. */
-  failed({ id, giveUp, tries = TRIES }: Item, error: unknown): void {
+  failed({ id, giveUp, tries = TRIES }: RetryItem, error: unknown): void {
     const { isOutage, giveUpAfterMs, log, background } = this.services;
     if (isOutage(error)) throw error;
     if (this.isSetAside(id)) return;
     const before = this.failures.get(id);
     const count = (before?.count ?? 0) + 1;
-    const own = isOwnFault(error) ? (before?.own ?? 0) + 1 : 0;
+    const own = isItemFault(error) ? (before?.own ?? 0) + 1 : 0;
     const doublings = own ? own - 1 : Math.min(count - 1, DOUBLINGS_FOR_A_STORE);
     const pauseMs = giveUpAfterMs * Math.min(2 ** doublings / FIRST_PAUSES_IN_ALL, 1);
     const cause = oneLine(messageOf(error), CAUSE_LENGTH);
@@ -125,12 +129,12 @@ export class Retries {
     this.total++;
     const what = `${this.options.name} failed${this.forItem(id)}`;
     // A broken connection is most often an outage that the heartbeat has yet to notice.
-    if (count >= REPORTED_FROM || !isDatabaseAway(error)) log.error(what, error, { inARow: count });
+    if (count >= REPORTED_FROM || !isDatabaseUnavailable(error)) log.error(what, error, { inARow: count });
     if (giveUp && own >= tries) void background.run(`giving up after ${what}`, () => giveUp(cause));
   }
 
   /** What keeps failing, in words, or null. Forgets the items that are no longer tried. */
-  trouble(): string | null {
+  persistentFailure(): string | null {
     const goneBefore = performance.now() - Math.max(this.services.giveUpAfterMs, 3 * (this.options.everyMs ?? 1000));
     for (const [id, { retryAt }] of this.failures) if (retryAt < goneBefore) this.failures.delete(id);
     const [first, ...others] = [...this.failures].filter(([, { count }]) => count >= REPORTED_FROM);
@@ -143,7 +147,7 @@ export class Retries {
     this.failures.clear();
   }
 
-  private forItem(id: Item['id']): string {
+  private forItem(id: RetryItem['id']): string {
     return id === WHOLE_RUN ? '' : ` for ${this.options.item ?? 'item'} ${id}`;
   }
 }

@@ -6,7 +6,7 @@ const KEPT_FOR = 10;
 const GRACE_MS = 5000;
 
 /** Loads one answer at a time. A cheap one is always newer than the question; a costly one is reused. */
-export class Reused<Value> {
+export class StaleWhileRevalidate<Value> {
   private kept: { value: Value; until: number } | undefined;
   private loading: Promise<Value> | undefined;
 

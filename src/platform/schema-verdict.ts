@@ -1,5 +1,5 @@
 import { type Migration, MIGRATIONS, tablesAfter } from './migrations';
-import { MARK_COLUMNS, type Marks, sealState } from './seal';
+import { MARK_COLUMNS, type RestoreMarks, restoreMarkerState } from './seal';
 
 /** Runs a SELECT and gives its rows. */
 export type Select = (statement: string) => Promise<unknown>;
@@ -61,7 +61,7 @@ export const HALF_LOADED = refused('incomplete', 'A dump is only partly loaded i
 
 export const refusalText = ({ finding, cure }: SchemaVerdict): string => `${finding} ${cure}`;
 
-function judgeHistory(applied: Applied[], known: readonly Migration[]): SchemaVerdict | undefined {
+function checkHistory(applied: Applied[], known: readonly Migration[]): SchemaVerdict | undefined {
   const checksums = new Map(known.map(({ name, checksum }) => [name, checksum]));
   const changed = applied.filter(({ name, checksum }) => (checksums.get(name) ?? checksum) !== checksum);
   if (changed.length > 0) {
@@ -101,7 +101,7 @@ function accepted(applied: Applied[], pending: string[], known: readonly Migrati
 }
 
 /** Says whether this program can use a database, and why not. It only reads. */
-export async function judgeSchema(select: Select, known = MIGRATIONS): Promise<SchemaVerdict> {
+export async function checkSchema(select: Select, known = MIGRATIONS): Promise<SchemaVerdict> {
   const read = async <Row>(statement: string) => (await select(statement)) as Row[];
   const readTables = async () =>
     namesOf(
@@ -121,7 +121,7 @@ export async function judgeSchema(select: Select, known = MIGRATIONS): Promise<S
       'If a dump is being loaded, wait for its end. Otherwise name an empty database in DATABASE_URL.',
     );
   }
-  const objection = judgeHistory(applied, known);
+  const objection = checkHistory(applied, known);
   if (objection) return objection;
 
   const done = known.filter(({ name }) => applied.some((it) => it.name === name && it.finishedAt));
@@ -131,7 +131,7 @@ export async function judgeSchema(select: Select, known = MIGRATIONS): Promise<S
   const tables = await readTables();
   const missing = expected.filter((table) => !tables.includes(table));
   if (missing.length > 0) return refused('incomplete', `The database lacks tables: ${some(missing)}.`, RELOAD);
-  const [marks] = expected.includes('zz_seal') ? await read<Marks>(`SELECT ${MARK_COLUMNS}`) : [];
-  if (marks && sealState(marks) === 'loading') return HALF_LOADED;
+  const [marks] = expected.includes('zz_seal') ? await read<RestoreMarks>(`SELECT ${MARK_COLUMNS}`) : [];
+  if (marks && restoreMarkerState(marks) === 'loading') return HALF_LOADED;
   return accepted(applied, namesOf(known.slice(done.length)), known);
 }

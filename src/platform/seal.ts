@@ -7,9 +7,9 @@ const MARK = 16_777_215;
  * `intact`: no restore is known of. `broken`: there was one, which has yet to be dealt with. `loading`: a dump has
  * reached its first table and not its last.
  */
-export type SealState = 'intact' | 'broken' | 'loading';
+export type RestoreMarkerState = 'intact' | 'broken' | 'loading';
 
-export interface Marks {
+export interface RestoreMarks {
   firstMark: number | null;
   lastMark: number | null;
   era: number | null;
@@ -19,17 +19,18 @@ export interface Marks {
 export const MARK_COLUMNS = `(SELECT mark + 0e0 FROM aa_seal) AS firstMark, (SELECT mark + 0e0 FROM zz_seal) AS lastMark,
   (SELECT era FROM aa_seal) AS era`;
 
-export function sealState({ firstMark, lastMark }: Marks): SealState {
+export function restoreMarkerState({ firstMark, lastMark }: RestoreMarks): RestoreMarkerState {
   if (firstMark === null || lastMark === null || (firstMark === MARK) !== (lastMark === MARK)) return 'loading';
   return firstMark === MARK ? 'intact' : 'broken';
 }
 
 /** A condition that holds until the next restore. */
-export const sealedIn = (era: number): string => `EXISTS (SELECT 1 FROM aa_seal WHERE mark = ${MARK} AND era = ${era})`;
+export const notRestoredSince = (era: number): string =>
+  `EXISTS (SELECT 1 FROM aa_seal WHERE mark = ${MARK} AND era = ${era})`;
 
 /** Says that the database has gone back in time. docs/backups.md gives operators the same statement. */
-export const BREAK_SEAL = 'UPDATE aa_seal a, zz_seal z SET a.mark = 0, z.mark = 0';
+export const DECLARE_RESTORE = 'UPDATE aa_seal a, zz_seal z SET a.mark = 0, z.mark = 0';
 
-export async function reseal(sql: Sql, era: number): Promise<void> {
+export async function resetRestoreMarker(sql: Sql, era: number): Promise<void> {
   await sql.execute(`UPDATE aa_seal a, zz_seal z SET a.mark = ${MARK}, z.mark = ${MARK}, a.era = ?`, [era]);
 }

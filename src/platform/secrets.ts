@@ -33,13 +33,13 @@ export class Secrets {
   }
 
   /** The value must be stored by `tx`. A rotation waits for that to end, and so misses nothing. */
-  async seal(tx: Transaction, text: string): Promise<string> {
+  async encrypt(tx: Transaction, text: string): Promise<string> {
     const keys = this.locked.get(tx) ?? lockKeys(tx);
     this.locked.set(tx, keys);
     return this.keyring.encrypt((await keys).keyId, text);
   }
 
-  open(sealed: string): string {
+  decrypt(sealed: string): string {
     return this.keyring.decrypt(sealed);
   }
 

@@ -1,6 +1,6 @@
 import { batched } from './batched';
 import { allOf, TooLargeToShare, type Transaction } from './transaction';
-import { Turns } from './turns';
+import { KeyedMutex } from './turns';
 
 type Work<T> = (tx: Transaction) => Promise<T>;
 
@@ -10,7 +10,7 @@ interface Step {
 }
 
 /** Runs `work` in a transaction that it shares with other subjects' works. Those of one subject take turns. */
-export type Sharing = <T>(subject: number, work: Work<T>) => Promise<T>;
+export type SharedTransactionRunner = <T>(subject: number, work: Work<T>) => Promise<T>;
 
 /**
  * After a failure that `isCommon` doesn't recognise, each work runs again alone, so that one can't fail the others. So does
@@ -19,20 +19,20 @@ export type Sharing = <T>(subject: number, work: Work<T>) => Promise<T>;
 export function sharedTransactions(
   transaction: <T>(work: Work<T>) => Promise<T>,
   isCommon: (error: unknown) => boolean,
-): Sharing {
+): SharedTransactionRunner {
   async function together(steps: readonly Step[]): Promise<unknown[]> {
     if (steps.length === 0) return [];
     const large = new Map<Step, TooLargeToShare>();
     try {
       return await transaction((tx) => {
         tx.shared = true;
-        const turns = new Turns();
+        const turns = new KeyedMutex();
         const run = (step: Step) =>
           step.work(tx).catch((error: unknown) => {
             if (error instanceof TooLargeToShare) large.set(step, error);
             throw error;
           });
-        return allOf(steps.map((step) => turns.take(String(step.subject), () => run(step))));
+        return allOf(steps.map((step) => turns.run(String(step.subject), () => run(step))));
       });
     } catch (error) {
       if (large.size > 0) {
@@ -45,11 +45,11 @@ export function sharedTransactions(
   }
 
   const share = batched(together);
-  const largeTurns = new Turns();
+  const largeTurns = new KeyedMutex();
   return <T>(subject: number, work: Work<T>) =>
     (share({ subject, work }) as Promise<T>).catch((error: unknown) => {
       if (!(error instanceof TooLargeToShare)) throw error;
-      return largeTurns.take(error.tenant, () => transaction(work));
+      return largeTurns.run(error.tenant, () => transaction(work));
     });
 }
 

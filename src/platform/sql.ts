@@ -71,17 +71,17 @@ export function whereAll(conditions: Record<string, unknown>): [string, unknown[
   return [given.map(([condition]) => condition).join(' AND ') || 'TRUE', given.map(([, value]) => value)];
 }
 
-export class DatabaseAway extends Error {
+export class DatabaseUnavailable extends Error {
   constructor(message = 'the database does not answer', options?: ErrorOptions) {
     super(message, options);
   }
 }
 
 /** It is away, and its disk is full. */
-export class DatabaseFull extends DatabaseAway {}
+export class DatabaseFull extends DatabaseUnavailable {}
 
 /** The commit was sent and its answer lost: the transaction may or may not have happened. */
-export class CommitUnconfirmed extends DatabaseAway {}
+export class CommitUnconfirmed extends DatabaseUnavailable {}
 
 interface DriverError {
   errno?: number;
@@ -93,7 +93,7 @@ const driverError = (error: unknown): DriverError =>
   (error instanceof QueryFailedError ? (error.driverError as DriverError) : (error as DriverError | null)) ?? {};
 
 export const isDuplicate = (error: unknown): boolean => driverError(error).errno === 1062;
-export const isColumnOrKeyThere = (error: unknown): boolean => [1060, 1061].includes(driverError(error).errno ?? 0);
+export const isDuplicateColumnOrKey = (error: unknown): boolean => [1060, 1061].includes(driverError(error).errno ?? 0);
 export const isTableMissing = (error: unknown): boolean => driverError(error).errno === 1146;
 export const isReferenced = (error: unknown): boolean => driverError(error).errno === 1451;
 export const isParentMissing = (error: unknown): boolean => driverError(error).errno === 1452;
@@ -109,10 +109,10 @@ export function isDiskFull(error: unknown): boolean {
 }
 
 /** Too many connections, shutting down, lock wait, read-only after a failover, interrupted, killed, idle too long. */
-const AWAY_ERRNOS = new Set([1040, 1053, 1205, 1290, 1317, 1927, 4031]);
+const UNAVAILABLE_ERRNOS = new Set([1040, 1053, 1205, 1290, 1317, 1927, 4031]);
 
-export function isDatabaseAway(error: unknown): boolean {
-  if (error instanceof DatabaseAway || error instanceof QueryRunnerAlreadyReleasedError) return true;
+export function isDatabaseUnavailable(error: unknown): boolean {
+  if (error instanceof DatabaseUnavailable || error instanceof QueryRunnerAlreadyReleasedError) return true;
   const { fatal, errno } = driverError(error);
-  return fatal === true || AWAY_ERRNOS.has(errno ?? 0);
+  return fatal === true || UNAVAILABLE_ERRNOS.has(errno ?? 0);
 }

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import type { EntitySubscriberInterface, QueryEvent, QueryRunner } from 'typeorm';
-import { DatabaseAway } from './sql';
+import { DatabaseUnavailable } from './sql';
 
 const DEADLINE_MS = 10_000;
 
@@ -21,7 +21,7 @@ export class StatementDeadline implements EntitySubscriberInterface {
       if (performance.now() - askedAt < DEADLINE_MS) return;
       this.askedAt.delete(runner);
       const { stream } = (await runner.connect()) as { stream: Socket };
-      stream.destroy(new DatabaseAway('a statement got no answer in time'));
+      stream.destroy(new DatabaseUnavailable('a statement got no answer in time'));
     }
   }
 }

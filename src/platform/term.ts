@@ -56,7 +56,7 @@ export class Term {
   transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
     return this.database.transaction(async (tx) => {
       const [fence] = await tx.rows<{ epoch: number }>(
-        `SELECT epoch FROM leader_epoch WHERE ${this.database.footing.sealed} LOCK IN SHARE MODE`,
+        `SELECT epoch FROM leader_epoch WHERE ${this.database.identity.notRestored} LOCK IN SHARE MODE`,
       );
       if (fence?.epoch !== this.epoch) throw new NotLeader();
       return work(tx);
@@ -64,7 +64,7 @@ export class Term {
   }
 
   /** Has a clean shutdown wait a moment for `work` before it hands the lease over. */
-  protect<T>(work: Promise<T>): Promise<T> {
+  finishBeforeHandover<T>(work: Promise<T>): Promise<T> {
     this.pending.add(work);
     return work.finally(() => this.pending.delete(work));
   }

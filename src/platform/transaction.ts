@@ -3,7 +3,7 @@ import type { EntityManager } from 'typeorm';
 import { groupBy } from './group-by';
 import { storable } from './prose';
 import { KB, MB, portions } from './sizes';
-import { isDatabaseAway, isDeadlock, Sql, STATEMENT_BYTES, valueLists } from './sql';
+import { isDatabaseUnavailable, isDeadlock, Sql, STATEMENT_BYTES, valueLists } from './sql';
 
 type Values = Record<string, unknown>;
 
@@ -45,7 +45,7 @@ export class Transaction extends Sql {
   }
 
   /** A step says so before it reads or writes a tenant's text, whose size the tenant chooses. */
-  carry(tenant: string, bytes: number): void {
+  countBytes(tenant: string, bytes: number): void {
     if (this.shared && bytes > SHARED_STEP_BYTES) throw new TooLargeToShare(tenant);
     this.carried += bytes;
   }
@@ -105,7 +105,9 @@ export class Transaction extends Sql {
   /** One at a time, and none once the server has ended the transaction: that would be committed by itself. */
   protected override query<Result>(statement: string, values: unknown[]): Promise<Result> {
     const result = this.last.then(() => super.query<Result>(statement, values));
-    this.last = result.catch((error: unknown) => (isDeadlock(error) || isDatabaseAway(error) ? result : undefined));
+    this.last = result.catch((error: unknown) =>
+      isDeadlock(error) || isDatabaseUnavailable(error) ? result : undefined,
+    );
     this.last.catch(() => undefined);
     return result;
   }

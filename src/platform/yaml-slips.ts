@@ -2,7 +2,7 @@
 export const ODD_SPACE = /^[ -]*[\u00a0\u3000]|:[\u00a0\u3000]/;
 
 /** What looks right in an editor and means something else to YAML. */
-const SLIPS: [RegExp, string][] = [
+const MISTAKES: [RegExp, string][] = [
   [/\0/, 'The line holds NUL characters; save the file as UTF-8.'],
   [/^```/, "Take out Markdown's ``` lines."],
   [/^ *\t/, 'Indent with spaces, not tabs.'],
@@ -14,4 +14,5 @@ const SLIPS: [RegExp, string][] = [
 ];
 
 /** The likely slip on a line that is at fault, as a sentence. */
-export const slipIn = (line = ''): string | undefined => SLIPS.find(([pattern]) => pattern.test(line))?.[1];
+export const likelyYamlMistake = (line = ''): string | undefined =>
+  MISTAKES.find(([pattern]) => pattern.test(line))?.[1];

@@ -1,4 +1,4 @@
-import { span } from '../platform/words';
+import { durationText } from '../platform/words';
 import { DRAINS, isBusy, type Member, type Pool, standingOf } from './pool';
 import type { SeenPod } from './seen-pod';
 
@@ -40,7 +40,7 @@ export function fateOf(member: Member, pod: SeenPod | undefined, pool: Pool, now
   if (!pod || pod.loss || joined?.gone) return fateOfLost(member, pod, now);
   if (!readyAt && (joined?.state === 'up' || member.builds > 0)) return { step: 'ready' };
   if (!readyAt) {
-    const cause = `it was not ready after ${span(pool.startTimeout * 1000)}: ${delayOf(member)}`;
+    const cause = `it was not ready after ${durationText(pool.startTimeout * 1000)}: ${delayOf(member)}`;
     return isOverdue(createdAt) ? { step: 'fail', cause } : null;
   }
   // An operator has removed it from the fleet.

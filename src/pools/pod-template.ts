@@ -1,6 +1,6 @@
 import { isScalar, parseAllDocuments, type Tags } from 'yaml';
 import { z } from 'zod';
-import { ODD_SPACE, slipIn } from '../platform/yaml-slips';
+import { ODD_SPACE, likelyYamlMistake } from '../platform/yaml-slips';
 
 const MOST_CHARACTERS = 100_000;
 const LABEL_PREFIX = 'jenkins-scheduler/';
@@ -64,7 +64,7 @@ function parsed(given: string | object, context: z.RefinementCtx): unknown {
     const line = error.linePos?.[0].line ?? 1;
     // The library's message goes on to quote the file, which may hold a secret.
     const fault = `is not valid YAML: ${error.message.split(' at line')[0]} (line ${line})`;
-    return refuse([fault, slipIn(lines[line - 1])?.replace(/\.$/, '')].filter(Boolean).join('. '));
+    return refuse([fault, likelyYamlMistake(lines[line - 1])?.replace(/\.$/, '')].filter(Boolean).join('. '));
   }
   try {
     const value: unknown = JSON.parse(JSON.stringify(first.toJS()));

@@ -3,7 +3,7 @@ import { EventCenter } from '../events/event-center';
 import { Fleet } from '../fleet/fleet';
 import type { Invitation, Nursery, Prospect } from '../fleet/nursery';
 import { Database } from '../platform/database';
-import { Recent } from '../platform/recent';
+import { TtlCache } from '../platform/recent';
 import type { Sql } from '../platform/sql';
 import { oneLine } from '../platform/words';
 import { membersThat, mostOf, type PodRow, problemOf, prospectOf, roomIn } from './pool';
@@ -16,7 +16,7 @@ const CACHE_MS = 1000;
 /** What the fleet is told of the pools. */
 @Injectable()
 export class PoolNursery implements Nursery {
-  private readonly cache = new Recent<null, Prospect[]>(CACHE_MS);
+  private readonly cache = new TtlCache<null, Prospect[]>(CACHE_MS);
 
   constructor(
     fleet: Fleet,

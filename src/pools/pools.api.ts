@@ -1,9 +1,9 @@
 import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { type Caller, Who } from '../gateway/caller';
+import { type Caller, CurrentCaller } from '../gateway/caller';
 import { NamePageQuery } from '../gateway/paging';
 import { PlanDto } from '../gateway/plan';
-import { Expecting, type Precondition } from '../gateway/precondition';
+import { Preconditions, type Precondition } from '../gateway/precondition';
 import { Route } from '../gateway/route';
 import { PoolViews } from './pool-views';
 import { Pools } from './pools';
@@ -19,13 +19,13 @@ export class PoolsApi {
 
   @Get()
   @Route({ id: 'pool.list', access: 'viewer', summary: 'List the pools, with their pods', answers: PoolPage })
-  list(@Who() caller: Caller, @Query() query: NamePageQuery) {
+  list(@CurrentCaller() caller: Caller, @Query() query: NamePageQuery) {
     return this.views.list(caller, query);
   }
 
   @Get(':name')
   @Route({ id: 'pool.get', access: 'viewer', summary: 'Read a pool', answers: PoolDto })
-  get(@Who() caller: Caller, @Param() { name }: PoolPath) {
+  get(@CurrentCaller() caller: Caller, @Param() { name }: PoolPath) {
     return this.views.get(caller, name);
   }
 
@@ -39,10 +39,10 @@ export class PoolsApi {
     conditional: true,
   })
   async save(
-    @Who() caller: Caller,
+    @CurrentCaller() caller: Caller,
     @Param() { name }: PoolPath,
     @Body() body: PoolBody,
-    @Expecting() expected: Precondition,
+    @Preconditions() expected: Precondition,
   ) {
     return this.views.get(caller, name, await this.pools.save(name, body, expected));
   }

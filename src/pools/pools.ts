@@ -9,10 +9,10 @@ import { Problem } from '../gateway/problem';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { digest } from '../platform/digest';
-import { takeTurn } from '../platform/locks';
+import { lockConfiguration } from '../platform/locks';
 import { Settings } from '../platform/settings';
 import { overwriting, type Transaction } from '../platform/transaction';
-import { Tenants } from '../tenants/tenants';
+import { TenantsService } from '../tenants/tenants';
 import { CLUSTER, type Cluster, ClusterError } from './cluster';
 import { Launcher } from './launcher';
 import { poolEtag } from './pool';
@@ -66,7 +66,7 @@ export class Pools {
     private readonly events: EventCenter,
     private readonly settings: Settings,
     private readonly clock: Clock,
-    tenants: Tenants,
+    tenants: TenantsService,
   ) {
     tenants.onRemoval(dropTenant);
   }
@@ -96,7 +96,7 @@ export class Pools {
     };
     await this.database.transaction(async (tx) => {
       // With registrations, so that a pod joins either before the change, and is narrowed, or after it.
-      await takeTurn(tx);
+      await lockConfiguration(tx);
       checkPrecondition(expected, await etagIn(tx, name), `The pool "${name}"`);
       await tx.upsert('pools', [{ name, ...row, createdAt: this.clock.now() }], overwriting(row));
       await narrow(tx, name, { tenants: spec.tenants, sharing: await this.fleet.sharing(tx) });

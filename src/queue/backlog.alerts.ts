@@ -4,7 +4,7 @@ import type { Finding, Words } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
-import { counted, countedUpTo, span } from '../platform/words';
+import { counted, countedUpTo, durationText } from '../platform/words';
 
 const MOST_COUNTED = 100_000;
 
@@ -30,7 +30,7 @@ export class BacklogAlerts {
       find: (open) => this.find(open.size > 0),
       allClear: ({ openedAt }) => ({
         title: 'The backlog has gone down',
-        detail: `It lasted ${span(clock.msSince(openedAt))}. Few builds, if any, have now waited over ${span(settings.env.JSCHED_ALERT_BACKLOG_AFTER_MS)}.`,
+        detail: `It lasted ${durationText(clock.msSince(openedAt))}. Few builds, if any, have now waited over ${durationText(settings.env.JSCHED_ALERT_BACKLOG_AFTER_MS)}.`,
       }),
     });
   }
@@ -55,7 +55,7 @@ export class BacklogAlerts {
     );
     return {
       title: `The backlog has grown to ${countedUpTo(Number(waiting?.count), MOST_COUNTED, 'build')}`,
-      detail: `At least ${counted(limit, 'has', 'have')} waited over ${span(afterMs)}, the oldest for ${span(this.clock.msSince(since))}. They keep their place, unless their job's waitTimeout ends them.`,
+      detail: `At least ${counted(limit, 'has', 'have')} waited over ${durationText(afterMs)}, the oldest for ${durationText(this.clock.msSince(since))}. They keep their place, unless their job's waitTimeout ends them.`,
       action:
         'GET /api/v1/queue/lanes says why each lane waits. Add or resume controllers, or cancel builds that are no longer needed.',
     };

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../platform/database';
-import { Generation } from '../platform/generation';
-import { RedisStore } from '../platform/redis';
+import { RedisGeneration } from '../platform/generation';
+import { RedisConnection } from '../platform/redis';
 import { Settings } from '../platform/settings';
 import { Term } from '../platform/term';
 import { Backlog } from './backlog';
@@ -13,14 +13,14 @@ import { Lanes } from './lanes';
 export class Backlogs {
   constructor(
     private readonly database: Database,
-    private readonly redis: RedisStore,
+    private readonly redis: RedisConnection,
     private readonly lanes: Lanes,
     private readonly book: LaneBook,
     private readonly settings: Settings,
   ) {}
 
   /** A new generation's window is empty, so every waiting build begins as spilled. */
-  async open(term: Term, generation: Generation): Promise<Backlog> {
+  async open(term: Term, generation: RedisGeneration): Promise<Backlog> {
     await term.transaction((tx) =>
       tx.execute("UPDATE builds FORCE INDEX (spill) SET hot = FALSE WHERE status = 'queued' AND hot = TRUE"),
     );

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Background } from '../platform/background';
 import { Database } from '../platform/database';
-import { COSTLY_ROWS, Reused } from '../platform/reused';
+import { COSTLY_ROWS, StaleWhileRevalidate } from '../platform/reused';
 
 export interface LaneCount {
   key: string;
@@ -23,13 +23,13 @@ const isCostly = (lanes: LaneCount[]) =>
 /** Counts the waiting builds by lane, on any instance. */
 @Injectable()
 export class BacklogCensus {
-  private readonly counts: Reused<LaneCount[]>;
+  private readonly counts: StaleWhileRevalidate<LaneCount[]>;
 
   constructor(
     private readonly database: Database,
     background: Background,
   ) {
-    this.counts = new Reused(
+    this.counts = new StaleWhileRevalidate(
       () => this.count(),
       isCostly,
       (refresh) => void background.run('counting the backlog', () => refresh),

@@ -1,6 +1,6 @@
 import { Queue } from 'bullmq';
-import { Generation } from '../platform/generation';
-import { RedisStore } from '../platform/redis';
+import { RedisGeneration } from '../platform/generation';
+import { RedisConnection } from '../platform/redis';
 
 /** BullMQ refuses an id that is a bare number. */
 const jobId = (buildId: number) => `b${buildId}`;
@@ -10,8 +10,8 @@ export class HotWindow {
   private readonly lanes = new Map<string, { queue: Queue; newest: number; held: Set<number> }>();
 
   constructor(
-    private readonly redis: RedisStore,
-    private readonly generation: Generation,
+    private readonly redis: RedisConnection,
+    private readonly redisGeneration: RedisGeneration,
   ) {}
 
   /** Whether the build can join the lane's end and leave it in order. */
@@ -57,7 +57,7 @@ export class HotWindow {
   private open(lane: string): Queue {
     const queue = new Queue(lane, {
       connection: this.redis.client,
-      prefix: `${this.generation.prefix}:lane`,
+      prefix: `${this.redisGeneration.prefix}:lane`,
       skipWaitingForReady: true,
       skipVersionCheck: true,
       streams: { events: { maxLen: 1 } },

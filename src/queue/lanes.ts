@@ -7,7 +7,7 @@ import { needsOfBuild } from '../jobs/readiness';
 import { Database } from '../platform/database';
 import { digest } from '../platform/digest';
 import { groupBy } from '../platform/group-by';
-import { isDatabaseAway } from '../platform/sql';
+import { isDatabaseUnavailable } from '../platform/sql';
 import type { Lane, Waiter } from './lane';
 
 export type LaneRow = Pick<
@@ -84,7 +84,7 @@ export class Lanes {
           ...headsIn(heads),
         });
       } catch (error) {
-        if (isDatabaseAway(error)) throw error;
+        if (isDatabaseUnavailable(error)) throw error;
         unreadable?.(first.id, error);
       }
     }

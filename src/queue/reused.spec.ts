@@ -1,12 +1,12 @@
 import { setImmediate as turn } from 'node:timers/promises';
-import { Reused } from '../platform/reused';
+import { StaleWhileRevalidate } from '../platform/reused';
 
 /** Answers from 100 up are costly. `finish` ends the latest load after 300 ms. */
 function setup() {
   const loads: { resolve: (value: number) => void; reject: (error: Error) => void }[] = [];
   const failures: unknown[] = [];
   const time = { now: 0 };
-  const reused = new Reused<number>(
+  const reused = new StaleWhileRevalidate<number>(
     () => new Promise((resolve, reject) => loads.push({ resolve, reject })),
     (value) => value >= 100,
     (refresh) => void refresh.catch((error: unknown) => failures.push(error)),

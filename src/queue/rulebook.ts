@@ -3,7 +3,7 @@ import { EventCenter } from '../events/event-center';
 import { checkPrecondition, type Precondition } from '../gateway/precondition';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
-import { Recent } from '../platform/recent';
+import { TtlCache } from '../platform/recent';
 import type { Transaction } from '../platform/transaction';
 import type { Quota } from '../tenants/quota';
 import { type Pause, Rules, type SchedulingSettings, settingsEtag, settingsInput } from './rules';
@@ -22,7 +22,7 @@ export type PauseSubject = Pick<Pause, 'tenant' | 'jobId'>;
 /** Keeps the fleet's scheduling settings and its pauses, and reads them together with the tenants' quotas. */
 @Injectable()
 export class Rulebook {
-  private readonly cache = new Recent<null, Rules>(CACHE_MS);
+  private readonly cache = new TtlCache<null, Rules>(CACHE_MS);
 
   constructor(
     private readonly database: Database,

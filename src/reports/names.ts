@@ -5,7 +5,7 @@ import { JobVersions } from '../jobs/job-versions';
 import { needsOfBuild } from '../jobs/readiness';
 import { Database } from '../platform/database';
 import { digest } from '../platform/digest';
-import { Recent } from '../platform/recent';
+import { TtlCache } from '../platform/recent';
 
 const CACHE_MS = 60_000;
 
@@ -19,7 +19,7 @@ export interface Dictionary {
 /** Gives controllers and requirements their numbers in facts. A controller that returns under its name keeps its history. */
 @Injectable()
 export class Names {
-  private readonly numbers = new Recent<string, number>(CACHE_MS);
+  private readonly numbers = new TtlCache<string, number>(CACHE_MS);
 
   constructor(
     private readonly database: Database,

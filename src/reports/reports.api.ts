@@ -1,7 +1,7 @@
 import { applyDecorators, Controller, Get, Query, Res, type Type } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { type Caller, Who } from '../gateway/caller';
+import { type Caller, CurrentCaller } from '../gateway/caller';
 import { jsonText, textStream } from '../gateway/long-answers';
 import { Route } from '../gateway/route';
 import { csvOf } from './csv';
@@ -28,42 +28,42 @@ export class ReportsApi {
   constructor(private readonly reports: Reports) {}
 
   @ReportRoute('builds', BuildsReport, 'Count the builds that ended, by status, with their success rate')
-  builds(@Who() caller: Caller, @Query() query: ReportQuery, @Res() reply: FastifyReply) {
+  builds(@CurrentCaller() caller: Caller, @Query() query: ReportQuery, @Res() reply: FastifyReply) {
     return this.answer('builds', caller, query, reply);
   }
 
   @ReportRoute('times', TimesReport, 'How long builds ran and waited: mean, median and p95')
-  times(@Who() caller: Caller, @Query() query: ReportQuery, @Res() reply: FastifyReply) {
+  times(@CurrentCaller() caller: Caller, @Query() query: ReportQuery, @Res() reply: FastifyReply) {
     return this.answer('times', caller, query, reply);
   }
 
   @ReportRoute('slowest', SlowestReport, 'The jobs that take longest')
-  slowest(@Who() caller: Caller, @Query() query: ReportQuery, @Res() reply: FastifyReply) {
+  slowest(@CurrentCaller() caller: Caller, @Query() query: ReportQuery, @Res() reply: FastifyReply) {
     return this.answer('slowest', caller, query, reply);
   }
 
   @ReportRoute('slowing', SlowingReport, 'The jobs that are getting slower')
-  slowing(@Who() caller: Caller, @Query() query: ReportQuery, @Res() reply: FastifyReply) {
+  slowing(@CurrentCaller() caller: Caller, @Query() query: ReportQuery, @Res() reply: FastifyReply) {
     return this.answer('slowing', caller, query, reply);
   }
 
   @ReportRoute('failing', FailingReport, 'The jobs that fail most')
-  failing(@Who() caller: Caller, @Query() query: ReportQuery, @Res() reply: FastifyReply) {
+  failing(@CurrentCaller() caller: Caller, @Query() query: ReportQuery, @Res() reply: FastifyReply) {
     return this.answer('failing', caller, query, reply);
   }
 
   @ReportRoute('utilisation', UtilisationReport, "How much of the controllers' slots was used")
-  utilisation(@Who() caller: Caller, @Query() query: ReportQuery, @Res() reply: FastifyReply) {
+  utilisation(@CurrentCaller() caller: Caller, @Query() query: ReportQuery, @Res() reply: FastifyReply) {
     return this.answer('utilisation', caller, query, reply);
   }
 
   @ReportRoute('requirements', RequirementsReport, 'Waiting time by requirement, and the controllers that meet each')
-  requirements(@Who() caller: Caller, @Query() query: ReportQuery, @Res() reply: FastifyReply) {
+  requirements(@CurrentCaller() caller: Caller, @Query() query: ReportQuery, @Res() reply: FastifyReply) {
     return this.answer('requirements', caller, query, reply);
   }
 
   @ReportRoute('reliability', ReliabilityReport, 'Reruns, losses, downtime and warm workspaces')
-  reliability(@Who() caller: Caller, @Query() query: ReportQuery, @Res() reply: FastifyReply) {
+  reliability(@CurrentCaller() caller: Caller, @Query() query: ReportQuery, @Res() reply: FastifyReply) {
     return this.answer('reliability', caller, query, reply);
   }
 

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Fleet } from '../fleet/fleet';
 import type { Caller } from '../gateway/caller';
 import { Clock } from '../platform/clock';
-import { Turns } from '../platform/turns';
+import { KeyedMutex } from '../platform/turns';
 import { BacklogCensus } from '../queue/census';
 import { Capacity } from './capacity';
 import type { Fact } from './facts';
@@ -49,7 +49,7 @@ type Ask = <Kind extends Fact, Row>(source: Source<Kind, Row>) => Promise<Questi
 
 @Injectable()
 export class Reports {
-  private readonly turns = new Turns();
+  private readonly turns = new KeyedMutex();
 
   constructor(
     private readonly ledger: Ledger,
@@ -63,7 +63,7 @@ export class Reports {
 
   /** A tenant's reports take turns, so that many at once leave connections and time for builds. */
   make(name: ReportName, caller: Caller, query: ReportQuery): Promise<Report> {
-    return this.turns.take(caller.tenant, async () => {
+    return this.turns.run(caller.tenant, async () => {
       const now = this.clock.now();
       const window = windowOf(query, now);
       const grouping = groupingOf(LAYOUTS[name], query.groupBy);

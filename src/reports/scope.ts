@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Fleet } from '../fleet/fleet';
-import { type Caller, seenTenant } from '../gateway/caller';
+import { type Caller, listedTenant } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
 import { jobNameKey } from '../jenkins/job-name';
 import type { Job } from '../jobs/job.entities';
@@ -44,7 +44,7 @@ export class Scopes {
   }
 
   private async tenantOf(caller: Caller, asked?: string): Promise<string | undefined> {
-    if (!asked) return seenTenant(caller);
+    if (!asked) return listedTenant(caller);
     const { operator, tenant } = caller;
     if (!operator && asked !== tenant)
       throw Problem.field('tenant', `may be another than "${tenant}" only for an operator`, 403, 'forbidden');

@@ -3,7 +3,7 @@ import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Log } from '../platform/log';
 import { Loops } from '../platform/loops';
-import { sealState } from '../platform/seal';
+import { restoreMarkerState } from '../platform/seal';
 import { Standby } from '../platform/standby';
 import { Evidence } from './evidence';
 import { Recovery } from './recovery';
@@ -42,7 +42,7 @@ export class CopyCheck implements OnModuleDestroy {
   /** Before the instance listens. It recovers from a restore, whether the seal shows that or the controllers do. */
   async start(): Promise<void> {
     const row = await this.record.read();
-    const isOriginal = sealState(row) === 'intact' && !row.state && (await this.isOriginal(row));
+    const isOriginal = restoreMarkerState(row) === 'intact' && !row.state && (await this.isOriginal(row));
     await this.recovery.run();
     const { state } = await this.record.read();
     await this.enter(state ?? (isOriginal ? null : 'moved'));
@@ -60,7 +60,7 @@ export class CopyCheck implements OnModuleDestroy {
   async refresh(): Promise<StandbyRow> {
     const row = await this.record.read();
     // Otherwise this instance is about to start again.
-    const isCurrent = sealState(row) === 'intact' && row.era === this.database.footing.era;
+    const isCurrent = restoreMarkerState(row) === 'intact' && row.era === this.database.identity.era;
     if (this.state && isCurrent) await this.enter(row.state ?? (row.moved && this.state === 'moved' ? 'moved' : null));
     return row;
   }

@@ -3,7 +3,7 @@ import type { Listed } from '../builds/builds';
 import { Lifecycle } from '../builds/lifecycle';
 import type { BuildRow } from '../builds/rows';
 import type { Requires } from '../fleet/capabilities';
-import { type Caller, seenTenant } from '../gateway/caller';
+import { type Caller, listedTenant } from '../gateway/caller';
 import { Problem } from '../gateway/problem';
 import { jobNameKey } from '../jenkins/job-name';
 import { Clock } from '../platform/clock';
@@ -61,7 +61,7 @@ export class HeldBuilds {
   }
 
   private async dismissRestore(caller: Caller, { all }: HeldChoice): Promise<void> {
-    if (seenTenant(caller) !== undefined)
+    if (listedTenant(caller) !== undefined)
       throw Problem.field('falseAlarm', 'needs an admin of the tenant "default", acting in that', 403, 'forbidden');
     if (!all) throw Problem.field('falseAlarm', 'goes only with "all": true');
     await this.database.execute('UPDATE restores SET falseAlarm = TRUE ORDER BY era DESC LIMIT 1');
@@ -105,7 +105,7 @@ export class HeldBuilds {
   }
 
   private async scope(caller: Caller, { ids, job }: Partial<HeldChoice>): Promise<[string, unknown[]]> {
-    const tenant = seenTenant(caller);
+    const tenant = listedTenant(caller);
     const [named, key] = whereAll({ 'nameKey = ?': job && jobNameKey(job), 'tenant = ?': tenant });
     const [found] = job ? await this.database.rows<{ id: number }>(`SELECT id FROM jobs WHERE ${named}`, key) : [];
     if (job && !found) throw Problem.notFound(`job "${job}"`);

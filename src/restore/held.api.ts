@@ -1,7 +1,7 @@
 import { Body, Controller, Get, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { BuildPage } from '../builds/builds.dto';
-import { type Caller, Concerned, Who } from '../gateway/caller';
+import { type Caller, AffectedTenants, CurrentCaller } from '../gateway/caller';
 import { Route } from '../gateway/route';
 import { BuildAnswers } from '../intake/build-answers';
 import { HeldBuilds } from './held-builds';
@@ -25,19 +25,23 @@ export class HeldApi {
     note,
     answers: BuildPage,
   })
-  async list(@Who() caller: Caller, @Query() query: HeldQuery): Promise<BuildPage> {
+  async list(@CurrentCaller() caller: Caller, @Query() query: HeldQuery): Promise<BuildPage> {
     return this.answers.page(await this.held.list(caller, query), query.limit);
   }
 
   @Post('release')
   @Route({ id: 'held.release', access: 'admin', summary: 'Let held builds run', note, answers: DecidedDto })
-  release(@Who() caller: Caller, @Body() body: HeldReleaseBody, @Concerned() concerned: Map<string, object>) {
+  release(
+    @CurrentCaller() caller: Caller,
+    @Body() body: HeldReleaseBody,
+    @AffectedTenants() concerned: Map<string, object>,
+  ) {
     return this.held.release(caller, body, concerned);
   }
 
   @Post('cancel')
   @Route({ id: 'held.cancel', access: 'admin', summary: 'Cancel held builds', note, answers: DecidedDto })
-  cancel(@Who() caller: Caller, @Body() body: HeldChoice, @Concerned() concerned: Map<string, object>) {
+  cancel(@CurrentCaller() caller: Caller, @Body() body: HeldChoice, @AffectedTenants() concerned: Map<string, object>) {
     return this.held.cancel(caller, body, concerned);
   }
 }

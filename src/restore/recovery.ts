@@ -5,7 +5,7 @@ import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { Log, messageOf } from '../platform/log';
 import { HALF_LOADED, refusalText } from '../platform/schema-verdict';
-import { MARK_COLUMNS, type Marks, reseal, sealState } from '../platform/seal';
+import { MARK_COLUMNS, type RestoreMarks, resetRestoreMarker, restoreMarkerState } from '../platform/seal';
 import { StartError } from '../platform/settings';
 import type { Sql } from '../platform/sql';
 import { HELD } from '../queue/lane';
@@ -30,12 +30,12 @@ export class Recovery {
   ) {}
 
   async run(): Promise<void> {
-    const era = await this.database.alone(async (sql) => {
-      const [marks] = await sql.rows<Marks>(`SELECT ${MARK_COLUMNS}`);
-      if (!marks?.era || sealState(marks) === 'loading') throw new StartError(refusalText(HALF_LOADED));
-      return sealState(marks) === 'broken' ? this.recover(sql).catch(unfinished) : marks.era;
+    const era = await this.database.underStartLock(async (sql) => {
+      const [marks] = await sql.rows<RestoreMarks>(`SELECT ${MARK_COLUMNS}`);
+      if (!marks?.era || restoreMarkerState(marks) === 'loading') throw new StartError(refusalText(HALF_LOADED));
+      return restoreMarkerState(marks) === 'broken' ? this.recover(sql).catch(unfinished) : marks.era;
     });
-    this.database.watch(era);
+    this.database.startHeartbeat(era);
   }
 
   /** Ends the standby, as the old installation has shown no life since the restore. */
@@ -49,7 +49,7 @@ export class Recovery {
       await this.standby.end(this.database, [state]);
       return;
     }
-    await this.database.alone(async (sql) => {
+    await this.database.underStartLock(async (sql) => {
       const now = this.clock.now();
       const [last] = await sql.rows<{ era: number; noticedAt: Date }>(
         'SELECT * FROM restores ORDER BY era DESC LIMIT 1',
@@ -95,7 +95,7 @@ export class Recovery {
       ]);
       await sql.insert('restores', [{ era, lostSince, noticedAt }]);
       await this.standby.begin(sql);
-      await reseal(sql, era);
+      await resetRestoreMarker(sql, era);
     });
     return era;
   }

@@ -4,7 +4,7 @@ import { Conditions } from '../alerts/conditions';
 import { EventCenter } from '../events/event-center';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
-import { counted, listed, quoted, span } from '../platform/words';
+import { counted, listed, quoted, durationText } from '../platform/words';
 import { IS_HELD } from '../queue/lane';
 
 const EVERY_MS = 2000;
@@ -20,7 +20,7 @@ const findingOf = ({ era, lostSince, noticedAt }: Restore): Finding => ({
   name: 'MySQL',
   describe: () => ({
     title: 'The database was restored',
-    detail: `It knows nothing of the ${span(noticedAt.getTime() - lostSince.getTime())} since ${lostSince.toISOString()}. Builds that were accepted in that time are gone, and changes are undone. Ids and build numbers go on after a gap.`,
+    detail: `It knows nothing of the ${durationText(noticedAt.getTime() - lostSince.getTime())} since ${lostSince.toISOString()}. Builds that were accepted in that time are gone, and changes are undone. Ids and build numbers go on after a gap.`,
     action:
       'Tell the callers, and make the lost changes again; tokens that were revoked since work again. Decide on what "jsched held list" shows.',
   }),

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
-import { BREAK_SEAL, MARK_COLUMNS, type Marks } from '../platform/seal';
+import { DECLARE_RESTORE, MARK_COLUMNS, type RestoreMarks } from '../platform/seal';
 import type { Sql } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
 
@@ -13,7 +13,7 @@ import type { Transaction } from '../platform/transaction';
 export const STANDBY_STATES = ['watching', 'unsure', 'copy', 'moved'] as const;
 export type StandbyState = (typeof STANDBY_STATES)[number];
 
-export interface StandbyRow extends Marks {
+export interface StandbyRow extends RestoreMarks {
   state: StandbyState | null;
   otherSeenAt: Date | null;
   otherSeenOn: string | null;
@@ -65,7 +65,7 @@ export class StandbyRecord {
   /** Has the database of that era treated as restored. With `runsOn`, another installation is known to drive that controller. */
   async declareBehind(era: number, runsOn?: string): Promise<void> {
     await this.database.transaction(async (tx) => {
-      if (!(await tx.execute(`${BREAK_SEAL} WHERE a.era = ?`, [era])) || !runsOn) return;
+      if (!(await tx.execute(`${DECLARE_RESTORE} WHERE a.era = ?`, [era])) || !runsOn) return;
       await tx.execute("UPDATE standby SET state = 'copy', otherSeenAt = ?, otherSeenOn = ?", [
         this.clock.now(),
         runsOn,

@@ -1,11 +1,11 @@
 import { Body, Controller, Get, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { type Caller, Who } from '../gateway/caller';
+import { type Caller, CurrentCaller } from '../gateway/caller';
 import { iso } from '../gateway/fields';
 import { Problem } from '../gateway/problem';
 import { Route } from '../gateway/route';
 import { Clock } from '../platform/clock';
-import { quoted, span } from '../platform/words';
+import { quoted, durationText } from '../platform/words';
 import { CopyCheck } from './copy-check';
 import { Recovery } from './recovery';
 import { SignsOfLife } from './signs-of-life';
@@ -30,7 +30,7 @@ export class StandbyApi {
     summary: 'Say whether the scheduler is on standby, as its database may be a copy',
     answers: StandbyDto,
   })
-  async get(@Who() { operator }: Caller): Promise<StandbyDto> {
+  async get(@CurrentCaller() { operator }: Caller): Promise<StandbyDto> {
     const { otherSeenAt, otherSeenOn } = await this.check.refresh();
     const { state } = this.check;
     const words = state ? STANDBY_WORDS[state] : { reason: null, cure: null };
@@ -45,7 +45,7 @@ export class StandbyApi {
     note: 'Another installation that still drives them goes on standby in turn.',
     answers: StandbyDto,
   })
-  async takeOver(@Who() caller: Caller, @Body() { force }: TakeOverBody): Promise<StandbyDto> {
+  async takeOver(@CurrentCaller() caller: Caller, @Body() { force }: TakeOverBody): Promise<StandbyDto> {
     const { otherSeenAt, otherSeenOn } = await this.check.refresh();
     const quietMs = otherSeenAt ? this.clock.msSince(otherSeenAt) : Infinity;
     const enoughMs = MISSED_SIGNS * this.signs.everyMs;
@@ -53,7 +53,7 @@ export class StandbyApi {
       throw new Problem(
         409,
         'other_alive',
-        `Another installation drove ${quoted(otherSeenOn ?? '')} ${span(quietMs)} ago. Stop it and wait ${span(enoughMs)}, or take over by force.`,
+        `Another installation drove ${quoted(otherSeenOn ?? '')} ${durationText(quietMs)} ago. Stop it and wait ${durationText(enoughMs)}, or take over by force.`,
       );
     }
     if (this.check.state) await this.recovery.takeOver(this.check.state);

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Finding } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
 import { EventCenter } from '../events/event-center';
-import type { Deeds } from '../events/events';
+import type { MetricEvents } from '../events/events';
 import { groupBy } from '../platform/group-by';
 import { listed, oneLine, quoted } from '../platform/words';
 import { Evidence } from './evidence';
@@ -10,7 +10,7 @@ import { Evidence } from './evidence';
 /** A controller with such work is polled every second. */
 const GONE_AFTER_MS = 5000;
 
-type Spared = Deeds['did.spare'];
+type Spared = MetricEvents['did.spare'];
 
 /** Executions and queue items that bear our marker, and that the database can't account for. They are left to run. */
 @Injectable()

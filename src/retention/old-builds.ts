@@ -3,7 +3,7 @@ import { ArtifactStore } from '../archive/artifact-store';
 import type { StoreAway } from '../archive/stores/store';
 import { tagsOf } from '../builds/builds';
 import type { BuildRow } from '../builds/rows';
-import type { Batches } from '../platform/batches';
+import type { PacedTransactions } from '../platform/batches';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
 import { Log } from '../platform/log';
@@ -26,7 +26,7 @@ export class OldBuilds {
     private readonly log: Log,
   ) {}
 
-  async removeLogs(batches: Batches, before: Date): Promise<number> {
+  async removeLogs(batches: PacedTransactions, before: Date): Promise<number> {
     let removed = 0;
     for await (const builds of this.endedBefore(before, false)) {
       const ids = builds.map(({ id }) => id);
@@ -37,7 +37,7 @@ export class OldBuilds {
     return removed;
   }
 
-  async remove(batches: Batches, before: Date): Promise<number> {
+  async remove(batches: PacedTransactions, before: Date): Promise<number> {
     let removed = 0;
     const store: { away?: StoreAway } = {};
     for (const logRemoved of [true, false]) {
@@ -103,7 +103,7 @@ export class OldBuilds {
   }
 }
 
-async function deleteLogs(batches: Batches, ids: number[]): Promise<void> {
+async function deleteLogs(batches: PacedTransactions, ids: number[]): Promise<void> {
   await batches.deleteAll('log_chunks WHERE buildId IN (?) ORDER BY buildId, stop', [ids], CHUNKS_AT_ONCE);
   await batches.run((tx) => tx.execute('DELETE FROM logs WHERE buildId IN (?)', [ids]));
 }

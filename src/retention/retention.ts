@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Batches } from '../platform/batches';
+import { PacedTransactions } from '../platform/batches';
 import { Clock, DAY_MS } from '../platform/clock';
 import { Log } from '../platform/log';
 import type { Loop } from '../platform/loop';
@@ -7,7 +7,7 @@ import { Loops } from '../platform/loops';
 import { Settings } from '../platform/settings';
 import { OldBuilds } from './old-builds';
 
-async function removeDeliveries(batches: Batches, before: Date): Promise<number> {
+async function removeDeliveries(batches: PacedTransactions, before: Date): Promise<number> {
   let removed = 0;
   for (const status of ['delivered', 'failed'])
     removed += await batches.deleteAll('deliveries WHERE status = ? AND createdAt < ? ORDER BY createdAt', [
@@ -36,11 +36,11 @@ export class Retention {
     private readonly log: Log,
   ) {
     this.loop = loops.onLeader({ name: 'deleting old records', item: 'old', everyMs: 60_000 }, (term) =>
-      this.runOnce(new Batches(term)),
+      this.runOnce(new PacedTransactions(term)),
     );
   }
 
-  private async runOnce(batches: Batches): Promise<void> {
+  private async runOnce(batches: PacedTransactions): Promise<void> {
     const { env } = this.settings;
     const removed: Record<string, number | undefined> = {};
     const after = async (id: string, days: number | undefined, remove: (before: Date) => Promise<number>) => {

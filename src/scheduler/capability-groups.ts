@@ -2,9 +2,9 @@ import type { ChainableCommander } from 'ioredis';
 import { Controller } from '../fleet/controller.entity';
 import { fitsRanges, labelsOf, type Need, versionsOf } from '../fleet/needs';
 import { foldLabels, parseLabelExpression } from '../jenkins/label-expression';
-import { Generation } from '../platform/generation';
+import { RedisGeneration } from '../platform/generation';
 import { groupBy } from '../platform/group-by';
-import { RedisStore } from '../platform/redis';
+import { RedisConnection } from '../platform/redis';
 import { wellFormed } from '../platform/well-formed';
 
 const MOST_SPARE = 1000;
@@ -37,8 +37,8 @@ export class CapabilityGroups {
   private readonly lists = new Map<string, number[]>();
 
   constructor(
-    private readonly redis: RedisStore,
-    private readonly generation: Generation,
+    private readonly redis: RedisConnection,
+    private readonly redisGeneration: RedisGeneration,
   ) {}
 
   /** Writes the sets that differ from what was last written. */
@@ -119,6 +119,6 @@ export class CapabilityGroups {
   }
 
   private key(...group: string[]): string {
-    return `${this.generation.prefix}:group:${group.map(wellFormed).map(encodeURIComponent).join(':')}`;
+    return `${this.redisGeneration.prefix}:group:${group.map(wellFormed).map(encodeURIComponent).join(':')}`;
   }
 }

@@ -6,12 +6,12 @@ import { EventCenter } from '../events/event-center';
 import { Fleet } from '../fleet/fleet';
 import { Monitor } from '../monitor/monitor';
 import { Clock } from '../platform/clock';
-import { Generation } from '../platform/generation';
+import { RedisGeneration } from '../platform/generation';
 import { Leadership } from '../platform/leadership';
 import type { Loop } from '../platform/loop';
 import { Loops } from '../platform/loops';
-import { isRedisAway, RedisStore } from '../platform/redis';
-import type { Item } from '../platform/retries';
+import { isRedisUnavailable, RedisConnection } from '../platform/redis';
+import type { RetryItem } from '../platform/retries';
 import { Term } from '../platform/term';
 import { Backlog, FILL_MS } from '../queue/backlog';
 import { Backlogs } from '../queue/backlogs';
@@ -37,7 +37,7 @@ const NONE: number[] = [];
 /** All that is kept for one filling of Redis. */
 interface Board {
   term: Term;
-  generation: Generation;
+  generation: RedisGeneration;
   backlog: Backlog;
   groups: CapabilityGroups;
   attempts: OpenAttempts;
@@ -59,7 +59,7 @@ export class Dispatcher {
     leadership: Leadership,
     loops: Loops,
     private readonly events: EventCenter,
-    private readonly redis: RedisStore,
+    private readonly redis: RedisConnection,
     private readonly backlogs: Backlogs,
     private readonly book: LaneBook,
     private readonly fleet: Fleet,
@@ -138,15 +138,15 @@ export class Dispatcher {
       // A step that was half done may have left Redis and the database apart.
       this.clearBoard();
       this.book.doubt();
-      if (this.redis.ready && !isRedisAway(error)) throw error;
+      if (this.redis.ready && !isRedisUnavailable(error)) throw error;
     }
   }
 
   private async boardFor(term: Term): Promise<Board> {
     const { board } = this;
-    if (board?.term === term && (await board.generation.isWhole())) return board;
+    if (board?.term === term && (await board.generation.isIntact())) return board;
     this.clearBoard();
-    const generation = await Generation.begin(this.redis, term.epoch);
+    const generation = await RedisGeneration.begin(this.redis, term.epoch);
     const backlog = await this.backlogs.open(term, generation);
     const groups = new CapabilityGroups(this.redis, generation);
     return (this.board = { term, generation, backlog, groups, attempts: new OpenAttempts(this.occupancy) });
@@ -229,7 +229,7 @@ export class Dispatcher {
     return true;
   }
 
-  private itemOf(buildId: number): Item {
+  private itemOf(buildId: number): RetryItem {
     const term = this.currentTerm();
     return term ? this.broken.item(term, buildId, 'place it') : { id: buildId };
   }

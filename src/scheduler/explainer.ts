@@ -7,8 +7,8 @@ import { Fleet } from '../fleet/fleet';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { messageOf } from '../platform/log';
-import { Recent } from '../platform/recent';
-import { RedisStore } from '../platform/redis';
+import { TtlCache } from '../platform/recent';
+import { RedisConnection } from '../platform/redis';
 import { Standby } from '../platform/standby';
 import { oneLine } from '../platform/words';
 import type { Lane } from '../queue/lane';
@@ -38,9 +38,11 @@ export const failingWith = (error: unknown): Waiting => ({
 /** Says, on any instance, why a build waits: for the same reason as the head of its lane. */
 @Injectable()
 export class Explainer {
-  private readonly byLane = new Recent<string, Waiting | null>(CACHE_MS, { bytesOf: (it) => it?.message.length ?? 0 });
-  private readonly open = new Recent<null, Occupant[]>(CACHE_MS);
-  private readonly backlog = new Recent<null, [Lane[], PastStay[]]>(SETTLED_MS);
+  private readonly byLane = new TtlCache<string, Waiting | null>(CACHE_MS, {
+    bytesOf: (it) => it?.message.length ?? 0,
+  });
+  private readonly open = new TtlCache<null, Occupant[]>(CACHE_MS);
+  private readonly backlog = new TtlCache<null, [Lane[], PastStay[]]>(SETTLED_MS);
 
   constructor(
     events: EventCenter,
@@ -50,7 +52,7 @@ export class Explainer {
     private readonly lanes: Lanes,
     private readonly rulebook: Rulebook,
     private readonly records: TrackRecords,
-    private readonly redis: RedisStore,
+    private readonly redis: RedisConnection,
     private readonly standby: Standby,
     private readonly clock: Clock,
   ) {

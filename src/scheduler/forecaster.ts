@@ -8,9 +8,9 @@ import { Problem } from '../gateway/problem';
 import { groupNameOf } from '../jobs/group-name';
 import type { Job } from '../jobs/job.entities';
 import { Clock } from '../platform/clock';
-import { RedisStore } from '../platform/redis';
+import { RedisConnection } from '../platform/redis';
 import { Standby } from '../platform/standby';
-import { Turns } from '../platform/turns';
+import { KeyedMutex } from '../platform/turns';
 import type { Lane } from '../queue/lane';
 import { Lanes } from '../queue/lanes';
 import { Rulebook } from '../queue/rulebook';
@@ -52,7 +52,7 @@ function usualGroupOf({ tenant, version }: Lane): Lane['group'] {
 @Injectable()
 export class Forecaster {
   /** A tenant's forecasts take turns, so that many questions at once slow only each other. */
-  private readonly turns = new Turns();
+  private readonly turns = new KeyedMutex();
   private readonly archive: CountingArchive;
 
   constructor(
@@ -61,7 +61,7 @@ export class Forecaster {
     private readonly lanes: Lanes,
     private readonly rulebook: Rulebook,
     private readonly records: TrackRecords,
-    private readonly redis: RedisStore,
+    private readonly redis: RedisConnection,
     private readonly standby: Standby,
     private readonly clock: Clock,
   ) {
@@ -117,7 +117,7 @@ export class Forecaster {
   }
 
   private withBacklog<T>(asker: string, work: (scene: Scene) => Promise<T>): Promise<T> {
-    return this.turns.take(asker, async () => {
+    return this.turns.run(asker, async () => {
       // In this order, a build that starts in between is missing from neither.
       const lanes = await this.lanes.read();
       const scene = await this.scene();

@@ -8,7 +8,7 @@ import { Fleet } from '../fleet/fleet';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { groupBy } from '../platform/group-by';
-import { countedUpTo, oneLine, quoted, span } from '../platform/words';
+import { countedUpTo, oneLine, quoted, durationText } from '../platform/words';
 import type { Lane } from '../queue/lane';
 import { LaneBook } from '../queue/lane-book';
 import { Rulebook } from '../queue/rulebook';
@@ -104,7 +104,7 @@ export class NoFitAlerts {
     const builds = countedUpTo(Number(waiting?.count), MOST_COUNTED, 'build');
     return {
       title: `No controller fits job ${quoted(job.name)}`,
-      detail: `Build ${head.id} has waited ${span(this.clock.now().getTime() - head.since)}, as ${oneLine(cause, 600)}. The queue keeps ${builds} of the job until a controller fits or waitTimeout passes. Other builds are not held up.`,
+      detail: `Build ${head.id} has waited ${durationText(this.clock.now().getTime() - head.since)}, as ${oneLine(cause, 600)}. The queue keeps ${builds} of the job until a controller fits or waitTimeout passes. Other builds are not held up.`,
       action:
         "Register a controller that has what is missing, or add it to one's capabilities. If the requirement is wrong, correct it, cancel the builds and submit them again.",
     };

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '../gateway/caller';
 import { Database } from '../platform/database';
-import { Recent } from '../platform/recent';
+import { TtlCache } from '../platform/recent';
 import type { Sql } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
 
@@ -24,8 +24,8 @@ export function tokensWithAdmissions(sql: Sql): Promise<{ id: number; name: stri
  * a hook, of its address.
  */
 @Injectable()
-export class Admissions {
-  private readonly noted = new Recent<string, void>(NOTED_MS);
+export class EnrolmentAdmissions {
+  private readonly noted = new TtlCache<string, void>(NOTED_MS);
 
   constructor(private readonly database: Database) {}
 

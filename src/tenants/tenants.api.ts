@@ -2,15 +2,15 @@ import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/
 import { ApiTags } from '@nestjs/swagger';
 import { NamePageQuery } from '../gateway/paging';
 import { PlanDto } from '../gateway/plan';
-import { Expecting, type Precondition } from '../gateway/precondition';
+import { Preconditions, type Precondition } from '../gateway/precondition';
 import { Route } from '../gateway/route';
-import { Tenants } from './tenants';
+import { TenantsService } from './tenants';
 import { TenantBody, TenantDto, TenantPage, TenantPath } from './tenants.dto';
 
 @ApiTags('tenants')
 @Controller('api/v1/tenants')
 export class TenantsApi {
-  constructor(private readonly tenants: Tenants) {}
+  constructor(private readonly tenants: TenantsService) {}
 
   @Get()
   @Route({ id: 'tenant.list', access: 'operator', summary: 'List the tenants', answers: TenantPage })
@@ -34,7 +34,7 @@ export class TenantsApi {
     conditional: true,
     aboutTenant: true,
   })
-  save(@Param() { name }: TenantPath, @Body() body: TenantBody, @Expecting() expected: Precondition) {
+  save(@Param() { name }: TenantPath, @Body() body: TenantBody, @Preconditions() expected: Precondition) {
     return this.tenants.save(name, body, expected);
   }
 

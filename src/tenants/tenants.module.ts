@@ -1,13 +1,13 @@
 import { Module } from '@nestjs/common';
-import { Admissions } from './admissions';
-import { Tenants } from './tenants';
+import { EnrolmentAdmissions } from './admissions';
+import { TenantsService } from './tenants';
 import { TenantsApi } from './tenants.api';
-import { Tokens } from './tokens';
+import { TokensService } from './tokens';
 import { TokensApi } from './tokens.api';
 
 @Module({
   controllers: [TenantsApi, TokensApi],
-  providers: [Admissions, Tenants, Tokens],
-  exports: [Admissions, Tenants],
+  providers: [EnrolmentAdmissions, TenantsService, TokensService],
+  exports: [EnrolmentAdmissions, TenantsService],
 })
 export class TenantsModule {}

@@ -8,7 +8,7 @@ import { checkPrecondition, etagOf, type Precondition } from '../gateway/precond
 import { Problem } from '../gateway/problem';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
-import { holdPlacement, takeTurn } from '../platform/locks';
+import { lockPlacement, lockConfiguration } from '../platform/locks';
 import { isReferenced, type Sql } from '../platform/sql';
 import type { Transaction } from '../platform/transaction';
 import { sharingTenants } from './sharing';
@@ -36,7 +36,7 @@ function checkBody(name: string, { disabled }: TenantBody): void {
 type Forget = (tx: Transaction, tenant: string) => Promise<unknown>;
 
 @Injectable()
-export class Tenants {
+export class TenantsService {
   private readonly forgetters: Forget[] = [];
 
   constructor(
@@ -73,8 +73,8 @@ export class Tenants {
   async save(name: string, body: TenantBody, expected: Precondition = {}): Promise<TenantDto> {
     checkBody(name, body);
     const saved = await this.database.transaction(async (tx) => {
-      await takeTurn(tx);
-      if (body.shared === false) await holdPlacement(tx);
+      await lockConfiguration(tx);
+      if (body.shared === false) await lockPlacement(tx);
       const old = await tx.manager.findOneBy(Tenant, { name });
       checkPrecondition(expected, old && show(old).etag, `The tenant "${name}"`);
       if (!old) await tx.insert('tenants', [{ name, ...NEW_TENANT, ...body, createdAt: this.clock.now() }]);
@@ -95,7 +95,7 @@ export class Tenants {
     if (name === DEFAULT_TENANT) throw new Problem(409, 'in_use', 'The tenant "default" can\'t be removed.');
     try {
       await this.database.transaction(async (tx) => {
-        await takeTurn(tx);
+        await lockConfiguration(tx);
         if (!(await tx.execute('DELETE FROM tenants WHERE name = ?', [name])))
           throw Problem.notFound(`tenant "${name}"`);
         for (const forget of this.forgetters) await forget(tx, name);

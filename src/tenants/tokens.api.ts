@@ -1,30 +1,30 @@
 import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { type Caller, Who } from '../gateway/caller';
+import { type Caller, CurrentCaller } from '../gateway/caller';
 import { IdPath } from '../gateway/fields';
 import { IdPageQuery } from '../gateway/paging';
 import { Route } from '../gateway/route';
 import { Settings } from '../platform/settings';
 import { CallerDto, ExpiryBody, NewTokenDto, TokenBody, TokenDto, TokenPage } from './tenants.dto';
-import { Tokens } from './tokens';
+import { TokensService } from './tokens';
 
 @ApiTags('tokens')
 @Controller('api/v1')
 export class TokensApi {
   constructor(
-    private readonly tokens: Tokens,
+    private readonly tokens: TokensService,
     private readonly settings: Settings,
   ) {}
 
   @Get('me')
   @Route({ id: 'caller.get', access: 'token', summary: 'Who this token is', answers: CallerDto })
-  me(@Who() caller: Caller): CallerDto {
+  me(@CurrentCaller() caller: Caller): CallerDto {
     return { ...caller, demo: this.settings.demo };
   }
 
   @Get('tokens')
   @Route({ id: 'token.list', access: 'admin', summary: "List the tenant's tokens", answers: TokenPage })
-  list(@Who() { tenant }: Caller, @Query() query: IdPageQuery) {
+  list(@CurrentCaller() { tenant }: Caller, @Query() query: IdPageQuery) {
     return this.tokens.list(tenant, query);
   }
 
@@ -36,7 +36,7 @@ export class TokensApi {
     status: 201,
     answers: NewTokenDto,
   })
-  create(@Who() { tenant }: Caller, @Body() body: TokenBody) {
+  create(@CurrentCaller() { tenant }: Caller, @Body() body: TokenBody) {
     return this.tokens.create(tenant, body);
   }
 
@@ -47,13 +47,13 @@ export class TokensApi {
     summary: 'Set when a token expires; by default, now',
     answers: TokenDto,
   })
-  expire(@Who() { tenant }: Caller, @Param() { id }: IdPath, @Body() body: ExpiryBody) {
+  expire(@CurrentCaller() { tenant }: Caller, @Param() { id }: IdPath, @Body() body: ExpiryBody) {
     return this.tokens.expire(tenant, id, body);
   }
 
   @Delete('tokens/:id')
   @Route({ id: 'token.revoke', access: 'admin', summary: 'Revoke a token for good', answers: TokenDto })
-  revoke(@Who() { tenant }: Caller, @Param() { id }: IdPath) {
+  revoke(@CurrentCaller() { tenant }: Caller, @Param() { id }: IdPath) {
     return this.tokens.revoke(tenant, id);
   }
 }

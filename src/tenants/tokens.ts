@@ -10,17 +10,17 @@ import { Token } from '../gateway/token.entity';
 import { Clock } from '../platform/clock';
 import { Database } from '../platform/database';
 import { sha256 } from '../platform/digest';
-import { Admissions } from './admissions';
+import { EnrolmentAdmissions } from './admissions';
 import type { ExpiryBody, NewTokenDto, TokenBody, TokenDto, TokenPage } from './tenants.dto';
 
 export const newToken = (): string => `jst_${randomBytes(32).toString('base64url')}`;
 
 @Injectable()
-export class Tokens {
+export class TokensService {
   constructor(
     private readonly database: Database,
     private readonly events: EventCenter,
-    private readonly admissions: Admissions,
+    private readonly enrolmentAdmissions: EnrolmentAdmissions,
     private readonly clock: Clock,
   ) {}
 
@@ -30,7 +30,7 @@ export class Tokens {
       order: { id: 'DESC' },
       take: limit + 1,
     });
-    const holders = await this.admissions.holdersOf(rows.map(({ id }) => id));
+    const holders = await this.enrolmentAdmissions.holdersOf(rows.map(({ id }) => id));
     return pageOf(
       rows,
       limit,
@@ -85,7 +85,7 @@ export class Tokens {
     const changed = changes(token);
     await this.database.manager.update(Token, { id }, changed);
     this.events.emit('token.changed', {});
-    return this.show(Object.assign(token, changed), await this.admissions.holdersOf([id]));
+    return this.show(Object.assign(token, changed), await this.enrolmentAdmissions.holdersOf([id]));
   }
 
   private expiry({ expiresAt, expiresIn }: ExpiryBody): Date | null {

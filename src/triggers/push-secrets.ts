@@ -35,7 +35,7 @@ export class PushSecrets {
       [tenant],
     );
     const sealed = [row?.secret, this.overlapsUntil(row) && row?.previousSecret];
-    return sealed.flatMap((each) => (each ? this.secrets.open(each) : []));
+    return sealed.flatMap((each) => (each ? this.secrets.decrypt(each) : []));
   }
 
   async show(tenant: string, sql: Sql = this.database): Promise<PushSecretDto> {
@@ -52,16 +52,16 @@ export class PushSecrets {
     return this.database.transaction(async (tx) => {
       await lockTenant(tx, tenant);
       const old = await this.read(tx, tenant);
-      if (old && this.secrets.open(old.secret) === secret) return this.show(tenant, tx);
+      if (old && this.secrets.decrypt(old.secret) === secret) return this.show(tenant, tx);
       if (old && !replace) {
         const detail = `"${tenant}" has a push secret, which its webhooks may be using. Ask to replace it if you mean to.`;
         throw new Problem(409, 'secret_exists', detail);
       }
       // In this form GitLab takes it as a signing token too.
       const next = secret ?? makeSecret();
-      const previous = old ? await this.secrets.seal(tx, this.secrets.open(old.secret)) : null;
+      const previous = old ? await this.secrets.encrypt(tx, this.secrets.decrypt(old.secret)) : null;
       await tx.execute('REPLACE INTO push_secrets VALUES (?)', [
-        [tenant, await this.secrets.seal(tx, next), previous, old ? this.clock.in(overlap * 1000) : null],
+        [tenant, await this.secrets.encrypt(tx, next), previous, old ? this.clock.in(overlap * 1000) : null],
       ]);
       return { ...(await this.show(tenant, tx)), secret: secret ? undefined : next };
     });

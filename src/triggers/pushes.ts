@@ -4,7 +4,7 @@ import { type PushCause, readCause } from '../builds/cause';
 import { Problem } from '../gateway/problem';
 import { BacklogFull } from '../intake/admission';
 import { repositoryKey } from '../jenkins/git-source';
-import { NotValid } from '../jenkins/not-valid';
+import { InvalidInput } from '../jenkins/not-valid';
 import type { Job } from '../jobs/job.entities';
 import { JobVersions } from '../jobs/job-versions';
 import { noteProblem, repositoryDigest, triggersIn } from '../jobs/trigger-index';
@@ -12,7 +12,7 @@ import { Database } from '../platform/database';
 import { digest } from '../platform/digest';
 import { portions } from '../platform/sizes';
 import { Rulebook } from '../queue/rulebook';
-import { Tasks } from '../workers/tasks';
+import { ThreadedModule } from '../workers/tasks';
 import { BATCH, type Firing, isAccepted, Launcher } from './launcher';
 import { type Delivery, type Provider, providerOf } from './providers';
 import type { Match, Wants } from './push-match';
@@ -24,10 +24,10 @@ import type { PushDto } from './triggers.dto';
 const RETRY_S = 60;
 const JOBS_PER_TASK = 50;
 
-const pushTasks = new Tasks<typeof tasks>('triggers/push-tasks');
+const pushTasks = new ThreadedModule<typeof tasks>('triggers/push-tasks');
 
 function tooLarge(error: unknown): never {
-  throw error instanceof NotValid ? Problem.field('body', error.message, 413, 'limit') : error;
+  throw error instanceof InvalidInput ? Problem.field('body', error.message, 413, 'limit') : error;
 }
 
 /** If the jobs take too long together, each is judged alone, so that none loses its build by another's patterns. */
@@ -35,7 +35,7 @@ async function matchAll(tenant: string, jobs: Wants[], push: Push): Promise<Matc
   try {
     return await pushTasks.run(tenant, 'matchPush', jobs, push);
   } catch (error) {
-    if (!(error instanceof NotValid)) throw error;
+    if (!(error instanceof InvalidInput)) throw error;
     const problem = `its patterns are too slow: the push ${error.message}`;
     if (jobs.length === 1) return [{ reason: problem, problem }];
     const matches: Match[] = [];

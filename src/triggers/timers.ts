@@ -9,7 +9,7 @@ import { digest } from '../platform/digest';
 import { Leadership } from '../platform/leadership';
 import type { Loop } from '../platform/loop';
 import { Loops } from '../platform/loops';
-import type { Item } from '../platform/retries';
+import type { RetryItem } from '../platform/retries';
 import type { Term } from '../platform/term';
 import { IS_HELD } from '../queue/lane';
 import { Rulebook } from '../queue/rulebook';
@@ -98,7 +98,7 @@ export class Timers {
     return Array.from({ length: count }, (_, index) => new Minute(minute - index * MINUTE_MS));
   }
 
-  private itemOf({ term, owed }: Watch, { jobId, at }: Firing): Item {
+  private itemOf({ term, owed }: Watch, { jobId, at }: Firing): RetryItem {
     const giveUp = async (cause: string) => {
       const message = `No build was made for the tick at ${at.toISOString()}: ${cause}`;
       await term.transaction((tx) => noteProblem(tx, jobId, 'refused', { message, at: this.clock.now() }));

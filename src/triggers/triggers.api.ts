@@ -2,7 +2,7 @@ import { Body, Controller, Get, Param, Post, Put, Req } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
-import { type Caller, Who } from '../gateway/caller';
+import { type Caller, CurrentCaller } from '../gateway/caller';
 import { Route } from '../gateway/route';
 import { verbatim } from '../gateway/upload';
 import { JobEditor } from '../jobs/job-editor';
@@ -54,7 +54,7 @@ export class TriggersApi {
     summary: "Read a job's triggers and next ticks",
     answers: TriggersDto,
   })
-  show(@Who() { tenant }: Caller, @Param() { name }: JobPath) {
+  show(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath) {
     return this.views.show(tenant, name);
   }
 
@@ -65,7 +65,7 @@ export class TriggersApi {
     summary: "Switch a job's triggers on or off, or set its time zone",
     answers: TriggersDto,
   })
-  async switch(@Who() { tenant }: Caller, @Param() { name }: JobPath, @Body() { on, timeZone }: SwitchBody) {
+  async switch(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath, @Body() { on, timeZone }: SwitchBody) {
     if (timeZone !== undefined) await this.zones.setOwnZone((await this.jobs.find(tenant, name)).id, timeZone);
     if (on !== undefined) await this.editor.setTriggers(tenant, name, on);
     return this.views.show(tenant, name);
@@ -112,7 +112,7 @@ export class TriggersApi {
     summary: "Read the tenant's address for pushes, and whether it has a secret",
     answers: PushSecretDto,
   })
-  secret(@Who() { tenant }: Caller) {
+  secret(@CurrentCaller() { tenant }: Caller) {
     return this.secrets.show(tenant);
   }
 
@@ -123,7 +123,7 @@ export class TriggersApi {
     summary: "Set the tenant's secret for pushes",
     answers: PushSecretDto,
   })
-  setSecret(@Who() { tenant }: Caller, @Body() body: PushSecretBody) {
+  setSecret(@CurrentCaller() { tenant }: Caller, @Body() body: PushSecretBody) {
     return this.secrets.set(tenant, body);
   }
 }

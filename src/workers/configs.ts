@@ -1,7 +1,7 @@
 import type * as tasks from './config-tasks';
-import { Tasks } from './tasks';
+import { ThreadedModule } from './tasks';
 
 export type ConfigTasks = typeof tasks;
 
 /** How an instance works on a `config.xml`, a script or a timer. Its main thread parses none of the first two. */
-export const configs = new Tasks<ConfigTasks>('workers/config-tasks');
+export const configs = new ThreadedModule<ConfigTasks>('workers/config-tasks');

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Piscina } from 'piscina';
-import { Turns } from '../platform/turns';
-import type { Outcome, Task } from './thread';
+import { KeyedMutex } from '../platform/turns';
+import type { ThreadResult, ThreadCall } from './thread';
 
 /** A thread can load only compiled files. This is their folder, seen from src/ too. */
 export const compiled = (file: string): string => join(__dirname, '../../dist', `${file}.js`);
@@ -17,15 +17,15 @@ interface Size {
 }
 
 /** A worker thread at which tenants take turns: each has a few tasks under way or in line, and its others wait behind those. */
-export class Pool {
-  private readonly turns = new Turns();
+export class ThreadPool {
+  private readonly turns = new KeyedMutex();
   private taken = 0;
-  private piscina?: Piscina<Task, Outcome>;
+  private piscina?: Piscina<ThreadCall, ThreadResult>;
 
   constructor(readonly size: Size) {}
 
   /** Null if the task ran out of time or memory. */
-  run(tenant: string, task: Omit<Task, 'ms'>): Promise<Outcome> {
+  run(tenant: string, task: Omit<ThreadCall, 'ms'>): Promise<ThreadResult> {
     const { perTenant, heapMb, ms, idleMs } = this.size;
     // Idle threads don't keep the process alive, so there is nothing to shut down.
     const piscina = (this.piscina ??= new Piscina({
@@ -39,7 +39,7 @@ export class Pool {
       resourceLimits: { maxOldGenerationSizeMb: heapMb, maxYoungGenerationSizeMb: 8 },
     }));
     return this.turns
-      .take(`${this.taken++ % perTenant} ${tenant}`, () => piscina.run({ ...task, ms }))
+      .run(`${this.taken++ % perTenant} ${tenant}`, () => piscina.run({ ...task, ms }))
       .catch((error: unknown) => {
         if ((error as NodeJS.ErrnoException).code === 'ERR_WORKER_OUT_OF_MEMORY') return null;
         throw error;

@@ -1,15 +1,15 @@
-import { NotValid } from '../jenkins/not-valid';
+import { InvalidInput } from '../jenkins/not-valid';
 import { KB, MB } from '../platform/sizes';
-import { compiled, Pool } from './pool';
-import type { Outcome, Task } from './thread';
+import { compiled, ThreadPool } from './pool';
+import type { ThreadResult, ThreadCall } from './thread';
 
 /*
  * A task goes through these threads in order, until one has time enough for it. So a task waits only for others that are
  * about as short as itself, and for a few of each tenant.
  */
-const QUICK = new Pool({ perTenant: 8, heapMb: 128, ms: 50, idleMs: Infinity });
-const MIDDLE = new Pool({ perTenant: 1, heapMb: 128, ms: 1000, idleMs: 10_000 });
-const SLOW = new Pool({ perTenant: 1, heapMb: 256, ms: 30_000, idleMs: 10_000 });
+const QUICK = new ThreadPool({ perTenant: 8, heapMb: 128, ms: 50, idleMs: Infinity });
+const MIDDLE = new ThreadPool({ perTenant: 1, heapMb: 128, ms: 1000, idleMs: 10_000 });
+const SLOW = new ThreadPool({ perTenant: 1, heapMb: 256, ms: 30_000, idleMs: 10_000 });
 /** Larger ones are not tried on the quick and on the middle thread. */
 const [QUICK_BYTES, MIDDLE_BYTES] = [128 * KB, 4 * MB];
 
@@ -21,7 +21,7 @@ const backlogs = new Map<string, number>();
 export const NO_TENANT = '';
 
 /** The tenant has too much waiting for the worker threads. */
-export class TooMuchText extends Error {
+export class ThreadBacklogFull extends Error {
   constructor() {
     super(`The tenant's files and pushes that wait to be read are over the limit of ${BACKLOG.bytes / MB} MB`);
   }
@@ -35,9 +35,14 @@ function bytesIn(value: unknown): number {
   return inner.reduce((sum: number, each) => sum + bytesIn(each), 8);
 }
 
-async function runSlowly(tenant: string, task: Omit<Task, 'ms'>, bytes: number, mayRefuse: boolean): Promise<Outcome> {
+async function runSlowly(
+  tenant: string,
+  task: Omit<ThreadCall, 'ms'>,
+  bytes: number,
+  mayRefuse: boolean,
+): Promise<ThreadResult> {
   const waiting = backlogs.get(tenant) ?? 0;
-  if (mayRefuse && waiting >= BACKLOG.bytes) throw new TooMuchText();
+  if (mayRefuse && waiting >= BACKLOG.bytes) throw new ThreadBacklogFull();
   backlogs.set(tenant, waiting + bytes);
   try {
     return (bytes <= MIDDLE_BYTES ? await MIDDLE.run(tenant, task) : null) ?? (await SLOW.run(tenant, task));
@@ -55,7 +60,7 @@ export type ResultOf<Work> = Work extends (...args: never) => infer Result ? Res
  * Runs the functions of a module in worker threads. They take and return plain data, and have no effects, as one may be
  * stopped and run again. Each thread loads the module, so it must not import Nest.
  */
-export class Tasks<Module> {
+export class ThreadedModule<Module> {
   private readonly file: string;
 
   /** `path` is below src/, and has no extension. */
@@ -79,8 +84,8 @@ export class Tasks<Module> {
       (bytes <= QUICK_BYTES ? await QUICK.run(tenant, task) : null) ??
       (await runSlowly(tenant, task, Math.max(bytes, BACKLOG.least), mayRefuse));
     if (!outcome)
-      throw new NotValid(`takes more than the limit of ${SLOW.size.ms / 1000} s or ${SLOW.size.heapMb} MB to read`);
-    if ('refusal' in outcome) throw new NotValid(outcome.refusal);
+      throw new InvalidInput(`takes more than the limit of ${SLOW.size.ms / 1000} s or ${SLOW.size.heapMb} MB to read`);
+    if ('refusal' in outcome) throw new InvalidInput(outcome.refusal);
     return outcome.value as Result;
   }
 }

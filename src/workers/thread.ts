@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module';
-import { NotValid } from '../jenkins/not-valid';
+import { InvalidInput } from '../jenkins/not-valid';
 import { withinTime } from '../platform/time-limit';
 
-export interface Task {
+export interface ThreadCall {
   /** The path of a compiled module, and the name of a function that it exports. */
   file: string;
   name: string;
@@ -11,18 +11,18 @@ export interface Task {
 }
 
 /** Null if the task ran out of time. An error loses its class between threads, so `NotValid` travels as `refusal`. */
-export type Outcome = { value: unknown } | { refusal: string } | null;
+export type ThreadResult = { value: unknown } | { refusal: string } | null;
 
 const load = createRequire(__filename);
 
 /** What a worker thread does with a task. */
-export function perform({ file, name, args, ms }: Task): Outcome {
+export function perform({ file, name, args, ms }: ThreadCall): ThreadResult {
   const work = (load(file) as Record<string, (...given: unknown[]) => unknown>)[name];
   if (!work) throw new Error(`${file} exports no ${name}`);
   try {
     return withinTime(ms, () => work(...args));
   } catch (error) {
-    if (error instanceof NotValid) return { refusal: error.message };
+    if (error instanceof InvalidInput) return { refusal: error.message };
     throw error;
   }
 }

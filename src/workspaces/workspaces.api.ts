@@ -3,7 +3,7 @@ import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 import { TrackRecords } from '../builds/track-records';
 import { Fleet } from '../fleet/fleet';
-import { type Caller, Who } from '../gateway/caller';
+import { type Caller, CurrentCaller } from '../gateway/caller';
 import { dtoOf } from '../gateway/dto';
 import { time } from '../gateway/fields';
 import { pageSchema } from '../gateway/paging';
@@ -58,7 +58,7 @@ export class WorkspacesApi {
     summary: 'List where a job has workspaces, and its latest warm-ups',
     answers: WorkspacePage,
   })
-  async list(@Who() { tenant }: Caller, @Param() { name }: JobPath): Promise<WorkspacePage> {
+  async list(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath): Promise<WorkspacePage> {
     const { id: jobId } = await this.jobs.find(tenant, name);
     const warmUps = await this.database.rows<WarmUp>('SELECT * FROM warm_ups WHERE jobId = ?', [jobId]);
     const { workspaces } = await this.records.read(jobId);
@@ -83,13 +83,17 @@ export class WorkspacesApi {
     summary: "Forget where a job has workspaces; the controllers' files stay",
     status: 204,
   })
-  async forget(@Who() { tenant }: Caller, @Param() { name }: JobPath): Promise<void> {
+  async forget(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath): Promise<void> {
     await this.records.forget((await this.jobs.find(tenant, name)).id);
   }
 
   @Post('warm-up')
   @Route({ id: 'job.warmUp', access: 'admin', summary: "Fetch a job's code ahead of its builds", status: 204 })
-  async warmUp(@Who() { tenant }: Caller, @Param() { name }: JobPath, @Body() body: WarmUpBody): Promise<void> {
+  async warmUp(
+    @CurrentCaller() { tenant }: Caller,
+    @Param() { name }: JobPath,
+    @Body() body: WarmUpBody,
+  ): Promise<void> {
     const job = await this.jobs.find(tenant, name);
     if (job.disabled) throw new Problem(409, 'job_disabled', `The job "${job.name}" is disabled.`);
     const made = await aboutConfig(tenant, 'warmUpXml', await this.versions.configXml(job.versionId), job.name);

@@ -7,7 +7,7 @@ import { type Entry, textOf } from '../../src/alerts/message';
 import { afterSending, afterTry } from '../../src/alerts/pace';
 import { isKeptOut } from '../../src/fleet/holds.alerts';
 import { type Casualty, describeCasualties } from '../../src/monitor/outages.alerts';
-import { oneLine, span } from '../../src/platform/words';
+import { oneLine, durationText } from '../../src/platform/words';
 import { isBacklog } from '../../src/queue/backlog.alerts';
 
 describe('the settings', () => {
@@ -149,7 +149,7 @@ describe('a text', () => {
     [900_000, '15 min'],
     [3 * 3_600_000, '3 h'],
     [5 * 86_400_000, '5 days'],
-  ])('gives %i ms as %s', (ms, words) => expect(span(ms)).toBe(words));
+  ])('gives %i ms as %s', (ms, words) => expect(durationText(ms)).toBe(words));
 
   it('names a rare alert in a storm of others, and gives each advice once', () => {
     const lost = Array.from({ length: 199 }, (_, id) => entry('build.lost', 'alert', `Build ${id} is lost`));

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseCron } from '../../src/jenkins/cron';
 import { Minute, MINUTE_MS } from '../../src/jenkins/cron-ticks';
-import { NotValid } from '../../src/jenkins/not-valid';
+import { InvalidInput } from '../../src/jenkins/not-valid';
 import { CASES, DEFAULT_ZONE, WINDOW_MINUTES, WINDOWS } from '../triggers/cron-cases';
 import { Controller, FORM, REAL } from './controller';
 
@@ -64,7 +64,7 @@ function ourAnswer(spec: string, job: string) {
       digest: createHash('md5').update(ticks.join(',')).digest('hex').slice(0, 8),
     };
   } catch (error) {
-    if (error instanceof NotValid) return null;
+    if (error instanceof InvalidInput) return null;
     throw error;
   }
 }

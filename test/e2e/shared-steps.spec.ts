@@ -1,4 +1,4 @@
-import { Counters } from '../../src/gateway/counters';
+import { RateLimitStorage } from '../../src/gateway/counters';
 import { Database } from '../../src/platform/database';
 import { sharedTransactions } from '../../src/platform/shared-transactions';
 import { allOf } from '../../src/platform/transaction';
@@ -46,7 +46,7 @@ describe('steps that share a transaction', () => {
     const { step, raise, read } = await things(3);
     const large = step(2, async (tx) => {
       await tx.execute('UPDATE things SET n = n + 1 WHERE id = 2');
-      tx.carry('shop', 1e6);
+      tx.countBytes('shop', 1e6);
       return tx.shared;
     });
     expect(await Promise.all([raise(1), large, raise(3)])).toEqual([1, false, 1]);
@@ -118,7 +118,7 @@ describe('steps that share a transaction', () => {
 
 it('requests that are counted together each get their own place under the limit, on every instance', async () => {
   const first = await startScheduler();
-  const both = [first, await startScheduler(first.environment)].map(({ app }) => app.get(Counters));
+  const both = [first, await startScheduler(first.environment)].map(({ app }) => app.get(RateLimitStorage));
   const count = (key, index) => both[index % 2].count({ key, limit: 10, windowMs: 600_000 });
   const [other, ...counts] = await Promise.all([count('other', 0), ...ids(0, 30).map((index) => count('one', index))]);
   expect(counts.map(({ remaining }) => remaining).sort((a, b) => a - b)).toEqual(ids(-20, 30));

@@ -1,5 +1,5 @@
 import { startRedis } from '../../src/platform/embedded/servers';
-import { RedisStore } from '../../src/platform/redis';
+import { RedisConnection } from '../../src/platform/redis';
 import { byHand } from '../support/by-hand';
 import { onCleanup, temporaryFolder } from '../support/cleanup';
 import { CONCURRENT, freestyle, parameters, typedParameters } from '../support/job-xml';
@@ -68,7 +68,7 @@ describe('Redis', () => {
     await api.saveJob('job', freestyle('true'), { requires: { labels: 'docker' } });
     const builds = [];
     for (let n = 0; n < 5; n++) builds.push(await api.submit('job'));
-    const { client } = api.app.get(RedisStore);
+    const { client } = api.app.get(RedisConnection);
     const held = async () => {
       const [[lane], [group]] = [await client.keys('*:lane:*:wait'), await client.keys('*:group:label:docker')];
       return Boolean(lane && group) && (await client.lrange(lane, 0, -1)).reverse().join() === 'b1,b2,b3';

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { NotValid } from '../../src/jenkins/not-valid';
+import { InvalidInput } from '../../src/jenkins/not-valid';
 import { KB, MB } from '../../src/platform/sizes';
 import { configs } from '../../src/workers/configs';
-import { TooMuchText } from '../../src/workers/tasks';
+import { ThreadBacklogFull } from '../../src/workers/tasks';
 import { has } from '../doctor/stage';
 import { bodyOf } from '../support/api';
 import { freestyle, git, shell } from '../support/job-xml';
@@ -131,7 +131,7 @@ it("reads one tenant's file while another's large ones wait, and tells that one 
     configs.runOrRefuse('greedy', 'readSavedJob', large, undefined, [], 'app').catch((error) => outcomes.push(error)),
   );
   expect(await configs.run('other', 'settingsOf', freestyle('true'))).toMatchObject({ rootTag: 'project' });
-  expect(outcomes.filter((it) => it instanceof NotValid).length).toBeLessThan(16);
+  expect(outcomes.filter((it) => it instanceof InvalidInput).length).toBeLessThan(16);
   await Promise.all(reading);
-  expect(outcomes.filter((it) => it instanceof TooMuchText)).toHaveLength(3);
+  expect(outcomes.filter((it) => it instanceof ThreadBacklogFull)).toHaveLength(3);
 });

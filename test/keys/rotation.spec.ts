@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Webhook } from 'standardwebhooks';
 import { placeOf, SEALED_COLUMNS } from '../../src/keys/sealed-columns';
 import { Database } from '../../src/platform/database';
-import { KeyHolder } from '../../src/platform/key-holder';
+import { KeyReporter } from '../../src/platform/key-holder';
 import { Keyring } from '../../src/platform/keyring';
 import { Secrets } from '../../src/platform/secrets';
 import { Cli } from '../cli/jsched';
@@ -174,7 +174,7 @@ it('waits for a transaction that has sealed with the old key', async () => {
   const { rows, placesUnder } = await databaseOf(api);
   let rotating: Promise<unknown>;
   await api.app.get(Database).transaction(async (tx) => {
-    const secret = await api.app.get(Secrets).seal(tx, 'late');
+    const secret = await api.app.get(Secrets).encrypt(tx, 'late');
     rotating = rotate(api);
     await until(async () => {
       await tx.rows('SELECT 1');
@@ -253,7 +253,7 @@ it('stops an instance that was cut off while the key was changed, and lets it se
   await rows('UPDATE key_holders SET seenAt = seenAt - INTERVAL 1 MINUTE WHERE keyId = ?', idOf(OLD));
   await rotate(api);
   relay.set('open');
-  expect((await stale.app.get(KeyHolder).outdated).message).toContain(`encrypted with the key ${idOf(NEW)}`);
+  expect((await stale.app.get(KeyReporter).outdated).message).toContain(`encrypted with the key ${idOf(NEW)}`);
   await stale.post('/push-secret', {}).expect(503);
   expect(await placesUnder(OLD)).toEqual([]);
 });

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { cp, mkdir, readdir, readFile, readlink, symlink, writeFile } from 'node:fs/promises';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { claim } from '../../src/platform/embedded/claim';
+import { lockDataFolder } from '../../src/platform/embedded/claim';
 import { completeEnvironment } from '../../src/platform/embedded/data-dir';
 import { findPrograms } from '../../src/platform/embedded/programs';
 import { Cli } from '../cli/jsched';
@@ -12,7 +12,7 @@ import { until } from '../support/until';
 import { processesIn } from './user';
 
 async function held(folder: string) {
-  const holder = await claim(folder);
+  const holder = await lockDataFolder(folder);
   onCleanup(() => holder.release());
   return holder;
 }

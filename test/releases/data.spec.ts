@@ -64,7 +64,7 @@ describe.each(RELEASES)('what %s stored', (release) => {
 
     const secrets = api.app.get(Secrets);
     for (const { table, column, values } of notes.sealed) {
-      const opened = rows[table].flatMap((row) => (row[column] ? secrets.open(row[column] as string) : []));
+      const opened = rows[table].flatMap((row) => (row[column] ? secrets.decrypt(row[column] as string) : []));
       expect(opened).toEqual(expect.arrayContaining(values));
       expect(SEALED_COLUMNS).toContainEqual(expect.objectContaining({ table, column }));
     }

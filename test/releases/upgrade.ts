@@ -122,7 +122,7 @@ export async function upgradeFrom(release: string) {
   });
   function lead() {
     jest.restoreAllMocks();
-    api.app.get(Leadership).stand();
+    api.app.get(Leadership).enterElection();
   }
   return { api, database, fleet, receiver, tables, notes, answers: read('answers'), lead, wake };
 }

@@ -4,7 +4,7 @@ import { triggerTokenOf } from '../../src/jobs/trigger-token';
 import { Database } from '../../src/platform/database';
 import { Installation } from '../../src/platform/installation';
 import { Leadership } from '../../src/platform/leadership';
-import { RedisStore } from '../../src/platform/redis';
+import { RedisConnection } from '../../src/platform/redis';
 import { Secrets } from '../../src/platform/secrets';
 import { Silence } from '../../src/restore/silence';
 import { startInbox } from '../alerts/inboxes';
@@ -79,7 +79,7 @@ describe('a copy that is served beside its original', () => {
     jenkins.onRequest = ({ method, path }) => method === 'POST' && /job|queue|Item/.test(path) && changes.push(path);
 
     const copy = await beside(production, backup);
-    const commands = jest.spyOn(copy.app.get(RedisStore).client, 'sendCommand');
+    const commands = jest.spyOn(copy.app.get(RedisConnection).client, 'sendCommand');
     const waiting = await copy.submit('deploy', AT_ONCE);
     expect(await standsAs(copy, 'copy')).toMatchObject({ otherSeenOn: 'one' });
     expect((await copy.why(waiting)).waiting).toMatchObject({ reason: 'standby' });

@@ -52,7 +52,7 @@ describe('an instance that is left running', () => {
     const { DATABASE_URL: url } = api.environment;
     const database = api.app.get(Database);
     await until(() => api.logs.some(({ msg }) => msg === 'leading'));
-    jest.spyOn(database.footing, 'check').mockResolvedValue();
+    jest.spyOn(database.identity, 'check').mockResolvedValue();
     const write = () =>
       new Term(1, Infinity, database).transaction((tx) => tx.execute('UPDATE tenants SET weight = 2'));
     await expect(write()).resolves.toBe(1);

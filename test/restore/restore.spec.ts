@@ -1,7 +1,7 @@
 import { Lifecycle } from '../../src/builds/lifecycle';
 import { Database } from '../../src/platform/database';
 import { Leadership } from '../../src/platform/leadership';
-import { RedisStore } from '../../src/platform/redis';
+import { RedisConnection } from '../../src/platform/redis';
 import { Api, bodyOf } from '../support/api';
 import { byHand } from '../support/by-hand';
 import { CONCURRENT, FOR_LONG, freestyle, sleeper } from '../support/job-xml';
@@ -41,12 +41,12 @@ describe('after a dump is loaded', () => {
     const forgotten = await since.run('deploy');
     const forgottenJob = await since.saveJob('forgotten', job());
     await until(() => receiver.typesOf(forgotten.id).includes('build.succeeded'));
-    const { prefix } = since.app.get(RedisStore);
+    const { prefix } = since.app.get(RedisConnection);
     await since.stop();
     await jenkins.restart();
 
     const api = await restore(since, dump);
-    const staleKeys = () => api.app.get(RedisStore).client.keys(`${prefix}:g:2:*`);
+    const staleKeys = () => api.app.get(RedisConnection).client.keys(`${prefix}:g:2:*`);
     expect(await api.ended(rerun)).toMatchObject({ status: 'succeeded' });
     const fresh = await api.run('deploy');
     expect(fresh.id).toBeGreaterThan(forgotten.id);

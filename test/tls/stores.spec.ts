@@ -1,5 +1,5 @@
 import { copyFile, writeFile } from 'node:fs/promises';
-import { RedisStore } from '../../src/platform/redis';
+import { RedisConnection } from '../../src/platform/redis';
 import { Settings } from '../../src/platform/settings';
 import { type Certificates, makeCertificates } from '../support/certificates';
 import { freestyle } from '../support/job-xml';
@@ -109,7 +109,7 @@ describe('Redis', () => {
     const api = await runsBuilds({ REDIS_URL: `rediss://127.0.0.1:${port}?${certificates.query(MUTUAL)}` });
     expect(await admin.keys('jsched:*')).not.toEqual([]);
     // As a socket does that gets an alert and then a reset.
-    const { stream } = api.app.get(RedisStore).client;
+    const { stream } = api.app.get(RedisConnection).client;
     expect(() => ['alert', 'reset'].map((words) => stream.emit('error', new Error(words)))).not.toThrow();
   });
 

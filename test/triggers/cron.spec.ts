@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { parseCron } from '../../src/jenkins/cron';
 import { Minute, MINUTE_MS, nextTicks } from '../../src/jenkins/cron-ticks';
-import { NotValid } from '../../src/jenkins/not-valid';
+import { InvalidInput } from '../../src/jenkins/not-valid';
 import { anyText, SEEDED } from '../support/property';
 
 const FIELDS = [
@@ -68,7 +68,7 @@ describe('any timer', () => {
           try {
             lines = parseCron(spec, 'app');
           } catch (error) {
-            return error instanceof NotValid;
+            return error instanceof InvalidInput;
           }
           return lines.every((line) => FIELDS.every(([name]) => line[name].length > 0));
         },

@@ -2,7 +2,7 @@ import { DataSource } from 'typeorm';
 import { Log } from '../../src/platform/log';
 import { migrate } from '../../src/platform/migrate';
 import { type Migration, MIGRATIONS, parseMigration } from '../../src/platform/migrations';
-import { judgeSchema } from '../../src/platform/schema-verdict';
+import { checkSchema } from '../../src/platform/schema-verdict';
 import { Session } from '../../src/platform/sql';
 import { parseDatabaseUrl } from '../../src/platform/store-urls';
 import { onCleanup } from '../support/cleanup';
@@ -34,7 +34,7 @@ async function open(url?: string) {
   return {
     sql,
     migrate: (known: readonly Migration[]) => migrate(sql, SILENT, known),
-    judge: (known = MIGRATIONS) => judgeSchema((statement) => sql.rows(statement), known),
+    judge: (known = MIGRATIONS) => checkSchema((statement) => sql.rows(statement), known),
   };
 }
 

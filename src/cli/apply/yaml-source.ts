@@ -1,5 +1,5 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
-import { slipIn } from '../../platform/yaml-slips';
+import { likelyYamlMistake } from '../../platform/yaml-slips';
 import type { Faults } from '../faults';
 
 export type Path = (string | number)[];
@@ -62,7 +62,7 @@ export class YamlSource {
 
   /** Adds the likely slip on the line, if there is one. */
   explain(line: number, sentence: string): string {
-    const slip = slipIn(this.lines[line - 1]);
+    const slip = likelyYamlMistake(this.lines[line - 1]);
     return slip ? `${sentence} ${slip}` : sentence;
   }
 

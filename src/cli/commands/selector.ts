@@ -3,7 +3,7 @@ import type { ControllerDto, ControllerPage } from '../../fleet/fleet.dto';
 import { meets } from '../../fleet/needs';
 import { jobNameKey } from '../../jenkins/job-name';
 import { parseLabelExpression } from '../../jenkins/label-expression';
-import { NotValid } from '../../jenkins/not-valid';
+import { InvalidInput } from '../../jenkins/not-valid';
 import type { Selection } from '../../maintenance/operations.dto';
 import { Api } from '../client/api';
 import { Refusal } from '../client/refusal';
@@ -28,7 +28,7 @@ function labelExpression(text: string, flag: string): string {
   try {
     parseLabelExpression(expression);
   } catch (error) {
-    throw error instanceof NotValid ? new Failure(`${flag} ${error.message}.`) : error;
+    throw error instanceof InvalidInput ? new Failure(`${flag} ${error.message}.`) : error;
   }
   return expression;
 }

@@ -1,7 +1,7 @@
 import { DataSource } from 'typeorm';
 import { databaseFault, databaseOptions } from '../../platform/database-access';
 import { dataFolderOf } from '../../platform/embedded/data-folder';
-import { BREAK_SEAL } from '../../platform/seal';
+import { DECLARE_RESTORE } from '../../platform/seal';
 import { type Environment, Settings } from '../../platform/settings';
 import { isTableMissing } from '../../platform/sql';
 import { EXIT, Failure } from '../failure';
@@ -10,10 +10,10 @@ import { withExistingServer } from './private-database';
 /** Marks the database as restored, and migrates nothing. The next start deals with it, and running instances start again. */
 export async function declareRestore(environment: Environment): Promise<void> {
   const folder = dataFolderOf(environment);
-  if (folder) return withExistingServer(folder, environment, ({ connection }) => connection.query(BREAK_SEAL));
+  if (folder) return withExistingServer(folder, environment, ({ connection }) => connection.query(DECLARE_RESTORE));
   const source = new DataSource(databaseOptions(new Settings(environment).env.DATABASE_URL, new Set()));
   try {
-    await (await source.initialize()).query(BREAK_SEAL);
+    await (await source.initialize()).query(DECLARE_RESTORE);
   } catch (error) {
     if (isTableMissing(error)) throw new Failure("DATABASE_URL leads to no scheduler's data.", EXIT.notFound);
     const { message, cure } = databaseFault(error);

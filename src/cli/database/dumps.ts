@@ -5,8 +5,8 @@ import { text } from 'node:stream/consumers';
 import type { RowDataPacket } from 'mysql2/promise';
 import { type KeyIds, Keyring } from '../../platform/keyring';
 import { messageOf } from '../../platform/log';
-import { judgeSchema, refusalText } from '../../platform/schema-verdict';
-import { BREAK_SEAL } from '../../platform/seal';
+import { checkSchema, refusalText } from '../../platform/schema-verdict';
+import { DECLARE_RESTORE } from '../../platform/seal';
 import { Settings } from '../../platform/settings';
 import { EXIT, Failure } from '../failure';
 import { unreadable } from '../files';
@@ -70,7 +70,7 @@ export async function load(database: PrivateDatabase, path: string): Promise<voi
     const fault = await runClient(['mariadb', '--one-database', INCOMING], database, { input: file.fd });
     if (fault !== null) throw refuse(fault);
     await connection.query(`USE ${INCOMING}`);
-    const verdict = await judgeSchema(select);
+    const verdict = await checkSchema(select);
     const incoming = await moves(INCOMING, name);
     if (incoming.length === 0) throw refuse('It is not a dump of one database, made without --databases.');
     if (['incomplete', 'unrecorded'].includes(verdict.state)) throw refuse('It is cut short, or lacks tables.');
@@ -81,7 +81,7 @@ export async function load(database: PrivateDatabase, path: string): Promise<voi
       throw refuse(
         `${wrongKey.message} Put the dump's key in JSCHED_OLD_SECRET_KEY, for this command and for the scheduler. Earlier keys are in former-keys of JSCHED_DATA_DIR.`,
       );
-    await connection.query(BREAK_SEAL);
+    await connection.query(DECLARE_RESTORE);
     await connection.query(`RENAME TABLE ${[...(await moves(name, OUTGOING)), ...incoming].join(', ')}`);
   } finally {
     await file.close();

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { NotValid } from '../../jenkins/not-valid';
+import { InvalidInput } from '../../jenkins/not-valid';
 import { isFolderConfig } from '../../jenkins/portable-job';
 import { parseXml, textOf } from '../../jenkins/xml';
 import { Failure } from '../failure';
@@ -35,9 +35,9 @@ export class HomeSource implements Source {
       try {
         lists.push(await this.describe(item));
       } catch (error) {
-        if (!(error instanceof Failure || error instanceof Unreadable || error instanceof NotValid)) throw error;
+        if (!(error instanceof Failure || error instanceof Unreadable || error instanceof InvalidInput)) throw error;
         lists.push([
-          { ...item, problem: error instanceof NotValid ? `Its config.xml ${error.message}.` : error.message },
+          { ...item, problem: error instanceof InvalidInput ? `Its config.xml ${error.message}.` : error.message },
         ]);
       }
     }

@@ -1,5 +1,5 @@
 import { parentOf } from '../../jenkins/job-name';
-import { NotValid } from '../../jenkins/not-valid';
+import { InvalidInput } from '../../jenkins/not-valid';
 import { folderSettings } from '../../jenkins/portable-job';
 import { stampIn } from '../../jenkins/stamp';
 import { parseXml } from '../../jenkins/xml';
@@ -49,7 +49,8 @@ function inheritance(source: Source): (name: string) => Promise<ImportBody['inhe
       .config(folder)
       .then((xml) => folderSettings(parseXml(xml)))
       .catch((error: unknown) => {
-        if (error instanceof Unreadable || error instanceof NotValid) return ['whatever is in the unreadable config'];
+        if (error instanceof Unreadable || error instanceof InvalidInput)
+          return ['whatever is in the unreadable config'];
         throw error;
       });
     return [...(await above(folder)), ...own.map((setting) => ({ folder, setting }))];

@@ -1,7 +1,7 @@
 import { isDisabled } from '../../jenkins/job-facts';
 import { parentOf } from '../../jenkins/job-name';
 import { neighboursOf } from '../../jenkins/job-neighbours';
-import { NotValid } from '../../jenkins/not-valid';
+import { InvalidInput } from '../../jenkins/not-valid';
 import { parseXml } from '../../jenkins/xml';
 import { keyOf } from './job-filter';
 
@@ -35,7 +35,7 @@ export function wiringOf(name: string, xml: string, names: ReadonlyMap<string, s
     ];
     return { links, disabled: isDisabled(root) };
   } catch (error) {
-    if (error instanceof NotValid) return { links: [], disabled: false };
+    if (error instanceof InvalidInput) return { links: [], disabled: false };
     throw error;
   }
 }

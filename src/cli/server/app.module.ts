@@ -8,7 +8,7 @@ import { CompatModule } from '../../compat/compat.module';
 import { DashboardModule } from '../../dashboard/dashboard.module';
 import { EventsModule } from '../../events/events.module';
 import { Controller } from '../../fleet/controller.entity';
-import { GatewayModule } from '../../gateway/gateway.module';
+import { GuardsModule } from '../../gateway/gateway.module';
 import { Token } from '../../gateway/token.entity';
 import { IntakeModule } from '../../intake/intake.module';
 import { Job, JobVersion } from '../../jobs/job.entities';
@@ -35,7 +35,7 @@ export class AppModule {
     const imports = [
       PlatformModule.with(settings, log, ENTITIES),
       EventsModule,
-      GatewayModule,
+      GuardsModule,
       TenantsModule,
       AuditModule,
       AlertsModule.with(settings),

@@ -9,7 +9,7 @@ export class ServeCommand extends CommandRunner {
   async run(): Promise<void> {
     const stopping = stopRequested();
     const { completeEnvironment } = await import('../../platform/embedded/data-dir.js');
-    const { KeyHolder } = await import('../../platform/key-holder.js');
+    const { KeyReporter } = await import('../../platform/key-holder.js');
     const { Log } = await import('../../platform/log.js');
     const { Settings, StartError } = await import('../../platform/settings.js');
     const { startServer } = await import('./start-server.js');
@@ -21,7 +21,7 @@ export class ServeCommand extends CommandRunner {
         const server = await startServer(settings, log);
         log.info('listening', { url: server.url, docs: `${server.url}/docs`, adminTokenFile: stores.adminTokenFile });
         const outdated = server.app
-          .get(KeyHolder)
+          .get(KeyReporter)
           .outdated.then(({ message }) => ({ restored: false, reason: message }));
         const halt = await Promise.race([stopping, server.halted, outdated]);
         log[halt ? 'warn' : 'info'](halt?.restored ? 'starting again' : 'stopping', { cause: halt?.reason });

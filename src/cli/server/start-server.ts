@@ -5,7 +5,7 @@ import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { routedUrl } from '../../compat/paths';
 import { serveApiDocs } from '../../gateway/api-docs';
-import { Departure } from '../../gateway/departure';
+import { GracefulShutdown } from '../../gateway/departure';
 import { httpServer } from '../../gateway/http-server';
 import { Database } from '../../platform/database';
 import type { Halt } from '../../platform/footing';
@@ -39,7 +39,7 @@ export async function startServer(settings: Settings, log: Log, extras: DynamicM
   );
   serveApiDocs(app);
   const server = app.getHttpServer();
-  const [departure, leadership] = [app.get(Departure), app.get(Leadership)];
+  const [departure, leadership] = [app.get(GracefulShutdown), app.get(Leadership)];
   const { HOST, PORT, JSCHED_SHUTDOWN_DELAY_MS, JSCHED_SHUTDOWN_GRACE_MS } = settings.env;
   const leave = async () => {
     departure.begun = true;
@@ -57,7 +57,7 @@ export async function startServer(settings: Settings, log: Log, extras: DynamicM
   }
   settings.env.PORT = (server.address() as AddressInfo).port;
   const standby = app.get(Standby);
-  if (standby.active) void standby.ended.then(() => departure.begun || leadership.stand());
-  else leadership.stand();
-  return { app, url: settings.listenUrl, halted: app.get(Database).footing.lost, leave, stop };
+  if (standby.active) void standby.ended.then(() => departure.begun || leadership.enterElection());
+  else leadership.enterElection();
+  return { app, url: settings.listenUrl, halted: app.get(Database).identity.changed, leave, stop };
 }

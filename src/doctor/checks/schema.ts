@@ -1,11 +1,11 @@
-import { judgeSchema } from '../../platform/schema-verdict';
+import { checkSchema } from '../../platform/schema-verdict';
 import type { Check } from '../check';
 
 export const schema: Check = {
   name: 'schema',
   async run(patient, notes) {
     const database = await patient.database();
-    const { state, finding, cure } = await judgeSchema((statement) => database.rows(statement));
+    const { state, finding, cure } = await checkSchema((statement) => database.rows(statement));
     if (cure) notes.problem(state, finding, cure);
     return finding;
   },

@@ -1,4 +1,4 @@
-import { sealState } from '../../platform/seal';
+import { restoreMarkerState } from '../../platform/seal';
 import { isTableMissing } from '../../platform/sql';
 import { readStandby } from '../../restore/standby-record';
 import { STANDBY_WORDS } from '../../restore/standby-words';
@@ -13,7 +13,7 @@ export const standby: Check = {
     if (row.state) {
       const { reason, cure } = STANDBY_WORDS[row.state];
       notes.problem(row.state, `The scheduler is on standby: ${reason}.`, cure);
-    } else if (sealState(row) === 'broken' || row.moved) {
+    } else if (restoreMarkerState(row) === 'broken' || row.moved) {
       notes.warning(
         row.moved ? 'moved' : 'restored',
         'The database was restored, copied or moved. The scheduler stays on standby until the controllers show that no other installation drives them.',

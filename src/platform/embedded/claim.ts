@@ -11,7 +11,7 @@ import { stopServersIn } from './servers';
 /** With our folders below it, a socket's path is then 103 bytes, the most that macOS takes. */
 const LONGEST_TMPDIR = 60;
 
-export interface Claim {
+export interface DataFolderLock {
   /** A private temporary folder for the servers' sockets. */
   sockets: string;
   release(): Promise<void>;
@@ -39,7 +39,7 @@ async function clearAway(sockets: string, folder: string): Promise<void> {
 }
 
 /** Takes a data folder for this process. The link `running` in it leads to its holder's sockets. */
-export async function claim(folder: string): Promise<Claim> {
+export async function lockDataFolder(folder: string): Promise<DataFolderLock> {
   const temporary = resolve(tmpdir());
   if (Buffer.byteLength(temporary) > LONGEST_TMPDIR)
     throw new StartError(`TMPDIR is too long to hold a socket. Set it to a path of at most ${LONGEST_TMPDIR} bytes.`);

@@ -7,11 +7,11 @@ import { isFullAt } from '../free-space';
 import { type Environment, presentValues, Settings, StartError } from '../settings';
 import { noteServers } from './addresses';
 import type { ChildServer } from './child-server';
-import { claim } from './claim';
+import { lockDataFolder } from './claim';
 import { dataFolderOf, fullDisk, MAKE_ROOM, SECRET_FILES } from './data-folder';
 import { databaseIn, serverPrograms, startMariaDb, startRedis } from './servers';
 
-export interface Completed {
+export interface CompletedEnvironment {
   environment: Environment;
   /** The file that holds the admin token, if it was made here. */
   adminTokenFile?: string;
@@ -34,10 +34,10 @@ async function checkOwner(folder: string): Promise<void> {
     throw new StartError(`The data in JSCHED_DATA_DIR ${folder} belongs to the user ${owner}. Run this as that user.`);
 }
 
-async function supplyFrom(folder: string, environment: Environment): Promise<Completed> {
+async function supplyFrom(folder: string, environment: Environment): Promise<CompletedEnvironment> {
   await mkdir(folder, { recursive: true, mode: 0o700 });
   await checkOwner(folder);
-  const held = await claim(folder);
+  const held = await lockDataFolder(folder);
   const servers: ChildServer[] = [];
   const stop = async () => {
     await Promise.all(servers.map((server) => server.stop()));
@@ -66,7 +66,7 @@ async function supplyFrom(folder: string, environment: Environment): Promise<Com
 }
 
 /** Without DATABASE_URL and REDIS_URL, supplies private servers, secrets and an artifact store from JSCHED_DATA_DIR. */
-export async function completeEnvironment(given: Environment): Promise<Completed> {
+export async function completeEnvironment(given: Environment): Promise<CompletedEnvironment> {
   const environment = presentValues(given);
   const folder = dataFolderOf(environment);
   if (!folder) return { environment, stop: async () => {} };
