@@ -12,7 +12,7 @@ async function report(error: Error): Promise<void> {
     process.exitCode = error.exitCode;
     return;
   }
-  const { StartError } = await import('./platform/settings.js');
+  const { StartError } = await import('./platform/config/settings.js');
   console.error(error instanceof StartError ? error.message : error);
   process.exitCode = EXIT.fault;
 }

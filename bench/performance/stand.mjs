@@ -5,7 +5,7 @@ import { Redis } from 'ioredis';
 import { createConnection } from 'mysql2/promise';
 import { until } from '../../chaos/wait.mjs';
 import { startMariaDb, startRedis } from '../../dist/platform/embedded/servers.js';
-import { parseRedisUrl } from '../../dist/platform/store-urls.js';
+import { parseRedisUrl } from '../../dist/platform/config/store-urls.js';
 import { SimulatedJenkins } from '../../dist/simulator/index.js';
 import { inParallel } from '../figures.mjs';
 import { apiAt } from '../scheduler.mjs';

@@ -1,7 +1,14 @@
 import { z } from 'zod';
 import { SECRET_FORM, SECRET_RULE } from '../callbacks/standard-webhooks';
-import { DAY_MS } from '../platform/clock';
-import { type Environment, parsedBy, parseSettings, presentValues, StartError, whole } from '../platform/settings';
+import { DAY_MS } from '../platform/database/clock';
+import {
+  type Environment,
+  parsedBy,
+  parseSettings,
+  presentValues,
+  StartError,
+  whole,
+} from '../platform/config/settings';
 import { parseSmtpUrl } from './channels/email';
 
 const ADDRESS = /^[\w.!#$%&'*+/=?^`{|}~-]+@[a-z\d]([a-z\d.-]*[a-z\d])?$/i;

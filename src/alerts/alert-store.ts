@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { Log } from '../platform/log';
-import { isDuplicate } from '../platform/sql';
-import type { Transaction } from '../platform/transaction';
-import { oneLine } from '../platform/words';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { Log } from '../platform/logging/log';
+import { isDuplicate } from '../platform/database/sql';
+import type { Transaction } from '../platform/database/transaction';
+import { oneLine } from '../platform/text/words';
 import type { ChannelName } from './alerts.dto';
 import { Channels } from './channels';
 import type { AllClear, OpenAlert, Words } from './condition';

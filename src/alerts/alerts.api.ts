@@ -1,8 +1,8 @@
 import { Body, Controller, Get, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { Route } from '../gateway/route';
-import { refuseOnStandby } from '../gateway/standing-by';
-import { Standby } from '../platform/standby';
+import { Route } from '../gateway/http/route';
+import { refuseOnStandby } from '../gateway/http/refuse-on-standby';
+import { Standby } from '../platform/leadership/standby';
 import { AlertList } from './alert-list';
 import { AlertPage, AlertQuery, AlertTestBody, AlertTestDto } from './alerts.dto';
 import { Channels } from './channels';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { dtoOf } from '../gateway/dto';
-import { time } from '../gateway/fields';
-import { idPaging, pageSchema } from '../gateway/paging';
+import { dtoOf } from '../gateway/http/dto';
+import { time } from '../gateway/http/fields';
+import { idPaging, pageSchema } from '../gateway/http/paging';
 
 export const CHANNEL_NAMES = ['email', 'webhook', 'slack', 'dingtalk', 'wecom', 'feishu'] as const;
 export type ChannelName = (typeof CHANNEL_NAMES)[number];

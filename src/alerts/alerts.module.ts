@@ -1,5 +1,5 @@
 import { type DynamicModule, Module } from '@nestjs/common';
-import type { Settings } from '../platform/settings';
+import type { Settings } from '../platform/config/settings';
 import { AlertList } from './alert-list';
 import { AlertSettings } from './alert-settings';
 import { AlertStore } from './alert-store';

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { Problem } from '../gateway/problem';
-import { Clock } from '../platform/clock';
-import { HIDDEN } from '../platform/hidden';
-import { Log, messageOf } from '../platform/log';
-import { oneLine } from '../platform/words';
+import { Problem } from '../gateway/http/problem';
+import { Clock } from '../platform/database/clock';
+import { HIDDEN } from '../platform/text/hidden';
+import { Log, messageOf } from '../platform/logging/log';
+import { oneLine } from '../platform/text/words';
 import { AlertSettings } from './alert-settings';
 import type { AlertTestDto, ChannelName } from './alerts.dto';
 import { type Channel, type Outcome, SEND_TIMEOUT_MS } from './channels/channel';

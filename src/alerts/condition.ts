@@ -1,4 +1,4 @@
-import { DAY_MS } from '../platform/clock';
+import { DAY_MS } from '../platform/database/clock';
 
 export interface Words {
   title: string;

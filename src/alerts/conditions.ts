@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import type { Loop } from '../platform/loop';
-import { Loops } from '../platform/loops';
-import type { Term } from '../platform/term';
+import type { Loop } from '../platform/loops/loop';
+import { Loops } from '../platform/loops/loops';
+import type { Term } from '../platform/leadership/term';
 import { AlertStore, type Closing, type Opening } from './alert-store';
 import { compare, type Condition } from './condition';
 import { Herald } from './herald';

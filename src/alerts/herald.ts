@@ -1,8 +1,8 @@
 import { Injectable, type BeforeApplicationShutdown } from '@nestjs/common';
-import { Leadership } from '../platform/leadership';
-import type { Loop } from '../platform/loop';
-import { Loops } from '../platform/loops';
-import type { Term } from '../platform/term';
+import { Leadership } from '../platform/leadership/leadership';
+import type { Loop } from '../platform/loops/loop';
+import { Loops } from '../platform/loops/loops';
+import type { Term } from '../platform/leadership/term';
 import { Channels } from './channels';
 import { type Channel, CLAIM_MS, type Outcome, SEND_TIMEOUT_MS } from './channels/channel';
 import { type Claim, Notices } from './notices';

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { Database } from '../platform/database';
-import { FAILING_LOOP_CURE, readFailingLoops } from '../platform/failing-loops';
-import { quoted } from '../platform/words';
+import { Database } from '../platform/database/database';
+import { FAILING_LOOP_CURE, readFailingLoops } from '../platform/loops/failing-loops';
+import { quoted } from '../platform/text/words';
 import { Conditions } from './conditions';
 
 /** Background work that keeps failing on any instance, as a whole or for some of its items. */

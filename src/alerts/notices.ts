@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import type { Term } from '../platform/term';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import type { Term } from '../platform/leadership/term';
 import type { ChannelName } from './alerts.dto';
 import { type Channel, CLAIM_MS, type Outcome } from './channels/channel';
 import type { Entry, Message } from './message';

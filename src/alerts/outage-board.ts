@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { RedisConnection } from '../platform/redis';
+import { RedisConnection } from '../platform/redis/redis-connection';
 import { CHANNEL_NAMES, type ChannelName } from './alerts.dto';
 import { CLAIM_MS } from './channels/channel';
 

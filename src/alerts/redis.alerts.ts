@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { Clock } from '../platform/clock';
-import { RedisConnection } from '../platform/redis';
-import { durationText } from '../platform/words';
+import { Clock } from '../platform/database/clock';
+import { RedisConnection } from '../platform/redis/redis-connection';
+import { durationText } from '../platform/text/words';
 import { AlertSettings } from './alert-settings';
 import type { Finding } from './condition';
 import { Conditions } from './conditions';

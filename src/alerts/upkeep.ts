@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { Clock, DAY_MS } from '../platform/clock';
-import { Database } from '../platform/database';
-import { Loops } from '../platform/loops';
+import { Clock, DAY_MS } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { Loops } from '../platform/loops/loops';
 
 const KEPT_DAYS = 90;
 

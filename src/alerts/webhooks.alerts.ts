@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { CALLBACK_URL, type Delivery } from '../callbacks/callback.entities';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { groupBy } from '../platform/group-by';
-import { counted, oneLine, quoted, durationText } from '../platform/words';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { groupBy } from '../platform/util/group-by';
+import { counted, oneLine, quoted, durationText } from '../platform/text/words';
 import { AlertSettings } from './alert-settings';
 import type { AllClear, Finding, OpenAlert } from './condition';
 import { Conditions } from './conditions';

@@ -5,10 +5,10 @@ import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { Builds } from '../builds/builds';
 import { isFinal } from '../builds/status';
-import { type Caller, CurrentCaller } from '../gateway/caller';
-import { dtoOf } from '../gateway/dto';
-import { IdPath, wholeNumber } from '../gateway/fields';
-import { Route } from '../gateway/route';
+import { type Caller, CurrentCaller } from '../gateway/http/caller';
+import { dtoOf } from '../gateway/http/dto';
+import { IdPath, wholeNumber } from '../gateway/http/fields';
+import { Route } from '../gateway/http/route';
 import { LogPace } from './log-pace';
 import { checkLogKept, LogReader } from './log-reader';
 

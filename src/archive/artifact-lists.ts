@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { Attempt } from '../builds/rows';
 import type { JenkinsClient } from '../jenkins/jenkins-client';
-import { Database } from '../platform/database';
-import { Log, messageOf } from '../platform/log';
-import { KB, MB, portions } from '../platform/sizes';
+import { Database } from '../platform/database/database';
+import { Log, messageOf } from '../platform/logging/log';
+import { KB, MB, portions } from '../platform/util/sizes';
 import { KeepChecks } from './keep-checks';
 
 const MOST_LISTED = 3000;

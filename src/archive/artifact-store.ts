@@ -1,11 +1,11 @@
 import type { Readable } from 'node:stream';
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import type { Attempt } from '../builds/rows';
-import { Problem } from '../gateway/problem';
-import { digest } from '../platform/digest';
-import { Installation } from '../platform/installation';
-import { messageOf } from '../platform/log';
-import { Settings, StartError } from '../platform/settings';
+import { Problem } from '../gateway/http/problem';
+import { digest } from '../platform/crypto/digest';
+import { Installation } from '../platform/database/installation';
+import { messageOf } from '../platform/logging/log';
+import { Settings, StartError } from '../platform/config/settings';
 import { StoreMarker } from './store-marker';
 import { DirectoryStore } from './stores/directory-store';
 import { S3Store } from './stores/s3-store';

@@ -1,9 +1,9 @@
 import { Controller, Get, Param, Post, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { type Caller, CurrentCaller } from '../gateway/caller';
-import { IdPath } from '../gateway/fields';
-import { Route } from '../gateway/route';
+import { type Caller, CurrentCaller } from '../gateway/http/caller';
+import { IdPath } from '../gateway/http/fields';
+import { Route } from '../gateway/http/route';
 import { Artifacts } from './artifacts';
 import { ArtifactCopyDto, ArtifactPage, ArtifactPath } from './artifacts.dto';
 import { CopyRequests } from './copy-requests';

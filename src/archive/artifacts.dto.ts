@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { dtoOf } from '../gateway/dto';
-import { time, wholeNumber } from '../gateway/fields';
-import { pageSchema } from '../gateway/paging';
+import { dtoOf } from '../gateway/http/dto';
+import { time, wholeNumber } from '../gateway/http/fields';
+import { pageSchema } from '../gateway/http/paging';
 import { COPY_STATUSES } from './copy-rows';
 
 export class ArtifactPath extends dtoOf(

@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { Injectable } from '@nestjs/common';
-import { iso } from '../gateway/fields';
-import { Problem } from '../gateway/problem';
+import { iso } from '../gateway/http/fields';
+import { Problem } from '../gateway/http/problem';
 import { header } from '../jenkins/jenkins-http';
 import { ArtifactStore } from './artifact-store';
 import type { ArtifactCopyDto, ArtifactPage, ArtifactView } from './artifacts.dto';

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { digest } from '../platform/digest';
-import type { Transaction } from '../platform/transaction';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { digest } from '../platform/crypto/digest';
+import type { Transaction } from '../platform/database/transaction';
 import type { CopyRow, FileRow } from './copy-rows';
 import type { Executed } from './executions';
 

@@ -1,5 +1,5 @@
-import { Problem } from '../gateway/problem';
-import { counted } from '../platform/words';
+import { Problem } from '../gateway/http/problem';
+import { counted } from '../platform/text/words';
 import type { CopyRow, FileRow } from './copy-rows';
 
 /** Doubles from `firstMs` to 300 times that: by default from a second to five minutes. */

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { Attempt } from '../builds/rows';
-import { Problem } from '../gateway/problem';
-import { Database } from '../platform/database';
-import type { Transaction } from '../platform/transaction';
+import { Problem } from '../gateway/http/problem';
+import { Database } from '../platform/database/database';
+import type { Transaction } from '../platform/database/transaction';
 import { ArtifactStore, noStore } from './artifact-store';
 import { Copier } from './copier';
 import { CopyLedger } from './copy-ledger';

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { type Finding, LOOK_BACK_MS, type Words } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { oneLine, quoted } from '../platform/words';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { oneLine, quoted } from '../platform/text/words';
 import type { CopyRow } from './copy-rows';
 
 /** By default, about half a minute of failures. */

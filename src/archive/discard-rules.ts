@@ -3,8 +3,8 @@ import { LRUCache } from 'lru-cache';
 import type { Attempt } from '../builds/rows';
 import type { DiscardRule } from '../jenkins/discard-rule';
 import { JobVersions } from '../jobs/job-versions';
-import { Clock, DAY_MS } from '../platform/clock';
-import { Database } from '../platform/database';
+import { Clock, DAY_MS } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
 import { configs } from '../workers/configs';
 
 const MAX_CACHED = 20_000;

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
-import { Problem } from '../gateway/problem';
-import { PacedTransactions } from '../platform/batches';
-import { Leadership } from '../platform/leadership';
-import { Log } from '../platform/log';
-import type { Loop } from '../platform/loop';
-import { Loops } from '../platform/loops';
+import { Problem } from '../gateway/http/problem';
+import { PacedTransactions } from '../platform/leadership/paced-transactions';
+import { Leadership } from '../platform/leadership/leadership';
+import { Log } from '../platform/logging/log';
+import type { Loop } from '../platform/loops/loop';
+import { Loops } from '../platform/loops/loops';
 import { ArtifactStore } from './artifact-store';
 import { CopyLedger } from './copy-ledger';
 import { type Discard, Discards } from './discards';

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { BUILD_STATUSES, type BuildStatus } from '../builds/status';
 import type { DiscardRule } from '../jenkins/discard-rule';
-import { Clock, DAY_MS } from '../platform/clock';
-import { Database } from '../platform/database';
-import type { Transaction } from '../platform/transaction';
-import { counted } from '../platform/words';
+import { Clock, DAY_MS } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import type { Transaction } from '../platform/database/transaction';
+import { counted } from '../platform/text/words';
 import type { CopyRow } from './copy-rows';
 import { DiscardRules } from './discard-rules';
 

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Builds } from '../builds/builds';
 import type { Attempt } from '../builds/rows';
 import { Fleet } from '../fleet/fleet';
-import { Problem } from '../gateway/problem';
+import { Problem } from '../gateway/http/problem';
 import type { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import type { ExecutionRef } from '../jenkins/job-name';

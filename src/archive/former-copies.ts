@@ -6,7 +6,7 @@ import { parentOf } from '../jenkins/job-name';
 import type { LiveJob } from '../jenkins/live-job';
 import type { Stamp } from '../jenkins/stamp';
 import { JobVersions } from '../jobs/job-versions';
-import type { Term } from '../platform/term';
+import type { Term } from '../platform/leadership/term';
 import { configs } from '../workers/configs';
 import { type Traced, UnstoredArtifacts } from './unstored-artifacts';
 

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import type { Transaction } from '../platform/transaction';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import type { Transaction } from '../platform/database/transaction';
 
 const AT_ONCE = 50;
 

@@ -3,10 +3,10 @@ import { ApiTags } from '@nestjs/swagger';
 import { BuildViews } from '../builds/build-views';
 import { Builds } from '../builds/builds';
 import { BuildDto } from '../builds/builds.dto';
-import { type Caller, CurrentCaller } from '../gateway/caller';
-import { IdPath } from '../gateway/fields';
-import { Route } from '../gateway/route';
-import { Database } from '../platform/database';
+import { type Caller, CurrentCaller } from '../gateway/http/caller';
+import { IdPath } from '../gateway/http/fields';
+import { Route } from '../gateway/http/route';
+import { Database } from '../platform/database/database';
 import { KeepChecks } from './keep-checks';
 
 @ApiTags('builds')

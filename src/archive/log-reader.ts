@@ -1,10 +1,10 @@
 import { buffer } from 'node:stream/consumers';
 import { Injectable } from '@nestjs/common';
 import type { BuildRow } from '../builds/rows';
-import { Problem } from '../gateway/problem';
-import { Database } from '../platform/database';
-import { KB } from '../platform/sizes';
-import { KeyedMutex } from '../platform/turns';
+import { Problem } from '../gateway/http/problem';
+import { Database } from '../platform/database/database';
+import { KB } from '../platform/util/sizes';
+import { KeyedMutex } from '../platform/util/keyed-mutex';
 
 /** What a reader holds while its caller doesn't read. */
 const PIECE_BYTES = 64 * KB;

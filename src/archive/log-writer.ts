@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { Attempt } from '../builds/rows';
 import { LOG_START, type LogCursor, type LogPiece } from '../jenkins/log-calls';
-import { batched } from '../platform/batched';
-import { Database } from '../platform/database';
-import { Settings } from '../platform/settings';
-import type { Term } from '../platform/term';
-import { overwriting, type Transaction } from '../platform/transaction';
+import { batched } from '../platform/util/batched';
+import { Database } from '../platform/database/database';
+import { Settings } from '../platform/config/settings';
+import type { Term } from '../platform/leadership/term';
+import { overwriting, type Transaction } from '../platform/database/transaction';
 
 const CHUNK_BYTES = 256 * 1024;
 /** A larger piece has a transaction to itself, so that it delays no other build's step. */

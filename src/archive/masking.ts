@@ -1,4 +1,4 @@
-import { ThreadedModule } from '../workers/tasks';
+import { ThreadedModule } from '../platform/threads/threaded-module';
 import type * as tasks from './mask';
 
 const masking = new ThreadedModule<typeof tasks>('archive/mask');

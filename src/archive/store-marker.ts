@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { Injectable } from '@nestjs/common';
-import { Clock, DAY_MS } from '../platform/clock';
-import { Database } from '../platform/database';
-import type { Sql } from '../platform/sql';
-import { Standby } from '../platform/standby';
+import { Clock, DAY_MS } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import type { Sql } from '../platform/database/sql';
+import { Standby } from '../platform/leadership/standby';
 import { type Store, WrongStore } from './stores/store';
 
 export interface StoreRecord {

@@ -1,9 +1,9 @@
 import { Controller, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { Problem } from '../gateway/problem';
-import { Route } from '../gateway/route';
-import { refuseOnStandby } from '../gateway/standing-by';
-import { Standby } from '../platform/standby';
+import { Problem } from '../gateway/http/problem';
+import { Route } from '../gateway/http/route';
+import { refuseOnStandby } from '../gateway/http/refuse-on-standby';
+import { Standby } from '../platform/leadership/standby';
 import { ArtifactStore, noStore } from './artifact-store';
 import type { StoreAway } from './stores/store';
 

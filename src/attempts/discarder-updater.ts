@@ -1,7 +1,7 @@
 import type { ExtendedRule } from '../archive/discard-rules';
 import type { Controller } from '../fleet/controller.entity';
 import { JenkinsError } from '../jenkins/jenkins-error';
-import type { Retries } from '../platform/retries';
+import type { Retries } from '../platform/loops/retries';
 import { configs } from '../workers/configs';
 import { readLiveJob } from '../workers/read-live-job';
 import type { Copies } from './copies';

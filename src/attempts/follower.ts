@@ -2,7 +2,7 @@ import type { Attempt, OpenAttempt } from '../builds/rows';
 import { UnusableAnswer } from '../jenkins/answer-limits';
 import { markerPrefix, warmUpPrefix } from '../jenkins/marker';
 import type { Look, Reading } from '../monitor/observer';
-import type { RetryItem, Retries } from '../platform/retries';
+import type { RetryItem, Retries } from '../platform/loops/retries';
 import { takeCensus } from './census';
 import { Copies } from './copies';
 import type { Duty } from './duty';

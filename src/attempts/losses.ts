@@ -1,7 +1,7 @@
 import type { Ending } from '../builds/ending';
 import type { OpenAttempt } from '../builds/rows';
 import { Controller } from '../fleet/controller.entity';
-import type { Retries } from '../platform/retries';
+import type { Retries } from '../platform/loops/retries';
 import type { Duty } from './duty';
 
 type Outage = Pick<Controller, 'name' | 'problem' | 'braked'> & { downForMs: number };

@@ -1,10 +1,10 @@
 import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
 import { Lifecycle } from '../builds/lifecycle';
 import type { Attempt } from '../builds/rows';
-import { Background } from '../platform/background';
-import { Database } from '../platform/database';
-import type { Loop } from '../platform/loop';
-import { Loops } from '../platform/loops';
+import { Background } from '../platform/loops/background';
+import { Database } from '../platform/database/database';
+import type { Loop } from '../platform/loops/loop';
+import { Loops } from '../platform/loops/loops';
 
 /**
  * Triggers that this process claimed and knows to have started nothing. That stays true whoever leads, so it is stored

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { Database } from '../platform/database';
-import { Log, messageOf } from '../platform/log';
-import { isItemFault } from '../platform/own-fault';
-import type { RetryItem } from '../platform/retries';
-import { NotLeader, type Term } from '../platform/term';
-import type { Transaction } from '../platform/transaction';
-import { oneLine } from '../platform/words';
+import { Database } from '../platform/database/database';
+import { Log, messageOf } from '../platform/logging/log';
+import { isItemFault } from '../platform/loops/item-fault';
+import type { RetryItem } from '../platform/loops/retries';
+import { NotLeader, type Term } from '../platform/leadership/term';
+import type { Transaction } from '../platform/database/transaction';
+import { oneLine } from '../platform/text/words';
 import { Lifecycle } from './lifecycle';
 
 /** Ends the builds whose usual steps fail inside the scheduler, so that none holds a slot or a lane for ever. */

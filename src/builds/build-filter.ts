@@ -1,5 +1,5 @@
 import { jobNameKey } from '../jenkins/job-name';
-import { digest } from '../platform/digest';
+import { digest } from '../platform/crypto/digest';
 import type { BuildFilter } from './builds.dto';
 
 /** A group is its tenant's own, and letter case makes no difference to it. */

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { PendingInput } from '../jenkins/input-calls';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { clip } from '../platform/words';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { clip } from '../platform/text/words';
 import type { Attempt } from './rows';
 
 /** Longer than a request to a controller can take. An input that still waits by then never got its answer. */

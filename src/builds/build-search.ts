@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { NEWEST } from '../gateway/paging';
+import { NEWEST } from '../gateway/http/paging';
 import { jobNameKey } from '../jenkins/job-name';
-import { Database } from '../platform/database';
-import { digest } from '../platform/digest';
-import { whereAll } from '../platform/sql';
+import { Database } from '../platform/database/database';
+import { digest } from '../platform/crypto/digest';
+import { whereAll } from '../platform/database/sql';
 import { conditionsOf, groupKeyOf } from './build-filter';
 import type { Listed } from './builds';
 import type { BuildQuery } from './builds.dto';

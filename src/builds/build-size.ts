@@ -1,5 +1,5 @@
 import type { JobVersion } from '../jobs/job.entities';
-import { KB, sizeOf } from '../platform/sizes';
+import { KB, sizeOf } from '../platform/util/sizes';
 import type { BuildRow } from './rows';
 
 /** Builds up to this size are read many at a time. */

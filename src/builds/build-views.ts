@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { Requires } from '../fleet/capabilities';
-import { iso } from '../gateway/fields';
+import { iso } from '../gateway/http/fields';
 import { executionPath } from '../jenkins/job-name';
 import { JobVersions } from '../jobs/job-versions';
-import { groupBy } from '../platform/group-by';
-import type { Sql } from '../platform/sql';
-import type { Transaction } from '../platform/transaction';
+import { groupBy } from '../platform/util/group-by';
+import type { Sql } from '../platform/database/sql';
+import type { Transaction } from '../platform/database/transaction';
 import { type BuildInput, SELECT_ANSWERED_INPUTS } from './build-inputs';
 import { showParameterValues } from './build-parameters';
 import type { BuildDto, Waiting } from './builds.dto';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { requiresShown } from '../fleet/capabilities';
-import { dtoOf } from '../gateway/dto';
-import { instant, jobName, plainName, time, wholeNumber } from '../gateway/fields';
-import { idPaging, pageSchema } from '../gateway/paging';
+import { dtoOf } from '../gateway/http/dto';
+import { instant, jobName, plainName, time, wholeNumber } from '../gateway/http/fields';
+import { idPaging, pageSchema } from '../gateway/http/paging';
 import { parameterValue } from '../jobs/parameters';
 import { INPUT_ANSWERS } from './build-inputs';
 import { causeShown } from './cause';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { time } from '../gateway/fields';
+import { time } from '../gateway/http/fields';
 import { RESULTS } from './status';
 
 export const PROVIDERS = ['GitHub', 'GitLab', 'Gitea', 'Gitee'] as const;

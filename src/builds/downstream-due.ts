@@ -1,5 +1,5 @@
 import { THRESHOLDS, type Threshold } from '../jenkins/job-triggers';
-import type { Transaction } from '../platform/transaction';
+import type { Transaction } from '../platform/database/transaction';
 import type { Cause } from './cause';
 import type { Result } from './status';
 

@@ -2,9 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { type Finding, LOOK_BACK_MS } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
 import { EventCenter } from '../events/event-center';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { oneLine, quoted } from '../platform/words';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { oneLine, quoted } from '../platform/text/words';
 import type { BuildRow } from './rows';
 
 type Lost = Pick<BuildRow, 'id' | 'number' | 'tenant' | 'reason' | 'onLoss'> & { job: string; controller: string };

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { markerPrefix } from '../jenkins/marker';
-import { Database } from '../platform/database';
-import { Installation } from '../platform/installation';
-import { Secrets } from '../platform/secrets';
-import { nextIdOf } from '../platform/sql';
+import { Database } from '../platform/database/database';
+import { Installation } from '../platform/database/installation';
+import { Secrets } from '../platform/crypto/secrets';
+import { nextIdOf } from '../platform/database/sql';
 import type { Attempt } from './rows';
 
 const MARKER = /^(jsched-\w+-(\d{1,15})-(\d{1,9})-[\da-f]{8})([\da-f]{12})?$/;

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
 import { type ExecutionRef, jobNameKey } from '../jenkins/job-name';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { TtlCache } from '../platform/recent';
-import { overwriting, type Transaction } from '../platform/transaction';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { TtlCache } from '../platform/util/ttl-cache';
+import { overwriting, type Transaction } from '../platform/database/transaction';
 
 const RECENT_BUILDS = 10;
 /** Events keep the cache right. This is for one that was missed. */

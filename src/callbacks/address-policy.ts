@@ -3,9 +3,9 @@ import { callbackify } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import ipaddr from 'ipaddr.js';
 import { buildConnector } from 'undici';
-import { Problem } from '../gateway/problem';
-import { NameLookup } from '../platform/name-lookup';
-import { Settings } from '../platform/settings';
+import { Problem } from '../gateway/http/problem';
+import { NameLookup } from '../platform/network/name-lookup';
+import { Settings } from '../platform/config/settings';
 
 type Ranges = Settings['env']['JSCHED_CALLBACK_ALLOW'];
 

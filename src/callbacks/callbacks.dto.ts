@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { dtoOf } from '../gateway/dto';
-import { duration, httpUrl, plainName, time, wholeNumber } from '../gateway/fields';
-import { idPaging, pageSchema } from '../gateway/paging';
-import { etagShown } from '../gateway/precondition';
+import { dtoOf } from '../gateway/http/dto';
+import { duration, httpUrl, plainName, time, wholeNumber } from '../gateway/http/fields';
+import { idPaging, pageSchema } from '../gateway/http/paging';
+import { etagShown } from '../gateway/http/precondition';
 import { DELIVERY_STATUSES } from './callback.entities';
 import { SECRET_FORM, SECRET_RULE } from './standard-webhooks';
 

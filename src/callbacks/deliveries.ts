@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
-import { iso } from '../gateway/fields';
-import { NEWEST, pageOf } from '../gateway/paging';
-import { Problem } from '../gateway/problem';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { whereAll } from '../platform/sql';
+import { iso } from '../gateway/http/fields';
+import { NEWEST, pageOf } from '../gateway/http/paging';
+import { Problem } from '../gateway/http/problem';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { whereAll } from '../platform/database/sql';
 import { CALLBACK_URL, type Delivery } from './callback.entities';
 import type { DeliveryDto, DeliveryPage, DeliveryQuery } from './callbacks.dto';
 import { DELIVERY_BODY, destination } from './outbox';

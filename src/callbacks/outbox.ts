@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
 import { jobNameKey } from '../jenkins/job-name';
-import { Clock } from '../platform/clock';
-import { digest } from '../platform/digest';
-import { sizeOf } from '../platform/sizes';
-import { overwriting, type Transaction } from '../platform/transaction';
+import { Clock } from '../platform/database/clock';
+import { digest } from '../platform/crypto/digest';
+import { sizeOf } from '../platform/util/sizes';
+import { overwriting, type Transaction } from '../platform/database/transaction';
 import { CALLBACK_URL } from './callback.entities';
 import type { EventType } from './callbacks.dto';
 

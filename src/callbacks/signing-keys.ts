@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { iso } from '../gateway/fields';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { Secrets } from '../platform/secrets';
-import type { Transaction } from '../platform/transaction';
+import { iso } from '../gateway/http/fields';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { Secrets } from '../platform/crypto/secrets';
+import type { Transaction } from '../platform/database/transaction';
 import { SigningKey } from './callback.entities';
 import type { RotationBody, RotationDto } from './callbacks.dto';
 import { makeSecret } from './standard-webhooks';

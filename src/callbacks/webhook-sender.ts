@@ -1,9 +1,9 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Agent, request } from 'undici';
-import { Clock } from '../platform/clock';
-import { Installation } from '../platform/installation';
-import { messageOf } from '../platform/log';
+import { Clock } from '../platform/database/clock';
+import { Installation } from '../platform/database/installation';
+import { messageOf } from '../platform/logging/log';
 import { AddressPolicy } from './address-policy';
 import { signedHeaders } from './standard-webhooks';
 

@@ -38,7 +38,7 @@ import { ExportCommand } from './migration/export.command';
 import { ImportCommand } from './migration/import.command';
 import { Releaser } from './migration/releaser';
 import { Program } from './program';
-import { ServeCommand } from './server/serve.command';
+import { ServeCommand } from './serve.command';
 import { SimulateCommand } from './simulate.command';
 import { Output } from './terminal/output';
 

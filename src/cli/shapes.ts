@@ -6,7 +6,7 @@ import type { JobBody } from '../jobs/jobs.dto';
 import type { SchedulingPolicy } from '../jobs/scheduling-policy';
 import type { PoolSpec } from '../pools/pools.dto';
 import type { SchedulingSettings } from '../queue/rules';
-import type { TenantBody } from '../tenants/tenants.dto';
+import type { TenantBody } from '../gateway/tenants/tenants.dto';
 import { route } from './client/api';
 
 /**

@@ -4,7 +4,7 @@ import type { ParameterDefinition, ParameterType } from '../jenkins/parameter-de
 import type { JobVersion } from '../jobs/job.entities';
 import { showParameters } from '../jobs/job-view';
 import { isSecret, parameterType } from '../jobs/parameters';
-import { HIDDEN } from '../platform/hidden';
+import { HIDDEN } from '../platform/text/hidden';
 import { Bean } from './beans';
 import { pathOf } from './items';
 

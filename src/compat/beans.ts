@@ -1,7 +1,7 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import { Problem } from '../gateway/problem';
+import { Problem } from '../gateway/http/problem';
 import { ApiObject, type Filter, rangeOf } from '../jenkins/api-tree';
-import { MB } from '../platform/sizes';
+import { MB } from '../platform/util/sizes';
 
 export const MOST_OBJECTS = 100_000;
 const MOST_TEXT_MB = 64;

@@ -3,7 +3,7 @@ import { ArchiveModule } from '../archive/archive.module';
 import { BuildsModule } from '../builds/builds.module';
 import { DashboardModule } from '../dashboard/dashboard.module';
 import { FleetModule } from '../fleet/fleet.module';
-import { GuardsModule } from '../gateway/gateway.module';
+import { GuardsModule } from '../gateway/guards/guards.module';
 import { IntakeModule } from '../intake/intake.module';
 import { JobsModule } from '../jobs/jobs.module';
 import { QueueModule } from '../queue/queue.module';

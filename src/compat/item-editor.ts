@@ -1,17 +1,17 @@
 import { Injectable } from '@nestjs/common';
-import type { Caller } from '../gateway/caller';
-import { jobName } from '../gateway/fields';
-import { Problem } from '../gateway/problem';
-import { parseInput } from '../gateway/validation.pipe';
+import type { Caller } from '../gateway/http/caller';
+import { jobName } from '../gateway/http/fields';
+import { Problem } from '../gateway/http/problem';
+import { parseInput } from '../gateway/http/validation.pipe';
 import { Intake } from '../intake/intake';
 import { jobNameKey, leafOf, parentOf } from '../jenkins/job-name';
 import { aboutConfig } from '../jobs/about-config';
 import { JobEditor } from '../jobs/job-editor';
 import { JobVersions } from '../jobs/job-versions';
 import { JobBody } from '../jobs/jobs.dto';
-import { Database } from '../platform/database';
-import { Secrets } from '../platform/secrets';
-import type { Sql } from '../platform/sql';
+import { Database } from '../platform/database/database';
+import { Secrets } from '../platform/crypto/secrets';
+import type { Sql } from '../platform/database/sql';
 import { below, type Item, Items, nameIn } from './items';
 import { Runs } from './runs';
 

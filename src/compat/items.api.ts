@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { All, Delete, Get, Post } from '@nestjs/common';
-import { Problem } from '../gateway/problem';
+import { Problem } from '../gateway/http/problem';
 import { parentOf } from '../jenkins/job-name';
 import { JobEditor } from '../jobs/job-editor';
 import { type Call, JenkinsApi, JenkinsRoute, Page, Reads, TheCall } from './call';

@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import { Problem } from '../gateway/problem';
+import { Problem } from '../gateway/http/problem';
 import { FOLDER } from '../jenkins/job-calls';
 import { jobNameKey, jobPath } from '../jenkins/job-name';
 import { aboutConfig } from '../jobs/about-config';
 import { JobVersions } from '../jobs/job-versions';
 import type { Job } from '../jobs/job.entities';
-import { Database } from '../platform/database';
-import { groupBy } from '../platform/group-by';
-import { Secrets } from '../platform/secrets';
+import { Database } from '../platform/database/database';
+import { groupBy } from '../platform/util/group-by';
+import { Secrets } from '../platform/crypto/secrets';
 
 /** A job, or without one a folder. `name` is the full name. */
 export interface Item {

@@ -1,10 +1,10 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { keepBody } from '../gateway/upload';
-import { digest } from '../platform/digest';
-import { Installation } from '../platform/installation';
-import { Settings } from '../platform/settings';
+import { keepBody } from '../gateway/http/upload';
+import { digest } from '../platform/crypto/digest';
+import { Installation } from '../platform/database/installation';
+import { Settings } from '../platform/config/settings';
 import { baseOf, siteOf } from './base-url';
 import type { JenkinsRequest } from './call';
 import { PREFIX } from './paths';

@@ -1,8 +1,8 @@
 import { All, Get, Post } from '@nestjs/common';
 import { Builds } from '../builds/builds';
-import { wholeNumber } from '../gateway/fields';
-import { Problem } from '../gateway/problem';
-import { parseInput } from '../gateway/validation.pipe';
+import { wholeNumber } from '../gateway/http/fields';
+import { Problem } from '../gateway/http/problem';
+import { parseInput } from '../gateway/http/validation.pipe';
 import { Intake } from '../intake/intake';
 import { Bean, Slice } from './beans';
 import { type Call, JenkinsApi, JenkinsRoute, Page, Reads, TheCall } from './call';

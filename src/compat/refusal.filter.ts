@@ -1,7 +1,7 @@
 import { type ArgumentsHost, Catch, type ExceptionFilter } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { Problem } from '../gateway/problem';
-import { asProblem, sendProblem } from '../gateway/problem.filter';
+import { Problem } from '../gateway/http/problem';
+import { asProblem, sendProblem } from '../gateway/http/problem.filter';
 
 const MOST_IN_HEADER = 1000;
 

@@ -1,5 +1,5 @@
 import { All, Get } from '@nestjs/common';
-import { Problem } from '../gateway/problem';
+import { Problem } from '../gateway/http/problem';
 import { Rulebook } from '../queue/rulebook';
 import { Bean } from './beans';
 import { type Call, JenkinsApi, JenkinsRoute, Page, Reads, TheCall } from './call';

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { BuildRow } from '../builds/rows';
 import { BUILD_STATUSES, type BuildStatus } from '../builds/status';
-import { Problem } from '../gateway/problem';
+import { Problem } from '../gateway/http/problem';
 import { HEALTH_BUILDS } from '../jenkins/ball';
 import type { Job } from '../jobs/job.entities';
-import { Database } from '../platform/database';
-import { groupBy } from '../platform/group-by';
+import { Database } from '../platform/database/database';
+import { groupBy } from '../platform/util/group-by';
 import { isRun, OWN_ENDS, PERMALINKS, statusesWith } from './outcomes';
 
 /** The little that most answers need of a build. */

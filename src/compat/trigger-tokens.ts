@@ -1,18 +1,18 @@
 import { Injectable } from '@nestjs/common';
-import { Authenticator } from '../gateway/authenticator';
-import type { Caller } from '../gateway/caller';
-import { RateLimitStorage } from '../gateway/counters';
-import { Problem } from '../gateway/problem';
-import { overRateLimit } from '../gateway/rate-limit.guard';
-import { checkAccess } from '../gateway/route';
+import { Authenticator } from '../gateway/guards/authenticator';
+import type { Caller } from '../gateway/http/caller';
+import { RateLimitStorage } from '../gateway/guards/rate-limit-storage';
+import { Problem } from '../gateway/http/problem';
+import { overRateLimit } from '../gateway/guards/rate-limit.guard';
+import { checkAccess } from '../gateway/http/route';
 import { jobNameKey } from '../jenkins/job-name';
 import { isEncrypted } from '../jenkins/portable-job';
 import { aboutConfig } from '../jobs/about-config';
 import type { Job } from '../jobs/job.entities';
 import { JobVersions } from '../jobs/job-versions';
-import { Database } from '../platform/database';
-import { sha256 } from '../platform/digest';
-import { Settings } from '../platform/settings';
+import { Database } from '../platform/database/database';
+import { sha256 } from '../platform/crypto/digest';
+import { Settings } from '../platform/config/settings';
 import type { Call } from './call';
 import { Items } from './items';
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { readJsonBody } from '../gateway/json-body';
-import { Problem } from '../gateway/problem';
-import { parseInput } from '../gateway/validation.pipe';
+import { readJsonBody } from '../gateway/http/json-body';
+import { Problem } from '../gateway/http/problem';
+import { parseInput } from '../gateway/http/validation.pipe';
 import { RESERVED_PARAMETERS } from '../jenkins/marker';
 import type { JobVersion } from '../jobs/job.entities';
 import { parameterType, parameterValue } from '../jobs/parameters';

@@ -1,7 +1,7 @@
 import { All } from '@nestjs/common';
 import { z } from 'zod';
-import { Problem } from '../gateway/problem';
-import { parseInput } from '../gateway/validation.pipe';
+import { Problem } from '../gateway/http/problem';
+import { parseInput } from '../gateway/http/validation.pipe';
 import { originOf } from '../intake/builds.api';
 import { Intake } from '../intake/intake';
 import { SubmitBody } from '../intake/intake.dto';

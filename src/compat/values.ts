@@ -1,7 +1,7 @@
 import { MIMEType } from 'node:util';
 import type { FastifyRequest } from 'fastify';
-import { checkStorable } from '../gateway/json-body';
-import { Problem } from '../gateway/problem';
+import { checkStorable } from '../gateway/http/json-body';
+import { Problem } from '../gateway/http/problem';
 
 const FORM = /^(application\/x-www-form-urlencoded|multipart\/form-data)/i;
 const MOST_FIELDS = 1000;

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { BuildDto, buildFilter } from '../builds/builds.dto';
 import { ControllerDto } from '../fleet/fleet.dto';
-import { dtoOf } from '../gateway/dto';
-import { jobName, time, wholeNumber } from '../gateway/fields';
-import { idPaging, namePaging, pageSchema } from '../gateway/paging';
+import { dtoOf } from '../gateway/http/dto';
+import { jobName, time, wholeNumber } from '../gateway/http/fields';
+import { idPaging, namePaging, pageSchema } from '../gateway/http/paging';
 import { JobDto } from '../jobs/jobs.dto';
 
 const holder = z.object({

@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import type { BuildRow } from '../builds/rows';
 import { meanOf } from '../builds/track-records';
-import { pageInSteps } from '../gateway/paging';
+import { pageInSteps } from '../gateway/http/paging';
 import { jobNameKey } from '../jenkins/job-name';
 import type { Job } from '../jobs/job.entities';
 import { JobVersions } from '../jobs/job-versions';
 import { VERSIONS_AT_ONCE } from '../jobs/jobs';
-import { Database } from '../platform/database';
-import { groupBy } from '../platform/group-by';
-import { whereAll } from '../platform/sql';
+import { Database } from '../platform/database/database';
+import { groupBy } from '../platform/util/group-by';
+import { whereAll } from '../platform/database/sql';
 import type { JobSearchPage, JobSearchQuery } from './dashboard.dto';
 
 const RECENT_BUILDS = 12;

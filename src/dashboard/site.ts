@@ -5,9 +5,9 @@ import { fastifyStatic } from '@fastify/static';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { Problem } from '../gateway/problem';
-import { sendProblem } from '../gateway/problem.filter';
-import { Settings } from '../platform/settings';
+import { Problem } from '../gateway/http/problem';
+import { sendProblem } from '../gateway/http/problem.filter';
+import { Settings } from '../platform/config/settings';
 import { answerFor, rootFrom } from './addresses';
 
 /** The same folder from `src/` and from `dist/`. */

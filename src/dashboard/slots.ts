@@ -2,10 +2,10 @@ import { Injectable } from '@nestjs/common';
 import { meanOf } from '../builds/track-records';
 import { ControllerViews } from '../fleet/controller-views';
 import type { ControllerDto } from '../fleet/fleet.dto';
-import type { Caller } from '../gateway/caller';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { groupBy } from '../platform/group-by';
+import type { Caller } from '../gateway/http/caller';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { groupBy } from '../platform/util/group-by';
 import { shownOfController, type SlotsDto } from './dashboard.dto';
 
 interface HolderRow {

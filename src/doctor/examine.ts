@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { messageOf } from '../platform/log';
-import type { Environment } from '../platform/settings';
+import { messageOf } from '../platform/logging/log';
+import type { Environment } from '../platform/config/settings';
 import { type Check, type Finding, Skipped, TimedOut } from './check';
 import { Patient } from './patient';
 

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { EventEmitter2 } from '@nestjs/event-emitter';
-import { Background } from '../platform/background';
-import { RedisConnection } from '../platform/redis';
-import { Standby } from '../platform/standby';
+import { Background } from '../platform/loops/background';
+import { RedisConnection } from '../platform/redis/redis-connection';
+import { Standby } from '../platform/leadership/standby';
 import type { MetricEvents, EventName, Events } from './events';
 
 type Heard = Events & MetricEvents;

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { Finding, Words } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
-import { digest } from '../platform/digest';
-import { listed, oneLine, quoted } from '../platform/words';
+import { digest } from '../platform/crypto/digest';
+import { listed, oneLine, quoted } from '../platform/text/words';
 import type { Controller } from './controller.entity';
 import { Fleet } from './fleet';
 

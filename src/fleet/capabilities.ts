@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { passes, plainName } from '../gateway/fields';
+import { passes, plainName } from '../gateway/http/fields';
 import { parseLabelExpression } from '../jenkins/label-expression';
 import { checkRequirement, checkVersion } from './tool-version';
 

@@ -1,4 +1,4 @@
-import { Problem } from '../gateway/problem';
+import { Problem } from '../gateway/http/problem';
 import type { JenkinsError } from '../jenkins/jenkins-error';
 
 export const controllerAway = (name: string, { message }: JenkinsError): Problem =>

@@ -1,4 +1,4 @@
-import { etagOf } from '../gateway/precondition';
+import { etagOf } from '../gateway/http/precondition';
 import type { Controller } from './controller.entity';
 
 /** Every save by an operator raises the revision. Its tenants also change with its pool, and when one is removed. */

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import type { Caller } from '../gateway/caller';
-import { iso } from '../gateway/fields';
-import { type NamePageQuery, pageOf } from '../gateway/paging';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
+import type { Caller } from '../gateway/http/caller';
+import { iso } from '../gateway/http/fields';
+import { type NamePageQuery, pageOf } from '../gateway/http/paging';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
 import { ALL_JOBS, type Controller } from './controller.entity';
 import { controllerEtag } from './controller-etag';
 import { Fleet } from './fleet';

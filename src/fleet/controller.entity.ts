@@ -1,6 +1,6 @@
 import { Column, Entity, PrimaryGeneratedColumn } from 'typeorm';
 import type { Inventory } from '../jenkins/script-calls';
-import type { Space } from '../platform/free-space';
+import type { Space } from '../platform/util/free-space';
 import type { Capabilities } from './capabilities';
 
 export const CONTROLLER_STATES = ['up', 'suspect', 'down'] as const;

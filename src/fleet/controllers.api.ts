@@ -1,11 +1,11 @@
 import { Body, Controller, Get, Param, Post, Put, Query } from '@nestjs/common';
 import { ApiBody, ApiTags } from '@nestjs/swagger';
-import { type Caller, CurrentCaller } from '../gateway/caller';
-import { NamePath } from '../gateway/fields';
-import { NamePageQuery } from '../gateway/paging';
-import { PlanDto } from '../gateway/plan';
-import { Preconditions, type Precondition } from '../gateway/precondition';
-import { Route } from '../gateway/route';
+import { type Caller, CurrentCaller } from '../gateway/http/caller';
+import { NamePath } from '../gateway/http/fields';
+import { NamePageQuery } from '../gateway/http/paging';
+import { PlanDto } from '../gateway/http/plan';
+import { Preconditions, type Precondition } from '../gateway/http/precondition';
+import { Route } from '../gateway/http/route';
 import { ControllerViews } from './controller-views';
 import { Drains } from './drains';
 import { Enrolment } from './enrolment';

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { Finding } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
-import { sizeText } from '../platform/size-text';
-import { quoted } from '../platform/words';
+import { sizeText } from '../platform/text/size-text';
+import { quoted } from '../platform/text/words';
 import { Fleet } from './fleet';
 
 /** A controller that has too little free space to be given builds. */

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import type { Caller } from '../gateway/caller';
-import { Problem } from '../gateway/problem';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import type { Transaction } from '../platform/transaction';
+import type { Caller } from '../gateway/http/caller';
+import { Problem } from '../gateway/http/problem';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import type { Transaction } from '../platform/database/transaction';
 import { Controller } from './controller.entity';
 import { Fleet } from './fleet';
 import type { DrainBody } from './fleet.dto';

@@ -1,9 +1,9 @@
 import { Body, Controller, Get, Post, Put } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { dtoOf } from '../gateway/dto';
-import { PlanDto, planOf } from '../gateway/plan';
-import { Preconditions, type Precondition } from '../gateway/precondition';
-import { Route } from '../gateway/route';
+import { dtoOf } from '../gateway/http/dto';
+import { PlanDto, planOf } from '../gateway/http/plan';
+import { Preconditions, type Precondition } from '../gateway/http/precondition';
+import { Route } from '../gateway/http/route';
 import { Fleet } from './fleet';
 import { fleetSettingsInput, fleetSettingsShown, settingsAfter, withEtag } from './fleet-settings';
 

@@ -1,4 +1,4 @@
-import { sizeText } from '../platform/size-text';
+import { sizeText } from '../platform/text/size-text';
 import { fleetSettingsInput, shortfall } from './fleet-settings';
 
 const GB = 2 ** 30;

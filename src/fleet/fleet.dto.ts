@@ -1,9 +1,9 @@
 import { X509Certificate } from 'node:crypto';
 import { z } from 'zod';
-import { dtoOf } from '../gateway/dto';
-import { durationOr, httpUrl, plainName, slug, time } from '../gateway/fields';
-import { pageSchema } from '../gateway/paging';
-import { etagShown } from '../gateway/precondition';
+import { dtoOf } from '../gateway/http/dto';
+import { durationOr, httpUrl, plainName, slug, time } from '../gateway/http/fields';
+import { pageSchema } from '../gateway/http/paging';
+import { etagShown } from '../gateway/http/precondition';
 import { capabilitiesInput, capabilitiesShown } from './capabilities';
 import { CONTROLLER_STATES } from './controller.entity';
 

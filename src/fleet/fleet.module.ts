@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { TenantsModule } from '../tenants/tenants.module';
+import { TenantsModule } from '../gateway/tenants/tenants.module';
 import { ApprovalAlerts } from './approval.alerts';
 import { ControllerViews } from './controller-views';
 import { ControllersApi } from './controllers.api';

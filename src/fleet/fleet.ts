@@ -1,19 +1,19 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
-import { checkPrecondition, type Precondition } from '../gateway/precondition';
-import { Problem } from '../gateway/problem';
-import { refuseOnStandby } from '../gateway/standing-by';
+import { checkPrecondition, type Precondition } from '../gateway/http/precondition';
+import { Problem } from '../gateway/http/problem';
+import { refuseOnStandby } from '../gateway/http/refuse-on-standby';
 import { JenkinsClient } from '../jenkins/jenkins-client';
 import { jobNameKey } from '../jenkins/job-name';
-import { Database } from '../platform/database';
-import { groupBy } from '../platform/group-by';
-import { NameLookup } from '../platform/name-lookup';
-import { TtlCache } from '../platform/recent';
-import { Secrets } from '../platform/secrets';
-import type { Sql } from '../platform/sql';
-import { Standby } from '../platform/standby';
-import type { Term } from '../platform/term';
-import { TenantsService } from '../tenants/tenants';
+import { Database } from '../platform/database/database';
+import { groupBy } from '../platform/util/group-by';
+import { NameLookup } from '../platform/network/name-lookup';
+import { TtlCache } from '../platform/util/ttl-cache';
+import { Secrets } from '../platform/crypto/secrets';
+import type { Sql } from '../platform/database/sql';
+import { Standby } from '../platform/leadership/standby';
+import type { Term } from '../platform/leadership/term';
+import { TenantsService } from '../gateway/tenants/tenants.service';
 import { Controller, type Hold } from './controller.entity';
 import {
   type FleetSettings,

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import type { AllClear, Finding, OpenAlert } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { Settings } from '../platform/settings';
-import { oneLine, quoted } from '../platform/words';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { Settings } from '../platform/config/settings';
+import { oneLine, quoted } from '../platform/text/words';
 import { ALL_JOBS, type Hold } from './controller.entity';
 
 /** A hold lapses so that a build can try the controller. Its alert stays open meanwhile, as that try may well fail. */

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { Clock } from '../platform/clock';
-import { Log } from '../platform/log';
-import { Settings } from '../platform/settings';
-import type { Term } from '../platform/term';
+import { Clock } from '../platform/database/clock';
+import { Log } from '../platform/logging/log';
+import { Settings } from '../platform/config/settings';
+import type { Term } from '../platform/leadership/term';
 import { ALL_JOBS, type Controller, type Hold } from './controller.entity';
 import { Fleet } from './fleet';
 

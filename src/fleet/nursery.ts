@@ -1,4 +1,4 @@
-import type { Sql } from '../platform/sql';
+import type { Sql } from '../platform/database/sql';
 import type { Controller } from './controller.entity';
 
 /** A controller that a pool could add. */

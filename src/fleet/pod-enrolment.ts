@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import type { Caller } from '../gateway/caller';
-import { Problem } from '../gateway/problem';
-import { Clock } from '../platform/clock';
-import { sha256 } from '../platform/digest';
-import { isParentMissing } from '../platform/sql';
-import type { Transaction } from '../platform/transaction';
-import { EnrolmentAdmissions } from '../tenants/admissions';
+import type { Caller } from '../gateway/http/caller';
+import { Problem } from '../gateway/http/problem';
+import { Clock } from '../platform/database/clock';
+import { sha256 } from '../platform/crypto/digest';
+import { isParentMissing } from '../platform/database/sql';
+import type { Transaction } from '../platform/database/transaction';
+import { EnrolmentAdmissions } from '../gateway/tenants/enrolment-admissions';
 import { Fleet } from './fleet';
 import type { EnrolBody } from './fleet.dto';
 import { probe } from './probe';

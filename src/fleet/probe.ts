@@ -1,4 +1,4 @@
-import { Problem } from '../gateway/problem';
+import { Problem } from '../gateway/http/problem';
 import type { Observation } from '../jenkins/controller-calls';
 import { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';

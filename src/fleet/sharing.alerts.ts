@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { Finding } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
-import { digest } from '../platform/digest';
-import { listed, quoted } from '../platform/words';
-import { TenantsService } from '../tenants/tenants';
+import { digest } from '../platform/crypto/digest';
+import { listed, quoted } from '../platform/text/words';
+import { TenantsService } from '../gateway/tenants/tenants.service';
 import { Fleet } from './fleet';
 
 const MOST_NAMED = 20;

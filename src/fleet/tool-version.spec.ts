@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { SEEDED } from '../../test/support/property';
-import { InvalidInput } from '../jenkins/not-valid';
+import { InvalidInput } from '../platform/text/invalid-input';
 import { checkRequirement, overlap, satisfies } from './tool-version';
 
 describe('tool versions', () => {

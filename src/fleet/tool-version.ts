@@ -1,5 +1,5 @@
 import semver from 'semver';
-import { InvalidInput } from '../jenkins/not-valid';
+import { InvalidInput } from '../platform/text/invalid-input';
 
 /** A name before the digits, as in `JDK8`, `go1.16` or `v20`, and whatever follows them, as in `17.0.2+8`. */
 const VERSION = /^(?:[a-z][a-z_-]*)?(\d{1,9}(?:\.\d{1,9})*)((?:\.[x*])*|[-+_a-z][\w.+-]*)$/i;

@@ -1,11 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { DEFAULT_TENANT } from '../gateway/caller';
-import { Problem } from '../gateway/problem';
-import { TtlCache } from '../platform/recent';
-import { MB } from '../platform/sizes';
-import { whereAll } from '../platform/sql';
-import type { Transaction } from '../platform/transaction';
+import { DEFAULT_TENANT } from '../gateway/http/caller';
+import { Problem } from '../gateway/http/problem';
+import { TtlCache } from '../platform/util/ttl-cache';
+import { MB } from '../platform/util/sizes';
+import { whereAll } from '../platform/database/sql';
+import type { Transaction } from '../platform/database/transaction';
 import { LaneBook } from '../queue/lane-book';
 import { type LaneOwner, MAX_LANE_BYTES } from '../queue/lane-memory';
 import type { Rules } from '../queue/rules';

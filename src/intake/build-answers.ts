@@ -7,9 +7,9 @@ import { BuildDto, BuildPage, BuildQuery, type Waiting } from '../builds/builds.
 import { isFinal } from '../builds/status';
 import { EventCenter } from '../events/event-center';
 import { Fleet } from '../fleet/fleet';
-import { sizedPageOf } from '../gateway/paging';
-import { Database } from '../platform/database';
-import { isDatabaseUnavailable } from '../platform/sql';
+import { sizedPageOf } from '../gateway/http/paging';
+import { Database } from '../platform/database/database';
+import { isDatabaseUnavailable } from '../platform/database/sql';
 import { Explainer, failingWith } from '../scheduler/explainer';
 
 /** How often a waiting request reads its build, in case the event was missed. */

@@ -2,10 +2,10 @@ import { Body, Controller, Get, Param, Post, Query, Req, Res } from '@nestjs/com
 import { ApiBody, ApiHeader, ApiTags } from '@nestjs/swagger';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { BuildDto, BuildPage, BuildQuery } from '../builds/builds.dto';
-import { type Caller, CurrentCaller } from '../gateway/caller';
-import { IdPath } from '../gateway/fields';
-import { Route } from '../gateway/route';
-import { parseInput } from '../gateway/validation.pipe';
+import { type Caller, CurrentCaller } from '../gateway/http/caller';
+import { IdPath } from '../gateway/http/fields';
+import { Route } from '../gateway/http/route';
+import { parseInput } from '../gateway/http/validation.pipe';
 import type { Accepted } from './acceptance';
 import { BuildAnswers } from './build-answers';
 import { BulkCancel } from './bulk-cancel';

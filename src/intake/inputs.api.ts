@@ -1,8 +1,8 @@
 import { Body, Controller, Get, Param, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { type Caller, CurrentCaller } from '../gateway/caller';
-import { IdPath } from '../gateway/fields';
-import { Route } from '../gateway/route';
+import { type Caller, CurrentCaller } from '../gateway/http/caller';
+import { IdPath } from '../gateway/http/fields';
+import { Route } from '../gateway/http/route';
 import { Inputs } from './inputs';
 import { InputPage, InputPath, ProceedBody } from './intake.dto';
 

@@ -6,15 +6,15 @@ import { BuildParameters } from '../builds/build-parameters';
 import { Builds } from '../builds/builds';
 import { isFinal } from '../builds/status';
 import { Fleet } from '../fleet/fleet';
-import type { Caller } from '../gateway/caller';
-import { Problem } from '../gateway/problem';
+import type { Caller } from '../gateway/http/caller';
+import { Problem } from '../gateway/http/problem';
 import { isSubmitter, type PendingInput } from '../jenkins/input-calls';
 import type { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import type { ExecutionRef } from '../jenkins/job-name';
 import { JobVersions } from '../jobs/job-versions';
 import { checkValues, type ParameterValues } from '../jobs/parameters';
-import { listed } from '../platform/words';
+import { listed } from '../platform/text/words';
 import type { InputPage, InputPath } from './intake.dto';
 
 /** As in Jenkins, an administrator may answer any input, and everyone is in the group `authenticated`. */

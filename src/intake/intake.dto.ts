@@ -2,9 +2,9 @@ import { z } from 'zod';
 import { BuildDto, buildFilter } from '../builds/builds.dto';
 import { RESULTS } from '../builds/status';
 import { requiresInput } from '../fleet/capabilities';
-import { dtoOf } from '../gateway/dto';
-import { httpUrl, jobName, priority, wholeNumber } from '../gateway/fields';
-import { pageSchema } from '../gateway/paging';
+import { dtoOf } from '../gateway/http/dto';
+import { httpUrl, jobName, priority, wholeNumber } from '../gateway/http/fields';
+import { pageSchema } from '../gateway/http/paging';
 import { parameterShown } from '../jobs/jobs.dto';
 import { parametersInput } from '../jobs/parameters';
 

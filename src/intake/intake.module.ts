@@ -6,7 +6,7 @@ import { FleetModule } from '../fleet/fleet.module';
 import { JobsModule } from '../jobs/jobs.module';
 import { QueueModule } from '../queue/queue.module';
 import { SchedulerModule } from '../scheduler/scheduler.module';
-import { TenantsModule } from '../tenants/tenants.module';
+import { TenantsModule } from '../gateway/tenants/tenants.module';
 import { Acceptance } from './acceptance';
 import { Admission } from './admission';
 import { BuildAnswers } from './build-answers';

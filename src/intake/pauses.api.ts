@@ -1,16 +1,16 @@
 import { Body, Controller, Get, Param, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
-import { type Caller, listedTenant, CurrentCaller } from '../gateway/caller';
-import { dtoOf } from '../gateway/dto';
-import { time } from '../gateway/fields';
-import { pageSchema } from '../gateway/paging';
-import { Route } from '../gateway/route';
+import { type Caller, listedTenant, CurrentCaller } from '../gateway/http/caller';
+import { dtoOf } from '../gateway/http/dto';
+import { time } from '../gateway/http/fields';
+import { pageSchema } from '../gateway/http/paging';
+import { Route } from '../gateway/http/route';
 import { Jobs } from '../jobs/jobs';
 import { JobPath } from '../jobs/jobs.dto';
 import { type PauseSubject, Rulebook } from '../queue/rulebook';
-import { TenantsService } from '../tenants/tenants';
-import { TenantPath } from '../tenants/tenants.dto';
+import { TenantsService } from '../gateway/tenants/tenants.service';
+import { TenantPath } from '../gateway/tenants/tenants.dto';
 
 export class PauseBody extends dtoOf(
   z

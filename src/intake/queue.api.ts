@@ -1,10 +1,10 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Builds, type Listed } from '../builds/builds';
-import { type Caller, listedTenant, CurrentCaller } from '../gateway/caller';
-import { IdPageQuery, sizedPageOf } from '../gateway/paging';
-import { Route } from '../gateway/route';
-import { Database } from '../platform/database';
+import { type Caller, listedTenant, CurrentCaller } from '../gateway/http/caller';
+import { IdPageQuery, sizedPageOf } from '../gateway/http/paging';
+import { Route } from '../gateway/http/route';
+import { Database } from '../platform/database/database';
 import { BacklogCensus, type LaneCount } from '../queue/census';
 import { BuildAnswers } from './build-answers';
 import { LanePage, QueueDto } from './intake.dto';

@@ -1,10 +1,10 @@
 import { Body, Controller, Get, Post, Put } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
-import { dtoOf } from '../gateway/dto';
-import { PlanDto, planOf } from '../gateway/plan';
-import { etagShown, Preconditions, type Precondition } from '../gateway/precondition';
-import { Route } from '../gateway/route';
+import { dtoOf } from '../gateway/http/dto';
+import { PlanDto, planOf } from '../gateway/http/plan';
+import { etagShown, Preconditions, type Precondition } from '../gateway/http/precondition';
+import { Route } from '../gateway/http/route';
 import { Rulebook } from '../queue/rulebook';
 import { type SchedulingSettings, settingsEtag, settingsInput, settingsShown } from '../queue/rules';
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { BuildDto } from '../builds/builds.dto';
-import { dtoOf } from '../gateway/dto';
-import { time } from '../gateway/fields';
+import { dtoOf } from '../gateway/http/dto';
+import { time } from '../gateway/http/fields';
 
 const { id, job, status, waiting } = BuildDto.schema.shape;
 

@@ -1,4 +1,4 @@
-import { jsonValueCounter } from '../platform/json-values';
+import { jsonValueCounter } from '../platform/text/json-values';
 import { JenkinsError } from './jenkins-error';
 
 export const MAX_ANSWER_MB = 32;

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { SEEDED } from '../../test/support/property';
 import { MAX_TREE_DEPTH, parseTree } from './api-tree';
-import { InvalidInput } from './not-valid';
+import { InvalidInput } from '../platform/text/invalid-input';
 
 const bound = fc.nat(500);
 const range = fc.oneof(

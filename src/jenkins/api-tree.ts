@@ -1,4 +1,4 @@
-import { InvalidInput, overLimit } from './not-valid';
+import { InvalidInput, overLimit } from '../platform/text/invalid-input';
 
 export const MAX_TREE_DEPTH = 32;
 const MAX_TREE_LENGTH = 20_000;

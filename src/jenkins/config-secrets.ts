@@ -1,8 +1,8 @@
-import { sha256 } from '../platform/digest';
-import { groupBy } from '../platform/group-by';
-import { HIDDEN } from '../platform/hidden';
-import { clip } from '../platform/words';
-import { InvalidInput } from './not-valid';
+import { sha256 } from '../platform/crypto/digest';
+import { groupBy } from '../platform/util/group-by';
+import { HIDDEN } from '../platform/text/hidden';
+import { clip } from '../platform/text/words';
+import { InvalidInput } from '../platform/text/invalid-input';
 import { DEFINITION_TAGS, definitionName } from './parameter-definitions';
 import { type Literal, outlineOf } from './script-outline';
 import { children, type Element, parseXml, textOf, writeXml } from './xml';

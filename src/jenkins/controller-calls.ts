@@ -1,11 +1,11 @@
-import { clip } from '../platform/words';
+import { clip } from '../platform/text/words';
 import { overAnswerLimit, shortTextIn, wholeNumberIn } from './answer-limits';
 import { CHECKOUT_FIELDS, type CheckoutAction, type Checkouts, checkoutsIn } from './checkouts';
 import { JenkinsError } from './jenkins-error';
 import { header, type JenkinsHttp } from './jenkins-http';
 import { executionAt, executionKey, type ExecutionRef } from './job-name';
 import { type Action, MARKER_FIELDS, markerIn } from './marker';
-import type { Space } from '../platform/free-space';
+import type { Space } from '../platform/util/free-space';
 
 export interface QueueItem {
   id: number;

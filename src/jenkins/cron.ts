@@ -1,6 +1,6 @@
 import { IANAZone } from 'luxon';
 import { hashOf } from './cron-hash';
-import { InvalidInput } from './not-valid';
+import { InvalidInput } from '../platform/text/invalid-input';
 
 /** One line of a timer, with its `H`s worked out. A minute must fit every field. */
 export interface CronLine {

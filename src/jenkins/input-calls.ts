@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { digest } from '../platform/digest';
+import { digest } from '../platform/crypto/digest';
 import type { JenkinsHttp } from './jenkins-http';
 import { executionPath, type ExecutionRef } from './job-name';
 import { PARAMETER_TYPES, type ParameterDefinition } from './parameter-definitions';

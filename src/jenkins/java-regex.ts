@@ -1,6 +1,6 @@
-import { withinTime } from '../platform/time-limit';
-import { clip } from '../platform/words';
-import { InvalidInput } from './not-valid';
+import { withinTime } from '../platform/threads/time-limit';
+import { clip } from '../platform/text/words';
+import { InvalidInput } from '../platform/text/invalid-input';
 
 /** A pattern gets a second try, as the first may have lost its time to other processes. */
 const TRIES_MS = [50, 250];

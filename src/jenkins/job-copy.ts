@@ -1,4 +1,4 @@
-import { sha256 } from '../platform/digest';
+import { sha256 } from '../platform/crypto/digest';
 import { prepareTriggers } from './copy-triggers';
 import { withDeclarativeParameters } from './declarative-parameters';
 import { forgetDeclaredRule, prepareDiscarder } from './discard-rule';

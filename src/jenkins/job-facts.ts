@@ -5,7 +5,7 @@ import { PIPELINE_TRIGGERS, readTriggerFacts, type TriggerFacts } from './job-tr
 import { readUses, type Uses } from './job-uses';
 import { BUILT_IN_LABELS, parseLabelExpression } from './label-expression';
 import { RESERVED_PARAMETERS } from './marker';
-import { InvalidInput } from './not-valid';
+import { InvalidInput } from '../platform/text/invalid-input';
 import {
   DEFINITION_TAGS,
   definitionElements,

@@ -2,7 +2,7 @@ import { MAX_URL_LENGTH } from './git-source';
 import type { JobFacts } from './job-facts';
 import type { Starts } from './job-triggers';
 import { MAX_LABEL_LENGTH } from './label-expression';
-import { type InvalidInput, overLimit } from './not-valid';
+import { type InvalidInput, overLimit } from '../platform/text/invalid-input';
 
 /** A job's name has 255, and a link may spell it with `../`. */
 export const MAX_LINK_LENGTH = 1000;

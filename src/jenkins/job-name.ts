@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import { InvalidInput } from './not-valid';
+import { InvalidInput } from '../platform/text/invalid-input';
 
 const FORBIDDEN = /[?*\\%!@#$^&|<>[\]:;\p{Cc}]/u;
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { SEEDED } from '../../test/support/property';
 import { matchesLabels, parseLabelExpression } from './label-expression';
-import { InvalidInput } from './not-valid';
+import { InvalidInput } from '../platform/text/invalid-input';
 
 const matches = (text: string, ...labels: string[]) => matchesLabels(parseLabelExpression(text), labels);
 

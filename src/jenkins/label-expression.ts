@@ -1,4 +1,4 @@
-import { InvalidInput } from './not-valid';
+import { InvalidInput } from '../platform/text/invalid-input';
 
 export type LabelExpression =
   | { op: 'label'; label: string }

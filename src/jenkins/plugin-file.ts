@@ -1,5 +1,5 @@
 import { strFromU8, unzipSync } from 'fflate';
-import { InvalidInput } from './not-valid';
+import { InvalidInput } from '../platform/text/invalid-input';
 import type { PluginRelease } from './plugin-calls';
 
 const MANIFEST = 'META-INF/MANIFEST.MF';

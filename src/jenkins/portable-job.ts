@@ -1,7 +1,7 @@
-import { digest } from '../platform/digest';
-import { HIDDEN } from '../platform/hidden';
+import { digest } from '../platform/crypto/digest';
+import { HIDDEN } from '../platform/text/hidden';
 import { withDeclarativeParameters } from './declarative-parameters';
-import { InvalidInput } from './not-valid';
+import { InvalidInput } from '../platform/text/invalid-input';
 import { DEFINITION_TAGS, definitionElements, definitionName } from './parameter-definitions';
 import { unstamped } from './stamp';
 import { child, children, descendants, type Element, ensure, parseXml, remove, textOf, writeXml } from './xml';

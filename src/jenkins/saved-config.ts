@@ -3,7 +3,7 @@ import { parseCron } from './cron';
 import { readJobFacts } from './job-facts';
 import { excessOf } from './job-limits';
 import { triggersOf } from './job-triggers';
-import { InvalidInput } from './not-valid';
+import { InvalidInput } from '../platform/text/invalid-input';
 import { canonicalXml, child, children, parseXml, textOf, writeXml } from './xml';
 import { NEW_FILE } from './xml-reader';
 

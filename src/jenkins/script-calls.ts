@@ -1,4 +1,4 @@
-import type { Space } from '../platform/free-space';
+import type { Space } from '../platform/util/free-space';
 import { groovyFile } from './groovy';
 import { JenkinsError } from './jenkins-error';
 import { type JenkinsHttp, textOfAnswer } from './jenkins-http';

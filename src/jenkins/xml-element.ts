@@ -1,4 +1,4 @@
-import { groupBy } from '../platform/group-by';
+import { groupBy } from '../platform/util/group-by';
 
 /** An element, a text, or a comment or processing instruction as it is written. */
 export type XmlNode = Element | string | { markup: string };

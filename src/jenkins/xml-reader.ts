@@ -1,6 +1,6 @@
 import { DOMParser } from '@xmldom/xmldom';
-import { wellFormed } from '../platform/well-formed';
-import { InvalidInput, overLimit } from './not-valid';
+import { wellFormed } from '../platform/text/well-formed';
+import { InvalidInput, overLimit } from '../platform/text/invalid-input';
 import { Element, type XmlNode } from './xml-element';
 
 export const MAX_DEPTH = 200;

@@ -1,7 +1,7 @@
-import { Problem } from '../gateway/problem';
-import { InvalidInput } from '../jenkins/not-valid';
+import { Problem } from '../gateway/http/problem';
+import { InvalidInput } from '../platform/text/invalid-input';
 import { configs, type ConfigTasks } from '../workers/configs';
-import type { ArgumentsOf } from '../workers/tasks';
+import type { ArgumentsOf } from '../platform/threads/threaded-module';
 
 /** Runs a task for a request. What is wrong with the file is a problem with the field `configXml`. */
 export function aboutConfig<Name extends keyof ConfigTasks>(

@@ -1,4 +1,4 @@
-import { Problem } from '../gateway/problem';
+import { Problem } from '../gateway/http/problem';
 import type { JobVersion } from './job.entities';
 import { isSecret, type ParameterValues } from './parameters';
 

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { LessThan } from 'typeorm';
-import type { Caller } from '../gateway/caller';
-import { type IdPageQuery, NEWEST, pageInSteps } from '../gateway/paging';
-import { checkPrecondition, type Precondition } from '../gateway/precondition';
-import { Problem } from '../gateway/problem';
-import { Database } from '../platform/database';
+import type { Caller } from '../gateway/http/caller';
+import { type IdPageQuery, NEWEST, pageInSteps } from '../gateway/http/paging';
+import { checkPrecondition, type Precondition } from '../gateway/http/precondition';
+import { Problem } from '../gateway/http/problem';
+import { Database } from '../platform/database/database';
 import { aboutConfig } from './about-config';
 import { type Job, JobVersion } from './job.entities';
 import { JobEditor } from './job-editor';

@@ -1,8 +1,8 @@
 import { jobNameKey } from '../jenkins/job-name';
 import { type JobTriggers, THRESHOLDS } from '../jenkins/job-triggers';
-import { digest } from '../platform/digest';
-import type { Sql } from '../platform/sql';
-import type { Transaction } from '../platform/transaction';
+import { digest } from '../platform/crypto/digest';
+import type { Sql } from '../platform/database/sql';
+import type { Transaction } from '../platform/database/transaction';
 import type { Job } from './job.entities';
 
 export type Linked = Pick<Job, 'id' | 'tenant' | 'name' | 'nameKey'>;

@@ -1,7 +1,7 @@
-import { etagOf } from '../gateway/precondition';
+import { etagOf } from '../gateway/http/precondition';
 import { hideUrlPasswords } from '../jenkins/config-secrets';
 import type { ParameterDefinition } from '../jenkins/parameter-definitions';
-import { HIDDEN } from '../platform/hidden';
+import { HIDDEN } from '../platform/text/hidden';
 import { isSerial, type Job, type JobVersion } from './job.entities';
 import type { JobSummary, VersionSummary } from './jobs.dto';
 

@@ -1,10 +1,10 @@
 import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { type Caller, CurrentCaller } from '../gateway/caller';
-import { IdPageQuery, NamePageQuery } from '../gateway/paging';
-import { PlanDto } from '../gateway/plan';
-import { Preconditions, type Precondition } from '../gateway/precondition';
-import { Route } from '../gateway/route';
+import { type Caller, CurrentCaller } from '../gateway/http/caller';
+import { IdPageQuery, NamePageQuery } from '../gateway/http/paging';
+import { PlanDto } from '../gateway/http/plan';
+import { Preconditions, type Precondition } from '../gateway/http/precondition';
+import { Route } from '../gateway/http/route';
 import { JobEditor } from './job-editor';
 import { JobHistory } from './job-history';
 import { Jobs } from './jobs';

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { requiresInput, requiresShown } from '../fleet/capabilities';
-import { dtoOf } from '../gateway/dto';
-import { duration, jobName, plainName, time, wholeNumber } from '../gateway/fields';
-import { pageSchema } from '../gateway/paging';
-import { etagShown } from '../gateway/precondition';
+import { dtoOf } from '../gateway/http/dto';
+import { duration, jobName, plainName, time, wholeNumber } from '../gateway/http/fields';
+import { pageSchema } from '../gateway/http/paging';
+import { etagShown } from '../gateway/http/precondition';
 import { JOB_KINDS } from '../jenkins/job-facts';
 import { PARAMETER_TYPES } from '../jenkins/parameter-definitions';
 import { concurrencyInput, concurrencyShown, orFleets, policyInput, policyShown } from './scheduling-policy';

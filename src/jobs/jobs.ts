@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { MoreThan } from 'typeorm';
-import { type NamePageQuery, pageInSteps } from '../gateway/paging';
-import { Problem } from '../gateway/problem';
+import { type NamePageQuery, pageInSteps } from '../gateway/http/paging';
+import { Problem } from '../gateway/http/problem';
 import { jobNameKey } from '../jenkins/job-name';
-import { Database } from '../platform/database';
-import type { Sql } from '../platform/sql';
-import type { Transaction } from '../platform/transaction';
+import { Database } from '../platform/database/database';
+import type { Sql } from '../platform/database/sql';
+import type { Transaction } from '../platform/database/transaction';
 import { Job } from './job.entities';
 import { JobVersions } from './job-versions';
 import { showJob } from './job-view';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type FieldError, Problem } from '../gateway/problem';
+import { type FieldError, Problem } from '../gateway/http/problem';
 import { FLEET_VARIABLES, isPushParameter, RESERVED_PARAMETERS } from '../jenkins/marker';
 import { defaultValues, type ParameterDefinition, type ParameterType } from '../jenkins/parameter-definitions';
 import type { JobVersion } from './job.entities';

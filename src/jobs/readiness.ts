@@ -4,7 +4,7 @@ import { meetsAll, type Need, needsOf } from '../fleet/needs';
 import { FOLDER_PLUGIN } from '../jenkins/job-calls';
 import { jobNameKey } from '../jenkins/job-name';
 import type { Installation, Uses } from '../jenkins/job-uses';
-import { wellFormed } from '../platform/well-formed';
+import { wellFormed } from '../platform/text/well-formed';
 import type { JobTerms } from './job.entities';
 
 interface Subject {

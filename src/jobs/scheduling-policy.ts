@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { duration, durationOr, plainName, priority } from '../gateway/fields';
+import { duration, durationOr, plainName, priority } from '../gateway/http/fields';
 
 const affinity = z.enum(['off', 'prefer', 'stick']);
 

@@ -1,4 +1,4 @@
-import type { Secrets } from '../platform/secrets';
+import type { Secrets } from '../platform/crypto/secrets';
 
 /** The token that our copies of a job have on every controller. */
 export const triggerTokenOf = (secrets: Secrets, jobId: number): string =>

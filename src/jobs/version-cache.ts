@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { Buckets } from '../platform/buckets';
+import { Buckets } from '../platform/util/buckets';
 import type { JobVersion } from './job.entities';
 
 const MOST_BYTES = 48 * 2 ** 20;

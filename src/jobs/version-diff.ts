@@ -1,4 +1,4 @@
-import { planOf } from '../gateway/plan';
+import { planOf } from '../gateway/http/plan';
 import { aboutConfig } from './about-config';
 import type { JobVersion } from './job.entities';
 import type { DiffDto, JobPolicy } from './jobs.dto';

@@ -1,6 +1,6 @@
 import { Controller, Get, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { Route } from '../gateway/route';
+import { Route } from '../gateway/http/route';
 import { KeysDto } from './keys.dto';
 import { Rotation } from './rotation';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { dtoOf } from '../gateway/dto';
-import { time } from '../gateway/fields';
+import { dtoOf } from '../gateway/http/dto';
+import { time } from '../gateway/http/fields';
 
 const keyId = z.string().describe('Tells one key from another without revealing it.');
 

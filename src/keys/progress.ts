@@ -1,4 +1,4 @@
-import type { Sql } from '../platform/sql';
+import type { Sql } from '../platform/database/sql';
 import { placeOf, SEALED_COLUMNS, type SealedColumn } from './sealed-columns';
 
 /** A row of `resealing`. */

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { PacedTransactions } from '../platform/batches';
-import { Database } from '../platform/database';
-import { lockKeys, readKeys } from '../platform/keys-in-use';
-import { Log } from '../platform/log';
-import { Loops } from '../platform/loops';
-import { Secrets } from '../platform/secrets';
-import { overwriting, type Transaction } from '../platform/transaction';
+import { PacedTransactions } from '../platform/leadership/paced-transactions';
+import { Database } from '../platform/database/database';
+import { lockKeys, readKeys } from '../platform/crypto/keys.repository';
+import { Log } from '../platform/logging/log';
+import { Loops } from '../platform/loops/loops';
+import { Secrets } from '../platform/crypto/secrets';
+import { overwriting, type Transaction } from '../platform/database/transaction';
 import { type Progress, readProgress } from './progress';
 import { placeOf, type SealedColumn } from './sealed-columns';
 

@@ -1,5 +1,5 @@
-import { GONE_AFTER_S } from '../platform/key-holder';
-import type { KeyIds } from '../platform/keyring';
+import { GONE_AFTER_S } from '../platform/crypto/key-reporter';
+import type { KeyIds } from '../platform/crypto/keyring';
 import type { KeysDto } from './keys.dto';
 
 /** Where a rotation stands, from the database's keys and those of the running instances. */

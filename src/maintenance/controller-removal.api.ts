@@ -1,8 +1,8 @@
 import { Controller, Delete, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Fleet } from '../fleet/fleet';
-import { NamePath } from '../gateway/fields';
-import { Route } from '../gateway/route';
+import { NamePath } from '../gateway/http/fields';
+import { Route } from '../gateway/http/route';
 import { ControllerRemover } from './controller-remover';
 import { RemoveQuery } from './operations.dto';
 

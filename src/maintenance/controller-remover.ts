@@ -4,9 +4,9 @@ import { CopyRequests } from '../archive/copy-requests';
 import { type Traced, UnstoredArtifacts } from '../archive/unstored-artifacts';
 import type { Controller } from '../fleet/controller.entity';
 import { Registry } from '../fleet/registry';
-import { Problem } from '../gateway/problem';
+import { Problem } from '../gateway/http/problem';
 import { JobVersions } from '../jobs/job-versions';
-import { counted, listed } from '../platform/words';
+import { counted, listed } from '../platform/text/words';
 import type { Advance, Progress, Task } from './operation';
 
 const holdingText = (attempts: Traced[]) =>

@@ -4,9 +4,9 @@ import type { Controller } from '../fleet/controller.entity';
 import { describeNeed, meets, type Need } from '../fleet/needs';
 import { Job, JobVersion } from '../jobs/job.entities';
 import { couldRun, needsOfBuild, pluginsOf, usesOf } from '../jobs/readiness';
-import { Database } from '../platform/database';
-import { digest } from '../platform/digest';
-import { TtlCache } from '../platform/recent';
+import { Database } from '../platform/database/database';
+import { digest } from '../platform/crypto/digest';
+import { TtlCache } from '../platform/util/ttl-cache';
 
 const CACHE_MS = 2000;
 const JAVA = ['jdk', 'java', 'jre'];

@@ -4,9 +4,9 @@ import type { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import type { PastExecution } from '../jenkins/history-calls';
 import type { ListedCopy } from '../jenkins/script-calls';
-import { DAY_MS } from '../platform/clock';
-import { Settings } from '../platform/settings';
-import { counted } from '../platform/words';
+import { DAY_MS } from '../platform/database/clock';
+import { Settings } from '../platform/config/settings';
+import { counted } from '../platform/text/words';
 import type { Cleaned } from './operation';
 import { OLD_EXECUTIONS, type Reasoned } from './removals';
 

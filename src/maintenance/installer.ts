@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import { JenkinsError } from '../jenkins/jenkins-error';
-import { listed } from '../platform/words';
+import { listed } from '../platform/text/words';
 import type { Advance, Progress, Task, WantedPlugin } from './operation';
 import { PluginFiles } from './plugin-files';
 import { Surveyor } from './surveyor';

@@ -3,10 +3,10 @@ import { BrokenBuilds } from '../builds/broken-builds';
 import { Builds } from '../builds/builds';
 import { Lifecycle } from '../builds/lifecycle';
 import { Fleet } from '../fleet/fleet';
-import { Clock } from '../platform/clock';
-import type { Loop } from '../platform/loop';
-import { Loops } from '../platform/loops';
-import type { Term } from '../platform/term';
+import { Clock } from '../platform/database/clock';
+import type { Loop } from '../platform/loops/loop';
+import { Loops } from '../platform/loops/loops';
+import type { Term } from '../platform/leadership/term';
 
 /** Moves builds off controllers whose drain has passed its deadline. */
 @Injectable()

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { type Finding, LOOK_BACK_MS } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { oneLine } from '../platform/words';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { oneLine } from '../platform/text/words';
 import type { Operation } from './operation';
 
 /** An operation that stopped at a failure. A clean-up that fails matters only once the disk is full, which has its own alert. */

@@ -1,10 +1,10 @@
 import { Body, Controller, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { type Caller, CurrentCaller } from '../gateway/caller';
-import { IdPath, iso } from '../gateway/fields';
-import { pageInSteps } from '../gateway/paging';
-import { Route } from '../gateway/route';
-import { Clock } from '../platform/clock';
+import { type Caller, CurrentCaller } from '../gateway/http/caller';
+import { IdPath, iso } from '../gateway/http/fields';
+import { pageInSteps } from '../gateway/http/paging';
+import { Route } from '../gateway/http/route';
+import { Clock } from '../platform/database/clock';
 import type { Operation, Step } from './operation';
 import { type Draft, Operations } from './operations';
 import {

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { requiresInput } from '../fleet/capabilities';
 import { deadline } from '../fleet/fleet.dto';
-import { dtoOf } from '../gateway/dto';
-import { plainName, time } from '../gateway/fields';
-import { idPaging, pageSchema } from '../gateway/paging';
+import { dtoOf } from '../gateway/http/dto';
+import { plainName, time } from '../gateway/http/fields';
+import { idPaging, pageSchema } from '../gateway/http/paging';
 import { PLUGIN_NAME } from '../jenkins/plugin-file';
 import { OPERATION_KINDS, OPERATION_STATUSES, PHASES } from './operation';
 

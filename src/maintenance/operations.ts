@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
-import { Problem } from '../gateway/problem';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { groupBy } from '../platform/group-by';
-import { type Sql, whereAll } from '../platform/sql';
+import { Problem } from '../gateway/http/problem';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { groupBy } from '../platform/util/group-by';
+import { type Sql, whereAll } from '../platform/database/sql';
 import type { Operation, Progress, Step, Task } from './operation';
 
 export type Draft = Pick<Operation, 'kind' | 'task' | 'createdBy'> & {

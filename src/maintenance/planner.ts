@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import { meets } from '../fleet/needs';
-import { Problem } from '../gateway/problem';
+import { Problem } from '../gateway/http/problem';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { jobNameKey } from '../jenkins/job-name';
 import { Coverage, gapWithout } from './coverage';

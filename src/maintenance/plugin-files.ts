@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { aboutField } from '../gateway/fields';
-import { Problem } from '../gateway/problem';
+import { aboutField } from '../gateway/http/fields';
+import { Problem } from '../gateway/http/problem';
 import type { PluginRelease } from '../jenkins/plugin-calls';
 import { readPluginFile } from '../jenkins/plugin-file';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
 import type { WantedPlugin } from './operation';
 
 const CHUNK = 1024 * 1024;

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Controller } from '../fleet/controller.entity';
 import { Drains } from '../fleet/drains';
-import { Clock } from '../platform/clock';
-import { Log } from '../platform/log';
-import type { Transaction } from '../platform/transaction';
-import type { Term } from '../platform/term';
+import { Clock } from '../platform/database/clock';
+import { Log } from '../platform/logging/log';
+import type { Transaction } from '../platform/database/transaction';
+import type { Term } from '../platform/leadership/term';
 import { type Advance, isOver, type Operation, type Step } from './operation';
 import { Operations } from './operations';
 

@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import { survey } from '../fleet/survey';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
 
 /** Reads what a controller has, and stores it. Any instance may, as a newer look soon corrects an older. */
 @Injectable()

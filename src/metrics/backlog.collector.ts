@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { Gauge } from 'prom-client';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { groupBy } from '../platform/group-by';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { groupBy } from '../platform/util/group-by';
 import { BacklogCensus } from '../queue/census';
 import { Activity } from './activity';
 import type { Collector } from './collector';

@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import type { Gauge } from 'prom-client';
-import { Background } from '../platform/background';
+import { Background } from '../platform/loops/background';
 import { BacklogCollector } from './backlog.collector';
 import type { Collector } from './collector';
 import { Families } from './families';

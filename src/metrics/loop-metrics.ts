@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Counter, Gauge } from 'prom-client';
-import { Loops } from '../platform/loops';
+import { Loops } from '../platform/loops/loops';
 import { Families } from './families';
 
 /** The failures of this instance's background loops. */

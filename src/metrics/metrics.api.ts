@@ -1,7 +1,7 @@
 import { Controller, Get, Res, UseFilters } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { Route } from '../gateway/route';
+import { Route } from '../gateway/http/route';
 import { Exposition } from './exposition';
 import { KnownScrapers } from './known-scrapers';
 import { OutageFilter } from './outage.filter';

@@ -1,8 +1,8 @@
 import { type ArgumentsHost, Catch, type ExceptionFilter } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { Problem } from '../gateway/problem';
-import { sendProblem } from '../gateway/problem.filter';
-import { isDatabaseUnavailable } from '../platform/sql';
+import { Problem } from '../gateway/http/problem';
+import { sendProblem } from '../gateway/http/problem.filter';
+import { isDatabaseUnavailable } from '../platform/database/sql';
 import { Exposition } from './exposition';
 import { KnownScrapers } from './known-scrapers';
 

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyAdapter } from '@nestjs/platform-fastify';
-import type { ProblemDto } from '../gateway/problem';
+import type { ProblemDto } from '../gateway/http/problem';
 import { Families } from './families';
 
 const SUBMITTING = new Set<string | undefined>(['/api/v1/builds', '/api/v1/builds/:id/rebuild']);

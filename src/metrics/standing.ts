@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { Gauge } from 'prom-client';
-import { Database } from '../platform/database';
-import { Leadership } from '../platform/leadership';
-import { RedisConnection } from '../platform/redis';
+import { Database } from '../platform/database/database';
+import { Leadership } from '../platform/leadership/leadership';
+import { RedisConnection } from '../platform/redis/redis-connection';
 import { Families } from './families';
 
 /** Whether this instance leads, and whether it reaches the stores. It knows both without asking them. */

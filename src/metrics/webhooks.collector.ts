@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { Gauge } from 'prom-client';
-import { Background } from '../platform/background';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { COSTLY_ROWS, StaleWhileRevalidate } from '../platform/reused';
+import { Background } from '../platform/loops/background';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { COSTLY_ROWS, StaleWhileRevalidate } from '../platform/util/stale-while-revalidate';
 import type { Collector } from './collector';
 import { Families } from './families';
 

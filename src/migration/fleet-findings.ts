@@ -10,7 +10,7 @@ import {
   pluginsOf,
   usesOf,
 } from '../jobs/readiness';
-import { listed, quoted } from '../platform/words';
+import { listed, quoted } from '../platform/text/words';
 import type { Finding } from './migration.dto';
 
 interface Subject {

@@ -1,8 +1,8 @@
 import { Body, Controller, Get, Param, Post, Put, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { type Caller, CurrentCaller } from '../gateway/caller';
-import { NamePageQuery } from '../gateway/paging';
-import { Route } from '../gateway/route';
+import { type Caller, CurrentCaller } from '../gateway/http/caller';
+import { NamePageQuery } from '../gateway/http/paging';
+import { Route } from '../gateway/http/route';
 import { needsZone } from '../jenkins/cron';
 import { aboutConfig } from '../jobs/about-config';
 import { JobVersions } from '../jobs/job-versions';

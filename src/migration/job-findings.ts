@@ -1,7 +1,7 @@
 import { needsZone } from '../jenkins/cron';
 import type { Assumptions } from '../jenkins/job-assumptions';
 import type { JobTriggers } from '../jenkins/job-triggers';
-import { listed, quoted } from '../platform/words';
+import { listed, quoted } from '../platform/text/words';
 import type { Finding, ImportBody } from './migration.dto';
 
 export interface Subject {

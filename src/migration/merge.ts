@@ -1,4 +1,4 @@
-import { Problem } from '../gateway/problem';
+import { Problem } from '../gateway/http/problem';
 import type { ImportBody } from './migration.dto';
 import type { Move } from './moves';
 

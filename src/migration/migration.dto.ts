@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { requiresShown } from '../fleet/capabilities';
-import { dtoOf } from '../gateway/dto';
-import { jobName, plainName, time } from '../gateway/fields';
-import { pageSchema } from '../gateway/paging';
+import { dtoOf } from '../gateway/http/dto';
+import { jobName, plainName, time } from '../gateway/http/fields';
+import { pageSchema } from '../gateway/http/paging';
 import { JOB_KINDS } from '../jenkins/job-facts';
 import { JobBody } from '../jobs/jobs.dto';
 import { zoneName } from '../triggers/triggers.dto';

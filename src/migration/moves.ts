@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import { type NamePageQuery, pageOf } from '../gateway/paging';
-import { Problem } from '../gateway/problem';
+import { type NamePageQuery, pageOf } from '../gateway/http/paging';
+import { Problem } from '../gateway/http/problem';
 import { jobNameKey } from '../jenkins/job-name';
 import { aboutConfig } from '../jobs/about-config';
 import { JobVersions } from '../jobs/job-versions';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import type { Sql } from '../platform/sql';
-import type { Transaction } from '../platform/transaction';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import type { Sql } from '../platform/database/sql';
+import type { Transaction } from '../platform/database/transaction';
 import type { MoveDto, MovePage, Stage } from './migration.dto';
 
 /** An imported job. `name` is the one at the source, and `job` the one here. */

@@ -2,7 +2,7 @@ import type { Requires } from '../fleet/capabilities';
 import { type Assumptions, COMPUTED } from '../jenkins/job-assumptions';
 import type { Installation } from '../jenkins/job-uses';
 import { parseLabelExpression } from '../jenkins/label-expression';
-import { groupBy } from '../platform/group-by';
+import { groupBy } from '../platform/util/group-by';
 
 /** The fleet's name of a tool, and how Jenkins' kind of it or a team's name for it goes. */
 const TOOLS = Object.entries({

@@ -1,19 +1,19 @@
 import { Injectable } from '@nestjs/common';
 import type { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
-import { Problem } from '../gateway/problem';
+import { Problem } from '../gateway/http/problem';
 import { jobNameKey } from '../jenkins/job-name';
 import { type Stamp, stampIn } from '../jenkins/stamp';
 import { warmUpName } from '../jenkins/warm-up-job';
 import { JobEditor } from '../jobs/job-editor';
 import { JobVersions } from '../jobs/job-versions';
 import { Job } from '../jobs/job.entities';
-import { Database } from '../platform/database';
-import { Installation } from '../platform/installation';
-import { Secrets } from '../platform/secrets';
+import { Database } from '../platform/database/database';
+import { Installation } from '../platform/database/installation';
+import { Secrets } from '../platform/crypto/secrets';
 import { configs } from '../workers/configs';
 import { readLiveJob } from '../workers/read-live-job';
-import { NO_TENANT } from '../workers/tasks';
+import { NO_TENANT } from '../platform/threads/threaded-module';
 import type { CopyPage, ReleaseBody, ReleasedDto } from './migration.dto';
 import { type Move, Moves } from './moves';
 

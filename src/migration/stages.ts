@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { Problem } from '../gateway/problem';
-import { refuseOnStandby } from '../gateway/standing-by';
+import { Problem } from '../gateway/http/problem';
+import { refuseOnStandby } from '../gateway/http/refuse-on-standby';
 import { JobEditor } from '../jobs/job-editor';
 import { Jobs } from '../jobs/jobs';
-import { Database } from '../platform/database';
-import { Standby } from '../platform/standby';
+import { Database } from '../platform/database/database';
+import { Standby } from '../platform/leadership/standby';
 import type { Stage, StageBody } from './migration.dto';
 import { Moves } from './moves';
 

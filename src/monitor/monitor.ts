@@ -3,12 +3,12 @@ import { EventCenter } from '../events/event-center';
 import type { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import { Holds } from '../fleet/holds';
-import { Background } from '../platform/background';
-import { Clock } from '../platform/clock';
-import { Leadership } from '../platform/leadership';
-import { Log } from '../platform/log';
-import { Loops } from '../platform/loops';
-import { Settings } from '../platform/settings';
+import { Background } from '../platform/loops/background';
+import { Clock } from '../platform/database/clock';
+import { Leadership } from '../platform/leadership/leadership';
+import { Log } from '../platform/logging/log';
+import { Loops } from '../platform/loops/loops';
+import { Settings } from '../platform/config/settings';
 import type { Observer } from './observer';
 import { Watches } from './watches';
 

@@ -5,10 +5,10 @@ import { type Ending, fateOf } from '../builds/ending';
 import type { OpenAttempt } from '../builds/rows';
 import { EventCenter } from '../events/event-center';
 import type { Controller } from '../fleet/controller.entity';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { groupBy } from '../platform/group-by';
-import { counted, listed, oneLine, quoted, durationText } from '../platform/words';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { groupBy } from '../platform/util/group-by';
+import { counted, listed, oneLine, quoted, durationText } from '../platform/text/words';
 
 type Standing = Pick<Controller, 'id' | 'name' | 'state' | 'problem' | 'downSince'> & {
   braked: number;

@@ -1,20 +1,20 @@
 import { type DynamicModule, Module, type OnApplicationShutdown } from '@nestjs/common';
 import { ScheduleModule } from '@nestjs/schedule';
-import { Background } from './background';
-import { Clock } from './clock';
-import { Database, type EntityClass } from './database';
-import { FailingLoops } from './failing-loops';
-import { Installation } from './installation';
-import { KeyReporter } from './key-holder';
-import { Keyring } from './keyring';
-import { Leadership } from './leadership';
-import { Log } from './log';
-import { Loops } from './loops';
-import { NameLookup } from './name-lookup';
-import { RedisConnection } from './redis';
-import { Secrets } from './secrets';
-import { Settings } from './settings';
-import { Standby } from './standby';
+import { Background } from './loops/background';
+import { Clock } from './database/clock';
+import { Database, type EntityClass } from './database/database';
+import { FailingLoops } from './loops/failing-loops';
+import { Installation } from './database/installation';
+import { KeyReporter } from './crypto/key-reporter';
+import { Keyring } from './crypto/keyring';
+import { Leadership } from './leadership/leadership';
+import { Log } from './logging/log';
+import { Loops } from './loops/loops';
+import { NameLookup } from './network/name-lookup';
+import { RedisConnection } from './redis/redis-connection';
+import { Secrets } from './crypto/secrets';
+import { Settings } from './config/settings';
+import { Standby } from './leadership/standby';
 
 /** Nest shuts nothing down when a provider can't be made. */
 const orClose = <T>(database: Database, making: Promise<T>) =>

@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module';
 import type * as Kube from '@kubernetes/client-node';
-import { messageOf } from '../platform/log';
-import { StartError } from '../platform/settings';
-import { oneLine } from '../platform/words';
+import { messageOf } from '../platform/logging/log';
+import { StartError } from '../platform/config/settings';
+import { oneLine } from '../platform/text/words';
 import { INSTALLATION_LABEL } from './pod-template';
 import type { PoolSettings } from './pool-settings';
 import { type SeenPod, seenPodOf } from './seen-pod';

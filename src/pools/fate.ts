@@ -1,4 +1,4 @@
-import { durationText } from '../platform/words';
+import { durationText } from '../platform/text/words';
 import { DRAINS, isBusy, type Member, type Pool, standingOf } from './pool';
 import type { SeenPod } from './seen-pod';
 

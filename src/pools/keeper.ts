@@ -1,11 +1,11 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
-import { Clock } from '../platform/clock';
-import { Installation } from '../platform/installation';
-import { Leadership } from '../platform/leadership';
-import { Log } from '../platform/log';
-import type { Loop } from '../platform/loop';
-import { Loops } from '../platform/loops';
+import { Clock } from '../platform/database/clock';
+import { Installation } from '../platform/database/installation';
+import { Leadership } from '../platform/leadership/leadership';
+import { Log } from '../platform/logging/log';
+import type { Loop } from '../platform/loops/loop';
+import { Loops } from '../platform/loops/loops';
 import { CLUSTER, type Cluster } from './cluster';
 import { Demand } from './demand';
 import { Launcher } from './launcher';

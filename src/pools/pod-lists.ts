@@ -1,5 +1,5 @@
-import type { Sql } from '../platform/sql';
-import type { Term } from '../platform/term';
+import type { Sql } from '../platform/database/sql';
+import type { Term } from '../platform/leadership/term';
 import { type Cluster, ClusterError } from './cluster';
 import { PodList } from './pod-list';
 import type { SeenPod } from './seen-pod';

@@ -1,6 +1,6 @@
 import { isScalar, parseAllDocuments, type Tags } from 'yaml';
 import { z } from 'zod';
-import { ODD_SPACE, likelyYamlMistake } from '../platform/yaml-slips';
+import { ODD_SPACE, likelyYamlMistake } from '../platform/text/yaml-mistakes';
 
 const MOST_CHARACTERS = 100_000;
 const LABEL_PREFIX = 'jenkins-scheduler/';

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { z } from 'zod';
-import { type Environment, parseSettings, StartError, whole } from '../platform/settings';
+import { type Environment, parseSettings, StartError, whole } from '../platform/config/settings';
 
 export const DNS_LABEL = /^[a-z\d]([a-z\d-]*[a-z\d])?$/;
 

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Fleet } from '../fleet/fleet';
-import { Database } from '../platform/database';
-import { groupBy } from '../platform/group-by';
+import { Database } from '../platform/database/database';
+import { groupBy } from '../platform/util/group-by';
 import type { Learned, Member, Pool } from './pool';
 import { type PoolSpec, storedSpec } from './pools.dto';
 

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { drainedWords } from '../fleet/drains';
-import type { Caller } from '../gateway/caller';
-import { iso } from '../gateway/fields';
-import { type NamePageQuery, pageOf } from '../gateway/paging';
-import { Problem } from '../gateway/problem';
-import { Settings } from '../platform/settings';
+import type { Caller } from '../gateway/http/caller';
+import { iso } from '../gateway/http/fields';
+import { type NamePageQuery, pageOf } from '../gateway/http/paging';
+import { Problem } from '../gateway/http/problem';
+import { Settings } from '../platform/config/settings';
 import { delayOf } from './fate';
 import { type Member, type Pool, poolEtag, problemOf, retryAtOf, standingOf } from './pool';
 import { PoolSettings } from './pool-settings';

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { Finding } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
-import { Database } from '../platform/database';
-import { counted, listed, quoted } from '../platform/words';
+import { Database } from '../platform/database/database';
+import { counted, listed, quoted } from '../platform/text/words';
 import type { Pool } from './pool';
 import { PoolSettings } from './pool-settings';
 import { PoolStore } from './pool-store';

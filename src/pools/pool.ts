@@ -1,6 +1,6 @@
 import { laidOver } from '../fleet/capabilities';
 import { Controller } from '../fleet/controller.entity';
-import { etagOf } from '../gateway/precondition';
+import { etagOf } from '../gateway/http/precondition';
 import type { PoolSpec, STANDINGS } from './pools.dto';
 
 /** What a pod of the present template turned out to have. */

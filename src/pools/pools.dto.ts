@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { capabilitiesInput, capabilitiesShown } from '../fleet/capabilities';
 import { tenantsInput } from '../fleet/fleet.dto';
-import { dtoOf } from '../gateway/dto';
-import { duration, time } from '../gateway/fields';
-import { pageSchema } from '../gateway/paging';
-import { etagShown } from '../gateway/precondition';
+import { dtoOf } from '../gateway/http/dto';
+import { duration, time } from '../gateway/http/fields';
+import { pageSchema } from '../gateway/http/paging';
+import { etagShown } from '../gateway/http/precondition';
 import { templateInput } from './pod-template';
 import { DNS_LABEL } from './pool-settings';
 

@@ -1,10 +1,10 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { BuildsModule } from '../builds/builds.module';
 import { FleetModule } from '../fleet/fleet.module';
-import type { Settings } from '../platform/settings';
+import type { Settings } from '../platform/config/settings';
 import { QueueModule } from '../queue/queue.module';
 import { SchedulerModule } from '../scheduler/scheduler.module';
-import { TenantsModule } from '../tenants/tenants.module';
+import { TenantsModule } from '../gateway/tenants/tenants.module';
 import { CLUSTER, Cluster } from './cluster';
 import { Demand } from './demand';
 import { Keeper } from './keeper';

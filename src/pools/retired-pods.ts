@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { Clock, DAY_MS } from '../platform/clock';
-import { Database } from '../platform/database';
-import type { Transaction } from '../platform/transaction';
+import { Clock, DAY_MS } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import type { Transaction } from '../platform/database/transaction';
 
 const KEPT_MS = 30 * DAY_MS;
 

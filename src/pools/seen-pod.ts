@@ -1,5 +1,5 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import { oneLine } from '../platform/words';
+import { oneLine } from '../platform/text/words';
 
 /** What Kubernetes says of one of our pods. */
 export interface SeenPod {

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { EventCenter } from '../events/event-center';
-import type { Clock } from '../platform/clock';
-import type { Log } from '../platform/log';
-import type { Retries } from '../platform/retries';
-import type { Term } from '../platform/term';
-import { allOf } from '../platform/transaction';
+import type { Clock } from '../platform/database/clock';
+import type { Log } from '../platform/logging/log';
+import type { Retries } from '../platform/loops/retries';
+import type { Term } from '../platform/leadership/term';
+import { allOf } from '../platform/database/transaction';
 import { type Cluster, ClusterError } from './cluster';
 import type { Demand } from './demand';
 import { fateOf } from './fate';

@@ -2,9 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { AlertSettings } from '../alerts/alert-settings';
 import type { Finding, Words } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { counted, countedUpTo, durationText } from '../platform/words';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { counted, countedUpTo, durationText } from '../platform/text/words';
 
 const MOST_COUNTED = 100_000;
 

@@ -1,6 +1,6 @@
-import { Database } from '../platform/database';
-import { groupBy } from '../platform/group-by';
-import { Term } from '../platform/term';
+import { Database } from '../platform/database/database';
+import { groupBy } from '../platform/util/group-by';
+import { Term } from '../platform/leadership/term';
 import { HotWindow } from './hot-window';
 import type { Lane, Waiter } from './lane';
 import { LaneBook } from './lane-book';

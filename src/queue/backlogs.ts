@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { Database } from '../platform/database';
-import { RedisGeneration } from '../platform/generation';
-import { RedisConnection } from '../platform/redis';
-import { Settings } from '../platform/settings';
-import { Term } from '../platform/term';
+import { Database } from '../platform/database/database';
+import { RedisGeneration } from '../platform/redis/redis-generation';
+import { RedisConnection } from '../platform/redis/redis-connection';
+import { Settings } from '../platform/config/settings';
+import { Term } from '../platform/leadership/term';
 import { Backlog } from './backlog';
 import { HotWindow } from './hot-window';
 import { LaneBook } from './lane-book';

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { Background } from '../platform/background';
-import { Database } from '../platform/database';
-import { COSTLY_ROWS, StaleWhileRevalidate } from '../platform/reused';
+import { Background } from '../platform/loops/background';
+import { Database } from '../platform/database/database';
+import { COSTLY_ROWS, StaleWhileRevalidate } from '../platform/util/stale-while-revalidate';
 
 export interface LaneCount {
   key: string;

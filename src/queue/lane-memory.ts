@@ -1,4 +1,4 @@
-import { KB, MB, sizeOf } from '../platform/sizes';
+import { KB, MB, sizeOf } from '../platform/util/sizes';
 import type { Lane } from './lane';
 
 /** Of one tenant's lanes. Every instance holds all lanes, each with its job version. */

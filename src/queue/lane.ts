@@ -2,8 +2,8 @@ import type { Events } from '../events/events';
 import type { Requires } from '../fleet/capabilities';
 import type { Need } from '../fleet/needs';
 import { Job, JobVersion } from '../jobs/job.entities';
-import { digest } from '../platform/digest';
-import { groupBy } from '../platform/group-by';
+import { digest } from '../platform/crypto/digest';
+import { groupBy } from '../platform/util/group-by';
 
 /** A waiting build, and when it was accepted. */
 export interface Waiter {

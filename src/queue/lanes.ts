@@ -4,10 +4,10 @@ import { meanOf } from '../builds/track-records';
 import { JobVersions } from '../jobs/job-versions';
 import type { Job, JobVersion } from '../jobs/job.entities';
 import { needsOfBuild } from '../jobs/readiness';
-import { Database } from '../platform/database';
-import { digest } from '../platform/digest';
-import { groupBy } from '../platform/group-by';
-import { isDatabaseUnavailable } from '../platform/sql';
+import { Database } from '../platform/database/database';
+import { digest } from '../platform/crypto/digest';
+import { groupBy } from '../platform/util/group-by';
+import { isDatabaseUnavailable } from '../platform/database/sql';
 import type { Lane, Waiter } from './lane';
 
 export type LaneRow = Pick<

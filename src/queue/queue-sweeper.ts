@@ -2,12 +2,12 @@ import { Injectable } from '@nestjs/common';
 import { BrokenBuilds } from '../builds/broken-builds';
 import { Lifecycle } from '../builds/lifecycle';
 import { EventCenter } from '../events/event-center';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import type { Loop } from '../platform/loop';
-import { Loops } from '../platform/loops';
-import { Transaction } from '../platform/transaction';
-import { Term } from '../platform/term';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import type { Loop } from '../platform/loops/loop';
+import { Loops } from '../platform/loops/loops';
+import { Transaction } from '../platform/database/transaction';
+import { Term } from '../platform/leadership/term';
 
 const BATCH = 200;
 

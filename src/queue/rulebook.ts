@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
-import { checkPrecondition, type Precondition } from '../gateway/precondition';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { TtlCache } from '../platform/recent';
-import type { Transaction } from '../platform/transaction';
-import type { Quota } from '../tenants/quota';
+import { checkPrecondition, type Precondition } from '../gateway/http/precondition';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { TtlCache } from '../platform/util/ttl-cache';
+import type { Transaction } from '../platform/database/transaction';
+import type { Quota } from '../gateway/tenants/quota';
 import { type Pause, Rules, type SchedulingSettings, settingsEtag, settingsInput } from './rules';
 
 /** The longest that a change made on another instance goes unseen while Redis is away. */

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { etagOf } from '../gateway/precondition';
+import { etagOf } from '../gateway/http/precondition';
 import { policyInput, policyShown, type SchedulingPolicy } from '../jobs/scheduling-policy';
 import type { JobVersion } from '../jobs/job.entities';
-import { NO_QUOTA, type Quota } from '../tenants/quota';
+import { NO_QUOTA, type Quota } from '../gateway/tenants/quota';
 
 export const settingsInput = z.strictObject({
   affinity: policyInput.affinity.default('prefer'),

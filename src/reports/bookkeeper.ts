@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
-import type { Loop } from '../platform/loop';
-import { Loops } from '../platform/loops';
+import type { Loop } from '../platform/loops/loop';
+import { Loops } from '../platform/loops/loops';
 import { Capacity } from './capacity';
 import { Ledger } from './ledger';
 import { CLOSED_ATTEMPTS, ENDED_BUILDS } from './sources';

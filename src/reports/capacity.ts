@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { Fleet } from '../fleet/fleet';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import type { Term } from '../platform/term';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import type { Term } from '../platform/leadership/term';
 import { Names } from './names';
 import type { Window } from './periods';
 

@@ -1,5 +1,5 @@
 import type { AttemptStatus, BuildStatus } from '../builds/status';
-import { DAY_MS } from '../platform/clock';
+import { DAY_MS } from '../platform/database/clock';
 
 /**
  * What reports remember of each build and attempt, and how that lies in `report_blocks`. The layouts and the codes are

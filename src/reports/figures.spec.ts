@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { SEEDED } from '../../test/support/property';
-import { DAY_MS } from '../platform/clock';
+import { DAY_MS } from '../platform/database/clock';
 import { asText } from './csv';
 import { Distribution } from './distribution';
 import { ATTEMPTS, BUILDS, pack } from './facts';

@@ -1,12 +1,12 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { Clock, DAY_MS } from '../platform/clock';
-import { Database } from '../platform/database';
-import { groupBy } from '../platform/group-by';
-import type { Retries } from '../platform/retries';
-import type { Term } from '../platform/term';
-import type { Transaction } from '../platform/transaction';
+import { Clock, DAY_MS } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { groupBy } from '../platform/util/group-by';
+import type { Retries } from '../platform/loops/retries';
+import type { Term } from '../platform/leadership/term';
+import type { Transaction } from '../platform/database/transaction';
 import { type Fact, pack, type Series } from './facts';
 import { Names } from './names';
 import type { Window } from './periods';

@@ -3,9 +3,9 @@ import type { Need } from '../fleet/needs';
 import { jobNameKey } from '../jenkins/job-name';
 import { JobVersions } from '../jobs/job-versions';
 import { needsOfBuild } from '../jobs/readiness';
-import { Database } from '../platform/database';
-import { digest } from '../platform/digest';
-import { TtlCache } from '../platform/recent';
+import { Database } from '../platform/database/database';
+import { digest } from '../platform/crypto/digest';
+import { TtlCache } from '../platform/util/ttl-cache';
 
 const CACHE_MS = 60_000;
 

@@ -1,5 +1,5 @@
 import { DateTime } from 'luxon';
-import { Problem } from '../gateway/problem';
+import { Problem } from '../gateway/http/problem';
 
 export const PERIODS = ['hour', 'day', 'week', 'month'] as const;
 export type Period = (typeof PERIODS)[number];

@@ -1,9 +1,9 @@
 import { applyDecorators, Controller, Get, Query, Res, type Type } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { type Caller, CurrentCaller } from '../gateway/caller';
-import { jsonText, textStream } from '../gateway/long-answers';
-import { Route } from '../gateway/route';
+import { type Caller, CurrentCaller } from '../gateway/http/caller';
+import { jsonText, textStream } from '../gateway/http/streamed-responses';
+import { Route } from '../gateway/http/route';
 import { csvOf } from './csv';
 import { Reports } from './reports';
 import {

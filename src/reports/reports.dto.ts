@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { dtoOf } from '../gateway/dto';
-import { jobName, plainName, slug, time, wholeNumber } from '../gateway/fields';
+import { dtoOf } from '../gateway/http/dto';
+import { jobName, plainName, slug, time, wholeNumber } from '../gateway/http/fields';
 import { PERIODS, isTimeZone } from './periods';
 
 export const DIMENSIONS = [...PERIODS, 'tenant', 'job', 'controller'] as const;

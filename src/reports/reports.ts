@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { Fleet } from '../fleet/fleet';
-import type { Caller } from '../gateway/caller';
-import { Clock } from '../platform/clock';
-import { KeyedMutex } from '../platform/turns';
+import type { Caller } from '../gateway/http/caller';
+import { Clock } from '../platform/database/clock';
+import { KeyedMutex } from '../platform/util/keyed-mutex';
 import { BacklogCensus } from '../queue/census';
 import { Capacity } from './capacity';
 import type { Fact } from './facts';

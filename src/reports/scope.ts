@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { Fleet } from '../fleet/fleet';
-import { type Caller, listedTenant } from '../gateway/caller';
-import { Problem } from '../gateway/problem';
+import { type Caller, listedTenant } from '../gateway/http/caller';
+import { Problem } from '../gateway/http/problem';
 import { jobNameKey } from '../jenkins/job-name';
 import type { Job } from '../jobs/job.entities';
-import { Database } from '../platform/database';
-import { whereAll } from '../platform/sql';
+import { Database } from '../platform/database/database';
+import { whereAll } from '../platform/database/sql';
 import { type Dictionary, Names } from './names';
 import type { ReportQuery } from './reports.dto';
 

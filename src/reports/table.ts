@@ -1,5 +1,5 @@
 import { describeNeed, type Need } from '../fleet/needs';
-import { Problem } from '../gateway/problem';
+import { Problem } from '../gateway/http/problem';
 import { NONE } from './facts';
 import type { Periods } from './periods';
 import { MOST_ROWS, type Place, type Report } from './reports.dto';

@@ -1,10 +1,10 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { Log } from '../platform/log';
-import { Loops } from '../platform/loops';
-import { restoreMarkerState } from '../platform/seal';
-import { Standby } from '../platform/standby';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { Log } from '../platform/logging/log';
+import { Loops } from '../platform/loops/loops';
+import { restoreMarkerState } from '../platform/database/restore-marker';
+import { Standby } from '../platform/leadership/standby';
 import { Evidence } from './evidence';
 import { Recovery } from './recovery';
 import { SignsOfLife } from './signs-of-life';

@@ -4,8 +4,8 @@ import type { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { markerPrefix } from '../jenkins/marker';
-import { Installation } from '../platform/installation';
-import { Log } from '../platform/log';
+import { Installation } from '../platform/database/installation';
+import { Log } from '../platform/logging/log';
 import { type SignOfLife, SignsOfLife } from './signs-of-life';
 import { StandbyRecord } from './standby-record';
 

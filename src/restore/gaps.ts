@@ -1,4 +1,4 @@
-import { nextIdOf, type Sql } from '../platform/sql';
+import { nextIdOf, type Sql } from '../platform/database/sql';
 
 /**
  * The tables whose ids callers, receivers, controllers or the artifact store remember, and how many ids each is taken to

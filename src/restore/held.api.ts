@@ -1,8 +1,8 @@
 import { Body, Controller, Get, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { BuildPage } from '../builds/builds.dto';
-import { type Caller, AffectedTenants, CurrentCaller } from '../gateway/caller';
-import { Route } from '../gateway/route';
+import { type Caller, AffectedTenants, CurrentCaller } from '../gateway/http/caller';
+import { Route } from '../gateway/http/route';
 import { BuildAnswers } from '../intake/build-answers';
 import { HeldBuilds } from './held-builds';
 import { DecidedDto, HeldChoice, HeldQuery, HeldReleaseBody } from './held.dto';

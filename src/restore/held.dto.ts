@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { dtoOf } from '../gateway/dto';
-import { jobName } from '../gateway/fields';
-import { idPaging } from '../gateway/paging';
+import { dtoOf } from '../gateway/http/dto';
+import { jobName } from '../gateway/http/fields';
+import { idPaging } from '../gateway/http/paging';
 
 const choice = z.strictObject({
   ids: z.array(z.int().min(1)).min(1).max(1000).optional().describe('These builds, each of which must be held.'),

@@ -1,13 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import { Lifecycle } from '../builds/lifecycle';
 import type { Attempt } from '../builds/rows';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { Log, messageOf } from '../platform/log';
-import { HALF_LOADED, refusalText } from '../platform/schema-verdict';
-import { MARK_COLUMNS, type RestoreMarks, resetRestoreMarker, restoreMarkerState } from '../platform/seal';
-import { StartError } from '../platform/settings';
-import type { Sql } from '../platform/sql';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { Log, messageOf } from '../platform/logging/log';
+import { HALF_LOADED, refusalText } from '../platform/database/schema-check';
+import {
+  MARK_COLUMNS,
+  type RestoreMarks,
+  resetRestoreMarker,
+  restoreMarkerState,
+} from '../platform/database/restore-marker';
+import { StartError } from '../platform/config/settings';
+import type { Sql } from '../platform/database/sql';
 import { HELD } from '../queue/lane';
 import { skipIds, skipNumbers } from './gaps';
 import { StandbyRecord, type StandbyState } from './standby-record';

@@ -2,9 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { type Finding, LOOK_BACK_MS } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
 import { EventCenter } from '../events/event-center';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { counted, listed, quoted, durationText } from '../platform/words';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { counted, listed, quoted, durationText } from '../platform/text/words';
 import { IS_HELD } from '../queue/lane';
 
 const EVERY_MS = 2000;

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { Installation } from '../platform/installation';
-import { Secrets } from '../platform/secrets';
-import { Settings } from '../platform/settings';
+import { Installation } from '../platform/database/installation';
+import { Secrets } from '../platform/crypto/secrets';
+import { Settings } from '../platform/config/settings';
 
 /** What a leader leaves on each controller, to tell a copy of its database that it is alive. */
 export interface SignOfLife {

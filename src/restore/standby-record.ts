@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { DECLARE_RESTORE, MARK_COLUMNS, type RestoreMarks } from '../platform/seal';
-import type { Sql } from '../platform/sql';
-import type { Transaction } from '../platform/transaction';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { DECLARE_RESTORE, MARK_COLUMNS, type RestoreMarks } from '../platform/database/restore-marker';
+import type { Sql } from '../platform/database/sql';
+import type { Transaction } from '../platform/database/transaction';
 
 /**
  * `watching`: it was restored, and waits to see whether the signs of life on its controllers change. `unsure`: no

@@ -1,11 +1,11 @@
 import { Body, Controller, Get, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { type Caller, CurrentCaller } from '../gateway/caller';
-import { iso } from '../gateway/fields';
-import { Problem } from '../gateway/problem';
-import { Route } from '../gateway/route';
-import { Clock } from '../platform/clock';
-import { quoted, durationText } from '../platform/words';
+import { type Caller, CurrentCaller } from '../gateway/http/caller';
+import { iso } from '../gateway/http/fields';
+import { Problem } from '../gateway/http/problem';
+import { Route } from '../gateway/http/route';
+import { Clock } from '../platform/database/clock';
+import { quoted, durationText } from '../platform/text/words';
 import { CopyCheck } from './copy-check';
 import { Recovery } from './recovery';
 import { SignsOfLife } from './signs-of-life';

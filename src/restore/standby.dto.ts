@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { dtoOf } from '../gateway/dto';
+import { dtoOf } from '../gateway/http/dto';
 import { STANDBY_STATES } from './standby-record';
 
 export class StandbyDto extends dtoOf(

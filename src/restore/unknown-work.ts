@@ -3,8 +3,8 @@ import type { Finding } from '../alerts/condition';
 import { Conditions } from '../alerts/conditions';
 import { EventCenter } from '../events/event-center';
 import type { MetricEvents } from '../events/events';
-import { groupBy } from '../platform/group-by';
-import { listed, oneLine, quoted } from '../platform/words';
+import { groupBy } from '../platform/util/group-by';
+import { listed, oneLine, quoted } from '../platform/text/words';
 import { Evidence } from './evidence';
 
 /** A controller with such work is polled every second. */

@@ -3,12 +3,12 @@ import { ArtifactStore } from '../archive/artifact-store';
 import type { StoreAway } from '../archive/stores/store';
 import { tagsOf } from '../builds/builds';
 import type { BuildRow } from '../builds/rows';
-import type { PacedTransactions } from '../platform/batches';
-import { Database } from '../platform/database';
-import { groupBy } from '../platform/group-by';
-import { Log } from '../platform/log';
-import { MB, portions } from '../platform/sizes';
-import type { Transaction } from '../platform/transaction';
+import type { PacedTransactions } from '../platform/leadership/paced-transactions';
+import { Database } from '../platform/database/database';
+import { groupBy } from '../platform/util/group-by';
+import { Log } from '../platform/logging/log';
+import { MB, portions } from '../platform/util/sizes';
+import type { Transaction } from '../platform/database/transaction';
 
 const BUILDS_AT_ONCE = 100;
 const BYTES_AT_ONCE = 4 * MB;

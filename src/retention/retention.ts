@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { PacedTransactions } from '../platform/batches';
-import { Clock, DAY_MS } from '../platform/clock';
-import { Log } from '../platform/log';
-import type { Loop } from '../platform/loop';
-import { Loops } from '../platform/loops';
-import { Settings } from '../platform/settings';
+import { PacedTransactions } from '../platform/leadership/paced-transactions';
+import { Clock, DAY_MS } from '../platform/database/clock';
+import { Log } from '../platform/logging/log';
+import type { Loop } from '../platform/loops/loop';
+import { Loops } from '../platform/loops/loops';
+import { Settings } from '../platform/config/settings';
 import { OldBuilds } from './old-builds';
 
 async function removeDeliveries(batches: PacedTransactions, before: Date): Promise<number> {

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { Lifecycle, type NewAttempt } from '../builds/lifecycle';
 import { Fleet } from '../fleet/fleet';
-import type { Transaction } from '../platform/transaction';
-import type { Term } from '../platform/term';
+import type { Transaction } from '../platform/database/transaction';
+import type { Term } from '../platform/leadership/term';
 import { LaneBook } from '../queue/lane-book';
 import { Rulebook } from '../queue/rulebook';
 import type { Scene } from './scene';

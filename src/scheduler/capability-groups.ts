@@ -2,10 +2,10 @@ import type { ChainableCommander } from 'ioredis';
 import { Controller } from '../fleet/controller.entity';
 import { fitsRanges, labelsOf, type Need, versionsOf } from '../fleet/needs';
 import { foldLabels, parseLabelExpression } from '../jenkins/label-expression';
-import { RedisGeneration } from '../platform/generation';
-import { groupBy } from '../platform/group-by';
-import { RedisConnection } from '../platform/redis';
-import { wellFormed } from '../platform/well-formed';
+import { RedisGeneration } from '../platform/redis/redis-generation';
+import { groupBy } from '../platform/util/group-by';
+import { RedisConnection } from '../platform/redis/redis-connection';
+import { wellFormed } from '../platform/text/well-formed';
 
 const MOST_SPARE = 1000;
 

@@ -1,4 +1,4 @@
-import { groupBy } from '../platform/group-by';
+import { groupBy } from '../platform/util/group-by';
 import type { Waiter } from '../queue/lane';
 import { fairest } from './fair-share';
 import { compare, enter, type Rank, type Runner } from './lineup';

@@ -1,4 +1,4 @@
-import { Buckets } from '../platform/buckets';
+import { Buckets } from '../platform/util/buckets';
 import type { Lane } from '../queue/lane';
 import type { Rules } from '../queue/rules';
 import { lastsLong } from './locks';

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Attempt } from '../builds/rows';
 import { meanOf } from '../builds/track-records';
 import { JobVersions } from '../jobs/job-versions';
-import { Database } from '../platform/database';
+import { Database } from '../platform/database/database';
 import type { Occupant, PastStay, Stay } from './placement';
 
 const MOST_PAST = 256;

@@ -1,7 +1,7 @@
 import type { TrackRecord } from '../builds/track-records';
 import type { Controller } from '../fleet/controller.entity';
 import type { Prospect } from '../fleet/nursery';
-import { Buckets } from '../platform/buckets';
+import { Buckets } from '../platform/util/buckets';
 import type { Lane } from '../queue/lane';
 import type { Rules } from '../queue/rules';
 import { Lineup, needsIn, type Rank } from './lineup';

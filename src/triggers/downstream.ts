@@ -2,12 +2,12 @@ import { Injectable } from '@nestjs/common';
 import { readCause } from '../builds/cause';
 import { EventCenter } from '../events/event-center';
 import { BacklogFull } from '../intake/admission';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { digest } from '../platform/digest';
-import type { Loop } from '../platform/loop';
-import { Loops } from '../platform/loops';
-import type { Term } from '../platform/term';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { digest } from '../platform/crypto/digest';
+import type { Loop } from '../platform/loops/loop';
+import { Loops } from '../platform/loops/loops';
+import type { Term } from '../platform/leadership/term';
 import { Rulebook } from '../queue/rulebook';
 import { BATCH, Launcher } from './launcher';
 

@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { type Cause, describeCause } from '../builds/cause';
 import { EventCenter } from '../events/event-center';
-import { Problem } from '../gateway/problem';
+import { Problem } from '../gateway/http/problem';
 import { Acceptance, type Accepted } from '../intake/acceptance';
 import type { Submission } from '../intake/submission';
 import type { Job } from '../jobs/job.entities';
 import { noteProblem } from '../jobs/trigger-index';
-import { Clock } from '../platform/clock';
-import { Log } from '../platform/log';
-import type { Transaction } from '../platform/transaction';
+import { Clock } from '../platform/database/clock';
+import { Log } from '../platform/logging/log';
+import type { Transaction } from '../platform/database/transaction';
 import { arrivalOf } from '../queue/lane';
 import type { Rules } from '../queue/rules';
 

@@ -3,7 +3,7 @@ import { locate } from '../jenkins/git-pin';
 import type { Exclusions, GitSource } from '../jenkins/git-source';
 import { firstFound, matchEach, PatternTooSlow } from '../jenkins/java-regex';
 import type { PushFilter } from '../jenkins/job-triggers';
-import { clip } from '../platform/words';
+import { clip } from '../platform/text/words';
 import type { Commit, Push } from './push-payload';
 
 /** What decides whether a job wants a push. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { checkInput } from '../gateway/field-errors';
-import type { FieldError } from '../gateway/problem';
+import { checkInput } from '../gateway/http/field-errors';
+import type { FieldError } from '../gateway/http/problem';
 import { MAX_URL_LENGTH } from '../jenkins/git-source';
 
 export interface Commit {

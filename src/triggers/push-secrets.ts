@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { makeSecret } from '../callbacks/standard-webhooks';
-import { iso } from '../gateway/fields';
-import { Problem } from '../gateway/problem';
-import { Clock } from '../platform/clock';
-import { Database } from '../platform/database';
-import { lockTenant } from '../platform/locks';
-import { Secrets } from '../platform/secrets';
-import { Settings } from '../platform/settings';
-import type { Sql } from '../platform/sql';
+import { iso } from '../gateway/http/fields';
+import { Problem } from '../gateway/http/problem';
+import { Clock } from '../platform/database/clock';
+import { Database } from '../platform/database/database';
+import { lockTenant } from '../platform/database/locks';
+import { Secrets } from '../platform/crypto/secrets';
+import { Settings } from '../platform/config/settings';
+import type { Sql } from '../platform/database/sql';
 import type { PushSecretBody, PushSecretDto } from './triggers.dto';
 
 interface Row {

@@ -1,9 +1,9 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { Database } from '../platform/database';
-import { runningInstances } from '../platform/key-holder';
-import { Log } from '../platform/log';
-import { presentValues, Settings } from '../platform/settings';
-import type { Sql } from '../platform/sql';
+import { Database } from '../platform/database/database';
+import { runningInstances } from '../platform/crypto/key-reporter';
+import { Log } from '../platform/logging/log';
+import { presentValues, Settings } from '../platform/config/settings';
+import type { Sql } from '../platform/database/sql';
 
 const DEFAULT_ZONE = "(SELECT COALESCE(zone, 'UTC') FROM timer_progress)";
 

@@ -1,7 +1,7 @@
 import { IANAZone } from 'luxon';
 import { z } from 'zod';
-import { dtoOf } from '../gateway/dto';
-import { duration, time } from '../gateway/fields';
+import { dtoOf } from '../gateway/http/dto';
+import { duration, time } from '../gateway/http/fields';
 import { THRESHOLDS } from '../jenkins/job-triggers';
 
 /** Any name will do, so that the answer doesn't tell which tenants there are. */

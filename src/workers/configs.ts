@@ -1,5 +1,5 @@
 import type * as tasks from './config-tasks';
-import { ThreadedModule } from './tasks';
+import { ThreadedModule } from '../platform/threads/threaded-module';
 
 export type ConfigTasks = typeof tasks;
 

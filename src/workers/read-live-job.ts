@@ -1,6 +1,6 @@
 import { JenkinsError } from '../jenkins/jenkins-error';
 import type { LiveJob } from '../jenkins/live-job';
-import { InvalidInput } from '../jenkins/not-valid';
+import { InvalidInput } from '../platform/text/invalid-input';
 import { configs } from './configs';
 
 /** Reads a controller's answer to a request for a job's `config.xml`. `sent` is the file that was just pushed there. */

@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Execution } from '../jenkins/execution-calls';
 import type { JenkinsClient } from '../jenkins/jenkins-client';
 import type { CopyRecipe } from '../jenkins/job-copy';
-import { NotLeader, type Term } from '../platform/term';
+import { NotLeader, type Term } from '../platform/leadership/term';
 import { configs } from '../workers/configs';
 import { readLiveJob } from '../workers/read-live-job';
 

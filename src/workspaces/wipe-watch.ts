@@ -3,10 +3,10 @@ import { TrackRecords } from '../builds/track-records';
 import type { Controller } from '../fleet/controller.entity';
 import { Fleet } from '../fleet/fleet';
 import { JenkinsError } from '../jenkins/jenkins-error';
-import { Database } from '../platform/database';
-import type { Loop } from '../platform/loop';
-import { Loops } from '../platform/loops';
-import { Settings } from '../platform/settings';
+import { Database } from '../platform/database/database';
+import type { Loop } from '../platform/loops/loop';
+import { Loops } from '../platform/loops/loops';
+import { Settings } from '../platform/config/settings';
 
 const PER_CHECK = 10;
 

@@ -7,7 +7,7 @@ import { type Entry, textOf } from '../../src/alerts/message';
 import { afterSending, afterTry } from '../../src/alerts/pace';
 import { isKeptOut } from '../../src/fleet/holds.alerts';
 import { type Casualty, describeCasualties } from '../../src/monitor/outages.alerts';
-import { oneLine, durationText } from '../../src/platform/words';
+import { oneLine, durationText } from '../../src/platform/text/words';
 import { isBacklog } from '../../src/queue/backlog.alerts';
 
 describe('the settings', () => {

@@ -1,5 +1,5 @@
 import { Conditions } from '../../src/alerts/conditions';
-import { Leadership } from '../../src/platform/leadership';
+import { Leadership } from '../../src/platform/leadership/leadership';
 import { bodyOf } from '../support/api';
 import { runLoop } from '../support/loops';
 import { startScheduler } from '../support/scheduler';

@@ -1,4 +1,4 @@
-import { Leadership } from '../../src/platform/leadership';
+import { Leadership } from '../../src/platform/leadership/leadership';
 import { startRelay } from '../support/relay';
 import { startScheduler } from '../support/scheduler';
 import { newDatabase } from '../support/stores';

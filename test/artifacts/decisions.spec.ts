@@ -8,7 +8,7 @@ import { JenkinsClient } from '../../src/jenkins/jenkins-client';
 import { makeCopy } from '../../src/jenkins/job-copy';
 import { SCRIPTED_TRACKER } from '../../src/jenkins/job-triggers';
 import { parseXml } from '../../src/jenkins/xml';
-import { Settings } from '../../src/platform/settings';
+import { Settings } from '../../src/platform/config/settings';
 import { startJenkins } from '../support/api';
 import { onCleanup, temporaryFolder } from '../support/cleanup';
 import { freestyle, pipeline } from '../support/job-xml';

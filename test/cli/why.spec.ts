@@ -1,6 +1,6 @@
 import { TrackRecords } from '../../src/builds/track-records';
 import { eachVerdict, groupedVerdicts } from '../../src/cli/commands/verdicts';
-import { Database } from '../../src/platform/database';
+import { Database } from '../../src/platform/database/database';
 import { CONCURRENT, freestyle, parameters } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { Cli } from './jsched';

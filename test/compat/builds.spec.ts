@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect } from 'node:net';
 import type { BuildRow } from '../../src/builds/rows';
 import { PAST_ALL, Runs } from '../../src/compat/runs';
-import { Database } from '../../src/platform/database';
+import { Database } from '../../src/platform/database/database';
 import { AT_ONCE, FOR_LONG, freestyle, parameters, pipeline, sleeper, typedParameters } from '../support/job-xml';
 import { until } from '../support/until';
 import { expectRefusal, Remote, stage } from './remote';

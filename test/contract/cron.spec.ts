@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseCron } from '../../src/jenkins/cron';
 import { Minute, MINUTE_MS } from '../../src/jenkins/cron-ticks';
-import { InvalidInput } from '../../src/jenkins/not-valid';
+import { InvalidInput } from '../../src/platform/text/invalid-input';
 import { CASES, DEFAULT_ZONE, WINDOW_MINUTES, WINDOWS } from '../triggers/cron-cases';
 import { Controller, FORM, REAL } from './controller';
 

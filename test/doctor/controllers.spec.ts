@@ -1,7 +1,7 @@
 import { mkdtemp, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { FOR_BUILDS, FOR_UPKEEP } from '../../src/doctor/permissions';
-import { completeEnvironment } from '../../src/platform/embedded/data-dir';
+import { completeEnvironment } from '../../src/platform/embedded/complete-environment';
 import { systemClock } from '../../src/simulator/clock';
 import { Cli } from '../cli/jsched';
 import { databaseOf } from '../keys/stage';

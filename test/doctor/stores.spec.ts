@@ -1,4 +1,4 @@
-import { Keyring } from '../../src/platform/keyring';
+import { Keyring } from '../../src/platform/crypto/keyring';
 import { BOTH, databaseOf, idOf, OLD, ONLY_NEW, ONLY_OLD, restart, rotate } from '../keys/stage';
 import { onCleanup } from '../support/cleanup';
 import { freestyle } from '../support/job-xml';

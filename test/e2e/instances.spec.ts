@@ -1,8 +1,8 @@
 import { Builds } from '../../src/builds/builds';
 import { Lifecycle } from '../../src/builds/lifecycle';
 import { EventCenter } from '../../src/events/event-center';
-import { Database } from '../../src/platform/database';
-import { NotLeader, Term } from '../../src/platform/term';
+import { Database } from '../../src/platform/database/database';
+import { NotLeader, Term } from '../../src/platform/leadership/term';
 import { bodyOf } from '../support/api';
 import { freestyle, parameters } from '../support/job-xml';
 import { startScheduler, testEnvironment } from '../support/scheduler';

@@ -1,7 +1,7 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { EXTEND } from '../../src/platform/lease';
-import { Leadership } from '../../src/platform/leadership';
+import { EXTEND } from '../../src/platform/leadership/lease';
+import { Leadership } from '../../src/platform/leadership/leadership';
 import { temporaryFolder } from '../support/cleanup';
 import { freestyle } from '../support/job-xml';
 import { startScheduler, testEnvironment } from '../support/scheduler';

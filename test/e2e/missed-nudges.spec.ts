@@ -1,5 +1,5 @@
 import { EventCenter } from '../../src/events/event-center';
-import { Database } from '../../src/platform/database';
+import { Database } from '../../src/platform/database/database';
 import { LaneBook } from '../../src/queue/lane-book';
 import { Lanes } from '../../src/queue/lanes';
 import { CONCURRENT, freestyle } from '../support/job-xml';

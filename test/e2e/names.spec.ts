@@ -1,5 +1,5 @@
 import { lookup } from 'node:dns/promises';
-import { NameLookup } from '../../src/platform/name-lookup';
+import { NameLookup } from '../../src/platform/network/name-lookup';
 import { accessTo, bodyOf, startJenkins } from '../support/api';
 import { freestyle } from '../support/job-xml';
 import { startNameServer } from '../support/name-server';

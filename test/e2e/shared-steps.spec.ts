@@ -1,7 +1,7 @@
-import { RateLimitStorage } from '../../src/gateway/counters';
-import { Database } from '../../src/platform/database';
-import { sharedTransactions } from '../../src/platform/shared-transactions';
-import { allOf } from '../../src/platform/transaction';
+import { RateLimitStorage } from '../../src/gateway/guards/rate-limit-storage';
+import { Database } from '../../src/platform/database/database';
+import { sharedTransactions } from '../../src/platform/database/shared-transactions';
+import { allOf } from '../../src/platform/database/transaction';
 import { sleeper } from '../support/job-xml';
 import { ids } from '../support/scene';
 import { startScheduler } from '../support/scheduler';

@@ -1,5 +1,5 @@
 import { Fleet } from '../../src/fleet/fleet';
-import { Database } from '../../src/platform/database';
+import { Database } from '../../src/platform/database/database';
 import { Cli } from '../cli/jsched';
 import { handsOn } from '../migration/stage';
 import { accessTo, Api, bodyOf } from '../support/api';

@@ -1,5 +1,5 @@
 import { startRedis } from '../../src/platform/embedded/servers';
-import { RedisConnection } from '../../src/platform/redis';
+import { RedisConnection } from '../../src/platform/redis/redis-connection';
 import { byHand } from '../support/by-hand';
 import { onCleanup, temporaryFolder } from '../support/cleanup';
 import { CONCURRENT, freestyle, parameters, typedParameters } from '../support/job-xml';

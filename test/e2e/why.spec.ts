@@ -1,6 +1,6 @@
 import { TrackRecords } from '../../src/builds/track-records';
 import { EventCenter } from '../../src/events/event-center';
-import { Database } from '../../src/platform/database';
+import { Database } from '../../src/platform/database/database';
 import { AT_ONCE, FOR_LONG, sleeper } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 

@@ -1,5 +1,5 @@
-import { Database } from '../../src/platform/database';
-import { KB } from '../../src/platform/sizes';
+import { Database } from '../../src/platform/database/database';
+import { KB } from '../../src/platform/util/sizes';
 import { CapabilityGroups } from '../../src/scheduler/capability-groups';
 import { has } from '../doctor/stage';
 import { bodyOf } from '../support/api';

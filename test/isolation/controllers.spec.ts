@@ -1,5 +1,5 @@
 import { jsonValueLimit, MAX_JSON_VALUES } from '../../src/jenkins/answer-limits';
-import { KB } from '../../src/platform/sizes';
+import { KB } from '../../src/platform/util/sizes';
 import { has } from '../doctor/stage';
 import { accessTo, bodyOf, startJenkins } from '../support/api';
 import { onCleanup } from '../support/cleanup';

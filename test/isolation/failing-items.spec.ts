@@ -1,6 +1,6 @@
 import { CapabilityGroups } from '../../src/scheduler/capability-groups';
 import { freeSlots } from '../../src/scheduler/filters/free-slots';
-import { Database } from '../../src/platform/database';
+import { Database } from '../../src/platform/database/database';
 import { startInbox } from '../alerts/inboxes';
 import { findingsOf, has } from '../doctor/stage';
 import { reports, scrape } from '../metrics/scrape';

@@ -96,7 +96,7 @@ module.exports = (load) => {
         try {
           parser.read(given);
         } catch (error) {
-          if (!(error instanceof load('jenkins/not-valid').NotValid)) throw error;
+          if (!(error instanceof load('platform/text/invalid-input').NotValid)) throw error;
         }
       },
     };

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { InvalidInput } from '../../src/jenkins/not-valid';
-import { KB, MB } from '../../src/platform/sizes';
+import { InvalidInput } from '../../src/platform/text/invalid-input';
+import { KB, MB } from '../../src/platform/util/sizes';
 import { configs } from '../../src/workers/configs';
-import { ThreadBacklogFull } from '../../src/workers/tasks';
+import { ThreadBacklogFull } from '../../src/platform/threads/threaded-module';
 import { has } from '../doctor/stage';
 import { bodyOf } from '../support/api';
 import { freestyle, git, shell } from '../support/job-xml';

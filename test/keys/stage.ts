@@ -1,4 +1,4 @@
-import { Keyring } from '../../src/platform/keyring';
+import { Keyring } from '../../src/platform/crypto/keyring';
 import { bodyOf } from '../support/api';
 import { freestyle, typedParameters } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';

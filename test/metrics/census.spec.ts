@@ -1,5 +1,5 @@
-import { Database } from '../../src/platform/database';
-import { COSTLY_ROWS } from '../../src/platform/reused';
+import { Database } from '../../src/platform/database/database';
+import { COSTLY_ROWS } from '../../src/platform/util/stale-while-revalidate';
 import { BacklogCensus } from '../../src/queue/census';
 import { freestyle } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';

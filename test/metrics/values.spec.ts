@@ -1,4 +1,4 @@
-import { Database } from '../../src/platform/database';
+import { Database } from '../../src/platform/database/database';
 import { bodyOf } from '../support/api';
 import { AT_ONCE, FOR_LONG, freestyle, sleeper } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';

@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import request from 'supertest';
 import { parse, stringify } from 'yaml';
-import { Settings } from '../../src/platform/settings';
+import { Settings } from '../../src/platform/config/settings';
 import { temporaryFolder } from '../support/cleanup';
 import { type Kubernetes, startKubernetes } from '../support/kubernetes';
 import { startScheduler } from '../support/scheduler';

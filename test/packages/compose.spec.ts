@@ -1,7 +1,7 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { Settings } from '../../src/platform/settings';
+import { Settings } from '../../src/platform/config/settings';
 import { Api } from '../support/api';
 import { temporaryFolder } from '../support/cleanup';
 import { startScheduler } from '../support/scheduler';

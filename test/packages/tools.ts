@@ -2,7 +2,7 @@ import { execFile, type ExecFileOptions } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { Settings } from '../../src/platform/settings';
+import { Settings } from '../../src/platform/config/settings';
 
 export const ROOT = join(__dirname, '../..');
 export const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');

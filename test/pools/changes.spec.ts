@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Fleet } from '../../src/fleet/fleet';
-import { Database } from '../../src/platform/database';
+import { Database } from '../../src/platform/database/database';
 import { PodMoves } from '../../src/pools/pod-moves';
 import { has } from '../maintenance/stage';
 import { accessTo, Api, bodyOf, startJenkins } from '../support/api';

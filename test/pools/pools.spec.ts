@@ -1,6 +1,6 @@
 import { ArtifactStore } from '../../src/archive/artifact-store';
 import { StoreAway } from '../../src/archive/stores/store';
-import { Installation } from '../../src/platform/installation';
+import { Installation } from '../../src/platform/database/installation';
 import { alertOf, archiving, copyIs, QUICK_RETRIES, textOf } from '../artifacts/stage';
 import { Cli } from '../cli/jsched';
 import { findingsOf } from '../doctor/stage';

@@ -19,10 +19,10 @@ export class Product {
   module = (path: string) => this.package(`./${this.code}/${path}`);
 
   async start(environment: Record<string, string>) {
-    const [{ Settings }, { Log }] = ['platform/settings', 'platform/log'].map(this.module);
+    const [{ Settings }, { Log }] = ['platform/config/settings', 'platform/logging/log'].map(this.module);
     const errors = [];
     const log = new Log('error', { write: (line: string) => errors.push(JSON.parse(line)) });
-    const server = await this.module('cli/server/start-server').startServer(new Settings(environment), log);
+    const server = await this.module('start-server').startServer(new Settings(environment), log);
     let stopped: Promise<void>;
     const stop = () => (stopped ??= server.stop());
     onCleanup(stop);

@@ -1,4 +1,4 @@
-import { DAY_MS } from '../../src/platform/clock';
+import { DAY_MS } from '../../src/platform/database/clock';
 
 const PACKER = '团队%2F打包';
 

@@ -64,7 +64,7 @@ it('records the data', async () => {
     JSCHED_ALERT_WEBHOOK_SECRET: `whsec_${btoa('a secret that is long enough')}`,
   };
   async function serve(more: Record<string, string>) {
-    const stores = await product.module('platform/embedded/data-dir').completeEnvironment({
+    const stores = await product.module('platform/embedded/complete-environment').completeEnvironment({
       ...settings,
       ...more,
       PORT: '0',
@@ -204,7 +204,7 @@ it('records the data', async () => {
   await post('/jobs/deploy/pause');
   const open = { 'never, held': await api.submit('deploy', on('steady')) };
   await api.stop();
-  await api.database.query(product.module('platform/seal').BREAK_SEAL);
+  await api.database.query(product.module('platform/database/restore-marker').BREAK_SEAL);
   api.database.destroy();
   await api.stopStores();
   await rename(join(data, 'secret-key'), join(data, 'old-secret-key'));
@@ -270,7 +270,7 @@ it('records the data', async () => {
   expect(faulty.map((question) => [question, answers[question]])).toEqual([]);
 
   const { SEALED_COLUMNS } = product.module('keys/sealed-columns');
-  const keyring = api.app.get(product.module('platform/secrets').Secrets);
+  const keyring = api.app.get(product.module('platform/crypto/secrets').Secrets);
   const sealed = SEALED_COLUMNS.map(({ table, column }) => {
     const values = tables[table].flatMap((row) => (row[column] ? keyring.open(row[column]) : []));
     expect([table, column, values.length > 0]).toEqual([table, column, true]);

@@ -152,7 +152,7 @@ export async function readSurface(product: Product): Promise<Surface> {
     ...(await cliSurface(product)),
     ...(await applySurface(product)),
     'setting ': [
-      ...Object.keys(product.module('platform/settings').settingsSchema.shape),
+      ...Object.keys(product.module('platform/config/settings').settingsSchema.shape),
       ...product.module('alerts/alert-settings').ALERT_SETTINGS,
       ...product.module('pools/pool-settings').POOL_SETTINGS,
     ],

@@ -1,11 +1,11 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Courier } from '../../src/callbacks/courier';
-import { DAY_MS } from '../../src/platform/clock';
-import { Leadership } from '../../src/platform/leadership';
-import { Log } from '../../src/platform/log';
-import { migrate } from '../../src/platform/migrate';
-import { MIGRATIONS } from '../../src/platform/migrations';
+import { DAY_MS } from '../../src/platform/database/clock';
+import { Leadership } from '../../src/platform/leadership/leadership';
+import { Log } from '../../src/platform/logging/log';
+import { migrate } from '../../src/platform/database/migrate';
+import { MIGRATIONS } from '../../src/platform/database/migrations';
 import type { SeenRequest, SimulatedJenkins } from '../../src/simulator';
 import { type Clock, systemClock } from '../../src/simulator/clock';
 import { startJenkins } from '../support/api';

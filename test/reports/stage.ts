@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { type PastBuild, writeHistory } from '../../src/cli/demo/history-writer';
-import { Database } from '../../src/platform/database';
+import { Database } from '../../src/platform/database/database';
 import { freestyle } from '../support/job-xml';
 import { runLoop } from '../support/loops';
 import { SEEDED } from '../support/property';

@@ -1,11 +1,11 @@
 import { Lifecycle } from '../../src/builds/lifecycle';
 import { Fleet } from '../../src/fleet/fleet';
 import { triggerTokenOf } from '../../src/jobs/trigger-token';
-import { Database } from '../../src/platform/database';
-import { Installation } from '../../src/platform/installation';
-import { Leadership } from '../../src/platform/leadership';
-import { RedisConnection } from '../../src/platform/redis';
-import { Secrets } from '../../src/platform/secrets';
+import { Database } from '../../src/platform/database/database';
+import { Installation } from '../../src/platform/database/installation';
+import { Leadership } from '../../src/platform/leadership/leadership';
+import { RedisConnection } from '../../src/platform/redis/redis-connection';
+import { Secrets } from '../../src/platform/crypto/secrets';
 import { Silence } from '../../src/restore/silence';
 import { startInbox } from '../alerts/inboxes';
 import { Cli } from '../cli/jsched';

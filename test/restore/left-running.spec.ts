@@ -1,5 +1,5 @@
-import { Database } from '../../src/platform/database';
-import { NotLeader, Term } from '../../src/platform/term';
+import { Database } from '../../src/platform/database/database';
+import { NotLeader, Term } from '../../src/platform/leadership/term';
 import { Cli } from '../cli/jsched';
 import { freestyle } from '../support/job-xml';
 import { startRelay } from '../support/relay';

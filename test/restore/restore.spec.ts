@@ -1,7 +1,7 @@
 import { Lifecycle } from '../../src/builds/lifecycle';
-import { Database } from '../../src/platform/database';
-import { Leadership } from '../../src/platform/leadership';
-import { RedisConnection } from '../../src/platform/redis';
+import { Database } from '../../src/platform/database/database';
+import { Leadership } from '../../src/platform/leadership/leadership';
+import { RedisConnection } from '../../src/platform/redis/redis-connection';
 import { Api, bodyOf } from '../support/api';
 import { byHand } from '../support/by-hand';
 import { CONCURRENT, FOR_LONG, freestyle, sleeper } from '../support/job-xml';

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { parseDatabaseUrl } from '../../src/platform/store-urls';
+import { parseDatabaseUrl } from '../../src/platform/config/store-urls';
 import { StandbyRecord } from '../../src/restore/standby-record';
 import type { Api } from '../support/api';
 import { mysqlProgram } from '../support/mysql';

@@ -1,4 +1,4 @@
-import { Loops } from '../../src/platform/loops';
+import { Loops } from '../../src/platform/loops/loops';
 
 /** Runs one of the instance's loops now, without waiting for its sweep. */
 export async function runLoop(api, name: string) {

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { createConnection } from 'mysql2/promise';
-import { parseDatabaseUrl } from '../../src/platform/store-urls';
+import { parseDatabaseUrl } from '../../src/platform/config/store-urls';
 import { onCleanup } from './cleanup';
 
 export async function connectTo(url: string) {

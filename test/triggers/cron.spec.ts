@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { parseCron } from '../../src/jenkins/cron';
 import { Minute, MINUTE_MS, nextTicks } from '../../src/jenkins/cron-ticks';
-import { InvalidInput } from '../../src/jenkins/not-valid';
+import { InvalidInput } from '../../src/platform/text/invalid-input';
 import { anyText, SEEDED } from '../support/property';
 
 const FIELDS = [

@@ -1,5 +1,5 @@
-import { Database } from '../../src/platform/database';
-import { Sql } from '../../src/platform/sql';
+import { Database } from '../../src/platform/database/database';
+import { Sql } from '../../src/platform/database/sql';
 import { Launcher } from '../../src/triggers/launcher';
 import { bodyOf } from '../support/api';
 import { readOn } from '../support/by-hand';

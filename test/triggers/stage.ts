@@ -1,6 +1,6 @@
 import { createHmac, randomUUID } from 'node:crypto';
-import { Clock } from '../../src/platform/clock';
-import { Database } from '../../src/platform/database';
+import { Clock } from '../../src/platform/database/clock';
+import { Database } from '../../src/platform/database/database';
 import { type Api, bodyOf } from '../support/api';
 import { freestyle, git } from '../support/job-xml';
 import type { startScheduler } from '../support/scheduler';

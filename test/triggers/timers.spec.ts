@@ -1,5 +1,5 @@
 import { Monitor } from '../../src/monitor/monitor';
-import { Database } from '../../src/platform/database';
+import { Database } from '../../src/platform/database/database';
 import { Cli } from '../cli/jsched';
 import { bodyOf } from '../support/api';
 import { byHand, readOn } from '../support/by-hand';

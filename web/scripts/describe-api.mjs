@@ -13,11 +13,11 @@ const committed = new URL('../../docs/openapi.json', import.meta.url);
 async function readDocument({ demo }) {
   const { NestFactory } = await import('@nestjs/core');
   const { FastifyAdapter } = await import('@nestjs/platform-fastify');
-  const { AppModule } = await compiled('cli/server/app.module');
+  const { AppModule } = await compiled('app.module');
   const { DemoModule } = await compiled('cli/demo/demo.module');
-  const { apiDocument } = await compiled('gateway/api-docs');
-  const { Log } = await compiled('platform/log');
-  const { Settings } = await compiled('platform/settings');
+  const { apiDocument } = await compiled('gateway/http/api-docs');
+  const { Log } = await compiled('platform/logging/log');
+  const { Settings } = await compiled('platform/config/settings');
   const settings = new Settings({
     DATABASE_URL: 'mysql://unused@unused.invalid/unused',
     REDIS_URL: 'redis://unused.invalid',

@@ -1,6 +1,6 @@
 import { createTransport, type NodemailerError, type SMTPTransportOptions } from 'nodemailer';
-import { bareHost } from '../../platform/hosts';
-import { checkOptions, explained, hasTlsOptions, TLS_OPTIONS, tlsAccessOf } from '../../platform/tls';
+import { bareHost } from '../../platform/network/hosts';
+import { checkOptions, explained, hasTlsOptions, TLS_OPTIONS, tlsAccessOf } from '../../platform/config/tls';
 import { headline, textOf } from '../message';
 import { type Channel, FOR_PEOPLE, TAKEN } from './channel';
 

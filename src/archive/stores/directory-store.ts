@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { access, constants, mkdir, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
-import type { Space } from '../../platform/free-space';
-import { reserveOf, spaceAt } from '../../platform/free-space';
+import type { Space } from '../../platform/util/free-space';
+import { reserveOf, spaceAt } from '../../platform/util/free-space';
 import { type Length, type Store, type StoredFile, StoreFull } from './store';
 
 /** No key has a part that begins with a dot. */

@@ -1,4 +1,4 @@
-import type { CallerDto } from '../../tenants/tenants.dto';
+import type { CallerDto } from '../../gateway/tenants/tenants.dto';
 import type { Api } from '../client/api';
 import { Failure } from '../failure';
 import { pathOf } from '../shapes';

@@ -1,6 +1,6 @@
 import { readdir, stat } from 'node:fs/promises';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
-import type { FieldError } from '../../gateway/problem';
+import type { FieldError } from '../../gateway/http/problem';
 import { Failure } from '../failure';
 import { fileName, lineIn, readText, STDIN, unreadable } from '../files';
 import { isSingle, type Kind, KINDS, sectionOf, type Shape, SHAPES, titleOf } from '../shapes';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { ControllerDto } from '../../fleet/fleet.dto';
-import type { Plan } from '../../gateway/plan';
-import { type CallerDto, TENANT_DEFAULTS } from '../../tenants/tenants.dto';
+import type { Plan } from '../../gateway/http/plan';
+import { type CallerDto, TENANT_DEFAULTS } from '../../gateway/tenants/tenants.dto';
 import type { Api } from '../client/api';
 import { Refusal } from '../client/refusal';
 import { EXIT, Failure } from '../failure';

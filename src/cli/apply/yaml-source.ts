@@ -1,5 +1,5 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
-import { likelyYamlMistake } from '../../platform/yaml-slips';
+import { likelyYamlMistake } from '../../platform/text/yaml-mistakes';
 import type { Faults } from '../faults';
 
 export type Path = (string | number)[];

@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import type { Page } from '../../gateway/paging';
+import type { Page } from '../../gateway/http/paging';
 import { EXIT, Failure } from '../failure';
 import { Program } from '../program';
 import { Output } from '../terminal/output';

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
-import type { FieldError, ProblemDto } from '../../gateway/problem';
+import type { FieldError, ProblemDto } from '../../gateway/http/problem';
 import { EXIT, Failure } from '../failure';
 import { localTime, span } from '../terminal/text';
 

@@ -1,5 +1,5 @@
 import { Command } from 'nest-commander';
-import type { AuditPage } from '../../audit/audit.api';
+import type { AuditPage } from '../../gateway/audit/audit.api';
 import { Api } from '../client/api';
 import { Output } from '../terminal/output';
 import { localTime } from '../terminal/text';

@@ -1,7 +1,7 @@
 import type { Capabilities } from '../../fleet/capabilities';
 import type { ControllerDto } from '../../fleet/fleet.dto';
 import { type Columns, fieldsOf, tableOf } from '../terminal/table';
-import { sizeText } from '../../platform/size-text';
+import { sizeText } from '../../platform/text/size-text';
 import { counted, localTime } from '../terminal/text';
 
 /** Someone who is no operator is not told the names of other tenants. "shared" stands for all tenants that share. */

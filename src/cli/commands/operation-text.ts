@@ -1,7 +1,7 @@
 import { isOver, PHASES } from '../../maintenance/operation';
 import type { OperationDto } from '../../maintenance/operations.dto';
 import { type Columns, fieldsOf, tableOf } from '../terminal/table';
-import { sizeText } from '../../platform/size-text';
+import { sizeText } from '../../platform/text/size-text';
 import { counted, elapsed, localTime, printable, someOf, span } from '../terminal/text';
 
 type Step = OperationDto['steps'][number];

@@ -6,7 +6,7 @@ import { EXIT, Failure } from '../failure';
 import { readBytes } from '../files';
 import { Output } from '../terminal/output';
 import { tableOf } from '../terminal/table';
-import { sizeText } from '../../platform/size-text';
+import { sizeText } from '../../platform/text/size-text';
 import { localTime, someOf } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
 import { lowerCase, words } from './flags';

@@ -1,6 +1,6 @@
 import type { JobPolicy } from '../../jobs/jobs.dto';
 import type { ReadinessDto } from '../../maintenance/readiness.api';
-import { groupBy } from '../../platform/group-by';
+import { groupBy } from '../../platform/util/group-by';
 import { fieldsOf, tableOf } from '../terminal/table';
 import { someOf } from '../terminal/text';
 import { type Flags, words } from './flags';

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Plan } from '../../gateway/plan';
+import type { Plan } from '../../gateway/http/plan';
 import { Api, type Call } from '../client/api';
 import { Refusal } from '../client/refusal';
 import { type Kind, pathOf, SHAPES, titleOf } from '../shapes';

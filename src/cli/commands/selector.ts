@@ -3,7 +3,7 @@ import type { ControllerDto, ControllerPage } from '../../fleet/fleet.dto';
 import { meets } from '../../fleet/needs';
 import { jobNameKey } from '../../jenkins/job-name';
 import { parseLabelExpression } from '../../jenkins/label-expression';
-import { InvalidInput } from '../../jenkins/not-valid';
+import { InvalidInput } from '../../platform/text/invalid-input';
 import type { Selection } from '../../maintenance/operations.dto';
 import { Api } from '../client/api';
 import { Refusal } from '../client/refusal';

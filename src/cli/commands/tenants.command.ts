@@ -1,8 +1,8 @@
 import { Command } from 'nest-commander';
 import type { ControllerPage } from '../../fleet/fleet.dto';
-import { listed } from '../../platform/words';
+import { listed } from '../../platform/text/words';
 import type { PoolPage } from '../../pools/pools.dto';
-import { TENANT_DEFAULTS, type TenantDto, type TenantPage } from '../../tenants/tenants.dto';
+import { TENANT_DEFAULTS, type TenantDto, type TenantPage } from '../../gateway/tenants/tenants.dto';
 import type { PushSecretDto } from '../../triggers/triggers.dto';
 import { Api, route } from '../client/api';
 import { Failure } from '../failure';

@@ -1,5 +1,5 @@
 import { Command } from 'nest-commander';
-import type { NewTokenDto, TokenDto, TokenPage } from '../../tenants/tenants.dto';
+import type { NewTokenDto, TokenDto, TokenPage } from '../../gateway/tenants/tenants.dto';
 import { Api, route } from '../client/api';
 import { Output } from '../terminal/output';
 import { counted, localTime } from '../terminal/text';

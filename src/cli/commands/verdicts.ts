@@ -1,5 +1,5 @@
 import type { WhyDto } from '../../intake/why.dto';
-import { groupBy } from '../../platform/group-by';
+import { groupBy } from '../../platform/util/group-by';
 import { tableOf } from '../terminal/table';
 import { someOf } from '../terminal/text';
 

@@ -1,5 +1,5 @@
 import { Command } from 'nest-commander';
-import type { CallerDto } from '../../tenants/tenants.dto';
+import type { CallerDto } from '../../gateway/tenants/tenants.dto';
 import { Api } from '../client/api';
 import { Output } from '../terminal/output';
 import { SingleCommand } from './api-command';

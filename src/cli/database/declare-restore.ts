@@ -1,9 +1,9 @@
 import { DataSource } from 'typeorm';
-import { databaseFault, databaseOptions } from '../../platform/database-access';
+import { databaseFault, databaseOptions } from '../../platform/database/connection-options';
 import { dataFolderOf } from '../../platform/embedded/data-folder';
-import { DECLARE_RESTORE } from '../../platform/seal';
-import { type Environment, Settings } from '../../platform/settings';
-import { isTableMissing } from '../../platform/sql';
+import { DECLARE_RESTORE } from '../../platform/database/restore-marker';
+import { type Environment, Settings } from '../../platform/config/settings';
+import { isTableMissing } from '../../platform/database/sql';
 import { EXIT, Failure } from '../failure';
 import { withExistingServer } from './private-database';
 

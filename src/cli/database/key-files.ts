@@ -3,8 +3,8 @@ import { mkdir, open, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { RowDataPacket } from 'mysql2/promise';
 import { dataFolderOf, readDataFolder, SECRET_FILES } from '../../platform/embedded/data-folder';
-import { type KeyIds, Keyring } from '../../platform/keyring';
-import { type Environment, presentValues } from '../../platform/settings';
+import { type KeyIds, Keyring } from '../../platform/crypto/keyring';
+import { type Environment, presentValues } from '../../platform/config/settings';
 import { EXIT, Failure } from '../failure';
 import { withExistingServer } from './private-database';
 

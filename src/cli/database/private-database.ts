@@ -1,8 +1,8 @@
 import { type Connection, createConnection } from 'mysql2/promise';
-import { completeEnvironment } from '../../platform/embedded/data-dir';
+import { completeEnvironment } from '../../platform/embedded/complete-environment';
 import { readDataFolder } from '../../platform/embedded/data-folder';
-import { type Environment, presentValues } from '../../platform/settings';
-import { parseDatabaseUrl } from '../../platform/store-urls';
+import { type Environment, presentValues } from '../../platform/config/settings';
+import { parseDatabaseUrl } from '../../platform/config/store-urls';
 import { EXIT, Failure } from '../failure';
 
 /** The MariaDB in JSCHED_DATA_DIR, while it runs. */

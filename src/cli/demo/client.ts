@@ -1,4 +1,4 @@
-import { StartError } from '../../platform/settings';
+import { StartError } from '../../platform/config/settings';
 
 export type Call = <Answer>(method: string, path: string, body?: object, tenant?: string) => Promise<Answer>;
 

@@ -1,10 +1,10 @@
 import { Controller, type DynamicModule, Get, Inject, Module, Param, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
-import { dtoOf } from '../../gateway/dto';
-import { plainName } from '../../gateway/fields';
-import { Problem } from '../../gateway/problem';
-import { Route } from '../../gateway/route';
+import { dtoOf } from '../../gateway/http/dto';
+import { plainName } from '../../gateway/http/fields';
+import { Problem } from '../../gateway/http/problem';
+import { Route } from '../../gateway/http/route';
 import type { SimulatedJenkins } from '../../simulator';
 
 /** By the names under which they are registered. */

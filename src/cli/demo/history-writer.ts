@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { tagsOf } from '../../builds/builds';
 import type { AttemptStatus, BuildStatus } from '../../builds/status';
-import type { Sql } from '../../platform/sql';
+import type { Sql } from '../../platform/database/sql';
 import { laneKey } from '../../queue/lane';
 
 /** Times are in milliseconds. */

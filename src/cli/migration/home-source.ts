@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { InvalidInput } from '../../jenkins/not-valid';
+import { InvalidInput } from '../../platform/text/invalid-input';
 import { isFolderConfig } from '../../jenkins/portable-job';
 import { parseXml, textOf } from '../../jenkins/xml';
 import { Failure } from '../failure';

@@ -1,10 +1,10 @@
 import { parentOf } from '../../jenkins/job-name';
-import { InvalidInput } from '../../jenkins/not-valid';
+import { InvalidInput } from '../../platform/text/invalid-input';
 import { folderSettings } from '../../jenkins/portable-job';
 import { stampIn } from '../../jenkins/stamp';
 import { parseXml } from '../../jenkins/xml';
 import type { ImportBody, ImportDto } from '../../migration/migration.dto';
-import { groupBy } from '../../platform/group-by';
+import { groupBy } from '../../platform/util/group-by';
 import { type Api, route } from '../client/api';
 import { Refusal } from '../client/refusal';
 import { EXIT } from '../failure';

@@ -1,5 +1,5 @@
 import type { Finding, ImportDto } from '../../migration/migration.dto';
-import { groupBy } from '../../platform/group-by';
+import { groupBy } from '../../platform/util/group-by';
 import { tableOf } from '../terminal/table';
 import { counted, pairsText, printable } from '../terminal/text';
 import type { Outcome } from './import-jobs';

@@ -1,7 +1,7 @@
 import { isDisabled } from '../../jenkins/job-facts';
 import { parentOf } from '../../jenkins/job-name';
 import { neighboursOf } from '../../jenkins/job-neighbours';
-import { InvalidInput } from '../../jenkins/not-valid';
+import { InvalidInput } from '../../platform/text/invalid-input';
 import { parseXml } from '../../jenkins/xml';
 import { keyOf } from './job-filter';
 

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { Injectable } from '@nestjs/common';
-import type { Page } from '../../gateway/paging';
+import type { Page } from '../../gateway/http/paging';
 import { EXIT } from '../failure';
 import { Program } from '../program';
 import { type Columns, fieldsOf, tableOf } from './table';

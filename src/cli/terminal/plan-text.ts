@@ -1,5 +1,5 @@
 import { structuredPatch } from 'diff';
-import type { Plan } from '../../gateway/plan';
+import type { Plan } from '../../gateway/http/plan';
 import { printable, printableLines } from './text';
 
 const MARKS = { create: '+', update: '~', none: '=' };

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readStoreRecord } from '../../archive/store-marker';
-import { reserveOf, spaceAt } from '../../platform/free-space';
-import { artifactDirOf, artifactsIn, refusesArtifactStore } from '../../platform/artifact-settings';
-import { sizeText } from '../../platform/size-text';
+import { reserveOf, spaceAt } from '../../platform/util/free-space';
+import { artifactDirOf, artifactsIn, refusesArtifactStore } from '../../platform/config/artifact-settings';
+import { sizeText } from '../../platform/text/size-text';
 import type { Check } from '../check';
 
 const SAME_STORE =

@@ -1,8 +1,8 @@
 import type { JenkinsClient } from '../../jenkins/jenkins-client';
 import { JenkinsError } from '../../jenkins/jenkins-error';
-import { groupBy } from '../../platform/group-by';
-import { messageOf } from '../../platform/log';
-import type { Sql } from '../../platform/sql';
+import { groupBy } from '../../platform/util/group-by';
+import { messageOf } from '../../platform/logging/log';
+import type { Sql } from '../../platform/database/sql';
 import type { Check } from '../check';
 import type { Patient, Registered } from '../patient';
 import { FOR_BUILDS, FOR_UPKEEP, type Traces, type Tried, tryPermissions } from '../permissions';

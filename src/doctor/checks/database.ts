@@ -1,10 +1,10 @@
 import { coerce, lt } from 'semver';
-import { CONNECTIONS } from '../../platform/database';
-import { databaseFault } from '../../platform/database-access';
+import { CONNECTIONS } from '../../platform/database/database';
+import { databaseFault } from '../../platform/database/connection-options';
 import { fullDisk, MAKE_ROOM } from '../../platform/embedded/data-folder';
-import { isFullAt } from '../../platform/free-space';
-import { sizeText } from '../../platform/size-text';
-import type { Sql } from '../../platform/sql';
+import { isFullAt } from '../../platform/util/free-space';
+import { sizeText } from '../../platform/text/size-text';
+import type { Sql } from '../../platform/database/sql';
 import { type Check, type Notes, Skipped } from '../check';
 
 const PACKET_BYTES = 16 * 1024 ** 2;

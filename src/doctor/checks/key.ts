@@ -1,7 +1,7 @@
 import { standingOf } from '../../keys/standing';
-import { runningInstances } from '../../platform/key-holder';
-import { readKeys } from '../../platform/keys-in-use';
-import { SIGNING_KEY_DAMAGED } from '../../platform/secrets';
+import { runningInstances } from '../../platform/crypto/key-reporter';
+import { readKeys } from '../../platform/crypto/keys.repository';
+import { SIGNING_KEY_DAMAGED } from '../../platform/crypto/secrets';
 import type { Check } from '../check';
 
 export const key: Check = {

@@ -1,6 +1,6 @@
-import { FAILING_LOOP_CURE, readFailingLoops } from '../../platform/failing-loops';
-import { isTableMissing } from '../../platform/sql';
-import { quoted } from '../../platform/words';
+import { FAILING_LOOP_CURE, readFailingLoops } from '../../platform/loops/failing-loops';
+import { isTableMissing } from '../../platform/database/sql';
+import { quoted } from '../../platform/text/words';
 import { type Check, Skipped } from '../check';
 
 export const loops: Check = {

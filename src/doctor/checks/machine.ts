@@ -4,11 +4,11 @@ import { access, constants, stat } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { dirname, join, resolve } from 'node:path';
 import { request } from 'undici';
-import { artifactDirOf } from '../../platform/artifact-settings';
+import { artifactDirOf } from '../../platform/config/artifact-settings';
 import { SECRET_FILES } from '../../platform/embedded/data-folder';
 import { serverPrograms } from '../../platform/embedded/servers';
-import { hostInUrl } from '../../platform/hosts';
-import { messageOf } from '../../platform/log';
+import { hostInUrl } from '../../platform/network/hosts';
+import { messageOf } from '../../platform/logging/log';
 import type { Check, Notes } from '../check';
 import type { Patient } from '../patient';
 

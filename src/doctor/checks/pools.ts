@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { StartError } from '../../platform/settings';
+import { StartError } from '../../platform/config/settings';
 import { Cluster, ClusterError } from '../../pools/cluster';
 import { PoolSettings } from '../../pools/pool-settings';
 import { type Check, Skipped } from '../check';

@@ -1,7 +1,7 @@
 import type { Redis } from 'ioredis';
 import { coerce, lt } from 'semver';
-import { messageOf } from '../../platform/log';
-import { RedisFault } from '../../platform/redis-access';
+import { messageOf } from '../../platform/logging/log';
+import { RedisFault } from '../../platform/redis/redis-probe';
 import type { Check, Notes } from '../check';
 
 const GRANT = 'Give the user: ~jsched:* &jsched:* +@all -@dangerous +info';

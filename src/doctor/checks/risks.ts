@@ -1,5 +1,5 @@
 import ipaddr from 'ipaddr.js';
-import { bareHost } from '../../platform/hosts';
+import { bareHost } from '../../platform/network/hosts';
 import type { Check } from '../check';
 
 const LINK_LOCAL = ipaddr.parseCIDR('169.254.0.0/16');

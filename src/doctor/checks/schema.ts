@@ -1,4 +1,4 @@
-import { checkSchema } from '../../platform/schema-verdict';
+import { checkSchema } from '../../platform/database/schema-check';
 import type { Check } from '../check';
 
 export const schema: Check = {

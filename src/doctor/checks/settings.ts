@@ -1,6 +1,6 @@
 import { diffChars } from 'diff';
 import { ALERT_SETTINGS, AlertSettings } from '../../alerts/alert-settings';
-import { Settings, settingsSchema, StartError } from '../../platform/settings';
+import { Settings, settingsSchema, StartError } from '../../platform/config/settings';
 import { POOL_SETTINGS, PoolSettings } from '../../pools/pool-settings';
 import type { Check } from '../check';
 

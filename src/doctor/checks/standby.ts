@@ -1,5 +1,5 @@
-import { restoreMarkerState } from '../../platform/seal';
-import { isTableMissing } from '../../platform/sql';
+import { restoreMarkerState } from '../../platform/database/restore-marker';
+import { isTableMissing } from '../../platform/database/sql';
 import { readStandby } from '../../restore/standby-record';
 import { STANDBY_WORDS } from '../../restore/standby-words';
 import { type Check, Skipped } from '../check';

@@ -1,6 +1,6 @@
-import { counted, listed, quoted } from '../../platform/words';
-import { tokensWithAdmissions } from '../../tenants/admissions';
-import { sharingTenants } from '../../tenants/sharing';
+import { counted, listed, quoted } from '../../platform/text/words';
+import { tokensWithAdmissions } from '../../gateway/tenants/enrolment-admissions';
+import { sharingTenants } from '../../gateway/tenants/tenants.queries';
 import { type Check, Skipped } from '../check';
 
 /** Ways to a tenant's builds and secrets that no operator has looked at. */

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { readFile, realpath, writeFile } from 'node:fs/promises';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import type { Environment } from '../settings';
+import type { Environment } from '../config/settings';
 
 const FILE = 'servers.json';
 

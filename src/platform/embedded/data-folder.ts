@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { type Environment, presentValues } from '../settings';
+import { type Environment, presentValues } from '../config/settings';
 import { runningServers } from './addresses';
 import { databaseIn } from './servers';
 

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
-import { StartError } from '../settings';
+import { StartError } from '../config/settings';
 
 /** Debian keeps `mariadbd` in sbin, which is off a normal user's PATH. */
 const USUAL_FOLDERS = [...(process.env['PATH'] ?? '').split(delimiter), '/usr/sbin', '/usr/local/sbin'];

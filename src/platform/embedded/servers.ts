@@ -4,7 +4,7 @@ import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { StartError } from '../settings';
+import { StartError } from '../config/settings';
 import { type ChildServer, lastLines, startChild, stopOrphan } from './child-server';
 import { findPrograms } from './programs';
 

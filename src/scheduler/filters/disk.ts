@@ -1,4 +1,4 @@
-import { sizeText } from '../../platform/size-text';
+import { sizeText } from '../../platform/text/size-text';
 import type { Filter } from '../placement';
 
 export const disk: Filter = {

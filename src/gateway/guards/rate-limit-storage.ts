@@ -1,0 +1,79 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { batched } from '../../platform/util/batched';
+import { groupBy } from '../../platform/util/group-by';
+import { RedisConnection } from '../../platform/redis/redis-connection';
+import { Standby } from '../../platform/leadership/standby';
+
+/** A frozen Redis delays a batch of requests by no more than this. */
+const REDIS_TIMEOUT_MS = 200;
+
+/** Passing the limit begins the window anew, so that whoever does has to wait for a whole one. */
+const COUNT = `
+local added, limit = tonumber(ARGV[1]), tonumber(ARGV[2])
+local hits = redis.call('INCRBY', KEYS[1], added)
+if hits == added or (hits > limit and hits - added <= limit) then redis.call('PEXPIRE', KEYS[1], ARGV[3]) end
+return {hits, redis.call('PTTL', KEYS[1])}`;
+
+export interface Allowance {
+  key: string;
+  limit: number;
+  windowMs: number;
+}
+
+export interface Count {
+  /** Below zero for a request that is over the limit. */
+  remaining: number;
+  /** Until the window ends. */
+  seconds: number;
+}
+
+type Window = [hits: number, leftMs: number];
+
+/** Counts requests in Redis, for all instances together, and in this instance while Redis is away or on standby. */
+@Injectable()
+export class RateLimitStorage {
+  /** Requests that come together share one command for each key. */
+  readonly count = batched((hits: readonly Allowance[]) => this.countAll(hits));
+  private readonly local = new LRUCache<string, { hits: number; until: number }>({
+    maxSize: 16 * 2 ** 20,
+    sizeCalculation: (_, key) => 150 + key.length,
+  });
+
+  constructor(
+    private readonly redis: RedisConnection,
+    private readonly standby: Standby,
+  ) {}
+
+  private async countAll(hits: readonly Allowance[]): Promise<Count[]> {
+    const windows = new Map<string, Window>();
+    await Promise.all(
+      [...groupBy(hits, ({ key }) => key)].map(async ([key, alike]) => {
+        const [allowance, added] = [alike[0] as Allowance, alike.length];
+        const [total, leftMs] = (await this.countShared(allowance, added)) ?? this.countHere(allowance, added);
+        windows.set(key, [total - added, leftMs]);
+      }),
+    );
+    return hits.map(({ key, limit }) => {
+      const window = windows.get(key) as Window;
+      return { remaining: limit - ++window[0], seconds: Math.max(1, Math.ceil(window[1] / 1000)) };
+    });
+  }
+
+  private countShared({ key, limit, windowMs }: Allowance, added: number): Promise<Window | void> {
+    if (this.standby.active) return Promise.resolve();
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, REDIS_TIMEOUT_MS);
+      void (this.redis.client.eval(COUNT, 1, `${this.redis.prefix}:${key}`, added, limit, windowMs) as Promise<Window>)
+        .then(resolve, () => resolve())
+        .finally(() => clearTimeout(timer));
+    });
+  }
+
+  private countHere({ key, windowMs }: Allowance, added: number): Window {
+    const now = performance.now();
+    let window = this.local.get(key);
+    if (!window || window.until <= now) this.local.set(key, (window = { hits: 0, until: now + windowMs }));
+    return [(window.hits += added), window.until - now];
+  }
+}

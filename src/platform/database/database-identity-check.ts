@@ -1,0 +1,71 @@
+import type { EntityManager } from 'typeorm';
+import { MIGRATIONS } from './migrations';
+import { HALF_LOADED, refusalText, tooNew } from './schema-check';
+import {
+  DECLARE_RESTORE,
+  MARK_COLUMNS,
+  type RestoreMarks,
+  notRestoredSince,
+  restoreMarkerState,
+} from './restore-marker';
+import { DatabaseUnavailable } from './sql';
+
+/** A commit can be read a moment before it is on disk, so a crash may take back one renewal that was seen. */
+const UNFLUSHED = 1;
+
+const SURVEY = `SELECT ${MARK_COLUMNS}, (SELECT renewals FROM leader_lease) AS renewals,
+  (SELECT MIN(name) FROM schema_migrations WHERE name > ? AND NOT safeForOlder) AS unusable`;
+
+type Survey = RestoreMarks & { renewals: number; unusable: string | null };
+
+/** Why an instance can't go on. After a restore a new one can, as it remembers nothing. */
+export interface Halt {
+  restored: boolean;
+  reason: string;
+}
+
+/** Tells whether the database is still the one that this instance started on: not restored, and not migrated past it. */
+export class DatabaseIdentityCheck {
+  /** From then on the database counts as away. */
+  readonly changed = new Promise<Halt>((resolve) => (this.announce = resolve));
+
+  /** The era that this instance runs in. */
+  era = 0;
+
+  private announce!: (halt: Halt) => void;
+  private halt?: Halt;
+  private renewals = 0;
+
+  /** A condition for the leader's writes, which must not wait for `check` to notice a restore. */
+  get notRestored(): string {
+    return notRestoredSince(this.era);
+  }
+
+  /** The same for a statement on `leader_lease`, whose row dates the backup. */
+  get leaseNotRestored(): string {
+    return `renewals >= ${this.renewals - UNFLUSHED} AND ${this.notRestored}`;
+  }
+
+  startIn(era: number): void {
+    this.era = era;
+  }
+
+  /** Throws unless it holds. */
+  async check(manager: EntityManager): Promise<void> {
+    this.halt ??= await this.survey(manager);
+    if (!this.halt) return;
+    this.announce(this.halt);
+    throw new DatabaseUnavailable(this.halt.reason);
+  }
+
+  private async survey(manager: EntityManager): Promise<Halt | undefined> {
+    const [found] = await manager.query<[Survey]>(SURVEY, [MIGRATIONS.at(-1)?.name]);
+    const state = restoreMarkerState(found);
+    if (state === 'loading') throw new DatabaseUnavailable(HALF_LOADED.finding);
+    if (found.unusable) return { restored: false, reason: refusalText(tooNew([found.unusable])) };
+    if (state === 'broken' || found.era !== this.era) return { restored: true, reason: 'The database was restored.' };
+    if (found.renewals >= this.renewals - UNFLUSHED) return void (this.renewals = found.renewals);
+    await manager.query(`${DECLARE_RESTORE} WHERE a.era = ?`, [this.era]);
+    return { restored: true, reason: 'The database has lost commits that this instance had seen.' };
+  }
+}

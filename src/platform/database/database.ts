@@ -1,0 +1,222 @@
+import type { Socket } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
+import { DataSource, type EntityManager, type QueryRunner } from 'typeorm';
+import { Clock } from './clock';
+import { databaseFault, databaseOptions } from './connection-options';
+import { DiskFullDetector } from './disk-full-detector';
+import { DatabaseIdentityCheck } from './database-identity-check';
+import { Keyring } from '../crypto/keyring';
+import { readKeys, requireKeys } from '../crypto/keys.repository';
+import { Log } from '../logging/log';
+import { migrate } from './migrate';
+import { Settings, StartError } from '../config/settings';
+import {
+  CommitUnconfirmed,
+  DatabaseUnavailable,
+  DatabaseFull,
+  isDatabaseUnavailable,
+  isDeadlock,
+  Session,
+  Sql,
+} from './sql';
+import { Transaction } from './transaction';
+import { StatementDeadline } from './statement-deadline';
+
+export type EntityClass = new () => object;
+
+/** The most connections that an instance opens, in its two pools and for the thread that keeps a late leader's lease. */
+export const CONNECTIONS = { main: 16, side: 2, lease: 1 };
+
+const HEARTBEAT_MS = 500;
+const HEARTBEAT_TIMEOUT_MS = 2000;
+const TICK_MS = 100;
+/** The server ends a transaction that is idle for this long, so that a frozen instance holds no lock. */
+const IDLE_TRANSACTION_S = 2;
+const DEADLOCK_TRIES = 5;
+const START_LOCK = "CONCAT('jsched-start-', CRC32(DATABASE()))";
+
+/** The connection pools, transactions, and the heartbeat that tells whether the database is there. */
+export class Database extends Sql {
+  /** When the heartbeat was lost, or null while the database answers. */
+  unavailableSince: Date | null = null;
+  readonly identity = new DatabaseIdentityCheck();
+  readonly disk: DiskFullDetector;
+
+  private readonly main: DataSource;
+  /** For the heartbeat and the lease, which must not queue behind requests. */
+  private readonly side: DataSource;
+  private readonly sockets = new Set<Socket>();
+  private readonly prepared = new WeakSet<object>();
+  private readonly closing = new AbortController();
+  private readonly deadline = new StatementDeadline();
+  private isMariaDb = false;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly clock: Clock,
+    private readonly log: Log,
+    entities: EntityClass[],
+  ) {
+    super();
+    this.disk = new DiskFullDetector(settings, clock);
+    this.main = this.pool(CONNECTIONS.main, entities);
+    this.side = this.pool(CONNECTIONS.side, []);
+  }
+
+  get manager(): EntityManager {
+    this.requireAvailable();
+    return this.main.manager;
+  }
+
+  get priority(): EntityManager {
+    return this.side.manager;
+  }
+
+  /** Throws while the heartbeat is lost. */
+  requireAvailable(): void {
+    if (this.unavailableSince) throw this.disk.fullSince ? new DatabaseFull() : new DatabaseUnavailable();
+  }
+
+  /** A statement can end its own connection, as one that is too large does. While the heartbeat goes on, that is no outage. */
+  isOutage(error: unknown): boolean {
+    return error instanceof DatabaseUnavailable || (this.unavailableSince !== null && isDatabaseUnavailable(error));
+  }
+
+  async open(): Promise<void> {
+    try {
+      await Promise.all([this.main.initialize(), this.side.initialize()]);
+      const [server] = await this.rows<{ version: string }>('SELECT VERSION() AS version');
+      this.isMariaDb = Boolean(server?.version.includes('MariaDB'));
+      // Before anything is written.
+      requireKeys(Keyring.of(this.settings), await readKeys(this));
+      await this.underStartLock((sql) => migrate(sql, this.log));
+      await this.readTime();
+    } catch (error) {
+      await this.close();
+      if (error instanceof StartError) throw error;
+      const { message, cure } = databaseFault(error);
+      throw new StartError(`DATABASE_URL can't be used: ${message}.${cure ? `\n${cure}` : ''}`);
+    }
+    this.main.subscribers.push(this.deadline, this.disk);
+  }
+
+  /** Starts the heartbeat, once the instance knows which era of the database it runs on. */
+  startHeartbeat(era: number): void {
+    this.identity.startIn(era);
+    void this.runHeartbeat();
+  }
+
+  async close(): Promise<void> {
+    this.closing.abort();
+    const pools = [this.main, this.side].filter((pool) => pool.isInitialized);
+    const timer = setTimeout(() => this.cutConnections(), HEARTBEAT_TIMEOUT_MS);
+    await Promise.allSettled(pools.map((pool) => pool.destroy()));
+    clearTimeout(timer);
+    this.cutConnections();
+  }
+
+  /** For what a start does: instances take turns, on one connection whose statements may take any time. */
+  async underStartLock<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
+    const runner = this.side.createQueryRunner();
+    const sql = new Session(runner.manager);
+    try {
+      const [lock] = await sql.rows<{ held: number }>(`SELECT GET_LOCK(${START_LOCK}, 600) AS held`);
+      if (Number(lock?.held) !== 1)
+        throw new StartError('Another instance has been migrating or recovering the database for 10 minutes.');
+      return await work(sql);
+    } finally {
+      await sql.execute(`DO RELEASE_LOCK(${START_LOCK})`).catch(() => undefined);
+      await runner.release();
+    }
+  }
+
+  /** Runs `work` at READ COMMITTED, and again after a deadlock. With `snapshot`, all its reads see one moment. */
+  async transaction<T>(
+    work: (tx: Transaction) => Promise<T>,
+    options: { priority?: boolean; snapshot?: boolean } = {},
+  ): Promise<T> {
+    for (let tries = 1; ; tries++) {
+      this.requireAvailable();
+      const runner = (options.priority ? this.side : this.main).createQueryRunner();
+      try {
+        return await this.runOnce(runner, work, options.snapshot);
+      } catch (error) {
+        if (!isDeadlock(error) || tries === DEADLOCK_TRIES) throw error;
+      } finally {
+        if (!this.isMariaDb) await runner.query('SET SESSION wait_timeout = DEFAULT').catch(() => undefined);
+        await runner.release();
+      }
+    }
+  }
+
+  private async runOnce<T>(runner: QueryRunner, work: (tx: Transaction) => Promise<T>, snapshot = false): Promise<T> {
+    const connection = (await runner.connect()) as object;
+    if (!this.prepared.has(connection)) {
+      await runner.query('SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED');
+      if (this.isMariaDb) await runner.query(`SET SESSION idle_transaction_timeout = ${IDLE_TRANSACTION_S}`);
+      this.prepared.add(connection);
+    }
+    // MySQL has no limit for transactions alone.
+    if (!this.isMariaDb) await runner.query(`SET SESSION wait_timeout = ${IDLE_TRANSACTION_S}`);
+    await runner.startTransaction(snapshot ? 'REPEATABLE READ' : undefined);
+    const tx = new Transaction(runner.manager);
+    let result: T;
+    try {
+      result = await work(tx);
+    } catch (error) {
+      await runner.rollbackTransaction().catch(() => undefined);
+      throw error;
+    }
+    await runner.commitTransaction().catch((cause: unknown) => {
+      throw isDatabaseUnavailable(cause) ? new CommitUnconfirmed('the answer to a commit was lost', { cause }) : cause;
+    });
+    for (const effect of tx.committed) effect();
+    return result;
+  }
+
+  private async runHeartbeat(): Promise<void> {
+    const { signal } = this.closing;
+    while (await delay(HEARTBEAT_MS, true, { signal }).catch(() => false)) {
+      void this.disk.check(this.unavailableSince !== null);
+      try {
+        await this.inTime(this.readTime());
+        await this.inTime(this.identity.check(this.side.manager));
+        await this.deadline.enforce();
+        if (this.unavailableSince) this.log.info('the database is back');
+        this.unavailableSince = null;
+      } catch (error) {
+        if (!this.unavailableSince && !signal.aborted)
+          this.log.warn('the database is away', { cause: databaseFault(error).message });
+        this.unavailableSince ??= this.clock.now();
+        this.cutConnections();
+      }
+    }
+  }
+
+  private inTime(asking: Promise<void>): Promise<void> {
+    // Counted in ticks, so that a stall of this process itself is not blamed on the database.
+    let ticks = HEARTBEAT_TIMEOUT_MS / TICK_MS;
+    const timer = setInterval(() => --ticks < 0 && this.cutConnections(), TICK_MS);
+    return asking.finally(() => clearInterval(timer));
+  }
+
+  private async readTime(): Promise<void> {
+    const askedAt = performance.now();
+    const [{ now, readOnly }] = await this.side.query<[{ now: Date; readOnly: number }]>(
+      'SELECT UTC_TIMESTAMP(3) AS now, @@read_only + 0 AS readOnly',
+    );
+    // After a failover, open connections still lead to the old primary.
+    if (readOnly) throw new DatabaseUnavailable('the database is read-only');
+    this.clock.set(now, askedAt);
+  }
+
+  /** A frozen server never answers or hangs up, so whatever waits for it is failed from this end. */
+  private cutConnections(): void {
+    for (const socket of this.sockets) socket.destroy(new DatabaseUnavailable());
+  }
+
+  private pool(poolSize: number, entities: EntityClass[]): DataSource {
+    const access = databaseOptions(this.settings.env.DATABASE_URL, this.sockets);
+    return new DataSource({ ...access, poolSize, entities, connectTimeout: HEARTBEAT_TIMEOUT_MS });
+  }
+}

@@ -1,0 +1,40 @@
+import { existsSync } from 'node:fs';
+import type { AfterQueryEvent, EntitySubscriberInterface } from 'typeorm';
+import type { Clock } from './clock';
+import { dataFolderOf } from '../embedded/data-folder';
+import { databaseIn } from '../embedded/servers';
+import { isFullAt } from '../util/free-space';
+import type { Settings } from '../config/settings';
+import { isDiskFull } from './sql';
+
+/**
+ * Tells whether the database's disk is full. The server first refuses the writes that need room, and may then crash, after
+ * which only those refusals tell why it is away. The disk of the private database is looked at too.
+ */
+export class DiskFullDetector implements EntitySubscriberInterface {
+  /** Null while nothing shows that it is full. */
+  fullSince: Date | null = null;
+  private refusedAt = -Infinity;
+  private readonly folder?: string;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly clock: Clock,
+  ) {
+    const folder = dataFolderOf({ JSCHED_DATA_DIR: settings.environment['JSCHED_DATA_DIR'] });
+    if (folder && settings.env.DATABASE_URL.socket && existsSync(databaseIn(folder))) this.folder = folder;
+  }
+
+  afterQuery({ error }: AfterQueryEvent): void {
+    if (!isDiskFull(error)) return;
+    this.refusedAt = performance.now();
+    this.fullSince ??= this.clock.now();
+  }
+
+  /** For each heartbeat. Work that was refused is tried again within the give-up time, so that long a calm ends it. */
+  async check(isAway: boolean): Promise<void> {
+    if (this.folder && (await isFullAt(this.folder))) this.fullSince ??= this.clock.now();
+    else if (!isAway && performance.now() - this.refusedAt > this.settings.env.JSCHED_GIVE_UP_AFTER_MS)
+      this.fullSince = null;
+  }
+}

@@ -1,0 +1,24 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { NotLeader, type Term } from './term';
+import type { Transaction } from '../database/transaction';
+
+/** Short transactions that take at most half of the time, which leaves the database to builds. */
+export class PacedTransactions {
+  constructor(private readonly term: Term) {}
+
+  async run<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
+    if (!this.term.working) throw new NotLeader();
+    const began = performance.now();
+    const result = await this.term.transaction(work);
+    await delay(performance.now() - began);
+    return result;
+  }
+
+  /** `rows` continues DELETE FROM, and has an order. Returns how many there were. */
+  async deleteAll(rows: string, values: unknown[], atOnce = 200): Promise<number> {
+    for (let all = 0; ; all += atOnce) {
+      const deleted = await this.run((tx) => tx.execute(`DELETE FROM ${rows} LIMIT ${atOnce}`, values));
+      if (deleted < atOnce) return all + deleted;
+    }
+  }
+}
