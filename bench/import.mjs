@@ -2,9 +2,9 @@
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { placeIn } from '../dist/cli/migration/home-source.js';
+import { itemFolderIn } from '../dist/cli/migration/home-source.js';
 import { JenkinsClient } from '../dist/jenkins/jenkins-client.js';
-import { FOLDER } from '../dist/jenkins/job-calls.js';
+import { FOLDER_XML } from '../dist/jenkins/job-calls.js';
 import { SimulatedJenkins } from '../dist/simulator/index.js';
 import { inSeconds, judge, printTable } from './figures.mjs';
 import { readNumbers } from './inputs.mjs';
@@ -40,7 +40,7 @@ const KINDS = [
 /** Each folder comes before its jobs. */
 const itemsOf = (count) =>
   Array.from({ length: count }, (_, index) => [
-    ...(index % PER_FOLDER ? [] : [[folderOf(index), FOLDER]]),
+    ...(index % PER_FOLDER ? [] : [[folderOf(index), FOLDER_XML]]),
     [nameOf(index), KINDS[index % KINDS.length](index)],
   ]).flat();
 
@@ -60,8 +60,8 @@ const SOURCES = {
     const home = await mkdtemp(join(tmpdir(), 'jsched-bench-'));
     try {
       for (const [name, xml] of items) {
-        await mkdir(placeIn(home, name), { recursive: true });
-        await writeFile(join(placeIn(home, name), 'config.xml'), xml);
+        await mkdir(itemFolderIn(home, name), { recursive: true });
+        await writeFile(join(itemFolderIn(home, name), 'config.xml'), xml);
       }
       return await work(home);
     } finally {

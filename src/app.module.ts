@@ -4,7 +4,7 @@ import { AttemptsModule } from './attempts/attempts.module';
 import { AuditEntry } from './gateway/audit/audit-entry.entity';
 import { AuditModule } from './gateway/audit/audit.module';
 import { SigningKey, Webhook } from './callbacks/callback.entities';
-import { CompatModule } from './compat/compat.module';
+import { JenkinsApiModule } from './compat/compat.module';
 import { DashboardModule } from './dashboard/dashboard.module';
 import { EventsModule } from './events/events.module';
 import { Controller } from './fleet/controller.entity';
@@ -12,10 +12,10 @@ import { GuardsModule } from './gateway/guards/guards.module';
 import { Token } from './gateway/tenants/token.entity';
 import { IntakeModule } from './intake/intake.module';
 import { Job, JobVersion } from './jobs/job.entities';
-import { KeysModule } from './keys/keys.module';
+import { KeyRotationModule } from './keys/keys.module';
 import { MaintenanceModule } from './maintenance/maintenance.module';
 import { MetricsModule } from './metrics/metrics.module';
-import { MigrationModule } from './migration/migration.module';
+import { ImportModule } from './migration/migration.module';
 import { Log } from './platform/logging/log';
 import { PlatformModule } from './platform/platform.module';
 import { Settings } from './platform/config/settings';
@@ -44,14 +44,14 @@ export class AppModule {
       RestoreModule,
       MaintenanceModule,
       TriggersModule,
-      MigrationModule,
+      ImportModule,
       PoolsModule.with(settings),
       DashboardModule,
       ReportsModule,
       RetentionModule,
-      KeysModule,
+      KeyRotationModule,
       MetricsModule,
-      CompatModule,
+      JenkinsApiModule,
       ...extras,
     ];
     return { module: AppModule, imports };

@@ -13,7 +13,7 @@ import { Leadership } from './platform/leadership/leadership';
 import { Log, messageOf } from './platform/logging/log';
 import { Settings, StartError } from './platform/config/settings';
 import { Standby } from './platform/leadership/standby';
-import { CopyCheck } from './restore/copy-check';
+import { CloneCheck } from './restore/copy-check';
 import { AppModule } from './app.module';
 
 export interface RunningServer {
@@ -47,7 +47,7 @@ export async function startServer(settings: Settings, log: Log, extras: DynamicM
   };
   const stop = () => departure.finish(JSCHED_SHUTDOWN_GRACE_MS, () => app.close());
   try {
-    await app.get(CopyCheck).start();
+    await app.get(CloneCheck).start();
     await app.listen(PORT, HOST).catch((error: NodeJS.ErrnoException) => {
       throw error.syscall ? new StartError(`HOST and PORT can't be used: ${messageOf(error)}`) : error;
     });

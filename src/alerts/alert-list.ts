@@ -32,10 +32,10 @@ function show(alert: AlertRow, notices: NoticeRow[]): AlertDto {
 
 /** The alerts, as an operator sees them. */
 @Injectable()
-export class AlertList {
+export class AlertsService {
   constructor(private readonly database: Database) {}
 
-  async page({ state, kind, limit, cursor = NEWEST }: AlertQuery): Promise<AlertPage> {
+  async list({ state, kind, limit, cursor = NEWEST }: AlertQuery): Promise<AlertPage> {
     const [where, values] = whereAll({ 'id < ?': cursor, 'kind = ?': kind });
     const inState = state ? `AND closedAt IS ${state === 'open' ? 'NULL' : 'NOT NULL'}` : '';
     const alerts = await this.database.rows<AlertRow>(

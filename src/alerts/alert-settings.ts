@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { SECRET_FORM, SECRET_RULE } from '../callbacks/standard-webhooks';
+import { WEBHOOK_SECRET_PATTERN, WEBHOOK_SECRET_RULE } from '../callbacks/standard-webhooks';
 import { DAY_MS } from '../platform/database/clock';
 import {
   type Environment,
@@ -35,7 +35,7 @@ const schema = z.object({
     .refine((all) => all.length > 0 && all.every((one) => ADDRESS.test(one)), 'must be addresses separated by commas')
     .optional(),
   JSCHED_ALERT_WEBHOOK_URL: url,
-  JSCHED_ALERT_WEBHOOK_SECRET: z.string().regex(SECRET_FORM, SECRET_RULE).optional(),
+  JSCHED_ALERT_WEBHOOK_SECRET: z.string().regex(WEBHOOK_SECRET_PATTERN, WEBHOOK_SECRET_RULE).optional(),
   JSCHED_ALERT_SLACK_URL: url,
   JSCHED_ALERT_DINGTALK_URL: url,
   JSCHED_ALERT_DINGTALK_SECRET: z

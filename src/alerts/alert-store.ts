@@ -6,35 +6,38 @@ import { isDuplicate } from '../platform/database/sql';
 import type { Transaction } from '../platform/database/transaction';
 import { oneLine } from '../platform/text/words';
 import type { ChannelName } from './alerts.dto';
-import { Channels } from './channels';
-import type { AllClear, OpenAlert, Words } from './condition';
+import { AlertChannels } from './channels';
+import type { AllClearText, OpenAlert, AlertText } from './condition';
 import type { NoticeRow } from './rows';
 
-export type Opening = Words & Pick<OpenAlert, 'subject' | 'name'>;
+export type AlertOpening = AlertText & Pick<OpenAlert, 'subject' | 'name'>;
 
 /** News has no words to close with. */
-export interface Closing {
+export interface AlertClosing {
   id: number;
-  words?: AllClear;
+  words?: AllClearText;
 }
 
 /** An alert that began and ended while it could not be stored. */
-export interface PastAlert extends Opening {
+export interface PastAlert extends AlertOpening {
   kind: string;
   openedAt: Date;
-  allClear: AllClear;
+  allClear: AllClearText;
   /** The channels that have the alert already. */
   told: ChannelName[];
 }
 
-const tidy = ({ title, detail }: AllClear): AllClear => ({ title: oneLine(title, 300), detail: oneLine(detail, 1500) });
+const tidy = ({ title, detail }: AllClearText): AllClearText => ({
+  title: oneLine(title, 300),
+  detail: oneLine(detail, 1500),
+});
 
 /** Opens and closes alerts. Each change commits with the notices that tell of it. */
 @Injectable()
-export class AlertStore {
+export class AlertRecorder {
   constructor(
     private readonly database: Database,
-    private readonly channels: Channels,
+    private readonly alertChannels: AlertChannels,
     private readonly clock: Clock,
     private readonly log: Log,
   ) {}
@@ -44,7 +47,7 @@ export class AlertStore {
   }
 
   /** Returns their ids. */
-  async open(tx: Transaction, kind: string, openings: Opening[], { news = false } = {}): Promise<number[]> {
+  async open(tx: Transaction, kind: string, openings: AlertOpening[], { news = false } = {}): Promise<number[]> {
     if (openings.length === 0) return [];
     const now = this.clock.now();
     const rows = openings.map((opening) => ({
@@ -68,14 +71,14 @@ export class AlertStore {
     return ids;
   }
 
-  async close(tx: Transaction, kind: string, closings: Closing[]): Promise<void> {
+  async close(tx: Transaction, kind: string, closings: AlertClosing[]): Promise<void> {
     if (closings.length === 0) return;
     await tx.execute('UPDATE alerts SET live = NULL WHERE id IN (?)', [closings.map(({ id }) => id)]);
     for (const { id, words } of closings) if (words) await this.clear(tx, kind, id, words);
   }
 
   /** Any number of instances may store the same one: it stays live, so only the first succeeds. */
-  async addPast({ kind, openedAt, allClear, told, ...opening }: PastAlert): Promise<void> {
+  async recordPastAlert({ kind, openedAt, allClear, told, ...opening }: PastAlert): Promise<void> {
     try {
       await this.database.transaction(async (tx) => {
         for (const id of await this.open(tx, kind, [opening])) {
@@ -91,7 +94,11 @@ export class AlertStore {
   }
 
   /** Makes `opening` the only open alert of its kind, or closes all for null, and tells no channel. Any instance may call it. */
-  async listOnly(kind: string, opening: Opening | null, { title, detail }: AllClear): Promise<void> {
+  async setOpenAlertSilently(
+    kind: string,
+    opening: AlertOpening | null,
+    { title, detail }: AllClearText,
+  ): Promise<void> {
     const now = this.clock.now();
     const open = await this.live(kind);
     const ending = { live: null, closedAt: now, clearTitle: title, clearDetail: detail };
@@ -103,7 +110,7 @@ export class AlertStore {
     });
   }
 
-  private async clear(tx: Transaction, kind: string, id: number, words: AllClear): Promise<void> {
+  private async clear(tx: Transaction, kind: string, id: number, words: AllClearText): Promise<void> {
     const { title, detail } = tidy(words);
     const ending = { clearTitle: title, clearDetail: detail, closedAt: this.clock.now() };
     if (!(await tx.update('alerts', ending, 'id = ? AND closedAt IS NULL', [id]))) return;
@@ -116,7 +123,7 @@ export class AlertStore {
     await tx.insert(
       'alert_notices',
       alertIds.flatMap((alertId) =>
-        this.channels.all.map(({ name }) => ({ alertId, channel: name, type, status: 'pending', createdAt })),
+        this.alertChannels.all.map(({ name }) => ({ alertId, channel: name, type, status: 'pending', createdAt })),
       ),
     );
   }

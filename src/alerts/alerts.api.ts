@@ -3,16 +3,16 @@ import { ApiTags } from '@nestjs/swagger';
 import { Route } from '../gateway/http/route';
 import { refuseOnStandby } from '../gateway/http/refuse-on-standby';
 import { Standby } from '../platform/leadership/standby';
-import { AlertList } from './alert-list';
+import { AlertsService } from './alert-list';
 import { AlertPage, AlertQuery, AlertTestBody, AlertTestDto } from './alerts.dto';
-import { Channels } from './channels';
+import { AlertChannels } from './channels';
 
 @ApiTags('alerts')
 @Controller('api/v1/alerts')
 export class AlertsApi {
   constructor(
-    private readonly alerts: AlertList,
-    private readonly channels: Channels,
+    private readonly alerts: AlertsService,
+    private readonly alertChannels: AlertChannels,
     private readonly standby: Standby,
   ) {}
 
@@ -24,7 +24,7 @@ export class AlertsApi {
     answers: AlertPage,
   })
   list(@Query() query: AlertQuery) {
-    return this.alerts.page(query);
+    return this.alerts.list(query);
   }
 
   @Post('test')
@@ -36,6 +36,6 @@ export class AlertsApi {
   })
   test(@Body() { channel }: AlertTestBody) {
     refuseOnStandby(this.standby);
-    return this.channels.test(channel);
+    return this.alertChannels.test(channel);
   }
 }

@@ -1,37 +1,37 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import type { Settings } from '../platform/config/settings';
-import { AlertList } from './alert-list';
+import { AlertsService } from './alert-list';
 import { AlertSettings } from './alert-settings';
-import { AlertStore } from './alert-store';
+import { AlertRecorder } from './alert-store';
 import { AlertsApi } from './alerts.api';
-import { Channels } from './channels';
-import { Conditions } from './conditions';
-import { DatabaseWatch } from './database-watch';
-import { Herald } from './herald';
+import { AlertChannels } from './channels';
+import { AlertEvaluator } from './conditions';
+import { DatabaseOutageAlerter } from './database-watch';
+import { AlertSender } from './herald';
 import { LoopAlerts } from './loops.alerts';
-import { Notices } from './notices';
-import { OutageBoard } from './outage-board';
+import { NoticeQueue } from './notices';
+import { SharedOutageState } from './outage-board';
 import { RedisAlerts } from './redis.alerts';
-import { Upkeep } from './upkeep';
+import { AlertRetention } from './upkeep';
 import { WebhookAlerts } from './webhooks.alerts';
 
 @Module({
   controllers: [AlertsApi],
   providers: [
-    AlertList,
-    AlertStore,
-    Channels,
-    Conditions,
-    DatabaseWatch,
-    Herald,
+    AlertsService,
+    AlertRecorder,
+    AlertChannels,
+    AlertEvaluator,
+    DatabaseOutageAlerter,
+    AlertSender,
     LoopAlerts,
-    Notices,
-    OutageBoard,
+    NoticeQueue,
+    SharedOutageState,
     RedisAlerts,
-    Upkeep,
+    AlertRetention,
     WebhookAlerts,
   ],
-  exports: [AlertStore, Conditions],
+  exports: [AlertRecorder, AlertEvaluator],
 })
 export class AlertsModule {
   /** Checks the settings at once, before any connection is opened. */

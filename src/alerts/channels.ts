@@ -7,12 +7,12 @@ import { Log, messageOf } from '../platform/logging/log';
 import { oneLine } from '../platform/text/words';
 import { AlertSettings } from './alert-settings';
 import type { AlertTestDto, ChannelName } from './alerts.dto';
-import { type Channel, type Outcome, SEND_TIMEOUT_MS } from './channels/channel';
+import { type AlertChannel, type ChannelSendResult, CHANNEL_TIMEOUT_MS } from './channels/channel';
 import { email } from './channels/email';
 import { dingtalk, feishu, wecom } from './channels/robots';
 import { slack } from './channels/slack';
 import { webhook } from './channels/webhook';
-import type { Entry, Message } from './message';
+import type { MessageEntry, AlertMessage } from './message';
 
 /** How long a message under way may take at shutdown. */
 const CLOSING_MS = 2000;
@@ -24,9 +24,9 @@ const TEST = {
   title: 'This channel works',
   detail: 'An operator asked for this message. Nothing is wrong.',
   action: null,
-} satisfies Omit<Entry, 'at'>;
+} satisfies Omit<MessageEntry, 'at'>;
 
-function channelsOf({ env }: AlertSettings): Channel[] {
+function channelsOf({ env }: AlertSettings): AlertChannel[] {
   const { JSCHED_ALERT_SMTP_URL: server, JSCHED_ALERT_EMAIL_FROM: from, JSCHED_ALERT_EMAIL_TO: to } = env;
   const { JSCHED_ALERT_WEBHOOK_URL: url, JSCHED_ALERT_WEBHOOK_SECRET: secret } = env;
   return [
@@ -41,11 +41,11 @@ function channelsOf({ env }: AlertSettings): Channel[] {
 
 /** The channels that are set up. Sending needs neither store. */
 @Injectable()
-export class Channels {
-  readonly all: Channel[];
+export class AlertChannels {
+  readonly all: AlertChannel[];
   /** Set at shutdown, from when no message should be begun. */
   closing = false;
-  private readonly underWay = new Map<AbortController, Promise<Outcome>>();
+  private readonly underWay = new Map<AbortController, Promise<ChannelSendResult>>();
 
   constructor(
     settings: AlertSettings,
@@ -56,9 +56,9 @@ export class Channels {
   }
 
   /** Never rejects. */
-  async send(channel: Channel, message: Message): Promise<Outcome> {
+  async send(channel: AlertChannel, message: AlertMessage): Promise<ChannelSendResult> {
     const cut = new AbortController();
-    const timer = setTimeout(() => cut.abort(`no answer within ${SEND_TIMEOUT_MS / 1000} s`), SEND_TIMEOUT_MS);
+    const timer = setTimeout(() => cut.abort(`no answer within ${CHANNEL_TIMEOUT_MS / 1000} s`), CHANNEL_TIMEOUT_MS);
     const sending = channel
       .send(message, this.clock.now(), cut.signal)
       .catch((error: unknown) => ({ ok: false, error: messageOf(cut.signal.reason ?? error) }));

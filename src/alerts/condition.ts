@@ -1,6 +1,6 @@
 import { DAY_MS } from '../platform/database/clock';
 
-export interface Words {
+export interface AlertText {
   title: string;
   /** What happened, and what it means for the builds. */
   detail: string;
@@ -8,16 +8,16 @@ export interface Words {
   action: string;
 }
 
-export type AllClear = Omit<Words, 'action'>;
+export type AllClearText = Omit<AlertText, 'action'>;
 
 /** One thing that is wrong now. */
-export interface Finding {
+export interface AlertFinding {
   /** Tells it from the others of its kind, in at most 64 characters. */
   subject: string;
   /** Kept for the all-clear, by when the thing may be gone. */
   name: string;
   /** Called once, as the alert opens. */
-  describe(): Words | Promise<Words>;
+  describe(): AlertText | Promise<AlertText>;
 }
 
 export interface OpenAlert {
@@ -28,7 +28,7 @@ export interface OpenAlert {
 }
 
 /** Something that administrators are told of. A module hands its own to `Conditions.watch`. */
-export interface Condition {
+export interface AlertCondition {
   kind: string;
   /** The time between sweeps; by default a second. */
   everyMs?: number;
@@ -36,12 +36,12 @@ export interface Condition {
    * All that is wrong now, from stored state. Runs on the leader. `open` has the subjects already told of, so that
    * the bar for clearing can be another than that for opening. Null, where it can't be told yet, changes nothing.
    */
-  find(open: ReadonlySet<string>): Finding[] | Promise<Finding[] | null>;
+  find(open: ReadonlySet<string>): AlertFinding[] | Promise<AlertFinding[] | null>;
   /** Without it the alert is news: it is closed from the start, and nothing follows it. */
-  allClear?(alert: OpenAlert): AllClear | Promise<AllClear>;
+  allClear?(alert: OpenAlert): AllClearText | Promise<AllClearText>;
 }
 
-export function compare<Found extends { subject: string }, Open extends { subject: string }>(
+export function diffFindings<Found extends { subject: string }, Open extends { subject: string }>(
   findings: Found[],
   open: Open[],
 ): { begun: Found[]; ended: Open[] } {
@@ -54,4 +54,4 @@ export function compare<Found extends { subject: string }, Open extends { subjec
 }
 
 /** A failure, a loss or a restore is still told of if no instance led for this long after it. */
-export const LOOK_BACK_MS = DAY_MS;
+export const ALERT_LOOK_BACK_MS = DAY_MS;

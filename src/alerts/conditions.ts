@@ -2,23 +2,23 @@ import { Injectable } from '@nestjs/common';
 import type { Loop } from '../platform/loops/loop';
 import { Loops } from '../platform/loops/loops';
 import type { Term } from '../platform/leadership/term';
-import { AlertStore, type Closing, type Opening } from './alert-store';
-import { compare, type Condition } from './condition';
-import { Herald } from './herald';
+import { AlertRecorder, type AlertClosing, type AlertOpening } from './alert-store';
+import { diffFindings, type AlertCondition } from './condition';
+import { AlertSender } from './herald';
 
 const BATCH = 200;
 
 /** Keeps the stored alerts in step with what is wrong, while this instance leads. */
 @Injectable()
-export class Conditions {
+export class AlertEvaluator {
   constructor(
     private readonly loops: Loops,
-    private readonly store: AlertStore,
-    private readonly herald: Herald,
+    private readonly store: AlertRecorder,
+    private readonly alertSender: AlertSender,
   ) {}
 
   /** Each condition has its own loop, so a slow one delays no other. Returns a way to wake that. */
-  watch(condition: Condition): () => void {
+  register(condition: AlertCondition): () => void {
     const options = { name: `looking for ${condition.kind}`, item: 'subject', everyMs: condition.everyMs ?? 1000 };
     const loop: Loop = this.loops.onLeader(options, async (term) => {
       if (await this.runOnce(term, condition, loop)) loop.wake();
@@ -27,12 +27,12 @@ export class Conditions {
   }
 
   /** Returns whether more is left to do. */
-  private async runOnce(term: Term, condition: Condition, loop: Loop): Promise<boolean> {
+  private async runOnce(term: Term, condition: AlertCondition, loop: Loop): Promise<boolean> {
     const { kind } = condition;
     const open = await this.store.live(kind);
     const findings = await condition.find(new Set(open.map(({ subject }) => subject)));
     if (!findings) return false;
-    const { begun, ended } = compare(findings, open);
+    const { begun, ended } = diffFindings(findings, open);
     const due = <Row extends { subject: string }>(rows: Row[]) =>
       rows.filter(({ subject }) => !loop.isSetAside(subject)).slice(0, BATCH);
     const [opening, closing] = [due(begun), due(ended)];
@@ -40,17 +40,17 @@ export class Conditions {
 
     const itemOf = ({ subject }: { subject: string }) => ({ id: subject });
     await loop.batch(opening, itemOf, async (some) => {
-      const openings: Opening[] = [];
+      const openings: AlertOpening[] = [];
       for (const finding of some)
         openings.push({ subject: finding.subject, name: finding.name, ...(await finding.describe()) });
       await term.transaction((tx) => this.store.open(tx, kind, openings, { news: !condition.allClear }));
     });
     await loop.batch(closing, itemOf, async (some) => {
-      const closings: Closing[] = [];
+      const closings: AlertClosing[] = [];
       for (const alert of some) closings.push({ id: alert.id, words: await condition.allClear?.(alert) });
       await term.transaction((tx) => this.store.close(tx, kind, closings));
     });
-    this.herald.nudge();
+    this.alertSender.wake();
     return Math.max(opening.length, closing.length) === BATCH;
   }
 }

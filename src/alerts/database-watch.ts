@@ -10,14 +10,14 @@ import { RedisConnection } from '../platform/redis/redis-connection';
 import { Standby } from '../platform/leadership/standby';
 import { quoted, durationText } from '../platform/text/words';
 import { AlertSettings } from './alert-settings';
-import { AlertStore } from './alert-store';
+import { AlertRecorder } from './alert-store';
 import type { ChannelName } from './alerts.dto';
-import { Channels } from './channels';
-import type { Channel } from './channels/channel';
-import type { Words } from './condition';
-import { Herald } from './herald';
-import { type Outage, OutageBoard } from './outage-board';
-import { afterTry } from './pace';
+import { AlertChannels } from './channels';
+import type { AlertChannel } from './channels/channel';
+import type { AlertText } from './condition';
+import { AlertSender } from './herald';
+import { type DatabaseOutage, SharedOutageState } from './outage-board';
+import { noticeStatusAfterTry } from './pace';
 
 /** A frozen database is noticed a moment after the lease may have run out. */
 const LED_LATELY_MS = 2000;
@@ -39,7 +39,8 @@ const away = (witness: string) => ({
   action: 'Bring MySQL back, or mend the way to it. The scheduler recovers without a restart.',
 });
 
-const wordsOn = (outage: Outage): Words & { kind: string } => (outage.diskFull ? diskFull : away)(outage.witness);
+const wordsOn = (outage: DatabaseOutage): AlertText & { kind: string } =>
+  (outage.diskFull ? diskFull : away)(outage.witness);
 
 /** Who may send the alert: whoever wins a claim in Redis or, without Redis, the instance that led last. */
 export function senderRole({ ledLast, redisUpMs }: { ledLast: boolean; redisUpMs: number | null }) {
@@ -52,8 +53,8 @@ export function senderRole({ ledLast, redisUpMs }: { ledLast: boolean; redisUpMs
  * all-clear, once the database is back.
  */
 @Injectable()
-export class DatabaseWatch implements BeforeApplicationShutdown {
-  private outage?: Outage;
+export class DatabaseOutageAlerter implements BeforeApplicationShutdown {
+  private outage?: DatabaseOutage;
   private readonly told = new Set<ChannelName>();
   private readonly retries = new Map<ChannelName, { tries: number; dueAt: number }>();
   private readonly underWay = new Map<ChannelName, Promise<void>>();
@@ -67,10 +68,10 @@ export class DatabaseWatch implements BeforeApplicationShutdown {
     database: Database,
     standby: Standby,
     redis: RedisConnection,
-    private readonly board: OutageBoard,
-    private readonly channels: Channels,
-    private readonly store: AlertStore,
-    private readonly herald: Herald,
+    private readonly board: SharedOutageState,
+    private readonly alertChannels: AlertChannels,
+    private readonly store: AlertRecorder,
+    private readonly alertSender: AlertSender,
     private readonly settings: AlertSettings,
     private readonly clock: Clock,
   ) {
@@ -86,7 +87,7 @@ export class DatabaseWatch implements BeforeApplicationShutdown {
   }
 
   async beforeApplicationShutdown(): Promise<void> {
-    await this.channels.close();
+    await this.alertChannels.close();
     await Promise.all(this.underWay.values());
   }
 
@@ -102,11 +103,11 @@ export class DatabaseWatch implements BeforeApplicationShutdown {
     };
     const shared = await this.board.share({ ...mine, told: [...this.told] }).catch(() => null);
     const role = senderRole({ ledLast, redisUpMs: shared && this.clock.now().getTime() - this.redisMissedAt });
-    if (role === 'silent' || this.channels.closing) return;
+    if (role === 'silent' || this.alertChannels.closing) return;
 
     const outage = (this.outage = shared ?? mine);
     for (const name of outage.told) this.told.add(name);
-    for (const channel of this.channels.all) {
+    for (const channel of this.alertChannels.all) {
       const { name } = channel;
       if (this.told.has(name) || this.underWay.has(name)) continue;
       if (performance.now() < (this.retries.get(name)?.dueAt ?? 0)) continue;
@@ -116,17 +117,17 @@ export class DatabaseWatch implements BeforeApplicationShutdown {
     }
   }
 
-  private async tell(outage: Outage, channel: Channel, alone: boolean): Promise<void> {
+  private async tell(outage: DatabaseOutage, channel: AlertChannel, alone: boolean): Promise<void> {
     const { name } = channel;
     if (!alone && !(await this.board.claim(outage, name).catch(() => false))) return;
     const entry = { alertId: null, type: 'alert', ...wordsOn(outage), at: new Date(outage.since) } as const;
-    const outcome = await this.channels.send(channel, { id: `msg_${outage.id}`, entries: [entry] });
+    const outcome = await this.alertChannels.send(channel, { id: `msg_${outage.id}`, entries: [entry] });
     const tries = (this.retries.get(name)?.tries ?? 0) + 1;
     // Nothing waits behind this message, so a refusal is no reason to give it up.
-    const { pauseMs } = afterTry({ ...outcome, refused: false }, tries);
+    const { pauseMs } = noticeStatusAfterTry({ ...outcome, refused: false }, tries);
     if (outcome.ok) this.told.add(name);
     else this.retries.set(name, { tries, dueAt: performance.now() + pauseMs });
-    const noted = outcome.ok ? this.board.markTold(outage, name) : this.board.pause(outage, name, pauseMs);
+    const noted = outcome.ok ? this.board.markNotified(outage, name) : this.board.pause(outage, name, pauseMs);
     // If Redis is away, the next `share` makes up for it.
     await noted.catch(() => undefined);
   }
@@ -137,7 +138,7 @@ export class DatabaseWatch implements BeforeApplicationShutdown {
     const shared = await this.board.read().catch(() => null);
     const outage = shared?.outage ?? this.outage;
     if (!outage || shared?.lasts) return;
-    await this.store.addPast({
+    await this.store.recordPastAlert({
       subject: outage.id,
       name: 'MySQL',
       ...wordsOn(outage),
@@ -151,7 +152,7 @@ export class DatabaseWatch implements BeforeApplicationShutdown {
     this.outage = undefined;
     this.told.clear();
     this.retries.clear();
-    this.herald.nudge();
+    this.alertSender.wake();
     if (shared?.outage) await this.board.remove().catch(() => undefined);
   }
 }

@@ -2,13 +2,13 @@ import { Injectable } from '@nestjs/common';
 import { Database } from '../platform/database/database';
 import { FAILING_LOOP_CURE, readFailingLoops } from '../platform/loops/failing-loops';
 import { quoted } from '../platform/text/words';
-import { Conditions } from './conditions';
+import { AlertEvaluator } from './conditions';
 
 /** Background work that keeps failing on any instance, as a whole or for some of its items. */
 @Injectable()
 export class LoopAlerts {
-  constructor(conditions: Conditions, database: Database) {
-    conditions.watch({
+  constructor(alertEvaluator: AlertEvaluator, database: Database) {
+    alertEvaluator.register({
       kind: 'loop.failing',
       everyMs: 2000,
       find: async () =>

@@ -2,7 +2,7 @@ import { groupBy } from '../platform/util/group-by';
 import { clip, counted } from '../platform/text/words';
 
 /** An alert or an all-clear. Its texts are single lines. */
-export interface Entry {
+export interface MessageEntry {
   /** Null for what is not stored: a test, and the alert that the database is away. */
   alertId: number | null;
   kind: string;
@@ -14,9 +14,9 @@ export interface Entry {
 }
 
 /** What leaves in one request. A repeat has the same id. */
-export interface Message {
+export interface AlertMessage {
   id: string;
-  entries: Entry[];
+  entries: MessageEntry[];
 }
 
 /** Begins every message, so it can be a robot's keyword or a mail filter. */
@@ -35,17 +35,17 @@ const LAYOUTS = [
   [0, 1],
 ] as const;
 
-const heading = ({ type, title }: Entry) => `${LABELS[type]}: ${title}`;
-const story = ({ at, detail }: Entry) => `${at.toISOString().slice(0, 19).replace('T', ' ')} UTC. ${detail}`;
-const advice = ({ action }: Entry) => (action ? [`What to do: ${action}`] : []);
+const heading = ({ type, title }: MessageEntry) => `${LABELS[type]}: ${title}`;
+const story = ({ at, detail }: MessageEntry) => `${at.toISOString().slice(0, 19).replace('T', ' ')} UTC. ${detail}`;
+const advice = ({ action }: MessageEntry) => (action ? [`What to do: ${action}`] : []);
 
-export function headline(entries: Entry[]): string {
+export function headline(entries: MessageEntry[]): string {
   const lead = entries.find(({ type }) => type === 'alert') ?? entries[0];
   const more = entries.length > 1 ? ` (and ${counted(entries.length - 1, 'more', 'more')})` : '';
   return lead ? `${TAG} ${heading(lead)}${more}` : TAG;
 }
 
-function section(kin: Entry[], full: number, titles: number): string {
+function section(kin: MessageEntry[], full: number, titles: number): string {
   const left = kin.length - full - titles;
   return [
     ...kin.slice(0, full).flatMap((entry) => [heading(entry), story(entry)]),
@@ -55,7 +55,7 @@ function section(kin: Entry[], full: number, titles: number): string {
   ].join('\n');
 }
 
-function layOut(entries: Entry[], full: number, titles: number): string {
+function layOut(entries: MessageEntry[], full: number, titles: number): string {
   const [only] = entries;
   if (only && entries.length === 1) return [headline(entries), story(only), ...advice(only)].join('\n');
   // In the order of their last entries, so that the latest word on a thing that flaps comes last.
@@ -64,7 +64,7 @@ function layOut(entries: Entry[], full: number, titles: number): string {
 }
 
 /** The entries as plain text that, once escaped, takes at most `maxBytes` as a JSON string. */
-export function textOf(entries: Entry[], maxBytes: number, escape = (text: string) => text): string {
+export function messageText(entries: MessageEntry[], maxBytes: number, escape = (text: string) => text): string {
   const fits = (text: string) => Buffer.byteLength(JSON.stringify(escape(text))) <= maxBytes;
   let text = '';
   for (const [full, titles] of LAYOUTS) {

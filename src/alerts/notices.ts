@@ -4,9 +4,9 @@ import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import type { Term } from '../platform/leadership/term';
 import type { ChannelName } from './alerts.dto';
-import { type Channel, CLAIM_MS, type Outcome } from './channels/channel';
-import type { Entry, Message } from './message';
-import { afterSending, afterTry } from './pace';
+import { type AlertChannel, CLAIM_MS, type ChannelSendResult } from './channels/channel';
+import type { MessageEntry, AlertMessage } from './message';
+import { allowanceAfterSending, noticeStatusAfterTry } from './pace';
 import type { AlertRow, NoticeRow } from './rows';
 
 /** Verdicts that fall together leave together. */
@@ -16,9 +16,9 @@ const PER_MESSAGE = 200;
 type Waiting = Omit<AlertRow, 'id'> & Pick<NoticeRow, 'id' | 'alertId' | 'type' | 'messageId' | 'tries'>;
 
 /** A message that one instance is sending. */
-export interface Claim {
+export interface ClaimedMessage {
   channel: ChannelName;
-  message: Message;
+  message: AlertMessage;
   noticeIds: number[];
   tries: number;
   /** The channel's `dueAt` while the claim holds. */
@@ -27,7 +27,7 @@ export interface Claim {
   nextAt: number;
 }
 
-function entryOf({ alertId, kind, type, ...alert }: Waiting): Entry {
+function entryOf({ alertId, kind, type, ...alert }: Waiting): MessageEntry {
   const { title, detail, action, clearTitle, clearDetail, openedAt, closedAt } = alert;
   if (type === 'alert') return { alertId, kind, type, title, detail, action, at: openedAt };
   return {
@@ -43,7 +43,7 @@ function entryOf({ alertId, kind, type, ...alert }: Waiting): Entry {
 
 /** What each channel has yet to be told, in order. Its pace is stored too, so a new leader keeps to it. */
 @Injectable()
-export class Notices {
+export class NoticeQueue {
   constructor(
     private readonly database: Database,
     private readonly clock: Clock,
@@ -61,7 +61,7 @@ export class Notices {
   }
 
   /** Takes all that waits as one message. One that was tried before goes again as it was, under its first id. */
-  claim(term: Term, { name: channel, pace }: Channel): Promise<Claim | null> {
+  claim(term: Term, { name: channel, pace }: AlertChannel): Promise<ClaimedMessage | null> {
     return term.transaction(async (tx) => {
       const now = this.clock.now();
       const [row] = await tx.rows<{ dueAt: Date; restedAt: Date }>(
@@ -83,7 +83,7 @@ export class Notices {
       const tries = first.tries + 1;
       await tx.update('alert_notices', { messageId: message.id, tries }, 'id IN (?)', [noticeIds]);
 
-      const { dueAt, restedAt } = afterSending(row?.restedAt.getTime() ?? 0, now.getTime(), pace);
+      const { dueAt, restedAt } = allowanceAfterSending(row?.restedAt.getTime() ?? 0, now.getTime(), pace);
       const until = this.clock.in(CLAIM_MS);
       await tx.execute('REPLACE INTO alert_channels (channel, dueAt, restedAt) VALUES (?, ?, ?)', [
         channel,
@@ -95,8 +95,11 @@ export class Notices {
   }
 
   /** Needs no term: a leader that was replaced while it sent must still say so, or the message would go again. */
-  async settle({ channel, noticeIds, tries, until, nextAt }: Claim, outcome: Outcome): Promise<void> {
-    const { status, pauseMs } = afterTry(outcome, tries);
+  async recordResult(
+    { channel, noticeIds, tries, until, nextAt }: ClaimedMessage,
+    outcome: ChannelSendResult,
+  ): Promise<void> {
+    const { status, pauseMs } = noticeStatusAfterTry(outcome, tries);
     const now = this.clock.now();
     await this.database.transaction(async (tx) => {
       const dueAt = new Date(Math.max(nextAt, now.getTime() + pauseMs));

@@ -1,4 +1,4 @@
-import type { Outcome, Pace } from './channels/channel';
+import type { ChannelSendResult, ChannelPace } from './channels/channel';
 
 /** Slack's limit, which also keeps within Feishu's five a second. */
 const GAP_MS = 1000;
@@ -16,13 +16,16 @@ export interface Allowance {
 }
 
 /** What is left of a channel's allowance once a message leaves at `now`. */
-export function afterSending(restedAt: number, now: number, { burst, everyMs }: Pace): Allowance {
+export function allowanceAfterSending(restedAt: number, now: number, { burst, everyMs }: ChannelPace): Allowance {
   const rested = Math.max(restedAt, now) + everyMs;
   return { restedAt: rested, dueAt: Math.max(now + GAP_MS, rested - (burst - 1) * everyMs) };
 }
 
 /** What becomes of a message after a try, and for how long its channel is then left alone. */
-export function afterTry(outcome: Outcome, tries: number): { status: 'sent' | 'pending' | 'failed'; pauseMs: number } {
+export function noticeStatusAfterTry(
+  outcome: ChannelSendResult,
+  tries: number,
+): { status: 'sent' | 'pending' | 'failed'; pauseMs: number } {
   if (outcome.ok) return { status: 'sent', pauseMs: 0 };
   if (outcome.refused && tries >= MOST_REFUSALS) return { status: 'failed', pauseMs: 0 };
   const backoffMs = Math.min(1000 * 2 ** (tries - 1), LONGEST_RETRY_MS);

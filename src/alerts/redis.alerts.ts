@@ -3,10 +3,10 @@ import { Clock } from '../platform/database/clock';
 import { RedisConnection } from '../platform/redis/redis-connection';
 import { durationText } from '../platform/text/words';
 import { AlertSettings } from './alert-settings';
-import type { Finding } from './condition';
-import { Conditions } from './conditions';
+import type { AlertFinding } from './condition';
+import { AlertEvaluator } from './conditions';
 
-const AWAY: Finding = {
+const AWAY: AlertFinding = {
   subject: 'redis',
   name: 'Redis',
   describe: () => ({
@@ -20,8 +20,8 @@ const AWAY: Finding = {
 /** Redis as the leader sees it, since only the leader dispatches. */
 @Injectable()
 export class RedisAlerts {
-  constructor(conditions: Conditions, redis: RedisConnection, settings: AlertSettings, clock: Clock) {
-    conditions.watch({
+  constructor(alertEvaluator: AlertEvaluator, redis: RedisConnection, settings: AlertSettings, clock: Clock) {
+    alertEvaluator.register({
       kind: 'redis.away',
       find(open) {
         const graceMs = open.size > 0 ? 0 : settings.env.JSCHED_ALERT_STORE_AFTER_MS;

@@ -1,8 +1,8 @@
 import type { ChannelName } from './alerts.dto';
-import type { OpenAlert, Words } from './condition';
+import type { OpenAlert, AlertText } from './condition';
 
 /** A row of `alerts`. */
-export interface AlertRow extends OpenAlert, Words {
+export interface AlertRow extends OpenAlert, AlertText {
   kind: string;
   clearTitle: string | null;
   clearDetail: string | null;

@@ -7,7 +7,7 @@ const KEPT_DAYS = 90;
 
 /** Gives up notices that no channel took in a day, and forgets old alerts. */
 @Injectable()
-export class Upkeep {
+export class AlertRetention {
   constructor(
     loops: Loops,
     private readonly database: Database,

@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { CALLBACK_URL, type Delivery } from '../callbacks/callback.entities';
+import { CALLBACK_URL_WEBHOOK_ID, type Delivery } from '../callbacks/callback.entities';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import { groupBy } from '../platform/util/group-by';
 import { counted, oneLine, quoted, durationText } from '../platform/text/words';
 import { AlertSettings } from './alert-settings';
-import type { AllClear, Finding, OpenAlert } from './condition';
-import { Conditions } from './conditions';
+import type { AllClearText, AlertFinding, OpenAlert } from './condition';
+import { AlertEvaluator } from './conditions';
 
 /** All callback URLs share one range of the index, so only this many of their deliveries are looked at. */
 const SAMPLE = 1000;
@@ -17,18 +17,18 @@ type Stuck = Pick<Delivery, 'webhookId' | 'origin' | 'url' | 'tenant' | 'buildId
 };
 
 const subjectOf = ({ webhookId, origin }: Stuck) =>
-  webhookId === CALLBACK_URL ? `${webhookId} ${origin}` : `${webhookId}`;
+  webhookId === CALLBACK_URL_WEBHOOK_ID ? `${webhookId} ${origin}` : `${webhookId}`;
 
 /** A tenant's webhook, or the host of callback URLs, whose oldest delivery keeps failing. */
 @Injectable()
 export class WebhookAlerts {
   constructor(
-    conditions: Conditions,
+    alertEvaluator: AlertEvaluator,
     private readonly database: Database,
     private readonly settings: AlertSettings,
     private readonly clock: Clock,
   ) {
-    conditions.watch({
+    alertEvaluator.register({
       kind: 'webhook.failing',
       everyMs: 2000,
       find: (open) => this.find(open),
@@ -36,7 +36,7 @@ export class WebhookAlerts {
     });
   }
 
-  private async find(open: ReadonlySet<string>): Promise<Finding[]> {
+  private async find(open: ReadonlySet<string>): Promise<AlertFinding[]> {
     const stuck = await this.database.rows<Stuck>(
       `SELECT ${COLUMNS}, w.name AS webhook FROM (
          SELECT MIN(id) AS id FROM deliveries FORCE INDEX (by_webhook) WHERE status = 'pending' GROUP BY webhookId, status
@@ -47,7 +47,7 @@ export class WebhookAlerts {
          SELECT id FROM deliveries FORCE INDEX (by_webhook) WHERE webhookId = ? AND status = 'pending' ORDER BY id LIMIT ${SAMPLE}
        ) oldest STRAIGHT_JOIN deliveries d ON d.id = oldest.id WHERE d.lastError IS NOT NULL
        ORDER BY createdAt`,
-      [CALLBACK_URL],
+      [CALLBACK_URL_WEBHOOK_ID],
     );
     return [...groupBy(stuck, subjectOf)].flatMap(([subject, [oldest]]) => {
       const graceMs = open.has(subject) ? 0 : this.settings.env.JSCHED_ALERT_WEBHOOK_AFTER_MS;
@@ -55,7 +55,7 @@ export class WebhookAlerts {
     });
   }
 
-  private findingOf(subject: string, { webhook, url, tenant, buildId, lastError, createdAt }: Stuck): Finding {
+  private findingOf(subject: string, { webhook, url, tenant, buildId, lastError, createdAt }: Stuck): AlertFinding {
     // The rest of the URL may hold a secret.
     const host = oneLine(new URL(url).host);
     const name = webhook
@@ -73,7 +73,7 @@ export class WebhookAlerts {
     };
   }
 
-  private async allClear({ subject, name }: OpenAlert): Promise<AllClear> {
+  private async allClear({ subject, name }: OpenAlert): Promise<AllClearText> {
     const [webhookId, origin] = subject.split(' ');
     const failed = await this.database.rows<Pick<Delivery, 'origin'>>(
       `SELECT origin FROM deliveries FORCE INDEX (by_webhook) WHERE webhookId = ? AND status = 'failed' ORDER BY id DESC LIMIT ${SAMPLE}`,

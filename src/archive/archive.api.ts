@@ -3,13 +3,13 @@ import { Controller, Get, Param, Query, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import { Builds } from '../builds/builds';
+import { BuildsRepository } from '../builds/builds';
 import { isFinal } from '../builds/status';
 import { type Caller, CurrentCaller } from '../gateway/http/caller';
 import { dtoOf } from '../gateway/http/dto';
 import { IdPath, wholeNumber } from '../gateway/http/fields';
 import { Route } from '../gateway/http/route';
-import { LogPace } from './log-pace';
+import { LogPollRate } from './log-pace';
 import { checkLogKept, LogReader } from './log-reader';
 
 class LogQuery extends dtoOf(
@@ -23,11 +23,11 @@ class LogQuery extends dtoOf(
 
 @ApiTags('builds')
 @Controller('api/v1/builds/:id')
-export class ArchiveApi {
+export class LogsApi {
   constructor(
-    private readonly builds: Builds,
+    private readonly builds: BuildsRepository,
     private readonly logs: LogReader,
-    private readonly pace: LogPace,
+    private readonly pace: LogPollRate,
   ) {}
 
   @Get('log')
@@ -39,9 +39,9 @@ export class ArchiveApi {
     @Res() reply: FastifyReply,
   ) {
     // The status first: a log is complete before its build ends.
-    const build = await this.builds.find(id, tenant);
+    const build = await this.builds.findOrFail(id, tenant);
     checkLogKept(build);
-    this.pace.watch(build);
+    this.pace.markWatched(build);
     const size = await this.logs.size(id);
     const stop = await this.logs.boundary(id, start + limit, size);
     await reply

@@ -2,24 +2,24 @@ import { Module } from '@nestjs/common';
 import { BuildsModule } from '../builds/builds.module';
 import { FleetModule } from '../fleet/fleet.module';
 import { JobsModule } from '../jobs/jobs.module';
-import { ArchiveApi } from './archive.api';
-import { ArtifactLists } from './artifact-lists';
+import { LogsApi } from './archive.api';
+import { ArtifactListsService } from './artifact-lists';
 import { ArtifactStore } from './artifact-store';
-import { Artifacts } from './artifacts';
+import { ArtifactsService } from './artifacts';
 import { ArtifactsApi } from './artifacts.api';
-import { Copier } from './copier';
-import { CopyLedger } from './copy-ledger';
-import { CopyRequests } from './copy-requests';
-import { CopyAlerts } from './copy.alerts';
-import { DiscardRules } from './discard-rules';
-import { Discarder } from './discarder';
-import { Discards } from './discards';
-import { Executions } from './executions';
-import { FormerCopies } from './former-copies';
-import { KeepChecks } from './keep-checks';
+import { ArtifactTransferTask } from './copier';
+import { ArtifactTransfersRepository } from './copy-ledger';
+import { TransferRequests } from './copy-requests';
+import { TransferAlerts } from './copy.alerts';
+import { DiscardRulesService } from './discard-rules';
+import { ArtifactDiscarder } from './discarder';
+import { DiscardPolicy } from './discards';
+import { ExecutionAccess } from './executions';
+import { FormerCopyRemover } from './former-copies';
+import { KeepChecksRepository } from './keep-checks';
 import { KeepLogSetter } from './keep-log-setter';
 import { KeepApi } from './keep.api';
-import { LogPace } from './log-pace';
+import { LogPollRate } from './log-pace';
 import { LogReader } from './log-reader';
 import { LogWriter } from './log-writer';
 import { StoreMarker } from './store-marker';
@@ -29,23 +29,23 @@ import { UnstoredArtifacts } from './unstored-artifacts';
 
 @Module({
   imports: [BuildsModule, FleetModule, JobsModule],
-  controllers: [ArchiveApi, ArtifactsApi, KeepApi, StoreApi],
+  controllers: [LogsApi, ArtifactsApi, KeepApi, StoreApi],
   providers: [
-    ArtifactLists,
-    Artifacts,
+    ArtifactListsService,
+    ArtifactsService,
     ArtifactStore,
-    Copier,
-    CopyAlerts,
-    CopyLedger,
-    CopyRequests,
-    Discarder,
-    DiscardRules,
-    Discards,
-    Executions,
-    FormerCopies,
-    KeepChecks,
+    ArtifactTransferTask,
+    TransferAlerts,
+    ArtifactTransfersRepository,
+    TransferRequests,
+    ArtifactDiscarder,
+    DiscardRulesService,
+    DiscardPolicy,
+    ExecutionAccess,
+    FormerCopyRemover,
+    KeepChecksRepository,
     KeepLogSetter,
-    LogPace,
+    LogPollRate,
     LogReader,
     LogWriter,
     StoreMarker,
@@ -53,18 +53,18 @@ import { UnstoredArtifacts } from './unstored-artifacts';
     UnstoredArtifacts,
   ],
   exports: [
-    ArtifactLists,
-    Artifacts,
+    ArtifactListsService,
+    ArtifactsService,
     ArtifactStore,
-    CopyRequests,
-    DiscardRules,
-    Executions,
-    FormerCopies,
-    KeepChecks,
-    LogPace,
+    TransferRequests,
+    DiscardRulesService,
+    ExecutionAccess,
+    FormerCopyRemover,
+    KeepChecksRepository,
+    LogPollRate,
     LogReader,
     LogWriter,
     UnstoredArtifacts,
   ],
 })
-export class ArchiveModule {}
+export class ArtifactsModule {}

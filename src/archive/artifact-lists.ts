@@ -4,7 +4,7 @@ import type { JenkinsClient } from '../jenkins/jenkins-client';
 import { Database } from '../platform/database/database';
 import { Log, messageOf } from '../platform/logging/log';
 import { KB, MB, portions } from '../platform/util/sizes';
-import { KeepChecks } from './keep-checks';
+import { KeepChecksRepository } from './keep-checks';
 
 const MOST_LISTED = 3000;
 const MOST_BYTES = 2 * MB;
@@ -16,21 +16,21 @@ const LATEST = `FROM builds b STRAIGHT_JOIN attempts a ON a.buildId = b.id AND a
 
 /** Which artifacts each finished execution left, so that they can be listed without its controller. */
 @Injectable()
-export class ArtifactLists {
+export class ArtifactListsService {
   constructor(
     private readonly database: Database,
-    private readonly keepChecks: KeepChecks,
+    private readonly keepChecks: KeepChecksRepository,
     private readonly log: Log,
   ) {}
 
   /** Says whether there are any, or nothing if that could not be learnt. It never fails, so it need not be awaited. */
-  async note(
+  async record(
     client: JenkinsClient,
     { id, buildId, job, marker }: Attempt,
     number: number,
   ): Promise<boolean | undefined> {
     try {
-      const seen = await client.executions.glance({ job, number }, MOST_LISTED);
+      const seen = await client.executions.artifactSummary({ job, number }, MOST_LISTED);
       if (seen?.marker !== marker) return undefined;
       if (seen.keepLog) await this.keepChecks.adoptKeepLog(buildId);
       const [paths] = portions(seen.paths, MOST_BYTES);
@@ -43,13 +43,13 @@ export class ArtifactLists {
   }
 
   /** Those of the build's latest attempt. */
-  async of(buildId: number): Promise<string[]> {
+  async pathsOf(buildId: number): Promise<string[]> {
     const [row] = await this.database.rows<{ paths: string }>(`SELECT l.paths ${LATEST} WHERE b.id = ?`, [buildId]);
     return JSON.parse(row?.paths ?? '[]') as string[];
   }
 
   /** As `of`, for many builds, in their order. Null stands for a list that is long. */
-  async shortOnes(buildIds: readonly number[]): Promise<(string[] | null)[]> {
+  async shortListsOf(buildIds: readonly number[]): Promise<(string[] | null)[]> {
     const rows = await this.database.rows<{ id: number; paths: string }>(
       `SELECT b.id, IF(LENGTH(l.paths) > ${SHORT_BYTES}, 'null', l.paths) AS paths ${LATEST} WHERE b.id IN (?)`,
       [buildIds],

@@ -7,20 +7,20 @@ import { Installation } from '../platform/database/installation';
 import { messageOf } from '../platform/logging/log';
 import { Settings, StartError } from '../platform/config/settings';
 import { StoreMarker } from './store-marker';
-import { DirectoryStore } from './stores/directory-store';
-import { S3Store } from './stores/s3-store';
-import { type Length, type Store, StoreAway, type StoredFile } from './stores/store';
+import { DirectoryBackend } from './stores/directory-store';
+import { S3Backend } from './stores/s3-store';
+import { type BodyLength, type StoreBackend, StoreUnavailable, type StoredFile } from './stores/store';
 
 type Owner = Pick<Attempt, 'buildId' | 'number'>;
 
 export const noStore = (): Problem =>
   new Problem(409, 'no_artifact_store', 'There is no artifact store; docs/artifacts.md says how to set one.');
 
-function awayFor(cause: unknown): StoreAway {
-  if (cause instanceof StoreAway) return cause;
+function awayFor(cause: unknown): StoreUnavailable {
+  if (cause instanceof StoreUnavailable) return cause;
   const { code, name, $metadata } = cause as NodeJS.ErrnoException & { $metadata?: { httpStatusCode?: number } };
   const words = [$metadata?.httpStatusCode && `HTTP ${$metadata.httpStatusCode}`, code ?? name].filter(Boolean);
-  return new StoreAway(`The artifact store can't be used (${words.join(' ').slice(0, 100)}).`, { cause });
+  return new StoreUnavailable(`The artifact store can't be used (${words.join(' ').slice(0, 100)}).`, { cause });
 }
 
 /** The digest alone tells files apart, whatever their paths hold. The rest is for a person who looks into the store. */
@@ -36,7 +36,7 @@ export function storedName(path: string): string {
 /** The store that the settings name, if any, and where in it an artifact lies. Every failure is a `StoreAway`. */
 @Injectable()
 export class ArtifactStore implements OnModuleInit, OnApplicationShutdown {
-  private store?: Store;
+  private store?: StoreBackend;
 
   constructor(
     private readonly settings: Settings,
@@ -54,13 +54,13 @@ export class ArtifactStore implements OnModuleInit, OnApplicationShutdown {
     const { JSCHED_ARTIFACT_S3_ENDPOINT: endpoint, JSCHED_ARTIFACT_S3_BUCKET: bucket } = env;
     const { JSCHED_ARTIFACT_S3_ACCESS_KEY: accessKey, JSCHED_ARTIFACT_S3_SECRET_KEY: secretKey } = env;
     if (env.JSCHED_ARTIFACT_DIR) {
-      const directory = new DirectoryStore(env.JSCHED_ARTIFACT_DIR, env.JSCHED_ARTIFACT_RESERVE_BYTES);
+      const directory = new DirectoryBackend(env.JSCHED_ARTIFACT_DIR, env.JSCHED_ARTIFACT_RESERVE_BYTES);
       await directory.prepare().catch((error: unknown) => {
         throw new StartError(`JSCHED_ARTIFACT_DIR can't be used: ${messageOf(error)}`);
       });
       this.store = directory;
     } else if (endpoint && bucket && accessKey && secretKey) {
-      this.store = await S3Store.open({
+      this.store = await S3Backend.open({
         endpoint,
         bucket,
         accessKey,
@@ -85,11 +85,11 @@ export class ArtifactStore implements OnModuleInit, OnApplicationShutdown {
     return this.use((store) => this.marker.accept(store));
   }
 
-  checkRoom(): Promise<void> {
-    return this.use(async (store) => store.checkRoom?.());
+  checkFreeSpace(): Promise<void> {
+    return this.use(async (store) => store.checkFreeSpace?.());
   }
 
-  async put(owner: Owner, path: string, body: Readable, length: Length): Promise<void> {
+  async put(owner: Owner, path: string, body: Readable, length: BodyLength): Promise<void> {
     await this.verify();
     await this.use((store) => store.put(this.keyOf(owner, path), body, length));
   }
@@ -109,8 +109,8 @@ export class ArtifactStore implements OnModuleInit, OnApplicationShutdown {
     return found;
   }
 
-  tidy(owner: Owner): Promise<void> {
-    return this.use((store) => store.tidy(this.folderOf(owner)));
+  removePartialWrites(owner: Owner): Promise<void> {
+    return this.use((store) => store.removePartialWrites(this.folderOf(owner)));
   }
 
   async remove(owner: Owner, paths: string[]): Promise<void> {
@@ -126,8 +126,8 @@ export class ArtifactStore implements OnModuleInit, OnApplicationShutdown {
     return `${this.folderOf(owner)}/${storedName(path)}`;
   }
 
-  private async use<T>(work: (store: Store) => Promise<T>): Promise<T> {
-    if (!this.store) throw new StoreAway('This instance has no artifact store.');
+  private async use<T>(work: (store: StoreBackend) => Promise<T>): Promise<T> {
+    if (!this.store) throw new StoreUnavailable('This instance has no artifact store.');
     return work(this.store).catch((cause: unknown) => Promise.reject(awayFor(cause)));
   }
 }

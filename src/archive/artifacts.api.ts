@@ -4,17 +4,17 @@ import type { FastifyReply } from 'fastify';
 import { type Caller, CurrentCaller } from '../gateway/http/caller';
 import { IdPath } from '../gateway/http/fields';
 import { Route } from '../gateway/http/route';
-import { Artifacts } from './artifacts';
+import { ArtifactsService } from './artifacts';
 import { ArtifactCopyDto, ArtifactPage, ArtifactPath } from './artifacts.dto';
-import { CopyRequests } from './copy-requests';
-import { offerArtifact } from './offer-artifact';
+import { TransferRequests } from './copy-requests';
+import { prepareDownload } from './offer-artifact';
 
 @ApiTags('builds')
 @Controller('api/v1/builds/:id/artifacts')
 export class ArtifactsApi {
   constructor(
-    private readonly artifacts: Artifacts,
-    private readonly requests: CopyRequests,
+    private readonly artifacts: ArtifactsService,
+    private readonly requests: TransferRequests,
   ) {}
 
   @Get()
@@ -38,7 +38,7 @@ export class ArtifactsApi {
     answers: ArtifactCopyDto,
   })
   async copy(@CurrentCaller() { tenant }: Caller, @Param() { id }: IdPath): Promise<ArtifactCopyDto> {
-    await this.requests.again(tenant, id);
+    await this.requests.requestAgain(tenant, id);
     return this.artifacts.progress(tenant, id);
   }
 
@@ -50,6 +50,6 @@ export class ArtifactsApi {
     answers: 'application/octet-stream',
   })
   async download(@CurrentCaller() { tenant }: Caller, @Param() { id, path }: ArtifactPath, @Res() reply: FastifyReply) {
-    await reply.send(offerArtifact(reply, path, await this.artifacts.open(tenant, id, path)));
+    await reply.send(prepareDownload(reply, path, await this.artifacts.open(tenant, id, path)));
   }
 }

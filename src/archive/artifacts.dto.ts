@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { dtoOf } from '../gateway/http/dto';
 import { time, wholeNumber } from '../gateway/http/fields';
 import { pageSchema } from '../gateway/http/paging';
-import { COPY_STATUSES } from './copy-rows';
+import { TRANSFER_STATUSES } from './copy-rows';
 
 export class ArtifactPath extends dtoOf(
   z.object({ id: wholeNumber(1), path: z.string().max(4096).describe('A "/" in it is written %2F.') }),
@@ -24,7 +24,7 @@ const artifact = z.object({
 
 const copy = z.object({
   status: z
-    .enum(COPY_STATUSES)
+    .enum(TRANSFER_STATUSES)
     .describe("`partial`: all that the limits allow is copied. `discarded`: by the job's rule."),
   reason: z.string().nullable().describe('Why the last try failed, or why not all is copied.'),
   files: z.number().nullable().describe('Null until the controller has listed them.'),

@@ -8,39 +8,39 @@ import type { Loop } from '../platform/loops/loop';
 import { Loops } from '../platform/loops/loops';
 import { Settings } from '../platform/config/settings';
 import { ArtifactStore } from './artifact-store';
-import { CopyAlerts } from './copy.alerts';
-import { CopyLedger } from './copy-ledger';
-import type { CopyRow } from './copy-rows';
-import { type CopyDuty, CopyTry } from './copy-try';
-import { Discarder } from './discarder';
-import { Discards } from './discards';
-import { Executions } from './executions';
+import { TransferAlerts } from './copy.alerts';
+import { ArtifactTransfersRepository } from './copy-ledger';
+import type { ArtifactTransfer } from './copy-rows';
+import { type CopyDuty, TransferRun } from './copy-try';
+import { ArtifactDiscarder } from './discarder';
+import { DiscardPolicy } from './discards';
+import { ExecutionAccess } from './executions';
 
 const SWEEP_MS = 1000;
 
 interface Shift {
   duty: CopyDuty;
-  underWay: Set<CopyRow>;
+  underWay: Set<ArtifactTransfer>;
   /** There is no store, and nothing is left over from a time when there was one. */
   idle: boolean;
 }
 
 /** Works off the pending copies while this instance leads. A controller gets a bounded share, so a slow one stops no other. */
 @Injectable()
-export class Copier {
+export class ArtifactTransferTask {
   readonly loop: Loop;
   private readonly current: () => Shift | undefined;
 
   constructor(
     leadership: Leadership,
-    executions: Executions,
-    discards: Discards,
+    executionAccess: ExecutionAccess,
+    discardPolicy: DiscardPolicy,
     clock: Clock,
     log: Log,
-    private readonly ledger: CopyLedger,
+    private readonly ledger: ArtifactTransfersRepository,
     private readonly store: ArtifactStore,
-    private readonly discarder: Discarder,
-    private readonly alerts: CopyAlerts,
+    private readonly artifactDiscarder: ArtifactDiscarder,
+    private readonly alerts: TransferAlerts,
     loops: Loops,
     private readonly settings: Settings,
   ) {
@@ -49,7 +49,17 @@ export class Copier {
       const ended = new AbortController();
       setMaxListeners(0, ended.signal);
       term.onEnd(() => ended.abort());
-      const duty = { term, signal: ended.signal, ledger, discards, store, executions, settings, clock, log };
+      const duty = {
+        term,
+        signal: ended.signal,
+        ledger,
+        discards: discardPolicy,
+        store,
+        executions: executionAccess,
+        settings,
+        clock,
+        log,
+      };
       return { duty, underWay: new Set(), idle: false };
     });
   }
@@ -75,13 +85,15 @@ export class Copier {
     }
   }
 
-  private begin({ duty, underWay }: Shift, copy: CopyRow): void {
+  private begin({ duty, underWay }: Shift, copy: ArtifactTransfer): void {
     underWay.add(copy);
     void this.loop.start({ id: copy.attemptId }, async () => {
-      const { status, pauseMs = Infinity } = await new CopyTry(duty, copy).run().finally(() => underWay.delete(copy));
+      const { status, pauseMs = Infinity } = await new TransferRun(duty, copy)
+        .run()
+        .finally(() => underWay.delete(copy));
       this.loop.wake();
       if (pauseMs < SWEEP_MS) setTimeout(this.loop.wake, pauseMs + 1).unref();
-      if (status !== 'pending' && copy.discardable) this.discarder.check(copy.jobId);
+      if (status !== 'pending' && copy.discardable) this.artifactDiscarder.check(copy.jobId);
       if (status === 'failed') this.alerts.nudge?.();
     });
   }

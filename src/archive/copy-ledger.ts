@@ -3,12 +3,12 @@ import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import { digest } from '../platform/crypto/digest';
 import type { Transaction } from '../platform/database/transaction';
-import type { CopyRow, FileRow } from './copy-rows';
-import type { Executed } from './executions';
+import type { ArtifactTransfer, ArtifactFile } from './copy-rows';
+import type { ExecutedAttempt } from './executions';
 
 const ROWS_AT_ONCE = 200;
 
-type Subject = Pick<Executed, 'id' | 'buildId' | 'controllerId' | 'jobId'>;
+type Subject = Pick<ExecutedAttempt, 'id' | 'buildId' | 'controllerId' | 'jobId'>;
 
 interface Facts {
   hasArtifacts?: boolean;
@@ -18,29 +18,33 @@ interface Facts {
 
 /** The tables of copies and their files. */
 @Injectable()
-export class CopyLedger {
+export class ArtifactTransfersRepository {
   constructor(
     private readonly database: Database,
     private readonly clock: Clock,
   ) {}
 
-  async copyOf(attemptId: number): Promise<CopyRow | undefined> {
-    return (await this.database.rows<CopyRow>('SELECT * FROM artifact_copies WHERE attemptId = ?', [attemptId]))[0];
+  async find(attemptId: number): Promise<ArtifactTransfer | undefined> {
+    return (
+      await this.database.rows<ArtifactTransfer>('SELECT * FROM artifact_copies WHERE attemptId = ?', [attemptId])
+    )[0];
   }
 
   /** In the controller's order. */
-  async filesOf(attemptId: number): Promise<FileRow[]> {
-    const files = await this.database.rows<FileRow>('SELECT * FROM artifact_files WHERE attemptId = ?', [attemptId]);
+  async filesOf(attemptId: number): Promise<ArtifactFile[]> {
+    const files = await this.database.rows<ArtifactFile>('SELECT * FROM artifact_files WHERE attemptId = ?', [
+      attemptId,
+    ]);
     return files.sort((a, b) => a.position - b.position);
   }
 
-  async fileOf(attemptId: number, path: string): Promise<FileRow | undefined> {
+  async fileOf(attemptId: number, path: string): Promise<ArtifactFile | undefined> {
     const statement = 'SELECT * FROM artifact_files WHERE attemptId = ? AND pathKey = ?';
-    return (await this.database.rows<FileRow>(statement, [attemptId, digest(path)]))[0];
+    return (await this.database.rows<ArtifactFile>(statement, [attemptId, digest(path)]))[0];
   }
 
-  async attemptOf({ attemptId }: Pick<CopyRow, 'attemptId'>): Promise<Executed | undefined> {
-    return (await this.database.rows<Executed>('SELECT * FROM attempts WHERE id = ?', [attemptId]))[0];
+  async attemptOf({ attemptId }: Pick<ArtifactTransfer, 'attemptId'>): Promise<ExecutedAttempt | undefined> {
+    return (await this.database.rows<ExecutedAttempt>('SELECT * FROM attempts WHERE id = ?', [attemptId]))[0];
   }
 
   async anyPending(): Promise<boolean> {
@@ -48,7 +52,7 @@ export class CopyLedger {
   }
 
   /** The longest due first. */
-  due(except: { attemptIds: number[]; controllerIds: number[] }, most: number): Promise<CopyRow[]> {
+  due(except: { attemptIds: number[]; controllerIds: number[] }, most: number): Promise<ArtifactTransfer[]> {
     return this.database.rows(
       `SELECT * FROM artifact_copies FORCE INDEX (due)
        WHERE status = 'pending' AND dueAt <= ? AND attemptId NOT IN (?) AND controllerId NOT IN (?) ORDER BY dueAt LIMIT ?`,
@@ -91,7 +95,11 @@ export class CopyLedger {
   }
 
   /** Returns false if the copy has been asked for again meanwhile. */
-  changeIfCurrent(tx: Transaction, { attemptId, round }: CopyRow, changes: Partial<CopyRow>): Promise<boolean> {
+  changeIfCurrent(
+    tx: Transaction,
+    { attemptId, round }: ArtifactTransfer,
+    changes: Partial<ArtifactTransfer>,
+  ): Promise<boolean> {
     return tx.update('artifact_copies', changes, "attemptId = ? AND round = ? AND status = 'pending'", [
       attemptId,
       round,
@@ -110,7 +118,7 @@ export class CopyLedger {
     }
   }
 
-  async changeFiles(tx: Transaction, files: FileRow[], changes: Partial<FileRow>): Promise<void> {
+  async changeFiles(tx: Transaction, files: ArtifactFile[], changes: Partial<ArtifactFile>): Promise<void> {
     if (!files[0]) return;
     const keys = files.map(({ pathKey }) => pathKey);
     await tx.update('artifact_files', changes, 'attemptId = ? AND pathKey IN (?)', [files[0].attemptId, keys]);

@@ -1,21 +1,21 @@
 import { Problem } from '../gateway/http/problem';
 import { counted } from '../platform/text/words';
-import type { CopyRow, FileRow } from './copy-rows';
+import type { ArtifactTransfer, ArtifactFile } from './copy-rows';
 
 /** Doubles from `firstMs` to 300 times that: by default from a second to five minutes. */
-export const pauseAfter = (tries: number, firstMs: number): number => firstMs * Math.min(2 ** (tries - 1), 300);
+export const retryDelayMs = (tries: number, firstMs: number): number => firstMs * Math.min(2 ** (tries - 1), 300);
 
-export const pastBytes = (limit: number): string => `It is past the limit of ${counted(limit, 'byte')} a build.`;
-export const PAST_FILES = 'It is past the limit on the number of files a build.';
+export const overByteLimit = (limit: number): string => `It is past the limit of ${counted(limit, 'byte')} a build.`;
+export const OVER_FILE_LIMIT = 'It is past the limit on the number of files a build.';
 
-export const discardedProblem = ({ buildId, reason }: CopyRow): Problem =>
+export const discardedProblem = ({ buildId, reason }: ArtifactTransfer): Problem =>
   new Problem(410, 'artifact_discarded', `Build ${buildId} has its artifacts no longer. ${reason}`);
 
 /** How a copy ends when none of its files is pending any more. */
 export function outcomeOf(
-  files: Pick<FileRow, 'state' | 'reason'>[],
+  files: Pick<ArtifactFile, 'state' | 'reason'>[],
   total: number,
-): Pick<CopyRow, 'status' | 'reason'> {
+): Pick<ArtifactTransfer, 'status' | 'reason'> {
   const failed = files.filter(({ state }) => state === 'failed');
   const tooLarge = files.filter(({ state }) => state === 'skipped').length;
   const some = (count: number) => `${count} of ${counted(total, 'file')}`;

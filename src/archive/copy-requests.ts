@@ -4,20 +4,20 @@ import { Problem } from '../gateway/http/problem';
 import { Database } from '../platform/database/database';
 import type { Transaction } from '../platform/database/transaction';
 import { ArtifactStore, noStore } from './artifact-store';
-import { Copier } from './copier';
-import { CopyLedger } from './copy-ledger';
+import { ArtifactTransferTask } from './copier';
+import { ArtifactTransfersRepository } from './copy-ledger';
 import { discardedProblem } from './copy-outcome';
-import { type Executed, Executions } from './executions';
+import { type ExecutedAttempt, ExecutionAccess } from './executions';
 
 /** Asks for executions' artifacts to be copied. The `Copier` does it. */
 @Injectable()
-export class CopyRequests {
+export class TransferRequests {
   constructor(
     private readonly database: Database,
-    private readonly executions: Executions,
+    private readonly executionAccess: ExecutionAccess,
     private readonly store: ArtifactStore,
-    private readonly ledger: CopyLedger,
-    private readonly copier: Copier,
+    private readonly ledger: ArtifactTransfersRepository,
+    private readonly artifactTransferTask: ArtifactTransferTask,
   ) {}
 
   /**
@@ -29,25 +29,25 @@ export class CopyRequests {
     let hasArtifacts: boolean | undefined;
     void listed.then((any) => (hasArtifacts = any));
     return async (tx) => {
-      if (hasArtifacts !== false) tx.afterCommit(this.copier.loop.wake);
+      if (hasArtifacts !== false) tx.afterCommit(this.artifactTransferTask.loop.wake);
       await this.ledger.add(tx, attempt, { hasArtifacts, followsRule: true });
     };
   }
 
   /** Whatever the job's policy says, and whatever became of an earlier request. */
-  async again(tenant: string, buildId: number): Promise<void> {
-    const attempt = await this.executions.latest(tenant, buildId);
+  async requestAgain(tenant: string, buildId: number): Promise<void> {
+    const attempt = await this.executionAccess.latestAttempt(tenant, buildId);
     if (!this.store.configured) throw noStore();
     if (!attempt?.finishedAt)
       throw new Problem(409, 'no_result', `Build ${buildId} has no execution that ended with a result.`);
-    const copy = await this.ledger.copyOf(attempt.id);
+    const copy = await this.ledger.find(attempt.id);
     if (copy?.status === 'discarded') throw discardedProblem(copy);
     await this.reopen(attempt);
   }
 
   /** For an execution that has finished. */
-  async reopen(attempt: Executed): Promise<void> {
+  async reopen(attempt: ExecutedAttempt): Promise<void> {
     await this.database.transaction((tx) => this.ledger.reopen(tx, attempt));
-    this.copier.loop.wake();
+    this.artifactTransferTask.loop.wake();
   }
 }

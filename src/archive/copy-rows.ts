@@ -2,15 +2,15 @@
  * `partial`: all that the limits allow is copied. `failed`: it was given up, or a file could not be had.
  * `discarded`: the job's rule keeps the artifacts no longer.
  */
-export const COPY_STATUSES = ['pending', 'copied', 'partial', 'failed', 'discarded'] as const;
+export const TRANSFER_STATUSES = ['pending', 'copied', 'partial', 'failed', 'discarded'] as const;
 
 /** A row of `artifact_copies`. */
-export interface CopyRow {
+export interface ArtifactTransfer {
   attemptId: number;
   buildId: number;
   controllerId: number;
   jobId: number;
-  status: (typeof COPY_STATUSES)[number];
+  status: (typeof TRANSFER_STATUSES)[number];
   /** How often it was asked for. A try that began in an earlier round settles nothing. */
   round: number;
   /** This round has looked at what the store holds and the controller lists. */
@@ -33,7 +33,7 @@ export interface CopyRow {
 }
 
 /** A row of `artifact_files`. */
-export interface FileRow {
+export interface ArtifactFile {
   attemptId: number;
   pathKey: string;
   position: number;

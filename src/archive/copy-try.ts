@@ -9,13 +9,13 @@ import { isDatabaseUnavailable } from '../platform/database/sql';
 import { NotLeader, type Term } from '../platform/leadership/term';
 import { oneLine, durationText } from '../platform/text/words';
 import type { ArtifactStore } from './artifact-store';
-import type { CopyLedger } from './copy-ledger';
-import { outcomeOf, pastBytes, pauseAfter } from './copy-outcome';
-import type { CopyRow, FileRow } from './copy-rows';
-import type { Discards } from './discards';
-import type { Executed, Executions } from './executions';
-import { StoreAway, StoreFull, WrongStore } from './stores/store';
-import { transfer } from './transfer';
+import type { ArtifactTransfersRepository } from './copy-ledger';
+import { outcomeOf, overByteLimit, retryDelayMs } from './copy-outcome';
+import type { ArtifactTransfer, ArtifactFile } from './copy-rows';
+import type { DiscardPolicy } from './discards';
+import type { ExecutedAttempt, ExecutionAccess } from './executions';
+import { StoreUnavailable, StoreFull, WrongStore } from './stores/store';
+import { streamToStore } from './transfer';
 
 /** Answers that are about a file's name, so that asking again is of no use. */
 const BAD_NAME = [400, 414];
@@ -29,23 +29,23 @@ export interface CopyDuty {
   term: Term;
   /** Aborted when the term ends. */
   signal: AbortSignal;
-  ledger: CopyLedger;
-  discards: Discards;
+  ledger: ArtifactTransfersRepository;
+  discards: DiscardPolicy;
   store: ArtifactStore;
-  executions: Executions;
+  executions: ExecutionAccess;
   settings: Settings;
   clock: Clock;
   log: Log;
 }
 
 /** Where a try left its copy: ended, or to be tried again after a pause. */
-export type Settled = { status: CopyRow['status']; pauseMs?: number };
+export type Settled = { status: ArtifactTransfer['status']; pauseMs?: number };
 
 /** One try at one copy, a file at a time. Each step is stored, so any leader can go on from it. */
-export class CopyTry {
+export class TransferRun {
   constructor(
     private readonly duty: CopyDuty,
-    private readonly copy: CopyRow,
+    private readonly copy: ArtifactTransfer,
   ) {}
 
   async run(): Promise<Settled> {
@@ -70,20 +70,20 @@ export class CopyTry {
     return due !== undefined && term.transaction((tx) => discards.record(tx, due, ['pending']));
   }
 
-  private async work(attempt: Executed): Promise<void> {
+  private async work(attempt: ExecutedAttempt): Promise<void> {
     const { ledger, store, executions } = this.duty;
     const { copy } = this;
     if (copy.total !== null) {
       // Leftovers only take room, and the keys may lack the right to list them.
-      await store.tidy(attempt).catch(() => undefined);
+      await store.removePartialWrites(attempt).catch(() => undefined);
       if (!copy.planned) await this.recount(attempt);
       const files = await ledger.filesOf(copy.attemptId);
       const listed = copy.planned || files.length >= Math.min(copy.total, this.env.JSCHED_ARTIFACT_LIMIT_FILES);
       if (listed && !files.some(({ state }) => state === 'pending')) return;
     }
     // Spares the controller a download that would be cut off.
-    if (copy.blame === 'space') await store.checkRoom();
-    await executions.visit(attempt, async (client, ref, confirm) => {
+    if (copy.blame === 'space') await store.checkFreeSpace();
+    await executions.withExecution(attempt, async (client, ref, confirm) => {
       if (!copy.planned) await this.plan(client, ref, confirm);
       const files = await ledger.filesOf(copy.attemptId);
       const used = files.reduce((sum, { state, size }) => sum + (state === 'copied' ? (size ?? 0) : 0), 0);
@@ -103,10 +103,10 @@ export class CopyTry {
   }
 
   /** At the start of a later round, all that the store doesn't hold is pending again. */
-  private async recount(attempt: Executed): Promise<void> {
+  private async recount(attempt: ExecutedAttempt): Promise<void> {
     const { term, ledger, store } = this.duty;
-    const held: FileRow[] = [];
-    const lacking: FileRow[] = [];
+    const held: ArtifactFile[] = [];
+    const lacking: ArtifactFile[] = [];
     for (const file of await ledger.filesOf(attempt.id))
       (file.sha256 && (await store.has(attempt, file.path, file.size ?? 0)) ? held : lacking).push(file);
     await term.transaction(async (tx) => {
@@ -135,12 +135,12 @@ export class CopyTry {
   }
 
   private async fetch(
-    attempt: Executed,
-    file: FileRow,
+    attempt: ExecutedAttempt,
+    file: ArtifactFile,
     room: number,
     download: () => ReturnType<JenkinsClient['executions']['download']>,
     confirm: () => Promise<void>,
-  ): Promise<Partial<FileRow>> {
+  ): Promise<Partial<ArtifactFile>> {
     const { store, signal } = this.duty;
     const answer = await download().catch((error: unknown) => {
       if (error instanceof JenkinsError && BAD_NAME.includes(error.status)) return error;
@@ -153,20 +153,20 @@ export class CopyTry {
       // Only now is it sure that this answer came from our execution.
       await confirm();
       if (!answer) return { state: 'failed', reason: `"${attempt.controller}" does not serve it.` };
-      const result = await transfer(answer, {
+      const result = await streamToStore(answer, {
         room,
         signal,
         put: (body, length) => store.put(attempt, file.path, body, length),
         report: (received) => this.record(file, { received }),
       });
       if (result.fits) return { state: 'copied', size: result.size, sha256: result.sha256 };
-      return { state: 'skipped', size: result.size, reason: pastBytes(this.env.JSCHED_ARTIFACT_LIMIT_BYTES) };
+      return { state: 'skipped', size: result.size, reason: overByteLimit(this.env.JSCHED_ARTIFACT_LIMIT_BYTES) };
     } finally {
       answer?.body.destroy();
     }
   }
 
-  private async record(file: FileRow, changes: Partial<FileRow>): Promise<void> {
+  private async record(file: ArtifactFile, changes: Partial<ArtifactFile>): Promise<void> {
     const { term, ledger } = this.duty;
     // The time until it is given up starts again with each file that arrives.
     const recovered = changes.state === 'copied' && this.copy.tries > 0;
@@ -186,7 +186,7 @@ export class CopyTry {
       const mayBeRule = this.copy.discardable && (await this.duty.discards.ruleOf(this.copy.jobId));
       if (!mayBeRule || this.copy.tries >= TRIES_FOR_RULE) return this.end(error.message);
     }
-    const expected = error instanceof Problem || error instanceof StoreAway;
+    const expected = error instanceof Problem || error instanceof StoreUnavailable;
     if (!expected) log.error('copying artifacts failed', error, { buildId });
     const reason = expected
       ? oneLine(error.message, 1000)
@@ -196,8 +196,8 @@ export class CopyTry {
     if (leftMs <= 0) return this.end(`It was given up after ${durationText(clock.msSince(failingSince))}. ${reason}`);
 
     const tries = this.copy.tries + 1;
-    const pauseMs = Math.min(pauseAfter(tries, this.env.JSCHED_ARTIFACT_RETRY_MS), leftMs);
-    const blame = error instanceof StoreAway ? 'store' : 'controller';
+    const pauseMs = Math.min(retryDelayMs(tries, this.env.JSCHED_ARTIFACT_RETRY_MS), leftMs);
+    const blame = error instanceof StoreUnavailable ? 'store' : 'controller';
     if (reason !== this.copy.reason) log.warn('artifacts are not copied yet', { buildId, cause: reason });
     await term.transaction((tx) =>
       ledger.changeIfCurrent(tx, this.copy, { tries, failingSince, blame, reason, dueAt: clock.in(pauseMs) }),
@@ -209,7 +209,7 @@ export class CopyTry {
   private async wait(error: StoreFull | WrongStore): Promise<Settled> {
     const { term, ledger, clock } = this.duty;
     const tries = Math.min(this.copy.tries + 1, MOST_WAITING_TRIES);
-    const pauseMs = pauseAfter(tries, this.env.JSCHED_ARTIFACT_RETRY_MS);
+    const pauseMs = retryDelayMs(tries, this.env.JSCHED_ARTIFACT_RETRY_MS);
     const blame = error instanceof StoreFull ? 'space' : 'wrong_store';
     const waiting = { tries, blame, failingSince: null, reason: error.message, dueAt: clock.in(pauseMs) } as const;
     await term.transaction((tx) => ledger.changeIfCurrent(tx, this.copy, waiting));

@@ -1,22 +1,22 @@
 import { Injectable } from '@nestjs/common';
-import { type Finding, LOOK_BACK_MS, type Words } from '../alerts/condition';
-import { Conditions } from '../alerts/conditions';
+import { type AlertFinding, ALERT_LOOK_BACK_MS, type AlertText } from '../alerts/condition';
+import { AlertEvaluator } from '../alerts/conditions';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import { oneLine, quoted } from '../platform/text/words';
-import type { CopyRow } from './copy-rows';
+import type { ArtifactTransfer } from './copy-rows';
 
 /** By default, about half a minute of failures. */
 const TRIES_BEFORE_ALERT = 6;
 
 /** The store is full or keeps failing, while there is still time to mend it; and a build's artifacts are given up. */
 @Injectable()
-export class CopyAlerts {
+export class TransferAlerts {
   /** Looks for copies that have failed. Set by `watch`. */
   nudge?: () => void;
 
   constructor(
-    private readonly conditions: Conditions,
+    private readonly alertEvaluator: AlertEvaluator,
     private readonly database: Database,
     private readonly clock: Clock,
   ) {}
@@ -24,14 +24,18 @@ export class CopyAlerts {
   /** Safe to repeat. An installation that copies nothing never calls it, and so looks for nothing. */
   watch(): void {
     if (this.nudge) return;
-    this.nudge = this.conditions.watch({ kind: 'artifacts.not_copied', everyMs: 10_000, find: () => this.givenUp() });
-    this.conditions.watch({
+    this.nudge = this.alertEvaluator.register({
+      kind: 'artifacts.not_copied',
+      everyMs: 10_000,
+      find: () => this.givenUp(),
+    });
+    this.alertEvaluator.register({
       kind: 'artifacts.store_full',
       everyMs: 2000,
       find: () => this.storeFull(),
       allClear: () => ({ title: 'The artifact store has room again', detail: 'No artifacts wait for space.' }),
     });
-    this.conditions.watch({
+    this.alertEvaluator.register({
       kind: 'artifacts.store_away',
       everyMs: 2000,
       find: (open) => this.storeAway(open.size > 0),
@@ -42,8 +46,8 @@ export class CopyAlerts {
     });
   }
 
-  private async storeFull(): Promise<Finding[]> {
-    const waiting = await this.database.rows<Pick<CopyRow, 'buildId'>>(
+  private async storeFull(): Promise<AlertFinding[]> {
+    const waiting = await this.database.rows<Pick<ArtifactTransfer, 'buildId'>>(
       "SELECT buildId FROM artifact_copies WHERE status = 'pending' AND blame = 'space' LIMIT 1",
     );
     return waiting.map(({ buildId }) => ({
@@ -58,8 +62,8 @@ export class CopyAlerts {
     }));
   }
 
-  private async storeAway(told: boolean): Promise<Finding[]> {
-    const waiting = await this.database.rows<Pick<CopyRow, 'reason'>>(
+  private async storeAway(told: boolean): Promise<AlertFinding[]> {
+    const waiting = await this.database.rows<Pick<ArtifactTransfer, 'reason'>>(
       "SELECT reason FROM artifact_copies WHERE status = 'pending' AND blame = 'store' AND tries >= ? LIMIT 1",
       [told ? 1 : TRIES_BEFORE_ALERT],
     );
@@ -74,10 +78,10 @@ export class CopyAlerts {
     }));
   }
 
-  private async givenUp(): Promise<Finding[]> {
-    const failed = await this.database.rows<Pick<CopyRow, 'attemptId' | 'buildId' | 'round' | 'reason'>>(
+  private async givenUp(): Promise<AlertFinding[]> {
+    const failed = await this.database.rows<Pick<ArtifactTransfer, 'attemptId' | 'buildId' | 'round' | 'reason'>>(
       "SELECT attemptId, buildId, round, reason FROM artifact_copies FORCE INDEX (by_ending) WHERE status = 'failed' AND finishedAt > ?",
-      [this.clock.in(-LOOK_BACK_MS)],
+      [this.clock.in(-ALERT_LOOK_BACK_MS)],
     );
     return failed.map(({ attemptId, buildId, round, reason }) => ({
       subject: `${attemptId}-${round}`,
@@ -86,7 +90,7 @@ export class CopyAlerts {
     }));
   }
 
-  private async describe(attemptId: number, buildId: number, reason: string | null): Promise<Words> {
+  private async describe(attemptId: number, buildId: number, reason: string | null): Promise<AlertText> {
     const [build] = await this.database.rows<{ job: string; number: number; tenant: string }>(
       'SELECT a.job, b.number, b.tenant FROM attempts a JOIN builds b ON b.id = a.buildId WHERE a.id = ?',
       [attemptId],

@@ -2,10 +2,10 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import type { Attempt } from '../builds/rows';
 import type { DiscardRule } from '../jenkins/discard-rule';
-import { JobVersions } from '../jobs/job-versions';
+import { JobVersionsService } from '../jobs/job-versions';
 import { Clock, DAY_MS } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
-import { configs } from '../workers/configs';
+import { jobXmlThreads } from '../workers/configs';
 
 const MAX_CACHED = 20_000;
 /** How long after a save a controller that was away still has its copy's discarder updated, and how many saves back. */
@@ -27,19 +27,19 @@ interface Configured {
 
 /** Each job version's rule for discarding artifacts. */
 @Injectable()
-export class DiscardRules {
+export class DiscardRulesService {
   private readonly cache = new LRUCache<number, Configured>({ max: MAX_CACHED });
   /** What the last `extended` used, which the next needs again and the cache may be too small for. */
   private swept = new Map<number, Configured>();
 
   constructor(
     private readonly database: Database,
-    private readonly versions: JobVersions,
+    private readonly versions: JobVersionsService,
     private readonly clock: Clock,
   ) {}
 
   /** Null if it has none, or if its script has yet to show which. */
-  async of(versionId: number): Promise<DiscardRule | null> {
+  async ruleOf(versionId: number): Promise<DiscardRule | null> {
     return this.inForce(versionId, await this.configured(versionId));
   }
 
@@ -48,7 +48,7 @@ export class DiscardRules {
    * script set a rule that keeps more than the configured one, so then no rule applies until the next run.
    * A run that ends after one that began later changes nothing, as its Jenkinsfile may be the older one.
    */
-  async learn(
+  async recordDeclared(
     { versionId, buildId }: Attempt,
     declared: DiscardRule | null | undefined,
     whole: boolean,
@@ -65,7 +65,7 @@ export class DiscardRules {
   }
 
   /** Of the jobs that were saved lately. */
-  async extended(): Promise<ExtendedRule[]> {
+  async recentlyExtended(): Promise<ExtendedRule[]> {
     const saves = await this.database.rows<Omit<ExtendedRule, 'days'> & { earlierId: number }>(
       `SELECT j.name AS job, j.id AS jobId, j.versionId, e.id AS earlierId FROM jobs j
        STRAIGHT_JOIN job_versions v ON v.id = j.versionId
@@ -105,7 +105,7 @@ export class DiscardRules {
     if (cached) return cached;
     const { facts, jobId } = await this.versions.get(versionId);
     const xml = await this.versions.configXml(versionId);
-    const { rule, inScript } = await configs.run(await this.versions.tenantOf(jobId), 'discarderOf', xml);
+    const { rule, inScript } = await jobXmlThreads.run(await this.versions.tenantOf(jobId), 'discarderOf', xml);
     const configured = { rule, mayDeclare: facts.mayRewrite || inScript };
     this.cache.set(versionId, configured);
     return configured;

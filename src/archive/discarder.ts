@@ -7,18 +7,18 @@ import { Log } from '../platform/logging/log';
 import type { Loop } from '../platform/loops/loop';
 import { Loops } from '../platform/loops/loops';
 import { ArtifactStore } from './artifact-store';
-import { CopyLedger } from './copy-ledger';
-import { type Discard, Discards } from './discards';
-import { Executions } from './executions';
-import { KeepChecks } from './keep-checks';
-import { StoreAway } from './stores/store';
+import { ArtifactTransfersRepository } from './copy-ledger';
+import { type Discard, DiscardPolicy } from './discards';
+import { ExecutionAccess } from './executions';
+import { KeepChecksRepository } from './keep-checks';
+import { StoreUnavailable } from './stores/store';
 
 /** Finds what has grown too old, and what a missed event or an outage of the store has left. */
 const ALL_JOBS_MS = 300_000;
 
 /** Deletes from the store what the jobs' rules discard, while this instance leads. */
 @Injectable()
-export class Discarder {
+export class ArtifactDiscarder {
   private readonly current: () => { batches: PacedTransactions; jobIds: Set<number>; allJobsAt: number } | undefined;
   private readonly loop: Loop;
 
@@ -26,10 +26,10 @@ export class Discarder {
     leadership: Leadership,
     events: EventCenter,
     loops: Loops,
-    private readonly discards: Discards,
-    private readonly ledger: CopyLedger,
-    private readonly executions: Executions,
-    private readonly checks: KeepChecks,
+    private readonly discardPolicy: DiscardPolicy,
+    private readonly ledger: ArtifactTransfersRepository,
+    private readonly executionAccess: ExecutionAccess,
+    private readonly checks: KeepChecksRepository,
     private readonly store: ArtifactStore,
     private readonly log: Log,
   ) {
@@ -56,12 +56,12 @@ export class Discarder {
     if (!all && work.jobIds.size === 0) return;
     const asked = new Set(work.jobIds);
     work.jobIds.clear();
-    const jobIds = (await this.discards.jobIds()).filter((jobId) => all || asked.has(jobId));
+    const jobIds = (await this.discardPolicy.jobIds()).filter((jobId) => all || asked.has(jobId));
     if (all) work.allJobsAt = performance.now() + ALL_JOBS_MS;
     for (const jobId of jobIds) {
       const away = await this.loop.attempt({ id: jobId }, () =>
         this.apply(work.batches, jobId).catch((error: unknown) =>
-          error instanceof StoreAway ? error : Promise.reject(error as Error),
+          error instanceof StoreUnavailable ? error : Promise.reject(error as Error),
         ),
       );
       if (away) return this.log.warn('discarded artifacts stay in the store for now', { cause: away.message });
@@ -71,7 +71,7 @@ export class Discarder {
 
   /** A pending copy is left to its next try, which may be writing files just now. */
   private async apply(batches: PacedTransactions, jobId: number): Promise<void> {
-    const { discards, ledger, store } = this;
+    const { discardPolicy: discards, ledger, store } = this;
     for (let due; (due = await discards.due(jobId)).length > 0;) {
       for (const discard of due) {
         await this.adoptKeepLog(discard);
@@ -95,7 +95,7 @@ export class Discarder {
     // Before the flag is read: while the build has a check the flag may be ours, and about to be cleared.
     if (!attempt || (await this.checks.has(attempt.buildId))) return;
     try {
-      if (await this.executions.visit(attempt, ({ history }, ref) => history.keepLog(ref)))
+      if (await this.executionAccess.withExecution(attempt, ({ history }, ref) => history.keepLog(ref)))
         await this.checks.adoptKeepLog(attempt.buildId);
     } catch (error) {
       if (!(error instanceof Problem)) throw error;

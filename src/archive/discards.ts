@@ -5,12 +5,12 @@ import { Clock, DAY_MS } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import type { Transaction } from '../platform/database/transaction';
 import { counted } from '../platform/text/words';
-import type { CopyRow } from './copy-rows';
-import { DiscardRules } from './discard-rules';
+import type { ArtifactTransfer } from './copy-rows';
+import { DiscardRulesService } from './discard-rules';
 
 const AT_ONCE = 100;
 
-export type Discard = Pick<CopyRow, 'attemptId' | 'buildId'> & { reason: string };
+export type Discard = Pick<ArtifactTransfer, 'attemptId' | 'buildId'> & { reason: string };
 
 /** The ids of a job's newest builds of each status that have started. Its backlog, which may be long, is not read. */
 const newestOf = (jobId: number, statuses: readonly BuildStatus[], most: number) =>
@@ -23,10 +23,10 @@ const newestOf = (jobId: number, statuses: readonly BuildStatus[], most: number)
 
 /** Judges copies as Jenkins' `LogRotator` judges builds, over all the builds of a job in the fleet. */
 @Injectable()
-export class Discards {
+export class DiscardPolicy {
   constructor(
     private readonly database: Database,
-    private readonly rules: DiscardRules,
+    private readonly rules: DiscardRulesService,
     private readonly clock: Clock,
   ) {}
 
@@ -41,7 +41,7 @@ export class Discards {
   /** That of its present version. */
   async ruleOf(jobId: number): Promise<DiscardRule | null> {
     const [job] = await this.database.rows<{ versionId: number }>('SELECT versionId FROM jobs WHERE id = ?', [jobId]);
-    return job ? this.rules.of(job.versionId) : null;
+    return job ? this.rules.ruleOf(job.versionId) : null;
   }
 
   /** Some of the job's copies that have ended and that its rule discards. With `attemptId`, only that pending one. */
@@ -73,7 +73,7 @@ export class Discards {
   }
 
   /** Returns false if the build was kept for ever meanwhile, or the copy is no longer among `statuses`. */
-  async record(tx: Transaction, { attemptId, buildId, reason }: Discard, statuses: CopyRow['status'][]) {
+  async record(tx: Transaction, { attemptId, buildId, reason }: Discard, statuses: ArtifactTransfer['status'][]) {
     const unkept = await tx.rows('SELECT 1 FROM builds WHERE id = ? AND NOT keepForever FOR UPDATE', [buildId]);
     const discarded = { status: 'discarded', reason, blame: null, dueAt: null, finishedAt: this.clock.now() };
     const where = 'attemptId = ? AND status IN (?)';
@@ -84,7 +84,7 @@ export class Discards {
   }
 
   /** Some of the job's discarded copies whose files may still be in the store. */
-  undeleted(jobId: number): Promise<CopyRow[]> {
+  undeleted(jobId: number): Promise<ArtifactTransfer[]> {
     return this.database.rows(
       `SELECT * FROM artifact_copies FORCE INDEX (by_rule)
        WHERE discardable = TRUE AND jobId = ? AND status = 'discarded' LIMIT ${AT_ONCE}`,
@@ -92,7 +92,7 @@ export class Discards {
     );
   }
 
-  async recordDeleted(tx: Transaction, { attemptId }: CopyRow): Promise<void> {
+  async recordDeleted(tx: Transaction, { attemptId }: ArtifactTransfer): Promise<void> {
     await tx.update('artifact_copies', { discardable: false }, 'attemptId = ?', [attemptId]);
   }
 

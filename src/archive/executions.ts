@@ -1,43 +1,43 @@
 import { Injectable } from '@nestjs/common';
-import { Builds } from '../builds/builds';
+import { BuildsRepository } from '../builds/builds';
 import type { Attempt } from '../builds/rows';
-import { Fleet } from '../fleet/fleet';
+import { FleetService } from '../fleet/fleet';
 import { Problem } from '../gateway/http/problem';
 import type { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import type { ExecutionRef } from '../jenkins/job-name';
 
 /** An attempt that has an execution. */
-export type Executed = Attempt & { executionNumber: number };
+export type ExecutedAttempt = Attempt & { executionNumber: number };
 type Work<T> = (client: JenkinsClient, ref: ExecutionRef, confirm: () => Promise<void>) => Promise<T>;
 
 /** Lets a caller reach what a build left on its controller, without knowing which that is. */
 @Injectable()
-export class Executions {
+export class ExecutionAccess {
   constructor(
-    private readonly builds: Builds,
-    private readonly fleet: Fleet,
+    private readonly builds: BuildsRepository,
+    private readonly fleet: FleetService,
   ) {}
 
   /** The build's latest attempt, or null if that has no execution. */
-  async latest(tenant: string, buildId: number): Promise<Executed | null> {
-    await this.builds.find(buildId, tenant);
+  async latestAttempt(tenant: string, buildId: number): Promise<ExecutedAttempt | null> {
+    await this.builds.findOrFail(buildId, tenant);
     const attempt = (await this.builds.attemptsOf(buildId)).at(-1);
     if (!attempt?.executionNumber || attempt.status === 'lost') return null;
     return { ...attempt, executionNumber: attempt.executionNumber };
   }
 
   /** Runs `work` on the execution of the build's latest attempt. Gives null if that has none. */
-  async reach<T>(tenant: string, buildId: number, work: Work<T>): Promise<T | null> {
-    const attempt = await this.latest(tenant, buildId);
-    return attempt && this.visit(attempt, work);
+  async withLatestExecution<T>(tenant: string, buildId: number, work: Work<T>): Promise<T | null> {
+    const attempt = await this.latestAttempt(tenant, buildId);
+    return attempt && this.withExecution(attempt, work);
   }
 
   /**
    * Runs `work` on the attempt's execution. Whatever stands in the way is a `Problem`: 410 if it is for good.
    * Work that goes on for long calls `confirm` to know that the execution is still the attempt's.
    */
-  async visit<T>(attempt: Executed, work: Work<T>): Promise<T> {
+  async withExecution<T>(attempt: ExecutedAttempt, work: Work<T>): Promise<T> {
     const { buildId } = attempt;
     const gone = (why: string) =>
       new Problem(410, 'execution_gone', `Build ${buildId} ran on "${attempt.controller}", which ${why}.`);

@@ -6,7 +6,7 @@ import type { Transaction } from '../platform/database/transaction';
 const AT_ONCE = 50;
 
 /** A row of `keep_checks`, with what decides it. */
-export interface KeepCheck {
+export interface DueKeepCheck {
   buildId: number;
   jobId: number;
   tenant: string;
@@ -20,7 +20,7 @@ export interface KeepCheck {
 
 /** Which builds are kept for ever, and whose executions have yet to be told so on their controllers. */
 @Injectable()
-export class KeepChecks {
+export class KeepChecksRepository {
   constructor(
     private readonly database: Database,
     private readonly clock: Clock,
@@ -61,8 +61,8 @@ export class KeepChecks {
       await this.database.execute('INSERT IGNORE INTO keep_checks (buildId, dueAt) VALUES ?', [rows]);
   }
 
-  async due(notOfBuilds: unknown[]): Promise<KeepCheck[]> {
-    const rows = await this.database.rows<KeepCheck & { status: string | null }>(
+  async due(notOfBuilds: unknown[]): Promise<DueKeepCheck[]> {
+    const rows = await this.database.rows<DueKeepCheck & { status: string | null }>(
       `SELECT k.buildId, k.round, k.mayClear, b.jobId, b.tenant, b.keepForever, b.finishedAt, c.status
        FROM keep_checks k STRAIGHT_JOIN builds b ON b.id = k.buildId
        LEFT JOIN attempts a ON a.buildId = b.id AND a.number = b.attempt LEFT JOIN artifact_copies c ON c.attemptId = a.id
@@ -75,13 +75,13 @@ export class KeepChecks {
 
   async change(
     tx: Transaction,
-    { buildId, round }: KeepCheck,
+    { buildId, round }: DueKeepCheck,
     changes: { mayClear?: true; dueAt?: Date | null; refusal?: string | null },
   ): Promise<void> {
     await tx.update('keep_checks', changes, 'buildId = ? AND round = ?', [buildId, round]);
   }
 
-  async remove(tx: Transaction, { buildId, round }: KeepCheck): Promise<void> {
+  async remove(tx: Transaction, { buildId, round }: DueKeepCheck): Promise<void> {
     await tx.execute('DELETE FROM keep_checks WHERE buildId = ? AND round = ?', [buildId, round]);
   }
 

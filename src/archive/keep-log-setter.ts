@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Conditions } from '../alerts/conditions';
+import { AlertEvaluator } from '../alerts/conditions';
 import { Problem } from '../gateway/http/problem';
 import { Clock } from '../platform/database/clock';
 import type { Loop } from '../platform/loops/loop';
@@ -8,9 +8,9 @@ import { Settings } from '../platform/config/settings';
 import type { Term } from '../platform/leadership/term';
 import { oneLine } from '../platform/text/words';
 import { ArtifactStore } from './artifact-store';
-import { Discarder } from './discarder';
-import { Executions } from './executions';
-import { type KeepCheck, KeepChecks } from './keep-checks';
+import { ArtifactDiscarder } from './discarder';
+import { ExecutionAccess } from './executions';
+import { type DueKeepCheck, KeepChecksRepository } from './keep-checks';
 
 /** Pauses, as multiples of JSCHED_ARTIFACT_RETRY_MS. Most copies end sooner than `copy`, and so cost no request. */
 const PAUSES = { copy: 1, running: 2, away: 5, refused: 60 };
@@ -25,10 +25,10 @@ export class KeepLogSetter {
 
   constructor(
     loops: Loops,
-    conditions: Conditions,
-    private readonly checks: KeepChecks,
-    private readonly executions: Executions,
-    private readonly discarder: Discarder,
+    alertEvaluator: AlertEvaluator,
+    private readonly checks: KeepChecksRepository,
+    private readonly executionAccess: ExecutionAccess,
+    private readonly artifactDiscarder: ArtifactDiscarder,
     private readonly store: ArtifactStore,
     private readonly settings: Settings,
     private readonly clock: Clock,
@@ -36,7 +36,7 @@ export class KeepLogSetter {
     this.loop = loops.onLeader({ name: 'keeping executions', item: 'build', everyMs: 1000 }, (term) =>
       this.runOnce(term),
     );
-    conditions.watch({
+    alertEvaluator.register({
       kind: 'artifacts.keep_refused',
       everyMs: 5000,
       find: async () =>
@@ -59,13 +59,13 @@ export class KeepLogSetter {
     await Promise.all(due.map((check) => this.loop.attempt({ id: check.buildId }, () => this.settle(term, check))));
   }
 
-  private async settle(term: Term, check: KeepCheck): Promise<void> {
+  private async settle(term: Term, check: DueKeepCheck): Promise<void> {
     const { checks } = this;
     const again = (pause: keyof typeof PAUSES | null, refusal: string | null = null) =>
       term.transaction((tx) =>
         checks.change(tx, check, { dueAt: pause && this.clock.in(this.pauseMs(pause)), refusal }),
       );
-    if (!check.keepForever) this.discarder.check(check.jobId);
+    if (!check.keepForever) this.artifactDiscarder.check(check.jobId);
     try {
       await this.setKeepLog(term, check);
     } catch (error) {
@@ -79,10 +79,10 @@ export class KeepLogSetter {
     await term.transaction((tx) => checks.remove(tx, check));
   }
 
-  private async setKeepLog(term: Term, check: KeepCheck): Promise<void> {
+  private async setKeepLog(term: Term, check: DueKeepCheck): Promise<void> {
     const wanted = Boolean(check.keepForever) || check.copyPending;
     if (!wanted && !check.mayClear) return;
-    await this.executions.reach(check.tenant, check.buildId, async ({ history }, ref) => {
+    await this.executionAccess.withLatestExecution(check.tenant, check.buildId, async ({ history }, ref) => {
       if ((await history.keepLog(ref)) === wanted) return;
       if (!check.mayClear) await term.transaction((tx) => this.checks.change(tx, check, { mayClear: true }));
       await history.toggleKeepLog(ref);

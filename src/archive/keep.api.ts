@@ -1,21 +1,21 @@
 import { Controller, Delete, Param, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { BuildViews } from '../builds/build-views';
-import { Builds } from '../builds/builds';
+import { BuildPresenter } from '../builds/build-views';
+import { BuildsRepository } from '../builds/builds';
 import { BuildDto } from '../builds/builds.dto';
 import { type Caller, CurrentCaller } from '../gateway/http/caller';
 import { IdPath } from '../gateway/http/fields';
 import { Route } from '../gateway/http/route';
 import { Database } from '../platform/database/database';
-import { KeepChecks } from './keep-checks';
+import { KeepChecksRepository } from './keep-checks';
 
 @ApiTags('builds')
 @Controller('api/v1/builds/:id/keep')
 export class KeepApi {
   constructor(
-    private readonly builds: Builds,
-    private readonly views: BuildViews,
-    private readonly checks: KeepChecks,
+    private readonly builds: BuildsRepository,
+    private readonly views: BuildPresenter,
+    private readonly checks: KeepChecksRepository,
     private readonly database: Database,
   ) {}
 
@@ -38,7 +38,7 @@ export class KeepApi {
   }
 
   private async set(tenant: string, id: number, keepForever: boolean): Promise<BuildDto | undefined> {
-    const build = await this.builds.find(id, tenant);
+    const build = await this.builds.findOrFail(id, tenant);
     await this.checks.setKeepForever(id, keepForever);
     return (await this.views.show(this.database, [{ ...build, keepForever }]))[0];
   }

@@ -1,5 +1,5 @@
 import { ids } from '../../test/support/scene';
-import { LogPace } from './log-pace';
+import { LogPollRate } from './log-pace';
 
 function paceWith(running: number) {
   const told = [];
@@ -8,7 +8,7 @@ function paceWith(running: number) {
     emit: (_, it) => told.push(it) && events.hear(it),
     hear: null,
   };
-  const pace = new LogPace(events as never);
+  const pace = new LogPollRate(events as never);
   for (const id of ids(1, running)) pace.intervalMs(id, 10_000);
   return { pace, told };
 }
@@ -24,8 +24,8 @@ describe("the pace of reading running builds' logs", () => {
 
   it('stays at a second for a log that someone watches, and tells the leader once', () => {
     const { pace, told } = paceWith(1600);
-    for (const id of [1, 1]) pace.watch({ id, finishedAt: null });
-    pace.watch({ id: 2, finishedAt: new Date() });
+    for (const id of [1, 1]) pace.markWatched({ id, finishedAt: null });
+    pace.markWatched({ id: 2, finishedAt: new Date() });
     expect([pace.intervalMs(1, 10_000), pace.intervalMs(2, 10_000), told]).toEqual([1000, 16_000, [{ buildId: 1 }]]);
   });
 

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import type { BuildRow } from '../builds/rows';
+import type { Build } from '../builds/rows';
 import { EventCenter } from '../events/event-center';
 
 const EVERY_MS = 1000;
@@ -12,7 +12,7 @@ const MOST_WATCHED = 10_000;
 
 /** Says how often a running build's log is read: every second, or where very many run, less often unless it is watched. */
 @Injectable()
-export class LogPace {
+export class LogPollRate {
   private readonly watched = new LRUCache<number, true>({ max: MOST_WATCHED, ttl: WATCHED_MS });
   /** The builds that were asked about lately, which are those that run, and how many they were before. */
   private running = { ids: new Set<number>(), since: 0, before: 0 };
@@ -22,7 +22,7 @@ export class LogPace {
   }
 
   /** Someone reads the log, on any instance. */
-  watch({ id, finishedAt }: Pick<BuildRow, 'id' | 'finishedAt'>): void {
+  markWatched({ id, finishedAt }: Pick<Build, 'id' | 'finishedAt'>): void {
     if (!finishedAt && this.watched.getRemainingTTL(id) < WATCHED_MS / 2)
       this.events.emit('log.watched', { buildId: id });
   }

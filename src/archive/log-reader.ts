@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import { Injectable } from '@nestjs/common';
-import type { BuildRow } from '../builds/rows';
+import type { Build } from '../builds/rows';
 import { Problem } from '../gateway/http/problem';
 import { Database } from '../platform/database/database';
 import { KB } from '../platform/util/sizes';
@@ -19,7 +19,7 @@ interface Chunk {
   bytes: Buffer;
 }
 
-export function checkLogKept({ id, logRemoved }: Pick<BuildRow, 'id' | 'logRemoved'>): void {
+export function checkLogKept({ id, logRemoved }: Pick<Build, 'id' | 'logRemoved'>): void {
   if (logRemoved)
     throw new Problem(410, 'log_removed', `The log of build ${id} was deleted for its age (JSCHED_KEEP_LOGS_DAYS).`);
 }

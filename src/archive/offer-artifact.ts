@@ -1,15 +1,15 @@
 import type { Readable } from 'node:stream';
 import type { FastifyReply } from 'fastify';
-import { type Download, nameOf } from './artifacts';
+import { type ArtifactDownload, fileNameOf } from './artifacts';
 
 /** RFC 8187, which leaves fewer characters as they are than a URL does. */
 const attachment = (name: string) =>
   `attachment; filename*=UTF-8''${encodeURIComponent(name).replace(/['()*]/g, (it) => `%${it.charCodeAt(0).toString(16)}`)}`;
 
 /** Sets the headers of a download, and gives its body. */
-export function offerArtifact(reply: FastifyReply, path: string, { body, size, sha256 }: Download): Readable {
+export function prepareDownload(reply: FastifyReply, path: string, { body, size, sha256 }: ArtifactDownload): Readable {
   void reply.type('application/octet-stream').headers({
-    'content-disposition': attachment(nameOf(path)),
+    'content-disposition': attachment(fileNameOf(path)),
     ...(size !== undefined && { 'content-length': size }),
     // RFC 9530.
     ...(sha256 && { 'repr-digest': `sha-256=:${Buffer.from(sha256, 'hex').toString('base64')}:` }),

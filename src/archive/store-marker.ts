@@ -5,7 +5,7 @@ import { Clock, DAY_MS } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import type { Sql } from '../platform/database/sql';
 import { Standby } from '../platform/leadership/standby';
-import { type Store, WrongStore } from './stores/store';
+import { type StoreBackend, WrongStore } from './stores/store';
 
 export interface StoreRecord {
   markerFile: string;
@@ -33,7 +33,7 @@ export class StoreMarker {
   }
 
   /** Throws `WrongStore`. The first store that any instance sees becomes the installation's. */
-  async verify(store: Store): Promise<void> {
+  async verify(store: StoreBackend): Promise<void> {
     const record = await this.read();
     if (!record && this.standby.active) return;
     if (!record) {
@@ -51,7 +51,7 @@ export class StoreMarker {
   }
 
   /** Makes this store the installation's, in place of any other. */
-  async accept(store: Store): Promise<void> {
+  async accept(store: StoreBackend): Promise<void> {
     await this.database.execute('REPLACE INTO artifact_store (singleton, markerFile) VALUES (1, ?)', [
       await this.write(store),
     ]);
@@ -61,7 +61,7 @@ export class StoreMarker {
     await this.database.execute('UPDATE artifact_store SET mismatch = ?, mismatchAt = ?', [mismatch, this.clock.now()]);
   }
 
-  private async write(store: Store, name = `jsched-store-${randomBytes(8).toString('hex')}`): Promise<string> {
+  private async write(store: StoreBackend, name = `jsched-store-${randomBytes(8).toString('hex')}`): Promise<string> {
     await store.put(name, Readable.from([], { objectMode: false }), { size: 0, mostBytes: 0 });
     this.renewAt = performance.now() + DAY_MS / 2;
     return name;

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import type { Finding } from '../alerts/condition';
-import { Conditions } from '../alerts/conditions';
+import type { AlertFinding } from '../alerts/condition';
+import { AlertEvaluator } from '../alerts/conditions';
 import { Clock } from '../platform/database/clock';
 import type { Loop } from '../platform/loops/loop';
 import { Loops } from '../platform/loops/loops';
@@ -19,7 +19,7 @@ export class StoreMismatchAlerts implements OnApplicationBootstrap {
   private readonly loop: Loop;
 
   constructor(
-    conditions: Conditions,
+    alertEvaluator: AlertEvaluator,
     loops: Loops,
     private readonly store: ArtifactStore,
     private readonly marker: StoreMarker,
@@ -27,7 +27,7 @@ export class StoreMismatchAlerts implements OnApplicationBootstrap {
     private readonly clock: Clock,
     private readonly standby: Standby,
   ) {
-    const nudge = conditions.watch({
+    const nudge = alertEvaluator.register({
       kind: 'artifacts.wrong_store',
       everyMs: CHECK_MS / 2,
       find: () => this.find(),
@@ -54,7 +54,7 @@ export class StoreMismatchAlerts implements OnApplicationBootstrap {
     return failure instanceof WrongStore ? `finds another store in ${place}` : undefined;
   }
 
-  private async find(): Promise<Finding[]> {
+  private async find(): Promise<AlertFinding[]> {
     const record = await this.marker.read();
     if (!record?.mismatchAt || this.clock.msSince(record.mismatchAt) > 3 * CHECK_MS) return [];
     const describe = () => ({

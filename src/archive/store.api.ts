@@ -5,7 +5,7 @@ import { Route } from '../gateway/http/route';
 import { refuseOnStandby } from '../gateway/http/refuse-on-standby';
 import { Standby } from '../platform/leadership/standby';
 import { ArtifactStore, noStore } from './artifact-store';
-import type { StoreAway } from './stores/store';
+import type { StoreUnavailable } from './stores/store';
 
 @ApiTags('maintenance')
 @Controller('api/v1/fleet/artifact-store')
@@ -25,7 +25,7 @@ export class StoreApi {
   async accept(): Promise<void> {
     refuseOnStandby(this.standby);
     if (!this.store.configured) throw noStore();
-    await this.store.accept().catch(({ message }: StoreAway) => {
+    await this.store.accept().catch(({ message }: StoreUnavailable) => {
       throw new Problem(503, 'store_away', message).retryAfter(5);
     });
   }

@@ -1,17 +1,17 @@
 import { createHash } from 'node:crypto';
 import { Readable } from 'node:stream';
-import { type Answer, bytesOf, header } from '../jenkins/jenkins-http';
-import type { Length } from './stores/store';
+import { type JenkinsResponse, responseBytes, responseHeader } from '../jenkins/jenkins-http';
+import type { BodyLength } from './stores/store';
 
 const REPORT_MS = 1000;
 
-export type Transferred = { fits: true; size: number; sha256: string } | { fits: false; size: number | null };
+export type StreamResult = { fits: true; size: number; sha256: string } | { fits: false; size: number | null };
 
-export interface Transfer {
+export interface StreamOptions {
   /** The most bytes that the file may have. */
   room: number;
   signal: AbortSignal;
-  put: (body: Readable, length: Length) => Promise<void>;
+  put: (body: Readable, length: BodyLength) => Promise<void>;
   /** Called with the bytes so far, at most once a second. */
   report: (received: number) => Promise<void>;
 }
@@ -19,8 +19,11 @@ export interface Transfer {
 class TooLarge extends Error {}
 
 /** Streams a download into the store, no faster than that takes it. If the download broke, that is the error. */
-export async function transfer(answer: Answer, { room, signal, put, report }: Transfer): Promise<Transferred> {
-  const length = header(answer, 'content-length');
+export async function streamToStore(
+  answer: JenkinsResponse,
+  { room, signal, put, report }: StreamOptions,
+): Promise<StreamResult> {
+  const length = responseHeader(answer, 'content-length');
   const announced = length === undefined ? null : Number(length);
   if (announced !== null && announced > room) return { fits: false, size: announced };
 
@@ -28,7 +31,7 @@ export async function transfer(answer: Answer, { room, signal, put, report }: Tr
   let size = 0;
   async function* measured() {
     let reportedAt = performance.now();
-    for await (const piece of bytesOf(answer)) {
+    for await (const piece of responseBytes(answer)) {
       size += piece.length;
       if (size > room) throw new TooLarge();
       hash.update(piece);

@@ -1,26 +1,29 @@
 import { Injectable } from '@nestjs/common';
-import { RESULTS } from '../builds/status';
+import { BUILD_RESULTS } from '../builds/status';
 import type { Controller } from '../fleet/controller.entity';
-import { Fleet } from '../fleet/fleet';
+import { FleetService } from '../fleet/fleet';
 import type { PastExecution } from '../jenkins/history-calls';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { buildIdIn } from '../jenkins/marker';
-import { JobVersions } from '../jobs/job-versions';
+import { JobVersionsService } from '../jobs/job-versions';
 import { Database } from '../platform/database/database';
 import { groupBy } from '../platform/util/group-by';
 import { ArtifactStore } from './artifact-store';
-import { CopyLedger } from './copy-ledger';
-import type { CopyRow } from './copy-rows';
-import type { Executed } from './executions';
-import { StoreAway } from './stores/store';
+import { ArtifactTransfersRepository } from './copy-ledger';
+import type { ArtifactTransfer } from './copy-rows';
+import type { ExecutedAttempt } from './executions';
+import { StoreUnavailable } from './stores/store';
 
 /** An attempt, with what decides whether its execution may go. */
-export type Traced = Executed & { keepForever: boolean; copyStatus: CopyRow['status'] | null };
+export type AttemptWithArtifacts = ExecutedAttempt & {
+  keepForever: boolean;
+  copyStatus: ArtifactTransfer['status'] | null;
+};
 
 const SELECT_TRACED = `SELECT a.*, b.keepForever, c.status AS copyStatus FROM attempts a
   STRAIGHT_JOIN builds b ON b.id = a.buildId LEFT JOIN artifact_copies c ON c.attemptId = a.id`;
 
-const isOf = (attempt: Traced, { marker, number }: PastExecution) =>
+const isOf = (attempt: AttemptWithArtifacts, { marker, number }: PastExecution) =>
   attempt.marker === marker && attempt.executionNumber === number;
 
 /** Says which artifacts are on a controller alone, and so would be lost with their execution. */
@@ -28,16 +31,18 @@ const isOf = (attempt: Traced, { marker, number }: PastExecution) =>
 export class UnstoredArtifacts {
   constructor(
     private readonly database: Database,
-    private readonly fleet: Fleet,
-    private readonly versions: JobVersions,
+    private readonly fleet: FleetService,
+    private readonly versions: JobVersionsService,
     private readonly store: ArtifactStore,
-    private readonly ledger: CopyLedger,
+    private readonly ledger: ArtifactTransfersRepository,
   ) {}
 
   /** The attempt of each that has one, by the execution's number. */
-  async attemptsOf(executions: PastExecution[]): Promise<Map<number, Traced>> {
+  async attemptsOf(executions: PastExecution[]): Promise<Map<number, AttemptWithArtifacts>> {
     const buildIds = executions.flatMap(({ marker }) => buildIdIn(marker) ?? []);
-    const attempts = await this.database.rows<Traced>(`${SELECT_TRACED} WHERE a.buildId IN (?)`, [[0, ...buildIds]]);
+    const attempts = await this.database.rows<AttemptWithArtifacts>(`${SELECT_TRACED} WHERE a.buildId IN (?)`, [
+      [0, ...buildIds],
+    ]);
     const byMarker = new Map(attempts.map((attempt) => [attempt.marker, attempt]));
     return new Map(
       executions.flatMap((execution) => {
@@ -48,7 +53,7 @@ export class UnstoredArtifacts {
   }
 
   /** The store is asked for each file: that it was copied once doesn't say that it is still there. */
-  async existIn(execution: PastExecution, attempt: Traced | undefined): Promise<boolean> {
+  async existIn(execution: PastExecution, attempt: AttemptWithArtifacts | undefined): Promise<boolean> {
     if (attempt?.copyStatus === 'discarded') return false;
     if (execution.hasNestedArtifacts) return true;
     if (!execution.hasArtifacts) return false;
@@ -57,19 +62,24 @@ export class UnstoredArtifacts {
     try {
       for (const { path, size } of files) if (!(await this.store.has(attempt, path, size ?? 0))) return true;
     } catch (error) {
-      if (error instanceof StoreAway) return true;
+      if (error instanceof StoreUnavailable) return true;
       throw error;
     }
     return files.length === 0;
   }
 
   /** The builds' attempts whose artifacts would be lost with the controller. If it can't be asked, all that may have any. */
-  async on(controller: Controller): Promise<Traced[]> {
-    const candidates = await this.database.rows<Traced>(
+  async onController(controller: Controller): Promise<AttemptWithArtifacts[]> {
+    const candidates = await this.database.rows<AttemptWithArtifacts>(
       `${SELECT_TRACED} LEFT JOIN artifact_lists l ON l.attemptId = a.id
        WHERE a.controllerId = ? AND a.number = b.attempt AND a.executionNumber IS NOT NULL AND a.status IN (?)
          AND (c.status IN (?) OR (c.status IS NULL AND l.attemptId IS NOT NULL) OR a.versionId IN (?)) ORDER BY a.buildId`,
-      [controller.id, RESULTS, ['pending', 'partial', 'failed'], [0, ...(await this.nestingVersionsOn(controller))]],
+      [
+        controller.id,
+        BUILD_RESULTS,
+        ['pending', 'partial', 'failed'],
+        [0, ...(await this.nestingVersionsOn(controller))],
+      ],
     );
     if (controller.state === 'down') return candidates;
     const remaining = new Set<number>();

@@ -1,4 +1,4 @@
-import type { Sighting } from '../builds/lifecycle';
+import type { ExecutionUpdate } from '../builds/lifecycle';
 import type { Attempt } from '../builds/rows';
 import { type Checkouts, ownCheckout } from '../jenkins/checkouts';
 import type { Duty } from './duty';
@@ -14,7 +14,7 @@ export async function firstCheckoutBefore({ builds }: Duty, attempt: Attempt): P
 }
 
 /** Keeps track of the commit that one attempt builds. */
-export class AttemptCommit {
+export class CommitTracker {
   private earlier?: { first: BranchAttempt | undefined };
 
   constructor(private readonly duty: Duty) {}
@@ -23,7 +23,7 @@ export class AttemptCommit {
    * Gives the columns to store. `mismatch` is set if the attempt is a rerun that has checked out another commit than
    * its first attempt, which happens where a step of the script fetches the branch, and no parameter can pin it.
    */
-  async read(attempt: Attempt, checkouts: Checkouts): Promise<{ columns: Sighting; mismatch?: string }> {
+  async read(attempt: Attempt, checkouts: Checkouts): Promise<{ columns: ExecutionUpdate; mismatch?: string }> {
     const own = ownCheckout(checkouts, (await this.duty.versions.get(attempt.versionId)).facts.sources);
     if (!own) return { columns: {} };
     const columns = { commitId: own.commit, repository: own.repository, branch: own.branch };

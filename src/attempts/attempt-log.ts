@@ -1,6 +1,6 @@
 import { text } from 'node:stream/consumers';
 import { attemptHeading } from '../archive/log-writer';
-import { withoutSecrets } from '../archive/masking';
+import { maskInThread } from '../archive/masking';
 import type { ParameterColumns } from '../builds/build-parameters';
 import type { Attempt } from '../builds/rows';
 import { JenkinsClient } from '../jenkins/jenkins-client';
@@ -12,7 +12,7 @@ import { tryTo } from './try-to';
 const TAIL_BYTES = 8192;
 
 /** Archives one attempt's log. */
-export class AttemptLog {
+export class AttemptLogArchiver {
   private last = { at: -Infinity, tookMs: 0 };
   private following?: Promise<void>;
   private secretsInJob?: string[];
@@ -54,7 +54,7 @@ export class AttemptLog {
   private async catchUp(client: JenkinsClient, ref: ExecutionRef, finished: boolean): Promise<void> {
     const { term, logWriter, versions } = this.duty;
     const hide = async (bytes: Buffer, isWhole: boolean) =>
-      withoutSecrets(await versions.tenantOf(this.attempt.jobId), bytes, await this.secrets(), isWhole);
+      maskInThread(await versions.tenantOf(this.attempt.jobId), bytes, await this.secrets(), isWhole);
     const read = (cursor: LogCursor) => client.logs.read(ref, cursor, finished);
     await logWriter.catchUp(term, this.attempt, hide, read);
   }
@@ -66,7 +66,8 @@ export class AttemptLog {
     const { facts } = version;
     const inJob = (this.secretsInJob ??= await parameters.secretsInJob(version));
     const answers = facts.kind === 'pipeline' ? await builds.inputSecretsOf(this.attempt) : [];
-    if (facts.openParameters || facts.parameters.length > 0) this.build ??= await builds.find(this.attempt.buildId);
-    return [...inJob, ...answers, ...(this.build ? parameters.hiddenValues(this.build, version) : [])];
+    if (facts.openParameters || facts.parameters.length > 0)
+      this.build ??= await builds.findOrFail(this.attempt.buildId);
+    return [...inJob, ...answers, ...(this.build ? parameters.valuesToMask(this.build, version) : [])];
   }
 }

@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Attempt } from '../builds/rows';
 import { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
-import { type CopyRecipe, fingerprintOf } from '../jenkins/job-copy';
+import { type JobCopySpec, fingerprintOf } from '../jenkins/job-copy';
 import { jobNameKey } from '../jenkins/job-name';
 import type { LiveJob } from '../jenkins/live-job';
 import { JobVersion } from '../jobs/job.entities';
@@ -12,7 +12,7 @@ import { digest } from '../platform/crypto/digest';
 import { NotLeader } from '../platform/leadership/term';
 import { KeyedMutex } from '../platform/util/keyed-mutex';
 import { clip } from '../platform/text/words';
-import { configs } from '../workers/configs';
+import { jobXmlThreads } from '../workers/configs';
 import { readLiveJob } from '../workers/read-live-job';
 import type { Duty } from './duty';
 
@@ -22,10 +22,10 @@ const PUSH_TRIES = 3;
 const LEAVE_QUEUE_MS = 5000;
 
 /** The job can't run on this controller until someone acts. */
-export class Unfit extends Error {}
+export class JobCannotRunHere extends Error {}
 
 /** What we last did to a copy. */
-interface Memory {
+interface CopyState {
   /** Digests of what was pushed, and of the job as Jenkins then showed it. */
   recipe?: string;
   shown?: string;
@@ -37,33 +37,33 @@ interface Memory {
 }
 
 /** Where a job's copy is. */
-type Place = Pick<Attempt, 'controllerId' | 'job' | 'jobId'>;
+type CopyLocation = Pick<Attempt, 'controllerId' | 'job' | 'jobId'>;
 
-const keyOf = ({ controllerId, job }: Place) => `${controllerId}/${jobNameKey(job)}`;
+const keyOf = ({ controllerId, job }: CopyLocation) => `${controllerId}/${jobNameKey(job)}`;
 
 /** Keeps the jobs on the controllers as their builds need them. */
-export class Copies {
+export class JobSync {
   private readonly turns = new KeyedMutex();
-  private readonly memories = new Map<number, Map<string, Memory>>();
+  private readonly memories = new Map<number, Map<string, CopyState>>();
 
   constructor(private readonly duty: Duty) {}
 
   /** Nothing else of ours touches the copy during `work`. */
-  exclusively<T>(place: Place, work: () => Promise<T>): Promise<T> {
+  exclusively<T>(place: CopyLocation, work: () => Promise<T>): Promise<T> {
     return this.turns.run(keyOf(place), work);
   }
 
   /** For a controller that has left the fleet. */
-  forget(controllerId: number): void {
+  forgetController(controllerId: number): void {
     this.memories.delete(controllerId);
   }
 
-  triggerToken({ jobId }: Place): string {
+  triggerToken({ jobId }: CopyLocation): string {
     return triggerTokenOf(this.duty.secrets, jobId);
   }
 
   /** The copy is read before every trigger, as anyone may have changed or deleted it. */
-  async prepare(client: JenkinsClient, attempt: Attempt, declare: CopyRecipe['declare']): Promise<void> {
+  async prepare(client: JenkinsClient, attempt: Attempt, declare: JobCopySpec['declare']): Promise<void> {
     const memory = this.memoryOf(attempt);
     const isAsPushed = (xml?: string | null) =>
       xml && memory.shown === fingerprintOf(xml) && memory.recipe === digest(attempt.versionId, declare);
@@ -76,28 +76,28 @@ export class Copies {
     }
     if (isAsPushed(live?.xml)) return;
     if (live && live.stamp?.installationId !== this.duty.installation.id) {
-      throw new Unfit(
+      throw new JobCannotRunHere(
         `it has a job "${attempt.job}" that this scheduler did not put there. Rename or delete one of them`,
       );
     }
     if (live && live.stamp?.jobId !== attempt.jobId) {
       if (live.stamp?.adopted)
-        throw new Unfit(
+        throw new JobCannotRunHere(
           `its job "${attempt.job}" was adopted for an earlier job of that name. Rename or delete it there`,
         );
       // Deleting it would end builds that a restored database may know nothing of.
       const { waiting, running } = await client.items.activity();
       if ([waiting, running].some((jobs) => jobs.has(jobNameKey(attempt.job))))
-        throw new Unfit(`an earlier job named "${attempt.job}" still has builds there`);
+        throw new JobCannotRunHere(`an earlier job named "${attempt.job}" still has builds there`);
       // An earlier job of this name must not leave its workspace and history to another tenant.
-      await this.duty.formerCopies.vacate(this.duty.term, client, attempt, live);
+      await this.duty.formerCopies.freeName(this.duty.term, client, attempt, live);
       live = null;
     }
-    if (live?.disabled) throw new Unfit('someone disabled the job there. Enable it on the controller');
+    if (live?.disabled) throw new JobCannotRunHere('someone disabled the job there. Enable it on the controller');
     await this.push(client, attempt, declare, live);
   }
 
-  triggered(attempt: Attempt, { facts, learned }: JobVersion, queueId: number): void {
+  noteTriggered(attempt: Attempt, { facts, learned }: JobVersion, queueId: number): void {
     const rewrites = learned?.rewrites ?? facts.mayRewrite;
     Object.assign(this.memoryOf(attempt), {
       lastMarker: attempt.marker,
@@ -107,7 +107,7 @@ export class Copies {
   }
 
   /** Jenkins reads a run's parameters as it begins, and can lose track of one that begins while its job is replaced. */
-  async lastRunBegun(client: JenkinsClient, place: Place): Promise<void> {
+  async waitForLastRunToBegin(client: JenkinsClient, place: CopyLocation): Promise<void> {
     const memory = this.memoryOf(place);
     while (memory.queued && performance.now() < memory.queued.until && this.duty.term.active) {
       const item = await client.executions.queueItem(memory.queued.id).catch(() => null);
@@ -118,7 +118,7 @@ export class Copies {
   }
 
   /** The attempt's run will not rewrite its job any more. */
-  release(attempt: Attempt): void {
+  noteRewriteOver(attempt: Attempt): void {
     const memory = this.memoryOf(attempt);
     if (memory.lastMarker === attempt.marker) memory.rewriteBy = 0;
   }
@@ -127,7 +127,7 @@ export class Copies {
    * Learns what a Pipeline's script declared, and disarms its timers, which would fire once on each controller. Returns
    * the defaults of its parameters.
    */
-  async tidy(client: JenkinsClient, attempt: Attempt, succeeded: boolean): Promise<ParameterValues> {
+  async learnFromScript(client: JenkinsClient, attempt: Attempt, succeeded: boolean): Promise<ParameterValues> {
     let defaults: ParameterValues = {};
     await this.exclusively(attempt, async () => {
       const live = await this.read(client, attempt);
@@ -138,21 +138,21 @@ export class Copies {
       defaults = live.defaults;
       // Only a whole run, on a copy that nobody pushed meanwhile, shows what a script does not do.
       const whole = succeeded && this.memoryOf(attempt).lastMarker === attempt.marker;
-      await this.duty.discardRules.learn(attempt, live.declaredRule, whole);
+      await this.duty.discardRules.recordDeclared(attempt, live.declaredRule, whole);
       if (declared.rewrites || whole) {
-        await versions.learn(version, declared);
+        await versions.recordDeclared(version, declared);
         await this.learnTriggers(version, live);
       }
       if (live.hasTriggers && !live.disabled) await this.push(client, attempt, {}, live);
     }).catch((error: unknown) => {
       // What a failure leaves undone is done before the copy's next trigger.
-      if (!(error instanceof JenkinsError || error instanceof Unfit)) throw error;
+      if (!(error instanceof JenkinsError || error instanceof JobCannotRunHere)) throw error;
     });
     return defaults;
   }
 
   /** Takes away the triggers that an execution of no attempt has armed. Returns whether the job there is our copy. */
-  disarm(client: JenkinsClient, place: Place): Promise<boolean> {
+  removeTriggers(client: JenkinsClient, place: CopyLocation): Promise<boolean> {
     return this.exclusively(place, async () => {
       const live = await this.read(client, place);
       if (live?.stamp?.installationId !== this.duty.installation.id || live.stamp.jobId !== place.jobId) return false;
@@ -164,14 +164,14 @@ export class Copies {
 
   private async push(
     client: JenkinsClient,
-    attempt: Place & Pick<Attempt, 'versionId'>,
-    declare: CopyRecipe['declare'],
+    attempt: CopyLocation & Pick<Attempt, 'versionId'>,
+    declare: JobCopySpec['declare'],
     old: LiveJob | null,
   ): Promise<void> {
     const { versions, installation, term } = this.duty;
     const { job, jobId, versionId } = attempt;
     const version = await versions.get(versionId);
-    const recipe: CopyRecipe = {
+    const recipe: JobCopySpec = {
       configXml: await versions.configXml(versionId),
       stamp: { installationId: installation.id, jobId, versionId, name: job, adopted: old?.stamp?.adopted },
       triggerToken: this.triggerToken(attempt),
@@ -179,20 +179,23 @@ export class Copies {
       mayRerun: version.policy.onLoss === 'rerun',
     };
     const memory = this.memoryOf(attempt);
-    await this.lastRunBegun(client, attempt);
+    await this.waitForLastRunToBegin(client, attempt);
     let live = old;
     for (let tries = 0; tries < PUSH_TRIES; tries++) {
       const same = live?.stamp?.versionId === versionId ? live : null;
-      if (same?.declared.rewrites && version.facts.kind === 'pipeline') await versions.learn(version, same.declared);
+      if (same?.declared.rewrites && version.facts.kind === 'pipeline')
+        await versions.recordDeclared(version, same.declared);
       if (same?.hasTriggers) await this.learnTriggers(version, same);
-      const xml = await configs.run(await versions.tenantOf(jobId), 'makeCopy', recipe, same?.xml);
+      const xml = await jobXmlThreads.run(await versions.tenantOf(jobId), 'makeCopy', recipe, same?.xml);
       if (!term.active) throw new NotLeader();
       await (live ? client.jobs.update(job, xml) : client.jobs.create(job, xml));
       Object.assign(memory, { lastMarker: undefined, rewriteBy: 0 });
       live = await this.read(client, attempt, xml);
       if (!live?.hasMarker) continue;
       if (live.dropped.length > 0)
-        throw new Unfit(`it lacks the plugin for ${clip(live.dropped.join(', '), 500)}, and would leave that out`);
+        throw new JobCannotRunHere(
+          `it lacks the plugin for ${clip(live.dropped.join(', '), 500)}, and would leave that out`,
+        );
       Object.assign(memory, { recipe: digest(versionId, declare), shown: fingerprintOf(live.xml) });
       return;
     }
@@ -202,19 +205,19 @@ export class Copies {
   /** The copy was pushed without triggers, so those that it has are its script's. */
   private async learnTriggers(version: JobVersion, live: LiveJob): Promise<void> {
     const { triggerIndex, term } = this.duty;
-    if (version.facts.triggers.mayDeclare) await triggerIndex.learn(version, live.starts, term);
+    if (version.facts.triggers.mayDeclare) await triggerIndex.recordDeclared(version, live.starts, term);
   }
 
-  private async read(client: JenkinsClient, place: Place, sent?: string): Promise<LiveJob | null> {
+  private async read(client: JenkinsClient, place: CopyLocation, sent?: string): Promise<LiveJob | null> {
     return this.parse(await client.jobs.config(place.job), place, sent);
   }
 
-  private async parse(xml: string | null, { job, jobId }: Place, sent?: string): Promise<LiveJob | null> {
+  private async parse(xml: string | null, { job, jobId }: CopyLocation, sent?: string): Promise<LiveJob | null> {
     return xml === null ? null : readLiveJob(await this.duty.versions.tenantOf(jobId), xml, job, sent);
   }
 
-  private memoryOf(place: Place): Memory {
-    const ofController = this.memories.get(place.controllerId) ?? new Map<string, Memory>();
+  private memoryOf(place: CopyLocation): CopyState {
+    const ofController = this.memories.get(place.controllerId) ?? new Map<string, CopyState>();
     const memory = ofController.get(keyOf(place)) ?? { rewriteBy: 0 };
     this.memories.set(place.controllerId, ofController.set(keyOf(place), memory));
     return memory;

@@ -1,6 +1,6 @@
-import { takeCensus } from './census';
+import { classifyExecutions } from './census';
 import { endingWhenDown } from './losses';
-import { certainResult, endingOf } from './outcome';
+import { certainResult, endingOfExecution } from './outcome';
 import { isLastRefusal } from './refusals';
 
 describe("an execution's end", () => {
@@ -22,7 +22,7 @@ describe("an execution's end", () => {
   ] as const)(
     '%s %s after %i ms, by %s, restarted %s, log %j: %s',
     (kind, result, durationMs, interruption, restarted, logTail, expected) => {
-      const ending = endingOf(
+      const ending = endingOfExecution(
         { result, durationMs, interruption },
         { pipeline: kind === 'pipeline', restarted, logTail },
         'c',
@@ -89,7 +89,7 @@ describe('a census', () => {
     ["another scheduler's", run('them-1', 8), 1, 0],
     ["a person's", run(null, 8, 2), 2, 0],
   ])('counts %s', (_, execution, otherLoad, stale) => {
-    const census = takeCensus({ running: [execution], queue: [] }, [attempt], 'us-', [
+    const census = classifyExecutions({ running: [execution], queue: [] }, [attempt], 'us-', [
       { ...attempt, marker: 'us-2', executionNumber: 9 },
     ]);
     expect([census.otherLoad, census.staleExecutions.length]).toEqual([otherLoad, stale]);
@@ -100,8 +100,8 @@ describe('a census', () => {
     ['that is replayed behind its execution', 7, 1],
   ])('counts an item %s', (_, executionNumber, stale) => {
     const queue = [{ id: 1, why: '', marker: 'us-1' }];
-    expect(takeCensus({ running: [], queue }, [{ ...attempt, executionNumber }], 'us-', []).staleItems).toHaveLength(
-      stale,
-    );
+    expect(
+      classifyExecutions({ running: [], queue }, [{ ...attempt, executionNumber }], 'us-', []).staleItems,
+    ).toHaveLength(stale);
   });
 });

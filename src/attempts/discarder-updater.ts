@@ -2,9 +2,9 @@ import type { ExtendedRule } from '../archive/discard-rules';
 import type { Controller } from '../fleet/controller.entity';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import type { Retries } from '../platform/loops/retries';
-import { configs } from '../workers/configs';
+import { jobXmlThreads } from '../workers/configs';
 import { readLiveJob } from '../workers/read-live-job';
-import type { Copies } from './copies';
+import type { JobSync } from './copies';
 import type { Duty } from './duty';
 
 /**
@@ -17,12 +17,12 @@ export class DiscarderUpdater {
 
   constructor(
     private readonly duty: Duty,
-    private readonly copies: Copies,
+    private readonly jobSync: JobSync,
   ) {}
 
   async run(retries: Retries): Promise<void> {
     const { discardRules, fleet } = this.duty;
-    const extended = await discardRules.extended();
+    const extended = await discardRules.recentlyExtended();
     const controllers = (await fleet.all()).filter(({ state, approved }) => state === 'up' && approved);
     await Promise.all(controllers.map((controller) => this.updateOn(controller, extended, retries)));
   }
@@ -34,13 +34,13 @@ export class DiscarderUpdater {
       if (this.done.has(key) || !term.working) continue;
       const [client, place] = [fleet.client(controller), { controllerId: controller.id, job, jobId }];
       try {
-        await this.copies.exclusively(place, async () => {
-          await this.copies.lastRunBegun(client, place);
+        await this.jobSync.exclusively(place, async () => {
+          await this.jobSync.waitForLastRunToBegin(client, place);
           const xml = await client.jobs.config(job);
           const tenant = await versions.tenantOf(jobId);
           const live = xml?.includes(installation.id) ? await readLiveJob(tenant, xml, job) : undefined;
           const isOurs = live?.stamp?.installationId === installation.id && live.stamp.jobId === jobId;
-          const raised = isOurs && (await configs.run(tenant, 'withRaisedDays', live.xml, days));
+          const raised = isOurs && (await jobXmlThreads.run(tenant, 'withRaisedDays', live.xml, days));
           if (raised) await client.jobs.update(job, raised);
         });
         this.done.add(key);

@@ -1,23 +1,23 @@
 import { Injectable } from '@nestjs/common';
-import { ArtifactLists } from '../archive/artifact-lists';
-import { CopyRequests } from '../archive/copy-requests';
-import { DiscardRules } from '../archive/discard-rules';
-import { FormerCopies } from '../archive/former-copies';
-import { LogPace } from '../archive/log-pace';
+import { ArtifactListsService } from '../archive/artifact-lists';
+import { TransferRequests } from '../archive/copy-requests';
+import { DiscardRulesService } from '../archive/discard-rules';
+import { FormerCopyRemover } from '../archive/former-copies';
+import { LogPollRate } from '../archive/log-pace';
 import { LogReader } from '../archive/log-reader';
 import { LogWriter } from '../archive/log-writer';
-import { BrokenBuilds } from '../builds/broken-builds';
-import { BuildParameters } from '../builds/build-parameters';
-import { Builds } from '../builds/builds';
-import { Lifecycle } from '../builds/lifecycle';
-import { Markers } from '../builds/markers';
-import { TrackRecords } from '../builds/track-records';
+import { BuildTerminator } from '../builds/broken-builds';
+import { BuildParametersService } from '../builds/build-parameters';
+import { BuildsRepository } from '../builds/builds';
+import { BuildLifecycle } from '../builds/lifecycle';
+import { AttemptMarkers } from '../builds/markers';
+import { JobStatsService } from '../builds/track-records';
 import { EventCenter } from '../events/event-center';
-import { Fleet } from '../fleet/fleet';
-import { Holds } from '../fleet/holds';
-import { JobVersions } from '../jobs/job-versions';
+import { FleetService } from '../fleet/fleet';
+import { BackoffsService } from '../fleet/holds';
+import { JobVersionsService } from '../jobs/job-versions';
 import { TriggerIndex } from '../jobs/trigger-index';
-import { Monitor } from '../monitor/monitor';
+import { PollSchedule } from '../monitor/monitor';
 import { Background } from '../platform/loops/background';
 import { Clock } from '../platform/database/clock';
 import { Installation } from '../platform/database/installation';
@@ -28,14 +28,14 @@ import { Loops } from '../platform/loops/loops';
 import { Secrets } from '../platform/crypto/secrets';
 import { Settings } from '../platform/config/settings';
 import { NotLeader } from '../platform/leadership/term';
-import { Warmer } from '../workspaces/warmer';
-import { Copies } from './copies';
+import { WarmUpSupervisor } from '../workspaces/warmer';
+import { JobSync } from './copies';
 import { DiscarderUpdater } from './discarder-updater';
 import type { Duty } from './duty';
-import { Follower } from './follower';
+import { ControllerReconciler } from './follower';
 import { settleLosses } from './losses';
-import { Starter } from './starter';
-import { Unsent } from './unsent';
+import { AttemptStarter } from './starter';
+import { UnsentTriggers } from './unsent';
 
 /** Sets the parts that drive Jenkins to work while this instance leads. */
 @Injectable()
@@ -45,26 +45,26 @@ export class Driver {
     loops: Loops,
     events: EventCenter,
 
-    unsent: Unsent,
-    builds: Builds,
-    broken: BrokenBuilds,
-    parameters: BuildParameters,
-    lifecycle: Lifecycle,
-    markers: Markers,
-    records: TrackRecords,
-    versions: JobVersions,
+    unsent: UnsentTriggers,
+    builds: BuildsRepository,
+    broken: BuildTerminator,
+    parameters: BuildParametersService,
+    buildLifecycle: BuildLifecycle,
+    attemptMarkers: AttemptMarkers,
+    records: JobStatsService,
+    versions: JobVersionsService,
     triggerIndex: TriggerIndex,
-    fleet: Fleet,
-    holds: Holds,
-    monitor: Monitor,
-    warmer: Warmer,
+    fleet: FleetService,
+    backoffsService: BackoffsService,
+    pollSchedule: PollSchedule,
+    warmUpSupervisor: WarmUpSupervisor,
     logWriter: LogWriter,
     logReader: LogReader,
-    logPace: LogPace,
-    artifacts: CopyRequests,
-    artifactLists: ArtifactLists,
-    discardRules: DiscardRules,
-    formerCopies: FormerCopies,
+    logPollRate: LogPollRate,
+    artifacts: TransferRequests,
+    artifactLists: ArtifactListsService,
+    discardRules: DiscardRulesService,
+    formerCopyRemover: FormerCopyRemover,
     installation: Installation,
     secrets: Secrets,
     settings: Settings,
@@ -77,33 +77,33 @@ export class Driver {
       builds,
       broken,
       parameters,
-      lifecycle,
-      markers,
+      lifecycle: buildLifecycle,
+      markers: attemptMarkers,
       records,
       versions,
       triggerIndex,
       fleet,
-      holds,
-      monitor,
-      warmer,
+      holds: backoffsService,
+      monitor: pollSchedule,
+      warmer: warmUpSupervisor,
       logWriter,
       logReader,
-      logPace,
+      logPace: logPollRate,
       artifacts,
       artifactLists,
       discardRules,
-      formerCopies,
+      formerCopies: formerCopyRemover,
     };
     const platform = { events, installation, secrets, settings, background, clock, log };
     const current = leadership.perTerm((term) => {
       const duty: Duty = { term, ...services, ...platform };
-      const copies = new Copies(duty);
-      const followers = new Map<number, Follower>();
+      const copies = new JobSync(duty);
+      const followers = new Map<number, ControllerReconciler>();
       return {
         duty,
         copies,
         followers,
-        starter: new Starter(duty, copies),
+        starter: new AttemptStarter(duty, copies),
         updater: new DiscarderUpdater(duty, copies),
       };
     });
@@ -118,14 +118,15 @@ export class Driver {
     );
     loops.onLeader({ name: 'forgetting removed controllers', everyMs: 60_000 }, async () => {
       const { followers, copies } = current() ?? {};
-      for (const id of followers?.keys() ?? []) if (!(await fleet.get(id)) && followers?.delete(id)) copies?.forget(id);
+      for (const id of followers?.keys() ?? [])
+        if (!(await fleet.get(id)) && followers?.delete(id)) copies?.forgetController(id);
     });
     const following = loops.retriesOnLeader({ name: 'following attempts', item: 'build' });
-    monitor.reportTo(async (look) => {
+    pollSchedule.reportTo(async (look) => {
       const parts = current();
       if (!parts) throw new NotLeader();
       const { duty, copies, starter, followers } = parts;
-      const follower = followers.get(look.controller.id) ?? new Follower(duty, copies, starter, following);
+      const follower = followers.get(look.controller.id) ?? new ControllerReconciler(duty, copies, starter, following);
       followers.set(look.controller.id, follower);
       return follower.observe(look);
     });

@@ -2,12 +2,12 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { OpenAttempt } from '../builds/rows';
 import type { Execution } from '../jenkins/execution-calls';
 import { JenkinsError } from '../jenkins/jenkins-error';
-import type { Look } from '../monitor/observer';
-import { AttemptCommit } from './attempt-commit';
-import { AttemptLog } from './attempt-log';
-import { Copies } from './copies';
+import type { PollResult } from '../monitor/observer';
+import { CommitTracker } from './attempt-commit';
+import { AttemptLogArchiver } from './attempt-log';
+import { JobSync } from './copies';
 import type { Duty } from './duty';
-import { certainResult, endingOf, type Finished } from './outcome';
+import { certainResult, endingOfExecution, type FinishedExecution } from './outcome';
 import { recordParameters } from './run-parameters';
 
 const LOG_TRIES = 5;
@@ -17,18 +17,22 @@ const SLOW_MS = 500;
 const LISTING_MS = 2000;
 
 /** Closes one attempt whose execution has finished, once its log is archived. */
-export class Finisher {
+export class AttemptFinisher {
   private logFailures = 0;
 
   constructor(
     private readonly duty: Duty,
-    private readonly copies: Copies,
-    private readonly log: AttemptLog,
-    private readonly commit: AttemptCommit,
+    private readonly jobSync: JobSync,
+    private readonly log: AttemptLogArchiver,
+    private readonly commit: CommitTracker,
   ) {}
 
   /** Returns whether the attempt was closed. */
-  async finish(attempt: OpenAttempt, { client, controller }: Look, execution: Execution & Finished): Promise<boolean> {
+  async finish(
+    attempt: OpenAttempt,
+    { client, controller }: PollResult,
+    execution: Execution & FinishedExecution,
+  ): Promise<boolean> {
     const { term, lifecycle, records, holds, versions, artifacts, artifactLists, background, log } = this.duty;
     const { facts, policy } = await versions.get(attempt.versionId);
     const pipeline = facts.kind === 'pipeline';
@@ -36,18 +40,20 @@ export class Finisher {
     const { columns, mismatch } = await this.commit.read(attempt, execution.checkouts);
     const sighting = { executionNumber: execution.number, ...columns };
     const outcome = certainResult(execution, circumstances);
-    const listed = artifactLists.note(client, attempt, execution.number);
+    const listed = artifactLists.record(client, attempt, execution.number);
     const requestCopy = policy.copyArtifacts ? artifacts.prepare(attempt, listed) : undefined;
     const storeResult = () =>
       term.step(attempt.buildId, async (tx) => {
         // With a stored result, the loss of the controller closes the attempt too, and that doesn't come by here.
-        if ((await lifecycle.note(tx, attempt, { ...sighting, outcome })) && outcome) await requestCopy?.(tx);
+        if ((await lifecycle.updateAttempt(tx, attempt, { ...sighting, outcome })) && outcome) await requestCopy?.(tx);
       });
     const slow = setTimeout(() => void background.run('storing a result', storeResult), SLOW_MS);
     try {
-      this.copies.release(attempt);
+      this.jobSync.noteRewriteOver(attempt);
       // Before the log is read, in which a value is hidden until the script has shown that it is no password.
-      const defaults = pipeline ? await this.copies.tidy(client, attempt, execution.result === 'SUCCESS') : {};
+      const defaults = pipeline
+        ? await this.jobSync.learnFromScript(client, attempt, execution.result === 'SUCCESS')
+        : {};
       await recordParameters(this.duty, client, attempt, execution, defaults);
       const archived = await this.log.finish(client, { job: attempt.job, number: execution.number }).then(
         () => true,
@@ -59,12 +65,12 @@ export class Finisher {
       }
       if (!archived) log.warn("the end of a build's log could not be read", { buildId: attempt.buildId });
       const logTail = archived && pipeline && execution.result !== 'SUCCESS' ? await this.log.tail() : null;
-      const ending = endingOf(execution, { ...circumstances, logTail }, attempt.controller);
+      const ending = endingOfExecution(execution, { ...circumstances, logTail }, attempt.controller);
       if (mismatch && ending.kind === 'result') ending.reason = mismatch;
-      await holds.forgive(term, controller, attempt.versionId);
+      await holds.clearFailures(term, controller, attempt.versionId);
       await Promise.race([listed, delay(LISTING_MS, undefined, { ref: false })]);
       return await term.step(attempt.buildId, async (tx) => {
-        if (!(await lifecycle.close(tx, attempt, ending, sighting))) return false;
+        if (!(await lifecycle.closeAttempt(tx, attempt, ending, sighting))) return false;
         if (ending.kind !== 'result') return true;
         if (ending.result !== 'aborted') await records.addDuration(tx, attempt.jobId, execution.durationMs);
         await records.addWorkspace(tx, attempt, { job: attempt.job, number: execution.number });

@@ -1,15 +1,15 @@
 import type { Attempt, OpenAttempt } from '../builds/rows';
-import { UnusableAnswer } from '../jenkins/answer-limits';
-import { markerPrefix, warmUpPrefix } from '../jenkins/marker';
-import type { Look, Reading } from '../monitor/observer';
+import { UnusableResponseError } from '../jenkins/answer-limits';
+import { markerPrefix, warmUpMarkerPrefix } from '../jenkins/marker';
+import type { PollResult, ControllerLoad } from '../monitor/observer';
 import type { RetryItem, Retries } from '../platform/loops/retries';
-import { takeCensus } from './census';
-import { Copies } from './copies';
+import { classifyExecutions } from './census';
+import { JobSync } from './copies';
 import type { Duty } from './duty';
-import { Outsiders } from './outsiders';
-import { Starter } from './starter';
-import { Strays } from './strays';
-import { Tracker } from './tracker';
+import { ForeignExecutionWatcher } from './outsiders';
+import { AttemptStarter } from './starter';
+import { StaleExecutionAborter } from './strays';
+import { AttemptReconciler } from './tracker';
 import { passOverJenkins, tryTo } from './try-to';
 
 /** Longer than any poll takes. */
@@ -20,7 +20,7 @@ const TRIES_TO_STOP = 3;
 
 interface Followed {
   attempt: Attempt;
-  tracker: Tracker;
+  tracker: AttemptReconciler;
   /**
    * Set while a step is under way: an attempt takes one at a time, and a slow one holds up no other. It resolves once
    * the execution is accounted for, which may be long before its log is archived.
@@ -32,30 +32,30 @@ interface Followed {
 }
 
 /** Compares each poll of one controller with its open attempts. */
-export class Follower {
+export class ControllerReconciler {
   private readonly followed = new Map<number, Followed>();
   private closed: { attempt: Attempt; at: number }[] = [];
-  private readonly strays: Strays;
-  private readonly outsiders: Outsiders;
+  private readonly strays: StaleExecutionAborter;
+  private readonly outsiders: ForeignExecutionWatcher;
   private endingStrays?: Promise<void>;
 
   constructor(
     private readonly duty: Duty,
-    private readonly copies: Copies,
-    private readonly starter: Starter,
+    private readonly jobSync: JobSync,
+    private readonly attemptStarter: AttemptStarter,
     private readonly retries: Retries,
   ) {
-    this.strays = new Strays(duty);
-    this.outsiders = new Outsiders(duty, copies);
+    this.strays = new StaleExecutionAborter(duty);
+    this.outsiders = new ForeignExecutionWatcher(duty, jobSync);
   }
 
-  async observe(look: Look): Promise<Reading> {
+  async observe(look: PollResult): Promise<ControllerLoad> {
     const { builds, installation } = this.duty;
     const readAt = performance.now();
-    const starting = this.starter.starting();
+    const starting = this.attemptStarter.starting();
     // Read after the poll: a marker that the poll shows was stored before its trigger left.
-    const open = await builds.openOn(look.controller.id);
-    for (const id of this.starter.starting()) starting.add(id);
+    const open = await builds.openAttemptsOn(look.controller.id);
+    for (const id of this.attemptStarter.starting()) starting.add(id);
     for (const [id, { step }] of this.followed)
       if (!step && !open.some((attempt) => attempt.id === id)) this.followed.delete(id);
     this.closed = this.closed.filter(({ at }) => readAt - at < REMEMBER_MS);
@@ -65,18 +65,20 @@ export class Follower {
     );
     const justClosed = [...closing, ...this.closed.filter(({ at }) => at > look.askedAt).map(({ attempt }) => attempt)];
     // A warm-up gives its executor up to any build, so it takes no slot.
-    const running = look.observation.running.filter(({ marker }) => !marker?.startsWith(warmUpPrefix(installation.id)));
-    const { otherLoad, staleExecutions, staleItems, outsiders } = takeCensus(
-      { running, queue: look.observation.queue },
-      open,
-      markerPrefix(installation.id),
-      justClosed,
+    const running = look.observation.running.filter(
+      ({ marker }) => !marker?.startsWith(warmUpMarkerPrefix(installation.id)),
     );
+    const {
+      otherLoad,
+      staleExecutions,
+      staleItems,
+      foreignExecutions: outsiders,
+    } = classifyExecutions({ running, queue: look.observation.queue }, open, markerPrefix(installation.id), justClosed);
     this.outsiders.observe(look, outsiders);
     const hasStrays = staleExecutions.length + staleItems.length > 0;
     if (hasStrays) {
       this.endingStrays ??= tryTo(this.duty, 'stopping stale executions', () =>
-        this.strays.end(look, staleExecutions, staleItems),
+        this.strays.abort(look, staleExecutions, staleItems),
       ).finally(() => (this.endingStrays = undefined));
     }
     const steps = open
@@ -90,24 +92,24 @@ export class Follower {
   }
 
   private itemOf({ buildId, stopReason }: OpenAttempt): RetryItem {
-    const item = this.duty.broken.item(this.duty.term, buildId, 'follow it');
+    const item = this.duty.broken.asLoopItem(this.duty.term, buildId, 'follow it');
     // Another id, so that a stop doesn't wait for the pause that earlier failures have led to.
     return stopReason ? { ...item, id: `${buildId} (being stopped)`, tries: TRIES_TO_STOP } : item;
   }
 
   /** The look showed an end that the last step may have been too early for, and no further push will tell of it. */
-  private comeBackTo(followed: Followed, { controller, observation }: Look): void {
+  private comeBackTo(followed: Followed, { controller, observation }: PollResult): void {
     const { marker, id } = followed.attempt;
     if (this.closed.some(({ attempt }) => attempt.id === id)) return;
     if ([...observation.running, ...observation.queue].some((it) => it.marker === marker)) return;
     followed.missedEnd = true;
-    if (!followed.step) this.duty.monitor.lookSoon(controller.id, LOOK_AGAIN_MS);
+    if (!followed.step) this.duty.monitor.pollSoon(controller.id, LOOK_AGAIN_MS);
   }
 
-  private async step(attempt: OpenAttempt, look: Look, readAt: number, starting: boolean): Promise<void> {
+  private async step(attempt: OpenAttempt, look: PollResult, readAt: number, starting: boolean): Promise<void> {
     const followed = this.followed.get(attempt.id) ?? {
       attempt,
-      tracker: new Tracker(this.duty, this.copies, attempt),
+      tracker: new AttemptReconciler(this.duty, this.jobSync, attempt),
       steppedAt: 0,
     };
     this.followed.set(attempt.id, followed);
@@ -120,11 +122,13 @@ export class Follower {
       const work = async () => {
         const closed = await followed.tracker.step(attempt, look, { starting, accountedFor });
         if (closed) this.closed.push({ attempt, at: performance.now() });
-        else if (followed.missedEnd) this.duty.monitor.lookSoon(look.controller.id, LOOK_AGAIN_MS);
+        else if (followed.missedEnd) this.duty.monitor.pollSoon(look.controller.id, LOOK_AGAIN_MS);
       };
       const passOver = passOverJenkins(this.duty, 'following an attempt', { buildId: attempt.buildId });
       const step = () =>
-        work().catch((error: unknown) => (error instanceof UnusableAnswer ? Promise.reject(error) : passOver(error)));
+        work().catch((error: unknown) =>
+          error instanceof UnusableResponseError ? Promise.reject(error) : passOver(error),
+        );
       void this.retries.start(this.itemOf(attempt), step).finally(() => {
         Object.assign(followed, { step: undefined, steppedAt: performance.now() });
         accountedFor();

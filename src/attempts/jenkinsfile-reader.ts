@@ -1,14 +1,14 @@
 import { LRUCache } from 'lru-cache';
-import type { Ending } from '../builds/ending';
+import type { AttemptEnding } from '../builds/ending';
 import type { Attempt } from '../builds/rows';
 import type { JenkinsClient } from '../jenkins/jenkins-client';
-import { textOfAnswer } from '../jenkins/jenkins-http';
-import { warmUpPrefix } from '../jenkins/marker';
+import { responseText } from '../jenkins/jenkins-http';
+import { warmUpMarkerPrefix } from '../jenkins/marker';
 import { jenkinsfileJobName } from '../jenkins/warm-up-job';
 import type { JobVersion } from '../jobs/job.entities';
-import { configs } from '../workers/configs';
-import { Fetch } from '../workspaces/fetch';
-import { Unfit } from './copies';
+import { jobXmlThreads } from '../workers/configs';
+import { CheckoutRun } from '../workspaces/fetch';
+import { JobCannotRunHere } from './copies';
 import type { Duty } from './duty';
 import type { TriggerValues } from './trigger-values';
 
@@ -32,16 +32,16 @@ export class JenkinsfileReader {
     version: JobVersion,
     names: string[],
     { values, declare }: TriggerValues,
-  ): Promise<Ending | undefined> {
+  ): Promise<AttemptEnding | undefined> {
     const { term, versions, installation, secrets } = this.duty;
     if (names.every((name) => this.absent.has(`${version.id} ${name}`))) return undefined;
     const tenant = await versions.tenantOf(version.jobId);
-    const configXml = await configs.run(tenant, 'jenkinsfileJobXml', await versions.configXml(version.id));
+    const configXml = await jobXmlThreads.run(tenant, 'jenkinsfileJobXml', await versions.configXml(version.id));
     if (!configXml) return undefined;
     const { jobId, versionId, job } = attempt;
     const name = jenkinsfileJobName(job, jobId);
     // With a warm-up's marker it is not counted as further load, nor taken for a stale attempt.
-    const fetch = new Fetch(term, client, job, name, `${warmUpPrefix(installation.id)}${attempt.marker}`);
+    const fetch = new CheckoutRun(term, client, job, name, `${warmUpMarkerPrefix(installation.id)}${attempt.marker}`);
     const objection = await fetch.begin(
       tenant,
       {
@@ -53,23 +53,23 @@ export class JenkinsfileReader {
       },
       values,
     );
-    if (objection) throw new Unfit(objection);
+    if (objection) throw new JobCannotRunHere(objection);
     const execution = await fetch.follow();
-    if (!execution) throw new Unfit('no executor was free to fetch its Jenkinsfile');
+    if (!execution) throw new JobCannotRunHere('no executor was free to fetch its Jenkinsfile');
     const [archived] = execution.result === 'SUCCESS' ? await client.executions.artifacts(execution) : [];
     const file = archived && (await client.executions.download(execution, archived.path));
     if (!file) {
       const reason = `its Jenkinsfile could not be fetched, to tell which values are passwords. The log is that of ${name} #${execution.number} on ${attempt.controller}`;
       return { kind: 'refused', reason, last: true };
     }
-    const script = await textOfAnswer(file);
+    const script = await responseText(file);
     if (script.length > MAX_SCRIPT_MB * 1024 ** 2)
       return { kind: 'refused', reason: `its Jenkinsfile is over the limit of ${MAX_SCRIPT_MB} MB`, last: true };
-    const types = Object.entries(await configs.run(tenant, 'typesInScript', script)).filter(([each]) =>
+    const types = Object.entries(await jobXmlThreads.run(tenant, 'typesInScript', script)).filter(([each]) =>
       names.includes(each),
     );
     await client.jobs.delete(name);
-    await versions.learnTypes(version.id, Object.fromEntries(types));
+    await versions.recordParameterTypes(version.id, Object.fromEntries(types));
     for (const each of names)
       if (!types.some(([found]) => found === each)) this.absent.set(`${version.id} ${each}`, true);
     return undefined;

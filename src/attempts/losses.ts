@@ -1,4 +1,4 @@
-import type { Ending } from '../builds/ending';
+import type { AttemptEnding } from '../builds/ending';
 import type { OpenAttempt } from '../builds/rows';
 import { Controller } from '../fleet/controller.entity';
 import type { Retries } from '../platform/loops/retries';
@@ -11,7 +11,7 @@ export function endingWhenDown(
   { sentAt, onLoss, outcome }: Pick<OpenAttempt, 'sentAt' | 'onLoss' | 'outcome'>,
   { name, problem, braked, downForMs }: Outage,
   lossTimeout: number,
-): Ending | null {
+): AttemptEnding | null {
   if (!sentAt) return { kind: 'withdrawn', reason: `${name} went down before it was sent` };
   if (outcome || (onLoss === 'rerun' && !braked)) return { kind: 'lost', reason: `${name} went down (${problem})` };
   if (downForMs < lossTimeout * 1000) return null;
@@ -27,9 +27,9 @@ export async function settleLosses(duty: Duty, retries: Retries): Promise<void> 
     const controller = await fleet.get(attempt.controllerId);
     if (controller?.state !== 'down') continue;
     const outage = { ...controller, downForMs: clock.msSince(controller.downSince ?? clock.now()) };
-    await retries.attempt(broken.item(term, attempt.buildId, 'record the loss of its controller'), async () => {
+    await retries.attempt(broken.asLoopItem(term, attempt.buildId, 'record the loss of its controller'), async () => {
       const ending = endingWhenDown(attempt, outage, (await versions.get(attempt.versionId)).policy.lossTimeout);
-      if (ending) await term.transaction((tx) => lifecycle.close(tx, attempt, ending));
+      if (ending) await term.transaction((tx) => lifecycle.closeAttempt(tx, attempt, ending));
     });
   }
 }

@@ -1,8 +1,8 @@
-import type { Ending } from '../builds/ending';
-import type { Result } from '../builds/status';
+import type { AttemptEnding } from '../builds/ending';
+import type { BuildResult } from '../builds/status';
 import type { Execution, JenkinsResult } from '../jenkins/execution-calls';
 
-const RESULT_OF: Record<JenkinsResult, Result> = {
+const RESULT_OF: Record<JenkinsResult, BuildResult> = {
   SUCCESS: 'succeeded',
   UNSTABLE: 'unstable',
   FAILURE: 'failed',
@@ -10,7 +10,7 @@ const RESULT_OF: Record<JenkinsResult, Result> = {
   ABORTED: 'aborted',
 };
 
-export type Finished = Pick<Execution, 'durationMs' | 'interruption'> & { result: JenkinsResult };
+export type FinishedExecution = Pick<Execution, 'durationMs' | 'interruption'> & { result: JenkinsResult };
 
 export interface Circumstances {
   pipeline: boolean;
@@ -21,7 +21,7 @@ export interface Circumstances {
 }
 
 function endedByRestart(
-  { result, durationMs, interruption }: Finished,
+  { result, durationMs, interruption }: FinishedExecution,
   { pipeline, restarted, logTail }: Circumstances,
 ): boolean {
   if (!pipeline) return restarted && result === 'ABORTED' && !interruption;
@@ -34,7 +34,10 @@ function endedByRestart(
 }
 
 /** The execution's result, or null if only its log can tell that the controller's own end didn't cause it. */
-export function certainResult(execution: Finished, circumstances: Omit<Circumstances, 'logTail'>): Result | null {
+export function certainResult(
+  execution: FinishedExecution,
+  circumstances: Omit<Circumstances, 'logTail'>,
+): BuildResult | null {
   const { result, durationMs, interruption } = execution;
   const doubtful = circumstances.pipeline
     ? (result === 'FAILURE' && durationMs === 0) || (result === 'ABORTED' && !interruption)
@@ -43,7 +46,11 @@ export function certainResult(execution: Finished, circumstances: Omit<Circumsta
 }
 
 /** Tells a result that a script or a person gave from one that the controller's own end left behind. */
-export function endingOf(execution: Finished, circumstances: Circumstances, controller: string): Ending {
+export function endingOfExecution(
+  execution: FinishedExecution,
+  circumstances: Circumstances,
+  controller: string,
+): AttemptEnding {
   if (endedByRestart(execution, circumstances)) return { kind: 'lost', reason: `${controller} restarted while it ran` };
   const result = RESULT_OF[execution.result];
   if (result !== 'aborted') return { kind: 'result', result };

@@ -1,6 +1,6 @@
 import { executionKey, type ExecutionRef } from '../jenkins/job-name';
-import type { Look } from '../monitor/observer';
-import type { Copies } from './copies';
+import type { PollResult } from '../monitor/observer';
+import type { JobSync } from './copies';
 import type { Duty } from './duty';
 import { tryTo } from './try-to';
 
@@ -8,7 +8,7 @@ const FIRST_LOOK_MS = 2000;
 /** Each costs a statement. More than this at once are no timer's doing. */
 const MOST_WATCHED = 500;
 
-interface Outsider {
+interface ForeignExecution {
   ref: ExecutionRef;
   seenAt: number;
   /** The age at which its job is next looked at. */
@@ -21,16 +21,16 @@ interface Outsider {
  * Watches, on one controller, the executions of no open attempt. One that a person or a timer started from a copy runs
  * the Jenkinsfile, which arms the timer again: left alone, the controller would fire every tick beside the scheduler.
  */
-export class Outsiders {
-  private watched = new Map<string, Outsider>();
+export class ForeignExecutionWatcher {
+  private watched = new Map<string, ForeignExecution>();
 
   constructor(
     private readonly duty: Duty,
-    private readonly copies: Copies,
+    private readonly jobSync: JobSync,
   ) {}
 
   /** As with our own builds, the copy is disarmed at growing ages and at the end. */
-  observe(look: Look, running: ExecutionRef[]): void {
+  observe(look: PollResult, running: ExecutionRef[]): void {
     const now = performance.now();
     const known = this.watched;
     this.watched = new Map();
@@ -46,9 +46,10 @@ export class Outsiders {
     }
   }
 
-  private async disarm({ client, controller }: Look, outsider: Outsider): Promise<void> {
+  private async disarm({ client, controller }: PollResult, outsider: ForeignExecution): Promise<void> {
     const { job } = outsider.ref;
-    const jobId = await this.duty.triggerIndex.idIfScriptMayArm(job);
-    outsider.harmless = !jobId || !(await this.copies.disarm(client, { controllerId: controller.id, job, jobId }));
+    const jobId = await this.duty.triggerIndex.idIfScriptMayDeclareTriggers(job);
+    outsider.harmless =
+      !jobId || !(await this.jobSync.removeTriggers(client, { controllerId: controller.id, job, jobId }));
   }
 }

@@ -1,8 +1,8 @@
-import type { Ending } from '../builds/ending';
+import type { AttemptEnding } from '../builds/ending';
 import type { Attempt } from '../builds/rows';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { couldRun, needsOfBuild } from '../jobs/readiness';
-import { Unfit } from './copies';
+import { JobCannotRunHere } from './copies';
 import type { Duty } from './duty';
 
 const USUAL_TRIES = 6;
@@ -15,8 +15,11 @@ export const isLastRefusal = (refusedBy: number[], fitting: number[]): boolean =
   refusedBy.length >= MOST_TRIES || (refusedBy.length >= USUAL_TRIES && fitting.every((id) => refusedBy.includes(id)));
 
 /** Where the cause of a failed start lies, and how to tell of it. */
-export function blame(error: JenkinsError | Unfit): { fault: 'job' | 'either' | 'controller'; reason: string } {
-  if (error instanceof Unfit) return { fault: 'job', reason: error.message };
+export function causeOfRefusal(error: JenkinsError | JobCannotRunHere): {
+  fault: 'job' | 'either' | 'controller';
+  reason: string;
+} {
+  if (error instanceof JobCannotRunHere) return { fault: 'job', reason: error.message };
   if (error.status === 409)
     return { fault: 'job', reason: 'someone disabled the job there. Enable it on the controller' };
   const reason = `starting the job there failed: ${error.message}`;
@@ -25,14 +28,18 @@ export function blame(error: JenkinsError | Unfit): { fault: 'job' | 'either' | 
 }
 
 /** The ending of an attempt that provably never started. The controller is held back first, so the build goes elsewhere. */
-export async function refusal(duty: Duty, attempt: Attempt, error: JenkinsError | Unfit): Promise<Ending> {
+export async function refusal(
+  duty: Duty,
+  attempt: Attempt,
+  error: JenkinsError | JobCannotRunHere,
+): Promise<AttemptEnding> {
   const { term, holds, builds, fleet, versions, monitor } = duty;
-  const { fault, reason } = blame(error);
-  monitor.lookSoon(attempt.controllerId);
-  const unproven = fault === 'either' && !(await builds.hasSucceededAlike(attempt));
-  await holds.strike(term, attempt.controllerId, attempt.versionId, unproven ? 'request' : fault, reason);
+  const { fault, reason } = causeOfRefusal(error);
+  monitor.pollSoon(attempt.controllerId);
+  const unproven = fault === 'either' && !(await builds.hasSameBuildSucceeded(attempt));
+  await holds.recordFailure(term, attempt.controllerId, attempt.versionId, unproven ? 'request' : fault, reason);
   const earlier = (await builds.attemptsOf(attempt.buildId)).filter(({ status }) => status === 'refused');
-  const { tenant, requires } = await builds.find(attempt.buildId);
+  const { tenant, requires } = await builds.findOrFail(attempt.buildId);
   const version = await versions.get(attempt.versionId);
   const subject = { job: { name: attempt.job, tenant }, version, needs: needsOfBuild(version, requires) };
   const fitting = (await fleet.all()).filter((it) => it.state !== 'down' && !it.drained && couldRun(it, subject));

@@ -3,7 +3,7 @@ import type { Execution } from '../jenkins/execution-calls';
 import type { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { isSchedulerParameter } from '../jenkins/marker';
-import { hasOpenDefaults, isSecret, parameterType, type ParameterValues } from '../jobs/parameters';
+import { hasRuntimeDefaults, isSecret, parameterType, type ParameterValues } from '../jobs/parameters';
 import type { Duty } from './duty';
 
 /**
@@ -18,7 +18,7 @@ export async function recordParameters(
   scriptDefaults: ParameterValues = {},
 ): Promise<void> {
   const version = await versions.get(attempt.versionId);
-  if (!hasOpenDefaults(version)) return;
+  if (!hasRuntimeDefaults(version)) return;
   // The fleet's number gives way to a parameter in config.xml, but not to one that only a Jenkinsfile declares.
   const isJobs = (name: string) =>
     version.policy.fleetBuildNumber
@@ -27,7 +27,9 @@ export async function recordParameters(
   const values = Object.entries({ ...scriptDefaults, ...execution.parameters }).filter(
     ([name]) => !isSchedulerParameter(name) || isJobs(name),
   );
-  await term.step(attempt.buildId, (tx) => parameters.record(tx, attempt.buildId, version, Object.fromEntries(values)));
+  await term.step(attempt.buildId, (tx) =>
+    parameters.recordRunValues(tx, attempt.buildId, version, Object.fromEntries(values)),
+  );
 
   // Jenkins gives no value for a password, so these were sent as strings before the script said otherwise.
   const exposed = Object.keys(execution.parameters).filter((name) => isSecret(version, name));

@@ -3,21 +3,21 @@ import type { Execution } from '../jenkins/execution-calls';
 import { JenkinsClient } from '../jenkins/jenkins-client';
 
 /** An execution; `cancelled` for a queue item that was; `leaving` for one that is about to run; or null. */
-export type Found = Execution | 'cancelled' | 'leaving' | null;
+export type SearchResult = Execution | 'cancelled' | 'leaving' | null;
 
 /** Looks for an attempt by the cheapest way that is known. Numbers and queue ids are reused, so the marker decides. */
 export async function findExecution(
   client: JenkinsClient,
   attempt: Attempt,
   options: { restarted: boolean; thorough: boolean },
-): Promise<Found> {
+): Promise<SearchResult> {
   const { job, marker, executionNumber, queueId } = attempt;
   const byNumber = async (number: number) => {
     const execution = await client.executions.get({ job, number });
     return execution?.marker === marker ? execution : null;
   };
   if (executionNumber) return byNumber(executionNumber);
-  const search = () => client.executions.search(job, marker, options.thorough);
+  const search = () => client.executions.findByMarker(job, marker, options.thorough);
   // An item that was replayed from `queue.xml` keeps its id, and the execution before the restart comes first.
   const earlier = options.restarted ? await search() : null;
   if (earlier) return earlier;

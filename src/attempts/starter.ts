@@ -1,33 +1,33 @@
 import { recordedDefaults } from '../builds/build-parameters';
-import type { StoredBuild } from '../builds/build-views';
+import type { BuildWithJob } from '../builds/build-views';
 import { readCause } from '../builds/cause';
-import type { Ending } from '../builds/ending';
+import type { AttemptEnding } from '../builds/ending';
 import type { Attempt } from '../builds/rows';
 import { ALL_JOBS } from '../fleet/controller.entity';
-import { holdOn } from '../fleet/holds';
+import { activeBackoff } from '../fleet/holds';
 import { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
-import { configs } from '../workers/configs';
+import { jobXmlThreads } from '../workers/configs';
 import type { Retries } from '../platform/loops/retries';
 import { CommitUnconfirmed } from '../platform/database/sql';
 import { firstCheckoutBefore } from './attempt-commit';
-import { Copies, Unfit } from './copies';
+import { JobSync, JobCannotRunHere } from './copies';
 import type { Duty } from './duty';
 import { JenkinsfileReader } from './jenkinsfile-reader';
-import { blame, refusal } from './refusals';
+import { causeOfRefusal, refusal } from './refusals';
 import { type TriggerValues, triggerValues } from './trigger-values';
 
 /** About how long Jenkins takes from a trigger to its executor. */
 const FIRST_LOOK_MS = 30;
 
 /** Takes reserved attempts to Jenkins. */
-export class Starter {
+export class AttemptStarter {
   private readonly underWay = new Set<number>();
   private readonly jenkinsfiles: JenkinsfileReader;
 
   constructor(
     private readonly duty: Duty,
-    private readonly copies: Copies,
+    private readonly jobSync: JobSync,
   ) {
     this.jenkinsfiles = new JenkinsfileReader(duty);
   }
@@ -44,8 +44,8 @@ export class Starter {
       if (known.has(attempt.id)) continue;
       this.underWay.add(attempt.id);
       void retries
-        .start(broken.item(term, attempt.buildId, 'start it'), () =>
-          this.copies.exclusively(attempt, () => this.start(attempt)),
+        .start(broken.asLoopItem(term, attempt.buildId, 'start it'), () =>
+          this.jobSync.exclusively(attempt, () => this.start(attempt)),
         )
         .finally(() => this.underWay.delete(attempt.id));
     }
@@ -56,7 +56,8 @@ export class Starter {
     if (!term.working) return;
     const controller = await fleet.get(attempt.controllerId);
     if (!controller) return;
-    const hold = holdOn(controller, ALL_JOBS, clock.now()) ?? holdOn(controller, attempt.versionId, clock.now());
+    const hold =
+      activeBackoff(controller, ALL_JOBS, clock.now()) ?? activeBackoff(controller, attempt.versionId, clock.now());
     if (controller.state !== 'up' || hold) {
       const why = hold ? `is left alone, as ${hold.reason}` : `is ${controller.state}`;
       return this.close(attempt, { kind: 'withdrawn', reason: `${controller.name} ${why}` });
@@ -64,9 +65,9 @@ export class Starter {
     if (!controller.approved)
       return this.close(attempt, { kind: 'withdrawn', reason: `${controller.name} waits for an operator's approval` });
     const client = fleet.client(controller);
-    const [build, version] = await Promise.all([builds.stored(attempt.buildId), versions.get(attempt.versionId)]);
+    const [build, version] = await Promise.all([builds.findBatched(attempt.buildId), versions.get(attempt.versionId)]);
     if (build?.status !== 'starting' || build.attempt !== attempt.number) return;
-    if (!(await this.duty.warmer.makeWay(attempt, controller)))
+    if (!(await this.duty.warmer.yieldTo(attempt, controller)))
       return this.close(attempt, {
         kind: 'withdrawn',
         reason: `${controller.name} was slow to end a warm-up of the job`,
@@ -78,30 +79,30 @@ export class Starter {
         if (ending) return await this.close(attempt, ending);
         trigger = await this.triggerValuesOf(attempt, build);
       }
-      await this.copies.prepare(client, attempt, trigger.declare);
+      await this.jobSync.prepare(client, attempt, trigger.declare);
     } catch (error) {
-      if (!(error instanceof JenkinsError || error instanceof Unfit)) throw error;
+      if (!(error instanceof JenkinsError || error instanceof JobCannotRunHere)) throw error;
       return this.close(attempt, await refusal(this.duty, attempt, error));
     }
     if (term.closing) return;
     const before = performance.now();
     const queueId = await term.finishBeforeHandover(this.send(client, attempt, controller.session, trigger.values));
     if (queueId === null) return;
-    this.copies.triggered(attempt, version, queueId);
+    this.jobSync.noteTriggered(attempt, version, queueId);
     this.duty.monitor.expectStart(controller.id, before, FIRST_LOOK_MS);
-    if (version.facts.openParameters) await this.copies.lastRunBegun(client, attempt);
+    if (version.facts.openParameters) await this.jobSync.waitForLastRunToBegin(client, attempt);
   }
 
-  private async triggerValuesOf(attempt: Attempt, build: StoredBuild): Promise<TriggerValues> {
+  private async triggerValuesOf(attempt: Attempt, build: BuildWithJob): Promise<TriggerValues> {
     const { versions, parameters, settings } = this.duty;
     const version = await versions.get(attempt.versionId);
-    const values = { given: parameters.given(build), defaults: recordedDefaults(build) };
+    const values = { given: parameters.submittedValues(build), defaults: recordedDefaults(build) };
     const { push } = readCause(build);
-    const pushPin = push && (await configs.run(build.tenant, 'pinValues', version.facts.sources, push));
+    const pushPin = push && (await jobXmlThreads.run(build.tenant, 'pinValues', version.facts.sources, push));
     const first = await firstCheckoutBefore(this.duty, attempt);
     const rerunPin =
       first &&
-      (await configs.run(
+      (await jobXmlThreads.run(
         build.tenant,
         'rerunPinOf',
         await versions.configXml(version.id),
@@ -115,20 +116,20 @@ export class Starter {
   private async learnTypes(
     client: JenkinsClient,
     attempt: Attempt,
-    build: StoredBuild,
+    build: BuildWithJob,
     trigger: TriggerValues,
-  ): Promise<Ending | undefined> {
+  ): Promise<AttemptEnding | undefined> {
     const { term, versions, parameters } = this.duty;
     const before = await versions.get(attempt.versionId);
     const ending = await this.jenkinsfiles.learnTypes(
       client,
       attempt,
       before,
-      parameters.untyped(build, before),
+      parameters.untypedNames(build, before),
       trigger,
     );
     const version = await versions.get(attempt.versionId);
-    await term.step(build.id, (tx) => parameters.record(tx, build.id, version));
+    await term.step(build.id, (tx) => parameters.recordRunValues(tx, build.id, version));
     return ending;
   }
 
@@ -156,14 +157,14 @@ export class Starter {
     try {
       const queueId = await client.jobs.trigger(attempt.job, {
         marker: attempt.marker,
-        token: this.copies.triggerToken(attempt),
+        token: this.jobSync.triggerToken(attempt),
         values,
       });
-      await term.step(attempt.buildId, (tx) => lifecycle.note(tx, attempt, { queueId }));
+      await term.step(attempt.buildId, (tx) => lifecycle.updateAttempt(tx, attempt, { queueId }));
       return queueId;
     } catch (error) {
       if (!(error instanceof JenkinsError)) throw error;
-      if (error.harmless) {
+      if (error.hadNoEffect) {
         try {
           await this.close(attempt, await refusal(this.duty, attempt, error));
         } catch (failure) {
@@ -173,15 +174,21 @@ export class Starter {
         return null;
       }
       const reason = `its trigger got ${error.message} from ${attempt.controller}, and may still arrive`;
-      await term.step(attempt.buildId, (tx) => lifecycle.note(tx, attempt, { reason }));
-      await holds.strike(term, attempt.controllerId, attempt.versionId, 'controller', blame(error).reason);
-      this.duty.monitor.lookSoon(attempt.controllerId);
+      await term.step(attempt.buildId, (tx) => lifecycle.updateAttempt(tx, attempt, { reason }));
+      await holds.recordFailure(
+        term,
+        attempt.controllerId,
+        attempt.versionId,
+        'controller',
+        causeOfRefusal(error).reason,
+      );
+      this.duty.monitor.pollSoon(attempt.controllerId);
       return null;
     }
   }
 
-  private async close(attempt: Attempt, ending: Ending): Promise<void> {
+  private async close(attempt: Attempt, ending: AttemptEnding): Promise<void> {
     const { term, lifecycle } = this.duty;
-    await term.step(attempt.buildId, (tx) => lifecycle.close(tx, attempt, ending));
+    await term.step(attempt.buildId, (tx) => lifecycle.closeAttempt(tx, attempt, ending));
   }
 }

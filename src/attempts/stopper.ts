@@ -5,14 +5,14 @@ import type { ExecutionRef } from '../jenkins/job-name';
 const SECOND_STOP_MS = 2000;
 
 /** Stops one execution, ever harder. A Pipeline may catch `stop` to clean up, so it gets `graceMs` for each step. */
-export class Stopper {
+export class ExecutionStopper {
   private since?: number;
   private stage = -1;
 
   constructor(private readonly graceMs: number) {}
 
   /** Call it whenever the execution is seen running. Returns whether it sent anything. */
-  async press(client: JenkinsClient, ref: ExecutionRef, justBegun: boolean): Promise<boolean> {
+  async stopOrEscalate(client: JenkinsClient, ref: ExecutionRef, justBegun: boolean): Promise<boolean> {
     this.since ??= performance.now();
     const elapsed = performance.now() - this.since;
     const periods = Math.floor(elapsed / this.graceMs);

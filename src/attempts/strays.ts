@@ -1,15 +1,19 @@
-import type { QueueItem, RunningExecution } from '../jenkins/controller-calls';
-import type { Look } from '../monitor/observer';
+import type { JenkinsQueueItem, RunningExecution } from '../jenkins/controller-calls';
+import type { PollResult } from '../monitor/observer';
 import type { Duty } from './duty';
-import { Stopper } from './stopper';
+import { ExecutionStopper } from './stopper';
 
 /** Ends, on one controller, what carries our marker and is known to be stale. */
-export class Strays {
-  private stoppers = new Map<string, Stopper>();
+export class StaleExecutionAborter {
+  private stoppers = new Map<string, ExecutionStopper>();
 
   constructor(private readonly duty: Duty) {}
 
-  async end({ client, controller }: Look, executions: RunningExecution[], items: QueueItem[]): Promise<void> {
+  async abort(
+    { client, controller }: PollResult,
+    executions: RunningExecution[],
+    items: JenkinsQueueItem[],
+  ): Promise<void> {
     const { term, markers, events, settings, log } = this.duty;
     const isStale = async (marker: string, number: number | null, what: string) => {
       if (await markers.isStale(marker, number)) return true;
@@ -28,11 +32,11 @@ export class Strays {
     for (const { ref, marker } of executions) {
       if (!ref || !marker || !(await isStale(marker, ref.number, `${ref.job} #${ref.number}`))) continue;
       const key = `${marker}/${ref.number}`;
-      const stopper = known.get(key) ?? new Stopper(settings.env.JSCHED_STOP_GRACE_MS);
+      const stopper = known.get(key) ?? new ExecutionStopper(settings.env.JSCHED_STOP_GRACE_MS);
       this.stoppers.set(key, stopper);
       const execution = await client.executions.get(ref);
       if (execution?.marker !== marker || execution.result || !term.active) continue;
-      if (await stopper.press(client, ref, true))
+      if (await stopper.stopOrEscalate(client, ref, true))
         log.warn('stopping a stale execution', { controller: controller.name, ...ref, marker });
     }
   }

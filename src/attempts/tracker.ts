@@ -1,24 +1,24 @@
 import { UNREADABLE } from '../builds/doubt';
-import type { Ending } from '../builds/ending';
-import type { Sighting } from '../builds/lifecycle';
+import type { AttemptEnding } from '../builds/ending';
+import type { ExecutionUpdate } from '../builds/lifecycle';
 import type { Attempt, OpenAttempt } from '../builds/rows';
-import type { QueueItem } from '../jenkins/controller-calls';
+import type { JenkinsQueueItem } from '../jenkins/controller-calls';
 import type { Execution } from '../jenkins/execution-calls';
 import { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import type { ExecutionRef } from '../jenkins/job-name';
 import type { JobVersion } from '../jobs/job.entities';
-import { hasOpenDefaults } from '../jobs/parameters';
-import type { Look } from '../monitor/observer';
-import { AttemptCommit } from './attempt-commit';
-import { AttemptLog } from './attempt-log';
-import { Copies } from './copies';
+import { hasRuntimeDefaults } from '../jobs/parameters';
+import type { PollResult } from '../monitor/observer';
+import { CommitTracker } from './attempt-commit';
+import { AttemptLogArchiver } from './attempt-log';
+import { JobSync } from './copies';
 import type { Duty } from './duty';
-import { Finisher } from './finisher';
+import { AttemptFinisher } from './finisher';
 import { refusal } from './refusals';
 import { recordParameters } from './run-parameters';
 import { findExecution } from './search';
-import { Stopper } from './stopper';
+import { ExecutionStopper } from './stopper';
 import { tryTo } from './try-to';
 
 const SEARCH_MS = 1000;
@@ -34,11 +34,11 @@ export interface Step {
 }
 
 /** Follows one sent attempt to its end. Each step works from the stored row, so any leader can go on from it. */
-export class Tracker {
-  private readonly log: AttemptLog;
-  private readonly commit: AttemptCommit;
-  private readonly stopper: Stopper;
-  private readonly finisher: Finisher;
+export class AttemptReconciler {
+  private readonly log: AttemptLogArchiver;
+  private readonly commit: CommitTracker;
+  private readonly stopper: ExecutionStopper;
+  private readonly finisher: AttemptFinisher;
   private searchedAt = -Infinity;
   private unreadableSince?: number;
   /** The age at which the running execution is next looked at more closely. */
@@ -48,17 +48,17 @@ export class Tracker {
 
   constructor(
     private readonly duty: Duty,
-    private readonly copies: Copies,
+    private readonly jobSync: JobSync,
     attempt: Attempt,
   ) {
-    this.log = new AttemptLog(duty, attempt);
-    this.commit = new AttemptCommit(duty);
-    this.finisher = new Finisher(duty, copies, this.log, this.commit);
-    this.stopper = new Stopper(duty.settings.env.JSCHED_STOP_GRACE_MS);
+    this.log = new AttemptLogArchiver(duty, attempt);
+    this.commit = new CommitTracker(duty);
+    this.finisher = new AttemptFinisher(duty, jobSync, this.log, this.commit);
+    this.stopper = new ExecutionStopper(duty.settings.env.JSCHED_STOP_GRACE_MS);
   }
 
   /** Returns whether the attempt was closed. */
-  async step(attempt: OpenAttempt, look: Look, { starting, accountedFor }: Step): Promise<boolean> {
+  async step(attempt: OpenAttempt, look: PollResult, { starting, accountedFor }: Step): Promise<boolean> {
     const { marker, executionNumber } = attempt;
     const { session, running, queue } = look.observation;
     const restarted = attempt.session !== session;
@@ -74,7 +74,7 @@ export class Tracker {
 
   private async search(
     attempt: OpenAttempt,
-    look: Look,
+    look: PollResult,
     restarted: boolean,
     accountedFor: () => void,
   ): Promise<boolean> {
@@ -106,7 +106,7 @@ export class Tracker {
     if (replayed || !conclusive || (found === 'leaving' && !overdue)) return false;
     if (unanswered && !restarted) {
       // Its slot is about to be free, and must not go straight back to this build.
-      await holds.strike(
+      await holds.recordFailure(
         term,
         attempt.controllerId,
         attempt.versionId,
@@ -133,8 +133,8 @@ export class Tracker {
 
   private async queued(
     attempt: OpenAttempt,
-    { client, controller, observation }: Look,
-    item: QueueItem,
+    { client, controller, observation }: PollResult,
+    item: JenkinsQueueItem,
   ): Promise<void> {
     const waitedMs = this.duty.clock.msSince(attempt.sentAt ?? attempt.createdAt);
     const takeBack = attempt.takenBack || controller.paused !== null || waitedMs >= STUCK_MS;
@@ -149,7 +149,7 @@ export class Tracker {
     if (!takeBack && !attempt.stopReason && !attempt.moving) return;
     await this.noteMove(attempt);
     await client.executions.cancelQueueItem(item.id);
-    this.duty.monitor.lookSoon(controller.id);
+    this.duty.monitor.pollSoon(controller.id);
   }
 
   private async cancelled(attempt: OpenAttempt): Promise<boolean> {
@@ -166,7 +166,7 @@ export class Tracker {
 
   private async running(
     attempt: OpenAttempt,
-    { client, controller }: Look,
+    { client, controller }: PollResult,
     { number, session, checkouts }: Pick<Execution, 'number' | 'session' | 'checkouts'>,
   ): Promise<void> {
     const { term, lifecycle, holds, versions, monitor, clock } = this.duty;
@@ -176,9 +176,9 @@ export class Tracker {
     const { columns, mismatch } = await this.commit.read(attempt, checkouts);
     if (attempt.status === 'starting') {
       await term.step(attempt.buildId, (tx) =>
-        lifecycle.start(tx, attempt, { executionNumber: number, session, ...columns }),
+        lifecycle.markRunning(tx, attempt, { executionNumber: number, session, ...columns }),
       );
-      await holds.forgive(term, controller, attempt.versionId);
+      await holds.clearFailures(term, controller, attempt.versionId);
     } else await this.note(attempt, { session, reason: this.stopRefused, ...columns });
 
     const version = await versions.get(attempt.versionId);
@@ -188,7 +188,7 @@ export class Tracker {
       await this.noteMove(attempt);
       this.stoppedEarly ??= facts.kind === 'pipeline' && ageMs < 5000;
       try {
-        if (await this.stopper.press(client, ref, this.stoppedEarly)) monitor.lookSoon(controller.id, 100);
+        if (await this.stopper.stopOrEscalate(client, ref, this.stoppedEarly)) monitor.pollSoon(controller.id, 100);
         this.stopRefused = null;
       } catch (error) {
         if (!(error instanceof JenkinsError && error.status === 403)) throw error;
@@ -201,7 +201,7 @@ export class Tracker {
       await term.step(attempt.buildId, (tx) => lifecycle.stop(tx, attempt.buildId, reason));
     }
     this.log.follow(client, ref, ageMs);
-    if (ageMs >= this.inspectAtMs && (facts.kind === 'pipeline' || hasOpenDefaults(version))) {
+    if (ageMs >= this.inspectAtMs && (facts.kind === 'pipeline' || hasRuntimeDefaults(version))) {
       this.inspectAtMs = ageMs * 2;
       const inspect = () => this.inspect(attempt, client, ref, version);
       void tryTo(this.duty, 'inspecting an execution', inspect, { buildId: attempt.buildId });
@@ -215,8 +215,9 @@ export class Tracker {
     ref: ExecutionRef,
     version: JobVersion,
   ): Promise<void> {
-    const defaults = version.facts.kind === 'pipeline' ? await this.copies.tidy(client, attempt, false) : {};
-    const execution = hasOpenDefaults(version) ? await client.executions.get(ref) : null;
+    const defaults =
+      version.facts.kind === 'pipeline' ? await this.jobSync.learnFromScript(client, attempt, false) : {};
+    const execution = hasRuntimeDefaults(version) ? await client.executions.get(ref) : null;
     if (execution?.marker === attempt.marker) await recordParameters(this.duty, client, attempt, execution, defaults);
   }
 
@@ -224,13 +225,13 @@ export class Tracker {
     if (attempt.moving && !attempt.cutShort) await this.note(attempt, { cutShort: true });
   }
 
-  private async note(attempt: Attempt, sighting: Sighting): Promise<void> {
-    if (Object.entries(sighting).every(([field, value]) => attempt[field as keyof Sighting] === value)) return;
-    await this.duty.term.step(attempt.buildId, (tx) => this.duty.lifecycle.note(tx, attempt, sighting));
+  private async note(attempt: Attempt, sighting: ExecutionUpdate): Promise<void> {
+    if (Object.entries(sighting).every(([field, value]) => attempt[field as keyof ExecutionUpdate] === value)) return;
+    await this.duty.term.step(attempt.buildId, (tx) => this.duty.lifecycle.updateAttempt(tx, attempt, sighting));
   }
 
-  private close(attempt: Attempt, ending: Ending): Promise<boolean> {
-    this.copies.release(attempt);
-    return this.duty.term.step(attempt.buildId, (tx) => this.duty.lifecycle.close(tx, attempt, ending));
+  private close(attempt: Attempt, ending: AttemptEnding): Promise<boolean> {
+    this.jobSync.noteRewriteOver(attempt);
+    return this.duty.term.step(attempt.buildId, (tx) => this.duty.lifecycle.closeAttempt(tx, attempt, ending));
   }
 }

@@ -1,7 +1,7 @@
 import { type ParameterColumns, passwordNames } from '../builds/build-parameters';
-import type { StoredBuild } from '../builds/build-views';
+import type { BuildWithJob } from '../builds/build-views';
 import { readCause } from '../builds/cause';
-import { FLEET_VARIABLES, PUSH_VARIABLES, SHIELD } from '../jenkins/marker';
+import { FLEET_VARIABLES, PUSH_VARIABLES, PROCESS_KILLER_COOKIE } from '../jenkins/marker';
 import type { ParameterType } from '../jenkins/parameter-definitions';
 import { JobVersion } from '../jobs/job.entities';
 import { choiceLists, isSecret, parameterType, type ParameterValues } from '../jobs/parameters';
@@ -12,7 +12,7 @@ export interface TriggerValues {
   declare: Record<string, ParameterType>;
 }
 
-type Numbered = Pick<StoredBuild, 'id' | 'job' | 'number'>;
+type Numbered = Pick<BuildWithJob, 'id' | 'job' | 'number'>;
 
 function fleetVariables(
   { id, job, number }: Numbered,
@@ -27,7 +27,7 @@ function fleetVariables(
   };
 }
 
-function pushVariables(build: Pick<StoredBuild, 'cause'>): Record<string, string> {
+function pushVariables(build: Pick<BuildWithJob, 'cause'>): Record<string, string> {
   const { push } = readCause(build);
   if (!push) return {};
   return { [PUSH_VARIABLES.ref]: push.ref, [PUSH_VARIABLES.commit]: push.commit };
@@ -35,7 +35,7 @@ function pushVariables(build: Pick<StoredBuild, 'cause'>): Record<string, string
 
 /** `pin` holds the build to its pushed commit, or a rerun to that of its first attempt. */
 export function triggerValues(
-  build: Numbered & ParameterColumns & Pick<StoredBuild, 'cause'>,
+  build: Numbered & ParameterColumns & Pick<BuildWithJob, 'cause'>,
   { given, defaults }: Record<'given' | 'defaults', ParameterValues>,
   version: JobVersion,
   publicUrl: string,
@@ -60,7 +60,8 @@ export function triggerValues(
   });
   // A build's environment ignores letter case.
   const taken = new Set([...facts.parameters, ...entries].map(({ name }) => name.toUpperCase()));
-  const shield = facts.kind !== 'pipeline' && facts.concurrent && { [SHIELD.name]: SHIELD.text };
+  const shield = facts.kind !== 'pipeline' &&
+    facts.concurrent && { [PROCESS_KILLER_COOKIE.name]: PROCESS_KILLER_COOKIE.text };
   const fleet = Object.entries(policy.fleetBuildNumber ? { ...fleetVariables(build, publicUrl), ...shield } : {})
     .filter(([name]) => !taken.has(name))
     .map(([name, text]) => ({ name, type: 'string', text }) as const);

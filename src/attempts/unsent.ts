@@ -1,5 +1,5 @@
 import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
-import { Lifecycle } from '../builds/lifecycle';
+import { BuildLifecycle } from '../builds/lifecycle';
 import type { Attempt } from '../builds/rows';
 import { Background } from '../platform/loops/background';
 import { Database } from '../platform/database/database';
@@ -11,13 +11,13 @@ import { Loops } from '../platform/loops/loops';
  * outside any term, as soon as the database allows.
  */
 @Injectable()
-export class Unsent implements BeforeApplicationShutdown {
+export class UnsentTriggers implements BeforeApplicationShutdown {
   private readonly claims = new Map<number, { attempt: Attempt; sentAt: Date; reason: string }>();
   private readonly loop: Loop;
 
   constructor(
     private readonly database: Database,
-    private readonly lifecycle: Lifecycle,
+    private readonly buildLifecycle: BuildLifecycle,
     private readonly background: Background,
     loops: Loops,
   ) {
@@ -45,7 +45,7 @@ export class Unsent implements BeforeApplicationShutdown {
       // Without its claim the attempt is followed like any other, and ends as `error` if that fails too.
       const giveUp = async () => this.claims.delete(id);
       await this.loop.attempt({ id: attempt.buildId, giveUp }, async () => {
-        await this.database.transaction((tx) => this.lifecycle.disclaimTrigger(tx, attempt, sentAt, reason));
+        await this.database.transaction((tx) => this.buildLifecycle.closeUnsentTrigger(tx, attempt, sentAt, reason));
         this.claims.delete(id);
       });
     }

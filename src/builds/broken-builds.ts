@@ -6,19 +6,19 @@ import type { RetryItem } from '../platform/loops/retries';
 import { NotLeader, type Term } from '../platform/leadership/term';
 import type { Transaction } from '../platform/database/transaction';
 import { oneLine } from '../platform/text/words';
-import { Lifecycle } from './lifecycle';
+import { BuildLifecycle } from './lifecycle';
 
 /** Ends the builds whose usual steps fail inside the scheduler, so that none holds a slot or a lane for ever. */
 @Injectable()
-export class BrokenBuilds {
+export class BuildTerminator {
   constructor(
-    private readonly lifecycle: Lifecycle,
+    private readonly buildLifecycle: BuildLifecycle,
     private readonly database: Database,
     private readonly log: Log,
   ) {}
 
   /** The build as a loop's item, which ends as `error` if it keeps failing. `step` continues "the scheduler could not". */
-  item(term: Term, buildId: number, step: string): RetryItem {
+  asLoopItem(term: Term, buildId: number, step: string): RetryItem {
     const giveUp = (cause: string) =>
       this.end(buildId, `the scheduler could not ${step}: ${cause}`, false, (work) => term.step(buildId, work));
     return { id: buildId, giveUp };
@@ -27,7 +27,7 @@ export class BrokenBuilds {
   /** As `Lifecycle.stop` or `dismiss`, and it works for a build whose every transition fails. */
   async cancel(buildId: number, reason: string, step: 'stop' | 'dismiss' = 'stop'): Promise<boolean> {
     try {
-      return await this.database.transaction((tx) => this.lifecycle[step](tx, buildId, reason));
+      return await this.database.transaction((tx) => this.buildLifecycle[step](tx, buildId, reason));
     } catch (error) {
       if (!isItemFault(error)) throw error;
       return this.end(buildId, reason, true, (work) => this.database.transaction(work));
@@ -41,12 +41,12 @@ export class BrokenBuilds {
     transaction: (work: (tx: Transaction) => Promise<boolean>) => Promise<boolean>,
   ): Promise<boolean> {
     try {
-      return await transaction((tx) => this.lifecycle.terminate(tx, buildId, { reason, cancelled }));
+      return await transaction((tx) => this.buildLifecycle.terminate(tx, buildId, { reason, cancelled }));
     } catch (error) {
       if (!isItemFault(error) || error instanceof NotLeader) throw error;
       this.log.error("the webhooks of a build's end could not be stored", error, { buildId });
       const unannounced = oneLine(messageOf(error));
-      return transaction((tx) => this.lifecycle.terminate(tx, buildId, { reason, cancelled, unannounced }));
+      return transaction((tx) => this.buildLifecycle.terminate(tx, buildId, { reason, cancelled, unannounced }));
     }
   }
 }

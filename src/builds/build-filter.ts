@@ -6,7 +6,7 @@ import type { BuildFilter } from './builds.dto';
 export const groupKeyOf = (tenant: string, name: string): string => digest(tenant, jobNameKey(name));
 
 /** Conditions for `whereAll`, on `builds b` and its `jobs j`. */
-export function conditionsOf(tenant: string, filter: BuildFilter): Record<string, unknown> {
+export function buildFilterConditions(tenant: string, filter: BuildFilter): Record<string, unknown> {
   const tagged = (filter.metadata ?? []).map((entry, index) => [
     `b.id IN (SELECT t${index}.buildId FROM build_tags t${index} WHERE t${index}.tag = ?)`,
     digest(tenant, entry),

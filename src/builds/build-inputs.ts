@@ -43,7 +43,7 @@ function freeName(inputs: BuildInput[], jenkinsId: string): string {
  * pause gets a name of its own: Jenkins' id the first time, and then `Id~2`, `Id~3` and so on.
  */
 @Injectable()
-export class BuildInputs {
+export class BuildInputsService {
   constructor(
     private readonly database: Database,
     private readonly clock: Clock,
@@ -79,7 +79,7 @@ export class BuildInputs {
   }
 
   /** Stores the answer to an input that was just seen waiting. False if another answer is on its way. */
-  claim({ id }: BuildInput, answer: InputAnswer, answeredBy: string): Promise<boolean> {
+  claimAnswer({ id }: BuildInput, answer: InputAnswer, answeredBy: string): Promise<boolean> {
     const changes = { answer, answeredBy, answeredAt: this.clock.now() };
     return this.database.update('build_inputs', changes, 'id = ? AND (answeredAt IS NULL OR answeredAt < ?)', [
       id,
@@ -88,7 +88,7 @@ export class BuildInputs {
   }
 
   /** For an answer that Jenkins did not take. */
-  async unclaim({ id }: BuildInput): Promise<void> {
+  async releaseAnswer({ id }: BuildInput): Promise<void> {
     await this.database.update('build_inputs', { answer: null, answeredBy: null, answeredAt: null }, 'id = ?', [id]);
   }
 }

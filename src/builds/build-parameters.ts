@@ -1,19 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { hideUrlPasswords, urlPasswords } from '../jenkins/config-secrets';
-import { JobVersions } from '../jobs/job-versions';
+import { JobVersionsService } from '../jobs/job-versions';
 import type { JobVersion } from '../jobs/job.entities';
 import { defaultsOf, isSecret, isUntyped, type ParameterValues } from '../jobs/parameters';
 import { HIDDEN } from '../platform/text/hidden';
 import { Secrets } from '../platform/crypto/secrets';
 import { MB, sizeOf } from '../platform/util/sizes';
 import type { Transaction } from '../platform/database/transaction';
-import { configs } from '../workers/configs';
+import { jobXmlThreads } from '../workers/configs';
 import { sizeOfBuild, type SizedColumns } from './build-size';
-import { type BuildRow, type BuildState, LOCK_BUILDS } from './rows';
+import { type Build, type BuildState, LOCK_BUILDS } from './rows';
 
 /** The columns of `builds` that hold its parameters. */
-export type ParameterColumns = Pick<BuildRow, 'parameters' | 'secretParameters' | 'defaults'>;
+export type ParameterColumns = Pick<Build, 'parameters' | 'secretParameters' | 'defaults'>;
 
 /** As `builds.parameters` holds them: stars for a password, and null for a value that may turn out to be one. */
 type PlainValues = Record<string, ParameterValues[string] | null>;
@@ -45,7 +45,7 @@ export function showParameterValues(build: ParameterColumns, version: JobVersion
 }
 
 /** Parts a caller's values into the two columns. Those in `passwords` stay secret whatever the version says. */
-export async function sealParameters(
+export async function encryptParameters(
   values: ParameterValues,
   version: JobVersion,
   seal: (text: string) => Promise<string>,
@@ -80,27 +80,29 @@ function fitting<Entry>(entries: Entry[]): Entry[] {
 
 /** The values of builds' parameters, the secret ones among them, and what a run shows about them. */
 @Injectable()
-export class BuildParameters {
+export class BuildParametersService {
   constructor(
-    private readonly versions: JobVersions,
+    private readonly versions: JobVersionsService,
     private readonly secrets: Secrets,
   ) {}
 
   /** What the caller sent, with the secret values in the clear. */
-  given(build: ParameterColumns): ParameterValues {
+  submittedValues(build: ParameterColumns): ParameterValues {
     return { ...plainValuesOf(build), ...this.secretsOf(build) } as ParameterValues;
   }
 
   /** The names of the values that are hidden only because their type is not known yet. */
-  untyped(build: ParameterColumns, version: JobVersion): string[] {
+  untypedNames(build: ParameterColumns, version: JobVersion): string[] {
     const hidden = Object.entries(plainValuesOf(build)).filter(([, value]) => value === null);
     return hidden.map(([name]) => name).filter((name) => isUntyped(version, name));
   }
 
   /** What the build's log must not show of its values. A rebuild's default may be one that the job no longer has. */
-  hiddenValues(build: ParameterColumns, version: JobVersion): string[] {
-    const names = [...passwordNames(build), ...this.untyped(build, version)];
-    const sent = Object.entries(this.given(build)).filter(([name]) => names.includes(name) || isSecret(version, name));
+  valuesToMask(build: ParameterColumns, version: JobVersion): string[] {
+    const names = [...passwordNames(build), ...this.untypedNames(build, version)];
+    const sent = Object.entries(this.submittedValues(build)).filter(
+      ([name]) => names.includes(name) || isSecret(version, name),
+    );
     const inUrls = Object.values(recordedDefaults(build)).flatMap((value) => urlPasswords(String(value)));
     return [...sent.map(([, value]) => String(value)), ...inUrls];
   }
@@ -109,14 +111,19 @@ export class BuildParameters {
   async secretsInJob({ id, jobId, facts, policy }: JobVersion): Promise<string[]> {
     if (!facts.hasSecrets && policy.secretParameters.length === 0) return [];
     const tenant = await this.versions.tenantOf(jobId);
-    return configs.run(tenant, 'secretsOf', await this.versions.configXml(id), policy.secretParameters);
+    return jobXmlThreads.run(tenant, 'secretsOf', await this.versions.configXml(id), policy.secretParameters);
   }
 
   /**
    * Records the values that a run had for the parameters that the caller left out, and goes by what `version` has
    * learnt since the submission: a value that has turned out to be a password is sealed, and any other is shown.
    */
-  async record(tx: Transaction, id: number, version: JobVersion, ranWith: ParameterValues = {}): Promise<void> {
+  async recordRunValues(
+    tx: Transaction,
+    id: number,
+    version: JobVersion,
+    ranWith: ParameterValues = {},
+  ): Promise<void> {
     const [locked] = await tx.rowsFor<BuildState>(LOCK_BUILDS, 'id', id);
     if (locked) tx.countBytes(locked.tenant, locked.size + sizeOf(ranWith));
     const statement =
@@ -125,8 +132,8 @@ export class BuildParameters {
     if (!build) return;
     const plain = plainValuesOf(build);
     const passwords = passwordNames(build);
-    const sealed = await sealParameters(
-      this.given(build),
+    const sealed = await encryptParameters(
+      this.submittedValues(build),
       version,
       (text) => this.secrets.encrypt(tx, text),
       passwords,

@@ -4,8 +4,8 @@ import { jobNameKey } from '../jenkins/job-name';
 import { Database } from '../platform/database/database';
 import { digest } from '../platform/crypto/digest';
 import { whereAll } from '../platform/database/sql';
-import { conditionsOf, groupKeyOf } from './build-filter';
-import type { Listed } from './builds';
+import { buildFilterConditions, groupKeyOf } from './build-filter';
+import type { ListedBuild } from './builds';
 import type { BuildQuery } from './builds.dto';
 import { BUILD_STATUSES } from './status';
 
@@ -35,11 +35,11 @@ const ofBuilds = (index: string, key: Stretch['key']): Stretch => ({ table: 'bui
  * a whole history for some filters, and which depends on the server.
  */
 @Injectable()
-export class BuildSearch {
+export class BuildSearchQueries {
   constructor(private readonly database: Database) {}
 
   /** Newest first, and one more than the limit if there is one. Without a tenant, every tenant's. */
-  async list(tenant: string | undefined, query: BuildQuery): Promise<Listed[]> {
+  async list(tenant: string | undefined, query: BuildQuery): Promise<ListedBuild[]> {
     const [jobId, controllerId] = [
       await this.idOf('jobs', query.job),
       await this.idOf('controllers', query.controller),
@@ -51,7 +51,7 @@ export class BuildSearch {
     const { controller: _controller, metadata: _metadata, job: _job, ...plain } = query;
     const has = (rows: string) => `(SELECT TRUE FROM ${rows} AND buildId = b.id LIMIT 1)`;
     const [where, values] = whereAll({
-      ...conditionsOf(String(tenant), plain),
+      ...buildFilterConditions(String(tenant), plain),
       'b.tenant = ?': tenant,
       'b.jobId = ?': jobId,
       [has('attempts WHERE controllerId = ?')]: controllerId,

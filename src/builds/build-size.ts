@@ -1,12 +1,12 @@
 import type { JobVersion } from '../jobs/job.entities';
 import { KB, sizeOf } from '../platform/util/sizes';
-import type { BuildRow } from './rows';
+import type { Build } from './rows';
 
 /** Builds up to this size are read many at a time. */
-export const SMALL_BUILD = 32 * KB;
+export const SMALL_BUILD_BYTES = 32 * KB;
 
 export type SizedColumns = Pick<
-  BuildRow,
+  Build,
   'parameters' | 'secretParameters' | 'defaults' | 'metadata' | 'requires' | 'cause'
 >;
 

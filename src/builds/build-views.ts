@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import type { Requires } from '../fleet/capabilities';
+import type { Requirements } from '../fleet/capabilities';
 import { iso } from '../gateway/http/fields';
 import { executionPath } from '../jenkins/job-name';
-import { JobVersions } from '../jobs/job-versions';
+import { JobVersionsService } from '../jobs/job-versions';
 import { groupBy } from '../platform/util/group-by';
 import type { Sql } from '../platform/database/sql';
 import type { Transaction } from '../platform/database/transaction';
@@ -11,10 +11,10 @@ import { showParameterValues } from './build-parameters';
 import type { BuildDto, Waiting } from './builds.dto';
 import { showCause } from './cause';
 import { UNREADABLE } from './doubt';
-import type { Attempt, BuildRow } from './rows';
+import type { Attempt, Build } from './rows';
 
 /** A build with its job as that stands now. */
-export type StoredBuild = BuildRow & { job: string; jobDisabled: number };
+export type BuildWithJob = Build & { job: string; jobDisabled: number };
 
 export const SELECT_BUILDS =
   'SELECT b.*, j.name AS job, j.disabled AS jobDisabled FROM builds b JOIN jobs j ON j.id = b.jobId';
@@ -47,7 +47,7 @@ const showAnswers = (inputs: BuildInput[]): BuildDto['answers'] =>
   );
 
 /** What the rows alone say. For a queued build the scheduler knows more. */
-function waitingOf({ status, reason }: BuildRow, attempt: Attempt | undefined): Waiting | null {
+function waitingOf({ status, reason }: Build, attempt: Attempt | undefined): Waiting | null {
   if (status === 'starting')
     return { reason: 'starting', message: attempt?.reason ?? `it is being started on ${attempt?.controller}` };
   if (status === 'running' && attempt?.reason)
@@ -58,14 +58,14 @@ function waitingOf({ status, reason }: BuildRow, attempt: Attempt | undefined): 
 
 /** Builds as callers see them, in answers and in webhooks alike. */
 @Injectable()
-export class BuildViews {
-  constructor(private readonly versions: JobVersions) {}
+export class BuildPresenter {
+  constructor(private readonly versions: JobVersionsService) {}
 
-  async show(sql: Sql, builds: StoredBuild[]): Promise<BuildDto[]> {
-    const rowsOf = async <Row extends { buildId: number }>(statement: string, some: StoredBuild[]) =>
+  async show(sql: Sql, builds: BuildWithJob[]): Promise<BuildDto[]> {
+    const rowsOf = async <Row extends { buildId: number }>(statement: string, some: BuildWithJob[]) =>
       groupBy(some.length > 0 ? await sql.rows<Row>(statement, [some.map(({ id }) => id)]) : [], (row) => row.buildId);
     const tried = builds.filter(({ attempt }) => attempt > 0);
-    const asking: StoredBuild[] = [];
+    const asking: BuildWithJob[] = [];
     for (const build of tried) if (await this.mayHaveInputs(sql, build)) asking.push(build);
     const attempts = await rowsOf<Attempt>(SELECT_ATTEMPTS, tried);
     const inputs = await rowsOf<BuildInput>(SELECT_ANSWERED_INPUTS, asking);
@@ -76,7 +76,7 @@ export class BuildViews {
   }
 
   async forWebhook(tx: Transaction, id: number): Promise<BuildDto | undefined> {
-    const [build] = await tx.rowsFor<StoredBuild>(`${SELECT_BUILDS} WHERE b.id IN (?)`, 'id', id);
+    const [build] = await tx.rowsFor<BuildWithJob>(`${SELECT_BUILDS} WHERE b.id IN (?)`, 'id', id);
     if (!build) return undefined;
     const attempts = await tx.rowsFor<Attempt>(SELECT_ATTEMPTS, 'buildId', id);
     const asks = await this.mayHaveInputs(tx, build);
@@ -84,11 +84,11 @@ export class BuildViews {
     return this.showOne(tx, build, attempts, inputs);
   }
 
-  private async mayHaveInputs(sql: Sql, { versionId }: StoredBuild): Promise<boolean> {
+  private async mayHaveInputs(sql: Sql, { versionId }: BuildWithJob): Promise<boolean> {
     return (await this.versions.get(versionId, sql)).facts.kind === 'pipeline';
   }
 
-  private async showOne(sql: Sql, build: StoredBuild, attempts: Attempt[], inputs: BuildInput[]): Promise<BuildDto> {
+  private async showOne(sql: Sql, build: BuildWithJob, attempts: Attempt[], inputs: BuildInput[]): Promise<BuildDto> {
     const {
       id,
       tenant,
@@ -119,7 +119,7 @@ export class BuildViews {
       priority,
       group: build.groupName,
       parameters: showParameterValues(build, version),
-      requires: JSON.parse(build.requires) as Requires,
+      requires: JSON.parse(build.requires) as Requirements,
       callbackUrl,
       requestedBy,
       metadata: JSON.parse(build.metadata) as Record<string, unknown>,

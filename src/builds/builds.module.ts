@@ -1,41 +1,41 @@
 import { Module } from '@nestjs/common';
-import { CallbacksModule } from '../callbacks/callbacks.module';
+import { WebhooksModule } from '../callbacks/callbacks.module';
 import { JobsModule } from '../jobs/jobs.module';
-import { BrokenBuilds } from './broken-builds';
-import { BuildInputs } from './build-inputs';
-import { BuildParameters } from './build-parameters';
-import { BuildSearch } from './build-search';
-import { BuildViews } from './build-views';
-import { Builds } from './builds';
-import { Lifecycle } from './lifecycle';
+import { BuildTerminator } from './broken-builds';
+import { BuildInputsService } from './build-inputs';
+import { BuildParametersService } from './build-parameters';
+import { BuildSearchQueries } from './build-search';
+import { BuildPresenter } from './build-views';
+import { BuildsRepository } from './builds';
+import { BuildLifecycle } from './lifecycle';
 import { LostBuildAlerts } from './lost.alerts';
-import { Markers } from './markers';
-import { TrackRecords } from './track-records';
+import { AttemptMarkers } from './markers';
+import { JobStatsService } from './track-records';
 
 @Module({
-  imports: [CallbacksModule, JobsModule],
+  imports: [WebhooksModule, JobsModule],
   providers: [
-    BrokenBuilds,
-    Builds,
-    BuildInputs,
-    BuildParameters,
-    BuildSearch,
-    BuildViews,
-    Lifecycle,
+    BuildTerminator,
+    BuildsRepository,
+    BuildInputsService,
+    BuildParametersService,
+    BuildSearchQueries,
+    BuildPresenter,
+    BuildLifecycle,
     LostBuildAlerts,
-    Markers,
-    TrackRecords,
+    AttemptMarkers,
+    JobStatsService,
   ],
   exports: [
-    BrokenBuilds,
-    Builds,
-    BuildInputs,
-    BuildParameters,
-    BuildSearch,
-    BuildViews,
-    Lifecycle,
-    Markers,
-    TrackRecords,
+    BuildTerminator,
+    BuildsRepository,
+    BuildInputsService,
+    BuildParametersService,
+    BuildSearchQueries,
+    BuildPresenter,
+    BuildLifecycle,
+    AttemptMarkers,
+    JobStatsService,
   ],
 })
 export class BuildsModule {}

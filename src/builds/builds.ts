@@ -9,12 +9,12 @@ import { Secrets } from '../platform/crypto/secrets';
 import { type Sql, whereAll } from '../platform/database/sql';
 import type { Transaction } from '../platform/database/transaction';
 import { KeyedMutex } from '../platform/util/keyed-mutex';
-import { SMALL_BUILD, sizeOfBuild } from './build-size';
-import { SELECT_BUILDS, type StoredBuild } from './build-views';
-import type { Attempt, BuildRow, OpenAttempt } from './rows';
+import { SMALL_BUILD_BYTES, sizeOfBuild } from './build-size';
+import { SELECT_BUILDS, type BuildWithJob } from './build-views';
+import type { Attempt, Build, OpenAttempt } from './rows';
 
 export type NewBuild = Omit<
-  BuildRow,
+  Build,
   | 'id'
   | 'attempt'
   | 'sequence'
@@ -27,16 +27,16 @@ export type NewBuild = Omit<
   | 'size'
 >;
 
-export interface Fresh {
+export interface BuildToInsert {
   row: NewBuild;
   job: Job;
   version: JobVersion;
 }
 
-type Request = Pick<BuildRow, 'requestKey' | 'requestDigest'>;
+type Request = Pick<Build, 'requestKey' | 'requestDigest'>;
 
 /** Enough to know what reading a build would take. */
-export type Listed = Pick<BuildRow, 'id' | 'size'>;
+export type ListedBuild = Pick<Build, 'id' | 'size'>;
 
 /** What the table's defaults and its job add to a new build. */
 const unstarted = (id: number, job: Job) => ({
@@ -61,20 +61,20 @@ export function metadataEntries(value: unknown, key = ''): string[] {
 }
 
 /** A build's rows in `build_tags`. */
-export const tagsOf = ({ tenant, metadata }: Pick<BuildRow, 'tenant' | 'metadata'>): string[] =>
+export const tagsOf = ({ tenant, metadata }: Pick<Build, 'tenant' | 'metadata'>): string[] =>
   [...new Set(metadataEntries(JSON.parse(metadata)))].map((entry) => digest(tenant, entry));
 
 /** Stores new builds, and finds builds and attempts. `Lifecycle` changes them. */
 @Injectable()
-export class Builds {
+export class BuildsRepository {
   private readonly small = batched(async (ids: readonly number[]) => {
-    const builds = await this.smallAmong(ids);
+    const builds = await this.findSmall(ids);
     return ids.map((id) => builds.find((build) => build.id === id));
   });
   private readonly largeReads = new KeyedMutex();
 
   /** One controller's open attempts, read after the call. Polls that end together share a query. */
-  readonly openOn = batched(async (controllerIds: readonly number[]) => {
+  readonly openAttemptsOn = batched(async (controllerIds: readonly number[]) => {
     const open = groupBy(await this.openAttempts({ controllerIds: [...controllerIds] }), (it) => it.controllerId);
     return controllerIds.map((id) => open.get(id) ?? []);
   });
@@ -85,7 +85,7 @@ export class Builds {
   ) {}
 
   /** Returns them as stored. Their ids rise in the order given. */
-  async insert(tx: Transaction, builds: Fresh[]): Promise<StoredBuild[]> {
+  async insert(tx: Transaction, builds: BuildToInsert[]): Promise<BuildWithJob[]> {
     if (builds.length === 0) return [];
     const sized = builds.map(({ row, job, version }) => ({ job, row: { ...row, size: sizeOfBuild(row, version) } }));
     const rows = sized.map(({ row }) => row);
@@ -94,7 +94,7 @@ export class Builds {
     const found =
       rows.length === 1
         ? []
-        : await tx.rows<Pick<BuildRow, 'id' | 'requestKey'>>(
+        : await tx.rows<Pick<Build, 'id' | 'requestKey'>>(
             'SELECT id, requestKey FROM builds FORCE INDEX (by_request) WHERE requestKey IN (?)',
             [rows.map(({ requestKey }) => requestKey)],
           );
@@ -105,12 +105,12 @@ export class Builds {
     return stored;
   }
 
-  async ofRequestKey(key: string): Promise<StoredBuild | undefined> {
-    return (await this.database.rows<StoredBuild>(`${SELECT_BUILDS} WHERE b.requestKey = ?`, [key]))[0];
+  async findByRequestKey(key: string): Promise<BuildWithJob | undefined> {
+    return (await this.database.rows<BuildWithJob>(`${SELECT_BUILDS} WHERE b.requestKey = ?`, [key]))[0];
   }
 
   /** By their keys, the builds of earlier requests: null for one whose request was another, which may be far larger. */
-  async ofRequests(sql: Sql, requests: Request[]): Promise<Map<string, StoredBuild | null>> {
+  async findByRequests(sql: Sql, requests: Request[]): Promise<Map<string, BuildWithJob | null>> {
     if (requests.length === 0) return new Map();
     const known = await sql.rows<Request & { id: number }>(
       'SELECT id, requestKey, requestDigest FROM builds FORCE INDEX (by_request) WHERE requestKey IN (?)',
@@ -119,37 +119,37 @@ export class Builds {
     const textOf = ({ requestKey, requestDigest }: Request) => `${requestKey} ${requestDigest}`;
     const asked = new Set(requests.map(textOf));
     const same = known.filter((build) => asked.has(textOf(build)));
-    const builds = new Map<string, StoredBuild | null>(known.map(({ requestKey }) => [requestKey, null]));
-    for (const build of await this.whole(same, sql)) builds.set(build.requestKey, build);
+    const builds = new Map<string, BuildWithJob | null>(known.map(({ requestKey }) => [requestKey, null]));
+    for (const build of await this.findAll(same, sql)) builds.set(build.requestKey, build);
     return builds;
   }
 
   /** In their order, without any that retention has taken. The caller has seen to it that they fit in memory. */
-  async whole(listed: { id: number }[], sql: Sql = this.database): Promise<StoredBuild[]> {
+  async findAll(listed: { id: number }[], sql: Sql = this.database): Promise<BuildWithJob[]> {
     if (listed.length === 0) return [];
-    const rows = await sql.rows<StoredBuild>(`${SELECT_BUILDS} WHERE b.id IN (?)`, [listed.map(({ id }) => id)]);
+    const rows = await sql.rows<BuildWithJob>(`${SELECT_BUILDS} WHERE b.id IN (?)`, [listed.map(({ id }) => id)]);
     const byId = new Map(rows.map((build) => [build.id, build]));
     return listed.flatMap(({ id }) => byId.get(id) ?? []);
   }
 
-  smallAmong(ids: readonly number[]): Promise<StoredBuild[]> {
-    return this.database.rows(`${SELECT_BUILDS} WHERE b.id IN (?) AND b.size <= ${SMALL_BUILD}`, [ids]);
+  findSmall(ids: readonly number[]): Promise<BuildWithJob[]> {
+    return this.database.rows(`${SELECT_BUILDS} WHERE b.id IN (?) AND b.size <= ${SMALL_BUILD_BYTES}`, [ids]);
   }
 
   /** As `find`, for the leader, which asks for many at a time. Large ones are read one after another. */
-  async stored(id: number): Promise<StoredBuild | undefined> {
-    return (await this.small(id)) ?? (await this.largeReads.run('', () => this.whole([{ id }])))[0];
+  async findBatched(id: number): Promise<BuildWithJob | undefined> {
+    return (await this.small(id)) ?? (await this.largeReads.run('', () => this.findAll([{ id }])))[0];
   }
 
   /** Without a tenant, finds any tenant's. */
-  async find(id: number, tenant?: string): Promise<StoredBuild> {
-    const [build] = await this.database.rows<StoredBuild>(`${SELECT_BUILDS} WHERE b.id = ?`, [id]);
+  async findOrFail(id: number, tenant?: string): Promise<BuildWithJob> {
+    const [build] = await this.database.rows<BuildWithJob>(`${SELECT_BUILDS} WHERE b.id = ?`, [id]);
     if (!build || (tenant !== undefined && build.tenant !== tenant)) throw Problem.notFound(`build ${id}`);
     return build;
   }
 
   /** Whether the tenant has such a build that has not ended. */
-  async isOpen(id: number, tenant: string): Promise<boolean> {
+  async isUnfinished(id: number, tenant: string): Promise<boolean> {
     const statement = 'SELECT id FROM builds WHERE id = ? AND tenant = ? AND finishedAt IS NULL';
     return (await this.database.rows(statement, [id, tenant])).length > 0;
   }
@@ -170,7 +170,7 @@ export class Builds {
   }
 
   /** Whether a recent build with the same job version and values has succeeded on the attempt's controller. */
-  async hasSucceededAlike({ buildId, jobId, controllerId }: Attempt): Promise<boolean> {
+  async hasSameBuildSucceeded({ buildId, jobId, controllerId }: Attempt): Promise<boolean> {
     const found = await this.database.rows(
       `SELECT 1 FROM (SELECT id FROM builds FORCE INDEX (by_job) WHERE jobId = ? ORDER BY id DESC LIMIT 200) recent
        STRAIGHT_JOIN attempts a ON a.buildId = recent.id AND a.controllerId = ? AND a.status = 'succeeded'

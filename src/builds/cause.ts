@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { time } from '../gateway/http/fields';
-import { RESULTS } from './status';
+import { BUILD_RESULTS } from './status';
 
-export const PROVIDERS = ['GitHub', 'GitLab', 'Gitea', 'Gitee'] as const;
+export const GIT_PROVIDERS = ['GitHub', 'GitLab', 'Gitea', 'Gitee'] as const;
 
 const push = z.object({
-  provider: z.enum(PROVIDERS),
+  provider: z.enum(GIT_PROVIDERS),
   repository: z.string().describe('As the job spells it.'),
   ref: z.string(),
   commit: z.string(),
@@ -23,7 +23,7 @@ export const causeShown = z.object({
     .object({ address: z.string(), note: z.string().nullable() })
     .optional()
     .describe("It came with the job's trigger token, through /jenkins."),
-  upstream: z.object({ id: z.number(), job: z.string(), number: z.number(), status: z.enum(RESULTS) }).optional(),
+  upstream: z.object({ id: z.number(), job: z.string(), number: z.number(), status: z.enum(BUILD_RESULTS) }).optional(),
 });
 export type CauseShown = z.infer<typeof causeShown>;
 

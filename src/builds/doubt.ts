@@ -4,5 +4,5 @@ import type { Attempt } from './rows';
 export const UNREADABLE = "its execution can't be read";
 
 /** Whether an attempt that was sent to a controller which is up may have run or ended without our knowing. */
-export const isInDoubt = ({ queueId, executionNumber, reason }: Attempt): boolean =>
+export const isOutcomeUnknown = ({ queueId, executionNumber, reason }: Attempt): boolean =>
   (queueId === null && !executionNumber) || Boolean(reason?.startsWith(UNREADABLE));

@@ -1,8 +1,8 @@
-import { type Ending, fateOf, whenMoving } from './ending';
+import { type AttemptEnding, nextStatusAfter, endingOfEvicted } from './ending';
 
 const reason = 'why';
 
-it.each<[Ending, string, string]>([
+it.each<[AttemptEnding, string, string]>([
   [{ kind: 'result', result: 'succeeded' }, 'succeeded', 'succeeded'],
   [{ kind: 'result', result: 'aborted' }, 'moved', 'queued'],
   [{ kind: 'result', result: 'failed' }, 'moved', 'queued'],
@@ -12,5 +12,8 @@ it.each<[Ending, string, string]>([
   [{ kind: 'withdrawn', reason }, 'withdrawn', 'queued'],
   [{ kind: 'refused', reason, last: true }, 'refused', 'error'],
 ])('%j leaves an attempt that is being moved %s and its build %s, whatever it lost before', (ending, attempt, build) =>
-  expect(fateOf(whenMoving(ending, 'one'), { onLoss: 'rerun', stopReason: null }, 2)).toMatchObject({ attempt, build }),
+  expect(nextStatusAfter(endingOfEvicted(ending, 'one'), { onLoss: 'rerun', stopReason: null }, 2)).toMatchObject({
+    attempt,
+    build,
+  }),
 );

@@ -1,13 +1,13 @@
 import type { BuildState } from './rows';
-import type { AttemptStatus, BuildStatus, Result } from './status';
+import type { AttemptStatus, BuildStatus, BuildResult } from './status';
 
 /** A build that kills its controllers stops after this many losses. */
 export const MAX_LOSSES = 3;
 
 /** How an attempt came to its end. */
-export type Ending =
+export type AttemptEnding =
   /** Its execution finished. */
-  | { kind: 'result'; result: Result; reason?: string | null }
+  | { kind: 'result'; result: BuildResult; reason?: string | null }
   /** Its queue item was cancelled. */
   | { kind: 'cancelled'; reason: string }
   /** It provably never started. `last` ends the tries. */
@@ -21,14 +21,14 @@ export type Ending =
   /** An operator says what is to become of a lost one. */
   | { kind: 'settled'; as: 'lost' | 'queued'; reason: string };
 
-export interface Fate {
+export interface NextStatus {
   attempt: AttemptStatus;
   build: BuildStatus;
   reason: string | null;
 }
 
 /** A stop can show as a failure too, so of an attempt that was stopped for a move only a run to its end counts. */
-export function whenMoving(ending: Ending, controller: string): Ending {
+export function endingOfEvicted(ending: AttemptEnding, controller: string): AttemptEnding {
   const cutShort =
     ending.kind === 'result'
       ? ['aborted', 'failed'].includes(ending.result)
@@ -37,13 +37,13 @@ export function whenMoving(ending: Ending, controller: string): Ending {
 }
 
 /** What an ending means for the build. `losses` counts its earlier lost attempts. */
-export function fateOf(
-  ending: Ending,
+export function nextStatusAfter(
+  ending: AttemptEnding,
   { stopReason, onLoss }: Pick<BuildState, 'stopReason' | 'onLoss'>,
   losses: number,
-): Fate {
+): NextStatus {
   const reason = ending.reason ?? null;
-  const again = (attempt: AttemptStatus): Fate =>
+  const again = (attempt: AttemptStatus): NextStatus =>
     stopReason ? { attempt, build: 'aborted', reason: stopReason } : { attempt, build: 'queued', reason };
   switch (ending.kind) {
     case 'result':

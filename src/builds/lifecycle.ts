@@ -1,29 +1,22 @@
 import { Injectable } from '@nestjs/common';
-import type { EventType } from '../callbacks/callbacks.dto';
-import { Outbox } from '../callbacks/outbox';
+import type { WebhookEventType } from '../callbacks/callbacks.dto';
+import { WebhookOutbox } from '../callbacks/outbox';
 import { EventCenter } from '../events/event-center';
 import { Clock } from '../platform/database/clock';
 import { Log } from '../platform/logging/log';
 import { allOf, type Transaction } from '../platform/database/transaction';
-import { BuildViews } from './build-views';
+import { BuildPresenter } from './build-views';
 import { oweDownstream } from './downstream-due';
-import { type Ending, fateOf, whenMoving } from './ending';
-import { Markers } from './markers';
-import {
-  type Attempt,
-  type AttemptState,
-  type BuildRow,
-  type BuildState,
-  LOCK_BUILDS,
-  LOCK_OPEN_ATTEMPTS,
-} from './rows';
-import { type BuildStatus, isFinal, type Result, RESULTS, TRANSITIONS } from './status';
+import { type AttemptEnding, nextStatusAfter, endingOfEvicted } from './ending';
+import { AttemptMarkers } from './markers';
+import { type Attempt, type AttemptState, type Build, type BuildState, LOCK_BUILDS, LOCK_OPEN_ATTEMPTS } from './rows';
+import { type BuildStatus, isFinal, type BuildResult, BUILD_RESULTS, TRANSITIONS } from './status';
 
 export type NewAttempt = Pick<Attempt, 'buildId' | 'controllerId' | 'controller' | 'controllerUrl' | 'job' | 'slots'> &
   Partial<Pick<Attempt, 'placement' | 'warm' | 'workspace' | 'locks'>>;
 type AttemptRef = Pick<Attempt, 'id' | 'buildId'>;
 /** What has been found out about an attempt's execution. */
-export type Sighting = Partial<
+export type ExecutionUpdate = Partial<
   Pick<
     Attempt,
     | 'session'
@@ -45,25 +38,28 @@ interface Termination {
   unannounced?: string;
 }
 
-const ANNOUNCED: Partial<Record<BuildStatus, EventType>> = { running: 'build.started', queued: 'build.requeued' };
+const ANNOUNCED: Partial<Record<BuildStatus, WebhookEventType>> = {
+  running: 'build.started',
+  queued: 'build.requeued',
+};
 
 /**
  * Every step in the life of a build. Each locks the build and looks again, so it can be repeated, and of two that race
  * the second changes nothing. They return whether they took effect.
  */
 @Injectable()
-export class Lifecycle {
+export class BuildLifecycle {
   constructor(
-    private readonly outbox: Outbox,
-    private readonly views: BuildViews,
+    private readonly webhookOutbox: WebhookOutbox,
+    private readonly views: BuildPresenter,
     private readonly events: EventCenter,
-    private readonly markers: Markers,
+    private readonly attemptMarkers: AttemptMarkers,
     private readonly clock: Clock,
     private readonly log: Log,
   ) {}
 
   /** Opens attempts, which take their slots. They are started by their ids, which rise in the order given. */
-  async place(tx: Transaction, ...attempts: NewAttempt[]): Promise<void> {
+  async openAttempts(tx: Transaction, ...attempts: NewAttempt[]): Promise<void> {
     const rows = await allOf(attempts.map((attempt) => this.open(tx, attempt)));
     await tx.add(
       'attempts',
@@ -86,23 +82,25 @@ export class Lifecycle {
       await tx.set('attempts', ref.id, { sentAt, session });
       return true;
     }
-    await this.close(tx, ref, { kind: 'withdrawn', reason: open.build.stopReason });
+    await this.closeAttempt(tx, ref, { kind: 'withdrawn', reason: open.build.stopReason });
     return false;
   }
 
   /** The claim made at `sentAt` started nothing. If it never committed, the next leader may have made its own. */
-  async disclaimTrigger(tx: Transaction, ref: AttemptRef, sentAt: Date, reason: string): Promise<boolean> {
+  async closeUnsentTrigger(tx: Transaction, ref: AttemptRef, sentAt: Date, reason: string): Promise<boolean> {
     const claimedAt = (await this.lockOpen(tx, ref))?.attempt.sentAt;
-    return claimedAt?.getTime() === sentAt.getTime() && this.close(tx, ref, { kind: 'refused', reason, last: false });
+    return (
+      claimedAt?.getTime() === sentAt.getTime() && this.closeAttempt(tx, ref, { kind: 'refused', reason, last: false })
+    );
   }
 
-  async note(tx: Transaction, ref: AttemptRef, sighting: Sighting): Promise<boolean> {
+  async updateAttempt(tx: Transaction, ref: AttemptRef, sighting: ExecutionUpdate): Promise<boolean> {
     if (!(await this.lockOpen(tx, ref))) return false;
     await tx.set('attempts', ref.id, sighting);
     return true;
   }
 
-  async start(tx: Transaction, ref: AttemptRef, sighting: Sighting): Promise<boolean> {
+  async markRunning(tx: Transaction, ref: AttemptRef, sighting: ExecutionUpdate): Promise<boolean> {
     const open = await this.lockOpen(tx, ref);
     if (open?.attempt.status !== 'starting' || !open.attempt.sentAt) return false;
     await this.begin(tx, open.build, open.attempt, sighting);
@@ -110,14 +108,19 @@ export class Lifecycle {
   }
 
   /** Closes an attempt, which frees its slots, and ends its build or queues it again. */
-  async close(tx: Transaction, ref: AttemptRef, given: Ending, sighting: Sighting = {}): Promise<boolean> {
+  async closeAttempt(
+    tx: Transaction,
+    ref: AttemptRef,
+    given: AttemptEnding,
+    sighting: ExecutionUpdate = {},
+  ): Promise<boolean> {
     const open = await this.lockOpen(tx, ref);
     if (!open) return false;
     const { build, attempt } = open;
     // A result that is known outweighs the loss of the controller that gave it.
-    const known: Ending =
+    const known: AttemptEnding =
       given.kind === 'lost' && attempt.outcome ? { kind: 'result', result: attempt.outcome } : given;
-    const ending = attempt.cutShort && !build.stopReason ? whenMoving(known, attempt.controller) : known;
+    const ending = attempt.cutShort && !build.stopReason ? endingOfEvicted(known, attempt.controller) : known;
     // Whoever decided on the ending may have seen the attempt a step earlier.
     if (ending.kind !== 'refused' && (ending.kind === 'withdrawn') === Boolean(attempt.sentAt)) return false;
     if (ending.kind === 'refused' && attempt.status === 'running') return false;
@@ -127,7 +130,7 @@ export class Lifecycle {
       ending.kind === 'lost'
         ? await tx.rows("SELECT id FROM attempts WHERE buildId = ? AND status = 'lost'", [build.id])
         : [];
-    const fate = fateOf(ending, build, lost.length);
+    const fate = nextStatusAfter(ending, build, lost.length);
     const closed = {
       ...sighting,
       status: fate.attempt,
@@ -156,7 +159,7 @@ export class Lifecycle {
       build.attempt,
     ]);
     if (!attempt) return false;
-    if (!attempt.sentAt) return this.close(tx, attempt, { kind: 'withdrawn', reason });
+    if (!attempt.sentAt) return this.closeAttempt(tx, attempt, { kind: 'withdrawn', reason });
     tx.afterCommit(() => this.events.emit('build.stopping', { buildId, controllerId: attempt.controllerId }));
     return true;
   }
@@ -168,7 +171,7 @@ export class Lifecycle {
   async terminate(tx: Transaction, buildId: number, { reason, cancelled, unannounced }: Termination): Promise<boolean> {
     const build = await this.lock(tx, buildId);
     if (!build || isFinal(build.status)) return false;
-    const [ran] = await tx.rows<{ outcome: Result }>(
+    const [ran] = await tx.rows<{ outcome: BuildResult }>(
       'SELECT outcome FROM attempts WHERE buildId = ? AND number = ? AND outcome IS NOT NULL AND NOT moving',
       [buildId, build.attempt],
     );
@@ -194,7 +197,7 @@ export class Lifecycle {
     const open = await this.lockOpen(tx, ref);
     if (!open || open.attempt.moving || open.attempt.outcome) return false;
     const { buildId, controllerId, controller, sentAt } = open.attempt;
-    if (!sentAt) return this.close(tx, ref, { kind: 'withdrawn', reason: `${controller} was drained` });
+    if (!sentAt) return this.closeAttempt(tx, ref, { kind: 'withdrawn', reason: `${controller} was drained` });
     if (open.build.onLoss === 'never') return false;
     tx.afterCommit(() => this.events.emit('build.stopping', { buildId, controllerId }));
     return tx.update('attempts', { moving: true }, 'id = ?', [ref.id]);
@@ -207,7 +210,7 @@ export class Lifecycle {
   }
 
   /** Puts a waiting build in the lane of another priority, where it stands by its age. */
-  async move(tx: Transaction, buildId: number, to: Pick<BuildRow, 'priority' | 'lane'>): Promise<boolean> {
+  async changePriority(tx: Transaction, buildId: number, to: Pick<Build, 'priority' | 'lane'>): Promise<boolean> {
     const build = await this.lock(tx, buildId);
     if (build?.status !== 'queued') return false;
     await tx.update('builds', { ...to, hot: false }, 'id = ?', [buildId]);
@@ -233,7 +236,7 @@ export class Lifecycle {
     }
     const number = build.attempt + 1;
     await this.transition(tx, build, 'starting', { attempt: number, reason: null, expiresAt: null });
-    const marker = this.markers.make(buildId, number);
+    const marker = this.attemptMarkers.create(buildId, number);
     const { jobId, versionId } = build;
     tx.afterCommit(() => this.events.emit('build.execute', { buildId }));
     const createdAt = this.clock.now();
@@ -255,7 +258,7 @@ export class Lifecycle {
     tx: Transaction,
     build: BuildState,
     { id, sentAt }: AttemptState,
-    sighting: Sighting,
+    sighting: ExecutionUpdate,
   ): Promise<void> {
     await tx.set('attempts', id, { ...sighting, status: 'running', reason: null, startedAt: sentAt });
     if (sentAt && !build.startedAt) {
@@ -270,13 +273,13 @@ export class Lifecycle {
     tx: Transaction,
     build: BuildState,
     to: BuildStatus,
-    changes: Partial<BuildRow>,
+    changes: Partial<Build>,
     announce = true,
   ): Promise<true> {
     const { id: buildId, status: from, jobId, lane, tenant, callbackUrl } = build;
     if (!TRANSITIONS[from].includes(to)) throw new Error(`build ${buildId} can't go from ${from} to ${to}`);
     const final = isFinal(to);
-    const type = final ? (`build.${to}` as EventType) : ANNOUNCED[to];
+    const type = final ? (`build.${to}` as WebhookEventType) : ANNOUNCED[to];
     const sequence = build.sequence + (type ? 1 : 0);
     const next = {
       ...changes,
@@ -287,11 +290,11 @@ export class Lifecycle {
     };
     await tx.set('builds', buildId, next, { status: from, attempt: build.attempt });
     Object.assign(build, next);
-    const result = announce && from === 'running' && RESULTS.find((status) => status === to);
+    const result = announce && from === 'running' && BUILD_RESULTS.find((status) => status === to);
     if (result && (await oweDownstream(tx, buildId, result, this.clock.now())))
       tx.afterCommit(() => this.events.emit('downstream.due', {}));
     if (type && announce)
-      await this.outbox.add(tx, {
+      await this.webhookOutbox.add(tx, {
         type,
         tenant,
         buildId,

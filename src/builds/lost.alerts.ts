@@ -1,15 +1,15 @@
 import { Injectable } from '@nestjs/common';
-import { type Finding, LOOK_BACK_MS } from '../alerts/condition';
-import { Conditions } from '../alerts/conditions';
+import { type AlertFinding, ALERT_LOOK_BACK_MS } from '../alerts/condition';
+import { AlertEvaluator } from '../alerts/conditions';
 import { EventCenter } from '../events/event-center';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import { oneLine, quoted } from '../platform/text/words';
-import type { BuildRow } from './rows';
+import type { Build } from './rows';
 
-type Lost = Pick<BuildRow, 'id' | 'number' | 'tenant' | 'reason' | 'onLoss'> & { job: string; controller: string };
+type Lost = Pick<Build, 'id' | 'number' | 'tenant' | 'reason' | 'onLoss'> & { job: string; controller: string };
 
-function findingOf({ id, number, tenant, reason, onLoss, job, controller }: Lost): Finding {
+function findingOf({ id, number, tenant, reason, onLoss, job, controller }: Lost): AlertFinding {
   const end = onLoss === 'never' ? 'Its job has onLoss: never, so it is not run again.' : 'It is not run again.';
   return {
     subject: String(id),
@@ -27,22 +27,22 @@ function findingOf({ id, number, tenant, reason, onLoss, job, controller }: Lost
 @Injectable()
 export class LostBuildAlerts {
   constructor(
-    conditions: Conditions,
+    alertEvaluator: AlertEvaluator,
     events: EventCenter,
     private readonly database: Database,
     private readonly clock: Clock,
   ) {
-    const nudge = conditions.watch({ kind: 'build.lost', everyMs: 5000, find: () => this.find() });
+    const nudge = alertEvaluator.register({ kind: 'build.lost', everyMs: 5000, find: () => this.find() });
     events.on('build.ended', ({ status }) => status === 'lost' && nudge());
   }
 
-  private async find(): Promise<Finding[]> {
+  private async find(): Promise<AlertFinding[]> {
     const lost = await this.database.rows<Lost>(
       `SELECT b.id, b.number, b.tenant, b.reason, b.onLoss, a.job, a.controller
        FROM attempts a FORCE INDEX (by_ending)
        STRAIGHT_JOIN builds b ON b.id = a.buildId AND b.attempt = a.number AND b.status = 'lost'
        WHERE a.status = 'lost' AND a.finishedAt > ?`,
-      [this.clock.in(-LOOK_BACK_MS)],
+      [this.clock.in(-ALERT_LOOK_BACK_MS)],
     );
     return lost.map(findingOf);
   }

@@ -13,7 +13,7 @@ type Stored = Pick<Attempt, 'sentAt' | 'executionNumber'> & { openAtRestore: num
 
 /** Makes the attempts' markers, and tells what the database knows of one that a controller shows. */
 @Injectable()
-export class Markers {
+export class AttemptMarkers {
   constructor(
     private readonly database: Database,
     private readonly installation: Installation,
@@ -21,7 +21,7 @@ export class Markers {
   ) {}
 
   /** The random part keeps markers apart even after the database was restored from a backup. */
-  make(buildId: number, attempt: number): string {
+  create(buildId: number, attempt: number): string {
     const plain = `${markerPrefix(this.installation.id)}${buildId}-${attempt}-${randomBytes(4).toString('hex')}`;
     return plain + this.signatureOf(plain, this.database.identity.era);
   }
@@ -41,7 +41,7 @@ export class Markers {
    * Whether it is of an attempt that this database never had, as opposed to one that it has deleted. `signed` proves that
    * the attempt was made in `era`, and so by a database of which this is an earlier state. `plain` has no signature.
    */
-  async neverHad(marker: string, era: number): Promise<'signed' | 'plain' | null> {
+  async checkUnknown(marker: string, era: number): Promise<'signed' | 'plain' | null> {
     const [, plain = '', buildId, , signature] = MARKER.exec(marker) ?? [];
     if (!plain.startsWith(markerPrefix(this.installation.id))) return null;
     if ((signature && signature !== this.signatureOf(plain, era)) || (await this.attemptOf(marker))) return null;

@@ -1,4 +1,4 @@
-import type { AttemptStatus, BuildStatus, Result } from './status';
+import type { AttemptStatus, BuildStatus, BuildResult } from './status';
 
 /** The columns of `builds` that transitions work with. */
 export interface BuildState {
@@ -29,7 +29,7 @@ export const LOCK_BUILDS = `SELECT id, tenant, jobId, versionId, status, attempt
   callbackUrl, size, createdAt, expiresAt, startedAt FROM builds FORCE INDEX (PRIMARY) WHERE id IN (?) FOR UPDATE`;
 
 /** A row of `builds`. `requires`, `parameters` and `metadata` are JSON, kept as text so that keys stay in order. */
-export interface BuildRow extends BuildState {
+export interface Build extends BuildState {
   number: number;
   reason: string | null;
   priority: number;
@@ -99,7 +99,7 @@ export interface Attempt {
   queueId: number | null;
   executionNumber: number | null;
   /** The execution's result, when that is known and its log is not yet archived. */
-  outcome: Result | null;
+  outcome: BuildResult | null;
   commitId: string | null;
   repository: string | null;
   /** The branch whose head that commit was, as `origin/main`. */

@@ -1,9 +1,17 @@
-export const RESULTS = ['succeeded', 'unstable', 'failed', 'aborted'] as const;
-export const BUILD_STATUSES = ['queued', 'starting', 'running', ...RESULTS, 'lost', 'expired', 'error'] as const;
+export const BUILD_RESULTS = ['succeeded', 'unstable', 'failed', 'aborted'] as const;
+export const BUILD_STATUSES = ['queued', 'starting', 'running', ...BUILD_RESULTS, 'lost', 'expired', 'error'] as const;
 /** `refused`: the controller turned it down. `withdrawn`: it was taken back before anything ran. `moved`: a drain stopped it. */
-export const ATTEMPT_STATUSES = ['starting', 'running', ...RESULTS, 'lost', 'refused', 'withdrawn', 'moved'] as const;
+export const ATTEMPT_STATUSES = [
+  'starting',
+  'running',
+  ...BUILD_RESULTS,
+  'lost',
+  'refused',
+  'withdrawn',
+  'moved',
+] as const;
 
-export type Result = (typeof RESULTS)[number];
+export type BuildResult = (typeof BUILD_RESULTS)[number];
 export type BuildStatus = (typeof BUILD_STATUSES)[number];
 export type AttemptStatus = (typeof ATTEMPT_STATUSES)[number];
 
@@ -11,7 +19,7 @@ export type AttemptStatus = (typeof ATTEMPT_STATUSES)[number];
 export const TRANSITIONS: Record<BuildStatus, readonly BuildStatus[]> = {
   queued: ['starting', 'aborted', 'expired', 'error'],
   starting: ['running', 'queued', 'aborted', 'lost', 'error'],
-  running: ['queued', ...RESULTS, 'lost', 'error'],
+  running: ['queued', ...BUILD_RESULTS, 'lost', 'error'],
   succeeded: [],
   unstable: [],
   failed: [],

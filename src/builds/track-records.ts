@@ -10,7 +10,7 @@ const RECENT_BUILDS = 10;
 /** Events keep the cache right. This is for one that was missed. */
 const CACHE_MS = 60_000;
 
-export interface Workspace {
+export interface JobWorkspace {
   controllerId: number;
   /** Jenkins gives each of a job's concurrent builds a directory of its own. */
   count: number;
@@ -18,11 +18,11 @@ export interface Workspace {
 }
 
 /** What a job's earlier builds say about its next. */
-export interface TrackRecord {
+export interface JobStats {
   /** Null until a build has run to its end. */
   meanMs: number | null;
   /** The most recently used comes first. */
-  workspaces: Workspace[];
+  workspaces: JobWorkspace[];
 }
 
 export interface WorkspaceUse {
@@ -34,15 +34,15 @@ export interface WorkspaceUse {
 }
 
 /** Reads `job_durations.recent`. */
-export function meanOf(recent: string | null | undefined): number | null {
+export function meanDurationOf(recent: string | null | undefined): number | null {
   const durations = recent?.split(',').map(Number);
   return durations ? durations.reduce((sum, each) => sum + each) / durations.length : null;
 }
 
 /** How long each job takes, and where it has workspaces. */
 @Injectable()
-export class TrackRecords {
-  private readonly cache = new TtlCache<number, TrackRecord>(CACHE_MS, {
+export class JobStatsService {
+  private readonly cache = new TtlCache<number, JobStats>(CACHE_MS, {
     megabytes: 32,
     bytesOf: ({ workspaces }) => workspaces.length * 64,
   });
@@ -58,19 +58,21 @@ export class TrackRecords {
     for (const name of ['controller.registered', 'relay.resumed'] as const) events.on(name, () => this.cache.clear());
   }
 
-  of(jobId: number): Promise<TrackRecord> {
-    return this.cache.get(jobId, () => this.read(jobId));
+  get(jobId: number): Promise<JobStats> {
+    return this.cache.get(jobId, () => this.getUncached(jobId));
   }
 
   /** Straight from the database. */
-  async read(jobId: number): Promise<TrackRecord> {
-    const rows = await this.database.rows<{ recent: string | null; usedAt: Date | null } & Omit<Workspace, 'usedAt'>>(
+  async getUncached(jobId: number): Promise<JobStats> {
+    const rows = await this.database.rows<
+      { recent: string | null; usedAt: Date | null } & Omit<JobWorkspace, 'usedAt'>
+    >(
       `SELECT d.recent, w.controllerId, w.count, w.usedAt FROM jobs j LEFT JOIN job_durations d ON d.jobId = j.id
          LEFT JOIN workspaces w ON w.jobId = j.id AND w.nameKey = j.nameKey WHERE j.id = ? ORDER BY w.usedAt DESC`,
       [jobId],
     );
     return {
-      meanMs: meanOf(rows[0]?.recent),
+      meanMs: meanDurationOf(rows[0]?.recent),
       workspaces: rows.flatMap(({ controllerId, count, usedAt }) =>
         usedAt ? { controllerId, count, usedAt: usedAt.getTime() } : [],
       ),
@@ -101,7 +103,7 @@ export class TrackRecords {
   }
 
   /** Forgets all of a job's workspaces, or the one on a controller, unless it has been used since `usedAt`. */
-  async forget(jobId: number, only?: { controllerId: number; usedAt: Date }): Promise<void> {
+  async forgetWorkspaces(jobId: number, only?: { controllerId: number; usedAt: Date }): Promise<void> {
     await this.database.execute(
       `DELETE FROM workspaces WHERE jobId = ? ${only ? 'AND controllerId = ? AND usedAt <= ?' : ''}`,
       only ? [jobId, only.controllerId, only.usedAt] : [jobId],

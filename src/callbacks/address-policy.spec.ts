@@ -1,5 +1,5 @@
 import ipaddr from 'ipaddr.js';
-import { isAllowed } from './address-policy';
+import { isAddressAllowed } from './address-policy';
 
 describe('the address of a webhook', () => {
   it.each([
@@ -15,6 +15,6 @@ describe('the address of a webhook', () => {
     ['::ffff:127.0.0.1', false],
     ['fd00::1', false],
   ])('%s is allowed beside 10.1.0.0/16: %s', (address, expected) =>
-    expect(isAllowed(address, [ipaddr.parseCIDR('10.1.0.0/16')])).toBe(expected),
+    expect(isAddressAllowed(address, [ipaddr.parseCIDR('10.1.0.0/16')])).toBe(expected),
   );
 });

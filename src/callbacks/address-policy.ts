@@ -10,7 +10,7 @@ import { Settings } from '../platform/config/settings';
 type Ranges = Settings['env']['JSCHED_CALLBACK_ALLOW'];
 
 /** A public address is allowed; any other only inside one of the ranges. */
-export function isAllowed(address: string, ranges: Ranges): boolean {
+export function isAddressAllowed(address: string, ranges: Ranges): boolean {
   const parsed = ipaddr.process(address);
   return (
     parsed.range() === 'unicast' || ranges.some((range) => range[0].kind() === parsed.kind() && parsed.match(range))
@@ -23,11 +23,11 @@ class AddressRefused extends Error {
   }
 }
 
-const LOOKUP_PATIENCE_MS = 2000;
+const LOOKUP_TIMEOUT_MS = 2000;
 
 /** Keeps callers from reaching the private network through our webhooks. */
 @Injectable()
-export class AddressPolicy {
+export class WebhookAddressPolicy {
   constructor(
     private readonly settings: Settings,
     private readonly names: NameLookup,
@@ -36,7 +36,7 @@ export class AddressPolicy {
   /** A name that doesn't resolve just now passes: every connection is checked again. */
   async check(field: string, url: string, tenant: string): Promise<void> {
     const refusal = await new Promise<unknown>((resolve) => {
-      const timer = setTimeout(resolve, LOOKUP_PATIENCE_MS);
+      const timer = setTimeout(resolve, LOOKUP_TIMEOUT_MS);
       void this.resolve(tenant, new URL(url).hostname)
         .then(resolve, resolve)
         .finally(() => clearTimeout(timer));
@@ -56,7 +56,7 @@ export class AddressPolicy {
   }
 
   private allows(address: string): boolean {
-    return isAllowed(address, this.settings.env.JSCHED_CALLBACK_ALLOW);
+    return isAddressAllowed(address, this.settings.env.JSCHED_CALLBACK_ALLOW);
   }
 
   private async resolve(tenant: string, host: string) {

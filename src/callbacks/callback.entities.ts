@@ -1,7 +1,7 @@
 import { Column, Entity, PrimaryColumn, PrimaryGeneratedColumn } from 'typeorm';
 
 /** The `webhookId` of a build's own `callbackUrl`. */
-export const CALLBACK_URL = 0;
+export const CALLBACK_URL_WEBHOOK_ID = 0;
 
 @Entity('webhooks')
 export class Webhook {

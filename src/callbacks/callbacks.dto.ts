@@ -4,9 +4,9 @@ import { duration, httpUrl, plainName, time, wholeNumber } from '../gateway/http
 import { idPaging, pageSchema } from '../gateway/http/paging';
 import { etagShown } from '../gateway/http/precondition';
 import { DELIVERY_STATUSES } from './callback.entities';
-import { SECRET_FORM, SECRET_RULE } from './standard-webhooks';
+import { WEBHOOK_SECRET_PATTERN, WEBHOOK_SECRET_RULE } from './standard-webhooks';
 
-export const EVENT_TYPES = [
+export const WEBHOOK_EVENT_TYPES = [
   'build.started',
   'build.requeued',
   'build.succeeded',
@@ -17,12 +17,12 @@ export const EVENT_TYPES = [
   'build.expired',
   'build.error',
 ] as const;
-export type EventType = (typeof EVENT_TYPES)[number];
+export type WebhookEventType = (typeof WEBHOOK_EVENT_TYPES)[number];
 
 const secret = z
   .string()
   .trim()
-  .refine((text) => SECRET_FORM.test(text), SECRET_RULE)
+  .refine((text) => WEBHOOK_SECRET_PATTERN.test(text), WEBHOOK_SECRET_RULE)
   .optional()
   .describe('Left out, one is made and shown once.');
 
@@ -30,7 +30,7 @@ export class WebhookBody extends dtoOf(
   z
     .strictObject({
       url: httpUrl,
-      events: z.array(z.enum(EVENT_TYPES)).max(50).default([]).describe('Empty for all.'),
+      events: z.array(z.enum(WEBHOOK_EVENT_TYPES)).max(50).default([]).describe('Empty for all.'),
       jobs: z
         .array(plainName)
         .max(200)

@@ -1,16 +1,24 @@
 import { Module } from '@nestjs/common';
-import { AddressPolicy } from './address-policy';
-import { Courier } from './courier';
-import { Deliveries } from './deliveries';
-import { Outbox } from './outbox';
-import { SigningKeys } from './signing-keys';
+import { WebhookAddressPolicy } from './address-policy';
+import { WebhookDeliverer } from './courier';
+import { DeliveriesService } from './deliveries';
+import { WebhookOutbox } from './outbox';
+import { SigningKeysService } from './signing-keys';
 import { WebhookSender } from './webhook-sender';
-import { Webhooks } from './webhooks';
+import { WebhooksService } from './webhooks';
 import { WebhooksApi } from './webhooks.api';
 
 @Module({
   controllers: [WebhooksApi],
-  providers: [AddressPolicy, Courier, Deliveries, Outbox, SigningKeys, Webhooks, WebhookSender],
-  exports: [AddressPolicy, Outbox, Webhooks],
+  providers: [
+    WebhookAddressPolicy,
+    WebhookDeliverer,
+    DeliveriesService,
+    WebhookOutbox,
+    SigningKeysService,
+    WebhooksService,
+    WebhookSender,
+  ],
+  exports: [WebhookAddressPolicy, WebhookOutbox, WebhooksService],
 })
-export class CallbacksModule {}
+export class WebhooksModule {}

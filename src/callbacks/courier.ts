@@ -10,14 +10,14 @@ import { Settings } from '../platform/config/settings';
 import { KB, MB } from '../platform/util/sizes';
 import { Standby } from '../platform/leadership/standby';
 import { KeyedMutex } from '../platform/util/keyed-mutex';
-import { CALLBACK_URL, type Delivery } from './callback.entities';
+import { CALLBACK_URL_WEBHOOK_ID, type Delivery } from './callback.entities';
 import { DELIVERY_BODY, destination, WEBHOOK_DELETED } from './outbox';
-import { SigningKeys } from './signing-keys';
-import { type Outcome, SEND_TIMEOUT_MS, WebhookSender } from './webhook-sender';
+import { SigningKeysService } from './signing-keys';
+import { type WebhookSendResult, WEBHOOK_TIMEOUT_MS, WebhookSender } from './webhook-sender';
 
 const MAX_TRIES = 36;
 /** Another instance sends a claimed delivery again after this. */
-const LEASE_MS = SEND_TIMEOUT_MS + 5000;
+const LEASE_MS = WEBHOOK_TIMEOUT_MS + 5000;
 const PER_RECEIVER = 8;
 const PER_ORIGIN = 64;
 /** The bytes of one tenant's large messages that are under way at once. */
@@ -44,7 +44,7 @@ const SHARES = {
 
 /** Empties the outbox, on every instance. A receiver gets a bounded share of requests, so a dead one delays no other. */
 @Injectable()
-export class Courier implements OnModuleDestroy {
+export class WebhookDeliverer implements OnModuleDestroy {
   private readonly loop: Loop;
   private readonly underWay = new Map<Due, Promise<void>>();
   private readonly turns = new KeyedMutex();
@@ -53,7 +53,7 @@ export class Courier implements OnModuleDestroy {
     private readonly events: EventCenter,
     loops: Loops,
     private readonly database: Database,
-    private readonly keys: SigningKeys,
+    private readonly keys: SigningKeysService,
     private readonly sender: WebhookSender,
     private readonly standby: Standby,
     private readonly settings: Settings,
@@ -128,14 +128,14 @@ export class Courier implements OnModuleDestroy {
     const turn = `${size > SMALL_BYTES ? 0 : id % PER_TENANT_CONNECTIONS} ${tenant}`;
     const delivery = await this.turns.run(turn, () => this.claim(id));
     if (!delivery) return false;
-    const secrets = await this.keys.current(tenant, delivery.webhookId);
+    const secrets = await this.keys.currentSecrets(tenant, delivery.webhookId);
     const url = await this.addressOf(delivery);
     if (url === null) {
       await this.settle(delivery, { status: null, error: WEBHOOK_DELETED });
       return true;
     }
     // After a long pause another instance may have sent this event and its successors.
-    if (performance.now() - delivery.claimedAt > LEASE_MS - SEND_TIMEOUT_MS) return false;
+    if (performance.now() - delivery.claimedAt > LEASE_MS - WEBHOOK_TIMEOUT_MS) return false;
     const outcome = await this.sender.send({ id, url, tenant, body: delivery.bytes }, secrets);
     await this.turns.run(turn, () => this.settle(delivery, outcome));
     return true;
@@ -146,14 +146,17 @@ export class Courier implements OnModuleDestroy {
    * given another address. Null for one that was deleted.
    */
   private async addressOf({ id, webhookId, url }: Claimed): Promise<string | null> {
-    if (webhookId === CALLBACK_URL) return url;
+    if (webhookId === CALLBACK_URL_WEBHOOK_ID) return url;
     const [webhook] = await this.database.rows<{ url: string }>('SELECT url FROM webhooks WHERE id = ?', [webhookId]);
     if (webhook && webhook.url !== url)
       await this.database.update('deliveries', destination(webhook.url), 'id = ?', [id]);
     return webhook?.url ?? null;
   }
 
-  private async settle({ id, buildId, webhookId, tries, createdAt }: Claimed, outcome: Outcome): Promise<void> {
+  private async settle(
+    { id, buildId, webhookId, tries, createdAt }: Claimed,
+    outcome: WebhookSendResult,
+  ): Promise<void> {
     const lastChance = tries >= MAX_TRIES || outcome.error === WEBHOOK_DELETED ? 'failed' : 'pending';
     const status = outcome.error ? lastChance : 'delivered';
     const pauseMs = retryDelayMs(tries, this.settings.env.JSCHED_WEBHOOK_RETRY_MS);

@@ -6,7 +6,7 @@ import { Problem } from '../gateway/http/problem';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import { whereAll } from '../platform/database/sql';
-import { CALLBACK_URL, type Delivery } from './callback.entities';
+import { CALLBACK_URL_WEBHOOK_ID, type Delivery } from './callback.entities';
 import type { DeliveryDto, DeliveryPage, DeliveryQuery } from './callbacks.dto';
 import { DELIVERY_BODY, destination } from './outbox';
 
@@ -28,7 +28,7 @@ function show(row: Row): DeliveryDto {
 
 /** The outbox, as its tenant sees it. */
 @Injectable()
-export class Deliveries {
+export class DeliveriesService {
   constructor(
     private readonly database: Database,
     private readonly events: EventCenter,
@@ -58,7 +58,7 @@ export class Deliveries {
   /** Sends it now, with its first `webhook-id` and a fresh count of tries; one that waits for an earlier event keeps its turn. */
   async resend(tenant: string, id: number): Promise<DeliveryDto> {
     const row = await this.find(tenant, id);
-    if (row.webhookId !== CALLBACK_URL && !row.webhookUrl)
+    if (row.webhookId !== CALLBACK_URL_WEBHOOK_ID && !row.webhookUrl)
       throw new Problem(409, 'webhook_deleted', `The webhook of delivery ${id} was deleted.`);
     const again = { status: 'pending', tries: 0, dueAt: this.clock.now(), ...destination(row.webhookUrl ?? row.url) };
     await this.database.update('deliveries', again, "id = ? AND (status <> 'pending' OR dueAt IS NOT NULL)", [id]);

@@ -5,8 +5,8 @@ import { Clock } from '../platform/database/clock';
 import { digest } from '../platform/crypto/digest';
 import { sizeOf } from '../platform/util/sizes';
 import { overwriting, type Transaction } from '../platform/database/transaction';
-import { CALLBACK_URL } from './callback.entities';
-import type { EventType } from './callbacks.dto';
+import { CALLBACK_URL_WEBHOOK_ID } from './callback.entities';
+import type { WebhookEventType } from './callbacks.dto';
 
 /** The last error of the deliveries that it left. */
 export const WEBHOOK_DELETED = 'the webhook was deleted';
@@ -15,8 +15,8 @@ export const WEBHOOK_DELETED = 'the webhook was deleted';
 export const DELIVERY_BODY = `IF(d.body <> '', d.body,
   (SELECT e.body FROM event_bodies e WHERE e.buildId = d.buildId AND e.sequence = d.sequence))`;
 
-export interface Announcement {
-  type: EventType;
+export interface OutboxEvent {
+  type: WebhookEventType;
   tenant: string;
   buildId: number;
   /** Counts the build's events from 1. */
@@ -44,14 +44,14 @@ export function destination(url: string) {
 }
 
 @Injectable()
-export class Outbox {
+export class WebhookOutbox {
   constructor(
     private readonly events: EventCenter,
     private readonly clock: Clock,
   ) {}
 
   /** Stores an event's deliveries in the transaction of the change that it tells of. */
-  async add(tx: Transaction, event: Announcement): Promise<void> {
+  async add(tx: Transaction, event: OutboxEvent): Promise<void> {
     const { type, tenant, buildId, sequence, callbackUrl } = event;
     const webhooks = await tx.rowsFor<{ id: number; tenant: string; url: string; events: string; jobs: string }>(
       'SELECT id, tenant, url, events, jobs FROM webhooks WHERE tenant IN (?)',
@@ -63,7 +63,7 @@ export class Outbox {
     const data = await event.data();
     if (!data) return;
     const targets = [
-      ...(callbackUrl ? [{ id: CALLBACK_URL, url: callbackUrl }] : []),
+      ...(callbackUrl ? [{ id: CALLBACK_URL_WEBHOOK_ID, url: callbackUrl }] : []),
       ...webhooks.filter(({ events, jobs }) =>
         subscribes({ events: JSON.parse(events) as string[], jobs: JSON.parse(jobs) as string[] }, type, data.job),
       ),

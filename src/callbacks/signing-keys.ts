@@ -6,11 +6,11 @@ import { Secrets } from '../platform/crypto/secrets';
 import type { Transaction } from '../platform/database/transaction';
 import { SigningKey } from './callback.entities';
 import type { RotationBody, RotationDto } from './callbacks.dto';
-import { makeSecret } from './standard-webhooks';
+import { makeWebhookSecret } from './standard-webhooks';
 
 /** The secrets that webhooks are signed with: one for each subscription, and one for a tenant's callback URLs. */
 @Injectable()
-export class SigningKeys {
+export class SigningKeysService {
   constructor(
     private readonly database: Database,
     private readonly secrets: Secrets,
@@ -18,12 +18,12 @@ export class SigningKeys {
   ) {}
 
   /** The newest first. Until a tenant takes a secret, its messages are signed with one that nobody else knows. */
-  async current(tenant: string, webhookId: number): Promise<string[]> {
+  async currentSecrets(tenant: string, webhookId: number): Promise<string[]> {
     const [key] = await this.database.rows<SigningKey>(
       'SELECT * FROM signing_keys WHERE tenant = ? AND webhookId = ?',
       [tenant, webhookId],
     );
-    if (!key) return [makeSecret(Buffer.from(this.secrets.sign(`callbacks of ${tenant}`)))];
+    if (!key) return [makeWebhookSecret(Buffer.from(this.secrets.sign(`callbacks of ${tenant}`)))];
     const previous =
       key.previousSecret && key.previousUntil && key.previousUntil > this.clock.now() ? [key.previousSecret] : [];
     return [key.secret, ...previous].map((sealed) => this.secrets.decrypt(sealed));
@@ -38,7 +38,7 @@ export class SigningKeys {
   ): Promise<RotationDto> {
     const old = await tx.manager.findOneBy(SigningKey, { tenant, webhookId });
     if (old && this.secrets.decrypt(old.secret) === secret) return { previousValidUntil: iso(old.previousUntil) };
-    const next = secret ?? makeSecret();
+    const next = secret ?? makeWebhookSecret();
     const previousUntil = old && this.clock.in(overlap * 1000);
     const previousSecret = old && (await this.secrets.encrypt(tx, this.secrets.decrypt(old.secret)));
     await tx.manager.upsert(

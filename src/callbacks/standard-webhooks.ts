@@ -1,10 +1,10 @@
 import { createHmac, randomBytes } from 'node:crypto';
 
-export const SECRET_FORM = /^whsec_(?:[A-Za-z0-9+/]{4}){8,21}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/;
-export const SECRET_RULE =
+export const WEBHOOK_SECRET_PATTERN = /^whsec_(?:[A-Za-z0-9+/]{4}){8,21}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/;
+export const WEBHOOK_SECRET_RULE =
   'must be whsec_ and 24 to 64 bytes in base64; make one with: echo whsec_$(openssl rand -base64 32)';
 
-export const makeSecret = (bytes: Buffer = randomBytes(32)): string => `whsec_${bytes.toString('base64')}`;
+export const makeWebhookSecret = (bytes: Buffer = randomBytes(32)): string => `whsec_${bytes.toString('base64')}`;
 
 /** The `standardwebhooks` package hashes in JavaScript, which holds the event loop many times as long for a large body. */
 export function signedHeaders(id: string, now: Date, body: string | Buffer, secrets: string[]) {

@@ -4,19 +4,19 @@ import { Agent, request } from 'undici';
 import { Clock } from '../platform/database/clock';
 import { Installation } from '../platform/database/installation';
 import { messageOf } from '../platform/logging/log';
-import { AddressPolicy } from './address-policy';
+import { WebhookAddressPolicy } from './address-policy';
 import { signedHeaders } from './standard-webhooks';
 
-export const SEND_TIMEOUT_MS = 10_000;
+export const WEBHOOK_TIMEOUT_MS = 10_000;
 
-interface Message {
+interface WebhookRequest {
   id: number;
   tenant: string;
   url: string;
   body: Buffer;
 }
 
-export interface Outcome {
+export interface WebhookSendResult {
   status: number | null;
   /** Null if the receiver took it. */
   error: string | null;
@@ -29,13 +29,13 @@ export class WebhookSender implements OnApplicationShutdown {
   private readonly agents: LRUCache<string, Agent>;
 
   constructor(
-    policy: AddressPolicy,
+    policy: WebhookAddressPolicy,
     private readonly installation: Installation,
     private readonly clock: Clock,
   ) {
     this.agents = new LRUCache({
       max: 1000,
-      memoMethod: (tenant) => new Agent({ connect: policy.connector(SEND_TIMEOUT_MS, tenant) }),
+      memoMethod: (tenant) => new Agent({ connect: policy.connector(WEBHOOK_TIMEOUT_MS, tenant) }),
       dispose: (agent) => void agent.close().catch(() => undefined),
     });
   }
@@ -44,7 +44,7 @@ export class WebhookSender implements OnApplicationShutdown {
     await Promise.all([...this.agents.values()].map((agent) => agent.destroy()));
   }
 
-  async send({ id, tenant, url, body }: Message, secrets: string[]): Promise<Outcome> {
+  async send({ id, tenant, url, body }: WebhookRequest, secrets: string[]): Promise<WebhookSendResult> {
     const messageId = `msg_${this.installation.id}_${id}`;
     const now = this.clock.now();
     try {
@@ -57,7 +57,7 @@ export class WebhookSender implements OnApplicationShutdown {
           ...signedHeaders(messageId, now, body, secrets),
         },
         body,
-        signal: AbortSignal.timeout(SEND_TIMEOUT_MS),
+        signal: AbortSignal.timeout(WEBHOOK_TIMEOUT_MS),
       });
       await answer.body.dump().catch(() => undefined);
       const status = answer.statusCode;
@@ -67,7 +67,7 @@ export class WebhookSender implements OnApplicationShutdown {
       const late = (error as Error).name === 'TimeoutError';
       return {
         status: null,
-        error: late ? `no answer within ${SEND_TIMEOUT_MS / 1000} s` : messageOf(error).slice(0, 500),
+        error: late ? `no answer within ${WEBHOOK_TIMEOUT_MS / 1000} s` : messageOf(error).slice(0, 500),
       };
     }
   }

@@ -16,15 +16,15 @@ import {
   WebhookDto,
   WebhookPage,
 } from './callbacks.dto';
-import { Deliveries } from './deliveries';
-import { Webhooks } from './webhooks';
+import { DeliveriesService } from './deliveries';
+import { WebhooksService } from './webhooks';
 
 @ApiTags('webhooks')
 @Controller('api/v1')
 export class WebhooksApi {
   constructor(
-    private readonly webhooks: Webhooks,
-    private readonly deliveries: Deliveries,
+    private readonly webhooks: WebhooksService,
+    private readonly deliveries: DeliveriesService,
   ) {}
 
   @Get('webhooks')

@@ -9,11 +9,11 @@ import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import { lockTenant } from '../platform/database/locks';
 import type { Transaction } from '../platform/database/transaction';
-import { AddressPolicy } from './address-policy';
-import { CALLBACK_URL, SigningKey, Webhook } from './callback.entities';
+import { WebhookAddressPolicy } from './address-policy';
+import { CALLBACK_URL_WEBHOOK_ID, SigningKey, Webhook } from './callback.entities';
 import type { RotationBody, RotationDto, WebhookBody, WebhookDto, WebhookPage } from './callbacks.dto';
 import { destination, WEBHOOK_DELETED } from './outbox';
-import { SigningKeys } from './signing-keys';
+import { SigningKeysService } from './signing-keys';
 
 const MAX_PER_TENANT = 100;
 const OVERLAP_SECONDS = 86_400;
@@ -29,11 +29,11 @@ const show = ({ id, name, url, events, jobs, createdAt }: Webhook): WebhookDto =
 
 /** A tenant's subscriptions. */
 @Injectable()
-export class Webhooks {
+export class WebhooksService {
   constructor(
     private readonly database: Database,
-    private readonly policy: AddressPolicy,
-    private readonly keys: SigningKeys,
+    private readonly policy: WebhookAddressPolicy,
+    private readonly keys: SigningKeysService,
     private readonly clock: Clock,
   ) {}
 
@@ -58,7 +58,7 @@ export class Webhooks {
   async plan(tenant: string, name: string, { url, events, jobs, secret }: WebhookBody): Promise<Plan> {
     await this.policy.check('url', url, tenant);
     const old = await this.database.manager.findOneBy(Webhook, { tenant, name });
-    const before = old && { ...show(old), secret: (await this.keys.current(tenant, old.id))[0] };
+    const before = old && { ...show(old), secret: (await this.keys.currentSecrets(tenant, old.id))[0] };
     return planOf(before, { url, events, jobs, ...(secret && { secret }) }, { secret: hide });
   }
 
@@ -110,7 +110,7 @@ export class Webhooks {
   }
 
   /** A subscription that names a job stays with it. One with a `*` goes by names alone. */
-  async followRename(tx: Transaction, tenant: string, from: string, to: string): Promise<void> {
+  async followJobRename(tx: Transaction, tenant: string, from: string, to: string): Promise<void> {
     await lockTenant(tx, tenant);
     const isOld = (name: string) => jobNameKey(name) === jobNameKey(from);
     for (const { id, jobs } of await tx.manager.findBy(Webhook, { tenant })) {
@@ -121,7 +121,7 @@ export class Webhooks {
 
   /** Without a name, rotates the secret of the tenant's callback URLs. */
   async rotate(tenant: string, name: string | null, body: RotationBody): Promise<RotationDto> {
-    const webhookId = name === null ? CALLBACK_URL : (await this.find(tenant, name)).id;
+    const webhookId = name === null ? CALLBACK_URL_WEBHOOK_ID : (await this.find(tenant, name)).id;
     return this.database.transaction((tx) => this.keys.rotate(tx, tenant, webhookId, body));
   }
 

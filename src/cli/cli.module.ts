@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { Api } from './client/api';
+import { ApiClient } from './client/api';
 import { AlertsCommand } from './commands/alerts.command';
 import { ApplyCommand } from './commands/apply.command';
 import { AuditCommand } from './commands/audit.command';
@@ -7,23 +7,23 @@ import { BuildCommand } from './commands/build.command';
 import { BuildsCommand } from './commands/builds.command';
 import { ControllersCommand } from './commands/controllers.command';
 import { DoctorCommand } from './commands/doctor.command';
-import { Drainer } from './commands/drainer';
+import { ControllerDrainer } from './commands/drainer';
 import { FleetCommand } from './commands/fleet.command';
-import { Follower } from './commands/follower';
+import { BuildFollower } from './commands/follower';
 import { HeldCommand } from './commands/held.command';
 import { HookCommand } from './commands/hook.command';
 import { JobsCommand } from './commands/jobs.command';
 import { KeysCommand } from './commands/keys.command';
 import { OperationFollower } from './commands/operation-follower';
 import { OperationsCommand } from './commands/operations.command';
-import { Pauser } from './commands/pauser';
+import { DispatchPauser } from './commands/pauser';
 import { PluginsCommand } from './commands/plugins.command';
 import { PoolsCommand } from './commands/pools.command';
 import { QueueCommand } from './commands/queue.command';
 import { ReportCommand } from './commands/report.command';
-import { Saver } from './commands/saver';
+import { SettingsSaver } from './commands/saver';
 import { SchedulingCommand } from './commands/scheduling.command';
-import { Selector } from './commands/selector';
+import { ControllerSelector } from './commands/selector';
 import { StandbyCommand } from './commands/standby.command';
 import { TenantsCommand } from './commands/tenants.command';
 import { TimeZoneCommand } from './commands/time-zone.command';
@@ -36,7 +36,7 @@ import { DemoCommand } from './demo/demo.command';
 import { CutoverCommand } from './migration/cutover.command';
 import { ExportCommand } from './migration/export.command';
 import { ImportCommand } from './migration/import.command';
-import { Releaser } from './migration/releaser';
+import { ControllerReleaser } from './migration/releaser';
 import { Program } from './program';
 import { ServeCommand } from './serve.command';
 import { SimulateCommand } from './simulate.command';
@@ -78,7 +78,15 @@ const COMMANDS = [
   WhoamiCommand,
 ];
 
-const HELPERS = [Follower, OperationFollower, Saver, Pauser, Selector, Drainer, Releaser];
+const HELPERS = [
+  BuildFollower,
+  OperationFollower,
+  SettingsSaver,
+  DispatchPauser,
+  ControllerSelector,
+  ControllerDrainer,
+  ControllerReleaser,
+];
 
-@Module({ providers: [Program, Api, Output, ...HELPERS, ...COMMANDS] })
+@Module({ providers: [Program, ApiClient, Output, ...HELPERS, ...COMMANDS] })
 export class CliModule {}

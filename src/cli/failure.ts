@@ -19,7 +19,7 @@ export const RESULT_EXIT = { succeeded: 0, failed: 10, unstable: 11, aborted: 12
 export const OPERATION_EXIT = { succeeded: 0, failed: RESULT_EXIT.failed, cancelled: RESULT_EXIT.aborted };
 
 /** An import, a cut-over or a release has dealt with some jobs, and not with others. */
-export const PARTLY_DONE = RESULT_EXIT.unstable;
+export const EXIT_PARTLY_DONE = RESULT_EXIT.unstable;
 
 /** Ends a command with words for its user. Printed without a stack. */
 export class Failure extends Error {

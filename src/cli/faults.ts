@@ -21,7 +21,7 @@ export class Faults {
   }
 
   /** Ends the command if there are any. Faults of several kinds count as invalid input. */
-  stopWith(outcome: string): void {
+  throwIfAny(outcome: string): void {
     if (this.found.length === 0) return;
     const [code, ...otherCodes] = new Set(this.found.map(({ exitCode }) => exitCode));
     const lines = new Set(this.found.map(({ message }) => message));

@@ -13,14 +13,14 @@ const CAUSES: Record<string, string> = {
 
 export const fileName = (path: string): string => (path === STDIN ? 'stdin' : path);
 
-export function unreadable(path: string, error: unknown): Failure {
+export function unreadableFile(path: string, error: unknown): Failure {
   const { code = '', message } = error as NodeJS.ErrnoException;
   return new Failure(`${fileName(path)} ${CAUSES[code] ?? `can't be read: ${message}`}.`);
 }
 
 export const readBytes = (path: string): Promise<Buffer> =>
   readFile(path).catch((error: unknown) => {
-    throw unreadable(path, error);
+    throw unreadableFile(path, error);
   });
 
 /** A file's text, the same with or without a BOM and whatever ends its lines. */
@@ -29,12 +29,12 @@ export async function readText(path: string): Promise<string> {
     const bytes = path === STDIN ? await buffer(process.stdin) : await readFile(path);
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
   } catch (error) {
-    throw unreadable(path, error);
+    throw unreadableFile(path, error);
   }
 }
 
 /** Finds the line of a `config.xml` that the scheduler's message names. It counts from the first that isn't blank. */
-export function lineIn(xml: string, message: string): { line: number; message: string } | null {
+export function errorLineIn(xml: string, message: string): { line: number; message: string } | null {
   const [suffix, line] = / \(line (\d+)\)$/.exec(message) ?? [];
   if (!suffix) return null;
   const blank = xml.slice(0, xml.length - xml.trimStart().length).split('\n').length - 1;

@@ -1,5 +1,5 @@
 import type { WebhookBody } from '../callbacks/callbacks.dto';
-import type { Capabilities, Requires } from '../fleet/capabilities';
+import type { Capabilities, Requirements } from '../fleet/capabilities';
 import type { ControllerBody } from '../fleet/fleet.dto';
 import type { FleetSettings } from '../fleet/fleet-settings';
 import type { JobBody } from '../jobs/jobs.dto';
@@ -29,7 +29,7 @@ const capabilities: FieldsOf<Capabilities> = {
   languages: { list: 'word' },
   tools: { table: { list: 'word' } },
 };
-const requires: FieldsOf<Requires> = { labels: 'text', language: 'word', tools: { table: 'text' } };
+const requires: FieldsOf<Requirements> = { labels: 'text', language: 'word', tools: { table: 'text' } };
 
 const controller: FieldsOf<ControllerBody> = {
   url: 'text',

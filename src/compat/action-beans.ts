@@ -6,7 +6,7 @@ import { showParameters } from '../jobs/job-view';
 import { isSecret, parameterType } from '../jobs/parameters';
 import { HIDDEN } from '../platform/text/hidden';
 import { Bean } from './beans';
-import { pathOf } from './items';
+import { itemPathOf } from './items';
 
 const CLASS_OF: Record<ParameterType, string> = {
   string: 'String',
@@ -38,7 +38,7 @@ const valueBean = ({ name, type, value }: Parameter) =>
   );
 
 /** Those of its `config.xml`, and those that its script is known to declare, whose defaults only a controller knows. */
-export function definitionsOf(version: JobVersion): ParameterDefinition[] {
+export function parameterDefinitionsOf(version: JobVersion): ParameterDefinition[] {
   const { facts, learned } = version;
   const ofScript = Object.entries({ ...learned?.parameters, ...facts.scriptParameters })
     .filter(([name]) => !facts.parameters.some((declared) => declared.name === name))
@@ -54,7 +54,7 @@ export function definitionsOf(version: JobVersion): ParameterDefinition[] {
 
 /** One property, or none for a job without parameters. */
 export function parametersProperty(version: JobVersion): Bean[] {
-  const parameterDefinitions = definitionsOf(version).map(({ name, default: given, description, choices }) => {
+  const parameterDefinitions = parameterDefinitionsOf(version).map(({ name, default: given, description, choices }) => {
     const parameter = parameterOf(version, name, given);
     const type = `${CLASS_OF[parameter.type]}ParameterDefinition`;
     const defaultParameterValue = given === null && parameter.type !== 'password' ? null : valueBean(parameter);
@@ -96,7 +96,7 @@ export function causeOf({ cause: { type, message, remote, upstream }, requestedB
   if (type === 'push') return caused('hudson.triggers.SCMTrigger$SCMTriggerCause', `Started by a ${message}`);
   if (upstream) {
     const { job, number } = upstream;
-    const fields = { upstreamBuild: number, upstreamProject: job, upstreamUrl: pathOf(job) };
+    const fields = { upstreamBuild: number, upstreamProject: job, upstreamUrl: itemPathOf(job) };
     return caused(
       'hudson.model.Cause$UpstreamCause',
       `Started by upstream project "${job}" build number ${number}`,

@@ -1,4 +1,4 @@
-import { baseOf } from './base-url';
+import { jenkinsUrlOf } from './base-url';
 import { routedUrl } from './paths';
 
 it.each([
@@ -34,5 +34,5 @@ it.each([
   [{ host: 'inner', 'x-forwarded-proto': 'javascript' }, 'https://tools.example.com/ci/jenkins/'],
   [{}, 'https://tools.example.com/ci/jenkins/'],
 ])('a caller that sent %j is told %s', (headers, base) => {
-  expect(baseOf({ headers }, 'https://tools.example.com/ci')).toBe(base);
+  expect(jenkinsUrlOf({ headers }, 'https://tools.example.com/ci')).toBe(base);
 });

@@ -1,15 +1,15 @@
 import type { FastifyRequest } from 'fastify';
-import { PREFIX } from './paths';
+import { JENKINS_PREFIX } from './paths';
 
-type Arrival = Pick<FastifyRequest, 'headers'>;
+type RequestHeaders = Pick<FastifyRequest, 'headers'>;
 
 /** Of a chain of proxies, the first is the one that the caller reached. */
-const firstIn = ({ headers }: Arrival, name: string) =>
+const firstIn = ({ headers }: RequestHeaders, name: string) =>
   String(headers[name] ?? '')
     .split(',')[0]
     ?.trim() || undefined;
 
-const forwarded = (request: Arrival, key: string) =>
+const forwarded = (request: RequestHeaders, key: string) =>
   new RegExp(`(?:^|;)\\s*${key}="?([^";]+)`, 'i').exec(firstIn(request, 'forwarded') ?? '')?.[1] ??
   firstIn(request, `x-forwarded-${key}`);
 
@@ -23,7 +23,7 @@ function withSlash(text = ''): string | undefined {
  * The scheduler's root as the caller reached it, with a last slash. Like Jenkins it believes any proxy's headers: they
  * change only what their own sender is told.
  */
-export function siteOf(request: Arrival, publicUrl: string): string {
+export function siteUrlOf(request: RequestHeaders, publicUrl: string): string {
   const stated = new URL(publicUrl);
   const [given, port] = [forwarded(request, 'host') ?? request.headers.host, firstIn(request, 'x-forwarded-port')];
   const host = port && !/:\d+$/.test(given ?? '') ? `${given}:${port}` : given;
@@ -34,5 +34,5 @@ export function siteOf(request: Arrival, publicUrl: string): string {
 }
 
 /** What stands for Jenkins' root. A proxy that adds our prefix itself says under which address it does. */
-export const baseOf = (request: Arrival, publicUrl: string): string =>
-  withSlash(firstIn(request, 'x-jenkins-base')) ?? `${siteOf(request, publicUrl)}${PREFIX.slice(1)}/`;
+export const jenkinsUrlOf = (request: RequestHeaders, publicUrl: string): string =>
+  withSlash(firstIn(request, 'x-jenkins-base')) ?? `${siteUrlOf(request, publicUrl)}${JENKINS_PREFIX.slice(1)}/`;

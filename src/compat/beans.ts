@@ -1,9 +1,9 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { Problem } from '../gateway/http/problem';
-import { ApiObject, type Filter, rangeOf } from '../jenkins/api-tree';
+import { ApiObject, type ApiFilter, rangeOf } from '../jenkins/api-tree';
 import { MB } from '../platform/util/sizes';
 
-export const MOST_OBJECTS = 100_000;
+export const MAX_OBJECTS = 100_000;
 const MOST_TEXT_MB = 64;
 const AT_ONCE = 100;
 /** About what an object takes besides its text. */
@@ -11,13 +11,13 @@ const OBJECT_BYTES = 200;
 
 type Plain = string | number | boolean | null | undefined;
 /** What takes a query is a function, and is called only if it is asked for. Undefined is left out. */
-export type Value = Plain | Bean | Slice | Value[] | (() => Value | Promise<Value>);
+export type BeanValue = Plain | Bean | LazyList | BeanValue[] | (() => BeanValue | Promise<BeanValue>);
 
-export class Bean extends ApiObject<Value> {}
+export class Bean extends ApiObject<BeanValue> {}
 
 /** A list of which only the range that is asked for is read. */
-export class Slice {
-  constructor(readonly read: (from: number, count: number) => Promise<Value[]>) {}
+export class LazyList {
+  constructor(readonly read: (from: number, count: number) => Promise<BeanValue[]>) {}
 }
 
 /** For several fields that need the same query. */
@@ -34,20 +34,20 @@ const tooLarge = (limit: string) =>
   );
 
 /** Turns beans into one answer. Entries of a list go a hundred at a time, so that their queries can be joined. */
-export class Rendering {
+export class BeanRenderer {
   private objects = 0;
   private text = 0;
   /** Entries of lists that have been read. They count at once, or each of many lists could read up to the limit. */
   private entries = 0;
-  private longRead: Promise<Value[]> = Promise.resolve([]);
+  private longRead: Promise<BeanValue[]> = Promise.resolve([]);
 
   /** `makeRoom` is told about how many bytes the answer has so far, and may make it wait. */
   constructor(private readonly makeRoom: (bytes: number) => Promise<unknown> | undefined = () => undefined) {}
 
-  async of(value: Value, filter: Filter): Promise<unknown> {
-    if (typeof value === 'function') return this.of(await value(), filter);
+  async render(value: BeanValue, filter: ApiFilter): Promise<unknown> {
+    if (typeof value === 'function') return this.render(await value(), filter);
     if (value instanceof Bean) return this.ofBean(value, filter);
-    if (value instanceof Slice || Array.isArray(value)) return this.ofList(value, filter);
+    if (value instanceof LazyList || Array.isArray(value)) return this.ofList(value, filter);
     return this.counted(value);
   }
 
@@ -58,38 +58,40 @@ export class Rendering {
   }
 
   private checkRoom(): void {
-    if (Math.max(this.objects, this.entries) > MOST_OBJECTS) throw tooLarge(`${MOST_OBJECTS} objects`);
+    if (Math.max(this.objects, this.entries) > MAX_OBJECTS) throw tooLarge(`${MAX_OBJECTS} objects`);
   }
 
-  private async ofBean(bean: Bean, filter: Filter): Promise<unknown> {
+  private async ofBean(bean: Bean, filter: ApiFilter): Promise<unknown> {
     this.objects++;
     this.checkRoom();
     const json: Record<string, unknown> = { _class: bean.type };
-    for (const { name, field, inner } of bean.shown(filter))
+    for (const { name, field, inner } of bean.selectFields(filter))
       json[name] =
-        typeof field === 'function' || typeof field === 'object' ? await this.of(field, inner) : this.counted(field);
+        typeof field === 'function' || typeof field === 'object'
+          ? await this.render(field, inner)
+          : this.counted(field);
     return json;
   }
 
-  private async ofList(list: Slice | Value[], filter: Filter): Promise<unknown[]> {
+  private async ofList(list: LazyList | BeanValue[], filter: ApiFilter): Promise<unknown[]> {
     const { from, to } = rangeOf(filter);
     if (to <= from) return [];
-    const left = list instanceof Slice ? await this.read(list, from, to - from) : list.slice(from, to);
+    const left = list instanceof LazyList ? await this.read(list, from, to - from) : list.slice(from, to);
     const entries: unknown[] = [];
     // What an entry has read is let go with it.
     while (left.length > 0) {
       await this.makeRoom(this.text + Math.max(this.objects, this.entries) * OBJECT_BYTES);
-      entries.push(...(await Promise.all(left.splice(0, AT_ONCE).map((entry) => this.of(entry, filter)))));
+      entries.push(...(await Promise.all(left.splice(0, AT_ONCE).map((entry) => this.render(entry, filter)))));
       if (left.length > 0) await breathe();
     }
     return entries;
   }
 
   /** Long reads take turns, so that each knows what room the others have left. */
-  private read(list: Slice, from: number, count: number): Promise<Value[]> {
+  private read(list: LazyList, from: number, count: number): Promise<BeanValue[]> {
     const read = async () => {
       this.checkRoom();
-      const found = await list.read(from, Math.min(count, MOST_OBJECTS - this.entries + 1));
+      const found = await list.read(from, Math.min(count, MAX_OBJECTS - this.entries + 1));
       this.entries += found.length;
       this.checkRoom();
       return found;

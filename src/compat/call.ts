@@ -12,17 +12,17 @@ import { Problem } from '../gateway/http/problem';
 import { Route, type RouteInfo } from '../gateway/http/route';
 import { parseInput } from '../gateway/http/validation.pipe';
 import { MAX_TREE_DEPTH, parseTree } from '../jenkins/api-tree';
-import { Rendering, type Value } from './beans';
-import { PREFIX } from './paths';
-import { RefusalFilter } from './refusal.filter';
-import { Values } from './values';
+import { BeanRenderer, type BeanValue } from './beans';
+import { JENKINS_PREFIX } from './paths';
+import { JenkinsProblemFilter } from './refusal.filter';
+import { RequestValues } from './values';
 
 /** Its routes are Jenkins' own, so they are no part of our OpenAPI document. */
 export const JenkinsApi = (paths = ['']) =>
   applyDecorators(
-    Controller(paths.map((path) => `${PREFIX}/${path}`)),
+    Controller(paths.map((path) => `${JENKINS_PREFIX}/${path}`)),
     ApiExcludeController(),
-    UseFilters(RefusalFilter),
+    UseFilters(JenkinsProblemFilter),
   );
 
 type Declared = Pick<RouteInfo, 'access' | 'anonymous' | 'status'> & {
@@ -33,9 +33,9 @@ type Declared = Pick<RouteInfo, 'access' | 'anonymous' | 'status'> & {
 export const JenkinsRoute = ({ audit, ...info }: Declared) =>
   Route({ ...info, id: audit ?? '', summary: '', basic: true, ...(!audit && { audited: false }) });
 
-export const Reads = () => JenkinsRoute({ access: 'viewer' });
+export const ReadRoute = () => JenkinsRoute({ access: 'viewer' });
 /** An address that people open in a browser, which sends no token. */
-export const Page = () => JenkinsRoute({ access: 'viewer', anonymous: true });
+export const PageRoute = () => JenkinsRoute({ access: 'viewer', anonymous: true });
 
 /** `Preface` adds these to every request under the prefix. */
 export type JenkinsRequest = CallerRequest & { roots: { base: string; site: string } };
@@ -43,8 +43,8 @@ export type JenkinsRequest = CallerRequest & { roots: { base: string; site: stri
 const nothing = () => undefined;
 
 /** One request of a Jenkins client. */
-export class Call {
-  private read?: Promise<Values>;
+export class JenkinsCall {
+  private read?: Promise<RequestValues>;
   private largeTurn?: Promise<() => void>;
 
   constructor(
@@ -82,19 +82,19 @@ export class Call {
     return this.param('name').normalize('NFC');
   }
 
-  values(): Promise<Values> {
-    return (this.read ??= Values.of(this.request));
+  values(): Promise<RequestValues> {
+    return (this.read ??= RequestValues.of(this.request));
   }
 
   /** Answers `api/json`. */
-  async json(bean: Value): Promise<string | Readable> {
+  async json(bean: BeanValue): Promise<string | Readable> {
     const values = await this.values();
     const tree = values.get('tree')?.trim();
     const depth = parseInput(wholeNumber(-MAX_TREE_DEPTH, MAX_TREE_DEPTH).default(0), values.get('depth'), 'depth');
     const filter = tree ? aboutField('tree', () => parseTree(tree)) : 1 - depth;
     const json = await withResponseSlot(this.reply, async () => {
       try {
-        return await new Rendering((bytes) => this.makeRoom(bytes)).of(bean, filter);
+        return await new BeanRenderer((bytes) => this.makeRoom(bytes)).render(bean, filter);
       } finally {
         // Entries that are still being read after a failure take no turn that nothing would end.
         void (this.largeTurn ??= Promise.resolve(nothing)).then((made) => made(), nothing);
@@ -112,12 +112,12 @@ export class Call {
   }
 
   /** `path` is below Jenkins' root. */
-  pointTo(path: string): void {
+  setLocation(path: string): void {
     void this.reply.header('location', this.base + path);
   }
 
   /** Sends a browser on to `view` in the dashboard. A program gets 200 if `find` finds the thing. */
-  async page(view: string, find: () => Promise<unknown>): Promise<string> {
+  async answerPage(view: string, find: () => Promise<unknown>): Promise<string> {
     const url = this.request.roots.site + view;
     if (!this.request.caller && this.request.headers.accept?.includes('text/html'))
       void this.reply.status(302).header('location', url);
@@ -126,7 +126,7 @@ export class Call {
   }
 }
 
-export const TheCall = createParamDecorator((_: unknown, context) => {
+export const CurrentCall = createParamDecorator((_: unknown, context) => {
   const http = context.switchToHttp();
-  return new Call(http.getRequest<JenkinsRequest>(), http.getResponse<FastifyReply>());
+  return new JenkinsCall(http.getRequest<JenkinsRequest>(), http.getResponse<FastifyReply>());
 });

@@ -1,5 +1,5 @@
 import { Module } from '@nestjs/common';
-import { ArchiveModule } from '../archive/archive.module';
+import { ArtifactsModule } from '../archive/archive.module';
 import { BuildsModule } from '../builds/builds.module';
 import { DashboardModule } from '../dashboard/dashboard.module';
 import { FleetModule } from '../fleet/fleet.module';
@@ -7,23 +7,23 @@ import { GuardsModule } from '../gateway/guards/guards.module';
 import { IntakeModule } from '../intake/intake.module';
 import { JobsModule } from '../jobs/jobs.module';
 import { QueueModule } from '../queue/queue.module';
-import { Console } from './console';
-import { JenkinsFleetApi } from './fleet.api';
+import { ConsoleReader } from './console';
+import { JenkinsComputersApi } from './fleet.api';
 import { ItemEditor } from './item-editor';
-import { Items } from './items';
-import { ItemsApi } from './items.api';
-import { Preface } from './preface';
+import { ItemTree } from './items';
+import { JenkinsItemsApi } from './items.api';
+import { JenkinsHeadersHook } from './preface';
 import { JenkinsQueueApi } from './queue.api';
-import { Readers } from './readers';
-import { RootApi } from './root.api';
-import { Runs } from './runs';
-import { RunsApi } from './runs.api';
-import { TriggerTokens } from './trigger-tokens';
-import { TriggerApi } from './trigger.api';
+import { AnswerLoaderFactory } from './readers';
+import { JenkinsRootApi } from './root.api';
+import { RunQueries } from './runs';
+import { JenkinsRunsApi } from './runs.api';
+import { TriggerAuthorizer } from './trigger-tokens';
+import { JenkinsTriggerApi } from './trigger.api';
 
 @Module({
   imports: [
-    ArchiveModule,
+    ArtifactsModule,
     BuildsModule,
     DashboardModule,
     FleetModule,
@@ -32,7 +32,22 @@ import { TriggerApi } from './trigger.api';
     JobsModule,
     QueueModule,
   ],
-  controllers: [ItemsApi, JenkinsFleetApi, JenkinsQueueApi, RootApi, RunsApi, TriggerApi],
-  providers: [Console, ItemEditor, Items, Preface, Readers, Runs, TriggerTokens],
+  controllers: [
+    JenkinsItemsApi,
+    JenkinsComputersApi,
+    JenkinsQueueApi,
+    JenkinsRootApi,
+    JenkinsRunsApi,
+    JenkinsTriggerApi,
+  ],
+  providers: [
+    ConsoleReader,
+    ItemEditor,
+    ItemTree,
+    JenkinsHeadersHook,
+    AnswerLoaderFactory,
+    RunQueries,
+    TriggerAuthorizer,
+  ],
 })
-export class CompatModule {}
+export class JenkinsApiModule {}

@@ -1,18 +1,18 @@
 import type { SlotsDto } from '../dashboard/dashboard.dto';
-import { Bean, type Value } from './beans';
+import { Bean, type BeanValue } from './beans';
 import { JobBeans } from './job-beans';
 import { isRun } from './outcomes';
-import type { Reader } from './readers';
+import type { AnswerLoader } from './readers';
 
-export type Shown = SlotsDto['controllers'][number];
+export type ControllerSlots = SlotsDto['controllers'][number];
 
 /** Why it takes no builds. */
-function offlineReason({ state, problem, drained, drain, paused }: Shown): string | null {
+function offlineReason({ state, problem, drained, drain, paused }: ControllerSlots): string | null {
   if (state !== 'up') return problem ?? `it is ${state}`;
   return drained ? (drain?.reason ?? 'it is drained') : paused;
 }
 
-const busyOf = ({ holders, otherLoad, slots }: Shown) =>
+const busyOf = ({ holders, otherLoad, slots }: ControllerSlots) =>
   Math.min(
     slots,
     holders.reduce((sum, it) => sum + it.slots, otherLoad),
@@ -22,11 +22,11 @@ const labelBeans = (names: string[]): Bean[] =>
   names.map((name) => new Bean(undefined, { name }, { visibility: { name: 2 } }));
 
 /** A slot is busy with no `currentExecutable` while it holds another tenant's build, or one of the controller's own. */
-function executorBeans(controller: Shown, reader: Reader): Bean[] {
+function executorBeans(controller: ControllerSlots, reader: AnswerLoader): Bean[] {
   const held = controller.holders.flatMap(({ slots, build }) => Array.from({ length: slots }, () => build));
   return Array.from({ length: controller.slots }, (_, number) => {
     const build = held[number];
-    const currentExecutable = async (): Promise<Value> => {
+    const currentExecutable = async (): Promise<BeanValue> => {
       const run = build?.tenant === reader.tenant ? await reader.run(build.id) : undefined;
       return run && isRun(run) ? new JobBeans(reader).run(run) : null;
     };
@@ -40,7 +40,7 @@ function executorBeans(controller: Shown, reader: Reader): Bean[] {
   });
 }
 
-export function computerBean(controller: Shown, reader: Reader): Bean {
+export function computerBean(controller: ControllerSlots, reader: AnswerLoader): Bean {
   const { name, capabilities, drained, slots } = controller;
   const reason = offlineReason(controller);
   const fields = {
@@ -64,7 +64,7 @@ export function computerBean(controller: Shown, reader: Reader): Bean {
 }
 
 /** As on Jenkins, one that is offline counts for neither sum. */
-export function computerSetBean(controllers: Shown[], reader: Reader): Bean {
+export function computerSetBean(controllers: ControllerSlots[], reader: AnswerLoader): Bean {
   const online = controllers.filter((controller) => offlineReason(controller) === null);
   const fields = {
     busyExecutors: online.reduce((sum, controller) => sum + busyOf(controller), 0),

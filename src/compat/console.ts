@@ -1,12 +1,12 @@
 import { Readable } from 'node:stream';
 import { Injectable } from '@nestjs/common';
-import { LogPace } from '../archive/log-pace';
+import { LogPollRate } from '../archive/log-pace';
 import { checkLogKept, LogReader } from '../archive/log-reader';
-import { Builds } from '../builds/builds';
+import { BuildsRepository } from '../builds/builds';
 import { showCause } from '../builds/cause';
 import { causeOf } from './action-beans';
-import { endOf } from './job-beans';
-import { OWN_ENDS, RESULT_OF } from './outcomes';
+import { describeEnding } from './job-beans';
+import { SCHEDULER_ONLY_STATUSES, RESULT_OF } from './outcomes';
 
 export interface ConsoleText {
   text: Readable;
@@ -19,23 +19,23 @@ export interface ConsoleText {
  * it is never empty, which python-jenkins would take for an error. Neither part ever changes, so offsets hold.
  */
 @Injectable()
-export class Console {
+export class ConsoleReader {
   constructor(
-    private readonly builds: Builds,
+    private readonly builds: BuildsRepository,
     private readonly logs: LogReader,
-    private readonly pace: LogPace,
+    private readonly pace: LogPollRate,
   ) {}
 
   async read(id: number, given: number): Promise<ConsoleText> {
     // The status first: a log is complete before its build ends.
-    const build = await this.builds.find(id);
+    const build = await this.builds.findOrFail(id);
     checkLogKept(build);
-    this.pace.watch(build);
+    this.pace.markWatched(build);
     const archived = await this.logs.size(id);
     const { shortDescription } = causeOf({ ...build, cause: showCause(build) }).fields;
     const head = Buffer.from(`${shortDescription.replace(/\p{Cc}/gu, ' ')}\n`);
-    const ending = `\n[Jenkins Scheduler] ${endOf(build)}\nFinished: ${RESULT_OF[build.status]}\n`;
-    const tail = Buffer.from(OWN_ENDS.includes(build.status) ? ending : '');
+    const ending = `\n[Jenkins Scheduler] ${describeEnding(build)}\nFinished: ${RESULT_OF[build.status]}\n`;
+    const tail = Buffer.from(SCHEDULER_ONLY_STATUSES.includes(build.status) ? ending : '');
     const size = head.length + archived + tail.length;
     // Jenkins takes a start past the end for a log that has begun anew.
     const start = given > size ? 0 : given;

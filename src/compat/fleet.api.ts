@@ -1,8 +1,8 @@
 import { All, Get, Post } from '@nestjs/common';
-import { Slots } from '../dashboard/slots';
-import { serves } from '../fleet/controller.entity';
-import { Drains } from '../fleet/drains';
-import { Fleet } from '../fleet/fleet';
+import { SlotOverview } from '../dashboard/slots';
+import { servesTenant } from '../fleet/controller.entity';
+import { DrainsService } from '../fleet/drains';
+import { FleetService } from '../fleet/fleet';
 import { DrainBody } from '../fleet/fleet.dto';
 import { Problem } from '../gateway/http/problem';
 import { parseInput } from '../gateway/http/validation.pipe';
@@ -10,56 +10,58 @@ import { jobNameKey } from '../jenkins/job-name';
 import { compareVersions } from '../jenkins/plugin-file';
 import { groupBy } from '../platform/util/group-by';
 import { Bean } from './beans';
-import { type Call, JenkinsApi, JenkinsRoute, Page, Reads, TheCall } from './call';
-import { computerBean, computerSetBean, type Shown } from './computer-beans';
-import { Readers } from './readers';
+import { type JenkinsCall, JenkinsApi, JenkinsRoute, PageRoute, ReadRoute, CurrentCall } from './call';
+import { computerBean, computerSetBean, type ControllerSlots } from './computer-beans';
+import { AnswerLoaderFactory } from './readers';
 
 /** Controllers as computers, and their plugins. */
 @JenkinsApi()
-export class JenkinsFleetApi {
+export class JenkinsComputersApi {
   constructor(
-    private readonly slots: Slots,
-    private readonly fleet: Fleet,
-    private readonly drains: Drains,
-    private readonly readers: Readers,
+    private readonly slotOverview: SlotOverview,
+    private readonly fleet: FleetService,
+    private readonly drains: DrainsService,
+    private readonly answerLoaderFactory: AnswerLoaderFactory,
   ) {}
 
   @All('computer/api/json')
-  @Reads()
-  async list(@TheCall() call: Call) {
-    return call.json(computerSetBean((await this.slots.read(call.caller)).controllers, this.readers.for(call)));
+  @ReadRoute()
+  async list(@CurrentCall() call: JenkinsCall) {
+    return call.json(
+      computerSetBean((await this.slotOverview.read(call.caller)).controllers, this.answerLoaderFactory.create(call)),
+    );
   }
 
   @Get('computer/:name')
-  @Page()
-  page(@TheCall() call: Call) {
-    return call.page(`controllers/${encodeURIComponent(call.name)}`, () => this.find(call));
+  @PageRoute()
+  page(@CurrentCall() call: JenkinsCall) {
+    return call.answerPage(`controllers/${encodeURIComponent(call.name)}`, () => this.find(call));
   }
 
   @All('computer/:name/api/json')
-  @Reads()
-  async computer(@TheCall() call: Call) {
-    return call.json(computerBean(await this.find(call), this.readers.for(call)));
+  @ReadRoute()
+  async computer(@CurrentCall() call: JenkinsCall) {
+    return call.json(computerBean(await this.find(call), this.answerLoaderFactory.create(call)));
   }
 
   @Post('computer/:name/toggleOffline')
   @JenkinsRoute({ access: 'operator', audit: 'controller.toggleDrain', status: 302 })
-  async toggle(@TheCall() call: Call) {
+  async toggle(@CurrentCall() call: JenkinsCall) {
     const { name, drained } = await this.find(call);
     const reason = (await call.values()).get('offlineMessage')?.trim() || null;
     await (drained
       ? this.drains.resume(name)
       : this.drains.drain(call.caller, name, parseInput(DrainBody.schema, { reason }, 'body')));
     call.request.change = { target: name, details: { drained: !drained, reason } };
-    call.pointTo(`computer/${encodeURIComponent(name)}/`);
+    call.setLocation(`computer/${encodeURIComponent(name)}/`);
   }
 
   /** Each that some controller has, at its oldest version: XML that is written for that one suits them all. */
   @All('pluginManager/api/json')
-  @Reads()
-  async plugins(@TheCall() call: Call) {
+  @ReadRoute()
+  async plugins(@CurrentCall() call: JenkinsCall) {
     const installed = (await this.fleet.all()).flatMap((controller) =>
-      controller.approved && serves(controller, call.tenant) ? Object.entries(controller.plugins ?? {}) : [],
+      controller.approved && servesTenant(controller, call.tenant) ? Object.entries(controller.plugins ?? {}) : [],
     );
     const plugins = [...groupBy(installed, ([name]) => name)]
       .sort(([a], [b]) => (a < b ? -1 : 1))
@@ -70,8 +72,10 @@ export class JenkinsFleetApi {
     return call.json(new Bean('hudson.LocalPluginManager', { plugins }));
   }
 
-  private async find({ caller, name }: Call): Promise<Shown> {
-    const found = (await this.slots.read(caller)).controllers.find((it) => jobNameKey(it.name) === jobNameKey(name));
+  private async find({ caller, name }: JenkinsCall): Promise<ControllerSlots> {
+    const found = (await this.slotOverview.read(caller)).controllers.find(
+      (it) => jobNameKey(it.name) === jobNameKey(name),
+    );
     if (!found) throw Problem.notFound(`controller "${name}"`);
     return found;
   }

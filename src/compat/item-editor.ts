@@ -3,17 +3,17 @@ import type { Caller } from '../gateway/http/caller';
 import { jobName } from '../gateway/http/fields';
 import { Problem } from '../gateway/http/problem';
 import { parseInput } from '../gateway/http/validation.pipe';
-import { Intake } from '../intake/intake';
-import { jobNameKey, leafOf, parentOf } from '../jenkins/job-name';
-import { aboutConfig } from '../jobs/about-config';
+import { BuildsService } from '../intake/intake';
+import { jobNameKey, leafNameOf, parentFolderOf } from '../jenkins/job-name';
+import { readConfigForRequest } from '../jobs/about-config';
 import { JobEditor } from '../jobs/job-editor';
-import { JobVersions } from '../jobs/job-versions';
+import { JobVersionsService } from '../jobs/job-versions';
 import { JobBody } from '../jobs/jobs.dto';
 import { Database } from '../platform/database/database';
 import { Secrets } from '../platform/crypto/secrets';
 import type { Sql } from '../platform/database/sql';
-import { below, type Item, Items, nameIn } from './items';
-import { Runs } from './runs';
+import { below, type Item, ItemTree, nameIn } from './items';
+import { RunQueries } from './runs';
 
 /** A folder is renamed, copied or deleted in one request, during which no other job can be edited. */
 const MOST_MOVED = 1000;
@@ -25,11 +25,11 @@ const checkedBody = (configXml: string) => parseInput(JobBody.schema, { configXm
 @Injectable()
 export class ItemEditor {
   constructor(
-    private readonly items: Items,
+    private readonly itemTree: ItemTree,
     private readonly editor: JobEditor,
-    private readonly versions: JobVersions,
-    private readonly runs: Runs,
-    private readonly intake: Intake,
+    private readonly versions: JobVersionsService,
+    private readonly runQueries: RunQueries,
+    private readonly buildsService: BuildsService,
     private readonly database: Database,
     private readonly secrets: Secrets,
   ) {}
@@ -37,7 +37,8 @@ export class ItemEditor {
   async create(caller: Caller, folder: Item, leaf: string, xml: string): Promise<string> {
     const name = await this.freeName(caller, folder.name, leaf);
     const body = checkedBody(xml);
-    if ((await aboutConfig(caller.tenant, 'settingsOf', xml)).isFolder) await this.saveFolder(caller, name, xml);
+    if ((await readConfigForRequest(caller.tenant, 'settingsOf', xml)).isFolder)
+      await this.saveFolder(caller, name, xml);
     // Whoever speaks to us as to a Jenkins doesn't expect a build to run twice.
     else await this.editor.save(caller, name, body, { over: null, onLoss: 'never' });
     return name;
@@ -47,11 +48,11 @@ export class ItemEditor {
   async configure(caller: Caller, item: Item, xml: string): Promise<number | undefined> {
     const { name, job } = item;
     const { configXml } = checkedBody(xml);
-    const { isFolder, disabled } = await aboutConfig(caller.tenant, 'settingsOf', xml);
+    const { isFolder, disabled } = await readConfigForRequest(caller.tenant, 'settingsOf', xml);
     if (isFolder === Boolean(job))
       throw Problem.field('configXml', "can't turn a job into a folder, or a folder into a job", 409, 'kind_changed');
     if (!job) {
-      await this.saveFolder(caller, name, xml, await this.items.configXml(caller.tenant, item));
+      await this.saveFolder(caller, name, xml, await this.itemTree.configXml(caller.tenant, item));
       return undefined;
     }
     const { policy } = await this.versions.get(job.versionId);
@@ -65,7 +66,7 @@ export class ItemEditor {
     const all = [original, ...(await this.within(caller, original))];
     const copies = all.map((item) => ({ item, to: checkedName(name + item.name.slice(original.name.length)) }));
     for (const { item, to } of copies) {
-      const configXml = await this.items.configXml(caller.tenant, item);
+      const configXml = await this.itemTree.configXml(caller.tenant, item);
       if (!item.job) await this.saveFolder(caller, to, configXml);
       else {
         const { policy } = await this.versions.get(item.job.versionId);
@@ -78,7 +79,7 @@ export class ItemEditor {
 
   async rename(caller: Caller, item: Item, leaf: string): Promise<string> {
     const { tenant } = caller;
-    const name = await this.freeName(caller, parentOf(item.name), leaf, item);
+    const name = await this.freeName(caller, parentFolderOf(item.name), leaf, item);
     const renamed = (old: string) => checkedName(name + old.slice(item.name.length));
     const all = [item, ...(await this.within(caller, item))];
     await this.editor.renameAll(tenant, jobsAmong(all), renamed, async (tx) => {
@@ -97,7 +98,7 @@ export class ItemEditor {
   async remove(caller: Caller, item: Item): Promise<void> {
     const { tenant } = caller;
     const all = [item, ...(await this.within(caller, item))];
-    const parent = await this.items.find(tenant, parentOf(item.name));
+    const parent = await this.itemTree.find(tenant, parentFolderOf(item.name));
     await this.editor.remove(tenant, jobsAmong(all), async (tx) => {
       const [within, keys] = below(item.name);
       await tx.execute(`DELETE FROM folders WHERE tenant = ? AND (nameKey = ? OR ${within})`, [
@@ -107,12 +108,13 @@ export class ItemEditor {
       ]);
       if (parent.name) await storeFolder(tx, tenant, parent.name, null);
     });
-    for (const id of await this.runs.underWay(all.flatMap(({ job }) => job?.id ?? []))) await this.stop(caller, id);
+    for (const id of await this.runQueries.idsOnControllers(all.flatMap(({ job }) => job?.id ?? [])))
+      await this.stop(caller, id);
   }
 
   /** Like Jenkins, it doesn't mind that a build has ended. */
   async stop(caller: Caller, buildId: number): Promise<void> {
-    await this.intake.cancel(caller, buildId).catch((error: unknown) => {
+    await this.buildsService.cancel(caller, buildId).catch((error: unknown) => {
       if (!(error instanceof Problem && error.code === 'already_ended')) throw error;
     });
   }
@@ -120,14 +122,14 @@ export class ItemEditor {
   private async freeName({ tenant }: Caller, folder: string, leaf: string, holder?: Item): Promise<string> {
     if (leaf.includes('/')) throw Problem.field('name', 'holds "/"; post to the folder itself, as job/team/createItem');
     const name = checkedName(nameIn(folder, checkedName(leaf)));
-    const other = await this.items.lookUp(tenant, name);
+    const other = await this.itemTree.lookUp(tenant, name);
     if (other && jobNameKey(name) !== jobNameKey(holder?.name ?? ''))
-      throw Problem.field('name', `is taken by "${leafOf(other.name)}"`, 409, 'name_taken');
+      throw Problem.field('name', `is taken by "${leafNameOf(other.name)}"`, 409, 'name_taken');
     return name;
   }
 
   private async within({ tenant }: Caller, item: Item): Promise<Item[]> {
-    const contents = item.job ? [] : await this.items.contents(tenant, item);
+    const contents = item.job ? [] : await this.itemTree.contents(tenant, item);
     if (contents.length <= MOST_MOVED) return contents;
     throw new Problem(
       400,
@@ -137,7 +139,7 @@ export class ItemEditor {
   }
 
   private async saveFolder({ tenant }: Caller, name: string, given: string, earlier?: string): Promise<void> {
-    const written = await aboutConfig(tenant, 'readSavedFolder', given, earlier);
+    const written = await readConfigForRequest(tenant, 'readSavedFolder', given, earlier);
     await this.database.transaction(async (tx) =>
       storeFolder(tx, tenant, name, await this.secrets.encrypt(tx, written)),
     );

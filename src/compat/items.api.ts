@@ -1,53 +1,53 @@
 import { posix } from 'node:path';
 import { All, Delete, Get, Post } from '@nestjs/common';
 import { Problem } from '../gateway/http/problem';
-import { parentOf } from '../jenkins/job-name';
+import { parentFolderOf } from '../jenkins/job-name';
 import { JobEditor } from '../jobs/job-editor';
-import { type Call, JenkinsApi, JenkinsRoute, Page, Reads, TheCall } from './call';
+import { type JenkinsCall, JenkinsApi, JenkinsRoute, PageRoute, ReadRoute, CurrentCall } from './call';
 import { ItemEditor } from './item-editor';
-import { type Item, Items, pathOf } from './items';
+import { type Item, ItemTree, itemPathOf } from './items';
 import { JobBeans } from './job-beans';
-import { Readers } from './readers';
+import { AnswerLoaderFactory } from './readers';
 import { bodyText, sendsXml } from './values';
 
 const Changes = (audit: string, status = 302) => JenkinsRoute({ access: 'admin', audit, status });
 
 /** Jobs and folders. */
 @JenkinsApi()
-export class ItemsApi {
+export class JenkinsItemsApi {
   constructor(
-    private readonly items: Items,
+    private readonly itemTree: ItemTree,
     private readonly editor: ItemEditor,
     private readonly jobEditor: JobEditor,
-    private readonly readers: Readers,
+    private readonly answerLoaderFactory: AnswerLoaderFactory,
   ) {}
 
   @Get('job/:name')
-  @Page()
-  page(@TheCall() call: Call) {
-    return call.page(`jobs?search=${encodeURIComponent(call.name)}`, () => this.item(call));
+  @PageRoute()
+  page(@CurrentCall() call: JenkinsCall) {
+    return call.answerPage(`jobs?search=${encodeURIComponent(call.name)}`, () => this.item(call));
   }
 
   @All('job/:name/api/json')
-  @Reads()
-  async info(@TheCall() call: Call) {
-    return call.json(new JobBeans(this.readers.for(call)).item(await this.item(call)));
+  @ReadRoute()
+  async info(@CurrentCall() call: JenkinsCall) {
+    return call.json(new JobBeans(this.answerLoaderFactory.create(call)).item(await this.item(call)));
   }
 
   @All(['view/:view/api/json', 'job/:name/view/:view/api/json'])
-  @Reads()
-  async view(@TheCall() call: Call) {
-    const folder = await this.items.folder(call.tenant, call.name);
+  @ReadRoute()
+  async view(@CurrentCall() call: JenkinsCall) {
+    const folder = await this.itemTree.findFolder(call.tenant, call.name);
     if (call.param('view').toLowerCase() !== 'all')
       throw Problem.notFound(`view "${call.param('view')}"; "all" is the only one`);
-    return call.json(new JobBeans(this.readers.for(call)).allView(folder));
+    return call.json(new JobBeans(this.answerLoaderFactory.create(call)).allView(folder));
   }
 
   @Get('job/:name/config.xml')
-  @Reads()
-  async config(@TheCall() call: Call) {
+  @ReadRoute()
+  async config(@CurrentCall() call: JenkinsCall) {
     const item = await this.item(call);
-    const xml = await this.items.hiddenXml(call.tenant, item);
+    const xml = await this.itemTree.hiddenXml(call.tenant, item);
     void call.reply.type('application/xml;charset=utf-8');
     // The text is sent as UTF-8, whatever its file was in. A parser would stumble on space before the declaration.
     return xml.trimStart().replace(/^(<\?xml[^>]*encoding\s*=\s*["'])[^"']*/, '$1UTF-8');
@@ -55,7 +55,7 @@ export class ItemsApi {
 
   @Post('job/:name/config.xml')
   @Changes('job.save', 200)
-  async configure(@TheCall() call: Call) {
+  async configure(@CurrentCall() call: JenkinsCall) {
     const item = await this.item(call);
     const version = await this.editor.configure(call.caller, item, bodyText(call.request));
     call.request.change = { target: item.name, details: { version } };
@@ -63,16 +63,16 @@ export class ItemsApi {
 
   @Post(['createItem', 'job/:name/createItem'])
   @Changes('job.save', 200)
-  async create(@TheCall() call: Call) {
+  async create(@CurrentCall() call: JenkinsCall) {
     const { caller, request } = call;
-    const [folder, values] = [await this.items.folder(call.tenant, call.name), await call.values()];
+    const [folder, values] = [await this.itemTree.findFolder(call.tenant, call.name), await call.values()];
     const leaf = values.required('name');
     if (values.get('mode') === 'copy') {
       const original = await this.original(call, values.required('from').normalize('NFC'));
       const target = await this.editor.copy(caller, original, folder, leaf);
       request.change = { target, details: { from: original.name } };
       void call.reply.status(302);
-      return call.pointTo(pathOf(target));
+      return call.setLocation(itemPathOf(target));
     }
     if (!sendsXml(request))
       throw new Problem(
@@ -85,23 +85,23 @@ export class ItemsApi {
 
   @Post(['job/:name/doRename', 'job/:name/confirmRename'])
   @Changes('job.rename')
-  async rename(@TheCall() call: Call) {
+  async rename(@CurrentCall() call: JenkinsCall) {
     const item = await this.item(call);
     const name = await this.editor.rename(call.caller, item, (await call.values()).required('newName'));
     call.request.change = { target: item.name, details: { name } };
-    call.pointTo(pathOf(name));
+    call.setLocation(itemPathOf(name));
   }
 
   @Post('job/:name/doDelete')
   @Changes('job.delete')
-  async remove(@TheCall() call: Call) {
+  async remove(@CurrentCall() call: JenkinsCall) {
     await this.delete(call);
-    call.pointTo(pathOf(parentOf(call.name)));
+    call.setLocation(itemPathOf(parentFolderOf(call.name)));
   }
 
   @Delete('job/:name')
   @Changes('job.delete', 204)
-  async delete(@TheCall() call: Call) {
+  async delete(@CurrentCall() call: JenkinsCall) {
     const item = await this.item(call);
     await this.editor.remove(call.caller, item);
     call.request.change = { target: item.name };
@@ -109,32 +109,32 @@ export class ItemsApi {
 
   @Post('job/:name/enable')
   @Changes('job.enable')
-  enable(@TheCall() call: Call) {
+  enable(@CurrentCall() call: JenkinsCall) {
     return this.setDisabled(call, false);
   }
 
   @Post('job/:name/disable')
   @Changes('job.disable')
-  disable(@TheCall() call: Call) {
+  disable(@CurrentCall() call: JenkinsCall) {
     return this.setDisabled(call, true);
   }
 
-  private async setDisabled(call: Call, disabled: boolean): Promise<void> {
+  private async setDisabled(call: JenkinsCall, disabled: boolean): Promise<void> {
     const { name, job } = await this.item(call);
     if (job) await this.jobEditor.setDisabled(call.tenant, name, disabled);
     else if (disabled) throw new Problem(501, 'not_offered', "A folder can't be disabled. Disable its jobs.");
     call.request.change = { target: name };
-    call.pointTo(pathOf(name));
+    call.setLocation(itemPathOf(name));
   }
 
-  private item(call: Call): Promise<Item> {
-    return this.items.find(call.tenant, call.name);
+  private item(call: JenkinsCall): Promise<Item> {
+    return this.itemTree.find(call.tenant, call.name);
   }
 
   /** In the folder that is posted to, or else from the top. */
-  private async original({ tenant, name: folder }: Call, from: string): Promise<Item> {
+  private async original({ tenant, name: folder }: JenkinsCall, from: string): Promise<Item> {
     for (const name of [posix.resolve('/', folder, from).slice(1), from]) {
-      const item = name && (await this.items.lookUp(tenant, name));
+      const item = name && (await this.itemTree.lookUp(tenant, name));
       if (item) return item;
     }
     throw Problem.field('from', `names no job or folder: "${from}"`);

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { Problem } from '../gateway/http/problem';
-import { FOLDER } from '../jenkins/job-calls';
+import { FOLDER_XML } from '../jenkins/job-calls';
 import { jobNameKey, jobPath } from '../jenkins/job-name';
-import { aboutConfig } from '../jobs/about-config';
-import { JobVersions } from '../jobs/job-versions';
+import { readConfigForRequest } from '../jobs/about-config';
+import { JobVersionsService } from '../jobs/job-versions';
 import type { Job } from '../jobs/job.entities';
 import { Database } from '../platform/database/database';
 import { groupBy } from '../platform/util/group-by';
@@ -17,10 +17,10 @@ export interface Item {
   contents?: Item[];
 }
 
-export const ROOT: Item = { name: '' };
+export const ROOT_FOLDER: Item = { name: '' };
 export const nameIn = (folder: string, leaf: string): string => (folder ? `${folder}/${leaf}` : leaf);
 /** Below Jenkins' root, with a last slash. */
-export const pathOf = (name: string): string => `${jobPath(name)}/`.slice(1);
+export const itemPathOf = (name: string): string => `${jobPath(name)}/`.slice(1);
 
 /** The keys below a folder's. "0" is the character after "/". */
 export function below(folder: string): [string, string[]] {
@@ -30,15 +30,15 @@ export function below(folder: string): [string, string[]] {
 
 /** A tenant's jobs as Jenkins' tree. A folder exists if it was made through this API, or while it holds anything. */
 @Injectable()
-export class Items {
+export class ItemTree {
   constructor(
     private readonly database: Database,
-    private readonly versions: JobVersions,
+    private readonly versions: JobVersionsService,
     private readonly secrets: Secrets,
   ) {}
 
   async lookUp(tenant: string, name: string): Promise<Item | undefined> {
-    if (!name) return ROOT;
+    if (!name) return ROOT_FOLDER;
     const itself = [tenant, jobNameKey(name)];
     const [job] = await this.database.rows<Job>('SELECT * FROM jobs WHERE tenant = ? AND nameKey = ?', itself);
     if (job) return { name: job.name, job };
@@ -63,13 +63,13 @@ export class Items {
     return item;
   }
 
-  async job(tenant: string, name: string): Promise<Job> {
+  async findJob(tenant: string, name: string): Promise<Job> {
     const { job } = await this.find(tenant, name);
     if (!job) throw Problem.notFound(`job "${name}"; that is a folder`);
     return job;
   }
 
-  async folder(tenant: string, name: string): Promise<Item> {
+  async findFolder(tenant: string, name: string): Promise<Item> {
     const item = await this.find(tenant, name);
     if (item.job) throw Problem.notFound(`folder "${name}"; that is a job`);
     return item;
@@ -112,10 +112,10 @@ export class Items {
 
   /** For showing. */
   async hiddenXml(tenant: string, item: Item): Promise<string> {
-    if (!item.job) return aboutConfig(tenant, 'hideSecrets', await this.configXml(tenant, item));
-    const xml = await this.versions.hiddenXml(item.job.versionId);
+    if (!item.job) return readConfigForRequest(tenant, 'hideSecrets', await this.configXml(tenant, item));
+    const xml = await this.versions.configXmlWithoutSecrets(item.job.versionId);
     // Jenkins keeps that switch in the file, and we beside it.
-    return aboutConfig(tenant, 'withDisabled', xml, Boolean(item.job.disabled));
+    return readConfigForRequest(tenant, 'withDisabled', xml, Boolean(item.job.disabled));
   }
 
   /** As it was saved, secrets included. */
@@ -125,6 +125,6 @@ export class Items {
       'SELECT configXml FROM folders WHERE tenant = ? AND nameKey = ?',
       [tenant, jobNameKey(name)],
     );
-    return row?.configXml ? this.secrets.decrypt(row.configXml) : FOLDER;
+    return row?.configXml ? this.secrets.decrypt(row.configXml) : FOLDER_XML;
   }
 }

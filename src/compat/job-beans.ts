@@ -1,17 +1,17 @@
-import { nameOf } from '../archive/artifacts';
+import { fileNameOf } from '../archive/artifacts';
 import type { BuildDto } from '../builds/builds.dto';
 import { visibleTo } from '../jenkins/api-tree';
 import { ballColor, stabilityReport } from '../jenkins/ball';
 import type { JobKind } from '../jenkins/job-facts';
-import { leafOf } from '../jenkins/job-name';
+import { leafNameOf } from '../jenkins/job-name';
 import { isSerial, type Job } from '../jobs/job.entities';
-import { configs } from '../workers/configs';
+import { jobXmlThreads } from '../workers/configs';
 import { actionsOf, parametersProperty, parametersText } from './action-beans';
-import { Bean, once, Slice, type Value } from './beans';
-import { type Item, pathOf } from './items';
-import { isRun, OWN_ENDS, PERMALINKS, RESULT_OF } from './outcomes';
-import type { Reader } from './readers';
-import { PAST_ALL, type Run, runNamed } from './runs';
+import { Bean, once, LazyList, type BeanValue } from './beans';
+import { type Item, itemPathOf } from './items';
+import { isRun, SCHEDULER_ONLY_STATUSES, PERMALINKS, RESULT_OF } from './outcomes';
+import type { AnswerLoader } from './readers';
+import { ABOVE_ALL_IDS, type Run, runNamed } from './runs';
 
 const NEWEST_BUILDS = 100;
 const FOLDER_CLASS = 'com.cloudbees.hudson.plugins.folder.Folder';
@@ -34,9 +34,9 @@ const spelledOut = (name: string) => name.replaceAll('/', ' » ');
 
 /** Folders, jobs, builds and queue items, with the fields and the visibility that Jenkins gives them. */
 export class JobBeans {
-  constructor(private readonly reader: Reader) {}
+  constructor(private readonly reader: AnswerLoader) {}
 
-  children(folder: Item): Value {
+  children(folder: Item): BeanValue {
     const { items, tenant } = this.reader;
     return async () => (await items.children(tenant, folder)).map((item) => this.item(item));
   }
@@ -47,27 +47,27 @@ export class JobBeans {
       jobs: this.children(folder),
       name: folder.name ? 'All' : 'all',
       property: [],
-      url: this.reader.base + pathOf(folder.name),
+      url: this.reader.base + itemPathOf(folder.name),
     };
     return new Bean('hudson.model.AllView', fields, { visibility: { name: 2, url: 2 } });
   }
 
-  item(item: Item): Value {
+  item(item: Item): BeanValue {
     const { items, versions, tenant, base } = this.reader;
     const { name, job } = item;
     return async () => {
-      const settings = once(async () => configs.run(tenant, 'settingsOf', await items.configXml(tenant, item)));
-      const displayName = async () => (await settings()).displayName || leafOf(name);
+      const settings = once(async () => jobXmlThreads.run(tenant, 'settingsOf', await items.configXml(tenant, item)));
+      const displayName = async () => (await settings()).displayName || leafNameOf(name);
       const version = job && (await versions.get(job.versionId));
       const fields = {
         actions: () => (version ? parametersProperty(version) : []),
         description: async () => (await settings()).description,
         displayName,
         displayNameOrNull: async () => (await settings()).displayName || null,
-        fullDisplayName: async () => spelledOut(name.slice(0, -leafOf(name).length)) + (await displayName()),
+        fullDisplayName: async () => spelledOut(name.slice(0, -leafNameOf(name).length)) + (await displayName()),
         fullName: name,
-        name: leafOf(name),
-        url: base + pathOf(name),
+        name: leafNameOf(name),
+        url: base + itemPathOf(name),
         ...(job ? await this.jobFields(job) : this.folderFields(item)),
       };
       const visibility = { name: 999, url: 999, color: 2, allBuilds: -2 };
@@ -78,20 +78,20 @@ export class JobBeans {
     };
   }
 
-  private folderFields(folder: Item): Record<string, Value> {
+  private folderFields(folder: Item): Record<string, BeanValue> {
     const view = this.allView(folder);
     return { healthReport: [], jobs: this.children(folder), primaryView: view, views: [view] };
   }
 
-  private async jobFields(job: Job): Promise<Record<string, Value>> {
+  private async jobFields(job: Job): Promise<Record<string, BeanValue>> {
     const { items, runs, versions } = this.reader;
     const version = await versions.get(job.versionId);
     const latest = () => this.reader.latest(job.id);
     const named = async (permalink: string) => runNamed(await latest(), permalink);
     const waiting = once(async () => (await latest()).waiting());
     const newest = (most: number) =>
-      new Slice(async (from, count) => {
-        const found = from < most ? await runs.before(job.id, PAST_ALL, from, Math.min(count, most - from)) : [];
+      new LazyList(async (from, count) => {
+        const found = from < most ? await runs.before(job.id, ABOVE_ALL_IDS, from, Math.min(count, most - from)) : [];
         return found.map((run) => this.run(run));
       });
     const linked = (end: 'upstream' | 'downstream') => async () =>
@@ -107,7 +107,7 @@ export class JobBeans {
       },
       firstBuild: async () => this.run(await runs.after(job.id, 0)),
       healthReport: async () => {
-        const judged = await runs.judged(job.id);
+        const judged = await runs.forHealthReport(job.id);
         const failed = judged.filter(({ status }) => RESULT_OF[status] === 'FAILURE').length;
         return judged.length > 0 ? [new Bean(undefined, stabilityReport(failed, judged.length), visibleTo(2))] : [];
       },
@@ -129,7 +129,7 @@ export class JobBeans {
     };
   }
 
-  run(run: Run | undefined): Value {
+  run(run: Run | undefined): BeanValue {
     if (!run) return null;
     const { reader } = this;
     const { id, jobId, number, status, finishedAt } = run;
@@ -142,10 +142,11 @@ export class JobBeans {
         actions: async () => actionsOf(...(await detail())),
         artifacts: async () => (await reader.artifacts(id)).map(artifactBean),
         building: !finishedAt,
-        description: async () => (OWN_ENDS.includes(status) ? endOf((await detail())[0]) : null),
+        description: async () =>
+          SCHEDULER_ONLY_STATUSES.includes(status) ? describeEnding((await detail())[0]) : null,
         displayName: `#${number}`,
         duration: finishedAt && run.startedAt ? finishedAt.getTime() - timestamp : 0,
-        estimatedDuration: async () => Math.round((await reader.records.of(jobId)).meanMs ?? -1),
+        estimatedDuration: async () => Math.round((await reader.records.get(jobId)).meanMs ?? -1),
         executor: finishedAt ? null : new Bean(undefined),
         fullDisplayName: `${spelledOut(job.name)} #${number}`,
         id: String(number),
@@ -155,7 +156,7 @@ export class JobBeans {
         queueId: id,
         result: RESULT_OF[status],
         timestamp,
-        url: `${reader.base}${pathOf(job.name)}${number}/`,
+        url: `${reader.base}${itemPathOf(job.name)}${number}/`,
         ...(kind === 'pipeline'
           ? {
               nextBuild: async () => this.run(await reader.next(run)),
@@ -168,7 +169,7 @@ export class JobBeans {
   }
 
   /** A build's id is that of its item. */
-  queueItem(run: Run | undefined): Value {
+  queueItem(run: Run | undefined): BeanValue {
     if (!run) return null;
     const { id, jobId, createdAt } = run;
     return async () => {
@@ -204,12 +205,12 @@ export class JobBeans {
 }
 
 /** What Jenkins' result leaves unsaid. */
-export const endOf = ({ status, reason }: Pick<BuildDto, 'status' | 'reason'>): string =>
+export const describeEnding = ({ status, reason }: Pick<BuildDto, 'status' | 'reason'>): string =>
   `The build ended as "${status}"${reason ? `: ${reason}` : ''}.`;
 
 const artifactBean = (relativePath: string) =>
   new Bean(
     undefined,
-    { displayPath: nameOf(relativePath), fileName: nameOf(relativePath), relativePath },
+    { displayPath: fileNameOf(relativePath), fileName: fileNameOf(relativePath), relativePath },
     visibleTo(3),
   );

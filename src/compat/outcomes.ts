@@ -1,4 +1,4 @@
-import type { BuildRow } from '../builds/rows';
+import type { Build } from '../builds/rows';
 import { BUILD_STATUSES, type BuildStatus } from '../builds/status';
 import type { JenkinsResult } from '../jenkins/execution-calls';
 
@@ -16,11 +16,11 @@ export const RESULT_OF: Record<BuildStatus, JenkinsResult | null> = {
 };
 
 /** Ends that no Jenkins has. They are builds even if they never started, so that whoever waits for one is told. */
-export const OWN_ENDS: readonly BuildStatus[] = ['lost', 'expired', 'error'];
+export const SCHEDULER_ONLY_STATUSES: readonly BuildStatus[] = ['lost', 'expired', 'error'];
 
 /** Until it first starts, a build is only a queue item. If it is cancelled before that, it stays one. */
-export const isRun = ({ status, startedAt }: Pick<BuildRow, 'status' | 'startedAt'>): boolean =>
-  startedAt !== null || OWN_ENDS.includes(status);
+export const isRun = ({ status, startedAt }: Pick<Build, 'status' | 'startedAt'>): boolean =>
+  startedAt !== null || SCHEDULER_ONLY_STATUSES.includes(status);
 
 export const statusesWith = (...results: JenkinsResult[]): BuildStatus[] =>
   BUILD_STATUSES.filter((status) => results.some((result) => RESULT_OF[status] === result));

@@ -1,6 +1,6 @@
 import { PERMALINKS } from './outcomes';
 
-export const PREFIX = '/jenkins';
+export const JENKINS_PREFIX = '/jenkins';
 
 const namesRun = (word = '') => /^\d+$/.test(word) || Object.hasOwn(PERMALINKS, word);
 
@@ -8,7 +8,7 @@ const namesRun = (word = '') => /^\d+$/.test(word) || Object.hasOwn(PERMALINKS, 
 function behindBuildUrl(url: string, authorization: string): string {
   const [, id, suffix = ''] = /^\/builds\/(\d+)\/+(.+)/s.exec(url) ?? [];
   const isOurs = id && (/^(api|logText)\//.test(suffix) || /^basic\s/i.test(authorization));
-  return isOurs ? `${PREFIX}/queue/item/${id}/executable/${suffix}` : url;
+  return isOurs ? `${JENKINS_PREFIX}/queue/item/${id}/executable/${suffix}` : url;
 }
 
 /**
@@ -16,7 +16,7 @@ function behindBuildUrl(url: string, authorization: string): string {
  * Like Jenkins it ignores doubled slashes, and the view through which a job is reached.
  */
 export function routedUrl(url: string, authorization = ''): string {
-  if (!url.startsWith(`${PREFIX}/`)) return behindBuildUrl(url, authorization);
+  if (!url.startsWith(`${JENKINS_PREFIX}/`)) return behindBuildUrl(url, authorization);
   const [path = ''] = url.split('?', 1);
   const words = path.split('/').filter(Boolean).slice(1);
   const names: string[] = [];
@@ -26,5 +26,5 @@ export function routedUrl(url: string, authorization = ''): string {
     else if (words[at] !== 'view' || words[at + 2] !== 'job') break;
   }
   const item = names.length > 0 ? ['job', names.join('%2F'), ...(namesRun(words[at]) ? ['run'] : [])] : [];
-  return [PREFIX, ...item, ...words.slice(at)].join('/') + url.slice(path.length);
+  return [JENKINS_PREFIX, ...item, ...words.slice(at)].join('/') + url.slice(path.length);
 }

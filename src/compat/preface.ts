@@ -5,16 +5,16 @@ import { keepBody } from '../gateway/http/upload';
 import { digest } from '../platform/crypto/digest';
 import { Installation } from '../platform/database/installation';
 import { Settings } from '../platform/config/settings';
-import { baseOf, siteOf } from './base-url';
+import { jenkinsUrlOf, siteUrlOf } from './base-url';
 import type { JenkinsRequest } from './call';
-import { PREFIX } from './paths';
+import { JENKINS_PREFIX } from './paths';
 
 /** The release whose remote API this follows. */
 export const JENKINS_VERSION = '2.568.2';
 
 /** What every request under the prefix gets, whether it is served or refused. */
 @Injectable()
-export class Preface implements OnModuleInit {
+export class JenkinsHeadersHook implements OnModuleInit {
   constructor(
     private readonly host: HttpAdapterHost,
     private readonly settings: Settings,
@@ -23,15 +23,15 @@ export class Preface implements OnModuleInit {
 
   onModuleInit(): void {
     this.host.httpAdapter.getInstance<FastifyInstance>().addHook('onRequest', (request, reply, done) => {
-      if (request.routeOptions.url?.startsWith(PREFIX)) this.prepare(request, reply);
+      if (request.routeOptions.url?.startsWith(JENKINS_PREFIX)) this.prepare(request, reply);
       done();
     });
   }
 
   private prepare(request: FastifyRequest, reply: FastifyReply): void {
     const { publicUrl } = this.settings;
-    const site = request.headers['x-jenkins-base'] ? `${publicUrl}/` : siteOf(request, publicUrl);
-    (request as JenkinsRequest).roots = { base: baseOf(request, publicUrl), site };
+    const site = request.headers['x-jenkins-base'] ? `${publicUrl}/` : siteUrlOf(request, publicUrl);
+    (request as JenkinsRequest).roots = { base: jenkinsUrlOf(request, publicUrl), site };
     keepBody(request);
     void reply.headers({
       'x-jenkins': JENKINS_VERSION,

@@ -1,15 +1,15 @@
 import { All, Get, Post } from '@nestjs/common';
-import { Builds } from '../builds/builds';
+import { BuildsRepository } from '../builds/builds';
 import { wholeNumber } from '../gateway/http/fields';
 import { Problem } from '../gateway/http/problem';
 import { parseInput } from '../gateway/http/validation.pipe';
-import { Intake } from '../intake/intake';
-import { Bean, Slice } from './beans';
-import { type Call, JenkinsApi, JenkinsRoute, Page, Reads, TheCall } from './call';
+import { BuildsService } from '../intake/intake';
+import { Bean, LazyList } from './beans';
+import { type JenkinsCall, JenkinsApi, JenkinsRoute, PageRoute, ReadRoute, CurrentCall } from './call';
 import { JobBeans } from './job-beans';
 import { isRun } from './outcomes';
-import { Readers } from './readers';
-import { Runs } from './runs';
+import { AnswerLoaderFactory } from './readers';
+import { RunQueries } from './runs';
 
 const Cancels = (status: number) => JenkinsRoute({ access: 'submitter', audit: 'build.cancel', status });
 const idIn = (text: string) => parseInput(wholeNumber(0), text, 'id');
@@ -17,51 +17,53 @@ const idIn = (text: string) => parseInput(wholeNumber(0), text, 'id');
 @JenkinsApi(['queue'])
 export class JenkinsQueueApi {
   constructor(
-    private readonly builds: Builds,
-    private readonly runs: Runs,
-    private readonly readers: Readers,
-    private readonly intake: Intake,
+    private readonly builds: BuildsRepository,
+    private readonly runQueries: RunQueries,
+    private readonly answerLoaderFactory: AnswerLoaderFactory,
+    private readonly buildsService: BuildsService,
   ) {}
 
   @All('api/json')
-  @Reads()
-  list(@TheCall() call: Call) {
-    const beans = new JobBeans(this.readers.for(call));
-    const items = new Slice(async (from, count) =>
-      (await this.runs.waiting(call.tenant, from, count)).map((run) => beans.queueItem(run)),
+  @ReadRoute()
+  list(@CurrentCall() call: JenkinsCall) {
+    const beans = new JobBeans(this.answerLoaderFactory.create(call));
+    const items = new LazyList(async (from, count) =>
+      (await this.runQueries.waiting(call.tenant, from, count)).map((run) => beans.queueItem(run)),
     );
     return call.json(new Bean('hudson.model.Queue', { discoverableItems: [], items }, { inline: ['items'] }));
   }
 
   @Get('item/:id')
-  @Page()
-  page(@TheCall() call: Call) {
-    return call.page(`builds/${idIn(call.param('id'))}/`, () => this.find(call, call.param('id')));
+  @PageRoute()
+  page(@CurrentCall() call: JenkinsCall) {
+    return call.answerPage(`builds/${idIn(call.param('id'))}/`, () => this.find(call, call.param('id')));
   }
 
   @All('item/:id/api/json')
-  @Reads()
-  async item(@TheCall() call: Call) {
-    return call.json(new JobBeans(this.readers.for(call)).queueItem(await this.find(call, call.param('id'))));
+  @ReadRoute()
+  async item(@CurrentCall() call: JenkinsCall) {
+    return call.json(
+      new JobBeans(this.answerLoaderFactory.create(call)).queueItem(await this.find(call, call.param('id'))),
+    );
   }
 
   @Post('cancelItem')
   @Cancels(204)
-  async cancelItem(@TheCall() call: Call) {
+  async cancelItem(@CurrentCall() call: JenkinsCall) {
     await this.cancel(call, (await call.values()).required('id'));
     // python-jenkins throws on an empty answer that has neither this nor a length, and a 204 can have no length.
-    call.pointTo('');
+    call.setLocation('');
   }
 
   /** Jenkins now answers 204, but the npm client insists on the 302 that it once gave. */
   @Post('item/:id/cancelQueue')
   @Cancels(302)
-  async cancelQueue(@TheCall() call: Call) {
+  async cancelQueue(@CurrentCall() call: JenkinsCall) {
     await this.cancel(call, call.param('id'));
-    call.pointTo('');
+    call.setLocation('');
   }
 
-  private async cancel(call: Call, id: string): Promise<void> {
+  private async cancel(call: JenkinsCall, id: string): Promise<void> {
     const build = await this.find(call, id);
     if (isRun(build))
       throw new Problem(
@@ -69,11 +71,11 @@ export class JenkinsQueueApi {
         'not_waiting',
         `Item ${build.id} has left the queue, and is build ${build.number} of "${build.job}". Stop that.`,
       );
-    await this.intake.cancel(call.caller, build.id);
+    await this.buildsService.cancel(call.caller, build.id);
     call.request.change = { target: String(build.id) };
   }
 
-  private find({ tenant }: Call, id: string) {
-    return this.builds.find(idIn(id), tenant);
+  private find({ tenant }: JenkinsCall, id: string) {
+    return this.builds.findOrFail(idIn(id), tenant);
   }
 }

@@ -1,23 +1,23 @@
 import { Injectable } from '@nestjs/common';
 import DataLoader from 'dataloader';
 import { LRUCache } from 'lru-cache';
-import { ArtifactLists } from '../archive/artifact-lists';
-import type { StoredBuild } from '../builds/build-views';
-import { Builds } from '../builds/builds';
+import { ArtifactListsService } from '../archive/artifact-lists';
+import type { BuildWithJob } from '../builds/build-views';
+import { BuildsRepository } from '../builds/builds';
 import type { BuildDto } from '../builds/builds.dto';
-import { TrackRecords } from '../builds/track-records';
+import { JobStatsService } from '../builds/track-records';
 import { Problem } from '../gateway/http/problem';
-import { BuildAnswers } from '../intake/build-answers';
+import { BuildResponses } from '../intake/build-answers';
 import type { Job, JobVersion } from '../jobs/job.entities';
-import { JobVersions } from '../jobs/job-versions';
+import { JobVersionsService } from '../jobs/job-versions';
 import { Database } from '../platform/database/database';
 import { sizeOf } from '../platform/util/sizes';
 import { KeyedMutex } from '../platform/util/keyed-mutex';
-import type { Call } from './call';
-import { Items } from './items';
-import { type Run, Runs } from './runs';
+import type { JenkinsCall } from './call';
+import { ItemTree } from './items';
+import { type Run, RunQueries } from './runs';
 
-export type Reader = ReturnType<Readers['for']>;
+export type AnswerLoader = ReturnType<AnswerLoaderFactory['create']>;
 
 /** Retention may take a build between two queries of one answer. */
 const inOrder = <Row extends { id: number }>(ids: readonly number[], rows: Row[], what: string): (Row | Error)[] => {
@@ -32,21 +32,21 @@ const LATELY = { max: BATCH };
 
 /** Gives one answer what it reads with. What the entries of a list ask for at the same moment is read in one query. */
 @Injectable()
-export class Readers {
+export class AnswerLoaderFactory {
   constructor(
     private readonly database: Database,
-    private readonly builds: Builds,
-    private readonly items: Items,
-    private readonly runs: Runs,
-    private readonly versions: JobVersions,
-    private readonly records: TrackRecords,
-    private readonly answers: BuildAnswers,
-    private readonly artifactLists: ArtifactLists,
+    private readonly builds: BuildsRepository,
+    private readonly itemTree: ItemTree,
+    private readonly runQueries: RunQueries,
+    private readonly versions: JobVersionsService,
+    private readonly records: JobStatsService,
+    private readonly answers: BuildResponses,
+    private readonly artifactLists: ArtifactListsService,
   ) {}
 
-  for(call: Call) {
+  create(call: JenkinsCall) {
     const { base, tenant } = call;
-    const { database, builds, items, runs, versions, records, answers, artifactLists } = this;
+    const { database, builds, itemTree: items, runQueries: runs, versions, records, answers, artifactLists } = this;
     const loader = <Found>(read: (ids: readonly number[]) => Promise<(Found | Error)[]>, room?: { max: number }) => {
       const batches = new DataLoader<number, Found>(read, {
         cacheMap: room ? new LRUCache<number, Promise<Found>>(room) : new Map<number, Promise<Found>>(),
@@ -68,15 +68,15 @@ export class Readers {
         largeBytes += sizeOf(found);
         return found;
       });
-    const shown = ({ id, versionId }: StoredBuild, view: BuildDto) => ({ id, versionId, view });
+    const shown = ({ id, versionId }: BuildWithJob, view: BuildDto) => ({ id, versionId, view });
     const smallBuild = loader(async (ids) => {
-      const rows = await builds.smallAmong(ids);
+      const rows = await builds.findSmall(ids);
       const views = await answers.showAll(rows);
       const byId = new Map(rows.map((row, index) => [row.id, shown(row, views[index] as BuildDto)]));
       return ids.map((id) => byId.get(id));
     }, LATELY);
-    const largeBuild = (id: number) => builds.find(id).then(async (row) => shown(row, await answers.show(row)));
-    const shortList = loader((ids) => artifactLists.shortOnes(ids), LATELY);
+    const largeBuild = (id: number) => builds.findOrFail(id).then(async (row) => shown(row, await answers.show(row)));
+    const shortList = loader((ids) => artifactLists.shortListsOf(ids), LATELY);
     return {
       base,
       tenant,
@@ -97,7 +97,7 @@ export class Readers {
         const { view, versionId } = (await smallBuild(id)) ?? (await large(() => largeBuild(id)));
         return [view, await versions.get(versionId)];
       },
-      artifacts: async (id: number) => (await shortList(id)) ?? large(() => artifactLists.of(id)),
+      artifacts: async (id: number) => (await shortList(id)) ?? large(() => artifactLists.pathsOf(id)),
     };
   }
 }

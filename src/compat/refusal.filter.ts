@@ -12,7 +12,7 @@ function statusOf({ status, code }: Problem, { request }: FastifyReply): number 
 
 /** Our usual problem, with the status that Jenkins would give and its words in `X-Error`, where clients look for them. */
 @Catch()
-export class RefusalFilter implements ExceptionFilter {
+export class JenkinsProblemFilter implements ExceptionFilter {
   catch(error: unknown, host: ArgumentsHost): void {
     const reply = host.switchToHttp().getResponse<FastifyReply>();
     const problem = asProblem(error, reply);

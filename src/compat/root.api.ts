@@ -1,11 +1,11 @@
 import { All, Get } from '@nestjs/common';
 import { Problem } from '../gateway/http/problem';
-import { Rulebook } from '../queue/rulebook';
+import { SchedulingConfigService } from '../queue/rulebook';
 import { Bean } from './beans';
-import { type Call, JenkinsApi, JenkinsRoute, Page, Reads, TheCall } from './call';
-import { ROOT } from './items';
+import { type JenkinsCall, JenkinsApi, JenkinsRoute, PageRoute, ReadRoute, CurrentCall } from './call';
+import { ROOT_FOLDER } from './items';
 import { JobBeans } from './job-beans';
-import { Readers } from './readers';
+import { AnswerLoaderFactory } from './readers';
 import { CRUMB_FIELD } from './trigger-values';
 
 const Anyone = () => JenkinsRoute({ access: 'token', anonymous: true });
@@ -15,24 +15,24 @@ const NEEDS_POST =
 
 /** What this Jenkins is and who calls it, and the refusal of all that it doesn't offer. */
 @JenkinsApi()
-export class RootApi {
+export class JenkinsRootApi {
   constructor(
-    private readonly readers: Readers,
-    private readonly rulebook: Rulebook,
+    private readonly answerLoaderFactory: AnswerLoaderFactory,
+    private readonly schedulingConfigService: SchedulingConfigService,
   ) {}
 
   /** python-jenkins reads the version from its headers, and may send no credentials for that. */
   @Get()
-  @Page()
-  page(@TheCall() call: Call) {
-    return call.page('', async () => undefined);
+  @PageRoute()
+  page(@CurrentCall() call: JenkinsCall) {
+    return call.answerPage('', async () => undefined);
   }
 
   @All('api/json')
-  @Reads()
-  async root(@TheCall() call: Call) {
-    const beans = new JobBeans(this.readers.for(call));
-    const { pauses } = await this.rulebook.current();
+  @ReadRoute()
+  async root(@CurrentCall() call: JenkinsCall) {
+    const beans = new JobBeans(this.answerLoaderFactory.create(call));
+    const { pauses } = await this.schedulingConfigService.current();
     const pause = pauses.find(({ tenant, jobId }) => tenant === null || (tenant === call.tenant && jobId === null));
     const fields = {
       assignedLabels: [],
@@ -41,22 +41,22 @@ export class RootApi {
       nodeName: '',
       numExecutors: 0,
       description: null,
-      jobs: beans.children(ROOT),
-      primaryView: beans.allView(ROOT),
+      jobs: beans.children(ROOT_FOLDER),
+      primaryView: beans.allView(ROOT_FOLDER),
       quietDownReason: pause?.reason ?? null,
       quietingDown: Boolean(pause),
       slaveAgentPort: -1,
       url: call.base,
       useCrumbs: true,
       useSecurity: true,
-      views: [beans.allView(ROOT)],
+      views: [beans.allView(ROOT_FOLDER)],
     };
     return call.json(new Bean('hudson.model.Hudson', fields));
   }
 
   @All('me/api/json')
   @JenkinsRoute({ access: 'token' })
-  me(@TheCall() call: Call) {
+  me(@CurrentCall() call: JenkinsCall) {
     const { name, role, tenant } = call.caller;
     const id = call.user ?? name;
     const description = `The token ${name}, with the role ${role} in the tenant ${tenant}`;
@@ -67,7 +67,7 @@ export class RootApi {
 
   @All('whoAmI/api/json')
   @Anyone()
-  whoAmI(@TheCall() call: Call) {
+  whoAmI(@CurrentCall() call: JenkinsCall) {
     const { caller } = call.request;
     const authorities = [caller ? 'authenticated' : 'anonymous'];
     const name = caller ? (call.user ?? caller.name) : 'anonymous';
@@ -79,7 +79,7 @@ export class RootApi {
   /** Jenkins checks no crumb that comes with a token, and all our callers have one. Clients ask for it all the same. */
   @All('crumbIssuer/api/json')
   @Anyone()
-  crumb(@TheCall() call: Call) {
+  crumb(@CurrentCall() call: JenkinsCall) {
     return call.json(
       new Bean('hudson.security.csrf.DefaultCrumbIssuer', { crumb: CRUMB, crumbRequestField: CRUMB_FIELD }),
     );
@@ -88,7 +88,7 @@ export class RootApi {
   /** Shell scripts everywhere fetch their header by this one expression. */
   @All('crumbIssuer/api/xml')
   @Anyone()
-  async crumbHeader(@TheCall() call: Call) {
+  async crumbHeader(@CurrentCall() call: JenkinsCall) {
     const xpath = (await call.values()).get('xpath')?.replace(/\s/g, '').replaceAll("'", '"');
     return xpath === 'concat(//crumbRequestField,":",//crumb)' ? `${CRUMB_FIELD}:${CRUMB}` : this.refuse(call);
   }
@@ -96,7 +96,7 @@ export class RootApi {
   /** Never 404, which a client would take for the news that some job or report doesn't exist. */
   @All('*')
   @JenkinsRoute({ access: 'token' })
-  refuse(@TheCall() { request: { method, url, originalUrl } }: Call): never {
+  refuse(@CurrentCall() { request: { method, url, originalUrl } }: JenkinsCall): never {
     if (method !== 'POST' && NEEDS_POST.test(url.split('?')[0] ?? ''))
       throw new Problem(405, 'invalid', 'This needs POST.');
     const asked = `${method} ${originalUrl.split('?')[0]?.slice(0, 500)}`;

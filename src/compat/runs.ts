@@ -1,43 +1,43 @@
 import { Injectable } from '@nestjs/common';
-import type { BuildRow } from '../builds/rows';
+import type { Build } from '../builds/rows';
 import { BUILD_STATUSES, type BuildStatus } from '../builds/status';
 import { Problem } from '../gateway/http/problem';
 import { HEALTH_BUILDS } from '../jenkins/ball';
 import type { Job } from '../jobs/job.entities';
 import { Database } from '../platform/database/database';
 import { groupBy } from '../platform/util/group-by';
-import { isRun, OWN_ENDS, PERMALINKS, statusesWith } from './outcomes';
+import { isRun, SCHEDULER_ONLY_STATUSES, PERMALINKS, statusesWith } from './outcomes';
 
 /** The little that most answers need of a build. */
-export type Run = Pick<BuildRow, 'id' | 'jobId' | 'number' | 'status' | 'createdAt' | 'startedAt' | 'finishedAt'>;
+export type Run = Pick<Build, 'id' | 'jobId' | 'number' | 'status' | 'createdAt' | 'startedAt' | 'finishedAt'>;
 const COLUMNS = 'b.id, b.jobId, b.number, b.status, b.createdAt, b.startedAt, b.finishedAt';
 
 /** A job's newest runs of each status, newest first, and its oldest build that is still a queue item. */
-export interface Latest {
+export interface LatestRuns {
   runs: Run[];
   waiting(): Promise<Run | undefined>;
 }
 
-export const runNamed = ({ runs }: Latest, permalink: string): Run | undefined =>
+export const runNamed = ({ runs }: LatestRuns, permalink: string): Run | undefined =>
   runs.find(({ status }) => PERMALINKS[permalink]?.includes(status));
 
 const UNSTARTED: BuildStatus[] = ['queued', 'starting'];
 const ANY: readonly BuildStatus[] = BUILD_STATUSES;
 /** Above every id. */
-export const PAST_ALL = Number.MAX_SAFE_INTEGER;
+export const ABOVE_ALL_IDS = Number.MAX_SAFE_INTEGER;
 
 /** Builds of one job that lie together in `by_outcome`. Between two may lie millions that never started. */
 type Stretch = [status: BuildStatus, started: boolean];
 const stretches = (statuses: readonly BuildStatus[], started: boolean) =>
   statuses.map((status): Stretch => [status, started]);
-const OF_RUNS = [...stretches(ANY, true), ...stretches(OWN_ENDS, false)];
+const OF_RUNS = [...stretches(ANY, true), ...stretches(SCHEDULER_ONLY_STATUSES, false)];
 const STRETCHES = [...OF_RUNS, ...stretches(UNSTARTED, false)]
   .map(([status, started]) => `SELECT _ascii'${status}' AS status, ${started} AS started`)
   .join(' UNION ALL ');
 
 /** Finds builds as Jenkins orders and names them. Ids rise with a job's numbers. */
 @Injectable()
-export class Runs {
+export class RunQueries {
   constructor(private readonly database: Database) {}
 
   /** By a number or a permalink. */
@@ -49,14 +49,14 @@ export class Runs {
             Math.min(Number(which), 2 ** 31),
           ])
         )[0]
-      : runNamed((await this.latest([job.id]))[0] as Latest, which);
+      : runNamed((await this.latest([job.id]))[0] as LatestRuns, which);
     if (run && isRun(run)) return run;
     const yet = run?.finishedAt ? '; it was cancelled in the queue' : `; it still waits, as queue item ${run?.id}`;
     throw Problem.notFound(`build ${which} of "${job.name}"${run ? yet : ''}`);
   }
 
   /** In the order of the ids. */
-  async latest(jobIds: readonly number[]): Promise<Latest[]> {
+  async latest(jobIds: readonly number[]): Promise<LatestRuns[]> {
     // With GROUP BY, MariaDB reads all of a job's builds. So does MySQL unless the order names the whole key.
     const newest = `SELECT (
         SELECT id FROM builds FORCE INDEX (by_outcome) WHERE jobId = j.id AND status = s.status AND started = s.started
@@ -87,8 +87,8 @@ export class Runs {
   }
 
   /** Those by which Jenkins judges a job's health. */
-  judged(jobId: number): Promise<Run[]> {
-    return this.before(jobId, PAST_ALL, 0, HEALTH_BUILDS, statusesWith('SUCCESS', 'UNSTABLE', 'FAILURE'));
+  forHealthReport(jobId: number): Promise<Run[]> {
+    return this.before(jobId, ABOVE_ALL_IDS, 0, HEALTH_BUILDS, statusesWith('SUCCESS', 'UNSTABLE', 'FAILURE'));
   }
 
   /** The tenant's queue, oldest first. */
@@ -103,7 +103,7 @@ export class Runs {
   }
 
   /** The ids of these jobs' builds that are on a controller. */
-  async underWay(jobIds: number[]): Promise<number[]> {
+  async idsOnControllers(jobIds: number[]): Promise<number[]> {
     if (jobIds.length === 0) return [];
     const rows = await this.database.rows<{ buildId: number }>(
       'SELECT buildId FROM attempts FORCE INDEX (open_attempts) WHERE openOn > 0 AND jobId IN (?)',

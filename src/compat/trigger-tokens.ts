@@ -7,16 +7,16 @@ import { overRateLimit } from '../gateway/guards/rate-limit.guard';
 import { checkAccess } from '../gateway/http/route';
 import { jobNameKey } from '../jenkins/job-name';
 import { isEncrypted } from '../jenkins/portable-job';
-import { aboutConfig } from '../jobs/about-config';
+import { readConfigForRequest } from '../jobs/about-config';
 import type { Job } from '../jobs/job.entities';
-import { JobVersions } from '../jobs/job-versions';
+import { JobVersionsService } from '../jobs/job-versions';
 import { Database } from '../platform/database/database';
 import { sha256 } from '../platform/crypto/digest';
 import { Settings } from '../platform/config/settings';
-import type { Call } from './call';
-import { Items } from './items';
+import type { JenkinsCall } from './call';
+import { ItemTree } from './items';
 
-export interface Permit {
+export interface TriggerPermit {
   job: Job;
   caller: Caller;
   /** The job's own token let it in. */
@@ -29,20 +29,20 @@ const ENCRYPTED =
 
 /** Decides who may start a job. As on Jenkins, its `<authToken>` stands in for the permission, and is ignored if it has none. */
 @Injectable()
-export class TriggerTokens {
+export class TriggerAuthorizer {
   constructor(
-    private readonly items: Items,
-    private readonly versions: JobVersions,
+    private readonly itemTree: ItemTree,
+    private readonly versions: JobVersionsService,
     private readonly authenticator: Authenticator,
     private readonly rateLimitStorage: RateLimitStorage,
     private readonly database: Database,
     private readonly settings: Settings,
   ) {}
 
-  async permit(call: Call, name: string, token?: string): Promise<Permit> {
+  async authorize(call: JenkinsCall, name: string, token?: string): Promise<TriggerPermit> {
     if (token && !call.request.caller) return this.ofStranger(call, name, token);
     const { caller } = call;
-    const job = await this.items.job(caller.tenant, name);
+    const job = await this.itemTree.findJob(caller.tenant, name);
     const own = token ? await this.tokenOf(job) : '';
     if (!own) checkAccess(caller, 'submitter');
     else
@@ -53,7 +53,7 @@ export class TriggerTokens {
   }
 
   /** Someone without one of our tokens learns nothing of which jobs there are. */
-  private async ofStranger(call: Call, name: string, token: string): Promise<Permit> {
+  private async ofStranger(call: JenkinsCall, name: string, token: string): Promise<TriggerPermit> {
     let job: Job | undefined;
     const caller = await this.prove(call, name, token, async () => {
       [job] = await this.database.rows<Job>(
@@ -78,7 +78,7 @@ export class TriggerTokens {
   }
 
   private prove(
-    { request }: Call,
+    { request }: JenkinsCall,
     name: string,
     token: string,
     holder: () => Promise<Caller | string>,
@@ -91,7 +91,7 @@ export class TriggerTokens {
   }
 
   private async tokenOf({ tenant, versionId }: Job): Promise<string> {
-    return (await aboutConfig(tenant, 'settingsOf', await this.versions.configXml(versionId))).authToken;
+    return (await readConfigForRequest(tenant, 'settingsOf', await this.versions.configXml(versionId))).authToken;
   }
 }
 

@@ -5,7 +5,7 @@ import { parseInput } from '../gateway/http/validation.pipe';
 import { RESERVED_PARAMETERS } from '../jenkins/marker';
 import type { JobVersion } from '../jobs/job.entities';
 import { parameterType, parameterValue } from '../jobs/parameters';
-import type { Values } from './values';
+import type { RequestValues } from './values';
 
 export const CRUMB_FIELD = 'Jenkins-Crumb';
 
@@ -32,14 +32,18 @@ function ofForm(version: JobVersion, json = ''): Entries {
     });
 }
 
-function ofValues(version: JobVersion, values: Values): Entries {
+function ofValues(version: JobVersion, values: RequestValues): Entries {
   if (version.facts.parameters.length === 0 && !version.facts.openParameters)
     throw new Problem(400, 'invalid', 'The job has no parameters. Use build in place of buildWithParameters.');
   return values.names.filter((name) => takes(version, name)).map((name) => [name, values.get(name)]);
 }
 
 /** The parameters of a trigger, as Jenkins would read them: any word but "true" is false. */
-export function parametersIn(values: Values, version: JobVersion, withParameters: boolean): Record<string, unknown> {
+export function triggerParametersIn(
+  values: RequestValues,
+  version: JobVersion,
+  withParameters: boolean,
+): Record<string, unknown> {
   if (!/^0*(ms|secs?)?$/.test(values.get('delay')?.trim() ?? ''))
     throw Problem.field('delay', 'must be 0: a build starts as soon as it has a slot', 501, 'not_offered');
   const entries = withParameters ? ofValues(version, values) : ofForm(version, values.get('json'));

@@ -3,12 +3,12 @@ import { z } from 'zod';
 import { Problem } from '../gateway/http/problem';
 import { parseInput } from '../gateway/http/validation.pipe';
 import { originOf } from '../intake/builds.api';
-import { Intake } from '../intake/intake';
+import { BuildsService } from '../intake/intake';
 import { SubmitBody } from '../intake/intake.dto';
-import { JobVersions } from '../jobs/job-versions';
-import { type Call, JenkinsApi, JenkinsRoute, TheCall } from './call';
-import { TriggerTokens } from './trigger-tokens';
-import { parametersIn } from './trigger-values';
+import { JobVersionsService } from '../jobs/job-versions';
+import { type JenkinsCall, JenkinsApi, JenkinsRoute, CurrentCall } from './call';
+import { TriggerAuthorizer } from './trigger-tokens';
+import { triggerParametersIn } from './trigger-values';
 
 /** `TriggerTokens` decides whether the caller may build. */
 const Trigger = () => JenkinsRoute({ access: 'viewer', anonymous: true, status: 201 });
@@ -16,39 +16,39 @@ const Trigger = () => JenkinsRoute({ access: 'viewer', anonymous: true, status: 
 const causeNote = z.string().max(1000).nullable().default(null);
 
 @JenkinsApi()
-export class TriggerApi {
+export class JenkinsTriggerApi {
   constructor(
-    private readonly tokens: TriggerTokens,
-    private readonly versions: JobVersions,
-    private readonly intake: Intake,
+    private readonly tokens: TriggerAuthorizer,
+    private readonly versions: JobVersionsService,
+    private readonly buildsService: BuildsService,
   ) {}
 
   /** The second address is that of the Build Token Root plugin. */
   @All(['job/:name/build', 'buildByToken/build'])
   @Trigger()
-  build(@TheCall() call: Call) {
+  build(@CurrentCall() call: JenkinsCall) {
     return this.trigger(call, false);
   }
 
   @All(['job/:name/buildWithParameters', 'buildByToken/buildWithParameters'])
   @Trigger()
-  buildWithParameters(@TheCall() call: Call) {
+  buildWithParameters(@CurrentCall() call: JenkinsCall) {
     return this.trigger(call, true);
   }
 
-  private async trigger(call: Call, withParameters: boolean): Promise<void> {
+  private async trigger(call: JenkinsCall, withParameters: boolean): Promise<void> {
     const { request } = call;
     if (!['GET', 'POST'].includes(request.method)) throw new Problem(405, 'invalid', 'Start a build with POST or GET.');
     const values = await call.values();
     const name = call.name || values.required('job').normalize('NFC');
-    const { job, caller, byToken } = await this.tokens.permit(call, name, values.get('token'));
-    const parameters = parametersIn(values, await this.versions.get(job.versionId), withParameters);
+    const { job, caller, byToken } = await this.tokens.authorize(call, name, values.get('token'));
+    const parameters = triggerParametersIn(values, await this.versions.get(job.versionId), withParameters);
     if (!call.name) delete parameters.job;
     const body = parseInput(SubmitBody.schema, { job: job.name, parameters, requestedBy: call.user }, 'body');
     const cause = byToken
       ? { remote: { address: request.ip, note: parseInput(causeNote, values.get('cause'), 'cause') } }
       : undefined;
-    const { build } = await this.intake.submit(originOf(caller, request), body, null, cause);
-    call.pointTo(`queue/item/${build.id}/`);
+    const { build } = await this.buildsService.submit(originOf(caller, request), body, null, cause);
+    call.setLocation(`queue/item/${build.id}/`);
   }
 }

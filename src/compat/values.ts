@@ -41,7 +41,7 @@ async function formOf({ body, headers }: FastifyRequest): Promise<[string, unkno
 }
 
 /** What a request says in its query and its form, which Jenkins doesn't tell apart. */
-export class Values {
+export class RequestValues {
   private readonly given = new Map<string, unknown[]>();
 
   private constructor(entries: [string, unknown][]) {
@@ -52,8 +52,8 @@ export class Values {
     }
   }
 
-  static async of(request: FastifyRequest): Promise<Values> {
-    return new Values([...new URLSearchParams(/\?.*/s.exec(request.url)?.[0]), ...(await formOf(request))]);
+  static async of(request: FastifyRequest): Promise<RequestValues> {
+    return new RequestValues([...new URLSearchParams(/\?.*/s.exec(request.url)?.[0]), ...(await formOf(request))]);
   }
 
   get names(): string[] {

@@ -2,10 +2,10 @@
 const SECTIONS = ['', 'queue', 'builds', 'jobs', 'controllers', 'reports', 'alerts', 'tenants', 'tokens', 'audit'];
 const NOT_OURS = ['api', 'assets', 'docs', 'docs-json', 'docs-yaml', 'health', 'jenkins', 'metrics'];
 
-export type Answer = { page: 200 | 404 } | { redirect: string } | null;
+export type PageAnswer = { page: 200 | 404 } | { redirect: string } | null;
 
 /** The way from a path back to the root. As it is relative, it holds behind any proxy's prefix. */
-export const rootFrom = (path: string): string => '../'.repeat(path.split('/').length - 2) || './';
+export const relativeRootOf = (path: string): string => '../'.repeat(path.split('/').length - 2) || './';
 
 /** Where a script that appended one of Jenkins' suffixes to BUILD_URL finds the same in the API. */
 function dataBehind(path: string): string | undefined {
@@ -16,10 +16,10 @@ function dataBehind(path: string): string | undefined {
 }
 
 /** What a GET that no route took is answered with. Null leaves it to the API's 404. */
-export function answerFor(path: string, fromBrowser: boolean): Answer {
+export function pageAnswerFor(path: string, fromBrowser: boolean): PageAnswer {
   const section = path.split('/')[1] ?? '';
   const data = fromBrowser ? undefined : dataBehind(path);
-  if (data) return { redirect: rootFrom(path) + data };
+  if (data) return { redirect: relativeRootOf(path) + data };
   // A script that asks for Jenkins' API must not take the page for an answer.
   if (!fromBrowser && /^\/builds\/\d+\/(?:.*\/)?(?:api|wfapi|logText)\//.test(path)) return null;
   if (SECTIONS.includes(section)) return { page: 200 };

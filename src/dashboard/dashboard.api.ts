@@ -1,29 +1,29 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { BuildSearch } from '../builds/build-search';
-import { Builds } from '../builds/builds';
+import { BuildSearchQueries } from '../builds/build-search';
+import { BuildsRepository } from '../builds/builds';
 import { BuildPage } from '../builds/builds.dto';
 import { type Caller, listedTenant, CurrentCaller } from '../gateway/http/caller';
 import { Route } from '../gateway/http/route';
-import { BuildAnswers } from '../intake/build-answers';
+import { BuildResponses } from '../intake/build-answers';
 import { jobNameKey } from '../jenkins/job-name';
 import { Job } from '../jobs/job.entities';
 import { noSuchJob } from '../jobs/jobs';
 import { Database } from '../platform/database/database';
 import { JobSearchPage, JobSearchQuery, OwnerDto, OwnerQuery, SeenBuildQuery, SlotsDto } from './dashboard.dto';
 import { JobSearch } from './job-search';
-import { Slots } from './slots';
+import { SlotOverview } from './slots';
 
 /** What the pages need beyond the rest of the API. */
 @ApiTags('dashboard')
 @Controller('api/v1/dashboard')
 export class DashboardApi {
   constructor(
-    private readonly slots: Slots,
+    private readonly slotOverview: SlotOverview,
     private readonly search: JobSearch,
-    private readonly builds: Builds,
-    private readonly buildSearch: BuildSearch,
-    private readonly answers: BuildAnswers,
+    private readonly builds: BuildsRepository,
+    private readonly buildSearch: BuildSearchQueries,
+    private readonly answers: BuildResponses,
     private readonly database: Database,
   ) {}
 
@@ -35,7 +35,7 @@ export class DashboardApi {
     answers: SlotsDto,
   })
   fleet(@CurrentCaller() caller: Caller) {
-    return this.slots.read(caller);
+    return this.slotOverview.read(caller);
   }
 
   @Get('jobs')
@@ -69,7 +69,7 @@ export class DashboardApi {
   })
   async owner(@Query() { build, job = '' }: OwnerQuery): Promise<OwnerDto> {
     const owned = build
-      ? await this.builds.find(build)
+      ? await this.builds.findOrFail(build)
       : await this.database.manager.findOneBy(Job, { nameKey: jobNameKey(job) });
     if (!owned) throw noSuchJob(job);
     return { tenant: owned.tenant };

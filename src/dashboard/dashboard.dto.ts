@@ -21,7 +21,7 @@ const holder = z.object({
     .describe("Null for another tenant's, except to an operator."),
 });
 
-export const shownOfController = ControllerDto.schema.pick({
+export const controllerSummary = ControllerDto.schema.pick({
   name: true,
   state: true,
   problem: true,
@@ -38,7 +38,7 @@ export const shownOfController = ControllerDto.schema.pick({
   version: true,
 });
 
-const controller = shownOfController.extend({
+const controller = controllerSummary.extend({
   simulated: z.boolean(),
   holders: z.array(holder).describe('Oldest first.'),
 });

@@ -5,13 +5,13 @@ import { IntakeModule } from '../intake/intake.module';
 import { JobsModule } from '../jobs/jobs.module';
 import { DashboardApi } from './dashboard.api';
 import { JobSearch } from './job-search';
-import { Site } from './site';
-import { Slots } from './slots';
+import { DashboardSite } from './site';
+import { SlotOverview } from './slots';
 
 @Module({
   imports: [BuildsModule, FleetModule, IntakeModule, JobsModule],
   controllers: [DashboardApi],
-  providers: [JobSearch, Site, Slots],
-  exports: [Slots],
+  providers: [JobSearch, DashboardSite, SlotOverview],
+  exports: [SlotOverview],
 })
 export class DashboardModule {}

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import type { BuildRow } from '../builds/rows';
-import { meanOf } from '../builds/track-records';
+import type { Build } from '../builds/rows';
+import { meanDurationOf } from '../builds/track-records';
 import { pageInSteps } from '../gateway/http/paging';
 import { jobNameKey } from '../jenkins/job-name';
 import type { Job } from '../jobs/job.entities';
-import { JobVersions } from '../jobs/job-versions';
+import { JobVersionsService } from '../jobs/job-versions';
 import { VERSIONS_AT_ONCE } from '../jobs/jobs';
 import { Database } from '../platform/database/database';
 import { groupBy } from '../platform/util/group-by';
@@ -15,14 +15,14 @@ const RECENT_BUILDS = 12;
 
 type JobRow = Job & { recent: string | null };
 type Found = JobSearchPage['items'][number];
-type Recent = Pick<BuildRow, 'id' | 'jobId' | 'number' | 'status' | 'createdAt'>;
+type Recent = Pick<Build, 'id' | 'jobId' | 'number' | 'status' | 'createdAt'>;
 
 /** Finds jobs by a part of their name, each with its latest builds. */
 @Injectable()
 export class JobSearch {
   constructor(
     private readonly database: Database,
-    private readonly versions: JobVersions,
+    private readonly versions: JobVersionsService,
   ) {}
 
   async page(tenant: string | undefined, { search, cursor, limit }: JobSearchQuery): Promise<JobSearchPage> {
@@ -58,7 +58,7 @@ export class JobSearch {
         kind: facts.kind,
         disabled: Boolean(job.disabled),
         requires: policy.requires,
-        usualMs: meanOf(job.recent),
+        usualMs: meanDurationOf(job.recent),
         recent,
       };
     });

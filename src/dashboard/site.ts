@@ -8,7 +8,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { Problem } from '../gateway/http/problem';
 import { sendProblem } from '../gateway/http/problem.filter';
 import { Settings } from '../platform/config/settings';
-import { answerFor, rootFrom } from './addresses';
+import { pageAnswerFor, relativeRootOf } from './addresses';
 
 /** The same folder from `src/` and from `dist/`. */
 const BUILT = join(__dirname, '../../dist/web');
@@ -28,7 +28,7 @@ const policy = (nonce: string) =>
 
 /** Serves the built dashboard: its files, and its one page under the address of every view. */
 @Injectable()
-export class Site implements OnModuleInit {
+export class DashboardSite implements OnModuleInit {
   constructor(
     private readonly host: HttpAdapterHost,
     private readonly settings: Settings,
@@ -51,7 +51,7 @@ export class Site implements OnModuleInit {
 
   private async answer(request: FastifyRequest, reply: FastifyReply): Promise<void> {
     const [path = '/'] = request.url.split('?');
-    const answer = answerFor(path, request.headers.accept?.includes('text/html') ?? false);
+    const answer = pageAnswerFor(path, request.headers.accept?.includes('text/html') ?? false);
     if (!answer) return reply.callNotFound();
     if ('redirect' in answer) return reply.redirect(answer.redirect, 307);
     const page = await readFile(join(BUILT, 'index.html'), 'utf8').catch(() => null);
@@ -74,6 +74,6 @@ export class Site implements OnModuleInit {
   private rootFor({ headers }: FastifyRequest, path: string): string {
     const { host, pathname } = new URL(`${this.settings.publicUrl}/`);
     const proxied = pathname !== '/' && [headers.host, headers['x-forwarded-host']].includes(host);
-    return proxied ? pathname : rootFrom(path);
+    return proxied ? pathname : relativeRootOf(path);
   }
 }

@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { meanOf } from '../builds/track-records';
+import { meanDurationOf } from '../builds/track-records';
 import { ControllerViews } from '../fleet/controller-views';
 import type { ControllerDto } from '../fleet/fleet.dto';
 import type { Caller } from '../gateway/http/caller';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import { groupBy } from '../platform/util/group-by';
-import { shownOfController, type SlotsDto } from './dashboard.dto';
+import { controllerSummary, type SlotsDto } from './dashboard.dto';
 
 interface HolderRow {
   controller: string;
@@ -32,19 +32,19 @@ function showHolder(caller: Caller, row: HolderRow): Shown['holders'][number] {
     starting: row.status === 'starting',
     locks: Boolean(row.locks),
     since: row.since.toISOString(),
-    build: visible ? { id, tenant, job, number, attempt, usualMs: meanOf(row.recent) } : null,
+    build: visible ? { id, tenant, job, number, attempt, usualMs: meanDurationOf(row.recent) } : null,
   };
 }
 
 function showController(controller: ControllerDto, holders: Shown['holders']): Shown {
   // The simulator says so in the versions of its plugins.
   const simulated = Object.values(controller.plugins ?? {}).some((release) => release.endsWith('.simulated'));
-  return { ...shownOfController.parse(controller), simulated, holders };
+  return { ...controllerSummary.parse(controller), simulated, holders };
 }
 
 /** Which builds hold the slots of each controller. */
 @Injectable()
-export class Slots {
+export class SlotOverview {
   constructor(
     private readonly views: ControllerViews,
     private readonly database: Database,

@@ -1,4 +1,4 @@
-import type { Check } from './check';
+import type { DoctorCheck } from './check';
 import { artifacts } from './checks/artifacts';
 import { clocks } from './checks/clocks';
 import { controllers } from './checks/controllers';
@@ -16,7 +16,7 @@ import { trust } from './checks/trust';
 import { standby } from './checks/standby';
 
 /** They run side by side, and are shown in this order. */
-export const CHECKS: Check[] = [
+export const DOCTOR_CHECKS: DoctorCheck[] = [
   settings,
   risks,
   machine,

@@ -12,18 +12,20 @@ import { readKeys } from '../platform/crypto/keys.repository';
 import { probeRedis } from '../platform/redis/redis-probe';
 import { type Environment, presentValues, settingsSchema } from '../platform/config/settings';
 import { Session, type Sql } from '../platform/database/sql';
-import { Skipped, TimedOut } from './check';
+import { CheckSkipped, CheckTimedOut } from './check';
 import { secretsIn } from './secret-values';
 
 type Values = z.output<typeof settingsSchema>;
 
 /** A registered controller. It has no client if its token can't be opened. */
-export type Registered = Pick<Controller, 'id' | 'name' | 'url' | 'username'> & { client: JenkinsClient | null };
+export type RegisteredController = Pick<Controller, 'id' | 'name' | 'url' | 'username'> & {
+  client: JenkinsClient | null;
+};
 
 /** The installation under examination. Each connection is made once, when a check first asks for it. */
-export class Patient {
+export class DoctorContext {
   /** How long one server may take to connect or to answer, so that there is time to name it. */
-  readonly patienceMs: number;
+  readonly serverTimeoutMs: number;
   private readonly deadline: Promise<never>;
   private timer?: NodeJS.Timeout;
   private readonly secrets: string[];
@@ -31,7 +33,11 @@ export class Patient {
   private readonly redisClients: Redis[] = [];
   private readonly jenkinsClients: JenkinsClient[] = [];
   private source?: DataSource;
-  private readonly made: { database?: Promise<Sql>; redis?: Promise<Redis>; controllers?: Promise<Registered[]> } = {};
+  private readonly made: {
+    database?: Promise<Sql>;
+    redis?: Promise<Redis>;
+    controllers?: Promise<RegisteredController[]>;
+  } = {};
 
   private constructor(
     /** As it was given. */
@@ -42,19 +48,19 @@ export class Patient {
     readonly dataFolder: DataFolder | null,
     timeoutMs: number,
   ) {
-    this.patienceMs = timeoutMs / 2;
+    this.serverTimeoutMs = timeoutMs / 2;
     this.secrets = secretsIn(environment);
     this.deadline = new Promise((_, reject) => {
-      this.timer = setTimeout(() => reject(new TimedOut(`no answer within ${timeoutMs / 1000} s`)), timeoutMs);
+      this.timer = setTimeout(() => reject(new CheckTimedOut(`no answer within ${timeoutMs / 1000} s`)), timeoutMs);
     });
     this.deadline.catch(() => undefined);
   }
 
-  static async of(environment: Environment, timeoutMs: number): Promise<Patient> {
+  static async of(environment: Environment, timeoutMs: number): Promise<DoctorContext> {
     const given = presentValues(environment);
     const path = dataFolderOf(given);
     const folder = path ? await readDataFolder(path) : null;
-    return new Patient(given, { ...folder?.supplies, ...given }, folder, timeoutMs);
+    return new DoctorContext(given, { ...folder?.supplies, ...given }, folder, timeoutMs);
   }
 
   /** Undefined if it is bad, which the check `settings` reports. */
@@ -63,7 +69,7 @@ export class Patient {
   }
 
   /** Rejects with `TimedOut` at the deadline. */
-  inTime<T>(work: Promise<T>): Promise<T> {
+  withinDeadline<T>(work: Promise<T>): Promise<T> {
     return Promise.race([work, this.deadline]);
   }
 
@@ -74,7 +80,7 @@ export class Patient {
 
   keyring(): Keyring {
     const key = this.setting('JSCHED_SECRET_KEY');
-    if (!key) throw new Skipped('It needs JSCHED_SECRET_KEY.');
+    if (!key) throw new CheckSkipped('It needs JSCHED_SECRET_KEY.');
     return new Keyring(key, this.setting('JSCHED_OLD_SECRET_KEY'));
   }
 
@@ -85,15 +91,15 @@ export class Patient {
 
   /** The same, for a check that is skipped without it. */
   database(): Promise<Sql> {
-    return this.connectDatabase().catch(() => Promise.reject(new Skipped('It needs the database.')));
+    return this.connectDatabase().catch(() => Promise.reject(new CheckSkipped('It needs the database.')));
   }
 
   /** Rejects with a `RedisFault`. */
   async redis(): Promise<Redis> {
-    return (this.made.redis ??= probeRedis(this.address('REDIS_URL'), this.patienceMs, this.redisClients));
+    return (this.made.redis ??= probeRedis(this.address('REDIS_URL'), this.serverTimeoutMs, this.redisClients));
   }
 
-  controllers(): Promise<Registered[]> {
+  controllers(): Promise<RegisteredController[]> {
     return (this.made.controllers ??= this.readControllers());
   }
 
@@ -112,23 +118,23 @@ export class Patient {
   private address<Name extends 'DATABASE_URL' | 'REDIS_URL'>(name: Name): Values[Name] {
     const address = this.setting(name);
     if (address) return address;
-    throw new Skipped(this.dataFolder ? 'The private servers run only with "jsched serve".' : `It needs ${name}.`);
+    throw new CheckSkipped(this.dataFolder ? 'The private servers run only with "jsched serve".' : `It needs ${name}.`);
   }
 
   private async openDatabase(): Promise<Sql> {
     const access = databaseOptions(this.address('DATABASE_URL'), this.sockets);
-    this.source = new DataSource({ ...access, poolSize: 1, connectTimeout: this.patienceMs });
+    this.source = new DataSource({ ...access, poolSize: 1, connectTimeout: this.serverTimeoutMs });
     const { manager } = (await this.source.initialize()).createQueryRunner();
     await manager.query('SET SESSION TRANSACTION READ ONLY');
     return new Session(manager);
   }
 
-  private async readControllers(): Promise<Registered[]> {
+  private async readControllers(): Promise<RegisteredController[]> {
     const sql = await this.database();
     const keys = await readKeys(sql);
     if (!keys) return [];
     const keyring = this.keyring();
-    if (keyring.faultWith(keys)) throw new Skipped("It needs the database's key.");
+    if (keyring.faultWith(keys)) throw new CheckSkipped("It needs the database's key.");
     const rows = await sql.rows<Controller>('SELECT * FROM controllers ORDER BY nameKey');
     // A pool deals with its own pods that don't answer. An older schema has no pools.
     return rows

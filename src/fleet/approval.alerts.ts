@@ -1,15 +1,15 @@
 import { Injectable } from '@nestjs/common';
-import type { Finding, Words } from '../alerts/condition';
-import { Conditions } from '../alerts/conditions';
+import type { AlertFinding, AlertText } from '../alerts/condition';
+import { AlertEvaluator } from '../alerts/conditions';
 import { digest } from '../platform/crypto/digest';
 import { listed, oneLine, quoted } from '../platform/text/words';
 import type { Controller } from './controller.entity';
-import { Fleet } from './fleet';
+import { FleetService } from './fleet';
 
 const ACTION =
   'If the address is yours, run "jsched controllers approve NAME --url ADDRESS". If not, a build or a person has used an enrolment token: remove the controller, and replace the token.';
 
-function describe({ name, url, proposedUrl, tenants }: Controller): Words {
+function describe({ name, url, proposedUrl, tenants }: Controller): AlertText {
   if (proposedUrl) {
     return {
       title: `Controller ${quoted(name)} awaits approval of another address`,
@@ -28,10 +28,10 @@ function describe({ name, url, proposedUrl, tenants }: Controller): Words {
 @Injectable()
 export class ApprovalAlerts {
   constructor(
-    conditions: Conditions,
-    private readonly fleet: Fleet,
+    alertEvaluator: AlertEvaluator,
+    private readonly fleet: FleetService,
   ) {
-    conditions.watch({
+    alertEvaluator.register({
       kind: 'controller.unapproved',
       find: () => this.find(),
       allClear: ({ name }) => ({
@@ -41,7 +41,7 @@ export class ApprovalAlerts {
     });
   }
 
-  private async find(): Promise<Finding[]> {
+  private async find(): Promise<AlertFinding[]> {
     return (await this.fleet.all())
       .filter(({ approved, proposedUrl }) => !approved || proposedUrl)
       .map((controller) => ({

@@ -1,4 +1,4 @@
-import { laidOver } from './capabilities';
+import { mergeCapabilities } from './capabilities';
 
 const NOTHING = { labels: [], languages: [], tools: {} };
 const REPORTED = { labels: ['found'], languages: ['java'], tools: { jdk: ['17', '8'], node: ['20'] } };
@@ -11,9 +11,10 @@ it.each([
   ['another tool', { tools: { go: ['1.20'] } }, { tools: { go: ['1.20'], ...REPORTED.tools } }],
   ['a tool without versions', { tools: { jdk: [] } }, { tools: { node: ['20'] } }],
 ])('lays %s over what was reported, in one order', (_, stated, changes) =>
-  expect(JSON.stringify(laidOver({ ...NOTHING, ...stated }, REPORTED))).toBe(
+  expect(JSON.stringify(mergeCapabilities({ ...NOTHING, ...stated }, REPORTED))).toBe(
     JSON.stringify({ ...REPORTED, ...changes }),
   ),
 );
 
-it('goes by what was stated where nothing was reported', () => expect(laidOver(REPORTED, null)).toEqual(REPORTED));
+it('goes by what was stated where nothing was reported', () =>
+  expect(mergeCapabilities(REPORTED, null)).toEqual(REPORTED));

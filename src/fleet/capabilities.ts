@@ -67,10 +67,10 @@ export const requiresShown = z.object({
 /** What a controller has. */
 export type Capabilities = z.infer<typeof capabilitiesShown>;
 /** What a job or a build asks for. */
-export type Requires = z.infer<typeof requiresShown>;
+export type Requirements = z.infer<typeof requiresShown>;
 
 /** An operator's list of labels or languages replaces the reported one, and so does each tool. No versions hide a tool. */
-export function laidOver(stated: Capabilities, reported: Capabilities | null): Capabilities {
+export function mergeCapabilities(stated: Capabilities, reported: Capabilities | null): Capabilities {
   const list = (field: 'labels' | 'languages') => (stated[field].length > 0 ? stated : (reported ?? stated))[field];
   const tools = Object.entries({ ...reported?.tools, ...stated.tools }).filter(([, versions]) => versions.length > 0);
   return {

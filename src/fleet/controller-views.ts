@@ -6,9 +6,9 @@ import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import { ALL_JOBS, type Controller } from './controller.entity';
 import { controllerEtag } from './controller-etag';
-import { Fleet } from './fleet';
+import { FleetService } from './fleet';
 import type { ControllerDto, ControllerPage } from './fleet.dto';
-import { holdOn } from './holds';
+import { activeBackoff } from './holds';
 
 const PLUGINS_HIDDEN =
   "The user lacks the Overall/SystemRead permission, so the plugins can't be read. A job that needs a missing one is turned away only once it has been pushed.";
@@ -37,7 +37,7 @@ function show(controller: Controller, context: Context): ControllerDto {
   const { name, url, username, caCertificate, capabilities, stated, reported, state, problem } = controller;
   const { drained, approved, drain, maintenance, otherLoad, disk, paused, version, plugins } = controller;
   const { caller, now, builds } = context;
-  const hold = holdOn(controller, ALL_JOBS, now);
+  const hold = activeBackoff(controller, ALL_JOBS, now);
   const tenants = controller.tenants?.filter((tenant) => caller.operator || tenant === caller.tenant) ?? null;
   return {
     name,
@@ -76,13 +76,13 @@ function show(controller: Controller, context: Context): ControllerDto {
 @Injectable()
 export class ControllerViews {
   constructor(
-    private readonly fleet: Fleet,
+    private readonly fleet: FleetService,
     private readonly database: Database,
     private readonly clock: Clock,
   ) {}
 
   async list(caller: Caller, { limit, cursor }: NamePageQuery): Promise<ControllerPage> {
-    const after = (await this.fleet.read()).filter(
+    const after = (await this.fleet.readAll()).filter(
       ({ nameKey }) => Buffer.compare(Buffer.from(nameKey), Buffer.from(cursor)) > 0,
     );
     const context = await this.contextFor(caller);
@@ -95,7 +95,7 @@ export class ControllerViews {
   }
 
   async get(caller: Caller, name: string): Promise<ControllerDto> {
-    return show(await this.fleet.named(name), await this.contextFor(caller));
+    return show(await this.fleet.readByName(name), await this.contextFor(caller));
   }
 
   private async contextFor(caller: Caller): Promise<Context> {

@@ -1,13 +1,13 @@
 import { Column, Entity, PrimaryGeneratedColumn } from 'typeorm';
-import type { Inventory } from '../jenkins/script-calls';
+import type { ControllerInventory } from '../jenkins/script-calls';
 import type { Space } from '../platform/util/free-space';
 import type { Capabilities } from './capabilities';
 
-export const CONTROLLER_STATES = ['up', 'suspect', 'down'] as const;
-export type ControllerState = (typeof CONTROLLER_STATES)[number];
+export const HEALTH_STATES = ['up', 'suspect', 'down'] as const;
+export type HealthState = (typeof HEALTH_STATES)[number];
 
 /** Keeps a job version, or with `ALL_JOBS` everything, off a controller for a while. */
-export interface Hold {
+export interface Backoff {
   controllerId: number;
   versionId: number;
   /** Failures in a row. */
@@ -19,7 +19,7 @@ export interface Hold {
 export const ALL_JOBS = 0;
 
 /** A controller's slots are being gathered for a waiting build that takes several. */
-export interface Reservation {
+export interface SlotReservation {
   buildId: number;
   jobId: number;
   tenant: string;
@@ -77,9 +77,9 @@ export class Controller {
   @Column('boolean') approved!: boolean;
   @Column('simple-json', { nullable: true }) drain!: Drain | null;
   @Column('simple-json', { nullable: true }) maintenance!: Maintenance | null;
-  @Column('simple-json', { nullable: true }) reservation!: Reservation | null;
+  @Column('simple-json', { nullable: true }) reservation!: SlotReservation | null;
 
-  @Column('varchar') state!: ControllerState;
+  @Column('varchar') state!: HealthState;
   /** Why it isn't up. */
   @Column('text', { nullable: true }) problem!: string | null;
   @Column('datetime', { nullable: true }) downSince!: Date | null;
@@ -97,30 +97,30 @@ export class Controller {
   @Column('simple-json', { nullable: true }) plugins!: Record<string, string> | null;
   @Column('simple-json', { nullable: true }) disk!: (Space & { at: string }) | null;
   /** Null if the user may not use the script console. */
-  @Column('simple-json', { nullable: true }) inventory!: Inventory | null;
+  @Column('simple-json', { nullable: true }) inventory!: ControllerInventory | null;
   @Column('datetime') createdAt!: Date;
 
-  holds!: Hold[];
+  backoffs!: Backoff[];
   /** Its free space is below the fleet's `stopBelow`. */
   diskFull!: boolean;
   /** An operation has yet to drain it. */
-  due!: boolean;
+  awaitsMaintenance!: boolean;
   /** The names of the tenants that share. */
   sharing!: ReadonlySet<string>;
 }
 
 /** Says whose builds a controller or a pool takes. */
-export type Serving = Pick<Controller, 'tenants' | 'sharing'>;
+export type TenantScope = Pick<Controller, 'tenants' | 'sharing'>;
 
-export const serves = ({ tenants, sharing }: Serving, tenant: string): boolean =>
+export const servesTenant = ({ tenants, sharing }: TenantScope, tenant: string): boolean =>
   tenants?.includes(tenant) ?? sharing.has(tenant);
 
 /** Why it doesn't serve a tenant, in words that follow its name. */
-export const unservedWords = ({ tenants }: Serving): string =>
+export const whyTenantIsNotServed = ({ tenants }: TenantScope): string =>
   tenants ? 'is kept for other tenants' : 'serves only the tenants that share';
 
 /** What an operator does for a tenant that these controllers, which fit otherwise, don't serve. */
-export function servingCure(refusing: Serving[], tenant: string): string {
+export function adviceForUnservedTenant(refusing: TenantScope[], tenant: string): string {
   const share = refusing.some(({ tenants }) => !tenants)
     ? `, or lets it share with "jsched tenants save ${tenant} --shared yes"`
     : '';

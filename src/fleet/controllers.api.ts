@@ -7,19 +7,19 @@ import { PlanDto } from '../gateway/http/plan';
 import { Preconditions, type Precondition } from '../gateway/http/precondition';
 import { Route } from '../gateway/http/route';
 import { ControllerViews } from './controller-views';
-import { Drains } from './drains';
-import { Enrolment } from './enrolment';
+import { DrainsService } from './drains';
+import { EnrolmentService } from './enrolment';
 import { ApprovalBody, ControllerBody, ControllerDto, ControllerPage, DrainBody } from './fleet.dto';
-import { Registry } from './registry';
+import { ControllerRegistry } from './registry';
 
 @ApiTags('controllers')
 @Controller('api/v1/controllers')
 export class ControllersApi {
   constructor(
     private readonly views: ControllerViews,
-    private readonly registry: Registry,
-    private readonly enrolment: Enrolment,
-    private readonly drains: Drains,
+    private readonly controllerRegistry: ControllerRegistry,
+    private readonly enrolment: EnrolmentService,
+    private readonly drains: DrainsService,
   ) {}
 
   @Get()
@@ -48,7 +48,9 @@ export class ControllersApi {
     @Body() body: ControllerBody,
     @Preconditions() expected: Precondition,
   ) {
-    await (caller.operator ? this.registry.register(name, body, expected) : this.enrolment.enrol(caller, name, body));
+    await (caller.operator
+      ? this.controllerRegistry.register(name, body, expected)
+      : this.enrolment.enrol(caller, name, body));
     return this.views.get(caller, name);
   }
 
@@ -61,7 +63,7 @@ export class ControllersApi {
     audited: false,
   })
   plan(@Param() { name }: NamePath, @Body() body: ControllerBody) {
-    return this.registry.plan(name, body);
+    return this.controllerRegistry.plan(name, body);
   }
 
   @Post(':name/drain')

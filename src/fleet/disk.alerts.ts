@@ -1,18 +1,18 @@
 import { Injectable } from '@nestjs/common';
-import type { Finding } from '../alerts/condition';
-import { Conditions } from '../alerts/conditions';
+import type { AlertFinding } from '../alerts/condition';
+import { AlertEvaluator } from '../alerts/conditions';
 import { sizeText } from '../platform/text/size-text';
 import { quoted } from '../platform/text/words';
-import { Fleet } from './fleet';
+import { FleetService } from './fleet';
 
 /** A controller that has too little free space to be given builds. */
 @Injectable()
 export class DiskAlerts {
   constructor(
-    conditions: Conditions,
-    private readonly fleet: Fleet,
+    alertEvaluator: AlertEvaluator,
+    private readonly fleet: FleetService,
   ) {
-    conditions.watch({
+    alertEvaluator.register({
       kind: 'controller.disk_full',
       find: () => this.find(),
       allClear: ({ name }) => ({
@@ -22,7 +22,7 @@ export class DiskAlerts {
     });
   }
 
-  private async find(): Promise<Finding[]> {
+  private async find(): Promise<AlertFinding[]> {
     return (await this.fleet.all())
       .filter(({ diskFull }) => diskFull)
       .map(({ id, name, disk, inventory }) => ({

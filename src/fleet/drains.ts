@@ -5,13 +5,13 @@ import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import type { Transaction } from '../platform/database/transaction';
 import { Controller } from './controller.entity';
-import { Fleet } from './fleet';
+import { FleetService } from './fleet';
 import type { DrainBody } from './fleet.dto';
 
-type Restraints = Partial<Pick<Controller, 'approved' | 'drain' | 'maintenance'>>;
+type DrainCauses = Partial<Pick<Controller, 'approved' | 'drain' | 'maintenance'>>;
 
 /** Why a drained controller is so, in words that follow its name. */
-export function drainedWords({ approved, drain, maintenance }: Required<Restraints>): string {
+export function whyDrained({ approved, drain, maintenance }: Required<DrainCauses>): string {
   if (!approved) return "awaits an operator's approval";
   if (drain?.reason) return `is drained: ${drain.reason}`;
   return maintenance ? `is drained for maintenance (operation ${maintenance.operationId})` : 'is drained';
@@ -19,9 +19,9 @@ export function drainedWords({ approved, drain, maintenance }: Required<Restrain
 
 /** What holds a controller back from builds by someone's decision. Each is lifted by itself, and none lifts another. */
 @Injectable()
-export class Drains {
+export class DrainsService {
   constructor(
-    private readonly fleet: Fleet,
+    private readonly fleet: FleetService,
     private readonly database: Database,
     private readonly clock: Clock,
   ) {}
@@ -29,7 +29,7 @@ export class Drains {
   /** Draining again replaces the reason and the deadline. */
   drain({ name: by }: Caller, name: string, { reason, deadline }: DrainBody): Promise<void> {
     return this.change(name, (tx, { id }) =>
-      this.set(tx, id, { drain: { by, reason, deadline: this.deadlineIn(deadline) } }),
+      this.setDrainCauses(tx, id, { drain: { by, reason, deadline: this.deadlineIn(deadline) } }),
     );
   }
 
@@ -41,30 +41,30 @@ export class Drains {
         const detail = `Operation ${maintenance.operationId} has drained "${name}". Wait for it, or cancel it.`;
         throw new Problem(409, 'in_maintenance', detail);
       }
-      await this.set(tx, id, { drain: null });
+      await this.setDrainCauses(tx, id, { drain: null });
       await tx.execute('DELETE FROM holds WHERE controllerId = ?', [id]);
     });
   }
 
   approve(name: string): Promise<void> {
-    return this.change(name, (tx, { id }) => this.set(tx, id, { approved: true }));
+    return this.change(name, (tx, { id }) => this.setDrainCauses(tx, id, { approved: true }));
   }
 
   deadlineIn(seconds: number | null): string | null {
     return seconds === null ? null : this.clock.in(seconds * 1000).toISOString();
   }
 
-  async set(tx: Transaction, id: number, restraints: Restraints): Promise<void> {
+  async setDrainCauses(tx: Transaction, id: number, restraints: DrainCauses): Promise<void> {
     await tx.manager.update(Controller, { id }, restraints);
     await tx.execute(
       'UPDATE controllers SET drained = (NOT approved OR drain IS NOT NULL OR maintenance IS NOT NULL) WHERE id = ?',
       [id],
     );
-    tx.afterCommit(() => this.fleet.changed(id));
+    tx.afterCommit(() => this.fleet.announceChange(id));
   }
 
   private async change(name: string, work: (tx: Transaction, controller: Controller) => Promise<void>): Promise<void> {
-    const controller = await this.fleet.named(name);
+    const controller = await this.fleet.readByName(name);
     await this.database.transaction((tx) => work(tx, controller));
   }
 }

@@ -9,17 +9,17 @@ import { NameLookup } from '../platform/network/name-lookup';
 import type { Transaction } from '../platform/database/transaction';
 import { EnrolmentAdmissions } from '../gateway/tenants/enrolment-admissions';
 import { Controller } from './controller.entity';
-import { Drains } from './drains';
-import { Fleet } from './fleet';
+import { DrainsService } from './drains';
+import { FleetService } from './fleet';
 import type { ControllerBody, EnrolBody } from './fleet.dto';
-import { probe } from './probe';
-import { noToken, Registry, secretFieldOf } from './registry';
+import { probeController } from './probe';
+import { apiTokenRequired, ControllerRegistry, secretFieldOf } from './registry';
 
 const ASK_MS = 2000;
 /** Any build could add controllers that wait, and each is polled and has an alert. */
 const MOST_WAITING = 100;
 
-type Application = ControllerBody & Partial<Pick<EnrolBody, 'key' | 'session' | 'executors'>>;
+type EnrolmentRequest = ControllerBody & Partial<Pick<EnrolBody, 'key' | 'session' | 'executors'>>;
 
 const taken = (name: string, why: string) =>
   new Problem(
@@ -40,22 +40,22 @@ async function checkRoomToWait(tx: Transaction): Promise<void> {
  * controller or a new home needs one of the token's admissions or an operator, and a new address always needs an operator.
  */
 @Injectable()
-export class Enrolment {
+export class EnrolmentService {
   constructor(
-    private readonly fleet: Fleet,
-    private readonly registry: Registry,
-    private readonly drains: Drains,
+    private readonly fleet: FleetService,
+    private readonly controllerRegistry: ControllerRegistry,
+    private readonly drains: DrainsService,
     private readonly enrolmentAdmissions: EnrolmentAdmissions,
     private readonly names: NameLookup,
     private readonly clock: Clock,
   ) {}
 
   /** Returns the controller's name. A hook on a Jenkins that is registered already gets that entry, whatever it asks for. */
-  async enrol(caller: Caller, wanted: string, body: Application): Promise<string> {
+  async enrol(caller: Caller, wanted: string, body: EnrolmentRequest): Promise<string> {
     const { url, username, key, session, tenants, capabilities: reported } = body;
     const secret = body.apiToken ?? body.password;
-    if (!secret) throw noToken();
-    const all = await this.fleet.read();
+    if (!secret) throw apiTokenRequired();
+    const all = await this.fleet.readAll();
     const hookKey = key && sha256(key);
     const named = all.find(({ nameKey }) => nameKey === jobNameKey(wanted));
     // An address may have passed to another machine, so it alone gives nobody a name that a hook has chosen.
@@ -76,17 +76,17 @@ export class Enrolment {
     if (elsewhere && known.state === 'up' && !twin) throw taken(name, 'that still answers at another address');
     const proposedUrl = elsewhere && known.enrolled && hasKey && !known.pod ? url : null;
     if (known && proposedUrl && !twin) {
-      await this.registry.propose(known, url);
+      await this.controllerRegistry.proposeUrl(known, url);
       throw new Problem(403, 'not_approved', `The move of "${name}" to ${url} awaits an operator's approval.`);
     }
     const caCertificate = body.caCertificate ?? known?.caCertificate ?? null;
     const access = { url: known?.url ?? url, username, secret, caCertificate };
     const lookup = known && !known.enrolled ? undefined : this.names.forSockets(`token ${caller.tokenId}`);
-    const probed = await probe({ ...access, lookup }, secretFieldOf(body), this.clock.now());
+    const probed = await probeController({ ...access, lookup }, secretFieldOf(body), this.clock.now());
     if (known && !hasKey && 'away' in probed) throw taken(name, `that can't be asked now (${probed.away})`);
 
     const { requireApproval } = await this.fleet.settings();
-    await this.registry.store(name, probed, async (old, tx) => {
+    await this.controllerRegistry.store(name, probed, async (old, tx) => {
       if (old?.id !== known?.id || old?.revision !== known?.revision)
         throw new Problem(409, 'conflict', `The controller "${name}" was changed meanwhile. Try again.`);
       const admitted = await this.enrolmentAdmissions.take(tx, caller, hookKey ?? sha256(access.url));
@@ -106,7 +106,8 @@ export class Enrolment {
 
   /** Only an operator who names the new address moves it, so a script that approves by name never does. */
   async approve(name: string, url?: string): Promise<void> {
-    if (url && url !== (await this.fleet.named(name)).url) await this.registry.move(name, url);
+    if (url && url !== (await this.fleet.readByName(name)).url)
+      await this.controllerRegistry.moveToProposedUrl(name, url);
     await this.drains.approve(name);
   }
 

@@ -4,8 +4,8 @@ import { dtoOf } from '../gateway/http/dto';
 import { PlanDto, planOf } from '../gateway/http/plan';
 import { Preconditions, type Precondition } from '../gateway/http/precondition';
 import { Route } from '../gateway/http/route';
-import { Fleet } from './fleet';
-import { fleetSettingsInput, fleetSettingsShown, settingsAfter, withEtag } from './fleet-settings';
+import { FleetService } from './fleet';
+import { fleetSettingsInput, fleetSettingsShown, fleetSettingsAfter, withEtag } from './fleet-settings';
 
 export class FleetBody extends dtoOf(
   fleetSettingsInput.meta({ example: { cleanBelow: '15%', keepWorkspaces: '7d' } }),
@@ -15,7 +15,7 @@ export class FleetDto extends dtoOf(fleetSettingsShown) {}
 @ApiTags('maintenance')
 @Controller('api/v1/fleet')
 export class FleetSettingsApi {
-  constructor(private readonly fleet: Fleet) {}
+  constructor(private readonly fleet: FleetService) {}
 
   @Get()
   @Route({
@@ -50,6 +50,6 @@ export class FleetSettingsApi {
   })
   async plan(@Body() body: FleetBody): Promise<PlanDto> {
     const before = await this.fleet.settings();
-    return planOf({ ...before }, { ...settingsAfter(body, before) });
+    return planOf({ ...before }, { ...fleetSettingsAfter(body, before) });
   }
 }

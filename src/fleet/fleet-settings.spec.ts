@@ -1,5 +1,5 @@
 import { sizeText } from '../platform/text/size-text';
-import { fleetSettingsInput, shortfall } from './fleet-settings';
+import { fleetSettingsInput, diskShortfall } from './fleet-settings';
 
 const GB = 2 ** 30;
 const markOf = (cleanBelow: unknown) => fleetSettingsInput.safeParse({ cleanBelow }).data?.cleanBelow;
@@ -32,7 +32,7 @@ it.each([
   ['10%', { free: 1, total: 0 }, 0],
   ['0', { free: 0, total: GB }, 0],
   ['10GB', null, 0],
-])('finds that for %s, %j lacks %i bytes', (mark, disk, bytes) => expect(shortfall(disk, mark)).toBe(bytes));
+])('finds that for %s, %j lacks %i bytes', (mark, disk, bytes) => expect(diskShortfall(disk, mark)).toBe(bytes));
 
 it.each([
   [0, '0 B'],

@@ -17,7 +17,7 @@ const mark = z.union([z.string(), z.number()], MARK).transform((given, context) 
   return z.NEVER;
 });
 
-export function bytesOf(text: string, { total }: Pick<Space, 'total'>): number {
+export function bytesOfThreshold(text: string, { total }: Pick<Space, 'total'>): number {
   const amount = Number.parseFloat(text);
   return Math.round(
     text.endsWith('%')
@@ -27,8 +27,8 @@ export function bytesOf(text: string, { total }: Pick<Space, 'total'>): number {
 }
 
 /** How much is missing for the disk to be at the mark. */
-export const shortfall = (disk: Space | null, text: string): number =>
-  disk ? Math.max(0, bytesOf(text, disk) - disk.free) : 0;
+export const diskShortfall = (disk: Space | null, text: string): number =>
+  disk ? Math.max(0, bytesOfThreshold(text, disk) - disk.free) : 0;
 
 const KEEP_EXECUTIONS = 30 * 86_400;
 const STATED = 'An operator chose `keepExecutions`, so it also takes executions whose artifacts are in no store.';
@@ -71,7 +71,7 @@ export type FleetSettings = z.infer<typeof fleetSettings>;
 export type FleetSettingsInput = z.output<typeof fleetSettingsInput>;
 
 /** What saving `input` makes of the settings. */
-export function settingsAfter(input: FleetSettingsInput, before?: FleetSettings): FleetSettings {
+export function fleetSettingsAfter(input: FleetSettingsInput, before?: FleetSettings): FleetSettings {
   const { cleanBelow, stopBelow, keepWorkspaces, keepExecutions = KEEP_EXECUTIONS } = input;
   const isDefault = !input.keepExecutionsStated && keepExecutions === KEEP_EXECUTIONS;
   return {
@@ -87,7 +87,7 @@ export function settingsAfter(input: FleetSettingsInput, before?: FleetSettings)
 const DEFAULTS = fleetSettingsInput.parse({});
 
 /** Stored settings without `keepExecutionsStated` hold the default age whether or not anyone chose it. */
-export const storedSettings = (json = '{}'): FleetSettings =>
-  settingsAfter({ ...DEFAULTS, ...(JSON.parse(json) as Partial<FleetSettings>) });
+export const parseStoredFleetSettings = (json = '{}'): FleetSettings =>
+  fleetSettingsAfter({ ...DEFAULTS, ...(JSON.parse(json) as Partial<FleetSettings>) });
 
 export const withEtag = (settings: FleetSettings) => ({ ...settings, etag: etagOf(settings) });

@@ -5,7 +5,7 @@ import { durationOr, httpUrl, plainName, slug, time } from '../gateway/http/fiel
 import { pageSchema } from '../gateway/http/paging';
 import { etagShown } from '../gateway/http/precondition';
 import { capabilitiesInput, capabilitiesShown } from './capabilities';
-import { CONTROLLER_STATES } from './controller.entity';
+import { HEALTH_STATES } from './controller.entity';
 
 function isCertificate(pem: string): boolean {
   try {
@@ -93,7 +93,7 @@ export class ApprovalBody extends dtoOf(
   }),
 ) {}
 
-export const deadline = durationOr(0)
+export const drainDeadlineInput = durationOr(0)
   .nullable()
   .default(null)
   .describe('After this long, builds with onLoss: rerun are stopped and run elsewhere. Without it, all may finish.');
@@ -101,7 +101,7 @@ export const deadline = durationOr(0)
 export class DrainBody extends dtoOf(
   z
     .strictObject({
-      deadline,
+      deadline: drainDeadlineInput,
       reason: z.string().trim().min(1).max(1000).nullable().default(null).describe('Waiting builds show it.'),
     })
     .meta({ example: { deadline: '30m', reason: 'a new disk' } }),
@@ -122,7 +122,7 @@ const controller = z.object({
     .array(z.string())
     .nullable()
     .describe('Null for those that share. Only an operator sees the names of other tenants.'),
-  state: z.enum(CONTROLLER_STATES),
+  state: z.enum(HEALTH_STATES),
   problem: z.string().nullable().describe('Why it is not up.'),
   downSince: time.nullable(),
   drained: z.boolean().describe('It starts no builds, for want of approval, for a drain or for an operation.'),

@@ -4,15 +4,15 @@ import { ApprovalAlerts } from './approval.alerts';
 import { ControllerViews } from './controller-views';
 import { ControllersApi } from './controllers.api';
 import { DiskAlerts } from './disk.alerts';
-import { Drains } from './drains';
-import { Enrolment } from './enrolment';
-import { Fleet } from './fleet';
+import { DrainsService } from './drains';
+import { EnrolmentService } from './enrolment';
+import { FleetService } from './fleet';
 import { FleetSettingsApi } from './fleet-settings.api';
-import { Holds } from './holds';
-import { HoldAlerts } from './holds.alerts';
+import { BackoffsService } from './holds';
+import { BackoffAlerts } from './holds.alerts';
 import { HookApi } from './hook.api';
-import { PodEnrolment } from './pod-enrolment';
-import { Registry } from './registry';
+import { PodEnrolmentService } from './pod-enrolment';
+import { ControllerRegistry } from './registry';
 import { SharingAlerts } from './sharing.alerts';
 
 @Module({
@@ -22,15 +22,15 @@ import { SharingAlerts } from './sharing.alerts';
     ApprovalAlerts,
     ControllerViews,
     DiskAlerts,
-    Drains,
-    Enrolment,
-    Fleet,
-    HoldAlerts,
-    Holds,
-    PodEnrolment,
-    Registry,
+    DrainsService,
+    EnrolmentService,
+    FleetService,
+    BackoffAlerts,
+    BackoffsService,
+    PodEnrolmentService,
+    ControllerRegistry,
     SharingAlerts,
   ],
-  exports: [ControllerViews, Drains, Fleet, Holds, Registry],
+  exports: [ControllerViews, DrainsService, FleetService, BackoffsService, ControllerRegistry],
 })
 export class FleetModule {}

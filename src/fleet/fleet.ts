@@ -14,13 +14,13 @@ import type { Sql } from '../platform/database/sql';
 import { Standby } from '../platform/leadership/standby';
 import type { Term } from '../platform/leadership/term';
 import { TenantsService } from '../gateway/tenants/tenants.service';
-import { Controller, type Hold } from './controller.entity';
+import { Controller, type Backoff } from './controller.entity';
 import {
   type FleetSettings,
   type FleetSettingsInput,
-  settingsAfter,
-  shortfall,
-  storedSettings,
+  fleetSettingsAfter,
+  diskShortfall,
+  parseStoredFleetSettings,
   withEtag,
 } from './fleet-settings';
 import { NO_NURSERY } from './nursery';
@@ -28,7 +28,7 @@ import { NO_NURSERY } from './nursery';
 /** The longest that a change made on another instance goes unseen while Redis is away. */
 const CACHE_MS = 1000;
 
-export type Findings = Partial<
+export type ObservedFields = Partial<
   Pick<
     Controller,
     | 'state'
@@ -48,7 +48,7 @@ export type Findings = Partial<
 
 /** The controllers as they stand, and a client for each. */
 @Injectable()
-export class Fleet implements OnApplicationShutdown {
+export class FleetService implements OnApplicationShutdown {
   nursery = NO_NURSERY;
   private readonly cache = new TtlCache<null, Map<number, Controller>>(CACHE_MS);
   private readonly clients = new Map<number, { revision: number; client: JenkinsClient }>();
@@ -78,12 +78,12 @@ export class Fleet implements OnApplicationShutdown {
   }
 
   /** Straight from the database, in the order of their names. */
-  async read(): Promise<Controller[]> {
+  async readAll(): Promise<Controller[]> {
     const [controllers, holds, { stopBelow }, sharing, due] = await Promise.all([
       this.database.manager.find(Controller, { order: { nameKey: 'ASC' } }),
-      this.database.rows<Hold>('SELECT * FROM holds'),
+      this.database.rows<Backoff>('SELECT * FROM holds'),
       this.settings(),
-      this.sharing(),
+      this.sharingTenants(),
       this.database.rows<{ controllerId: number }>(
         `SELECT s.controllerId FROM operations o STRAIGHT_JOIN operation_steps s ON s.operationId = o.id
          WHERE o.status = 'running' AND o.kind <> 'clean' AND s.phase = 'waiting'`,
@@ -91,41 +91,41 @@ export class Fleet implements OnApplicationShutdown {
     ]);
     const holdsOn = groupBy(holds, (hold) => hold.controllerId);
     for (const controller of controllers) {
-      controller.holds = holdsOn.get(controller.id) ?? [];
-      controller.due = due.some(({ controllerId }) => controllerId === controller.id);
+      controller.backoffs = holdsOn.get(controller.id) ?? [];
+      controller.awaitsMaintenance = due.some(({ controllerId }) => controllerId === controller.id);
       controller.sharing = sharing;
-      controller.diskFull = shortfall(controller.disk, stopBelow) > 0;
+      controller.diskFull = diskShortfall(controller.disk, stopBelow) > 0;
     }
     return controllers;
   }
 
   /** Straight from the database. */
-  async named(name: string): Promise<Controller> {
-    const controller = (await this.read()).find(({ nameKey }) => nameKey === jobNameKey(name));
+  async readByName(name: string): Promise<Controller> {
+    const controller = (await this.readAll()).find(({ nameKey }) => nameKey === jobNameKey(name));
     if (!controller) throw Problem.notFound(`controller "${name}"`);
     return controller;
   }
 
   /** The names of the tenants that share. */
-  async sharing(sql?: Sql): Promise<ReadonlySet<string>> {
+  async sharingTenants(sql?: Sql): Promise<ReadonlySet<string>> {
     return new Set((await this.tenants.sharing(sql)).map(({ name }) => name));
   }
 
   async settings(): Promise<FleetSettings> {
     const [row] = await this.database.rows<{ settings: string }>('SELECT settings FROM fleet_settings');
-    return storedSettings(row?.settings);
+    return parseStoredFleetSettings(row?.settings);
   }
 
   async saveSettings(input: FleetSettingsInput, precondition: Precondition): Promise<FleetSettings> {
     const saved = await this.database.transaction(async (tx) => {
       const [row] = await tx.rows<{ settings: string }>('SELECT settings FROM fleet_settings FOR UPDATE');
-      const before = storedSettings(row?.settings);
+      const before = parseStoredFleetSettings(row?.settings);
       checkPrecondition(precondition, withEtag(before).etag, "The fleet's configuration");
-      const settings = settingsAfter(input, before);
+      const settings = fleetSettingsAfter(input, before);
       await tx.execute('UPDATE fleet_settings SET settings = ?', [JSON.stringify(settings)]);
       return settings;
     });
-    this.changed(0);
+    this.announceChange(0);
     return saved;
   }
 
@@ -149,16 +149,16 @@ export class Fleet implements OnApplicationShutdown {
   }
 
   /** Stores what the leader found out, if any of it is new. */
-  async record(term: Term, controller: Controller, findings: Findings): Promise<void> {
+  async recordObserved(term: Term, controller: Controller, findings: ObservedFields): Promise<void> {
     const same = ([field, value]: [string, unknown]) =>
-      JSON.stringify(value) === JSON.stringify(controller[field as keyof Findings]);
+      JSON.stringify(value) === JSON.stringify(controller[field as keyof ObservedFields]);
     if (Object.entries(findings).every(same)) return;
     const { id, revision } = controller;
     await term.transaction((tx) => tx.manager.update(Controller, { id, revision }, findings));
-    this.changed(id);
+    this.announceChange(id);
   }
 
-  changed(controllerId: number): void {
+  announceChange(controllerId: number): void {
     // First, so that no listener of the event reads the old state.
     this.cache.clear();
     this.events.emit('controller.changed', { controllerId });
@@ -166,7 +166,7 @@ export class Fleet implements OnApplicationShutdown {
 
   private byId(): Promise<Map<number, Controller>> {
     return this.cache.get(null, async () => {
-      const byId = new Map((await this.read()).map((controller) => [controller.id, controller]));
+      const byId = new Map((await this.readAll()).map((controller) => [controller.id, controller]));
       // Not closed, as a call may be under way. Its connections end by themselves.
       for (const id of this.clients.keys()) if (!byId.has(id)) this.clients.delete(id);
       return byId;

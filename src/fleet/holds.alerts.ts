@@ -1,40 +1,44 @@
 import { Injectable } from '@nestjs/common';
-import type { AllClear, Finding, OpenAlert } from '../alerts/condition';
-import { Conditions } from '../alerts/conditions';
+import type { AllClearText, AlertFinding, OpenAlert } from '../alerts/condition';
+import { AlertEvaluator } from '../alerts/conditions';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import { Settings } from '../platform/config/settings';
 import { oneLine, quoted } from '../platform/text/words';
-import { ALL_JOBS, type Hold } from './controller.entity';
+import { ALL_JOBS, type Backoff } from './controller.entity';
 
 /** A hold lapses so that a build can try the controller. Its alert stays open meanwhile, as that try may well fail. */
-export const isKeptOut = (lapsedForMs: number, alerted: boolean, keepOutMs: number): boolean =>
+export const needsBackoffAlert = (lapsedForMs: number, alerted: boolean, keepOutMs: number): boolean =>
   lapsedForMs < (alerted ? keepOutMs : 0);
 
 /** A controller that answers, but is given no builds. */
 @Injectable()
-export class HoldAlerts {
+export class BackoffAlerts {
   constructor(
-    conditions: Conditions,
+    alertEvaluator: AlertEvaluator,
     private readonly database: Database,
     private readonly settings: Settings,
     private readonly clock: Clock,
   ) {
-    conditions.watch({
+    alertEvaluator.register({
       kind: 'controller.kept_out',
       find: (open) => this.find(open),
       allClear: (alert) => this.allClear(alert),
     });
   }
 
-  private async find(open: ReadonlySet<string>): Promise<Finding[]> {
-    const holds = await this.database.rows<Hold & { name: string }>(
+  private async find(open: ReadonlySet<string>): Promise<AlertFinding[]> {
+    const holds = await this.database.rows<Backoff & { name: string }>(
       'SELECT h.*, c.name FROM controllers c STRAIGHT_JOIN holds h ON h.controllerId = c.id AND h.versionId = ?',
       [ALL_JOBS],
     );
     return holds
       .filter(({ controllerId, until }) =>
-        isKeptOut(this.clock.msSince(until), open.has(String(controllerId)), this.settings.env.JSCHED_KEEP_OUT_MS),
+        needsBackoffAlert(
+          this.clock.msSince(until),
+          open.has(String(controllerId)),
+          this.settings.env.JSCHED_KEEP_OUT_MS,
+        ),
       )
       .map(({ controllerId, name, reason }) => ({
         subject: String(controllerId),
@@ -48,7 +52,7 @@ export class HoldAlerts {
       }));
   }
 
-  private async allClear({ subject, name }: OpenAlert): Promise<AllClear> {
+  private async allClear({ subject, name }: OpenAlert): Promise<AllClearText> {
     const [known] = await this.database.rows('SELECT 1 FROM controllers WHERE id = ?', [Number(subject)]);
     return known
       ? { title: `Controller ${quoted(name)} is no longer kept out`, detail: 'It gets builds like any other.' }

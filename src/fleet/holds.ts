@@ -3,20 +3,20 @@ import { Clock } from '../platform/database/clock';
 import { Log } from '../platform/logging/log';
 import { Settings } from '../platform/config/settings';
 import type { Term } from '../platform/leadership/term';
-import { ALL_JOBS, type Controller, type Hold } from './controller.entity';
-import { Fleet } from './fleet';
+import { ALL_JOBS, type Controller, type Backoff } from './controller.entity';
+import { FleetService } from './fleet';
 
 /** Failures in a row that keep every job off a controller. */
-const STRIKES_OUT = 3;
+const FAILURES_FOR_ALL_JOBS = 3;
 
-export const holdOn = (controller: Controller, versionId: number, now: Date): Hold | undefined =>
-  controller.holds.find((hold) => hold.versionId === versionId && hold.until > now);
+export const activeBackoff = (controller: Controller, versionId: number, now: Date): Backoff | undefined =>
+  controller.backoffs.find((hold) => hold.versionId === versionId && hold.until > now);
 
 /** Keeps work away from where it has just failed to start, for longer each time, up to JSCHED_KEEP_OUT_MS. */
 @Injectable()
-export class Holds {
+export class BackoffsService {
   constructor(
-    private readonly fleet: Fleet,
+    private readonly fleet: FleetService,
     private readonly settings: Settings,
     private readonly clock: Clock,
     private readonly log: Log,
@@ -26,7 +26,7 @@ export class Holds {
    * `fault` says where the cause lies: with the `job` on this controller until someone acts, with the `controller`
    * or the way to it, or with `either`. That of a `request` that has never worked there is not held against the controller.
    */
-  async strike(
+  async recordFailure(
     term: Term,
     controllerId: number,
     versionId: number,
@@ -36,16 +36,16 @@ export class Holds {
     const controller = await this.fleet.get(controllerId);
     if (!controller) return;
     const longest = this.settings.env.JSCHED_KEEP_OUT_MS;
-    const strikesOn = (id: number) => controller.holds.find((hold) => hold.versionId === id)?.strikes ?? 0;
+    const strikesOn = (id: number) => controller.backoffs.find((hold) => hold.versionId === id)?.strikes ?? 0;
     const backoff = (strikes: number) => Math.min((longest / 60) * 2 ** (strikes - 1), longest);
 
     const own = strikesOn(versionId) + 1;
     await this.put(term, { controllerId, versionId, strikes: own, reason }, fault === 'job' ? longest : backoff(own));
     if (fault === 'job' || fault === 'request') return;
     // One job that keeps failing says nothing of the others, so it counts against the controller once.
-    if ((fault === 'either' && own > 1) || holdOn(controller, ALL_JOBS, this.clock.now())) return;
+    if ((fault === 'either' && own > 1) || activeBackoff(controller, ALL_JOBS, this.clock.now())) return;
     const strikes = strikesOn(ALL_JOBS) + 1;
-    const forMs = strikes < STRIKES_OUT ? 0 : backoff(strikes + 1);
+    const forMs = strikes < FAILURES_FOR_ALL_JOBS ? 0 : backoff(strikes + 1);
     await this.put(
       term,
       { controllerId, versionId: ALL_JOBS, strikes, reason: `it can't start builds: ${reason}` },
@@ -53,17 +53,17 @@ export class Holds {
     );
   }
 
-  keepOut(term: Term, controllerId: number, reason: string): Promise<void> {
+  backOffAllJobs(term: Term, controllerId: number, reason: string): Promise<void> {
     return this.put(
       term,
-      { controllerId, versionId: ALL_JOBS, strikes: STRIKES_OUT, reason },
+      { controllerId, versionId: ALL_JOBS, strikes: FAILURES_FOR_ALL_JOBS, reason },
       this.settings.env.JSCHED_KEEP_OUT_MS,
     );
   }
 
   /** A build has started there, which ends the run of failures. */
-  async forgive(term: Term, controller: Controller, versionId: number): Promise<void> {
-    const spent = controller.holds.filter(
+  async clearFailures(term: Term, controller: Controller, versionId: number): Promise<void> {
+    const spent = controller.backoffs.filter(
       (hold) => [versionId, ALL_JOBS].includes(hold.versionId) && hold.until <= this.clock.now(),
     );
     if (spent.length === 0) return;
@@ -74,10 +74,10 @@ export class Holds {
         this.clock.now(),
       ]),
     );
-    this.fleet.changed(controller.id);
+    this.fleet.announceChange(controller.id);
   }
 
-  private async put(term: Term, hold: Omit<Hold, 'until'>, forMs: number): Promise<void> {
+  private async put(term: Term, hold: Omit<Backoff, 'until'>, forMs: number): Promise<void> {
     const { controllerId, versionId, strikes, reason } = hold;
     await term.transaction(async (tx) => {
       await tx.execute(
@@ -90,6 +90,6 @@ export class Holds {
       ]);
     });
     if (versionId === ALL_JOBS && forMs > 0) this.log.warn('a controller is kept out', { controllerId, forMs, reason });
-    this.fleet.changed(controllerId);
+    this.fleet.announceChange(controllerId);
   }
 }

@@ -10,20 +10,20 @@ import { jobNameKey } from '../jenkins/job-name';
 import { sha256 } from '../platform/crypto/digest';
 import { Settings } from '../platform/config/settings';
 import { EnrolmentAdmissions } from '../gateway/tenants/enrolment-admissions';
-import { drainedWords } from './drains';
-import { Enrolment } from './enrolment';
-import { Fleet } from './fleet';
+import { whyDrained } from './drains';
+import { EnrolmentService } from './enrolment';
+import { FleetService } from './fleet';
 import { EnrolBody, EnrolledDto, PushBody } from './fleet.dto';
-import { PodEnrolment } from './pod-enrolment';
+import { PodEnrolmentService } from './pod-enrolment';
 
 @ApiTags('maintenance')
 @Controller('api/v1/hook')
 export class HookApi {
   constructor(
-    private readonly enrolment: Enrolment,
-    private readonly pods: PodEnrolment,
+    private readonly enrolment: EnrolmentService,
+    private readonly pods: PodEnrolmentService,
     private readonly enrolmentAdmissions: EnrolmentAdmissions,
-    private readonly fleet: Fleet,
+    private readonly fleet: FleetService,
     private readonly events: EventCenter,
     private readonly settings: Settings,
   ) {}
@@ -42,11 +42,11 @@ export class HookApi {
     answers: EnrolledDto,
   })
   async enrol(@CurrentCaller() caller: Caller, @Body() { name: wanted, ...body }: EnrolBody): Promise<EnrolledDto> {
-    const controller = await this.fleet.named(
+    const controller = await this.fleet.readByName(
       await (caller.pod ? this.pods.enrol(caller, caller.pod, body) : this.enrolment.enrol(caller, wanted, body)),
     );
     const { name, drained, problem, url, proposedUrl } = controller;
-    if (drained) return { name, note: `It ${drainedWords(controller)}.` };
+    if (drained) return { name, note: `It ${whyDrained(controller)}.` };
     if (proposedUrl) return { name, note: `It is reached at ${url} until an operator approves ${proposedUrl}.` };
     return { name, note: controller.version ? null : `The scheduler finds ${url} ${problem}.` };
   }

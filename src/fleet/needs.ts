@@ -1,6 +1,6 @@
 import { BUILT_IN_LABELS, matchesLabels, parseLabelExpression } from '../jenkins/label-expression';
-import type { Capabilities, Requires } from './capabilities';
-import { satisfies } from './tool-version';
+import type { Capabilities, Requirements } from './capabilities';
+import { versionSatisfies } from './tool-version';
 
 /** One thing that a controller must have. One version of a tool must satisfy all of its ranges. */
 export type Need =
@@ -11,7 +11,7 @@ export type Need =
 const distinct = (items: (string | undefined)[]) => [...new Set(items.flatMap((item) => item || []))].sort();
 
 /** All that the requirements ask for together, in one order. */
-export function needsOf(...all: Requires[]): Need[] {
+export function needsOf(...all: Requirements[]): Need[] {
   const tools = all.flatMap((requires) => Object.entries(requires.tools ?? {}));
   return [
     ...distinct(all.map(({ labels }) => labels)).map((expression): Need => ({ kind: 'labels', expression })),
@@ -30,17 +30,17 @@ export const versionsOf = ({ tools }: Capabilities, tool: string): string[] =>
   (Object.hasOwn(tools, tool) && tools[tool]) || [];
 
 export const fitsRanges = ({ name, ranges }: { name: string; ranges: string[] }, version: string): boolean =>
-  ranges.every((range) => satisfies(name, version, range));
+  ranges.every((range) => versionSatisfies(name, version, range));
 
-export function meets(capabilities: Capabilities, need: Need): boolean {
+export function meetsNeed(capabilities: Capabilities, need: Need): boolean {
   if (need.kind === 'labels') return matchesLabels(parseLabelExpression(need.expression), labelsOf(capabilities));
   if (need.kind === 'language') return capabilities.languages.includes(need.name);
   return versionsOf(capabilities, need.name).some((version) => fitsRanges(need, version));
 }
 
 /** Continues "no controller has". */
-export const meetsAll = (capabilities: Capabilities, needs: Need[]): boolean =>
-  needs.every((need) => meets(capabilities, need));
+export const meetsAllNeeds = (capabilities: Capabilities, needs: Need[]): boolean =>
+  needs.every((need) => meetsNeed(capabilities, need));
 
 export function describeNeed(need: Need): string {
   if (need.kind === 'labels') return `the ${/[\s&|!(>]/.test(need.expression) ? 'labels' : 'label'} ${need.expression}`;

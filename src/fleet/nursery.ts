@@ -2,7 +2,7 @@ import type { Sql } from '../platform/database/sql';
 import type { Controller } from './controller.entity';
 
 /** A controller that a pool could add. */
-export interface Prospect {
+export interface PotentialController {
   pool: string;
   /** As it would be, up and idle. It is not in the fleet, and its id is 0. */
   controller: Controller;
@@ -13,21 +13,21 @@ export interface Prospect {
 }
 
 /** What a pod's controller joins as. */
-export type Invitation = Pick<Controller, 'name' | 'pool' | 'pod' | 'stated' | 'tenants'> & {
+export type PodRegistration = Pick<Controller, 'name' | 'pool' | 'pod' | 'stated' | 'tenants'> & {
   /** Its pool has been given another template, or other capabilities or tenants, since the pod was made. */
   outdated: boolean;
 };
 
 /** Where new controllers come from. A later module fills it, and its answers are awaited, so events would not do. */
-export interface Nursery {
-  prospects(): Promise<Prospect[]>;
-  invitationOf(pod: string, sql?: Sql): Promise<Invitation | undefined>;
+export interface ControllerProvisioner {
+  potentialControllers(): Promise<PotentialController[]>;
+  registrationOf(pod: string, sql?: Sql): Promise<PodRegistration | undefined>;
   /** Keeps why the pod's hook was turned away, for when it is reported as never ready. */
-  noteRefusal(pod: string, cause: string): Promise<void>;
+  recordRefusal(pod: string, cause: string): Promise<void>;
 }
 
-export const NO_NURSERY: Nursery = {
-  prospects: () => Promise.resolve([]),
-  invitationOf: () => Promise.resolve(undefined),
-  noteRefusal: () => Promise.resolve(),
+export const NO_NURSERY: ControllerProvisioner = {
+  potentialControllers: () => Promise.resolve([]),
+  registrationOf: () => Promise.resolve(undefined),
+  recordRefusal: () => Promise.resolve(),
 };

@@ -6,20 +6,20 @@ import { sha256 } from '../platform/crypto/digest';
 import { isParentMissing } from '../platform/database/sql';
 import type { Transaction } from '../platform/database/transaction';
 import { EnrolmentAdmissions } from '../gateway/tenants/enrolment-admissions';
-import { Fleet } from './fleet';
+import { FleetService } from './fleet';
 import type { EnrolBody } from './fleet.dto';
-import { probe } from './probe';
-import { type Entry, Registry } from './registry';
+import { probeController } from './probe';
+import { type RegistrationChanges, ControllerRegistry } from './registry';
 
 const forbidden = (detail: string) => new Problem(403, 'forbidden', detail);
 const left = (pod: string) => forbidden(`The pod "${pod}" has left its pool.`);
 
 /** Registrations with the token that a pool gave one pod. It speaks for that pod alone, and needs no approval. */
 @Injectable()
-export class PodEnrolment {
+export class PodEnrolmentService {
   constructor(
-    private readonly fleet: Fleet,
-    private readonly registry: Registry,
+    private readonly fleet: FleetService,
+    private readonly controllerRegistry: ControllerRegistry,
     private readonly enrolmentAdmissions: EnrolmentAdmissions,
     private readonly clock: Clock,
   ) {}
@@ -29,18 +29,18 @@ export class PodEnrolment {
     try {
       return await this.register(caller, pod, body);
     } catch (error) {
-      if (error instanceof Problem) await this.fleet.nursery.noteRefusal(pod, error.message);
+      if (error instanceof Problem) await this.fleet.nursery.recordRefusal(pod, error.message);
       throw isParentMissing(error) ? left(pod) : error;
     }
   }
 
   private async register(caller: Caller, pod: string, body: Omit<EnrolBody, 'name'>): Promise<string> {
-    const invitation = await this.fleet.nursery.invitationOf(pod);
+    const invitation = await this.fleet.nursery.registrationOf(pod);
     if (!invitation) throw left(pod);
     const { url, username, apiToken: secret, key, executors, capabilities: reported } = body;
     const access = { url, username, secret, caCertificate: null };
-    const probed = await probe(access, 'apiToken', this.clock.now());
-    await this.registry.store(invitation.name, probed, async (old, tx) => {
+    const probed = await probeController(access, 'apiToken', this.clock.now());
+    await this.controllerRegistry.store(invitation.name, probed, async (old, tx) => {
       // A container that was started again has a new home, and with that a new key.
       const told = { access, reported, hookKey: sha256(key) };
       // Once its controller has been removed, the token that its builds could read brings in no other.
@@ -55,8 +55,8 @@ export class PodEnrolment {
   }
 
   /** Read while the pool can't be changed. A pod of an earlier template may hold what was meant for other tenants. */
-  private async entryOf(pod: string, tx: Transaction): Promise<Entry> {
-    const invitation = await this.fleet.nursery.invitationOf(pod, tx);
+  private async entryOf(pod: string, tx: Transaction): Promise<RegistrationChanges> {
+    const invitation = await this.fleet.nursery.registrationOf(pod, tx);
     if (!invitation) throw left(pod);
     const { outdated, ...entry } = invitation;
     if (outdated) throw forbidden(`The pool was changed after the pod "${pod}" was made, and replaces it.`);

@@ -1,14 +1,15 @@
 import { Problem } from '../gateway/http/problem';
-import type { Observation } from '../jenkins/controller-calls';
+import type { ControllerObservation } from '../jenkins/controller-calls';
 import { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import type { JenkinsAccess } from '../jenkins/jenkins-http';
-import { type Survey, survey } from './survey';
+import { type DiskAndInventory, readDiskAndInventory } from './survey';
 
 const TIMEOUT_MS = 5000;
 
-export type Probed =
-  { away: string } | { observation: Observation; plugins: Record<string, string> | null; surveyed?: Survey };
+export type ProbeResult =
+  | { away: string }
+  | { observation: ControllerObservation; plugins: Record<string, string> | null; surveyed?: DiskAndInventory };
 
 const refusal = (code: string, field: string, message: string) => Problem.field(field, message, 422, code);
 
@@ -42,7 +43,7 @@ function judge(error: JenkinsError, { username }: JenkinsAccess, secretField: st
 }
 
 /** Tries a registration against the controller, and names what is wrong with it. `secretField` is where its secret was given. */
-export async function probe(access: JenkinsAccess, secretField: string, now: Date): Promise<Probed> {
+export async function probeController(access: JenkinsAccess, secretField: string, now: Date): Promise<ProbeResult> {
   const client = new JenkinsClient(access);
   try {
     const observation = await client.controller.observe(TIMEOUT_MS);
@@ -61,7 +62,7 @@ export async function probe(access: JenkinsAccess, secretField: string, now: Dat
       );
     }
     // So that its first builds go by what it has. If this fails, the leader surveys it in a moment.
-    const surveyed = await survey(client, now, TIMEOUT_MS).catch(() => undefined);
+    const surveyed = await readDiskAndInventory(client, now, TIMEOUT_MS).catch(() => undefined);
     return { observation, plugins: await client.controller.plugins(), surveyed };
   } catch (error) {
     if (error instanceof JenkinsError) return { away: judge(error, access, secretField) };

@@ -12,17 +12,17 @@ import { Secrets } from '../platform/crypto/secrets';
 import { isReferenced } from '../platform/database/sql';
 import type { Transaction } from '../platform/database/transaction';
 import { TenantsService } from '../gateway/tenants/tenants.service';
-import { laidOver } from './capabilities';
+import { mergeCapabilities } from './capabilities';
 import { Controller } from './controller.entity';
 import { controllerEtag } from './controller-etag';
-import { type Findings, Fleet } from './fleet';
+import { type ObservedFields, FleetService } from './fleet';
 import type { ControllerBody } from './fleet.dto';
-import { probe, type Probed } from './probe';
+import { probeController, type ProbeResult } from './probe';
 
 const NOTHING = { labels: [], languages: [], tools: {} };
 
 /** What a registration changes. Without `access`, the address and the credentials stay. */
-export type Entry = Partial<
+export type RegistrationChanges = Partial<
   Pick<
     Controller,
     | 'name'
@@ -41,7 +41,7 @@ export type Entry = Partial<
 
 export const secretFieldOf = ({ password }: { password?: string }): string => (password ? 'password' : 'apiToken');
 
-function checkNoTwin(all: Controller[], nameKey: string, url: string, probed: Probed): void {
+function checkNoTwin(all: Controller[], nameKey: string, url: string, probed: ProbeResult): void {
   const session = 'observation' in probed ? probed.observation.session : undefined;
   const twin = all.find((other) => other.nameKey !== nameKey && (other.url === url || other.session === session));
   if (!twin) return;
@@ -51,9 +51,9 @@ function checkNoTwin(all: Controller[], nameKey: string, url: string, probed: Pr
 
 /** Adds controllers to the fleet, changes them and removes them. */
 @Injectable()
-export class Registry {
+export class ControllerRegistry {
   constructor(
-    private readonly fleet: Fleet,
+    private readonly fleet: FleetService,
     private readonly database: Database,
     private readonly events: EventCenter,
     private readonly secrets: Secrets,
@@ -65,7 +65,7 @@ export class Registry {
 
   async plan(name: string, body: ControllerBody): Promise<Plan> {
     const { old, access: given, probed } = await this.tryOut(name, body);
-    checkNoTwin(await this.fleet.read(), jobNameKey(name), given.url, probed);
+    checkNoTwin(await this.fleet.readAll(), jobNameKey(name), given.url, probed);
     const { secret, ...access } = given;
     const before = old && { ...old, capabilities: old.stated, apiToken: this.secrets.decrypt(old.secret) };
     const { capabilities, tenants = old?.tenants } = body;
@@ -98,8 +98,8 @@ export class Registry {
   /** `decide` sees the controller as it stands while no other registration can change it. */
   async store(
     name: string,
-    probed: Probed,
-    decide: (old: Controller | undefined, tx: Transaction) => Entry | Promise<Entry>,
+    probed: ProbeResult,
+    decide: (old: Controller | undefined, tx: Transaction) => RegistrationChanges | Promise<RegistrationChanges>,
   ): Promise<void> {
     const nameKey = jobNameKey(name);
     const id = await this.database.transaction(async (tx) => {
@@ -115,7 +115,7 @@ export class Registry {
         ...(access && { ...access, secret: await this.secrets.encrypt(tx, access.secret) }),
         ...(entry.approved === false && { drained: true }),
         stated,
-        capabilities: laidOver(stated, reported),
+        capabilities: mergeCapabilities(stated, reported),
       };
       if (old) return this.update(tx, old, given, probed, fresh === true || this.differs(old, access));
       const { approved = true } = entry;
@@ -123,19 +123,19 @@ export class Registry {
       const row = { ...first, ...given, ...this.firstFindings(probed), createdAt: this.clock.now() };
       return (await tx.manager.save(Controller, row)).id;
     });
-    this.fleet.changed(id);
+    this.fleet.announceChange(id);
     this.events.emit('controller.registered', { controllerId: id });
   }
 
   /** Notes where the controller's hook says that it is, for an operator to decide. */
-  async propose({ id, revision, proposedUrl }: Controller, url: string): Promise<void> {
+  async proposeUrl({ id, revision, proposedUrl }: Controller, url: string): Promise<void> {
     if (url === proposedUrl) return;
     await this.database.manager.update(Controller, { id, revision }, { proposedUrl: url });
-    this.fleet.changed(id);
+    this.fleet.announceChange(id);
   }
 
   /** Moves it to the address that its hook proposed. Its home has moved with it, so its credentials and workspaces stay. */
-  move(name: string, url: string): Promise<void> {
+  moveToProposedUrl(name: string, url: string): Promise<void> {
     return this.store(name, { away: 'it was moved, and has yet to answer' }, (old) => {
       if (old?.proposedUrl !== url) {
         const reported = old?.proposedUrl ?? old?.url;
@@ -159,7 +159,7 @@ export class Registry {
         `The controller "${name}" has builds. Drain it and wait for them, or have POST /api/v1/operations/remove do both.`,
       );
     });
-    this.fleet.changed(id);
+    this.fleet.announceChange(id);
   }
 
   /** A controller that named only this tenant then serves none. */
@@ -174,7 +174,7 @@ export class Registry {
     tx: Transaction,
     old: Controller,
     given: Partial<Controller>,
-    probed: Probed,
+    probed: ProbeResult,
     fresh: boolean,
   ): Promise<number> {
     const { id } = old;
@@ -212,12 +212,12 @@ export class Registry {
     const { url, username, apiToken, password, caCertificate = null } = body;
     const old = await this.database.manager.findOneBy(Controller, { nameKey: jobNameKey(name) });
     const secret = apiToken ?? password ?? (old?.url === url ? this.secrets.decrypt(old.secret) : undefined);
-    if (!secret) throw noToken();
+    if (!secret) throw apiTokenRequired();
     const access = { url, username, secret, caCertificate };
-    return { old, access, probed: await probe(access, secretFieldOf(body), this.clock.now()) };
+    return { old, access, probed: await probeController(access, secretFieldOf(body), this.clock.now()) };
   }
 
-  private firstFindings(probed: Probed): Findings {
+  private firstFindings(probed: ProbeResult): ObservedFields {
     const common = { braked: false, otherLoad: 0 };
     if ('away' in probed) return { ...common, state: 'down', problem: probed.away, downSince: this.clock.now() };
     const { session, version, executors, running, offline } = probed.observation;
@@ -235,5 +235,5 @@ export class Registry {
   }
 }
 
-export const noToken = (): Problem =>
+export const apiTokenRequired = (): Problem =>
   Problem.field('apiToken', "is required; make one on the Jenkins user's Security page");

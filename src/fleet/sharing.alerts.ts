@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import type { Finding } from '../alerts/condition';
-import { Conditions } from '../alerts/conditions';
+import type { AlertFinding } from '../alerts/condition';
+import { AlertEvaluator } from '../alerts/conditions';
 import { digest } from '../platform/crypto/digest';
 import { listed, quoted } from '../platform/text/words';
 import { TenantsService } from '../gateway/tenants/tenants.service';
-import { Fleet } from './fleet';
+import { FleetService } from './fleet';
 
 const MOST_NAMED = 20;
 
@@ -12,11 +12,11 @@ const MOST_NAMED = 20;
 @Injectable()
 export class SharingAlerts {
   constructor(
-    conditions: Conditions,
-    private readonly fleet: Fleet,
+    alertEvaluator: AlertEvaluator,
+    private readonly fleet: FleetService,
     private readonly tenants: TenantsService,
   ) {
-    conditions.watch({
+    alertEvaluator.register({
       kind: 'tenant.sharing',
       everyMs: 2000,
       find: () => this.find(),
@@ -27,11 +27,11 @@ export class SharingAlerts {
     });
   }
 
-  private async find(): Promise<Finding[]> {
+  private async find(): Promise<AlertFinding[]> {
     const sharing = await this.tenants.sharing();
     const unconfirmed = sharing.filter(({ confirmed }) => !confirmed);
     if (unconfirmed.length === 0 || sharing.length < 2) return [];
-    const pools = (await this.fleet.nursery.prospects()).map(({ controller }) => controller);
+    const pools = (await this.fleet.nursery.potentialControllers()).map(({ controller }) => controller);
     const open = [...(await this.fleet.all()), ...pools].filter(({ tenants }) => !tenants).map(({ name }) => name);
     if (open.length === 0) return [];
     return unconfirmed.map(({ name }) => ({

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { SEEDED } from '../../test/support/property';
 import { InvalidInput } from '../platform/text/invalid-input';
-import { checkRequirement, overlap, satisfies } from './tool-version';
+import { checkRequirement, requirementsOverlap, versionSatisfies } from './tool-version';
 
 describe('tool versions', () => {
   it.each([
@@ -22,7 +22,7 @@ describe('tool versions', () => {
     ['jdk', '1.8.0_292', '>=1.8', true],
     ['jdk', '18', '1.8', false],
   ])('%s %s meets %s: %s', (tool, version, requirement, expected) =>
-    expect(satisfies(tool, version, requirement)).toBe(expected),
+    expect(versionSatisfies(tool, version, requirement)).toBe(expected),
   );
 
   it.each([
@@ -38,12 +38,12 @@ describe('tool versions', () => {
     fc.assert(
       fc.property(parts, parts, fc.integer({ min: 1, max: 3 }), (have, want, length) => {
         const prefix = want.slice(0, length);
-        expect(satisfies('go', have.join('.'), prefix.join('.'))).toBe(
+        expect(versionSatisfies('go', have.join('.'), prefix.join('.'))).toBe(
           prefix.every((part, index) => part === have[index]),
         );
         const order = have.map((part, index) => part - want[index]).find(Boolean) ?? 0;
-        expect(satisfies('go', have.join('.'), `>=${want.join('.')}`)).toBe(order >= 0);
-        expect(overlap('go', have.join('.'), `<${want.join('.')}`)).toBe(order < 0);
+        expect(versionSatisfies('go', have.join('.'), `>=${want.join('.')}`)).toBe(order >= 0);
+        expect(requirementsOverlap('go', have.join('.'), `<${want.join('.')}`)).toBe(order < 0);
       }),
       SEEDED,
     );
@@ -56,7 +56,7 @@ describe('tool versions', () => {
       } catch (error) {
         return error instanceof InvalidInput;
       }
-      return typeof satisfies('jdk', '17', text) === 'boolean';
+      return typeof versionSatisfies('jdk', '17', text) === 'boolean';
     };
     fc.assert(fc.property(fc.string({ unit: fc.constantFrom(...'018.x*<>= ^~|,-_J') }), outcome), SEEDED);
   });

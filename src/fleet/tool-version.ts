@@ -39,7 +39,7 @@ export function checkRequirement(tool: string, requirement: string): void {
   widened(tool, requirement);
 }
 
-export function satisfies(tool: string, version: string, requirement: string): boolean {
+export function versionSatisfies(tool: string, version: string, requirement: string): boolean {
   const have = partsOf(tool, version) ?? [];
   const prefix = partsOf(tool, requirement);
   if (prefix) return prefix.every((part, index) => part === (have[index] ?? 0));
@@ -47,4 +47,5 @@ export function satisfies(tool: string, version: string, requirement: string): b
 }
 
 /** Whether any one version could satisfy both. */
-export const overlap = (tool: string, a: string, b: string): boolean => widened(tool, a).intersects(widened(tool, b));
+export const requirementsOverlap = (tool: string, a: string, b: string): boolean =>
+  widened(tool, a).intersects(widened(tool, b));

@@ -1,37 +1,37 @@
 import { Injectable } from '@nestjs/common';
-import type { StoredBuild } from '../builds/build-views';
-import { Builds, type Fresh } from '../builds/builds';
-import { Lifecycle } from '../builds/lifecycle';
+import type { BuildWithJob } from '../builds/build-views';
+import { BuildsRepository, type BuildToInsert } from '../builds/builds';
+import { BuildLifecycle } from '../builds/lifecycle';
 import { Problem } from '../gateway/http/problem';
 import { jobNameKey } from '../jenkins/job-name';
-import { JobVersions } from '../jobs/job-versions';
+import { JobVersionsService } from '../jobs/job-versions';
 import { Job } from '../jobs/job.entities';
-import { Jobs } from '../jobs/jobs';
+import { JobsService } from '../jobs/jobs';
 import { Clock } from '../platform/database/clock';
 import { Secrets } from '../platform/crypto/secrets';
 import { Transaction } from '../platform/database/transaction';
-import type { Rules } from '../queue/rules';
-import { Admission } from './admission';
+import type { SchedulingConfig } from '../queue/rules';
+import { BacklogLimiter } from './admission';
 import { newBuild, type Submission } from './submission';
 
 /** How many waiting builds one submission replaces, which keeps its transaction short. */
 const MOST_REPLACED = 1000;
 
-export interface Accepted {
-  build: StoredBuild;
+export interface AcceptedBuild {
+  build: BuildWithJob;
   /** An earlier request with the same Idempotency-Key made it. */
   replayed: boolean;
 }
 
 /** Turns a batch of submissions into builds. */
 @Injectable()
-export class Acceptance {
+export class SubmissionWriter {
   constructor(
-    private readonly jobs: Jobs,
-    private readonly versions: JobVersions,
-    private readonly builds: Builds,
-    private readonly lifecycle: Lifecycle,
-    private readonly admission: Admission,
+    private readonly jobs: JobsService,
+    private readonly versions: JobVersionsService,
+    private readonly builds: BuildsRepository,
+    private readonly buildLifecycle: BuildLifecycle,
+    private readonly backlogLimiter: BacklogLimiter,
     private readonly secrets: Secrets,
     private readonly clock: Clock,
   ) {}
@@ -39,11 +39,11 @@ export class Acceptance {
   /** `again` says that an earlier try may have stored some of them. */
   async store(
     tx: Transaction,
-    rules: Rules,
+    rules: SchedulingConfig,
     submissions: Submission[],
     again: boolean,
-  ): Promise<(Accepted | Problem)[]> {
-    const takeRoom = await this.admission.open(
+  ): Promise<(AcceptedBuild | Problem)[]> {
+    const takeRoom = await this.backlogLimiter.beginAccepting(
       tx,
       rules,
       submissions.map(({ caller }) => caller.tenant),
@@ -53,8 +53,8 @@ export class Acceptance {
       submissions.map(({ body }) => body.job),
     );
     const mayRepeat = submissions.filter(({ requestDigest }) => again || requestDigest);
-    const stored = await this.builds.ofRequests(tx, mayRepeat);
-    const fresh = new Map<string, Fresh>();
+    const stored = await this.builds.findByRequests(tx, mayRepeat);
+    const fresh = new Map<string, BuildToInsert>();
     const made = new Set<Submission>();
     const refused = new Map<Submission, Problem>();
     const counted = new Set<Job>();
@@ -80,7 +80,7 @@ export class Acceptance {
     }
     await this.jobs.saveNumbers(tx, counted);
     for (const build of await this.builds.insert(tx, [...fresh.values()])) stored.set(build.requestKey, build);
-    for (const key of replacing.values()) await this.replaceOlder(tx, stored.get(key) as StoredBuild);
+    for (const key of replacing.values()) await this.replaceOlder(tx, stored.get(key) as BuildWithJob);
     return submissions.map((submission) => {
       const build = stored.get(submission.requestKey);
       const problem = refused.get(submission);
@@ -89,13 +89,13 @@ export class Acceptance {
     });
   }
 
-  private async replaceOlder(tx: Transaction, { id, jobId, groupKey }: StoredBuild): Promise<void> {
+  private async replaceOlder(tx: Transaction, { id, jobId, groupKey }: BuildWithJob): Promise<void> {
     const older = await tx.rows<{ id: number }>(
       `SELECT id FROM builds FORCE INDEX (by_group)
        WHERE groupKey = ? AND status = 'queued' AND id < ? AND jobId = ? ORDER BY id LIMIT ${MOST_REPLACED}`,
       [groupKey, id, jobId],
     );
-    for (const build of older) await this.lifecycle.dismiss(tx, build.id, `replaced by build ${id}`);
+    for (const build of older) await this.buildLifecycle.dismiss(tx, build.id, `replaced by build ${id}`);
   }
 }
 

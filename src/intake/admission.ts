@@ -6,9 +6,9 @@ import { TtlCache } from '../platform/util/ttl-cache';
 import { MB } from '../platform/util/sizes';
 import { whereAll } from '../platform/database/sql';
 import type { Transaction } from '../platform/database/transaction';
-import { LaneBook } from '../queue/lane-book';
-import { type LaneOwner, MAX_LANE_BYTES } from '../queue/lane-memory';
-import type { Rules } from '../queue/rules';
+import { LaneHeadCache } from '../queue/lane-book';
+import { type BudgetedLane, MAX_LANE_BYTES } from '../queue/lane-memory';
+import type { SchedulingConfig } from '../queue/rules';
 import { Forecaster } from '../scheduler/forecaster';
 
 /** A limit up to this is exact. Counting a larger backlog for every commit would cost more than it is worth. */
@@ -23,7 +23,7 @@ const LONGEST_S = 3600;
 
 const LANE_LIMIT = `limit of ${MAX_LANE_BYTES / MB} MB for the job versions, requirements and groups that its waiting builds differ in`;
 
-type TakeRoom = (lane: LaneOwner, requires: string) => void;
+type TakeRoom = (lane: BudgetedLane, requires: string) => void;
 
 /** A tenant, or with null the fleet. */
 type Subject = string | null;
@@ -47,18 +47,18 @@ export class BacklogFull extends Problem {
 
 /** Keeps the backlog within its limits. */
 @Injectable()
-export class Admission {
+export class BacklogLimiter {
   private readonly tallies = new Map<Subject, Tally>();
   private readonly times = new TtlCache<Subject, number | null>(1000);
   private readonly underWay = new Map<Subject, Promise<number | null>>();
 
   constructor(
     private readonly forecaster: Forecaster,
-    private readonly book: LaneBook,
+    private readonly book: LaneHeadCache,
   ) {}
 
   /** For the start of a transaction that accepts builds of the tenants. Returns a way to take room for one, or be refused. */
-  async open(tx: Transaction, rules: Rules, tenants: string[]): Promise<TakeRoom> {
+  async beginAccepting(tx: Transaction, rules: SchedulingConfig, tenants: string[]): Promise<TakeRoom> {
     const limits = [...new Set([null, ...tenants])].flatMap((subject) => {
       const limit = subject ? rules.quotaOf(subject).backlogLimit : rules.settings.backlogLimit;
       return limit ? { subject, limit } : [];
@@ -80,13 +80,13 @@ export class Admission {
           );
         return tally ?? [];
       });
-      if (!this.book.reserve(lane, requires)) throw new BacklogFull(tenant, 1, LANE_LIMIT);
+      if (!this.book.reserveMemory(lane, requires)) throw new BacklogFull(tenant, 1, LANE_LIMIT);
       for (const tally of own) tally.waiting++;
     };
   }
 
   /** Adds when there should be room again, by the forecast. */
-  async timed(refusal: BacklogFull): Promise<Problem> {
+  async withRetryAfter(refusal: BacklogFull): Promise<Problem> {
     const { subject, excess } = refusal;
     const forecast =
       this.underWay.get(subject) ?? this.times.get(subject, () => this.forecaster.timeToStart(excess, subject));

@@ -1,34 +1,34 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { BuildSearch } from '../builds/build-search';
-import { BuildViews, type StoredBuild } from '../builds/build-views';
-import { Builds, type Listed } from '../builds/builds';
+import { BuildSearchQueries } from '../builds/build-search';
+import { BuildPresenter, type BuildWithJob } from '../builds/build-views';
+import { BuildsRepository, type ListedBuild } from '../builds/builds';
 import { BuildDto, BuildPage, BuildQuery, type Waiting } from '../builds/builds.dto';
 import { isFinal } from '../builds/status';
 import { EventCenter } from '../events/event-center';
-import { Fleet } from '../fleet/fleet';
+import { FleetService } from '../fleet/fleet';
 import { sizedPageOf } from '../gateway/http/paging';
 import { Database } from '../platform/database/database';
 import { isDatabaseUnavailable } from '../platform/database/sql';
-import { Explainer, failingWith } from '../scheduler/explainer';
+import { WaitExplainer, waitingAfterFailure } from '../scheduler/explainer';
 
 /** How often a waiting request reads its build, in case the event was missed. */
 const RECHECK_MS = 2000;
 
 /** Reads builds for callers, each with why it waits. */
 @Injectable()
-export class BuildAnswers implements OnModuleDestroy {
+export class BuildResponses implements OnModuleDestroy {
   private readonly waiting = new Map<number, Set<() => void>>();
   private closing = false;
 
   constructor(
     events: EventCenter,
     private readonly database: Database,
-    private readonly builds: Builds,
-    private readonly search: BuildSearch,
-    private readonly views: BuildViews,
-    private readonly explainer: Explainer,
-    private readonly fleet: Fleet,
+    private readonly builds: BuildsRepository,
+    private readonly search: BuildSearchQueries,
+    private readonly views: BuildPresenter,
+    private readonly waitExplainer: WaitExplainer,
+    private readonly fleet: FleetService,
   ) {
     events.on('build.ended', ({ buildId }) => this.waiting.get(buildId)?.forEach((wake) => wake()));
   }
@@ -38,20 +38,20 @@ export class BuildAnswers implements OnModuleDestroy {
     for (const wake of [...this.waiting.values()].flatMap((wakes) => [...wakes])) wake();
   }
 
-  async showAll(builds: StoredBuild[]): Promise<BuildDto[]> {
+  async showAll(builds: BuildWithJob[]): Promise<BuildDto[]> {
     const views = await this.views.show(this.database, builds);
     return Promise.all(
       views.map(async (view, index) => {
         // A build that has been accepted is answered as such, even if the database goes away just then.
-        const waiting = await this.waitingOf(builds[index] as StoredBuild, view).catch((error: unknown) =>
-          isDatabaseUnavailable(error) ? null : failingWith(error),
+        const waiting = await this.waitingOf(builds[index] as BuildWithJob, view).catch((error: unknown) =>
+          isDatabaseUnavailable(error) ? null : waitingAfterFailure(error),
         );
         return { ...view, waiting: waiting ?? view.waiting };
       }),
     );
   }
 
-  async show(build: StoredBuild): Promise<BuildDto> {
+  async show(build: BuildWithJob): Promise<BuildDto> {
     return (await this.showAll([build]))[0] as BuildDto;
   }
 
@@ -59,9 +59,9 @@ export class BuildAnswers implements OnModuleDestroy {
     return this.page(await this.search.list(tenant, query), query.limit);
   }
 
-  async page(listed: Listed[], limit: number): Promise<BuildPage> {
+  async page(listed: ListedBuild[], limit: number): Promise<BuildPage> {
     const page = sizedPageOf(listed, limit, ({ id }) => id);
-    return { ...page, items: await this.showAll(await this.builds.whole(page.items)) };
+    return { ...page, items: await this.showAll(await this.builds.findAll(page.items)) };
   }
 
   /** Answers when the build has ended, or the time is up. */
@@ -75,8 +75,8 @@ export class BuildAnswers implements OnModuleDestroy {
       this.waiting.set(id, wakes);
       try {
         const leftMs = until - performance.now();
-        if (leftMs <= 0 || this.closing || !(await this.builds.isOpen(id, tenant)))
-          return await this.show(await this.builds.find(id, tenant));
+        if (leftMs <= 0 || this.closing || !(await this.builds.isUnfinished(id, tenant)))
+          return await this.show(await this.builds.findOrFail(id, tenant));
         await delay(Math.min(leftMs, RECHECK_MS), undefined, { signal: round.signal }).catch(() => undefined);
       } finally {
         if (wakes.delete(wake) && wakes.size === 0) this.waiting.delete(id);
@@ -84,8 +84,8 @@ export class BuildAnswers implements OnModuleDestroy {
     }
   }
 
-  private async waitingOf(build: StoredBuild, view: BuildDto): Promise<Waiting | null> {
-    if (build.status === 'queued') return this.explainer.explain(build);
+  private async waitingOf(build: BuildWithJob, view: BuildDto): Promise<Waiting | null> {
+    if (build.status === 'queued') return this.waitExplainer.explain(build);
     if (isFinal(build.status)) return null;
     const name = view.attempts.at(-1)?.controller;
     const away = (await this.fleet.all()).find((controller) => controller.name === name && controller.state === 'down');

@@ -6,10 +6,10 @@ import { type Caller, CurrentCaller } from '../gateway/http/caller';
 import { IdPath } from '../gateway/http/fields';
 import { Route } from '../gateway/http/route';
 import { parseInput } from '../gateway/http/validation.pipe';
-import type { Accepted } from './acceptance';
-import { BuildAnswers } from './build-answers';
-import { BulkCancel } from './bulk-cancel';
-import { Intake, type Origin } from './intake';
+import type { AcceptedBuild } from './acceptance';
+import { BuildResponses } from './build-answers';
+import { BulkCanceller } from './bulk-cancel';
+import { BuildsService, type RequestOrigin } from './intake';
 import {
   CancelBody,
   CancelledDto,
@@ -27,7 +27,7 @@ const KEY_HEADER = {
   description: 'Repeating a request with the same key gives the same build.',
 };
 
-export const originOf = (caller: Caller, request: FastifyRequest): Origin => ({
+export const originOf = (caller: Caller, request: FastifyRequest): RequestOrigin => ({
   caller,
   requestId: request.id,
   idempotencyKey: parseInput(idempotencyKey, request.headers['idempotency-key'], 'Idempotency-Key'),
@@ -37,9 +37,9 @@ export const originOf = (caller: Caller, request: FastifyRequest): Origin => ({
 @Controller('api/v1/builds')
 export class BuildsApi {
   constructor(
-    private readonly intake: Intake,
-    private readonly bulk: BulkCancel,
-    private readonly answers: BuildAnswers,
+    private readonly buildsService: BuildsService,
+    private readonly bulk: BulkCanceller,
+    private readonly answers: BuildResponses,
   ) {}
 
   /** A build records who submitted it, so the audit trail need not. */
@@ -59,7 +59,7 @@ export class BuildsApi {
     @Req() request: FastifyRequest,
     @Res({ passthrough: true }) reply: FastifyReply,
   ) {
-    return this.accepted(await this.intake.submit(originOf(caller, request), body), reply);
+    return this.accepted(await this.buildsService.submit(originOf(caller, request), body), reply);
   }
 
   @Get()
@@ -82,7 +82,7 @@ export class BuildsApi {
     answers: BuildDto,
   })
   async cancel(@CurrentCaller() caller: Caller, @Param() { id }: IdPath) {
-    return this.answers.show(await this.intake.cancel(caller, id));
+    return this.answers.show(await this.buildsService.cancel(caller, id));
   }
 
   @Post('cancel')
@@ -104,7 +104,7 @@ export class BuildsApi {
     answers: BuildDto,
   })
   async prioritize(@CurrentCaller() caller: Caller, @Param() { id }: IdPath, @Body() { priority }: PriorityBody) {
-    return this.answers.show(await this.intake.prioritize(caller, id, priority));
+    return this.answers.show(await this.buildsService.prioritize(caller, id, priority));
   }
 
   @Post(':id/rebuild')
@@ -125,7 +125,7 @@ export class BuildsApi {
     @Req() request: FastifyRequest,
     @Res({ passthrough: true }) reply: FastifyReply,
   ) {
-    return this.accepted(await this.intake.rebuild(originOf(caller, request), id, body), reply);
+    return this.accepted(await this.buildsService.rebuild(originOf(caller, request), id, body), reply);
   }
 
   @Post(':id/settle')
@@ -136,10 +136,10 @@ export class BuildsApi {
     answers: BuildDto,
   })
   async settle(@CurrentCaller() caller: Caller, @Param() { id }: IdPath, @Body() body: SettleBody) {
-    return this.answers.show(await this.intake.settle(caller, id, body));
+    return this.answers.show(await this.buildsService.settle(caller, id, body));
   }
 
-  private accepted({ build, replayed }: Accepted, reply: FastifyReply): Promise<BuildDto> {
+  private accepted({ build, replayed }: AcceptedBuild, reply: FastifyReply): Promise<BuildDto> {
     void reply.headers({ location: `/api/v1/builds/${build.id}`, ...(replayed && { 'idempotent-replayed': 'true' }) });
     return this.answers.show(build);
   }

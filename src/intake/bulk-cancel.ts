@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { BrokenBuilds } from '../builds/broken-builds';
-import { conditionsOf } from '../builds/build-filter';
-import type { Listed } from '../builds/builds';
-import { Lifecycle } from '../builds/lifecycle';
+import { BuildTerminator } from '../builds/broken-builds';
+import { buildFilterConditions } from '../builds/build-filter';
+import type { ListedBuild } from '../builds/builds';
+import { BuildLifecycle } from '../builds/lifecycle';
 import type { Caller } from '../gateway/http/caller';
 import { Problem } from '../gateway/http/problem';
-import { Jobs } from '../jobs/jobs';
+import { JobsService } from '../jobs/jobs';
 import { Database } from '../platform/database/database';
 import { isItemFault } from '../platform/loops/item-fault';
 import { portions } from '../platform/util/sizes';
@@ -19,12 +19,12 @@ const FROM = 'FROM builds b JOIN jobs j ON j.id = b.jobId WHERE b.stopReason IS 
 
 /** Cancels the builds that a filter finds. */
 @Injectable()
-export class BulkCancel {
+export class BulkCanceller {
   constructor(
     private readonly database: Database,
-    private readonly jobs: Jobs,
-    private readonly lifecycle: Lifecycle,
-    private readonly broken: BrokenBuilds,
+    private readonly jobs: JobsService,
+    private readonly buildLifecycle: BuildLifecycle,
+    private readonly broken: BuildTerminator,
   ) {}
 
   async cancel({ tenant, name }: Caller, { all, dryRun, status, ...filter }: CancelBody): Promise<CancelledDto> {
@@ -38,8 +38,11 @@ export class BulkCancel {
     // Those that wait go first, or they would take the slots of those that run.
     for (const some of [status.filter((it) => it === 'queued'), status.filter((it) => it !== 'queued')]) {
       for (let afterId = 0; some.length > 0 && performance.now() < until;) {
-        const [where, values] = whereAll({ ...conditionsOf(tenant, { ...filter, status: some }), 'b.id > ?': afterId });
-        const found = await this.database.rows<Listed>(
+        const [where, values] = whereAll({
+          ...buildFilterConditions(tenant, { ...filter, status: some }),
+          'b.id > ?': afterId,
+        });
+        const found = await this.database.rows<ListedBuild>(
           `SELECT b.id, b.size ${FROM} ${where} ORDER BY b.id LIMIT ${BATCH}`,
           values,
         );
@@ -49,20 +52,20 @@ export class BulkCancel {
         afterId = Math.max(...rows.map(({ id }) => id));
       }
     }
-    const [where, values] = whereAll(conditionsOf(tenant, { ...filter, status }));
+    const [where, values] = whereAll(buildFilterConditions(tenant, { ...filter, status }));
     const [left] = await this.database.rows<{ count: number }>(`SELECT COUNT(*) AS count ${FROM} ${where}`, values);
     return { cancelled, remaining: Number(left?.count) };
   }
 
   /** In one transaction or, if one of them fails that, one by one. */
-  private async cancelAll(builds: Listed[], step: 'stop' | 'dismiss', reason: string): Promise<number> {
+  private async cancelAll(builds: ListedBuild[], step: 'stop' | 'dismiss', reason: string): Promise<number> {
     const countOf = async (cancel: (id: number) => Promise<boolean>) => {
       let count = 0;
       for (const { id } of builds) count += Number(await cancel(id));
       return count;
     };
     try {
-      return await this.database.transaction((tx) => countOf((id) => this.lifecycle[step](tx, id, reason)));
+      return await this.database.transaction((tx) => countOf((id) => this.buildLifecycle[step](tx, id, reason)));
     } catch (error) {
       if (!isItemFault(error)) throw error;
       return countOf((id) => this.broken.cancel(id, reason, step));

@@ -6,9 +6,9 @@ import { Problem } from '../gateway/http/problem';
 import { Database } from '../platform/database/database';
 import { KB, MB, sizeOf } from '../platform/util/sizes';
 import { CommitUnconfirmed, isDatabaseUnavailable, isDuplicate } from '../platform/database/sql';
-import { arrivalOf } from '../queue/lane';
-import { Rulebook } from '../queue/rulebook';
-import { Acceptance, type Accepted } from './acceptance';
+import { buildsReceivedPayload } from '../queue/lane';
+import { SchedulingConfigService } from '../queue/rulebook';
+import { SubmissionWriter, type AcceptedBuild } from './acceptance';
 import type { Submission } from './submission';
 
 const MAX_BUILDS = 500;
@@ -23,25 +23,25 @@ const CONFIRM_MS = 3000;
 interface Entry {
   submission: Submission;
   size: number;
-  resolve(accepted: Accepted): void;
+  resolve(accepted: AcceptedBuild): void;
   reject(error: unknown): void;
 }
 
 /** Stores all the submissions that arrived during one commit in the next. */
 @Injectable()
-export class GroupCommit {
+export class SubmissionBatcher {
   private waiting: Entry[] = [];
   private flushing = false;
 
   constructor(
     private readonly database: Database,
-    private readonly acceptance: Acceptance,
-    private readonly rulebook: Rulebook,
+    private readonly submissionWriter: SubmissionWriter,
+    private readonly schedulingConfigService: SchedulingConfigService,
     private readonly events: EventCenter,
   ) {}
 
   /** Resolves once the build is committed. */
-  add(submission: Submission): Promise<Accepted> {
+  add(submission: Submission): Promise<AcceptedBuild> {
     return new Promise((resolve, reject) => {
       const size = sizeOf(submission);
       const tags = metadataEntries(submission.body.metadata).length;
@@ -77,14 +77,14 @@ export class GroupCommit {
   private async settle(batch: Entry[]): Promise<void> {
     try {
       const outcomes = await this.commit(batch.map(({ submission }) => submission));
-      const builds: Accepted['build'][] = [];
+      const builds: AcceptedBuild['build'][] = [];
       outcomes.forEach((outcome, index) => {
         if (outcome instanceof Problem) return batch[index]?.reject(outcome);
         builds.push(outcome.build);
         if (!outcome.replayed) this.events.record('did.accept', { tenant: outcome.build.tenant });
         batch[index]?.resolve(outcome);
       });
-      if (builds.length > 0) this.events.emit('build.received', arrivalOf(builds));
+      if (builds.length > 0) this.events.emit('build.received', buildsReceivedPayload(builds));
     } catch (error) {
       // One submission that can't be stored must not fail the others.
       if (batch.length > 1 && !isDatabaseUnavailable(error)) for (const entry of batch) await this.settle([entry]);
@@ -93,12 +93,12 @@ export class GroupCommit {
   }
 
   /** Every build has a unique key, so a batch can be stored again and doubles nothing. */
-  private async commit(submissions: Submission[]): Promise<(Accepted | Problem)[]> {
+  private async commit(submissions: Submission[]): Promise<(AcceptedBuild | Problem)[]> {
     let unconfirmed: { error: CommitUnconfirmed; until: number } | undefined;
     for (let tries = 1; ; tries++) {
       try {
-        const rules = await this.rulebook.current();
-        return await this.database.transaction((tx) => this.acceptance.store(tx, rules, submissions, tries > 1));
+        const rules = await this.schedulingConfigService.current();
+        return await this.database.transaction((tx) => this.submissionWriter.store(tx, rules, submissions, tries > 1));
       } catch (error) {
         if (error instanceof CommitUnconfirmed) unconfirmed ??= { error, until: performance.now() + CONFIRM_MS };
         if (isDuplicate(error) && tries < 5) continue;

@@ -3,7 +3,7 @@ import { ApiTags } from '@nestjs/swagger';
 import { type Caller, CurrentCaller } from '../gateway/http/caller';
 import { IdPath } from '../gateway/http/fields';
 import { Route } from '../gateway/http/route';
-import { Inputs } from './inputs';
+import { InputStepsService } from './inputs';
 import { InputPage, InputPath, ProceedBody } from './intake.dto';
 
 const WHO_AND_WHEN =
@@ -12,7 +12,7 @@ const WHO_AND_WHEN =
 @ApiTags('builds')
 @Controller('api/v1/builds/:id/inputs')
 export class InputsApi {
-  constructor(private readonly inputs: Inputs) {}
+  constructor(private readonly inputStepsService: InputStepsService) {}
 
   @Get()
   @Route({
@@ -23,7 +23,7 @@ export class InputsApi {
     asksController: true,
   })
   async list(@CurrentCaller() caller: Caller, @Param() { id }: IdPath): Promise<InputPage> {
-    return { items: await this.inputs.list(caller, id), nextCursor: null };
+    return { items: await this.inputStepsService.list(caller, id), nextCursor: null };
   }
 
   @Post(':input/proceed')
@@ -35,7 +35,7 @@ export class InputsApi {
     status: 204,
   })
   proceed(@CurrentCaller() caller: Caller, @Param() path: InputPath, @Body() { parameters }: ProceedBody) {
-    return this.inputs.answer(caller, path, 'proceed', parameters);
+    return this.inputStepsService.answer(caller, path, 'proceed', parameters);
   }
 
   @Post(':input/abort')
@@ -47,6 +47,6 @@ export class InputsApi {
     status: 204,
   })
   abort(@CurrentCaller() caller: Caller, @Param() path: InputPath) {
-    return this.inputs.answer(caller, path, 'abort');
+    return this.inputStepsService.answer(caller, path, 'abort');
   }
 }

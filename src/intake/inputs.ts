@@ -1,18 +1,18 @@
 import { Injectable } from '@nestjs/common';
-import { type Executed, Executions } from '../archive/executions';
-import { withoutSecrets } from '../archive/masking';
-import { type BuildInput, BuildInputs, type InputAnswer, inputNamed } from '../builds/build-inputs';
-import { BuildParameters } from '../builds/build-parameters';
-import { Builds } from '../builds/builds';
+import { type ExecutedAttempt, ExecutionAccess } from '../archive/executions';
+import { maskInThread } from '../archive/masking';
+import { type BuildInput, BuildInputsService, type InputAnswer, inputNamed } from '../builds/build-inputs';
+import { BuildParametersService } from '../builds/build-parameters';
+import { BuildsRepository } from '../builds/builds';
 import { isFinal } from '../builds/status';
-import { Fleet } from '../fleet/fleet';
+import { FleetService } from '../fleet/fleet';
 import type { Caller } from '../gateway/http/caller';
 import { Problem } from '../gateway/http/problem';
 import { isSubmitter, type PendingInput } from '../jenkins/input-calls';
 import type { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import type { ExecutionRef } from '../jenkins/job-name';
-import { JobVersions } from '../jobs/job-versions';
+import { JobVersionsService } from '../jobs/job-versions';
 import { checkValues, type ParameterValues } from '../jobs/parameters';
 import { listed } from '../platform/text/words';
 import type { InputPage, InputPath } from './intake.dto';
@@ -46,20 +46,20 @@ const closed = ({ name, buildId, answeredBy }: BuildInput) =>
 
 /** The `input` steps at which builds wait, and who may answer them. */
 @Injectable()
-export class Inputs {
+export class InputStepsService {
   constructor(
-    private readonly executions: Executions,
-    private readonly builds: Builds,
-    private readonly inputs: BuildInputs,
-    private readonly parameters: BuildParameters,
-    private readonly versions: JobVersions,
-    private readonly fleet: Fleet,
+    private readonly executionAccess: ExecutionAccess,
+    private readonly builds: BuildsRepository,
+    private readonly inputs: BuildInputsService,
+    private readonly parameters: BuildParametersService,
+    private readonly versions: JobVersionsService,
+    private readonly fleet: FleetService,
   ) {}
 
   async list(caller: Caller, buildId: number): Promise<InputPage['items']> {
     const attempt = await this.runningAttempt(caller, buildId);
     if (!attempt) return [];
-    return this.executions.visit(attempt, async (client, ref) => {
+    return this.executionAccess.withExecution(attempt, async (client, ref) => {
       const pending = await this.pending(client, ref, attempt);
       const shown = pending.map(async (input) => ({
         id: input.row.name,
@@ -80,19 +80,19 @@ export class Inputs {
     const attempt = await this.runningAttempt(caller, path.id);
     const sent =
       attempt &&
-      (await this.executions.visit(attempt, async (client, ref) => {
+      (await this.executionAccess.withExecution(attempt, async (client, ref) => {
         const pending = await this.pending(client, ref, attempt);
         const named = inputNamed(await this.inputs.ofBuild(path.id), path.input);
         const input = pending.find(({ row }) => row.id === named?.id);
         if (!input) return false;
         if (!mayAnswer(caller, input)) throw notListed(input);
         const texts = await this.checked(path.id, input, values);
-        if (!(await this.inputs.claim(input.row, answer, caller.name))) return false;
+        if (!(await this.inputs.claimAnswer(input.row, answer, caller.name))) return false;
         try {
           await (answer === 'abort' ? client.inputs.abort(ref, input) : client.inputs.proceed(ref, input, texts));
         } catch (error) {
-          if (!(error instanceof JenkinsError && error.harmless)) throw error;
-          await this.inputs.unclaim(input.row);
+          if (!(error instanceof JenkinsError && error.hadNoEffect)) throw error;
+          await this.inputs.releaseAnswer(input.row);
           if (error.status === 404) return false;
           if (!error.message.includes('You need to')) throw error;
           throw new Problem(409, 'controller_refused', lacksPermission(attempt.controller, input));
@@ -104,22 +104,25 @@ export class Inputs {
     throw known ? closed(known) : Problem.notFound(`input "${path.input}" that waits in build ${path.id}`);
   }
 
-  private async runningAttempt({ tenant }: Caller, buildId: number): Promise<Executed | null> {
-    const { status } = await this.builds.find(buildId, tenant);
-    return isFinal(status) ? null : this.executions.latest(tenant, buildId);
+  private async runningAttempt({ tenant }: Caller, buildId: number): Promise<ExecutedAttempt | null> {
+    const { status } = await this.builds.findOrFail(buildId, tenant);
+    return isFinal(status) ? null : this.executionAccess.latestAttempt(tenant, buildId);
   }
 
   /** A script may put a password in a message, which is hidden there as it is in the log. */
-  private async pending(client: JenkinsClient, ref: ExecutionRef, attempt: Executed) {
+  private async pending(client: JenkinsClient, ref: ExecutionRef, attempt: ExecutedAttempt) {
     const pending = await client.inputs.pending(ref);
     if (pending.length === 0) return [];
-    const [build, version] = [await this.builds.find(attempt.buildId), await this.versions.get(attempt.versionId)];
+    const [build, version] = [
+      await this.builds.findOrFail(attempt.buildId),
+      await this.versions.get(attempt.versionId),
+    ];
     const secrets = [
-      ...this.parameters.hiddenValues(build, version),
+      ...this.parameters.valuesToMask(build, version),
       ...(await this.parameters.secretsInJob(version)),
       ...(await this.builds.inputSecretsOf(attempt)),
     ];
-    const hide = async (text: string) => String(await withoutSecrets(build.tenant, Buffer.from(text), secrets));
+    const hide = async (text: string) => String(await maskInThread(build.tenant, Buffer.from(text), secrets));
     const masked = await Promise.all(pending.map(async (it) => ({ ...it, message: await hide(it.message) })));
     return this.inputs.register(attempt, masked);
   }
@@ -137,7 +140,7 @@ export class Inputs {
     );
   }
 
-  private async jenkinsUserMay(client: JenkinsClient, attempt: Executed, input: PendingInput): Promise<boolean> {
+  private async jenkinsUserMay(client: JenkinsClient, attempt: ExecutedAttempt, input: PendingInput): Promise<boolean> {
     if (input.submitters.length === 0) return true;
     // The inventory comes from the script console, which only an administrator may use.
     if ((await this.fleet.get(attempt.controllerId))?.inventory) return true;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { BuildDto, buildFilter } from '../builds/builds.dto';
-import { RESULTS } from '../builds/status';
+import { BUILD_RESULTS } from '../builds/status';
 import { requiresInput } from '../fleet/capabilities';
 import { dtoOf } from '../gateway/http/dto';
 import { httpUrl, jobName, priority, wholeNumber } from '../gateway/http/fields';
@@ -44,7 +44,7 @@ export class SettleBody extends dtoOf(
   z
     .strictObject({
       as: z
-        .enum([...RESULTS, 'lost', 'queued'])
+        .enum([...BUILD_RESULTS, 'lost', 'queued'])
         .describe('What you found out. `queued` sends it again, even with onLoss: never.'),
       reason: z.string().trim().min(1).max(1000).optional(),
     })

@@ -1,21 +1,21 @@
 import { Module } from '@nestjs/common';
-import { ArchiveModule } from '../archive/archive.module';
+import { ArtifactsModule } from '../archive/archive.module';
 import { BuildsModule } from '../builds/builds.module';
-import { CallbacksModule } from '../callbacks/callbacks.module';
+import { WebhooksModule } from '../callbacks/callbacks.module';
 import { FleetModule } from '../fleet/fleet.module';
 import { JobsModule } from '../jobs/jobs.module';
 import { QueueModule } from '../queue/queue.module';
 import { SchedulerModule } from '../scheduler/scheduler.module';
 import { TenantsModule } from '../gateway/tenants/tenants.module';
-import { Acceptance } from './acceptance';
-import { Admission } from './admission';
-import { BuildAnswers } from './build-answers';
+import { SubmissionWriter } from './acceptance';
+import { BacklogLimiter } from './admission';
+import { BuildResponses } from './build-answers';
 import { BuildsApi } from './builds.api';
-import { BulkCancel } from './bulk-cancel';
-import { GroupCommit } from './group-commit';
-import { Inputs } from './inputs';
+import { BulkCanceller } from './bulk-cancel';
+import { SubmissionBatcher } from './group-commit';
+import { InputStepsService } from './inputs';
 import { InputsApi } from './inputs.api';
-import { Intake } from './intake';
+import { BuildsService } from './intake';
 import { PausesApi } from './pauses.api';
 import { QueueApi } from './queue.api';
 import { SchedulingApi } from './scheduling.api';
@@ -23,9 +23,9 @@ import { WhyApi } from './why.api';
 
 @Module({
   imports: [
-    ArchiveModule,
+    ArtifactsModule,
     BuildsModule,
-    CallbacksModule,
+    WebhooksModule,
     FleetModule,
     JobsModule,
     QueueModule,
@@ -33,7 +33,15 @@ import { WhyApi } from './why.api';
     TenantsModule,
   ],
   controllers: [BuildsApi, InputsApi, PausesApi, QueueApi, SchedulingApi, WhyApi],
-  providers: [Acceptance, Admission, BuildAnswers, BulkCancel, GroupCommit, Inputs, Intake],
-  exports: [Acceptance, BuildAnswers, Intake],
+  providers: [
+    SubmissionWriter,
+    BacklogLimiter,
+    BuildResponses,
+    BulkCanceller,
+    SubmissionBatcher,
+    InputStepsService,
+    BuildsService,
+  ],
+  exports: [SubmissionWriter, BuildResponses, BuildsService],
 })
 export class IntakeModule {}

@@ -1,32 +1,32 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { BrokenBuilds } from '../builds/broken-builds';
-import { BuildParameters, defaultsUsed, passwordNames } from '../builds/build-parameters';
-import type { StoredBuild } from '../builds/build-views';
-import { Builds } from '../builds/builds';
+import { BuildTerminator } from '../builds/broken-builds';
+import { BuildParametersService, defaultsUsed, passwordNames } from '../builds/build-parameters';
+import type { BuildWithJob } from '../builds/build-views';
+import { BuildsRepository } from '../builds/builds';
 import { type Cause, readCause } from '../builds/cause';
-import { isInDoubt } from '../builds/doubt';
-import type { Ending } from '../builds/ending';
-import { Lifecycle } from '../builds/lifecycle';
-import { AddressPolicy } from '../callbacks/address-policy';
-import type { Requires } from '../fleet/capabilities';
-import { Fleet } from '../fleet/fleet';
+import { isOutcomeUnknown } from '../builds/doubt';
+import type { AttemptEnding } from '../builds/ending';
+import { BuildLifecycle } from '../builds/lifecycle';
+import { WebhookAddressPolicy } from '../callbacks/address-policy';
+import type { Requirements } from '../fleet/capabilities';
+import { FleetService } from '../fleet/fleet';
 import type { Caller } from '../gateway/http/caller';
 import { Problem } from '../gateway/http/problem';
-import { JobVersions } from '../jobs/job-versions';
+import { JobVersionsService } from '../jobs/job-versions';
 import { isSecret } from '../jobs/parameters';
 import { Database } from '../platform/database/database';
 import { digest } from '../platform/crypto/digest';
 import { Secrets } from '../platform/crypto/secrets';
 import { isHeld, laneIf, laneKey } from '../queue/lane';
-import { Rulebook } from '../queue/rulebook';
-import type { Accepted } from './acceptance';
-import { Admission, BacklogFull } from './admission';
-import { GroupCommit } from './group-commit';
+import { SchedulingConfigService } from '../queue/rulebook';
+import type { AcceptedBuild } from './acceptance';
+import { BacklogLimiter, BacklogFull } from './admission';
+import { SubmissionBatcher } from './group-commit';
 import { RebuildBody, SettleBody, SubmitBody } from './intake.dto';
-import { canonicalBody, checkPriority, type Inherited } from './submission';
+import { canonicalBody, checkPriority, type InheritedParameters } from './submission';
 
-export interface Origin {
+export interface RequestOrigin {
   caller: Caller;
   requestId: string;
   idempotencyKey?: string;
@@ -34,29 +34,29 @@ export interface Origin {
 
 /** What callers do to builds. */
 @Injectable()
-export class Intake {
+export class BuildsService {
   constructor(
-    private readonly commits: GroupCommit,
-    private readonly admission: Admission,
-    private readonly rulebook: Rulebook,
-    private readonly addresses: AddressPolicy,
+    private readonly commits: SubmissionBatcher,
+    private readonly backlogLimiter: BacklogLimiter,
+    private readonly schedulingConfigService: SchedulingConfigService,
+    private readonly addresses: WebhookAddressPolicy,
     private readonly database: Database,
-    private readonly builds: Builds,
-    private readonly parameters: BuildParameters,
-    private readonly versions: JobVersions,
-    private readonly lifecycle: Lifecycle,
-    private readonly broken: BrokenBuilds,
-    private readonly fleet: Fleet,
+    private readonly builds: BuildsRepository,
+    private readonly parameters: BuildParametersService,
+    private readonly versions: JobVersionsService,
+    private readonly buildLifecycle: BuildLifecycle,
+    private readonly broken: BuildTerminator,
+    private readonly fleet: FleetService,
     private readonly secrets: Secrets,
   ) {}
 
   async submit(
-    { caller, requestId, idempotencyKey: key }: Origin,
+    { caller, requestId, idempotencyKey: key }: RequestOrigin,
     body: SubmitBody,
     rebuildOf: number | null = null,
     cause?: Cause,
-    inherited?: Inherited,
-  ): Promise<Accepted> {
+    inherited?: InheritedParameters,
+  ): Promise<AcceptedBuild> {
     if (body.callbackUrl) await this.addresses.check('callbackUrl', body.callbackUrl, caller.tenant);
     // A key that is made up begins with the time, so that its index grows at one end.
     const requestKey = key
@@ -66,19 +66,19 @@ export class Intake {
     return this.commits
       .add({ caller, body, requestId, requestKey, requestDigest, rebuildOf, cause, inherited })
       .catch(async (error: unknown) => {
-        throw error instanceof BacklogFull ? await this.admission.timed(error) : error;
+        throw error instanceof BacklogFull ? await this.backlogLimiter.withRetryAfter(error) : error;
       });
   }
 
   /** A new build of the job as it stands now, with the values that the earlier one ran with. */
-  async rebuild(origin: Origin, id: number, { requestedBy }: RebuildBody): Promise<Accepted> {
-    const build = await this.builds.find(id, origin.caller.tenant);
+  async rebuild(origin: RequestOrigin, id: number, { requestedBy }: RebuildBody): Promise<AcceptedBuild> {
+    const build = await this.builds.findOrFail(id, origin.caller.tenant);
     const [live] = await this.database.rows('SELECT id FROM jobs WHERE id = ? AND deletedAt IS NULL', [build.jobId]);
     if (!live) throw new Problem(409, 'job_deleted', `The job of build ${id} was deleted.`);
     const { job, priority, callbackUrl } = build;
-    const requires = JSON.parse(build.requires) as Requires;
+    const requires = JSON.parse(build.requires) as Requirements;
     const metadata = JSON.parse(build.metadata) as Record<string, unknown>;
-    const parameters = this.parameters.given(build);
+    const parameters = this.parameters.submittedValues(build);
     const version = await this.versions.get(build.versionId);
     const passwords = [...passwordNames(build), ...Object.keys(parameters).filter((name) => isSecret(version, name))];
     const { push } = readCause(build);
@@ -87,21 +87,23 @@ export class Intake {
   }
 
   /** Cancelling again changes nothing. */
-  async cancel({ tenant, name }: Caller, id: number): Promise<StoredBuild> {
-    await this.builds.find(id, tenant);
+  async cancel({ tenant, name }: Caller, id: number): Promise<BuildWithJob> {
+    await this.builds.findOrFail(id, tenant);
     const stopped = await this.broken.cancel(id, `cancelled by ${name}`);
-    const build = await this.builds.find(id, tenant);
+    const build = await this.builds.findOrFail(id, tenant);
     if (!stopped && build.status !== 'aborted')
       throw new Problem(409, 'already_ended', `Build ${id} has already ended as ${build.status}.`);
     return build;
   }
 
-  async prioritize({ tenant }: Caller, id: number, priority: number): Promise<StoredBuild> {
-    const { versionId, requires, groupKey, lane: from } = await this.builds.find(id, tenant);
-    checkPriority(priority, tenant, await this.rulebook.current());
-    const lane = laneIf(isHeld(from), laneKey(versionId, priority, JSON.parse(requires) as Requires, groupKey));
-    const moved = await this.database.transaction((tx) => this.lifecycle.move(tx, id, { priority, lane }));
-    const build = await this.builds.find(id, tenant);
+  async prioritize({ tenant }: Caller, id: number, priority: number): Promise<BuildWithJob> {
+    const { versionId, requires, groupKey, lane: from } = await this.builds.findOrFail(id, tenant);
+    checkPriority(priority, tenant, await this.schedulingConfigService.current());
+    const lane = laneIf(isHeld(from), laneKey(versionId, priority, JSON.parse(requires) as Requirements, groupKey));
+    const moved = await this.database.transaction((tx) =>
+      this.buildLifecycle.changePriority(tx, id, { priority, lane }),
+    );
+    const build = await this.builds.findOrFail(id, tenant);
     if (!moved)
       throw new Problem(
         409,
@@ -112,23 +114,27 @@ export class Intake {
   }
 
   /** Takes a person's word for what became of a build that no controller can tell us about. */
-  async settle({ tenant, name }: Caller, id: number, body: SettleBody): Promise<StoredBuild> {
-    const { status } = await this.builds.find(id, tenant);
+  async settle({ tenant, name }: Caller, id: number, body: SettleBody): Promise<BuildWithJob> {
+    const { status } = await this.builds.findOrFail(id, tenant);
     const attempt = (await this.builds.attemptsOf(id)).at(-1);
     const controller = attempt?.openOn && attempt.sentAt ? await this.fleet.get(attempt.controllerId) : undefined;
-    const inDoubt = controller && (controller.state !== 'up' || (attempt && isInDoubt(attempt)));
+    const inDoubt = controller && (controller.state !== 'up' || (attempt && isOutcomeUnknown(attempt)));
     const reason = `settled by ${name}${body.reason ? `: ${body.reason}` : ''}`;
-    const ending: Ending =
+    const ending: AttemptEnding =
       body.as === 'lost' || body.as === 'queued'
         ? { kind: 'settled', as: body.as, reason }
         : { kind: 'result', result: body.as, reason };
-    if (!attempt || !inDoubt || !(await this.database.transaction((tx) => this.lifecycle.close(tx, attempt, ending)))) {
+    if (
+      !attempt ||
+      !inDoubt ||
+      !(await this.database.transaction((tx) => this.buildLifecycle.closeAttempt(tx, attempt, ending)))
+    ) {
       throw new Problem(
         409,
         'not_in_doubt',
         `Build ${id} is ${status}, and its fate is not in doubt. Only a build whose controller is away, whose trigger got no answer, or whose execution can't be read can be settled.`,
       );
     }
-    return this.builds.find(id, tenant);
+    return this.builds.findOrFail(id, tenant);
   }
 }

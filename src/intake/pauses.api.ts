@@ -6,9 +6,9 @@ import { dtoOf } from '../gateway/http/dto';
 import { time } from '../gateway/http/fields';
 import { pageSchema } from '../gateway/http/paging';
 import { Route } from '../gateway/http/route';
-import { Jobs } from '../jobs/jobs';
+import { JobsService } from '../jobs/jobs';
 import { JobPath } from '../jobs/jobs.dto';
-import { type PauseSubject, Rulebook } from '../queue/rulebook';
+import { type PauseSubject, SchedulingConfigService } from '../queue/rulebook';
 import { TenantsService } from '../gateway/tenants/tenants.service';
 import { TenantPath } from '../gateway/tenants/tenants.dto';
 
@@ -39,16 +39,16 @@ const FLEET: PauseSubject = { tenant: null, jobId: null };
 @Controller('api/v1')
 export class PausesApi {
   constructor(
-    private readonly rulebook: Rulebook,
+    private readonly schedulingConfigService: SchedulingConfigService,
     private readonly tenants: TenantsService,
-    private readonly jobs: Jobs,
+    private readonly jobs: JobsService,
   ) {}
 
   @Get('queue/pauses')
   @Route({ id: 'queue.pauses', access: 'viewer', summary: 'List what is paused', answers: PausePage })
   async list(@CurrentCaller() caller: Caller): Promise<PausePage> {
     const seesAll = listedTenant(caller) === undefined;
-    const items = (await this.rulebook.read()).pauses
+    const items = (await this.schedulingConfigService.read()).pauses
       .filter(({ tenant }) => seesAll || (tenant ?? caller.tenant) === caller.tenant)
       .map(({ tenant, job, reason, pausedBy, pausedAt }) => ({
         tenant,
@@ -63,13 +63,13 @@ export class PausesApi {
   @Post('queue/pause')
   @Route({ id: 'queue.pause', access: 'operator', summary: 'Start no more builds', status: 204 })
   pauseFleet(@CurrentCaller() caller: Caller, @Body() { reason }: PauseBody) {
-    return this.rulebook.pause(FLEET, caller.name, reason);
+    return this.schedulingConfigService.pause(FLEET, caller.name, reason);
   }
 
   @Post('queue/resume')
   @Route({ id: 'queue.resume', access: 'operator', summary: "End the fleet's pause", status: 204 })
   resumeFleet() {
-    return this.rulebook.resume(FLEET);
+    return this.schedulingConfigService.resume(FLEET);
   }
 
   @Post('tenants/:name/pause')
@@ -81,25 +81,25 @@ export class PausesApi {
     aboutTenant: true,
   })
   async pauseTenant(@CurrentCaller() caller: Caller, @Param() { name }: TenantPath, @Body() { reason }: PauseBody) {
-    await this.rulebook.pause(await this.tenant(name), caller.name, reason);
+    await this.schedulingConfigService.pause(await this.tenant(name), caller.name, reason);
   }
 
   @Post('tenants/:name/resume')
   @Route({ id: 'tenant.resume', access: 'operator', summary: "End a tenant's pause", status: 204, aboutTenant: true })
   async resumeTenant(@Param() { name }: TenantPath) {
-    await this.rulebook.resume(await this.tenant(name));
+    await this.schedulingConfigService.resume(await this.tenant(name));
   }
 
   @Post('jobs/:name/pause')
   @Route({ id: 'job.pause', access: 'admin', summary: 'Start no more builds of a job', status: 204 })
   async pauseJob(@CurrentCaller() caller: Caller, @Param() { name }: JobPath, @Body() { reason }: PauseBody) {
-    await this.rulebook.pause(await this.job(caller, name), caller.name, reason);
+    await this.schedulingConfigService.pause(await this.job(caller, name), caller.name, reason);
   }
 
   @Post('jobs/:name/resume')
   @Route({ id: 'job.resume', access: 'admin', summary: "End a job's pause", status: 204 })
   async resumeJob(@CurrentCaller() caller: Caller, @Param() { name }: JobPath) {
-    await this.rulebook.resume(await this.job(caller, name));
+    await this.schedulingConfigService.resume(await this.job(caller, name));
   }
 
   private async tenant(name: string): Promise<PauseSubject> {

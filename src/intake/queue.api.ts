@@ -1,12 +1,12 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { Builds, type Listed } from '../builds/builds';
+import { BuildsRepository, type ListedBuild } from '../builds/builds';
 import { type Caller, listedTenant, CurrentCaller } from '../gateway/http/caller';
 import { IdPageQuery, sizedPageOf } from '../gateway/http/paging';
 import { Route } from '../gateway/http/route';
 import { Database } from '../platform/database/database';
-import { BacklogCensus, type LaneCount } from '../queue/census';
-import { BuildAnswers } from './build-answers';
+import { BacklogCounter, type LaneCount } from '../queue/census';
+import { BuildResponses } from './build-answers';
 import { LanePage, QueueDto } from './intake.dto';
 
 const note = 'The counts of a large backlog may be a few seconds old.';
@@ -16,9 +16,9 @@ const note = 'The counts of a large backlog may be a few seconds old.';
 export class QueueApi {
   constructor(
     private readonly database: Database,
-    private readonly builds: Builds,
-    private readonly census: BacklogCensus,
-    private readonly answers: BuildAnswers,
+    private readonly builds: BuildsRepository,
+    private readonly census: BacklogCounter,
+    private readonly answers: BuildResponses,
   ) {}
 
   @Get()
@@ -43,21 +43,21 @@ export class QueueApi {
     const sized = lanes.map((lane) => ({ id: 0, size: 0, ...heads.get(lane.key), lane }));
     const { items, nextCursor } = sizedPageOf(sized, limit, ({ lane }) => lane.headId);
     const counts = new Map(items.map(({ id, lane }) => [id, lane.hot + lane.spilled]));
-    const views = await this.answers.showAll(await this.builds.whole(items));
+    const views = await this.answers.showAll(await this.builds.findAll(items));
     return { items: views.map((head) => ({ builds: Number(counts.get(head.id)), head })), nextCursor };
   }
 
   /** An operator sees the whole queue; anyone else, the tenant's part. */
   private async lanesFor(caller: Caller): Promise<LaneCount[]> {
-    const lanes = await this.census.lanes();
+    const lanes = await this.census.byLane();
     const tenant = listedTenant(caller);
     return tenant === undefined ? lanes : lanes.filter((lane) => lane.tenant === tenant);
   }
 
   /** By lane, as they are now: the head that was counted may have started since. */
-  private async headsOf(lanes: LaneCount[]): Promise<Map<string, Listed>> {
+  private async headsOf(lanes: LaneCount[]): Promise<Map<string, ListedBuild>> {
     if (lanes.length === 0) return new Map();
-    const rows = await this.database.rows<Listed & { lane: string }>(
+    const rows = await this.database.rows<ListedBuild & { lane: string }>(
       `SELECT b.id, b.size, b.lane FROM builds b
        JOIN (SELECT MIN(id) AS id FROM builds FORCE INDEX (lanes)
              WHERE status = 'queued' AND lane IN (?) GROUP BY status, lane, hot) heads ON heads.id = b.id`,

@@ -5,23 +5,28 @@ import { dtoOf } from '../gateway/http/dto';
 import { PlanDto, planOf } from '../gateway/http/plan';
 import { etagShown, Preconditions, type Precondition } from '../gateway/http/precondition';
 import { Route } from '../gateway/http/route';
-import { Rulebook } from '../queue/rulebook';
-import { type SchedulingSettings, settingsEtag, settingsInput, settingsShown } from '../queue/rules';
+import { SchedulingConfigService } from '../queue/rulebook';
+import {
+  type SchedulingSettings,
+  schedulingSettingsEtag,
+  schedulingSettingsInput,
+  schedulingSettingsShown,
+} from '../queue/rules';
 
 export class SchedulingBody extends dtoOf(
-  settingsInput
+  schedulingSettingsInput
     .extend({ etag: z.string().optional().describe('Ignored, so that what was read can be sent back.') })
     .meta({ example: { warmUp: 2, longAfter: '20m' } }),
 ) {}
-export class SchedulingDto extends dtoOf(settingsShown.extend({ etag: etagShown })) {}
+export class SchedulingDto extends dtoOf(schedulingSettingsShown.extend({ etag: etagShown })) {}
 
-const withoutEtag = (body: SchedulingBody): SchedulingSettings => settingsShown.parse(body);
-const show = (settings: SchedulingSettings): SchedulingDto => ({ ...settings, etag: settingsEtag(settings) });
+const withoutEtag = (body: SchedulingBody): SchedulingSettings => schedulingSettingsShown.parse(body);
+const show = (settings: SchedulingSettings): SchedulingDto => ({ ...settings, etag: schedulingSettingsEtag(settings) });
 
 @ApiTags('scheduling')
 @Controller('api/v1/scheduling')
 export class SchedulingApi {
-  constructor(private readonly rulebook: Rulebook) {}
+  constructor(private readonly schedulingConfigService: SchedulingConfigService) {}
 
   @Get()
   @Route({
@@ -31,7 +36,7 @@ export class SchedulingApi {
     answers: SchedulingDto,
   })
   async get(): Promise<SchedulingDto> {
-    return show((await this.rulebook.read()).settings);
+    return show((await this.schedulingConfigService.read()).settings);
   }
 
   @Put()
@@ -44,7 +49,7 @@ export class SchedulingApi {
   })
   async save(@Body() body: SchedulingBody, @Preconditions() expected: Precondition): Promise<SchedulingDto> {
     const settings = withoutEtag(body);
-    await this.rulebook.save(settings, expected);
+    await this.schedulingConfigService.saveSettings(settings, expected);
     return show(settings);
   }
 

@@ -1,9 +1,9 @@
 import { groupKeyOf } from '../builds/build-filter';
-import { sealParameters } from '../builds/build-parameters';
+import { encryptParameters } from '../builds/build-parameters';
 import type { NewBuild } from '../builds/builds';
 import type { Cause } from '../builds/cause';
-import type { Requires } from '../fleet/capabilities';
-import { overlap } from '../fleet/tool-version';
+import type { Requirements } from '../fleet/capabilities';
+import { requirementsOverlap } from '../fleet/tool-version';
 import type { Caller } from '../gateway/http/caller';
 import { Problem } from '../gateway/http/problem';
 import { jobNameKey } from '../jenkins/job-name';
@@ -11,11 +11,11 @@ import { groupNameOf } from '../jobs/group-name';
 import { Job, JobVersion } from '../jobs/job.entities';
 import { checkParameters, defaultsOf, isSecret, type ParameterValues } from '../jobs/parameters';
 import { laneIf, laneKey } from '../queue/lane';
-import type { Rules } from '../queue/rules';
+import type { SchedulingConfig } from '../queue/rules';
 import { SubmitBody } from './intake.dto';
 
 /** What a rebuild takes from the earlier build, beside the values that were sent with that. */
-export interface Inherited {
+export interface InheritedParameters {
   /** What it had for the parameters that its caller left out. */
   defaults: ParameterValues;
   /** Which of the sent values were passwords. They stay so, whatever the job has become. */
@@ -31,7 +31,7 @@ export interface Submission {
   requestDigest: string | null;
   rebuildOf: number | null;
   cause?: Cause;
-  inherited?: Inherited;
+  inherited?: InheritedParameters;
   originAt?: Date;
   /** The same trigger may have made a build that a restore has forgotten. */
   mayRepeat?: boolean;
@@ -47,24 +47,28 @@ export const canonicalBody = (body: SubmitBody, rebuildOf: number | null): strin
         : value,
   );
 
-function checkNarrowing({ policy }: JobVersion, { tools = {} }: Requires): void {
+function checkNarrowing({ policy }: JobVersion, { tools = {} }: Requirements): void {
   for (const [tool, ofJob] of Object.entries(policy.requires.tools ?? {})) {
     const ofBuild = Object.hasOwn(tools, tool) ? tools[tool] : undefined;
-    if (ofBuild && !overlap(tool, ofJob, ofBuild)) {
+    if (ofBuild && !requirementsOverlap(tool, ofJob, ofBuild)) {
       throw Problem.field(`requires.tools.${tool}`, `can only narrow the job's "${ofJob}", and no version is both`);
     }
   }
 }
 
-export function checkPriority(priority: number, tenant: string, rules: Rules): number {
+export function checkPriority(priority: number, tenant: string, rules: SchedulingConfig): number {
   const { maxPriority } = rules.quotaOf(tenant);
   if (priority <= maxPriority) return priority;
   const message = `is above ${maxPriority}, the highest that the tenant may use`;
   throw Problem.field('priority', message, 403, 'priority_too_high');
 }
 
-function priorityOf({ caller: { tenant }, body, rebuildOf }: Submission, version: JobVersion, rules: Rules): number {
-  if (body.priority === undefined) return rules.priorityOf(tenant, version);
+function priorityOf(
+  { caller: { tenant }, body, rebuildOf }: Submission,
+  version: JobVersion,
+  rules: SchedulingConfig,
+): number {
+  if (body.priority === undefined) return rules.defaultPriorityOf(tenant, version);
   if (rebuildOf) return Math.min(body.priority, rules.quotaOf(tenant).maxPriority);
   return checkPriority(body.priority, tenant, rules);
 }
@@ -82,7 +86,7 @@ function defaultsToKeep(version: JobVersion, earlier?: ParameterValues): Paramet
 /** Checks a submission against its job, and gives the row to store, under the job's next number. */
 export async function newBuild(
   submission: Submission,
-  { job, version, rules }: { job: Job; version: JobVersion; rules: Rules },
+  { job, version, rules }: { job: Job; version: JobVersion; rules: SchedulingConfig },
   seal: (text: string) => Promise<string>,
   now: Date,
 ): Promise<NewBuild> {
@@ -120,7 +124,7 @@ export async function newBuild(
     requires: JSON.stringify(requires),
     onLoss,
     waitTimeout,
-    ...(await sealParameters(parameters, version, seal, inherited?.passwords)),
+    ...(await encryptParameters(parameters, version, seal, inherited?.passwords)),
     defaults: Object.keys(defaults).length > 0 ? JSON.stringify(defaults) : null,
     callbackUrl,
     requestedBy,

@@ -1,25 +1,25 @@
 import { Controller, Get, Param } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import type { StoredBuild } from '../builds/build-views';
-import { Builds } from '../builds/builds';
+import type { BuildWithJob } from '../builds/build-views';
+import { BuildsRepository } from '../builds/builds';
 import { type Caller, CurrentCaller } from '../gateway/http/caller';
 import { IdPath } from '../gateway/http/fields';
 import { Route } from '../gateway/http/route';
-import { Jobs } from '../jobs/jobs';
+import { JobsService } from '../jobs/jobs';
 import { JobPath } from '../jobs/jobs.dto';
 import { Clock } from '../platform/database/clock';
 import { Forecaster } from '../scheduler/forecaster';
-import type { Outlook } from '../scheduler/outlook';
-import { BuildAnswers } from './build-answers';
+import type { StartEstimate } from '../scheduler/outlook';
+import { BuildResponses } from './build-answers';
 import { JobControllersDto, WhyDto } from './why.dto';
 
 @ApiTags('scheduling')
 @Controller('api/v1')
 export class WhyApi {
   constructor(
-    private readonly builds: Builds,
-    private readonly jobs: Jobs,
-    private readonly answers: BuildAnswers,
+    private readonly builds: BuildsRepository,
+    private readonly jobs: JobsService,
+    private readonly answers: BuildResponses,
     private readonly forecaster: Forecaster,
     private readonly clock: Clock,
   ) {}
@@ -32,10 +32,10 @@ export class WhyApi {
     answers: WhyDto,
   })
   async why(@CurrentCaller() { tenant }: Caller, @Param() { id }: IdPath): Promise<WhyDto> {
-    let build = await this.builds.find(id, tenant);
+    let build = await this.builds.findOrFail(id, tenant);
     if (build.status === 'queued') {
-      const { start, ...outlook } = await this.forecaster.ofBuild(build);
-      build = await this.builds.find(id, tenant);
+      const { start, ...outlook } = await this.forecaster.diagnoseBuild(build);
+      build = await this.builds.findOrFail(id, tenant);
       const { job, status } = build;
       if (status === 'queued')
         return { id, job, status, ...outlook, estimate: this.estimate(start, build), placed: null };
@@ -60,10 +60,10 @@ export class WhyApi {
   })
   async controllers(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath): Promise<JobControllersDto> {
     const job = await this.jobs.find(tenant, name);
-    return { job: job.name, ...(await this.forecaster.ofJob(job)) };
+    return { job: job.name, ...(await this.forecaster.diagnoseJob(job)) };
   }
 
-  private estimate(forecast: Outlook['start'], { expiresAt }: StoredBuild): WhyDto['estimate'] {
+  private estimate(forecast: StartEstimate['start'], { expiresAt }: BuildWithJob): WhyDto['estimate'] {
     const expires = expiresAt && 'at' in forecast && forecast.at > expiresAt.getTime();
     const start = expires ? { unknown: `it is likely to expire first, at ${expiresAt.toISOString()}` } : forecast;
     if ('unknown' in start) return { startsAt: null, inSeconds: null, controller: null, unknown: start.unknown };

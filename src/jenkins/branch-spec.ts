@@ -13,10 +13,10 @@ const wildcards = (spec: string) =>
     .join('');
 
 /** It may stand for more than one branch. */
-export const isOpen = (spec: string): boolean => isRegex(spec) || spec.includes('*');
+export const matchesManyBranches = (spec: string): boolean => isRegex(spec) || spec.includes('*');
 
 /** One specifier that stands for the branches of them all. Jenkins holds it against names such as `origin/main`. */
-export function unionOf(specs: string[]): string {
+export function unionOfSpecs(specs: string[]): string {
   const patterns = specs.map((spec) => {
     if (isRegex(spec)) return spec.slice(1);
     const name = spec.replace(/^refs\/heads\//, '*/').replace(/^(refs\/)?remotes\//, '');
@@ -30,7 +30,7 @@ export const fitsWildcards = (pattern: string, name: string): boolean =>
   matchEach(wildcards(pattern), [name], pattern)?.[0] === true;
 
 function matches(spec: string, names: string[]): string | undefined {
-  if (!isOpen(spec)) return names.find((name) => name === spec);
+  if (!matchesManyBranches(spec)) return names.find((name) => name === spec);
   const found = matchEach(isRegex(spec) ? spec.slice(1) : wildcards(spec), names, spec);
   return names.find((_, index) => found?.[index]);
 }
@@ -39,7 +39,7 @@ function matches(spec: string, names: string[]): string | undefined {
  * If the specifier covers a ref of the remote, the specifier that names this ref alone. A tag is covered only by one that
  * speaks of tags.
  */
-export function narrowed(spec: string, remote: string, ref: string): string | null {
+export function specForRef(spec: string, remote: string, ref: string): string | null {
   const [, kind, name = ''] = /^refs\/(heads|tags)\/(.+)$/s.exec(ref) ?? [];
   if (kind === 'tags') {
     const fetched = `${remote}/tags/${name}`;

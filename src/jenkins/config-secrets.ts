@@ -4,7 +4,7 @@ import { HIDDEN } from '../platform/text/hidden';
 import { clip } from '../platform/text/words';
 import { InvalidInput } from '../platform/text/invalid-input';
 import { DEFINITION_TAGS, definitionName } from './parameter-definitions';
-import { type Literal, outlineOf } from './script-outline';
+import { type ScriptLiteral, outlineOf } from './script-outline';
 import { children, type Element, parseXml, textOf, writeXml } from './xml';
 
 const SECRET_TAG = /^(authToken|token|apiKey|passphrase|privateKey)$|(password|secret|[a-z]token)$/i;
@@ -17,7 +17,7 @@ const PARAMETER = new RegExp(
 );
 
 /** A secret in an element's text. Its `place` stays the same while the rest of the file is edited. */
-interface Secret extends Literal {
+interface Secret extends ScriptLiteral {
   place: string;
   element: Element;
   /** The parameter whose default it is. */

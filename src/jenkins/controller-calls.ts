@@ -1,13 +1,13 @@
 import { clip } from '../platform/text/words';
-import { overAnswerLimit, shortTextIn, wholeNumberIn } from './answer-limits';
+import { overResponseLimit, requireShortText, requireWholeNumber } from './answer-limits';
 import { CHECKOUT_FIELDS, type CheckoutAction, type Checkouts, checkoutsIn } from './checkouts';
 import { JenkinsError } from './jenkins-error';
-import { header, type JenkinsHttp } from './jenkins-http';
-import { executionAt, executionKey, type ExecutionRef } from './job-name';
-import { type Action, MARKER_FIELDS, markerIn } from './marker';
+import { responseHeader, type JenkinsHttp } from './jenkins-http';
+import { parseExecutionUrl, executionKey, type ExecutionRef } from './job-name';
+import { type RunAction, MARKER_FIELDS, markerIn } from './marker';
 import type { Space } from '../platform/util/free-space';
 
-export interface QueueItem {
+export interface JenkinsQueueItem {
   id: number;
   marker: string | null;
   why: string;
@@ -24,21 +24,21 @@ export interface RunningExecution {
 }
 
 /** One look at a controller. */
-export interface Observation {
+export interface ControllerObservation {
   /** Changes with every start. */
   session: string;
   version: string;
   executors: number;
   /** Why the built-in node is offline, or null. */
   offline: string | null;
-  queue: QueueItem[];
+  queue: JenkinsQueueItem[];
   running: RunningExecution[];
   /** The length of its answers. */
   size: number;
 }
 
 interface Executor {
-  currentExecutable?: { url?: string; queueId?: number; actions?: (Action & CheckoutAction)[] } | null;
+  currentExecutable?: { url?: string; queueId?: number; actions?: (RunAction & CheckoutAction)[] } | null;
 }
 
 interface Computer {
@@ -63,7 +63,7 @@ function executionsOn(computers: Computer[], builtIn: Computer): RunningExecutio
   const executions = new Map<string | number, RunningExecution>();
   const add = ({ currentExecutable: work }: Executor, executors: number) => {
     if (!work) return;
-    const ref = executionAt(work.url ?? '');
+    const ref = parseExecutionUrl(work.url ?? '');
     const marker = markerIn(work.actions);
     const key = ref ? executionKey(ref) : executions.size;
     const known = executions.get(key);
@@ -81,35 +81,33 @@ function executionsOn(computers: Computer[], builtIn: Computer): RunningExecutio
 export class ControllerCalls {
   constructor(private readonly http: JenkinsHttp) {}
 
-  async queue(timeoutMs?: number): Promise<{ items: QueueItem[]; session?: string; size: number }> {
-    const { body, answer, size } = await this.http.read<{ items?: { id: number; why?: string; actions?: Action[] }[] }>(
-      '/queue',
-      `items[id,why,actions[${MARKER_FIELDS}]]`,
-      timeoutMs,
-    );
+  async queue(timeoutMs?: number): Promise<{ items: JenkinsQueueItem[]; session?: string; size: number }> {
+    const { body, answer, size } = await this.http.read<{
+      items?: { id: number; why?: string; actions?: RunAction[] }[];
+    }>('/queue', `items[id,why,actions[${MARKER_FIELDS}]]`, timeoutMs);
     if (!Array.isArray(body.items)) throw new JenkinsError('garbled', "an answer that is not Jenkins' queue");
     const items = body.items.map(({ id, why, actions }) => ({
-      id: wholeNumberIn("queue item's id", id, Number.MAX_SAFE_INTEGER),
+      id: requireWholeNumber("queue item's id", id, Number.MAX_SAFE_INTEGER),
       why: clip(String(why ?? ''), MAX_WORDS),
       marker: markerIn(actions),
     }));
-    return { items, session: header(answer, 'x-jenkins-session'), size };
+    return { items, session: responseHeader(answer, 'x-jenkins-session'), size };
   }
 
   /** The queue comes first: work moves from it to the executors, so nothing slips between the two. */
-  async observe(timeoutMs?: number): Promise<Observation> {
+  async observe(timeoutMs?: number): Promise<ControllerObservation> {
     const queue = await this.queue(timeoutMs);
     const { body, answer, size } = await this.http.read<{ computer?: Computer[] }>('/computer', COMPUTERS, timeoutMs);
     const computers = Array.isArray(body.computer) ? body.computer : [];
     const builtIn = computers.find((computer) => computer._class?.endsWith('$MasterComputer')) ?? computers[0];
-    const version = header(answer, 'x-jenkins');
-    const session = header(answer, 'x-jenkins-session');
+    const version = responseHeader(answer, 'x-jenkins');
+    const session = responseHeader(answer, 'x-jenkins-session');
     if (!builtIn || !version || !session) throw new JenkinsError('garbled', "an answer without Jenkins' headers");
     if (session !== queue.session) throw new JenkinsError('unanswered', 'two Jenkins processes answered in turn');
     return {
-      session: shortTextIn('X-Jenkins-Session', session, 64),
-      version: shortTextIn('X-Jenkins', version, 255),
-      executors: wholeNumberIn('numExecutors', builtIn.numExecutors, MAX_EXECUTORS),
+      session: requireShortText('X-Jenkins-Session', session, 64),
+      version: requireShortText('X-Jenkins', version, 255),
+      executors: requireWholeNumber('numExecutors', builtIn.numExecutors, MAX_EXECUTORS),
       offline: builtIn.offline ? clip(String(builtIn.offlineCauseReason || 'no reason given'), MAX_WORDS) : null,
       queue: queue.items,
       running: executionsOn(computers, builtIn),
@@ -140,7 +138,7 @@ export class ControllerCalls {
 
   /** Its clock, to the second, or that of a proxy which sets the header itself. */
   async time(timeoutMs?: number): Promise<number> {
-    return Date.parse(header((await this.http.read('', 'quietingDown', timeoutMs)).answer, 'date') ?? '');
+    return Date.parse(responseHeader((await this.http.read('', 'quietingDown', timeoutMs)).answer, 'date') ?? '');
   }
 
   /** Jenkins waits for its builds, answers 503 for 10 s, and restarts. It gives 500 where it has no way to. */
@@ -149,7 +147,7 @@ export class ControllerCalls {
   }
 
   /** As Jenkins last measured it, which it does once an hour. */
-  async space(): Promise<Space | null> {
+  async diskSpace(): Promise<Space | null> {
     type Monitored = { monitorData?: Record<string, { size?: number; totalSize?: number } | null> };
     const { body } = await this.http.read<Monitored>('/computer/(built-in)', 'monitorData[*]');
     const { size, totalSize } = body.monitorData?.['hudson.node_monitors.DiskSpaceMonitor'] ?? {};
@@ -164,9 +162,12 @@ export class ControllerCalls {
         'plugins[shortName,version,active]',
       );
       const active = (body.plugins ?? []).filter((plugin) => plugin.active);
-      if (active.length > MAX_PLUGINS) throw overAnswerLimit(MAX_PLUGINS, 'plugins');
+      if (active.length > MAX_PLUGINS) throw overResponseLimit(MAX_PLUGINS, 'plugins');
       return Object.fromEntries(
-        active.map((it) => [shortTextIn('shortName', it.shortName, 255), shortTextIn('version', it.version, 255)]),
+        active.map((it) => [
+          requireShortText('shortName', it.shortName, 255),
+          requireShortText('version', it.version, 255),
+        ]),
       );
     } catch (error) {
       if (error instanceof JenkinsError && error.status === 403) return null;

@@ -1,5 +1,5 @@
 import { isPinned, preparePinning } from './git-pin';
-import { BUILD_TRIGGER, inertScript, PIPELINE_TRIGGERS, readTriggers, wantsPushes } from './job-triggers';
+import { BUILD_TRIGGER, scriptWithoutTriggers, PIPELINE_TRIGGERS, readTriggers, wantsPushes } from './job-triggers';
 import { isPushParameter } from './marker';
 import { child, children, type Element, ensure, remove, textOf } from './xml';
 
@@ -22,7 +22,7 @@ export function prepareTriggers(
     ...children(child(root, 'publishers'), BUILD_TRIGGER),
   ]);
   const script = child(root, 'definition', 'script');
-  if (script) script.textContent = inertScript(textOf(script));
+  if (script) script.textContent = scriptWithoutTriggers(textOf(script));
   // The spelling is Jenkins'. Otherwise a Maven job is built whenever a snapshot that it depends on is.
   if (root.tagName === 'maven2-moduleset') ensure(root, 'ignoreUpstremChanges').textContent = 'true';
   return preparePinning(root, pinned, mayRerun);

@@ -6,7 +6,7 @@ const MULTIPLIER = 0x5_de_ec_e6_6dn;
  * The numbers that Jenkins gives a job's `H`s, in their order: `java.util.Random`, seeded with the two halves of the MD5
  * of the job's full name. Each call gives a whole number below `bound`.
  */
-export function hashOf(jobName: string): (bound: number) => number {
+export function jobHashSequence(jobName: string): (bound: number) => number {
   const md5 = createHash('md5').update(jobName).digest();
   let state = BigInt.asUintN(48, md5.readBigUInt64BE(0) ^ md5.readBigUInt64BE(8) ^ MULTIPLIER);
   return (bound) => {

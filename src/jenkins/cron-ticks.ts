@@ -16,7 +16,7 @@ const onDay = ({ days, months, weekdays }: CronLine, wall: Date) =>
  * One minute, to hold many timers against. As in Jenkins, a timer ticks whenever the clock on the wall fits it: never in
  * an hour that daylight saving skips, and twice in one that it repeats.
  */
-export class Minute {
+export class CronMinute {
   private readonly walls = new Map<string, Date>();
 
   constructor(readonly at: number) {}

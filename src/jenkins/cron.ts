@@ -1,5 +1,5 @@
 import { IANAZone } from 'luxon';
-import { hashOf } from './cron-hash';
+import { jobHashSequence } from './cron-hash';
 import { InvalidInput } from '../platform/text/invalid-input';
 
 /** One line of a timer, with its `H`s worked out. A minute must fit every field. */
@@ -23,7 +23,7 @@ const FIELDS = [
   { name: 'day of the week', least: 0, most: 7, mostHashed: 6 },
 ];
 type Field = (typeof FIELDS)[number];
-type Hash = ReturnType<typeof hashOf>;
+type Hash = ReturnType<typeof jobHashSequence>;
 type Range = [first: number, last: number, step: number];
 
 const ALIASES = new Map([
@@ -98,7 +98,7 @@ function isZone(name: string): boolean {
 }
 
 /** Whether the timer has a line that is read in the zone of whoever fires it. */
-export function needsZone(spec: string): boolean {
+export function needsDefaultZone(spec: string): boolean {
   const lines = spec.split('\n').map((line) => line.trim());
   const zoned = lines[0]?.startsWith('TZ=');
   return lines.some((line) => (zoned ? line.startsWith('@') : line && !line.startsWith('#')));
@@ -112,7 +112,7 @@ export function parseCron(spec: string, jobName: string): CronLine[] {
     throw new InvalidInput(
       `has a timer in the unknown zone "${zone.slice(0, 100)}"; write one such as TZ=Asia/Shanghai`,
     );
-  const hash = hashOf(jobName);
+  const hash = jobHashSequence(jobName);
   return lines
     .filter((line) => line && !line.startsWith('#'))
     .map((line) => {

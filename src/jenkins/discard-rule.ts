@@ -44,7 +44,7 @@ const trackerEntries = (root: Element): Element[] =>
   ].filter((entry) => textOf(entry).trim() === PROPERTY);
 
 /** The rule that is the job's setting, and not left over from a run of its script. */
-export const configuredRule = (root: Element): DiscardRule | null =>
+export const configuredDiscardRule = (root: Element): DiscardRule | null =>
   trackerEntries(root).length > 0 ? null : ruleOf(rotatorOf(root));
 
 /** The rule that a script has set with `buildDiscarder`, or undefined if none has. `properties` adds its own last. */
@@ -69,7 +69,7 @@ export function prepareDiscarder(root: Element): void {
 export const forgetDeclaredRule = (root: Element): void => remove(trackerEntries(root));
 
 /** Raises the ages in a copy's discarder to `days`, of which null is no limit. Returns whether any was lower. */
-export function raiseDays(root: Element, days: number | null): boolean {
+export function raiseDiscardDays(root: Element, days: number | null): boolean {
   const rotator = rotatorOf(root);
   if (!rotator) return false;
   const lower = ['daysToKeep', 'artifactDaysToKeep'].filter(

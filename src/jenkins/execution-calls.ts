@@ -1,8 +1,8 @@
-import { UnusableAnswer, wholeNumberIn } from './answer-limits';
+import { UnusableResponseError, requireWholeNumber } from './answer-limits';
 import { CHECKOUT_FIELDS, type CheckoutAction, type Checkouts, checkoutsIn } from './checkouts';
-import { type Answer, header, type JenkinsHttp, nullIfMissing } from './jenkins-http';
+import { type JenkinsResponse, responseHeader, type JenkinsHttp, nullIfMissing } from './jenkins-http';
 import { executionPath, type ExecutionRef, jobPath } from './job-name';
-import { type Action, MARKER_FIELDS, markerIn } from './marker';
+import { type RunAction, MARKER_FIELDS, markerIn } from './marker';
 
 const RESULTS = ['SUCCESS', 'UNSTABLE', 'FAILURE', 'NOT_BUILT', 'ABORTED'] as const;
 export type JenkinsResult = (typeof RESULTS)[number];
@@ -22,14 +22,14 @@ export interface Execution {
   parameters: Record<string, string | boolean>;
 }
 
-export interface LeftItem {
+export interface QueueItemState {
   marker: string | null;
   cancelled: boolean;
   /** Null while it waits, and for a moment after. */
   number: number | null;
 }
 
-export interface Artifact {
+export interface ExecutionArtifact {
   path: string;
   name: string;
 }
@@ -40,7 +40,7 @@ interface Run {
   inProgress?: boolean;
   result?: JenkinsResult | null;
   duration?: number;
-  actions?: ((Action & CheckoutAction) | null)[];
+  actions?: ((RunAction & CheckoutAction) | null)[];
 }
 
 const RUN =
@@ -52,8 +52,9 @@ const DOWNLOAD_TIMEOUT_MS = 6 * 3_600_000;
 /** These lead to other pages. For the last two Jenkins 2.568 sends the folder's zip or listing, even if a file is so named. */
 const NOT_FILE_NAMES = ['', '.', '..', '*zip*', '*plain*'];
 
-function readRun(run: Run, answer: Answer): Execution {
-  if (run.result && !RESULTS.includes(run.result)) throw new UnusableAnswer('with a result that Jenkins does not have');
+function readRun(run: Run, answer: JenkinsResponse): Execution {
+  if (run.result && !RESULTS.includes(run.result))
+    throw new UnusableResponseError('with a result that Jenkins does not have');
   const interrupted = run.actions?.find((action) => action?._class?.endsWith('InterruptedBuildAction'));
   const parameters = (run.actions ?? [])
     .flatMap((action) => action?.parameters ?? [])
@@ -61,8 +62,8 @@ function readRun(run: Run, answer: Answer): Execution {
       name && (typeof value === 'string' || typeof value === 'boolean') ? [[name, value] as const] : [],
     );
   return {
-    session: header(answer, 'x-jenkins-session') ?? '',
-    number: wholeNumberIn('number', run.number),
+    session: responseHeader(answer, 'x-jenkins-session') ?? '',
+    number: requireWholeNumber('number', run.number),
     marker: markerIn(run.actions),
     result: run.building || run.inProgress ? null : (run.result ?? null),
     durationMs: Number.isSafeInteger(run.duration) ? Number(run.duration) : 0,
@@ -81,7 +82,7 @@ export class ExecutionCalls {
   }
 
   /** The oldest execution with the marker. Parameters may be large, so older builds are searched by their causes alone. */
-  async search(job: string, marker: string, thorough: boolean): Promise<Execution | null> {
+  async findByMarker(job: string, marker: string, thorough: boolean): Promise<Execution | null> {
     const among = async (fields: string, depth: number) => {
       const found = await this.http.find<{ allBuilds?: Run[] }>(
         jobPath(job),
@@ -96,17 +97,17 @@ export class ExecutionCalls {
   }
 
   /** Ids are reused after a crash, so check the marker. */
-  async queueItem(id: number): Promise<LeftItem | null> {
+  async queueItem(id: number): Promise<QueueItemState | null> {
     const item = await this.http.find<{
       cancelled?: boolean;
       executable?: { number: number } | null;
-      actions?: Action[];
+      actions?: RunAction[];
     }>(`/queue/item/${id}`, `cancelled,executable[number],actions[${MARKER_FIELDS}]`);
     return (
       item && {
         marker: markerIn(item.actions),
         cancelled: item.cancelled === true,
-        number: item.executable?.number ? wholeNumberIn('number', item.executable.number) : null,
+        number: item.executable?.number ? requireWholeNumber('number', item.executable.number) : null,
       }
     );
   }
@@ -121,7 +122,7 @@ export class ExecutionCalls {
     await this.http.post(`${executionPath(ref)}/${how}`, { expect: [302, 404] });
   }
 
-  async artifacts(ref: ExecutionRef): Promise<Artifact[]> {
+  async artifacts(ref: ExecutionRef): Promise<ExecutionArtifact[]> {
     const run = await this.http.find<{ artifacts?: { relativePath: string; fileName: string }[] }>(
       executionPath(ref),
       'artifacts[relativePath,fileName]',
@@ -130,14 +131,15 @@ export class ExecutionCalls {
   }
 
   /** Whose execution it is, whether it is kept for ever and the first of its artifacts, in one answer. */
-  async glance(
+  async artifactSummary(
     ref: ExecutionRef,
     most: number,
   ): Promise<{ marker: string | null; keepLog: boolean; paths: string[] } | null> {
-    const run = await this.http.find<{ actions?: Action[]; keepLog?: boolean; artifacts?: { relativePath: string }[] }>(
-      executionPath(ref),
-      `actions[${MARKER_FIELDS}],keepLog,artifacts[relativePath]{0,${most}}`,
-    );
+    const run = await this.http.find<{
+      actions?: RunAction[];
+      keepLog?: boolean;
+      artifacts?: { relativePath: string }[];
+    }>(executionPath(ref), `actions[${MARKER_FIELDS}],keepLog,artifacts[relativePath]{0,${most}}`);
     return (
       run && {
         marker: markerIn(run.actions),
@@ -147,7 +149,7 @@ export class ExecutionCalls {
     );
   }
 
-  async download(ref: ExecutionRef, path: string): Promise<Answer | null> {
+  async download(ref: ExecutionRef, path: string): Promise<JenkinsResponse | null> {
     const parts = path.split('/');
     if (parts.some((part) => NOT_FILE_NAMES.includes(part))) return null;
     const encoded = parts.map(encodeURIComponent).join('/');

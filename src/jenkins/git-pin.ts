@@ -1,8 +1,8 @@
-import { isOpen, narrowed, unionOf } from './branch-spec';
+import { matchesManyBranches, specForRef, unionOfSpecs } from './branch-spec';
 import { switchToFullCheckout } from './full-checkout';
 import {
   branchesOf,
-  expander,
+  parameterExpander,
   gitElement,
   type GitSource,
   ownSource,
@@ -36,7 +36,11 @@ const namesFor = (remote: number) =>
 /** Jenkins would choose among several branches by what this one controller has built before. */
 function needsNarrowing({ remotes, branches }: GitSource, written: string[]): boolean {
   const [first = ''] = branches;
-  return remotes.length > 1 || branches.length > 1 || isOpen(written[0]?.startsWith('*/') ? first.slice(2) : first);
+  return (
+    remotes.length > 1 ||
+    branches.length > 1 ||
+    matchesManyBranches(written[0]?.startsWith('*/') ? first.slice(2) : first)
+  );
 }
 
 const refspecOf = (remote: Element, name?: string) =>
@@ -61,7 +65,7 @@ export function preparePinning(root: Element, pinned: boolean, mayRerun: boolean
   const written = branchesOf(scm);
   // The value of a parameter can't be made part of a regular expression.
   if (needsNarrowing(source, written) && (written.length === 1 || !/\$[\w{]/.test(written.join(' ')))) {
-    defaults[BRANCH] = written.length > 1 ? unionOf(written) : written.join('');
+    defaults[BRANCH] = written.length > 1 ? unionOfSpecs(written) : written.join('');
     if (pinned) {
       remove(children(child(scm, 'branches')));
       append(ensure(scm, 'branches', 'hudson.plugins.git.BranchSpec'), 'name', `\${${BRANCH}}`);
@@ -76,11 +80,11 @@ export const isPinned = (root: Element): boolean => {
 };
 
 /** Where a source has a repository's ref: which of its remotes, and under which specifier. */
-export function locate({ remotes, branches }: GitSource, repositories: string[], ref: string) {
+export function locateRef({ remotes, branches }: GitSource, repositories: string[], ref: string) {
   const keys = repositories.map(repositoryKey);
   return firstFound(remotes, (remote, index) => {
     if (!keys.includes(repositoryKey(remote.url))) return null;
-    const spec = firstFound(branches, (branch) => narrowed(branch, remote.name, ref));
+    const spec = firstFound(branches, (branch) => specForRef(branch, remote.name, ref));
     return spec ? { index, remote, spec } : null;
   });
 }
@@ -91,7 +95,7 @@ export function pinValues(
   { repository, ref, commit }: PushedCommit,
 ): Record<string, string> | null {
   const [source] = sources;
-  const found = source?.own && locate(source, [repository], ref);
+  const found = source?.own && locateRef(source, [repository], ref);
   if (!found) return null;
   const [skip, pin] = namesFor(found.index);
   // A tag names its commit by itself. Jenkins drops the value for the branch where the copy has no use for it.
@@ -120,7 +124,7 @@ export function rerunPinValues(
   values: Record<string, unknown>,
   { commit, branch }: { commit: string; branch: string },
 ): Record<string, string> | null {
-  const [scm, source, expand] = [gitElement(root), ownSource(root), expander(root, values)];
+  const [scm, source, expand] = [gitElement(root), ownSource(root), parameterExpander(root, values)];
   if (!scm || !source) return null;
   for (const [index, element] of remoteElements(scm).entries()) {
     const refspecs = expand(refspecOf(element, source.remotes[index]?.name)).split(/\s+/);

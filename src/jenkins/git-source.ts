@@ -2,14 +2,14 @@ import { definitionElements, readDefinition } from './parameter-definitions';
 import { outlineOf } from './script-outline';
 import { child, children, type Element, textOf } from './xml';
 
-export interface Remote {
+export interface GitRemote {
   name: string;
   /** Without a user or a password. */
   url: string;
 }
 
 /** The commits that polling would pass over. All but `users` are regular expressions. */
-export interface Exclusions {
+export interface PollingExclusions {
   users: string[];
   messages: string[];
   includedPaths: string[];
@@ -18,12 +18,12 @@ export interface Exclusions {
 
 /** What a job checks out, with the default values of its parameters filled in. */
 export interface GitSource {
-  remotes: Remote[];
+  remotes: GitRemote[];
   /** Branch specifiers. */
   branches: string[];
   /** It is the job's own `<scm>`, which a copy can hold to a commit, and not a step of its script. */
   own: boolean;
-  exclusions?: Exclusions;
+  exclusions?: PollingExclusions;
 }
 
 export const MAX_URL_LENGTH = 2048;
@@ -61,7 +61,7 @@ export function branchesOf(scm: Element): string[] {
   return names.length > 0 ? names : ['*/master'];
 }
 
-function readExclusions(scm: Element): Exclusions | undefined {
+function readExclusions(scm: Element): PollingExclusions | undefined {
   const lines = (extension: string, field: string) =>
     textOf(scm, 'extensions', `hudson.plugins.git.extensions.impl.${extension}`, field)
       .split('\n')
@@ -77,7 +77,7 @@ function readExclusions(scm: Element): Exclusions | undefined {
 }
 
 /** Fills in `$NAME` and `${NAME}` with a build's `values`, or else with the defaults of the job's parameters. */
-export function expander(root: Element, values: Record<string, unknown> = {}): (text: string) => string {
+export function parameterExpander(root: Element, values: Record<string, unknown> = {}): (text: string) => string {
   const known = new Map(
     definitionElements(root).map((element) => {
       const definition = readDefinition(element);
@@ -98,8 +98,8 @@ export function expander(root: Element, values: Record<string, unknown> = {}): (
 export function ownSource(root: Element): GitSource | undefined {
   const scm = gitElement(root);
   if (!scm) return undefined;
-  const expand = expander(root);
-  const remotes: Remote[] = [];
+  const expand = parameterExpander(root);
+  const remotes: GitRemote[] = [];
   const taken = new Set<string>();
   const counts = new Map<string, number>();
   for (const element of remoteElements(scm)) {

@@ -1,6 +1,6 @@
 import { type JenkinsHttp, nullIfMissing } from './jenkins-http';
 import { executionPath, type ExecutionRef, jobPath } from './job-name';
-import { type Action, markerIn } from './marker';
+import { type RunAction, markerIn } from './marker';
 
 const PAGE = 100;
 const TIMEOUT_MS = 60_000;
@@ -27,7 +27,7 @@ interface Run {
   duration: number;
   result: string | null;
   keepLog?: boolean;
-  actions?: (Action | null)[];
+  actions?: (RunAction | null)[];
   artifacts?: object[];
   runs?: ({ artifacts?: object[] } | null)[];
 }

@@ -1,21 +1,21 @@
 import { ControllerCalls } from './controller-calls';
 import { JenkinsError } from './jenkins-error';
 import type { JenkinsHttp } from './jenkins-http';
-import { executionAt, jobNameKey, jobPath } from './job-name';
+import { parseExecutionUrl, jobNameKey, jobPath } from './job-name';
 import { ScriptCalls } from './script-calls';
 
 /** A Jenkins with thousands of jobs is slow to list them. */
 const LIST_TIMEOUT_MS = 60_000;
 
 /** A job or a folder. A multibranch project counts as a job, whose own jobs are not listed. */
-export interface Item {
+export interface JenkinsItem {
   name: string;
   isFolder: boolean;
   nextBuildNumber: number;
   description: string;
 }
 
-export interface JobStanding {
+export interface JenkinsJobState {
   disabled: boolean;
   nextBuildNumber: number;
   /** Null if it has no build. */
@@ -24,7 +24,7 @@ export interface JobStanding {
 }
 
 /** The keys of the jobs that have builds in the queue, and of those whose builds have begun. */
-export interface Activity {
+export interface JobActivity {
   waiting: Set<string>;
   running: Set<string>;
 }
@@ -43,7 +43,7 @@ export class ItemCalls {
   constructor(private readonly http: JenkinsHttp) {}
 
   /** One request for each folder. A folder comes before what it holds. */
-  async all(folder = ''): Promise<Item[]> {
+  async all(folder = ''): Promise<JenkinsItem[]> {
     const { body } = await this.http.read<{ _class?: string; jobs?: Listed[] }>(
       jobPath(folder),
       'jobs[name,nextBuildNumber,description]',
@@ -51,7 +51,7 @@ export class ItemCalls {
     );
     if (!folder && body._class !== 'hudson.model.Hudson')
       throw new JenkinsError('garbled', 'a page inside a Jenkins, and not its root');
-    const lists: Item[][] = [];
+    const lists: JenkinsItem[][] = [];
     for (const { _class = '', name: leaf, nextBuildNumber = 1, description } of body.jobs ?? []) {
       const name = folder ? `${folder}/${leaf}` : leaf;
       const isFolder = _class.endsWith('.Folder');
@@ -61,7 +61,7 @@ export class ItemCalls {
     return lists.flat();
   }
 
-  async standing(name: string): Promise<JobStanding | null> {
+  async jobState(name: string): Promise<JenkinsJobState | null> {
     const job = await this.http.find<Listed>(jobPath(name), 'disabled,nextBuildNumber,description,lastBuild[number]');
     return (
       job && {
@@ -74,8 +74,8 @@ export class ItemCalls {
   }
 
   /** Has the job's numbering go on from `next`, unless it is past that. Returns what is left to do by hand, if anything. */
-  async handOnNumber(name: string, next: number): Promise<string | null> {
-    const { nextBuildNumber = next } = (await this.standing(name)) ?? {};
+  async raiseNextBuildNumber(name: string, next: number): Promise<string | null> {
+    const { nextBuildNumber = next } = (await this.jobState(name)) ?? {};
     try {
       if (nextBuildNumber < next) await new ScriptCalls(this.http).raiseNumber(name, next);
       return null;
@@ -86,17 +86,17 @@ export class ItemCalls {
   }
 
   /** The queue comes first, as work moves from it to the executors. A Pipeline's `inQueue` is always false. */
-  async activity(): Promise<Activity> {
+  async activity(): Promise<JobActivity> {
     const { body } = await this.http.read<{ items?: { task?: { url?: string } }[] }>('/queue', 'items[task[url]]');
     const { running } = await new ControllerCalls(this.http).observe();
-    const activity: Activity = {
+    const activity: JobActivity = {
       waiting: new Set(),
       running: new Set(running.flatMap(({ ref }) => (ref ? jobNameKey(ref.job) : []))),
     };
     for (const { task: { url = '' } = {} } of body.items ?? []) {
       // The task is a `node` block of a run, or else a job, which is read here as its build 0.
-      const run = executionAt(url);
-      const job = run ?? executionAt(`${url}0`);
+      const run = parseExecutionUrl(url);
+      const job = run ?? parseExecutionUrl(`${url}0`);
       if (job) activity[run ? 'running' : 'waiting'].add(jobNameKey(job.job));
     }
     return activity;

@@ -6,7 +6,7 @@ import { ItemCalls } from './item-calls';
 import { type JenkinsAccess, JenkinsHttp } from './jenkins-http';
 import { JobCalls } from './job-calls';
 import { LogCalls } from './log-calls';
-import { OpenCalls } from './open-calls';
+import { PendingRequests } from './open-calls';
 import { PermissionCalls } from './permission-calls';
 import { PluginCalls } from './plugin-calls';
 import { ScriptCalls } from './script-calls';
@@ -25,12 +25,12 @@ export class JenkinsClient {
   readonly plugins: PluginCalls;
   readonly permissions: PermissionCalls;
   readonly scripts: ScriptCalls;
-  readonly calls: OpenCalls;
+  readonly pendingRequests: PendingRequests;
   private readonly http: JenkinsHttp;
 
   constructor(access: JenkinsAccess) {
     this.http = new JenkinsHttp(access);
-    this.calls = this.http.calls;
+    this.pendingRequests = this.http.pendingRequests;
     this.controller = new ControllerCalls(this.http);
     this.jobs = new JobCalls(this.http);
     this.items = new ItemCalls(this.http);

@@ -5,11 +5,11 @@
  * - `status`: an answer came, with a status that the caller didn't expect.
  * - `garbled`: an answer came that is not Jenkins'.
  */
-export type FailureKind = 'refused' | 'unconnected' | 'unanswered' | 'status' | 'garbled';
+export type JenkinsErrorKind = 'refused' | 'unconnected' | 'unanswered' | 'status' | 'garbled';
 
 export class JenkinsError extends Error {
   constructor(
-    readonly kind: FailureKind,
+    readonly kind: JenkinsErrorKind,
     message: string,
     readonly status = 0,
     /** The answer bears Jenkins' own marks, so it is not a proxy's. */
@@ -21,7 +21,7 @@ export class JenkinsError extends Error {
   }
 
   /** The request provably had no effect. */
-  get harmless(): boolean {
+  get hadNoEffect(): boolean {
     if (this.kind !== 'status') return this.kind === 'refused' || this.kind === 'unconnected';
     return this.status >= 500 ? this.fromJenkins : ![408, 499].includes(this.status) && this.status >= 300;
   }

@@ -5,9 +5,9 @@ import { rootCertificates } from 'node:tls';
 import { Agent, buildConnector, type Dispatcher, type FormData } from 'undici';
 import { messageOf } from '../platform/logging/log';
 import { MB } from '../platform/util/sizes';
-import { jsonValueLimit, MAX_ANSWER_MB, overAnswerLimit } from './answer-limits';
+import { jsonValueLimit, MAX_RESPONSE_MB, overResponseLimit } from './answer-limits';
 import { JenkinsError } from './jenkins-error';
-import { OpenCalls } from './open-calls';
+import { PendingRequests } from './open-calls';
 
 export interface JenkinsAccess {
   /** Without a last slash. */
@@ -23,10 +23,10 @@ export interface JenkinsAccess {
 }
 
 /** Each has connections of its own, so that no poll or trigger queues behind a long answer. */
-type Pool = 'control' | 'logs' | 'downloads';
+type ConnectionPool = 'control' | 'logs' | 'downloads';
 
-export interface Call {
-  pool?: Pool;
+export interface JenkinsRequest {
+  pool?: ConnectionPool;
   method?: 'GET' | 'POST';
   form?: [string, string][];
   xml?: string;
@@ -37,20 +37,21 @@ export interface Call {
   expect?: number[];
 }
 
-export type Answer = Dispatcher.ResponseData;
+export type JenkinsResponse = Dispatcher.ResponseData;
 
 const TIMEOUT_MS = 15_000;
 const CONNECT_TIMEOUT_MS = 5000;
 /** Of an error page, only a few words are wanted. */
 const MAX_PAGE_MB = 1;
 
-export const header = (answer: Answer, name: string): string | undefined => [answer.headers[name]].flat()[0];
+export const responseHeader = (answer: JenkinsResponse, name: string): string | undefined =>
+  [answer.headers[name]].flat()[0];
 
 const unanswered = (error: unknown) =>
   error instanceof JenkinsError ? error : new JenkinsError('unanswered', `no answer (${messageOf(error)})`);
 
 /** The body, piece by piece, with a broken connection as a `JenkinsError`. */
-export async function* bytesOf(answer: Answer): AsyncGenerator<Buffer> {
+export async function* responseBytes(answer: JenkinsResponse): AsyncGenerator<Buffer> {
   try {
     yield* answer.body as AsyncIterable<Buffer>;
   } catch (error) {
@@ -59,12 +60,16 @@ export async function* bytesOf(answer: Answer): AsyncGenerator<Buffer> {
 }
 
 /** `check` sees each piece as it arrives. */
-export async function textOfAnswer(answer: Answer, mostMb = 8, check?: (piece: Buffer) => void): Promise<string> {
+export async function responseText(
+  answer: JenkinsResponse,
+  mostMb = 8,
+  check?: (piece: Buffer) => void,
+): Promise<string> {
   const decoder = new StringDecoder();
   let [text, size] = ['', 0];
-  for await (const piece of bytesOf(answer)) {
+  for await (const piece of responseBytes(answer)) {
     size += piece.length;
-    if (size > mostMb * MB) throw overAnswerLimit(mostMb, 'MB');
+    if (size > mostMb * MB) throw overResponseLimit(mostMb, 'MB');
     check?.(piece);
     text += decoder.write(piece);
     // Node would read megabytes from a fast connection before it turns to any other.
@@ -74,12 +79,12 @@ export async function textOfAnswer(answer: Answer, mostMb = 8, check?: (piece: B
 }
 
 /** Says why in a few words. The page itself is never repeated: it may show what was sent. */
-function statusError(answer: Answer, page: string): JenkinsError {
+function statusError(answer: JenkinsResponse, page: string): JenkinsError {
   const permission = /is missing the (\w+)(?:\/|&#0?47;|&#x2f;)(\w+) permission/i.exec(page);
   const starting = /Jenkins is (getting ready to work|restarting)|is missing its descriptor/.test(page);
-  const said = header(answer, 'x-error') ?? (starting ? 'Jenkins is starting' : undefined);
+  const said = responseHeader(answer, 'x-error') ?? (starting ? 'Jenkins is starting' : undefined);
   const why = permission ? `the user lacks the ${permission[1]}/${permission[2]} permission` : said;
-  const fromJenkins = starting || Boolean(header(answer, 'x-jenkins'));
+  const fromJenkins = starting || Boolean(responseHeader(answer, 'x-jenkins'));
   return new JenkinsError(
     'status',
     `HTTP ${answer.statusCode}${why ? `: ${why}` : ''}`,
@@ -91,8 +96,8 @@ function statusError(answer: Answer, page: string): JenkinsError {
 
 /** Requests to one controller. Follows no redirect, and repeats a request only after Jenkins refused its crumb. */
 export class JenkinsHttp {
-  readonly calls = new OpenCalls();
-  private readonly agents: Record<Pool, Agent>;
+  readonly pendingRequests = new PendingRequests();
+  private readonly agents: Record<ConnectionPool, Agent>;
   private readonly origin: string;
   private readonly contextPath: string;
   private readonly authorization: string;
@@ -131,11 +136,11 @@ export class JenkinsHttp {
   }
 
   /** The caller must read or dump the body. */
-  async send(path: string, call: Call = {}, mayRenewCrumb = true): Promise<Answer> {
+  async send(path: string, call: JenkinsRequest = {}, mayRenewCrumb = true): Promise<JenkinsResponse> {
     if (call.method === 'POST') this.beforePost?.();
     const answer = await this.request(path, call);
     if (answer.statusCode < 300 || call.expect?.includes(answer.statusCode)) return answer;
-    const page = await textOfAnswer(answer, MAX_PAGE_MB).catch(() => '');
+    const page = await responseText(answer, MAX_PAGE_MB).catch(() => '');
     const error = statusError(answer, page);
     if (!mayRenewCrumb || answer.statusCode !== 403 || !page.includes('No valid crumb')) throw error;
     await this.renewCrumb().catch(() => Promise.reject(error));
@@ -143,16 +148,20 @@ export class JenkinsHttp {
   }
 
   /** A request whose answer is only a status and headers. */
-  async post(path: string, call: Call = {}): Promise<Answer> {
+  async post(path: string, call: JenkinsRequest = {}): Promise<JenkinsResponse> {
     const answer = await this.send(path, { ...call, method: 'POST' });
     await answer.body.dump().catch(() => undefined);
     return answer;
   }
 
   /** `<path>/api/json` with only the fields in `tree`. */
-  async read<T>(path: string, tree: string, timeoutMs?: number): Promise<{ body: T; answer: Answer; size: number }> {
+  async read<T>(
+    path: string,
+    tree: string,
+    timeoutMs?: number,
+  ): Promise<{ body: T; answer: JenkinsResponse; size: number }> {
     const answer = await this.send(`${path}/api/json?tree=${encodeURIComponent(tree)}`, { timeoutMs });
-    const text = await textOfAnswer(answer, MAX_ANSWER_MB, jsonValueLimit());
+    const text = await responseText(answer, MAX_RESPONSE_MB, jsonValueLimit());
     try {
       const body: unknown = JSON.parse(text);
       if (body && typeof body === 'object') return { body: body as T, answer, size: text.length };
@@ -176,14 +185,14 @@ export class JenkinsHttp {
     this.crumb = { [body.crumbRequestField]: body.crumb, cookie: cookies.join('; ') || (this.crumb['cookie'] ?? '') };
   }
 
-  private request(path: string, call: Call): Promise<Answer> {
+  private request(path: string, call: JenkinsRequest): Promise<JenkinsResponse> {
     const options = { isRead: call.method !== 'POST', timeoutMs: call.timeoutMs ?? TIMEOUT_MS };
-    return this.calls
-      .make((signal) => this.dispatch(path, call, signal), options)
+    return this.pendingRequests
+      .run((signal) => this.dispatch(path, call, signal), options)
       .catch((error: unknown) => Promise.reject(unanswered(error)));
   }
 
-  private dispatch(path: string, call: Call, signal: AbortSignal): Promise<Answer> {
+  private dispatch(path: string, call: JenkinsRequest, signal: AbortSignal): Promise<JenkinsResponse> {
     const { pool = 'control', method = 'GET', form, xml, multipart, accept, timeoutMs = TIMEOUT_MS } = call;
     const type = xml === undefined ? 'application/x-www-form-urlencoded' : 'application/xml';
     return this.agents[pool].request({

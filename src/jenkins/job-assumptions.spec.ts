@@ -1,5 +1,5 @@
 import { freestyle, pipeline } from '../../test/support/job-xml';
-import { COMPUTED, readAssumptions } from './job-assumptions';
+import { COMPUTED_NAME, readAssumptions } from './job-assumptions';
 import { parseXml } from './xml';
 
 /** Only what it found. */
@@ -21,8 +21,8 @@ it.each<[string, object]>([
     "pipeline { agent { label 'a' }\n stages { stage('s') { agent { node { label('b') } } } } }",
     { agentLabels: ['a', 'b'] },
   ],
-  ['node(params.WHERE) { }', { agentLabels: [COMPUTED] }],
-  ['node("os-${os}") { }; node(\'os-\' + os) { }', { agentLabels: [COMPUTED] }],
+  ['node(params.WHERE) { }', { agentLabels: [COMPUTED_NAME] }],
+  ['node("os-${os}") { }; node(\'os-\' + os) { }', { agentLabels: [COMPUTED_NAME] }],
   ["pipeline { agent { docker { image 'x'\n label 'd' } } }", { agentLabels: ['d'], containers: ['docker'] }],
   ["podTemplate(label: 'p') { }", { containers: ['kubernetes'] }],
   ["copyArtifacts filter: '*.jar', projectName: 'lib'; copyArtifacts('other')", { copiesFrom: ['lib', 'other'] }],

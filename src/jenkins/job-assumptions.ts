@@ -4,10 +4,10 @@ import { outlineOf } from './script-outline';
 import { child, children, descendants, type Element, textOf } from './xml';
 
 /** Stands for a name that only a run can tell. */
-export const COMPUTED = '(computed)';
+export const COMPUTED_NAME = '(computed)';
 
 /** What a job takes for granted because it has always run on one Jenkins. Each list holds names. */
-export interface Assumptions {
+export interface JobAssumptions {
   /** Label expressions that a Pipeline or a matrix axis asks Jenkins itself for. */
   agentLabels: string[];
   /** `docker`, `dockerfile` or `kubernetes`. */
@@ -60,11 +60,11 @@ const CODE_TAGS = ['command', 'script', 'targets', 'goals', 'tasks', 'properties
 
 const distinct = (names: string[]) => [...new Set(names.map((name) => name.trim()).filter(Boolean))];
 
-export function readAssumptions(root: Element): Assumptions {
+export function readAssumptions(root: Element): JobAssumptions {
   const script = textOf(root, 'definition', 'script');
   const { outline, strings } = outlineOf(script);
   const named = (calls: RegExp[]) =>
-    calls.flatMap((it) => [...outline.matchAll(it)]).map(([, index]) => strings[Number(index)]?.text ?? COMPUTED);
+    calls.flatMap((it) => [...outline.matchAll(it)]).map(([, index]) => strings[Number(index)]?.text ?? COMPUTED_NAME);
   const elements = descendants(root);
   const ending = (suffix: string) => elements.filter((it) => (it.getAttribute('class') ?? it.tagName).endsWith(suffix));
   const isOn = (element: Element | undefined, field: string) => textOf(element, field).trim() === 'true';
@@ -102,7 +102,7 @@ export function readAssumptions(root: Element): Assumptions {
       isOn(root, 'blockBuildWhenDownstreamBuilding') ||
       ending('.BuildBlockerProperty').some((it) => isOn(it, 'useBuildBlocker')),
     paths: distinct([textOf(root, 'customWorkspace'), ...named(CALLS.workspaces), ...(code.match(PATH) ?? [])]),
-    libraries: distinct([...named(CALLS.libraries), ...(/@Library\s*\(\s*\[/.test(outline) ? [COMPUTED] : [])]),
+    libraries: distinct([...named(CALLS.libraries), ...(/@Library\s*\(\s*\[/.test(outline) ? [COMPUTED_NAME] : [])]),
     encrypted: distinct(
       elements.filter((it) => children(it).length === 0 && isEncrypted(textOf(it))).map(({ tagName }) => tagName),
     ),

@@ -1,25 +1,25 @@
 import { JenkinsError } from './jenkins-error';
-import { header, type JenkinsHttp, nullIfMissing, textOfAnswer } from './jenkins-http';
-import { jobPath, leafOf, parentOf } from './job-name';
+import { responseHeader, type JenkinsHttp, nullIfMissing, responseText } from './jenkins-http';
+import { jobPath, leafNameOf, parentFolderOf } from './job-name';
 import { MARKER_PARAMETER } from './marker';
 
 export const FOLDER_PLUGIN = 'cloudbees-folder';
-export const FOLDER = '<com.cloudbees.hudson.plugins.folder.Folder/>';
+export const FOLDER_XML = '<com.cloudbees.hudson.plugins.folder.Folder/>';
 const TRIGGER_TIMEOUT_MS = 8000;
 
-export interface Trigger {
+export interface TriggerRequest {
   marker: string;
   token: string;
   values: Record<string, string>;
 }
 
-const split = (name: string) => [parentOf(name), leafOf(name)] as const;
+const split = (name: string) => [parentFolderOf(name), leafNameOf(name)] as const;
 
 export class JobCalls {
   constructor(private readonly http: JenkinsHttp) {}
 
   config(name: string): Promise<string | null> {
-    return this.http.send(`${jobPath(name)}/config.xml`).then((answer) => textOfAnswer(answer), nullIfMissing);
+    return this.http.send(`${jobPath(name)}/config.xml`).then((answer) => responseText(answer), nullIfMissing);
   }
 
   /** Makes its folders too. */
@@ -27,7 +27,7 @@ export class JobCalls {
     const [folder, leaf] = split(name);
     const exists = () => this.http.find(jobPath(folder), 'name');
     if (folder && !(await exists())) {
-      await this.create(folder, FOLDER).catch(async (error: unknown) => {
+      await this.create(folder, FOLDER_XML).catch(async (error: unknown) => {
         // Another job's copy may have made the folder meanwhile.
         if (!(await exists())) throw error;
       });
@@ -58,13 +58,13 @@ export class JobCalls {
   }
 
   /** Returns the queue item's id. A failure that isn't `harmless` leaves the trigger's fate unknown. */
-  async trigger(name: string, { marker, token, values }: Trigger): Promise<number> {
+  async trigger(name: string, { marker, token, values }: TriggerRequest): Promise<number> {
     const answer = await this.http.post(`${jobPath(name)}/buildWithParameters?delay=0sec`, {
       form: [...Object.entries(values), [MARKER_PARAMETER, marker], ['token', token], ['cause', marker]],
       timeoutMs: TRIGGER_TIMEOUT_MS,
       expect: [303],
     });
-    const id = /\/queue\/item\/(\d{1,15})\/?$/.exec(header(answer, 'location') ?? '')?.[1];
+    const id = /\/queue\/item\/(\d{1,15})\/?$/.exec(responseHeader(answer, 'location') ?? '')?.[1];
     if (!id) throw new JenkinsError('garbled', `HTTP ${answer.statusCode} without a queue item`);
     return Number(id);
   }

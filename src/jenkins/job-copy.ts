@@ -13,12 +13,12 @@ import {
   PARAMETERS_PROPERTY,
   type ParameterType,
 } from './parameter-definitions';
-import { type Stamp, stamped } from './stamp';
-import { adopt, append, child, children, type Element, ensure, parseXml, remove, textOf, writeXml } from './xml';
+import { type OwnershipStamp, withStamp } from './stamp';
+import { appendClone, append, child, children, type Element, ensure, parseXml, remove, textOf, writeXml } from './xml';
 
-export interface CopyRecipe {
+export interface JobCopySpec {
   configXml: string;
-  stamp: Stamp;
+  stamp: OwnershipStamp;
   triggerToken: string;
   /** Parameters to declare unless the job does. */
   declare: Record<string, ParameterType>;
@@ -30,20 +30,20 @@ const OURS = 'Set by Jenkins Scheduler.';
 const NO_RESUME = 'org.jenkinsci.plugins.workflow.job.properties.DisableResumeJobProperty';
 
 /** A parameter that only the copy declares. */
-export const isOurs = (definition: Element): boolean => textOf(definition, 'description') === OURS;
+export const isAddedParameter = (definition: Element): boolean => textOf(definition, 'description') === OURS;
 
 function declareParameters(
   root: Element,
-  declare: CopyRecipe['declare'],
+  declare: JobCopySpec['declare'],
   defaults: Record<string, string>,
   live: Element | undefined,
 ): void {
   const list = definitionList(root);
   // As on one Jenkins, what the script declared in earlier builds holds for the next.
-  const learned = (live ? definitionElements(live) : []).filter((element) => !isOurs(element));
+  const learned = (live ? definitionElements(live) : []).filter((element) => !isAddedParameter(element));
   const byName = new Map(learned.map((definition) => [definitionName(definition), definition]));
   remove(children(list).filter((element) => byName.has(definitionName(element))));
-  for (const definition of byName.values()) adopt(list, definition);
+  for (const definition of byName.values()) appendClone(list, definition);
   // This list of choices may not be the one that the value was checked by, and Jenkins would answer 500.
   remove(children(list, DEFINITION_TAGS.choice).filter((element) => Object.hasOwn(declare, definitionName(element))));
   const declared = new Set(children(list).map(definitionName));
@@ -61,7 +61,7 @@ function declareParameters(
   }
 }
 
-function preparePipeline(root: Element, recipe: CopyRecipe, live: Element | undefined): void {
+function preparePipeline(root: Element, recipe: JobCopySpec, live: Element | undefined): void {
   const actions = ensure(root, 'actions');
   remove(children(actions, SCRIPTED_TRACKER));
   // With this, a `properties` step replaces our parameters, which would hide its defaults, and leaves the rest.
@@ -69,7 +69,7 @@ function preparePipeline(root: Element, recipe: CopyRecipe, live: Element | unde
   const tracker = children(child(live, 'actions'), DECLARATIVE_TRACKER).at(-1);
   if (tracker) {
     remove(children(actions, DECLARATIVE_TRACKER));
-    adopt(actions, tracker);
+    appendClone(actions, tracker);
   }
   forgetDeclaredRule(root);
   // A rerun elsewhere must not be joined by a resumed run here.
@@ -77,11 +77,11 @@ function preparePipeline(root: Element, recipe: CopyRecipe, live: Element | unde
 }
 
 /** The job as a controller gets it. `liveXml` is the same version's copy, whose script may have declared parameters. */
-export function makeCopy(recipe: CopyRecipe, liveXml?: string): string {
+export function makeCopy(recipe: JobCopySpec, liveXml?: string): string {
   const live = liveXml === undefined ? undefined : parseXml(liveXml);
   const root = withDeclarativeParameters(parseXml(recipe.configXml));
   const pipeline = root.tagName === 'flow-definition';
-  ensure(root, 'description').textContent = stamped(textOf(root, 'description'), recipe.stamp);
+  ensure(root, 'description').textContent = withStamp(textOf(root, 'description'), recipe.stamp);
   ensure(root, 'authToken').textContent = recipe.triggerToken;
   ensure(root, 'disabled').textContent = 'false';
   const defaults = prepareTriggers(root, Object.keys(recipe.declare), recipe.mayRerun, live);

@@ -2,7 +2,7 @@ import { secretValues } from './config-secrets';
 import { declaresFile, typesInScript, withDeclarativeParameters } from './declarative-parameters';
 import { type GitSource, readSources } from './git-source';
 import { PIPELINE_TRIGGERS, readTriggerFacts, type TriggerFacts } from './job-triggers';
-import { readUses, type Uses } from './job-uses';
+import { readUses, type JobUses } from './job-uses';
 import { BUILT_IN_LABELS, parseLabelExpression } from './label-expression';
 import { RESERVED_PARAMETERS } from './marker';
 import { InvalidInput } from '../platform/text/invalid-input';
@@ -27,7 +27,7 @@ export interface JobFacts {
   disabled: boolean;
   assignedNode: string | null;
   plugins: string[];
-  uses?: Uses;
+  uses?: JobUses;
   parameters: ParameterDefinition[];
   /** Its script may declare parameters that `config.xml` doesn't. */
   openParameters: boolean;
@@ -166,7 +166,7 @@ function readProject(root: Element) {
   };
 }
 
-export const readTriggering = (root: Element): Pick<JobFacts, 'triggers' | 'sources'> => ({
+export const readTriggersAndSources = (root: Element): Pick<JobFacts, 'triggers' | 'sources'> => ({
   triggers: readTriggerFacts(root),
   sources: readSources(root),
 });
@@ -183,7 +183,7 @@ export function readJobFacts(root: Element): JobFacts {
     assignedNode: readAssignedNode(root),
     plugins: [...new Set([...readPlugins(root), ...(declarative ? ['pipeline-model-definition'] : [])])].sort(),
     uses: readUses(effectiveElements(root), textOf(root, 'definition', 'script')),
-    ...readTriggering(root),
+    ...readTriggersAndSources(root),
     ...(kind === 'pipeline' ? readPipeline(root) : readProject(root)),
   };
 }

@@ -1,6 +1,6 @@
 import { MAX_URL_LENGTH } from './git-source';
 import type { JobFacts } from './job-facts';
-import type { Starts } from './job-triggers';
+import type { StartTriggers } from './job-triggers';
 import { MAX_LABEL_LENGTH } from './label-expression';
 import { type InvalidInput, overLimit } from '../platform/text/invalid-input';
 
@@ -25,7 +25,7 @@ const linkMeasures = (names: string[], end: string): Measure[] => [
 ];
 
 /** The first limit that a job's triggers are over. */
-export function excessOfStarts({ timers, upstream, pushFilter }: Starts): InvalidInput | undefined {
+export function exceededTriggerLimit({ timers, upstream, pushFilter }: StartTriggers): InvalidInput | undefined {
   const lines = timers.flatMap((spec) => spec.split('\n', 20_000)).filter((line) => /^\s*[^\s#]/.test(line));
   return firstExcess([
     [lines.length, 500, 'lines', 'timers'],
@@ -39,7 +39,7 @@ export function excessOfStarts({ timers, upstream, pushFilter }: Starts): Invali
 }
 
 /** The first limit that a job is over. They bound what its facts cost in the main thread and in the database. */
-export function excessOf({
+export function exceededJobLimit({
   parameters,
   assignedNode,
   plugins,
@@ -63,5 +63,7 @@ export function excessOf({
       'downstream',
     ),
   ];
-  return firstExcess(measures) ?? [triggers.own, triggers.inline, triggers.tracked].map(excessOfStarts).find(Boolean);
+  return (
+    firstExcess(measures) ?? [triggers.own, triggers.inline, triggers.tracked].map(exceededTriggerLimit).find(Boolean)
+  );
 }

@@ -1,4 +1,4 @@
-import { executionAt } from './job-name';
+import { parseExecutionUrl } from './job-name';
 
 it.each([
   ['job/app/7/', { job: 'app', number: 7 }],
@@ -13,4 +13,4 @@ it.each([
   ['job/100%/3/', { job: '100%', number: 3 }],
   ['job/app/indexing/', null],
   ['computer/agent/3/', null],
-])('reads the execution at %s', (url, ref) => expect(executionAt(url)).toEqual(ref));
+])('reads the execution at %s', (url, ref) => expect(parseExecutionUrl(url)).toEqual(ref));

@@ -52,7 +52,7 @@ const INNER_PART = /[=$]|^\.$|^default$/;
 const MAX_EXECUTION_URL = 4096;
 
 /** Reads an execution's URL and ignores its host. A matrix configuration counts as its parent. */
-export function executionAt(url: string): ExecutionRef | null {
+export function parseExecutionUrl(url: string): ExecutionRef | null {
   if (url.length > MAX_EXECUTION_URL) return null;
   const parts = url.replace(/\/$/, '').split('/');
   const number = parts.pop() ?? '';
@@ -68,5 +68,5 @@ export function executionAt(url: string): ExecutionRef | null {
   return null;
 }
 
-export const leafOf = (name: string): string => name.slice(name.lastIndexOf('/') + 1);
-export const parentOf = (name: string): string => name.slice(0, Math.max(0, name.lastIndexOf('/')));
+export const leafNameOf = (name: string): string => name.slice(name.lastIndexOf('/') + 1);
+export const parentFolderOf = (name: string): string => name.slice(0, Math.max(0, name.lastIndexOf('/')));

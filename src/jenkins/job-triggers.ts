@@ -8,17 +8,17 @@ export const DECLARATIVE_TRACKER =
   'org.jenkinsci.plugins.pipeline.modeldefinition.actions.DeclarativeJobPropertyTrackerAction';
 
 /** From the best result to the worst. */
-export const THRESHOLDS = ['SUCCESS', 'UNSTABLE', 'FAILURE', 'NOT_BUILT', 'ABORTED'] as const;
-export type Threshold = (typeof THRESHOLDS)[number];
+export const RESULT_THRESHOLDS = ['SUCCESS', 'UNSTABLE', 'FAILURE', 'NOT_BUILT', 'ABORTED'] as const;
+export type ResultThreshold = (typeof RESULT_THRESHOLDS)[number];
 
 export interface WrittenLink {
   /** As the job spells it. */
   job: string;
   /** The worst result of the upstream build that still starts the downstream job. */
-  threshold: Threshold;
+  threshold: ResultThreshold;
 }
 
-export interface Link extends WrittenLink {
+export interface ResolvedLink extends WrittenLink {
   /** The full name that Jenkins tries first: the spelling, from the folder of the job that holds it. */
   job: string;
   /** The name that Jenkins tries if there is no such job: the same spelling from the top. */
@@ -36,7 +36,7 @@ export interface PushFilter {
 }
 
 /** What starts a job's builds. */
-export interface Starts<L = WrittenLink> {
+export interface StartTriggers<L = WrittenLink> {
   timers: string[];
   polls: boolean;
   pushes: boolean;
@@ -44,7 +44,7 @@ export interface Starts<L = WrittenLink> {
   upstream: L[];
 }
 
-export interface JobTriggers<L = Link> extends Starts<L> {
+export interface JobTriggers<L = ResolvedLink> extends StartTriggers<L> {
   downstream: L[];
   /** Triggers that never fire here, and steps that start other jobs on their controller, past the scheduler. */
   unsupported: string[];
@@ -52,11 +52,11 @@ export interface JobTriggers<L = Link> extends Starts<L> {
 
 /** A job's triggers, whatever its name. */
 export interface TriggerFacts extends Pick<JobTriggers<WrittenLink>, 'downstream' | 'unsupported'> {
-  own: Starts;
+  own: StartTriggers;
   /** What its inline script declares in plain sight. */
-  inline: Starts;
+  inline: StartTriggers;
   /** What its script declared on the Jenkins that it came from. That holds until a run has shown otherwise. */
-  tracked: Starts;
+  tracked: StartTriggers;
   /** Its script may declare triggers. */
   mayDeclare: boolean;
 }
@@ -92,15 +92,21 @@ const STARTS_JOBS = [
   'org.jenkinsci.plugins.ParameterizedRemoteTrigger.RemoteBuildConfiguration',
 ];
 
-export const NO_STARTS: Starts = { timers: [], polls: false, pushes: false, pushFilter: null, upstream: [] };
+export const NO_START_TRIGGERS: StartTriggers = {
+  timers: [],
+  polls: false,
+  pushes: false,
+  pushFilter: null,
+  upstream: [],
+};
 
 /** No controller polls for the fleet, so a job that would poll waits for a push. */
-export const wantsPushes = ({ polls, pushes }: Pick<Starts, 'polls' | 'pushes'>): boolean => polls || pushes;
+export const wantsPushes = ({ polls, pushes }: Pick<StartTriggers, 'polls' | 'pushes'>): boolean => polls || pushes;
 
 const kindOf = ({ name }: ScriptTrigger) => KINDS.get(name.slice(name.lastIndexOf('.') + 1));
 
 function linksOf(list: string, given: string | null | undefined): WrittenLink[] {
-  const threshold = THRESHOLDS.find((name) => name === given?.trim().toUpperCase()) ?? 'SUCCESS';
+  const threshold = RESULT_THRESHOLDS.find((name) => name === given?.trim().toUpperCase()) ?? 'SUCCESS';
   return list.split(',').flatMap((job) => (job.trim() ? [{ job: job.trim(), threshold }] : []));
 }
 
@@ -135,7 +141,7 @@ function filterOf(values: ScriptTrigger['values']): PushFilter | null {
   return filter.include.length + filter.exclude.length > 0 || filter.regex || filter.skippable ? filter : null;
 }
 
-function startsOf(triggers: ScriptTrigger[]): Starts {
+function startsOf(triggers: ScriptTrigger[]): StartTriggers {
   const of = (kind: Kind) => triggers.filter((it) => kindOf(it) === kind).map(({ values }) => values);
   const pushes = of('push').filter((values) => values.get('triggerOnPush')?.trim() !== 'false');
   return {
@@ -155,12 +161,12 @@ function startsOf(triggers: ScriptTrigger[]): Starts {
 }
 
 /** The triggers that a job has now. On a copy, which is pushed without any, they are its script's. */
-export const armedStarts = (root: Element): Starts => startsOf(triggerElements(root).map(fromElement));
+export const activeTriggers = (root: Element): StartTriggers => startsOf(triggerElements(root).map(fromElement));
 
 const FIRING_ARGUMENTS = ['', 'spec', 'scmpoll_spec', 'upstreamProjects'];
 
 /** An inline script whose timers, polls and upstream jobs, as far as they are in plain sight, are left empty. */
-export function inertScript(script: string): string {
+export function scriptWithoutTriggers(script: string): string {
   const literals = triggersInScript(script)
     .filter((trigger) => kindOf(trigger) && kindOf(trigger) !== 'push' && trigger.values.get('threshold') !== null)
     .flatMap((trigger) => FIRING_ARGUMENTS.flatMap((name) => trigger.literals?.get(name) ?? []))
@@ -181,7 +187,7 @@ function trackedIn(root: Element): (trigger: Element) => boolean {
 }
 
 /** As in Jenkins, a job has one trigger of each kind, and its script's replaces its own. */
-const combined = (own: Starts, script: Starts): Starts => ({
+const combined = (own: StartTriggers, script: StartTriggers): StartTriggers => ({
   timers: script.timers.length > 0 ? script.timers : own.timers,
   polls: script.polls || own.polls,
   pushes: script.pushes || own.pushes,
@@ -222,7 +228,7 @@ export function readTriggerFacts(root: Element): TriggerFacts {
   };
 }
 
-export function resolve({ job, threshold }: WrittenLink, holder: string): Link {
+export function resolveLink({ job, threshold }: WrittenLink, holder: string): ResolvedLink {
   const written = job.split('/').filter(Boolean);
   const path = job.startsWith('/') ? [] : holder.split('/').slice(0, -1);
   for (const part of written) {
@@ -235,12 +241,12 @@ export function resolve({ job, threshold }: WrittenLink, holder: string): Link {
 }
 
 /** `learned` is what the job's script declared when it last ran. */
-export function triggersOf(facts: TriggerFacts, jobName: string, learned?: Starts | null): JobTriggers {
+export function triggersOf(facts: TriggerFacts, jobName: string, learned?: StartTriggers | null): JobTriggers {
   const starts = combined(facts.own, combined(learned ?? facts.tracked, facts.inline));
   return {
     ...starts,
-    upstream: starts.upstream.map((link) => resolve(link, jobName)),
-    downstream: facts.downstream.map((link) => resolve(link, jobName)),
+    upstream: starts.upstream.map((link) => resolveLink(link, jobName)),
+    downstream: facts.downstream.map((link) => resolveLink(link, jobName)),
     unsupported: facts.unsupported,
   };
 }

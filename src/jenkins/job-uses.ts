@@ -2,15 +2,15 @@ import { outlineOf } from './script-outline';
 import { type Element, textOf } from './xml';
 
 /** A tool as it is set up under Manage Jenkins. `kind` is its type's symbol, such as `maven`; null stands for any. */
-export interface Installation {
+export interface ToolInstallation {
   kind: string | null;
   name: string;
 }
 
 /** What a job names, and each controller must have set up. */
-export interface Uses {
+export interface JobUses {
   credentials: string[];
-  installations: Installation[];
+  installations: ToolInstallation[];
 }
 
 const CREDENTIAL_TAG = /credentials?Id$/i;
@@ -40,7 +40,7 @@ const TOOL_CALL = new RegExp(
 const TOOLS_BLOCK = /\btools\s*\{([^{}]*)\}/g;
 const TOOL_LINE = new RegExp(String.raw`\b(\w+)\s*(?:\(\s*)?${STRING}`, 'g');
 
-function usesOfScript(script: string): Uses {
+function usesOfScript(script: string): JobUses {
   const { outline, strings } = outlineOf(script);
   const text = (index = '') => strings[Number(index)]?.text ?? '';
   const within = (block: RegExp, item: RegExp) =>
@@ -58,7 +58,7 @@ function usesOfScript(script: string): Uses {
   };
 }
 
-function usesOfElements(elements: Element[]): Uses {
+function usesOfElements(elements: Element[]): JobUses {
   const isCredential = ({ tagName, parentNode }: Element) =>
     CREDENTIAL_TAG.test(tagName) || (tagName === 'string' && parentNode?.tagName === 'credentialIds');
   const wrapped = new Set(elements.filter((element) => textOf(element, 'useWrapper').trim() === 'true'));
@@ -72,7 +72,7 @@ function usesOfElements(elements: Element[]): Uses {
 }
 
 /** Names that depend on a build's variables can't be known, and are left out. */
-export function readUses(elements: Element[], script: string): Uses {
+export function readUses(elements: Element[], script: string): JobUses {
   const found = [usesOfElements(elements), usesOfScript(script)];
   const isFixed = (name: string) => name !== '' && !name.includes('$');
   const installations = found

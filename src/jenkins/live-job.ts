@@ -1,7 +1,7 @@
-import { declaredRule, type DiscardRule, raiseDays } from './discard-rule';
-import { isOurs } from './job-copy';
+import { declaredRule, type DiscardRule, raiseDiscardDays } from './discard-rule';
+import { isAddedParameter } from './job-copy';
 import { effectiveElements, isDisabled, NO_CONCURRENCY } from './job-facts';
-import { armedStarts, PIPELINE_TRIGGERS, type Starts } from './job-triggers';
+import { activeTriggers, PIPELINE_TRIGGERS, type StartTriggers } from './job-triggers';
 import { MARKER_PARAMETER } from './marker';
 import {
   defaultValues,
@@ -10,11 +10,11 @@ import {
   type ParameterType,
   readDefinition,
 } from './parameter-definitions';
-import { type Stamp, stamped, stampIn } from './stamp';
+import { type OwnershipStamp, withStamp, readStamp } from './stamp';
 import { child, children, type Element, ensure, parseXml, textOf, writeXml } from './xml';
 
 /** What a Jenkinsfile declared when it last ran. */
-export interface Declared {
+export interface ScriptDeclarations {
   parameters: Record<string, ParameterType>;
   choices: Record<string, string[]>;
   serial: boolean;
@@ -26,14 +26,14 @@ export interface Declared {
 export interface LiveJob {
   xml: string;
   rootTag: string;
-  stamp: Stamp | null;
+  stamp: OwnershipStamp | null;
   disabled: boolean;
   hasMarker: boolean;
   hasTriggers: boolean;
   /** The triggers that it has now. */
-  starts: Starts;
+  starts: StartTriggers;
   /** What a Jenkinsfile has told this controller by running. */
-  declared: Declared;
+  declared: ScriptDeclarations;
   /** What its script reads for a parameter that a run was not given. */
   defaults: Record<string, string | boolean>;
   /** The rule that its script has set with `buildDiscarder`, if it has. */
@@ -80,18 +80,18 @@ function droppedOf(sent: Element, live: Element): string[] {
 export function readCopy(xml: string, actualName: string, sent?: string): LiveJob {
   const root = parseXml(xml);
   const elements = definitionElements(root);
-  const definitions = elements.filter((element) => !isOurs(element)).map(readDefinition);
+  const definitions = elements.filter((element) => !isAddedParameter(element)).map(readDefinition);
   const hasMarker = elements.some((element) => definitionName(element) === MARKER_PARAMETER);
   return {
     xml,
     rootTag: root.tagName,
-    stamp: stampIn(textOf(root, 'description'), actualName),
+    stamp: readStamp(textOf(root, 'description'), actualName),
     disabled: isDisabled(root),
     hasMarker,
     hasTriggers: children(child(root, 'properties'), PIPELINE_TRIGGERS).some(
       (it) => children(child(it, 'triggers')).length > 0,
     ),
-    starts: armedStarts(root),
+    starts: activeTriggers(root),
     declared: {
       parameters: Object.fromEntries(definitions.map(({ name, type }) => [name, type])),
       choices: Object.fromEntries(definitions.flatMap(({ name, choices }) => (choices ? [[name, choices]] : []))),
@@ -104,14 +104,14 @@ export function readCopy(xml: string, actualName: string, sent?: string): LiveJo
   };
 }
 
-export function restamped(xml: string, stamp: Stamp): string {
+export function restamped(xml: string, stamp: OwnershipStamp): string {
   const root = parseXml(xml);
-  ensure(root, 'description').textContent = stamped(textOf(root, 'description'), stamp);
+  ensure(root, 'description').textContent = withStamp(textOf(root, 'description'), stamp);
   return writeXml(root);
 }
 
 /** The copy with its discarder's ages raised to `days`, or null if none was lower. */
 export function withRaisedDays(xml: string, days: number | null): string | null {
   const root = parseXml(xml);
-  return raiseDays(root, days) ? writeXml(root) : null;
+  return raiseDiscardDays(root, days) ? writeXml(root) : null;
 }

@@ -1,5 +1,5 @@
 import { JenkinsError } from './jenkins-error';
-import { type Answer, bytesOf, header, type JenkinsHttp } from './jenkins-http';
+import { type JenkinsResponse, responseBytes, responseHeader, type JenkinsHttp } from './jenkins-http';
 import { executionPath, type ExecutionRef } from './job-name';
 
 /** How far a log has been read. Jenkins' offsets count its stored bytes, notes included, and the text has none. */
@@ -25,10 +25,10 @@ const TRAILER_BYTES = 1024;
 const TIMEOUT_MS = 600_000;
 
 /** Yields the `text` part of a multipart answer, and returns the stored length from its `meta` part. */
-async function* textPart(answer: Answer, boundary: string): AsyncGenerator<Buffer, number> {
+async function* textPart(answer: JenkinsResponse, boundary: string): AsyncGenerator<Buffer, number> {
   let held = Buffer.alloc(0);
   let inText = false;
-  for await (const piece of bytesOf(answer)) {
+  for await (const piece of responseBytes(answer)) {
     held = Buffer.concat([held, piece]);
     if (!inText) {
       const headersEnd = held.indexOf('\r\n\r\n');
@@ -101,17 +101,18 @@ export class LogCalls {
       accept: 'multipart/form-data',
       timeoutMs: TIMEOUT_MS,
     });
-    const boundary = /boundary="?([^";]+)/.exec(header(answer, 'content-type') ?? '')?.[1];
+    const boundary = /boundary="?([^";]+)/.exec(responseHeader(answer, 'content-type') ?? '')?.[1];
     if (boundary) return textPart(answer, boundary);
     await answer.body.dump().catch(() => undefined);
-    if (start > 0 || !header(answer, 'x-text-size')) throw new JenkinsError('garbled', 'an answer that is not a log');
+    if (start > 0 || !responseHeader(answer, 'x-text-size'))
+      throw new JenkinsError('garbled', 'an answer that is not a log');
     this.streams = false;
     return null;
   }
 
   private async *whole(ref: ExecutionRef, finished: boolean): AsyncGenerator<Buffer, number> {
     let unfinished: Buffer[] = [];
-    for await (const piece of bytesOf(
+    for await (const piece of responseBytes(
       await this.http.send(`${executionPath(ref)}/consoleText`, { pool: 'logs', timeoutMs: TIMEOUT_MS }),
     )) {
       const end = finished ? piece.length : piece.lastIndexOf(NEWLINE) + 1;

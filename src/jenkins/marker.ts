@@ -10,7 +10,7 @@ export const FLEET_VARIABLES = ['BUILD_NUMBER', 'BUILD_ID', 'BUILD_TAG', 'BUILD_
  * When a freestyle run ends, Jenkins kills every process that has its number, its job and this variable's usual value. A
  * build that runs beside it may have that number as the fleet's, so it gets another value.
  */
-export const SHIELD = { name: 'HUDSON_SERVER_COOKIE', text: 'jsched' } as const;
+export const PROCESS_KILLER_COOKIE = { name: 'HUDSON_SERVER_COOKIE', text: 'jsched' } as const;
 
 /** What the build of a push is told. */
 export const PUSH_VARIABLES = { ref: 'JSCHED_PUSH_REF', commit: 'JSCHED_PUSH_COMMIT' } as const;
@@ -22,7 +22,7 @@ export const isPushParameter = (name: string): boolean => /^JSCHED_(PUSH|GIT)_/i
 
 /** The names that we add to a trigger. A job may have one of the fleet's variables as a parameter of its own. */
 export const isSchedulerParameter = (name: string): boolean =>
-  isPushParameter(name) || [MARKER_PARAMETER, SHIELD.name, ...FLEET_VARIABLES].includes(name);
+  isPushParameter(name) || [MARKER_PARAMETER, PROCESS_KILLER_COOKIE.name, ...FLEET_VARIABLES].includes(name);
 
 export const markerPrefix = (installationId: string): string => `jsched-${installationId}-`;
 
@@ -33,9 +33,9 @@ export function buildIdIn(marker: string | null): number | undefined {
 }
 
 /** A warm-up's marker never begins like an attempt's. */
-export const warmUpPrefix = (installationId: string): string => `jsched-warm-up-${installationId}-`;
+export const warmUpMarkerPrefix = (installationId: string): string => `jsched-warm-up-${installationId}-`;
 
-export interface Action {
+export interface RunAction {
   _class?: string;
   causes?: { _class?: string; note?: string; upstreamProject?: string; shortDescription?: string }[];
   parameters?: { name?: string; value?: unknown }[];
@@ -47,7 +47,7 @@ export const MARKER_FIELDS = 'causes[note,upstreamProject],parameters[name,value
  * The cause's note comes first, as it survives a script that rewrites its job. The parameter alone doesn't count where
  * it was handed on: a downstream build or someone's replay is not ours.
  */
-export function markerIn(actions: (Action | null)[] = []): string | null {
+export function markerIn(actions: (RunAction | null)[] = []): string | null {
   const causes = actions.flatMap((action) => action?.causes ?? []);
   const note = causes.find((cause) => cause.note?.startsWith('jsched-'))?.note;
   if (note) return note;

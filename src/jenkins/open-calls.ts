@@ -13,10 +13,10 @@ interface Read {
 const tooLate = () => new JenkinsError('unanswered', 'no answer in time');
 
 /** Gives requests their deadline. Reads, unlike POSTs, can be cut short or repeated without making any fate unknown. */
-export class OpenCalls {
+export class PendingRequests {
   private readonly reads = new Set<Read>();
 
-  async make(
+  async run(
     send: (signal: AbortSignal) => Promise<Dispatcher.ResponseData>,
     options: { isRead: boolean; timeoutMs: number },
     first = true,
@@ -35,7 +35,7 @@ export class OpenCalls {
       return answer;
     } catch (error) {
       over();
-      if (error === REPEAT) return this.make(send, options, false);
+      if (error === REPEAT) return this.run(send, options, false);
       throw error;
     }
   }

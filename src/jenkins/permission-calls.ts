@@ -1,9 +1,9 @@
 import { JenkinsError } from './jenkins-error';
-import { type JenkinsHttp, textOfAnswer } from './jenkins-http';
+import { type JenkinsHttp, responseText } from './jenkins-http';
 import { jobPath } from './job-name';
 
 /** Whether the user has each permission. Undefined where Jenkins gave no way to tell. */
-export type Permissions = Record<string, boolean | undefined>;
+export type JenkinsPermissions = Record<string, boolean | undefined>;
 
 /**
  * Finds out what the user may do, which Jenkins has no route for, by requests that change nothing. None goes to `build`:
@@ -13,19 +13,19 @@ export class PermissionCalls {
   constructor(private readonly http: JenkinsHttp) {}
 
   /** The page only shows a form. */
-  manage(): Promise<boolean | undefined> {
+  mayManage(): Promise<boolean | undefined> {
     return this.mayGet('/prepareShutdown/');
   }
 
   /** The name of a job outside any folder, if the user sees one. */
-  async someJob(): Promise<string | undefined> {
+  async findAnyJob(): Promise<string | undefined> {
     type Listed = { name: string; nextBuildNumber?: number };
     const { body } = await this.http.read<{ jobs?: Listed[] }>('', 'jobs[name,nextBuildNumber]{0,50}');
     return body.jobs?.find(({ nextBuildNumber }) => nextBuildNumber)?.name;
   }
 
   /** Null if the job is not there, or is hidden from the user. */
-  async onJob(name: string): Promise<Permissions | null> {
+  async onJob(name: string): Promise<JenkinsPermissions | null> {
     const path = jobPath(name);
     const job = await this.http.find<{ _class: string; buildable?: boolean }>(path, 'buildable');
     if (!job) return null;
@@ -41,7 +41,7 @@ export class PermissionCalls {
   }
 
   /** An item that has left the queue can't be cancelled, and Jenkins checks the permission first. It keeps one for 5 minutes. */
-  async cancel(queueId: number): Promise<boolean | undefined> {
+  async mayCancel(queueId: number): Promise<boolean | undefined> {
     const item = await this.http.find<{ _class: string }>(`/queue/item/${queueId}`, 'id');
     if (!item?._class.endsWith('$LeftItem')) return undefined;
     const { statusCode } = await this.http.post(`/queue/cancelItem?id=${queueId}`, { expect: [404, 422, 500] });
@@ -51,7 +51,7 @@ export class PermissionCalls {
   /** Jenkins puts in a job's menu only what the user may do. */
   private async menuOf(path: string): Promise<string[] | undefined> {
     // It is a part of the pages and not of the API, so a version or a proxy may withhold it.
-    const text = await textOfAnswer(await this.http.send(`${path}/contextMenu`, { expect: [403, 404, 500] }));
+    const text = await responseText(await this.http.send(`${path}/contextMenu`, { expect: [403, 404, 500] }));
     const links = [...text.matchAll(/"url":"([^"]*)"/g)].map(([, link = '']) => link);
     return links.some((link) => link.endsWith('/changes')) ? links : undefined;
   }

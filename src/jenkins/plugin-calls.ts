@@ -12,7 +12,7 @@ export interface PluginRelease {
   requiredCore: string | null;
 }
 
-export interface Download {
+export interface PluginDownload {
   id: number;
   name: string;
   state: 'busy' | 'done' | 'failed';
@@ -27,7 +27,7 @@ interface UpdateCenter {
 /** The file is in place, and a restart may well load it, as when it needs another plugin that is also being upgraded. */
 const NOT_LOADED = 'Failed to dynamically deploy';
 
-function stateOf(type: string, problem: string | null): Download['state'] {
+function stateOf(type: string, problem: string | null): PluginDownload['state'] {
   if (['Pending', 'Installing'].includes(type)) return 'busy';
   return type === 'Failure' && !problem?.startsWith(NOT_LOADED) ? 'failed' : 'done';
 }
@@ -70,7 +70,7 @@ export class PluginCalls {
   }
 
   /** All since Jenkins started. Later ones have higher ids. */
-  async downloads(): Promise<{ downloads: Download[]; needsRestart: boolean }> {
+  async downloads(): Promise<{ downloads: PluginDownload[]; needsRestart: boolean }> {
     const { body } = await this.http.read<UpdateCenter>(
       '/updateCenter',
       'restartRequiredForCompletion,jobs[id,name,errorMessage,status[type]]',

@@ -3,9 +3,9 @@ import { HIDDEN } from '../platform/text/hidden';
 import { withDeclarativeParameters } from './declarative-parameters';
 import { InvalidInput } from '../platform/text/invalid-input';
 import { DEFINITION_TAGS, definitionElements, definitionName } from './parameter-definitions';
-import { unstamped } from './stamp';
+import { withoutStamp } from './stamp';
 import { child, children, descendants, type Element, ensure, parseXml, remove, textOf, writeXml } from './xml';
-import { NEW_FILE } from './xml-reader';
+import { NEW_FILE_LIMITS } from './xml-reader';
 
 /** Only the Jenkins that wrote it can read it. */
 export const isEncrypted = (text: string): boolean => /^\{AQAAA[A-Za-z\d+/=]+\}$/.test(text);
@@ -17,8 +17,8 @@ export interface PortableJob {
 }
 
 /** A job of one Jenkins, without the password defaults that any other would take for the passwords themselves. */
-export function portable(xml: string): PortableJob {
-  const root = parseXml(xml, NEW_FILE);
+export function toPortableJob(xml: string): PortableJob {
+  const root = parseXml(xml, NEW_FILE_LIMITS);
   const emptied = definitionElements(root).filter((definition) => {
     const value = textOf(definition, 'defaultValue');
     return definition.tagName === DEFINITION_TAGS.password && (isEncrypted(value) || value === HIDDEN);
@@ -52,7 +52,7 @@ export function essenceOf(xml: string): string {
 export function plainJob(xml: string, disabled: boolean): string {
   const root = parseXml(xml);
   const description = child(root, 'description');
-  if (description) description.textContent = unstamped(textOf(description));
+  if (description) description.textContent = withoutStamp(textOf(description));
   ensure(root, 'disabled').textContent = String(disabled);
   return writeXml(root);
 }

@@ -1,11 +1,11 @@
 import { restoreSecrets } from './config-secrets';
 import { parseCron } from './cron';
 import { readJobFacts } from './job-facts';
-import { excessOf } from './job-limits';
+import { exceededJobLimit } from './job-limits';
 import { triggersOf } from './job-triggers';
 import { InvalidInput } from '../platform/text/invalid-input';
 import { canonicalXml, child, children, parseXml, textOf, writeXml } from './xml';
-import { NEW_FILE } from './xml-reader';
+import { NEW_FILE_LIMITS } from './xml-reader';
 
 /**
  * Checks a job's `config.xml` for saving over the `earlier` one. A file that stays as it is passes any limit, so that
@@ -14,10 +14,10 @@ import { NEW_FILE } from './xml-reader';
 export function readSavedJob(given: string, earlier: string | undefined, secretNames: string[], jobName: string) {
   const configXml = restoreSecrets(given, earlier, secretNames);
   const isNew = configXml !== earlier;
-  const root = parseXml(configXml, isNew ? NEW_FILE : undefined);
+  const root = parseXml(configXml, isNew ? NEW_FILE_LIMITS : undefined);
   const canonical = writeXml(root);
   const facts = readJobFacts(root);
-  const excess = isNew && excessOf(facts);
+  const excess = isNew && exceededJobLimit(facts);
   if (excess) throw excess;
   for (const spec of triggersOf(facts.triggers, jobName).timers) parseCron(spec, jobName);
   return { configXml, facts, canonical, earlierCanonical: isNew ? earlier && canonicalXml(earlier) : canonical };
@@ -25,7 +25,7 @@ export function readSavedJob(given: string, earlier: string | undefined, secretN
 
 /** A folder's `config.xml`, as it is stored. */
 export function readSavedFolder(given: string, earlier?: string): string {
-  const root = parseXml(restoreSecrets(given, earlier), NEW_FILE);
+  const root = parseXml(restoreSecrets(given, earlier), NEW_FILE_LIMITS);
   // Some of them hand credentials, libraries or permissions down to the jobs, which nothing here would do.
   const setting = children(child(root, 'properties')).find((property) => textOf(property).trim());
   if (!setting) return writeXml(root);

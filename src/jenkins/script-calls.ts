@@ -1,9 +1,9 @@
 import type { Space } from '../platform/util/free-space';
 import { groovyFile } from './groovy';
 import { JenkinsError } from './jenkins-error';
-import { type JenkinsHttp, textOfAnswer } from './jenkins-http';
+import { type JenkinsHttp, responseText } from './jenkins-http';
 import type { ExecutionRef } from './job-name';
-import type { Installation } from './job-uses';
+import type { ToolInstallation } from './job-uses';
 
 const TIMEOUT_MS = 60_000;
 const BUDGET_MS = 15_000;
@@ -11,10 +11,10 @@ const ANSWER = 'jsched-answer:';
 /** Java limits the length of one string in a class. */
 const PIECE = /.{1,60000}/g;
 
-export interface Inventory {
+export interface ControllerInventory {
   /** Ids, by the folder that adds them. The controller's own are under "". */
   credentials: Record<string, string[]>;
-  installations: Installation[];
+  installations: ToolInstallation[];
 }
 
 /** One of our jobs on a controller. */
@@ -34,7 +34,7 @@ export interface ListedCopy {
   hasOldBesideLastSuccess: boolean;
 }
 
-export interface Removal {
+export interface RemovalRequest {
   what: 'workspace' | 'executions' | 'copy';
   name: string;
   jobId: number;
@@ -45,9 +45,9 @@ export interface Removal {
   numbers?: number[];
 }
 
-export type Removed = { bytes: number; count: number } | { spared: string };
+export type RemovalResult = { bytes: number; count: number } | { spared: string };
 
-export interface Scope {
+export interface CleanupScope {
   installationId: string;
   /** The age from which an execution is old, or null if none is. */
   keepMs: number | null;
@@ -57,16 +57,18 @@ export interface Scope {
 export class ScriptCalls {
   constructor(private readonly http: JenkinsHttp) {}
 
-  survey(timeoutMs = TIMEOUT_MS): Promise<Inventory & { disk: Space }> {
+  readInventory(timeoutMs = TIMEOUT_MS): Promise<ControllerInventory & { disk: Space }> {
     return this.run(['survey'], {}, timeoutMs);
   }
 
-  listCopies(scope: Scope): Promise<ListedCopy[]> {
+  listCopies(scope: CleanupScope): Promise<ListedCopy[]> {
     return this.run(['ours', 'list-copies'], scope);
   }
 
   /** Returns what became of the first so many, as it stops after a while, or when there is space enough. */
-  remove(input: Scope & { removals: Removal[]; wantedBytes: number; dryRun: boolean }): Promise<Removed[]> {
+  remove(
+    input: CleanupScope & { removals: RemovalRequest[]; wantedBytes: number; dryRun: boolean },
+  ): Promise<RemovalResult[]> {
     return this.run(['ours', 'remove'], { ...input, budgetMs: BUDGET_MS });
   }
 
@@ -95,7 +97,7 @@ export class ScriptCalls {
       ...files.map(groovyFile),
     ].join('\n');
     const call = { method: 'POST', pool: 'downloads', timeoutMs } as const;
-    const text = await textOfAnswer(await this.http.send('/scriptText', { ...call, form: [['script', script]] }));
+    const text = await responseText(await this.http.send('/scriptText', { ...call, form: [['script', script]] }));
     const line = text.split('\n').find((each) => each.startsWith(ANSWER));
     if (!line) throw new JenkinsError('garbled', `a failed script: ${text.trim().split('\n')[0]?.slice(0, 300)}`);
     return JSON.parse(line.slice(ANSWER.length)) as T;

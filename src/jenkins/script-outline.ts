@@ -2,7 +2,7 @@
 const COMMENT_OR_STRING = /\/\/.*|\/\*[^]*?(?:\*\/|$)|('''|"""|'|")((?:\\[^]?|[^\\])*?)(?:\1|$)|§/g;
 const ESCAPES: Record<string, string> = { n: '\n', t: '\t', '\\': '\\', "'": "'", '"': '"', $: '$' };
 
-export interface Literal {
+export interface ScriptLiteral {
   text: string;
   /** Where it stands in the script, without its quotes. */
   from: number;
@@ -20,8 +20,8 @@ function valueOf(quote: string, source: string): string | null {
 }
 
 /** A Groovy script without its comments. `§3` stands for `strings[3]`, and `?` for a string that only Groovy can tell. */
-export function outlineOf(script: string): { outline: string; strings: Literal[] } {
-  const strings: Literal[] = [];
+export function outlineOf(script: string): { outline: string; strings: ScriptLiteral[] } {
+  const strings: ScriptLiteral[] = [];
   const outline = script.replace(COMMENT_OR_STRING, (_, quote: string, source: string, at: number) => {
     if (!quote) return ' ';
     const text = valueOf(quote, source);

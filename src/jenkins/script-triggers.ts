@@ -1,4 +1,4 @@
-import { type Literal, outlineOf } from './script-outline';
+import { type ScriptLiteral, outlineOf } from './script-outline';
 
 /** A trigger as a script declares it. */
 export interface ScriptTrigger {
@@ -7,7 +7,7 @@ export interface ScriptTrigger {
   /** By name; an argument without one is under ''. Null if only Groovy can tell. */
   values: Map<string, string | null>;
   /** Those of them that stand in the script as strings. */
-  literals?: Map<string, Literal | undefined>;
+  literals?: Map<string, ScriptLiteral | undefined>;
 }
 
 /** From just inside an opening bracket to the one that closes it. */

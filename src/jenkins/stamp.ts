@@ -1,7 +1,7 @@
 import { jobNameKey } from './job-name';
 
 /** Says whose a job on a controller is. It stands in the description, which no script rewrites. */
-export interface Stamp {
+export interface OwnershipStamp {
   installationId: string;
   jobId: number;
   versionId: number;
@@ -16,15 +16,18 @@ const ADOPTED = 'Adopted with its history. ';
 const STAMP =
   /(?<!\n)\n*\[Managed by Jenkins Scheduler (\w+), job (\d+), version id (\d+)\. Changes made here are overwritten\. (Adopted with its history\. )?Its name: ([^[\]]+)\]/g;
 
-export function stampIn(description: string, actualName: string): Stamp | null {
+export function readStamp(description: string, actualName: string): OwnershipStamp | null {
   const [, installationId, jobId, versionId, adopted, name = ''] = [...description.matchAll(STAMP)].at(-1) ?? [];
   if (!installationId || jobNameKey(name) !== jobNameKey(actualName)) return null;
   return { installationId, jobId: Number(jobId), versionId: Number(versionId), name, adopted: Boolean(adopted) };
 }
 
-export const unstamped = (description: string): string => description.replace(STAMP, '');
+export const withoutStamp = (description: string): string => description.replace(STAMP, '');
 
-export function stamped(description: string, { installationId, jobId, versionId, name, adopted }: Stamp): string {
+export function withStamp(
+  description: string,
+  { installationId, jobId, versionId, name, adopted }: OwnershipStamp,
+): string {
   const stamp = `[Managed by Jenkins Scheduler ${installationId}, job ${jobId}, version id ${versionId}. Changes made here are overwritten. ${adopted ? ADOPTED : ''}Its name: ${name}]`;
-  return `${unstamped(description)}\n\n${stamp}`.trimStart();
+  return `${withoutStamp(description)}\n\n${stamp}`.trimStart();
 }

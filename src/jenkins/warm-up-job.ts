@@ -1,7 +1,7 @@
 import { withDeclarativeParameters } from './declarative-parameters';
 import { scriptPathOf, switchToFullCheckout } from './full-checkout';
 import { definitionElements, PARAMETERS_PROPERTY } from './parameter-definitions';
-import { adopt, append, child, type Element, ensure, parseXml, textOf, writeXml } from './xml';
+import { appendClone, append, child, type Element, ensure, parseXml, textOf, writeXml } from './xml';
 
 /** It stands beside its job, where it reaches the same folder's credentials. */
 export const warmUpName = (job: string, jobId: number): string => job.replace(/[^/]*$/, `jsched-warm-up-${jobId}`);
@@ -9,9 +9,9 @@ export const warmUpName = (job: string, jobId: number): string => job.replace(/[
 /** The parameters come along, as `scm` may name them. */
 function checkoutJob(source: Element, scm: Element): Element {
   const root = parseXml('<project><builders/><publishers/><buildWrappers/></project>');
-  adopt(root, scm);
+  appendClone(root, scm);
   const parameters = ensure(root, 'properties', PARAMETERS_PROPERTY, 'parameterDefinitions');
-  for (const definition of definitionElements(source)) adopt(parameters, definition);
+  for (const definition of definitionElements(source)) appendClone(parameters, definition);
   return root;
 }
 

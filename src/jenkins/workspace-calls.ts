@@ -1,4 +1,4 @@
-import { type JenkinsHttp, nullIfMissing, textOfAnswer } from './jenkins-http';
+import { type JenkinsHttp, nullIfMissing, responseText } from './jenkins-http';
 import { executionPath, type ExecutionRef, jobPath } from './job-name';
 
 /** A Pipeline's first `node` block is looked for among this many of its steps. */
@@ -15,7 +15,7 @@ export class WorkspaceCalls {
   /** Whether the directory that the execution used is provably gone. Needs the Job/Workspace permission. */
   async isWiped(ref: ExecutionRef): Promise<boolean> {
     const path = await this.pathOf(ref);
-    return path !== null && (await this.http.send(`${path}/ws/*plain*`).then(textOfAnswer, nullIfMissing)) === null;
+    return path !== null && (await this.http.send(`${path}/ws/*plain*`).then(responseText, nullIfMissing)) === null;
   }
 
   /** A Pipeline shows a workspace only under the step that took it, which the API tells by nothing but its name. */

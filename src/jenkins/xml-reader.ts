@@ -3,8 +3,9 @@ import { wellFormed } from '../platform/text/well-formed';
 import { InvalidInput, overLimit } from '../platform/text/invalid-input';
 import { Element, type XmlNode } from './xml-element';
 
-export const MAX_DEPTH = 200;
-export const tooDeep = (): InvalidInput => new InvalidInput(`is nested deeper than the limit of ${MAX_DEPTH} elements`);
+export const MAX_XML_DEPTH = 200;
+export const tooDeep = (): InvalidInput =>
+  new InvalidInput(`is nested deeper than the limit of ${MAX_XML_DEPTH} elements`);
 
 export interface XmlLimits {
   megabytes: number;
@@ -16,7 +17,7 @@ export interface XmlLimits {
 }
 
 /** For a file that is being saved. */
-export const NEW_FILE: XmlLimits = { megabytes: 2, nodes: 50_000, nameLength: 1000, strict: true };
+export const NEW_FILE_LIMITS: XmlLimits = { megabytes: 2, nodes: 50_000, nameLength: 1000, strict: true };
 /** For a stored file, or a controller's. Any file of 1 MB is within these, even once Jenkins has written it out anew. */
 const ANY_FILE: XmlLimits = { megabytes: 8, nodes: 300_000, nameLength: Infinity, strict: false };
 
@@ -54,7 +55,7 @@ class TreeBuilder {
   constructor(private readonly limits: XmlLimits) {}
 
   startElement(namespace: string | undefined, _: string, name: string, given: Attributes): void {
-    if (this.depth++ > MAX_DEPTH) this.refuse(tooDeep());
+    if (this.depth++ > MAX_XML_DEPTH) this.refuse(tooDeep());
     if (this.depth <= 1 && this.doc.documentElement) this.error('it has a second root element');
     const element = new Element(this.name(name, namespace));
     for (let index = 0; index < given.length; index++)

@@ -1,7 +1,7 @@
 import { groupBy } from '../platform/util/group-by';
 import { InvalidInput } from '../platform/text/invalid-input';
 import { Element, type XmlNode } from './xml-element';
-import { MAX_DEPTH, parseXml, tooDeep } from './xml-reader';
+import { MAX_XML_DEPTH, parseXml, tooDeep } from './xml-reader';
 
 export { type Element, parseXml };
 
@@ -15,7 +15,7 @@ function escape(text: string, special: RegExp): string {
 }
 
 function write(node: XmlNode, depth: number): string {
-  if (depth > MAX_DEPTH) throw tooDeep();
+  if (depth > MAX_XML_DEPTH) throw tooDeep();
   if (typeof node === 'string') return escape(node, /[&<>\u2028]|[^\P{Cc}\t\n]/gu);
   if (!(node instanceof Element)) return node.markup;
   let text = `<${node.tagName}`;
@@ -62,7 +62,7 @@ export function append(parent: Element, name: string, text = ''): Element {
 export const ensure = (parent: Element, ...path: string[]): Element =>
   path.reduce((element, name) => child(element, name) ?? append(element, name), parent);
 
-export const adopt = (parent: Element, element: Element): void => parent.appendChild(element.clone());
+export const appendClone = (parent: Element, element: Element): void => parent.appendChild(element.clone());
 
 export function remove(elements: Element[]): void {
   const unwanted = new Set<XmlNode>(elements);

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Webhooks } from '../callbacks/webhooks';
+import { WebhooksService } from '../callbacks/webhooks';
 import { EventCenter } from '../events/event-center';
 import type { Caller } from '../gateway/http/caller';
 import { type Plan, planOf } from '../gateway/http/plan';
@@ -14,12 +14,12 @@ import { Secrets } from '../platform/crypto/secrets';
 import type { Sql } from '../platform/database/sql';
 import type { Transaction } from '../platform/database/transaction';
 import { Tenant } from '../gateway/tenants/tenant.entity';
-import { aboutConfig } from './about-config';
+import { readConfigForRequest } from './about-config';
 import { checkGroupTemplate } from './group-name';
-import { JobVersions } from './job-versions';
+import { JobVersionsService } from './job-versions';
 import { jobEtag } from './job-view';
 import { Job, JobVersion } from './job.entities';
-import { Jobs } from './jobs';
+import { JobsService } from './jobs';
 import type { JobBody, JobDto, JobPolicy } from './jobs.dto';
 import { TriggerIndex } from './trigger-index';
 
@@ -41,10 +41,10 @@ type Also = (tx: Transaction) => Promise<void>;
 export class JobEditor {
   constructor(
     private readonly database: Database,
-    private readonly jobs: Jobs,
-    private readonly versions: JobVersions,
+    private readonly jobs: JobsService,
+    private readonly versions: JobVersionsService,
     private readonly triggerIndex: TriggerIndex,
-    private readonly webhooks: Webhooks,
+    private readonly webhooks: WebhooksService,
     private readonly events: EventCenter,
     private readonly secrets: Secrets,
     private readonly clock: Clock,
@@ -53,11 +53,13 @@ export class JobEditor {
   async plan(tenant: string, name: string, body: JobBody): Promise<Plan> {
     const { plan, facts, secretNames } = await this.prepare(tenant, name, body);
     const old = await this.checkName(this.database, tenant, name);
-    await this.triggerIndex.rehearse(tenant, old?.name ?? name, old?.id, facts);
+    await this.triggerIndex.dryRun(tenant, old?.name ?? name, old?.id, facts);
     for (const change of plan.changes.filter(({ field }) => field === 'configXml')) {
       const [before, after] = [change.before as string | null, change.after as string];
-      change.before = before && (await aboutConfig(tenant, 'hideSecrets', before, secretNames));
-      change.after = (await aboutConfig(tenant, 'hideSecretsAgainst', after, before ?? after, secretNames)).xml;
+      change.before = before && (await readConfigForRequest(tenant, 'hideSecrets', before, secretNames));
+      change.after = (
+        await readConfigForRequest(tenant, 'hideSecretsAgainst', after, before ?? after, secretNames)
+      ).xml;
     }
     return plan;
   }
@@ -129,7 +131,7 @@ export class JobEditor {
   }
 
   /** For the tenant's jobs that state none. */
-  async onLossOf(name: string, usual: JobPolicy['onLoss']): Promise<JobPolicy['onLoss']> {
+  async defaultOnLoss(name: string, usual: JobPolicy['onLoss']): Promise<JobPolicy['onLoss']> {
     return (await this.database.manager.findOneBy(Tenant, { name }))?.onLoss ?? usual;
   }
 
@@ -145,7 +147,7 @@ export class JobEditor {
       const newName = renamed(job.name);
       const holder = await this.checkName(tx, tenant, newName, job.id);
       if (holder && holder.id !== job.id) throw taken(`is taken by the job "${holder.name}"`);
-      await this.webhooks.followRename(tx, tenant, job.name, newName);
+      await this.webhooks.followJobRename(tx, tenant, job.name, newName);
       await tx.execute('REPLACE INTO warm_up_requests (jobId) VALUES (?)', [job.id]);
       return { name: newName, nameKey: jobNameKey(newName) };
     };
@@ -184,9 +186,9 @@ export class JobEditor {
     const baseXml = base ? await this.versions.configXml(base.id) : undefined;
     // Left out it stays, so that no save makes a deployment run twice by omission.
     const onLoss = stated.onLoss === undefined ? base?.policy.onLoss : stated.onLoss;
-    const policy = { ...stated, onLoss: onLoss ?? (await this.onLossOf(tenant, usualOnLoss)) };
+    const policy = { ...stated, onLoss: onLoss ?? (await this.defaultOnLoss(tenant, usualOnLoss)) };
     const secretNames = [...policy.secretParameters, ...(base?.policy.secretParameters ?? [])];
-    const { configXml, facts, canonical, earlierCanonical } = await aboutConfig(
+    const { configXml, facts, canonical, earlierCanonical } = await readConfigForRequest(
       tenant,
       'readSavedJob',
       given,

@@ -5,12 +5,12 @@ import { type IdPageQuery, NEWEST, pageInSteps } from '../gateway/http/paging';
 import { checkPrecondition, type Precondition } from '../gateway/http/precondition';
 import { Problem } from '../gateway/http/problem';
 import { Database } from '../platform/database/database';
-import { aboutConfig } from './about-config';
+import { readConfigForRequest } from './about-config';
 import { type Job, JobVersion } from './job.entities';
 import { JobEditor } from './job-editor';
-import { JobVersions } from './job-versions';
+import { JobVersionsService } from './job-versions';
 import { jobEtag, showVersion } from './job-view';
-import { Jobs, VERSIONS_AT_ONCE } from './jobs';
+import { JobsService, VERSIONS_AT_ONCE } from './jobs';
 import type { DiffDto, DiffQuery, RolledBackDto, VersionDto, VersionPage } from './jobs.dto';
 import { compareVersions } from './version-diff';
 
@@ -19,8 +19,8 @@ import { compareVersions } from './version-diff';
 export class JobHistory {
   constructor(
     private readonly database: Database,
-    private readonly jobs: Jobs,
-    private readonly versions: JobVersions,
+    private readonly jobs: JobsService,
+    private readonly versions: JobVersionsService,
     private readonly editor: JobEditor,
   ) {}
 
@@ -46,7 +46,7 @@ export class JobHistory {
     const secretNames = await this.secretNames(job, version);
     return {
       ...showVersion(version, secretNames),
-      configXml: await aboutConfig(tenant, 'hideSecrets', configXml, secretNames),
+      configXml: await readConfigForRequest(tenant, 'hideSecrets', configXml, secretNames),
     };
   }
 

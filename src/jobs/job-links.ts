@@ -1,15 +1,15 @@
 import { jobNameKey } from '../jenkins/job-name';
-import { type JobTriggers, THRESHOLDS } from '../jenkins/job-triggers';
+import { type JobTriggers, RESULT_THRESHOLDS } from '../jenkins/job-triggers';
 import { digest } from '../platform/crypto/digest';
 import type { Sql } from '../platform/database/sql';
 import type { Transaction } from '../platform/database/transaction';
 import type { Job } from './job.entities';
 
-export type Linked = Pick<Job, 'id' | 'tenant' | 'name' | 'nameKey'>;
+export type LinkedJob = Pick<Job, 'id' | 'tenant' | 'name' | 'nameKey'>;
 type End = 'upstream' | 'downstream';
 
 /** A row of `job_links`. */
-export interface LinkRow {
+export interface JobLink {
   id: number;
   holderId: number;
   /** The end that the holder names. It is itself the other. */
@@ -26,9 +26,9 @@ const OPPOSITE = { upstream: 'downstream', downstream: 'upstream' } as const;
 const keyOf = (tenant: string, name: string) => digest(tenant, jobNameKey(name));
 
 /** Finds the jobs that links mean, with `job` as it is about to be. A link never leaves its tenant. */
-async function finder(sql: Sql, job: Linked, links: Pick<LinkRow, 'name' | 'fallback'>[]) {
+async function finder(sql: Sql, job: LinkedJob, links: Pick<JobLink, 'name' | 'fallback'>[]) {
   const namesOf = ({ name, fallback }: (typeof links)[number]) => [name, fallback ?? name].map(jobNameKey);
-  const rows = await sql.rows<Linked>('SELECT id, tenant, nameKey FROM jobs WHERE nameKey IN (?)', [
+  const rows = await sql.rows<LinkedJob>('SELECT id, tenant, nameKey FROM jobs WHERE nameKey IN (?)', [
     [...new Set(links.flatMap(namesOf))],
   ]);
   const others = rows.filter(({ id, tenant }) => id !== job.id && tenant === job.tenant);
@@ -37,7 +37,7 @@ async function finder(sql: Sql, job: Linked, links: Pick<LinkRow, 'name' | 'fall
 }
 
 /** Replaces the links that the job declares. */
-export async function storeLinks(tx: Transaction, job: Linked, declared: Pick<JobTriggers, End>): Promise<void> {
+export async function storeLinks(tx: Transaction, job: LinkedJob, declared: Pick<JobTriggers, End>): Promise<void> {
   await tx.execute('DELETE FROM job_links WHERE holderId = ?', [job.id]);
   const links = (['upstream', 'downstream'] as const).flatMap((named) =>
     declared[named].map(({ job: name, fallback, threshold }) => ({ named, name, fallback, threshold })),
@@ -51,7 +51,7 @@ export async function storeLinks(tx: Transaction, job: Linked, declared: Pick<Jo
       holderId: job.id,
       firstKey: keyOf(job.tenant, link.name),
       fallbackKey: link.fallback && keyOf(job.tenant, link.fallback),
-      threshold: THRESHOLDS.indexOf(link.threshold),
+      threshold: RESULT_THRESHOLDS.indexOf(link.threshold),
       [`${link.named}Id`]: find(link),
       [`${OPPOSITE[link.named]}Id`]: job.id,
     })),
@@ -59,9 +59,9 @@ export async function storeLinks(tx: Transaction, job: Linked, declared: Pick<Jo
 }
 
 /** Points the links that hold one of the names at whichever job has it now. Returns the jobs that gained a link. */
-export async function followNames(tx: Transaction, job: Linked, names: string[]): Promise<number[]> {
+export async function followNames(tx: Transaction, job: LinkedJob, names: string[]): Promise<number[]> {
   const keys = names.map((name) => keyOf(job.tenant, name));
-  const links = await tx.rows<LinkRow>(
+  const links = await tx.rows<JobLink>(
     'SELECT * FROM job_links WHERE firstKey IN (?) UNION SELECT * FROM job_links WHERE fallbackKey IN (?)',
     [keys, keys],
   );
@@ -114,13 +114,13 @@ class Walk {
  * The names on a cycle through the job with that id, which begin and end with its own. Both directions are walked in
  * turn and the first dead end settles it, so a job at either end of a long chain costs no more than any other.
  */
-export async function cycleThrough(sql: Sql, id: number, changing: Linked): Promise<string[] | null> {
+export async function cycleThrough(sql: Sql, id: number, changing: LinkedJob): Promise<string[] | null> {
   const walks = [new Walk(id, 'downstream'), new Walk(id, 'upstream')];
   for (;;) {
     for (const walk of walks) {
       const way = await walk.step(sql);
       if (way) {
-        const jobs = await sql.rows<Linked>('SELECT id, name FROM jobs WHERE id IN (?)', [way]);
+        const jobs = await sql.rows<LinkedJob>('SELECT id, name FROM jobs WHERE id IN (?)', [way]);
         const names = new Map([...jobs, changing].map((job) => [job.id, job.name]));
         return way.map((each) => names.get(each) ?? '');
       }

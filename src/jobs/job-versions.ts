@@ -3,18 +3,18 @@ import { Injectable } from '@nestjs/common';
 import { In } from 'typeorm';
 import { LRUCache } from 'lru-cache';
 import { EventCenter } from '../events/event-center';
-import type { Declared } from '../jenkins/live-job';
+import type { ScriptDeclarations } from '../jenkins/live-job';
 import { Database } from '../platform/database/database';
 import { Secrets } from '../platform/crypto/secrets';
 import { MB, sizeOf } from '../platform/util/sizes';
 import type { Sql } from '../platform/database/sql';
-import { configs } from '../workers/configs';
+import { jobXmlThreads } from '../workers/configs';
 import { Job, JobVersion } from './job.entities';
 import { VersionCache } from './version-cache';
 
 /** Reads job versions, which are asked for at every step of every build. */
 @Injectable()
-export class JobVersions {
+export class JobVersionsService {
   private readonly cache = new VersionCache();
   private readonly tenants = new LRUCache<number, string>({ max: 20_000 });
   /** Counts what was dropped, so that a read which is under way can't put an old row back. */
@@ -33,7 +33,7 @@ export class JobVersions {
     const cached = this.cache.get(id);
     if (cached) return cached;
     const { drops } = this;
-    const version = await this.read(id, sql);
+    const version = await this.getUncached(id, sql);
     return drops === this.drops ? this.cache.keep(version) : version;
   }
 
@@ -55,12 +55,12 @@ export class JobVersions {
   }
 
   /** Past the cache, for a transaction that may have written the row. */
-  async read(id: number, sql: Sql): Promise<JobVersion> {
+  async getUncached(id: number, sql: Sql): Promise<JobVersion> {
     const version = await sql.manager.findOneByOrFail(JobVersion, { id });
     // Stored facts may lack these.
     if (!version.facts.triggers) {
       const tenant = await this.tenantOf(version.jobId, sql);
-      Object.assign(version.facts, await configs.run(tenant, 'triggeringOf', await this.configXml(id, sql)));
+      Object.assign(version.facts, await jobXmlThreads.run(tenant, 'triggeringOf', await this.configXml(id, sql)));
     }
     return version;
   }
@@ -82,14 +82,14 @@ export class JobVersions {
   }
 
   /** For showing. */
-  async hiddenXml(id: number): Promise<string> {
+  async configXmlWithoutSecrets(id: number): Promise<string> {
     const { jobId, policy } = await this.get(id);
     const tenant = await this.tenantOf(jobId);
-    return configs.runOrRefuse(tenant, 'hideSecrets', await this.configXml(id), policy.secretParameters);
+    return jobXmlThreads.runOrRefuse(tenant, 'hideSecrets', await this.configXml(id), policy.secretParameters);
   }
 
   /** Lists of choices that are larger than a job may be are left to Jenkins to check. */
-  async learn(version: JobVersion, declared: Declared): Promise<void> {
+  async recordDeclared(version: JobVersion, declared: ScriptDeclarations): Promise<void> {
     const learned = sizeOf(declared, MB) > MB ? { ...declared, choices: {} } : declared;
     if (isDeepStrictEqual(version.learned, learned)) return;
     await this.database.manager.update(JobVersion, { id: version.id }, { learned });
@@ -97,7 +97,7 @@ export class JobVersions {
   }
 
   /** Adds the types that reading its Jenkinsfile has shown to what its runs have. */
-  async learnTypes(id: number, types: Declared['parameters']): Promise<void> {
+  async recordParameterTypes(id: number, types: ScriptDeclarations['parameters']): Promise<void> {
     const version = await this.get(id);
     const learned = version.learned ?? {
       parameters: {},
@@ -105,7 +105,7 @@ export class JobVersions {
       serial: false,
       rewrites: version.facts.mayRewrite,
     };
-    await this.learn(version, { ...learned, parameters: { ...learned.parameters, ...types } });
+    await this.recordDeclared(version, { ...learned, parameters: { ...learned.parameters, ...types } });
   }
 
   private drop(jobId: number): void {

@@ -1,7 +1,7 @@
 import { Column, Entity, PrimaryGeneratedColumn } from 'typeorm';
-import type { Declared } from '../jenkins/live-job';
+import type { ScriptDeclarations } from '../jenkins/live-job';
 import type { JobFacts } from '../jenkins/job-facts';
-import type { Starts } from '../jenkins/job-triggers';
+import type { StartTriggers } from '../jenkins/job-triggers';
 import { type JobPolicy, POLICY_DEFAULTS } from './jobs.dto';
 
 const completed = {
@@ -35,13 +35,13 @@ export class JobVersion {
   @Column('text', { select: false }) configXml!: string;
   @Column('simple-json', { transformer: completed }) policy!: JobPolicy;
   @Column('simple-json') facts!: JobFacts;
-  @Column('simple-json', { nullable: true }) learned!: Declared | null;
-  @Column('simple-json', { nullable: true }) learnedTriggers!: Starts | null;
+  @Column('simple-json', { nullable: true }) learned!: ScriptDeclarations | null;
+  @Column('simple-json', { nullable: true }) learnedTriggers!: StartTriggers | null;
   @Column('datetime') createdAt!: Date;
   @Column('varchar') createdBy!: string;
 }
 
 /** What a job asks of a controller, whether it is saved or not. */
-export type JobTerms = Pick<JobVersion, 'policy' | 'facts'>;
+export type JobRequirements = Pick<JobVersion, 'policy' | 'facts'>;
 
 export const isSerial = ({ facts, learned }: JobVersion): boolean => !facts.concurrent || learned?.serial === true;

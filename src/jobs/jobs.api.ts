@@ -7,7 +7,7 @@ import { Preconditions, type Precondition } from '../gateway/http/precondition';
 import { Route } from '../gateway/http/route';
 import { JobEditor } from './job-editor';
 import { JobHistory } from './job-history';
-import { Jobs } from './jobs';
+import { JobsService } from './jobs';
 import {
   DiffDto,
   DiffQuery,
@@ -27,7 +27,7 @@ import {
 @Controller('api/v1/jobs')
 export class JobsApi {
   constructor(
-    private readonly jobs: Jobs,
+    private readonly jobs: JobsService,
     private readonly editor: JobEditor,
     private readonly history: JobHistory,
   ) {}

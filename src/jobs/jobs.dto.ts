@@ -6,7 +6,7 @@ import { pageSchema } from '../gateway/http/paging';
 import { etagShown } from '../gateway/http/precondition';
 import { JOB_KINDS } from '../jenkins/job-facts';
 import { PARAMETER_TYPES } from '../jenkins/parameter-definitions';
-import { concurrencyInput, concurrencyShown, orFleets, policyInput, policyShown } from './scheduling-policy';
+import { concurrencyInput, concurrencyShown, orFleetDefault, policyInput, policyShown } from './scheduling-policy';
 
 const onLoss = z.enum(['rerun', 'never']);
 
@@ -51,7 +51,7 @@ export class JobBody extends dtoOf(
         })
         .prefault({}),
       copyArtifacts: z.boolean().default(true).describe('Where there is an artifact store.'),
-      ...orFleets(policyInput),
+      ...orFleetDefault(policyInput),
       concurrency: concurrencyInput.nullable().default(null),
       disabled: z.boolean().optional().describe('Left out, it follows a change of `<disabled>`, and otherwise stays.'),
       triggers: z
@@ -83,7 +83,7 @@ const namesShown = z.array(z.string()).default([]);
 const optional = z.object({
   uses: z.object({ credentials: namesShown, installations: namesShown, ignore: namesShown }).prefault({}),
   copyArtifacts: z.boolean().default(true),
-  ...orFleets(policyShown.shape),
+  ...orFleetDefault(policyShown.shape),
   concurrency: concurrencyShown.nullable().default(null),
 });
 

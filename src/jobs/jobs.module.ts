@@ -1,16 +1,16 @@
 import { Module } from '@nestjs/common';
-import { CallbacksModule } from '../callbacks/callbacks.module';
+import { WebhooksModule } from '../callbacks/callbacks.module';
 import { JobEditor } from './job-editor';
 import { JobHistory } from './job-history';
-import { JobVersions } from './job-versions';
-import { Jobs } from './jobs';
+import { JobVersionsService } from './job-versions';
+import { JobsService } from './jobs';
 import { JobsApi } from './jobs.api';
 import { TriggerIndex } from './trigger-index';
 
 @Module({
-  imports: [CallbacksModule],
+  imports: [WebhooksModule],
   controllers: [JobsApi],
-  providers: [JobEditor, JobHistory, JobVersions, Jobs, TriggerIndex],
-  exports: [JobEditor, Jobs, JobVersions, TriggerIndex],
+  providers: [JobEditor, JobHistory, JobVersionsService, JobsService, TriggerIndex],
+  exports: [JobEditor, JobsService, JobVersionsService, TriggerIndex],
 })
 export class JobsModule {}

@@ -7,7 +7,7 @@ import { Database } from '../platform/database/database';
 import type { Sql } from '../platform/database/sql';
 import type { Transaction } from '../platform/database/transaction';
 import { Job } from './job.entities';
-import { JobVersions } from './job-versions';
+import { JobVersionsService } from './job-versions';
 import { showJob } from './job-view';
 import type { JobDto, JobPage, JobSummary } from './jobs.dto';
 
@@ -18,10 +18,10 @@ export const noSuchJob = (name: string): Problem => Problem.notFound(`job "${nam
 
 /** Finds jobs, and hands out their build numbers. */
 @Injectable()
-export class Jobs {
+export class JobsService {
   constructor(
     private readonly database: Database,
-    private readonly versions: JobVersions,
+    private readonly versions: JobVersionsService,
   ) {}
 
   async find(tenant: string, name: string, sql: Sql = this.database): Promise<Job> {
@@ -32,7 +32,7 @@ export class Jobs {
 
   async get(tenant: string, name: string): Promise<JobDto> {
     const job = await this.find(tenant, name);
-    const configXml = await this.versions.hiddenXml(job.versionId);
+    const configXml = await this.versions.configXmlWithoutSecrets(job.versionId);
     return { ...showJob(job, await this.versions.get(job.versionId)), configXml };
   }
 

@@ -68,7 +68,7 @@ export const defaultsOf = (version: JobVersion): ParameterValues =>
   defaultValues(version.facts.parameters.filter(({ name }) => !isSecret(version, name)));
 
 /** Only a run can tell some of its defaults, as a script or a plugin gives them. */
-export const hasOpenDefaults = ({ facts }: JobVersion): boolean =>
+export const hasRuntimeDefaults = ({ facts }: JobVersion): boolean =>
   facts.openParameters || facts.parameters.some(({ type }) => type === 'other');
 
 /** Jenkins takes anything but `true` as false, and answers an unlisted choice with a bare 500. */

@@ -1,25 +1,25 @@
-import type { Requires } from '../fleet/capabilities';
-import { type Controller, serves } from '../fleet/controller.entity';
-import { meetsAll, type Need, needsOf } from '../fleet/needs';
+import type { Requirements } from '../fleet/capabilities';
+import { type Controller, servesTenant } from '../fleet/controller.entity';
+import { meetsAllNeeds, type Need, needsOf } from '../fleet/needs';
 import { FOLDER_PLUGIN } from '../jenkins/job-calls';
 import { jobNameKey } from '../jenkins/job-name';
-import type { Installation, Uses } from '../jenkins/job-uses';
+import type { ToolInstallation, JobUses } from '../jenkins/job-uses';
 import { wellFormed } from '../platform/text/well-formed';
-import type { JobTerms } from './job.entities';
+import type { JobRequirements } from './job.entities';
 
 interface Subject {
   job: { name: string };
-  version: JobTerms;
+  version: JobRequirements;
 }
 
 /** What the job, its `<assignedNode>` and the build ask for together. */
-export const needsOfBuild = ({ policy, facts }: JobTerms, requires = '{}'): Need[] =>
-  needsOf(policy.requires, { labels: wellFormed(facts.assignedNode ?? '') }, JSON.parse(requires) as Requires);
+export const needsOfBuild = ({ policy, facts }: JobRequirements, requires = '{}'): Need[] =>
+  needsOf(policy.requires, { labels: wellFormed(facts.assignedNode ?? '') }, JSON.parse(requires) as Requirements);
 
-const known = new WeakMap<JobTerms, Uses>();
+const known = new WeakMap<JobRequirements, JobUses>();
 
 /** What the config.xml names, and the job's policy adds or takes away. */
-export function usesOf(version: JobTerms): Uses {
+export function usesOf(version: JobRequirements): JobUses {
   const { credentials, installations, ignore } = version.policy.uses;
   const { uses: found, parameters } = version.facts;
   // The name of a credentials parameter may stand for the id that it is given.
@@ -54,14 +54,14 @@ export function missingCredentials({ inventory }: Controller, { job, version }: 
   return credentials.filter((id) => !reached.some(([, ids]) => ids.includes(id)));
 }
 
-export function missingInstallations({ inventory }: Controller, { version }: Subject): Installation[] {
-  const isThere = ({ kind, name }: Installation) =>
+export function missingInstallations({ inventory }: Controller, { version }: Subject): ToolInstallation[] {
+  const isThere = ({ kind, name }: ToolInstallation) =>
     inventory?.installations.some((it) => it.name === name && (!kind || !it.kind || it.kind === kind));
   return inventory ? usesOf(version).installations.filter((it) => !isThere(it)) : [];
 }
 
 /** One that has never answered is not known to be small. */
-export const isTooSmall = ({ version, executors }: Controller, { policy }: JobTerms): boolean =>
+export const isTooSmall = ({ version, executors }: Controller, { policy }: JobRequirements): boolean =>
   version !== null && executors < policy.slots;
 
 /** Whether the controller has all that the job takes, whatever its state now. */
@@ -69,9 +69,9 @@ export const couldRun = (
   controller: Controller,
   subject: Subject & { job: { tenant: string }; needs: Need[] },
 ): boolean =>
-  serves(controller, subject.job.tenant) &&
+  servesTenant(controller, subject.job.tenant) &&
   !isTooSmall(controller, subject.version) &&
-  meetsAll(controller.capabilities, subject.needs) &&
+  meetsAllNeeds(controller.capabilities, subject.needs) &&
   [missingPlugins, missingCredentials, missingInstallations].every(
     (missing) => missing(controller, subject).length === 0,
   );

@@ -29,7 +29,7 @@ type OrFleets<Shape extends Record<string, z.ZodType>> = {
 };
 
 /** The fields as a job has them, where null stands for the fleet's value. */
-export const orFleets = <Shape extends Record<string, z.ZodType>>(shape: Shape) =>
+export const orFleetDefault = <Shape extends Record<string, z.ZodType>>(shape: Shape) =>
   Object.fromEntries(
     Object.entries(shape).map(([field, schema]) => [
       field,

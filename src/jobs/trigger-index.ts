@@ -4,9 +4,15 @@ import { EventCenter } from '../events/event-center';
 import { Problem } from '../gateway/http/problem';
 import { parseCron } from '../jenkins/cron';
 import { repositoryKey } from '../jenkins/git-source';
-import { excessOfStarts } from '../jenkins/job-limits';
+import { exceededTriggerLimit } from '../jenkins/job-limits';
 import { jobNameKey } from '../jenkins/job-name';
-import { type JobTriggers, NO_STARTS, type Starts, triggersOf, wantsPushes } from '../jenkins/job-triggers';
+import {
+  type JobTriggers,
+  NO_START_TRIGGERS,
+  type StartTriggers,
+  triggersOf,
+  wantsPushes,
+} from '../jenkins/job-triggers';
 import { InvalidInput } from '../platform/text/invalid-input';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
@@ -15,8 +21,8 @@ import { lockConfiguration } from '../platform/database/locks';
 import type { Sql } from '../platform/database/sql';
 import type { Term } from '../platform/leadership/term';
 import type { Transaction } from '../platform/database/transaction';
-import { cycleThrough, followNames, type Linked, storeLinks } from './job-links';
-import { JobVersions } from './job-versions';
+import { cycleThrough, followNames, type LinkedJob, storeLinks } from './job-links';
+import { JobVersionsService } from './job-versions';
 import { Job, JobVersion } from './job.entities';
 
 type Declaring = Pick<JobVersion, 'facts' | 'learnedTriggers'>;
@@ -27,12 +33,12 @@ interface Occasion {
   lenient?: boolean;
 }
 
-const NO_TRIGGERS: JobTriggers = { ...NO_STARTS, upstream: [], downstream: [], unsupported: [] };
+const NO_TRIGGERS: JobTriggers = { ...NO_START_TRIGGERS, upstream: [], downstream: [], unsupported: [] };
 /** Stands for a job that is not saved yet. */
 const UNSAVED = -1;
 const MOST_NAMED = 20;
 
-export const triggersIn = ({ facts, learnedTriggers }: Declaring, name: string): JobTriggers =>
+export const triggersOfVersion = ({ facts, learnedTriggers }: Declaring, name: string): JobTriggers =>
   triggersOf(facts.triggers, name, learnedTriggers);
 
 /** A job's key in `job_repositories`. */
@@ -76,7 +82,7 @@ class Rehearsed extends Error {}
 export class TriggerIndex {
   constructor(
     private readonly database: Database,
-    private readonly versions: JobVersions,
+    private readonly versions: JobVersionsService,
     private readonly events: EventCenter,
     private readonly clock: Clock,
   ) {}
@@ -84,8 +90,8 @@ export class TriggerIndex {
   /** Call it once the job's row has changed. Refuses a change that closes a cycle. */
   async update(tx: Transaction, jobId: number, occasion: Occasion = {}): Promise<void> {
     const job = await tx.manager.findOneByOrFail(Job, { id: jobId });
-    const version = await this.versions.read(job.versionId, tx);
-    const triggers = job.deletedAt ? NO_TRIGGERS : triggersIn(version, job.name);
+    const version = await this.versions.getUncached(job.versionId, tx);
+    const triggers = job.deletedAt ? NO_TRIGGERS : triggersOfVersion(version, job.name);
     const leftOut = await this.link(tx, job, version, occasion);
     const faults = triggers.timers.map((spec) => faultIn(spec, job.name));
     await this.storeTimers(
@@ -105,7 +111,7 @@ export class TriggerIndex {
   }
 
   /** Throws what saving would, and changes nothing. */
-  async rehearse(tenant: string, name: string, id: number | undefined, facts: Declaring['facts']): Promise<void> {
+  async dryRun(tenant: string, name: string, id: number | undefined, facts: Declaring['facts']): Promise<void> {
     const job = { id: id ?? UNSAVED, tenant, name, nameKey: jobNameKey(name) };
     await this.database
       .transaction(async (tx) => {
@@ -119,12 +125,16 @@ export class TriggerIndex {
   }
 
   /** Takes what a version's script declared on a controller. */
-  async learn({ id, jobId, facts, learnedTriggers: known }: JobVersion, declared: Starts, term: Term): Promise<void> {
+  async recordDeclared(
+    { id, jobId, facts, learnedTriggers: known }: JobVersion,
+    declared: StartTriggers,
+    term: Term,
+  ): Promise<void> {
     if (isDeepStrictEqual(known ?? facts.triggers.tracked, declared)) return;
-    const excess = excessOfStarts(declared);
+    const excess = exceededTriggerLimit(declared);
     await term.transaction(async (tx) => {
       await lockConfiguration(tx);
-      await tx.manager.update(JobVersion, { id }, { learnedTriggers: excess ? NO_STARTS : declared });
+      await tx.manager.update(JobVersion, { id }, { learnedTriggers: excess ? NO_START_TRIGGERS : declared });
       await this.update(tx, jobId, { lenient: true });
       const message = `The triggers that its script declares are left out, as it ${excess?.message}.`;
       if (excess) await noteProblem(tx, jobId, 'declared', { message, at: this.clock.now() });
@@ -133,7 +143,7 @@ export class TriggerIndex {
   }
 
   /** The id of the job of that name, if it is a Pipeline whose script may arm triggers on a controller. */
-  async idIfScriptMayArm(name: string): Promise<number | null> {
+  async idIfScriptMayDeclareTriggers(name: string): Promise<number | null> {
     const job = await this.database.manager.findOneBy(Job, { nameKey: jobNameKey(name) });
     if (!job) return null;
     const { facts } = await this.versions.get(job.versionId);
@@ -143,11 +153,11 @@ export class TriggerIndex {
   /** What a script declares can't be refused, so upstream jobs of its that close a cycle are left out. Returns why. */
   private async link(
     tx: Transaction,
-    job: Linked,
+    job: LinkedJob,
     version: Declaring,
     { oldName, lenient }: Occasion,
   ): Promise<string | null> {
-    const triggers = job.nameKey ? triggersIn(version, job.name) : NO_TRIGGERS;
+    const triggers = job.nameKey ? triggersOfVersion(version, job.name) : NO_TRIGGERS;
     await storeLinks(tx, job, triggers);
     const gained = await followNames(tx, job, [job.name, oldName ?? job.name]);
     const cycle = await cycleThrough(tx, job.id, job);
@@ -162,7 +172,7 @@ export class TriggerIndex {
     return cycle && `The upstream jobs that it names are left out, as they close ${cycleText(cycle)}.`;
   }
 
-  private async storeTimers(tx: Transaction, { id, name }: Linked, specs: string[]): Promise<void> {
+  private async storeTimers(tx: Transaction, { id, name }: LinkedJob, specs: string[]): Promise<void> {
     const key = digest(name, specs);
     await tx.execute('DELETE FROM job_timers WHERE jobId = ? AND digest <> ?', [id, key]);
     if (specs.length === 0) return;

@@ -1,5 +1,5 @@
 import { planOf } from '../gateway/http/plan';
-import { aboutConfig } from './about-config';
+import { readConfigForRequest } from './about-config';
 import type { JobVersion } from './job.entities';
 import type { DiffDto, JobPolicy } from './jobs.dto';
 
@@ -24,8 +24,8 @@ export async function compareVersions(
   ];
   const [oldPolicy, newPolicy] = [before.version.policy, after.version.policy];
   const [settingsDiff, config] = await Promise.all([
-    aboutConfig(tenant, 'patchOf', settingsText(oldPolicy), settingsText(newPolicy), names('settings')),
-    aboutConfig(tenant, 'compareConfigs', before.configXml, after.configXml, secretNames, names('config.xml')),
+    readConfigForRequest(tenant, 'patchOf', settingsText(oldPolicy), settingsText(newPolicy), names('settings')),
+    readConfigForRequest(tenant, 'compareConfigs', before.configXml, after.configXml, secretNames, names('config.xml')),
   ]);
   const settings = planOf(oldPolicy, newPolicy).changes;
   return {

@@ -2,12 +2,12 @@ import { Controller, Get, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Route } from '../gateway/http/route';
 import { KeysDto } from './keys.dto';
-import { Rotation } from './rotation';
+import { KeyRotationService } from './rotation';
 
 @ApiTags('keys')
 @Controller('api/v1/keys')
 export class KeysApi {
-  constructor(private readonly rotation: Rotation) {}
+  constructor(private readonly keyRotationService: KeyRotationService) {}
 
   @Get()
   @Route({
@@ -17,7 +17,7 @@ export class KeysApi {
     answers: KeysDto,
   })
   get(): Promise<KeysDto> {
-    return this.rotation.read();
+    return this.keyRotationService.read();
   }
 
   @Post('rotate')
@@ -29,6 +29,6 @@ export class KeysApi {
     answers: KeysDto,
   })
   rotate(): Promise<KeysDto> {
-    return this.rotation.begin();
+    return this.keyRotationService.begin();
   }
 }

@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
 import { KeysApi } from './keys.api';
-import { Resealer } from './resealer';
-import { Rotation } from './rotation';
+import { Reencryptor } from './resealer';
+import { KeyRotationService } from './rotation';
 
-@Module({ controllers: [KeysApi], providers: [Resealer, Rotation] })
-export class KeysModule {}
+@Module({ controllers: [KeysApi], providers: [Reencryptor, KeyRotationService] })
+export class KeyRotationModule {}

@@ -1,8 +1,8 @@
 import type { Sql } from '../platform/database/sql';
-import { placeOf, SEALED_COLUMNS, type SealedColumn } from './sealed-columns';
+import { qualifiedNameOf, ENCRYPTED_COLUMNS, type EncryptedColumn } from './sealed-columns';
 
 /** A row of `resealing`. */
-export interface Progress {
+export interface ReencryptionProgress {
   place: string;
   afterId: number;
   resealed: number;
@@ -11,10 +11,10 @@ export interface Progress {
 }
 
 /** All sealed columns, in the order in which they are done. */
-export async function readProgress(sql: Sql): Promise<{ column: SealedColumn; progress: Progress }[]> {
-  const rows = await sql.rows<Progress>('SELECT * FROM resealing');
-  return SEALED_COLUMNS.map((column) => {
-    const place = placeOf(column);
+export async function readProgress(sql: Sql): Promise<{ column: EncryptedColumn; progress: ReencryptionProgress }[]> {
+  const rows = await sql.rows<ReencryptionProgress>('SELECT * FROM resealing');
+  return ENCRYPTED_COLUMNS.map((column) => {
+    const place = qualifiedNameOf(column);
     const unbegun = { place, afterId: 0, resealed: 0, damaged: 0, done: false };
     return { column, progress: rows.find((row) => row.place === place) ?? unbegun };
   });

@@ -6,8 +6,8 @@ import { Log } from '../platform/logging/log';
 import { Loops } from '../platform/loops/loops';
 import { Secrets } from '../platform/crypto/secrets';
 import { overwriting, type Transaction } from '../platform/database/transaction';
-import { type Progress, readProgress } from './progress';
-import { placeOf, type SealedColumn } from './sealed-columns';
+import { type ReencryptionProgress, readProgress } from './progress';
+import { qualifiedNameOf, type EncryptedColumn } from './sealed-columns';
 
 /** The most rows that one batch looks at. */
 const WINDOW = 1000;
@@ -15,7 +15,7 @@ const WINDOW = 1000;
 const BATCH_MS = 30;
 const LEAST_VALUES = 10;
 
-const isFull = (before: Progress, now: Progress, beganAt: number) =>
+const isFull = (before: ReencryptionProgress, now: ReencryptionProgress, beganAt: number) =>
   now.resealed - before.resealed >= LEAST_VALUES && performance.now() - beganAt > BATCH_MS;
 
 /**
@@ -23,7 +23,7 @@ const isFull = (before: Progress, now: Progress, beganAt: number) =>
  * rotation has begun, and all that were are committed. So here a cursor over ids misses nothing.
  */
 @Injectable()
-export class Resealer {
+export class Reencryptor {
   constructor(
     loops: Loops,
     private readonly database: Database,
@@ -54,7 +54,12 @@ export class Resealer {
     return true;
   }
 
-  private async walk(tx: Transaction, sealed: SealedColumn, before: Progress, oldKeyId: string): Promise<Progress> {
+  private async walk(
+    tx: Transaction,
+    sealed: EncryptedColumn,
+    before: ReencryptionProgress,
+    oldKeyId: string,
+  ): Promise<ReencryptionProgress> {
     const { table, column, key } = sealed;
     const rows = await tx.rows<{ id: number; keyId: string | null }>(
       `SELECT ${key[0]} AS id, LEFT(${column}, 8) AS keyId FROM ${table} FORCE INDEX (PRIMARY)
@@ -66,7 +71,7 @@ export class Resealer {
     for (const { id, keyId } of rows) {
       progress.afterId = id;
       if (keyId !== oldKeyId) continue;
-      const outcome = await this.reseal(tx, sealed, [id], oldKeyId);
+      const outcome = await this.reencrypt(tx, sealed, [id], oldKeyId);
       if (outcome !== 'changed') progress[outcome]++;
       if (isFull(before, progress, beganAt)) return progress;
     }
@@ -74,20 +79,25 @@ export class Resealer {
   }
 
   /** A row may move to another key, so the column is done only when one look at all of it finds nothing to seal. */
-  private async search(tx: Transaction, sealed: SealedColumn, before: Progress, oldKeyId: string): Promise<Progress> {
+  private async search(
+    tx: Transaction,
+    sealed: EncryptedColumn,
+    before: ReencryptionProgress,
+    oldKeyId: string,
+  ): Promise<ReencryptionProgress> {
     const { table, column, key } = sealed;
     const rows = await tx.rows<object>(`SELECT ${key.join()} FROM ${table} WHERE ${column} LIKE ?`, [`${oldKeyId}.%`]);
     const progress = { ...before, damaged: 0 };
     const beganAt = performance.now();
     for (const row of rows) {
-      const outcome = await this.reseal(tx, sealed, Object.values(row), oldKeyId);
+      const outcome = await this.reencrypt(tx, sealed, Object.values(row), oldKeyId);
       if (outcome !== 'changed') progress[outcome]++;
       if (isFull(before, progress, beganAt)) break;
     }
     return { ...progress, done: progress.damaged === rows.length };
   }
 
-  private async reseal(tx: Transaction, sealed: SealedColumn, keyValues: unknown[], oldKeyId: string) {
+  private async reencrypt(tx: Transaction, sealed: EncryptedColumn, keyValues: unknown[], oldKeyId: string) {
     const { table, column, key } = sealed;
     const where = key.map((name) => `${name} = ?`).join(' AND ');
     const [row] = await tx.rows<{ value: string | null }>(
@@ -99,7 +109,10 @@ export class Resealer {
     try {
       text = this.secrets.decrypt(row.value);
     } catch {
-      this.log.warn('a damaged value stays as it is, as no key opens it', { place: placeOf(sealed), row: keyValues });
+      this.log.warn('a damaged value stays as it is, as no key opens it', {
+        place: qualifiedNameOf(sealed),
+        row: keyValues,
+      });
       return 'damaged';
     }
     await tx.update(table, { [column]: await this.secrets.encrypt(tx, text) }, where, keyValues);

@@ -10,7 +10,7 @@ import { Log } from '../platform/logging/log';
 import type { Transaction } from '../platform/database/transaction';
 import type { KeysDto } from './keys.dto';
 import { readProgress } from './progress';
-import { standingOf } from './standing';
+import { rotationStateOf } from './standing';
 
 async function show(tx: Transaction, keys: KeysInUse): Promise<KeysDto> {
   const instances = await runningInstances(tx);
@@ -18,7 +18,7 @@ async function show(tx: Transaction, keys: KeysInUse): Promise<KeysDto> {
   const sum = (field: 'resealed' | 'damaged') => columns.reduce((all, progress) => all + progress[field], 0);
   const next = keys.oldKeyId ? columns.find(({ done }) => !done) : undefined;
   return {
-    ...standingOf(keys, instances),
+    ...rotationStateOf(keys, instances),
     ...keys,
     rotatedAt: iso(keys.rotatedAt),
     resealed: sum('resealed'),
@@ -30,7 +30,7 @@ async function show(tx: Transaction, keys: KeysInUse): Promise<KeysDto> {
 
 /** Changes the key that seals. `Resealer` does the rest. */
 @Injectable()
-export class Rotation {
+export class KeyRotationService {
   constructor(
     private readonly database: Database,
     private readonly keyring: Keyring,

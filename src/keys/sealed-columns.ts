@@ -1,4 +1,4 @@
-export interface SealedColumn {
+export interface EncryptedColumn {
   table: string;
   column: string;
   /** The primary key. */
@@ -8,7 +8,7 @@ export interface SealedColumn {
 }
 
 /** Every column that holds what `Secrets.seal` gives. A rotation reaches no other. */
-export const SEALED_COLUMNS: SealedColumn[] = [
+export const ENCRYPTED_COLUMNS: EncryptedColumn[] = [
   { table: 'installation', column: 'signingKey', key: ['singleton'] },
   { table: 'controllers', column: 'secret', key: ['id'] },
   { table: 'signing_keys', column: 'secret', key: ['tenant', 'webhookId'] },
@@ -22,4 +22,4 @@ export const SEALED_COLUMNS: SealedColumn[] = [
   { table: 'builds', column: 'secretParameters', key: ['id'], walked: true },
 ];
 
-export const placeOf = ({ table, column }: SealedColumn): string => `${table}.${column}`;
+export const qualifiedNameOf = ({ table, column }: EncryptedColumn): string => `${table}.${column}`;

@@ -3,7 +3,7 @@ import type { KeyIds } from '../platform/crypto/keyring';
 import type { KeysDto } from './keys.dto';
 
 /** Where a rotation stands, from the database's keys and those of the running instances. */
-export function standingOf(inUse: KeyIds, instances: KeysDto['instances']): Pick<KeysDto, 'state' | 'advice'> {
+export function rotationStateOf(inUse: KeyIds, instances: KeysDto['instances']): Pick<KeysDto, 'state' | 'advice'> {
   const wanted = new Set(instances.map(({ keyId }) => keyId));
   if (wanted.size > 1) {
     const having = (id: string) => instances.filter(({ keyId }) => keyId === id).map(({ name }) => name);

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { AuditEntry } from '../gateway/audit/audit-entry.entity';
 import type { Controller } from '../fleet/controller.entity';
-import { Fleet } from '../fleet/fleet';
-import { shortfall } from '../fleet/fleet-settings';
+import { FleetService } from '../fleet/fleet';
+import { diskShortfall } from '../fleet/fleet-settings';
 import { DEFAULT_TENANT } from '../gateway/http/caller';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { Clock } from '../platform/database/clock';
@@ -12,18 +12,18 @@ import { Leadership } from '../platform/leadership/leadership';
 import type { Loop } from '../platform/loops/loop';
 import { Loops } from '../platform/loops/loops';
 import { Settings } from '../platform/config/settings';
-import { Cleaner } from './cleaner';
+import { DiskCleaner } from './cleaner';
 import { ExecutionFilter } from './execution-filter';
-import { Operations } from './operations';
-import { cleaningOf } from './planner';
-import { Surveyor } from './surveyor';
+import { OperationsService } from './operations';
+import { cleanupDraft } from './planner';
+import { InventoryReader } from './surveyor';
 
-const ITSELF = 'the scheduler';
+const SCHEDULER_ACTOR = 'the scheduler';
 /** With space enough, what is old is looked for once in this many surveys. */
 const SURVEYS_PER_SEARCH = 60;
 const SURVEYS_AT_ONCE = 8;
 
-interface Round {
+interface SurveyState {
   session: string | null;
   askedAt: number;
   underWay: boolean;
@@ -34,27 +34,27 @@ interface Round {
 
 /** Surveys each controller in turn while this instance leads, and has its disk cleaned when there is something to remove. */
 @Injectable()
-export class Caretaker {
+export class SurveyLoop {
   private readonly loop: Loop;
 
   constructor(
     leadership: Leadership,
     loops: Loops,
     private readonly settings: Settings,
-    private readonly fleet: Fleet,
-    private readonly surveyor: Surveyor,
-    private readonly cleaner: Cleaner,
+    private readonly fleet: FleetService,
+    private readonly inventoryReader: InventoryReader,
+    private readonly diskCleaner: DiskCleaner,
     private readonly filter: ExecutionFilter,
-    private readonly operations: Operations,
+    private readonly operations: OperationsService,
     private readonly database: Database,
     private readonly clock: Clock,
   ) {
-    const rounds = leadership.perTerm(() => new Map<number, Round>());
+    const rounds = leadership.perTerm(() => new Map<number, SurveyState>());
     const everyMs = Math.min(1000, settings.env.JSCHED_SURVEY_MS);
     this.loop = loops.onLeader({ name: 'surveying', item: 'controller', everyMs }, () => this.sweep(rounds()));
   }
 
-  private async sweep(rounds = new Map<number, Round>()): Promise<void> {
+  private async sweep(rounds = new Map<number, SurveyState>()): Promise<void> {
     const everyMs = this.settings.env.JSCHED_SURVEY_MS;
     for (const controller of await this.fleet.all()) {
       const { id, state, session, disk } = controller;
@@ -66,23 +66,23 @@ export class Caretaker {
       if ([...rounds.values()].filter(({ underWay }) => underWay).length >= SURVEYS_AT_ONCE) return;
       Object.assign(round, { session, askedAt: performance.now(), underWay: true });
       void this.loop
-        .start({ id: controller.name }, () => this.visit(controller, round))
+        .start({ id: controller.name }, () => this.survey(controller, round))
         .finally(() => (round.underWay = false));
     }
   }
 
-  private async visit(stale: Controller, round: Round): Promise<void> {
+  private async survey(stale: Controller, round: SurveyState): Promise<void> {
     try {
-      const controller = await this.surveyor.refresh(stale);
+      const controller = await this.inventoryReader.refresh(stale);
       if (!controller.inventory || !controller.approved || controller.maintenance) return;
       const { cleanBelow, stopBelow } = await this.fleet.settings();
       if (round.searchIn-- <= 0) Object.assign(round, { searchIn: SURVEYS_PER_SEARCH, tried: undefined });
-      else if (![cleanBelow, stopBelow].some((mark) => shortfall(controller.disk, mark) > 0)) return;
+      else if (![cleanBelow, stopBelow].some((mark) => diskShortfall(controller.disk, mark) > 0)) return;
       if (await this.isBeingCleaned(controller)) return;
-      const candidates = await this.cleaner.candidates(controller);
+      const candidates = await this.diskCleaner.findCandidates(controller);
       const wanted = digest(candidates.removals, Math.round(Math.log2(controller.disk?.free ?? 0) * 10));
       if (wanted === round.tried) return;
-      if ((await this.filter.apply(controller, candidates)).removals.length > 0) await this.begin(controller);
+      if ((await this.filter.apply(controller, candidates)).removals.length > 0) await this.startCleanup(controller);
       round.tried = wanted;
     } catch (error) {
       // The monitor alone judges a controller's health.
@@ -97,13 +97,13 @@ export class Caretaker {
     );
   }
 
-  private async begin(controller: Controller): Promise<void> {
-    const { id, createdAt: at } = await this.operations.create(cleaningOf([controller], ITSELF));
+  private async startCleanup(controller: Controller): Promise<void> {
+    const { id, createdAt: at } = await this.operations.create(cleanupDraft([controller], SCHEDULER_ACTOR));
     const what = { action: 'operation.clean', target: String(id), details: { controllers: [controller.name] } };
     await this.database.manager.insert(AuditEntry, {
       at,
       tenant: DEFAULT_TENANT,
-      actor: ITSELF,
+      actor: SCHEDULER_ACTOR,
       ...what,
       requestId: '',
       address: '',

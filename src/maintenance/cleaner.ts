@@ -1,24 +1,31 @@
 import { Injectable } from '@nestjs/common';
-import { TrackRecords } from '../builds/track-records';
+import { JobStatsService } from '../builds/track-records';
 import type { Controller } from '../fleet/controller.entity';
-import { Fleet } from '../fleet/fleet';
-import { shortfall } from '../fleet/fleet-settings';
-import type { ListedCopy, Removal, Scope } from '../jenkins/script-calls';
+import { FleetService } from '../fleet/fleet';
+import { diskShortfall } from '../fleet/fleet-settings';
+import type { ListedCopy, RemovalRequest, CleanupScope } from '../jenkins/script-calls';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import { Installation } from '../platform/database/installation';
 import { sizeText } from '../platform/text/size-text';
 import { counted } from '../platform/text/words';
 import { ExecutionFilter } from './execution-filter';
-import type { Advance, Cleaned } from './operation';
-import { chooseRemovals, type Reasoned } from './removals';
-import { Surveyor } from './surveyor';
+import type { StepUpdate, CleanedItem } from './operation';
+import { chooseRemovals, type PlannedRemoval } from './removals';
+import { InventoryReader } from './surveyor';
 
-const PER_CALL = 100;
-const MOST_LISTED = 1000;
+const REMOVALS_PER_CALL = 100;
+const MAX_LISTED_RESULTS = 1000;
 
-const freedBy = (cleaned: Cleaned[]) => cleaned.reduce((sum, it) => sum + ('bytes' in it ? it.bytes : 0), 0);
-const bare = ({ what, name, jobId, onlyForSpace, spareLastSuccess, numbers }: Reasoned): Removal => ({
+const freedBy = (cleaned: CleanedItem[]) => cleaned.reduce((sum, it) => sum + ('bytes' in it ? it.bytes : 0), 0);
+const toScriptRemoval = ({
+  what,
+  name,
+  jobId,
+  onlyForSpace,
+  spareLastSuccess,
+  numbers,
+}: PlannedRemoval): RemovalRequest => ({
   what,
   name,
   jobId,
@@ -28,14 +35,14 @@ const bare = ({ what, name, jobId, onlyForSpace, spareLastSuccess, numbers }: Re
 });
 
 /** What could go by its age or its job's fate, before each execution is looked at. */
-export interface Candidates {
-  removals: Reasoned[];
+export interface CleanupCandidates {
+  removals: PlannedRemoval[];
   copies: ListedCopy[];
-  scope: Scope;
+  scope: CleanupScope;
   wantedBytes: number;
 }
 
-function summaryOf(cleaned: Cleaned[], dryRun: boolean): string {
+function summaryOf(cleaned: CleanedItem[], dryRun: boolean): string {
   const gone = cleaned.filter((it) => 'bytes' in it);
   const spared = cleaned.length > gone.length ? `; ${cleaned.length - gone.length} spared` : '';
   if (gone.length === 0) return `nothing to remove${spared}`;
@@ -44,18 +51,18 @@ function summaryOf(cleaned: Cleaned[], dryRun: boolean): string {
 
 /** Cleans one controller's disk. The controller itself has the last word on what is ours and what is in use. */
 @Injectable()
-export class Cleaner {
+export class DiskCleaner {
   constructor(
-    private readonly fleet: Fleet,
-    private readonly surveyor: Surveyor,
+    private readonly fleet: FleetService,
+    private readonly inventoryReader: InventoryReader,
     private readonly filter: ExecutionFilter,
-    private readonly records: TrackRecords,
+    private readonly records: JobStatsService,
     private readonly database: Database,
     private readonly installation: Installation,
     private readonly clock: Clock,
   ) {}
 
-  async candidates(controller: Controller): Promise<Candidates> {
+  async findCandidates(controller: Controller): Promise<CleanupCandidates> {
     const { cleanBelow, stopBelow, keepWorkspaces, keepExecutions } = await this.fleet.settings();
     const scope = {
       installationId: this.installation.id,
@@ -71,10 +78,10 @@ export class Cleaner {
        UNION SELECT jobId FROM warm_ups WHERE controllerId = ? AND status = 'running'`,
       [controller.id, controller.id],
     );
-    const wantedBytes = Math.max(shortfall(controller.disk, cleanBelow), shortfall(controller.disk, stopBelow));
+    const wantedBytes = Math.max(diskShortfall(controller.disk, cleanBelow), diskShortfall(controller.disk, stopBelow));
     const removals = chooseRemovals(copies, {
       jobs: new Map(jobs.map(({ id, name, deletedAt }) => [id, { name, deleted: deletedAt !== null }])),
-      held: new Set(held.map(({ jobId }) => jobId)),
+      activeJobIds: new Set(held.map(({ jobId }) => jobId)),
       keepWorkspaces,
       shortOfSpace: wantedBytes > 0,
     });
@@ -85,32 +92,37 @@ export class Cleaner {
   async clean(
     stale: Controller,
     dryRun: boolean,
-    earlier: Cleaned[],
-    report: (advance: Advance) => Promise<boolean>,
-  ): Promise<Advance> {
-    const controller = await this.surveyor.refresh(stale);
+    earlier: CleanedItem[],
+    report: (advance: StepUpdate) => Promise<boolean>,
+  ): Promise<StepUpdate> {
+    const controller = await this.inventoryReader.refresh(stale);
     if (!controller.inventory) return { phase: 'skipped', note: 'its user lacks the Overall/Administer permission' };
-    const { scope, wantedBytes, ...candidates } = await this.candidates(controller);
+    const { scope, wantedBytes, ...candidates } = await this.findCandidates(controller);
     const { removals, spared } = await this.filter.apply(controller, candidates);
-    const cleaned: Cleaned[] = [];
+    const cleaned: CleanedItem[] = [];
     const standing = () => {
       const all = [...(dryRun ? [] : earlier), ...cleaned, ...spared];
-      return { note: summaryOf(all, dryRun), progress: { cleaned: all.slice(0, MOST_LISTED) } };
+      return { note: summaryOf(all, dryRun), progress: { cleaned: all.slice(0, MAX_LISTED_RESULTS) } };
     };
-    const isDue = (next?: Reasoned) => next && !(next.onlyForSpace && freedBy(cleaned) >= wantedBytes);
+    const isDue = (next?: PlannedRemoval) => next && !(next.onlyForSpace && freedBy(cleaned) >= wantedBytes);
     while (isDue(removals[cleaned.length])) {
-      const some = removals.slice(cleaned.length, cleaned.length + PER_CALL);
+      const some = removals.slice(cleaned.length, cleaned.length + REMOVALS_PER_CALL);
       const usedAt = this.clock.now();
-      const input = { ...scope, dryRun, removals: some.map(bare), wantedBytes: wantedBytes - freedBy(cleaned) };
+      const input = {
+        ...scope,
+        dryRun,
+        removals: some.map(toScriptRemoval),
+        wantedBytes: wantedBytes - freedBy(cleaned),
+      };
       for (const [index, outcome] of (await this.fleet.client(controller).scripts.remove(input)).entries()) {
-        const { what, name, jobId, why, current } = some[index] as Reasoned;
+        const { what, name, jobId, why, current } = some[index] as PlannedRemoval;
         cleaned.push({ what, name, why, ...outcome });
         if (current && !dryRun && 'bytes' in outcome)
-          await this.records.forget(jobId, { controllerId: controller.id, usedAt });
+          await this.records.forgetWorkspaces(jobId, { controllerId: controller.id, usedAt });
       }
       if (!(await report(standing()))) return { ...standing(), phase: 'cancelled' };
     }
-    if (!dryRun && cleaned.length > 0) await this.surveyor.refresh(controller);
+    if (!dryRun && cleaned.length > 0) await this.inventoryReader.refresh(controller);
     return { ...standing(), phase: 'done' };
   }
 }

@@ -1,6 +1,6 @@
 import { Controller, Delete, Param, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { Fleet } from '../fleet/fleet';
+import { FleetService } from '../fleet/fleet';
 import { NamePath } from '../gateway/http/fields';
 import { Route } from '../gateway/http/route';
 import { ControllerRemover } from './controller-remover';
@@ -10,7 +10,7 @@ import { RemoveQuery } from './operations.dto';
 @Controller('api/v1/controllers')
 export class ControllerRemovalApi {
   constructor(
-    private readonly fleet: Fleet,
+    private readonly fleet: FleetService,
     private readonly remover: ControllerRemover,
   ) {}
 
@@ -22,6 +22,6 @@ export class ControllerRemovalApi {
     status: 204,
   })
   async remove(@Param() { name }: NamePath, @Query() { allowArtifactLoss }: RemoveQuery) {
-    await this.remover.remove(await this.fleet.named(name), allowArtifactLoss);
+    await this.remover.remove(await this.fleet.readByName(name), allowArtifactLoss);
   }
 }

@@ -1,5 +1,5 @@
 import { needsOf } from '../fleet/needs';
-import { gapWithout } from './coverage';
+import { coverageGapWithout } from './coverage';
 
 const controller = ({ labels = [], languages = [], tools = {}, ...rest }) => ({
   capabilities: { labels, languages, tools },
@@ -63,16 +63,16 @@ it.each<[string, object, object[], object[], string | null]>([
   ['alone has a credential', KEYED, [{}], [{ credentials: ['key'] }], JOB],
   ['has a credential that another may have', KEYED, [{ inventory: null }], [{ credentials: ['key'] }], null],
 ])('judges a controller that %s', (_, one, others, jobs, gap) =>
-  expect(gapWithout(controller(one), others.map(controller), jobs.map(job))).toBe(
+  expect(coverageGapWithout(controller(one), others.map(controller), jobs.map(job))).toBe(
     gap && `is the only one in service ${gap}`,
   ),
 );
 
 it("can't do without the last controller", () =>
-  expect(gapWithout(controller({}), [], [])).toBe('is the only controller in service'));
+  expect(coverageGapWithout(controller({}), [], [])).toBe('is the only controller in service'));
 
 it('counts only what a returning controller brings back, where gaps are allowed', () => {
   const [own, other] = [controller({ labels: ['docker', 'rack-a'] }), controller({})];
-  expect(gapWithout(own, [other], [], [])).toBeNull();
-  expect(gapWithout(own, [other], [], [controller({ labels: ['docker'] })])).toContain('the label docker');
+  expect(coverageGapWithout(own, [other], [], [])).toBeNull();
+  expect(coverageGapWithout(own, [other], [], [controller({ labels: ['docker'] })])).toContain('the label docker');
 });

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { In, IsNull } from 'typeorm';
 import type { Controller } from '../fleet/controller.entity';
-import { describeNeed, meets, type Need } from '../fleet/needs';
+import { describeNeed, meetsNeed, type Need } from '../fleet/needs';
 import { Job, JobVersion } from '../jobs/job.entities';
 import { couldRun, needsOfBuild, pluginsOf, usesOf } from '../jobs/readiness';
 import { Database } from '../platform/database/database';
@@ -18,7 +18,7 @@ export interface JobNeeds {
 }
 
 /** A tool's group is its release, such as JDK 17 or Go 1.20. A job that asks for more is judged by itself. */
-function groupsOf({ capabilities: { languages, tools } }: Controller): Need[] {
+function capabilityGroupsOf({ capabilities: { languages, tools } }: Controller): Need[] {
   const release = (name: string, version: string) =>
     (JAVA.includes(name) ? /^\D*(1\.)?\d+/ : /^\D*\d+(\.\d+)?/).exec(version)?.[0] ?? version;
   return [
@@ -33,7 +33,7 @@ function groupsOf({ capabilities: { languages, tools } }: Controller): Need[] {
  * What the fleet would lack with only `others`, in words that follow the controller's name. Null if nothing. With
  * `returning`, only what one of those will bring back counts.
  */
-export function gapWithout(
+export function coverageGapWithout(
   controller: Controller,
   others: Controller[],
   jobs: JobNeeds[],
@@ -45,7 +45,9 @@ export function gapWithout(
     lacks(({ capabilities }) => capabilities.labels.includes(it)),
   );
   if (label) return `is the only one in service with the label ${label}`;
-  const group = groupsOf(controller).find((need) => lacks(({ capabilities }) => meets(capabilities, need)));
+  const group = capabilityGroupsOf(controller).find((need) =>
+    lacks(({ capabilities }) => meetsNeed(capabilities, need)),
+  );
   if (group) return `is the only one in service with ${describeNeed(group)}`;
   const stranded = jobs.find((it) => couldRun(controller, it) && lacks((other) => couldRun(other, it)));
   return stranded ? `is the only one in service that can run the job "${stranded.job.name}"` : null;
@@ -53,12 +55,12 @@ export function gapWithout(
 
 /** What the fleet's jobs need. */
 @Injectable()
-export class Coverage {
+export class JobNeedsReader {
   private readonly cache = new TtlCache<null, JobNeeds[]>(CACHE_MS);
 
   constructor(private readonly database: Database) {}
 
-  recent(): Promise<JobNeeds[]> {
+  cached(): Promise<JobNeeds[]> {
     return this.cache.get(null, () => this.read());
   }
 

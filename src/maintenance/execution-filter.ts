@@ -1,35 +1,38 @@
 import { Injectable } from '@nestjs/common';
-import { type Traced, UnstoredArtifacts } from '../archive/unstored-artifacts';
+import { type AttemptWithArtifacts, UnstoredArtifacts } from '../archive/unstored-artifacts';
 import type { Controller } from '../fleet/controller.entity';
-import { Fleet } from '../fleet/fleet';
+import { FleetService } from '../fleet/fleet';
 import type { PastExecution } from '../jenkins/history-calls';
 import type { ListedCopy } from '../jenkins/script-calls';
 import { DAY_MS } from '../platform/database/clock';
 import { Settings } from '../platform/config/settings';
 import { counted } from '../platform/text/words';
-import type { Cleaned } from './operation';
-import { OLD_EXECUTIONS, type Reasoned } from './removals';
+import type { CleanedItem } from './operation';
+import { OLD_EXECUTIONS, type PlannedRemoval } from './removals';
 
 /** Of one job in one clean-up. */
-const MOST_EXECUTIONS = 500;
+const MAX_EXECUTIONS = 500;
 
-interface Filtered {
-  removals: Reasoned[];
-  spared: Cleaned[];
+interface FilteredRemovals {
+  removals: PlannedRemoval[];
+  spared: CleanedItem[];
 }
 
 /** Takes out of a clean-up the executions that are kept for ever, and those whose artifacts are in no store. */
 @Injectable()
 export class ExecutionFilter {
   constructor(
-    private readonly fleet: Fleet,
+    private readonly fleet: FleetService,
     private readonly unstored: UnstoredArtifacts,
     private readonly settings: Settings,
   ) {}
 
-  async apply(controller: Controller, candidates: { removals: Reasoned[]; copies: ListedCopy[] }): Promise<Filtered> {
+  async apply(
+    controller: Controller,
+    candidates: { removals: PlannedRemoval[]; copies: ListedCopy[] },
+  ): Promise<FilteredRemovals> {
     const copies = new Map(candidates.copies.map((copy) => [copy.name, copy]));
-    const each: Filtered[] = [];
+    const each: FilteredRemovals[] = [];
     for (const removal of candidates.removals) {
       const copy = copies.get(removal.name);
       const concerned = removal.what !== 'workspace' && copy?.hasExecutions;
@@ -38,13 +41,13 @@ export class ExecutionFilter {
     return { removals: each.flatMap(({ removals }) => removals), spared: each.flatMap(({ spared }) => spared) };
   }
 
-  private async narrow(controller: Controller, removal: Reasoned, copy: ListedCopy): Promise<Filtered> {
+  private async narrow(controller: Controller, removal: PlannedRemoval, copy: ListedCopy): Promise<FilteredRemovals> {
     const { what, name, why } = removal;
     const { keepExecutions, keepExecutionsStated } = await this.fleet.settings();
     const isOlder = ({ endedAt }: PastExecution, ms: number) => copy.listedAt - endedAt >= ms;
     const isOld = (execution: PastExecution) => keepExecutions !== 'never' && isOlder(execution, keepExecutions * 1000);
     const buildsKeptMs = (this.settings.env.JSCHED_KEEP_BUILDS_DAYS ?? Infinity) * DAY_MS;
-    const mayGo = async (execution: PastExecution, attempt: Traced | undefined) => {
+    const mayGo = async (execution: PastExecution, attempt: AttemptWithArtifacts | undefined) => {
       if (execution.keepLog || attempt?.keepForever || attempt?.copyStatus === 'pending') return false;
       if (keepExecutionsStated && isOld(execution)) return true;
       // Retention has deleted its build, at an age that an operator set.
@@ -59,7 +62,7 @@ export class ExecutionFilter {
     const going: PastExecution[] = [];
     let kept = 0;
     for (const execution of due) {
-      if (what === 'executions' && going.length >= MOST_EXECUTIONS) break;
+      if (what === 'executions' && going.length >= MAX_EXECUTIONS) break;
       if (await mayGo(execution, attempts.get(execution.number))) going.push(execution);
       else kept++;
     }
@@ -68,9 +71,9 @@ export class ExecutionFilter {
 
     const numbers = going
       .filter(isOld)
-      .slice(0, MOST_EXECUTIONS)
+      .slice(0, MAX_EXECUTIONS)
       .map(({ number }) => number);
-    const removals: Reasoned[] = [
+    const removals: PlannedRemoval[] = [
       ...(what === 'copy' && copy.hasWorkspace ? [{ ...removal, what: 'workspace' as const }] : []),
       ...(numbers.length > 0 ? [{ ...removal, what: 'executions' as const, why: OLD_EXECUTIONS, numbers }] : []),
     ];

@@ -1,17 +1,24 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
 import type { Controller } from '../fleet/controller.entity';
-import { Fleet } from '../fleet/fleet';
+import { FleetService } from '../fleet/fleet';
 import { Clock } from '../platform/database/clock';
 import { Leadership } from '../platform/leadership/leadership';
 import type { Loop } from '../platform/loops/loop';
 import { Loops } from '../platform/loops/loops';
 import type { Term } from '../platform/leadership/term';
-import { Coverage, gapWithout } from './coverage';
-import { type Advance, isBusy, isOver, type Operation, type Step, type Task } from './operation';
-import { Operations } from './operations';
-import { Phases, unavailable } from './phases';
-import { Steps } from './steps';
+import { JobNeedsReader, coverageGapWithout } from './coverage';
+import {
+  type StepUpdate,
+  isBusyStep,
+  isFinalPhase,
+  type Operation,
+  type OperationStep,
+  type OperationSpec,
+} from './operation';
+import { OperationsService } from './operations';
+import { StepExecutor, whyUnavailable } from './phases';
+import { StepWriter } from './steps';
 
 interface Shift {
   term: Term;
@@ -19,24 +26,24 @@ interface Shift {
   workedUntil: Map<number, number>;
 }
 
-const inService = (it: Controller) => !unavailable(it) && !it.drained && !it.diskFull;
-const isNews = (step: Step, { phase, progress, note = null }: Advance) =>
+const inService = (it: Controller) => !whyUnavailable(it) && !it.drained && !it.diskFull;
+const changesStep = (step: OperationStep, { phase, progress, note = null }: StepUpdate) =>
   Boolean(phase ?? progress) || note !== step.note;
 
 /** The leader's loop that carries operations out. All that it knows is in their rows. */
 @Injectable()
-export class Foreman {
+export class OperationRunner {
   private readonly loop: Loop;
 
   constructor(
     leadership: Leadership,
     events: EventCenter,
     loops: Loops,
-    private readonly operations: Operations,
-    private readonly steps: Steps,
-    private readonly phases: Phases,
-    private readonly coverage: Coverage,
-    private readonly fleet: Fleet,
+    private readonly operations: OperationsService,
+    private readonly stepWriter: StepWriter,
+    private readonly stepExecutor: StepExecutor,
+    private readonly jobNeedsReader: JobNeedsReader,
+    private readonly fleet: FleetService,
     private readonly clock: Clock,
   ) {
     const current = leadership.perTerm((term): Shift => ({ term, workedUntil: new Map() }));
@@ -50,28 +57,28 @@ export class Foreman {
   private async runOnce(shift: Shift): Promise<void> {
     const readAt = performance.now();
     for (const operation of (await this.operations.list({ status: 'running' })).reverse()) {
-      for (const step of operation.steps.filter(isBusy))
-        if ((shift.workedUntil.get(step.id) ?? 0) < readAt) this.work(shift, operation, step);
+      for (const step of operation.steps.filter(isBusyStep))
+        if ((shift.workedUntil.get(step.id) ?? 0) < readAt) this.advanceInBackground(shift, operation, step);
       await this.loop.attempt({ id: operation.id }, async () => {
-        await this.admit(shift.term, operation);
-        if (operation.steps.every(({ phase }) => isOver(phase))) await this.finish(shift, operation);
+        await this.startWaitingSteps(shift.term, operation);
+        if (operation.steps.every(({ phase }) => isFinalPhase(phase))) await this.finish(shift, operation);
       });
     }
   }
 
   /** Apart from the loop, so that a slow controller holds up no other. */
-  private work({ term, workedUntil }: Shift, operation: Operation, step: Step): void {
-    const report = (advance: Advance) => this.steps.move(term, operation, step, advance);
+  private advanceInBackground({ term, workedUntil }: Shift, operation: Operation, step: OperationStep): void {
+    const report = (advance: StepUpdate) => this.stepWriter.apply(term, operation, step, advance);
     let moved = false;
     workedUntil.set(step.id, Infinity);
     void this.loop
       .start({ id: `${operation.id}, step ${step.id}` }, async () => {
         const calledOff = operation.stopReason && step.phase === 'draining';
-        const advance: Advance = calledOff
+        const advance: StepUpdate = calledOff
           ? { phase: 'cancelled' }
-          : (step.phase === 'draining' && (await this.secondThoughts(operation, step))) ||
-            (await this.phases.advance(operation, step, report));
-        if (isNews(step, advance)) await report(advance);
+          : (step.phase === 'draining' && (await this.recheckCoverage(operation, step))) ||
+            (await this.stepExecutor.advance(operation, step, report));
+        if (changesStep(step, advance)) await report(advance);
         moved = Boolean(advance.phase ?? advance.progress);
       })
       .finally(() => {
@@ -81,48 +88,50 @@ export class Foreman {
   }
 
   /** Only this loop takes controllers out of service, one after another, so two operations can't empty a group between them. */
-  private async admit(term: Term, operation: Operation): Promise<void> {
-    let room = operation.task.batch - operation.steps.filter(isBusy).length;
+  private async startWaitingSteps(term: Term, operation: Operation): Promise<void> {
+    let room = operation.task.batch - operation.steps.filter(isBusyStep).length;
     for (const step of operation.steps.filter(({ phase }) => phase === 'waiting')) {
-      const advance: Advance = operation.stopReason
+      const advance: StepUpdate = operation.stopReason
         ? { phase: 'cancelled' }
         : room > 0
-          ? await this.entryOf(operation, step)
+          ? await this.decideStart(operation, step)
           : {};
-      if (!isNews(step, advance)) continue;
-      await this.steps.move(term, operation, step, advance);
-      if (advance.phase && !isOver(advance.phase)) room--;
+      if (!changesStep(step, advance)) continue;
+      await this.stepWriter.apply(term, operation, step, advance);
+      if (advance.phase && !isFinalPhase(advance.phase)) room--;
       if (advance.phase) this.loop.wake();
     }
   }
 
-  private async entryOf({ kind, task }: Operation, { controllerId }: Step): Promise<Advance> {
+  private async decideStart({ kind, task }: Operation, { controllerId }: OperationStep): Promise<StepUpdate> {
     const fleet = await this.fleet.all();
     const controller = fleet.find(({ id }) => id === controllerId);
     if (!controller) return { phase: 'skipped', note: 'it has left the fleet' };
     if (kind === 'clean')
-      return controller.state === 'down' ? { phase: 'skipped', note: unavailable(controller) } : { phase: 'cleaning' };
+      return controller.state === 'down'
+        ? { phase: 'skipped', note: whyUnavailable(controller) }
+        : { phase: 'cleaning' };
     if (controller.maintenance) return { note: `operation ${controller.maintenance.operationId} is at work on it` };
-    if (kind !== 'remove' && unavailable(controller)) return { note: unavailable(controller) };
-    const gap = await this.gapOf(task, controller, fleet, inService);
+    if (kind !== 'remove' && whyUnavailable(controller)) return { note: whyUnavailable(controller) };
+    const gap = await this.coverageGapOf(task, controller, fleet, inService);
     return gap ? { note: `it ${gap}` } : { phase: 'draining' };
   }
 
   /** A drain may last hours, in which the controller that was to stand in can fail. One missed poll only holds it up. */
-  private async secondThoughts({ task }: Operation, { controllerId }: Step): Promise<Advance | null> {
+  private async recheckCoverage({ task }: Operation, { controllerId }: OperationStep): Promise<StepUpdate | null> {
     const fleet = await this.fleet.all();
     const controller = fleet.find(({ id }) => id === controllerId);
-    const gap = controller && (await this.gapOf(task, controller, fleet, inService));
+    const gap = controller && (await this.coverageGapOf(task, controller, fleet, inService));
     if (!gap) return null;
-    const lasting = await this.gapOf(task, controller, fleet, (it) =>
+    const lasting = await this.coverageGapOf(task, controller, fleet, (it) =>
       inService(it.state === 'suspect' ? { ...it, state: 'up' } : it),
     );
     return { note: `it ${gap}`, ...(lasting && { phase: 'waiting' }) };
   }
 
   /** `allowGaps` waives only those that no order of the steps could avoid. */
-  private async gapOf(
-    task: Task,
+  private async coverageGapOf(
+    task: OperationSpec,
     controller: Controller,
     fleet: Controller[],
     serves: typeof inService,
@@ -130,10 +139,10 @@ export class Foreman {
     if (!inService({ ...controller, drained: !controller.approved || controller.drain !== null })) return null;
     const others = fleet.filter((it) => it !== controller);
     const returning = others.filter(({ maintenance, drain }) => maintenance && maintenance.kind !== 'remove' && !drain);
-    return gapWithout(
+    return coverageGapWithout(
       controller,
       others.filter(serves),
-      await this.coverage.recent(),
+      await this.jobNeedsReader.cached(),
       task.allowGaps ? returning : undefined,
     );
   }

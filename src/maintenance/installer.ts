@@ -1,31 +1,31 @@
 import { Injectable } from '@nestjs/common';
 import type { Controller } from '../fleet/controller.entity';
-import { Fleet } from '../fleet/fleet';
+import { FleetService } from '../fleet/fleet';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { listed } from '../platform/text/words';
-import type { Advance, Progress, Task, WantedPlugin } from './operation';
-import { PluginFiles } from './plugin-files';
-import { Surveyor } from './surveyor';
+import type { StepUpdate, StepProgress, OperationSpec, WantedPlugin } from './operation';
+import { PluginFilesService } from './plugin-files';
+import { InventoryReader } from './surveyor';
 import { releaseText, stillWanted, tooNewFor } from './wanted-plugins';
 
-const fail = (note: string): Advance => ({ phase: 'failed', note });
+const fail = (note: string): StepUpdate => ({ phase: 'failed', note });
 
 /** Every request to install needs the same permission, so it was the first that Jenkins refused. */
-function untouchedIfForbidden(error: unknown): Advance {
+function untouchedIfForbidden(error: unknown): StepUpdate {
   if (!(error instanceof JenkinsError && error.fromJenkins && error.status === 403)) throw error;
   return { ...fail(`it gave ${error.message}`), progress: { touched: false } };
 }
 
 /** The phases of a step that put plugins on a controller. Each may be repeated, as a new leader will. */
 @Injectable()
-export class Installer {
+export class PluginInstaller {
   constructor(
-    private readonly fleet: Fleet,
-    private readonly files: PluginFiles,
-    private readonly surveyor: Surveyor,
+    private readonly fleet: FleetService,
+    private readonly files: PluginFilesService,
+    private readonly inventoryReader: InventoryReader,
   ) {}
 
-  async install(controller: Controller, task: Task, progress: Progress): Promise<Advance> {
+  async install(controller: Controller, task: OperationSpec, progress: StepProgress): Promise<StepUpdate> {
     const client = this.fleet.client(controller);
     const installed = await client.controller.plugins();
     if (!installed) return fail('its user lacks the Overall/Administer permission');
@@ -54,8 +54,8 @@ export class Installer {
     return { phase: needsRestart || unloaded || task.alwaysRestart ? 'restarting' : 'verifying' };
   }
 
-  async verify(controller: Controller, task: Task, { before }: Progress): Promise<Advance> {
-    const installed = (await this.surveyor.refresh(controller)).plugins ?? {};
+  async verify(controller: Controller, task: OperationSpec, { before }: StepProgress): Promise<StepUpdate> {
+    const installed = (await this.inventoryReader.refresh(controller)).plugins ?? {};
     const missing = stillWanted(task.plugins, installed).map(releaseText);
     if (missing.length > 0)
       return fail(`${listed(missing)} did not load; the controller's log says why, such as a plugin that it needs`);
@@ -70,7 +70,7 @@ export class Installer {
     controller: Controller,
     wanted: WantedPlugin[],
     installed: Record<string, string>,
-  ): Promise<Advance> {
+  ): Promise<StepUpdate> {
     if (wanted.length === 0) return { phase: 'skipped', note: 'it has them already' };
     const objection = tooNewFor(controller, wanted);
     if (objection) return fail(`it ${objection}`);
@@ -91,7 +91,7 @@ export class Installer {
     };
   }
 
-  private async send(controller: Controller, wanted: WantedPlugin[]): Promise<Advance> {
+  private async send(controller: Controller, wanted: WantedPlugin[]): Promise<StepUpdate> {
     const calls = this.fleet.client(controller).plugins;
     const fetched = wanted.filter(({ file }) => !file);
     if (fetched.length > 0) await calls.install(fetched);

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { BrokenBuilds } from '../builds/broken-builds';
-import { Builds } from '../builds/builds';
-import { Lifecycle } from '../builds/lifecycle';
-import { Fleet } from '../fleet/fleet';
+import { BuildTerminator } from '../builds/broken-builds';
+import { BuildsRepository } from '../builds/builds';
+import { BuildLifecycle } from '../builds/lifecycle';
+import { FleetService } from '../fleet/fleet';
 import { Clock } from '../platform/database/clock';
 import type { Loop } from '../platform/loops/loop';
 import { Loops } from '../platform/loops/loops';
@@ -10,15 +10,15 @@ import type { Term } from '../platform/leadership/term';
 
 /** Moves builds off controllers whose drain has passed its deadline. */
 @Injectable()
-export class Mover {
+export class DrainEvictor {
   private readonly loop: Loop;
 
   constructor(
     loops: Loops,
-    private readonly fleet: Fleet,
-    private readonly builds: Builds,
-    private readonly lifecycle: Lifecycle,
-    private readonly broken: BrokenBuilds,
+    private readonly fleet: FleetService,
+    private readonly builds: BuildsRepository,
+    private readonly buildLifecycle: BuildLifecycle,
+    private readonly broken: BuildTerminator,
     private readonly clock: Clock,
   ) {
     this.loop = loops.onLeader({ name: 'moving builds', item: 'build', everyMs: 500 }, (term) => this.runOnce(term));
@@ -32,8 +32,8 @@ export class Mover {
     if (due.length === 0) return;
     for (const attempt of await this.builds.openAttempts({ controllerIds: due.map(({ id }) => id) }))
       if (!attempt.moving && (attempt.onLoss === 'rerun' || !attempt.sentAt))
-        await this.loop.attempt(this.broken.item(term, attempt.buildId, 'move it'), () =>
-          term.transaction((tx) => this.lifecycle.evict(tx, attempt)),
+        await this.loop.attempt(this.broken.asLoopItem(term, attempt.buildId, 'move it'), () =>
+          term.transaction((tx) => this.buildLifecycle.evict(tx, attempt)),
         );
   }
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { type Finding, LOOK_BACK_MS } from '../alerts/condition';
-import { Conditions } from '../alerts/conditions';
+import { type AlertFinding, ALERT_LOOK_BACK_MS } from '../alerts/condition';
+import { AlertEvaluator } from '../alerts/conditions';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import { oneLine } from '../platform/text/words';
@@ -10,17 +10,17 @@ import type { Operation } from './operation';
 @Injectable()
 export class OperationAlerts {
   constructor(
-    conditions: Conditions,
+    alertEvaluator: AlertEvaluator,
     private readonly database: Database,
     private readonly clock: Clock,
   ) {
-    conditions.watch({ kind: 'operation.failed', everyMs: 2000, find: () => this.find() });
+    alertEvaluator.register({ kind: 'operation.failed', everyMs: 2000, find: () => this.find() });
   }
 
-  private async find(): Promise<Finding[]> {
+  private async find(): Promise<AlertFinding[]> {
     const failed = await this.database.rows<Operation>(
       "SELECT id, kind, stopReason FROM operations WHERE status = 'failed' AND kind <> 'clean' AND finishedAt > ?",
-      [this.clock.in(-LOOK_BACK_MS)],
+      [this.clock.in(-ALERT_LOOK_BACK_MS)],
     );
     return failed.map(({ id, kind, stopReason }) => ({
       subject: String(id),

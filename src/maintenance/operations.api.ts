@@ -5,8 +5,8 @@ import { IdPath, iso } from '../gateway/http/fields';
 import { pageInSteps } from '../gateway/http/paging';
 import { Route } from '../gateway/http/route';
 import { Clock } from '../platform/database/clock';
-import type { Operation, Step } from './operation';
-import { type Draft, Operations } from './operations';
+import type { Operation, OperationStep } from './operation';
+import { type OperationDraft, OperationsService } from './operations';
 import {
   CleanBody,
   InstallBody,
@@ -16,12 +16,15 @@ import {
   RemoveBody,
   RollingBody,
 } from './operations.dto';
-import { Planner } from './planner';
+import { OperationPlanner } from './planner';
 
-const begins = (kind: string, summary: string) =>
+const StartRoute = (kind: string, summary: string) =>
   Route({ id: `operation.${kind}`, access: 'operator', summary, status: 202, answers: OperationDto });
 
-function showStep({ controller, phase, note, since, progress }: Omit<Step, 'id' | 'operationId'>, brief: boolean) {
+function showStep(
+  { controller, phase, note, since, progress }: Omit<OperationStep, 'id' | 'operationId'>,
+  brief: boolean,
+) {
   const cleaned = ((!brief && progress.cleaned) || []).map(({ name, ...rest }) => ({
     job: name,
     count: 0,
@@ -32,7 +35,7 @@ function showStep({ controller, phase, note, since, progress }: Omit<Step, 'id' 
   return { controller, phase, note, since: since.toISOString(), cleaned };
 }
 
-function showTask({ kind, task, createdBy }: Pick<Draft, 'kind' | 'task' | 'createdBy'>) {
+function showSpec({ kind, task, createdBy }: Pick<OperationDraft, 'kind' | 'task' | 'createdBy'>) {
   const { batch, deadline, allowGaps, dryRun } = task;
   const plugins = task.plugins.map(({ name, version, file }) => ({ name, version, file }));
   return { kind, batch, deadline, allowGaps, dryRun, plugins, createdBy };
@@ -42,7 +45,7 @@ const show = (operation: Operation, brief = false): OperationDto => ({
   id: operation.id,
   status: operation.status,
   reason: operation.stopReason,
-  ...showTask(operation),
+  ...showSpec(operation),
   steps: operation.steps.map((step) => showStep(step, brief)),
   createdAt: operation.createdAt.toISOString(),
   finishedAt: iso(operation.finishedAt),
@@ -52,8 +55,8 @@ const show = (operation: Operation, brief = false): OperationDto => ({
 @Controller('api/v1/operations')
 export class OperationsApi {
   constructor(
-    private readonly operations: Operations,
-    private readonly planner: Planner,
+    private readonly operations: OperationsService,
+    private readonly operationPlanner: OperationPlanner,
     private readonly clock: Clock,
   ) {}
 
@@ -77,28 +80,28 @@ export class OperationsApi {
   }
 
   @Post('install')
-  @begins('install', 'Install or upgrade plugins, a few controllers at a time')
+  @StartRoute('install', 'Install or upgrade plugins, a few controllers at a time')
   async install(@CurrentCaller() { name }: Caller, @Body() body: InstallBody) {
-    return this.begin(await this.planner.install(name, body));
+    return this.begin(await this.operationPlanner.install(name, body));
   }
 
   @Post('restart')
-  @begins('restart', 'Drain, restart and resume controllers, a few at a time')
+  @StartRoute('restart', 'Drain, restart and resume controllers, a few at a time')
   async restart(@CurrentCaller() { name }: Caller, @Body() body: RollingBody) {
-    return this.begin(await this.planner.rolling('restart', name, body));
+    return this.begin(await this.operationPlanner.rolling('restart', name, body));
   }
 
   @Post('remove')
-  @begins('remove', 'Drain controllers, and then remove them')
+  @StartRoute('remove', 'Drain controllers, and then remove them')
   async remove(@CurrentCaller() { name }: Caller, @Body() { allowArtifactLoss, ...body }: RemoveBody) {
-    const draft = await this.planner.rolling('remove', name, body);
+    const draft = await this.operationPlanner.rolling('remove', name, body);
     return this.begin({ ...draft, task: { ...draft.task, allowArtifactLoss } });
   }
 
   @Post('clean')
-  @begins('clean', "Clean controllers' disks now, by the fleet's settings")
+  @StartRoute('clean', "Clean controllers' disks now, by the fleet's settings")
   async clean(@CurrentCaller() { name }: Caller, @Body() body: CleanBody) {
-    return show(await this.operations.create(await this.planner.clean(name, body)));
+    return show(await this.operations.create(await this.operationPlanner.clean(name, body)));
   }
 
   @Post(':id/cancel')
@@ -112,7 +115,7 @@ export class OperationsApi {
     return show(await this.operations.cancel(id, name));
   }
 
-  private async begin(draft: Draft): Promise<OperationDto> {
+  private async begin(draft: OperationDraft): Promise<OperationDto> {
     if (!draft.task.dryRun) return show(await this.operations.create(draft));
     const since = this.clock.now();
     const steps = draft.steps.map((step) => showStep({ ...step, since, progress: {} }, true));
@@ -120,7 +123,7 @@ export class OperationsApi {
       id: null,
       status: 'planned',
       reason: null,
-      ...showTask(draft),
+      ...showSpec(draft),
       steps,
       createdAt: since.toISOString(),
       finishedAt: null,

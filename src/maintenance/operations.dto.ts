@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { requiresInput } from '../fleet/capabilities';
-import { deadline } from '../fleet/fleet.dto';
+import { drainDeadlineInput } from '../fleet/fleet.dto';
 import { dtoOf } from '../gateway/http/dto';
 import { plainName, time } from '../gateway/http/fields';
 import { idPaging, pageSchema } from '../gateway/http/paging';
 import { PLUGIN_NAME } from '../jenkins/plugin-file';
-import { OPERATION_KINDS, OPERATION_STATUSES, PHASES } from './operation';
+import { OPERATION_KINDS, OPERATION_STATUSES, STEP_PHASES } from './operation';
 
 export const sha256Text = z
   .string()
@@ -22,7 +22,7 @@ const selection = {
 const rolling = {
   ...selection,
   batch: z.int().min(1).max(100).default(1).describe('How many controllers are out of service at a time.'),
-  deadline,
+  deadline: drainDeadlineInput,
   allowGaps: z
     .boolean()
     .default(false)
@@ -86,7 +86,7 @@ export class CleanBody extends dtoOf(
     .meta({ example: { all: true, dryRun: true } }),
 ) {}
 
-export type Selection = Pick<CleanBody, keyof typeof selection>;
+export type ControllerSelection = Pick<CleanBody, keyof typeof selection>;
 
 export class OperationQuery extends dtoOf(
   z.strictObject({
@@ -118,7 +118,7 @@ const operation = z.object({
   steps: z.array(
     z.object({
       controller: z.string(),
-      phase: z.enum(PHASES),
+      phase: z.enum(STEP_PHASES),
       note: z.string().nullable().describe('What it waits for, or how it ended.'),
       since: time,
       cleaned: z.array(cleaned).describe('The first 1,000. A list of operations leaves them out.'),

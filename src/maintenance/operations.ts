@@ -5,20 +5,20 @@ import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import { groupBy } from '../platform/util/group-by';
 import { type Sql, whereAll } from '../platform/database/sql';
-import type { Operation, Progress, Step, Task } from './operation';
+import type { Operation, StepProgress, OperationStep, OperationSpec } from './operation';
 
-export type Draft = Pick<Operation, 'kind' | 'task' | 'createdBy'> & {
-  steps: Pick<Step, 'controllerId' | 'controller' | 'phase' | 'note'>[];
+export type OperationDraft = Pick<Operation, 'kind' | 'task' | 'createdBy'> & {
+  steps: Pick<OperationStep, 'controllerId' | 'controller' | 'phase' | 'note'>[];
 };
 
-interface Filter extends Partial<Pick<Operation, 'id' | 'kind' | 'status'>> {
+interface OperationFilter extends Partial<Pick<Operation, 'id' | 'kind' | 'status'>> {
   beforeId?: number;
   limit?: number;
 }
 
 /** Stores operations and their steps. */
 @Injectable()
-export class Operations {
+export class OperationsService {
   constructor(
     private readonly database: Database,
     private readonly events: EventCenter,
@@ -26,22 +26,26 @@ export class Operations {
   ) {}
 
   /** Newest first. */
-  async list({ id, kind, status, beforeId, limit = 10_000 }: Filter): Promise<Operation[]> {
+  async list({ id, kind, status, beforeId, limit = 10_000 }: OperationFilter): Promise<Operation[]> {
     const [where, values] = whereAll({ 'id = ?': id, 'kind = ?': kind, 'status = ?': status, 'id < ?': beforeId });
     const rows = await this.database.rows<Omit<Operation, 'task' | 'steps'> & { task: string }>(
       `SELECT * FROM operations WHERE ${where} ORDER BY id DESC LIMIT ?`,
       [...values, limit],
     );
     if (rows.length === 0) return [];
-    const steps = await this.database.rows<Omit<Step, 'progress'> & { progress: string }>(
+    const steps = await this.database.rows<Omit<OperationStep, 'progress'> & { progress: string }>(
       'SELECT * FROM operation_steps WHERE operationId IN (?) ORDER BY id',
       [rows.map((row) => row.id)],
     );
     const stepsOf = groupBy(
-      steps.map((step) => ({ ...step, progress: JSON.parse(step.progress) as Progress })),
+      steps.map((step) => ({ ...step, progress: JSON.parse(step.progress) as StepProgress })),
       ({ operationId }) => operationId,
     );
-    return rows.map((row) => ({ ...row, task: JSON.parse(row.task) as Task, steps: stepsOf.get(row.id) ?? [] }));
+    return rows.map((row) => ({
+      ...row,
+      task: JSON.parse(row.task) as OperationSpec,
+      steps: stepsOf.get(row.id) ?? [],
+    }));
   }
 
   async find(id: number): Promise<Operation> {
@@ -50,7 +54,7 @@ export class Operations {
     return operation;
   }
 
-  async create({ kind, task, createdBy, steps }: Draft): Promise<Operation> {
+  async create({ kind, task, createdBy, steps }: OperationDraft): Promise<Operation> {
     const now = this.clock.now();
     const id = await this.database.transaction(async (tx) => {
       const row = { kind, task: JSON.stringify(task), status: 'running', createdBy, createdAt: now };

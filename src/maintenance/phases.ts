@@ -1,47 +1,51 @@
 import { Injectable } from '@nestjs/common';
 import type { Controller } from '../fleet/controller.entity';
-import { Fleet } from '../fleet/fleet';
+import { FleetService } from '../fleet/fleet';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import { Settings } from '../platform/config/settings';
 import { counted, durationText } from '../platform/text/words';
-import { Cleaner } from './cleaner';
+import { DiskCleaner } from './cleaner';
 import { ControllerRemover } from './controller-remover';
-import { Installer } from './installer';
-import type { Advance, BusyPhase, Operation, Step } from './operation';
+import { PluginInstaller } from './installer';
+import type { StepUpdate, BusyPhase, Operation, OperationStep } from './operation';
 
 /** Why the controller can't be worked on now. Someone's quiet-down would not outlast a restart, so it is waited out. */
-export function unavailable({ state, problem, paused }: Controller): string | null {
+export function whyUnavailable({ state, problem, paused }: Controller): string | null {
   if (state !== 'up') return `it is ${state} (${problem})`;
   return paused && `it is ${paused}`;
 }
 
 /** Takes a busy step as far as it can go now. */
 @Injectable()
-export class Phases {
+export class StepExecutor {
   constructor(
-    private readonly fleet: Fleet,
+    private readonly fleet: FleetService,
     private readonly remover: ControllerRemover,
-    private readonly installer: Installer,
-    private readonly cleaner: Cleaner,
+    private readonly pluginInstaller: PluginInstaller,
+    private readonly diskCleaner: DiskCleaner,
     private readonly database: Database,
     private readonly settings: Settings,
     private readonly clock: Clock,
   ) {}
 
-  async advance(operation: Operation, step: Step, report: (advance: Advance) => Promise<boolean>): Promise<Advance> {
+  async advance(
+    operation: Operation,
+    step: OperationStep,
+    report: (advance: StepUpdate) => Promise<boolean>,
+  ): Promise<StepUpdate> {
     const controller = await this.fleet.get(step.controllerId);
     if (!controller) return { phase: operation.kind === 'remove' ? 'done' : 'skipped', note: 'it has left the fleet' };
     const { task } = operation;
-    const work: Record<BusyPhase, () => Promise<Advance>> = {
+    const work: Record<BusyPhase, () => Promise<StepUpdate>> = {
       draining: () => this.drain(operation, controller, step),
-      installing: () => this.installer.install(controller, task, step.progress),
+      installing: () => this.pluginInstaller.install(controller, task, step.progress),
       restarting: () => this.restart(controller, step),
-      verifying: () => this.installer.verify(controller, task, step.progress),
-      cleaning: () => this.cleaner.clean(controller, task.dryRun, step.progress.cleaned ?? [], report),
+      verifying: () => this.pluginInstaller.verify(controller, task, step.progress),
+      cleaning: () => this.diskCleaner.clean(controller, task.dryRun, step.progress.cleaned ?? [], report),
     };
-    const advance = await work[step.phase as BusyPhase]().catch((error: unknown): Advance => {
+    const advance = await work[step.phase as BusyPhase]().catch((error: unknown): StepUpdate => {
       if (!(error instanceof JenkinsError)) throw error;
       const refused =
         error.fromJenkins && !error.starting && error.status >= 400 && error.status < 500 && error.status !== 401;
@@ -57,7 +61,11 @@ export class Phases {
     };
   }
 
-  private async drain({ kind, task }: Operation, controller: Controller, { progress }: Step): Promise<Advance> {
+  private async drain(
+    { kind, task }: Operation,
+    controller: Controller,
+    { progress }: OperationStep,
+  ): Promise<StepUpdate> {
     const [open] = await this.database.rows<{ builds: number; copies: number }>(
       `SELECT (SELECT COUNT(*) FROM attempts WHERE openOn = ?) AS builds,
          (SELECT COUNT(*) FROM artifact_copies WHERE controllerId = ? AND status = 'pending') AS copies`,
@@ -69,7 +77,7 @@ export class Phases {
         return { note: `it waits for the artifacts of ${counted(Number(open?.copies), 'build')} to be copied` };
       return this.remover.advance(controller, task, progress);
     }
-    if (unavailable(controller)) return { note: unavailable(controller) };
+    if (whyUnavailable(controller)) return { note: whyUnavailable(controller) };
     // The last poll may be seconds old.
     const calls = this.fleet.client(controller).controller;
     const { running, offline } = await calls.observe();
@@ -81,7 +89,7 @@ export class Phases {
   }
 
   /** It is back when the monitor has taken it back under another session. */
-  private async restart(controller: Controller, { progress }: Step): Promise<Advance> {
+  private async restart(controller: Controller, { progress }: OperationStep): Promise<StepUpdate> {
     const calls = this.fleet.client(controller).controller;
     if (progress.session === undefined) {
       // A restart that the monitor has yet to see would be taken for ours.

@@ -1,38 +1,45 @@
 import { Injectable } from '@nestjs/common';
 import type { Controller } from '../fleet/controller.entity';
-import { Fleet } from '../fleet/fleet';
-import { meets } from '../fleet/needs';
+import { FleetService } from '../fleet/fleet';
+import { meetsNeed } from '../fleet/needs';
 import { Problem } from '../gateway/http/problem';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { jobNameKey } from '../jenkins/job-name';
-import { Coverage, gapWithout } from './coverage';
-import type { OperationKind, Task, WantedPlugin } from './operation';
-import type { Draft } from './operations';
-import type { CleanBody, InstallBody, RollingBody, Selection } from './operations.dto';
-import { PluginFiles } from './plugin-files';
+import { JobNeedsReader, coverageGapWithout } from './coverage';
+import type { OperationKind, OperationSpec, WantedPlugin } from './operation';
+import type { OperationDraft } from './operations';
+import type { CleanBody, InstallBody, RollingBody, ControllerSelection } from './operations.dto';
+import { PluginFilesService } from './plugin-files';
 import { stillWanted, tooNewFor } from './wanted-plugins';
 
-const PLAIN: Task = { batch: 5, deadline: null, allowGaps: false, plugins: [], alwaysRestart: false, dryRun: false };
+const DEFAULT_SPEC: OperationSpec = {
+  batch: 5,
+  deadline: null,
+  allowGaps: false,
+  plugins: [],
+  alwaysRestart: false,
+  dryRun: false,
+};
 
-const stepOn = ({ id, name }: Controller, skip: string | null = null): Draft['steps'][number] => ({
+const stepOn = ({ id, name }: Controller, skip: string | null = null): OperationDraft['steps'][number] => ({
   controllerId: id,
   controller: name,
   phase: skip ? 'skipped' : 'waiting',
   note: skip,
 });
 
-export const cleaningOf = (controllers: Controller[], createdBy: string, dryRun = false): Draft => ({
+export const cleanupDraft = (controllers: Controller[], createdBy: string, dryRun = false): OperationDraft => ({
   kind: 'clean',
-  task: { ...PLAIN, dryRun },
+  task: { ...DEFAULT_SPEC, dryRun },
   createdBy,
   steps: controllers.map((it) => stepOn(it)),
 });
 
 /** A pool's controller is restarted or given plugins only by its name: its pool's template is the place for that. */
-function select(
+function selectControllers(
   kind: OperationKind,
   fleet: Controller[],
-  { controllers: names, labels, all }: Selection,
+  { controllers: names, labels, all }: ControllerSelection,
 ): Controller[] {
   if ([names.length > 0, labels, all].filter(Boolean).length !== 1)
     throw Problem.field('controllers', 'must be chosen in one way: by their names, by "labels", or with "all": true');
@@ -46,7 +53,7 @@ function select(
     ({ approved, pool, capabilities }) =>
       approved &&
       (!pool || kind === 'clean' || kind === 'remove') &&
-      (!labels || meets(capabilities, { kind: 'labels', expression: labels })),
+      (!labels || meetsNeed(capabilities, { kind: 'labels', expression: labels })),
   );
   const chosen = names.length > 0 ? [...new Set(named)] : matching;
   if (chosen.length === 0) throw Problem.field(labels ? 'labels' : 'all', 'finds no controller', 404, 'not_found');
@@ -55,15 +62,15 @@ function select(
 
 /** Turns a request into an operation's steps, and refuses what is bound to fail. */
 @Injectable()
-export class Planner {
+export class OperationPlanner {
   constructor(
-    private readonly fleet: Fleet,
-    private readonly coverage: Coverage,
-    private readonly files: PluginFiles,
+    private readonly fleet: FleetService,
+    private readonly jobNeedsReader: JobNeedsReader,
+    private readonly files: PluginFilesService,
   ) {}
 
-  async clean(by: string, body: CleanBody): Promise<Draft> {
-    return cleaningOf(select('clean', await this.fleet.read(), body), by, body.dryRun);
+  async clean(by: string, body: CleanBody): Promise<OperationDraft> {
+    return cleanupDraft(selectControllers('clean', await this.fleet.readAll(), body), by, body.dryRun);
   }
 
   async rolling(
@@ -71,20 +78,20 @@ export class Planner {
     createdBy: string,
     body: RollingBody,
     plugins: WantedPlugin[] = [],
-  ): Promise<Draft> {
-    const fleet = await this.fleet.read();
-    const chosen = select(kind, fleet, body);
+  ): Promise<OperationDraft> {
+    const fleet = await this.fleet.readAll();
+    const chosen = selectControllers(kind, fleet, body);
     const affected = chosen.filter((it) => kind !== 'install' || stillWanted(plugins, it.plugins ?? {}).length > 0);
     if (!body.allowGaps)
       await this.checkGaps(affected, kind === 'remove' ? fleet.filter((it) => !chosen.includes(it)) : fleet);
     const { batch, deadline, allowGaps, dryRun } = body;
     const steps = chosen.map((it) => stepOn(it, affected.includes(it) ? null : 'it has them already'));
-    return { kind, task: { ...PLAIN, batch, deadline, allowGaps, dryRun, plugins }, createdBy, steps };
+    return { kind, task: { ...DEFAULT_SPEC, batch, deadline, allowGaps, dryRun, plugins }, createdBy, steps };
   }
 
   /** Versions are fixed here, so that every controller gets the same though the update center moves on. */
-  async install(createdBy: string, body: InstallBody): Promise<Draft> {
-    const chosen = select('install', await this.fleet.read(), body);
+  async install(createdBy: string, body: InstallBody): Promise<OperationDraft> {
+    const chosen = selectControllers('install', await this.fleet.readAll(), body);
     const wanted = [...(await this.fromUpdateCenter(chosen, body.plugins)), ...(await this.files.wanted(body.files))];
     if (wanted.length === 0) throw Problem.field('plugins', 'is empty, and so is "files"; name what to install');
     const twice = wanted.find(({ name }, index) => wanted.findIndex((other) => other.name === name) < index);
@@ -137,9 +144,9 @@ export class Planner {
   /** One that is away for the moment counts, as the operation waits for it. */
   private async checkGaps(affected: Controller[], staying: Controller[]): Promise<void> {
     const counts = ({ approved, drain }: Controller) => approved && !drain;
-    const jobs = await this.coverage.read();
+    const jobs = await this.jobNeedsReader.read();
     for (const controller of affected.filter((it) => counts(it) && it.state !== 'down')) {
-      const gap = gapWithout(
+      const gap = coverageGapWithout(
         controller,
         staying.filter((it) => it !== controller && counts(it)),
         jobs,

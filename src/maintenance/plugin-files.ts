@@ -8,7 +8,7 @@ import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import type { WantedPlugin } from './operation';
 
-const CHUNK = 1024 * 1024;
+const CHUNK_BYTES = 1024 * 1024;
 
 export interface PluginFile extends PluginRelease {
   sha256: string;
@@ -21,7 +21,7 @@ const sha256Of = (bytes: Buffer) => createHash('sha256').update(bytes).digest('h
 
 /** Uploaded `.hpi` files. They are in the database, so that any leader can install them. */
 @Injectable()
-export class PluginFiles {
+export class PluginFilesService {
   constructor(
     private readonly database: Database,
     private readonly clock: Clock,
@@ -34,9 +34,9 @@ export class PluginFiles {
   async add(bytes: Buffer, uploadedBy: string): Promise<PluginFile> {
     const { name, version, requiredCore } = aboutField('body', () => readPluginFile(bytes));
     const sha256 = sha256Of(bytes);
-    for (let start = 0; start < bytes.length; start += CHUNK)
+    for (let start = 0; start < bytes.length; start += CHUNK_BYTES)
       await this.database.execute('INSERT IGNORE INTO plugin_file_chunks VALUES (?)', [
-        [sha256, start, bytes.subarray(start, start + CHUNK)],
+        [sha256, start, bytes.subarray(start, start + CHUNK_BYTES)],
       ]);
     const file = { sha256, name, version, requiredCore, size: bytes.length, uploadedBy, uploadedAt: this.clock.now() };
     await this.database.execute(`REPLACE INTO plugin_files (${Object.keys(file).join(', ')}) VALUES (?)`, [
@@ -60,7 +60,7 @@ export class PluginFiles {
     for (;;) {
       const [row] = await this.database.rows<{ bytes: Buffer }>(
         'SELECT bytes FROM plugin_file_chunks WHERE sha256 = ? AND start = ?',
-        [sha256, chunks.length * CHUNK],
+        [sha256, chunks.length * CHUNK_BYTES],
       );
       if (!row) break;
       chunks.push(row.bytes);

@@ -4,8 +4,8 @@ import { ApiBody, ApiConsumes, ApiTags } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { requiresInput } from '../fleet/capabilities';
-import { Fleet } from '../fleet/fleet';
-import { meets } from '../fleet/needs';
+import { FleetService } from '../fleet/fleet';
+import { meetsNeed } from '../fleet/needs';
 import { type Caller, CurrentCaller } from '../gateway/http/caller';
 import { dtoOf } from '../gateway/http/dto';
 import { time } from '../gateway/http/fields';
@@ -15,9 +15,9 @@ import { readUpload, UPLOAD } from '../gateway/http/upload';
 import { compareVersions } from '../jenkins/plugin-file';
 import { groupBy } from '../platform/util/group-by';
 import { sha256Text } from './operations.dto';
-import { type PluginFile, PluginFiles } from './plugin-files';
+import { type PluginFile, PluginFilesService } from './plugin-files';
 
-const MOST_MB = 128;
+const MAX_UPLOAD_MB = 128;
 
 class PluginQuery extends dtoOf(
   z.strictObject({
@@ -56,8 +56,8 @@ const showFile = (it: PluginFile): PluginFileDto => ({ ...it, uploadedAt: it.upl
 @Controller('api/v1/plugins')
 export class PluginsApi {
   constructor(
-    private readonly fleet: Fleet,
-    private readonly files: PluginFiles,
+    private readonly fleet: FleetService,
+    private readonly files: PluginFilesService,
   ) {}
 
   @Get()
@@ -68,8 +68,8 @@ export class PluginsApi {
     answers: PluginPage,
   })
   async list(@Query() { drift, labels }: PluginQuery): Promise<PluginPage> {
-    const fleet = (await this.fleet.read()).filter(
-      ({ capabilities }) => !labels || meets(capabilities, { kind: 'labels', expression: labels }),
+    const fleet = (await this.fleet.readAll()).filter(
+      ({ capabilities }) => !labels || meetsNeed(capabilities, { kind: 'labels', expression: labels }),
     );
     const seen = fleet.filter(({ plugins }) => plugins).map(({ name }) => name);
     const installs = fleet.flatMap(({ name: controller, plugins }) =>
@@ -99,7 +99,7 @@ export class PluginsApi {
   @Post('files')
   @RouteConfig(UPLOAD)
   @ApiConsumes('application/octet-stream')
-  @ApiBody({ schema: { type: 'string', format: 'binary' }, description: `An .hpi of at most ${MOST_MB} MB.` })
+  @ApiBody({ schema: { type: 'string', format: 'binary' }, description: `An .hpi of at most ${MAX_UPLOAD_MB} MB.` })
   @Route({
     id: 'plugin.upload',
     access: 'operator',
@@ -108,7 +108,7 @@ export class PluginsApi {
     answers: PluginFileDto,
   })
   async upload(@CurrentCaller() { name }: Caller, @Req() request: FastifyRequest): Promise<PluginFileDto> {
-    return showFile(await this.files.add(await readUpload(request, MOST_MB), name));
+    return showFile(await this.files.add(await readUpload(request, MAX_UPLOAD_MB), name));
   }
 
   @Delete('files/:sha256')

@@ -1,19 +1,19 @@
 import { Controller, Get, Param, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
-import { controllerAway } from '../fleet/controller-away';
+import { controllerUnavailable } from '../fleet/controller-away';
 import { ControllerViews } from '../fleet/controller-views';
-import { serves } from '../fleet/controller.entity';
-import { Fleet } from '../fleet/fleet';
+import { servesTenant } from '../fleet/controller.entity';
+import { FleetService } from '../fleet/fleet';
 import { ControllerDto } from '../fleet/fleet.dto';
-import { meetsAll } from '../fleet/needs';
+import { meetsAllNeeds } from '../fleet/needs';
 import { type Caller, CurrentCaller } from '../gateway/http/caller';
 import { dtoOf } from '../gateway/http/dto';
 import { NamePath } from '../gateway/http/fields';
 import { Route } from '../gateway/http/route';
 import { JenkinsError } from '../jenkins/jenkins-error';
-import { JobVersions } from '../jobs/job-versions';
-import { Jobs } from '../jobs/jobs';
+import { JobVersionsService } from '../jobs/job-versions';
+import { JobsService } from '../jobs/jobs';
 import { JobPath } from '../jobs/jobs.dto';
 import {
   isTooSmall,
@@ -24,9 +24,9 @@ import {
   pluginsOf,
   usesOf,
 } from '../jobs/readiness';
-import { Surveyor } from './surveyor';
+import { InventoryReader } from './surveyor';
 
-const things = z.object({
+const prerequisites = z.object({
   plugins: z.array(z.string()),
   credentials: z.array(z.string()),
   installations: z.array(z.object({ kind: z.string().nullable().describe('Null for any.'), name: z.string() })),
@@ -35,7 +35,7 @@ const things = z.object({
 export class ReadinessDto extends dtoOf(
   z.object({
     job: z.string(),
-    needs: things,
+    needs: prerequisites,
     controllers: z.array(
       z.object({
         controller: z.string(),
@@ -43,8 +43,8 @@ export class ReadinessDto extends dtoOf(
           .boolean()
           .describe("It meets the job's requirements, has executors for its slots, and takes its tenant's builds."),
         ready: z.boolean().describe('It lacks nothing, as far as can be seen.'),
-        lacks: things,
-        unchecked: z.array(things.keyof()).describe('What the job needs, and our user may not see there.'),
+        lacks: prerequisites,
+        unchecked: z.array(prerequisites.keyof()).describe('What the job needs, and our user may not see there.'),
       }),
     ),
   }),
@@ -54,11 +54,11 @@ export class ReadinessDto extends dtoOf(
 @Controller('api/v1')
 export class ReadinessApi {
   constructor(
-    private readonly fleet: Fleet,
+    private readonly fleet: FleetService,
     private readonly views: ControllerViews,
-    private readonly jobs: Jobs,
-    private readonly versions: JobVersions,
-    private readonly surveyor: Surveyor,
+    private readonly jobs: JobsService,
+    private readonly versions: JobVersionsService,
+    private readonly inventoryReader: InventoryReader,
   ) {}
 
   @Get('jobs/:name/readiness')
@@ -73,7 +73,7 @@ export class ReadinessApi {
     const subject = { job, version: await this.versions.get(job.versionId) };
     const needs = { plugins: [...new Set(pluginsOf(subject))], ...usesOf(subject.version) };
     const required = needsOfBuild(subject.version);
-    const controllers = (await this.fleet.read()).map((controller) => {
+    const controllers = (await this.fleet.readAll()).map((controller) => {
       const lacks = {
         plugins: missingPlugins(controller, subject),
         credentials: missingCredentials(controller, subject),
@@ -84,12 +84,12 @@ export class ReadinessApi {
         controller: controller.name,
         matches:
           controller.approved &&
-          serves(controller, tenant) &&
-          meetsAll(controller.capabilities, required) &&
+          servesTenant(controller, tenant) &&
+          meetsAllNeeds(controller.capabilities, required) &&
           !isTooSmall(controller, subject.version),
         ready: Object.values(lacks).flat().length === 0,
         lacks,
-        unchecked: things.keyof().options.filter((field) => needs[field].length > 0 && !isSeen(field)),
+        unchecked: prerequisites.keyof().options.filter((field) => needs[field].length > 0 && !isSeen(field)),
       };
     });
     return { job: job.name, needs, controllers };
@@ -103,9 +103,9 @@ export class ReadinessApi {
     answers: ControllerDto,
   })
   async refresh(@CurrentCaller() caller: Caller, @Param() { name }: NamePath) {
-    await this.surveyor.refresh(await this.fleet.named(name)).catch((error: unknown) => {
+    await this.inventoryReader.refresh(await this.fleet.readByName(name)).catch((error: unknown) => {
       if (!(error instanceof JenkinsError)) throw error;
-      throw controllerAway(name, error);
+      throw controllerUnavailable(name, error);
     });
     return this.views.get(caller, name);
   }

@@ -1,29 +1,32 @@
 import type { FleetSettings } from '../fleet/fleet-settings';
 import { jobNameKey } from '../jenkins/job-name';
-import type { ListedCopy, Removal } from '../jenkins/script-calls';
+import type { ListedCopy, RemovalRequest } from '../jenkins/script-calls';
 import { warmUpName } from '../jenkins/warm-up-job';
 
 export const OLD_EXECUTIONS = 'they are older than keepExecutions';
 
-export interface Situation {
+export interface CleanupContext {
   jobs: ReadonlyMap<number, { name: string; deleted: boolean }>;
   /** The jobs with a build or a warm-up under way on the controller. */
-  held: ReadonlySet<number>;
+  activeJobIds: ReadonlySet<number>;
   keepWorkspaces: FleetSettings['keepWorkspaces'];
   shortOfSpace: boolean;
 }
 
 /** `current` says that the job's builds would still use it. */
-export type Reasoned = Removal & { why: string; current: boolean };
+export type PlannedRemoval = RemovalRequest & { why: string; current: boolean };
 
-function removalsOf(copy: ListedCopy, { jobs, held, keepWorkspaces, shortOfSpace }: Situation): Reasoned[] {
+function removalsOf(
+  copy: ListedCopy,
+  { jobs, activeJobIds: held, keepWorkspaces, shortOfSpace }: CleanupContext,
+): PlannedRemoval[] {
   const { name, jobId, idleMs, hasWorkspace } = copy;
   const job = jobs.get(jobId);
   // A job that we don't know was saved after the backup that the database came from.
   if (!job || copy.busy || held.has(jobId)) return [];
   const isWarmUp = name === warmUpName(name, jobId);
   const current = jobNameKey(name) === jobNameKey(isWarmUp ? warmUpName(job.name, jobId) : job.name);
-  const remove = (what: Removal['what'], why: string, rest: Partial<Removal> = {}) => [
+  const remove = (what: RemovalRequest['what'], why: string, rest: Partial<RemovalRequest> = {}) => [
     { what, name, jobId, why, current: current && what === 'workspace', ...rest },
   ];
 
@@ -44,7 +47,7 @@ function removalsOf(copy: ListedCopy, { jobs, held, keepWorkspaces, shortOfSpace
 }
 
 /** What is to go from a controller: first all that is of no more use, then workspaces by their last use while space is short. */
-export function chooseRemovals(copies: ListedCopy[], situation: Situation): Reasoned[] {
+export function chooseRemovals(copies: ListedCopy[], situation: CleanupContext): PlannedRemoval[] {
   return copies
     .toSorted((a, b) => b.idleMs - a.idleMs)
     .flatMap((copy) => removalsOf(copy, situation))

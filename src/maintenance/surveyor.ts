@@ -1,15 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { Controller } from '../fleet/controller.entity';
-import { Fleet } from '../fleet/fleet';
-import { survey } from '../fleet/survey';
+import { FleetService } from '../fleet/fleet';
+import { readDiskAndInventory } from '../fleet/survey';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 
 /** Reads what a controller has, and stores it. Any instance may, as a newer look soon corrects an older. */
 @Injectable()
-export class Surveyor {
+export class InventoryReader {
   constructor(
-    private readonly fleet: Fleet,
+    private readonly fleet: FleetService,
     private readonly database: Database,
     private readonly clock: Clock,
   ) {}
@@ -18,9 +18,12 @@ export class Surveyor {
   async refresh(controller: Controller): Promise<Controller> {
     const { id, revision } = controller;
     const client = this.fleet.client(controller);
-    const found = { ...(await survey(client, this.clock.now())), plugins: await client.controller.plugins() };
+    const found = {
+      ...(await readDiskAndInventory(client, this.clock.now())),
+      plugins: await client.controller.plugins(),
+    };
     await this.database.manager.update(Controller, { id, revision }, found);
-    this.fleet.changed(id);
+    this.fleet.announceChange(id);
     return { ...controller, ...found };
   }
 }

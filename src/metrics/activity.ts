@@ -3,7 +3,7 @@ import type { Counter } from 'prom-client';
 import { type AttemptStatus, BUILD_STATUSES, isFinal } from '../builds/status';
 import { EventCenter } from '../events/event-center';
 import type { MetricEvents } from '../events/events';
-import { Families } from './families';
+import { MetricRegistry } from './families';
 
 const RERUN_CAUSES: AttemptStatus[] = ['lost', 'moved', 'refused', 'withdrawn'];
 const TRY_OUTCOMES: MetricEvents['did.tryWebhook']['outcome'][] = ['delivered', 'failed', 'given_up'];
@@ -14,16 +14,16 @@ const LONG = [0.025, 0.1, 0.25, 1, 2.5, 5, 15, 30, 60, 120, 300, 600, 1800, 3600
 
 /** Counts and times what this instance does. */
 @Injectable()
-export class Activity {
+export class ActivityMetrics {
   private readonly accepted: Counter<'tenant'>;
   private readonly finished: Counter<'tenant' | 'status'>;
   private tenants = new Set<string>();
 
-  constructor(families: Families, events: EventCenter) {
-    this.accepted = families.counter('builds_accepted_total', 'Builds accepted.', 'tenant');
+  constructor(metricRegistry: MetricRegistry, events: EventCenter) {
+    this.accepted = metricRegistry.counter('builds_accepted_total', 'Builds accepted.', 'tenant');
     events.on('did.accept', (labels) => this.accepted.inc(labels));
 
-    this.finished = families.counter(
+    this.finished = metricRegistry.counter(
       'builds_finished_total',
       'Builds that reached a final status.',
       'tenant',
@@ -31,21 +31,21 @@ export class Activity {
     );
     events.on('did.finish', (labels) => this.finished.inc(labels));
 
-    const reruns = families.counter('reruns_total', 'Builds queued again, by how their attempt ended.', 'cause');
+    const reruns = metricRegistry.counter('reruns_total', 'Builds queued again, by how their attempt ended.', 'cause');
     for (const cause of RERUN_CAUSES) reruns.inc({ cause }, 0);
     events.on('did.requeue', (labels) => reruns.inc(labels));
 
-    const wait = families.timer('build_wait_seconds', "From a build's acceptance to its first start.", LONG);
+    const wait = metricRegistry.timer('build_wait_seconds', "From a build's acceptance to its first start.", LONG);
     events.on('did.start', ({ waitedMs }) => wait(waitedMs));
 
-    const dispatch = families.timer('dispatch_seconds', 'From getting a slot until the trigger leaves.', SHORT);
+    const dispatch = metricRegistry.timer('dispatch_seconds', 'From getting a slot until the trigger leaves.', SHORT);
     events.on('did.trigger', ({ sinceSlotMs }) => dispatch(sinceSlotMs));
 
-    const round = families.timer('dispatch_round_seconds', "One pass of the leader's dispatch loop.", SHORT);
+    const round = metricRegistry.timer('dispatch_round_seconds', "One pass of the leader's dispatch loop.", SHORT);
     events.on('did.dispatch', ({ tookMs }) => round(tookMs));
 
-    const tries = families.counter('webhook_tries_total', 'Tries to deliver a webhook.', 'outcome');
-    const lag = families.timer('webhook_lag_seconds', 'From an event until its receiver took it.', LONG);
+    const tries = metricRegistry.counter('webhook_tries_total', 'Tries to deliver a webhook.', 'outcome');
+    const lag = metricRegistry.timer('webhook_lag_seconds', 'From an event until its receiver took it.', LONG);
     for (const outcome of TRY_OUTCOMES) tries.inc({ outcome }, 0);
     events.on('did.tryWebhook', ({ outcome, ageMs }) => {
       tries.inc({ outcome });
@@ -54,7 +54,7 @@ export class Activity {
   }
 
   /** Starts new tenants' counters at 0, so that their first increase shows, and drops those of removed ones. */
-  keepTenants(names: string[]): void {
+  syncTenants(names: string[]): void {
     const tenants = new Set(names);
     for (const tenant of new Set([...this.tenants, ...tenants])) {
       const keep = (counter: Counter, labels: Record<string, string>) =>

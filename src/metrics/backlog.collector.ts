@@ -3,34 +3,38 @@ import type { Gauge } from 'prom-client';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import { groupBy } from '../platform/util/group-by';
-import { BacklogCensus } from '../queue/census';
-import { Activity } from './activity';
-import type { Collector } from './collector';
-import { Families } from './families';
+import { BacklogCounter } from '../queue/census';
+import { ActivityMetrics } from './activity';
+import type { GaugeCollector } from './collector';
+import { MetricRegistry } from './families';
 
 @Injectable()
-export class BacklogCollector implements Collector {
+export class BacklogCollector implements GaugeCollector {
   readonly name = 'backlog';
   readonly gauges: [builds: Gauge, lanes: Gauge, age: Gauge];
 
   constructor(
-    families: Families,
+    metricRegistry: MetricRegistry,
     private readonly database: Database,
-    private readonly census: BacklogCensus,
-    private readonly activity: Activity,
+    private readonly census: BacklogCounter,
+    private readonly activity: ActivityMetrics,
     private readonly clock: Clock,
   ) {
     this.gauges = [
-      families.gauge('backlog_builds', 'Waiting builds, in the hot window or spilled.', 'tenant', 'place'),
-      families.gauge('backlog_lanes', 'Lanes in which builds wait.', 'tenant'),
-      families.gauge('backlog_oldest_age_seconds', 'Since the oldest waiting build was accepted; 0 if none.', 'tenant'),
+      metricRegistry.gauge('backlog_builds', 'Waiting builds, in the hot window or spilled.', 'tenant', 'place'),
+      metricRegistry.gauge('backlog_lanes', 'Lanes in which builds wait.', 'tenant'),
+      metricRegistry.gauge(
+        'backlog_oldest_age_seconds',
+        'Since the oldest waiting build was accepted; 0 if none.',
+        'tenant',
+      ),
     ];
   }
 
   async read(): Promise<() => void> {
     const tenants = (await this.database.rows<{ name: string }>('SELECT name FROM tenants')).map(({ name }) => name);
-    this.activity.keepTenants(tenants);
-    const byTenant = groupBy(await this.census.lanes(), ({ tenant }) => tenant);
+    this.activity.syncTenants(tenants);
+    const byTenant = groupBy(await this.census.byLane(), ({ tenant }) => tenant);
     const [builds, lanes, age] = this.gauges;
     return () => {
       for (const tenant of tenants) {

@@ -4,37 +4,41 @@ import type { FastifyReply } from 'fastify';
 import type { Gauge } from 'prom-client';
 import { Background } from '../platform/loops/background';
 import { BacklogCollector } from './backlog.collector';
-import type { Collector } from './collector';
-import { Families } from './families';
+import type { GaugeCollector } from './collector';
+import { MetricRegistry } from './families';
 import { FleetCollector } from './fleet.collector';
 import { LoopMetrics } from './loop-metrics';
 import { processMetrics } from './process-metrics';
-import { Standing } from './standing';
+import { InstanceMetrics } from './standing';
 import { WebhooksCollector } from './webhooks.collector';
 
 /** Well within the 10 s that Prometheus waits by default. */
-const PATIENCE_MS = 4000;
+const COLLECTOR_TIMEOUT_MS = 4000;
 
 /** Puts a scrape together. What can't be read is left out, as an old value or a 0 would pass for the truth. */
 @Injectable()
-export class Exposition {
-  private readonly collectors: Collector[];
+export class MetricsService {
+  private readonly collectors: GaugeCollector[];
   private readonly collected: Gauge<'collector'>;
 
   constructor(
     backlog: BacklogCollector,
     fleet: FleetCollector,
     webhooks: WebhooksCollector,
-    private readonly standing: Standing,
+    private readonly instanceMetrics: InstanceMetrics,
     private readonly loops: LoopMetrics,
-    private readonly families: Families,
+    private readonly metricRegistry: MetricRegistry,
     private readonly background: Background,
   ) {
     this.collectors = [backlog, fleet, webhooks];
-    this.collected = families.gauge('collector_up', "Whether this scrape has the collector's gauges.", 'collector');
+    this.collected = metricRegistry.gauge(
+      'collector_up',
+      "Whether this scrape has the collector's gauges.",
+      'collector',
+    );
   }
 
-  async send(reply: FastifyReply): Promise<void> {
+  async sendScrape(reply: FastifyReply): Promise<void> {
     const [ofProcess, readings] = await Promise.all([
       processMetrics(),
       Promise.all(this.collectors.map((collector) => this.read(collector))),
@@ -49,17 +53,17 @@ export class Exposition {
       readings[index]?.();
       this.collected.set({ collector: name }, readings[index] ? 1 : 0);
     });
-    this.standing.update();
+    this.instanceMetrics.update();
     this.loops.update();
-    const { registry } = this.families;
+    const { registry } = this.metricRegistry;
     await reply.type(registry.contentType).send(`${await registry.metrics()}\n${ofProcess}`);
   }
 
-  private async read(collector: Collector): Promise<(() => void) | undefined> {
+  private async read(collector: GaugeCollector): Promise<(() => void) | undefined> {
     let reading: (() => void) | undefined;
     await Promise.race([
       this.background.run(`reading the ${collector.name} metrics`, async () => (reading = await collector.read())),
-      delay(PATIENCE_MS, undefined, { ref: false }),
+      delay(COLLECTOR_TIMEOUT_MS, undefined, { ref: false }),
     ]);
     return reading;
   }

@@ -3,7 +3,7 @@ import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 
 /** This app's `jsched_*` families. prom-client's global registry would be shared by all the apps in a process. */
 @Injectable()
-export class Families {
+export class MetricRegistry {
   readonly registry = new Registry();
 
   counter<Label extends string = never>(name: string, help: string, ...labelNames: Label[]): Counter<Label> {

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Counter, Gauge } from 'prom-client';
 import { Loops } from '../platform/loops/loops';
-import { Families } from './families';
+import { MetricRegistry } from './families';
 
 /** The failures of this instance's background loops. */
 @Injectable()
@@ -10,11 +10,15 @@ export class LoopMetrics {
   private readonly failing: Gauge<'loop'>;
 
   constructor(
-    families: Families,
+    metricRegistry: MetricRegistry,
     private readonly loops: Loops,
   ) {
-    this.failures = families.counter('loop_failures_total', "Failures of a background loop's runs and items.", 'loop');
-    this.failing = families.gauge(
+    this.failures = metricRegistry.counter(
+      'loop_failures_total',
+      "Failures of a background loop's runs and items.",
+      'loop',
+    );
+    this.failing = metricRegistry.gauge(
       'loop_failing',
       'Whether a background loop, or one of its items, keeps failing.',
       'loop',

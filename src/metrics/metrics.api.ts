@@ -2,17 +2,17 @@ import { Controller, Get, Res, UseFilters } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { Route } from '../gateway/http/route';
-import { Exposition } from './exposition';
+import { MetricsService } from './exposition';
 import { KnownScrapers } from './known-scrapers';
-import { OutageFilter } from './outage.filter';
+import { DatabaseOutageFilter } from './outage.filter';
 
 @ApiTags('health')
 @Controller('metrics')
-@UseFilters(OutageFilter)
+@UseFilters(DatabaseOutageFilter)
 export class MetricsApi {
   constructor(
     private readonly scrapers: KnownScrapers,
-    private readonly exposition: Exposition,
+    private readonly metricsService: MetricsService,
   ) {}
 
   @Get()
@@ -25,6 +25,6 @@ export class MetricsApi {
   })
   scrape(@Res() reply: FastifyReply): Promise<void> {
     this.scrapers.add(reply.request);
-    return this.exposition.send(reply);
+    return this.metricsService.sendScrape(reply);
   }
 }

@@ -1,16 +1,16 @@
 import { Module } from '@nestjs/common';
 import { FleetModule } from '../fleet/fleet.module';
 import { QueueModule } from '../queue/queue.module';
-import { Activity } from './activity';
+import { ActivityMetrics } from './activity';
 import { BacklogCollector } from './backlog.collector';
-import { Exposition } from './exposition';
-import { Families } from './families';
+import { MetricsService } from './exposition';
+import { MetricRegistry } from './families';
 import { FleetCollector } from './fleet.collector';
 import { KnownScrapers } from './known-scrapers';
 import { LoopMetrics } from './loop-metrics';
 import { MetricsApi } from './metrics.api';
-import { Refusals } from './refusals';
-import { Standing } from './standing';
+import { RefusalMetrics } from './refusals';
+import { InstanceMetrics } from './standing';
 import { WebhooksCollector } from './webhooks.collector';
 
 const COLLECTORS = [BacklogCollector, FleetCollector, WebhooksCollector];
@@ -18,6 +18,15 @@ const COLLECTORS = [BacklogCollector, FleetCollector, WebhooksCollector];
 @Module({
   imports: [FleetModule, QueueModule],
   controllers: [MetricsApi],
-  providers: [Activity, Exposition, Families, KnownScrapers, LoopMetrics, Refusals, Standing, ...COLLECTORS],
+  providers: [
+    ActivityMetrics,
+    MetricsService,
+    MetricRegistry,
+    KnownScrapers,
+    LoopMetrics,
+    RefusalMetrics,
+    InstanceMetrics,
+    ...COLLECTORS,
+  ],
 })
 export class MetricsModule {}

@@ -3,22 +3,22 @@ import type { FastifyReply } from 'fastify';
 import { Problem } from '../gateway/http/problem';
 import { sendProblem } from '../gateway/http/problem.filter';
 import { isDatabaseUnavailable } from '../platform/database/sql';
-import { Exposition } from './exposition';
+import { MetricsService } from './exposition';
 import { KnownScrapers } from './known-scrapers';
 
 /** Answers a known scraper whose token the guard can't look up, so that Prometheus sees the database's outage. */
 @Catch()
-export class OutageFilter implements ExceptionFilter {
+export class DatabaseOutageFilter implements ExceptionFilter {
   constructor(
     private readonly scrapers: KnownScrapers,
-    private readonly exposition: Exposition,
+    private readonly metricsService: MetricsService,
   ) {}
 
   catch(error: unknown, host: ArgumentsHost): void {
     const reply = host.switchToHttp().getResponse<FastifyReply>();
     if (error instanceof Problem && error.status === 401) this.scrapers.forget(reply.request);
     if (isDatabaseUnavailable(error) && this.scrapers.has(reply.request))
-      this.exposition.send(reply).catch((failure: unknown) => sendProblem(failure, reply));
+      this.metricsService.sendScrape(reply).catch((failure: unknown) => sendProblem(failure, reply));
     else sendProblem(error, reply);
   }
 }

@@ -4,8 +4,8 @@ import { Background } from '../platform/loops/background';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import { COSTLY_ROWS, StaleWhileRevalidate } from '../platform/util/stale-while-revalidate';
-import type { Collector } from './collector';
-import { Families } from './families';
+import type { GaugeCollector } from './collector';
+import { MetricRegistry } from './families';
 
 interface Pending {
   count: number;
@@ -13,20 +13,20 @@ interface Pending {
 }
 
 @Injectable()
-export class WebhooksCollector implements Collector {
+export class WebhooksCollector implements GaugeCollector {
   readonly name = 'webhooks';
   readonly gauges: [pending: Gauge, age: Gauge];
   private readonly pending: StaleWhileRevalidate<Pending>;
 
   constructor(
-    families: Families,
+    metricRegistry: MetricRegistry,
     background: Background,
     private readonly database: Database,
     private readonly clock: Clock,
   ) {
     this.gauges = [
-      families.gauge('webhooks_pending', 'Deliveries that are neither taken nor given up.'),
-      families.gauge('webhooks_oldest_age_seconds', 'Since the event of the oldest pending delivery; 0 if none.'),
+      metricRegistry.gauge('webhooks_pending', 'Deliveries that are neither taken nor given up.'),
+      metricRegistry.gauge('webhooks_oldest_age_seconds', 'Since the event of the oldest pending delivery; 0 if none.'),
     ];
     this.pending = new StaleWhileRevalidate(
       () => this.count(),

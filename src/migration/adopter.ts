@@ -1,43 +1,48 @@
 import { Injectable } from '@nestjs/common';
-import { TrackRecords } from '../builds/track-records';
+import { JobStatsService } from '../builds/track-records';
 import { EventCenter } from '../events/event-center';
-import { type Controller, serves, servingCure, unservedWords } from '../fleet/controller.entity';
-import { Fleet } from '../fleet/fleet';
+import {
+  type Controller,
+  servesTenant,
+  adviceForUnservedTenant,
+  whyTenantIsNotServed,
+} from '../fleet/controller.entity';
+import { FleetService } from '../fleet/fleet';
 import { Problem } from '../gateway/http/problem';
 import { jobNameKey } from '../jenkins/job-name';
-import { JobVersions } from '../jobs/job-versions';
+import { JobVersionsService } from '../jobs/job-versions';
 import { triggerTokenOf } from '../jobs/trigger-token';
 import { Database } from '../platform/database/database';
 import { Installation } from '../platform/database/installation';
 import { Secrets } from '../platform/crypto/secrets';
-import { configs } from '../workers/configs';
+import { jobXmlThreads } from '../workers/configs';
 import { readLiveJob } from '../workers/read-live-job';
-import { type Move, Moves } from './moves';
+import { type ImportedJob, ImportsService } from './moves';
 
 /** Makes a controller's own job the copy of the job that was imported from it. Its builds and workspaces stay. */
 @Injectable()
-export class Adopter {
+export class JobAdopter {
   constructor(
-    private readonly fleet: Fleet,
-    private readonly moves: Moves,
-    private readonly versions: JobVersions,
-    private readonly records: TrackRecords,
+    private readonly fleet: FleetService,
+    private readonly importsService: ImportsService,
+    private readonly versions: JobVersionsService,
+    private readonly records: JobStatsService,
     private readonly database: Database,
     private readonly installation: Installation,
     private readonly secrets: Secrets,
     private readonly events: EventCenter,
   ) {}
 
-  async adopt(controller: Controller, move: Move): Promise<void> {
+  async adopt(controller: Controller, move: ImportedJob): Promise<void> {
     const { jobId, name, versionId, tenant } = move;
     const refuse = (why: string) =>
       new Problem(409, 'not_adoptable', `"${name}" can't be adopted on ${controller.name}: ${why}.`);
     if (move.stage !== 'leaving' && move.stage !== 'moved') throw refuse('it has not been cut over');
     if (jobNameKey(move.job) !== move.nameKey) throw refuse(`it was renamed to "${move.job}" here`);
     if (move.adoptedBy && move.adoptedBy !== controller.name) throw refuse(`it was adopted on ${move.adoptedBy}`);
-    if (!serves(controller, move.tenant))
+    if (!servesTenant(controller, move.tenant))
       throw refuse(
-        `that controller ${unservedWords(controller)}; an operator ${servingCure([controller], move.tenant)}`,
+        `that controller ${whyTenantIsNotServed(controller)}; an operator ${adviceForUnservedTenant([controller], move.tenant)}`,
       );
 
     const client = this.fleet.client(controller);
@@ -52,11 +57,15 @@ export class Adopter {
       const { waiting, running } = await client.items.activity();
       if (!live.disabled) throw refuse('it is enabled there, so the cut-over was not from that Jenkins');
       if (waiting.has(move.nameKey) || running.has(move.nameKey)) throw refuse('it still has a build there');
-      const { rootTag } = await configs.run(tenant, 'settingsOf', configXml);
+      const { rootTag } = await jobXmlThreads.run(tenant, 'settingsOf', configXml);
       if (live.rootTag !== rootTag) throw refuse('the job there is of another kind');
       // First, so that the original is never without a home.
       await this.database.transaction(async (tx) =>
-        this.moves.change(move, { original: await this.secrets.encrypt(tx, xml), adoptedBy: controller.name }, tx),
+        this.importsService.change(
+          move,
+          { original: await this.secrets.encrypt(tx, xml), adoptedBy: controller.name },
+          tx,
+        ),
       );
       const recipe = {
         configXml,
@@ -65,20 +74,20 @@ export class Adopter {
         declare: {},
         mayRerun: false,
       };
-      await client.jobs.update(name, await configs.run(tenant, 'makeCopy', recipe));
+      await client.jobs.update(name, await jobXmlThreads.run(tenant, 'makeCopy', recipe));
     }
     await this.welcome(controller, move);
   }
 
   /** Has its next build go to its workspace, and forgets that a trial build was turned away there. */
-  private async welcome(controller: Controller, { jobId, job, versionId }: Move): Promise<void> {
-    const number = (await this.fleet.client(controller).items.standing(job))?.lastBuild;
+  private async welcome(controller: Controller, { jobId, job, versionId }: ImportedJob): Promise<void> {
+    const number = (await this.fleet.client(controller).items.jobState(job))?.lastBuild;
     const controllerId = controller.id;
     await this.database.transaction(async (tx) => {
       await tx.execute('DELETE FROM holds WHERE controllerId = ? AND versionId = ?', [controllerId, versionId]);
       if (number) await this.records.addWorkspace(tx, { jobId, job, controllerId, workspace: 1 }, { job, number });
     });
-    this.fleet.changed(controllerId);
+    this.fleet.announceChange(controllerId);
     this.events.emit('workspace.changed', { jobId });
   }
 }

@@ -1,26 +1,26 @@
 import { Body, Controller, Get, Param, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { controllerAway } from '../fleet/controller-away';
+import { controllerUnavailable } from '../fleet/controller-away';
 import type { Controller as Registered } from '../fleet/controller.entity';
-import { Fleet } from '../fleet/fleet';
+import { FleetService } from '../fleet/fleet';
 import { type Caller, AffectedTenants, CurrentCaller } from '../gateway/http/caller';
 import { NamePath } from '../gateway/http/fields';
 import { Problem } from '../gateway/http/problem';
 import { Route } from '../gateway/http/route';
 import { JenkinsError } from '../jenkins/jenkins-error';
-import { Adopter } from './adopter';
+import { JobAdopter } from './adopter';
 import { AdoptBody, CopyPage, MoveDto, ReleaseBody, ReleasedDto } from './migration.dto';
-import { Moves } from './moves';
-import { Releaser } from './releaser';
+import { ImportsService } from './moves';
+import { CopyReleaser } from './releaser';
 
 @ApiTags('migration')
 @Controller('api/v1/controllers/:name')
 export class CopiesApi {
   constructor(
-    private readonly fleet: Fleet,
-    private readonly moves: Moves,
-    private readonly adopter: Adopter,
-    private readonly releaser: Releaser,
+    private readonly fleet: FleetService,
+    private readonly importsService: ImportsService,
+    private readonly jobAdopter: JobAdopter,
+    private readonly copyReleaser: CopyReleaser,
   ) {}
 
   @Get('copies')
@@ -32,7 +32,7 @@ export class CopiesApi {
     asksController: true,
   })
   copies(@Param() { name }: NamePath) {
-    return this.asking(name, (controller) => this.releaser.copies(controller));
+    return this.asking(name, (controller) => this.copyReleaser.listCopies(controller));
   }
 
   @Post('adopt')
@@ -49,9 +49,11 @@ export class CopiesApi {
     @Body() { job, tenant = caller.tenant }: AdoptBody,
     @AffectedTenants() concerned: Map<string, object>,
   ) {
-    await this.asking(name, async (controller) => this.adopter.adopt(controller, await this.moves.find(tenant, job)));
+    await this.asking(name, async (controller) =>
+      this.jobAdopter.adopt(controller, await this.importsService.find(tenant, job)),
+    );
     concerned.set(tenant, { job });
-    return this.moves.get(tenant, job);
+    return this.importsService.get(tenant, job);
   }
 
   @Post('release')
@@ -67,19 +69,21 @@ export class CopiesApi {
     @Body() body: ReleaseBody,
     @AffectedTenants() concerned: Map<string, object>,
   ) {
-    const { tenant, ...released } = await this.asking(name, (controller) => this.releaser.release(controller, body));
+    const { tenant, ...released } = await this.asking(name, (controller) =>
+      this.copyReleaser.release(controller, body),
+    );
     if (tenant) concerned.set(tenant, body);
     return released;
   }
 
   private async asking<T>(name: string, work: (controller: Registered) => Promise<T>): Promise<T> {
     try {
-      return await work(await this.fleet.named(name));
+      return await work(await this.fleet.readByName(name));
     } catch (error) {
       if (!(error instanceof JenkinsError)) throw error;
       if (error.fromJenkins && !error.starting)
         throw new Problem(409, 'controller_refused', `The controller "${name}" refused (${error.message}).`);
-      throw controllerAway(name, error);
+      throw controllerUnavailable(name, error);
     }
   }
 }

@@ -1,4 +1,4 @@
-import { COMPUTED } from '../jenkins/job-assumptions';
+import { COMPUTED_NAME } from '../jenkins/job-assumptions';
 import { chooseSide } from './merge';
 import { proposeRequires } from './proposal';
 
@@ -22,7 +22,7 @@ it.each<[string | null, string, object | undefined]>([
 
 it('proposes all labels that can be read, and any version of a tool that is used in two', () => {
   const installations = ['jdk8', 'jdk17'].map((name) => ({ kind: 'jdk', name }));
-  expect(proposeRequires({ agentLabels: ['a || b', 'c', COMPUTED, 'd &&'] }, installations)).toEqual({
+  expect(proposeRequires({ agentLabels: ['a || b', 'c', COMPUTED_NAME, 'd &&'] }, installations)).toEqual({
     labels: '(a || b) && c',
     tools: { jdk: '*' },
   });

@@ -1,6 +1,6 @@
-import { type Controller, serves, servingCure } from '../fleet/controller.entity';
-import { describeNeed, meets, meetsAll } from '../fleet/needs';
-import type { JobTerms } from '../jobs/job.entities';
+import { type Controller, servesTenant, adviceForUnservedTenant } from '../fleet/controller.entity';
+import { describeNeed, meetsNeed, meetsAllNeeds } from '../fleet/needs';
+import type { JobRequirements } from '../jobs/job.entities';
 import {
   isTooSmall,
   missingCredentials,
@@ -11,11 +11,11 @@ import {
   usesOf,
 } from '../jobs/readiness';
 import { listed, quoted } from '../platform/text/words';
-import type { Finding } from './migration.dto';
+import type { ImportFinding } from './migration.dto';
 
-interface Subject {
+interface JobToPlace {
   job: { name: string; tenant: string };
-  version: JobTerms;
+  version: JobRequirements;
   /** The URL of the Jenkins that has the original under the same name. */
   original: string | null;
 }
@@ -36,7 +36,7 @@ const LACKS = [
   {
     code: 'missing_tools',
     noun: 'tool installation',
-    missing: (controller: Controller, subject: Subject) =>
+    missing: (controller: Controller, subject: JobToPlace) =>
       missingInstallations(controller, subject).map(({ name }) => name),
     cure: () =>
       'Add it there under the same name, in Manage Jenkins > Tools, and run "jsched controllers refresh --all".',
@@ -45,10 +45,12 @@ const LACKS = [
 
 const namesOf = (controllers: Controller[]) => listed(controllers.map(({ name }) => name));
 
-function noMatch(fleet: Controller[], open: Controller[], { job, version }: Subject): Finding {
+function noMatch(fleet: Controller[], open: Controller[], { job, version }: JobToPlace): ImportFinding {
   const needs = needsOfBuild(version);
-  const closed = fleet.filter((it) => it.approved && !serves(it, job.tenant) && meetsAll(it.capabilities, needs));
-  if (open.some(({ capabilities }) => meetsAll(capabilities, needs))) {
+  const closed = fleet.filter(
+    (it) => it.approved && !servesTenant(it, job.tenant) && meetsAllNeeds(it.capabilities, needs),
+  );
+  if (open.some(({ capabilities }) => meetsAllNeeds(capabilities, needs))) {
     const message = `No controller that fits has the ${version.policy.slots} executors that it takes.`;
     return {
       level: 'blocks',
@@ -59,9 +61,14 @@ function noMatch(fleet: Controller[], open: Controller[], { job, version }: Subj
   }
   if (closed.length > 0) {
     const message = `No controller that fits takes the builds of the tenant "${job.tenant}".`;
-    return { level: 'blocks', code: 'no_controller', message, cure: `An operator ${servingCure(closed, job.tenant)}.` };
+    return {
+      level: 'blocks',
+      code: 'no_controller',
+      message,
+      cure: `An operator ${adviceForUnservedTenant(closed, job.tenant)}.`,
+    };
   }
-  const unmet = needs.filter((need) => !open.some(({ capabilities }) => meets(capabilities, need)));
+  const unmet = needs.filter((need) => !open.some(({ capabilities }) => meetsNeed(capabilities, need)));
   const wanted = (unmet.length > 0 ? unmet : needs).map(describeNeed);
   const [message, cure] =
     open.length === 0
@@ -73,7 +80,7 @@ function noMatch(fleet: Controller[], open: Controller[], { job, version }: Subj
   return { level: 'blocks', code: 'no_controller', message, cure };
 }
 
-function lacking(controllers: Controller[], subject: Subject, level: Finding['level']): Finding[] {
+function lacking(controllers: Controller[], subject: JobToPlace, level: ImportFinding['level']): ImportFinding[] {
   return LACKS.flatMap(({ code, noun, missing, cure }) => {
     const short = controllers.filter((controller) => missing(controller, subject).length > 0);
     const lacked = [...new Set(short.flatMap((controller) => missing(controller, subject)))];
@@ -83,7 +90,7 @@ function lacking(controllers: Controller[], subject: Subject, level: Finding['le
   });
 }
 
-function unchecked(ready: Controller[], subject: Subject): Finding[] {
+function unchecked(ready: Controller[], subject: JobToPlace): ImportFinding[] {
   const needsInventory = Object.values(usesOf(subject.version)).flat().length > 0;
   const blind = ready.filter(
     ({ plugins, inventory }) => (!plugins && pluginsOf(subject).length > 0) || (!inventory && needsInventory),
@@ -94,10 +101,13 @@ function unchecked(ready: Controller[], subject: Subject): Finding[] {
 }
 
 /** Which controllers can run a job, whatever their state now, and what the others lack. */
-export function fleetFindings(fleet: Controller[], subject: Subject): { controllers: string[]; findings: Finding[] } {
-  const open = fleet.filter((controller) => controller.approved && serves(controller, subject.job.tenant));
+export function fleetFindings(
+  fleet: Controller[],
+  subject: JobToPlace,
+): { controllers: string[]; findings: ImportFinding[] } {
+  const open = fleet.filter((controller) => controller.approved && servesTenant(controller, subject.job.tenant));
   const needs = needsOfBuild(subject.version);
-  const matching = open.filter((it) => meetsAll(it.capabilities, needs) && !isTooSmall(it, subject.version));
+  const matching = open.filter((it) => meetsAllNeeds(it.capabilities, needs) && !isTooSmall(it, subject.version));
   // What is missing is said along with the rest, and not only once a controller matches.
   if (matching.length === 0)
     return { controllers: [], findings: [noMatch(fleet, open, subject), ...lacking(open, subject, 'attention')] };

@@ -1,29 +1,29 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import { type Requires, requiresInput } from '../fleet/capabilities';
-import { Fleet } from '../fleet/fleet';
+import { type Requirements, requiresInput } from '../fleet/capabilities';
+import { FleetService } from '../fleet/fleet';
 import type { Caller } from '../gateway/http/caller';
 import { Problem } from '../gateway/http/problem';
-import type { Assumptions } from '../jenkins/job-assumptions';
+import type { JobAssumptions } from '../jenkins/job-assumptions';
 import type { JobFacts } from '../jenkins/job-facts';
 import { jobNameKey } from '../jenkins/job-name';
 import { triggersOf } from '../jenkins/job-triggers';
-import { aboutConfig } from '../jobs/about-config';
+import { readConfigForRequest } from '../jobs/about-config';
 import { JobEditor } from '../jobs/job-editor';
-import { JobVersions } from '../jobs/job-versions';
+import { JobVersionsService } from '../jobs/job-versions';
 import { Job } from '../jobs/job.entities';
-import { Jobs } from '../jobs/jobs';
+import { JobsService } from '../jobs/jobs';
 import { JobBody, type JobPolicy } from '../jobs/jobs.dto';
 import { Database } from '../platform/database/database';
 import { Settings } from '../platform/config/settings';
 import type { Transaction } from '../platform/database/transaction';
 import { pushUrlOf } from '../triggers/push-secrets';
-import { TimeZones } from '../triggers/time-zones';
+import { TimeZonesService } from '../triggers/time-zones';
 import { fleetFindings } from './fleet-findings';
 import { jobFindings } from './job-findings';
 import { chooseSide } from './merge';
 import type { ImportBody, ImportDto } from './migration.dto';
-import { type Move, Moves } from './moves';
+import { type ImportedJob, ImportsService } from './moves';
 import { allLabels, proposeRequires } from './proposal';
 
 /** A job that is here already. */
@@ -37,32 +37,33 @@ interface Present {
 const { configXml: _, ...FIRST_POLICY } = JobBody.schema.parse({ configXml: '' });
 
 /** A proposal that is past the limits of a requirement is left out. The report still names its labels. */
-const proposalFor = ({ assumes, facts }: { assumes: Assumptions; facts: JobFacts }) =>
+const proposalFor = ({ assumes, facts }: { assumes: JobAssumptions; facts: JobFacts }) =>
   requiresInput.safeParse(proposeRequires(assumes, facts.uses?.installations ?? [])).data ?? {};
 
 /** Takes in one job of another Jenkins, and says how it will fare. */
 @Injectable()
-export class Importer {
+export class JobImporter {
   constructor(
     private readonly database: Database,
-    private readonly moves: Moves,
-    private readonly jobs: Jobs,
-    private readonly versions: JobVersions,
+    private readonly importsService: ImportsService,
+    private readonly jobs: JobsService,
+    private readonly versions: JobVersionsService,
     private readonly editor: JobEditor,
-    private readonly fleet: Fleet,
-    private readonly zones: TimeZones,
+    private readonly fleet: FleetService,
+    private readonly zones: TimeZonesService,
     private readonly settings: Settings,
   ) {}
 
   async import(caller: Caller, name: string, body: ImportBody, dryRun: boolean): Promise<ImportDto> {
     const { tenant } = caller;
-    const move = await this.moves.named(tenant, name);
+    const move = await this.importsService.named(tenant, name);
     const nameHere = move?.job ?? name;
     const present = await this.present(tenant, nameHere);
-    const { digest, ...theirs } = await aboutConfig(tenant, 'readImported', body.configXml);
-    const side = present && chooseSide(await aboutConfig(tenant, 'essenceOf', present.xml), digest, move, body);
+    const { digest, ...theirs } = await readConfigForRequest(tenant, 'readImported', body.configXml);
+    const side =
+      present && chooseSide(await readConfigForRequest(tenant, 'essenceOf', present.xml), digest, move, body);
     const ours = side === 'ours' ? present : null;
-    const { facts, assumes } = await aboutConfig(tenant, 'examine', (ours ?? theirs).xml);
+    const { facts, assumes } = await readConfigForRequest(tenant, 'examine', (ours ?? theirs).xml);
     const policy =
       ours?.policy ?? (await this.policyFor(tenant, proposalFor({ assumes, facts }), present, Boolean(move)));
 
@@ -72,7 +73,7 @@ export class Importer {
       // By then it may be we who have disabled it there.
       const configXml =
         stage === 'leaving'
-          ? await aboutConfig(tenant, 'plainJob', theirs.xml, Boolean(move?.staysDisabled))
+          ? await readConfigForRequest(tenant, 'plainJob', theirs.xml, Boolean(move?.staysDisabled))
           : (ours ?? theirs).xml;
       const job = { ...policy, configXml, ...(!move && { triggers: false }) };
       const done = dryRun
@@ -82,7 +83,7 @@ export class Importer {
     }
 
     const hasOriginal = !move?.adoptedBy && jobNameKey(nameHere) === jobNameKey(name);
-    const prospects = (await this.fleet.nursery.prospects()).map(({ controller }) => controller);
+    const prospects = (await this.fleet.nursery.potentialControllers()).map(({ controller }) => controller);
     const { controllers, findings: ofFleet } = fleetFindings([...(await this.fleet.all()), ...prospects], {
       job: { name: nameHere, tenant },
       version: { policy, facts },
@@ -117,12 +118,12 @@ export class Importer {
   /** Requirements follow the source until someone sets them here. The rest of a policy always stays. */
   private async policyFor(
     tenant: string,
-    requires: Requires,
+    requires: Requirements,
     present: Present | null,
     imported: boolean,
   ): Promise<JobPolicy> {
-    if (!present) return { ...FIRST_POLICY, onLoss: await this.editor.onLossOf(tenant, 'never'), requires };
-    const proposed = imported && proposalFor(await aboutConfig(tenant, 'examine', present.xml));
+    if (!present) return { ...FIRST_POLICY, onLoss: await this.editor.defaultOnLoss(tenant, 'never'), requires };
+    const proposed = imported && proposalFor(await readConfigForRequest(tenant, 'examine', present.xml));
     return isDeepStrictEqual(present.policy.requires, proposed) ? { ...present.policy, requires } : present.policy;
   }
 
@@ -130,13 +131,13 @@ export class Importer {
     caller: Caller,
     nameHere: string,
     job: JobBody,
-    { name, source, digest, nextBuildNumber, timeZone }: Pick<Move, 'name' | 'digest'> & ImportBody,
+    { name, source, digest, nextBuildNumber, timeZone }: Pick<ImportedJob, 'name' | 'digest'> & ImportBody,
     present: Present | null,
   ): Promise<ImportDto['action']> {
     const also = async (tx: Transaction, jobId: number) => {
       if (present && present.job.id !== jobId)
         throw new Problem(409, 'import_conflict', `"${nameHere}" was replaced meanwhile. Import it again.`);
-      await this.moves.record(tx, { jobId, tenant: caller.tenant, name, source, digest });
+      await this.importsService.record(tx, { jobId, tenant: caller.tenant, name, source, digest });
       await this.jobs.raiseNumber(tx, jobId, nextBuildNumber);
       if (timeZone) await this.zones.setOwnZone(jobId, timeZone, tx);
     };

@@ -3,34 +3,34 @@ import { ApiTags } from '@nestjs/swagger';
 import { type Caller, CurrentCaller } from '../gateway/http/caller';
 import { NamePageQuery } from '../gateway/http/paging';
 import { Route } from '../gateway/http/route';
-import { needsZone } from '../jenkins/cron';
-import { aboutConfig } from '../jobs/about-config';
-import { JobVersions } from '../jobs/job-versions';
-import { Jobs } from '../jobs/jobs';
+import { needsDefaultZone } from '../jenkins/cron';
+import { readConfigForRequest } from '../jobs/about-config';
+import { JobVersionsService } from '../jobs/job-versions';
+import { JobsService } from '../jobs/jobs';
 import { JobPath } from '../jobs/jobs.dto';
-import { triggersIn } from '../jobs/trigger-index';
-import { TimeZones } from '../triggers/time-zones';
-import { Importer } from './importer';
+import { triggersOfVersion } from '../jobs/trigger-index';
+import { TimeZonesService } from '../triggers/time-zones';
+import { JobImporter } from './importer';
 import { ExportDto, ImportBody, ImportDto, MoveDto, MovePage, StageBody } from './migration.dto';
-import { Moves } from './moves';
-import { Stages } from './stages';
+import { ImportsService } from './moves';
+import { CutoverService } from './stages';
 
 @ApiTags('migration')
 @Controller('api/v1')
 export class ImportsApi {
   constructor(
-    private readonly importer: Importer,
-    private readonly moves: Moves,
-    private readonly stages: Stages,
-    private readonly jobs: Jobs,
-    private readonly versions: JobVersions,
-    private readonly zones: TimeZones,
+    private readonly jobImporter: JobImporter,
+    private readonly importsService: ImportsService,
+    private readonly cutoverService: CutoverService,
+    private readonly jobs: JobsService,
+    private readonly versions: JobVersionsService,
+    private readonly zones: TimeZonesService,
   ) {}
 
   @Get('imports')
   @Route({ id: 'import.list', access: 'viewer', summary: 'List the imported jobs and their stages', answers: MovePage })
   list(@CurrentCaller() { tenant }: Caller, @Query() query: NamePageQuery) {
-    return this.moves.list(tenant, query);
+    return this.importsService.list(tenant, query);
   }
 
   @Get('imports/:name')
@@ -41,7 +41,7 @@ export class ImportsApi {
     answers: MoveDto,
   })
   get(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath) {
-    return this.moves.get(tenant, name);
+    return this.importsService.get(tenant, name);
   }
 
   @Put('imports/:name')
@@ -53,7 +53,7 @@ export class ImportsApi {
     answers: ImportDto,
   })
   save(@CurrentCaller() caller: Caller, @Param() { name }: JobPath, @Body() body: ImportBody) {
-    return this.importer.import(caller, name, body, false);
+    return this.jobImporter.import(caller, name, body, false);
   }
 
   @Post('imports/:name/plan')
@@ -65,7 +65,7 @@ export class ImportsApi {
     audited: false,
   })
   plan(@CurrentCaller() caller: Caller, @Param() { name }: JobPath, @Body() body: ImportBody) {
-    return this.importer.import(caller, name, body, true);
+    return this.jobImporter.import(caller, name, body, true);
   }
 
   @Post('imports/:name/stage')
@@ -77,8 +77,8 @@ export class ImportsApi {
     answers: MoveDto,
   })
   async stage(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath, @Body() body: StageBody) {
-    await this.stages.enter(tenant, name, body);
-    return this.moves.get(tenant, name);
+    await this.cutoverService.enterStage(tenant, name, body);
+    return this.importsService.get(tenant, name);
   }
 
   @Post('jobs/:name/export')
@@ -92,11 +92,11 @@ export class ImportsApi {
   async export(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath): Promise<ExportDto> {
     const job = await this.jobs.find(tenant, name);
     const saved = await this.versions.configXml(job.versionId);
-    const configXml = await aboutConfig(tenant, 'withoutPasswords', saved);
+    const configXml = await readConfigForRequest(tenant, 'withoutPasswords', saved);
     const version = await this.versions.get(job.versionId);
-    const { timers, polls, pushes, upstream, unsupported } = triggersIn(version, job.name);
+    const { timers, polls, pushes, upstream, unsupported } = triggersOfVersion(version, job.name);
     const hasTriggers = polls || pushes || [...timers, ...upstream, ...unsupported].some((it) => it !== 'build');
-    const move = await this.moves.ofJob(job.id);
+    const move = await this.importsService.ofJob(job.id);
     const atSource = move && move.stage !== 'moved' ? 'source' : null;
     return {
       name: job.name,
@@ -105,7 +105,7 @@ export class ImportsApi {
       configXml,
       passwordsLeftOut: configXml !== saved,
       firedBy: hasTriggers ? (job.triggersSince ? 'scheduler' : atSource) : null,
-      timeZone: timers.some(needsZone) ? await this.zones.zoneOf(job.id) : null,
+      timeZone: timers.some(needsDefaultZone) ? await this.zones.zoneOf(job.id) : null,
     };
   }
 }

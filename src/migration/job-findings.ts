@@ -1,11 +1,11 @@
-import { needsZone } from '../jenkins/cron';
-import type { Assumptions } from '../jenkins/job-assumptions';
+import { needsDefaultZone } from '../jenkins/cron';
+import type { JobAssumptions } from '../jenkins/job-assumptions';
 import type { JobTriggers } from '../jenkins/job-triggers';
 import { listed, quoted } from '../platform/text/words';
-import type { Finding, ImportBody } from './migration.dto';
+import type { ImportFinding, ImportBody } from './migration.dto';
 
-export interface Subject {
-  assumes: Assumptions;
+export interface InspectedJob {
+  assumes: JobAssumptions;
   triggers: JobTriggers;
   /** The zone in which the source reads timers is known. */
   zoneKnown: boolean;
@@ -24,7 +24,7 @@ const lastPart = (type: string) => type.slice(type.lastIndexOf('.') + 1);
 
 type Rule = [code: string, applies: number | boolean, message: string, cure: string];
 
-function attention(subject: Subject): Rule[] {
+function attention(subject: InspectedJob): Rule[] {
   const { assumes: it, triggers, zoneKnown, emptied, inherits, pushUrl, jenkinsUrl, tenant } = subject;
   const unsupported = triggers.unsupported.filter((name) => name !== 'build');
   const setWebhook = `Give the repository a push webhook to ${pushUrl}, with the secret from "jsched tenants push-secret ${tenant}".`;
@@ -115,7 +115,7 @@ function attention(subject: Subject): Rule[] {
     ],
     [
       'time_zone',
-      !zoneKnown && triggers.timers.some(needsZone),
+      !zoneKnown && triggers.timers.some(needsDefaultZone),
       "Its timer goes by the source's time zone, which is not known.",
       'Give that with --time-zone, or import as a user with Overall/Administer.',
     ],
@@ -130,7 +130,7 @@ function attention(subject: Subject): Rule[] {
   ];
 }
 
-function notes({ assumes: { jenkinsfile } }: Subject): Rule[] {
+function notes({ assumes: { jenkinsfile } }: InspectedJob): Rule[] {
   return [
     [
       'jenkinsfile_unseen',
@@ -142,8 +142,8 @@ function notes({ assumes: { jenkinsfile } }: Subject): Rule[] {
 }
 
 /** What works otherwise on a fleet than on the one Jenkins that the job comes from. */
-export function jobFindings(subject: Subject): Finding[] {
-  const found = (level: Finding['level'], rules: Rule[]) =>
+export function jobFindings(subject: InspectedJob): ImportFinding[] {
+  const found = (level: ImportFinding['level'], rules: Rule[]) =>
     rules.flatMap(([code, applies, message, cure]) => (applies ? { level, code, message, cure } : []));
   return [...found('attention', attention(subject)), ...found('note', notes(subject))];
 }

@@ -1,6 +1,6 @@
 import { Problem } from '../gateway/http/problem';
 import type { ImportBody } from './migration.dto';
-import type { Move } from './moves';
+import type { ImportedJob } from './moves';
 
 const isLive = (source: string) => /^https?:\/\//.test(source);
 
@@ -11,7 +11,7 @@ const isLive = (source: string) => /^https?:\/\//.test(source);
 export function chooseSide(
   ours: string,
   theirs: string,
-  move: Pick<Move, 'stage' | 'source' | 'digest'> | undefined,
+  move: Pick<ImportedJob, 'stage' | 'source' | 'digest'> | undefined,
   { source, onConflict }: Pick<ImportBody, 'source' | 'onConflict'>,
 ): 'ours' | 'theirs' {
   // A copy of a home can't be told from the Jenkins that it is of. Two of a sort may be two Jenkinses.

@@ -7,13 +7,13 @@ import { JOB_KINDS } from '../jenkins/job-facts';
 import { JobBody } from '../jobs/jobs.dto';
 import { zoneName } from '../triggers/triggers.dto';
 
-export const STAGES = ['imported', 'leaving', 'moved', 'returning'] as const;
-export type Stage = (typeof STAGES)[number];
+export const CUTOVER_STAGES = ['imported', 'leaving', 'moved', 'returning'] as const;
+export type CutoverStage = (typeof CUTOVER_STAGES)[number];
 
 /** A column's limit, with room left for builds. */
 const buildNumber = z.int().min(1).max(2_000_000_000);
 const stage = z
-  .enum(STAGES)
+  .enum(CUTOVER_STAGES)
   .describe('`leaving` and `returning` last while a cut-over, or its undoing, waits for builds.');
 
 export class ImportBody extends dtoOf(
@@ -59,7 +59,7 @@ const finding = z.object({
   message: z.string(),
   cure: z.string(),
 });
-export type Finding = z.infer<typeof finding>;
+export type ImportFinding = z.infer<typeof finding>;
 
 export class ImportDto extends dtoOf(
   z.object({

@@ -3,17 +3,17 @@ import { BuildsModule } from '../builds/builds.module';
 import { FleetModule } from '../fleet/fleet.module';
 import { JobsModule } from '../jobs/jobs.module';
 import { TriggersModule } from '../triggers/triggers.module';
-import { Adopter } from './adopter';
+import { JobAdopter } from './adopter';
 import { CopiesApi } from './copies.api';
-import { Importer } from './importer';
+import { JobImporter } from './importer';
 import { ImportsApi } from './imports.api';
-import { Moves } from './moves';
-import { Releaser } from './releaser';
-import { Stages } from './stages';
+import { ImportsService } from './moves';
+import { CopyReleaser } from './releaser';
+import { CutoverService } from './stages';
 
 @Module({
   imports: [BuildsModule, FleetModule, JobsModule, TriggersModule],
   controllers: [ImportsApi, CopiesApi],
-  providers: [Adopter, Importer, Moves, Releaser, Stages],
+  providers: [JobAdopter, JobImporter, ImportsService, CopyReleaser, CutoverService],
 })
-export class MigrationModule {}
+export class ImportModule {}

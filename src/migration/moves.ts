@@ -2,23 +2,23 @@ import { Injectable } from '@nestjs/common';
 import { type NamePageQuery, pageOf } from '../gateway/http/paging';
 import { Problem } from '../gateway/http/problem';
 import { jobNameKey } from '../jenkins/job-name';
-import { aboutConfig } from '../jobs/about-config';
-import { JobVersions } from '../jobs/job-versions';
+import { readConfigForRequest } from '../jobs/about-config';
+import { JobVersionsService } from '../jobs/job-versions';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import type { Sql } from '../platform/database/sql';
 import type { Transaction } from '../platform/database/transaction';
-import type { MoveDto, MovePage, Stage } from './migration.dto';
+import type { MoveDto, MovePage, CutoverStage } from './migration.dto';
 
 /** An imported job. `name` is the one at the source, and `job` the one here. */
-export interface Move {
+export interface ImportedJob {
   jobId: number;
   tenant: string;
   name: string;
   nameKey: string;
   source: string;
   digest: string;
-  stage: Stage;
+  stage: CutoverStage;
   staysDisabled: boolean;
   adoptedBy: string | null;
   changedAt: Date;
@@ -28,13 +28,13 @@ export interface Move {
   nextNumber: number;
 }
 
-type Changes = Partial<Pick<Move, 'stage' | 'staysDisabled' | 'adoptedBy'>> & { original?: string | null };
+type Changes = Partial<Pick<ImportedJob, 'stage' | 'staysDisabled' | 'adoptedBy'>> & { original?: string | null };
 
 const SELECT = `SELECT m.jobId, m.tenant, m.name, m.nameKey, m.source, m.digest, m.stage, m.staysDisabled, m.adoptedBy,
     m.changedAt, j.name AS job, j.versionId, j.disabled, j.nextNumber
   FROM moves m STRAIGHT_JOIN jobs j ON j.id = m.jobId AND j.deletedAt IS NULL`;
 
-const show = ({ name, job, source, stage, staysDisabled, adoptedBy, nextNumber, changedAt }: Move) => ({
+const show = ({ name, job, source, stage, staysDisabled, adoptedBy, nextNumber, changedAt }: ImportedJob) => ({
   name,
   job,
   source,
@@ -47,31 +47,34 @@ const show = ({ name, job, source, stage, staysDisabled, adoptedBy, nextNumber, 
 
 /** Where each imported job came from, and how far its cut-over is. */
 @Injectable()
-export class Moves {
+export class ImportsService {
   constructor(
     private readonly database: Database,
-    private readonly versions: JobVersions,
+    private readonly versions: JobVersionsService,
     private readonly clock: Clock,
   ) {}
 
-  async named(tenant: string, name: string): Promise<Move | undefined> {
+  async named(tenant: string, name: string): Promise<ImportedJob | undefined> {
     return (
-      await this.database.rows<Move>(`${SELECT} WHERE m.tenant = ? AND m.nameKey = ?`, [tenant, jobNameKey(name)])
+      await this.database.rows<ImportedJob>(`${SELECT} WHERE m.tenant = ? AND m.nameKey = ?`, [
+        tenant,
+        jobNameKey(name),
+      ])
     )[0];
   }
 
-  async ofJob(jobId: number): Promise<Move | undefined> {
-    return (await this.database.rows<Move>(`${SELECT} WHERE m.jobId = ?`, [jobId]))[0];
+  async ofJob(jobId: number): Promise<ImportedJob | undefined> {
+    return (await this.database.rows<ImportedJob>(`${SELECT} WHERE m.jobId = ?`, [jobId]))[0];
   }
 
-  async find(tenant: string, name: string): Promise<Move> {
+  async find(tenant: string, name: string): Promise<ImportedJob> {
     const move = await this.named(tenant, name);
     if (!move) throw Problem.notFound(`imported job "${name}"`);
     return move;
   }
 
   async list(tenant: string, { limit, cursor }: NamePageQuery): Promise<MovePage> {
-    const moves = await this.database.rows<Move>(
+    const moves = await this.database.rows<ImportedJob>(
       `${SELECT} WHERE m.tenant = ? AND m.nameKey > ? ORDER BY m.nameKey LIMIT ?`,
       [tenant, cursor, limit + 1],
     );
@@ -90,12 +93,17 @@ export class Moves {
       ...show(move),
       waiting: open.some(({ status }) => status === 'queued'),
       running: open.some(({ status }) => status !== 'queued'),
-      edited: (await aboutConfig(tenant, 'essenceOf', await this.versions.configXml(move.versionId))) !== move.digest,
+      edited:
+        (await readConfigForRequest(tenant, 'essenceOf', await this.versions.configXml(move.versionId))) !==
+        move.digest,
     };
   }
 
   /** Notes an import. A deleted job's row makes way. */
-  async record(tx: Transaction, move: Pick<Move, 'jobId' | 'tenant' | 'name' | 'source' | 'digest'>): Promise<void> {
+  async record(
+    tx: Transaction,
+    move: Pick<ImportedJob, 'jobId' | 'tenant' | 'name' | 'source' | 'digest'>,
+  ): Promise<void> {
     const { jobId, source, digest } = move;
     const changedAt = this.clock.now();
     if (await tx.update('moves', { source, digest, changedAt }, 'jobId = ?', [jobId])) return;
@@ -105,14 +113,14 @@ export class Moves {
   }
 
   /** Fails if its stage has changed since it was read. */
-  async change({ jobId, name, stage }: Move, changes: Changes, sql: Sql = this.database): Promise<void> {
+  async change({ jobId, name, stage }: ImportedJob, changes: Changes, sql: Sql = this.database): Promise<void> {
     const row = { ...changes, changedAt: this.clock.now() };
     if (!(await sql.update('moves', row, 'jobId = ? AND stage = ?', [jobId, stage])))
       throw new Problem(409, 'wrong_stage', `Someone else is moving "${name}" too. Try again when they are done.`);
   }
 
   /** Sealed. */
-  async original({ jobId }: Move): Promise<string | null> {
+  async original({ jobId }: ImportedJob): Promise<string | null> {
     const [row] = await this.database.rows<{ original: string | null }>('SELECT original FROM moves WHERE jobId = ?', [
       jobId,
     ]);

@@ -1,6 +1,6 @@
-import type { Requires } from '../fleet/capabilities';
-import { type Assumptions, COMPUTED } from '../jenkins/job-assumptions';
-import type { Installation } from '../jenkins/job-uses';
+import type { Requirements } from '../fleet/capabilities';
+import { type JobAssumptions, COMPUTED_NAME } from '../jenkins/job-assumptions';
+import type { ToolInstallation } from '../jenkins/job-uses';
 import { parseLabelExpression } from '../jenkins/label-expression';
 import { groupBy } from '../platform/util/group-by';
 
@@ -26,7 +26,7 @@ function versionIn(tool: string, name: string): string {
 
 function isExpression(label: string): boolean {
   try {
-    return label !== COMPUTED && Boolean(parseLabelExpression(label));
+    return label !== COMPUTED_NAME && Boolean(parseLabelExpression(label));
   } catch {
     return false;
   }
@@ -38,9 +38,9 @@ export const allLabels = (labels: string[]): string =>
 
 /** What a job should require, going by its agents' labels and its tools' names. Its `<assignedNode>` counts anyway. */
 export function proposeRequires(
-  { agentLabels }: Pick<Assumptions, 'agentLabels'>,
-  installations: Installation[],
-): Requires {
+  { agentLabels }: Pick<JobAssumptions, 'agentLabels'>,
+  installations: ToolInstallation[],
+): Requirements {
   const found = installations.flatMap(({ kind, name }) => {
     const tool = TOOLS.find(([, spelling]) => spelling.test(kind ?? name))?.[0];
     return tool ? { tool, version: versionIn(tool, name) } : [];

@@ -1,41 +1,41 @@
 import { Injectable } from '@nestjs/common';
 import type { Controller } from '../fleet/controller.entity';
-import { Fleet } from '../fleet/fleet';
+import { FleetService } from '../fleet/fleet';
 import { Problem } from '../gateway/http/problem';
 import { jobNameKey } from '../jenkins/job-name';
-import { type Stamp, stampIn } from '../jenkins/stamp';
+import { type OwnershipStamp, readStamp } from '../jenkins/stamp';
 import { warmUpName } from '../jenkins/warm-up-job';
 import { JobEditor } from '../jobs/job-editor';
-import { JobVersions } from '../jobs/job-versions';
+import { JobVersionsService } from '../jobs/job-versions';
 import { Job } from '../jobs/job.entities';
 import { Database } from '../platform/database/database';
 import { Installation } from '../platform/database/installation';
 import { Secrets } from '../platform/crypto/secrets';
-import { configs } from '../workers/configs';
+import { jobXmlThreads } from '../workers/configs';
 import { readLiveJob } from '../workers/read-live-job';
 import { NO_TENANT } from '../platform/threads/threaded-module';
 import type { CopyPage, ReleaseBody, ReleasedDto } from './migration.dto';
-import { type Move, Moves } from './moves';
+import { type ImportedJob, ImportsService } from './moves';
 
 const FIRED_ELSEWHERE =
   'Its triggers are off here, so its source or a controller released before may be firing them. If none does, enable it there.';
 
 /** Turns our copies on a controller into plain jobs. Their builds and workspaces stay. */
 @Injectable()
-export class Releaser {
+export class CopyReleaser {
   constructor(
-    private readonly fleet: Fleet,
-    private readonly moves: Moves,
-    private readonly versions: JobVersions,
+    private readonly fleet: FleetService,
+    private readonly importsService: ImportsService,
+    private readonly versions: JobVersionsService,
     private readonly editor: JobEditor,
     private readonly database: Database,
     private readonly installation: Installation,
     private readonly secrets: Secrets,
   ) {}
 
-  async copies(controller: Controller): Promise<CopyPage> {
+  async listCopies(controller: Controller): Promise<CopyPage> {
     const items = (await this.fleet.client(controller).items.all()).flatMap(({ name, description, isFolder }) => {
-      const stamp = isFolder ? null : stampIn(description, name);
+      const stamp = isFolder ? null : readStamp(description, name);
       return stamp?.installationId === this.installation.id ? { name, adopted: Boolean(stamp.adopted) } : [];
     });
     return { items, nextCursor: null };
@@ -64,17 +64,27 @@ export class Releaser {
     const current = job.nameKey === jobNameKey(name);
     const wanted = enable && current && !job.disabled;
     const enabled = wanted && job.triggersSince !== null;
-    const move = stamp.adopted ? await this.moves.ofJob(job.id) : undefined;
-    const byHand = current ? await items.handOnNumber(name, job.nextNumber) : null;
-    const plain = await configs.run(job.tenant, 'plainJob', await this.definitionOf(job, move), !enabled);
+    const move = stamp.adopted ? await this.importsService.ofJob(job.id) : undefined;
+    const byHand = current ? await items.raiseNextBuildNumber(name, job.nextNumber) : null;
+    const plain = await jobXmlThreads.run(job.tenant, 'plainJob', await this.definitionOf(job, move), !enabled);
     if (enabled) await this.editor.setTriggers(job.tenant, job.name, false);
     await jobs.update(name, plain);
-    if (move) await this.moves.change(move, { adoptedBy: null, original: null, ...(enabled && { stage: 'imported' }) });
+    if (move)
+      await this.importsService.change(move, {
+        adoptedBy: null,
+        original: null,
+        ...(enabled && { stage: 'imported' }),
+      });
     const warning = [wanted && !enabled && FIRED_ELSEWHERE, byHand].filter(Boolean).join(' ') || null;
     return { name, outcome: enabled ? 'enabled' : 'disabled', warning, tenant: job.tenant };
   }
 
-  private async checkIdle(controller: Controller, name: string, { jobId }: Stamp, job: Job | null): Promise<void> {
+  private async checkIdle(
+    controller: Controller,
+    name: string,
+    { jobId }: OwnershipStamp,
+    job: Job | null,
+  ): Promise<void> {
     const open = await this.database.rows(
       `SELECT 1 FROM attempts WHERE openOn = ? AND jobId = ?
        UNION SELECT 1 FROM warm_ups WHERE controllerId = ? AND jobId = ? AND status = 'running'`,
@@ -90,12 +100,12 @@ export class Releaser {
   }
 
   /** An adopted job gets its original back while a cut-over is undone, or if it was never edited here. */
-  private async definitionOf(job: Job, move?: Move): Promise<string> {
+  private async definitionOf(job: Job, move?: ImportedJob): Promise<string> {
     const xml = await this.versions.configXml(job.versionId);
     const original =
       move &&
-      (move.stage === 'returning' || (await configs.run(job.tenant, 'essenceOf', xml)) === move.digest) &&
-      (await this.moves.original(move));
+      (move.stage === 'returning' || (await jobXmlThreads.run(job.tenant, 'essenceOf', xml)) === move.digest) &&
+      (await this.importsService.original(move));
     return original ? this.secrets.decrypt(original) : xml;
   }
 }

@@ -2,14 +2,14 @@ import { Injectable } from '@nestjs/common';
 import { Problem } from '../gateway/http/problem';
 import { refuseOnStandby } from '../gateway/http/refuse-on-standby';
 import { JobEditor } from '../jobs/job-editor';
-import { Jobs } from '../jobs/jobs';
+import { JobsService } from '../jobs/jobs';
 import { Database } from '../platform/database/database';
 import { Standby } from '../platform/leadership/standby';
-import type { Stage, StageBody } from './migration.dto';
-import { Moves } from './moves';
+import type { CutoverStage, StageBody } from './migration.dto';
+import { ImportsService } from './moves';
 
 /** Each step may be repeated, and either direction may be turned round halfway. */
-const REACHED_FROM: Record<Stage, Stage[]> = {
+const REACHED_FROM: Record<CutoverStage, CutoverStage[]> = {
   leaving: ['imported', 'leaving', 'returning'],
   moved: ['leaving', 'moved'],
   returning: ['leaving', 'moved', 'returning'],
@@ -21,19 +21,19 @@ const REACHED_FROM: Record<Stage, Stage[]> = {
  * before the job changes, and the one that says "done" after, so whatever is interrupted is taken up again.
  */
 @Injectable()
-export class Stages {
+export class CutoverService {
   constructor(
-    private readonly moves: Moves,
+    private readonly importsService: ImportsService,
     private readonly editor: JobEditor,
-    private readonly jobs: Jobs,
+    private readonly jobs: JobsService,
     private readonly database: Database,
     private readonly standby: Standby,
   ) {}
 
-  async enter(tenant: string, name: string, { stage, disabled, nextBuildNumber }: StageBody): Promise<void> {
+  async enterStage(tenant: string, name: string, { stage, disabled, nextBuildNumber }: StageBody): Promise<void> {
     // The client would go on to change the source.
     refuseOnStandby(this.standby);
-    const move = await this.moves.find(tenant, name);
+    const move = await this.importsService.find(tenant, name);
     if (!REACHED_FROM[stage].includes(move.stage))
       throw new Problem(
         409,
@@ -43,9 +43,12 @@ export class Stages {
     const { job } = move;
     if (stage === 'leaving') {
       // Later on, it is we who have disabled it at the source.
-      await this.moves.change(move, { stage, ...(move.stage === 'imported' && { staysDisabled: disabled }) });
+      await this.importsService.change(move, { stage, ...(move.stage === 'imported' && { staysDisabled: disabled }) });
     } else if (stage === 'returning') {
-      await this.moves.change(move, { stage, ...(move.stage === 'moved' && { staysDisabled: move.disabled }) });
+      await this.importsService.change(move, {
+        stage,
+        ...(move.stage === 'moved' && { staysDisabled: move.disabled }),
+      });
       // Its triggers stay on, so that a build that still runs starts the jobs downstream of it.
       await this.editor.setDisabled(tenant, job, true);
     } else if (stage !== move.stage) {
@@ -54,7 +57,7 @@ export class Stages {
         await this.editor.setDisabled(tenant, job, Boolean(move.staysDisabled));
       }
       await this.editor.setTriggers(tenant, job, stage === 'moved');
-      await this.moves.change(move, { stage });
+      await this.importsService.change(move, { stage });
     }
   }
 }

@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
 import { FleetModule } from '../fleet/fleet.module';
-import { Monitor } from './monitor';
-import { OutageAlerts } from './outages.alerts';
+import { PollSchedule } from './monitor';
+import { ControllerOutageAlerts } from './outages.alerts';
 
-@Module({ imports: [FleetModule], providers: [Monitor, OutageAlerts], exports: [Monitor] })
-export class MonitorModule {}
+@Module({ imports: [FleetModule], providers: [PollSchedule, ControllerOutageAlerts], exports: [PollSchedule] })
+export class HealthModule {}

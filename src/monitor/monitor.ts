@@ -1,29 +1,29 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
 import type { Controller } from '../fleet/controller.entity';
-import { Fleet } from '../fleet/fleet';
-import { Holds } from '../fleet/holds';
+import { FleetService } from '../fleet/fleet';
+import { BackoffsService } from '../fleet/holds';
 import { Background } from '../platform/loops/background';
 import { Clock } from '../platform/database/clock';
 import { Leadership } from '../platform/leadership/leadership';
 import { Log } from '../platform/logging/log';
 import { Loops } from '../platform/loops/loops';
 import { Settings } from '../platform/config/settings';
-import type { Observer } from './observer';
-import { Watches } from './watches';
+import type { PollObserver } from './observer';
+import { FleetPoller } from './watches';
 
 /** Polls the controllers while this instance leads. */
 @Injectable()
-export class Monitor {
-  private readonly watches: () => Watches | undefined;
-  private observer: Observer = () => Promise.reject(new Error('nothing observes the controllers'));
+export class PollSchedule {
+  private readonly watches: () => FleetPoller | undefined;
+  private observer: PollObserver = () => Promise.reject(new Error('nothing observes the controllers'));
   private admission: (controller: Controller) => Promise<void> = () => Promise.resolve();
 
   constructor(
     leadership: Leadership,
     loops: Loops,
-    fleet: Fleet,
-    holds: Holds,
+    fleet: FleetService,
+    backoffsService: BackoffsService,
     events: EventCenter,
     background: Background,
     settings: Settings,
@@ -33,10 +33,10 @@ export class Monitor {
     const polls = loops.retriesOnLeader({ name: 'polling controllers', item: 'controller' });
     this.watches = leadership.perTerm(
       (term) =>
-        new Watches({
+        new FleetPoller({
           term,
           fleet,
-          holds,
+          holds: backoffsService,
           events,
           background,
           polls,
@@ -51,10 +51,10 @@ export class Monitor {
     events.on('controller.changed', reading.wake);
     events.on('controller.pushed', (push) => this.watches()?.hear(push));
     for (const name of ['controller.registered', 'build.stopping'] as const)
-      events.on(name, ({ controllerId }) => this.lookSoon(controllerId));
+      events.on(name, ({ controllerId }) => this.pollSoon(controllerId));
   }
 
-  reportTo(observer: Observer): void {
+  reportTo(observer: PollObserver): void {
     this.observer = observer;
   }
 
@@ -64,7 +64,7 @@ export class Monitor {
   }
 
   /** Something is about to change there. */
-  lookSoon(controllerId: number, inMs = 0): void {
+  pollSoon(controllerId: number, inMs = 0): void {
     this.watches()?.lookSoon(controllerId, inMs);
   }
 
@@ -74,7 +74,7 @@ export class Monitor {
   }
 
   /** Builds wait for the slots of these controllers, so they are polled more often. */
-  hurry(controllerIds: ReadonlySet<number>): void {
+  pollFaster(controllerIds: ReadonlySet<number>): void {
     const watches = this.watches();
     if (watches) watches.wanted = controllerIds;
   }

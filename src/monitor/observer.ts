@@ -1,17 +1,17 @@
 import { Controller } from '../fleet/controller.entity';
-import type { Observation } from '../jenkins/controller-calls';
+import type { ControllerObservation } from '../jenkins/controller-calls';
 import { JenkinsClient } from '../jenkins/jenkins-client';
 
 /** One good poll. */
-export interface Look {
+export interface PollResult {
   controller: Controller;
   client: JenkinsClient;
-  observation: Observation;
+  observation: ControllerObservation;
   /** When it was sent, on the monotonic clock. Whatever happened since may be missing from it. */
   askedAt: number;
 }
 
-export interface Reading {
+export interface ControllerLoad {
   /** Slots that are taken beyond those of open attempts. */
   otherLoad: number;
   /** Whether it has open attempts, or anything of ours that must be stopped. */
@@ -21,4 +21,4 @@ export interface Reading {
 }
 
 /** Makes sense of what runs on a controller. The monitor waits for it, so an event would not do. */
-export type Observer = (look: Look) => Promise<Reading>;
+export type PollObserver = (look: PollResult) => Promise<ControllerLoad>;

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import type { AllClear, Finding, OpenAlert, Words } from '../alerts/condition';
-import { Conditions } from '../alerts/conditions';
-import { type Ending, fateOf } from '../builds/ending';
+import type { AllClearText, AlertFinding, OpenAlert, AlertText } from '../alerts/condition';
+import { AlertEvaluator } from '../alerts/conditions';
+import { type AttemptEnding, nextStatusAfter } from '../builds/ending';
 import type { OpenAttempt } from '../builds/rows';
 import { EventCenter } from '../events/event-center';
 import type { Controller } from '../fleet/controller.entity';
@@ -16,7 +16,7 @@ type Standing = Pick<Controller, 'id' | 'name' | 'state' | 'problem' | 'downSinc
 };
 
 /** An attempt that its controller's fall interrupted. `losses` counts its build's earlier lost attempts. */
-export type Casualty = Pick<OpenAttempt, 'buildId' | 'sentAt' | 'openOn' | 'onLoss' | 'stopReason'> & {
+export type InterruptedAttempt = Pick<OpenAttempt, 'buildId' | 'sentAt' | 'openOn' | 'onLoss' | 'stopReason'> & {
   losses: number;
 };
 
@@ -28,13 +28,13 @@ const FATES = {
 };
 
 /** The same whether or not the attempt has been closed yet, which happens beside the alert. */
-function fateAfterFall(casualty: Casualty): string {
+function fateAfterFall(casualty: InterruptedAttempt): string {
   if (casualty.sentAt && casualty.openOn && casualty.onLoss === 'never') return 'held';
-  const ending: Ending = { kind: casualty.sentAt ? 'lost' : 'withdrawn', reason: '' };
-  return fateOf(ending, casualty, Number(casualty.losses)).build;
+  const ending: AttemptEnding = { kind: casualty.sentAt ? 'lost' : 'withdrawn', reason: '' };
+  return nextStatusAfter(ending, casualty, Number(casualty.losses)).build;
 }
 
-export function describeCasualties(casualties: Casualty[]): string {
+export function describeInterruptedAttempts(casualties: InterruptedAttempt[]): string {
   if (casualties.length === 0) return 'No build was running there.';
   const byFate = groupBy(casualties, fateAfterFall);
   const sentences = Object.entries(FATES).flatMap(([fate, words]) => {
@@ -46,20 +46,20 @@ export function describeCasualties(casualties: Casualty[]): string {
 
 /** A controller that is down, and the brake, which stands for all the controllers that it holds. */
 @Injectable()
-export class OutageAlerts {
+export class ControllerOutageAlerts {
   constructor(
-    conditions: Conditions,
+    alertEvaluator: AlertEvaluator,
     events: EventCenter,
     private readonly database: Database,
     private readonly clock: Clock,
   ) {
     const nudges = [
-      conditions.watch({
+      alertEvaluator.register({
         kind: 'controller.down',
         find: (open) => this.findDown(open),
         allClear: (alert) => this.backUp(alert),
       }),
-      conditions.watch({ kind: 'fleet.braked', find: () => this.findBrake(), allClear: () => this.released() }),
+      alertEvaluator.register({ kind: 'fleet.braked', find: () => this.findBrake(), allClear: () => this.released() }),
     ];
     for (const nudge of nudges) events.on('controller.down', nudge);
   }
@@ -72,7 +72,7 @@ export class OutageAlerts {
     );
   }
 
-  private async findDown(open: ReadonlySet<string>): Promise<Finding[]> {
+  private async findDown(open: ReadonlySet<string>): Promise<AlertFinding[]> {
     return (await this.standings())
       .filter(({ id, state, braked, restarting }) =>
         open.has(String(id)) ? state !== 'up' : state === 'down' && !braked && !Number(restarting),
@@ -80,8 +80,8 @@ export class OutageAlerts {
       .map((it) => ({ subject: String(it.id), name: it.name, describe: () => this.describeDown(it) }));
   }
 
-  private async describeDown({ id, name, problem, downSince }: Standing): Promise<Words> {
-    const casualties = await this.database.rows<Casualty>(
+  private async describeDown({ id, name, problem, downSince }: Standing): Promise<AlertText> {
+    const casualties = await this.database.rows<InterruptedAttempt>(
       `SELECT a.buildId, a.sentAt, a.openOn, b.onLoss, b.stopReason,
          (SELECT COUNT(*) FROM attempts e WHERE e.buildId = a.buildId AND e.number < a.number AND e.status = 'lost') AS losses
        FROM (
@@ -93,13 +93,13 @@ export class OutageAlerts {
     );
     return {
       title: `Controller ${quoted(name)} is down`,
-      detail: `Cause: ${oneLine(problem ?? 'unknown')}. ${describeCasualties(casualties)}`,
+      detail: `Cause: ${oneLine(problem ?? 'unknown')}. ${describeInterruptedAttempts(casualties)}`,
       action:
         "Restart Jenkins, or mend the way to it; it is taken back by itself. If it won't return, end its waiting onLoss: never builds with POST /api/v1/builds/{id}/settle, and remove it.",
     };
   }
 
-  private async backUp({ subject, name, openedAt }: OpenAlert): Promise<AllClear> {
+  private async backUp({ subject, name, openedAt }: OpenAlert): Promise<AllClearText> {
     const [known] = await this.database.rows<{ drained: number }>('SELECT drained FROM controllers WHERE id = ?', [
       Number(subject),
     ]);
@@ -111,13 +111,13 @@ export class OutageAlerts {
     };
   }
 
-  private async findBrake(): Promise<Finding[]> {
+  private async findBrake(): Promise<AlertFinding[]> {
     const fleet = await this.standings();
     if (!fleet.some(({ braked }) => braked)) return [];
     return [{ subject: 'fleet', name: 'fleet', describe: () => this.describeBrake(fleet) }];
   }
 
-  private async describeBrake(fleet: Standing[]): Promise<Words> {
+  private async describeBrake(fleet: Standing[]): Promise<AlertText> {
     // The verdicts fall one by one, so some of the silent ones are still only suspect.
     const silent = fleet.filter(({ state, braked }) => braked || state === 'suspect');
     const [held] = await this.database.rows<{ count: number }>(
@@ -132,7 +132,7 @@ export class OutageAlerts {
     };
   }
 
-  private async released(): Promise<AllClear> {
+  private async released(): Promise<AllClearText> {
     const down = (await this.standings()).filter(({ state }) => state === 'down');
     return {
       title: 'Reruns are no longer held back',

@@ -1,7 +1,7 @@
-import type { Observation } from '../jenkins/controller-calls';
+import type { ControllerObservation } from '../jenkins/controller-calls';
 import { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
-import { afterMiss, nextPollAt, type Silence } from './verdict';
+import { silenceAfterMiss, nextPollAt, type Silence } from './verdict';
 
 const PATIENCE_MS = 2000;
 const HEDGE_MS = 1000;
@@ -12,7 +12,7 @@ const STALL_MS = 2000;
 const BYTES_PER_MS = 4000;
 
 /** When to ask one controller, and what its answers and silences add up to. Times are monotonic. */
-export class Poller {
+export class ControllerPoller {
   silence: Silence | null = null;
   /** Since its last good answer it has shown Jenkins' page for a start or a restart. */
   sawStarting = false;
@@ -27,7 +27,7 @@ export class Poller {
 
   constructor(private readonly downAfterMs: number) {}
 
-  askSoon(inMs: number): void {
+  pollSoon(inMs: number): void {
     this.soonAt = Math.min(this.soonAt, performance.now() + inMs);
   }
 
@@ -42,12 +42,12 @@ export class Poller {
     // A controller that is always slow is not missed for being so.
     const patience = Math.min(Math.max(PATIENCE_MS, 2 * this.latencyMs), this.downAfterMs / 3);
     if (now - oldest.askedAt < patience) return false;
-    this.silence = afterMiss(this.silence, oldest.askedAt, 'other', 'no answer in time');
+    this.silence = silenceAfterMiss(this.silence, oldest.askedAt, 'other', 'no answer in time');
     return now - this.lastAskedAt >= Math.min(HEDGE_MS, this.downAfterMs / 4);
   }
 
   /** Null if it failed, or a later poll was answered first. */
-  async poll(client: JenkinsClient): Promise<{ observation: Observation; askedAt: number } | null> {
+  async poll(client: JenkinsClient): Promise<{ observation: ControllerObservation; askedAt: number } | null> {
     const askedAt = performance.now();
     const ticket = { askedAt };
     this.lastAskedAt = askedAt;
@@ -64,7 +64,7 @@ export class Poller {
     if (answer instanceof JenkinsError) {
       const miss = answer.starting ? 'starting' : answer.kind === 'refused' ? 'refused' : 'other';
       this.sawStarting ||= answer.starting;
-      this.silence = afterMiss(this.silence, askedAt, miss, answer.message);
+      this.silence = silenceAfterMiss(this.silence, askedAt, miss, answer.message);
       return null;
     }
     this.silence = null;

@@ -1,4 +1,4 @@
-import { afterMiss, nextPollAt, pollIntervalMs, shouldBrake, verdictOn } from './verdict';
+import { silenceAfterMiss, nextPollAt, pollIntervalMs, shouldSuspendReruns, verdictOn } from './verdict';
 
 describe('the verdict', () => {
   // Each letter is a poll, one second after the last: refused, starting, or another miss.
@@ -15,7 +15,8 @@ describe('the verdict', () => {
   ])('after the misses %s, at %i ms: %s', (misses, now, expected) => {
     const MISSES = { r: 'refused', s: 'starting', o: 'other' } as const;
     let silence = null;
-    for (const [at, miss] of [...misses].entries()) silence = afterMiss(silence, at * 1000, MISSES[miss], 'cause');
+    for (const [at, miss] of [...misses].entries())
+      silence = silenceAfterMiss(silence, at * 1000, MISSES[miss], 'cause');
     expect(verdictOn(silence, now, 15_000, -Infinity)).toBe(expected);
   });
 
@@ -26,16 +27,16 @@ describe('the verdict', () => {
     ['other', 14_900, 29_900, 'down'],
     ['refused', 14_900, 15_000, 'down'],
   ] as const)('after the miss "%s", with the fleet last silent at %i ms, at %i ms: %s', (miss, brakedAt, now, state) =>
-    expect(verdictOn(afterMiss(null, 0, miss, 'cause'), now, 15_000, brakedAt)).toBe(state),
+    expect(verdictOn(silenceAfterMiss(null, 0, miss, 'cause'), now, 15_000, brakedAt)).toBe(state),
   );
 
-  const silent = afterMiss(null, 0, 'other', '');
+  const silent = silenceAfterMiss(null, 0, 'other', '');
   const KINDS = {
     u: { state: 'up', braked: false, silence: null },
     s: { state: 'suspect', braked: false, silence: silent },
-    r: { state: 'suspect', braked: false, silence: afterMiss(null, 0, 'refused', '') },
+    r: { state: 'suspect', braked: false, silence: silenceAfterMiss(null, 0, 'refused', '') },
     d: { state: 'down', braked: false, silence: silent },
-    n: { state: 'suspect', braked: false, silence: afterMiss(null, 60_000, 'other', '') },
+    n: { state: 'suspect', braked: false, silence: silenceAfterMiss(null, 60_000, 'other', '') },
     b: { state: 'down', braked: true, silence: null },
   };
 
@@ -49,7 +50,7 @@ describe('the verdict', () => {
     ['sssudddd', true],
     ['bbsu', true],
   ])('brakes for the fleet %s: %s', (fleet, expected) =>
-    expect(shouldBrake(fleet.split('').map((kind) => KINDS[kind]))).toBe(expected),
+    expect(shouldSuspendReruns(fleet.split('').map((kind) => KINDS[kind]))).toBe(expected),
   );
 
   it.each([
@@ -57,7 +58,7 @@ describe('the verdict', () => {
     ['snnnu', true],
   ])('brakes for those in %s that fell silent a minute later: %s', (fleet, expected) =>
     expect(
-      shouldBrake(
+      shouldSuspendReruns(
         fleet.split('').map((kind) => KINDS[kind]),
         45_000,
       ),

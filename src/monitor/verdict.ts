@@ -1,4 +1,4 @@
-import type { ControllerState } from '../fleet/controller.entity';
+import type { HealthState } from '../fleet/controller.entity';
 
 export const DOWN_AFTER_REFUSED_MS = 3000;
 
@@ -15,7 +15,7 @@ export interface Silence {
 /** `starting` is Jenkins' page while it loads. A reload shows that too, so only after a refusal is it a new process. */
 export type Miss = 'refused' | 'starting' | 'other';
 
-export function afterMiss(earlier: Silence | null, askedAt: number, miss: Miss, cause: string): Silence {
+export function silenceAfterMiss(earlier: Silence | null, askedAt: number, miss: Miss, cause: string): Silence {
   const wasRefused = miss === 'refused' || Boolean(earlier?.wasRefused);
   const gone = wasRefused && miss !== 'other';
   return {
@@ -27,7 +27,7 @@ export function afterMiss(earlier: Silence | null, askedAt: number, miss: Miss, 
 }
 
 /** A network that is coming back may refuse a connection too, so one refusal proves nothing. */
-export const isDead = ({ refusedSince }: Silence, now: number): boolean =>
+export const isProcessGone = ({ refusedSince }: Silence, now: number): boolean =>
   refusedSince !== null && now - refusedSince >= DOWN_AFTER_REFUSED_MS;
 
 /**
@@ -36,17 +36,17 @@ export const isDead = ({ refusedSince }: Silence, now: number): boolean =>
  */
 export function verdictOn(silence: Silence, now: number, downAfterMs: number, brakedAt: number): 'suspect' | 'down' {
   const since = brakedAt < now ? Math.max(silence.since, brakedAt) : silence.since;
-  return isDead(silence, now) || now - since >= downAfterMs ? 'down' : 'suspect';
+  return isProcessGone(silence, now) || now - since >= downAfterMs ? 'down' : 'suspect';
 }
 
-export interface Standing {
-  state: ControllerState;
+export interface HealthSummary {
+  state: HealthState;
   braked: boolean;
   silence: Silence | null;
 }
 
 /** Whether so many controllers fell silent since `from` that the fault is more likely in our own network. */
-export function shouldBrake(fleet: Standing[], from = -Infinity): boolean {
+export function shouldSuspendReruns(fleet: HealthSummary[], from = -Infinity): boolean {
   // One that went down by itself earlier tells nothing either way.
   const counted = fleet.filter(({ state, braked }) => state !== 'down' || braked);
   const silent = counted.filter(({ silence, braked }) =>
@@ -57,32 +57,32 @@ export function shouldBrake(fleet: Standing[], from = -Infinity): boolean {
 
 /** A hook that has been silent for this long may be gone. */
 const PUSH_TRUSTED_MS = 600_000;
-export const BUSY_MS = 1000;
-const IDLE_MS = 5000;
+export const BUSY_INTERVAL_MS = 1000;
+const IDLE_INTERVAL_MS = 5000;
 const HURRIED = { leastMs: 250, perSecond: 100 };
 
-export const isHeard = (sincePushMs: number): boolean => sincePushMs < PUSH_TRUSTED_MS;
+export const isHookTrusted = (sincePushMs: number): boolean => sincePushMs < PUSH_TRUSTED_MS;
 
 /** How often controllers that builds wait for are polled. Many of them share a budget, as a poll costs the leader time. */
-export const hurriedMs = (controllers: number): number =>
-  Math.min(Math.max(HURRIED.leastMs, (1000 * controllers) / HURRIED.perSecond), BUSY_MS);
+export const fastIntervalMs = (controllers: number): number =>
+  Math.min(Math.max(HURRIED.leastMs, (1000 * controllers) / HURRIED.perSecond), BUSY_INTERVAL_MS);
 
-export interface Situation {
-  state: ControllerState;
+export interface PaceInputs {
+  state: HealthState;
   busy: boolean;
   /** How many controllers builds wait for, if this is one of them. Otherwise 0. */
   wanted: number;
   sincePushMs?: number;
 }
 
-export function pollIntervalMs({ state, busy, wanted, sincePushMs = Infinity }: Situation): number {
+export function pollIntervalMs({ state, busy, wanted, sincePushMs = Infinity }: PaceInputs): number {
   if (state !== 'up') return state === 'suspect' ? 250 : 1000;
-  if (!busy) return IDLE_MS;
-  return wanted > 0 && !isHeard(sincePushMs) ? hurriedMs(wanted) : BUSY_MS;
+  if (!busy) return IDLE_INTERVAL_MS;
+  return wanted > 0 && !isHookTrusted(sincePushMs) ? fastIntervalMs(wanted) : BUSY_INTERVAL_MS;
 }
 
 /** Idle controllers are polled on whole seconds, so that their polls share a query and the process sleeps in between. */
 export function nextPollAt(lastAt: number, intervalMs: number): number {
   const at = lastAt + intervalMs;
-  return intervalMs === IDLE_MS ? Math.floor(at / 1000) * 1000 : at;
+  return intervalMs === IDLE_INTERVAL_MS ? Math.floor(at / 1000) * 1000 : at;
 }

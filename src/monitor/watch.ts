@@ -1,8 +1,8 @@
 import { EventCenter } from '../events/event-center';
 import type { Events } from '../events/events';
 import { Controller } from '../fleet/controller.entity';
-import { type Findings, Fleet } from '../fleet/fleet';
-import { Holds } from '../fleet/holds';
+import { type ObservedFields, FleetService } from '../fleet/fleet';
+import { BackoffsService } from '../fleet/holds';
 import { JenkinsClient } from '../jenkins/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { Background } from '../platform/loops/background';
@@ -12,9 +12,18 @@ import type { Retries } from '../platform/loops/retries';
 import { Settings } from '../platform/config/settings';
 import { Term } from '../platform/leadership/term';
 import { KeyedMutex } from '../platform/util/keyed-mutex';
-import type { Observer } from './observer';
-import { Poller } from './poller';
-import { BUSY_MS, hurriedMs, isDead, isHeard, pollIntervalMs, shouldBrake, type Standing, verdictOn } from './verdict';
+import type { PollObserver } from './observer';
+import { ControllerPoller } from './poller';
+import {
+  BUSY_INTERVAL_MS,
+  fastIntervalMs,
+  isProcessGone,
+  isHookTrusted,
+  pollIntervalMs,
+  shouldSuspendReruns,
+  type HealthSummary,
+  verdictOn,
+} from './verdict';
 
 /** Quiet-down is read at most as often as one in this many hurried polls. */
 const QUIET_DOWN_POLLS = 4;
@@ -27,21 +36,21 @@ const STOPPING = 'shutting down';
 
 export interface WatchTools {
   term: Term;
-  fleet: Fleet;
-  holds: Holds;
+  fleet: FleetService;
+  holds: BackoffsService;
   events: EventCenter;
   background: Background;
   polls: Retries;
   settings: Settings;
   clock: Clock;
   log: Log;
-  observer: Observer;
+  observer: PollObserver;
   admission: (controller: Controller) => Promise<void>;
 }
 
 /** Turns one controller's polls into its stored state. */
-export class Watch {
-  readonly poller: Poller;
+export class ControllerHealth {
+  readonly poller: ControllerPoller;
   /** How many controllers builds wait for, if this is one of them. */
   wanted = 0;
   private busy = true;
@@ -62,7 +71,7 @@ export class Watch {
     public controller: Controller,
     private readonly tools: WatchTools,
   ) {
-    this.poller = new Poller(tools.settings.env.JSCHED_DOWN_AFTER_MS);
+    this.poller = new ControllerPoller(tools.settings.env.JSCHED_DOWN_AFTER_MS);
   }
 
   /** Its pod is gone, or an operation is restarting it, which says nothing about the network. */
@@ -70,7 +79,7 @@ export class Watch {
     return this.controller.gone !== null || (this.controller.maintenance !== null && this.poller.sawStarting);
   }
 
-  get standing(): Standing {
+  get standing(): HealthSummary {
     if (this.isExcused) return { state: 'down', braked: false, silence: this.poller.silence };
     return { state: this.controller.state, braked: this.controller.braked, silence: this.poller.silence };
   }
@@ -85,20 +94,20 @@ export class Watch {
     const { polls, holds, term } = this.tools;
     const { id, name } = this.controller;
     if (polls.isSetAside(name) || !this.poller.isDue(now, interval)) return;
-    const giveUp = (cause: string) => holds.keepOut(term, id, `the scheduler can't take in its polls: ${cause}`);
+    const giveUp = (cause: string) => holds.backOffAllJobs(term, id, `the scheduler can't take in its polls: ${cause}`);
     void polls.start({ id: name, giveUp }, () => this.poll());
   }
 
   /** The hook tells when an execution starts. We look without one, and if an end was told that may have been its own. */
   expectStart(sentAt: number, inMs: number): void {
-    const willBeTold = isHeard(performance.now() - this.pushedAt) && this.endedAt < sentAt;
-    this.poller.askSoon(willBeTold ? BUSY_MS : inMs);
+    const willBeTold = isHookTrusted(performance.now() - this.pushedAt) && this.endedAt < sentAt;
+    this.poller.pollSoon(willBeTold ? BUSY_INTERVAL_MS : inMs);
   }
 
   async hear({ event, session }: Events['controller.pushed']): Promise<void> {
     this.pushedAt = performance.now();
     if (event === 'ended') this.endedAt = this.pushedAt;
-    this.poller.askSoon(0);
+    this.poller.pollSoon(0);
     this.pollIfDue();
     if (event !== 'stopping' || session !== this.controller.session) return;
     this.stopping = { session, until: this.pushedAt + STOPPING_MS };
@@ -106,7 +115,7 @@ export class Watch {
   }
 
   /** `brakedAt` is the last time at which there was reason to hold reruns back. */
-  judge(now: number, fleet: Standing[], brakedAt: number): void {
+  judge(now: number, fleet: HealthSummary[], brakedAt: number): void {
     const old = this.controller;
     const verdict = this.judging ? null : this.verdictOn(now, fleet, brakedAt);
     if (!verdict || (verdict.state === old.state && verdict.braked === old.braked && verdict.problem === old.problem))
@@ -117,7 +126,7 @@ export class Watch {
       .finally(() => (this.judging = false));
   }
 
-  private verdictOn(now: number, fleet: Standing[], brakedAt: number): Findings | null {
+  private verdictOn(now: number, fleet: HealthSummary[], brakedAt: number): ObservedFields | null {
     const { silence } = this.poller;
     const old = this.controller;
     if (old.gone) return { state: 'down', braked: false, problem: old.gone };
@@ -128,8 +137,8 @@ export class Watch {
     const released = now - brakedAt >= downAfterMs;
     // Those that fell silent well before it did not do so with it.
     const held = () =>
-      old.state === 'down' ? old.braked && !released : shouldBrake(fleet, silence.since - downAfterMs);
-    const braked = state === 'down' && !isDead(silence, now) && !this.isExcused && held();
+      old.state === 'down' ? old.braked && !released : shouldSuspendReruns(fleet, silence.since - downAfterMs);
+    const braked = state === 'down' && !isProcessGone(silence, now) && !this.isExcused && held();
     return { state, braked, problem: silence.cause };
   }
 
@@ -139,7 +148,7 @@ export class Watch {
     const seen = await this.poller.poll(client);
     if (!seen) return;
     // A controller that is slow for all has swallowed nothing.
-    if (performance.now() - seen.askedAt < QUICK_POLL_MS) client.calls.repeatOverdueReads();
+    if (performance.now() - seen.askedAt < QUICK_POLL_MS) client.pendingRequests.repeatOverdueReads();
     const { session, version, executors, offline } = seen.observation;
     const twin = (await fleet.all()).find((other) => other.session === session && other.id !== this.controller.id);
     if (twin && (session !== this.controller.session || twin.id < this.controller.id)) {
@@ -168,7 +177,7 @@ export class Watch {
     const now = performance.now();
     const restarted = session !== this.pluginsSession;
     try {
-      if (restarted || now - this.readAt.quietDown >= QUIET_DOWN_POLLS * hurriedMs(this.wanted)) {
+      if (restarted || now - this.readAt.quietDown >= QUIET_DOWN_POLLS * fastIntervalMs(this.wanted)) {
         this.readAt.quietDown = now;
         this.quietingDown = await client.controller.quietingDown(2000);
       }
@@ -196,7 +205,11 @@ export class Watch {
       if (restarted) this.downs.push(performance.now());
       if (this.controller.maintenance) this.downs = [];
       if ((state === 'down' || restarted) && this.downs.length >= FLAPS) {
-        await holds.keepOut(term, this.controller.id, `it went down ${this.downs.length} times in a short while`);
+        await holds.backOffAllJobs(
+          term,
+          this.controller.id,
+          `it went down ${this.downs.length} times in a short while`,
+        );
       }
       await this.record(
         { state: 'up', session, problem: null, downSince: null, braked: false },
@@ -207,7 +220,7 @@ export class Watch {
     }
   }
 
-  private record(given: Findings, stillTrue = () => true): Promise<void> {
+  private record(given: ObservedFields, stillTrue = () => true): Promise<void> {
     const { term, fleet, events, clock, log } = this.tools;
     return this.turns.run('', async () => {
       const old = await fleet.get(this.controller.id);
@@ -215,7 +228,7 @@ export class Watch {
       if (old.gone && given.state && given.problem !== old.gone) return;
       const fell = given.state === 'down' && old.state !== 'down';
       const findings = { ...given, ...(fell && { downSince: clock.now() }) };
-      await fleet.record(term, old, findings);
+      await fleet.recordObserved(term, old, findings);
       this.controller = (await fleet.get(old.id)) ?? old;
       if (given.state && given.state !== old.state) {
         log[given.state === 'up' ? 'info' : 'warn'](`a controller is ${given.state}`, {
@@ -226,7 +239,7 @@ export class Watch {
       if (!fell) return;
       if (!given.braked) this.downs.push(performance.now());
       events.emit('controller.down', { controllerId: old.id });
-      fleet.client(old).calls.abandonReads();
+      fleet.client(old).pendingRequests.abandonReads();
     });
   }
 }

@@ -1,13 +1,13 @@
 import type { Events } from '../events/events';
-import { shouldBrake } from './verdict';
-import { Watch, type WatchTools } from './watch';
+import { shouldSuspendReruns } from './verdict';
+import { ControllerHealth, type WatchTools } from './watch';
 
 const TICK_MS = 25;
 
 /** The whole fleet under watch, for one term. */
-export class Watches {
+export class FleetPoller {
   wanted: ReadonlySet<number> = new Set();
-  private readonly watches = new Map<number, Watch>();
+  private readonly watches = new Map<number, ControllerHealth>();
   private silent = 0;
   private brakedAt = performance.now();
 
@@ -17,7 +17,7 @@ export class Watches {
   }
 
   lookSoon(controllerId: number, inMs: number): void {
-    this.watches.get(controllerId)?.poller.askSoon(inMs);
+    this.watches.get(controllerId)?.poller.pollSoon(inMs);
   }
 
   expectStart(controllerId: number, sentAt: number, inMs: number): void {
@@ -35,7 +35,7 @@ export class Watches {
     for (const [id, controller] of controllers) {
       const watch = this.watches.get(id);
       if (watch?.controller.revision === controller.revision) watch.controller = controller;
-      else this.watches.set(id, new Watch(controller, this.tools));
+      else this.watches.set(id, new ControllerHealth(controller, this.tools));
     }
   }
 
@@ -51,12 +51,12 @@ export class Watches {
 
     // The brake must know of the idle controllers too, before the first verdict falls.
     const silent = watches.filter(({ poller, controller }) => poller.silence && controller.state !== 'down').length;
-    if (silent > this.silent) for (const { poller } of watches) poller.askSoon(0);
+    if (silent > this.silent) for (const { poller } of watches) poller.pollSoon(0);
     this.silent = silent;
 
     // Any build may have enrolled those that await approval, so they have no say.
     const fleet = watches.filter(({ controller }) => controller.approved).map(({ standing }) => standing);
-    if (shouldBrake(fleet)) this.brakedAt = now;
+    if (shouldSuspendReruns(fleet)) this.brakedAt = now;
     for (const watch of watches) watch.judge(now, fleet, this.brakedAt);
   }
 }

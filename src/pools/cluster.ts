@@ -5,7 +5,7 @@ import { StartError } from '../platform/config/settings';
 import { oneLine } from '../platform/text/words';
 import { INSTALLATION_LABEL } from './pod-template';
 import type { PoolSettings } from './pool-settings';
-import { type SeenPod, seenPodOf } from './seen-pod';
+import { type ObservedPod, observedPodOf } from './seen-pod';
 
 const TIMEOUT_MS = 10_000;
 const WATCH_SECONDS = 300;
@@ -56,15 +56,15 @@ export class Cluster {
   }
 
   /** The same cluster, in another namespace. */
-  in(namespace: string): Cluster {
+  inNamespace(namespace: string): Cluster {
     return new Cluster(this.kube, this.config, this.server, namespace);
   }
 
-  async list(installation: string): Promise<{ pods: Map<string, SeenPod>; version: string }> {
+  async list(installation: string): Promise<{ pods: Map<string, ObservedPod>; version: string }> {
     const { items, metadata } = await this.call((api) =>
       api.listNamespacedPod({ namespace: this.namespace, labelSelector: selectorOf(installation) }),
     );
-    const pods = new Map(items.map(seenPodOf).map((pod) => [pod.name, pod]));
+    const pods = new Map(items.map(observedPodOf).map((pod) => [pod.name, pod]));
     return { pods, version: metadata?.resourceVersion ?? '' };
   }
 
@@ -88,7 +88,7 @@ export class Cluster {
   }
 
   /** Leaves it if it has changed since it was seen, as it may have lost our label. */
-  async delete({ name, uid, version: resourceVersion }: Pick<SeenPod, 'name' | 'uid' | 'version'>): Promise<void> {
+  async delete({ name, uid, version: resourceVersion }: Pick<ObservedPod, 'name' | 'uid' | 'version'>): Promise<void> {
     const request = { namespace: this.namespace, name, body: { preconditions: { uid, resourceVersion } } };
     await this.call((api) => api.deleteNamespacedPod(request)).catch((error: ClusterError) => {
       if (error.status !== 404 && error.status !== 409) throw error;
@@ -111,7 +111,7 @@ export class Cluster {
     try {
       return await ask(new kube.CoreV1Api(configuration));
     } catch (error) {
-      if (error instanceof kube.ApiException) throw new ClusterError(wordsIn(error), error.code);
+      if (error instanceof kube.ApiException) throw new ClusterError(statusMessageOf(error), error.code);
       throw new ClusterError(signal.aborted ? `no answer in ${TIMEOUT_MS / 1000} s` : messageOf(error));
     }
   }
@@ -120,7 +120,7 @@ export class Cluster {
 const selectorOf = (installation: string) => `${INSTALLATION_LABEL}=${installation}`;
 
 /** A proxy in front of the API server answers with no Status object. */
-function wordsIn({ code, body }: Kube.ApiException<unknown>): string {
+function statusMessageOf({ code, body }: Kube.ApiException<unknown>): string {
   try {
     return (JSON.parse(String(body)) as Kube.V1Status).message ?? `HTTP ${code}`;
   } catch {

@@ -1,11 +1,11 @@
-import { type Stage, stage } from '../../test/support/scene';
-import { Scene } from '../scheduler/scene';
-import { fateOf } from './fate';
-import { needsOfPools } from './need';
-import { podOf, templateInput } from './pod-template';
-import { DRAINS } from './pool';
+import { type ScenarioSpec, scenario } from '../../test/support/scene';
+import { FleetSnapshot } from '../scheduler/scene';
+import { nextPodAction } from './fate';
+import { demandOnPools } from './need';
+import { podManifestOf, templateInput } from './pod-template';
+import { DRAIN_REASONS } from './pool';
 import { PoolSettings } from './pool-settings';
-import { allowanceOf, sizingOf } from './sizing';
+import { allowedStartsOf, sizingOf } from './sizing';
 
 const NOW = 1_000_000_000;
 const ago = (seconds: number) => new Date(NOW - seconds * 1000);
@@ -35,7 +35,7 @@ const KINDS = {
   u: { joined: { state: 'down' } },
   f: { joined: { ...UP, diskFull: true } },
   k: { joined: { ...UP, drained: true, drain: { by: 'default/me' } } },
-  d: { builds: 1, joined: drainedFor(DRAINS.surplus) },
+  d: { builds: 1, joined: drainedFor(DRAIN_REASONS.surplus) },
   l: { joined: { state: 'down', gone: 'its pod was deleted' } },
   O: { revision: 'old' },
   S: { revision: 'old', readyAt: null, joined: undefined },
@@ -95,7 +95,7 @@ describe("a pool's size", () => {
     const { add, withdraw, drain } = sizingOf(
       pool,
       { more, used: new Set(used) },
-      allowanceOf(pool, NOW, 10_000),
+      allowedStartsOf(pool, NOW, 10_000),
       () => idle * 1000,
     );
     const steps = [
@@ -133,15 +133,20 @@ describe("a pod's fate", () => {
       running,
       undefined,
     ],
-    ['is drained and empty', { joined: drainedFor(DRAINS.idle) }, running, 'release'],
-    ['is drained, with artifacts to copy', { joined: drainedFor(DRAINS.surplus), copies: 1 }, running, undefined],
+    ['is drained and empty', { joined: drainedFor(DRAIN_REASONS.idle) }, running, 'release'],
     [
-      'is drained, and runs something of its own',
-      { joined: { ...drainedFor(DRAINS.surplus), otherLoad: 1 } },
+      'is drained, with artifacts to copy',
+      { joined: drainedFor(DRAIN_REASONS.surplus), copies: 1 },
       running,
       undefined,
     ],
-    ['got a build as it was drained', { joined: drainedFor(DRAINS.idle), builds: 1 }, running, 'resume'],
+    [
+      'is drained, and runs something of its own',
+      { joined: { ...drainedFor(DRAIN_REASONS.surplus), otherLoad: 1 } },
+      running,
+      undefined,
+    ],
+    ['got a build as it was drained', { joined: drainedFor(DRAIN_REASONS.idle), builds: 1 }, running, 'resume'],
     [
       'was drained by an operator',
       { joined: { ...UP, drained: true, drain: { by: 'default/me' } } },
@@ -149,13 +154,13 @@ describe("a pod's fate", () => {
       undefined,
     ],
   ])('when it %s', (_, member, pod, step) =>
-    expect(fateOf(memberOf(member), pod as never, poolOf(), NOW)?.step).toBe(step),
+    expect(nextPodAction(memberOf(member), pod as never, poolOf(), NOW)?.step).toBe(step),
   );
 });
 
 describe('what builds need of pools', () => {
   const builds = [1, 2, 3, 4, 5];
-  it.each<[string, Stage, object[], number[]]>([
+  it.each<[string, ScenarioSpec, object[], number[]]>([
     ['a pod for each two', { fleet: [], lanes: [{ builds }] }, [{}], [3]],
     ['less what the fleet has free', { lanes: [{ builds }] }, [{}], [2]],
     ['also on a controller that missed one poll', { fleet: [{ state: 'suspect' }], lanes: [{ builds }] }, [{}], [2]],
@@ -188,12 +193,12 @@ describe('what builds need of pools', () => {
       [0],
     ],
   ])('%s', async (_, given, specs, expected) => {
-    const { scene, lanes, archive } = stage(given);
-    const needs = await needsOfPools(specs.map(poolOf), (pool) => allowanceOf(pool, NOW, 1), {
-      fleet: scene.seats.map(({ controller }) => controller),
+    const { scene, lanes, archive } = scenario(given);
+    const needs = await demandOnPools(specs.map(poolOf), (pool) => allowedStartsOf(pool, NOW, 1), {
+      fleet: scene.targets.map(({ controller }) => controller),
       lanes: lanes as never,
       archive,
-      sceneOf: (controllers) => new Scene(scene.now, scene.rules, controllers),
+      sceneOf: (controllers) => new FleetSnapshot(scene.now, scene.config, controllers),
     });
     expect([...needs.values()].map(({ more }) => more)).toEqual(expected);
   });
@@ -249,7 +254,7 @@ describe('a template', () => {
       schedulerUrl: 'u',
     };
     const values = [{ name: 'JSCHED_POD_IP' }, ...['u', 'own', 'ci-1', 't', ' '].map((value) => ({ value }))];
-    expect(podOf(templateInput.parse({ spec: { containers } }), identity)).toMatchObject({
+    expect(podManifestOf(templateInput.parse({ spec: { containers } }), identity)).toMatchObject({
       spec: { containers: [expect.not.objectContaining({ env: expect.anything() }), { env: values }] },
     });
   });

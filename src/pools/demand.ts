@@ -1,38 +1,38 @@
 import { Injectable } from '@nestjs/common';
-import { TrackRecords } from '../builds/track-records';
-import { LaneBook } from '../queue/lane-book';
-import { Lanes } from '../queue/lanes';
+import { JobStatsService } from '../builds/track-records';
+import { LaneHeadCache } from '../queue/lane-book';
+import { LaneReader } from '../queue/lanes';
 import { Forecaster } from '../scheduler/forecaster';
-import { Scene } from '../scheduler/scene';
-import { needsOfPools } from './need';
-import type { Pool } from './pool';
-import type { Need } from './sizing';
+import { FleetSnapshot } from '../scheduler/scene';
+import { demandOnPools } from './need';
+import type { PoolState } from './pool';
+import type { PoolDemand } from './sizing';
 
 /** Sets the leader's backlog against the pools. */
 @Injectable()
-export class Demand {
+export class PoolDemandReader {
   constructor(
-    private readonly book: LaneBook,
-    private readonly lanes: Lanes,
-    private readonly records: TrackRecords,
+    private readonly book: LaneHeadCache,
+    private readonly laneReader: LaneReader,
+    private readonly records: JobStatsService,
     private readonly forecaster: Forecaster,
   ) {}
 
   /** A pool that is left out needs nothing. Null while a new leader has yet to read the lanes. */
-  async of(pools: Pool[], allowanceOf: (pool: Pool) => number): Promise<Map<Pool, Need> | null> {
-    if (this.book.trustedSince === null) return null;
+  async read(pools: PoolState[], allowanceOf: (pool: PoolState) => number): Promise<Map<PoolState, PoolDemand> | null> {
+    if (this.book.inSyncSince === null) return null;
     const lanes = [...this.book.all()];
     if (lanes.length === 0) return new Map();
     // Read before the lanes' builds are, so one that starts in between asks for no pod.
-    const { now, rules, seats } = await this.forecaster.scene();
-    const occupants = seats.flatMap((seat) => seat.occupants);
-    return needsOfPools(pools, allowanceOf, {
+    const { now, config: rules, targets: seats } = await this.forecaster.snapshot();
+    const occupants = seats.flatMap((seat) => seat.running);
+    return demandOnPools(pools, allowanceOf, {
       fleet: seats.map(({ controller }) => controller),
       lanes,
-      sceneOf: (controllers) => new Scene(now, rules, controllers, occupants),
+      sceneOf: (controllers) => new FleetSnapshot(now, rules, controllers, occupants),
       archive: {
-        waiters: ({ key }, count, afterId) => this.lanes.waiters(key, [true, false], count, afterId),
-        recordOf: (jobId) => this.records.of(jobId),
+        oldestBuilds: ({ key }, count, afterId) => this.laneReader.oldestBuilds(key, [true, false], count, afterId),
+        statsOf: (jobId) => this.records.get(jobId),
       },
     });
   }

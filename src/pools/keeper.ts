@@ -7,28 +7,28 @@ import { Log } from '../platform/logging/log';
 import type { Loop } from '../platform/loops/loop';
 import { Loops } from '../platform/loops/loops';
 import { CLUSTER, type Cluster } from './cluster';
-import { Demand } from './demand';
-import { Launcher } from './launcher';
-import { PodLists } from './pod-lists';
-import { PodMoves } from './pod-moves';
+import { PoolDemandReader } from './demand';
+import { PodLauncher } from './launcher';
+import { PodObserver } from './pod-lists';
+import { PodLifecycle } from './pod-moves';
 import { PoolSettings } from './pool-settings';
-import { PoolStore } from './pool-store';
+import { PoolReader } from './pool-store';
 import { RetiredPods } from './retired-pods';
-import { Shift } from './shift';
+import { PoolReconciler } from './shift';
 
 /** Keeps the pools while this instance leads. */
 @Injectable()
-export class Keeper {
+export class PoolsRunner {
   constructor(
     @Inject(CLUSTER) cluster: Cluster | null,
     leadership: Leadership,
     loops: Loops,
     installation: Installation,
     { env }: PoolSettings,
-    store: PoolStore,
-    demand: Demand,
-    launcher: Launcher,
-    moves: PodMoves,
+    store: PoolReader,
+    poolDemandReader: PoolDemandReader,
+    podLauncher: PodLauncher,
+    moves: PodLifecycle,
     retired: RetiredPods,
     events: EventCenter,
     clock: Clock,
@@ -38,8 +38,8 @@ export class Keeper {
     const tools = {
       cluster,
       store,
-      demand,
-      launcher,
+      demand: poolDemandReader,
+      launcher: podLauncher,
       moves,
       retired,
       events,
@@ -48,9 +48,9 @@ export class Keeper {
       backoffMs: env.JSCHED_POOL_BACKOFF_MS,
     };
     const current = leadership.perTerm((term) => {
-      const list = new PodLists(term, cluster, installation.id, () => loop.wake());
+      const list = new PodObserver(term, cluster, installation.id, () => loop.wake());
       term.onEnd(() => list.close());
-      return new Shift(term, { ...tools, list, retries: loop });
+      return new PoolReconciler(term, { ...tools, list, retries: loop });
     });
     const loop: Loop = loops.onLeader({ name: 'keeping the pools', item: 'pool', everyMs: 1000 }, () =>
       current()?.runOnce(),

@@ -8,16 +8,16 @@ import { Settings } from '../platform/config/settings';
 import type { Term } from '../platform/leadership/term';
 import { newToken } from '../gateway/tenants/tokens.service';
 import { type Cluster, ClusterError } from './cluster';
-import { PodMoves } from './pod-moves';
-import { type PodTemplate, podOf } from './pod-template';
-import type { PodRow, Pool } from './pool';
+import { PodLifecycle } from './pod-moves';
+import { type PodTemplate, podManifestOf } from './pod-template';
+import type { Pod, PoolState } from './pool';
 import { PoolSettings } from './pool-settings';
 
 /** Makes pods. */
 @Injectable()
-export class Launcher {
+export class PodLauncher {
   constructor(
-    private readonly moves: PodMoves,
+    private readonly moves: PodLifecycle,
     private readonly installation: Installation,
     private readonly settings: Settings,
     private readonly poolSettings: PoolSettings,
@@ -25,18 +25,18 @@ export class Launcher {
   ) {}
 
   /** Returns whether it was made. */
-  async launch(term: Term, cluster: Cluster, pool: Pool): Promise<boolean> {
+  async launch(term: Term, cluster: Cluster, pool: PoolState): Promise<boolean> {
     const token = newToken();
-    const row = await this.enter(term, pool, token);
+    const row = await this.insertPod(term, pool, token);
     try {
       const uid = await cluster.create(this.manifest(pool.template, row, token));
       await this.moves.record(term, row, { uid });
-      this.moves.tell('a pod was started', row);
+      this.moves.announce('a pod was started', row);
       return true;
     } catch (error) {
       if (!(error instanceof ClusterError)) throw error;
       const cause = `Kubernetes ${error.isRefusal ? 'refused it' : "didn't confirm it"}: ${error.message}`;
-      await this.moves.strike(term, pool, row, cause);
+      await this.moves.recordStartFailure(term, pool, row, cause);
       // Without an answer the pod may yet appear.
       if (error.isRefusal) await this.moves.retire(term, row);
       return false;
@@ -44,7 +44,7 @@ export class Launcher {
   }
 
   /** Has Kubernetes judge the pod, and make nothing. */
-  async tryOut(cluster: Cluster, pool: string, template: PodTemplate): Promise<void> {
+  async dryRun(cluster: Cluster, pool: string, template: PodTemplate): Promise<void> {
     const row = { pool, name: `${pool}-trial`, controller: `${pool}-1` };
     await cluster.create(this.manifest(template, row, 'none'), 'All');
   }
@@ -53,7 +53,7 @@ export class Launcher {
    * A pod's name is new each time, so that no late request can hit its successor. Its controller takes the lowest free
    * number, so that reports and metrics don't fill with names.
    */
-  private enter(term: Term, { name: pool, revision }: Pool, token: string): Promise<PodRow> {
+  private insertPod(term: Term, { name: pool, revision }: PoolState, token: string): Promise<Pod> {
     return term.transaction(async (tx) => {
       const rows = await tx.rows<{ name: string }>(
         'SELECT nameKey AS name FROM controllers WHERE nameKey LIKE ? UNION SELECT controller FROM pods',
@@ -74,8 +74,8 @@ export class Launcher {
     });
   }
 
-  private manifest(template: PodTemplate, row: Pick<PodRow, 'pool' | 'name' | 'controller'>, token: string): object {
+  private manifest(template: PodTemplate, row: Pick<Pod, 'pool' | 'name' | 'controller'>, token: string): object {
     const schedulerUrl = this.poolSettings.env.JSCHED_POOL_SCHEDULER_URL ?? this.settings.publicUrl;
-    return podOf(template, { ...row, token, schedulerUrl, installation: this.installation.id });
+    return podManifestOf(template, { ...row, token, schedulerUrl, installation: this.installation.id });
   }
 }

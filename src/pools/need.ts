@@ -1,15 +1,15 @@
 import type { Controller } from '../fleet/controller.entity';
 import type { Lane } from '../queue/lane';
-import { type Archive, Forecast } from '../scheduler/forecast';
-import type { Scene } from '../scheduler/scene';
-import { membersThat, type Pool, prospectOf } from './pool';
-import type { Need } from './sizing';
+import { type ForecastSource, Forecast } from '../scheduler/forecast';
+import type { FleetSnapshot } from '../scheduler/scene';
+import { membersInState, type PoolState, prospectiveControllerOf } from './pool';
+import type { PoolDemand } from './sizing';
 
-export interface Backlog {
+export interface BacklogSource {
   fleet: Controller[];
   lanes: Lane[];
-  archive: Archive;
-  sceneOf(controllers: Controller[]): Scene;
+  archive: ForecastSource;
+  sceneOf(controllers: Controller[]): FleetSnapshot;
 }
 
 /**
@@ -17,23 +17,25 @@ export interface Backlog {
  * the pods that are starting. Then pods are added one by one, for as long as each gets a build. So a build that waits
  * for its group, its tenant's cap or a plugin that the pods lack starts none.
  */
-export async function needsOfPools(
-  pools: Pool[],
-  allowanceOf: (pool: Pool) => number,
-  backlog: Backlog,
-): Promise<Map<Pool, Need>> {
+export async function demandOnPools(
+  pools: PoolState[],
+  allowanceOf: (pool: PoolState) => number,
+  backlog: BacklogSource,
+): Promise<Map<PoolState, PoolDemand>> {
   let lastId = 0;
   const plans = pools.map((pool) => ({
     pool,
     seats: pool.members.map((member) => ({
       name: member.name,
-      controller: membersThat(pool, 'starting').includes(member) ? prospectOf(pool, --lastId) : member.joined,
+      controller: membersInState(pool, 'starting').includes(member)
+        ? prospectiveControllerOf(pool, --lastId)
+        : member.joined,
     })),
     further: Array.from({ length: allowanceOf(pool) }, () =>
-      Object.assign(prospectOf(pool, --lastId), { drained: true }),
+      Object.assign(prospectiveControllerOf(pool, --lastId), { drained: true }),
     ),
   }));
-  const starting = new Set(pools.flatMap((pool) => membersThat(pool, 'starting').map(({ joined }) => joined?.id)));
+  const starting = new Set(pools.flatMap((pool) => membersInState(pool, 'starting').map(({ joined }) => joined?.id)));
   const present = backlog.fleet
     .filter(({ id }) => !starting.has(id))
     // One missed poll is no reason for a pod.
@@ -44,10 +46,10 @@ export async function needsOfPools(
     ...coming.filter(({ id }) => id < 0),
     ...plans.flatMap(({ further }) => further),
   ]);
-  const forecast = new Forecast(scene.queue(backlog.lanes), backlog.archive);
+  const forecast = new Forecast(scene.withBacklog(backlog.lanes), backlog.archive);
   const taken = new Set<number>();
   const fill = async () => {
-    for (const { seat } of await forecast.fill()) taken.add(seat.controller.id);
+    for (const { target: seat } of await forecast.fillFreeSlots()) taken.add(seat.controller.id);
   };
   await fill();
   for (const { further } of plans) {

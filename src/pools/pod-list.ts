@@ -1,12 +1,12 @@
 import type { Cluster } from './cluster';
-import type { SeenPod } from './seen-pod';
+import type { ObservedPod } from './seen-pod';
 
 /** A list is read again after this long, in case the watch has gone deaf. */
-const KEPT_MS = 10_000;
+const MAX_AGE_MS = 10_000;
 
 /** Our pods, for one term. Each decision rests on a whole list: the watch only says when to read another. */
-export class PodList {
-  private kept?: { pods: Map<string, SeenPod>; at: number };
+export class PodListCache {
+  private cached?: { pods: Map<string, ObservedPod>; at: number };
   private changes = 0;
   private watching?: Promise<AbortController | void>;
   private closed = false;
@@ -17,19 +17,19 @@ export class PodList {
     private readonly onChange: () => void,
   ) {}
 
-  async read(): Promise<Map<string, SeenPod>> {
-    if (this.kept && this.watching && performance.now() - this.kept.at < KEPT_MS) return this.kept.pods;
+  async read(): Promise<Map<string, ObservedPod>> {
+    if (this.cached && this.watching && performance.now() - this.cached.at < MAX_AGE_MS) return this.cached.pods;
     const [at, changes] = [performance.now(), this.changes];
-    this.kept = undefined;
+    this.cached = undefined;
     const { pods, version } = await this.cluster.list(this.installation);
-    if (changes === this.changes) this.kept = { pods, at };
+    if (changes === this.changes) this.cached = { pods, at };
     if (!this.closed) this.watching ??= this.watch(version);
     return pods;
   }
 
-  forget(): void {
+  invalidate(): void {
     this.changes++;
-    this.kept = undefined;
+    this.cached = undefined;
   }
 
   close(): void {
@@ -39,7 +39,7 @@ export class PodList {
 
   private watch(version: string): Promise<AbortController | void> {
     const heard = () => {
-      this.forget();
+      this.invalidate();
       this.onChange();
     };
     const ended = () => void (this.watching = undefined);

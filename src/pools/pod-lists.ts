@@ -1,8 +1,8 @@
 import type { Sql } from '../platform/database/sql';
 import type { Term } from '../platform/leadership/term';
 import { type Cluster, ClusterError } from './cluster';
-import { PodList } from './pod-list';
-import type { SeenPod } from './seen-pod';
+import { PodListCache } from './pod-list';
+import type { ObservedPod } from './seen-pod';
 
 /** Enters the present namespace, and returns the others that may hold our pods. */
 async function formerNamespaces(sql: Sql, present: string): Promise<string[]> {
@@ -29,9 +29,9 @@ async function answeringPods(sql: Sql): Promise<string[]> {
  * Our pods, for one term: those in the pools' namespace, and those left where it was before. The latter count as
  * outdated, so they finish their builds and are replaced one by one.
  */
-export class PodLists {
-  private readonly present: PodList;
-  private former?: Map<string, PodList>;
+export class PodObserver {
+  private readonly present: PodListCache;
+  private former?: Map<string, PodListCache>;
   private readonly outdated = new Set<string>();
 
   constructor(
@@ -40,10 +40,10 @@ export class PodLists {
     private readonly installation: string,
     private readonly onChange: () => void,
   ) {
-    this.present = new PodList(cluster, installation, onChange);
+    this.present = new PodListCache(cluster, installation, onChange);
   }
 
-  async read(): Promise<Map<string, SeenPod>> {
+  async read(): Promise<Map<string, ObservedPod>> {
     const former = (this.former ??= await this.openFormer());
     const pods = new Map(await this.present.read());
     const refusals = new Map<string, ClusterError>();
@@ -51,42 +51,46 @@ export class PodLists {
       try {
         const left = await list.read();
         for (const [name, pod] of left) pods.set(name, pod);
-        await (left.size > 0 ? this.outdate([...left.keys()]) : this.drop(namespace));
+        await (left.size > 0 ? this.markOutdated([...left.keys()]) : this.drop(namespace));
       } catch (error) {
         if (!(error instanceof ClusterError && error.status === 403)) throw error;
         refusals.set(namespace, error);
       }
     }
-    for (const [namespace, refusal] of refusals) await this.giveUp(namespace, refusal, pods);
+    for (const [namespace, refusal] of refusals) await this.dropForbidden(namespace, refusal, pods);
     return pods;
   }
 
-  forget(): void {
-    for (const list of this.lists()) list.forget();
+  invalidate(): void {
+    for (const list of this.lists()) list.invalidate();
   }
 
   close(): void {
     for (const list of this.lists()) list.close();
   }
 
-  private lists(): PodList[] {
+  private lists(): PodListCache[] {
     return [this.present, ...(this.former?.values() ?? [])];
   }
 
-  private async openFormer(): Promise<Map<string, PodList>> {
+  private async openFormer(): Promise<Map<string, PodListCache>> {
     const { cluster, installation, onChange } = this;
     const names = await this.term.transaction((tx) => formerNamespaces(tx, cluster.namespace));
-    return new Map(names.map((name) => [name, new PodList(cluster.in(name), installation, onChange)]));
+    return new Map(names.map((name) => [name, new PodListCache(cluster.inNamespace(name), installation, onChange)]));
   }
 
-  private async outdate(names: string[]): Promise<void> {
+  private async markOutdated(names: string[]): Promise<void> {
     if (names.every((name) => this.outdated.has(name))) return;
     await this.term.transaction((tx) => tx.update('pods', { revision: '' }, 'name IN (?)', [names]));
     for (const name of names) this.outdated.add(name);
   }
 
   /** A pod that no list shows would pass for deleted, and its builds would run twice. So all waits while one answers. */
-  private async giveUp(namespace: string, refusal: ClusterError, listed: Map<string, SeenPod>): Promise<void> {
+  private async dropForbidden(
+    namespace: string,
+    refusal: ClusterError,
+    listed: Map<string, ObservedPod>,
+  ): Promise<void> {
     if ((await this.term.transaction(answeringPods)).every((pod) => listed.has(pod))) return this.drop(namespace);
     const cure = 'grant the rights there again, or drain and delete those pods yourself';
     throw new ClusterError(`pods are left in the former namespace ${namespace}: ${cure} (${refusal.message})`, 403);

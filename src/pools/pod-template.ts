@@ -2,7 +2,7 @@ import { isScalar, parseAllDocuments, type Tags } from 'yaml';
 import { z } from 'zod';
 import { ODD_SPACE, likelyYamlMistake } from '../platform/text/yaml-mistakes';
 
-const MOST_CHARACTERS = 100_000;
+const MAX_CHARACTERS = 100_000;
 const LABEL_PREFIX = 'jenkins-scheduler/';
 /** Only pods that have this label, with this installation's id, are ever read or deleted. */
 export const INSTALLATION_LABEL = `${LABEL_PREFIX}installation`;
@@ -51,7 +51,7 @@ const DIALECT = {
 
 function parsed(given: string | object, context: z.RefinementCtx): unknown {
   const refuse = (message: string) => context.addIssue({ code: 'custom', message });
-  if (JSON.stringify(given).length > MOST_CHARACTERS) return refuse('is over the limit of 100,000 characters');
+  if (JSON.stringify(given).length > MAX_CHARACTERS) return refuse('is over the limit of 100,000 characters');
   if (typeof given !== 'string') return given;
   const lines = given.split('\n');
   const documents = parseAllDocuments(given.replace(/^\uFEFF/, ''), DIALECT).filter(
@@ -91,7 +91,7 @@ export interface PodIdentity {
 }
 
 /** The pod to make. Its Jenkins container is told all that the hook needs to join. */
-export function podOf({ metadata, spec }: PodTemplate, identity: PodIdentity): object {
+export function podManifestOf({ metadata, spec }: PodTemplate, identity: PodIdentity): object {
   const jenkins = spec.containers.find(({ name }) => name === 'jenkins') ?? spec.containers[0];
   const { env: own = [], ports = [] } = jenkins ?? {};
   const port = (ports.find(({ name }) => name === 'http') ?? ports[0])?.containerPort ?? 8080;

@@ -1,27 +1,27 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
-import { Fleet } from '../fleet/fleet';
-import type { Invitation, Nursery, Prospect } from '../fleet/nursery';
+import { FleetService } from '../fleet/fleet';
+import type { PodRegistration, ControllerProvisioner, PotentialController } from '../fleet/nursery';
 import { Database } from '../platform/database/database';
 import { TtlCache } from '../platform/util/ttl-cache';
 import type { Sql } from '../platform/database/sql';
 import { oneLine } from '../platform/text/words';
-import { membersThat, mostOf, type PodRow, problemOf, prospectOf, roomIn } from './pool';
+import { membersInState, maxPodsOf, type Pod, poolProblemOf, prospectiveControllerOf, freePlacesIn } from './pool';
 import { PoolSettings } from './pool-settings';
-import { PoolStore } from './pool-store';
+import { PoolReader } from './pool-store';
 import type { PoolSpec } from './pools.dto';
 
 const CACHE_MS = 1000;
 
 /** What the fleet is told of the pools. */
 @Injectable()
-export class PoolNursery implements Nursery {
-  private readonly cache = new TtlCache<null, Prospect[]>(CACHE_MS);
+export class PoolProvisioner implements ControllerProvisioner {
+  private readonly cache = new TtlCache<null, PotentialController[]>(CACHE_MS);
 
   constructor(
-    fleet: Fleet,
+    fleet: FleetService,
     events: EventCenter,
-    private readonly store: PoolStore,
+    private readonly store: PoolReader,
     private readonly database: Database,
     private readonly settings: PoolSettings,
   ) {
@@ -29,22 +29,22 @@ export class PoolNursery implements Nursery {
     events.on('pool.changed', () => this.cache.clear());
   }
 
-  async prospects(): Promise<Prospect[]> {
+  async potentialControllers(): Promise<PotentialController[]> {
     if (!this.settings.on) return [];
     return this.cache.get(null, async () =>
       (await this.store.read())
-        .filter((pool) => mostOf(pool) > 0)
+        .filter((pool) => maxPodsOf(pool) > 0)
         .map((pool) => ({
           pool: pool.name,
-          controller: prospectOf(pool),
-          coming: membersThat(pool, 'starting').length > 0 || roomIn(pool) > 0,
-          obstacle: problemOf(pool),
+          controller: prospectiveControllerOf(pool),
+          coming: membersInState(pool, 'starting').length > 0 || freePlacesIn(pool) > 0,
+          obstacle: poolProblemOf(pool),
         })),
     );
   }
 
-  async invitationOf(pod: string, sql: Sql = this.database): Promise<Invitation | undefined> {
-    const [row] = await sql.rows<Pick<PodRow, 'pool' | 'controller' | 'revision'> & { spec: string; wanted: string }>(
+  async registrationOf(pod: string, sql: Sql = this.database): Promise<PodRegistration | undefined> {
+    const [row] = await sql.rows<Pick<Pod, 'pool' | 'controller' | 'revision'> & { spec: string; wanted: string }>(
       `SELECT p.pool, p.controller, p.revision, o.spec, o.revision AS wanted
        FROM pods p JOIN pools o ON o.name = p.pool WHERE p.name = ?`,
       [pod],
@@ -54,7 +54,7 @@ export class PoolNursery implements Nursery {
     return { name: row.controller, pool: row.pool, pod, stated, tenants, outdated: row.revision !== row.wanted };
   }
 
-  async noteRefusal(pod: string, cause: string): Promise<void> {
+  async recordRefusal(pod: string, cause: string): Promise<void> {
     await this.database.update('pods', { refusal: oneLine(cause, 600) }, 'name = ?', [pod]);
   }
 }

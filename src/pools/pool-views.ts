@@ -1,25 +1,25 @@
 import { Injectable } from '@nestjs/common';
-import { drainedWords } from '../fleet/drains';
+import { whyDrained } from '../fleet/drains';
 import type { Caller } from '../gateway/http/caller';
 import { iso } from '../gateway/http/fields';
 import { type NamePageQuery, pageOf } from '../gateway/http/paging';
 import { Problem } from '../gateway/http/problem';
 import { Settings } from '../platform/config/settings';
-import { delayOf } from './fate';
-import { type Member, type Pool, poolEtag, problemOf, retryAtOf, standingOf } from './pool';
+import { whyNotReady } from './fate';
+import { type PoolMember, type PoolState, poolEtag, poolProblemOf, retryAtOf, podStateOf } from './pool';
 import { PoolSettings } from './pool-settings';
-import { PoolStore } from './pool-store';
+import { PoolReader } from './pool-store';
 import type { PoolDto, PoolPage } from './pools.dto';
 
 const OFF = 'Pools are off, as JSCHED_POOL_NAMESPACE is not set, so nothing starts or removes its pods.';
 const NO_STORE = "No artifact store is set, so a build's artifacts go with its pod.";
 
-function noteOn(member: Member): string | null {
+function noteOn(member: PoolMember): string | null {
   const { joined } = member;
-  if (standingOf(member) === 'starting') return delayOf(member);
+  if (podStateOf(member) === 'starting') return whyNotReady(member);
   if (!joined) return null;
   if (joined.gone || joined.state !== 'up') return joined.gone ?? joined.problem;
-  if (joined.drained) return `it ${drainedWords(joined)}`;
+  if (joined.drained) return `it ${whyDrained(joined)}`;
   return joined.diskFull ? 'its disk is full' : joined.paused && `it is ${joined.paused}`;
 }
 
@@ -27,7 +27,7 @@ function noteOn(member: Member): string | null {
 @Injectable()
 export class PoolViews {
   constructor(
-    private readonly store: PoolStore,
+    private readonly store: PoolReader,
     private readonly settings: Settings,
     private readonly poolSettings: PoolSettings,
   ) {}
@@ -48,10 +48,10 @@ export class PoolViews {
     return this.show(caller, pool, warnings);
   }
 
-  private show({ operator, tenant }: Caller, pool: Pool, warnings: string[] = []): PoolDto {
+  private show({ operator, tenant }: Caller, pool: PoolState, warnings: string[] = []): PoolDto {
     const { name, capabilities, executors, min, spare, max, idleTimeout, startTimeout, closing } = pool;
     const { JSCHED_ARTIFACT_DIR: folder, JSCHED_ARTIFACT_S3_ENDPOINT: endpoint } = this.settings.env;
-    const problem = problemOf(pool);
+    const problem = poolProblemOf(pool);
     const template = operator ? pool.template : null;
     const tenants = pool.tenants?.filter((each) => operator || each === tenant) ?? null;
     return {
@@ -73,7 +73,7 @@ export class PoolViews {
       pods: pool.members.map((member) => ({
         name: member.name,
         controller: member.controller,
-        state: standingOf(member),
+        state: podStateOf(member),
         note: noteOn(member),
         outdated: member.revision !== pool.revision,
         createdAt: member.createdAt.toISOString(),

@@ -1,26 +1,26 @@
 import { Injectable } from '@nestjs/common';
-import type { Finding } from '../alerts/condition';
-import { Conditions } from '../alerts/conditions';
+import type { AlertFinding } from '../alerts/condition';
+import { AlertEvaluator } from '../alerts/conditions';
 import { Database } from '../platform/database/database';
 import { counted, listed, quoted } from '../platform/text/words';
-import type { Pool } from './pool';
+import type { PoolState } from './pool';
 import { PoolSettings } from './pool-settings';
-import { PoolStore } from './pool-store';
+import { PoolReader } from './pool-store';
 import { RetiredPods } from './retired-pods';
 
-type Trouble = Pick<Pool, 'name' | 'failure' | 'outage'>;
+type Trouble = Pick<PoolState, 'name' | 'failure' | 'outage'>;
 
 /** A pool whose pods don't get ready, a cluster that can't be asked, and pods that are in no pool. */
 @Injectable()
 export class PoolAlerts {
   constructor(
-    conditions: Conditions,
+    alertEvaluator: AlertEvaluator,
     private readonly database: Database,
     private readonly settings: PoolSettings,
-    private readonly store: PoolStore,
+    private readonly store: PoolReader,
     private readonly retired: RetiredPods,
   ) {
-    conditions.watch({
+    alertEvaluator.register({
       kind: 'pool.failing',
       find: () => this.findFailing(),
       allClear: ({ name }) => ({
@@ -28,20 +28,20 @@ export class PoolAlerts {
         detail: 'One got ready, or the pool was saved again or deleted.',
       }),
     });
-    conditions.watch({
+    alertEvaluator.register({
       kind: 'pool.cluster_away',
       find: () => this.findOutage(),
       allClear: () => ({ title: 'Kubernetes can be used again', detail: 'The pools grow and shrink as before.' }),
     });
-    conditions.watch({
+    alertEvaluator.register({
       kind: 'pool.unknown_pods',
       find: async () => this.findUnknown(),
       allClear: () => ({ title: 'The unknown pods are gone', detail: 'Every pod with our label is in a pool.' }),
     });
-    conditions.watch({
+    alertEvaluator.register({
       kind: 'pool.holds_artifacts',
       everyMs: 5000,
-      find: () => this.findHolding(),
+      find: () => this.findKeptForArtifacts(),
       allClear: ({ name }) => ({
         title: `No pod of pool ${quoted(name)} stays for its artifacts`,
         detail: 'The pool shrinks as before.',
@@ -49,9 +49,9 @@ export class PoolAlerts {
     });
   }
 
-  private async findHolding(): Promise<Finding[]> {
+  private async findKeptForArtifacts(): Promise<AlertFinding[]> {
     return (this.settings.on ? await this.store.read() : []).flatMap(({ name, members }) => {
-      const holding = members.flatMap(({ unstoredCopies, joined }) =>
+      const holding = members.flatMap(({ incompleteTransfers: unstoredCopies, joined }) =>
         joined && unstoredCopies > 0 ? [joined.name] : [],
       );
       const describe = () => ({
@@ -68,7 +68,7 @@ export class PoolAlerts {
     return this.settings.on ? this.database.rows('SELECT name, failure, outage FROM pools ORDER BY name') : [];
   }
 
-  private async findFailing(): Promise<Finding[]> {
+  private async findFailing(): Promise<AlertFinding[]> {
     return (await this.troubles())
       .filter(({ failure }) => failure)
       .map(({ name, failure }) => ({
@@ -83,7 +83,7 @@ export class PoolAlerts {
       }));
   }
 
-  private findUnknown(): Finding[] | null {
+  private findUnknown(): AlertFinding[] | null {
     const { unknown } = this.retired;
     if (!unknown) return this.settings.on ? null : [];
     const describe = () => ({
@@ -95,7 +95,7 @@ export class PoolAlerts {
     return unknown.length > 0 ? [{ subject: 'pods', name: 'pods', describe }] : [];
   }
 
-  private async findOutage(): Promise<Finding[]> {
+  private async findOutage(): Promise<AlertFinding[]> {
     const outage = (await this.troubles()).find((pool) => pool.outage)?.outage;
     const describe = () => ({
       title: "Kubernetes can't be used",

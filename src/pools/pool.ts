@@ -1,12 +1,12 @@
-import { laidOver } from '../fleet/capabilities';
+import { mergeCapabilities } from '../fleet/capabilities';
 import { Controller } from '../fleet/controller.entity';
 import { etagOf } from '../gateway/http/precondition';
-import type { PoolSpec, STANDINGS } from './pools.dto';
+import type { PoolSpec, POD_STATES } from './pools.dto';
 
 /** What a pod of the present template turned out to have. */
-export type Learned = Pick<Controller, 'executors' | 'plugins' | 'inventory' | 'reported'>;
+export type LearnedTraits = Pick<Controller, 'executors' | 'plugins' | 'inventory' | 'reported'>;
 
-export interface PodRow {
+export interface Pod {
   name: string;
   pool: string;
   controller: string;
@@ -21,20 +21,20 @@ export interface PodRow {
   readyAt: Date | null;
 }
 
-export interface Member extends PodRow {
+export interface PoolMember extends Pod {
   joined?: Controller;
   builds: number;
   /** Builds whose artifacts have yet to be copied from it. */
-  copies: number;
+  pendingTransfers: number;
   /** Builds with artifacts that are past the store's limits or could not be copied. None if its pool accepts their loss. */
-  unstoredCopies: number;
+  incompleteTransfers: number;
 }
 
-export interface Pool extends PoolSpec {
+export interface PoolState extends PoolSpec {
   name: string;
   /** Equal for as long as its pods would be made alike. */
   revision: string;
-  learned: Learned | null;
+  learned: LearnedTraits | null;
   closing: boolean;
   /** Failures to start a pod in a row, and the last one. */
   strikes: number;
@@ -43,52 +43,60 @@ export interface Pool extends PoolSpec {
   /** Why Kubernetes can't be asked. */
   outage: string | null;
   createdAt: Date;
-  members: Member[];
+  members: PoolMember[];
   sharing: Controller['sharing'];
 }
 
-export type Standing = (typeof STANDINGS)[number];
+export type PodState = (typeof POD_STATES)[number];
 
 /** Why a pool drains a controller, as waiting builds show it. */
-export const DRAINS = {
+export const DRAIN_REASONS = {
   idle: 'its pool has no need of it',
   surplus: 'its pool is above its greatest size',
   outdated: 'its pool has a newer template',
   unfit: "it can't take builds, so its pool gives it up",
 };
 
-export const drainerOf = ({ pool }: PodRow): string => `pool ${pool}`;
+export const drainerOf = ({ pool }: Pod): string => `pool ${pool}`;
 
-export const isBusy = ({ builds, copies, unstoredCopies, joined }: Member): boolean =>
-  builds + copies + unstoredCopies + (joined?.otherLoad ?? 0) > 0;
+export const isBusyPod = ({
+  builds,
+  pendingTransfers: copies,
+  incompleteTransfers: unstoredCopies,
+  joined,
+}: PoolMember): boolean => builds + copies + unstoredCopies + (joined?.otherLoad ?? 0) > 0;
 
 /** One that has only just missed a poll still counts as in service. */
-export function standingOf(member: Member): Standing {
+export function podStateOf(member: PoolMember): PodState {
   const { joined, readyAt } = member;
   if (joined?.gone || (readyAt && !joined)) return 'leaving';
   if (joined?.drain?.by === drainerOf(member)) return 'draining';
   if (!joined || !readyAt) return 'starting';
   if (joined.state === 'down' || joined.drained || joined.paused || joined.diskFull) return 'unavailable';
-  return isBusy(member) ? 'busy' : 'idle';
+  return isBusyPod(member) ? 'busy' : 'idle';
 }
 
-export const membersThat = ({ members }: Pool, ...standings: Standing[]): Member[] =>
-  members.filter((member) => standings.includes(standingOf(member)));
+export const membersInState = ({ members }: PoolState, ...standings: PodState[]): PoolMember[] =>
+  members.filter((member) => standings.includes(podStateOf(member)));
 
-export const mostOf = ({ closing, max }: Pool): number => (closing ? 0 : max);
+export const maxPodsOf = ({ closing, max }: PoolState): number => (closing ? 0 : max);
 
 /** A pod that Kubernetes is taking away doesn't count: on a dead node that can last for ever. */
-export const roomIn = (pool: Pool): number => mostOf(pool) - pool.members.length + membersThat(pool, 'leaving').length;
+export const freePlacesIn = (pool: PoolState): number =>
+  maxPodsOf(pool) - pool.members.length + membersInState(pool, 'leaving').length;
 
-const LONGEST_BACKOFF = 60;
+const MAX_BACKOFF_FACTOR = 60;
 
-export const retryAtOf = ({ strikes, failedAt }: Pool, backoffMs: number): Date | null =>
+export const retryAtOf = ({ strikes, failedAt }: PoolState, backoffMs: number): Date | null =>
   failedAt && strikes > 0
-    ? new Date(failedAt.getTime() + backoffMs * Math.min(2 ** (strikes - 1), LONGEST_BACKOFF))
+    ? new Date(failedAt.getTime() + backoffMs * Math.min(2 ** (strikes - 1), MAX_BACKOFF_FACTOR))
     : null;
 
 /** A controller as the pool's next pod would be. */
-export function prospectOf({ name, capabilities, tenants, sharing, executors, learned }: Pool, id = 0): Controller {
+export function prospectiveControllerOf(
+  { name, capabilities, tenants, sharing, executors, learned }: PoolState,
+  id = 0,
+): Controller {
   return Object.assign(new Controller(), {
     id,
     name: `the pool ${name}`,
@@ -96,7 +104,7 @@ export function prospectOf({ name, capabilities, tenants, sharing, executors, le
     pool: name,
     tenants,
     sharing,
-    capabilities: laidOver(capabilities, learned?.reported ?? null),
+    capabilities: mergeCapabilities(capabilities, learned?.reported ?? null),
     executors: learned?.executors ?? executors,
     plugins: learned?.plugins ?? null,
     inventory: learned?.inventory ?? null,
@@ -107,7 +115,7 @@ export function prospectOf({ name, capabilities, tenants, sharing, executors, le
     paused: null,
     otherLoad: 0,
     reservation: null,
-    holds: [],
+    backoffs: [],
   } satisfies Partial<Controller>);
 }
 
@@ -119,7 +127,7 @@ export function poolEtag(pool: Omit<PoolSpec, 'template'> & { template: object |
 }
 
 /** What keeps the pool from starting pods, in words that follow its name. */
-export function problemOf({ outage, failure }: Pool): string | null {
+export function poolProblemOf({ outage, failure }: PoolState): string | null {
   if (outage) return `can't use Kubernetes: ${outage}`;
   return failure && `failed to start a pod, as ${failure}`;
 }

@@ -6,14 +6,14 @@ import { PlanDto } from '../gateway/http/plan';
 import { Preconditions, type Precondition } from '../gateway/http/precondition';
 import { Route } from '../gateway/http/route';
 import { PoolViews } from './pool-views';
-import { Pools } from './pools';
+import { PoolsService } from './pools';
 import { PoolBody, PoolDto, PoolPage, PoolPath } from './pools.dto';
 
 @ApiTags('pools')
 @Controller('api/v1/pools')
 export class PoolsApi {
   constructor(
-    private readonly pools: Pools,
+    private readonly pools: PoolsService,
     private readonly views: PoolViews,
   ) {}
 

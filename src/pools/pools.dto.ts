@@ -8,7 +8,7 @@ import { etagShown } from '../gateway/http/precondition';
 import { templateInput } from './pod-template';
 import { DNS_LABEL } from './pool-settings';
 
-export const STANDINGS = ['starting', 'idle', 'busy', 'unavailable', 'draining', 'leaving'] as const;
+export const POD_STATES = ['starting', 'idle', 'busy', 'unavailable', 'draining', 'leaving'] as const;
 
 const pods = z.int().min(0).max(1000);
 
@@ -84,7 +84,7 @@ const pool = z.object({
     z.object({
       name: z.string(),
       controller: z.string().describe('The name under which it joins the fleet.'),
-      state: z.enum(STANDINGS),
+      state: z.enum(POD_STATES),
       note: z.string().nullable(),
       outdated: z.boolean().describe('It is of an earlier template, and will be replaced.'),
       createdAt: time,

@@ -6,24 +6,35 @@ import { QueueModule } from '../queue/queue.module';
 import { SchedulerModule } from '../scheduler/scheduler.module';
 import { TenantsModule } from '../gateway/tenants/tenants.module';
 import { CLUSTER, Cluster } from './cluster';
-import { Demand } from './demand';
-import { Keeper } from './keeper';
-import { Launcher } from './launcher';
-import { PodMoves } from './pod-moves';
-import { PoolNursery } from './pool-nursery';
+import { PoolDemandReader } from './demand';
+import { PoolsRunner } from './keeper';
+import { PodLauncher } from './launcher';
+import { PodLifecycle } from './pod-moves';
+import { PoolProvisioner } from './pool-nursery';
 import { PoolSettings } from './pool-settings';
-import { PoolStore } from './pool-store';
+import { PoolReader } from './pool-store';
 import { PoolViews } from './pool-views';
 import { PoolAlerts } from './pool.alerts';
-import { Pools } from './pools';
+import { PoolsService } from './pools';
 import { PoolsApi } from './pools.api';
 import { RetiredPods } from './retired-pods';
 
 @Module({
   imports: [BuildsModule, FleetModule, QueueModule, SchedulerModule, TenantsModule],
   controllers: [PoolsApi],
-  providers: [Demand, Keeper, Launcher, PodMoves, PoolAlerts, PoolNursery, Pools, PoolStore, PoolViews, RetiredPods],
-  exports: [PoolStore],
+  providers: [
+    PoolDemandReader,
+    PoolsRunner,
+    PodLauncher,
+    PodLifecycle,
+    PoolAlerts,
+    PoolProvisioner,
+    PoolsService,
+    PoolReader,
+    PoolViews,
+    RetiredPods,
+  ],
+  exports: [PoolReader],
 })
 export class PoolsModule {
   /** Checks the settings at once, before any connection is opened. */

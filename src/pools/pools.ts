@@ -1,8 +1,8 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { stringify } from 'yaml';
 import { EventCenter } from '../events/event-center';
-import { Controller, serves, type Serving } from '../fleet/controller.entity';
-import { Fleet } from '../fleet/fleet';
+import { Controller, servesTenant, type TenantScope } from '../fleet/controller.entity';
+import { FleetService } from '../fleet/fleet';
 import { type Plan, planOf } from '../gateway/http/plan';
 import { checkPrecondition, type Precondition } from '../gateway/http/precondition';
 import { Problem } from '../gateway/http/problem';
@@ -14,9 +14,9 @@ import { Settings } from '../platform/config/settings';
 import { overwriting, type Transaction } from '../platform/database/transaction';
 import { TenantsService } from '../gateway/tenants/tenants.service';
 import { CLUSTER, type Cluster, ClusterError } from './cluster';
-import { Launcher } from './launcher';
+import { PodLauncher } from './launcher';
 import { poolEtag } from './pool';
-import { PoolStore } from './pool-store';
+import { PoolReader } from './pool-store';
 import { type PoolSpec, storedSpec } from './pools.dto';
 
 /** The order of a mapping's keys makes no difference. */
@@ -26,10 +26,10 @@ const textOf = (value: unknown) => stringify(value, { sortMapEntries: true, alia
  * A pod stops serving a tenant at once. It never takes on a new one, as it holds what the others left. So one that has
  * lost a tenant stays outdated even if the change is undone.
  */
-async function narrow(tx: Transaction, pool: string, wanted: Serving): Promise<void> {
+async function narrow(tx: Transaction, pool: string, wanted: TenantScope): Promise<void> {
   for (const { id, pod, tenants: had } of await tx.manager.findBy(Controller, { pool })) {
     const before = { tenants: had, sharing: wanted.sharing };
-    const tenants = (had ?? wanted.tenants)?.filter((it) => serves(before, it) && serves(wanted, it));
+    const tenants = (had ?? wanted.tenants)?.filter((it) => servesTenant(before, it) && servesTenant(wanted, it));
     if (!tenants || tenants.length === had?.length) continue;
     await tx.manager.update(Controller, id, { tenants });
     await tx.update('pods', { revision: '' }, 'name = ?', [pod]);
@@ -56,12 +56,12 @@ async function etagIn(tx: Transaction, name: string): Promise<string | null> {
 
 /** Saves and deletes pools. Only the leader touches their pods. */
 @Injectable()
-export class Pools {
+export class PoolsService {
   constructor(
     @Inject(CLUSTER) private readonly cluster: Cluster | null,
-    private readonly store: PoolStore,
-    private readonly launcher: Launcher,
-    private readonly fleet: Fleet,
+    private readonly store: PoolReader,
+    private readonly podLauncher: PodLauncher,
+    private readonly fleet: FleetService,
     private readonly database: Database,
     private readonly events: EventCenter,
     private readonly settings: Settings,
@@ -72,7 +72,7 @@ export class Pools {
   }
 
   async plan(name: string, spec: PoolSpec): Promise<Plan> {
-    await this.tryOut(name, spec);
+    await this.dryRun(name, spec);
     const old = (await this.store.read()).find((pool) => pool.name === name && !pool.closing);
     const shown = (it: PoolSpec) => ({ ...it, template: textOf(it.template) });
     const plan = planOf(old ? shown(old) : null, shown(spec));
@@ -82,7 +82,7 @@ export class Pools {
 
   /** Also ends a backoff, and forgets what earlier pods had. Returns what Kubernetes has against it for now. */
   async save(name: string, spec: PoolSpec, expected: Precondition): Promise<string[]> {
-    const warnings = await this.tryOut(name, spec);
+    const warnings = await this.dryRun(name, spec);
     this.checkArtifacts(spec);
     const revision = digest(textOf(spec.template), spec.capabilities, spec.tenants);
     const row = {
@@ -99,9 +99,9 @@ export class Pools {
       await lockConfiguration(tx);
       checkPrecondition(expected, await etagIn(tx, name), `The pool "${name}"`);
       await tx.upsert('pools', [{ name, ...row, createdAt: this.clock.now() }], overwriting(row));
-      await narrow(tx, name, { tenants: spec.tenants, sharing: await this.fleet.sharing(tx) });
+      await narrow(tx, name, { tenants: spec.tenants, sharing: await this.fleet.sharingTenants(tx) });
     });
-    this.fleet.changed(0);
+    this.fleet.announceChange(0);
     this.events.emit('pool.changed', {});
     return warnings;
   }
@@ -125,7 +125,7 @@ export class Pools {
   }
 
   /** Only a pod that is wrong in itself is refused: an outage or a full quota must not keep anyone from lowering `max`. */
-  private async tryOut(name: string, { template }: PoolSpec): Promise<string[]> {
+  private async dryRun(name: string, { template }: PoolSpec): Promise<string[]> {
     if (!this.cluster)
       throw new Problem(
         409,
@@ -133,7 +133,7 @@ export class Pools {
         'Pools are off. Set JSCHED_POOL_NAMESPACE on every instance, and restart them.',
       );
     try {
-      await this.launcher.tryOut(this.cluster, name, template);
+      await this.podLauncher.dryRun(this.cluster, name, template);
       return [];
     } catch (error) {
       if (!(error instanceof ClusterError)) throw error;

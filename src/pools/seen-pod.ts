@@ -2,7 +2,7 @@ import type { V1Pod } from '@kubernetes/client-node';
 import { oneLine } from '../platform/text/words';
 
 /** What Kubernetes says of one of our pods. */
-export interface SeenPod {
+export interface ObservedPod {
   name: string;
   namespace: string;
   uid: string;
@@ -17,22 +17,22 @@ export interface SeenPod {
   trouble: string | null;
 }
 
-const said = (...parts: (string | undefined)[]) => oneLine(parts.filter(Boolean).join(': '), 400);
+const joinParts = (...parts: (string | undefined)[]) => oneLine(parts.filter(Boolean).join(': '), 400);
 
 function troubleOf({ status = {} }: V1Pod): string | null {
   const unplaced = status.conditions?.find(({ type, status: value }) => type === 'PodScheduled' && value === 'False');
-  if (unplaced) return said('no node takes it', unplaced.message ?? unplaced.reason);
+  if (unplaced) return joinParts('no node takes it', unplaced.message ?? unplaced.reason);
   for (const { name, state } of [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])]) {
     const { waiting, terminated } = state ?? {};
     if (terminated?.exitCode)
-      return said(`its container ${name} exited with ${terminated.exitCode}`, terminated.reason);
+      return joinParts(`its container ${name} exited with ${terminated.exitCode}`, terminated.reason);
     if (waiting && waiting.reason !== 'PodInitializing')
-      return said(`its container ${name} waits`, waiting.reason, waiting.message);
+      return joinParts(`its container ${name} waits`, waiting.reason, waiting.message);
   }
   return status.phase === 'Pending' ? 'it is pending' : null;
 }
 
-export function seenPodOf(pod: V1Pod): SeenPod {
+export function observedPodOf(pod: V1Pod): ObservedPod {
   const {
     metadata: { name = '', namespace = '', uid = '', resourceVersion: version = '', deletionTimestamp } = {},
     status = {},
@@ -44,7 +44,7 @@ export function seenPodOf(pod: V1Pod): SeenPod {
     ({ type, status: value }) => type === 'DisruptionTarget' && value === 'True',
   );
   const evicted = status.reason === 'Evicted' ? status : disruption;
-  const ending = deleted ? 'was deleted' : said('has ended', status.message ?? trouble ?? undefined);
-  const loss = evicted ? said('was evicted', evicted.message) : ending;
+  const ending = deleted ? 'was deleted' : joinParts('has ended', status.message ?? trouble ?? undefined);
+  const loss = evicted ? joinParts('was evicted', evicted.message) : ending;
   return { name, namespace, uid, version, deleted, ended, loss: deleted || ended ? loss : null, trouble };
 }

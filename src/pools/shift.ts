@@ -6,16 +6,16 @@ import type { Retries } from '../platform/loops/retries';
 import type { Term } from '../platform/leadership/term';
 import { allOf } from '../platform/database/transaction';
 import { type Cluster, ClusterError } from './cluster';
-import type { Demand } from './demand';
-import { fateOf } from './fate';
-import type { Launcher } from './launcher';
-import type { PodLists } from './pod-lists';
-import type { PodMoves } from './pod-moves';
-import { isBusy, type Learned, type Member, membersThat, type Pool } from './pool';
-import type { PoolStore } from './pool-store';
+import type { PoolDemandReader } from './demand';
+import { nextPodAction } from './fate';
+import type { PodLauncher } from './launcher';
+import type { PodObserver } from './pod-lists';
+import type { PodLifecycle } from './pod-moves';
+import { isBusyPod, type LearnedTraits, type PoolMember, membersInState, type PoolState } from './pool';
+import type { PoolReader } from './pool-store';
 import type { RetiredPods } from './retired-pods';
-import type { SeenPod } from './seen-pod';
-import { allowanceOf, type Need, sizingOf } from './sizing';
+import type { ObservedPod } from './seen-pod';
+import { allowedStartsOf, type PoolDemand, sizingOf } from './sizing';
 
 /** A shorter silence of Kubernetes is not worth telling. */
 const OUTAGE_MS = 3000;
@@ -24,16 +24,16 @@ const OVERLAP_MS = 3000;
 /** After working out the need, the leader rests this many times as long, but not for long after a store has stalled. */
 const REST = 10;
 const MOST_REST_MS = 5000;
-const NO_NEED: Need = { used: new Set(), more: 0 };
+const NO_NEED: PoolDemand = { used: new Set(), more: 0 };
 
 export interface ShiftTools {
   cluster: Cluster;
-  list: PodLists;
+  list: PodObserver;
   retries: Retries;
-  store: PoolStore;
-  demand: Demand;
-  launcher: Launcher;
-  moves: PodMoves;
+  store: PoolReader;
+  demand: PoolDemandReader;
+  launcher: PodLauncher;
+  moves: PodLifecycle;
   retired: RetiredPods;
   events: EventCenter;
   clock: Clock;
@@ -42,7 +42,7 @@ export interface ShiftTools {
 }
 
 /** Keeps the pools for one term. All that a successor needs is in the rows and on the pods. */
-export class Shift {
+export class PoolReconciler {
   /** When each pod last had a build. A new leader counts from its own start. */
   private usedAt = new Map<string, number>();
   private lookedAt: Date;
@@ -100,22 +100,22 @@ export class Shift {
     return result;
   }
 
-  private async follow(pool: Pool, member: Member, pod?: SeenPod): Promise<boolean> {
+  private async follow(pool: PoolState, member: PoolMember, pod?: ObservedPod): Promise<boolean> {
     const { moves, clock } = this.tools;
     const seen = pod && { uid: pod.uid, note: pod.trouble };
     if (seen && (seen.uid !== member.uid || seen.note !== member.note)) await moves.record(this.term, member, seen);
-    const fate = fateOf({ ...member, ...seen }, pod, pool, clock.now().getTime());
-    return fate !== null && moves.follow(this.term, pool, member, fate);
+    const fate = nextPodAction({ ...member, ...seen }, pod, pool, clock.now().getTime());
+    return fate !== null && moves.apply(this.term, pool, member, fate);
   }
 
-  private async keepUp(pool: Pool): Promise<void> {
+  private async keepUp(pool: PoolState): Promise<void> {
     const { name, revision } = pool;
     if (pool.closing && pool.members.length === 0)
       await this.write('DELETE FROM pools WHERE name = ? AND closing', [name]);
-    const sample = membersThat(pool, 'idle', 'busy').findLast((member) => member.revision === revision)?.joined;
+    const sample = membersInState(pool, 'idle', 'busy').findLast((member) => member.revision === revision)?.joined;
     if (!sample) return;
     const { executors, plugins, inventory, reported } = sample;
-    const learned: Learned = { executors, plugins, inventory, reported };
+    const learned: LearnedTraits = { executors, plugins, inventory, reported };
     if (isDeepStrictEqual(learned, pool.learned)) return;
     pool.learned = learned;
     await this.write('UPDATE pools SET learned = ? WHERE name = ? AND revision = ?', [
@@ -125,49 +125,49 @@ export class Shift {
     ]);
   }
 
-  private async resize(pools: Pool[]): Promise<void> {
+  private async resize(pools: PoolState[]): Promise<void> {
     const { demand, moves, launcher, cluster, list, clock, backoffMs } = this.tools;
     const began = performance.now();
     if (began < this.restUntil) return;
     const now = clock.now().getTime();
-    const allowance = (pool: Pool) => allowanceOf(pool, now, backoffMs);
-    const needs = await demand.of(pools, allowance);
+    const allowance = (pool: PoolState) => allowedStartsOf(pool, now, backoffMs);
+    const needs = await demand.read(pools, allowance);
     this.restUntil = performance.now() + Math.min(REST * (performance.now() - began), MOST_REST_MS);
     if (!needs) return;
     await this.noteUse(pools, needs);
-    const idleMs = ({ name }: Member) => began - (this.usedAt.get(name) ?? began);
+    const idleMs = ({ name }: PoolMember) => began - (this.usedAt.get(name) ?? began);
     for (const pool of pools) {
       await this.apart(`${pool.name}, when sizing it`, async () => {
         const { add, withdraw, drain } = sizingOf(pool, needs.get(pool) ?? NO_NEED, allowance(pool), idleMs);
         for (const member of withdraw) await moves.retire(this.term, member);
         for (const { member, reason } of drain) await moves.drain(this.term, member, reason);
         for (let made = 0; made < add && !this.term.closing; made++) {
-          if (!(await launcher.launch(this.term, cluster, pool).finally(() => list.forget()))) break;
+          if (!(await launcher.launch(this.term, cluster, pool).finally(() => list.invalidate()))) break;
         }
       });
     }
   }
 
-  private async noteUse(pools: Pool[], needs: Map<Pool, Need>): Promise<void> {
+  private async noteUse(pools: PoolState[], needs: Map<PoolState, PoolDemand>): Promise<void> {
     const { store, clock } = this.tools;
     const [since, now] = [new Date(this.lookedAt.getTime() - OVERLAP_MS), clock.now()];
     const ends = await store.lastEnds(since);
     this.lookedAt = now;
     const at = performance.now();
-    const usedAt = (pool: Pool, member: Member) => {
-      if (!member.readyAt || isBusy(member) || needs.get(pool)?.used.has(member.name)) return at;
+    const usedAt = (pool: PoolState, member: PoolMember) => {
+      if (!member.readyAt || isBusyPod(member) || needs.get(pool)?.used.has(member.name)) return at;
       const ended = ends.get(member.joined?.id ?? 0);
       return Math.max(this.usedAt.get(member.name) ?? at, ended ? at - clock.msSince(ended) : 0);
     };
     this.usedAt = new Map(pools.flatMap((pool) => pool.members.map((member) => [member.name, usedAt(pool, member)])));
   }
 
-  private async remove(pod: SeenPod): Promise<void> {
+  private async remove(pod: ObservedPod): Promise<void> {
     const { cluster, list, log } = this.tools;
     await cluster
-      .in(pod.namespace)
+      .inNamespace(pod.namespace)
       .delete(pod)
-      .finally(() => list.forget());
+      .finally(() => list.invalidate());
     log.info('a pod was deleted', { pod: pod.name });
   }
 

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { AlertSettings } from '../alerts/alert-settings';
-import type { Finding, Words } from '../alerts/condition';
-import { Conditions } from '../alerts/conditions';
+import type { AlertFinding, AlertText } from '../alerts/condition';
+import { AlertEvaluator } from '../alerts/conditions';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import { counted, countedUpTo, durationText } from '../platform/text/words';
@@ -19,12 +19,12 @@ export const isBacklog = (overdue: number, limit: number, alerted: boolean): boo
 @Injectable()
 export class BacklogAlerts {
   constructor(
-    conditions: Conditions,
+    alertEvaluator: AlertEvaluator,
     private readonly database: Database,
     private readonly settings: AlertSettings,
     private readonly clock: Clock,
   ) {
-    conditions.watch({
+    alertEvaluator.register({
       kind: 'queue.backlog',
       everyMs: 2000,
       find: (open) => this.find(open.size > 0),
@@ -36,7 +36,7 @@ export class BacklogAlerts {
   }
 
   /** Reads no more builds than twice the limit, however many wait. */
-  private async find(alerted: boolean): Promise<Finding[]> {
+  private async find(alerted: boolean): Promise<AlertFinding[]> {
     const { JSCHED_ALERT_BACKLOG_BUILDS: limit, JSCHED_ALERT_BACKLOG_AFTER_MS: afterMs } = this.settings.env;
     const [overdue] = await this.database.rows<{ count: number; since: Date }>(
       `SELECT COUNT(*) AS count, MIN(createdAt) AS since FROM (${oldest(true)} UNION ALL ${oldest(false)}) oldest
@@ -47,7 +47,7 @@ export class BacklogAlerts {
     return [{ subject: 'queue', name: 'queue', describe: () => this.describe(overdue.since) }];
   }
 
-  private async describe(since: Date): Promise<Words> {
+  private async describe(since: Date): Promise<AlertText> {
     const { JSCHED_ALERT_BACKLOG_BUILDS: limit, JSCHED_ALERT_BACKLOG_AFTER_MS: afterMs } = this.settings.env;
     const [waiting] = await this.database.rows<{ count: number }>(
       `SELECT COUNT(*) AS count FROM (SELECT 1 FROM builds FORCE INDEX (spill) WHERE status = 'queued' LIMIT ?) waiting`,

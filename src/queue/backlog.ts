@@ -2,37 +2,37 @@ import { Database } from '../platform/database/database';
 import { groupBy } from '../platform/util/group-by';
 import { Term } from '../platform/leadership/term';
 import { HotWindow } from './hot-window';
-import type { Lane, Waiter } from './lane';
-import { LaneBook } from './lane-book';
-import { Lanes } from './lanes';
+import type { Lane, QueuedBuild } from './lane';
+import { LaneHeadCache } from './lane-book';
+import { LaneReader } from './lanes';
 
-export const FILL_MS = 250;
+export const PROMOTE_INTERVAL_MS = 250;
 /** Dispatch waits for a filling, and each lane in it costs a call to Redis. */
 const MOST_RISING = { builds: 1000, lanes: 50 };
 const QUEUED = "status = 'queued'";
 
 /** The leader's way to the waiting builds, hot or spilled. It serves one caller at a time, for one generation. */
-export class Backlog {
+export class TieredQueue {
   private left: { lane: string; buildId: number }[] = [];
   private filledAt = -Infinity;
 
   constructor(
     private readonly term: Term,
-    private readonly book: LaneBook,
+    private readonly book: LaneHeadCache,
     private readonly window: HotWindow,
     private readonly database: Database,
-    private readonly stored: Lanes,
+    private readonly stored: LaneReader,
     private readonly threshold: number,
   ) {}
 
   /** The build no longer waits in the lane. */
-  forget(lane: string, buildId: number): void {
+  buildLeft(lane: string, buildId: number): void {
     this.left.push({ lane, buildId });
-    this.book.touch(lane);
+    this.book.invalidate(lane);
   }
 
   /** The lane has no builds any more. */
-  lose(lane: string): void {
+  laneEmptied(lane: string): void {
     this.left.push({ lane, buildId: 0 });
   }
 
@@ -41,7 +41,7 @@ export class Backlog {
   }
 
   /** Brings the heads up to date, and takes what has left out of the window. */
-  async survey(): Promise<void> {
+  async refresh(): Promise<void> {
     const left = this.left.splice(0);
     await this.book.refresh();
     await Promise.all(
@@ -50,20 +50,20 @@ export class Backlog {
   }
 
   /** The lane's oldest builds, whether they are hot or spilled. */
-  async oldest({ key, head }: Lane, count: number): Promise<Waiter[]> {
+  async oldestBuilds({ key, head }: Lane, count: number): Promise<QueuedBuild[]> {
     const { hotHead = Infinity, spilledHead = Infinity } = this.book.get(key) ?? {};
     let ids = await this.window.peek(key, count);
     if ((ids[0] ?? Infinity) !== hotHead) ids = (await this.relist(key)).slice(0, count);
-    const hot = ids.length === 1 && ids[0] === head.id ? [head] : await this.stored.stillIn(key, ids);
-    if (hot.length < ids.length) return this.stored.waiters(key, [true, false], count);
+    const hot = ids.length === 1 && ids[0] === head.id ? [head] : await this.stored.stillQueued(key, ids);
+    if (hot.length < ids.length) return this.stored.oldestBuilds(key, [true, false], count);
     if (spilledHead >= (hot[count - 1]?.id ?? Infinity)) return hot;
-    const spilled = await this.stored.waiters(key, [false], count);
+    const spilled = await this.stored.oldestBuilds(key, [false], count);
     return [...hot, ...spilled].sort((a, b) => a.id - b.id).slice(0, count);
   }
 
   /** Moves the oldest spilled builds up, as far as the threshold allows. Returns whether any did. */
-  async fill(): Promise<boolean> {
-    if (performance.now() - this.filledAt < FILL_MS || !this.book.hasSpilled) return false;
+  async promoteSpilled(): Promise<boolean> {
+    if (performance.now() - this.filledAt < PROMOTE_INTERVAL_MS || !this.book.hasSpilled) return false;
     this.filledAt = performance.now();
     const rising = await this.rising();
     if (rising.length === 0) return false;
@@ -75,7 +75,7 @@ export class Backlog {
     await Promise.all(
       [...groupBy(rising, (row) => row.lane)].map(([lane, rows]) => {
         const ids = rows.map(({ id }) => id);
-        this.book.touch(lane);
+        this.book.invalidate(lane);
         return this.window.follows(lane, Math.min(...ids)) ? this.window.append(lane, ids) : this.relist(lane);
       }),
     );
@@ -103,7 +103,7 @@ export class Backlog {
 
   /** For a rerun, which belongs at the front, and for a window that disagrees with the database. */
   private async relist(lane: string): Promise<number[]> {
-    const ids = (await this.stored.waiters(lane, [true], this.threshold)).map(({ id }) => id);
+    const ids = (await this.stored.oldestBuilds(lane, [true], this.threshold)).map(({ id }) => id);
     await this.window.drop(lane);
     if (ids.length > 0) await this.window.append(lane, ids);
     return ids;

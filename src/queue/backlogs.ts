@@ -4,28 +4,35 @@ import { RedisGeneration } from '../platform/redis/redis-generation';
 import { RedisConnection } from '../platform/redis/redis-connection';
 import { Settings } from '../platform/config/settings';
 import { Term } from '../platform/leadership/term';
-import { Backlog } from './backlog';
+import { TieredQueue } from './backlog';
 import { HotWindow } from './hot-window';
-import { LaneBook } from './lane-book';
-import { Lanes } from './lanes';
+import { LaneHeadCache } from './lane-book';
+import { LaneReader } from './lanes';
 
 @Injectable()
-export class Backlogs {
+export class TieredQueueFactory {
   constructor(
     private readonly database: Database,
     private readonly redis: RedisConnection,
-    private readonly lanes: Lanes,
-    private readonly book: LaneBook,
+    private readonly laneReader: LaneReader,
+    private readonly book: LaneHeadCache,
     private readonly settings: Settings,
   ) {}
 
   /** A new generation's window is empty, so every waiting build begins as spilled. */
-  async open(term: Term, generation: RedisGeneration): Promise<Backlog> {
+  async open(term: Term, generation: RedisGeneration): Promise<TieredQueue> {
     await term.transaction((tx) =>
       tx.execute("UPDATE builds FORCE INDEX (spill) SET hot = FALSE WHERE status = 'queued' AND hot = TRUE"),
     );
-    this.book.spillAll();
+    this.book.markAllSpilled();
     const window = new HotWindow(this.redis, generation);
-    return new Backlog(term, this.book, window, this.database, this.lanes, this.settings.env.JSCHED_QUEUE_THRESHOLD);
+    return new TieredQueue(
+      term,
+      this.book,
+      window,
+      this.database,
+      this.laneReader,
+      this.settings.env.JSCHED_QUEUE_THRESHOLD,
+    );
   }
 }

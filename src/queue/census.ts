@@ -22,7 +22,7 @@ const isCostly = (lanes: LaneCount[]) =>
 
 /** Counts the waiting builds by lane, on any instance. */
 @Injectable()
-export class BacklogCensus {
+export class BacklogCounter {
   private readonly counts: StaleWhileRevalidate<LaneCount[]>;
 
   constructor(
@@ -37,7 +37,7 @@ export class BacklogCensus {
   }
 
   /** Oldest head first. The counts of a large backlog may be a few seconds old. */
-  async lanes(): Promise<LaneCount[]> {
+  async byLane(): Promise<LaneCount[]> {
     return [...(await this.counts.get())];
   }
 

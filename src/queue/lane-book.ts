@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { LaneMemory, type LaneOwner } from './lane-memory';
-import { Lanes, type StoredLane } from './lanes';
+import { LaneMemoryBudget, type BudgetedLane } from './lane-memory';
+import { LaneReader, type StoredLane } from './lanes';
 
 /** This often a page of the lanes is read again, in case a nudge was missed. */
 const CHECK_MS = 2000;
@@ -20,13 +20,13 @@ const isSame = (a: StoredLane, b: StoredLane) =>
  * the backlog before it places. It serves one caller at a time.
  */
 @Injectable()
-export class LaneBook {
+export class LaneHeadCache {
   /** Told of a lane that is new, has another head or job, or is gone. */
   onChange: (key: string, lane?: StoredLane) => void = () => undefined;
   /** Told of the head of a lane that can't be read. It is read again with its page. */
   onUnreadable?: (buildId: number, error: unknown) => void;
   private readonly lanes = new Map<string, StoredLane>();
-  private readonly memory = new LaneMemory();
+  private readonly memory = new LaneMemoryBudget();
   private readonly spilled = new Set<string>();
   private touched = new Set<string>();
   private readonly touchedJobs = new Set<number>();
@@ -37,10 +37,10 @@ export class LaneBook {
   private checkedAt = performance.now();
   private checkedUpTo = '';
 
-  constructor(private readonly stored: Lanes) {}
+  constructor(private readonly stored: LaneReader) {}
 
   /** Since when it has been known to agree with the database, but for a nudge. Null at first, and after a doubt. */
-  get trustedSince(): number | null {
+  get inSyncSince(): number | null {
     return this.trustedAt;
   }
 
@@ -56,40 +56,40 @@ export class LaneBook {
     return this.lanes.get(key);
   }
 
-  touch(key: string): void {
+  invalidate(key: string): void {
     this.touched.add(key);
   }
 
   /** For a build that is being accepted. False if it would begin a lane, and its tenant has no room for one. */
-  reserve(lane: LaneOwner, requires: string): boolean {
+  reserveMemory(lane: BudgetedLane, requires: string): boolean {
     if (!this.memory.hasRoomFor(lane)) return false;
     // Reading it gives the room back, should the build not be stored.
-    if (this.memory.add(lane, requires)) this.touch(lane.key);
+    if (this.memory.add(lane, requires)) this.invalidate(lane.key);
     return true;
   }
 
-  touchJob(jobId: number): void {
+  invalidateJob(jobId: number): void {
     this.touchedJobs.add(jobId);
   }
 
   /** Any number of nudges may have been missed. */
-  doubt(): void {
+  invalidateAll(): void {
     this.doubted = true;
     this.trustedAt = null;
   }
 
   /** Returns whether the build may be its lane's head. One that is behind another is read when that leaves. */
-  receive(key: string, buildId: number): boolean {
+  noteNewBuild(key: string, buildId: number): boolean {
     const lane = this.lanes.get(key);
     // A read that is under way may find the lane empty, and be too early for the build.
     const isBehind = lane && !this.refreshing && buildId > lane.head.id;
     if (isBehind) this.enter({ ...lane, spilledHead: Math.min(lane.spilledHead, buildId) });
-    else this.touch(key);
+    else this.invalidate(key);
     return !isBehind;
   }
 
   /** The hot window has been emptied. */
-  spillAll(): void {
+  markAllSpilled(): void {
     for (const lane of this.lanes.values())
       if (lane.hotHead < Infinity) this.enter({ ...lane, hotHead: Infinity, spilledHead: lane.head.id });
   }
@@ -100,14 +100,14 @@ export class LaneBook {
       if (this.doubted || this.isDueForComparison()) await this.compareHeads();
       if (performance.now() - this.checkedAt > CHECK_MS) await this.turnPage();
       if (this.touchedJobs.size > 0)
-        for (const { key, job } of this.lanes.values()) if (this.touchedJobs.has(job.id)) this.touch(key);
+        for (const { key, job } of this.lanes.values()) if (this.touchedJobs.has(job.id)) this.invalidate(key);
       this.touchedJobs.clear();
       const keys = [...this.touched];
       this.touched = new Set();
       for (let from = 0; from < keys.length; from += 4 * PAGE) await this.read(keys.slice(from, from + 4 * PAGE));
       if (!this.doubted) this.trustedAt ??= performance.now();
     } catch (error) {
-      this.doubt();
+      this.invalidateAll();
       throw error;
     } finally {
       this.refreshing = false;
@@ -127,7 +127,7 @@ export class LaneBook {
     for (const key of this.lanes.keys()) if (!found.has(key)) this.drop(key);
     for (const [key, { hotHead, spilledHead }] of found) {
       const lane = this.lanes.get(key);
-      if (lane?.head.id !== Math.min(hotHead, spilledHead) || lane.job.disabled) this.touch(key);
+      if (lane?.head.id !== Math.min(hotHead, spilledHead) || lane.job.disabled) this.invalidate(key);
       else if (lane.hotHead !== hotHead || lane.spilledHead !== spilledHead)
         this.enter({ ...lane, hotHead, spilledHead });
     }
@@ -139,10 +139,11 @@ export class LaneBook {
     const keys = await this.stored.keysAfter(after, PAGE);
     const last = keys.length === PAGE ? keys.at(-1) : undefined;
     this.checkedUpTo = last ?? '';
-    for (const key of keys) this.touch(key);
-    for (const key of this.lanes.keys()) if (key > after && key <= (last ?? key)) this.touch(key);
+    for (const key of keys) this.invalidate(key);
+    for (const key of this.lanes.keys()) if (key > after && key <= (last ?? key)) this.invalidate(key);
     // An instance that dies after a commit has told nobody of its builds, and they should not wait for their page.
-    if (after || last) for (const key of await this.stored.keysOfNewest(2 * PAGE)) if (!this.get(key)) this.touch(key);
+    if (after || last)
+      for (const key of await this.stored.keysOfNewest(2 * PAGE)) if (!this.get(key)) this.invalidate(key);
   }
 
   private async read(keys: string[]): Promise<void> {

@@ -5,20 +5,20 @@ import type { Lane } from './lane';
 export const MAX_LANE_BYTES = 32 * MB;
 const BYTES_PER_LANE = KB;
 
-export type LaneOwner = Pick<Lane, 'key' | 'tenant' | 'version'>;
+export type BudgetedLane = Pick<Lane, 'key' | 'tenant' | 'version'>;
 
 /** Counts how much memory each tenant's lanes take. */
-export class LaneMemory {
+export class LaneMemoryBudget {
   private readonly lanes = new Map<string, { tenant: string; versionId: number; bytes: number }>();
   private readonly versions = new Map<number, { lanes: number; bytes: number }>();
   private readonly totals = new Map<string, number>();
 
-  hasRoomFor({ key, tenant }: LaneOwner): boolean {
+  hasRoomFor({ key, tenant }: BudgetedLane): boolean {
     return this.lanes.has(key) || (this.totals.get(tenant) ?? 0) < MAX_LANE_BYTES;
   }
 
   /** Returns whether it is new. `requirements` are in any form. */
-  add({ key, tenant, version }: LaneOwner, requirements: unknown): boolean {
+  add({ key, tenant, version }: BudgetedLane, requirements: unknown): boolean {
     if (this.lanes.has(key)) return false;
     const bytes = BYTES_PER_LANE + sizeOf(requirements);
     const shared = this.versions.get(version.id) ?? { lanes: 0, bytes: sizeOf(version) };

@@ -1,12 +1,12 @@
 import type { Events } from '../events/events';
-import type { Requires } from '../fleet/capabilities';
+import type { Requirements } from '../fleet/capabilities';
 import type { Need } from '../fleet/needs';
 import { Job, JobVersion } from '../jobs/job.entities';
 import { digest } from '../platform/crypto/digest';
 import { groupBy } from '../platform/util/group-by';
 
 /** A waiting build, and when it was accepted. */
-export interface Waiter {
+export interface QueuedBuild {
   id: number;
   since: number;
 }
@@ -21,13 +21,13 @@ export interface Lane {
   group: { key: string; name: string } | null;
   needs: Need[];
   /** Equal for lanes with equal needs. */
-  kind: string;
+  classKey: string;
   /** How long the job's builds take, as far as was known when the lane was read. */
   meanMs: number | null;
-  head: Waiter;
+  head: QueuedBuild;
 }
 
-export const laneKey = (versionId: number, priority: number, requires: Requires, group: string | null): string =>
+export const laneKey = (versionId: number, priority: number, requires: Requirements, group: string | null): string =>
   digest(versionId, priority, requires, ...(group ? [group] : []));
 
 /** Begins the key of a lane whose builds wait for a person after a restore. No digest does. */
@@ -37,7 +37,7 @@ export const isHeld = (key: string): boolean => key.startsWith(HELD);
 export const laneIf = (held: boolean, key: string): string => (held ? HELD + key.slice(HELD.length) : key);
 
 /** The payload of `build.received`. */
-export const arrivalOf = (builds: { id: number; lane: string }[]): Events['build.received'] => ({
+export const buildsReceivedPayload = (builds: { id: number; lane: string }[]): Events['build.received'] => ({
   firsts: [...groupBy(builds, ({ lane }) => lane)].map(([lane, alike]) => ({
     lane,
     buildId: Math.min(...alike.map(({ id }) => id)),

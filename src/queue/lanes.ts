@@ -1,17 +1,17 @@
 import { Injectable } from '@nestjs/common';
-import type { StoredBuild } from '../builds/build-views';
-import { meanOf } from '../builds/track-records';
-import { JobVersions } from '../jobs/job-versions';
+import type { BuildWithJob } from '../builds/build-views';
+import { meanDurationOf } from '../builds/track-records';
+import { JobVersionsService } from '../jobs/job-versions';
 import type { Job, JobVersion } from '../jobs/job.entities';
 import { needsOfBuild } from '../jobs/readiness';
 import { Database } from '../platform/database/database';
 import { digest } from '../platform/crypto/digest';
 import { groupBy } from '../platform/util/group-by';
 import { isDatabaseUnavailable } from '../platform/database/sql';
-import type { Lane, Waiter } from './lane';
+import type { Lane, QueuedBuild } from './lane';
 
 export type LaneRow = Pick<
-  StoredBuild,
+  BuildWithJob,
   | 'id'
   | 'lane'
   | 'tenant'
@@ -46,14 +46,17 @@ const headsIn = (rows: HeadRow[]): Heads => ({
   spilledHead: rows.find(({ hot }) => !hot)?.id ?? Infinity,
 });
 
-const waiterOf = ({ id, createdAt }: Pick<LaneRow, 'id' | 'createdAt'>): Waiter => ({ id, since: createdAt.getTime() });
+const waiterOf = ({ id, createdAt }: Pick<LaneRow, 'id' | 'createdAt'>): QueuedBuild => ({
+  id,
+  since: createdAt.getTime(),
+});
 
 /** Reads the lanes from the database, on any instance. */
 @Injectable()
-export class Lanes {
+export class LaneReader {
   constructor(
     private readonly database: Database,
-    private readonly versions: JobVersions,
+    private readonly versions: JobVersionsService,
   ) {}
 
   /**
@@ -79,8 +82,8 @@ export class Lanes {
       const first = heads.reduce((a, b) => (a.id < b.id ? a : b));
       try {
         lanes.push({
-          ...(await this.of(first, known?.get(key), versions.get(first.versionId))),
-          meanMs: meanOf(first.recent),
+          ...(await this.laneOf(first, known?.get(key), versions.get(first.versionId))),
+          meanMs: meanDurationOf(first.recent),
           ...headsIn(heads),
         });
       } catch (error) {
@@ -116,7 +119,7 @@ export class Lanes {
   }
 
   /** The build's lane, as if the build were its head. */
-  async of(build: LaneRow, known?: Lane, version?: JobVersion): Promise<Lane> {
+  async laneOf(build: LaneRow, known?: Lane, version?: JobVersion): Promise<Lane> {
     const { lane: key, tenant, priority, groupKey, groupName } = build;
     version ??= await this.versions.get(build.versionId);
     const needs = known?.needs ?? needsOfBuild(version, build.requires);
@@ -128,21 +131,21 @@ export class Lanes {
       priority,
       group: groupKey && groupName ? { key: groupKey, name: groupName } : null,
       needs,
-      kind: known?.kind ?? digest(needs),
+      classKey: known?.classKey ?? digest(needs),
       meanMs: null,
       head: waiterOf(build),
     };
   }
 
   /** The lane of a build that might be submitted at `now`, with no requirements or group of its own. */
-  next({ id, name, tenant, versionId, disabled }: Job, priority: number, now: Date): Promise<Lane> {
+  laneOfNextBuild({ id, name, tenant, versionId, disabled }: Job, priority: number, now: Date): Promise<Lane> {
     const job = { jobId: id, job: name, jobDisabled: Number(disabled), tenant, versionId };
     const build = { id: Infinity, lane: '', requires: '{}', groupKey: null, groupName: null, createdAt: now };
-    return this.of({ ...job, ...build, priority });
+    return this.laneOf({ ...job, ...build, priority });
   }
 
   /** The lane's oldest builds after `afterId`, among the hot ones, the spilled ones or both. */
-  async waiters(lane: string, hot: boolean[], count: number, afterId = 0): Promise<Waiter[]> {
+  async oldestBuilds(lane: string, hot: boolean[], count: number, afterId = 0): Promise<QueuedBuild[]> {
     const select = (isHot: boolean) =>
       this.database.rows<LaneRow>(
         `SELECT id, createdAt FROM builds FORCE INDEX (lanes)
@@ -155,7 +158,7 @@ export class Lanes {
   }
 
   /** Those of the builds that still wait in the lane. */
-  async stillIn(lane: string, ids: number[]): Promise<Waiter[]> {
+  async stillQueued(lane: string, ids: number[]): Promise<QueuedBuild[]> {
     if (ids.length === 0) return [];
     const rows = await this.database.rows<LaneRow>(
       "SELECT id, createdAt FROM builds FORCE INDEX (PRIMARY) WHERE id IN (?) AND status = 'queued' AND lane = ? ORDER BY id",
@@ -165,7 +168,7 @@ export class Lanes {
   }
 
   /** How many builds wait in the lanes, of those accepted before `beforeId`. */
-  async count(lanes: string[], beforeId = Number.MAX_SAFE_INTEGER): Promise<number> {
+  async countQueued(lanes: string[], beforeId = Number.MAX_SAFE_INTEGER): Promise<number> {
     if (lanes.length === 0) return 0;
     const [row] = await this.database.rows<{ count: number }>(
       `SELECT COUNT(*) AS count FROM builds FORCE INDEX (lanes)

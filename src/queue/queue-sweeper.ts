@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { BrokenBuilds } from '../builds/broken-builds';
-import { Lifecycle } from '../builds/lifecycle';
+import { BuildTerminator } from '../builds/broken-builds';
+import { BuildLifecycle } from '../builds/lifecycle';
 import { EventCenter } from '../events/event-center';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
@@ -20,8 +20,8 @@ export class QueueSweeper {
     loops: Loops,
     events: EventCenter,
     private readonly database: Database,
-    private readonly lifecycle: Lifecycle,
-    private readonly broken: BrokenBuilds,
+    private readonly buildLifecycle: BuildLifecycle,
+    private readonly broken: BuildTerminator,
     private readonly clock: Clock,
   ) {
     this.loop = loops.onLeader({ name: 'sweeping the queue', item: 'build', everyMs: 1000 }, (term) =>
@@ -42,7 +42,7 @@ export class QueueSweeper {
       ]);
       await this.loop.batch(
         builds,
-        ({ id }) => this.broken.item(term, id, 'take it out of the queue'),
+        ({ id }) => this.broken.asLoopItem(term, id, 'take it out of the queue'),
         (some) =>
           term.transaction(async (tx) => {
             for (const { id } of some) await end(tx, id);
@@ -51,13 +51,13 @@ export class QueueSweeper {
       if (builds.length === BATCH) this.loop.wake();
     };
     await each('SELECT id FROM builds b WHERE expiresAt <= ?', [this.clock.now()], (tx, id) =>
-      this.lifecycle.expire(tx, id),
+      this.buildLifecycle.expire(tx, id),
     );
     await each(
       `SELECT b.id FROM jobs j FORCE INDEX (by_name)
        STRAIGHT_JOIN builds b FORCE INDEX (by_outcome) ON b.jobId = j.id AND b.status = 'queued' WHERE j.nameKey IS NULL`,
       [],
-      (tx, id) => this.lifecycle.stop(tx, id, 'its job was deleted'),
+      (tx, id) => this.buildLifecycle.stop(tx, id, 'its job was deleted'),
     );
   }
 }

@@ -2,16 +2,24 @@ import { Module } from '@nestjs/common';
 import { BuildsModule } from '../builds/builds.module';
 import { JobsModule } from '../jobs/jobs.module';
 import { BacklogAlerts } from './backlog.alerts';
-import { Backlogs } from './backlogs';
-import { BacklogCensus } from './census';
-import { LaneBook } from './lane-book';
-import { Lanes } from './lanes';
+import { TieredQueueFactory } from './backlogs';
+import { BacklogCounter } from './census';
+import { LaneHeadCache } from './lane-book';
+import { LaneReader } from './lanes';
 import { QueueSweeper } from './queue-sweeper';
-import { Rulebook } from './rulebook';
+import { SchedulingConfigService } from './rulebook';
 
 @Module({
   imports: [BuildsModule, JobsModule],
-  providers: [BacklogAlerts, BacklogCensus, Backlogs, LaneBook, Lanes, QueueSweeper, Rulebook],
-  exports: [BacklogCensus, Backlogs, LaneBook, Lanes, Rulebook],
+  providers: [
+    BacklogAlerts,
+    BacklogCounter,
+    TieredQueueFactory,
+    LaneHeadCache,
+    LaneReader,
+    QueueSweeper,
+    SchedulingConfigService,
+  ],
+  exports: [BacklogCounter, TieredQueueFactory, LaneHeadCache, LaneReader, SchedulingConfigService],
 })
 export class QueueModule {}

@@ -6,11 +6,17 @@ import { Database } from '../platform/database/database';
 import { TtlCache } from '../platform/util/ttl-cache';
 import type { Transaction } from '../platform/database/transaction';
 import type { Quota } from '../gateway/tenants/quota';
-import { type Pause, Rules, type SchedulingSettings, settingsEtag, settingsInput } from './rules';
+import {
+  type Pause,
+  SchedulingConfig,
+  type SchedulingSettings,
+  schedulingSettingsEtag,
+  schedulingSettingsInput,
+} from './rules';
 
 /** The longest that a change made on another instance goes unseen while Redis is away. */
 const CACHE_MS = 1000;
-const DEFAULTS = settingsInput.parse({});
+const DEFAULTS = schedulingSettingsInput.parse({});
 
 const settingsIn = (row?: { settings: string }): SchedulingSettings => ({
   ...DEFAULTS,
@@ -21,8 +27,8 @@ export type PauseSubject = Pick<Pause, 'tenant' | 'jobId'>;
 
 /** Keeps the fleet's scheduling settings and its pauses, and reads them together with the tenants' quotas. */
 @Injectable()
-export class Rulebook {
-  private readonly cache = new TtlCache<null, Rules>(CACHE_MS);
+export class SchedulingConfigService {
+  private readonly cache = new TtlCache<null, SchedulingConfig>(CACHE_MS);
 
   constructor(
     private readonly database: Database,
@@ -32,12 +38,12 @@ export class Rulebook {
     events.on('rules.changed', () => this.cache.clear());
   }
 
-  current(): Promise<Rules> {
+  current(): Promise<SchedulingConfig> {
     return this.cache.get(null, () => this.read());
   }
 
   /** Straight from the database. The revision is read first, so it is never newer than the rest. */
-  async read(): Promise<Rules> {
+  async read(): Promise<SchedulingConfig> {
     const [row] = await this.database.rows<{ revision: number; settings: string }>('SELECT * FROM scheduling');
     const [tenants, pauses] = await Promise.all([
       this.database.rows<Quota & { name: string }>(
@@ -48,20 +54,25 @@ export class Rulebook {
          WHERE j.deletedAt IS NULL ORDER BY p.id`,
       ),
     ]);
-    return new Rules(row?.revision ?? 0, settingsIn(row), new Map(tenants.map((it) => [it.name, it])), pauses);
+    return new SchedulingConfig(
+      row?.revision ?? 0,
+      settingsIn(row),
+      new Map(tenants.map((it) => [it.name, it])),
+      pauses,
+    );
   }
 
   /** Whether the rules still hold. If so, a change to them waits for the transaction. */
-  async stillHold(tx: Transaction, { revision }: Rules): Promise<boolean> {
+  async lockIfCurrent(tx: Transaction, { revision }: SchedulingConfig): Promise<boolean> {
     const [row] = await tx.rows<{ revision: number }>('SELECT revision FROM scheduling LOCK IN SHARE MODE');
     if (row?.revision !== revision) this.cache.clear();
     return row?.revision === revision;
   }
 
-  save(settings: SchedulingSettings, expected: Precondition): Promise<void> {
+  saveSettings(settings: SchedulingSettings, expected: Precondition): Promise<void> {
     return this.change(async (tx) => {
       const [row] = await tx.rows<{ settings: string }>('SELECT settings FROM scheduling');
-      checkPrecondition(expected, settingsEtag(settingsIn(row)), 'The scheduling');
+      checkPrecondition(expected, schedulingSettingsEtag(settingsIn(row)), 'The scheduling');
       await tx.execute('UPDATE scheduling SET settings = ?', [JSON.stringify(settings)]);
     });
   }

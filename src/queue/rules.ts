@@ -5,7 +5,7 @@ import { policyInput, policyShown, type SchedulingPolicy } from '../jobs/schedul
 import type { JobVersion } from '../jobs/job.entities';
 import { NO_QUOTA, type Quota } from '../gateway/tenants/quota';
 
-export const settingsInput = z.strictObject({
+export const schedulingSettingsInput = z.strictObject({
   affinity: policyInput.affinity.default('prefer'),
   affinityWait: policyInput.affinityWait.default(0),
   warmUp: policyInput.warmUp.default(0),
@@ -16,15 +16,15 @@ export const settingsInput = z.strictObject({
   maxStarting: z.int().min(1).max(1000).default(8).describe('How many builds start on one controller at a time.'),
   backlogLimit: z.int().min(1).max(1_000_000_000).default(2_000_000).describe('How many builds may wait in all.'),
 });
-export const settingsShown = policyShown.extend({
+export const schedulingSettingsShown = policyShown.extend({
   lockShare: z.number(),
   maxStarting: z.number(),
   backlogLimit: z.number(),
 });
-export type SchedulingSettings = z.infer<typeof settingsShown>;
+export type SchedulingSettings = z.infer<typeof schedulingSettingsShown>;
 
-export const settingsEtag = (settings: SchedulingSettings): string =>
-  etagOf(settingsShown.keyof().options.map((field) => settings[field]));
+export const schedulingSettingsEtag = (settings: SchedulingSettings): string =>
+  etagOf(schedulingSettingsShown.keyof().options.map((field) => settings[field]));
 
 /** Without a tenant it is the fleet's, and without a job the tenant's. */
 export interface Pause {
@@ -38,7 +38,7 @@ export interface Pause {
 }
 
 /** All that operators have said about dispatch, as it stood at one moment. */
-export class Rules {
+export class SchedulingConfig {
   private readonly policies = new WeakMap<JobVersion, SchedulingPolicy>();
   private readonly pausesBySubject: Map<string | number | null, Pause>;
 
@@ -52,7 +52,7 @@ export class Rules {
   }
 
   /** Whether every job has the same policy under both, and every tenant the same quota. */
-  isLike(other: Rules): boolean {
+  hasSamePolicies(other: SchedulingConfig): boolean {
     return other === this || isDeepStrictEqual([this.settings, this.quotas], [other.settings, other.quotas]);
   }
 
@@ -61,13 +61,13 @@ export class Rules {
   }
 
   /** The widest pause that holds the job back. */
-  pauseOn(tenant: string, jobId: number): Pause | undefined {
+  pauseFor(tenant: string, jobId: number): Pause | undefined {
     const { pausesBySubject: pauses } = this;
     return pauses.get(null) ?? pauses.get(tenant) ?? pauses.get(jobId);
   }
 
   /** Of a build that names none. */
-  priorityOf(tenant: string, version: JobVersion): number {
+  defaultPriorityOf(tenant: string, version: JobVersion): number {
     return Math.min(this.policyOf(tenant, version).priority, this.quotaOf(tenant).maxPriority);
   }
 

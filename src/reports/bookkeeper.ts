@@ -2,18 +2,18 @@ import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
 import type { Loop } from '../platform/loops/loop';
 import { Loops } from '../platform/loops/loops';
-import { Capacity } from './capacity';
-import { Ledger } from './ledger';
+import { CapacityHistory } from './capacity';
+import { FactReader } from './ledger';
 import { CLOSED_ATTEMPTS, ENDED_BUILDS } from './sources';
 
 /** Writes down what reports are made from, while this instance leads. It keeps that off the way of a build. */
 @Injectable()
-export class Bookkeeper {
-  constructor(loops: Loops, events: EventCenter, ledger: Ledger, capacity: Capacity) {
+export class FactWriter {
+  constructor(loops: Loops, events: EventCenter, factReader: FactReader, capacity: CapacityHistory) {
     const counting: Loop = loops.onLeader({ name: 'counting builds', item: 'row', everyMs: 2000 }, async (term) => {
       const more = [
-        await ledger.count(term, CLOSED_ATTEMPTS, counting),
-        await ledger.count(term, ENDED_BUILDS, counting),
+        await factReader.count(term, CLOSED_ATTEMPTS, counting),
+        await factReader.count(term, ENDED_BUILDS, counting),
       ];
       if (more.includes(true)) counting.wake();
     });

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { Fleet } from '../fleet/fleet';
+import { FleetService } from '../fleet/fleet';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import type { Term } from '../platform/leadership/term';
-import { Names } from './names';
-import type { Window } from './periods';
+import { NameDictionary } from './names';
+import type { TimeWindow } from './periods';
 
 /** A row of `controller_spans`. */
 export interface Span {
@@ -20,15 +20,15 @@ const latest = (...times: (Date | null | undefined)[]) => new Date(Math.max(...t
 
 /** How many slots each controller had at each time, and when it was down. */
 @Injectable()
-export class Capacity {
+export class CapacityHistory {
   constructor(
     private readonly database: Database,
-    private readonly fleet: Fleet,
-    private readonly names: Names,
+    private readonly fleet: FleetService,
+    private readonly nameDictionary: NameDictionary,
     private readonly clock: Clock,
   ) {}
 
-  read({ since, until }: Window): Promise<Span[]> {
+  read({ since, until }: TimeWindow): Promise<Span[]> {
     return this.database.rows('SELECT * FROM controller_spans WHERE (until IS NULL OR until > ?) AND since < ?', [
       new Date(since),
       new Date(until),
@@ -40,7 +40,7 @@ export class Capacity {
     const spans = await this.database.rows<Span>('SELECT * FROM controller_spans WHERE until IS NULL');
     const open = new Map(spans.map((span) => [span.controller, span]));
     for (const { name, state, executors, downSince, createdAt } of await this.fleet.all()) {
-      const controller = await this.names.ofController(name);
+      const controller = await this.nameDictionary.controllerNumber(name);
       const down = state === 'down';
       const slots = down ? 0 : executors;
       const old = open.get(controller);

@@ -1,6 +1,6 @@
 import { type Options, stringify } from 'csv-stringify/sync';
 import { PERIODS } from './periods';
-import { FIGURES, type Report, type ReportName } from './reports.dto';
+import { FIGURES, type Report, type ReportKind } from './reports.dto';
 
 const FORMULA = /^[\s']*[=+\-@＝＋－＠]/u;
 /** No text can be cut into these in two ways, which keeps the time of a match in step with its length. */
@@ -22,7 +22,7 @@ const NAMES = new Set<unknown>(['tenant', 'job', 'controller', 'requirement']);
 const ROWS_AT_ONCE = 100;
 
 /** The file, in parts. */
-export function* csvOf(name: ReportName, { groupBy, items }: Report): Generator<string> {
+export function* csvOf(name: ReportKind, { groupBy, items }: Report): Generator<string> {
   const places = groupBy.map((dimension) => (PERIODS.some((period) => period === dimension) ? 'period' : dimension));
   // Spreadsheets know no zones, and read this as a date.
   const periodText = (iso: string) =>

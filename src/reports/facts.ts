@@ -7,7 +7,7 @@ import { DAY_MS } from '../platform/database/clock';
  */
 
 /** An attempt has the same code for the same word. */
-export const CODES = {
+export const STATUS_CODES = {
   queued: 0,
   starting: 1,
   running: 2,
@@ -53,7 +53,7 @@ export interface AttemptFact extends Fact {
   rerun: boolean;
 }
 
-export interface Series<Kind extends Fact> {
+export interface FactSeries<Kind extends Fact> {
   /** Also the table that its facts come from. */
   name: 'builds' | 'attempts';
   bytes: number;
@@ -70,7 +70,7 @@ function writeHead(view: DataView, at: number, { endedAt, jobId, controller, sta
   view.setUint8(at + 12, status);
 }
 
-export const BUILDS: Series<BuildFact> = {
+export const BUILD_SERIES: FactSeries<BuildFact> = {
   name: 'builds',
   bytes: 25,
   beganAt: ({ endedAt }) => endedAt,
@@ -94,7 +94,7 @@ export const BUILDS: Series<BuildFact> = {
   },
 };
 
-export const ATTEMPTS: Series<AttemptFact> = {
+export const ATTEMPT_SERIES: FactSeries<AttemptFact> = {
   name: 'attempts',
   bytes: 20,
   beganAt: ({ endedAt, heldMs }) => endedAt - heldMs,
@@ -120,7 +120,7 @@ export const ATTEMPTS: Series<AttemptFact> = {
   },
 };
 
-export function pack<Kind extends Fact>(series: Series<Kind>, facts: Kind[]): Buffer {
+export function packFacts<Kind extends Fact>(series: FactSeries<Kind>, facts: Kind[]): Buffer {
   const view = new DataView(new ArrayBuffer(facts.length * series.bytes));
   facts.forEach((fact, index) => series.write(view, index * series.bytes, fact));
   return Buffer.from(view.buffer);

@@ -3,7 +3,7 @@ import { SEEDED } from '../../test/support/property';
 import { DAY_MS } from '../platform/database/clock';
 import { asText } from './csv';
 import { Distribution } from './distribution';
-import { ATTEMPTS, BUILDS, pack } from './facts';
+import { ATTEMPT_SERIES, BUILD_SERIES, packFacts } from './facts';
 import { PERIODS, Periods, windowOf } from './periods';
 
 describe('a distribution', () => {
@@ -107,10 +107,10 @@ describe('text for a spreadsheet', () => {
 describe('stored facts', () => {
   const head = { endedAt: 3 * DAY_MS + 1, jobId: 2, controller: 3, status: 4 };
   it.each([
-    [BUILDS, { ...head, requirement: 5, waitMs: 6, durationMs: -1 }, '0500000006000000ffffffff'],
-    [ATTEMPTS, { ...head, heldMs: 5, slots: 6, ran: true, warm: false, rerun: true }, '05000000060005'],
+    [BUILD_SERIES, { ...head, requirement: 5, waitMs: 6, durationMs: -1 }, '0500000006000000ffffffff'],
+    [ATTEMPT_SERIES, { ...head, heldMs: 5, slots: 6, ran: true, warm: false, rerun: true }, '05000000060005'],
   ])('keep their layout: %#', (series, fact, tail) => {
-    const bytes = pack(series, [fact]);
+    const bytes = packFacts(series, [fact]);
     expect(bytes.toString('hex')).toBe(`01000000020000000300000004${tail}`);
     expect(series.read(new DataView(bytes.buffer), 0, 3 * DAY_MS)).toEqual(fact);
   });

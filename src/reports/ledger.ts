@@ -7,10 +7,10 @@ import { groupBy } from '../platform/util/group-by';
 import type { Retries } from '../platform/loops/retries';
 import type { Term } from '../platform/leadership/term';
 import type { Transaction } from '../platform/database/transaction';
-import { type Fact, pack, type Series } from './facts';
-import { Names } from './names';
-import type { Window } from './periods';
-import type { Source } from './sources';
+import { type Fact, packFacts, type FactSeries } from './facts';
+import { NameDictionary } from './names';
+import type { TimeWindow } from './periods';
+import type { FactSource } from './sources';
 
 /** A block takes no more facts once it has this many, as each addition writes all of it again. */
 const FULL = 2000;
@@ -27,17 +27,17 @@ interface Block {
 }
 
 /** The facts of one moment, each once. They can be gone through any number of times. */
-export interface Facts<Kind extends Fact> {
+export interface FactSnapshot<Kind extends Fact> {
   complete: boolean;
   /** May give some from outside the window too. */
-  each(take: (fact: Kind) => void): Promise<void>;
+  forEach(take: (fact: Kind) => void): Promise<void>;
 }
 
 const dayOf = (time: number) => Math.floor(time / DAY_MS);
 
 /** A few bytes for every build and attempt there ever was, packed so that a report can read a million of them. */
 @Injectable()
-export class Ledger {
+export class FactReader {
   /** Full blocks never change, and a page asks for several reports of the same days. */
   private readonly kept = new LRUCache<number, Buffer>({
     maxSize: KEPT_MB * 2 ** 20,
@@ -48,12 +48,12 @@ export class Ledger {
 
   constructor(
     private readonly database: Database,
-    private readonly names: Names,
+    private readonly nameDictionary: NameDictionary,
     private readonly clock: Clock,
   ) {}
 
   /** Counts a batch of rows. Returns whether more may be left. */
-  async count<Kind extends Fact, Row>(term: Term, source: Source<Kind, Row>, retries: Retries): Promise<boolean> {
+  async count<Kind extends Fact, Row>(term: Term, source: FactSource<Kind, Row>, retries: Retries): Promise<boolean> {
     const rows = await this.database.rows<Row & { id: number }>(source.uncounted, [BATCH + retries.setAside.length]);
     const itemOf = ({ id }: { id: number }) => ({ id: `${id} of ${source.series.name}` });
     const due = rows.filter((row) => !retries.isSetAside(itemOf(row).id));
@@ -61,7 +61,11 @@ export class Ledger {
     return due.length >= BATCH;
   }
 
-  private async pack<Kind extends Fact, Row>(term: Term, source: Source<Kind, Row>, rows: (Row & { id: number })[]) {
+  private async pack<Kind extends Fact, Row>(
+    term: Term,
+    source: FactSource<Kind, Row>,
+    rows: (Row & { id: number })[],
+  ) {
     const { series } = source;
     const facts = await this.factsOf(source, rows);
     await term.transaction(async (tx) => {
@@ -75,7 +79,10 @@ export class Ledger {
     });
   }
 
-  async read<Kind extends Fact, Row>(source: Source<Kind, Row>, { since, until }: Window): Promise<Facts<Kind>> {
+  async read<Kind extends Fact, Row>(
+    source: FactSource<Kind, Row>,
+    { since, until }: TimeWindow,
+  ): Promise<FactSnapshot<Kind>> {
     const { series } = source;
     const now = this.clock.now();
     // Blocks only grow, so their counts stand for what they held at the moment at which the rows were read.
@@ -93,21 +100,21 @@ export class Ledger {
     const recent = await this.factsOf(source, rows, now);
     return {
       complete: rows.length < MOST_UNCOUNTED,
-      each: async (take) => {
+      forEach: async (take) => {
         await this.scan(series, blocks, take);
         for (const fact of recent) take(fact);
       },
     };
   }
 
-  private async factsOf<Kind extends Fact, Row>(source: Source<Kind, Row>, rows: Row[], now = this.clock.now()) {
+  private async factsOf<Kind extends Fact, Row>(source: FactSource<Kind, Row>, rows: Row[], now = this.clock.now()) {
     const facts: Kind[] = [];
-    for (const row of rows) facts.push(await source.factOf(row, this.names, now));
+    for (const row of rows) facts.push(await source.factOf(row, this.nameDictionary, now));
     return facts;
   }
 
   /** Lets other work in after each block, and has the next blocks read meanwhile. */
-  private async scan<Kind extends Fact>(series: Series<Kind>, blocks: Block[], take: (fact: Kind) => void) {
+  private async scan<Kind extends Fact>(series: FactSeries<Kind>, blocks: Block[], take: (fact: Kind) => void) {
     let loading = this.load(blocks.slice(0, BLOCKS_AT_ONCE));
     for (let next = BLOCKS_AT_ONCE; next < blocks.length + BLOCKS_AT_ONCE; next += BLOCKS_AT_ONCE) {
       const loaded = await loading;
@@ -139,9 +146,9 @@ export class Ledger {
   }
 }
 
-async function append<Kind extends Fact>(tx: Transaction, series: Series<Kind>, day: number, facts: Kind[]) {
+async function append<Kind extends Fact>(tx: Transaction, series: FactSeries<Kind>, day: number, facts: Kind[]) {
   const earliest = new Date(Math.min(...facts.map((fact) => series.beganAt(fact))));
-  const bytes = pack(series, facts);
+  const bytes = packFacts(series, facts);
   const added = await tx.execute(
     `UPDATE report_blocks SET facts = CONCAT(facts, ?), count = count + ?, earliest = LEAST(earliest, CAST(? AS DATETIME(3)))
      WHERE series = ? AND day = ? AND count < ${FULL} LIMIT 1`,

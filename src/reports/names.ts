@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Need } from '../fleet/needs';
 import { jobNameKey } from '../jenkins/job-name';
-import { JobVersions } from '../jobs/job-versions';
+import { JobVersionsService } from '../jobs/job-versions';
 import { needsOfBuild } from '../jobs/readiness';
 import { Database } from '../platform/database/database';
 import { digest } from '../platform/crypto/digest';
@@ -9,7 +9,7 @@ import { TtlCache } from '../platform/util/ttl-cache';
 
 const CACHE_MS = 60_000;
 
-export interface Dictionary {
+export interface NamesByNumber {
   /** Above every number. */
   size: number;
   controllers: Map<number, string>;
@@ -18,26 +18,26 @@ export interface Dictionary {
 
 /** Gives controllers and requirements their numbers in facts. A controller that returns under its name keeps its history. */
 @Injectable()
-export class Names {
+export class NameDictionary {
   private readonly numbers = new TtlCache<string, number>(CACHE_MS);
 
   constructor(
     private readonly database: Database,
-    private readonly versions: JobVersions,
+    private readonly versions: JobVersionsService,
   ) {}
 
-  ofController(name: string): Promise<number> {
+  controllerNumber(name: string): Promise<number> {
     return this.numbers.get(`controller ${name}`, () => this.numberOf('controller', jobNameKey(name), name));
   }
 
-  ofRequirement({ versionId, requires }: { versionId: number; requires: string }): Promise<number> {
+  requirementNumber({ versionId, requires }: { versionId: number; requires: string }): Promise<number> {
     return this.numbers.get(`${versionId} ${requires}`, async () => {
       const text = JSON.stringify(needsOfBuild(await this.versions.get(versionId), requires));
       return this.numberOf('requirement', text, text);
     });
   }
 
-  async all(): Promise<Dictionary> {
+  async readAll(): Promise<NamesByNumber> {
     const rows = await this.database.rows<{ id: number; kind: string; text: string }>(
       'SELECT id, kind, text FROM report_names ORDER BY id',
     );

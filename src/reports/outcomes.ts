@@ -1,17 +1,17 @@
 import { Distribution } from './distribution';
-import { type BuildFact, CODES } from './facts';
-import type { Question } from './question';
-import { Table } from './table';
+import { type BuildFact, STATUS_CODES } from './facts';
+import type { ReportInput } from './question';
+import { ReportTable } from './table';
 
 /** What became of some builds. */
-export class Outcomes {
+export class BuildTally {
   builds = 0;
   readonly durations = new Distribution();
   readonly waits = new Distribution();
-  private readonly byStatus = Object.values(CODES).map(() => 0);
+  private readonly byStatus = Object.values(STATUS_CODES).map(() => 0);
 
-  static of(rows: { cell: Outcomes }[]): Outcomes {
-    const total = new Outcomes();
+  static sumOf(rows: { cell: BuildTally }[]): BuildTally {
+    const total = new BuildTally();
     for (const { cell } of rows) {
       total.builds += cell.builds;
       total.durations.merge(cell.durations);
@@ -22,12 +22,12 @@ export class Outcomes {
   }
 
   /** An abort says nothing about a job, so rates leave it out. */
-  get judged(): number {
+  get notAborted(): number {
     return this.builds - this.count('aborted');
   }
 
-  count(status: keyof typeof CODES): number {
-    return this.byStatus[CODES[status]] as number;
+  count(status: keyof typeof STATUS_CODES): number {
+    return this.byStatus[STATUS_CODES[status]] as number;
   }
 
   add(status: number): void {
@@ -37,12 +37,12 @@ export class Outcomes {
 }
 
 /** Times cost more than counts, so a report says which it needs. */
-export async function tabulate(
-  { facts, scope, periods, grouping }: Question<BuildFact>,
+export async function tallyBuilds(
+  { facts, scope, periods, grouping }: ReportInput<BuildFact>,
   { durations = false, waits = false } = {},
-): Promise<Table<Outcomes>> {
-  const table = new Table(scope, periods, grouping, () => new Outcomes());
-  await facts.each(({ endedAt, jobId, controller, requirement, status, durationMs, waitMs }) => {
+): Promise<ReportTable<BuildTally>> {
+  const table = new ReportTable(scope, periods, grouping, () => new BuildTally());
+  await facts.forEach(({ endedAt, jobId, controller, requirement, status, durationMs, waitMs }) => {
     const cell = table.cellOf(periods.indexOf(endedAt), jobId, controller, requirement);
     cell?.add(status);
     if (durations && durationMs >= 0) cell?.durations.add(durationMs);

@@ -9,7 +9,7 @@ const DEFAULT_DAYS = 30;
 const BACK = { m: 'minutes', h: 'hours', d: 'days' } as const;
 
 /** In milliseconds. `until` is not part of it. */
-export interface Window {
+export interface TimeWindow {
   since: number;
   until: number;
 }
@@ -40,7 +40,7 @@ function momentIn(field: string, text: string, now: DateTime): DateTime {
   throw Problem.field(field, `must be a time from 1970 on, such as ${forms}; in a URL, write "+" as %2B`);
 }
 
-export function windowOf(asked: { since?: string; until?: string; timeZone: string }, now: Date): Window {
+export function windowOf(asked: { since?: string; until?: string; timeZone: string }, now: Date): TimeWindow {
   const present = DateTime.fromJSDate(now, { zone: zoneNamed(asked.timeZone) });
   const until = asked.until ? momentIn('until', asked.until, present) : present.plus(1);
   const since = asked.since ? momentIn('since', asked.since, present) : daysUpTo(until.minus(1), DEFAULT_DAYS);
@@ -56,7 +56,7 @@ export class Periods {
   private readonly cuts: number[];
   private latest = 0;
 
-  constructor({ since, until }: Window, period?: Period, timeZone = 'UTC') {
+  constructor({ since, until }: TimeWindow, period?: Period, timeZone = 'UTC') {
     this.cuts = [since];
     if (period) {
       const first = DateTime.fromMillis(since, { zone: zoneNamed(timeZone) }).startOf(period);

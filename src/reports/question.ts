@@ -1,13 +1,13 @@
 import type { Fact } from './facts';
-import type { Facts } from './ledger';
+import type { FactSnapshot } from './ledger';
 import type { Periods } from './periods';
-import type { Scope } from './scope';
+import type { ReportScope } from './scope';
 import type { Grouping } from './table';
 
 /** All that a report is worked out from. */
-export interface Question<Kind extends Fact> {
-  facts: Facts<Kind>;
-  scope: Scope;
+export interface ReportInput<Kind extends Fact> {
+  facts: FactSnapshot<Kind>;
+  scope: ReportScope;
   periods: Periods;
   grouping: Grouping;
   now: number;

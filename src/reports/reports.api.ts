@@ -5,7 +5,7 @@ import { type Caller, CurrentCaller } from '../gateway/http/caller';
 import { jsonText, textStream } from '../gateway/http/streamed-responses';
 import { Route } from '../gateway/http/route';
 import { csvOf } from './csv';
-import { Reports } from './reports';
+import { ReportsService } from './reports';
 import {
   BuildsReport,
   FailingReport,
@@ -15,17 +15,17 @@ import {
   SlowingReport,
   TimesReport,
   UtilisationReport,
-  type ReportName,
+  type ReportKind,
   ReportQuery,
 } from './reports.dto';
 
-const ReportRoute = (name: ReportName, answers: Type, summary: string) =>
+const ReportRoute = (name: ReportKind, answers: Type, summary: string) =>
   applyDecorators(Get(name), Route({ id: `report.${name}`, access: 'viewer', summary, answers }));
 
 @ApiTags('reports')
 @Controller('api/v1/reports')
 export class ReportsApi {
-  constructor(private readonly reports: Reports) {}
+  constructor(private readonly reports: ReportsService) {}
 
   @ReportRoute('builds', BuildsReport, 'Count the builds that ended, by status, with their success rate')
   builds(@CurrentCaller() caller: Caller, @Query() query: ReportQuery, @Res() reply: FastifyReply) {
@@ -67,7 +67,7 @@ export class ReportsApi {
     return this.answer('reliability', caller, query, reply);
   }
 
-  private async answer(name: ReportName, caller: Caller, query: ReportQuery, reply: FastifyReply): Promise<void> {
+  private async answer(name: ReportKind, caller: Caller, query: ReportQuery, reply: FastifyReply): Promise<void> {
     const report = await this.reports.make(name, caller, query);
     const format = query.format ?? (reply.request.headers.accept?.startsWith('text/csv') ? 'csv' : 'json');
     void reply.header('vary', 'accept');

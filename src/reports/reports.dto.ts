@@ -5,7 +5,7 @@ import { PERIODS, isTimeZone } from './periods';
 
 export const DIMENSIONS = [...PERIODS, 'tenant', 'job', 'controller'] as const;
 
-export const MOST_ROWS = 20_000;
+export const MAX_REPORT_ROWS = 20_000;
 
 const MOMENT = 'A day or a time in timeZone (2030-01-31, 2030-01-31T09:00), a time with its zone, or 7d or 12h ago.';
 const moment = z.string().trim().max(40).optional();
@@ -44,7 +44,7 @@ export class ReportQuery extends dtoOf(
       .refine((names) => names.filter(isPeriod).length <= 1, `may name only one of ${PERIODS.join(', ')}`)
       .optional()
       .describe(`Any of ${DIMENSIONS.join(', ')}, separated by commas; or none. Each report has its default.`),
-    limit: wholeNumber(1, MOST_ROWS)
+    limit: wholeNumber(1, MAX_REPORT_ROWS)
       .optional()
       .describe('Rows. By default 20 for a ranking of jobs, and all otherwise.'),
     format: z
@@ -63,7 +63,7 @@ const place = z.object({
   controller: z.string().nullable().optional().describe('Null for builds that ended without one.'),
   requirement: z.string().optional().describe('What the builds ask of a controller; "any" if nothing.'),
 });
-export type Place = z.infer<typeof place>;
+export type RowLabels = z.infer<typeof place>;
 
 const count = z.number();
 const seconds = z.number().nullable();
@@ -125,8 +125,8 @@ export const FIGURES = {
     downSeconds: seconds,
   }),
 };
-export type ReportName = keyof typeof FIGURES;
-export type Figures<Name extends ReportName> = z.infer<(typeof FIGURES)[Name]>;
+export type ReportKind = keyof typeof FIGURES;
+export type Figures<Name extends ReportKind> = z.infer<(typeof FIGURES)[Name]>;
 
 const heading = z.object({
   since: time,
@@ -137,12 +137,12 @@ const heading = z.object({
   more: z.boolean().describe('The limit left rows out.'),
 });
 
-export interface Findings<Row> {
+export interface ReportRows<Row> {
   /** Of all that the filters let through, whatever the rows show. */
   total: Row;
-  items: (Place & Row)[];
+  items: (RowLabels & Row)[];
 }
-export type Report<Row = object> = z.infer<typeof heading> & Findings<Row>;
+export type Report<Row = object> = z.infer<typeof heading> & ReportRows<Row>;
 
 const reportOf = <Shape extends z.ZodRawShape>(figures: z.ZodObject<Shape>) =>
   dtoOf(heading.extend({ total: figures, items: z.array(place.extend(figures.shape)) }));

@@ -2,17 +2,17 @@ import { Module } from '@nestjs/common';
 import { FleetModule } from '../fleet/fleet.module';
 import { JobsModule } from '../jobs/jobs.module';
 import { QueueModule } from '../queue/queue.module';
-import { Bookkeeper } from './bookkeeper';
-import { Capacity } from './capacity';
-import { Ledger } from './ledger';
-import { Names } from './names';
-import { Reports } from './reports';
+import { FactWriter } from './bookkeeper';
+import { CapacityHistory } from './capacity';
+import { FactReader } from './ledger';
+import { NameDictionary } from './names';
+import { ReportsService } from './reports';
 import { ReportsApi } from './reports.api';
-import { Scopes } from './scope';
+import { ScopeResolver } from './scope';
 
 @Module({
   imports: [FleetModule, JobsModule, QueueModule],
   controllers: [ReportsApi],
-  providers: [Bookkeeper, Capacity, Ledger, Names, Reports, Scopes],
+  providers: [FactWriter, CapacityHistory, FactReader, NameDictionary, ReportsService, ScopeResolver],
 })
 export class ReportsModule {}

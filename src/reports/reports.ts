@@ -1,33 +1,33 @@
 import { Injectable } from '@nestjs/common';
-import { Fleet } from '../fleet/fleet';
+import { FleetService } from '../fleet/fleet';
 import type { Caller } from '../gateway/http/caller';
 import { Clock } from '../platform/database/clock';
 import { KeyedMutex } from '../platform/util/keyed-mutex';
-import { BacklogCensus } from '../queue/census';
-import { Capacity } from './capacity';
+import { BacklogCounter } from '../queue/census';
+import { CapacityHistory } from './capacity';
 import type { Fact } from './facts';
 import { builds, failing, slowest, times } from './kinds/builds';
 import { reliability, utilisation } from './kinds/controllers';
-import { requirements, type Waiting } from './kinds/requirements';
+import { requirements, type WaitingBuilds } from './kinds/requirements';
 import { slowing } from './kinds/slowing';
-import { Ledger } from './ledger';
-import { Names } from './names';
-import { PERIODS, Periods, type Window, windowOf } from './periods';
-import type { Question } from './question';
-import { DIMENSIONS, type Findings, type Report, type ReportName, type ReportQuery } from './reports.dto';
-import { Scopes } from './scope';
-import { ALL_ATTEMPTS, ENDED_BUILDS, type Source } from './sources';
+import { FactReader } from './ledger';
+import { NameDictionary } from './names';
+import { PERIODS, Periods, type TimeWindow, windowOf } from './periods';
+import type { ReportInput } from './question';
+import { DIMENSIONS, type ReportRows, type Report, type ReportKind, type ReportQuery } from './reports.dto';
+import { ScopeResolver } from './scope';
+import { ALL_ATTEMPTS, ENDED_BUILDS, type FactSource } from './sources';
 import type { Grouping } from './table';
 
-interface Layout {
+interface ReportLayout {
   /** What it is grouped by unless the caller says otherwise. */
   usual: Grouping;
   always?: Grouping;
   limit?: number;
 }
 
-const RANKING: Layout = { usual: [], always: ['job'], limit: 20 };
-const LAYOUTS: Record<ReportName, Layout> = {
+const RANKING: ReportLayout = { usual: [], always: ['job'], limit: 20 };
+const LAYOUTS: Record<ReportKind, ReportLayout> = {
   builds: { usual: ['day'] },
   times: { usual: ['day'] },
   slowest: RANKING,
@@ -39,30 +39,30 @@ const LAYOUTS: Record<ReportName, Layout> = {
 };
 
 /** In the order of the columns. A job is shown with its tenant. */
-function groupingOf({ usual, always = [] }: Layout, asked: Grouping = usual): Grouping {
+function groupingOf({ usual, always = [] }: ReportLayout, asked: Grouping = usual): Grouping {
   const wanted = new Set([...asked, ...always]);
   if (wanted.has('job')) wanted.add('tenant');
   return [...DIMENSIONS, 'requirement' as const].filter((dimension) => wanted.has(dimension));
 }
 
-type Ask = <Kind extends Fact, Row>(source: Source<Kind, Row>) => Promise<Question<Kind>>;
+type Ask = <Kind extends Fact, Row>(source: FactSource<Kind, Row>) => Promise<ReportInput<Kind>>;
 
 @Injectable()
-export class Reports {
+export class ReportsService {
   private readonly turns = new KeyedMutex();
 
   constructor(
-    private readonly ledger: Ledger,
-    private readonly capacity: Capacity,
-    private readonly scopes: Scopes,
-    private readonly names: Names,
-    private readonly census: BacklogCensus,
-    private readonly fleet: Fleet,
+    private readonly factReader: FactReader,
+    private readonly capacity: CapacityHistory,
+    private readonly scopeResolver: ScopeResolver,
+    private readonly nameDictionary: NameDictionary,
+    private readonly census: BacklogCounter,
+    private readonly fleet: FleetService,
     private readonly clock: Clock,
   ) {}
 
   /** A tenant's reports take turns, so that many at once leave connections and time for builds. */
-  make(name: ReportName, caller: Caller, query: ReportQuery): Promise<Report> {
+  make(name: ReportKind, caller: Caller, query: ReportQuery): Promise<Report> {
     return this.turns.run(caller.tenant, async () => {
       const now = this.clock.now();
       const window = windowOf(query, now);
@@ -71,9 +71,9 @@ export class Reports {
       const periods = new Periods(window, period, query.timeZone);
       let complete = true;
       const { total, items } = await this.find(name, window, async (source) => {
-        const facts = await this.ledger.read(source, window);
+        const facts = await this.factReader.read(source, window);
         complete = facts.complete;
-        return { facts, scope: await this.scopes.of(caller, query), periods, grouping, now: now.getTime() };
+        return { facts, scope: await this.scopeResolver.resolve(caller, query), periods, grouping, now: now.getTime() };
       });
       const limit = query.limit ?? LAYOUTS[name].limit ?? Infinity;
       return {
@@ -89,15 +89,15 @@ export class Reports {
     });
   }
 
-  private async find(name: ReportName, window: Window, ask: Ask): Promise<Findings<object>> {
+  private async find(name: ReportKind, window: TimeWindow, ask: Ask): Promise<ReportRows<object>> {
     if (name === 'utilisation' || name === 'reliability') {
       const spans = await this.capacity.read(window);
       return { utilisation, reliability }[name](await ask(ALL_ATTEMPTS), spans);
     }
     if (name !== 'requirements') return { builds, times, slowest, slowing, failing }[name](await ask(ENDED_BUILDS));
-    const backlog: Waiting[] = [];
-    for (const lane of await this.census.lanes()) {
-      const requirement = await this.names.ofRequirement(lane);
+    const backlog: WaitingBuilds[] = [];
+    for (const lane of await this.census.byLane()) {
+      const requirement = await this.nameDictionary.requirementNumber(lane);
       backlog.push({ jobId: lane.jobId, requirement, builds: lane.hot + lane.spilled });
     }
     return requirements(await ask(ENDED_BUILDS), backlog, await this.fleet.all());

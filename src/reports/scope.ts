@@ -1,43 +1,43 @@
 import { Injectable } from '@nestjs/common';
-import { Fleet } from '../fleet/fleet';
+import { FleetService } from '../fleet/fleet';
 import { type Caller, listedTenant } from '../gateway/http/caller';
 import { Problem } from '../gateway/http/problem';
 import { jobNameKey } from '../jenkins/job-name';
 import type { Job } from '../jobs/job.entities';
 import { Database } from '../platform/database/database';
 import { whereAll } from '../platform/database/sql';
-import { type Dictionary, Names } from './names';
+import { type NamesByNumber, NameDictionary } from './names';
 import type { ReportQuery } from './reports.dto';
 
 /** What a caller may see and has asked for. */
-export interface Scope {
+export interface ReportScope {
   /** Without one, all. */
   tenant?: string;
   /** Deleted ones too. */
   jobs: Pick<Job, 'id' | 'tenant' | 'name'>[];
   /** Its number in the dictionary. Without one, all. */
   controller?: number;
-  names: Dictionary;
+  names: NamesByNumber;
 }
 
 @Injectable()
-export class Scopes {
+export class ScopeResolver {
   constructor(
     private readonly database: Database,
-    private readonly fleet: Fleet,
-    private readonly names: Names,
+    private readonly fleet: FleetService,
+    private readonly nameDictionary: NameDictionary,
   ) {}
 
   /** To be read after the facts, so that it knows all that they refer to. A name that matches nothing is refused. */
-  async of(caller: Caller, query: ReportQuery): Promise<Scope> {
+  async resolve(caller: Caller, query: ReportQuery): Promise<ReportScope> {
     const tenant = await this.tenantOf(caller, query.tenant);
     const jobs = await this.jobsOf(tenant, query.job);
-    if (!query.controller) return { tenant, jobs, names: await this.names.all() };
+    if (!query.controller) return { tenant, jobs, names: await this.nameDictionary.readAll() };
 
     const isWanted = (name: string) => jobNameKey(name) === jobNameKey(String(query.controller));
     const registered = (await this.fleet.all()).find(({ name }) => isWanted(name));
-    if (registered) await this.names.ofController(registered.name);
-    const names = await this.names.all();
+    if (registered) await this.nameDictionary.controllerNumber(registered.name);
+    const names = await this.nameDictionary.readAll();
     const [controller] = [...names.controllers].find(([, name]) => isWanted(name)) ?? [];
     if (!controller) throw Problem.notFound(`controller "${query.controller}"`);
     return { tenant, jobs, controller, names };
@@ -53,9 +53,9 @@ export class Scopes {
     return asked;
   }
 
-  private async jobsOf(tenant?: string, asked?: string): Promise<Scope['jobs']> {
+  private async jobsOf(tenant?: string, asked?: string): Promise<ReportScope['jobs']> {
     const [where, values] = whereAll({ 'tenant = ?': tenant });
-    const jobs = await this.database.rows<Scope['jobs'][number]>(
+    const jobs = await this.database.rows<ReportScope['jobs'][number]>(
       `SELECT id, tenant, name FROM jobs WHERE ${where} ORDER BY id`,
       values,
     );

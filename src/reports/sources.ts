@@ -1,16 +1,25 @@
-import type { Attempt, BuildRow } from '../builds/rows';
-import { ATTEMPTS, type AttemptFact, type BuildFact, BUILDS, CODES, type Fact, NONE, type Series } from './facts';
-import type { Names } from './names';
+import type { Attempt, Build } from '../builds/rows';
+import {
+  ATTEMPT_SERIES,
+  type AttemptFact,
+  type BuildFact,
+  BUILD_SERIES,
+  STATUS_CODES,
+  type Fact,
+  NONE,
+  type FactSeries,
+} from './facts';
+import type { NameDictionary } from './names';
 
 /** Where the facts of a series come from: the rows that are not yet `counted`. */
-export interface Source<Kind extends Fact, Row> {
-  series: Series<Kind>;
+export interface FactSource<Kind extends Fact, Row> {
+  series: FactSeries<Kind>;
   /** A statement that takes a limit. */
   uncounted: string;
-  factOf(row: Row, names: Names, now: Date): Promise<Kind>;
+  factOf(row: Row, names: NameDictionary, now: Date): Promise<Kind>;
 }
 
-type EndedBuild = Pick<BuildRow, 'jobId' | 'versionId' | 'requires' | 'status' | 'createdAt' | 'startedAt'> & {
+type EndedBuild = Pick<Build, 'jobId' | 'versionId' | 'requires' | 'status' | 'createdAt' | 'startedAt'> & {
   finishedAt: Date;
   controller: string | null;
   ranFrom: Date | null;
@@ -19,8 +28,8 @@ type EndedBuild = Pick<BuildRow, 'jobId' | 'versionId' | 'requires' | 'status' |
 const RAN_TO_END = ['succeeded', 'unstable', 'failed'];
 const between = (from: Date, to: Date) => Math.max(0, to.getTime() - from.getTime());
 
-export const ENDED_BUILDS: Source<BuildFact, EndedBuild> = {
-  series: BUILDS,
+export const ENDED_BUILDS: FactSource<BuildFact, EndedBuild> = {
+  series: BUILD_SERIES,
   uncounted: `SELECT b.id, b.jobId, b.versionId, b.requires, b.status, b.createdAt, b.startedAt, b.finishedAt,
       a.controller, a.startedAt AS ranFrom
     FROM builds b FORCE INDEX (ageing) LEFT JOIN attempts a ON a.buildId = b.id AND a.number = b.attempt
@@ -28,9 +37,9 @@ export const ENDED_BUILDS: Source<BuildFact, EndedBuild> = {
   factOf: async (build, names) => ({
     endedAt: build.finishedAt.getTime(),
     jobId: build.jobId,
-    controller: build.controller === null ? NONE : await names.ofController(build.controller),
-    status: CODES[build.status],
-    requirement: await names.ofRequirement(build),
+    controller: build.controller === null ? NONE : await names.controllerNumber(build.controller),
+    status: STATUS_CODES[build.status],
+    requirement: await names.requirementNumber(build),
     waitMs: between(build.createdAt, build.startedAt ?? build.finishedAt),
     durationMs: build.ranFrom && RAN_TO_END.includes(build.status) ? between(build.ranFrom, build.finishedAt) : -1,
   }),
@@ -41,8 +50,8 @@ type AnyAttempt = Pick<
   'jobId' | 'controller' | 'status' | 'slots' | 'warm' | 'createdAt' | 'startedAt' | 'finishedAt'
 > & { after: Attempt['status'] | null };
 
-const attemptsWhere = (condition: string): Source<AttemptFact, AnyAttempt> => ({
-  series: ATTEMPTS,
+const attemptsWhere = (condition: string): FactSource<AttemptFact, AnyAttempt> => ({
+  series: ATTEMPT_SERIES,
   uncounted: `SELECT a.id, a.jobId, a.controller, a.status, a.slots, a.warm, a.createdAt, a.startedAt, a.finishedAt,
       earlier.status AS after
     FROM attempts a FORCE INDEX (ageing)
@@ -51,8 +60,8 @@ const attemptsWhere = (condition: string): Source<AttemptFact, AnyAttempt> => ({
   factOf: async (attempt, names, now) => ({
     endedAt: (attempt.finishedAt ?? now).getTime(),
     jobId: attempt.jobId,
-    controller: await names.ofController(attempt.controller),
-    status: CODES[attempt.status],
+    controller: await names.controllerNumber(attempt.controller),
+    status: STATUS_CODES[attempt.status],
     slots: attempt.slots,
     heldMs: between(attempt.createdAt, attempt.finishedAt ?? now),
     ran: attempt.finishedAt !== null && (attempt.startedAt !== null || attempt.status === 'lost'),

@@ -2,20 +2,20 @@ import { describeNeed, type Need } from '../fleet/needs';
 import { Problem } from '../gateway/http/problem';
 import { NONE } from './facts';
 import type { Periods } from './periods';
-import { MOST_ROWS, type Place, type Report } from './reports.dto';
-import type { Scope } from './scope';
+import { MAX_REPORT_ROWS, type RowLabels, type Report } from './reports.dto';
+import type { ReportScope } from './scope';
 
 export type Grouping = Report['groupBy'];
 
 /** Where a row stands, in numbers. What is not grouped by is 0. */
-export interface Position {
+export interface RowPosition {
   period: number;
   owner: number;
   controller: number;
   requirement: number;
 }
 
-export interface Row<Cell> extends Position {
+export interface ReportRow<Cell> extends RowPosition {
   cell: Cell;
 }
 
@@ -24,17 +24,17 @@ const requirementText = (needs: Need[]) => needs.map((need) => describeNeed(need
 const compareText = new Intl.Collator('en', { numeric: true }).compare;
 
 /** Sorts facts into a report's rows. */
-export class Table<Cell> {
-  private readonly cells = new Map<number, Row<Cell>>();
+export class ReportTable<Cell> {
+  private readonly cells = new Map<number, ReportRow<Cell>>();
   /** The tenants or the jobs. A job that was deleted and made again is one. */
-  private readonly owners: Place[] = [];
+  private readonly owners: RowLabels[] = [];
   /** By a job's id. -1 for one that is filtered out. */
   private readonly ownerOf: Int32Array;
   private readonly byController: boolean;
   private readonly byRequirement: boolean;
 
   constructor(
-    private readonly scope: Scope,
+    private readonly scope: ReportScope,
     readonly periods: Periods,
     private readonly grouping: Grouping,
     private readonly newCell: () => Cell,
@@ -71,8 +71,8 @@ export class Table<Cell> {
       ((requirement * names.size + controller) * (this.owners.length + 1) + owner) * this.periods.count + period;
     let row = this.cells.get(key);
     if (!row) {
-      if (this.cells.size >= MOST_ROWS) {
-        const message = `gives over the limit of ${MOST_ROWS} rows; group by less, or filter by time, job or controller`;
+      if (this.cells.size >= MAX_REPORT_ROWS) {
+        const message = `gives over the limit of ${MAX_REPORT_ROWS} rows; group by less, or filter by time, job or controller`;
         throw Problem.field('groupBy', message, 400, 'limit');
       }
       this.cells.set(key, (row = { period, owner, controller, requirement, cell: this.newCell() }));
@@ -81,10 +81,10 @@ export class Table<Cell> {
   }
 
   /** By period, then by name. Grouped by time alone, a period in which nothing happened has its row too. */
-  rows(): (Row<Cell> & { place: Place })[] {
+  rows(): (ReportRow<Cell> & { place: RowLabels })[] {
     if (!this.byOwner && !this.byController && !this.byRequirement)
       for (let period = 0; period < this.periods.count; period++) this.cellAt(period, 0, this.scope.controller ?? NONE);
-    const byName = (field: keyof Place, a: Place, b: Place) =>
+    const byName = (field: keyof RowLabels, a: RowLabels, b: RowLabels) =>
       a[field] === b[field] ? 0 : compareText(a[field] ?? '', b[field] ?? '');
     return [...this.cells.values()]
       .map((row) => ({ ...row, place: this.placeOf(row) }))
@@ -98,7 +98,7 @@ export class Table<Cell> {
       );
   }
 
-  private placeOf({ period, owner, controller, requirement }: Position): Place {
+  private placeOf({ period, owner, controller, requirement }: RowPosition): RowLabels {
     const { controllers, requirements } = this.scope.names;
     const label = this.periods.labels[period];
     return {

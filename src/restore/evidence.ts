@@ -1,18 +1,18 @@
 import { Injectable } from '@nestjs/common';
-import { Markers } from '../builds/markers';
+import { AttemptMarkers } from '../builds/markers';
 import type { Controller } from '../fleet/controller.entity';
-import { Fleet } from '../fleet/fleet';
+import { FleetService } from '../fleet/fleet';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { markerPrefix } from '../jenkins/marker';
 import { Installation } from '../platform/database/installation';
 import { Log } from '../platform/logging/log';
-import { type SignOfLife, SignsOfLife } from './signs-of-life';
-import { StandbyRecord } from './standby-record';
+import { type SignOfLife, SignOfLifeCodec } from './signs-of-life';
+import { StandbyRepository } from './standby-record';
 
-export const ASK_MS = 2000;
+export const TRACES_TIMEOUT_MS = 2000;
 
 /** What one controller shows of this installation, or of another with the same data. */
-export interface Traces {
+export interface ControllerTraces {
   controller: string;
   sign: SignOfLife | null;
   /** Of the attempts that run or wait there. */
@@ -21,28 +21,28 @@ export interface Traces {
 
 /** Reads the controllers for proof that the database is an earlier state of another, and acts on it. */
 @Injectable()
-export class Evidence {
+export class CloneEvidence {
   constructor(
-    private readonly fleet: Fleet,
-    private readonly signs: SignsOfLife,
-    private readonly markers: Markers,
-    private readonly record: StandbyRecord,
+    private readonly fleet: FleetService,
+    private readonly signs: SignOfLifeCodec,
+    private readonly attemptMarkers: AttemptMarkers,
+    private readonly record: StandbyRepository,
     private readonly installation: Installation,
     private readonly log: Log,
   ) {}
 
   /** From the approved controllers that answer in time. It only reads. */
-  async gather(): Promise<Traces[]> {
-    const approved = (await this.fleet.read()).filter((controller) => controller.approved);
+  async gather(): Promise<ControllerTraces[]> {
+    const approved = (await this.fleet.readAll()).filter((controller) => controller.approved);
     return (await Promise.all(approved.map((controller) => this.tracesOn(controller)))).flat();
   }
 
   /** Returns whether they prove it. The database then counts as restored, and its instances start again. */
-  async actOn({ controller, sign, markers }: Traces): Promise<boolean> {
+  async declareRestoredIfProven({ controller, sign, markers }: ControllerTraces): Promise<boolean> {
     // Read after the traces, as a leader of this same database may be at work.
     const { serial, era, plainMarkersCount } = await this.record.read();
     if (era === null) return false;
-    const unknown = await Promise.all(markers.map((marker) => this.markers.neverHad(marker, era)));
+    const unknown = await Promise.all(markers.map((marker) => this.attemptMarkers.checkUnknown(marker, era)));
     const ahead = sign !== null && sign.serial > serial;
     // Whoever made such a marker leaves no sign of life, so watching for one would take it for gone.
     const plain = plainMarkersCount && unknown.includes('plain');
@@ -55,12 +55,12 @@ export class Evidence {
     return true;
   }
 
-  private async tracesOn(controller: Controller): Promise<Traces[]> {
+  private async tracesOn(controller: Controller): Promise<ControllerTraces[]> {
     const calls = this.fleet.client(controller).controller;
     try {
       const [description, { running, queue }] = await Promise.all([
-        calls.ownDescription(ASK_MS),
-        calls.observe(ASK_MS),
+        calls.ownDescription(TRACES_TIMEOUT_MS),
+        calls.observe(TRACES_TIMEOUT_MS),
       ]);
       const prefix = markerPrefix(this.installation.id);
       const markers = [...running, ...queue].flatMap(({ marker }) => (marker?.startsWith(prefix) ? marker : []));

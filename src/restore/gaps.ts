@@ -19,13 +19,13 @@ const IDS_PER_SECOND = {
 /** Added to the lost time, for a burst in a short one. */
 const MARGIN_S = 10_000;
 /** A backup that is years old must not use up an INT. */
-const MOST_LOST_S = 365 * 86_400;
+const MAX_LOST_S = 365 * 86_400;
 
 /** People read numbers and versions hold them, so these gaps go by each job's own pace. */
 const NUMBERS = { margin: 100, leastPerDay: 100, timesItsPace: 3, paceOverDays: 7 };
 
 export async function skipIds(sql: Sql, lostMs: number): Promise<void> {
-  const seconds = Math.min(lostMs / 1000, MOST_LOST_S) + MARGIN_S;
+  const seconds = Math.min(lostMs / 1000, MAX_LOST_S) + MARGIN_S;
   for (const [table, rate] of Object.entries(IDS_PER_SECOND)) {
     const next = await nextIdOf(sql, table);
     await sql.execute(`ALTER TABLE ${table} AUTO_INCREMENT = ${next + Math.ceil(rate * seconds)}`);
@@ -45,7 +45,7 @@ export async function skipNumbers(sql: Sql, lostSince: Date, lostMs: number): Pr
        + CEIL(? * GREATEST(${leastPerDay}, ${timesItsPace} * COALESCE(recent.builds, 0) / ${days}))`,
     [
       new Date(lostSince.getTime() - paceOverDays * 86_400_000),
-      Math.min(lostMs / 1000, MOST_LOST_S) / 86_400,
+      Math.min(lostMs / 1000, MAX_LOST_S) / 86_400,
       lostSince,
     ],
   );

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import type { Listed } from '../builds/builds';
-import { Lifecycle } from '../builds/lifecycle';
-import type { BuildRow } from '../builds/rows';
-import type { Requires } from '../fleet/capabilities';
+import type { ListedBuild } from '../builds/builds';
+import { BuildLifecycle } from '../builds/lifecycle';
+import type { Build } from '../builds/rows';
+import type { Requirements } from '../fleet/capabilities';
 import { type Caller, listedTenant } from '../gateway/http/caller';
 import { Problem } from '../gateway/http/problem';
 import { jobNameKey } from '../jenkins/job-name';
@@ -18,19 +18,19 @@ import type { DecidedDto, HeldChoice, HeldQuery, HeldReleaseBody } from './held.
 const BATCH = 200;
 const WORK_MS = 5000;
 
-type Held = Pick<BuildRow, 'id' | 'tenant' | 'versionId' | 'priority' | 'requires' | 'groupKey'>;
+type Held = Pick<Build, 'id' | 'tenant' | 'versionId' | 'priority' | 'requires' | 'groupKey'>;
 
 /** The `never` builds that a restore left in doubt, and what people decide about them. An operator has every tenant's. */
 @Injectable()
-export class HeldBuilds {
+export class HeldBuildsService {
   constructor(
     private readonly database: Database,
-    private readonly lifecycle: Lifecycle,
+    private readonly buildLifecycle: BuildLifecycle,
     private readonly clock: Clock,
   ) {}
 
   /** Oldest first, with one more than the limit. */
-  async list(caller: Caller, { job, limit, cursor = 0 }: HeldQuery): Promise<Listed[]> {
+  async list(caller: Caller, { job, limit, cursor = 0 }: HeldQuery): Promise<ListedBuild[]> {
     const [where, values] = await this.scope(caller, { job });
     return this.database.rows(`SELECT b.id, b.size FROM builds b WHERE ${where} AND b.id > ? ORDER BY b.id LIMIT ?`, [
       ...values,
@@ -48,16 +48,16 @@ export class HeldBuilds {
     checkChoice(choice);
     if (falseAlarm) await this.dismissRestore(caller, choice);
     return this.decide(caller, choice, concerned, async (tx, { id, versionId, priority, requires, groupKey }) => {
-      const lane = laneKey(versionId, priority, JSON.parse(requires) as Requires, groupKey);
+      const lane = laneKey(versionId, priority, JSON.parse(requires) as Requirements, groupKey);
       await tx.set('builds', id, { originAt: this.clock.now() });
-      return this.lifecycle.move(tx, id, { priority, lane });
+      return this.buildLifecycle.changePriority(tx, id, { priority, lane });
     });
   }
 
   cancel(caller: Caller, choice: HeldChoice, concerned: Map<string, object>): Promise<DecidedDto> {
     checkChoice(choice);
     const reason = `cancelled by ${caller.name} after a restore; it may have run before that`;
-    return this.decide(caller, choice, concerned, (tx, { id }) => this.lifecycle.dismiss(tx, id, reason));
+    return this.decide(caller, choice, concerned, (tx, { id }) => this.buildLifecycle.dismiss(tx, id, reason));
   }
 
   private async dismissRestore(caller: Caller, { all }: HeldChoice): Promise<void> {
@@ -74,7 +74,7 @@ export class HeldBuilds {
     step: (tx: Transaction, build: Held) => Promise<boolean>,
   ): Promise<DecidedDto> {
     const [where, values] = await this.scope(caller, choice);
-    const found = await this.database.rows<Listed>(
+    const found = await this.database.rows<ListedBuild>(
       `SELECT b.id, b.size FROM builds b WHERE ${where} ORDER BY b.id`,
       values,
     );

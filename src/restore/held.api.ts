@@ -3,8 +3,8 @@ import { ApiTags } from '@nestjs/swagger';
 import { BuildPage } from '../builds/builds.dto';
 import { type Caller, AffectedTenants, CurrentCaller } from '../gateway/http/caller';
 import { Route } from '../gateway/http/route';
-import { BuildAnswers } from '../intake/build-answers';
-import { HeldBuilds } from './held-builds';
+import { BuildResponses } from '../intake/build-answers';
+import { HeldBuildsService } from './held-builds';
 import { DecidedDto, HeldChoice, HeldQuery, HeldReleaseBody } from './held.dto';
 
 const note = 'For an admin of "default" who acts in no other tenant, it covers all tenants.';
@@ -13,8 +13,8 @@ const note = 'For an admin of "default" who acts in no other tenant, it covers a
 @Controller('api/v1/queue/held')
 export class HeldApi {
   constructor(
-    private readonly held: HeldBuilds,
-    private readonly answers: BuildAnswers,
+    private readonly held: HeldBuildsService,
+    private readonly answers: BuildResponses,
   ) {}
 
   @Get()

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Lifecycle } from '../builds/lifecycle';
+import { BuildLifecycle } from '../builds/lifecycle';
 import type { Attempt } from '../builds/rows';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
@@ -15,7 +15,7 @@ import { StartError } from '../platform/config/settings';
 import type { Sql } from '../platform/database/sql';
 import { HELD } from '../queue/lane';
 import { skipIds, skipNumbers } from './gaps';
-import { StandbyRecord, type StandbyState } from './standby-record';
+import { StandbyRepository, type StandbyState } from './standby-record';
 
 function unfinished(error: unknown): never {
   throw new StartError(
@@ -25,11 +25,11 @@ function unfinished(error: unknown): never {
 
 /** Makes a restored database safe to run on. An instance does nothing else before this. */
 @Injectable()
-export class Recovery {
+export class RestoreRecovery {
   constructor(
     private readonly database: Database,
-    private readonly lifecycle: Lifecycle,
-    private readonly standby: StandbyRecord,
+    private readonly buildLifecycle: BuildLifecycle,
+    private readonly standby: StandbyRepository,
     private readonly clock: Clock,
     private readonly log: Log,
   ) {}
@@ -87,7 +87,7 @@ export class Recovery {
     const lostSince = new Date(noticedAt.getTime() - lostMs);
     this.log.warn('the database was restored', { lostSince });
     await skipIds(sql, lostMs);
-    await this.hold(sql);
+    await this.holdBuildsInDoubt(sql);
 
     // The time is above every epoch that was given out since the backup, and is an era that no backup has.
     const era = noticedAt.getTime();
@@ -109,7 +109,7 @@ export class Recovery {
    * A build whose trigger has left is looked for as ever. It is held only if it comes back to the queue. An attempt that
    * had yet to be sent may have been since, so its marker is not used again.
    */
-  private async hold(sql: Sql): Promise<void> {
+  private async holdBuildsInDoubt(sql: Sql): Promise<void> {
     await sql.execute(
       `UPDATE builds FORCE INDEX (spill) SET lane = CONCAT(?, SUBSTRING(lane, ?)), hot = FALSE
        WHERE status IN ('queued', 'starting') AND onLoss = 'never'`,
@@ -119,6 +119,7 @@ export class Recovery {
       'SELECT id, buildId FROM attempts WHERE openOn > 0 AND sentAt IS NULL',
     );
     const ending = { kind: 'withdrawn', reason: 'the database was restored to a time before it was sent' } as const;
-    for (const attempt of unsent) await this.database.transaction((tx) => this.lifecycle.close(tx, attempt, ending));
+    for (const attempt of unsent)
+      await this.database.transaction((tx) => this.buildLifecycle.closeAttempt(tx, attempt, ending));
   }
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { type Finding, LOOK_BACK_MS } from '../alerts/condition';
-import { Conditions } from '../alerts/conditions';
+import { type AlertFinding, ALERT_LOOK_BACK_MS } from '../alerts/condition';
+import { AlertEvaluator } from '../alerts/conditions';
 import { EventCenter } from '../events/event-center';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
@@ -15,7 +15,7 @@ interface Restore {
   noticedAt: Date;
 }
 
-const findingOf = ({ era, lostSince, noticedAt }: Restore): Finding => ({
+const findingOf = ({ era, lostSince, noticedAt }: Restore): AlertFinding => ({
   subject: String(era),
   name: 'MySQL',
   describe: () => ({
@@ -30,13 +30,13 @@ const findingOf = ({ era, lostSince, noticedAt }: Restore): Finding => ({
 @Injectable()
 export class RestoreAlerts {
   constructor(
-    conditions: Conditions,
+    alertEvaluator: AlertEvaluator,
     events: EventCenter,
     private readonly database: Database,
     private readonly clock: Clock,
   ) {
-    conditions.watch({ kind: 'database.restored', everyMs: 60_000, find: () => this.restores() });
-    const nudge = conditions.watch({
+    alertEvaluator.register({ kind: 'database.restored', everyMs: 60_000, find: () => this.restores() });
+    const nudge = alertEvaluator.register({
       kind: 'builds.held',
       everyMs: EVERY_MS,
       find: () => this.held(),
@@ -45,12 +45,12 @@ export class RestoreAlerts {
     events.on('build.moved', nudge);
   }
 
-  private async restores(): Promise<Finding[]> {
-    const since = this.clock.in(-LOOK_BACK_MS);
+  private async restores(): Promise<AlertFinding[]> {
+    const since = this.clock.in(-ALERT_LOOK_BACK_MS);
     return (await this.database.rows<Restore>('SELECT * FROM restores WHERE noticedAt > ?', [since])).map(findingOf);
   }
 
-  private async held(): Promise<Finding[]> {
+  private async held(): Promise<AlertFinding[]> {
     const [any] = await this.database.rows(`SELECT id FROM builds b FORCE INDEX (lanes) WHERE ${IS_HELD} LIMIT 1`);
     return any ? [{ subject: 'held', name: 'held builds', describe: () => this.describeHeld() }] : [];
   }

@@ -2,34 +2,34 @@ import { Module } from '@nestjs/common';
 import { BuildsModule } from '../builds/builds.module';
 import { FleetModule } from '../fleet/fleet.module';
 import { IntakeModule } from '../intake/intake.module';
-import { MonitorModule } from '../monitor/monitor.module';
-import { CopyCheck } from './copy-check';
-import { Evidence } from './evidence';
-import { HeldBuilds } from './held-builds';
+import { HealthModule } from '../monitor/monitor.module';
+import { CloneCheck } from './copy-check';
+import { CloneEvidence } from './evidence';
+import { HeldBuildsService } from './held-builds';
 import { HeldApi } from './held.api';
-import { Recovery } from './recovery';
+import { RestoreRecovery } from './recovery';
 import { RestoreAlerts } from './restore.alerts';
-import { SignWriter } from './sign-writer';
-import { SignsOfLife } from './signs-of-life';
-import { StandbyRecord } from './standby-record';
+import { SignOfLifeWriter } from './sign-writer';
+import { SignOfLifeCodec } from './signs-of-life';
+import { StandbyRepository } from './standby-record';
 import { StandbyAlert } from './standby.alerts';
 import { StandbyApi } from './standby.api';
-import { UnknownWork } from './unknown-work';
+import { UnknownExecutionsAlerts } from './unknown-work';
 
 @Module({
-  imports: [BuildsModule, FleetModule, IntakeModule, MonitorModule],
+  imports: [BuildsModule, FleetModule, IntakeModule, HealthModule],
   controllers: [HeldApi, StandbyApi],
   providers: [
-    CopyCheck,
-    Evidence,
-    HeldBuilds,
-    Recovery,
+    CloneCheck,
+    CloneEvidence,
+    HeldBuildsService,
+    RestoreRecovery,
     RestoreAlerts,
-    SignsOfLife,
-    SignWriter,
+    SignOfLifeCodec,
+    SignOfLifeWriter,
     StandbyAlert,
-    StandbyRecord,
-    UnknownWork,
+    StandbyRepository,
+    UnknownExecutionsAlerts,
   ],
 })
 export class RestoreModule {}

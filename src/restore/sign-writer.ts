@@ -1,56 +1,56 @@
 import { Injectable } from '@nestjs/common';
 import type { Controller } from '../fleet/controller.entity';
-import { Fleet } from '../fleet/fleet';
+import { FleetService } from '../fleet/fleet';
 import { JenkinsError } from '../jenkins/jenkins-error';
-import { Monitor } from '../monitor/monitor';
+import { PollSchedule } from '../monitor/monitor';
 import { Leadership } from '../platform/leadership/leadership';
 import { Log } from '../platform/logging/log';
 import type { Loop } from '../platform/loops/loop';
 import { Loops } from '../platform/loops/loops';
 import { NotLeader, type Term } from '../platform/leadership/term';
-import { ASK_MS, Evidence } from './evidence';
-import { SignsOfLife } from './signs-of-life';
-import { StandbyRecord } from './standby-record';
+import { TRACES_TIMEOUT_MS, CloneEvidence } from './evidence';
+import { SignOfLifeCodec } from './signs-of-life';
+import { StandbyRepository } from './standby-record';
 
 /** Leaves a new sign of life on every controller while this instance leads, and reads the one that is there first. */
 @Injectable()
-export class SignWriter {
+export class SignOfLifeWriter {
   private readonly refusing = new Set<number>();
   private readonly loop: Loop;
 
   constructor(
     leadership: Leadership,
-    monitor: Monitor,
+    pollSchedule: PollSchedule,
     loops: Loops,
-    private readonly fleet: Fleet,
-    private readonly signs: SignsOfLife,
-    private readonly evidence: Evidence,
-    private readonly record: StandbyRecord,
+    private readonly fleet: FleetService,
+    private readonly signs: SignOfLifeCodec,
+    private readonly cloneEvidence: CloneEvidence,
+    private readonly record: StandbyRepository,
     private readonly log: Log,
   ) {
     const currentTerm = leadership.perTerm((term) => term);
     const options = { name: 'leaving signs of life', item: 'controller', everyMs: signs.everyMs };
     this.loop = loops.onLeader(options, (term) => this.runOnce(term));
-    monitor.beforeAdmitting((controller) => this.visit(currentTerm(), controller, ASK_MS));
+    pollSchedule.beforeAdmitting((controller) => this.checkAndSign(currentTerm(), controller, TRACES_TIMEOUT_MS));
   }
 
   private async runOnce(term: Term): Promise<void> {
     await term.transaction((tx) => this.record.nextSerial(tx));
     for (const controller of await this.fleet.all())
       if (controller.state !== 'down')
-        void this.loop.start({ id: controller.name }, () => this.visit(term, controller));
+        void this.loop.start({ id: controller.name }, () => this.checkAndSign(term, controller));
   }
 
-  private async visit(term: Term | undefined, controller: Controller, timeoutMs?: number): Promise<void> {
+  private async checkAndSign(term: Term | undefined, controller: Controller, timeoutMs?: number): Promise<void> {
     if (!controller.approved) return;
     const calls = this.fleet.client(controller).controller;
     try {
       const description = await calls.ownDescription(timeoutMs);
-      if (description === null) return this.refused(controller, 'Jenkins has no page for our user');
+      if (description === null) return this.warnOnce(controller, 'Jenkins has no page for our user');
       const sign = this.signs.find(description);
       const { serial } = await this.record.read();
       if (sign && sign.serial > serial) {
-        await this.evidence.actOn({ controller: controller.name, sign, markers: [] });
+        await this.cloneEvidence.declareRestoredIfProven({ controller: controller.name, sign, markers: [] });
         throw new NotLeader();
       }
       if (term?.active && sign?.serial !== serial)
@@ -58,11 +58,11 @@ export class SignWriter {
     } catch (error) {
       // Only the polls decide on a controller's health.
       if (!(error instanceof JenkinsError)) throw error;
-      if (error.fromJenkins && !error.starting) this.refused(controller, error.message);
+      if (error.fromJenkins && !error.starting) this.warnOnce(controller, error.message);
     }
   }
 
-  private refused({ id, name }: Controller, cause: string): void {
+  private warnOnce({ id, name }: Controller, cause: string): void {
     if (!this.refusing.has(id))
       this.log.warn('no sign of life can be left on a controller', { controller: name, cause });
     this.refusing.add(id);

@@ -15,7 +15,7 @@ export interface SignOfLife {
  * build could otherwise forge one and put the whole installation on standby.
  */
 @Injectable()
-export class SignsOfLife {
+export class SignOfLifeCodec {
   readonly everyMs: number;
   private readonly head: string;
   private readonly line: RegExp;

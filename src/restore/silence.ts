@@ -1,10 +1,10 @@
-import type { Traces } from './evidence';
+import type { ControllerTraces } from './evidence';
 
 /** The other installation counts as gone when it has missed this many signs of life. */
 export const MISSED_SIGNS = 3;
 
 /** Compares the looks at the controllers, for an installation that itself changes nothing there. */
-export class Silence {
+export class OtherInstallationWatch {
   /**
    * What each controller showed when it last had something new, and since when it has answered every look. What is missing
    * from one look, like a Pipeline that has yet to resume after a restart, is not new in the next.
@@ -15,7 +15,7 @@ export class Silence {
   constructor(private readonly serial: number) {}
 
   /** Takes a look, made at `now`. `activeOn` names a controller on which the other side has done something. */
-  judge(look: Traces[], now: number): { activeOn?: string; gone: boolean } {
+  judge(look: ControllerTraces[], now: number): { activeOn?: string; gone: boolean } {
     for (const [name, earlier] of this.seen)
       if (!look.some(({ controller }) => controller === name)) earlier.since = null;
     let activeOn: string | undefined;

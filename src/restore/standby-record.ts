@@ -13,7 +13,7 @@ import type { Transaction } from '../platform/database/transaction';
 export const STANDBY_STATES = ['watching', 'unsure', 'copy', 'moved'] as const;
 export type StandbyState = (typeof STANDBY_STATES)[number];
 
-export interface StandbyRow extends RestoreMarks {
+export interface StandbyStatus extends RestoreMarks {
   state: StandbyState | null;
   otherSeenAt: Date | null;
   otherSeenOn: string | null;
@@ -27,8 +27,8 @@ export interface StandbyRow extends RestoreMarks {
 
 const HERE = "SHA2(CONCAT_WS(' ', HEX(@@hostname), @@port, HEX(@@datadir), HEX(DATABASE())), 256)";
 
-export async function readStandby(sql: Sql): Promise<StandbyRow> {
-  const [row] = await sql.rows<StandbyRow>(
+export async function readStandby(sql: Sql): Promise<StandbyStatus> {
+  const [row] = await sql.rows<StandbyStatus>(
     `SELECT state, otherSeenAt, otherSeenOn, serial, signedAt, ${MARK_COLUMNS},
        HEX(place) <> HEX(${HERE}) AS moved, plainMarkersUntil > UTC_TIMESTAMP(3) AS plainMarkersCount,
        (SELECT expiresAt < renewedAt + INTERVAL 2 SECOND FROM leader_lease) AS resigned
@@ -47,13 +47,13 @@ export async function readStandby(sql: Sql): Promise<StandbyRow> {
 
 /** The table `standby`: whether the database may be a copy, and how far its signs of life have counted. */
 @Injectable()
-export class StandbyRecord {
+export class StandbyRepository {
   constructor(
     private readonly database: Database,
     private readonly clock: Clock,
   ) {}
 
-  read(): Promise<StandbyRow> {
+  read(): Promise<StandbyStatus> {
     return readStandby(this.database);
   }
 
@@ -77,7 +77,7 @@ export class StandbyRecord {
     await sql.execute("UPDATE standby SET state = IF(state = 'copy', state, 'watching'), plainMarkersUntil = NULL");
   }
 
-  async sawOther(controller: string): Promise<void> {
+  async recordOtherActivity(controller: string): Promise<void> {
     await this.database.execute(
       "UPDATE standby SET state = 'copy', otherSeenAt = ?, otherSeenOn = ? WHERE state IS NOT NULL",
       [this.clock.now(), controller],

@@ -3,7 +3,7 @@ import type { StandbyState } from './standby-record';
 const TAKE_OVER = '"jsched standby take-over"';
 
 /** For waiting builds, the alert, the log and the doctor. A reason names no controller, as every tenant reads it. */
-export const STANDBY_WORDS: Record<StandbyState, { reason: string; cure: string }> = {
+export const STANDBY_TEXTS: Record<StandbyState, { reason: string; cure: string }> = {
   watching: {
     reason: 'its database was restored, and it is watching whether another installation still drives the controllers',
     cure: `Wait: it goes on by itself if none does. If you know that the old installation is gone, ${TAKE_OVER} ends the wait.`,

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { AlertStore } from '../alerts/alert-store';
+import { AlertRecorder } from '../alerts/alert-store';
 import type { StandbyState } from './standby-record';
-import { STANDBY_WORDS } from './standby-words';
+import { STANDBY_TEXTS } from './standby-words';
 
 const KIND = 'database.standby';
 const ALL_CLEAR = {
@@ -12,16 +12,16 @@ const ALL_CLEAR = {
 /** The alert of a standby. It is only listed: a copy's channels are those of the original. */
 @Injectable()
 export class StandbyAlert {
-  constructor(private readonly store: AlertStore) {}
+  constructor(private readonly store: AlertRecorder) {}
 
   show(state: StandbyState | null): Promise<void> {
     const opening = state && {
       subject: state,
       name: 'MySQL',
       title: 'The scheduler is on standby',
-      detail: `It places, fires and sends nothing, as ${STANDBY_WORDS[state].reason}.`,
-      action: STANDBY_WORDS[state].cure,
+      detail: `It places, fires and sends nothing, as ${STANDBY_TEXTS[state].reason}.`,
+      action: STANDBY_TEXTS[state].cure,
     };
-    return this.store.listOnly(KIND, opening, ALL_CLEAR);
+    return this.store.setOpenAlertSilently(KIND, opening, ALL_CLEAR);
   }
 }

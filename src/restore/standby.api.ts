@@ -6,20 +6,20 @@ import { Problem } from '../gateway/http/problem';
 import { Route } from '../gateway/http/route';
 import { Clock } from '../platform/database/clock';
 import { quoted, durationText } from '../platform/text/words';
-import { CopyCheck } from './copy-check';
-import { Recovery } from './recovery';
-import { SignsOfLife } from './signs-of-life';
+import { CloneCheck } from './copy-check';
+import { RestoreRecovery } from './recovery';
+import { SignOfLifeCodec } from './signs-of-life';
 import { MISSED_SIGNS } from './silence';
-import { STANDBY_WORDS } from './standby-words';
+import { STANDBY_TEXTS } from './standby-words';
 import { StandbyDto, TakeOverBody } from './standby.dto';
 
 @ApiTags('standby')
 @Controller('api/v1/standby')
 export class StandbyApi {
   constructor(
-    private readonly check: CopyCheck,
-    private readonly recovery: Recovery,
-    private readonly signs: SignsOfLife,
+    private readonly check: CloneCheck,
+    private readonly restoreRecovery: RestoreRecovery,
+    private readonly signs: SignOfLifeCodec,
     private readonly clock: Clock,
   ) {}
 
@@ -33,7 +33,7 @@ export class StandbyApi {
   async get(@CurrentCaller() { operator }: Caller): Promise<StandbyDto> {
     const { otherSeenAt, otherSeenOn } = await this.check.refresh();
     const { state } = this.check;
-    const words = state ? STANDBY_WORDS[state] : { reason: null, cure: null };
+    const words = state ? STANDBY_TEXTS[state] : { reason: null, cure: null };
     return { state, ...words, otherSeenAt: iso(otherSeenAt), otherSeenOn: operator ? otherSeenOn : null };
   }
 
@@ -56,7 +56,7 @@ export class StandbyApi {
         `Another installation drove ${quoted(otherSeenOn ?? '')} ${durationText(quietMs)} ago. Stop it and wait ${durationText(enoughMs)}, or take over by force.`,
       );
     }
-    if (this.check.state) await this.recovery.takeOver(this.check.state);
+    if (this.check.state) await this.restoreRecovery.takeOver(this.check.state);
     return this.get(caller);
   }
 }

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import type { Finding } from '../alerts/condition';
-import { Conditions } from '../alerts/conditions';
+import type { AlertFinding } from '../alerts/condition';
+import { AlertEvaluator } from '../alerts/conditions';
 import { EventCenter } from '../events/event-center';
 import type { MetricEvents } from '../events/events';
 import { groupBy } from '../platform/util/group-by';
 import { listed, oneLine, quoted } from '../platform/text/words';
-import { Evidence } from './evidence';
+import { CloneEvidence } from './evidence';
 
 /** A controller with such work is polled every second. */
 const GONE_AFTER_MS = 5000;
@@ -14,11 +14,11 @@ type Spared = MetricEvents['did.spare'];
 
 /** Executions and queue items that bear our marker, and that the database can't account for. They are left to run. */
 @Injectable()
-export class UnknownWork {
+export class UnknownExecutionsAlerts {
   private readonly seen = new Map<string, Spared & { at: number }>();
 
-  constructor(events: EventCenter, conditions: Conditions, evidence: Evidence) {
-    conditions.watch({
+  constructor(events: EventCenter, alertEvaluator: AlertEvaluator, cloneEvidence: CloneEvidence) {
+    alertEvaluator.register({
       kind: 'executions.unknown',
       find: () => this.find(),
       allClear: ({ name }) => ({
@@ -29,11 +29,16 @@ export class UnknownWork {
     events.on('did.spare', async (work) => {
       const isNew = !this.seen.has(work.marker);
       this.seen.set(work.marker, { ...work, at: performance.now() });
-      if (isNew) await evidence.actOn({ controller: work.controller, sign: null, markers: [work.marker] });
+      if (isNew)
+        await cloneEvidence.declareRestoredIfProven({
+          controller: work.controller,
+          sign: null,
+          markers: [work.marker],
+        });
     });
   }
 
-  private find(): Finding[] {
+  private find(): AlertFinding[] {
     for (const [marker, { at }] of this.seen) if (performance.now() - at > GONE_AFTER_MS) this.seen.delete(marker);
     return [...groupBy([...this.seen.values()], ({ controller }) => controller)].map(([name, works]) => ({
       subject: String(works[0]?.controllerId),

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { ArtifactStore } from '../archive/artifact-store';
-import type { StoreAway } from '../archive/stores/store';
+import type { StoreUnavailable } from '../archive/stores/store';
 import { tagsOf } from '../builds/builds';
-import type { BuildRow } from '../builds/rows';
+import type { Build } from '../builds/rows';
 import type { PacedTransactions } from '../platform/leadership/paced-transactions';
 import { Database } from '../platform/database/database';
 import { groupBy } from '../platform/util/group-by';
@@ -15,11 +15,11 @@ const BYTES_AT_ONCE = 4 * MB;
 /** At most 16 MB. */
 const CHUNKS_AT_ONCE = 64;
 
-type OldBuild = Pick<BuildRow, 'id' | 'tenant' | 'metadata' | 'size'> & { finishedAt: Date };
+type OldBuild = Pick<Build, 'id' | 'tenant' | 'metadata' | 'size'> & { finishedAt: Date };
 
 /** Deletes builds that ended long ago, or only their logs. Neither goes before reports have counted the build, or if it is kept for ever. */
 @Injectable()
-export class OldBuilds {
+export class BuildRetention {
   constructor(
     private readonly database: Database,
     private readonly store: ArtifactStore,
@@ -39,7 +39,7 @@ export class OldBuilds {
 
   async remove(batches: PacedTransactions, before: Date): Promise<number> {
     let removed = 0;
-    const store: { away?: StoreAway } = {};
+    const store: { away?: StoreUnavailable } = {};
     for (const logRemoved of [true, false]) {
       for await (const builds of this.endedBefore(before, logRemoved)) {
         const done = await this.withoutArtifacts(await this.notInUse(builds), store);
@@ -85,7 +85,7 @@ export class OldBuilds {
   }
 
   /** Empties the store of them first: without their rows nothing would find the files again. */
-  private async withoutArtifacts(builds: OldBuild[], store: { away?: StoreAway }): Promise<OldBuild[]> {
+  private async withoutArtifacts(builds: OldBuild[], store: { away?: StoreUnavailable }): Promise<OldBuild[]> {
     if (builds.length === 0) return [];
     const files = await this.database.rows<{ attemptId: number; buildId: number; number: number; path: string }>(
       `SELECT f.attemptId, a.buildId, a.number, f.path
@@ -96,7 +96,7 @@ export class OldBuilds {
     for (const ofAttempt of groupBy(files, ({ attemptId }) => attemptId).values()) {
       const owner = ofAttempt[0] as (typeof files)[number];
       const paths = ofAttempt.map(({ path }) => path);
-      if (!store.away) await this.store.remove(owner, paths).catch((error: StoreAway) => (store.away = error));
+      if (!store.away) await this.store.remove(owner, paths).catch((error: StoreUnavailable) => (store.away = error));
       if (store.away) kept.add(owner.buildId);
     }
     return builds.filter(({ id }) => !kept.has(id));

@@ -1,7 +1,7 @@
 import { Module } from '@nestjs/common';
-import { ArchiveModule } from '../archive/archive.module';
-import { OldBuilds } from './old-builds';
-import { Retention } from './retention';
+import { ArtifactsModule } from '../archive/archive.module';
+import { BuildRetention } from './old-builds';
+import { RetentionLoop } from './retention';
 
-@Module({ imports: [ArchiveModule], providers: [OldBuilds, Retention] })
+@Module({ imports: [ArtifactsModule], providers: [BuildRetention, RetentionLoop] })
 export class RetentionModule {}

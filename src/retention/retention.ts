@@ -5,7 +5,7 @@ import { Log } from '../platform/logging/log';
 import type { Loop } from '../platform/loops/loop';
 import { Loops } from '../platform/loops/loops';
 import { Settings } from '../platform/config/settings';
-import { OldBuilds } from './old-builds';
+import { BuildRetention } from './old-builds';
 
 async function removeDeliveries(batches: PacedTransactions, before: Date): Promise<number> {
   let removed = 0;
@@ -25,12 +25,12 @@ async function removeDeliveries(batches: PacedTransactions, before: Date): Promi
 
 /** Deletes what is older than the settings allow, while this instance leads. */
 @Injectable()
-export class Retention {
+export class RetentionLoop {
   private readonly loop: Loop;
 
   constructor(
     loops: Loops,
-    private readonly builds: OldBuilds,
+    private readonly builds: BuildRetention,
     private readonly settings: Settings,
     private readonly clock: Clock,
     private readonly log: Log,

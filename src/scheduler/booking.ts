@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import { Lifecycle, type NewAttempt } from '../builds/lifecycle';
-import { Fleet } from '../fleet/fleet';
+import { BuildLifecycle, type NewAttempt } from '../builds/lifecycle';
+import { FleetService } from '../fleet/fleet';
 import type { Transaction } from '../platform/database/transaction';
 import type { Term } from '../platform/leadership/term';
-import { LaneBook } from '../queue/lane-book';
-import { Rulebook } from '../queue/rulebook';
-import type { Scene } from './scene';
+import { LaneHeadCache } from '../queue/lane-book';
+import { SchedulingConfigService } from '../queue/rulebook';
+import type { FleetSnapshot } from './scene';
 import type { Placement } from './seating';
 
-function attemptOf({ seat, occupant, warm, words: placement }: Placement): NewAttempt {
+function attemptOf({ target: seat, attempt: occupant, warm, explanation: placement }: Placement): NewAttempt {
   const { buildId, controllerId, job, slots, workspace, locks } = occupant;
   const { name: controller, url: controllerUrl } = seat.controller;
   return { buildId, controllerId, controller, controllerUrl, job, slots, workspace, locks, warm, placement };
@@ -16,36 +16,40 @@ function attemptOf({ seat, occupant, warm, words: placement }: Placement): NewAt
 
 /** Stores what a round has planned, unless what it planned by has changed. */
 @Injectable()
-export class Booking {
+export class PlacementCommitter {
   constructor(
-    private readonly fleet: Fleet,
-    private readonly rulebook: Rulebook,
-    private readonly lifecycle: Lifecycle,
-    private readonly lanes: LaneBook,
+    private readonly fleet: FleetService,
+    private readonly schedulingConfigService: SchedulingConfigService,
+    private readonly buildLifecycle: BuildLifecycle,
+    private readonly lanes: LaneHeadCache,
   ) {}
 
   /** Returns whether the plan held. If not, nothing is stored, and the next round sees the change. */
-  async book(term: Term, scene: Scene, placements: Placement[]): Promise<boolean> {
-    const reserved = scene.seats.filter(({ reservation, controller }) => reservation !== controller.reservation);
+  async commit(term: Term, scene: FleetSnapshot, placements: Placement[]): Promise<boolean> {
+    const reserved = scene.targets.filter(({ reservation, controller }) => reservation !== controller.reservation);
     if (placements.length + reserved.length === 0) return true;
     return term.transaction(async (tx) => {
       // Under these locks, a pause or a drain that has been answered is never followed by a placement.
-      if (!(await this.rulebook.stillHold(tx, scene.rules)) || !(await this.stillWilling(tx, placements))) return false;
+      if (
+        !(await this.schedulingConfigService.lockIfCurrent(tx, scene.config)) ||
+        !(await this.stillWilling(tx, placements))
+      )
+        return false;
       if (!(await this.stillAsRead(tx, placements))) return false;
       for (const placement of placements) if (!(await this.stillFirst(tx, placement))) return false;
       for (const { reservation, controller } of reserved) {
         await tx.update('controllers', { reservation: reservation && JSON.stringify(reservation) }, 'id = ?', [
           controller.id,
         ]);
-        tx.afterCommit(() => this.fleet.changed(controller.id));
+        tx.afterCommit(() => this.fleet.announceChange(controller.id));
       }
-      await this.lifecycle.place(tx, ...placements.map(attemptOf));
+      await this.buildLifecycle.openAttempts(tx, ...placements.map(attemptOf));
       return true;
     });
   }
 
   private async stillWilling(tx: Transaction, placements: Placement[]): Promise<boolean> {
-    const planned = new Map(placements.map(({ seat: { controller } }) => [controller.id, controller]));
+    const planned = new Map(placements.map(({ target: { controller } }) => [controller.id, controller]));
     if (planned.size === 0) return true;
     const rows = await tx.rows<{ id: number; tenants: string | null }>(
       'SELECT id, tenants FROM controllers WHERE id IN (?) AND NOT drained LOCK IN SHARE MODE',
@@ -53,13 +57,13 @@ export class Booking {
     );
     for (const { id, tenants } of rows)
       if ((tenants ?? 'null') === JSON.stringify(planned.get(id)?.tenants)) planned.delete(id);
-    for (const id of planned.keys()) tx.afterCommit(() => this.fleet.changed(id));
+    for (const id of planned.keys()) tx.afterCommit(() => this.fleet.announceChange(id));
     return planned.size === 0;
   }
 
   /** The leader may not have heard that a job was renamed or disabled, or that its tenant no longer shares. */
   private async stillAsRead(tx: Transaction, placements: Placement[]): Promise<boolean> {
-    const planned = new Map(placements.map(({ demand: { job } }) => [job.id, job.name]));
+    const planned = new Map(placements.map(({ request: { job } }) => [job.id, job.name]));
     if (planned.size === 0) return true;
     const jobs = await tx.rows<{ id: number; name: string; shared: number | null }>(
       `SELECT j.id, j.name, t.shared FROM jobs j STRAIGHT_JOIN tenants t ON t.name = j.tenant
@@ -67,23 +71,23 @@ export class Booking {
       [[...planned.keys()]],
     );
     const apart = new Set(jobs.filter(({ shared }) => shared === 0).map(({ id }) => id));
-    if (placements.some(({ seat, demand }) => !seat.controller.tenants && apart.has(demand.job.id))) {
-      tx.afterCommit(() => this.fleet.changed(0));
+    if (placements.some(({ target: seat, request: demand }) => !seat.controller.tenants && apart.has(demand.job.id))) {
+      tx.afterCommit(() => this.fleet.announceChange(0));
       return false;
     }
     for (const { id, name } of jobs) if (planned.get(id) === name) planned.delete(id);
-    for (const id of planned.keys()) this.lanes.touchJob(id);
+    for (const id of planned.keys()) this.lanes.invalidateJob(id);
     return planned.size === 0;
   }
 
   /** The leader may not have heard yet of an older build of the group, such as a rerun. */
-  private async stillFirst(tx: Transaction, { occupant: { group, buildId } }: Placement): Promise<boolean> {
+  private async stillFirst(tx: Transaction, { attempt: { group, buildId } }: Placement): Promise<boolean> {
     if (!group) return true;
     const [older] = await tx.rows<{ lane: string }>(
       "SELECT lane FROM builds FORCE INDEX (by_group) WHERE groupKey = ? AND status = 'queued' AND id < ? LIMIT 1",
       [group.key, buildId],
     );
-    if (older) this.lanes.touch(older.lane);
+    if (older) this.lanes.invalidate(older.lane);
     return !older;
   }
 }

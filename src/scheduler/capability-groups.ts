@@ -67,7 +67,7 @@ export class CapabilityGroups {
   }
 
   /** What `find` has found for the kind, if the groups are as they were. */
-  known(kind: string): number[] | undefined {
+  cached(kind: string): number[] | undefined {
     return this.answers.get(kind);
   }
 

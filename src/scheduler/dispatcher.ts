@@ -1,10 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { BrokenBuilds } from '../builds/broken-builds';
-import { TrackRecords } from '../builds/track-records';
+import { BuildTerminator } from '../builds/broken-builds';
+import { JobStatsService } from '../builds/track-records';
 import { EventCenter } from '../events/event-center';
-import { Fleet } from '../fleet/fleet';
-import { Monitor } from '../monitor/monitor';
+import { FleetService } from '../fleet/fleet';
+import { PollSchedule } from '../monitor/monitor';
 import { Clock } from '../platform/database/clock';
 import { RedisGeneration } from '../platform/redis/redis-generation';
 import { Leadership } from '../platform/leadership/leadership';
@@ -13,19 +13,19 @@ import { Loops } from '../platform/loops/loops';
 import { isRedisUnavailable, RedisConnection } from '../platform/redis/redis-connection';
 import type { RetryItem } from '../platform/loops/retries';
 import { Term } from '../platform/leadership/term';
-import { Backlog, FILL_MS } from '../queue/backlog';
-import { Backlogs } from '../queue/backlogs';
+import { TieredQueue, PROMOTE_INTERVAL_MS } from '../queue/backlog';
+import { TieredQueueFactory } from '../queue/backlogs';
 import type { Lane } from '../queue/lane';
-import { LaneBook } from '../queue/lane-book';
-import { Rulebook } from '../queue/rulebook';
-import type { Rules } from '../queue/rules';
-import { Booking } from './booking';
+import { LaneHeadCache } from '../queue/lane-book';
+import { SchedulingConfigService } from '../queue/rulebook';
+import type { SchedulingConfig } from '../queue/rules';
+import { PlacementCommitter } from './booking';
 import { CapabilityGroups } from './capability-groups';
-import { lanesIn, Lineup, needsIn } from './lineup';
-import { Occupancy } from './occupancy';
-import { OpenAttempts } from './open-attempts';
+import { lanesIn, LaneIndex, needsIn } from './lineup';
+import { SlotUsageReader } from './occupancy';
+import { RunningAttemptCache } from './open-attempts';
 import { planRound } from './round';
-import { Scene } from './scene';
+import { FleetSnapshot } from './scene';
 import type { Placement } from './seating';
 
 /** For how many of one tenant's kinds of requirements a round asks Redis. */
@@ -35,12 +35,12 @@ const KINDS_PER_MS = 100;
 const NONE: number[] = [];
 
 /** All that is kept for one filling of Redis. */
-interface Board {
+interface DispatchState {
   term: Term;
   generation: RedisGeneration;
-  backlog: Backlog;
+  backlog: TieredQueue;
   groups: CapabilityGroups;
-  attempts: OpenAttempts;
+  attempts: RunningAttemptCache;
 }
 
 /** The leader's loop that gives waiting builds their slots. On any other instance it only keeps the lineup ready. */
@@ -52,28 +52,28 @@ export class Dispatcher {
   private readonly failing = new Set<string>();
   /** Does nothing on an instance that doesn't lead, where the sweep is soon enough. */
   private readonly nudge: () => void;
-  private board?: Board;
-  private lineup?: Lineup;
+  private board?: DispatchState;
+  private lineup?: LaneIndex;
 
   constructor(
     leadership: Leadership,
     loops: Loops,
     private readonly events: EventCenter,
     private readonly redis: RedisConnection,
-    private readonly backlogs: Backlogs,
-    private readonly book: LaneBook,
-    private readonly fleet: Fleet,
-    private readonly occupancy: Occupancy,
-    private readonly rulebook: Rulebook,
-    private readonly records: TrackRecords,
-    private readonly booking: Booking,
-    private readonly broken: BrokenBuilds,
-    private readonly monitor: Monitor,
+    private readonly tieredQueueFactory: TieredQueueFactory,
+    private readonly book: LaneHeadCache,
+    private readonly fleet: FleetService,
+    private readonly slotUsageReader: SlotUsageReader,
+    private readonly schedulingConfigService: SchedulingConfigService,
+    private readonly records: JobStatsService,
+    private readonly placementCommitter: PlacementCommitter,
+    private readonly broken: BuildTerminator,
+    private readonly pollSchedule: PollSchedule,
     private readonly clock: Clock,
   ) {
     this.currentTerm = leadership.perTerm((term) => {
       term.onEnd(() => this.clearBoard());
-      book.doubt();
+      book.invalidateAll();
       setImmediate(this.nudge);
       return term;
     });
@@ -81,13 +81,13 @@ export class Dispatcher {
       const term = this.currentTerm();
       if (term?.working && redis.ready) return this.runOnce(term);
       await book.refresh();
-      this.lineupUnder(await rulebook.current());
+      this.lineupUnder(await schedulingConfigService.current());
     });
     this.nudge = () => this.currentTerm() && this.loop.wake();
     book.onChange = (key, lane) => {
       if (lane) return this.lineup?.put(lane);
       this.lineup?.remove(key);
-      this.board?.backlog.lose(key);
+      this.board?.backlog.laneEmptied(key);
     };
     book.onUnreadable = (buildId, error) => this.loop.failed(this.itemOf(buildId), error);
     this.listen();
@@ -101,25 +101,25 @@ export class Dispatcher {
         this.nudge();
       });
     const forget = (lane: string, buildId: number) => {
-      book.touch(lane);
-      this.board?.backlog.forget(lane, buildId);
+      book.invalidate(lane);
+      this.board?.backlog.buildLeft(lane, buildId);
     };
     events.on('build.received', ({ firsts }) => {
-      if (firsts.filter(({ lane, buildId }) => book.receive(lane, buildId)).length > 0) this.nudge();
+      if (firsts.filter(({ lane, buildId }) => book.noteNewBuild(lane, buildId)).length > 0) this.nudge();
     });
     on('build.redo', ({ lane, buildId }) => {
-      book.touch(lane);
-      this.board?.attempts.touch(buildId);
+      book.invalidate(lane);
+      this.board?.attempts.invalidate(buildId);
     });
     on('build.ended', ({ lane, buildId, waited }) =>
-      waited ? forget(lane, buildId) : this.board?.attempts.touch(buildId),
+      waited ? forget(lane, buildId) : this.board?.attempts.invalidate(buildId),
     );
     on('build.moved', ({ from, lane, buildId }) => {
       forget(from, buildId);
-      book.touch(lane);
+      book.invalidate(lane);
     });
-    on('job.changed', ({ jobId }) => book.touchJob(jobId));
-    on('relay.resumed', () => book.doubt());
+    on('job.changed', ({ jobId }) => book.invalidateJob(jobId));
+    on('relay.resumed', () => book.invalidateAll());
     for (const name of ['controller.registered', 'controller.changed', 'rules.changed', 'workspace.changed'] as const)
       events.on(name, this.nudge);
   }
@@ -128,28 +128,34 @@ export class Dispatcher {
     const began = performance.now();
     try {
       const board = await this.boardFor(term);
-      await board.backlog.survey();
+      await board.backlog.refresh();
       const waitMs = await this.dispatch(board);
-      this.loop.wakeIn((await board.backlog.fill()) ? Math.min(waitMs, FILL_MS) : waitMs);
+      this.loop.wakeIn((await board.backlog.promoteSpilled()) ? Math.min(waitMs, PROMOTE_INTERVAL_MS) : waitMs);
       this.events.record('did.dispatch', { tookMs: performance.now() - began });
-      const pauseMs = Math.floor((this.lineup?.kinds.size ?? 0) / KINDS_PER_MS);
+      const pauseMs = Math.floor((this.lineup?.classes.size ?? 0) / KINDS_PER_MS);
       if (pauseMs > 0) await delay(pauseMs);
     } catch (error) {
       // A step that was half done may have left Redis and the database apart.
       this.clearBoard();
-      this.book.doubt();
+      this.book.invalidateAll();
       if (this.redis.ready && !isRedisUnavailable(error)) throw error;
     }
   }
 
-  private async boardFor(term: Term): Promise<Board> {
+  private async boardFor(term: Term): Promise<DispatchState> {
     const { board } = this;
     if (board?.term === term && (await board.generation.isIntact())) return board;
     this.clearBoard();
     const generation = await RedisGeneration.begin(this.redis, term.epoch);
-    const backlog = await this.backlogs.open(term, generation);
+    const backlog = await this.tieredQueueFactory.open(term, generation);
     const groups = new CapabilityGroups(this.redis, generation);
-    return (this.board = { term, generation, backlog, groups, attempts: new OpenAttempts(this.occupancy) });
+    return (this.board = {
+      term,
+      generation,
+      backlog,
+      groups,
+      attempts: new RunningAttemptCache(this.slotUsageReader),
+    });
   }
 
   private clearBoard(): void {
@@ -157,31 +163,34 @@ export class Dispatcher {
     this.board = undefined;
   }
 
-  private lineupUnder(rules: Rules): Lineup {
-    if (!this.lineup?.rules.isLike(rules)) this.lineup = new Lineup(rules, this.book.all());
+  private lineupUnder(rules: SchedulingConfig): LaneIndex {
+    if (!this.lineup?.config.hasSamePolicies(rules)) this.lineup = new LaneIndex(rules, this.book.all());
     return this.lineup;
   }
 
-  private async sceneOf({ groups, attempts }: Board): Promise<Scene> {
-    const [controllers, rules] = await Promise.all([this.fleet.all(), this.rulebook.current()]);
+  private async sceneOf({ groups, attempts }: DispatchState): Promise<FleetSnapshot> {
+    const [controllers, rules] = await Promise.all([this.fleet.all(), this.schedulingConfigService.current()]);
     await groups.sync(controllers);
     const lineup = this.lineupUnder(rules);
     this.sortOutFailing(lineup);
     const open = lineup.size > 0 ? await attempts.current() : [];
-    const past = lineup.isContested ? await attempts.past() : [];
+    const past = lineup.needsHistory ? await attempts.past() : [];
     const candidates = await this.candidatesOf(lineup, groups);
-    this.monitor.hurry(new Set([...new Set(candidates.values())].flat()));
-    return new Scene(this.clock.now().getTime(), rules, controllers, open, past).queue(lineup, candidates);
+    this.pollSchedule.pollFaster(new Set([...new Set(candidates.values())].flat()));
+    return new FleetSnapshot(this.clock.now().getTime(), rules, controllers, open, past).withBacklog(
+      lineup,
+      candidates,
+    );
   }
 
   /** The controllers that fit each kind. A tenant's kinds beyond `NEW_KINDS` have none until a later round. */
-  private async candidatesOf({ kinds }: Lineup, groups: CapabilityGroups): Promise<Map<string, number[]>> {
+  private async candidatesOf({ classes: kinds }: LaneIndex, groups: CapabilityGroups): Promise<Map<string, number[]>> {
     groups.prune(kinds);
     const candidates = new Map<string, number[]>();
     const asked = new Map<string, number>();
     const finding: Promise<unknown>[] = [];
     for (const [kind, ranks] of kinds) {
-      const known = groups.known(kind);
+      const known = groups.cached(kind);
       candidates.set(kind, known ?? NONE);
       if (known) continue;
       const [{ tenant = '' } = {}] = ranks.values();
@@ -201,37 +210,41 @@ export class Dispatcher {
   }
 
   /** Returns how soon another round may place more, though nothing else happens. */
-  private async dispatch(board: Board): Promise<number> {
+  private async dispatch(board: DispatchState): Promise<number> {
     const { backlog } = board;
     const scene = await this.sceneOf(board);
     const { placements, retryAt } = await planRound(scene, {
-      oldest: (lane, count) => backlog.oldest(lane, count),
-      recordOf: (jobId) => this.records.of(jobId),
-      failed: (lane, error) => this.fail(lane, error),
+      oldestBuilds: (lane, count) => backlog.oldestBuilds(lane, count),
+      statsOf: (jobId) => this.records.get(jobId),
+      laneFailed: (lane, error) => this.fail(lane, error),
     });
     try {
       if (!(await this.store(board, scene, placements))) return 0;
     } catch (error) {
       if (placements.length === 0 || this.loop.isOutage(error)) throw error;
       for (const placement of placements)
-        await this.store(board, scene, [placement]).catch((own: unknown) => this.fail(placement.demand, own));
+        await this.store(board, scene, [placement]).catch((own: unknown) => this.fail(placement.request, own));
     }
     return placements.length > 0 ? 0 : retryAt - scene.now;
   }
 
-  private async store({ term, backlog, attempts }: Board, scene: Scene, placements: Placement[]): Promise<boolean> {
-    if (!(await this.booking.book(term, scene, placements))) return false;
-    for (const { demand } of placements) {
+  private async store(
+    { term, backlog, attempts }: DispatchState,
+    scene: FleetSnapshot,
+    placements: Placement[],
+  ): Promise<boolean> {
+    if (!(await this.placementCommitter.commit(term, scene, placements))) return false;
+    for (const { request: demand } of placements) {
       this.loop.succeeded(demand.head.id);
-      backlog.forget(demand.key, demand.head.id);
-      attempts.touch(demand.head.id);
+      backlog.buildLeft(demand.key, demand.head.id);
+      attempts.invalidate(demand.head.id);
     }
     return true;
   }
 
   private itemOf(buildId: number): RetryItem {
     const term = this.currentTerm();
-    return term ? this.broken.item(term, buildId, 'place it') : { id: buildId };
+    return term ? this.broken.asLoopItem(term, buildId, 'place it') : { id: buildId };
   }
 
   private fail({ key, head }: Lane, error: unknown): void {
@@ -240,7 +253,7 @@ export class Dispatcher {
   }
 
   /** Keeps the lanes whose heads are set aside out of the lineup, and puts back those whose pause is over. */
-  private sortOutFailing(lineup: Lineup): void {
+  private sortOutFailing(lineup: LaneIndex): void {
     for (const key of this.failing) {
       const lane = this.book.get(key);
       if (lane && this.loop.isSetAside(lane.head.id)) lineup.remove(key);

@@ -1,17 +1,20 @@
-import { freeSlotsOf, type Occupant, type Seat } from './placement';
+import { freeSlotsOf, type RunningAttempt, type PlacementTarget } from './placement';
 
 /** What a build holds its slot for beyond its own duration: its trigger, and noticing its end. */
 export const OVERHEAD_MS = 200;
 const FIRST_GUESS_MS = 60_000;
 
-export interface Expectation {
+export interface ExpectedTime {
   at: number;
   /** Nothing that the job has done supports it. */
   guessed: boolean;
 }
 
 /** When the occupant should free its slots. One that is late is given a tenth more, and one far too late as long again. */
-export function expectedEnd({ placedAt, meanMs }: Pick<Occupant, 'placedAt' | 'meanMs'>, now: number): Expectation {
+export function expectedEnd(
+  { placedAt, meanMs }: Pick<RunningAttempt, 'placedAt' | 'meanMs'>,
+  now: number,
+): ExpectedTime {
   const elapsed = now - placedAt;
   if (meanMs === null) return { at: now + Math.max(elapsed, FIRST_GUESS_MS), guessed: true };
   const usual = meanMs + OVERHEAD_MS;
@@ -21,8 +24,8 @@ export function expectedEnd({ placedAt, meanMs }: Pick<Occupant, 'placedAt' | 'm
 }
 
 /** When the seat should have that many slots free, if it takes nothing more. */
-export function expectedRoom(seat: Seat, slots: number, now: number): Expectation {
-  const ends = seat.occupants.map((it) => ({ ...expectedEnd(it, now), slots: it.slots })).sort((a, b) => a.at - b.at);
+export function expectedFreeSlots(seat: PlacementTarget, slots: number, now: number): ExpectedTime {
+  const ends = seat.running.map((it) => ({ ...expectedEnd(it, now), slots: it.slots })).sort((a, b) => a.at - b.at);
   let room = { at: now, guessed: false };
   let free = freeSlotsOf(seat);
   for (const end of ends) {

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { SEEDED } from '../../test/support/property';
-import { stage } from '../../test/support/scene';
-import { explainWait, verdictOf } from './explain';
-import { outlookOf } from './outlook';
+import { scenario } from '../../test/support/scene';
+import { explainWait, controllerObjection } from './explain';
+import { estimateStart } from './outlook';
 import { planRound } from './round';
 
 const TENANTS = ['red', 'green', 'blue'];
@@ -64,17 +64,17 @@ const setups = fc.record({
 });
 
 /** Runs rounds as the dispatcher does, until one has no more to do at this moment. */
-async function dispatch({ scene, lanes, archive }: ReturnType<typeof stage>) {
+async function dispatch({ scene, lanes, archive }: ReturnType<typeof scenario>) {
   const placed = [];
   for (let more = true; more;) {
     const { placements, retryAt } = await planRound(scene, archive);
-    for (const { demand } of placements) {
+    for (const { request: demand } of placements) {
       const own = lanes[demand.key];
       expect(own.waiters.shift()).toBe(demand.head);
       own.head = own.waiters[0];
     }
     const waiting = lanes.filter(({ head }) => head).map((it) => ({ ...it }));
-    scene.queue(waiting);
+    scene.withBacklog(waiting);
     placed.push(...placements);
     more = placements.length > 0 || retryAt <= scene.now;
   }
@@ -122,17 +122,17 @@ describe('over random fleets and backlogs', () => {
   it('a build starts if and only if an explanation finds nothing in the way of one', () =>
     fc.assert(
       fc.asyncProperty(setups, async (setup) => {
-        const staged = stage(setup);
+        const staged = scenario(setup);
         const { scene, lanes, demandOf } = staged;
         const free = lanes.filter((it) => !explainWait(demandOf(it), scene)).map(({ head }) => head.id);
-        const verdicts = lanes.map((it) => scene.seats.map((seat) => verdictOf(seat, demandOf(it), scene)));
+        const verdicts = lanes.map((it) => scene.targets.map((seat) => controllerObjection(seat, demandOf(it), scene)));
         const placed = await dispatch(staged);
-        for (const { demand, seat } of placed.slice(0, 1)) {
+        for (const { request: demand, target: seat } of placed.slice(0, 1)) {
           expect(free).toContain(demand.head.id);
-          expect(verdicts[demand.key][scene.seats.indexOf(seat)]).toBeNull();
+          expect(verdicts[demand.key][scene.targets.indexOf(seat)]).toBeNull();
         }
         // A build further up the line may have had the free slots gathered for it.
-        const acted = placed.length > 0 || scene.seats.some(({ reservation }) => reservation);
+        const acted = placed.length > 0 || scene.targets.some(({ reservation }) => reservation);
         expect(acted ? [] : free).toEqual([]);
         expect(lanes.filter((it) => it.head && !explainWait(demandOf(it), scene))).toEqual([]);
       }),
@@ -142,15 +142,15 @@ describe('over random fleets and backlogs', () => {
   it('no usable slot stays free, except for a policy that the explanation names', async () => {
     const named = new Set();
     const property = fc.asyncProperty(setups, async (setup) => {
-      const staged = stage(setup);
+      const staged = scenario(setup);
       await dispatch(staged);
       const { scene, lanes, demandOf } = staged;
-      const { seats, now } = scene;
-      const running = seats.flatMap(({ occupants }) => occupants);
+      const { targets: seats, now } = scene;
+      const running = seats.flatMap(({ running: occupants }) => occupants);
       expect(seats.filter((seat) => freeOn(seat) < 0)).toEqual([]);
       for (const own of lanes.filter(({ head }) => head)) {
         for (const seat of seats.filter((it) => hasRoomFor(it, own))) {
-          const reasons = [explainWait(demandOf(own), scene), verdictOf(seat, demandOf(own), scene)];
+          const reasons = [explainWait(demandOf(own), scene), controllerObjection(seat, demandOf(own), scene)];
           expect(Object.keys(GROUNDS)).toContain(reasons[0]?.reason);
           const { reason } = reasons[1] ?? reasons[0];
           const facts = { setup, spec: setup.lanes[own.key], lane: own, lanes, seat, seats, running, now };
@@ -166,9 +166,9 @@ describe('over random fleets and backlogs', () => {
   it('a build starts when and where its outlook says, if builds take their usual time', () =>
     fc.assert(
       fc.asyncProperty(setups, async (setup) => {
-        const asked = stage(setup);
+        const asked = scenario(setup);
         const [demand, buildId] = [asked.demandOf(), setup.lanes[0].builds.at(-1)];
-        const { start } = await outlookOf(
+        const { start } = await estimateStart(
           buildId,
           demand,
           explainWait(demand, asked.scene),
@@ -183,16 +183,18 @@ describe('over random fleets and backlogs', () => {
 
 /** Lets time pass, and dispatches at every tick of it at which anything can have changed. Null if the build never starts. */
 async function startOf(buildId: number, setup) {
-  const staged = stage(setup);
+  const staged = scenario(setup);
   const { scene, archive } = staged;
   const { recordOf } = archive;
   const records = new Map();
   archive.recordOf = async (jobId) => records.get(jobId) ?? recordOf(jobId);
   const endOf = ({ placedAt, meanMs }) => placedAt + meanMs + 200;
   for (;;) {
-    const own = (await dispatch(staged)).find(({ occupant }) => occupant.buildId === buildId);
-    if (own) return { at: scene.now, controller: own.seat.controller.name };
-    const running = scene.seats.flatMap(({ controller: { state }, occupants }) => (state === 'down' ? [] : occupants));
+    const own = (await dispatch(staged)).find(({ attempt: occupant }) => occupant.buildId === buildId);
+    if (own) return { at: scene.now, controller: own.target.controller.name };
+    const running = scene.targets.flatMap(({ controller: { state }, running: occupants }) =>
+      state === 'down' ? [] : occupants,
+    );
     scene.now = Math.min((await planRound(scene, archive)).retryAt, ...running.map(endOf));
     if (scene.now === Infinity) return null;
     for (const occupant of running) {
@@ -203,7 +205,7 @@ async function startOf(buildId: number, setup) {
       const had = workspaces.find((it) => it.controllerId === controllerId);
       const used = { controllerId, count: Math.max(workspace, had?.count ?? 0) };
       records.set(jobId, { meanMs, workspaces: [used, ...workspaces.filter((it) => it !== had)] });
-      scene.end(occupant);
+      scene.endAttempt(occupant);
     }
   }
 }

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import type { StoredBuild } from '../builds/build-views';
+import type { BuildWithJob } from '../builds/build-views';
 import type { Waiting } from '../builds/builds.dto';
-import { TrackRecords } from '../builds/track-records';
+import { JobStatsService } from '../builds/track-records';
 import { EventCenter } from '../events/event-center';
-import { Fleet } from '../fleet/fleet';
+import { FleetService } from '../fleet/fleet';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import { messageOf } from '../platform/logging/log';
@@ -12,46 +12,49 @@ import { RedisConnection } from '../platform/redis/redis-connection';
 import { Standby } from '../platform/leadership/standby';
 import { oneLine } from '../platform/text/words';
 import type { Lane } from '../queue/lane';
-import { Lanes } from '../queue/lanes';
-import { Rulebook } from '../queue/rulebook';
+import { LaneReader } from '../queue/lanes';
+import { SchedulingConfigService } from '../queue/rulebook';
 import { explainWait } from './explain';
-import { Occupancy } from './occupancy';
-import { type Occupant, type PastStay, slotsOf } from './placement';
-import { Scene } from './scene';
+import { SlotUsageReader } from './occupancy';
+import { type RunningAttempt, type PastSlotUsage, slotsOf } from './placement';
+import { FleetSnapshot } from './scene';
 
 /** A burst of submissions, or a page of builds, shares one explanation for each lane. */
 const CACHE_MS = 200;
 /** A younger build with nothing in its way is most likely about to start. */
 const SETTLED_MS = 1000;
 
-export const REDIS_AWAY: Waiting = { reason: 'dispatch_paused', message: 'dispatch is paused while Redis is away' };
+export const WAITING_FOR_REDIS: Waiting = {
+  reason: 'dispatch_paused',
+  message: 'dispatch is paused while Redis is away',
+};
 
-export const standingBy = ({ reason }: Standby): Waiting | null =>
+export const waitingOnStandby = ({ reason }: Standby): Waiting | null =>
   reason ? { reason: 'standby', message: `the scheduler is on standby: ${reason}` } : null;
 
 /** The dispatcher meets the same failure, logs it, and ends the build if it lasts. */
-export const failingWith = (error: unknown): Waiting => ({
+export const waitingAfterFailure = (error: unknown): Waiting => ({
   reason: 'failing',
   message: `the scheduler can't place it, and tries again: ${oneLine(messageOf(error))}`,
 });
 
 /** Says, on any instance, why a build waits: for the same reason as the head of its lane. */
 @Injectable()
-export class Explainer {
+export class WaitExplainer {
   private readonly byLane = new TtlCache<string, Waiting | null>(CACHE_MS, {
     bytesOf: (it) => it?.message.length ?? 0,
   });
-  private readonly open = new TtlCache<null, Occupant[]>(CACHE_MS);
-  private readonly backlog = new TtlCache<null, [Lane[], PastStay[]]>(SETTLED_MS);
+  private readonly open = new TtlCache<null, RunningAttempt[]>(CACHE_MS);
+  private readonly backlog = new TtlCache<null, [Lane[], PastSlotUsage[]]>(SETTLED_MS);
 
   constructor(
     events: EventCenter,
     private readonly database: Database,
-    private readonly fleet: Fleet,
-    private readonly occupancy: Occupancy,
-    private readonly lanes: Lanes,
-    private readonly rulebook: Rulebook,
-    private readonly records: TrackRecords,
+    private readonly fleet: FleetService,
+    private readonly slotUsageReader: SlotUsageReader,
+    private readonly laneReader: LaneReader,
+    private readonly schedulingConfigService: SchedulingConfigService,
+    private readonly records: JobStatsService,
     private readonly redis: RedisConnection,
     private readonly standby: Standby,
     private readonly clock: Clock,
@@ -61,27 +64,34 @@ export class Explainer {
   }
 
   /** Null for a queued build that nothing holds back. */
-  async explain(build: StoredBuild): Promise<Waiting | null> {
-    if (this.standby.active) return standingBy(this.standby);
+  async explain(build: BuildWithJob): Promise<Waiting | null> {
+    if (this.standby.active) return waitingOnStandby(this.standby);
     const waiting = await this.byLane.get(build.lane, async () => {
-      const open = await this.open.get(null, () => this.occupancy.open());
-      const scene = new Scene(this.clock.now().getTime(), await this.rulebook.current(), await this.fleet.all(), open);
-      scene.expecting(await this.fleet.nursery.prospects());
-      const lane = await this.withHead(await this.lanes.of(build), scene);
-      const record = await this.records.of(build.jobId);
-      const found = explainWait(scene.demandOf(lane, record), scene);
+      const open = await this.open.get(null, () => this.slotUsageReader.running());
+      const scene = new FleetSnapshot(
+        this.clock.now().getTime(),
+        await this.schedulingConfigService.current(),
+        await this.fleet.all(),
+        open,
+      );
+      scene.withProspects(await this.fleet.nursery.potentialControllers());
+      const lane = await this.withHead(await this.laneReader.laneOf(build), scene);
+      const record = await this.records.get(build.jobId);
+      const found = explainWait(scene.requestFor(lane, record), scene);
       if (found || this.clock.msSince(build.createdAt) < SETTLED_MS) return found;
       // It may be making way for another build, which only the whole backlog shows.
-      const [lanes, past] = await this.backlog.get(null, () => Promise.all([this.lanes.read(), this.occupancy.past()]));
-      const whole = new Scene(scene.now, scene.rules, await this.fleet.all(), open, past);
+      const [lanes, past] = await this.backlog.get(null, () =>
+        Promise.all([this.laneReader.read(), this.slotUsageReader.past()]),
+      );
+      const whole = new FleetSnapshot(scene.now, scene.config, await this.fleet.all(), open, past);
       const own = lanes.find(({ key }) => key === build.lane) ?? lane;
-      return explainWait(whole.expecting(scene.prospects).queue(lanes).demandOf(own, record), whole);
+      return explainWait(whole.withProspects(scene.prospects).withBacklog(lanes).requestFor(own, record), whole);
     });
-    return waiting ?? (this.redis.ready ? null : REDIS_AWAY);
+    return waiting ?? (this.redis.ready ? null : WAITING_FOR_REDIS);
   }
 
   /** Reads who is first in the lane and in its group, where that can make a difference. */
-  private async withHead(lane: Lane, scene: Scene): Promise<Lane> {
+  private async withHead(lane: Lane, scene: FleetSnapshot): Promise<Lane> {
     const { group, key } = lane;
     if (!group && slotsOf(lane) === 1 && scene.policyOf(lane).affinityWait === 0) return lane;
     if (group) {
@@ -89,9 +99,9 @@ export class Explainer {
         "SELECT MIN(id) AS id FROM builds WHERE groupKey = ? AND status = 'queued'",
         [group.key],
       );
-      scene.lineup.groups.set(group.key, { first: first?.id ?? Infinity, top: lane.priority });
+      scene.laneIndex.groups.set(group.key, { first: first?.id ?? Infinity, top: lane.priority });
     }
-    const [head = lane.head] = await this.lanes.waiters(key, [true, false], 1);
+    const [head = lane.head] = await this.laneReader.oldestBuilds(key, [true, false], 1);
     return { ...lane, head };
   }
 }

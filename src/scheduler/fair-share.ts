@@ -1,19 +1,22 @@
-import { freeSlotsOf, type Seat, type Stay } from './placement';
-import type { Scene } from './scene';
+import { freeSlotsOf, type PlacementTarget, type SlotUsage } from './placement';
+import type { FleetSnapshot } from './scene';
 
 /** A tenant's next build, and the seats that it could use. Only what a tenant has of those counts against it. */
-export interface Claim {
+export interface FairShareClaim {
   tenant: string;
-  seats: Seat[];
+  targets: PlacementTarget[];
   buildId: number;
 }
 
-function useOf({ tenant, seats }: Claim, { now, knownSince, locks }: Scene): { slots: number; slotMs: number } {
-  const slotMsOf = ({ slots, placedAt }: Stay, until: number) =>
+function useOf(
+  { tenant, targets: seats }: FairShareClaim,
+  { now, historySince: knownSince, locks }: FleetSnapshot,
+): { slots: number; slotMs: number } {
+  const slotMsOf = ({ slots, placedAt }: SlotUsage, until: number) =>
     slots * Math.max(1, until - Math.max(placedAt, knownSince));
   const use = { slots: 0, slotMs: 0 };
   for (const seat of seats) {
-    const { occupants, past, reservation } = seat;
+    const { running: occupants, past, reservation } = seat;
     if (locks.holderOf(seat)?.tenant === tenant) use.slots += Math.max(0, freeSlotsOf(seat));
     if (reservation?.tenant === tenant) use.slots += reservation.slots;
     for (const it of occupants) {
@@ -30,11 +33,11 @@ function useOf({ tenant, seats }: Claim, { now, knownSince, locks }: Scene): { s
  * The claim of the tenant that holds the fewest slots for its weight. The one that has lately had the least slot time
  * for its weight gets a start of one slot, which evens out the shares that whole slots can't express.
  */
-export function fairest<Each extends Claim>(claims: Each[], scene: Scene): Each | undefined {
+export function pickByFairShare<Each extends FairShareClaim>(claims: Each[], scene: FleetSnapshot): Each | undefined {
   if (claims.length < 2) return claims[0];
   const uses = claims.map((claim) => ({
     claim,
-    weight: scene.rules.quotaOf(claim.tenant).weight,
+    weight: scene.config.quotaOf(claim.tenant).weight,
     ...useOf(claim, scene),
   }));
   const least = Math.min(...uses.map(({ slotMs, weight }) => slotMs / weight));

@@ -1,10 +1,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { TrackRecord } from '../builds/track-records';
-import type { Lane, Waiter } from '../queue/lane';
-import { type Expectation, expectedEnd } from './durations';
-import type { Occupant } from './placement';
-import { planRound, ROUND_SIZE, type Source } from './round';
-import type { Scene } from './scene';
+import type { JobStats } from '../builds/track-records';
+import type { Lane, QueuedBuild } from '../queue/lane';
+import { type ExpectedTime, expectedEnd } from './durations';
+import type { RunningAttempt } from './placement';
+import { planRound, ROUND_SIZE, type RoundSource } from './round';
+import type { FleetSnapshot } from './scene';
 import type { Placement } from './seating';
 
 /** A forecast looks this many builds ahead, and gives up sooner where each round has many lanes and seats to go through. */
@@ -17,43 +17,48 @@ const WORK_PER_TURN = 5000;
 const STARTED_MS = 1000;
 const PAGE = 4 * ROUND_SIZE;
 
-export interface Archive {
+export interface ForecastSource {
   /** How long a forecast from it may take. */
   budgetMs?: number;
   /** The lane's oldest builds after `afterId`. */
-  waiters(lane: Lane, count: number, afterId: number): Promise<Waiter[]>;
-  recordOf(jobId: number): Promise<TrackRecord>;
+  oldestBuilds(lane: Lane, count: number, afterId: number): Promise<QueuedBuild[]>;
+  statsOf(jobId: number): Promise<JobStats>;
 }
 
-export type Step = { at: number } & ({ placed: Placement } | { ended: Occupant; guessed: boolean });
+export type ForecastStep = { at: number } & ({ placed: Placement } | { ended: RunningAttempt; guessed: boolean });
 
 /**
  * What the scheduler will do if nothing more is submitted and every build takes its job's average. It runs the real
  * rounds on the scene, which it uses up.
  */
-export class Forecast implements Source {
+export class Forecast implements RoundSource {
   /** The steps ended at the limit of its work, and not for want of anything that could happen. */
   cutShort = false;
-  private readonly ends = new Map<Occupant, Expectation>();
-  private readonly read = new Map<string, { waiters: Waiter[]; lastId: number; all: boolean }>();
-  private readonly records = new Map<number, TrackRecord>();
+  private readonly ends = new Map<RunningAttempt, ExpectedTime>();
+  private readonly read = new Map<string, { waiters: QueuedBuild[]; lastId: number; all: boolean }>();
+  private readonly records = new Map<number, JobStats>();
   private readonly candidates: Map<string, number[]>;
 
   constructor(
-    private readonly scene: Scene,
-    private readonly archive: Archive,
+    private readonly fleetSnapshot: FleetSnapshot,
+    private readonly archive: ForecastSource,
   ) {
-    this.candidates = new Map(scene.kinds.map(({ key, seats }) => [key, seats.map(({ controller }) => controller.id)]));
+    this.candidates = new Map(
+      fleetSnapshot.classes.map(({ key, targets: seats }) => [key, seats.map(({ controller }) => controller.id)]),
+    );
   }
 
-  async *steps(): AsyncGenerator<Step> {
-    const { scene } = this;
-    for (const { controller, occupants } of scene.seats)
+  async *steps(): AsyncGenerator<ForecastStep> {
+    const { fleetSnapshot: scene } = this;
+    for (const { controller, running: occupants } of scene.targets)
       if (controller.state !== 'down') for (const it of occupants) this.ends.set(it, expectedEnd(it, scene.now));
     let [placedInAll, work, pauseAt] = [0, 0, WORK_PER_TURN];
     const until = performance.now() + (this.archive.budgetMs ?? Infinity);
-    while (scene.kinds.length > 0) {
-      work += scene.kinds.reduce((sum, { seats }) => sum + seats.length, this.ends.size + scene.lineup.size);
+    while (scene.classes.length > 0) {
+      work += scene.classes.reduce(
+        (sum, { targets: seats }) => sum + seats.length,
+        this.ends.size + scene.laneIndex.size,
+      );
       this.cutShort =
         placedInAll >= MOST_PLACED || work > MOST_WORK || (placedInAll >= LEAST_PLACED && performance.now() > until);
       if (this.cutShort) return;
@@ -73,12 +78,12 @@ export class Forecast implements Source {
   }
 
   /** Places all that can start on the slots that are free now, as if starting took no time. */
-  async fill(): Promise<Placement[]> {
-    const { scene } = this;
+  async fillFreeSlots(): Promise<Placement[]> {
+    const { fleetSnapshot: scene } = this;
     const placed: Placement[] = [];
     // A round that places nothing may still begin or end a reservation.
-    for (let barren = 0; barren <= scene.seats.length; await nextTurn()) {
-      for (const occupant of scene.seats.flatMap(({ occupants }) => occupants))
+    for (let barren = 0; barren <= scene.targets.length; await nextTurn()) {
+      for (const occupant of scene.targets.flatMap(({ running: occupants }) => occupants))
         Object.assign(occupant, { starting: false, placedAt: Math.min(occupant.placedAt, scene.now - STARTED_MS) });
       const { placements, retryAt } = await planRound(scene, this);
       await this.take(placements);
@@ -89,11 +94,11 @@ export class Forecast implements Source {
     return placed;
   }
 
-  async oldest(lane: Lane, count: number): Promise<Waiter[]> {
+  async oldestBuilds(lane: Lane, count: number): Promise<QueuedBuild[]> {
     const read = this.read.get(lane.key) ?? { waiters: [], lastId: 0, all: false };
     this.read.set(lane.key, read);
     if (read.waiters.length < count && !read.all) {
-      const page = await this.archive.waiters(lane, PAGE, read.lastId);
+      const page = await this.archive.oldestBuilds(lane, PAGE, read.lastId);
       read.waiters.push(...page);
       read.lastId = page.at(-1)?.id ?? read.lastId;
       read.all = page.length < PAGE;
@@ -101,39 +106,39 @@ export class Forecast implements Source {
     return read.waiters.slice(0, count);
   }
 
-  async recordOf(jobId: number): Promise<TrackRecord> {
-    return this.records.get(jobId) ?? this.archive.recordOf(jobId);
+  async statsOf(jobId: number): Promise<JobStats> {
+    return this.records.get(jobId) ?? this.archive.statsOf(jobId);
   }
 
   /** The dispatcher sets such a lane aside, so the forecast goes on without it too. */
-  failed(): void {}
+  laneFailed(): void {}
 
   private async take(placements: Placement[]): Promise<void> {
     if (placements.length === 0) return;
-    const { scene } = this;
-    const { lineup } = scene;
-    for (const { demand, occupant } of placements) {
+    const { fleetSnapshot: scene } = this;
+    const { laneIndex: lineup } = scene;
+    for (const { request: demand, attempt: occupant } of placements) {
       this.read.get(demand.key)?.waiters.shift();
-      const [head] = await this.oldest(demand, 1);
+      const [head] = await this.oldestBuilds(demand, 1);
       if (head) lineup.put({ ...demand, head });
       else lineup.remove(demand.key);
       this.ends.set(occupant, expectedEnd(occupant, scene.now));
     }
-    scene.queue(lineup, this.candidates);
+    scene.withBacklog(lineup, this.candidates);
   }
 
-  private async *endDue(): AsyncGenerator<Step> {
-    const { scene } = this;
+  private async *endDue(): AsyncGenerator<ForecastStep> {
+    const { fleetSnapshot: scene } = this;
     for (const [occupant, { at, guessed }] of this.ends) {
       occupant.starting = false;
       if (at > scene.now) continue;
       const { jobId, controllerId, workspace } = occupant;
-      const { meanMs, workspaces } = await this.recordOf(jobId);
+      const { meanMs, workspaces } = await this.statsOf(jobId);
       const had = workspaces.find((each) => each.controllerId === controllerId);
       const used = { controllerId, count: Math.max(workspace, had?.count ?? 0), usedAt: at };
       this.records.set(jobId, { meanMs, workspaces: [used, ...workspaces.filter((each) => each !== had)] });
       this.ends.delete(occupant);
-      scene.end(occupant);
+      scene.endAttempt(occupant);
       yield { at, ended: occupant, guessed };
     }
   }

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { groupKeyOf } from '../builds/build-filter';
-import type { StoredBuild } from '../builds/build-views';
+import type { BuildWithJob } from '../builds/build-views';
 import type { Waiting } from '../builds/builds.dto';
-import { TrackRecords } from '../builds/track-records';
-import { Fleet } from '../fleet/fleet';
+import { JobStatsService } from '../builds/track-records';
+import { FleetService } from '../fleet/fleet';
 import { Problem } from '../gateway/http/problem';
 import { groupNameOf } from '../jobs/group-name';
 import type { Job } from '../jobs/job.entities';
@@ -12,19 +12,19 @@ import { RedisConnection } from '../platform/redis/redis-connection';
 import { Standby } from '../platform/leadership/standby';
 import { KeyedMutex } from '../platform/util/keyed-mutex';
 import type { Lane } from '../queue/lane';
-import { Lanes } from '../queue/lanes';
-import { Rulebook } from '../queue/rulebook';
-import { explainWait, verdictOf } from './explain';
-import { REDIS_AWAY, standingBy } from './explainer';
-import { Occupancy } from './occupancy';
-import { type CountingArchive, type Outlook, outlookOf, timeToStart } from './outlook';
-import { type Demand, freeSlotsOf } from './placement';
-import { Scene } from './scene';
+import { LaneReader } from '../queue/lanes';
+import { SchedulingConfigService } from '../queue/rulebook';
+import { explainWait, controllerObjection } from './explain';
+import { WAITING_FOR_REDIS, waitingOnStandby } from './explainer';
+import { SlotUsageReader } from './occupancy';
+import { type CountingForecastSource, type StartEstimate, estimateStart, timeToStart } from './outlook';
+import { type PlacementRequest, freeSlotsOf } from './placement';
+import { FleetSnapshot } from './scene';
 import { isWarm } from './warmth';
 
 const BUDGET_MS = 500;
 
-export interface Verdict {
+export interface ControllerFit {
   controller: string;
   /** Null if it would take the build. */
   objection: Waiting | null;
@@ -32,9 +32,9 @@ export interface Verdict {
   warm: boolean;
 }
 
-export interface Standing {
+export interface WaitDiagnosis {
   waiting: Waiting | null;
-  controllers: Verdict[];
+  controllers: ControllerFit[];
 }
 
 /** Null too where the group depends on a value that has no default. */
@@ -53,46 +53,49 @@ function usualGroupOf({ tenant, version }: Lane): Lane['group'] {
 export class Forecaster {
   /** A tenant's forecasts take turns, so that many questions at once slow only each other. */
   private readonly turns = new KeyedMutex();
-  private readonly archive: CountingArchive;
+  private readonly archive: CountingForecastSource;
 
   constructor(
-    private readonly fleet: Fleet,
-    private readonly occupancy: Occupancy,
-    private readonly lanes: Lanes,
-    private readonly rulebook: Rulebook,
-    private readonly records: TrackRecords,
+    private readonly fleet: FleetService,
+    private readonly slotUsageReader: SlotUsageReader,
+    private readonly laneReader: LaneReader,
+    private readonly schedulingConfigService: SchedulingConfigService,
+    private readonly records: JobStatsService,
     private readonly redis: RedisConnection,
     private readonly standby: Standby,
     private readonly clock: Clock,
   ) {
     this.archive = {
       budgetMs: BUDGET_MS,
-      waiters: ({ key }, count, afterId) => lanes.waiters(key, [true, false], count, afterId),
-      count: (some, beforeId) =>
-        lanes.count(
+      oldestBuilds: ({ key }, count, afterId) => laneReader.oldestBuilds(key, [true, false], count, afterId),
+      countQueued: (some, beforeId) =>
+        laneReader.countQueued(
           some.map(({ key }) => key),
           beforeId,
         ),
-      recordOf: (jobId) => records.of(jobId),
+      statsOf: (jobId) => records.get(jobId),
     };
   }
 
-  ofBuild(build: StoredBuild): Promise<Standing & Outlook> {
+  diagnoseBuild(build: BuildWithJob): Promise<WaitDiagnosis & StartEstimate> {
     return this.withBacklog(build.tenant, async (scene) => {
-      const lane = scene.lineup.get(build.lane);
-      const demand = scene.demandOf(lane ?? (await this.lanes.of(build)), await this.records.of(build.jobId));
+      const lane = scene.laneIndex.get(build.lane);
+      const demand = scene.requestFor(
+        lane ?? (await this.laneReader.laneOf(build)),
+        await this.records.get(build.jobId),
+      );
       const standing = this.standingOf(demand, scene);
-      return { ...standing, ...(await outlookOf(build.id, demand, standing.waiting, scene, this.archive)) };
+      return { ...standing, ...(await estimateStart(build.id, demand, standing.waiting, scene, this.archive)) };
     });
   }
 
   /** For a build of the job that is submitted now, with nothing of its own. */
-  async ofJob(job: Job): Promise<Standing> {
-    const scene = await this.scene();
-    const lane = await this.lanes.next(job, 0, new Date(scene.now));
-    const priority = scene.rules.priorityOf(job.tenant, lane.version);
+  async diagnoseJob(job: Job): Promise<WaitDiagnosis> {
+    const scene = await this.snapshot();
+    const lane = await this.laneReader.laneOfNextBuild(job, 0, new Date(scene.now));
+    const priority = scene.config.defaultPriorityOf(job.tenant, lane.version);
     return this.standingOf(
-      scene.demandOf({ ...lane, priority, group: usualGroupOf(lane) }, await this.records.of(job.id)),
+      scene.requestFor({ ...lane, priority, group: usualGroupOf(lane) }, await this.records.get(job.id)),
       scene,
     );
   }
@@ -105,32 +108,33 @@ export class Forecaster {
   }
 
   /** The fleet as it stands, without what waits. */
-  async scene(): Promise<Scene> {
+  async snapshot(): Promise<FleetSnapshot> {
     const [rules, controllers, open, past, prospects] = await Promise.all([
-      this.rulebook.current(),
+      this.schedulingConfigService.current(),
       this.fleet.all(),
-      this.occupancy.open(),
-      this.occupancy.past(),
-      this.fleet.nursery.prospects(),
+      this.slotUsageReader.running(),
+      this.slotUsageReader.past(),
+      this.fleet.nursery.potentialControllers(),
     ]);
-    return new Scene(this.clock.now().getTime(), rules, controllers, open, past).expecting(prospects);
+    return new FleetSnapshot(this.clock.now().getTime(), rules, controllers, open, past).withProspects(prospects);
   }
 
-  private withBacklog<T>(asker: string, work: (scene: Scene) => Promise<T>): Promise<T> {
+  private withBacklog<T>(asker: string, work: (scene: FleetSnapshot) => Promise<T>): Promise<T> {
     return this.turns.run(asker, async () => {
       // In this order, a build that starts in between is missing from neither.
-      const lanes = await this.lanes.read();
-      const scene = await this.scene();
-      return work(scene.queue(lanes));
+      const lanes = await this.laneReader.read();
+      const scene = await this.snapshot();
+      return work(scene.withBacklog(lanes));
     });
   }
 
-  private standingOf(demand: Demand, scene: Scene): Standing {
+  private standingOf(demand: PlacementRequest, scene: FleetSnapshot): WaitDiagnosis {
     return {
-      waiting: standingBy(this.standby) ?? explainWait(demand, scene) ?? (this.redis.ready ? null : REDIS_AWAY),
-      controllers: scene.seats.map((seat) => ({
+      waiting:
+        waitingOnStandby(this.standby) ?? explainWait(demand, scene) ?? (this.redis.ready ? null : WAITING_FOR_REDIS),
+      controllers: scene.targets.map((seat) => ({
         controller: seat.controller.name,
-        objection: verdictOf(seat, demand, scene),
+        objection: controllerObjection(seat, demand, scene),
         freeSlots: Math.max(0, freeSlotsOf(seat)),
         warm: isWarm(seat, demand),
       })),

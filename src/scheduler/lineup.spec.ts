@@ -1,16 +1,16 @@
 import fc from 'fast-check';
-import { ids, stage } from '../../test/support/scene';
-import { Lineup } from './lineup';
+import { ids, scenario } from '../../test/support/scene';
+import { LaneIndex } from './lineup';
 import { planRound } from './round';
 
-const shapeOf = (lineup: Lineup) => ({
+const shapeOf = (lineup: LaneIndex) => ({
   ranks: Object.fromEntries(
-    [...lineup.kinds].flatMap(([kind, ranks]) =>
-      [...ranks].map(([key, { runners }]) => [`${kind} ${key}`, runners.map(({ lane }) => lane.key)]),
+    [...lineup.classes].flatMap(([kind, ranks]) =>
+      [...ranks].map(([key, { entries: runners }]) => [`${kind} ${key}`, runners.map(({ lane }) => lane.key)]),
     ),
   ),
   groups: Object.fromEntries(lineup.groups),
-  contested: lineup.isContested,
+  contested: lineup.needsHistory,
 });
 
 describe('the lineup', () => {
@@ -25,15 +25,15 @@ describe('the lineup', () => {
     const changes = fc.array(fc.tuple(fc.nat(5), fc.option(fc.nat(100), { freq: 3 })), { maxLength: 40 });
     fc.assert(
       fc.property(fc.array(spec, { minLength: 6, maxLength: 6 }), changes, (specs, steps) => {
-        const { scene, lanes } = stage({ lanes: specs });
-        const [lineup, waiting] = [new Lineup(scene.rules), new Map()];
+        const { scene, lanes } = scenario({ lanes: specs });
+        const [lineup, waiting] = [new LaneIndex(scene.config), new Map()];
         for (const [index, head] of steps) {
           const lane = { ...lanes[index], head: { id: 10 * head + index, since: 0 } };
           if (head === null) waiting.delete(lane.key);
           else waiting.set(lane.key, lane);
           if (head === null) lineup.remove(lane.key);
           else lineup.put(lane);
-          expect(shapeOf(lineup)).toEqual(shapeOf(new Lineup(scene.rules, [...waiting.values()].reverse())));
+          expect(shapeOf(lineup)).toEqual(shapeOf(new LaneIndex(scene.config, [...waiting.values()].reverse())));
         }
       }),
       { seed: 1, numRuns: 200 },
@@ -41,15 +41,15 @@ describe('the lineup', () => {
   });
 
   it("ranks a group's lanes by its highest priority, for as long as that waits", () => {
-    const { scene } = stage({
+    const { scene } = scenario({
       lanes: [
         { group: 'g', builds: [1] },
         { group: 'g', priority: 9, builds: [2] },
       ],
     });
-    expect(shapeOf(scene.lineup).ranks).toEqual({ ' 9 300 default': ['1', '0'] });
-    scene.lineup.remove('1');
-    expect(shapeOf(scene.lineup).ranks).toEqual({ ' 5 300 default': ['0'] });
+    expect(shapeOf(scene.laneIndex).ranks).toEqual({ ' 9 300 default': ['1', '0'] });
+    scene.laneIndex.remove('1');
+    expect(shapeOf(scene.laneIndex).ranks).toEqual({ ' 5 300 default': ['0'] });
   });
 });
 
@@ -67,14 +67,14 @@ describe('a round among 2,000 lanes', () => {
     ["past a job's pause", { pauses: [{ job: 'job 1' }] }, [2, 3]],
   ])('looks at only a few, %s', async (_, setup, placed) => {
     const specs = ids(1, 2000).map((id) => ({ job: `job ${id}`, builds: [id] }));
-    const { scene, lanes, archive } = stage({ ...setup, lanes: specs });
+    const { scene, lanes, archive } = scenario({ ...setup, lanes: specs });
     const seen = new Set();
     for (const lane of lanes) {
       const { job } = lane;
       Object.defineProperty(lane, 'job', { get: () => seen.add(lane) && job, enumerable: true });
     }
     const { placements } = await planRound(scene, archive);
-    expect(placements.map(({ occupant }) => occupant.buildId)).toEqual(placed);
+    expect(placements.map(({ attempt: occupant }) => occupant.buildId)).toEqual(placed);
     expect(seen.size).toBeLessThan(5);
   });
 });

@@ -1,55 +1,55 @@
 import { Buckets } from '../platform/util/buckets';
 import type { Lane } from '../queue/lane';
-import type { Rules } from '../queue/rules';
-import { lastsLong } from './locks';
+import type { SchedulingConfig } from '../queue/rules';
+import { isLongDuration } from './locks';
 
-export interface Runner {
+export interface LaneEntry {
   lane: Lane;
   /** A long build stands in line as if it had been submitted that much earlier: by its own duration. */
-  leadMs: number;
+  headStartMs: number;
 }
 
 /** Lanes of one kind that only age sets apart. The one that goes first stands last. */
-export interface Rank {
+export interface PriorityBucket {
   key: string;
   tenant: string;
   priority: number;
   ageing: number;
-  runners: Runner[];
+  entries: LaneEntry[];
 }
 
 /** Below zero if `a` goes first. A burst ends sooner when its long builds don't start last. */
-export const compare = (a: Runner, b: Runner): number =>
-  (a.leadMs !== b.leadMs && a.lane.head.since - a.leadMs - (b.lane.head.since - b.leadMs)) ||
+export const compareEntries = (a: LaneEntry, b: LaneEntry): number =>
+  (a.headStartMs !== b.headStartMs && a.lane.head.since - a.headStartMs - (b.lane.head.since - b.headStartMs)) ||
   a.lane.head.id - b.lane.head.id;
 
 /** Keeps the items in the order of their runners. */
-export function enter<Item>(items: Item[], item: Item, runnerOf: (item: Item) => Runner): void {
+export function insertSorted<Item>(items: Item[], item: Item, runnerOf: (item: Item) => LaneEntry): void {
   let [low, high] = [0, items.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (compare(runnerOf(items[middle] as Item), runnerOf(item)) > 0) low = middle + 1;
+    if (compareEntries(runnerOf(items[middle] as Item), runnerOf(item)) > 0) low = middle + 1;
     else high = middle;
   }
   items.splice(low, 0, item);
 }
 
 /** The waiting lanes, kept in order as they change, so that a round looks only at those whose turn comes. */
-export class Lineup {
+export class LaneIndex {
   /** The ranks of each kind of requirement. */
-  readonly kinds = new Map<string, Map<string, Rank>>();
+  readonly classes = new Map<string, Map<string, PriorityBucket>>();
   /** For each concurrency group, its oldest waiting build and its highest priority. */
   readonly groups = new Map<string, { first: number; top: number }>();
-  private readonly places = new Map<string, { rank: Rank; runner: Runner }>();
+  private readonly places = new Map<string, { rank: PriorityBucket; runner: LaneEntry }>();
   private readonly byTenant = new Buckets(({ tenant }: Lane) => tenant);
   private readonly byJob = new Buckets(({ job }: Lane) => job.id);
-  private readonly byJobAndKind = new Buckets(({ job, kind }: Lane) => `${job.id} ${kind}`);
+  private readonly byJobAndKind = new Buckets(({ job, classKey: kind }: Lane) => `${job.id} ${kind}`);
   private readonly byPriority = new Buckets(({ priority }: Lane) => priority);
   private readonly byGroup = new Buckets(({ group }: Lane) => group?.key);
   private readonly indexes = [this.byTenant, this.byJob, this.byJobAndKind, this.byPriority, this.byGroup];
 
   constructor(
-    readonly rules: Rules,
+    readonly config: SchedulingConfig,
     lanes: Iterable<Lane> = [],
   ) {
     for (const lane of lanes) this.put(lane);
@@ -60,10 +60,10 @@ export class Lineup {
   }
 
   /** What has ended matters only between tenants, between priorities, and between kinds that share a cap or a job's turn. */
-  get isContested(): boolean {
+  get needsHistory(): boolean {
     if (this.byTenant.size > 1 || this.byPriority.size > 1) return true;
-    const isCapped = this.byTenant.keys().some((tenant) => this.rules.quotaOf(tenant).maxRunning !== null);
-    return isCapped ? this.kinds.size > 1 : this.byJobAndKind.size > this.byJob.size;
+    const isCapped = this.byTenant.keys().some((tenant) => this.config.quotaOf(tenant).maxRunning !== null);
+    return isCapped ? this.classes.size > 1 : this.byJobAndKind.size > this.byJob.size;
   }
 
   get(key: string): Lane | undefined {
@@ -71,7 +71,7 @@ export class Lineup {
   }
 
   /** The lanes of a tenant, or by its id of a job. */
-  of(subject: string | number): ReadonlySet<Lane> {
+  lanesOf(subject: string | number): ReadonlySet<Lane> {
     return typeof subject === 'string' ? this.byTenant.of(subject) : this.byJob.of(subject);
   }
 
@@ -104,33 +104,33 @@ export class Lineup {
   }
 
   private rank(lane: Lane): void {
-    const { tenant, kind, group, meanMs } = lane;
-    const policy = this.rules.policyOf(tenant, lane.version);
+    const { tenant, classKey: kind, group, meanMs } = lane;
+    const policy = this.config.policyOf(tenant, lane.version);
     const { ageing } = policy;
     // A build that others in its group have to wait for takes on the highest of their priorities.
     const priority = (group && this.groups.get(group.key)?.top) ?? lane.priority;
     const key = `${priority} ${ageing} ${tenant}`;
-    const ranks = this.kinds.get(kind) ?? new Map<string, Rank>();
-    const rank = ranks.get(key) ?? { key, tenant, priority, ageing, runners: [] };
-    this.kinds.set(kind, ranks.set(key, rank));
-    const runner = { lane, leadMs: lastsLong(policy, meanMs) ? meanMs : 0 };
-    enter(rank.runners, runner, (it) => it);
+    const ranks = this.classes.get(kind) ?? new Map<string, PriorityBucket>();
+    const rank = ranks.get(key) ?? { key, tenant, priority, ageing, entries: [] };
+    this.classes.set(kind, ranks.set(key, rank));
+    const runner = { lane, headStartMs: isLongDuration(policy, meanMs) ? meanMs : 0 };
+    insertSorted(rank.entries, runner, (it) => it);
     this.places.set(lane.key, { rank, runner });
   }
 
-  private unrank({ key, kind }: Lane): void {
+  private unrank({ key, classKey: kind }: Lane): void {
     const place = this.places.get(key);
     if (!place) return;
     const { rank, runner } = place;
     this.places.delete(key);
-    rank.runners.splice(rank.runners.lastIndexOf(runner), 1);
-    const ranks = this.kinds.get(kind);
-    if (rank.runners.length === 0 && ranks?.delete(rank.key) && ranks.size === 0) this.kinds.delete(kind);
+    rank.entries.splice(rank.entries.lastIndexOf(runner), 1);
+    const ranks = this.classes.get(kind);
+    if (rank.entries.length === 0 && ranks?.delete(rank.key) && ranks.size === 0) this.classes.delete(kind);
   }
 }
 
-export const lanesIn = (ranks: Iterable<Rank>): Lane[] =>
-  [...ranks].flatMap(({ runners }) => runners.map(({ lane }) => lane));
+export const lanesIn = (ranks: Iterable<PriorityBucket>): Lane[] =>
+  [...ranks].flatMap(({ entries: runners }) => runners.map(({ lane }) => lane));
 
 /** Any will do to tell what all of them need. */
-export const needsIn = ([rank]: Iterable<Rank>): Lane['needs'] => rank?.runners[0]?.lane.needs ?? [];
+export const needsIn = ([rank]: Iterable<PriorityBucket>): Lane['needs'] => rank?.entries[0]?.lane.needs ?? [];

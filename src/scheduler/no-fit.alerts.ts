@@ -1,19 +1,19 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { AlertSettings } from '../alerts/alert-settings';
-import type { Finding, Words } from '../alerts/condition';
-import { Conditions } from '../alerts/conditions';
+import type { AlertFinding, AlertText } from '../alerts/condition';
+import { AlertEvaluator } from '../alerts/conditions';
 import { EventCenter } from '../events/event-center';
-import { Fleet } from '../fleet/fleet';
+import { FleetService } from '../fleet/fleet';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import { groupBy } from '../platform/util/group-by';
 import { countedUpTo, oneLine, quoted, durationText } from '../platform/text/words';
 import type { Lane } from '../queue/lane';
-import { LaneBook } from '../queue/lane-book';
-import { Rulebook } from '../queue/rulebook';
-import { explainMisfit } from './explain';
-import { Scene } from './scene';
+import { LaneHeadCache } from '../queue/lane-book';
+import { SchedulingConfigService } from '../queue/rulebook';
+import { explainNoFit } from './explain';
+import { FleetSnapshot } from './scene';
 
 /** What fits a lane seldom changes, and working it out takes a pass over the fleet. */
 const VERDICT_MS = 30_000;
@@ -23,10 +23,10 @@ const MOST_COUNTED = 1000;
 
 type Unfit = Lane & { cause: string };
 
-async function lastingCause(lane: Lane, scene: Scene): Promise<string | null> {
+async function lastingCause(lane: Lane, scene: FleetSnapshot): Promise<string | null> {
   // Thousands of lanes in a row would hold up dispatch.
   await nextTurn();
-  return explainMisfit(scene.demandOf(lane, { meanMs: null, workspaces: [] }), scene)?.message ?? null;
+  return explainNoFit(scene.requestFor(lane, { meanMs: null, workspaces: [] }), scene)?.message ?? null;
 }
 
 /** A job with builds that no registered controller could run, even if all were up and idle. */
@@ -34,19 +34,19 @@ async function lastingCause(lane: Lane, scene: Scene): Promise<string | null> {
 export class NoFitAlerts {
   /** By a lane's needs, which are its own for as long as it waits. */
   private verdicts = new WeakMap<Lane['needs'], { cause: string | null; until: number }>();
-  private kept = { findings: [] as Finding[], at: 0, until: 0 };
+  private kept = { findings: [] as AlertFinding[], at: 0, until: 0 };
 
   constructor(
-    conditions: Conditions,
+    alertEvaluator: AlertEvaluator,
     events: EventCenter,
     private readonly database: Database,
-    private readonly fleet: Fleet,
-    private readonly book: LaneBook,
-    private readonly rulebook: Rulebook,
+    private readonly fleet: FleetService,
+    private readonly book: LaneHeadCache,
+    private readonly schedulingConfigService: SchedulingConfigService,
     private readonly settings: AlertSettings,
     private readonly clock: Clock,
   ) {
-    conditions.watch({
+    alertEvaluator.register({
       kind: 'build.no_fit',
       everyMs: 2000,
       find: (open) => this.find(open),
@@ -62,8 +62,8 @@ export class NoFitAlerts {
       });
   }
 
-  private async find(open: ReadonlySet<string>): Promise<Finding[] | null> {
-    const { trustedSince } = this.book;
+  private async find(open: ReadonlySet<string>): Promise<AlertFinding[] | null> {
+    const { inSyncSince: trustedSince } = this.book;
     // A new leader that has yet to read the lanes knows of no change.
     if (trustedSince === null) return null;
     if (trustedSince < this.kept.at && performance.now() < this.kept.until) return this.kept.findings;
@@ -72,8 +72,12 @@ export class NoFitAlerts {
     const lanes = [...this.book.all()]
       .filter(({ job, head }) => !job.disabled && (head.since <= since || open.has(String(job.id))))
       .sort((a, b) => a.head.id - b.head.id);
-    const scene = new Scene(this.clock.now().getTime(), await this.rulebook.current(), await this.fleet.all());
-    scene.expecting(await this.fleet.nursery.prospects());
+    const scene = new FleetSnapshot(
+      this.clock.now().getTime(),
+      await this.schedulingConfigService.current(),
+      await this.fleet.all(),
+    );
+    scene.withProspects(await this.fleet.nursery.potentialControllers());
     const unfit: Unfit[] = [];
     for (const lane of lanes) {
       const cause = await this.causeOf(lane, scene);
@@ -86,7 +90,7 @@ export class NoFitAlerts {
     return findings;
   }
 
-  private async causeOf(lane: Lane, scene: Scene): Promise<string | null> {
+  private async causeOf(lane: Lane, scene: FleetSnapshot): Promise<string | null> {
     const { verdicts } = this;
     const known = verdicts.get(lane.needs);
     if (known && performance.now() < known.until) return known.cause;
@@ -95,7 +99,7 @@ export class NoFitAlerts {
     return cause;
   }
 
-  private async describe({ key, job, head, cause }: Unfit, others: Unfit[]): Promise<Words> {
+  private async describe({ key, job, head, cause }: Unfit, others: Unfit[]): Promise<AlertText> {
     const [waiting] = await this.database.rows<{ count: number }>(
       `SELECT COUNT(*) AS count
        FROM (SELECT 1 FROM builds FORCE INDEX (lanes) WHERE status = 'queued' AND lane IN (?) LIMIT ?) waiting`,

@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import type { Attempt } from '../builds/rows';
-import { meanOf } from '../builds/track-records';
-import { JobVersions } from '../jobs/job-versions';
+import { meanDurationOf } from '../builds/track-records';
+import { JobVersionsService } from '../jobs/job-versions';
 import { Database } from '../platform/database/database';
-import type { Occupant, PastStay, Stay } from './placement';
+import type { RunningAttempt, PastSlotUsage, SlotUsage } from './placement';
 
 const MOST_PAST = 256;
 const STAY = 'a.buildId, a.jobId, a.controllerId, a.slots, a.createdAt, b.tenant, b.priority';
 
-type StayRow = Omit<Stay, 'placedAt'> & { createdAt: Date };
+type StayRow = Omit<SlotUsage, 'placedAt'> & { createdAt: Date };
 type OpenRow = StayRow &
   Pick<Attempt, 'versionId' | 'job' | 'workspace' | 'locks' | 'status'> & {
     groupKey: string | null;
@@ -17,14 +17,14 @@ type OpenRow = StayRow &
 
 /** What holds the fleet's slots, and what lately has. */
 @Injectable()
-export class Occupancy {
+export class SlotUsageReader {
   constructor(
     private readonly database: Database,
-    private readonly versions: JobVersions,
+    private readonly versions: JobVersionsService,
   ) {}
 
   /** All, or those of some builds. */
-  async open(buildIds?: number[]): Promise<Occupant[]> {
+  async running(buildIds?: number[]): Promise<RunningAttempt[]> {
     const rows = await this.database.rows<OpenRow>(
       `SELECT ${STAY}, a.versionId, a.job, a.workspace, a.locks, a.status, b.groupKey, d.recent
        FROM attempts a FORCE INDEX (${buildIds ? 'by_build' : 'open_attempts'}) STRAIGHT_JOIN builds b ON b.id = a.buildId
@@ -32,7 +32,7 @@ export class Occupancy {
        WHERE a.openOn > 0 ${buildIds ? 'AND a.buildId IN (?)' : ''} ORDER BY a.id`,
       [buildIds],
     );
-    const occupants: Occupant[] = [];
+    const occupants: RunningAttempt[] = [];
     for (const row of rows) {
       const { buildId, controllerId, tenant, priority, slots, jobId, job, versionId, workspace, groupKey } = row;
       const { facts, policy } = await this.versions.get(versionId);
@@ -52,14 +52,14 @@ export class Occupancy {
         locks: Boolean(row.locks),
         starting: row.status === 'starting',
         readsCopy: row.status === 'starting' || facts.readsLate,
-        meanMs: meanOf(row.recent),
+        meanMs: meanDurationOf(row.recent),
       });
     }
     return occupants;
   }
 
   /** Newest first. */
-  async past(): Promise<PastStay[]> {
+  async past(): Promise<PastSlotUsage[]> {
     const rows = await this.database.rows<StayRow & { finishedAt: Date }>(
       `SELECT ${STAY}, a.finishedAt FROM attempts a FORCE INDEX (by_end) STRAIGHT_JOIN builds b ON b.id = a.buildId
        WHERE a.finishedAt IS NOT NULL ORDER BY a.finishedAt DESC, a.id DESC LIMIT ${MOST_PAST}`,

@@ -1,15 +1,15 @@
-import { ids, NOW, type Stage, stage } from '../../test/support/scene';
+import { ids, NOW, type ScenarioSpec, scenario } from '../../test/support/scene';
 import { explainWait } from './explain';
-import { outlookOf, timeToStart } from './outlook';
+import { estimateStart, timeToStart } from './outlook';
 
 /** Each build holds its slot for 10 s. */
 const mean = 9.8;
 const fleet = [{ executors: 1, runs: [{ ago: 4, mean }] }];
 const startIn = (seconds: number, controller: string | null = 'a') => ({ at: NOW + seconds * 1000, controller });
 
-function outlook(buildId: number, setup: Stage) {
-  const { scene, archive, demandOf } = stage({ fleet, ...setup });
-  return outlookOf(buildId, demandOf(), explainWait(demandOf(), scene), scene, archive);
+function outlook(buildId: number, setup: ScenarioSpec) {
+  const { scene, archive, demandOf } = scenario({ fleet, ...setup });
+  return estimateStart(buildId, demandOf(), explainWait(demandOf(), scene), scene, archive);
 }
 
 describe('the outlook of a waiting build', () => {
@@ -72,7 +72,7 @@ describe('the time until there is room in a backlog', () => {
     [1, 'web', { pauses: [{ tenant: 'web' }] }, null],
     [1, null, { fleet: [{ executors: 1, runs: [{}] }] }, null],
   ])('for %i of %s is right (%#)', async (builds, tenant, setup, ms) => {
-    const { scene, archive } = stage({ fleet, lanes, ...setup });
+    const { scene, archive } = scenario({ fleet, lanes, ...setup });
     expect(await timeToStart(builds, tenant, scene, archive)).toBe(ms);
   });
 });

@@ -1,44 +1,44 @@
 import type { Waiting } from '../builds/builds.dto';
 import type { Lane } from '../queue/lane';
-import { type Archive, Forecast } from './forecast';
+import { type ForecastSource, Forecast } from './forecast';
 import { lanesIn } from './lineup';
-import type { Demand, Seat } from './placement';
-import type { Scene } from './scene';
+import type { PlacementRequest, PlacementTarget } from './placement';
+import type { FleetSnapshot } from './scene';
 import { isUsable } from './usable';
 
 const MOST_LISTED = 10;
 /** Only a person or a repair ends these. */
 const OPEN_ENDED = new Set(['held', 'job_disabled', 'paused', 'dispatch_paused', 'standby']);
 
-export interface Outlook {
+export interface StartEstimate {
   /** The builds that should start before it where it could, or in its concurrency group. */
   ahead: { ofTenant: number; ofOthers: number | null; next: { id: number; job: string }[] };
   start: { at: number; controller: string | null } | { unknown: string };
 }
 
-export interface CountingArchive extends Archive {
+export interface CountingForecastSource extends ForecastSource {
   /** How many builds wait in the lanes, of those accepted before `beforeId`. */
-  count(lanes: Lane[], beforeId?: number): Promise<number>;
+  countQueued(lanes: Lane[], beforeId?: number): Promise<number>;
 }
 
 /** What lies between a waiting build and its start. `demand` is its lane, and `waiting` why that can't start now. */
-export async function outlookOf(
+export async function estimateStart(
   buildId: number,
-  demand: Demand,
+  demand: PlacementRequest,
   waiting: Waiting | null,
-  scene: Scene,
-  archive: CountingArchive,
-): Promise<Outlook> {
+  scene: FleetSnapshot,
+  archive: CountingForecastSource,
+): Promise<StartEstimate> {
   const began = scene.now;
-  const usable = new Set<Seat>(scene.seats.filter((seat) => isUsable(seat, demand, scene)));
+  const usable = new Set<PlacementTarget>(scene.targets.filter((seat) => isUsable(seat, demand, scene)));
   const isKin = (lane: Lane) => lane.key === demand.key || (lane.group && lane.group.key === demand.group?.key);
-  const rivals = scene.kinds.flatMap(({ ranks, seats }) =>
+  const rivals = scene.classes.flatMap(({ buckets: ranks, targets: seats }) =>
     seats.some((seat) => usable.has(seat)) ? lanesIn(ranks) : lanesIn(ranks).filter(isKin),
   );
   const forecast = new Forecast(scene, archive);
-  const ahead = { ofTenant: 0, ofOthers: 0, next: [] as Outlook['ahead']['next'] };
+  const ahead = { ofTenant: 0, ofOthers: 0, next: [] as StartEstimate['ahead']['next'] };
   const ends = { known: 0, guessed: 0, lastGuessed: false };
-  const unless = (start: Outlook['start']): Outlook['start'] =>
+  const unless = (start: StartEstimate['start']): StartEstimate['start'] =>
     ends.lastGuessed || (ends.guessed > 0 && ends.guessed >= ends.known)
       ? { unknown: 'it waits for builds of jobs that have yet to finish one, or that run far longer than usual' }
       : start;
@@ -47,10 +47,11 @@ export async function outlookOf(
   for await (const step of openEnded ? [] : forecast.steps()) {
     if ('ended' in step) {
       ends.lastGuessed = step.guessed;
-      if (usable.has(scene.seat(step.ended.controllerId) as Seat)) ends[step.guessed ? 'guessed' : 'known']++;
+      if (usable.has(scene.targetOf(step.ended.controllerId) as PlacementTarget))
+        ends[step.guessed ? 'guessed' : 'known']++;
       continue;
     }
-    const { demand: other, seat } = step.placed;
+    const { request: other, target: seat } = step.placed;
     if (other.head.id === buildId) return { ahead, start: unless({ at: step.at, controller: seat.controller.name }) };
     if (!usable.has(seat) && !isKin(other)) continue;
     const own = other.tenant === demand.tenant;
@@ -62,7 +63,7 @@ export async function outlookOf(
   const own = rivals.filter((lane) => lane.tenant === demand.tenant && (isKin(lane) || !lane.job.disabled));
   const higher = own.filter((lane) => lane.priority > demand.priority && !isKin(lane));
   const level = own.filter((lane) => lane.priority === demand.priority || isKin(lane));
-  const ofTenant = (await archive.count(higher)) + (await archive.count(level, buildId));
+  const ofTenant = (await archive.countQueued(higher)) + (await archive.countQueued(level, buildId));
   if (!forecast.cutShort || ahead.ofTenant === 0) {
     const unknown = forecast.cutShort
       ? 'too many builds are ahead of it'
@@ -82,15 +83,15 @@ export async function outlookOf(
 export async function timeToStart(
   builds: number,
   tenant: string | null,
-  scene: Scene,
-  archive: Archive,
+  scene: FleetSnapshot,
+  archive: ForecastSource,
 ): Promise<number | null> {
   const began = scene.now;
   const forecast = new Forecast(scene, archive);
   let [started, guessed] = [0, false];
   for await (const step of forecast.steps()) {
     if ('ended' in step) guessed = step.guessed;
-    else if ((tenant ?? step.placed.demand.tenant) === step.placed.demand.tenant && ++started >= builds) break;
+    else if ((tenant ?? step.placed.request.tenant) === step.placed.request.tenant && ++started >= builds) break;
   }
   if (guessed || started === 0 || (started < builds && !forecast.cutShort)) return null;
   return ((scene.now - began) * builds) / started;

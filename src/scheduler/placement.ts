@@ -1,12 +1,12 @@
 import type { Attempt } from '../builds/rows';
-import type { TrackRecord } from '../builds/track-records';
-import type { Controller, Reservation } from '../fleet/controller.entity';
+import type { JobStats } from '../builds/track-records';
+import type { Controller, SlotReservation } from '../fleet/controller.entity';
 import type { SchedulingPolicy } from '../jobs/scheduling-policy';
 import type { Lane } from '../queue/lane';
-import type { Scene } from './scene';
+import type { FleetSnapshot } from './scene';
 
 /** A build's stay on a controller. Times are milliseconds. */
-export interface Stay {
+export interface SlotUsage {
   controllerId: number;
   tenant: string;
   priority: number;
@@ -16,10 +16,10 @@ export interface Stay {
   placedAt: number;
 }
 
-export type PastStay = Stay & { endedAt: number };
+export type PastSlotUsage = SlotUsage & { endedAt: number };
 
 /** What an open attempt means for placement. */
-export interface Occupant extends Stay, Pick<Attempt, 'versionId' | 'job' | 'workspace'> {
+export interface RunningAttempt extends SlotUsage, Pick<Attempt, 'versionId' | 'job' | 'workspace'> {
   group: { key: string; limit: number } | null;
   locks: boolean;
   starting: boolean;
@@ -29,57 +29,57 @@ export interface Occupant extends Stay, Pick<Attempt, 'versionId' | 'job' | 'wor
 }
 
 /** A controller and what runs on it. */
-export interface Seat {
+export interface PlacementTarget {
   controller: Controller;
   /** In the order in which they were placed. */
-  occupants: Occupant[];
+  running: RunningAttempt[];
   /** The last few that ended, newest first. */
-  past: PastStay[];
-  reservation: Reservation | null;
+  past: PastSlotUsage[];
+  reservation: SlotReservation | null;
 }
 
 /** The head of a lane, and all that decides where it goes. */
-export interface Demand extends Lane {
+export interface PlacementRequest extends Lane {
   policy: SchedulingPolicy;
-  record: TrackRecord;
+  stats: JobStats;
 }
 
 /** Holds a build back from every controller. */
 export interface Gate {
   /** The `waiting.reason` of a build that it holds back. */
   reason: string;
-  objection(lane: Lane, scene: Scene): string | null;
+  objection(lane: Lane, scene: FleetSnapshot): string | null;
   /** Whether it holds back every build of the lane's tenant. Saying so only saves time. */
-  toAll?(lane: Lane, scene: Scene): boolean;
+  blocksWholeTenant?(lane: Lane, scene: FleetSnapshot): boolean;
 }
 
 /** Holds a build back from one controller. */
 export interface Filter {
   reason: string;
   /** Null if the build may start there; otherwise words that follow the controller's name. */
-  objection(seat: Seat, demand: Demand, scene: Scene): string | null;
+  objection(seat: PlacementTarget, demand: PlacementRequest, scene: FleetSnapshot): string | null;
   /** Whether its objection is one to every build of that tenant. Saying so only saves time. */
-  toAll?(seat: Seat, scene: Scene): boolean;
+  blocksWholeTenant?(seat: PlacementTarget, scene: FleetSnapshot): boolean;
   /** When to look again, for an objection that time alone may end. */
-  endsAt?(seat: Seat, demand: Demand, scene: Scene): number;
+  endsAt?(seat: PlacementTarget, demand: PlacementRequest, scene: FleetSnapshot): number;
 }
 
 /** Chooses among the controllers that could take a build. The highest wins. */
 export interface Score {
-  of(seat: Seat, demand: Demand, scene: Scene): number;
+  rate(seat: PlacementTarget, demand: PlacementRequest, scene: FleetSnapshot): number;
   /** Why the winner won, in words that follow its name. */
-  words: string;
+  explanation: string;
 }
 
 export const slotsOf = ({ version }: Lane): number => version.policy.slots;
 
-export const freeSlotsOf = ({ controller, occupants }: Seat): number =>
+export const freeSlotsOf = ({ controller, running: occupants }: PlacementTarget): number =>
   occupants.reduce((free, { slots }) => free - slots, controller.executors - controller.otherLoad);
 
 /** Whether the build's priority is so much higher that the other's wait has yet to make up for it. */
 export const outranks = (
   { priority }: Lane,
-  other: Pick<Reservation, 'priority' | 'since' | 'ageing'>,
+  other: Pick<SlotReservation, 'priority' | 'since' | 'ageing'>,
   now: number,
 ): boolean => priority > other.priority && !hasAged(other.since, other.ageing, priority - other.priority, now);
 

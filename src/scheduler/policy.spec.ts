@@ -1,5 +1,5 @@
-import { idOf, NOW, type Stage, stage, versionOf } from '../../test/support/scene';
-import { explainWait, verdictOf } from './explain';
+import { idOf, NOW, type ScenarioSpec, scenario, versionOf } from '../../test/support/scene';
+import { explainWait, controllerObjection } from './explain';
 import { planRound } from './round';
 
 const APP = versionOf('app');
@@ -14,18 +14,18 @@ const hold = (versionId: number, inMs: number) => ({
   holds: [{ versionId, until: new Date(NOW + inMs), reason: 'why' }],
 });
 
-function reasonOf(setup: Stage) {
-  const { scene, demandOf } = stage(setup);
+function reasonOf(setup: ScenarioSpec) {
+  const { scene, demandOf } = scenario(setup);
   return explainWait(demandOf(), scene)?.reason;
 }
 
-function verdictsOf(setup: Stage) {
-  const { scene, demandOf } = stage(setup);
-  return scene.seats.map((seat) => verdictOf(seat, demandOf(), scene)?.reason);
+function verdictsOf(setup: ScenarioSpec) {
+  const { scene, demandOf } = scenario(setup);
+  return scene.targets.map((seat) => controllerObjection(seat, demandOf(), scene)?.reason);
 }
 
-async function placementOf(setup: Stage) {
-  const { scene, archive } = stage(setup);
+async function placementOf(setup: ScenarioSpec) {
+  const { scene, archive } = scenario(setup);
   return (await planRound(scene, archive)).placements[0];
 }
 
@@ -186,12 +186,12 @@ describe('scores', () => {
     ['an idle one when the workspace is in use', [{}, { runs: [{ job: 'app' }] }], { warm: 'b' }, 'a was the least'],
     ['the most free slots for a long build', [{}, { executors: 4, ...BUSY }], { ...LONG, warm: 'a' }, 'b had the most'],
   ])('prefer %s', async (_, fleet, lane, words) =>
-    expect((await placementOf({ fleet, lanes: [lane] })).words.slice(0, words.length)).toBe(words),
+    expect((await placementOf({ fleet, lanes: [lane] })).explanation.slice(0, words.length)).toBe(words),
   );
 
   it('leave a controller to the builds that have no other', async () => {
     const lanes = [{}, { job: 'firmware', labels: 'arm', builds: [2] }];
-    expect((await placementOf({ fleet: [{ labels: ['arm'] }, BUSY], lanes })).words).toBe(
+    expect((await placementOf({ fleet: [{ labels: ['arm'] }, BUSY], lanes })).explanation).toBe(
       'b was the least needed by other waiting builds',
     );
   });
@@ -211,12 +211,12 @@ describe('locks', () => {
     [false, [{}, {}, {}, LOCKED], LONG, {}],
     [false, [{}, {}, {}, { state: 'down' }], LONG, {}],
   ])('are taken: %s (%#)', async (locks, fleet, lane, settings) =>
-    expect((await placementOf({ fleet, lanes: [lane], settings })).occupant.locks).toBe(locks),
+    expect((await placementOf({ fleet, lanes: [lane], settings })).attempt.locks).toBe(locks),
   );
 
   it("follow the fleet's threshold for a tenant with a cap", async () => {
     const lanes = [{ mean: 60, policy: { longAfter: 1 } }];
-    expect((await placementOf({ lanes, settings: ROOMY, quotas: { default: { maxRunning: 1 } } })).occupant.locks).toBe(
+    expect((await placementOf({ lanes, settings: ROOMY, quotas: { default: { maxRunning: 1 } } })).attempt.locks).toBe(
       false,
     );
   });

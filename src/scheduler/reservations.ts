@@ -1,31 +1,33 @@
-import { expectedRoom } from './durations';
-import { copyInUse } from './filters/copy-in-use';
-import { freeSlots } from './filters/free-slots';
-import { startRate } from './filters/start-rate';
-import { type Demand, freeSlotsOf, type Seat, slotsOf } from './placement';
-import { FILTERS, gateObjection, objector } from './policy';
-import type { Scene } from './scene';
+import { expectedFreeSlots } from './durations';
+import { jobCopyInUseFilter } from './filters/copy-in-use';
+import { freeSlotsFilter } from './filters/free-slots';
+import { startRateFilter } from './filters/start-rate';
+import { type PlacementRequest, freeSlotsOf, type PlacementTarget, slotsOf } from './placement';
+import { FILTERS, gateObjection, objectingFilter } from './policy';
+import type { FleetSnapshot } from './scene';
 
-const BUT_FOR_WHAT_RUNS = FILTERS.filter((filter) => ![copyInUse, freeSlots, startRate].includes(filter));
+const BUT_FOR_WHAT_RUNS = FILTERS.filter(
+  (filter) => ![jobCopyInUseFilter, freeSlotsFilter, startRateFilter].includes(filter),
+);
 
-export const seatHeldFor = (buildId: number, { seats }: Scene): Seat | undefined =>
+export const targetReservedFor = (buildId: number, { targets: seats }: FleetSnapshot): PlacementTarget | undefined =>
   seats.find(({ reservation }) => reservation?.buildId === buildId);
 
 /** Whether the build would start there once enough has ended. */
-export const canGatherOn = (seat: Seat, demand: Demand, scene: Scene): boolean =>
-  !gateObjection(demand, scene) && !objector(seat, demand, scene, BUT_FOR_WHAT_RUNS);
+export const canReserveOn = (seat: PlacementTarget, demand: PlacementRequest, scene: FleetSnapshot): boolean =>
+  !gateObjection(demand, scene) && !objectingFilter(seat, demand, scene, BUT_FOR_WHAT_RUNS);
 
 /**
  * For a build whose turn has come, and that finds free slots but too few: holds for it the controller that should have
  * enough first. It changes controllers only to halve its wait. Returns whether it let one go.
  */
-export function gather(seats: Seat[], demand: Demand, scene: Scene): boolean {
+export function reserveSlots(seats: PlacementTarget[], demand: PlacementRequest, scene: FleetSnapshot): boolean {
   const { head, job, tenant, priority, policy } = demand;
   const slots = slotsOf(demand);
-  const held = seatHeldFor(head.id, scene);
-  const options = seats.filter((seat) => (seat === held || !seat.reservation) && canGatherOn(seat, demand, scene));
+  const held = targetReservedFor(head.id, scene);
+  const options = seats.filter((seat) => (seat === held || !seat.reservation) && canReserveOn(seat, demand, scene));
   if (!options.some((seat) => freeSlotsOf(seat) > 0 && freeSlotsOf(seat) < slots)) return false;
-  const waitOn = (seat: Seat) => expectedRoom(seat, slots, scene.now).at - scene.now;
+  const waitOn = (seat: PlacementTarget) => expectedFreeSlots(seat, slots, scene.now).at - scene.now;
   const [soonest] = options
     .map((seat) => ({ seat, wait: waitOn(seat) }))
     .filter(({ wait }) => wait < Infinity)

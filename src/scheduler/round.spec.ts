@@ -1,17 +1,17 @@
-import { ids, NOW, type Stage, stage } from '../../test/support/scene';
+import { ids, NOW, type ScenarioSpec, scenario } from '../../test/support/scene';
 import { Forecast } from './forecast';
 import { planRound } from './round';
 
 /** The starts, in their order, if every build takes its job's mean. */
-async function play(setup: Stage) {
-  const { scene, archive } = stage({ ...setup, settings: { maxStarting: 100, ...setup.settings } });
+async function play(setup: ScenarioSpec) {
+  const { scene, archive } = scenario({ ...setup, settings: { maxStarting: 100, ...setup.settings } });
   const starts = [];
   for await (const step of new Forecast(scene, archive).steps())
-    if ('placed' in step) starts.push({ ...step.placed.occupant, at: (step.at - NOW) / 1000 });
+    if ('placed' in step) starts.push({ ...step.placed.attempt, at: (step.at - NOW) / 1000 });
   return starts;
 }
 
-const orderOf = async (setup: Stage) => (await play(setup)).map(({ buildId }) => buildId);
+const orderOf = async (setup: ScenarioSpec) => (await play(setup)).map(({ buildId }) => buildId);
 const ONE_SLOT = [{ executors: 1 }];
 
 describe('the order of starts', () => {
@@ -191,7 +191,7 @@ describe('a stream of short builds', () => {
 
 describe('a round', () => {
   it('starts no more than maxStarting on a controller, and says when to go on', async () => {
-    const { scene, archive } = stage({
+    const { scene, archive } = scenario({
       fleet: [{ executors: 50 }, { executors: 50 }],
       lanes: [{ builds: ids(1, 99) }],
     });
@@ -200,9 +200,9 @@ describe('a round', () => {
   });
 
   it('frees slots that were gathered for a build that has gone', async () => {
-    const { scene, archive } = stage({ fleet: [{ reservation: { buildId: 99, slots: 2, priority: 5 } }] });
+    const { scene, archive } = scenario({ fleet: [{ reservation: { buildId: 99, slots: 2, priority: 5 } }] });
     expect((await planRound(scene, archive)).placements).toHaveLength(1);
-    expect(scene.seats[0].reservation).toBeNull();
+    expect(scene.targets[0].reservation).toBeNull();
   });
 });
 
@@ -216,7 +216,7 @@ describe('a round that passes over many kinds', () => {
       waited: 9000,
       priority,
     }));
-    const { scene, lanes, archive } = stage({
+    const { scene, lanes, archive } = scenario({
       fleet: [{ ran: [{ priority: 5 }] }],
       lanes: [...stuck, { job: 'free', builds: [count + 1] }],
     });

@@ -1,42 +1,57 @@
-import { groupOf } from './gates/group';
-import { isLong } from './locks';
-import { type Demand, type Occupant, type Seat, slotsOf } from './placement';
-import { bestOf, type Choice } from './policy';
-import type { Scene } from './scene';
-import { warm } from './scores/warm';
-import { homeOf, isWarm, workspaceOn } from './warmth';
+import { concurrencyGroupOf } from './gates/group';
+import { isLongBuild } from './locks';
+import { type PlacementRequest, type RunningAttempt, type PlacementTarget, slotsOf } from './placement';
+import { bestByScores, type ScoredChoice } from './policy';
+import type { FleetSnapshot } from './scene';
+import { warmWorkspaceScore } from './scores/warm';
+import { homeTargetOf, isWarm, workspaceNumberOn } from './warmth';
 
 export interface Placement {
-  demand: Demand;
-  seat: Seat;
-  occupant: Occupant;
+  request: PlacementRequest;
+  target: PlacementTarget;
+  attempt: RunningAttempt;
   warm: boolean;
   /** Why it went there. */
-  words: string;
+  explanation: string;
 }
 
-function meritsOf({ seat, merits }: Choice, rivals: number, demand: Demand, scene: Scene): string[] {
-  if (demand.policy.affinity === 'stick' && homeOf(demand, scene) === seat) return ['is where the job sticks'];
+function meritsOf(
+  { target: seat, decidingScores: merits }: ScoredChoice,
+  rivals: number,
+  demand: PlacementRequest,
+  scene: FleetSnapshot,
+): string[] {
+  if (demand.policy.affinity === 'stick' && homeTargetOf(demand, scene) === seat) return ['is where the job sticks'];
   if (seat.reservation?.buildId === demand.head.id) return [`had gathered ${slotsOf(demand)} slots for it`];
-  if (merits.length > 0) return merits.map(({ words }) => words);
+  if (merits.length > 0) return merits.map(({ explanation: words }) => words);
   if (rivals > 0) return [`was the first of ${rivals + 1} equal controllers`];
-  return ['was the only controller that could take it', ...(isWarm(seat, demand) ? [warm.words] : [])];
+  return [
+    'was the only controller that could take it',
+    ...(isWarm(seat, demand) ? [warmWorkspaceScore.explanation] : []),
+  ];
 }
 
 /** Seats the build on the best of the willing. `aged` says that its wait gave it the turn. */
-export function seatOn(willing: Seat[], demand: Demand, scene: Scene, aged: boolean): Placement | undefined {
-  const choice = bestOf(willing, demand, scene);
+export function assignController(
+  willing: PlacementTarget[],
+  demand: PlacementRequest,
+  scene: FleetSnapshot,
+  aged: boolean,
+): Placement | undefined {
+  const choice = bestByScores(willing, demand, scene);
   if (!choice) return undefined;
-  const { seat } = choice;
-  const { head, job, version, tenant, priority, record } = demand;
-  const locks = isLong(demand) && scene.locks.allows(seat);
+  const { target: seat } = choice;
+  const { head, job, version, tenant, priority, stats: record } = demand;
+  const locks = isLongBuild(demand) && scene.locks.allows(seat);
   const words = [
     `${seat.controller.name} ${meritsOf(choice, willing.length - 1, demand, scene).join(' and ')}`,
     ...(locks ? ['the build is long, so it locks the controller'] : []),
-    ...(isLong(demand) && !locks ? ["the build is long, but a lock would take more than the fleet's lockShare"] : []),
+    ...(isLongBuild(demand) && !locks
+      ? ["the build is long, but a lock would take more than the fleet's lockShare"]
+      : []),
     ...(aged ? ['it had waited long enough to go before a higher priority'] : []),
   ].join('; ');
-  const occupant: Occupant = {
+  const occupant: RunningAttempt = {
     buildId: head.id,
     controllerId: seat.controller.id,
     tenant,
@@ -46,14 +61,20 @@ export function seatOn(willing: Seat[], demand: Demand, scene: Scene, aged: bool
     jobId: job.id,
     job: job.name,
     versionId: version.id,
-    workspace: workspaceOn(seat, demand),
-    group: groupOf(demand),
+    workspace: workspaceNumberOn(seat, demand),
+    group: concurrencyGroupOf(demand),
     locks,
     starting: true,
     readsCopy: true,
     meanMs: record.meanMs,
   };
-  const placement = { demand, seat, occupant, warm: isWarm(seat, demand), words };
-  scene.add(occupant);
+  const placement = {
+    request: demand,
+    target: seat,
+    attempt: occupant,
+    warm: isWarm(seat, demand),
+    explanation: words,
+  };
+  scene.addAttempt(occupant);
   return placement;
 }

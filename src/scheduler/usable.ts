@@ -1,28 +1,42 @@
-import { meetsAll } from '../fleet/needs';
-import { alive } from './filters/alive';
-import { credentials } from './filters/credentials';
-import { disk } from './filters/disk';
-import { drained } from './filters/drained';
-import { installations } from './filters/installations';
-import { keptOut } from './filters/kept-out';
-import { paused } from './filters/paused';
-import { plugins } from './filters/plugins';
-import { size } from './filters/size';
-import { tenants } from './filters/tenants';
-import type { Demand, Filter, Seat } from './placement';
-import type { Scene } from './scene';
+import { meetsAllNeeds } from '../fleet/needs';
+import { controllerUpFilter } from './filters/alive';
+import { requiredCredentialsFilter } from './filters/credentials';
+import { diskSpaceFilter } from './filters/disk';
+import { notDrainedFilter } from './filters/drained';
+import { requiredInstallationsFilter } from './filters/installations';
+import { backoffFilter } from './filters/kept-out';
+import { notPausedFilter } from './filters/paused';
+import { requiredPluginsFilter } from './filters/plugins';
+import { enoughExecutorsFilter } from './filters/size';
+import { servesTenantFilter } from './filters/tenants';
+import type { PlacementRequest, Filter, PlacementTarget } from './placement';
+import type { FleetSnapshot } from './scene';
 
 /** Objections that no amount of waiting ends. */
-export const LASTING: Filter[] = [tenants, plugins, credentials, installations, size];
+export const PERMANENT_FILTERS: Filter[] = [
+  servesTenantFilter,
+  requiredPluginsFilter,
+  requiredCredentialsFilter,
+  requiredInstallationsFilter,
+  enoughExecutorsFilter,
+];
 /** Objections that don't depend on what runs. */
-export const STANDING: Filter[] = [...LASTING, alive, drained, paused, disk, keptOut];
+export const LOAD_INDEPENDENT_FILTERS: Filter[] = [
+  ...PERMANENT_FILTERS,
+  controllerUpFilter,
+  notDrainedFilter,
+  notPausedFilter,
+  diskSpaceFilter,
+  backoffFilter,
+];
 
-export const meetsNeeds = ({ controller }: Seat, { needs }: Pick<Demand, 'needs'>): boolean =>
-  meetsAll(controller.capabilities, needs);
+export const meetsNeeds = ({ controller }: PlacementTarget, { needs }: Pick<PlacementRequest, 'needs'>): boolean =>
+  meetsAllNeeds(controller.capabilities, needs);
 
 /** Whether the controller is worth waiting for. One that has only just missed a heartbeat still is. */
-export const isUsable = (seat: Seat, demand: Demand, scene: Scene): boolean =>
+export const isUsable = (seat: PlacementTarget, demand: PlacementRequest, scene: FleetSnapshot): boolean =>
   meetsNeeds(seat, demand) &&
-  !STANDING.some(
-    (filter) => !(filter === alive && seat.controller.state === 'suspect') && filter.objection(seat, demand, scene),
+  !LOAD_INDEPENDENT_FILTERS.some(
+    (filter) =>
+      !(filter === controllerUpFilter && seat.controller.state === 'suspect') && filter.objection(seat, demand, scene),
   );

@@ -54,12 +54,12 @@ it('learns of an offer only when it checks', async () => {
 it('has less free space for each file, by the script and by the monitor', async () => {
   const { jenkins, client } = await start({ disk: { total: 2e6, free: 0 } });
   jenkins.setFreeSpace(1e6);
-  expect((await client.scripts.survey()).disk).toEqual({ free: 1e6, total: 2e6 });
+  expect((await client.scripts.readInventory()).disk).toEqual({ free: 1e6, total: 2e6 });
   await byHand(jenkins, '/createItem?name=app', freestyle('yes | head -c 100000 > out'));
   await byHand(jenkins, '/job/app/build?delay=0sec');
   await until(() => jenkins.executions[0]?.result);
-  const { disk } = await client.scripts.survey();
-  expect([Math.ceil(disk.free / 10_000), await client.controller.space()]).toEqual([90, disk]);
+  const { disk } = await client.scripts.readInventory();
+  expect([Math.ceil(disk.free / 10_000), await client.controller.diskSpace()]).toEqual([90, disk]);
 });
 
 it.each(['println 1', "// Jenkins Scheduler: other\n['e30=']", "// Jenkins Scheduler: remove\n['AAAA']"])(

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { appendLine, recoverLines } from './json-lines';
 import type { Result } from './model/run';
-import type { Settings } from './options';
+import type { SimulatorSettings } from './options';
 
 export type EndedBy = 'script' | 'user' | 'timeout' | 'superseded' | 'deletion' | 'shutdown' | 'crash';
 
-export interface Execution {
+export interface RecordedExecution {
   /** The position in `executions`. Unlike a build number it is never given out twice. */
   id: number;
   job: string;
@@ -21,7 +21,7 @@ export interface Execution {
   endedBy: EndedBy | null;
 }
 
-export interface Trigger {
+export interface RecordedTrigger {
   job: string;
   /** As sent, undeclared ones included. */
   parameters: Record<string, string>;
@@ -30,29 +30,30 @@ export interface Trigger {
   receivedAt: number;
 }
 
-type NewExecution = Pick<Execution, 'job' | 'number' | 'queueId' | 'parameters' | 'causes'>;
+type NewExecution = Pick<RecordedExecution, 'job' | 'number' | 'queueId' | 'parameters' | 'causes'>;
 
 /** What really happened, whatever Jenkins remembers of it. No crash or restore changes it. */
-export class Ledger {
-  readonly executions: Execution[] = [];
-  readonly triggers: Trigger[];
+export class ActivityRecord {
+  readonly executions: RecordedExecution[] = [];
+  readonly triggers: RecordedTrigger[];
   private readonly executionsFile?: string;
   private readonly triggersFile?: string;
 
-  constructor(private readonly settings: Settings) {
+  constructor(private readonly settings: SimulatorSettings) {
     if (settings.home) {
       this.executionsFile = join(settings.home, 'executions.jsonl');
       this.triggersFile = join(settings.home, 'triggers.jsonl');
     }
-    for (const execution of recoverLines<Execution>(this.executionsFile)) this.executions[execution.id] = execution;
-    this.triggers = recoverLines<Trigger>(this.triggersFile);
+    for (const execution of recoverLines<RecordedExecution>(this.executionsFile))
+      this.executions[execution.id] = execution;
+    this.triggers = recoverLines<RecordedTrigger>(this.triggersFile);
   }
 
   get nextId(): number {
     return this.executions.length;
   }
 
-  triggered(trigger: Trigger): void {
+  triggered(trigger: RecordedTrigger): void {
     this.triggers.push(trigger);
     appendLine(this.triggersFile, trigger);
   }
@@ -78,7 +79,7 @@ export class Ledger {
     for (const { id } of this.executions) if (!survivors.includes(id)) this.ended(id, null, 'crash');
   }
 
-  private announce(execution: Execution): void {
+  private announce(execution: RecordedExecution): void {
     appendLine(this.executionsFile, execution);
     this.settings.onExecution?.({ ...execution });
   }

@@ -4,15 +4,15 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { get } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Controller, XML } from '../../test/contract/controller';
+import { ContractController, XML } from '../../test/contract/controller';
 import { freestyle, git, parameters, pipeline, shell } from '../../test/support/job-xml';
 import { DEFAULT_PLUGINS, type SimulatorOptions } from '.';
 
-let jenkins: Controller;
+let jenkins: ContractController;
 afterEach(() => jenkins.close());
 
 async function build(options: SimulatorOptions, xml: string, values?: Record<string, string>) {
-  jenkins = await Controller.simulate(options);
+  jenkins = await ContractController.simulate(options);
   await jenkins.trigger(await jenkins.create('a', xml), values);
   return { result: await jenkins.finished('/job/a/1'), log: await jenkins.log('/job/a/1') };
 }
@@ -103,7 +103,7 @@ test('an older Jenkins answers a request for multipart with plain text', async (
 test('a secret that was read back still works there, and is a literal elsewhere', async () => {
   await build({}, freestyle('true', '<authToken>secret</authToken>'));
   const { text } = await jenkins.send('GET', '/job/a/config.xml');
-  const other = await Controller.simulate();
+  const other = await ContractController.simulate();
   const statuses: number[] = [];
   for (const each of [jenkins, other]) {
     statuses.push((await each.send('POST', `${await each.create('b', text)}/build?token=secret`)).status);
@@ -123,7 +123,7 @@ test.each([
   ['Job/Build', 'POST', '/job/a/build', 403],
   ['Job/Build', 'POST', '/job/a/build?token=t', 201],
 ])('without %s, %s %s gives %i', async (permission, method, path, status) => {
-  jenkins = await Controller.simulate({ deny: [permission] });
+  jenkins = await ContractController.simulate({ deny: [permission] });
   await jenkins.send('POST', '/createItem?name=a', XML, freestyle('true', '<authToken>t</authToken>'));
   expect((await jenkins.send(method, path)).status).toBe(status);
 });
@@ -136,7 +136,7 @@ test('it serves TLS', async () => {
   const [key, cert] = ['key', 'cert'].map((name) => readFileSync(join(directory, name)));
   rmSync(directory, { recursive: true });
 
-  jenkins = await Controller.simulate({ tls: { key, cert } });
+  jenkins = await ContractController.simulate({ tls: { key, cert } });
   const { url, token } = jenkins.simulator;
   const [response] = await once(get(`${url}/api/json`, { ca: cert, auth: `admin:${token}` }), 'response');
   expect(response.resume().statusCode).toBe(200);

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { type Clock, systemClock } from './clock';
 import { DEFAULT_PLUGINS } from './config/plugins';
-import type { Execution } from './ledger';
+import type { RecordedExecution } from './ledger';
 
 const GIB = 2 ** 30;
 
@@ -20,7 +20,7 @@ export interface HookOptions {
   log?: (line: string) => void;
 }
 
-export interface PluginRelease {
+export interface SimulatedPluginRelease {
   version: string;
   requiredCore?: string;
   /** The oldest version of each that will do. */
@@ -32,7 +32,7 @@ export interface PluginRelease {
 }
 
 /** What can also be changed later. */
-export interface Setup {
+export interface SimulatorSetup {
   /** Read at each boot. */
   hook?: HookOptions;
   /** Permissions that `admin` lacks, such as `Job/Build`. */
@@ -45,14 +45,14 @@ export interface Setup {
   /** In bytes. What jobs and workspaces hold is taken off `free`. */
   disk?: { total: number; free: number };
   /** What the update site offers, by short name. The controller learns of a change when it next checks. */
-  updateCenter?: Readonly<Record<string, PluginRelease>>;
+  updateCenter?: Readonly<Record<string, SimulatedPluginRelease>>;
   /** False plays a Jenkins that has no way to restart itself. */
   canRestart?: boolean;
   /** How long it answers 503 when it restarts itself. */
   restartMs?: number;
 }
 
-export interface SimulatorOptions extends Setup {
+export interface SimulatorOptions extends SimulatorSetup {
   port?: number;
   host?: string;
   /** The API token of `admin`. Random by default. */
@@ -69,7 +69,7 @@ export interface SimulatorOptions extends Setup {
   pluginVersions?: Readonly<Record<string, string>>;
   tls?: { key: string | Buffer; cert: string | Buffer };
   /** Called when an execution starts (`finishedAt` is null) and when it ends. */
-  onExecution?: (execution: Execution) => void;
+  onExecution?: (execution: RecordedExecution) => void;
   /** False plays an older Jenkins, whose `progressiveText` has no multipart form. */
   streamingLogs?: boolean;
   /** The scripts of Pipelines from SCM, by commit, repository URL or script path. */
@@ -83,7 +83,7 @@ export interface SimulatorOptions extends Setup {
   clock?: Clock;
 }
 
-export interface Faults {
+export interface InjectedFaults {
   delayMs?: number;
   /** Accepts requests and neither handles nor answers them, while builds go on. */
   silent?: boolean;
@@ -101,7 +101,7 @@ export interface SeenRequest {
   body: string;
 }
 
-export type Settings = ReturnType<typeof withDefaults>;
+export type SimulatorSettings = ReturnType<typeof withDefaults>;
 
 export function withDefaults(options: SimulatorOptions) {
   const context = (options.contextPath ?? '').replace(/^\/+|\/+$/g, '');

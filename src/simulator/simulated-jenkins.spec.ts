@@ -1,15 +1,15 @@
 import { appendFileSync, cpSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Controller, XML } from '../../test/contract/controller';
+import { ContractController, XML } from '../../test/contract/controller';
 import { freestyle, parameters, pipeline } from '../../test/support/job-xml';
 import { SimulatedJenkins, type SimulatorOptions } from '.';
 
-const opened: Controller[] = [];
+const opened: ContractController[] = [];
 const directories: string[] = [];
 
 async function simulate(options?: SimulatorOptions) {
-  const jenkins = await Controller.simulate(options);
+  const jenkins = await ContractController.simulate(options);
   opened.push(jenkins);
   return jenkins;
 }
@@ -25,7 +25,8 @@ afterEach(async () => {
 });
 
 const SLEEPER = freestyle('sleep $T', parameters('T'));
-const session = async (jenkins: Controller) => (await jenkins.send('GET', '/api/json')).headers['x-jenkins-session'];
+const session = async (jenkins: ContractController) =>
+  (await jenkins.send('GET', '/api/json')).headers['x-jenkins-session'];
 
 test('it says that it is simulated', async () => {
   const { headers, text } = await (await simulate()).send('GET', '/api/json');

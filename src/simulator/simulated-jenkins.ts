@@ -2,22 +2,22 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Backup, Disk } from './disk';
 import { Listener } from './http/listener';
-import { type Execution, Ledger, type Trigger } from './ledger';
+import { type RecordedExecution, ActivityRecord, type RecordedTrigger } from './ledger';
 import { JENKINS_HOME } from './model/built-in-node';
 import { Jenkins, type Machine } from './model/jenkins';
 import { usedBytes } from './model/space';
 import {
-  type Faults,
+  type InjectedFaults,
   type SeenRequest,
-  type Settings,
-  type Setup,
+  type SimulatorSettings,
+  type SimulatorSetup,
   type SimulatorOptions,
   withDefaults,
 } from './options';
 
 /** A stand-in for one Jenkins controller. It answers as Jenkins does, and runs no code. */
 export class SimulatedJenkins {
-  faults: Faults = {};
+  faults: InjectedFaults = {};
   requestCount = 0;
   /** Called before a request is handled, so it may set a fault for that very request, or crash the controller. */
   onRequest?: (request: SeenRequest) => void;
@@ -28,13 +28,13 @@ export class SimulatedJenkins {
   private closed = false;
   private portReleased = Promise.resolve();
 
-  private constructor(private readonly settings: Settings) {
+  private constructor(private readonly settings: SimulatorSettings) {
     const { home } = settings;
     if (home) mkdirSync(home, { recursive: true });
     this.boundPort = settings.port ?? 0;
     this.machine = {
       settings,
-      ledger: new Ledger(settings),
+      activity: new ActivityRecord(settings),
       disk: new Disk(home && join(home, 'disk.jsonl')),
       workspaces: new Disk(home && join(home, 'workspaces.jsonl')),
       exit: () => void this.shutDown(),
@@ -67,12 +67,12 @@ export class SimulatedJenkins {
     return this.process !== undefined;
   }
 
-  get executions(): Execution[] {
-    return this.machine.ledger.executions;
+  get executions(): RecordedExecution[] {
+    return this.machine.activity.executions;
   }
 
-  get triggers(): Trigger[] {
-    return this.machine.ledger.triggers;
+  get triggers(): RecordedTrigger[] {
+    return this.machine.activity.triggers;
   }
 
   /** The paths of all in `workspace/`, such as `app` and `app/out.txt`. */
@@ -84,7 +84,7 @@ export class SimulatedJenkins {
       .sort();
   }
 
-  configure(setup: Setup): void {
+  configure(setup: SimulatorSetup): void {
     Object.assign(this.settings, withDefaults({ ...this.settings, ...setup }));
   }
 

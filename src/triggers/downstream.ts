@@ -8,8 +8,8 @@ import { digest } from '../platform/crypto/digest';
 import type { Loop } from '../platform/loops/loop';
 import { Loops } from '../platform/loops/loops';
 import type { Term } from '../platform/leadership/term';
-import { Rulebook } from '../queue/rulebook';
-import { BATCH, Launcher } from './launcher';
+import { SchedulingConfigService } from '../queue/rulebook';
+import { FIRINGS_PER_TRANSACTION, TriggerSubmitter } from './launcher';
 
 const RETRY_MS = 10_000;
 
@@ -23,15 +23,15 @@ interface Due {
 
 /** Makes the builds that jobs are owed for an upstream build. A debt is struck off in the transaction that pays it. */
 @Injectable()
-export class Downstream {
+export class DownstreamTrigger {
   private readonly loop: Loop;
 
   constructor(
     loops: Loops,
     events: EventCenter,
     private readonly database: Database,
-    private readonly launcher: Launcher,
-    private readonly rulebook: Rulebook,
+    private readonly triggerSubmitter: TriggerSubmitter,
+    private readonly schedulingConfigService: SchedulingConfigService,
     private readonly clock: Clock,
   ) {
     this.loop = loops.onLeader({ name: 'starting downstream jobs', item: 'the job with id', everyMs: 1000 }, (term) =>
@@ -44,7 +44,7 @@ export class Downstream {
     const due = await this.database.rows<Due>(
       `SELECT d.*, COALESCE(b.originAt, b.createdAt, d.dueAt) AS originAt
        FROM downstream_due d LEFT JOIN builds b ON b.id = d.buildId
-       WHERE (d.tryAt IS NULL OR d.tryAt <= ?) AND d.jobId NOT IN (?) ORDER BY d.buildId, d.jobId LIMIT ${BATCH}`,
+       WHERE (d.tryAt IS NULL OR d.tryAt <= ?) AND d.jobId NOT IN (?) ORDER BY d.buildId, d.jobId LIMIT ${FIRINGS_PER_TRANSACTION}`,
       [this.clock.now(), this.loop.setAside],
     );
     await this.loop.batch(
@@ -52,7 +52,7 @@ export class Downstream {
       ({ jobId }) => ({ id: jobId }),
       (some) => this.launch(term, some),
     );
-    if (due.length === BATCH) this.loop.wake();
+    if (due.length === FIRINGS_PER_TRANSACTION) this.loop.wake();
   }
 
   private async launch(term: Term, due: Due[]): Promise<void> {
@@ -63,9 +63,9 @@ export class Downstream {
       at: row.dueAt,
       originAt: row.originAt,
     }));
-    const rules = await this.rulebook.current();
+    const rules = await this.schedulingConfigService.current();
     await term.transaction(async (tx) => {
-      const fired = await this.launcher.launch(tx, rules, firings);
+      const fired = await this.triggerSubmitter.submit(tx, rules, firings);
       for (const [index, { buildId, jobId }] of due.entries()) {
         const [row, key] = ['buildId = ? AND jobId = ?', [buildId, jobId]];
         if (fired[index] instanceof BacklogFull)

@@ -2,20 +2,20 @@ import { Injectable } from '@nestjs/common';
 import { type Cause, describeCause } from '../builds/cause';
 import { EventCenter } from '../events/event-center';
 import { Problem } from '../gateway/http/problem';
-import { Acceptance, type Accepted } from '../intake/acceptance';
+import { SubmissionWriter, type AcceptedBuild } from '../intake/acceptance';
 import type { Submission } from '../intake/submission';
 import type { Job } from '../jobs/job.entities';
 import { noteProblem } from '../jobs/trigger-index';
 import { Clock } from '../platform/database/clock';
 import { Log } from '../platform/logging/log';
 import type { Transaction } from '../platform/database/transaction';
-import { arrivalOf } from '../queue/lane';
-import type { Rules } from '../queue/rules';
+import { buildsReceivedPayload } from '../queue/lane';
+import type { SchedulingConfig } from '../queue/rules';
 
 /** How many builds one transaction makes, which keeps it short. */
-export const BATCH = 100;
+export const FIRINGS_PER_TRANSACTION = 100;
 
-export interface Firing {
+export interface TriggerFiring {
   jobId: number;
   /** The same whenever this is fired again, which makes it one build. */
   key: string;
@@ -28,7 +28,7 @@ export interface Firing {
 }
 
 /** A text says why the job doesn't take triggers. */
-export type Fired = Accepted | Problem | string;
+export type FiringOutcome = AcceptedBuild | Problem | string;
 
 type Standing = Pick<Job, 'id' | 'tenant' | 'name' | 'triggersSince' | 'deletedAt'> &
   Record<'disabled' | 'tenantDisabled', number>;
@@ -42,7 +42,7 @@ function objection({ deletedAt, triggersSince, disabled, tenantDisabled }: Stand
 
 function submissionOf(
   { tenant, name }: Standing,
-  { key, cause, originAt, requestId = key }: Firing,
+  { key, cause, originAt, requestId = key }: TriggerFiring,
   restoredAt: Date | null,
 ): Submission {
   return {
@@ -60,16 +60,16 @@ function submissionOf(
 
 /** Makes the builds of triggers, with their jobs' default parameters and under the limits of any other. */
 @Injectable()
-export class Launcher {
+export class TriggerSubmitter {
   constructor(
-    private readonly acceptance: Acceptance,
+    private readonly submissionWriter: SubmissionWriter,
     private readonly events: EventCenter,
     private readonly clock: Clock,
     private readonly log: Log,
   ) {}
 
   /** Returns what became of each. */
-  async launch(tx: Transaction, rules: Rules, firings: Firing[]): Promise<Fired[]> {
+  async submit(tx: Transaction, rules: SchedulingConfig, firings: TriggerFiring[]): Promise<FiringOutcome[]> {
     if (firings.length === 0) return [];
     // Edits of jobs wait for this, so none is renamed meanwhile, and none fires once its triggers are off.
     const [latest] = await tx.rows<{ restoredAt: Date | null }>(
@@ -85,15 +85,15 @@ export class Launcher {
       return objection(job, firing.at) ?? submissionOf(job, firing, latest?.restoredAt ?? null);
     });
     const submissions = judged.filter((each) => typeof each !== 'string');
-    const outcomes = submissions.length > 0 ? await this.acceptance.store(tx, rules, submissions, true) : [];
+    const outcomes = submissions.length > 0 ? await this.submissionWriter.store(tx, rules, submissions, true) : [];
     const fired = judged.map((each) =>
-      typeof each === 'string' ? each : (outcomes[submissions.indexOf(each)] as Fired),
+      typeof each === 'string' ? each : (outcomes[submissions.indexOf(each)] as FiringOutcome),
     );
     await this.record(tx, firings, fired);
     return fired;
   }
 
-  private async record(tx: Transaction, firings: Firing[], fired: Fired[]): Promise<void> {
+  private async record(tx: Transaction, firings: TriggerFiring[], fired: FiringOutcome[]): Promise<void> {
     const builds = fired.flatMap((each) => (isAccepted(each) && !each.replayed ? each.build : []));
     if (builds.length > 0) {
       await tx.execute("DELETE FROM trigger_problems WHERE jobId IN (?) AND kind = 'refused'", [
@@ -109,10 +109,10 @@ export class Launcher {
     }
     tx.afterCommit(() => {
       for (const { tenant } of builds) this.events.record('did.accept', { tenant });
-      if (builds.length > 0) this.events.emit('build.received', arrivalOf(builds));
+      if (builds.length > 0) this.events.emit('build.received', buildsReceivedPayload(builds));
     });
   }
 }
 
-export const isAccepted = (fired: Fired | undefined): fired is Accepted =>
+export const isAccepted = (fired: FiringOutcome | undefined): fired is AcceptedBuild =>
   typeof fired === 'object' && 'build' in fired;

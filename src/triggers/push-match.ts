@@ -1,13 +1,13 @@
 import { fitsWildcards } from '../jenkins/branch-spec';
-import { locate } from '../jenkins/git-pin';
-import type { Exclusions, GitSource } from '../jenkins/git-source';
+import { locateRef } from '../jenkins/git-pin';
+import type { PollingExclusions, GitSource } from '../jenkins/git-source';
 import { firstFound, matchEach, PatternTooSlow } from '../jenkins/java-regex';
 import type { PushFilter } from '../jenkins/job-triggers';
 import { clip } from '../platform/text/words';
-import type { Commit, Push } from './push-payload';
+import type { PushedCommit, Push } from './push-payload';
 
 /** What decides whether a job wants a push. */
-export interface Wants {
+export interface PushCriteria {
   sources: GitSource[];
   filter: PushFilter | null;
 }
@@ -16,9 +16,9 @@ export interface Wants {
  * The repository as a job that wants the push spells it, or why the job doesn't. `problem` says that one of its
  * patterns was too slow to decide.
  */
-export type Match = ({ repository: string } | { reason: string }) & { problem?: string };
+export type PushMatch = ({ repository: string } | { reason: string }) & { problem?: string };
 
-type Changes = Omit<Push, 'commits'> & { commits: Commit[]; everyPath: string[] };
+type Changes = Omit<Push, 'commits'> & { commits: PushedCommit[]; everyPath: string[] };
 
 const SKIP = /\[(ci[- ]skip|skip ci)\]/i;
 
@@ -36,7 +36,7 @@ function matching(patterns: string[], texts: string[]): Set<string> | null {
 /** Whether polling would pass over all the commits. In doubt it is no, as a needless build is the lesser harm. */
 function allExcluded(
   { commits, everyPath }: Changes,
-  { users, messages, includedPaths, excludedPaths }: Exclusions,
+  { users, messages, includedPaths, excludedPaths }: PollingExclusions,
 ): boolean {
   const included = includedPaths.length > 0 ? matching(includedPaths, everyPath) : null;
   const excluded = matching(excludedPaths, everyPath);
@@ -70,11 +70,11 @@ function filtered(
   return skippable && SKIP.test(last?.message ?? '') ? "the commit's message asks for no build" : null;
 }
 
-function matchOne({ sources, filter }: Wants, push: Changes): Match {
+function matchOne({ sources, filter }: PushCriteria, push: Changes): PushMatch {
   let repository: string | undefined;
   try {
     const located = firstFound(sources, (source) => {
-      const found = locate(source, push.urls, push.ref);
+      const found = locateRef(source, push.urls, push.ref);
       return found && { url: found.remote.url, exclusions: source.exclusions };
     });
     if (located) {
@@ -93,10 +93,10 @@ function matchOne({ sources, filter }: Wants, push: Changes): Match {
 }
 
 /** One match for each job. Jobs that want the same, as those made from one template do, are judged once. */
-export function matchPush(jobs: Wants[], push: Push): Match[] {
-  const commits = JSON.parse(push.commits) as Commit[];
+export function matchPush(jobs: PushCriteria[], push: Push): PushMatch[] {
+  const commits = JSON.parse(push.commits) as PushedCommit[];
   const changes = { ...push, commits, everyPath: [...new Set(commits.flatMap(({ paths }) => paths))] };
-  const judged = new Map<string, Match>();
+  const judged = new Map<string, PushMatch>();
   return jobs.map((wants) => {
     const key = JSON.stringify(wants);
     const match = judged.get(key) ?? matchOne(wants, changes);

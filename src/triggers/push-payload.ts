@@ -3,7 +3,7 @@ import { checkInput } from '../gateway/http/field-errors';
 import type { FieldError } from '../gateway/http/problem';
 import { MAX_URL_LENGTH } from '../jenkins/git-source';
 
-export interface Commit {
+export interface PushedCommit {
   id: string;
   message: string;
   author: string;
@@ -108,7 +108,7 @@ export function readPush(bytes: Uint8Array, isForm: boolean): Push | { errors: F
     commit: isZero(after) ? null : (tagged ?? after),
     pusher: (pusher?.login ?? pusher?.username ?? pusher?.name ?? given.user_username)?.slice(0, 255) ?? null,
     commits: JSON.stringify(
-      commits.map(({ id, message = '', author, added, modified, removed }): Commit => ({
+      commits.map(({ id, message = '', author, added, modified, removed }): PushedCommit => ({
         id,
         message,
         author: author?.name ?? '',

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { makeSecret } from '../callbacks/standard-webhooks';
+import { makeWebhookSecret } from '../callbacks/standard-webhooks';
 import { iso } from '../gateway/http/fields';
 import { Problem } from '../gateway/http/problem';
 import { Clock } from '../platform/database/clock';
@@ -20,7 +20,7 @@ export const pushUrlOf = ({ publicUrl }: Settings, tenant: string): string => `$
 
 /** Each tenant's secret for the webhooks of its git hosts. */
 @Injectable()
-export class PushSecrets {
+export class PushSecretsService {
   constructor(
     private readonly database: Database,
     private readonly secrets: Secrets,
@@ -58,7 +58,7 @@ export class PushSecrets {
         throw new Problem(409, 'secret_exists', detail);
       }
       // In this form GitLab takes it as a signing token too.
-      const next = secret ?? makeSecret();
+      const next = secret ?? makeWebhookSecret();
       const previous = old ? await this.secrets.encrypt(tx, this.secrets.decrypt(old.secret)) : null;
       await tx.execute('REPLACE INTO push_secrets VALUES (?)', [
         [tenant, await this.secrets.encrypt(tx, next), previous, old ? this.clock.in(overlap * 1000) : null],

@@ -1,23 +1,23 @@
 import { Injectable } from '@nestjs/common';
-import { Builds } from '../builds/builds';
+import { BuildsRepository } from '../builds/builds';
 import { type PushCause, readCause } from '../builds/cause';
 import { Problem } from '../gateway/http/problem';
 import { BacklogFull } from '../intake/admission';
 import { repositoryKey } from '../jenkins/git-source';
 import { InvalidInput } from '../platform/text/invalid-input';
 import type { Job } from '../jobs/job.entities';
-import { JobVersions } from '../jobs/job-versions';
-import { noteProblem, repositoryDigest, triggersIn } from '../jobs/trigger-index';
+import { JobVersionsService } from '../jobs/job-versions';
+import { noteProblem, repositoryDigest, triggersOfVersion } from '../jobs/trigger-index';
 import { Database } from '../platform/database/database';
 import { digest } from '../platform/crypto/digest';
 import { portions } from '../platform/util/sizes';
-import { Rulebook } from '../queue/rulebook';
+import { SchedulingConfigService } from '../queue/rulebook';
 import { ThreadedModule } from '../platform/threads/threaded-module';
-import { BATCH, type Firing, isAccepted, Launcher } from './launcher';
-import { type Delivery, type Provider, providerOf } from './providers';
-import type { Match, Wants } from './push-match';
+import { FIRINGS_PER_TRANSACTION, type TriggerFiring, isAccepted, TriggerSubmitter } from './launcher';
+import { type PushDelivery, type GitHost, gitHostOf } from './providers';
+import type { PushMatch, PushCriteria } from './push-match';
 import type { Push } from './push-payload';
-import { PushSecrets } from './push-secrets';
+import { PushSecretsService } from './push-secrets';
 import type * as tasks from './push-tasks';
 import type { PushDto } from './triggers.dto';
 
@@ -31,14 +31,14 @@ function tooLarge(error: unknown): never {
 }
 
 /** If the jobs take too long together, each is judged alone, so that none loses its build by another's patterns. */
-async function matchAll(tenant: string, jobs: Wants[], push: Push): Promise<Match[]> {
+async function matchAll(tenant: string, jobs: PushCriteria[], push: Push): Promise<PushMatch[]> {
   try {
     return await pushTasks.run(tenant, 'matchPush', jobs, push);
   } catch (error) {
     if (!(error instanceof InvalidInput)) throw error;
     const problem = `its patterns are too slow: the push ${error.message}`;
     if (jobs.length === 1) return [{ reason: problem, problem }];
-    const matches: Match[] = [];
+    const matches: PushMatch[] = [];
     for (const job of jobs) matches.push(...(await matchAll(tenant, [job], push)));
     return matches;
   }
@@ -48,17 +48,17 @@ const nothing = (message: string): PushDto => ({ message, builds: [], skipped: [
 
 /** Turns what git hosts deliver into builds. Any instance does it, and they are committed before the answer. */
 @Injectable()
-export class Pushes {
+export class PushTrigger {
   constructor(
     private readonly database: Database,
-    private readonly secrets: PushSecrets,
-    private readonly versions: JobVersions,
-    private readonly builds: Builds,
-    private readonly launcher: Launcher,
-    private readonly rulebook: Rulebook,
+    private readonly secrets: PushSecretsService,
+    private readonly versions: JobVersionsService,
+    private readonly builds: BuildsRepository,
+    private readonly triggerSubmitter: TriggerSubmitter,
+    private readonly schedulingConfigService: SchedulingConfigService,
   ) {}
 
-  async receive(tenant: string, delivery: Delivery, requestId: string): Promise<PushDto> {
+  async receive(tenant: string, delivery: PushDelivery, requestId: string): Promise<PushDto> {
     const provider = await this.verify(tenant, delivery);
     const isPush = provider.pushEvents.includes(delivery.header(provider.eventHeader));
     // Gitee's test is a made-up push.
@@ -80,7 +80,7 @@ export class Pushes {
 
     const id = (provider.deliveryHeader && delivery.header(provider.deliveryHeader).slice(0, 100)) || null;
     const skipped: PushDto['skipped'] = [];
-    const firings: (Firing & { job: string })[] = [];
+    const firings: (TriggerFiring & { job: string })[] = [];
     const matches = await this.match(tenant, jobs, push);
     for (const [{ id: jobId, name: job }, match] of matches) {
       if ('reason' in match) skipped.push({ job, reason: match.reason });
@@ -94,22 +94,22 @@ export class Pushes {
     return this.fire(firings, skipped).finally(() => this.noteSlowPatterns(matches, ref, delivery.now));
   }
 
-  private async match(tenant: string, jobs: Job[], push: Push): Promise<Map<Job, Match>> {
-    const matches = new Map<Job, Match>();
+  private async match(tenant: string, jobs: Job[], push: Push): Promise<Map<Job, PushMatch>> {
+    const matches = new Map<Job, PushMatch>();
     for (const some of portions(jobs, JOBS_PER_TASK, () => 1)) {
       const wants = [];
       for (const { versionId, name } of some) {
         const version = await this.versions.get(versionId);
-        wants.push({ sources: version.facts.sources, filter: triggersIn(version, name).pushFilter });
+        wants.push({ sources: version.facts.sources, filter: triggersOfVersion(version, name).pushFilter });
       }
       const found = await matchAll(tenant, wants, push);
-      for (const [index, job] of some.entries()) matches.set(job, found[index] as Match);
+      for (const [index, job] of some.entries()) matches.set(job, found[index] as PushMatch);
     }
     return matches;
   }
 
   /** Few people read a git host's log of its deliveries, so it is shown with the job's triggers too. */
-  private async noteSlowPatterns(matches: Map<Job, Match>, ref: string, at: Date): Promise<void> {
+  private async noteSlowPatterns(matches: Map<Job, PushMatch>, ref: string, at: Date): Promise<void> {
     for (const [{ id }, match] of matches) {
       if (!match.problem) continue;
       const outcome = 'reason' in match ? 'was not built' : 'was built whatever it changed';
@@ -119,8 +119,8 @@ export class Pushes {
   }
 
   /** A tenant that is unknown, disabled or without a secret gets the answer of a wrong secret. */
-  private async verify(tenant: string, delivery: Delivery): Promise<Provider> {
-    const provider = providerOf(delivery);
+  private async verify(tenant: string, delivery: PushDelivery): Promise<GitHost> {
+    const provider = gitHostOf(delivery);
     if (!provider)
       throw new Problem(401, 'unauthorized', 'This address takes webhooks from GitHub, GitLab, Gitea and Gitee.');
     const secrets = await this.secrets.valid(tenant);
@@ -130,7 +130,7 @@ export class Pushes {
       signed.body = Buffer.from(
         await pushTasks.runOrRefuse(`unsigned for ${tenant}`, 'jsonOf', delivery.body, true).catch(tooLarge),
       );
-    if (secrets.some((secret) => provider.proves(signed, secret))) return provider;
+    if (secrets.some((secret) => provider.isSignedWith(signed, secret))) return provider;
     throw new Problem(
       401,
       'unauthorized',
@@ -145,7 +145,7 @@ export class Pushes {
   private async keyOf(jobId: number, { before }: Push, { repository, ref, commit, delivery }: PushCause) {
     const keyIn = (round: number) => digest('push', jobId, repositoryKey(repository), ref, before, commit, round);
     for (let round = 0; ; round++) {
-      const built = await this.builds.ofRequestKey(keyIn(round));
+      const built = await this.builds.findByRequestKey(keyIn(round));
       if (!built || (delivery && readCause(built).push?.delivery === delivery)) return keyIn(round);
       const [wentBack] = await this.database.rows(
         `SELECT id FROM builds FORCE INDEX (by_job) WHERE jobId = ? AND id > ? AND rebuildOf IS NULL
@@ -157,13 +157,13 @@ export class Pushes {
     }
   }
 
-  private async fire(firings: (Firing & { job: string })[], skipped: PushDto['skipped']): Promise<PushDto> {
+  private async fire(firings: (TriggerFiring & { job: string })[], skipped: PushDto['skipped']): Promise<PushDto> {
     const builds: PushDto['builds'] = [];
     let full: BacklogFull | undefined;
-    const rules = await this.rulebook.current();
-    for (let from = 0; from < firings.length; from += BATCH) {
-      const batch = firings.slice(from, from + BATCH);
-      const outcomes = await this.database.transaction((tx) => this.launcher.launch(tx, rules, batch));
+    const rules = await this.schedulingConfigService.current();
+    for (let from = 0; from < firings.length; from += FIRINGS_PER_TRANSACTION) {
+      const batch = firings.slice(from, from + FIRINGS_PER_TRANSACTION);
+      const outcomes = await this.database.transaction((tx) => this.triggerSubmitter.submit(tx, rules, batch));
       for (const [index, fired] of outcomes.entries()) {
         const job = batch[index]?.job ?? '';
         if (isAccepted(fired))

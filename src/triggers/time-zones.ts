@@ -13,7 +13,7 @@ export const zoneOfJob = (jobId: string): string =>
 
 /** The zones of timers that state none. They are stored, so that it makes no difference which instance leads. */
 @Injectable()
-export class TimeZones implements OnApplicationBootstrap {
+export class TimeZonesService implements OnApplicationBootstrap {
   constructor(
     private readonly database: Database,
     private readonly settings: Settings,

@@ -1,7 +1,7 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { parseCron } from '../jenkins/cron';
-import { Minute, MINUTE_MS } from '../jenkins/cron-ticks';
+import { CronMinute, MINUTE_MS } from '../jenkins/cron-ticks';
 import { noteProblem } from '../jobs/trigger-index';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
@@ -12,8 +12,8 @@ import { Loops } from '../platform/loops/loops';
 import type { RetryItem } from '../platform/loops/retries';
 import type { Term } from '../platform/leadership/term';
 import { IS_HELD } from '../queue/lane';
-import { Rulebook } from '../queue/rulebook';
-import { BATCH, type Firing, isAccepted, Launcher } from './launcher';
+import { SchedulingConfigService } from '../queue/rulebook';
+import { FIRINGS_PER_TRANSACTION, type TriggerFiring, isAccepted, TriggerSubmitter } from './launcher';
 import { zoneOfJob } from './time-zones';
 
 /** An older tick that was missed stays so: a nightly deployment must not begin at noon. */
@@ -43,20 +43,20 @@ interface Watch {
   readUntil?: number;
   doneUntil?: number;
   /** The ticks that have yet to be fired, by job. */
-  owed: Map<number, Firing>;
+  owed: Map<number, TriggerFiring>;
 }
 
 /** Fires the jobs' timers, on the database's clock. */
 @Injectable()
-export class Timers {
+export class TimerTrigger {
   private readonly loop: Loop;
 
   constructor(
     leadership: Leadership,
     loops: Loops,
     private readonly database: Database,
-    private readonly launcher: Launcher,
-    private readonly rulebook: Rulebook,
+    private readonly triggerSubmitter: TriggerSubmitter,
+    private readonly schedulingConfigService: SchedulingConfigService,
     private readonly clock: Clock,
   ) {
     const current = leadership.perTerm((term): Watch => ({ term, owed: new Map() }));
@@ -75,9 +75,9 @@ export class Timers {
       watch.readUntil = minute;
     }
     const firings = [...owed.values()];
-    for (let from = 0; from < firings.length; from += BATCH) {
+    for (let from = 0; from < firings.length; from += FIRINGS_PER_TRANSACTION) {
       await this.loop.batch(
-        firings.slice(from, from + BATCH),
+        firings.slice(from, from + FIRINGS_PER_TRANSACTION),
         (firing) => this.itemOf(watch, firing),
         async (some) => {
           await this.fire(term, some);
@@ -90,15 +90,15 @@ export class Timers {
     watch.doneUntil = minute;
   }
 
-  private async minutesUpTo(minute: number, { readUntil }: Watch): Promise<Minute[]> {
+  private async minutesUpTo(minute: number, { readUntil }: Watch): Promise<CronMinute[]> {
     const [progress] = await this.database.rows<{ doneUntil: Date | null }>('SELECT doneUntil FROM timer_progress');
     const behind = (minute - (readUntil ?? progress?.doneUntil?.getTime() ?? 0)) / MINUTE_MS;
     // A clock that was set back leaves the progress ahead of it.
     const count = behind < 0 ? 1 : Math.min(behind, MAKE_UP_MINUTES);
-    return Array.from({ length: count }, (_, index) => new Minute(minute - index * MINUTE_MS));
+    return Array.from({ length: count }, (_, index) => new CronMinute(minute - index * MINUTE_MS));
   }
 
-  private itemOf({ term, owed }: Watch, { jobId, at }: Firing): RetryItem {
+  private itemOf({ term, owed }: Watch, { jobId, at }: TriggerFiring): RetryItem {
     const giveUp = async (cause: string) => {
       const message = `No build was made for the tick at ${at.toISOString()}: ${cause}`;
       await term.transaction((tx) => noteProblem(tx, jobId, 'refused', { message, at: this.clock.now() }));
@@ -108,8 +108,8 @@ export class Timers {
   }
 
   /** The latest tick of each timer among the minutes, which come newest first. */
-  private async due(minutes: Minute[]): Promise<Firing[]> {
-    const firings: Firing[] = [];
+  private async due(minutes: CronMinute[]): Promise<TriggerFiring[]> {
+    const firings: TriggerFiring[] = [];
     let sliceFrom = performance.now();
     for await (const { jobId, name, specs, zone, since } of this.timers()) {
       try {
@@ -144,8 +144,8 @@ export class Timers {
   }
 
   /** As in Jenkins, a tick adds nothing while the build of an earlier one has yet to start, unless that one is held. */
-  private async fire(term: Term, firings: Firing[]): Promise<void> {
-    const rules = await this.rulebook.current();
+  private async fire(term: Term, firings: TriggerFiring[]): Promise<void> {
+    const rules = await this.schedulingConfigService.current();
     await term.transaction(async (tx) => {
       const waiting = await tx.rows<{ jobId: number }>(
         `SELECT t.jobId FROM job_timers t STRAIGHT_JOIN builds b ON b.id = t.buildId
@@ -153,7 +153,7 @@ export class Timers {
         [firings.map(({ jobId }) => jobId)],
       );
       const wanted = firings.filter(({ jobId }) => !waiting.some((timer) => timer.jobId === jobId));
-      for (const { build } of (await this.launcher.launch(tx, rules, wanted)).filter(isAccepted))
+      for (const { build } of (await this.triggerSubmitter.submit(tx, rules, wanted)).filter(isAccepted))
         await tx.update('job_timers', { buildId: build.id }, 'jobId = ?', [build.jobId]);
     });
   }

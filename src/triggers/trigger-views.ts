@@ -2,17 +2,17 @@ import { Injectable } from '@nestjs/common';
 import { regexIn } from '../jenkins/branch-spec';
 import type { GitSource } from '../jenkins/git-source';
 import { javaRegex } from '../jenkins/java-regex';
-import { type PushFilter, THRESHOLDS, wantsPushes } from '../jenkins/job-triggers';
-import { aboutConfig } from '../jobs/about-config';
-import type { LinkRow } from '../jobs/job-links';
+import { type PushFilter, RESULT_THRESHOLDS, wantsPushes } from '../jenkins/job-triggers';
+import { readConfigForRequest } from '../jobs/about-config';
+import type { JobLink } from '../jobs/job-links';
 import type { Job } from '../jobs/job.entities';
-import { JobVersions } from '../jobs/job-versions';
-import { Jobs } from '../jobs/jobs';
-import { triggersIn } from '../jobs/trigger-index';
+import { JobVersionsService } from '../jobs/job-versions';
+import { JobsService } from '../jobs/jobs';
+import { triggersOfVersion } from '../jobs/trigger-index';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
-import { PushSecrets } from './push-secrets';
-import { TimeZones } from './time-zones';
+import { PushSecretsService } from './push-secrets';
+import { TimeZonesService } from './time-zones';
 import type { TriggersDto } from './triggers.dto';
 
 const TICKS_SHOWN = 5;
@@ -37,17 +37,17 @@ function pushProblems(sources: GitSource[], filter: PushFilter | null, tenant: s
 export class TriggerViews {
   constructor(
     private readonly database: Database,
-    private readonly jobs: Jobs,
-    private readonly versions: JobVersions,
-    private readonly pushSecrets: PushSecrets,
-    private readonly zones: TimeZones,
+    private readonly jobs: JobsService,
+    private readonly versions: JobVersionsService,
+    private readonly pushSecrets: PushSecretsService,
+    private readonly zones: TimeZonesService,
     private readonly clock: Clock,
   ) {}
 
   async show(tenant: string, name: string): Promise<TriggersDto> {
     const job = await this.jobs.find(tenant, name);
-    const version = await this.versions.read(job.versionId, this.database);
-    const triggers = triggersIn(version, job.name);
+    const version = await this.versions.getUncached(job.versionId, this.database);
+    const triggers = triggersOfVersion(version, job.name);
     const address = wantsPushes(triggers) ? await this.pushSecrets.show(tenant) : null;
     const sources = address ? version.facts.sources : [];
     const noted = await this.database.rows<{ message: string }>(
@@ -79,12 +79,12 @@ export class TriggerViews {
     const [timer] = await this.database.rows<{ specs: string }>('SELECT specs FROM job_timers WHERE jobId = ?', [id]);
     if (!timer) return [];
     const specs = JSON.parse(timer.specs) as string[];
-    return aboutConfig(tenant, 'ticksOf', specs, name, zone, this.clock.now(), TICKS_SHOWN);
+    return readConfigForRequest(tenant, 'ticksOf', specs, name, zone, this.clock.now(), TICKS_SHOWN);
   }
 
   /** Whichever end declares them. Of several links to one job, the most lenient decides. */
-  private async linksOf({ id }: Job, other: LinkRow['named'], own: LinkRow['named']): Promise<TriggersDto['upstream']> {
-    const links = await this.database.rows<LinkRow & { job: string | null; triggersSince: Date | null }>(
+  private async linksOf({ id }: Job, other: JobLink['named'], own: JobLink['named']): Promise<TriggersDto['upstream']> {
+    const links = await this.database.rows<JobLink & { job: string | null; triggersSince: Date | null }>(
       `SELECT l.name, l.threshold, j.name AS job, j.triggersSince FROM job_links l LEFT JOIN jobs j ON j.id = l.${other}Id
        WHERE l.${own}Id = ? ORDER BY l.threshold`,
       [id],
@@ -93,7 +93,7 @@ export class TriggerViews {
       .sort(([a], [b]) => (a < b ? -1 : 1))
       .map(([name, { job, threshold, triggersSince }]) => ({
         job: name,
-        threshold: THRESHOLDS[threshold] ?? 'SUCCESS',
+        threshold: RESULT_THRESHOLDS[threshold] ?? 'SUCCESS',
         state: job === null ? 'missing' : triggersSince ? 'on' : 'off',
       }));
   }

@@ -6,13 +6,13 @@ import { type Caller, CurrentCaller } from '../gateway/http/caller';
 import { Route } from '../gateway/http/route';
 import { verbatim } from '../gateway/http/upload';
 import { JobEditor } from '../jobs/job-editor';
-import { Jobs } from '../jobs/jobs';
+import { JobsService } from '../jobs/jobs';
 import { JobPath } from '../jobs/jobs.dto';
 import { Clock } from '../platform/database/clock';
-import type { Delivery } from './providers';
-import { PushSecrets } from './push-secrets';
-import { Pushes } from './pushes';
-import { TimeZones } from './time-zones';
+import type { PushDelivery } from './providers';
+import { PushSecretsService } from './push-secrets';
+import { PushTrigger } from './pushes';
+import { TimeZonesService } from './time-zones';
 import { TriggerViews } from './trigger-views';
 import {
   PushDto,
@@ -28,7 +28,7 @@ import {
 /** The most that GitHub sends. */
 const PUSH_LIMIT_MB = 25;
 
-function deliveryOf({ headers, body: given }: FastifyRequest, now: Date): Delivery {
+function deliveryOf({ headers, body: given }: FastifyRequest, now: Date): PushDelivery {
   const body = Buffer.isBuffer(given) ? given : Buffer.alloc(0);
   const isForm = /^application\/x-www-form-urlencoded/i.test(headers['content-type'] ?? '');
   return { header: (name) => String(headers[name] ?? ''), body, isForm, now };
@@ -40,10 +40,10 @@ export class TriggersApi {
   constructor(
     private readonly views: TriggerViews,
     private readonly editor: JobEditor,
-    private readonly pushes: Pushes,
-    private readonly secrets: PushSecrets,
-    private readonly jobs: Jobs,
-    private readonly zones: TimeZones,
+    private readonly pushTrigger: PushTrigger,
+    private readonly secrets: PushSecretsService,
+    private readonly jobs: JobsService,
+    private readonly zones: TimeZonesService,
     private readonly clock: Clock,
   ) {}
 
@@ -102,7 +102,7 @@ export class TriggersApi {
     audited: false,
   })
   receive(@Param() { tenant }: PushPath, @Req() request: FastifyRequest) {
-    return this.pushes.receive(tenant, deliveryOf(request, this.clock.now()), request.id);
+    return this.pushTrigger.receive(tenant, deliveryOf(request, this.clock.now()), request.id);
   }
 
   @Get('push-secret')

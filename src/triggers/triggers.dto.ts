@@ -2,7 +2,7 @@ import { IANAZone } from 'luxon';
 import { z } from 'zod';
 import { dtoOf } from '../gateway/http/dto';
 import { duration, time } from '../gateway/http/fields';
-import { THRESHOLDS } from '../jenkins/job-triggers';
+import { RESULT_THRESHOLDS } from '../jenkins/job-triggers';
 
 /** Any name will do, so that the answer doesn't tell which tenants there are. */
 export class PushPath extends dtoOf(z.object({ tenant: z.string().trim().toLowerCase() })) {}
@@ -82,7 +82,7 @@ export class TimeZoneDto extends dtoOf(z.object({ timeZone: z.string() })) {}
 
 const link = z.object({
   job: z.string(),
-  threshold: z.enum(THRESHOLDS).describe('The worst result of the upstream build that still counts.'),
+  threshold: z.enum(RESULT_THRESHOLDS).describe('The worst result of the upstream build that still counts.'),
   state: z.enum(['on', 'off', 'missing']).describe("The other job's triggers, or that there is no such job."),
 });
 

@@ -3,19 +3,27 @@ import { BuildsModule } from '../builds/builds.module';
 import { IntakeModule } from '../intake/intake.module';
 import { JobsModule } from '../jobs/jobs.module';
 import { QueueModule } from '../queue/queue.module';
-import { Downstream } from './downstream';
-import { Launcher } from './launcher';
-import { PushSecrets } from './push-secrets';
-import { Pushes } from './pushes';
-import { TimeZones } from './time-zones';
-import { Timers } from './timers';
+import { DownstreamTrigger } from './downstream';
+import { TriggerSubmitter } from './launcher';
+import { PushSecretsService } from './push-secrets';
+import { PushTrigger } from './pushes';
+import { TimeZonesService } from './time-zones';
+import { TimerTrigger } from './timers';
 import { TriggerViews } from './trigger-views';
 import { TriggersApi } from './triggers.api';
 
 @Module({
   imports: [BuildsModule, IntakeModule, JobsModule, QueueModule],
   controllers: [TriggersApi],
-  providers: [Downstream, Launcher, Pushes, PushSecrets, Timers, TimeZones, TriggerViews],
-  exports: [TimeZones],
+  providers: [
+    DownstreamTrigger,
+    TriggerSubmitter,
+    PushTrigger,
+    PushSecretsService,
+    TimerTrigger,
+    TimeZonesService,
+    TriggerViews,
+  ],
+  exports: [TimeZonesService],
 })
 export class TriggersModule {}

@@ -1,11 +1,11 @@
 import { secretValues } from '../jenkins/config-secrets';
 import { parseCron } from '../jenkins/cron';
 import { nextTicks } from '../jenkins/cron-ticks';
-import { configuredRule } from '../jenkins/discard-rule';
+import { configuredDiscardRule } from '../jenkins/discard-rule';
 import { rerunPinValues } from '../jenkins/git-pin';
 import { readAssumptions } from '../jenkins/job-assumptions';
-import { isDisabled, readJobFacts, readTriggering } from '../jenkins/job-facts';
-import { essenceOf, isFolderConfig, portable } from '../jenkins/portable-job';
+import { isDisabled, readJobFacts, readTriggersAndSources } from '../jenkins/job-facts';
+import { essenceOf, isFolderConfig, toPortableJob } from '../jenkins/portable-job';
 import { child, ensure, parseXml, textOf, writeXml } from '../jenkins/xml';
 
 export { compareConfigs, patchOf } from '../jenkins/config-diff';
@@ -18,7 +18,7 @@ export { essenceOf, plainJob } from '../jenkins/portable-job';
 export { readSavedFolder, readSavedJob } from '../jenkins/saved-config';
 export { jenkinsfileJobXml, warmUpXml } from '../jenkins/warm-up-job';
 
-export const triggeringOf = (xml: string) => readTriggering(parseXml(xml));
+export const triggeringOf = (xml: string) => readTriggersAndSources(parseXml(xml));
 
 export const secretsOf = (xml: string, secretNames: string[]): string[] => secretValues(parseXml(xml), secretNames);
 
@@ -30,7 +30,10 @@ export const rerunPinOf = (
 
 export function discarderOf(xml: string) {
   const root = parseXml(xml);
-  return { rule: configuredRule(root), inScript: textOf(root, 'definition', 'script').includes('buildDiscarder') };
+  return {
+    rule: configuredDiscardRule(root),
+    inScript: textOf(root, 'definition', 'script').includes('buildDiscarder'),
+  };
 }
 
 /** The plain settings of a job or a folder. */
@@ -56,7 +59,7 @@ export function withDisabled(xml: string, disabled: boolean): string {
 
 /** Another Jenkins' job, as it is to be imported. */
 export function readImported(given: string) {
-  const { xml, emptied } = portable(given);
+  const { xml, emptied } = toPortableJob(given);
   return { xml, emptied, digest: essenceOf(xml) };
 }
 

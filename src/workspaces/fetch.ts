@@ -1,9 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Execution } from '../jenkins/execution-calls';
 import type { JenkinsClient } from '../jenkins/jenkins-client';
-import type { CopyRecipe } from '../jenkins/job-copy';
+import type { JobCopySpec } from '../jenkins/job-copy';
 import { NotLeader, type Term } from '../platform/leadership/term';
-import { configs } from '../workers/configs';
+import { jobXmlThreads } from '../workers/configs';
 import { readLiveJob } from '../workers/read-live-job';
 
 const LOOK_MS = 500;
@@ -11,7 +11,7 @@ const HURRIED_LOOK_MS = 50;
 const LONGEST_MS = 3_600_000;
 
 /** One run of the job `name`, which only fetches the code of `job`, from pushing it to the end of its execution. */
-export class Fetch {
+export class CheckoutRun {
   private readonly yielding = new AbortController();
 
   constructor(
@@ -32,7 +32,7 @@ export class Fetch {
   }
 
   /** Returns what stands against it on the controller, if anything does. */
-  async begin(tenant: string, recipe: CopyRecipe, values: Record<string, string> = {}): Promise<string | null> {
+  async begin(tenant: string, recipe: JobCopySpec, values: Record<string, string> = {}): Promise<string | null> {
     const { client, name, marker, term } = this;
     const { installationId, jobId } = recipe.stamp;
     const [ofJob, own] = await Promise.all([client.jobs.config(this.job), client.jobs.config(name)]);
@@ -44,7 +44,7 @@ export class Fetch {
       if (stamp?.installationId !== installationId || stamp.jobId !== jobId)
         return `the controller has another job named "${taken}", whose workspace is left alone`;
     }
-    const copy = await configs.run(tenant, 'makeCopy', recipe);
+    const copy = await jobXmlThreads.run(tenant, 'makeCopy', recipe);
     if (!term.active) throw new NotLeader();
     await (own ? client.jobs.update(name, copy) : client.jobs.create(name, copy));
     if (!term.active) throw new NotLeader();
@@ -75,7 +75,7 @@ export class Fetch {
   /** A free executor takes it at once. If none does, it is withdrawn, as builds may need the next. */
   private async awaitExecution(): Promise<Execution | null> {
     const { client, name, marker } = this;
-    const find = () => client.executions.search(name, marker, false);
+    const find = () => client.executions.findByMarker(name, marker, false);
     for (const until = performance.now() + 10 * LOOK_MS; !this.yielded && performance.now() < until;) {
       const execution = await find();
       if (execution) return execution;

@@ -1,18 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import type { Attempt } from '../builds/rows';
-import { TrackRecords } from '../builds/track-records';
-import { type Controller, serves, unservedWords } from '../fleet/controller.entity';
-import { JobVersions } from '../jobs/job-versions';
+import { JobStatsService } from '../builds/track-records';
+import { type Controller, servesTenant, whyTenantIsNotServed } from '../fleet/controller.entity';
+import { JobVersionsService } from '../jobs/job-versions';
 import { Job } from '../jobs/job.entities';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import type { Term } from '../platform/leadership/term';
-import { Lanes } from '../queue/lanes';
+import { LaneReader } from '../queue/lanes';
 import { Forecaster } from '../scheduler/forecaster';
-import type { Scene } from '../scheduler/scene';
+import type { FleetSnapshot } from '../scheduler/scene';
 import { isUsable } from '../scheduler/usable';
-import { homeOf, isWarm } from '../scheduler/warmth';
-import { configs } from '../workers/configs';
+import { homeTargetOf, isWarm } from '../scheduler/warmth';
+import { jobXmlThreads } from '../workers/configs';
 import type { WarmUp } from './warm-up';
 
 const PAGE = 50;
@@ -30,9 +30,9 @@ export class WarmUpPlanner {
 
   constructor(
     private readonly database: Database,
-    private readonly versions: JobVersions,
-    private readonly records: TrackRecords,
-    private readonly lanes: Lanes,
+    private readonly versions: JobVersionsService,
+    private readonly records: JobStatsService,
+    private readonly laneReader: LaneReader,
     private readonly forecaster: Forecaster,
     private readonly clock: Clock,
   ) {}
@@ -45,7 +45,7 @@ export class WarmUpPlanner {
     );
     this.afterId = requests[PAGE - 1]?.id ?? 0;
     if (requests.length === 0) return false;
-    const scene = await this.forecaster.scene();
+    const scene = await this.forecaster.snapshot();
     const plans: { request: Request; chosen: number[] }[] = [];
     let load: Map<number, number> | undefined;
     for (const request of requests) {
@@ -72,7 +72,7 @@ export class WarmUpPlanner {
   /** Why a waiting warm-up is no longer wanted. */
   objectionTo(job: Job, controller: Controller, open: Attempt[]): string | null {
     if (job.deletedAt || job.disabled) return 'the job was disabled or deleted';
-    if (!serves(controller, job.tenant)) return `the controller ${unservedWords(controller)}`;
+    if (!servesTenant(controller, job.tenant)) return `the controller ${whyTenantIsNotServed(controller)}`;
     return open.some(({ jobId }) => jobId === job.id) ? 'a build of the job fetches its code there' : null;
   }
 
@@ -84,20 +84,23 @@ export class WarmUpPlanner {
   /** Those that have the workspace come first, and then those with the fewest workspaces for their size. */
   private async choose(
     { jobId, count }: Request,
-    scene: Scene,
+    scene: FleetSnapshot,
     readLoad: () => Promise<Map<number, number>>,
   ): Promise<number[] | null> {
     const job = await this.database.manager.findOneByOrFail(Job, { id: jobId });
-    const { warmUp, affinity } = scene.rules.policyOf(job.tenant, await this.versions.get(job.versionId));
+    const { warmUp, affinity } = scene.config.policyOf(job.tenant, await this.versions.get(job.versionId));
     if ((count ?? warmUp) === 0 || job.deletedAt || job.disabled) return [];
-    const demand = scene.demandOf(await this.lanes.next(job, 0, new Date(scene.now)), await this.records.of(jobId));
-    const usable = scene.seats.filter((seat) => isUsable(seat, demand, scene));
+    const demand = scene.requestFor(
+      await this.laneReader.laneOfNextBuild(job, 0, new Date(scene.now)),
+      await this.records.get(jobId),
+    );
+    const usable = scene.targets.filter((seat) => isUsable(seat, demand, scene));
     if (usable.length === 0) return null;
     const xml = await this.versions.configXml(job.versionId);
-    if ('lacks' in (await configs.run(job.tenant, 'warmUpXml', xml, job.name))) return [];
+    if ('lacks' in (await jobXmlThreads.run(job.tenant, 'warmUpXml', xml, job.name))) return [];
     const load = await readLoad();
     const loadOf = ({ id, executors }: Controller) => (load.get(id) ?? 0) / executors;
-    const home = homeOf(demand, scene);
+    const home = homeTargetOf(demand, scene);
     const chosen = usable
       .sort(
         (a, b) =>

@@ -1,38 +1,38 @@
 import { randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { TrackRecords } from '../builds/track-records';
+import { JobStatsService } from '../builds/track-records';
 import { EventCenter } from '../events/event-center';
 import type { Controller } from '../fleet/controller.entity';
-import { Fleet } from '../fleet/fleet';
+import { FleetService } from '../fleet/fleet';
 import { JenkinsError } from '../jenkins/jenkins-error';
-import { warmUpPrefix } from '../jenkins/marker';
+import { warmUpMarkerPrefix } from '../jenkins/marker';
 import { warmUpName } from '../jenkins/warm-up-job';
-import { JobVersions } from '../jobs/job-versions';
+import { JobVersionsService } from '../jobs/job-versions';
 import type { Job } from '../jobs/job.entities';
 import { Clock } from '../platform/database/clock';
 import { Installation } from '../platform/database/installation';
 import { Secrets } from '../platform/crypto/secrets';
 import type { Term } from '../platform/leadership/term';
-import { configs } from '../workers/configs';
-import { Fetch } from './fetch';
+import { jobXmlThreads } from '../workers/configs';
+import { CheckoutRun } from './fetch';
 import type { WarmUp } from './warm-up';
 
 const MOST_YIELDS = 5;
 
 type Outcome = Pick<WarmUp, 'status' | 'reason'> & Partial<Pick<WarmUp, 'yields'>>;
 
-export interface Run {
+export interface WarmUpRun {
   warmUp: WarmUp & { job: string; marker: string };
-  fetch: Fetch;
+  fetch: CheckoutRun;
 }
 
 /** Carries a warm-up out, and stores what came of it. */
 @Injectable()
 export class WarmUpRunner {
   constructor(
-    private readonly fleet: Fleet,
-    private readonly versions: JobVersions,
-    private readonly records: TrackRecords,
+    private readonly fleet: FleetService,
+    private readonly versions: JobVersionsService,
+    private readonly records: JobStatsService,
     private readonly events: EventCenter,
     private readonly installation: Installation,
     private readonly secrets: Secrets,
@@ -40,14 +40,14 @@ export class WarmUpRunner {
   ) {}
 
   /** One that an earlier leader began keeps its name and marker. */
-  prepare(term: Term, stored: WarmUp, controller: Controller, name: string): Run {
+  prepare(term: Term, stored: WarmUp, controller: Controller, name: string): WarmUpRun {
     const job = stored.job ?? name;
-    const marker = stored.marker ?? `${warmUpPrefix(this.installation.id)}${randomBytes(8).toString('hex')}`;
-    const fetch = new Fetch(term, this.fleet.client(controller), job, warmUpName(job, stored.jobId), marker);
+    const marker = stored.marker ?? `${warmUpMarkerPrefix(this.installation.id)}${randomBytes(8).toString('hex')}`;
+    const fetch = new CheckoutRun(term, this.fleet.client(controller), job, warmUpName(job, stored.jobId), marker);
     return { warmUp: { ...stored, job, marker }, fetch };
   }
 
-  async run(term: Term, run: Run, job: Job): Promise<void> {
+  async run(term: Term, run: WarmUpRun, job: Job): Promise<void> {
     const { id, status, marker, job: name } = run.warmUp;
     let triggered = status === 'running';
     try {
@@ -62,13 +62,13 @@ export class WarmUpRunner {
     } catch (error) {
       if (!(error instanceof JenkinsError)) throw error;
       // An execution that may exist is followed again when the controller answers.
-      if (error.kind !== 'status' && (triggered || !error.harmless)) return;
+      if (error.kind !== 'status' && (triggered || !error.hadNoEffect)) return;
       await this.end(term, run, { status: 'failed', reason: `the controller gave ${error.message}` });
     }
   }
 
-  private async begin({ fetch }: Run, { id: jobId, tenant, name, versionId }: Job): Promise<string | null> {
-    const made = await configs.run(tenant, 'warmUpXml', await this.versions.configXml(versionId), name);
+  private async begin({ fetch }: WarmUpRun, { id: jobId, tenant, name, versionId }: Job): Promise<string | null> {
+    const made = await jobXmlThreads.run(tenant, 'warmUpXml', await this.versions.configXml(versionId), name);
     if ('lacks' in made) return `the job ${made.lacks}`;
     return fetch.begin(tenant, {
       configXml: made.xml,
@@ -79,7 +79,7 @@ export class WarmUpRunner {
     });
   }
 
-  private async follow(term: Term, run: Run): Promise<void> {
+  private async follow(term: Term, run: WarmUpRun): Promise<void> {
     const { jobId, job, controllerId, yields } = run.warmUp;
     const execution = await run.fetch.follow();
     if (execution?.result === 'SUCCESS') {
@@ -97,7 +97,7 @@ export class WarmUpRunner {
     }
   }
 
-  private async end(term: Term, { warmUp }: Run, outcome: Outcome): Promise<void> {
+  private async end(term: Term, { warmUp }: WarmUpRun, outcome: Outcome): Promise<void> {
     const changes = { ...outcome, job: null, marker: null, changedAt: this.clock.now() };
     await term.transaction((tx) => tx.update('warm_ups', changes, 'id = ?', [warmUp.id]));
   }

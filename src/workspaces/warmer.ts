@@ -1,10 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Builds } from '../builds/builds';
+import { BuildsRepository } from '../builds/builds';
 import type { Attempt } from '../builds/rows';
 import { EventCenter } from '../events/event-center';
 import type { Controller } from '../fleet/controller.entity';
-import { Fleet } from '../fleet/fleet';
+import { FleetService } from '../fleet/fleet';
 import { jobNameKey } from '../jenkins/job-name';
 import { Job } from '../jobs/job.entities';
 import { Clock } from '../platform/database/clock';
@@ -13,10 +13,10 @@ import { Leadership } from '../platform/leadership/leadership';
 import type { Loop } from '../platform/loops/loop';
 import { Loops } from '../platform/loops/loops';
 import type { Term } from '../platform/leadership/term';
-import { Rulebook } from '../queue/rulebook';
+import { SchedulingConfigService } from '../queue/rulebook';
 import type { WarmUp } from './warm-up';
 import { WarmUpPlanner } from './warm-up-planner';
-import { type Run, WarmUpRunner } from './warm-up-runner';
+import { type WarmUpRun, WarmUpRunner } from './warm-up-runner';
 
 /** After each time that it has made way, a warm-up waits this much longer. */
 const BACK_OFF_MS = 2000;
@@ -25,7 +25,7 @@ const MAKE_WAY_MS = 10_000;
 /** At most one warm-up runs on a controller. */
 interface Shift {
   term: Term;
-  runs: Map<number, Run & { ended: Promise<void> }>;
+  runs: Map<number, WarmUpRun & { ended: Promise<void> }>;
   /** Settles once it has taken over what an earlier leader left running. */
   resumed?: Promise<void>;
 }
@@ -39,7 +39,7 @@ const crowdsOut = (open: Attempt[], { executors, otherLoad }: Controller, job: s
 
 /** The leader's loop that runs warm-ups in slots that no build wants. They hold no slot, and give way to any build. */
 @Injectable()
-export class Warmer {
+export class WarmUpSupervisor {
   private readonly shift: () => Shift | undefined;
   private readonly loop: Loop;
 
@@ -48,9 +48,9 @@ export class Warmer {
     events: EventCenter,
     loops: Loops,
     private readonly database: Database,
-    private readonly fleet: Fleet,
-    private readonly builds: Builds,
-    private readonly rulebook: Rulebook,
+    private readonly fleet: FleetService,
+    private readonly builds: BuildsRepository,
+    private readonly schedulingConfigService: SchedulingConfigService,
     private readonly planner: WarmUpPlanner,
     private readonly runner: WarmUpRunner,
     private readonly clock: Clock,
@@ -61,7 +61,7 @@ export class Warmer {
   }
 
   /** For an attempt that is about to be triggered. Returns false if a warm-up still writes to its workspace. */
-  async makeWay(attempt: Attempt, controller: Controller): Promise<boolean> {
+  async yieldTo(attempt: Attempt, controller: Controller): Promise<boolean> {
     const shift = this.shift();
     if (shift) await this.resumed(shift);
     const run = shift?.runs.get(controller.id);
@@ -91,7 +91,7 @@ export class Warmer {
 
   private async launch(shift: Shift, status: 'running' | 'waiting'): Promise<void> {
     const busy = new Set(shift.runs.keys());
-    const { pauses } = await this.rulebook.current();
+    const { pauses } = await this.schedulingConfigService.current();
     if (status === 'waiting' && pauses.some(({ tenant }) => tenant === null)) return;
     // The first of each controller that may run. Only a job's or a tenant's pause leaves the others going.
     const firsts = await this.database.rows<WarmUp>(

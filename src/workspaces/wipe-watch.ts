@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { TrackRecords } from '../builds/track-records';
+import { JobStatsService } from '../builds/track-records';
 import type { Controller } from '../fleet/controller.entity';
-import { Fleet } from '../fleet/fleet';
+import { FleetService } from '../fleet/fleet';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { Database } from '../platform/database/database';
 import type { Loop } from '../platform/loops/loop';
@@ -19,7 +19,7 @@ interface Row {
 
 /** Goes round each controller's workspaces, and forgets those that someone has wiped. */
 @Injectable()
-export class WipeWatch {
+export class WipedWorkspaceDetector {
   /** For each controller, the last job that was checked. */
   private readonly cursors = new Map<number, number>();
   private readonly underWay = new Set<number>();
@@ -29,8 +29,8 @@ export class WipeWatch {
     loops: Loops,
     settings: Settings,
     private readonly database: Database,
-    private readonly fleet: Fleet,
-    private readonly records: TrackRecords,
+    private readonly fleet: FleetService,
+    private readonly records: JobStatsService,
   ) {
     const everyMs = settings.env.JSCHED_WORKSPACE_CHECK_MS;
     this.loop = loops.onLeader({ name: 'checking workspaces', item: 'controller', everyMs }, () => this.checkAll());
@@ -58,7 +58,7 @@ export class WipeWatch {
     try {
       for (const { jobId, usedAt, ...execution } of rows) {
         if (await this.fleet.client(controller).workspaces.isWiped(execution))
-          await this.records.forget(jobId, { controllerId: controller.id, usedAt });
+          await this.records.forgetWorkspaces(jobId, { controllerId: controller.id, usedAt });
       }
     } catch (error) {
       // A workspace that can't be looked at is taken to be there, which at worst costs one fetch.

@@ -1,20 +1,20 @@
 import { Body, Controller, Delete, Get, Param, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
-import { TrackRecords } from '../builds/track-records';
-import { Fleet } from '../fleet/fleet';
+import { JobStatsService } from '../builds/track-records';
+import { FleetService } from '../fleet/fleet';
 import { type Caller, CurrentCaller } from '../gateway/http/caller';
 import { dtoOf } from '../gateway/http/dto';
 import { time } from '../gateway/http/fields';
 import { pageSchema } from '../gateway/http/paging';
 import { Problem } from '../gateway/http/problem';
 import { Route } from '../gateway/http/route';
-import { aboutConfig } from '../jobs/about-config';
-import { JobVersions } from '../jobs/job-versions';
-import { Jobs } from '../jobs/jobs';
+import { readConfigForRequest } from '../jobs/about-config';
+import { JobVersionsService } from '../jobs/job-versions';
+import { JobsService } from '../jobs/jobs';
 import { JobPath } from '../jobs/jobs.dto';
 import { Database } from '../platform/database/database';
-import { Rulebook } from '../queue/rulebook';
+import { SchedulingConfigService } from '../queue/rulebook';
 import { WARM_UP_STATUSES, type WarmUp } from './warm-up';
 
 export class WorkspacePage extends dtoOf(
@@ -44,11 +44,11 @@ export class WarmUpBody extends dtoOf(
 export class WorkspacesApi {
   constructor(
     private readonly database: Database,
-    private readonly jobs: Jobs,
-    private readonly versions: JobVersions,
-    private readonly records: TrackRecords,
-    private readonly rulebook: Rulebook,
-    private readonly fleet: Fleet,
+    private readonly jobs: JobsService,
+    private readonly versions: JobVersionsService,
+    private readonly records: JobStatsService,
+    private readonly schedulingConfigService: SchedulingConfigService,
+    private readonly fleet: FleetService,
   ) {}
 
   @Get('workspaces')
@@ -61,7 +61,7 @@ export class WorkspacesApi {
   async list(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath): Promise<WorkspacePage> {
     const { id: jobId } = await this.jobs.find(tenant, name);
     const warmUps = await this.database.rows<WarmUp>('SELECT * FROM warm_ups WHERE jobId = ?', [jobId]);
-    const { workspaces } = await this.records.read(jobId);
+    const { workspaces } = await this.records.getUncached(jobId);
     const items = (await this.fleet.all()).flatMap(({ id, name: controller }) => {
       const workspace = workspaces.find(({ controllerId }) => controllerId === id);
       const warmUp = warmUps.find(({ controllerId }) => controllerId === id);
@@ -84,7 +84,7 @@ export class WorkspacesApi {
     status: 204,
   })
   async forget(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath): Promise<void> {
-    await this.records.forget((await this.jobs.find(tenant, name)).id);
+    await this.records.forgetWorkspaces((await this.jobs.find(tenant, name)).id);
   }
 
   @Post('warm-up')
@@ -96,9 +96,17 @@ export class WorkspacesApi {
   ): Promise<void> {
     const job = await this.jobs.find(tenant, name);
     if (job.disabled) throw new Problem(409, 'job_disabled', `The job "${job.name}" is disabled.`);
-    const made = await aboutConfig(tenant, 'warmUpXml', await this.versions.configXml(job.versionId), job.name);
+    const made = await readConfigForRequest(
+      tenant,
+      'warmUpXml',
+      await this.versions.configXml(job.versionId),
+      job.name,
+    );
     if ('lacks' in made) throw new Problem(409, 'nothing_to_fetch', `The job "${job.name}" ${made.lacks}.`);
-    const { warmUp } = (await this.rulebook.current()).policyOf(tenant, await this.versions.get(job.versionId));
+    const { warmUp } = (await this.schedulingConfigService.current()).policyOf(
+      tenant,
+      await this.versions.get(job.versionId),
+    );
     await this.database.execute('REPLACE INTO warm_up_requests (jobId, count) VALUES (?, ?)', [
       job.id,
       body.controllers ?? Math.max(1, warmUp),

@@ -6,14 +6,14 @@ import { QueueModule } from '../queue/queue.module';
 import { SchedulerModule } from '../scheduler/scheduler.module';
 import { WarmUpPlanner } from './warm-up-planner';
 import { WarmUpRunner } from './warm-up-runner';
-import { Warmer } from './warmer';
-import { WipeWatch } from './wipe-watch';
+import { WarmUpSupervisor } from './warmer';
+import { WipedWorkspaceDetector } from './wipe-watch';
 import { WorkspacesApi } from './workspaces.api';
 
 @Module({
   imports: [BuildsModule, FleetModule, JobsModule, QueueModule, SchedulerModule],
   controllers: [WorkspacesApi],
-  providers: [Warmer, WarmUpPlanner, WarmUpRunner, WipeWatch],
-  exports: [Warmer],
+  providers: [WarmUpSupervisor, WarmUpPlanner, WarmUpRunner, WipedWorkspaceDetector],
+  exports: [WarmUpSupervisor],
 })
 export class WorkspacesModule {}

@@ -1,8 +1,8 @@
 import { createHmac } from 'node:crypto';
 import { Webhook } from 'standardwebhooks';
 import { AlertSettings } from '../../src/alerts/alert-settings';
-import { Channels } from '../../src/alerts/channels';
-import type { Entry } from '../../src/alerts/message';
+import { AlertChannels } from '../../src/alerts/channels';
+import type { MessageEntry } from '../../src/alerts/message';
 import { Clock } from '../../src/platform/database/clock';
 import { Log } from '../../src/platform/logging/log';
 import { makeCertificates } from '../support/certificates';
@@ -13,7 +13,7 @@ import { startChat, startInbox, startMailServer, WEBHOOK_SECRET } from './inboxe
 const KEY = 'a-key-that-is-secret';
 const MARKUP = '<!channel> <@U1> @all <at user_id="all">x</at> [here](http://example.test) *bold* &amp;';
 
-const entry = (title = 'Controller "a" is down'): Entry => ({
+const entry = (title = 'Controller "a" is down'): MessageEntry => ({
   alertId: 1,
   kind: 'controller.down',
   type: 'alert',
@@ -24,8 +24,8 @@ const entry = (title = 'Controller "a" is down'): Entry => ({
 });
 
 function channelFrom(environment: Record<string, string>) {
-  const channels = new Channels(new AlertSettings(environment), new Clock(), new Log('silent'));
-  const send = (...entries: Entry[]) =>
+  const channels = new AlertChannels(new AlertSettings(environment), new Clock(), new Log('silent'));
+  const send = (...entries: MessageEntry[]) =>
     channels.send(channels.all[0], { id: 'msg_1', entries: entries.length > 0 ? entries : [entry()] });
   return Object.assign(send, { close: () => channels.close() });
 }

@@ -1,12 +1,12 @@
 import { AlertSettings } from '../../src/alerts/alert-settings';
-import { FOR_PEOPLE } from '../../src/alerts/channels/channel';
+import { PACE_FOR_PEOPLE } from '../../src/alerts/channels/channel';
 import { parseSmtpUrl } from '../../src/alerts/channels/email';
-import { compare } from '../../src/alerts/condition';
+import { diffFindings } from '../../src/alerts/condition';
 import { senderRole } from '../../src/alerts/database-watch';
-import { type Entry, textOf } from '../../src/alerts/message';
-import { afterSending, afterTry } from '../../src/alerts/pace';
-import { isKeptOut } from '../../src/fleet/holds.alerts';
-import { type Casualty, describeCasualties } from '../../src/monitor/outages.alerts';
+import { type MessageEntry, messageText } from '../../src/alerts/message';
+import { allowanceAfterSending, noticeStatusAfterTry } from '../../src/alerts/pace';
+import { needsBackoffAlert } from '../../src/fleet/holds.alerts';
+import { type InterruptedAttempt, describeInterruptedAttempts } from '../../src/monitor/outages.alerts';
 import { oneLine, durationText } from '../../src/platform/text/words';
 import { isBacklog } from '../../src/queue/backlog.alerts';
 
@@ -50,7 +50,7 @@ describe('a sweep', () => {
     ['aab', 'bc', 'a', 'c'],
     ['', 'a', '', 'a'],
   ])('that finds "%s" with "%s" open opens "%s" and closes "%s"', (found, open, begun, ended) => {
-    expect(compare(subjects(found), subjects(open))).toEqual({ begun: subjects(begun), ended: subjects(ended) });
+    expect(diffFindings(subjects(found), subjects(open))).toEqual({ begun: subjects(begun), ended: subjects(ended) });
   });
 
   it.each([
@@ -68,13 +68,20 @@ describe('a sweep', () => {
     [59_999, true, true],
     [60_000, true, false],
   ])('%i ms after a hold lapses and alerted %s sees it kept out: %s', (lapsedForMs, alerted, expected) => {
-    expect(isKeptOut(lapsedForMs, alerted, 60_000)).toBe(expected);
+    expect(needsBackoffAlert(lapsedForMs, alerted, 60_000)).toBe(expected);
   });
 });
 
 describe("a fallen controller's build", () => {
-  const running: Casualty = { buildId: 7, sentAt: new Date(), openOn: 1, onLoss: 'rerun', stopReason: null, losses: 0 };
-  it.each<[Partial<Casualty>, RegExp]>([
+  const running: InterruptedAttempt = {
+    buildId: 7,
+    sentAt: new Date(),
+    openOn: 1,
+    onLoss: 'rerun',
+    stopReason: null,
+    losses: 0,
+  };
+  it.each<[Partial<InterruptedAttempt>, RegExp]>([
     [{}, /Queued again.*: build 7/],
     [{ openOn: null }, /Queued again/],
     [{ onLoss: 'never' }, /Not run again/],
@@ -83,7 +90,7 @@ describe("a fallen controller's build", () => {
     [{ losses: 2 }, /Ended as lost/],
     [{ stopReason: 'cancelled' }, /Ended as aborted/],
   ])('with %j is told of as %s', (given, words) => {
-    expect(describeCasualties([{ ...running, ...given }])).toMatch(words);
+    expect(describeInterruptedAttempts([{ ...running, ...given }])).toMatch(words);
   });
 });
 
@@ -92,7 +99,7 @@ describe('a channel', () => {
     const times = [];
     for (let next = { dueAt: 0, restedAt: 0 }; times.length < 100;) {
       times.push(next.dueAt);
-      next = afterSending(next.restedAt, next.dueAt, FOR_PEOPLE);
+      next = allowanceAfterSending(next.restedAt, next.dueAt, PACE_FOR_PEOPLE);
     }
     expect(times.slice(0, 6)).toEqual([0, 1000, 2000, 3000, 4000, 5000]);
     const inAMinute = times.map((from) => times.filter((time) => time >= from && time <= from + 60_000).length);
@@ -109,7 +116,7 @@ describe('a channel', () => {
     [{ refused: true }, 9, 'pending', 60_000],
     [{ refused: true }, 10, 'failed', 0],
   ])('with %j at try %i leaves the message %s, for %i ms', (outcome, tries, status, pauseMs) => {
-    expect(afterTry({ ok: false, error: null, ...outcome }, tries)).toEqual({ status, pauseMs });
+    expect(noticeStatusAfterTry({ ok: false, error: null, ...outcome }, tries)).toEqual({ status, pauseMs });
   });
 });
 
@@ -126,7 +133,7 @@ describe('without the database, an instance', () => {
 });
 
 describe('a text', () => {
-  const entry = (kind: string, type: Entry['type'], title: string, detail = 'Detail.'): Entry => {
+  const entry = (kind: string, type: MessageEntry['type'], title: string, detail = 'Detail.'): MessageEntry => {
     return {
       alertId: 1,
       kind,
@@ -153,18 +160,18 @@ describe('a text', () => {
 
   it('names a rare alert in a storm of others, and gives each advice once', () => {
     const lost = Array.from({ length: 199 }, (_, id) => entry('build.lost', 'alert', `Build ${id} is lost`));
-    const text = textOf([...lost, entry('redis.away', 'alert', 'Redis is away')], 2048);
+    const text = messageText([...lost, entry('redis.away', 'alert', 'Redis is away')], 2048);
     expect(text).toContain('ALERT: Redis is away');
     expect(text.match(/What to do: .*/g)).toEqual(['What to do: Mend build.lost.', 'What to do: Mend redis.away.']);
   });
 
   it('ends with the latest word on what flaps', () => {
     const flaps = [entry('k', 'alert', 'down'), entry('k', 'all-clear', 'back'), entry('k', 'alert', 'down again')];
-    expect(textOf(flaps, 2048)).toMatch(/ALL CLEAR: back[^]*ALERT: down again/);
+    expect(messageText(flaps, 2048)).toMatch(/ALL CLEAR: back[^]*ALERT: down again/);
   });
 
   it('is cut between characters when one entry is too long', () => {
-    const text = textOf([entry('k', 'alert', 'Long', '😀'.repeat(1500))], 2048);
+    const text = messageText([entry('k', 'alert', 'Long', '😀'.repeat(1500))], 2048);
     expect(Buffer.byteLength(text)).toBeLessThanOrEqual(2048);
     expect(text).toMatch(/😀…$/u);
   });

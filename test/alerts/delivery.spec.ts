@@ -1,4 +1,4 @@
-import { Conditions } from '../../src/alerts/conditions';
+import { AlertEvaluator } from '../../src/alerts/conditions';
 import { Leadership } from '../../src/platform/leadership/leadership';
 import { bodyOf } from '../support/api';
 import { runLoop } from '../support/loops';
@@ -10,7 +10,7 @@ import { startChat, startInbox } from './inboxes';
 /** An instance that alerts on whatever is put in `wrong`. */
 async function instanceWatching(wrong: Set<string>, settings: Record<string, string>) {
   const api = await startScheduler(settings);
-  api.app.get(Conditions).watch({
+  api.app.get(AlertEvaluator).register({
     kind: 'thing.wrong',
     everyMs: 50,
     find: () =>

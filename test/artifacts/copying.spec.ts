@@ -11,26 +11,26 @@ import { startScheduler } from '../support/scheduler';
 import { connectTo } from '../support/stores';
 import { until } from '../support/until';
 import {
-  addUnsteadyController,
+  addFlakyController,
   alertOf,
-  archiving,
-  askAgain,
-  AWKWARD,
-  copyIs,
+  jobArchiving,
+  requestTransfer,
+  AWKWARD_FILES,
+  transferIs,
   download,
   filesIn,
   listing,
   listingIs,
   QUICK_RETRIES,
   textOf,
-  writing,
+  jobWriting,
 } from './stage';
 
 async function setup(settings: Record<string, string> = {}) {
   const outer = await temporaryFolder();
   const folder = join(outer, 'store');
   const api = await startScheduler({ JSCHED_ARTIFACT_DIR: folder, ...QUICK_RETRIES, ...settings });
-  return { api, outer, folder, one: await addUnsteadyController(api, 'one') };
+  return { api, outer, folder, one: await addFlakyController(api, 'one') };
 }
 
 const statesOf = ({ items }) => Object.fromEntries(items.map(({ path, state }) => [path, state]));
@@ -38,15 +38,15 @@ const statesOf = ({ items }) => Object.fromEntries(items.map(({ path, state }) =
 describe('artifacts in a directory', () => {
   it('outlive their controller, whatever their names, for their tenant alone', async () => {
     const { api, outer, folder, one } = await setup();
-    await Promise.all([api.saveJob('job', archiving(AWKWARD)), api.saveJob('bare', freestyle('true'))]);
+    await Promise.all([api.saveJob('job', jobArchiving(AWKWARD_FILES)), api.saveJob('bare', freestyle('true'))]);
     const [build, bare] = await Promise.all([api.run('job'), api.run('bare')]);
-    await Promise.all([copyIs(api, build, 'copied'), copyIs(api, bare, 'copied')]);
+    await Promise.all([transferIs(api, build, 'copied'), transferIs(api, bare, 'copied')]);
     await one.jenkins.crash();
     await api.delete('/controllers/one').expect(204);
 
     const { items, copy } = await listing(api, build);
     expect(copy).toMatchObject({ files: 14, copiedFiles: 14, reason: null });
-    for (const [path, text] of Object.entries(AWKWARD)) {
+    for (const [path, text] of Object.entries(AWKWARD_FILES)) {
       const sha256 = createHash('sha256').update(text).digest('hex');
       expect(items).toContainEqual(expect.objectContaining({ path, state: 'copied', size: text.length, sha256 }));
       expect(await textOf(api, build, path)).toBe(text);
@@ -59,10 +59,10 @@ describe('artifacts in a directory', () => {
 
     const other = await api.as('other', 'admin');
     await download(other, build, 'README').expect(404);
-    await askAgain(other, build).expect(404);
-    await askAgain(await api.as('default', 'submitter'), build).expect(403);
-    await askAgain(api, build).expect(202);
-    await copyIs(api, build, 'copied');
+    await requestTransfer(other, build).expect(404);
+    await requestTransfer(await api.as('default', 'submitter'), build).expect(403);
+    await requestTransfer(api, build).expect(202);
+    await transferIs(api, build, 'copied');
 
     await truncate(
       stored.find((file) => file.endsWith('-README')),
@@ -73,13 +73,13 @@ describe('artifacts in a directory', () => {
 
   it('hold up no slot, webhook or other controller, and go on under the next leader', async () => {
     const { api, folder, one } = await setup({ JSCHED_ARTIFACT_PARALLEL: '2' });
-    const [receiver, two] = await Promise.all([startReceiver(), addUnsteadyController(api, 'two')]);
-    await api.saveJob('job', writing('echo first > a; yes | head -c 10000 > b'));
+    const [receiver, two] = await Promise.all([startReceiver(), addFlakyController(api, 'two')]);
+    await api.saveJob('job', jobWriting('echo first > a; yes | head -c 10000 > b'));
     one.mishap = (path) => (path === 'b' ? 'stalls' : undefined);
     const slow = await api.run('job', { requires: { labels: 'one' }, callbackUrl: receiver.url });
     await until(async () => (await api.read('/deliveries?status=delivered')).items.length === 2);
     const next = await api.run('job', { requires: { labels: 'one' } });
-    await copyIs(api, await api.run('job', { requires: { labels: 'two' } }), 'copied');
+    await transferIs(api, await api.run('job', { requires: { labels: 'two' } }), 'copied');
     const { items } = await listingIs(api, slow, { items: [{ state: 'copied' }, { state: 'copying', size: null }] });
     expect(items[1].copiedBytes).toBeGreaterThanOrEqual(5000);
     expect(statesOf(await listing(api, next))).toEqual({ a: 'pending', b: 'pending' });
@@ -93,17 +93,17 @@ describe('artifacts in a directory', () => {
     one.downloads.length = 0;
     const successor = await startScheduler(api.environment);
     await api.stop();
-    await Promise.all([copyIs(successor, slow, 'copied'), copyIs(successor, next, 'copied')]);
+    await Promise.all([transferIs(successor, slow, 'copied'), transferIs(successor, next, 'copied')]);
     expect([one.stalled, one.downloads.toSorted()]).toEqual([0, ['a', 'b', 'b']]);
     expect((await filesIn(folder)).map((file) => file.slice(-2)).join('')).toMatch(/^(-[ab]){6}$/);
   });
 
   it('stop at the limits, and leave the rest on the controller', async () => {
     const { api, folder, one } = await setup({ JSCHED_ARTIFACT_LIMIT_BYTES: '10', JSCHED_ARTIFACT_LIMIT_FILES: '5' });
-    await api.saveJob('job', archiving({ a: '123456', b: '12345', c: '12345', d: '1234', e: '', f: '' }));
+    await api.saveJob('job', jobArchiving({ a: '123456', b: '12345', c: '12345', d: '1234', e: '', f: '' }));
     one.mishap = (path) => (path > 'b' ? 'unmeasured' : undefined);
     const build = await api.run('job');
-    const page = await copyIs(api, build, 'partial');
+    const page = await transferIs(api, build, 'partial');
     expect(statesOf(page)).toEqual({ a: 'copied', b: 'skipped', c: 'skipped', d: 'copied', e: 'copied', f: 'skipped' });
     expect(page.items[1]).toMatchObject({ size: 5, reason: 'It is past the limit of 10 bytes a build.' });
     expect(page.copy).toMatchObject({
@@ -121,7 +121,7 @@ describe('artifacts in a directory', () => {
       JSCHED_ARTIFACT_LIMIT_FILES: '',
     });
     one.downloads.length = 0;
-    expect(bodyOf(await askAgain(roomier, build), 202)).toMatchObject({ status: 'pending' });
+    expect(bodyOf(await requestTransfer(roomier, build), 202)).toMatchObject({ status: 'pending' });
     await listingIs(roomier, build, { copy: { status: 'copied', copiedFiles: 6, copiedBytes: 20 } });
     expect(one.downloads).toEqual(['b', 'c', 'f']);
     expect((await roomier.read('/audit')).items[0]).toMatchObject({ action: 'build.copyArtifacts', target: '1' });
@@ -129,10 +129,10 @@ describe('artifacts in a directory', () => {
 
   it('are given up with a reason and an alert, and no bad file holds up a good one', async () => {
     const { api, folder, one } = await setup({ JSCHED_ARTIFACT_GIVE_UP_MS: '1000' });
-    await api.saveJob('job', archiving({ a: 'torn', b: 'refused', c: 'good' }));
+    await api.saveJob('job', jobArchiving({ a: 'torn', b: 'refused', c: 'good' }));
     one.mishap = (path) => ({ a: 'breaks', b: 400 })[path];
     const build = await api.run('job');
-    const page = await copyIs(api, build, 'failed');
+    const page = await transferIs(api, build, 'failed');
     expect(statesOf(page)).toEqual({ a: 'failed', b: 'failed', c: 'copied' });
     expect(page.copy.reason).toMatch(/^It was given up after .*"one", which can't be asked now/);
     expect(page.items[1].reason).toContain('refuses its name');
@@ -147,8 +147,8 @@ describe('artifacts in a directory', () => {
 
   it("wait for their disk, and never take another execution's files", async () => {
     const { api, folder, one } = await setup();
-    await api.saveJob('job', writing('echo $BUILD_TAG > tag'));
-    await copyIs(api, await api.run('job'), 'copied');
+    await api.saveJob('job', jobWriting('echo $BUILD_TAG > tag'));
+    await transferIs(api, await api.run('job'), 'copied');
     const backup = one.jenkins.backup();
     await rename(folder, `${folder}-away`);
     const build = await api.run('job');
@@ -161,8 +161,8 @@ describe('artifacts in a directory', () => {
     const next = await api.run('job');
     expect(one.jenkins.executions.map(({ number }) => number)).toEqual([1, 2, 2]);
     await rename(`${folder}-away`, folder);
-    await copyIs(api, next, 'copied');
-    expect((await copyIs(api, build, 'failed')).copy.reason).toContain('no longer keeps it');
+    await transferIs(api, next, 'copied');
+    expect((await transferIs(api, build, 'failed')).copy.reason).toContain('no longer keeps it');
     await download(api, build, 'tag').expect(410);
     expect(await filesIn(folder)).toHaveLength(2);
   });
@@ -170,10 +170,10 @@ describe('artifacts in a directory', () => {
   it('are asked for too if the controller dies between the result and the end of the log', async () => {
     const api = await startScheduler({ JSCHED_ARTIFACT_DIR: await temporaryFolder() });
     const one = await addProxiedController(api, 'one');
-    await api.saveJob('job', writing('echo text > a'));
+    await api.saveJob('job', jobWriting('echo text > a'));
     one.trickles = (url) => url.includes('logText');
     const build = await api.submit('job');
-    await copyIs(api, build, 'copied');
+    await transferIs(api, build, 'copied');
     expect(await api.read(`/builds/${build.id}`)).toMatchObject({ finishedAt: null });
     await one.jenkins.crash();
     expect(await textOf(api, build, 'a')).toBe('text\n');
@@ -182,7 +182,7 @@ describe('artifacts in a directory', () => {
   it('are managed from the command line', async () => {
     const { api, folder } = await setup();
     const cli = await Cli.of(api);
-    await api.saveJob('job', archiving({ 'out/报告 1.txt': 'hello' }));
+    await api.saveJob('job', jobArchiving({ 'out/报告 1.txt': 'hello' }));
     await cli.text('jobs save job --copy-artifacts no');
     const build = await api.run('job');
     expect(await listing(api, build)).toMatchObject({ copy: null, items: [{ state: null }] });
@@ -197,8 +197,8 @@ describe('artifacts in a directory', () => {
     expect(await filesIn(join(cli.folder, 'spoilt'))).toEqual([]);
     await rm(stored);
     expect(await textOf(api, build, 'out/报告 1.txt')).toBe('hello');
-    await askAgain(api, build).expect(202);
-    await copyIs(api, build, 'copied');
+    await requestTransfer(api, build).expect(202);
+    await transferIs(api, build, 'copied');
     expect(await readFile(stored, 'utf8')).toBe('hello');
   });
 });
@@ -206,7 +206,7 @@ describe('artifacts in a directory', () => {
 describe('without a store', () => {
   it('no file is fetched, and what an earlier store left pending is given up', async () => {
     const { api: earlier, one } = await setup();
-    await earlier.saveJob('job', archiving({ a: 'text' }));
+    await earlier.saveJob('job', jobArchiving({ a: 'text' }));
     one.mishap = () => 503;
     const left = await earlier.run('job');
     await listingIs(earlier, left, { copy: { retryAt: expect.any(String) } });
@@ -227,7 +227,7 @@ describe('without a store', () => {
       await connectTo(api.environment.DATABASE_URL)
     ).query('SELECT buildId, status FROM artifact_copies');
     expect(rows).toEqual([{ buildId: left.id, status: 'failed' }]);
-    expect((await askAgain(api, build).expect(409)).body.code).toBe('no_artifact_store');
+    expect((await requestTransfer(api, build).expect(409)).body.code).toBe('no_artifact_store');
     expect(await textOf(api, build, 'a')).toBe('text');
   });
 });

@@ -2,8 +2,8 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { storedName } from '../../src/archive/artifact-store';
-import { outcomeOf, pauseAfter } from '../../src/archive/copy-outcome';
-import { configuredRule, declaredRule } from '../../src/jenkins/discard-rule';
+import { outcomeOf, retryDelayMs } from '../../src/archive/copy-outcome';
+import { configuredDiscardRule, declaredRule } from '../../src/jenkins/discard-rule';
 import { JenkinsClient } from '../../src/jenkins/jenkins-client';
 import { makeCopy } from '../../src/jenkins/job-copy';
 import { SCRIPTED_TRACKER } from '../../src/jenkins/job-triggers';
@@ -107,7 +107,7 @@ describe("a job's rule", () => {
     [OLD + property({ numToKeep: 2 }), { builds: 2, days: null }],
     [property({ numToKeep: 2 }).replace('hudson.tasks.LogRotator', 'some.plugin.Discarder'), null],
   ])('in %s is %j', (xml, rule) =>
-    expect({ rule: configuredRule(parseXml(freestyle('true', xml))) }).toMatchObject({ rule }),
+    expect({ rule: configuredDiscardRule(parseXml(freestyle('true', xml))) }).toMatchObject({ rule }),
   );
 
   it('gives its copy no limit where it has none, which Jenkins would read as 0', () =>
@@ -115,7 +115,7 @@ describe("a job's rule", () => {
 
   it('is not the one that an earlier run of its script has left in the file', () => {
     const xml = pipeline('echo "hi"', BY_SCRIPT + property({ numToKeep: 2 }));
-    expect([configuredRule(parseXml(xml)), declaredRule(parseXml(xml))?.builds]).toEqual([null, 2]);
+    expect([configuredDiscardRule(parseXml(xml)), declaredRule(parseXml(xml))?.builds]).toEqual([null, 2]);
     expect(copyOf(xml)).not.toContain('BuildDiscarderProperty');
   });
 });
@@ -134,6 +134,6 @@ describe('a copy', () => {
   });
 
   it('pauses twice as long after each failure, up to five minutes', () => {
-    expect([1, 2, 3, 9, 10, 5000].map((tries) => pauseAfter(tries, 1000) / 1000)).toEqual([1, 2, 4, 256, 300, 300]);
+    expect([1, 2, 3, 9, 10, 5000].map((tries) => retryDelayMs(tries, 1000) / 1000)).toEqual([1, 2, 4, 256, 300, 300]);
   });
 });

@@ -1,9 +1,9 @@
-import { Discards } from '../../src/archive/discards';
+import { DiscardPolicy } from '../../src/archive/discards';
 import { EventCenter } from '../../src/events/event-center';
 import { Cli } from '../cli/jsched';
 import { remoteOf } from '../compat/remote';
 import { alertsOf, has } from '../maintenance/stage';
-import { counted, databaseOf } from '../reports/stage';
+import { untilCounted, databaseOf } from '../reports/stage';
 import type { Api } from '../support/api';
 import { byHand, readOn } from '../support/by-hand';
 import { temporaryFolder } from '../support/cleanup';
@@ -12,10 +12,10 @@ import { runLoop } from '../support/loops';
 import { startScheduler } from '../support/scheduler';
 import { eventually, until } from '../support/until';
 import {
-  addUnsteadyController,
+  addFlakyController,
   alertOf,
-  askAgain,
-  copyIs,
+  requestTransfer,
+  transferIs,
   discarder,
   download,
   executionsOn,
@@ -23,7 +23,7 @@ import {
   keep,
   listing,
   QUICK_RETRIES,
-  ruled,
+  jobWithDiscardRule,
   textOf,
 } from './stage';
 
@@ -37,7 +37,7 @@ async function withStore(settings = {}) {
 
 async function runAndCopy(api: Api, CODE = 0, rest = {}) {
   const build = await api.run('job', { parameters: { CODE }, ...rest });
-  await copyIs(api, build, 'copied');
+  await transferIs(api, build, 'copied');
   return build;
 }
 
@@ -45,7 +45,7 @@ describe("the store follows a job's rule", () => {
   it("over the fleet's builds, and spares the last successful and the last stable one", async () => {
     const { api, expectStored } = await withStore();
     for (const name of 'ab') await api.addController(name, { capabilities: { labels: [name] } });
-    await api.saveJob('job', ruled({ artifactNumToKeep: 2 }));
+    await api.saveJob('job', jobWithDiscardRule({ artifactNumToKeep: 2 }));
     const builds = [];
     for (const [index, code] of [0, 0, 2, 1, 1, 1].entries())
       builds.push(await runAndCopy(api, code, { requires: { labels: 'ab'[index % 2] } }));
@@ -58,21 +58,21 @@ describe("the store follows a job's rule", () => {
       detail: has(reason),
     });
     await download(api, builds[3], 'never-was').expect(404);
-    await askAgain(api, builds[3]).expect(410);
+    await requestTransfer(api, builds[3]).expect(410);
     expect(await listing(api, builds[3])).toMatchObject({
       items: [{ path: 'a', state: 'discarded', reason }],
       copy: { status: 'discarded', copiedFiles: 0 },
     });
     expect((await remoteOf(api).json('/job/job/4')).artifacts).toEqual([]);
 
-    await api.saveJob('job', ruled({ numToKeep: 1, removeLastBuild: true }));
+    await api.saveJob('job', jobWithDiscardRule({ numToKeep: 1, removeLastBuild: true }));
     await expectStored(6);
   });
 
   it('by age, except for what was stored before rules applied and what is kept for ever', async () => {
     const { api, expectStored } = await withStore();
     await api.addController('a');
-    await api.saveJob('job', ruled({ daysToKeep: 3 }));
+    await api.saveJob('job', jobWithDiscardRule({ daysToKeep: 3 }));
     const builds = [];
     for (let count = 0; count < 5; count++) builds.push(await runAndCopy(api, 1));
     const database = databaseOf(api);
@@ -90,12 +90,12 @@ describe("the store follows a job's rule", () => {
   it('in the order in which builds started, so that one which waited long is not the oldest', async () => {
     const { api, expectStored } = await withStore();
     await api.addController('a');
-    await api.saveJob('job', ruled({ artifactNumToKeep: 2 }));
+    await api.saveJob('job', jobWithDiscardRule({ artifactNumToKeep: 2 }));
     const late = await api.submit('job', { requires: { labels: 'b' } });
     for (let count = 0; count < 3; count++) await runAndCopy(api);
     await api.addController('b', { capabilities: { labels: ['b'] } });
     await api.ended(late);
-    await copyIs(api, late, 'copied');
+    await transferIs(api, late, 'copied');
     await runAndCopy(api);
     await expectStored(1, 4, 5);
     await runAndCopy(api);
@@ -105,7 +105,7 @@ describe("the store follows a job's rule", () => {
   it('except for a build that was marked on its controller after its end', async () => {
     const { api, expectStored } = await withStore({ JSCHED_ARTIFACT_RETRY_MS: '60000' });
     const jenkins = await api.addController('a');
-    await api.saveJob('job', ruled({ numToKeep: 1 }));
+    await api.saveJob('job', jobWithDiscardRule({ numToKeep: 1 }));
     await runAndCopy(api);
     await byHand(jenkins, '/job/job/1/toggleLogKeep');
     for (let count = 0; count < 2; count++) await runAndCopy(api);
@@ -123,7 +123,7 @@ describe("the store follows a job's rule", () => {
     await api.addController('a');
     const stages = `stages { stage('a') { steps { ${ARCHIVE} } } }`;
     await api.saveJob('job', pipeline(`pipeline { agent any\n options { ${rotator(2)} }\n ${stages} }`));
-    for (let count = 0; count < 3; count++) await copyIs(api, await api.run('job'), 'copied');
+    for (let count = 0; count < 3; count++) await transferIs(api, await api.run('job'), 'copied');
     await expectStored(2, 3);
   });
 
@@ -133,13 +133,13 @@ describe("the store follows a job's rule", () => {
     await api.addController('a', { jenkinsfiles });
     const properties = parameters().replace('</properties>', `${discarder({ numToKeep: 1 })}</properties>`);
     await api.saveJob('job', `<flow-definition>${properties}${definition}</flow-definition>`);
-    for (let count = 0; count < 4; count++) await copyIs(api, await api.run('job'), 'copied');
+    for (let count = 0; count < 4; count++) await transferIs(api, await api.run('job'), 'copied');
     await expectStored(2, 3, 4);
 
     jenkinsfiles[url] = `node { ${ARCHIVE} }\nerror 'before its properties'`;
-    await copyIs(api, await api.run('job'), 'copied');
+    await transferIs(api, await api.run('job'), 'copied');
     jenkinsfiles[url] = `properties([${rotator(4)}])\nnode { ${ARCHIVE} }`;
-    await copyIs(api, await api.run('job'), 'copied');
+    await transferIs(api, await api.run('job'), 'copied');
     await expectStored(3, 4, 5, 6);
   });
 
@@ -155,20 +155,20 @@ describe("the store follows a job's rule", () => {
     await api.saveJob('job', `<flow-definition>${definition}</flow-definition>`);
     const slow = await api.running(await api.submit('job', { requires: { labels: 'earlier' } }));
     for (let count = 0; count < 3; count++)
-      await copyIs(api, await api.run('job', { requires: { labels: 'later' } }), 'copied');
+      await transferIs(api, await api.run('job', { requires: { labels: 'later' } }), 'copied');
     await expectStored(3, 4);
     await until(() => byHand(earlier, '/job/job/1/input/Go/proceedEmpty').then(() => true));
     await api.ended(slow);
-    expect(await api.app.get(Discards).ruleOf(1)).toMatchObject({ builds: 2 });
+    expect(await api.app.get(DiscardPolicy).ruleOf(1)).toMatchObject({ builds: 2 });
   });
 });
 
 describe("a controller's own discarder", () => {
   it('takes nothing that waits to be copied, and what the rule discards meanwhile is no failure', async () => {
     const { api, expectStored } = await withStore();
-    const one = await addUnsteadyController(api, 'one');
+    const one = await addFlakyController(api, 'one');
     const shows = (words: string) => eventually(async () => expect(await executionsOn(one.jenkins, 'job')).toBe(words));
-    await api.saveJob('job', ruled({ artifactNumToKeep: 2 }));
+    await api.saveJob('job', jobWithDiscardRule({ artifactNumToKeep: 2 }));
     one.mishap = () => 503;
     const first = await api.run('job');
     await shows('1ak');
@@ -178,14 +178,14 @@ describe("a controller's own discarder", () => {
       await shows(expected);
     }
     one.mishap = () => undefined;
-    await copyIs(api, first, 'copied');
+    await transferIs(api, first, 'copied');
     await shows('1a 2a 3a');
 
     one.mishap = () => 503;
     const [second, ...later] = [await api.run('job'), await api.run('job'), await api.run('job')];
-    await copyIs(api, second, 'discarded');
+    await transferIs(api, second, 'discarded');
     one.mishap = () => undefined;
-    for (const build of later) await copyIs(api, build, 'copied');
+    for (const build of later) await transferIs(api, build, 'copied');
     await expectStored(3, 4);
     expect(await alertsOf(api, 'artifacts.not_copied')).toEqual([]);
   });
@@ -193,9 +193,9 @@ describe("a controller's own discarder", () => {
   it('learns of a longer age also where the job has not run since', async () => {
     const api = await startScheduler();
     const jenkins = await api.addController('a');
-    await api.saveJob('job', ruled({ daysToKeep: 7, artifactDaysToKeep: 400 }));
+    await api.saveJob('job', jobWithDiscardRule({ daysToKeep: 7, artifactDaysToKeep: 400 }));
     await api.run('job');
-    await api.saveJob('job', ruled({ daysToKeep: 365 }));
+    await api.saveJob('job', jobWithDiscardRule({ daysToKeep: 365 }));
     await runLoop(api, "updating copies' discarders");
     await eventually(async () =>
       expect(await readOn(jenkins, '/job/job/config.xml')).toMatch(/<daysToKeep>365<[^]*<artifactDaysToKeep>400</),
@@ -207,14 +207,14 @@ describe("a controller's own discarder", () => {
     const api = await startScheduler({ JSCHED_KEEP_BUILDS_DAYS: '1', JSCHED_KEEP_LOGS_DAYS: '1' });
     const jenkins = await api.addController('a');
     const [cli, submitter] = [await Cli.of(api), await api.as('default', 'submitter')];
-    await api.saveJob('job', ruled({ artifactNumToKeep: 1 }));
+    await api.saveJob('job', jobWithDiscardRule({ artifactNumToKeep: 1 }));
     const kept = await api.run('job');
     expect(await cli.text('builds keep 1')).toMatch(/is kept for ever/);
     await until(async () => (await executionsOn(jenkins, 'job')) === '1ak');
     for (let count = 0; count < 2; count++) await api.run('job');
     expect(await executionsOn(jenkins, 'job')).toBe('1ak 2 3a');
 
-    await counted(api);
+    await untilCounted(api);
     await databaseOf(api).execute('UPDATE builds SET finishedAt = finishedAt - INTERVAL 2 DAY');
     await runLoop(api, 'deleting old records');
     expect((await api.read('/builds')).items).toMatchObject([{ id: 1, keepForever: true }]);
@@ -244,7 +244,7 @@ describe("a controller's own discarder", () => {
   it('is told of where it cannot be made to spare one', async () => {
     const api = await startScheduler();
     await api.addController('a', { deny: ['Run/Update'] });
-    await api.saveJob('job', ruled());
+    await api.saveJob('job', jobWithDiscardRule());
     await keep(api, await api.run('job'));
     const alert = await alertOf(api, { kind: 'artifacts.keep_refused', state: 'open' });
     expect(alert.detail).toContain('lacks the Run/Update permission');

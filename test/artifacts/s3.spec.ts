@@ -1,23 +1,23 @@
 import { createHash } from 'node:crypto';
 import { startS3 } from '../../scripts/s3-server';
-import { counted, databaseOf } from '../reports/stage';
+import { untilCounted, databaseOf } from '../reports/stage';
 import { runLoop } from '../support/loops';
 import { startRelay } from '../support/relay';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
 import {
-  addUnsteadyController,
+  addFlakyController,
   alertOf,
-  archiving,
-  askAgain,
-  AWKWARD,
-  copyIs,
+  jobArchiving,
+  requestTransfer,
+  AWKWARD_FILES,
+  transferIs,
   download,
   isMarker,
   listingIs,
   QUICK_RETRIES,
   textOf,
-  writing,
+  jobWriting,
 } from './stage';
 
 let s3;
@@ -34,7 +34,7 @@ async function setup(prefix: string, settings: Record<string, string> = {}) {
   const under = { Bucket: s3.bucket, Prefix: prefix };
   return {
     api,
-    one: await addUnsteadyController(api, 'one'),
+    one: await addFlakyController(api, 'one'),
     keys: async () =>
       ((await s3.client.listObjectsV2(under)).Contents ?? []).map(({ Key }) => Key).filter((key) => !isMarker(key)),
     uploads: async () => (await s3.client.listMultipartUploads(under)).Uploads ?? [],
@@ -48,10 +48,10 @@ describe('artifacts in an S3 store', () => {
     const relay = await startRelay(s3.settings.JSCHED_ARTIFACT_S3_ENDPOINT);
     const settings = { JSCHED_ARTIFACT_S3_ENDPOINT: relay.url, JSCHED_KEEP_BUILDS_DAYS: '1' };
     const { api, keys } = await setup('old/', settings);
-    await api.saveJob('job', archiving({ 'out/报告 #1.txt': 'text', README: 'more' }));
+    await api.saveJob('job', jobArchiving({ 'out/报告 #1.txt': 'text', README: 'more' }));
     const build = await api.run('job');
-    await copyIs(api, build, 'copied');
-    await counted(api);
+    await transferIs(api, build, 'copied');
+    await untilCounted(api);
     expect(await keys()).toHaveLength(2);
     relay.set('refusing');
     await databaseOf(api).execute('UPDATE builds SET finishedAt = finishedAt - INTERVAL 2 DAY');
@@ -67,14 +67,14 @@ describe('artifacts in an S3 store', () => {
   it('outlive their controller, whatever their names, and wait while the store is away', async () => {
     const relay = await startRelay(s3.settings.JSCHED_ARTIFACT_S3_ENDPOINT);
     const { api, one, keys } = await setup('team/builds/', { JSCHED_ARTIFACT_S3_ENDPOINT: relay.url });
-    const files = { ...AWKWARD, empty: '' };
-    await api.saveJob('job', archiving(files));
+    const files = { ...AWKWARD_FILES, empty: '' };
+    await api.saveJob('job', jobArchiving(files));
     relay.set('refusing');
     const build = await api.run('job');
     await alertOf(api, { kind: 'artifacts.store_away', state: 'open' });
     await listingIs(api, build, { copy: { status: 'pending', reason: expect.stringContaining('artifact store') } });
     relay.set('open');
-    await copyIs(api, build, 'copied');
+    await transferIs(api, build, 'copied');
 
     relay.set('refusing');
     expect(await textOf(api, build, 'README')).toBe(files['README']);
@@ -88,7 +88,7 @@ describe('artifacts in an S3 store', () => {
 
   it('go up in parts, of which a broken try leaves nothing', async () => {
     const { api, one, keys, uploads } = await setup('parts');
-    await api.saveJob('job', writing('yes 0123456789 | head -c 12000000 > big'));
+    await api.saveJob('job', jobWriting('yes 0123456789 | head -c 12000000 > big'));
     one.mishap = () => (one.downloads.length === 1 ? 'breaks' : 'stalls');
     const build = await api.run('job');
     await until(async () => one.stalled === 1 && (await uploads()).length === 1);
@@ -105,8 +105,8 @@ describe('artifacts in an S3 store', () => {
     expect([await keys(), await uploads()]).toEqual([[Key], []]);
 
     await s3.client.deleteObject({ Bucket: s3.bucket, Key });
-    await askAgain(successor, build).expect(202);
-    await copyIs(successor, build, 'copied');
+    await requestTransfer(successor, build).expect(202);
+    await transferIs(successor, build, 'copied');
     await one.jenkins.crash();
     expect(sha256((await download(successor, build, 'big').expect(200)).body)).toBe(expected);
   });
@@ -116,8 +116,8 @@ describe('artifacts in an S3 store', () => {
       JSCHED_ARTIFACT_S3_SECRET_KEY: 'hunter2',
       JSCHED_ARTIFACT_GIVE_UP_MS: '100',
     });
-    await api.saveJob('job', archiving({ a: 'text' }));
-    const page = await copyIs(api, await api.run('job'), 'failed');
+    await api.saveJob('job', jobArchiving({ a: 'text' }));
+    const page = await transferIs(api, await api.run('job'), 'failed');
     expect(page.copy.reason).toContain('HTTP 403 SignatureDoesNotMatch');
     const alert = await alertOf(api, { kind: 'artifacts.not_copied' });
     expect(JSON.stringify([page, alert, api.logs])).not.toContain('hunter2');

@@ -12,13 +12,13 @@ import { until } from '../support/until';
 export const QUICK_RETRIES = { JSCHED_ARTIFACT_RETRY_MS: '5' };
 
 /** A job that archives these texts by path. */
-export function archiving(files: Record<string, string>) {
+export function jobArchiving(files: Record<string, string>) {
   const steps = Object.entries(files).map(([file, text]) => `writeFile file: '${file}', text: '${text}'`);
   return pipeline(`node { ${steps.join('\n')}\narchiveArtifacts '**' }`);
 }
 
 /** A job that archives what the script writes. */
-export const writing = (script: string, extra = '') =>
+export const jobWriting = (script: string, extra = '') =>
   freestyle(
     script,
     `${extra}<publishers><hudson.tasks.ArtifactArchiver><artifacts>**</artifacts></hudson.tasks.ArtifactArchiver></publishers>`,
@@ -33,8 +33,8 @@ export function discarder(limits: Record<string, number | boolean>) {
 }
 
 /** Archives the file `a`, and exits with the parameter CODE, of which 2 makes it unstable. */
-export const ruled = (limits?: Record<string, number | boolean>) =>
-  writing('echo text > a; exit ${CODE:-0}', parameters('CODE'))
+export const jobWithDiscardRule = (limits?: Record<string, number | boolean>) =>
+  jobWriting('echo text > a; exit ${CODE:-0}', parameters('CODE'))
     .replace('</properties>', () => `${limits ? discarder(limits) : ''}</properties>`)
     .replace('</command>', '</command><unstableReturn>2</unstableReturn>');
 
@@ -57,8 +57,8 @@ export const listingIs = (api: Api, build, expected: object) =>
     return page;
   });
 
-export const copyIs = (api: Api, build, status: string) => listingIs(api, build, { copy: { status } });
-export const askAgain = (api: Api, { id }) => api.post(`/builds/${id}/artifacts/copy`);
+export const transferIs = (api: Api, build, status: string) => listingIs(api, build, { copy: { status } });
+export const requestTransfer = (api: Api, { id }) => api.post(`/builds/${id}/artifacts/copy`);
 export const download = (api: Api, { id }, path: string) =>
   api.get(`/builds/${id}/artifacts/${encodeURIComponent(path)}`);
 export const textOf = async (api: Api, build, path: string) =>
@@ -86,7 +86,7 @@ type Mishap = 'stalls' | 'breaks' | 'unmeasured' | number | undefined;
  * Registers a simulated Jenkins behind a proxy. A download for which `mishap` says so trickles after its first half,
  * breaks off there, comes without its length, or gets a status.
  */
-export async function addUnsteadyController(api: Api, name: string) {
+export async function addFlakyController(api: Api, name: string) {
   const jenkins = await startJenkins({ executors: 4 });
   const link = { jenkins, downloads: [] as string[], stalled: 0, mishap: (_path: string): Mishap => undefined };
   const server = createServer((asked, answer) => {
@@ -126,7 +126,7 @@ export async function addUnsteadyController(api: Api, name: string) {
 }
 
 /** Users' names for files, each with a text of its own. */
-export const AWKWARD = Object.fromEntries(
+export const AWKWARD_FILES = Object.fromEntries(
   [
     'out/报告 #1.txt',
     'out/a b.txt',

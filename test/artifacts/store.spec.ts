@@ -1,6 +1,6 @@
 import { cp, stat } from 'node:fs/promises';
 import { Readable } from 'node:stream';
-import { DirectoryStore } from '../../src/archive/stores/directory-store';
+import { DirectoryBackend } from '../../src/archive/stores/directory-store';
 import { StoreFull } from '../../src/archive/stores/store';
 import { Cli } from '../cli/jsched';
 import { codesOf } from '../doctor/stage';
@@ -9,15 +9,15 @@ import { onCleanup, temporaryFolder } from '../support/cleanup';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
 import {
-  addUnsteadyController,
-  copyIs,
+  addFlakyController,
+  transferIs,
   download,
   filesIn,
   listingIs,
   QUICK_RETRIES,
-  ruled,
+  jobWithDiscardRule,
   textOf,
-  writing,
+  jobWriting,
 } from './stage';
 
 const MB = 1024 * 1024;
@@ -26,7 +26,7 @@ const MB = 1024 * 1024;
 async function smallDisk(size: number) {
   const disk = { folder: await temporaryFolder(), size, leastFree: Infinity };
   const sizeOf = async (file: string) => (await stat(file).catch(() => undefined))?.size ?? 0;
-  const spy = jest.spyOn(DirectoryStore.prototype, 'space').mockImplementation(async () => {
+  const spy = jest.spyOn(DirectoryBackend.prototype, 'space').mockImplementation(async () => {
     const sizes = await Promise.all((await filesIn(disk.folder)).map(sizeOf));
     const free = sizes.reduce((left, each) => left - each, disk.size);
     disk.leastFree = Math.min(disk.leastFree, free);
@@ -44,8 +44,8 @@ describe('a directory that fills', () => {
       ...QUICK_RETRIES,
       JSCHED_ARTIFACT_RESERVE_BYTES: String(1024 ** 5),
     });
-    const one = await addUnsteadyController(api, 'one');
-    await api.saveJob('job', ruled());
+    const one = await addFlakyController(api, 'one');
+    await api.saveJob('job', jobWithDiscardRule());
     const build = await api.run('job');
     await alertIs(api, 'artifacts.store_full', { state: 'open' });
     const { copy } = await listingIs(api, build, { copy: { status: 'pending', reason: has('short of space') } });
@@ -59,7 +59,7 @@ describe('a directory that fills', () => {
 
     await api.stop();
     const roomier = await startScheduler({ ...api.environment, JSCHED_ARTIFACT_RESERVE_BYTES: '0' });
-    await copyIs(roomier, build, 'copied');
+    await transferIs(roomier, build, 'copied');
     await alertIs(roomier, 'artifacts.store_full', { state: 'closed' });
   });
 
@@ -67,9 +67,9 @@ describe('a directory that fills', () => {
     const disk = await smallDisk(15 * MB);
     const { folder } = disk;
     const api = await startScheduler({ JSCHED_ARTIFACT_DIR: folder, JSCHED_ARTIFACT_RETRY_MS: '200' });
-    const one = await addUnsteadyController(api, 'one');
+    const one = await addFlakyController(api, 'one');
     one.mishap = () => 'unmeasured';
-    await api.saveJob('job', writing(`yes 0123456789 | head -c ${16 * MB} > big`));
+    await api.saveJob('job', jobWriting(`yes 0123456789 | head -c ${16 * MB} > big`));
     const build = await api.run('job');
     await listingIs(api, build, { copy: { status: 'pending', reason: has('short of space') } });
     expect(disk.leastFree).toBeGreaterThan(0);
@@ -79,7 +79,7 @@ describe('a directory that fills', () => {
   });
 
   it('counts what the files under way still need', async () => {
-    const store = new DirectoryStore((await smallDisk(10 * MB)).folder);
+    const store = new DirectoryBackend((await smallDisk(10 * MB)).folder);
     const [first, length] = [new Readable({ read: () => undefined }), { size: 5 * MB, mostBytes: 5 * MB }];
     const underWay = store.put('a/first', first, length);
     await until(() => first.listenerCount('readable') > 0);
@@ -94,9 +94,9 @@ describe('an instance with another store', () => {
   async function withOneStored() {
     const api = await startScheduler({ JSCHED_ARTIFACT_DIR: await temporaryFolder(), ...QUICK_RETRIES });
     await api.addController('gone');
-    await api.saveJob('job', ruled());
+    await api.saveJob('job', jobWithDiscardRule());
     const build = await api.run('job');
-    await copyIs(api, build, 'copied');
+    await transferIs(api, build, 'copied');
     await api.delete('/controllers/gone').expect(204);
     return { api, build };
   }
@@ -120,7 +120,7 @@ describe('an instance with another store', () => {
     await cp(old.environment['JSCHED_ARTIFACT_DIR'], moved, { recursive: true });
     const afterMove = await startScheduler({ ...old.environment, JSCHED_ARTIFACT_DIR: moved });
     await afterMove.addController('one');
-    await copyIs(afterMove, await afterMove.run('job'), 'copied');
+    await transferIs(afterMove, await afterMove.run('job'), 'copied');
     await afterMove.stop();
 
     const api = await startScheduler({
@@ -132,7 +132,7 @@ describe('an instance with another store', () => {
     await listingIs(api, build, { copy: { status: 'pending', reason: has("doesn't see the installation's") } });
     expect(await filesIn(empty)).toEqual([]);
     await (await Cli.of(api)).text('fleet accept-store');
-    await copyIs(api, build, 'copied');
+    await transferIs(api, build, 'copied');
     await download(api, stored, 'a').expect(410);
   });
 });

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { copyIs, ruled } from '../artifacts/stage';
+import { transferIs, jobWithDiscardRule } from '../artifacts/stage';
 import { dumpOf, NEVER, restore } from '../restore/stage';
 import { temporaryFolder } from '../support/cleanup';
 import { freestyle, parameters, pipeline, sleeper, typedParameters } from '../support/job-xml';
@@ -136,7 +136,7 @@ it('says that a build is held after a restore, and runs it once that is confirme
 it('keeps a build for ever, and says why artifacts are gone once it no longer is', async () => {
   const api = await startScheduler({ JSCHED_ARTIFACT_DIR: await temporaryFolder() });
   await api.addController('one');
-  await api.saveJob('app', ruled({ numToKeep: 1 }));
+  await api.saveJob('app', jobWithDiscardRule({ numToKeep: 1 }));
   const build = await api.run('app');
   const page = await visit(api, '/builds/1/artifacts');
   await button(page, 'Keep for ever').click();
@@ -145,7 +145,7 @@ it('keeps a build for ever, and says why artifacts are gone once it no longer is
   await expectAccessible(page);
 
   await confirm(page, 'Stop keeping');
-  await copyIs(api, build, 'discarded');
+  await transferIs(api, build, 'discarded');
   await page.reload();
   await expectText(page.locator('main'), 'keeps artifacts of the last 1 build');
   expect(await button(page, 'Download a').count()).toBe(0);

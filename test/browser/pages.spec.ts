@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import type { Page } from 'playwright-core';
-import { DAY, HOUR, ran, remember } from '../reports/stage';
+import { DAY, HOUR, pastBuild, addPastBuilds } from '../reports/stage';
 import { FOR_LONG, freestyle, parameters, sleeper } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
@@ -73,10 +73,10 @@ it('shows every page with no console error and no serious axe finding', async ()
   expect(new URL(request.url()).searchParams.get('timeZone')).toBe('Asia/Shanghai');
   expect((await readFile(await file.path(), 'utf8')).match(/^\d{4}-\d\d-\d\d,/gm)).toHaveLength(7);
 
-  const rerun = ran('slow', Date.now() - DAY, { ms: 7 * 60_000, waitMs: 2 * HOUR });
-  const [lost] = ran('slow', rerun.createdAt + HOUR, { ms: HOUR, status: 'lost' }).attempts;
+  const rerun = pastBuild('slow', Date.now() - DAY, { ms: 7 * 60_000, waitMs: 2 * HOUR });
+  const [lost] = pastBuild('slow', rerun.createdAt + HOUR, { ms: HOUR, status: 'lost' }).attempts;
   rerun.attempts.unshift(lost);
-  await remember(api, [rerun, rerun]);
+  await addPastBuilds(api, [rerun, rerun]);
   await page.evaluate(`history.pushState(null, '', '/jobs/slow?status=succeeded')`);
   await button(page, 'Show as a table').click();
   await until(async () => (await page.getByRole('cell', { name: '7m', exact: true }).count()) === 4);

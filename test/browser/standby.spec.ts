@@ -1,4 +1,4 @@
-import { beside, dumpOf, standsAs } from '../restore/stage';
+import { startOnClone, dumpOf, standbyIs } from '../restore/stage';
 import { freestyle } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { confirm, expectAccessible, expectStatus, expectText, visit } from './browser';
@@ -8,8 +8,8 @@ it('says on a copy that it is on standby, and lets an operator take over', async
   await production.addController('one');
   await production.saveJob('app', freestyle('true'));
   await production.run('app');
-  const copy = await beside(production, await dumpOf(production.environment.DATABASE_URL));
-  await standsAs(copy, 'copy');
+  const copy = await startOnClone(production, await dumpOf(production.environment.DATABASE_URL));
+  await standbyIs(copy, 'copy');
   await production.stop();
   const page = await visit(copy, `/builds/${(await copy.submit('app')).id}`);
   await expectText(page.locator('main'), 'Another installation with the same data drives the controllers');

@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { targetOf } from '../../src/cli/commands/download';
+import { downloadTarget } from '../../src/cli/commands/download';
 import { inputsOf } from '../stories/inputs';
 import { onCleanup } from '../support/cleanup';
 import { freestyle, parameters, pipeline } from '../support/job-xml';
@@ -118,7 +118,7 @@ describe('jsched builds', () => {
     expect(await cli.text('builds download 1 --to got')).toBe('got/out/报告 #1.txt\n');
     expect(await readFile(join(cli.folder, 'got/out/报告 #1.txt'), 'utf8')).toBe('live');
     await cli.expectFailure('builds download 1 --to got', 5, '--overwrite');
-    expect(() => targetOf(cli.folder, 'out/../../elsewhere')).toThrow('outside');
+    expect(() => downloadTarget(cli.folder, 'out/../../elsewhere')).toThrow('outside');
   });
 
   it('settles a build whose controller is away', async () => {

@@ -1,4 +1,4 @@
-import { TrackRecords } from '../../src/builds/track-records';
+import { JobStatsService } from '../../src/builds/track-records';
 import { eachVerdict, groupedVerdicts } from '../../src/cli/commands/verdicts';
 import { Database } from '../../src/platform/database/database';
 import { CONCURRENT, freestyle, parameters } from '../support/job-xml';
@@ -44,7 +44,7 @@ describe('jsched why', () => {
   it("estimates a start from the job's earlier builds, and says why a build went where it did", async () => {
     const { api, cli, sleep } = await setup();
     const { id: jobId } = await api.read('/jobs/team%2Fapp');
-    await api.app.get(Database).transaction((tx) => api.app.get(TrackRecords).addDuration(tx, jobId, 1_200_000));
+    await api.app.get(Database).transaction((tx) => api.app.get(JobStatsService).addDuration(tx, jobId, 1_200_000));
     // With this one the job takes 10 minutes on average.
     await api.ended(await sleep(0));
     await api.running(await sleep(600));

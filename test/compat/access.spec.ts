@@ -1,5 +1,5 @@
 import { FOR_LONG, freestyle, parameters, sleeper } from '../support/job-xml';
-import { expectRefusal, Remote, remoteOf, stage } from './remote';
+import { expectRefusal, Remote, remoteOf, setup } from './remote';
 
 const TOKENED = freestyle('true', `<authToken>open sesame</authToken>${parameters('A')}`);
 
@@ -26,7 +26,7 @@ const STARTS = [
 const EDITS = ['config.xml', 'doDelete', 'disable', 'enable', 'doRename?newName=x'].map((it) => `/job/app/${it}`);
 
 it("keeps a tenant's things from strangers and other tenants, and each role to its part", async () => {
-  const { api, remote } = await stage();
+  const { api, remote } = await setup();
   await api.addController('one');
   await api.saveJob('app', sleeper());
   const build = await api.running(await api.submit('app', FOR_LONG));
@@ -78,7 +78,7 @@ it("keeps a tenant's things from strangers and other tenants, and each role to i
 });
 
 it("starts a job by its trigger token, in the job's tenant, and slows guessing down", async () => {
-  const { api } = await stage();
+  const { api } = await setup();
   const team = await api.as('team', 'admin');
   await team.saveJob('app', TOKENED);
   await team.saveJob('closed', freestyle('true'));
@@ -107,7 +107,7 @@ it("starts a job by its trigger token, in the job's tenant, and slows guessing d
 });
 
 it('has the limits of our own API', async () => {
-  const { api, remote } = await stage({ JSCHED_RATE_LIMIT: '5' });
+  const { api, remote } = await setup({ JSCHED_RATE_LIMIT: '5' });
   await api.put('/scheduling', { backlogLimit: 1 }).expect(200);
   await api.saveJob('app', TOKENED);
   await remote.trigger('/job/app/buildWithParameters');
@@ -121,7 +121,7 @@ it('has the limits of our own API', async () => {
 });
 
 it('refuses what it does not offer, gives the addresses of a proxy, and sends browsers to the dashboard', async () => {
-  const { api, remote } = await stage();
+  const { api, remote } = await setup();
   await api.saveJob('a b', freestyle('true'));
   for (const path of [
     '/scriptText',

@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import type { BuildRow } from '../../src/builds/rows';
-import { PAST_ALL, Runs } from '../../src/compat/runs';
+import type { Build } from '../../src/builds/rows';
+import { ABOVE_ALL_IDS, RunQueries } from '../../src/compat/runs';
 import { Database } from '../../src/platform/database/database';
 import { AT_ONCE, FOR_LONG, freestyle, parameters, pipeline, sleeper, typedParameters } from '../support/job-xml';
 import { until } from '../support/until';
-import { expectRefusal, Remote, stage } from './remote';
+import { expectRefusal, Remote, setup } from './remote';
 
 const NOWHERE = { requires: { labels: 'nowhere' } };
 const ARCHIVES =
@@ -13,7 +13,7 @@ const ARCHIVES =
 
 describe('a trigger', () => {
   it('takes values by query, form, multipart or json, and reads them as Jenkins does', async () => {
-    const { api, remote } = await stage();
+    const { api, remote } = await setup();
     const declared = typedParameters({
       String: { TEXT: '<defaultValue>usual</defaultValue>' },
       Boolean: { DRY: '' },
@@ -66,7 +66,7 @@ describe('a trigger', () => {
 
 describe('a build', () => {
   it('is a queue item until it starts, and permalinks pass over those that never did', async () => {
-    const { api, remote } = await stage();
+    const { api, remote } = await setup();
     await api.addController('one');
     await api.saveJob(
       'app',
@@ -110,12 +110,12 @@ describe('a build', () => {
 
     // Finding them doesn't read through the builds that never started.
     const database = api.app.get(Database);
-    const [row] = await database.rows<BuildRow>('SELECT * FROM builds WHERE id = ?', [cancelled.id]);
+    const [row] = await database.rows<Build>('SELECT * FROM builds WHERE id = ?', [cancelled.id]);
     const copies = Array.from({ length: 2000 }, (_, it) => ({ ...row, id: null, number: 7 + it, requestKey: it }));
     await database.insert('builds', copies);
     await database.rows('ANALYZE TABLE builds');
     await database.transaction(async (tx) => {
-      const runs = new Runs(tx as unknown as Database);
+      const runs = new RunQueries(tx as unknown as Database);
       const reads = async () =>
         (await tx.rows<{ Value: string }>("SHOW SESSION STATUS LIKE 'Handler_read%'")).reduce(
           (sum, { Value }) => sum + Number(Value),
@@ -124,14 +124,14 @@ describe('a build', () => {
       const before = await reads();
       const [latest] = await runs.latest([row.jobId]);
       expect(latest.runs.map(({ number }) => number)).toEqual([4, 3, 2]);
-      expect(await runs.before(row.jobId, PAST_ALL, 0, 2)).toMatchObject([{ number: 4 }, { number: 3 }]);
+      expect(await runs.before(row.jobId, ABOVE_ALL_IDS, 0, 2)).toMatchObject([{ number: 4 }, { number: 3 }]);
       expect(await runs.after(row.jobId, stopped.id)).toBeUndefined();
       expect((await reads()) - before).toBeLessThan(500);
     });
   });
 
   it('keeps its number and stays building while it waits to be rerun, and its log reads on', async () => {
-    const { api, remote } = await stage();
+    const { api, remote } = await setup();
     const doomed = await api.addController('doomed');
     await api.saveJob('app', pipeline('node { sh "echo 好; sleep ${params.T}" }', parameters('T')));
     const build = await api.running(await api.submit('app', FOR_LONG));
@@ -165,7 +165,7 @@ describe('a build', () => {
   });
 
   it('that expired is a build with a result, and says why', async () => {
-    const { api, remote } = await stage();
+    const { api, remote } = await setup();
     await api.saveJob('app', sleeper(), { waitTimeout: 1 });
     const item = await remote.trigger('/job/app/buildWithParameters');
     await remote.reaches(item, { cancelled: false, executable: { number: 1 } });
@@ -181,7 +181,7 @@ describe('a build', () => {
   });
 
   it('lists its artifacts though its controller is away', async () => {
-    const { api, remote } = await stage();
+    const { api, remote } = await setup();
     const jenkins = await api.addController('one');
     await api.saveJob('app', freestyle('mkdir out\necho made > "out/构建 100%.txt"', ARCHIVES));
     await api.run('app');

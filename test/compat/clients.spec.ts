@@ -8,7 +8,7 @@ import Jenkins from 'jenkins';
 import { onCleanup, temporaryFolder } from '../support/cleanup';
 import { freestyle, parameters } from '../support/job-xml';
 import { until } from '../support/until';
-import { stage } from './remote';
+import { setup } from './remote';
 
 /** The clients as they are published, with nothing changed but the URL. scripts/setup-clients.sh installs two of them. */
 const GREETER = freestyle('echo "old hello, $WHO"\nsleep $T', parameters('T', 'WHO'));
@@ -30,7 +30,7 @@ async function python({ url, token }, ...words: string[]) {
 
 describe('python-jenkins', () => {
   it('creates, changes, builds, follows, stops, cancels and deletes', async () => {
-    const { api } = await stage();
+    const { api } = await setup();
     await api.addController('one');
     expect(await python(api, 'tour', GREETER, NOWHERE)).toEqual({
       version: '2.568.2',
@@ -52,7 +52,7 @@ describe('python-jenkins', () => {
   });
 
   it('waits on a build whose controller is killed, and gets the result of its rerun', async () => {
-    const { api } = await stage();
+    const { api } = await setup();
     const doomed = await api.addController('doomed');
     await api.saveJob('app', freestyle('sleep 600'));
     const waited = python(api, 'wait', 'app');
@@ -79,7 +79,7 @@ ${more}`;
   const FLOW = '- job: { name: flow, project-type: pipeline, sandbox: true, dsl: "echo \'flowing\'" }';
 
   it('creates and updates its jobs, deletes those that are gone, and leaves the others', async () => {
-    const { api } = await stage();
+    const { api } = await setup();
     await api.addController('one');
     await api.saveJob('by-hand', freestyle('true'));
     const HOME = await temporaryFolder();
@@ -105,7 +105,7 @@ ${more}`;
 
 describe('the npm client', () => {
   it('creates, changes, builds, streams a log, stops, cancels and deletes', async () => {
-    const { api, remote } = await stage();
+    const { api, remote } = await setup();
     await api.addController('one');
     const { job, build, queue, node, plugin } = new Jenkins({
       baseUrl: remote.base.replace('//', `//robot:${api.token}@`),

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { stage } from './remote';
+import { setup } from './remote';
 import { tour } from './tour';
 
 /**
@@ -57,7 +57,7 @@ const KNOWN = [
 ];
 
 it('answers as Jenkins does, but for the known differences', async () => {
-  const { api, remote } = await stage();
+  const { api, remote } = await setup();
   await api.addController('one');
   const [theirs, ours] = await Promise.all([jenkinsAnswers(), tour(remote.base, 'robot', api.token, 'tour')]);
   expect([...new Set(differences(theirs, ours))]).toEqual(KNOWN);

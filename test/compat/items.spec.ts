@@ -1,5 +1,5 @@
 import { CONCURRENT, freestyle, typedParameters } from '../support/job-xml';
-import { expectRefusal, FOLDER, remoteOf, stage } from './remote';
+import { expectRefusal, FOLDER, remoteOf, setup } from './remote';
 
 const PLAIN = freestyle('echo hello');
 const SECRET = freestyle(
@@ -14,7 +14,7 @@ const TREE = 'jobs[name,jobs[name,jobs[name]]]';
 
 describe('a job', () => {
   it('is one job in both APIs, and keeps its policy and its secrets when its file is read and posted', async () => {
-    const { api, remote } = await stage();
+    const { api, remote } = await setup();
     await api.saveJob('Team/构建 a', SECRET, { onLoss: 'never', requires: { labels: 'arm' } });
     const path = `/job/team/job/${encodeURIComponent('构建 A')}`;
     expect(await remote.json(path)).toMatchObject({ fullName: 'Team/构建 a', color: 'notbuilt', lastBuild: null });
@@ -58,7 +58,7 @@ describe('a job', () => {
   });
 
   it('is refused with the cause, and nothing is made', async () => {
-    const { api, remote } = await stage();
+    const { api, remote } = await setup();
     await remote.postXml('/createItem?name=app', PLAIN).expect(200);
     await (await api.as('other', 'admin')).saveJob('theirs', PLAIN);
     const library = FOLDER.replace(
@@ -96,7 +96,7 @@ describe('a job', () => {
 
 describe('a folder', () => {
   it('is listed with ranges, and copied, renamed and deleted with all that it holds', async () => {
-    const { api, remote } = await stage();
+    const { api, remote } = await setup();
     await api.addController('one');
     const downstream =
       '<publishers><hudson.tasks.BuildTrigger><childProjects>b</childProjects></hudson.tasks.BuildTrigger></publishers>';
@@ -125,7 +125,7 @@ describe('a folder', () => {
   });
 
   it("outlives its last job, is no other tenant's, and is renamed wholly or not at all", async () => {
-    const { api, remote } = await stage();
+    const { api, remote } = await setup();
     const other = await api.as('other', 'admin');
     for (const name of ['team/a', 'team/b', 'lone/a']) await api.saveJob(name, PLAIN);
     await other.saveJob('crew/b', PLAIN);

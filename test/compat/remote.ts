@@ -46,7 +46,7 @@ export class Remote {
 
 export const remoteOf = ({ url, token }: { url: string; token?: string }) => new Remote(`${url}/jenkins`, token);
 
-export async function stage(settings = {}) {
+export async function setup(settings = {}) {
   const api = await startScheduler(settings);
   return { api, remote: remoteOf(api) };
 }

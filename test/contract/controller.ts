@@ -17,7 +17,7 @@ const PATIENCE_MS = 150_000;
 
 export const basic = (user: string, secret: string) => `Basic ${Buffer.from(`${user}:${secret}`).toString('base64')}`;
 
-export interface Answer {
+export interface ContractResponse {
   status: number;
   headers: http.IncomingHttpHeaders;
   bytes: Buffer;
@@ -25,7 +25,7 @@ export interface Answer {
 }
 
 /** The Jenkins under test: a fresh simulator on a manual clock, or the real one named by the environment. */
-export class Controller {
+export class ContractController {
   private constructor(
     readonly url: string,
     readonly user: string,
@@ -36,16 +36,16 @@ export class Controller {
   ) {}
 
   static async open(options: SimulatorOptions = {}) {
-    if (!REAL) return Controller.simulate(options);
+    if (!REAL) return ContractController.simulate(options);
     if (process.env.JEST_WORKER_ID !== '1') throw new Error('Use --runInBand: these tests need Jenkins to themselves');
     const prefix = `contract${randomBytes(4).toString('hex')}-`;
-    return new Controller(JENKINS_URL!.replace(/\/$/, ''), JENKINS_USER!, JENKINS_TOKEN!, prefix);
+    return new ContractController(JENKINS_URL!.replace(/\/$/, ''), JENKINS_USER!, JENKINS_TOKEN!, prefix);
   }
 
   static async simulate(options: SimulatorOptions = {}) {
     const clock = new ManualClock();
     const jenkins = await SimulatedJenkins.start({ password: PASSWORD, clock, ...options });
-    return new Controller(new URL(jenkins.url).origin, 'admin', jenkins.token, '', { jenkins, clock });
+    return new ContractController(new URL(jenkins.url).origin, 'admin', jenkins.token, '', { jenkins, clock });
   }
 
   get real() {
@@ -58,7 +58,12 @@ export class Controller {
   }
 
   /** A header that is null is left out. Redirects are not followed. */
-  send(method: string, path: string, headers: Record<string, string | null> = {}, body?: string): Promise<Answer> {
+  send(
+    method: string,
+    path: string,
+    headers: Record<string, string | null> = {},
+    body?: string,
+  ): Promise<ContractResponse> {
     const all = Object.entries({ Authorization: basic(this.user, this.token), ...headers });
     const { pathname, protocol } = new URL(this.url);
     const options = {

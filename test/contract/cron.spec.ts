@@ -2,10 +2,10 @@ import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseCron } from '../../src/jenkins/cron';
-import { Minute, MINUTE_MS } from '../../src/jenkins/cron-ticks';
+import { CronMinute, MINUTE_MS } from '../../src/jenkins/cron-ticks';
 import { InvalidInput } from '../../src/platform/text/invalid-input';
 import { CASES, DEFAULT_ZONE, WINDOW_MINUTES, WINDOWS } from '../triggers/cron-cases';
-import { Controller, FORM, REAL } from './controller';
+import { ContractController, FORM, REAL } from './controller';
 
 /**
  * Our reading of timers against Jenkins' own: that of JENKINS_URL, or else the recorded one. With JENKINS_RECORD=1 the
@@ -39,7 +39,7 @@ async function askJenkins() {
   const coded = Buffer.from(JSON.stringify(input)).toString('base64');
   const script = `input = new groovy.json.JsonSlurperClassic().parseText(new String('${coded}'.decodeBase64(), 'UTF-8'))${SCRIPT}`;
   const { text } = await (
-    await Controller.open()
+    await ContractController.open()
   ).send('POST', '/scriptText', FORM, String(new URLSearchParams({ script })));
   if (!text.startsWith('{')) throw new Error(text.slice(0, 1000));
   const { version, answers } = JSON.parse(text);
@@ -49,7 +49,7 @@ async function askJenkins() {
 }
 
 const MINUTES = WINDOWS.flatMap((from) =>
-  Array.from({ length: WINDOW_MINUTES }, (_, index) => new Minute(from + index * MINUTE_MS)),
+  Array.from({ length: WINDOW_MINUTES }, (_, index) => new CronMinute(from + index * MINUTE_MS)),
 );
 
 function ourAnswer(spec: string, job: string) {

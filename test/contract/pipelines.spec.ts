@@ -1,10 +1,10 @@
-import { Controller, FORM, REAL } from './controller';
+import { ContractController, FORM, REAL } from './controller';
 import { parameters, pipeline } from '../support/job-xml';
 
 jest.setTimeout(REAL ? 180_000 : 60_000);
 
-let jenkins: Controller;
-beforeEach(async () => (jenkins = await Controller.open()));
+let jenkins: ContractController;
+beforeEach(async () => (jenkins = await ContractController.open()));
 afterEach(() => jenkins.close());
 
 async function start(script: string) {

@@ -1,10 +1,10 @@
-import { Controller, REAL } from './controller';
+import { ContractController, REAL } from './controller';
 import { freestyle, parameters, shell } from '../support/job-xml';
 
 jest.setTimeout(REAL ? 180_000 : 60_000);
 
-let jenkins: Controller;
-beforeEach(async () => (jenkins = await Controller.open()));
+let jenkins: ContractController;
+beforeEach(async () => (jenkins = await ContractController.open()));
 afterEach(() => jenkins.close());
 
 const MULTIPART = { Accept: 'multipart/form-data' };

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { SimulatorOptions } from '../../src/simulator';
 import { UPDATE_SITE } from '../../src/simulator/plugins/update-center';
-import { Controller, REAL } from './controller';
+import { ContractController, REAL } from './controller';
 import { loadRecording, Replay } from './replay';
 
 interface Scenario {
@@ -75,7 +75,7 @@ test.each(names)(
   '%s is answered as recorded',
   async (name) => {
     const { options, needs, leftOut, leftOutOnReal, standIns = {} } = SCENARIOS[name] ?? {};
-    const controller = await (needs ? Controller.simulate(options) : Controller.open(options));
+    const controller = await (needs ? ContractController.simulate(options) : ContractController.open(options));
     const omitted = Object.values({ ...leftOut, ...(controller.real && leftOutOnReal) }).flat();
     const recording = Object.entries(standIns).reduce(
       (json, [piece, standIn]) => json.replaceAll(piece, standIn),

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { type Answer, basic, type Controller, PASSWORD } from './controller';
+import { type ContractResponse, basic, type ContractController, PASSWORD } from './controller';
 import { expandRepeats, normalizeJson, normalizeText, pageText } from './normalize';
 
 interface Step {
@@ -39,7 +39,7 @@ export class Replay {
   private waited = 0;
 
   constructor(
-    private readonly controller: Controller,
+    private readonly controller: ContractController,
     private readonly contextPath = '',
   ) {
     const { user, token } = controller;
@@ -115,7 +115,7 @@ export class Replay {
     return near ? recorded + near[1] - near[0] : recorded;
   }
 
-  private learn({ headers, text }: Answer, { headers: recorded = {}, body }: Step['response']) {
+  private learn({ headers, text }: ContractResponse, { headers: recorded = {}, body }: Step['response']) {
     const idIn = (location = '') => Number(/queue\/item\/(\d+)/.exec(location)?.[1]);
     if (idIn(recorded.Location)) this.queueOffset ??= idIn(headers.location) - idIn(recorded.Location);
     if (recorded['X-Text-Size']) this.logOffsets.set(Number(recorded['X-Text-Size']), Number(headers['x-text-size']));
@@ -137,7 +137,7 @@ export class Replay {
     };
   }
 
-  private actual({ status, headers, text }: Answer, recorded: Step['response']) {
+  private actual({ status, headers, text }: ContractResponse, recorded: Step['response']) {
     const shown = HEADERS.filter((name) => name.toLowerCase() in headers).map((name) => {
       return [name, normalizeText(this.asRecorded(String(headers[name.toLowerCase()])))];
     });

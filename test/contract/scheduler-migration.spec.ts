@@ -1,5 +1,5 @@
 import { Cli } from '../cli/jsched';
-import { FOLDER, handsOn, timer } from '../migration/stage';
+import { FOLDER, jenkinsUser, timer } from '../migration/stage';
 import { freestyle, pipeline } from '../support/job-xml';
 import { until } from '../support/until';
 import { controller } from './one-controller';
@@ -11,7 +11,7 @@ const SCRIPT = 'echo "=$BUILD_NUMBER" >> numbers; cat numbers';
 
 async function team() {
   const { api, jenkins, job: folder, run } = await controller();
-  const source = handsOn(jenkins);
+  const source = jenkinsUser(jenkins);
   const names = [`${folder}/构建 free`, `${folder}/inner/flow`];
   await source.create({
     [folder]: FOLDER,

@@ -11,7 +11,7 @@ import {
   polling,
   pushOf,
   SECRET,
-  settled,
+  untilDownstreamStarted,
   starts,
   triggers,
   triggersOf,
@@ -82,7 +82,7 @@ describe('a controller', () => {
     }
     await api.saveJob(`${folder}/up`, freestyle('true', starts('named')));
     await run({}, `${folder}/up`);
-    await settled(api);
+    await untilDownstreamStarted(api);
 
     for (const name of Object.keys(jobs)) {
       const builds = await buildsOf(api, `${folder}/${name}`);

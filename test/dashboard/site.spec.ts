@@ -1,6 +1,6 @@
 import files from 'node:fs/promises';
 import request from 'supertest';
-import { answerFor } from '../../src/dashboard/addresses';
+import { pageAnswerFor } from '../../src/dashboard/addresses';
 import { onCleanup } from '../support/cleanup';
 import { startScheduler } from '../support/scheduler';
 
@@ -21,7 +21,7 @@ it.each([
   ['/nowhere', false, null],
   ['/api/v1/nowhere', true, null],
 ])('%s, from a browser: %s, is answered with %j', (path, fromBrowser, answer) => {
-  expect(answerFor(path, fromBrowser)).toEqual(answer);
+  expect(pageAnswerFor(path, fromBrowser)).toEqual(answer);
 });
 
 it('serves the page without a token, under a policy that allows nothing from outside, and its files compressed', async () => {

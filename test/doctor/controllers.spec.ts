@@ -1,6 +1,6 @@
 import { mkdtemp, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { FOR_BUILDS, FOR_UPKEEP } from '../../src/doctor/permissions';
+import { BUILD_PERMISSIONS, MAINTENANCE_PERMISSIONS } from '../../src/doctor/permissions';
 import { completeEnvironment } from '../../src/platform/embedded/complete-environment';
 import { systemClock } from '../../src/simulator/clock';
 import { Cli } from '../cli/jsched';
@@ -14,7 +14,7 @@ import { freestyle } from '../support/job-xml';
 import { startRelay } from '../support/relay';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { codesOf, findingsOf, has, WISE } from './stage';
+import { codesOf, findingsOf, has, RECOMMENDED_SETTINGS } from './stage';
 
 describe('a controller', () => {
   it('is found to lack each permission, and neither it nor the database is changed', async () => {
@@ -33,11 +33,11 @@ describe('a controller', () => {
       const findings = await findingsOf('controllers', api.environment);
       return findings.map(({ level, message }) => `${level} ${/lacks (\S+),/.exec(message)?.[1] ?? message}`);
     };
-    for (const name of Object.keys(FOR_BUILDS).filter((each) => !['Job/Read', 'Job/Cancel'].includes(each)))
+    for (const name of Object.keys(BUILD_PERMISSIONS).filter((each) => !['Job/Read', 'Job/Cancel'].includes(each)))
       expect(await lacking(name)).toEqual([`problem ${name}`]);
     expect(await lacking('Job/Cancel', 'Overall/Administer')).toContain('problem Job/Cancel');
     expect(await lacking('Job/Read', 'Overall/Administer')).toContainEqual(has('probably lacks Job/Read'));
-    for (const name of Object.keys(FOR_UPKEEP).filter((each) => each !== 'Agent/Connect'))
+    for (const name of Object.keys(MAINTENANCE_PERMISSIONS).filter((each) => each !== 'Agent/Connect'))
       expect(await lacking(name)).toEqual([`warning ${name}`]);
     expect(await lacking('Overall/Administer', 'Agent/Connect')).toEqual([
       'warning Overall/Administer',
@@ -114,7 +114,7 @@ describe('a controller', () => {
 
 describe('the command', () => {
   it('gives cures, JSON and exit codes, and ends while a statement hangs', async () => {
-    const api = await startScheduler(WISE);
+    const api = await startScheduler(RECOMMENDED_SETTINGS);
     await api.addController('one');
     const cli = (await Cli.of(api)).with({ ...api.environment, PORT: new URL(api.url).port });
     const healthy = await cli.json('doctor --strict --timeout 50');

@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { startJenkins } from '../support/api';
 import { temporaryFolder } from '../support/cleanup';
 import { ADMIN_TOKEN } from '../support/scheduler';
-import { codesOf, findingsOf, has, WISE } from './stage';
+import { codesOf, findingsOf, has, RECOMMENDED_SETTINGS } from './stage';
 
 // None of these checks opens a connection to a store.
 const GOOD = {
-  ...WISE,
+  ...RECOMMENDED_SETTINGS,
   DATABASE_URL: 'mysql://u:hunter2@127.0.0.1:1/jsched',
   REDIS_URL: 'redis://127.0.0.1:1',
   PORT: '0',

@@ -1,14 +1,17 @@
-import { CHECKS } from '../../src/doctor/checks';
-import { examine } from '../../src/doctor/examine';
+import { DOCTOR_CHECKS } from '../../src/doctor/checks';
+import { runChecks } from '../../src/doctor/examine';
 import { WEBHOOK_SECRET } from '../alerts/inboxes';
 
 /** With these, the settings of a test are also wise ones. No check sends an alert. */
-export const WISE = { JSCHED_ALERT_WEBHOOK_URL: 'http://127.0.0.1:1', JSCHED_ALERT_WEBHOOK_SECRET: WEBHOOK_SECRET };
+export const RECOMMENDED_SETTINGS = {
+  JSCHED_ALERT_WEBHOOK_URL: 'http://127.0.0.1:1',
+  JSCHED_ALERT_WEBHOOK_SECRET: WEBHOOK_SECRET,
+};
 
 /** All that some checks find. It fails if a problem or a warning comes without a cure. */
 export async function findingsOf(names: string, environment: Record<string, string>, timeoutMs = 50_000) {
-  const checks = names.split(' ').map((name) => CHECKS.find((check) => check.name === name));
-  const findings = await examine(environment, checks, timeoutMs);
+  const checks = names.split(' ').map((name) => DOCTOR_CHECKS.find((check) => check.name === name));
+  const findings = await runChecks(environment, checks, timeoutMs);
   expect(findings.filter(({ level, cure }) => ['problem', 'warning'].includes(level) && !cure)).toEqual([]);
   return findings;
 }

@@ -4,7 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { Fleet } from '../../src/fleet/fleet';
+import { FleetService } from '../../src/fleet/fleet';
 import { accessTo, bodyOf, startJenkins } from '../support/api';
 import { onCleanup, temporaryFolder } from '../support/cleanup';
 import { freestyle } from '../support/job-xml';
@@ -133,8 +133,8 @@ it('names the password when that is what Jenkins refused', async () => {
 it('keeps no client for a controller that was removed', async () => {
   const api = await startScheduler();
   await api.addController('one');
-  const fleet = api.app.get(Fleet);
-  const controller = await fleet.named('one');
+  const fleet = api.app.get(FleetService);
+  const controller = await fleet.readByName('one');
   const client = fleet.client(controller);
   await fleet.all();
   expect(fleet.client(controller)).toBe(client);

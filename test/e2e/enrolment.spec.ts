@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import request from 'supertest';
-import { Fleet } from '../../src/fleet/fleet';
+import { FleetService } from '../../src/fleet/fleet';
 import type { SimulatedJenkins } from '../../src/simulator';
 import { Cli } from '../cli/jsched';
 import { codesOf, findingsOf } from '../doctor/stage';
@@ -166,7 +166,7 @@ describe("a hook's key", () => {
     rogue.onRequest = ({ path }) => asked.push(path);
     const theft = { ...body, url: rogue.url };
     await token.post('/hook/enrol', theft).expect(403);
-    const { session } = await api.app.get(Fleet).named('one');
+    const { session } = await api.app.get(FleetService).readByName('one');
     expect(await enrol(token, { ...theft, session })).toMatchObject({ note: has('until an operator approves') });
     await enrol(token, body);
     expect(await api.read('/controllers/one')).toMatchObject({ url: jenkins.url, proposedUrl: null, approved: true });
@@ -187,7 +187,7 @@ describe("a hook's key", () => {
     const [token, { jenkins, body }, cli] = await Promise.all([tokenOf(api), hookOf('one'), Cli.of(api)]);
     await enrol(token, body);
     const url = new URL((await startRelay(jenkins.url)).url).origin;
-    await enrol(token, { ...body, url, session: (await api.app.get(Fleet).named('one')).session });
+    await enrol(token, { ...body, url, session: (await api.app.get(FleetService).readByName('one')).session });
     expect(await cli.text('controllers list')).toContain(`its move to ${url} awaits approval`);
     await cli.text(`controllers approve one --url ${url}`);
     await api.controllerIs('one', { url, proposedUrl: null, state: 'up', hook: true });

@@ -1,5 +1,5 @@
-import { Builds } from '../../src/builds/builds';
-import { Lifecycle } from '../../src/builds/lifecycle';
+import { BuildsRepository } from '../../src/builds/builds';
+import { BuildLifecycle } from '../../src/builds/lifecycle';
 import { EventCenter } from '../../src/events/event-center';
 import { Database } from '../../src/platform/database/database';
 import { NotLeader, Term } from '../../src/platform/leadership/term';
@@ -51,7 +51,7 @@ describe('several instances', () => {
     const seat = { controllerId: 1, controller: 'one', controllerUrl: '', job: 'job', slots: 1 };
     await api.app.get(Database).transaction(async (tx) => {
       await tx.execute('UPDATE builds SET expiresAt = createdAt');
-      await api.app.get(Lifecycle).place(tx, { buildId, ...seat });
+      await api.app.get(BuildLifecycle).openAttempts(tx, { buildId, ...seat });
     });
     expect(await api.read(`/builds/${buildId}`)).toMatchObject({ status: 'expired', attempts: [] });
   });
@@ -62,9 +62,11 @@ describe('several instances', () => {
     await api.saveJob('job', freestyle('true'), { onLoss: 'never' });
     jenkins.faults = { trigger: 'proxy-error' };
     const { id } = await api.reaches(await api.submit('job'), { waiting: { message: expect.stringContaining('502') } });
-    const [attempt] = await api.app.get(Builds).attemptsOf(id);
+    const [attempt] = await api.app.get(BuildsRepository).attemptsOf(id);
     const disclaim = (sentAt) =>
-      api.app.get(Database).transaction((tx) => api.app.get(Lifecycle).disclaimTrigger(tx, attempt, sentAt, 'unsent'));
+      api.app
+        .get(Database)
+        .transaction((tx) => api.app.get(BuildLifecycle).closeUnsentTrigger(tx, attempt, sentAt, 'unsent'));
     expect([await disclaim(new Date(attempt.sentAt.getTime() - 3000)), await disclaim(attempt.sentAt)]).toEqual([
       false,
       true,
@@ -75,7 +77,7 @@ describe('several instances', () => {
     const api = await startScheduler();
     await api.saveJob('job', freestyle('true'));
     const { id } = await api.submit('job');
-    const isOpen = jest.spyOn(api.app.get(Builds), 'isOpen');
+    const isOpen = jest.spyOn(api.app.get(BuildsRepository), 'isOpen');
     const answer = api.read(`/builds/${id}?wait=60`);
     await until(() => isOpen.mock.calls.length > 0);
     await api.stop();

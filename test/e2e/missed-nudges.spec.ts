@@ -1,7 +1,7 @@
 import { EventCenter } from '../../src/events/event-center';
 import { Database } from '../../src/platform/database/database';
-import { LaneBook } from '../../src/queue/lane-book';
-import { Lanes } from '../../src/queue/lanes';
+import { LaneHeadCache } from '../../src/queue/lane-book';
+import { LaneReader } from '../../src/queue/lanes';
 import { CONCURRENT, freestyle } from '../support/job-xml';
 import { ids } from '../support/scene';
 import { startScheduler } from '../support/scheduler';
@@ -14,7 +14,7 @@ async function crowded() {
   const api = await startScheduler();
   await api.saveJob('job', freestyle('true', CONCURRENT));
   await Promise.all(ids(1, 300).map((id) => api.submit('job', { requires: { labels: `kind-${id}` } })));
-  await until(() => [...api.app.get(LaneBook).all()].length === 300);
+  await until(() => [...api.app.get(LaneHeadCache).all()].length === 300);
   return { api, database: api.app.get(Database) };
 }
 
@@ -36,9 +36,9 @@ describe('a leader that misses a nudge', () => {
     const { api, database } = await crowded();
     await database.execute("UPDATE builds SET status = 'aborted', finishedAt = createdAt WHERE id % 3 = 0");
     await database.execute('UPDATE builds SET lane = MD5(lane), hot = TRUE WHERE id % 7 = 0');
-    const stored = keysIn(await api.app.get(Lanes).read());
+    const stored = keysIn(await api.app.get(LaneReader).read());
     expect(stored).toHaveLength(200);
-    await until(() => String(keysIn(api.app.get(LaneBook).all())) === String(stored));
+    await until(() => String(keysIn(api.app.get(LaneHeadCache).all())) === String(stored));
   });
 
   it('places no build of a job that was disabled, and none under a former name', async () => {
@@ -47,9 +47,9 @@ describe('a leader that misses a nudge', () => {
     for (const job of ['off', 'old']) await api.saveJob(job, freestyle('true'));
     await api.post('/queue/pause', {}).expect(204);
     const [off, renamed] = [await api.submit('off'), await api.submit('old')];
-    await until(() => [...api.app.get(LaneBook).all()].length === 2);
+    await until(() => [...api.app.get(LaneHeadCache).all()].length === 2);
     // Its pages are blank, so only the booking can find out.
-    const book = api.app.get(LaneBook);
+    const book = api.app.get(LaneHeadCache);
     Object.assign(book, { turnPage: async () => undefined });
     await until(async () => (await api.read('/queue')).hot === 2 && !book.hasSpilled);
     const database = api.app.get(Database);
@@ -75,6 +75,6 @@ describe('a leader that misses a nudge', () => {
 it('an instance that does not lead has the lanes ready', async () => {
   const { api } = await crowded();
   const other = await startScheduler(api.environment);
-  await until(() => [...other.app.get(LaneBook).all()].length === 300);
-  expect(keysIn(other.app.get(LaneBook).all())).toEqual(keysIn(await api.app.get(Lanes).read()));
+  await until(() => [...other.app.get(LaneHeadCache).all()].length === 300);
+  expect(keysIn(other.app.get(LaneHeadCache).all())).toEqual(keysIn(await api.app.get(LaneReader).read()));
 });

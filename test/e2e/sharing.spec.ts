@@ -1,7 +1,7 @@
-import { Fleet } from '../../src/fleet/fleet';
+import { FleetService } from '../../src/fleet/fleet';
 import { Database } from '../../src/platform/database/database';
 import { Cli } from '../cli/jsched';
-import { handsOn } from '../migration/stage';
+import { jenkinsUser } from '../migration/stage';
 import { accessTo, Api, bodyOf } from '../support/api';
 import { freestyle, git } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
@@ -54,7 +54,7 @@ describe('a new tenant', () => {
 
   it('is told the cure by an import, and its job is adopted only where it may run', async () => {
     const api = await startScheduler();
-    const source = handsOn(await api.addController('old'));
+    const source = jenkinsUser(await api.addController('old'));
     await source.create({ app: freestyle('true') });
     bodyOf(await api.put('/tenants/bank', {}));
     const cli = (await Cli.of(api)).with({ ...source.environment, JSCHED_TENANT: 'bank' });
@@ -88,9 +88,9 @@ it('places nothing on a shared controller once sharing has ended, though the lea
   const jenkins = await api.addController('one');
   const bank = await api.as('bank', 'admin');
   await bank.saveJob('bank', freestyle('true'));
-  const stale = jest.spyOn(api.app.get(Fleet), 'sharing').mockResolvedValue(new Set(['default', 'bank']));
+  const stale = jest.spyOn(api.app.get(FleetService), 'sharing').mockResolvedValue(new Set(['default', 'bank']));
   bodyOf(await api.put('/tenants/bank', { shared: false }));
-  const rounds = jest.spyOn(api.app.get(Fleet), 'changed');
+  const rounds = jest.spyOn(api.app.get(FleetService), 'changed');
   const build = await bank.submit('bank');
   await until(() => jenkins.triggers.length > 0 || rounds.mock.calls.some(([id]) => id === 0));
   stale.mockRestore();

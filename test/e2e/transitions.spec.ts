@@ -1,7 +1,7 @@
 import fc from 'fast-check';
-import { Builds } from '../../src/builds/builds';
-import type { Ending } from '../../src/builds/ending';
-import { Lifecycle } from '../../src/builds/lifecycle';
+import { BuildsRepository } from '../../src/builds/builds';
+import type { AttemptEnding } from '../../src/builds/ending';
+import { BuildLifecycle } from '../../src/builds/lifecycle';
 import { Database } from '../../src/platform/database/database';
 import { Leadership } from '../../src/platform/leadership/leadership';
 import { freestyle } from '../support/job-xml';
@@ -65,7 +65,7 @@ class Model {
   }
 }
 
-const ENDINGS: Record<string, Ending> = {
+const ENDINGS: Record<string, AttemptEnding> = {
   succeed: { kind: 'result', result: 'succeeded' },
   fail: { kind: 'result', result: 'failed' },
   lose: { kind: 'lost', reason: 'lost' },
@@ -81,7 +81,11 @@ test('any steps, in any order, leave a build and its outbox as the model says', 
   // Without a leader, nothing but this test moves a build.
   await api.app.get(Leadership).onModuleDestroy();
   for (const onLoss of ['rerun', 'never']) await api.saveJob(onLoss, freestyle('true'), { onLoss });
-  const [database, lifecycle, builds] = [api.app.get(Database), api.app.get(Lifecycle), api.app.get(Builds)];
+  const [database, lifecycle, builds] = [
+    api.app.get(Database),
+    api.app.get(BuildLifecycle),
+    api.app.get(BuildsRepository),
+  ];
   const reached = new Set<string>();
   const onward = fc.constantFrom<(typeof STEPS)[number][]>(['place', 'send'], ['place', 'send', 'start', 'lose']);
   const steps = fc.array(
@@ -102,7 +106,7 @@ test('any steps, in any order, leave a build and its outbox as the model says', 
         const [attempt = { id: 0, buildId }, earlier = { id: 0, buildId }] = attempts.reverse();
         await database.transaction(async (tx) => {
           if (step === 'place')
-            await lifecycle.place(tx, {
+            await lifecycle.openAttempts(tx, {
               buildId,
               controllerId: 1,
               controller: 'one',
@@ -111,13 +115,17 @@ test('any steps, in any order, leave a build and its outbox as the model says', 
               slots: 1,
             });
           else if (step === 'send') triggers += Number(await lifecycle.claimTrigger(tx, attempt, null));
-          else if (step === 'start') await lifecycle.start(tx, attempt, {});
+          else if (step === 'start') await lifecycle.markRunning(tx, attempt, {});
           else if (step === 'cancel') await lifecycle.stop(tx, buildId, 'cancelled');
-          else if (step === 'stale') await lifecycle.close(tx, earlier, ENDINGS.fail);
-          else await lifecycle.close(tx, attempt, ENDINGS[step]);
+          else if (step === 'stale') await lifecycle.closeAttempt(tx, earlier, ENDINGS.fail);
+          else await lifecycle.closeAttempt(tx, attempt, ENDINGS[step]);
         });
         model.step(step);
-        expect([step, (await builds.find(buildId)).status, triggers]).toEqual([step, model.status, model.triggers]);
+        expect([step, (await builds.findOrFail(buildId)).status, triggers]).toEqual([
+          step,
+          model.status,
+          model.triggers,
+        ]);
       }
       const { items } = await api.read(`/deliveries?build=${buildId}`);
       expect(items.reverse().map(({ sequence: number, type }) => [number, type])).toEqual(

@@ -1,6 +1,6 @@
 import { Webhook as Verifier } from 'standardwebhooks';
-import { BuildViews } from '../../src/builds/build-views';
-import { Webhooks } from '../../src/callbacks/webhooks';
+import { BuildPresenter } from '../../src/builds/build-views';
+import { WebhooksService } from '../../src/callbacks/webhooks';
 import { Cli } from '../cli/jsched';
 import { bodyOf } from '../support/api';
 import { CONCURRENT, freestyle } from '../support/job-xml';
@@ -97,7 +97,7 @@ describe('webhooks', () => {
     for (const name of ['deleted', 'moved'])
       bodyOf(await api.put(`/webhooks/${name}`, { url: `${receiver.url}/${name}` }));
     // The outbox asks for this once it has read the webhooks.
-    const views = api.app.get(BuildViews);
+    const views = api.app.get(BuildPresenter);
     jest.spyOn(views, 'forWebhook').mockImplementationOnce(async (...given) => {
       await api.delete('/webhooks/deleted').expect(204);
       bodyOf(await api.put('/webhooks/moved', { url: `${receiver.url}/new` }));
@@ -117,7 +117,7 @@ describe('webhooks', () => {
   it('refuse a stale save, and the command line then changes only what it was given', async () => {
     const { api, receiver } = await ready();
     const { etag } = bodyOf(await api.put('/webhooks/chat', { url: receiver.url }));
-    const webhooks = api.app.get(Webhooks);
+    const webhooks = api.app.get(WebhooksService);
     jest.spyOn(webhooks, 'get').mockImplementationOnce(async (...given) => {
       const stale = await webhooks.get(...given);
       bodyOf(await api.put('/webhooks/chat', { url: `${receiver.url}/new` }));

@@ -1,4 +1,4 @@
-import { TrackRecords } from '../../src/builds/track-records';
+import { JobStatsService } from '../../src/builds/track-records';
 import { EventCenter } from '../../src/events/event-center';
 import { Database } from '../../src/platform/database/database';
 import { AT_ONCE, FOR_LONG, sleeper } from '../support/job-xml';
@@ -56,7 +56,7 @@ describe('why', () => {
     const api = await startScheduler();
     await api.addController('one', { executors: 1 });
     await api.saveJob('job', sleeper());
-    const meanOfJob = async () => (await api.app.get(TrackRecords).read(1)).meanMs;
+    const meanOfJob = async () => (await api.app.get(JobStatsService).getUncached(1)).meanMs;
     await api.cancel(await api.running(await api.submit('job', FOR_LONG)));
     expect(await meanOfJob()).toBeNull();
     const builds = [await api.run('job', { parameters: { T: 0.4 } }), await api.run('job', AT_ONCE)];

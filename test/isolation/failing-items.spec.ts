@@ -1,16 +1,16 @@
 import { CapabilityGroups } from '../../src/scheduler/capability-groups';
-import { freeSlots } from '../../src/scheduler/filters/free-slots';
+import { freeSlotsFilter } from '../../src/scheduler/filters/free-slots';
 import { Database } from '../../src/platform/database/database';
 import { startInbox } from '../alerts/inboxes';
 import { findingsOf, has } from '../doctor/stage';
-import { reports, scrape } from '../metrics/scrape';
+import { untilScraped, scrape } from '../metrics/scrape';
 import { bodyOf } from '../support/api';
 import { onCleanup } from '../support/cleanup';
 import { AT_ONCE, FOR_LONG, freestyle, sleeper } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { buildsOf, reach, setClock, starts, timed, triggersOf } from '../triggers/stage';
+import { buildsOf, advanceClockTo, setClock, starts, timed, triggersOf } from '../triggers/stage';
 
 const QUICK = { JSCHED_GIVE_UP_AFTER_MS: '100' };
 const PATIENT = { JSCHED_GIVE_UP_AFTER_MS: '3600000' };
@@ -72,7 +72,7 @@ describe('a build that keeps failing inside the scheduler ends as error, and the
 
   it.each([
     ['its requirements', CapabilityGroups.prototype, 'intersect', (needs) => needs.length > 0],
-    ['a filter', freeSlots, 'objection', (_, { job }) => job.name === 'broken'],
+    ['a filter', freeSlotsFilter, 'objection', (_, { job }) => job.name === 'broken'],
   ])('when judging %s throws', async (_, object, method, fails) => {
     const { api } = await stage(QUICK);
     await api.addController('one', { capabilities: { labels: ['linux'] } });
@@ -143,7 +143,7 @@ it('ends no build for a fault of the database, and tells of it in an alert, the 
     title: 'The scheduler has trouble dispatching',
     detail: has(`It keeps failing for build ${build.id}: command denied`),
   });
-  await reports(api, { 'loop_failing{loop="dispatching"}': 1, 'loop_failing{loop="firing timers"}': 0 });
+  await untilScraped(api, { 'loop_failing{loop="dispatching"}': 1, 'loop_failing{loop="firing timers"}': 0 });
   expect(await findingsOf('loops', api.environment)).toMatchObject([{ level: 'problem', message: has('denied') }]);
   await until(async () => (await scrape(api))['loop_failures_total{loop="dispatching"}'] > 8);
 
@@ -159,7 +159,7 @@ describe('a broken job holds back that job alone', () => {
     setClock(api, '2030-01-01T09:59:30Z');
     for (const job of ['first', 'second']) await api.saveJob(job, timed('0 10 * * *'));
     await refuse('INSERT ON builds', `NEW.jobId = ${await idOf('first')}`);
-    await reach(api, '2030-01-01T10:00:00Z');
+    await advanceClockTo(api, '2030-01-01T10:00:00Z');
     expect([await buildsOf(api, 'first'), await buildsOf(api, 'second')]).toEqual([[], [expect.anything()]]);
     expect(JSON.stringify(await triggersOf(api, 'first'))).toContain('No build was made for the tick at 2030-01-01T10');
   });

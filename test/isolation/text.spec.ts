@@ -3,7 +3,7 @@ import { request } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { InvalidInput } from '../../src/platform/text/invalid-input';
 import { KB, MB } from '../../src/platform/util/sizes';
-import { configs } from '../../src/workers/configs';
+import { jobXmlThreads } from '../../src/workers/configs';
 import { ThreadBacklogFull } from '../../src/platform/threads/threaded-module';
 import { has } from '../doctor/stage';
 import { bodyOf } from '../support/api';
@@ -128,9 +128,11 @@ it("reads one tenant's file while another's large ones wait, and tells that one 
   const large = withExtra('<a/>'.repeat(250_000));
   const outcomes = [];
   const reading = ids(1, 20).map(() =>
-    configs.runOrRefuse('greedy', 'readSavedJob', large, undefined, [], 'app').catch((error) => outcomes.push(error)),
+    jobXmlThreads
+      .runOrRefuse('greedy', 'readSavedJob', large, undefined, [], 'app')
+      .catch((error) => outcomes.push(error)),
   );
-  expect(await configs.run('other', 'settingsOf', freestyle('true'))).toMatchObject({ rootTag: 'project' });
+  expect(await jobXmlThreads.run('other', 'settingsOf', freestyle('true'))).toMatchObject({ rootTag: 'project' });
   expect(outcomes.filter((it) => it instanceof InvalidInput).length).toBeLessThan(16);
   await Promise.all(reading);
   expect(outcomes.filter((it) => it instanceof ThreadBacklogFull)).toHaveLength(3);

@@ -1,4 +1,14 @@
-import { copyIs, discarder, download, executionsOn, filesIn, keep, ruled, textOf, writing } from '../artifacts/stage';
+import {
+  transferIs,
+  discarder,
+  download,
+  executionsOn,
+  filesIn,
+  keep,
+  jobWithDiscardRule,
+  textOf,
+  jobWriting,
+} from '../artifacts/stage';
 import { fromScm, repository } from '../contract/one-controller';
 import { accessTo, type Api, bodyOf } from '../support/api';
 import { temporaryFolder } from '../support/cleanup';
@@ -47,10 +57,10 @@ it('without a store, deletes no artifact that the job keeps until an operator st
   const { jenkins, api } = await start({}, false);
   await api.saveJob('job', freestyle('true'));
   await run(api, 'job');
-  await api.saveJob('job', ruled({ numToKeep: 500 }));
+  await api.saveJob('job', jobWithDiscardRule({ numToKeep: 500 }));
   const [spared, kept] = [await run(api, 'job'), await run(api, 'job'), await run(api, 'job')];
   await keep(api, kept);
-  await api.saveJob('deleted', writing('echo old > a'));
+  await api.saveJob('deleted', jobWriting('echo old > a'));
   await api.saveJob('bare', freestyle('true'));
   const [ofDeleted] = [await run(api, 'deleted'), await run(api, 'bare')];
   for (const job of ['deleted', 'bare']) await api.delete(`/jobs/${job}`).expect(204);
@@ -74,16 +84,16 @@ it('without a store, deletes no artifact that the job keeps until an operator st
   // Jenkins' own discarder, from a file that leaves its other limits out.
   await api.saveJob(
     'job',
-    writing('echo text > a', '<logRotator><artifactNumToKeep>1</artifactNumToKeep></logRotator>'),
+    jobWriting('echo text > a', '<logRotator><artifactNumToKeep>1</artifactNumToKeep></logRotator>'),
   );
   await run(api, 'job');
   await shows(jenkins, 'job', '3ak 4 5a');
   await api.delete(`/builds/${kept.id}/keep`).expect(200);
   await shows(jenkins, 'job', '3a 4 5a');
 
-  await api.saveJob('aged', ruled({ daysToKeep: 7 }));
+  await api.saveJob('aged', jobWithDiscardRule({ daysToKeep: 7 }));
   for (let count = 0; count < 2; count++) await run(api, 'aged');
-  await api.saveJob('aged', ruled({ daysToKeep: 365 }));
+  await api.saveJob('aged', jobWithDiscardRule({ daysToKeep: 365 }));
   await runLoop(api, "updating copies' discarders");
   await slowly(async () => (await (await jenkins.send('/job/aged/config.xml')).text()).includes('<daysToKeep>365<'));
   await passAMonth(jenkins);
@@ -103,8 +113,8 @@ it("with a store, follows a script's rule, and cleans only what is stored", asyn
   for (const [job, script] of Object.entries(scripts)) {
     await api.saveJob(job, pipeline(script));
     const builds = [await run(api, job), await run(api, job), await run(api, job)];
-    await copyIs(api, builds[0], 'discarded');
-    for (const build of builds.slice(1)) await copyIs(api, build, 'copied');
+    await transferIs(api, builds[0], 'discarded');
+    for (const build of builds.slice(1)) await transferIs(api, build, 'copied');
     expect((await download(api, builds[0], 'a').expect(410)).body.detail).toContain('of the last 2 builds');
   }
   await slowly(async () => (await filesIn(folder)).length === 4);
@@ -138,7 +148,7 @@ it("with a store, follows a script's rule, and cleans only what is stored", asyn
     await run(api, 'scm'),
     await run(api, 'scm'),
   ];
-  await copyIs(api, discarded, 'discarded');
-  await copyIs(api, marked, 'copied');
+  await transferIs(api, discarded, 'discarded');
+  await transferIs(api, marked, 'copied');
   expect([marked.keepForever, discarded.keepForever]).toEqual([true, false]);
 });

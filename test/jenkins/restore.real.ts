@@ -1,8 +1,8 @@
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Cli } from '../cli/jsched';
-import { handsOn, timer } from '../migration/stage';
-import { alerted, NEVER, standsAs } from '../restore/stage';
+import { jenkinsUser, timer } from '../migration/stage';
+import { alerted, NEVER, standbyIs } from '../restore/stage';
 import { bodyOf } from '../support/api';
 import { onCleanup, temporaryFolder } from '../support/cleanup';
 import { AT_ONCE, freestyle, sleeper } from '../support/job-xml';
@@ -77,7 +77,7 @@ it('keeps copies on standby, and brings a restored database back, with a user wh
   const copies = [await fromDump(dumped), await (await installationIn(copied)).start()];
   for (const copy of copies) {
     const waiting = await copy.submit('deploy', AT_ONCE);
-    await standsAs(copy, 'copy', 60_000);
+    await standbyIs(copy, 'copy', 60_000);
     await copy.waitsFor(waiting, 'standby');
   }
   const build = await production.running(await production.submit('deploy', LONG));
@@ -93,7 +93,7 @@ it('keeps copies on standby, and brings a restored database back, with a user wh
 
   const api = await fromDump(restored);
   const began = performance.now();
-  await standsAs(api, null, 120_000);
+  await standbyIs(api, null, 120_000);
   const tookMs = performance.now() - began;
   expect([tookMs > 40_000, tookMs < 55_000]).toEqual([true, true]);
   expect(await api.run('deploy', AT_ONCE)).toMatchObject({ status: 'succeeded' });
@@ -109,7 +109,7 @@ it("learns a source's time zone from an administrator, and asks a lesser user fo
     environment: { TZ: 'Asia/Shanghai' },
   });
   await addLesserUser(jenkins);
-  const source = handsOn(jenkins);
+  const source = jenkinsUser(jenkins);
   await source.create({ nightly: freestyle('true', timer('@daily')) });
   const api = await (await installationIn(await temporaryFolder())).start();
   await api.addController('one');

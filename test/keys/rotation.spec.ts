@@ -1,13 +1,13 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Webhook } from 'standardwebhooks';
-import { placeOf, SEALED_COLUMNS } from '../../src/keys/sealed-columns';
+import { qualifiedNameOf, ENCRYPTED_COLUMNS } from '../../src/keys/sealed-columns';
 import { Database } from '../../src/platform/database/database';
 import { KeyReporter } from '../../src/platform/crypto/key-reporter';
 import { Keyring } from '../../src/platform/crypto/keyring';
 import { Secrets } from '../../src/platform/crypto/secrets';
 import { Cli } from '../cli/jsched';
-import { FOLDER, handsOn, PLAIN } from '../migration/stage';
+import { FOLDER, jenkinsUser, PLAIN } from '../migration/stage';
 import { accessTo, bodyOf } from '../support/api';
 import { byHand, readOn } from '../support/by-hand';
 import { onCleanup } from '../support/cleanup';
@@ -54,7 +54,7 @@ it('moves every kind of sealed value to the new key, and keeps all that was sign
   const callers = watchSealing();
   let api = await startScheduler(ONLY_OLD);
   const [jenkins, receiver] = [await api.addController('one'), await startReceiver()];
-  const source = handsOn(jenkins);
+  const source = jenkinsUser(jenkins);
   await source.create({ adopted: PLAIN });
   const cli = (await Cli.of(api)).with(source.environment);
   await cli.text('import');
@@ -77,10 +77,10 @@ it('moves every kind of sealed value to the new key, and keeps all that was sign
   for (const replace of [false, true]) bodyOf(await api.post('/push-secret', { replace }));
 
   const { rows, placesUnder } = await databaseOf(api);
-  const places = SEALED_COLUMNS.map(placeOf).sort();
+  const places = ENCRYPTED_COLUMNS.map(qualifiedNameOf).sort();
   const textsUnder = (key: string) =>
     Promise.all(
-      SEALED_COLUMNS.map(async ({ table, column, key: order }) =>
+      ENCRYPTED_COLUMNS.map(async ({ table, column, key: order }) =>
         (await rows('SELECT ?? AS value FROM ?? ORDER BY ??', column, table, order)).map(
           ({ value }) => value && new Keyring(key).decrypt(value),
         ),

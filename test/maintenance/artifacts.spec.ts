@@ -1,5 +1,5 @@
 import { rm } from 'node:fs/promises';
-import { archiving, copyIs, executionsOn, filesIn, keep, ruled, textOf } from '../artifacts/stage';
+import { jobArchiving, transferIs, executionsOn, filesIn, keep, jobWithDiscardRule, textOf } from '../artifacts/stage';
 import { Cli } from '../cli/jsched';
 import { databaseOf } from '../reports/stage';
 import { type Api, bodyOf } from '../support/api';
@@ -8,12 +8,12 @@ import { temporaryFolder } from '../support/cleanup';
 import { freestyle } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { carryOut, has, leapingClock, pollEvery } from './stage';
+import { runOperation, has, leapingClock, pollEvery } from './stage';
 
 const DAYS_31 = 31 * 24;
 const DAYS_30_S = 30 * 86_400;
 
-const clean = async (api: Api) => (await carryOut(api, 'clean', { all: true })).steps[0];
+const clean = async (api: Api) => (await runOperation(api, 'clean', { all: true })).steps[0];
 const jobsOn = async (jenkins) =>
   JSON.parse(await readOn(jenkins, '/api/json?tree=jobs[name]')).jobs.map(({ name }) => name);
 
@@ -27,7 +27,7 @@ describe('after 30 days, a clean-up', () => {
   it('spares executions with artifacts if there is no store, until an operator states that age', async () => {
     const { api, jenkins, clock } = await setup();
     const cli = await Cli.of(api);
-    for (const xml of [freestyle('true'), ...Array(3).fill(ruled({ numToKeep: 500 }))]) {
+    for (const xml of [freestyle('true'), ...Array(3).fill(jobWithDiscardRule({ numToKeep: 500 }))]) {
       await api.saveJob('job', xml);
       await api.run('job');
     }
@@ -64,14 +64,14 @@ describe('after 30 days, a clean-up', () => {
     const run = async (xml: string, status: string | null, policy = {}) => {
       await api.saveJob('job', xml, policy);
       const build = await api.run('job');
-      if (status) await copyIs(api, build, status);
+      if (status) await transferIs(api, build, status);
     };
-    await run(archiving({ a: 'lost from the store' }), 'copied');
+    await run(jobArchiving({ a: 'lost from the store' }), 'copied');
     await rm((await filesIn(folder))[0]);
-    await run(archiving({ a: 'stored' }), 'copied');
-    await run(archiving({ a: 'not asked for' }), null, { copyArtifacts: false });
-    await run(archiving({ a: 'stored', b: 'past the limit' }), 'partial');
-    await run(archiving({ a: 'the last success' }), 'partial');
+    await run(jobArchiving({ a: 'stored' }), 'copied');
+    await run(jobArchiving({ a: 'not asked for' }), null, { copyArtifacts: false });
+    await run(jobArchiving({ a: 'stored', b: 'past the limit' }), 'partial');
+    await run(jobArchiving({ a: 'the last success' }), 'partial');
     clock.leap(DAYS_31);
     await clean(api);
     expect(await executionsOn(jenkins, 'job')).toBe('1a 3a 4a 5a');
@@ -82,7 +82,7 @@ describe('after 30 days, a clean-up', () => {
 describe('the copy of a job that is deleted or renamed', () => {
   it('stays for its artifacts, also when another job takes its name', async () => {
     const { api, jenkins, clock } = await setup();
-    for (const name of ['deleted', 'team/before']) await api.saveJob(name, archiving({ a: name }));
+    for (const name of ['deleted', 'team/before']) await api.saveJob(name, jobArchiving({ a: name }));
     const builds = [await api.run('deleted'), await api.run('team/before')];
     await api.delete('/jobs/deleted').expect(204);
     bodyOf(await api.post('/jobs/team%2Fbefore/rename', { name: 'after' }));
@@ -109,13 +109,13 @@ describe('a controller that holds the only artifacts', () => {
   it('is removed only if the operator accepts their loss', async () => {
     const { api } = await setup();
     const cli = await Cli.of(api);
-    await api.saveJob('job', ruled({ artifactNumToKeep: 1 }));
+    await api.saveJob('job', jobWithDiscardRule({ artifactNumToKeep: 1 }));
     for (let count = 0; count < 2; count++) await api.run('job');
     expect((await api.delete('/controllers/a').expect(409)).body).toMatchObject({
       code: 'would_lose_artifacts',
       detail: has('the only artifacts of 1 build (2)'),
     });
-    expect((await carryOut(api, 'remove', REMOVE)).steps).toMatchObject([
+    expect((await runOperation(api, 'remove', REMOVE)).steps).toMatchObject([
       { phase: 'failed', note: has('only artifacts') },
     ]);
     expect((await cli.run('controllers remove a')).stderr).toContain('add --allow-artifact-loss');
@@ -125,11 +125,11 @@ describe('a controller that holds the only artifacts', () => {
 
   it('has them copied first, if there is a store by then', async () => {
     const { api: earlier } = await setup();
-    await earlier.saveJob('job', ruled());
+    await earlier.saveJob('job', jobWithDiscardRule());
     const build = await earlier.run('job');
     await earlier.stop();
     const api = await startScheduler({ ...earlier.environment, JSCHED_ARTIFACT_DIR: await temporaryFolder() });
-    expect(await carryOut(api, 'remove', REMOVE)).toMatchObject({ status: 'succeeded' });
+    expect(await runOperation(api, 'remove', REMOVE)).toMatchObject({ status: 'succeeded' });
     expect(await textOf(api, build, 'a')).toBe('text\n');
   });
 });

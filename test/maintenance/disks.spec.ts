@@ -4,7 +4,17 @@ import { byHand, readOn } from '../support/by-hand';
 import { freestyle, git, parameters, pipeline } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { alertIs, auditOf, begin, carryOut, gate, has, leapingClock, over, pollEvery } from './stage';
+import {
+  alertIs,
+  auditOf,
+  beginOperation,
+  runOperation,
+  withholdAnswers,
+  has,
+  leapingClock,
+  operationEnded,
+  pollEvery,
+} from './stage';
 
 const KB = 1024;
 const FILL = `yes | head -c ${100 * KB} > out`;
@@ -20,7 +30,7 @@ const numbersOf = async (jenkins: SimulatedJenkins, job: string) =>
 const set = async (api: Api, settings: object) => bodyOf(await api.put('/fleet', { ...NEVER, ...settings }));
 
 async function clean(api: Api, dryRun = false) {
-  const operation = await carryOut(api, 'clean', { all: true, dryRun });
+  const operation = await runOperation(api, 'clean', { all: true, dryRun });
   expect(operation.status).toBe('succeeded');
   return operation.steps[0];
 }
@@ -68,14 +78,14 @@ describe('a clean-up', () => {
     clock.leap(3);
     await old.run('flaky', { parameters: { CODE: 1 } });
     await set(old, { keepWorkspaces: '2h', keepExecutions: '2h' });
-    const scripts = gate(jenkins, (url) => url === '/scriptText');
-    const operation = await begin(old, 'clean', { all: true });
+    const scripts = withholdAnswers(jenkins, (url) => url === '/scriptText');
+    const operation = await beginOperation(old, 'clean', { all: true });
     await scripts.reached();
     await old.stop();
     scripts.open();
     const api = await startScheduler(old.environment);
 
-    expect((await over(api, operation)).steps[0].cleaned).toMatchObject([
+    expect((await operationEnded(api, operation)).steps[0].cleaned).toMatchObject([
       { job: 'idle', what: 'workspace', why: has('keepWorkspaces') },
       { job: 'flaky', what: 'executions', count: 2 },
     ]);

@@ -1,11 +1,20 @@
-import { Builds } from '../../src/builds/builds';
+import { BuildsRepository } from '../../src/builds/builds';
 import { bodyOf } from '../support/api';
 import { byHand, readOn } from '../support/by-hand';
 import { AT_ONCE, FOR_LONG, freestyle, pipeline, sleeper } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { addControllers, alertIs, alertsOf, auditOf, begin, carryOut, gate, has } from './stage';
-import { operationIs, outdated, over, phasesOf, pollEvery, postsTo } from './stage';
+import {
+  addControllers,
+  alertIs,
+  alertsOf,
+  auditOf,
+  beginOperation,
+  runOperation,
+  withholdAnswers,
+  has,
+} from './stage';
+import { operationIs, withOutdatedPlugin, operationEnded, phasesOf, pollEvery, postsTo } from './stage';
 
 const ONLY = { controllers: ['a'], allowGaps: true };
 
@@ -63,12 +72,12 @@ describe('a drain', () => {
     const a = await api.addController('a');
     await api.saveJob('app', pipeline("input id: 'Go', message: 'go?'; error 'broken'"));
     const build = await api.running(await api.submit('app'));
-    const polls = gate(a, (url) => url.startsWith('/queue/'));
+    const polls = withholdAnswers(a, (url) => url.startsWith('/queue/'));
     await polls.reached();
     await until(() => byHand(a, '/job/app/1/input/Go/proceedEmpty').then(() => true));
     await until(() => a.executions[0].result === 'FAILURE');
     bodyOf(await api.post('/controllers/a/drain', { deadline: 0 }));
-    await until(async () => (await api.app.get(Builds).attemptsOf(build.id))[0].moving || null);
+    await until(async () => (await api.app.get(BuildsRepository).attemptsOf(build.id))[0].moving || null);
     polls.open();
     expect(await api.ended(build)).toMatchObject({ status: 'failed', attempts: [{ status: 'failed' }] });
   });
@@ -80,7 +89,7 @@ describe('a drain', () => {
     await api.running(await api.submit('app', FOR_LONG));
     pollEvery(100);
     const b = await api.addController('b');
-    const operation = await begin(api, 'remove', { controllers: ['a'] });
+    const operation = await beginOperation(api, 'remove', { controllers: ['a'] });
     await api.controllerIs('a', { drained: true });
     await b.crash();
     await operationIs(api, operation, { steps: [{ phase: 'waiting', note: has('the only controller in service') }] });
@@ -93,7 +102,7 @@ describe('a drain', () => {
     const [a] = await addControllers(old, 'a');
     await old.saveJob('app', pipeline('node { sleep 600 }'));
     const build = await old.running(await old.submit('app'));
-    const stops = gate(a, (url) => url.endsWith('/stop'));
+    const stops = withholdAnswers(a, (url) => url.endsWith('/stop'));
     bodyOf(await old.post('/controllers/a/drain', { deadline: 0 }));
     await stops.reached();
     const api = await startScheduler(old.environment);
@@ -119,7 +128,7 @@ describe('a restart', () => {
     await byHand(jenkins, '/job/own/build?delay=0sec');
     const posts = postsTo(jenkins);
     expect((await api.post('/operations/restart', { all: true }).expect(409)).body.code).toBe('would_leave_gap');
-    const restart = await begin(api, 'restart', ONLY);
+    const restart = await beginOperation(api, 'restart', ONLY);
 
     await operationIs(api, restart, { steps: [{ phase: 'draining', note: 'it waits for 1 build' }] });
     const waiting = await api.submit('app', AT_ONCE);
@@ -129,7 +138,7 @@ describe('a restart', () => {
     await operationIs(api, restart, { steps: [{ note: 'it waits for 1 execution of its own' }] });
     expect(posts).not.toContain('/safeRestart');
     await byHand(jenkins, '/job/own/1/stop');
-    expect(await over(api, restart)).toMatchObject({ status: 'succeeded', steps: [{ phase: 'done' }] });
+    expect(await operationEnded(api, restart)).toMatchObject({ status: 'succeeded', steps: [{ phase: 'done' }] });
     expect(await api.ended(waiting)).toMatchObject({ status: 'succeeded' });
     expect(posts.filter((path) => path === '/safeRestart')).toHaveLength(1);
   });
@@ -140,9 +149,9 @@ describe('a restart', () => {
     await addControllers(api, 'abc', { restartMs: 2500 });
     await api.addController('d');
     bodyOf(await api.post('/controllers/c/drain', { reason: 'mine' }));
-    const restart = await begin(api, 'restart', { controllers: ['a', 'b', 'c'], batch: 3 });
+    const restart = await beginOperation(api, 'restart', { controllers: ['a', 'b', 'c'], batch: 3 });
     await api.controllerIs('a', { state: 'down' });
-    expect(await over(api, restart)).toMatchObject({ status: 'succeeded' });
+    expect(await operationEnded(api, restart)).toMatchObject({ status: 'succeeded' });
     expect((await api.read('/alerts')).items).toEqual([]);
     expect((await api.read('/controllers')).items.map(({ drained }) => drained)).toEqual([false, false, true, false]);
   });
@@ -151,7 +160,7 @@ describe('a restart', () => {
     pollEvery(100);
     const api = await startScheduler({ JSCHED_DOWN_AFTER_MS: '1000', JSCHED_RESTART_TIMEOUT_MS: '1500' });
     await addControllers(api, 'ab', { restartMs: 600_000 });
-    const restart = await carryOut(api, 'restart', { all: true });
+    const restart = await runOperation(api, 'restart', { all: true });
     expect(restart).toMatchObject({ status: 'failed', reason: has('still restarting') });
     expect(phasesOf(restart)).toEqual(['failed', 'cancelled']);
     await alertIs(api, 'controller.down', { state: 'open' });
@@ -161,7 +170,7 @@ describe('a restart', () => {
   it("fails where Jenkins can't restart itself, and leaves it in service", async () => {
     const api = await startScheduler();
     await api.addController('a', { canRestart: false });
-    expect(await carryOut(api, 'restart', ONLY)).toMatchObject({ status: 'failed', reason: has('from outside') });
+    expect(await runOperation(api, 'restart', ONLY)).toMatchObject({ status: 'failed', reason: has('from outside') });
     await api.controllerIs('a', { drained: false, paused: null });
     expect(await alertsOf(api, 'controller.down')).toEqual([]);
   });
@@ -173,12 +182,12 @@ describe.each([
 ])("someone's %s", (state, on, off) => {
   it('is waited out, even before a poll has seen it', async () => {
     const api = await startScheduler();
-    const jenkins = await api.addController('a', outdated());
+    const jenkins = await api.addController('a', withOutdatedPlugin());
     await api.saveJob('app', freestyle('true'));
     await api.run('app');
     await byHand(jenkins, on);
     const posts = postsTo(jenkins);
-    const install = await begin(api, 'install', { ...ONLY, plugins: [{ name: 'lint' }] });
+    const install = await beginOperation(api, 'install', { ...ONLY, plugins: [{ name: 'lint' }] });
     const { steps } = await operationIs(api, install, { steps: [{ note: has(state) }] });
     expect(['waiting', 'draining']).toContain(steps[0].phase);
     expect(posts.filter((path) => !/checkUpdatesServer|scriptText/.test(path))).toEqual([]);
@@ -186,7 +195,7 @@ describe.each([
     await api.controllerIs('a', { paused: has(state) });
     const build = await api.reaches(await api.submit('app'), { status: 'queued', waiting: expect.anything() });
     await byHand(jenkins, off);
-    expect(await over(api, install)).toMatchObject({ status: 'succeeded' });
+    expect(await operationEnded(api, install)).toMatchObject({ status: 'succeeded' });
     expect(await api.ended(build)).toMatchObject({ status: 'succeeded', attempts: [{}] });
   });
 });
@@ -203,12 +212,12 @@ describe('a removal', () => {
     await api.addController('b');
     expect((await api.delete('/controllers/a').expect(409)).body.code).toBe('in_use');
     expect((await api.post('/operations/remove', { all: true }).expect(409)).body.code).toBe('would_leave_gap');
-    const removal = await begin(api, 'remove', { controllers: ['a'], deadline: 0 });
+    const removal = await beginOperation(api, 'remove', { controllers: ['a'], deadline: 0 });
 
     await api.reaches(test, { attempts: [{ status: 'moved' }, { controller: 'b' }] });
     await operationIs(api, removal, { steps: [{ phase: 'draining', note: 'it waits for 1 build' }] });
     await api.cancel(deploy);
-    expect(await over(api, removal)).toMatchObject({
+    expect(await operationEnded(api, removal)).toMatchObject({
       status: 'succeeded',
       steps: [{ controller: 'a', phase: 'done' }],
     });

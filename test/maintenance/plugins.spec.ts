@@ -3,8 +3,8 @@ import { type Api, bodyOf } from '../support/api';
 import { FOR_LONG, freestyle, sleeper } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { addControllers, alertIs, auditOf, begin, carryOut, gate, has } from './stage';
-import { operationIs, outdated, over, phasesOf, pollEvery, postsTo } from './stage';
+import { addControllers, alertIs, auditOf, beginOperation, runOperation, withholdAnswers, has } from './stage';
+import { operationIs, withOutdatedPlugin, operationEnded, phasesOf, pollEvery, postsTo } from './stage';
 
 const LINT = { plugins: [{ name: 'lint' }], all: true };
 
@@ -19,8 +19,12 @@ beforeEach(() => pollEvery(100));
 
 it('lists the plugins of the fleet, and where they differ', async () => {
   const api = await startScheduler();
-  await addControllers(api, 'ab', outdated({ pluginVersions: { lint: '2.9' }, capabilities: { labels: ['old'] } }));
-  await api.addController('c', outdated({ pluginVersions: { lint: '2.10' } }));
+  await addControllers(
+    api,
+    'ab',
+    withOutdatedPlugin({ pluginVersions: { lint: '2.9' }, capabilities: { labels: ['old'] } }),
+  );
+  await api.addController('c', withOutdatedPlugin({ pluginVersions: { lint: '2.10' } }));
   await api.addController('d');
   await api.addController('e', { deny: ['Overall/SystemRead'] });
   const versions = [
@@ -39,9 +43,9 @@ it('lists the plugins of the fleet, and where they differ', async () => {
 describe('a rollout', () => {
   it('upgrades two at a time under a stream of builds, none of which fails or runs twice', async () => {
     const api = await startScheduler();
-    const fleet = await addControllers(api, 'abcd', outdated({ restartMs: 200 }));
+    const fleet = await addControllers(api, 'abcd', withOutdatedPlugin({ restartMs: 200 }));
     await api.saveJob('app', sleeper(), { onLoss: 'never' });
-    const rollout = await begin(api, 'install', { ...LINT, batch: 2 });
+    const rollout = await beginOperation(api, 'install', { ...LINT, batch: 2 });
     const builds = [];
     const out = new Set<number>();
     await until(async () => {
@@ -50,7 +54,10 @@ describe('a rollout', () => {
       return (await api.read(`/operations/${rollout.id}`)).finishedAt;
     });
 
-    expect(await over(api, rollout)).toMatchObject({ status: 'succeeded', plugins: [{ version: '2.0', file: null }] });
+    expect(await operationEnded(api, rollout)).toMatchObject({
+      status: 'succeeded',
+      plugins: [{ version: '2.0', file: null }],
+    });
     expect([Math.max(...out), await versionsOf(api)]).toEqual([2, Array(4).fill('2.0')]);
     for (const build of builds) expect(await api.ended(build)).toMatchObject({ status: 'succeeded', attempts: [{}] });
     expect(fleet.flatMap(({ executions }) => executions)).toHaveLength(builds.length);
@@ -70,28 +77,28 @@ describe('a rollout', () => {
     const posts = postsTo(jenkins);
     const body = { plugins: [{ name: 'ws-cleanup' }], all: true };
 
-    const plan = await begin(api, 'install', { ...body, dryRun: true });
+    const plan = await beginOperation(api, 'install', { ...body, dryRun: true });
     expect([plan.status, phasesOf(plan), (await api.read('/operations')).items]).toEqual([
       'planned',
       ['waiting', 'skipped'],
       [],
     ]);
-    expect(phasesOf(await carryOut(api, 'install', body))).toEqual(['done', 'skipped']);
+    expect(phasesOf(await runOperation(api, 'install', body))).toEqual(['done', 'skipped']);
     expect(await api.ended(build)).toMatchObject({ attempts: [{ controller: 'a' }] });
     expect([await versionsOf(api, 'base'), posts.includes('/safeRestart')]).toEqual([['3.1', undefined], false]);
   });
 
   it('installs files, an older version too, in whatever order they need each other', async () => {
     const api = await startScheduler();
-    await addControllers(api, 'ab', outdated({ updateCenter: {} }));
+    await addControllers(api, 'ab', withOutdatedPlugin({ updateCenter: {} }));
     const files = [
       await uploaded(api, 'top', { version: '1', dependencies: { base: '1' } }),
       await uploaded(api, 'base', { version: '1' }),
       await uploaded(api, 'lint', { version: '0.9' }),
     ];
-    const rollout = await begin(api, 'install', { files, all: true });
+    const rollout = await beginOperation(api, 'install', { files, all: true });
     expect((await api.delete(`/plugins/files/${files[0]}`).expect(409)).body.code).toBe('in_use');
-    expect(await over(api, rollout)).toMatchObject({ status: 'succeeded' });
+    expect(await operationEnded(api, rollout)).toMatchObject({ status: 'succeeded' });
     expect([await versionsOf(api), await versionsOf(api, 'top')]).toEqual([
       ['0.9', '0.9'],
       ['1', '1'],
@@ -102,8 +109,8 @@ describe('a rollout', () => {
 
   it('is refused at once if it is bound to fail', async () => {
     const api = await startScheduler();
-    await addControllers(api, 'ab', outdated());
-    await api.addController('limited', outdated({ deny: ['Overall/Administer'] }));
+    await addControllers(api, 'ab', withOutdatedPlugin());
+    await api.addController('limited', withOutdatedPlugin({ deny: ['Overall/Administer'] }));
     const file = await uploaded(api, 'lint', { version: '3', requiredCore: '2.1000' });
     const refusals: [object, number, string][] = [
       [{ plugins: [{ name: 'typo' }] }, 422, 'not at all'],
@@ -132,9 +139,9 @@ describe('a rollout', () => {
   ])('stops at %s, and leaves that controller drained', async (name, release, options, words) => {
     const api = await startScheduler();
     const updateCenter = { lint: { version: '2.0', ...release } };
-    const [, b] = await addControllers(api, 'ab', outdated({ updateCenter, ...options }));
+    const [, b] = await addControllers(api, 'ab', withOutdatedPlugin({ updateCenter, ...options }));
     const posts = postsTo(b);
-    const rollout = await carryOut(api, 'install', LINT);
+    const rollout = await runOperation(api, 'install', LINT);
     expect(rollout).toMatchObject({ status: 'failed', reason: has(words) });
     expect([phasesOf(rollout), posts]).toEqual([['failed', 'cancelled'], []]);
     expect(await fleetOf(api)).toMatchObject([
@@ -151,10 +158,10 @@ describe('a rollout', () => {
     ['a user who may not install', { deny: ['Overall/Administer'] }, 'Overall/Administer'],
   ])('stops at %s, and resumes the controller, which is unchanged', async (_, setup, words) => {
     const api = await startScheduler();
-    const [, b] = await addControllers(api, 'ab', outdated());
+    const [, b] = await addControllers(api, 'ab', withOutdatedPlugin());
     b.configure(setup);
     const body = 'deny' in setup ? { files: [await uploaded(api, 'lint', { version: '2.0' })], all: true } : LINT;
-    expect(await carryOut(api, 'install', body)).toMatchObject({ status: 'failed', reason: has(words) });
+    expect(await runOperation(api, 'install', body)).toMatchObject({ status: 'failed', reason: has(words) });
     expect([await versionsOf(api), await drainedOf(api)]).toEqual([
       ['2.0', '1.0'],
       [false, false],
@@ -163,7 +170,7 @@ describe('a rollout', () => {
 
   it('asks again if the controller crashes during the download', async () => {
     const api = await startScheduler();
-    const jenkins = await api.addController('a', outdated());
+    const jenkins = await api.addController('a', withOutdatedPlugin());
     jenkins.onRequest = ({ path }) => {
       if (!path.endsWith('/installNecessaryPlugins')) return;
       jenkins.onRequest = () => {
@@ -172,29 +179,29 @@ describe('a rollout', () => {
       };
     };
     jenkins.configure({ updateCenter: { lint: { version: '2.0', downloadMs: 300 } } });
-    expect(await carryOut(api, 'install', { ...LINT, allowGaps: true })).toMatchObject({ status: 'succeeded' });
+    expect(await runOperation(api, 'install', { ...LINT, allowGaps: true })).toMatchObject({ status: 'succeeded' });
     expect(await versionsOf(api)).toEqual(['2.0']);
   });
 
   it('never empties a group unasked, and a cancel resumes what it has not changed', async () => {
     const api = await startScheduler();
-    const gpu = outdated({ capabilities: { labels: ['gpu'] } });
+    const gpu = withOutdatedPlugin({ capabilities: { labels: ['gpu'] } });
     await api.addController('a', gpu);
-    await api.addController('plain', outdated());
+    await api.addController('plain', withOutdatedPlugin());
     const refused = await api.post('/operations/install', LINT).expect(409);
     expect(refused.body).toMatchObject({ code: 'would_leave_gap', detail: has('the label gpu') });
     await api.saveJob('train', sleeper(), { requires: { labels: 'gpu' } });
     const build = await api.running(await api.submit('train', FOR_LONG));
     await api.addController('b', gpu);
 
-    const rollout = await begin(api, 'install', { plugins: [{ name: 'lint' }], labels: 'gpu', batch: 2 });
+    const rollout = await beginOperation(api, 'install', { plugins: [{ name: 'lint' }], labels: 'gpu', batch: 2 });
     const held = { phase: 'waiting', note: 'it is the only one in service with the label gpu' };
     await operationIs(api, rollout, { steps: [{ phase: 'draining' }, held] });
-    const restart = await begin(api, 'restart', { controllers: ['a', 'b'], batch: 2 });
+    const restart = await beginOperation(api, 'restart', { controllers: ['a', 'b'], batch: 2 });
     await operationIs(api, restart, { steps: [{ note: `operation ${rollout.id} is at work on it` }, held] });
     for (const operation of [restart, rollout]) {
       bodyOf(await api.post(`/operations/${operation.id}/cancel`));
-      expect(await over(api, operation)).toMatchObject({ status: 'cancelled', reason: has('cancelled by') });
+      expect(await operationEnded(api, operation)).toMatchObject({ status: 'cancelled', reason: has('cancelled by') });
     }
     await api.post(`/operations/${rollout.id}/cancel`).expect(409);
     expect([await versionsOf(api), await drainedOf(api)]).toEqual([Array(3).fill('1.0'), Array(3).fill(false)]);
@@ -203,13 +210,13 @@ describe('a rollout', () => {
 
   it('finishes the controller that it is changing when it is cancelled', async () => {
     const api = await startScheduler();
-    const [a] = await addControllers(api, 'ab', outdated());
+    const [a] = await addControllers(api, 'ab', withOutdatedPlugin());
     let cancelled = false;
     a.onRequest = ({ path }) => (a.faults = path === '/safeRestart' && !cancelled ? { status: 502 } : {});
-    const rollout = await begin(api, 'install', LINT);
+    const rollout = await beginOperation(api, 'install', LINT);
     await operationIs(api, rollout, { steps: [{ phase: 'restarting', note: has('502') }, {}] });
     cancelled = Boolean(bodyOf(await api.post(`/operations/${rollout.id}/cancel`)));
-    expect(phasesOf(await over(api, rollout))).toEqual(['done', 'cancelled']);
+    expect(phasesOf(await operationEnded(api, rollout))).toEqual(['done', 'cancelled']);
     expect([await versionsOf(api), await drainedOf(api)]).toEqual([
       ['2.0', '1.0'],
       [false, false],
@@ -218,11 +225,11 @@ describe('a rollout', () => {
 
   it('goes on after a change of leader in each phase', async () => {
     let api = await startScheduler();
-    const a = await api.addController('a', outdated());
+    const a = await api.addController('a', withOutdatedPlugin());
     await api.saveJob('app', sleeper());
     const build = await api.running(await api.submit('app', FOR_LONG));
-    await api.addController('b', outdated());
-    const rollout = await begin(api, 'install', {
+    await api.addController('b', withOutdatedPlugin());
+    const rollout = await beginOperation(api, 'install', {
       files: [await uploaded(api, 'lint', { version: '2.0' })],
       all: true,
     });
@@ -234,16 +241,16 @@ describe('a rollout', () => {
       ['restarting', '/safeRestart'],
       ['verifying', '/scriptText'],
     ];
-    let held = gate(a, (url) => url === stages[0][1]);
+    let held = withholdAnswers(a, (url) => url === stages[0][1]);
     await api.cancel(build);
     for (const [index, [phase]] of stages.entries()) {
       await held.reached();
       await operationIs(api, rollout, { steps: [{ phase }, { phase: 'waiting' }] });
       await api.stop();
-      held = gate(a, (url) => url === stages[index + 1]?.[1]);
+      held = withholdAnswers(a, (url) => url === stages[index + 1]?.[1]);
       api = await startScheduler(api.environment);
     }
-    expect(await over(api, rollout)).toMatchObject({ status: 'succeeded' });
+    expect(await operationEnded(api, rollout)).toMatchObject({ status: 'succeeded' });
     expect([await versionsOf(api), await drainedOf(api)]).toEqual([
       ['2.0', '2.0'],
       [false, false],
@@ -252,14 +259,14 @@ describe('a rollout', () => {
 
   it('restarts once, though the leader changes while the controller is away', async () => {
     const old = await startScheduler();
-    const jenkins = await old.addController('a', outdated({ restartMs: 600_000 }));
+    const jenkins = await old.addController('a', withOutdatedPlugin({ restartMs: 600_000 }));
     const posts = postsTo(jenkins);
-    const rollout = await begin(old, 'install', { ...LINT, allowGaps: true });
+    const rollout = await beginOperation(old, 'install', { ...LINT, allowGaps: true });
     await old.controllerIs('a', { state: 'suspect' });
     await old.stop();
     await jenkins.restart();
     const api = await startScheduler(old.environment);
-    expect(await over(api, rollout)).toMatchObject({ status: 'succeeded' });
+    expect(await operationEnded(api, rollout)).toMatchObject({ status: 'succeeded' });
     expect(posts.filter((path) => /safeRestart|installNecessary/.test(path))).toHaveLength(2);
   });
 });

@@ -1,5 +1,5 @@
-import { Fleet } from '../../src/fleet/fleet';
-import { JobVersions } from '../../src/jobs/job-versions';
+import { FleetService } from '../../src/fleet/fleet';
+import { JobVersionsService } from '../../src/jobs/job-versions';
 import { fleetFindings } from '../../src/migration/fleet-findings';
 import { bodyOf } from '../support/api';
 import { byHand } from '../support/by-hand';
@@ -45,10 +45,10 @@ it('knows that a controller is too small for a job', async () => {
   expect((await api.read('/jobs/wide/readiness')).controllers).toMatchObject([{ matches: false }]);
   const subject = {
     job: { name: 'wide', tenant: 'default' },
-    version: await api.app.get(JobVersions).get(1),
+    version: await api.app.get(JobVersionsService).get(1),
     original: null,
   };
-  expect(fleetFindings(await api.app.get(Fleet).read(), subject).findings).toMatchObject([
+  expect(fleetFindings(await api.app.get(FleetService).readAll(), subject).findings).toMatchObject([
     { level: 'blocks', message: has('3 executors') },
   ]);
 });

@@ -1,4 +1,4 @@
-import { Poller } from '../../src/monitor/poller';
+import { ControllerPoller } from '../../src/monitor/poller';
 import { DEFAULT_PLUGINS, type SimulatedJenkins, type SimulatorOptions } from '../../src/simulator';
 import { systemClock } from '../../src/simulator/clock';
 import { type Api, bodyOf } from '../support/api';
@@ -9,8 +9,11 @@ export const has = (text: string) => expect.stringContaining(text);
 
 /** Replaces the monitor's pauses between polls. What asks for a poll sooner still gets one. */
 export function pollEvery(ms: number) {
-  const isDue = Object.getOwnPropertyDescriptor(Poller.prototype, 'isDue').value;
-  const spy = jest.spyOn(Poller.prototype, 'isDue').mockImplementation(function (this: Poller, now) {
+  const isDue = Object.getOwnPropertyDescriptor(ControllerPoller.prototype, 'isDue').value;
+  const spy = jest.spyOn(ControllerPoller.prototype, 'isDue').mockImplementation(function (
+    this: ControllerPoller,
+    now,
+  ) {
     return isDue.call(this, now, ms);
   });
   onCleanup(() => spy.mockRestore());
@@ -23,7 +26,7 @@ export function leapingClock() {
 }
 
 /** A controller that has `lint` 1.0, and whose update center offers 2.0 and a plugin that it lacks. */
-export const outdated = (rest: SimulatorOptions & { capabilities?: object } = {}) => ({
+export const withOutdatedPlugin = (rest: SimulatorOptions & { capabilities?: object } = {}) => ({
   plugins: [...DEFAULT_PLUGINS, 'lint'],
   pluginVersions: { lint: '1.0' },
   updateCenter: { lint: { version: '2.0' }, fresh: { version: '1.0' } },
@@ -44,7 +47,7 @@ export function postsTo(jenkins: SimulatedJenkins) {
 }
 
 /** Leaves the requests that `matches` unanswered until it is opened. */
-export function gate(jenkins: SimulatedJenkins, matches: (url: string) => boolean) {
+export function withholdAnswers(jenkins: SimulatedJenkins, matches: (url: string) => boolean) {
   let held = 0;
   jenkins.onRequest = ({ url }) => {
     jenkins.faults = { silent: matches(url) };
@@ -54,7 +57,7 @@ export function gate(jenkins: SimulatedJenkins, matches: (url: string) => boolea
   return { reached: () => until(() => held > 0), open };
 }
 
-export const begin = async (api: Api, kind: string, body: object) =>
+export const beginOperation = async (api: Api, kind: string, body: object) =>
   bodyOf(await api.post(`/operations/${kind}`, body), 202);
 
 export function operationIs(api: Api, { id }: { id: number }, expected: object) {
@@ -65,9 +68,10 @@ export function operationIs(api: Api, { id }: { id: number }, expected: object) 
   });
 }
 
-export const over = (api: Api, operation: { id: number }) =>
+export const operationEnded = (api: Api, operation: { id: number }) =>
   operationIs(api, operation, { finishedAt: expect.any(String) });
-export const carryOut = async (api: Api, kind: string, body: object) => over(api, await begin(api, kind, body));
+export const runOperation = async (api: Api, kind: string, body: object) =>
+  operationEnded(api, await beginOperation(api, kind, body));
 export const phasesOf = ({ steps }) => steps.map(({ phase }) => phase);
 
 export const alertsOf = async (api: Api, kind: string) => (await api.read(`/alerts?kind=${kind}`)).items;

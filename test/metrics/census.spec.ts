@@ -1,6 +1,6 @@
 import { Database } from '../../src/platform/database/database';
 import { COSTLY_ROWS } from '../../src/platform/util/stale-while-revalidate';
-import { BacklogCensus } from '../../src/queue/census';
+import { BacklogCounter } from '../../src/queue/census';
 import { freestyle } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
@@ -13,7 +13,7 @@ it("counts each tenant's lanes, oldest head first, in pages", async () => {
   const [site, app] = [await web.submit('site', { requires: { labels: 'arm' } }), await api.submit('app')];
   await api.submit('app');
   await until(async () => (await api.read('/queue')).hot === 3);
-  expect(await api.app.get(BacklogCensus).lanes()).toMatchObject([
+  expect(await api.app.get(BacklogCounter).byLane()).toMatchObject([
     { tenant: 'web', headId: site.id, jobId: site.jobId, requires: expect.stringContaining('arm'), hot: 1, spilled: 0 },
     { tenant: 'default', headId: app.id, since: new Date(app.createdAt), hot: 2, spilled: 0 },
   ]);

@@ -6,7 +6,7 @@ import { startRelay } from '../support/relay';
 import { startScheduler } from '../support/scheduler';
 import { newDatabase } from '../support/stores';
 import { until } from '../support/until';
-import { exposition, OF_FLEET, only, reports, scrape } from './scrape';
+import { scrapeText, OF_FLEET, only, untilScraped, scrape } from './scrape';
 
 const ACCEPTED = 'builds_accepted_total{tenant="default"}';
 const SUCCEEDED = 'builds_finished_total{tenant="default",status="succeeded"}';
@@ -14,7 +14,7 @@ const DELIVERED = 'webhook_tries_total{outcome="delivered"}';
 
 it("counts once across instances, and keeps the fleet's gauges through a failover", async () => {
   const [old, receiver] = await Promise.all([startScheduler(), startReceiver()]);
-  await reports(old, { leader: 1, leader_terms_total: 1 });
+  await untilScraped(old, { leader: 1, leader_terms_total: 1 });
   const next = await startScheduler(old.environment);
   await next.addController('one', { executors: 1 });
   await next.saveJob('job', sleeper());
@@ -27,7 +27,7 @@ it("counts once across instances, and keeps the fleet's gauges through a failove
     'controller_state{controller="one",state="up"}': 1,
     webhooks_pending: 0,
   };
-  const [before, other] = [await reports(old, ofFleet), await reports(next, ofFleet)];
+  const [before, other] = [await untilScraped(old, ofFleet), await untilScraped(next, ofFleet)];
   expect(before).toMatchObject({ [ACCEPTED]: 1, [SUCCEEDED]: 1, build_wait_seconds_count: 2, leader: 1 });
   expect(other).toMatchObject({ [ACCEPTED]: 2, [SUCCEEDED]: 0, build_wait_seconds_count: 0, leader: 0 });
   expect(before[DELIVERED] + other[DELIVERED]).toBe(2);
@@ -41,7 +41,7 @@ it("counts once across instances, and keeps the fleet's gauges through a failove
   });
   await stopped;
   expect([...backlogs]).toEqual([1]);
-  await reports(next, { ...ofFleet, leader_terms_total: 1 });
+  await untilScraped(next, { ...ofFleet, leader_terms_total: 1 });
   await next.cancel(running);
   await next.ended(waiting);
   expect(await scrape(next)).toMatchObject({ [ACCEPTED]: 2, [SUCCEEDED]: 1, build_wait_seconds_count: 1 });
@@ -54,10 +54,10 @@ describe.each(['refusing', 'frozen'] as const)('a store that is %s', (mode) => {
     await api.saveJob('job', sleeper());
     relay.set(mode);
     await api.submit('job', AT_ONCE);
-    const samples = await reports(api, { redis_up: 0, database_up: 1, [ACCEPTED]: 1 });
+    const samples = await untilScraped(api, { redis_up: 0, database_up: 1, [ACCEPTED]: 1 });
     expect(samples).toMatchObject({ 'backlog_lanes{tenant="default"}': 1, 'collector_up{collector="fleet"}': 1 });
     relay.set('open');
-    await reports(api, { redis_up: 1 });
+    await untilScraped(api, { redis_up: 1 });
   });
 
   it("costs it the fleet's gauges if it is the database", async () => {
@@ -66,12 +66,12 @@ describe.each(['refusing', 'frozen'] as const)('a store that is %s', (mode) => {
     await api.saveJob('job', sleeper());
     await api.submit('job', AT_ONCE);
     const viewer = await api.as('default', 'viewer');
-    await reports(viewer, { database_up: 1, 'collector_up{collector="backlog"}': 1, webhooks_pending: 0 });
+    await untilScraped(viewer, { database_up: 1, 'collector_up{collector="backlog"}': 1, webhooks_pending: 0 });
     relay.set(mode);
     // Only once the token has left the gateway's cache is it the scrape's own doing that it answers.
     await until(async () => (await viewer.get('/me')).status === 503);
     await api.post('/builds', { job: 'job' }).expect(503);
-    const samples = await reports(viewer, {
+    const samples = await untilScraped(viewer, {
       database_up: 0,
       redis_up: 1,
       leader: 0,
@@ -80,9 +80,9 @@ describe.each(['refusing', 'frozen'] as const)('a store that is %s', (mode) => {
       'collector_up{collector="backlog"}': 0,
     });
     expect(only(samples, OF_FLEET)).toEqual({});
-    expect(await exposition(api)).toMatch(/^process_resident_memory_bytes \d+$/m);
+    expect(await scrapeText(api)).toMatch(/^process_resident_memory_bytes \d+$/m);
     relay.set('open');
-    await reports(viewer, { database_up: 1, 'backlog_lanes{tenant="default"}': 1 });
+    await untilScraped(viewer, { database_up: 1, 'backlog_lanes{tenant="default"}': 1 });
   });
 });
 

@@ -7,7 +7,7 @@ import { temporaryFolder } from '../support/cleanup';
 import { freestyle } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { exposition } from './scrape';
+import { scrapeText } from './scrape';
 
 const inRepository = (path: string) => join(__dirname, '../..', path);
 const read = (path: string) => readFileSync(inRepository(path), 'utf8');
@@ -45,7 +45,7 @@ async function liveScrape() {
   await api.saveJob('job', freestyle('true'));
   await api.run('job');
   return until(async () => {
-    const text = await exposition(api);
+    const text = await scrapeText(api);
     return /^jsched_controller_disk_free_bytes{/m.test(text) && text;
   });
 }

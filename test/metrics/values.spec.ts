@@ -4,7 +4,7 @@ import { AT_ONCE, FOR_LONG, freestyle, sleeper } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { only, reports, scrape } from './scrape';
+import { only, untilScraped, scrape } from './scrape';
 
 const secondsBetween = (from: string, to: string) => (Date.parse(to) - Date.parse(from)) / 1000;
 
@@ -33,7 +33,7 @@ it('follows builds from the backlog to their ends', async () => {
   await web.saveJob('fails', freestyle('exit 1'));
   const first = await api.running(await api.submit('long', FOR_LONG));
   const waiting = [await web.submit('fails'), await web.submit('fails'), await web.submit('fails', { priority: 1 })];
-  const queued = await reports(api, {
+  const queued = await untilScraped(api, {
     'builds_accepted_total{tenant="default"}': 1,
     'builds_accepted_total{tenant="web"}': 3,
     'backlog_builds{tenant="web",place="hot"}': 2,
@@ -52,7 +52,7 @@ it('follows builds from the backlog to their ends', async () => {
   expect(age).toBeLessThan(secondsBetween(builds[1].createdAt, builds[1].startedAt));
 
   const sum = (from: (build) => string) => builds.reduce((all, it) => all + secondsBetween(from(it), it.startedAt), 0);
-  const ended = await reports(api, {
+  const ended = await untilScraped(api, {
     'builds_finished_total{tenant="default",status="aborted"}': 1,
     'builds_finished_total{tenant="web",status="failed"}': 3,
     'backlog_lanes{tenant="web"}': 0,
@@ -127,12 +127,12 @@ it('follows webhooks until they are taken or given up', async () => {
   await api.saveJob('job', sleeper());
   receiver.answer = (response, { body }) => response.writeHead(body.type === 'build.started' ? 500 : 200).end();
   await api.run('job', { ...AT_ONCE, callbackUrl: receiver.url });
-  const failing = await reports(api, { 'webhook_tries_total{outcome="failed"}': 1, webhooks_pending: 2 });
+  const failing = await untilScraped(api, { 'webhook_tries_total{outcome="failed"}': 1, webhooks_pending: 2 });
   expect(failing.webhooks_oldest_age_seconds).toBeGreaterThan(0);
 
   const lastTry = 'UPDATE deliveries SET tries = 35, dueAt = createdAt WHERE lastError IS NOT NULL';
   await until(() => api.app.get(Database).execute(lastTry).then(Boolean));
-  const done = await reports(api, {
+  const done = await untilScraped(api, {
     'webhook_tries_total{outcome="failed"}': 1,
     'webhook_tries_total{outcome="given_up"}': 1,
     'webhook_tries_total{outcome="delivered"}': 1,
@@ -148,7 +148,7 @@ it('drops the series of a removed controller and tenant', async () => {
   await api.addController('gone');
   await api.as('gone', 'viewer');
   await api.post('/controllers/gone/drain').expect(200);
-  await reports(api, { 'controller_drained{controller="gone"}': 1, 'builds_accepted_total{tenant="gone"}': 0 });
+  await untilScraped(api, { 'controller_drained{controller="gone"}': 1, 'builds_accepted_total{tenant="gone"}': 0 });
   await api.delete('/controllers/gone').expect(204);
   await api.delete('/tenants/gone').expect(204);
   expect(only(await scrape(api), /gone/)).toEqual({});

@@ -1,7 +1,7 @@
 import { accessTo, bodyOf } from '../support/api';
 import { AT_ONCE, FOR_LONG, freestyle, parameters, pipeline, shell } from '../support/job-xml';
 import { until } from '../support/until';
-import { FOLDER, PLAIN, stage, startsAfter, timer } from './stage';
+import { FOLDER, PLAIN, setup, startsAfter, timer } from './stage';
 
 const SLEEP = { action: 'buildWithParameters?delay=0sec&T=600', building: true };
 const CHAIN = { team: FOLDER, 'team/up': startsAfter('sleep $T', 'down', parameters('T')), 'team/down': PLAIN };
@@ -12,7 +12,7 @@ const GRID = `<matrix-project>${parameters('T')}<canRoam>true</canRoam><axes/><b
 describe('jsched cutover', () => {
   it('waits for builds at the source, and goes on after it was killed', async () => {
     const off = freestyle('true', '<disabled>true</disabled>');
-    const { api, source, cli, job, report } = await stage(
+    const { api, source, cli, job, report } = await setup(
       {
         ...CHAIN,
         'team/grid': GRID,
@@ -59,7 +59,7 @@ describe('jsched cutover', () => {
   });
 
   it('is undone once the builds here have ended, and can be done again', async () => {
-    const { api, source, cli, job, report } = await stage(CHAIN);
+    const { api, source, cli, job, report } = await setup(CHAIN);
     await api.addController('one');
     await cli.text('cutover --all');
     await api.saveJob('team/down', freestyle('echo edited'));
@@ -85,7 +85,7 @@ describe('jsched cutover', () => {
   });
 
   it('switches nothing if a chain would be cut or a job could not run, unless forced', async () => {
-    const { api, source, cli, report } = await stage({
+    const { api, source, cli, report } = await setup({
       ...CHAIN,
       caller: pipeline("build 'team/down'"),
       arm: freestyle('true', '<assignedNode>arm</assignedNode>'),
@@ -114,7 +114,7 @@ describe('jsched cutover', () => {
   });
 
   it('says what is left to do by hand when the source refuses a script, and refuses a step out of turn', async () => {
-    const { api, jenkins, cli, source, report } = await stage({ app: PLAIN });
+    const { api, jenkins, cli, source, report } = await setup({ app: PLAIN });
     await api.addController('one');
     await cli.text('cutover app');
     await api.run('app');
@@ -130,7 +130,7 @@ describe('jsched cutover', () => {
 
 describe('a controller that joins', () => {
   async function joined() {
-    const staged = await stage({ app: freestyle('echo data > file', timer('H 3 1 1 *')), own: PLAIN });
+    const staged = await setup({ app: freestyle('echo data > file', timer('H 3 1 1 *')), own: PLAIN });
     await staged.source.build('app');
     bodyOf(await staged.api.put('/controllers/old', accessTo(staged.jenkins)));
     return staged;
@@ -170,7 +170,7 @@ describe('a controller that joins', () => {
   });
 
   it('does not enable the copy of a job that is fired elsewhere', async () => {
-    const { api, cli, report } = await stage({ tried: PLAIN });
+    const { api, cli, report } = await setup({ tried: PLAIN });
     await api.addController('one');
     await cli.text('import');
     await api.saveJob('ours', PLAIN);

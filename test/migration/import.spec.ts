@@ -5,14 +5,14 @@ import { DEFAULT_PLUGINS } from '../../src/simulator/config/plugins';
 import { bodyOf } from '../support/api';
 import { freestyle, pipeline, typedParameters } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
-import { FOLDER, PLAIN, stage, timer } from './stage';
+import { FOLDER, PLAIN, setup, timer } from './stage';
 
 const codesOf = ({ findings }) => findings.map(({ level, code }) => `${level} ${code}`);
 const password = (value: string) => typedParameters({ Password: { KEY: `<defaultValue>${value}</defaultValue>` } });
 
 describe('jsched import', () => {
   it('reads a live Jenkins, changes nothing there, and can be run again', async () => {
-    const { api, jenkins, source, cli, job, report } = await stage({
+    const { api, jenkins, source, cli, job, report } = await setup({
       团队: FOLDER,
       '团队/inner': FOLDER,
       '团队/inner/app one': freestyle(
@@ -53,7 +53,7 @@ describe('jsched import', () => {
   });
 
   it('reads a copy of a home, however its files were saved, and goes on past odd jobs', async () => {
-    const { cli, job, report } = await stage({});
+    const { cli, job, report } = await setup({});
     await cli.write({
       'home/jobs/team/config.xml': `\uFEFF${FOLDER.replace('/>', '><properties><x.FolderLibraries>lib</x.FolderLibraries></properties></com.cloudbees.hudson.plugins.folder.Folder>')}`,
       'home/jobs/team/jobs/cafe\u0301/config.xml': `\uFEFF<?xml version='1.1' encoding='UTF-8'?>\r\n${freestyle('a\r\nb', password('{AQAAABAAAAAQx=}'))}`,
@@ -108,7 +108,7 @@ describe('jsched import', () => {
   });
 
   it('says what is wrong with the source or the filter', async () => {
-    const { api, cli, jenkins } = await stage({ team: FOLDER });
+    const { api, cli, jenkins } = await setup({ team: FOLDER });
     await Promise.all([
       cli.expectFailure('import nobody', 3, 'matches "nobody"'),
       cli.expectFailure('import --from nowhere', 2, 'has no folder "jobs"'),
@@ -223,7 +223,7 @@ describe("an imported job's timers", () => {
       daily: freestyle('make', timer('TZ=Europe/Berlin\n@midnight')),
       zoned: freestyle('make', timer('TZ=Europe/Berlin\n0 3 * * *')),
     };
-    const { api, source, cli, report } = await stage(jobs, { deny: ['Overall/Administer'] });
+    const { api, source, cli, report } = await setup(jobs, { deny: ['Overall/Administer'] });
     await api.addController('one');
     const { daily, zoned } = await report('import');
     expect([codesOf(daily), codesOf(zoned)]).toEqual([['attention time_zone'], []]);
@@ -238,7 +238,7 @@ describe("an imported job's timers", () => {
   });
 
   it("go by the zone that the source tells, and not by the fleet's", async () => {
-    const { api, cli } = await stage({ nightly: freestyle('make', timer('0 3 * * *')) });
+    const { api, cli } = await setup({ nightly: freestyle('make', timer('0 3 * * *')) });
     await api.addController('one');
     await api.put('/time-zone', { timeZone: 'Asia/Shanghai' }).expect(200);
     await cli.text('cutover nightly');
@@ -250,7 +250,7 @@ describe("an imported job's timers", () => {
 describe('jsched export', () => {
   it('writes no job that would fire on both sides, or that is disabled here, as enabled', async () => {
     const timed = freestyle('make', timer('0 3 * * *'));
-    const { api, cli } = await stage({ tried: timed });
+    const { api, cli } = await setup({ tried: timed });
     await cli.text('import tried');
     await api.saveJob('timed', timed);
     await api.saveJob('off', timed, { triggers: false });
@@ -267,7 +267,7 @@ describe('jsched export', () => {
   });
 
   it('gives back each file as it was saved, in a home that can be imported', async () => {
-    const { api, cli } = await stage({});
+    const { api, cli } = await setup({});
     const saved = `<?xml version="1.0"?>\r\n<!-- 注释 -->\r\n${freestyle('make', '<authToken >t0ken</authToken>')}\r\n`;
     await api.saveJob('Team/app', saved);
     await api.saveJob('team/deep/secret', freestyle('make', password('hunter2')));

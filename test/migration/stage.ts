@@ -19,7 +19,7 @@ export const startsAfter = (script: string, downstream: string, extra = '') =>
 export const PLAIN = freestyle('echo "=$BUILD_NUMBER"');
 
 /** A team's own Jenkins, as its people use it. */
-export function handsOn(jenkins: { url: string; token: string; user?: string }) {
+export function jenkinsUser(jenkins: { url: string; token: string; user?: string }) {
   const json = async (name: string, tree: string) =>
     JSON.parse(await readOn(jenkins, `${jobPath(name)}/api/json?tree=${tree}`));
   const post = (name: string, action: string, xml?: string) => byHand(jenkins, `${jobPath(name)}/${action}`, xml);
@@ -51,9 +51,9 @@ export function handsOn(jenkins: { url: string; token: string; user?: string }) 
 }
 
 /** A scheduler, a simulated Jenkins with these jobs, and a command line that reaches both. */
-export async function stage(items: Record<string, string>, options: SimulatorOptions = {}) {
+export async function setup(items: Record<string, string>, options: SimulatorOptions = {}) {
   const [api, jenkins] = await Promise.all([startScheduler(), startJenkins(options)]);
-  const source = handsOn(jenkins);
+  const source = jenkinsUser(jenkins);
   await source.create(items);
   const cli = (await Cli.of(api)).with(source.environment);
   const job = (name: string) => api.read(`/jobs/${encodeURIComponent(name)}`);

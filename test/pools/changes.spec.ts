@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { Fleet } from '../../src/fleet/fleet';
+import { FleetService } from '../../src/fleet/fleet';
 import { Database } from '../../src/platform/database/database';
-import { PodMoves } from '../../src/pools/pod-moves';
+import { PodLifecycle } from '../../src/pools/pod-moves';
 import { has } from '../maintenance/stage';
 import { accessTo, Api, bodyOf, startJenkins } from '../support/api';
 import { temporaryFolder } from '../support/cleanup';
@@ -9,13 +9,13 @@ import { AT_ONCE, FOR_LONG, sleeper } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { eventually, until } from '../support/until';
 import { startKubelet } from './kubelet';
-import { grant, podsThat, stagePools } from './stage';
+import { grant, podsThat, startWithPools } from './stage';
 
 const helloFrom = (jenkins) => ({ ...accessTo(jenkins), name: 'any', key: randomUUID(), session: 's', executors: 1 });
 
 describe("a pool's tenants", () => {
   it("leave out one that doesn't share, and one that takes the name of a removed one", async () => {
-    const { api, kubelet, savePool, poolIs } = await stagePools();
+    const { api, kubelet, savePool, poolIs } = await startWithPools();
     bodyOf(await api.put('/tenants/bank', {}));
     await savePool({ max: 1, tenants: ['bank'] }, 'own');
     await api.delete('/tenants/bank').expect(204);
@@ -30,13 +30,13 @@ describe("a pool's tenants", () => {
   });
 
   it('may change while a pod joins, which then serves neither the old ones nor the new', async () => {
-    const { api, kubelet, savePool } = await stagePools();
+    const { api, kubelet, savePool } = await startWithPools();
     kubelet.holdsStarts = true;
     await savePool({ min: 1, max: 1, tenants: ['bank'] });
     const { env } = await until(() => [...kubelet.pods.values()][0]);
-    const retire = jest.spyOn(api.app.get(PodMoves), 'retire').mockResolvedValue(false);
-    const { nursery } = api.app.get(Fleet);
-    const invitationOf = nursery.invitationOf.bind(nursery);
+    const retire = jest.spyOn(api.app.get(PodLifecycle), 'retire').mockResolvedValue(false);
+    const { nursery } = api.app.get(FleetService);
+    const invitationOf = nursery.registrationOf.bind(nursery);
     jest.spyOn(nursery, 'invitationOf').mockImplementationOnce(async (pod) => {
       const invitation = await invitationOf(pod);
       await savePool({ min: 1, max: 1, tenants: ['shop'] });
@@ -49,19 +49,19 @@ describe("a pool's tenants", () => {
 });
 
 it("lets a pod's token bring in no other Jenkins after its controller is removed", async () => {
-  const { api, kubelet, savePool, poolIs } = await stagePools();
+  const { api, kubelet, savePool, poolIs } = await startWithPools();
   await savePool({ min: 1, max: 1 });
   await poolIs(podsThat('idle'));
   const [{ env }] = kubelet.pods.values();
   // As while Kubernetes is away: nothing takes the pod's token back.
-  const retire = jest.spyOn(api.app.get(PodMoves), 'retire').mockResolvedValue(false);
+  const retire = jest.spyOn(api.app.get(PodLifecycle), 'retire').mockResolvedValue(false);
   await api.delete('/controllers/ci-1').expect(204);
   await new Api(api.url, env.JSCHED_ENROLMENT_TOKEN).post('/hook/enrol', helloFrom(await startJenkins())).expect(403);
   retire.mockRestore();
 });
 
 it('refuses a stale save, and without an artifact store one that does not accept the loss', async () => {
-  const { api, savePool, templateOf } = await stagePools();
+  const { api, savePool, templateOf } = await startWithPools();
   const body = { template: templateOf(), max: 1 };
   expect((await api.put('/pools/ci', body).expect(409)).body.code).toBe('no_artifact_store');
   const { etag } = await savePool({ max: 1 });
@@ -83,8 +83,8 @@ it('refuses a stale save, and without an artifact store one that does not accept
 });
 
 describe('a change of the namespace', () => {
-  async function changeUnderBuild(before: (stage: Awaited<ReturnType<typeof stagePools>>) => unknown = () => null) {
-    const stage = await stagePools();
+  async function changeUnderBuild(before: (stage: Awaited<ReturnType<typeof startWithPools>>) => unknown = () => null) {
+    const stage = await startWithPools();
     const { api: old, kubernetes, namespace, savePool } = stage;
     await savePool({ min: 1, max: 2, idleTimeout: 600 });
     const build = await old.running(await old.submit('sleeper', FOR_LONG));

@@ -1,7 +1,7 @@
 import { ArtifactStore } from '../../src/archive/artifact-store';
-import { StoreAway } from '../../src/archive/stores/store';
+import { StoreUnavailable } from '../../src/archive/stores/store';
 import { Installation } from '../../src/platform/database/installation';
-import { alertOf, archiving, copyIs, QUICK_RETRIES, textOf } from '../artifacts/stage';
+import { alertOf, jobArchiving, transferIs, QUICK_RETRIES, textOf } from '../artifacts/stage';
 import { Cli } from '../cli/jsched';
 import { findingsOf } from '../doctor/stage';
 import { alertIs, alertsOf, auditOf, has } from '../maintenance/stage';
@@ -12,13 +12,13 @@ import { AT_ONCE, FOR_LONG, freestyle, parameters, sleeper } from '../support/jo
 import { startScheduler } from '../support/scheduler';
 import { connectTo } from '../support/stores';
 import { eventually, until } from '../support/until';
-import { podsThat, stagePools } from './stage';
+import { podsThat, startWithPools } from './stage';
 
 const times = <T>(count: number, make: () => Promise<T>) => Promise.all(Array.from({ length: count }, make));
 
 describe('a pool', () => {
   it('goes from 0 to 5 to 0 under a burst, and loses no build', async () => {
-    const { api, kubelet, savePool, poolIs } = await stagePools();
+    const { api, kubelet, savePool, poolIs } = await startWithPools();
     await api.put('/fleet', { requireApproval: true }).expect(200);
     await savePool({ max: 5, capabilities: { labels: ['linux'], tools: { jdk: '17' } } });
     kubelet.holdsStarts = true;
@@ -49,7 +49,7 @@ describe('a pool', () => {
   });
 
   it('keeps its least and its spare pods, and drains a busy one before it goes', async () => {
-    const { api, kubelet, savePool, poolIs, templateOf } = await stagePools();
+    const { api, kubelet, savePool, poolIs, templateOf } = await startWithPools();
     const template = templateOf({ env: [{ name: 'EXECUTORS', value: '1' }] });
     await savePool({ min: 1, spare: 1, max: 4, template });
     await poolIs(podsThat('idle'));
@@ -65,7 +65,7 @@ describe('a pool', () => {
   });
 
   it('starts no pod for builds that another would not help', async () => {
-    const { api, kubelet, savePool, poolIs } = await stagePools();
+    const { api, kubelet, savePool, poolIs } = await startWithPools();
     await savePool({ max: 5, idleTimeout: 600 });
     await api.saveJob('serial', freestyle('sleep $T', parameters('T')));
     await api.saveJob('plugged', freestyle('true', '<scm class="x.Y" plugin="absent@1"/>'));
@@ -80,7 +80,7 @@ describe('a pool', () => {
   });
 
   it('replaces its pods one by one for a new template, and stops at one that fails', async () => {
-    const { kubelet, savePool, poolIs, templateOf } = await stagePools();
+    const { kubelet, savePool, poolIs, templateOf } = await startWithPools();
     const size = { min: 2, max: 2, startTimeout: 600 };
     await savePool(size);
     await poolIs(podsThat('idle', 'idle'));
@@ -95,7 +95,7 @@ describe('a pool', () => {
 });
 
 it('never hands a pod that one tenant has used to another', async () => {
-  const { api, savePool } = await stagePools();
+  const { api, savePool } = await startWithPools();
   await savePool({ min: 1, max: 1, tenants: ['default'] });
   await api.running(await api.submit('sleeper', FOR_LONG));
   const other = await api.as('other', 'admin');
@@ -109,7 +109,7 @@ it('never hands a pod that one tenant has used to another', async () => {
 
 describe('a pod that is taken away', () => {
   it('is a controller down at once, while it still answers', async () => {
-    const { api, kubernetes, kubelet, pods, savePool, poolIs } = await stagePools();
+    const { api, kubernetes, kubelet, pods, savePool, poolIs } = await startWithPools();
     await api.saveJob('once', sleeper(), { onLoss: 'never' });
     await savePool({ max: 1 });
     const [again, once] = await Promise.all(['sleeper', 'once'].map((job) => api.submit(job, FOR_LONG)));
@@ -136,7 +136,7 @@ describe('a pod that is taken away', () => {
   });
 
   it('is noticed when the kubelet evicts it, and when it is deleted by force', async () => {
-    const { api, kubernetes, kubelet, pods, savePool } = await stagePools();
+    const { api, kubernetes, kubelet, pods, savePool } = await startWithPools();
     await savePool({ max: 1 });
     const build = await api.running(await api.submit('sleeper', FOR_LONG));
     const status = { phase: 'Failed', reason: 'Evicted', message: 'The node was low on resource: memory.' };
@@ -152,7 +152,7 @@ describe('a pod that is taken away', () => {
 
 describe('a pool in trouble', () => {
   it('backs off from pods that never get ready, says why, and recovers', async () => {
-    const { api, kubelet, savePool, poolIs, templateOf } = await stagePools();
+    const { api, kubelet, savePool, poolIs, templateOf } = await startWithPools();
     await savePool({ min: 3, max: 3, startTimeout: 1, template: templateOf({ image: 'missing' }) });
     const build = await api.submit('sleeper', AT_ONCE);
     const cause = has('its container jenkins waits: ImagePullBackOff');
@@ -169,7 +169,7 @@ describe('a pool in trouble', () => {
   });
 
   it('says why Kubernetes refuses a pod or its hook was turned away, and lets another pool take the build', async () => {
-    const { api, kubernetes, namespace, savePool, poolIs, templateOf } = await stagePools();
+    const { api, kubernetes, namespace, savePool, poolIs, templateOf } = await startWithPools();
     await savePool(
       { min: 1, max: 1, template: templateOf({ env: [{ name: 'EXECUTORS', value: '0' }] }), tenants: ['nobody'] },
       'bare',
@@ -191,7 +191,7 @@ describe('a pool in trouble', () => {
   });
 
   it('goes on building while Kubernetes is away, and then catches up', async () => {
-    const { api, kubernetes, kubelet, relay, pods, savePool, poolIs } = await stagePools();
+    const { api, kubernetes, kubelet, relay, pods, savePool, poolIs } = await startWithPools();
     await savePool({ min: 1, max: 1 });
     const [{ name }] = (await poolIs(podsThat('idle'))).pods;
     relay.set('refusing');
@@ -206,7 +206,7 @@ describe('a pool in trouble', () => {
 });
 
 it('has the doctor name each right that is missing', async () => {
-  const { api, kubernetes, kubelet, namespace } = await stagePools();
+  const { api, kubernetes, kubelet, namespace } = await startWithPools();
   await api.stop();
   expect(await findingsOf('pools', api.environment)).toMatchObject([{ level: 'ok', message: has(namespace) }]);
   const verbs = ['list', 'watch', 'create', 'delete'];
@@ -223,7 +223,7 @@ it('has the doctor name each right that is missing', async () => {
 
 describe('a new leader', () => {
   it('doubles no pod and orphans none, and touches only those that it knows', async () => {
-    const { api, kubernetes, kubelet, pods, savePool, poolIs, templateOf } = await stagePools();
+    const { api, kubernetes, kubelet, pods, savePool, poolIs, templateOf } = await startWithPools();
     kubelet.holdsStarts = true;
     await savePool({ max: 3 });
     const builds = await times(6, () => api.submit('sleeper', FOR_LONG));
@@ -260,7 +260,7 @@ describe('a new leader', () => {
 
 describe('saving a pool', () => {
   it('gives each pod a token that speaks for it alone, and keeps the template from other eyes', async () => {
-    const { api, kubelet, savePool, poolIs, templateOf } = await stagePools();
+    const { api, kubelet, savePool, poolIs, templateOf } = await startWithPools();
     await savePool({ min: 1, max: 1, template: templateOf({ env: [{ name: 'KEY', value: 'hush' }] }) });
     await poolIs(podsThat('idle'));
     const [{ env, manifest }] = kubelet.pods.values();
@@ -279,7 +279,7 @@ describe('saving a pool', () => {
   });
 
   it('is refused with the words of Kubernetes, also for a misspelt field', async () => {
-    const { api, templateOf } = await stagePools();
+    const { api, templateOf } = await startWithPools();
     const refusal = async (container) => (await api.put('/pools/ci', { max: 1, template: templateOf(container) })).body;
     expect(await refusal({ imagePolicy: 'Always' })).toMatchObject({
       code: 'invalid_template',
@@ -292,7 +292,7 @@ describe('saving a pool', () => {
   });
 
   it('works from the command line and from files as Windows saves them', async () => {
-    const { api } = await stagePools();
+    const { api } = await startWithPools();
     const cli = await Cli.of(api);
     const pod =
       'apiVersion: v1\nkind: Pod\nmetadata:\n  annotations: { owner: 平台组 }\nspec:\n  containers:\n    - { name: jenkins, image: missing }\n';
@@ -319,12 +319,13 @@ it.each([
   ['failed', { JSCHED_ARTIFACT_GIVE_UP_MS: '100', ...QUICK_RETRIES }],
 ])('keeps a pod whose artifacts have a %s copy, until its pool accepts their loss', async (status, limits) => {
   const settings = { JSCHED_ARTIFACT_DIR: await temporaryFolder(), ...limits };
-  const { api, savePool, poolIs } = await stagePools(undefined, settings);
-  if (status === 'failed') jest.spyOn(api.app.get(ArtifactStore), 'put').mockRejectedValue(new StoreAway('away'));
+  const { api, savePool, poolIs } = await startWithPools(undefined, settings);
+  if (status === 'failed')
+    jest.spyOn(api.app.get(ArtifactStore), 'put').mockRejectedValue(new StoreUnavailable('away'));
   await savePool({ max: 1, acceptArtifactLoss: false });
-  await api.saveJob('job', archiving({ a: 'text', b: 'text' }));
+  await api.saveJob('job', jobArchiving({ a: 'text', b: 'text' }));
   const build = await api.run('job');
-  await copyIs(api, build, status);
+  await transferIs(api, build, status);
   await savePool({ max: 0, acceptArtifactLoss: false });
   await alertOf(api, { kind: 'pool.holds_artifacts', state: 'open' });
   await poolIs(podsThat('draining'));

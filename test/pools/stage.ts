@@ -34,7 +34,7 @@ export async function grant(namespace: string) {
 }
 
 /** A scheduler with a namespace of its own, which it reaches through `relay`, and the job `sleeper`. */
-export async function stagePools(start?: Parameters<typeof startKubelet>[2], settings = {}) {
+export async function startWithPools(start?: Parameters<typeof startKubelet>[2], settings = {}) {
   const namespace = `test-${randomBytes(4).toString('hex')}`;
   await kubernetes.addNamespace(namespace);
   const [relay, port, PORT] = await Promise.all([startRelay(kubernetes.url), freePort(), freePort()]);

@@ -1,7 +1,7 @@
 import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Webhook } from 'standardwebhooks';
-import { SEALED_COLUMNS } from '../../src/keys/sealed-columns';
+import { ENCRYPTED_COLUMNS } from '../../src/keys/sealed-columns';
 import { completeEnvironment } from '../../src/platform/embedded/complete-environment';
 import { databaseIn, startMariaDb } from '../../src/platform/embedded/servers';
 import { Secrets } from '../../src/platform/crypto/secrets';
@@ -66,7 +66,7 @@ describe.each(RELEASES)('what %s stored', (release) => {
     for (const { table, column, values } of notes.sealed) {
       const opened = rows[table].flatMap((row) => (row[column] ? secrets.decrypt(row[column] as string) : []));
       expect(opened).toEqual(expect.arrayContaining(values));
-      expect(SEALED_COLUMNS).toContainEqual(expect.objectContaining({ table, column }));
+      expect(ENCRYPTED_COLUMNS).toContainEqual(expect.objectContaining({ table, column }));
     }
   });
 

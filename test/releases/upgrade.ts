@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { Courier } from '../../src/callbacks/courier';
+import { WebhookDeliverer } from '../../src/callbacks/courier';
 import { DAY_MS } from '../../src/platform/database/clock';
 import { Leadership } from '../../src/platform/leadership/leadership';
 import { Log } from '../../src/platform/logging/log';
@@ -110,7 +110,7 @@ export async function upgradeFrom(release: string) {
   }
   const { url, database } = await makeDatabase(tables);
   jest.spyOn(Leadership.prototype, 'stand').mockReturnValue();
-  jest.spyOn(Courier.prototype, 'runOnce' as never).mockResolvedValue(undefined as never);
+  jest.spyOn(WebhookDeliverer.prototype, 'runOnce' as never).mockResolvedValue(undefined as never);
   onCleanup(() => jest.restoreAllMocks());
   const api = await startScheduler({
     ...notes.settings,

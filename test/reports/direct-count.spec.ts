@@ -1,5 +1,5 @@
 import { startScheduler } from '../support/scheduler';
-import { addSubjects, anyHistory, counted, DAY, remember, reportOf, TENANT_OF } from './stage';
+import { addJobsAndControllers, anyHistory, untilCounted, DAY, addPastBuilds, reportOf, TENANT_OF } from './stage';
 
 // New York's clocks go back on 2 November 2025, and Lord Howe's day begins on a half hour.
 const FROM = Date.parse('2025-10-27T00:00Z');
@@ -64,8 +64,8 @@ const mapped = (groups, figuresOf) =>
 
 async function withHistory() {
   const api = await startScheduler();
-  const data = await addSubjects(api);
-  await remember(api, HISTORY);
+  const data = await addJobsAndControllers(api);
+  await addPastBuilds(api, HISTORY);
   return { api, data };
 }
 
@@ -110,13 +110,13 @@ describe('reports, beside a direct count of the builds', () => {
       }
     };
     await check();
-    await counted(api);
+    await untilCounted(api);
     await check();
   });
 
   it('agree on rankings, requirements, reruns and the use of slots', async () => {
     const { api } = await withHistory();
-    await counted(api);
+    await untilCounted(api);
     const itemsOf = async (name, query = {}) => (await reportOf(api, name, { ...WINDOW, ...query })).items;
     const jobs = Object.entries<typeof ENDED>(grouped(ENDED, ({ job }) => job));
 
@@ -167,15 +167,15 @@ describe('reports, beside a direct count of the builds', () => {
 
   it('agree while a busy day fills more than one block', async () => {
     const api = await startScheduler();
-    await addSubjects(api);
+    await addJobsAndControllers(api);
     const day = anyHistory(2800, FROM + 5 * DAY, DAY / 24);
     for (const [from, to] of [
       [0, 1200],
       [1200, 2500],
       [2500, 2800],
     ]) {
-      await remember(api, day.slice(from, to));
-      await counted(api);
+      await addPastBuilds(api, day.slice(from, to));
+      await untilCounted(api);
       for (const time of ['first', 'second'])
         expect([time, (await reportOf(api, 'builds', WINDOW)).total]).toMatchObject([
           time,

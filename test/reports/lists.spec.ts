@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { SEEDED } from '../support/property';
 import { startScheduler } from '../support/scheduler';
-import { addSubjects, anyHistory, DAY, remember, TENANT_OF } from './stage';
+import { addJobsAndControllers, anyHistory, DAY, addPastBuilds, TENANT_OF } from './stage';
 
 const FROM = Date.parse('2025-03-01T00:00Z');
 
@@ -38,7 +38,7 @@ const someOf = (...names) =>
 describe('a list of builds', () => {
   it('has, page by page, just those that fit any mix of filters, though ids and times differ in order', async () => {
     const api = await startScheduler();
-    await addSubjects(api);
+    await addJobsAndControllers(api);
     const numbers = {};
     const history = anyHistory(300, FROM, DAY / 10).map((build, index) => ({
       ...build,
@@ -48,7 +48,7 @@ describe('a list of builds', () => {
       requestedBy: `user-${index % 2}`,
       metadata: { colour: index % 5 },
     }));
-    await remember(api, history);
+    await addPastBuilds(api, history);
 
     const agrees = (path, seen) => async (filter) => {
       const ids = [];

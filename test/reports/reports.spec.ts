@@ -2,7 +2,7 @@ import { Cli } from '../cli/jsched';
 import { AT_ONCE, FOR_LONG, freestyle, sleeper } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { counted, databaseOf, DAY, HOUR, ran, remember, reportOf } from './stage';
+import { untilCounted, databaseOf, DAY, HOUR, pastBuild, addPastBuilds, reportOf } from './stage';
 
 const NOON = Date.parse('2025-03-10T12:00Z');
 const MARCH = { since: '2025-03-01', until: '2025-04-01' };
@@ -49,8 +49,11 @@ describe('reports', () => {
 
   it('set the slots that were used against those that were there, leaving out downtime', async () => {
     const api = await withJobs('job');
-    await remember(api, [ran('job', NOON + 2 * HOUR, { ms: 2 * HOUR }), ran('job', NOON + 4 * HOUR, { ms: HOUR })]);
-    await counted(api);
+    await addPastBuilds(api, [
+      pastBuild('job', NOON + 2 * HOUR, { ms: 2 * HOUR }),
+      pastBuild('job', NOON + 4 * HOUR, { ms: HOUR }),
+    ]);
+    await untilCounted(api);
     const [{ id: controller }] = await databaseOf(api).rows<{ id }>("SELECT id FROM report_names WHERE text = 'one'");
     const span = (from, to, slots) => ({
       controller,
@@ -75,8 +78,8 @@ describe('reports', () => {
   it('name the jobs that are getting slower, but not for chance or for failures', async () => {
     const api = await withJobs('slower', 'steady', 'few', 'failing');
     const series = (job, length, later) =>
-      times(length, (day) => ran(job, NOON + day * DAY, day < length / 2 ? { ms: 60_000 } : later));
-    await remember(api, [
+      times(length, (day) => pastBuild(job, NOON + day * DAY, day < length / 2 ? { ms: 60_000 } : later));
+    await addPastBuilds(api, [
       ...series('slower', 10, { ms: 90_000 }),
       ...series('steady', 10, { ms: 62_000 }),
       ...series('few', 8, { ms: 600_000 }),
@@ -90,9 +93,9 @@ describe('reports', () => {
   it('count each build once while leaders change, and mark a percentile that is approximate', async () => {
     const first = await withJobs('job');
     const second = await startScheduler(first.environment);
-    await remember(
+    await addPastBuilds(
       first,
-      times(2600, (index) => ran('job', NOON + index, { ms: 1000 * (index + 1) })),
+      times(2600, (index) => pastBuild('job', NOON + index, { ms: 1000 * (index + 1) })),
     );
     await until(async () => (await databaseOf(first).rows('SELECT id FROM report_blocks')).length > 0);
     await first.stop();
@@ -138,10 +141,10 @@ describe('reports', () => {
 
   it('come as CSV in which names stay text, and from the command line', async () => {
     const api = await withJobs('=1+2', '007', '构建, "快"');
-    await remember(api, [
-      ran('=1+2', NOON),
-      ran('007', NOON, { status: 'failed' }),
-      ran('构建, "快"', NOON + 5 * HOUR),
+    await addPastBuilds(api, [
+      pastBuild('=1+2', NOON),
+      pastBuild('007', NOON, { status: 'failed' }),
+      pastBuild('构建, "快"', NOON + 5 * HOUR),
     ]);
     const path = '/reports/builds?since=2025-03-01&until=2025-04-01&groupBy=day,job&timeZone=Asia/Shanghai';
     const { text } = await api.get(path).accept('text/csv').expect('content-type', 'text/csv; charset=utf-8');

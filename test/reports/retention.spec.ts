@@ -1,15 +1,24 @@
 import { FIGURES } from '../../src/reports/reports.dto';
-import { archiving, copyIs, filesIn } from '../artifacts/stage';
+import { jobArchiving, transferIs, filesIn } from '../artifacts/stage';
 import { temporaryFolder } from '../support/cleanup';
 import { freestyle } from '../support/job-xml';
 import { runLoop } from '../support/loops';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { addSubjects, anyHistory, counted, databaseOf, DAY, ran, remember, reportOf } from './stage';
+import {
+  addJobsAndControllers,
+  anyHistory,
+  untilCounted,
+  databaseOf,
+  DAY,
+  pastBuild,
+  addPastBuilds,
+  reportOf,
+} from './stage';
 
 async function clean(api) {
-  await counted(api);
+  await untilCounted(api);
   await runLoop(api, 'deleting old records');
 }
 
@@ -20,17 +29,17 @@ const age = (api, table, column, days) =>
 describe('retention', () => {
   it('deletes old builds with all that belongs to them, and changes no report', async () => {
     const api = await startScheduler({ JSCHED_KEEP_BUILDS_DAYS: '10' });
-    await addSubjects(api);
+    await addJobsAndControllers(api);
     const now = Date.now();
     const history = [...anyHistory(250, now - 25 * DAY, 14 * DAY), ...anyHistory(40, now - 9 * DAY, 5 * DAY)];
-    await remember(
+    await addPastBuilds(
       api,
       history.map((build, ticket) => ({ ...build, log: 'a line\n', metadata: { ticket } })),
     );
     const window = { since: '40d', until: new Date(now - DAY).toISOString(), groupBy: 'week,job' };
     const reports = () =>
       Promise.all(Object.keys(FIGURES).map(async (name) => (await reportOf(api, name, window)).items));
-    await counted(api);
+    await untilCounted(api);
     const before = await reports();
     await clean(api);
 
@@ -44,8 +53,8 @@ describe('retention', () => {
 
   it('deletes nothing unless it is set', async () => {
     const api = await startScheduler();
-    await addSubjects(api);
-    await remember(api, [ran('shopping', Date.now() - 4000 * DAY, { log: 'old\n' })]);
+    await addJobsAndControllers(api);
+    await addPastBuilds(api, [pastBuild('shopping', Date.now() - 4000 * DAY, { log: 'old\n' })]);
     await age(api, 'audit_entries', 'at', 4000);
     const entries = await rowsIn(api, 'audit_entries');
     await clean(api);
@@ -62,7 +71,7 @@ describe('retention', () => {
     const build = await api.run('job', { callbackUrl: receiver.url });
     await until(async () => (await api.read('/deliveries?status=delivered')).items.length === 2);
     const leftAfter = async (more) => {
-      await counted(api);
+      await untilCounted(api);
       await age(api, 'builds', 'finishedAt', more);
       await age(api, 'deliveries', 'createdAt', more);
       await age(api, 'audit_entries', 'at', more);
@@ -99,16 +108,16 @@ describe('retention', () => {
     };
     const api = await startScheduler({ ...settings, JSCHED_ARTIFACT_DIR: folder });
     await api.addController('one');
-    await api.saveJob('job', archiving({ 'out/报告.txt': 'text', README: 'more' }));
+    await api.saveJob('job', jobArchiving({ 'out/报告.txt': 'text', README: 'more' }));
     const refusing = await startReceiver();
     refusing.answer = (response) => response.writeHead(503).end();
     const empty = await filesIn(folder);
     const owed = await api.run('job', { callbackUrl: refusing.url });
-    await copyIs(api, owed, 'copied');
+    await transferIs(api, owed, 'copied');
     const kept = await filesIn(folder);
     const done = await api.run('job');
-    await copyIs(api, done, 'copied');
-    await counted(api);
+    await transferIs(api, done, 'copied');
+    await untilCounted(api);
     await age(api, 'builds', 'finishedAt', 2);
     await age(api, 'deliveries', 'createdAt', 2);
     await clean(api);

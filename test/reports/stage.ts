@@ -13,9 +13,9 @@ export const HOUR = 3_600_000;
 export const DAY = 24 * HOUR;
 
 export const databaseOf = (api: Instance) => api.app.get(Database);
-export const remember = (api: Instance, builds: PastBuild[]) => writeHistory(databaseOf(api), builds);
+export const addPastBuilds = (api: Instance, builds: PastBuild[]) => writeHistory(databaseOf(api), builds);
 
-export const counted = (api: Instance) =>
+export const untilCounted = (api: Instance) =>
   until(async () => {
     await runLoop(api, 'counting builds');
     const left = await databaseOf(api).rows(
@@ -29,7 +29,7 @@ export const reportOf = (api: Pick<Instance, 'read'>, name: string, query: Recor
   api.read(`/reports/${name}?${new URLSearchParams(query)}`);
 
 /** A build that waited and then ran once. */
-export function ran(
+export function pastBuild(
   job: string,
   finishedAt: number,
   { ms = 1000, waitMs = 0, status = 'succeeded', controller = 'one', ...rest }: Record<string, unknown> = {},
@@ -42,7 +42,7 @@ export function ran(
 export const TENANT_OF = { 'shop/api': 'default', 'shop/网页': 'default', shopping: 'default', etl: 'data' };
 export const CONTROLLERS = ['one', 'two'];
 
-export async function addSubjects(api: Instance) {
+export async function addJobsAndControllers(api: Instance) {
   const data = await api.as('data', 'admin');
   for (const name of CONTROLLERS) await api.addController(name, { executors: 2, capabilities: { labels: [name] } });
   for (const [job, tenant] of Object.entries(TENANT_OF))

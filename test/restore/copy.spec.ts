@@ -1,12 +1,12 @@
-import { Lifecycle } from '../../src/builds/lifecycle';
-import { Fleet } from '../../src/fleet/fleet';
+import { BuildLifecycle } from '../../src/builds/lifecycle';
+import { FleetService } from '../../src/fleet/fleet';
 import { triggerTokenOf } from '../../src/jobs/trigger-token';
 import { Database } from '../../src/platform/database/database';
 import { Installation } from '../../src/platform/database/installation';
 import { Leadership } from '../../src/platform/leadership/leadership';
 import { RedisConnection } from '../../src/platform/redis/redis-connection';
 import { Secrets } from '../../src/platform/crypto/secrets';
-import { Silence } from '../../src/restore/silence';
+import { OtherInstallationWatch } from '../../src/restore/silence';
 import { startInbox } from '../alerts/inboxes';
 import { Cli } from '../cli/jsched';
 import { codesOf } from '../doctor/stage';
@@ -20,7 +20,7 @@ import { until } from '../support/until';
 import { timed } from '../triggers/stage';
 import {
   alerted,
-  beside,
+  startOnClone,
   dumpOf,
   heldIds,
   load,
@@ -30,7 +30,7 @@ import {
   restore,
   serialOf,
   snapshotOf,
-  standsAs,
+  standbyIs,
 } from './stage';
 
 /** Far enough apart that a busy machine misses none. */
@@ -46,13 +46,13 @@ async function signs(api, count: number) {
 }
 
 async function setDescription(api, description: string) {
-  const fleet = api.app.get(Fleet);
+  const fleet = api.app.get(FleetService);
   await fleet.client(await fleet.named('one')).controller.setOwnDescription(description);
 }
 
 /** Triggers a job as a scheduler would, with that marker. */
 async function triggerWith(api, marker: string) {
-  const fleet = api.app.get(Fleet);
+  const fleet = api.app.get(FleetService);
   const { jobs } = fleet.client(await fleet.named('one'));
   await jobs.trigger('deploy', { marker, token: triggerTokenOf(api.app.get(Secrets), 1), values: FOR_LONG.parameters });
 }
@@ -78,10 +78,10 @@ describe('a copy that is served beside its original', () => {
     const changes = [];
     jenkins.onRequest = ({ method, path }) => method === 'POST' && /job|queue|Item/.test(path) && changes.push(path);
 
-    const copy = await beside(production, backup);
+    const copy = await startOnClone(production, backup);
     const commands = jest.spyOn(copy.app.get(RedisConnection).client, 'sendCommand');
     const waiting = await copy.submit('deploy', AT_ONCE);
-    expect(await standsAs(copy, 'copy')).toMatchObject({ otherSeenOn: 'one' });
+    expect(await standbyIs(copy, 'copy')).toMatchObject({ otherSeenOn: 'one' });
     expect((await copy.why(waiting)).waiting).toMatchObject({ reason: 'standby' });
     expect((await copy.waitsFor(waiting, 'standby')).waiting.message).toContain('another installation');
     expect((await copy.read('/alerts?state=open')).items).toMatchObject([{ kind: 'database.standby' }]);
@@ -115,8 +115,8 @@ describe('a copy that is served beside its original', () => {
     const jenkins = await production.addController('one');
     await production.saveJob('test', freestyle('true'));
     await production.run('test');
-    const first = await beside(production, await dumpOf(production.environment.DATABASE_URL));
-    await standsAs(first, 'copy');
+    const first = await startOnClone(production, await dumpOf(production.environment.DATABASE_URL));
+    await standbyIs(first, 'copy');
     await production.stop();
     await first.stop();
 
@@ -135,7 +135,7 @@ describe('a copy that is served beside its original', () => {
     expect((await copy.run('test')).number).toBeGreaterThan(waiting.number + 100);
     expect((await copy.read('/alerts?state=open')).items).toEqual([]);
 
-    await standsAs(await startScheduler({ ...production.environment }), 'watching');
+    await standbyIs(await startScheduler({ ...production.environment }), 'watching');
   });
 
   it('puts the original on standby when it takes over by force', async () => {
@@ -143,13 +143,13 @@ describe('a copy that is served beside its original', () => {
     const jenkins = await production.addController('one');
     await production.saveJob('deploy', sleeper(), NEVER);
     await production.run('deploy', AT_ONCE);
-    const copy = await beside(production, await dumpOf(production.environment.DATABASE_URL));
+    const copy = await startOnClone(production, await dumpOf(production.environment.DATABASE_URL));
     await production.running(await production.submit('deploy', FOR_LONG));
-    await standsAs(copy, 'copy');
+    await standbyIs(copy, 'copy');
     expect(bodyOf(await copy.post('/standby/take-over', { force: true }))).toMatchObject({ state: null });
     expect(await halted(production)).toMatchObject({ restored: true });
     await production.stop();
-    await standsAs(await startScheduler(production.environment), 'copy');
+    await standbyIs(await startScheduler(production.environment), 'copy');
     await alerted(copy, 'executions.unknown', { state: 'open', detail: expect.stringContaining('deploy #2') });
     expect(resultsOn(jenkins)).toEqual(['SUCCESS', null]);
   });
@@ -159,8 +159,8 @@ describe('a copy that is served beside its original', () => {
     const jenkins = await production.addController('one');
     const backup = `${await dumpOf(production.environment.DATABASE_URL)} DELETE FROM controllers;`;
     await signs(production, 3);
-    const copy = await beside(production, backup, STEADY);
-    await standsAs(copy, null);
+    const copy = await startOnClone(production, backup, STEADY);
+    await standbyIs(copy, null);
     bodyOf(await copy.put('/controllers/one', accessTo(jenkins)));
     const first = await Promise.race(
       Object.entries({ copy, production }).map(([name, api]) => halted(api).then(() => name)),
@@ -174,12 +174,12 @@ describe('a copy that is served beside its original', () => {
     await production.addController('one');
     await production.saveJob('test', freestyle('true'));
     await production.run('test');
-    const copy = await beside(
+    const copy = await startOnClone(
       production,
       `${await snapshotOf(production.environment.DATABASE_URL)} UPDATE standby SET signedAt = UTC_TIMESTAMP() + INTERVAL 1 HOUR;`,
       STEADY,
     );
-    await standsAs(copy, 'moved');
+    await standbyIs(copy, 'moved');
     await production.stop();
     await startScheduler(production.environment);
     expect(await halted(copy)).toMatchObject({ restored: true });
@@ -194,9 +194,9 @@ describe('a restored database', () => {
     await old.run('test');
     await old.app.get(Leadership).resign();
     await setDescription(old, '');
-    const api = await beside(old, await dumpOf(old.environment.DATABASE_URL));
+    const api = await startOnClone(old, await dumpOf(old.environment.DATABASE_URL));
     const waiting = await api.submit('test');
-    expect((await standsAs(api, 'unsure')).cure).toContain('jsched standby take-over');
+    expect((await standbyIs(api, 'unsure')).cure).toContain('jsched standby take-over');
     bodyOf(await api.post('/standby/take-over', {}));
     expect(await api.ended(waiting)).toMatchObject({ status: 'succeeded' });
   });
@@ -211,7 +211,7 @@ describe('a restored database', () => {
     const builds = [await old.submit('deploy', FOR_LONG), await old.submit('test', FOR_LONG)];
     const seat = { controllerId: 1, controller: 'one', controllerUrl: jenkins.url, slots: 1 };
     const attempts = builds.map(({ id, job }) => ({ buildId: id, job, ...seat }));
-    await old.app.get(Database).transaction((tx) => old.app.get(Lifecycle).place(tx, ...attempts));
+    await old.app.get(Database).transaction((tx) => old.app.get(BuildLifecycle).openAttempts(tx, ...attempts));
     const dump = await dumpOf(old.environment.DATABASE_URL);
     await old.stop();
     const since = await startScheduler(old.environment);
@@ -243,7 +243,7 @@ describe('a restored database', () => {
     await load(url, snapshot);
 
     const api = await startScheduler(old.environment);
-    await standsAs(api, 'watching');
+    await standbyIs(api, 'watching');
     bodyOf(await api.post('/standby/take-over', {}));
     await alerted(api, 'executions.unknown', { state: 'open' });
     expect([await heldIds(api), numbersRun(jenkins, 'deploy'), resultsOn(jenkins)]).toEqual([
@@ -289,7 +289,7 @@ describe('an installation that is no copy', () => {
     await triggerWith(api, `jsched-${id}-2-1-0badcafe`);
     await halted(api);
     await api.stop();
-    await standsAs(await startScheduler(api.environment), 'copy');
+    await standbyIs(await startScheduler(api.environment), 'copy');
     expect(resultsOn(jenkins)).toEqual(['SUCCESS', null]);
   });
 
@@ -297,9 +297,9 @@ describe('an installation that is no copy', () => {
     const { api: old, jenkins } = await built();
     await old.stop();
     await jenkins.crash();
-    const api = await beside(old, await snapshotOf(old.environment.DATABASE_URL));
+    const api = await startOnClone(old, await snapshotOf(old.environment.DATABASE_URL));
     const waiting = await api.submit('deploy', AT_ONCE);
-    await standsAs(api, 'moved');
+    await standbyIs(api, 'moved');
     await jenkins.boot();
     expect(await api.ended(waiting)).toMatchObject({ id: 2, status: 'succeeded' });
     expect((await api.read('/alerts?kind=database.restored')).items).toEqual([]);
@@ -326,7 +326,7 @@ describe('the other installation', () => {
     ['is not alive by a sign that could not be read for a while', [look(7), look(null), look(7)], { gone: false }],
     ['is not alive by an attempt that ends', [look(null, ['a', 'b']), look(null, ['b'])], { gone: false }],
   ])('%s', (_, looks, verdict) => {
-    const silence = new Silence(7);
+    const silence = new OtherInstallationWatch(7);
     expect(looks.map((each, index) => silence.judge(each, index * 10)).at(-1)).toEqual(verdict);
   });
 });

@@ -1,4 +1,4 @@
-import { Lifecycle } from '../../src/builds/lifecycle';
+import { BuildLifecycle } from '../../src/builds/lifecycle';
 import { Database } from '../../src/platform/database/database';
 import { Leadership } from '../../src/platform/leadership/leadership';
 import { RedisConnection } from '../../src/platform/redis/redis-connection';
@@ -9,7 +9,7 @@ import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
 import { connectTo } from '../support/stores';
 import { until } from '../support/until';
-import { buildsOf, reach, starts, timer, triggers } from '../triggers/stage';
+import { buildsOf, advanceClockTo, starts, timer, triggers } from '../triggers/stage';
 import { alerted, dumpOf, heldIds, NEVER, numbersRun, QUICK, restore } from './stage';
 
 const job = (extra = '') => freestyle('true', CONCURRENT + extra);
@@ -32,7 +32,7 @@ describe('after a dump is loaded', () => {
     const seat = { controllerId: 1, controller: 'one', controllerUrl: jenkins.url, job: 'deploy', slots: 1 };
     await old.app
       .get(Database)
-      .transaction((tx) => old.app.get(Lifecycle).place(tx, { buildId: starting.id, ...seat }));
+      .transaction((tx) => old.app.get(BuildLifecycle).openAttempts(tx, { buildId: starting.id, ...seat }));
     const dump = await dumpOf(old.environment.DATABASE_URL);
 
     const since = await startScheduler(old.environment);
@@ -142,10 +142,10 @@ describe('after a dump is loaded', () => {
   it("a tick after the restore runs, though the timer's last build is held", async () => {
     const old = await startScheduler(QUICK);
     await old.saveJob('nightly', job(triggers(timer('0 3 4 3 *'))), NEVER);
-    await reach(old, '2031-03-04T03:00:00.000Z');
+    await advanceClockTo(old, '2031-03-04T03:00:00.000Z');
     const api = await restore(old, await dumpOf(old.environment.DATABASE_URL));
     const [first] = await buildsOf(api, 'nightly');
-    await reach(api, '2032-03-04T03:00:00.000Z');
+    await advanceClockTo(api, '2032-03-04T03:00:00.000Z');
     expect([(await buildsOf(api, 'nightly')).length, await heldIds(api)]).toEqual([2, [first.id]]);
   });
 

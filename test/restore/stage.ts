@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { parseDatabaseUrl } from '../../src/platform/config/store-urls';
-import { StandbyRecord } from '../../src/restore/standby-record';
+import { StandbyRepository } from '../../src/restore/standby-record';
 import type { Api } from '../support/api';
 import { mysqlProgram } from '../support/mysql';
 import { startScheduler } from '../support/scheduler';
@@ -39,13 +39,13 @@ export const load = (url: string, dump: string) => client(url, 'load', [], dump)
 type Instance = Awaited<ReturnType<typeof startScheduler>>;
 
 /** Loads the backup into an empty database, and starts an instance there with the settings of that one. */
-export async function beside(original: Pick<Instance, 'environment'>, backup: string, settings = {}) {
+export async function startOnClone(original: Pick<Instance, 'environment'>, backup: string, settings = {}) {
   const DATABASE_URL = await newDatabase();
   await load(DATABASE_URL, backup);
   return startScheduler({ ...original.environment, ...settings, DATABASE_URL });
 }
 
-export const standsAs = (api: Api, state: string | null, timeoutMs?: number) =>
+export const standbyIs = (api: Api, state: string | null, timeoutMs?: number) =>
   until(async () => {
     const standby = await api.read('/standby');
     expect(standby.state).toBe(state);
@@ -55,12 +55,12 @@ export const standsAs = (api: Api, state: string | null, timeoutMs?: number) =>
 /** Stops the instance, and waits until another on the backup has gone on by itself. */
 export async function restore(old: Instance, dump: string) {
   await old.stop();
-  const api = await beside(old, dump);
-  await standsAs(api, null);
+  const api = await startOnClone(old, dump);
+  await standbyIs(api, null);
   return api;
 }
 
-export const serialOf = async ({ app }: Instance) => (await app.get(StandbyRecord).read()).serial;
+export const serialOf = async ({ app }: Instance) => (await app.get(StandbyRepository).read()).serial;
 
 /** The dump before a table, and from it on. Each half has the head, which sets up the session. */
 export function cutAt(dump: string, table: string) {

@@ -1,6 +1,6 @@
 import { needsOf } from '../../src/fleet/needs';
-import { Rules, settingsInput } from '../../src/queue/rules';
-import { Scene } from '../../src/scheduler/scene';
+import { SchedulingConfig, schedulingSettingsInput } from '../../src/queue/rules';
+import { FleetSnapshot } from '../../src/scheduler/scene';
 
 export const NOW = 1_000_000_000;
 
@@ -85,12 +85,12 @@ function laneOf(spec, index: number) {
  * `ran`. A lane has `builds`, and for its job a `mean` and the controllers on which it is `warm`. Times are seconds.
  * Every tenant shares but "apart".
  */
-export function stage({ fleet = [{}], lanes: specs = [{}], settings = {}, quotas = {}, pauses = [] }: Stage) {
+export function scenario({ fleet = [{}], lanes: specs = [{}], settings = {}, quotas = {}, pauses = [] }: ScenarioSpec) {
   const controllers = fleet.map(controllerOf);
   const stays = (field) => fleet.flatMap((it, index) => (it[field] ?? []).map((stay) => stayOf(stay, index + 1)));
-  const rules = new Rules(
+  const rules = new SchedulingConfig(
     0,
-    settingsInput.parse(settings),
+    schedulingSettingsInput.parse(settings),
     new Map(
       Object.entries(quotas).map(([tenant, quota]) => [
         tenant,
@@ -99,9 +99,9 @@ export function stage({ fleet = [{}], lanes: specs = [{}], settings = {}, quotas
     ),
     pauses.map(({ tenant = null, job, reason }) => ({ tenant, jobId: job ? idOf(job) : null, reason })),
   );
-  const scene = new Scene(NOW, rules, controllers, stays('runs'), stays('ran'));
+  const scene = new FleetSnapshot(NOW, rules, controllers, stays('runs'), stays('ran'));
   const lanes = specs.map(laneOf);
-  scene.queue(lanes);
+  scene.withBacklog(lanes);
   const recordOf = (jobId: number) => {
     const { mean, warm = '' } = specs.find(({ job = 'app' }) => idOf(job) === jobId) ?? {};
     const workspaces = controllers.filter(({ name }) => warm.includes(name));
@@ -114,11 +114,11 @@ export function stage({ fleet = [{}], lanes: specs = [{}], settings = {}, quotas
       some.flatMap(({ key }) => lanes[key].waiters).filter(({ id }) => id < beforeId).length,
     recordOf: async (jobId) => recordOf(jobId),
   };
-  const demandOf = (lane = lanes[0]) => scene.demandOf(lane, recordOf(lane.job.id));
+  const demandOf = (lane = lanes[0]) => scene.requestFor(lane, recordOf(lane.job.id));
   return { scene, lanes, archive, demandOf };
 }
 
-export interface Stage {
+export interface ScenarioSpec {
   fleet?: object[];
   lanes?: object[];
   settings?: object;

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { parseCron } from '../../src/jenkins/cron';
-import { Minute, MINUTE_MS, nextTicks } from '../../src/jenkins/cron-ticks';
+import { CronMinute, MINUTE_MS, nextTicks } from '../../src/jenkins/cron-ticks';
 import { InvalidInput } from '../../src/platform/text/invalid-input';
 import { anyText, SEEDED } from '../support/property';
 
@@ -85,7 +85,7 @@ describe('any timer', () => {
     };
     const windows = Object.entries(changes).map(([zone, day]) => ({
       zone,
-      minutes: Array.from({ length: 2400 }, (_, index) => new Minute(Date.parse(day) + index * MINUTE_MS)),
+      minutes: Array.from({ length: 2400 }, (_, index) => new CronMinute(Date.parse(day) + index * MINUTE_MS)),
     }));
     fc.assert(
       fc.property(ranges, fc.constantFrom(...windows), fc.nat(1200), (fields, { zone, minutes }, start) => {

@@ -1,12 +1,12 @@
 import { Database } from '../../src/platform/database/database';
 import { Sql } from '../../src/platform/database/sql';
-import { Launcher } from '../../src/triggers/launcher';
+import { TriggerSubmitter } from '../../src/triggers/launcher';
 import { bodyOf } from '../support/api';
 import { readOn } from '../support/by-hand';
 import { freestyle, git, parameters, pipeline } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { after, buildsOf, settled, starts, switchTriggers, triggers, triggersOf } from './stage';
+import { after, buildsOf, untilDownstreamStarted, starts, switchTriggers, triggers, triggersOf } from './stage';
 
 const job = (extra = '') => freestyle('true', extra);
 const following = (...given: Parameters<typeof after>) => job(triggers(after(...given)));
@@ -44,10 +44,10 @@ describe('a downstream job', () => {
     const good = await api.run('team/up', { parameters: { CODE: 0 } });
     await api.run('team/up', { parameters: { CODE: 1 } });
     await until(async () => (await buildsOf(api, 'last')).length > 0);
-    await settled(api);
+    await untilDownstreamStarted(api);
     await switchTriggers(api, 'team/up', false);
     await api.run('team/up', { parameters: { CODE: 0 } });
-    await settled(api);
+    await untilDownstreamStarted(api);
     expect(await Promise.all(Object.keys(jobs).map((name) => causesOf(api, name)))).toEqual([
       ['team/up #1 succeeded'],
       ['team/up #1 succeeded'],
@@ -73,7 +73,7 @@ describe('a downstream job', () => {
     await team.saveJob('up', job(starts('a, b, c')));
     for (const name of ['a', 'b', 'c']) await team.saveJob(name, job(), { requires: { labels: 'nowhere' } });
     const away = Object.assign(new Error('the connection is lost'), { fatal: true });
-    const launch = jest.spyOn(first.app.get(Launcher), 'launch').mockRejectedValue(away);
+    const launch = jest.spyOn(first.app.get(TriggerSubmitter), 'launch').mockRejectedValue(away);
     await team.run('up');
     await until(() => launch.mock.calls.length > 0);
     await first.stop();
@@ -86,7 +86,7 @@ describe('a downstream job', () => {
       await second.app.get(Database).execute('UPDATE downstream_due SET tryAt = NULL');
       return (await waiting()).length === 3;
     });
-    await settled(second);
+    await untilDownstreamStarted(second);
     expect((await waiting()).map((build) => build.job)).toEqual(['c', 'b', 'a']);
   });
 });
@@ -129,7 +129,7 @@ describe('a cycle', () => {
     await api.saveJob('down', following('up'));
     await api.run('up');
     await api.ended(await until(async () => (await buildsOf(api, 'down'))[0]));
-    await settled(api);
+    await untilDownstreamStarted(api);
     expect(await buildsOf(api, 'up')).toHaveLength(1);
     expect(await triggersOf(api, 'up')).toMatchObject({
       timers: ['0 3 * * *'],

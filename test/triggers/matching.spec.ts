@@ -1,5 +1,5 @@
 import { readSources, repositoryKey } from '../../src/jenkins/git-source';
-import { inertScript, readTriggers } from '../../src/jenkins/job-triggers';
+import { scriptWithoutTriggers, readTriggers } from '../../src/jenkins/job-triggers';
 import { parseXml } from '../../src/jenkins/xml';
 import { matchPush } from '../../src/triggers/push-match';
 import { readPush } from '../../src/triggers/push-payload';
@@ -139,7 +139,7 @@ describe("an inline script's triggers", () => {
   });
 
   it('are left empty in a copy, on the same lines', () => {
-    const inert = inertScript(script);
+    const inert = scriptWithoutTriggers(script);
     expect(readTriggers(parseXml(pipeline(inert)), 'app')).toMatchObject({ timers: [], upstream: [] });
     expect(inert.split('\n').slice(5)).toEqual(script.split('\n').slice(5));
     expect(inert).toContain('pollSCM("")');
@@ -149,6 +149,6 @@ describe("an inline script's triggers", () => {
     "if (env.NIGHTLY) properties([pipelineTriggers([cron('@daily')])])",
     'properties([pipelineTriggers([cron("${minute} * * * *")])])',
   ])('are left to the run where only Groovy can tell: %s', (open) => {
-    expect([readTriggers(parseXml(pipeline(open)), 'app').timers, inertScript(open)]).toEqual([[], open]);
+    expect([readTriggers(parseXml(pipeline(open)), 'app').timers, scriptWithoutTriggers(open)]).toEqual([[], open]);
   });
 });

@@ -44,7 +44,7 @@ export function setClock({ app }: Instance, time: string) {
 }
 
 /** Sets the leader's clock past a time by the 5 s that ticks wait, and waits until it has dealt with that minute. */
-export async function reach(api: Instance, time: string) {
+export async function advanceClockTo(api: Instance, time: string) {
   setClock(api, new Date(Date.parse(time) + 5000).toISOString());
   await until(async () => {
     const [{ doneUntil }] = await api.app.get(Database).rows<{ doneUntil: Date }>('SELECT * FROM timer_progress');
@@ -53,7 +53,7 @@ export async function reach(api: Instance, time: string) {
 }
 
 /** Waits until every job that was owed a build has it. */
-export const settled = ({ app }: Instance) =>
+export const untilDownstreamStarted = ({ app }: Instance) =>
   until(async () => (await app.get(Database).rows('SELECT * FROM downstream_due')).length === 0);
 
 export const SECRET = 'a-secret-for-pushes';

@@ -1,4 +1,4 @@
-import { Monitor } from '../../src/monitor/monitor';
+import { PollSchedule } from '../../src/monitor/monitor';
 import { Database } from '../../src/platform/database/database';
 import { Cli } from '../cli/jsched';
 import { bodyOf } from '../support/api';
@@ -7,7 +7,7 @@ import { git, pipeline } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { buildsOf, reach, setClock, switchTriggers, timed, triggersOf } from './stage';
+import { buildsOf, advanceClockTo, setClock, switchTriggers, timed, triggersOf } from './stage';
 
 const at = (time: string) => `2031-03-04T${time}Z`;
 const ticksOf = async (api, job: string) => (await buildsOf(api, job)).map(({ cause }) => cause.tick.slice(11, 16));
@@ -21,12 +21,12 @@ describe('a timer', () => {
     const first = await startScheduler({ JSCHED_TIME_ZONE: 'Asia/Shanghai' });
     const api = await startScheduler({ ...first.environment, JSCHED_TIME_ZONE: 'Europe/Berlin' });
     await first.stop();
-    await reach(api, at('09:59:00'));
+    await advanceClockTo(api, at('09:59:00'));
     await api.saveJob('fleet', timed('0 18 * * *'));
     await api.saveJob('own', timed('0 5 * * *'));
     const cli = await Cli.of(api);
     expect(await cli.text('jobs triggers own --time-zone America/New_York')).toMatch(/Time zone:? +America\/New_York/);
-    await reach(api, at('10:00:00'));
+    await advanceClockTo(api, at('10:00:00'));
     expect([await ticksOf(api, 'fleet'), await ticksOf(api, 'own')]).toEqual([['10:00'], ['10:00']]);
 
     await cli.expectFailure('time-zone Mars/Olympus', 2, 'must be a time zone');
@@ -46,7 +46,7 @@ describe('a timer', () => {
     const [api, receiver] = await Promise.all([startScheduler({ JSCHED_TIME_ZONE: 'Asia/Shanghai' }), startReceiver()]);
     await api.put('/webhooks/all', { url: receiver.url }).expect(200);
     // At 10:00:04 the controllers may still be checking their own timers, so 10:00 has yet to tick.
-    await reach(api, at('09:59:59'));
+    await advanceClockTo(api, at('09:59:59'));
     setClock(api, at('09:59:30'));
     const jobs = {
       local: timed('0 18 * * *'),
@@ -68,7 +68,7 @@ describe('a timer', () => {
     ]);
     expect(await triggersOf(api, 'off')).toMatchObject({ on: false, timers: ['0,2 * * * *'], nextTicks: [] });
 
-    await reach(api, at('10:00:01'));
+    await advanceClockTo(api, at('10:00:01'));
     const [first] = await buildsOf(api, 'team/构建');
     expect(first.cause).toEqual({ type: 'timer', message: 'timer, for 2031-03-04T10:00Z', tick: at('10:00:00.000') });
     await api.cancel(first);
@@ -76,8 +76,8 @@ describe('a timer', () => {
     expect(receiver.messages[0].body.data.cause).toEqual(first.cause);
     await switchTriggers(api, 'off', true);
     await api.post('/jobs/disabled/enable').expect(200);
-    await reach(api, at('10:01:00'));
-    await reach(api, at('10:02:00'));
+    await advanceClockTo(api, at('10:01:00'));
+    await advanceClockTo(api, at('10:02:00'));
 
     const fired = Object.fromEntries(
       await Promise.all(Object.keys(jobs).map(async (job) => [job, await ticksOf(api, job)])),
@@ -100,25 +100,25 @@ describe('a timer', () => {
     for (const [name, spec] of Object.entries({ often: '*/10 * * * *', early: '5 10 * * *', late: '40 10 * * *' }))
       await first.saveJob(name, timed(spec));
     await first.saveJob('switched', timed('*/10 * * * *'), { triggers: false });
-    await reach(first, at('10:00:00'));
+    await advanceClockTo(first, at('10:00:00'));
     await cancelAll(first);
     const second = await startScheduler(first.environment);
     setClock(second, at('10:00:07'));
     await first.stop();
     // As if the leader had died between making the builds and noting the minute as done.
     await second.app.get(Database).execute('UPDATE timer_progress SET doneUntil = ?', [new Date(at('09:59:00'))]);
-    await reach(second, at('10:00:03'));
+    await advanceClockTo(second, at('10:00:03'));
     expect(await ticksOf(second, 'often')).toEqual(['10:00']);
 
     await second.app
       .get(Database)
       .update('jobs', { triggersSince: new Date(at('11:21:00')) }, 'name = ?', ['switched']);
-    await reach(second, at('11:25:00'));
+    await advanceClockTo(second, at('11:25:00'));
     const fired = await Promise.all(['often', 'early', 'late', 'switched'].map((job) => ticksOf(second, job)));
     expect(fired).toEqual([['10:00', '11:20'], [], ['10:40'], []]);
 
     await cancelAll(second);
-    await reach(second, at('11:20:30'));
+    await advanceClockTo(second, at('11:20:30'));
     expect(await ticksOf(second, 'often')).toEqual(['10:00', '11:20']);
   });
 
@@ -137,10 +137,10 @@ describe('a timer', () => {
     await team.saveJob('full', timed('* * * * *'));
     const waiting = await team.submit('full');
     expect(waiting.cause).toEqual({ type: 'api', message: 'submitted by team/admin' });
-    await reach(api, at('10:00:00'));
+    await advanceClockTo(api, at('10:00:00'));
     expect((await triggersOf(team, 'full')).problems).toEqual([expect.stringMatching(/10:00Z.*backlogLimit of 1/)]);
     await team.cancel(waiting);
-    await reach(api, at('10:01:00'));
+    await advanceClockTo(api, at('10:01:00'));
     expect((await buildsOf(team, 'full')).map(({ cause }) => cause.type)).toEqual(['api', 'timer']);
     expect((await triggersOf(team, 'full')).problems).toEqual([]);
   });
@@ -172,7 +172,7 @@ describe('a timer', () => {
     await until(isArmed);
     const [{ id }] = await api.app.get(Database).rows<{ id: number }>('SELECT id FROM controllers');
     await until(async () => {
-      api.app.get(Monitor).lookSoon(id);
+      api.app.get(PollSchedule).pollSoon(id);
       return !(await isArmed());
     });
 

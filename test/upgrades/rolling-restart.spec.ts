@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { Agent, get } from 'node:http';
 import { connect } from 'node:net';
-import { Builds } from '../../src/builds/builds';
-import { Lifecycle } from '../../src/builds/lifecycle';
+import { BuildsRepository } from '../../src/builds/builds';
+import { BuildLifecycle } from '../../src/builds/lifecycle';
 import { Api } from '../support/api';
 import { onCleanup } from '../support/cleanup';
 import { CONCURRENT, freestyle } from '../support/job-xml';
@@ -98,7 +98,7 @@ describe('an instance that is leaving', () => {
       return [answer.resume().statusCode, answer.headers.connection];
     };
     expect(await ask('/health/ready')).toEqual([200, 'keep-alive']);
-    const isOpen = jest.spyOn(api.app.get(Builds), 'isOpen');
+    const isOpen = jest.spyOn(api.app.get(BuildsRepository), 'isOpen');
     const polling = ask(`/api/v1/builds/${id}?wait=60`);
     await until(() => isOpen.mock.calls.length > 0);
     const unused = connect(Number(new URL(api.url).port), '127.0.0.1').resume();
@@ -118,7 +118,7 @@ describe('an instance that is leaving', () => {
     const old = await startScheduler({ JSCHED_SHUTDOWN_DELAY_MS: '0' });
     const jenkins = await old.addController('one');
     await old.saveJob('job', freestyle('true'), { onLoss: 'never' });
-    const lifecycle = old.app.get(Lifecycle);
+    const lifecycle = old.app.get(BuildLifecycle);
     const claimTrigger = lifecycle.claimTrigger.bind(lifecycle);
     const slowClaim = jest.spyOn(lifecycle, 'claimTrigger').mockImplementation(async (...given) => {
       const claimed = await claimTrigger(...given);

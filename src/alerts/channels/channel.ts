@@ -1,20 +1,20 @@
 import type { ChannelName } from '../alerts.dto';
-import type { Message } from '../message';
+import type { AlertMessage } from '../message';
 
-export const SEND_TIMEOUT_MS = 10_000;
+export const CHANNEL_TIMEOUT_MS = 10_000;
 /** Another instance sends a claimed message again after this. */
-export const CLAIM_MS = SEND_TIMEOUT_MS + 5000;
+export const CLAIM_MS = CHANNEL_TIMEOUT_MS + 5000;
 
 /** Up to `burst` messages leave as they come, and after that one in `everyMs`. */
-export interface Pace {
+export interface ChannelPace {
   burst: number;
   everyMs: number;
 }
 
 /** At most 18 in any minute. DingTalk and WeCom allow 20, which leaves room for a test. */
-export const FOR_PEOPLE: Pace = { burst: 6, everyMs: 5000 };
+export const PACE_FOR_PEOPLE: ChannelPace = { burst: 6, everyMs: 5000 };
 
-export interface Outcome {
+export interface ChannelSendResult {
   ok: boolean;
   /** With `ok`, a part that failed. */
   error: string | null;
@@ -24,13 +24,13 @@ export interface Outcome {
   pauseMs?: number;
 }
 
-export const TAKEN: Outcome = { ok: true, error: null };
+export const ACCEPTED: ChannelSendResult = { ok: true, error: null };
 
-export interface Channel {
+export interface AlertChannel {
   name: ChannelName;
-  pace: Pace;
+  pace: ChannelPace;
   /** Struck from errors, in case a receiver repeats one. */
   secrets: string[];
   /** May throw, which counts as a passing failure. */
-  send(message: Message, now: Date, signal: AbortSignal): Promise<Outcome>;
+  send(message: AlertMessage, now: Date, signal: AbortSignal): Promise<ChannelSendResult>;
 }

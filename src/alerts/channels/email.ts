@@ -1,8 +1,8 @@
 import { createTransport, type NodemailerError, type SMTPTransportOptions } from 'nodemailer';
 import { bareHost } from '../../platform/network/hosts';
 import { checkOptions, explained, hasTlsOptions, TLS_OPTIONS, tlsAccessOf } from '../../platform/config/tls';
-import { headline, textOf } from '../message';
-import { type Channel, FOR_PEOPLE, TAKEN } from './channel';
+import { headline, messageText } from '../message';
+import { type AlertChannel, PACE_FOR_PEOPLE, ACCEPTED } from './channel';
 
 const MAX_BYTES = 100_000;
 
@@ -34,11 +34,11 @@ export function parseSmtpUrl(text: string): SmtpServer {
   };
 }
 
-export function email(server: SmtpServer, from: string, to: string[]): Channel {
+export function email(server: SmtpServer, from: string, to: string[]): AlertChannel {
   const transport = createTransport(server);
   return {
     name: 'email',
-    pace: FOR_PEOPLE,
+    pace: PACE_FOR_PEOPLE,
     secrets: server.auth?.pass ? [server.auth.pass] : [],
     async send({ id, entries }, now, signal) {
       try {
@@ -46,7 +46,7 @@ export function email(server: SmtpServer, from: string, to: string[]): Channel {
           from: { name: 'Jenkins Scheduler', address: from },
           to,
           subject: headline(entries),
-          text: textOf(entries, MAX_BYTES),
+          text: messageText(entries, MAX_BYTES),
           date: now,
           messageId: `<${id}@${from.split('@')[1]}>`,
           // Keeps out-of-office replies away.
@@ -54,7 +54,7 @@ export function email(server: SmtpServer, from: string, to: string[]): Channel {
           signal,
         });
         // Another try would repeat it for those who have it.
-        return rejected.length > 0 ? { ok: true, error: `the server refused ${rejected.join(', ')}` } : TAKEN;
+        return rejected.length > 0 ? { ok: true, error: `the server refused ${rejected.join(', ')}` } : ACCEPTED;
       } catch (error) {
         if (signal.aborted) throw error;
         return { ok: false, error: explained(error), refused: ((error as NodemailerError).responseCode ?? 0) >= 500 };

@@ -1,9 +1,9 @@
 import { request } from 'undici';
-import type { Outcome } from './channel';
+import type { ChannelSendResult } from './channel';
 
 const MAX_ANSWER_BYTES = 16_384;
 
-export interface Answer {
+export interface HttpAnswer {
   status: number;
   retryAfter: string | undefined;
   text: string;
@@ -16,7 +16,7 @@ export function secretsIn(url: string): string[] {
 }
 
 /** Follows no redirect, and keeps no connection open. */
-export async function post(url: string | URL, body: string, signal: AbortSignal, headers = {}): Promise<Answer> {
+export async function post(url: string | URL, body: string, signal: AbortSignal, headers = {}): Promise<HttpAnswer> {
   const answer = await request(url, {
     method: 'POST',
     headers: { 'content-type': 'application/json; charset=utf-8', 'user-agent': 'jenkins-scheduler', ...headers },
@@ -37,7 +37,7 @@ export async function post(url: string | URL, body: string, signal: AbortSignal,
 }
 
 /** Null if the status is a success. */
-export function httpFailure({ status, retryAfter }: Answer, now: Date): Outcome | null {
+export function httpFailure({ status, retryAfter }: HttpAnswer, now: Date): ChannelSendResult | null {
   if (status < 300) return null;
   const pauseMs = /^\d+$/.test(retryAfter ?? '')
     ? Number(retryAfter) * 1000

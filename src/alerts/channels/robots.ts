@@ -1,25 +1,25 @@
 import { createHmac } from 'node:crypto';
 import { z } from 'zod';
-import { textOf } from '../message';
-import { type Channel, FOR_PEOPLE, type Outcome, TAKEN } from './channel';
-import { type Answer, httpFailure, post, secretsIn } from './http';
+import { messageText } from '../message';
+import { type AlertChannel, PACE_FOR_PEOPLE, type ChannelSendResult, ACCEPTED } from './channel';
+import { type HttpAnswer, httpFailure, post, secretsIn } from './http';
 
 /** DingTalk takes a body of 20,000 bytes and Feishu one of 20 KB, which is more than anyone reads in a chat. */
 const MAX_BYTES = 6000;
 const WECOM_MAX_BYTES = 2048;
 
 /** The codes for "busy" and "too often", each with the pause that it calls for. */
-type Passing = Record<number, number>;
-const DINGTALK_PASSING: Passing = { [-1]: 0, 130101: 600_000, 410100: 600_000 };
-const WECOM_PASSING: Passing = { [-1]: 0, 45009: 60_000 };
-const FEISHU_PASSING: Passing = { 11232: 5000 };
+type TransientCodes = Record<number, number>;
+const DINGTALK_TRANSIENT_CODES: TransientCodes = { [-1]: 0, 130101: 600_000, 410100: 600_000 };
+const WECOM_TRANSIENT_CODES: TransientCodes = { [-1]: 0, 45009: 60_000 };
+const FEISHU_TRANSIENT_CODES: TransientCodes = { 11232: 5000 };
 
 const reply = z
   .object({ errcode: z.number(), code: z.number(), errmsg: z.string(), msg: z.string(), StatusCode: z.number() })
   .partial();
 
 /** These chats have no escapes, so the signs that make a mention, a tag or a link give way to their wide forms. */
-const disarm = (text: string) => text.replaceAll('@', '＠').replaceAll('<', '＜').replaceAll('](', ']（');
+const neutralizeMarkup = (text: string) => text.replaceAll('@', '＠').replaceAll('<', '＜').replaceAll('](', ']（');
 
 function replyIn(text: string): z.output<typeof reply> {
   try {
@@ -30,20 +30,20 @@ function replyIn(text: string): z.output<typeof reply> {
 }
 
 /** A robot answers 200 to most failures, with a code other than 0 in the body. */
-export function robotOutcome(answer: Answer, now: Date, passing: Passing): Outcome {
+export function chatBotResult(answer: HttpAnswer, now: Date, passing: TransientCodes): ChannelSendResult {
   const { errcode, errmsg, code = errcode, msg = errmsg, StatusCode } = replyIn(answer.text);
   const failure = httpFailure(answer, now);
   const verdict = code ?? StatusCode;
   if (verdict === undefined) return failure ?? { ok: false, error: "an answer that is not a robot's", refused: true };
-  if (verdict === 0) return failure ?? TAKEN;
+  if (verdict === 0) return failure ?? ACCEPTED;
   const error = msg ? `error ${verdict}: ${msg}` : `error ${verdict}`;
   const pauseMs = passing[verdict];
   return pauseMs === undefined ? { ok: false, refused: true, ...failure, error } : { ok: false, error, pauseMs };
 }
 
-export const dingtalk = (url: string, secret?: string): Channel => ({
+export const dingtalk = (url: string, secret?: string): AlertChannel => ({
   name: 'dingtalk',
-  pace: FOR_PEOPLE,
+  pace: PACE_FOR_PEOPLE,
   secrets: [...(secret ? [secret] : []), ...secretsIn(url)],
   async send({ entries }, now, signal) {
     const signed = new URL(url);
@@ -52,24 +52,24 @@ export const dingtalk = (url: string, secret?: string): Channel => ({
       signed.searchParams.set('timestamp', timestamp);
       signed.searchParams.set('sign', createHmac('sha256', secret).update(`${timestamp}\n${secret}`).digest('base64'));
     }
-    const body = { msgtype: 'text', text: { content: textOf(entries, MAX_BYTES, disarm) } };
-    return robotOutcome(await post(signed, JSON.stringify(body), signal), now, DINGTALK_PASSING);
+    const body = { msgtype: 'text', text: { content: messageText(entries, MAX_BYTES, neutralizeMarkup) } };
+    return chatBotResult(await post(signed, JSON.stringify(body), signal), now, DINGTALK_TRANSIENT_CODES);
   },
 });
 
-export const wecom = (url: string): Channel => ({
+export const wecom = (url: string): AlertChannel => ({
   name: 'wecom',
-  pace: FOR_PEOPLE,
+  pace: PACE_FOR_PEOPLE,
   secrets: secretsIn(url),
   async send({ entries }, now, signal) {
-    const body = { msgtype: 'text', text: { content: textOf(entries, WECOM_MAX_BYTES, disarm) } };
-    return robotOutcome(await post(url, JSON.stringify(body), signal), now, WECOM_PASSING);
+    const body = { msgtype: 'text', text: { content: messageText(entries, WECOM_MAX_BYTES, neutralizeMarkup) } };
+    return chatBotResult(await post(url, JSON.stringify(body), signal), now, WECOM_TRANSIENT_CODES);
   },
 });
 
-export const feishu = (url: string, secret?: string): Channel => ({
+export const feishu = (url: string, secret?: string): AlertChannel => ({
   name: 'feishu',
-  pace: FOR_PEOPLE,
+  pace: PACE_FOR_PEOPLE,
   secrets: [...(secret ? [secret] : []), ...secretsIn(url)],
   async send({ entries }, now, signal) {
     const timestamp = String(Math.floor(now.getTime() / 1000));
@@ -77,7 +77,11 @@ export const feishu = (url: string, secret?: string): Channel => ({
     const signature = secret
       ? { timestamp, sign: createHmac('sha256', `${timestamp}\n${secret}`).digest('base64') }
       : {};
-    const body = { ...signature, msg_type: 'text', content: { text: textOf(entries, MAX_BYTES, disarm) } };
-    return robotOutcome(await post(url, JSON.stringify(body), signal), now, FEISHU_PASSING);
+    const body = {
+      ...signature,
+      msg_type: 'text',
+      content: { text: messageText(entries, MAX_BYTES, neutralizeMarkup) },
+    };
+    return chatBotResult(await post(url, JSON.stringify(body), signal), now, FEISHU_TRANSIENT_CODES);
   },
 });

@@ -1,5 +1,5 @@
-import { textOf } from '../message';
-import { type Channel, FOR_PEOPLE, TAKEN } from './channel';
+import { messageText } from '../message';
+import { type AlertChannel, PACE_FOR_PEOPLE, ACCEPTED } from './channel';
 import { httpFailure, post, secretsIn } from './http';
 
 /** What one of Slack's text objects holds. */
@@ -9,16 +9,16 @@ const MAX_BYTES = 3000;
 const escape = (text: string) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
 /** An incoming webhook. It answers "ok", or an error's name with a 4xx. */
-export const slack = (url: string): Channel => ({
+export const slack = (url: string): AlertChannel => ({
   name: 'slack',
-  pace: FOR_PEOPLE,
+  pace: PACE_FOR_PEOPLE,
   secrets: secretsIn(url),
   async send({ entries }, now, signal) {
     const asIs = { mrkdwn: false, link_names: false, unfurl_links: false, unfurl_media: false };
-    const answer = await post(url, JSON.stringify({ text: textOf(entries, MAX_BYTES, escape), ...asIs }), signal);
+    const answer = await post(url, JSON.stringify({ text: messageText(entries, MAX_BYTES, escape), ...asIs }), signal);
     const word = /^\w{1,64}$/.exec(answer.text.trim())?.[0];
     const failure = httpFailure(answer, now);
     if (failure) return word ? { ...failure, error: `${failure.error}: ${word}` } : failure;
-    return word === 'ok' ? TAKEN : { ok: false, error: word ?? "an answer that is not Slack's", refused: true };
+    return word === 'ok' ? ACCEPTED : { ok: false, error: word ?? "an answer that is not Slack's", refused: true };
   },
 });

@@ -1,10 +1,10 @@
 import { signedHeaders } from '../../callbacks/standard-webhooks';
 import { headline } from '../message';
-import { type Channel, TAKEN } from './channel';
+import { type AlertChannel, ACCEPTED } from './channel';
 import { httpFailure, post, secretsIn } from './http';
 
 /** For a program, signed as Standard Webhooks describes. */
-export const webhook = (url: string, secret: string): Channel => ({
+export const webhook = (url: string, secret: string): AlertChannel => ({
   name: 'webhook',
   pace: { burst: 1, everyMs: 1000 },
   secrets: [secret, ...secretsIn(url)],
@@ -15,6 +15,6 @@ export const webhook = (url: string, secret: string): Channel => ({
       data: { summary: headline(entries), entries },
     });
     const answer = await post(url, body, signal, signedHeaders(id, now, body, [secret]));
-    return httpFailure(answer, now) ?? TAKEN;
+    return httpFailure(answer, now) ?? ACCEPTED;
   },
 });

@@ -4,7 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import type { Space } from '../../platform/util/free-space';
 import { reserveOf, spaceAt } from '../../platform/util/free-space';
-import { type Length, type Store, type StoredFile, StoreFull } from './store';
+import { type BodyLength, type StoreBackend, type StoredFile, StoreFull } from './store';
 
 /** No key has a part that begins with a dot. */
 const PARTIAL = '.partial-';
@@ -18,7 +18,7 @@ async function flush(path: string): Promise<void> {
 }
 
 /** A file is written under another name, flushed, and then renamed. */
-export class DirectoryStore implements Store {
+export class DirectoryBackend implements StoreBackend {
   private readonly root: string;
   /** The files under way, with the bytes that each is known to need yet. */
   private readonly writes = new Set<{ remaining: number }>();
@@ -36,14 +36,14 @@ export class DirectoryStore implements Store {
     await access(this.root, constants.R_OK | constants.W_OK | constants.X_OK);
   }
 
-  async put(key: string, body: Readable, { size }: Length): Promise<void> {
+  async put(key: string, body: Readable, { size }: BodyLength): Promise<void> {
     const file = join(this.root, key);
     const partial = join(dirname(file), PARTIAL + randomUUID());
     await access(this.root);
     const write = { remaining: size ?? 0 };
     this.writes.add(write);
     try {
-      if (size !== 0) await this.checkRoom();
+      if (size !== 0) await this.checkFreeSpace();
       await mkdir(dirname(file), { recursive: true });
       await writeFile(partial, this.whileThereIsRoom(body, write), { flag: 'wx', flush: true });
       await rename(partial, file);
@@ -60,7 +60,7 @@ export class DirectoryStore implements Store {
     return spaceAt(this.root);
   }
 
-  async checkRoom(): Promise<void> {
+  async checkFreeSpace(): Promise<void> {
     const space = await this.space();
     const promised = [...this.writes].reduce((sum, { remaining }) => sum + remaining, 0);
     // Some network file systems report no size at all.
@@ -76,7 +76,7 @@ export class DirectoryStore implements Store {
     return (await this.unlessMissing(stat(join(this.root, key))))?.size ?? null;
   }
 
-  async tidy(folder: string): Promise<void> {
+  async removePartialWrites(folder: string): Promise<void> {
     for (const name of (await this.unlessMissing(readdir(join(this.root, folder)))) ?? [])
       if (name.startsWith(PARTIAL)) await rm(join(this.root, folder, name), { force: true });
   }
@@ -94,7 +94,7 @@ export class DirectoryStore implements Store {
       unchecked += piece.length;
       if (unchecked < CHECK_BYTES) continue;
       unchecked = 0;
-      await this.checkRoom();
+      await this.checkFreeSpace();
     }
   }
 

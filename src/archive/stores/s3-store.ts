@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 import type { S3 } from '@aws-sdk/client-s3';
-import type { Length, Store, StoredFile } from './store';
+import type { BodyLength, StoreBackend, StoredFile } from './store';
 
 export interface S3Access {
   endpoint: string;
@@ -24,7 +24,7 @@ function nullIfMissing(error: unknown): null {
 }
 
 /** S3 itself shows an object only once it is whole. */
-export class S3Store implements Store {
+export class S3Backend implements StoreBackend {
   private constructor(
     private readonly client: S3,
     private readonly bucket: string,
@@ -32,7 +32,15 @@ export class S3Store implements Store {
   ) {}
 
   /** Loads the SDK, which takes long enough to be spared those who don't use it. Sends no request. */
-  static async open({ endpoint, region, bucket, prefix, accessKey, secretKey, pathStyle }: S3Access): Promise<S3Store> {
+  static async open({
+    endpoint,
+    region,
+    bucket,
+    prefix,
+    accessKey,
+    secretKey,
+    pathStyle,
+  }: S3Access): Promise<S3Backend> {
     const sdk = await import('@aws-sdk/client-s3');
     // Its notice about Node 20 concerns later releases than ours, and would be the one line in the log that isn't JSON.
     process.env['AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED'] ??= 'true';
@@ -50,10 +58,10 @@ export class S3Store implements Store {
       responseChecksumValidation: 'WHEN_REQUIRED',
       requestHandler: { connectionTimeout: 5000, socketTimeout: 60_000, httpAgent: AGENT, httpsAgent: AGENT },
     });
-    return new S3Store(client, bucket, prefix.split('/').filter(Boolean));
+    return new S3Backend(client, bucket, prefix.split('/').filter(Boolean));
   }
 
-  async put(key: string, body: Readable, { mostBytes }: Length): Promise<void> {
+  async put(key: string, body: Readable, { mostBytes }: BodyLength): Promise<void> {
     const { Upload } = await import('@aws-sdk/lib-storage');
     await new Upload({
       client: this.client,
@@ -72,7 +80,7 @@ export class S3Store implements Store {
     return (await this.client.headObject(this.at(key)).catch(nullIfMissing))?.ContentLength ?? null;
   }
 
-  async tidy(folder: string): Promise<void> {
+  async removePartialWrites(folder: string): Promise<void> {
     const { Bucket, Key: Prefix } = this.at(`${folder}/`);
     const { Uploads = [] } = await this.client.listMultipartUploads({ Bucket, Prefix });
     for (const { Key, UploadId } of Uploads) await this.client.abortMultipartUpload({ Bucket, Key, UploadId });

@@ -6,30 +6,30 @@ export interface StoredFile {
 }
 
 /** Tenants read its message, so that holds a code and no address, path or key. */
-export class StoreAway extends Error {}
+export class StoreUnavailable extends Error {}
 /** Writing on would leave its disk too little. */
-export class StoreFull extends StoreAway {}
+export class StoreFull extends StoreUnavailable {}
 /** What this instance has is not the store that holds the installation's files. */
-export class WrongStore extends StoreAway {}
+export class WrongStore extends StoreUnavailable {}
 
-export interface Length {
+export interface BodyLength {
   /** Null unless it is known beforehand. */
   size: number | null;
   mostBytes: number;
 }
 
 /** Keeps files by key. A key is ours, never a user's text: ASCII words with "/" between them. */
-export interface Store {
+export interface StoreBackend {
   /** The key shows all of `body` or stays as it was, also if two write it at once. */
-  put(key: string, body: Readable, length: Length): Promise<void>;
+  put(key: string, body: Readable, length: BodyLength): Promise<void>;
   /** Null if the store is there and the file is not. */
   get(key: string): Promise<StoredFile | null>;
   size(key: string): Promise<number | null>;
   /** Removes what writes that were cut off have left in a folder. */
-  tidy(folder: string): Promise<void>;
+  removePartialWrites(folder: string): Promise<void>;
   /** Removes a folder, whose files have these names. One that isn't there is no failure. */
   remove(folder: string, names: string[]): Promise<void>;
   /** Throws `StoreFull` if nothing more may be written. */
-  checkRoom?(): Promise<void>;
+  checkFreeSpace?(): Promise<void>;
   close?(): void;
 }

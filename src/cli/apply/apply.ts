@@ -1,5 +1,5 @@
 import type { CallerDto } from '../../gateway/tenants/tenants.dto';
-import type { Api } from '../client/api';
+import type { ApiClient } from '../client/api';
 import { Failure } from '../failure';
 import { pathOf } from '../shapes';
 import type { Output } from '../terminal/output';
@@ -7,7 +7,7 @@ import { planHeading, planText } from '../terminal/plan-text';
 import { findClashes } from './clashes';
 import { type Declaration, readDeclarations } from './declarations';
 import { Faults } from '../faults';
-import { noteRefusal, Planner, type Step } from './planner';
+import { noteApiError, ApplyPlanner, type ApplyStep } from './planner';
 
 const UNTOUCHED = 'Nothing was applied.';
 
@@ -25,7 +25,7 @@ function remarksOn({ problem, warnings = [], secret }: Saved, { name }: Declarat
   return [...(problem ? [`It is not up: ${problem}.`] : []), ...warnings, ...(secret ? [take] : [])];
 }
 
-function report(output: Output, planner: Planner, steps: Step[], dryRun: boolean): void {
+function report(output: Output, planner: ApplyPlanner, steps: ApplyStep[], dryRun: boolean): void {
   const count = (action: string) => steps.filter(({ plan }) => plan.action === action).length;
   const summary = dryRun
     ? `${count('create')} to create, ${count('update')} to change, ${count('none')} unchanged. ${UNTOUCHED}`
@@ -41,19 +41,19 @@ function report(output: Output, planner: Planner, steps: Step[], dryRun: boolean
 }
 
 /** Checks all that the files declare, and only then saves what differs. */
-export async function apply(api: Api, output: Output, paths: string[], dryRun: boolean): Promise<void> {
+export async function apply(api: ApiClient, output: Output, paths: string[], dryRun: boolean): Promise<void> {
   const faults = new Faults();
   const declarations = await readDeclarations(paths, faults);
-  faults.stopWith(UNTOUCHED);
+  faults.throwIfAny(UNTOUCHED);
   if (declarations.length === 0) throw new Failure(`Nothing is declared in ${paths.join(' or ')}.`);
 
   // --tenant may name a tenant that these files are about to make.
   const caller = await api.get<CallerDto>('/me', { tenant: '' });
   const tenant = api.tenant?.toLowerCase() ?? caller.tenant;
   findClashes(declarations, tenant, faults);
-  const planner = new Planner(api, caller, tenant, faults);
+  const planner = new ApplyPlanner(api, caller, tenant, faults);
   const steps = await planner.plan(declarations);
-  faults.stopWith(UNTOUCHED);
+  faults.throwIfAny(UNTOUCHED);
   if (dryRun) return report(output, planner, steps, true);
 
   const changes = steps.filter(({ plan }) => plan.action !== 'none');
@@ -64,9 +64,9 @@ export async function apply(api: Api, output: Output, paths: string[], dryRun: b
       const saved = await api.put<Saved>(pathOf(kind, name), call);
       for (const remark of remarksOn(saved, declaration, call.tenant)) output.note(`${declaration.title}: ${remark}`);
     } catch (error) {
-      noteRefusal(error, declaration, faults);
+      noteApiError(error, declaration, faults);
       if (index > 0) report(output, planner, changes.slice(0, index), false);
-      faults.stopWith(`Stopped after ${index} of ${changes.length} changes. Applying again makes the rest.`);
+      faults.throwIfAny(`Stopped after ${index} of ${changes.length} changes. Applying again makes the rest.`);
     }
   }
   report(output, planner, steps, false);

@@ -2,7 +2,7 @@ import { readdir, stat } from 'node:fs/promises';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import type { FieldError } from '../../gateway/http/problem';
 import { Failure } from '../failure';
-import { fileName, lineIn, readText, STDIN, unreadable } from '../files';
+import { fileName, errorLineIn, readText, STDIN, unreadableFile } from '../files';
 import { isSingle, type Kind, KINDS, sectionOf, type Shape, SHAPES, titleOf } from '../shapes';
 import type { Faults } from '../faults';
 import { ValueReader } from './value-reader';
@@ -53,7 +53,7 @@ async function filesAt(path: string): Promise<string[]> {
   try {
     return path !== STDIN && (await stat(path)).isDirectory() ? await yamlBelow(path) : [path];
   } catch (error) {
-    throw unreadable(path, error);
+    throw unreadableFile(path, error);
   }
 }
 
@@ -91,7 +91,7 @@ async function declare(kind: Kind, item: unknown, source: YamlSource, root: Path
 
   const locate = ({ field, message }: FieldError): [string, string] => {
     const file = files.get(field);
-    const found = field === 'configXml' || field === 'template' ? lineIn(body[field] as string, message) : null;
+    const found = field === 'configXml' || field === 'template' ? errorLineIn(body[field] as string, message) : null;
     if (file) return [`${file}:${found?.line ?? 1}`, `${title}: the file ${found?.message ?? message}.`];
     if (!found || !source.isBlock([...root, field])) return [placeOf(field), `${title}: ${field} ${message}.`];
     return [`${source.file}:${source.lineOf([...root, field]) + found.line}`, `${title}: ${field} ${found.message}.`];

@@ -2,22 +2,22 @@ import { randomUUID } from 'node:crypto';
 import type { ControllerDto } from '../../fleet/fleet.dto';
 import type { Plan } from '../../gateway/http/plan';
 import { type CallerDto, TENANT_DEFAULTS } from '../../gateway/tenants/tenants.dto';
-import type { Api } from '../client/api';
-import { Refusal } from '../client/refusal';
+import type { ApiClient } from '../client/api';
+import { ApiError } from '../client/refusal';
 import { EXIT, Failure } from '../failure';
 import { pathOf } from '../shapes';
 import type { Declaration } from './declarations';
 import type { Faults } from '../faults';
 
-export interface Step {
+export interface ApplyStep {
   declaration: Declaration;
   plan: Plan;
 }
 
 /** Notes the scheduler's refusal of a declaration at the lines that it is about. */
-export function noteRefusal(error: unknown, declaration: Declaration, faults: Faults): void {
+export function noteApiError(error: unknown, declaration: Declaration, faults: Faults): void {
   if (!(error instanceof Failure)) throw error;
-  const errors = error instanceof Refusal ? error.errors : [];
+  const errors = error instanceof ApiError ? error.errors : [];
   for (const each of errors) faults.add(...declaration.locate(each), error.exitCode);
   if (errors.length > 0) return;
   const field = error.exitCode === EXIT.notFound ? 'tenant' : undefined;
@@ -39,19 +39,19 @@ const withDefaults = (declaration: Declaration): Declaration =>
   declaration.kind === 'tenant' ? { ...declaration, body: { ...TENANT_DEFAULTS, ...declaration.body } } : declaration;
 
 /** Asks the scheduler what each declaration would change, which is also how it is checked. */
-export class Planner {
+export class ApplyPlanner {
   private readonly newTenants = new Set<string>();
 
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly caller: CallerDto,
     private readonly tenant: string,
     private readonly faults: Faults,
   ) {}
 
   /** Tenants must come before what belongs to them. */
-  async plan(declarations: Declaration[]): Promise<Step[]> {
-    const steps: Step[] = [];
+  async plan(declarations: Declaration[]): Promise<ApplyStep[]> {
+    const steps: ApplyStep[] = [];
     for (const written of declarations) {
       try {
         const declaration = await this.withAddress(withDefaults(written));
@@ -61,7 +61,7 @@ export class Planner {
         steps.push({ declaration, plan: withoutSecrets(plan, declaration) });
       } catch (error) {
         if (error instanceof Failure && error.exitCode === EXIT.unavailable) throw error;
-        noteRefusal(error, written, this.faults);
+        noteApiError(error, written, this.faults);
       }
     }
     return steps;
@@ -78,7 +78,7 @@ export class Planner {
     if (kind !== 'controller' || (body.url && body.username)) return declaration;
     const call = { tenant: this.caller.tenant };
     const known = await this.api.get<ControllerDto>(pathOf(kind, name), call).catch((error: unknown) => {
-      if (!(error instanceof Refusal && error.status === 404)) throw error;
+      if (!(error instanceof ApiError && error.status === 404)) throw error;
       if (!body.url) throw new Failure('needs a url, as no controller of that name is registered or has enrolled.');
     });
     return known

@@ -1,4 +1,4 @@
-import { SHARE, shareOf, truthOf } from '../commands/flags';
+import { SHARE_RULE, parseShare, parseBoolean } from '../commands/flags';
 import type { Scalar, Shape } from '../shapes';
 import type { Faults } from '../faults';
 import { keyOf, type Path, type YamlSource } from './yaml-source';
@@ -86,8 +86,8 @@ export class ValueReader {
     const before = this.faults.count;
     const text = (shape === 'template' ? written : this.expand(written, path)).trim();
     if (this.faults.count > before) return undefined;
-    if (shape === 'boolean') return truthOf(text) ?? this.refuse(path, 'must be true or false');
-    if (shape === 'share') return shareOf(text) ?? this.refuse(path, SHARE);
+    if (shape === 'boolean') return parseBoolean(text) ?? this.refuse(path, 'must be true or false');
+    if (shape === 'share') return parseShare(text) ?? this.refuse(path, SHARE_RULE);
     if (shape === 'integer')
       return /^\+?\d+(\.0+)?$/.test(text) ? Number(text) : this.refuse(path, 'must be a whole number');
     if (shape !== 'prose' && /^[“”‘’].*[“”‘’]$/.test(text))

@@ -7,11 +7,11 @@ import { EXIT, Failure } from '../failure';
 import { Program } from '../program';
 import { Output } from '../terminal/output';
 import { Connection, fitsHeader, type Payload } from './connection';
-import { failureIn, notScheduler } from './refusal';
+import { failureFromResponse, notScheduler } from './refusal';
 
 type Query = Record<string, string | number | string[] | undefined>;
 
-export interface Call extends Payload {
+export interface ApiRequest extends Payload {
   query?: Query;
   /** In place of `--tenant`; empty for the token's own. */
   tenant?: string;
@@ -43,7 +43,7 @@ function queryText(query: Query = {}): string {
 
 /** The REST API, as JSCHED_URL and JSCHED_TOKEN give it. Whatever goes wrong is thrown as a `Failure`. */
 @Injectable()
-export class Api {
+export class ApiClient {
   private connection?: Connection;
 
   constructor(
@@ -56,10 +56,10 @@ export class Api {
     return this.program.tenant;
   }
 
-  get = <Answer>(path: string, call?: Call) => this.send<Answer>('GET', path, call);
-  post = <Answer>(path: string, call?: Call) => this.send<Answer>('POST', path, call);
-  put = <Answer>(path: string, call?: Call) => this.send<Answer>('PUT', path, call);
-  delete = <Answer>(path: string, call?: Call) => this.send<Answer>('DELETE', path, call);
+  get = <Answer>(path: string, call?: ApiRequest) => this.send<Answer>('GET', path, call);
+  post = <Answer>(path: string, call?: ApiRequest) => this.send<Answer>('POST', path, call);
+  put = <Answer>(path: string, call?: ApiRequest) => this.send<Answer>('PUT', path, call);
+  delete = <Answer>(path: string, call?: ApiRequest) => this.send<Answer>('DELETE', path, call);
 
   /** Reads page after page, up to `limit` items. */
   async list<Wanted extends Page<unknown>>(
@@ -83,7 +83,7 @@ export class Api {
   async exchange<Result>(
     method: string,
     path: string,
-    call: Call,
+    call: ApiRequest,
     read: (response: IncomingMessage) => Promise<Result>,
   ): Promise<Result> {
     const connection = (this.connection ??= new Connection(process.env));
@@ -95,7 +95,7 @@ export class Api {
       try {
         response = await connection.open(method, path + queryText(call.query), headers, call);
         if (Number(response.statusCode) < 300) return await read(response);
-        failure = await failureIn(response, connection.url.origin);
+        failure = await failureFromResponse(response, connection.url.origin);
       } catch (error) {
         if (error instanceof Failure) throw error;
         const { message, code } = error as NodeJS.ErrnoException;
@@ -113,7 +113,7 @@ export class Api {
     }
   }
 
-  private send<Answer>(method: string, path: string, call: Call = {}): Promise<Answer> {
+  private send<Answer>(method: string, path: string, call: ApiRequest = {}): Promise<Answer> {
     return this.exchange(method, path, call, async (response) => {
       const body = await text(response);
       if (response.statusCode === 204) return undefined;
@@ -123,7 +123,7 @@ export class Api {
     });
   }
 
-  private headersOf({ tenant = this.tenant, idempotencyKey, etag }: Call) {
+  private headersOf({ tenant = this.tenant, idempotencyKey, etag }: ApiRequest) {
     if (tenant && !fitsHeader(tenant))
       throw new Failure(`There is no tenant "${tenant}": a tenant's name is ASCII.`, EXIT.notFound);
     return {

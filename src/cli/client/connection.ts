@@ -6,12 +6,12 @@ const DEFAULT_URL = 'http://127.0.0.1:3000';
 /** Longer than any answer that the CLI asks the scheduler to hold back. */
 const SILENCE_MS = 30_000;
 /** Longer than the scheduler waits for a controller's script console or its update center. */
-export const CONTROLLER_SILENCE_MS = 300_000;
+export const CONTROLLER_REQUEST_TIMEOUT_MS = 300_000;
 
 export const fitsHeader = (text: string): boolean => /^[ -~]+$/.test(text);
 
 /** The scheduler's address, with neither a user nor the API's own path. `source` is where the text came from. */
-export function schedulerAt(text: string, source: string): string {
+export function parseSchedulerUrl(text: string, source: string): string {
   if (!/^https?:\/\//i.test(text) || !URL.canParse(text))
     throw new Failure(`${source} must be a URL such as ${DEFAULT_URL}.`);
   const { origin, pathname } = new URL(text);
@@ -22,7 +22,7 @@ export interface Payload {
   /** A `Buffer` is sent as it is, and anything else as JSON. */
   body?: object;
   /** For an answer that waits for a controller, and so may take longer than most. */
-  silenceMs?: number;
+  timeoutMs?: number;
 }
 
 /** Where the scheduler is, and the token for it. */
@@ -31,7 +31,7 @@ export class Connection {
   private readonly token: string;
 
   constructor(environment: NodeJS.ProcessEnv) {
-    this.url = new URL(schedulerAt(environment.JSCHED_URL?.trim() || DEFAULT_URL, 'JSCHED_URL'));
+    this.url = new URL(parseSchedulerUrl(environment.JSCHED_URL?.trim() || DEFAULT_URL, 'JSCHED_URL'));
     this.token = environment.JSCHED_TOKEN?.trim() ?? '';
     if (!this.token) {
       const cure = 'Set it to the scheduler\'s JSCHED_ADMIN_TOKEN, or to a token from "jsched tokens create".';
@@ -43,7 +43,7 @@ export class Connection {
 
   /** Sends one request to a path below /api/v1. It follows no redirect, so the token goes nowhere else. */
   open(method: string, path: string, headers: OutgoingHttpHeaders, payload: Payload): Promise<IncomingMessage> {
-    const { body, silenceMs = SILENCE_MS } = payload;
+    const { body, timeoutMs: silenceMs = SILENCE_MS } = payload;
     const isFile = Buffer.isBuffer(body);
     const options = {
       method,

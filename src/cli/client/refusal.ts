@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
 import type { FieldError, ProblemDto } from '../../gateway/http/problem';
 import { EXIT, Failure } from '../failure';
-import { localTime, span } from '../terminal/text';
+import { localTime, durationText } from '../terminal/text';
 
 function exitCodeOf(status: number): number {
   if (status === 401 || status === 403) return EXIT.notAllowed;
@@ -13,7 +13,7 @@ function exitCodeOf(status: number): number {
 }
 
 /** A problem that the scheduler answered with. */
-export class Refusal extends Failure {
+export class ApiError extends Failure {
   readonly status: number;
   readonly code: string;
   readonly errors: FieldError[];
@@ -32,17 +32,17 @@ function backlogFull({ detail }: ProblemDto, { headers }: IncomingMessage): Fail
   const seconds = Number(headers['retry-after']);
   if (!seconds) return new Failure(detail, EXIT.backlogFull);
   const at = localTime(new Date(Date.now() + seconds * 1000).toISOString());
-  return new Failure(`${detail} There may be room in ${span(seconds)}, at ${at}.`, EXIT.backlogFull);
+  return new Failure(`${detail} There may be room in ${durationText(seconds)}, at ${at}.`, EXIT.backlogFull);
 }
 
 export const notScheduler = (origin: string, what: string): Failure =>
   new Failure(`${origin} answered with ${what}, which is not the scheduler's way. Check JSCHED_URL.`, EXIT.unavailable);
 
 /** Reads an answer that is no success. It may come from a proxy, or from some other server. */
-export async function failureIn(response: IncomingMessage, origin: string): Promise<Failure> {
+export async function failureFromResponse(response: IncomingMessage, origin: string): Promise<Failure> {
   const body = (await json(response).catch(() => null)) as ProblemDto | null;
   if (typeof body?.detail === 'string' && body.requestId)
-    return body.code === 'backlog_full' ? backlogFull(body, response) : new Refusal(body);
+    return body.code === 'backlog_full' ? backlogFull(body, response) : new ApiError(body);
   const { statusCode = 0, statusMessage } = response;
   return statusCode >= 500 || statusCode === 429
     ? new Failure(`${origin} answered with ${statusCode} ${statusMessage}.`, EXIT.unavailable)

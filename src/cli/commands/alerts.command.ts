@@ -1,17 +1,17 @@
 import { Command } from 'nest-commander';
 import type { AlertPage, AlertTestDto } from '../../alerts/alerts.dto';
-import { Api } from '../client/api';
+import { ApiClient } from '../client/api';
 import { EXIT, Failure } from '../failure';
 import { Output } from '../terminal/output';
-import { tableOf } from '../terminal/table';
+import { tableText } from '../terminal/table';
 import { localTime } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
-import { limitOf, lowerCase, PAGING, type Paging } from './flags';
+import { limitOf, lowerCase, PAGING_FLAGS, type PagingOptions } from './flags';
 
 @Command({ name: 'alerts', description: 'See what administrators were told, and try the channels' })
 export class AlertsCommand extends CommandGroup {
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
   ) {
     super();
@@ -21,12 +21,12 @@ export class AlertsCommand extends CommandGroup {
     flags: {
       '--state <open|closed>': { about: 'only these', parse: lowerCase },
       '--kind <kind>': 'only this kind, as controller.down',
-      ...PAGING,
+      ...PAGING_FLAGS,
     },
     notes: 'With --json, each also says what happened and what to do about it.',
     examples: ['alerts list --state open'],
   })
-  async list({ limit, all, ...filters }: Paging): Promise<void> {
+  async list({ limit, all, ...filters }: PagingOptions): Promise<void> {
     this.output.list(await this.api.list<AlertPage>('/alerts', filters, limitOf({ limit, all })), 'alerts', {
       ID: ({ id }) => id,
       KIND: ({ kind }) => kind,
@@ -43,7 +43,7 @@ export class AlertsCommand extends CommandGroup {
   })
   async test(channel: string | undefined): Promise<void> {
     const answer = await this.api.post<AlertTestDto>('/alerts/test', { body: { channel: channel?.toLowerCase() } });
-    const table = tableOf(answer.channels, {
+    const table = tableText(answer.channels, {
       CHANNEL: (each) => each.channel,
       RESULT: ({ ok }) => (ok ? 'sent' : 'failed'),
       ERROR: ({ error }) => error,

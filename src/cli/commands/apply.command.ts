@@ -1,5 +1,5 @@
 import { Command } from 'nest-commander';
-import { Api } from '../client/api';
+import { ApiClient } from '../client/api';
 import { Output } from '../terminal/output';
 import { SingleCommand } from './api-command';
 import { repeated } from './flags';
@@ -40,7 +40,7 @@ export class ApplyCommand extends SingleCommand<{ file: string[]; dryRun?: boole
   };
 
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
   ) {
     super();

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { ArtifactCopyDto, ArtifactPage, ArtifactView } from '../../archive/artifacts.dto';
-import { type Api, route } from '../client/api';
+import { type ApiClient, route } from '../client/api';
 import { EXIT, Failure } from '../failure';
 import type { Output } from '../terminal/output';
 import type { Columns } from '../terminal/table';
@@ -16,7 +16,7 @@ export const ARTIFACT_COLUMNS = {
   PATH: ({ path }) => path,
 } satisfies Columns<ArtifactView>;
 
-export function copyText({ status, files, copiedFiles, copiedBytes, reason }: ArtifactCopyDto): string {
+export function transferText({ status, files, copiedFiles, copiedBytes, reason }: ArtifactCopyDto): string {
   const state = {
     pending: 'is pending',
     copied: 'is complete',
@@ -30,11 +30,11 @@ export function copyText({ status, files, copiedFiles, copiedBytes, reason }: Ar
 }
 
 /** Tells of each step on stderr, until the copy has ended. */
-export async function awaitCopy(api: Api, output: Output, id: string): Promise<ArtifactCopyDto> {
+export async function awaitTransfer(api: ApiClient, output: Output, id: string): Promise<ArtifactCopyDto> {
   for (; ; await delay(POLL_MS)) {
     const { copy } = await api.get<ArtifactPage>(route`/builds/${id}/artifacts`, { retryFor: OUTAGE_SECONDS });
     if (!copy) throw new Failure('The instance that answered has no artifact store.', EXIT.conflict);
     if (copy.status !== 'pending') return copy;
-    output.progress(copyText(copy));
+    output.progress(transferText(copy));
   }
 }

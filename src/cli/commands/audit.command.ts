@@ -1,26 +1,26 @@
 import { Command } from 'nest-commander';
 import type { AuditPage } from '../../gateway/audit/audit.api';
-import { Api } from '../client/api';
+import { ApiClient } from '../client/api';
 import { Output } from '../terminal/output';
 import { localTime } from '../terminal/text';
 import { SingleCommand } from './api-command';
-import { limitOf, PAGING, type Paging, pastInstant } from './flags';
+import { limitOf, PAGING_FLAGS, type PagingOptions, pastInstant } from './flags';
 
 @Command({ name: 'audit', description: 'Show who changed what, newest first' })
-export class AuditCommand extends SingleCommand<Paging> {
+export class AuditCommand extends SingleCommand<PagingOptions> {
   protected readonly usage = {
     flags: {
       '--action <action>': 'only this, as job.save',
       '--target <name>': 'only what was done to this',
       '--actor <name>': 'only what this token did, as payments/release-system',
       '--since <time>': { about: 'as 2h, 7d or 2030-01-31T09:00', parse: pastInstant },
-      ...PAGING,
+      ...PAGING_FLAGS,
     },
     examples: ['audit --since 24h', 'audit --action job.save --target team/app --json'],
   };
 
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
   ) {
     super();

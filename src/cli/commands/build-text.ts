@@ -1,12 +1,12 @@
 import type { BuildDto } from '../../builds/builds.dto';
-import type { Requires } from '../../fleet/capabilities';
+import type { Requirements } from '../../fleet/capabilities';
 import type { JobDto } from '../../jobs/jobs.dto';
-import { type Columns, fieldsOf, tableOf } from '../terminal/table';
+import { type Columns, fieldsText, tableText } from '../terminal/table';
 import { elapsed, localTime, pairsText } from '../terminal/text';
 
-export const titleOf = ({ id, job, number }: BuildDto): string => `Build ${id} (${job} #${number})`;
+export const buildTitle = ({ id, job, number }: BuildDto): string => `Build ${id} (${job} #${number})`;
 
-export const requiresText = ({ labels, language, tools = {} }: Requires): string[] =>
+export const requiresText = ({ labels, language, tools = {} }: Requirements): string[] =>
   [labels, language, ...Object.entries(tools).map((tool) => tool.join(' '))].flatMap((part) => part || []);
 
 export const BUILD_COLUMNS: Columns<BuildDto> = {
@@ -30,7 +30,7 @@ export const PARAMETER_COLUMNS: Columns<JobDto['parameters'][number]> = {
 };
 
 export function buildBlocks(build: BuildDto): (string | false)[] {
-  const fields = fieldsOf({
+  const fields = fieldsText({
     Build: build.id,
     Job: `${build.job} #${build.number}, version ${build.jobVersion}`,
     Status: build.status + (build.cancelRequested && !build.finishedAt ? ', being cancelled' : ''),
@@ -51,7 +51,7 @@ export function buildBlocks(build: BuildDto): (string | false)[] {
     Started: localTime(build.startedAt),
     Finished: localTime(build.finishedAt),
   });
-  const attempts = tableOf(build.attempts, {
+  const attempts = tableText(build.attempts, {
     ATTEMPT: (attempt) => attempt.number,
     CONTROLLER: (attempt) => attempt.controller,
     STATUS: (attempt) => attempt.status,
@@ -60,7 +60,7 @@ export function buildBlocks(build: BuildDto): (string | false)[] {
     EXECUTION: (attempt) => attempt.execution?.url,
     REASON: (attempt) => attempt.reason,
   });
-  const answers = tableOf(build.answers, {
+  const answers = tableText(build.answers, {
     INPUT: ({ message }) => message,
     ANSWER: ({ answer }) => answer,
     BY: ({ by }) => by,

@@ -1,11 +1,19 @@
 import { Command } from 'nest-commander';
 import { RESULT_CODES } from '../program';
 import { SingleCommand } from './api-command';
-import { type Flags, type Pairs, pairs, PARAMETERS, type Parameters, parametersOf, wholeNumber } from './flags';
-import { Follower, SUBMITTING, type Submitting } from './follower';
-import { REQUIRING, type Requiring, requiresOf } from './requires';
+import {
+  type Flags,
+  type Pairs,
+  pairs,
+  PARAMETER_FLAGS,
+  type ParameterOptions,
+  parametersOf,
+  wholeNumber,
+} from './flags';
+import { BuildFollower, SUBMIT_FLAGS, type SubmitOptions } from './follower';
+import { REQUIREMENT_FLAGS, type RequirementOptions, requiresOf } from './requires';
 
-interface Given extends Parameters, Requiring, Submitting {
+interface BuildOptions extends ParameterOptions, RequirementOptions, SubmitOptions {
   priority?: number;
   callbackUrl?: string;
   requestedBy?: string;
@@ -13,9 +21,9 @@ interface Given extends Parameters, Requiring, Submitting {
 }
 
 const FLAGS: Flags = {
-  ...PARAMETERS,
-  ...SUBMITTING,
-  ...REQUIRING,
+  ...PARAMETER_FLAGS,
+  ...SUBMIT_FLAGS,
+  ...REQUIREMENT_FLAGS,
   '--priority <0-9>': { about: "higher goes first (default: the job's, or else the fleet's)", parse: wholeNumber },
   '--callback-url <url>': 'where to send its start and its end',
   '--requested-by <who>': 'whom the build is for',
@@ -23,7 +31,7 @@ const FLAGS: Flags = {
 };
 
 @Command({ name: 'build', arguments: '<job>', description: 'Submit a build, and follow it if you wish' })
-export class BuildCommand extends SingleCommand<Given> {
+export class BuildCommand extends SingleCommand<BuildOptions> {
   protected readonly usage = {
     flags: FLAGS,
     notes: `With --follow or --wait the exit code is the result:\n  ${RESULT_CODES}.\nCtrl-C stops the waiting, not the build.`,
@@ -34,7 +42,7 @@ export class BuildCommand extends SingleCommand<Given> {
     ],
   };
 
-  constructor(private readonly follower: Follower) {
+  constructor(private readonly buildFollower: BuildFollower) {
     super();
   }
 
@@ -42,6 +50,6 @@ export class BuildCommand extends SingleCommand<Given> {
     const { flags } = this;
     const { priority, callbackUrl, requestedBy, metadata } = flags;
     const body = { job, parameters: parametersOf(flags), requires: requiresOf(flags) };
-    return this.follower.submit('/builds', { ...body, priority, callbackUrl, requestedBy, metadata }, flags);
+    return this.buildFollower.submit('/builds', { ...body, priority, callbackUrl, requestedBy, metadata }, flags);
   }
 }

@@ -2,30 +2,30 @@ import { Command } from 'nest-commander';
 import type { ArtifactCopyDto, ArtifactPage } from '../../archive/artifacts.dto';
 import type { BuildDto, BuildPage } from '../../builds/builds.dto';
 import type { InputPage } from '../../intake/intake.dto';
-import { Api, route } from '../client/api';
+import { ApiClient, route } from '../client/api';
 import { EXIT, Failure } from '../failure';
 import { RESULT_CODES } from '../program';
 import { Output } from '../terminal/output';
-import { fieldsOf, tableOf } from '../terminal/table';
+import { fieldsText, tableText } from '../terminal/table';
 import { printable } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
-import { ARTIFACT_COLUMNS, awaitCopy, copyText } from './artifact-copy';
-import { BUILD_COLUMNS, buildBlocks, PARAMETER_COLUMNS, titleOf } from './build-text';
-import { type Cancelling, cancelMany } from './bulk-cancel';
-import { downloadAll, targetOf, wholeList } from './download';
+import { ARTIFACT_COLUMNS, awaitTransfer, transferText } from './artifact-copy';
+import { BUILD_COLUMNS, buildBlocks, PARAMETER_COLUMNS, buildTitle } from './build-text';
+import { type CancelOptions, cancelMany } from './bulk-cancel';
+import { downloadAll, downloadTarget, allArtifactPaths } from './download';
 import {
   type Flags,
   limitOf,
   lowerCase,
-  PAGING,
-  type Paging,
+  PAGING_FLAGS,
+  type PagingOptions,
   pastInstant,
   repeated,
   wholeNumber,
   words,
 } from './flags';
-import { PARAMETERS, type Parameters, parametersOf } from './flags';
-import { Follower, SUBMITTING, type Submitting, WAITING, type Waiting } from './follower';
+import { PARAMETER_FLAGS, type ParameterOptions, parametersOf } from './flags';
+import { BuildFollower, SUBMIT_FLAGS, type SubmitOptions, BUILD_WAIT_FLAGS, type FollowOptions } from './follower';
 
 const FILTERS: Flags = {
   '--job <name>': 'of this job',
@@ -41,9 +41,9 @@ const FILTERS: Flags = {
 @Command({ name: 'builds', description: 'Find builds, read their logs, cancel them and fetch their artifacts' })
 export class BuildsCommand extends CommandGroup {
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
-    private readonly follower: Follower,
+    private readonly buildFollower: BuildFollower,
   ) {
     super();
   }
@@ -52,11 +52,11 @@ export class BuildsCommand extends CommandGroup {
     flags: {
       '--status <statuses>': { about: 'with one of these, as queued,running', parse: words },
       ...FILTERS,
-      ...PAGING,
+      ...PAGING_FLAGS,
     },
     examples: ['builds list --job team/app --status failed --since 24h', 'builds list -m ticket=REL-7 --json'],
   })
-  async list({ limit, all, ...filters }: Paging): Promise<void> {
+  async list({ limit, all, ...filters }: PagingOptions): Promise<void> {
     const page = await this.api.list<BuildPage>('/builds', filters, limitOf({ limit, all }));
     this.output.list(page, 'builds', BUILD_COLUMNS);
   }
@@ -68,23 +68,23 @@ export class BuildsCommand extends CommandGroup {
   }
 
   @Verb('log <id>', "Print a build's log", {
-    flags: { '-f, --follow': 'stream it to the end, and exit with the result', ...WAITING },
+    flags: { '-f, --follow': 'stream it to the end, and exit with the result', ...BUILD_WAIT_FLAGS },
     examples: ['builds log 42 --follow'],
   })
-  async log(id: string, flags: Waiting): Promise<void> {
-    if (flags.follow) return this.follower.watch(id, flags);
-    const { bytes, size, more } = await this.follower.readLog(id, 0);
+  async log(id: string, flags: FollowOptions): Promise<void> {
+    if (flags.follow) return this.buildFollower.watch(id, flags);
+    const { bytes, size, more } = await this.buildFollower.readLog(id, 0);
     if (this.output.json) this.output.result({ text: bytes.toString(), size, more });
     else await this.output.bytes(bytes);
   }
 
   @Verb('wait <id>', "Wait for a build's end, and exit with the result", {
-    flags: WAITING,
+    flags: BUILD_WAIT_FLAGS,
     notes: `Exit codes: ${RESULT_CODES}, ${EXIT.timedOut} timed out.`,
     examples: ['builds wait 42 --timeout 30m'],
   })
-  wait(id: string, flags: Waiting): Promise<void> {
-    return this.follower.watch(id, flags);
+  wait(id: string, flags: FollowOptions): Promise<void> {
+    return this.buildFollower.watch(id, flags);
   }
 
   @Verb('cancel [id]', 'Cancel a waiting or running build, or all that a filter finds', {
@@ -103,11 +103,11 @@ export class BuildsCommand extends CommandGroup {
       'builds cancel --all --status queued,starting,running',
     ],
   })
-  async cancel(id: string | undefined, flags: Cancelling): Promise<void> {
+  async cancel(id: string | undefined, flags: CancelOptions): Promise<void> {
     if (id === undefined) return cancelMany(this.api, this.output, flags);
     if (Object.keys(flags).length > 0) throw new Failure("A build's id goes with no filter, --all or --dry-run.");
     const build = await this.api.post<BuildDto>(route`/builds/${id}/cancel`);
-    this.output.done(build, `${titleOf(build)} is ${build.finishedAt ? build.status : 'being stopped'}.`);
+    this.output.done(build, `${buildTitle(build)} is ${build.finishedAt ? build.status : 'being stopped'}.`);
   }
 
   @Verb('prioritize <id> <priority>', "Change a waiting build's priority, from 0 to 9; higher goes first", {
@@ -116,15 +116,15 @@ export class BuildsCommand extends CommandGroup {
   async prioritize(id: string, priority: string): Promise<void> {
     const body = { priority: wholeNumber(priority, 'The priority') };
     const build = await this.api.post<BuildDto>(route`/builds/${id}/priority`, { body });
-    this.output.done(build, `${titleOf(build)} has priority ${build.priority}.`);
+    this.output.done(build, `${buildTitle(build)} has priority ${build.priority}.`);
   }
 
   @Verb('rebuild <id>', 'Submit a new build with the values that this one ran with', {
-    flags: { ...SUBMITTING, '--requested-by <who>': 'whom the new build is for' },
+    flags: { ...SUBMIT_FLAGS, '--requested-by <who>': 'whom the new build is for' },
     examples: ['builds rebuild 42 --follow'],
   })
-  rebuild(id: string, flags: Submitting & { requestedBy?: string }): Promise<void> {
-    return this.follower.submit(route`/builds/${id}/rebuild`, { requestedBy: flags.requestedBy }, flags);
+  rebuild(id: string, flags: SubmitOptions & { requestedBy?: string }): Promise<void> {
+    return this.buildFollower.submit(route`/builds/${id}/rebuild`, { requestedBy: flags.requestedBy }, flags);
   }
 
   @Verb('settle <id>', 'Say what became of a build whose fate is unknown', {
@@ -140,13 +140,13 @@ export class BuildsCommand extends CommandGroup {
   })
   async settle(id: string, body: { as: string; reason?: string }): Promise<void> {
     const build = await this.api.post<BuildDto>(route`/builds/${id}/settle`, { body });
-    this.output.done(build, `${titleOf(build)} is settled as ${body.as}.`);
+    this.output.done(build, `${buildTitle(build)} is settled as ${body.as}.`);
   }
 
   @Verb('keep <id>', 'Keep a build for ever, with its log and its artifacts', { examples: ['builds keep 42'] })
   async keep(id: string): Promise<void> {
     const build = await this.api.post<BuildDto>(route`/builds/${id}/keep`);
-    this.output.done(build, `${titleOf(build)} is kept for ever.`);
+    this.output.done(build, `${buildTitle(build)} is kept for ever.`);
   }
 
   @Verb('unkeep <id>', "Let its job's rule and the ages apply to a kept build again", {
@@ -154,7 +154,7 @@ export class BuildsCommand extends CommandGroup {
   })
   async unkeep(id: string): Promise<void> {
     const build = await this.api.delete<BuildDto>(route`/builds/${id}/keep`);
-    this.output.done(build, `${titleOf(build)} is no longer kept for ever.`);
+    this.output.done(build, `${buildTitle(build)} is no longer kept for ever.`);
   }
 
   @Verb('artifacts <id>', "List a build's artifacts, and how far they are copied to the store", {
@@ -165,7 +165,7 @@ export class BuildsCommand extends CommandGroup {
     const plain = { NAME: ARTIFACT_COLUMNS.NAME, PATH: ARTIFACT_COLUMNS.PATH };
     if (this.output.json || page.items.length > 0 || !page.copy?.reason)
       this.output.list(page, 'artifacts', page.copy ? ARTIFACT_COLUMNS : plain);
-    if (page.copy && page.copy.files !== 0 && !this.output.json) this.output.note(copyText(page.copy));
+    if (page.copy && page.copy.files !== 0 && !this.output.json) this.output.note(transferText(page.copy));
   }
 
   @Verb('copy-artifacts <id>', "Copy those of a build's artifacts that the store lacks", {
@@ -176,9 +176,9 @@ export class BuildsCommand extends CommandGroup {
     const asked = await this.api.post<ArtifactCopyDto>(route`/builds/${id}/artifacts/copy`);
     if (!wait)
       return this.output.done(asked, `The copy is asked for. "jsched builds artifacts ${id}" shows how it goes.`);
-    const copy = await awaitCopy(this.api, this.output, id);
-    if (copy.status !== 'copied') throw new Failure(copyText(copy), EXIT.fault);
-    this.output.done(copy, copyText(copy));
+    const copy = await awaitTransfer(this.api, this.output, id);
+    if (copy.status !== 'copied') throw new Failure(transferText(copy), EXIT.fault);
+    this.output.done(copy, transferText(copy));
   }
 
   @Verb('download <id> [paths...]', 'Download the artifacts named, or all', {
@@ -189,9 +189,9 @@ export class BuildsCommand extends CommandGroup {
     examples: ['builds download 42 --to out', 'builds download 42 target/app.jar'],
   })
   async download(id: string, paths: string[], flags: { to: string; overwrite?: boolean }): Promise<void> {
-    const wanted = paths.length > 0 ? [...new Set(paths)] : await wholeList(this.api, id);
+    const wanted = paths.length > 0 ? [...new Set(paths)] : await allArtifactPaths(this.api, id);
     if (wanted.length === 0) throw new Failure(`Build ${id} has no artifacts.`, EXIT.notFound);
-    const items = wanted.map((path) => ({ path, file: targetOf(flags.to, path, flags.overwrite) }));
+    const items = wanted.map((path) => ({ path, file: downloadTarget(flags.to, path, flags.overwrite) }));
     await downloadAll(this.api, id, items);
     this.output.result({ items }, items.map(({ file }) => printable(file)).join('\n'));
   }
@@ -200,18 +200,18 @@ export class BuildsCommand extends CommandGroup {
   async inputs(id: string): Promise<void> {
     const page = await this.api.get<InputPage>(route`/builds/${id}/inputs`);
     const blocks = page.items.flatMap(({ id: input, message, ok, submitters, problem, parameters }) => [
-      fieldsOf({ Input: input, Message: message, Button: ok, For: submitters, Problem: problem }),
-      parameters.length > 0 && tableOf(parameters, PARAMETER_COLUMNS),
+      fieldsText({ Input: input, Message: message, Button: ok, For: submitters, Problem: problem }),
+      parameters.length > 0 && tableText(parameters, PARAMETER_COLUMNS),
     ]);
     this.output.result(page, ...blocks);
     if (page.items.length === 0 && !this.output.json) this.output.note('No input waits.');
   }
 
   @Verb('proceed <id> [input]', "Answer an input step; its id may be left out for a build's first", {
-    flags: PARAMETERS,
+    flags: PARAMETER_FLAGS,
     examples: ['builds proceed 42', 'builds proceed 42 Deploy -p TARGET=production'],
   })
-  proceed(id: string, input: string | undefined, flags: Parameters): Promise<void> {
+  proceed(id: string, input: string | undefined, flags: ParameterOptions): Promise<void> {
     return this.answer(id, input, 'proceed', { parameters: parametersOf(flags) });
   }
 

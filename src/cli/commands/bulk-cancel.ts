@@ -1,10 +1,10 @@
 import type { CancelledDto } from '../../intake/intake.dto';
-import type { Api } from '../client/api';
+import type { ApiClient } from '../client/api';
 import { EXIT, Failure } from '../failure';
 import type { Output } from '../terminal/output';
 import { counted } from '../terminal/text';
 
-export interface Cancelling {
+export interface CancelOptions {
   status?: string[];
   all?: boolean;
   dryRun?: boolean;
@@ -14,7 +14,7 @@ export interface Cancelling {
 const MOST_IDLE_ROUNDS = 3;
 
 /** Cancels the builds that a filter finds. The scheduler works on them for a few seconds at each request. */
-export async function cancelMany(api: Api, output: Output, body: Cancelling): Promise<void> {
+export async function cancelMany(api: ApiClient, output: Output, body: CancelOptions): Promise<void> {
   const { status, all, dryRun, ...filter } = body;
   if (!all && Object.keys(filter).length === 0)
     throw new Failure('Name a build, or a filter such as --job. If every build of the tenant is meant, add --all.');

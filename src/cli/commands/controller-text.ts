@@ -1,6 +1,6 @@
 import type { Capabilities } from '../../fleet/capabilities';
 import type { ControllerDto } from '../../fleet/fleet.dto';
-import { type Columns, fieldsOf, tableOf } from '../terminal/table';
+import { type Columns, fieldsText, tableText } from '../terminal/table';
 import { sizeText } from '../../platform/text/size-text';
 import { counted, localTime } from '../terminal/text';
 
@@ -68,7 +68,7 @@ function comparison({ capabilities, stated }: ControllerDto, reported: Capabilit
     ['labels', ({ labels }) => labels],
     ['languages', ({ languages }) => languages],
   ];
-  return tableOf([...rows, ...tools.map(toolRow)], {
+  return tableText([...rows, ...tools.map(toolRow)], {
     CAPABILITY: ([name]) => name,
     REPORTED: ([, read]) => read(reported),
     STATED: ([, read]) => read(stated),
@@ -78,7 +78,7 @@ function comparison({ capabilities, stated }: ControllerDto, reported: Capabilit
 
 export function controllerText(controller: ControllerDto): string[] {
   const { capabilities, reported, keptOut, plugins, disk } = controller;
-  const fields = fieldsOf({
+  const fields = fieldsText({
     Controller: controller.name,
     State: stateOf(controller),
     Problem: controller.problem,
@@ -113,7 +113,7 @@ export function controllerText(controller: ControllerDto): string[] {
 const withNote = (words: string, controller: ControllerDto) =>
   noteOf(controller) ? `${words} (${noteOf(controller)})` : words;
 
-export const standingOf = (controller: ControllerDto): string => withNote(`is ${controller.state}`, controller);
+export const stateText = (controller: ControllerDto): string => withNote(`is ${controller.state}`, controller);
 
 export function registeredText(controller: ControllerDto): string {
   const { name, state, slots, tenants } = controller;

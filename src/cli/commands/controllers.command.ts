@@ -1,30 +1,45 @@
 import { Command } from 'nest-commander';
 import type { ControllerDto } from '../../fleet/fleet.dto';
-import { Api, route } from '../client/api';
-import { CONTROLLER_SILENCE_MS } from '../client/connection';
-import { Refusal } from '../client/refusal';
+import { ApiClient, route } from '../client/api';
+import { CONTROLLER_REQUEST_TIMEOUT_MS } from '../client/connection';
+import { ApiError } from '../client/refusal';
 import { Failure } from '../failure';
 import { readText } from '../files';
-import { Releaser, RELEASING, type Releasing } from '../migration/releaser';
+import { ControllerReleaser, RELEASE_FLAGS, type ReleaseFlags } from '../migration/releaser';
 import { Output } from '../terminal/output';
 import { CommandGroup, Verb } from './api-command';
-import { CONTROLLER_COLUMNS, controllerText, refreshedText, registeredText, standingOf } from './controller-text';
-import { Drainer, DRAINING, type Draining } from './drainer';
+import { CONTROLLER_COLUMNS, controllerText, refreshedText, registeredText, stateText } from './controller-text';
+import { ControllerDrainer, DRAIN_FLAGS, type DrainOptions } from './drainer';
 import { fromEnvironment } from './flags';
 import {
-  BEGINNING,
-  type Beginning,
+  BEGIN_FLAGS,
+  type BeginOptions,
   FOLLOW_NOTE,
   OperationFollower,
-  ROLLING,
-  type Rolling,
-  rollingOf,
+  ROLLOUT_FLAGS,
+  type RolloutOptions,
+  rolloutOf,
 } from './operation-follower';
-import { Saver, SAVING, type Saving } from './saver';
-import { ACTING, type Acting, LABELS, SELECTING, type Selecting, selectionOf, Selector } from './selector';
-import { capabilitiesOf, SERVING, type Serving, STATING, type Stating, tenantsOf } from './stating';
+import { SettingsSaver, SAVE_FLAGS, type SaveOptions } from './saver';
+import {
+  BULK_CHANGE_FLAGS,
+  type BulkChangeOptions,
+  LABEL_FLAGS,
+  SELECT_FLAGS,
+  type SelectOptions,
+  selectionOf,
+  ControllerSelector,
+} from './selector';
+import {
+  capabilitiesOf,
+  SERVED_TENANTS_FLAGS,
+  type ServedTenantsOptions,
+  CAPABILITY_FLAGS,
+  type CapabilityOptions,
+  tenantsOf,
+} from './stating';
 
-interface Registering extends Stating, Serving, Saving {
+interface RegisterOptions extends CapabilityOptions, ServedTenantsOptions, SaveOptions {
   username?: string;
   tokenEnv?: string;
   passwordEnv?: string;
@@ -37,24 +52,24 @@ interface Registering extends Stating, Serving, Saving {
 })
 export class ControllersCommand extends CommandGroup {
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
-    private readonly saver: Saver,
-    private readonly selector: Selector,
-    private readonly drainer: Drainer,
+    private readonly settingsSaver: SettingsSaver,
+    private readonly controllerSelector: ControllerSelector,
+    private readonly controllerDrainer: ControllerDrainer,
     private readonly operations: OperationFollower,
-    private readonly releaser: Releaser,
+    private readonly controllerReleaser: ControllerReleaser,
   ) {
     super();
   }
 
   @Verb('list', 'List the controllers', {
-    flags: LABELS,
+    flags: LABEL_FLAGS,
     notes: 'SOURCE says whether its labels and tools were stated by an operator, reported by itself, or both.',
     examples: ['controllers list', 'controllers list --labels "docker && !arm"'],
   })
-  async list({ labels }: Selecting): Promise<void> {
-    const items = await this.selector.matching(labels);
+  async list({ labels }: SelectOptions): Promise<void> {
+    const items = await this.controllerSelector.matching(labels);
     this.output.list({ items, nextCursor: null }, 'controllers', CONTROLLER_COLUMNS);
   }
 
@@ -70,9 +85,9 @@ export class ControllersCommand extends CommandGroup {
       '--token-env <variable>': { about: "the variable that holds the user's API token", parse: fromEnvironment },
       '--password-env <variable>': { about: 'the same for a password, in its place', parse: fromEnvironment },
       '--ca-file <file>': 'the PEM certificate of a private authority',
-      ...STATING,
-      ...SERVING,
-      ...SAVING,
+      ...CAPABILITY_FLAGS,
+      ...SERVED_TENANTS_FLAGS,
+      ...SAVE_FLAGS,
     },
     notes: 'Stated labels replace the reported ones, as do languages, and each stated tool that of its name.',
     examples: [
@@ -82,7 +97,7 @@ export class ControllersCommand extends CommandGroup {
       'controllers register linux-1 --tenants payments,search',
     ],
   })
-  async register(name: string, url: string | undefined, flags: Registering): Promise<void> {
+  async register(name: string, url: string | undefined, flags: RegisterOptions): Promise<void> {
     const given = {
       url,
       username: flags.username,
@@ -92,10 +107,10 @@ export class ControllersCommand extends CommandGroup {
       capabilities: capabilitiesOf(flags),
       tenants: tenantsOf(flags),
     };
-    const controller = await this.saver
+    const controller = await this.settingsSaver
       .save<ControllerDto>('controller', name, given, flags)
       .catch((error: unknown) => {
-        if (error instanceof Refusal && error.errors.some(({ field }) => field === 'apiToken'))
+        if (error instanceof ApiError && error.errors.some(({ field }) => field === 'apiToken'))
           error.message += '\nThe token comes from the environment variable that --token-env names.';
         throw error;
       });
@@ -105,7 +120,10 @@ export class ControllersCommand extends CommandGroup {
   }
 
   @Verb('approve [names...]', 'Let controllers that enrolled take builds', {
-    flags: { '--url <url>': 'the address that you approve, which moves a controller that reports it', ...ACTING },
+    flags: {
+      '--url <url>': 'the address that you approve, which moves a controller that reports it',
+      ...BULK_CHANGE_FLAGS,
+    },
     notes: '--labels and --all choose among those that await approval.',
     examples: [
       'controllers approve linux-1',
@@ -113,101 +131,102 @@ export class ControllersCommand extends CommandGroup {
       'controllers approve --all --dry-run',
     ],
   })
-  async approve(names: string[], { url, ...flags }: Acting & { url?: string }): Promise<void> {
+  async approve(names: string[], { url, ...flags }: BulkChangeOptions & { url?: string }): Promise<void> {
     if (url !== undefined && names.length !== 1) throw new Failure('--url goes with the name of one controller.');
-    await this.selector.act(names, flags, {
+    await this.controllerSelector.changeSelected(names, flags, {
       done: 'approved',
       concerns: ({ approved }) => !approved,
       change: ({ name }) => this.api.post<ControllerDto>(route`/controllers/${name}/approve`, { body: { url } }),
-      sentence: (controller) => `${controller.name} is approved, and ${standingOf(controller)}.`,
+      sentence: (controller) => `${controller.name} is approved, and ${stateText(controller)}.`,
     });
   }
 
   @Verb('refresh [names...]', 'Read their plugins, credential ids, tool installations and free space now', {
-    flags: ACTING,
+    flags: BULK_CHANGE_FLAGS,
     examples: ['controllers refresh linux-1', 'controllers refresh --all'],
   })
-  async refresh(names: string[], flags: Acting): Promise<void> {
-    await this.selector.act(names, flags, {
+  async refresh(names: string[], flags: BulkChangeOptions): Promise<void> {
+    await this.controllerSelector.changeSelected(names, flags, {
       done: 'refreshed',
       concerns: ({ approved }) => approved,
-      change: ({ name }) => this.api.post(route`/controllers/${name}/refresh`, { silenceMs: CONTROLLER_SILENCE_MS }),
+      change: ({ name }) =>
+        this.api.post(route`/controllers/${name}/refresh`, { timeoutMs: CONTROLLER_REQUEST_TIMEOUT_MS }),
       sentence: refreshedText,
     });
   }
 
   @Verb('drain [names...]', 'Let their builds finish, and start no more', {
-    flags: DRAINING,
+    flags: DRAIN_FLAGS,
     notes: 'A drain that is in force stays as it is, unless --deadline or --reason is given. Either replaces both.',
     examples: [
       'controllers drain linux-1',
       'controllers drain --labels arm --deadline 30m --reason "new disks" --wait',
     ],
   })
-  drain(names: string[], flags: Draining): Promise<void> {
-    return this.drainer.drain(names, flags);
+  drain(names: string[], flags: DrainOptions): Promise<void> {
+    return this.controllerDrainer.drain(names, flags);
   }
 
   @Verb('resume [names...]', 'Give them builds again', {
-    flags: ACTING,
+    flags: BULK_CHANGE_FLAGS,
     notes: '--labels and --all choose among those that are drained or kept out.',
     examples: ['controllers resume linux-1', 'controllers resume --labels arm'],
   })
-  async resume(names: string[], flags: Acting): Promise<void> {
-    await this.selector.act(names, flags, {
+  async resume(names: string[], flags: BulkChangeOptions): Promise<void> {
+    await this.controllerSelector.changeSelected(names, flags, {
       done: 'resumed',
       concerns: ({ approved, drain, keptOut, operation }) => approved && Boolean(drain ?? (!operation && keptOut)),
       change: ({ name }) => this.api.post<ControllerDto>(route`/controllers/${name}/resume`),
-      sentence: (controller) => `${controller.name} is resumed, and ${standingOf(controller)}.`,
+      sentence: (controller) => `${controller.name} is resumed, and ${stateText(controller)}.`,
     });
   }
 
   @Verb('restart [names...]', 'Drain, restart and resume controllers, a few at a time', {
-    flags: { ...SELECTING, ...ROLLING },
+    flags: { ...SELECT_FLAGS, ...ROLLOUT_FLAGS },
     notes: FOLLOW_NOTE,
     examples: ['controllers restart linux-1', 'controllers restart --all --batch 5 --deadline 1h'],
   })
-  restart(names: string[], flags: Selecting & Rolling): Promise<void> {
-    return this.operations.begin('restart', { ...selectionOf(names, flags), ...rollingOf(flags) }, flags);
+  restart(names: string[], flags: SelectOptions & RolloutOptions): Promise<void> {
+    return this.operations.begin('restart', { ...selectionOf(names, flags), ...rolloutOf(flags) }, flags);
   }
 
   @Verb('clean [names...]', "Remove old workspaces, executions and copies now, by the fleet's settings", {
-    flags: { ...SELECTING, '--dry-run': 'list and measure what would go, and remove nothing', ...BEGINNING },
+    flags: { ...SELECT_FLAGS, '--dry-run': 'list and measure what would go, and remove nothing', ...BEGIN_FLAGS },
     notes: `"jsched fleet get" shows the settings.\n${FOLLOW_NOTE}`,
     examples: ['controllers clean --all --dry-run', 'controllers clean linux-1'],
   })
-  clean(names: string[], flags: Acting & Beginning): Promise<void> {
+  clean(names: string[], flags: BulkChangeOptions & BeginOptions): Promise<void> {
     return this.operations.begin('clean', { ...selectionOf(names, flags), dryRun: flags.dryRun }, flags);
   }
 
   @Verb('release <name>', 'Drain a controller, turn our copies there into plain jobs, and remove it', {
-    flags: RELEASING,
+    flags: RELEASE_FLAGS,
     notes: 'Builds and workspaces stay. Without --enable the plain jobs are disabled, so that none runs on both sides.',
     examples: ['controllers release linux-1 --dry-run', 'controllers release old --enable'],
   })
-  release(name: string, flags: Releasing): Promise<void> {
-    return this.releaser.release(name, flags);
+  release(name: string, flags: ReleaseFlags): Promise<void> {
+    return this.controllerReleaser.release(name, flags);
   }
 
   @Verb('remove [names...]', 'Remove controllers that have no builds, or drain them first', {
     flags: {
       '--drain': 'let their builds finish first, a few controllers at a time',
       '--allow-artifact-loss': 'remove one even if it has artifacts that are in no store',
-      ...SELECTING,
-      ...ROLLING,
+      ...SELECT_FLAGS,
+      ...ROLLOUT_FLAGS,
     },
     notes: `Without --drain it takes only names, --allow-artifact-loss and --dry-run. With it:\n${FOLLOW_NOTE}`,
     examples: ['controllers remove linux-1', 'controllers remove --labels centos7 --drain --deadline 2h'],
   })
   async remove(
     names: string[],
-    flags: Selecting & Rolling & { drain?: boolean; allowArtifactLoss?: boolean },
+    flags: SelectOptions & RolloutOptions & { drain?: boolean; allowArtifactLoss?: boolean },
   ): Promise<void> {
     const { allowArtifactLoss } = flags;
     if (flags.drain)
       return this.operations.begin(
         'remove',
-        { ...selectionOf(names, flags), ...rollingOf(flags), allowArtifactLoss },
+        { ...selectionOf(names, flags), ...rolloutOf(flags), allowArtifactLoss },
         flags,
       );
     const { labels, all, batch, deadline, allowGaps, timeout } = flags;
@@ -215,17 +234,17 @@ export class ControllersCommand extends CommandGroup {
       throw new Failure(
         'Add --drain. Without it, "controllers remove" takes only names, --allow-artifact-loss and --dry-run.',
       );
-    await this.selector.act(names, flags, {
+    await this.controllerSelector.changeSelected(names, flags, {
       done: 'removed',
       change: async ({ name }) => {
         const call = {
           query: { allowArtifactLoss: allowArtifactLoss ? 'true' : undefined },
-          silenceMs: CONTROLLER_SILENCE_MS,
+          silenceMs: CONTROLLER_REQUEST_TIMEOUT_MS,
         };
         await this.api.delete(route`/controllers/${name}`, call).catch((error: unknown) => {
-          if (error instanceof Refusal && error.code === 'in_use')
+          if (error instanceof ApiError && error.code === 'in_use')
             error.message = `The controller "${name}" has builds. Add --drain to let them finish first.`;
-          else if (error instanceof Refusal)
+          else if (error instanceof ApiError)
             error.message = error.message
               .replace('POST /api/v1/operations/remove', '--drain')
               .replace('?allowArtifactLoss=true', '--allow-artifact-loss');

@@ -1,5 +1,5 @@
 import { Command } from 'nest-commander';
-import type { Finding } from '../../doctor/check';
+import type { DoctorFinding } from '../../doctor/check';
 import { Failure, RESULT_EXIT } from '../failure';
 import { Output } from '../terminal/output';
 import { counted, printable } from '../terminal/text';
@@ -12,7 +12,7 @@ function timeLimit(text: string, flag: string): number {
   return limit;
 }
 
-function textOf(findings: Finding[]): string {
+function textOf(findings: DoctorFinding[]): string {
   const width = Math.max(...findings.map(({ check }) => check.length));
   const line = (level: string, check: string, text: string) =>
     `${level.padEnd(7)}  ${check.padEnd(width)}  ${printable(text)}`;
@@ -45,8 +45,8 @@ It exits with ${RESULT_EXIT.failed} if it finds a problem. docs/doctor.md lists 
   }
 
   async run(words: string[]): Promise<void> {
-    const { CHECKS } = await import('../../doctor/checks.js');
-    const { examine } = await import('../../doctor/examine.js');
+    const { DOCTOR_CHECKS: CHECKS } = await import('../../doctor/checks.js');
+    const { runChecks: examine } = await import('../../doctor/examine.js');
     const [wanted, known] = [words.map(lowerCase), CHECKS.map(({ name }) => name)];
     const unknown = wanted.find((name) => !known.includes(name));
     if (unknown !== undefined) throw new Failure(`There is no check "${unknown}". There are: ${known.join(', ')}.`);

@@ -4,11 +4,11 @@ import { mkdir, rename, rm } from 'node:fs/promises';
 import { dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { ArtifactPage } from '../../archive/artifacts.dto';
-import { type Api, route } from '../client/api';
+import { type ApiClient, route } from '../client/api';
 import { EXIT, Failure } from '../failure';
 
 /** Where an artifact goes. A build chooses its artifacts' paths, so none may leave the folder or replace a file unasked. */
-export function targetOf(folder: string, path: string, overwrite = false): string {
+export function downloadTarget(folder: string, path: string, overwrite = false): string {
   const file = join(folder, path);
   const inside = relative(folder, file);
   if (isAbsolute(inside) || inside.split(sep)[0] === '..')
@@ -19,7 +19,7 @@ export function targetOf(folder: string, path: string, overwrite = false): strin
 }
 
 /** The file appears only when it is whole, and matches the digest that a copy from the store comes with. */
-async function download(api: Api, id: string, path: string, file: string): Promise<void> {
+async function download(api: ApiClient, id: string, path: string, file: string): Promise<void> {
   const partial = join(dirname(file), `.jsched-${process.pid}.part`);
   await api.exchange('GET', route`/builds/${id}/artifacts/${path}`, {}, async (response) => {
     try {
@@ -43,7 +43,7 @@ async function download(api: Api, id: string, path: string, file: string): Promi
 }
 
 /** The paths of all of a build's artifacts. Those in the store come first, as the others may be out of reach. */
-export async function wholeList(api: Api, id: string): Promise<string[]> {
+export async function allArtifactPaths(api: ApiClient, id: string): Promise<string[]> {
   const { items, copy } = await api.get<ArtifactPage>(route`/builds/${id}/artifacts`);
   if (copy && items.length < (copy.files ?? 1) && (copy.files !== null || copy.reason)) {
     const cure = items.length > 0 ? ` Name those that "jsched builds artifacts ${id}" lists.` : '';
@@ -53,7 +53,7 @@ export async function wholeList(api: Api, id: string): Promise<string[]> {
 }
 
 /** Two paths that differ only by case are one file on some disks, and the second must not replace the first. */
-export async function downloadAll(api: Api, id: string, items: { path: string; file: string }[]): Promise<void> {
+export async function downloadAll(api: ApiClient, id: string, items: { path: string; file: string }[]): Promise<void> {
   const written = new Map<bigint, string>();
   for (const { path, file } of items) {
     const twin = existsSync(file) && written.get(statSync(file, { bigint: true }).ino);

@@ -1,50 +1,50 @@
 import { Injectable } from '@nestjs/common';
 import type { ControllerDto } from '../../fleet/fleet.dto';
-import { Api, route } from '../client/api';
+import { ApiClient, route } from '../client/api';
 import { EXIT, Failure } from '../failure';
 import { Output } from '../terminal/output';
-import { counted, someOf, span } from '../terminal/text';
+import { counted, firstFew, durationText } from '../terminal/text';
 import { drainedText } from './controller-text';
 import { type Flags, seconds } from './flags';
-import { type Patience, patienceFlags, rounds } from './patience';
-import { ACTING, type Acting, Selector } from './selector';
+import { type WaitOptions, waitFlags, pollingRounds } from './patience';
+import { BULK_CHANGE_FLAGS, type BulkChangeOptions, ControllerSelector } from './selector';
 
-export const DEADLINE: Flags = {
+export const DEADLINE_FLAGS: Flags = {
   '--deadline <duration>': {
     about: 'after this long, stop the builds that may be rerun, and run them elsewhere',
     parse: seconds,
   },
 };
 
-export interface Draining extends Acting, Patience {
+export interface DrainOptions extends BulkChangeOptions, WaitOptions {
   deadline?: number;
   reason?: string;
   wait?: boolean;
 }
-export const DRAINING: Flags = {
-  ...ACTING,
-  ...DEADLINE,
+export const DRAIN_FLAGS: Flags = {
+  ...BULK_CHANGE_FLAGS,
+  ...DEADLINE_FLAGS,
   '--reason <text>': 'why; waiting builds show it',
   '-w, --wait': 'wait until they have no builds',
-  ...patienceFlags('the drain'),
+  ...waitFlags('the drain'),
 };
 
-const namesOf = (controllers: ControllerDto[]) => someOf(controllers.map(({ name }) => name));
+const namesOf = (controllers: ControllerDto[]) => firstFew(controllers.map(({ name }) => name));
 
 /** Drains controllers, and waits for their builds. */
 @Injectable()
-export class Drainer {
+export class ControllerDrainer {
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
-    private readonly selector: Selector,
+    private readonly controllerSelector: ControllerSelector,
   ) {}
 
-  drain(names: string[], flags: Draining): Promise<void> {
+  drain(names: string[], flags: DrainOptions): Promise<void> {
     const { deadline, reason, wait, timeout } = flags;
     // Draining again only to wait must not lift the deadline.
     const keeps = deadline === undefined && reason === undefined;
-    return this.selector.act<ControllerDto>(names, flags, {
+    return this.controllerSelector.changeSelected<ControllerDto>(names, flags, {
       done: 'drained',
       concerns: ({ approved }) => approved,
       change: async (controller) =>
@@ -57,20 +57,20 @@ export class Drainer {
   }
 
   /** Drains one controller, unless it is, and waits for its builds. Prints no result. */
-  async empty(controller: ControllerDto, reason: string, flags: Patience): Promise<void> {
+  async drainAndWait(controller: ControllerDto, reason: string, flags: WaitOptions): Promise<void> {
     if (!controller.approved) return;
     if (!controller.drain) await this.api.post(route`/controllers/${controller.name}/drain`, { body: { reason } });
     await this.untilIdle([controller], flags);
   }
 
-  private async untilIdle(drained: ControllerDto[], flags: Patience): Promise<ControllerDto[]> {
+  private async untilIdle(drained: ControllerDto[], flags: WaitOptions): Promise<ControllerDto[]> {
     let said = '';
-    for await (const retryFor of rounds(
+    for await (const retryFor of pollingRounds(
       this.output,
       flags,
       'The drain goes on. To end it: jsched controllers resume',
     )) {
-      const fleet = await this.selector.matching(undefined, retryFor);
+      const fleet = await this.controllerSelector.matching(undefined, retryFor);
       const now = drained.flatMap(({ name }) => fleet.find((it) => it.name === name) ?? []);
       const resumed = now.filter(({ drain }) => !drain);
       if (resumed.length > 0) throw new Failure(`Someone has resumed ${namesOf(resumed)}.`, EXIT.conflict);
@@ -83,7 +83,7 @@ export class Drainer {
       if (left !== said) this.output.note(`Waiting for ${(said = left)}.`);
     }
     throw new Failure(
-      `After ${span(flags.timeout ?? 0)}, the drain still waits for ${said}, and goes on.`,
+      `After ${durationText(flags.timeout ?? 0)}, the drain still waits for ${said}, and goes on.`,
       EXIT.timedOut,
     );
   }

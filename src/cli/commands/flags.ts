@@ -37,25 +37,25 @@ export const count = (text: string, flag: string): number => numberFrom(1, text,
 export const lowerCase = (text: string): string => text.trim().toLowerCase();
 
 const TRUTHS = new Map(Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }));
-export const truthOf = (text: string): boolean | undefined => TRUTHS.get(lowerCase(text));
+export const parseBoolean = (text: string): boolean | undefined => TRUTHS.get(lowerCase(text));
 
 export function yesOrNo(text: string, flag: string): boolean {
-  const truth = truthOf(text);
+  const truth = parseBoolean(text);
   if (truth === undefined) throw new Failure(`${flag} must be yes or no, not "${text}".`);
   return truth;
 }
 
-export const SHARE = 'must be a share from 0 to 1, as 0.25 or 25%';
+export const SHARE_RULE = 'must be a share from 0 to 1, as 0.25 or 25%';
 
-export function shareOf(text: string): number | undefined {
+export function parseShare(text: string): number | undefined {
   const [, amount, percent] = /^\+?(\d*\.?\d+)\s*(%?)$/.exec(text.trim()) ?? [];
   const value = Number(percent ? `${amount}e-2` : amount);
   return value <= 1 ? value : undefined;
 }
 
 export function share(text: string, flag: string): number {
-  const value = shareOf(text);
-  if (value === undefined) throw new Failure(`${flag} ${SHARE}, not "${text}".`);
+  const value = parseShare(text);
+  if (value === undefined) throw new Failure(`${flag} ${SHARE_RULE}, not "${text}".`);
   return value;
 }
 
@@ -118,25 +118,25 @@ export function fromEnvironment(name: string, flag: string): string {
   return value;
 }
 
-export interface Paging {
+export interface PagingOptions {
   limit: number;
   all?: boolean;
 }
-export const PAGING: Flags = {
+export const PAGING_FLAGS: Flags = {
   '-n, --limit <count>': { about: 'show this many', parse: count, initial: 20 },
   '--all': 'show all, however many',
 };
-export const limitOf = ({ limit, all }: Paging): number => (all ? Infinity : limit);
+export const limitOf = ({ limit, all }: PagingOptions): number => (all ? Infinity : limit);
 
-export interface Parameters {
+export interface ParameterOptions {
   parameter?: Pairs;
   parameterEnv?: Pairs;
 }
-export const PARAMETERS: Flags = {
+export const PARAMETER_FLAGS: Flags = {
   '-p, --parameter <name=value>': { about: 'a parameter; repeat it for more', parse: pairs },
   '--parameter-env <name>': {
     about: 'a parameter, such as a password, from the environment variable of that name',
     parse: (name, flag, earlier?: Pairs) => pairs(`${name}=${fromEnvironment(name, flag)}`, flag, earlier),
   },
 };
-export const parametersOf = (flags: Parameters): Pairs => ({ ...flags.parameter, ...flags.parameterEnv });
+export const parametersOf = (flags: ParameterOptions): Pairs => ({ ...flags.parameter, ...flags.parameterEnv });

@@ -1,11 +1,11 @@
 import { Command } from 'nest-commander';
 import type { FleetSettings } from '../../fleet/fleet-settings';
-import { Api } from '../client/api';
+import { ApiClient } from '../client/api';
 import { Output } from '../terminal/output';
-import { span } from '../terminal/text';
+import { durationText } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
 import { RESET, resettable, yesOrNo } from './flags';
-import { RESET_NOTE, Saver, SAVING, type Saving } from './saver';
+import { RESET_NOTE, SettingsSaver, SAVE_FLAGS, type SaveOptions } from './saver';
 
 const SETTINGS = resettable({
   '--require-approval <yes|no>': { about: 'whether a controller that enrols waits for approval', parse: yesOrNo },
@@ -20,15 +20,15 @@ const DAY = 86_400;
 
 function ageText(age: FleetSettings['keepWorkspaces']): string | null {
   if (age === 'never') return 'at any age';
-  return age % DAY === 0 ? `${age / DAY}d` : span(age);
+  return age % DAY === 0 ? `${age / DAY}d` : durationText(age);
 }
 
 @Command({ name: 'fleet', description: 'Show and change the settings for enrolment and disks' })
 export class FleetCommand extends CommandGroup {
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
-    private readonly saver: Saver,
+    private readonly settingsSaver: SettingsSaver,
   ) {
     super();
   }
@@ -39,18 +39,18 @@ export class FleetCommand extends CommandGroup {
   }
 
   @Verb('save', 'Change the settings', {
-    flags: { ...SETTINGS, ...SAVING },
+    flags: { ...SETTINGS, ...SAVE_FLAGS },
     notes: RESET_NOTE,
     examples: ['fleet save --require-approval yes', 'fleet save --clean-below 15% --keep-workspaces 7d --dry-run'],
   })
-  async save({ dryRun, replace, ...flags }: Saving & Record<string, unknown>): Promise<void> {
+  async save({ dryRun, replace, ...flags }: SaveOptions & Record<string, unknown>): Promise<void> {
     const given = {
       ...flags,
       // Left out of the request, it would stay as it is.
       ...(flags['requireApproval'] === RESET && { requireApproval: false }),
       ...(flags['keepExecutions'] !== undefined && { keepExecutionsStated: true }),
     };
-    const settings = await this.saver.save<FleetSettings>('fleet', '', given, { dryRun, replace });
+    const settings = await this.settingsSaver.save<FleetSettings>('fleet', '', given, { dryRun, replace });
     if (settings) this.show(settings);
   }
 

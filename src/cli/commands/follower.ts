@@ -4,27 +4,27 @@ import { Injectable } from '@nestjs/common';
 import type { BuildDto } from '../../builds/builds.dto';
 import { isFinal } from '../../builds/status';
 import type { InputPage } from '../../intake/intake.dto';
-import { Api, route } from '../client/api';
+import { ApiClient, route } from '../client/api';
 import { EXIT, Failure, RESULT_EXIT } from '../failure';
 import { Output } from '../terminal/output';
-import { elapsed, span } from '../terminal/text';
-import { titleOf } from './build-text';
+import { elapsed, durationText } from '../terminal/text';
+import { buildTitle } from './build-text';
 import type { Flags } from './flags';
-import { type Patience, patienceFlags, startWaiting } from './patience';
+import { type WaitOptions, waitFlags, startWaiting } from './patience';
 
-export interface Waiting extends Patience {
+export interface FollowOptions extends WaitOptions {
   follow?: boolean;
 }
-export const WAITING = patienceFlags('the build');
+export const BUILD_WAIT_FLAGS = waitFlags('the build');
 
-export interface Submitting extends Waiting {
+export interface SubmitOptions extends FollowOptions {
   wait?: boolean;
   idempotencyKey?: string;
 }
-export const SUBMITTING: Flags = {
+export const SUBMIT_FLAGS: Flags = {
   '-f, --follow': 'stream the log, and exit with the result',
   '-w, --wait': 'exit with the result, without the log',
-  ...WAITING,
+  ...BUILD_WAIT_FLAGS,
   '--idempotency-key <key>': 'the same key gives the same build, even from another run (default: a random one)',
 };
 
@@ -46,13 +46,13 @@ function endOf({ status, reason, startedAt, finishedAt }: BuildDto): string {
 
 /** Sees a build through, from its submission to its exit code, however often the scheduler restarts. */
 @Injectable()
-export class Follower {
+export class BuildFollower {
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
   ) {}
 
-  async submit(path: string, body: object | undefined, flags: Submitting): Promise<void> {
+  async submit(path: string, body: object | undefined, flags: SubmitOptions): Promise<void> {
     const { retryFor, follow, wait, timeout } = flags;
     const idempotencyKey = flags.idempotencyKey || randomUUID();
     const build = await this.api.post<BuildDto>(path, { body, idempotencyKey, retryFor }).catch((error: unknown) => {
@@ -61,11 +61,11 @@ export class Follower {
       throw error;
     });
     if (follow || wait || timeout !== undefined) return this.watch(build.id, flags);
-    this.output.done(build, `${titleOf(build)} ${isFinal(build.status) ? endOf(build) : stateOf(build)}.`);
+    this.output.done(build, `${buildTitle(build)} ${isFinal(build.status) ? endOf(build) : stateOf(build)}.`);
   }
 
   /** Waits for the end, says what happens meanwhile, and sets the exit code. */
-  async watch(id: number | string, flags: Waiting): Promise<void> {
+  async watch(id: number | string, flags: FollowOptions): Promise<void> {
     const { follow, timeout = Infinity } = flags;
     const secondsLeft = startWaiting(this.output, flags, `Build ${id} goes on. To stop it: jsched builds cancel ${id}`);
     let [wait, offset, quietRounds, said] = [0, 0, 0, ''];
@@ -73,7 +73,7 @@ export class Follower {
       const retryFor = Math.min(flags.retryFor, secondsLeft());
       const build = await this.api.get<BuildDto>(route`/builds/${id}`, { query: { wait }, retryFor });
       const ended = isFinal(build.status);
-      if (!ended && stateOf(build) !== said) this.output.note(`${titleOf(build)} ${(said = stateOf(build))}.`);
+      if (!ended && stateOf(build) !== said) this.output.note(`${buildTitle(build)} ${(said = stateOf(build))}.`);
       if (follow && build.attempts.length > 0) {
         // A log is complete before its build ends, so reading it after the status misses nothing.
         const size = await this.printLog(id, offset, retryFor);
@@ -83,7 +83,10 @@ export class Follower {
       if (ended) return this.finish(build, follow);
       if (secondsLeft() === 0) {
         this.output.result(build);
-        throw new Failure(`${titleOf(build)} has not ended after ${span(timeout)}, and goes on.`, EXIT.timedOut);
+        throw new Failure(
+          `${buildTitle(build)} has not ended after ${durationText(timeout)}, and goes on.`,
+          EXIT.timedOut,
+        );
       }
       wait = Math.min(secondsLeft(), follow ? HOLD_SECONDS.following : HOLD_SECONDS.waiting);
     }
@@ -108,11 +111,11 @@ export class Follower {
     // This is only advice, and the controller may be away.
     const inputs = await this.api.get<InputPage>(route`/builds/${build.id}/inputs`).catch(() => null);
     for (const { id, message } of inputs?.items ?? [])
-      this.output.note(`${titleOf(build)} asks "${message}". To go on: jsched builds proceed ${build.id} ${id}`);
+      this.output.note(`${buildTitle(build)} asks "${message}". To go on: jsched builds proceed ${build.id} ${id}`);
   }
 
   private finish(build: BuildDto, follow = false): void {
-    const sentence = `${titleOf(build)} ${endOf(build)}.`;
+    const sentence = `${buildTitle(build)} ${endOf(build)}.`;
     // With --follow, stdout is the log and nothing else.
     if (follow && !this.output.json) this.output.note(sentence);
     else this.output.done(build, sentence);

@@ -1,12 +1,12 @@
 import { Command } from 'nest-commander';
 import { hookScript } from '../../jenkins/groovy';
-import { fitsHeader, schedulerAt } from '../client/connection';
+import { fitsHeader, parseSchedulerUrl } from '../client/connection';
 import { Failure } from '../failure';
 import { Output } from '../terminal/output';
 import { SingleCommand } from './api-command';
 import { type Flags, fromEnvironment } from './flags';
 
-interface Given {
+interface HookOptions {
   url?: string;
   tokenEnv?: string;
   tokenFile?: string;
@@ -52,7 +52,7 @@ JSCHED_CONTROLLER_NAME, JSCHED_CONTROLLER_URL and JSCHED_JENKINS_USER.`;
 
 const isLoopback = (url: string) => /^(localhost|127\.[\d.]+|\[::1\])$/.test(new URL(url).hostname);
 
-function remarksOn(url: string | undefined, { tokenEnv, tokenFile }: Given): string[] {
+function remarksOn(url: string | undefined, { tokenEnv, tokenFile }: HookOptions): string[] {
   const remarks = [
     !url && 'The file names no scheduler. Add --url, or set JSCHED_URL on the controller.',
     url && isLoopback(url) && `Only a controller on the scheduler's own machine reaches ${url}. For others, add --url.`,
@@ -66,7 +66,7 @@ function remarksOn(url: string | undefined, { tokenEnv, tokenFile }: Given): str
 }
 
 @Command({ name: 'hook', description: 'Print the Groovy file by which a controller joins the fleet' })
-export class HookCommand extends SingleCommand<Given> {
+export class HookCommand extends SingleCommand<HookOptions> {
   protected readonly usage = {
     flags: FLAGS,
     notes: NOTES,
@@ -84,7 +84,7 @@ export class HookCommand extends SingleCommand<Given> {
     const { flags } = this;
     if (flags.tokenEnv && flags.tokenFile) throw new Failure('Give either --token-env or --token-file.');
     const given = flags.url ?? process.env.JSCHED_URL?.trim();
-    const url = given ? schedulerAt(given, flags.url ? '--url' : 'JSCHED_URL') : undefined;
+    const url = given ? parseSchedulerUrl(given, flags.url ? '--url' : 'JSCHED_URL') : undefined;
     const script = hookScript({
       JSCHED_URL: url,
       JSCHED_ENROLMENT_TOKEN: flags.tokenEnv,

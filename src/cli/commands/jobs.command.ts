@@ -3,24 +3,41 @@ import type { DiffDto, JobDto, JobPage, RolledBackDto, VersionDto, VersionPage }
 import type { ReadinessDto } from '../../maintenance/readiness.api';
 import type { TriggersDto } from '../../triggers/triggers.dto';
 import type { WorkspacePage } from '../../workspaces/workspaces.api';
-import { Api, route } from '../client/api';
-import { Refusal } from '../client/refusal';
+import { ApiClient, route } from '../client/api';
+import { ApiError } from '../client/refusal';
 import { Failure } from '../failure';
-import { fileName, lineIn, readText } from '../files';
+import { fileName, errorLineIn, readText } from '../files';
 import { Output } from '../terminal/output';
-import { fieldsOf, tableOf } from '../terminal/table';
-import { localTime, printable, span } from '../terminal/text';
+import { fieldsText, tableText } from '../terminal/table';
+import { localTime, printable, durationText } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
 import { PARAMETER_COLUMNS, requiresText } from './build-text';
-import { count, limitOf, lowerCase, PAGING, type Paging, RESET, resettable, words, yesOrNo } from './flags';
-import { Pauser, PAUSING, type Pausing } from './pauser';
-import { concurrencyOf, concurrencyText, GROUPING, type Grouping, POLICY, policyFields } from './policy';
-import { readinessText, usesFields, usesOf, USING, type Using } from './readiness';
-import { REQUIRING, type Requiring, requiresOf } from './requires';
-import { RESET_NOTE, Saver, SAVING, type Saving } from './saver';
+import {
+  count,
+  limitOf,
+  lowerCase,
+  PAGING_FLAGS,
+  type PagingOptions,
+  RESET,
+  resettable,
+  words,
+  yesOrNo,
+} from './flags';
+import { DispatchPauser, PAUSE_FLAGS, type PauseOptions } from './pauser';
+import {
+  concurrencyOf,
+  concurrencyText,
+  CONCURRENCY_FLAGS,
+  type ConcurrencyOptions,
+  POLICY_FLAGS,
+  policyFields,
+} from './policy';
+import { readinessText, usesFields, usesOf, USES_FLAGS, type UsesOptions } from './readiness';
+import { REQUIREMENT_FLAGS, type RequirementOptions, requiresOf } from './requires';
+import { RESET_NOTE, SettingsSaver, SAVE_FLAGS, type SaveOptions } from './saver';
 import { triggerBlocks } from './trigger-text';
 
-const RUNNING = resettable({
+const RUN_FLAGS = resettable({
   '--on-loss <rerun|never>': { about: 'never, for a job that must not run twice', parse: lowerCase },
   '--loss-timeout <duration>': 'how long a build whose fate is unknown waits to become lost',
   '--wait-timeout <duration>': 'a build that waits longer expires',
@@ -40,10 +57,10 @@ const changesText = (changes: string[]) =>
 
 /** Puts the file and its line in place of the field's name. */
 function located(error: unknown, file: string, xml: string): unknown {
-  if (!(error instanceof Refusal) || error.errors.length === 0) return error;
+  if (!(error instanceof ApiError) || error.errors.length === 0) return error;
   const sentences = error.errors.map(({ field, message }) => {
     if (field !== 'configXml') return `${field} ${message}.`;
-    const found = lineIn(xml, message);
+    const found = errorLineIn(xml, message);
     return found ? `${file}:${found.line}: the file ${found.message}.` : `${file} ${message}.`;
   });
   return new Failure(sentences.join('\n'), error.exitCode);
@@ -52,10 +69,10 @@ function located(error: unknown, file: string, xml: string): unknown {
 @Command({ name: 'jobs', description: 'Save jobs, compare their versions and roll them back' })
 export class JobsCommand extends CommandGroup {
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
-    private readonly saver: Saver,
-    private readonly pauser: Pauser,
+    private readonly settingsSaver: SettingsSaver,
+    private readonly dispatchPauser: DispatchPauser,
   ) {
     super();
   }
@@ -82,7 +99,7 @@ export class JobsCommand extends CommandGroup {
     const job = await this.api.get<VersionDto & Partial<JobDto>>(path);
     if (xml && !this.output.json)
       return process.stdout.isTTY ? this.output.result(job, job.configXml) : this.output.bytes(job.configXml);
-    const fields = fieldsOf({
+    const fields = fieldsText({
       Job: job.name ?? name,
       Tenant: job.tenant,
       Kind: job.kind,
@@ -95,9 +112,9 @@ export class JobsCommand extends CommandGroup {
       Concurrent: job.concurrent,
       Slots: job.slots,
       'On loss': job.onLoss,
-      'Loss timeout': span(job.lossTimeout),
-      'Wait timeout': span(job.waitTimeout),
-      'Run timeout': span(job.runTimeout),
+      'Loss timeout': durationText(job.lossTimeout),
+      'Wait timeout': durationText(job.waitTimeout),
+      'Run timeout': durationText(job.runTimeout),
       'Fleet build number': job.fleetBuildNumber,
       'Expand parameters': job.expandParameters,
       'Copy artifacts': job.copyArtifacts,
@@ -106,18 +123,18 @@ export class JobsCommand extends CommandGroup {
       ...policyFields(job),
       Group: concurrencyText(job.concurrency),
     });
-    this.output.result(job, fields, job.parameters.length > 0 && tableOf(job.parameters, PARAMETER_COLUMNS));
+    this.output.result(job, fields, job.parameters.length > 0 && tableText(job.parameters, PARAMETER_COLUMNS));
   }
 
   @Verb('save <name> [file]', 'Create a job from a config.xml, or save a new version; - reads stdin', {
     flags: {
-      ...REQUIRING,
-      ...RUNNING,
+      ...REQUIREMENT_FLAGS,
+      ...RUN_FLAGS,
       '--secret-parameters <names>': { about: 'parameters to treat as passwords', parse: words },
-      ...USING,
-      ...POLICY,
-      ...GROUPING,
-      ...SAVING,
+      ...USES_FLAGS,
+      ...POLICY_FLAGS,
+      ...CONCURRENCY_FLAGS,
+      ...SAVE_FLAGS,
     },
     notes: `Without a file the config.xml stays.\n${RESET_NOTE}\nFor --affinity to --ageing, the default is what "jsched scheduling get" shows.`,
     examples: [
@@ -130,7 +147,7 @@ export class JobsCommand extends CommandGroup {
   async save(
     name: string,
     file: string | undefined,
-    flags: Requiring & Grouping & Using & Saving & { onLoss?: unknown },
+    flags: RequirementOptions & ConcurrencyOptions & UsesOptions & SaveOptions & { onLoss?: unknown },
   ): Promise<void> {
     const { labels, language, tool, group, groupLimit, groupReplace, dryRun, replace, ...rest } = flags;
     const { usesCredentials, usesInstallations, usesIgnore, onLoss, ...policy } = rest;
@@ -144,9 +161,11 @@ export class JobsCommand extends CommandGroup {
       configXml: file === undefined && !replace ? undefined : configXml,
     };
     const given = { ...policy, ...kept, concurrency, uses, requires: requiresOf({ labels, language, tool }) };
-    const job = await this.saver.save<JobDto>('job', name, given, { dryRun, replace }).catch((error: unknown) => {
-      throw file === undefined ? error : located(error, fileName(file), configXml);
-    });
+    const job = await this.settingsSaver
+      .save<JobDto>('job', name, given, { dryRun, replace })
+      .catch((error: unknown) => {
+        throw file === undefined ? error : located(error, fileName(file), configXml);
+      });
     if (job) this.output.done(job, `${job.name} is at version ${job.version}.`);
   }
 
@@ -165,10 +184,10 @@ export class JobsCommand extends CommandGroup {
   }
 
   @Verb('versions <name>', "List a job's versions, newest first", {
-    flags: PAGING,
+    flags: PAGING_FLAGS,
     examples: ['jobs versions team/app'],
   })
-  async versions(name: string, flags: Paging): Promise<void> {
+  async versions(name: string, flags: PagingOptions): Promise<void> {
     this.output.list(await this.api.list<VersionPage>(route`/jobs/${name}/versions`, {}, limitOf(flags)), 'versions', {
       VERSION: ({ version }) => version,
       SAVED: ({ savedAt }) => localTime(savedAt),
@@ -243,16 +262,16 @@ export class JobsCommand extends CommandGroup {
   }
 
   @Verb('pause <name>', 'Start no more of its builds; new ones are accepted, and wait', {
-    flags: PAUSING,
+    flags: PAUSE_FLAGS,
     examples: ['jobs pause deploy --reason "the database is being moved"'],
   })
-  pause(name: string, flags: Pausing): Promise<void> {
-    return this.pauser.pause(route`/jobs/${name}`, `job ${name}`, flags);
+  pause(name: string, flags: PauseOptions): Promise<void> {
+    return this.dispatchPauser.pause(route`/jobs/${name}`, `job ${name}`, flags);
   }
 
   @Verb('resume <name>', "End a job's pause", { examples: ['jobs resume deploy'] })
   resume(name: string): Promise<void> {
-    return this.pauser.resume(route`/jobs/${name}`, `job ${name}`);
+    return this.dispatchPauser.resume(route`/jobs/${name}`, `job ${name}`);
   }
 
   @Verb('workspaces <name>', 'List where a job has workspaces, and its latest warm-ups', {

@@ -1,12 +1,12 @@
 import { Command } from 'nest-commander';
 import type { KeysDto } from '../../keys/keys.dto';
-import { Api } from '../client/api';
+import { ApiClient } from '../client/api';
 import { EXIT, Failure } from '../failure';
 import { Output } from '../terminal/output';
-import { fieldsOf, tableOf } from '../terminal/table';
+import { fieldsText, tableText } from '../terminal/table';
 import { localTime } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
-import { type Patience, patienceFlags, rounds } from './patience';
+import { type WaitOptions, waitFlags, pollingRounds } from './patience';
 
 const GOES_ON = 'The rotation goes on; "jsched keys get" shows how far it is.';
 const FILES_NOTE =
@@ -17,7 +17,7 @@ const keyFiles = async () => (await import('../database/key-files.js')).KeyFiles
 @Command({ name: 'keys', description: 'Change JSCHED_SECRET_KEY while the scheduler runs' })
 export class KeysCommand extends CommandGroup {
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
   ) {
     super();
@@ -29,14 +29,14 @@ export class KeysCommand extends CommandGroup {
   }
 
   @Verb('rotate', 'Seal everything with the new key, and wait until the old one may go', {
-    flags: patienceFlags('the rotation'),
+    flags: waitFlags('the rotation'),
     notes:
       'First restart each instance with the new key as JSCHED_SECRET_KEY and the old one as JSCHED_OLD_SECRET_KEY,\nor after "jsched keys new".',
     examples: ['keys rotate'],
   })
-  async rotate(patience: Patience): Promise<void> {
+  async rotate(patience: WaitOptions): Promise<void> {
     await this.api.post('/keys/rotate', { retryFor: patience.retryFor });
-    for await (const retryFor of rounds(this.output, patience, GOES_ON)) {
+    for await (const retryFor of pollingRounds(this.output, patience, GOES_ON)) {
       const keys = await this.api.get<KeysDto>('/keys', { retryFor });
       if (!keys.oldKeyId) return this.show(keys);
       if (keys.at) this.output.progress(`${keys.resealed} values are sealed again; now at ${keys.at}.`);
@@ -64,7 +64,7 @@ export class KeysCommand extends CommandGroup {
   }
 
   private show(keys: KeysDto): void {
-    const fields = fieldsOf({
+    const fields = fieldsText({
       State: keys.state,
       Key: keys.keyId,
       'Old key': keys.oldKeyId,
@@ -73,7 +73,7 @@ export class KeysCommand extends CommandGroup {
       Damaged: keys.damaged > 0 ? `${keys.damaged}, which no key opens; the leader's log names them` : null,
       At: keys.at,
     });
-    const instances = tableOf(keys.instances, {
+    const instances = tableText(keys.instances, {
       INSTANCE: ({ name }) => name,
       KEY: ({ keyId }) => keyId,
       'OLD KEY': ({ oldKeyId }) => oldKeyId,

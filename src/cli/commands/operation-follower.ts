@@ -1,46 +1,51 @@
 import { Injectable } from '@nestjs/common';
 import type { OperationKind } from '../../maintenance/operation';
 import type { OperationDto } from '../../maintenance/operations.dto';
-import { Api, route } from '../client/api';
-import { CONTROLLER_SILENCE_MS } from '../client/connection';
-import { Refusal } from '../client/refusal';
+import { ApiClient, route } from '../client/api';
+import { CONTROLLER_REQUEST_TIMEOUT_MS } from '../client/connection';
+import { ApiError } from '../client/refusal';
 import { EXIT, Failure, OPERATION_EXIT } from '../failure';
 import { OPERATION_CODES } from '../program';
 import { Output } from '../terminal/output';
-import { span } from '../terminal/text';
-import { DEADLINE } from './drainer';
+import { durationText } from '../terminal/text';
+import { DEADLINE_FLAGS } from './drainer';
 import { count, type Flags } from './flags';
-import { beginningOf, endedText, plannedText, progressOf, stepText, titleOf } from './operation-text';
-import { type Patience, patienceFlags, rounds } from './patience';
+import { scopeText, endedText, plannedText, progressOf, stepText, operationTitle } from './operation-text';
+import { type WaitOptions, waitFlags, pollingRounds } from './patience';
 
-export const WATCHING = patienceFlags('the operation');
+export const OPERATION_WAIT_FLAGS = waitFlags('the operation');
 
-export interface Beginning extends Patience {
+export interface BeginOptions extends WaitOptions {
   /** False after `--no-wait`. */
   wait?: boolean;
 }
-export const BEGINNING: Flags = { '--no-wait': 'begin it, and leave it to go on', ...WATCHING };
+export const BEGIN_FLAGS: Flags = { '--no-wait': 'begin it, and leave it to go on', ...OPERATION_WAIT_FLAGS };
 
-export interface Rolling extends Beginning {
+export interface RolloutOptions extends BeginOptions {
   batch?: number;
   deadline?: number;
   allowGaps?: boolean;
   dryRun?: boolean;
 }
-export const ROLLING: Flags = {
+export const ROLLOUT_FLAGS: Flags = {
   '--batch <count>': { about: 'how many controllers are out of service at a time (default: 1)', parse: count },
-  ...DEADLINE,
+  ...DEADLINE_FLAGS,
   '--allow-gaps': 'take a controller out even if no other can stand in for it',
   '--dry-run': 'show the steps, and begin nothing',
-  ...BEGINNING,
+  ...BEGIN_FLAGS,
 };
-export const rollingOf = ({ batch, deadline, allowGaps, dryRun }: Rolling) => ({ batch, deadline, allowGaps, dryRun });
+export const rolloutOf = ({ batch, deadline, allowGaps, dryRun }: RolloutOptions) => ({
+  batch,
+  deadline,
+  allowGaps,
+  dryRun,
+});
 
 export const FOLLOW_NOTE = `It follows the operation, and exits with its result: ${OPERATION_CODES}.\nCtrl-C stops the following, not the operation.`;
 
 /** Puts a refusal in the command line's terms. */
 function explained(error: unknown): unknown {
-  if (error instanceof Refusal)
+  if (error instanceof ApiError)
     error.message = error.message
       .replace('say "allowGaps": true', 'add --allow-gaps')
       .replace(/^plugins\.\d+ is (\S+), which/, 'The plugin $1 is one that')
@@ -54,22 +59,22 @@ function explained(error: unknown): unknown {
 @Injectable()
 export class OperationFollower {
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
   ) {}
 
-  async begin(kind: OperationKind, body: object, flags: Beginning): Promise<void> {
+  async begin(kind: OperationKind, body: object, flags: BeginOptions): Promise<void> {
     if (flags.wait === false && flags.timeout !== undefined) throw new Failure('Give either --no-wait or --timeout.');
     // Asking twice would restart twice. So an outage is ridden out with a request that is safe to repeat.
     await this.api.get('/me', { retryFor: flags.retryFor });
     const operation = await this.api
-      .post<OperationDto>(`/operations/${kind}`, { body, silenceMs: CONTROLLER_SILENCE_MS })
+      .post<OperationDto>(`/operations/${kind}`, { body, timeoutMs: CONTROLLER_REQUEST_TIMEOUT_MS })
       .catch((error: unknown) => {
         throw explained(error);
       });
     const { id } = operation;
     if (id === null) return this.output.result(operation, ...plannedText(operation));
-    const begun = `${titleOf(operation)} has begun: ${beginningOf(operation)}.`;
+    const begun = `${operationTitle(operation)} has begun: ${scopeText(operation)}.`;
     if (flags.wait === false)
       return this.output.done(operation, `${begun} To follow it: jsched operations watch ${id}`);
     this.output.note(begun);
@@ -77,11 +82,11 @@ export class OperationFollower {
   }
 
   /** Says on stderr what changes on each controller, and sets the exit code. */
-  async watch(id: number | string, flags: Patience): Promise<void> {
+  async watch(id: number | string, flags: WaitOptions): Promise<void> {
     const said = new Map<string, string>();
     const farewell = `Operation ${id} goes on. To stop it: jsched operations cancel ${id}`;
     let operation: OperationDto | undefined;
-    for await (const retryFor of rounds(this.output, flags, farewell)) {
+    for await (const retryFor of pollingRounds(this.output, flags, farewell)) {
       const earlier = operation;
       operation = await this.api.get<OperationDto>(route`/operations/${id}`, { retryFor });
       for (const step of operation.steps.filter(({ phase, note }) => phase !== 'waiting' || note)) {
@@ -94,9 +99,12 @@ export class OperationFollower {
         process.exitCode = OPERATION_EXIT[status];
         return this.output.result(operation, ...endedText(operation));
       }
-      if (reason && !earlier?.reason) this.output.note(`${titleOf(operation)} begins nothing more: ${reason}.`);
+      if (reason && !earlier?.reason) this.output.note(`${operationTitle(operation)} begins nothing more: ${reason}.`);
     }
     this.output.result(operation);
-    throw new Failure(`Operation ${id} has not ended after ${span(flags.timeout ?? 0)}, and goes on.`, EXIT.timedOut);
+    throw new Failure(
+      `Operation ${id} has not ended after ${durationText(flags.timeout ?? 0)}, and goes on.`,
+      EXIT.timedOut,
+    );
   }
 }

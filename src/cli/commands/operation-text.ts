@@ -1,8 +1,8 @@
-import { isOver, PHASES } from '../../maintenance/operation';
+import { isFinalPhase, STEP_PHASES } from '../../maintenance/operation';
 import type { OperationDto } from '../../maintenance/operations.dto';
-import { type Columns, fieldsOf, tableOf } from '../terminal/table';
+import { type Columns, fieldsText, tableText } from '../terminal/table';
 import { sizeText } from '../../platform/text/size-text';
-import { counted, elapsed, localTime, printable, someOf, span } from '../terminal/text';
+import { counted, elapsed, localTime, printable, firstFew, durationText } from '../terminal/text';
 
 type Step = OperationDto['steps'][number];
 
@@ -10,14 +10,14 @@ const pluginsOf = ({ plugins }: OperationDto) => plugins.map(({ name, version })
 const kindOf = ({ kind, dryRun }: OperationDto) => (dryRun ? `${kind}, dry run` : kind);
 const statusOf = ({ status, reason }: OperationDto) => (status === 'running' && reason ? 'stopping' : status);
 
-export const titleOf = (operation: OperationDto): string => `Operation ${operation.id} (${kindOf(operation)})`;
+export const operationTitle = (operation: OperationDto): string => `Operation ${operation.id} (${kindOf(operation)})`;
 
 export const progressOf = ({ steps }: OperationDto): string =>
-  `${steps.filter(({ phase }) => isOver(phase)).length}/${steps.length}`;
+  `${steps.filter(({ phase }) => isFinalPhase(phase)).length}/${steps.length}`;
 
 /** As "2 waiting, 47 done, 1 failed". */
 function tallyOf({ steps }: OperationDto): string {
-  const counts = PHASES.map((phase) => [steps.filter((step) => step.phase === phase).length, phase] as const);
+  const counts = STEP_PHASES.map((phase) => [steps.filter((step) => step.phase === phase).length, phase] as const);
   return counts.flatMap(([amount, phase]) => (amount > 0 ? `${amount} ${phase}` : [])).join(', ');
 }
 
@@ -31,14 +31,14 @@ export const OPERATION_COLUMNS: Columns<OperationDto> = {
   ENDED: progressOf,
   BEGAN: ({ createdAt }) => localTime(createdAt),
   BY: ({ createdBy }) => createdBy,
-  CONTROLLERS: ({ steps }) => someOf(steps.map(({ controller }) => controller)),
-  NOTE: (operation) => operation.reason ?? someOf(pluginsOf(operation)),
+  CONTROLLERS: ({ steps }) => firstFew(steps.map(({ controller }) => controller)),
+  NOTE: (operation) => operation.reason ?? firstFew(pluginsOf(operation)),
 };
 
 function cleanedText({ steps, dryRun }: OperationDto): string[] {
   const rows = steps.flatMap(({ controller, cleaned }) => cleaned.map((it) => ({ controller, ...it })));
   if (rows.length === 0) return [];
-  const table = tableOf(rows, {
+  const table = tableText(rows, {
     CONTROLLER: ({ controller }) => controller,
     WHAT: ({ what }) => what,
     JOB: ({ job }) => job,
@@ -51,7 +51,7 @@ function cleanedText({ steps, dryRun }: OperationDto): string[] {
 }
 
 const stepsTable = ({ steps }: OperationDto) =>
-  tableOf(steps, {
+  tableText(steps, {
     CONTROLLER: ({ controller }) => controller,
     PHASE: ({ phase }) => phase,
     SINCE: ({ since }) => localTime(since),
@@ -60,14 +60,14 @@ const stepsTable = ({ steps }: OperationDto) =>
 
 export function operationText(operation: OperationDto): string[] {
   const { createdAt, finishedAt } = operation;
-  const fields = fieldsOf({
+  const fields = fieldsText({
     Operation: `${operation.id} (${kindOf(operation)})`,
     Status: statusOf(operation),
     Reason: operation.reason,
     Plugins: pluginsOf(operation),
     Controllers: tallyOf(operation),
     Batch: operation.batch,
-    Deadline: span(operation.deadline),
+    Deadline: durationText(operation.deadline),
     'Allow gaps': operation.allowGaps || null,
     Began: `${localTime(createdAt)}, by ${operation.createdBy}`,
     Ended: finishedAt && `${localTime(finishedAt)}, after ${elapsed(createdAt, finishedAt)}`,
@@ -75,7 +75,7 @@ export function operationText(operation: OperationDto): string[] {
   return [fields, stepsTable(operation), ...cleanedText(operation)];
 }
 
-export function beginningOf(operation: OperationDto): string {
+export function scopeText(operation: OperationDto): string {
   const { steps, batch, plugins } = operation;
   const due = steps.filter(({ phase }) => phase !== 'skipped').length;
   const what = plugins.length > 0 ? `${pluginsOf(operation).join(', ')} on ` : '';
@@ -84,16 +84,16 @@ export function beginningOf(operation: OperationDto): string {
 
 /** For a dry run that began nothing. */
 export function plannedText(operation: OperationDto): string[] {
-  const table = tableOf(operation.steps, {
+  const table = tableText(operation.steps, {
     CONTROLLER: ({ controller }) => controller,
     STEP: ({ phase }) => (phase === 'skipped' ? 'skip' : operation.kind),
     NOTE: ({ note }) => note,
   });
-  return [table, printable(`It would ${operation.kind} ${beginningOf(operation)}. Nothing was begun.`)];
+  return [table, printable(`It would ${operation.kind} ${scopeText(operation)}. Nothing was begun.`)];
 }
 
 export function endedText(operation: OperationDto): string[] {
   const { status, reason, createdAt, finishedAt } = operation;
-  const end = `${titleOf(operation)} ended as ${status} after ${elapsed(createdAt, finishedAt)}: ${tallyOf(operation)}.`;
+  const end = `${operationTitle(operation)} ended as ${status} after ${elapsed(createdAt, finishedAt)}: ${tallyOf(operation)}.`;
   return [...cleanedText(operation), printable(reason ? `${end} Reason: ${reason}.` : end)];
 }

@@ -1,18 +1,18 @@
 import { Command } from 'nest-commander';
 import { OPERATION_KINDS, OPERATION_STATUSES } from '../../maintenance/operation';
 import type { OperationDto, OperationPage } from '../../maintenance/operations.dto';
-import { Api, route } from '../client/api';
+import { ApiClient, route } from '../client/api';
 import { Output } from '../terminal/output';
 import { CommandGroup, Verb } from './api-command';
-import { limitOf, lowerCase, PAGING, type Paging } from './flags';
-import { FOLLOW_NOTE, OperationFollower, WATCHING } from './operation-follower';
-import { OPERATION_COLUMNS, operationText, titleOf } from './operation-text';
-import type { Patience } from './patience';
+import { limitOf, lowerCase, PAGING_FLAGS, type PagingOptions } from './flags';
+import { FOLLOW_NOTE, OperationFollower, OPERATION_WAIT_FLAGS } from './operation-follower';
+import { OPERATION_COLUMNS, operationText, operationTitle } from './operation-text';
+import type { WaitOptions } from './patience';
 
 @Command({ name: 'operations', description: 'Follow and cancel plugin installs, restarts, removals and clean-ups' })
 export class OperationsCommand extends CommandGroup {
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
     private readonly follower: OperationFollower,
   ) {
@@ -23,11 +23,11 @@ export class OperationsCommand extends CommandGroup {
     flags: {
       '--kind <kind>': { about: `only one of ${OPERATION_KINDS.join(', ')}`, parse: lowerCase },
       '--status <status>': { about: `only one of ${OPERATION_STATUSES.join(', ')}`, parse: lowerCase },
-      ...PAGING,
+      ...PAGING_FLAGS,
     },
     examples: ['operations list --status running'],
   })
-  async list({ limit, all, ...filters }: Paging): Promise<void> {
+  async list({ limit, all, ...filters }: PagingOptions): Promise<void> {
     const page = await this.api.list<OperationPage>('/operations', filters, limitOf({ limit, all }));
     this.output.list(page, 'operations', OPERATION_COLUMNS);
   }
@@ -39,11 +39,11 @@ export class OperationsCommand extends CommandGroup {
   }
 
   @Verb('watch <id>', 'Follow an operation to its end', {
-    flags: WATCHING,
+    flags: OPERATION_WAIT_FLAGS,
     notes: FOLLOW_NOTE,
     examples: ['operations watch 7'],
   })
-  watch(id: string, flags: Patience): Promise<void> {
+  watch(id: string, flags: WaitOptions): Promise<void> {
     return this.follower.watch(id, flags);
   }
 
@@ -53,6 +53,6 @@ export class OperationsCommand extends CommandGroup {
   async cancel(id: string): Promise<void> {
     const operation = await this.api.post<OperationDto>(route`/operations/${id}/cancel`);
     const rest = `A controller that is being changed is finished; to wait for that: jsched operations watch ${id}`;
-    this.output.done(operation, `${titleOf(operation)} begins nothing more. ${rest}`);
+    this.output.done(operation, `${operationTitle(operation)} begins nothing more. ${rest}`);
   }
 }

@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import type { PausePage } from '../../intake/pauses.api';
-import { Api } from '../client/api';
+import { ApiClient } from '../client/api';
 import { Output } from '../terminal/output';
-import { localTime, someOf } from '../terminal/text';
+import { localTime, firstFew } from '../terminal/text';
 import type { Flags } from './flags';
 
-export interface Pausing {
+export interface PauseOptions {
   reason?: string;
 }
-export const PAUSING: Flags = { '--reason <text>': 'why; waiting builds show it' };
+export const PAUSE_FLAGS: Flags = { '--reason <text>': 'why; waiting builds show it' };
 
 function subjectOf({ tenant, job }: PausePage['items'][number]): string {
   if (job) return `job ${job}`;
@@ -17,13 +17,13 @@ function subjectOf({ tenant, job }: PausePage['items'][number]): string {
 
 /** Pauses and resumes dispatch. `path` is that of the queue, a tenant or a job, and `subject` its name in a sentence. */
 @Injectable()
-export class Pauser {
+export class DispatchPauser {
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
   ) {}
 
-  async pause(path: string, subject: string, { reason }: Pausing): Promise<void> {
+  async pause(path: string, subject: string, { reason }: PauseOptions): Promise<void> {
     await this.api.post(`${path}/pause`, { body: { reason } });
     this.output.done(
       { paused: subject },
@@ -36,7 +36,7 @@ export class Pauser {
     await this.api.post(`${path}/resume`);
     this.output.done({ resumed: subject }, `Dispatch is resumed for ${subject}.`);
     const { items } = await this.pauses();
-    if (items.length > 0) this.output.note(`Still paused: ${someOf(items.map(subjectOf))}.`);
+    if (items.length > 0) this.output.note(`Still paused: ${firstFew(items.map(subjectOf))}.`);
   }
 
   async list(): Promise<void> {

@@ -1,19 +1,19 @@
 import { Command } from 'nest-commander';
 import type { PluginFileDto, PluginFilePage, PluginPage } from '../../maintenance/plugins.api';
-import { Api, route } from '../client/api';
-import { Refusal } from '../client/refusal';
+import { ApiClient, route } from '../client/api';
+import { ApiError } from '../client/refusal';
 import { EXIT, Failure } from '../failure';
 import { readBytes } from '../files';
 import { Output } from '../terminal/output';
-import { tableOf } from '../terminal/table';
+import { tableText } from '../terminal/table';
 import { sizeText } from '../../platform/text/size-text';
-import { localTime, someOf } from '../terminal/text';
+import { localTime, firstFew } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
 import { lowerCase, words } from './flags';
-import { FOLLOW_NOTE, OperationFollower, ROLLING, type Rolling, rollingOf } from './operation-follower';
-import { LABELS, SELECTING, type Selecting, selectionOf } from './selector';
+import { FOLLOW_NOTE, OperationFollower, ROLLOUT_FLAGS, type RolloutOptions, rolloutOf } from './operation-follower';
+import { LABEL_FLAGS, SELECT_FLAGS, type SelectOptions, selectionOf } from './selector';
 
-interface Installing extends Selecting, Rolling {
+interface InstallOptions extends SelectOptions, RolloutOptions {
   controllers?: string[];
   uploaded?: string[];
   alwaysRestart?: boolean;
@@ -38,7 +38,7 @@ const holdersOf = (controllers: string[]) =>
 @Command({ name: 'plugins', description: "Compare the controllers' plugins, and install or upgrade them" })
 export class PluginsCommand extends CommandGroup {
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
     private readonly operations: OperationFollower,
   ) {
@@ -46,7 +46,7 @@ export class PluginsCommand extends CommandGroup {
   }
 
   @Verb('list', 'List the plugins across the fleet', {
-    flags: { '--drift': 'only those that differ between controllers', ...LABELS },
+    flags: { '--drift': 'only those that differ between controllers', ...LABEL_FLAGS },
     examples: ['plugins list --drift', 'plugins list --labels docker'],
   })
   async list({ drift, labels }: { drift?: boolean; labels?: string }): Promise<void> {
@@ -59,25 +59,25 @@ export class PluginsCommand extends CommandGroup {
   }
 
   @Verb('get <name>', 'Show which version of a plugin each controller has', {
-    flags: LABELS,
+    flags: LABEL_FLAGS,
     examples: ['plugins get git'],
   })
-  async get(name: string, { labels }: Selecting): Promise<void> {
+  async get(name: string, { labels }: SelectOptions): Promise<void> {
     const plugin = (await this.inventory(labels)).items.find((it) => lowerCase(it.name) === lowerCase(name));
     if (!plugin) throw new Failure(`No controller has the plugin "${name}".`, EXIT.notFound);
     const rows = [...plugin.versions, { version: 'missing', controllers: plugin.missing }].flatMap(
       ({ version, controllers }) => controllers.map((controller) => ({ controller, version })),
     );
-    this.output.result(plugin, tableOf(rows, { CONTROLLER: (row) => row.controller, VERSION: (row) => row.version }));
+    this.output.result(plugin, tableText(rows, { CONTROLLER: (row) => row.controller, VERSION: (row) => row.version }));
   }
 
   @Verb('install [plugins...]', 'Install or upgrade plugins, a few controllers at a time', {
     flags: {
       '--controllers <names>': { about: 'these controllers, in this order, as ci-1,ci-2', parse: words },
-      ...SELECTING,
+      ...SELECT_FLAGS,
       '--uploaded <sha256>': { about: 'also this file of "plugins files"; repeat it for more', parse: words },
       '--always-restart': 'restart also where Jenkins loads the plugins without',
-      ...ROLLING,
+      ...ROLLOUT_FLAGS,
     },
     notes: `A plugin is NAME or NAME@VERSION, from the update center, or an .hpi or .jpi file. A file is uploaded, even in a dry run.\n${FOLLOW_NOTE}`,
     examples: [
@@ -85,7 +85,7 @@ export class PluginsCommand extends CommandGroup {
       'plugins install ./ours.hpi --controllers ci-1,ci-2 --always-restart',
     ],
   })
-  async install(wanted: string[], flags: Installing): Promise<void> {
+  async install(wanted: string[], flags: InstallOptions): Promise<void> {
     const { controllers = [], uploaded = [], alwaysRestart, retryFor } = flags;
     if (wanted.length + uploaded.length === 0)
       throw new Failure('Name a plugin, as git or git@5.2.1, or an .hpi file.');
@@ -97,7 +97,7 @@ export class PluginsCommand extends CommandGroup {
     const files: string[] = [];
     for (const digest of uploaded) files.push((await this.fileOf(digest, retryFor)).sha256);
     for (const [path, bytes] of contents) files.push((await this.upload(path, bytes, retryFor)).sha256);
-    await this.operations.begin('install', { ...selection, ...rollingOf(flags), plugins, files, alwaysRestart }, flags);
+    await this.operations.begin('install', { ...selection, ...rolloutOf(flags), plugins, files, alwaysRestart }, flags);
   }
 
   @Verb('files', 'List the uploaded plugin files', { examples: ['plugins files'] })
@@ -125,14 +125,14 @@ export class PluginsCommand extends CommandGroup {
 
   private async inventory(labels?: string, drift = false): Promise<PluginPage> {
     const page = await this.api.get<PluginPage>('/plugins', { query: { labels, drift: String(drift) } });
-    if (page.unknown.length > 0) this.output.note(`The plugins of ${someOf(page.unknown, 10)} can't be read.`);
+    if (page.unknown.length > 0) this.output.note(`The plugins of ${firstFew(page.unknown, 10)} can't be read.`);
     return page;
   }
 
   /** A file is known by its content, so sending it again is safe. */
   private async upload(path: string, body: Buffer, retryFor: number): Promise<PluginFileDto> {
     const file = await this.api.post<PluginFileDto>('/plugins/files', { body, retryFor }).catch((error: unknown) => {
-      if (error instanceof Refusal) error.message = error.message.replace(/^(body|The file) /, () => `${path} `);
+      if (error instanceof ApiError) error.message = error.message.replace(/^(body|The file) /, () => `${path} `);
       throw error;
     });
     this.output.note(`${path} is uploaded: ${file.name} ${file.version}, ${file.sha256.slice(0, SHORT_DIGEST)}.`);

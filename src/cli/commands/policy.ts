@@ -1,11 +1,11 @@
 import type { JobPolicy } from '../../jobs/jobs.dto';
 import type { SchedulingPolicy } from '../../jobs/scheduling-policy';
 import { Failure } from '../failure';
-import { span } from '../terminal/text';
+import { durationText } from '../terminal/text';
 import { count, type Flags, lowerCase, resettable, wholeNumber, yesOrNo } from './flags';
 
 /** What the fleet sets for all jobs, and a job for itself. */
-export const POLICY = resettable({
+export const POLICY_FLAGS = resettable({
   '--affinity <prefer|stick|off>': { about: 'whether builds go where the job has a workspace', parse: lowerCase },
   '--affinity-wait <duration>': 'with prefer, how long a build waits for such a controller',
   '--warm-up <count>': { about: 'on how many controllers saving the job fetches its code', parse: wholeNumber },
@@ -17,20 +17,20 @@ export const POLICY = resettable({
 /** For `fieldsOf`, which leaves out what a job takes from the fleet. */
 export const policyFields = (policy: Pick<JobPolicy, keyof SchedulingPolicy>) => ({
   Affinity: policy.affinity,
-  'Affinity wait': span(policy.affinityWait),
+  'Affinity wait': durationText(policy.affinityWait),
   'Warm-up': policy.warmUp,
-  'Long after': policy.longAfter === 'never' ? 'never' : span(policy.longAfter),
+  'Long after': policy.longAfter === 'never' ? 'never' : durationText(policy.longAfter),
   Priority: policy.priority,
-  Ageing: span(policy.ageing),
+  Ageing: durationText(policy.ageing),
 });
 
-export interface Grouping {
+export interface ConcurrencyOptions {
   /** False after `--no-group`. */
   group?: string | false;
   groupLimit?: unknown;
   groupReplace?: unknown;
 }
-export const GROUPING: Flags = {
+export const CONCURRENCY_FLAGS: Flags = {
   '--group <name>': "its concurrency group, as 'deploy-$ENV'; the quotes keep $ENV from the shell",
   ...resettable({
     '--group-limit <count>': { about: 'how many builds of the group run at a time', parse: count },
@@ -43,7 +43,7 @@ export const GROUPING: Flags = {
 };
 
 /** Undefined if no flag is about it. */
-export function concurrencyOf({ group, groupLimit: limit, groupReplace: replace }: Grouping) {
+export function concurrencyOf({ group, groupLimit: limit, groupReplace: replace }: ConcurrencyOptions) {
   const tuned = limit !== undefined || replace !== undefined;
   if (group === false && tuned) throw new Failure('--no-group goes with neither --group-limit nor --group-replace.');
   if (group === false) return null;

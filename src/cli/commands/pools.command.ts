@@ -1,16 +1,23 @@
 import { Command } from 'nest-commander';
 import type { PoolDto, PoolPage } from '../../pools/pools.dto';
-import { Api, route } from '../client/api';
-import { Refusal } from '../client/refusal';
+import { ApiClient, route } from '../client/api';
+import { ApiError } from '../client/refusal';
 import { readText } from '../files';
 import { Output } from '../terminal/output';
-import { fieldsOf, tableOf } from '../terminal/table';
-import { localTime, span } from '../terminal/text';
+import { fieldsText, tableText } from '../terminal/table';
+import { localTime, durationText } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
 import { tenantsText, toolsText } from './controller-text';
 import { count, resettable, wholeNumber, yesOrNo } from './flags';
-import { RESET_NOTE, Saver, SAVING, type Saving } from './saver';
-import { capabilitiesOf, SERVING, type Serving, STATING, type Stating, tenantsOf } from './stating';
+import { RESET_NOTE, SettingsSaver, SAVE_FLAGS, type SaveOptions } from './saver';
+import {
+  capabilitiesOf,
+  SERVED_TENANTS_FLAGS,
+  type ServedTenantsOptions,
+  CAPABILITY_FLAGS,
+  type CapabilityOptions,
+  tenantsOf,
+} from './stating';
 
 const SIZES = resettable({
   '--min <count>': { about: 'the least pods (default: 0)', parse: wholeNumber },
@@ -34,9 +41,9 @@ const noteOf = ({ closing, problem }: PoolDto) => (closing ? 'it is deleted, and
 @Command({ name: 'pools', description: 'Manage pools of controllers that grow and shrink on Kubernetes' })
 export class PoolsCommand extends CommandGroup {
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
-    private readonly saver: Saver,
+    private readonly settingsSaver: SettingsSaver,
   ) {
     super();
   }
@@ -58,21 +65,21 @@ export class PoolsCommand extends CommandGroup {
   @Verb('get <name>', 'Show a pool and its pods', { notes: '--json has its template.', examples: ['pools get java'] })
   async get(name: string): Promise<void> {
     const pool = await this.api.get<PoolDto>(route`/pools/${name}`);
-    const fields = fieldsOf({
+    const fields = fieldsText({
       Pool: pool.name,
       Size: `${pool.min} to ${pool.max} pods, ${pool.spare} spare`,
       Labels: pool.capabilities.labels,
       Languages: pool.capabilities.languages,
       Tools: toolsText(pool),
       Tenants: tenantsText(pool),
-      'Idle timeout': span(pool.idleTimeout),
-      'Start timeout': span(pool.startTimeout),
+      'Idle timeout': durationText(pool.idleTimeout),
+      'Start timeout': durationText(pool.startTimeout),
       'Accepts artifact loss': pool.acceptArtifactLoss || null,
       Note: noteOf(pool),
       'Next try': localTime(pool.retryAt),
       Warnings: pool.warnings.join(' '),
     });
-    const pods = tableOf(pool.pods, {
+    const pods = tableText(pool.pods, {
       POD: (pod) => pod.name,
       CONTROLLER: ({ controller }) => controller,
       STATE: ({ state, outdated }) => (outdated ? `${state},outdated` : state),
@@ -90,14 +97,18 @@ export class PoolsCommand extends CommandGroup {
         about: "without an artifact store, accept that a build's artifacts go with its pod",
         parse: yesOrNo,
       },
-      ...STATING,
-      ...SERVING,
-      ...SAVING,
+      ...CAPABILITY_FLAGS,
+      ...SERVED_TENANTS_FLAGS,
+      ...SAVE_FLAGS,
     },
     notes: `A new pool needs a template and --max. Another template, or other capabilities or tenants, replace its pods one by one.\n${RESET_NOTE}`,
     examples: ['pools save java pod.yaml --max 10 --label linux --tool jdk=17', 'pools save java --spare 1'],
   })
-  async save(name: string, file: string | undefined, flags: Sizes & Stating & Serving & Saving): Promise<void> {
+  async save(
+    name: string,
+    file: string | undefined,
+    flags: Sizes & CapabilityOptions & ServedTenantsOptions & SaveOptions,
+  ): Promise<void> {
     const { min, spare, max, executors, idleTimeout, startTimeout } = flags;
     const given = {
       min,
@@ -111,13 +122,13 @@ export class PoolsCommand extends CommandGroup {
       capabilities: capabilitiesOf(flags),
       tenants: tenantsOf(flags),
     };
-    const pool = await this.saver.save<PoolDto>('pool', name, given, flags).catch((error: unknown) => {
+    const pool = await this.settingsSaver.save<PoolDto>('pool', name, given, flags).catch((error: unknown) => {
       if (
-        error instanceof Refusal &&
+        error instanceof ApiError &&
         error.errors.some(({ field }) => (field === 'max' ? !max : field === 'template' && !file))
       )
         error.message += '\nA new pool needs the file of its pod, and --max.';
-      if (error instanceof Refusal && error.code === 'no_artifact_store')
+      if (error instanceof ApiError && error.code === 'no_artifact_store')
         error.message += '\nTo accept that, add --accept-artifact-loss yes.';
       throw error;
     });

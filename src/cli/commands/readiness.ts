@@ -1,25 +1,25 @@
 import type { JobPolicy } from '../../jobs/jobs.dto';
 import type { ReadinessDto } from '../../maintenance/readiness.api';
 import { groupBy } from '../../platform/util/group-by';
-import { fieldsOf, tableOf } from '../terminal/table';
-import { someOf } from '../terminal/text';
+import { fieldsText, tableText } from '../terminal/table';
+import { firstFew } from '../terminal/text';
 import { type Flags, words } from './flags';
 
 type Things = ReadinessDto['needs'];
-type Standing = ReadinessDto['controllers'][number];
+type ControllerReadiness = ReadinessDto['controllers'][number];
 
-export interface Using {
+export interface UsesOptions {
   usesCredentials?: string[];
   usesInstallations?: string[];
   usesIgnore?: string[];
 }
-export const USING: Flags = {
+export const USES_FLAGS: Flags = {
   '--uses-credentials <ids>': { about: "credentials that it needs and its config.xml doesn't name", parse: words },
   '--uses-installations <names>': { about: 'the same for tool installations', parse: words },
   '--uses-ignore <names>': { about: 'those in its config.xml that a controller need not have', parse: words },
 };
 
-export const usesOf = (flags: Using): Partial<JobPolicy['uses']> => ({
+export const usesOf = (flags: UsesOptions): Partial<JobPolicy['uses']> => ({
   credentials: flags.usesCredentials,
   installations: flags.usesInstallations,
   ignore: flags.usesIgnore,
@@ -37,7 +37,7 @@ const namesIn = ({ plugins, credentials, installations }: Things) => ({
   installation: installations.map(({ kind, name }) => (kind ? `${name} (${kind})` : name)),
 });
 
-function verdictOf({ matches, lacks, unchecked }: Standing): string {
+function verdictOf({ matches, lacks, unchecked }: ControllerReadiness): string {
   const lacking = Object.entries(namesIn(lacks)).flatMap(([noun, names]) =>
     names.length > 0 ? `lacks the ${noun}${names.length > 1 ? 's' : ''} ${names.join(', ')}` : [],
   );
@@ -49,13 +49,13 @@ function verdictOf({ matches, lacks, unchecked }: Standing): string {
   return remarks.join('; ') || 'has all that it needs';
 }
 
-const canRun = ({ matches, ready }: Standing) => matches && ready;
-const readyOf = (standing: Standing) => canRun(standing) && (standing.unchecked.length === 0 || 'maybe');
+const canRun = ({ matches, ready }: ControllerReadiness) => matches && ready;
+const readyOf = (standing: ControllerReadiness) => canRun(standing) && (standing.unchecked.length === 0 || 'maybe');
 
 /** Controllers that say the same share a line, unless `each` is set. Those that can run the job come first. */
 export function readinessText({ job, needs, controllers }: ReadinessDto, each: boolean): string[] {
   const { plugin, credential, installation } = namesIn(needs);
-  const fields = fieldsOf({
+  const fields = fieldsText({
     Job: job,
     Plugins: plugin,
     Credentials: credential,
@@ -67,9 +67,9 @@ export function readinessText({ job, needs, controllers }: ReadinessDto, each: b
     (a, b) => Number(canRun(b)) - Number(canRun(a)) || Number(b.matches) - Number(a.matches),
   );
   const groups = groupBy(sorted, (standing) => (each ? standing.controller : verdictOf(standing)));
-  const table = tableOf([...groups.values()], {
+  const table = tableText([...groups.values()], {
     COUNT: (alike) => alike.length,
-    CONTROLLERS: (alike) => someOf(alike.map(({ controller }) => controller)),
+    CONTROLLERS: (alike) => firstFew(alike.map(({ controller }) => controller)),
     READY: ([first]) => first && readyOf(first),
     VERDICT: ([first]) => first && verdictOf(first),
   });

@@ -1,15 +1,15 @@
 import { buffer } from 'node:stream/consumers';
 import { Command } from 'nest-commander';
-import type { Report, ReportName } from '../../reports/reports.dto';
-import { Api } from '../client/api';
+import type { Report, ReportKind } from '../../reports/reports.dto';
+import { ApiClient } from '../client/api';
 import { Failure } from '../failure';
 import { Output } from '../terminal/output';
-import { type Columns, tableOf } from '../terminal/table';
-import { span } from '../terminal/text';
+import { type Columns, tableText } from '../terminal/table';
+import { durationText } from '../terminal/text';
 import { SingleCommand } from './api-command';
 import { count, lowerCase, words } from './flags';
 
-const REPORTS: Record<ReportName, string> = {
+const REPORTS: Record<ReportKind, string> = {
   builds: 'how many ended, by status, and their success rate',
   times: 'how long they ran and waited',
   slowest: 'the jobs that take longest',
@@ -20,7 +20,7 @@ const REPORTS: Record<ReportName, string> = {
   reliability: 'reruns, losses, downtime and warm workspaces',
 };
 
-interface Given {
+interface ReportOptions {
   since?: string;
   until?: string;
   timeZone?: string;
@@ -46,7 +46,9 @@ function figureText(field: string, value: unknown, approximate: boolean): unknow
   if (field === 'slowdown') return `${value.toFixed(2)}x`;
   if (field.endsWith('SlotSeconds')) return (value / 3600).toFixed(1);
   if (!field.endsWith('Seconds')) return value;
-  return (approximate && /Median|P95/.test(field) ? '~' : '') + (value < 10 ? `${+value.toFixed(1)}s` : span(value));
+  return (
+    (approximate && /Median|P95/.test(field) ? '~' : '') + (value < 10 ? `${+value.toFixed(1)}s` : durationText(value))
+  );
 }
 
 function reportText({ groupBy, items, total }: Report<Row>): string {
@@ -56,11 +58,11 @@ function reportText({ groupBy, items, total }: Report<Row>): string {
   const columns: Columns<Row> = Object.fromEntries(
     fields.map((field) => [headingOf(field), (row: Row) => figureText(field, row[field], row['approximate'] === true)]),
   );
-  return tableOf(groupBy.length > 0 ? [...rows, { ...total, [String(fields[0])]: '(all)' }] : rows, columns);
+  return tableText(groupBy.length > 0 ? [...rows, { ...total, [String(fields[0])]: '(all)' }] : rows, columns);
 }
 
 @Command({ name: 'report', arguments: '[name]', description: 'Show where the time goes, as a table or as CSV' })
-export class ReportCommand extends SingleCommand<Given> {
+export class ReportCommand extends SingleCommand<ReportOptions> {
   protected readonly usage = {
     flags: {
       '--since <time>': 'as 7d, 12h, 2030-01-31 or 2030-01-31T09:00 (default: 30d)',
@@ -81,7 +83,7 @@ export class ReportCommand extends SingleCommand<Given> {
   };
 
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
   ) {
     super();

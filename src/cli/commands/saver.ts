@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Plan } from '../../gateway/http/plan';
-import { Api, type Call } from '../client/api';
-import { Refusal } from '../client/refusal';
+import { ApiClient, type ApiRequest } from '../client/api';
+import { ApiError } from '../client/refusal';
 import { type Kind, pathOf, SHAPES, titleOf } from '../shapes';
 import { Output } from '../terminal/output';
 import { planText } from '../terminal/plan-text';
@@ -11,11 +11,11 @@ type Fields = Record<string, unknown>;
 
 const MOST_TRIES = 5;
 
-export interface Saving {
+export interface SaveOptions {
   dryRun?: boolean;
   replace?: boolean;
 }
-export const SAVING: Flags = {
+export const SAVE_FLAGS: Flags = {
   '--replace': 'give settings that no flag names their defaults, in place of keeping them',
   '--dry-run': 'show what would change, and change nothing',
 };
@@ -42,9 +42,9 @@ function overlay(old: Fields, given: Fields, depth = 1): Fields {
 
 /** A PUT replaces everything. Saving a new `config.xml` must not turn `onLoss: never` back into `rerun` on the way. */
 @Injectable()
-export class Saver {
+export class SettingsSaver {
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
   ) {}
 
@@ -52,19 +52,19 @@ export class Saver {
    * Saves `given` over the present settings, which are read again if someone changes them meanwhile. With `--dry-run` it
    * prints the difference, and returns nothing.
    */
-  async save<Saved>(kind: Kind, name: string, given: Fields, flags: Saving): Promise<Saved | undefined> {
+  async save<Saved>(kind: Kind, name: string, given: Fields, flags: SaveOptions): Promise<Saved | undefined> {
     for (let tries = 1; ; tries++) {
       const { settings, etag } = flags.replace ? { settings: {} } : await this.read(kind, pathOf(kind, name));
       try {
         return await this.send<Saved>(kind, name, { body: overlay(settings, given), etag }, flags);
       } catch (error) {
-        if (!(error instanceof Refusal && error.status === 412) || tries === MOST_TRIES) throw error;
+        if (!(error instanceof ApiError && error.status === 412) || tries === MOST_TRIES) throw error;
       }
     }
   }
 
   /** Saves the body as it is, or with `--dry-run` prints the difference. */
-  async send<Saved>(kind: Kind, name: string, call: Call, { dryRun }: Saving): Promise<Saved | undefined> {
+  async send<Saved>(kind: Kind, name: string, call: ApiRequest, { dryRun }: SaveOptions): Promise<Saved | undefined> {
     const path = pathOf(kind, name);
     if (!dryRun) return this.api.put<Saved>(path, call);
     const plan = await this.api.post<Plan>(`${path}/plan`, { body: call.body });
@@ -74,9 +74,9 @@ export class Saver {
 
   private async read(kind: Kind, path: string): Promise<{ settings: Fields; etag?: string | null }> {
     const old = await this.api.get<Fields & { etag?: string | null }>(path).catch((error: unknown) => {
-      if (error instanceof Refusal && error.status === 404) return { etag: null };
+      if (error instanceof ApiError && error.status === 404) return { etag: null };
       // An enrolment token may register a controller, but not read one.
-      if (error instanceof Refusal && error.status === 403) return { etag: undefined };
+      if (error instanceof ApiError && error.status === 403) return { etag: undefined };
       throw error;
     });
     // Left out, a job's `disabled` follows a change of <disabled> in its config.xml.

@@ -1,11 +1,11 @@
 import { Command } from 'nest-commander';
 import type { SchedulingSettings } from '../../queue/rules';
-import { Api } from '../client/api';
+import { ApiClient } from '../client/api';
 import { Output } from '../terminal/output';
 import { CommandGroup, Verb } from './api-command';
 import { count, resettable, share } from './flags';
-import { POLICY, policyFields } from './policy';
-import { RESET_NOTE, Saver, SAVING, type Saving } from './saver';
+import { POLICY_FLAGS, policyFields } from './policy';
+import { RESET_NOTE, SettingsSaver, SAVE_FLAGS, type SaveOptions } from './saver';
 
 const LIMITS = resettable({
   '--lock-share <share>': { about: "how much of the fleet's slots locks may hold, as 0.25 or 25%", parse: share },
@@ -16,9 +16,9 @@ const LIMITS = resettable({
 @Command({ name: 'scheduling', description: "Show and change the fleet's scheduling settings" })
 export class SchedulingCommand extends CommandGroup {
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
-    private readonly saver: Saver,
+    private readonly settingsSaver: SettingsSaver,
   ) {
     super();
   }
@@ -29,12 +29,12 @@ export class SchedulingCommand extends CommandGroup {
   }
 
   @Verb('save', 'Change the settings; a job that has its own keeps them', {
-    flags: { ...POLICY, ...LIMITS, ...SAVING },
+    flags: { ...POLICY_FLAGS, ...LIMITS, ...SAVE_FLAGS },
     notes: RESET_NOTE,
     examples: ['scheduling save --warm-up 2 --long-after 20m', 'scheduling save --long-after default --dry-run'],
   })
-  async save({ dryRun, replace, ...given }: Saving): Promise<void> {
-    const settings = await this.saver.save<SchedulingSettings>('scheduling', '', given, { dryRun, replace });
+  async save({ dryRun, replace, ...given }: SaveOptions): Promise<void> {
+    const settings = await this.settingsSaver.save<SchedulingSettings>('scheduling', '', given, { dryRun, replace });
     if (settings) this.show(settings);
   }
 

@@ -1,23 +1,23 @@
 import { Injectable } from '@nestjs/common';
 import type { ControllerDto, ControllerPage } from '../../fleet/fleet.dto';
-import { meets } from '../../fleet/needs';
+import { meetsNeed } from '../../fleet/needs';
 import { jobNameKey } from '../../jenkins/job-name';
 import { parseLabelExpression } from '../../jenkins/label-expression';
 import { InvalidInput } from '../../platform/text/invalid-input';
-import type { Selection } from '../../maintenance/operations.dto';
-import { Api } from '../client/api';
-import { Refusal } from '../client/refusal';
+import type { ControllerSelection } from '../../maintenance/operations.dto';
+import { ApiClient } from '../client/api';
+import { ApiError } from '../client/refusal';
 import { EXIT, Failure } from '../failure';
 import { Faults } from '../faults';
 import { Output } from '../terminal/output';
 import { printable } from '../terminal/text';
 import type { Flags } from './flags';
 
-export interface Selecting {
+export interface SelectOptions {
   labels?: string;
   all?: boolean;
 }
-export interface Acting extends Selecting {
+export interface BulkChangeOptions extends SelectOptions {
   dryRun?: boolean;
 }
 
@@ -33,19 +33,26 @@ function labelExpression(text: string, flag: string): string {
   return expression;
 }
 
-export const LABELS: Flags = {
+export const LABEL_FLAGS: Flags = {
   '--labels <expression>': { about: 'the controllers with these labels, as "docker && !arm"', parse: labelExpression },
 };
-export const SELECTING: Flags = { ...LABELS, '--all': 'all controllers' };
-export const ACTING: Flags = { ...SELECTING, '--dry-run': 'show which controllers that is, and change nothing' };
+export const SELECT_FLAGS: Flags = { ...LABEL_FLAGS, '--all': 'all controllers' };
+export const BULK_CHANGE_FLAGS: Flags = {
+  ...SELECT_FLAGS,
+  '--dry-run': 'show which controllers that is, and change nothing',
+};
 
-export function selectionOf(names: string[], { labels, all = false }: Selecting, byName = 'by their names'): Selection {
+export function selectionOf(
+  names: string[],
+  { labels, all = false }: SelectOptions,
+  byName = 'by their names',
+): ControllerSelection {
   if ([names.length > 0, labels, all].filter(Boolean).length !== 1)
     throw new Failure(`Choose the controllers in one way: ${byName}, with --labels, or with --all.`);
   return { controllers: names, labels, all };
 }
 
-interface Action<Result> {
+interface BulkChange<Result> {
   /** As "drained". */
   done: string;
   /** Which of those that `--labels` or `--all` find it is for. One that is named is always asked. */
@@ -62,19 +69,19 @@ const keyOf = (name: string) => jobNameKey(name.trim().normalize('NFC'));
 
 /** Chooses controllers by name or by label, for the routes that take one at a time. */
 @Injectable()
-export class Selector {
+export class ControllerSelector {
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
   ) {}
 
   async matching(expression?: string, retryFor?: number): Promise<ControllerDto[]> {
     const { items } = await this.api.list<ControllerPage>('/controllers', {}, Infinity, retryFor);
-    return items.filter(({ capabilities }) => !expression || meets(capabilities, { kind: 'labels', expression }));
+    return items.filter(({ capabilities }) => !expression || meetsNeed(capabilities, { kind: 'labels', expression }));
   }
 
   /** A name that is wrong changes nothing. A controller that refuses doesn't keep the others from being changed. */
-  async act<Result>(names: string[], flags: Acting, action: Action<Result>): Promise<void> {
+  async changeSelected<Result>(names: string[], flags: BulkChangeOptions, action: BulkChange<Result>): Promise<void> {
     const { done, sentence } = action;
     const chosen = await this.choose(selectionOf(names, flags), action.concerns);
     const print = (items: unknown[], lines: string[]) => {
@@ -92,10 +99,13 @@ export class Selector {
     const changed = await this.changeEach(chosen, action.change, faults);
     const results = faults.count === 0 && action.after ? await action.after(changed) : changed;
     if (results.length > 0) print(results, results.map(sentence));
-    faults.stopWith(chosen.length > 1 ? `${results.length} of ${chosen.length} controllers were ${done}.` : '');
+    faults.throwIfAny(chosen.length > 1 ? `${results.length} of ${chosen.length} controllers were ${done}.` : '');
   }
 
-  private async choose({ controllers: names, labels }: Selection, concerns: Action<unknown>['concerns'] = () => true) {
+  private async choose(
+    { controllers: names, labels }: ControllerSelection,
+    concerns: BulkChange<unknown>['concerns'] = () => true,
+  ) {
     const fleet = await this.matching(labels);
     if (labels && fleet.length === 0) throw new Failure(`No controller has the labels ${labels}.`, EXIT.notFound);
     if (names.length === 0) return fleet.filter(concerns);
@@ -107,7 +117,7 @@ export class Selector {
     return [...new Set(named)];
   }
 
-  private async changeEach<Result>(chosen: ControllerDto[], change: Action<Result>['change'], faults: Faults) {
+  private async changeEach<Result>(chosen: ControllerDto[], change: BulkChange<Result>['change'], faults: Faults) {
     const results: Result[] = [];
     for (let start = 0; start < chosen.length; start += AT_ONCE) {
       const outcomes = await Promise.allSettled(chosen.slice(start, start + AT_ONCE).map(change));
@@ -115,7 +125,7 @@ export class Selector {
       results.push(...outcomes.flatMap((it) => (it.status === 'fulfilled' ? [it.value] : [])));
       for (const error of errors) faults.note(error);
       // Without the scheduler or its leave, the rest would fail alike.
-      if (errors.some((error) => !(error instanceof Refusal) || error.exitCode === EXIT.notAllowed)) break;
+      if (errors.some((error) => !(error instanceof ApiError) || error.exitCode === EXIT.notAllowed)) break;
     }
     return results;
   }

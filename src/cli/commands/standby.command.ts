@@ -1,6 +1,6 @@
 import { Command } from 'nest-commander';
 import type { StandbyDto } from '../../restore/standby.dto';
-import { Api } from '../client/api';
+import { ApiClient } from '../client/api';
 import { Output } from '../terminal/output';
 import { localTime } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
@@ -15,7 +15,7 @@ function textOf({ state, reason, cure, otherSeenAt, otherSeenOn }: StandbyDto): 
 @Command({ name: 'standby', description: 'See and end the standby of a database that may be a copy' })
 export class StandbyCommand extends CommandGroup {
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
   ) {
     super();

@@ -4,7 +4,7 @@ import { type Flags, splitPair, words } from './flags';
 
 type Tools = Capabilities['tools'];
 
-export interface Stating {
+export interface CapabilityOptions {
   label?: string[];
   language?: string[];
   tool?: Tools;
@@ -19,7 +19,7 @@ function tools(text: string, flag: string, earlier: Tools = {}): Tools {
 }
 
 /** What an operator says that a controller has. */
-export const STATING: Flags = {
+export const CAPABILITY_FLAGS: Flags = {
   '--label <labels>': { about: 'its labels, as docker,linux', parse: words },
   '--language <names>': { about: 'its languages, as java,go', parse: words },
   '--tool <name=versions>': { about: 'a tool that it has, as jdk=8,17; repeat it for more', parse: tools },
@@ -28,7 +28,7 @@ export const STATING: Flags = {
 };
 
 /** For `Saver`, which keeps what is undefined here. A tool is hidden by stating it with no versions. */
-export function capabilitiesOf({ label, language, tool, hideTool = [], asReported }: Stating) {
+export function capabilitiesOf({ label, language, tool, hideTool = [], asReported }: CapabilityOptions) {
   const hidden = hideTool.map((name) => name.toLowerCase());
   const both = hidden.find((name) => tool && Object.hasOwn(tool, name));
   if (both) throw new Failure(`Both --tool and --hide-tool name ${both}; keep one.`);
@@ -43,17 +43,17 @@ export function capabilitiesOf({ label, language, tool, hideTool = [], asReporte
   };
 }
 
-export interface Serving {
+export interface ServedTenantsOptions {
   tenants?: string[];
   allTenants?: boolean;
 }
 
-export const SERVING: Flags = {
+export const SERVED_TENANTS_FLAGS: Flags = {
   '--tenants <names>': { about: 'the only tenants whose builds it takes, as payments,search', parse: words },
   '--all-tenants': 'name no tenants, so that it takes the builds of all that share',
 };
 
-export function tenantsOf({ tenants, allTenants }: Serving): string[] | null | undefined {
+export function tenantsOf({ tenants, allTenants }: ServedTenantsOptions): string[] | null | undefined {
   if (tenants && allTenants) throw new Failure('Give either --tenants or --all-tenants.');
   if (tenants?.length === 0) throw new Failure('--tenants names no tenant. For all that share, use --all-tenants.');
   return allTenants ? null : tenants;

@@ -4,14 +4,14 @@ import { listed } from '../../platform/text/words';
 import type { PoolPage } from '../../pools/pools.dto';
 import { TENANT_DEFAULTS, type TenantDto, type TenantPage } from '../../gateway/tenants/tenants.dto';
 import type { PushSecretDto } from '../../triggers/triggers.dto';
-import { Api, route } from '../client/api';
+import { ApiClient, route } from '../client/api';
 import { Failure } from '../failure';
 import { Output } from '../terminal/output';
 import { localTime } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
 import { count, fromEnvironment, lowerCase, RESET, resettable, seconds, wholeNumber, yesOrNo } from './flags';
-import { Pauser, PAUSING, type Pausing } from './pauser';
-import { RESET_NOTE, Saver, SAVING, type Saving } from './saver';
+import { DispatchPauser, PAUSE_FLAGS, type PauseOptions } from './pauser';
+import { RESET_NOTE, SettingsSaver, SAVE_FLAGS, type SaveOptions } from './saver';
 
 const SETTINGS = resettable({
   '--disabled <yes|no>': { about: 'whether its tokens are refused', parse: yesOrNo },
@@ -28,7 +28,7 @@ const SETTINGS = resettable({
 });
 const RESET_TO: Record<string, unknown> = { ...TENANT_DEFAULTS, disabled: false, shared: false };
 
-interface Keying {
+interface PushSecretOptions {
   secretEnv?: string;
   replace?: boolean;
   overlap?: number;
@@ -40,10 +40,10 @@ const sharingOf = ({ shared, sharingConfirmed }: TenantDto) => (sharingConfirmed
 @Command({ name: 'tenants', description: 'Manage the systems and teams that call the scheduler' })
 export class TenantsCommand extends CommandGroup {
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
-    private readonly saver: Saver,
-    private readonly pauser: Pauser,
+    private readonly settingsSaver: SettingsSaver,
+    private readonly dispatchPauser: DispatchPauser,
   ) {
     super();
   }
@@ -84,7 +84,7 @@ export class TenantsCommand extends CommandGroup {
     flags: {
       '--description <text>': 'what it is',
       ...SETTINGS,
-      ...SAVING,
+      ...SAVE_FLAGS,
     },
     notes: `A new tenant's builds run only on the controllers and pools that name it, unless it shares.\n${RESET_NOTE} --replace leaves --disabled and --shared as they are.`,
     examples: [
@@ -94,11 +94,11 @@ export class TenantsCommand extends CommandGroup {
       'tenants save payments --disabled yes',
     ],
   })
-  async save(name: string, { dryRun, replace, ...given }: Saving): Promise<void> {
+  async save(name: string, { dryRun, replace, ...given }: SaveOptions): Promise<void> {
     // The route keeps what is left out, so only what a flag names is sent.
     const named = Object.entries(given).map(([field, value]) => [field, value === RESET ? RESET_TO[field] : value]);
     const body = { ...(replace && TENANT_DEFAULTS), ...Object.fromEntries(named) };
-    const tenant = await this.saver.send<TenantDto>('tenant', name, { body }, { dryRun });
+    const tenant = await this.settingsSaver.send<TenantDto>('tenant', name, { body }, { dryRun });
     if (!tenant) return;
     this.output.done(tenant, `${tenant.name} is saved, and is ${stateOf(tenant)}.`);
     if (!tenant.shared) for (const line of (await this.placementOf(tenant.name)).split('\n')) this.output.note(line);
@@ -120,16 +120,16 @@ export class TenantsCommand extends CommandGroup {
   }
 
   @Verb('pause <name>', 'Start no more of its builds', {
-    flags: PAUSING,
+    flags: PAUSE_FLAGS,
     examples: ['tenants pause payments --reason "a release freeze"'],
   })
-  pause(name: string, flags: Pausing): Promise<void> {
-    return this.pauser.pause(route`/tenants/${name}`, `tenant ${name}`, flags);
+  pause(name: string, flags: PauseOptions): Promise<void> {
+    return this.dispatchPauser.pause(route`/tenants/${name}`, `tenant ${name}`, flags);
   }
 
   @Verb('resume <name>', "End a tenant's pause", { examples: ['tenants resume payments'] })
   resume(name: string): Promise<void> {
-    return this.pauser.resume(route`/tenants/${name}`, `tenant ${name}`);
+    return this.dispatchPauser.resume(route`/tenants/${name}`, `tenant ${name}`);
   }
 
   @Verb('push-secret <name>', "Set the secret for the webhooks of a tenant's git hosts, and show their address", {
@@ -141,7 +141,7 @@ export class TenantsCommand extends CommandGroup {
     notes: 'A secret that was made goes to stdout alone, and is shown only once.',
     examples: ['tenants push-secret payments', 'tenants push-secret payments --replace --overlap 2h'],
   })
-  async pushSecret(name: string, { secretEnv: secret, replace, overlap }: Keying): Promise<void> {
+  async pushSecret(name: string, { secretEnv: secret, replace, overlap }: PushSecretOptions): Promise<void> {
     const tenant = name.trim().toLowerCase();
     if (!tenant) throw new Failure("The tenant's name is empty.");
     const found = await this.api.get<PushSecretDto>('/push-secret', { tenant });

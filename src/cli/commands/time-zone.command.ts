@@ -1,6 +1,6 @@
 import { Command } from 'nest-commander';
 import type { TimeZoneDto } from '../../triggers/triggers.dto';
-import { Api } from '../client/api';
+import { ApiClient } from '../client/api';
 import { Output } from '../terminal/output';
 import { SingleCommand } from './api-command';
 
@@ -12,7 +12,7 @@ export class TimeZoneCommand extends SingleCommand<object> {
   };
 
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
   ) {
     super();

@@ -1,21 +1,21 @@
 import { Command } from 'nest-commander';
 import type { NewTokenDto, TokenDto, TokenPage } from '../../gateway/tenants/tenants.dto';
-import { Api, route } from '../client/api';
+import { ApiClient, route } from '../client/api';
 import { Output } from '../terminal/output';
 import { counted, localTime } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
 import { type Flags, instant, lowerCase, wholeNumber, words } from './flags';
 
-interface Expiry {
+interface ExpiryOptions {
   expiresIn?: string;
   expiresAt?: string;
 }
-const EXPIRY: Flags = {
+const EXPIRY_FLAGS: Flags = {
   '--expires-in <duration>': 'from now, as 1h or 90d',
   '--expires-at <time>': { about: 'as 2030-01-31 or 2030-01-31T09:00', parse: instant },
 };
 
-interface Creating extends Expiry {
+interface CreateOptions extends ExpiryOptions {
   role: string;
   group?: string[];
   controllers?: number;
@@ -28,7 +28,7 @@ const titleOf = ({ id, tenant, name }: TokenDto) => `Token ${id} (${tenant}/${na
 @Command({ name: 'tokens', description: "Make, expire and revoke a tenant's tokens" })
 export class TokensCommand extends CommandGroup {
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
   ) {
     super();
@@ -56,7 +56,7 @@ export class TokensCommand extends CommandGroup {
         about: 'how many controllers an enrolment token admits without approval (default: 1)',
         parse: wholeNumber,
       },
-      ...EXPIRY,
+      ...EXPIRY_FLAGS,
     },
     notes: 'The token alone goes to stdout, so that a script can capture it.',
     examples: [
@@ -65,7 +65,7 @@ export class TokensCommand extends CommandGroup {
       'tokens create rack-4 --role enrolment --controllers 12',
     ],
   })
-  async create(name: string, { group: groups, ...flags }: Creating): Promise<void> {
+  async create(name: string, { group: groups, ...flags }: CreateOptions): Promise<void> {
     const token = await this.api.post<NewTokenDto>('/tokens', { body: { name, groups, ...flags } });
     const admits = token.controllers === null ? '' : `, and admits ${counted(token.controllers, 'controller')}`;
     this.output.note(`${titleOf(token)} has the role ${token.role}${admits}. It is shown only this once.`);
@@ -73,10 +73,10 @@ export class TokensCommand extends CommandGroup {
   }
 
   @Verb('expire <id>', 'Set when a token expires; by default, now', {
-    flags: EXPIRY,
+    flags: EXPIRY_FLAGS,
     examples: ['tokens expire 7 --expires-in 1h'],
   })
-  async expire(id: string, body: Expiry): Promise<void> {
+  async expire(id: string, body: ExpiryOptions): Promise<void> {
     const token = await this.api.post<TokenDto>(route`/tokens/${id}/expire`, { body });
     const state = token.state === 'active' ? `expires at ${localTime(token.expiresAt)}` : `is ${token.state}`;
     this.output.done(token, `${titleOf(token)} ${state}.`);

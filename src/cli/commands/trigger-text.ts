@@ -1,5 +1,5 @@
 import type { TriggersDto } from '../../triggers/triggers.dto';
-import { fieldsOf, tableOf } from '../terminal/table';
+import { fieldsText, tableText } from '../terminal/table';
 import { localTime } from '../terminal/text';
 
 const STATES = { on: '', off: '; its triggers are off', missing: '; there is no such job' };
@@ -16,14 +16,14 @@ export function triggerBlocks(triggers: TriggersDto): (string | false)[] {
     ...downstream.map((link) => ['starts', linkText(link)]),
   ];
   return [
-    fieldsOf({
+    fieldsText({
       Job: job,
       Triggers: on ? 'on' : 'off',
       'Time zone': timers.length > 0 ? timeZone : null,
       'Next ticks': nextTicks.map((tick) => localTime(tick)),
       'Push address': pushUrl,
     }),
-    rows.length > 0 ? tableOf(rows, { KIND: ([kind]) => kind, WHAT: ([, what]) => what }) : 'It has no triggers.',
+    rows.length > 0 ? tableText(rows, { KIND: ([kind]) => kind, WHAT: ([, what]) => what }) : 'It has no triggers.',
     problems.join('\n'),
   ];
 }

@@ -1,7 +1,7 @@
 import type { WhyDto } from '../../intake/why.dto';
 import { groupBy } from '../../platform/util/group-by';
-import { tableOf } from '../terminal/table';
-import { someOf } from '../terminal/text';
+import { tableText } from '../terminal/table';
+import { firstFew } from '../terminal/text';
 
 type Verdict = WhyDto['controllers'][number];
 
@@ -38,9 +38,9 @@ function rowsOf({ words: reason, verdicts }: Group): Group[] {
 export function groupedVerdicts(verdicts: Verdict[]): string {
   const warmFirst = verdicts.toSorted((a, b) => Number(b.warm) - Number(a.warm));
   const reasons = groupsOf(warmFirst, ({ objection }) => objection?.reason ?? '');
-  return tableOf(reasons.sort((a, b) => Number(!b.words) - Number(!a.words)).flatMap(rowsOf), {
+  return tableText(reasons.sort((a, b) => Number(!b.words) - Number(!a.words)).flatMap(rowsOf), {
     COUNT: (row) => row.verdicts.length,
-    CONTROLLERS: (row) => someOf(row.verdicts.map(({ controller }) => controller)),
+    CONTROLLERS: (row) => firstFew(row.verdicts.map(({ controller }) => controller)),
     'FREE SLOTS': (row) => row.verdicts.reduce((sum, { freeSlots }) => sum + freeSlots, 0),
     WARM: (row) => row.verdicts.filter(({ warm }) => warm).length,
     VERDICT: (row) => row.words,
@@ -48,7 +48,7 @@ export function groupedVerdicts(verdicts: Verdict[]): string {
 }
 
 export const eachVerdict = (verdicts: Verdict[]): string =>
-  tableOf(verdicts, {
+  tableText(verdicts, {
     CONTROLLER: ({ controller }) => controller,
     'FREE SLOTS': ({ freeSlots }) => freeSlots,
     WARM: ({ warm }) => warm,

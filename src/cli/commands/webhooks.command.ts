@@ -1,32 +1,41 @@
 import { Command } from 'nest-commander';
 import type { DeliveryDto, DeliveryPage, RotationDto, WebhookDto, WebhookPage } from '../../callbacks/callbacks.dto';
-import { Api, route } from '../client/api';
+import { ApiClient, route } from '../client/api';
 import { Output } from '../terminal/output';
-import { fieldsOf } from '../terminal/table';
+import { fieldsText } from '../terminal/table';
 import { jsonText, localTime } from '../terminal/text';
 import { CommandGroup, Verb } from './api-command';
-import { type Flags, fromEnvironment, limitOf, lowerCase, PAGING, type Paging, seconds, words } from './flags';
-import { Saver, SAVING, type Saving } from './saver';
+import {
+  type Flags,
+  fromEnvironment,
+  limitOf,
+  lowerCase,
+  PAGING_FLAGS,
+  type PagingOptions,
+  seconds,
+  words,
+} from './flags';
+import { SettingsSaver, SAVE_FLAGS, type SaveOptions } from './saver';
 
-interface Subscribing extends Saving {
+interface WebhookOptions extends SaveOptions {
   events?: string[];
   jobs?: string[];
   secretEnv?: string;
 }
 
-interface Rotating {
+interface RotateOptions {
   secretEnv?: string;
   overlap?: number;
 }
 
-const SECRET: Flags = {
+const SECRET_FLAGS: Flags = {
   '--secret-env <variable>': {
     about: 'the variable that holds a secret of your own (default: one is made and printed once)',
     parse: fromEnvironment,
   },
 };
-const ROTATING: Flags = {
-  ...SECRET,
+const ROTATE_FLAGS: Flags = {
+  ...SECRET_FLAGS,
   '--overlap <duration>': { about: 'how long the old secret signs too; may be 0 (default: 24h)', parse: seconds },
 };
 
@@ -36,9 +45,9 @@ const lastAnswerOf = ({ lastError, lastStatus }: DeliveryDto) => lastError ?? la
 @Command({ name: 'webhooks', description: 'Subscribe to builds, rotate secrets and resend deliveries' })
 export class WebhooksCommand extends CommandGroup {
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
-    private readonly saver: Saver,
+    private readonly settingsSaver: SettingsSaver,
   ) {
     super();
   }
@@ -69,14 +78,14 @@ export class WebhooksCommand extends CommandGroup {
     flags: {
       '--events <types>': { about: 'as build.failed,build.lost; "" for all', parse: words },
       '--jobs <names>': { about: 'as deploy,"team/*"; "" for all', parse: words },
-      ...SECRET,
-      ...SAVING,
+      ...SECRET_FLAGS,
+      ...SAVE_FLAGS,
     },
     examples: ['webhooks save chat https://example.com/hooks/builds --events build.failed'],
   })
-  async save(name: string, url: string | undefined, flags: Subscribing): Promise<void> {
+  async save(name: string, url: string | undefined, flags: WebhookOptions): Promise<void> {
     const given = { url, events: flags.events?.map(lowerCase), jobs: flags.jobs, secret: flags.secretEnv };
-    const webhook = await this.saver.save<WebhookDto>('webhook', name, given, flags);
+    const webhook = await this.settingsSaver.save<WebhookDto>('webhook', name, given, flags);
     if (webhook) this.withSecret(webhook, `${webhook.name} is saved.`);
   }
 
@@ -87,18 +96,18 @@ export class WebhooksCommand extends CommandGroup {
   }
 
   @Verb('rotate <name>', "Replace a webhook's secret", {
-    flags: ROTATING,
+    flags: ROTATE_FLAGS,
     examples: ['webhooks rotate chat --overlap 1h'],
   })
-  rotate(name: string, flags: Rotating): Promise<void> {
+  rotate(name: string, flags: RotateOptions): Promise<void> {
     return this.rotateAt(route`/webhooks/${name}/rotate`, flags);
   }
 
   @Verb('rotate-callback-secret', "Take or replace the secret that signs messages to a build's callback URL", {
-    flags: ROTATING,
+    flags: ROTATE_FLAGS,
     examples: ['webhooks rotate-callback-secret --tenant payments'],
   })
-  rotateCallbackSecret(flags: Rotating): Promise<void> {
+  rotateCallbackSecret(flags: RotateOptions): Promise<void> {
     return this.rotateAt('/callback-secret/rotate', flags);
   }
 
@@ -107,11 +116,11 @@ export class WebhooksCommand extends CommandGroup {
       '--build <id>': 'about this build',
       '--webhook <name>': 'to this webhook',
       '--status <status>': { about: 'pending, delivered or failed', parse: lowerCase },
-      ...PAGING,
+      ...PAGING_FLAGS,
     },
     examples: ['webhooks deliveries --status failed'],
   })
-  async deliveries({ limit, all, ...filters }: Paging): Promise<void> {
+  async deliveries({ limit, all, ...filters }: PagingOptions): Promise<void> {
     this.output.list(await this.api.list<DeliveryPage>('/deliveries', filters, limitOf({ limit, all })), 'deliveries', {
       ID: ({ id }) => id,
       BUILD: ({ buildId }) => buildId,
@@ -127,7 +136,7 @@ export class WebhooksCommand extends CommandGroup {
   @Verb('delivery <id>', 'Show a delivery with its payload', { examples: ['webhooks delivery 12'] })
   async delivery(id: string): Promise<void> {
     const delivery = await this.api.get<DeliveryDto>(route`/deliveries/${id}`);
-    const fields = fieldsOf({
+    const fields = fieldsText({
       Delivery: delivery.id,
       Event: `${delivery.type} of build ${delivery.buildId}`,
       Webhook: delivery.webhook,
@@ -147,7 +156,7 @@ export class WebhooksCommand extends CommandGroup {
     this.output.done(delivery, `Delivery ${delivery.id} will be sent again.`);
   }
 
-  private async rotateAt(path: string, { secretEnv: secret, overlap }: Rotating): Promise<void> {
+  private async rotateAt(path: string, { secretEnv: secret, overlap }: RotateOptions): Promise<void> {
     const rotation = await this.api.post<RotationDto>(path, { body: { secret, overlap } });
     const until = localTime(rotation.previousValidUntil);
     this.withSecret(rotation, `The new secret is in use${until ? `, and the old one signs too until ${until}` : ''}.`);

@@ -1,6 +1,6 @@
 import { Command } from 'nest-commander';
 import type { CallerDto } from '../../gateway/tenants/tenants.dto';
-import { Api } from '../client/api';
+import { ApiClient } from '../client/api';
 import { Output } from '../terminal/output';
 import { SingleCommand } from './api-command';
 
@@ -9,7 +9,7 @@ export class WhoamiCommand extends SingleCommand<object> {
   protected readonly usage = { examples: ['whoami'] };
 
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
   ) {
     super();

@@ -1,9 +1,9 @@
 import { Command } from 'nest-commander';
 import type { JobControllersDto, WhyDto } from '../../intake/why.dto';
-import { Api, route } from '../client/api';
+import { ApiClient, route } from '../client/api';
 import { Output } from '../terminal/output';
-import { fieldsOf } from '../terminal/table';
-import { counted, localTime, span } from '../terminal/text';
+import { fieldsText } from '../terminal/table';
+import { counted, localTime, durationText } from '../terminal/text';
 import { SingleCommand } from './api-command';
 import { eachVerdict, groupedVerdicts } from './verdicts';
 
@@ -16,12 +16,12 @@ function aheadText({ ofTenant, ofOthers }: NonNullable<WhyDto['ahead']>): string
 function startText({ startsAt, inSeconds, controller, unknown }: NonNullable<WhyDto['estimate']>): string {
   if (inSeconds === null) return `unknown: ${unknown}`;
   const rounded = inSeconds < 300 ? inSeconds : Math.round(inSeconds / 60) * 60;
-  const when = inSeconds === 0 ? 'now' : `in about ${span(rounded)}, at ${localTime(startsAt)}`;
+  const when = inSeconds === 0 ? 'now' : `in about ${durationText(rounded)}, at ${localTime(startsAt)}`;
   return controller ? `${when}, likely on ${controller}` : when;
 }
 
 function buildText({ id, job, status, waiting, ahead, estimate, placed }: WhyDto): string {
-  return fieldsOf({
+  return fieldsText({
     Build: `${id} (${job})`,
     Status: status,
     Waiting: waiting?.message ?? (status === 'queued' ? 'it is waiting for its turn' : null),
@@ -39,7 +39,7 @@ function buildText({ id, job, status, waiting, ahead, estimate, placed }: WhyDto
 function jobText({ job, waiting, controllers }: JobControllersDto): string {
   const willing = controllers.filter(({ objection }) => !objection).length;
   const could = `could start on ${willing} of ${counted(controllers.length, 'controller')}, unless others wait before it`;
-  return fieldsOf({ Job: job, 'A new build': waiting ? `would wait: ${waiting.message}` : could });
+  return fieldsText({ Job: job, 'A new build': waiting ? `would wait: ${waiting.message}` : could });
 }
 
 @Command({
@@ -57,7 +57,7 @@ export class WhyCommand extends SingleCommand<{ job?: boolean; all?: boolean }> 
   };
 
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
   ) {
     super();

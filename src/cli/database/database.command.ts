@@ -27,7 +27,7 @@ export class DatabaseCommand extends CommandGroup {
   })
   async dump(file: string): Promise<void> {
     const { folder, withExistingServer } = await privateDatabase();
-    const { dump } = await import('./dumps.js');
+    const { dumpDatabase: dump } = await import('./dumps.js');
     await withExistingServer(folder, process.env, (database) => dump(database, file));
     this.output.done({ file }, `The database is in ${file}.`);
   }
@@ -37,7 +37,7 @@ export class DatabaseCommand extends CommandGroup {
   })
   async load(file: string): Promise<void> {
     const { withOwnServer } = await privateDatabase();
-    const { load } = await import('./dumps.js');
+    const { loadDatabase: load } = await import('./dumps.js');
     await withOwnServer(process.env, (database) => load(database, file));
     this.output.done({ file }, `${file} is loaded. ${NEXT}`);
   }

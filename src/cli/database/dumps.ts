@@ -9,7 +9,7 @@ import { checkSchema, refusalText } from '../../platform/database/schema-check';
 import { DECLARE_RESTORE } from '../../platform/database/restore-marker';
 import { Settings } from '../../platform/config/settings';
 import { EXIT, Failure } from '../failure';
-import { unreadable } from '../files';
+import { unreadableFile } from '../files';
 import type { PrivateDatabase } from './private-database';
 
 const [INCOMING, OUTGOING] = ['jsched_incoming', 'jsched_outgoing'];
@@ -33,7 +33,7 @@ async function runClient(
 }
 
 /** The file appears only when it is whole, so a failure leaves an earlier backup of that name as it was. */
-export async function dump(database: PrivateDatabase, path: string): Promise<void> {
+export async function dumpDatabase(database: PrivateDatabase, path: string): Promise<void> {
   const draft = `${path}.${process.pid}.part`;
   const unwritable = (error: unknown) => Promise.reject(new Failure(`${path} can't be written: ${messageOf(error)}`));
   const file = await open(draft, 'wx', 0o600).catch(unwritable);
@@ -51,7 +51,7 @@ export async function dump(database: PrivateDatabase, path: string): Promise<voi
 }
 
 /** Loads it aside and checks it, and only then puts it in place, in one statement. */
-export async function load(database: PrivateDatabase, path: string): Promise<void> {
+export async function loadDatabase(database: PrivateDatabase, path: string): Promise<void> {
   const { connection, name } = database;
   const select = async (statement: string) => (await connection.query<RowDataPacket[]>(statement))[0];
   const moves = async (from: string, to: string) =>
@@ -63,7 +63,7 @@ export async function load(database: PrivateDatabase, path: string): Promise<voi
   };
   const refuse = (why: string) => new Failure(`${path} was not loaded, and nothing has changed. ${why}`);
 
-  const file = await open(path).catch((error: unknown) => Promise.reject(unreadable(path, error)));
+  const file = await open(path).catch((error: unknown) => Promise.reject(unreadableFile(path, error)));
   try {
     await tidy();
     for (const aside of [INCOMING, OUTGOING]) await connection.query(`CREATE DATABASE ${aside}`);

@@ -1,10 +1,10 @@
 import { StartError } from '../../platform/config/settings';
 
-export type Call = <Answer>(method: string, path: string, body?: object, tenant?: string) => Promise<Answer>;
+export type DemoClient = <Answer>(method: string, path: string, body?: object, tenant?: string) => Promise<Answer>;
 
 /** Calls the scheduler's API as its operator. */
-export const clientOf =
-  (url: string, token: string): Call =>
+export const demoClient =
+  (url: string, token: string): DemoClient =>
   async <Answer>(method: string, path: string, body?: object, tenant = 'default') => {
     const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json', 'x-tenant': tenant };
     const response = await fetch(`${url}/api/v1/${path}`, { method, headers, body: JSON.stringify(body) });

@@ -1,13 +1,13 @@
 import type { INestApplication } from '@nestjs/common';
-import { Fleet } from '../../fleet/fleet';
-import { meetsAll } from '../../fleet/needs';
-import { JobVersions } from '../../jobs/job-versions';
+import { FleetService } from '../../fleet/fleet';
+import { meetsAllNeeds } from '../../fleet/needs';
+import { JobVersionsService } from '../../jobs/job-versions';
 import { needsOfBuild } from '../../jobs/readiness';
 import { DAY_MS } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
-import { Names } from '../../reports/names';
+import { NameDictionary } from '../../reports/names';
 import { type PastAttempt, type PastBuild, writeHistory } from './history-writer';
-import { CONTROLLERS, type Habits, JOBS } from './samples';
+import { SAMPLE_CONTROLLERS, type BuildPattern, SAMPLE_JOBS } from './samples';
 
 const DAYS = 30;
 const MINUTE_MS = 60_000;
@@ -22,7 +22,7 @@ interface Host {
 
 interface Arrival {
   job: string;
-  habits: Habits;
+  habits: BuildPattern;
   hosts: Host[];
   at: number;
   /** From 0, at the beginning of the history, to 1. */
@@ -73,7 +73,7 @@ function play({ job, habits, hosts, at, age }: Arrival): PastBuild {
 export async function addHistory(app: INestApplication): Promise<number> {
   const database = app.get(Database);
   const now = Date.now();
-  const controllers = (await app.get(Fleet).all()).filter(({ name }) => name in CONTROLLERS);
+  const controllers = (await app.get(FleetService).all()).filter(({ name }) => name in SAMPLE_CONTROLLERS);
   const hosts = controllers.map(({ name, executors, capabilities }, index) => {
     const since = workingTime(2 + 4 * index, now);
     const outage = { since, until: since + Math.round((50 + 40 * scatter()) * MINUTE_MS) };
@@ -83,9 +83,9 @@ export async function addHistory(app: INestApplication): Promise<number> {
   const arrivals: Arrival[] = [];
   const saved = await database.rows<{ name: string; versionId: number }>('SELECT name, versionId FROM jobs');
   for (const { name: job, versionId } of saved) {
-    const habits = JOBS[job]?.habits;
-    const needs = needsOfBuild(await app.get(JobVersions).get(versionId), '{}');
-    const fitting = hosts.filter(({ capabilities }) => meetsAll(capabilities, needs));
+    const habits = SAMPLE_JOBS[job]?.habits;
+    const needs = needsOfBuild(await app.get(JobVersionsService).get(versionId), '{}');
+    const fitting = hosts.filter(({ capabilities }) => meetsAllNeeds(capabilities, needs));
     if (habits) arrivals.push(...arrivalsOf({ job, habits, hosts: fitting }, now));
   }
   const played = arrivals.sort((a, b) => a.at - b.at).map(play);
@@ -93,7 +93,7 @@ export async function addHistory(app: INestApplication): Promise<number> {
   await writeHistory(database, history);
 
   for (const [index, { name, freeAt, outage }] of hosts.entries()) {
-    const controller = await app.get(Names).ofController(name);
+    const controller = await app.get(NameDictionary).controllerNumber(name);
     const cuts = [now - DAYS * DAY_MS, outage.since, outage.until, Number(controllers[index]?.createdAt)];
     const spans = [false, true, false].map((down, at) => ({
       controller,

@@ -7,10 +7,10 @@ import { completeEnvironment } from '../../platform/embedded/complete-environmen
 import { Log } from '../../platform/logging/log';
 import { type Environment, presentValues, Settings, StartError } from '../../platform/config/settings';
 import { startServer } from '../../start-server';
-import { clientOf } from './client';
+import { demoClient } from './client';
 import { DemoModule, type Simulators } from './demo.module';
 import { addHistory } from './history';
-import { Tour } from './tour';
+import { DemoTour } from './tour';
 
 function realJenkins({
   JENKINS_URL: url,
@@ -56,7 +56,7 @@ export async function runDemo(stopping: Promise<void>): Promise<void> {
     const server = await startServer(new Settings(stores.environment, true), new Log('error'), [
       DemoModule.with(simulators),
     ]);
-    const tour = new Tour(clientOf(server.url, token), simulators);
+    const tour = new DemoTour(demoClient(server.url, token), simulators);
     const touring = tour.run(real, () => addHistory(server.app));
     undo.push(async () => {
       await server.stop();

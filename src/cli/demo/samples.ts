@@ -6,7 +6,7 @@ const controller = (executors: number, language: string, tools: Record<string, s
 });
 
 /** Every kind has a second, so that its builds have somewhere to go. */
-export const CONTROLLERS = {
+export const SAMPLE_CONTROLLERS = {
   'java-1': controller(4, 'java', { jdk: ['8', '17'], maven: ['3.9.6'] }, 'docker'),
   'java-2': controller(4, 'java', { jdk: ['17', '21'], maven: ['3.9.6'], gradle: ['8.7'] }, 'docker'),
   'go-1': controller(3, 'go', { go: ['1.20.14'], python: ['3.12'] }, 'docker', 'arm'),
@@ -15,12 +15,12 @@ export const CONTROLLERS = {
   'cpp-2': controller(1, 'c++', { gcc: ['13.1'], cmake: ['3.28'] }),
 };
 
-export const TENANTS = {
+export const SAMPLE_TENANTS = {
   mobile: { description: 'Simulated: the app team', shared: true, weight: 2 },
   data: { description: 'Simulated: the data team', shared: true },
 };
 
-export interface Habits {
+export interface BuildPattern {
   /** On a working day. */
   buildsPerDay: number;
   /** How long a build takes in the history. A live one takes seconds, so that there is something to watch. */
@@ -31,17 +31,17 @@ export interface Habits {
 }
 
 export interface SampleJob {
-  tenant?: keyof typeof TENANTS;
+  tenant?: keyof typeof SAMPLE_TENANTS;
   configXml: string;
   requires: object;
   /** Without them, it has no history and is built only on request. */
-  habits?: Habits;
+  habits?: BuildPattern;
 }
 
 const JAVA = { language: 'java', tools: { jdk: '17' } };
 const GO = { labels: 'docker && arm', tools: { go: '1.20' } };
 
-export const JOBS: Record<string, SampleJob> = {
+export const SAMPLE_JOBS: Record<string, SampleJob> = {
   hello: { configXml: GREETING, requires: { labels: 'simulated' } },
   legacy: { configXml: testJob(2), requires: { tools: { gcc: '4' } } },
   'shop/release': { configXml: RELEASE, requires: JAVA },

@@ -6,16 +6,16 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Webhook as Verifier } from 'standardwebhooks';
 import { BuildDto } from '../../builds/builds.dto';
-import { makeSecret } from '../../callbacks/standard-webhooks';
+import { makeWebhookSecret } from '../../callbacks/standard-webhooks';
 import { ControllerDto } from '../../fleet/fleet.dto';
 import { JenkinsClient } from '../../jenkins/jenkins-client';
 import { type JenkinsAccess, nullIfMissing } from '../../jenkins/jenkins-http';
 import { messageOf } from '../../platform/logging/log';
 import { StartError } from '../../platform/config/settings';
 import { SimulatedJenkins } from '../../simulator';
-import type { Call } from './client';
+import type { DemoClient } from './client';
 import type { Simulators } from './demo.module';
-import { CONTROLLERS, JOBS, TENANTS } from './samples';
+import { SAMPLE_CONTROLLERS, SAMPLE_JOBS, SAMPLE_TENANTS } from './samples';
 import { GREETING } from './scripts';
 import { fillSlots, keepBusy } from './traffic';
 
@@ -25,7 +25,7 @@ const say = (subject: string, words: string) => console.log(`  ${subject.padEnd(
 const titleOf = ({ job, number }: BuildDto) => `${job} #${number}`;
 
 /** Uses a scheduler as a caller would, over its API, and tells what happens. */
-export class Tour {
+export class DemoTour {
   private readonly undo: (() => unknown)[] = [];
   private readonly unfinished = new Set<number>();
   private readonly ended = new Set<number>();
@@ -33,13 +33,13 @@ export class Tour {
   private telling = true;
 
   constructor(
-    private readonly call: Call,
+    private readonly call: DemoClient,
     private readonly simulators: Simulators,
   ) {}
 
   async run(real: JenkinsAccess | undefined, addHistory: () => Promise<number>): Promise<void> {
     console.log('\nControllers');
-    for (const [name, { executors, capabilities }] of Object.entries(CONTROLLERS)) {
+    for (const [name, { executors, capabilities }] of Object.entries(SAMPLE_CONTROLLERS)) {
       const jenkins = await SimulatedJenkins.start({ executors });
       this.undo.push(() => jenkins.close());
       this.simulators.set(name, jenkins);
@@ -53,8 +53,8 @@ export class Tour {
       say(name, [...capabilities.labels, ...tools].join(', '));
     }
     const realJobs = real ? [await this.addReal(real)] : [];
-    for (const [name, tenant] of Object.entries(TENANTS)) await this.call('PUT', `tenants/${name}`, tenant);
-    for (const [name, { configXml, requires, tenant }] of Object.entries(JOBS))
+    for (const [name, tenant] of Object.entries(SAMPLE_TENANTS)) await this.call('PUT', `tenants/${name}`, tenant);
+    for (const [name, { configXml, requires, tenant }] of Object.entries(SAMPLE_JOBS))
       await this.call('PUT', `jobs/${encodeURIComponent(name)}`, { configXml, requires }, tenant);
     await this.listen();
 
@@ -111,7 +111,7 @@ export class Tour {
   }
 
   private async listen(): Promise<void> {
-    const secret = makeSecret();
+    const secret = makeWebhookSecret();
     const receiver = createServer((request, response) => {
       text(request)
         .then((body) => {

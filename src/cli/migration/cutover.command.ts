@@ -1,16 +1,16 @@
 import { Command } from 'nest-commander';
-import { Api } from '../client/api';
+import { ApiClient } from '../client/api';
 import { SingleCommand } from '../commands/api-command';
-import { patienceFlags, rounds } from '../commands/patience';
-import { EXIT, Failure, PARTLY_DONE } from '../failure';
+import { waitFlags, pollingRounds } from '../commands/patience';
+import { EXIT, Failure, EXIT_PARTLY_DONE } from '../failure';
 import { Output } from '../terminal/output';
-import { tableOf } from '../terminal/table';
-import { counted, printable, someOf, span } from '../terminal/text';
-import { CONFLICTING } from './conflicts';
+import { tableText } from '../terminal/table';
+import { counted, printable, firstFew, durationText } from '../terminal/text';
+import { CONFLICT_FLAGS } from './conflicts';
 import type { Handover } from './handover';
-import { FILTERING, PATTERN_NOTE } from './job-filter';
-import { CA_FILE, TIME_ZONE } from './source';
-import type { Switch, Switching, SwitchPlan } from './switch';
+import { FILTER_FLAGS, PATTERN_NOTE } from './job-filter';
+import { CA_FILE_FLAG, TIME_ZONE_FLAG } from './source';
+import type { Cutover, CutoverFlags, CutoverPlan } from './switch';
 
 const GO_ON =
   'Some jobs may now build on neither side. Run the same command to go on, or the opposite one to turn back.';
@@ -26,26 +26,26 @@ interface Row {
   arguments: '[patterns...]',
   description: 'Switch jobs over from a Jenkins to the fleet, or back',
 })
-export class CutoverCommand extends SingleCommand<Switching> {
+export class CutoverCommand extends SingleCommand<CutoverFlags> {
   protected readonly usage = {
     flags: {
       '--all': 'all jobs, in place of patterns',
       '--from <url>': 'the Jenkins (default: JENKINS_URL)',
-      ...CA_FILE,
-      ...TIME_ZONE,
-      ...FILTERING,
+      ...CA_FILE_FLAG,
+      ...TIME_ZONE_FLAG,
+      ...FILTER_FLAGS,
       '--adopt <controller>': 'that Jenkins is in the fleet under this name: take its jobs over in place',
       '--undo': 'hand the jobs back to the Jenkins',
       '--drop-queued': "don't wait for builds that have yet to start; Jenkins cancels them",
       '--force': 'go ahead though no controller can run a job, or a chain of jobs is cut',
-      ...CONFLICTING,
+      ...CONFLICT_FLAGS,
       '--dry-run': 'show what would be done, and change nothing',
-      ...patienceFlags('each build'),
+      ...waitFlags('each build'),
     },
     notes: `It imports the jobs again, disables them at the source, waits for their builds, takes over their numbers and turns
 their triggers on here. If it is interrupted, run it again. The Jenkins is used as JENKINS_USER, with JENKINS_TOKEN.
 ${PATTERN_NOTE}
-It exits with ${PARTLY_DONE} if a job was left behind.`,
+It exits with ${EXIT_PARTLY_DONE} if a job was left behind.`,
     examples: [
       'cutover payments --dry-run',
       'cutover payments',
@@ -55,7 +55,7 @@ It exits with ${PARTLY_DONE} if a job was left behind.`,
   };
 
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
   ) {
     super();
@@ -68,9 +68,9 @@ It exits with ${PARTLY_DONE} if a job was left behind.`,
     if (flags.undo && (flags.adopt ?? flags.keep ?? flags.overwrite ?? flags.timeZone))
       throw new Failure('--undo goes with none of --adopt, --keep, --overwrite and --time-zone.');
     const Direction = flags.undo
-      ? (await import('./switch-back.js')).SwitchBack
-      : (await import('./switch-in.js')).SwitchIn;
-    const source = await (await import('./live-source.js')).LiveSource.open(flags);
+      ? (await import('./switch-back.js')).CutoverToSource
+      : (await import('./switch-in.js')).CutoverToFleet;
+    const source = await (await import('./live-source.js')).LiveJenkinsSource.open(flags);
     try {
       const direction = new Direction(this.api, source, flags);
       const plan = await direction.plan(patterns);
@@ -95,19 +95,22 @@ It exits with ${PARTLY_DONE} if a job was left behind.`,
 
   private async seeThrough(handover: Handover): Promise<void> {
     let said = '';
-    for await (const _ of rounds(this.output, this.flags, GO_ON)) {
+    for await (const _ of pollingRounds(this.output, this.flags, GO_ON)) {
       await handover.advance().catch((error: unknown) => {
         if (error instanceof Failure) error.message += `\n${GO_ON}`;
         throw error;
       });
       if (handover.finished) return;
-      said = someOf(handover.awaited);
+      said = firstFew(handover.awaited);
       this.output.progress(`Waiting: ${said}.`);
     }
-    throw new Failure(`After ${span(this.flags.timeout ?? 0)} it still waits: ${said}.\n${GO_ON}`, EXIT.timedOut);
+    throw new Failure(
+      `After ${durationText(this.flags.timeout ?? 0)} it still waits: ${said}.\n${GO_ON}`,
+      EXIT.timedOut,
+    );
   }
 
-  private report({ going, left }: SwitchPlan, direction: Switch, handover?: Handover): void {
+  private report({ going, left }: CutoverPlan, direction: Cutover, handover?: Handover): void {
     const done = this.flags.undo ? 'returned' : 'moved';
     const states = handover?.results ?? going.map((name) => ({ name, state: 'planned', note: undefined }));
     const results: Record<string, Row['result']> = { done, failed: 'failed', planned: 'planned' };
@@ -124,9 +127,10 @@ It exits with ${PARTLY_DONE} if a job was left behind.`,
     this.output.result(
       { items },
       items.length > 0 &&
-        tableOf(items, { JOB: ({ name }) => name, RESULT: ({ result }) => result, NOTE: ({ note }) => note }),
+        tableText(items, { JOB: ({ name }) => name, RESULT: ({ result }) => result, NOTE: ({ note }) => note }),
       `${counted(count, 'job')} ${handover ? (count === 1 ? 'was' : 'were') : 'would be'} ${where}.`,
     );
-    if (count < going.length || direction.fellShort || left.some(({ fine }) => !fine)) process.exitCode = PARTLY_DONE;
+    if (count < going.length || direction.partlyDone || left.some(({ fine }) => !fine))
+      process.exitCode = EXIT_PARTLY_DONE;
   }
 }

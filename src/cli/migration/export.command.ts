@@ -4,12 +4,12 @@ import { join } from 'node:path';
 import { Command } from 'nest-commander';
 import type { JobPage } from '../../jobs/jobs.dto';
 import type { ExportDto } from '../../migration/migration.dto';
-import { Api, route } from '../client/api';
+import { ApiClient, route } from '../client/api';
 import { SingleCommand } from '../commands/api-command';
 import { EXIT, Failure } from '../failure';
 import { Output } from '../terminal/output';
-import { counted, someOf } from '../terminal/text';
-import { FILTERING, type Filtering, filterJobs, keyOf, PATTERN_NOTE } from './job-filter';
+import { counted, firstFew } from '../terminal/text';
+import { FILTER_FLAGS, type FilterFlags, filterJobs, normalizedNameKey, PATTERN_NOTE } from './job-filter';
 
 /** Jenkins takes `Team` and `team` as one folder, so each is written by its first spelling. */
 function respeller(): { respell: (name: string) => string; folders: Map<string, string> } {
@@ -17,8 +17,8 @@ function respeller(): { respell: (name: string) => string; folders: Map<string, 
   const respell = (name: string): string => {
     const [, folder, leaf] = /^(.*)\/([^/]+)$/s.exec(name) ?? [];
     if (!folder) return name;
-    if (!folders.has(keyOf(folder))) folders.set(keyOf(folder), respell(folder));
-    return `${folders.get(keyOf(folder))}/${leaf}`;
+    if (!folders.has(normalizedNameKey(folder))) folders.set(normalizedNameKey(folder), respell(folder));
+    return `${folders.get(normalizedNameKey(folder))}/${leaf}`;
   };
   return { respell, folders };
 }
@@ -28,9 +28,9 @@ function respeller(): { respell: (name: string) => string; folders: Map<string, 
   arguments: '<folder> [patterns...]',
   description: "Write each job's config.xml as it was saved, laid out as a Jenkins' home",
 })
-export class ExportCommand extends SingleCommand<Filtering & { enable?: boolean }> {
+export class ExportCommand extends SingleCommand<FilterFlags & { enable?: boolean }> {
   protected readonly usage = {
-    flags: { ...FILTERING, '--enable': 'switch the triggers off here, and write their jobs enabled' },
+    flags: { ...FILTER_FLAGS, '--enable': 'switch the triggers off here, and write their jobs enabled' },
     notes: `${PATTERN_NOTE}
 The folder must be new or empty. The files hold the jobs' secrets, but for the defaults of password parameters.
 A job that is disabled here, or whose triggers fire here or at its source, is written disabled.`,
@@ -38,14 +38,21 @@ A job that is disabled here, or whose triggers fire here or at its source, is wr
   };
 
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
   ) {
     super();
   }
 
   async run([home = '', ...patterns]: string[]): Promise<void> {
-    const [{ placeIn }, { withProgress }, { FOLDER }, { isDisabled }, { parseXml }, { plainJob }] = await Promise.all([
+    const [
+      { itemFolderIn: placeIn },
+      { withProgress },
+      { FOLDER_XML: FOLDER },
+      { isDisabled },
+      { parseXml },
+      { plainJob },
+    ] = await Promise.all([
       import('./home-source.js'),
       import('./progress.js'),
       import('../../jenkins/job-calls.js'),
@@ -83,16 +90,18 @@ A job that is disabled here, or whose triggers fire here or at its source, is wr
     for (const name of handedOver) await this.api.put(route`/jobs/${name}/triggers`, { body: { on: false } });
 
     const emptied = items.filter(({ passwordsLeftOut }) => passwordsLeftOut).map(({ name }) => name);
-    if (emptied.length > 0) this.output.note(`Password parameters have lost their default in ${someOf(emptied, 20)}.`);
+    if (emptied.length > 0)
+      this.output.note(`Password parameters have lost their default in ${firstFew(emptied, 20)}.`);
     if (firing.length > 0)
       this.output.note(
-        `Written disabled, as their triggers fire here or at their source: ${someOf(firing.sort(), 20)}. --enable hands over those that fire here.`,
+        `Written disabled, as their triggers fire here or at their source: ${firstFew(firing.sort(), 20)}. --enable hands over those that fire here.`,
       );
-    if (handedOver.length > 0) this.output.note(`Triggers are switched off here for ${someOf(handedOver.sort(), 20)}.`);
+    if (handedOver.length > 0)
+      this.output.note(`Triggers are switched off here for ${firstFew(handedOver.sort(), 20)}.`);
     const zones = [...new Set(items.flatMap(({ timeZone }) => timeZone ?? []))].sort();
     if (zones.length > 0)
       this.output.note(
-        `Timers go by ${someOf(zones)} here. A Jenkins reads them in its own zone, which -Duser.timezone sets.`,
+        `Timers go by ${firstFew(zones)} here. A Jenkins reads them in its own zone, which -Duser.timezone sets.`,
       );
     this.output.done({ items }, `${counted(items.length, 'job')} written to ${join(home, 'jobs')}.`);
   }

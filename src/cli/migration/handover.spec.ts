@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { SEEDED } from '../../../test/support/property';
-import { Handover, type Sides } from './handover';
+import { Handover, type HandoverSides } from './handover';
 import { filterJobs } from './job-filter';
-import { type JobLink, wiringOf } from './links';
+import { type JobLink, declaredLinksOf } from './links';
 
 const NAMES = ['a', 'b', 'c', 'd', 'e'];
 
@@ -19,23 +19,23 @@ function oldSide(links: JobLink[], queued: string[], choices: number[]) {
       }
     } else if (waiting.delete(name)) running.add(name);
   }
-  const sides: Sides = {
-    async look(names) {
+  const sides: HandoverSides = {
+    async activityOf(names) {
       step();
       return names.map((name) => ({ waiting: waiting.has(name), running: running.has(name) }));
     },
-    async close(name) {
+    async disableOnOldSide(name) {
       step();
       if (waiting.has(name)) faults.push(`${name} lost a waiting build`);
       closed.add(name);
     },
-    async open(name) {
+    async enableOnNewSide(name) {
       step();
       if (running.has(name) || !closed.has(name)) faults.push(`${name} is on both sides`);
       if (!downstreamOf(name).every((next) => opened.includes(next))) faults.push(`${name} opened too early`);
       opened.push(name);
     },
-    excuse: String,
+    describeJobError: String,
   };
   return { sides, step, opened, faults };
 }
@@ -64,7 +64,7 @@ it('loses no build and cuts no chain, however builds go on meanwhile', async () 
 
 it('gets through a circle, and past a job that fails', async () => {
   const { sides } = oldSide([], [], []);
-  const close = (name: string) => (name === 'b' ? Promise.reject(new Error('refused')) : sides.close(name));
+  const close = (name: string) => (name === 'b' ? Promise.reject(new Error('refused')) : sides.disableOnOldSide(name));
   const handover = new Handover(
     ['a', 'b', 'c'],
     [
@@ -73,7 +73,7 @@ it('gets through a circle, and past a job that fails', async () => {
       ['c', 'a'],
       ['c', 'c'],
     ],
-    { ...sides, close },
+    { ...sides, disableOnOldSide: close },
   );
   await handover.advance();
   expect(handover.results).toEqual([
@@ -97,11 +97,11 @@ it.each([
 it('takes a trigger on a branch for a link to its multibranch project', () => {
   const trigger = 'jenkins.triggers.ReverseBuildTrigger';
   const xml = `<project><triggers><${trigger}><upstreamProjects>app/main, gone/main</upstreamProjects></${trigger}></triggers></project>`;
-  expect(wiringOf('team/deploy', xml, new Map([['team/app', 'team/App']])).links).toEqual([
+  expect(declaredLinksOf('team/deploy', xml, new Map([['team/app', 'team/App']])).links).toEqual([
     ['team/App', 'team/deploy'],
   ]);
 });
 
 it('takes a job whose file is cut short for an enabled one without links', () => {
-  expect(wiringOf('odd', '<project><description>', new Map())).toEqual({ links: [], disabled: false });
+  expect(declaredLinksOf('odd', '<project><description>', new Map())).toEqual({ links: [], disabled: false });
 });

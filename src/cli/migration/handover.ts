@@ -1,26 +1,26 @@
 import type { JobLink } from './links';
-import { mapSome } from './progress';
+import { mapConcurrently } from './progress';
 
 /** One look at the side that is left is trusted for this many jobs. */
 const PER_LOOK = 20;
 
-export interface Busy {
+export interface JobActivity {
   waiting: boolean;
   running: boolean;
   /** Closing the job would break the build that runs. */
-  needsOpen?: boolean;
+  mustStayEnabled?: boolean;
 }
 
 /** The two sides of a handover. Each step may be repeated. */
-export interface Sides {
+export interface HandoverSides {
   /** What the jobs are doing on the side that they leave, in their order. */
-  look(names: string[]): Promise<Busy[]>;
+  activityOf(names: string[]): Promise<JobActivity[]>;
   /** It takes no more builds on that side. */
-  close(name: string): Promise<void>;
+  disableOnOldSide(name: string): Promise<void>;
   /** It builds on the other side. */
-  open(name: string): Promise<void>;
+  enableOnNewSide(name: string): Promise<void>;
   /** Returns the words for an error that is about one job alone, and throws any other. */
-  excuse(error: unknown): string;
+  describeJobError(error: unknown): string;
 }
 
 interface Job {
@@ -46,7 +46,7 @@ export class Handover {
   constructor(
     names: string[],
     links: JobLink[],
-    private readonly sides: Sides,
+    private readonly sides: HandoverSides,
     private readonly dropWaiting = false,
   ) {
     this.jobs = names.map((name) => ({ name, state: 'open', upstream: [], downstream: [] }));
@@ -88,10 +88,10 @@ export class Handover {
   private async step(jobs: Job[]): Promise<void> {
     await this.withLook(
       jobs.filter(({ state }) => state === 'open'),
-      async (job, { waiting, needsOpen }) => {
+      async (job, { waiting, mustStayEnabled: needsOpen }) => {
         if (needsOpen) job.note = 'runs';
         else if (waiting && !this.dropWaiting) job.note = 'has a build in the queue';
-        else await this.move(job, 'closed', () => this.sides.close(job.name));
+        else await this.move(job, 'closed', () => this.sides.disableOnOldSide(job.name));
       },
     );
     await this.withLook(
@@ -105,15 +105,15 @@ export class Handover {
     await this.openReady(jobs);
   }
 
-  private async withLook(jobs: Job[], work: (job: Job, busy: Busy) => Promise<void>): Promise<void> {
+  private async withLook(jobs: Job[], work: (job: Job, busy: JobActivity) => Promise<void>): Promise<void> {
     if (jobs.length === 0) return;
-    const busy = await this.sides.look(jobs.map(({ name }) => name));
-    await mapSome([...jobs.entries()], ([index, job]) => work(job, busy[index] as Busy));
+    const busy = await this.sides.activityOf(jobs.map(({ name }) => name));
+    await mapConcurrently([...jobs.entries()], ([index, job]) => work(job, busy[index] as JobActivity));
   }
 
   private async openReady(jobs: Job[]): Promise<void> {
     const ready = jobs.filter((job) => job.state === 'idle' && job.downstream.every(isOver));
-    await mapSome(ready, (job) => this.move(job, 'done', () => this.sides.open(job.name)));
+    await mapConcurrently(ready, (job) => this.move(job, 'done', () => this.sides.enableOnNewSide(job.name)));
   }
 
   private async move(job: Job, state: Job['state'], work: () => Promise<void>): Promise<void> {
@@ -121,7 +121,7 @@ export class Handover {
       await work();
       Object.assign(job, { state, note: undefined });
     } catch (error) {
-      Object.assign(job, { state: 'failed', note: this.sides.excuse(error) });
+      Object.assign(job, { state: 'failed', note: this.sides.describeJobError(error) });
     }
   }
 }

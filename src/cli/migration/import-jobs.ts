@@ -1,16 +1,16 @@
-import { parentOf } from '../../jenkins/job-name';
+import { parentFolderOf } from '../../jenkins/job-name';
 import { InvalidInput } from '../../platform/text/invalid-input';
 import { folderSettings } from '../../jenkins/portable-job';
-import { stampIn } from '../../jenkins/stamp';
+import { readStamp } from '../../jenkins/stamp';
 import { parseXml } from '../../jenkins/xml';
 import type { ImportBody, ImportDto } from '../../migration/migration.dto';
 import { groupBy } from '../../platform/util/group-by';
-import { type Api, route } from '../client/api';
-import { Refusal } from '../client/refusal';
+import { type ApiClient, route } from '../client/api';
+import { ApiError } from '../client/refusal';
 import { EXIT } from '../failure';
-import { keyOf } from './job-filter';
+import { normalizedNameKey } from './job-filter';
 import { withProgress } from './progress';
-import { type Listed, type Source, Unreadable } from './source';
+import { type SourceItem, type JobSource, UnreadableJob } from './source';
 
 export interface NotImported {
   name: string;
@@ -18,9 +18,9 @@ export interface NotImported {
   verdict: 'refused' | 'skipped';
   reason: string;
 }
-export type Outcome = ImportDto | NotImported;
+export type ImportOutcome = ImportDto | NotImported;
 
-export interface Options {
+export interface ImportOptions {
   dryRun: boolean;
   onConflict: ImportBody['onConflict'];
   /** The source's, if it is known. */
@@ -34,7 +34,7 @@ const SUBJECTS: Record<string, string> = {
   nextBuildNumber: 'Its next build number',
 };
 
-function reasonOf({ errors, message }: Refusal): string {
+function reasonOf({ errors, message }: ApiError): string {
   const sentences = errors.map((error) => `${SUBJECTS[error.field] ?? error.field} ${error.message}.`);
   return (
     sentences.join(' ') || message.replace(/Say whether to keep.*/, 'Add --keep for the one here, or --overwrite.')
@@ -42,21 +42,21 @@ function reasonOf({ errors, message }: Refusal): string {
 }
 
 /** Reads each folder once, for the settings that it and those above it hand down. */
-function inheritance(source: Source): (name: string) => Promise<ImportBody['inherits']> {
+function inheritance(source: JobSource): (name: string) => Promise<ImportBody['inherits']> {
   const known = new Map<string, Promise<ImportBody['inherits']>>();
   const read = async (folder: string) => {
     const own = await source
       .config(folder)
       .then((xml) => folderSettings(parseXml(xml)))
       .catch((error: unknown) => {
-        if (error instanceof Unreadable || error instanceof InvalidInput)
+        if (error instanceof UnreadableJob || error instanceof InvalidInput)
           return ['whatever is in the unreadable config'];
         throw error;
       });
     return [...(await above(folder)), ...own.map((setting) => ({ folder, setting }))];
   };
   function above(name: string): Promise<ImportBody['inherits']> {
-    const folder = parentOf(name);
+    const folder = parentFolderOf(name);
     const settings = known.get(folder) ?? (folder ? read(folder) : Promise.resolve([]));
     known.set(folder, settings);
     return settings;
@@ -66,20 +66,20 @@ function inheritance(source: Source): (name: string) => Promise<ImportBody['inhe
 
 /** One odd job never stops the rest. Only an outage or a wrong token does, and then it can be run again. */
 export function importJobs(
-  api: Api,
-  source: Source,
-  jobs: Listed[],
-  { dryRun, onConflict, timeZone }: Options,
-): Promise<Outcome[]> {
+  api: ApiClient,
+  source: JobSource,
+  jobs: SourceItem[],
+  { dryRun, onConflict, timeZone }: ImportOptions,
+): Promise<ImportOutcome[]> {
   const inheritedBy = inheritance(source);
-  const alike = groupBy(jobs, ({ name }) => keyOf(name));
-  return withProgress(dryRun ? 'Checking' : 'Importing', jobs, async (job): Promise<Outcome> => {
+  const alike = groupBy(jobs, ({ name }) => normalizedNameKey(name));
+  return withProgress(dryRun ? 'Checking' : 'Importing', jobs, async (job): Promise<ImportOutcome> => {
     const { name, nextBuildNumber, problem } = job;
     const refused = (reason: string) => ({ name, verdict: 'refused' as const, reason });
-    if (stampIn(job.description, name)) return { name, verdict: 'skipped', reason: "It is a scheduler's copy." };
+    if (readStamp(job.description, name)) return { name, verdict: 'skipped', reason: "It is a scheduler's copy." };
     if (problem || !name.trim()) return refused(problem ?? 'Its name is blank.');
     // Jenkins tells these apart within a folder.
-    const twin = alike.get(keyOf(name))?.find((other) => other !== job);
+    const twin = alike.get(normalizedNameKey(name))?.find((other) => other !== job);
     if (twin)
       return refused(`Here it would be one job with "${twin.name}", as names ignore letter case. Rename one of them.`);
     try {
@@ -99,9 +99,9 @@ export function importJobs(
         name,
       };
     } catch (error) {
-      if (error instanceof Unreadable) return refused(error.message);
+      if (error instanceof UnreadableJob) return refused(error.message);
       const aboutIt: number[] = [EXIT.invalid, EXIT.conflict, EXIT.fault];
-      if (error instanceof Refusal && aboutIt.includes(error.exitCode)) return refused(reasonOf(error));
+      if (error instanceof ApiError && aboutIt.includes(error.exitCode)) return refused(reasonOf(error));
       throw error;
     }
   });

@@ -1,8 +1,8 @@
-import type { Finding, ImportDto } from '../../migration/migration.dto';
+import type { ImportFinding, ImportDto } from '../../migration/migration.dto';
 import { groupBy } from '../../platform/util/group-by';
-import { tableOf } from '../terminal/table';
+import { tableText } from '../terminal/table';
 import { counted, pairsText, printable } from '../terminal/text';
-import type { Outcome } from './import-jobs';
+import type { ImportOutcome } from './import-jobs';
 
 const ACTIONS = { create: 'new', update: 'updated', none: 'unchanged', keep: 'kept as it is here' };
 const LEVELS = { blocks: 'Blocked', attention: 'Attention', note: 'Note' };
@@ -14,26 +14,26 @@ const VERDICTS = {
   skipped: 'skipped',
 };
 
-export const isImported = (outcome: Outcome): outcome is ImportDto => 'action' in outcome;
+export const isImported = (outcome: ImportOutcome): outcome is ImportDto => 'action' in outcome;
 
-const ifImported = (read: (job: ImportDto) => unknown) => (outcome: Outcome) =>
+const ifImported = (read: (job: ImportDto) => unknown) => (outcome: ImportOutcome) =>
   isImported(outcome) ? read(outcome) : null;
 
-export const findingLines = ({ level, message, cure }: Finding): string[] => [
+export const findingLines = ({ level, message, cure }: ImportFinding): string[] => [
   `  ${LEVELS[level]}: ${message}`,
   `    ${cure}`,
 ];
 
-function remarks(outcome: Outcome): string[] {
+function remarks(outcome: ImportOutcome): string[] {
   const lines = isImported(outcome)
     ? outcome.findings.flatMap(findingLines)
     : [`  ${outcome.verdict === 'refused' ? 'Refused' : 'Skipped'}: ${outcome.reason}`];
   return lines.length > 0 ? [[outcome.name, ...lines].map(printable).join('\n')] : [];
 }
 
-export function importText(outcomes: Outcome[], dryRun: boolean): string[] {
+export function importText(outcomes: ImportOutcome[], dryRun: boolean): string[] {
   if (outcomes.length === 0) return ['No job is there to be imported.'];
-  const table = tableOf(outcomes, {
+  const table = tableText(outcomes, {
     JOB: ({ name }) => name,
     KIND: ifImported(({ kind }) => kind),
     VERDICT: ({ verdict }) => verdict,

@@ -1,19 +1,19 @@
 import { Command } from 'nest-commander';
-import { Api } from '../client/api';
+import { ApiClient } from '../client/api';
 import { SingleCommand } from '../commands/api-command';
-import { PARTLY_DONE } from '../failure';
+import { EXIT_PARTLY_DONE } from '../failure';
 import { Output } from '../terminal/output';
-import { CONFLICTING, type Conflicting, onConflictOf } from './conflicts';
+import { CONFLICT_FLAGS, type ConflictFlags, onConflictOf } from './conflicts';
 import { importText } from './import-text';
-import { FILTERING, type Filtering, filterJobs, PATTERN_NOTE } from './job-filter';
-import { addressOf, CA_FILE, isUrl, type Source, type Sourcing, TIME_ZONE } from './source';
+import { FILTER_FLAGS, type FilterFlags, filterJobs, PATTERN_NOTE } from './job-filter';
+import { addressOf, CA_FILE_FLAG, isUrl, type JobSource, type SourceFlags, TIME_ZONE_FLAG } from './source';
 
-type Given = Sourcing & Filtering & Conflicting & { dryRun?: boolean };
+type Given = SourceFlags & FilterFlags & ConflictFlags & { dryRun?: boolean };
 
-async function openSource(flags: Sourcing): Promise<Source> {
+async function openSource(flags: SourceFlags): Promise<JobSource> {
   const address = addressOf(flags);
-  if (isUrl(address)) return (await import('./live-source.js')).LiveSource.open(flags);
-  return new (await import('./home-source.js')).HomeSource(address);
+  if (isUrl(address)) return (await import('./live-source.js')).LiveJenkinsSource.open(flags);
+  return new (await import('./home-source.js')).HomeFolderSource(address);
 }
 
 @Command({
@@ -25,15 +25,15 @@ export class ImportCommand extends SingleCommand<Given> {
   protected readonly usage = {
     flags: {
       '--from <url|folder>': 'the Jenkins, or a copy of its home folder (default: JENKINS_URL)',
-      ...CA_FILE,
-      ...TIME_ZONE,
-      ...FILTERING,
-      ...CONFLICTING,
+      ...CA_FILE_FLAG,
+      ...TIME_ZONE_FLAG,
+      ...FILTER_FLAGS,
+      ...CONFLICT_FLAGS,
       '--dry-run': 'give the report, and import nothing',
     },
     notes: `${PATTERN_NOTE}
 A live Jenkins is read as JENKINS_USER, with JENKINS_TOKEN.
-Imported jobs have their triggers off and are never rerun. It exits with ${PARTLY_DONE} if a job was refused.`,
+Imported jobs have their triggers off and are never rerun. It exits with ${EXIT_PARTLY_DONE} if a job was refused.`,
     examples: [
       'import --from https://jenkins.example.com --dry-run',
       'import payments --exclude "*-old"',
@@ -42,7 +42,7 @@ Imported jobs have their triggers off and are never rerun. It exits with ${PARTL
   };
 
   constructor(
-    private readonly api: Api,
+    private readonly api: ApiClient,
     private readonly output: Output,
   ) {
     super();
@@ -52,7 +52,7 @@ Imported jobs have their triggers off and are never rerun. It exits with ${PARTL
     const { flags } = this;
     const options = { dryRun: flags.dryRun === true, onConflict: onConflictOf(flags) };
     const { importJobs } = await import('./import-jobs.js');
-    const { zoneOf } = await import('./source-zone.js');
+    const { sourceTimeZone: zoneOf } = await import('./source-zone.js');
     const source = await openSource(flags);
     try {
       const all = (await source.items()).filter(({ isFolder }) => !isFolder);
@@ -62,7 +62,7 @@ Imported jobs have their triggers off and are never rerun. It exits with ${PARTL
         { source: source.address, dryRun: options.dryRun, items },
         ...importText(items, options.dryRun),
       );
-      if (items.some(({ verdict }) => verdict === 'refused')) process.exitCode = PARTLY_DONE;
+      if (items.some(({ verdict }) => verdict === 'refused')) process.exitCode = EXIT_PARTLY_DONE;
     } finally {
       source.close();
     }

@@ -2,20 +2,20 @@ import { jobNameKey } from '../../jenkins/job-name';
 import { EXIT, Failure } from '../failure';
 import { type Flags, repeated } from '../commands/flags';
 
-export interface Filtering {
+export interface FilterFlags {
   exclude?: string[];
 }
-export const FILTERING: Flags = {
+export const FILTER_FLAGS: Flags = {
   '--exclude <pattern>': { about: 'leave these jobs out; repeat it for more', parse: repeated },
 };
 export const PATTERN_NOTE =
   'A pattern names a job, or a folder with all in it. * stands for any text, and letter case makes no difference.';
 
 /** Equal for names that mean one job, however a file system or a keyboard composed them. */
-export const keyOf = (name: string): string => jobNameKey(name.trim().normalize('NFC'));
+export const normalizedNameKey = (name: string): string => jobNameKey(name.trim().normalize('NFC'));
 
 function matcherOf(pattern: string): RegExp {
-  const parts = keyOf(pattern)
+  const parts = normalizedNameKey(pattern)
     .replace(/^\/+|\/+$/g, '')
     .split(/\*+/);
   return new RegExp(`^${parts.map((part) => part.replace(/[\\^$.+?()[\]{}|]/g, '\\$&')).join('.*')}(/|$)`, 's');
@@ -25,12 +25,12 @@ function matcherOf(pattern: string): RegExp {
 export function filterJobs<Job extends { name: string }>(
   jobs: Job[],
   patterns: string[],
-  { exclude = [] }: Filtering,
+  { exclude = [] }: FilterFlags,
   among: string,
 ): Job[] {
   const matching = (pattern: string) => {
     const matcher = matcherOf(pattern);
-    const found = jobs.filter(({ name }) => matcher.test(keyOf(name)));
+    const found = jobs.filter(({ name }) => matcher.test(normalizedNameKey(name)));
     if (found.length === 0) throw new Failure(`No job ${among} matches "${pattern}".`, EXIT.notFound);
     return found;
   };

@@ -1,32 +1,32 @@
 import { isDisabled } from '../../jenkins/job-facts';
-import { parentOf } from '../../jenkins/job-name';
-import { neighboursOf } from '../../jenkins/job-neighbours';
+import { parentFolderOf } from '../../jenkins/job-name';
+import { linkedJobsOf } from '../../jenkins/job-neighbours';
 import { InvalidInput } from '../../platform/text/invalid-input';
 import { parseXml } from '../../jenkins/xml';
-import { keyOf } from './job-filter';
+import { normalizedNameKey } from './job-filter';
 
 /** A build of the first job starts one of the second. */
 export type JobLink = [upstream: string, downstream: string];
 
-export interface Wiring {
+export interface DeclaredLinks {
   links: JobLink[];
   disabled: boolean;
 }
 
 /** A branch of a multibranch project is not listed, so the project stands for it. */
 function holderOf(name: string, names: ReadonlyMap<string, string>): string | undefined {
-  const above = parentOf(name);
-  return names.get(keyOf(name)) ?? (above ? holderOf(above, names) : undefined);
+  const above = parentFolderOf(name);
+  return names.get(normalizedNameKey(name)) ?? (above ? holderOf(above, names) : undefined);
 }
 
 /**
  * The links that a job declares to any of `names`, which is by `keyOf`. A file that is no XML declares none:
  * Jenkins cuts one short, with a 200, at a value that it can't write.
  */
-export function wiringOf(name: string, xml: string, names: ReadonlyMap<string, string>): Wiring {
+export function declaredLinksOf(name: string, xml: string, names: ReadonlyMap<string, string>): DeclaredLinks {
   try {
     const root = parseXml(xml);
-    const { upstream, downstream } = neighboursOf(root, name);
+    const { upstream, downstream } = linkedJobsOf(root, name);
     const found = (all: string[][]) =>
       all.flatMap((spellings) => spellings.map((it) => holderOf(it, names)).find(Boolean) ?? []);
     const links = [
@@ -41,7 +41,7 @@ export function wiringOf(name: string, xml: string, names: ReadonlyMap<string, s
 }
 
 /** Says which links would be cut: those with one end among the jobs that go, and one among those that stay. */
-export function cutLinks(links: JobLink[], going: Set<string>, staying: Set<string>): string[] {
+export function describeCutLinks(links: JobLink[], going: Set<string>, staying: Set<string>): string[] {
   const sentences = links.flatMap(([up, down]) => {
     const left = [up, down].find((name) => staying.has(name));
     return left && (going.has(up) || going.has(down)) ? `${up} starts ${down}, but ${left} would stay behind.` : [];

@@ -3,7 +3,7 @@ import { JenkinsClient } from '../../jenkins/jenkins-client';
 import { JenkinsError } from '../../jenkins/jenkins-error';
 import { EXIT, Failure } from '../failure';
 import { readText } from '../files';
-import { addressOf, isUrl, type Listed, type Source, type Sourcing, Unreadable } from './source';
+import { addressOf, isUrl, type SourceItem, type JobSource, type SourceFlags, UnreadableJob } from './source';
 
 const PAUSE_MS = 1000;
 
@@ -11,7 +11,7 @@ const isAway = ({ kind, fromJenkins, starting }: JenkinsError) =>
   kind !== 'garbled' && (kind !== 'status' || !fromJenkins || starting);
 
 /** A running Jenkins, as JENKINS_USER sees it. */
-export class LiveSource implements Source {
+export class LiveJenkinsSource implements JobSource {
   /** Seconds for which to ride out an outage. All that is asked of it is safe to repeat. */
   retryFor = 0;
 
@@ -20,7 +20,7 @@ export class LiveSource implements Source {
     private readonly client: JenkinsClient,
   ) {}
 
-  static async open(flags: Sourcing): Promise<LiveSource> {
+  static async open(flags: SourceFlags): Promise<LiveJenkinsSource> {
     const given = addressOf(flags);
     if (!isUrl(given) || !URL.canParse(given))
       throw new Failure('This needs the Jenkins itself. Give its URL, which begins with http:// or https://.');
@@ -32,19 +32,19 @@ export class LiveSource implements Source {
       );
     const address = url.origin + url.pathname.replace(/\/+$/, '');
     const caCertificate = flags.caFile ? await readText(flags.caFile) : null;
-    return new LiveSource(address, new JenkinsClient({ url: address, username, secret, caCertificate }));
+    return new LiveJenkinsSource(address, new JenkinsClient({ url: address, username, secret, caCertificate }));
   }
 
-  items(): Promise<Listed[]> {
+  items(): Promise<SourceItem[]> {
     return this.ask(({ items }) => items.all()).catch((error: unknown) => {
-      if (!(error instanceof Unreadable)) throw error;
+      if (!(error instanceof UnreadableJob)) throw error;
       throw new Failure(`${error.message} Give the root URL of a Jenkins, and a user who may read it.`);
     });
   }
 
   async config(name: string): Promise<string> {
     const xml = await this.ask(({ jobs }) => jobs.config(name));
-    if (xml === null) throw new Unreadable('It is no longer at the source.');
+    if (xml === null) throw new UnreadableJob('It is no longer at the source.');
     return xml;
   }
 
@@ -65,7 +65,7 @@ export class LiveSource implements Source {
         if (!(error instanceof JenkinsError)) throw error;
         if (error.status === 401)
           throw new Failure(`${this.address} does not accept JENKINS_USER and JENKINS_TOKEN.`, EXIT.notAllowed);
-        if (!isAway(error)) throw new Unreadable(`${this.address} gave ${error.message}.`);
+        if (!isAway(error)) throw new UnreadableJob(`${this.address} gave ${error.message}.`);
         if (performance.now() >= until)
           throw new Failure(`The Jenkins at ${this.address} can't be asked (${error.message}).`, EXIT.unavailable);
       }

@@ -1,6 +1,6 @@
 import { IANAZone } from 'luxon';
 import { Failure } from '../failure';
-import type { Source } from './source';
+import type { JobSource } from './source';
 
 /** Java names a zone that it knows only by its offset `GMT+08:00`. The time zone database counts the other way. */
 export function zoneNamed(javaId: string): string | undefined {
@@ -10,7 +10,10 @@ export function zoneNamed(javaId: string): string | undefined {
 }
 
 /** The zone in which the source reads its timers: as the flag says, or else as the source does, if it will. */
-export async function zoneOf(source: Source, { timeZone }: { timeZone?: string }): Promise<string | undefined> {
+export async function sourceTimeZone(
+  source: JobSource,
+  { timeZone }: { timeZone?: string },
+): Promise<string | undefined> {
   if (timeZone === undefined) return zoneNamed((await source.timeZone()) ?? '');
   const zone = zoneNamed(timeZone.trim());
   if (!zone) throw new Failure(`--time-zone must be a time zone, such as Asia/Shanghai, not "${timeZone}".`);

@@ -1,29 +1,29 @@
 import { jobNameKey } from '../../jenkins/job-name';
-import { stampIn } from '../../jenkins/stamp';
+import { readStamp } from '../../jenkins/stamp';
 import { route } from '../client/api';
-import { CONTROLLER_SILENCE_MS } from '../client/connection';
-import { Refusal } from '../client/refusal';
+import { CONTROLLER_REQUEST_TIMEOUT_MS } from '../client/connection';
+import { ApiError } from '../client/refusal';
 import { EXIT, Failure } from '../failure';
-import { someOf } from '../terminal/text';
+import { firstFew } from '../terminal/text';
 import { onConflictOf } from './conflicts';
-import type { Busy } from './handover';
+import type { JobActivity } from './handover';
 import { importJobs } from './import-jobs';
 import { isImported } from './import-text';
-import { filterJobs, keyOf } from './job-filter';
-import { cutLinks, wiringOf } from './links';
+import { filterJobs, normalizedNameKey } from './job-filter';
+import { describeCutLinks, declaredLinksOf } from './links';
 import { withProgress } from './progress';
-import { type Listed, Unreadable } from './source';
-import { zoneOf } from './source-zone';
-import { Switch, type SwitchPlan } from './switch';
+import { type SourceItem, UnreadableJob } from './source';
+import { sourceTimeZone } from './source-zone';
+import { Cutover, type CutoverPlan } from './switch';
 
 /** From the source to the fleet. */
-export class SwitchIn extends Switch {
+export class CutoverToFleet extends Cutover {
   /** Those that were cut over before, and are only to be adopted now. */
   private readonly moved = new Set<string>();
   /** Disabling one disables its configurations, so those of a running build that have yet to start are aborted. */
   private readonly matrices = new Set<string>();
 
-  async plan(patterns: string[]): Promise<SwitchPlan> {
+  async plan(patterns: string[]): Promise<CutoverPlan> {
     const { api, source, flags } = this;
     if (flags.adopt) await this.checkController(flags.adopt);
     const all = (await source.items()).filter(({ isFolder }) => !isFolder);
@@ -32,14 +32,14 @@ export class SwitchIn extends Switch {
     const options = {
       dryRun: flags.dryRun === true,
       onConflict: onConflictOf(flags),
-      timeZone: await zoneOf(source, flags),
+      timeZone: await sourceTimeZone(source, flags),
     };
     const zoneless: string[] = [];
-    const plan: Omit<SwitchPlan, 'links'> = { going: [], left: [], objections: [] };
+    const plan: Omit<CutoverPlan, 'links'> = { going: [], left: [], objections: [] };
 
     for (const outcome of await importJobs(api, source, chosen, options)) {
       const { name } = outcome;
-      const { stage, adoptedBy } = imported.get(keyOf(name)) ?? {};
+      const { stage, adoptedBy } = imported.get(normalizedNameKey(name)) ?? {};
       if (stage === 'moved' && outcome.verdict !== 'refused') {
         if (!flags.adopt || (adoptedBy && outcome.verdict === 'skipped'))
           plan.left.push({ name, note: 'It was cut over before.', fine: true });
@@ -61,7 +61,7 @@ export class SwitchIn extends Switch {
 
     if (zoneless.length > 0) {
       throw new Failure(
-        `The timers of ${someOf(zoneless)} go by the time zone of ${source.address}, which could not be learnt.\n` +
+        `The timers of ${firstFew(zoneless)} go by the time zone of ${source.address}, which could not be learnt.\n` +
           'Nothing was switched. Give it, as in --time-zone Asia/Shanghai: it is user.timezone in its System Information.',
         EXIT.conflict,
       );
@@ -70,10 +70,10 @@ export class SwitchIn extends Switch {
     const going = new Set(plan.going.filter((name) => !this.moved.has(name)));
     const { links, enabled } = await this.readLinks(going.size > 0 ? all : []);
     const staying = new Set(enabled.filter((name) => !going.has(name)));
-    return { ...plan, links, objections: [...plan.objections, ...cutLinks(links, going, staying)] };
+    return { ...plan, links, objections: [...plan.objections, ...describeCutLinks(links, going, staying)] };
   }
 
-  async look(names: string[]): Promise<Busy[]> {
+  async activityOf(names: string[]): Promise<JobActivity[]> {
     const { waiting, running } = await this.source.ask(({ items }) => items.activity());
     return names.map(jobNameKey).map((key) => ({
       waiting: waiting.has(key),
@@ -82,40 +82,40 @@ export class SwitchIn extends Switch {
     }));
   }
 
-  async close(name: string): Promise<void> {
+  async disableOnOldSide(name: string): Promise<void> {
     const { disabled, description } = await this.standing(name);
     if (this.moved.has(name)) return;
-    await this.enter(name, { stage: 'leaving', disabled });
+    await this.enterStage(name, { stage: 'leaving', disabled });
     // An adopted job is our copy, which must stay enabled.
-    if (!disabled && !stampIn(description, name)) await this.source.ask(({ jobs }) => jobs.disable(name));
+    if (!disabled && !readStamp(description, name)) await this.source.ask(({ jobs }) => jobs.disable(name));
   }
 
-  async open(name: string): Promise<void> {
+  async enableOnNewSide(name: string): Promise<void> {
     const { nextBuildNumber } = await this.standing(name);
     if (this.flags.adopt) await this.adopt(name, this.flags.adopt);
-    await this.enter(name, { stage: 'moved', nextBuildNumber });
+    await this.enterStage(name, { stage: 'moved', nextBuildNumber });
   }
 
   /** A job that can't be adopted is cut over all the same, or it would build on neither side. */
   private async adopt(job: string, controller: string): Promise<void> {
-    const call = { body: { job }, retryFor: this.flags.retryFor, silenceMs: CONTROLLER_SILENCE_MS };
+    const call = { body: { job }, retryFor: this.flags.retryFor, silenceMs: CONTROLLER_REQUEST_TIMEOUT_MS };
     await this.api.post(route`/controllers/${controller}/adopt`, call).catch((error: unknown) => {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof ApiError)) throw error;
       this.remarks.set(job, error.message);
-      this.fellShort = true;
+      this.partlyDone = true;
     });
   }
 
   /** Either end may declare a link, so every job of the source is read. */
-  private async readLinks(all: Listed[]) {
-    const originals = all.filter(({ name, description }) => !stampIn(description, name));
-    const names = new Map(all.map(({ name }) => [keyOf(name), name]));
+  private async readLinks(all: SourceItem[]) {
+    const originals = all.filter(({ name, description }) => !readStamp(description, name));
+    const names = new Map(all.map(({ name }) => [normalizedNameKey(name), name]));
     const read = await withProgress('Looking for links', originals, async ({ name }) => {
       const xml = await this.source.config(name).catch((error: unknown) => {
-        if (error instanceof Unreadable) return '<unreadable/>';
+        if (error instanceof UnreadableJob) return '<unreadable/>';
         throw error;
       });
-      return { name, ...wiringOf(name, xml, names) };
+      return { name, ...declaredLinksOf(name, xml, names) };
     });
     return {
       links: read.flatMap(({ links }) => links),

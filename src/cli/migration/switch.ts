@@ -1,17 +1,17 @@
 import type { MoveDto, MovePage, StageBody } from '../../migration/migration.dto';
-import { type Api, route } from '../client/api';
-import { CONTROLLER_SILENCE_MS } from '../client/connection';
-import { Refusal } from '../client/refusal';
-import type { Patience } from '../commands/patience';
+import { type ApiClient, route } from '../client/api';
+import { CONTROLLER_REQUEST_TIMEOUT_MS } from '../client/connection';
+import { ApiError } from '../client/refusal';
+import type { WaitOptions } from '../commands/patience';
 import { EXIT } from '../failure';
-import type { Conflicting } from './conflicts';
-import type { Busy, Sides } from './handover';
-import { type Filtering, keyOf } from './job-filter';
+import type { ConflictFlags } from './conflicts';
+import type { JobActivity, HandoverSides } from './handover';
+import { type FilterFlags, normalizedNameKey } from './job-filter';
 import type { JobLink } from './links';
-import type { LiveSource } from './live-source';
-import { type Sourcing, Unreadable } from './source';
+import type { LiveJenkinsSource } from './live-source';
+import { type SourceFlags, UnreadableJob } from './source';
 
-export interface Switching extends Sourcing, Filtering, Conflicting, Patience {
+export interface CutoverFlags extends SourceFlags, FilterFlags, ConflictFlags, WaitOptions {
   all?: boolean;
   undo?: boolean;
   adopt?: string;
@@ -20,9 +20,9 @@ export interface Switching extends Sourcing, Filtering, Conflicting, Patience {
   dryRun?: boolean;
 }
 
-export type Imported = MovePage['items'][number];
+export type ListedImport = MovePage['items'][number];
 
-export interface SwitchPlan {
+export interface CutoverPlan {
   going: string[];
   links: JobLink[];
   /** The chosen jobs that don't go, and whether that is as wanted. */
@@ -32,48 +32,48 @@ export interface SwitchPlan {
 }
 
 /** One direction of a cut-over. */
-export abstract class Switch implements Sides {
+export abstract class Cutover implements HandoverSides {
   /** What a person should know of a job that went, by its name. */
   readonly remarks = new Map<string, string>();
   /** A job went, but not all was done that was asked for. */
-  fellShort = false;
+  partlyDone = false;
 
   constructor(
-    protected readonly api: Api,
-    protected readonly source: LiveSource,
-    protected readonly flags: Switching,
+    protected readonly api: ApiClient,
+    protected readonly source: LiveJenkinsSource,
+    protected readonly flags: CutoverFlags,
   ) {}
 
-  abstract plan(patterns: string[]): Promise<SwitchPlan>;
-  abstract look(names: string[]): Promise<Busy[]>;
-  abstract close(name: string): Promise<void>;
-  abstract open(name: string): Promise<void>;
+  abstract plan(patterns: string[]): Promise<CutoverPlan>;
+  abstract activityOf(names: string[]): Promise<JobActivity[]>;
+  abstract disableOnOldSide(name: string): Promise<void>;
+  abstract enableOnNewSide(name: string): Promise<void>;
 
-  excuse(error: unknown): string {
+  describeJobError(error: unknown): string {
     const aboutOneJob: number[] = [EXIT.invalid, EXIT.conflict, EXIT.notFound];
-    if (error instanceof Unreadable || (error instanceof Refusal && aboutOneJob.includes(error.exitCode)))
+    if (error instanceof UnreadableJob || (error instanceof ApiError && aboutOneJob.includes(error.exitCode)))
       return error.message;
     throw error;
   }
 
   /** By `keyOf` their names at the source. */
-  protected async imported(): Promise<Map<string, Imported>> {
+  protected async imported(): Promise<Map<string, ListedImport>> {
     const { items } = await this.api.list<MovePage>('/imports', {}, Infinity, this.flags.retryFor);
-    return new Map(items.map((move) => [keyOf(move.name), move]));
+    return new Map(items.map((move) => [normalizedNameKey(move.name), move]));
   }
 
   /** Fails unless the controller answers, and the token is an operator's. */
   protected async checkController(name: string): Promise<void> {
-    await this.api.get(route`/controllers/${name}/copies`, { silenceMs: CONTROLLER_SILENCE_MS });
+    await this.api.get(route`/controllers/${name}/copies`, { timeoutMs: CONTROLLER_REQUEST_TIMEOUT_MS });
   }
 
-  protected enter(name: string, body: Partial<StageBody>): Promise<MoveDto> {
+  protected enterStage(name: string, body: Partial<StageBody>): Promise<MoveDto> {
     return this.api.post<MoveDto>(route`/imports/${name}/stage`, { body, retryFor: this.flags.retryFor });
   }
 
   protected async standing(name: string) {
-    const standing = await this.source.ask(({ items }) => items.standing(name));
-    if (!standing) throw new Unreadable('It is no longer at the source.');
+    const standing = await this.source.ask(({ items }) => items.jobState(name));
+    if (!standing) throw new UnreadableJob('It is no longer at the source.');
     return standing;
   }
 }

@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import type { Page } from '../../gateway/http/paging';
 import { EXIT } from '../failure';
 import { Program } from '../program';
-import { type Columns, fieldsOf, tableOf } from './table';
+import { type Columns, fieldsText, tableText } from './table';
 import { jsonText, printable, printableLines } from './text';
 
 /** Results go to stdout, as JSON with `--json`. Remarks go to stderr. */
@@ -29,13 +29,13 @@ export class Output {
   }
 
   record(value: unknown, fields: Record<string, unknown>): void {
-    this.result(value, fieldsOf(fields));
+    this.result(value, fieldsText(fields));
   }
 
   list<Item>(page: Page<Item>, plural: string, columns: Columns<Item>): void {
     if (this.json) return this.result(page);
     if (page.items.length === 0) return this.note(`No ${plural}.`);
-    this.result(page, tableOf(page.items, columns));
+    this.result(page, tableText(page.items, columns));
     if (page.nextCursor) this.note(`There are more ${plural}; add --limit or --all.`);
   }
 

@@ -46,12 +46,12 @@ function draw(rows: string[][]): string {
 const cell = (value: unknown) => printable(textOf(value));
 
 /** One line for each item, so that `grep` and `awk` work on it. */
-export function tableOf<Item>(items: Item[], columns: Columns<Item>): string {
+export function tableText<Item>(items: Item[], columns: Columns<Item>): string {
   const readers = Object.values(columns);
   return draw([Object.keys(columns), ...items.map((item) => readers.map((read) => cell(read(item)) || '-'))]);
 }
 
 /** One line for each field that has a value. */
-export function fieldsOf(fields: Record<string, unknown>): string {
+export function fieldsText(fields: Record<string, unknown>): string {
   return draw(Object.entries(fields).flatMap(([name, value]) => (cell(value) ? [[name, cell(value)]] : [])));
 }

@@ -29,7 +29,7 @@ export const pairsText = (pairs: Record<string, unknown>): string[] =>
 export const counted = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 
 /** The first few, and how many more there are. */
-export const someOf = (names: string[], most = 3): string =>
+export const firstFew = (names: string[], most = 3): string =>
   names.slice(0, most).join(', ') + (names.length > most ? ` and ${names.length - most} more` : '');
 
 /** In the local time zone, as 2030-01-31 09:00:00. */
@@ -39,7 +39,7 @@ export function localTime(iso: string | null): string | null {
   return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace('T', ' ');
 }
 
-export function span(seconds: number | null): string | null {
+export function durationText(seconds: number | null): string | null {
   if (seconds === null) return null;
   const whole = Math.max(0, Math.round(seconds));
   const parts = { h: Math.floor(whole / 3600), m: Math.floor(whole / 60) % 60, s: whole % 60 };
@@ -48,4 +48,4 @@ export function span(seconds: number | null): string | null {
 }
 
 export const elapsed = (from: string | null, to: string | null): string | null =>
-  from && span(((to ? Date.parse(to) : Date.now()) - Date.parse(from)) / 1000);
+  from && durationText(((to ? Date.parse(to) : Date.now()) - Date.parse(from)) / 1000);

@@ -4,13 +4,13 @@ import { readStoreRecord } from '../../archive/store-marker';
 import { reserveOf, spaceAt } from '../../platform/util/free-space';
 import { artifactDirOf, artifactsIn, refusesArtifactStore } from '../../platform/config/artifact-settings';
 import { sizeText } from '../../platform/text/size-text';
-import type { Check } from '../check';
+import type { DoctorCheck } from '../check';
 
 const SAME_STORE =
   'Give every instance the same store. If it is gone for good, run "jsched fleet accept-store"; to do without one, set JSCHED_ARTIFACT_DIR=none.';
 
 /** Whether this instance has the installation's artifact store, and room in it. */
-export const artifacts: Check = {
+export const artifacts: DoctorCheck = {
   name: 'artifacts',
   async run(patient, notes) {
     const { dataFolder } = patient;

@@ -1,5 +1,5 @@
-import { type Check, Skipped } from '../check';
-import type { Patient } from '../patient';
+import { type DoctorCheck, CheckSkipped } from '../check';
+import type { DoctorContext } from '../patient';
 
 const TOLERANCE_MS = 5000;
 
@@ -10,7 +10,7 @@ interface Source {
   read(): Promise<number>;
 }
 
-async function sourcesOf(patient: Patient): Promise<Source[]> {
+async function sourcesOf(patient: DoctorContext): Promise<Source[]> {
   const database = async () => {
     const [row] = await (await patient.database()).rows<{ now: Date }>('SELECT UTC_TIMESTAMP(3) AS now');
     return Number(row?.now);
@@ -28,7 +28,7 @@ async function sourcesOf(patient: Patient): Promise<Source[]> {
     ...registered.flatMap(({ name, client }) => {
       const harm = 'The times in its builds and their files go by it';
       return client
-        ? { name: `the controller ${name}`, harm, read: () => client.controller.time(patient.patienceMs / 2) }
+        ? { name: `the controller ${name}`, harm, read: () => client.controller.time(patient.serverTimeoutMs / 2) }
         : [];
     }),
   ];
@@ -43,7 +43,7 @@ async function readingOf(source: Source) {
 }
 
 /** No clock is known to be right, so each is held against the one that most agree with. */
-export const clocks: Check = {
+export const clocks: DoctorCheck = {
   name: 'clocks',
   async run(patient, notes) {
     const readings = (await Promise.all((await sourcesOf(patient)).map(readingOf))).flat();
@@ -52,7 +52,7 @@ export const clocks: Check = {
       Math.abs(one.ahead - other.ahead) <= TOLERANCE_MS + one.doubt + other.doubt;
     const support = (one: Reading) => readings.filter((other) => agree(one, other)).length;
     const [usual] = readings.toSorted((one, other) => support(other) - support(one));
-    if (!usual || readings.length < 2) throw new Skipped('It needs a store.');
+    if (!usual || readings.length < 2) throw new CheckSkipped('It needs a store.');
     for (const reading of readings.filter((each) => !agree(each, usual))) {
       const seconds = Math.round((reading.ahead - usual.ahead) / 1000);
       const off = `${Math.abs(seconds)} s ${seconds > 0 ? 'ahead of' : 'behind'}`;

@@ -3,9 +3,15 @@ import { JenkinsError } from '../../jenkins/jenkins-error';
 import { groupBy } from '../../platform/util/group-by';
 import { messageOf } from '../../platform/logging/log';
 import type { Sql } from '../../platform/database/sql';
-import type { Check } from '../check';
-import type { Patient, Registered } from '../patient';
-import { FOR_BUILDS, FOR_UPKEEP, type Traces, type Tried, tryPermissions } from '../permissions';
+import type { DoctorCheck } from '../check';
+import type { DoctorContext, RegisteredController } from '../patient';
+import {
+  BUILD_PERMISSIONS,
+  MAINTENANCE_PERMISSIONS,
+  type ControllerHistory,
+  type PermissionProbe,
+  probePermissions,
+} from '../permissions';
 
 /** A finding without the controller's name, so that those with the same one share a line. */
 type Remark = [level: 'problem' | 'warning' | 'skipped', code: string, words: string, cure: string];
@@ -38,8 +44,10 @@ function failure(error: unknown, username: string): Remark {
   return ['problem', 'unreachable', `it is unreachable: ${words}`, 'Start it, or open the way to it from here.'];
 }
 
-function remarksOn({ held, standIn, hidden }: Tried, username: string): Remark[] {
-  const lacking = Object.entries({ ...FOR_BUILDS, ...FOR_UPKEEP }).filter(([name]) => held[name] === false);
+function remarksOn({ granted: held, standIn, hidden }: PermissionProbe, username: string): Remark[] {
+  const lacking = Object.entries({ ...BUILD_PERMISSIONS, ...MAINTENANCE_PERMISSIONS }).filter(
+    ([name]) => held[name] === false,
+  );
   const remarks = lacking.map(([name, loss]): Remark => {
     // Permissions may be given job by job, and then those on another job say little.
     const elsewhere = standIn && !['Job/Create', 'Job/Cancel', 'Job/Read'].includes(name) && name.startsWith('Job/');
@@ -47,19 +55,21 @@ function remarksOn({ held, standIn, hidden }: Tried, username: string): Remark[]
     const switchOn =
       name === 'Overall/SystemRead' ? ', and start Jenkins with -Djenkins.security.SystemReadPermission=true' : '';
     const cure = `Grant it under Manage Jenkins, Security${switchOn}.`;
-    return [name in FOR_BUILDS && !elsewhere ? 'problem' : 'warning', 'missing_permission', words, cure];
+    return [name in BUILD_PERMISSIONS && !elsewhere ? 'problem' : 'warning', 'missing_permission', words, cure];
   });
   if (hidden && held['Job/Read'] === undefined) {
     const words = `"${username}" sees no job, though builds have run there, and probably lacks Job/Read`;
     remarks.push(['warning', 'jobs_hidden', words, 'Grant it, unless our copies were deleted.']);
   }
-  const untried = Object.keys({ ...FOR_BUILDS, ...FOR_UPKEEP }).filter((name) => held[name] === undefined);
+  const untried = Object.keys({ ...BUILD_PERMISSIONS, ...MAINTENANCE_PERMISSIONS }).filter(
+    (name) => held[name] === undefined,
+  );
   const words = `${untried.join(', ')} can be tried only within 5 minutes of a freestyle build there`;
   return untried.length > 0 ? [...remarks, ['skipped', 'untried', words, '']] : remarks;
 }
 
-async function tracesOn(sql: Sql, id: number): Promise<Traces> {
-  const attempts = await sql.rows<Traces['attempts'][number]>(
+async function tracesOn(sql: Sql, id: number): Promise<ControllerHistory> {
+  const attempts = await sql.rows<ControllerHistory['attempts'][number]>(
     'SELECT job, queueId FROM attempts FORCE INDEX (by_controller) WHERE controllerId = ? ORDER BY buildId DESC LIMIT 5',
     [id],
   );
@@ -67,12 +77,17 @@ async function tracesOn(sql: Sql, id: number): Promise<Traces> {
     'SELECT reason FROM holds WHERE controllerId = ? AND until > UTC_TIMESTAMP(3)',
     [id],
   );
-  return { attempts, holds: holds.map(({ reason }) => reason) };
+  return { attempts, backoffReasons: holds.map(({ reason }) => reason) };
 }
 
-async function inspect(patient: Patient, client: JenkinsClient, traces: Traces, username: string): Promise<Remark[]> {
-  const { executors, offline } = await client.controller.observe(patient.patienceMs);
-  const remarks = remarksOn(await tryPermissions(client, traces), username);
+async function inspect(
+  patient: DoctorContext,
+  client: JenkinsClient,
+  traces: ControllerHistory,
+  username: string,
+): Promise<Remark[]> {
+  const { executors, offline } = await client.controller.observe(patient.serverTimeoutMs);
+  const remarks = remarksOn(await probePermissions(client, traces), username);
   const node = 'under Manage Jenkins, Nodes.';
   if (executors === 0)
     remarks.push(['problem', 'no_executors', 'its built-in node has no executors', `Give it some ${node}`]);
@@ -81,15 +96,15 @@ async function inspect(patient: Patient, client: JenkinsClient, traces: Traces, 
   return remarks;
 }
 
-async function visit(patient: Patient, { id, client, username }: Registered): Promise<Remark[]> {
+async function visit(patient: DoctorContext, { id, client, username }: RegisteredController): Promise<Remark[]> {
   if (!client) return [['problem', 'token_damaged', 'its stored token is damaged', `Give it again to: ${AGAIN}`]];
   const traces = await tracesOn(await patient.database(), id);
   return patient
-    .inTime(inspect(patient, client, traces, username))
+    .withinDeadline(inspect(patient, client, traces, username))
     .catch((error: unknown) => [failure(error, username)]);
 }
 
-export const controllers: Check = {
+export const controllers: DoctorCheck = {
   name: 'controllers',
   async run(patient, notes) {
     const all = await patient.controllers();

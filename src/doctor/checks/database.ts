@@ -5,7 +5,7 @@ import { fullDisk, MAKE_ROOM } from '../../platform/embedded/data-folder';
 import { isFullAt } from '../../platform/util/free-space';
 import { sizeText } from '../../platform/text/size-text';
 import type { Sql } from '../../platform/database/sql';
-import { type Check, type Notes, Skipped } from '../check';
+import { type DoctorCheck, type CheckReport, CheckSkipped } from '../check';
 
 const PACKET_BYTES = 16 * 1024 ** 2;
 const PER_INSTANCE = CONNECTIONS.main + CONNECTIONS.side + CONNECTIONS.lease;
@@ -19,7 +19,7 @@ async function shown(sql: Sql, what: string): Promise<Variables> {
   return Object.fromEntries(rows.map((row) => [row.Variable_name, row.Value]));
 }
 
-function judgeWrites(variables: Variables, notes: Notes): void {
+function judgeWrites(variables: Variables, notes: CheckReport): void {
   const { read_only, log_bin, binlog_format, sync_binlog, innodb_flush_log_at_trx_commit: flush } = variables;
   if (read_only !== 'OFF')
     notes.problem('read_only', 'The server is read-only.', 'Point DATABASE_URL at the primary, or unset read_only.');
@@ -42,7 +42,7 @@ function judgeWrites(variables: Variables, notes: Notes): void {
   }
 }
 
-function judgeConnections(variables: Variables, ofUser: number, inUse: number, notes: Notes): void {
+function judgeConnections(variables: Variables, ofUser: number, inUse: number, notes: CheckReport): void {
   const ofServer = Number(variables['max_connections']);
   const [limit, name] =
     ofUser > 0 && ofUser < ofServer ? [ofUser, 'max_user_connections'] : [ofServer, 'max_connections'];
@@ -56,7 +56,7 @@ function judgeConnections(variables: Variables, ofUser: number, inUse: number, n
   }
 }
 
-export const database: Check = {
+export const database: DoctorCheck = {
   name: 'database',
   async run(patient, notes) {
     const folder = patient.dataFolder?.path;
@@ -68,7 +68,7 @@ export const database: Check = {
     try {
       sql = await patient.connectDatabase();
     } catch (error) {
-      if (error instanceof Skipped) throw error;
+      if (error instanceof CheckSkipped) throw error;
       const {
         message,
         cure = 'Check that it runs, that its disk has room, and the host and the port in DATABASE_URL.',

@@ -1,4 +1,4 @@
-import type { Check } from '../check';
+import type { DoctorCheck } from '../check';
 
 const TO_RUN = ['SELECT', 'INSERT', 'UPDATE', 'DELETE'];
 const TO_MIGRATE = ['CREATE', 'ALTER', 'INDEX', 'DROP', 'REFERENCES'];
@@ -24,7 +24,7 @@ function privilegesOn(database: string, lines: string[]): Set<string> {
   return new Set(named('GRANT').filter((privilege) => !revoked.includes(privilege)));
 }
 
-export const grants: Check = {
+export const grants: DoctorCheck = {
   name: 'grants',
   async run(patient, notes) {
     const sql = await patient.database();

@@ -1,10 +1,10 @@
-import { standingOf } from '../../keys/standing';
+import { rotationStateOf } from '../../keys/standing';
 import { runningInstances } from '../../platform/crypto/key-reporter';
 import { readKeys } from '../../platform/crypto/keys.repository';
 import { SIGNING_KEY_DAMAGED } from '../../platform/crypto/secrets';
-import type { Check } from '../check';
+import type { DoctorCheck } from '../check';
 
-export const key: Check = {
+export const key: DoctorCheck = {
   name: 'key',
   async run(patient, notes) {
     const sql = await patient.database();
@@ -24,7 +24,7 @@ export const key: Check = {
 
     const here = { name: 'this machine', keyId: keyring.keyId, oldKeyId: keyring.oldKeyId };
     const instances = [...(await runningInstances(sql)), here];
-    const { state, advice } = standingOf(inUse, instances);
+    const { state, advice } = rotationStateOf(inUse, instances);
     if (state !== 'settled')
       notes.warning('rotation_unfinished', `A rotation of the key is not finished: it is ${state}.`, advice);
     else if (instances.some(({ oldKeyId }) => oldKeyId))

@@ -9,8 +9,8 @@ import { SECRET_FILES } from '../../platform/embedded/data-folder';
 import { serverPrograms } from '../../platform/embedded/servers';
 import { hostInUrl } from '../../platform/network/hosts';
 import { messageOf } from '../../platform/logging/log';
-import type { Check, Notes } from '../check';
-import type { Patient } from '../patient';
+import type { DoctorCheck, CheckReport } from '../check';
+import type { DoctorContext } from '../patient';
 
 /** Whether this user can write in the folder, or make it. */
 async function isUsable(folder: string): Promise<boolean> {
@@ -22,13 +22,13 @@ async function isUsable(folder: string): Promise<boolean> {
   return allowed && (await stat(folder)).isDirectory();
 }
 
-async function checkPrivate(path: string, notes: Notes): Promise<void> {
+async function checkPrivate(path: string, notes: CheckReport): Promise<void> {
   const mode = (await stat(path).catch(() => undefined))?.mode ?? 0;
   if (mode & 0o004)
     notes.warning('readable', `Every user can read ${path}, which holds secrets.`, `chmod o= "${path}"`);
 }
 
-async function checkFiles({ dataFolder, environment }: Patient, notes: Notes): Promise<void> {
+async function checkFiles({ dataFolder, environment }: DoctorContext, notes: CheckReport): Promise<void> {
   const folders = { JSCHED_DATA_DIR: dataFolder?.path, JSCHED_ARTIFACT_DIR: artifactDirOf(environment) };
   for (const [name, folder] of Object.entries(folders)) {
     if (!folder || (await isUsable(resolve(folder)))) continue;
@@ -64,7 +64,7 @@ async function isOurs(host: string, port: number, timeoutMs: number): Promise<bo
 }
 
 /** The files, the programs and the port that a start needs. */
-export const machine: Check = {
+export const machine: DoctorCheck = {
   name: 'machine',
   async run(patient, notes) {
     await checkFiles(patient, notes);
@@ -76,7 +76,7 @@ export const machine: Check = {
       return `Nothing listens on ${host}:${port} yet, and an instance can.`;
     } catch (error) {
       const taken = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
-      if (!taken || !(await isOurs(host, port, patient.patienceMs).catch(() => false))) {
+      if (!taken || !(await isOurs(host, port, patient.serverTimeoutMs).catch(() => false))) {
         const cure = taken ? 'Stop the program that has it, or choose another PORT.' : 'Choose another HOST or PORT.';
         notes.problem('cannot_listen', `HOST and PORT can't be used: ${messageOf(error)}.`, cure);
       }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { StartError } from '../../platform/config/settings';
 import { Cluster, ClusterError } from '../../pools/cluster';
 import { PoolSettings } from '../../pools/pool-settings';
-import { type Check, Skipped } from '../check';
+import { type DoctorCheck, CheckSkipped } from '../check';
 
 const GRANT =
   'Name its service account in deploy/kubernetes/pools-rbac.yaml and apply that, or set pools.enabled in the chart.';
@@ -19,12 +19,12 @@ function settingsIn(environment: Record<string, string>): PoolSettings {
   try {
     return new PoolSettings(environment);
   } catch (error) {
-    throw error instanceof StartError ? new Skipped('It needs good settings for pools.') : error;
+    throw error instanceof StartError ? new CheckSkipped('It needs good settings for pools.') : error;
   }
 }
 
 /** Each right is tried on a pod that doesn't exist, or in a dry run that is bound to be invalid. */
-export const pools: Check = {
+export const pools: DoctorCheck = {
   name: 'pools',
   async run({ environment }, notes) {
     const cluster = Cluster.load(settingsIn(environment));

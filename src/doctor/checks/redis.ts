@@ -2,7 +2,7 @@ import type { Redis } from 'ioredis';
 import { coerce, lt } from 'semver';
 import { messageOf } from '../../platform/logging/log';
 import { RedisFault } from '../../platform/redis/redis-probe';
-import type { Check, Notes } from '../check';
+import type { DoctorCheck, CheckReport } from '../check';
 
 const GRANT = 'Give the user: ~jsched:* &jsched:* +@all -@dangerous +info';
 
@@ -20,7 +20,7 @@ return refused`;
 
 type Info = Record<string, string | undefined>;
 
-function judge(info: Info, notes: Notes): void {
+function judge(info: Info, notes: CheckReport): void {
   if (info['cluster_enabled'] === '1')
     notes.problem('cluster', 'It runs in cluster mode, which is not supported.', 'Use one server, or Sentinel.');
   if (info['role'] !== 'master')
@@ -37,7 +37,7 @@ function judge(info: Info, notes: Notes): void {
   }
 }
 
-async function inspect(client: Redis, notes: Notes): Promise<string> {
+async function inspect(client: Redis, notes: CheckReport): Promise<string> {
   const lines = (await client.info()).split('\r\n');
   const info = Object.fromEntries(lines.map((line) => line.split(':'))) as Info;
   const server = `Redis ${info['redis_version']}`;
@@ -56,7 +56,7 @@ async function inspect(client: Redis, notes: Notes): Promise<string> {
   return `${server}${client.options.tls ? ' over TLS' : ''}; a master that evicts nothing.`;
 }
 
-export const redis: Check = {
+export const redis: DoctorCheck = {
   name: 'redis',
   async run(patient, notes) {
     try {

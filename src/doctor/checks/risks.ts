@@ -1,6 +1,6 @@
 import ipaddr from 'ipaddr.js';
 import { bareHost } from '../../platform/network/hosts';
-import type { Check } from '../check';
+import type { DoctorCheck } from '../check';
 
 const LINK_LOCAL = ipaddr.parseCIDR('169.254.0.0/16');
 
@@ -8,7 +8,7 @@ const rangeOf = (host: string) => (ipaddr.isValid(host) ? ipaddr.process(host).r
 const isLocal = (host: string) => host === 'localhost' || rangeOf(bareHost(host)) === 'loopback';
 
 /** Settings that are valid, and unwise alone or together. */
-export const risks: Check = {
+export const risks: DoctorCheck = {
   name: 'risks',
   async run(patient, notes) {
     const { environment } = patient;

@@ -1,7 +1,7 @@
 import { checkSchema } from '../../platform/database/schema-check';
-import type { Check } from '../check';
+import type { DoctorCheck } from '../check';
 
-export const schema: Check = {
+export const schema: DoctorCheck = {
   name: 'schema',
   async run(patient, notes) {
     const database = await patient.database();

@@ -2,7 +2,7 @@ import { diffChars } from 'diff';
 import { ALERT_SETTINGS, AlertSettings } from '../../alerts/alert-settings';
 import { Settings, settingsSchema, StartError } from '../../platform/config/settings';
 import { POOL_SETTINGS, PoolSettings } from '../../pools/pool-settings';
-import type { Check } from '../check';
+import type { DoctorCheck } from '../check';
 
 const OF_CLIENTS = ['URL', 'TOKEN', 'TENANT'];
 const OF_HOOKS = ['ENROLMENT_TOKEN', 'ENROLMENT_TOKEN_FILE', 'CONTROLLER_NAME', 'CONTROLLER_URL', 'JENKINS_USER'];
@@ -40,7 +40,7 @@ function refusalsOf(parse: () => unknown): string[] {
   }
 }
 
-export const settings: Check = {
+export const settings: DoctorCheck = {
   name: 'settings',
   async run({ given, dataFolder }, notes) {
     const refusals = [

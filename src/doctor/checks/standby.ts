@@ -1,17 +1,17 @@
 import { restoreMarkerState } from '../../platform/database/restore-marker';
 import { isTableMissing } from '../../platform/database/sql';
 import { readStandby } from '../../restore/standby-record';
-import { STANDBY_WORDS } from '../../restore/standby-words';
-import { type Check, Skipped } from '../check';
+import { STANDBY_TEXTS } from '../../restore/standby-words';
+import { type DoctorCheck, CheckSkipped } from '../check';
 
-export const standby: Check = {
+export const standby: DoctorCheck = {
   name: 'standby',
   async run(patient, notes) {
     const row = await readStandby(await patient.database()).catch((error: unknown) => {
-      throw isTableMissing(error) ? new Skipped('The database has yet to be migrated.') : error;
+      throw isTableMissing(error) ? new CheckSkipped('The database has yet to be migrated.') : error;
     });
     if (row.state) {
-      const { reason, cure } = STANDBY_WORDS[row.state];
+      const { reason, cure } = STANDBY_TEXTS[row.state];
       notes.problem(row.state, `The scheduler is on standby: ${reason}.`, cure);
     } else if (restoreMarkerState(row) === 'broken' || row.moved) {
       notes.warning(

@@ -1,15 +1,15 @@
 import { counted, listed, quoted } from '../../platform/text/words';
 import { tokensWithAdmissions } from '../../gateway/tenants/enrolment-admissions';
 import { sharingTenants } from '../../gateway/tenants/tenants.queries';
-import { type Check, Skipped } from '../check';
+import { type DoctorCheck, CheckSkipped } from '../check';
 
 /** Ways to a tenant's builds and secrets that no operator has looked at. */
-export const trust: Check = {
+export const trust: DoctorCheck = {
   name: 'trust',
   async run(patient, notes) {
     const sql = await patient.database();
     if ((await sql.rows("SHOW TABLES LIKE 'admissions'")).length === 0)
-      throw new Skipped('It needs a migrated database.');
+      throw new CheckSkipped('It needs a migrated database.');
 
     for (const { id, name, unused } of await tokensWithAdmissions(sql)) {
       notes.warning(

@@ -1,24 +1,24 @@
 import type { BuildFact } from '../facts';
 import { durationFigures, ratioOf, waitFigures } from '../figures';
-import { Outcomes, tabulate } from '../outcomes';
-import type { Question } from '../question';
-import type { Figures, Findings } from '../reports.dto';
-import type { Table } from '../table';
+import { BuildTally, tallyBuilds } from '../outcomes';
+import type { ReportInput } from '../question';
+import type { Figures, ReportRows } from '../reports.dto';
+import type { ReportTable } from '../table';
 
 type Finder<Name extends 'builds' | 'times' | 'slowest' | 'failing'> = (
-  question: Question<BuildFact>,
-) => Promise<Findings<Figures<Name>>>;
+  question: ReportInput<BuildFact>,
+) => Promise<ReportRows<Figures<Name>>>;
 
-function findingsOf<Row>(table: Table<Outcomes>, figuresOf: (cell: Outcomes) => Row): Findings<Row> {
+function findingsOf<Row>(table: ReportTable<BuildTally>, figuresOf: (cell: BuildTally) => Row): ReportRows<Row> {
   const rows = table.rows();
   return {
-    total: figuresOf(Outcomes.of(rows)),
+    total: figuresOf(BuildTally.sumOf(rows)),
     items: rows.map(({ place, cell }) => ({ ...place, ...figuresOf(cell) })),
   };
 }
 
 export const builds: Finder<'builds'> = async (question) =>
-  findingsOf(await tabulate(question), (cell) => ({
+  findingsOf(await tallyBuilds(question), (cell) => ({
     builds: cell.builds,
     succeeded: cell.count('succeeded'),
     unstable: cell.count('unstable'),
@@ -27,11 +27,11 @@ export const builds: Finder<'builds'> = async (question) =>
     lost: cell.count('lost'),
     expired: cell.count('expired'),
     error: cell.count('error'),
-    successRate: ratioOf(cell.count('succeeded'), cell.judged),
+    successRate: ratioOf(cell.count('succeeded'), cell.notAborted),
   }));
 
 export const times: Finder<'times'> = async (question) =>
-  findingsOf(await tabulate(question, { durations: true, waits: true }), (cell) => ({
+  findingsOf(await tallyBuilds(question, { durations: true, waits: true }), (cell) => ({
     builds: cell.builds,
     ...durationFigures(cell.durations),
     ...waitFigures(cell.waits),
@@ -39,7 +39,7 @@ export const times: Finder<'times'> = async (question) =>
   }));
 
 export const slowest: Finder<'slowest'> = async (question) => {
-  const { total, items } = findingsOf(await tabulate(question, { durations: true }), ({ durations }) => ({
+  const { total, items } = findingsOf(await tallyBuilds(question, { durations: true }), ({ durations }) => ({
     builds: durations.count,
     ...durationFigures(durations),
     approximate: durations.approximate,
@@ -49,9 +49,9 @@ export const slowest: Finder<'slowest'> = async (question) => {
 };
 
 export const failing: Finder<'failing'> = async (question) => {
-  const { total, items } = findingsOf(await tabulate(question), (cell) => {
-    const failures = cell.judged - cell.count('succeeded');
-    return { builds: cell.builds, failures, failureRate: ratioOf(failures, cell.judged) };
+  const { total, items } = findingsOf(await tallyBuilds(question), (cell) => {
+    const failures = cell.notAborted - cell.count('succeeded');
+    return { builds: cell.builds, failures, failureRate: ratioOf(failures, cell.notAborted) };
   });
   const failed = items.filter(({ failures }) => failures > 0);
   return {

@@ -1,9 +1,9 @@
 import type { Span } from '../capacity';
-import { type AttemptFact, CODES } from '../facts';
+import { type AttemptFact, STATUS_CODES } from '../facts';
 import { ratioOf, secondsOf } from '../figures';
-import type { Question } from '../question';
-import type { Figures, Findings } from '../reports.dto';
-import { type Position, Table } from '../table';
+import type { ReportInput } from '../question';
+import type { Figures, ReportRows } from '../reports.dto';
+import { type RowPosition, ReportTable } from '../table';
 
 const newUse = () => ({ busyMs: 0, attempts: 0, reruns: 0, losses: 0, moves: 0, warmHits: 0 });
 const newSupply = () => ({ slotMs: 0, downMs: 0, outages: 0 });
@@ -17,13 +17,13 @@ function sumOf<Sums extends Record<string, number>>(rows: { cell: Sums }[], sums
 
 /** Sets what attempts used beside what the controllers had, which is no tenant's or job's. */
 function findingsOf<Row>(
-  { scope, periods, grouping, now }: Question<AttemptFact>,
-  used: Table<Use>,
+  { scope, periods, grouping, now }: ReportInput<AttemptFact>,
+  used: ReportTable<Use>,
   spans: Span[],
   figuresOf: (use: Use, supply: Supply, ofOwner: boolean) => Row,
-): Findings<Row> {
+): ReportRows<Row> {
   const ofFleet = grouping.filter((dimension) => dimension === 'controller');
-  const supplied = new Table(scope, periods, ofFleet, newSupply);
+  const supplied = new ReportTable(scope, periods, ofFleet, newSupply);
   for (const { controller, slots, down, since, until } of spans) {
     periods.split(since.getTime(), until?.getTime() ?? now, (period, ms) => {
       const cell = supplied.cellAt(period, 0, controller);
@@ -38,18 +38,18 @@ function findingsOf<Row>(
   }
   const rows = used.rows();
   const total = figuresOf(sumOf(rows, newUse()), sumOf(supplied.rows(), newSupply()), false);
-  const supplyAt = ({ period, controller }: Position) =>
+  const supplyAt = ({ period, controller }: RowPosition) =>
     supplied.cellAt(period, 0, scope.controller ?? controller) ?? newSupply();
   return { total, items: rows.map((row) => ({ ...row.place, ...figuresOf(row.cell, supplyAt(row), used.byOwner) })) };
 }
 
 export async function utilisation(
-  question: Question<AttemptFact>,
+  question: ReportInput<AttemptFact>,
   spans: Span[],
-): Promise<Findings<Figures<'utilisation'>>> {
+): Promise<ReportRows<Figures<'utilisation'>>> {
   const { facts, scope, periods, grouping } = question;
-  const table = new Table(scope, periods, grouping, newUse);
-  await facts.each(({ endedAt, heldMs, jobId, controller, slots }) =>
+  const table = new ReportTable(scope, periods, grouping, newUse);
+  await facts.forEach(({ endedAt, heldMs, jobId, controller, slots }) =>
     periods.split(endedAt - heldMs, endedAt, (period, ms) => {
       const cell = table.cellOf(period, jobId, controller);
       if (cell) cell.busyMs += slots * ms;
@@ -64,20 +64,20 @@ export async function utilisation(
 }
 
 export async function reliability(
-  question: Question<AttemptFact>,
+  question: ReportInput<AttemptFact>,
   spans: Span[],
-): Promise<Findings<Figures<'reliability'>>> {
+): Promise<ReportRows<Figures<'reliability'>>> {
   const { facts, scope, periods, grouping } = question;
-  const table = new Table(scope, periods, grouping, newUse);
-  await facts.each(({ endedAt, jobId, controller, status, ran, warm, rerun }) => {
-    const moved = status === CODES.moved;
+  const table = new ReportTable(scope, periods, grouping, newUse);
+  await facts.forEach(({ endedAt, jobId, controller, status, ran, warm, rerun }) => {
+    const moved = status === STATUS_CODES.moved;
     const cell = ran || rerun || moved ? table.cellOf(periods.indexOf(endedAt), jobId, controller) : undefined;
     if (!cell) return;
     if (ran) cell.attempts++;
     if (ran && warm) cell.warmHits++;
     if (rerun) cell.reruns++;
     if (moved) cell.moves++;
-    if (status === CODES.lost) cell.losses++;
+    if (status === STATUS_CODES.lost) cell.losses++;
   });
   return findingsOf(question, table, spans, ({ attempts, reruns, losses, moves, warmHits }, supply, ofOwner) => ({
     attempts,

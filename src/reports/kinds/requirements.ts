@@ -1,18 +1,18 @@
-import { type Controller, serves } from '../../fleet/controller.entity';
-import { meetsAll } from '../../fleet/needs';
+import { type Controller, servesTenant } from '../../fleet/controller.entity';
+import { meetsAllNeeds } from '../../fleet/needs';
 import { type BuildFact, NONE } from '../facts';
 import { secondsOf, waitFigures } from '../figures';
-import { Outcomes, tabulate } from '../outcomes';
-import type { Question } from '../question';
-import type { Figures, Findings } from '../reports.dto';
+import { BuildTally, tallyBuilds } from '../outcomes';
+import type { ReportInput } from '../question';
+import type { Figures, ReportRows } from '../reports.dto';
 
-export interface Waiting {
+export interface WaitingBuilds {
   jobId: number;
   requirement: number;
   builds: number;
 }
 
-function figuresOf(cell: Outcomes, waitingNow: number, fitting?: Controller[]): Figures<'requirements'> {
+function figuresOf(cell: BuildTally, waitingNow: number, fitting?: Controller[]): Figures<'requirements'> {
   return {
     builds: cell.builds,
     expired: cell.count('expired'),
@@ -27,13 +27,13 @@ function figuresOf(cell: Outcomes, waitingNow: number, fitting?: Controller[]): 
 
 /** What to add comes first: what builds wait for and no controller has, then what has been waited for longest. */
 export async function requirements(
-  question: Question<BuildFact>,
-  backlog: Waiting[],
+  question: ReportInput<BuildFact>,
+  backlog: WaitingBuilds[],
   fleet: Controller[],
-): Promise<Findings<Figures<'requirements'>>> {
+): Promise<ReportRows<Figures<'requirements'>>> {
   const { scope, periods, now } = question;
-  const table = await tabulate(question, { waits: true });
-  const waiting = new Map<Outcomes, number>();
+  const table = await tallyBuilds(question, { waits: true });
+  const waiting = new Map<BuildTally, number>();
   for (const { jobId, requirement, builds } of backlog) {
     const cell = table.cellOf(periods.indexOf(now), jobId, NONE, requirement);
     if (cell) waiting.set(cell, (waiting.get(cell) ?? 0) + builds);
@@ -45,18 +45,18 @@ export async function requirements(
     const needs = scope.names.requirements.get(requirement) ?? [];
     meeting.set(
       requirement,
-      fleet.filter(({ capabilities }) => meetsAll(capabilities, needs)),
+      fleet.filter(({ capabilities }) => meetsAllNeeds(capabilities, needs)),
     );
   }
   const items = rows.map(({ place, cell, requirement }) => {
     const tenant = place.tenant ?? scope.tenant;
-    const fitting = meeting.get(requirement)?.filter((controller) => !tenant || serves(controller, tenant));
+    const fitting = meeting.get(requirement)?.filter((controller) => !tenant || servesTenant(controller, tenant));
     return { ...place, ...figuresOf(cell, waiting.get(cell) ?? 0, fitting) };
   });
   const stuck = ({ controllers, waitingNow }: Figures<'requirements'>) => (controllers === 0 ? waitingNow : 0);
   const allWaiting = [...waiting.values()].reduce((sum, builds) => sum + builds, 0);
   return {
-    total: figuresOf(Outcomes.of(rows), allWaiting),
+    total: figuresOf(BuildTally.sumOf(rows), allWaiting),
     items: items.sort((a, b) => stuck(b) - stuck(a) || b.waitTotalSeconds - a.waitTotalSeconds),
   };
 }

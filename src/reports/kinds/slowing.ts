@@ -1,9 +1,9 @@
 import { Distribution } from '../distribution';
-import { type BuildFact, CODES } from '../facts';
+import { type BuildFact, STATUS_CODES } from '../facts';
 import { medianOf, ratioOf } from '../figures';
-import type { Question } from '../question';
-import type { Figures, Findings } from '../reports.dto';
-import { Table } from '../table';
+import type { ReportInput } from '../question';
+import type { Figures, ReportRows } from '../reports.dto';
+import { ReportTable } from '../table';
 
 /** Fewer builds in a half, or a smaller change, is chance. */
 const LEAST_BUILDS = 5;
@@ -25,20 +25,20 @@ function figuresOf({ earlier, later }: Halves): Figures<'slowing'> {
 }
 
 /** Halves the time from each job's first success to its last, so that a job younger than the window is judged too. */
-export async function slowing(question: Question<BuildFact>): Promise<Findings<Figures<'slowing'>>> {
+export async function slowing(question: ReportInput<BuildFact>): Promise<ReportRows<Figures<'slowing'>>> {
   const { facts, scope, periods, grouping } = question;
-  const table = new Table(scope, periods, grouping, newHalves);
+  const table = new ReportTable(scope, periods, grouping, newHalves);
   const cellOf = ({ endedAt, jobId, controller, status, durationMs }: BuildFact) =>
-    status === CODES.succeeded && durationMs >= 0
+    status === STATUS_CODES.succeeded && durationMs >= 0
       ? table.cellOf(periods.indexOf(endedAt), jobId, controller)
       : undefined;
-  await facts.each((fact) => {
+  await facts.forEach((fact) => {
     const cell = cellOf(fact);
     if (!cell) return;
     cell.first = Math.min(cell.first, fact.endedAt);
     cell.last = Math.max(cell.last, fact.endedAt);
   });
-  await facts.each((fact) => {
+  await facts.forEach((fact) => {
     const cell = cellOf(fact);
     if (cell) (2 * fact.endedAt <= cell.first + cell.last ? cell.earlier : cell.later).add(fact.durationMs);
   });

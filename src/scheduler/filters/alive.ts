@@ -1,6 +1,6 @@
 import type { Filter } from '../placement';
 
-export const alive: Filter = {
+export const controllerUpFilter: Filter = {
   reason: 'controller_down',
   objection: ({ controller: { state, problem } }) => (state === 'up' ? null : `is ${state} (${problem})`),
 };

@@ -1,14 +1,14 @@
-import type { Demand, Filter } from '../placement';
-import { homeOf, isWarm } from '../warmth';
+import type { PlacementRequest, Filter } from '../placement';
+import { homeTargetOf, isWarm } from '../warmth';
 
-const deadlineOf = ({ head, policy }: Demand) => head.since + policy.affinityWait * 1000;
+const deadlineOf = ({ head, policy }: PlacementRequest) => head.since + policy.affinityWait * 1000;
 
-export const awaitingWorkspace: Filter = {
+export const workspaceWaitFilter: Filter = {
   reason: 'awaiting_workspace',
   objection(seat, demand, scene) {
     const { affinity, affinityWait } = demand.policy;
     if (affinity !== 'prefer' || affinityWait === 0 || scene.now >= deadlineOf(demand)) return null;
-    if (isWarm(seat, demand) || !homeOf(demand, scene)) return null;
+    if (isWarm(seat, demand) || !homeTargetOf(demand, scene)) return null;
     return `has no free workspace of the job, and the build waits for one until ${affinityWait} s after its submission`;
   },
   endsAt: (_, demand) => deadlineOf(demand),

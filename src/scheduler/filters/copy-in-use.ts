@@ -2,9 +2,9 @@ import { jobNameKey } from '../../jenkins/job-name';
 import type { Filter } from '../placement';
 
 /** A controller holds one copy under a name, and Jenkins reads it as a build runs. */
-export const copyInUse: Filter = {
+export const jobCopyInUseFilter: Filter = {
   reason: 'other_version',
-  objection({ occupants }, { job, version }) {
+  objection({ running: occupants }, { job, version }) {
     const inUse = occupants.some(
       (other) =>
         other.versionId !== version.id &&

@@ -1,7 +1,7 @@
 import { missingCredentials } from '../../jobs/readiness';
 import type { Filter } from '../placement';
 
-export const credentials: Filter = {
+export const requiredCredentialsFilter: Filter = {
   reason: 'missing_credential',
   objection({ controller }, demand) {
     const missing = missingCredentials(controller, demand).map((id) => `"${id}"`);

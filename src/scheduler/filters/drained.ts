@@ -1,7 +1,7 @@
-import { drainedWords } from '../../fleet/drains';
+import { whyDrained } from '../../fleet/drains';
 import type { Filter } from '../placement';
 
-export const drained: Filter = {
+export const notDrainedFilter: Filter = {
   reason: 'drained',
-  objection: ({ controller }) => (controller.drained ? drainedWords(controller) : null),
+  objection: ({ controller }) => (controller.drained ? whyDrained(controller) : null),
 };

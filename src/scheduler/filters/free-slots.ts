@@ -1,6 +1,6 @@
 import { type Filter, freeSlotsOf } from '../placement';
 
-export const freeSlots: Filter = {
+export const freeSlotsFilter: Filter = {
   reason: 'no_free_slot',
   objection(seat, { version: { policy } }) {
     if (freeSlotsOf(seat) >= policy.slots) return null;

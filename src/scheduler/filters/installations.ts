@@ -1,7 +1,7 @@
 import { missingInstallations } from '../../jobs/readiness';
 import type { Filter } from '../placement';
 
-export const installations: Filter = {
+export const requiredInstallationsFilter: Filter = {
   reason: 'missing_installation',
   objection({ controller }, demand) {
     const missing = missingInstallations(controller, demand).map(

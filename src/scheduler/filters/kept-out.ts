@@ -1,19 +1,19 @@
 import { ALL_JOBS } from '../../fleet/controller.entity';
-import { holdOn } from '../../fleet/holds';
-import type { Demand, Filter, Seat } from '../placement';
-import type { Scene } from '../scene';
+import { activeBackoff } from '../../fleet/holds';
+import type { PlacementRequest, Filter, PlacementTarget } from '../placement';
+import type { FleetSnapshot } from '../scene';
 
-const holdOf = ({ controller }: Seat, { version }: Demand, { now }: Scene) =>
-  controller.holds.length > 0
-    ? (holdOn(controller, ALL_JOBS, new Date(now)) ?? holdOn(controller, version.id, new Date(now)))
+const holdOf = ({ controller }: PlacementTarget, { version }: PlacementRequest, { now }: FleetSnapshot) =>
+  controller.backoffs.length > 0
+    ? (activeBackoff(controller, ALL_JOBS, new Date(now)) ?? activeBackoff(controller, version.id, new Date(now)))
     : undefined;
 
-export const keptOut: Filter = {
+export const backoffFilter: Filter = {
   reason: 'kept_out',
   objection(seat, demand, scene) {
     const hold = holdOf(seat, demand, scene);
     return hold ? `is left alone until ${hold.until.toISOString()}, as ${hold.reason}` : null;
   },
   endsAt: (seat, demand, scene) => holdOf(seat, demand, scene)?.until.getTime() ?? Infinity,
-  toAll: ({ controller }, { now }) => Boolean(holdOn(controller, ALL_JOBS, new Date(now))),
+  blocksWholeTenant: ({ controller }, { now }) => Boolean(activeBackoff(controller, ALL_JOBS, new Date(now))),
 };

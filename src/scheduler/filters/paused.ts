@@ -1,6 +1,6 @@
 import type { Filter } from '../placement';
 
-export const paused: Filter = {
+export const notPausedFilter: Filter = {
   reason: 'controller_paused',
   objection: ({ controller }) => controller.paused && `is ${controller.paused}`,
 };

@@ -2,7 +2,7 @@ import { missingPlugins } from '../../jobs/readiness';
 import type { Filter } from '../placement';
 
 /** Jenkins drops a step whose plugin it lacks, and reports success. */
-export const plugins: Filter = {
+export const requiredPluginsFilter: Filter = {
   reason: 'missing_plugin',
   objection({ controller }, demand) {
     const missing = missingPlugins(controller, demand);

@@ -1,17 +1,17 @@
-import { expectedEnd, expectedRoom } from '../durations';
-import { isLong } from '../locks';
+import { expectedEnd, expectedFreeSlots } from '../durations';
+import { isLongBuild } from '../locks';
 import { type Filter, freeSlotsOf, outranks, slotsOf } from '../placement';
 
 /** Slots that are being gathered go only to a build that won't delay their use, or that outranks the one they are for. */
-export const reserved: Filter = {
+export const reservedSlotsFilter: Filter = {
   reason: 'reserved',
   objection(seat, demand, { now }) {
     const { reservation: held } = seat;
     if (!held || held.buildId === demand.head.id) return null;
-    if (freeSlotsOf(seat) - slotsOf(demand) >= held.slots && !isLong(demand)) return null;
+    if (freeSlotsOf(seat) - slotsOf(demand) >= held.slots && !isLongBuild(demand)) return null;
     if (outranks(demand, held, now)) return null;
-    const room = expectedRoom(seat, held.slots, now);
-    const end = expectedEnd({ placedAt: now, meanMs: demand.record.meanMs }, now);
+    const room = expectedFreeSlots(seat, held.slots, now);
+    const end = expectedEnd({ placedAt: now, meanMs: demand.stats.meanMs }, now);
     if (!room.guessed && !end.guessed && end.at <= room.at) return null;
     return `is gathering ${held.slots} slots for another build`;
   },

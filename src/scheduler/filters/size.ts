@@ -1,7 +1,7 @@
 import { isTooSmall } from '../../jobs/readiness';
 import type { Filter } from '../placement';
 
-export const size: Filter = {
+export const enoughExecutorsFilter: Filter = {
   reason: 'too_few_slots',
   objection: ({ controller }, { version }) =>
     isTooSmall(controller, version)

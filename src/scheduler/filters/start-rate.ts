@@ -1,4 +1,4 @@
-import type { Filter, Seat } from '../placement';
+import type { Filter, PlacementTarget } from '../placement';
 
 /** A start counts for this long however fast it was, as a build's first moments cost a controller most. */
 const LEAST_MS = 1000;
@@ -6,16 +6,16 @@ const LEAST_MS = 1000;
 const MOST_MS = 10_000;
 const LOOK_AGAIN_MS = 100;
 
-const startingOn = ({ occupants }: Seat, now: number) =>
+const startingOn = ({ running: occupants }: PlacementTarget, now: number) =>
   occupants.filter(({ starting, placedAt }) => now - placedAt < (starting ? MOST_MS : LEAST_MS));
 
-export const startRate: Filter = {
+export const startRateFilter: Filter = {
   reason: 'start_limit',
-  objection(seat, _, { now, rules: { settings } }) {
+  objection(seat, _, { now, config: { settings } }) {
     const { length } = startingOn(seat, now);
     return length >= settings.maxStarting ? `is starting ${length} build${length > 1 ? 's' : ''} already` : null;
   },
   endsAt: (seat, _, { now }) =>
     Math.min(...startingOn(seat, now).map(({ placedAt }) => Math.max(placedAt + LEAST_MS, now + LOOK_AGAIN_MS))),
-  toAll: () => true,
+  blocksWholeTenant: () => true,
 };

@@ -1,8 +1,9 @@
-import { serves, unservedWords } from '../../fleet/controller.entity';
+import { servesTenant, whyTenantIsNotServed } from '../../fleet/controller.entity';
 import type { Filter } from '../placement';
 
-export const tenants: Filter = {
+export const servesTenantFilter: Filter = {
   reason: 'other_tenants',
-  objection: ({ controller }, { tenant }) => (serves(controller, tenant) ? null : unservedWords(controller)),
-  toAll: () => true,
+  objection: ({ controller }, { tenant }) =>
+    servesTenant(controller, tenant) ? null : whyTenantIsNotServed(controller),
+  blocksWholeTenant: () => true,
 };

@@ -1,6 +1,6 @@
 import type { Gate } from '../placement';
 
-export const disabled: Gate = {
+export const jobDisabledGate: Gate = {
   reason: 'job_disabled',
   objection: ({ job }) => (job.disabled ? 'its job is disabled' : null),
 };

@@ -1,16 +1,24 @@
 import type { Lane } from '../../queue/lane';
 import type { Gate } from '../placement';
-import type { Scene } from '../scene';
-import { disabled } from './disabled';
-import { groupLimit, groupOrder } from './group';
-import { held } from './held';
-import { onPause } from './on-pause';
-import { serial } from './serial';
-import { tenantCap } from './tenant-cap';
+import type { FleetSnapshot } from '../scene';
+import { jobDisabledGate } from './disabled';
+import { groupLimitGate, groupOrderGate } from './group';
+import { heldBuildGate } from './held';
+import { dispatchPausedGate } from './on-pause';
+import { serialJobGate } from './serial';
+import { tenantCapGate } from './tenant-cap';
 
 /** The gates that judge a build by itself, and not by another that it should make way for. */
-export const OWN_GATES: Gate[] = [held, disabled, onPause, serial, groupLimit, groupOrder, tenantCap];
+export const BASIC_GATES: Gate[] = [
+  heldBuildGate,
+  jobDisabledGate,
+  dispatchPausedGate,
+  serialJobGate,
+  groupLimitGate,
+  groupOrderGate,
+  tenantCapGate,
+];
 
 /** Whether it still waits, and only for a controller. No build makes way for any other. */
-export const isReady = (lane: Lane, scene: Scene): boolean =>
-  !scene.hasPlaced(lane) && !OWN_GATES.some((gate) => gate.objection(lane, scene));
+export const waitsOnlyForController = (lane: Lane, scene: FleetSnapshot): boolean =>
+  !scene.hasPlaced(lane) && !BASIC_GATES.some((gate) => gate.objection(lane, scene));

@@ -1,28 +1,28 @@
 import type { Lane } from '../../queue/lane';
 import type { Gate } from '../placement';
-import type { Scene } from '../scene';
-import { gatheringBeside } from './gathering';
+import type { FleetSnapshot } from '../scene';
+import { competingReservations } from './gathering';
 
-const gatheringOf = (lane: Lane, scene: Scene) =>
-  gatheringBeside(lane, scene).filter(({ tenant }) => tenant === lane.tenant);
+const gatheringOf = (lane: Lane, scene: FleetSnapshot) =>
+  competingReservations(lane, scene).filter(({ tenant }) => tenant === lane.tenant);
 
 /** How many more builds the lane's tenant may start. */
-export function roomUnderCap(lane: Lane, scene: Scene): number {
-  const { maxRunning } = scene.rules.quotaOf(lane.tenant);
+export function startsLeftUnderCap(lane: Lane, scene: FleetSnapshot): number {
+  const { maxRunning } = scene.config.quotaOf(lane.tenant);
   return maxRunning === null
     ? Infinity
-    : maxRunning - scene.byTenant.of(lane.tenant).size - gatheringOf(lane, scene).length;
+    : maxRunning - scene.runningByTenant.of(lane.tenant).size - gatheringOf(lane, scene).length;
 }
 
-export const tenantCap: Gate = {
+export const tenantCapGate: Gate = {
   reason: 'tenant_cap',
   objection(lane, scene) {
-    if (roomUnderCap(lane, scene) > 0) return null;
-    const { maxRunning } = scene.rules.quotaOf(lane.tenant);
+    if (startsLeftUnderCap(lane, scene) > 0) return null;
+    const { maxRunning } = scene.config.quotaOf(lane.tenant);
     const [other] = gatheringOf(lane, scene);
     const counting = other ? `, counting build ${other.buildId}, for which slots are being gathered` : '';
     return `its tenant is at its cap of ${maxRunning} running build${maxRunning === 1 ? '' : 's'}${counting}`;
   },
-  toAll: ({ tenant }, { rules, byTenant }) =>
+  blocksWholeTenant: ({ tenant }, { config: rules, runningByTenant: byTenant }) =>
     byTenant.of(tenant).size >= (rules.quotaOf(tenant).maxRunning ?? Infinity),
 };

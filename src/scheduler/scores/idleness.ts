@@ -1,6 +1,6 @@
 import { freeSlotsOf, type Score } from '../placement';
 
-export const idleness: Score = {
-  of: (seat) => freeSlotsOf(seat) / seat.controller.executors,
-  words: 'was the least busy',
+export const leastBusyScore: Score = {
+  rate: (seat) => freeSlotsOf(seat) / seat.controller.executors,
+  explanation: 'was the least busy',
 };

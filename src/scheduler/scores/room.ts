@@ -1,7 +1,7 @@
-import { isLong } from '../locks';
+import { isLongBuild } from '../locks';
 import { freeSlotsOf, type Score } from '../placement';
 
-export const room: Score = {
-  of: (seat, demand) => (isLong(demand) ? freeSlotsOf(seat) : 0),
-  words: 'had the most free slots for a long build',
+export const mostFreeSlotsScore: Score = {
+  rate: (seat, demand) => (isLongBuild(demand) ? freeSlotsOf(seat) : 0),
+  explanation: 'had the most free slots for a long build',
 };

@@ -4,12 +4,12 @@ import type { Score } from '../placement';
 const REMEMBERED_MS = 600_000;
 
 /** A controller that lately failed to start a build, and has started none since, is the last choice. */
-export const untroubled: Score = {
-  of: ({ controller }, { version }, { now }) =>
+export const noRecentFailureScore: Score = {
+  rate: ({ controller }, { version }, { now }) =>
     Number(
-      !controller.holds.some(
+      !controller.backoffs.some(
         ({ versionId, until }) => [version.id, ALL_JOBS].includes(versionId) && now - until.getTime() < REMEMBERED_MS,
       ),
     ),
-  words: 'had not failed to start a build lately',
+  explanation: 'had not failed to start a build lately',
 };

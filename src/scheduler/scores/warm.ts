@@ -1,7 +1,7 @@
 import type { Score } from '../placement';
 import { isWarm } from '../warmth';
 
-export const warm: Score = {
-  of: (seat, demand) => Number(demand.policy.affinity !== 'off' && isWarm(seat, demand)),
-  words: "had the job's workspace",
+export const warmWorkspaceScore: Score = {
+  rate: (seat, demand) => Number(demand.policy.affinity !== 'off' && isWarm(seat, demand)),
+  explanation: "had the job's workspace",
 };

@@ -1,4 +1,4 @@
-import { ApiObject, type Filter, parseTree, rangeOf } from '../../jenkins/api-tree';
+import { ApiObject, type ApiFilter, parseTree, rangeOf } from '../../jenkins/api-tree';
 
 export type Value = string | number | boolean | null | undefined | Bean | BeanMap | List | Value[];
 export type Fields = Record<string, Value | (() => Value)>;
@@ -24,7 +24,7 @@ export function render(bean: Bean, tree: string | null, depth: number): unknown 
   return renderValue(bean, tree === null ? 1 - depth : parseTree(tree));
 }
 
-function renderValue(value: Value, filter: Filter): unknown {
+function renderValue(value: Value, filter: ApiFilter): unknown {
   if (value instanceof Bean) return renderBean(value, filter);
   if (value instanceof BeanMap) {
     return Object.fromEntries(Object.entries(value.entries).map(([key, each]) => [key, renderValue(each, filter)]));
@@ -35,9 +35,9 @@ function renderValue(value: Value, filter: Filter): unknown {
   return Array.from({ length }, (_, index) => renderValue(value.at(from + index), filter));
 }
 
-function renderBean(bean: Bean, filter: Filter): unknown {
+function renderBean(bean: Bean, filter: ApiFilter): unknown {
   const json: Record<string, unknown> = { _class: bean.type };
-  for (const { name, field, inner } of bean.shown(filter))
+  for (const { name, field, inner } of bean.selectFields(filter))
     json[name] = renderValue(typeof field === 'function' ? field() : field, inner);
   return json;
 }

@@ -43,7 +43,7 @@ export function queueBean({ queue }: Jenkins, jobs: JobBeans): Bean {
 /** An offline node counts for neither number, even while it finishes its builds. */
 function executorCounts({ node, settings }: Jenkins, counted: boolean) {
   const online = counted && !node.offline;
-  return { busyExecutors: online ? node.seats.size : 0, totalExecutors: online ? settings.executors : 0 };
+  return { busyExecutors: online ? node.busyExecutors.size : 0, totalExecutors: online ? settings.executors : 0 };
 }
 
 export function computerSetBean(jenkins: Jenkins, jobs: JobBeans): Bean {
@@ -60,7 +60,7 @@ export function labelBean(jenkins: Jenkins, name: string): Bean {
 
 export function computerBean(jenkins: Jenkins, jobs: JobBeans): Bean {
   const { node, runs, settings } = jenkins;
-  const seats = [...node.seats];
+  const seats = [...node.busyExecutors];
   const flyweights = [...runs.active].filter(({ job }) => job.flyweight);
   const executor = (number: number, idle: boolean, currentExecutable: () => Bean | null) =>
     new Bean(undefined, { currentExecutable, idle, likelyStuck: false, number, progress: -1 });

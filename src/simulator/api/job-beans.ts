@@ -3,7 +3,7 @@ import { ballColor, HEALTH_BUILDS, stabilityReport } from '../../jenkins/ball';
 import { PARAMETERS_PROPERTY, readDefinition } from '../config/parameters';
 import { className } from '../config/plugins';
 import { child, childrenOf, textOf, type XmlElement } from '../config/xml';
-import type { Part } from '../model/built-in-node';
+import type { RunPart } from '../model/built-in-node';
 import { estimatedDuration, findRun, PERMALINKS } from '../model/history';
 import { DISABLE_RESUME, type Item } from '../model/item';
 import type { Jenkins } from '../model/jenkins';
@@ -114,7 +114,7 @@ export class JobBeans {
   }
 
   /** What an executor shows while it runs a `node` block or a configuration of a matrix. */
-  part({ run, configuration }: Part): Bean {
+  part({ run, configuration }: RunPart): Bean {
     const { job, number, record } = run;
     if (configuration === undefined) {
       const name = `part of ${job.fullDisplayName} #${number}`;
@@ -153,7 +153,7 @@ export class JobBeans {
     return new Bean(`hudson.model.Queue$${QUEUE_CLASSES[stage]}Item`, fields, { visibility: { '*': 999 } });
   }
 
-  private partTask({ run, configuration }: Part): Bean {
+  private partTask({ run, configuration }: RunPart): Bean {
     if (configuration === undefined) {
       return new Bean(PLACEHOLDER, { name: `part of ${run.job.fullDisplayName} #${run.number}`, url: run.path });
     }

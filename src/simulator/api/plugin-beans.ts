@@ -1,5 +1,5 @@
 import type { Jenkins } from '../model/jenkins';
-import type { PluginRelease } from '../options';
+import type { SimulatedPluginRelease } from '../options';
 import { JENKINS_VERSION } from '../plugins/plugins';
 import { Bean } from './bean';
 
@@ -37,5 +37,5 @@ export function updateCenterBean({ updateCenter }: Jenkins): Bean {
   return new Bean(CENTER, { jobs, restartRequiredForCompletion: needsRestart });
 }
 
-export const offerBean = (name: string, { version, requiredCore = JENKINS_VERSION }: PluginRelease): Bean =>
+export const offerBean = (name: string, { version, requiredCore = JENKINS_VERSION }: SimulatedPluginRelease): Bean =>
   new Bean('hudson.model.UpdateSite$Plugin', { name, sourceId: 'default', version, requiredCore });

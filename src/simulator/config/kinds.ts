@@ -1,6 +1,6 @@
 import { parseXml, type XmlElement } from './xml';
 
-export interface Kind {
+export interface ItemKind {
   name: 'freestyle' | 'maven' | 'matrix' | 'pipeline' | 'folder';
   itemClass: string;
   runClass: string;
@@ -40,7 +40,7 @@ const shape = (fields: string, defaults: string, open = false) => ({
   open,
 });
 
-const KINDS: Record<string, Kind> = {
+const KINDS: Record<string, ItemKind> = {
   project: {
     name: 'freestyle',
     itemClass: 'hudson.model.FreeStyleProject',
@@ -73,7 +73,7 @@ const KINDS: Record<string, Kind> = {
   },
 };
 
-export function kindOf(root: XmlElement): Kind {
+export function kindOf(root: XmlElement): ItemKind {
   const kind = Object.hasOwn(KINDS, root.name) ? KINDS[root.name] : undefined;
   if (!kind) throw new Error(`Unknown root element ${root.name}`);
   return kind;

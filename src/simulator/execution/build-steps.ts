@@ -6,7 +6,7 @@ import type { Run } from '../model/run';
 import { runShell } from '../shell/shell';
 import { archive, noArtifactsMessage } from './artifacts';
 import { type Environment, expand } from './environment';
-import { Interruption, type Thread, Unsupported } from './thread';
+import { Interruption, type RunThread, Unsupported } from './thread';
 
 /** Linux refuses to start a process with a longer `NAME=value`. */
 const LONGEST_VARIABLE_BYTES = 131_071;
@@ -23,7 +23,7 @@ const WITHOUT_EFFECT = [
 
 interface Place {
   config: XmlElement;
-  thread: Thread;
+  thread: RunThread;
   workspace: string;
   environment: Environment;
 }

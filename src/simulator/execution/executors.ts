@@ -1,6 +1,6 @@
-import type { Part, Seat } from '../model/built-in-node';
+import type { RunPart, BusyExecutor } from '../model/built-in-node';
 import type { Jenkins } from '../model/jenkins';
-import { Interruption, type Thread } from './thread';
+import { Interruption, type RunThread } from './thread';
 
 const STILL_WAITING_MS = 15_000;
 const CANCELLED = {
@@ -9,9 +9,9 @@ const CANCELLED = {
 };
 
 /** Queues a part of a run, and holds an executor while it works. */
-export async function withExecutor<T>(jenkins: Jenkins, thread: Thread, part: Part, work: () => Promise<T>) {
+export async function withExecutor<T>(jenkins: Jenkins, thread: RunThread, part: RunPart, work: () => Promise<T>) {
   const { queue, node, life } = jenkins;
-  let seat: Seat | undefined;
+  let seat: BusyExecutor | undefined;
   await thread.wait<void>((resolve, reject) => {
     const item = queue.schedulePart(part, (given) => {
       seat = given;
@@ -29,7 +29,7 @@ export async function withExecutor<T>(jenkins: Jenkins, thread: Thread, part: Pa
   if (!seat) {
     // A resumed Pipeline takes back the executor it had, under a new queue id.
     seat = { part };
-    node.seats.add(seat);
+    node.busyExecutors.add(seat);
     queue.takeId();
   }
   try {

@@ -4,12 +4,12 @@ import { className } from '../config/plugins';
 import { childrenOf, textOf, type XmlElement } from '../config/xml';
 import type { Jenkins } from '../model/jenkins';
 import type { Checkout, Run } from '../model/run';
-import type { Settings } from '../options';
+import type { SimulatorSettings } from '../options';
 import { type Environment, expand } from './environment';
-import { type Thread, Unsupported } from './thread';
+import { type RunThread, Unsupported } from './thread';
 
 /** Nothing is fetched. A commit id stands for itself, and a branch for a commit that every controller agrees on. */
-export function resolveRevision({ heads }: Settings, url: string, spec: string): Checkout {
+export function resolveRevision({ heads }: SimulatorSettings, url: string, spec: string): Checkout {
   if (/^[\da-f]{40}$/.test(spec)) return { url, branch: 'detached', sha: spec };
   const name = spec.replace(/^(\*+\/|refs\/heads\/|(refs\/remotes\/)?origin\/)/, '').replace(/^\**$/, 'master');
   return {
@@ -20,7 +20,7 @@ export function resolveRevision({ heads }: Settings, url: string, spec: string):
 }
 
 export function revisionOf(
-  settings: Settings,
+  settings: SimulatorSettings,
   scm: XmlElement | undefined,
   environment: Environment,
 ): Checkout | undefined {
@@ -38,7 +38,11 @@ export function revisionOf(
   return { ...checkout, sha: fetched?.[1] ?? checkout.sha };
 }
 
-export function jenkinsfileIn({ jenkinsfiles }: Settings, { sha, url }: Checkout, path: string): string | undefined {
+export function jenkinsfileIn(
+  { jenkinsfiles }: SimulatorSettings,
+  { sha, url }: Checkout,
+  path: string,
+): string | undefined {
   const scripts = new Map(Object.entries(jenkinsfiles));
   return scripts.get(sha) ?? scripts.get(url) ?? scripts.get(path);
 }
@@ -47,7 +51,7 @@ export function jenkinsfileIn({ jenkinsfiles }: Settings, { sha, url }: Checkout
 export async function fetchInto(
   { files, life, settings }: Jenkins,
   run: Run,
-  thread: Thread,
+  thread: RunThread,
   directory: string,
   checkout: Checkout,
 ): Promise<void> {

@@ -38,9 +38,9 @@ type Waiter<T> = (resolve: (value: T) => void, reject: (interruption: Interrupti
  * One line of execution in a script. A Pipeline resumes by running its script again from the top: whatever goes
  * through `once` or `wait` is then answered from the journal, until the script is back where it stopped.
  */
-export class Thread {
+export class RunThread {
   private position = 0;
-  private readonly children = new Set<Thread>();
+  private readonly children = new Set<RunThread>();
   private waiting?: { cancel: Cancel; reject(interruption: Interruption): void };
   private pending?: Interruption;
   private abandoned = false;
@@ -92,8 +92,8 @@ export class Thread {
     return this.wait<void>((resolve) => clock.after(end - clock.now(), resolve));
   }
 
-  async fork<T>(work: (thread: Thread) => Promise<T>): Promise<T> {
-    const child = new Thread(this.journal, this.nextPosition());
+  async fork<T>(work: (thread: RunThread) => Promise<T>): Promise<T> {
+    const child = new RunThread(this.journal, this.nextPosition());
     child.abandoned = this.abandoned;
     this.children.add(child);
     try {

@@ -2,7 +2,7 @@ import { element, setChild } from '../config/xml';
 import { findRun } from '../model/history';
 import { encodeSegment, type Item } from '../model/item';
 import { nameProblem } from '../model/items';
-import { content, empty, failure, JSON_TYPE, notFound, oops, Refusal, type Reply } from './reply';
+import { content, empty, failure, JSON_TYPE, notFound, oops, ReplyError, type Reply } from './reply';
 import type { Request } from './request';
 import { runRoute } from './run-routes';
 import { trigger } from './trigger';
@@ -98,11 +98,11 @@ export function createItem(request: Request, parent: Item | undefined): Reply {
 function freeName(request: Request, parent: Item | undefined, given: string, owner?: Item): string {
   const name = given.trim();
   const problem = nameProblem(name);
-  if (problem) throw new Refusal(failure(problem));
+  if (problem) throw new ReplyError(failure(problem));
   const taken = request.jenkins.items.find(parent, name);
-  if (taken && !request.may('Job/Read')) throw new Refusal(failure(''));
-  if (taken && taken !== owner) throw new Refusal(failure(`A job already exists with the name ‘${name}’`));
-  if (Buffer.byteLength(name) > LONGEST_FILE_NAME_BYTES) throw new Refusal(oops());
+  if (taken && !request.may('Job/Read')) throw new ReplyError(failure(''));
+  if (taken && taken !== owner) throw new ReplyError(failure(`A job already exists with the name ‘${name}’`));
+  if (Buffer.byteLength(name) > LONGEST_FILE_NAME_BYTES) throw new ReplyError(oops());
   return name;
 }
 

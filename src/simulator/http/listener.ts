@@ -4,7 +4,7 @@ import { createServer as createSecureServer } from 'node:https';
 import type { AddressInfo, Socket } from 'node:net';
 import { setImmediate } from 'node:timers/promises';
 import type { Jenkins } from '../model/jenkins';
-import type { Faults, SeenRequest } from '../options';
+import type { InjectedFaults, SeenRequest } from '../options';
 import { JENKINS_VERSION } from '../plugins/plugins';
 import { containerPage, oops, type Reply } from './reply';
 import { Request } from './request';
@@ -15,7 +15,7 @@ import { recordTrigger, triggeredJob } from './trigger';
 const IDLE_CONNECTION_MS = 30_000;
 
 interface Controls {
-  faults: Faults;
+  faults: InjectedFaults;
   requestCount: number;
   onRequest?: (request: SeenRequest) => void;
 }
@@ -80,7 +80,7 @@ export class Listener {
   }
 
   /** Returns nothing when the connection is to be dropped. */
-  private withFaults(request: Request, { status, trigger }: Faults): Reply | undefined {
+  private withFaults(request: Request, { status, trigger }: InjectedFaults): Reply | undefined {
     const job = triggeredJob(request);
     const recorded = (reply: Reply) => {
       if (job !== undefined) recordTrigger(request, job, reply.status);

@@ -10,7 +10,7 @@ export interface Reply {
 }
 
 /** Thrown to end a request with this reply. */
-export class Refusal extends Error {
+export class ReplyError extends Error {
   constructor(readonly reply: Reply) {
     super(`HTTP ${reply.status}`);
   }

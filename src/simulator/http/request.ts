@@ -4,7 +4,7 @@ import { JobBeans } from '../api/job-beans';
 import { toBuffer, toText } from '../bytes';
 import { USER } from '../model/causes';
 import type { Jenkins } from '../model/jenkins';
-import { content, JSON_TYPE, page, redirect, Refusal, type Reply } from './reply';
+import { content, JSON_TYPE, page, redirect, ReplyError, type Reply } from './reply';
 
 /** A request on its way through the routes. */
 export class Request {
@@ -87,11 +87,11 @@ export class Request {
       'X-You-Are-Authenticated-As': USER,
       'X-Required-Permission': `hudson.model.${group === 'Overall' ? 'Hudson' : group === 'Job' ? 'Item' : group}.${name}`,
     };
-    throw new Refusal(page(403, `Access Denied ${USER} is missing the ${permission} permission`, headers));
+    throw new ReplyError(page(403, `Access Denied ${USER} is missing the ${permission} permission`, headers));
   }
 
   requirePost(permission?: string): void {
-    if (this.method !== 'POST') throw new Refusal(page(405, 'This URL requires POST', { Allow: 'POST' }));
+    if (this.method !== 'POST') throw new ReplyError(page(405, 'This URL requires POST', { Allow: 'POST' }));
     if (permission) this.require(permission);
   }
 

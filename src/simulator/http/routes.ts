@@ -18,7 +18,7 @@ import {
   oops,
   page,
   redirect,
-  Refusal,
+  ReplyError,
   type Reply,
   startingPage,
   TEXT_TYPE,
@@ -47,7 +47,7 @@ export function route(request: Request, security: Security): Reply {
     request.require('Overall/Read');
     return request.rest === 'crumbIssuer/api/json' ? security.issueCrumb(request) : rootRoute(request);
   } catch (error) {
-    if (error instanceof Refusal) return error.reply;
+    if (error instanceof ReplyError) return error.reply;
     return error instanceof URIError ? containerPage(400, 'Bad Request') : oops();
   }
 }

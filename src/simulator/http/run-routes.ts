@@ -3,7 +3,7 @@ import { USER } from '../model/causes';
 import { deleteRun } from '../model/history';
 import { NODE_BLOCK_ID, type PendingInput, type Run } from '../model/run';
 import { consoleText, progressiveText } from './logs';
-import { containerPage, content, empty, failure, notFound, page, Refusal, type Reply } from './reply';
+import { containerPage, content, empty, failure, notFound, page, ReplyError, type Reply } from './reply';
 import type { Request } from './request';
 import { submittedValues } from './trigger';
 import { workspaceFile } from './workspaces';
@@ -68,7 +68,7 @@ function requireSubmitter(request: Request, { submitter }: PendingInput): void {
   request.requirePost();
   const listed = submitter?.split(',').some((name) => [USER, 'authenticated'].includes(name.trim().toLowerCase()));
   if (submitter ? listed || request.may('Overall/Administer') : request.may('Job/Build')) return;
-  throw new Refusal(
+  throw new ReplyError(
     failure(`You need to ${submitter ? `be ${submitter}` : 'have Job/Build permissions'} to submit this.`),
   );
 }

@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { Bean } from '../api/bean';
 import { USER } from '../model/causes';
 import type { Jenkins } from '../model/jenkins';
-import { containerPage, page, Refusal, type Reply } from './reply';
+import { containerPage, page, ReplyError, type Reply } from './reply';
 import type { Request } from './request';
 
 const MOST_SESSIONS = 10_000;
@@ -23,10 +23,10 @@ export class Security {
     const known = password !== undefined && credentials === `${USER}:${password}`;
     if (credentials !== undefined && !known) {
       const challenge = { 'WWW-Authenticate': 'Basic realm="Jenkins", charset="UTF-8"' };
-      throw new Refusal(containerPage(401, 'Unauthorized', challenge));
+      throw new ReplyError(containerPage(401, 'Unauthorized', challenge));
     }
     if (request.method === 'POST' && !(known && this.hasCrumb(request))) {
-      throw new Refusal(containerPage(403, 'No valid crumb was included in the request'));
+      throw new ReplyError(containerPage(403, 'No valid crumb was included in the request'));
     }
     return known;
   }

@@ -3,7 +3,7 @@ import { type ParameterDefinition, type ParameterValue, valueOf } from '../confi
 import { textOf } from '../config/xml';
 import type { Cause } from '../model/causes';
 import type { Item } from '../model/item';
-import { containerPage, page, redirect, Refusal, type Reply } from './reply';
+import { containerPage, page, redirect, ReplyError, type Reply } from './reply';
 import type { Request } from './request';
 
 const CONTROLS = ['delay', 'token', 'cause'];
@@ -64,7 +64,7 @@ function authorize(request: Request, job: Item): Cause {
     request.requirePost();
     return { kind: 'user' };
   }
-  if (token !== expected) throw new Refusal(page(403, 'Access Denied Invalid token provided.'));
+  if (token !== expected) throw new ReplyError(page(403, 'Access Denied Invalid token provided.'));
   return { kind: 'remote', address: request.address, note: request.parameters.get('cause') };
 }
 

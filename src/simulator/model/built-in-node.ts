@@ -1,34 +1,34 @@
 import { matchesLabel } from '../config/labels';
-import type { Settings } from '../options';
+import type { SimulatorSettings } from '../options';
 import type { Run } from './run';
 
 export const JENKINS_HOME = '/var/simulated-jenkins';
 
 /** A part of a run that needs an executor of its own: a `node` block, or a configuration of a matrix. */
-export interface Part {
+export interface RunPart {
   run: Run;
   label: string;
   configuration?: string;
 }
 
 /** A busy executor. It has neither run nor part between an item leaving the queue and its run being made. */
-export interface Seat {
+export interface BusyExecutor {
   run?: Run;
-  part?: Part;
+  part?: RunPart;
 }
 
 export class BuiltInNode {
   readonly labels: string[];
-  readonly seats = new Set<Seat>();
+  readonly busyExecutors = new Set<BusyExecutor>();
   offline?: { reason: string; since: number };
   private readonly workspaces = new Map<string, Run>();
 
-  constructor(private readonly settings: Settings) {
+  constructor(private readonly settings: SimulatorSettings) {
     this.labels = [...new Set(['built-in', ...settings.labels])].sort();
   }
 
   get hasFreeExecutor(): boolean {
-    return !this.offline && this.seats.size < this.settings.executors;
+    return !this.offline && this.busyExecutors.size < this.settings.executors;
   }
 
   get workspacesInUse(): string[] {

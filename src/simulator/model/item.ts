@@ -1,4 +1,4 @@
-import { type Kind, kindOf } from '../config/kinds';
+import { type ItemKind, kindOf } from '../config/kinds';
 import { type ParameterDefinition, PARAMETERS_PROPERTY, readDefinition } from '../config/parameters';
 import { child, childrenOf, element, isTrue, textOf, type XmlElement } from '../config/xml';
 import type { Storage } from '../disk';
@@ -21,7 +21,7 @@ export interface ItemRecord {
 
 /** A job or a folder. */
 export class Item {
-  readonly kind: Kind;
+  readonly kind: ItemKind;
   /** By lower-case name. */
   readonly children = new Map<string, Item>();
   /** Oldest first. */

@@ -8,8 +8,8 @@ import { Secrets } from '../config/secrets';
 import { parseXml, textOf, type XmlElement } from '../config/xml';
 import { type Disk, Storage } from '../disk';
 import { Files } from '../execution/files';
-import type { Ledger } from '../ledger';
-import type { Settings } from '../options';
+import type { ActivityRecord } from '../ledger';
+import type { SimulatorSettings } from '../options';
 import { Plugins } from '../plugins/plugins';
 import { UpdateCenter } from '../plugins/update-center';
 import { BuiltInNode } from './built-in-node';
@@ -23,8 +23,8 @@ const MINUTE_MS = 60_000;
 
 /** What is there before a Jenkins process starts and after it dies. */
 export interface Machine {
-  settings: Settings;
-  ledger: Ledger;
+  settings: SimulatorSettings;
+  activity: ActivityRecord;
   disk: Disk;
   workspaces: Disk;
   exit(): void;
@@ -35,8 +35,8 @@ export interface Machine {
 /** One Jenkins process, from its start to its death. */
 export class Jenkins {
   readonly session = randomBytes(4).toString('hex');
-  readonly settings: Settings;
-  readonly ledger: Ledger;
+  readonly settings: SimulatorSettings;
+  readonly ledger: ActivityRecord;
   readonly life: Lifetime;
   readonly storage: Storage;
   readonly files: Files;
@@ -58,7 +58,7 @@ export class Jenkins {
 
   constructor(readonly machine: Machine) {
     this.settings = machine.settings;
-    this.ledger = machine.ledger;
+    this.ledger = machine.activity;
     this.life = new Lifetime(this.settings.clock);
     this.startedAt = this.life.now();
     this.storage = new Storage(machine.disk, this.life);
@@ -114,7 +114,8 @@ export class Jenkins {
     for (const run of item.runs.filter(({ finished }) => !finished)) {
       this.runs.abort(run, 'deletion', 'Build was aborted');
     }
-    for (const seat of this.node.seats) if ((seat.run ?? seat.part?.run)?.job === item) this.queue.release(seat);
+    for (const seat of this.node.busyExecutors)
+      if ((seat.run ?? seat.part?.run)?.job === item) this.queue.release(seat);
     this.items.remove(item);
   }
 

@@ -1,6 +1,6 @@
 import type { Cancel } from '../clock';
 import { type ParameterValue, sameValues } from '../config/parameters';
-import type { Part, Seat } from './built-in-node';
+import type { RunPart, BusyExecutor } from './built-in-node';
 import type { Cause } from './causes';
 import { estimatedDuration } from './history';
 import type { Item } from './item';
@@ -19,9 +19,9 @@ export interface QueueItem {
   since: number;
   dueAt: number;
   stage: 'waiting' | 'blocked' | 'buildable' | 'left';
-  part?: Part;
+  part?: RunPart;
   /** Tells a part that it has an executor, or that it was cancelled. */
-  onLeft?: (seat?: Seat) => void;
+  onLeft?: (seat?: BusyExecutor) => void;
   leftAt?: number;
   cancelled?: boolean;
   run?: Run;
@@ -97,7 +97,7 @@ export class Queue {
     return { item: this.add({ job, parameters, causes: [cause], dueAt }), merged: false };
   }
 
-  schedulePart(part: Part, onLeft: (seat?: Seat) => void): QueueItem {
+  schedulePart(part: RunPart, onLeft: (seat?: BusyExecutor) => void): QueueItem {
     return this.add({ job: part.run.job, part, onLeft, causes: [], dueAt: this.jenkins.life.now() });
   }
 
@@ -108,8 +108,8 @@ export class Queue {
     item.onLeft?.();
   }
 
-  release(seat: Seat): void {
-    this.jenkins.node.seats.delete(seat);
+  release(seat: BusyExecutor): void {
+    this.jenkins.node.busyExecutors.delete(seat);
     this.maintain();
   }
 
@@ -181,8 +181,8 @@ export class Queue {
     if (!(flyweight || node.hasFreeExecutor) || !node.matches(labelOf(item))) return;
     // For a task that needs no executor, Jenkins tries any label but the built-in node's own on agents only.
     if (flyweight && item.job.kind.name === 'matrix' && !['', 'built-in'].includes(labelOf(item))) return;
-    const seat: Seat = { part: item.part };
-    if (!flyweight) node.seats.add(seat);
+    const seat: BusyExecutor = { part: item.part };
+    if (!flyweight) node.busyExecutors.add(seat);
     this.leave(item);
     if (item.onLeft) item.onLeft(seat);
     else void runs.start(item, seat);

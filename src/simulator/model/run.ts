@@ -1,7 +1,7 @@
 import { type Bytes, toBytes } from '../bytes';
 import type { ParameterDefinition, ParameterValue } from '../config/parameters';
 import type { Storage } from '../disk';
-import { Thread } from '../execution/thread';
+import { RunThread } from '../execution/thread';
 import type { EndedBy } from '../ledger';
 import type { Cause } from './causes';
 import type { Item } from './item';
@@ -62,7 +62,7 @@ export class Run {
   /** How many `input` steps have begun. A resumed run counts the earlier ones again. */
   inputsBegun = 0;
   /** Replaced by a journalled one for a Pipeline that can resume. */
-  thread = new Thread();
+  thread = new RunThread();
   private erased = false;
 
   constructor(

@@ -3,7 +3,7 @@ import { runProject } from '../execution/project';
 import { Interruption } from '../execution/thread';
 import type { EndedBy } from '../ledger';
 import { runPipeline, resumePipeline } from '../pipeline/pipeline';
-import type { Seat } from './built-in-node';
+import type { BusyExecutor } from './built-in-node';
 import { describeCause, USER } from './causes';
 import { NOTE } from './console-notes';
 import { rotate } from './history';
@@ -20,7 +20,7 @@ export class Runs {
 
   constructor(private readonly jenkins: Jenkins) {}
 
-  async start(item: QueueItem, seat: Seat): Promise<void> {
+  async start(item: QueueItem, seat: BusyExecutor): Promise<void> {
     const { life, queue } = this.jenkins;
     const { job } = item;
     job.active++;
@@ -81,7 +81,7 @@ export class Runs {
     const { life, node, queue } = this.jenkins;
     if (run.finished) return;
     this.abort(run, 'user', 'Hard kill!');
-    for (const seat of node.seats) {
+    for (const seat of node.busyExecutors) {
       if (seat.part?.run === run) life.after(KILLED_EXECUTOR_MS, () => queue.release(seat));
     }
   }

@@ -1,5 +1,5 @@
 import { type Environment, environmentOf } from '../execution/environment';
-import type { Thread } from '../execution/thread';
+import type { RunThread } from '../execution/thread';
 import { NOTE } from '../model/console-notes';
 import type { Jenkins } from '../model/jenkins';
 import type { Run } from '../model/run';
@@ -9,7 +9,7 @@ import { ScriptError, type Variables } from './values';
 export interface Context {
   jenkins: Jenkins;
   run: Run;
-  thread: Thread;
+  thread: RunThread;
   variables: Variables;
   /** Set through `env.NAME = value`, for the whole run. */
   assigned: Environment;

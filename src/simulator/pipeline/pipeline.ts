@@ -3,7 +3,7 @@ import { className } from '../config/plugins';
 import { child, isTrue, textOf } from '../config/xml';
 import { environmentOf } from '../execution/environment';
 import { jenkinsfileIn, recordCheckout, revisionOf } from '../execution/git';
-import { Interruption, type Journal, Thread, Unsupported } from '../execution/thread';
+import { Interruption, type Journal, RunThread, Unsupported } from '../execution/thread';
 import { DISABLE_CONCURRENT, DISABLE_RESUME } from '../model/item';
 import type { Jenkins } from '../model/jenkins';
 import type { Checkout, Run } from '../model/run';
@@ -22,7 +22,7 @@ const UNAPPROVED = [
 export async function runPipeline(jenkins: Jenkins, run: Run): Promise<void> {
   const { job, record } = run;
   const resumable = !job.property(DISABLE_RESUME);
-  if (resumable) run.thread = new Thread(openJournal(jenkins, run));
+  if (resumable) run.thread = new RunThread(openJournal(jenkins, run));
   else run.say('Resume disabled by user, switching to high-performance, low-durability mode.');
   try {
     const definition = child(job.config, 'definition');
@@ -48,7 +48,7 @@ export async function runPipeline(jenkins: Jenkins, run: Run): Promise<void> {
 
 export async function resumePipeline(jenkins: Jenkins, run: Run): Promise<void> {
   const now = new Date(jenkins.life.now()).toUTCString();
-  run.thread = new Thread(openJournal(jenkins, run));
+  run.thread = new RunThread(openJournal(jenkins, run));
   run.say(`Resuming build at ${now} after Jenkins restart\nReady to run at ${now}`);
   // The run comes back to its flyweight executor through the queue.
   jenkins.queue.takeId();

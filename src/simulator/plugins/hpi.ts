@@ -1,9 +1,9 @@
 import { strFromU8, strToU8, unzipSync, zipSync } from 'fflate';
-import type { PluginRelease } from '../options';
+import type { SimulatedPluginRelease } from '../options';
 
 const MANIFEST = 'META-INF/MANIFEST.MF';
 
-type Described = Pick<PluginRelease, 'version' | 'requiredCore' | 'dependencies'>;
+type Described = Pick<SimulatedPluginRelease, 'version' | 'requiredCore' | 'dependencies'>;
 
 /** An `.hpi` with a manifest and no code. */
 export function pluginFile(name: string, { version, requiredCore, dependencies = {} }: Described): Buffer {
@@ -20,7 +20,7 @@ export function pluginFile(name: string, { version, requiredCore, dependencies =
 }
 
 /** Throws for a file that is no plugin. */
-export function readHpi(bytes: Buffer): { name: string; release: PluginRelease } {
+export function readHpi(bytes: Buffer): { name: string; release: SimulatedPluginRelease } {
   const manifest = unzipSync(bytes, { filter: ({ name }) => name === MANIFEST })[MANIFEST];
   const text = strFromU8(manifest ?? new Uint8Array()).replace(/\r?\n /g, '');
   const field = (name: string) => new RegExp(`^${name}: (.*)`, 'm').exec(text)?.[1]?.trim();

@@ -1,6 +1,6 @@
 import { defaultVersion } from '../config/plugins';
 import type { Storage } from '../disk';
-import type { PluginRelease, Settings } from '../options';
+import type { SimulatedPluginRelease, SimulatorSettings } from '../options';
 
 export const JENKINS_VERSION = '2.568.2';
 
@@ -10,17 +10,17 @@ export const isOlder = (version: string, than: string): boolean =>
 /** The plugins of one process. It keeps what it has loaded, whatever becomes of the files. */
 export class Plugins {
   /** Those that failed to load too. */
-  readonly listed = new Map<string, PluginRelease>();
+  readonly listed = new Map<string, SimulatedPluginRelease>();
   /** Versions by name. */
   readonly active = new Map<string, string>();
 
   constructor(
     private readonly storage: Storage,
-    { plugins, pluginVersions }: Settings,
+    { plugins, pluginVersions }: SimulatorSettings,
   ) {
     for (const name of plugins) this.listed.set(name, { version: pluginVersions[name] ?? defaultVersion(name) });
     for (const key of storage.keys('plugin/'))
-      this.listed.set(key.slice('plugin/'.length), storage.load(key) as PluginRelease);
+      this.listed.set(key.slice('plugin/'.length), storage.load(key) as SimulatedPluginRelease);
     const broken = [...this.listed.values()].flatMap(({ breaks = [] }) => breaks);
     for (const [name, { version }] of this.listed) if (!broken.includes(name)) this.active.set(name, version);
     for (let before = Infinity; this.active.size < before;) {
@@ -30,7 +30,7 @@ export class Plugins {
   }
 
   /** Puts the file in place. Only a plugin that is new to this process is loaded at once. */
-  install(name: string, release: PluginRelease): 'loaded' | 'needs-restart' | 'not-loaded' {
+  install(name: string, release: SimulatedPluginRelease): 'loaded' | 'needs-restart' | 'not-loaded' {
     this.storage.save(`plugin/${name}`, release);
     if (this.listed.has(name)) return 'needs-restart';
     if (!this.canLoad(release)) return 'not-loaded';
@@ -44,7 +44,7 @@ export class Plugins {
     return version !== undefined && !isOlder(version, atLeast);
   }
 
-  private canLoad({ fails, requiredCore = JENKINS_VERSION, dependencies = {} }: PluginRelease): boolean {
+  private canLoad({ fails, requiredCore = JENKINS_VERSION, dependencies = {} }: SimulatedPluginRelease): boolean {
     return (
       fails !== 'load' &&
       !isOlder(JENKINS_VERSION, requiredCore) &&

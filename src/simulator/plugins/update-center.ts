@@ -1,5 +1,5 @@
 import type { Jenkins } from '../model/jenkins';
-import type { PluginRelease } from '../options';
+import type { SimulatedPluginRelease } from '../options';
 
 export const UPDATE_SITE = 'https://updates.simulated.invalid';
 
@@ -9,7 +9,7 @@ const OUTCOMES = { loaded: 'Success', 'needs-restart': 'SuccessButRequiresRestar
 export interface Installation {
   id: number;
   name: string;
-  release: PluginRelease;
+  release: SimulatedPluginRelease;
   status: 'Pending' | 'Installing' | (typeof OUTCOMES)[keyof typeof OUTCOMES];
   errorMessage: string | null;
 }
@@ -36,8 +36,8 @@ export class UpdateCenter {
     this.jenkins.storage.save('offers', Object.entries(this.jenkins.settings.updateCenter));
   }
 
-  offer(name: string): PluginRelease | undefined {
-    return new Map(this.jenkins.storage.load<[string, PluginRelease][]>('offers')).get(name);
+  offer(name: string): SimulatedPluginRelease | undefined {
+    return new Map(this.jenkins.storage.load<[string, SimulatedPluginRelease][]>('offers')).get(name);
   }
 
   /** With the plugins that it needs, and those first. One that isn't offered leaves no trace. */
@@ -50,7 +50,7 @@ export class UpdateCenter {
   }
 
   /** Statuses take their ids from the same counter. */
-  deploy(name: string, release: PluginRelease): void {
+  deploy(name: string, release: SimulatedPluginRelease): void {
     this.installations.push({ id: this.lastId + 1, name, release, status: 'Pending', errorMessage: null });
     this.lastId += 2;
     this.connectionCheckId ??= ++this.lastId;

@@ -1,6 +1,6 @@
 import type { Jenkins } from '../model/jenkins';
 import { listCopies } from './list-copies';
-import { Ours, type Scope } from './ours';
+import { ManagedJobs, type CleanupScope } from './ours';
 import { remove, type RemoveInput } from './remove';
 import { survey } from './survey';
 
@@ -8,12 +8,12 @@ const OPENING = /^\/\/ Jenkins Scheduler: ([\w-]+)\r?\n.*?\[('[\w+/=', ]*')\]/;
 const FAILURE =
   'java.lang.UnsupportedOperationException: The simulated Jenkins does not understand this script\n\tat Script1.run(Script1.groovy:1)\n';
 
-type Input = Scope & RemoveInput & { name: string; next: number; job: string; number: number; names: string[] };
+type Input = CleanupScope & RemoveInput & { name: string; next: number; job: string; number: number; names: string[] };
 
 const SCRIPTS: Record<string, (jenkins: Jenkins, input: Input) => unknown> = {
   survey,
-  'list-copies': (jenkins, input) => listCopies(new Ours(jenkins, input)),
-  remove: (jenkins, input) => remove(new Ours(jenkins, input), input),
+  'list-copies': (jenkins, input) => listCopies(new ManagedJobs(jenkins, input)),
+  remove: (jenkins, input) => remove(new ManagedJobs(jenkins, input), input),
   'encrypt-parameters': ({ items }, { job, number, names }) => {
     const run = items.named(job)?.runs.find((it) => it.number === number);
     for (const value of run?.record.parameters ?? []) if (names.includes(value.name)) value.type = 'Password';

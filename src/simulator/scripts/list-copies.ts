@@ -1,7 +1,7 @@
-import { endOf, isAdopted, type Ours } from './ours';
+import { endOf, isAdopted, type ManagedJobs } from './ours';
 
 /** `groovy/list-copies.groovy`. */
-export function listCopies(ours: Ours): object[] {
+export function listCopies(ours: ManagedJobs): object[] {
   const { items, files, life } = ours.jenkins;
   return items.all().flatMap((job) => {
     const jobId = ours.jobIdOf(job);

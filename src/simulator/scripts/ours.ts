@@ -6,7 +6,7 @@ import type { Item } from '../model/item';
 import type { Jenkins } from '../model/jenkins';
 import type { Run } from '../model/run';
 
-export interface Scope {
+export interface CleanupScope {
   installationId: string;
   keepMs: number | null;
 }
@@ -29,10 +29,10 @@ export const mayGo = (run: Run): boolean => run.finished && !run.record.keepLog;
 export const endOf = ({ record }: Run): number => record.timestamp + record.duration;
 
 /** `groovy/ours.groovy`: tells the scheduler's own jobs and directories from all others. */
-export class Ours {
+export class ManagedJobs {
   constructor(
     readonly jenkins: Jenkins,
-    readonly scope: Scope,
+    readonly scope: CleanupScope,
   ) {}
 
   jobIdOf(item: Item | undefined): number | undefined {
@@ -59,7 +59,7 @@ export class Ours {
 
   isBusy(job: Item): boolean {
     const { queue, node } = this.jenkins;
-    const seated = [...node.seats].some(({ run, part }) => (run ?? part?.run)?.job === job);
+    const seated = [...node.busyExecutors].some(({ run, part }) => (run ?? part?.run)?.job === job);
     return job.active > 0 || seated || queue.itemsOf(job).length > 0;
   }
 

@@ -1,7 +1,7 @@
 import { deleteRun, findRun } from '../model/history';
 import type { Item } from '../model/item';
 import type { Run } from '../model/run';
-import { customWorkspaceOf, isWarmUp, mayGo, type Ours } from './ours';
+import { customWorkspaceOf, isWarmUp, mayGo, type ManagedJobs } from './ours';
 
 const IN_USE = { spared: 'it is in use' };
 
@@ -22,12 +22,12 @@ type Outcome = { bytes: number; count: number } | { spared: string };
 
 const sum = (sizes: number[]) => sizes.reduce((total, size) => total + size, 0);
 
-function sizeOfRuns({ jenkins }: Ours, runs: Run[]): number {
+function sizeOfRuns({ jenkins }: ManagedJobs, runs: Run[]): number {
   const keys = runs.flatMap((run) => [run.key('run'), run.key('log')]);
   return sum(keys.map((key) => jenkins.storage.get(key)?.length ?? 0));
 }
 
-function removeWorkspaces(ours: Ours, job: Item, dryRun: boolean): Outcome {
+function removeWorkspaces(ours: ManagedJobs, job: Item, dryRun: boolean): Outcome {
   const { items, files, node } = ours.jenkins;
   const directories = ours.workspacesOf(job);
   const isInside = (path: string) => directories.some((directory) => `${path}/`.startsWith(`${directory}/`));
@@ -40,7 +40,7 @@ function removeWorkspaces(ours: Ours, job: Item, dryRun: boolean): Outcome {
   return { bytes, count: directories.length };
 }
 
-function removeExecutions(ours: Ours, job: Item, numbers: number[], spare: boolean, dryRun: boolean): Outcome {
+function removeExecutions(ours: ManagedJobs, job: Item, numbers: number[], spare: boolean, dryRun: boolean): Outcome {
   const spared = spare && findRun(job, 'lastSuccessfulBuild');
   const runs = job.runs.filter((run) => numbers.includes(run.number) && mayGo(run) && run !== spared);
   const bytes = sizeOfRuns(ours, runs);
@@ -48,7 +48,7 @@ function removeExecutions(ours: Ours, job: Item, numbers: number[], spare: boole
   return { bytes, count: runs.length };
 }
 
-function removeCopy(ours: Ours, job: Item, numbers: number[], dryRun: boolean): Outcome {
+function removeCopy(ours: ManagedJobs, job: Item, numbers: number[], dryRun: boolean): Outcome {
   if (ours.isBusy(job)) return IN_USE;
   if (!job.runs.every((run) => numbers.includes(run.number) && mayGo(run)))
     return { spared: 'it has executions that are kept' };
@@ -60,7 +60,7 @@ function removeCopy(ours: Ours, job: Item, numbers: number[], dryRun: boolean): 
 }
 
 /** `groovy/remove.groovy`. It takes no time, so it never stops for want of any. */
-export function remove(ours: Ours, { removals, wantedBytes, dryRun }: RemoveInput): Outcome[] {
+export function remove(ours: ManagedJobs, { removals, wantedBytes, dryRun }: RemoveInput): Outcome[] {
   const outcomes: Outcome[] = [];
   for (const { what, name, jobId, onlyForSpace, spareLastSuccess = false, numbers = [] } of removals) {
     if (onlyForSpace && sum(outcomes.map((each) => ('bytes' in each ? each.bytes : 0))) >= wantedBytes) break;

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { type Bytes, toBytes, toText } from '../bytes';
 import type { Environment } from '../execution/environment';
-import { type Thread, Unsupported } from '../execution/thread';
+import { type RunThread, Unsupported } from '../execution/thread';
 import type { Jenkins } from '../model/jenkins';
 import { type Command, parseShell, type Redirect, type Word, type WordPart } from './parser';
 import { echo, head, printf, seq, test } from './text-commands';
@@ -11,7 +11,7 @@ const SECONDS: Record<string, number> = { '': 1, s: 1, m: 60, h: 3600 };
 
 export interface ShellHost {
   jenkins: Jenkins;
-  thread: Thread;
+  thread: RunThread;
   environment: Environment;
   directory: string;
   print(bytes: Bytes): void;
