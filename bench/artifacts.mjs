@@ -10,7 +10,7 @@ import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { SimulatedJenkins } from '../dist/simulator/index.js';
+import { SimulatedJenkins } from '../dist/devtools/simulator/index.js';
 import { startS3 } from '../scripts/s3-server.js';
 import { inSeconds, judge, printTable } from './figures.mjs';
 import { machine, shellJob, withScheduler } from './scheduler.mjs';

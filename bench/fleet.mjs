@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
-import { SimulatedJenkins } from '../dist/simulator/index.js';
+import { SimulatedJenkins } from '../dist/devtools/simulator/index.js';
 import { machine, shellJob, withScheduler } from './scheduler.mjs';
 
 const BUILDS = 1000;

@@ -2,10 +2,10 @@
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { itemFolderIn } from '../dist/cli/migration/home-source.js';
-import { JenkinsClient } from '../dist/jenkins/jenkins-client.js';
-import { FOLDER_XML } from '../dist/jenkins/job-calls.js';
-import { SimulatedJenkins } from '../dist/simulator/index.js';
+import { itemFolderIn } from '../dist/interop/import/command-line/home-folder-source.js';
+import { JenkinsClient } from '../dist/jenkins/client/jenkins-client.js';
+import { FOLDER_XML } from '../dist/jenkins/client/job-calls.js';
+import { SimulatedJenkins } from '../dist/devtools/simulator/index.js';
 import { inSeconds, judge, printTable } from './figures.mjs';
 import { readNumbers } from './inputs.mjs';
 import { machine, shellJob, withScheduler } from './scheduler.mjs';

@@ -1,5 +1,5 @@
 // A month of made-up builds, written straight into the database, with a webhook delivery for each.
-import { writeHistory } from '../dist/cli/demo/history-writer.js';
+import { writeHistory } from '../dist/devtools/demo/history-writer.js';
 import { shellJob } from './scheduler.mjs';
 
 export const DAY_MS = 86_400_000;

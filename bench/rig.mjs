@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { within } from '../chaos/wait.mjs';
-import { SimulatedJenkins } from '../dist/simulator/index.js';
+import { SimulatedJenkins } from '../dist/devtools/simulator/index.js';
 import { shellJob, withScheduler } from './scheduler.mjs';
 
 const PATIENCE_MS = 600_000;

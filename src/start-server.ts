@@ -3,7 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { DynamicModule } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import { routedUrl } from './compat/paths';
+import { routedUrl } from './interop/jenkins-api/http/routed-url';
 import { serveApiDocs } from './gateway/http/api-docs';
 import { GracefulShutdown } from './gateway/http/graceful-shutdown';
 import { httpServer } from './gateway/http/http-server';
@@ -13,7 +13,7 @@ import { Leadership } from './platform/leadership/leadership';
 import { Log, messageOf } from './platform/logging/log';
 import { Settings, StartError } from './platform/config/settings';
 import { Standby } from './platform/leadership/standby';
-import { CloneCheck } from './restore/copy-check';
+import { CloneCheck } from './operations/restore/clone-check';
 import { AppModule } from './app.module';
 
 export interface RunningServer {

@@ -1,7 +1,7 @@
 // Trigger latency, executor use, and what a build costs the controller, on the Jenkins at JENKINS_URL.
 // It needs an administrator's token, and leaves the hook running until that Jenkins restarts: use a scratch one.
 import { delay, until } from '../../chaos/wait.mjs';
-import { hookScript } from '../../dist/jenkins/groovy.js';
+import { hookScript } from '../../dist/jenkins/client/groovy-files.js';
 import { column, judge, median, printTable, repeat, spread } from '../figures.mjs';
 import { readNumbers } from '../inputs.mjs';
 import { machine } from '../scheduler.mjs';

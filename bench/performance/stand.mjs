@@ -6,7 +6,7 @@ import { createConnection } from 'mysql2/promise';
 import { until } from '../../chaos/wait.mjs';
 import { startMariaDb, startRedis } from '../../dist/platform/embedded/servers.js';
 import { parseRedisUrl } from '../../dist/platform/config/store-urls.js';
-import { SimulatedJenkins } from '../../dist/simulator/index.js';
+import { SimulatedJenkins } from '../../dist/devtools/simulator/index.js';
 import { inParallel } from '../figures.mjs';
 import { apiAt } from '../scheduler.mjs';
 import { Instance } from './instance.mjs';

@@ -1,13 +1,13 @@
-import type { WebhookBody } from '../callbacks/callbacks.dto';
-import type { Capabilities, Requirements } from '../fleet/capabilities';
-import type { ControllerBody } from '../fleet/fleet.dto';
-import type { FleetSettings } from '../fleet/fleet-settings';
+import type { WebhookBody } from '../callbacks/webhooks/webhooks.dto';
+import type { Capabilities, Requirements } from '../fleet/capabilities/capabilities';
+import type { ControllerBody } from '../fleet/controllers/controllers.dto';
+import type { FleetSettings } from '../fleet/controllers/fleet-settings';
 import type { JobBody } from '../jobs/jobs.dto';
 import type { SchedulingPolicy } from '../jobs/scheduling-policy';
-import type { PoolSpec } from '../pools/pools.dto';
-import type { SchedulingSettings } from '../queue/rules';
+import type { PoolSpec } from '../operations/pools/pools.dto';
+import type { SchedulingSettings } from '../queue/scheduling-config';
 import type { TenantBody } from '../gateway/tenants/tenants.dto';
-import { route } from './client/api';
+import { route } from './client/api-client';
 
 /**
  * How a value in YAML is read. The scheduler judges what it holds.

@@ -6,11 +6,11 @@ import { NamePageQuery } from '../gateway/http/paging';
 import { PlanDto } from '../gateway/http/plan';
 import { Preconditions, type Precondition } from '../gateway/http/precondition';
 import { Route } from '../gateway/http/route';
-import { ControllerViews } from './controller-views';
-import { DrainsService } from './drains';
-import { EnrolmentService } from './enrolment';
-import { ApprovalBody, ControllerBody, ControllerDto, ControllerPage, DrainBody } from './fleet.dto';
-import { ControllerRegistry } from './registry';
+import { ControllerViews } from './controllers/controller-views';
+import { DrainsService } from './controllers/drains.service';
+import { EnrolmentService } from './registration/enrolment.service';
+import { ApprovalBody, ControllerBody, ControllerDto, ControllerPage, DrainBody } from './controllers/controllers.dto';
+import { ControllerRegistry } from './registration/controller-registry';
 
 @ApiTags('controllers')
 @Controller('api/v1/controllers')

@@ -4,8 +4,8 @@ import { dtoOf } from '../gateway/http/dto';
 import { PlanDto, planOf } from '../gateway/http/plan';
 import { Preconditions, type Precondition } from '../gateway/http/precondition';
 import { Route } from '../gateway/http/route';
-import { FleetService } from './fleet';
-import { fleetSettingsInput, fleetSettingsShown, fleetSettingsAfter, withEtag } from './fleet-settings';
+import { FleetService } from './controllers/fleet.service';
+import { fleetSettingsInput, fleetSettingsShown, fleetSettingsAfter, withEtag } from './controllers/fleet-settings';
 
 export class FleetBody extends dtoOf(
   fleetSettingsInput.meta({ example: { cleanBelow: '15%', keepWorkspaces: '7d' } }),

@@ -1,19 +1,19 @@
 import { Module } from '@nestjs/common';
 import { TenantsModule } from '../gateway/tenants/tenants.module';
-import { ApprovalAlerts } from './approval.alerts';
-import { ControllerViews } from './controller-views';
+import { ApprovalAlerts } from './registration/approval.alerts';
+import { ControllerViews } from './controllers/controller-views';
 import { ControllersApi } from './controllers.api';
-import { DiskAlerts } from './disk.alerts';
-import { DrainsService } from './drains';
-import { EnrolmentService } from './enrolment';
-import { FleetService } from './fleet';
+import { DiskAlerts } from './controllers/disk.alerts';
+import { DrainsService } from './controllers/drains.service';
+import { EnrolmentService } from './registration/enrolment.service';
+import { FleetService } from './controllers/fleet.service';
 import { FleetSettingsApi } from './fleet-settings.api';
-import { BackoffsService } from './holds';
-import { BackoffAlerts } from './holds.alerts';
-import { HookApi } from './hook.api';
-import { PodEnrolmentService } from './pod-enrolment';
-import { ControllerRegistry } from './registry';
-import { SharingAlerts } from './sharing.alerts';
+import { BackoffsService } from './controllers/backoffs.service';
+import { BackoffAlerts } from './controllers/backoff.alerts';
+import { HookApi } from './registration/hook.api';
+import { PodEnrolmentService } from './registration/pod-enrolment.service';
+import { ControllerRegistry } from './registration/controller-registry';
+import { SharingAlerts } from './controllers/sharing.alerts';
 
 @Module({
   imports: [TenantsModule],

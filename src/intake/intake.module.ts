@@ -1,25 +1,25 @@
 import { Module } from '@nestjs/common';
-import { ArtifactsModule } from '../archive/archive.module';
-import { BuildsModule } from '../builds/builds.module';
-import { WebhooksModule } from '../callbacks/callbacks.module';
+import { ArtifactsModule } from '../builds/artifacts/artifacts.module';
+import { BuildsModule } from '../builds/lifecycle/builds.module';
+import { WebhooksModule } from '../callbacks/webhooks/webhooks.module';
 import { FleetModule } from '../fleet/fleet.module';
 import { JobsModule } from '../jobs/jobs.module';
 import { QueueModule } from '../queue/queue.module';
 import { SchedulerModule } from '../scheduler/scheduler.module';
 import { TenantsModule } from '../gateway/tenants/tenants.module';
-import { SubmissionWriter } from './acceptance';
-import { BacklogLimiter } from './admission';
-import { BuildResponses } from './build-answers';
-import { BuildsApi } from './builds.api';
-import { BulkCanceller } from './bulk-cancel';
-import { SubmissionBatcher } from './group-commit';
-import { InputStepsService } from './inputs';
-import { InputsApi } from './inputs.api';
-import { BuildsService } from './intake';
-import { PausesApi } from './pauses.api';
-import { QueueApi } from './queue.api';
-import { SchedulingApi } from './scheduling.api';
-import { WhyApi } from './why.api';
+import { SubmissionWriter } from './submission/submission-writer';
+import { BacklogLimiter } from './flow-control/backlog-limiter';
+import { BuildResponses } from './status/build-responses';
+import { BuildsApi } from './submission/builds.api';
+import { BulkCanceller } from './submission/bulk-canceller';
+import { SubmissionBatcher } from './submission/submission-batcher';
+import { InputStepsService } from './input-steps/input-steps.service';
+import { InputsApi } from './input-steps/inputs.api';
+import { BuildsService } from './submission/builds.service';
+import { PausesApi } from './flow-control/pauses.api';
+import { QueueApi } from './status/queue.api';
+import { SchedulingApi } from './flow-control/scheduling.api';
+import { WhyApi } from './status/why.api';
 
 @Module({
   imports: [

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { WebhooksService } from '../callbacks/webhooks';
+import { WebhooksService } from '../callbacks/webhooks/webhooks.service';
 import { EventCenter } from '../events/event-center';
 import type { Caller } from '../gateway/http/caller';
 import { type Plan, planOf } from '../gateway/http/plan';
 import { checkPrecondition, type Precondition } from '../gateway/http/precondition';
 import { Problem } from '../gateway/http/problem';
-import { jobNameKey } from '../jenkins/job-name';
+import { jobNameKey } from '../jenkins/syntax/job-name';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import { HIDDEN } from '../platform/text/hidden';
@@ -14,14 +14,14 @@ import { Secrets } from '../platform/crypto/secrets';
 import type { Sql } from '../platform/database/sql';
 import type { Transaction } from '../platform/database/transaction';
 import { Tenant } from '../gateway/tenants/tenant.entity';
-import { readConfigForRequest } from './about-config';
-import { checkGroupTemplate } from './group-name';
-import { JobVersionsService } from './job-versions';
+import { readConfigForRequest } from './read-config-for-request';
+import { checkGroupTemplate } from './concurrency-group';
+import { JobVersionsService } from './versions/job-versions.service';
 import { jobEtag } from './job-view';
-import { Job, JobVersion } from './job.entities';
-import { JobsService } from './jobs';
+import { Job, JobVersion } from './job.entity';
+import { JobsService } from './jobs.service';
 import type { JobBody, JobDto, JobPolicy } from './jobs.dto';
-import { TriggerIndex } from './trigger-index';
+import { TriggerIndex } from './trigger-index/trigger-index';
 
 interface Saving {
   /** Is stored with it. */

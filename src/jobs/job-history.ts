@@ -5,14 +5,14 @@ import { type IdPageQuery, NEWEST, pageInSteps } from '../gateway/http/paging';
 import { checkPrecondition, type Precondition } from '../gateway/http/precondition';
 import { Problem } from '../gateway/http/problem';
 import { Database } from '../platform/database/database';
-import { readConfigForRequest } from './about-config';
-import { type Job, JobVersion } from './job.entities';
+import { readConfigForRequest } from './read-config-for-request';
+import { type Job, JobVersion } from './job.entity';
 import { JobEditor } from './job-editor';
-import { JobVersionsService } from './job-versions';
+import { JobVersionsService } from './versions/job-versions.service';
 import { jobEtag, showVersion } from './job-view';
-import { JobsService, VERSIONS_AT_ONCE } from './jobs';
+import { JobsService, VERSIONS_AT_ONCE } from './jobs.service';
 import type { DiffDto, DiffQuery, RolledBackDto, VersionDto, VersionPage } from './jobs.dto';
-import { compareVersions } from './version-diff';
+import { compareVersions } from './compare-versions';
 
 /** A job's earlier versions. */
 @Injectable()

@@ -1,8 +1,8 @@
 import { etagOf } from '../gateway/http/precondition';
-import { hideUrlPasswords } from '../jenkins/config-secrets';
-import type { ParameterDefinition } from '../jenkins/parameter-definitions';
+import { hideUrlPasswords } from '../jenkins/job-xml/config-secrets';
+import type { ParameterDefinition } from '../jenkins/job-xml/parameter-definitions';
 import { HIDDEN } from '../platform/text/hidden';
-import { isSerial, type Job, type JobVersion } from './job.entities';
+import { isSerial, type Job, type JobVersion } from './job.entity';
 import type { JobSummary, VersionSummary } from './jobs.dto';
 
 /** Their defaults hide what the `config.xml` hides. A choice can't, as it is sent by its text. */

@@ -7,7 +7,7 @@ import { Preconditions, type Precondition } from '../gateway/http/precondition';
 import { Route } from '../gateway/http/route';
 import { JobEditor } from './job-editor';
 import { JobHistory } from './job-history';
-import { JobsService } from './jobs';
+import { JobsService } from './jobs.service';
 import {
   DiffDto,
   DiffQuery,

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { requiresInput, requiresShown } from '../fleet/capabilities';
+import { requiresInput, requiresShown } from '../fleet/capabilities/capabilities';
 import { dtoOf } from '../gateway/http/dto';
 import { duration, jobName, plainName, time, wholeNumber } from '../gateway/http/fields';
 import { pageSchema } from '../gateway/http/paging';
 import { etagShown } from '../gateway/http/precondition';
-import { JOB_KINDS } from '../jenkins/job-facts';
-import { PARAMETER_TYPES } from '../jenkins/parameter-definitions';
+import { JOB_KINDS } from '../jenkins/job-xml/facts/job-facts';
+import { PARAMETER_TYPES } from '../jenkins/job-xml/parameter-definitions';
 import { concurrencyInput, concurrencyShown, orFleetDefault, policyInput, policyShown } from './scheduling-policy';
 
 const onLoss = z.enum(['rerun', 'never']);

@@ -1,11 +1,11 @@
 import { Module } from '@nestjs/common';
-import { WebhooksModule } from '../callbacks/callbacks.module';
+import { WebhooksModule } from '../callbacks/webhooks/webhooks.module';
 import { JobEditor } from './job-editor';
 import { JobHistory } from './job-history';
-import { JobVersionsService } from './job-versions';
-import { JobsService } from './jobs';
+import { JobVersionsService } from './versions/job-versions.service';
+import { JobsService } from './jobs.service';
 import { JobsApi } from './jobs.api';
-import { TriggerIndex } from './trigger-index';
+import { TriggerIndex } from './trigger-index/trigger-index';
 
 @Module({
   imports: [WebhooksModule],

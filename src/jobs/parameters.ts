@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { type FieldError, Problem } from '../gateway/http/problem';
-import { FLEET_VARIABLES, isPushParameter, RESERVED_PARAMETERS } from '../jenkins/marker';
-import { defaultValues, type ParameterDefinition, type ParameterType } from '../jenkins/parameter-definitions';
-import type { JobVersion } from './job.entities';
+import { FLEET_VARIABLES, isPushParameter, RESERVED_PARAMETERS } from '../jenkins/syntax/marker';
+import { defaultValues, type ParameterDefinition, type ParameterType } from '../jenkins/job-xml/parameter-definitions';
+import type { JobVersion } from './job.entity';
 
 const KB = 1024;
 const bytesOf = (value: unknown) => Buffer.byteLength(String(value));

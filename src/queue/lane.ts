@@ -1,7 +1,7 @@
 import type { Events } from '../events/events';
-import type { Requirements } from '../fleet/capabilities';
-import type { Need } from '../fleet/needs';
-import { Job, JobVersion } from '../jobs/job.entities';
+import type { Requirements } from '../fleet/capabilities/capabilities';
+import type { Need } from '../fleet/capabilities/needs';
+import { Job, JobVersion } from '../jobs/job.entity';
 import { digest } from '../platform/crypto/digest';
 import { groupBy } from '../platform/util/group-by';
 

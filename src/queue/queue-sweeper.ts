@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { BuildTerminator } from '../builds/broken-builds';
-import { BuildLifecycle } from '../builds/lifecycle';
+import { BuildTerminator } from '../builds/lifecycle/build-terminator';
+import { BuildLifecycle } from '../builds/lifecycle/build-lifecycle';
 import { EventCenter } from '../events/event-center';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';

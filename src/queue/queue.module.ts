@@ -1,13 +1,13 @@
 import { Module } from '@nestjs/common';
-import { BuildsModule } from '../builds/builds.module';
+import { BuildsModule } from '../builds/lifecycle/builds.module';
 import { JobsModule } from '../jobs/jobs.module';
 import { BacklogAlerts } from './backlog.alerts';
-import { TieredQueueFactory } from './backlogs';
-import { BacklogCounter } from './census';
-import { LaneHeadCache } from './lane-book';
-import { LaneReader } from './lanes';
+import { TieredQueueFactory } from './tiered-queue-factory';
+import { BacklogCounter } from './backlog-counter';
+import { LaneHeadCache } from './lane-head-cache';
+import { LaneReader } from './lane-reader';
 import { QueueSweeper } from './queue-sweeper';
-import { SchedulingConfigService } from './rulebook';
+import { SchedulingConfigService } from './scheduling-config.service';
 
 @Module({
   imports: [BuildsModule, JobsModule],

@@ -1,15 +1,15 @@
 import { Module } from '@nestjs/common';
-import { BuildsModule } from '../builds/builds.module';
+import { BuildsModule } from '../builds/lifecycle/builds.module';
 import { FleetModule } from '../fleet/fleet.module';
 import { JobsModule } from '../jobs/jobs.module';
-import { HealthModule } from '../monitor/monitor.module';
+import { HealthModule } from '../health/health.module';
 import { QueueModule } from '../queue/queue.module';
-import { PlacementCommitter } from './booking';
-import { Dispatcher } from './dispatcher';
-import { WaitExplainer } from './explainer';
-import { Forecaster } from './forecaster';
-import { NoFitAlerts } from './no-fit.alerts';
-import { SlotUsageReader } from './occupancy';
+import { PlacementCommitter } from './dispatch/placement-committer';
+import { Dispatcher } from './dispatch/dispatcher';
+import { WaitExplainer } from './explain/wait-explainer';
+import { Forecaster } from './explain/forecaster';
+import { NoFitAlerts } from './explain/no-fit.alerts';
+import { SlotUsageReader } from './snapshot/slot-usage-reader';
 
 @Module({
   imports: [BuildsModule, FleetModule, JobsModule, HealthModule, QueueModule],

@@ -1,12 +1,12 @@
-import { AlertSettings } from '../../src/alerts/alert-settings';
-import { PACE_FOR_PEOPLE } from '../../src/alerts/channels/channel';
-import { parseSmtpUrl } from '../../src/alerts/channels/email';
-import { diffFindings } from '../../src/alerts/condition';
-import { senderRole } from '../../src/alerts/database-watch';
-import { type MessageEntry, messageText } from '../../src/alerts/message';
-import { allowanceAfterSending, noticeStatusAfterTry } from '../../src/alerts/pace';
-import { needsBackoffAlert } from '../../src/fleet/holds.alerts';
-import { type InterruptedAttempt, describeInterruptedAttempts } from '../../src/monitor/outages.alerts';
+import { AlertSettings } from '../../src/callbacks/alerts/alert-settings';
+import { PACE_FOR_PEOPLE } from '../../src/callbacks/alerts/channels/alert-channel';
+import { parseSmtpUrl } from '../../src/callbacks/alerts/channels/email';
+import { diffFindings } from '../../src/callbacks/alerts/alert-condition';
+import { senderRole } from '../../src/callbacks/alerts/database-outage-alerter';
+import { type MessageEntry, messageText } from '../../src/callbacks/alerts/alert-message';
+import { allowanceAfterSending, noticeStatusAfterTry } from '../../src/callbacks/alerts/channel-pacing';
+import { needsBackoffAlert } from '../../src/fleet/controllers/backoff.alerts';
+import { type InterruptedAttempt, describeInterruptedAttempts } from '../../src/health/controller-outage.alerts';
 import { oneLine, durationText } from '../../src/platform/text/words';
 import { isBacklog } from '../../src/queue/backlog.alerts';
 

@@ -1,4 +1,4 @@
-import { AlertEvaluator } from '../../src/alerts/conditions';
+import { AlertEvaluator } from '../../src/callbacks/alerts/alert-evaluator';
 import { Leadership } from '../../src/platform/leadership/leadership';
 import { bodyOf } from '../support/api';
 import { runLoop } from '../support/loops';

@@ -1,9 +1,9 @@
-import { DiscardPolicy } from '../../src/archive/discards';
+import { DiscardPolicy } from '../../src/builds/artifacts/discarding/discard-policy';
 import { EventCenter } from '../../src/events/event-center';
 import { Cli } from '../cli/jsched';
-import { remoteOf } from '../compat/remote';
-import { alertsOf, has } from '../maintenance/stage';
-import { untilCounted, databaseOf } from '../reports/stage';
+import { remoteOf } from '../jenkins-api/remote';
+import { alertsOf, has } from '../maintenance/helpers';
+import { untilCounted, databaseOf } from '../reports/setup';
 import type { Api } from '../support/api';
 import { byHand, readOn } from '../support/by-hand';
 import { temporaryFolder } from '../support/cleanup';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { startS3 } from '../../scripts/s3-server';
-import { untilCounted, databaseOf } from '../reports/stage';
+import { untilCounted, databaseOf } from '../reports/setup';
 import { runLoop } from '../support/loops';
 import { startRelay } from '../support/relay';
 import { startScheduler } from '../support/scheduler';

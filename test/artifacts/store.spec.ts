@@ -1,10 +1,10 @@
 import { cp, stat } from 'node:fs/promises';
 import { Readable } from 'node:stream';
-import { DirectoryBackend } from '../../src/archive/stores/directory-store';
-import { StoreFull } from '../../src/archive/stores/store';
+import { DirectoryBackend } from '../../src/builds/artifacts/store/directory-backend';
+import { StoreFull } from '../../src/builds/artifacts/store/store-backend';
 import { Cli } from '../cli/jsched';
-import { codesOf } from '../doctor/stage';
-import { alertIs, has } from '../maintenance/stage';
+import { codesOf } from '../doctor/helpers';
+import { alertIs, has } from '../maintenance/helpers';
 import { onCleanup, temporaryFolder } from '../support/cleanup';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';

@@ -1,11 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import type { Page } from 'playwright-core';
-import { DAY, HOUR, pastBuild, addPastBuilds } from '../reports/stage';
+import { DAY, HOUR, pastBuild, addPastBuilds } from '../reports/setup';
 import { FOR_LONG, freestyle, parameters, sleeper } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { after, POLLS, timer, triggers } from '../triggers/stage';
+import { after, POLLS, timer, triggers } from '../triggers/helpers';
 import { button, expectAccessible, expectText, link, visit } from './browser';
 
 /** An installation with something on every page. */

@@ -1,4 +1,4 @@
-import { startOnClone, dumpOf, standbyIs } from '../restore/stage';
+import { startOnClone, dumpOf, standbyIs } from '../restore/helpers';
 import { freestyle } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { confirm, expectAccessible, expectStatus, expectText, visit } from './browser';

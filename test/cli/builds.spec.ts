@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { downloadTarget } from '../../src/cli/commands/download';
+import { downloadTarget } from '../../src/cli/commands/builds/artifact-download';
 import { inputsOf } from '../stories/inputs';
 import { onCleanup } from '../support/cleanup';
 import { freestyle, parameters, pipeline } from '../support/job-xml';

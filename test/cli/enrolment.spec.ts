@@ -1,4 +1,4 @@
-import { hookScript } from '../../src/jenkins/groovy';
+import { hookScript } from '../../src/jenkins/client/groovy-files';
 import { accessTo, bodyOf, startJenkins } from '../support/api';
 import { freestyle } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';

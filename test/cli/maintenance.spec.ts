@@ -1,4 +1,4 @@
-import { DEFAULT_PLUGINS, pluginFile } from '../../src/simulator';
+import { DEFAULT_PLUGINS, pluginFile } from '../../src/devtools/simulator';
 import { bodyOf } from '../support/api';
 import { freestyle } from '../support/job-xml';
 import { startRelay } from '../support/relay';

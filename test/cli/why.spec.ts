@@ -1,5 +1,5 @@
-import { JobStatsService } from '../../src/builds/track-records';
-import { eachVerdict, groupedVerdicts } from '../../src/cli/commands/verdicts';
+import { JobStatsService } from '../../src/builds/job-stats/job-stats.service';
+import { eachVerdict, groupedVerdicts } from '../../src/cli/commands/queue/verdict-text';
 import { Database } from '../../src/platform/database/database';
 import { CONCURRENT, freestyle, parameters } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';

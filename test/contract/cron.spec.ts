@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseCron } from '../../src/jenkins/cron';
-import { CronMinute, MINUTE_MS } from '../../src/jenkins/cron-ticks';
+import { parseCron } from '../../src/jenkins/syntax/cron';
+import { CronMinute, MINUTE_MS } from '../../src/jenkins/syntax/cron-ticks';
 import { InvalidInput } from '../../src/platform/text/invalid-input';
 import { CASES, DEFAULT_ZONE, WINDOW_MINUTES, WINDOWS } from '../triggers/cron-cases';
-import { ContractController, FORM, REAL } from './controller';
+import { ContractController, FORM, REAL } from './contract-controller';
 
 /**
  * Our reading of timers against Jenkins' own: that of JENKINS_URL, or else the recorded one. With JENKINS_RECORD=1 the

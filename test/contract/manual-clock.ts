@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Clock } from '../../src/simulator';
+import type { Clock } from '../../src/devtools/simulator';
 
 /** Time that passes only when a test says so, which makes every state of the simulator reachable without a race. */
 export class ManualClock implements Clock {

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { SimulatorOptions } from '../../src/simulator';
+import type { SimulatorOptions } from '../../src/devtools/simulator';
 import { accessTo, bodyOf, startJenkins } from '../support/api';
 import { byHand } from '../support/by-hand';
 import { onCleanup, temporaryFolder } from '../support/cleanup';

@@ -1,4 +1,4 @@
-import { ContractController, FORM, REAL } from './controller';
+import { ContractController, FORM, REAL } from './contract-controller';
 import { parameters, pipeline } from '../support/job-xml';
 
 jest.setTimeout(REAL ? 180_000 : 60_000);

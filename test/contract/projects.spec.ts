@@ -1,4 +1,4 @@
-import { ContractController, REAL } from './controller';
+import { ContractController, REAL } from './contract-controller';
 import { freestyle, parameters, shell } from '../support/job-xml';
 
 jest.setTimeout(REAL ? 180_000 : 60_000);

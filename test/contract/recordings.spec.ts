@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { SimulatorOptions } from '../../src/simulator';
-import { UPDATE_SITE } from '../../src/simulator/plugins/update-center';
-import { ContractController, REAL } from './controller';
+import type { SimulatorOptions } from '../../src/devtools/simulator';
+import { UPDATE_SITE } from '../../src/devtools/simulator/plugins/update-center';
+import { ContractController, REAL } from './contract-controller';
 import { loadRecording, Replay } from './replay';
 
 interface Scenario {

@@ -15,7 +15,7 @@ import {
   starts,
   triggers,
   triggersOf,
-} from '../triggers/stage';
+} from '../triggers/helpers';
 import { controller, fromScm, repository } from './one-controller';
 
 /** Triggers on a simulated controller or, with JENKINS_GIT, on JENKINS_URL, which must see this machine's files. */

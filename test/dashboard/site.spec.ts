@@ -1,6 +1,6 @@
 import files from 'node:fs/promises';
 import request from 'supertest';
-import { pageAnswerFor } from '../../src/dashboard/addresses';
+import { pageAnswerFor } from '../../src/insight/dashboard/page-routing';
 import { onCleanup } from '../support/cleanup';
 import { startScheduler } from '../support/scheduler';
 

@@ -1,10 +1,10 @@
 import { mkdtemp, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { BUILD_PERMISSIONS, MAINTENANCE_PERMISSIONS } from '../../src/doctor/permissions';
+import { BUILD_PERMISSIONS, MAINTENANCE_PERMISSIONS } from '../../src/operations/doctor/permissions';
 import { completeEnvironment } from '../../src/platform/embedded/complete-environment';
-import { systemClock } from '../../src/simulator/clock';
+import { systemClock } from '../../src/devtools/simulator/clock';
 import { Cli } from '../cli/jsched';
-import { databaseOf } from '../keys/stage';
+import { databaseOf } from '../key-rotation/helpers';
 import { accessTo, Api, bodyOf, startJenkins } from '../support/api';
 import { byHand } from '../support/by-hand';
 import { makeCertificates } from '../support/certificates';
@@ -14,7 +14,7 @@ import { freestyle } from '../support/job-xml';
 import { startRelay } from '../support/relay';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { codesOf, findingsOf, has, RECOMMENDED_SETTINGS } from './stage';
+import { codesOf, findingsOf, has, RECOMMENDED_SETTINGS } from './helpers';
 
 describe('a controller', () => {
   it('is found to lack each permission, and neither it nor the database is changed', async () => {

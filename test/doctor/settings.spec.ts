@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { startJenkins } from '../support/api';
 import { temporaryFolder } from '../support/cleanup';
 import { ADMIN_TOKEN } from '../support/scheduler';
-import { codesOf, findingsOf, has, RECOMMENDED_SETTINGS } from './stage';
+import { codesOf, findingsOf, has, RECOMMENDED_SETTINGS } from './helpers';
 
 // None of these checks opens a connection to a store.
 const GOOD = {

@@ -1,5 +1,5 @@
 import { Keyring } from '../../src/platform/crypto/keyring';
-import { BOTH, databaseOf, idOf, OLD, ONLY_NEW, ONLY_OLD, restart, rotate } from '../keys/stage';
+import { BOTH, databaseOf, idOf, OLD, ONLY_NEW, ONLY_OLD, restart, rotate } from '../key-rotation/helpers';
 import { onCleanup } from '../support/cleanup';
 import { freestyle } from '../support/job-xml';
 import { freePort, ownMariaDb, startOwnRedis } from '../support/own-servers';
@@ -7,7 +7,7 @@ import { startRelay } from '../support/relay';
 import { startScheduler } from '../support/scheduler';
 import { connectTo, newDatabase } from '../support/stores';
 import { until } from '../support/until';
-import { codesOf, findingsOf, has } from './stage';
+import { codesOf, findingsOf, has } from './helpers';
 
 const NEEDED = 'SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, INDEX, DROP, REFERENCES';
 

@@ -5,7 +5,7 @@ import request from 'supertest';
 import { trailOf } from '../../src/gateway/audit/trail';
 import type { Caller } from '../../src/gateway/http/caller';
 import { ROUTE, type RouteInfo } from '../../src/gateway/http/route';
-import { dumpOf, NEVER, restore } from '../restore/stage';
+import { dumpOf, NEVER, restore } from '../restore/helpers';
 import { type Api, bodyOf } from '../support/api';
 import { freestyle } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';

@@ -1,4 +1,4 @@
-import { destination } from '../../src/callbacks/outbox';
+import { destination } from '../../src/callbacks/webhooks/webhook-outbox';
 import { freestyle } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';

@@ -4,7 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { FleetService } from '../../src/fleet/fleet';
+import { FleetService } from '../../src/fleet/controllers/fleet.service';
 import { accessTo, bodyOf, startJenkins } from '../support/api';
 import { onCleanup, temporaryFolder } from '../support/cleanup';
 import { freestyle } from '../support/job-xml';

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import request from 'supertest';
-import { FleetService } from '../../src/fleet/fleet';
-import type { SimulatedJenkins } from '../../src/simulator';
+import { FleetService } from '../../src/fleet/controllers/fleet.service';
+import type { SimulatedJenkins } from '../../src/devtools/simulator';
 import { Cli } from '../cli/jsched';
-import { codesOf, findingsOf } from '../doctor/stage';
-import { has, pollEvery } from '../maintenance/stage';
+import { codesOf, findingsOf } from '../doctor/helpers';
+import { has, pollEvery } from '../maintenance/helpers';
 import { accessTo, Api, bodyOf, startJenkins } from '../support/api';
 import { makeCertificates } from '../support/certificates';
 import { temporaryFolder } from '../support/cleanup';

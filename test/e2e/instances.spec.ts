@@ -1,5 +1,5 @@
-import { BuildsRepository } from '../../src/builds/builds';
-import { BuildLifecycle } from '../../src/builds/lifecycle';
+import { BuildsRepository } from '../../src/builds/lifecycle/builds.repository';
+import { BuildLifecycle } from '../../src/builds/lifecycle/build-lifecycle';
 import { EventCenter } from '../../src/events/event-center';
 import { Database } from '../../src/platform/database/database';
 import { NotLeader, Term } from '../../src/platform/leadership/term';

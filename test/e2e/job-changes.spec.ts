@@ -1,4 +1,4 @@
-import { remoteOf } from '../compat/remote';
+import { remoteOf } from '../jenkins-api/remote';
 import { bodyOf } from '../support/api';
 import { freestyle, pipeline, typedParameters } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';

@@ -2,14 +2,14 @@ import { once } from 'node:events';
 import { get } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { Webhook as Verifier } from 'standardwebhooks';
-import { LogReader } from '../../src/archive/log-reader';
+import { LogReader } from '../../src/builds/logs/log-reader';
 import { PAGE_BYTES } from '../../src/gateway/http/paging';
 import { Database } from '../../src/platform/database/database';
 import { KB, MB } from '../../src/platform/util/sizes';
 import { type Api, bodyOf } from '../support/api';
 import { CONCURRENT, freestyle, parameters, typedParameters } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
-import { ids } from '../support/scene';
+import { ids } from '../support/scheduling-scenario';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
 

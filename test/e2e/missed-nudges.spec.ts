@@ -1,9 +1,9 @@
 import { EventCenter } from '../../src/events/event-center';
 import { Database } from '../../src/platform/database/database';
-import { LaneHeadCache } from '../../src/queue/lane-book';
-import { LaneReader } from '../../src/queue/lanes';
+import { LaneHeadCache } from '../../src/queue/lane-head-cache';
+import { LaneReader } from '../../src/queue/lane-reader';
 import { CONCURRENT, freestyle } from '../support/job-xml';
-import { ids } from '../support/scene';
+import { ids } from '../support/scheduling-scenario';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
 

@@ -4,7 +4,7 @@ import { accessTo, bodyOf, startJenkins } from '../support/api';
 import { freestyle } from '../support/job-xml';
 import { startNameServer } from '../support/name-server';
 import { startReceiver } from '../support/receiver';
-import { ids } from '../support/scene';
+import { ids } from '../support/scheduling-scenario';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
 

@@ -1,4 +1,4 @@
-import { DEFAULT_PLUGINS } from '../../src/simulator';
+import { DEFAULT_PLUGINS } from '../../src/devtools/simulator';
 import { accessTo, startJenkins } from '../support/api';
 import { byHand } from '../support/by-hand';
 import { CONCURRENT, freestyle, git, parameters, pipeline } from '../support/job-xml';

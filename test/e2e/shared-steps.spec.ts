@@ -3,7 +3,7 @@ import { Database } from '../../src/platform/database/database';
 import { sharedTransactions } from '../../src/platform/database/shared-transactions';
 import { allOf } from '../../src/platform/database/transaction';
 import { sleeper } from '../support/job-xml';
-import { ids } from '../support/scene';
+import { ids } from '../support/scheduling-scenario';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
 

@@ -1,7 +1,7 @@
-import { FleetService } from '../../src/fleet/fleet';
+import { FleetService } from '../../src/fleet/controllers/fleet.service';
 import { Database } from '../../src/platform/database/database';
 import { Cli } from '../cli/jsched';
-import { jenkinsUser } from '../migration/stage';
+import { jenkinsUser } from '../import/setup';
 import { accessTo, Api, bodyOf } from '../support/api';
 import { freestyle, git } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';

@@ -1,4 +1,4 @@
-import { FIGURES } from '../../src/reports/reports.dto';
+import { FIGURES } from '../../src/insight/reports/reports.dto';
 import { freestyle, pipeline } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
-import { BuildsRepository } from '../../src/builds/builds';
-import type { AttemptEnding } from '../../src/builds/ending';
-import { BuildLifecycle } from '../../src/builds/lifecycle';
+import { BuildsRepository } from '../../src/builds/lifecycle/builds.repository';
+import type { AttemptEnding } from '../../src/builds/lifecycle/attempt-ending';
+import { BuildLifecycle } from '../../src/builds/lifecycle/build-lifecycle';
 import { Database } from '../../src/platform/database/database';
 import { Leadership } from '../../src/platform/leadership/leadership';
 import { freestyle } from '../support/job-xml';

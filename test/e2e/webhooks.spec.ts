@@ -1,6 +1,6 @@
 import { Webhook as Verifier } from 'standardwebhooks';
-import { BuildPresenter } from '../../src/builds/build-views';
-import { WebhooksService } from '../../src/callbacks/webhooks';
+import { BuildPresenter } from '../../src/builds/lifecycle/build-presenter';
+import { WebhooksService } from '../../src/callbacks/webhooks/webhooks.service';
 import { Cli } from '../cli/jsched';
 import { bodyOf } from '../support/api';
 import { CONCURRENT, freestyle } from '../support/job-xml';

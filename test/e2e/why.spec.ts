@@ -1,4 +1,4 @@
-import { JobStatsService } from '../../src/builds/track-records';
+import { JobStatsService } from '../../src/builds/job-stats/job-stats.service';
 import { EventCenter } from '../../src/events/event-center';
 import { Database } from '../../src/platform/database/database';
 import { AT_ONCE, FOR_LONG, sleeper } from '../support/job-xml';

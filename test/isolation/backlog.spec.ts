@@ -1,11 +1,11 @@
 import { Database } from '../../src/platform/database/database';
 import { KB } from '../../src/platform/util/sizes';
-import { CapabilityGroups } from '../../src/scheduler/capability-groups';
-import { has } from '../doctor/stage';
+import { CapabilityGroups } from '../../src/scheduler/groups/capability-groups';
+import { has } from '../doctor/helpers';
 import { bodyOf } from '../support/api';
 import { onCleanup } from '../support/cleanup';
 import { freestyle, typedParameters } from '../support/job-xml';
-import { ids } from '../support/scene';
+import { ids } from '../support/scheduling-scenario';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
 

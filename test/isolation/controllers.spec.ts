@@ -1,11 +1,11 @@
-import { jsonValueLimit, MAX_JSON_VALUES } from '../../src/jenkins/answer-limits';
+import { jsonValueLimit, MAX_JSON_VALUES } from '../../src/jenkins/client/response-limits';
 import { KB } from '../../src/platform/util/sizes';
-import { has } from '../doctor/stage';
+import { has } from '../doctor/helpers';
 import { accessTo, bodyOf, startJenkins } from '../support/api';
 import { onCleanup } from '../support/cleanup';
 import { startInterceptingProxy } from '../support/intercepting-proxy';
 import { AT_ONCE, FOR_LONG, sleeper } from '../support/job-xml';
-import { ids } from '../support/scene';
+import { ids } from '../support/scheduling-scenario';
 import { startScheduler } from '../support/scheduler';
 import { eventually } from '../support/until';
 

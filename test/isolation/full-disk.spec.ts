@@ -2,7 +2,7 @@ import fs from 'node:fs/promises';
 import { completeEnvironment } from '../../src/platform/embedded/complete-environment';
 import { Database } from '../../src/platform/database/database';
 import { startInbox } from '../alerts/inboxes';
-import { findingsOf, has } from '../doctor/stage';
+import { findingsOf, has } from '../doctor/helpers';
 import { onCleanup, temporaryFolder } from '../support/cleanup';
 import { freestyle } from '../support/job-xml';
 import { startRelay } from '../support/relay';

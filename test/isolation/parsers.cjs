@@ -10,8 +10,16 @@ const pipeline = (script) =>
 
 /** `load` gives a module by its path below src/. Each parser has the longest text that reaches it, and pieces of its syntax. */
 module.exports = (load) => {
-  const [labels, tree, versions] = ['jenkins/label-expression', 'jenkins/api-tree', 'fleet/tool-version'].map(load);
-  const [tasks, branches, git] = ['workers/config-tasks', 'jenkins/branch-spec', 'jenkins/git-source'].map(load);
+  const [labels, tree, versions] = [
+    'jenkins/syntax/label-expression',
+    'jenkins/syntax/api-tree',
+    'fleet/capabilities/tool-version',
+  ].map(load);
+  const [tasks, branches, git] = [
+    'jenkins/job-xml/job-xml.worker',
+    'jenkins/syntax/branch-spec',
+    'jenkins/job-xml/facts/git-source',
+  ].map(load);
   const readJob = (xml) => [tasks.examine(xml), tasks.hideSecrets(xml), tasks.readSavedJob(xml, undefined, [], 'app')];
   const parsers = {
     labels: {
@@ -47,7 +55,10 @@ module.exports = (load) => {
     repositories: {
       longest: 100_000,
       pieces: words('https:// ssh:// // / : @ % %41 %E6 [ ] .git git@'),
-      read: (text) => [git.repositoryKey(text), load('jenkins/job-name').executionAt(text.replaceAll('//', '/job/'))],
+      read: (text) => [
+        git.repositoryKey(text),
+        load('jenkins/syntax/job-name').executionAt(text.replaceAll('//', '/job/')),
+      ],
     },
     scripts: {
       longest: 400_000,

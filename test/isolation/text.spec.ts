@@ -3,12 +3,12 @@ import { request } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { InvalidInput } from '../../src/platform/text/invalid-input';
 import { KB, MB } from '../../src/platform/util/sizes';
-import { jobXmlThreads } from '../../src/workers/configs';
+import { jobXmlThreads } from '../../src/jenkins/job-xml/job-xml-threads';
 import { ThreadBacklogFull } from '../../src/platform/threads/threaded-module';
-import { has } from '../doctor/stage';
+import { has } from '../doctor/helpers';
 import { bodyOf } from '../support/api';
 import { freestyle, git, shell } from '../support/job-xml';
-import { ids } from '../support/scene';
+import { ids } from '../support/scheduling-scenario';
 import { startScheduler } from '../support/scheduler';
 import {
   buildsOf,
@@ -21,7 +21,7 @@ import {
   timed,
   trigger,
   triggersOf,
-} from '../triggers/stage';
+} from '../triggers/helpers';
 
 const LONG = 'a'.repeat(70 * KB);
 const URL = 'https://git.example.com/shop/app.git';

@@ -1,6 +1,6 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { remoteOf } from '../compat/remote';
+import { remoteOf } from '../jenkins-api/remote';
 import { expectOwnCommit, expectRerunsOfFirstCommit } from '../stories/commits';
 import { INPUT_STORIES, expectMissingPermissionNamed } from '../stories/inputs';
 import { PARAMETER_STORIES, PASSWORD } from '../stories/parameters';

@@ -1,6 +1,6 @@
-import { hookScript } from '../../src/jenkins/groovy';
-import { codesOf } from '../doctor/stage';
-import { has } from '../maintenance/stage';
+import { hookScript } from '../../src/jenkins/client/groovy-files';
+import { codesOf } from '../doctor/helpers';
+import { has } from '../maintenance/helpers';
 import { Api, bodyOf } from '../support/api';
 import { freestyle } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';

@@ -1,4 +1,4 @@
-import { has } from '../doctor/stage';
+import { has } from '../doctor/helpers';
 import { accessTo, bodyOf } from '../support/api';
 import { CONCURRENT, freestyle, parameters, typedParameters } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';

@@ -1,8 +1,8 @@
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Cli } from '../cli/jsched';
-import { jenkinsUser, timer } from '../migration/stage';
-import { alerted, NEVER, standbyIs } from '../restore/stage';
+import { jenkinsUser, timer } from '../import/setup';
+import { alerted, NEVER, standbyIs } from '../restore/helpers';
 import { bodyOf } from '../support/api';
 import { onCleanup, temporaryFolder } from '../support/cleanup';
 import { AT_ONCE, freestyle, sleeper } from '../support/job-xml';

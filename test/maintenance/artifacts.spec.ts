@@ -1,14 +1,14 @@
 import { rm } from 'node:fs/promises';
 import { jobArchiving, transferIs, executionsOn, filesIn, keep, jobWithDiscardRule, textOf } from '../artifacts/stage';
 import { Cli } from '../cli/jsched';
-import { databaseOf } from '../reports/stage';
+import { databaseOf } from '../reports/setup';
 import { type Api, bodyOf } from '../support/api';
 import { readOn } from '../support/by-hand';
 import { temporaryFolder } from '../support/cleanup';
 import { freestyle } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { runOperation, has, leapingClock, pollEvery } from './stage';
+import { runOperation, has, leapingClock, pollEvery } from './helpers';
 
 const DAYS_31 = 31 * 24;
 const DAYS_30_S = 30 * 86_400;

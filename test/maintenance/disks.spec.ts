@@ -1,4 +1,4 @@
-import type { SimulatedJenkins, SimulatorOptions } from '../../src/simulator';
+import type { SimulatedJenkins, SimulatorOptions } from '../../src/devtools/simulator';
 import { type Api, bodyOf } from '../support/api';
 import { byHand, readOn } from '../support/by-hand';
 import { freestyle, git, parameters, pipeline } from '../support/job-xml';
@@ -14,7 +14,7 @@ import {
   leapingClock,
   operationEnded,
   pollEvery,
-} from './stage';
+} from './helpers';
 
 const KB = 1024;
 const FILL = `yes | head -c ${100 * KB} > out`;

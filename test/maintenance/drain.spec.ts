@@ -1,4 +1,4 @@
-import { BuildsRepository } from '../../src/builds/builds';
+import { BuildsRepository } from '../../src/builds/lifecycle/builds.repository';
 import { bodyOf } from '../support/api';
 import { byHand, readOn } from '../support/by-hand';
 import { AT_ONCE, FOR_LONG, freestyle, pipeline, sleeper } from '../support/job-xml';
@@ -13,8 +13,8 @@ import {
   runOperation,
   withholdAnswers,
   has,
-} from './stage';
-import { operationIs, withOutdatedPlugin, operationEnded, phasesOf, pollEvery, postsTo } from './stage';
+} from './helpers';
+import { operationIs, withOutdatedPlugin, operationEnded, phasesOf, pollEvery, postsTo } from './helpers';
 
 const ONLY = { controllers: ['a'], allowGaps: true };
 

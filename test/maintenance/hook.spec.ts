@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { EventCenter } from '../../src/events/event-center';
-import type { HookOptions, SimulatorOptions } from '../../src/simulator';
+import type { HookOptions, SimulatorOptions } from '../../src/devtools/simulator';
 import { ManualClock } from '../contract/manual-clock';
 import { accessTo, type Api, bodyOf, startJenkins } from '../support/api';
 import { byHand, readOn } from '../support/by-hand';
@@ -11,7 +11,7 @@ import { AT_ONCE, FOR_LONG, freestyle, sleeper } from '../support/job-xml';
 import { startRelay } from '../support/relay';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { auditOf, has, pollEvery } from './stage';
+import { auditOf, has, pollEvery } from './helpers';
 
 const HOUR_MS = 3_600_000;
 

@@ -1,10 +1,10 @@
-import { pluginFile, type PluginRelease } from '../../src/simulator';
+import { pluginFile, type PluginRelease } from '../../src/devtools/simulator';
 import { type Api, bodyOf } from '../support/api';
 import { FOR_LONG, freestyle, sleeper } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { addControllers, alertIs, auditOf, beginOperation, runOperation, withholdAnswers, has } from './stage';
-import { operationIs, withOutdatedPlugin, operationEnded, phasesOf, pollEvery, postsTo } from './stage';
+import { addControllers, alertIs, auditOf, beginOperation, runOperation, withholdAnswers, has } from './helpers';
+import { operationIs, withOutdatedPlugin, operationEnded, phasesOf, pollEvery, postsTo } from './helpers';
 
 const LINT = { plugins: [{ name: 'lint' }], all: true };
 

@@ -1,11 +1,11 @@
-import { FleetService } from '../../src/fleet/fleet';
-import { JobVersionsService } from '../../src/jobs/job-versions';
-import { fleetFindings } from '../../src/migration/fleet-findings';
+import { FleetService } from '../../src/fleet/controllers/fleet.service';
+import { JobVersionsService } from '../../src/jobs/versions/job-versions.service';
+import { fleetFindings } from '../../src/interop/import/fleet-findings';
 import { bodyOf } from '../support/api';
 import { byHand } from '../support/by-hand';
 import { freestyle, git } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
-import { has, pollEvery } from './stage';
+import { has, pollEvery } from './helpers';
 
 const JDK = { kind: 'jdk', name: 'jdk-17' };
 const SCM = git('https://git.example/app.git', 'main').replace('</url>', '</url><credentialsId>key</credentialsId>');

@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { createInterface } from 'node:readline';
-import { SimulatedJenkins } from '../../src/simulator';
+import { SimulatedJenkins } from '../../src/devtools/simulator';
 import { onCleanup } from '../support/cleanup';
 import type { Kubernetes } from '../support/kubernetes';
 

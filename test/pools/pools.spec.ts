@@ -1,18 +1,18 @@
-import { ArtifactStore } from '../../src/archive/artifact-store';
-import { StoreUnavailable } from '../../src/archive/stores/store';
+import { ArtifactStore } from '../../src/builds/artifacts/store/artifact-store';
+import { StoreUnavailable } from '../../src/builds/artifacts/store/store-backend';
 import { Installation } from '../../src/platform/database/installation';
 import { alertOf, jobArchiving, transferIs, QUICK_RETRIES, textOf } from '../artifacts/stage';
 import { Cli } from '../cli/jsched';
-import { findingsOf } from '../doctor/stage';
-import { alertIs, alertsOf, auditOf, has } from '../maintenance/stage';
-import { alerted } from '../restore/stage';
+import { findingsOf } from '../doctor/helpers';
+import { alertIs, alertsOf, auditOf, has } from '../maintenance/helpers';
+import { alerted } from '../restore/helpers';
 import { accessTo, Api, bodyOf, startJenkins } from '../support/api';
 import { temporaryFolder } from '../support/cleanup';
 import { AT_ONCE, FOR_LONG, freestyle, parameters, sleeper } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { connectTo } from '../support/stores';
 import { eventually, until } from '../support/until';
-import { podsThat, startWithPools } from './stage';
+import { podsThat, startWithPools } from './helpers';
 
 const times = <T>(count: number, make: () => Promise<T>) => Promise.all(Array.from({ length: count }, make));
 

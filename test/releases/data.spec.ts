@@ -1,7 +1,7 @@
 import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { Webhook } from 'standardwebhooks';
-import { ENCRYPTED_COLUMNS } from '../../src/keys/sealed-columns';
+import { ENCRYPTED_COLUMNS } from '../../src/operations/key-rotation/encrypted-columns';
 import { completeEnvironment } from '../../src/platform/embedded/complete-environment';
 import { databaseIn, startMariaDb } from '../../src/platform/embedded/servers';
 import { Secrets } from '../../src/platform/crypto/secrets';
@@ -9,7 +9,7 @@ import { Api, bodyOf } from '../support/api';
 import { onCleanup, temporaryFolder } from '../support/cleanup';
 import { connectTo } from '../support/stores';
 import { eventually, until } from '../support/until';
-import { buildsOf, commitId, fromGitHub, pushOf } from '../triggers/stage';
+import { buildsOf, commitId, fromGitHub, pushOf } from '../triggers/helpers';
 import { DIFFERENCES } from './differences';
 import { ask, readPart, readTables, RELEASES, sessionOf } from './fixture';
 import { upgradeFrom } from './upgrade';

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Connection, RowDataPacket } from 'mysql2/promise';
 import request from 'supertest';
-import type { SimulatedJenkins } from '../../src/simulator';
+import type { SimulatedJenkins } from '../../src/devtools/simulator';
 
 /** Each folder here holds what record.ts took from one release. */
 export const RELEASES = readdirSync(__dirname, { withFileTypes: true })

@@ -1,8 +1,8 @@
 // Writes the folder of a release, from what its own server does. CONTRIBUTING.md has the command.
 import { readdir, readFile, rename } from 'node:fs/promises';
 import { basename, join, relative } from 'node:path';
-import { pluginFile, type SeenRequest, type SimulatedJenkins } from '../../src/simulator';
-import { FOLDER, remoteOf } from '../compat/remote';
+import { pluginFile, type SeenRequest, type SimulatedJenkins } from '../../src/devtools/simulator';
+import { FOLDER, remoteOf } from '../jenkins-api/remote';
 import { startKubelet } from '../pools/kubelet';
 import { accessTo, Api, bodyOf, startJenkins } from '../support/api';
 import { onCleanup, temporaryFolder } from '../support/cleanup';
@@ -11,7 +11,7 @@ import { startKubernetes } from '../support/kubernetes';
 import { startReceiver } from '../support/receiver';
 import { connectTo } from '../support/stores';
 import { until } from '../support/until';
-import { after, fromGitHub, POLLS, pushOf, SECRET, timer, triggers } from '../triggers/stage';
+import { after, fromGitHub, POLLS, pushOf, SECRET, timer, triggers } from '../triggers/helpers';
 import { asAdmin, ask, readTables, sessionOf, writePart } from './fixture';
 import { Product } from './product';
 import { questionsAbout } from './questions';
@@ -269,7 +269,7 @@ it('records the data', async () => {
   const faulty = Object.keys(answers).filter((it) => answers[it].status !== 200 && !it.startsWith('revoked'));
   expect(faulty.map((question) => [question, answers[question]])).toEqual([]);
 
-  const { SEALED_COLUMNS } = product.module('keys/sealed-columns');
+  const { SEALED_COLUMNS } = product.module('operations/key-rotation/encrypted-columns');
   const keyring = api.app.get(product.module('platform/crypto/secrets').Secrets);
   const sealed = SEALED_COLUMNS.map(({ table, column }) => {
     const values = tables[table].flatMap((row) => (row[column] ? keyring.open(row[column]) : []));

@@ -139,7 +139,7 @@ export async function readSurface(product: Product): Promise<Surface> {
     `webhook ${body.type} `,
     [...pathsIn(body), ...Object.keys(headers).filter((name) => name.startsWith('webhook-'))],
   ]);
-  const metrics = api.app.get(product.module('metrics/families').Families).registry.getMetricsAsArray();
+  const metrics = api.app.get(product.module('insight/metrics/metric-registry').Families).registry.getMetricsAsArray();
   const hook = await readFile(join(product.root, 'groovy/hook.groovy'), 'utf8');
   return {
     ...routeSurface(api.app.getHttpAdapter().getInstance().printRoutes({ commonPrefix: false })),
@@ -153,8 +153,8 @@ export async function readSurface(product: Product): Promise<Surface> {
     ...(await applySurface(product)),
     'setting ': [
       ...Object.keys(product.module('platform/config/settings').settingsSchema.shape),
-      ...product.module('alerts/alert-settings').ALERT_SETTINGS,
-      ...product.module('pools/pool-settings').POOL_SETTINGS,
+      ...product.module('callbacks/alerts/alert-settings').ALERT_SETTINGS,
+      ...product.module('operations/pools/pool-settings').POOL_SETTINGS,
     ],
     'hook setting ': hook.match(/\bJSCHED_\w+/g),
   };

@@ -2,7 +2,7 @@ import { Cli } from '../cli/jsched';
 import { AT_ONCE, FOR_LONG, freestyle, sleeper } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { untilCounted, databaseOf, DAY, HOUR, pastBuild, addPastBuilds, reportOf } from './stage';
+import { untilCounted, databaseOf, DAY, HOUR, pastBuild, addPastBuilds, reportOf } from './setup';
 
 const NOON = Date.parse('2025-03-10T12:00Z');
 const MARCH = { since: '2025-03-01', until: '2025-04-01' };

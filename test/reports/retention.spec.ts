@@ -1,4 +1,4 @@
-import { FIGURES } from '../../src/reports/reports.dto';
+import { FIGURES } from '../../src/insight/reports/reports.dto';
 import { jobArchiving, transferIs, filesIn } from '../artifacts/stage';
 import { temporaryFolder } from '../support/cleanup';
 import { freestyle } from '../support/job-xml';
@@ -15,7 +15,7 @@ import {
   pastBuild,
   addPastBuilds,
   reportOf,
-} from './stage';
+} from './setup';
 
 async function clean(api) {
   await untilCounted(api);

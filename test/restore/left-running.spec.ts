@@ -7,7 +7,7 @@ import { startScheduler, testEnvironment } from '../support/scheduler';
 import { serve } from '../support/served';
 import { connectTo, newDatabase } from '../support/stores';
 import { until } from '../support/until';
-import { cutAt, dumpOf, heldIds, load, NEVER, numbersRun, QUICK, snapshotOf } from './stage';
+import { cutAt, dumpOf, heldIds, load, NEVER, numbersRun, QUICK, snapshotOf } from './helpers';
 
 /** A backup that shows a never build as queued, which has since run. */
 async function outdated(api, takeBackup: () => Promise<string>) {

@@ -5,7 +5,7 @@ import { onCleanup, temporaryFolder } from '../support/cleanup';
 import { freestyle } from '../support/job-xml';
 import { ADMIN_TOKEN } from '../support/scheduler';
 import { serve } from '../support/served';
-import { cutAt, heldIds, NEVER, numbersRun } from './stage';
+import { cutAt, heldIds, NEVER, numbersRun } from './helpers';
 
 it('dumps the private database while it serves, and loads only a whole dump in its place', async () => {
   const folder = await temporaryFolder();

@@ -1,4 +1,4 @@
-import { BuildLifecycle } from '../../src/builds/lifecycle';
+import { BuildLifecycle } from '../../src/builds/lifecycle/build-lifecycle';
 import { Database } from '../../src/platform/database/database';
 import { Leadership } from '../../src/platform/leadership/leadership';
 import { RedisConnection } from '../../src/platform/redis/redis-connection';
@@ -9,8 +9,8 @@ import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
 import { connectTo } from '../support/stores';
 import { until } from '../support/until';
-import { buildsOf, advanceClockTo, starts, timer, triggers } from '../triggers/stage';
-import { alerted, dumpOf, heldIds, NEVER, numbersRun, QUICK, restore } from './stage';
+import { buildsOf, advanceClockTo, starts, timer, triggers } from '../triggers/helpers';
+import { alerted, dumpOf, heldIds, NEVER, numbersRun, QUICK, restore } from './helpers';
 
 const job = (extra = '') => freestyle('true', CONCURRENT + extra);
 

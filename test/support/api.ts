@@ -1,5 +1,5 @@
 import request from 'supertest';
-import { SimulatedJenkins, type SimulatorOptions } from '../../src/simulator';
+import { SimulatedJenkins, type SimulatorOptions } from '../../src/devtools/simulator';
 import { onCleanup } from './cleanup';
 import { until } from './until';
 

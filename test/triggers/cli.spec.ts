@@ -1,7 +1,7 @@
 import { Cli } from '../cli/jsched';
 import { freestyle, git } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
-import { fromGitHub, POLLS, pushOf, starts, timer, triggers } from './stage';
+import { fromGitHub, POLLS, pushOf, starts, timer, triggers } from './helpers';
 
 const URL = 'https://git.example.com/shop/app.git';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { parseCron } from '../../src/jenkins/cron';
-import { CronMinute, MINUTE_MS, nextTicks } from '../../src/jenkins/cron-ticks';
+import { parseCron } from '../../src/jenkins/syntax/cron';
+import { CronMinute, MINUTE_MS, nextTicks } from '../../src/jenkins/syntax/cron-ticks';
 import { InvalidInput } from '../../src/platform/text/invalid-input';
 import { anyText, SEEDED } from '../support/property';
 

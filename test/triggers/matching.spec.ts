@@ -1,10 +1,10 @@
-import { readSources, repositoryKey } from '../../src/jenkins/git-source';
-import { scriptWithoutTriggers, readTriggers } from '../../src/jenkins/job-triggers';
-import { parseXml } from '../../src/jenkins/xml';
-import { matchPush } from '../../src/triggers/push-match';
-import { readPush } from '../../src/triggers/push-payload';
+import { readSources, repositoryKey } from '../../src/jenkins/job-xml/facts/git-source';
+import { scriptWithoutTriggers, readTriggers } from '../../src/jenkins/job-xml/facts/job-triggers';
+import { parseXml } from '../../src/jenkins/job-xml/dom/xml';
+import { matchPush } from '../../src/intake/triggers/match-push';
+import { readPush } from '../../src/intake/triggers/read-push';
 import { freestyle, git, pipeline, typedParameters } from '../support/job-xml';
-import { commitId, pipelineTriggers, pushOf, timer, trigger, triggers } from './stage';
+import { commitId, pipelineTriggers, pushOf, timer, trigger, triggers } from './helpers';
 
 const URL = 'https://git.example.com/shop/app.git';
 

@@ -2,7 +2,7 @@ import { Webhook } from 'standardwebhooks';
 import { bodyOf } from '../support/api';
 import { freestyle, git } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
-import { buildsOf, commitId, deliver, fromGitHub, polling, pushOf, SECRET, sign, triggersOf } from './stage';
+import { buildsOf, commitId, deliver, fromGitHub, polling, pushOf, SECRET, sign, triggersOf } from './helpers';
 
 const URL = 'https://git.example.com/shop/app.git';
 const FORM = { 'content-type': 'application/x-www-form-urlencoded' };

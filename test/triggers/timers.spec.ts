@@ -1,4 +1,4 @@
-import { PollSchedule } from '../../src/monitor/monitor';
+import { PollSchedule } from '../../src/health/poll-schedule';
 import { Database } from '../../src/platform/database/database';
 import { Cli } from '../cli/jsched';
 import { bodyOf } from '../support/api';
@@ -7,7 +7,7 @@ import { git, pipeline } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { buildsOf, advanceClockTo, setClock, switchTriggers, timed, triggersOf } from './stage';
+import { buildsOf, advanceClockTo, setClock, switchTriggers, timed, triggersOf } from './helpers';
 
 const at = (time: string) => `2031-03-04T${time}Z`;
 const ticksOf = async (api, job: string) => (await buildsOf(api, job)).map(({ cause }) => cause.tick.slice(11, 16));

@@ -14,7 +14,7 @@ async function readDocument({ demo }) {
   const { NestFactory } = await import('@nestjs/core');
   const { FastifyAdapter } = await import('@nestjs/platform-fastify');
   const { AppModule } = await compiled('app.module');
-  const { DemoModule } = await compiled('cli/demo/demo.module');
+  const { DemoModule } = await compiled('devtools/demo/demo.module');
   const { apiDocument } = await compiled('gateway/http/api-docs');
   const { Log } = await compiled('platform/logging/log');
   const { Settings } = await compiled('platform/config/settings');

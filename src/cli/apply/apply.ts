@@ -1,5 +1,5 @@
 import type { CallerDto } from '../../gateway/tenants/tenants.dto';
-import type { ApiClient } from '../client/api';
+import type { ApiClient } from '../client/api-client';
 import { Failure } from '../failure';
 import { pathOf } from '../shapes';
 import type { Output } from '../terminal/output';
@@ -7,7 +7,7 @@ import { planHeading, planText } from '../terminal/plan-text';
 import { findClashes } from './clashes';
 import { type Declaration, readDeclarations } from './declarations';
 import { Faults } from '../faults';
-import { noteApiError, ApplyPlanner, type ApplyStep } from './planner';
+import { noteApiError, ApplyPlanner, type ApplyStep } from './apply-planner';
 
 const UNTOUCHED = 'Nothing was applied.';
 

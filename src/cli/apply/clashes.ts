@@ -1,4 +1,4 @@
-import { jobNameKey } from '../../jenkins/job-name';
+import { jobNameKey } from '../../jenkins/syntax/job-name';
 import { isSingle } from '../shapes';
 import type { Declaration } from './declarations';
 import type { Faults } from '../faults';

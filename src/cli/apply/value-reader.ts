@@ -1,4 +1,4 @@
-import { SHARE_RULE, parseShare, parseBoolean } from '../commands/flags';
+import { SHARE_RULE, parseShare, parseBoolean } from '../flags/flags';
 import type { Scalar, Shape } from '../shapes';
 import type { Faults } from '../faults';
 import { keyOf, type Path, type YamlSource } from './yaml-source';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { checkJobName } from '../../jenkins/job-name';
+import { checkJobName } from '../../jenkins/syntax/job-name';
 import { InvalidInput } from '../../platform/text/invalid-input';
 import { dtoOf } from './dto';
 import { Problem } from './problem';

@@ -1,0 +1,45 @@
+import { Controller, Delete, Param, Post } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { BuildPresenter } from '../../lifecycle/build-presenter';
+import { BuildsRepository } from '../../lifecycle/builds.repository';
+import { BuildDto } from '../../lifecycle/builds.dto';
+import { type Caller, CurrentCaller } from '../../../gateway/http/caller';
+import { IdPath } from '../../../gateway/http/fields';
+import { Route } from '../../../gateway/http/route';
+import { Database } from '../../../platform/database/database';
+import { KeepChecksRepository } from './keep-checks.repository';
+
+@ApiTags('builds')
+@Controller('api/v1/builds/:id/keep')
+export class KeepApi {
+  constructor(
+    private readonly builds: BuildsRepository,
+    private readonly views: BuildPresenter,
+    private readonly checks: KeepChecksRepository,
+    private readonly database: Database,
+  ) {}
+
+  @Post()
+  @Route({
+    id: 'build.keep',
+    access: 'submitter',
+    summary: 'Keep a build for ever, with its log and its artifacts',
+    answers: BuildDto,
+  })
+  keep(@CurrentCaller() { tenant }: Caller, @Param() { id }: IdPath) {
+    return this.set(tenant, id, true);
+  }
+
+  /** As in Jenkins, this takes more rights than keeping: it can lead to a deletion. */
+  @Delete()
+  @Route({ id: 'build.unkeep', access: 'admin', summary: 'Stop keeping a build for ever', answers: BuildDto })
+  unkeep(@CurrentCaller() { tenant }: Caller, @Param() { id }: IdPath) {
+    return this.set(tenant, id, false);
+  }
+
+  private async set(tenant: string, id: number, keepForever: boolean): Promise<BuildDto | undefined> {
+    const build = await this.builds.findOrFail(id, tenant);
+    await this.checks.setKeepForever(id, keepForever);
+    return (await this.views.show(this.database, [{ ...build, keepForever }]))[0];
+  }
+}

@@ -1,0 +1,133 @@
+import type { Readable } from 'node:stream';
+import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import type { Attempt } from '../../lifecycle/attempt.entity';
+import { Problem } from '../../../gateway/http/problem';
+import { digest } from '../../../platform/crypto/digest';
+import { Installation } from '../../../platform/database/installation';
+import { messageOf } from '../../../platform/logging/log';
+import { Settings, StartError } from '../../../platform/config/settings';
+import { StoreMarker } from './store-marker';
+import { DirectoryBackend } from './directory-backend';
+import { S3Backend } from './s3-backend';
+import { type BodyLength, type StoreBackend, StoreUnavailable, type StoredFile } from './store-backend';
+
+type Owner = Pick<Attempt, 'buildId' | 'number'>;
+
+export const noStore = (): Problem =>
+  new Problem(409, 'no_artifact_store', 'There is no artifact store; docs/artifacts.md says how to set one.');
+
+function awayFor(cause: unknown): StoreUnavailable {
+  if (cause instanceof StoreUnavailable) return cause;
+  const { code, name, $metadata } = cause as NodeJS.ErrnoException & { $metadata?: { httpStatusCode?: number } };
+  const words = [$metadata?.httpStatusCode && `HTTP ${$metadata.httpStatusCode}`, code ?? name].filter(Boolean);
+  return new StoreUnavailable(`The artifact store can't be used (${words.join(' ').slice(0, 100)}).`, { cause });
+}
+
+/** The digest alone tells files apart, whatever their paths hold. The rest is for a person who looks into the store. */
+export function storedName(path: string): string {
+  const hint = path
+    .slice(path.lastIndexOf('/') + 1)
+    .slice(-60)
+    .replace(/[^\w.-]+/g, '_')
+    .replace(/\.+(?=\.|$)/g, '');
+  return `${digest(path)}-${hint}`;
+}
+
+/** The store that the settings name, if any, and where in it an artifact lies. Every failure is a `StoreAway`. */
+@Injectable()
+export class ArtifactStore implements OnModuleInit, OnApplicationShutdown {
+  private store?: StoreBackend;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly installation: Installation,
+    private readonly marker: StoreMarker,
+  ) {}
+
+  get configured(): boolean {
+    return this.store !== undefined;
+  }
+
+  /** An S3 store is not asked here: while it is away, builds must run all the same. */
+  async onModuleInit(): Promise<void> {
+    const { env } = this.settings;
+    const { JSCHED_ARTIFACT_S3_ENDPOINT: endpoint, JSCHED_ARTIFACT_S3_BUCKET: bucket } = env;
+    const { JSCHED_ARTIFACT_S3_ACCESS_KEY: accessKey, JSCHED_ARTIFACT_S3_SECRET_KEY: secretKey } = env;
+    if (env.JSCHED_ARTIFACT_DIR) {
+      const directory = new DirectoryBackend(env.JSCHED_ARTIFACT_DIR, env.JSCHED_ARTIFACT_RESERVE_BYTES);
+      await directory.prepare().catch((error: unknown) => {
+        throw new StartError(`JSCHED_ARTIFACT_DIR can't be used: ${messageOf(error)}`);
+      });
+      this.store = directory;
+    } else if (endpoint && bucket && accessKey && secretKey) {
+      this.store = await S3Backend.open({
+        endpoint,
+        bucket,
+        accessKey,
+        secretKey,
+        region: env.JSCHED_ARTIFACT_S3_REGION ?? 'us-east-1',
+        prefix: env.JSCHED_ARTIFACT_S3_PREFIX ?? '',
+        pathStyle: env.JSCHED_ARTIFACT_S3_PATH_STYLE ?? true,
+      });
+    }
+  }
+
+  onApplicationShutdown(): void {
+    this.store?.close?.();
+  }
+
+  /** Throws `WrongStore` unless this is the store that holds the installation's files. */
+  verify(): Promise<void> {
+    return this.use((store) => this.marker.verify(store));
+  }
+
+  accept(): Promise<void> {
+    return this.use((store) => this.marker.accept(store));
+  }
+
+  checkFreeSpace(): Promise<void> {
+    return this.use(async (store) => store.checkFreeSpace?.());
+  }
+
+  async put(owner: Owner, path: string, body: Readable, length: BodyLength): Promise<void> {
+    await this.verify();
+    await this.use((store) => store.put(this.keyOf(owner, path), body, length));
+  }
+
+  /** Null unless the store has it with that size. */
+  async get(owner: Owner, path: string, size: number): Promise<StoredFile | null> {
+    const file = await this.use((store) => store.get(this.keyOf(owner, path)));
+    if (file?.size === size) return file;
+    file?.body.destroy();
+    await this.verify();
+    return null;
+  }
+
+  async has(owner: Owner, path: string, size: number): Promise<boolean> {
+    const found = (await this.use((store) => store.size(this.keyOf(owner, path)))) === size;
+    if (!found) await this.verify();
+    return found;
+  }
+
+  removePartialWrites(owner: Owner): Promise<void> {
+    return this.use((store) => store.removePartialWrites(this.folderOf(owner)));
+  }
+
+  async remove(owner: Owner, paths: string[]): Promise<void> {
+    await this.verify();
+    await this.use((store) => store.remove(this.folderOf(owner), paths.map(storedName)));
+  }
+
+  private folderOf({ buildId, number }: Owner): string {
+    return `${this.installation.id}/${Math.floor(buildId / 1000)}/${buildId}-${number}`;
+  }
+
+  private keyOf(owner: Owner, path: string): string {
+    return `${this.folderOf(owner)}/${storedName(path)}`;
+  }
+
+  private async use<T>(work: (store: StoreBackend) => Promise<T>): Promise<T> {
+    if (!this.store) throw new StoreUnavailable('This instance has no artifact store.');
+    return work(this.store).catch((cause: unknown) => Promise.reject(awayFor(cause)));
+  }
+}

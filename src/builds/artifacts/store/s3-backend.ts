@@ -1,0 +1,101 @@
+import type { Readable } from 'node:stream';
+import type { S3 } from '@aws-sdk/client-s3';
+import type { BodyLength, StoreBackend, StoredFile } from './store-backend';
+
+export interface S3Access {
+  endpoint: string;
+  region: string;
+  bucket: string;
+  prefix: string;
+  accessKey: string;
+  secretKey: string;
+  pathStyle: boolean;
+}
+
+const PART_BYTES = 5 * 1024 * 1024;
+const PARTS_AT_ONCE = 2;
+const MOST_PARTS = 10_000;
+/** Callers' slow downloads must leave sockets for the copies. */
+const AGENT = { keepAlive: true, maxSockets: Infinity };
+
+function nullIfMissing(error: unknown): null {
+  if (['NoSuchKey', 'NotFound'].includes((error as Error).name)) return null;
+  throw error;
+}
+
+/** S3 itself shows an object only once it is whole. */
+export class S3Backend implements StoreBackend {
+  private constructor(
+    private readonly client: S3,
+    private readonly bucket: string,
+    private readonly prefix: string[],
+  ) {}
+
+  /** Loads the SDK, which takes long enough to be spared those who don't use it. Sends no request. */
+  static async open({
+    endpoint,
+    region,
+    bucket,
+    prefix,
+    accessKey,
+    secretKey,
+    pathStyle,
+  }: S3Access): Promise<S3Backend> {
+    const sdk = await import('@aws-sdk/client-s3');
+    // Its notice about Node 20 concerns later releases than ours, and would be the one line in the log that isn't JSON.
+    process.env['AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED'] ??= 'true';
+    const client = new sdk.S3({
+      endpoint,
+      region,
+      forcePathStyle: pathStyle,
+      // With these given, nothing in the machine's AWS configuration makes the SDK ask a metadata service.
+      credentials: { accessKeyId: accessKey, secretAccessKey: secretKey },
+      defaultsMode: 'standard',
+      useFipsEndpoint: false,
+      useDualstackEndpoint: false,
+      // Many other stores refuse AWS' newer checksums. The signature already covers each part's SHA-256.
+      requestChecksumCalculation: 'WHEN_REQUIRED',
+      responseChecksumValidation: 'WHEN_REQUIRED',
+      requestHandler: { connectionTimeout: 5000, socketTimeout: 60_000, httpAgent: AGENT, httpsAgent: AGENT },
+    });
+    return new S3Backend(client, bucket, prefix.split('/').filter(Boolean));
+  }
+
+  async put(key: string, body: Readable, { mostBytes }: BodyLength): Promise<void> {
+    const { Upload } = await import('@aws-sdk/lib-storage');
+    await new Upload({
+      client: this.client,
+      params: { ...this.at(key), Body: body, ContentType: 'application/octet-stream' },
+      partSize: Math.max(PART_BYTES, Math.ceil(mostBytes / MOST_PARTS)),
+      queueSize: PARTS_AT_ONCE,
+    }).done();
+  }
+
+  async get(key: string): Promise<StoredFile | null> {
+    const found = await this.client.getObject(this.at(key)).catch(nullIfMissing);
+    return found && { body: found.Body as Readable, size: found.ContentLength ?? 0 };
+  }
+
+  async size(key: string): Promise<number | null> {
+    return (await this.client.headObject(this.at(key)).catch(nullIfMissing))?.ContentLength ?? null;
+  }
+
+  async removePartialWrites(folder: string): Promise<void> {
+    const { Bucket, Key: Prefix } = this.at(`${folder}/`);
+    const { Uploads = [] } = await this.client.listMultipartUploads({ Bucket, Prefix });
+    for (const { Key, UploadId } of Uploads) await this.client.abortMultipartUpload({ Bucket, Key, UploadId });
+  }
+
+  async remove(folder: string, names: string[]): Promise<void> {
+    // One by one: deleting many at once needs a checksum on which stores disagree.
+    for (const name of names) await this.client.deleteObject(this.at(`${folder}/${name}`));
+  }
+
+  close(): void {
+    this.client.destroy();
+  }
+
+  private at(key: string) {
+    return { Bucket: this.bucket, Key: [...this.prefix, key].join('/') };
+  }
+}

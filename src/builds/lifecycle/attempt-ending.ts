@@ -1,0 +1,73 @@
+import type { BuildState } from './attempt.entity';
+import type { AttemptStatus, BuildStatus, BuildResult } from './status';
+
+/** A build that kills its controllers stops after this many losses. */
+export const MAX_LOSSES = 3;
+
+/** How an attempt came to its end. */
+export type AttemptEnding =
+  /** Its execution finished. */
+  | { kind: 'result'; result: BuildResult; reason?: string | null }
+  /** Its queue item was cancelled. */
+  | { kind: 'cancelled'; reason: string }
+  /** It provably never started. `last` ends the tries. */
+  | { kind: 'refused'; reason: string; last: boolean }
+  /** It was never sent. */
+  | { kind: 'withdrawn'; reason: string }
+  /** It was stopped, or vanished, while its controller was being emptied. */
+  | { kind: 'moved'; reason: string }
+  /** It may have run, and there is no result. */
+  | { kind: 'lost'; reason: string }
+  /** An operator says what is to become of a lost one. */
+  | { kind: 'settled'; as: 'lost' | 'queued'; reason: string };
+
+export interface NextStatus {
+  attempt: AttemptStatus;
+  build: BuildStatus;
+  reason: string | null;
+}
+
+/** A stop can show as a failure too, so of an attempt that was stopped for a move only a run to its end counts. */
+export function endingOfEvicted(ending: AttemptEnding, controller: string): AttemptEnding {
+  const cutShort =
+    ending.kind === 'result'
+      ? ['aborted', 'failed'].includes(ending.result)
+      : ['cancelled', 'lost'].includes(ending.kind);
+  return cutShort ? { kind: 'moved', reason: `${controller} was drained, and the deadline passed` } : ending;
+}
+
+/** What an ending means for the build. `losses` counts its earlier lost attempts. */
+export function nextStatusAfter(
+  ending: AttemptEnding,
+  { stopReason, onLoss }: Pick<BuildState, 'stopReason' | 'onLoss'>,
+  losses: number,
+): NextStatus {
+  const reason = ending.reason ?? null;
+  const again = (attempt: AttemptStatus): NextStatus =>
+    stopReason ? { attempt, build: 'aborted', reason: stopReason } : { attempt, build: 'queued', reason };
+  switch (ending.kind) {
+    case 'result':
+      return {
+        attempt: ending.result,
+        build: ending.result,
+        reason: ending.result === 'aborted' ? (stopReason ?? reason) : reason,
+      };
+    case 'cancelled':
+      return { attempt: 'aborted', build: 'aborted', reason: stopReason ?? reason };
+    case 'withdrawn':
+    case 'moved':
+      return again(ending.kind);
+    case 'refused':
+      return ending.last && !stopReason ? { attempt: 'refused', build: 'error', reason } : again('refused');
+    case 'settled':
+      return ending.as === 'lost' ? { attempt: 'lost', build: 'lost', reason } : again('lost');
+    case 'lost':
+      if (onLoss === 'never') return { attempt: 'lost', build: 'lost', reason };
+      if (stopReason || losses + 1 < MAX_LOSSES) return again('lost');
+      return {
+        attempt: 'lost',
+        build: 'lost',
+        reason: `${reason}. It has been lost ${MAX_LOSSES} times, and is not run again`,
+      };
+  }
+}

@@ -1,0 +1,41 @@
+import { Module } from '@nestjs/common';
+import { WebhooksModule } from '../../callbacks/webhooks/webhooks.module';
+import { JobsModule } from '../../jobs/jobs.module';
+import { BuildTerminator } from './build-terminator';
+import { BuildInputsService } from './build-inputs.service';
+import { BuildParametersService } from './build-parameters.service';
+import { BuildSearchQueries } from '../search/build-search.queries';
+import { BuildPresenter } from './build-presenter';
+import { BuildsRepository } from './builds.repository';
+import { BuildLifecycle } from './build-lifecycle';
+import { LostBuildAlerts } from './lost-build.alerts';
+import { AttemptMarkers } from './attempt-markers';
+import { JobStatsService } from '../job-stats/job-stats.service';
+
+@Module({
+  imports: [WebhooksModule, JobsModule],
+  providers: [
+    BuildTerminator,
+    BuildsRepository,
+    BuildInputsService,
+    BuildParametersService,
+    BuildSearchQueries,
+    BuildPresenter,
+    BuildLifecycle,
+    LostBuildAlerts,
+    AttemptMarkers,
+    JobStatsService,
+  ],
+  exports: [
+    BuildTerminator,
+    BuildsRepository,
+    BuildInputsService,
+    BuildParametersService,
+    BuildSearchQueries,
+    BuildPresenter,
+    BuildLifecycle,
+    AttemptMarkers,
+    JobStatsService,
+  ],
+})
+export class BuildsModule {}

@@ -1,0 +1,36 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import type { Build } from '../lifecycle/attempt.entity';
+import { EventCenter } from '../../events/event-center';
+
+const EVERY_MS = 1000;
+/** For the logs that nobody watches, in the whole fleet. */
+const READS_PER_SECOND = 100;
+const WATCHED_MS = 10_000;
+const COUNT_MS = 3000;
+const MOST_WATCHED = 10_000;
+
+/** Says how often a running build's log is read: every second, or where very many run, less often unless it is watched. */
+@Injectable()
+export class LogPollRate {
+  private readonly watched = new LRUCache<number, true>({ max: MOST_WATCHED, ttl: WATCHED_MS });
+  /** The builds that were asked about lately, which are those that run, and how many they were before. */
+  private running = { ids: new Set<number>(), since: 0, before: 0 };
+
+  constructor(private readonly events: EventCenter) {
+    events.on('log.watched', ({ buildId }) => this.watched.set(buildId, true));
+  }
+
+  /** Someone reads the log, on any instance. */
+  markWatched({ id, finishedAt }: Pick<Build, 'id' | 'finishedAt'>): void {
+    if (!finishedAt && this.watched.getRemainingTTL(id) < WATCHED_MS / 2)
+      this.events.emit('log.watched', { buildId: id });
+  }
+
+  intervalMs(buildId: number, now = performance.now()): number {
+    if (now - this.running.since > COUNT_MS)
+      this.running = { ids: new Set(), since: now, before: this.running.ids.size };
+    const running = Math.max(this.running.ids.add(buildId).size, this.running.before);
+    return this.watched.has(buildId) ? EVERY_MS : Math.max(EVERY_MS, (1000 * running) / READS_PER_SECOND);
+  }
+}

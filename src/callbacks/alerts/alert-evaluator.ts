@@ -1,0 +1,56 @@
+import { Injectable } from '@nestjs/common';
+import type { Loop } from '../../platform/loops/loop';
+import { Loops } from '../../platform/loops/loops';
+import type { Term } from '../../platform/leadership/term';
+import { AlertRecorder, type AlertClosing, type AlertOpening } from './alert-recorder';
+import { diffFindings, type AlertCondition } from './alert-condition';
+import { AlertSender } from './alert-sender';
+
+const BATCH = 200;
+
+/** Keeps the stored alerts in step with what is wrong, while this instance leads. */
+@Injectable()
+export class AlertEvaluator {
+  constructor(
+    private readonly loops: Loops,
+    private readonly store: AlertRecorder,
+    private readonly alertSender: AlertSender,
+  ) {}
+
+  /** Each condition has its own loop, so a slow one delays no other. Returns a way to wake that. */
+  register(condition: AlertCondition): () => void {
+    const options = { name: `looking for ${condition.kind}`, item: 'subject', everyMs: condition.everyMs ?? 1000 };
+    const loop: Loop = this.loops.onLeader(options, async (term) => {
+      if (await this.runOnce(term, condition, loop)) loop.wake();
+    });
+    return loop.wake;
+  }
+
+  /** Returns whether more is left to do. */
+  private async runOnce(term: Term, condition: AlertCondition, loop: Loop): Promise<boolean> {
+    const { kind } = condition;
+    const open = await this.store.live(kind);
+    const findings = await condition.find(new Set(open.map(({ subject }) => subject)));
+    if (!findings) return false;
+    const { begun, ended } = diffFindings(findings, open);
+    const due = <Row extends { subject: string }>(rows: Row[]) =>
+      rows.filter(({ subject }) => !loop.isSetAside(subject)).slice(0, BATCH);
+    const [opening, closing] = [due(begun), due(ended)];
+    if (opening.length + closing.length === 0) return false;
+
+    const itemOf = ({ subject }: { subject: string }) => ({ id: subject });
+    await loop.batch(opening, itemOf, async (some) => {
+      const openings: AlertOpening[] = [];
+      for (const finding of some)
+        openings.push({ subject: finding.subject, name: finding.name, ...(await finding.describe()) });
+      await term.transaction((tx) => this.store.open(tx, kind, openings, { news: !condition.allClear }));
+    });
+    await loop.batch(closing, itemOf, async (some) => {
+      const closings: AlertClosing[] = [];
+      for (const alert of some) closings.push({ id: alert.id, words: await condition.allClear?.(alert) });
+      await term.transaction((tx) => this.store.close(tx, kind, closings));
+    });
+    this.alertSender.wake();
+    return Math.max(opening.length, closing.length) === BATCH;
+  }
+}

@@ -1,0 +1,42 @@
+import { type DynamicModule, Module } from '@nestjs/common';
+import type { Settings } from '../../platform/config/settings';
+import { AlertsService } from './alerts.service';
+import { AlertSettings } from './alert-settings';
+import { AlertRecorder } from './alert-recorder';
+import { AlertsApi } from './alerts.api';
+import { AlertChannels } from './alert-channels';
+import { AlertEvaluator } from './alert-evaluator';
+import { DatabaseOutageAlerter } from './database-outage-alerter';
+import { AlertSender } from './alert-sender';
+import { LoopAlerts } from './loops.alerts';
+import { NoticeQueue } from './notice-queue';
+import { SharedOutageState } from './shared-outage-state';
+import { RedisAlerts } from './redis.alerts';
+import { AlertRetention } from './alert-retention';
+import { WebhookAlerts } from './webhooks.alerts';
+
+@Module({
+  controllers: [AlertsApi],
+  providers: [
+    AlertsService,
+    AlertRecorder,
+    AlertChannels,
+    AlertEvaluator,
+    DatabaseOutageAlerter,
+    AlertSender,
+    LoopAlerts,
+    NoticeQueue,
+    SharedOutageState,
+    RedisAlerts,
+    AlertRetention,
+    WebhookAlerts,
+  ],
+  exports: [AlertRecorder, AlertEvaluator],
+})
+export class AlertsModule {
+  /** Checks the settings at once, before any connection is opened. */
+  static with(settings: Settings): DynamicModule {
+    const providers = [{ provide: AlertSettings, useValue: new AlertSettings(settings.environment) }];
+    return { module: AlertsModule, global: true, providers, exports: providers };
+  }
+}

@@ -1,0 +1,36 @@
+import type { ChannelName } from '../alerts.dto';
+import type { AlertMessage } from '../alert-message';
+
+export const CHANNEL_TIMEOUT_MS = 10_000;
+/** Another instance sends a claimed message again after this. */
+export const CLAIM_MS = CHANNEL_TIMEOUT_MS + 5000;
+
+/** Up to `burst` messages leave as they come, and after that one in `everyMs`. */
+export interface ChannelPace {
+  burst: number;
+  everyMs: number;
+}
+
+/** At most 18 in any minute. DingTalk and WeCom allow 20, which leaves room for a test. */
+export const PACE_FOR_PEOPLE: ChannelPace = { burst: 6, everyMs: 5000 };
+
+export interface ChannelSendResult {
+  ok: boolean;
+  /** With `ok`, a part that failed. */
+  error: string | null;
+  /** The receiver understood, and is likely to say no again. */
+  refused?: boolean;
+  /** For how long the receiver wants to be left alone. */
+  pauseMs?: number;
+}
+
+export const ACCEPTED: ChannelSendResult = { ok: true, error: null };
+
+export interface AlertChannel {
+  name: ChannelName;
+  pace: ChannelPace;
+  /** Struck from errors, in case a receiver repeats one. */
+  secrets: string[];
+  /** May throw, which counts as a passing failure. */
+  send(message: AlertMessage, now: Date, signal: AbortSignal): Promise<ChannelSendResult>;
+}

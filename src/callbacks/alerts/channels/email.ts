@@ -1,0 +1,64 @@
+import { createTransport, type NodemailerError, type SMTPTransportOptions } from 'nodemailer';
+import { bareHost } from '../../../platform/network/hosts';
+import { checkOptions, explained, hasTlsOptions, TLS_OPTIONS, tlsAccessOf } from '../../../platform/config/tls';
+import { headline, messageText } from '../alert-message';
+import { type AlertChannel, PACE_FOR_PEOPLE, ACCEPTED } from './alert-channel';
+
+const MAX_BYTES = 100_000;
+
+export type SmtpServer = Pick<
+  SMTPTransportOptions,
+  'host' | 'port' | 'secure' | 'requireTLS' | 'ignoreTLS' | 'auth' | 'tls'
+>;
+
+/** A password never travels unencrypted, unless the URL says `?tls=false`. */
+export function parseSmtpUrl(text: string): SmtpServer {
+  const url = new URL(text);
+  const secure = url.protocol === 'smtps:';
+  const tls = url.searchParams.get('tls');
+  const choices = secure ? [null] : [null, 'true', ...(hasTlsOptions(url) ? [] : ['false'])];
+  if (!/^smtps?:$/.test(url.protocol) || !url.hostname || !choices.includes(tls) || url.pathname.length > 1)
+    throw new TypeError('not an SMTP URL');
+  checkOptions(url, ['tls', ...TLS_OPTIONS]);
+  const auth = url.username
+    ? { user: decodeURIComponent(url.username), pass: decodeURIComponent(url.password) }
+    : undefined;
+  return {
+    host: bareHost(url.hostname),
+    port: Number(url.port || (secure ? 465 : 587)),
+    secure,
+    requireTLS: tls ? tls === 'true' : Boolean(auth) || hasTlsOptions(url),
+    ignoreTLS: tls === 'false',
+    auth,
+    tls: tlsAccessOf(url),
+  };
+}
+
+export function email(server: SmtpServer, from: string, to: string[]): AlertChannel {
+  const transport = createTransport(server);
+  return {
+    name: 'email',
+    pace: PACE_FOR_PEOPLE,
+    secrets: server.auth?.pass ? [server.auth.pass] : [],
+    async send({ id, entries }, now, signal) {
+      try {
+        const { rejected } = await transport.sendMail({
+          from: { name: 'Jenkins Scheduler', address: from },
+          to,
+          subject: headline(entries),
+          text: messageText(entries, MAX_BYTES),
+          date: now,
+          messageId: `<${id}@${from.split('@')[1]}>`,
+          // Keeps out-of-office replies away.
+          headers: { 'Auto-Submitted': 'auto-generated' },
+          signal,
+        });
+        // Another try would repeat it for those who have it.
+        return rejected.length > 0 ? { ok: true, error: `the server refused ${rejected.join(', ')}` } : ACCEPTED;
+      } catch (error) {
+        if (signal.aborted) throw error;
+        return { ok: false, error: explained(error), refused: ((error as NodemailerError).responseCode ?? 0) >= 500 };
+      }
+    },
+  };
+}

@@ -1,0 +1,24 @@
+import { messageText } from '../alert-message';
+import { type AlertChannel, PACE_FOR_PEOPLE, ACCEPTED } from './alert-channel';
+import { httpFailure, post, secretsIn } from './http';
+
+/** What one of Slack's text objects holds. */
+const MAX_BYTES = 3000;
+
+/** Slack's mentions and named links are all written between angle brackets. */
+const escape = (text: string) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+
+/** An incoming webhook. It answers "ok", or an error's name with a 4xx. */
+export const slack = (url: string): AlertChannel => ({
+  name: 'slack',
+  pace: PACE_FOR_PEOPLE,
+  secrets: secretsIn(url),
+  async send({ entries }, now, signal) {
+    const asIs = { mrkdwn: false, link_names: false, unfurl_links: false, unfurl_media: false };
+    const answer = await post(url, JSON.stringify({ text: messageText(entries, MAX_BYTES, escape), ...asIs }), signal);
+    const word = /^\w{1,64}$/.exec(answer.text.trim())?.[0];
+    const failure = httpFailure(answer, now);
+    if (failure) return word ? { ...failure, error: `${failure.error}: ${word}` } : failure;
+    return word === 'ok' ? ACCEPTED : { ok: false, error: word ?? "an answer that is not Slack's", refused: true };
+  },
+});

@@ -1,0 +1,20 @@
+import { signedHeaders } from '../../webhooks/standard-webhooks';
+import { headline } from '../alert-message';
+import { type AlertChannel, ACCEPTED } from './alert-channel';
+import { httpFailure, post, secretsIn } from './http';
+
+/** For a program, signed as Standard Webhooks describes. */
+export const webhook = (url: string, secret: string): AlertChannel => ({
+  name: 'webhook',
+  pace: { burst: 1, everyMs: 1000 },
+  secrets: [secret, ...secretsIn(url)],
+  async send({ id, entries }, now, signal) {
+    const body = JSON.stringify({
+      type: 'alerts',
+      timestamp: entries.at(-1)?.at,
+      data: { summary: headline(entries), entries },
+    });
+    const answer = await post(url, body, signal, signedHeaders(id, now, body, [secret]));
+    return httpFailure(answer, now) ?? ACCEPTED;
+  },
+});

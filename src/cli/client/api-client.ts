@@ -1,0 +1,138 @@
+import type { IncomingMessage } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { setTimeout as delay } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import type { Page } from '../../gateway/http/paging';
+import { EXIT, Failure } from '../failure';
+import { Program } from '../program';
+import { Output } from '../terminal/output';
+import { Connection, fitsHeader, type Payload } from './connection';
+import { failureFromResponse, notScheduler } from './api-error';
+
+type Query = Record<string, string | number | string[] | undefined>;
+
+export interface ApiRequest extends Payload {
+  query?: Query;
+  /** In place of `--tenant`; empty for the token's own. */
+  tenant?: string;
+  idempotencyKey?: string;
+  /** Saves only if the thing still has this etag, or with null only if it doesn't exist. */
+  etag?: string | null;
+  /** Seconds for which to ride out an outage. Only for a request that is safe to repeat. */
+  retryFor?: number;
+}
+
+const PAGE_SIZE = 1000;
+/** A request that was answered with 429 had no effect, so any may be repeated for a moment. */
+const THROTTLED_SECONDS = 5;
+/** The exit codes of failures that time may cure. */
+const PASSING: number[] = [EXIT.unavailable, EXIT.backlogFull];
+
+/** A path whose values are escaped, as route`/jobs/${name}`. */
+export function route(parts: TemplateStringsArray, ...values: (string | number)[]): string {
+  if (values.some((value) => !String(value).trim())) throw new Failure('A name or an id is empty.');
+  return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
+}
+
+function queryText(query: Query = {}): string {
+  const pairs = Object.entries(query).flatMap(([name, values]) =>
+    [values ?? []].flat().map((value) => `${name}=${encodeURIComponent(value)}`),
+  );
+  return pairs.length > 0 ? `?${pairs.join('&')}` : '';
+}
+
+/** The REST API, as JSCHED_URL and JSCHED_TOKEN give it. Whatever goes wrong is thrown as a `Failure`. */
+@Injectable()
+export class ApiClient {
+  private connection?: Connection;
+
+  constructor(
+    private readonly program: Program,
+    private readonly output: Output,
+  ) {}
+
+  /** The tenant that `--tenant` names. */
+  get tenant(): string | undefined {
+    return this.program.tenant;
+  }
+
+  get = <Answer>(path: string, call?: ApiRequest) => this.send<Answer>('GET', path, call);
+  post = <Answer>(path: string, call?: ApiRequest) => this.send<Answer>('POST', path, call);
+  put = <Answer>(path: string, call?: ApiRequest) => this.send<Answer>('PUT', path, call);
+  delete = <Answer>(path: string, call?: ApiRequest) => this.send<Answer>('DELETE', path, call);
+
+  /** Reads page after page, up to `limit` items. */
+  async list<Wanted extends Page<unknown>>(
+    path: string,
+    query: Query = {},
+    limit = Infinity,
+    retryFor?: number,
+  ): Promise<Page<Wanted['items'][number]>> {
+    const items: Wanted['items'][number][] = [];
+    let nextCursor: string | null = null;
+    do {
+      const paging: Query = { limit: Math.min(PAGE_SIZE, limit - items.length), cursor: nextCursor ?? undefined };
+      const page = await this.get<Wanted>(path, { query: { ...query, ...paging }, retryFor });
+      items.push(...page.items);
+      nextCursor = page.nextCursor;
+    } while (nextCursor && items.length < limit);
+    return { items, nextCursor };
+  }
+
+  /** `read` takes the body of a good answer. If that breaks off, the request counts as unanswered. */
+  async exchange<Result>(
+    method: string,
+    path: string,
+    call: ApiRequest,
+    read: (response: IncomingMessage) => Promise<Result>,
+  ): Promise<Result> {
+    const connection = (this.connection ??= new Connection(process.env));
+    const headers = this.headersOf(call);
+    let firstFailedAt: number | undefined;
+    for (let tries = 0; ; tries++) {
+      let response: IncomingMessage | undefined;
+      let failure: Failure;
+      try {
+        response = await connection.open(method, path + queryText(call.query), headers, call);
+        if (Number(response.statusCode) < 300) return await read(response);
+        failure = await failureFromResponse(response, connection.url.origin);
+      } catch (error) {
+        if (error instanceof Failure) throw error;
+        const { message, code } = error as NodeJS.ErrnoException;
+        const sentence = `The scheduler at ${connection.url.origin} does not answer (${message || code}).`;
+        failure = new Failure(`${sentence} Is it running, and is JSCHED_URL right?`, EXIT.unavailable);
+      }
+      firstFailedAt ??= performance.now();
+      const patience = call.retryFor ?? (response?.statusCode === 429 ? THROTTLED_SECONDS : 0);
+      const pauseMs = Number(response?.headers['retry-after']) * 1000 || Math.min(200 * 2 ** tries, 2000);
+      if (!PASSING.includes(failure.exitCode) || performance.now() + pauseMs > firstFailedAt + patience * 1000)
+        throw failure;
+      if (tries === 0 && call.retryFor) this.output.note(`${failure.message} Trying again for ${patience} s.`);
+      // Callers that were turned away together should not come back together.
+      await delay(pauseMs * (1 + Math.random() / 5));
+    }
+  }
+
+  private send<Answer>(method: string, path: string, call: ApiRequest = {}): Promise<Answer> {
+    return this.exchange(method, path, call, async (response) => {
+      const body = await text(response);
+      if (response.statusCode === 204) return undefined;
+      const type = response.headers['content-type'] ?? 'no content type';
+      if (!type.includes('json')) throw notScheduler(String(this.connection?.url.origin), type);
+      return JSON.parse(body);
+    });
+  }
+
+  private headersOf({ tenant = this.tenant, idempotencyKey, etag }: ApiRequest) {
+    if (tenant && !fitsHeader(tenant))
+      throw new Failure(`There is no tenant "${tenant}": a tenant's name is ASCII.`, EXIT.notFound);
+    return {
+      ...(tenant && { 'x-tenant': tenant }),
+      ...(etag && { 'if-match': `"${etag}"` }),
+      ...(etag === null && { 'if-none-match': '*' }),
+      ...(idempotencyKey && {
+        'idempotency-key': fitsHeader(idempotencyKey) ? idempotencyKey : encodeURI(idempotencyKey),
+      }),
+    };
+  }
+}

@@ -1,0 +1,55 @@
+import { Command } from 'nest-commander';
+import { RESULT_CODES } from '../../program';
+import { SingleCommand } from '../../base-commands';
+import {
+  type Flags,
+  type Pairs,
+  pairs,
+  PARAMETER_FLAGS,
+  type ParameterOptions,
+  parametersOf,
+  wholeNumber,
+} from '../../flags/flags';
+import { BuildFollower, SUBMIT_FLAGS, type SubmitOptions } from './build-follower';
+import { REQUIREMENT_FLAGS, type RequirementOptions, requiresOf } from '../../flags/requirement-flags';
+
+interface BuildOptions extends ParameterOptions, RequirementOptions, SubmitOptions {
+  priority?: number;
+  callbackUrl?: string;
+  requestedBy?: string;
+  metadata?: Pairs;
+}
+
+const FLAGS: Flags = {
+  ...PARAMETER_FLAGS,
+  ...SUBMIT_FLAGS,
+  ...REQUIREMENT_FLAGS,
+  '--priority <0-9>': { about: "higher goes first (default: the job's, or else the fleet's)", parse: wholeNumber },
+  '--callback-url <url>': 'where to send its start and its end',
+  '--requested-by <who>': 'whom the build is for',
+  '-m, --metadata <key=value>': { about: 'your own data, to find it by; repeat it for more', parse: pairs },
+};
+
+@Command({ name: 'build', arguments: '<job>', description: 'Submit a build, and follow it if you wish' })
+export class BuildCommand extends SingleCommand<BuildOptions> {
+  protected readonly usage = {
+    flags: FLAGS,
+    notes: `With --follow or --wait the exit code is the result:\n  ${RESULT_CODES}.\nCtrl-C stops the waiting, not the build.`,
+    examples: [
+      'build team/app -p BRANCH=main --follow',
+      'build team/app --labels "docker && !arm" --tool jdk=17',
+      'build deploy --parameter-env DB_PASSWORD --wait --idempotency-key release-1.4',
+    ],
+  };
+
+  constructor(private readonly buildFollower: BuildFollower) {
+    super();
+  }
+
+  run([job]: string[]): Promise<void> {
+    const { flags } = this;
+    const { priority, callbackUrl, requestedBy, metadata } = flags;
+    const body = { job, parameters: parametersOf(flags), requires: requiresOf(flags) };
+    return this.buildFollower.submit('/builds', { ...body, priority, callbackUrl, requestedBy, metadata }, flags);
+  }
+}

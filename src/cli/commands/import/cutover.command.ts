@@ -1,0 +1,138 @@
+import { Command } from 'nest-commander';
+import { ApiClient } from '../../client/api-client';
+import { SingleCommand } from '../../base-commands';
+import { waitFlags, pollingRounds } from '../../flags/wait-flags';
+import { EXIT, Failure, EXIT_PARTLY_DONE } from '../../failure';
+import { Output } from '../../terminal/output';
+import { tableText } from '../../terminal/table';
+import { counted, printable, firstFew, durationText } from '../../terminal/text';
+import { CONFLICT_FLAGS } from './import-flags';
+import type { Handover } from '../../../interop/import/command-line/handover';
+import { FILTER_FLAGS, PATTERN_NOTE } from '../../../interop/import/command-line/job-filter';
+import { CA_FILE_FLAG, TIME_ZONE_FLAG } from '../../../interop/import/command-line/job-source';
+import type { Cutover, CutoverFlags, CutoverPlan } from '../../../interop/import/command-line/cutover';
+
+const GO_ON =
+  'Some jobs may now build on neither side. Run the same command to go on, or the opposite one to turn back.';
+
+interface Row {
+  name: string;
+  result: 'planned' | 'moved' | 'returned' | 'unfinished' | 'failed' | 'left';
+  note: string | null;
+}
+
+@Command({
+  name: 'cutover',
+  arguments: '[patterns...]',
+  description: 'Switch jobs over from a Jenkins to the fleet, or back',
+})
+export class CutoverCommand extends SingleCommand<CutoverFlags> {
+  protected readonly usage = {
+    flags: {
+      '--all': 'all jobs, in place of patterns',
+      '--from <url>': 'the Jenkins (default: JENKINS_URL)',
+      ...CA_FILE_FLAG,
+      ...TIME_ZONE_FLAG,
+      ...FILTER_FLAGS,
+      '--adopt <controller>': 'that Jenkins is in the fleet under this name: take its jobs over in place',
+      '--undo': 'hand the jobs back to the Jenkins',
+      '--drop-queued': "don't wait for builds that have yet to start; Jenkins cancels them",
+      '--force': 'go ahead though no controller can run a job, or a chain of jobs is cut',
+      ...CONFLICT_FLAGS,
+      '--dry-run': 'show what would be done, and change nothing',
+      ...waitFlags('each build'),
+    },
+    notes: `It imports the jobs again, disables them at the source, waits for their builds, takes over their numbers and turns
+their triggers on here. If it is interrupted, run it again. The Jenkins is used as JENKINS_USER, with JENKINS_TOKEN.
+${PATTERN_NOTE}
+It exits with ${EXIT_PARTLY_DONE} if a job was left behind.`,
+    examples: [
+      'cutover payments --dry-run',
+      'cutover payments',
+      'cutover --all --adopt old',
+      'cutover payments --undo',
+    ],
+  };
+
+  constructor(
+    private readonly api: ApiClient,
+    private readonly output: Output,
+  ) {
+    super();
+  }
+
+  async run(patterns: string[]): Promise<void> {
+    const { flags } = this;
+    if (patterns.length > 0 === Boolean(flags.all))
+      throw new Failure('Choose the jobs in one way: by patterns, or with --all.');
+    if (flags.undo && (flags.adopt ?? flags.keep ?? flags.overwrite ?? flags.timeZone))
+      throw new Failure('--undo goes with none of --adopt, --keep, --overwrite and --time-zone.');
+    const Direction = flags.undo
+      ? (await import('../../../interop/import/command-line/cutover-to-source.js')).CutoverToSource
+      : (await import('../../../interop/import/command-line/cutover-to-fleet.js')).CutoverToFleet;
+    const source = await (
+      await import('../../../interop/import/command-line/live-jenkins-source.js')
+    ).LiveJenkinsSource.open(flags);
+    try {
+      const direction = new Direction(this.api, source, flags);
+      const plan = await direction.plan(patterns);
+      if (plan.objections.length > 0 && !flags.force) {
+        const cure = 'Nothing was switched. Mend that, choose other jobs, or add --force.';
+        throw new Failure([...plan.objections.map(printable), cure].join('\n'), EXIT.conflict);
+      }
+      for (const objection of plan.objections) this.output.note(objection);
+      if (flags.dryRun) return this.report(plan, direction);
+      source.retryFor = flags.retryFor;
+      const handover = new (await import('../../../interop/import/command-line/handover.js')).Handover(
+        plan.going,
+        plan.links,
+        direction,
+        flags.dropQueued,
+      );
+      await this.seeThrough(handover).finally(() => this.report(plan, direction, handover));
+    } finally {
+      source.close();
+    }
+  }
+
+  private async seeThrough(handover: Handover): Promise<void> {
+    let said = '';
+    for await (const _ of pollingRounds(this.output, this.flags, GO_ON)) {
+      await handover.advance().catch((error: unknown) => {
+        if (error instanceof Failure) error.message += `\n${GO_ON}`;
+        throw error;
+      });
+      if (handover.finished) return;
+      said = firstFew(handover.awaited);
+      this.output.progress(`Waiting: ${said}.`);
+    }
+    throw new Failure(
+      `After ${durationText(this.flags.timeout ?? 0)} it still waits: ${said}.\n${GO_ON}`,
+      EXIT.timedOut,
+    );
+  }
+
+  private report({ going, left }: CutoverPlan, direction: Cutover, handover?: Handover): void {
+    const done = this.flags.undo ? 'returned' : 'moved';
+    const states = handover?.results ?? going.map((name) => ({ name, state: 'planned', note: undefined }));
+    const results: Record<string, Row['result']> = { done, failed: 'failed', planned: 'planned' };
+    const items: Row[] = [
+      ...states.map(({ name, state, note }) => ({
+        name,
+        result: results[state] ?? 'unfinished',
+        note: note ?? direction.remarks.get(name) ?? null,
+      })),
+      ...left.map(({ name, note }) => ({ name, result: 'left' as const, note })),
+    ];
+    const count = items.filter(({ result }) => result === (handover ? done : 'planned')).length;
+    const where = this.flags.undo ? 'handed back to the source' : 'cut over';
+    this.output.result(
+      { items },
+      items.length > 0 &&
+        tableText(items, { JOB: ({ name }) => name, RESULT: ({ result }) => result, NOTE: ({ note }) => note }),
+      `${counted(count, 'job')} ${handover ? (count === 1 ? 'was' : 'were') : 'would be'} ${where}.`,
+    );
+    if (count < going.length || direction.partlyDone || left.some(({ fine }) => !fine))
+      process.exitCode = EXIT_PARTLY_DONE;
+  }
+}

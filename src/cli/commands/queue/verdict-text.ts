@@ -1,0 +1,56 @@
+import type { WhyDto } from '../../../intake/status/why.dto';
+import { groupBy } from '../../../platform/util/group-by';
+import { tableText } from '../../terminal/table';
+import { firstFew } from '../../terminal/text';
+
+type Verdict = WhyDto['controllers'][number];
+
+interface Group {
+  words: string;
+  verdicts: Verdict[];
+}
+
+/** Words may hold a time or an address, and so differ for every controller. */
+const MOST_ROWS_FOR_A_REASON = 4;
+
+/** What it says, without the name that it begins with. */
+function wordsOf({ controller, objection }: Verdict): string {
+  if (!objection) return 'has room for it';
+  const { message } = objection;
+  return message.startsWith(`${controller} `) ? message.slice(controller.length + 1) : message;
+}
+
+/** The largest first. */
+function groupsOf(verdicts: Verdict[], read: (verdict: Verdict) => string): Group[] {
+  return [...groupBy(verdicts, read)]
+    .map(([words, alike]) => ({ words, verdicts: alike }))
+    .sort((a, b) => b.verdicts.length - a.verdicts.length);
+}
+
+function rowsOf({ words: reason, verdicts }: Group): Group[] {
+  const rows = groupsOf(verdicts, wordsOf);
+  if (rows.length <= MOST_ROWS_FOR_A_REASON) return rows;
+  const rest = rows.splice(MOST_ROWS_FOR_A_REASON - 1).flatMap((row) => row.verdicts);
+  return [...rows, { words: `${reason.replaceAll('_', ' ')}, in other ways; --all shows each`, verdicts: rest }];
+}
+
+/** One line for all controllers that say the same. Those with room come first, and in each line the warm ones. */
+export function groupedVerdicts(verdicts: Verdict[]): string {
+  const warmFirst = verdicts.toSorted((a, b) => Number(b.warm) - Number(a.warm));
+  const reasons = groupsOf(warmFirst, ({ objection }) => objection?.reason ?? '');
+  return tableText(reasons.sort((a, b) => Number(!b.words) - Number(!a.words)).flatMap(rowsOf), {
+    COUNT: (row) => row.verdicts.length,
+    CONTROLLERS: (row) => firstFew(row.verdicts.map(({ controller }) => controller)),
+    'FREE SLOTS': (row) => row.verdicts.reduce((sum, { freeSlots }) => sum + freeSlots, 0),
+    WARM: (row) => row.verdicts.filter(({ warm }) => warm).length,
+    VERDICT: (row) => row.words,
+  });
+}
+
+export const eachVerdict = (verdicts: Verdict[]): string =>
+  tableText(verdicts, {
+    CONTROLLER: ({ controller }) => controller,
+    'FREE SLOTS': ({ freeSlots }) => freeSlots,
+    WARM: ({ warm }) => warm,
+    VERDICT: wordsOf,
+  });

@@ -1,0 +1,40 @@
+import type { RunPart, BusyExecutor } from '../model/built-in-node';
+import type { Jenkins } from '../model/jenkins';
+import { Interruption, type RunThread } from './run-thread';
+
+const STILL_WAITING_MS = 15_000;
+const CANCELLED = {
+  causeClass: 'org.jenkinsci.plugins.workflow.support.steps.ExecutorStepExecution$QueueTaskCancelled',
+  reportAtEnd: true,
+};
+
+/** Queues a part of a run, and holds an executor while it works. */
+export async function withExecutor<T>(jenkins: Jenkins, thread: RunThread, part: RunPart, work: () => Promise<T>) {
+  const { queue, node, life } = jenkins;
+  let seat: BusyExecutor | undefined;
+  await thread.wait<void>((resolve, reject) => {
+    const item = queue.schedulePart(part, (given) => {
+      seat = given;
+      if (given) resolve();
+      else reject(new Interruption('Queue task was cancelled', 'ABORTED', 'user', CANCELLED));
+    });
+    const cancelNotice = life.after(STILL_WAITING_MS, () => {
+      part.run.say(`Still waiting to schedule task\n${queue.why(item)}`);
+    });
+    return () => {
+      cancelNotice();
+      queue.cancel(item);
+    };
+  });
+  if (!seat) {
+    // A resumed Pipeline takes back the executor it had, under a new queue id.
+    seat = { part };
+    node.busyExecutors.add(seat);
+    queue.takeId();
+  }
+  try {
+    return await work();
+  } finally {
+    queue.release(seat);
+  }
+}

@@ -1,0 +1,14 @@
+export type { Clock } from './clock';
+export { DEFAULT_PLUGINS } from './config/plugins';
+export type { Backup } from './disk';
+export type { EndedBy, RecordedExecution as Execution, RecordedTrigger as Trigger } from './activity-record';
+export type {
+  InjectedFaults as Faults,
+  HookOptions,
+  SimulatedPluginRelease as PluginRelease,
+  SeenRequest,
+  SimulatorSetup as Setup,
+  SimulatorOptions,
+} from './options';
+export { pluginFile } from './plugins/hpi';
+export { SimulatedJenkins } from './simulated-jenkins';

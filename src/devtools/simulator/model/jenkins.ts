@@ -1,0 +1,152 @@
+import { randomBytes } from 'node:crypto';
+import { Lifetime } from '../clock';
+import { readConfig, writeConfig } from '../config/config-xml';
+import { cronMatches } from '../config/cron';
+import { valueOf } from '../config/parameters';
+import { ownerOf } from '../config/plugins';
+import { Secrets } from '../config/secrets';
+import { parseXml, textOf, type XmlElement } from '../config/xml';
+import { type Disk, Storage } from '../disk';
+import { Files } from '../execution/files';
+import type { ActivityRecord } from '../activity-record';
+import type { SimulatorSettings } from '../options';
+import { Plugins } from '../plugins/plugins';
+import { UpdateCenter } from '../plugins/update-center';
+import { BuiltInNode } from './built-in-node';
+import { Hook } from './hook';
+import type { Item } from './item';
+import { Items } from './items';
+import { Queue } from './queue';
+import { Runs } from './runs';
+
+const MINUTE_MS = 60_000;
+
+/** What is there before a Jenkins process starts and after it dies. */
+export interface Machine {
+  settings: SimulatorSettings;
+  activity: ActivityRecord;
+  disk: Disk;
+  workspaces: Disk;
+  exit(): void;
+  restart(): void;
+  url(): string;
+}
+
+/** One Jenkins process, from its start to its death. */
+export class Jenkins {
+  readonly session = randomBytes(4).toString('hex');
+  readonly settings: SimulatorSettings;
+  readonly ledger: ActivityRecord;
+  readonly life: Lifetime;
+  readonly storage: Storage;
+  readonly files: Files;
+  readonly items: Items;
+  readonly node: BuiltInNode;
+  readonly plugins: Plugins;
+  readonly hook?: Hook;
+  readonly updateCenter = new UpdateCenter(this);
+  readonly queue = new Queue(this);
+  readonly runs = new Runs(this);
+  readonly startedAt: number;
+  /** Pipelines that wait for the end of a quiet-down. */
+  readonly paused = new Set<() => void>();
+  quietDown?: { reason: string | null };
+  ready = false;
+  private readonly secrets: Secrets;
+  /** Jenkins remembers that it found no class for a kind of item, even once its plugin is there. */
+  private readonly refusedKinds = new Set<string>();
+
+  constructor(readonly machine: Machine) {
+    this.settings = machine.settings;
+    this.ledger = machine.activity;
+    this.life = new Lifetime(this.settings.clock);
+    this.startedAt = this.life.now();
+    this.storage = new Storage(machine.disk, this.life);
+    this.files = new Files(new Storage(machine.workspaces, this.life));
+    this.items = new Items(this.storage);
+    this.node = new BuiltInNode(this.settings);
+    this.plugins = new Plugins(this.storage, this.settings);
+    this.hook = this.settings.hook && new Hook(this, this.settings.hook);
+    const key = this.storage.get('secret-key') ?? randomBytes(32).toString('hex');
+    this.storage.put('secret-key', key);
+    this.secrets = new Secrets(Buffer.from(key, 'hex'));
+  }
+
+  load(): void {
+    this.items.load();
+    this.queue.load();
+    this.updateCenter.load();
+    this.ready = true;
+    this.runs.recover();
+    this.armTimers(Math.floor(this.life.now() / MINUTE_MS) + 1);
+    void this.hook?.enrol();
+  }
+
+  crash(): void {
+    this.life.end();
+    if (this.ready) this.ledger.crashed(this.runs.resumable());
+  }
+
+  shutDown(): void {
+    if (this.ready) {
+      this.queue.save();
+      this.runs.shutDown();
+    }
+    this.life.end();
+  }
+
+  readConfig(xml: string): XmlElement {
+    const root = parseXml(xml);
+    const installed = [...this.plugins.active.keys()];
+    const owner = ownerOf(root, installed);
+    if (owner && owner !== 'core' && !installed.includes(owner)) this.refusedKinds.add(root.name);
+    if (this.refusedKinds.has(root.name)) throw new Error('The plugin of this kind of item is missing');
+    return readConfig(root, installed, this.secrets);
+  }
+
+  writeConfig(item: Item): string {
+    return writeConfig(item.config, this.plugins.active, this.secrets);
+  }
+
+  delete(item: Item): void {
+    for (const each of item.children.values()) this.delete(each);
+    for (const queued of this.queue.itemsOf(item)) this.queue.cancel(queued);
+    for (const run of item.runs.filter(({ finished }) => !finished)) {
+      this.runs.abort(run, 'deletion', 'Build was aborted');
+    }
+    for (const seat of this.node.busyExecutors)
+      if ((seat.run ?? seat.part?.run)?.job === item) this.queue.release(seat);
+    this.items.remove(item);
+  }
+
+  cancelQuietDown(): void {
+    this.quietDown = undefined;
+    for (const resume of this.paused) resume();
+    this.queue.maintain();
+  }
+
+  /** Quiets down, and acts once only Pipelines are left running. */
+  whenSafe(action: () => void): void {
+    this.quietDown ??= { reason: null };
+    this.life.after(100, () => {
+      if (!this.quietDown) return;
+      if ([...this.runs.active].every(({ job }) => job.kind.name === 'pipeline')) action();
+      else this.whenSafe(action);
+    });
+  }
+
+  private armTimers(minute: number): void {
+    this.life.after(minute * MINUTE_MS - this.life.now(), () => {
+      for (const job of this.items.all()) {
+        const timers = job.triggers.filter(({ name }) => name === 'hudson.triggers.TimerTrigger');
+        const time = new Date(minute * MINUTE_MS);
+        if (this.hook?.refusesTimerOf(job)) continue;
+        if (job.buildable && timers.some((timer) => cronMatches(textOf(timer, 'spec') ?? '', job.fullName, time))) {
+          const defaults = job.parameterDefinitions?.map((definition) => valueOf(definition));
+          this.queue.schedule(job, defaults, { kind: 'timer' }, 0);
+        }
+      }
+      this.armTimers(minute + 1);
+    });
+  }
+}

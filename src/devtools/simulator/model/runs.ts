@@ -1,0 +1,177 @@
+import { asStrings } from '../config/parameters';
+import { runProject } from '../execution/project';
+import { Interruption } from '../execution/run-thread';
+import type { EndedBy } from '../activity-record';
+import { runPipeline, resumePipeline } from '../pipeline/pipeline';
+import type { BusyExecutor } from './built-in-node';
+import { describeCause, USER } from './causes';
+import { NOTE } from './console-notes';
+import { rotate } from './history';
+import type { Jenkins } from './jenkins';
+import type { QueueItem } from './queue';
+import { Run } from './run';
+
+/** After `kill`, a Pipeline's executors stay busy until Jenkins notices. */
+const KILLED_EXECUTOR_MS = 10_000;
+
+/** The life of runs: how they start, end, and fare in a restart. */
+export class Runs {
+  readonly active = new Set<Run>();
+
+  constructor(private readonly jenkins: Jenkins) {}
+
+  async start(item: QueueItem, seat: BusyExecutor): Promise<void> {
+    const { life, queue } = this.jenkins;
+    const { job } = item;
+    job.active++;
+    await life.moment();
+    if (job.disabled || job.deleted) {
+      job.active--;
+    } else {
+      const run = this.create(item);
+      item.run = seat.run = run;
+      this.enter(run);
+      this.jenkins.hook?.tell('started');
+      await (job.kind.name === 'pipeline' ? runPipeline : runProject)(this.jenkins, run);
+      this.finish(run);
+    }
+    queue.release(seat);
+  }
+
+  /** Settles the runs that were saved unfinished, and resumes the Pipelines that can. */
+  recover(): void {
+    const { items, ledger, storage } = this.jenkins;
+    const unfinished = items.all().flatMap((job) => job.runs.filter((run) => !run.finished));
+    const resumed = unfinished.filter(isResumable);
+    ledger.crashed(resumed.map(({ record }) => record.executionId));
+    for (const run of unfinished.filter((each) => !isResumable(each))) {
+      if (run.job.kind.name === 'pipeline') run.worsen('FAILURE');
+      Object.assign(run.record, { building: false, inProgress: false, result: run.record.result ?? 'ABORTED' });
+      run.save();
+      storage.remove(run.key('steps'));
+    }
+    for (const run of resumed) {
+      run.job.active++;
+      // A restored backup can bring back a run that had ended. That is one more execution.
+      if (ledger.isOpen(run.record.executionId)) this.active.add(run);
+      else this.enter(run);
+      void resumePipeline(this.jenkins, run).then(() => this.finish(run));
+    }
+  }
+
+  interrupt(run: Run, interruption: Interruption): void {
+    if (!run.record.building) return;
+    run.record.interruption = interruption.summary;
+    if (run.job.kind.name === 'pipeline') {
+      run.say(interruption.message);
+      run.save();
+    }
+    run.thread.interrupt(interruption);
+  }
+
+  stop(run: Run): void {
+    this.interrupt(run, new Interruption(`Aborted by ${USER}`, 'ABORTED', 'user'));
+  }
+
+  term(run: Run): void {
+    if (run.record.building) run.thread.interrupt(new Interruption('', 'ABORTED', 'user', { forced: true }));
+  }
+
+  kill(run: Run): void {
+    const { life, node, queue } = this.jenkins;
+    if (run.finished) return;
+    this.abort(run, 'user', 'Hard kill!');
+    for (const seat of node.busyExecutors) {
+      if (seat.part?.run === run) life.after(KILLED_EXECUTOR_MS, () => queue.release(seat));
+    }
+  }
+
+  /** Ends a run at once, without unwinding its script. */
+  abort(run: Run, endedBy: EndedBy, message: string): void {
+    if (run.record.building) run.worsen('ABORTED');
+    run.say(message);
+    run.thread.abandon();
+    this.finish(run, endedBy);
+  }
+
+  shutDown(): void {
+    for (const run of this.active) {
+      if (isResumable(run)) continue;
+      const pipeline = run.job.kind.name === 'pipeline';
+      const notResuming = 'Failing build: shutting down controller and build is marked to not resume';
+      if (!run.record.building) this.finish(run);
+      else this.abort(run, 'shutdown', pipeline ? notResuming : 'Terminated\nBuild was aborted');
+    }
+  }
+
+  /** The executions that a crash now would not end. */
+  resumable(): number[] {
+    return [...this.active].filter(isResumable).map(({ record }) => record.executionId);
+  }
+
+  private create({ id, job, parameters, causes }: QueueItem): Run {
+    const { life, ledger, storage } = this.jenkins;
+    const declared = job.parameterDefinitions?.map(({ name }) => name) ?? [];
+    const run = new Run(storage, job, {
+      executionId: ledger.nextId,
+      number: job.assignBuildNumber(),
+      queueId: id,
+      parameters: parameters?.filter(({ name }) => declared.includes(name)),
+      causes,
+      timestamp: life.now(),
+      duration: 0,
+      building: true,
+      inProgress: job.kind.name !== 'pipeline',
+      result: null,
+      description: null,
+      artifacts: {},
+      checkouts: [],
+    });
+    job.runs.push(run);
+    job.ensureActions();
+    for (const cause of causes) {
+      run.say(cause.kind === 'user' ? `Started by user ${NOTE}${USER}` : describeCause(cause));
+    }
+    return run;
+  }
+
+  private enter(run: Run): void {
+    const { ledger } = this.jenkins;
+    const { number, queueId, parameters, causes } = run.record;
+    this.active.add(run);
+    run.record.executionId = ledger.nextId;
+    ledger.started({
+      job: run.job.fullName,
+      number,
+      queueId,
+      parameters: asStrings(parameters),
+      causes: causes.map((cause) => (cause.kind === 'remote' && cause.note) || describeCause(cause)),
+    });
+  }
+
+  private finish(run: Run, endedBy = enderOf(run)): void {
+    const { life, ledger, storage, queue } = this.jenkins;
+    if (!life.alive || !this.active.delete(run)) return;
+    const { record, job } = run;
+    run.worsen('SUCCESS');
+    run.say(`Finished: ${record.result}`);
+    record.duration ||= Math.max(1, life.now() - record.timestamp);
+    record.building = record.inProgress = false;
+    run.inputs.clear();
+    run.save();
+    storage.remove(run.key('steps'));
+    job.active--;
+    rotate(job, life.now());
+    queue.maintain();
+    ledger.ended(record.executionId, record.result, endedBy);
+    this.jenkins.hook?.tell('ended');
+  }
+}
+
+/** A stop that came too late to change the result did not end the run. */
+function enderOf({ record }: Run): EndedBy {
+  const interrupted = record.result === 'ABORTED' || record.result === 'NOT_BUILT';
+  return (interrupted && record.interruption?.endedBy) || 'script';
+}
+
+const isResumable = ({ record }: Run) => record.pipeline?.resumable === true;

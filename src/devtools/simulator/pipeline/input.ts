@@ -1,0 +1,44 @@
+import { createHash } from 'node:crypto';
+import { type ParameterValue, readDefinition } from '../config/parameters';
+import { Interruption } from '../execution/run-thread';
+import { USER } from '../model/causes';
+import type { PendingInput } from '../model/run';
+import { type Context, say } from './context';
+import { parameterXml } from './symbols';
+import { type Described, described, listOf, show, type Value } from './values';
+
+const REJECTED = { causeClass: 'org.jenkinsci.plugins.workflow.support.steps.input.Rejection', reportAtEnd: true };
+
+const FIRST_NODE = 100;
+
+/** Waits for a person. One parameter gives its value, several give a map. */
+export async function input(step: Described, context: Context): Promise<Value> {
+  const { run, thread } = context;
+  const message = show(step.main('message') ?? 'Pipeline has paused and needs your input before proceeding');
+  const id = step.text('id') ?? createHash('md5').update(message).digest('hex');
+  const ok = step.text('ok') ?? 'Proceed';
+  const parameters = listOf(step.named.get('parameters')).map(described).map(parameterXml).map(readDefinition);
+  if (run.record.pipeline) run.record.pipeline.askedForInput = true;
+  say(context, parameters.length > 0 ? 'Input requested' : `${message}\n${ok} or Abort`);
+
+  const node = FIRST_NODE + run.inputsBegun++;
+  const values = await thread.wait<ParameterValue[]>((resolve, reject) => {
+    const pending: PendingInput = {
+      node,
+      id: id.charAt(0).toUpperCase() + id.slice(1),
+      message,
+      ok,
+      submitter: step.text('submitter') ?? null,
+      parameters,
+      proceed: resolve,
+      abort: () => reject(new Interruption(`Rejected by ${USER}`, 'ABORTED', 'user', REJECTED)),
+    };
+    run.inputs.add(pending);
+    return () => run.inputs.delete(pending);
+  });
+  say(context, `Approved by ${USER}`);
+  const answer = new Map(values.map(({ name, value }) => [name, value]));
+  const submitterParameter = step.text('submitterParameter');
+  if (submitterParameter) answer.set(submitterParameter, USER);
+  return answer.size > 1 ? answer : ([...answer.values()][0] ?? null);
+}

@@ -1,0 +1,39 @@
+import type { Jenkins } from '../model/jenkins';
+import { listCopies } from './list-copies';
+import { ManagedJobs, type CleanupScope } from './managed-jobs';
+import { remove, type RemoveInput } from './remove';
+import { survey } from './survey';
+
+const OPENING = /^\/\/ Jenkins Scheduler: ([\w-]+)\r?\n.*?\[('[\w+/=', ]*')\]/;
+const FAILURE =
+  'java.lang.UnsupportedOperationException: The simulated Jenkins does not understand this script\n\tat Script1.run(Script1.groovy:1)\n';
+
+type Input = CleanupScope & RemoveInput & { name: string; next: number; job: string; number: number; names: string[] };
+
+const SCRIPTS: Record<string, (jenkins: Jenkins, input: Input) => unknown> = {
+  survey,
+  'list-copies': (jenkins, input) => listCopies(new ManagedJobs(jenkins, input)),
+  remove: (jenkins, input) => remove(new ManagedJobs(jenkins, input), input),
+  'encrypt-parameters': ({ items }, { job, number, names }) => {
+    const run = items.named(job)?.runs.find((it) => it.number === number);
+    for (const value of run?.record.parameters ?? []) if (names.includes(value.name)) value.type = 'Password';
+    run?.save();
+    return run && names.length;
+  },
+  'time-zone': () => 'Etc/UTC',
+  'raise-number': ({ items }, { name, next }) => items.named(name)?.raiseBuildNumber(next),
+};
+
+/** What the script console prints. It knows the scheduler's scripts by their first line, and their input by the second. */
+export function runScript(jenkins: Jenkins, script: string): string {
+  if (!script) return '';
+  const [, name = '', pieces] = OPENING.exec(script) ?? [];
+  if (!pieces) return FAILURE;
+  try {
+    const input = JSON.parse(Buffer.from(pieces.replace(/[', ]/g, ''), 'base64').toString()) as Input;
+    const answer = SCRIPTS[name]?.(jenkins, input);
+    return answer === undefined ? FAILURE : `jsched-answer:${JSON.stringify(answer)}\n`;
+  } catch {
+    return FAILURE;
+  }
+}

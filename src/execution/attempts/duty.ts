@@ -1,0 +1,61 @@
+import { ArtifactListsService } from '../../builds/artifacts/artifact-lists.service';
+import { TransferRequests } from '../../builds/artifacts/transfer/transfer-requests';
+import { DiscardRulesService } from '../../builds/artifacts/discarding/discard-rules.service';
+import { FormerCopyRemover } from '../../builds/artifacts/former-copy-remover';
+import { LogPollRate } from '../../builds/logs/log-poll-rate';
+import { LogReader } from '../../builds/logs/log-reader';
+import { LogWriter } from '../../builds/logs/log-writer';
+import { BuildTerminator } from '../../builds/lifecycle/build-terminator';
+import { BuildParametersService } from '../../builds/lifecycle/build-parameters.service';
+import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
+import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
+import { AttemptMarkers } from '../../builds/lifecycle/attempt-markers';
+import { JobStatsService } from '../../builds/job-stats/job-stats.service';
+import { EventCenter } from '../../events/event-center';
+import { FleetService } from '../../fleet/controllers/fleet.service';
+import { BackoffsService } from '../../fleet/controllers/backoffs.service';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { TriggerIndex } from '../../jobs/trigger-index/trigger-index';
+import { PollSchedule } from '../../health/poll-schedule';
+import { Background } from '../../platform/loops/background';
+import { Clock } from '../../platform/database/clock';
+import { Installation } from '../../platform/database/installation';
+import { Log } from '../../platform/logging/log';
+import { Secrets } from '../../platform/crypto/secrets';
+import { Settings } from '../../platform/config/settings';
+import { Term } from '../../platform/leadership/term';
+import { WarmUpSupervisor } from '../workspaces/warm-up-supervisor';
+import { UnsentTriggers } from './unsent-triggers';
+
+/** What the parts that drive Jenkins work with, for one term. */
+export interface Duty {
+  term: Term;
+
+  unsent: UnsentTriggers;
+  builds: BuildsRepository;
+  broken: BuildTerminator;
+  parameters: BuildParametersService;
+  lifecycle: BuildLifecycle;
+  markers: AttemptMarkers;
+  records: JobStatsService;
+  versions: JobVersionsService;
+  triggerIndex: TriggerIndex;
+  fleet: FleetService;
+  holds: BackoffsService;
+  monitor: PollSchedule;
+  warmer: WarmUpSupervisor;
+  logWriter: LogWriter;
+  logReader: LogReader;
+  logPace: LogPollRate;
+  artifacts: TransferRequests;
+  artifactLists: ArtifactListsService;
+  discardRules: DiscardRulesService;
+  formerCopies: FormerCopyRemover;
+  events: EventCenter;
+  installation: Installation;
+  secrets: Secrets;
+  settings: Settings;
+  background: Background;
+  clock: Clock;
+  log: Log;
+}

@@ -1,0 +1,59 @@
+import type { AttemptEnding } from '../../builds/lifecycle/attempt-ending';
+import type { BuildResult } from '../../builds/lifecycle/status';
+import type { Execution, JenkinsResult } from '../../jenkins/client/execution-calls';
+
+const RESULT_OF: Record<JenkinsResult, BuildResult> = {
+  SUCCESS: 'succeeded',
+  UNSTABLE: 'unstable',
+  FAILURE: 'failed',
+  NOT_BUILT: 'aborted',
+  ABORTED: 'aborted',
+};
+
+export type FinishedExecution = Pick<Execution, 'durationMs' | 'interruption'> & { result: JenkinsResult };
+
+export interface Circumstances {
+  pipeline: boolean;
+  /** The controller has restarted since the execution was last seen. */
+  restarted: boolean;
+  /** The end of its log, or null if that can't be read. */
+  logTail: string | null;
+}
+
+function endedByRestart(
+  { result, durationMs, interruption }: FinishedExecution,
+  { pipeline, restarted, logTail }: Circumstances,
+): boolean {
+  if (!pipeline) return restarted && result === 'ABORTED' && !interruption;
+  if (result === 'FAILURE')
+    return durationMs === 0 && (logTail === null ? restarted : !/^Finished: FAILURE\s*$/m.test(logTail));
+  if (result !== 'ABORTED') return false;
+  return logTail === null
+    ? restarted && !interruption
+    : logTail.includes('shutting down controller and build is marked to not resume');
+}
+
+/** The execution's result, or null if only its log can tell that the controller's own end didn't cause it. */
+export function certainResult(
+  execution: FinishedExecution,
+  circumstances: Omit<Circumstances, 'logTail'>,
+): BuildResult | null {
+  const { result, durationMs, interruption } = execution;
+  const doubtful = circumstances.pipeline
+    ? (result === 'FAILURE' && durationMs === 0) || (result === 'ABORTED' && !interruption)
+    : endedByRestart(execution, { ...circumstances, logTail: null });
+  return doubtful ? null : RESULT_OF[result];
+}
+
+/** Tells a result that a script or a person gave from one that the controller's own end left behind. */
+export function endingOfExecution(
+  execution: FinishedExecution,
+  circumstances: Circumstances,
+  controller: string,
+): AttemptEnding {
+  if (endedByRestart(execution, circumstances)) return { kind: 'lost', reason: `${controller} restarted while it ran` };
+  const result = RESULT_OF[execution.result];
+  if (result !== 'aborted') return { kind: 'result', result };
+  const words = execution.interruption ?? (execution.result === 'NOT_BUILT' ? 'Not built' : 'Aborted');
+  return { kind: 'result', result, reason: `${controller} says: ${words}` };
+}

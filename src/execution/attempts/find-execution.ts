@@ -1,0 +1,28 @@
+import type { Attempt } from '../../builds/lifecycle/attempt.entity';
+import type { Execution } from '../../jenkins/client/execution-calls';
+import { JenkinsClient } from '../../jenkins/client/jenkins-client';
+
+/** An execution; `cancelled` for a queue item that was; `leaving` for one that is about to run; or null. */
+export type SearchResult = Execution | 'cancelled' | 'leaving' | null;
+
+/** Looks for an attempt by the cheapest way that is known. Numbers and queue ids are reused, so the marker decides. */
+export async function findExecution(
+  client: JenkinsClient,
+  attempt: Attempt,
+  options: { restarted: boolean; thorough: boolean },
+): Promise<SearchResult> {
+  const { job, marker, executionNumber, queueId } = attempt;
+  const byNumber = async (number: number) => {
+    const execution = await client.executions.get({ job, number });
+    return execution?.marker === marker ? execution : null;
+  };
+  if (executionNumber) return byNumber(executionNumber);
+  const search = () => client.executions.findByMarker(job, marker, options.thorough);
+  // An item that was replayed from `queue.xml` keeps its id, and the execution before the restart comes first.
+  const earlier = options.restarted ? await search() : null;
+  if (earlier) return earlier;
+  const item = queueId === null ? null : await client.executions.queueItem(queueId);
+  if (item?.marker !== marker) return search();
+  if (item.cancelled) return 'cancelled';
+  return (item.number ? await byNumber(item.number) : null) ?? 'leaving';
+}

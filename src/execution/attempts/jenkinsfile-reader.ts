@@ -1,0 +1,77 @@
+import { LRUCache } from 'lru-cache';
+import type { AttemptEnding } from '../../builds/lifecycle/attempt-ending';
+import type { Attempt } from '../../builds/lifecycle/attempt.entity';
+import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
+import { responseText } from '../../jenkins/client/jenkins-http';
+import { warmUpMarkerPrefix } from '../../jenkins/syntax/marker';
+import { jenkinsfileJobName } from '../../jenkins/job-xml/copy/checkout-jobs';
+import type { JobVersion } from '../../jobs/job.entity';
+import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
+import { CheckoutRun } from '../workspaces/checkout-run';
+import { JobCannotRunHere } from './job-sync';
+import type { Duty } from './duty';
+import type { TriggerValues } from './trigger-values';
+
+const MAX_SCRIPT_MB = 4;
+
+/**
+ * Finds out the types of parameters that only a Jenkinsfile in SCM declares, before a value for one is sent. No guess is
+ * safe: Jenkins stores a string's value in the clear, and gives a script a password as an object that equals no text.
+ * A short-lived freestyle job checks the Jenkinsfile out, in the attempt's slot, and archives it.
+ */
+export class JenkinsfileReader {
+  /** Names that a version's Jenkinsfile was found not to declare, which would otherwise cost each build a clone. */
+  private readonly absent = new LRUCache<string, true>({ max: 10_000, ttl: 3_600_000 });
+
+  constructor(private readonly duty: Duty) {}
+
+  /** Has the version learn the types of `names`. Returns the attempt's ending if the file can't be had. */
+  async learnTypes(
+    client: JenkinsClient,
+    attempt: Attempt,
+    version: JobVersion,
+    names: string[],
+    { values, declare }: TriggerValues,
+  ): Promise<AttemptEnding | undefined> {
+    const { term, versions, installation, secrets } = this.duty;
+    if (names.every((name) => this.absent.has(`${version.id} ${name}`))) return undefined;
+    const tenant = await versions.tenantOf(version.jobId);
+    const configXml = await jobXmlThreads.run(tenant, 'jenkinsfileJobXml', await versions.configXml(version.id));
+    if (!configXml) return undefined;
+    const { jobId, versionId, job } = attempt;
+    const name = jenkinsfileJobName(job, jobId);
+    // With a warm-up's marker it is not counted as further load, nor taken for a stale attempt.
+    const fetch = new CheckoutRun(term, client, job, name, `${warmUpMarkerPrefix(installation.id)}${attempt.marker}`);
+    const objection = await fetch.begin(
+      tenant,
+      {
+        configXml,
+        stamp: { installationId: installation.id, jobId, versionId, name },
+        triggerToken: secrets.sign(`warm-up token of job ${jobId}`),
+        declare: { ...declare, ...Object.fromEntries(names.map((each) => [each, 'password' as const])) },
+        mayRerun: false,
+      },
+      values,
+    );
+    if (objection) throw new JobCannotRunHere(objection);
+    const execution = await fetch.follow();
+    if (!execution) throw new JobCannotRunHere('no executor was free to fetch its Jenkinsfile');
+    const [archived] = execution.result === 'SUCCESS' ? await client.executions.artifacts(execution) : [];
+    const file = archived && (await client.executions.download(execution, archived.path));
+    if (!file) {
+      const reason = `its Jenkinsfile could not be fetched, to tell which values are passwords. The log is that of ${name} #${execution.number} on ${attempt.controller}`;
+      return { kind: 'refused', reason, last: true };
+    }
+    const script = await responseText(file);
+    if (script.length > MAX_SCRIPT_MB * 1024 ** 2)
+      return { kind: 'refused', reason: `its Jenkinsfile is over the limit of ${MAX_SCRIPT_MB} MB`, last: true };
+    const types = Object.entries(await jobXmlThreads.run(tenant, 'typesInScript', script)).filter(([each]) =>
+      names.includes(each),
+    );
+    await client.jobs.delete(name);
+    await versions.recordParameterTypes(version.id, Object.fromEntries(types));
+    for (const each of names)
+      if (!types.some(([found]) => found === each)) this.absent.set(`${version.id} ${each}`, true);
+    return undefined;
+  }
+}

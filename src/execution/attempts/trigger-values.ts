@@ -1,0 +1,82 @@
+import { type ParameterColumns, passwordNames } from '../../builds/lifecycle/build-parameters.service';
+import type { BuildWithJob } from '../../builds/lifecycle/build-presenter';
+import { readCause } from '../../builds/lifecycle/cause';
+import { FLEET_VARIABLES, PUSH_VARIABLES, PROCESS_KILLER_COOKIE } from '../../jenkins/syntax/marker';
+import type { ParameterType } from '../../jenkins/job-xml/parameter-definitions';
+import { JobVersion } from '../../jobs/job.entity';
+import { choiceLists, isSecret, parameterType, type ParameterValues } from '../../jobs/parameters';
+
+export interface TriggerValues {
+  values: Record<string, string>;
+  /** What the copy must declare beyond its `config.xml`, or Jenkins would drop or refuse the value. */
+  declare: Record<string, ParameterType>;
+}
+
+type Numbered = Pick<BuildWithJob, 'id' | 'job' | 'number'>;
+
+function fleetVariables(
+  { id, job, number }: Numbered,
+  publicUrl: string,
+): Record<(typeof FLEET_VARIABLES)[number], string> {
+  return {
+    BUILD_NUMBER: String(number),
+    BUILD_ID: String(number),
+    BUILD_TAG: `jenkins-${job.replaceAll('/', '-')}-${number}`,
+    BUILD_DISPLAY_NAME: `#${number}`,
+    BUILD_URL: `${publicUrl}/builds/${id}/`,
+  };
+}
+
+function pushVariables(build: Pick<BuildWithJob, 'cause'>): Record<string, string> {
+  const { push } = readCause(build);
+  if (!push) return {};
+  return { [PUSH_VARIABLES.ref]: push.ref, [PUSH_VARIABLES.commit]: push.commit };
+}
+
+/** `pin` holds the build to its pushed commit, or a rerun to that of its first attempt. */
+export function triggerValues(
+  build: Numbered & ParameterColumns & Pick<BuildWithJob, 'cause'>,
+  { given, defaults }: Record<'given' | 'defaults', ParameterValues>,
+  version: JobVersion,
+  publicUrl: string,
+  pin: Record<string, string>,
+): TriggerValues {
+  const { facts, policy } = version;
+  const passwords = passwordNames(build);
+  const entries = Object.entries({ ...defaults, ...given }).map(([name, value]) => {
+    const type = parameterType(version, name) ?? (typeof value === 'boolean' ? 'boolean' : 'string');
+    const text = type === 'boolean' ? String(value).toLowerCase() : String(value);
+    // Outside Pipelines Jenkins expands `$NAME` in a value, and reads `$$` as `$`. A default is meant to be expanded.
+    const literal =
+      facts.kind !== 'pipeline' &&
+      !policy.expandParameters &&
+      Object.hasOwn(given, name) &&
+      ['string', 'text', 'password'].includes(type);
+    return {
+      name,
+      type: passwords.includes(name) || isSecret(version, name) ? 'password' : type,
+      text: literal ? text.replaceAll('$', '$$$$') : text,
+    } as const;
+  });
+  // A build's environment ignores letter case.
+  const taken = new Set([...facts.parameters, ...entries].map(({ name }) => name.toUpperCase()));
+  const shield = facts.kind !== 'pipeline' &&
+    facts.concurrent && { [PROCESS_KILLER_COOKIE.name]: PROCESS_KILLER_COOKIE.text };
+  const fleet = Object.entries(policy.fleetBuildNumber ? { ...fleetVariables(build, publicUrl), ...shield } : {})
+    .filter(([name]) => !taken.has(name))
+    .map(([name, text]) => ({ name, type: 'string', text }) as const);
+  // A branch's name may hold a `$`, and every kind of job expands that in its environment.
+  const pushed = Object.entries({ ...pushVariables(build), ...pin }).map(
+    ([name, text]) => ({ name, type: 'string', text: text.replaceAll('$', '$$$$') }) as const,
+  );
+  const all = [...entries, ...fleet, ...pushed];
+  const undeclared = all.filter(
+    ({ name, text }) =>
+      !facts.parameters.some((declared) => declared.name === name) ||
+      choiceLists(version, name).some((choices) => !choices.includes(text)),
+  );
+  return {
+    values: Object.fromEntries(all.map(({ name, text }) => [name, text])),
+    declare: Object.fromEntries(undeclared.map(({ name, type }) => [name, type])),
+  };
+}

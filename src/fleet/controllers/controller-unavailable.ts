@@ -1,0 +1,5 @@
+import { Problem } from '../../gateway/http/problem';
+import type { JenkinsError } from '../../jenkins/jenkins-error';
+
+export const controllerUnavailable = (name: string, { message }: JenkinsError): Problem =>
+  new Problem(503, 'controller_away', `The controller "${name}" can't be asked now (${message}).`).retryAfter(5);

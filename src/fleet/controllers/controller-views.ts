@@ -1,0 +1,115 @@
+import { Injectable } from '@nestjs/common';
+import type { Caller } from '../../gateway/http/caller';
+import { iso } from '../../gateway/http/fields';
+import { type NamePageQuery, pageOf } from '../../gateway/http/paging';
+import { Clock } from '../../platform/database/clock';
+import { Database } from '../../platform/database/database';
+import { ALL_JOBS, type Controller } from './controller.entity';
+import { controllerEtag } from './controller-etag';
+import { FleetService } from './fleet.service';
+import type { ControllerDto, ControllerPage } from './controllers.dto';
+import { activeBackoff } from './backoffs.service';
+
+const PLUGINS_HIDDEN =
+  "The user lacks the Overall/SystemRead permission, so the plugins can't be read. A job that needs a missing one is turned away only once it has been pushed.";
+const NO_CONSOLE =
+  "The script console is closed to the user, as without the Overall/Administer permission. So credentials and tool installations aren't checked, and the disk isn't cleaned.";
+const NO_DISK = "The user lacks the Agent/Connect permission too, so the free space isn't watched.";
+
+interface Context {
+  caller: Caller;
+  now: Date;
+  builds: Map<number, number>;
+  tenants: Set<string>;
+}
+
+function warningsOf({ version, plugins, inventory, disk, tenants }: Controller, context: Context): string[] {
+  const unknown = (context.caller.operator && tenants?.filter((name) => !context.tenants.has(name))) || [];
+  return [
+    ...(version && !plugins ? [PLUGINS_HIDDEN] : []),
+    ...(version && !inventory ? [NO_CONSOLE] : []),
+    ...(version && !inventory && !disk ? [NO_DISK] : []),
+    ...unknown.map((name) => `It is kept for the tenant "${name}", which doesn't exist.`),
+  ];
+}
+
+function show(controller: Controller, context: Context): ControllerDto {
+  const { name, url, username, caCertificate, capabilities, stated, reported, state, problem } = controller;
+  const { drained, approved, drain, maintenance, otherLoad, disk, paused, version, plugins } = controller;
+  const { caller, now, builds } = context;
+  const hold = activeBackoff(controller, ALL_JOBS, now);
+  const tenants = controller.tenants?.filter((tenant) => caller.operator || tenant === caller.tenant) ?? null;
+  return {
+    name,
+    url,
+    proposedUrl: controller.proposedUrl,
+    username,
+    caCertificate,
+    capabilities,
+    stated,
+    reported,
+    hook: controller.hookKey !== null,
+    pool: controller.pool,
+    tenants,
+    state,
+    problem,
+    downSince: iso(controller.downSince),
+    drained,
+    approved,
+    drain,
+    operation: maintenance && { id: maintenance.operationId, kind: maintenance.kind },
+    builds: builds.get(controller.id) ?? 0,
+    otherLoad,
+    disk: disk && { ...disk, full: controller.diskFull },
+    paused,
+    keptOut: hold ? { until: hold.until.toISOString(), reason: hold.reason } : null,
+    slots: controller.executors,
+    version,
+    plugins,
+    warnings: warningsOf(controller, context),
+    createdAt: controller.createdAt.toISOString(),
+    etag: controllerEtag({ ...controller, tenants }),
+  };
+}
+
+/** The controllers as the API shows them. */
+@Injectable()
+export class ControllerViews {
+  constructor(
+    private readonly fleet: FleetService,
+    private readonly database: Database,
+    private readonly clock: Clock,
+  ) {}
+
+  async list(caller: Caller, { limit, cursor }: NamePageQuery): Promise<ControllerPage> {
+    const after = (await this.fleet.readAll()).filter(
+      ({ nameKey }) => Buffer.compare(Buffer.from(nameKey), Buffer.from(cursor)) > 0,
+    );
+    const context = await this.contextFor(caller);
+    return pageOf(
+      after,
+      limit,
+      ({ nameKey }) => nameKey,
+      (controller) => show(controller, context),
+    );
+  }
+
+  async get(caller: Caller, name: string): Promise<ControllerDto> {
+    return show(await this.fleet.readByName(name), await this.contextFor(caller));
+  }
+
+  private async contextFor(caller: Caller): Promise<Context> {
+    const [open, tenants] = await Promise.all([
+      this.database.rows<{ openOn: number; count: number }>(
+        'SELECT openOn, COUNT(*) AS count FROM attempts WHERE openOn > 0 GROUP BY openOn',
+      ),
+      this.database.rows<{ name: string }>('SELECT name FROM tenants'),
+    ]);
+    return {
+      caller,
+      now: this.clock.now(),
+      builds: new Map(open.map(({ openOn, count }) => [openOn, Number(count)])),
+      tenants: new Set(tenants.map(({ name }) => name)),
+    };
+  }
+}

@@ -1,0 +1,128 @@
+import { Column, Entity, PrimaryGeneratedColumn } from 'typeorm';
+import type { ControllerInventory } from '../../jenkins/client/script-calls';
+import type { Space } from '../../platform/util/free-space';
+import type { Capabilities } from '../capabilities/capabilities';
+
+export const HEALTH_STATES = ['up', 'suspect', 'down'] as const;
+export type HealthState = (typeof HEALTH_STATES)[number];
+
+/** Keeps a job version, or with `ALL_JOBS` everything, off a controller for a while. */
+export interface Backoff {
+  controllerId: number;
+  versionId: number;
+  /** Failures in a row. */
+  strikes: number;
+  until: Date;
+  reason: string;
+}
+
+export const ALL_JOBS = 0;
+
+/** A controller's slots are being gathered for a waiting build that takes several. */
+export interface SlotReservation {
+  buildId: number;
+  jobId: number;
+  tenant: string;
+  slots: number;
+  priority: number;
+  /** When the build was accepted, in milliseconds, and its job's `ageing`. */
+  since: number;
+  ageing: number;
+}
+
+/** Times are ISO text. From the deadline on, builds that may be rerun are moved elsewhere. */
+export interface Drain {
+  by: string | null;
+  reason: string | null;
+  deadline: string | null;
+}
+
+/** The operation that has the controller to itself. */
+export interface Maintenance extends Pick<Drain, 'deadline'> {
+  operationId: number;
+  kind: string;
+}
+
+@Entity('controllers')
+export class Controller {
+  @PrimaryGeneratedColumn() id!: number;
+  @Column('varchar') name!: string;
+  @Column('varchar') nameKey!: string;
+  /** Rises when the address or the credentials change. What was seen under an older one is not recorded. */
+  @Column('int') revision!: number;
+  @Column('varchar') url!: string;
+  /** Another address that its hook reports. It is not used until an operator approves it. */
+  @Column('varchar', { nullable: true }) proposedUrl!: string | null;
+  @Column('varchar') username!: string;
+  /** The API token or password, sealed. */
+  @Column('text') secret!: string;
+  @Column('text', { nullable: true }) caCertificate!: string | null;
+  /** The address and the credentials came with an enrolment token, and no operator has replaced them. */
+  @Column('boolean') enrolled!: boolean;
+  /** The SHA-256 of the secret by which its hook is known again. */
+  @Column('char', { nullable: true }) hookKey!: string | null;
+  /** The pool that started it, and in which pod. */
+  @Column('varchar', { nullable: true }) pool!: string | null;
+  @Column('varchar', { nullable: true }) pod!: string | null;
+  /** What became of its pod. From then on it is down, whatever it answers. */
+  @Column('text', { nullable: true }) gone!: string | null;
+  /** What placement goes by: what it `reported`, with what an operator `stated` laid over that. */
+  @Column('simple-json') capabilities!: Capabilities;
+  @Column('simple-json') stated!: Capabilities;
+  @Column('simple-json', { nullable: true }) reported!: Capabilities | null;
+  /** The only tenants whose builds it takes. Null for those that share. */
+  @Column('simple-json', { nullable: true }) tenants!: string[] | null;
+  /** Any of the next three holds it back. */
+  @Column('boolean') drained!: boolean;
+  @Column('boolean') approved!: boolean;
+  @Column('simple-json', { nullable: true }) drain!: Drain | null;
+  @Column('simple-json', { nullable: true }) maintenance!: Maintenance | null;
+  @Column('simple-json', { nullable: true }) reservation!: SlotReservation | null;
+
+  @Column('varchar') state!: HealthState;
+  /** Why it isn't up. */
+  @Column('text', { nullable: true }) problem!: string | null;
+  @Column('datetime', { nullable: true }) downSince!: Date | null;
+  /** It fell silent with most of the fleet, so its builds are not rerun yet. */
+  @Column('boolean') braked!: boolean;
+  /** The `X-Jenkins-Session` under which it was last reconciled. */
+  @Column('varchar', { nullable: true }) session!: string | null;
+  @Column('varchar', { nullable: true }) version!: string | null;
+  @Column('int') executors!: number;
+  /** Slots taken by executions that belong to no open attempt. */
+  @Column('int') otherLoad!: number;
+  /** Why Jenkins itself starts nothing: someone took it offline or is shutting it down. */
+  @Column('text', { nullable: true }) paused!: string | null;
+  /** Null if the user may not read them. */
+  @Column('simple-json', { nullable: true }) plugins!: Record<string, string> | null;
+  @Column('simple-json', { nullable: true }) disk!: (Space & { at: string }) | null;
+  /** Null if the user may not use the script console. */
+  @Column('simple-json', { nullable: true }) inventory!: ControllerInventory | null;
+  @Column('datetime') createdAt!: Date;
+
+  backoffs!: Backoff[];
+  /** Its free space is below the fleet's `stopBelow`. */
+  diskFull!: boolean;
+  /** An operation has yet to drain it. */
+  awaitsMaintenance!: boolean;
+  /** The names of the tenants that share. */
+  sharing!: ReadonlySet<string>;
+}
+
+/** Says whose builds a controller or a pool takes. */
+export type TenantScope = Pick<Controller, 'tenants' | 'sharing'>;
+
+export const servesTenant = ({ tenants, sharing }: TenantScope, tenant: string): boolean =>
+  tenants?.includes(tenant) ?? sharing.has(tenant);
+
+/** Why it doesn't serve a tenant, in words that follow its name. */
+export const whyTenantIsNotServed = ({ tenants }: TenantScope): string =>
+  tenants ? 'is kept for other tenants' : 'serves only the tenants that share';
+
+/** What an operator does for a tenant that these controllers, which fit otherwise, don't serve. */
+export function adviceForUnservedTenant(refusing: TenantScope[], tenant: string): string {
+  const share = refusing.some(({ tenants }) => !tenants)
+    ? `, or lets it share with "jsched tenants save ${tenant} --shared yes"`
+    : '';
+  return `gives the tenant a controller with "jsched controllers register NAME --tenants ${tenant}"${share}`;
+}

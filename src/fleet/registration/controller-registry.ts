@@ -1,0 +1,239 @@
+import { Injectable } from '@nestjs/common';
+import { EventCenter } from '../../events/event-center';
+import { hide, type Plan, planOf } from '../../gateway/http/plan';
+import { checkPrecondition, type Precondition } from '../../gateway/http/precondition';
+import { Problem } from '../../gateway/http/problem';
+import type { JenkinsAccess } from '../../jenkins/client/jenkins-http';
+import { jobNameKey } from '../../jenkins/syntax/job-name';
+import { Clock } from '../../platform/database/clock';
+import { Database } from '../../platform/database/database';
+import { lockConfiguration } from '../../platform/database/locks';
+import { Secrets } from '../../platform/crypto/secrets';
+import { isReferenced } from '../../platform/database/sql';
+import type { Transaction } from '../../platform/database/transaction';
+import { TenantsService } from '../../gateway/tenants/tenants.service';
+import { mergeCapabilities } from '../capabilities/capabilities';
+import { Controller } from '../controllers/controller.entity';
+import { controllerEtag } from '../controllers/controller-etag';
+import { type ObservedFields, FleetService } from '../controllers/fleet.service';
+import type { ControllerBody } from '../controllers/controllers.dto';
+import { probeController, type ProbeResult } from './probe-controller';
+
+const NOTHING = { labels: [], languages: [], tools: {} };
+
+/** What a registration changes. Without `access`, the address and the credentials stay. */
+export type RegistrationChanges = Partial<
+  Pick<
+    Controller,
+    | 'name'
+    | 'pool'
+    | 'pod'
+    | 'stated'
+    | 'reported'
+    | 'tenants'
+    | 'enrolled'
+    | 'hookKey'
+    | 'approved'
+    | 'executors'
+    | 'proposedUrl'
+  >
+> & { access?: JenkinsAccess; /** Tries the controller afresh, as one that was mended. */ fresh?: boolean };
+
+export const secretFieldOf = ({ password }: { password?: string }): string => (password ? 'password' : 'apiToken');
+
+function checkNoTwin(all: Controller[], nameKey: string, url: string, probed: ProbeResult): void {
+  const session = 'observation' in probed ? probed.observation.session : undefined;
+  const twin = all.find((other) => other.nameKey !== nameKey && (other.url === url || other.session === session));
+  if (!twin) return;
+  const message = `leads to the Jenkins that is registered as "${twin.name}"; change or remove that one`;
+  throw Problem.field('url', message, 409, 'duplicate_controller');
+}
+
+/** Adds controllers to the fleet, changes them and removes them. */
+@Injectable()
+export class ControllerRegistry {
+  constructor(
+    private readonly fleet: FleetService,
+    private readonly database: Database,
+    private readonly events: EventCenter,
+    private readonly secrets: Secrets,
+    private readonly clock: Clock,
+    tenants: TenantsService,
+  ) {
+    tenants.onRemoval((tx, tenant) => this.dropTenant(tx, tenant));
+  }
+
+  async plan(name: string, body: ControllerBody): Promise<Plan> {
+    const { old, access: given, probed } = await this.tryOut(name, body);
+    checkNoTwin(await this.fleet.readAll(), jobNameKey(name), given.url, probed);
+    const { secret, ...access } = given;
+    const before = old && { ...old, capabilities: old.stated, apiToken: this.secrets.decrypt(old.secret) };
+    const { capabilities, tenants = old?.tenants } = body;
+    return planOf(before, { ...access, apiToken: secret, capabilities, tenants }, { apiToken: hide });
+  }
+
+  /** For an operator. */
+  async register(name: string, body: ControllerBody, expected: Precondition): Promise<void> {
+    const check = (old?: Controller | null) =>
+      checkPrecondition(expected, old ? controllerEtag(old) : null, `The controller "${name}"`);
+    // Also beforehand, so that a stale address is refused as stale, and not for want of a token.
+    check(await this.database.manager.findOneBy(Controller, { nameKey: jobNameKey(name) }));
+    const { access, probed } = await this.tryOut(name, body);
+    await this.store(name, probed, (old) => {
+      check(old);
+      return {
+        name,
+        access,
+        stated: body.capabilities,
+        tenants: body.tenants,
+        fresh: true,
+        proposedUrl: null,
+        ...((body.apiToken ?? body.password) && { enrolled: false }),
+        // What was reported is of the Jenkins at the old address.
+        ...(old && old.url !== access.url && { reported: null, hookKey: null }),
+      };
+    });
+  }
+
+  /** `decide` sees the controller as it stands while no other registration can change it. */
+  async store(
+    name: string,
+    probed: ProbeResult,
+    decide: (old: Controller | undefined, tx: Transaction) => RegistrationChanges | Promise<RegistrationChanges>,
+  ): Promise<void> {
+    const nameKey = jobNameKey(name);
+    const id = await this.database.transaction(async (tx) => {
+      // Registrations take turns, so that two can't both add one Jenkins.
+      await lockConfiguration(tx);
+      const all = await tx.manager.find(Controller);
+      const old = all.find((other) => other.nameKey === nameKey);
+      const { access, fresh, ...entry } = await decide(old, tx);
+      if (access) checkNoTwin(all, nameKey, access.url, probed);
+      const { stated = old?.stated ?? NOTHING, reported = old?.reported ?? null } = entry;
+      const given = {
+        ...entry,
+        ...(access && { ...access, secret: await this.secrets.encrypt(tx, access.secret) }),
+        ...(entry.approved === false && { drained: true }),
+        stated,
+        capabilities: mergeCapabilities(stated, reported),
+      };
+      if (old) return this.update(tx, old, given, probed, fresh === true || this.differs(old, access));
+      const { approved = true } = entry;
+      const first = { name, nameKey, revision: 1, enrolled: false, approved, drained: !approved, executors: 0 };
+      const row = { ...first, ...given, ...this.firstFindings(probed), createdAt: this.clock.now() };
+      return (await tx.manager.save(Controller, row)).id;
+    });
+    this.fleet.announceChange(id);
+    this.events.emit('controller.registered', { controllerId: id });
+  }
+
+  /** Notes where the controller's hook says that it is, for an operator to decide. */
+  async proposeUrl({ id, revision, proposedUrl }: Controller, url: string): Promise<void> {
+    if (url === proposedUrl) return;
+    await this.database.manager.update(Controller, { id, revision }, { proposedUrl: url });
+    this.fleet.announceChange(id);
+  }
+
+  /** Moves it to the address that its hook proposed. Its home has moved with it, so its credentials and workspaces stay. */
+  moveToProposedUrl(name: string, url: string): Promise<void> {
+    return this.store(name, { away: 'it was moved, and has yet to answer' }, (old) => {
+      if (old?.proposedUrl !== url) {
+        const reported = old?.proposedUrl ?? old?.url;
+        throw Problem.field('url', `is not where "${name}" reports to be, which is ${reported}`, 409, 'other_address');
+      }
+      const { username, secret, caCertificate, hookKey } = old;
+      return {
+        access: { url, username, secret: this.secrets.decrypt(secret), caCertificate },
+        hookKey,
+        proposedUrl: null,
+      };
+    });
+  }
+
+  async remove({ id, name }: Controller): Promise<void> {
+    await this.database.manager.delete(Controller, { id }).catch((error: unknown) => {
+      if (!isReferenced(error)) throw error;
+      throw new Problem(
+        409,
+        'in_use',
+        `The controller "${name}" has builds. Drain it and wait for them, or have POST /api/v1/operations/remove do both.`,
+      );
+    });
+    this.fleet.announceChange(id);
+  }
+
+  /** A controller that named only this tenant then serves none. */
+  private async dropTenant(tx: Transaction, tenant: string): Promise<void> {
+    for (const { id, tenants } of await tx.manager.find(Controller))
+      if (tenants?.includes(tenant))
+        await tx.manager.update(Controller, { id }, { tenants: tenants.filter((other) => other !== tenant) });
+  }
+
+  /** The monitor alone moves the state of a controller that may have builds. */
+  private async update(
+    tx: Transaction,
+    old: Controller,
+    given: Partial<Controller>,
+    probed: ProbeResult,
+    fresh: boolean,
+  ): Promise<number> {
+    const { id } = old;
+    const problem = 'away' in probed ? probed.away : 'it answers, and is being taken back';
+    await tx.manager.update(
+      Controller,
+      { id },
+      {
+        ...given,
+        ...(fresh && { revision: old.revision + 1, ...(old.state !== 'up' && { problem }) }),
+        ...(given.url && 'plugins' in probed && { plugins: probed.plugins, ...probed.surveyed }),
+      },
+    );
+    if (fresh) await tx.execute('DELETE FROM holds WHERE controllerId = ?', [id]);
+    // A hook's key is kept in the home that has the workspaces.
+    const sameHome = given.hookKey
+      ? given.hookKey === (old.hookKey ?? given.hookKey)
+      : (given.url ?? old.url) === old.url;
+    if (!sameHome) await tx.execute('DELETE FROM workspaces WHERE controllerId = ?', [id]);
+    return id;
+  }
+
+  private differs(old: Controller, access?: JenkinsAccess): boolean {
+    if (!access) return false;
+    const { url, username, secret, caCertificate } = access;
+    return (
+      url !== old.url ||
+      username !== old.username ||
+      caCertificate !== old.caCertificate ||
+      secret !== this.secrets.decrypt(old.secret)
+    );
+  }
+
+  private async tryOut(name: string, body: ControllerBody) {
+    const { url, username, apiToken, password, caCertificate = null } = body;
+    const old = await this.database.manager.findOneBy(Controller, { nameKey: jobNameKey(name) });
+    const secret = apiToken ?? password ?? (old?.url === url ? this.secrets.decrypt(old.secret) : undefined);
+    if (!secret) throw apiTokenRequired();
+    const access = { url, username, secret, caCertificate };
+    return { old, access, probed: await probeController(access, secretFieldOf(body), this.clock.now()) };
+  }
+
+  private firstFindings(probed: ProbeResult): ObservedFields {
+    const common = { braked: false, otherLoad: 0 };
+    if ('away' in probed) return { ...common, state: 'down', problem: probed.away, downSince: this.clock.now() };
+    const { session, version, executors, running, offline } = probed.observation;
+    return {
+      ...common,
+      state: 'up',
+      session,
+      version,
+      executors,
+      otherLoad: running.length,
+      paused: offline && `offline: ${offline}`,
+      plugins: probed.plugins,
+      ...probed.surveyed,
+    };
+  }
+}
+
+export const apiTokenRequired = (): Problem =>
+  Problem.field('apiToken', "is required; make one on the Jenkins user's Security page");

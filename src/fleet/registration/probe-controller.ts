@@ -1,0 +1,73 @@
+import { Problem } from '../../gateway/http/problem';
+import type { ControllerObservation } from '../../jenkins/client/controller-calls';
+import { JenkinsClient } from '../../jenkins/client/jenkins-client';
+import { JenkinsError } from '../../jenkins/jenkins-error';
+import type { JenkinsAccess } from '../../jenkins/client/jenkins-http';
+import { type DiskAndInventory, readDiskAndInventory } from '../controllers/read-disk-and-inventory';
+
+const TIMEOUT_MS = 5000;
+
+export type ProbeResult =
+  | { away: string }
+  | { observation: ControllerObservation; plugins: Record<string, string> | null; surveyed?: DiskAndInventory };
+
+const refusal = (code: string, field: string, message: string) => Problem.field(field, message, 422, code);
+
+/** Returns why a controller that may just be away can't be reached. Throws for what waiting wouldn't cure. */
+function judge(error: JenkinsError, { username }: JenkinsAccess, secretField: string): string {
+  const { kind, status, message } = error;
+  if (kind === 'unconnected' && /certificate/i.test(message)) {
+    throw refusal(
+      'untrusted_certificate',
+      'caCertificate',
+      `must hold the authority that signed the controller's certificate for this address (${message})`,
+    );
+  }
+  if (status === 401)
+    throw refusal('wrong_credentials', secretField, `was not accepted for the user "${username}"; check both`);
+  if (status === 403 && error.fromJenkins)
+    throw refusal('missing_permission', 'username', 'lacks the Overall/Read permission on the controller; grant it');
+  const plainHttp = message.includes('wrong version number');
+  if (kind === 'garbled' || plainHttp || message.includes('HTTP/1.1 protocol') || (kind === 'status' && status < 500)) {
+    const cure =
+      status >= 300 && status < 400
+        ? 'Redirects are not followed: give the final address'
+        : 'Check the scheme, the port and the context path, such as /jenkins';
+    throw refusal(
+      'not_jenkins',
+      'url',
+      `does not lead to a Jenkins: it gave ${plainHttp ? 'an answer without TLS' : message}. ${cure}`,
+    );
+  }
+  return `unreachable: ${message}`;
+}
+
+/** Tries a registration against the controller, and names what is wrong with it. `secretField` is where its secret was given. */
+export async function probeController(access: JenkinsAccess, secretField: string, now: Date): Promise<ProbeResult> {
+  const client = new JenkinsClient(access);
+  try {
+    const observation = await client.controller.observe(TIMEOUT_MS);
+    if (observation.executors === 0) {
+      throw refusal(
+        'no_executors',
+        'url',
+        'leads to a Jenkins with no executors. Builds run on its built-in node: give that some under Manage Jenkins, Nodes',
+      );
+    }
+    if (!(await client.controller.mayCreateJobs())) {
+      throw refusal(
+        'missing_permission',
+        'username',
+        'lacks the Job/Create permission on the controller; grant it, with Job/Read, Configure, Build, Cancel and Delete',
+      );
+    }
+    // So that its first builds go by what it has. If this fails, the leader surveys it in a moment.
+    const surveyed = await readDiskAndInventory(client, now, TIMEOUT_MS).catch(() => undefined);
+    return { observation, plugins: await client.controller.plugins(), surveyed };
+  } catch (error) {
+    if (error instanceof JenkinsError) return { away: judge(error, access, secretField) };
+    throw error;
+  } finally {
+    client.close();
+  }
+}

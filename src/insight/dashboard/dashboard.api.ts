@@ -1,0 +1,77 @@
+import { Controller, Get, Query } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { BuildSearchQueries } from '../../builds/search/build-search.queries';
+import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
+import { BuildPage } from '../../builds/lifecycle/builds.dto';
+import { type Caller, listedTenant, CurrentCaller } from '../../gateway/http/caller';
+import { Route } from '../../gateway/http/route';
+import { BuildResponses } from '../../intake/status/build-responses';
+import { jobNameKey } from '../../jenkins/syntax/job-name';
+import { Job } from '../../jobs/job.entity';
+import { noSuchJob } from '../../jobs/jobs.service';
+import { Database } from '../../platform/database/database';
+import { JobSearchPage, JobSearchQuery, OwnerDto, OwnerQuery, SeenBuildQuery, SlotsDto } from './dashboard.dto';
+import { JobSearch } from './job-search';
+import { SlotOverview } from './slot-overview';
+
+/** What the pages need beyond the rest of the API. */
+@ApiTags('dashboard')
+@Controller('api/v1/dashboard')
+export class DashboardApi {
+  constructor(
+    private readonly slotOverview: SlotOverview,
+    private readonly search: JobSearch,
+    private readonly builds: BuildsRepository,
+    private readonly buildSearch: BuildSearchQueries,
+    private readonly answers: BuildResponses,
+    private readonly database: Database,
+  ) {}
+
+  @Get('slots')
+  @Route({
+    id: 'dashboard.slots',
+    access: 'viewer',
+    summary: 'List the controllers with the builds that hold their slots',
+    answers: SlotsDto,
+  })
+  fleet(@CurrentCaller() caller: Caller) {
+    return this.slotOverview.read(caller);
+  }
+
+  @Get('jobs')
+  @Route({
+    id: 'dashboard.jobs',
+    access: 'viewer',
+    summary: "Find jobs by name, with their latest builds; an operator finds every tenant's",
+    answers: JobSearchPage,
+  })
+  jobs(@CurrentCaller() caller: Caller, @Query() query: JobSearchQuery) {
+    return this.search.page(listedTenant(caller), query);
+  }
+
+  @Get('builds')
+  @Route({
+    id: 'dashboard.builds',
+    access: 'viewer',
+    summary: "List builds, newest first; an operator gets every tenant's",
+    answers: BuildPage,
+  })
+  async list(@CurrentCaller() caller: Caller, @Query() query: SeenBuildQuery): Promise<BuildPage> {
+    return this.answers.page(await this.buildSearch.list(listedTenant(caller), query), query.limit);
+  }
+
+  @Get('owner')
+  @Route({
+    id: 'dashboard.owner',
+    access: 'operator',
+    summary: 'Say which tenant a build or a job belongs to',
+    answers: OwnerDto,
+  })
+  async owner(@Query() { build, job = '' }: OwnerQuery): Promise<OwnerDto> {
+    const owned = build
+      ? await this.builds.findOrFail(build)
+      : await this.database.manager.findOneBy(Job, { nameKey: jobNameKey(job) });
+    if (!owned) throw noSuchJob(job);
+    return { tenant: owned.tenant };
+  }
+}

@@ -1,0 +1,17 @@
+import { Module } from '@nestjs/common';
+import { BuildsModule } from '../../builds/lifecycle/builds.module';
+import { FleetModule } from '../../fleet/fleet.module';
+import { IntakeModule } from '../../intake/intake.module';
+import { JobsModule } from '../../jobs/jobs.module';
+import { DashboardApi } from './dashboard.api';
+import { JobSearch } from './job-search';
+import { DashboardSite } from './dashboard-site';
+import { SlotOverview } from './slot-overview';
+
+@Module({
+  imports: [BuildsModule, FleetModule, IntakeModule, JobsModule],
+  controllers: [DashboardApi],
+  providers: [JobSearch, DashboardSite, SlotOverview],
+  exports: [SlotOverview],
+})
+export class DashboardModule {}

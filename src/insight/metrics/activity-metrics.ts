@@ -1,0 +1,67 @@
+import { Injectable } from '@nestjs/common';
+import type { Counter } from 'prom-client';
+import { type AttemptStatus, BUILD_STATUSES, isFinal } from '../../builds/lifecycle/status';
+import { EventCenter } from '../../events/event-center';
+import type { MetricEvents } from '../../events/events';
+import { MetricRegistry } from './metric-registry';
+
+const RERUN_CAUSES: AttemptStatus[] = ['lost', 'moved', 'refused', 'withdrawn'];
+const TRY_OUTCOMES: MetricEvents['did.tryWebhook']['outcome'][] = ['delivered', 'failed', 'given_up'];
+const FINAL_STATUSES = BUILD_STATUSES.filter(isFinal);
+
+const SHORT = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
+const LONG = [0.025, 0.1, 0.25, 1, 2.5, 5, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600, 86_400];
+
+/** Counts and times what this instance does. */
+@Injectable()
+export class ActivityMetrics {
+  private readonly accepted: Counter<'tenant'>;
+  private readonly finished: Counter<'tenant' | 'status'>;
+  private tenants = new Set<string>();
+
+  constructor(metricRegistry: MetricRegistry, events: EventCenter) {
+    this.accepted = metricRegistry.counter('builds_accepted_total', 'Builds accepted.', 'tenant');
+    events.on('did.accept', (labels) => this.accepted.inc(labels));
+
+    this.finished = metricRegistry.counter(
+      'builds_finished_total',
+      'Builds that reached a final status.',
+      'tenant',
+      'status',
+    );
+    events.on('did.finish', (labels) => this.finished.inc(labels));
+
+    const reruns = metricRegistry.counter('reruns_total', 'Builds queued again, by how their attempt ended.', 'cause');
+    for (const cause of RERUN_CAUSES) reruns.inc({ cause }, 0);
+    events.on('did.requeue', (labels) => reruns.inc(labels));
+
+    const wait = metricRegistry.timer('build_wait_seconds', "From a build's acceptance to its first start.", LONG);
+    events.on('did.start', ({ waitedMs }) => wait(waitedMs));
+
+    const dispatch = metricRegistry.timer('dispatch_seconds', 'From getting a slot until the trigger leaves.', SHORT);
+    events.on('did.trigger', ({ sinceSlotMs }) => dispatch(sinceSlotMs));
+
+    const round = metricRegistry.timer('dispatch_round_seconds', "One pass of the leader's dispatch loop.", SHORT);
+    events.on('did.dispatch', ({ tookMs }) => round(tookMs));
+
+    const tries = metricRegistry.counter('webhook_tries_total', 'Tries to deliver a webhook.', 'outcome');
+    const lag = metricRegistry.timer('webhook_lag_seconds', 'From an event until its receiver took it.', LONG);
+    for (const outcome of TRY_OUTCOMES) tries.inc({ outcome }, 0);
+    events.on('did.tryWebhook', ({ outcome, ageMs }) => {
+      tries.inc({ outcome });
+      if (outcome === 'delivered') lag(ageMs);
+    });
+  }
+
+  /** Starts new tenants' counters at 0, so that their first increase shows, and drops those of removed ones. */
+  syncTenants(names: string[]): void {
+    const tenants = new Set(names);
+    for (const tenant of new Set([...this.tenants, ...tenants])) {
+      const keep = (counter: Counter, labels: Record<string, string>) =>
+        tenants.has(tenant) ? counter.inc(labels, 0) : counter.remove(labels);
+      keep(this.accepted, { tenant });
+      for (const status of FINAL_STATUSES) keep(this.finished, { tenant, status });
+    }
+    this.tenants = tenants;
+  }
+}

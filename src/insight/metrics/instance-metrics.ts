@@ -1,0 +1,29 @@
+import { Injectable } from '@nestjs/common';
+import type { Gauge } from 'prom-client';
+import { Database } from '../../platform/database/database';
+import { Leadership } from '../../platform/leadership/leadership';
+import { RedisConnection } from '../../platform/redis/redis-connection';
+import { MetricRegistry } from './metric-registry';
+
+/** Whether this instance leads, and whether it reaches the stores. It knows both without asking them. */
+@Injectable()
+export class InstanceMetrics {
+  private readonly flags: [Gauge, () => boolean][];
+
+  constructor(metricRegistry: MetricRegistry, leadership: Leadership, database: Database, redis: RedisConnection) {
+    const terms = metricRegistry.counter('leader_terms_total', 'Times that this instance became the leader.');
+    leadership.perTerm(() => terms.inc());
+    this.flags = [
+      [metricRegistry.gauge('leader', 'Whether this instance places and follows builds.'), () => leadership.leading],
+      [
+        metricRegistry.gauge('database_up', 'Whether the database answers this instance.'),
+        () => !database.unavailableSince,
+      ],
+      [metricRegistry.gauge('redis_up', 'Whether Redis answers this instance.'), () => redis.ready],
+    ];
+  }
+
+  update(): void {
+    for (const [gauge, holds] of this.flags) gauge.set(Number(holds()));
+  }
+}

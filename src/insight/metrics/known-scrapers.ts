@@ -1,0 +1,43 @@
+import { Injectable } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
+import { EventCenter } from '../../events/event-center';
+import { Clock } from '../../platform/database/clock';
+import { Database } from '../../platform/database/database';
+import { sha256 } from '../../platform/crypto/digest';
+
+const LATELY_MS = 5 * 60_000;
+
+const keyOf = ({ headers }: FastifyRequest) => sha256(headers.authorization ?? '');
+
+/** The tokens that have lately scraped this instance. Without the database nothing else can vouch for one. */
+@Injectable()
+export class KnownScrapers {
+  private readonly checkedAt = new Map<string, number>();
+
+  constructor(
+    events: EventCenter,
+    private readonly database: Database,
+    private readonly clock: Clock,
+  ) {
+    events.on('token.changed', () => this.checkedAt.clear());
+  }
+
+  /** For a request that the guard let in. */
+  add(request: FastifyRequest): void {
+    for (const [key, at] of this.checkedAt) if (!this.isRecent(at)) this.checkedAt.delete(key);
+    this.checkedAt.set(keyOf(request), this.clock.now().getTime());
+  }
+
+  forget(request: FastifyRequest): void {
+    this.checkedAt.delete(keyOf(request));
+  }
+
+  has(request: FastifyRequest): boolean {
+    return this.isRecent(this.checkedAt.get(keyOf(request)) ?? -Infinity);
+  }
+
+  /** An outage stops the time, however long it lasts. */
+  private isRecent(at: number): boolean {
+    return (this.database.unavailableSince ?? this.clock.now()).getTime() - at < LATELY_MS;
+  }
+}

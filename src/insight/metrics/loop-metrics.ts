@@ -1,0 +1,35 @@
+import { Injectable } from '@nestjs/common';
+import type { Counter, Gauge } from 'prom-client';
+import { Loops } from '../../platform/loops/loops';
+import { MetricRegistry } from './metric-registry';
+
+/** The failures of this instance's background loops. */
+@Injectable()
+export class LoopMetrics {
+  private readonly failures: Counter<'loop'>;
+  private readonly failing: Gauge<'loop'>;
+
+  constructor(
+    metricRegistry: MetricRegistry,
+    private readonly loops: Loops,
+  ) {
+    this.failures = metricRegistry.counter(
+      'loop_failures_total',
+      "Failures of a background loop's runs and items.",
+      'loop',
+    );
+    this.failing = metricRegistry.gauge(
+      'loop_failing',
+      'Whether a background loop, or one of its items, keeps failing.',
+      'loop',
+    );
+  }
+
+  update(): void {
+    this.failures.reset();
+    for (const loop of this.loops.all) {
+      this.failures.inc({ loop: loop.options.name }, loop.total);
+      this.failing.set({ loop: loop.options.name }, loop.persistentFailure() ? 1 : 0);
+    }
+  }
+}

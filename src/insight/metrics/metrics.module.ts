@@ -1,0 +1,32 @@
+import { Module } from '@nestjs/common';
+import { FleetModule } from '../../fleet/fleet.module';
+import { QueueModule } from '../../queue/queue.module';
+import { ActivityMetrics } from './activity-metrics';
+import { BacklogCollector } from './backlog.collector';
+import { MetricsService } from './metrics.service';
+import { MetricRegistry } from './metric-registry';
+import { FleetCollector } from './fleet.collector';
+import { KnownScrapers } from './known-scrapers';
+import { LoopMetrics } from './loop-metrics';
+import { MetricsApi } from './metrics.api';
+import { RefusalMetrics } from './refusal-metrics';
+import { InstanceMetrics } from './instance-metrics';
+import { WebhooksCollector } from './webhooks.collector';
+
+const COLLECTORS = [BacklogCollector, FleetCollector, WebhooksCollector];
+
+@Module({
+  imports: [FleetModule, QueueModule],
+  controllers: [MetricsApi],
+  providers: [
+    ActivityMetrics,
+    MetricsService,
+    MetricRegistry,
+    KnownScrapers,
+    LoopMetrics,
+    RefusalMetrics,
+    InstanceMetrics,
+    ...COLLECTORS,
+  ],
+})
+export class MetricsModule {}

@@ -1,0 +1,61 @@
+import type { BuildFact } from '../facts/fact-format';
+import { durationFigures, ratioOf, waitFigures } from '../aggregation/figures';
+import { BuildTally, tallyBuilds } from '../aggregation/build-tally';
+import type { ReportInput } from '../report-input';
+import type { Figures, ReportRows } from '../reports.dto';
+import type { ReportTable } from '../aggregation/report-table';
+
+type Finder<Name extends 'builds' | 'times' | 'slowest' | 'failing'> = (
+  question: ReportInput<BuildFact>,
+) => Promise<ReportRows<Figures<Name>>>;
+
+function findingsOf<Row>(table: ReportTable<BuildTally>, figuresOf: (cell: BuildTally) => Row): ReportRows<Row> {
+  const rows = table.rows();
+  return {
+    total: figuresOf(BuildTally.sumOf(rows)),
+    items: rows.map(({ place, cell }) => ({ ...place, ...figuresOf(cell) })),
+  };
+}
+
+export const builds: Finder<'builds'> = async (question) =>
+  findingsOf(await tallyBuilds(question), (cell) => ({
+    builds: cell.builds,
+    succeeded: cell.count('succeeded'),
+    unstable: cell.count('unstable'),
+    failed: cell.count('failed'),
+    aborted: cell.count('aborted'),
+    lost: cell.count('lost'),
+    expired: cell.count('expired'),
+    error: cell.count('error'),
+    successRate: ratioOf(cell.count('succeeded'), cell.notAborted),
+  }));
+
+export const times: Finder<'times'> = async (question) =>
+  findingsOf(await tallyBuilds(question, { durations: true, waits: true }), (cell) => ({
+    builds: cell.builds,
+    ...durationFigures(cell.durations),
+    ...waitFigures(cell.waits),
+    approximate: cell.waits.approximate,
+  }));
+
+export const slowest: Finder<'slowest'> = async (question) => {
+  const { total, items } = findingsOf(await tallyBuilds(question, { durations: true }), ({ durations }) => ({
+    builds: durations.count,
+    ...durationFigures(durations),
+    approximate: durations.approximate,
+  }));
+  const timed = items.filter((row) => row.builds > 0);
+  return { total, items: timed.sort((a, b) => Number(b.durationMedianSeconds) - Number(a.durationMedianSeconds)) };
+};
+
+export const failing: Finder<'failing'> = async (question) => {
+  const { total, items } = findingsOf(await tallyBuilds(question), (cell) => {
+    const failures = cell.notAborted - cell.count('succeeded');
+    return { builds: cell.builds, failures, failureRate: ratioOf(failures, cell.notAborted) };
+  });
+  const failed = items.filter(({ failures }) => failures > 0);
+  return {
+    total,
+    items: failed.sort((a, b) => b.failures - a.failures || Number(b.failureRate) - Number(a.failureRate)),
+  };
+};

@@ -1,0 +1,56 @@
+import { Distribution } from '../aggregation/distribution';
+import { type BuildFact, STATUS_CODES } from '../facts/fact-format';
+import { medianOf, ratioOf } from '../aggregation/figures';
+import type { ReportInput } from '../report-input';
+import type { Figures, ReportRows } from '../reports.dto';
+import { ReportTable } from '../aggregation/report-table';
+
+/** Fewer builds in a half, or a smaller change, is chance. */
+const LEAST_BUILDS = 5;
+const LEAST_SLOWDOWN = 1.1;
+const LEAST_SECONDS = 1;
+
+const newHalves = () => ({ first: Infinity, last: -Infinity, earlier: new Distribution(), later: new Distribution() });
+type Halves = ReturnType<typeof newHalves>;
+
+function figuresOf({ earlier, later }: Halves): Figures<'slowing'> {
+  const [earlierMedianSeconds, laterMedianSeconds] = [medianOf(earlier), medianOf(later)];
+  return {
+    builds: earlier.count + later.count,
+    earlierMedianSeconds,
+    laterMedianSeconds,
+    slowdown: laterMedianSeconds === null ? null : ratioOf(laterMedianSeconds, earlierMedianSeconds ?? 0),
+    approximate: earlier.approximate || later.approximate,
+  };
+}
+
+/** Halves the time from each job's first success to its last, so that a job younger than the window is judged too. */
+export async function slowing(question: ReportInput<BuildFact>): Promise<ReportRows<Figures<'slowing'>>> {
+  const { facts, scope, periods, grouping } = question;
+  const table = new ReportTable(scope, periods, grouping, newHalves);
+  const cellOf = ({ endedAt, jobId, controller, status, durationMs }: BuildFact) =>
+    status === STATUS_CODES.succeeded && durationMs >= 0
+      ? table.cellOf(periods.indexOf(endedAt), jobId, controller)
+      : undefined;
+  await facts.forEach((fact) => {
+    const cell = cellOf(fact);
+    if (!cell) return;
+    cell.first = Math.min(cell.first, fact.endedAt);
+    cell.last = Math.max(cell.last, fact.endedAt);
+  });
+  await facts.forEach((fact) => {
+    const cell = cellOf(fact);
+    if (cell) (2 * fact.endedAt <= cell.first + cell.last ? cell.earlier : cell.later).add(fact.durationMs);
+  });
+
+  const total = newHalves();
+  const items = table.rows().flatMap(({ place, cell }) => {
+    total.earlier.merge(cell.earlier);
+    total.later.merge(cell.later);
+    if (Math.min(cell.earlier.count, cell.later.count) < LEAST_BUILDS) return [];
+    const row = { ...place, ...figuresOf(cell) };
+    const gain = Number(row.laterMedianSeconds) - Number(row.earlierMedianSeconds);
+    return Number(row.slowdown) >= LEAST_SLOWDOWN && gain >= LEAST_SECONDS ? row : [];
+  });
+  return { total: figuresOf(total), items: items.sort((a, b) => Number(b.slowdown) - Number(a.slowdown)) };
+}

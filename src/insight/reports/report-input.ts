@@ -1,0 +1,14 @@
+import type { Fact } from './facts/fact-format';
+import type { FactSnapshot } from './facts/fact-reader';
+import type { Periods } from './aggregation/periods';
+import type { ReportScope } from './scope-resolver';
+import type { Grouping } from './aggregation/report-table';
+
+/** All that a report is worked out from. */
+export interface ReportInput<Kind extends Fact> {
+  facts: FactSnapshot<Kind>;
+  scope: ReportScope;
+  periods: Periods;
+  grouping: Grouping;
+  now: number;
+}

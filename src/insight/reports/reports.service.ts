@@ -1,0 +1,105 @@
+import { Injectable } from '@nestjs/common';
+import { FleetService } from '../../fleet/controllers/fleet.service';
+import type { Caller } from '../../gateway/http/caller';
+import { Clock } from '../../platform/database/clock';
+import { KeyedMutex } from '../../platform/util/keyed-mutex';
+import { BacklogCounter } from '../../queue/backlog-counter';
+import { CapacityHistory } from './facts/capacity-history';
+import type { Fact } from './facts/fact-format';
+import { builds, failing, slowest, times } from './kinds/builds';
+import { reliability, utilisation } from './kinds/controllers';
+import { requirements, type WaitingBuilds } from './kinds/requirements';
+import { slowing } from './kinds/slowing';
+import { FactReader } from './facts/fact-reader';
+import { NameDictionary } from './facts/name-dictionary';
+import { PERIODS, Periods, type TimeWindow, windowOf } from './aggregation/periods';
+import type { ReportInput } from './report-input';
+import { DIMENSIONS, type ReportRows, type Report, type ReportKind, type ReportQuery } from './reports.dto';
+import { ScopeResolver } from './scope-resolver';
+import { ALL_ATTEMPTS, ENDED_BUILDS, type FactSource } from './facts/fact-sources';
+import type { Grouping } from './aggregation/report-table';
+
+interface ReportLayout {
+  /** What it is grouped by unless the caller says otherwise. */
+  usual: Grouping;
+  always?: Grouping;
+  limit?: number;
+}
+
+const RANKING: ReportLayout = { usual: [], always: ['job'], limit: 20 };
+const LAYOUTS: Record<ReportKind, ReportLayout> = {
+  builds: { usual: ['day'] },
+  times: { usual: ['day'] },
+  slowest: RANKING,
+  slowing: RANKING,
+  failing: RANKING,
+  utilisation: { usual: ['controller'] },
+  requirements: { usual: [], always: ['requirement'] },
+  reliability: { usual: ['controller'] },
+};
+
+/** In the order of the columns. A job is shown with its tenant. */
+function groupingOf({ usual, always = [] }: ReportLayout, asked: Grouping = usual): Grouping {
+  const wanted = new Set([...asked, ...always]);
+  if (wanted.has('job')) wanted.add('tenant');
+  return [...DIMENSIONS, 'requirement' as const].filter((dimension) => wanted.has(dimension));
+}
+
+type Ask = <Kind extends Fact, Row>(source: FactSource<Kind, Row>) => Promise<ReportInput<Kind>>;
+
+@Injectable()
+export class ReportsService {
+  private readonly turns = new KeyedMutex();
+
+  constructor(
+    private readonly factReader: FactReader,
+    private readonly capacity: CapacityHistory,
+    private readonly scopeResolver: ScopeResolver,
+    private readonly nameDictionary: NameDictionary,
+    private readonly census: BacklogCounter,
+    private readonly fleet: FleetService,
+    private readonly clock: Clock,
+  ) {}
+
+  /** A tenant's reports take turns, so that many at once leave connections and time for builds. */
+  make(name: ReportKind, caller: Caller, query: ReportQuery): Promise<Report> {
+    return this.turns.run(caller.tenant, async () => {
+      const now = this.clock.now();
+      const window = windowOf(query, now);
+      const grouping = groupingOf(LAYOUTS[name], query.groupBy);
+      const period = PERIODS.find((unit) => grouping.includes(unit));
+      const periods = new Periods(window, period, query.timeZone);
+      let complete = true;
+      const { total, items } = await this.find(name, window, async (source) => {
+        const facts = await this.factReader.read(source, window);
+        complete = facts.complete;
+        return { facts, scope: await this.scopeResolver.resolve(caller, query), periods, grouping, now: now.getTime() };
+      });
+      const limit = query.limit ?? LAYOUTS[name].limit ?? Infinity;
+      return {
+        since: new Date(window.since).toISOString(),
+        until: new Date(window.until).toISOString(),
+        timeZone: query.timeZone,
+        groupBy: grouping,
+        complete,
+        more: items.length > limit,
+        total,
+        items: items.slice(0, limit),
+      };
+    });
+  }
+
+  private async find(name: ReportKind, window: TimeWindow, ask: Ask): Promise<ReportRows<object>> {
+    if (name === 'utilisation' || name === 'reliability') {
+      const spans = await this.capacity.read(window);
+      return { utilisation, reliability }[name](await ask(ALL_ATTEMPTS), spans);
+    }
+    if (name !== 'requirements') return { builds, times, slowest, slowing, failing }[name](await ask(ENDED_BUILDS));
+    const backlog: WaitingBuilds[] = [];
+    for (const lane of await this.census.byLane()) {
+      const requirement = await this.nameDictionary.requirementNumber(lane);
+      backlog.push({ jobId: lane.jobId, requirement, builds: lane.hot + lane.spilled });
+    }
+    return requirements(await ask(ENDED_BUILDS), backlog, await this.fleet.all());
+  }
+}

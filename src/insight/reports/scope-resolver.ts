@@ -1,0 +1,68 @@
+import { Injectable } from '@nestjs/common';
+import { FleetService } from '../../fleet/controllers/fleet.service';
+import { type Caller, listedTenant } from '../../gateway/http/caller';
+import { Problem } from '../../gateway/http/problem';
+import { jobNameKey } from '../../jenkins/syntax/job-name';
+import type { Job } from '../../jobs/job.entity';
+import { Database } from '../../platform/database/database';
+import { whereAll } from '../../platform/database/sql';
+import { type NamesByNumber, NameDictionary } from './facts/name-dictionary';
+import type { ReportQuery } from './reports.dto';
+
+/** What a caller may see and has asked for. */
+export interface ReportScope {
+  /** Without one, all. */
+  tenant?: string;
+  /** Deleted ones too. */
+  jobs: Pick<Job, 'id' | 'tenant' | 'name'>[];
+  /** Its number in the dictionary. Without one, all. */
+  controller?: number;
+  names: NamesByNumber;
+}
+
+@Injectable()
+export class ScopeResolver {
+  constructor(
+    private readonly database: Database,
+    private readonly fleet: FleetService,
+    private readonly nameDictionary: NameDictionary,
+  ) {}
+
+  /** To be read after the facts, so that it knows all that they refer to. A name that matches nothing is refused. */
+  async resolve(caller: Caller, query: ReportQuery): Promise<ReportScope> {
+    const tenant = await this.tenantOf(caller, query.tenant);
+    const jobs = await this.jobsOf(tenant, query.job);
+    if (!query.controller) return { tenant, jobs, names: await this.nameDictionary.readAll() };
+
+    const isWanted = (name: string) => jobNameKey(name) === jobNameKey(String(query.controller));
+    const registered = (await this.fleet.all()).find(({ name }) => isWanted(name));
+    if (registered) await this.nameDictionary.controllerNumber(registered.name);
+    const names = await this.nameDictionary.readAll();
+    const [controller] = [...names.controllers].find(([, name]) => isWanted(name)) ?? [];
+    if (!controller) throw Problem.notFound(`controller "${query.controller}"`);
+    return { tenant, jobs, controller, names };
+  }
+
+  private async tenantOf(caller: Caller, asked?: string): Promise<string | undefined> {
+    if (!asked) return listedTenant(caller);
+    const { operator, tenant } = caller;
+    if (!operator && asked !== tenant)
+      throw Problem.field('tenant', `may be another than "${tenant}" only for an operator`, 403, 'forbidden');
+    const [found] = await this.database.rows('SELECT name FROM tenants WHERE name = ?', [asked]);
+    if (!found) throw Problem.notFound(`tenant "${asked}"`);
+    return asked;
+  }
+
+  private async jobsOf(tenant?: string, asked?: string): Promise<ReportScope['jobs']> {
+    const [where, values] = whereAll({ 'tenant = ?': tenant });
+    const jobs = await this.database.rows<ReportScope['jobs'][number]>(
+      `SELECT id, tenant, name FROM jobs WHERE ${where} ORDER BY id`,
+      values,
+    );
+    if (!asked) return jobs;
+    const folder = `${jobNameKey(asked)}/`;
+    const wanted = jobs.filter(({ name }) => `${jobNameKey(name)}/`.startsWith(folder));
+    if (wanted.length === 0) throw Problem.notFound(`job or folder "${asked}"`);
+    return wanted;
+  }
+}

@@ -1,0 +1,154 @@
+import { Injectable } from '@nestjs/common';
+import { type ExecutedAttempt, ExecutionAccess } from '../../builds/artifacts/records/execution-access';
+import { maskInThread } from '../../builds/logs/mask-in-thread';
+import {
+  type BuildInput,
+  BuildInputsService,
+  type InputAnswer,
+  inputNamed,
+} from '../../builds/lifecycle/build-inputs.service';
+import { BuildParametersService } from '../../builds/lifecycle/build-parameters.service';
+import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
+import { isFinal } from '../../builds/lifecycle/status';
+import { FleetService } from '../../fleet/controllers/fleet.service';
+import type { Caller } from '../../gateway/http/caller';
+import { Problem } from '../../gateway/http/problem';
+import { isSubmitter, type PendingInput } from '../../jenkins/client/input-calls';
+import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
+import { JenkinsError } from '../../jenkins/jenkins-error';
+import type { ExecutionRef } from '../../jenkins/syntax/job-name';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { checkValues, type ParameterValues } from '../../jobs/parameters';
+import { listed } from '../../platform/text/words';
+import type { InputPage, InputPath } from '../submission/submission.dto';
+
+/** As in Jenkins, an administrator may answer any input, and everyone is in the group `authenticated`. */
+function mayAnswer({ role, name, groups }: Caller, input: PendingInput): boolean {
+  const tokenName = name.slice(name.indexOf('/') + 1);
+  return role === 'admin' || (role === 'submitter' && isSubmitter(input, [tokenName, 'authenticated', ...groups]));
+}
+
+const notListed = ({ submitters }: PendingInput) =>
+  new Problem(
+    403,
+    'not_a_submitter',
+    `This input is for ${listed(submitters, 20)}. It takes a token with such a name or group, or an admin of the tenant.`,
+  );
+
+const lacksPermission = (controller: string, { submitters }: PendingInput) =>
+  `The scheduler's Jenkins user on "${controller}" may not answer this input. ` +
+  (submitters.length > 0
+    ? `It needs the Overall/Administer permission there, or to be one of ${listed(submitters, 20)}.`
+    : 'It needs the Job/Build permission there.');
+
+const closed = ({ name, buildId, answeredBy }: BuildInput) =>
+  new Problem(
+    409,
+    'input_closed',
+    `The input "${name}" of build ${buildId} ${answeredBy ? `was answered by ${answeredBy}` : 'no longer waits'}. ` +
+      "Your answer was not sent. List the build's inputs again: a later one has an id of its own.",
+  );
+
+/** The `input` steps at which builds wait, and who may answer them. */
+@Injectable()
+export class InputStepsService {
+  constructor(
+    private readonly executionAccess: ExecutionAccess,
+    private readonly builds: BuildsRepository,
+    private readonly inputs: BuildInputsService,
+    private readonly parameters: BuildParametersService,
+    private readonly versions: JobVersionsService,
+    private readonly fleet: FleetService,
+  ) {}
+
+  async list(caller: Caller, buildId: number): Promise<InputPage['items']> {
+    const attempt = await this.runningAttempt(caller, buildId);
+    if (!attempt) return [];
+    return this.executionAccess.withExecution(attempt, async (client, ref) => {
+      const pending = await this.pending(client, ref, attempt);
+      const shown = pending.map(async (input) => ({
+        id: input.row.name,
+        message: input.message,
+        ok: input.ok,
+        parameters: input.parameters,
+        submitters: input.submitters,
+        mayAnswer: mayAnswer(caller, input),
+        problem: (await this.jenkinsUserMay(client, attempt, input))
+          ? null
+          : lacksPermission(attempt.controller, input),
+      }));
+      return Promise.all(shown);
+    });
+  }
+
+  async answer(caller: Caller, path: InputPath, answer: InputAnswer, values: ParameterValues = {}): Promise<void> {
+    const attempt = await this.runningAttempt(caller, path.id);
+    const sent =
+      attempt &&
+      (await this.executionAccess.withExecution(attempt, async (client, ref) => {
+        const pending = await this.pending(client, ref, attempt);
+        const named = inputNamed(await this.inputs.ofBuild(path.id), path.input);
+        const input = pending.find(({ row }) => row.id === named?.id);
+        if (!input) return false;
+        if (!mayAnswer(caller, input)) throw notListed(input);
+        const texts = await this.checked(path.id, input, values);
+        if (!(await this.inputs.claimAnswer(input.row, answer, caller.name))) return false;
+        try {
+          await (answer === 'abort' ? client.inputs.abort(ref, input) : client.inputs.proceed(ref, input, texts));
+        } catch (error) {
+          if (!(error instanceof JenkinsError && error.hadNoEffect)) throw error;
+          await this.inputs.releaseAnswer(input.row);
+          if (error.status === 404) return false;
+          if (!error.message.includes('You need to')) throw error;
+          throw new Problem(409, 'controller_refused', lacksPermission(attempt.controller, input));
+        }
+        return true;
+      }));
+    if (sent) return;
+    const known = inputNamed(await this.inputs.ofBuild(path.id), path.input);
+    throw known ? closed(known) : Problem.notFound(`input "${path.input}" that waits in build ${path.id}`);
+  }
+
+  private async runningAttempt({ tenant }: Caller, buildId: number): Promise<ExecutedAttempt | null> {
+    const { status } = await this.builds.findOrFail(buildId, tenant);
+    return isFinal(status) ? null : this.executionAccess.latestAttempt(tenant, buildId);
+  }
+
+  /** A script may put a password in a message, which is hidden there as it is in the log. */
+  private async pending(client: JenkinsClient, ref: ExecutionRef, attempt: ExecutedAttempt) {
+    const pending = await client.inputs.pending(ref);
+    if (pending.length === 0) return [];
+    const [build, version] = [
+      await this.builds.findOrFail(attempt.buildId),
+      await this.versions.get(attempt.versionId),
+    ];
+    const secrets = [
+      ...this.parameters.valuesToMask(build, version),
+      ...(await this.parameters.secretsInJob(version)),
+      ...(await this.builds.inputSecretsOf(attempt)),
+    ];
+    const hide = async (text: string) => String(await maskInThread(build.tenant, Buffer.from(text), secrets));
+    const masked = await Promise.all(pending.map(async (it) => ({ ...it, message: await hide(it.message) })));
+    return this.inputs.register(attempt, masked);
+  }
+
+  /** The values as Jenkins takes them. Passwords among them are noted, so that the log hides them. */
+  private async checked(buildId: number, input: PendingInput, values: ParameterValues) {
+    checkValues(values, input.parameters);
+    const given = input.parameters
+      .filter(({ name }) => Object.hasOwn(values, name))
+      .map(({ name, type }) => ({ name, type, text: String(values[name]) }));
+    const passwords = given.filter(({ type }) => type === 'password').map(({ text }) => text);
+    await this.builds.addInputSecrets(buildId, passwords);
+    return Object.fromEntries(
+      given.map(({ name, type, text }) => [name, type === 'boolean' ? text.toLowerCase() : text]),
+    );
+  }
+
+  private async jenkinsUserMay(client: JenkinsClient, attempt: ExecutedAttempt, input: PendingInput): Promise<boolean> {
+    if (input.submitters.length === 0) return true;
+    // The inventory comes from the script console, which only an administrator may use.
+    if ((await this.fleet.get(attempt.controllerId))?.inventory) return true;
+    return isSubmitter(input, await client.inputs.ownNames());
+  }
+}

@@ -1,0 +1,111 @@
+import { Injectable } from '@nestjs/common';
+import type { BuildWithJob } from '../../builds/lifecycle/build-presenter';
+import { BuildsRepository, type BuildToInsert } from '../../builds/lifecycle/builds.repository';
+import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
+import { Problem } from '../../gateway/http/problem';
+import { jobNameKey } from '../../jenkins/syntax/job-name';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { Job } from '../../jobs/job.entity';
+import { JobsService } from '../../jobs/jobs.service';
+import { Clock } from '../../platform/database/clock';
+import { Secrets } from '../../platform/crypto/secrets';
+import { Transaction } from '../../platform/database/transaction';
+import type { SchedulingConfig } from '../../queue/scheduling-config';
+import { BacklogLimiter } from '../flow-control/backlog-limiter';
+import { newBuild, type Submission } from './submission';
+
+/** How many waiting builds one submission replaces, which keeps its transaction short. */
+const MOST_REPLACED = 1000;
+
+export interface AcceptedBuild {
+  build: BuildWithJob;
+  /** An earlier request with the same Idempotency-Key made it. */
+  replayed: boolean;
+}
+
+/** Turns a batch of submissions into builds. */
+@Injectable()
+export class SubmissionWriter {
+  constructor(
+    private readonly jobs: JobsService,
+    private readonly versions: JobVersionsService,
+    private readonly builds: BuildsRepository,
+    private readonly buildLifecycle: BuildLifecycle,
+    private readonly backlogLimiter: BacklogLimiter,
+    private readonly secrets: Secrets,
+    private readonly clock: Clock,
+  ) {}
+
+  /** `again` says that an earlier try may have stored some of them. */
+  async store(
+    tx: Transaction,
+    rules: SchedulingConfig,
+    submissions: Submission[],
+    again: boolean,
+  ): Promise<(AcceptedBuild | Problem)[]> {
+    const takeRoom = await this.backlogLimiter.beginAccepting(
+      tx,
+      rules,
+      submissions.map(({ caller }) => caller.tenant),
+    );
+    const jobs = await this.jobs.lock(
+      tx,
+      submissions.map(({ body }) => body.job),
+    );
+    const mayRepeat = submissions.filter(({ requestDigest }) => again || requestDigest);
+    const stored = await this.builds.findByRequests(tx, mayRepeat);
+    const fresh = new Map<string, BuildToInsert>();
+    const made = new Set<Submission>();
+    const refused = new Map<Submission, Problem>();
+    const counted = new Set<Job>();
+    const replacing = new Map<string, string>();
+    const seal = (text: string) => this.secrets.encrypt(tx, text);
+    for (const submission of submissions) {
+      if (stored.has(submission.requestKey) || fresh.has(submission.requestKey)) continue;
+      const job = jobs.get(jobNameKey(submission.body.job));
+      try {
+        if (job?.tenant !== submission.caller.tenant) throw unknownJob(submission.body.job);
+        const version = await this.versions.get(job.versionId, tx);
+        const build = await newBuild(submission, { job, version, rules }, seal, this.clock.now());
+        takeRoom({ key: build.lane, tenant: job.tenant, version }, build.requires);
+        job.nextNumber++;
+        fresh.set(submission.requestKey, { row: build, job, version });
+        if (version.policy.concurrency?.replace) replacing.set(`${job.id} ${build.groupKey}`, submission.requestKey);
+        made.add(submission);
+        counted.add(job);
+      } catch (error) {
+        if (!(error instanceof Problem)) throw error;
+        refused.set(submission, error);
+      }
+    }
+    await this.jobs.saveNumbers(tx, counted);
+    for (const build of await this.builds.insert(tx, [...fresh.values()])) stored.set(build.requestKey, build);
+    for (const key of replacing.values()) await this.replaceOlder(tx, stored.get(key) as BuildWithJob);
+    return submissions.map((submission) => {
+      const build = stored.get(submission.requestKey);
+      const problem = refused.get(submission);
+      if (problem || build?.requestDigest !== submission.requestDigest) return problem ?? keyReused();
+      return { build, replayed: submission.requestDigest !== null && !made.has(submission) };
+    });
+  }
+
+  private async replaceOlder(tx: Transaction, { id, jobId, groupKey }: BuildWithJob): Promise<void> {
+    const older = await tx.rows<{ id: number }>(
+      `SELECT id FROM builds FORCE INDEX (by_group)
+       WHERE groupKey = ? AND status = 'queued' AND id < ? AND jobId = ? ORDER BY id LIMIT ${MOST_REPLACED}`,
+      [groupKey, id, jobId],
+    );
+    for (const build of older) await this.buildLifecycle.dismiss(tx, build.id, `replaced by build ${id}`);
+  }
+}
+
+const unknownJob = (name: string) =>
+  Problem.field('job', `names "${name}", and there is no such job; save it first`, 404, 'not_found');
+
+const keyReused = () =>
+  Problem.field(
+    'Idempotency-Key',
+    'was used for another request; use a new key for each build',
+    422,
+    'idempotency_key_reused',
+  );

@@ -1,0 +1,2 @@
+export { matchPush } from './match-push';
+export { jsonOf, readPush } from './read-push';

@@ -1,0 +1,100 @@
+import { Injectable } from '@nestjs/common';
+import { regexIn } from '../../jenkins/syntax/branch-spec';
+import type { GitSource } from '../../jenkins/job-xml/facts/git-source';
+import { javaRegex } from '../../jenkins/syntax/java-regex';
+import { type PushFilter, RESULT_THRESHOLDS, wantsPushes } from '../../jenkins/job-xml/facts/job-triggers';
+import { readConfigForRequest } from '../../jobs/read-config-for-request';
+import type { JobLink } from '../../jobs/trigger-index/job-links';
+import type { Job } from '../../jobs/job.entity';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { JobsService } from '../../jobs/jobs.service';
+import { triggersOfVersion } from '../../jobs/trigger-index/trigger-index';
+import { Clock } from '../../platform/database/clock';
+import { Database } from '../../platform/database/database';
+import { PushSecretsService } from './push-secrets.service';
+import { TimeZonesService } from './time-zones.service';
+import type { TriggersDto } from './triggers.dto';
+
+const TICKS_SHOWN = 5;
+
+function pushProblems(sources: GitSource[], filter: PushFilter | null, tenant: string, hasSecret: boolean): string[] {
+  const unknown = sources
+    .flatMap(({ remotes, branches }) => [...remotes.map(({ url }) => url), ...branches])
+    .filter((text) => /\$[\w{]/.test(text));
+  const unreadable = [...sources.flatMap(({ branches }) => branches.map(regexIn)), filter?.regex].filter(
+    (regex) => regex && !javaRegex(regex),
+  );
+  return [
+    ...(hasSecret ? [] : [`No push is taken until "jsched tenants push-secret ${tenant}" has set a secret.`]),
+    ...(sources.length > 0 ? [] : ['It waits for pushes, but no git repository can be read from its config.xml.']),
+    ...unknown.map((text) => `No push matches "${text}", whose variable is no parameter with a default.`),
+    ...unreadable.map((regex) => `No push matches "${regex}", as only Java can read that regular expression.`),
+  ];
+}
+
+/** What starts a job's builds, and what they start. */
+@Injectable()
+export class TriggerViews {
+  constructor(
+    private readonly database: Database,
+    private readonly jobs: JobsService,
+    private readonly versions: JobVersionsService,
+    private readonly pushSecrets: PushSecretsService,
+    private readonly zones: TimeZonesService,
+    private readonly clock: Clock,
+  ) {}
+
+  async show(tenant: string, name: string): Promise<TriggersDto> {
+    const job = await this.jobs.find(tenant, name);
+    const version = await this.versions.getUncached(job.versionId, this.database);
+    const triggers = triggersOfVersion(version, job.name);
+    const address = wantsPushes(triggers) ? await this.pushSecrets.show(tenant) : null;
+    const sources = address ? version.facts.sources : [];
+    const noted = await this.database.rows<{ message: string }>(
+      'SELECT message FROM trigger_problems WHERE jobId = ? ORDER BY kind',
+      [job.id],
+    );
+    const timeZone = await this.zones.zoneOf(job.id);
+    return {
+      job: job.name,
+      on: job.triggersSince !== null,
+      timers: triggers.timers,
+      timeZone,
+      nextTicks: job.triggersSince && !job.disabled ? await this.ticksOf(job, timeZone) : [],
+      pushUrl: address?.url ?? null,
+      repositories: sources.flatMap(({ remotes, branches, own }) =>
+        remotes.map(({ url }) => ({ url, branches, pinned: own })),
+      ),
+      upstream: await this.linksOf(job, 'upstream', 'downstream'),
+      downstream: await this.linksOf(job, 'downstream', 'upstream'),
+      problems: [
+        ...noted.map(({ message }) => message),
+        ...(address ? pushProblems(sources, triggers.pushFilter, tenant, address.isSet) : []),
+        ...triggers.unsupported.map((what) => `The scheduler does not take over "${what}".`),
+      ],
+    };
+  }
+
+  private async ticksOf({ id, tenant, name }: Job, zone: string): Promise<string[]> {
+    const [timer] = await this.database.rows<{ specs: string }>('SELECT specs FROM job_timers WHERE jobId = ?', [id]);
+    if (!timer) return [];
+    const specs = JSON.parse(timer.specs) as string[];
+    return readConfigForRequest(tenant, 'ticksOf', specs, name, zone, this.clock.now(), TICKS_SHOWN);
+  }
+
+  /** Whichever end declares them. Of several links to one job, the most lenient decides. */
+  private async linksOf({ id }: Job, other: JobLink['named'], own: JobLink['named']): Promise<TriggersDto['upstream']> {
+    const links = await this.database.rows<JobLink & { job: string | null; triggersSince: Date | null }>(
+      `SELECT l.name, l.threshold, j.name AS job, j.triggersSince FROM job_links l LEFT JOIN jobs j ON j.id = l.${other}Id
+       WHERE l.${own}Id = ? ORDER BY l.threshold`,
+      [id],
+    );
+    return [...new Map(links.map((link) => [link.job ?? link.name, link]))]
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([name, { job, threshold, triggersSince }]) => ({
+        job: name,
+        threshold: RESULT_THRESHOLDS[threshold] ?? 'SUCCESS',
+        state: job === null ? 'missing' : triggersSince ? 'on' : 'off',
+      }));
+  }
+}

@@ -1,0 +1,39 @@
+import { jobNameKey } from '../../../jenkins/syntax/job-name';
+import { EXIT, Failure } from '../../../cli/failure';
+import { type Flags, repeated } from '../../../cli/flags/flags';
+
+export interface FilterFlags {
+  exclude?: string[];
+}
+export const FILTER_FLAGS: Flags = {
+  '--exclude <pattern>': { about: 'leave these jobs out; repeat it for more', parse: repeated },
+};
+export const PATTERN_NOTE =
+  'A pattern names a job, or a folder with all in it. * stands for any text, and letter case makes no difference.';
+
+/** Equal for names that mean one job, however a file system or a keyboard composed them. */
+export const normalizedNameKey = (name: string): string => jobNameKey(name.trim().normalize('NFC'));
+
+function matcherOf(pattern: string): RegExp {
+  const parts = normalizedNameKey(pattern)
+    .replace(/^\/+|\/+$/g, '')
+    .split(/\*+/);
+  return new RegExp(`^${parts.map((part) => part.replace(/[\\^$.+?()[\]{}|]/g, '\\$&')).join('.*')}(/|$)`, 's');
+}
+
+/** No pattern means all. One that finds nothing is taken for a mistake. `among` continues "No job ...". */
+export function filterJobs<Job extends { name: string }>(
+  jobs: Job[],
+  patterns: string[],
+  { exclude = [] }: FilterFlags,
+  among: string,
+): Job[] {
+  const matching = (pattern: string) => {
+    const matcher = matcherOf(pattern);
+    const found = jobs.filter(({ name }) => matcher.test(normalizedNameKey(name)));
+    if (found.length === 0) throw new Failure(`No job ${among} matches "${pattern}".`, EXIT.notFound);
+    return found;
+  };
+  const [chosen, excluded] = [new Set(patterns.flatMap(matching)), new Set(exclude.flatMap(matching))];
+  return jobs.filter((job) => (patterns.length === 0 || chosen.has(job)) && !excluded.has(job));
+}

@@ -1,0 +1,50 @@
+import { isDisabled } from '../../../jenkins/job-xml/facts/job-facts';
+import { parentFolderOf } from '../../../jenkins/syntax/job-name';
+import { linkedJobsOf } from '../../../jenkins/job-xml/facts/linked-jobs';
+import { InvalidInput } from '../../../platform/text/invalid-input';
+import { parseXml } from '../../../jenkins/job-xml/dom/xml';
+import { normalizedNameKey } from './job-filter';
+
+/** A build of the first job starts one of the second. */
+export type JobLink = [upstream: string, downstream: string];
+
+export interface DeclaredLinks {
+  links: JobLink[];
+  disabled: boolean;
+}
+
+/** A branch of a multibranch project is not listed, so the project stands for it. */
+function holderOf(name: string, names: ReadonlyMap<string, string>): string | undefined {
+  const above = parentFolderOf(name);
+  return names.get(normalizedNameKey(name)) ?? (above ? holderOf(above, names) : undefined);
+}
+
+/**
+ * The links that a job declares to any of `names`, which is by `keyOf`. A file that is no XML declares none:
+ * Jenkins cuts one short, with a 200, at a value that it can't write.
+ */
+export function declaredLinksOf(name: string, xml: string, names: ReadonlyMap<string, string>): DeclaredLinks {
+  try {
+    const root = parseXml(xml);
+    const { upstream, downstream } = linkedJobsOf(root, name);
+    const found = (all: string[][]) =>
+      all.flatMap((spellings) => spellings.map((it) => holderOf(it, names)).find(Boolean) ?? []);
+    const links = [
+      ...found(upstream).map((other): JobLink => [other, name]),
+      ...found(downstream).map((other): JobLink => [name, other]),
+    ];
+    return { links, disabled: isDisabled(root) };
+  } catch (error) {
+    if (error instanceof InvalidInput) return { links: [], disabled: false };
+    throw error;
+  }
+}
+
+/** Says which links would be cut: those with one end among the jobs that go, and one among those that stay. */
+export function describeCutLinks(links: JobLink[], going: Set<string>, staying: Set<string>): string[] {
+  const sentences = links.flatMap(([up, down]) => {
+    const left = [up, down].find((name) => staying.has(name));
+    return left && (going.has(up) || going.has(down)) ? `${up} starts ${down}, but ${left} would stay behind.` : [];
+  });
+  return [...new Set(sentences)];
+}

@@ -1,0 +1,38 @@
+import type { JenkinsItem } from '../../../jenkins/client/item-calls';
+import { type Flags } from '../../../cli/flags/flags';
+import { Failure } from '../../../cli/failure';
+
+/** Where jobs are read from. Reading changes nothing there. */
+export interface JobSource {
+  /** Its URL or its path. */
+  readonly address: string;
+  items(): Promise<SourceItem[]>;
+  /** Throws an `Unreadable` if this one can't be had, and a `Failure` if none can. */
+  config(name: string): Promise<string>;
+  /** As Java names it. Null if it can't be learnt. */
+  timeZone(): Promise<string | null>;
+  close(): void;
+}
+
+/** `problem` says why it can't be imported, where listing it has shown that already. */
+export type SourceItem = JenkinsItem & { problem?: string };
+
+export class UnreadableJob extends Error {}
+
+export interface SourceFlags {
+  from?: string;
+  caFile?: string;
+  timeZone?: string;
+}
+export const CA_FILE_FLAG: Flags = { '--ca-file <file>': "the PEM certificate of the Jenkins' private authority" };
+export const TIME_ZONE_FLAG: Flags = {
+  '--time-zone <zone>': "the zone of that Jenkins' timers (default: it is asked, which takes Overall/Administer)",
+};
+
+export const isUrl = (address: string): boolean => /^https?:\/\//i.test(address);
+
+export function addressOf({ from }: SourceFlags): string {
+  const address = (from ?? process.env.JENKINS_URL)?.trim();
+  if (!address) throw new Failure('Say where the jobs are, with --from or JENKINS_URL.');
+  return address;
+}

@@ -1,0 +1,78 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { JenkinsClient } from '../../../jenkins/client/jenkins-client';
+import { JenkinsError } from '../../../jenkins/jenkins-error';
+import { EXIT, Failure } from '../../../cli/failure';
+import { readText } from '../../../cli/files';
+import { addressOf, isUrl, type SourceItem, type JobSource, type SourceFlags, UnreadableJob } from './job-source';
+
+const PAUSE_MS = 1000;
+
+const isAway = ({ kind, fromJenkins, starting }: JenkinsError) =>
+  kind !== 'garbled' && (kind !== 'status' || !fromJenkins || starting);
+
+/** A running Jenkins, as JENKINS_USER sees it. */
+export class LiveJenkinsSource implements JobSource {
+  /** Seconds for which to ride out an outage. All that is asked of it is safe to repeat. */
+  retryFor = 0;
+
+  private constructor(
+    readonly address: string,
+    private readonly client: JenkinsClient,
+  ) {}
+
+  static async open(flags: SourceFlags): Promise<LiveJenkinsSource> {
+    const given = addressOf(flags);
+    if (!isUrl(given) || !URL.canParse(given))
+      throw new Failure('This needs the Jenkins itself. Give its URL, which begins with http:// or https://.');
+    const url = new URL(given);
+    const [username, secret] = [process.env.JENKINS_USER?.trim(), process.env.JENKINS_TOKEN?.trim()];
+    if (url.username || url.password || !username || !secret)
+      throw new Failure(
+        'Put a user of that Jenkins in JENKINS_USER, and its API token in JENKINS_TOKEN; neither goes in the URL.',
+      );
+    const address = url.origin + url.pathname.replace(/\/+$/, '');
+    const caCertificate = flags.caFile ? await readText(flags.caFile) : null;
+    return new LiveJenkinsSource(address, new JenkinsClient({ url: address, username, secret, caCertificate }));
+  }
+
+  items(): Promise<SourceItem[]> {
+    return this.ask(({ items }) => items.all()).catch((error: unknown) => {
+      if (!(error instanceof UnreadableJob)) throw error;
+      throw new Failure(`${error.message} Give the root URL of a Jenkins, and a user who may read it.`);
+    });
+  }
+
+  async config(name: string): Promise<string> {
+    const xml = await this.ask(({ jobs }) => jobs.config(name));
+    if (xml === null) throw new UnreadableJob('It is no longer at the source.');
+    return xml;
+  }
+
+  /** A proxy may keep the script console from everyone, so no failure here says anything about the Jenkins. */
+  timeZone(): Promise<string | null> {
+    return this.client.scripts.timeZone().catch((error: unknown) => {
+      if (error instanceof JenkinsError) return null;
+      throw error;
+    });
+  }
+
+  /** What Jenkins refuses is thrown as `Unreadable`, since it may be about one job alone. */
+  async ask<T>(work: (client: JenkinsClient) => Promise<T>): Promise<T> {
+    for (const until = performance.now() + this.retryFor * 1000; ; await delay(PAUSE_MS)) {
+      try {
+        return await work(this.client);
+      } catch (error) {
+        if (!(error instanceof JenkinsError)) throw error;
+        if (error.status === 401)
+          throw new Failure(`${this.address} does not accept JENKINS_USER and JENKINS_TOKEN.`, EXIT.notAllowed);
+        if (!isAway(error)) throw new UnreadableJob(`${this.address} gave ${error.message}.`);
+        if (performance.now() >= until)
+          throw new Failure(`The Jenkins at ${this.address} can't be asked (${error.message}).`, EXIT.unavailable);
+      }
+    }
+  }
+
+  close(): void {
+    this.client.close();
+  }
+}

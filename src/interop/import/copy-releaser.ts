@@ -1,0 +1,111 @@
+import { Injectable } from '@nestjs/common';
+import type { Controller } from '../../fleet/controllers/controller.entity';
+import { FleetService } from '../../fleet/controllers/fleet.service';
+import { Problem } from '../../gateway/http/problem';
+import { jobNameKey } from '../../jenkins/syntax/job-name';
+import { type OwnershipStamp, readStamp } from '../../jenkins/job-xml/copy/ownership-stamp';
+import { warmUpName } from '../../jenkins/job-xml/copy/checkout-jobs';
+import { JobEditor } from '../../jobs/job-editor';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { Job } from '../../jobs/job.entity';
+import { Database } from '../../platform/database/database';
+import { Installation } from '../../platform/database/installation';
+import { Secrets } from '../../platform/crypto/secrets';
+import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
+import { readLiveJob } from '../../jenkins/job-xml/read-live-job';
+import { NO_TENANT } from '../../platform/threads/threaded-module';
+import type { CopyPage, ReleaseBody, ReleasedDto } from './import.dto';
+import { type ImportedJob, ImportsService } from './imports.service';
+
+const FIRED_ELSEWHERE =
+  'Its triggers are off here, so its source or a controller released before may be firing them. If none does, enable it there.';
+
+/** Turns our copies on a controller into plain jobs. Their builds and workspaces stay. */
+@Injectable()
+export class CopyReleaser {
+  constructor(
+    private readonly fleet: FleetService,
+    private readonly importsService: ImportsService,
+    private readonly versions: JobVersionsService,
+    private readonly editor: JobEditor,
+    private readonly database: Database,
+    private readonly installation: Installation,
+    private readonly secrets: Secrets,
+  ) {}
+
+  async listCopies(controller: Controller): Promise<CopyPage> {
+    const items = (await this.fleet.client(controller).items.all()).flatMap(({ name, description, isFolder }) => {
+      const stamp = isFolder ? null : readStamp(description, name);
+      return stamp?.installationId === this.installation.id ? { name, adopted: Boolean(stamp.adopted) } : [];
+    });
+    return { items, nextCursor: null };
+  }
+
+  /** Also gives the job's tenant, if the job was turned into a plain one. */
+  async release(
+    controller: Controller,
+    { job: name, enable }: ReleaseBody,
+  ): Promise<ReleasedDto & { tenant?: string }> {
+    const { jobs, items } = this.fleet.client(controller);
+    const xml = await jobs.config(name);
+    const stamp = xml === null ? null : (await readLiveJob(NO_TENANT, xml, name)).stamp;
+    if (stamp?.installationId !== this.installation.id) return { name, outcome: 'plain', warning: null };
+    const job = await this.database.manager.findOneBy(Job, { id: stamp.jobId });
+    await this.checkIdle(controller, name, stamp, job);
+    if (name === warmUpName(name, stamp.jobId)) {
+      await jobs.delete(name);
+      return { name, outcome: 'deleted', warning: null };
+    }
+    if (!job) {
+      const why = 'is the copy of a job that was saved after the backup that the database came from';
+      throw new Problem(409, 'unknown_copy', `"${name}" ${why}. Delete it on ${controller.name}, or edit it there.`);
+    }
+    // What a renamed or deleted job left behind must not come to life.
+    const current = job.nameKey === jobNameKey(name);
+    const wanted = enable && current && !job.disabled;
+    const enabled = wanted && job.triggersSince !== null;
+    const move = stamp.adopted ? await this.importsService.ofJob(job.id) : undefined;
+    const byHand = current ? await items.raiseNextBuildNumber(name, job.nextNumber) : null;
+    const plain = await jobXmlThreads.run(job.tenant, 'plainJob', await this.definitionOf(job, move), !enabled);
+    if (enabled) await this.editor.setTriggers(job.tenant, job.name, false);
+    await jobs.update(name, plain);
+    if (move)
+      await this.importsService.change(move, {
+        adoptedBy: null,
+        original: null,
+        ...(enabled && { stage: 'imported' }),
+      });
+    const warning = [wanted && !enabled && FIRED_ELSEWHERE, byHand].filter(Boolean).join(' ') || null;
+    return { name, outcome: enabled ? 'enabled' : 'disabled', warning, tenant: job.tenant };
+  }
+
+  private async checkIdle(
+    controller: Controller,
+    name: string,
+    { jobId }: OwnershipStamp,
+    job: Job | null,
+  ): Promise<void> {
+    const open = await this.database.rows(
+      `SELECT 1 FROM attempts WHERE openOn = ? AND jobId = ?
+       UNION SELECT 1 FROM warm_ups WHERE controllerId = ? AND jobId = ? AND status = 'running'`,
+      [controller.id, jobId, controller.id, jobId],
+    );
+    const mayStart = !controller.drained && job?.nameKey === jobNameKey(name) && !job.disabled;
+    if (open.length > 0 || mayStart)
+      throw new Problem(
+        409,
+        'in_use',
+        `"${name}" has or may get builds on ${controller.name}. Drain it, and wait for them.`,
+      );
+  }
+
+  /** An adopted job gets its original back while a cut-over is undone, or if it was never edited here. */
+  private async definitionOf(job: Job, move?: ImportedJob): Promise<string> {
+    const xml = await this.versions.configXml(job.versionId);
+    const original =
+      move &&
+      (move.stage === 'returning' || (await jobXmlThreads.run(job.tenant, 'essenceOf', xml)) === move.digest) &&
+      (await this.importsService.original(move));
+    return original ? this.secrets.decrypt(original) : xml;
+  }
+}

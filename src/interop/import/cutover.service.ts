@@ -1,0 +1,63 @@
+import { Injectable } from '@nestjs/common';
+import { Problem } from '../../gateway/http/problem';
+import { refuseOnStandby } from '../../gateway/http/refuse-on-standby';
+import { JobEditor } from '../../jobs/job-editor';
+import { JobsService } from '../../jobs/jobs.service';
+import { Database } from '../../platform/database/database';
+import { Standby } from '../../platform/leadership/standby';
+import type { CutoverStage, StageBody } from './import.dto';
+import { ImportsService } from './imports.service';
+
+/** Each step may be repeated, and either direction may be turned round halfway. */
+const REACHED_FROM: Record<CutoverStage, CutoverStage[]> = {
+  leaving: ['imported', 'leaving', 'returning'],
+  moved: ['leaving', 'moved'],
+  returning: ['leaving', 'moved', 'returning'],
+  imported: ['returning', 'imported'],
+};
+
+/**
+ * Our side of a cut-over and of its undoing; the client does the source's. The stage that says "under way" is stored
+ * before the job changes, and the one that says "done" after, so whatever is interrupted is taken up again.
+ */
+@Injectable()
+export class CutoverService {
+  constructor(
+    private readonly importsService: ImportsService,
+    private readonly editor: JobEditor,
+    private readonly jobs: JobsService,
+    private readonly database: Database,
+    private readonly standby: Standby,
+  ) {}
+
+  async enterStage(tenant: string, name: string, { stage, disabled, nextBuildNumber }: StageBody): Promise<void> {
+    // The client would go on to change the source.
+    refuseOnStandby(this.standby);
+    const move = await this.importsService.find(tenant, name);
+    if (!REACHED_FROM[stage].includes(move.stage))
+      throw new Problem(
+        409,
+        'wrong_stage',
+        `"${name}" is ${move.stage}, and can become ${stage} only when it is ${REACHED_FROM[stage].filter((it) => it !== stage).join(' or ')}.`,
+      );
+    const { job } = move;
+    if (stage === 'leaving') {
+      // Later on, it is we who have disabled it at the source.
+      await this.importsService.change(move, { stage, ...(move.stage === 'imported' && { staysDisabled: disabled }) });
+    } else if (stage === 'returning') {
+      await this.importsService.change(move, {
+        stage,
+        ...(move.stage === 'moved' && { staysDisabled: move.disabled }),
+      });
+      // Its triggers stay on, so that a build that still runs starts the jobs downstream of it.
+      await this.editor.setDisabled(tenant, job, true);
+    } else if (stage !== move.stage) {
+      if (stage === 'moved') {
+        await this.jobs.raiseNumber(this.database, move.jobId, nextBuildNumber);
+        await this.editor.setDisabled(tenant, job, Boolean(move.staysDisabled));
+      }
+      await this.editor.setTriggers(tenant, job, stage === 'moved');
+      await this.importsService.change(move, { stage });
+    }
+  }
+}

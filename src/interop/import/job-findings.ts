@@ -1,0 +1,149 @@
+import { needsDefaultZone } from '../../jenkins/syntax/cron';
+import type { JobAssumptions } from '../../jenkins/job-xml/facts/job-assumptions';
+import type { JobTriggers } from '../../jenkins/job-xml/facts/job-triggers';
+import { listed, quoted } from '../../platform/text/words';
+import type { ImportFinding, ImportBody } from './import.dto';
+
+export interface InspectedJob {
+  assumes: JobAssumptions;
+  triggers: JobTriggers;
+  /** The zone in which the source reads timers is known. */
+  zoneKnown: boolean;
+  /** The password parameters that lost their default. */
+  emptied: string[];
+  inherits: ImportBody['inherits'];
+  /** Where pushes are to be sent, and the tenant whose secret they need. */
+  pushUrl: string;
+  tenant: string;
+  /** Where Jenkins' remote API is served. */
+  jenkinsUrl: string;
+}
+
+const names = (list: string[]) => listed(list.map(quoted));
+const lastPart = (type: string) => type.slice(type.lastIndexOf('.') + 1);
+
+type Rule = [code: string, applies: number | boolean, message: string, cure: string];
+
+function attention(subject: InspectedJob): Rule[] {
+  const { assumes: it, triggers, zoneKnown, emptied, inherits, pushUrl, jenkinsUrl, tenant } = subject;
+  const unsupported = triggers.unsupported.filter((name) => name !== 'build');
+  const setWebhook = `Give the repository a push webhook to ${pushUrl}, with the secret from "jsched tenants push-secret ${tenant}".`;
+  return [
+    [
+      'agent_labels',
+      it.agentLabels.length,
+      `It asks Jenkins for an agent labelled ${names(it.agentLabels)}. Controllers have no agents, so that step waits unless the built-in node has the label.`,
+      'Add the label to the built-in node in Jenkins itself, or write "agent any" or "node { }" and leave the choice to its requirements.',
+    ],
+    [
+      'containers',
+      it.containers.length,
+      `It runs steps in containers (${listed(it.containers)}).`,
+      'Set that up on the controllers that are to run it, and have the job require a label that they carry.',
+    ],
+    [
+      'copies_artifacts',
+      it.copiesFrom.length,
+      `It copies the artifacts of ${names(it.copiesFrom)}, and would find only the builds that ran on the same controller: an old one, or none.`,
+      'Fetch them with "jsched builds download", or from a repository.',
+    ],
+    [
+      'starts_jobs',
+      it.starts.length,
+      `A step starts ${names(it.starts)} on its own controller, past the scheduler, and fails where that job has no copy.`,
+      'Give that job an upstream trigger, or run "jsched build JOB --wait" in a shell step.',
+    ],
+    [
+      'locks',
+      it.locks.length,
+      `It locks ${names(it.locks)}, which holds on one controller only.`,
+      'Put the jobs that share it into one concurrency group: "jsched jobs save JOB --group NAME".',
+    ],
+    [
+      'throttled',
+      it.throttled || it.blocks,
+      'It is throttled, or waits while other jobs build, which holds on one controller only.',
+      'Use a concurrency group: "jsched jobs save JOB --group NAME".',
+    ],
+    [
+      'fixed_paths',
+      it.paths.length,
+      `It uses the paths ${names(it.paths)}. Each controller has files of its own.`,
+      'Provide them on every controller that may run it, or keep it on one with a label.',
+    ],
+    [
+      'libraries',
+      it.libraries.length,
+      `It loads the shared library ${names(it.libraries)}, whose steps could not be checked.`,
+      'Configure the library on every controller that may run it.',
+    ],
+    [
+      'own_history',
+      it.history.length,
+      `It uses ${listed(it.history)}, which knows only the builds on the same controller.`,
+      'Use $BUILD_NUMBER for the number, and keep what passes from build to build outside Jenkins.',
+    ],
+    [
+      'password_defaults',
+      emptied.length,
+      `The default of the password ${names(emptied)} can be read by the source alone, so it is empty here.`,
+      'Send the password with each build, use a credential, or write it into the <defaultValue> here.',
+    ],
+    [
+      'encrypted',
+      it.encrypted.length,
+      `The secret in ${listed(it.encrypted.map((tag) => `<${tag}>`))} can be read by the source alone.`,
+      'Write the secret itself there, or use a credential.',
+    ],
+    [
+      'folder_settings',
+      inherits.length,
+      `Its folders' settings are not imported: ${listed(inherits.map(({ folder, setting }) => `${lastPart(setting)} of ${quoted(folder)}`))}.`,
+      'Make these folders, with those settings, on every controller that may run it.',
+    ],
+    [
+      'permissions',
+      it.ownPermissions,
+      "It has permissions of its own. Here, a tenant's tokens reach all of its jobs.",
+      'Import it into a tenant of its own, with --tenant.',
+    ],
+    [
+      'remote_token',
+      it.remoteToken,
+      'Someone starts it by its URL and token, which fails once it is disabled at the source.',
+      `Have them call ${jenkinsUrl} in place of the source. If the <authToken> is encrypted, write the token itself there.`,
+    ],
+    [
+      'time_zone',
+      !zoneKnown && triggers.timers.some(needsDefaultZone),
+      "Its timer goes by the source's time zone, which is not known.",
+      'Give that with --time-zone, or import as a user with Overall/Administer.',
+    ],
+    ['polls', triggers.polls, 'It polls its SCM, which no controller does for the fleet.', setWebhook],
+    ['pushes', triggers.pushes && !triggers.polls, 'Pushes start it, and they are sent to the source.', setWebhook],
+    [
+      'unsupported_triggers',
+      unsupported.length,
+      `The scheduler does not fire ${listed(unsupported.map(lastPart))}.`,
+      'Replace it with a timer, a push, an upstream trigger or a call to the API.',
+    ],
+  ];
+}
+
+function notes({ assumes: { jenkinsfile } }: InspectedJob): Rule[] {
+  return [
+    [
+      'jenkinsfile_unseen',
+      jenkinsfile !== null,
+      `Its script, ${quoted(jenkinsfile ?? '')}, is in SCM and could not be checked.`,
+      'Look there for agent labels, tools, credentials, copyArtifacts, build and lock.',
+    ],
+  ];
+}
+
+/** What works otherwise on a fleet than on the one Jenkins that the job comes from. */
+export function jobFindings(subject: InspectedJob): ImportFinding[] {
+  const found = (level: ImportFinding['level'], rules: Rule[]) =>
+    rules.flatMap(([code, applies, message, cure]) => (applies ? { level, code, message, cure } : []));
+  return [...found('attention', attention(subject)), ...found('note', notes(subject))];
+}

@@ -1,0 +1,154 @@
+import { isDeepStrictEqual } from 'node:util';
+import { Injectable } from '@nestjs/common';
+import { type Requirements, requiresInput } from '../../fleet/capabilities/capabilities';
+import { FleetService } from '../../fleet/controllers/fleet.service';
+import type { Caller } from '../../gateway/http/caller';
+import { Problem } from '../../gateway/http/problem';
+import type { JobAssumptions } from '../../jenkins/job-xml/facts/job-assumptions';
+import type { JobFacts } from '../../jenkins/job-xml/facts/job-facts';
+import { jobNameKey } from '../../jenkins/syntax/job-name';
+import { triggersOf } from '../../jenkins/job-xml/facts/job-triggers';
+import { readConfigForRequest } from '../../jobs/read-config-for-request';
+import { JobEditor } from '../../jobs/job-editor';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { Job } from '../../jobs/job.entity';
+import { JobsService } from '../../jobs/jobs.service';
+import { JobBody, type JobPolicy } from '../../jobs/jobs.dto';
+import { Database } from '../../platform/database/database';
+import { Settings } from '../../platform/config/settings';
+import type { Transaction } from '../../platform/database/transaction';
+import { pushUrlOf } from '../../intake/triggers/push-secrets.service';
+import { TimeZonesService } from '../../intake/triggers/time-zones.service';
+import { fleetFindings } from './fleet-findings';
+import { jobFindings } from './job-findings';
+import { chooseSide } from './choose-side';
+import type { ImportBody, ImportDto } from './import.dto';
+import { type ImportedJob, ImportsService } from './imports.service';
+import { allLabels, proposeRequires } from './propose-requires';
+
+/** A job that is here already. */
+interface Present {
+  job: Job;
+  number: number;
+  policy: JobPolicy;
+  xml: string;
+}
+
+const { configXml: _, ...FIRST_POLICY } = JobBody.schema.parse({ configXml: '' });
+
+/** A proposal that is past the limits of a requirement is left out. The report still names its labels. */
+const proposalFor = ({ assumes, facts }: { assumes: JobAssumptions; facts: JobFacts }) =>
+  requiresInput.safeParse(proposeRequires(assumes, facts.uses?.installations ?? [])).data ?? {};
+
+/** Takes in one job of another Jenkins, and says how it will fare. */
+@Injectable()
+export class JobImporter {
+  constructor(
+    private readonly database: Database,
+    private readonly importsService: ImportsService,
+    private readonly jobs: JobsService,
+    private readonly versions: JobVersionsService,
+    private readonly editor: JobEditor,
+    private readonly fleet: FleetService,
+    private readonly zones: TimeZonesService,
+    private readonly settings: Settings,
+  ) {}
+
+  async import(caller: Caller, name: string, body: ImportBody, dryRun: boolean): Promise<ImportDto> {
+    const { tenant } = caller;
+    const move = await this.importsService.named(tenant, name);
+    const nameHere = move?.job ?? name;
+    const present = await this.present(tenant, nameHere);
+    const { digest, ...theirs } = await readConfigForRequest(tenant, 'readImported', body.configXml);
+    const side =
+      present && chooseSide(await readConfigForRequest(tenant, 'essenceOf', present.xml), digest, move, body);
+    const ours = side === 'ours' ? present : null;
+    const { facts, assumes } = await readConfigForRequest(tenant, 'examine', (ours ?? theirs).xml);
+    const policy =
+      ours?.policy ?? (await this.policyFor(tenant, proposalFor({ assumes, facts }), present, Boolean(move)));
+
+    const stage = move?.stage ?? 'imported';
+    let action: ImportDto['action'] = 'keep';
+    if (stage === 'imported' || (stage === 'leaving' && !ours)) {
+      // By then it may be we who have disabled it there.
+      const configXml =
+        stage === 'leaving'
+          ? await readConfigForRequest(tenant, 'plainJob', theirs.xml, Boolean(move?.staysDisabled))
+          : (ours ?? theirs).xml;
+      const job = { ...policy, configXml, ...(!move && { triggers: false }) };
+      const done = dryRun
+        ? (await this.editor.plan(tenant, nameHere, job)).action
+        : await this.save(caller, nameHere, job, { name, digest, ...body }, present);
+      if (!ours) action = done;
+    }
+
+    const hasOriginal = !move?.adoptedBy && jobNameKey(nameHere) === jobNameKey(name);
+    const prospects = (await this.fleet.nursery.potentialControllers()).map(({ controller }) => controller);
+    const { controllers, findings: ofFleet } = fleetFindings([...(await this.fleet.all()), ...prospects], {
+      job: { name: nameHere, tenant },
+      version: { policy, facts },
+      original: hasOriginal ? body.source : null,
+    });
+    const ofJob = jobFindings({
+      assumes,
+      triggers: triggersOf(facts.triggers, nameHere),
+      zoneKnown: Boolean(body.timeZone ?? (present && (await this.zones.ownZoneOf(present.job.id)))),
+      emptied: ours ? [] : theirs.emptied,
+      inherits: body.inherits,
+      jenkinsUrl: `${this.settings.publicUrl}/jenkins`,
+      pushUrl: pushUrlOf(this.settings, tenant),
+      tenant,
+    });
+    const findings = [...ofFleet, ...ofJob];
+    const has = (level: string) => findings.some((finding) => finding.level === level);
+    const labels = allLabels([facts.assignedNode ?? [], policy.requires.labels || []].flat());
+    return {
+      name,
+      action,
+      stage,
+      kind: facts.kind,
+      verdict: has('blocks') ? 'blocked' : has('attention') ? 'attention' : 'ready',
+      requires: { ...policy.requires, ...(labels && { labels }) },
+      nextBuildNumber: Math.max(present?.job.nextNumber ?? 1, stage === 'imported' ? body.nextBuildNumber : 1),
+      controllers,
+      findings,
+    };
+  }
+
+  /** Requirements follow the source until someone sets them here. The rest of a policy always stays. */
+  private async policyFor(
+    tenant: string,
+    requires: Requirements,
+    present: Present | null,
+    imported: boolean,
+  ): Promise<JobPolicy> {
+    if (!present) return { ...FIRST_POLICY, onLoss: await this.editor.defaultOnLoss(tenant, 'never'), requires };
+    const proposed = imported && proposalFor(await readConfigForRequest(tenant, 'examine', present.xml));
+    return isDeepStrictEqual(present.policy.requires, proposed) ? { ...present.policy, requires } : present.policy;
+  }
+
+  private async save(
+    caller: Caller,
+    nameHere: string,
+    job: JobBody,
+    { name, source, digest, nextBuildNumber, timeZone }: Pick<ImportedJob, 'name' | 'digest'> & ImportBody,
+    present: Present | null,
+  ): Promise<ImportDto['action']> {
+    const also = async (tx: Transaction, jobId: number) => {
+      if (present && present.job.id !== jobId)
+        throw new Problem(409, 'import_conflict', `"${nameHere}" was replaced meanwhile. Import it again.`);
+      await this.importsService.record(tx, { jobId, tenant: caller.tenant, name, source, digest });
+      await this.jobs.raiseNumber(tx, jobId, nextBuildNumber);
+      if (timeZone) await this.zones.setOwnZone(jobId, timeZone, tx);
+    };
+    const saved = await this.editor.save(caller, nameHere, job, { also });
+    return !present ? 'create' : saved.version === present.number ? 'none' : 'update';
+  }
+
+  private async present(tenant: string, name: string): Promise<Present | null> {
+    const job = await this.database.manager.findOneBy(Job, { tenant, nameKey: jobNameKey(name) });
+    if (!job) return null;
+    const { number, policy } = await this.versions.get(job.versionId);
+    return { job, number, policy, xml: await this.versions.configXml(job.versionId) };
+  }
+}

@@ -1,0 +1,55 @@
+import type { Requirements } from '../../fleet/capabilities/capabilities';
+import { type JobAssumptions, COMPUTED_NAME } from '../../jenkins/job-xml/facts/job-assumptions';
+import type { ToolInstallation } from '../../jenkins/job-xml/facts/job-uses';
+import { parseLabelExpression } from '../../jenkins/syntax/label-expression';
+import { groupBy } from '../../platform/util/group-by';
+
+/** The fleet's name of a tool, and how Jenkins' kind of it or a team's name for it goes. */
+const TOOLS = Object.entries({
+  jdk: /jdk|^java|temurin|corretto|zulu/i,
+  maven: /maven|mvn|^m[23]$/i,
+  gradle: /gradle/i,
+  ant: /^(apache[ _-]?)?ant(?![a-z])/i,
+  node: /^node/i,
+  go: /^go(lang)?(?![a-z])/i,
+  cmake: /cmake/i,
+});
+const PROCESSOR = /(?:x86[_-]|x|amd|arm|aarch|win)(?:64|86|32)|(?:32|64)[ -]?(?:bit|位)/gi;
+
+/** `*` where the name doesn't tell, as "Default" or "maven339". */
+function versionIn(tool: string, name: string): string {
+  const [first = '', ...rest] = /\d+(?:\.\d{1,9})*/.exec(name.replace(PROCESSOR, ''))?.[0].split('.') ?? [];
+  if (!/^\d\d?$/.test(first)) return '*';
+  if (tool === 'jdk') return first === '1' ? (rest[0] ?? '*') : first;
+  return [first, ...rest].slice(0, 3).join('.');
+}
+
+function isExpression(label: string): boolean {
+  try {
+    return label !== COMPUTED_NAME && Boolean(parseLabelExpression(label));
+  } catch {
+    return false;
+  }
+}
+
+/** All of them, since the whole of a build runs on one controller. */
+export const allLabels = (labels: string[]): string =>
+  labels.map((label) => (labels.length > 1 && /[|>]/.test(label) ? `(${label})` : label)).join(' && ');
+
+/** What a job should require, going by its agents' labels and its tools' names. Its `<assignedNode>` counts anyway. */
+export function proposeRequires(
+  { agentLabels }: Pick<JobAssumptions, 'agentLabels'>,
+  installations: ToolInstallation[],
+): Requirements {
+  const found = installations.flatMap(({ kind, name }) => {
+    const tool = TOOLS.find(([, spelling]) => spelling.test(kind ?? name))?.[0];
+    return tool ? { tool, version: versionIn(tool, name) } : [];
+  });
+  // A requirement has one version. Each installation is checked by its name as well.
+  const tools = [...groupBy(found, ({ tool }) => tool)].map(([tool, uses]) => {
+    const [version = '*', other] = new Set(uses.map((use) => use.version));
+    return [tool, other ? '*' : version] as const;
+  });
+  const labels = allLabels(agentLabels.filter(isExpression));
+  return { ...(labels && { labels }), ...(tools.length > 0 && { tools: Object.fromEntries(tools) }) };
+}

@@ -1,0 +1,82 @@
+import { All, Get, Post } from '@nestjs/common';
+import { SlotOverview } from '../../insight/dashboard/slot-overview';
+import { servesTenant } from '../../fleet/controllers/controller.entity';
+import { DrainsService } from '../../fleet/controllers/drains.service';
+import { FleetService } from '../../fleet/controllers/fleet.service';
+import { DrainBody } from '../../fleet/controllers/controllers.dto';
+import { Problem } from '../../gateway/http/problem';
+import { parseInput } from '../../gateway/http/validation.pipe';
+import { jobNameKey } from '../../jenkins/syntax/job-name';
+import { compareVersions } from '../../jenkins/client/plugin-file';
+import { groupBy } from '../../platform/util/group-by';
+import { Bean } from './beans/bean';
+import { type JenkinsCall, JenkinsApi, JenkinsRoute, PageRoute, ReadRoute, CurrentCall } from './http/jenkins-call';
+import { computerBean, computerSetBean, type ControllerSlots } from './beans/computer-beans';
+import { AnswerLoaderFactory } from './answer-loader';
+
+/** Controllers as computers, and their plugins. */
+@JenkinsApi()
+export class JenkinsComputersApi {
+  constructor(
+    private readonly slotOverview: SlotOverview,
+    private readonly fleet: FleetService,
+    private readonly drains: DrainsService,
+    private readonly answerLoaderFactory: AnswerLoaderFactory,
+  ) {}
+
+  @All('computer/api/json')
+  @ReadRoute()
+  async list(@CurrentCall() call: JenkinsCall) {
+    return call.json(
+      computerSetBean((await this.slotOverview.read(call.caller)).controllers, this.answerLoaderFactory.create(call)),
+    );
+  }
+
+  @Get('computer/:name')
+  @PageRoute()
+  page(@CurrentCall() call: JenkinsCall) {
+    return call.answerPage(`controllers/${encodeURIComponent(call.name)}`, () => this.find(call));
+  }
+
+  @All('computer/:name/api/json')
+  @ReadRoute()
+  async computer(@CurrentCall() call: JenkinsCall) {
+    return call.json(computerBean(await this.find(call), this.answerLoaderFactory.create(call)));
+  }
+
+  @Post('computer/:name/toggleOffline')
+  @JenkinsRoute({ access: 'operator', audit: 'controller.toggleDrain', status: 302 })
+  async toggle(@CurrentCall() call: JenkinsCall) {
+    const { name, drained } = await this.find(call);
+    const reason = (await call.values()).get('offlineMessage')?.trim() || null;
+    await (drained
+      ? this.drains.resume(name)
+      : this.drains.drain(call.caller, name, parseInput(DrainBody.schema, { reason }, 'body')));
+    call.request.change = { target: name, details: { drained: !drained, reason } };
+    call.setLocation(`computer/${encodeURIComponent(name)}/`);
+  }
+
+  /** Each that some controller has, at its oldest version: XML that is written for that one suits them all. */
+  @All('pluginManager/api/json')
+  @ReadRoute()
+  async plugins(@CurrentCall() call: JenkinsCall) {
+    const installed = (await this.fleet.all()).flatMap((controller) =>
+      controller.approved && servesTenant(controller, call.tenant) ? Object.entries(controller.plugins ?? {}) : [],
+    );
+    const plugins = [...groupBy(installed, ([name]) => name)]
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([shortName, releases]) => {
+        const [version] = releases.map(([, release]) => release).sort(compareVersions);
+        return new Bean(undefined, { active: true, enabled: true, longName: shortName, shortName, version });
+      });
+    return call.json(new Bean('hudson.LocalPluginManager', { plugins }));
+  }
+
+  private async find({ caller, name }: JenkinsCall): Promise<ControllerSlots> {
+    const found = (await this.slotOverview.read(caller)).controllers.find(
+      (it) => jobNameKey(it.name) === jobNameKey(name),
+    );
+    if (!found) throw Problem.notFound(`controller "${name}"`);
+    return found;
+  }
+}

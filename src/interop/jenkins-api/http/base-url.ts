@@ -1,0 +1,38 @@
+import type { FastifyRequest } from 'fastify';
+import { JENKINS_PREFIX } from './routed-url';
+
+type RequestHeaders = Pick<FastifyRequest, 'headers'>;
+
+/** Of a chain of proxies, the first is the one that the caller reached. */
+const firstIn = ({ headers }: RequestHeaders, name: string) =>
+  String(headers[name] ?? '')
+    .split(',')[0]
+    ?.trim() || undefined;
+
+const forwarded = (request: RequestHeaders, key: string) =>
+  new RegExp(`(?:^|;)\\s*${key}="?([^";]+)`, 'i').exec(firstIn(request, 'forwarded') ?? '')?.[1] ??
+  firstIn(request, `x-forwarded-${key}`);
+
+function withSlash(text = ''): string | undefined {
+  if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) return undefined;
+  const { origin, pathname } = new URL(text);
+  return `${origin}${pathname.replace(/\/+$/, '')}/`;
+}
+
+/**
+ * The scheduler's root as the caller reached it, with a last slash. Like Jenkins it believes any proxy's headers: they
+ * change only what their own sender is told.
+ */
+export function siteUrlOf(request: RequestHeaders, publicUrl: string): string {
+  const stated = new URL(publicUrl);
+  const [given, port] = [forwarded(request, 'host') ?? request.headers.host, firstIn(request, 'x-forwarded-port')];
+  const host = port && !/:\d+$/.test(given ?? '') ? `${given}:${port}` : given;
+  const isStated = withSlash(`${stated.protocol}//${host}`) === `${stated.origin}/`;
+  const scheme = forwarded(request, 'proto') ?? (isStated ? stated.protocol.slice(0, -1) : 'http');
+  const prefix = firstIn(request, 'x-forwarded-prefix') ?? (isStated ? stated.pathname : '');
+  return (given && withSlash(`${scheme}://${host}/${prefix.replace(/^\/+/, '')}`)) || `${publicUrl}/`;
+}
+
+/** What stands for Jenkins' root. A proxy that adds our prefix itself says under which address it does. */
+export const jenkinsUrlOf = (request: RequestHeaders, publicUrl: string): string =>
+  withSlash(firstIn(request, 'x-jenkins-base')) ?? `${siteUrlOf(request, publicUrl)}${JENKINS_PREFIX.slice(1)}/`;

@@ -1,0 +1,53 @@
+import { Module } from '@nestjs/common';
+import { ArtifactsModule } from '../../builds/artifacts/artifacts.module';
+import { BuildsModule } from '../../builds/lifecycle/builds.module';
+import { DashboardModule } from '../../insight/dashboard/dashboard.module';
+import { FleetModule } from '../../fleet/fleet.module';
+import { GuardsModule } from '../../gateway/guards/guards.module';
+import { IntakeModule } from '../../intake/intake.module';
+import { JobsModule } from '../../jobs/jobs.module';
+import { QueueModule } from '../../queue/queue.module';
+import { ConsoleReader } from './console-reader';
+import { JenkinsComputersApi } from './computers.api';
+import { ItemEditor } from './item-editor';
+import { ItemTree } from './item-tree';
+import { JenkinsItemsApi } from './items.api';
+import { JenkinsHeadersHook } from './jenkins-headers.hook';
+import { JenkinsQueueApi } from './queue.api';
+import { AnswerLoaderFactory } from './answer-loader';
+import { JenkinsRootApi } from './root.api';
+import { RunQueries } from './run.queries';
+import { JenkinsRunsApi } from './runs.api';
+import { TriggerAuthorizer } from './trigger-authorizer';
+import { JenkinsTriggerApi } from './trigger.api';
+
+@Module({
+  imports: [
+    ArtifactsModule,
+    BuildsModule,
+    DashboardModule,
+    FleetModule,
+    GuardsModule,
+    IntakeModule,
+    JobsModule,
+    QueueModule,
+  ],
+  controllers: [
+    JenkinsItemsApi,
+    JenkinsComputersApi,
+    JenkinsQueueApi,
+    JenkinsRootApi,
+    JenkinsRunsApi,
+    JenkinsTriggerApi,
+  ],
+  providers: [
+    ConsoleReader,
+    ItemEditor,
+    ItemTree,
+    JenkinsHeadersHook,
+    AnswerLoaderFactory,
+    RunQueries,
+    TriggerAuthorizer,
+  ],
+})
+export class JenkinsApiModule {}

@@ -1,0 +1,99 @@
+import { Injectable } from '@nestjs/common';
+import { Authenticator } from '../../gateway/guards/authenticator';
+import type { Caller } from '../../gateway/http/caller';
+import { RateLimitStorage } from '../../gateway/guards/rate-limit-storage';
+import { Problem } from '../../gateway/http/problem';
+import { overRateLimit } from '../../gateway/guards/rate-limit.guard';
+import { checkAccess } from '../../gateway/http/route';
+import { jobNameKey } from '../../jenkins/syntax/job-name';
+import { isEncrypted } from '../../jenkins/job-xml/portable-job';
+import { readConfigForRequest } from '../../jobs/read-config-for-request';
+import type { Job } from '../../jobs/job.entity';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { Database } from '../../platform/database/database';
+import { sha256 } from '../../platform/crypto/digest';
+import { Settings } from '../../platform/config/settings';
+import type { JenkinsCall } from './http/jenkins-call';
+import { ItemTree } from './item-tree';
+
+export interface TriggerPermit {
+  job: Job;
+  caller: Caller;
+  /** The job's own token let it in. */
+  byToken: boolean;
+}
+
+const WRONG = 'That is not the trigger token of such a job.';
+const ENCRYPTED =
+  'The trigger token of this job is as another Jenkins encrypted it. Write the token itself into its <authToken>.';
+
+/** Decides who may start a job. As on Jenkins, its `<authToken>` stands in for the permission, and is ignored if it has none. */
+@Injectable()
+export class TriggerAuthorizer {
+  constructor(
+    private readonly itemTree: ItemTree,
+    private readonly versions: JobVersionsService,
+    private readonly authenticator: Authenticator,
+    private readonly rateLimitStorage: RateLimitStorage,
+    private readonly database: Database,
+    private readonly settings: Settings,
+  ) {}
+
+  async authorize(call: JenkinsCall, name: string, token?: string): Promise<TriggerPermit> {
+    if (token && !call.request.caller) return this.ofStranger(call, name, token);
+    const { caller } = call;
+    const job = await this.itemTree.findJob(caller.tenant, name);
+    const own = token ? await this.tokenOf(job) : '';
+    if (!own) checkAccess(caller, 'submitter');
+    else
+      await this.prove(call, name, String(token), async () =>
+        same(own, String(token)) ? caller : isEncrypted(own) ? ENCRYPTED : WRONG,
+      );
+    return { job, caller, byToken: Boolean(own) };
+  }
+
+  /** Someone without one of our tokens learns nothing of which jobs there are. */
+  private async ofStranger(call: JenkinsCall, name: string, token: string): Promise<TriggerPermit> {
+    let job: Job | undefined;
+    const caller = await this.prove(call, name, token, async () => {
+      [job] = await this.database.rows<Job>(
+        'SELECT j.* FROM jobs j JOIN tenants t ON t.name = j.tenant WHERE j.nameKey = ? AND NOT t.disabled',
+        [jobNameKey(name)],
+      );
+      if (!job || !same(await this.tokenOf(job), token)) return WRONG;
+      return {
+        tenant: job.tenant,
+        role: 'submitter',
+        operator: false,
+        groups: [],
+        tokenId: null,
+        name: `${job.tenant}/(trigger token)`,
+      };
+    });
+    const limit = this.settings.env.JSCHED_RATE_LIMIT;
+    const count =
+      limit > 0 && (await this.rateLimitStorage.count({ key: `trigger:${job?.id}`, limit, windowMs: 1000 }));
+    if (count && count.remaining < 0) throw overRateLimit(limit, count.seconds);
+    return { job: job as Job, caller, byToken: true };
+  }
+
+  private prove(
+    { request }: JenkinsCall,
+    name: string,
+    token: string,
+    holder: () => Promise<Caller | string>,
+  ): Promise<Caller> {
+    return this.authenticator
+      .identifyBy(`${jobNameKey(name)}\n${token}`, request.ip, holder)
+      .catch((error: unknown) => {
+        throw error instanceof Problem && error.status === 401 ? new Problem(403, 'forbidden', error.message) : error;
+      });
+  }
+
+  private async tokenOf({ tenant, versionId }: Job): Promise<string> {
+    return (await readConfigForRequest(tenant, 'settingsOf', await this.versions.configXml(versionId))).authToken;
+  }
+}
+
+/** By their hashes, so that the time taken tells nothing. */
+const same = (a: string, b: string) => sha256(a) === sha256(b);

@@ -1,0 +1,63 @@
+import { type GitSource, MAX_URL_LENGTH, repositoryKey, withoutLogin } from '../job-xml/facts/git-source';
+
+/** What a run has checked out of one repository. */
+export interface Checkout {
+  commit: string;
+  repository: string | null;
+  /** Such as `origin/main`. Null if the commit was no ref's head, as that of a merge which the run made itself. */
+  branch: string | null;
+}
+
+/** A run's checkouts in their order, and the versions of the shared libraries that it loaded. */
+export interface Checkouts {
+  all: Checkout[];
+  libraries: string[];
+}
+
+export interface CheckoutAction {
+  lastBuiltRevision?: { SHA1?: string; branch?: { name?: string; SHA1?: string }[] } | null;
+  remoteUrls?: string[];
+  libraries?: { version?: string }[];
+}
+
+export const CHECKOUT_FIELDS = 'lastBuiltRevision[SHA1,branch[name,SHA1]],remoteUrls,libraries[version]';
+
+export function checkoutsIn(actions: (CheckoutAction | null)[] = []): Checkouts {
+  const all = actions.flatMap((action) => {
+    const { SHA1: commit, branch: branches = [] } = action?.lastBuiltRevision ?? {};
+    if (!commit || !/^\w{1,255}$/.test(commit)) return [];
+    const name = branches.find(({ SHA1 }) => SHA1 === commit)?.name?.replace(/^(refs\/)?remotes\//, '');
+    const [url] = action?.remoteUrls ?? [];
+    // A part of a name would be a wrong one.
+    const fits = (text = '') => text.length > 0 && text.length <= MAX_URL_LENGTH;
+    return {
+      commit,
+      repository: url && fits(url) ? withoutLogin(url) : null,
+      branch: name && fits(name) && name !== 'detached' ? name : null,
+    };
+  });
+  return { all, libraries: actions.flatMap((action) => action?.libraries ?? []).map(({ version }) => version ?? '') };
+}
+
+/**
+ * Jenkins doesn't say which checkouts are libraries'. One that came by a modern SCM source has its version for a
+ * branch, without a remote's name. `unnamed` counts the others.
+ */
+function withoutLibraries({ all, libraries }: Checkouts): { rest: Checkout[]; unnamed: number } {
+  const rest = all.filter(({ branch, commit }) => !libraries.some((it) => it === branch || (!branch && it === commit)));
+  return { rest, unnamed: Math.max(0, libraries.length - (all.length - rest.length)) };
+}
+
+/** The checkout of the job's own code, and not that of a library or of another repository that its script fetches. */
+export function ownCheckout(checkouts: Checkouts, sources: GitSource[]): Checkout | null {
+  const { rest, unnamed } = withoutLibraries(checkouts);
+  const keys = sources.flatMap(({ remotes }) => remotes.map(({ url }) => repositoryKey(url)));
+  // Jenkins reports a URL as the job spells it, and only the job's own <scm> leaves variables in one.
+  const isOwn = ({ repository }: Checkout) =>
+    repository !== null && (keys.includes(repositoryKey(repository)) || repository.includes('$'));
+  // Where the job names no repository in plain text, the first after its libraries counts.
+  const own = keys.length > 0 ? rest.filter(isOwn) : rest.slice(unnamed);
+  const [first] = own;
+  // `checkout scm` may find a newer commit than the Jenkinsfile's, and that is the code that is built.
+  return own.findLast(({ repository, branch }) => repository === first?.repository && branch === first.branch) ?? null;
+}

@@ -1,0 +1,188 @@
+import { clip } from '../../platform/text/words';
+import { overResponseLimit, requireShortText, requireWholeNumber } from './response-limits';
+import { CHECKOUT_FIELDS, type CheckoutAction, type Checkouts, checkoutsIn } from './checkouts';
+import { JenkinsError } from '../jenkins-error';
+import { responseHeader, type JenkinsHttp } from './jenkins-http';
+import { parseExecutionUrl, executionKey, type ExecutionRef } from '../syntax/job-name';
+import { type RunAction, MARKER_FIELDS, markerIn } from '../syntax/marker';
+import type { Space } from '../../platform/util/free-space';
+
+export interface JenkinsQueueItem {
+  id: number;
+  marker: string | null;
+  why: string;
+}
+
+export interface RunningExecution {
+  /** Null for work that is no job's build. */
+  ref: ExecutionRef | null;
+  queueId: number | null;
+  marker: string | null;
+  checkouts: Checkouts;
+  /** How many of the controller's own executors it holds. */
+  executors: number;
+}
+
+/** One look at a controller. */
+export interface ControllerObservation {
+  /** Changes with every start. */
+  session: string;
+  version: string;
+  executors: number;
+  /** Why the built-in node is offline, or null. */
+  offline: string | null;
+  queue: JenkinsQueueItem[];
+  running: RunningExecution[];
+  /** The length of its answers. */
+  size: number;
+}
+
+interface Executor {
+  currentExecutable?: { url?: string; queueId?: number; actions?: (RunAction & CheckoutAction)[] } | null;
+}
+
+interface Computer {
+  _class?: string;
+  numExecutors: number;
+  offline?: boolean;
+  offlineCauseReason?: string;
+  executors?: Executor[];
+  oneOffExecutors?: Executor[];
+}
+
+const MAX_EXECUTORS = 10_000;
+const MAX_PLUGINS = 5000;
+/** Of what Jenkins says about a waiting item or an offline node. */
+const MAX_WORDS = 1000;
+
+const EXECUTABLE = `currentExecutable[url,queueId,actions[${MARKER_FIELDS},${CHECKOUT_FIELDS}]]`;
+const COMPUTERS = `computer[numExecutors,offline,offlineCauseReason,executors[${EXECUTABLE}],oneOffExecutors[${EXECUTABLE}]]`;
+
+/** A Pipeline shows once for the run, which has the marker, and once for each `node` block, which has the executor. */
+function executionsOn(computers: Computer[], builtIn: Computer): RunningExecution[] {
+  const executions = new Map<string | number, RunningExecution>();
+  const add = ({ currentExecutable: work }: Executor, executors: number) => {
+    if (!work) return;
+    const ref = parseExecutionUrl(work.url ?? '');
+    const marker = markerIn(work.actions);
+    const key = ref ? executionKey(ref) : executions.size;
+    const known = executions.get(key);
+    const queueId = Number.isSafeInteger(work.queueId) ? Number(work.queueId) : null;
+    if (!known) executions.set(key, { ref, queueId, marker, checkouts: checkoutsIn(work.actions), executors });
+    else Object.assign(known, { marker: known.marker ?? marker, executors: known.executors + executors });
+  };
+  for (const computer of computers) for (const executor of computer.oneOffExecutors ?? []) add(executor, 0);
+  for (const computer of computers)
+    for (const executor of computer.executors ?? []) add(executor, Number(computer === builtIn));
+  return [...executions.values()];
+}
+
+/** What we ask of a controller as a whole. Nothing here grows with its jobs or their histories. */
+export class ControllerCalls {
+  constructor(private readonly http: JenkinsHttp) {}
+
+  async queue(timeoutMs?: number): Promise<{ items: JenkinsQueueItem[]; session?: string; size: number }> {
+    const { body, answer, size } = await this.http.read<{
+      items?: { id: number; why?: string; actions?: RunAction[] }[];
+    }>('/queue', `items[id,why,actions[${MARKER_FIELDS}]]`, timeoutMs);
+    if (!Array.isArray(body.items)) throw new JenkinsError('garbled', "an answer that is not Jenkins' queue");
+    const items = body.items.map(({ id, why, actions }) => ({
+      id: requireWholeNumber("queue item's id", id, Number.MAX_SAFE_INTEGER),
+      why: clip(String(why ?? ''), MAX_WORDS),
+      marker: markerIn(actions),
+    }));
+    return { items, session: responseHeader(answer, 'x-jenkins-session'), size };
+  }
+
+  /** The queue comes first: work moves from it to the executors, so nothing slips between the two. */
+  async observe(timeoutMs?: number): Promise<ControllerObservation> {
+    const queue = await this.queue(timeoutMs);
+    const { body, answer, size } = await this.http.read<{ computer?: Computer[] }>('/computer', COMPUTERS, timeoutMs);
+    const computers = Array.isArray(body.computer) ? body.computer : [];
+    const builtIn = computers.find((computer) => computer._class?.endsWith('$MasterComputer')) ?? computers[0];
+    const version = responseHeader(answer, 'x-jenkins');
+    const session = responseHeader(answer, 'x-jenkins-session');
+    if (!builtIn || !version || !session) throw new JenkinsError('garbled', "an answer without Jenkins' headers");
+    if (session !== queue.session) throw new JenkinsError('unanswered', 'two Jenkins processes answered in turn');
+    return {
+      session: requireShortText('X-Jenkins-Session', session, 64),
+      version: requireShortText('X-Jenkins', version, 255),
+      executors: requireWholeNumber('numExecutors', builtIn.numExecutors, MAX_EXECUTORS),
+      offline: builtIn.offline ? clip(String(builtIn.offlineCauseReason || 'no reason given'), MAX_WORDS) : null,
+      queue: queue.items,
+      running: executionsOn(computers, builtIn),
+      size: queue.size + size,
+    };
+  }
+
+  async quietingDown(timeoutMs?: number): Promise<boolean> {
+    return (await this.http.read<{ quietingDown?: boolean }>('', 'quietingDown', timeoutMs)).body.quietingDown === true;
+  }
+
+  /** The description of the user that we log in as. Null on a Jenkins that has no users. */
+  async ownDescription(timeoutMs?: number): Promise<string | null> {
+    try {
+      return (
+        (await this.http.read<{ description?: string | null }>('/me', 'description', timeoutMs)).body.description ?? ''
+      );
+    } catch (error) {
+      if (error instanceof JenkinsError && [403, 404].includes(error.status)) return null;
+      throw error;
+    }
+  }
+
+  /** Every user has all permissions on itself. */
+  async setOwnDescription(description: string, timeoutMs?: number): Promise<void> {
+    await this.http.post('/me/submitDescription', { form: [['description', description]], expect: [302], timeoutMs });
+  }
+
+  /** Its clock, to the second, or that of a proxy which sets the header itself. */
+  async time(timeoutMs?: number): Promise<number> {
+    return Date.parse(responseHeader((await this.http.read('', 'quietingDown', timeoutMs)).answer, 'date') ?? '');
+  }
+
+  /** Jenkins waits for its builds, answers 503 for 10 s, and restarts. It gives 500 where it has no way to. */
+  async restart(): Promise<void> {
+    await this.http.post('/safeRestart', { expect: [302] });
+  }
+
+  /** As Jenkins last measured it, which it does once an hour. */
+  async diskSpace(): Promise<Space | null> {
+    type Monitored = { monitorData?: Record<string, { size?: number; totalSize?: number } | null> };
+    const { body } = await this.http.read<Monitored>('/computer/(built-in)', 'monitorData[*]');
+    const { size, totalSize } = body.monitorData?.['hudson.node_monitors.DiskSpaceMonitor'] ?? {};
+    return size === undefined ? null : { free: size, total: totalSize ?? 0 };
+  }
+
+  /** The active plugins and their versions, or null if the user may not see them. */
+  async plugins(): Promise<Record<string, string> | null> {
+    try {
+      const { body } = await this.http.read<{ plugins?: { shortName: string; version: string; active: boolean }[] }>(
+        '/pluginManager',
+        'plugins[shortName,version,active]',
+      );
+      const active = (body.plugins ?? []).filter((plugin) => plugin.active);
+      if (active.length > MAX_PLUGINS) throw overResponseLimit(MAX_PLUGINS, 'plugins');
+      return Object.fromEntries(
+        active.map((it) => [
+          requireShortText('shortName', it.shortName, 255),
+          requireShortText('version', it.version, 255),
+        ]),
+      );
+    } catch (error) {
+      if (error instanceof JenkinsError && error.status === 403) return null;
+      throw error;
+    }
+  }
+
+  /** Jenkins checks the permission before it misses the name, so this creates nothing. */
+  async mayCreateJobs(): Promise<boolean> {
+    try {
+      await this.http.post('/createItem');
+      return true;
+    } catch (error) {
+      if (error instanceof JenkinsError && error.kind === 'status') return error.status !== 403;
+      throw error;
+    }
+  }
+}

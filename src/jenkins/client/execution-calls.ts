@@ -1,0 +1,160 @@
+import { UnusableResponseError, requireWholeNumber } from './response-limits';
+import { CHECKOUT_FIELDS, type CheckoutAction, type Checkouts, checkoutsIn } from './checkouts';
+import { type JenkinsResponse, responseHeader, type JenkinsHttp, nullIfMissing } from './jenkins-http';
+import { executionPath, type ExecutionRef, jobPath } from '../syntax/job-name';
+import { type RunAction, MARKER_FIELDS, markerIn } from '../syntax/marker';
+
+const RESULTS = ['SUCCESS', 'UNSTABLE', 'FAILURE', 'NOT_BUILT', 'ABORTED'] as const;
+export type JenkinsResult = (typeof RESULTS)[number];
+
+export interface Execution {
+  /** The `X-Jenkins-Session` of the answer that told of it. */
+  session: string;
+  number: number;
+  marker: string | null;
+  /** Null until it has wholly finished: Jenkins sets a result early, and may worsen it. */
+  result: JenkinsResult | null;
+  durationMs: number;
+  /** Who or what interrupted it, in Jenkins' words. */
+  interruption: string | null;
+  checkouts: Checkouts;
+  /** Without passwords, whose values Jenkins doesn't give. */
+  parameters: Record<string, string | boolean>;
+}
+
+export interface QueueItemState {
+  marker: string | null;
+  cancelled: boolean;
+  /** Null while it waits, and for a moment after. */
+  number: number | null;
+}
+
+export interface ExecutionArtifact {
+  path: string;
+  name: string;
+}
+
+interface Run {
+  number: number;
+  building?: boolean;
+  inProgress?: boolean;
+  result?: JenkinsResult | null;
+  duration?: number;
+  actions?: ((RunAction & CheckoutAction) | null)[];
+}
+
+const RUN =
+  'number,building,inProgress,result,duration,' +
+  `actions[causes[note,upstreamProject,shortDescription],parameters[name,value],${CHECKOUT_FIELDS}]`;
+const RECENT_BUILDS = 25;
+const ALL_BUILDS = 1000;
+const DOWNLOAD_TIMEOUT_MS = 6 * 3_600_000;
+/** These lead to other pages. For the last two Jenkins 2.568 sends the folder's zip or listing, even if a file is so named. */
+const NOT_FILE_NAMES = ['', '.', '..', '*zip*', '*plain*'];
+
+function readRun(run: Run, answer: JenkinsResponse): Execution {
+  if (run.result && !RESULTS.includes(run.result))
+    throw new UnusableResponseError('with a result that Jenkins does not have');
+  const interrupted = run.actions?.find((action) => action?._class?.endsWith('InterruptedBuildAction'));
+  const parameters = (run.actions ?? [])
+    .flatMap((action) => action?.parameters ?? [])
+    .flatMap(({ name, value }) =>
+      name && (typeof value === 'string' || typeof value === 'boolean') ? [[name, value] as const] : [],
+    );
+  return {
+    session: responseHeader(answer, 'x-jenkins-session') ?? '',
+    number: requireWholeNumber('number', run.number),
+    marker: markerIn(run.actions),
+    result: run.building || run.inProgress ? null : (run.result ?? null),
+    durationMs: Number.isSafeInteger(run.duration) ? Number(run.duration) : 0,
+    interruption: interrupted ? (interrupted.causes?.[0]?.shortDescription ?? 'Aborted') : null,
+    checkouts: checkoutsIn(run.actions),
+    parameters: Object.fromEntries(parameters),
+  };
+}
+
+export class ExecutionCalls {
+  constructor(private readonly http: JenkinsHttp) {}
+
+  async get(ref: ExecutionRef): Promise<Execution | null> {
+    const found = await this.http.read<Run>(executionPath(ref), RUN).catch(nullIfMissing);
+    return found && readRun(found.body, found.answer);
+  }
+
+  /** The oldest execution with the marker. Parameters may be large, so older builds are searched by their causes alone. */
+  async findByMarker(job: string, marker: string, thorough: boolean): Promise<Execution | null> {
+    const among = async (fields: string, depth: number) => {
+      const found = await this.http.find<{ allBuilds?: Run[] }>(
+        jobPath(job),
+        `allBuilds[number,actions[${fields}]]{0,${depth}}`,
+      );
+      return found?.allBuilds?.findLast(({ actions }) => markerIn(actions) === marker)?.number;
+    };
+    const number =
+      (thorough ? await among('causes[note]', ALL_BUILDS) : undefined) ?? (await among(MARKER_FIELDS, RECENT_BUILDS));
+    const execution = number ? await this.get({ job, number }) : null;
+    return execution?.marker === marker ? execution : null;
+  }
+
+  /** Ids are reused after a crash, so check the marker. */
+  async queueItem(id: number): Promise<QueueItemState | null> {
+    const item = await this.http.find<{
+      cancelled?: boolean;
+      executable?: { number: number } | null;
+      actions?: RunAction[];
+    }>(`/queue/item/${id}`, `cancelled,executable[number],actions[${MARKER_FIELDS}]`);
+    return (
+      item && {
+        marker: markerIn(item.actions),
+        cancelled: item.cancelled === true,
+        number: item.executable?.number ? requireWholeNumber('number', item.executable.number) : null,
+      }
+    );
+  }
+
+  /** Jenkins answers 404 or 500 for an item that has left, so read it again to know. */
+  async cancelQueueItem(id: number): Promise<void> {
+    await this.http.post(`/queue/cancelItem?id=${id}`, { expect: [302, 404, 500] });
+  }
+
+  /** A Pipeline can catch `stop` and `term`. Other jobs know only `stop`. */
+  async stop(ref: ExecutionRef, how: 'stop' | 'term' | 'kill'): Promise<void> {
+    await this.http.post(`${executionPath(ref)}/${how}`, { expect: [302, 404] });
+  }
+
+  async artifacts(ref: ExecutionRef): Promise<ExecutionArtifact[]> {
+    const run = await this.http.find<{ artifacts?: { relativePath: string; fileName: string }[] }>(
+      executionPath(ref),
+      'artifacts[relativePath,fileName]',
+    );
+    return (run?.artifacts ?? []).map(({ relativePath, fileName }) => ({ path: relativePath, name: fileName }));
+  }
+
+  /** Whose execution it is, whether it is kept for ever and the first of its artifacts, in one answer. */
+  async artifactSummary(
+    ref: ExecutionRef,
+    most: number,
+  ): Promise<{ marker: string | null; keepLog: boolean; paths: string[] } | null> {
+    const run = await this.http.find<{
+      actions?: RunAction[];
+      keepLog?: boolean;
+      artifacts?: { relativePath: string }[];
+    }>(executionPath(ref), `actions[${MARKER_FIELDS}],keepLog,artifacts[relativePath]{0,${most}}`);
+    return (
+      run && {
+        marker: markerIn(run.actions),
+        keepLog: run.keepLog === true,
+        paths: (run.artifacts ?? []).map((it) => it.relativePath),
+      }
+    );
+  }
+
+  async download(ref: ExecutionRef, path: string): Promise<JenkinsResponse | null> {
+    const parts = path.split('/');
+    if (parts.some((part) => NOT_FILE_NAMES.includes(part))) return null;
+    const encoded = parts.map(encodeURIComponent).join('/');
+    return this.http
+      .send(`${executionPath(ref)}/artifact/${encoded}`, { pool: 'downloads', timeoutMs: DOWNLOAD_TIMEOUT_MS })
+      .catch(nullIfMissing);
+  }
+}

@@ -1,0 +1,223 @@
+import type { LookupFunction } from 'node:net';
+import { StringDecoder } from 'node:string_decoder';
+import { setImmediate as breathe } from 'node:timers/promises';
+import { rootCertificates } from 'node:tls';
+import { Agent, buildConnector, type Dispatcher, type FormData } from 'undici';
+import { messageOf } from '../../platform/logging/log';
+import { MB } from '../../platform/util/sizes';
+import { jsonValueLimit, MAX_RESPONSE_MB, overResponseLimit } from './response-limits';
+import { JenkinsError } from '../jenkins-error';
+import { PendingRequests } from './pending-requests';
+
+export interface JenkinsAccess {
+  /** Without a last slash. */
+  url: string;
+  username: string;
+  /** An API token or a password. */
+  secret: string;
+  caCertificate: string | null;
+  /** Called before each request that may change something. It throws to keep that from being sent. */
+  beforePost?: () => void;
+  /** In place of the system's. It gives all addresses. */
+  lookup?: LookupFunction;
+}
+
+/** Each has connections of its own, so that no poll or trigger queues behind a long answer. */
+type ConnectionPool = 'control' | 'logs' | 'downloads';
+
+export interface JenkinsRequest {
+  pool?: ConnectionPool;
+  method?: 'GET' | 'POST';
+  form?: [string, string][];
+  xml?: string;
+  multipart?: FormData;
+  accept?: string;
+  timeoutMs?: number;
+  /** Statuses besides 2xx that the caller deals with. */
+  expect?: number[];
+}
+
+export type JenkinsResponse = Dispatcher.ResponseData;
+
+const TIMEOUT_MS = 15_000;
+const CONNECT_TIMEOUT_MS = 5000;
+/** Of an error page, only a few words are wanted. */
+const MAX_PAGE_MB = 1;
+
+export const responseHeader = (answer: JenkinsResponse, name: string): string | undefined =>
+  [answer.headers[name]].flat()[0];
+
+const unanswered = (error: unknown) =>
+  error instanceof JenkinsError ? error : new JenkinsError('unanswered', `no answer (${messageOf(error)})`);
+
+/** The body, piece by piece, with a broken connection as a `JenkinsError`. */
+export async function* responseBytes(answer: JenkinsResponse): AsyncGenerator<Buffer> {
+  try {
+    yield* answer.body as AsyncIterable<Buffer>;
+  } catch (error) {
+    throw unanswered(error);
+  }
+}
+
+/** `check` sees each piece as it arrives. */
+export async function responseText(
+  answer: JenkinsResponse,
+  mostMb = 8,
+  check?: (piece: Buffer) => void,
+): Promise<string> {
+  const decoder = new StringDecoder();
+  let [text, size] = ['', 0];
+  for await (const piece of responseBytes(answer)) {
+    size += piece.length;
+    if (size > mostMb * MB) throw overResponseLimit(mostMb, 'MB');
+    check?.(piece);
+    text += decoder.write(piece);
+    // Node would read megabytes from a fast connection before it turns to any other.
+    if (size > MB) await breathe();
+  }
+  return text + decoder.end();
+}
+
+/** Says why in a few words. The page itself is never repeated: it may show what was sent. */
+function statusError(answer: JenkinsResponse, page: string): JenkinsError {
+  const permission = /is missing the (\w+)(?:\/|&#0?47;|&#x2f;)(\w+) permission/i.exec(page);
+  const starting = /Jenkins is (getting ready to work|restarting)|is missing its descriptor/.test(page);
+  const said = responseHeader(answer, 'x-error') ?? (starting ? 'Jenkins is starting' : undefined);
+  const why = permission ? `the user lacks the ${permission[1]}/${permission[2]} permission` : said;
+  const fromJenkins = starting || Boolean(responseHeader(answer, 'x-jenkins'));
+  return new JenkinsError(
+    'status',
+    `HTTP ${answer.statusCode}${why ? `: ${why}` : ''}`,
+    answer.statusCode,
+    fromJenkins,
+    starting,
+  );
+}
+
+/** Requests to one controller. Follows no redirect, and repeats a request only after Jenkins refused its crumb. */
+export class JenkinsHttp {
+  readonly pendingRequests = new PendingRequests();
+  private readonly agents: Record<ConnectionPool, Agent>;
+  private readonly origin: string;
+  private readonly contextPath: string;
+  private readonly authorization: string;
+  private readonly beforePost?: () => void;
+  /** Only a password needs these, and they die with the HTTP session. */
+  private crumb: Record<string, string> = {};
+
+  constructor(access: JenkinsAccess) {
+    this.beforePost = access.beforePost;
+    const url = new URL(access.url);
+    this.origin = url.origin;
+    this.contextPath = url.pathname.replace(/\/+$/, '');
+    this.authorization = `Basic ${Buffer.from(`${access.username}:${access.secret}`).toString('base64')}`;
+    const ca = access.caCertificate ? [...rootCertificates, access.caCertificate] : undefined;
+    const connect = buildConnector({ timeout: CONNECT_TIMEOUT_MS, ca, lookup: access.lookup, autoSelectFamily: true });
+    const agent = () =>
+      new Agent({
+        connections: 32,
+        connect: (options, done) =>
+          connect(options, (error, socket) => {
+            if (!error) return done(null, socket);
+            const refused = (error as NodeJS.ErrnoException).code === 'ECONNREFUSED';
+            done(
+              refused
+                ? new JenkinsError('refused', 'connection refused')
+                : new JenkinsError('unconnected', messageOf(error)),
+              null,
+            );
+          }),
+      });
+    this.agents = { control: agent(), logs: agent(), downloads: agent() };
+  }
+
+  close(): void {
+    for (const agent of Object.values(this.agents)) agent.destroy().catch(() => undefined);
+  }
+
+  /** The caller must read or dump the body. */
+  async send(path: string, call: JenkinsRequest = {}, mayRenewCrumb = true): Promise<JenkinsResponse> {
+    if (call.method === 'POST') this.beforePost?.();
+    const answer = await this.request(path, call);
+    if (answer.statusCode < 300 || call.expect?.includes(answer.statusCode)) return answer;
+    const page = await responseText(answer, MAX_PAGE_MB).catch(() => '');
+    const error = statusError(answer, page);
+    if (!mayRenewCrumb || answer.statusCode !== 403 || !page.includes('No valid crumb')) throw error;
+    await this.renewCrumb().catch(() => Promise.reject(error));
+    return this.send(path, call, false);
+  }
+
+  /** A request whose answer is only a status and headers. */
+  async post(path: string, call: JenkinsRequest = {}): Promise<JenkinsResponse> {
+    const answer = await this.send(path, { ...call, method: 'POST' });
+    await answer.body.dump().catch(() => undefined);
+    return answer;
+  }
+
+  /** `<path>/api/json` with only the fields in `tree`. */
+  async read<T>(
+    path: string,
+    tree: string,
+    timeoutMs?: number,
+  ): Promise<{ body: T; answer: JenkinsResponse; size: number }> {
+    const answer = await this.send(`${path}/api/json?tree=${encodeURIComponent(tree)}`, { timeoutMs });
+    const text = await responseText(answer, MAX_RESPONSE_MB, jsonValueLimit());
+    try {
+      const body: unknown = JSON.parse(text);
+      if (body && typeof body === 'object') return { body: body as T, answer, size: text.length };
+    } catch {
+      // Reported below.
+    }
+    throw new JenkinsError('garbled', "an answer that is not Jenkins' JSON");
+  }
+
+  /** Like `read`, with null for what doesn't exist. */
+  async find<T>(path: string, tree: string): Promise<T | null> {
+    return (await this.read<T>(path, tree).catch(nullIfMissing))?.body ?? null;
+  }
+
+  private async renewCrumb(): Promise<void> {
+    const { body, answer } = await this.read<{ crumb: string; crumbRequestField: string }>(
+      '/crumbIssuer',
+      'crumb,crumbRequestField',
+    );
+    const cookies = [answer.headers['set-cookie'] ?? []].flat().map((cookie) => cookie.split(';')[0]);
+    this.crumb = { [body.crumbRequestField]: body.crumb, cookie: cookies.join('; ') || (this.crumb['cookie'] ?? '') };
+  }
+
+  private request(path: string, call: JenkinsRequest): Promise<JenkinsResponse> {
+    const options = { isRead: call.method !== 'POST', timeoutMs: call.timeoutMs ?? TIMEOUT_MS };
+    return this.pendingRequests
+      .run((signal) => this.dispatch(path, call, signal), options)
+      .catch((error: unknown) => Promise.reject(unanswered(error)));
+  }
+
+  private dispatch(path: string, call: JenkinsRequest, signal: AbortSignal): Promise<JenkinsResponse> {
+    const { pool = 'control', method = 'GET', form, xml, multipart, accept, timeoutMs = TIMEOUT_MS } = call;
+    const type = xml === undefined ? 'application/x-www-form-urlencoded' : 'application/xml';
+    return this.agents[pool].request({
+      origin: this.origin,
+      path: `${this.contextPath}${path}`,
+      method,
+      headers: {
+        authorization: this.authorization,
+        // Some answers are told apart by their words, which are otherwise in the language of the controller's machine.
+        'accept-language': 'en',
+        ...this.crumb,
+        ...(accept && { accept }),
+        ...(method === 'POST' && !multipart && { 'content-type': `${type}; charset=utf-8` }),
+      },
+      body: multipart ?? xml ?? (form && new URLSearchParams(form).toString()),
+      signal,
+      // A download may take long, but not to begin.
+      headersTimeout: method === 'GET' && timeoutMs > 4 * TIMEOUT_MS ? TIMEOUT_MS : timeoutMs,
+      bodyTimeout: TIMEOUT_MS * 4,
+    });
+  }
+}
+
+/** A proxy whose Jenkins is away may answer 404 too, which must not be taken for "it is gone". */
+export function nullIfMissing(error: unknown): null {
+  if (error instanceof JenkinsError && error.status === 404 && error.fromJenkins) return null;
+  throw error;
+}

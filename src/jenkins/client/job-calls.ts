@@ -1,0 +1,71 @@
+import { JenkinsError } from '../jenkins-error';
+import { responseHeader, type JenkinsHttp, nullIfMissing, responseText } from './jenkins-http';
+import { jobPath, leafNameOf, parentFolderOf } from '../syntax/job-name';
+import { MARKER_PARAMETER } from '../syntax/marker';
+
+export const FOLDER_PLUGIN = 'cloudbees-folder';
+export const FOLDER_XML = '<com.cloudbees.hudson.plugins.folder.Folder/>';
+const TRIGGER_TIMEOUT_MS = 8000;
+
+export interface TriggerRequest {
+  marker: string;
+  token: string;
+  values: Record<string, string>;
+}
+
+const split = (name: string) => [parentFolderOf(name), leafNameOf(name)] as const;
+
+export class JobCalls {
+  constructor(private readonly http: JenkinsHttp) {}
+
+  config(name: string): Promise<string | null> {
+    return this.http.send(`${jobPath(name)}/config.xml`).then((answer) => responseText(answer), nullIfMissing);
+  }
+
+  /** Makes its folders too. */
+  async create(name: string, xml: string): Promise<void> {
+    const [folder, leaf] = split(name);
+    const exists = () => this.http.find(jobPath(folder), 'name');
+    if (folder && !(await exists())) {
+      await this.create(folder, FOLDER_XML).catch(async (error: unknown) => {
+        // Another job's copy may have made the folder meanwhile.
+        if (!(await exists())) throw error;
+      });
+    }
+    const path = `${jobPath(folder)}/createItem?name=${encodeURIComponent(leaf)}`;
+    await this.http.post(path, { xml }).catch((error: unknown) => {
+      // Jenkins gives no reason when the name is taken by an item that the user may not see.
+      if (!(error instanceof JenkinsError && error.fromJenkins && error.message === 'HTTP 400')) throw error;
+      throw new JenkinsError('status', `HTTP 400: the user lacks the Job/Read permission for "${name}"`, 400, true);
+    });
+  }
+
+  async update(name: string, xml: string): Promise<void> {
+    await this.http.post(`${jobPath(name)}/config.xml`, { xml });
+  }
+
+  /** Jenkins also cancels what waits of it. */
+  async disable(name: string): Promise<void> {
+    await this.http.post(`${jobPath(name)}/disable`, { expect: [302] });
+  }
+
+  async enable(name: string): Promise<void> {
+    await this.http.post(`${jobPath(name)}/enable`, { expect: [302] });
+  }
+
+  async delete(name: string): Promise<void> {
+    await this.http.post(`${jobPath(name)}/doDelete`, { expect: [302] });
+  }
+
+  /** Returns the queue item's id. A failure that isn't `harmless` leaves the trigger's fate unknown. */
+  async trigger(name: string, { marker, token, values }: TriggerRequest): Promise<number> {
+    const answer = await this.http.post(`${jobPath(name)}/buildWithParameters?delay=0sec`, {
+      form: [...Object.entries(values), [MARKER_PARAMETER, marker], ['token', token], ['cause', marker]],
+      timeoutMs: TRIGGER_TIMEOUT_MS,
+      expect: [303],
+    });
+    const id = /\/queue\/item\/(\d{1,15})\/?$/.exec(responseHeader(answer, 'location') ?? '')?.[1];
+    if (!id) throw new JenkinsError('garbled', `HTTP ${answer.statusCode} without a queue item`);
+    return Number(id);
+  }
+}

@@ -1,0 +1,83 @@
+import { FormData } from 'undici';
+import type { JenkinsHttp } from './jenkins-http';
+import { append, parseXml, writeXml } from '../job-xml/dom/xml';
+
+const SLOW_MS = 60_000;
+const UPLOAD_MS = 600_000;
+
+export interface PluginRelease {
+  name: string;
+  version: string;
+  /** The oldest Jenkins that it runs on. */
+  requiredCore: string | null;
+}
+
+export interface PluginDownload {
+  id: number;
+  name: string;
+  state: 'busy' | 'done' | 'failed';
+  problem: string | null;
+}
+
+interface UpdateCenter {
+  restartRequiredForCompletion?: boolean;
+  jobs?: { id: number; name?: string; errorMessage?: string | null; status?: { type: string } }[];
+}
+
+/** The file is in place, and a restart may well load it, as when it needs another plugin that is also being upgraded. */
+const NOT_LOADED = 'Failed to dynamically deploy';
+
+function stateOf(type: string, problem: string | null): PluginDownload['state'] {
+  if (['Pending', 'Installing'].includes(type)) return 'busy';
+  return type === 'Failure' && !problem?.startsWith(NOT_LOADED) ? 'failed' : 'done';
+}
+
+/** Installing needs the Overall/Administer permission. Jenkins accepts any request for it, and works in the background. */
+export class PluginCalls {
+  constructor(private readonly http: JenkinsHttp) {}
+
+  /** Has the controller fetch its update center's list. If that fails, the last one stays. */
+  async refresh(): Promise<void> {
+    await this.http.post('/pluginManager/checkUpdatesServer', { expect: [302], timeoutMs: SLOW_MS });
+  }
+
+  /** An update center offers one version of a plugin. */
+  async offered(name: string): Promise<PluginRelease | null> {
+    const found = await this.http.find<PluginRelease>(
+      `/updateCenter/plugin/${encodeURIComponent(name)}`,
+      'version,requiredCore',
+    );
+    return found && { name, version: found.version, requiredCore: found.requiredCore };
+  }
+
+  /** With the plugins that they need. */
+  async install(releases: PluginRelease[]): Promise<void> {
+    const root = parseXml('<jenkins/>');
+    for (const { name, version } of releases) append(root, 'install').setAttribute('plugin', `${name}@${version}`);
+    await this.http.post('/pluginManager/installNecessaryPlugins', { xml: writeXml(root), expect: [302] });
+  }
+
+  async upload(name: string, bytes: Buffer<ArrayBuffer>): Promise<void> {
+    const multipart = new FormData();
+    multipart.set('name', new Blob([bytes]), `${name}.hpi`);
+    multipart.set('pluginUrl', '');
+    await this.http.post('/pluginManager/uploadPlugin', {
+      multipart,
+      pool: 'downloads',
+      expect: [302],
+      timeoutMs: UPLOAD_MS,
+    });
+  }
+
+  /** All since Jenkins started. Later ones have higher ids. */
+  async downloads(): Promise<{ downloads: PluginDownload[]; needsRestart: boolean }> {
+    const { body } = await this.http.read<UpdateCenter>(
+      '/updateCenter',
+      'restartRequiredForCompletion,jobs[id,name,errorMessage,status[type]]',
+    );
+    const downloads = (body.jobs ?? []).flatMap(({ id, name, errorMessage: problem = null, status }) =>
+      name && status ? { id, name, problem, state: stateOf(status.type, problem) } : [],
+    );
+    return { downloads, needsRestart: body.restartRequiredForCompletion === true };
+  }
+}

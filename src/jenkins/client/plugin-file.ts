@@ -1,0 +1,37 @@
+import { strFromU8, unzipSync } from 'fflate';
+import { InvalidInput } from '../../platform/text/invalid-input';
+import type { PluginRelease } from './plugin-calls';
+
+const MANIFEST = 'META-INF/MANIFEST.MF';
+const MOST_MANIFEST_BYTES = 1024 * 1024;
+
+export const PLUGIN_NAME = /^[\w][\w.-]{0,199}$/;
+
+function manifestOf(bytes: Buffer): string {
+  try {
+    const files = unzipSync(bytes, { filter: (it) => it.name === MANIFEST && it.originalSize <= MOST_MANIFEST_BYTES });
+    return strFromU8(files[MANIFEST] ?? new Uint8Array());
+  } catch {
+    throw new InvalidInput('is not a whole .hpi or .jpi file; download it again');
+  }
+}
+
+/** What an `.hpi` says of itself. */
+export function readPluginFile(bytes: Buffer): PluginRelease {
+  // A long line goes on in the next, after a space.
+  const manifest = manifestOf(bytes).replace(/\r?\n /g, '');
+  const field = (name: string) => new RegExp(`^${name}: *(.{1,255}?) *\r?$`, 'm').exec(manifest)?.[1] ?? null;
+  const [name, version] = [field('Short-Name'), field('Plugin-Version')];
+  if (!name || !version || !PLUGIN_NAME.test(name))
+    throw new InvalidInput('is no Jenkins plugin: its manifest lacks Short-Name or Plugin-Version');
+  return { name, version, requiredCore: field('Jenkins-Version') };
+}
+
+const PREVIEW = /[-.](alpha|beta|rc|snapshot).*/i;
+const byNumbers = new Intl.Collator('en', { numeric: true }).compare;
+
+/** For Jenkins and for plugins: 2.9 comes before 2.10-rc1, and that before 2.10. */
+export const compareVersions = (a: string, b: string): number =>
+  byNumbers(a.replace(PREVIEW, ''), b.replace(PREVIEW, '')) ||
+  Number(PREVIEW.test(b)) - Number(PREVIEW.test(a)) ||
+  byNumbers(a, b);

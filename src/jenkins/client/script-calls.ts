@@ -1,0 +1,105 @@
+import type { Space } from '../../platform/util/free-space';
+import { groovyFile } from './groovy-files';
+import { JenkinsError } from '../jenkins-error';
+import { type JenkinsHttp, responseText } from './jenkins-http';
+import type { ExecutionRef } from '../syntax/job-name';
+import type { ToolInstallation } from '../job-xml/facts/job-uses';
+
+const TIMEOUT_MS = 60_000;
+const BUDGET_MS = 15_000;
+const ANSWER = 'jsched-answer:';
+/** Java limits the length of one string in a class. */
+const PIECE = /.{1,60000}/g;
+
+export interface ControllerInventory {
+  /** Ids, by the folder that adds them. The controller's own are under "". */
+  credentials: Record<string, string[]>;
+  installations: ToolInstallation[];
+}
+
+/** One of our jobs on a controller. */
+export interface ListedCopy {
+  name: string;
+  jobId: number;
+  /** It was the controller's own job, and has that job's history. */
+  adopted: boolean;
+  busy: boolean;
+  /** By the controller's clock. */
+  listedAt: number;
+  idleMs: number;
+  hasWorkspace: boolean;
+  hasExecutions: boolean;
+  /** It has executions past their age that nobody asked to keep. */
+  hasOld: boolean;
+  hasOldBesideLastSuccess: boolean;
+}
+
+export interface RemovalRequest {
+  what: 'workspace' | 'executions' | 'copy';
+  name: string;
+  jobId: number;
+  /** It goes only while less than `wantedBytes` has been freed. These come last. */
+  onlyForSpace?: boolean;
+  spareLastSuccess?: boolean;
+  /** The executions that may go. A copy that has any other is spared. */
+  numbers?: number[];
+}
+
+export type RemovalResult = { bytes: number; count: number } | { spared: string };
+
+export interface CleanupScope {
+  installationId: string;
+  /** The age from which an execution is old, or null if none is. */
+  keepMs: number | null;
+}
+
+/** What only the script console can do, which needs the Overall/Administer permission. The scripts are in `groovy/`. */
+export class ScriptCalls {
+  constructor(private readonly http: JenkinsHttp) {}
+
+  readInventory(timeoutMs = TIMEOUT_MS): Promise<ControllerInventory & { disk: Space }> {
+    return this.run(['survey'], {}, timeoutMs);
+  }
+
+  listCopies(scope: CleanupScope): Promise<ListedCopy[]> {
+    return this.run(['ours', 'list-copies'], scope);
+  }
+
+  /** Returns what became of the first so many, as it stops after a while, or when there is space enough. */
+  remove(
+    input: CleanupScope & { removals: RemovalRequest[]; wantedBytes: number; dryRun: boolean },
+  ): Promise<RemovalResult[]> {
+    return this.run(['ours', 'remove'], { ...input, budgetMs: BUDGET_MS });
+  }
+
+  /** As Java names it. */
+  timeZone(): Promise<string> {
+    return this.run(['time-zone'], {});
+  }
+
+  /** Jenkins has no route for this. */
+  async raiseNumber(name: string, next: number): Promise<void> {
+    await this.run(['raise-number'], { name, next });
+  }
+
+  /** For values that were sent as strings, and have turned out to be passwords. */
+  async encryptParameters(ref: ExecutionRef, names: string[]): Promise<void> {
+    await this.run(['encrypt-parameters'], { ...ref, names });
+  }
+
+  /** The input travels as base64, so that no name in it can become code. A script that fails still gets a 200. */
+  private async run<T>(files: string[], input: object, timeoutMs = TIMEOUT_MS): Promise<T> {
+    const pieces = Buffer.from(JSON.stringify(input)).toString('base64').match(PIECE) ?? [];
+    const script = [
+      `// Jenkins Scheduler: ${files.at(-1)}`,
+      `input = new groovy.json.JsonSlurperClassic().parseText(new String(['${pieces.join("', '")}'].join().decodeBase64(), 'UTF-8'))`,
+      `void answer(value) { println('${ANSWER}' + groovy.json.JsonOutput.toJson(value)) }`,
+      ...files.map(groovyFile),
+    ].join('\n');
+    const call = { method: 'POST', pool: 'downloads', timeoutMs } as const;
+    const text = await responseText(await this.http.send('/scriptText', { ...call, form: [['script', script]] }));
+    const line = text.split('\n').find((each) => each.startsWith(ANSWER));
+    if (!line) throw new JenkinsError('garbled', `a failed script: ${text.trim().split('\n')[0]?.slice(0, 300)}`);
+    return JSON.parse(line.slice(ANSWER.length)) as T;
+  }
+}

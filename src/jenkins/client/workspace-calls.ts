@@ -1,0 +1,31 @@
+import { type JenkinsHttp, nullIfMissing, responseText } from './jenkins-http';
+import { executionPath, type ExecutionRef, jobPath } from '../syntax/job-name';
+
+/** A Pipeline's first `node` block is looked for among this many of its steps. */
+const FIRST_STEPS = 60;
+
+interface Run {
+  _class: string;
+  actions?: ({ nodes?: { id: string; displayName?: string }[] } | null)[];
+}
+
+export class WorkspaceCalls {
+  constructor(private readonly http: JenkinsHttp) {}
+
+  /** Whether the directory that the execution used is provably gone. Needs the Job/Workspace permission. */
+  async isWiped(ref: ExecutionRef): Promise<boolean> {
+    const path = await this.pathOf(ref);
+    return path !== null && (await this.http.send(`${path}/ws/*plain*`).then(responseText, nullIfMissing)) === null;
+  }
+
+  /** A Pipeline shows a workspace only under the step that took it, which the API tells by nothing but its name. */
+  private async pathOf(ref: ExecutionRef): Promise<string | null> {
+    const run = await this.http.find<Run>(executionPath(ref), `actions[nodes[id,displayName]{0,${FIRST_STEPS}}]`);
+    if (!run) return null;
+    if (!run._class.endsWith('.WorkflowRun')) return jobPath(ref.job);
+    const step = run.actions
+      ?.flatMap((action) => action?.nodes ?? [])
+      .find(({ displayName }) => displayName?.startsWith('Allocate node'));
+    return step ? `${executionPath(ref)}/execution/node/${encodeURIComponent(step.id)}` : null;
+  }
+}

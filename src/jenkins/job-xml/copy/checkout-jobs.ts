@@ -1,0 +1,55 @@
+import { withDeclarativeParameters } from '../declarative-parameters';
+import { scriptPathOf, switchToFullCheckout } from './full-checkout';
+import { definitionElements, PARAMETERS_PROPERTY } from '../parameter-definitions';
+import { appendClone, append, child, type Element, ensure, parseXml, textOf, writeXml } from '../dom/xml';
+
+/** It stands beside its job, where it reaches the same folder's credentials. */
+export const warmUpName = (job: string, jobId: number): string => job.replace(/[^/]*$/, `jsched-warm-up-${jobId}`);
+
+/** The parameters come along, as `scm` may name them. */
+function checkoutJob(source: Element, scm: Element): Element {
+  const root = parseXml('<project><builders/><publishers/><buildWrappers/></project>');
+  appendClone(root, scm);
+  const parameters = ensure(root, 'properties', PARAMETERS_PROPERTY, 'parameterDefinitions');
+  for (const definition of definitionElements(source)) appendClone(parameters, definition);
+  return root;
+}
+
+/**
+ * A freestyle job that does nothing but check the job's code out into the job's workspace, with the default values of
+ * its parameters. `lacks` says why there can be none.
+ */
+export function warmUpXml(configXml: string, job: string): { xml: string } | { lacks: string } {
+  const source = withDeclarativeParameters(parseXml(configXml));
+  const scm = child(source, 'scm') ?? child(source, 'definition', 'scm');
+  if (!scm || (scm.getAttribute('class') ?? 'hudson.scm.NullSCM') === 'hudson.scm.NullSCM')
+    return { lacks: 'has no SCM in its config.xml, and only running its script would say what it fetches' };
+  const custom = textOf(source, 'customWorkspace').trim();
+  if (custom.includes('$')) return { lacks: 'has a custom workspace whose path depends on the build' };
+  const root = checkoutJob(source, scm);
+  // groovy/ours.groovy goes by these words.
+  append(
+    root,
+    'description',
+    `Fetches the code of another job into that job's ${custom ? 'custom' : 'own'} workspace.`,
+  );
+  append(root, 'customWorkspace', custom || `workspace/${job}`);
+  return { xml: writeXml(root) };
+}
+
+export const jenkinsfileJobName = (job: string, jobId: number): string =>
+  job.replace(/[^/]*$/, `jsched-jenkinsfile-${jobId}`);
+
+/** A freestyle job that checks out a Pipeline's code and archives its Jenkinsfile. Null for an inline script. */
+export function jenkinsfileJobXml(configXml: string): string | null {
+  const source = parseXml(configXml);
+  const scm = child(source, 'definition', 'scm');
+  if (!scm) return null;
+  switchToFullCheckout(source);
+  const root = checkoutJob(source, scm);
+  append(root, 'description', "Fetches another job's Jenkinsfile, to read the types of its parameters.");
+  const archiver = ensure(root, 'publishers', 'hudson.tasks.ArtifactArchiver');
+  append(archiver, 'artifacts', scriptPathOf(source));
+  append(archiver, 'defaultExcludes', 'false');
+  return writeXml(root);
+}

@@ -1,0 +1,31 @@
+import { posix } from 'node:path';
+import { branchesOf, gitElement, remoteElements } from '../facts/git-source';
+import { append, child, children, type Element, ensure, textOf } from '../dom/xml';
+
+const EXTENSIONS = 'hudson.plugins.git.extensions.impl';
+/** For any other branch, and for several, the git plugin makes a full checkout anyway. */
+const LIGHTWEIGHT_BRANCH = /^(refs\/(heads|tags)\/.*|(?!\*$)[^/]+|\*(\/[^/*]+)+)$/;
+
+export const scriptPathOf = (root: Element): string =>
+  textOf(root, 'definition', 'scriptPath').trim().replace(/^\.\//, '') || 'Jenkinsfile';
+
+/**
+ * Has a Pipeline read its Jenkinsfile from a full checkout. A lightweight one finds it in the repository, even if the job
+ * checks out into a folder or only some paths, so the job is changed to find it in those cases too.
+ */
+export function switchToFullCheckout(root: Element): void {
+  const [definition, scm] = [child(root, 'definition'), gitElement(root)];
+  if (!definition || !scm) return;
+  const [branch = '', ...others] = branchesOf(scm);
+  const supported = remoteElements(scm).length === 1 && others.length === 0 && LIGHTWEIGHT_BRANCH.test(branch);
+  const wasLightweight = supported && textOf(definition, 'lightweight').trim() === 'true';
+  ensure(definition, 'lightweight').textContent = 'false';
+  if (!wasLightweight) return;
+
+  const path = scriptPathOf(root);
+  const sparse = child(scm, 'extensions', `${EXTENSIONS}.SparseCheckoutPaths`, 'sparseCheckoutPaths');
+  if (sparse && children(sparse).length > 0)
+    append(append(sparse, `${EXTENSIONS}.SparseCheckoutPath`), 'path', `/${path}`);
+  const folder = textOf(scm, 'extensions', `${EXTENSIONS}.RelativeTargetDirectory`, 'relativeTargetDir').trim();
+  if (folder) ensure(definition, 'scriptPath').textContent = posix.join(folder, path);
+}

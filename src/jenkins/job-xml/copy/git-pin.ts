@@ -1,0 +1,142 @@
+import { matchesManyBranches, specForRef, unionOfSpecs } from '../../syntax/branch-spec';
+import { switchToFullCheckout } from './full-checkout';
+import {
+  branchesOf,
+  parameterExpander,
+  gitElement,
+  type GitSource,
+  ownSource,
+  remoteElements,
+  repositoryKey,
+} from '../facts/git-source';
+import { firstFound } from '../../syntax/java-regex';
+import { PIN_PARAMETERS } from '../../syntax/marker';
+import { append, child, children, type Element, ensure, remove, textOf } from '../dom/xml';
+
+/*
+ * Holds a build to a pushed commit, or a rerun to that of its first attempt. A hash as the branch specifier would make
+ * GIT_BRANCH "detached", and lose the local branch and the change log. So the fetch is changed instead: it leaves the
+ * pushed branch out, and puts the commit in its place. Both refspecs are parameters, so one copy serves all of a job's
+ * builds, even at the same time.
+ */
+
+const [SKIP, PIN, BRANCH] = PIN_PARAMETERS;
+/** Matches no ref. With `refs/heads` in it, Jenkins still spares itself the second fetch after a clone. */
+const NOTHING = '+refs/heads/jsched-unpinned/*:refs/jsched-unpinned/*';
+
+export interface PushedCommit {
+  repository: string;
+  ref: string;
+  commit: string;
+}
+
+const namesFor = (remote: number) =>
+  [SKIP, PIN].map((name) => (remote === 0 ? name : `${name}${remote}`)) as [string, string];
+
+/** Jenkins would choose among several branches by what this one controller has built before. */
+function needsNarrowing({ remotes, branches }: GitSource, written: string[]): boolean {
+  const [first = ''] = branches;
+  return (
+    remotes.length > 1 ||
+    branches.length > 1 ||
+    matchesManyBranches(written[0]?.startsWith('*/') ? first.slice(2) : first)
+  );
+}
+
+const refspecOf = (remote: Element, name?: string) =>
+  textOf(remote, 'refspec').trim() || `+refs/heads/*:refs/remotes/${name}/*`;
+
+/** Changes a copy's `<scm>` if it is `pinned`. Returns the parameters to declare, with values that change nothing. */
+export function preparePinning(root: Element, pinned: boolean, mayRerun: boolean): Record<string, string> {
+  const [scm, source] = [gitElement(root), ownSource(root)];
+  const definition = child(root, 'definition');
+  // A rerun or a Jenkinsfile's push may have it pinned at any time, and a checkout reads the copy as it then stands.
+  if (!scm || !source || !(pinned || mayRerun || definition)) return {};
+  // A lightweight checkout reads the Jenkinsfile from the head of the branch, whatever the refspec, and doesn't
+  // tell from which commit, which a rerun must know.
+  if (pinned || mayRerun) switchToFullCheckout(root);
+  const defaults: Record<string, string> = {};
+  remoteElements(scm).forEach((element, index) => {
+    const [skip, pin] = namesFor(index);
+    Object.assign(defaults, { [skip]: NOTHING, [pin]: NOTHING });
+    const own = refspecOf(element, source.remotes[index]?.name);
+    if (pinned) ensure(element, 'refspec').textContent = `${own} \${${skip}} \${${pin}}`;
+  });
+  const written = branchesOf(scm);
+  // The value of a parameter can't be made part of a regular expression.
+  if (needsNarrowing(source, written) && (written.length === 1 || !/\$[\w{]/.test(written.join(' ')))) {
+    defaults[BRANCH] = written.length > 1 ? unionOfSpecs(written) : written.join('');
+    if (pinned) {
+      remove(children(child(scm, 'branches')));
+      append(ensure(scm, 'branches', 'hudson.plugins.git.BranchSpec'), 'name', `\${${BRANCH}}`);
+    }
+  }
+  return defaults;
+}
+
+export const isPinned = (root: Element): boolean => {
+  const scm = gitElement(root);
+  return Boolean(scm && remoteElements(scm).some((element) => textOf(element, 'refspec').includes(`\${${PIN}}`)));
+};
+
+/** Where a source has a repository's ref: which of its remotes, and under which specifier. */
+export function locateRef({ remotes, branches }: GitSource, repositories: string[], ref: string) {
+  const keys = repositories.map(repositoryKey);
+  return firstFound(remotes, (remote, index) => {
+    if (!keys.includes(repositoryKey(remote.url))) return null;
+    const spec = firstFound(branches, (branch) => specForRef(branch, remote.name, ref));
+    return spec ? { index, remote, spec } : null;
+  });
+}
+
+/** The values that hold a build to the commit. Null if the job does not check that branch out by its own `<scm>`. */
+export function pinValues(
+  sources: GitSource[],
+  { repository, ref, commit }: PushedCommit,
+): Record<string, string> | null {
+  const [source] = sources;
+  const found = source?.own && locateRef(source, [repository], ref);
+  if (!found) return null;
+  const [skip, pin] = namesFor(found.index);
+  // A tag names its commit by itself. Jenkins drops the value for the branch where the copy has no use for it.
+  const refspecs = ref.startsWith('refs/heads/') && {
+    [skip]: `^${ref}`,
+    [pin]: `+${commit}:refs/remotes/${found.spec}`,
+  };
+  return { ...refspecs, [BRANCH]: found.spec };
+}
+
+/** The ref on the server that a refspec fetches into `target`. */
+function sourceOf(refspec: string, target: string): string | undefined {
+  const [from = '', to = ''] = refspec.replace(/^\+/, '').split(':');
+  const [before = '', after] = to.split('*');
+  if (after === undefined) return to === target ? from : undefined;
+  if (!target.startsWith(before) || !target.endsWith(after)) return undefined;
+  return from.replace('*', () => target.slice(before.length, target.length - after.length));
+}
+
+/**
+ * The values that hold a rerun to the commit at which its first attempt found a branch, such as `origin/main`. `values`
+ * are the build's parameters. Null if the job does not fetch that branch by its own `<scm>`.
+ */
+export function rerunPinValues(
+  root: Element,
+  values: Record<string, unknown>,
+  { commit, branch }: { commit: string; branch: string },
+): Record<string, string> | null {
+  const [scm, source, expand] = [gitElement(root), ownSource(root), parameterExpander(root, values)];
+  if (!scm || !source) return null;
+  for (const [index, element] of remoteElements(scm).entries()) {
+    const refspecs = expand(refspecOf(element, source.remotes[index]?.name)).split(/\s+/);
+    // Of `origin/*` and `origin/pr/*`, the narrower is meant.
+    const fixedPart = (refspec: string) => refspec.split(':')[1]?.split('*')[0]?.length ?? 0;
+    const ref = refspecs
+      .toSorted((a, b) => fixedPart(b) - fixedPart(a))
+      .map((refspec) => sourceOf(refspec, `refs/remotes/${branch}`))
+      .find(Boolean);
+    if (!ref?.startsWith('refs/')) continue;
+    const [skip, pin] = namesFor(index);
+    return { [skip]: `^${ref}`, [pin]: `+${commit}:refs/remotes/${branch}`, [BRANCH]: branch };
+  }
+  return null;
+}

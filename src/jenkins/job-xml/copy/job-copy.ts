@@ -1,0 +1,120 @@
+import { sha256 } from '../../../platform/crypto/digest';
+import { prepareTriggers } from './copy-triggers';
+import { withDeclarativeParameters } from '../declarative-parameters';
+import { forgetDeclaredRule, prepareDiscarder } from '../facts/discard-rule';
+import { DECLARATIVE_TRACKER, SCRIPTED_TRACKER } from '../facts/job-triggers';
+import { BUILT_IN_LABELS } from '../../syntax/label-expression';
+import { MARKER_PARAMETER } from '../../syntax/marker';
+import {
+  DEFINITION_TAGS,
+  definitionElements,
+  definitionList,
+  definitionName,
+  PARAMETERS_PROPERTY,
+  type ParameterType,
+} from '../parameter-definitions';
+import { type OwnershipStamp, withStamp } from './ownership-stamp';
+import {
+  appendClone,
+  append,
+  child,
+  children,
+  type Element,
+  ensure,
+  parseXml,
+  remove,
+  textOf,
+  writeXml,
+} from '../dom/xml';
+
+export interface JobCopySpec {
+  configXml: string;
+  stamp: OwnershipStamp;
+  triggerToken: string;
+  /** Parameters to declare unless the job does. */
+  declare: Record<string, ParameterType>;
+  /** Its builds run again elsewhere if the controller dies. */
+  mayRerun: boolean;
+}
+
+const OURS = 'Set by Jenkins Scheduler.';
+const NO_RESUME = 'org.jenkinsci.plugins.workflow.job.properties.DisableResumeJobProperty';
+
+/** A parameter that only the copy declares. */
+export const isAddedParameter = (definition: Element): boolean => textOf(definition, 'description') === OURS;
+
+function declareParameters(
+  root: Element,
+  declare: JobCopySpec['declare'],
+  defaults: Record<string, string>,
+  live: Element | undefined,
+): void {
+  const list = definitionList(root);
+  // As on one Jenkins, what the script declared in earlier builds holds for the next.
+  const learned = (live ? definitionElements(live) : []).filter((element) => !isAddedParameter(element));
+  const byName = new Map(learned.map((definition) => [definitionName(definition), definition]));
+  remove(children(list).filter((element) => byName.has(definitionName(element))));
+  for (const definition of byName.values()) appendClone(list, definition);
+  // This list of choices may not be the one that the value was checked by, and Jenkins would answer 500.
+  remove(children(list, DEFINITION_TAGS.choice).filter((element) => Object.hasOwn(declare, definitionName(element))));
+  const declared = new Set(children(list).map(definitionName));
+  const strings = Object.fromEntries([MARKER_PARAMETER, ...Object.keys(defaults)].map((name) => [name, 'string']));
+  for (const [name, type] of Object.entries({ ...strings, ...declare })) {
+    if (declared.has(name)) continue;
+    const definition = append(list, DEFINITION_TAGS[type === 'boolean' || type === 'password' ? type : 'string']);
+    append(definition, 'name', name);
+    append(definition, 'description', OURS);
+    append(
+      definition,
+      'defaultValue',
+      type === 'boolean' ? 'false' : Object.hasOwn(defaults, name) ? defaults[name] : '',
+    );
+  }
+}
+
+function preparePipeline(root: Element, recipe: JobCopySpec, live: Element | undefined): void {
+  const actions = ensure(root, 'actions');
+  remove(children(actions, SCRIPTED_TRACKER));
+  // With this, a `properties` step replaces our parameters, which would hide its defaults, and leaves the rest.
+  append(ensure(actions, SCRIPTED_TRACKER, 'jobPropertyDescriptors'), 'string', PARAMETERS_PROPERTY);
+  const tracker = children(child(live, 'actions'), DECLARATIVE_TRACKER).at(-1);
+  if (tracker) {
+    remove(children(actions, DECLARATIVE_TRACKER));
+    appendClone(actions, tracker);
+  }
+  forgetDeclaredRule(root);
+  // A rerun elsewhere must not be joined by a resumed run here.
+  if (recipe.mayRerun) ensure(root, 'properties', NO_RESUME);
+}
+
+/** The job as a controller gets it. `liveXml` is the same version's copy, whose script may have declared parameters. */
+export function makeCopy(recipe: JobCopySpec, liveXml?: string): string {
+  const live = liveXml === undefined ? undefined : parseXml(liveXml);
+  const root = withDeclarativeParameters(parseXml(recipe.configXml));
+  const pipeline = root.tagName === 'flow-definition';
+  ensure(root, 'description').textContent = withStamp(textOf(root, 'description'), recipe.stamp);
+  ensure(root, 'authToken').textContent = recipe.triggerToken;
+  ensure(root, 'disabled').textContent = 'false';
+  const defaults = prepareTriggers(root, Object.keys(recipe.declare), recipe.mayRerun, live);
+  // The fleet has matched the label; the controller need not carry it, and must not pass the build to an agent.
+  if (pipeline) remove(children(root, 'assignedNode'));
+  else {
+    ensure(root, 'assignedNode').textContent = BUILT_IN_LABELS.join(' || ');
+    ensure(root, 'canRoam').textContent = 'false';
+  }
+  if (root.tagName === 'matrix-project') {
+    // Its parent build waits for ever on a label expression. With none, and no roaming, it takes the built-in node.
+    remove(children(root, 'assignedNode'));
+    // Jenkins answers 500 if one of these is missing.
+    for (const list of ['axes', 'builders', 'publishers', 'buildWrappers']) ensure(root, list);
+  }
+  // Otherwise the build only triggers a build of each module, and succeeds whatever becomes of those.
+  if (root.tagName === 'maven2-moduleset') ensure(root, 'aggregatorStyleBuild').textContent = 'true';
+  prepareDiscarder(root);
+  declareParameters(root, recipe.declare, defaults, pipeline ? live : undefined);
+  if (pipeline) preparePipeline(root, recipe, live);
+  return writeXml(root);
+}
+
+/** Stays the same until someone changes the job. Its first build only adds an empty list of actions. */
+export const fingerprintOf = (xml: string): string => sha256(xml.replace(/(?<!\s)\s*<actions\/>/, ''));

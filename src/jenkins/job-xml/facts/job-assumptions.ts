@@ -1,0 +1,117 @@
+import { BUILT_IN_LABELS } from '../../syntax/label-expression';
+import { isEncrypted } from '../portable-job';
+import { outlineOf } from '../../syntax/script-outline';
+import { child, children, descendants, type Element, textOf } from '../dom/xml';
+
+/** Stands for a name that only a run can tell. */
+export const COMPUTED_NAME = '(computed)';
+
+/** What a job takes for granted because it has always run on one Jenkins. Each list holds names. */
+export interface JobAssumptions {
+  /** Label expressions that a Pipeline or a matrix axis asks Jenkins itself for. */
+  agentLabels: string[];
+  /** `docker`, `dockerfile` or `kubernetes`. */
+  containers: string[];
+  copiesFrom: string[];
+  /** Jobs that a step starts, as the job spells them. */
+  starts: string[];
+  locks: string[];
+  throttled: boolean;
+  /** It waits while related jobs build. */
+  blocks: boolean;
+  paths: string[];
+  libraries: string[];
+  /** Elements whose secret only the source can decrypt. */
+  encrypted: string[];
+  /** It goes by its controller's own numbers and history. */
+  history: string[];
+  remoteToken: boolean;
+  ownPermissions: boolean;
+  /** The path of a Jenkinsfile that is in SCM. */
+  jenkinsfile: string | null;
+}
+
+/** A whole string, or whatever else begins a value. */
+const VALUE = String.raw`(?:§(\d+)(?!\d|\s*[+.?])|[§?\w])`;
+const call = (step: string, argument: string) => [
+  new RegExp(String.raw`(?<![\w.])(?:${step})\s*(?:\(\s*)?(?=[§?])${VALUE}`, 'g'),
+  new RegExp(String.raw`(?<![\w.])(?:${step})\s*(?:\(\s*(?!\w+\s*:)${VALUE})`, 'g'),
+  new RegExp(String.raw`(?<![\w.])(?:${step})\b(?=[\s(]+\w+\s*:)[^{};]{0,500}?\b(?:${argument})\s*:\s*${VALUE}`, 'g'),
+];
+const CALLS = {
+  agents: [
+    ...call('node', 'label'),
+    new RegExp(
+      String.raw`\bagent\s*\{\s*(?:(?:node|docker|dockerfile)\s*\{[^{}]{0,500}?)?\blabel\s*(?:\(\s*)?${VALUE}`,
+      'g',
+    ),
+  ],
+  copies: [...call('copyArtifacts', 'projectName'), new RegExp(String.raw`\bprojectName\s*:\s*${VALUE}`, 'g')],
+  starts: call('build', 'job'),
+  locks: call('lock', 'resource|label'),
+  libraries: call('@Library|library', 'identifier|value'),
+  workspaces: [...call('ws', 'dir'), new RegExp(String.raw`\bcustomWorkspace\s*(?:\(\s*)?${VALUE}`, 'g')],
+};
+const PATH =
+  /(?<![\w/.:}~)-])\/(?:home|opt|data|mnt|srv|var|Users)\/[\w./-]*|\b[A-Z]:\\[\w\\.-]*|\$\{?(?:env\.)?JENKINS_HOME\}?[\w./-]*|\$\{?(?:env\.)?WORKSPACE\}?\/\.\.[\w./-]*/g;
+const HISTORY =
+  /\bcurrentBuild\.(?:number|id|previous\w+|getPrevious\w+|changeSets)\b|\bGIT_PREVIOUS_\w+|\bmilestone\b|\bJenkins\.(?:instance|get)\b/g;
+const CODE_TAGS = ['command', 'script', 'targets', 'goals', 'tasks', 'propertiesFilePath'];
+
+const distinct = (names: string[]) => [...new Set(names.map((name) => name.trim()).filter(Boolean))];
+
+export function readAssumptions(root: Element): JobAssumptions {
+  const script = textOf(root, 'definition', 'script');
+  const { outline, strings } = outlineOf(script);
+  const named = (calls: RegExp[]) =>
+    calls.flatMap((it) => [...outline.matchAll(it)]).map(([, index]) => strings[Number(index)]?.text ?? COMPUTED_NAME);
+  const elements = descendants(root);
+  const ending = (suffix: string) => elements.filter((it) => (it.getAttribute('class') ?? it.tagName).endsWith(suffix));
+  const isOn = (element: Element | undefined, field: string) => textOf(element, field).trim() === 'true';
+  const code = elements
+    .filter(({ tagName }) => CODE_TAGS.includes(tagName))
+    .map((element) => textOf(element).replace(/^[ \t]*(#|\/\/).*$/gm, ''))
+    .join('\n');
+  const axes = [...ending('.LabelAxis'), ...ending('.LabelExpAxis')];
+
+  return {
+    agentLabels: distinct([
+      ...named(CALLS.agents),
+      ...axes.flatMap((axis) => children(child(axis, 'values')).map((value) => textOf(value))),
+    ]).filter((label) => !BUILT_IN_LABELS.includes(label)),
+    containers: distinct(
+      [...outline.matchAll(/\bagent\s*\{\s*(docker|dockerfile|kubernetes)\b|\b(podTemplate)\b|\b(docker)\.\w/g)].map(
+        ([, agent, pod]) => agent ?? (pod ? 'kubernetes' : 'docker'),
+      ),
+    ),
+    copiesFrom: distinct([...named(CALLS.copies), ...ending('.CopyArtifact').map((it) => textOf(it, 'project'))]),
+    starts: distinct([
+      ...named(CALLS.starts),
+      ...ending('BuildTriggerConfig').flatMap((it) => textOf(it, 'projects').split(',')),
+      ...ending('.PhaseJobsConfig').map((it) => textOf(it, 'jobName')),
+    ]),
+    locks: distinct([
+      ...named(CALLS.locks),
+      ...ending('.RequiredResourcesProperty').map((it) => textOf(it, 'resourceNames') || textOf(it, 'labelName')),
+    ]),
+    throttled:
+      /(?<![\w.])(throttle|throttleJobProperty)\s*\(/.test(outline) ||
+      ending('.ThrottleJobProperty').some((it) => isOn(it, 'throttleEnabled')),
+    blocks:
+      isOn(root, 'blockBuildWhenUpstreamBuilding') ||
+      isOn(root, 'blockBuildWhenDownstreamBuilding') ||
+      ending('.BuildBlockerProperty').some((it) => isOn(it, 'useBuildBlocker')),
+    paths: distinct([textOf(root, 'customWorkspace'), ...named(CALLS.workspaces), ...(code.match(PATH) ?? [])]),
+    libraries: distinct([...named(CALLS.libraries), ...(/@Library\s*\(\s*\[/.test(outline) ? [COMPUTED_NAME] : [])]),
+    encrypted: distinct(
+      elements.filter((it) => children(it).length === 0 && isEncrypted(textOf(it))).map(({ tagName }) => tagName),
+    ),
+    history: distinct([
+      ...(code.match(HISTORY) ?? []),
+      ...ending('.RunParameterDefinition').map((it) => `the run parameter ${textOf(it, 'name')}`),
+    ]),
+    remoteToken: textOf(root, 'authToken').trim() !== '',
+    ownPermissions: ending('.AuthorizationMatrixProperty').some((it) => textOf(it).trim() !== ''),
+    jenkinsfile: child(root, 'definition', 'scm') ? textOf(root, 'definition', 'scriptPath') || 'Jenkinsfile' : null,
+  };
+}

@@ -1,0 +1,191 @@
+import { secretValues } from '../config-secrets';
+import { declaresFile, typesInScript, withDeclarativeParameters } from '../declarative-parameters';
+import { type GitSource, readSources } from './git-source';
+import { PIPELINE_TRIGGERS, readTriggerFacts, type TriggerFacts } from './job-triggers';
+import { readUses, type JobUses } from './job-uses';
+import { BUILT_IN_LABELS, parseLabelExpression } from '../../syntax/label-expression';
+import { RESERVED_PARAMETERS } from '../../syntax/marker';
+import { InvalidInput } from '../../../platform/text/invalid-input';
+import {
+  DEFINITION_TAGS,
+  definitionElements,
+  definitionName,
+  type ParameterDefinition,
+  type ParameterType,
+  readDefinition,
+} from '../parameter-definitions';
+import { isEncrypted, isFolderConfig } from '../portable-job';
+import { child, children, descendants, type Element, textOf } from '../dom/xml';
+
+export const JOB_KINDS = ['freestyle', 'maven', 'matrix', 'pipeline'] as const;
+export type JobKind = (typeof JOB_KINDS)[number];
+
+/** What the scheduler needs to know of a `config.xml`. */
+export interface JobFacts {
+  kind: JobKind;
+  concurrent: boolean;
+  disabled: boolean;
+  assignedNode: string | null;
+  plugins: string[];
+  uses?: JobUses;
+  parameters: ParameterDefinition[];
+  /** Its script may declare parameters that `config.xml` doesn't. */
+  openParameters: boolean;
+  scriptParameters: Record<string, ParameterType>;
+  hasSecrets: boolean;
+  /** Its script may call `properties`, which replaces what we put in the copy. */
+  mayRewrite: boolean;
+  /** Jenkins reads its steps after the checkout, and its publishers last, from the job as it then stands. */
+  readsLate: boolean;
+  triggers: TriggerFacts;
+  sources: GitSource[];
+}
+
+export const NO_CONCURRENCY = 'org.jenkinsci.plugins.workflow.job.properties.DisableConcurrentBuildsJobProperty';
+
+const NO_FILES = "Files can't be sent with a build: pass a URL in a string parameter";
+
+const KINDS = new Map<string, JobKind>([
+  ['project', 'freestyle'],
+  ['maven2-moduleset', 'maven'],
+  ['matrix-project', 'matrix'],
+  ['flow-definition', 'pipeline'],
+]);
+
+/** Hand-written files carry no `plugin` attributes. Whatever this misses is caught by reading the copy back. */
+const PLUGIN_OF_CLASS = Object.entries({
+  'maven2-moduleset': 'maven-plugin',
+  'matrix-project': 'matrix-project',
+  'flow-definition': 'workflow-job',
+  'org.jenkinsci.plugins.workflow.cps.': 'workflow-cps',
+  'hudson.plugins.git.GitSCM': 'git',
+  'hudson.scm.SubversionSCM': 'subversion',
+  'hudson.plugins.gradle.': 'gradle',
+  'hudson.tasks.junit.': 'junit',
+  'hudson.tasks.Mailer': 'mailer',
+});
+
+function kindOf(root: Element): JobKind {
+  const kind = KINDS.get(root.tagName);
+  if (kind) return kind;
+  if (/MultiBranchProject|OrganizationFolder/.test(root.tagName)) {
+    throw new InvalidInput(
+      "is a multibranch project, which finds its jobs by itself on one controller and can't be scheduled. " +
+        'Save a Pipeline from SCM instead, with the branch as a parameter',
+    );
+  }
+  if (isFolderConfig(root)) {
+    throw new InvalidInput('is a folder. Folders are made as needed: save the job inside it as folder/job');
+  }
+  throw new InvalidInput(
+    `has the root <${root.tagName}>; use one of ${[...KINDS.keys()].map((tag) => `<${tag}>`).join(', ')}`,
+  );
+}
+
+function readParameters(root: Element): ParameterDefinition[] {
+  const names = new Set<string>();
+  return definitionElements(root).map((element) => {
+    const name = definitionName(element);
+    if (element.tagName.endsWith('FileParameterDefinition')) {
+      throw new InvalidInput(`has the file parameter "${name}". ${NO_FILES}`);
+    }
+    if (!name) throw new InvalidInput('has a parameter without a <name>');
+    if (RESERVED_PARAMETERS.includes(name)) {
+      throw new InvalidInput(`has a parameter named "${name}", a name that the trigger itself uses; rename it`);
+    }
+    if (element.tagName === DEFINITION_TAGS.password && isEncrypted(textOf(element, 'defaultValue'))) {
+      throw new InvalidInput(
+        `has the default of the password "${name}" as one Jenkins encrypted it, and any other would take that text ` +
+          'for the password. Write the password itself in its <defaultValue>, or leave that empty',
+      );
+    }
+    if (names.has(name)) throw new InvalidInput(`declares the parameter "${name}" twice; remove one`);
+    names.add(name);
+    return readDefinition(element);
+  });
+}
+
+function readAssignedNode(root: Element): string | null {
+  const label = textOf(root, 'assignedNode').trim();
+  if (!label || BUILT_IN_LABELS.includes(label)) return null;
+  try {
+    parseLabelExpression(label);
+    return label;
+  } catch {
+    // Jenkins takes what it can't parse as one label.
+    return JSON.stringify(label);
+  }
+}
+
+/** The elements that reach a controller and matter there. */
+export function effectiveElements(root: Element): Element[] {
+  const kept = children(root).filter(({ tagName }) => !['actions', 'triggers'].includes(tagName));
+  const triggers = new Set(children(child(root, 'properties'), PIPELINE_TRIGGERS).flatMap(descendants));
+  return [root, ...kept.flatMap(descendants).filter((element) => !triggers.has(element))];
+}
+
+function readPlugins(root: Element): string[] {
+  return effectiveElements(root).flatMap((element) => {
+    const type = element.getAttribute('class') ?? element.tagName;
+    const named = element.getAttribute('plugin')?.split('@')[0];
+    return named || (PLUGIN_OF_CLASS.find(([prefix]) => type.startsWith(prefix))?.[1] ?? []);
+  });
+}
+
+function readPipeline(root: Element) {
+  const definition = child(root, 'definition');
+  if (!definition) throw new InvalidInput('is a Pipeline without a <definition>; add its script or its SCM');
+  const inline = child(definition, 'script');
+  if (inline && textOf(definition, 'sandbox').trim() !== 'true') {
+    throw new InvalidInput(
+      'has a script outside the sandbox, which fails until someone approves it on each controller. ' +
+        'Add <sandbox>true</sandbox> to its <definition>',
+    );
+  }
+  if (declaresFile(textOf(inline))) throw new InvalidInput(`has a script that declares a file parameter. ${NO_FILES}`);
+  const script = textOf(inline).replace(/^[ \t]*\/\/.*$/gm, '');
+  const mayRewrite = !inline || /\b(properties|library|load)\s*[(['"]|@Library/.test(script);
+  return {
+    concurrent: !child(root, 'properties', NO_CONCURRENCY) && !/\bdisableConcurrentBuilds\s*\(/.test(script),
+    openParameters: mayRewrite || /\bparameters\s*\{/.test(script),
+    scriptParameters: typesInScript(textOf(inline)),
+    mayRewrite,
+    readsLate: false,
+  };
+}
+
+function readProject(root: Element) {
+  const scm = child(root, 'scm')?.getAttribute('class') ?? 'hudson.scm.NullSCM';
+  return {
+    concurrent: textOf(root, 'concurrentBuild').trim().toLowerCase() === 'true',
+    openParameters: false,
+    scriptParameters: {},
+    mayRewrite: false,
+    readsLate:
+      root.tagName !== 'project' || scm !== 'hudson.scm.NullSCM' || children(child(root, 'publishers')).length > 0,
+  };
+}
+
+export const readTriggersAndSources = (root: Element): Pick<JobFacts, 'triggers' | 'sources'> => ({
+  triggers: readTriggerFacts(root),
+  sources: readSources(root),
+});
+
+/** Throws `NotValid` for a job that we can't run. */
+export function readJobFacts(root: Element): JobFacts {
+  const kind = kindOf(root);
+  const declarative = /^[ \t]*pipeline\s*\{/m.test(textOf(root, 'definition', 'script'));
+  return {
+    kind,
+    parameters: readParameters(withDeclarativeParameters(root)),
+    hasSecrets: secretValues(root).length > 0,
+    disabled: isDisabled(root),
+    assignedNode: readAssignedNode(root),
+    plugins: [...new Set([...readPlugins(root), ...(declarative ? ['pipeline-model-definition'] : [])])].sort(),
+    uses: readUses(effectiveElements(root), textOf(root, 'definition', 'script')),
+    ...readTriggersAndSources(root),
+    ...(kind === 'pipeline' ? readPipeline(root) : readProject(root)),
+  };
+}
+
+export const isDisabled = (root: Element): boolean => textOf(root, 'disabled').trim().toLowerCase() === 'true';

@@ -1,0 +1,14 @@
+import { readAssumptions } from './job-assumptions';
+import { type ResolvedLink, readTriggers, resolveLink } from './job-triggers';
+import type { Element } from '../dom/xml';
+
+/** A job that another names, by the full names that Jenkins tries in turn. */
+export type CandidateNames = string[];
+
+/** The jobs whose builds start this one's, and those that its builds start, by a trigger or by a step. */
+export function linkedJobsOf(root: Element, name: string): Record<'upstream' | 'downstream', CandidateNames[]> {
+  const { upstream, downstream } = readTriggers(root, name);
+  const started = readAssumptions(root).starts.map((job) => resolveLink({ job, threshold: 'SUCCESS' }, name));
+  const spellings = ({ job, fallback }: ResolvedLink) => (fallback ? [job, fallback] : [job]);
+  return { upstream: upstream.map(spellings), downstream: [...downstream, ...started].map(spellings) };
+}

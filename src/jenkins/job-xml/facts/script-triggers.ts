@@ -1,0 +1,73 @@
+import { type ScriptLiteral, outlineOf } from '../../syntax/script-outline';
+
+/** A trigger as a script declares it. */
+export interface ScriptTrigger {
+  /** Its symbol, as in `cron`, or its `$class`. */
+  name: string;
+  /** By name; an argument without one is under ''. Null if only Groovy can tell. */
+  values: Map<string, string | null>;
+  /** Those of them that stand in the script as strings. */
+  literals?: Map<string, ScriptLiteral | undefined>;
+}
+
+/** From just inside an opening bracket to the one that closes it. */
+function inside(outline: string, from: number): string {
+  let depth = 1;
+  for (const { 0: bracket, index } of outline.slice(from).matchAll(/[()[\]{}]/g)) {
+    depth += '([{'.includes(bracket) ? 1 : -1;
+    if (depth === 0) return outline.slice(from, from + index);
+  }
+  return outline.slice(from);
+}
+
+/** Splits at the separators that are outside all brackets. */
+function split(outline: string, separator: RegExp): string[] {
+  const parts = [''];
+  let depth = 0;
+  for (const character of outline) {
+    depth += Number('([{'.includes(character)) - Number(')]}'.includes(character));
+    if (depth === 0 && separator.test(character)) parts.push('');
+    else parts[parts.length - 1] += character;
+  }
+  return parts.map((part) => part.trim()).filter(Boolean);
+}
+
+function declarations(outline: string): string[] {
+  const block = /\bpipeline\s*\{/.test(outline) ? /\btriggers\s*\{/.exec(outline) : null;
+  if (block) return split(inside(outline, block.index + block[0].length).replace(/,\s+/g, ', '), /[\n;]/);
+  // Of several calls, or one under a condition, only a run can tell which counts.
+  const [call, other] = outline.matchAll(/\bproperties\s*\(\s*\[/g);
+  if (!call || other || /\b(if|else|switch)\b/.test(outline.slice(0, call.index))) return [];
+  const list = split(inside(outline, call.index + call[0].length), /,/)
+    .map((property) => /^pipelineTriggers\s*\(\s*(?:triggers\s*:\s*)?\[([^]*)\]\s*\)$/.exec(property)?.[1])
+    .find((found) => found !== undefined);
+  return split(list ?? '', /,/);
+}
+
+/** The triggers that an inline script, of either syntax, declares in plain sight. */
+export function triggersInScript(script: string): ScriptTrigger[] {
+  const { outline, strings } = outlineOf(script);
+  const literalOf = (given: string) => (/^§\d+$/.test(given) ? strings[Number(given.slice(1))] : undefined);
+  const valueOf = (given: string) =>
+    literalOf(given)?.text ??
+    /^(?:(?:hudson\.model\.)?Result\.([A-Z_]+)|(true|false))$/.exec(given)?.slice(1).find(Boolean) ??
+    null;
+  return declarations(outline).flatMap((declaration) => {
+    const [, map, symbol, bracketed, bare] =
+      /^(?:\[([^]*)\]|(\w+)\b\s*(?:\(([^]*)\)|(§[^]*|\w+\s*:[^]*|\?)))$/.exec(declaration) ?? [];
+    const pairs = split(map ?? bracketed ?? bare ?? '', /,/).map((argument) => {
+      const [, key = '', given = ''] = /^(?:([\w$]+)\s*:\s*)?([^]*)$/.exec(argument) ?? [];
+      return [key, given] as const;
+    });
+    const values = new Map(pairs.map(([key, given]) => [key, valueOf(given)]));
+    const literals = new Map(pairs.map(([key, given]) => [key, literalOf(given)]));
+    const name = symbol ?? values.get('$class');
+    return name ? [{ name, values, literals }] : [];
+  });
+}
+
+/** Whether an inline script starts other jobs by itself. */
+export const startsJobs = (script: string): boolean =>
+  /(?<![\w.])build\s*(?:\(\s*)?(?:§|\?|(?:job|wait|parameters|propagate|quietPeriod)\s*:)/.test(
+    outlineOf(script).outline,
+  );

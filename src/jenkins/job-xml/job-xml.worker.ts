@@ -1,0 +1,74 @@
+import { secretValues } from './config-secrets';
+import { parseCron } from '../syntax/cron';
+import { nextTicks } from '../syntax/cron-ticks';
+import { configuredDiscardRule } from './facts/discard-rule';
+import { rerunPinValues } from './copy/git-pin';
+import { readAssumptions } from './facts/job-assumptions';
+import { isDisabled, readJobFacts, readTriggersAndSources } from './facts/job-facts';
+import { essenceOf, isFolderConfig, toPortableJob } from './portable-job';
+import { child, ensure, parseXml, textOf, writeXml } from './dom/xml';
+
+export { compareConfigs, patchOf } from './config-diff';
+export { hideSecrets, hideSecretsAgainst, withoutPasswords } from './config-secrets';
+export { typesInScript } from './declarative-parameters';
+export { pinValues } from './copy/git-pin';
+export { makeCopy } from './copy/job-copy';
+export { readCopy, restamped, withRaisedDays } from './copy/live-job';
+export { essenceOf, plainJob } from './portable-job';
+export { readSavedFolder, readSavedJob } from './saved-config';
+export { jenkinsfileJobXml, warmUpXml } from './copy/checkout-jobs';
+
+export const triggeringOf = (xml: string) => readTriggersAndSources(parseXml(xml));
+
+export const secretsOf = (xml: string, secretNames: string[]): string[] => secretValues(parseXml(xml), secretNames);
+
+export const rerunPinOf = (
+  xml: string,
+  values: Record<string, unknown>,
+  checkout: { commit: string; branch: string },
+) => rerunPinValues(parseXml(xml), values, checkout);
+
+export function discarderOf(xml: string) {
+  const root = parseXml(xml);
+  return {
+    rule: configuredDiscardRule(root),
+    inScript: textOf(root, 'definition', 'script').includes('buildDiscarder'),
+  };
+}
+
+/** The plain settings of a job or a folder. */
+export function settingsOf(xml: string) {
+  const root = parseXml(xml);
+  return {
+    rootTag: root.tagName,
+    isFolder: isFolderConfig(root),
+    disabled: isDisabled(root),
+    description: child(root, 'description')?.textContent ?? null,
+    displayName: textOf(root, 'displayName'),
+    authToken: textOf(root, 'authToken'),
+  };
+}
+
+/** A file that says so already comes back as it is. */
+export function withDisabled(xml: string, disabled: boolean): string {
+  const root = parseXml(xml);
+  if (isDisabled(root) === disabled) return xml;
+  ensure(root, 'disabled').textContent = String(disabled);
+  return writeXml(root);
+}
+
+/** Another Jenkins' job, as it is to be imported. */
+export function readImported(given: string) {
+  const { xml, emptied } = toPortableJob(given);
+  return { xml, emptied, digest: essenceOf(xml) };
+}
+
+export function examine(xml: string) {
+  const root = parseXml(xml);
+  return { facts: readJobFacts(root), assumes: readAssumptions(root) };
+}
+
+export function ticksOf(specs: string[], jobName: string, zone: string, after: Date, count: number): string[] {
+  const lines = specs.flatMap((spec) => parseCron(spec, jobName));
+  return nextTicks(lines, zone, after, count).map((tick) => tick.toISOString());
+}

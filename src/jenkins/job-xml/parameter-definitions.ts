@@ -1,0 +1,71 @@
+import { child, children, descendants, type Element, ensure, remove, textOf } from './dom/xml';
+
+export const PARAMETER_TYPES = ['string', 'text', 'boolean', 'choice', 'password', 'other'] as const;
+export type ParameterType = (typeof PARAMETER_TYPES)[number];
+
+export interface ParameterDefinition {
+  name: string;
+  type: ParameterType;
+  description: string;
+  /** Null for a password, and for a type that a plugin defines. */
+  default: string | null;
+  choices?: string[];
+}
+
+export const PARAMETERS_PROPERTY = 'hudson.model.ParametersDefinitionProperty';
+
+export const DEFINITION_TAGS = {
+  string: 'hudson.model.StringParameterDefinition',
+  text: 'hudson.model.TextParameterDefinition',
+  boolean: 'hudson.model.BooleanParameterDefinition',
+  choice: 'hudson.model.ChoiceParameterDefinition',
+  password: 'hudson.model.PasswordParameterDefinition',
+};
+
+/** Of two parameter properties Jenkins reads the first. */
+const LIST = ['properties', PARAMETERS_PROPERTY, 'parameterDefinitions'];
+
+/** Where a script made the job, the list is whichever Java had: `Arrays.asList` holds its items in `<a>`, a view in `<c>`. */
+function itemsOf(list: Element | undefined): Element[] {
+  const inner = child(list, 'a') ?? child(list, 'c');
+  return inner ? itemsOf(inner) : children(list);
+}
+
+export const definitionElements = (root: Element): Element[] => itemsOf(child(root, ...LIST));
+
+/** Makes the job's parameters a plain list, which can be added to. */
+export function definitionList(root: Element): Element {
+  const list = ensure(root, ...LIST);
+  if (list.getAttribute('class') === null) return list;
+  const definitions = itemsOf(list);
+  remove(children(list));
+  for (const attribute of ['class', 'resolves-to']) list.attributes?.delete(attribute);
+  for (const definition of definitions) list.appendChild(definition);
+  return list;
+}
+
+export const definitionName = (element: Element): string => textOf(element, 'name');
+
+export function readDefinition(element: Element): ParameterDefinition {
+  const known = Object.entries(DEFINITION_TAGS).find(([, tag]) => tag === element.tagName);
+  // Plugins have passwords of their own, such as one that is not stored.
+  const type = (known?.[0] ??
+    (element.tagName.endsWith('PasswordParameterDefinition') ? 'password' : 'other')) as ParameterType;
+  const common = { name: definitionName(element), type, description: textOf(element, 'description') };
+  if (type === 'password' || type === 'other') return { ...common, default: null };
+  if (type !== 'choice')
+    return { ...common, default: textOf(element, 'defaultValue') || (type === 'boolean' ? 'false' : '') };
+  const choices = children(element, 'choices')
+    .flatMap(descendants)
+    .filter((inner) => inner.tagName === 'string')
+    .map((inner) => textOf(inner));
+  return { ...common, default: choices[0] ?? '', choices };
+}
+
+/** Passwords and the types that plugins define are left out, as their defaults are not read. */
+export const defaultValues = (definitions: ParameterDefinition[]): Record<string, string | boolean> =>
+  Object.fromEntries(
+    definitions.flatMap(({ name, type, default: value }) =>
+      value === null ? [] : [[name, type === 'boolean' ? value.trim().toLowerCase() === 'true' : value]],
+    ),
+  );

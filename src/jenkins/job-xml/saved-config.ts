@@ -1,0 +1,35 @@
+import { restoreSecrets } from './config-secrets';
+import { parseCron } from '../syntax/cron';
+import { readJobFacts } from './facts/job-facts';
+import { exceededJobLimit } from './facts/job-limits';
+import { triggersOf } from './facts/job-triggers';
+import { InvalidInput } from '../../platform/text/invalid-input';
+import { canonicalXml, child, children, parseXml, textOf, writeXml } from './dom/xml';
+import { NEW_FILE_LIMITS } from './dom/xml-reader';
+
+/**
+ * Checks a job's `config.xml` for saving over the `earlier` one. A file that stays as it is passes any limit, so that
+ * the policy of a job which is older than the limit can be changed.
+ */
+export function readSavedJob(given: string, earlier: string | undefined, secretNames: string[], jobName: string) {
+  const configXml = restoreSecrets(given, earlier, secretNames);
+  const isNew = configXml !== earlier;
+  const root = parseXml(configXml, isNew ? NEW_FILE_LIMITS : undefined);
+  const canonical = writeXml(root);
+  const facts = readJobFacts(root);
+  const excess = isNew && exceededJobLimit(facts);
+  if (excess) throw excess;
+  for (const spec of triggersOf(facts.triggers, jobName).timers) parseCron(spec, jobName);
+  return { configXml, facts, canonical, earlierCanonical: isNew ? earlier && canonicalXml(earlier) : canonical };
+}
+
+/** A folder's `config.xml`, as it is stored. */
+export function readSavedFolder(given: string, earlier?: string): string {
+  const root = parseXml(restoreSecrets(given, earlier), NEW_FILE_LIMITS);
+  // Some of them hand credentials, libraries or permissions down to the jobs, which nothing here would do.
+  const setting = children(child(root, 'properties')).find((property) => textOf(property).trim());
+  if (!setting) return writeXml(root);
+  throw new InvalidInput(
+    `has the folder setting <${setting.tagName}>, which would reach no job. Leave it out, and set it on the controllers`,
+  );
+}

@@ -1,0 +1,77 @@
+import type { Requirements } from '../fleet/capabilities/capabilities';
+import { type Controller, servesTenant } from '../fleet/controllers/controller.entity';
+import { meetsAllNeeds, type Need, needsOf } from '../fleet/capabilities/needs';
+import { FOLDER_PLUGIN } from '../jenkins/client/job-calls';
+import { jobNameKey } from '../jenkins/syntax/job-name';
+import type { ToolInstallation, JobUses } from '../jenkins/job-xml/facts/job-uses';
+import { wellFormed } from '../platform/text/well-formed';
+import type { JobRequirements } from './job.entity';
+
+interface Subject {
+  job: { name: string };
+  version: JobRequirements;
+}
+
+/** What the job, its `<assignedNode>` and the build ask for together. */
+export const needsOfBuild = ({ policy, facts }: JobRequirements, requires = '{}'): Need[] =>
+  needsOf(policy.requires, { labels: wellFormed(facts.assignedNode ?? '') }, JSON.parse(requires) as Requirements);
+
+const known = new WeakMap<JobRequirements, JobUses>();
+
+/** What the config.xml names, and the job's policy adds or takes away. */
+export function usesOf(version: JobRequirements): JobUses {
+  const { credentials, installations, ignore } = version.policy.uses;
+  const { uses: found, parameters } = version.facts;
+  // The name of a credentials parameter may stand for the id that it is given.
+  const isFixed = (id: string) => !ignore.includes(id) && !parameters.some(({ name }) => name === id);
+  const uses = known.get(version) ?? {
+    credentials: [...new Set([...(found?.credentials ?? []).filter(isFixed), ...credentials])],
+    installations: [
+      ...(found?.installations ?? []).filter(({ name }) => !ignore.includes(name) && !installations.includes(name)),
+      ...installations.map((name) => ({ kind: null, name })),
+    ],
+  };
+  known.set(version, uses);
+  return uses;
+}
+
+export const pluginsOf = ({ job, version }: Subject): string[] => [
+  ...version.facts.plugins,
+  ...(job.name.includes('/') ? [FOLDER_PLUGIN] : []),
+];
+
+/** Here and below, a controller lacks nothing of what we may not see. */
+export const missingPlugins = ({ plugins }: Controller, subject: Subject): string[] =>
+  plugins ? pluginsOf(subject).filter((plugin) => !Object.hasOwn(plugins, plugin)) : [];
+
+/** A job reaches the controller's credentials, and those of the folders that it is in. */
+export function missingCredentials({ inventory }: Controller, { job, version }: Subject): string[] {
+  const { credentials } = usesOf(version);
+  if (!inventory || credentials.length === 0) return [];
+  const reached = Object.entries(inventory.credentials).filter(
+    ([folder]) => !folder || jobNameKey(job.name).startsWith(`${jobNameKey(folder)}/`),
+  );
+  return credentials.filter((id) => !reached.some(([, ids]) => ids.includes(id)));
+}
+
+export function missingInstallations({ inventory }: Controller, { version }: Subject): ToolInstallation[] {
+  const isThere = ({ kind, name }: ToolInstallation) =>
+    inventory?.installations.some((it) => it.name === name && (!kind || !it.kind || it.kind === kind));
+  return inventory ? usesOf(version).installations.filter((it) => !isThere(it)) : [];
+}
+
+/** One that has never answered is not known to be small. */
+export const isTooSmall = ({ version, executors }: Controller, { policy }: JobRequirements): boolean =>
+  version !== null && executors < policy.slots;
+
+/** Whether the controller has all that the job takes, whatever its state now. */
+export const couldRun = (
+  controller: Controller,
+  subject: Subject & { job: { tenant: string }; needs: Need[] },
+): boolean =>
+  servesTenant(controller, subject.job.tenant) &&
+  !isTooSmall(controller, subject.version) &&
+  meetsAllNeeds(controller.capabilities, subject.needs) &&
+  [missingPlugins, missingCredentials, missingInstallations].every(
+    (missing) => missing(controller, subject).length === 0,
+  );

@@ -1,0 +1,15 @@
+import { Problem } from '../gateway/http/problem';
+import { InvalidInput } from '../platform/text/invalid-input';
+import { jobXmlThreads, type JobXmlFunctions } from '../jenkins/job-xml/job-xml-threads';
+import type { ArgumentsOf } from '../platform/threads/threaded-module';
+
+/** Runs a task for a request. What is wrong with the file is a problem with the field `configXml`. */
+export function readConfigForRequest<Name extends keyof JobXmlFunctions>(
+  tenant: string,
+  name: Name,
+  ...args: ArgumentsOf<JobXmlFunctions[Name]>
+) {
+  return jobXmlThreads.runOrRefuse(tenant, name, ...args).catch((error: unknown) => {
+    throw error instanceof InvalidInput ? Problem.field('configXml', error.message) : error;
+  });
+}

@@ -1,0 +1,24 @@
+import { DataSource } from 'typeorm';
+import { databaseFault, databaseOptions } from '../../platform/database/connection-options';
+import { dataFolderOf } from '../../platform/embedded/data-folder';
+import { DECLARE_RESTORE } from '../../platform/database/restore-marker';
+import { type Environment, Settings } from '../../platform/config/settings';
+import { isTableMissing } from '../../platform/database/sql';
+import { EXIT, Failure } from '../../cli/failure';
+import { withExistingServer } from './private-database';
+
+/** Marks the database as restored, and migrates nothing. The next start deals with it, and running instances start again. */
+export async function declareRestore(environment: Environment): Promise<void> {
+  const folder = dataFolderOf(environment);
+  if (folder) return withExistingServer(folder, environment, ({ connection }) => connection.query(DECLARE_RESTORE));
+  const source = new DataSource(databaseOptions(new Settings(environment).env.DATABASE_URL, new Set()));
+  try {
+    await (await source.initialize()).query(DECLARE_RESTORE);
+  } catch (error) {
+    if (isTableMissing(error)) throw new Failure("DATABASE_URL leads to no scheduler's data.", EXIT.notFound);
+    const { message, cure } = databaseFault(error);
+    throw new Failure(`DATABASE_URL can't be used: ${message}.${cure ? `\n${cure}` : ''}`, EXIT.fault);
+  } finally {
+    if (source.isInitialized) await source.destroy();
+  }
+}

@@ -1,0 +1,88 @@
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { access, constants, stat } from 'node:fs/promises';
+import { createServer } from 'node:net';
+import { dirname, join, resolve } from 'node:path';
+import { request } from 'undici';
+import { artifactDirOf } from '../../../platform/config/artifact-settings';
+import { SECRET_FILES } from '../../../platform/embedded/data-folder';
+import { serverPrograms } from '../../../platform/embedded/servers';
+import { hostInUrl } from '../../../platform/network/hosts';
+import { messageOf } from '../../../platform/logging/log';
+import type { DoctorCheck, CheckReport } from '../check';
+import type { DoctorContext } from '../doctor-context';
+
+/** Whether this user can write in the folder, or make it. */
+async function isUsable(folder: string): Promise<boolean> {
+  if (!existsSync(folder)) return isUsable(dirname(folder));
+  const allowed = await access(folder, constants.W_OK | constants.X_OK).then(
+    () => true,
+    () => false,
+  );
+  return allowed && (await stat(folder)).isDirectory();
+}
+
+async function checkPrivate(path: string, notes: CheckReport): Promise<void> {
+  const mode = (await stat(path).catch(() => undefined))?.mode ?? 0;
+  if (mode & 0o004)
+    notes.warning('readable', `Every user can read ${path}, which holds secrets.`, `chmod o= "${path}"`);
+}
+
+async function checkFiles({ dataFolder, environment }: DoctorContext, notes: CheckReport): Promise<void> {
+  const folders = { JSCHED_DATA_DIR: dataFolder?.path, JSCHED_ARTIFACT_DIR: artifactDirOf(environment) };
+  for (const [name, folder] of Object.entries(folders)) {
+    if (!folder || (await isUsable(resolve(folder)))) continue;
+    const cure = 'Name a folder that the user of "jsched serve" owns, and run this as that user.';
+    notes.problem('bad_folder', `${name} is ${folder}, where this user can't write files.`, cure);
+  }
+  await checkPrivate(resolve('.env'), notes);
+  if (!dataFolder) return;
+  if (!dataFolder.hasDatabase) {
+    const cure = 'Start it with "jsched serve", or run this where that runs and with its settings.';
+    notes.warning('no_installation', `DATABASE_URL is not set, and ${dataFolder.path} holds no database.`, cure);
+  } else {
+    await checkPrivate(dataFolder.path, notes);
+    if (!environment['JSCHED_SECRET_KEY']) {
+      const message = `${join(dataFolder.path, SECRET_FILES.key)} is missing, and a new key would not open the database's secrets.`;
+      notes.problem('key_lost', message, 'Put it back from a backup, or set JSCHED_SECRET_KEY.');
+    }
+  }
+  try {
+    serverPrograms();
+  } catch (error) {
+    const [message = '', cure = ''] = messageOf(error)
+      .replace(/\s+/g, ' ')
+      .split(/(?=Set those)/);
+    notes.problem('not_installed', message.trim(), cure);
+  }
+}
+
+async function isOurs(host: string, port: number, timeoutMs: number): Promise<boolean> {
+  const url = `http://${hostInUrl(host)}:${port}/health/live`;
+  const answer = await request(url, { reset: true, signal: AbortSignal.timeout(timeoutMs) });
+  return (await answer.body.text()) === '{"status":"ok"}';
+}
+
+/** The files, the programs and the port that a start needs. */
+export const machine: DoctorCheck = {
+  name: 'machine',
+  async run(patient, notes) {
+    await checkFiles(patient, notes);
+    const [host, port] = [patient.setting('HOST'), patient.setting('PORT')];
+    if (host === undefined || port === undefined) return 'Its folders can be used.';
+    const server = createServer().listen(port, host).unref();
+    try {
+      await once(server, 'listening');
+      return `Nothing listens on ${host}:${port} yet, and an instance can.`;
+    } catch (error) {
+      const taken = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
+      if (!taken || !(await isOurs(host, port, patient.serverTimeoutMs).catch(() => false))) {
+        const cure = taken ? 'Stop the program that has it, or choose another PORT.' : 'Choose another HOST or PORT.';
+        notes.problem('cannot_listen', `HOST and PORT can't be used: ${messageOf(error)}.`, cure);
+      }
+      return `An instance listens on ${host}:${port}.`;
+    } finally {
+      server.close();
+    }
+  },
+};

@@ -1,0 +1,25 @@
+import { restoreMarkerState } from '../../../platform/database/restore-marker';
+import { isTableMissing } from '../../../platform/database/sql';
+import { readStandby } from '../../restore/standby.repository';
+import { STANDBY_TEXTS } from '../../restore/standby-texts';
+import { type DoctorCheck, CheckSkipped } from '../check';
+
+export const standby: DoctorCheck = {
+  name: 'standby',
+  async run(patient, notes) {
+    const row = await readStandby(await patient.database()).catch((error: unknown) => {
+      throw isTableMissing(error) ? new CheckSkipped('The database has yet to be migrated.') : error;
+    });
+    if (row.state) {
+      const { reason, cure } = STANDBY_TEXTS[row.state];
+      notes.problem(row.state, `The scheduler is on standby: ${reason}.`, cure);
+    } else if (restoreMarkerState(row) === 'broken' || row.moved) {
+      notes.warning(
+        row.moved ? 'moved' : 'restored',
+        'The database was restored, copied or moved. The scheduler stays on standby until the controllers show that no other installation drives them.',
+        'Start it, and see "jsched standby get".',
+      );
+    }
+    return 'The database is not known to be a copy.';
+  },
+};

@@ -1,0 +1,61 @@
+import { Injectable } from '@nestjs/common';
+import { ArtifactStore } from '../../builds/artifacts/store/artifact-store';
+import { TransferRequests } from '../../builds/artifacts/transfer/transfer-requests';
+import { type AttemptWithArtifacts, UnstoredArtifacts } from '../../builds/artifacts/unstored-artifacts';
+import type { Controller } from '../../fleet/controllers/controller.entity';
+import { ControllerRegistry } from '../../fleet/registration/controller-registry';
+import { Problem } from '../../gateway/http/problem';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { counted, listed } from '../../platform/text/words';
+import type { StepUpdate, StepProgress, OperationSpec } from './operation';
+
+const onlyArtifactsText = (attempts: AttemptWithArtifacts[]) =>
+  `holds the only artifacts of ${counted(attempts.length, 'build')} (${listed(attempts.map(({ buildId }) => buildId))})`;
+
+/** Removes a controller from the fleet, unless artifacts would be lost with it. */
+@Injectable()
+export class ControllerRemover {
+  constructor(
+    private readonly controllerRegistry: ControllerRegistry,
+    private readonly unstored: UnstoredArtifacts,
+    private readonly requests: TransferRequests,
+    private readonly store: ArtifactStore,
+    private readonly versions: JobVersionsService,
+  ) {}
+
+  async remove(controller: Controller, allowArtifactLoss: boolean): Promise<void> {
+    const held = allowArtifactLoss ? [] : await this.unstored.onController(controller);
+    if (held.length === 0) return this.controllerRegistry.remove(controller);
+    const cure = this.canArchiveFrom(controller) ? ' POST /api/v1/operations/remove copies them first.' : '';
+    throw new Problem(
+      409,
+      'would_lose_artifacts',
+      `The controller "${controller.name}" ${onlyArtifactsText(held)}.${cure} To lose them, add ?allowArtifactLoss=true.`,
+    );
+  }
+
+  /** The last step of an operation, on a controller that is drained. What can be copied is copied first. */
+  async advance(
+    controller: Controller,
+    { allowArtifactLoss }: OperationSpec,
+    { asked }: StepProgress,
+  ): Promise<StepUpdate> {
+    const held = await this.unstored.onController(controller);
+    if (held.length > 0 && !asked && this.canArchiveFrom(controller)) {
+      for (const attempt of held)
+        if ((await this.versions.get(attempt.versionId)).policy.copyArtifacts) await this.requests.reopen(attempt);
+      return { progress: { asked: true } };
+    }
+    if (held.length > 0 && !allowArtifactLoss)
+      return {
+        phase: 'failed',
+        note: `it ${onlyArtifactsText(held)}; to lose them, remove it with allowArtifactLoss (--allow-artifact-loss)`,
+      };
+    await this.controllerRegistry.remove(controller);
+    return { phase: 'done' };
+  }
+
+  private canArchiveFrom({ state }: Controller): boolean {
+    return this.store.configured && state !== 'down';
+  }
+}

@@ -1,0 +1,55 @@
+import type { FleetSettings } from '../../../fleet/controllers/fleet-settings';
+import { jobNameKey } from '../../../jenkins/syntax/job-name';
+import type { ListedCopy, RemovalRequest } from '../../../jenkins/client/script-calls';
+import { warmUpName } from '../../../jenkins/job-xml/copy/checkout-jobs';
+
+export const OLD_EXECUTIONS = 'they are older than keepExecutions';
+
+export interface CleanupContext {
+  jobs: ReadonlyMap<number, { name: string; deleted: boolean }>;
+  /** The jobs with a build or a warm-up under way on the controller. */
+  activeJobIds: ReadonlySet<number>;
+  keepWorkspaces: FleetSettings['keepWorkspaces'];
+  shortOfSpace: boolean;
+}
+
+/** `current` says that the job's builds would still use it. */
+export type PlannedRemoval = RemovalRequest & { why: string; current: boolean };
+
+function removalsOf(
+  copy: ListedCopy,
+  { jobs, activeJobIds: held, keepWorkspaces, shortOfSpace }: CleanupContext,
+): PlannedRemoval[] {
+  const { name, jobId, idleMs, hasWorkspace } = copy;
+  const job = jobs.get(jobId);
+  // A job that we don't know was saved after the backup that the database came from.
+  if (!job || copy.busy || held.has(jobId)) return [];
+  const isWarmUp = name === warmUpName(name, jobId);
+  const current = jobNameKey(name) === jobNameKey(isWarmUp ? warmUpName(job.name, jobId) : job.name);
+  const remove = (what: RemovalRequest['what'], why: string, rest: Partial<RemovalRequest> = {}) => [
+    { what, name, jobId, why, current: current && what === 'workspace', ...rest },
+  ];
+
+  // Its history is the team's own, from before it was ours.
+  if (copy.adopted && (job.deleted || !current)) return [];
+  if (job.deleted) return remove('copy', 'its job was deleted');
+  if (isWarmUp && !(current && hasWorkspace)) return remove('copy', 'its warm-up is over');
+  if (!current && !copy.hasExecutions) return remove('copy', 'its job was renamed');
+  const hasOld = !isWarmUp && !copy.adopted && (current ? copy.hasOldBesideLastSuccess : copy.hasOld);
+  const executions = hasOld ? remove('executions', OLD_EXECUTIONS, { spareLastSuccess: current }) : [];
+  if (!hasWorkspace) return executions;
+  if (!current) return [...remove('workspace', 'its job was renamed'), ...executions];
+  if (keepWorkspaces !== 'never' && idleMs >= keepWorkspaces * 1000)
+    return [...remove('workspace', 'it was idle for longer than keepWorkspaces'), ...executions];
+  return shortOfSpace
+    ? [...executions, ...remove('workspace', 'it was the least recently used', { onlyForSpace: true })]
+    : executions;
+}
+
+/** What is to go from a controller: first all that is of no more use, then workspaces by their last use while space is short. */
+export function chooseRemovals(copies: ListedCopy[], situation: CleanupContext): PlannedRemoval[] {
+  return copies
+    .toSorted((a, b) => b.idleMs - a.idleMs)
+    .flatMap((copy) => removalsOf(copy, situation))
+    .sort((a, b) => Number(a.onlyForSpace ?? false) - Number(b.onlyForSpace ?? false));
+}

@@ -1,0 +1,93 @@
+import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
+import { etagOf } from '../gateway/http/precondition';
+import { policyInput, policyShown, type SchedulingPolicy } from '../jobs/scheduling-policy';
+import type { JobVersion } from '../jobs/job.entity';
+import { NO_QUOTA, type Quota } from '../gateway/tenants/quota';
+
+export const schedulingSettingsInput = z.strictObject({
+  affinity: policyInput.affinity.default('prefer'),
+  affinityWait: policyInput.affinityWait.default(0),
+  warmUp: policyInput.warmUp.default(0),
+  longAfter: policyInput.longAfter.default(1800),
+  priority: policyInput.priority.default(5),
+  ageing: policyInput.ageing.default(300),
+  lockShare: z.number().min(0).max(1).default(0.25).describe("The share of the fleet's slots that locks may hold."),
+  maxStarting: z.int().min(1).max(1000).default(8).describe('How many builds start on one controller at a time.'),
+  backlogLimit: z.int().min(1).max(1_000_000_000).default(2_000_000).describe('How many builds may wait in all.'),
+});
+export const schedulingSettingsShown = policyShown.extend({
+  lockShare: z.number(),
+  maxStarting: z.number(),
+  backlogLimit: z.number(),
+});
+export type SchedulingSettings = z.infer<typeof schedulingSettingsShown>;
+
+export const schedulingSettingsEtag = (settings: SchedulingSettings): string =>
+  etagOf(schedulingSettingsShown.keyof().options.map((field) => settings[field]));
+
+/** Without a tenant it is the fleet's, and without a job the tenant's. */
+export interface Pause {
+  id: number;
+  tenant: string | null;
+  jobId: number | null;
+  job: string | null;
+  reason: string | null;
+  pausedBy: string;
+  pausedAt: Date;
+}
+
+/** All that operators have said about dispatch, as it stood at one moment. */
+export class SchedulingConfig {
+  private readonly policies = new WeakMap<JobVersion, SchedulingPolicy>();
+  private readonly pausesBySubject: Map<string | number | null, Pause>;
+
+  constructor(
+    readonly revision: number,
+    readonly settings: SchedulingSettings,
+    private readonly quotas: ReadonlyMap<string, Quota>,
+    readonly pauses: Pause[],
+  ) {
+    this.pausesBySubject = new Map(pauses.map((pause) => [pause.jobId ?? pause.tenant, pause]));
+  }
+
+  /** Whether every job has the same policy under both, and every tenant the same quota. */
+  hasSamePolicies(other: SchedulingConfig): boolean {
+    return other === this || isDeepStrictEqual([this.settings, this.quotas], [other.settings, other.quotas]);
+  }
+
+  quotaOf(tenant: string): Quota {
+    return this.quotas.get(tenant) ?? NO_QUOTA;
+  }
+
+  /** The widest pause that holds the job back. */
+  pauseFor(tenant: string, jobId: number): Pause | undefined {
+    const { pausesBySubject: pauses } = this;
+    return pauses.get(null) ?? pauses.get(tenant) ?? pauses.get(jobId);
+  }
+
+  /** Of a build that names none. */
+  defaultPriorityOf(tenant: string, version: JobVersion): number {
+    return Math.min(this.policyOf(tenant, version).priority, this.quotaOf(tenant).maxPriority);
+  }
+
+  /** What the job sets, and for the rest what the fleet does. */
+  policyOf(tenant: string, version: JobVersion): SchedulingPolicy {
+    const policy = this.policies.get(version) ?? this.withinQuota(tenant, version);
+    this.policies.set(version, policy);
+    return policy;
+  }
+
+  /** Quick ageing would get around a highest priority, and a quick lock around that and a cap. */
+  private withinQuota(tenant: string, version: JobVersion): SchedulingPolicy {
+    const { settings } = this;
+    const policy = Object.fromEntries(
+      policyShown.keyof().options.map((field) => [field, version.policy[field] ?? settings[field]]),
+    ) as SchedulingPolicy;
+    const { maxPriority, maxRunning } = this.quotaOf(tenant);
+    if (maxPriority === NO_QUOTA.maxPriority && maxRunning === null) return policy;
+    const [own, ofFleet] = [policy.longAfter, settings.longAfter];
+    const longAfter = own === 'never' || ofFleet === 'never' ? 'never' : Math.max(own, ofFleet);
+    return { ...policy, longAfter, ageing: Math.max(policy.ageing, settings.ageing) };
+  }
+}

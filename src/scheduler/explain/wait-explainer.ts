@@ -1,0 +1,107 @@
+import { Injectable } from '@nestjs/common';
+import type { BuildWithJob } from '../../builds/lifecycle/build-presenter';
+import type { Waiting } from '../../builds/lifecycle/builds.dto';
+import { JobStatsService } from '../../builds/job-stats/job-stats.service';
+import { EventCenter } from '../../events/event-center';
+import { FleetService } from '../../fleet/controllers/fleet.service';
+import { Clock } from '../../platform/database/clock';
+import { Database } from '../../platform/database/database';
+import { messageOf } from '../../platform/logging/log';
+import { TtlCache } from '../../platform/util/ttl-cache';
+import { RedisConnection } from '../../platform/redis/redis-connection';
+import { Standby } from '../../platform/leadership/standby';
+import { oneLine } from '../../platform/text/words';
+import type { Lane } from '../../queue/lane';
+import { LaneReader } from '../../queue/lane-reader';
+import { SchedulingConfigService } from '../../queue/scheduling-config.service';
+import { explainWait } from './explain-wait';
+import { SlotUsageReader } from '../snapshot/slot-usage-reader';
+import { type RunningAttempt, type PastSlotUsage, slotsOf } from '../snapshot/placement-target';
+import { FleetSnapshot } from '../snapshot/fleet-snapshot';
+
+/** A burst of submissions, or a page of builds, shares one explanation for each lane. */
+const CACHE_MS = 200;
+/** A younger build with nothing in its way is most likely about to start. */
+const SETTLED_MS = 1000;
+
+export const WAITING_FOR_REDIS: Waiting = {
+  reason: 'dispatch_paused',
+  message: 'dispatch is paused while Redis is away',
+};
+
+export const waitingOnStandby = ({ reason }: Standby): Waiting | null =>
+  reason ? { reason: 'standby', message: `the scheduler is on standby: ${reason}` } : null;
+
+/** The dispatcher meets the same failure, logs it, and ends the build if it lasts. */
+export const waitingAfterFailure = (error: unknown): Waiting => ({
+  reason: 'failing',
+  message: `the scheduler can't place it, and tries again: ${oneLine(messageOf(error))}`,
+});
+
+/** Says, on any instance, why a build waits: for the same reason as the head of its lane. */
+@Injectable()
+export class WaitExplainer {
+  private readonly byLane = new TtlCache<string, Waiting | null>(CACHE_MS, {
+    bytesOf: (it) => it?.message.length ?? 0,
+  });
+  private readonly open = new TtlCache<null, RunningAttempt[]>(CACHE_MS);
+  private readonly backlog = new TtlCache<null, [Lane[], PastSlotUsage[]]>(SETTLED_MS);
+
+  constructor(
+    events: EventCenter,
+    private readonly database: Database,
+    private readonly fleet: FleetService,
+    private readonly slotUsageReader: SlotUsageReader,
+    private readonly laneReader: LaneReader,
+    private readonly schedulingConfigService: SchedulingConfigService,
+    private readonly records: JobStatsService,
+    private readonly redis: RedisConnection,
+    private readonly standby: Standby,
+    private readonly clock: Clock,
+  ) {
+    for (const name of ['controller.changed', 'job.changed', 'rules.changed', 'pool.changed'] as const)
+      events.on(name, () => this.byLane.clear());
+  }
+
+  /** Null for a queued build that nothing holds back. */
+  async explain(build: BuildWithJob): Promise<Waiting | null> {
+    if (this.standby.active) return waitingOnStandby(this.standby);
+    const waiting = await this.byLane.get(build.lane, async () => {
+      const open = await this.open.get(null, () => this.slotUsageReader.running());
+      const scene = new FleetSnapshot(
+        this.clock.now().getTime(),
+        await this.schedulingConfigService.current(),
+        await this.fleet.all(),
+        open,
+      );
+      scene.withProspects(await this.fleet.nursery.potentialControllers());
+      const lane = await this.withHead(await this.laneReader.laneOf(build), scene);
+      const record = await this.records.get(build.jobId);
+      const found = explainWait(scene.requestFor(lane, record), scene);
+      if (found || this.clock.msSince(build.createdAt) < SETTLED_MS) return found;
+      // It may be making way for another build, which only the whole backlog shows.
+      const [lanes, past] = await this.backlog.get(null, () =>
+        Promise.all([this.laneReader.read(), this.slotUsageReader.past()]),
+      );
+      const whole = new FleetSnapshot(scene.now, scene.config, await this.fleet.all(), open, past);
+      const own = lanes.find(({ key }) => key === build.lane) ?? lane;
+      return explainWait(whole.withProspects(scene.prospects).withBacklog(lanes).requestFor(own, record), whole);
+    });
+    return waiting ?? (this.redis.ready ? null : WAITING_FOR_REDIS);
+  }
+
+  /** Reads who is first in the lane and in its group, where that can make a difference. */
+  private async withHead(lane: Lane, scene: FleetSnapshot): Promise<Lane> {
+    const { group, key } = lane;
+    if (!group && slotsOf(lane) === 1 && scene.policyOf(lane).affinityWait === 0) return lane;
+    if (group) {
+      const [first] = await this.database.rows<{ id: number | null }>(
+        "SELECT MIN(id) AS id FROM builds WHERE groupKey = ? AND status = 'queued'",
+        [group.key],
+      );
+      scene.laneIndex.groups.set(group.key, { first: first?.id ?? Infinity, top: lane.priority });
+    }
+    const [head = lane.head] = await this.laneReader.oldestBuilds(key, [true, false], 1);
+    return { ...lane, head };
+  }
+}

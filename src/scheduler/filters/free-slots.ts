@@ -1,9 +1,0 @@
-import { type Filter, freeSlotsOf } from '../placement';
-
-export const freeSlotsFilter: Filter = {
-  reason: 'no_free_slot',
-  objection(seat, { version: { policy } }) {
-    if (freeSlotsOf(seat) >= policy.slots) return null;
-    return policy.slots > 1 ? `has fewer than ${policy.slots} free slots` : 'has no free slot';
-  },
-};

@@ -1,6 +1,0 @@
-import type { Filter } from '../placement';
-
-export const longBuildLockFilter: Filter = {
-  reason: 'locked',
-  objection: (seat, _, { locks }) => (locks.holderOf(seat) ? 'is locked until a long build ends' : null),
-};

@@ -1,6 +1,0 @@
-import type { Gate } from '../placement';
-
-export const jobDisabledGate: Gate = {
-  reason: 'job_disabled',
-  objection: ({ job }) => (job.disabled ? 'its job is disabled' : null),
-};

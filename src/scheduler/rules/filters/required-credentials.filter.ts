@@ -1,0 +1,10 @@
+import { missingCredentials } from '../../../jobs/controller-fit';
+import type { Filter } from '../../snapshot/placement-target';
+
+export const requiredCredentialsFilter: Filter = {
+  reason: 'missing_credential',
+  objection({ controller }, demand) {
+    const missing = missingCredentials(controller, demand).map((id) => `"${id}"`);
+    return missing.length > 0 ? `lacks the credential${missing.length > 1 ? 's' : ''} ${missing.join(', ')}` : null;
+  },
+};

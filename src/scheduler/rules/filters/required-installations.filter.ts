@@ -1,0 +1,12 @@
+import { missingInstallations } from '../../../jobs/controller-fit';
+import type { Filter } from '../../snapshot/placement-target';
+
+export const requiredInstallationsFilter: Filter = {
+  reason: 'missing_installation',
+  objection({ controller }, demand) {
+    const missing = missingInstallations(controller, demand).map(
+      ({ kind, name }) => `the ${kind ?? 'tool'} installation "${name}"`,
+    );
+    return missing.length > 0 ? `lacks ${missing.join(' and ')}` : null;
+  },
+};

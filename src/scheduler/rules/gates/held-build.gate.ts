@@ -1,0 +1,8 @@
+import { isHeld } from '../../../queue/lane';
+import type { Gate } from '../../snapshot/placement-target';
+
+export const heldBuildGate: Gate = {
+  reason: 'held',
+  objection: ({ key }) =>
+    isHeld(key) ? 'it may have run before the database was restored; an admin can release or cancel it' : null,
+};

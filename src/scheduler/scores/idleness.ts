@@ -1,6 +1,0 @@
-import { freeSlotsOf, type Score } from '../placement';
-
-export const leastBusyScore: Score = {
-  rate: (seat) => freeSlotsOf(seat) / seat.controller.executors,
-  explanation: 'was the least busy',
-};

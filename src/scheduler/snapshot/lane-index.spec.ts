@@ -1,0 +1,80 @@
+import fc from 'fast-check';
+import { ids, scenario } from '../../../test/support/scheduling-scenario';
+import { LaneIndex } from './lane-index';
+import { planRound } from '../dispatch/plan-round';
+
+const shapeOf = (lineup: LaneIndex) => ({
+  ranks: Object.fromEntries(
+    [...lineup.classes].flatMap(([kind, ranks]) =>
+      [...ranks].map(([key, { entries: runners }]) => [`${kind} ${key}`, runners.map(({ lane }) => lane.key)]),
+    ),
+  ),
+  groups: Object.fromEntries(lineup.groups),
+  contested: lineup.needsHistory,
+});
+
+describe('the lineup', () => {
+  it('is after any changes what it would be if it were made anew', () => {
+    const spec = fc.record({
+      job: fc.constantFrom('a', 'b'),
+      tenant: fc.constantFrom('default', 'default', 'other'),
+      priority: fc.constantFrom(5, 5, 9),
+      labels: fc.constantFrom(undefined, 'docker'),
+      group: fc.constantFrom(undefined, 'deploy', 'test'),
+    });
+    const changes = fc.array(fc.tuple(fc.nat(5), fc.option(fc.nat(100), { freq: 3 })), { maxLength: 40 });
+    fc.assert(
+      fc.property(fc.array(spec, { minLength: 6, maxLength: 6 }), changes, (specs, steps) => {
+        const { scene, lanes } = scenario({ lanes: specs });
+        const [lineup, waiting] = [new LaneIndex(scene.config), new Map()];
+        for (const [index, head] of steps) {
+          const lane = { ...lanes[index], head: { id: 10 * head + index, since: 0 } };
+          if (head === null) waiting.delete(lane.key);
+          else waiting.set(lane.key, lane);
+          if (head === null) lineup.remove(lane.key);
+          else lineup.put(lane);
+          expect(shapeOf(lineup)).toEqual(shapeOf(new LaneIndex(scene.config, [...waiting.values()].reverse())));
+        }
+      }),
+      { seed: 1, numRuns: 200 },
+    );
+  });
+
+  it("ranks a group's lanes by its highest priority, for as long as that waits", () => {
+    const { scene } = scenario({
+      lanes: [
+        { group: 'g', builds: [1] },
+        { group: 'g', priority: 9, builds: [2] },
+      ],
+    });
+    expect(shapeOf(scene.laneIndex).ranks).toEqual({ ' 9 300 default': ['1', '0'] });
+    scene.laneIndex.remove('1');
+    expect(shapeOf(scene.laneIndex).ranks).toEqual({ ' 5 300 default': ['0'] });
+  });
+});
+
+describe('a round among 2,000 lanes', () => {
+  const running = { runs: [{}] };
+  it.each([
+    ['with two free slots', {}, [1, 2]],
+    ['with none', { fleet: [{ executors: 1, ...running }] }, []],
+    ['under a pause', { pauses: [{}] }, []],
+    ["under the tenant's pause", { pauses: [{ tenant: 'default' }] }, []],
+    ["at the tenant's cap", { fleet: [running], quotas: { default: { maxRunning: 1 } } }, []],
+    ['on a full disk', { fleet: [{ diskFull: true }] }, []],
+    ["on another tenant's controller", { fleet: [{ tenants: ['other'] }] }, []],
+    ['at the limit of starts', { settings: { maxStarting: 1 } }, [1]],
+    ["past a job's pause", { pauses: [{ job: 'job 1' }] }, [2, 3]],
+  ])('looks at only a few, %s', async (_, setup, placed) => {
+    const specs = ids(1, 2000).map((id) => ({ job: `job ${id}`, builds: [id] }));
+    const { scene, lanes, archive } = scenario({ ...setup, lanes: specs });
+    const seen = new Set();
+    for (const lane of lanes) {
+      const { job } = lane;
+      Object.defineProperty(lane, 'job', { get: () => seen.add(lane) && job, enumerable: true });
+    }
+    const { placements } = await planRound(scene, archive);
+    expect(placements.map(({ attempt: occupant }) => occupant.buildId)).toEqual(placed);
+    expect(seen.size).toBeLessThan(5);
+  });
+});

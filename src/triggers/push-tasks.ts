@@ -1,2 +1,0 @@
-export { matchPush } from './push-match';
-export { jsonOf, readPush } from './push-payload';

@@ -1,7 +1,0 @@
-import type * as tasks from './config-tasks';
-import { ThreadedModule } from '../platform/threads/threaded-module';
-
-export type JobXmlFunctions = typeof tasks;
-
-/** How an instance works on a `config.xml`, a script or a timer. Its main thread parses none of the first two. */
-export const jobXmlThreads = new ThreadedModule<JobXmlFunctions>('workers/config-tasks');

@@ -1,0 +1,129 @@
+import { needsOf } from '../../src/fleet/capabilities/needs';
+import { SchedulingConfig, schedulingSettingsInput } from '../../src/queue/scheduling-config';
+import { FleetSnapshot } from '../../src/scheduler/snapshot/fleet-snapshot';
+
+export const NOW = 1_000_000_000;
+
+export const idOf = (job: string) => Array.from(job).reduce((id, letter) => (id * 131 + letter.charCodeAt(0)) % 1e9, 0);
+const ms = (seconds?: number | null) => (typeof seconds === 'number' ? seconds * 1000 : null);
+
+export const versionOf = (job: string) => idOf(job) * 10;
+
+function controllerOf({ labels = [], ...rest }, index: number) {
+  return {
+    id: index + 1,
+    name: 'abcdefgh'[index],
+    state: 'up',
+    version: '2',
+    executors: 2,
+    otherLoad: 0,
+    drained: false,
+    approved: true,
+    paused: null,
+    plugins: {},
+    holds: [],
+    tenants: null,
+    sharing: { has: (tenant: string) => tenant !== 'apart' },
+    reservation: null,
+    capabilities: { labels, languages: [], tools: {} },
+    ...rest,
+  };
+}
+
+function stayOf({ job = 'other', ago = 20, mean = null, ended = 0, group = null, limit = 1, ...rest }, controllerId) {
+  return {
+    controllerId,
+    buildId: 0,
+    job,
+    jobId: idOf(job),
+    versionId: versionOf(job),
+    tenant: 'default',
+    priority: 5,
+    slots: 1,
+    workspace: 1,
+    group: group && { key: group, limit },
+    locks: false,
+    starting: false,
+    readsCopy: false,
+    placedAt: NOW - ms(ago),
+    endedAt: NOW - ms(ended),
+    meanMs: ms(mean),
+    ...rest,
+  };
+}
+
+function laneOf(spec, index: number) {
+  const { job = 'app', tenant = 'default', priority = 5, builds = [1], waited = 0, labels, group, limit = 1 } = spec;
+  const { plugins = [], concurrent = true, disabled = false, slots = 1, policy } = spec;
+  const waiters = builds.map((id) => ({ id, since: NOW - ms(waited) }));
+  return {
+    key: String(index),
+    tenant,
+    job: { id: idOf(job), name: job, disabled },
+    version: {
+      id: versionOf(job) + (spec.version ?? 0),
+      policy: {
+        slots,
+        uses: { credentials: [], installations: [], ignore: [], ...spec.uses },
+        concurrency: group ? { limit } : null,
+        ...policy,
+      },
+      facts: { plugins, concurrent, uses: spec.found, parameters: spec.parameters ?? [] },
+    },
+    priority,
+    group: group ? { key: group, name: group } : null,
+    needs: needsOf({ labels }),
+    kind: labels ?? '',
+    meanMs: ms(spec.mean),
+    head: waiters[0],
+    waiters,
+  };
+}
+
+/**
+ * A fleet and a backlog, from only what sets them apart. Controllers are named a, b, c and so on, and have `runs` and
+ * `ran`. A lane has `builds`, and for its job a `mean` and the controllers on which it is `warm`. Times are seconds.
+ * Every tenant shares but "apart".
+ */
+export function scenario({ fleet = [{}], lanes: specs = [{}], settings = {}, quotas = {}, pauses = [] }: ScenarioSpec) {
+  const controllers = fleet.map(controllerOf);
+  const stays = (field) => fleet.flatMap((it, index) => (it[field] ?? []).map((stay) => stayOf(stay, index + 1)));
+  const rules = new SchedulingConfig(
+    0,
+    schedulingSettingsInput.parse(settings),
+    new Map(
+      Object.entries(quotas).map(([tenant, quota]) => [
+        tenant,
+        { weight: 1, maxRunning: null, maxPriority: 9, ...quota },
+      ]),
+    ),
+    pauses.map(({ tenant = null, job, reason }) => ({ tenant, jobId: job ? idOf(job) : null, reason })),
+  );
+  const scene = new FleetSnapshot(NOW, rules, controllers, stays('runs'), stays('ran'));
+  const lanes = specs.map(laneOf);
+  scene.withBacklog(lanes);
+  const recordOf = (jobId: number) => {
+    const { mean, warm = '' } = specs.find(({ job = 'app' }) => idOf(job) === jobId) ?? {};
+    const workspaces = controllers.filter(({ name }) => warm.includes(name));
+    return { meanMs: ms(mean), workspaces: workspaces.map(({ id }) => ({ controllerId: id, count: 1, usedAt: 0 })) };
+  };
+  const archive = {
+    waiters: async ({ key }, count, afterId = 0) => lanes[key].waiters.filter(({ id }) => id > afterId).slice(0, count),
+    oldest: (lane, count) => archive.waiters(lane, count),
+    count: async (some, beforeId = Infinity) =>
+      some.flatMap(({ key }) => lanes[key].waiters).filter(({ id }) => id < beforeId).length,
+    recordOf: async (jobId) => recordOf(jobId),
+  };
+  const demandOf = (lane = lanes[0]) => scene.requestFor(lane, recordOf(lane.job.id));
+  return { scene, lanes, archive, demandOf };
+}
+
+export interface ScenarioSpec {
+  fleet?: object[];
+  lanes?: object[];
+  settings?: object;
+  quotas?: Record<string, object>;
+  pauses?: { tenant?: string; job?: string; reason?: string }[];
+}
+
+export const ids = (from: number, count: number) => Array.from({ length: count }, (_, index) => from + index);
