@@ -1,59 +1,28 @@
-/** A module imports only the modules before it. What must travel the other way is an event. */
-const order = [
-  'platform',
-  'events',
-  'jenkins',
-  'workers',
-  'gateway',
-  'tenants',
-  'audit',
-  'callbacks',
-  'alerts',
-  'fleet',
-  'jobs',
-  'builds',
-  'archive',
-  'queue',
-  'monitor',
-  'scheduler',
-  'workspaces',
-  'attempts',
-  'intake',
-  'restore',
-  'maintenance',
-  'triggers',
-  'migration',
-  'pools',
-  'reports',
-  'retention',
-  'keys',
-  'metrics',
-  'dashboard',
-  'compat',
-  'doctor',
-  'simulator',
-  'cli',
-];
+const areas = require('./scripts/areas');
 
 module.exports = {
   forbidden: [
-    ...order.slice(0, -1).map((name, index) => ({
+    ...areas.slice(0, -1).map((name, index) => ({
       name: `order-${name}`,
       severity: 'error',
       from: { path: `^src/${name}/` },
-      to: { path: '^src/', pathNot: `^src/(${order.slice(0, index + 1).join('|')})/` },
+      // The demo starts a whole server.
+      to: {
+        path: name === 'devtools' ? '^src/[^/]+/' : '^src/',
+        pathNot: `^src/(${areas.slice(0, index + 1).join('|')})/`,
+      },
     })),
     {
-      name: 'unlisted-module',
+      name: 'unlisted-area',
       severity: 'error',
-      from: { path: '^src/[^/]+/', pathNot: `^src/(${order.join('|')})/` },
+      from: { path: '^src/[^/]+/', pathNot: `^src/(${areas.join('|')})/` },
       to: {},
     },
     {
-      name: 'only-cli-uses-simulator',
+      name: 'only-cli-uses-devtools',
       severity: 'error',
-      from: { pathNot: '^src/(cli|simulator)/' },
-      to: { path: '^src/simulator/' },
+      from: { pathNot: '^src/(cli|devtools)/' },
+      to: { path: '^src/devtools/' },
     },
     {
       name: 'no-cycles',

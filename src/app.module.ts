@@ -1,17 +1,12 @@
-import { type DynamicModule, Module } from '@nestjs/common';
+import { type DynamicModule, type ExistingProvider, Module } from '@nestjs/common';
 import { AlertsModule } from './callbacks/alerts/alerts.module';
 import { AttemptsModule } from './execution/attempts/attempts.module';
-import { AuditEntry } from './gateway/audit/audit-entry.entity';
 import { AuditModule } from './gateway/audit/audit.module';
-import { SigningKey, Webhook } from './callbacks/webhooks/webhook.entity';
 import { JenkinsApiModule } from './interop/jenkins-api/jenkins-api.module';
 import { DashboardModule } from './insight/dashboard/dashboard.module';
 import { EventsModule } from './events/events.module';
-import { Controller } from './fleet/controllers/controller.entity';
 import { GuardsModule } from './gateway/guards/guards.module';
-import { Token } from './gateway/tenants/token.entity';
 import { IntakeModule } from './intake/intake.module';
-import { Job, JobVersion } from './jobs/job.entity';
 import { KeyRotationModule } from './operations/key-rotation/key-rotation.module';
 import { MaintenanceModule } from './operations/maintenance/maintenance.module';
 import { MetricsModule } from './insight/metrics/metrics.module';
@@ -23,17 +18,19 @@ import { PoolsModule } from './operations/pools/pools.module';
 import { ReportsModule } from './insight/reports/reports.module';
 import { RestoreModule } from './operations/restore/restore.module';
 import { RetentionModule } from './operations/retention/retention.module';
-import { Tenant } from './gateway/tenants/tenant.entity';
 import { TenantsModule } from './gateway/tenants/tenants.module';
 import { TriggersModule } from './intake/triggers/triggers.module';
 
-const ENTITIES = [AuditEntry, Controller, Job, JobVersion, SigningKey, Tenant, Token, Webhook];
+/** Abstract classes that an earlier module needs and a later one implements. The later module exports its class. */
+const BINDINGS: ExistingProvider[] = [
+  // By area of the abstract class.
+];
 
 @Module({})
 export class AppModule {
   static with(settings: Settings, log: Log, extras: DynamicModule[] = []): DynamicModule {
     const imports = [
-      PlatformModule.with(settings, log, ENTITIES),
+      PlatformModule.with(settings, log),
       EventsModule,
       GuardsModule,
       TenantsModule,
@@ -54,6 +51,6 @@ export class AppModule {
       JenkinsApiModule,
       ...extras,
     ];
-    return { module: AppModule, imports };
+    return { module: AppModule, global: true, imports, providers: BINDINGS, exports: BINDINGS };
   }
 }

@@ -2,7 +2,7 @@ import { type DynamicModule, Module, type OnApplicationShutdown } from '@nestjs/
 import { ScheduleModule } from '@nestjs/schedule';
 import { Background } from './loops/background';
 import { Clock } from './database/clock';
-import { Database, type EntityClass } from './database/database';
+import { Database } from './database/database';
 import { FailingLoops } from './loops/failing-loops';
 import { Installation } from './database/installation';
 import { KeyReporter } from './crypto/key-reporter';
@@ -27,7 +27,7 @@ export class PlatformModule implements OnApplicationShutdown {
     private readonly holder: KeyReporter,
   ) {}
 
-  static with(settings: Settings, log: Log, entities: EntityClass[]): DynamicModule {
+  static with(settings: Settings, log: Log): DynamicModule {
     const keyring = Keyring.of(settings);
     const providers = [
       { provide: Keyring, useValue: keyring },
@@ -37,7 +37,7 @@ export class PlatformModule implements OnApplicationShutdown {
         provide: Database,
         inject: [Clock],
         useFactory: async (clock: Clock) => {
-          const database = new Database(settings, clock, log, entities);
+          const database = new Database(settings, clock, log);
           await database.open();
           return database;
         },

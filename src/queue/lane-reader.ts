@@ -7,7 +7,7 @@ import { needsOfBuild } from '../jobs/controller-fit';
 import { Database } from '../platform/database/database';
 import { digest } from '../platform/crypto/digest';
 import { groupBy } from '../platform/util/group-by';
-import { isDatabaseUnavailable } from '../platform/database/sql';
+import { isDatabaseUnavailable } from '../platform/database/database-errors';
 import type { Lane, QueuedBuild } from './lane';
 
 export type LaneRow = Pick<

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
 import { Log } from '../../platform/logging/log';
-import { isDuplicate } from '../../platform/database/sql';
+import { isDuplicate } from '../../platform/database/database-errors';
 import type { Transaction } from '../../platform/database/transaction';
 import { oneLine } from '../../platform/text/words';
 import type { ChannelName } from './alerts.dto';

@@ -9,7 +9,7 @@ import { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import { JenkinsError } from '../../jenkins/jenkins-error';
 import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
 import type { Retries } from '../../platform/loops/retries';
-import { CommitUnconfirmed } from '../../platform/database/sql';
+import { CommitUnconfirmed } from '../../platform/database/database-errors';
 import { firstCheckoutBefore } from './commit-tracker';
 import { JobSync, JobCannotRunHere } from './job-sync';
 import type { Duty } from './duty';

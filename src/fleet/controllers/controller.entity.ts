@@ -2,6 +2,7 @@ import { Column, Entity, PrimaryGeneratedColumn } from 'typeorm';
 import type { ControllerInventory } from '../../jenkins/client/script-calls';
 import type { Space } from '../../platform/util/free-space';
 import type { Capabilities } from '../capabilities/capabilities';
+import { clipped } from '../../platform/database/clipped-text';
 
 export const HEALTH_STATES = ['up', 'suspect', 'down'] as const;
 export type HealthState = (typeof HEALTH_STATES)[number];
@@ -65,7 +66,7 @@ export class Controller {
   @Column('varchar', { nullable: true }) pool!: string | null;
   @Column('varchar', { nullable: true }) pod!: string | null;
   /** What became of its pod. From then on it is down, whatever it answers. */
-  @Column('text', { nullable: true }) gone!: string | null;
+  @Column('text', { nullable: true, transformer: clipped }) gone!: string | null;
   /** What placement goes by: what it `reported`, with what an operator `stated` laid over that. */
   @Column('simple-json') capabilities!: Capabilities;
   @Column('simple-json') stated!: Capabilities;
@@ -81,7 +82,7 @@ export class Controller {
 
   @Column('varchar') state!: HealthState;
   /** Why it isn't up. */
-  @Column('text', { nullable: true }) problem!: string | null;
+  @Column('text', { nullable: true, transformer: clipped }) problem!: string | null;
   @Column('datetime', { nullable: true }) downSince!: Date | null;
   /** It fell silent with most of the fleet, so its builds are not rerun yet. */
   @Column('boolean') braked!: boolean;
@@ -92,7 +93,7 @@ export class Controller {
   /** Slots taken by executions that belong to no open attempt. */
   @Column('int') otherLoad!: number;
   /** Why Jenkins itself starts nothing: someone took it offline or is shutting it down. */
-  @Column('text', { nullable: true }) paused!: string | null;
+  @Column('text', { nullable: true, transformer: clipped }) paused!: string | null;
   /** Null if the user may not read them. */
   @Column('simple-json', { nullable: true }) plugins!: Record<string, string> | null;
   @Column('simple-json', { nullable: true }) disk!: (Space & { at: string }) | null;

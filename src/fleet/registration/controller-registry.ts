@@ -9,7 +9,7 @@ import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
 import { lockConfiguration } from '../../platform/database/locks';
 import { Secrets } from '../../platform/crypto/secrets';
-import { isReferenced } from '../../platform/database/sql';
+import { isReferenced } from '../../platform/database/database-errors';
 import type { Transaction } from '../../platform/database/transaction';
 import { TenantsService } from '../../gateway/tenants/tenants.service';
 import { mergeCapabilities } from '../capabilities/capabilities';

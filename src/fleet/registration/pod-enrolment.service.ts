@@ -3,7 +3,7 @@ import type { Caller } from '../../gateway/http/caller';
 import { Problem } from '../../gateway/http/problem';
 import { Clock } from '../../platform/database/clock';
 import { sha256 } from '../../platform/crypto/digest';
-import { isParentMissing } from '../../platform/database/sql';
+import { isParentMissing } from '../../platform/database/database-errors';
 import type { Transaction } from '../../platform/database/transaction';
 import { EnrolmentAdmissions } from '../../gateway/tenants/enrolment-admissions';
 import { FleetService } from '../controllers/fleet.service';

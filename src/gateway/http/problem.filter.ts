@@ -8,7 +8,7 @@ import {
   isDatabaseUnavailable,
   isDeadlock,
   isDiskFull,
-} from '../../platform/database/sql';
+} from '../../platform/database/database-errors';
 import { ThreadBacklogFull } from '../../platform/threads/threaded-module';
 import { Problem } from './problem';
 

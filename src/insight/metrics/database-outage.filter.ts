@@ -2,7 +2,7 @@ import { type ArgumentsHost, Catch, type ExceptionFilter } from '@nestjs/common'
 import type { FastifyReply } from 'fastify';
 import { Problem } from '../../gateway/http/problem';
 import { sendProblem } from '../../gateway/http/problem.filter';
-import { isDatabaseUnavailable } from '../../platform/database/sql';
+import { isDatabaseUnavailable } from '../../platform/database/database-errors';
 import { MetricsService } from './metrics.service';
 import { KnownScrapers } from './known-scrapers';
 

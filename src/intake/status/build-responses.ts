@@ -9,7 +9,7 @@ import { EventCenter } from '../../events/event-center';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import { sizedPageOf } from '../../gateway/http/paging';
 import { Database } from '../../platform/database/database';
-import { isDatabaseUnavailable } from '../../platform/database/sql';
+import { isDatabaseUnavailable } from '../../platform/database/database-errors';
 import { WaitExplainer, waitingAfterFailure } from '../../scheduler/explain/wait-explainer';
 
 /** How often a waiting request reads its build, in case the event was missed. */

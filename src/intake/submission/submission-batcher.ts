@@ -5,7 +5,7 @@ import { EventCenter } from '../../events/event-center';
 import { Problem } from '../../gateway/http/problem';
 import { Database } from '../../platform/database/database';
 import { KB, MB, sizeOf } from '../../platform/util/sizes';
-import { CommitUnconfirmed, isDatabaseUnavailable, isDuplicate } from '../../platform/database/sql';
+import { CommitUnconfirmed, isDatabaseUnavailable, isDuplicate } from '../../platform/database/database-errors';
 import { buildsReceivedPayload } from '../../queue/lane';
 import { SchedulingConfigService } from '../../queue/scheduling-config.service';
 import { SubmissionWriter, type AcceptedBuild } from './submission-writer';

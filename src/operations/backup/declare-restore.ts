@@ -3,7 +3,7 @@ import { databaseFault, databaseOptions } from '../../platform/database/connecti
 import { dataFolderOf } from '../../platform/embedded/data-folder';
 import { DECLARE_RESTORE } from '../../platform/database/restore-marker';
 import { type Environment, Settings } from '../../platform/config/settings';
-import { isTableMissing } from '../../platform/database/sql';
+import { isTableMissing } from '../../platform/database/database-errors';
 import { EXIT, Failure } from '../../cli/failure';
 import { withExistingServer } from './private-database';
 

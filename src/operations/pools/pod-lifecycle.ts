@@ -10,7 +10,7 @@ import { warmUpMarkerPrefix } from '../../jenkins/syntax/marker';
 import { Clock } from '../../platform/database/clock';
 import { Installation } from '../../platform/database/installation';
 import { Log } from '../../platform/logging/log';
-import { isReferenced } from '../../platform/database/sql';
+import { isReferenced } from '../../platform/database/database-errors';
 import type { Term } from '../../platform/leadership/term';
 import type { PodAction } from './decisions/pod-action';
 import { drainerOf, type PoolMember, type Pod, type PoolState } from './pool';

@@ -1,6 +1,6 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
 import type { Settings } from '../config/settings';
-import { DatabaseUnavailable } from '../database/sql';
+import { DatabaseUnavailable } from '../database/database-errors';
 
 /** Ids of keys. An id tells one key from another without revealing it. */
 export interface KeyIds {

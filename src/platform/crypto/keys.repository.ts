@@ -1,6 +1,7 @@
 import type { KeyIds, Keyring } from './keyring';
 import { StartError } from '../config/settings';
-import { isTableMissing, type Sql } from '../database/sql';
+import { isTableMissing } from '../database/database-errors';
+import { type Sql } from '../database/sql';
 import type { Transaction } from '../database/transaction';
 
 export interface KeysInUse extends KeyIds {

@@ -8,7 +8,7 @@ import {
   notRestoredSince,
   restoreMarkerState,
 } from './restore-marker';
-import { DatabaseUnavailable } from './sql';
+import { DatabaseUnavailable } from './database-errors';
 
 /** A commit can be read a moment before it is on disk, so a crash may take back one renewal that was seen. */
 const UNFLUSHED = 1;

@@ -16,13 +16,11 @@ import {
   DatabaseFull,
   isDatabaseUnavailable,
   isDeadlock,
-  Session,
-  Sql,
-} from './sql';
+} from './database-errors';
+import { Session, Sql } from './sql';
+import { type EntityClass, loadedEntities } from './table';
 import { Transaction } from './transaction';
 import { StatementDeadline } from './statement-deadline';
-
-export type EntityClass = new () => object;
 
 /** The most connections that an instance opens, in its two pools and for the thread that keeps a late leader's lease. */
 export const CONNECTIONS = { main: 16, side: 2, lease: 1 };
@@ -55,11 +53,10 @@ export class Database extends Sql {
     private readonly settings: Settings,
     private readonly clock: Clock,
     private readonly log: Log,
-    entities: EntityClass[],
   ) {
     super();
     this.disk = new DiskFullDetector(settings, clock);
-    this.main = this.pool(CONNECTIONS.main, entities);
+    this.main = this.pool(CONNECTIONS.main, loadedEntities());
     this.side = this.pool(CONNECTIONS.side, []);
   }
 
@@ -118,7 +115,7 @@ export class Database extends Sql {
   /** For what a start does: instances take turns, on one connection whose statements may take any time. */
   async underStartLock<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
     const runner = this.side.createQueryRunner();
-    const sql = new Session(runner.manager);
+    const sql = new Session(this.main.createEntityManager(runner));
     try {
       const [lock] = await sql.rows<{ held: number }>(`SELECT GET_LOCK(${START_LOCK}, 600) AS held`);
       if (Number(lock?.held) !== 1)
@@ -159,7 +156,7 @@ export class Database extends Sql {
     // MySQL has no limit for transactions alone.
     if (!this.isMariaDb) await runner.query(`SET SESSION wait_timeout = ${IDLE_TRANSACTION_S}`);
     await runner.startTransaction(snapshot ? 'REPEATABLE READ' : undefined);
-    const tx = new Transaction(runner.manager);
+    const tx = new Transaction(runner);
     let result: T;
     try {
       result = await work(tx);

@@ -5,7 +5,7 @@ import { dataFolderOf } from '../embedded/data-folder';
 import { databaseIn } from '../embedded/servers';
 import { isFullAt } from '../util/free-space';
 import type { Settings } from '../config/settings';
-import { isDiskFull } from './sql';
+import { isDiskFull } from './database-errors';
 
 /**
  * Tells whether the database's disk is full. The server first refuses the writes that need room, and may then crash, after

@@ -3,7 +3,8 @@ import { type Log, messageOf } from '../logging/log';
 import { type Migration, MIGRATIONS } from './migrations';
 import { checkSchema, refusalText } from './schema-check';
 import { StartError } from '../config/settings';
-import { isDuplicateColumnOrKey, type Sql } from './sql';
+import { isDuplicateColumnOrKey } from './database-errors';
+import { type Sql } from './sql';
 
 /** Three heartbeats, in which every running instance reads that a migration has begun. */
 const NOTICE_MS = 1500;

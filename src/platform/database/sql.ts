@@ -1,31 +1,61 @@
-import { type EntityManager, QueryFailedError, QueryRunnerAlreadyReleasedError } from 'typeorm';
-import { storable } from './clipped-text';
+import type { EntityManager } from 'typeorm';
 import { MB, portions } from '../util/sizes';
+import { storable } from './clipped-text';
+import { type EntityClass, Table } from './table';
 
-/** Of the rows in one statement. Escaped, they stay far below the 16 MB that `max_allowed_packet` must allow. */
+/** The most data in one statement. Escaped, it stays far below the 16 MB that `max_allowed_packet` must allow. */
 export const STATEMENT_BYTES = MB;
 
+type Row = Record<string, unknown>;
+
 /** The rows as lists of values, in as many portions as they need statements. */
-export const valueLists = (columns: string[], rows: readonly object[]): Iterable<unknown[][]> =>
+export const valueLists = (columns: string[], rows: readonly Row[]): Iterable<unknown[][]> =>
   portions(
-    rows.map((row) => columns.map((column) => storable(column, (row as Record<string, unknown>)[column]))),
+    rows.map((row) => columns.map((column) => row[column])),
     STATEMENT_BYTES,
   );
 
-/** Where statements run: on the pool, or in a transaction. */
+/** Where statements run: on the pool, or in a transaction. Plain reads and writes go through `manager`, which is TypeORM's. */
 export abstract class Sql {
   abstract readonly manager: EntityManager;
 
-  rows<Row>(statement: string, values: unknown[] = []): Promise<Row[]> {
-    return this.query<Row[]>(statement, values);
+  /** The rows as the driver gives them, with 0 and 1 for booleans and with JSON as text. */
+  rows<Result>(statement: string, values: unknown[] = []): Promise<Result[]> {
+    return this.manager.query<Result[]>(statement, values);
+  }
+
+  /** As `rows`, with the values of the entity's columns as TypeORM gives them. `Result` may have fewer or more columns. */
+  async entities<Entity extends object, Result = Entity>(
+    entity: EntityClass<Entity>,
+    statement: string,
+    values: unknown[] = [],
+  ): Promise<Result[]> {
+    const rows = await this.rows<Row>(statement, values);
+    this.table(entity).hydrate(rows);
+    return rows as Result[];
   }
 
   /** Returns how many rows matched, which is what a compare-and-set needs. */
   async execute(statement: string, values: unknown[] = []): Promise<number> {
-    return (await this.query<{ affectedRows: number }>(statement, values)).affectedRows;
+    return (await this.manager.query<{ affectedRows: number }>(statement, values)).affectedRows;
   }
 
-  /** Sets the columns whose value is given. Returns whether any row matched. */
+  /**
+   * Cheaper than TypeORM's `insert`, and takes as many statements as the rows' size needs. All rows have the first one's
+   * columns. Returns the first row's id.
+   */
+  async insertMany<Entity extends object>(entity: EntityClass<Entity>, values: Partial<Entity>[]): Promise<number> {
+    const table = this.table(entity);
+    const rows = values.map((each) => table.toRow(each));
+    const columns = Object.keys(rows[0] ?? {});
+    const statement = `INSERT INTO ${table.name} (${columns.join(', ')}) VALUES ?`;
+    const ids: number[] = [];
+    for (const portion of valueLists(columns, rows))
+      ids.push((await this.manager.query<{ insertId: number }>(statement, [portion])).insertId);
+    return ids[0] ?? 0;
+  }
+
+  // OLD begin
   async update(table: string, changes: object, where: string, values: unknown[]): Promise<boolean> {
     const given = Object.entries(changes).filter(([, value]) => value !== undefined);
     const assignments = given.map(([column]) => `${column} = ?`).join(', ');
@@ -37,18 +67,19 @@ export abstract class Sql {
     );
   }
 
-  /** For rows that all have the first one's columns. Returns the first row's id. */
-  async insert(table: string, rows: object[]): Promise<number> {
-    const columns = Object.keys(rows[0] ?? {});
-    const statement = `INSERT INTO ${table} (${columns.join(', ')}) VALUES ?`;
-    const ids: number[] = [];
-    for (const values of valueLists(columns, rows))
-      ids.push((await this.query<{ insertId: number }>(statement, [values])).insertId);
-    return ids[0] ?? 0;
+  insert(table: string, rows: object[]): Promise<number> {
+    return this.insertMany(table as unknown as EntityClass, rows);
   }
+  // OLD end
 
-  protected query<Result>(statement: string, values: unknown[]): Promise<Result> {
-    return this.manager.query<Result>(statement, values);
+  protected table(entity: EntityClass | string): Pick<Table, 'name' | 'toRow' | 'hydrate'> {
+    if (typeof entity !== 'string') return Table.of(this.manager.dataSource, entity);
+    return {
+      name: entity,
+      hydrate: () => undefined,
+      toRow: (values) =>
+        Object.fromEntries(Object.entries(values).map(([column, value]) => [column, storable(column, value)])),
+    };
   }
 }
 
@@ -69,50 +100,4 @@ export async function nextIdOf(sql: Sql, table: string): Promise<number> {
 export function whereAll(conditions: Record<string, unknown>): [string, unknown[]] {
   const given = Object.entries(conditions).filter(([, value]) => value !== undefined);
   return [given.map(([condition]) => condition).join(' AND ') || 'TRUE', given.map(([, value]) => value)];
-}
-
-export class DatabaseUnavailable extends Error {
-  constructor(message = 'the database does not answer', options?: ErrorOptions) {
-    super(message, options);
-  }
-}
-
-/** It is away, and its disk is full. */
-export class DatabaseFull extends DatabaseUnavailable {}
-
-/** The commit was sent and its answer lost: the transaction may or may not have happened. */
-export class CommitUnconfirmed extends DatabaseUnavailable {}
-
-interface DriverError {
-  errno?: number;
-  sqlMessage?: string;
-  fatal?: boolean;
-}
-
-const driverError = (error: unknown): DriverError =>
-  (error instanceof QueryFailedError ? (error.driverError as DriverError) : (error as DriverError | null)) ?? {};
-
-export const isDuplicate = (error: unknown): boolean => driverError(error).errno === 1062;
-export const isDuplicateColumnOrKey = (error: unknown): boolean => [1060, 1061].includes(driverError(error).errno ?? 0);
-export const isTableMissing = (error: unknown): boolean => driverError(error).errno === 1146;
-export const isReferenced = (error: unknown): boolean => driverError(error).errno === 1451;
-export const isParentMissing = (error: unknown): boolean => driverError(error).errno === 1452;
-export const isDeadlock = (error: unknown): boolean => driverError(error).errno === 1213;
-
-/** "Disk full", "the table is full", or any error that quotes the system's ENOSPC or EDQUOT. */
-export function isDiskFull(error: unknown): boolean {
-  const { errno = 0, sqlMessage = '' } = driverError(error);
-  return (
-    [1021, 1114].includes(errno) ||
-    ([3, 1004, 1005, 1026, 1030, 1180].includes(errno) && /\b(errno|errcode|error):? (28|122)\b/i.test(sqlMessage))
-  );
-}
-
-/** Too many connections, shutting down, lock wait, read-only after a failover, interrupted, killed, idle too long. */
-const UNAVAILABLE_ERRNOS = new Set([1040, 1053, 1205, 1290, 1317, 1927, 4031]);
-
-export function isDatabaseUnavailable(error: unknown): boolean {
-  if (error instanceof DatabaseUnavailable || error instanceof QueryRunnerAlreadyReleasedError) return true;
-  const { fatal, errno } = driverError(error);
-  return fatal === true || UNAVAILABLE_ERRNOS.has(errno ?? 0);
 }

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import type { EntitySubscriberInterface, QueryEvent, QueryRunner } from 'typeorm';
-import { DatabaseUnavailable } from './sql';
+import { DatabaseUnavailable } from './database-errors';
 
 const DEADLINE_MS = 10_000;
 

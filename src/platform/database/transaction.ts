@@ -1,15 +1,16 @@
 import DataLoader from 'dataloader';
-import type { EntityManager } from 'typeorm';
+import type { EntityManager, QueryRunner } from 'typeorm';
 import { groupBy } from '../util/group-by';
-import { storable } from './clipped-text';
 import { KB, MB, portions } from '../util/sizes';
-import { isDatabaseUnavailable, isDeadlock, Sql, STATEMENT_BYTES, valueLists } from './sql';
+import { isDatabaseUnavailable, isDeadlock } from './database-errors';
+import { Sql, STATEMENT_BYTES, valueLists } from './sql';
+import type { EntityClass } from './table';
 
 type Values = Record<string, unknown>;
 
 /** The most text that one step may carry in a transaction that it shares. */
 const SHARED_STEP_BYTES = 64 * KB;
-/** With this much text, a transaction takes on no further subject. */
+/** Once it has handled this much text, a transaction takes on no further build. */
 export const TRANSACTION_BYTES = 2 * MB;
 
 export class TooLargeToShare extends Error {
@@ -19,19 +20,36 @@ export class TooLargeToShare extends Error {
 }
 
 /**
- * One transaction. `rowsFor`, `add`, `upsert` and `set` each speak of one subject, and calls of one shape that are made
- * in the same moment share a statement. So the steps of many builds can run side by side for the price of one.
+ * The runner, sending one statement at a time and none once the server has ended the transaction. Such a statement would be
+ * committed by itself.
+ */
+function oneAtATime(runner: QueryRunner): QueryRunner {
+  const send = runner.query.bind(runner) as (...args: unknown[]) => Promise<unknown>;
+  let last: Promise<unknown> = Promise.resolve();
+  const query = (...args: unknown[]) => {
+    const result = last.then(() => send(...args));
+    last = result.catch((error: unknown) => (isDeadlock(error) || isDatabaseUnavailable(error) ? result : undefined));
+    last.catch(() => undefined);
+    return result;
+  };
+  return Object.create(runner, { query: { value: query }, manager: { writable: true } }) as QueryRunner;
+}
+
+/**
+ * One transaction. A call of `rowsFor`, `add`, `upsert` or `set` is about one build, and calls of one shape that are made in
+ * the same moment share a statement. So the steps of many builds can run side by side for the price of one.
  */
 export class Transaction extends Sql {
+  readonly manager: EntityManager;
   readonly committed: (() => void)[] = [];
-  /** Unrelated steps wait for its commit. */
+  /** Whether the steps of unrelated builds wait for its commit. */
   shared = false;
-  private carried = 0;
+  private countedBytes = 0;
   private readonly shapes = new Map<string, DataLoader<unknown, unknown>>();
-  private last: Promise<unknown> = Promise.resolve();
 
-  constructor(readonly manager: EntityManager) {
+  constructor(runner: QueryRunner) {
     super();
+    this.manager = runner.dataSource.createEntityManager(oneAtATime(runner));
   }
 
   /** A transaction is run again after a deadlock, so its side effects belong here. */
@@ -39,47 +57,66 @@ export class Transaction extends Sql {
     this.committed.push(effect);
   }
 
-  /** Whoever goes through many subjects leaves the rest to the next transaction. */
+  /** A caller that goes through many builds then leaves the rest to the next transaction. */
   get isFull(): boolean {
-    return this.carried >= TRANSACTION_BYTES;
+    return this.countedBytes >= TRANSACTION_BYTES;
   }
 
-  /** A step says so before it reads or writes a tenant's text, whose size the tenant chooses. */
+  /** A step calls this before it reads or writes text whose size a tenant chooses. */
   countBytes(tenant: string, bytes: number): void {
     if (this.shared && bytes > SHARED_STEP_BYTES) throw new TooLargeToShare(tenant);
-    this.carried += bytes;
+    this.countedBytes += bytes;
   }
 
-  /** The statement has one `IN (?)`. Gives those of its rows whose `column` is `key`. */
-  rowsFor<Row>(statement: string, column: keyof Row, key: string | number): Promise<Row[]> {
+  /**
+   * The statement has one `IN (?)`. Gives those of its rows whose `column` is `key`. With `entity`, their values are
+   * converted as by `entities`.
+   */
+  rowsFor<Row>(statement: string, column: keyof Row, key: string | number, entity?: EntityClass): Promise<Row[]> {
     return this.share(statement, key, async (keys) => {
-      const rows = groupBy(await this.rows<Row>(statement, [[...new Set(keys)]]), (row): unknown => row[column]);
+      const values = [[...new Set(keys)]];
+      const found = await (entity
+        ? this.entities<object, Row>(entity, statement, values)
+        : this.rows<Row>(statement, values));
+      const rows = groupBy(found, (row): unknown => row[column]);
       return keys.map((each) => rows.get(each) ?? []);
     });
   }
 
-  add(table: string, rows: object[]): Promise<void> {
-    return this.upsert(table, rows, '');
+  add<Entity extends object>(entity: EntityClass<Entity> | string, rows: Partial<Entity>[]): Promise<void> {
+    return this.upsert(entity, rows, '');
   }
 
-  /** `assignments` say what becomes of a row that is there already. */
-  async upsert(table: string, rows: object[], assignments: string): Promise<void> {
+  /** `assignments` say what becomes of a row that is there already. All rows have the first one's columns. */
+  async upsert<Entity extends object>(
+    entity: EntityClass<Entity> | string,
+    values: Partial<Entity>[],
+    assignments: string,
+  ): Promise<void> {
+    const table = this.table(entity);
+    const rows = values.map((each) => table.toRow(each));
     if (!rows[0]) return;
     const columns = Object.keys(rows[0]);
-    const statement = `INSERT INTO ${table} (${columns.join(', ')}) VALUES ?${assignments && ` ON DUPLICATE KEY UPDATE ${assignments}`}`;
+    const statement = `INSERT INTO ${table.name} (${columns.join(', ')}) VALUES ?${assignments && ` ON DUPLICATE KEY UPDATE ${assignments}`}`;
     await this.share(statement, rows, async (all) => {
-      for (const values of valueLists(columns, all.flat())) await this.execute(statement, [values]);
+      for (const portion of valueLists(columns, all.flat())) await this.execute(statement, [portion]);
       return [...all];
     });
   }
 
   /** Sets the columns whose value is given, in a row that the transaction has locked and found to be as `expected`. */
-  async set(table: string, id: number, changes: object, expected: Values = {}): Promise<void> {
-    const entries = Object.entries(changes).filter(([, value]) => value !== undefined);
-    const given = Object.fromEntries(entries.map(([column, value]) => [column, storable(column, value)]));
+  async set<Entity extends object>(
+    entity: EntityClass<Entity> | string,
+    id: number,
+    changes: Partial<Entity>,
+    expected: Partial<Entity> = {},
+  ): Promise<void> {
+    const table = this.table(entity);
+    const given = table.toRow(Object.fromEntries(Object.entries(changes).filter(([, value]) => value !== undefined)));
     const columns = Object.keys(given);
-    await this.share(JSON.stringify([table, columns, expected]), { id, given }, async (all) => {
-      for (const rows of portions(all, STATEMENT_BYTES)) await this.setAll(table, columns, rows, expected);
+    await this.share(JSON.stringify([table.name, columns, expected]), { id, given }, async (all) => {
+      for (const rows of portions(all, STATEMENT_BYTES))
+        await this.setAll(table.name, columns, rows, table.toRow(expected));
       return [...all];
     });
   }
@@ -100,16 +137,6 @@ export class Transaction extends Sql {
       [...assignments.flatMap(({ values }) => values), ids, ...Object.values(expected)],
     );
     if (matched !== ids.length) throw new Error(`one of the ${table} ${ids.join(', ')} changed while it was locked`);
-  }
-
-  /** One at a time, and none once the server has ended the transaction: that would be committed by itself. */
-  protected override query<Result>(statement: string, values: unknown[]): Promise<Result> {
-    const result = this.last.then(() => super.query<Result>(statement, values));
-    this.last = result.catch((error: unknown) =>
-      isDeadlock(error) || isDatabaseUnavailable(error) ? result : undefined,
-    );
-    this.last.catch(() => undefined);
-    return result;
   }
 
   private share<Question, Answer>(

@@ -6,7 +6,7 @@ import { EXTEND, LAPSED, LEASE_MS } from './lease';
 import { LeaseThreadClient } from './lease-thread-client';
 import { Log } from '../logging/log';
 import { Settings } from '../config/settings';
-import { isDatabaseUnavailable } from '../database/sql';
+import { isDatabaseUnavailable } from '../database/database-errors';
 import { Term } from './term';
 
 const RENEW_MS = 500;
@@ -31,6 +31,15 @@ export class Leadership implements OnModuleDestroy {
 
   get leading(): boolean {
     return this.term?.active ?? false;
+  }
+
+  /** Undefined unless this instance leads. Check `working` before new work is begun with it. */
+  get currentTerm(): Term | undefined {
+    return this.term;
+  }
+
+  onTermStart(listener: (term: Term) => void): void {
+    this.duties.push(listener);
   }
 
   /** Makes a `T` for each term, and returns a way to get the current one. */

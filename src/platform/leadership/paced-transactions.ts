@@ -14,6 +14,14 @@ export class PacedTransactions {
     return result;
   }
 
+  /** Repeats `deleteSome`, which deletes up to `limit` rows and says how many, until none is left. Returns the total. */
+  async deleteInBatches(deleteSome: (tx: Transaction, limit: number) => Promise<number>, limit = 200): Promise<number> {
+    for (let all = 0; ; all += limit) {
+      const deleted = await this.run((tx) => deleteSome(tx, limit));
+      if (deleted < limit) return all + deleted;
+    }
+  }
+
   /** `rows` continues DELETE FROM, and has an order. Returns how many there were. */
   async deleteAll(rows: string, values: unknown[], atOnce = 200): Promise<number> {
     for (let all = 0; ; all += atOnce) {

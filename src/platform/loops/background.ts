@@ -1,6 +1,6 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Log } from '../logging/log';
-import { isDatabaseUnavailable } from '../database/sql';
+import { isDatabaseUnavailable } from '../database/database-errors';
 import { NotLeader } from '../leadership/term';
 
 /** Runs work that nobody awaits. Whatever a failure leaves undone, a sweep finds again. */

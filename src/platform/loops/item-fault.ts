@@ -1,6 +1,6 @@
 import { ReplyError } from 'ioredis';
 import { QueryFailedError } from 'typeorm';
-import { isDatabaseUnavailable } from '../database/sql';
+import { isDatabaseUnavailable } from '../database/database-errors';
 
 /** SQL states for a value that was cut, is invalid, breaks a constraint, or was refused by a trigger. */
 const OF_A_VALUE = /^(01|22|23|45)/;

@@ -1,7 +1,7 @@
 import type { Background } from './background';
 import { type Log, messageOf } from '../logging/log';
 import { isItemFault } from './item-fault';
-import { isDatabaseUnavailable } from '../database/sql';
+import { isDatabaseUnavailable } from '../database/database-errors';
 import { oneLine } from '../text/words';
 
 /** The pause after a failure doubles each time, so these tries take 127 first pauses: about JSCHED_GIVE_UP_AFTER_MS. */

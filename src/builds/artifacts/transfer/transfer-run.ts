@@ -5,7 +5,7 @@ import type { ExecutionRef } from '../../../jenkins/syntax/job-name';
 import type { Clock } from '../../../platform/database/clock';
 import type { Log } from '../../../platform/logging/log';
 import type { Settings } from '../../../platform/config/settings';
-import { isDatabaseUnavailable } from '../../../platform/database/sql';
+import { isDatabaseUnavailable } from '../../../platform/database/database-errors';
 import { NotLeader, type Term } from '../../../platform/leadership/term';
 import { oneLine, durationText } from '../../../platform/text/words';
 import type { ArtifactStore } from '../store/artifact-store';

@@ -1,5 +1,5 @@
 import { FAILING_LOOP_CURE, readFailingLoops } from '../../../platform/loops/failing-loops';
-import { isTableMissing } from '../../../platform/database/sql';
+import { isTableMissing } from '../../../platform/database/database-errors';
 import { quoted } from '../../../platform/text/words';
 import { type DoctorCheck, CheckSkipped } from '../check';
 

@@ -1,5 +1,5 @@
 import { restoreMarkerState } from '../../../platform/database/restore-marker';
-import { isTableMissing } from '../../../platform/database/sql';
+import { isTableMissing } from '../../../platform/database/database-errors';
 import { readStandby } from '../../restore/standby.repository';
 import { STANDBY_TEXTS } from '../../restore/standby-texts';
 import { type DoctorCheck, CheckSkipped } from '../check';

@@ -1,0 +1,21 @@
+/** The folders of src/, in order. An area imports only those before it, and uses only their tables and its own. */
+module.exports = [
+  'platform',
+  'events',
+  'jenkins',
+  'gateway',
+  'callbacks',
+  'fleet',
+  'jobs',
+  'builds',
+  'queue',
+  'health',
+  'scheduler',
+  'execution',
+  'intake',
+  'operations',
+  'insight',
+  'interop',
+  'devtools',
+  'cli',
+];
