@@ -3,6 +3,8 @@ import { Failure } from './failure';
 import type { Commander } from './program';
 import { flagOf, type Flags } from './flags/flags';
 
+/* The base classes of the commands, which declare their flags and help texts as data. */
+
 interface Usage {
   flags?: Flags;
   /** What `--help` says after the options. */
@@ -12,7 +14,7 @@ interface Usage {
 }
 
 interface VerbInfo extends Usage {
-  /** Its name and arguments, as `get <name> [version]`. */
+  /** The verb's name and arguments, as `get <name> [version]`. */
   syntax: string;
   summary: string;
   method: (...values: unknown[]) => Promise<void>;
@@ -54,9 +56,12 @@ export abstract class SingleCommand<Given> extends CommandRunner {
   }
 }
 
-/** A noun whose verbs are its methods, where `@SubCommand` would take a class for each verb and a method for each flag. */
+/**
+ * A command whose subcommands are its `@Verb` methods. nest-commander's `@SubCommand` would take a class for each verb
+ * and a method for each flag.
+ */
 export abstract class CommandGroup extends CommandRunner {
-  /** For a noun that overrides `run` to do something without a verb. */
+  /** For a group that overrides `run` to do something without a verb. */
   protected readonly usage: Usage = { examples: [] };
 
   override setCommand(group: Commander): this {

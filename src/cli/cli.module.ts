@@ -42,7 +42,10 @@ import { ServeCommand } from './serve.command';
 import { SimulateCommand } from './commands/devtools/simulate.command';
 import { Output } from './terminal/output';
 
-/** In the order of `--help`. All are loaded at every start, so one that needs the server imports it when it runs. */
+/**
+ * In the order of `--help`. All commands are loaded at every start, so one that needs the server's modules imports them
+ * only when it runs.
+ */
 const COMMANDS = [
   ServeCommand,
   DoctorCommand,
@@ -88,5 +91,6 @@ const HELPERS = [
   ControllerReleaser,
 ];
 
+/** The `jsched` command line. */
 @Module({ providers: [Program, ApiClient, Output, ...HELPERS, ...COMMANDS] })
 export class CliModule {}

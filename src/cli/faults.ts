@@ -1,6 +1,6 @@
 import { EXIT, Failure } from './failure';
 
-/** Gathers what is wrong, so that one run names it all. */
+/** Collects failures, so that one run of a command reports them all. */
 export class Faults {
   private readonly found: Failure[] = [];
 
@@ -20,7 +20,7 @@ export class Faults {
     else this.found.push(error);
   }
 
-  /** Ends the command if there are any. Faults of several kinds count as invalid input. */
+  /** Ends the command if there are faults. With several different exit codes, it exits as for invalid input. */
   throwIfAny(outcome: string): void {
     if (this.found.length === 0) return;
     const [code, ...otherCodes] = new Set(this.found.map(({ exitCode }) => exitCode));

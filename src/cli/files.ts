@@ -2,6 +2,8 @@ import { readFile } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { Failure } from './failure';
 
+/* Reads the files that a command is given, with errors that a user can act on. */
+
 export const STDIN = '-';
 
 const CAUSES: Record<string, string> = {
@@ -33,7 +35,10 @@ export async function readText(path: string): Promise<string> {
   }
 }
 
-/** Finds the line of a `config.xml` that the scheduler's message names. It counts from the first that isn't blank. */
+/**
+ * The line of a file that the API's message ends with, as in "(line 3)". The API has no field for the line, and counts
+ * from the first line that isn't blank.
+ */
 export function errorLineIn(xml: string, message: string): { line: number; message: string } | null {
   const [suffix, line] = / \(line (\d+)\)$/.exec(message) ?? [];
   if (!suffix) return null;

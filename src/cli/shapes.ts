@@ -9,6 +9,8 @@ import type { SchedulingSettings } from '../queue/scheduling-config';
 import type { TenantBody } from '../gateway/tenants/tenants.dto';
 import { route } from './client/api-client';
 
+/* The kinds of resource that `apply` and the `save` commands write, each with its fields. */
+
 /**
  * How a value in YAML is read. The scheduler judges what it holds.
  * - `text` is trimmed, and `${NAME}` in it comes from the environment. `prose` is the same, but may look like anything.
@@ -109,12 +111,12 @@ const webhook: FieldsOf<WebhookBody> = {
   secret: 'secret',
 };
 
-/** What can be saved, in the order of applying. Only saving tries a controller's credentials, so they go first. */
+/** What can be saved, in the order of applying. Controllers go first, as only saving tests their credentials. */
 export const SHAPES = { controller, fleet, scheduling, tenant, pool, job, webhook };
 export type Kind = keyof typeof SHAPES;
 export const KINDS = Object.keys(SHAPES) as Kind[];
 
-/** There is one of these, whose name is empty. Of each other kind there are many. */
+/** Whether the kind is a singleton, whose name is empty. */
 export const isSingle = (kind: Kind): boolean => kind === 'fleet' || kind === 'scheduling';
 
 export const sectionOf = (kind: Kind): string => (isSingle(kind) ? kind : `${kind}s`);

@@ -7,14 +7,15 @@
  */
 export type JenkinsErrorKind = 'refused' | 'unconnected' | 'unanswered' | 'status' | 'garbled';
 
+/** A request to a controller that failed. */
 export class JenkinsError extends Error {
   constructor(
     readonly kind: JenkinsErrorKind,
     message: string,
     readonly status = 0,
-    /** The answer bears Jenkins' own marks, so it is not a proxy's. */
+    /** The response has Jenkins' own headers or words, so it did not come from a proxy. */
     readonly fromJenkins = false,
-    /** It is the page that Jenkins shows while it loads. */
+    /** The response is the page that Jenkins shows while it starts. */
     readonly starting = false,
   ) {
     super(message);

@@ -18,7 +18,7 @@ const VARYING_TEXT: [RegExp, string][] = [
   [/Sending interrupt signal to process\n/g, ''],
 ];
 
-/** Times and sizes. Only whether they are above zero counts. */
+/** The fields that hold times and sizes, of which the comparison checks only whether they are above zero. */
 const VARYING_NUMBERS =
   /^(timestamp|duration|inQueueSince|buildableStartMilliseconds|size|totalSize|.*PhysicalMemory)$/;
 const IGNORED_FIELDS = /^(estimatedDuration|progress|average|diff|path|.*SwapSpace|crumb|ArchitectureMonitor)$/;

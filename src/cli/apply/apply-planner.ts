@@ -14,7 +14,7 @@ export interface ApplyStep {
   plan: Plan;
 }
 
-/** Notes the scheduler's refusal of a declaration at the lines that it is about. */
+/** Notes the API's error for a declaration, at the lines that it is about. */
 export function noteApiError(error: unknown, declaration: Declaration, faults: Faults): void {
   if (!(error instanceof Failure)) throw error;
   const errors = error instanceof ApiError ? error.errors : [];
@@ -24,7 +24,7 @@ export function noteApiError(error: unknown, declaration: Declaration, faults: F
   faults.add(declaration.placeOf(field), `${declaration.title}: ${error.message}`, error.exitCode);
 }
 
-/** Any value from the environment may be a secret, such as a key in a webhook's URL. */
+/** Hides the values that came from the environment. Any of them may be a secret, such as a key in a webhook's URL. */
 function withoutSecrets({ action, changes }: Plan, { variables }: Declaration): Plan {
   const hidden = changes.map((change) => {
     const names = variables.get(change.field)?.map((name) => `\${${name}}`);
@@ -34,11 +34,14 @@ function withoutSecrets({ action, changes }: Plan, { variables }: Declaration): 
   return { action, changes: hidden };
 }
 
-/** A tenant keeps what a request leaves out, but a file says all. Only `disabled` and `shared` stay when it omits them. */
+/**
+ * The API keeps a tenant's settings that a request leaves out, but in a file a missing setting means its default. Only
+ * `disabled` and `shared` keep their values when a file omits them.
+ */
 const withDefaults = (declaration: Declaration): Declaration =>
   declaration.kind === 'tenant' ? { ...declaration, body: { ...TENANT_DEFAULTS, ...declaration.body } } : declaration;
 
-/** Asks the scheduler what each declaration would change, which is also how it is checked. */
+/** Asks the scheduler what each declaration would change, which also validates the declaration. */
 export class ApplyPlanner {
   private readonly newTenants = new Set<string>();
 

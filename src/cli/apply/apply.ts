@@ -9,9 +9,11 @@ import { type Declaration, readDeclarations } from './declarations';
 import { Faults } from '../faults';
 import { noteApiError, ApplyPlanner, type ApplyStep } from './apply-planner';
 
+/* What `jsched apply` does: read the files, plan every change, and then save the changes in order. */
+
 const UNTOUCHED = 'Nothing was applied.';
 
-/** What a saved controller or webhook may come back with. */
+/** The fields with remarks that the API may return for a saved controller or webhook. */
 interface Saved {
   problem?: string | null;
   warnings?: string[];

@@ -11,7 +11,7 @@ function addressOf({ kind, body: { url } }: Declaration): string | null {
     : null;
 }
 
-/** The scheduler plans each declaration alone, so it can't see two that exclude each other. */
+/** Notes declarations that exclude each other. The scheduler plans each one alone, so it can't see such a clash. */
 export function findClashes(declarations: Declaration[], ownTenant: string, faults: Faults): void {
   const names = new Map<string, Declaration>();
   const addresses = new Map<string, Declaration>();
@@ -20,7 +20,7 @@ export function findClashes(declarations: Declaration[], ownTenant: string, faul
 
   for (const declaration of declarations) {
     const { kind, name, tenant = ownTenant } = declaration;
-    // Only a webhook's name is the tenant's own.
+    // A webhook's name is unique within its tenant. All other names are fleet-wide.
     const key = `${kind} ${kind === 'webhook' ? `${tenant} ` : ''}${nameKey(name)}`;
     const namesake = names.get(key);
     const words = isSingle(kind)

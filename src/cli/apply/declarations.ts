@@ -8,21 +8,26 @@ import type { Faults } from '../faults';
 import { ValueReader } from './value-reader';
 import { keyOf, type Path, YamlSource } from './yaml-source';
 
+/* Reads the YAML files of `jsched apply` into declarations. */
+
 /** One thing that a file says should exist. */
 export interface Declaration {
   kind: Kind;
   name: string;
-  /** Set if the file names one. */
+  /** Set if the file names a tenant. */
   tenant?: string;
-  /** As `job team/app`. */
+  /** For messages, as `job team/app`. */
   title: string;
   body: Record<string, unknown>;
-  /** Set if a part of the body was read from the scheduler, which then refuses it after someone else's change. */
+  /**
+   * Set if a part of the body was read from the scheduler, so that saving fails if someone changes that part meanwhile.
+   */
   etag?: string;
+  /** The environment variables that each field took its value from. */
   variables: Map<string, string[]>;
-  /** The `file:line` of a field, or of the whole. */
+  /** The `file:line` of a field, or of the whole declaration. */
   placeOf(field?: string): string;
-  /** Where a fault that the scheduler found is written, and the words for it. */
+  /** The `file:line` and the message for an error that the scheduler found in a field. */
   locate(error: FieldError): [place: string, sentence: string];
 }
 
@@ -131,7 +136,7 @@ async function declarationsIn(source: YamlSource, faults: Faults): Promise<Decla
   return declarations;
 }
 
-/** All that is well-formed in the files and folders, in the order of applying. */
+/** The well-formed declarations in the files and folders, in the order in which they are applied. */
 export async function readDeclarations(paths: string[], faults: Faults): Promise<Declaration[]> {
   const files = (await Promise.all(paths.map(filesAt))).flat();
   if (files.length === 0) throw new Failure(`There is no .yaml or .yml file in ${paths.join(' or ')}.`);

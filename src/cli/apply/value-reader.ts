@@ -5,7 +5,9 @@ import { keyOf, type Path, type YamlSource } from './yaml-source';
 
 type Fields = Record<string, unknown>;
 
-/** Without braces only in capitals, as anything else may be a password that begins with "$". */
+/**
+ * The variable that holds a secret. Without braces it must be in capitals, as other text may be a password with a "$".
+ */
 const SECRET = /^\$(?:\{(\w+)\}|([A-Z_][A-Z\d_]*))$/;
 const VARIABLE = /\$(\$?)\{([^}]*)\}/g;
 
@@ -36,7 +38,7 @@ export class ValueReader {
     const found = new Map<string, unknown>();
     for (const [key, inner] of value) {
       const name = names.find((known) => keyOf(known) === keyOf(key));
-      // A line whose colon went astray becomes a key, with its value in it.
+      // A line with a wrong colon is read as one key. Its value may be a secret, so it is cut off.
       const shown = String(key).replace(/[:：=].*/s, '');
       if (!name) this.refuse([...path, shown], `is not known here; the fields are ${names.join(', ')}`);
       else if (found.has(name)) this.refuse([...path, name], 'is given twice');

@@ -60,7 +60,7 @@ export class YamlSource {
     return `${this.file}:${this.lineOf(path)}`;
   }
 
-  /** Adds the likely slip on the line, if there is one. */
+  /** Adds a hint to the sentence if the line has a common typing mistake. */
   explain(line: number, sentence: string): string {
     const slip = likelyYamlMistake(this.lines[line - 1]);
     return slip ? `${sentence} ${slip}` : sentence;
@@ -83,7 +83,7 @@ export class YamlSource {
     } catch (error) {
       problems.push({ at: document.contents?.range?.[0] ?? 0, message: (error as Error).message });
     }
-    // Later ones mostly follow from the first.
+    // Only the first problem is reported, as later ones mostly follow from it.
     const [first] = problems.sort((a, b) => a.at - b.at);
     if (!first) return true;
     const { line } = this.counter.linePos(first.at);

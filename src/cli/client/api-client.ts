@@ -13,19 +13,19 @@ type Query = Record<string, string | number | string[] | undefined>;
 
 export interface ApiRequest extends Payload {
   query?: Query;
-  /** In place of `--tenant`; empty for the token's own. */
+  /** Overrides `--tenant`. Empty for the token's own tenant. */
   tenant?: string;
   idempotencyKey?: string;
-  /** Saves only if the thing still has this etag, or with null only if it doesn't exist. */
+  /** Saves only if the resource still has this etag, or with null only if it doesn't exist. */
   etag?: string | null;
-  /** Seconds for which to ride out an outage. Only for a request that is safe to repeat. */
+  /** For how many seconds to retry while the scheduler is unavailable. Only for a request that is safe to repeat. */
   retryFor?: number;
 }
 
 const PAGE_SIZE = 1000;
-/** A request that was answered with 429 had no effect, so any may be repeated for a moment. */
+/** For how long any request is retried after a 429, which means that it had no effect. */
 const THROTTLED_SECONDS = 5;
-/** The exit codes of failures that time may cure. */
+/** The exit codes of failures that are worth a retry. */
 const PASSING: number[] = [EXIT.unavailable, EXIT.backlogFull];
 
 /** A path whose values are escaped, as route`/jobs/${name}`. */
@@ -41,7 +41,7 @@ function queryText(query: Query = {}): string {
   return pairs.length > 0 ? `?${pairs.join('&')}` : '';
 }
 
-/** The REST API, as JSCHED_URL and JSCHED_TOKEN give it. Whatever goes wrong is thrown as a `Failure`. */
+/** The client of the REST API at JSCHED_URL, with JSCHED_TOKEN. Every error is thrown as a `Failure`. */
 @Injectable()
 export class ApiClient {
   private connection?: Connection;
@@ -79,7 +79,10 @@ export class ApiClient {
     return { items, nextCursor };
   }
 
-  /** `read` takes the body of a good answer. If that breaks off, the request counts as unanswered. */
+  /**
+   * Sends a request, with retries. `read` consumes a successful response. If the body breaks off, that counts as no
+   * response.
+   */
   async exchange<Result>(
     method: string,
     path: string,
@@ -108,7 +111,7 @@ export class ApiClient {
       if (!PASSING.includes(failure.exitCode) || performance.now() + pauseMs > firstFailedAt + patience * 1000)
         throw failure;
       if (tries === 0 && call.retryFor) this.output.note(`${failure.message} Trying again for ${patience} s.`);
-      // Callers that were turned away together should not come back together.
+      // The jitter keeps clients that were refused together from retrying together.
       await delay(pauseMs * (1 + Math.random() / 5));
     }
   }

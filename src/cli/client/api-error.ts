@@ -12,7 +12,7 @@ function exitCodeOf(status: number): number {
   return status === 500 ? EXIT.fault : EXIT.invalid;
 }
 
-/** A problem that the scheduler answered with. */
+/** An error response of the scheduler's API. */
 export class ApiError extends Failure {
   readonly status: number;
   readonly code: string;
@@ -27,7 +27,9 @@ export class ApiError extends Failure {
   }
 }
 
-/** Unlike the rate limit, this lasts until builds have started, which may take far longer than a client waits. */
+/**
+ * Unlike the rate limit, a full backlog lasts until builds have started, which may take far longer than a client waits.
+ */
 function backlogFull({ detail }: ProblemDto, { headers }: IncomingMessage): Failure {
   const seconds = Number(headers['retry-after']);
   if (!seconds) return new Failure(detail, EXIT.backlogFull);
@@ -38,7 +40,7 @@ function backlogFull({ detail }: ProblemDto, { headers }: IncomingMessage): Fail
 export const notScheduler = (origin: string, what: string): Failure =>
   new Failure(`${origin} answered with ${what}, which is not the scheduler's way. Check JSCHED_URL.`, EXIT.unavailable);
 
-/** Reads an answer that is no success. It may come from a proxy, or from some other server. */
+/** Turns an error response into a `Failure`. The response may come from a proxy, or from some other server. */
 export async function failureFromResponse(response: IncomingMessage, origin: string): Promise<Failure> {
   const body = (await json(response).catch(() => null)) as ProblemDto | null;
   if (typeof body?.detail === 'string' && body.requestId)

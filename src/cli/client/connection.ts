@@ -3,9 +3,11 @@ import { request as https } from 'node:https';
 import { EXIT, Failure } from '../failure';
 
 const DEFAULT_URL = 'http://127.0.0.1:3000';
-/** Longer than any answer that the CLI asks the scheduler to hold back. */
+/** How long a connection may be silent. It is longer than any long poll that the CLI asks for. */
 const SILENCE_MS = 30_000;
-/** Longer than the scheduler waits for a controller's script console or its update center. */
+/**
+ * For requests that wait for a controller: longer than the scheduler waits for a script console or an update center.
+ */
 export const CONTROLLER_REQUEST_TIMEOUT_MS = 300_000;
 
 export const fitsHeader = (text: string): boolean => /^[ -~]+$/.test(text);
@@ -21,7 +23,7 @@ export function parseSchedulerUrl(text: string, source: string): string {
 export interface Payload {
   /** A `Buffer` is sent as it is, and anything else as JSON. */
   body?: object;
-  /** For an answer that waits for a controller, and so may take longer than most. */
+  /** How long the connection may be silent, for a request that takes longer than most. */
   timeoutMs?: number;
 }
 

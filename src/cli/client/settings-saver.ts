@@ -26,8 +26,8 @@ const isFields = (value: unknown): value is Fields =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /**
- * Goes one level down, so that `--label` keeps the tools and `--tool` replaces them all. A function makes the new value
- * from the old.
+ * Merges `given` into `old`, one level deep, so that `--label` keeps the tools and `--tool` replaces them all. A
+ * function in `given` computes the new value from the old.
  */
 function overlay(old: Fields, given: Fields, depth = 1): Fields {
   const named = Object.entries(given).filter(([, value]) => value !== undefined);
@@ -40,7 +40,10 @@ function overlay(old: Fields, given: Fields, depth = 1): Fields {
   return { ...old, ...Object.fromEntries(merged) };
 }
 
-/** A PUT replaces everything. Saving a new `config.xml` must not turn `onLoss: never` back into `rerun` on the way. */
+/**
+ * Changes some settings of a resource and keeps the rest. A PUT replaces them all, and saving a new `config.xml` must
+ * not turn `onLoss: never` back into `rerun`.
+ */
 @Injectable()
 export class SettingsSaver {
   constructor(
@@ -79,9 +82,10 @@ export class SettingsSaver {
       if (error instanceof ApiError && error.status === 403) return { etag: undefined };
       throw error;
     });
-    // Left out, a job's `disabled` follows a change of <disabled> in its config.xml.
+    // A job's `disabled` is left out, so that it follows a change of <disabled> in the config.xml.
     const kept = (field: string) => Object.hasOwn(SHAPES[kind], field) && !(kind === 'job' && field === 'disabled');
-    // What a controller reported of itself must not become an operator's word. Its tenants stay by being left out.
+    // Capabilities that a controller reported must not be saved as stated by an operator. The API keeps its tenants if
+    // they are left out.
     const all = 'stated' in old ? { ...old, capabilities: old['stated'], tenants: undefined } : old;
     return { settings: Object.fromEntries(Object.entries(all).filter(([field]) => kept(field))), etag: old.etag };
   }

@@ -2,6 +2,8 @@ import type { Capabilities } from '../../fleet/capabilities/capabilities';
 import { Failure } from '../failure';
 import { type Flags, splitPair, words } from './flags';
 
+/* The flags that say what a controller or a pool offers, and which tenants it serves. */
+
 type Tools = Capabilities['tools'];
 
 export interface CapabilityOptions {
@@ -27,7 +29,7 @@ export const CAPABILITY_FLAGS: Flags = {
   '--as-reported': 'forget the labels, languages and tools that were stated before',
 };
 
-/** For `Saver`, which keeps what is undefined here. A tool is hidden by stating it with no versions. */
+/** For `SettingsSaver`, which keeps what is undefined here. A tool is hidden by stating it with no versions. */
 export function capabilitiesOf({ label, language, tool, hideTool = [], asReported }: CapabilityOptions) {
   const hidden = hideTool.map((name) => name.toLowerCase());
   const both = hidden.find((name) => tool && Object.hasOwn(tool, name));

@@ -1,5 +1,7 @@
 import { Failure } from '../failure';
 
+/* How commands declare their flags, and the parsers for the flags' values. */
+
 interface Flag {
   about: string;
   /** `earlier` is the result for the same flag further left on the line. */
@@ -8,7 +10,7 @@ interface Flag {
   required?: boolean;
 }
 
-/** By their syntax, as `-f, --file <path>`. A flag that is taken as it is needs only its description. */
+/** Flags by their syntax, as `-f, --file <path>`. A flag whose value needs no parsing takes only its description. */
 export type Flags = Record<string, string | Flag>;
 export type Pairs = Record<string, string>;
 
@@ -17,7 +19,7 @@ export const flagOf = (flag: string | Flag): Flag => (typeof flag === 'string' ?
 /** What a `resettable` flag holds after the word "default". */
 export const RESET = Symbol('default');
 
-/** Lets each flag take the word "default", which has `Saver` leave its setting out of the request. */
+/** Lets each flag take the word "default", for which `SettingsSaver` leaves the setting out of the request. */
 export function resettable(flags: Flags): Flags {
   const wrap = (flag: Flag): Flag => ({
     ...flag,
@@ -82,7 +84,7 @@ export function instant(text: string, flag: string): string {
   return time.toISOString();
 }
 
-/** The same, or a duration that is counted back from now. */
+/** A day, a time, or a duration that is counted back from now. */
 export function pastInstant(text: string, flag: string): string {
   const ago = /[smhd]\s*$/i.test(text) ? secondsIn(text) : null;
   return ago === null ? instant(text, flag) : new Date(Math.max(0, Date.now() - ago * 1000)).toISOString();
@@ -90,7 +92,7 @@ export function pastInstant(text: string, flag: string): string {
 
 export const repeated = (text: string, _: string, earlier: string[] = []): string[] => [...earlier, text];
 
-/** Repeated, or separated by commas. An empty text gives an empty list. */
+/** A list whose items are given by repeating the flag, or separated by commas. An empty text gives an empty list. */
 export const words = (text: string, _: string, earlier: string[] = []): string[] => [
   ...earlier,
   ...text.split(/[,，]/).flatMap((word) => word.trim() || []),

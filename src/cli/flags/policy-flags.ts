@@ -4,7 +4,9 @@ import { Failure } from '../failure';
 import { durationText } from '../terminal/text';
 import { count, type Flags, lowerCase, resettable, wholeNumber, yesOrNo } from './flags';
 
-/** What the fleet sets for all jobs, and a job for itself. */
+/* The flags for the scheduling policy and for a job's concurrency group. */
+
+/** The settings that the fleet has for all jobs, and that a job may override. */
 export const POLICY_FLAGS = resettable({
   '--affinity <prefer|stick|off>': { about: 'whether builds go where the job has a workspace', parse: lowerCase },
   '--affinity-wait <duration>': 'with prefer, how long a build waits for such a controller',
@@ -14,7 +16,7 @@ export const POLICY_FLAGS = resettable({
   '--ageing <duration>': 'the wait that makes up for one step of priority',
 });
 
-/** For `fieldsOf`, which leaves out what a job takes from the fleet. */
+/** For `fieldsText`, which leaves out the settings that a job inherits from the fleet. */
 export const policyFields = (policy: Pick<JobPolicy, keyof SchedulingPolicy>) => ({
   Affinity: policy.affinity,
   'Affinity wait': durationText(policy.affinityWait),
@@ -42,7 +44,7 @@ export const CONCURRENCY_FLAGS: Flags = {
   '--no-group': 'take it out of its concurrency group',
 };
 
-/** Undefined if no flag is about it. */
+/** The request's `concurrency`: null to remove the group, and undefined if no flag is about it. */
 export function concurrencyOf({ group, groupLimit: limit, groupReplace: replace }: ConcurrencyOptions) {
   const tuned = limit !== undefined || replace !== undefined;
   if (group === false && tuned) throw new Failure('--no-group goes with neither --group-limit nor --group-replace.');

@@ -1,6 +1,8 @@
 import type { Requirements } from '../../fleet/capabilities/capabilities';
 import { type Flags, type Pairs, pairs } from './flags';
 
+/* The flags that say what a job or a build requires of a controller. */
+
 export interface RequirementOptions {
   labels?: string;
   language?: string;

@@ -3,6 +3,8 @@ import { EXIT } from '../failure';
 import type { Output } from '../terminal/output';
 import { type Flags, seconds } from './flags';
 
+/* The flags and the polling loop of commands that wait for something. */
+
 export interface WaitOptions {
   timeout?: number;
   retryFor: number;
@@ -18,7 +20,10 @@ export const waitFlags = (subject: string): Flags => ({
   },
 });
 
-/** Has Ctrl-C end the waiting alone, with `farewell`. Returns how to ask for the seconds that are left. */
+/**
+ * Makes Ctrl-C print `farewell` and end only the waiting. Returns a function that gives the seconds left until
+ * `--timeout`.
+ */
 export function startWaiting(output: Output, { timeout = Infinity }: WaitOptions, farewell: string): () => number {
   const deadline = performance.now() + timeout * 1000;
   process.once('SIGINT', () => {
@@ -31,8 +36,8 @@ export function startWaiting(output: Output, { timeout = Infinity }: WaitOptions
 const PAUSE_MS = { first: 100, longest: 1000 };
 
 /**
- * A round for each look at something that takes time. It gives the seconds for which that look may ride out an outage.
- * The rounds end when `--timeout` has passed.
+ * Yields once for each poll, with growing pauses, until `--timeout` has passed. The value is for how many seconds that
+ * poll may be retried.
  */
 export async function* pollingRounds(output: Output, patience: WaitOptions, farewell: string): AsyncGenerator<number> {
   const secondsLeft = startWaiting(output, patience, farewell);

@@ -49,7 +49,7 @@ export class Output {
     this.lastProgress = sentence;
   }
 
-  /** A log or a file, byte for byte. It makes way for JSON by going to stderr. */
+  /** Writes a log or a file byte for byte. With `--json` it goes to stderr, so that stdout holds only JSON. */
   async bytes(bytes: Buffer | string): Promise<void> {
     const stream = this.json ? process.stderr : this.stdout;
     if (!stream.write(bytes)) await once(stream, 'drain');
@@ -61,7 +61,7 @@ export class Output {
   }
 }
 
-/** A reader such as `head` may leave early. */
+/** Ends the process when stdout fails, as it does when a reader such as `head` exits early. */
 function endWithReader(error: NodeJS.ErrnoException): void {
   if (error.code !== 'EPIPE') console.error(`The output can't be written: ${error.message}`);
   process.exit(error.code === 'EPIPE' ? EXIT.brokenPipe : EXIT.fault);

@@ -2,6 +2,8 @@ import { structuredPatch } from 'diff';
 import type { Plan } from '../../gateway/http/plan';
 import { printable, printableLines } from './text';
 
+/* Prints what saving would change, for `--dry-run`. */
+
 const MARKS = { create: '+', update: '~', none: '=' };
 const DIFF_TIMEOUT_MS = 2000;
 

@@ -1,6 +1,8 @@
 import Table from 'cli-table3';
 import { printable, textOf } from './text';
 
+/* Tables and lists of fields for the terminal. */
+
 /** Headings, each with how to read its cell from an item. */
 export type Columns<Item> = Record<string, (item: Item) => unknown>;
 
@@ -10,7 +12,7 @@ const BORDERS = ['top', 'bottom', 'left', 'right', 'mid'].flatMap((side) =>
 const CHARS = { ...Object.fromEntries(BORDERS), middle: '  ' };
 const STYLE = { head: [], border: [], 'padding-left': 0, 'padding-right': 0, compact: true };
 
-/** cli-table3 takes time by the square of its rows, so a long table is drawn in parts. */
+/** cli-table3's time grows with the square of its rows, so a long table is drawn in parts. */
 const ROWS_AT_ONCE = 100;
 
 function draw(rows: string[][]): string {

@@ -1,13 +1,15 @@
+/* Formats values for the terminal. */
+
 const NAMED: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 /** Control characters, and those that break a line or turn its direction. */
 const UNSAFE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 
 const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
-/** One line that a terminal shows and does not obey. */
+/** Escapes control characters, so that the text stays on one line and can't send commands to the terminal. */
 export const printable = (text: string): string => text.replace(UNSAFE, (it) => NAMED[it] ?? escaped(it));
 
-/** The same for text whose lines and tabs are meant. */
+/** Like `printable`, but keeps line breaks and tabs. */
 export const printableLines = (text: string): string =>
   text.replace(UNSAFE, (it) => (it === '\n' || it === '\t' ? it : printable(it)));
 
@@ -28,7 +30,7 @@ export const pairsText = (pairs: Record<string, unknown>): string[] =>
 
 export const counted = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 
-/** The first few, and how many more there are. */
+/** The first few names, and how many more there are. */
 export const firstFew = (names: string[], most = 3): string =>
   names.slice(0, most).join(', ') + (names.length > most ? ` and ${names.length - most} more` : '');
 

@@ -24,7 +24,7 @@ const PATIENCE_MS = 60_000;
 const say = (subject: string, words: string) => console.log(`  ${subject.padEnd(24)} ${words}`);
 const titleOf = ({ job, number }: BuildDto) => `${job} #${number}`;
 
-/** Uses a scheduler as a caller would, over its API, and tells what happens. */
+/** Sets the demo up through the scheduler's API, as any client would, and prints what happens. */
 export class DemoTour {
   private readonly undo: (() => unknown)[] = [];
   private readonly unfinished = new Set<number>();

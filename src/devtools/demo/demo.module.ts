@@ -7,7 +7,7 @@ import { Problem } from '../../gateway/http/problem';
 import { Route } from '../../gateway/http/route';
 import type { SimulatedJenkins } from '../simulator';
 
-/** By the names under which they are registered. */
+/** The simulated controllers, by the names under which they are registered. */
 export type Simulators = Map<string, SimulatedJenkins>;
 const SIMULATORS = 'simulators';
 

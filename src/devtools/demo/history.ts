@@ -9,6 +9,8 @@ import { NameDictionary } from '../../insight/reports/facts/name-dictionary';
 import { type PastAttempt, type PastBuild, writeHistory } from './history-writer';
 import { SAMPLE_CONTROLLERS, type BuildPattern, SAMPLE_JOBS } from './sample-fleet';
 
+/* Makes up the demo's month of past builds. */
+
 const DAYS = 30;
 const MINUTE_MS = 60_000;
 const LOG = "This build is part of the demo's simulated history. It never ran.\n";
@@ -44,7 +46,7 @@ function arrivalsOf(job: Omit<Arrival, 'at' | 'age'>, now: number): Arrival[] {
   }).flat();
 }
 
-/** Takes the slot that is free first, and another if its controller goes down meanwhile. */
+/** Simulates a build: it takes the slot that is free first, and another if its controller goes down meanwhile. */
 function play({ job, habits, hosts, at, age }: Arrival): PastBuild {
   const ms = habits.minutes * MINUTE_MS * (habits.slowdown ?? 1) ** age * (1 + scatter() / 3);
   const failure = chance(0.2) ? 'unstable' : 'failed';

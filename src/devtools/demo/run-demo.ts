@@ -35,7 +35,7 @@ Ctrl-C stops everything and removes the data.
 `);
 }
 
-/** Runs on private stores in a temporary folder, whatever the environment names. */
+/** Runs `jsched demo` until `stopping`, on private stores in a temporary folder, whatever the environment names. */
 export async function runDemo(stopping: Promise<void>): Promise<void> {
   const given = presentValues(process.env);
   const real = realJenkins(given);

@@ -1,11 +1,13 @@
 import { GREETING, RELEASE, stagedJob, testJob } from './sample-job-xml';
 
+/* The demo's controllers, tenants and jobs. */
+
 const controller = (executors: number, language: string, tools: Record<string, string[]>, ...labels: string[]) => ({
   executors,
   capabilities: { labels: ['simulated', ...labels], languages: [language], tools },
 });
 
-/** Every kind has a second, so that its builds have somewhere to go. */
+/** There are two controllers of each kind, so that builds can move when one is killed. */
 export const SAMPLE_CONTROLLERS = {
   'java-1': controller(4, 'java', { jdk: ['8', '17'], maven: ['3.9.6'] }, 'docker'),
   'java-2': controller(4, 'java', { jdk: ['17', '21'], maven: ['3.9.6'], gradle: ['8.7'] }, 'docker'),
@@ -26,7 +28,7 @@ export interface BuildPattern {
   /** How long a build takes in the history. A live one takes seconds, so that there is something to watch. */
   minutes: number;
   failureRate: number;
-  /** How many times as long it takes at the end of the history. */
+  /** How many times as long a build takes at the end of the history as at its beginning. */
   slowdown?: number;
 }
 
@@ -34,7 +36,7 @@ export interface SampleJob {
   tenant?: keyof typeof SAMPLE_TENANTS;
   configXml: string;
   requires: object;
-  /** Without them, it has no history and is built only on request. */
+  /** A job without a pattern has no history, and is built only on request. */
   habits?: BuildPattern;
 }
 

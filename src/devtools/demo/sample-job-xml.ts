@@ -1,3 +1,5 @@
+/* The `config.xml` files of the demo's jobs. */
+
 const parameter = (kind: string, name: string, value: string, description: string) => `
         <hudson.model.${kind}ParameterDefinition>
           <name>${name}</name>

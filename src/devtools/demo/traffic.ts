@@ -2,6 +2,8 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { DemoClient } from './demo-client';
 import { SAMPLE_JOBS } from './sample-fleet';
 
+/* Submits the demo's live builds. */
+
 const AT_FIRST = 14;
 const MOST_WAITING = 8;
 const MEAN_GAP_MS = 2200;
@@ -9,7 +11,7 @@ const BRANCHES = ['main', 'main', 'release/4.2', 'feature/coupons'];
 
 const anyOf = <T>(choices: T[]) => choices[Math.floor(Math.random() * choices.length)] as T;
 
-/** Each job as often as its habits say. */
+/** The jobs to draw from. Each appears once for each of its builds per day. */
 const LOTS = Object.entries(SAMPLE_JOBS).flatMap(([job, { tenant, habits }]) =>
   habits ? Array.from({ length: habits.buildsPerDay }, () => ({ job, tenant, habits })) : [],
 );

@@ -32,7 +32,10 @@ export interface RecordedTrigger {
 
 type NewExecution = Pick<RecordedExecution, 'job' | 'number' | 'queueId' | 'parameters' | 'causes'>;
 
-/** What really happened, whatever Jenkins remembers of it. No crash or restore changes it. */
+/**
+ * The triggers and executions that really happened, for tests to check. Unlike Jenkins' own memory of them, this record
+ * survives every crash and restore.
+ */
 export class ActivityRecord {
   readonly executions: RecordedExecution[] = [];
   readonly triggers: RecordedTrigger[];

@@ -1,5 +1,6 @@
 export type Cancel = () => void;
 
+/** The simulator's source of time, which a test can replace. */
 export interface Clock {
   now(): number;
   after(ms: number, action: () => void): Cancel;
@@ -19,7 +20,7 @@ export const systemClock: Clock = {
   },
 };
 
-/** The timers of one process. When it ends they never fire, so whatever awaited them stops where it stood. */
+/** The timers of one simulated process. After `end` none of them fires, so all work that awaits one stops for good. */
 export class Lifetime implements Clock {
   alive = true;
   private readonly timers = new Set<Cancel>();
@@ -43,7 +44,7 @@ export class Lifetime implements Clock {
     };
   }
 
-  /** Long enough for a client to catch the short-lived states of Jenkins now and then. */
+  /** Waits 1 ms, which lets a client now and then catch Jenkins' short-lived states. */
   moment(): Promise<void> {
     return new Promise((resolve) => this.after(1, resolve));
   }

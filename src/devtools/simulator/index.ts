@@ -10,5 +10,7 @@ export type {
   SimulatorSetup as Setup,
   SimulatorOptions,
 } from './options';
+
+/* What tests, benchmarks and commands use of the simulator. */
 export { pluginFile } from './plugins/hpi';
 export { SimulatedJenkins } from './simulated-jenkins';

@@ -1,5 +1,7 @@
 import { appendFileSync, existsSync, readFileSync, truncateSync } from 'node:fs';
 
+/* Append-only files with one JSON value on each line. */
+
 /** Reads a file of JSON lines, and cuts off a last line that a kill left unfinished. */
 export function recoverLines<T>(file: string | undefined): T[] {
   if (!file || !existsSync(file)) return [];

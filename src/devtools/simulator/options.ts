@@ -3,6 +3,8 @@ import { type Clock, systemClock } from './clock';
 import { DEFAULT_PLUGINS } from './config/plugins';
 import type { RecordedExecution } from './activity-record';
 
+/* What a simulated controller can be set up with, and the faults that a test can inject. */
+
 const GIB = 2 ** 30;
 
 export interface HookOptions {
@@ -12,9 +14,9 @@ export interface HookOptions {
   token: string;
   /** The host's name by default. */
   name?: string;
-  /** The address that it reports, if not its own. */
+  /** The address that the hook reports, if not the controller's own. */
   controllerUrl?: string;
-  /** The versions that it finds, by tool. */
+  /** The versions that the hook reports, by tool. */
   tools?: Readonly<Record<string, readonly string[]>>;
   /** Gets what the hook would write to Jenkins' log. */
   log?: (line: string) => void;
@@ -23,23 +25,23 @@ export interface HookOptions {
 export interface SimulatedPluginRelease {
   version: string;
   requiredCore?: string;
-  /** The oldest version of each that will do. */
+  /** The oldest version that will do of each plugin that this one needs. */
   dependencies?: Readonly<Record<string, string>>;
   fails?: 'download' | 'load';
-  /** Plugins that no longer load beside it, from the next start on. */
+  /** Plugins that no longer load once this one is installed, from the next start on. */
   breaks?: readonly string[];
   downloadMs?: number;
 }
 
-/** What can also be changed later. */
+/** The options that `configure` can also change later. */
 export interface SimulatorSetup {
   /** Read at each boot. */
   hook?: HookOptions;
   /** Permissions that `admin` lacks, such as `Job/Build`. */
   deny?: readonly string[];
-  /** Ids. */
+  /** Credential ids. */
   credentials?: readonly string[];
-  /** Ids, by the full name of a folder. */
+  /** Credential ids, by the full name of a folder. */
   folderCredentials?: Readonly<Record<string, readonly string[]>>;
   installations?: readonly { kind: string | null; name: string }[];
   /** In bytes. What jobs and workspaces hold is taken off `free`. */
@@ -48,7 +50,7 @@ export interface SimulatorSetup {
   updateCenter?: Readonly<Record<string, SimulatedPluginRelease>>;
   /** False plays a Jenkins that has no way to restart itself. */
   canRestart?: boolean;
-  /** How long it answers 503 when it restarts itself. */
+  /** How long the controller answers 503 when it restarts itself. */
   restartMs?: number;
 }
 

@@ -1,10 +1,12 @@
 import { type GitSource, MAX_URL_LENGTH, repositoryKey, withoutLogin } from '../job-xml/facts/git-source';
 
+/* Reads from a run's actions which commits it checked out. */
+
 /** What a run has checked out of one repository. */
 export interface Checkout {
   commit: string;
   repository: string | null;
-  /** Such as `origin/main`. Null if the commit was no ref's head, as that of a merge which the run made itself. */
+  /** Such as `origin/main`. Null if the commit was not the head of a ref, like a merge that the run made itself. */
   branch: string | null;
 }
 
@@ -28,7 +30,7 @@ export function checkoutsIn(actions: (CheckoutAction | null)[] = []): Checkouts 
     if (!commit || !/^\w{1,255}$/.test(commit)) return [];
     const name = branches.find(({ SHA1 }) => SHA1 === commit)?.name?.replace(/^(refs\/)?remotes\//, '');
     const [url] = action?.remoteUrls ?? [];
-    // A part of a name would be a wrong one.
+    // A URL or a branch that is too long is left out, as a truncated one would be wrong.
     const fits = (text = '') => text.length > 0 && text.length <= MAX_URL_LENGTH;
     return {
       commit,
@@ -40,8 +42,8 @@ export function checkoutsIn(actions: (CheckoutAction | null)[] = []): Checkouts 
 }
 
 /**
- * Jenkins doesn't say which checkouts are libraries'. One that came by a modern SCM source has its version for a
- * branch, without a remote's name. `unnamed` counts the others.
+ * Filters out the checkouts of shared libraries, which Jenkins doesn't mark. A library from a modern SCM source is
+ * recognized by its branch, which is its version without a remote's name. `unnamed` counts the other libraries.
  */
 function withoutLibraries({ all, libraries }: Checkouts): { rest: Checkout[]; unnamed: number } {
   const rest = all.filter(({ branch, commit }) => !libraries.some((it) => it === branch || (!branch && it === commit)));
@@ -55,7 +57,7 @@ export function ownCheckout(checkouts: Checkouts, sources: GitSource[]): Checkou
   // Jenkins reports a URL as the job spells it, and only the job's own <scm> leaves variables in one.
   const isOwn = ({ repository }: Checkout) =>
     repository !== null && (keys.includes(repositoryKey(repository)) || repository.includes('$'));
-  // Where the job names no repository in plain text, the first after its libraries counts.
+  // If the job names no repository in plain text, the first checkout after its libraries counts as its own.
   const own = keys.length > 0 ? rest.filter(isOwn) : rest.slice(unnamed);
   const [first] = own;
   // `checkout scm` may find a newer commit than the Jenkinsfile's, and that is the code that is built.

@@ -19,13 +19,13 @@ export interface RunningExecution {
   queueId: number | null;
   marker: string | null;
   checkouts: Checkouts;
-  /** How many of the controller's own executors it holds. */
+  /** How many executors of the built-in node the execution holds. */
   executors: number;
 }
 
-/** One look at a controller. */
+/** What one poll finds on a controller. */
 export interface ControllerObservation {
-  /** Changes with every start. */
+  /** The `X-Jenkins-Session`, which changes with every start of Jenkins. */
   session: string;
   version: string;
   executors: number;
@@ -33,7 +33,7 @@ export interface ControllerObservation {
   offline: string | null;
   queue: JenkinsQueueItem[];
   running: RunningExecution[];
-  /** The length of its answers. */
+  /** The total length of the poll's responses, in characters. */
   size: number;
 }
 
@@ -52,7 +52,7 @@ interface Computer {
 
 const MAX_EXECUTORS = 10_000;
 const MAX_PLUGINS = 5000;
-/** Of what Jenkins says about a waiting item or an offline node. */
+/** The most characters that are kept of Jenkins' reason for a waiting item or an offline node. */
 const MAX_WORDS = 1000;
 
 const EXECUTABLE = `currentExecutable[url,queueId,actions[${MARKER_FIELDS},${CHECKOUT_FIELDS}]]`;
@@ -77,7 +77,7 @@ function executionsOn(computers: Computer[], builtIn: Computer): RunningExecutio
   return [...executions.values()];
 }
 
-/** What we ask of a controller as a whole. Nothing here grows with its jobs or their histories. */
+/** Requests about a controller as a whole. No response here grows with the number of its jobs or their histories. */
 export class ControllerCalls {
   constructor(private readonly http: JenkinsHttp) {}
 
@@ -94,7 +94,9 @@ export class ControllerCalls {
     return { items, session: responseHeader(answer, 'x-jenkins-session'), size };
   }
 
-  /** The queue comes first: work moves from it to the executors, so nothing slips between the two. */
+  /**
+   * Reads the queue and then the executors. Work moves in that direction, so nothing is missed between the two reads.
+   */
   async observe(timeoutMs?: number): Promise<ControllerObservation> {
     const queue = await this.queue(timeoutMs);
     const { body, answer, size } = await this.http.read<{ computer?: Computer[] }>('/computer', COMPUTERS, timeoutMs);
@@ -131,22 +133,22 @@ export class ControllerCalls {
     }
   }
 
-  /** Every user has all permissions on itself. */
+  /** Needs no special permission, as every user may configure itself. */
   async setOwnDescription(description: string, timeoutMs?: number): Promise<void> {
     await this.http.post('/me/submitDescription', { form: [['description', description]], expect: [302], timeoutMs });
   }
 
-  /** Its clock, to the second, or that of a proxy which sets the header itself. */
+  /** The controller's clock, to the second. A proxy that sets the `Date` header itself shows its own clock here. */
   async time(timeoutMs?: number): Promise<number> {
     return Date.parse(responseHeader((await this.http.read('', 'quietingDown', timeoutMs)).answer, 'date') ?? '');
   }
 
-  /** Jenkins waits for its builds, answers 503 for 10 s, and restarts. It gives 500 where it has no way to. */
+  /** A safe restart: Jenkins waits for its builds, answers 503 for 10 s, and restarts. If it can't, it answers 500. */
   async restart(): Promise<void> {
     await this.http.post('/safeRestart', { expect: [302] });
   }
 
-  /** As Jenkins last measured it, which it does once an hour. */
+  /** The built-in node's disk space as Jenkins last measured it, which it does once an hour. */
   async diskSpace(): Promise<Space | null> {
     type Monitored = { monitorData?: Record<string, { size?: number; totalSize?: number } | null> };
     const { body } = await this.http.read<Monitored>('/computer/(built-in)', 'monitorData[*]');
@@ -175,7 +177,7 @@ export class ControllerCalls {
     }
   }
 
-  /** Jenkins checks the permission before it misses the name, so this creates nothing. */
+  /** Creates nothing: Jenkins checks the permission first, and then refuses the request for lack of a name. */
   async mayCreateJobs(): Promise<boolean> {
     try {
       await this.http.post('/createItem');

@@ -7,15 +7,16 @@ import { type RunAction, MARKER_FIELDS, markerIn } from '../syntax/marker';
 const RESULTS = ['SUCCESS', 'UNSTABLE', 'FAILURE', 'NOT_BUILT', 'ABORTED'] as const;
 export type JenkinsResult = (typeof RESULTS)[number];
 
+/** One run of a job on a controller. */
 export interface Execution {
-  /** The `X-Jenkins-Session` of the answer that told of it. */
+  /** The `X-Jenkins-Session` of the response that this was read from. */
   session: string;
   number: number;
   marker: string | null;
-  /** Null until it has wholly finished: Jenkins sets a result early, and may worsen it. */
+  /** Null until the execution has completely finished: Jenkins sets a result early, and may still worsen it. */
   result: JenkinsResult | null;
   durationMs: number;
-  /** Who or what interrupted it, in Jenkins' words. */
+  /** Who or what interrupted the execution, in Jenkins' words. */
   interruption: string | null;
   checkouts: Checkouts;
   /** Without passwords, whose values Jenkins doesn't give. */
@@ -25,7 +26,7 @@ export interface Execution {
 export interface QueueItemState {
   marker: string | null;
   cancelled: boolean;
-  /** Null while it waits, and for a moment after. */
+  /** The number of the item's execution. Null while the item waits, and for a moment after it has left the queue. */
   number: number | null;
 }
 
@@ -49,7 +50,10 @@ const RUN =
 const RECENT_BUILDS = 25;
 const ALL_BUILDS = 1000;
 const DOWNLOAD_TIMEOUT_MS = 6 * 3_600_000;
-/** These lead to other pages. For the last two Jenkins 2.568 sends the folder's zip or listing, even if a file is so named. */
+/**
+ * Path segments that lead to other pages. For the last two, Jenkins 2.568 sends the folder's zip or listing even if a
+ * file has that name.
+ */
 const NOT_FILE_NAMES = ['', '.', '..', '*zip*', '*plain*'];
 
 function readRun(run: Run, answer: JenkinsResponse): Execution {
@@ -73,6 +77,7 @@ function readRun(run: Run, answer: JenkinsResponse): Execution {
   };
 }
 
+/** Requests about single executions and queue items: finding, reading and stopping them, and fetching artifacts. */
 export class ExecutionCalls {
   constructor(private readonly http: JenkinsHttp) {}
 
@@ -96,7 +101,7 @@ export class ExecutionCalls {
     return execution?.marker === marker ? execution : null;
   }
 
-  /** Ids are reused after a crash, so check the marker. */
+  /** Jenkins reuses queue ids after a crash, so the caller must check the marker. */
   async queueItem(id: number): Promise<QueueItemState | null> {
     const item = await this.http.find<{
       cancelled?: boolean;
@@ -112,7 +117,10 @@ export class ExecutionCalls {
     );
   }
 
-  /** Jenkins answers 404 or 500 for an item that has left, so read it again to know. */
+  /**
+   * Jenkins answers 404 or 500 for an item that has left the queue, so the caller must read the item to know the
+   * outcome.
+   */
   async cancelQueueItem(id: number): Promise<void> {
     await this.http.post(`/queue/cancelItem?id=${id}`, { expect: [302, 404, 500] });
   }
@@ -130,7 +138,9 @@ export class ExecutionCalls {
     return (run?.artifacts ?? []).map(({ relativePath, fileName }) => ({ path: relativePath, name: fileName }));
   }
 
-  /** Whose execution it is, whether it is kept for ever and the first of its artifacts, in one answer. */
+  /**
+   * The execution's marker, whether it is kept for ever, and the paths of its first `most` artifacts, in one request.
+   */
   async artifactSummary(
     ref: ExecutionRef,
     most: number,

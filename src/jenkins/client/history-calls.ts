@@ -16,7 +16,7 @@ export interface PastExecution {
   /** Jenkins' "keep this build forever". */
   keepLog: boolean;
   hasArtifacts: boolean;
-  /** Its matrix configurations or Maven modules have artifacts, which the execution doesn't list as its own. */
+  /** The execution's matrix configurations or Maven modules have artifacts, which it doesn't list as its own. */
   hasNestedArtifacts: boolean;
 }
 
@@ -45,7 +45,7 @@ const readRun = (run: Run): PastExecution => ({
   hasNestedArtifacts: Boolean(run.runs?.some(hasArtifacts) || run._class?.endsWith('.MavenModuleSetBuild')),
 });
 
-/** What a controller still has of a job's executions, and what keeps them there. */
+/** Requests about the past executions of a job, and about keeping them. */
 export class HistoryCalls {
   constructor(private readonly http: JenkinsHttp) {}
 
@@ -66,12 +66,12 @@ export class HistoryCalls {
     return (await this.http.find<Run>(executionPath(ref), 'keepLog'))?.keepLog === true;
   }
 
-  /** Setting it needs Run/Update, and clearing it Run/Delete. */
+  /** Setting "keep this build forever" needs the Run/Update permission, and clearing it needs Run/Delete. */
   async toggleKeepLog(ref: ExecutionRef): Promise<void> {
     await this.http.post(`${executionPath(ref)}/toggleLogKeep`, { expect: [302] });
   }
 
-  /** The job stays in its folder, with its executions. */
+  /** Renames a job within its folder. It keeps its executions. */
   async renameJob(job: string, leaf: string): Promise<void> {
     await this.http.post(`${jobPath(job)}/confirmRename?newName=${encodeURIComponent(leaf)}`, { expect: [302] });
   }

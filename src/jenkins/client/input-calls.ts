@@ -12,7 +12,7 @@ export interface PendingInput {
   parameters: ParameterDefinition[];
   /** The users and groups that its `submitter:` lists. */
   submitters: string[];
-  /** Tells this pause from any other of its execution, also from one with the same id and message. */
+  /** Identifies this pause within its execution, even among pauses with the same id and message. */
   pauseKey: string;
 }
 
@@ -44,7 +44,7 @@ const EXECUTIONS =
   'executions[id,settled,input[message,ok,submitter,parameters[name,type,description,choices,defaultParameterValue[value]]]]';
 const INPUT_NODE = 'Wait for interactive input';
 const MOST_READINGS = 10;
-/** Jenkins shows no password's default, and takes this in its place. */
+/** Jenkins never shows a password's default, and accepts this text as "use the default". */
 const DEFAULT_PASSWORD = '<DEFAULT>';
 
 function readDefinition({ name, type, description, choices, defaultParameterValue }: Definition): ParameterDefinition {
@@ -58,10 +58,13 @@ function readDefinition({ name, type, description, choices, defaultParameterValu
   };
 }
 
+/** Requests that read and answer a Pipeline's `input` steps. */
 export class InputCalls {
   constructor(private readonly http: JenkinsHttp) {}
 
-  /** Of parallel inputs with one id only the first is given, as that is the one which an answer reaches. */
+  /**
+   * The waiting inputs. Of parallel inputs with one id only the first is listed, as an answer reaches only that one.
+   */
   async pending(ref: ExecutionRef): Promise<PendingInput[]> {
     // The steps of a long run are many, so they are read only if an input waits.
     if ((await this.read(ref, EXECUTIONS)).executions.length === 0) return [];
@@ -100,9 +103,9 @@ export class InputCalls {
   }
 
   /**
-   * The waiting inputs, each with its place in the run. Inputs and their flow nodes are both listed in the order in which
-   * they began, and differ in number for a moment after an answer. If they can't be paired, as when Jenkins is set to
-   * answer in another language, all running nodes together stand for the place.
+   * The waiting inputs, each with its position in the run. Inputs and their flow nodes are both listed in the order in
+   * which they began, but their counts differ for a moment after an answer. If they can't be paired, as when Jenkins
+   * answers in another language, the ids of all running nodes together serve as the position.
    */
   private async pauses(ref: ExecutionRef): Promise<(InputExecution & { position: string })[]> {
     for (let readings = 1; ; readings++) {

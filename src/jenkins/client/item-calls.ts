@@ -18,7 +18,7 @@ export interface JenkinsItem {
 export interface JenkinsJobState {
   disabled: boolean;
   nextBuildNumber: number;
-  /** Null if it has no build. */
+  /** Null if the job has no build. */
   lastBuild: number | null;
   description: string;
 }
@@ -38,11 +38,11 @@ interface Listed {
   lastBuild?: { number: number } | null;
 }
 
-/** Looks at all the jobs of a Jenkins, ours or not. */
+/** Requests about all the jobs and folders of a Jenkins, including those that the scheduler doesn't manage. */
 export class ItemCalls {
   constructor(private readonly http: JenkinsHttp) {}
 
-  /** One request for each folder. A folder comes before what it holds. */
+  /** Lists all items below `folder`, with one request for each folder. A folder comes before its items. */
   async all(folder = ''): Promise<JenkinsItem[]> {
     const { body } = await this.http.read<{ _class?: string; jobs?: Listed[] }>(
       jobPath(folder),
@@ -73,7 +73,7 @@ export class ItemCalls {
     );
   }
 
-  /** Has the job's numbering go on from `next`, unless it is past that. Returns what is left to do by hand, if anything. */
+  /** Raises the job's next build number to `next`. If the user may not, returns an instruction for doing it by hand. */
   async raiseNextBuildNumber(name: string, next: number): Promise<string | null> {
     const { nextBuildNumber = next } = (await this.jobState(name)) ?? {};
     try {
@@ -85,7 +85,10 @@ export class ItemCalls {
     }
   }
 
-  /** The queue comes first, as work moves from it to the executors. A Pipeline's `inQueue` is always false. */
+  /**
+   * Reads the queue first, as work moves from there to the executors. A job's `inQueue` is of no use here, as it is
+   * always false for a Pipeline.
+   */
   async activity(): Promise<JobActivity> {
     const { body } = await this.http.read<{ items?: { task?: { url?: string } }[] }>('/queue', 'items[task[url]]');
     const { running } = await new ControllerCalls(this.http).observe();

@@ -16,13 +16,13 @@ export interface JenkinsAccess {
   /** An API token or a password. */
   secret: string;
   caCertificate: string | null;
-  /** Called before each request that may change something. It throws to keep that from being sent. */
+  /** Called before each POST. It may throw to keep the request from being sent. */
   beforePost?: () => void;
-  /** In place of the system's. It gives all addresses. */
+  /** Replaces the system's DNS look-up. It must return all addresses of a name. */
   lookup?: LookupFunction;
 }
 
-/** Each has connections of its own, so that no poll or trigger queues behind a long answer. */
+/** Each pool has its own connections, so that no poll or trigger queues behind a long response. */
 type ConnectionPool = 'control' | 'logs' | 'downloads';
 
 export interface JenkinsRequest {
@@ -41,7 +41,7 @@ export type JenkinsResponse = Dispatcher.ResponseData;
 
 const TIMEOUT_MS = 15_000;
 const CONNECT_TIMEOUT_MS = 5000;
-/** Of an error page, only a few words are wanted. */
+/** The most that is read of an error page, of which only a few words are needed. */
 const MAX_PAGE_MB = 1;
 
 export const responseHeader = (answer: JenkinsResponse, name: string): string | undefined =>
@@ -59,7 +59,7 @@ export async function* responseBytes(answer: JenkinsResponse): AsyncGenerator<Bu
   }
 }
 
-/** `check` sees each piece as it arrives. */
+/** Reads a body of up to `mostMb` as text. `check` is called with each piece as it arrives. */
 export async function responseText(
   answer: JenkinsResponse,
   mostMb = 8,
@@ -72,13 +72,13 @@ export async function responseText(
     if (size > mostMb * MB) throw overResponseLimit(mostMb, 'MB');
     check?.(piece);
     text += decoder.write(piece);
-    // Node would read megabytes from a fast connection before it turns to any other.
+    // Lets other work run: Node would read megabytes from a fast connection before it turns to any other.
     if (size > MB) await breathe();
   }
   return text + decoder.end();
 }
 
-/** Says why in a few words. The page itself is never repeated: it may show what was sent. */
+/** The error for an unexpected status. It never quotes the page, which may show what was sent. */
 function statusError(answer: JenkinsResponse, page: string): JenkinsError {
   const permission = /is missing the (\w+)(?:\/|&#0?47;|&#x2f;)(\w+) permission/i.exec(page);
   const starting = /Jenkins is (getting ready to work|restarting)|is missing its descriptor/.test(page);
@@ -102,7 +102,9 @@ export class JenkinsHttp {
   private readonly contextPath: string;
   private readonly authorization: string;
   private readonly beforePost?: () => void;
-  /** Only a password needs these, and they die with the HTTP session. */
+  /**
+   * The crumb and its cookie, as headers. Only a login by password needs them, and they expire with the HTTP session.
+   */
   private crumb: Record<string, string> = {};
 
   constructor(access: JenkinsAccess) {
@@ -147,7 +149,7 @@ export class JenkinsHttp {
     return this.send(path, call, false);
   }
 
-  /** A request whose answer is only a status and headers. */
+  /** A POST of which only the status and the headers matter. */
   async post(path: string, call: JenkinsRequest = {}): Promise<JenkinsResponse> {
     const answer = await this.send(path, { ...call, method: 'POST' });
     await answer.body.dump().catch(() => undefined);
@@ -216,7 +218,7 @@ export class JenkinsHttp {
   }
 }
 
-/** A proxy whose Jenkins is away may answer 404 too, which must not be taken for "it is gone". */
+/** Turns Jenkins' own 404 into null. A proxy may answer 404 while Jenkins is unavailable, and that is thrown. */
 export function nullIfMissing(error: unknown): null {
   if (error instanceof JenkinsError && error.status === 404 && error.fromJenkins) return null;
   throw error;

@@ -15,6 +15,7 @@ export interface TriggerRequest {
 
 const split = (name: string) => [parentFolderOf(name), leafNameOf(name)] as const;
 
+/** Requests that read, create, change and trigger one job. */
 export class JobCalls {
   constructor(private readonly http: JenkinsHttp) {}
 
@@ -22,7 +23,7 @@ export class JobCalls {
     return this.http.send(`${jobPath(name)}/config.xml`).then((answer) => responseText(answer), nullIfMissing);
   }
 
-  /** Makes its folders too. */
+  /** Creates the job, and any of its folders that is missing. */
   async create(name: string, xml: string): Promise<void> {
     const [folder, leaf] = split(name);
     const exists = () => this.http.find(jobPath(folder), 'name');
@@ -44,7 +45,7 @@ export class JobCalls {
     await this.http.post(`${jobPath(name)}/config.xml`, { xml });
   }
 
-  /** Jenkins also cancels what waits of it. */
+  /** Jenkins also cancels the job's queue items. */
   async disable(name: string): Promise<void> {
     await this.http.post(`${jobPath(name)}/disable`, { expect: [302] });
   }
@@ -57,7 +58,7 @@ export class JobCalls {
     await this.http.post(`${jobPath(name)}/doDelete`, { expect: [302] });
   }
 
-  /** Returns the queue item's id. A failure that isn't `harmless` leaves the trigger's fate unknown. */
+  /** Returns the queue item's id. After an error without `hadNoEffect`, the build may or may not have been queued. */
   async trigger(name: string, { marker, token, values }: TriggerRequest): Promise<number> {
     const answer = await this.http.post(`${jobPath(name)}/buildWithParameters?delay=0sec`, {
       form: [...Object.entries(values), [MARKER_PARAMETER, marker], ['token', token], ['cause', marker]],

@@ -48,7 +48,9 @@ async function* textPart(answer: JenkinsResponse, boundary: string): AsyncGenera
 
 /** Reads logs without the gaps that plain `progressiveText` leaves: it counts an unfinished line, yet doesn't send it. */
 export class LogCalls {
-  /** Older versions have no multipart form, and their logs are read whole each time. */
+  /**
+   * Whether the controller sends logs in multipart form. Older versions don't, and their logs are read whole each time.
+   */
   private streams = true;
 
   constructor(private readonly http: JenkinsHttp) {}

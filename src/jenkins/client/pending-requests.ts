@@ -6,13 +6,13 @@ const REPEAT = new Error('it is asked again');
 
 interface Read {
   abort: AbortController;
-  /** When it was sent, while it has no answer and may be sent again. */
+  /** When the read was sent. Undefined once it has a response, or if it is already a repeat. */
   sentAt?: number;
 }
 
 const tooLate = () => new JenkinsError('unanswered', 'no answer in time');
 
-/** Gives requests their deadline. Reads, unlike POSTs, can be cut short or repeated without making any fate unknown. */
+/** Times out the requests to one controller, and tracks its reads. Unlike a POST, a read is safe to abort or repeat. */
 export class PendingRequests {
   private readonly reads = new Set<Read>();
 
@@ -40,12 +40,15 @@ export class PendingRequests {
     }
   }
 
-  /** For a controller that is down: frees whoever waits for it. */
+  /** Fails all pending reads at once. Call it when the controller is down, so that nobody keeps waiting for it. */
   abandonReads(): void {
     for (const { abort } of this.reads) abort.abort(tooLate());
   }
 
-  /** For a controller that has just answered a poll: a much older read was probably swallowed, and is sent once more. */
+  /**
+   * Sends overdue reads once more. Call it when the controller has just answered a poll: a much older read is probably
+   * lost.
+   */
   repeatOverdueReads(): void {
     for (const { abort, sentAt = Infinity } of this.reads)
       if (performance.now() - sentAt >= OVERDUE_MS) abort.abort(REPEAT);

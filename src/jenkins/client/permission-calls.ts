@@ -6,13 +6,13 @@ import { jobPath } from '../syntax/job-name';
 export type JenkinsPermissions = Record<string, boolean | undefined>;
 
 /**
- * Finds out what the user may do, which Jenkins has no route for, by requests that change nothing. None goes to `build`:
- * with an API token, some versions take even a GET there as a trigger.
+ * Finds out what the user may do. Jenkins has no route for that, so this makes requests that change nothing. None goes
+ * to `build`: with an API token, some versions take even a GET there as a trigger.
  */
 export class PermissionCalls {
   constructor(private readonly http: JenkinsHttp) {}
 
-  /** The page only shows a form. */
+  /** Tests Overall/Manage on a page that only shows a form. */
   mayManage(): Promise<boolean | undefined> {
     return this.mayGet('/prepareShutdown/');
   }
@@ -24,7 +24,7 @@ export class PermissionCalls {
     return body.jobs?.find(({ nextBuildNumber }) => nextBuildNumber)?.name;
   }
 
-  /** Null if the job is not there, or is hidden from the user. */
+  /** The user's permissions on a job. Null if the job doesn't exist, or is hidden from the user. */
   async onJob(name: string): Promise<JenkinsPermissions | null> {
     const path = jobPath(name);
     const job = await this.http.find<{ _class: string; buildable?: boolean }>(path, 'buildable');
@@ -40,7 +40,10 @@ export class PermissionCalls {
     };
   }
 
-  /** An item that has left the queue can't be cancelled, and Jenkins checks the permission first. It keeps one for 5 minutes. */
+  /**
+   * Tests Job/Cancel on an item that has left the queue, which Jenkins remembers for 5 minutes. Such an item can't be
+   * cancelled, and Jenkins checks the permission first.
+   */
   async mayCancel(queueId: number): Promise<boolean | undefined> {
     const item = await this.http.find<{ _class: string }>(`/queue/item/${queueId}`, 'id');
     if (!item?._class.endsWith('$LeftItem')) return undefined;
@@ -48,15 +51,15 @@ export class PermissionCalls {
     return statusCode === 404 ? undefined : statusCode !== 422;
   }
 
-  /** Jenkins puts in a job's menu only what the user may do. */
+  /** The links in a job's context menu, where Jenkins offers only what the user may do. */
   private async menuOf(path: string): Promise<string[] | undefined> {
-    // It is a part of the pages and not of the API, so a version or a proxy may withhold it.
+    // The menu belongs to the web pages and not to the API, so a Jenkins version or a proxy may withhold it.
     const text = await responseText(await this.http.send(`${path}/contextMenu`, { expect: [403, 404, 500] }));
     const links = [...text.matchAll(/"url":"([^"]*)"/g)].map(([, link = '']) => link);
     return links.some((link) => link.endsWith('/changes')) ? links : undefined;
   }
 
-  /** A page may be missing for one who may see it, as a workspace is before the first build. */
+  /** Whether the user may read a page. A workspace's 404 counts as yes, as there is none before the first build. */
   private async mayGet(path: string): Promise<boolean | undefined> {
     try {
       await (await this.http.send(path)).body.dump();

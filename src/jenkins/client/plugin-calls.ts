@@ -8,7 +8,7 @@ const UPLOAD_MS = 600_000;
 export interface PluginRelease {
   name: string;
   version: string;
-  /** The oldest Jenkins that it runs on. */
+  /** The oldest Jenkins that the plugin runs on. */
   requiredCore: string | null;
 }
 
@@ -24,7 +24,10 @@ interface UpdateCenter {
   jobs?: { id: number; name?: string; errorMessage?: string | null; status?: { type: string } }[];
 }
 
-/** The file is in place, and a restart may well load it, as when it needs another plugin that is also being upgraded. */
+/**
+ * Jenkins' message for a plugin that was downloaded and not loaded. A restart may well load it, as when it needs
+ * another plugin that is also being upgraded. Jenkins gives no code for this.
+ */
 const NOT_LOADED = 'Failed to dynamically deploy';
 
 function stateOf(type: string, problem: string | null): PluginDownload['state'] {
@@ -32,16 +35,18 @@ function stateOf(type: string, problem: string | null): PluginDownload['state'] 
   return type === 'Failure' && !problem?.startsWith(NOT_LOADED) ? 'failed' : 'done';
 }
 
-/** Installing needs the Overall/Administer permission. Jenkins accepts any request for it, and works in the background. */
+/**
+ * Requests that install plugins, which needs Overall/Administer. Jenkins accepts each one, and works in the background.
+ */
 export class PluginCalls {
   constructor(private readonly http: JenkinsHttp) {}
 
-  /** Has the controller fetch its update center's list. If that fails, the last one stays. */
+  /** Makes the controller fetch its update center's list. If that fails, the controller keeps its previous list. */
   async refresh(): Promise<void> {
     await this.http.post('/pluginManager/checkUpdatesServer', { expect: [302], timeoutMs: SLOW_MS });
   }
 
-  /** An update center offers one version of a plugin. */
+  /** The one version of a plugin that the controller's update center offers. */
   async offered(name: string): Promise<PluginRelease | null> {
     const found = await this.http.find<PluginRelease>(
       `/updateCenter/plugin/${encodeURIComponent(name)}`,
@@ -50,7 +55,7 @@ export class PluginCalls {
     return found && { name, version: found.version, requiredCore: found.requiredCore };
   }
 
-  /** With the plugins that they need. */
+  /** Installs the plugins and their dependencies. */
   async install(releases: PluginRelease[]): Promise<void> {
     const root = parseXml('<jenkins/>');
     for (const { name, version } of releases) append(root, 'install').setAttribute('plugin', `${name}@${version}`);
@@ -69,7 +74,7 @@ export class PluginCalls {
     });
   }
 
-  /** All since Jenkins started. Later ones have higher ids. */
+  /** All plugin downloads since Jenkins started. Later ones have higher ids. */
   async downloads(): Promise<{ downloads: PluginDownload[]; needsRestart: boolean }> {
     const { body } = await this.http.read<UpdateCenter>(
       '/updateCenter',

@@ -2,6 +2,8 @@ import { strFromU8, unzipSync } from 'fflate';
 import { InvalidInput } from '../../platform/text/invalid-input';
 import type { PluginRelease } from './plugin-calls';
 
+/* Reads the manifest of a plugin's `.hpi` file, and compares versions. */
+
 const MANIFEST = 'META-INF/MANIFEST.MF';
 const MOST_MANIFEST_BYTES = 1024 * 1024;
 
@@ -16,9 +18,9 @@ function manifestOf(bytes: Buffer): string {
   }
 }
 
-/** What an `.hpi` says of itself. */
+/** The name and the versions in an `.hpi` file's manifest. */
 export function readPluginFile(bytes: Buffer): PluginRelease {
-  // A long line goes on in the next, after a space.
+  // A long manifest line continues on the next line, after a space.
   const manifest = manifestOf(bytes).replace(/\r?\n /g, '');
   const field = (name: string) => new RegExp(`^${name}: *(.{1,255}?) *\r?$`, 'm').exec(manifest)?.[1] ?? null;
   const [name, version] = [field('Short-Name'), field('Plugin-Version')];
@@ -30,7 +32,7 @@ export function readPluginFile(bytes: Buffer): PluginRelease {
 const PREVIEW = /[-.](alpha|beta|rc|snapshot).*/i;
 const byNumbers = new Intl.Collator('en', { numeric: true }).compare;
 
-/** For Jenkins and for plugins: 2.9 comes before 2.10-rc1, and that before 2.10. */
+/** Orders versions of Jenkins and of plugins: 2.9 comes before 2.10-rc1, and 2.10-rc1 before 2.10. */
 export const compareVersions = (a: string, b: string): number =>
   byNumbers(a.replace(PREVIEW, ''), b.replace(PREVIEW, '')) ||
   Number(PREVIEW.test(b)) - Number(PREVIEW.test(a)) ||

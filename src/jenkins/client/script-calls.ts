@@ -12,7 +12,7 @@ const ANSWER = 'jsched-answer:';
 const PIECE = /.{1,60000}/g;
 
 export interface ControllerInventory {
-  /** Ids, by the folder that adds them. The controller's own are under "". */
+  /** Credential ids, by the folder that defines them. The controller's global ones are under "". */
   credentials: Record<string, string[]>;
   installations: ToolInstallation[];
 }
@@ -21,7 +21,7 @@ export interface ControllerInventory {
 export interface ListedCopy {
   name: string;
   jobId: number;
-  /** It was the controller's own job, and has that job's history. */
+  /** The job existed on the controller before it was imported, and still has its earlier history. */
   adopted: boolean;
   busy: boolean;
   /** By the controller's clock. */
@@ -29,7 +29,7 @@ export interface ListedCopy {
   idleMs: number;
   hasWorkspace: boolean;
   hasExecutions: boolean;
-  /** It has executions past their age that nobody asked to keep. */
+  /** The copy has executions that are older than `keepMs` and not kept for ever. */
   hasOld: boolean;
   hasOldBesideLastSuccess: boolean;
 }
@@ -38,10 +38,10 @@ export interface RemovalRequest {
   what: 'workspace' | 'executions' | 'copy';
   name: string;
   jobId: number;
-  /** It goes only while less than `wantedBytes` has been freed. These come last. */
+  /** Remove this only while less than `wantedBytes` has been freed. Such removals must come last in the list. */
   onlyForSpace?: boolean;
   spareLastSuccess?: boolean;
-  /** The executions that may go. A copy that has any other is spared. */
+  /** The executions that may be removed. A copy that has any other execution is spared. */
   numbers?: number[];
 }
 
@@ -53,7 +53,7 @@ export interface CleanupScope {
   keepMs: number | null;
 }
 
-/** What only the script console can do, which needs the Overall/Administer permission. The scripts are in `groovy/`. */
+/** Requests that run the scripts of `groovy/` in the script console, which needs the Overall/Administer permission. */
 export class ScriptCalls {
   constructor(private readonly http: JenkinsHttp) {}
 
@@ -65,24 +65,24 @@ export class ScriptCalls {
     return this.run(['ours', 'list-copies'], scope);
   }
 
-  /** Returns what became of the first so many, as it stops after a while, or when there is space enough. */
+  /** Returns results for only the first removals, if the script runs out of time or has freed enough space. */
   remove(
     input: CleanupScope & { removals: RemovalRequest[]; wantedBytes: number; dryRun: boolean },
   ): Promise<RemovalResult[]> {
     return this.run(['ours', 'remove'], { ...input, budgetMs: BUDGET_MS });
   }
 
-  /** As Java names it. */
+  /** The controller's time zone, as Java names it. */
   timeZone(): Promise<string> {
     return this.run(['time-zone'], {});
   }
 
-  /** Jenkins has no route for this. */
+  /** Raises a job's next build number, for which Jenkins has no route. */
   async raiseNumber(name: string, next: number): Promise<void> {
     await this.run(['raise-number'], { name, next });
   }
 
-  /** For values that were sent as strings, and have turned out to be passwords. */
+  /** Encrypts an execution's parameter values that were sent as strings, and have turned out to be passwords. */
   async encryptParameters(ref: ExecutionRef, names: string[]): Promise<void> {
     await this.run(['encrypt-parameters'], { ...ref, names });
   }

@@ -1,5 +1,7 @@
 import type { JenkinsResult } from './execution-calls';
 
+/* The ball color and the weather icon with which Jenkins' remote API sums a job up. */
+
 const COLORS: Record<JenkinsResult, string> = {
   SUCCESS: 'blue',
   UNSTABLE: 'yellow',

@@ -1,7 +1,7 @@
 import { type JenkinsHttp, nullIfMissing, responseText } from './jenkins-http';
 import { executionPath, type ExecutionRef, jobPath } from '../syntax/job-name';
 
-/** A Pipeline's first `node` block is looked for among this many of its steps. */
+/** How many of a Pipeline's steps are searched for its first `node` block. */
 const FIRST_STEPS = 60;
 
 interface Run {
@@ -9,6 +9,7 @@ interface Run {
   actions?: ({ nodes?: { id: string; displayName?: string }[] } | null)[];
 }
 
+/** Requests about the workspaces on a controller. */
 export class WorkspaceCalls {
   constructor(private readonly http: JenkinsHttp) {}
 
@@ -18,7 +19,10 @@ export class WorkspaceCalls {
     return path !== null && (await this.http.send(`${path}/ws/*plain*`).then(responseText, nullIfMissing)) === null;
   }
 
-  /** A Pipeline shows a workspace only under the step that took it, which the API tells by nothing but its name. */
+  /**
+   * The page that shows the execution's workspace. For a Pipeline that is the step which allocated the node, and the
+   * API identifies that step only by its display name.
+   */
   private async pathOf(ref: ExecutionRef): Promise<string | null> {
     const run = await this.http.find<Run>(executionPath(ref), `actions[nodes[id,displayName]{0,${FIRST_STEPS}}]`);
     if (!run) return null;

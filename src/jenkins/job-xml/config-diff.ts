@@ -2,6 +2,8 @@ import { createTwoFilesPatch } from 'diff';
 import { hideSecrets, hideSecretsAgainst } from './config-secrets';
 import { canonicalXml } from './dom/xml';
 
+/* Unified diffs between two versions of a `config.xml`. */
+
 const DIFF_TIMEOUT_MS = 1000;
 
 /** The names of two files in a diff. */
@@ -15,7 +17,7 @@ export function patchOf(oldText: string, newText: string, [from, to]: Names): st
   return text?.replace(/^=+\n/, '') ?? `${from} and ${to} differ in too many lines to compare\n`;
 }
 
-/** A secret that differs is named among the `changes`, and never shown. */
+/** Compares two `config.xml` files. A secret that differs is listed in `changes`, and its value is never shown. */
 export function compareConfigs(before: string, after: string, secretNames: string[], names: Names) {
   const [oldXml, newXml] = [canonicalXml(before), canonicalXml(after)];
   const oldShown = hideSecrets(oldXml, secretNames);

@@ -7,8 +7,10 @@ import { DEFINITION_TAGS, definitionName } from './parameter-definitions';
 import { type ScriptLiteral, outlineOf } from '../syntax/script-outline';
 import { children, type Element, parseXml, textOf, writeXml } from './dom/xml';
 
+/* Finds the secrets in a `config.xml`, hides them for display, and restores them when the file is saved again. */
+
 const SECRET_TAG = /^(authToken|token|apiKey|passphrase|privateKey)$|(password|secret|[a-z]token)$/i;
-/** With a `$` it is a variable, and no secret. */
+/** The password in a URL. One with a `$` is a variable, and not a secret. */
 const URL_PASSWORD = /(:\/\/[^\s/:@'"]*:)([^\s/@$'"]+)(@[\w.-]*)/g;
 const ARGUMENT = String.raw`\w+\s*:\s*[§?\w.]+`;
 const PARAMETER = new RegExp(
@@ -20,7 +22,7 @@ const PARAMETER = new RegExp(
 interface Secret extends ScriptLiteral {
   place: string;
   element: Element;
-  /** The parameter whose default it is. */
+  /** The name of the parameter whose default value is this secret. */
   defaultOf?: string;
 }
 
@@ -54,7 +56,7 @@ function secretsInText(element: Element, password: string | undefined, secretNam
     .filter(({ from, to }) => from >= end && (end = to) > 0);
 }
 
-/** Tells equal names apart by their order. */
+/** Returns a function that appends a running number to a name, to tell equal names apart. */
 function numberer(): (name: string) => string {
   const seen = new Map<string, number>();
   return (name) => `${name}${seen.set(name, (seen.get(name) ?? 0) + 1).get(name)}`;
@@ -67,7 +69,7 @@ function secretsIn(parent: Element, secretNames: string[] = [], path = ''): Secr
   const password = parent.tagName === DEFINITION_TAGS.password || secretNames.includes(name) ? name : undefined;
   return children(parent).flatMap((element) => {
     const step = numbered(`${element.tagName}[${definitionName(element)}]`);
-    // A digest, or a long name would be repeated in the place of everything below it.
+    // The path is hashed, as a long name would otherwise be repeated in the `place` of every secret below it.
     const here = () => sha256(`${path}/${step}`);
     if (children(element).length > 0) return secretsIn(element, secretNames, here());
     const found = secretsInText(element, password, secretNames);
@@ -87,7 +89,7 @@ function rewrite(xml: string, root: Element, secrets: Secret[], replacement: (se
   return secrets.length > 0 ? writeXml(root) : xml;
 }
 
-/** What a build of the job may print and nobody is to read. */
+/** The job's secret values, which must be masked in its builds' logs. */
 export const secretValues = (root: Element, secretNames?: string[]): string[] =>
   secretsIn(root, secretNames).map(({ text }) => text);
 
@@ -95,13 +97,13 @@ export const urlPasswords = (text: string): string[] => passwordsInUrls(text).ma
 
 export const hideUrlPasswords = (text: string): string => text.replace(URL_PASSWORD, `$1${HIDDEN}$3`);
 
-/** The file for showing. One without secrets comes back as it was saved. */
+/** The file with its secrets hidden. A file without secrets is returned unchanged. */
 export function hideSecrets(xml: string, secretNames?: string[]): string {
   const root = parseXml(xml);
   return rewrite(xml, root, secretsIn(root, secretNames), () => HIDDEN);
 }
 
-/** As `hideSecrets`, for comparing with an earlier file: a secret that has another value there is marked, and named. */
+/** Like `hideSecrets`, but also marks and lists each secret that has another value in `earlierXml`. */
 export function hideSecretsAgainst(
   xml: string,
   earlierXml: string,
@@ -121,14 +123,14 @@ export function hideSecretsAgainst(
   };
 }
 
-/** The file with empty defaults for its password parameters. One without any comes back as it was saved. */
+/** The file with empty defaults for its password parameters. A file without any is returned unchanged. */
 export function withoutPasswords(xml: string): string {
   const root = parseXml(xml);
   const defaults = secretsIn(root).filter(({ defaultOf }) => defaultOf !== undefined);
   return rewrite(xml, root, defaults, () => '');
 }
 
-/** Lets a file that was read from us be edited and saved again: a hidden secret keeps its earlier value. */
+/** Gives each hidden secret its value from `earlierXml`, so that a downloaded file can be edited and saved again. */
 export function restoreSecrets(xml: string, earlierXml: string | undefined, secretNames?: string[]): string {
   if (!xml.includes(HIDDEN)) return xml;
   const root = parseXml(xml);

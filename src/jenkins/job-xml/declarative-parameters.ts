@@ -2,6 +2,8 @@ import { DEFINITION_TAGS, definitionList, definitionName, type ParameterType } f
 import { outlineOf } from '../syntax/script-outline';
 import { append, children, type Element, remove, textOf } from './dom/xml';
 
+/* Reads the parameters that a Pipeline script declares, without running the script. */
+
 const VALUE = String.raw`§\d+|true|false|\[\s*§\d+(?:\s*,\s*§\d+)*\s*(?:,\s*)?\]`;
 const ARGUMENT = String.raw`(?:name|description|defaultValue|choices|trim)\s*:\s*(?:${VALUE})`;
 const ARGUMENTS = String.raw`${ARGUMENT}(?:\s*,\s*${ARGUMENT})*`;
@@ -32,7 +34,7 @@ function declarationsIn(outline: string): string {
   return `${parametersBlock(outline)} ${scripted}`;
 }
 
-/** A symbol, and its arguments up to the name. */
+/** Matches a call of one of the symbols, with its arguments up to `name:`. */
 const named = (symbols: string) =>
   new RegExp(
     String.raw`\b(${symbols})\b\s*(?:\(\s*)?(?:\w+\s*:\s*(?:[§?\w.]+|\[[^[\]]*\])\s*,\s*){0,8}?name\s*:\s*§(\d+)`,
@@ -47,7 +49,8 @@ export function typesInScript(script: string): Record<string, ParameterType> {
       strings[Number(index)]?.text,
       /password/i.test(symbol) ? 'password' : symbol.replace('Param', ''),
     ]);
-  // The last two count wherever they stand, as a script may build its list in a variable. A password wins.
+  // Booleans and passwords count anywhere in the script, as it may build its list in a variable. Passwords come last,
+  // so that they win over another type of the same name.
   return Object.fromEntries([
     ...found('string|text|choice', declarationsIn(outline)),
     ...found('booleanParam', outline),
@@ -61,8 +64,8 @@ export function declaresFile(script: string): boolean {
 }
 
 /**
- * Writes into a job the parameters that its inline Declarative script declares with plain values. Jenkins does so only
- * once the script runs, which leaves the first build on each controller without their defaults in its environment.
+ * Returns the job with the parameters that its inline Declarative script declares with plain values. Jenkins adds them
+ * only when the script runs, so the first build on each controller would lack their defaults in its environment.
  */
 export function withDeclarativeParameters(job: Element): Element {
   const { outline, strings } = outlineOf(textOf(job, 'definition', 'script'));

@@ -3,5 +3,5 @@ import { ThreadedModule } from '../../platform/threads/threaded-module';
 
 export type JobXmlFunctions = typeof tasks;
 
-/** How an instance works on a `config.xml`, a script or a timer. Its main thread parses none of the first two. */
+/** Runs the functions that read a `config.xml`, a script or a timer. The main thread parses no XML and no script. */
 export const jobXmlThreads = new ThreadedModule<JobXmlFunctions>('jenkins/job-xml/job-xml.worker');

@@ -8,6 +8,11 @@ import { isDisabled, readJobFacts, readTriggersAndSources } from './facts/job-fa
 import { essenceOf, isFolderConfig, toPortableJob } from './portable-job';
 import { child, ensure, parseXml, textOf, writeXml } from './dom/xml';
 
+/*
+ * The functions that `jobXmlThreads` runs in worker threads. They take and return plain data. Each thread loads this
+ * file, so nothing that it imports may import Nest.
+ */
+
 export { compareConfigs, patchOf } from './config-diff';
 export { hideSecrets, hideSecretsAgainst, withoutPasswords } from './config-secrets';
 export { typesInScript } from './declarative-parameters';
@@ -49,7 +54,7 @@ export function settingsOf(xml: string) {
   };
 }
 
-/** A file that says so already comes back as it is. */
+/** Sets a job's `<disabled>`. A file that already has that value is returned unchanged. */
 export function withDisabled(xml: string, disabled: boolean): string {
   const root = parseXml(xml);
   if (isDisabled(root) === disabled) return xml;

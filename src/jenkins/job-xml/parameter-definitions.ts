@@ -1,5 +1,7 @@
 import { child, children, descendants, type Element, ensure, remove, textOf } from './dom/xml';
 
+/* Reads the parameter definitions of a `config.xml`. */
+
 export const PARAMETER_TYPES = ['string', 'text', 'boolean', 'choice', 'password', 'other'] as const;
 export type ParameterType = (typeof PARAMETER_TYPES)[number];
 
@@ -25,7 +27,10 @@ export const DEFINITION_TAGS = {
 /** Of two parameter properties Jenkins reads the first. */
 const LIST = ['properties', PARAMETERS_PROPERTY, 'parameterDefinitions'];
 
-/** Where a script made the job, the list is whichever Java had: `Arrays.asList` holds its items in `<a>`, a view in `<c>`. */
+/**
+ * The items of a list. In a job that a Groovy script made, the list can be of any Java class: `Arrays.asList` holds its
+ * items in `<a>`, and an unmodifiable view in `<c>`.
+ */
 function itemsOf(list: Element | undefined): Element[] {
   const inner = child(list, 'a') ?? child(list, 'c');
   return inner ? itemsOf(inner) : children(list);
@@ -33,7 +38,7 @@ function itemsOf(list: Element | undefined): Element[] {
 
 export const definitionElements = (root: Element): Element[] => itemsOf(child(root, ...LIST));
 
-/** Makes the job's parameters a plain list, which can be added to. */
+/** Returns the job's list of parameters, converted to a plain list that can be appended to. */
 export function definitionList(root: Element): Element {
   const list = ensure(root, ...LIST);
   if (list.getAttribute('class') === null) return list;

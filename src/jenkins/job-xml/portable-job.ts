@@ -7,7 +7,9 @@ import { withoutStamp } from './copy/ownership-stamp';
 import { child, children, descendants, type Element, ensure, parseXml, remove, textOf, writeXml } from './dom/xml';
 import { NEW_FILE_LIMITS } from './dom/xml-reader';
 
-/** Only the Jenkins that wrote it can read it. */
+/* Prepares a `config.xml` for moving between a standalone Jenkins and the scheduler. */
+
+/** Whether the text is an encrypted secret, which only the Jenkins that wrote it can read. */
 export const isEncrypted = (text: string): boolean => /^\{AQAAA[A-Za-z\d+/=]+\}$/.test(text);
 
 export interface PortableJob {
@@ -16,7 +18,7 @@ export interface PortableJob {
   emptied: string[];
 }
 
-/** A job of one Jenkins, without the password defaults that any other would take for the passwords themselves. */
+/** Empties a job's encrypted password defaults, which any other Jenkins would take for the passwords themselves. */
 export function toPortableJob(xml: string): PortableJob {
   const root = parseXml(xml, NEW_FILE_LIMITS);
   const emptied = definitionElements(root).filter((definition) => {
@@ -36,7 +38,9 @@ export function toPortableJob(xml: string): PortableJob {
   return { xml: emptied.length > 0 ? writeXml(root) : xml, emptied: lost };
 }
 
-/** Stays the same while a job is only disabled, built or written out anew by its Jenkins. */
+/**
+ * A digest of a job's settings, which stays the same when the job is only disabled, built or rewritten by its Jenkins.
+ */
 export function essenceOf(xml: string): string {
   const outline = (element: Element): unknown[] => [
     element.tagName,
@@ -48,7 +52,7 @@ export function essenceOf(xml: string): string {
   return digest(outline(root));
 }
 
-/** The job as one Jenkins would have it, with no word of us. */
+/** The job for a standalone Jenkins, without the scheduler's stamp. */
 export function plainJob(xml: string, disabled: boolean): string {
   const root = parseXml(xml);
   const description = child(root, 'description');

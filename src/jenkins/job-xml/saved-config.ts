@@ -7,9 +7,11 @@ import { InvalidInput } from '../../platform/text/invalid-input';
 import { canonicalXml, child, children, parseXml, textOf, writeXml } from './dom/xml';
 import { NEW_FILE_LIMITS } from './dom/xml-reader';
 
+/* Checks the `config.xml` of a job or a folder that a user saves. */
+
 /**
- * Checks a job's `config.xml` for saving over the `earlier` one. A file that stays as it is passes any limit, so that
- * the policy of a job which is older than the limit can be changed.
+ * Checks a job's `config.xml` for saving over the `earlier` one. An unchanged file is exempt from the limits, so that a
+ * job which was saved before a limit existed can still have its policy changed.
  */
 export function readSavedJob(given: string, earlier: string | undefined, secretNames: string[], jobName: string) {
   const configXml = restoreSecrets(given, earlier, secretNames);
@@ -23,10 +25,10 @@ export function readSavedJob(given: string, earlier: string | undefined, secretN
   return { configXml, facts, canonical, earlierCanonical: isNew ? earlier && canonicalXml(earlier) : canonical };
 }
 
-/** A folder's `config.xml`, as it is stored. */
+/** Checks a folder's `config.xml`, and returns it as it is to be stored. */
 export function readSavedFolder(given: string, earlier?: string): string {
   const root = parseXml(restoreSecrets(given, earlier), NEW_FILE_LIMITS);
-  // Some of them hand credentials, libraries or permissions down to the jobs, which nothing here would do.
+  // Folder properties hand credentials, libraries or permissions down to the jobs, which the scheduler doesn't do.
   const setting = children(child(root, 'properties')).find((property) => textOf(property).trim());
   if (!setting) return writeXml(root);
   throw new InvalidInput(

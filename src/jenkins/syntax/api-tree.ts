@@ -1,16 +1,20 @@
 import { InvalidInput, overLimit } from '../../platform/text/invalid-input';
 
+/* The `tree=` and `depth=` parameters of Jenkins' remote API, which select the fields of a response. */
+
 export const MAX_TREE_DEPTH = 32;
 const MAX_TREE_LENGTH = 20_000;
 
-/** The fields that a `tree=` names, and the part of a list that it wants. `to` is left out. */
+/** The fields that a `tree=` names, and the range of a list that it asks for. `to` is exclusive. */
 export interface ApiTree {
   children: Map<string, ApiTree>;
   from: number;
   to: number;
 }
 
-/** A tree, or without one the least visibility that a field needs. At the top that is 1 less the `depth=`. */
+/**
+ * Selects fields: by a tree, or else by the least visibility that a field needs, which at the top is 1 minus `depth=`.
+ */
 export type ApiFilter = ApiTree | number;
 
 const WHOLE = { from: 0, to: Infinity };
@@ -34,7 +38,7 @@ export class ApiObject<Field> {
     readonly exposure: FieldVisibility = {},
   ) {}
 
-  /** The fields that pass, each with the filter for what it holds. */
+  /** The fields that `filter` selects, each with the filter for its own fields. */
   selectFields(filter: ApiFilter): { name: string; field: Field; inner: ApiFilter }[] {
     return Object.entries(this.fields).flatMap(([name, field]) => {
       const inner = this.filterOf(name, filter);

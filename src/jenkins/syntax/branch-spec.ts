@@ -1,8 +1,10 @@
 import { escapeRegex, matchEach } from './java-regex';
 
+/* The git plugin's branch specifiers, such as `origin/main`, `release-*` and `:a regular expression`. */
+
 const isRegex = (spec: string) => spec.startsWith(':') && spec.length > 1;
 
-/** Its regular expression, if it is one. */
+/** The specifier's regular expression, or null if it is a name or a wildcard pattern. */
 export const regexIn = (spec: string): string | null => (isRegex(spec) ? spec.slice(1) : null);
 
 /** `*` stays within one part of a name, and `**` does not. */
@@ -12,10 +14,10 @@ const wildcards = (spec: string) =>
     .map((part) => (part === '*' ? '[^/]*' : part.startsWith('*') ? '.*' : escapeRegex(part)))
     .join('');
 
-/** It may stand for more than one branch. */
+/** Whether the specifier can match more than one branch. */
 export const matchesManyBranches = (spec: string): boolean => isRegex(spec) || spec.includes('*');
 
-/** One specifier that stands for the branches of them all. Jenkins holds it against names such as `origin/main`. */
+/** One specifier that matches the branches of all `specs`. Jenkins matches it against names such as `origin/main`. */
 export function unionOfSpecs(specs: string[]): string {
   const patterns = specs.map((spec) => {
     if (isRegex(spec)) return spec.slice(1);
@@ -36,8 +38,8 @@ function matches(spec: string, names: string[]): string | undefined {
 }
 
 /**
- * If the specifier covers a ref of the remote, the specifier that names this ref alone. A tag is covered only by one that
- * speaks of tags.
+ * A specifier that names only `ref` of the remote, or null if `spec` does not match that ref. A tag is matched only by
+ * a specifier that contains `tags/`.
  */
 export function specForRef(spec: string, remote: string, ref: string): string | null {
   const [, kind, name = ''] = /^refs\/(heads|tags)\/(.+)$/s.exec(ref) ?? [];

@@ -3,8 +3,8 @@ import { createHash } from 'node:crypto';
 const MULTIPLIER = 0x5_de_ec_e6_6dn;
 
 /**
- * The numbers that Jenkins gives a job's `H`s, in their order: `java.util.Random`, seeded with the two halves of the MD5
- * of the job's full name. Each call gives a whole number below `bound`.
+ * The numbers that Jenkins gives a job's `H`s, in their order: `java.util.Random`, seeded with the two halves of the
+ * MD5 of the job's full name. Each call of the returned function gives a whole number below `bound`.
  */
 export function jobHashSequence(jobName: string): (bound: number) => number {
   const md5 = createHash('md5').update(jobName).digest();

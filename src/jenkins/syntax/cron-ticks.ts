@@ -1,20 +1,22 @@
 import { IANAZone } from 'luxon';
 import type { CronLine } from './cron';
 
+/* Works out when a timer fires, in its time zone. */
+
 export const MINUTE_MS = 60_000;
 const DAY_MS = 86_400_000;
-/** The 29th of February falls on each day of the week within this. */
+/** Within this many years, the 29th of February falls on every day of the week. */
 const FARTHEST_YEARS = 41;
 
 const offsetMs = (zone: string, at: number) => IANAZone.create(zone).offset(at) * MINUTE_MS;
 
-/** `wall` shows a zone's time in its UTC fields. */
+/** Whether the line matches the day. `wall` holds a zone's local time in its UTC fields. */
 const onDay = ({ days, months, weekdays }: CronLine, wall: Date) =>
   days.includes(wall.getUTCDate()) && months.includes(wall.getUTCMonth() + 1) && weekdays.includes(wall.getUTCDay());
 
 /**
- * One minute, to hold many timers against. As in Jenkins, a timer ticks whenever the clock on the wall fits it: never in
- * an hour that daylight saving skips, and twice in one that it repeats.
+ * One minute, against which many timers are checked. As in Jenkins, a timer ticks whenever the local time matches it:
+ * never in an hour that daylight saving skips, and twice in an hour that it repeats.
  */
 export class CronMinute {
   private readonly walls = new Map<string, Date>();
@@ -40,7 +42,7 @@ interface Stretch {
   to: number;
 }
 
-/** The one or two stretches in which the day that begins at `midnight` on the wall can lie. */
+/** The one or two stretches that can overlap the day which begins at the local time `midnight`. */
 function stretchesAround(zone: string, midnight: number): Stretch[] {
   let [earlier, later] = [midnight - DAY_MS, midnight + 2 * DAY_MS];
   const [before, after] = [offsetMs(zone, earlier), offsetMs(zone, later)];
@@ -56,10 +58,10 @@ function stretchesAround(zone: string, midnight: number): Stretch[] {
   ];
 }
 
-/** The midnights on the wall of the days that fit, from `first` on. */
+/** The local midnights of the days that match the line, from `first` on. */
 function* daysOf({ days, months, weekdays }: CronLine, first: number): Generator<number> {
   const firstYear = new Date(first).getUTCFullYear();
-  // A day that its month has not even in a leap year never comes.
+  // Leaves out dates that don't exist even in a leap year, such as 30 February.
   const dates = months.flatMap((month) =>
     days.filter((day) => Date.UTC(2000, month - 1, day) < Date.UTC(2000, month)).map((day) => [month, day] as const),
   );
@@ -72,7 +74,7 @@ function* daysOf({ days, months, weekdays }: CronLine, first: number): Generator
   }
 }
 
-/** The first ticks after a time. A date that never comes has none. */
+/** The first `count` ticks after a time. A timer for a date that doesn't exist has none. */
 export function nextTicks(lines: CronLine[], defaultZone: string, after: Date, count: number): Date[] {
   const known = new Map<string, Stretch[]>();
   let ticks: number[] = [];

@@ -2,9 +2,11 @@ import { IANAZone } from 'luxon';
 import { jobHashSequence } from './cron-hash';
 import { InvalidInput } from '../../platform/text/invalid-input';
 
+/* Parses Jenkins' cron syntax. */
+
 /** One line of a timer, with its `H`s worked out. A minute must fit every field. */
 export interface CronLine {
-  /** Null for the default. */
+  /** Null for the default time zone. */
   zone: string | null;
   minutes: number[];
   hours: number[];
@@ -89,7 +91,9 @@ function readLine(line: string, zone: string | null, hash: Hash): CronLine {
   return { zone, minutes, hours, days, months, weekdays };
 }
 
-/** A name from the time zone database, and not an offset. Java minds its letter case, which `Intl` doesn't. */
+/**
+ * Whether `name` is in the time zone database, and is not an offset. Java checks its letter case, and `Intl` doesn't.
+ */
 function isZone(name: string): boolean {
   if (name.length > 100 || !name.split('/').every((part) => /^[A-Z]/.test(part)) || !IANAZone.isValidZone(name))
     return false;
@@ -97,7 +101,7 @@ function isZone(name: string): boolean {
   return timeZone === name || timeZone.toLowerCase() !== name.toLowerCase();
 }
 
-/** Whether the timer has a line that is read in the zone of whoever fires it. */
+/** Whether the timer has a line that no `TZ=` applies to, and that is therefore read in the default time zone. */
 export function needsDefaultZone(spec: string): boolean {
   const lines = spec.split('\n').map((line) => line.trim());
   const zoned = lines[0]?.startsWith('TZ=');

@@ -2,15 +2,18 @@ import { withinTime } from '../../platform/threads/time-limit';
 import { clip } from '../../platform/text/words';
 import { InvalidInput } from '../../platform/text/invalid-input';
 
-/** A pattern gets a second try, as the first may have lost its time to other processes. */
+/* Runs a job's Java regular expressions in JavaScript, within a time limit. */
+
+/** The time limit of each try. A pattern gets a second try, as the first may have lost its time to other processes. */
 const TRIES_MS = [50, 250];
-/** Each further so many texts get that time again. */
+/** The time limit is granted once for each this many texts. */
 const TEXTS_PER_LIMIT = 10_000;
 const MAX_LENGTH = 10_000;
 
+/** A job's pattern did not finish within the time limit. */
 export class PatternTooSlow extends InvalidInput {}
 
-/** The first thing that `look` finds. A pattern that is too slow counts only if no other finds anything. */
+/** The first result that `look` finds. A `PatternTooSlow` is thrown only if no other item gives a result. */
 export function firstFound<Item, Found>(
   items: Item[],
   look: (item: Item, index: number) => Found | null,
@@ -45,8 +48,8 @@ export function javaRegex(source: string): RegExp | null {
 }
 
 /**
- * Whether each text matches, or null if only Java can tell. For worker threads alone: it may take long before it throws
- * `PatternTooSlow`, which quotes the pattern as it is `written` in the job.
+ * Whether each text matches, or null if the pattern needs Java. Call it only in worker threads: it may take long before
+ * it throws `PatternTooSlow`, whose message quotes the pattern as it is `written` in the job.
  */
 export function matchEach(source: string, texts: string[], written = source): boolean[] | null {
   const pattern = javaRegex(source);

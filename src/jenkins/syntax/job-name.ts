@@ -1,6 +1,8 @@
 import { unescape } from 'node:querystring';
 import { InvalidInput } from '../../platform/text/invalid-input';
 
+/* Jenkins' rules for job names, and the URL paths of jobs and executions. */
+
 const FORBIDDEN = /[?*\\%!@#$^&|<>[\]:;\p{Cc}]/u;
 
 /** The rules of `Jenkins.checkGoodName`, for each part of a name with folders. */
@@ -46,7 +48,7 @@ export const executionKey = ({ job, number }: ExecutionRef): string => `${number
 export const sameExecution = (a: ExecutionRef, b: ExecutionRef): boolean =>
   a.number === b.number && jobNameKey(a.job) === jobNameKey(b.job);
 
-/** Names a matrix configuration or a Maven module. */
+/** Matches a URL segment that names a matrix configuration or a Maven module. */
 const INNER_PART = /[=$]|^\.$|^default$/;
 /** Room for a name of 255 Chinese characters, each written as nine, and a matrix configuration. */
 const MAX_EXECUTION_URL = 4096;

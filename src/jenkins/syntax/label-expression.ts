@@ -1,5 +1,7 @@
 import { InvalidInput } from '../../platform/text/invalid-input';
 
+/* Parses and evaluates Jenkins' label expressions, such as `docker && !arm`. */
+
 export type LabelExpression =
   | { op: 'label'; label: string }
   | { op: 'not'; operand: LabelExpression }
@@ -77,7 +79,10 @@ export interface LabelAlgebra<T> {
   or(operands: T[]): T;
 }
 
-/** Works each part out once: `<->` uses both of its sides twice, which would double the cost at every level. */
+/**
+ * Evaluates an expression with `algebra`. Each part is evaluated once: `<->` uses both of its sides twice, which would
+ * double the cost at every level.
+ */
 export function foldLabels<T>(expression: LabelExpression, algebra: LabelAlgebra<T>): T {
   const known = new Map<LabelExpression, T>();
   const fold = (part: LabelExpression): T => {

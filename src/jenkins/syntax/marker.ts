@@ -1,3 +1,8 @@
+/*
+ * The marker by which an execution is recognized as ours, and the other parameters that the scheduler adds to a
+ * trigger.
+ */
+
 export const MARKER_PARAMETER = 'JSCHED_ATTEMPT';
 
 /** Names that the trigger request itself uses. */
@@ -7,26 +12,26 @@ export const RESERVED_PARAMETERS = [MARKER_PARAMETER, 'delay', 'token', 'cause']
 export const FLEET_VARIABLES = ['BUILD_NUMBER', 'BUILD_ID', 'BUILD_TAG', 'BUILD_DISPLAY_NAME', 'BUILD_URL'] as const;
 
 /**
- * When a freestyle run ends, Jenkins kills every process that has its number, its job and this variable's usual value. A
- * build that runs beside it may have that number as the fleet's, so it gets another value.
+ * When a freestyle run ends, Jenkins kills every process that has the run's number, its job and this variable's usual
+ * value. A concurrent build may have that number as its fleet build number, so we give the variable another value.
  */
 export const PROCESS_KILLER_COOKIE = { name: 'HUDSON_SERVER_COOKIE', text: 'jsched' } as const;
 
-/** What the build of a push is told. */
+/** The variables that tell the build of a push its ref and commit. */
 export const PUSH_VARIABLES = { ref: 'JSCHED_PUSH_REF', commit: 'JSCHED_PUSH_COMMIT' } as const;
 
-/** The parameters that hold a checkout to a pushed commit. */
+/** The parameters that pin a checkout to a commit. */
 export const PIN_PARAMETERS = ['JSCHED_GIT_SKIP', 'JSCHED_GIT_PIN', 'JSCHED_GIT_BRANCH'] as const;
 
 export const isPushParameter = (name: string): boolean => /^JSCHED_(PUSH|GIT)_/i.test(name);
 
-/** The names that we add to a trigger. A job may have one of the fleet's variables as a parameter of its own. */
+/** Whether the scheduler adds a parameter of this name. A job may also declare one of `FLEET_VARIABLES` itself. */
 export const isSchedulerParameter = (name: string): boolean =>
   isPushParameter(name) || [MARKER_PARAMETER, PROCESS_KILLER_COOKIE.name, ...FLEET_VARIABLES].includes(name);
 
 export const markerPrefix = (installationId: string): string => `jsched-${installationId}-`;
 
-/** An attempt's marker goes on with its build's id. */
+/** The build's id, which follows the prefix in an attempt's marker. */
 export function buildIdIn(marker: string | null): number | undefined {
   const id = /^jsched-[\da-f]+-(\d{1,15})-/.exec(marker ?? '')?.[1];
   return id ? Number(id) : undefined;
@@ -44,8 +49,8 @@ export interface RunAction {
 export const MARKER_FIELDS = 'causes[note,upstreamProject],parameters[name,value]';
 
 /**
- * The cause's note comes first, as it survives a script that rewrites its job. The parameter alone doesn't count where
- * it was handed on: a downstream build or someone's replay is not ours.
+ * Reads the marker from a run's actions. The cause's note wins, as it survives a script that rewrites its job. The
+ * parameter doesn't count where Jenkins passed it on, as to a downstream build or to someone's replay.
  */
 export function markerIn(actions: (RunAction | null)[] = []): string | null {
   const causes = actions.flatMap((action) => action?.causes ?? []);

@@ -1,15 +1,17 @@
-/** A `§` of the script's own goes too, or it could stand for a string any number of times. */
+/* Reduces a Groovy script to an outline that regular expressions can search without matching comments or strings. */
+
+/** Also matches a `§` in the script itself, which could otherwise pose as a placeholder any number of times. */
 const COMMENT_OR_STRING = /\/\/.*|\/\*[^]*?(?:\*\/|$)|('''|"""|'|")((?:\\[^]?|[^\\])*?)(?:\1|$)|§/g;
 const ESCAPES: Record<string, string> = { n: '\n', t: '\t', '\\': '\\', "'": "'", '"': '"', $: '$' };
 
 export interface ScriptLiteral {
   text: string;
-  /** Where it stands in the script, without its quotes. */
+  /** The literal's offsets in the script, without its quotes. */
   from: number;
   to: number;
 }
 
-/** Null if only Groovy can tell. */
+/** A string literal's value. Null if it has an interpolation or an unknown escape. */
 function valueOf(quote: string, source: string): string | null {
   let known = true;
   const text = source.replace(/\\([^]?)|\$/g, (whole, escaped?: string) => {
@@ -19,7 +21,7 @@ function valueOf(quote: string, source: string): string | null {
   return known ? text : null;
 }
 
-/** A Groovy script without its comments. `§3` stands for `strings[3]`, and `?` for a string that only Groovy can tell. */
+/** A Groovy script without its comments. `§3` stands for `strings[3]`, and `?` for a string whose value is computed. */
 export function outlineOf(script: string): { outline: string; strings: ScriptLiteral[] } {
   const strings: ScriptLiteral[] = [];
   const outline = script.replace(COMMENT_OR_STRING, (_, quote: string, source: string, at: number) => {

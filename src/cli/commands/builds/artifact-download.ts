@@ -7,7 +7,11 @@ import type { ArtifactPage } from '../../../builds/artifacts/artifacts.dto';
 import { type ApiClient, route } from '../../client/api-client';
 import { EXIT, Failure } from '../../failure';
 
-/** Where an artifact goes. A build chooses its artifacts' paths, so none may leave the folder or replace a file unasked. */
+/* Downloads a build's artifacts to local files. */
+
+/**
+ * The local file for an artifact. A build chooses the paths, so none may leave the folder or replace a file unasked.
+ */
 export function downloadTarget(folder: string, path: string, overwrite = false): string {
   const file = join(folder, path);
   const inside = relative(folder, file);
@@ -18,7 +22,7 @@ export function downloadTarget(folder: string, path: string, overwrite = false):
   return file;
 }
 
-/** The file appears only when it is whole, and matches the digest that a copy from the store comes with. */
+/** The file appears only when it is complete, and matches the digest that comes with an artifact from the store. */
 async function download(api: ApiClient, id: string, path: string, file: string): Promise<void> {
   const partial = join(dirname(file), `.jsched-${process.pid}.part`);
   await api.exchange('GET', route`/builds/${id}/artifacts/${path}`, {}, async (response) => {
@@ -42,7 +46,7 @@ async function download(api: ApiClient, id: string, path: string, file: string):
   });
 }
 
-/** The paths of all of a build's artifacts. Those in the store come first, as the others may be out of reach. */
+/** The paths of all of a build's artifacts. Those in the store come first, as the controller may be unreachable. */
 export async function allArtifactPaths(api: ApiClient, id: string): Promise<string[]> {
   const { items, copy } = await api.get<ArtifactPage>(route`/builds/${id}/artifacts`);
   if (copy && items.length < (copy.files ?? 1) && (copy.files !== null || copy.reason)) {

@@ -6,6 +6,8 @@ import type { Output } from '../../terminal/output';
 import type { Columns } from '../../terminal/table';
 import { counted } from '../../terminal/text';
 
+/* Shows and awaits the transfer of a build's artifacts to the store. */
+
 const POLL_MS = 500;
 const OUTAGE_SECONDS = 60;
 
@@ -29,7 +31,7 @@ export function transferText({ status, files, copiedFiles, copiedBytes, reason }
   return `The copy ${state}${progress}.${reason ? ` ${reason}` : ''}`;
 }
 
-/** Tells of each step on stderr, until the copy has ended. */
+/** Polls until the transfer has ended, and prints its progress on stderr. */
 export async function awaitTransfer(api: ApiClient, output: Output, id: string): Promise<ArtifactCopyDto> {
   for (; ; await delay(POLL_MS)) {
     const { copy } = await api.get<ArtifactPage>(route`/builds/${id}/artifacts`, { retryFor: OUTAGE_SECONDS });

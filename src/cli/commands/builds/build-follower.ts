@@ -28,7 +28,7 @@ export const SUBMIT_FLAGS: Flags = {
   '--idempotency-key <key>': 'the same key gives the same build, even from another run (default: a random one)',
 };
 
-/** For how long the scheduler holds each answer back. The build's end cuts that short. */
+/** The length of each long poll. The scheduler answers earlier when the build ends. */
 const HOLD_SECONDS = { following: 1, waiting: 5 };
 /** A log that has been quiet for so many rounds may be at an `input` step. */
 const QUIET_ROUNDS = 2;
@@ -44,7 +44,7 @@ function endOf({ status, reason, startedAt, finishedAt }: BuildDto): string {
   return `ended as ${status}${took ? ` after ${took}` : ''}${reason ? `: ${reason}` : ''}`;
 }
 
-/** Sees a build through, from its submission to its exit code, however often the scheduler restarts. */
+/** Submits a build and follows it to its exit code, however often the scheduler restarts. */
 @Injectable()
 export class BuildFollower {
   constructor(
@@ -64,7 +64,7 @@ export class BuildFollower {
     this.output.done(build, `${buildTitle(build)} ${isFinal(build.status) ? endOf(build) : stateOf(build)}.`);
   }
 
-  /** Waits for the end, says what happens meanwhile, and sets the exit code. */
+  /** Waits for the build's end, prints its progress, and sets the exit code. */
   async watch(id: number | string, flags: FollowOptions): Promise<void> {
     const { follow, timeout = Infinity } = flags;
     const secondsLeft = startWaiting(this.output, flags, `Build ${id} goes on. To stop it: jsched builds cancel ${id}`);
@@ -92,7 +92,7 @@ export class BuildFollower {
     }
   }
 
-  /** All of the log from `start` on. It is read whole, so that an answer that breaks off can be asked for again. */
+  /** The log from `start` on. It is buffered whole, so that a response that breaks off can be requested again. */
   readLog(id: number | string, start: number, retryFor?: number) {
     return this.api.exchange('GET', route`/builds/${id}/log`, { query: { start }, retryFor }, async (response) => ({
       bytes: await buffer(response),
@@ -108,7 +108,7 @@ export class BuildFollower {
   }
 
   private async mentionInputs(build: BuildDto): Promise<void> {
-    // This is only advice, and the controller may be away.
+    // This is only a hint, so errors are ignored: the controller may be unavailable.
     const inputs = await this.api.get<InputPage>(route`/builds/${build.id}/inputs`).catch(() => null);
     for (const { id, message } of inputs?.items ?? [])
       this.output.note(`${buildTitle(build)} asks "${message}". To go on: jsched builds proceed ${build.id} ${id}`);

@@ -4,6 +4,8 @@ import type { JobDto } from '../../../jobs/jobs.dto';
 import { type Columns, fieldsText, tableText } from '../../terminal/table';
 import { elapsed, localTime, pairsText } from '../../terminal/text';
 
+/* How builds are printed. */
+
 export const buildTitle = ({ id, job, number }: BuildDto): string => `Build ${id} (${job} #${number})`;
 
 export const requiresText = ({ labels, language, tools = {} }: Requirements): string[] =>

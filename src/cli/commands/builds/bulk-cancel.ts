@@ -10,7 +10,9 @@ export interface CancelOptions {
   dryRun?: boolean;
 }
 
-/** A round may find nothing and yet count a build that has just come in. Several in a row mean that it is stuck. */
+/**
+ * A request may cancel nothing and yet count a build that has just come in. This many in a row mean that it is stuck.
+ */
 const MOST_IDLE_ROUNDS = 3;
 
 /** Cancels the builds that a filter finds. The scheduler works on them for a few seconds at each request. */

@@ -56,7 +56,7 @@ export class ControllerDrainer {
     });
   }
 
-  /** Drains one controller, unless it is, and waits for its builds. Prints no result. */
+  /** Drains one controller, unless it is drained already, and waits for its builds. Prints no result. */
   async drainAndWait(controller: ControllerDto, reason: string, flags: WaitOptions): Promise<void> {
     if (!controller.approved) return;
     if (!controller.drain) await this.api.post(route`/controllers/${controller.name}/drain`, { body: { reason } });

@@ -21,7 +21,7 @@ export interface BulkChangeOptions extends SelectOptions {
   dryRun?: boolean;
 }
 
-/** An empty one, as from a variable that is not set, would match every controller. */
+/** Refuses an empty expression, which an unset shell variable gives and which would match every controller. */
 function labelExpression(text: string, flag: string): string {
   const expression = text.trim().normalize('NFC');
   if (!expression) throw new Failure(`${flag} is empty. Give a label expression, as "docker && !arm".`);
@@ -53,13 +53,13 @@ export function selectionOf(
 }
 
 interface BulkChange<Result> {
-  /** As "drained". */
+  /** The change's past participle for messages, as "drained". */
   done: string;
-  /** Which of those that `--labels` or `--all` find it is for. One that is named is always asked. */
+  /** Filters the controllers that `--labels` or `--all` find. A controller that is named is always changed. */
   concerns?: (controller: ControllerDto) => boolean;
   change: (controller: ControllerDto) => Promise<Result>;
   sentence: (result: Result) => string;
-  /** Runs when all are changed, and gives what is printed in the end. */
+  /** Runs after all controllers are changed, and returns the results to print. */
   after?: (results: Result[]) => Promise<Result[]>;
 }
 
@@ -80,7 +80,10 @@ export class ControllerSelector {
     return items.filter(({ capabilities }) => !expression || meetsNeed(capabilities, { kind: 'labels', expression }));
   }
 
-  /** A name that is wrong changes nothing. A controller that refuses doesn't keep the others from being changed. */
+  /**
+   * Changes the selected controllers. An unknown name stops the command before any change, but an error for one
+   * controller doesn't keep the others from being changed.
+   */
   async changeSelected<Result>(names: string[], flags: BulkChangeOptions, action: BulkChange<Result>): Promise<void> {
     const { done, sentence } = action;
     const chosen = await this.choose(selectionOf(names, flags), action.concerns);
@@ -124,7 +127,7 @@ export class ControllerSelector {
       const errors = outcomes.flatMap((it): unknown[] => (it.status === 'rejected' ? [it.reason] : []));
       results.push(...outcomes.flatMap((it) => (it.status === 'fulfilled' ? [it.value] : [])));
       for (const error of errors) faults.note(error);
-      // Without the scheduler or its leave, the rest would fail alike.
+      // If the scheduler is unavailable or the token lacks permission, the rest would fail in the same way.
       if (errors.some((error) => !(error instanceof ApiError) || error.exitCode === EXIT.notAllowed)) break;
     }
     return results;

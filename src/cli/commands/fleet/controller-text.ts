@@ -4,7 +4,12 @@ import { type Columns, fieldsText, tableText } from '../../terminal/table';
 import { sizeText } from '../../../platform/text/size-text';
 import { counted, localTime } from '../../terminal/text';
 
-/** Someone who is no operator is not told the names of other tenants. "shared" stands for all tenants that share. */
+/* How controllers are printed. */
+
+/**
+ * The tenants that a controller serves. "shared" means all tenants that share, and "others" means tenants whose names
+ * only an operator may see.
+ */
 export const tenantsText = ({ tenants }: Pick<ControllerDto, 'tenants'>): string | string[] =>
   tenants?.length === 0 ? 'others' : (tenants ?? 'shared');
 export const toolsText = ({ capabilities }: Pick<ControllerDto, 'capabilities'>): string[] =>
@@ -16,14 +21,14 @@ function stateOf({ state, approved, drained, disk }: ControllerDto): string {
   return [state, approved ? drained && 'drained' : 'unapproved', disk?.full && 'disk-full'].filter(Boolean).join(',');
 }
 
-/** Continues "drained". */
+/** Who drained the controller and why, as words that follow "drained". */
 function drainOf({ drain }: ControllerDto): string | null {
   if (!drain) return null;
   const deadline = drain.deadline ? `, with the deadline ${localTime(drain.deadline)}` : '';
   return `by ${drain.by ?? 'the scheduler'}${deadline}${drain.reason ? `: ${drain.reason}` : ''}`;
 }
 
-/** All that keeps builds from it. */
+/** Everything that keeps builds off the controller. */
 function noteOf(controller: ControllerDto): string {
   const { problem, paused, keptOut, approved, proposedUrl, drain, operation, disk } = controller;
   const notes = [

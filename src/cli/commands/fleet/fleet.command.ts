@@ -46,7 +46,7 @@ export class FleetCommand extends CommandGroup {
   async save({ dryRun, replace, ...flags }: SaveOptions & Record<string, unknown>): Promise<void> {
     const given = {
       ...flags,
-      // Left out of the request, it would stay as it is.
+      // The API keeps `requireApproval` if the request leaves it out, so its default is sent.
       ...(flags['requireApproval'] === RESET && { requireApproval: false }),
       ...(flags['keepExecutions'] !== undefined && { keepExecutionsStated: true }),
     };

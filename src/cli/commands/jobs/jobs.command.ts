@@ -55,7 +55,7 @@ const RUN_FLAGS = resettable({
 const changesText = (changes: string[]) =>
   changes.length > 0 && ['Changed:', ...changes.map((change) => `  ${printable(change)}`)].join('\n');
 
-/** Puts the file and its line in place of the field's name. */
+/** Rewrites the API's errors about `configXml` to name the file and its line. */
 function located(error: unknown, file: string, xml: string): unknown {
   if (!(error instanceof ApiError) || error.errors.length === 0) return error;
   const sentences = error.errors.map(({ field, message }) => {
@@ -155,7 +155,8 @@ export class JobsCommand extends CommandGroup {
     const concurrency = concurrencyOf({ group, groupLimit, groupReplace });
     const configXml =
       file === undefined ? (await this.api.get<JobDto>(route`/jobs/${name}`)).configXml : await readText(file);
-    // Left out, onLoss stays, and so does the config.xml that the saver reads along with the settings.
+    // The API keeps `onLoss` if it is left out, so its default is asked for with null. Without a file, `SettingsSaver`
+    // sends the config.xml that it reads along with the settings.
     const kept = {
       onLoss: onLoss === RESET ? null : onLoss,
       configXml: file === undefined && !replace ? undefined : configXml,

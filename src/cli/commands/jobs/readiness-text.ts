@@ -5,6 +5,8 @@ import { fieldsText, tableText } from '../../terminal/table';
 import { firstFew } from '../../terminal/text';
 import { type Flags, words } from '../../flags/flags';
 
+/* What a job needs on a controller: the flags that state it, and the table of which controllers have it. */
+
 type Things = ReadinessDto['needs'];
 type ControllerReadiness = ReadinessDto['controllers'][number];
 
@@ -52,7 +54,7 @@ function verdictOf({ matches, lacks, unchecked }: ControllerReadiness): string {
 const canRun = ({ matches, ready }: ControllerReadiness) => matches && ready;
 const readyOf = (standing: ControllerReadiness) => canRun(standing) && (standing.unchecked.length === 0 || 'maybe');
 
-/** Controllers that say the same share a line, unless `each` is set. Those that can run the job come first. */
+/** Controllers with the same verdict share a line, unless `each` is set. Those that can run the job come first. */
 export function readinessText({ job, needs, controllers }: ReadinessDto, each: boolean): string[] {
   const { plugin, credential, installation } = namesIn(needs);
   const fields = fieldsText({

@@ -2,6 +2,8 @@ import type { TriggersDto } from '../../../intake/triggers/triggers.dto';
 import { fieldsText, tableText } from '../../terminal/table';
 import { localTime } from '../../terminal/text';
 
+/* How a job's triggers are printed. */
+
 const STATES = { on: '', off: '; its triggers are off', missing: '; there is no such job' };
 
 const linkText = ({ job, threshold, state }: TriggersDto['upstream'][number]) =>

@@ -43,7 +43,7 @@ export const rolloutOf = ({ batch, deadline, allowGaps, dryRun }: RolloutOptions
 
 export const FOLLOW_NOTE = `It follows the operation, and exits with its result: ${OPERATION_CODES}.\nCtrl-C stops the following, not the operation.`;
 
-/** Puts a refusal in the command line's terms. */
+/** Rewords an API error to name flags in place of request fields. Only the printed text depends on this. */
 function explained(error: unknown): unknown {
   if (error instanceof ApiError)
     error.message = error.message
@@ -55,7 +55,7 @@ function explained(error: unknown): unknown {
   return error;
 }
 
-/** Sees an operation through, from its request to its exit code, however often the scheduler restarts. */
+/** Begins an operation and follows it to its exit code, however often the scheduler restarts. */
 @Injectable()
 export class OperationFollower {
   constructor(
@@ -65,7 +65,8 @@ export class OperationFollower {
 
   async begin(kind: OperationKind, body: object, flags: BeginOptions): Promise<void> {
     if (flags.wait === false && flags.timeout !== undefined) throw new Failure('Give either --no-wait or --timeout.');
-    // Asking twice would restart twice. So an outage is ridden out with a request that is safe to repeat.
+    // Repeating the POST could restart controllers twice. So a request that is safe to repeat waits out an outage
+    // first.
     await this.api.get('/me', { retryFor: flags.retryFor });
     const operation = await this.api
       .post<OperationDto>(`/operations/${kind}`, { body, timeoutMs: CONTROLLER_REQUEST_TIMEOUT_MS })
@@ -81,7 +82,7 @@ export class OperationFollower {
     await this.watch(id, flags);
   }
 
-  /** Says on stderr what changes on each controller, and sets the exit code. */
+  /** Waits for the operation's end, prints each controller's progress on stderr, and sets the exit code. */
   async watch(id: number | string, flags: WaitOptions): Promise<void> {
     const said = new Map<string, string>();
     const farewell = `Operation ${id} goes on. To stop it: jsched operations cancel ${id}`;

@@ -4,6 +4,8 @@ import { type Columns, fieldsText, tableText } from '../../terminal/table';
 import { sizeText } from '../../../platform/text/size-text';
 import { counted, elapsed, localTime, printable, firstFew, durationText } from '../../terminal/text';
 
+/* How maintenance operations are printed. */
+
 type Step = OperationDto['steps'][number];
 
 const pluginsOf = ({ plugins }: OperationDto) => plugins.map(({ name, version }) => `${name} ${version}`);
@@ -82,7 +84,7 @@ export function scopeText(operation: OperationDto): string {
   return `${what}${counted(due, 'controller')}${due > batch ? `, ${batch} at a time` : ''}`;
 }
 
-/** For a dry run that began nothing. */
+/** The steps that a dry run would have taken. */
 export function plannedText(operation: OperationDto): string[] {
   const table = tableText(operation.steps, {
     CONTROLLER: ({ controller }) => controller,

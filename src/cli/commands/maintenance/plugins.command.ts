@@ -24,14 +24,14 @@ const SHORTEST_DIGEST = 6;
 
 const isPath = (text: string) => /\.[hj]pi$|[/\\]/i.test(text);
 
-/** `git:5.2.1` is how Jenkins' own plugins.txt has it. */
+/** Reads `git`, `git@5.2.1`, or `git:5.2.1` as in Jenkins' own plugins.txt. */
 function pluginIn(text: string): { name: string; version?: string } {
   const [, name, version] = /^(\w[\w.-]*)(?:[@:](\S+))?$/.exec(text.trim()) ?? [];
   if (!name) throw new Failure(`"${text}" is neither a plugin, as git or git@5.2.1, nor an .hpi file.`);
   return { name, version: version === 'latest' ? undefined : version };
 }
 
-/** A few are named, and many are counted. */
+/** The names of up to three controllers, or else their number. */
 const holdersOf = (controllers: string[]) =>
   controllers.length > 3 ? `${controllers.length} controllers` : controllers.join(', ');
 

@@ -3,6 +3,8 @@ import { groupBy } from '../../../platform/util/group-by';
 import { tableText } from '../../terminal/table';
 import { firstFew } from '../../terminal/text';
 
+/* The tables of `jsched why`, with each controller's verdict on a build. */
+
 type Verdict = WhyDto['controllers'][number];
 
 interface Group {
@@ -10,10 +12,10 @@ interface Group {
   verdicts: Verdict[];
 }
 
-/** Words may hold a time or an address, and so differ for every controller. */
+/** Messages for one reason may hold a time or an address, and so differ for every controller. */
 const MOST_ROWS_FOR_A_REASON = 4;
 
-/** What it says, without the name that it begins with. */
+/** The verdict's message, without the controller's name at its start. */
 function wordsOf({ controller, objection }: Verdict): string {
   if (!objection) return 'has room for it';
   const { message } = objection;
@@ -34,7 +36,9 @@ function rowsOf({ words: reason, verdicts }: Group): Group[] {
   return [...rows, { words: `${reason.replaceAll('_', ' ')}, in other ways; --all shows each`, verdicts: rest }];
 }
 
-/** One line for all controllers that say the same. Those with room come first, and in each line the warm ones. */
+/**
+ * One line for all controllers with the same verdict. Lines with room come first, and warm controllers first in a line.
+ */
 export function groupedVerdicts(verdicts: Verdict[]): string {
   const warmFirst = verdicts.toSorted((a, b) => Number(b.warm) - Number(a.warm));
   const reasons = groupsOf(warmFirst, ({ objection }) => objection?.reason ?? '');

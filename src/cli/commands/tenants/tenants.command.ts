@@ -104,7 +104,7 @@ export class TenantsCommand extends CommandGroup {
     if (!tenant.shared) for (const line of (await this.placementOf(tenant.name)).split('\n')) this.output.note(line);
   }
 
-  /** For a tenant that doesn't share. */
+  /** Says where the builds of a tenant that doesn't share will run. */
   private async placementOf(tenant: string): Promise<string> {
     const [controllers, pools] = await Promise.all([
       this.api.list<ControllerPage>('/controllers'),

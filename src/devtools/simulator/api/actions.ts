@@ -4,6 +4,8 @@ import { type Cause, describeCause, USER } from '../model/causes';
 import { type Checkout, NODE_BLOCK_ID, type PendingInput, type Run } from '../model/run';
 import { Bean, BeanMap } from './bean';
 
+/* The `actions` of runs and queue items in the remote API: parameters, causes, checkouts and inputs. */
+
 /** An action that exports nothing. Clients must pick actions by content, never by position. */
 export const BLANK = new Bean(undefined);
 

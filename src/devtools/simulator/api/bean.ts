@@ -1,9 +1,14 @@
 import { ApiObject, type ApiFilter, parseTree, rangeOf } from '../../../jenkins/syntax/api-tree';
 
+/* Renders the objects of the remote API as JSON. Jenkins calls them beans. */
+
 export type Value = string | number | boolean | null | undefined | Bean | BeanMap | List | Value[];
 export type Fields = Record<string, Value | (() => Value)>;
 
-/** A field that is costly or leads in a circle is a function. */
+/**
+ * An object of the remote API. A field that is costly or circular is a function, which is called only if it is
+ * selected.
+ */
 export class Bean extends ApiObject<Fields[string]> {}
 
 /** A Java map: all its keys are shown, and `tree` applies to the values. */

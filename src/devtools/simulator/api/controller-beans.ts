@@ -6,6 +6,8 @@ import { BLANK } from './actions';
 import { Bean, BeanMap } from './bean';
 import type { JobBeans } from './job-beans';
 
+/* The remote API's objects for the controller as a whole: its root, queue, node, labels and user. */
+
 const GIB = 2 ** 30;
 const NODE_DESCRIPTION = "the Jenkins controller's built-in node";
 

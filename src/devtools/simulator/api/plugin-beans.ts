@@ -3,6 +3,8 @@ import type { SimulatedPluginRelease } from '../options';
 import { JENKINS_VERSION } from '../plugins/plugins';
 import { Bean } from './bean';
 
+/* The remote API's objects for the plugin manager and the update center. */
+
 const CENTER = 'hudson.model.UpdateCenter';
 
 export function pluginManagerBean(jenkins: Jenkins): Bean {

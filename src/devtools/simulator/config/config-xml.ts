@@ -3,6 +3,8 @@ import { withoutMissing, withPluginAttributes } from './plugins';
 import type { Secrets } from './secrets';
 import { child, descendants, element, serializeXml, type XmlElement } from './xml';
 
+/* Reads and writes a `config.xml` with the changes that Jenkins makes to it. */
+
 const FIELD_DEFAULTS: Record<string, XmlElement> = {
   'hudson.tasks.Shell': element('configuredLocalRules'),
   'hudson.model.StringParameterDefinition': element('trim', 'false'),

@@ -1,5 +1,7 @@
 import { createHash } from 'node:crypto';
 
+/* A simple reading of timers, apart from the scheduler's own so that tests don't check that against itself. */
+
 const ALIASES: Record<string, string> = {
   '@yearly': 'H H H H *',
   '@annually': 'H H H H *',

@@ -1,5 +1,7 @@
 import { parseXml, type XmlElement } from './xml';
 
+/* The kinds of job and folder that the simulator knows, by the root element of their `config.xml`. */
+
 export interface ItemKind {
   name: 'freestyle' | 'maven' | 'matrix' | 'pipeline' | 'folder';
   itemClass: string;

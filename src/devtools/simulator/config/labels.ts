@@ -10,7 +10,7 @@ const OPERATORS: [string, Operator][] = [
 
 const TOKEN = /"[^"]*"|<->|->|\|\||&&|[!()]|(?:(?!->)[^\s!()&|<>"])+|\S/g;
 
-/** Like Jenkins, takes an expression that doesn't parse for the name of one label. */
+/** Whether labels satisfy an expression. As in Jenkins, an expression that doesn't parse is the name of one label. */
 export function matchesLabel(expression: string, labels: readonly string[]): boolean {
   const tokens = [...(expression.match(TOKEN) ?? [])];
   let valid = true;

@@ -1,5 +1,7 @@
 import { child, descendants, isTrue, textOf, type XmlElement } from './xml';
 
+/* A job's parameter definitions, and the values of a run. */
+
 export const PARAMETERS_PROPERTY = 'hudson.model.ParametersDefinitionProperty';
 
 export interface ParameterDefinition {

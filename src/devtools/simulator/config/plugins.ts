@@ -1,5 +1,7 @@
 import type { XmlElement } from './xml';
 
+/* Which plugins the simulator has by default, and which plugin each element of a `config.xml` needs. */
+
 export const DEFAULT_PLUGINS: string[] = [
   'cloudbees-folder',
   'credentials',
@@ -76,7 +78,7 @@ export function ownerOf(node: XmlElement, installed: readonly string[]): string 
   return node.attributes.plugin?.split('@')[0] ?? guessed ?? 'unknown';
 }
 
-/** Drops, in silence, the elements whose plugin is missing. Returns nothing if that is the root. */
+/** Silently drops the elements whose plugin is missing. Returns undefined if the root is such an element. */
 export function withoutMissing(node: XmlElement, installed: readonly string[]): XmlElement | undefined {
   const owner = ownerOf(node, installed);
   if (owner && owner !== CORE && !installed.includes(owner)) return undefined;

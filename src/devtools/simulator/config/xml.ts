@@ -1,5 +1,7 @@
 import { DOMParser, type Element, onErrorStopParsing } from '@xmldom/xmldom';
 
+/* A small XML tree, read and written as Jenkins' XStream does. */
+
 /** An element as XStream sees it: children or text, never both. `text` is absent in `<a/>`. */
 export interface XmlElement {
   name: string;
@@ -56,7 +58,7 @@ export function parseXml(source: string): XmlElement {
   return fromDom(root);
 }
 
-/** Only XML 1.1 allows them, and only as references. xmldom lets all of them through. */
+/** Only XML 1.1 allows control characters, and only as references. xmldom lets all of them through. */
 function rejectControlCharacters(xml: string): void {
   const version11 = /^<\?xml\s+version\s*=\s*["']1\.1/.test(xml);
   const markup = xml.replace(/<!\[CDATA\[.*?\]\]>|<!--.*?-->/gs, '');

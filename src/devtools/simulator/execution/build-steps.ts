@@ -13,7 +13,7 @@ const LONGEST_VARIABLE_BYTES = 131_071;
 /** The exit status after SIGTERM. */
 const TERMINATED = 143;
 
-/** They change how a log looks or who hears of a result, and nothing that a client of the API sees. */
+/** Steps that are skipped, as they change only how a log looks or who is told of a result. */
 const WITHOUT_EFFECT = [
   'hudson.plugins.timestamper.TimestamperBuildWrapper',
   'hudson.plugins.ansicolor.AnsiColorBuildWrapper',

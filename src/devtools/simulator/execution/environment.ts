@@ -2,6 +2,8 @@ import { asStrings } from '../config/parameters';
 import { JENKINS_HOME } from '../model/built-in-node';
 import type { Run } from '../model/run';
 
+/* The environment variables of a run. */
+
 export type Environment = Record<string, string>;
 
 export const tagOf = (job: string, number: number): string => `jenkins-${job.replaceAll('/', '-')}-${number}`;

@@ -32,7 +32,7 @@ export class Files {
     return this.storage.load<number>(`entered:${path}`) ?? 0;
   }
 
-  /** Those that exist of the directory and its neighbours `@2`, `@tmp` and so on. */
+  /** The directory and its siblings `@2`, `@tmp` and so on, as far as they exist. */
   withSuffixes(directory: string): string[] {
     const suffixes = this.storage.keys(directory).map((path) => path.slice(directory.length).replace(/\/.*/s, ''));
     return [...new Set(suffixes)].filter((suffix) => /^(@|$)/.test(suffix)).map((suffix) => directory + suffix);

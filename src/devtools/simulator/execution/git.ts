@@ -8,6 +8,8 @@ import type { SimulatorSettings } from '../options';
 import { type Environment, expand } from './environment';
 import { type RunThread, Unsupported } from './run-thread';
 
+/* Simulated git checkouts. */
+
 /** Nothing is fetched. A commit id stands for itself, and a branch for a commit that every controller agrees on. */
 export function resolveRevision({ heads }: SimulatorSettings, url: string, spec: string): Checkout {
   if (/^[\da-f]{40}$/.test(spec)) return { url, branch: 'detached', sha: spec };
@@ -47,7 +49,7 @@ export function jenkinsfileIn(
   return scripts.get(sha) ?? scripts.get(url) ?? scripts.get(path);
 }
 
-/** A directory's `.git` says which repository it has cloned. */
+/** Plays a clone or a fetch. A directory's `.git` file says which repository it has cloned. */
 export async function fetchInto(
   { files, life, settings }: Jenkins,
   run: Run,

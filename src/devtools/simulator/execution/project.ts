@@ -39,7 +39,7 @@ export async function runProject(jenkins: Jenkins, run: Run): Promise<void> {
   await life.moment();
 }
 
-/** Jenkins ends what a run left behind by its variables, which another run's parameters can imitate. */
+/** When a run ends, Jenkins kills the processes that have its variables. Another run's parameters can imitate those. */
 function killLookalikes({ job, number }: Run): void {
   const own = { BUILD_NUMBER: `${number}`, BUILD_ID: `${number}`, BUILD_TAG: tagOf(job.fullName, number) };
   const marks = Object.entries({ ...own, JENKINS_SERVER_COOKIE: undefined, HUDSON_SERVER_COOKIE: undefined });

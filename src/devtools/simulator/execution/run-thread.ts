@@ -2,6 +2,7 @@ import type { Cancel, Clock } from '../clock';
 import type { EndedBy } from '../activity-record';
 import type { Result, RunRecord } from '../model/run';
 
+/** Ends a run's script from outside, as a stop or a timeout does. */
 export class Interruption extends Error {
   constructor(
     message: string,

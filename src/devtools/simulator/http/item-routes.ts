@@ -8,6 +8,8 @@ import { runRoute } from './run-routes';
 import { trigger } from './trigger';
 import { wipeWorkspace, workspaceFile } from './workspaces';
 
+/* The routes below `/job/`, and `createItem`. */
+
 const LONGEST_FILE_NAME_BYTES = 255;
 
 export function itemRoute(request: Request): Reply {

@@ -5,6 +5,8 @@ import type { Run } from '../model/run';
 import { content, JSON_TYPE, type Reply, TEXT_TYPE } from './reply';
 import type { Request } from './request';
 
+/* The routes that serve a run's log. */
+
 const MOST_LINES_WHILE_RUNNING = 10_000;
 
 export function consoleText(run: Run): Reply {
@@ -12,7 +14,7 @@ export function consoleText(run: Run): Reply {
 }
 
 /**
- * Jenkins' faults are kept: while a build runs, both forms count text that they don't send, and unlike `consoleText`
+ * Reproduces Jenkins' bugs: while a build runs, both forms count text that they don't send, and unlike `consoleText`
  * they turn each invalid byte, or half a character at `start`, into U+FFFD.
  */
 export function progressiveText(request: Request, run: Run): Reply {

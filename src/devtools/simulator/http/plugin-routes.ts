@@ -5,6 +5,8 @@ import { isOlder } from '../plugins/plugins';
 import { content, JSON_TYPE, notFound, type Reply } from './reply';
 import type { Request } from './request';
 
+/* The routes below `/pluginManager/` and `/updateCenter/`. */
+
 /** The plugins that the XML's `plugin` attributes ask for, and that are missing or older. */
 function lacking({ jenkins, body }: Request): { name: string; version: string; mode: string }[] {
   const wanted = new Set(descendants(parseXml(body.toString())).flatMap((each) => each.attributes.plugin ?? []));

@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { escapeXml } from '../config/xml';
 
+/* The simulator's HTTP responses. */
+
 export interface Reply {
   status: number;
   headers: Record<string, string>;
   body?: string | Buffer;
-  /** Whether `X-Jenkins` and `X-Jenkins-Session` go with it. Jenkins sends them with JSON and its own pages only. */
+  /** Whether to add `X-Jenkins` and `X-Jenkins-Session`. Jenkins sends them with JSON and its own pages only. */
   identified?: boolean;
 }
 

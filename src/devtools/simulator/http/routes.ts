@@ -26,6 +26,8 @@ import {
 import type { Request } from './request';
 import { authenticationRequired, type Security } from './security';
 
+/* Authenticates a request and routes it. The routes of the root, the queue and the node are here too. */
+
 const LONGEST_REQUEST_LINE = 8192;
 const USER_DESCRIPTION = 'user-description';
 

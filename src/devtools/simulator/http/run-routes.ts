@@ -8,6 +8,8 @@ import type { Request } from './request';
 import { submittedValues } from './trigger';
 import { workspaceFile } from './workspaces';
 
+/* The routes of one run: its JSON, log, artifacts and inputs, and stopping it. */
+
 export function runRoute(request: Request, run: Run): Reply {
   const { runs } = request.jenkins;
   if (request.segments[0] === 'artifact') return artifact(request, run);

@@ -6,6 +6,8 @@ import type { Item } from '../model/item';
 import { containerPage, page, redirect, ReplyError, type Reply } from './reply';
 import type { Request } from './request';
 
+/* A job's `build` and `buildWithParameters` routes. */
+
 const CONTROLS = ['delay', 'token', 'cause'];
 
 /** The full name of the job that a request would trigger, whether or not there is such a job. */

@@ -3,7 +3,9 @@ import type { Item } from '../model/item';
 import { content, page, type Reply } from './reply';
 import type { Request } from './request';
 
-/** A file of the workspace, or with `*plain*` what stands at its top. */
+/* The routes that read and wipe a workspace. */
+
+/** A file of the workspace, or with `*plain*` a listing of its top folder. */
 export function workspaceFile(request: Request, workspace: string | undefined): Reply {
   const { files } = request.jenkins;
   request.require('Job/Workspace');

@@ -17,6 +17,7 @@ export interface BusyExecutor {
   part?: RunPart;
 }
 
+/** The controller's only node, with its executors and workspaces. */
 export class BuiltInNode {
   readonly labels: string[];
   readonly busyExecutors = new Set<BusyExecutor>();

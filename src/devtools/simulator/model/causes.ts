@@ -1,3 +1,5 @@
+/* Why a run was started. */
+
 export const USER = 'admin';
 
 export type Cause = { kind: 'user' } | { kind: 'timer' } | { kind: 'remote'; address: string; note: string | null };

@@ -2,6 +2,8 @@ import { child, textOf } from '../config/xml';
 import { BUILD_DISCARDER, type Item } from './item';
 import type { Result, Run } from './run';
 
+/* A job's past runs: permalinks, the estimated duration and the build discarder. */
+
 const DAY_MS = 86_400_000;
 
 const ended =

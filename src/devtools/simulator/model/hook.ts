@@ -15,7 +15,7 @@ const LANGUAGES = new Map(
 
 type News = 'started' | 'ended';
 
-/** What `groovy/hook.groovy` does in one Jenkins process. */
+/** Plays what `groovy/hook.groovy` does in one Jenkins process. */
 export class Hook {
   private identity?: { name: string; key: string };
   private readonly news = new Set<News>();
@@ -85,7 +85,7 @@ export class Hook {
     this.pushing = false;
   }
 
-  /** One that is lost is not repeated. */
+  /** A push that fails is not repeated. */
   private async push(event: News | 'stopping', timeoutMs: number): Promise<void> {
     if (this.identity) await this.post('events', { ...this.identity, event }, timeoutMs).catch(() => undefined);
   }

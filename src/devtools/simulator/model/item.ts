@@ -95,7 +95,7 @@ export class Item {
     return childrenOf(this.config, 'properties');
   }
 
-  /** The first of its type: Jenkins ignores the others. */
+  /** The first property of a type. Jenkins ignores the others. */
   property(type: string): XmlElement | undefined {
     return child(this.config, 'properties', type);
   }

@@ -20,7 +20,7 @@ export interface QueueItem {
   dueAt: number;
   stage: 'waiting' | 'blocked' | 'buildable' | 'left';
   part?: RunPart;
-  /** Tells a part that it has an executor, or that it was cancelled. */
+  /** Called with the executor that a part was given, or with none if the part was cancelled. */
   onLeft?: (seat?: BusyExecutor) => void;
   leftAt?: number;
   cancelled?: boolean;
@@ -32,6 +32,7 @@ interface SavedQueue {
   items: (Pick<QueueItem, 'id' | 'parameters' | 'causes' | 'since' | 'dueAt'> & { jobId: string })[];
 }
 
+/** Jenkins' build queue, with its merging of equal items and its delayed saving. */
 export class Queue {
   private readonly live = new Map<number, QueueItem>();
   private readonly left = new Map<number, QueueItem>();

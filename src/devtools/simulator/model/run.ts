@@ -45,7 +45,7 @@ export interface RunRecord {
 }
 
 export interface PendingInput {
-  /** The id of its flow node. */
+  /** The id of the input's flow node. */
   node: number;
   id: string;
   message: string;

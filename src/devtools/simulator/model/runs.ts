@@ -14,7 +14,7 @@ import { Run } from './run';
 /** After `kill`, a Pipeline's executors stay busy until Jenkins notices. */
 const KILLED_EXECUTOR_MS = 10_000;
 
-/** The life of runs: how they start, end, and fare in a restart. */
+/** Starts and ends runs, and recovers them after a restart. */
 export class Runs {
   readonly active = new Set<Run>();
 

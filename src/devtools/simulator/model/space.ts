@@ -1,5 +1,7 @@
 import type { Machine } from './jenkins';
 
+/* The simulated disk's used and free space. */
+
 /** Workspaces, jobs, logs and artifacts, at a byte a character. */
 export const usedBytes = ({ disk, workspaces }: Machine): number => disk.sizeOf('') + workspaces.sizeOf('/');
 

@@ -5,6 +5,8 @@ import { timeSpan } from '../model/time-span';
 import { blockStep, type Body, braces, type Context, say, withVariables } from './context';
 import { type Described, show } from './values';
 
+/* The Pipeline steps that take a body: `node`, `stage`, `parallel` and `timeout`. */
+
 const UNIT_MS: Record<string, number> = { MILLISECONDS: 1, SECONDS: 1000, MINUTES: 60_000, HOURS: 3_600_000 };
 
 const TIMED_OUT = {

@@ -10,6 +10,8 @@ import { PROPERTY_SYMBOLS } from './symbols';
 import type { Call, Statement } from './syntax';
 import { type Described, ScriptError, show, truthy } from './values';
 
+/* Runs a Declarative `pipeline { }` block. */
+
 const COMMON_SECTIONS = ['agent', 'environment', 'options', 'stages', 'post'];
 const PIPELINE_SECTIONS = [...COMMON_SECTIONS, 'parameters', 'triggers'];
 const STAGE_SECTIONS = [...COMMON_SECTIONS, 'when', 'steps', 'parallel', 'failFast'];
@@ -53,6 +55,7 @@ function checkThreshold({ named }: Call): void {
     throw new ScriptError('Expecting "class hudson.model.Result" for parameter "threshold"');
 }
 
+/** Runs the sections of a Declarative Pipeline and of its stages. */
 class Stages {
   constructor(private readonly checksOut: boolean) {}
 

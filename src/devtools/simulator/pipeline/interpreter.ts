@@ -18,6 +18,9 @@ import {
   Variables,
 } from './values';
 
+/* Evaluates the statements and expressions of a Pipeline script. */
+
+/** Unwinds a body at a `return` statement. */
 class Return extends Error {
   constructor(readonly value: Value) {
     super();

@@ -5,6 +5,8 @@ import type { Context } from './context';
 import { parametersXml, parameterXml, propertyXml, stringList, triggersXml, triggerXml } from './symbols';
 import type { Described } from './values';
 
+/* How a Pipeline script changes its own job's properties. */
+
 const TRACKER = 'org.jenkinsci.plugins.workflow.multibranch.JobPropertyTrackerAction';
 const DECLARATIVE_ACTION = 'org.jenkinsci.plugins.pipeline.modeldefinition.actions.DeclarativeJobAction';
 const DECLARATIVE_TRACKER =

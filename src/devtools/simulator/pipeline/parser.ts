@@ -17,6 +17,7 @@ export function parseScript(script: string): Statement[] {
   return statements;
 }
 
+/** A recursive-descent parser for Groovy statements and expressions. */
 class Parser {
   constructor(private readonly scanner: Scanner) {}
 

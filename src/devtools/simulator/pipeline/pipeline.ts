@@ -14,6 +14,8 @@ import { parseScript } from './parser';
 import type { Statement } from './syntax';
 import { ScriptError, Variables } from './values';
 
+/* Starts and resumes a Pipeline run. */
+
 const UNAPPROVED = [
   'org.jenkinsci.plugins.scriptsecurity.scripts.UnapprovedUsageException: script not yet approved for use',
   '\tat org.jenkinsci.plugins.scriptsecurity.scripts.ScriptApproval.using(ScriptApproval.java)',

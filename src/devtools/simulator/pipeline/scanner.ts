@@ -2,7 +2,7 @@ import { Unsupported } from '../execution/run-thread';
 
 const BLANKS = /(?:[ \t\r]|\\\n|\/\/[^\n]*|\/\*.*?\*\/)*/sy;
 
-/** A position in a script. Every pattern given to it must be sticky. */
+/** Reads a script from a current position. Every pattern given to it must be sticky. */
 export class Scanner {
   at = 0;
 

@@ -24,6 +24,8 @@ import { setProperties } from './job-properties';
 import { SYMBOLS } from './symbols';
 import { Closure, Described, described, listOf, ScriptError, show, type Value } from './values';
 
+/* The Pipeline steps that the simulator knows. */
+
 type Step = (step: Described, context: Context) => Value | void | Promise<Value | void>;
 type Block = (step: Described, context: Context, body: Body<Value>) => Promise<Value>;
 type Invoke = (closure: Closure, context: Context) => Promise<Value>;

@@ -4,6 +4,8 @@ import { Unsupported } from '../execution/run-thread';
 import { BUILD_DISCARDER, DISABLE_CONCURRENT, DISABLE_RESUME, PIPELINE_TRIGGERS } from '../model/item';
 import { type Described, described, listOf, show } from './values';
 
+/* Turns a script's parameters, triggers and properties into the XML that Jenkins stores for them. */
+
 const PARAMETER_TYPES = new Map(
   Object.entries({ string: 'String', text: 'Text', booleanParam: 'Boolean', choice: 'Choice', password: 'Password' }),
 );

@@ -1,3 +1,5 @@
+/* The syntax tree of a Pipeline script. */
+
 export interface Call {
   kind: 'call';
   name: string;

@@ -1,11 +1,14 @@
 import { Unsupported } from '../execution/run-thread';
 import type { Statement } from './syntax';
 
+/* The values of a Pipeline script, and Groovy's operators and methods on them. */
+
 export type Value = string | number | boolean | null | Value[] | Map<string, Value> | Closure | Described | Error;
 
 /** A failure that a script can catch. */
 export class ScriptError extends Error {}
 
+/** The variables of one scope of a script. */
 export class Variables {
   private readonly own = new Map<string, Value>();
 
@@ -25,6 +28,7 @@ export class Variables {
   }
 }
 
+/** A block of a script, with the variables that it sees. */
 export class Closure {
   constructor(
     readonly body: Statement[],

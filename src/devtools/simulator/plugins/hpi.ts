@@ -1,6 +1,8 @@
 import { strFromU8, strToU8, unzipSync, zipSync } from 'fflate';
 import type { SimulatedPluginRelease } from '../options';
 
+/* Writes and reads plugin files. */
+
 const MANIFEST = 'META-INF/MANIFEST.MF';
 
 type Described = Pick<SimulatedPluginRelease, 'version' | 'requiredCore' | 'dependencies'>;

@@ -7,11 +7,11 @@ export const JENKINS_VERSION = '2.568.2';
 export const isOlder = (version: string, than: string): boolean =>
   version.localeCompare(than, 'en', { numeric: true }) < 0;
 
-/** The plugins of one process. It keeps what it has loaded, whatever becomes of the files. */
+/** The plugins of one Jenkins process. A loaded plugin stays loaded, whatever becomes of its file. */
 export class Plugins {
-  /** Those that failed to load too. */
+  /** All installed plugins, including those that failed to load. */
   readonly listed = new Map<string, SimulatedPluginRelease>();
-  /** Versions by name. */
+  /** The versions of the loaded plugins, by name. */
   readonly active = new Map<string, string>();
 
   constructor(

@@ -40,7 +40,7 @@ export class UpdateCenter {
     return new Map(this.jenkins.storage.load<[string, SimulatedPluginRelease][]>('offers')).get(name);
   }
 
-  /** With the plugins that it needs, and those first. One that isn't offered leaves no trace. */
+  /** Installs a plugin, after its dependencies. A plugin that isn't offered is ignored. */
   fetch(name: string, neededBy: string[] = []): void {
     const release = this.offer(name);
     if (!release || neededBy.includes(name)) return;
@@ -49,7 +49,7 @@ export class UpdateCenter {
     this.deploy(name, release);
   }
 
-  /** Statuses take their ids from the same counter. */
+  /** Queues an installation. Its id goes up by two, as Jenkins numbers statuses from the same counter. */
   deploy(name: string, release: SimulatedPluginRelease): void {
     this.installations.push({ id: this.lastId + 1, name, release, status: 'Pending', errorMessage: null });
     this.lastId += 2;

@@ -1,6 +1,6 @@
 import { endOf, isAdopted, type ManagedJobs } from './managed-jobs';
 
-/** `groovy/list-copies.groovy`. */
+/** Plays `groovy/list-copies.groovy`. */
 export function listCopies(ours: ManagedJobs): object[] {
   const { items, files, life } = ours.jenkins;
   return items.all().flatMap((job) => {

@@ -28,7 +28,7 @@ export const mayGo = (run: Run): boolean => run.finished && !run.record.keepLog;
 
 export const endOf = ({ record }: Run): number => record.timestamp + record.duration;
 
-/** `groovy/ours.groovy`: tells the scheduler's own jobs and directories from all others. */
+/** Plays `groovy/ours.groovy`, which tells the scheduler's own jobs and directories from all others. */
 export class ManagedJobs {
   constructor(
     readonly jenkins: Jenkins,
@@ -43,7 +43,7 @@ export class ManagedJobs {
       : undefined;
   }
 
-  /** With `@2`, `@tmp` and their kin. */
+  /** The job's workspace directories, including `@2`, `@tmp` and the like. */
   workspacesOf(job: Item): string[] {
     const base = this.baseOf(job);
     return base ? this.jenkins.files.withSuffixes(base) : [];
@@ -63,7 +63,7 @@ export class ManagedJobs {
     return job.active > 0 || seated || queue.itemsOf(job).length > 0;
   }
 
-  /** Nothing for a custom workspace. A warm-up's counts until the job that it is for has a copy. */
+  /** The job's workspace. A custom workspace doesn't count, except a warm-up job's until the warmed job has a copy. */
   private baseOf(job: Item): string | undefined {
     const root = `${JENKINS_HOME}/workspace/`;
     const custom = customWorkspaceOf(job);

@@ -59,7 +59,7 @@ function removeCopy(ours: ManagedJobs, job: Item, numbers: number[], dryRun: boo
   return { bytes, count: 1 };
 }
 
-/** `groovy/remove.groovy`. It takes no time, so it never stops for want of any. */
+/** Plays `groovy/remove.groovy`. Removing takes no time here, so the script's time budget is ignored. */
 export function remove(ours: ManagedJobs, { removals, wantedBytes, dryRun }: RemoveInput): Outcome[] {
   const outcomes: Outcome[] = [];
   for (const { what, name, jobId, onlyForSpace, spareLastSuccess = false, numbers = [] } of removals) {

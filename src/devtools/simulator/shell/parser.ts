@@ -1,6 +1,8 @@
 import { toText } from '../bytes';
 import { Unsupported } from '../execution/run-thread';
 
+/* Parses the part of the shell's syntax that simple build scripts use. */
+
 export type WordPart = { quoted: boolean } & (
   | { kind: 'text'; text: string }
   | { kind: 'variable'; name: string; length?: boolean; fallback?: string }
@@ -33,6 +35,7 @@ export function parseShell(script: string): Command[] {
   return commands;
 }
 
+/** A recursive-descent parser for shell commands and words. */
 class Parser {
   private at = 0;
 

@@ -29,6 +29,7 @@ interface Streams {
   tested?: boolean;
 }
 
+/** Unwinds a script at `exit`, or at a failure under `set -e`. */
 class Exit extends Error {
   constructor(readonly status: number) {
     super();
@@ -45,6 +46,7 @@ export async function runShell(script: string, host: ShellHost): Promise<number>
   return shell.subshell(parseShell(toBytes(script.replaceAll('\r\n', '\n'))), { output: host.capture ?? error, error });
 }
 
+/** The state of one simulated shell, and its commands. */
 class Shell {
   private readonly variables: Map<string, Bytes>;
   private directory: string;

@@ -1,6 +1,8 @@
 import { type Bytes, toText } from '../bytes';
 import { Unsupported } from '../execution/run-thread';
 
+/* The shell commands that only compute text or a condition. */
+
 const MOST_LINES = 20_000_000;
 
 const ESCAPES: Record<string, string> = { a: '\x07', b: '\b', e: '\x1b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' };

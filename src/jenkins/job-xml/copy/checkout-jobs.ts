@@ -3,10 +3,14 @@ import { scriptPathOf, switchToFullCheckout } from './full-checkout';
 import { definitionElements, PARAMETERS_PROPERTY } from '../parameter-definitions';
 import { appendClone, append, child, type Element, ensure, parseXml, textOf, writeXml } from '../dom/xml';
 
-/** It stands beside its job, where it reaches the same folder's credentials. */
+/*
+ * Small freestyle jobs that only check out another job's code: to warm up its workspace, or to fetch its Jenkinsfile.
+ */
+
+/** The warm-up job is in its job's folder, where it can use the same credentials. */
 export const warmUpName = (job: string, jobId: number): string => job.replace(/[^/]*$/, `jsched-warm-up-${jobId}`);
 
-/** The parameters come along, as `scm` may name them. */
+/** A freestyle job with the `scm` and the parameters of `source`, as the `scm` may refer to the parameters. */
 function checkoutJob(source: Element, scm: Element): Element {
   const root = parseXml('<project><builders/><publishers/><buildWrappers/></project>');
   appendClone(root, scm);
@@ -27,7 +31,7 @@ export function warmUpXml(configXml: string, job: string): { xml: string } | { l
   const custom = textOf(source, 'customWorkspace').trim();
   if (custom.includes('$')) return { lacks: 'has a custom workspace whose path depends on the build' };
   const root = checkoutJob(source, scm);
-  // groovy/ours.groovy goes by these words.
+  // groovy/ours.groovy matches these words.
   append(
     root,
     'description',

@@ -10,8 +10,9 @@ import { isPushParameter } from '../../syntax/marker';
 import { child, children, type Element, ensure, remove, textOf } from '../dom/xml';
 
 /**
- * Takes from a copy all by which a controller would start builds itself, and readies it for the builds of pushes.
- * `live` is the same version's copy. Returns the parameters that this needs, with their defaults.
+ * Removes from a copy every trigger by which the controller would start builds itself, and prepares the copy for builds
+ * of a pushed commit. `live` is the same version's copy on the controller. Returns the parameters that the copy must
+ * declare for that, with their defaults.
  */
 export function prepareTriggers(
   root: Element,
@@ -19,7 +20,7 @@ export function prepareTriggers(
   mayRerun: boolean,
   live?: Element,
 ): Record<string, string> {
-  // Once pinned it stays so, as the build of a push or a rerun may have yet to check out.
+  // A pinned copy stays pinned, as the build of a push or a rerun may not have checked out yet.
   const pinned =
     wantsPushes(readTriggers(root, '')) || declared.some(isPushParameter) || Boolean(live && isPinned(live));
   remove([
@@ -29,7 +30,8 @@ export function prepareTriggers(
   ]);
   const script = child(root, 'definition', 'script');
   if (script) script.textContent = scriptWithoutTriggers(textOf(script));
-  // The spelling is Jenkins'. Otherwise a Maven job is built whenever a snapshot that it depends on is.
+  // The misspelling is Jenkins' own. Without this, a Maven job is built whenever a snapshot that it depends on is
+  // built.
   if (root.tagName === 'maven2-moduleset') ensure(root, 'ignoreUpstremChanges').textContent = 'true';
   return preparePinning(root, pinned, mayRerun);
 }

@@ -3,15 +3,15 @@ import { branchesOf, gitElement, remoteElements } from '../facts/git-source';
 import { append, child, children, type Element, ensure, textOf } from '../dom/xml';
 
 const EXTENSIONS = 'hudson.plugins.git.extensions.impl';
-/** For any other branch, and for several, the git plugin makes a full checkout anyway. */
+/** The branches that allow a lightweight checkout. For any other, and for several, the git plugin makes a full one. */
 const LIGHTWEIGHT_BRANCH = /^(refs\/(heads|tags)\/.*|(?!\*$)[^/]+|\*(\/[^/*]+)+)$/;
 
 export const scriptPathOf = (root: Element): string =>
   textOf(root, 'definition', 'scriptPath').trim().replace(/^\.\//, '') || 'Jenkinsfile';
 
 /**
- * Has a Pipeline read its Jenkinsfile from a full checkout. A lightweight one finds it in the repository, even if the job
- * checks out into a folder or only some paths, so the job is changed to find it in those cases too.
+ * Makes a Pipeline read its Jenkinsfile from a full checkout. A lightweight checkout finds the file even if the job
+ * checks out into a subfolder or only some paths, so the script path and the sparse paths are adjusted to match.
  */
 export function switchToFullCheckout(root: Element): void {
   const [definition, scm] = [child(root, 'definition'), gitElement(root)];

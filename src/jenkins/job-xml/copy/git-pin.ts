@@ -14,14 +14,16 @@ import { PIN_PARAMETERS } from '../../syntax/marker';
 import { append, child, children, type Element, ensure, remove, textOf } from '../dom/xml';
 
 /*
- * Holds a build to a pushed commit, or a rerun to that of its first attempt. A hash as the branch specifier would make
- * GIT_BRANCH "detached", and lose the local branch and the change log. So the fetch is changed instead: it leaves the
- * pushed branch out, and puts the commit in its place. Both refspecs are parameters, so one copy serves all of a job's
+ * Pins a build to a pushed commit, or a rerun to the commit of its first attempt. A hash as the branch specifier would
+ * make GIT_BRANCH "detached", and lose the local branch and the change log. So the fetch is changed instead: it leaves
+ * the branch out, and puts the commit in its place. Both refspecs are parameters, so one copy serves all of a job's
  * builds, even at the same time.
  */
 
 const [SKIP, PIN, BRANCH] = PIN_PARAMETERS;
-/** Matches no ref. With `refs/heads` in it, Jenkins still spares itself the second fetch after a clone. */
+/**
+ * A refspec that matches no ref. It contains `refs/heads`, so that Jenkins still skips the second fetch after a clone.
+ */
 const NOTHING = '+refs/heads/jsched-unpinned/*:refs/jsched-unpinned/*';
 
 export interface PushedCommit {
@@ -33,7 +35,7 @@ export interface PushedCommit {
 const namesFor = (remote: number) =>
   [SKIP, PIN].map((name) => (remote === 0 ? name : `${name}${remote}`)) as [string, string];
 
-/** Jenkins would choose among several branches by what this one controller has built before. */
+/** Whether the job has several branches, among which Jenkins would choose by what this controller has built before. */
 function needsNarrowing({ remotes, branches }: GitSource, written: string[]): boolean {
   const [first = ''] = branches;
   return (
@@ -50,7 +52,8 @@ const refspecOf = (remote: Element, name?: string) =>
 export function preparePinning(root: Element, pinned: boolean, mayRerun: boolean): Record<string, string> {
   const [scm, source] = [gitElement(root), ownSource(root)];
   const definition = child(root, 'definition');
-  // A rerun or a Jenkinsfile's push may have it pinned at any time, and a checkout reads the copy as it then stands.
+  // A rerun, or a push trigger that a Jenkinsfile declares, may pin the copy at any time, and a checkout reads the copy
+  // as it is at that moment. So these jobs get the parameters before they are pinned.
   if (!scm || !source || !(pinned || mayRerun || definition)) return {};
   // A lightweight checkout reads the Jenkinsfile from the head of the branch, whatever the refspec, and doesn't
   // tell from which commit, which a rerun must know.
@@ -79,7 +82,7 @@ export const isPinned = (root: Element): boolean => {
   return Boolean(scm && remoteElements(scm).some((element) => textOf(element, 'refspec').includes(`\${${PIN}}`)));
 };
 
-/** Where a source has a repository's ref: which of its remotes, and under which specifier. */
+/** Finds the remote of a source that has a repository's ref, and the specifier that names only that ref. */
 export function locateRef({ remotes, branches }: GitSource, repositories: string[], ref: string) {
   const keys = repositories.map(repositoryKey);
   return firstFound(remotes, (remote, index) => {
@@ -89,7 +92,9 @@ export function locateRef({ remotes, branches }: GitSource, repositories: string
   });
 }
 
-/** The values that hold a build to the commit. Null if the job does not check that branch out by its own `<scm>`. */
+/**
+ * The parameter values that pin a build to the commit. Null if the job's own `<scm>` does not check that branch out.
+ */
 export function pinValues(
   sources: GitSource[],
   { repository, ref, commit }: PushedCommit,
@@ -98,7 +103,7 @@ export function pinValues(
   const found = source?.own && locateRef(source, [repository], ref);
   if (!found) return null;
   const [skip, pin] = namesFor(found.index);
-  // A tag names its commit by itself. Jenkins drops the value for the branch where the copy has no use for it.
+  // A tag names its commit, and needs no refspecs. Jenkins drops the branch parameter if the copy doesn't declare it.
   const refspecs = ref.startsWith('refs/heads/') && {
     [skip]: `^${ref}`,
     [pin]: `+${commit}:refs/remotes/${found.spec}`,
@@ -116,8 +121,8 @@ function sourceOf(refspec: string, target: string): string | undefined {
 }
 
 /**
- * The values that hold a rerun to the commit at which its first attempt found a branch, such as `origin/main`. `values`
- * are the build's parameters. Null if the job does not fetch that branch by its own `<scm>`.
+ * The parameter values that pin a rerun to the commit at which its first attempt found a branch, such as `origin/main`.
+ * `values` are the build's parameters. Null if the job's own `<scm>` does not fetch that branch.
  */
 export function rerunPinValues(
   root: Element,
@@ -128,7 +133,7 @@ export function rerunPinValues(
   if (!scm || !source) return null;
   for (const [index, element] of remoteElements(scm).entries()) {
     const refspecs = expand(refspecOf(element, source.remotes[index]?.name)).split(/\s+/);
-    // Of `origin/*` and `origin/pr/*`, the narrower is meant.
+    // If several refspecs match, such as `origin/*` and `origin/pr/*`, the narrowest wins.
     const fixedPart = (refspec: string) => refspec.split(':')[1]?.split('*')[0]?.length ?? 0;
     const ref = refspecs
       .toSorted((a, b) => fixedPart(b) - fixedPart(a))

@@ -27,20 +27,22 @@ import {
   writeXml,
 } from '../dom/xml';
 
+/* Turns a job's `config.xml` into the copy that is pushed to a controller. */
+
 export interface JobCopySpec {
   configXml: string;
   stamp: OwnershipStamp;
   triggerToken: string;
   /** Parameters to declare unless the job does. */
   declare: Record<string, ParameterType>;
-  /** Its builds run again elsewhere if the controller dies. */
+  /** The job's builds run again elsewhere if the controller dies. */
   mayRerun: boolean;
 }
 
 const OURS = 'Set by Jenkins Scheduler.';
 const NO_RESUME = 'org.jenkinsci.plugins.workflow.job.properties.DisableResumeJobProperty';
 
-/** A parameter that only the copy declares. */
+/** Whether the scheduler added this parameter to the copy. */
 export const isAddedParameter = (definition: Element): boolean => textOf(definition, 'description') === OURS;
 
 function declareParameters(
@@ -55,7 +57,8 @@ function declareParameters(
   const byName = new Map(learned.map((definition) => [definitionName(definition), definition]));
   remove(children(list).filter((element) => byName.has(definitionName(element))));
   for (const definition of byName.values()) appendClone(list, definition);
-  // This list of choices may not be the one that the value was checked by, and Jenkins would answer 500.
+  // A value may have been checked against another list of choices, and Jenkins would answer 500 to it. So such a
+  // parameter is declared as a string instead.
   remove(children(list, DEFINITION_TAGS.choice).filter((element) => Object.hasOwn(declare, definitionName(element))));
   const declared = new Set(children(list).map(definitionName));
   const strings = Object.fromEntries([MARKER_PARAMETER, ...Object.keys(defaults)].map((name) => [name, 'string']));
@@ -75,7 +78,8 @@ function declareParameters(
 function preparePipeline(root: Element, recipe: JobCopySpec, live: Element | undefined): void {
   const actions = ensure(root, 'actions');
   remove(children(actions, SCRIPTED_TRACKER));
-  // With this, a `properties` step replaces our parameters, which would hide its defaults, and leaves the rest.
+  // With this tracker, a `properties` step replaces our parameters, which would otherwise hide the step's defaults, and
+  // leaves the other properties alone.
   append(ensure(actions, SCRIPTED_TRACKER, 'jobPropertyDescriptors'), 'string', PARAMETERS_PROPERTY);
   const tracker = children(child(live, 'actions'), DECLARATIVE_TRACKER).at(-1);
   if (tracker) {
@@ -103,7 +107,8 @@ export function makeCopy(recipe: JobCopySpec, liveXml?: string): string {
     ensure(root, 'canRoam').textContent = 'false';
   }
   if (root.tagName === 'matrix-project') {
-    // Its parent build waits for ever on a label expression. With none, and no roaming, it takes the built-in node.
+    // A matrix's parent build waits for ever on a label expression. With no label and no roaming, it takes the built-in
+    // node.
     remove(children(root, 'assignedNode'));
     // Jenkins answers 500 if one of these is missing.
     for (const list of ['axes', 'builders', 'publishers', 'buildWrappers']) ensure(root, list);
@@ -116,5 +121,7 @@ export function makeCopy(recipe: JobCopySpec, liveXml?: string): string {
   return writeXml(root);
 }
 
-/** Stays the same until someone changes the job. Its first build only adds an empty list of actions. */
+/**
+ * A hash of a copy that changes only when someone edits it. It ignores the empty `<actions/>` that a first build adds.
+ */
 export const fingerprintOf = (xml: string): string => sha256(xml.replace(/(?<!\s)\s*<actions\/>/, ''));

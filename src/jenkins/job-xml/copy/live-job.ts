@@ -13,12 +13,14 @@ import {
 import { type OwnershipStamp, withStamp, readStamp } from './ownership-stamp';
 import { child, children, type Element, ensure, parseXml, textOf, writeXml } from '../dom/xml';
 
+/* Reads and edits a job's `config.xml` as a controller has it now. */
+
 /** What a Jenkinsfile declared when it last ran. */
 export interface ScriptDeclarations {
   parameters: Record<string, ParameterType>;
   choices: Record<string, string[]>;
   serial: boolean;
-  /** It has called `properties`. */
+  /** The script has called `properties`. */
   rewrites: boolean;
 }
 
@@ -30,15 +32,15 @@ export interface LiveJob {
   disabled: boolean;
   hasMarker: boolean;
   hasTriggers: boolean;
-  /** The triggers that it has now. */
+  /** The triggers in the job's XML. */
   starts: StartTriggers;
-  /** What a Jenkinsfile has told this controller by running. */
+  /** What the job's Jenkinsfile declared when it last ran on this controller. */
   declared: ScriptDeclarations;
-  /** What its script reads for a parameter that a run was not given. */
+  /** The values that the job's script gets for parameters that a run was not given. */
   defaults: Record<string, string | boolean>;
-  /** The rule that its script has set with `buildDiscarder`, if it has. */
+  /** The rule that the job's script has set with `buildDiscarder`. Undefined if it has set none. */
   declaredRule: DiscardRule | null | undefined;
-  /** The classes of what was sent that Jenkins dropped, as it does in silence when their plugin is missing. */
+  /** The classes that were pushed and are now missing. Jenkins silently drops a class whose plugin it lacks. */
   dropped: string[];
 }
 

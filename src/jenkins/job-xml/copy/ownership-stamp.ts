@@ -1,17 +1,17 @@
 import { jobNameKey } from '../../syntax/job-name';
 
-/** Says whose a job on a controller is. It stands in the description, which no script rewrites. */
+/** Marks a job on a controller as an installation's copy. It stands in the description, which no script rewrites. */
 export interface OwnershipStamp {
   installationId: string;
   jobId: number;
   versionId: number;
   /** Jenkins' "Copy from" copies the stamp too, so it counts only on a job of this name. */
   name: string;
-  /** It was the controller's own job, so neither it nor its executions are ours to delete. */
+  /** The job existed on the controller before it was imported, so neither it nor its executions are ours to delete. */
   adopted?: boolean;
 }
 
-// The scripts in groovy/ go by these words too.
+// The scripts in groovy/ match these words too.
 const ADOPTED = 'Adopted with its history. ';
 const STAMP =
   /(?<!\n)\n*\[Managed by Jenkins Scheduler (\w+), job (\d+), version id (\d+)\. Changes made here are overwritten\. (Adopted with its history\. )?Its name: ([^[\]]+)\]/g;

@@ -7,8 +7,8 @@ export type XmlNode = Element | string | { markup: string };
 const FEW = 16;
 
 /**
- * The little of a DOM that a `config.xml` needs. One of xmldom's elements takes 800 bytes, and removing it takes a pass
- * over its siblings.
+ * The small part of a DOM that a `config.xml` needs. xmldom's own elements take 800 bytes each, and removing one takes
+ * a pass over its siblings.
  */
 export class Element {
   parentNode?: Element;
@@ -45,21 +45,21 @@ export class Element {
     (this.attributes ??= new Map()).set(name, value);
   }
 
-  /** Its child elements, or those of one name. */
+  /** The child elements, or only those with a name. */
   elements(name?: string): readonly Element[] {
     if (name && this.content.length > FEW)
       return (this.byName ??= groupBy(this.elements(), ({ tagName }) => tagName)).get(name) ?? [];
     return this.content.filter((node): node is Element => node instanceof Element && (!name || node.tagName === name));
   }
 
-  /** An element must have left its earlier parent. */
+  /** If the node is an element, it must already have been removed from its earlier parent. */
   appendChild(node: XmlNode): void {
     if (node instanceof Element) node.parentNode = this;
     this.content.push(node);
     this.byName = undefined;
   }
 
-  /** Removes all its other nodes. */
+  /** Keeps the child nodes that are `wanted`, and removes the others. */
   retain(wanted: (node: XmlNode) => boolean): void {
     this.content = this.content.filter(wanted);
     this.byName = undefined;

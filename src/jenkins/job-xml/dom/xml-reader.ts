@@ -3,6 +3,8 @@ import { wellFormed } from '../../../platform/text/well-formed';
 import { InvalidInput, overLimit } from '../../../platform/text/invalid-input';
 import { Element, type XmlNode } from './xml-element';
 
+/* Parses XML into `Element`s, within limits on its size and depth. */
+
 export const MAX_XML_DEPTH = 200;
 export const tooDeep = (): InvalidInput =>
   new InvalidInput(`is nested deeper than the limit of ${MAX_XML_DEPTH} elements`);
@@ -12,13 +14,16 @@ export interface XmlLimits {
   /** Elements, attributes and comments together. */
   nodes: number;
   nameLength: number;
-  /** Whether to refuse what is no character. Otherwise half of a surrogate pair is read as U+FFFD. */
+  /** Whether to refuse invalid characters. Otherwise half of a surrogate pair is read as U+FFFD. */
   strict: boolean;
 }
 
-/** For a file that is being saved. */
+/** The limits for a file that is being saved. */
 export const NEW_FILE_LIMITS: XmlLimits = { megabytes: 2, nodes: 50_000, nameLength: 1000, strict: true };
-/** For a stored file, or a controller's. Any file of 1 MB is within these, even once Jenkins has written it out anew. */
+/**
+ * The limits for a stored file, or a controller's. Any file of 1 MB is within them, even after Jenkins has rewritten
+ * it.
+ */
 const ANY_FILE: XmlLimits = { megabytes: 8, nodes: 300_000, nameLength: Infinity, strict: false };
 
 const NO_CHARACTER = /[\p{Surrogate}\uFFFE\uFFFF]/u;
@@ -130,7 +135,7 @@ export function parseXml(text: string, limits = ANY_FILE): Element {
   const builder = new TreeBuilder(limits);
   const parser = new DOMParser({
     normalizeLineEndings: (source) => source.replace(/\r\n?/g, '\n'),
-    // It is called with `new`.
+    // xmldom calls this with `new`, so it can't be an arrow function.
     domHandler: function () {
       return builder;
     },

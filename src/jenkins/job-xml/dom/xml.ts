@@ -3,6 +3,8 @@ import { InvalidInput } from '../../../platform/text/invalid-input';
 import { Element, type XmlNode } from './xml-element';
 import { MAX_XML_DEPTH, parseXml, tooDeep } from './xml-reader';
 
+/* Helpers that search, edit and write the `Element`s of a `config.xml`. */
+
 export { type Element, parseXml };
 
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
@@ -29,7 +31,7 @@ function write(node: XmlNode, depth: number): string {
 /** Writes XML 1.1, as Jenkins does: only that version may refer to control characters. */
 export const writeXml = (root: Element): string => `<?xml version='1.1' encoding='UTF-8'?>\n${write(root, 0)}`;
 
-/** The same for files that differ only in how they were saved. */
+/** A form that is equal for files which differ only in how they were saved. */
 export const canonicalXml = (xml: string): string => writeXml(parseXml(xml));
 
 export const children = (parent: Element | undefined, name?: string): Element[] => [...(parent?.elements(name) ?? [])];
@@ -40,7 +42,7 @@ export const child = (parent: Element | undefined, ...path: string[]): Element |
 export const textOf = (parent: Element | undefined, ...path: string[]): string =>
   child(parent, ...path)?.textContent ?? '';
 
-/** With the root itself, in the order of the file. */
+/** The root and all elements below it, in the order of the file. */
 export function descendants(root: Element): Element[] {
   const found: Element[] = [];
   const visit = (element: Element) => {

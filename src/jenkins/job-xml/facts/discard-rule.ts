@@ -1,16 +1,18 @@
 import { DECLARATIVE_TRACKER, SCRIPTED_TRACKER } from './job-triggers';
 import { child, children, type Element, ensure, remove, textOf } from '../dom/xml';
 
+/* Reads and adjusts a job's build discarder, which Jenkins calls `LogRotator`. */
+
 const PROPERTY = 'jenkins.model.BuildDiscarderProperty';
 const LOG_ROTATOR = 'hudson.tasks.LogRotator';
-/** Enough for us to read each result before the controller discards it. */
+/** A copy keeps at least this many executions, so that each result is read before the controller discards it. */
 const LEAST_KEPT = 100;
 
-/** What Jenkins' `LogRotator` means for artifacts, which go with their build or by limits of their own. Null is no limit. */
+/** How long artifacts are kept: the lower of the limits for builds and for artifacts. Null means no limit. */
 export interface DiscardRule {
   builds: number | null;
   days: number | null;
-  /** Whether the last successful and the last stable build are subject to it too. */
+  /** Whether the rule also applies to the last successful and the last stable build. */
   removeLastBuild: boolean;
 }
 
@@ -55,20 +57,20 @@ export function declaredRule(root: Element): DiscardRule | null | undefined {
 
 /** Makes the discarder of a job's copy safe. Call it before the copy's trackers are replaced. */
 export function prepareDiscarder(root: Element): void {
-  // The script sets it again, and its next run may keep more.
+  // A rule that the script had set is removed: the next run sets it again, and may keep more.
   if (trackerEntries(root).length > 0) remove(children(child(root, 'properties'), PROPERTY));
   const rotator = rotatorOf(root);
   if (!rotator) return;
-  // Jenkins reads either as 0 when it is left out, and then discards every build.
+  // Jenkins reads a missing `daysToKeep` or `numToKeep` as 0, and then discards every build.
   const [days, builds] = [limitOf(rotator, 'daysToKeep'), limitOf(rotator, 'numToKeep')];
   ensure(rotator, 'daysToKeep').textContent = String(days ?? -1);
   ensure(rotator, 'numToKeep').textContent = String(builds === null ? -1 : Math.max(builds, LEAST_KEPT));
 }
 
-/** After this, only a run of the script makes `declaredRule` find one. */
+/** Removes the marks of a script's discarder, so that `declaredRule` finds none until the script has run again. */
 export const forgetDeclaredRule = (root: Element): void => remove(trackerEntries(root));
 
-/** Raises the ages in a copy's discarder to `days`, of which null is no limit. Returns whether any was lower. */
+/** Raises the ages in a copy's discarder to `days`, where null means no limit. Returns whether any age was lower. */
 export function raiseDiscardDays(root: Element, days: number | null): boolean {
   const rotator = rotatorOf(root);
   if (!rotator) return false;

@@ -2,13 +2,15 @@ import { definitionElements, readDefinition } from '../parameter-definitions';
 import { outlineOf } from '../../syntax/script-outline';
 import { child, children, type Element, textOf } from '../dom/xml';
 
+/* Reads which git repositories and branches a job checks out. */
+
 export interface GitRemote {
   name: string;
   /** Without a user or a password. */
   url: string;
 }
 
-/** The commits that polling would pass over. All but `users` are regular expressions. */
+/** The commits that SCM polling would ignore. All but `users` are regular expressions. */
 export interface PollingExclusions {
   users: string[];
   messages: string[];
@@ -21,13 +23,13 @@ export interface GitSource {
   remotes: GitRemote[];
   /** Branch specifiers. */
   branches: string[];
-  /** It is the job's own `<scm>`, which a copy can hold to a commit, and not a step of its script. */
+  /** True for the job's own `<scm>`, which a copy can pin to a commit. False for a checkout step in its script. */
   own: boolean;
   exclusions?: PollingExclusions;
 }
 
 export const MAX_URL_LENGTH = 2048;
-/** How many characters one expander fills in. A long value that is named many times would fill the memory. */
+/** The most characters that one expander inserts. A long value that is referenced many times would fill the memory. */
 const MOST_EXPANDED = 1_000_000;
 
 export const withoutLogin = (url: string): string => url.trim().replace(/\/\/[^/]*@/, '//');
@@ -55,7 +57,7 @@ export function gitElement(root: Element): Element | undefined {
 
 export const remoteElements = (scm: Element): Element[] => children(child(scm, 'userRemoteConfigs'));
 
-/** As they are written. */
+/** The branch specifiers, with their variables not expanded. */
 export function branchesOf(scm: Element): string[] {
   const names = children(child(scm, 'branches')).map((branch) => textOf(branch, 'name').trim() || '**');
   return names.length > 0 ? names : ['*/master'];
@@ -76,7 +78,9 @@ function readExclusions(scm: Element): PollingExclusions | undefined {
   return Object.values(exclusions).some((list) => list.length > 0) ? exclusions : undefined;
 }
 
-/** Fills in `$NAME` and `${NAME}` with a build's `values`, or else with the defaults of the job's parameters. */
+/**
+ * Returns a function that expands `$NAME` and `${NAME}` with a build's `values`, or else with the parameters' defaults.
+ */
 export function parameterExpander(root: Element, values: Record<string, unknown> = {}): (text: string) => string {
   const known = new Map(
     definitionElements(root).map((element) => {
@@ -114,7 +118,7 @@ export function ownSource(root: Element): GitSource | undefined {
   return { remotes, branches, own: true, exclusions: readExclusions(scm) };
 }
 
-/** A step with its arguments, which go on after a comma or an opening bracket, and up to a closing one. */
+/** A `git` or `checkout` step with its arguments, which continue across lines after a comma or inside brackets. */
 const CHECKOUT_STEP = /(?<![\w.])(git|checkout)\b((?:[,([]\s*|\s*[)\]]|[^\S\n]+|[^\n;{}])*)/g;
 
 function scriptSources(script: string): GitSource[] {

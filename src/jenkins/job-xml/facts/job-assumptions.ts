@@ -3,7 +3,9 @@ import { isEncrypted } from '../portable-job';
 import { outlineOf } from '../../syntax/script-outline';
 import { child, children, descendants, type Element, textOf } from '../dom/xml';
 
-/** Stands for a name that only a run can tell. */
+/* Finds what an imported job relies on that a fleet of controllers may not provide. */
+
+/** Stands for a name that is computed when the job runs. */
 export const COMPUTED_NAME = '(computed)';
 
 /** What a job takes for granted because it has always run on one Jenkins. Each list holds names. */
@@ -17,13 +19,13 @@ export interface JobAssumptions {
   starts: string[];
   locks: string[];
   throttled: boolean;
-  /** It waits while related jobs build. */
+  /** The job waits while related jobs build. */
   blocks: boolean;
   paths: string[];
   libraries: string[];
-  /** Elements whose secret only the source can decrypt. */
+  /** Elements whose secret only the source Jenkins can decrypt. */
   encrypted: string[];
-  /** It goes by its controller's own numbers and history. */
+  /** The job's uses of its controller's own build numbers and history. */
   history: string[];
   remoteToken: boolean;
   ownPermissions: boolean;
@@ -31,7 +33,7 @@ export interface JobAssumptions {
   jenkinsfile: string | null;
 }
 
-/** A whole string, or whatever else begins a value. */
+/** Matches a string literal that is a whole value, or else the first character of a computed value. */
 const VALUE = String.raw`(?:§(\d+)(?!\d|\s*[+.?])|[§?\w])`;
 const call = (step: string, argument: string) => [
   new RegExp(String.raw`(?<![\w.])(?:${step})\s*(?:\(\s*)?(?=[§?])${VALUE}`, 'g'),

@@ -17,6 +17,8 @@ import {
 import { isEncrypted, isFolderConfig } from '../portable-job';
 import { child, children, descendants, type Element, textOf } from '../dom/xml';
 
+/* Reads the `JobFacts` of a `config.xml`, and refuses a job that the scheduler can't run. */
+
 export const JOB_KINDS = ['freestyle', 'maven', 'matrix', 'pipeline'] as const;
 export type JobKind = (typeof JOB_KINDS)[number];
 
@@ -29,13 +31,13 @@ export interface JobFacts {
   plugins: string[];
   uses?: JobUses;
   parameters: ParameterDefinition[];
-  /** Its script may declare parameters that `config.xml` doesn't. */
+  /** The job's script may declare parameters that `config.xml` doesn't. */
   openParameters: boolean;
   scriptParameters: Record<string, ParameterType>;
   hasSecrets: boolean;
-  /** Its script may call `properties`, which replaces what we put in the copy. */
+  /** The job's script may call `properties`, which replaces what we put in the copy. */
   mayRewrite: boolean;
-  /** Jenkins reads its steps after the checkout, and its publishers last, from the job as it then stands. */
+  /** Jenkins reads parts of the job while a build runs: its steps after the checkout, and its publishers at the end. */
   readsLate: boolean;
   triggers: TriggerFacts;
   sources: GitSource[];
@@ -52,7 +54,10 @@ const KINDS = new Map<string, JobKind>([
   ['flow-definition', 'pipeline'],
 ]);
 
-/** Hand-written files carry no `plugin` attributes. Whatever this misses is caught by reading the copy back. */
+/**
+ * Plugins by the classes that they define, as hand-written files have no `plugin` attributes. A missing plugin that
+ * this list doesn't know is noticed when the copy is read back.
+ */
 const PLUGIN_OF_CLASS = Object.entries({
   'maven2-moduleset': 'maven-plugin',
   'matrix-project': 'matrix-project',
@@ -117,7 +122,7 @@ function readAssignedNode(root: Element): string | null {
   }
 }
 
-/** The elements that reach a controller and matter there. */
+/** The elements that take effect on a controller: all but actions and triggers. */
 export function effectiveElements(root: Element): Element[] {
   const kept = children(root).filter(({ tagName }) => !['actions', 'triggers'].includes(tagName));
   const triggers = new Set(children(child(root, 'properties'), PIPELINE_TRIGGERS).flatMap(descendants));

@@ -4,7 +4,11 @@ import type { StartTriggers } from './job-triggers';
 import { MAX_LABEL_LENGTH } from '../../syntax/label-expression';
 import { type InvalidInput, overLimit } from '../../../platform/text/invalid-input';
 
-/** A job's name has 255, and a link may spell it with `../`. */
+/* Limits on the size of a job's facts. */
+
+/**
+ * The longest name in an upstream or downstream link. A job's name has up to 255 characters, and a link may add `../`.
+ */
 export const MAX_LINK_LENGTH = 1000;
 const MAX_NAMED = 1000;
 
@@ -24,7 +28,7 @@ const linkMeasures = (names: string[], end: string): Measure[] => [
   [longest(names), MAX_LINK_LENGTH, 'characters', `the name of ${end === 'upstream' ? 'an' : 'a'} ${end} job`],
 ];
 
-/** The first limit that a job's triggers are over. */
+/** The error for the first limit that a job's triggers exceed, if any. */
 export function exceededTriggerLimit({ timers, upstream, pushFilter }: StartTriggers): InvalidInput | undefined {
   const lines = timers.flatMap((spec) => spec.split('\n', 20_000)).filter((line) => /^\s*[^\s#]/.test(line));
   return firstExcess([
@@ -38,7 +42,10 @@ export function exceededTriggerLimit({ timers, upstream, pushFilter }: StartTrig
   ]);
 }
 
-/** The first limit that a job is over. They bound what its facts cost in the main thread and in the database. */
+/**
+ * The error for the first limit that a job exceeds, if any. The limits bound what a job's facts cost in the main thread
+ * and in the database.
+ */
 export function exceededJobLimit({
   parameters,
   assignedNode,

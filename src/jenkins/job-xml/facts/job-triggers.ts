@@ -1,6 +1,8 @@
 import { type ScriptTrigger, startsJobs, triggersInScript } from './script-triggers';
 import { child, children, descendants, type Element, textOf } from '../dom/xml';
 
+/* Reads a job's triggers, and its links to upstream and downstream jobs. */
+
 export const PIPELINE_TRIGGERS = 'org.jenkinsci.plugins.workflow.job.properties.PipelineTriggersJobProperty';
 export const BUILD_TRIGGER = 'hudson.tasks.BuildTrigger';
 export const SCRIPTED_TRACKER = 'org.jenkinsci.plugins.workflow.multibranch.JobPropertyTrackerAction';
@@ -11,6 +13,7 @@ export const DECLARATIVE_TRACKER =
 export const RESULT_THRESHOLDS = ['SUCCESS', 'UNSTABLE', 'FAILURE', 'NOT_BUILT', 'ABORTED'] as const;
 export type ResultThreshold = (typeof RESULT_THRESHOLDS)[number];
 
+/** A link to an upstream or downstream job, as it stands in a `config.xml`. */
 export interface WrittenLink {
   /** As the job spells it. */
   job: string;
@@ -18,10 +21,13 @@ export interface WrittenLink {
   threshold: ResultThreshold;
 }
 
+/** A link whose name has been resolved against the folder of the job that holds it. */
 export interface ResolvedLink extends WrittenLink {
-  /** The full name that Jenkins tries first: the spelling, from the folder of the job that holds it. */
+  /**
+   * The full name that Jenkins tries first: the written name, relative to the folder of the job that holds the link.
+   */
   job: string;
-  /** The name that Jenkins tries if there is no such job: the same spelling from the top. */
+  /** The name that Jenkins tries if there is no such job: the written name, relative to the top. */
   fallback: string | null;
 }
 
@@ -31,7 +37,7 @@ export interface PushFilter {
   include: string[];
   exclude: string[];
   regex: string | null;
-  /** Not if the last commit's message says `[ci-skip]`. */
+  /** A push is skipped if its last commit's message says `[ci-skip]`. */
   skippable: boolean;
 }
 
@@ -46,24 +52,26 @@ export interface StartTriggers<L = WrittenLink> {
 
 export interface JobTriggers<L = ResolvedLink> extends StartTriggers<L> {
   downstream: L[];
-  /** Triggers that never fire here, and steps that start other jobs on their controller, past the scheduler. */
+  /** Triggers that the scheduler never fires, and steps that start other jobs on their controller, bypassing it. */
   unsupported: string[];
 }
 
-/** A job's triggers, whatever its name. */
+/** A job's triggers, with their links not yet resolved against the job's name. */
 export interface TriggerFacts extends Pick<JobTriggers<WrittenLink>, 'downstream' | 'unsupported'> {
   own: StartTriggers;
-  /** What its inline script declares in plain sight. */
+  /** The triggers that the job's inline script declares with literal values. */
   inline: StartTriggers;
-  /** What its script declared on the Jenkins that it came from. That holds until a run has shown otherwise. */
+  /**
+   * The triggers that the script declared on the Jenkins that the job came from. They apply until a run shows others.
+   */
   tracked: StartTriggers;
-  /** Its script may declare triggers. */
+  /** The job's script may declare triggers. */
   mayDeclare: boolean;
 }
 
 type Kind = 'timer' | 'poll' | 'push' | 'upstream';
 
-/** By the last part of the class, and by the symbol. */
+/** The kind of each trigger, by the last part of its class name and by its Pipeline symbol. */
 const KINDS = new Map<string, Kind>([
   ['TimerTrigger', 'timer'],
   ['cron', 'timer'],
@@ -152,7 +160,7 @@ function startsOf(triggers: ScriptTrigger[]): StartTriggers {
     pushes: pushes.length > 0,
     pushFilter: pushes.map(filterOf).find(Boolean) ?? null,
     upstream: of('upstream').flatMap((values) =>
-      // A threshold that only Groovy can tell must not be taken for the usual one.
+      // A link with a computed threshold is left out, rather than given the default threshold.
       values.get('threshold') === null
         ? []
         : linksOf(values.get('upstreamProjects') ?? values.get('') ?? '', values.get('threshold')),
@@ -160,12 +168,14 @@ function startsOf(triggers: ScriptTrigger[]): StartTriggers {
   };
 }
 
-/** The triggers that a job has now. On a copy, which is pushed without any, they are its script's. */
+/** The triggers in a job's XML. A copy is pushed without any, so on a copy they were declared by its script. */
 export const activeTriggers = (root: Element): StartTriggers => startsOf(triggerElements(root).map(fromElement));
 
 const FIRING_ARGUMENTS = ['', 'spec', 'scmpoll_spec', 'upstreamProjects'];
 
-/** An inline script whose timers, polls and upstream jobs, as far as they are in plain sight, are left empty. */
+/**
+ * The inline script with the literal arguments of its timers, polls and upstream triggers emptied, so that none fires.
+ */
 export function scriptWithoutTriggers(script: string): string {
   const literals = triggersInScript(script)
     .filter((trigger) => kindOf(trigger) && kindOf(trigger) !== 'push' && trigger.values.get('threshold') !== null)
@@ -178,7 +188,7 @@ export function scriptWithoutTriggers(script: string): string {
   return pieces.join('') + script.slice(literals.at(-1)?.to);
 }
 
-/** Jenkins writes a script's triggers into the job, and notes that they are the script's to take away again. */
+/** Returns a test for whether a trigger came from the script. Jenkins lists such triggers in a tracker action. */
 function trackedIn(root: Element): (trigger: Element) => boolean {
   const listed = (...path: string[]) => children(child(root, 'actions', ...path)).map((it) => textOf(it).trim());
   const declared = new Set(listed(DECLARATIVE_TRACKER, 'triggers'));
@@ -200,7 +210,7 @@ export function readTriggerFacts(root: Element): TriggerFacts {
   const elements = triggerElements(root);
   const isTracked = trackedIn(root);
   const inline = triggersInScript(script);
-  // An inline script that has no word for triggers has given up those that an earlier one left in the job.
+  // An inline script that never mentions triggers has given up any that an earlier script left in the job.
   const mayDeclare = !script || /\btriggers\s*\{|\bpipelineTriggers\b|\b(library|load)\b|@Library/.test(script);
   const publishers = child(root, 'publishers');
   const unsupported = [
@@ -208,7 +218,7 @@ export function readTriggerFacts(root: Element): TriggerFacts {
     ...descendants(root).flatMap((it) =>
       STARTS_JOBS.filter((name) => [it.tagName, it.getAttribute('class')].includes(name)),
     ),
-    // Inside another step, such as a conditional one, it stays in the copy.
+    // Inside another step, such as a conditional one, a downstream trigger stays in the copy and fires there.
     ...descendants(root).flatMap((it) =>
       [it.tagName, it.getAttribute('class')].includes(BUILD_TRIGGER) && it.parentNode !== publishers
         ? BUILD_TRIGGER
@@ -240,7 +250,7 @@ export function resolveLink({ job, threshold }: WrittenLink, holder: string): Re
   return { job: first, fallback: plain && fromTop !== first ? fromTop : null, threshold };
 }
 
-/** `learned` is what the job's script declared when it last ran. */
+/** The triggers in effect for a job. `learned` is what the job's script declared when it last ran. */
 export function triggersOf(facts: TriggerFacts, jobName: string, learned?: StartTriggers | null): JobTriggers {
   const starts = combined(facts.own, combined(learned ?? facts.tracked, facts.inline));
   return {
@@ -251,6 +261,6 @@ export function triggersOf(facts: TriggerFacts, jobName: string, learned?: Start
   };
 }
 
-/** From a `config.xml` and its inline script. A `build` step is listed as unsupported under that name. */
+/** Reads the triggers of a `config.xml` and its inline script. A `build` step is listed as unsupported. */
 export const readTriggers = (root: Element, jobName: string): JobTriggers =>
   triggersOf(readTriggerFacts(root), jobName);

@@ -1,13 +1,15 @@
 import { outlineOf } from '../../syntax/script-outline';
 import { type Element, textOf } from '../dom/xml';
 
+/* Finds the credentials and tool installations that a job names. */
+
 /** A tool as it is set up under Manage Jenkins. `kind` is its type's symbol, such as `maven`; null stands for any. */
 export interface ToolInstallation {
   kind: string | null;
   name: string;
 }
 
-/** What a job names, and each controller must have set up. */
+/** The credentials and tool installations that a controller must have to run a job. */
 export interface JobUses {
   credentials: string[];
   installations: ToolInstallation[];

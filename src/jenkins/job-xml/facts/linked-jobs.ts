@@ -2,7 +2,7 @@ import { readAssumptions } from './job-assumptions';
 import { type ResolvedLink, readTriggers, resolveLink } from './job-triggers';
 import type { Element } from '../dom/xml';
 
-/** A job that another names, by the full names that Jenkins tries in turn. */
+/** The full names that Jenkins tries in turn for a job that another job refers to. */
 export type CandidateNames = string[];
 
 /** The jobs whose builds start this one's, and those that its builds start, by a trigger or by a step. */

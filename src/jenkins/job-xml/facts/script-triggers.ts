@@ -1,16 +1,18 @@
 import { type ScriptLiteral, outlineOf } from '../../syntax/script-outline';
 
+/* Reads the triggers that a Pipeline script declares, without running the script. */
+
 /** A trigger as a script declares it. */
 export interface ScriptTrigger {
-  /** Its symbol, as in `cron`, or its `$class`. */
+  /** The trigger's symbol, as in `cron`, or its `$class`. */
   name: string;
-  /** By name; an argument without one is under ''. Null if only Groovy can tell. */
+  /** The arguments by name. An unnamed one is under '', and a computed one is null. */
   values: Map<string, string | null>;
-  /** Those of them that stand in the script as strings. */
+  /** The arguments that are string literals, with their offsets. */
   literals?: Map<string, ScriptLiteral | undefined>;
 }
 
-/** From just inside an opening bracket to the one that closes it. */
+/** The text from just inside an opening bracket to the bracket that closes it. */
 function inside(outline: string, from: number): string {
   let depth = 1;
   for (const { 0: bracket, index } of outline.slice(from).matchAll(/[()[\]{}]/g)) {
@@ -35,7 +37,7 @@ function split(outline: string, separator: RegExp): string[] {
 function declarations(outline: string): string[] {
   const block = /\bpipeline\s*\{/.test(outline) ? /\btriggers\s*\{/.exec(outline) : null;
   if (block) return split(inside(outline, block.index + block[0].length).replace(/,\s+/g, ', '), /[\n;]/);
-  // Of several calls, or one under a condition, only a run can tell which counts.
+  // With several `properties` calls, or one under a condition, only a run can tell which one counts.
   const [call, other] = outline.matchAll(/\bproperties\s*\(\s*\[/g);
   if (!call || other || /\b(if|else|switch)\b/.test(outline.slice(0, call.index))) return [];
   const list = split(inside(outline, call.index + call[0].length), /,/)
@@ -44,7 +46,7 @@ function declarations(outline: string): string[] {
   return split(list ?? '', /,/);
 }
 
-/** The triggers that an inline script, of either syntax, declares in plain sight. */
+/** The triggers that an inline script, scripted or Declarative, declares unconditionally. */
 export function triggersInScript(script: string): ScriptTrigger[] {
   const { outline, strings } = outlineOf(script);
   const literalOf = (given: string) => (/^§\d+$/.test(given) ? strings[Number(given.slice(1))] : undefined);
