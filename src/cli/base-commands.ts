@@ -1,5 +1,5 @@
 import { CommandRunner } from 'nest-commander';
-import { Failure } from './failure';
+import { Failure } from '../platform/commands/failure';
 import type { Commander } from './program';
 import { flagOf, type Flags } from './flags/flags';
 

@@ -1,4 +1,4 @@
-import { EXIT, Failure } from './failure';
+import { EXIT, Failure } from '../platform/commands/failure';
 
 /** Collects failures, so that one run of a command reports them all. */
 export class Faults {

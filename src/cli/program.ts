@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { type CommandRunner, InjectCommander } from 'nest-commander';
-import { EXIT, OPERATION_EXIT, RESULT_EXIT } from './failure';
+import { EXIT } from '../platform/commands/failure';
+import { OPERATION_EXIT, RESULT_EXIT } from './result-codes';
 
 export type Commander = Parameters<CommandRunner['setCommand']>[0];
 

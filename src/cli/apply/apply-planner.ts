@@ -4,7 +4,7 @@ import type { Plan } from '../../gateway/http/plan';
 import { type CallerDto, TENANT_DEFAULTS } from '../../gateway/tenants/tenants.dto';
 import type { ApiClient } from '../client/api-client';
 import { ApiError } from '../client/api-error';
-import { EXIT, Failure } from '../failure';
+import { EXIT, Failure } from '../../platform/commands/failure';
 import { pathOf } from '../shapes';
 import type { Declaration } from './declarations';
 import type { Faults } from '../faults';

@@ -1,6 +1,6 @@
 import type { CallerDto } from '../../gateway/tenants/tenants.dto';
 import type { ApiClient } from '../client/api-client';
-import { Failure } from '../failure';
+import { Failure } from '../../platform/commands/failure';
 import { pathOf } from '../shapes';
 import type { Output } from '../terminal/output';
 import { planHeading, planText } from '../terminal/plan-text';

@@ -1,8 +1,9 @@
 import { readdir, stat } from 'node:fs/promises';
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import type { FieldError } from '../../gateway/http/problem';
-import { Failure } from '../failure';
-import { fileName, errorLineIn, readText, STDIN, unreadableFile } from '../files';
+import { Failure } from '../../platform/commands/failure';
+import { fileName, readText, STDIN, unreadableFile } from '../../platform/commands/files';
+import { errorLineIn } from '../client/error-line';
 import { isSingle, type Kind, KINDS, sectionOf, type Shape, SHAPES, titleOf } from '../shapes';
 import type { Faults } from '../faults';
 import { ValueReader } from './value-reader';

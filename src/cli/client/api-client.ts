@@ -3,7 +3,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { Page } from '../../gateway/http/paging';
-import { EXIT, Failure } from '../failure';
+import { EXIT, Failure } from '../../platform/commands/failure';
 import { Program } from '../program';
 import { Output } from '../terminal/output';
 import { Connection, fitsHeader, type Payload } from './connection';

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
 import type { FieldError, ProblemDto } from '../../gateway/http/problem';
-import { EXIT, Failure } from '../failure';
+import { EXIT, Failure } from '../../platform/commands/failure';
 import { localTime, durationText } from '../terminal/text';
 
 function exitCodeOf(status: number): number {

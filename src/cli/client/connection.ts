@@ -1,6 +1,6 @@
 import { request as http, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
 import { request as https } from 'node:https';
-import { EXIT, Failure } from '../failure';
+import { EXIT, Failure } from '../../platform/commands/failure';
 
 const DEFAULT_URL = 'http://127.0.0.1:3000';
 /** How long a connection may be silent. It is longer than any long poll that the CLI asks for. */

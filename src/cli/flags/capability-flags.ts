@@ -1,5 +1,5 @@
 import type { Capabilities } from '../../fleet/capabilities/capabilities';
-import { Failure } from '../failure';
+import { Failure } from '../../platform/commands/failure';
 import { type Flags, splitPair, words } from './flags';
 
 /* The flags that say what a controller or a pool offers, and which tenants it serves. */

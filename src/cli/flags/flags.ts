@@ -1,4 +1,4 @@
-import { Failure } from '../failure';
+import { Failure } from '../../platform/commands/failure';
 
 /* How commands declare their flags, and the parsers for the flags' values. */
 

@@ -1,6 +1,6 @@
 import type { JobPolicy } from '../../jobs/jobs.dto';
 import type { SchedulingPolicy } from '../../jobs/scheduling-policy';
-import { Failure } from '../failure';
+import { Failure } from '../../platform/commands/failure';
 import { durationText } from '../terminal/text';
 import { count, type Flags, lowerCase, resettable, wholeNumber, yesOrNo } from './flags';
 

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { EXIT } from '../failure';
+import { EXIT } from '../../platform/commands/failure';
 import type { Output } from '../terminal/output';
 import { type Flags, seconds } from './flags';
 

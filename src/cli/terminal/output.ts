@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { Injectable } from '@nestjs/common';
 import type { Page } from '../../gateway/http/paging';
-import { EXIT } from '../failure';
+import { EXIT } from '../../platform/commands/failure';
 import { Program } from '../program';
 import { type Columns, fieldsText, tableText } from './table';
 import { jsonText, printable, printableLines } from './text';

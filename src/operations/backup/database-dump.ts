@@ -8,8 +8,8 @@ import { messageOf } from '../../platform/logging/log';
 import { checkSchema, refusalText } from '../../platform/database/schema-check';
 import { DECLARE_RESTORE } from '../../platform/database/restore-marker';
 import { Settings } from '../../platform/config/settings';
-import { EXIT, Failure } from '../../cli/failure';
-import { unreadableFile } from '../../cli/files';
+import { EXIT, Failure } from '../../platform/commands/failure';
+import { unreadableFile } from '../../platform/commands/files';
 import type { PrivateDatabase } from './private-database';
 
 const [INCOMING, OUTGOING] = ['jsched_incoming', 'jsched_outgoing'];

@@ -4,7 +4,7 @@ import { dataFolderOf } from '../../platform/embedded/data-folder';
 import { DECLARE_RESTORE } from '../../platform/database/restore-marker';
 import { type Environment, Settings } from '../../platform/config/settings';
 import { isTableMissing } from '../../platform/database/database-errors';
-import { EXIT, Failure } from '../../cli/failure';
+import { EXIT, Failure } from '../../platform/commands/failure';
 import { withExistingServer } from './private-database';
 
 /** Marks the database as restored, and migrates nothing. The next start deals with it, and running instances start again. */

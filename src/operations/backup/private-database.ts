@@ -3,7 +3,7 @@ import { completeEnvironment } from '../../platform/embedded/complete-environmen
 import { readDataFolder } from '../../platform/embedded/data-folder';
 import { type Environment, presentValues } from '../../platform/config/settings';
 import { parseDatabaseUrl } from '../../platform/config/store-urls';
-import { EXIT, Failure } from '../../cli/failure';
+import { EXIT, Failure } from '../../platform/commands/failure';
 
 /** The MariaDB in JSCHED_DATA_DIR, while it runs. */
 export interface PrivateDatabase {

@@ -5,7 +5,7 @@ import type { RowDataPacket } from 'mysql2/promise';
 import { dataFolderOf, readDataFolder, SECRET_FILES } from '../../platform/embedded/data-folder';
 import { type KeyIds, Keyring } from '../../platform/crypto/keyring';
 import { type Environment, presentValues } from '../../platform/config/settings';
-import { EXIT, Failure } from '../../cli/failure';
+import { EXIT, Failure } from '../../platform/commands/failure';
 import { withExistingServer } from '../backup/private-database';
 
 const idOf = (key: string) => new Keyring(key).keyId;

@@ -5,7 +5,7 @@ import { dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { ArtifactPage } from '../../../builds/artifacts/artifacts.dto';
 import { type ApiClient, route } from '../../client/api-client';
-import { EXIT, Failure } from '../../failure';
+import { EXIT, Failure } from '../../../platform/commands/failure';
 
 /* Downloads a build's artifacts to local files. */
 

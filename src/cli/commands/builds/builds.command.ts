@@ -3,7 +3,7 @@ import type { ArtifactCopyDto, ArtifactPage } from '../../../builds/artifacts/ar
 import type { BuildDto, BuildPage } from '../../../builds/lifecycle/builds.dto';
 import type { InputPage } from '../../../intake/submission/submission.dto';
 import { ApiClient, route } from '../../client/api-client';
-import { EXIT, Failure } from '../../failure';
+import { EXIT, Failure } from '../../../platform/commands/failure';
 import { RESULT_CODES } from '../../program';
 import { Output } from '../../terminal/output';
 import { fieldsText, tableText } from '../../terminal/table';

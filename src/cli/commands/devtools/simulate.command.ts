@@ -1,5 +1,5 @@
 import { Command, CommandRunner, Option } from 'nest-commander';
-import { Failure } from '../../failure';
+import { Failure } from '../../../platform/commands/failure';
 import { stopRequested } from '../../signals';
 
 const count = (name: string, most: number) => (text: string) => {

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { ControllerDto } from '../../../fleet/controllers/controllers.dto';
 import { ApiClient, route } from '../../client/api-client';
-import { EXIT, Failure } from '../../failure';
+import { EXIT, Failure } from '../../../platform/commands/failure';
 import { Output } from '../../terminal/output';
 import { counted, firstFew, durationText } from '../../terminal/text';
 import { drainedText } from './controller-text';

@@ -7,7 +7,7 @@ import { InvalidInput } from '../../../platform/text/invalid-input';
 import type { ControllerSelection } from '../../../operations/maintenance/operations.dto';
 import { ApiClient } from '../../client/api-client';
 import { ApiError } from '../../client/api-error';
-import { EXIT, Failure } from '../../failure';
+import { EXIT, Failure } from '../../../platform/commands/failure';
 import { Faults } from '../../faults';
 import { Output } from '../../terminal/output';
 import { printable } from '../../terminal/text';

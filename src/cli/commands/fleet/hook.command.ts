@@ -1,7 +1,7 @@
 import { Command } from 'nest-commander';
 import { hookScript } from '../../../jenkins/client/groovy-files';
 import { fitsHeader, parseSchedulerUrl } from '../../client/connection';
-import { Failure } from '../../failure';
+import { Failure } from '../../../platform/commands/failure';
 import { Output } from '../../terminal/output';
 import { SingleCommand } from '../../base-commands';
 import { type Flags, fromEnvironment } from '../../flags/flags';

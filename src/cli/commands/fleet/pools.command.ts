@@ -2,7 +2,7 @@ import { Command } from 'nest-commander';
 import type { PoolDto, PoolPage } from '../../../operations/pools/pools.dto';
 import { ApiClient, route } from '../../client/api-client';
 import { ApiError } from '../../client/api-error';
-import { readText } from '../../files';
+import { readText } from '../../../platform/commands/files';
 import { Output } from '../../terminal/output';
 import { fieldsText, tableText } from '../../terminal/table';
 import { localTime, durationText } from '../../terminal/text';

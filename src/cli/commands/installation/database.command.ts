@@ -1,6 +1,6 @@
 import { Command } from 'nest-commander';
 import { CommandGroup, Verb } from '../../base-commands';
-import { Failure } from '../../failure';
+import { Failure } from '../../../platform/commands/failure';
 import { Output } from '../../terminal/output';
 
 const NEXT = 'The scheduler holds the onLoss: never builds that may have run since; "jsched held list" shows them.';

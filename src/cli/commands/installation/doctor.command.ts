@@ -1,6 +1,7 @@
 import { Command } from 'nest-commander';
 import type { DoctorFinding } from '../../../operations/doctor/check';
-import { Failure, RESULT_EXIT } from '../../failure';
+import { Failure } from '../../../platform/commands/failure';
+import { RESULT_EXIT } from '../../result-codes';
 import { Output } from '../../terminal/output';
 import { counted, printable } from '../../terminal/text';
 import { SingleCommand } from '../../base-commands';

@@ -2,7 +2,7 @@ import { Command } from 'nest-commander';
 import type { BuildPage } from '../../../builds/lifecycle/builds.dto';
 import type { DecidedDto } from '../../../operations/restore/held.dto';
 import { ApiClient } from '../../client/api-client';
-import { Failure } from '../../failure';
+import { Failure } from '../../../platform/commands/failure';
 import { Output } from '../../terminal/output';
 import { counted, localTime } from '../../terminal/text';
 import { CommandGroup, Verb } from '../../base-commands';

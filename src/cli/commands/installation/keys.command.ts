@@ -1,7 +1,7 @@
 import { Command } from 'nest-commander';
 import type { KeysDto } from '../../../operations/key-rotation/keys.dto';
 import { ApiClient } from '../../client/api-client';
-import { EXIT, Failure } from '../../failure';
+import { EXIT, Failure } from '../../../platform/commands/failure';
 import { Output } from '../../terminal/output';
 import { fieldsText, tableText } from '../../terminal/table';
 import { localTime } from '../../terminal/text';

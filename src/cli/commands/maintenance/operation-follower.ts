@@ -4,7 +4,8 @@ import type { OperationDto } from '../../../operations/maintenance/operations.dt
 import { ApiClient, route } from '../../client/api-client';
 import { CONTROLLER_REQUEST_TIMEOUT_MS } from '../../client/connection';
 import { ApiError } from '../../client/api-error';
-import { EXIT, Failure, OPERATION_EXIT } from '../../failure';
+import { EXIT, Failure } from '../../../platform/commands/failure';
+import { OPERATION_EXIT } from '../../result-codes';
 import { OPERATION_CODES } from '../../program';
 import { Output } from '../../terminal/output';
 import { durationText } from '../../terminal/text';

@@ -1,7 +1,7 @@
 import { Command } from 'nest-commander';
 import type { AlertPage, AlertTestDto } from '../../../callbacks/alerts/alerts.dto';
 import { ApiClient } from '../../client/api-client';
-import { EXIT, Failure } from '../../failure';
+import { EXIT, Failure } from '../../../platform/commands/failure';
 import { Output } from '../../terminal/output';
 import { tableText } from '../../terminal/table';
 import { localTime } from '../../terminal/text';

@@ -2,7 +2,7 @@ import { buffer } from 'node:stream/consumers';
 import { Command } from 'nest-commander';
 import type { Report, ReportKind } from '../../../insight/reports/reports.dto';
 import { ApiClient } from '../../client/api-client';
-import { Failure } from '../../failure';
+import { Failure } from '../../../platform/commands/failure';
 import { Output } from '../../terminal/output';
 import { type Columns, tableText } from '../../terminal/table';
 import { durationText } from '../../terminal/text';

@@ -1,7 +1,7 @@
 import { Command } from 'nest-commander';
 import type { LanePage, QueueDto } from '../../../intake/submission/submission.dto';
 import { ApiClient } from '../../client/api-client';
-import { Failure } from '../../failure';
+import { Failure } from '../../../platform/commands/failure';
 import { Output } from '../../terminal/output';
 import { fieldsText, tableText } from '../../terminal/table';
 import { elapsed } from '../../terminal/text';

@@ -5,7 +5,7 @@ import type { PoolPage } from '../../../operations/pools/pools.dto';
 import { TENANT_DEFAULTS, type TenantDto, type TenantPage } from '../../../gateway/tenants/tenants.dto';
 import type { PushSecretDto } from '../../../intake/triggers/triggers.dto';
 import { ApiClient, route } from '../../client/api-client';
-import { Failure } from '../../failure';
+import { Failure } from '../../../platform/commands/failure';
 import { Output } from '../../terminal/output';
 import { localTime } from '../../terminal/text';
 import { CommandGroup, Verb } from '../../base-commands';
