@@ -3,23 +3,23 @@ import { ArtifactsModule } from '../builds/artifacts/artifacts.module';
 import { BuildsModule } from '../builds/lifecycle/builds.module';
 import { WebhooksModule } from '../callbacks/webhooks/webhooks.module';
 import { FleetModule } from '../fleet/fleet.module';
+import { TenantsModule } from '../gateway/tenants/tenants.module';
 import { JobsModule } from '../jobs/jobs.module';
 import { QueueModule } from '../queue/queue.module';
 import { SchedulerModule } from '../scheduler/scheduler.module';
-import { TenantsModule } from '../gateway/tenants/tenants.module';
-import { SubmissionWriter } from './submission/submission-writer';
 import { BacklogLimiter } from './flow-control/backlog-limiter';
-import { BuildResponses } from './status/build-responses';
-import { BuildsApi } from './submission/builds.api';
-import { BulkCanceller } from './submission/bulk-canceller';
-import { SubmissionBatcher } from './submission/submission-batcher';
+import { PausesApi } from './flow-control/pauses.api';
+import { SchedulingApi } from './flow-control/scheduling.api';
 import { InputStepsService } from './input-steps/input-steps.service';
 import { InputsApi } from './input-steps/inputs.api';
-import { BuildsService } from './submission/builds.service';
-import { PausesApi } from './flow-control/pauses.api';
+import { BuildResponses } from './status/build-responses';
 import { QueueApi } from './status/queue.api';
-import { SchedulingApi } from './flow-control/scheduling.api';
 import { WhyApi } from './status/why.api';
+import { BuildsApi } from './submission/builds.api';
+import { BuildsService } from './submission/builds.service';
+import { BulkCanceller } from './submission/bulk-canceller';
+import { SubmissionBatcher } from './submission/submission-batcher';
+import { SubmissionWriter } from './submission/submission-writer';
 
 @Module({
   imports: [

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { Background } from '../platform/loops/background';
 import { Database } from '../platform/database/database';
+import { Background } from '../platform/loops/background';
 import { COSTLY_ROWS, StaleWhileRevalidate } from '../platform/util/stale-while-revalidate';
 
 export interface LaneCount {

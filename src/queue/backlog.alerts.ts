@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { AlertSettings } from '../callbacks/alerts/alert-settings';
 import type { AlertFinding, AlertText } from '../callbacks/alerts/alert-condition';
 import { AlertEvaluator } from '../callbacks/alerts/alert-evaluator';
+import { AlertSettings } from '../callbacks/alerts/alert-settings';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import { counted, countedUpTo, durationText } from '../platform/text/words';

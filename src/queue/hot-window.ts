@@ -1,6 +1,6 @@
 import { Queue } from 'bullmq';
-import { RedisGeneration } from '../platform/redis/redis-generation';
-import { RedisConnection } from '../platform/redis/redis-connection';
+import type { RedisConnection } from '../platform/redis/redis-connection';
+import type { RedisGeneration } from '../platform/redis/redis-generation';
 
 /** BullMQ refuses an id that is a bare number. */
 const jobId = (buildId: number) => `b${buildId}`;

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { LaneMemoryBudget, type BudgetedLane } from './lane-memory-budget';
+import { type BudgetedLane, LaneMemoryBudget } from './lane-memory-budget';
 import { LaneReader, type StoredLane } from './lane-reader';
 
 /** This often a page of the lanes is read again, in case a nudge was missed. */

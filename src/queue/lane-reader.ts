@@ -1,14 +1,15 @@
 import { Injectable } from '@nestjs/common';
-import type { BuildWithJob } from '../builds/lifecycle/build-presenter';
 import { meanDurationOf } from '../builds/job-stats/job-stats.service';
-import { JobVersionsService } from '../jobs/versions/job-versions.service';
-import type { Job, JobVersion } from '../jobs/job.entity';
+import type { BuildWithJob } from '../builds/lifecycle/build-presenter';
 import { needsOfBuild } from '../jobs/controller-fit';
-import { Database } from '../platform/database/database';
+import type { Job, JobVersion } from '../jobs/job.entity';
+import { JobVersionsService } from '../jobs/versions/job-versions.service';
 import { digest } from '../platform/crypto/digest';
-import { groupBy } from '../platform/util/group-by';
+import { Database } from '../platform/database/database';
 import { isDatabaseUnavailable } from '../platform/database/database-errors';
+import { groupBy } from '../platform/util/group-by';
 import type { Lane, QueuedBuild } from './lane';
+import { isHeldLane } from './lane-key';
 
 export type LaneRow = Pick<
   BuildWithJob,
@@ -125,6 +126,7 @@ export class LaneReader {
     const needs = known?.needs ?? needsOfBuild(version, build.requires);
     return {
       key,
+      held: isHeldLane(key),
       tenant,
       job: { id: build.jobId, name: build.job, disabled: Boolean(Number(build.jobDisabled)) },
       version,

@@ -1,9 +1,9 @@
 import type { Events } from '../events/events';
 import type { Requirements } from '../fleet/capabilities/capabilities';
 import type { Need } from '../fleet/capabilities/needs';
-import { Job, JobVersion } from '../jobs/job.entity';
-import { digest } from '../platform/crypto/digest';
+import type { Job, JobVersion } from '../jobs/job.entity';
 import { groupBy } from '../platform/util/group-by';
+import { BUILD_IS_HELD, HELD_LANE_PREFIX, laneKeyOf } from './lane-key';
 
 /** A waiting build, and when it was accepted. */
 export interface QueuedBuild {
@@ -14,6 +14,8 @@ export interface QueuedBuild {
 /** Waiting builds that are alike for placement. If the head can't start, nothing behind it can. */
 export interface Lane {
   key: string;
+  /** The lane's builds may have run before a restore, and wait for a person to release or cancel them. */
+  held: boolean;
   tenant: string;
   job: Pick<Job, 'id' | 'name' | 'disabled'>;
   version: JobVersion;
@@ -27,14 +29,12 @@ export interface Lane {
   head: QueuedBuild;
 }
 
-export const laneKey = (versionId: number, priority: number, requires: Requirements, group: string | null): string =>
-  digest(versionId, priority, requires, ...(group ? [group] : []));
-
-/** Begins the key of a lane whose builds wait for a person after a restore. No digest does. */
-export const HELD = 'held';
-export const IS_HELD = `b.status = 'queued' AND b.lane LIKE '${HELD}%'`;
-export const isHeld = (key: string): boolean => key.startsWith(HELD);
-export const laneIf = (held: boolean, key: string): string => (held ? HELD + key.slice(HELD.length) : key);
+// OLD begin: use lane-key.ts
+export const laneKey = (versionId: number, priority: number, requires: Requirements, groupKey: string | null): string =>
+  laneKeyOf({ versionId, priority, requires, groupKey, held: false });
+export const HELD = HELD_LANE_PREFIX;
+export const IS_HELD = BUILD_IS_HELD;
+// OLD end
 
 /** The payload of `build.received`. */
 export const buildsReceivedPayload = (builds: { id: number; lane: string }[]): Events['build.received'] => ({

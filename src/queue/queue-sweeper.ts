@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import { BuildTerminator } from '../builds/lifecycle/build-terminator';
 import { BuildLifecycle } from '../builds/lifecycle/build-lifecycle';
+import { BuildTerminator } from '../builds/lifecycle/build-terminator';
 import { EventCenter } from '../events/event-center';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
+import type { Transaction } from '../platform/database/transaction';
+import type { Term } from '../platform/leadership/term';
 import type { Loop } from '../platform/loops/loop';
 import { Loops } from '../platform/loops/loops';
-import { Transaction } from '../platform/database/transaction';
-import { Term } from '../platform/leadership/term';
 
 const BATCH = 200;
 

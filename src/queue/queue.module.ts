@@ -1,13 +1,13 @@
 import { Module } from '@nestjs/common';
 import { BuildsModule } from '../builds/lifecycle/builds.module';
 import { JobsModule } from '../jobs/jobs.module';
-import { BacklogAlerts } from './backlog.alerts';
-import { TieredQueueFactory } from './tiered-queue-factory';
 import { BacklogCounter } from './backlog-counter';
+import { BacklogAlerts } from './backlog.alerts';
 import { LaneHeadCache } from './lane-head-cache';
 import { LaneReader } from './lane-reader';
 import { QueueSweeper } from './queue-sweeper';
 import { SchedulingConfigService } from './scheduling-config.service';
+import { TieredQueueFactory } from './tiered-queue-factory';
 
 @Module({
   imports: [BuildsModule, JobsModule],

@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
 import { checkPrecondition, type Precondition } from '../gateway/http/precondition';
+import type { Quota } from '../gateway/tenants/quota';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
-import { TtlCache } from '../platform/util/ttl-cache';
 import type { Transaction } from '../platform/database/transaction';
-import type { Quota } from '../gateway/tenants/quota';
+import { TtlCache } from '../platform/util/ttl-cache';
+import type { PauseSubject, PauseWithJob } from './pause.entity';
 import {
-  type Pause,
   SchedulingConfig,
   type SchedulingSettings,
   schedulingSettingsEtag,
@@ -22,8 +22,6 @@ const settingsIn = (row?: { settings: string }): SchedulingSettings => ({
   ...DEFAULTS,
   ...(JSON.parse(row?.settings ?? '{}') as Partial<SchedulingSettings>),
 });
-
-export type PauseSubject = Pick<Pause, 'tenant' | 'jobId'>;
 
 /** Keeps the fleet's scheduling settings and its pauses, and reads them together with the tenants' quotas. */
 @Injectable()
@@ -49,7 +47,7 @@ export class SchedulingConfigService {
       this.database.rows<Quota & { name: string }>(
         'SELECT name, weight, maxRunning, maxPriority, backlogLimit FROM tenants',
       ),
-      this.database.rows<Pause>(
+      this.database.rows<PauseWithJob>(
         `SELECT p.*, j.name AS job FROM pauses p LEFT JOIN jobs j ON j.id = p.jobId
          WHERE j.deletedAt IS NULL ORDER BY p.id`,
       ),

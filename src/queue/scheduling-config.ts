@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { etagOf } from '../gateway/http/precondition';
-import { policyInput, policyShown, type SchedulingPolicy } from '../jobs/scheduling-policy';
-import type { JobVersion } from '../jobs/job.entity';
 import { NO_QUOTA, type Quota } from '../gateway/tenants/quota';
+import type { JobVersion } from '../jobs/job.entity';
+import { policyInput, policyShown, type SchedulingPolicy } from '../jobs/scheduling-policy';
+import type { Pause, PauseWithJob } from './pause.entity';
 
 export const schedulingSettingsInput = z.strictObject({
   affinity: policyInput.affinity.default('prefer'),
@@ -26,27 +27,16 @@ export type SchedulingSettings = z.infer<typeof schedulingSettingsShown>;
 export const schedulingSettingsEtag = (settings: SchedulingSettings): string =>
   etagOf(schedulingSettingsShown.keyof().options.map((field) => settings[field]));
 
-/** Without a tenant it is the fleet's, and without a job the tenant's. */
-export interface Pause {
-  id: number;
-  tenant: string | null;
-  jobId: number | null;
-  job: string | null;
-  reason: string | null;
-  pausedBy: string;
-  pausedAt: Date;
-}
-
 /** All that operators have said about dispatch, as it stood at one moment. */
 export class SchedulingConfig {
   private readonly policies = new WeakMap<JobVersion, SchedulingPolicy>();
-  private readonly pausesBySubject: Map<string | number | null, Pause>;
+  private readonly pausesBySubject: Map<string | number | null, PauseWithJob>;
 
   constructor(
     readonly revision: number,
     readonly settings: SchedulingSettings,
     private readonly quotas: ReadonlyMap<string, Quota>,
-    readonly pauses: Pause[],
+    readonly pauses: PauseWithJob[],
   ) {
     this.pausesBySubject = new Map(pauses.map((pause) => [pause.jobId ?? pause.tenant, pause]));
   }

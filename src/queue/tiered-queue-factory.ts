@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import { Database } from '../platform/database/database';
-import { RedisGeneration } from '../platform/redis/redis-generation';
-import { RedisConnection } from '../platform/redis/redis-connection';
 import { Settings } from '../platform/config/settings';
-import { Term } from '../platform/leadership/term';
-import { TieredQueue } from './tiered-queue';
+import { Database } from '../platform/database/database';
+import type { Term } from '../platform/leadership/term';
+import { RedisConnection } from '../platform/redis/redis-connection';
+import type { RedisGeneration } from '../platform/redis/redis-generation';
 import { HotWindow } from './hot-window';
 import { LaneHeadCache } from './lane-head-cache';
 import { LaneReader } from './lane-reader';
+import { TieredQueue } from './tiered-queue';
 
 @Injectable()
 export class TieredQueueFactory {

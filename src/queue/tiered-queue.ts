@@ -1,10 +1,10 @@
-import { Database } from '../platform/database/database';
+import type { Database } from '../platform/database/database';
+import type { Term } from '../platform/leadership/term';
 import { groupBy } from '../platform/util/group-by';
-import { Term } from '../platform/leadership/term';
-import { HotWindow } from './hot-window';
+import type { HotWindow } from './hot-window';
 import type { Lane, QueuedBuild } from './lane';
-import { LaneHeadCache } from './lane-head-cache';
-import { LaneReader } from './lane-reader';
+import type { LaneHeadCache } from './lane-head-cache';
+import type { LaneReader } from './lane-reader';
 
 export const PROMOTE_INTERVAL_MS = 250;
 /** Dispatch waits for a filling, and each lane in it costs a call to Redis. */

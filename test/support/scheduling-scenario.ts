@@ -21,7 +21,7 @@ function controllerOf({ labels = [], ...rest }, index: number) {
     approved: true,
     paused: null,
     plugins: {},
-    holds: [],
+    backoffs: [],
     tenants: null,
     sharing: { has: (tenant: string) => tenant !== 'apart' },
     reservation: null,
@@ -30,7 +30,7 @@ function controllerOf({ labels = [], ...rest }, index: number) {
   };
 }
 
-function stayOf({ job = 'other', ago = 20, mean = null, ended = 0, group = null, limit = 1, ...rest }, controllerId) {
+function usageOf({ job = 'other', ago = 20, mean = null, ended = 0, group = null, limit = 1, ...rest }, controllerId) {
   return {
     controllerId,
     buildId: 0,
@@ -55,9 +55,10 @@ function stayOf({ job = 'other', ago = 20, mean = null, ended = 0, group = null,
 function laneOf(spec, index: number) {
   const { job = 'app', tenant = 'default', priority = 5, builds = [1], waited = 0, labels, group, limit = 1 } = spec;
   const { plugins = [], concurrent = true, disabled = false, slots = 1, policy } = spec;
-  const waiters = builds.map((id) => ({ id, since: NOW - ms(waited) }));
+  const queued = builds.map((id) => ({ id, since: NOW - ms(waited) }));
   return {
     key: String(index),
+    held: spec.held ?? false,
     tenant,
     job: { id: idOf(job), name: job, disabled },
     version: {
@@ -73,10 +74,10 @@ function laneOf(spec, index: number) {
     priority,
     group: group ? { key: group, name: group } : null,
     needs: needsOf({ labels }),
-    kind: labels ?? '',
+    classKey: labels ?? '',
     meanMs: ms(spec.mean),
-    head: waiters[0],
-    waiters,
+    head: queued[0],
+    builds: queued,
   };
 }
 
@@ -87,8 +88,8 @@ function laneOf(spec, index: number) {
  */
 export function scenario({ fleet = [{}], lanes: specs = [{}], settings = {}, quotas = {}, pauses = [] }: ScenarioSpec) {
   const controllers = fleet.map(controllerOf);
-  const stays = (field) => fleet.flatMap((it, index) => (it[field] ?? []).map((stay) => stayOf(stay, index + 1)));
-  const rules = new SchedulingConfig(
+  const usages = (field) => fleet.flatMap((it, index) => (it[field] ?? []).map((usage) => usageOf(usage, index + 1)));
+  const config = new SchedulingConfig(
     0,
     schedulingSettingsInput.parse(settings),
     new Map(
@@ -99,23 +100,23 @@ export function scenario({ fleet = [{}], lanes: specs = [{}], settings = {}, quo
     ),
     pauses.map(({ tenant = null, job, reason }) => ({ tenant, jobId: job ? idOf(job) : null, reason })),
   );
-  const scene = new FleetSnapshot(NOW, rules, controllers, stays('runs'), stays('ran'));
+  const snapshot = new FleetSnapshot(NOW, config, controllers, usages('runs'), usages('ran'));
   const lanes = specs.map(laneOf);
-  scene.withBacklog(lanes);
-  const recordOf = (jobId: number) => {
+  snapshot.withBacklog(lanes);
+  const statsOf = (jobId: number) => {
     const { mean, warm = '' } = specs.find(({ job = 'app' }) => idOf(job) === jobId) ?? {};
     const workspaces = controllers.filter(({ name }) => warm.includes(name));
     return { meanMs: ms(mean), workspaces: workspaces.map(({ id }) => ({ controllerId: id, count: 1, usedAt: 0 })) };
   };
-  const archive = {
-    waiters: async ({ key }, count, afterId = 0) => lanes[key].waiters.filter(({ id }) => id > afterId).slice(0, count),
-    oldest: (lane, count) => archive.waiters(lane, count),
-    count: async (some, beforeId = Infinity) =>
-      some.flatMap(({ key }) => lanes[key].waiters).filter(({ id }) => id < beforeId).length,
-    recordOf: async (jobId) => recordOf(jobId),
+  const source = {
+    oldestBuilds: async ({ key }, count, afterId = 0) =>
+      lanes[key].builds.filter(({ id }) => id > afterId).slice(0, count),
+    countQueued: async (some, beforeId = Infinity) =>
+      some.flatMap(({ key }) => lanes[key].builds).filter(({ id }) => id < beforeId).length,
+    statsOf: async (jobId) => statsOf(jobId),
   };
-  const demandOf = (lane = lanes[0]) => scene.requestFor(lane, recordOf(lane.job.id));
-  return { scene, lanes, archive, demandOf };
+  const requestFor = (lane = lanes[0]) => snapshot.requestFor(lane, statsOf(lane.job.id));
+  return { snapshot, lanes, source, requestFor };
 }
 
 export interface ScenarioSpec {

@@ -73,7 +73,7 @@ describe('a downstream job', () => {
     await team.saveJob('up', job(starts('a, b, c')));
     for (const name of ['a', 'b', 'c']) await team.saveJob(name, job(), { requires: { labels: 'nowhere' } });
     const away = Object.assign(new Error('the connection is lost'), { fatal: true });
-    const launch = jest.spyOn(first.app.get(TriggerSubmitter), 'launch').mockRejectedValue(away);
+    const launch = jest.spyOn(first.app.get(TriggerSubmitter), 'submit').mockRejectedValue(away);
     await team.run('up');
     await until(() => launch.mock.calls.length > 0);
     await first.stop();

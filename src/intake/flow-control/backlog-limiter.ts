@@ -2,10 +2,10 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { DEFAULT_TENANT } from '../../gateway/http/caller';
 import { Problem } from '../../gateway/http/problem';
-import { TtlCache } from '../../platform/util/ttl-cache';
-import { MB } from '../../platform/util/sizes';
 import { whereAll } from '../../platform/database/sql';
 import type { Transaction } from '../../platform/database/transaction';
+import { MB } from '../../platform/util/sizes';
+import { TtlCache } from '../../platform/util/ttl-cache';
 import { LaneHeadCache } from '../../queue/lane-head-cache';
 import { type BudgetedLane, MAX_LANE_BYTES } from '../../queue/lane-memory-budget';
 import type { SchedulingConfig } from '../../queue/scheduling-config';
@@ -58,9 +58,9 @@ export class BacklogLimiter {
   ) {}
 
   /** For the start of a transaction that accepts builds of the tenants. Returns a way to take room for one, or be refused. */
-  async beginAccepting(tx: Transaction, rules: SchedulingConfig, tenants: string[]): Promise<TakeRoom> {
+  async beginAccepting(tx: Transaction, config: SchedulingConfig, tenants: string[]): Promise<TakeRoom> {
     const limits = [...new Set([null, ...tenants])].flatMap((subject) => {
-      const limit = subject ? rules.quotaOf(subject).backlogLimit : rules.settings.backlogLimit;
+      const limit = subject ? config.quotaOf(subject).backlogLimit : config.settings.backlogLimit;
       return limit ? { subject, limit } : [];
     });
     // Instances count and accept in turn. The row of the tenant that always exists stands for the fleet.

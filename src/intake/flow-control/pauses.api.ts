@@ -1,16 +1,17 @@
 import { Body, Controller, Get, Param, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
-import { type Caller, listedTenant, CurrentCaller } from '../../gateway/http/caller';
+import { type Caller, CurrentCaller, listedTenant } from '../../gateway/http/caller';
 import { dtoOf } from '../../gateway/http/dto';
 import { time } from '../../gateway/http/fields';
 import { pageSchema } from '../../gateway/http/paging';
 import { Route } from '../../gateway/http/route';
-import { JobsService } from '../../jobs/jobs.service';
-import { JobPath } from '../../jobs/jobs.dto';
-import { type PauseSubject, SchedulingConfigService } from '../../queue/scheduling-config.service';
-import { TenantsService } from '../../gateway/tenants/tenants.service';
 import { TenantPath } from '../../gateway/tenants/tenants.dto';
+import { TenantsService } from '../../gateway/tenants/tenants.service';
+import { JobPath } from '../../jobs/jobs.dto';
+import { JobsService } from '../../jobs/jobs.service';
+import type { PauseSubject } from '../../queue/pause.entity';
+import { SchedulingConfigService } from '../../queue/scheduling-config.service';
 
 export class PauseBody extends dtoOf(
   z

@@ -3,15 +3,15 @@ import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 import { dtoOf } from '../../gateway/http/dto';
 import { PlanDto, planOf } from '../../gateway/http/plan';
-import { etagShown, Preconditions, type Precondition } from '../../gateway/http/precondition';
+import { etagShown, type Precondition, Preconditions } from '../../gateway/http/precondition';
 import { Route } from '../../gateway/http/route';
-import { SchedulingConfigService } from '../../queue/scheduling-config.service';
 import {
   type SchedulingSettings,
   schedulingSettingsEtag,
   schedulingSettingsInput,
   schedulingSettingsShown,
 } from '../../queue/scheduling-config';
+import { SchedulingConfigService } from '../../queue/scheduling-config.service';
 
 export class SchedulingBody extends dtoOf(
   schedulingSettingsInput

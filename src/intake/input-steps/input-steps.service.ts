@@ -1,6 +1,5 @@
 import { Injectable } from '@nestjs/common';
 import { type ExecutedAttempt, ExecutionAccess } from '../../builds/artifacts/records/execution-access';
-import { maskInThread } from '../../builds/logs/mask-in-thread';
 import {
   type BuildInput,
   BuildInputsService,
@@ -10,6 +9,7 @@ import {
 import { BuildParametersService } from '../../builds/lifecycle/build-parameters.service';
 import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { isFinal } from '../../builds/lifecycle/status';
+import { maskInThread } from '../../builds/logs/mask-in-thread';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import type { Caller } from '../../gateway/http/caller';
 import { Problem } from '../../gateway/http/problem';
@@ -17,8 +17,8 @@ import { isSubmitter, type PendingInput } from '../../jenkins/client/input-calls
 import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import { JenkinsError } from '../../jenkins/jenkins-error';
 import type { ExecutionRef } from '../../jenkins/syntax/job-name';
-import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { checkValues, type ParameterValues } from '../../jobs/parameters';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { listed } from '../../platform/text/words';
 import type { InputPage, InputPath } from '../submission/submission.dto';
 

@@ -1,10 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { BuildSearchQueries } from '../../builds/search/build-search.queries';
 import { BuildPresenter, type BuildWithJob } from '../../builds/lifecycle/build-presenter';
+import type { BuildDto, BuildPage, BuildQuery, Waiting } from '../../builds/lifecycle/builds.dto';
 import { BuildsRepository, type ListedBuild } from '../../builds/lifecycle/builds.repository';
-import { BuildDto, BuildPage, BuildQuery, type Waiting } from '../../builds/lifecycle/builds.dto';
 import { isFinal } from '../../builds/lifecycle/status';
+import { BuildSearchQueries } from '../../builds/search/build-search.queries';
 import { EventCenter } from '../../events/event-center';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import { sizedPageOf } from '../../gateway/http/paging';

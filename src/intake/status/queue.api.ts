@@ -1,13 +1,13 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { BuildsRepository, type ListedBuild } from '../../builds/lifecycle/builds.repository';
-import { type Caller, listedTenant, CurrentCaller } from '../../gateway/http/caller';
+import { type Caller, CurrentCaller, listedTenant } from '../../gateway/http/caller';
 import { IdPageQuery, sizedPageOf } from '../../gateway/http/paging';
 import { Route } from '../../gateway/http/route';
 import { Database } from '../../platform/database/database';
 import { BacklogCounter, type LaneCount } from '../../queue/backlog-counter';
-import { BuildResponses } from './build-responses';
 import { LanePage, QueueDto } from '../submission/submission.dto';
+import { BuildResponses } from './build-responses';
 
 const note = 'The counts of a large backlog may be a few seconds old.';
 

@@ -5,11 +5,11 @@ import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { type Caller, CurrentCaller } from '../../gateway/http/caller';
 import { IdPath } from '../../gateway/http/fields';
 import { Route } from '../../gateway/http/route';
-import { JobsService } from '../../jobs/jobs.service';
 import { JobPath } from '../../jobs/jobs.dto';
+import { JobsService } from '../../jobs/jobs.service';
 import { Clock } from '../../platform/database/clock';
-import { Forecaster } from '../../scheduler/explain/forecaster';
 import type { StartEstimate } from '../../scheduler/explain/estimate-start';
+import { Forecaster } from '../../scheduler/explain/forecaster';
 import { BuildResponses } from './build-responses';
 import { JobControllersDto, WhyDto } from './why.dto';
 

@@ -6,10 +6,10 @@ import { type Caller, CurrentCaller } from '../../gateway/http/caller';
 import { IdPath } from '../../gateway/http/fields';
 import { Route } from '../../gateway/http/route';
 import { parseInput } from '../../gateway/http/validation.pipe';
-import type { AcceptedBuild } from './submission-writer';
 import { BuildResponses } from '../status/build-responses';
-import { BulkCanceller } from './bulk-canceller';
 import { BuildsService, type RequestOrigin } from './builds.service';
+import { BulkCanceller } from './bulk-canceller';
+import type { AcceptedBuild } from './submission-writer';
 import {
   CancelBody,
   CancelledDto,

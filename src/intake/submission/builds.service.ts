@@ -1,30 +1,30 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { BuildTerminator } from '../../builds/lifecycle/build-terminator';
+import type { AttemptEnding } from '../../builds/lifecycle/attempt-ending';
+import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
 import { BuildParametersService, defaultsUsed, passwordNames } from '../../builds/lifecycle/build-parameters.service';
 import type { BuildWithJob } from '../../builds/lifecycle/build-presenter';
+import { BuildTerminator } from '../../builds/lifecycle/build-terminator';
 import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { type Cause, readCause } from '../../builds/lifecycle/cause';
 import { isOutcomeUnknown } from '../../builds/lifecycle/unknown-outcome';
-import type { AttemptEnding } from '../../builds/lifecycle/attempt-ending';
-import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
 import { WebhookAddressPolicy } from '../../callbacks/webhooks/webhook-address-policy';
 import type { Requirements } from '../../fleet/capabilities/capabilities';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import type { Caller } from '../../gateway/http/caller';
 import { Problem } from '../../gateway/http/problem';
-import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { isSecret } from '../../jobs/parameters';
-import { Database } from '../../platform/database/database';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { digest } from '../../platform/crypto/digest';
 import { Secrets } from '../../platform/crypto/secrets';
-import { isHeld, laneIf, laneKey } from '../../queue/lane';
+import { Database } from '../../platform/database/database';
+import { isHeldLane, laneKeyOf } from '../../queue/lane-key';
 import { SchedulingConfigService } from '../../queue/scheduling-config.service';
-import type { AcceptedBuild } from './submission-writer';
-import { BacklogLimiter, BacklogFull } from '../flow-control/backlog-limiter';
-import { SubmissionBatcher } from './submission-batcher';
-import { RebuildBody, SettleBody, SubmitBody } from './submission.dto';
+import { BacklogFull, BacklogLimiter } from '../flow-control/backlog-limiter';
 import { canonicalBody, checkPriority, type InheritedParameters } from './submission';
+import { SubmissionBatcher } from './submission-batcher';
+import type { AcceptedBuild } from './submission-writer';
+import type { RebuildBody, SettleBody, SubmitBody } from './submission.dto';
 
 export interface RequestOrigin {
   caller: Caller;
@@ -99,7 +99,13 @@ export class BuildsService {
   async prioritize({ tenant }: Caller, id: number, priority: number): Promise<BuildWithJob> {
     const { versionId, requires, groupKey, lane: from } = await this.builds.findOrFail(id, tenant);
     checkPriority(priority, tenant, await this.schedulingConfigService.current());
-    const lane = laneIf(isHeld(from), laneKey(versionId, priority, JSON.parse(requires) as Requirements, groupKey));
+    const lane = laneKeyOf({
+      versionId,
+      priority,
+      requires: JSON.parse(requires) as Requirements,
+      groupKey,
+      held: isHeldLane(from),
+    });
     const moved = await this.database.transaction((tx) =>
       this.buildLifecycle.changePriority(tx, id, { priority, lane }),
     );

@@ -1,17 +1,17 @@
 import { Injectable } from '@nestjs/common';
-import { BuildTerminator } from '../../builds/lifecycle/build-terminator';
-import { buildFilterConditions } from '../../builds/search/build-filter.queries';
-import type { ListedBuild } from '../../builds/lifecycle/builds.repository';
 import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
+import { BuildTerminator } from '../../builds/lifecycle/build-terminator';
+import type { ListedBuild } from '../../builds/lifecycle/builds.repository';
+import { buildFilterConditions } from '../../builds/search/build-filter.queries';
 import type { Caller } from '../../gateway/http/caller';
 import { Problem } from '../../gateway/http/problem';
 import { JobsService } from '../../jobs/jobs.service';
 import { Database } from '../../platform/database/database';
-import { isItemFault } from '../../platform/loops/item-fault';
-import { portions } from '../../platform/util/sizes';
 import { whereAll } from '../../platform/database/sql';
 import { TRANSACTION_BYTES } from '../../platform/database/transaction';
-import { CancelBody, CancelledDto } from './submission.dto';
+import { isItemFault } from '../../platform/loops/item-fault';
+import { portions } from '../../platform/util/sizes';
+import type { CancelBody, CancelledDto } from './submission.dto';
 
 const BATCH = 100;
 const WORK_MS = 5000;

@@ -4,12 +4,12 @@ import { metadataEntries } from '../../builds/lifecycle/builds.repository';
 import { EventCenter } from '../../events/event-center';
 import { Problem } from '../../gateway/http/problem';
 import { Database } from '../../platform/database/database';
-import { KB, MB, sizeOf } from '../../platform/util/sizes';
 import { CommitUnconfirmed, isDatabaseUnavailable, isDuplicate } from '../../platform/database/database-errors';
+import { KB, MB, sizeOf } from '../../platform/util/sizes';
 import { buildsReceivedPayload } from '../../queue/lane';
 import { SchedulingConfigService } from '../../queue/scheduling-config.service';
-import { SubmissionWriter, type AcceptedBuild } from './submission-writer';
 import type { Submission } from './submission';
+import { type AcceptedBuild, SubmissionWriter } from './submission-writer';
 
 const MAX_BUILDS = 500;
 const MAX_BYTES = 2 * MB;
@@ -97,8 +97,8 @@ export class SubmissionBatcher {
     let unconfirmed: { error: CommitUnconfirmed; until: number } | undefined;
     for (let tries = 1; ; tries++) {
       try {
-        const rules = await this.schedulingConfigService.current();
-        return await this.database.transaction((tx) => this.submissionWriter.store(tx, rules, submissions, tries > 1));
+        const config = await this.schedulingConfigService.current();
+        return await this.database.transaction((tx) => this.submissionWriter.store(tx, config, submissions, tries > 1));
       } catch (error) {
         if (error instanceof CommitUnconfirmed) unconfirmed ??= { error, until: performance.now() + CONFIRM_MS };
         if (isDuplicate(error) && tries < 5) continue;

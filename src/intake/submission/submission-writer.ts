@@ -1,15 +1,15 @@
 import { Injectable } from '@nestjs/common';
+import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
 import type { BuildWithJob } from '../../builds/lifecycle/build-presenter';
 import { BuildsRepository, type BuildToInsert } from '../../builds/lifecycle/builds.repository';
-import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
 import { Problem } from '../../gateway/http/problem';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
-import { JobVersionsService } from '../../jobs/versions/job-versions.service';
-import { Job } from '../../jobs/job.entity';
+import type { Job } from '../../jobs/job.entity';
 import { JobsService } from '../../jobs/jobs.service';
-import { Clock } from '../../platform/database/clock';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { Secrets } from '../../platform/crypto/secrets';
-import { Transaction } from '../../platform/database/transaction';
+import { Clock } from '../../platform/database/clock';
+import type { Transaction } from '../../platform/database/transaction';
 import type { SchedulingConfig } from '../../queue/scheduling-config';
 import { BacklogLimiter } from '../flow-control/backlog-limiter';
 import { newBuild, type Submission } from './submission';
@@ -39,13 +39,13 @@ export class SubmissionWriter {
   /** `again` says that an earlier try may have stored some of them. */
   async store(
     tx: Transaction,
-    rules: SchedulingConfig,
+    config: SchedulingConfig,
     submissions: Submission[],
     again: boolean,
   ): Promise<(AcceptedBuild | Problem)[]> {
     const takeRoom = await this.backlogLimiter.beginAccepting(
       tx,
-      rules,
+      config,
       submissions.map(({ caller }) => caller.tenant),
     );
     const jobs = await this.jobs.lock(
@@ -66,7 +66,7 @@ export class SubmissionWriter {
       try {
         if (job?.tenant !== submission.caller.tenant) throw unknownJob(submission.body.job);
         const version = await this.versions.get(job.versionId, tx);
-        const build = await newBuild(submission, { job, version, rules }, seal, this.clock.now());
+        const build = await newBuild(submission, { job, version, config }, seal, this.clock.now());
         takeRoom({ key: build.lane, tenant: job.tenant, version }, build.requires);
         job.nextNumber++;
         fresh.set(submission.requestKey, { row: build, job, version });

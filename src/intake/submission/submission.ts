@@ -1,18 +1,18 @@
-import { groupKeyOf } from '../../builds/search/build-filter.queries';
 import { encryptParameters } from '../../builds/lifecycle/build-parameters.service';
 import type { NewBuild } from '../../builds/lifecycle/builds.repository';
 import type { Cause } from '../../builds/lifecycle/cause';
+import { groupKeyOf } from '../../builds/search/build-filter.queries';
 import type { Requirements } from '../../fleet/capabilities/capabilities';
 import { requirementsOverlap } from '../../fleet/capabilities/tool-version';
 import type { Caller } from '../../gateway/http/caller';
 import { Problem } from '../../gateway/http/problem';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
 import { groupNameOf } from '../../jobs/concurrency-group';
-import { Job, JobVersion } from '../../jobs/job.entity';
+import type { Job, JobVersion } from '../../jobs/job.entity';
 import { checkParameters, defaultsOf, isSecret, type ParameterValues } from '../../jobs/parameters';
-import { laneIf, laneKey } from '../../queue/lane';
+import { laneKeyOf } from '../../queue/lane-key';
 import type { SchedulingConfig } from '../../queue/scheduling-config';
-import { SubmitBody } from './submission.dto';
+import type { SubmitBody } from './submission.dto';
 
 /** What a rebuild takes from the earlier build, beside the values that were sent with that. */
 export interface InheritedParameters {
@@ -56,8 +56,8 @@ function checkNarrowing({ policy }: JobVersion, { tools = {} }: Requirements): v
   }
 }
 
-export function checkPriority(priority: number, tenant: string, rules: SchedulingConfig): number {
-  const { maxPriority } = rules.quotaOf(tenant);
+export function checkPriority(priority: number, tenant: string, config: SchedulingConfig): number {
+  const { maxPriority } = config.quotaOf(tenant);
   if (priority <= maxPriority) return priority;
   const message = `is above ${maxPriority}, the highest that the tenant may use`;
   throw Problem.field('priority', message, 403, 'priority_too_high');
@@ -66,11 +66,11 @@ export function checkPriority(priority: number, tenant: string, rules: Schedulin
 function priorityOf(
   { caller: { tenant }, body, rebuildOf }: Submission,
   version: JobVersion,
-  rules: SchedulingConfig,
+  config: SchedulingConfig,
 ): number {
-  if (body.priority === undefined) return rules.defaultPriorityOf(tenant, version);
-  if (rebuildOf) return Math.min(body.priority, rules.quotaOf(tenant).maxPriority);
-  return checkPriority(body.priority, tenant, rules);
+  if (body.priority === undefined) return config.defaultPriorityOf(tenant, version);
+  if (rebuildOf) return Math.min(body.priority, config.quotaOf(tenant).maxPriority);
+  return checkPriority(body.priority, tenant, config);
 }
 
 /** Those of an earlier build's defaults that the version still takes, and may not give by itself. */
@@ -86,7 +86,7 @@ function defaultsToKeep(version: JobVersion, earlier?: ParameterValues): Paramet
 /** Checks a submission against its job, and gives the row to store, under the job's next number. */
 export async function newBuild(
   submission: Submission,
-  { job, version, rules }: { job: Job; version: JobVersion; rules: SchedulingConfig },
+  { job, version, config }: { job: Job; version: JobVersion; config: SchedulingConfig },
   seal: (text: string) => Promise<string>,
   now: Date,
 ): Promise<NewBuild> {
@@ -107,7 +107,7 @@ export async function newBuild(
   const defaults = defaultsToKeep(version, inherited?.defaults);
   checkParameters(version, { ...defaults, ...parameters });
   checkNarrowing(version, requires);
-  const priority = priorityOf(submission, version, rules);
+  const priority = priorityOf(submission, version, config);
   const groupName = groupNameOf(version, { ...defaults, ...parameters });
   const groupKey = groupName && groupKeyOf(caller.tenant, groupName);
   const { onLoss, waitTimeout } = version.policy;
@@ -117,7 +117,7 @@ export async function newBuild(
     versionId: version.id,
     number: job.nextNumber,
     status: 'queued',
-    lane: laneIf(mayRepeat && onLoss === 'never', laneKey(version.id, priority, requires, groupKey)),
+    lane: laneKeyOf({ versionId: version.id, priority, requires, groupKey, held: mayRepeat && onLoss === 'never' }),
     priority,
     groupName,
     groupKey,

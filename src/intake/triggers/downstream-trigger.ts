@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { readCause } from '../../builds/lifecycle/cause';
 import { EventCenter } from '../../events/event-center';
-import { BacklogFull } from '../flow-control/backlog-limiter';
+import { digest } from '../../platform/crypto/digest';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
-import { digest } from '../../platform/crypto/digest';
+import type { Term } from '../../platform/leadership/term';
 import type { Loop } from '../../platform/loops/loop';
 import { Loops } from '../../platform/loops/loops';
-import type { Term } from '../../platform/leadership/term';
 import { SchedulingConfigService } from '../../queue/scheduling-config.service';
+import { BacklogFull } from '../flow-control/backlog-limiter';
 import { FIRINGS_PER_TRANSACTION, TriggerSubmitter } from './trigger-submitter';
 
 const RETRY_MS = 10_000;
@@ -63,9 +63,9 @@ export class DownstreamTrigger {
       at: row.dueAt,
       originAt: row.originAt,
     }));
-    const rules = await this.schedulingConfigService.current();
+    const config = await this.schedulingConfigService.current();
     await term.transaction(async (tx) => {
-      const fired = await this.triggerSubmitter.submit(tx, rules, firings);
+      const fired = await this.triggerSubmitter.submit(tx, config, firings);
       for (const [index, { buildId, jobId }] of due.entries()) {
         const [row, key] = ['buildId = ? AND jobId = ?', [buildId, jobId]];
         if (fired[index] instanceof BacklogFull)

@@ -1,10 +1,10 @@
-import { fitsWildcards } from '../../jenkins/syntax/branch-spec';
 import { locateRef } from '../../jenkins/job-xml/copy/git-pin';
-import type { PollingExclusions, GitSource } from '../../jenkins/job-xml/facts/git-source';
-import { firstFound, matchEach, PatternTooSlow } from '../../jenkins/syntax/java-regex';
+import type { GitSource, PollingExclusions } from '../../jenkins/job-xml/facts/git-source';
 import type { PushFilter } from '../../jenkins/job-xml/facts/job-triggers';
+import { fitsWildcards } from '../../jenkins/syntax/branch-spec';
+import { firstFound, matchEach, PatternTooSlow } from '../../jenkins/syntax/java-regex';
 import { clip } from '../../platform/text/words';
-import type { PushedCommit, Push } from './read-push';
+import type { Push, PushedCommit } from './read-push';
 
 /** What decides whether a job wants a push. */
 export interface PushCriteria {

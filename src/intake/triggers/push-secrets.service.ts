@@ -2,11 +2,11 @@ import { Injectable } from '@nestjs/common';
 import { makeWebhookSecret } from '../../callbacks/webhooks/standard-webhooks';
 import { iso } from '../../gateway/http/fields';
 import { Problem } from '../../gateway/http/problem';
+import { Settings } from '../../platform/config/settings';
+import { Secrets } from '../../platform/crypto/secrets';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
 import { lockTenant } from '../../platform/database/locks';
-import { Secrets } from '../../platform/crypto/secrets';
-import { Settings } from '../../platform/config/settings';
 import type { Sql } from '../../platform/database/sql';
 import type { PushSecretBody, PushSecretDto } from './triggers.dto';
 

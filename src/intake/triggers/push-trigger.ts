@@ -2,23 +2,23 @@ import { Injectable } from '@nestjs/common';
 import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { type PushCause, readCause } from '../../builds/lifecycle/cause';
 import { Problem } from '../../gateway/http/problem';
-import { BacklogFull } from '../flow-control/backlog-limiter';
 import { repositoryKey } from '../../jenkins/job-xml/facts/git-source';
-import { InvalidInput } from '../../platform/text/invalid-input';
 import type { Job } from '../../jobs/job.entity';
-import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { noteProblem, repositoryDigest, triggersOfVersion } from '../../jobs/trigger-index/trigger-index';
-import { Database } from '../../platform/database/database';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { digest } from '../../platform/crypto/digest';
+import { Database } from '../../platform/database/database';
+import { InvalidInput } from '../../platform/text/invalid-input';
+import { ThreadedModule } from '../../platform/threads/threaded-module';
 import { portions } from '../../platform/util/sizes';
 import { SchedulingConfigService } from '../../queue/scheduling-config.service';
-import { ThreadedModule } from '../../platform/threads/threaded-module';
-import { FIRINGS_PER_TRANSACTION, type TriggerFiring, isAccepted, TriggerSubmitter } from './trigger-submitter';
-import { type PushDelivery, type GitHost, gitHostOf } from './git-hosts';
-import type { PushMatch, PushCriteria } from './match-push';
-import type { Push } from './read-push';
+import { BacklogFull } from '../flow-control/backlog-limiter';
+import { type GitHost, gitHostOf, type PushDelivery } from './git-hosts';
+import type { PushCriteria, PushMatch } from './match-push';
 import { PushSecretsService } from './push-secrets.service';
 import type * as tasks from './push-tasks';
+import type { Push } from './read-push';
+import { FIRINGS_PER_TRANSACTION, isAccepted, type TriggerFiring, TriggerSubmitter } from './trigger-submitter';
 import type { PushDto } from './triggers.dto';
 
 const RETRY_S = 60;
@@ -160,10 +160,10 @@ export class PushTrigger {
   private async fire(firings: (TriggerFiring & { job: string })[], skipped: PushDto['skipped']): Promise<PushDto> {
     const builds: PushDto['builds'] = [];
     let full: BacklogFull | undefined;
-    const rules = await this.schedulingConfigService.current();
+    const config = await this.schedulingConfigService.current();
     for (let from = 0; from < firings.length; from += FIRINGS_PER_TRANSACTION) {
       const batch = firings.slice(from, from + FIRINGS_PER_TRANSACTION);
-      const outcomes = await this.database.transaction((tx) => this.triggerSubmitter.submit(tx, rules, batch));
+      const outcomes = await this.database.transaction((tx) => this.triggerSubmitter.submit(tx, config, batch));
       for (const [index, fired] of outcomes.entries()) {
         const job = batch[index]?.job ?? '';
         if (isAccepted(fired))

@@ -1,9 +1,9 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { Database } from '../../platform/database/database';
-import { runningInstances } from '../../platform/crypto/key-reporter';
-import { Log } from '../../platform/logging/log';
 import { presentValues, Settings } from '../../platform/config/settings';
+import { runningInstances } from '../../platform/crypto/key-reporter';
+import { Database } from '../../platform/database/database';
 import type { Sql } from '../../platform/database/sql';
+import { Log } from '../../platform/logging/log';
 
 const DEFAULT_ZONE = "(SELECT COALESCE(zone, 'UTC') FROM timer_progress)";
 

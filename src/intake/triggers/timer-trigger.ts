@@ -3,18 +3,18 @@ import { Injectable } from '@nestjs/common';
 import { parseCron } from '../../jenkins/syntax/cron';
 import { CronMinute, MINUTE_MS } from '../../jenkins/syntax/cron-ticks';
 import { noteProblem } from '../../jobs/trigger-index/trigger-index';
+import { digest } from '../../platform/crypto/digest';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
-import { digest } from '../../platform/crypto/digest';
 import { Leadership } from '../../platform/leadership/leadership';
+import type { Term } from '../../platform/leadership/term';
 import type { Loop } from '../../platform/loops/loop';
 import { Loops } from '../../platform/loops/loops';
 import type { RetryItem } from '../../platform/loops/retries';
-import type { Term } from '../../platform/leadership/term';
-import { IS_HELD } from '../../queue/lane';
+import { BUILD_IS_HELD } from '../../queue/lane-key';
 import { SchedulingConfigService } from '../../queue/scheduling-config.service';
-import { FIRINGS_PER_TRANSACTION, type TriggerFiring, isAccepted, TriggerSubmitter } from './trigger-submitter';
 import { zoneOfJob } from './time-zones.service';
+import { FIRINGS_PER_TRANSACTION, isAccepted, type TriggerFiring, TriggerSubmitter } from './trigger-submitter';
 
 /** An older tick that was missed stays so: a nightly deployment must not begin at noon. */
 const MAKE_UP_MINUTES = 60;
@@ -145,15 +145,15 @@ export class TimerTrigger {
 
   /** As in Jenkins, a tick adds nothing while the build of an earlier one has yet to start, unless that one is held. */
   private async fire(term: Term, firings: TriggerFiring[]): Promise<void> {
-    const rules = await this.schedulingConfigService.current();
+    const config = await this.schedulingConfigService.current();
     await term.transaction(async (tx) => {
       const waiting = await tx.rows<{ jobId: number }>(
         `SELECT t.jobId FROM job_timers t STRAIGHT_JOIN builds b ON b.id = t.buildId
-         WHERE t.jobId IN (?) AND b.status = 'queued' AND b.startedAt IS NULL AND NOT (${IS_HELD})`,
+         WHERE t.jobId IN (?) AND b.status = 'queued' AND b.startedAt IS NULL AND NOT (${BUILD_IS_HELD})`,
         [firings.map(({ jobId }) => jobId)],
       );
       const wanted = firings.filter(({ jobId }) => !waiting.some((timer) => timer.jobId === jobId));
-      for (const { build } of (await this.triggerSubmitter.submit(tx, rules, wanted)).filter(isAccepted))
+      for (const { build } of (await this.triggerSubmitter.submit(tx, config, wanted)).filter(isAccepted))
         await tx.update('job_timers', { buildId: build.id }, 'jobId = ?', [build.jobId]);
     });
   }

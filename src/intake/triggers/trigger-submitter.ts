@@ -2,15 +2,15 @@ import { Injectable } from '@nestjs/common';
 import { type Cause, describeCause } from '../../builds/lifecycle/cause';
 import { EventCenter } from '../../events/event-center';
 import { Problem } from '../../gateway/http/problem';
-import { SubmissionWriter, type AcceptedBuild } from '../submission/submission-writer';
-import type { Submission } from '../submission/submission';
 import type { Job } from '../../jobs/job.entity';
 import { noteProblem } from '../../jobs/trigger-index/trigger-index';
 import { Clock } from '../../platform/database/clock';
-import { Log } from '../../platform/logging/log';
 import type { Transaction } from '../../platform/database/transaction';
+import { Log } from '../../platform/logging/log';
 import { buildsReceivedPayload } from '../../queue/lane';
 import type { SchedulingConfig } from '../../queue/scheduling-config';
+import type { Submission } from '../submission/submission';
+import { type AcceptedBuild, SubmissionWriter } from '../submission/submission-writer';
 
 /** How many builds one transaction makes, which keeps it short. */
 export const FIRINGS_PER_TRANSACTION = 100;
@@ -69,7 +69,7 @@ export class TriggerSubmitter {
   ) {}
 
   /** Returns what became of each. */
-  async submit(tx: Transaction, rules: SchedulingConfig, firings: TriggerFiring[]): Promise<FiringOutcome[]> {
+  async submit(tx: Transaction, config: SchedulingConfig, firings: TriggerFiring[]): Promise<FiringOutcome[]> {
     if (firings.length === 0) return [];
     // Edits of jobs wait for this, so none is renamed meanwhile, and none fires once its triggers are off.
     const [latest] = await tx.rows<{ restoredAt: Date | null }>(
@@ -85,7 +85,7 @@ export class TriggerSubmitter {
       return objection(job, firing.at) ?? submissionOf(job, firing, latest?.restoredAt ?? null);
     });
     const submissions = judged.filter((each) => typeof each !== 'string');
-    const outcomes = submissions.length > 0 ? await this.submissionWriter.store(tx, rules, submissions, true) : [];
+    const outcomes = submissions.length > 0 ? await this.submissionWriter.store(tx, config, submissions, true) : [];
     const fired = judged.map((each) =>
       typeof each === 'string' ? each : (outcomes[submissions.indexOf(each)] as FiringOutcome),
     );

@@ -1,15 +1,15 @@
 import { concurrencyGroupOf } from '../rules/gates/concurrency-group.gate';
+import { bestByScores, type ScoredChoice } from '../rules/placement-rules';
+import { warmWorkspaceScore } from '../rules/scores/warm-workspace.score';
+import { homeTargetOf, isWarm, workspaceNumberOn } from '../rules/workspace-affinity';
+import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
 import { isLongBuild } from '../snapshot/long-build-locks';
 import {
   type PlacementRequest,
-  type RunningAttempt,
   type PlacementTarget,
+  type RunningAttempt,
   slotsOf,
 } from '../snapshot/placement-target';
-import { bestByScores, type ScoredChoice } from '../rules/placement-rules';
-import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
-import { warmWorkspaceScore } from '../rules/scores/warm-workspace.score';
-import { homeTargetOf, isWarm, workspaceNumberOn } from '../rules/workspace-affinity';
 
 export interface Placement {
   request: PlacementRequest;
@@ -21,65 +21,66 @@ export interface Placement {
 }
 
 function meritsOf(
-  { target: seat, decidingScores: merits }: ScoredChoice,
+  { target, decidingScores }: ScoredChoice,
   rivals: number,
-  demand: PlacementRequest,
-  scene: FleetSnapshot,
+  request: PlacementRequest,
+  snapshot: FleetSnapshot,
 ): string[] {
-  if (demand.policy.affinity === 'stick' && homeTargetOf(demand, scene) === seat) return ['is where the job sticks'];
-  if (seat.reservation?.buildId === demand.head.id) return [`had gathered ${slotsOf(demand)} slots for it`];
-  if (merits.length > 0) return merits.map(({ explanation: words }) => words);
+  if (request.policy.affinity === 'stick' && homeTargetOf(request, snapshot) === target)
+    return ['is where the job sticks'];
+  if (target.reservation?.buildId === request.head.id) return [`had gathered ${slotsOf(request)} slots for it`];
+  if (decidingScores.length > 0) return decidingScores.map(({ explanation: words }) => words);
   if (rivals > 0) return [`was the first of ${rivals + 1} equal controllers`];
   return [
     'was the only controller that could take it',
-    ...(isWarm(seat, demand) ? [warmWorkspaceScore.explanation] : []),
+    ...(isWarm(target, request) ? [warmWorkspaceScore.explanation] : []),
   ];
 }
 
 /** Seats the build on the best of the willing. `aged` says that its wait gave it the turn. */
 export function assignController(
   willing: PlacementTarget[],
-  demand: PlacementRequest,
-  scene: FleetSnapshot,
+  request: PlacementRequest,
+  snapshot: FleetSnapshot,
   aged: boolean,
 ): Placement | undefined {
-  const choice = bestByScores(willing, demand, scene);
+  const choice = bestByScores(willing, request, snapshot);
   if (!choice) return undefined;
-  const { target: seat } = choice;
-  const { head, job, version, tenant, priority, stats: record } = demand;
-  const locks = isLongBuild(demand) && scene.locks.allows(seat);
+  const { target } = choice;
+  const { head, job, version, tenant, priority, stats } = request;
+  const locks = isLongBuild(request) && snapshot.locks.allows(target);
   const words = [
-    `${seat.controller.name} ${meritsOf(choice, willing.length - 1, demand, scene).join(' and ')}`,
+    `${target.controller.name} ${meritsOf(choice, willing.length - 1, request, snapshot).join(' and ')}`,
     ...(locks ? ['the build is long, so it locks the controller'] : []),
-    ...(isLongBuild(demand) && !locks
+    ...(isLongBuild(request) && !locks
       ? ["the build is long, but a lock would take more than the fleet's lockShare"]
       : []),
     ...(aged ? ['it had waited long enough to go before a higher priority'] : []),
   ].join('; ');
-  const occupant: RunningAttempt = {
+  const attempt: RunningAttempt = {
     buildId: head.id,
-    controllerId: seat.controller.id,
+    controllerId: target.controller.id,
     tenant,
     priority,
-    slots: slotsOf(demand),
-    placedAt: scene.now,
+    slots: slotsOf(request),
+    placedAt: snapshot.now,
     jobId: job.id,
     job: job.name,
     versionId: version.id,
-    workspace: workspaceNumberOn(seat, demand),
-    group: concurrencyGroupOf(demand),
+    workspace: workspaceNumberOn(target, request),
+    group: concurrencyGroupOf(request),
     locks,
     starting: true,
     readsCopy: true,
-    meanMs: record.meanMs,
+    meanMs: stats.meanMs,
   };
   const placement = {
-    request: demand,
-    target: seat,
-    attempt: occupant,
-    warm: isWarm(seat, demand),
+    request,
+    target,
+    attempt,
+    warm: isWarm(target, request),
     explanation: words,
   };
-  scene.addAttempt(occupant);
+  snapshot.addAttempt(attempt);
   return placement;
 }

@@ -1,32 +1,32 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { BuildTerminator } from '../../builds/lifecycle/build-terminator';
 import { JobStatsService } from '../../builds/job-stats/job-stats.service';
+import { BuildTerminator } from '../../builds/lifecycle/build-terminator';
 import { EventCenter } from '../../events/event-center';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import { PollSchedule } from '../../health/poll-schedule';
 import { Clock } from '../../platform/database/clock';
-import { RedisGeneration } from '../../platform/redis/redis-generation';
 import { Leadership } from '../../platform/leadership/leadership';
+import type { Term } from '../../platform/leadership/term';
 import type { Loop } from '../../platform/loops/loop';
 import { Loops } from '../../platform/loops/loops';
-import { isRedisUnavailable, RedisConnection } from '../../platform/redis/redis-connection';
 import type { RetryItem } from '../../platform/loops/retries';
-import { Term } from '../../platform/leadership/term';
-import { TieredQueue, PROMOTE_INTERVAL_MS } from '../../queue/tiered-queue';
-import { TieredQueueFactory } from '../../queue/tiered-queue-factory';
+import { isRedisUnavailable, RedisConnection } from '../../platform/redis/redis-connection';
+import { RedisGeneration } from '../../platform/redis/redis-generation';
 import type { Lane } from '../../queue/lane';
 import { LaneHeadCache } from '../../queue/lane-head-cache';
-import { SchedulingConfigService } from '../../queue/scheduling-config.service';
 import type { SchedulingConfig } from '../../queue/scheduling-config';
-import { PlacementCommitter } from './placement-committer';
+import { SchedulingConfigService } from '../../queue/scheduling-config.service';
+import { PROMOTE_INTERVAL_MS, type TieredQueue } from '../../queue/tiered-queue';
+import { TieredQueueFactory } from '../../queue/tiered-queue-factory';
 import { CapabilityGroups } from '../groups/capability-groups';
-import { lanesIn, LaneIndex, needsIn } from '../snapshot/lane-index';
-import { SlotUsageReader } from '../snapshot/slot-usage-reader';
-import { RunningAttemptCache } from './running-attempt-cache';
-import { planRound } from './plan-round';
 import { FleetSnapshot } from '../snapshot/fleet-snapshot';
+import { LaneIndex, lanesIn, needsIn } from '../snapshot/lane-index';
+import { SlotUsageReader } from '../snapshot/slot-usage-reader';
 import type { Placement } from './assign-controller';
+import { PlacementCommitter } from './placement-committer';
+import { planRound } from './plan-round';
+import { RunningAttemptCache } from './running-attempt-cache';
 
 /** For how many of one tenant's kinds of requirements a round asks Redis. */
 const NEW_KINDS = 200;
@@ -52,8 +52,8 @@ export class Dispatcher {
   private readonly failing = new Set<string>();
   /** Does nothing on an instance that doesn't lead, where the sweep is soon enough. */
   private readonly nudge: () => void;
-  private board?: DispatchState;
-  private lineup?: LaneIndex;
+  private state?: DispatchState;
+  private laneIndex?: LaneIndex;
 
   constructor(
     leadership: Leadership,
@@ -61,7 +61,7 @@ export class Dispatcher {
     private readonly events: EventCenter,
     private readonly redis: RedisConnection,
     private readonly tieredQueueFactory: TieredQueueFactory,
-    private readonly book: LaneHeadCache,
+    private readonly headCache: LaneHeadCache,
     private readonly fleet: FleetService,
     private readonly slotUsageReader: SlotUsageReader,
     private readonly schedulingConfigService: SchedulingConfigService,
@@ -73,53 +73,53 @@ export class Dispatcher {
   ) {
     this.currentTerm = leadership.perTerm((term) => {
       term.onEnd(() => this.clearBoard());
-      book.invalidateAll();
+      headCache.invalidateAll();
       setImmediate(this.nudge);
       return term;
     });
     this.loop = loops.onEveryInstance({ name: 'dispatching', item: 'build', everyMs: 1000 }, async () => {
       const term = this.currentTerm();
       if (term?.working && redis.ready) return this.runOnce(term);
-      await book.refresh();
+      await headCache.refresh();
       this.lineupUnder(await schedulingConfigService.current());
     });
     this.nudge = () => this.currentTerm() && this.loop.wake();
-    book.onChange = (key, lane) => {
-      if (lane) return this.lineup?.put(lane);
-      this.lineup?.remove(key);
-      this.board?.backlog.laneEmptied(key);
+    headCache.onChange = (key, lane) => {
+      if (lane) return this.laneIndex?.put(lane);
+      this.laneIndex?.remove(key);
+      this.state?.backlog.laneEmptied(key);
     };
-    book.onUnreadable = (buildId, error) => this.loop.failed(this.itemOf(buildId), error);
+    headCache.onUnreadable = (buildId, error) => this.loop.failed(this.itemOf(buildId), error);
     this.listen();
   }
 
   private listen(): void {
-    const { events, book } = this;
+    const { events, headCache } = this;
     const on: typeof events.on = (name, listener) =>
       events.on(name, (payload) => {
         listener(payload);
         this.nudge();
       });
     const forget = (lane: string, buildId: number) => {
-      book.invalidate(lane);
-      this.board?.backlog.buildLeft(lane, buildId);
+      headCache.invalidate(lane);
+      this.state?.backlog.buildLeft(lane, buildId);
     };
     events.on('build.received', ({ firsts }) => {
-      if (firsts.filter(({ lane, buildId }) => book.noteNewBuild(lane, buildId)).length > 0) this.nudge();
+      if (firsts.filter(({ lane, buildId }) => headCache.noteNewBuild(lane, buildId)).length > 0) this.nudge();
     });
     on('build.redo', ({ lane, buildId }) => {
-      book.invalidate(lane);
-      this.board?.attempts.invalidate(buildId);
+      headCache.invalidate(lane);
+      this.state?.attempts.invalidate(buildId);
     });
     on('build.ended', ({ lane, buildId, waited }) =>
-      waited ? forget(lane, buildId) : this.board?.attempts.invalidate(buildId),
+      waited ? forget(lane, buildId) : this.state?.attempts.invalidate(buildId),
     );
     on('build.moved', ({ from, lane, buildId }) => {
       forget(from, buildId);
-      book.invalidate(lane);
+      headCache.invalidate(lane);
     });
-    on('job.changed', ({ jobId }) => book.invalidateJob(jobId));
-    on('relay.resumed', () => book.invalidateAll());
+    on('job.changed', ({ jobId }) => headCache.invalidateJob(jobId));
+    on('relay.resumed', () => headCache.invalidateAll());
     for (const name of ['controller.registered', 'controller.changed', 'rules.changed', 'workspace.changed'] as const)
       events.on(name, this.nudge);
   }
@@ -127,29 +127,29 @@ export class Dispatcher {
   private async runOnce(term: Term): Promise<void> {
     const began = performance.now();
     try {
-      const board = await this.boardFor(term);
-      await board.backlog.refresh();
-      const waitMs = await this.dispatch(board);
-      this.loop.wakeIn((await board.backlog.promoteSpilled()) ? Math.min(waitMs, PROMOTE_INTERVAL_MS) : waitMs);
+      const state = await this.boardFor(term);
+      await state.backlog.refresh();
+      const waitMs = await this.dispatch(state);
+      this.loop.wakeIn((await state.backlog.promoteSpilled()) ? Math.min(waitMs, PROMOTE_INTERVAL_MS) : waitMs);
       this.events.record('did.dispatch', { tookMs: performance.now() - began });
-      const pauseMs = Math.floor((this.lineup?.classes.size ?? 0) / KINDS_PER_MS);
+      const pauseMs = Math.floor((this.laneIndex?.classes.size ?? 0) / KINDS_PER_MS);
       if (pauseMs > 0) await delay(pauseMs);
     } catch (error) {
       // A step that was half done may have left Redis and the database apart.
       this.clearBoard();
-      this.book.invalidateAll();
+      this.headCache.invalidateAll();
       if (this.redis.ready && !isRedisUnavailable(error)) throw error;
     }
   }
 
   private async boardFor(term: Term): Promise<DispatchState> {
-    const { board } = this;
-    if (board?.term === term && (await board.generation.isIntact())) return board;
+    const { state } = this;
+    if (state?.term === term && (await state.generation.isIntact())) return state;
     this.clearBoard();
     const generation = await RedisGeneration.begin(this.redis, term.epoch);
     const backlog = await this.tieredQueueFactory.open(term, generation);
     const groups = new CapabilityGroups(this.redis, generation);
-    return (this.board = {
+    return (this.state = {
       term,
       generation,
       backlog,
@@ -159,48 +159,48 @@ export class Dispatcher {
   }
 
   private clearBoard(): void {
-    this.board?.backlog.close();
-    this.board = undefined;
+    this.state?.backlog.close();
+    this.state = undefined;
   }
 
-  private lineupUnder(rules: SchedulingConfig): LaneIndex {
-    if (!this.lineup?.config.hasSamePolicies(rules)) this.lineup = new LaneIndex(rules, this.book.all());
-    return this.lineup;
+  private lineupUnder(config: SchedulingConfig): LaneIndex {
+    if (!this.laneIndex?.config.hasSamePolicies(config)) this.laneIndex = new LaneIndex(config, this.headCache.all());
+    return this.laneIndex;
   }
 
   private async sceneOf({ groups, attempts }: DispatchState): Promise<FleetSnapshot> {
-    const [controllers, rules] = await Promise.all([this.fleet.all(), this.schedulingConfigService.current()]);
+    const [controllers, config] = await Promise.all([this.fleet.all(), this.schedulingConfigService.current()]);
     await groups.sync(controllers);
-    const lineup = this.lineupUnder(rules);
-    this.sortOutFailing(lineup);
-    const open = lineup.size > 0 ? await attempts.current() : [];
-    const past = lineup.needsHistory ? await attempts.past() : [];
-    const candidates = await this.candidatesOf(lineup, groups);
+    const laneIndex = this.lineupUnder(config);
+    this.sortOutFailing(laneIndex);
+    const open = laneIndex.size > 0 ? await attempts.current() : [];
+    const past = laneIndex.needsHistory ? await attempts.past() : [];
+    const candidates = await this.candidatesOf(laneIndex, groups);
     this.pollSchedule.pollFaster(new Set([...new Set(candidates.values())].flat()));
-    return new FleetSnapshot(this.clock.now().getTime(), rules, controllers, open, past).withBacklog(
-      lineup,
+    return new FleetSnapshot(this.clock.now().getTime(), config, controllers, open, past).withBacklog(
+      laneIndex,
       candidates,
     );
   }
 
   /** The controllers that fit each kind. A tenant's kinds beyond `NEW_KINDS` have none until a later round. */
-  private async candidatesOf({ classes: kinds }: LaneIndex, groups: CapabilityGroups): Promise<Map<string, number[]>> {
-    groups.prune(kinds);
+  private async candidatesOf({ classes }: LaneIndex, groups: CapabilityGroups): Promise<Map<string, number[]>> {
+    groups.prune(classes);
     const candidates = new Map<string, number[]>();
     const asked = new Map<string, number>();
     const finding: Promise<unknown>[] = [];
-    for (const [kind, ranks] of kinds) {
-      const known = groups.cached(kind);
-      candidates.set(kind, known ?? NONE);
+    for (const [classKey, buckets] of classes) {
+      const known = groups.cached(classKey);
+      candidates.set(classKey, known ?? NONE);
       if (known) continue;
-      const [{ tenant = '' } = {}] = ranks.values();
+      const [{ tenant = '' } = {}] = buckets.values();
       const count = (asked.get(tenant) ?? 0) + 1;
       asked.set(tenant, count);
       if (count > NEW_KINDS) continue;
       finding.push(
-        groups.find(kind, needsIn(ranks.values())).then(
-          (ids) => candidates.set(kind, ids),
-          (error: unknown) => lanesIn(ranks.values()).forEach((lane) => this.fail(lane, error)),
+        groups.find(classKey, needsIn(buckets.values())).then(
+          (ids) => candidates.set(classKey, ids),
+          (error: unknown) => lanesIn(buckets.values()).forEach((lane) => this.fail(lane, error)),
         ),
       );
     }
@@ -210,34 +210,34 @@ export class Dispatcher {
   }
 
   /** Returns how soon another round may place more, though nothing else happens. */
-  private async dispatch(board: DispatchState): Promise<number> {
-    const { backlog } = board;
-    const scene = await this.sceneOf(board);
-    const { placements, retryAt } = await planRound(scene, {
+  private async dispatch(state: DispatchState): Promise<number> {
+    const { backlog } = state;
+    const snapshot = await this.sceneOf(state);
+    const { placements, retryAt } = await planRound(snapshot, {
       oldestBuilds: (lane, count) => backlog.oldestBuilds(lane, count),
       statsOf: (jobId) => this.records.get(jobId),
       laneFailed: (lane, error) => this.fail(lane, error),
     });
     try {
-      if (!(await this.store(board, scene, placements))) return 0;
+      if (!(await this.store(state, snapshot, placements))) return 0;
     } catch (error) {
       if (placements.length === 0 || this.loop.isOutage(error)) throw error;
       for (const placement of placements)
-        await this.store(board, scene, [placement]).catch((own: unknown) => this.fail(placement.request, own));
+        await this.store(state, snapshot, [placement]).catch((own: unknown) => this.fail(placement.request, own));
     }
-    return placements.length > 0 ? 0 : retryAt - scene.now;
+    return placements.length > 0 ? 0 : retryAt - snapshot.now;
   }
 
   private async store(
     { term, backlog, attempts }: DispatchState,
-    scene: FleetSnapshot,
+    snapshot: FleetSnapshot,
     placements: Placement[],
   ): Promise<boolean> {
-    if (!(await this.placementCommitter.commit(term, scene, placements))) return false;
-    for (const { request: demand } of placements) {
-      this.loop.succeeded(demand.head.id);
-      backlog.buildLeft(demand.key, demand.head.id);
-      attempts.invalidate(demand.head.id);
+    if (!(await this.placementCommitter.commit(term, snapshot, placements))) return false;
+    for (const { request } of placements) {
+      this.loop.succeeded(request.head.id);
+      backlog.buildLeft(request.key, request.head.id);
+      attempts.invalidate(request.head.id);
     }
     return true;
   }
@@ -253,11 +253,11 @@ export class Dispatcher {
   }
 
   /** Keeps the lanes whose heads are set aside out of the lineup, and puts back those whose pause is over. */
-  private sortOutFailing(lineup: LaneIndex): void {
+  private sortOutFailing(laneIndex: LaneIndex): void {
     for (const key of this.failing) {
-      const lane = this.book.get(key);
-      if (lane && this.loop.isSetAside(lane.head.id)) lineup.remove(key);
-      else if (this.failing.delete(key) && lane) lineup.put(lane);
+      const lane = this.headCache.get(key);
+      if (lane && this.loop.isSetAside(lane.head.id)) laneIndex.remove(key);
+      else if (this.failing.delete(key) && lane) laneIndex.put(lane);
     }
   }
 }

@@ -1,5 +1,5 @@
-import { freeSlotsOf, type PlacementTarget, type SlotUsage } from '../snapshot/placement-target';
 import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
+import { freeSlotsOf, type PlacementTarget, type SlotUsage } from '../snapshot/placement-target';
 
 /** A tenant's next build, and the seats that it could use. Only what a tenant has of those counts against it. */
 export interface FairShareClaim {
@@ -9,17 +9,17 @@ export interface FairShareClaim {
 }
 
 function useOf(
-  { tenant, targets: seats }: FairShareClaim,
+  { tenant, targets }: FairShareClaim,
   { now, historySince: knownSince, locks }: FleetSnapshot,
 ): { slots: number; slotMs: number } {
   const slotMsOf = ({ slots, placedAt }: SlotUsage, until: number) =>
     slots * Math.max(1, until - Math.max(placedAt, knownSince));
   const use = { slots: 0, slotMs: 0 };
-  for (const seat of seats) {
-    const { running: occupants, past, reservation } = seat;
-    if (locks.holderOf(seat)?.tenant === tenant) use.slots += Math.max(0, freeSlotsOf(seat));
+  for (const target of targets) {
+    const { running, past, reservation } = target;
+    if (locks.holderOf(target)?.tenant === tenant) use.slots += Math.max(0, freeSlotsOf(target));
     if (reservation?.tenant === tenant) use.slots += reservation.slots;
-    for (const it of occupants) {
+    for (const it of running) {
       if (it.tenant !== tenant) continue;
       use.slots += it.slots;
       use.slotMs += slotMsOf(it, now);
@@ -33,12 +33,15 @@ function useOf(
  * The claim of the tenant that holds the fewest slots for its weight. The one that has lately had the least slot time
  * for its weight gets a start of one slot, which evens out the shares that whole slots can't express.
  */
-export function pickByFairShare<Each extends FairShareClaim>(claims: Each[], scene: FleetSnapshot): Each | undefined {
+export function pickByFairShare<Each extends FairShareClaim>(
+  claims: Each[],
+  snapshot: FleetSnapshot,
+): Each | undefined {
   if (claims.length < 2) return claims[0];
   const uses = claims.map((claim) => ({
     claim,
-    weight: scene.config.quotaOf(claim.tenant).weight,
-    ...useOf(claim, scene),
+    weight: snapshot.config.quotaOf(claim.tenant).weight,
+    ...useOf(claim, snapshot),
   }));
   const least = Math.min(...uses.map(({ slotMs, weight }) => slotMs / weight));
   const ranked = uses.map(({ claim, weight, slots, slotMs }) => ({

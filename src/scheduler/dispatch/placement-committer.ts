@@ -8,9 +8,9 @@ import { SchedulingConfigService } from '../../queue/scheduling-config.service';
 import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
 import type { Placement } from './assign-controller';
 
-function attemptOf({ target: seat, attempt: occupant, warm, explanation: placement }: Placement): NewAttempt {
-  const { buildId, controllerId, job, slots, workspace, locks } = occupant;
-  const { name: controller, url: controllerUrl } = seat.controller;
+function attemptOf({ target, attempt, warm, explanation: placement }: Placement): NewAttempt {
+  const { buildId, controllerId, job, slots, workspace, locks } = attempt;
+  const { name: controller, url: controllerUrl } = target.controller;
   return { buildId, controllerId, controller, controllerUrl, job, slots, workspace, locks, warm, placement };
 }
 
@@ -25,13 +25,13 @@ export class PlacementCommitter {
   ) {}
 
   /** Returns whether the plan held. If not, nothing is stored, and the next round sees the change. */
-  async commit(term: Term, scene: FleetSnapshot, placements: Placement[]): Promise<boolean> {
-    const reserved = scene.targets.filter(({ reservation, controller }) => reservation !== controller.reservation);
+  async commit(term: Term, snapshot: FleetSnapshot, placements: Placement[]): Promise<boolean> {
+    const reserved = snapshot.targets.filter(({ reservation, controller }) => reservation !== controller.reservation);
     if (placements.length + reserved.length === 0) return true;
     return term.transaction(async (tx) => {
       // Under these locks, a pause or a drain that has been answered is never followed by a placement.
       if (
-        !(await this.schedulingConfigService.lockIfCurrent(tx, scene.config)) ||
+        !(await this.schedulingConfigService.lockIfCurrent(tx, snapshot.config)) ||
         !(await this.stillWilling(tx, placements))
       )
         return false;
@@ -71,7 +71,7 @@ export class PlacementCommitter {
       [[...planned.keys()]],
     );
     const apart = new Set(jobs.filter(({ shared }) => shared === 0).map(({ id }) => id));
-    if (placements.some(({ target: seat, request: demand }) => !seat.controller.tenants && apart.has(demand.job.id))) {
+    if (placements.some(({ target, request }) => !target.controller.tenants && apart.has(request.job.id))) {
       tx.afterCommit(() => this.fleet.announceChange(0));
       return false;
     }

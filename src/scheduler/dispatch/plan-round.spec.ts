@@ -4,9 +4,9 @@ import { planRound } from './plan-round';
 
 /** The starts, in their order, if every build takes its job's mean. */
 async function play(setup: ScenarioSpec) {
-  const { scene, archive } = scenario({ ...setup, settings: { maxStarting: 100, ...setup.settings } });
+  const { snapshot, source } = scenario({ ...setup, settings: { maxStarting: 100, ...setup.settings } });
   const starts = [];
-  for await (const step of new Forecast(scene, archive).steps())
+  for await (const step of new Forecast(snapshot, source).steps())
     if ('placed' in step) starts.push({ ...step.placed.attempt, at: (step.at - NOW) / 1000 });
   return starts;
 }
@@ -191,18 +191,18 @@ describe('a stream of short builds', () => {
 
 describe('a round', () => {
   it('starts no more than maxStarting on a controller, and says when to go on', async () => {
-    const { scene, archive } = scenario({
+    const { snapshot, source } = scenario({
       fleet: [{ executors: 50 }, { executors: 50 }],
       lanes: [{ builds: ids(1, 99) }],
     });
-    const { placements, retryAt } = await planRound(scene, archive);
+    const { placements, retryAt } = await planRound(snapshot, source);
     expect([placements.length, retryAt]).toEqual([16, NOW + 1000]);
   });
 
   it('frees slots that were gathered for a build that has gone', async () => {
-    const { scene, archive } = scenario({ fleet: [{ reservation: { buildId: 99, slots: 2, priority: 5 } }] });
-    expect((await planRound(scene, archive)).placements).toHaveLength(1);
-    expect(scene.targets[0].reservation).toBeNull();
+    const { snapshot, source } = scenario({ fleet: [{ reservation: { buildId: 99, slots: 2, priority: 5 } }] });
+    expect((await planRound(snapshot, source)).placements).toHaveLength(1);
+    expect(snapshot.targets[0].reservation).toBeNull();
   });
 });
 
@@ -216,13 +216,13 @@ describe('a round that passes over many kinds', () => {
       waited: 9000,
       priority,
     }));
-    const { scene, lanes, archive } = scenario({
+    const { snapshot, lanes, source } = scenario({
       fleet: [{ ran: [{ priority: 5 }] }],
       lanes: [...stuck, { job: 'free', builds: [count + 1] }],
     });
     let looks = 0;
-    for (const lane of lanes) Object.defineProperty(lane, 'head', { get: () => (looks++, lane.waiters[0]) });
-    expect((await planRound(scene, archive)).placements).toMatchObject([{ occupant: { buildId: count + 1 } }]);
+    for (const lane of lanes) Object.defineProperty(lane, 'head', { get: () => (looks++, lane.builds[0]) });
+    expect((await planRound(snapshot, source)).placements).toMatchObject([{ attempt: { buildId: count + 1 } }]);
     return looks;
   }
 

@@ -1,12 +1,12 @@
 import type { JobStats } from '../../builds/job-stats/job-stats.service';
 import type { Lane, QueuedBuild } from '../../queue/lane';
 import { groupLimitGate } from '../rules/gates/concurrency-group.gate';
-import { type BucketCursor, frontOf, lastPriorityOn, RoundQueue } from './round-queue';
-import { type PlacementRequest, freeSlotsOf, type PlacementTarget, slotsOf } from '../snapshot/placement-target';
-import { gateObjection, gateBlocksTenant, objectingFilter } from '../rules/placement-rules';
-import { canReserveOn, reserveSlots, targetReservedFor } from './reserve-slots';
+import { gateBlocksTenant, gateObjection, objectingFilter } from '../rules/placement-rules';
 import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
-import { type Placement, assignController } from './assign-controller';
+import { freeSlotsOf, type PlacementRequest, type PlacementTarget, slotsOf } from '../snapshot/placement-target';
+import { assignController, type Placement } from './assign-controller';
+import { canReserveOn, reserveSlots, targetReservedFor } from './reserve-slots';
+import { type BucketCursor, frontOf, lastPriorityOn, RoundQueue } from './round-queue';
 
 /** Builds placed in one transaction. */
 export const ROUND_SIZE = 64;
@@ -28,56 +28,60 @@ export interface RoundPlan {
 
 /** A file's front, which can start on any of the willing seats. */
 interface Offer {
-  file: BucketCursor;
-  demand: PlacementRequest;
+  cursor: BucketCursor;
+  request: PlacementRequest;
   willing: PlacementTarget[];
   aged: boolean;
 }
 
 /** Gives free slots to the heads of the scene's lanes. What it places and reserves, it enters in the scene. */
-export const planRound = (scene: FleetSnapshot, source: RoundSource): Promise<RoundPlan> =>
-  new Round(scene, source).run();
+export const planRound = (snapshot: FleetSnapshot, source: RoundSource): Promise<RoundPlan> =>
+  new Round(snapshot, source).run();
 
 class Round {
   private readonly plan: RoundPlan = { placements: [], retryAt: Infinity };
-  private readonly line: RoundQueue;
+  private readonly queue: RoundQueue;
   /** A lane's oldest builds that the round has yet to place. */
-  private readonly waiters = new Map<string, QueuedBuild[]>();
+  private readonly builds = new Map<string, QueuedBuild[]>();
 
   constructor(
     private readonly fleetSnapshot: FleetSnapshot,
     private readonly source: RoundSource,
   ) {
-    this.line = new RoundQueue(
-      fleetSnapshot.classes.filter(({ targets: seats }) => seats.some((seat) => this.isOpen(seat))),
+    this.queue = new RoundQueue(
+      fleetSnapshot.classes.filter(({ targets }) => targets.some((target) => this.isOpen(target))),
       fleetSnapshot,
     );
   }
 
   async run(): Promise<RoundPlan> {
     await this.releaseIdleReservations();
-    for (let file = this.line.first(); file && this.plan.retryAt > this.fleetSnapshot.now; file = this.line.first()) {
-      const offer = await this.offerTo(file);
-      const chosen = offer && ((await this.offerToAged(file.priority)) ?? offer);
-      if (chosen) await this.orPassOver(chosen.file, () => this.place(chosen));
+    for (
+      let cursor = this.queue.first();
+      cursor && this.plan.retryAt > this.fleetSnapshot.now;
+      cursor = this.queue.first()
+    ) {
+      const offer = await this.offerTo(cursor);
+      const chosen = offer && ((await this.offerToAged(cursor.priority)) ?? offer);
+      if (chosen) await this.orPassOver(chosen.cursor, () => this.place(chosen));
     }
     return this.plan;
   }
 
-  private async orPassOver<T>(file: BucketCursor, step: () => Promise<T>): Promise<T | undefined> {
-    const front = frontOf(file);
+  private async orPassOver<T>(cursor: BucketCursor, step: () => Promise<T>): Promise<T | undefined> {
+    const front = frontOf(cursor);
     try {
       return await step();
     } catch (error) {
       if (!this.source.laneFailed) throw error;
       this.source.laneFailed(front.lane, error);
-      return this.passOver(file, false);
+      return this.passOver(cursor, false);
     }
   }
 
-  private isOpen(seat: PlacementTarget): boolean {
-    const { drained, paused } = seat.controller;
-    return !drained && !paused && freeSlotsOf(seat) > 0 && !this.fleetSnapshot.locks.holderOf(seat);
+  private isOpen(target: PlacementTarget): boolean {
+    const { drained, paused } = target.controller;
+    return !drained && !paused && freeSlotsOf(target) > 0 && !this.fleetSnapshot.locks.holderOf(target);
   }
 
   /** Lanes that were passed over may be able to start now, and a new round gives them their turn. */
@@ -85,102 +89,108 @@ class Round {
     this.plan.retryAt = this.fleetSnapshot.now;
   }
 
-  private async demandOf(lane: Lane): Promise<PlacementRequest> {
+  private async requestFor(lane: Lane): Promise<PlacementRequest> {
     return this.fleetSnapshot.requestFor(lane, await this.source.statsOf(lane.job.id));
   }
 
   private async releaseIdleReservations(): Promise<void> {
-    const { fleetSnapshot: scene } = this;
-    for (const seat of scene.targets) {
-      const { reservation } = seat;
+    const { fleetSnapshot: snapshot } = this;
+    for (const target of snapshot.targets) {
+      const { reservation } = target;
       if (!reservation) continue;
-      const lane = [...scene.laneIndex.lanesOf(reservation.jobId)].find(({ head }) => head.id === reservation.buildId);
-      const fits = scene.classes.some(({ key, targets: seats }) => key === lane?.classKey && seats.includes(seat));
+      const lane = [...snapshot.laneIndex.lanesOf(reservation.jobId)].find(
+        ({ head }) => head.id === reservation.buildId,
+      );
+      const fits = snapshot.classes.some(({ key, targets }) => key === lane?.classKey && targets.includes(target));
       const holds =
-        fits && lane?.priority === reservation.priority && canReserveOn(seat, await this.demandOf(lane), scene);
-      if (!holds) seat.reservation = null;
+        fits && lane?.priority === reservation.priority && canReserveOn(target, await this.requestFor(lane), snapshot);
+      if (!holds) target.reservation = null;
     }
   }
 
-  private offerTo(file: BucketCursor): Promise<Offer | undefined> {
-    return this.orPassOver(file, () => this.judge(file));
+  private offerTo(cursor: BucketCursor): Promise<Offer | undefined> {
+    return this.orPassOver(cursor, () => this.judge(cursor));
   }
 
   /** A front that can't start leaves the line, as nothing behind it in its lane can either. */
-  private async judge(file: BucketCursor): Promise<Offer | undefined> {
-    const { fleetSnapshot: scene, plan } = this;
-    const open = file.requirementClass.targets.filter((seat) => this.isOpen(seat));
+  private async judge(cursor: BucketCursor): Promise<Offer | undefined> {
+    const { fleetSnapshot: snapshot, plan } = this;
+    const open = cursor.requirementClass.targets.filter((target) => this.isOpen(target));
     if (open.length === 0) {
-      this.line.dropClass(file.requirementClass);
+      this.queue.dropClass(cursor.requirementClass);
       return undefined;
     }
-    const { lane } = frontOf(file);
-    if (gateObjection(lane, scene)) return this.passOver(file, gateBlocksTenant(lane, scene));
-    const demand = await this.demandOf(lane);
-    const objectors = open.map((seat) => objectingFilter(seat, demand, scene));
+    const { lane } = frontOf(cursor);
+    if (gateObjection(lane, snapshot)) return this.passOver(cursor, gateBlocksTenant(lane, snapshot));
+    const request = await this.requestFor(lane);
+    const objectors = open.map((target) => objectingFilter(target, request, snapshot));
     const willing = open.filter((_, index) => !objectors[index]);
-    if (willing.length > 0) return { file, demand, willing, aged: false };
+    if (willing.length > 0) return { cursor, request, willing, aged: false };
 
-    for (const [index, seat] of open.entries())
-      plan.retryAt = Math.min(plan.retryAt, objectors[index]?.endsAt?.(seat, demand, scene) ?? Infinity);
-    if (slotsOf(demand) > 1 && reserveSlots(file.requirementClass.targets, demand, scene)) this.stop();
-    const shutOut = open.every((seat, index) => objectors[index]?.blocksWholeTenant?.(seat, scene));
-    return this.passOver(file, shutOut);
+    for (const [index, target] of open.entries())
+      plan.retryAt = Math.min(plan.retryAt, objectors[index]?.endsAt?.(target, request, snapshot) ?? Infinity);
+    if (slotsOf(request) > 1 && reserveSlots(cursor.requirementClass.targets, request, snapshot)) this.stop();
+    const shutOut = open.every((target, index) => objectors[index]?.blocksWholeTenant?.(target, snapshot));
+    return this.passOver(cursor, shutOut);
   }
 
   /** `whole` spares a walk through lanes that would all be told the same. */
-  private passOver(file: BucketCursor, whole: boolean): undefined {
-    if (whole) this.line.drop(file);
-    else this.line.advance(file);
+  private passOver(cursor: BucketCursor, whole: boolean): undefined {
+    if (whole) this.queue.drop(cursor);
+    else this.queue.advance(cursor);
     return undefined;
   }
 
   /** Aged builds get every other start of a controller, so that an old backlog can't shut out a higher priority. */
   private async offerToAged(priority: number): Promise<Offer | undefined> {
     const lasts = new Map<PlacementTarget, number>();
-    const isDue = (seat: PlacementTarget) => {
-      const last = lasts.get(seat) ?? lastPriorityOn(seat);
-      lasts.set(seat, last);
+    const isDue = (target: PlacementTarget) => {
+      const last = lasts.get(target) ?? lastPriorityOn(target);
+      lasts.set(target, last);
       return last >= priority;
     };
-    const hasDueSeat = ({ requirementClass: kind }: BucketCursor) =>
-      kind.targets.some((seat) => this.isOpen(seat) && isDue(seat));
-    for (const file of this.line.aged(priority, hasDueSeat)) {
-      const offer = await this.offerTo(file);
+    const hasDueSeat = ({ requirementClass: classKey }: BucketCursor) =>
+      classKey.targets.some((target) => this.isOpen(target) && isDue(target));
+    for (const cursor of this.queue.aged(priority, hasDueSeat)) {
+      const offer = await this.offerTo(cursor);
       const willing = offer?.willing.filter(isDue) ?? [];
       if (offer && willing.length > 0) return { ...offer, willing, aged: true };
     }
     return undefined;
   }
 
-  private async place({ file, demand, willing, aged }: Offer): Promise<void> {
-    const { fleetSnapshot: scene, line, plan } = this;
-    const waiters = this.waiters.get(demand.key) ?? (await this.readAhead(file));
+  private async place({ cursor, request, willing, aged }: Offer): Promise<void> {
+    const { fleetSnapshot: snapshot, queue, plan } = this;
+    const builds = this.builds.get(request.key) ?? (await this.readAhead(cursor));
     // The head that was judged has just left the queue, or a rerun has come before it.
-    if (waiters[0]?.id !== demand.head.id) return line.advance(file, waiters[0]);
-    waiters.shift();
-    const held = targetReservedFor(demand.head.id, scene);
-    const placement = assignController(held && willing.includes(held) ? [held] : willing, demand, scene, aged);
-    line.advance(file, waiters[0]);
+    if (builds[0]?.id !== request.head.id) return queue.advance(cursor, builds[0]);
+    builds.shift();
+    const held = targetReservedFor(request.head.id, snapshot);
+    const placement = assignController(held && willing.includes(held) ? [held] : willing, request, snapshot, aged);
+    queue.advance(cursor, builds[0]);
     if (placement) plan.placements.push(placement);
     if (held) held.reservation = null;
-    if (held || plan.placements.length === ROUND_SIZE || (demand.group && !groupLimitGate.objection(demand, scene)))
+    if (
+      held ||
+      plan.placements.length === ROUND_SIZE ||
+      (request.group && !groupLimitGate.objection(request, snapshot))
+    )
       this.stop();
   }
 
   /** Gives the front's builds. The lanes that may be next are read beside it, as a busy leader waits long for each answer. */
-  private async readAhead(file: BucketCursor): Promise<QueuedBuild[]> {
+  private async readAhead(cursor: BucketCursor): Promise<QueuedBuild[]> {
     const { source } = this;
-    const free = file.requirementClass.targets.reduce((sum, seat) => sum + Math.max(0, freeSlotsOf(seat)), 0);
+    const free = cursor.requirementClass.targets.reduce((sum, target) => sum + Math.max(0, freeSlotsOf(target)), 0);
     const room = Math.min(free, ROUND_SIZE - this.plan.placements.length);
-    const next = file.entries.slice(Math.max(0, file.remaining - Math.min(room, READ_AHEAD)), file.remaining);
-    const lanes = next.map(({ lane }) => lane).filter(({ key }) => !this.waiters.has(key));
+    const next = cursor.entries.slice(Math.max(0, cursor.remaining - Math.min(room, READ_AHEAD)), cursor.remaining);
+    const lanes = next.map(({ lane }) => lane).filter(({ key }) => !this.builds.has(key));
     await Promise.all(
       lanes.flatMap((lane) => [
-        source.oldestBuilds(lane, room).then((waiters) => this.waiters.set(lane.key, waiters)),
+        source.oldestBuilds(lane, room).then((builds) => this.builds.set(lane.key, builds)),
         source.statsOf(lane.job.id),
       ]),
     );
-    return this.waiters.get(frontOf(file).lane.key) ?? [];
+    return this.builds.get(frontOf(cursor).lane.key) ?? [];
   }
 }

@@ -1,9 +1,9 @@
 import { groupBy } from '../../platform/util/group-by';
 import type { QueuedBuild } from '../../queue/lane';
-import { pickByFairShare } from './fair-share';
-import { compareEntries, insertSorted, type PriorityBucket, type LaneEntry } from '../snapshot/lane-index';
+import type { FleetSnapshot, RequirementClass } from '../snapshot/fleet-snapshot';
+import { compareEntries, insertSorted, type LaneEntry, type PriorityBucket } from '../snapshot/lane-index';
 import { hasAged, type PlacementTarget } from '../snapshot/placement-target';
-import type { RequirementClass, FleetSnapshot } from '../snapshot/fleet-snapshot';
+import { pickByFairShare } from './fair-share';
 
 /** A round's way through a rank, which it leaves as it is. */
 export interface BucketCursor extends PriorityBucket {
@@ -14,14 +14,14 @@ export interface BucketCursor extends PriorityBucket {
   requeued: LaneEntry[];
 }
 
-export function frontOf({ entries: runners, remaining: left, requeued: again }: BucketCursor): LaneEntry {
-  const [next, returned] = [runners[left - 1], again.at(-1)];
+export function frontOf({ entries, remaining: left, requeued: again }: BucketCursor): LaneEntry {
+  const [next, returned] = [entries[left - 1], again.at(-1)];
   return (next && (!returned || compareEntries(next, returned) < 0) ? next : returned) as LaneEntry;
 }
 
 /** The priority of the build that the controller started last. */
-export function lastPriorityOn({ running: occupants, past }: PlacementTarget): number {
-  const latest = [...past, ...occupants].sort((a, b) => a.placedAt - b.placedAt).at(-1);
+export function lastPriorityOn({ running, past }: PlacementTarget): number {
+  const latest = [...past, ...running].sort((a, b) => a.placedAt - b.placedAt).at(-1);
   return latest?.priority ?? -1;
 }
 
@@ -30,70 +30,70 @@ class FairShareQueue {
   /** The one that goes first stands last. */
   private readonly byTenant: Map<string, BucketCursor[]>;
 
-  constructor(files: BucketCursor[]) {
-    this.byTenant = groupBy(files, ({ tenant }) => tenant);
+  constructor(cursors: BucketCursor[]) {
+    this.byTenant = groupBy(cursors, ({ tenant }) => tenant);
     for (const own of this.byTenant.values()) own.sort((a, b) => compareEntries(frontOf(b), frontOf(a)));
   }
 
-  next(scene: FleetSnapshot): BucketCursor | undefined {
+  next(snapshot: FleetSnapshot): BucketCursor | undefined {
     const claims = [...this.byTenant].map(([tenant, own]) => {
-      const file = own.at(-1) as BucketCursor;
-      return { file, tenant, targets: file.requirementClass.targets, buildId: frontOf(file).lane.head.id };
+      const cursor = own.at(-1) as BucketCursor;
+      return { cursor, tenant, targets: cursor.requirementClass.targets, buildId: frontOf(cursor).lane.head.id };
     });
-    return pickByFairShare(claims, scene)?.file;
+    return pickByFairShare(claims, snapshot)?.cursor;
   }
 
-  add(file: BucketCursor): void {
-    const own = this.byTenant.get(file.tenant) ?? [];
-    this.byTenant.set(file.tenant, own);
-    insertSorted(own, file, frontOf);
+  add(cursor: BucketCursor): void {
+    const own = this.byTenant.get(cursor.tenant) ?? [];
+    this.byTenant.set(cursor.tenant, own);
+    insertSorted(own, cursor, frontOf);
   }
 
-  delete(file: BucketCursor): void {
-    const own = this.byTenant.get(file.tenant) ?? [];
-    const index = own.lastIndexOf(file);
+  delete(cursor: BucketCursor): void {
+    const own = this.byTenant.get(cursor.tenant) ?? [];
+    const index = own.lastIndexOf(cursor);
     if (index >= 0) own.splice(index, 1);
-    if (own.length === 0) this.byTenant.delete(file.tenant);
+    if (own.length === 0) this.byTenant.delete(cursor.tenant);
   }
 }
 
 /** The order in which waiting builds are offered a slot: by priority, then by fair share, then by age. */
 export class RoundQueue {
   /** Those that are still in the line. */
-  private readonly files: Set<BucketCursor>;
+  private readonly cursors: Set<BucketCursor>;
   private readonly byKind: Map<RequirementClass, BucketCursor[]>;
   /** The highest comes first. */
   private readonly byPriority: Map<number, FairShareQueue>;
 
   constructor(
-    kinds: RequirementClass[],
+    classes: RequirementClass[],
     private readonly fleetSnapshot: FleetSnapshot,
   ) {
-    const files = kinds.flatMap((kind) =>
-      kind.buckets.map(({ key, tenant, priority, ageing, entries: runners }): BucketCursor => {
+    const cursors = classes.flatMap((classKey) =>
+      classKey.buckets.map(({ key, tenant, priority, ageing, entries }): BucketCursor => {
         return {
           key,
           tenant,
           priority,
           ageing,
-          entries: runners,
-          requirementClass: kind,
-          remaining: runners.length,
+          entries,
+          requirementClass: classKey,
+          remaining: entries.length,
           requeued: [],
         };
       }),
     );
-    this.files = new Set(files);
-    this.byKind = groupBy(files, ({ requirementClass: kind }) => kind);
-    const levels = [...groupBy(files, ({ priority }) => priority)].sort(([a], [b]) => b - a);
+    this.cursors = new Set(cursors);
+    this.byKind = groupBy(cursors, ({ requirementClass: classKey }) => classKey);
+    const levels = [...groupBy(cursors, ({ priority }) => priority)].sort(([a], [b]) => b - a);
     this.byPriority = new Map(levels.map(([priority, level]) => [priority, new FairShareQueue(level)]));
   }
 
   /** The file whose front is next. */
   first(): BucketCursor | undefined {
     for (const rivals of this.byPriority.values()) {
-      const file = rivals.next(this.fleetSnapshot);
-      if (file) return file;
+      const cursor = rivals.next(this.fleetSnapshot);
+      if (cursor) return cursor;
     }
     return undefined;
   }
@@ -102,39 +102,39 @@ export class RoundQueue {
    * In their turns, the wanted files below `priority` whose fronts have waited long enough to make up for that. A file
    * comes again only with another front.
    */
-  *aged(priority: number, isWanted: (file: BucketCursor) => boolean): Generator<BucketCursor> {
+  *aged(priority: number, isWanted: (cursor: BucketCursor) => boolean): Generator<BucketCursor> {
     if ([...this.byPriority.keys()].every((level) => level >= priority)) return;
-    const isDue = (file: BucketCursor) =>
-      file.priority < priority &&
-      this.files.has(file) &&
-      hasAged(frontOf(file).lane.head.since, file.ageing, priority - file.priority, this.fleetSnapshot.now) &&
-      isWanted(file);
-    const rivals = new FairShareQueue([...this.files].filter(isDue));
-    for (let file; (file = rivals.next(this.fleetSnapshot));) {
-      rivals.delete(file);
-      if (!isDue(file)) continue;
-      const front = frontOf(file);
-      yield file;
-      if (isDue(file) && frontOf(file) !== front) rivals.add(file);
+    const isDue = (cursor: BucketCursor) =>
+      cursor.priority < priority &&
+      this.cursors.has(cursor) &&
+      hasAged(frontOf(cursor).lane.head.since, cursor.ageing, priority - cursor.priority, this.fleetSnapshot.now) &&
+      isWanted(cursor);
+    const rivals = new FairShareQueue([...this.cursors].filter(isDue));
+    for (let cursor; (cursor = rivals.next(this.fleetSnapshot));) {
+      rivals.delete(cursor);
+      if (!isDue(cursor)) continue;
+      const front = frontOf(cursor);
+      yield cursor;
+      if (isDue(cursor) && frontOf(cursor) !== front) rivals.add(cursor);
     }
   }
 
   /** Takes the front out. With its next head, the lane lines up again. */
-  advance(file: BucketCursor, head?: QueuedBuild): void {
-    const [runner, rivals] = [frontOf(file), this.byPriority.get(file.priority)];
-    rivals?.delete(file);
-    if (runner === file.requeued.at(-1)) file.requeued.pop();
-    else file.remaining--;
-    if (head) insertSorted(file.requeued, { ...runner, lane: { ...runner.lane, head } }, (it) => it);
-    if (file.remaining + file.requeued.length > 0) rivals?.add(file);
-    else this.files.delete(file);
+  advance(cursor: BucketCursor, head?: QueuedBuild): void {
+    const [entry, rivals] = [frontOf(cursor), this.byPriority.get(cursor.priority)];
+    rivals?.delete(cursor);
+    if (entry === cursor.requeued.at(-1)) cursor.requeued.pop();
+    else cursor.remaining--;
+    if (head) insertSorted(cursor.requeued, { ...entry, lane: { ...entry.lane, head } }, (it) => it);
+    if (cursor.remaining + cursor.requeued.length > 0) rivals?.add(cursor);
+    else this.cursors.delete(cursor);
   }
 
-  drop(file: BucketCursor): void {
-    if (this.files.delete(file)) this.byPriority.get(file.priority)?.delete(file);
+  drop(cursor: BucketCursor): void {
+    if (this.cursors.delete(cursor)) this.byPriority.get(cursor.priority)?.delete(cursor);
   }
 
-  dropClass(kind: RequirementClass): void {
-    for (const file of this.byKind.get(kind) ?? []) this.drop(file);
+  dropClass(classKey: RequirementClass): void {
+    for (const cursor of this.byKind.get(classKey) ?? []) this.drop(cursor);
   }
 }

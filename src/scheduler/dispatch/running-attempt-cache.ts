@@ -1,5 +1,5 @@
+import type { PastSlotUsage, RunningAttempt } from '../snapshot/placement-target';
 import type { SlotUsageReader } from '../snapshot/slot-usage-reader';
-import type { RunningAttempt, PastSlotUsage } from '../snapshot/placement-target';
 
 /** All are read this often, for an end that the leader did not hear of. Until then that slot merely counts as taken. */
 const READ_ALL_MS = 1000;
@@ -34,7 +34,7 @@ export class RunningAttemptCache {
     );
     for (const buildId of over) byBuild.delete(buildId);
     if (all || over.length > 0) this.ended = undefined;
-    for (const occupant of found) byBuild.set(occupant.buildId, occupant);
+    for (const attempt of found) byBuild.set(attempt.buildId, attempt);
     return [...byBuild.values()];
   }
 

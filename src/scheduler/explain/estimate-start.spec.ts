@@ -7,9 +7,9 @@ const mean = 9.8;
 const fleet = [{ executors: 1, runs: [{ ago: 4, mean }] }];
 const startIn = (seconds: number, controller: string | null = 'a') => ({ at: NOW + seconds * 1000, controller });
 
-function outlook(buildId: number, setup: ScenarioSpec) {
-  const { scene, archive, demandOf } = scenario({ fleet, ...setup });
-  return estimateStart(buildId, demandOf(), explainWait(demandOf(), scene), scene, archive);
+function estimate(buildId: number, setup: ScenarioSpec) {
+  const { snapshot, source, requestFor } = scenario({ fleet, ...setup });
+  return estimateStart(buildId, requestFor(), explainWait(requestFor(), snapshot), snapshot, source);
 }
 
 describe('the outlook of a waiting build', () => {
@@ -19,7 +19,7 @@ describe('the outlook of a waiting build', () => {
       { job: 'urgent', tenant: 'web', priority: 9, builds: [4], mean },
       { job: 'elsewhere', labels: 'arm', priority: 9, builds: [5], mean },
     ];
-    expect(await outlook(2, { lanes })).toEqual({
+    expect(await estimate(2, { lanes })).toEqual({
       ahead: { ofTenant: 1, ofOthers: 1, next: [{ id: 1, job: 'app' }] },
       start: startIn(26),
     });
@@ -34,7 +34,7 @@ describe('the outlook of a waiting build', () => {
       { fleet: [...fleet, {}], lanes: [{ warm: 'a', policy: { affinityWait: 5 } }] },
       startIn(5, 'b'),
     ],
-  ])('is to start %s', async (_, setup, start) => expect((await outlook(1, setup)).start).toEqual(start));
+  ])('is to start %s', async (_, setup, start) => expect((await estimate(1, setup)).start).toEqual(start));
 
   it.each([
     ['yet to finish one', { fleet: [{ executors: 1, runs: [{}] }] }],
@@ -44,16 +44,16 @@ describe('the outlook of a waiting build', () => {
     ['a is drained', { fleet: [{ drained: true }] }],
     ['a has no free slot', { fleet: [{ otherLoad: 2 }] }],
   ])('is unknown: %s', async (words, setup) =>
-    expect((await outlook(1, setup)).start).toEqual({ unknown: expect.stringContaining(words) }),
+    expect((await estimate(1, setup)).start).toEqual({ unknown: expect.stringContaining(words) }),
   );
 
   it('counts what is ahead of a build that is held back', async () => {
-    const { ahead } = await outlook(3, { lanes: [{ builds: [1, 2, 3] }], pauses: [{}] });
+    const { ahead } = await estimate(3, { lanes: [{ builds: [1, 2, 3] }], pauses: [{}] });
     expect(ahead).toMatchObject({ ofTenant: 2, ofOthers: 0 });
   });
 
   it('is extrapolated for a build far back', async () => {
-    const { ahead, start } = await outlook(10_001, { lanes: [{ builds: ids(1, 10_001), mean }] });
+    const { ahead, start } = await estimate(10_001, { lanes: [{ builds: ids(1, 10_001), mean }] });
     expect(ahead).toMatchObject({ ofTenant: 10_000, ofOthers: 0 });
     expect((start.at - NOW) / 100_006_000).toBeCloseTo(1, 2);
   });
@@ -72,7 +72,7 @@ describe('the time until there is room in a backlog', () => {
     [1, 'web', { pauses: [{ tenant: 'web' }] }, null],
     [1, null, { fleet: [{ executors: 1, runs: [{}] }] }, null],
   ])('for %i of %s is right (%#)', async (builds, tenant, setup, ms) => {
-    const { scene, archive } = scenario({ fleet, lanes, ...setup });
-    expect(await timeToStart(builds, tenant, scene, archive)).toBe(ms);
+    const { snapshot, source } = scenario({ fleet, lanes, ...setup });
+    expect(await timeToStart(builds, tenant, snapshot, source)).toBe(ms);
   });
 });

@@ -1,10 +1,10 @@
 import type { Waiting } from '../../builds/lifecycle/builds.dto';
 import type { Lane } from '../../queue/lane';
-import { type ForecastSource, Forecast } from './forecast';
+import { isUsable } from '../rules/is-usable';
+import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
 import { lanesIn } from '../snapshot/lane-index';
 import type { PlacementRequest, PlacementTarget } from '../snapshot/placement-target';
-import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
-import { isUsable } from '../rules/is-usable';
+import { Forecast, type ForecastSource } from './forecast';
 
 const MOST_LISTED = 10;
 /** Only a person or a repair ends these. */
@@ -24,18 +24,18 @@ export interface CountingForecastSource extends ForecastSource {
 /** What lies between a waiting build and its start. `demand` is its lane, and `waiting` why that can't start now. */
 export async function estimateStart(
   buildId: number,
-  demand: PlacementRequest,
+  request: PlacementRequest,
   waiting: Waiting | null,
-  scene: FleetSnapshot,
-  archive: CountingForecastSource,
+  snapshot: FleetSnapshot,
+  source: CountingForecastSource,
 ): Promise<StartEstimate> {
-  const began = scene.now;
-  const usable = new Set<PlacementTarget>(scene.targets.filter((seat) => isUsable(seat, demand, scene)));
-  const isKin = (lane: Lane) => lane.key === demand.key || (lane.group && lane.group.key === demand.group?.key);
-  const rivals = scene.classes.flatMap(({ buckets: ranks, targets: seats }) =>
-    seats.some((seat) => usable.has(seat)) ? lanesIn(ranks) : lanesIn(ranks).filter(isKin),
+  const began = snapshot.now;
+  const usable = new Set<PlacementTarget>(snapshot.targets.filter((target) => isUsable(target, request, snapshot)));
+  const isKin = (lane: Lane) => lane.key === request.key || (lane.group && lane.group.key === request.group?.key);
+  const rivals = snapshot.classes.flatMap(({ buckets, targets }) =>
+    targets.some((target) => usable.has(target)) ? lanesIn(buckets) : lanesIn(buckets).filter(isKin),
   );
-  const forecast = new Forecast(scene, archive);
+  const forecast = new Forecast(snapshot, source);
   const ahead = { ofTenant: 0, ofOthers: 0, next: [] as StartEstimate['ahead']['next'] };
   const ends = { known: 0, guessed: 0, lastGuessed: false };
   const unless = (start: StartEstimate['start']): StartEstimate['start'] =>
@@ -47,35 +47,35 @@ export async function estimateStart(
   for await (const step of openEnded ? [] : forecast.steps()) {
     if ('ended' in step) {
       ends.lastGuessed = step.guessed;
-      if (usable.has(scene.targetOf(step.ended.controllerId) as PlacementTarget))
+      if (usable.has(snapshot.targetOf(step.ended.controllerId) as PlacementTarget))
         ends[step.guessed ? 'guessed' : 'known']++;
       continue;
     }
-    const { request: other, target: seat } = step.placed;
-    if (other.head.id === buildId) return { ahead, start: unless({ at: step.at, controller: seat.controller.name }) };
-    if (!usable.has(seat) && !isKin(other)) continue;
-    const own = other.tenant === demand.tenant;
+    const { request: other, target } = step.placed;
+    if (other.head.id === buildId) return { ahead, start: unless({ at: step.at, controller: target.controller.name }) };
+    if (!usable.has(target) && !isKin(other)) continue;
+    const own = other.tenant === request.tenant;
     ahead[own ? 'ofTenant' : 'ofOthers']++;
     if (own && ahead.next.length < MOST_LISTED) ahead.next.push({ id: other.head.id, job: other.job.name });
   }
 
   // The forecast didn't reach the build, so its place in its tenant's own order has to do.
-  const own = rivals.filter((lane) => lane.tenant === demand.tenant && (isKin(lane) || !lane.job.disabled));
-  const higher = own.filter((lane) => lane.priority > demand.priority && !isKin(lane));
-  const level = own.filter((lane) => lane.priority === demand.priority || isKin(lane));
-  const ofTenant = (await archive.countQueued(higher)) + (await archive.countQueued(level, buildId));
+  const own = rivals.filter((lane) => lane.tenant === request.tenant && (isKin(lane) || !lane.job.disabled));
+  const higher = own.filter((lane) => lane.priority > request.priority && !isKin(lane));
+  const level = own.filter((lane) => lane.priority === request.priority || isKin(lane));
+  const ofTenant = (await source.countQueued(higher)) + (await source.countQueued(level, buildId));
   if (!forecast.cutShort || ahead.ofTenant === 0) {
     const unknown = forecast.cutShort
       ? 'too many builds are ahead of it'
       : (waiting?.message ?? 'its controllers are held up');
-    const ofOthers = rivals.some(({ tenant }) => tenant !== demand.tenant) ? null : 0;
+    const ofOthers = rivals.some(({ tenant }) => tenant !== request.tenant) ? null : 0;
     return { ahead: { ofTenant, ofOthers, next: ahead.next }, start: { unknown } };
   }
   const scale = Math.max(1, ofTenant / ahead.ofTenant);
   ends.lastGuessed = false;
   return {
     ahead: { ofTenant, ofOthers: ahead.ofOthers > 0 ? null : 0, next: ahead.next },
-    start: unless({ at: Math.round(began + (scene.now - began) * scale), controller: null }),
+    start: unless({ at: Math.round(began + (snapshot.now - began) * scale), controller: null }),
   };
 }
 
@@ -83,16 +83,16 @@ export async function estimateStart(
 export async function timeToStart(
   builds: number,
   tenant: string | null,
-  scene: FleetSnapshot,
-  archive: ForecastSource,
+  snapshot: FleetSnapshot,
+  source: ForecastSource,
 ): Promise<number | null> {
-  const began = scene.now;
-  const forecast = new Forecast(scene, archive);
+  const began = snapshot.now;
+  const forecast = new Forecast(snapshot, source);
   let [started, guessed] = [0, false];
   for await (const step of forecast.steps()) {
     if ('ended' in step) guessed = step.guessed;
     else if ((tenant ?? step.placed.request.tenant) === step.placed.request.tenant && ++started >= builds) break;
   }
   if (guessed || started === 0 || (started < builds && !forecast.cutShort)) return null;
-  return ((scene.now - began) * builds) / started;
+  return ((snapshot.now - began) * builds) / started;
 }

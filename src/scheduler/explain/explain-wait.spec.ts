@@ -64,32 +64,32 @@ const setups = fc.record({
 });
 
 /** Runs rounds as the dispatcher does, until one has no more to do at this moment. */
-async function dispatch({ scene, lanes, archive }: ReturnType<typeof scenario>) {
+async function dispatch({ snapshot, lanes, source }: ReturnType<typeof scenario>) {
   const placed = [];
   for (let more = true; more;) {
-    const { placements, retryAt } = await planRound(scene, archive);
-    for (const { request: demand } of placements) {
-      const own = lanes[demand.key];
-      expect(own.waiters.shift()).toBe(demand.head);
-      own.head = own.waiters[0];
+    const { placements, retryAt } = await planRound(snapshot, source);
+    for (const { request } of placements) {
+      const own = lanes[request.key];
+      expect(own.builds.shift()).toBe(request.head);
+      own.head = own.builds[0];
     }
     const waiting = lanes.filter(({ head }) => head).map((it) => ({ ...it }));
-    scene.withBacklog(waiting);
+    snapshot.withBacklog(waiting);
     placed.push(...placements);
-    more = placements.length > 0 || retryAt <= scene.now;
+    more = placements.length > 0 || retryAt <= snapshot.now;
   }
   return placed;
 }
 
-const freeOn = ({ controller: { executors }, occupants }) => occupants.reduce((sum, it) => sum - it.slots, executors);
+const freeOn = ({ controller: { executors }, running }) => running.reduce((sum, it) => sum - it.slots, executors);
 
 /** Whether the controller has room for the lane and fits it, worked out without the scheduler's filters. */
-function hasRoomFor(seat, { kind, tenant, version }) {
-  const { state, drained, tenants, capabilities } = seat.controller;
+function hasRoomFor(target, { classKey, tenant, version }) {
+  const { state, drained, tenants, capabilities } = target.controller;
   const has = (label: string) => capabilities.labels.includes(label);
-  const fits = { '': true, arm: has('arm'), 'docker && !arm': has('docker') && !has('arm') }[kind];
+  const fits = { '': true, arm: has('arm'), 'docker && !arm': has('docker') && !has('arm') }[classKey];
   return (
-    fits && state === 'up' && !drained && (tenants?.includes(tenant) ?? true) && freeOn(seat) >= version.policy.slots
+    fits && state === 'up' && !drained && (tenants?.includes(tenant) ?? true) && freeOn(target) >= version.policy.slots
   );
 }
 
@@ -105,36 +105,38 @@ const GROUNDS = {
   },
   group_order: ({ lane: own, lanes }) =>
     lanes.some(({ group, head }) => group?.key === own.group.key && head?.id < own.head.id),
-  tenant_cap: ({ setup, spec, running, seats }) =>
-    [...running, ...seats.map(({ reservation }) => reservation)].filter((it) => it?.tenant === spec.tenant).length >=
+  tenant_cap: ({ setup, spec, running, targets }) =>
+    [...running, ...targets.map(({ reservation }) => reservation)].filter((it) => it?.tenant === spec.tenant).length >=
     (setup.quotas[spec.tenant].maxRunning ?? Infinity),
   making_way: ({ setup, spec }) => setup.quotas[spec.tenant].maxRunning !== null,
-  locked: ({ seat }) => seat.occupants.some(({ locks }) => locks),
-  reserved: ({ seat, lanes }) =>
-    lanes.some(({ head, version }) => head?.id === seat.reservation.buildId && version.policy.slots > 1),
+  locked: ({ target }) => target.running.some(({ locks }) => locks),
+  reserved: ({ target, lanes }) =>
+    lanes.some(({ head, version }) => head?.id === target.reservation.buildId && version.policy.slots > 1),
   sticks_elsewhere: ({ spec }) => spec.policy.affinity === 'stick',
   awaiting_workspace: ({ spec }) => spec.waited < spec.policy.affinityWait,
-  start_limit: ({ setup, seat, now }) =>
-    seat.occupants.filter(({ placedAt }) => now - placedAt < 1000).length >= setup.settings.maxStarting,
+  start_limit: ({ setup, target, now }) =>
+    target.running.filter(({ placedAt }) => now - placedAt < 1000).length >= setup.settings.maxStarting,
 };
 
 describe('over random fleets and backlogs', () => {
   it('a build starts if and only if an explanation finds nothing in the way of one', () =>
     fc.assert(
       fc.asyncProperty(setups, async (setup) => {
-        const staged = scenario(setup);
-        const { scene, lanes, demandOf } = staged;
-        const free = lanes.filter((it) => !explainWait(demandOf(it), scene)).map(({ head }) => head.id);
-        const verdicts = lanes.map((it) => scene.targets.map((seat) => controllerObjection(seat, demandOf(it), scene)));
-        const placed = await dispatch(staged);
-        for (const { request: demand, target: seat } of placed.slice(0, 1)) {
-          expect(free).toContain(demand.head.id);
-          expect(verdicts[demand.key][scene.targets.indexOf(seat)]).toBeNull();
+        const given = scenario(setup);
+        const { snapshot, lanes, requestFor } = given;
+        const free = lanes.filter((it) => !explainWait(requestFor(it), snapshot)).map(({ head }) => head.id);
+        const verdicts = lanes.map((it) =>
+          snapshot.targets.map((target) => controllerObjection(target, requestFor(it), snapshot)),
+        );
+        const placed = await dispatch(given);
+        for (const { request, target } of placed.slice(0, 1)) {
+          expect(free).toContain(request.head.id);
+          expect(verdicts[request.key][snapshot.targets.indexOf(target)]).toBeNull();
         }
         // A build further up the line may have had the free slots gathered for it.
-        const acted = placed.length > 0 || scene.targets.some(({ reservation }) => reservation);
+        const acted = placed.length > 0 || snapshot.targets.some(({ reservation }) => reservation);
         expect(acted ? [] : free).toEqual([]);
-        expect(lanes.filter((it) => it.head && !explainWait(demandOf(it), scene))).toEqual([]);
+        expect(lanes.filter((it) => it.head && !explainWait(requestFor(it), snapshot))).toEqual([]);
       }),
       SEEDED,
     ));
@@ -142,18 +144,21 @@ describe('over random fleets and backlogs', () => {
   it('no usable slot stays free, except for a policy that the explanation names', async () => {
     const named = new Set();
     const property = fc.asyncProperty(setups, async (setup) => {
-      const staged = scenario(setup);
-      await dispatch(staged);
-      const { scene, lanes, demandOf } = staged;
-      const { targets: seats, now } = scene;
-      const running = seats.flatMap(({ running: occupants }) => occupants);
-      expect(seats.filter((seat) => freeOn(seat) < 0)).toEqual([]);
+      const given = scenario(setup);
+      await dispatch(given);
+      const { snapshot, lanes, requestFor } = given;
+      const { targets, now } = snapshot;
+      const running = targets.flatMap(({ running }) => running);
+      expect(targets.filter((target) => freeOn(target) < 0)).toEqual([]);
       for (const own of lanes.filter(({ head }) => head)) {
-        for (const seat of seats.filter((it) => hasRoomFor(it, own))) {
-          const reasons = [explainWait(demandOf(own), scene), controllerObjection(seat, demandOf(own), scene)];
+        for (const target of targets.filter((it) => hasRoomFor(it, own))) {
+          const reasons = [
+            explainWait(requestFor(own), snapshot),
+            controllerObjection(target, requestFor(own), snapshot),
+          ];
           expect(Object.keys(GROUNDS)).toContain(reasons[0]?.reason);
           const { reason } = reasons[1] ?? reasons[0];
-          const facts = { setup, spec: setup.lanes[own.key], lane: own, lanes, seat, seats, running, now };
+          const facts = { setup, spec: setup.lanes[own.key], lane: own, lanes, target, targets, running, now };
           expect([reason, GROUNDS[reason](facts)]).toEqual([reason, true]);
           named.add(reason);
         }
@@ -167,13 +172,13 @@ describe('over random fleets and backlogs', () => {
     fc.assert(
       fc.asyncProperty(setups, async (setup) => {
         const asked = scenario(setup);
-        const [demand, buildId] = [asked.demandOf(), setup.lanes[0].builds.at(-1)];
+        const [request, buildId] = [asked.requestFor(), setup.lanes[0].builds.at(-1)];
         const { start } = await estimateStart(
           buildId,
-          demand,
-          explainWait(demand, asked.scene),
-          asked.scene,
-          asked.archive,
+          request,
+          explainWait(request, asked.snapshot),
+          asked.snapshot,
+          asked.source,
         );
         expect(await startOf(buildId, setup)).toEqual('unknown' in start ? null : start);
       }),
@@ -183,29 +188,27 @@ describe('over random fleets and backlogs', () => {
 
 /** Lets time pass, and dispatches at every tick of it at which anything can have changed. Null if the build never starts. */
 async function startOf(buildId: number, setup) {
-  const staged = scenario(setup);
-  const { scene, archive } = staged;
-  const { recordOf } = archive;
+  const given = scenario(setup);
+  const { snapshot, source } = given;
+  const { statsOf } = source;
   const records = new Map();
-  archive.recordOf = async (jobId) => records.get(jobId) ?? recordOf(jobId);
+  source.statsOf = async (jobId) => records.get(jobId) ?? statsOf(jobId);
   const endOf = ({ placedAt, meanMs }) => placedAt + meanMs + 200;
   for (;;) {
-    const own = (await dispatch(staged)).find(({ attempt: occupant }) => occupant.buildId === buildId);
-    if (own) return { at: scene.now, controller: own.target.controller.name };
-    const running = scene.targets.flatMap(({ controller: { state }, running: occupants }) =>
-      state === 'down' ? [] : occupants,
-    );
-    scene.now = Math.min((await planRound(scene, archive)).retryAt, ...running.map(endOf));
-    if (scene.now === Infinity) return null;
-    for (const occupant of running) {
-      occupant.starting = false;
-      if (endOf(occupant) > scene.now) continue;
-      const { jobId, controllerId, workspace } = occupant;
-      const { meanMs, workspaces } = await archive.recordOf(jobId);
+    const own = (await dispatch(given)).find(({ attempt }) => attempt.buildId === buildId);
+    if (own) return { at: snapshot.now, controller: own.target.controller.name };
+    const running = snapshot.targets.flatMap(({ controller: { state }, running }) => (state === 'down' ? [] : running));
+    snapshot.now = Math.min((await planRound(snapshot, source)).retryAt, ...running.map(endOf));
+    if (snapshot.now === Infinity) return null;
+    for (const attempt of running) {
+      attempt.starting = false;
+      if (endOf(attempt) > snapshot.now) continue;
+      const { jobId, controllerId, workspace } = attempt;
+      const { meanMs, workspaces } = await source.statsOf(jobId);
       const had = workspaces.find((it) => it.controllerId === controllerId);
       const used = { controllerId, count: Math.max(workspace, had?.count ?? 0) };
       records.set(jobId, { meanMs, workspaces: [used, ...workspaces.filter((it) => it !== had)] });
-      scene.endAttempt(occupant);
+      snapshot.endAttempt(attempt);
     }
   }
 }

@@ -1,11 +1,11 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { JobStats } from '../../builds/job-stats/job-stats.service';
 import type { Lane, QueuedBuild } from '../../queue/lane';
-import { type ExpectedTime, expectedEnd } from '../snapshot/expected-times';
-import type { RunningAttempt } from '../snapshot/placement-target';
-import { planRound, ROUND_SIZE, type RoundSource } from '../dispatch/plan-round';
-import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
 import type { Placement } from '../dispatch/assign-controller';
+import { planRound, ROUND_SIZE, type RoundSource } from '../dispatch/plan-round';
+import { expectedEnd, type ExpectedTime } from '../snapshot/expected-times';
+import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
+import type { RunningAttempt } from '../snapshot/placement-target';
 
 /** A forecast looks this many builds ahead, and gives up sooner where each round has many lanes and seats to go through. */
 const MOST_PLACED = 2000;
@@ -35,79 +35,79 @@ export class Forecast implements RoundSource {
   /** The steps ended at the limit of its work, and not for want of anything that could happen. */
   cutShort = false;
   private readonly ends = new Map<RunningAttempt, ExpectedTime>();
-  private readonly read = new Map<string, { waiters: QueuedBuild[]; lastId: number; all: boolean }>();
+  private readonly read = new Map<string, { builds: QueuedBuild[]; lastId: number; all: boolean }>();
   private readonly records = new Map<number, JobStats>();
   private readonly candidates: Map<string, number[]>;
 
   constructor(
     private readonly fleetSnapshot: FleetSnapshot,
-    private readonly archive: ForecastSource,
+    private readonly source: ForecastSource,
   ) {
     this.candidates = new Map(
-      fleetSnapshot.classes.map(({ key, targets: seats }) => [key, seats.map(({ controller }) => controller.id)]),
+      fleetSnapshot.classes.map(({ key, targets }) => [key, targets.map(({ controller }) => controller.id)]),
     );
   }
 
   async *steps(): AsyncGenerator<ForecastStep> {
-    const { fleetSnapshot: scene } = this;
-    for (const { controller, running: occupants } of scene.targets)
-      if (controller.state !== 'down') for (const it of occupants) this.ends.set(it, expectedEnd(it, scene.now));
+    const { fleetSnapshot: snapshot } = this;
+    for (const { controller, running } of snapshot.targets)
+      if (controller.state !== 'down') for (const it of running) this.ends.set(it, expectedEnd(it, snapshot.now));
     let [placedInAll, work, pauseAt] = [0, 0, WORK_PER_TURN];
-    const until = performance.now() + (this.archive.budgetMs ?? Infinity);
-    while (scene.classes.length > 0) {
-      work += scene.classes.reduce(
-        (sum, { targets: seats }) => sum + seats.length,
-        this.ends.size + scene.laneIndex.size,
+    const until = performance.now() + (this.source.budgetMs ?? Infinity);
+    while (snapshot.classes.length > 0) {
+      work += snapshot.classes.reduce(
+        (sum, { targets }) => sum + targets.length,
+        this.ends.size + snapshot.laneIndex.size,
       );
       this.cutShort =
         placedInAll >= MOST_PLACED || work > MOST_WORK || (placedInAll >= LEAST_PLACED && performance.now() > until);
       if (this.cutShort) return;
       if (work > pauseAt) pauseAt = await nextTurn(work + WORK_PER_TURN);
 
-      const { placements, retryAt } = await planRound(scene, this);
-      for (const placed of placements) yield { at: scene.now, placed };
+      const { placements, retryAt } = await planRound(snapshot, this);
+      for (const placed of placements) yield { at: snapshot.now, placed };
       await this.take(placements);
       placedInAll += placements.length;
-      if (retryAt <= scene.now) continue;
+      if (retryAt <= snapshot.now) continue;
 
       const next = [...this.ends.values()].reduce((soonest, { at }) => Math.min(soonest, at), retryAt);
       if (next === Infinity) return;
-      scene.now = next;
+      snapshot.now = next;
       yield* this.endDue();
     }
   }
 
   /** Places all that can start on the slots that are free now, as if starting took no time. */
   async fillFreeSlots(): Promise<Placement[]> {
-    const { fleetSnapshot: scene } = this;
+    const { fleetSnapshot: snapshot } = this;
     const placed: Placement[] = [];
     // A round that places nothing may still begin or end a reservation.
-    for (let barren = 0; barren <= scene.targets.length; await nextTurn()) {
-      for (const occupant of scene.targets.flatMap(({ running: occupants }) => occupants))
-        Object.assign(occupant, { starting: false, placedAt: Math.min(occupant.placedAt, scene.now - STARTED_MS) });
-      const { placements, retryAt } = await planRound(scene, this);
+    for (let barren = 0; barren <= snapshot.targets.length; await nextTurn()) {
+      for (const attempt of snapshot.targets.flatMap(({ running }) => running))
+        Object.assign(attempt, { starting: false, placedAt: Math.min(attempt.placedAt, snapshot.now - STARTED_MS) });
+      const { placements, retryAt } = await planRound(snapshot, this);
       await this.take(placements);
       placed.push(...placements);
-      if (placements.length === 0 && retryAt > scene.now) break;
+      if (placements.length === 0 && retryAt > snapshot.now) break;
       if (placements.length === 0) barren++;
     }
     return placed;
   }
 
   async oldestBuilds(lane: Lane, count: number): Promise<QueuedBuild[]> {
-    const read = this.read.get(lane.key) ?? { waiters: [], lastId: 0, all: false };
+    const read = this.read.get(lane.key) ?? { builds: [], lastId: 0, all: false };
     this.read.set(lane.key, read);
-    if (read.waiters.length < count && !read.all) {
-      const page = await this.archive.oldestBuilds(lane, PAGE, read.lastId);
-      read.waiters.push(...page);
+    if (read.builds.length < count && !read.all) {
+      const page = await this.source.oldestBuilds(lane, PAGE, read.lastId);
+      read.builds.push(...page);
       read.lastId = page.at(-1)?.id ?? read.lastId;
       read.all = page.length < PAGE;
     }
-    return read.waiters.slice(0, count);
+    return read.builds.slice(0, count);
   }
 
   async statsOf(jobId: number): Promise<JobStats> {
-    return this.records.get(jobId) ?? this.archive.statsOf(jobId);
+    return this.records.get(jobId) ?? this.source.statsOf(jobId);
   }
 
   /** The dispatcher sets such a lane aside, so the forecast goes on without it too. */
@@ -115,31 +115,31 @@ export class Forecast implements RoundSource {
 
   private async take(placements: Placement[]): Promise<void> {
     if (placements.length === 0) return;
-    const { fleetSnapshot: scene } = this;
-    const { laneIndex: lineup } = scene;
-    for (const { request: demand, attempt: occupant } of placements) {
-      this.read.get(demand.key)?.waiters.shift();
-      const [head] = await this.oldestBuilds(demand, 1);
-      if (head) lineup.put({ ...demand, head });
-      else lineup.remove(demand.key);
-      this.ends.set(occupant, expectedEnd(occupant, scene.now));
+    const { fleetSnapshot: snapshot } = this;
+    const { laneIndex } = snapshot;
+    for (const { request, attempt } of placements) {
+      this.read.get(request.key)?.builds.shift();
+      const [head] = await this.oldestBuilds(request, 1);
+      if (head) laneIndex.put({ ...request, head });
+      else laneIndex.remove(request.key);
+      this.ends.set(attempt, expectedEnd(attempt, snapshot.now));
     }
-    scene.withBacklog(lineup, this.candidates);
+    snapshot.withBacklog(laneIndex, this.candidates);
   }
 
   private async *endDue(): AsyncGenerator<ForecastStep> {
-    const { fleetSnapshot: scene } = this;
-    for (const [occupant, { at, guessed }] of this.ends) {
-      occupant.starting = false;
-      if (at > scene.now) continue;
-      const { jobId, controllerId, workspace } = occupant;
+    const { fleetSnapshot: snapshot } = this;
+    for (const [attempt, { at, guessed }] of this.ends) {
+      attempt.starting = false;
+      if (at > snapshot.now) continue;
+      const { jobId, controllerId, workspace } = attempt;
       const { meanMs, workspaces } = await this.statsOf(jobId);
       const had = workspaces.find((each) => each.controllerId === controllerId);
       const used = { controllerId, count: Math.max(workspace, had?.count ?? 0), usedAt: at };
       this.records.set(jobId, { meanMs, workspaces: [used, ...workspaces.filter((each) => each !== had)] });
-      this.ends.delete(occupant);
-      scene.endAttempt(occupant);
-      yield { at, ended: occupant, guessed };
+      this.ends.delete(attempt);
+      snapshot.endAttempt(attempt);
+      yield { at, ended: attempt, guessed };
     }
   }
 }

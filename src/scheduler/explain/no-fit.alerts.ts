@@ -1,19 +1,19 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { AlertSettings } from '../../callbacks/alerts/alert-settings';
 import type { AlertFinding, AlertText } from '../../callbacks/alerts/alert-condition';
 import { AlertEvaluator } from '../../callbacks/alerts/alert-evaluator';
+import { AlertSettings } from '../../callbacks/alerts/alert-settings';
 import { EventCenter } from '../../events/event-center';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
+import { countedUpTo, durationText, oneLine, quoted } from '../../platform/text/words';
 import { groupBy } from '../../platform/util/group-by';
-import { countedUpTo, oneLine, quoted, durationText } from '../../platform/text/words';
 import type { Lane } from '../../queue/lane';
 import { LaneHeadCache } from '../../queue/lane-head-cache';
 import { SchedulingConfigService } from '../../queue/scheduling-config.service';
-import { explainNoFit } from './explain-wait';
 import { FleetSnapshot } from '../snapshot/fleet-snapshot';
+import { explainNoFit } from './explain-wait';
 
 /** What fits a lane seldom changes, and working it out takes a pass over the fleet. */
 const VERDICT_MS = 30_000;
@@ -23,10 +23,10 @@ const MOST_COUNTED = 1000;
 
 type Unfit = Lane & { cause: string };
 
-async function lastingCause(lane: Lane, scene: FleetSnapshot): Promise<string | null> {
+async function lastingCause(lane: Lane, snapshot: FleetSnapshot): Promise<string | null> {
   // Thousands of lanes in a row would hold up dispatch.
   await nextTurn();
-  return explainNoFit(scene.requestFor(lane, { meanMs: null, workspaces: [] }), scene)?.message ?? null;
+  return explainNoFit(snapshot.requestFor(lane, { meanMs: null, workspaces: [] }), snapshot)?.message ?? null;
 }
 
 /** A job with builds that no registered controller could run, even if all were up and idle. */
@@ -41,7 +41,7 @@ export class NoFitAlerts {
     events: EventCenter,
     private readonly database: Database,
     private readonly fleet: FleetService,
-    private readonly book: LaneHeadCache,
+    private readonly headCache: LaneHeadCache,
     private readonly schedulingConfigService: SchedulingConfigService,
     private readonly settings: AlertSettings,
     private readonly clock: Clock,
@@ -63,24 +63,24 @@ export class NoFitAlerts {
   }
 
   private async find(open: ReadonlySet<string>): Promise<AlertFinding[] | null> {
-    const { inSyncSince: trustedSince } = this.book;
+    const { inSyncSince: trustedSince } = this.headCache;
     // A new leader that has yet to read the lanes knows of no change.
     if (trustedSince === null) return null;
     if (trustedSince < this.kept.at && performance.now() < this.kept.until) return this.kept.findings;
     const at = performance.now();
     const since = this.clock.in(-this.settings.env.JSCHED_ALERT_NO_FIT_AFTER_MS).getTime();
-    const lanes = [...this.book.all()]
+    const lanes = [...this.headCache.all()]
       .filter(({ job, head }) => !job.disabled && (head.since <= since || open.has(String(job.id))))
       .sort((a, b) => a.head.id - b.head.id);
-    const scene = new FleetSnapshot(
+    const snapshot = new FleetSnapshot(
       this.clock.now().getTime(),
       await this.schedulingConfigService.current(),
       await this.fleet.all(),
     );
-    scene.withProspects(await this.fleet.nursery.potentialControllers());
+    snapshot.withProspects(await this.fleet.nursery.potentialControllers());
     const unfit: Unfit[] = [];
     for (const lane of lanes) {
-      const cause = await this.causeOf(lane, scene);
+      const cause = await this.causeOf(lane, snapshot);
       if (cause) unfit.push({ ...lane, cause });
     }
     const findings = [...groupBy(unfit, ({ job }) => job.id)].flatMap(([jobId, [first, ...rest]]) =>
@@ -90,11 +90,11 @@ export class NoFitAlerts {
     return findings;
   }
 
-  private async causeOf(lane: Lane, scene: FleetSnapshot): Promise<string | null> {
+  private async causeOf(lane: Lane, snapshot: FleetSnapshot): Promise<string | null> {
     const { verdicts } = this;
     const known = verdicts.get(lane.needs);
     if (known && performance.now() < known.until) return known.cause;
-    const cause = await lastingCause(lane, scene);
+    const cause = await lastingCause(lane, snapshot);
     verdicts.set(lane.needs, { cause, until: performance.now() + VERDICT_MS });
     return cause;
   }

@@ -1,23 +1,23 @@
 import { Injectable } from '@nestjs/common';
+import { JobStatsService } from '../../builds/job-stats/job-stats.service';
 import type { BuildWithJob } from '../../builds/lifecycle/build-presenter';
 import type { Waiting } from '../../builds/lifecycle/builds.dto';
-import { JobStatsService } from '../../builds/job-stats/job-stats.service';
 import { EventCenter } from '../../events/event-center';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
-import { messageOf } from '../../platform/logging/log';
-import { TtlCache } from '../../platform/util/ttl-cache';
-import { RedisConnection } from '../../platform/redis/redis-connection';
 import { Standby } from '../../platform/leadership/standby';
+import { messageOf } from '../../platform/logging/log';
+import { RedisConnection } from '../../platform/redis/redis-connection';
 import { oneLine } from '../../platform/text/words';
+import { TtlCache } from '../../platform/util/ttl-cache';
 import type { Lane } from '../../queue/lane';
 import { LaneReader } from '../../queue/lane-reader';
 import { SchedulingConfigService } from '../../queue/scheduling-config.service';
-import { explainWait } from './explain-wait';
-import { SlotUsageReader } from '../snapshot/slot-usage-reader';
-import { type RunningAttempt, type PastSlotUsage, slotsOf } from '../snapshot/placement-target';
 import { FleetSnapshot } from '../snapshot/fleet-snapshot';
+import { type PastSlotUsage, type RunningAttempt, slotsOf } from '../snapshot/placement-target';
+import { SlotUsageReader } from '../snapshot/slot-usage-reader';
+import { explainWait } from './explain-wait';
 
 /** A burst of submissions, or a page of builds, shares one explanation for each lane. */
 const CACHE_MS = 200;
@@ -68,38 +68,38 @@ export class WaitExplainer {
     if (this.standby.active) return waitingOnStandby(this.standby);
     const waiting = await this.byLane.get(build.lane, async () => {
       const open = await this.open.get(null, () => this.slotUsageReader.running());
-      const scene = new FleetSnapshot(
+      const snapshot = new FleetSnapshot(
         this.clock.now().getTime(),
         await this.schedulingConfigService.current(),
         await this.fleet.all(),
         open,
       );
-      scene.withProspects(await this.fleet.nursery.potentialControllers());
-      const lane = await this.withHead(await this.laneReader.laneOf(build), scene);
-      const record = await this.records.get(build.jobId);
-      const found = explainWait(scene.requestFor(lane, record), scene);
+      snapshot.withProspects(await this.fleet.nursery.potentialControllers());
+      const lane = await this.withHead(await this.laneReader.laneOf(build), snapshot);
+      const stats = await this.records.get(build.jobId);
+      const found = explainWait(snapshot.requestFor(lane, stats), snapshot);
       if (found || this.clock.msSince(build.createdAt) < SETTLED_MS) return found;
       // It may be making way for another build, which only the whole backlog shows.
       const [lanes, past] = await this.backlog.get(null, () =>
         Promise.all([this.laneReader.read(), this.slotUsageReader.past()]),
       );
-      const whole = new FleetSnapshot(scene.now, scene.config, await this.fleet.all(), open, past);
+      const whole = new FleetSnapshot(snapshot.now, snapshot.config, await this.fleet.all(), open, past);
       const own = lanes.find(({ key }) => key === build.lane) ?? lane;
-      return explainWait(whole.withProspects(scene.prospects).withBacklog(lanes).requestFor(own, record), whole);
+      return explainWait(whole.withProspects(snapshot.prospects).withBacklog(lanes).requestFor(own, stats), whole);
     });
     return waiting ?? (this.redis.ready ? null : WAITING_FOR_REDIS);
   }
 
   /** Reads who is first in the lane and in its group, where that can make a difference. */
-  private async withHead(lane: Lane, scene: FleetSnapshot): Promise<Lane> {
+  private async withHead(lane: Lane, snapshot: FleetSnapshot): Promise<Lane> {
     const { group, key } = lane;
-    if (!group && slotsOf(lane) === 1 && scene.policyOf(lane).affinityWait === 0) return lane;
+    if (!group && slotsOf(lane) === 1 && snapshot.policyOf(lane).affinityWait === 0) return lane;
     if (group) {
       const [first] = await this.database.rows<{ id: number | null }>(
         "SELECT MIN(id) AS id FROM builds WHERE groupKey = ? AND status = 'queued'",
         [group.key],
       );
-      scene.laneIndex.groups.set(group.key, { first: first?.id ?? Infinity, top: lane.priority });
+      snapshot.laneIndex.groups.set(group.key, { first: first?.id ?? Infinity, top: lane.priority });
     }
     const [head = lane.head] = await this.laneReader.oldestBuilds(key, [true, false], 1);
     return { ...lane, head };

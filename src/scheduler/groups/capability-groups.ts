@@ -1,11 +1,11 @@
 import type { ChainableCommander } from 'ioredis';
-import { Controller } from '../../fleet/controllers/controller.entity';
 import { fitsRanges, labelsOf, type Need, versionsOf } from '../../fleet/capabilities/needs';
+import type { Controller } from '../../fleet/controllers/controller.entity';
 import { foldLabels, parseLabelExpression } from '../../jenkins/syntax/label-expression';
-import { RedisGeneration } from '../../platform/redis/redis-generation';
-import { groupBy } from '../../platform/util/group-by';
-import { RedisConnection } from '../../platform/redis/redis-connection';
+import type { RedisConnection } from '../../platform/redis/redis-connection';
+import type { RedisGeneration } from '../../platform/redis/redis-generation';
 import { wellFormed } from '../../platform/text/well-formed';
+import { groupBy } from '../../platform/util/group-by';
 
 const MOST_SPARE = 1000;
 

@@ -1,10 +1,10 @@
 import type { Lane } from '../../queue/lane';
-import type { Gate } from '../snapshot/placement-target';
 import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
-import { jobDisabledGate } from './gates/job-disabled.gate';
+import type { Gate } from '../snapshot/placement-target';
 import { groupLimitGate, groupOrderGate } from './gates/concurrency-group.gate';
-import { heldBuildGate } from './gates/held-build.gate';
 import { dispatchPausedGate } from './gates/dispatch-paused.gate';
+import { heldBuildGate } from './gates/held-build.gate';
+import { jobDisabledGate } from './gates/job-disabled.gate';
 import { serialJobGate } from './gates/serial-job.gate';
 import { tenantCapGate } from './gates/tenant-cap.gate';
 
@@ -20,5 +20,5 @@ export const BASIC_GATES: Gate[] = [
 ];
 
 /** Whether it still waits, and only for a controller. No build makes way for any other. */
-export const waitsOnlyForController = (lane: Lane, scene: FleetSnapshot): boolean =>
-  !scene.hasPlaced(lane) && !BASIC_GATES.some((gate) => gate.objection(lane, scene));
+export const waitsOnlyForController = (lane: Lane, snapshot: FleetSnapshot): boolean =>
+  !snapshot.hasPlaced(lane) && !BASIC_GATES.some((gate) => gate.objection(lane, snapshot));

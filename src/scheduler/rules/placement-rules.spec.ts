@@ -11,22 +11,22 @@ const HAS = {
 const ROOMY = { lockShare: 1 };
 
 const hold = (versionId: number, inMs: number) => ({
-  holds: [{ versionId, until: new Date(NOW + inMs), reason: 'why' }],
+  backoffs: [{ versionId, until: new Date(NOW + inMs), reason: 'why' }],
 });
 
 function reasonOf(setup: ScenarioSpec) {
-  const { scene, demandOf } = scenario(setup);
-  return explainWait(demandOf(), scene)?.reason;
+  const { snapshot, requestFor } = scenario(setup);
+  return explainWait(requestFor(), snapshot)?.reason;
 }
 
 function verdictsOf(setup: ScenarioSpec) {
-  const { scene, demandOf } = scenario(setup);
-  return scene.targets.map((seat) => controllerObjection(seat, demandOf(), scene)?.reason);
+  const { snapshot, requestFor } = scenario(setup);
+  return snapshot.targets.map((target) => controllerObjection(target, requestFor(), snapshot)?.reason);
 }
 
 async function placementOf(setup: ScenarioSpec) {
-  const { scene, archive } = scenario(setup);
-  return (await planRound(scene, archive)).placements[0];
+  const { snapshot, source } = scenario(setup);
+  return (await planRound(snapshot, source)).placements[0];
 }
 
 describe('filters', () => {
@@ -84,6 +84,7 @@ describe('gates', () => {
   const inProd = (limit = 1) => ({ group: 'prod', limit });
 
   it.each([
+    ['held', { lanes: [{ held: true }] }],
     ['job_disabled', { lanes: [{ disabled: true }] }],
     ['job_running', { fleet: [{}, { runs: [{ job: 'app' }] }], lanes: [{ concurrent: false }] }],
     ['paused', { pauses: [{}] }],
@@ -177,7 +178,7 @@ describe('scores', () => {
     ['one that failed long ago', [hold(APP, -700_000), BUSY], {}, 'a was the least busy'],
     [
       'one that an operation is not about to drain',
-      [{ due: true }, BUSY],
+      [{ awaitsMaintenance: true }, BUSY],
       { warm: 'a' },
       'b was not about to be drained',
     ],

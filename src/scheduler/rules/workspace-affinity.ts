@@ -1,29 +1,32 @@
 import type { JobWorkspace } from '../../builds/job-stats/job-stats.service';
-import type { PlacementRequest, PlacementTarget } from '../snapshot/placement-target';
 import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
+import type { PlacementRequest, PlacementTarget } from '../snapshot/placement-target';
 import { isUsable } from './is-usable';
 
 /** The directory that Jenkins would give the build: 1 for the job's own, 2 for `@2`, and so on. */
-export function workspaceNumberOn({ running: occupants }: PlacementTarget, { job }: PlacementRequest): number {
+export function workspaceNumberOn({ running }: PlacementTarget, { job }: PlacementRequest): number {
   let workspace = 1;
-  while (occupants.some((other) => other.jobId === job.id && other.workspace === workspace)) workspace++;
+  while (running.some((other) => other.jobId === job.id && other.workspace === workspace)) workspace++;
   return workspace;
 }
 
 const counts = new WeakMap<JobWorkspace[], Map<number, number>>();
 
-export function isWarm(seat: PlacementTarget, demand: PlacementRequest): boolean {
-  const { workspaces } = demand.stats;
+export function isWarm(target: PlacementTarget, request: PlacementRequest): boolean {
+  const { workspaces } = request.stats;
   const known = counts.get(workspaces) ?? new Map(workspaces.map(({ controllerId, count }) => [controllerId, count]));
   counts.set(workspaces, known);
-  return workspaceNumberOn(seat, demand) <= (known.get(seat.controller.id) ?? 0);
+  return workspaceNumberOn(target, request) <= (known.get(target.controller.id) ?? 0);
 }
 
 /** The usable controller that runs the job, or else the one that had it last. */
-export function homeTargetOf(demand: PlacementRequest, scene: FleetSnapshot): PlacementTarget | undefined {
-  for (const { controllerId } of [...[...scene.runningByJob.of(demand.job.id)].reverse(), ...demand.stats.workspaces]) {
-    const seat = scene.targetOf(controllerId);
-    if (seat && isUsable(seat, demand, scene)) return seat;
+export function homeTargetOf(request: PlacementRequest, snapshot: FleetSnapshot): PlacementTarget | undefined {
+  for (const { controllerId } of [
+    ...[...snapshot.runningByJob.of(request.job.id)].reverse(),
+    ...request.stats.workspaces,
+  ]) {
+    const target = snapshot.targetOf(controllerId);
+    if (target && isUsable(target, request, snapshot)) return target;
   }
   return undefined;
 }

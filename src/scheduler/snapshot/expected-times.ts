@@ -1,4 +1,4 @@
-import { freeSlotsOf, type RunningAttempt, type PlacementTarget } from './placement-target';
+import { freeSlotsOf, type PlacementTarget, type RunningAttempt } from './placement-target';
 
 /** What a build holds its slot for beyond its own duration: its trigger, and noticing its end. */
 export const OVERHEAD_MS = 200;
@@ -24,10 +24,10 @@ export function expectedEnd(
 }
 
 /** When the seat should have that many slots free, if it takes nothing more. */
-export function expectedFreeSlots(seat: PlacementTarget, slots: number, now: number): ExpectedTime {
-  const ends = seat.running.map((it) => ({ ...expectedEnd(it, now), slots: it.slots })).sort((a, b) => a.at - b.at);
+export function expectedFreeSlots(target: PlacementTarget, slots: number, now: number): ExpectedTime {
+  const ends = target.running.map((it) => ({ ...expectedEnd(it, now), slots: it.slots })).sort((a, b) => a.at - b.at);
   let room = { at: now, guessed: false };
-  let free = freeSlotsOf(seat);
+  let free = freeSlotsOf(target);
   for (const end of ends) {
     if (free >= slots) break;
     free += end.slots;

@@ -1,13 +1,13 @@
 import type { JobStats } from '../../builds/job-stats/job-stats.service';
-import type { Controller } from '../../fleet/controllers/controller.entity';
 import type { PotentialController } from '../../fleet/controllers/controller-provisioner';
+import type { Controller } from '../../fleet/controllers/controller.entity';
 import { Buckets } from '../../platform/util/buckets';
 import type { Lane } from '../../queue/lane';
 import type { SchedulingConfig } from '../../queue/scheduling-config';
+import { meetsNeeds } from '../rules/is-usable';
 import { LaneIndex, needsIn, type PriorityBucket } from './lane-index';
 import { LongBuildLocks } from './long-build-locks';
-import type { PlacementRequest, RunningAttempt, PastSlotUsage, PlacementTarget } from './placement-target';
-import { meetsNeeds } from '../rules/is-usable';
+import type { PastSlotUsage, PlacementRequest, PlacementTarget, RunningAttempt } from './placement-target';
 
 const PAST_PER_SEAT = 48;
 
@@ -45,10 +45,10 @@ export class FleetSnapshot {
   ) {
     this.laneIndex = new LaneIndex(config);
     this.targets = controllers.map((it) => ({ controller: it, running: [], past: [], reservation: it.reservation }));
-    this.seatsById = new Map(this.targets.map((seat) => [seat.controller.id, seat]));
+    this.seatsById = new Map(this.targets.map((target) => [target.controller.id, target]));
     this.historySince = past.at(-1)?.endedAt ?? 0;
-    for (const occupant of open) this.addAttempt(occupant);
-    for (const stay of past.toReversed()) this.remember(stay);
+    for (const attempt of open) this.addAttempt(attempt);
+    for (const usage of past.toReversed()) this.remember(usage);
   }
 
   get locks(): LongBuildLocks {
@@ -64,8 +64,8 @@ export class FleetSnapshot {
     return this;
   }
 
-  requestFor(lane: Lane, record: JobStats): PlacementRequest {
-    return { ...lane, stats: record, policy: this.policyOf(lane) };
+  requestFor(lane: Lane, stats: JobStats): PlacementRequest {
+    return { ...lane, stats, policy: this.policyOf(lane) };
   }
 
   policyOf({ tenant, version }: Lane): PlacementRequest['policy'] {
@@ -97,13 +97,13 @@ export class FleetSnapshot {
   withBacklog(waiting: LaneIndex | Lane[], candidates?: ReadonlyMap<string, number[]>): this {
     this.laneIndex = Array.isArray(waiting) ? new LaneIndex(this.config, waiting) : waiting;
     const seatsOf = new Map<number[], PlacementTarget[]>();
-    this.classes = [...this.laneIndex.classes].map(([kind, ranks]) => {
-      const [ids, needs] = [candidates?.get(kind), needsIn(ranks.values())];
-      const seats = ids
+    this.classes = [...this.laneIndex.classes].map(([classKey, buckets]) => {
+      const [ids, needs] = [candidates?.get(classKey), needsIn(buckets.values())];
+      const targets = ids
         ? (seatsOf.get(ids) ?? ids.flatMap((id) => this.targetOf(id) ?? []))
-        : this.targets.filter((seat) => seat.controller.state === 'up' && meetsNeeds(seat, { needs }));
-      if (ids) seatsOf.set(ids, seats);
-      return { key: kind, buckets: [...ranks.values()], targets: seats };
+        : this.targets.filter((target) => target.controller.state === 'up' && meetsNeeds(target, { needs }));
+      if (ids) seatsOf.set(ids, targets);
+      return { key: classKey, buckets: [...buckets.values()], targets };
     });
     this.wants = undefined;
     this.waiting.clear();
@@ -112,36 +112,37 @@ export class FleetSnapshot {
   }
 
   /** How much the waiting builds depend on the seat. Each kind spreads one point over the seats that it can use. */
-  contentionOf(seat: PlacementTarget): number {
+  contentionOf(target: PlacementTarget): number {
     if (!this.wants) {
       this.wants = new Map();
-      for (const { targets: seats } of this.classes)
-        for (const each of seats) this.wants.set(each, (this.wants.get(each) ?? 0) + 1 / seats.length);
+      for (const { targets } of this.classes)
+        for (const each of targets) this.wants.set(each, (this.wants.get(each) ?? 0) + 1 / targets.length);
     }
-    return this.wants.get(seat) ?? 0;
+    return this.wants.get(target) ?? 0;
   }
 
-  addAttempt(occupant: RunningAttempt): void {
-    this.targetOf(occupant.controllerId)?.running.push(occupant);
-    for (const index of [this.runningByJob, this.runningByTenant, this.runningByGroup]) index.add(occupant);
+  addAttempt(attempt: RunningAttempt): void {
+    this.targetOf(attempt.controllerId)?.running.push(attempt);
+    for (const index of [this.runningByJob, this.runningByTenant, this.runningByGroup]) index.add(attempt);
     this.found.clear();
-    if (occupant.locks) this.knownLocks = undefined;
+    if (attempt.locks) this.knownLocks = undefined;
   }
 
   /** The occupant ends now. */
-  endAttempt(occupant: RunningAttempt): void {
-    const seat = this.targetOf(occupant.controllerId);
-    if (seat) seat.running = seat.running.filter((other) => other !== occupant);
-    for (const index of [this.runningByJob, this.runningByTenant, this.runningByGroup]) index.delete(occupant);
+  endAttempt(attempt: RunningAttempt): void {
+    const target = this.targetOf(attempt.controllerId);
+    if (target) target.running = target.running.filter((other) => other !== attempt);
+    for (const index of [this.runningByJob, this.runningByTenant, this.runningByGroup]) index.delete(attempt);
     this.found.clear();
-    if (occupant.locks) this.knownLocks = undefined;
-    this.remember({ ...occupant, endedAt: this.now });
+    if (attempt.locks) this.knownLocks = undefined;
+    this.remember({ ...attempt, endedAt: this.now });
   }
 
-  private remember(stay: PastSlotUsage): void {
-    const seat = this.targetOf(stay.controllerId);
-    if (!seat) return;
-    seat.past.unshift(stay);
-    for (const { endedAt } of seat.past.splice(PAST_PER_SEAT)) this.historySince = Math.max(this.historySince, endedAt);
+  private remember(usage: PastSlotUsage): void {
+    const target = this.targetOf(usage.controllerId);
+    if (!target) return;
+    target.past.unshift(usage);
+    for (const { endedAt } of target.past.splice(PAST_PER_SEAT))
+      this.historySince = Math.max(this.historySince, endedAt);
   }
 }

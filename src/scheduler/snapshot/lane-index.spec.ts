@@ -3,14 +3,14 @@ import { ids, scenario } from '../../../test/support/scheduling-scenario';
 import { LaneIndex } from './lane-index';
 import { planRound } from '../dispatch/plan-round';
 
-const shapeOf = (lineup: LaneIndex) => ({
-  ranks: Object.fromEntries(
-    [...lineup.classes].flatMap(([kind, ranks]) =>
-      [...ranks].map(([key, { entries: runners }]) => [`${kind} ${key}`, runners.map(({ lane }) => lane.key)]),
+const shapeOf = (laneIndex: LaneIndex) => ({
+  buckets: Object.fromEntries(
+    [...laneIndex.classes].flatMap(([classKey, buckets]) =>
+      [...buckets].map(([key, { entries }]) => [`${classKey} ${key}`, entries.map(({ lane }) => lane.key)]),
     ),
   ),
-  groups: Object.fromEntries(lineup.groups),
-  contested: lineup.needsHistory,
+  groups: Object.fromEntries(laneIndex.groups),
+  contested: laneIndex.needsHistory,
 });
 
 describe('the lineup', () => {
@@ -25,15 +25,15 @@ describe('the lineup', () => {
     const changes = fc.array(fc.tuple(fc.nat(5), fc.option(fc.nat(100), { freq: 3 })), { maxLength: 40 });
     fc.assert(
       fc.property(fc.array(spec, { minLength: 6, maxLength: 6 }), changes, (specs, steps) => {
-        const { scene, lanes } = scenario({ lanes: specs });
-        const [lineup, waiting] = [new LaneIndex(scene.config), new Map()];
+        const { snapshot, lanes } = scenario({ lanes: specs });
+        const [laneIndex, waiting] = [new LaneIndex(snapshot.config), new Map()];
         for (const [index, head] of steps) {
           const lane = { ...lanes[index], head: { id: 10 * head + index, since: 0 } };
           if (head === null) waiting.delete(lane.key);
           else waiting.set(lane.key, lane);
-          if (head === null) lineup.remove(lane.key);
-          else lineup.put(lane);
-          expect(shapeOf(lineup)).toEqual(shapeOf(new LaneIndex(scene.config, [...waiting.values()].reverse())));
+          if (head === null) laneIndex.remove(lane.key);
+          else laneIndex.put(lane);
+          expect(shapeOf(laneIndex)).toEqual(shapeOf(new LaneIndex(snapshot.config, [...waiting.values()].reverse())));
         }
       }),
       { seed: 1, numRuns: 200 },
@@ -41,15 +41,15 @@ describe('the lineup', () => {
   });
 
   it("ranks a group's lanes by its highest priority, for as long as that waits", () => {
-    const { scene } = scenario({
+    const { snapshot } = scenario({
       lanes: [
         { group: 'g', builds: [1] },
         { group: 'g', priority: 9, builds: [2] },
       ],
     });
-    expect(shapeOf(scene.laneIndex).ranks).toEqual({ ' 9 300 default': ['1', '0'] });
-    scene.laneIndex.remove('1');
-    expect(shapeOf(scene.laneIndex).ranks).toEqual({ ' 5 300 default': ['0'] });
+    expect(shapeOf(snapshot.laneIndex).buckets).toEqual({ ' 9 300 default': ['1', '0'] });
+    snapshot.laneIndex.remove('1');
+    expect(shapeOf(snapshot.laneIndex).buckets).toEqual({ ' 5 300 default': ['0'] });
   });
 });
 
@@ -67,14 +67,14 @@ describe('a round among 2,000 lanes', () => {
     ["past a job's pause", { pauses: [{ job: 'job 1' }] }, [2, 3]],
   ])('looks at only a few, %s', async (_, setup, placed) => {
     const specs = ids(1, 2000).map((id) => ({ job: `job ${id}`, builds: [id] }));
-    const { scene, lanes, archive } = scenario({ ...setup, lanes: specs });
+    const { snapshot, lanes, source } = scenario({ ...setup, lanes: specs });
     const seen = new Set();
     for (const lane of lanes) {
       const { job } = lane;
       Object.defineProperty(lane, 'job', { get: () => seen.add(lane) && job, enumerable: true });
     }
-    const { placements } = await planRound(scene, archive);
-    expect(placements.map(({ attempt: occupant }) => occupant.buildId)).toEqual(placed);
+    const { placements } = await planRound(snapshot, source);
+    expect(placements.map(({ attempt }) => attempt.buildId)).toEqual(placed);
     expect(seen.size).toBeLessThan(5);
   });
 });

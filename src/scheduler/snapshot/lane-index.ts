@@ -40,10 +40,10 @@ export class LaneIndex {
   readonly classes = new Map<string, Map<string, PriorityBucket>>();
   /** For each concurrency group, its oldest waiting build and its highest priority. */
   readonly groups = new Map<string, { first: number; top: number }>();
-  private readonly places = new Map<string, { rank: PriorityBucket; runner: LaneEntry }>();
+  private readonly places = new Map<string, { bucket: PriorityBucket; entry: LaneEntry }>();
   private readonly byTenant = new Buckets(({ tenant }: Lane) => tenant);
   private readonly byJob = new Buckets(({ job }: Lane) => job.id);
-  private readonly byJobAndKind = new Buckets(({ job, classKey: kind }: Lane) => `${job.id} ${kind}`);
+  private readonly byJobAndKind = new Buckets(({ job, classKey }: Lane) => `${job.id} ${classKey}`);
   private readonly byPriority = new Buckets(({ priority }: Lane) => priority);
   private readonly byGroup = new Buckets(({ group }: Lane) => group?.key);
   private readonly indexes = [this.byTenant, this.byJob, this.byJobAndKind, this.byPriority, this.byGroup];
@@ -67,7 +67,7 @@ export class LaneIndex {
   }
 
   get(key: string): Lane | undefined {
-    return this.places.get(key)?.runner.lane;
+    return this.places.get(key)?.entry.lane;
   }
 
   /** The lanes of a tenant, or by its id of a job. */
@@ -80,7 +80,7 @@ export class LaneIndex {
     this.remove(lane.key);
     if (lane.group) this.regroup(lane.group.key, [lane], this.groups.get(lane.group.key));
     for (const index of this.indexes) index.add(lane);
-    this.rank(lane);
+    this.bucket(lane);
   }
 
   remove(key: string): void {
@@ -99,38 +99,38 @@ export class LaneIndex {
     if (top === before) return;
     for (const lane of this.byGroup.of(key)) {
       this.unrank(lane);
-      this.rank(lane);
+      this.bucket(lane);
     }
   }
 
-  private rank(lane: Lane): void {
-    const { tenant, classKey: kind, group, meanMs } = lane;
+  private bucket(lane: Lane): void {
+    const { tenant, classKey, group, meanMs } = lane;
     const policy = this.config.policyOf(tenant, lane.version);
     const { ageing } = policy;
     // A build that others in its group have to wait for takes on the highest of their priorities.
     const priority = (group && this.groups.get(group.key)?.top) ?? lane.priority;
     const key = `${priority} ${ageing} ${tenant}`;
-    const ranks = this.classes.get(kind) ?? new Map<string, PriorityBucket>();
-    const rank = ranks.get(key) ?? { key, tenant, priority, ageing, entries: [] };
-    this.classes.set(kind, ranks.set(key, rank));
-    const runner = { lane, headStartMs: isLongDuration(policy, meanMs) ? meanMs : 0 };
-    insertSorted(rank.entries, runner, (it) => it);
-    this.places.set(lane.key, { rank, runner });
+    const buckets = this.classes.get(classKey) ?? new Map<string, PriorityBucket>();
+    const bucket = buckets.get(key) ?? { key, tenant, priority, ageing, entries: [] };
+    this.classes.set(classKey, buckets.set(key, bucket));
+    const entry = { lane, headStartMs: isLongDuration(policy, meanMs) ? meanMs : 0 };
+    insertSorted(bucket.entries, entry, (it) => it);
+    this.places.set(lane.key, { bucket, entry });
   }
 
-  private unrank({ key, classKey: kind }: Lane): void {
+  private unrank({ key, classKey }: Lane): void {
     const place = this.places.get(key);
     if (!place) return;
-    const { rank, runner } = place;
+    const { bucket, entry } = place;
     this.places.delete(key);
-    rank.entries.splice(rank.entries.lastIndexOf(runner), 1);
-    const ranks = this.classes.get(kind);
-    if (rank.entries.length === 0 && ranks?.delete(rank.key) && ranks.size === 0) this.classes.delete(kind);
+    bucket.entries.splice(bucket.entries.lastIndexOf(entry), 1);
+    const buckets = this.classes.get(classKey);
+    if (bucket.entries.length === 0 && buckets?.delete(bucket.key) && buckets.size === 0) this.classes.delete(classKey);
   }
 }
 
-export const lanesIn = (ranks: Iterable<PriorityBucket>): Lane[] =>
-  [...ranks].flatMap(({ entries: runners }) => runners.map(({ lane }) => lane));
+export const lanesIn = (buckets: Iterable<PriorityBucket>): Lane[] =>
+  [...buckets].flatMap(({ entries }) => entries.map(({ lane }) => lane));
 
 /** Any will do to tell what all of them need. */
-export const needsIn = ([rank]: Iterable<PriorityBucket>): Lane['needs'] => rank?.entries[0]?.lane.needs ?? [];
+export const needsIn = ([bucket]: Iterable<PriorityBucket>): Lane['needs'] => bucket?.entries[0]?.lane.needs ?? [];

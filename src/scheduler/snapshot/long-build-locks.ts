@@ -1,10 +1,9 @@
-import type { PlacementRequest, RunningAttempt, PlacementTarget } from './placement-target';
+import type { PlacementRequest, PlacementTarget, RunningAttempt } from './placement-target';
 
 export const isLongDuration = ({ longAfter }: PlacementRequest['policy'], meanMs: number | null): meanMs is number =>
   longAfter !== 'never' && meanMs !== null && meanMs >= longAfter * 1000;
 
-export const isLongBuild = ({ policy, stats: record }: PlacementRequest): boolean =>
-  isLongDuration(policy, record.meanMs);
+export const isLongBuild = ({ policy, stats }: PlacementRequest): boolean => isLongDuration(policy, stats.meanMs);
 
 /**
  * The controllers that long builds have to themselves. A lock is a mark on an open attempt, so it outlives a leader and
@@ -15,23 +14,23 @@ export class LongBuildLocks {
   /** The slots that further locks may hold. */
   private room: number;
 
-  constructor(seats: PlacementTarget[], share: number) {
-    const inService = seats.filter(({ controller }) => controller.state === 'up' && !controller.drained);
+  constructor(targets: PlacementTarget[], share: number) {
+    const inService = targets.filter(({ controller }) => controller.state === 'up' && !controller.drained);
     // A share such as 0.29 of 100 slots comes out a hair under 29.
     this.room = Math.floor(share * inService.reduce((sum, { controller }) => sum + controller.executors, 0) + 1e-9);
-    const claims = inService.flatMap((seat) => {
-      const holder = seat.running.find(({ locks }) => locks);
-      return holder ? { seat, holder } : [];
+    const claims = inService.flatMap((target) => {
+      const holder = target.running.find(({ locks }) => locks);
+      return holder ? { target, holder } : [];
     });
-    for (const { seat, holder } of claims.sort((a, b) => a.holder.placedAt - b.holder.placedAt)) {
-      if (!this.allows(seat)) continue;
-      this.room -= seat.controller.executors;
-      this.holders.set(seat, holder);
+    for (const { target, holder } of claims.sort((a, b) => a.holder.placedAt - b.holder.placedAt)) {
+      if (!this.allows(target)) continue;
+      this.room -= target.controller.executors;
+      this.holders.set(target, holder);
     }
   }
 
-  holderOf(seat: PlacementTarget): RunningAttempt | undefined {
-    return this.holders.get(seat);
+  holderOf(target: PlacementTarget): RunningAttempt | undefined {
+    return this.holders.get(target);
   }
 
   allows({ controller }: PlacementTarget): boolean {

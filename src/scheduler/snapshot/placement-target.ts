@@ -1,5 +1,5 @@
-import type { Attempt } from '../../builds/lifecycle/attempt.entity';
 import type { JobStats } from '../../builds/job-stats/job-stats.service';
+import type { Attempt } from '../../builds/lifecycle/attempt.entity';
 import type { Controller, SlotReservation } from '../../fleet/controllers/controller.entity';
 import type { SchedulingPolicy } from '../../jobs/scheduling-policy';
 import type { Lane } from '../../queue/lane';
@@ -48,33 +48,33 @@ export interface PlacementRequest extends Lane {
 export interface Gate {
   /** The `waiting.reason` of a build that it holds back. */
   reason: string;
-  objection(lane: Lane, scene: FleetSnapshot): string | null;
+  objection(lane: Lane, snapshot: FleetSnapshot): string | null;
   /** Whether it holds back every build of the lane's tenant. Saying so only saves time. */
-  blocksWholeTenant?(lane: Lane, scene: FleetSnapshot): boolean;
+  blocksWholeTenant?(lane: Lane, snapshot: FleetSnapshot): boolean;
 }
 
 /** Holds a build back from one controller. */
 export interface Filter {
   reason: string;
   /** Null if the build may start there; otherwise words that follow the controller's name. */
-  objection(seat: PlacementTarget, demand: PlacementRequest, scene: FleetSnapshot): string | null;
+  objection(target: PlacementTarget, request: PlacementRequest, snapshot: FleetSnapshot): string | null;
   /** Whether its objection is one to every build of that tenant. Saying so only saves time. */
-  blocksWholeTenant?(seat: PlacementTarget, scene: FleetSnapshot): boolean;
+  blocksWholeTenant?(target: PlacementTarget, snapshot: FleetSnapshot): boolean;
   /** When to look again, for an objection that time alone may end. */
-  endsAt?(seat: PlacementTarget, demand: PlacementRequest, scene: FleetSnapshot): number;
+  endsAt?(target: PlacementTarget, request: PlacementRequest, snapshot: FleetSnapshot): number;
 }
 
 /** Chooses among the controllers that could take a build. The highest wins. */
 export interface Score {
-  rate(seat: PlacementTarget, demand: PlacementRequest, scene: FleetSnapshot): number;
+  rate(target: PlacementTarget, request: PlacementRequest, snapshot: FleetSnapshot): number;
   /** Why the winner won, in words that follow its name. */
   explanation: string;
 }
 
 export const slotsOf = ({ version }: Lane): number => version.policy.slots;
 
-export const freeSlotsOf = ({ controller, running: occupants }: PlacementTarget): number =>
-  occupants.reduce((free, { slots }) => free - slots, controller.executors - controller.otherLoad);
+export const freeSlotsOf = ({ controller, running }: PlacementTarget): number =>
+  running.reduce((free, { slots }) => free - slots, controller.executors - controller.otherLoad);
 
 /** Whether the build's priority is so much higher that the other's wait has yet to make up for it. */
 export const outranks = (

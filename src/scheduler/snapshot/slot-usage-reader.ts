@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import type { Attempt } from '../../builds/lifecycle/attempt.entity';
 import { meanDurationOf } from '../../builds/job-stats/job-stats.service';
+import type { Attempt } from '../../builds/lifecycle/attempt.entity';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { Database } from '../../platform/database/database';
-import type { RunningAttempt, PastSlotUsage, SlotUsage } from './placement-target';
+import type { PastSlotUsage, RunningAttempt, SlotUsage } from './placement-target';
 
 const MOST_PAST = 256;
 const STAY = 'a.buildId, a.jobId, a.controllerId, a.slots, a.createdAt, b.tenant, b.priority';
@@ -32,12 +32,12 @@ export class SlotUsageReader {
        WHERE a.openOn > 0 ${buildIds ? 'AND a.buildId IN (?)' : ''} ORDER BY a.id`,
       [buildIds],
     );
-    const occupants: RunningAttempt[] = [];
+    const running: RunningAttempt[] = [];
     for (const row of rows) {
       const { buildId, controllerId, tenant, priority, slots, jobId, job, versionId, workspace, groupKey } = row;
       const { facts, policy } = await this.versions.get(versionId);
       // Filters go through every occupant for every build, and are several times slower on objects made by spreading.
-      occupants.push({
+      running.push({
         buildId,
         controllerId,
         tenant,
@@ -55,7 +55,7 @@ export class SlotUsageReader {
         meanMs: meanDurationOf(row.recent),
       });
     }
-    return occupants;
+    return running;
   }
 
   /** Newest first. */

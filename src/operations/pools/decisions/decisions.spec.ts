@@ -193,12 +193,12 @@ describe('what builds need of pools', () => {
       [0],
     ],
   ])('%s', async (_, given, specs, expected) => {
-    const { scene, lanes, archive } = scenario(given);
+    const { snapshot, lanes, source: archive } = scenario(given);
     const needs = await demandOnPools(specs.map(poolOf), (pool) => allowedStartsOf(pool, NOW, 1), {
-      fleet: scene.targets.map(({ controller }) => controller),
+      fleet: snapshot.targets.map(({ controller }) => controller),
       lanes: lanes as never,
       archive,
-      sceneOf: (controllers) => new FleetSnapshot(scene.now, scene.config, controllers),
+      sceneOf: (controllers) => new FleetSnapshot(snapshot.now, snapshot.config, controllers),
     });
     expect([...needs.values()].map(({ more }) => more)).toEqual(expected);
   });

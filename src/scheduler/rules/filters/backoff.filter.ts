@@ -1,7 +1,7 @@
-import { ALL_JOBS } from '../../../fleet/controllers/controller.entity';
 import { activeBackoff } from '../../../fleet/controllers/backoffs.service';
-import type { PlacementRequest, Filter, PlacementTarget } from '../../snapshot/placement-target';
+import { ALL_JOBS } from '../../../fleet/controllers/controller.entity';
 import type { FleetSnapshot } from '../../snapshot/fleet-snapshot';
+import type { Filter, PlacementRequest, PlacementTarget } from '../../snapshot/placement-target';
 
 const holdOf = ({ controller }: PlacementTarget, { version }: PlacementRequest, { now }: FleetSnapshot) =>
   controller.backoffs.length > 0
@@ -10,10 +10,10 @@ const holdOf = ({ controller }: PlacementTarget, { version }: PlacementRequest, 
 
 export const backoffFilter: Filter = {
   reason: 'kept_out',
-  objection(seat, demand, scene) {
-    const hold = holdOf(seat, demand, scene);
+  objection(target, request, snapshot) {
+    const hold = holdOf(target, request, snapshot);
     return hold ? `is left alone until ${hold.until.toISOString()}, as ${hold.reason}` : null;
   },
-  endsAt: (seat, demand, scene) => holdOf(seat, demand, scene)?.until.getTime() ?? Infinity,
+  endsAt: (target, request, snapshot) => holdOf(target, request, snapshot)?.until.getTime() ?? Infinity,
   blocksWholeTenant: ({ controller }, { now }) => Boolean(activeBackoff(controller, ALL_JOBS, new Date(now))),
 };

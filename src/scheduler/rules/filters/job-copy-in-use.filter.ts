@@ -4,8 +4,8 @@ import type { Filter } from '../../snapshot/placement-target';
 /** A controller holds one copy under a name, and Jenkins reads it as a build runs. */
 export const jobCopyInUseFilter: Filter = {
   reason: 'other_version',
-  objection({ running: occupants }, { job, version }) {
-    const inUse = occupants.some(
+  objection({ running }, { job, version }) {
+    const inUse = running.some(
       (other) =>
         other.versionId !== version.id &&
         (other.readsCopy || other.jobId !== job.id) &&

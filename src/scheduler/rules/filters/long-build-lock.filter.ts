@@ -2,5 +2,5 @@ import type { Filter } from '../../snapshot/placement-target';
 
 export const longBuildLockFilter: Filter = {
   reason: 'locked',
-  objection: (seat, _, { locks }) => (locks.holderOf(seat) ? 'is locked until a long build ends' : null),
+  objection: (target, _, { locks }) => (locks.holderOf(target) ? 'is locked until a long build ends' : null),
 };

@@ -3,8 +3,8 @@ import type { Filter } from '../../snapshot/placement-target';
 
 export const requiredCredentialsFilter: Filter = {
   reason: 'missing_credential',
-  objection({ controller }, demand) {
-    const missing = missingCredentials(controller, demand).map((id) => `"${id}"`);
+  objection({ controller }, request) {
+    const missing = missingCredentials(controller, request).map((id) => `"${id}"`);
     return missing.length > 0 ? `lacks the credential${missing.length > 1 ? 's' : ''} ${missing.join(', ')}` : null;
   },
 };

@@ -3,8 +3,8 @@ import type { Filter } from '../../snapshot/placement-target';
 
 export const requiredInstallationsFilter: Filter = {
   reason: 'missing_installation',
-  objection({ controller }, demand) {
-    const missing = missingInstallations(controller, demand).map(
+  objection({ controller }, request) {
+    const missing = missingInstallations(controller, request).map(
       ({ kind, name }) => `the ${kind ?? 'tool'} installation "${name}"`,
     );
     return missing.length > 0 ? `lacks ${missing.join(' and ')}` : null;

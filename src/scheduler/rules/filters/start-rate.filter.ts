@@ -6,16 +6,16 @@ const LEAST_MS = 1000;
 const MOST_MS = 10_000;
 const LOOK_AGAIN_MS = 100;
 
-const startingOn = ({ running: occupants }: PlacementTarget, now: number) =>
-  occupants.filter(({ starting, placedAt }) => now - placedAt < (starting ? MOST_MS : LEAST_MS));
+const startingOn = ({ running }: PlacementTarget, now: number) =>
+  running.filter(({ starting, placedAt }) => now - placedAt < (starting ? MOST_MS : LEAST_MS));
 
 export const startRateFilter: Filter = {
   reason: 'start_limit',
-  objection(seat, _, { now, config: { settings } }) {
-    const { length } = startingOn(seat, now);
+  objection(target, _, { now, config: { settings } }) {
+    const { length } = startingOn(target, now);
     return length >= settings.maxStarting ? `is starting ${length} build${length > 1 ? 's' : ''} already` : null;
   },
-  endsAt: (seat, _, { now }) =>
-    Math.min(...startingOn(seat, now).map(({ placedAt }) => Math.max(placedAt + LEAST_MS, now + LOOK_AGAIN_MS))),
+  endsAt: (target, _, { now }) =>
+    Math.min(...startingOn(target, now).map(({ placedAt }) => Math.max(placedAt + LEAST_MS, now + LOOK_AGAIN_MS))),
   blocksWholeTenant: () => true,
 };

@@ -3,8 +3,8 @@ import { homeTargetOf } from '../workspace-affinity';
 
 export const stickyControllerFilter: Filter = {
   reason: 'sticks_elsewhere',
-  objection(seat, demand, scene) {
-    const home = demand.policy.affinity === 'stick' ? homeTargetOf(demand, scene) : undefined;
-    return home && home !== seat ? `is not ${home.controller.name}, to which the job sticks` : null;
+  objection(target, request, snapshot) {
+    const home = request.policy.affinity === 'stick' ? homeTargetOf(request, snapshot) : undefined;
+    return home && home !== target ? `is not ${home.controller.name}, to which the job sticks` : null;
   },
 };

@@ -1,30 +1,30 @@
 import type { Lane } from '../../../queue/lane';
-import type { Gate } from '../../snapshot/placement-target';
 import type { FleetSnapshot } from '../../snapshot/fleet-snapshot';
+import type { Gate } from '../../snapshot/placement-target';
 
 export const concurrencyGroupOf = ({ group, version }: Lane): { key: string; limit: number } | null =>
   group && { key: group.key, limit: version.policy.concurrency?.limit ?? 1 };
 
 /** Where jobs give one group different limits, the strictest that is involved holds. */
-function limitOf(lane: Lane, scene: FleetSnapshot): number {
-  const limits = [...scene.runningByGroup.of(lane.group?.key)].map(({ group }) => group?.limit ?? 1);
+function limitOf(lane: Lane, snapshot: FleetSnapshot): number {
+  const limits = [...snapshot.runningByGroup.of(lane.group?.key)].map(({ group }) => group?.limit ?? 1);
   return Math.min(concurrencyGroupOf(lane)?.limit ?? Infinity, ...limits);
 }
 
 export const groupLimitGate: Gate = {
   reason: 'group_full',
-  objection(lane, scene) {
+  objection(lane, snapshot) {
     if (!lane.group) return null;
-    const limit = limitOf(lane, scene);
-    if (scene.runningByGroup.of(lane.group.key).size < limit) return null;
+    const limit = limitOf(lane, snapshot);
+    if (snapshot.runningByGroup.of(lane.group.key).size < limit) return null;
     return `its concurrency group ${lane.group.name} is at its limit of ${limit} running build${limit > 1 ? 's' : ''}`;
   },
 };
 
 export const groupOrderGate: Gate = {
   reason: 'group_order',
-  objection({ group, head }, { laneIndex: lineup }) {
-    const first = (group && lineup.groups.get(group.key)?.first) ?? Infinity;
+  objection({ group, head }, { laneIndex }) {
+    const first = (group && laneIndex.groups.get(group.key)?.first) ?? Infinity;
     return group && first < head.id ? `build ${first} is ahead of it in its concurrency group ${group.name}` : null;
   },
 };

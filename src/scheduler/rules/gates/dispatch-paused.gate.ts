@@ -2,11 +2,11 @@ import type { Gate } from '../../snapshot/placement-target';
 
 export const dispatchPausedGate: Gate = {
   reason: 'paused',
-  objection({ tenant, job }, { config: rules }) {
-    const pause = rules.pauseFor(tenant, job.id);
+  objection({ tenant, job }, { config }) {
+    const pause = config.pauseFor(tenant, job.id);
     if (!pause) return null;
     const subject = pause.jobId ? 'its job' : pause.tenant ? 'its tenant' : 'the fleet';
     return `dispatch is paused for ${subject}${pause.reason ? `: ${pause.reason}` : ''}`;
   },
-  blocksWholeTenant: ({ tenant, job }, { config: rules }) => rules.pauseFor(tenant, job.id)?.jobId === null,
+  blocksWholeTenant: ({ tenant, job }, { config }) => config.pauseFor(tenant, job.id)?.jobId === null,
 };

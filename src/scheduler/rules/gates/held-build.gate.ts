@@ -1,8 +1,7 @@
-import { isHeld } from '../../../queue/lane';
 import type { Gate } from '../../snapshot/placement-target';
 
 export const heldBuildGate: Gate = {
   reason: 'held',
-  objection: ({ key }) =>
-    isHeld(key) ? 'it may have run before the database was restored; an admin can release or cancel it' : null,
+  objection: ({ held }) =>
+    held ? 'it may have run before the database was restored; an admin can release or cancel it' : null,
 };

@@ -4,11 +4,11 @@ import { competingReservations } from '../competing-reservations';
 
 export const serialJobGate: Gate = {
   reason: 'job_running',
-  objection(lane, scene) {
+  objection(lane, snapshot) {
     const { job, version } = lane;
     if (!isSerial(version)) return null;
-    if (scene.runningByJob.of(job.id).size > 0) return 'its job runs one build at a time, and one is running';
-    const other = competingReservations(lane, scene).find(({ jobId }) => jobId === job.id);
+    if (snapshot.runningByJob.of(job.id).size > 0) return 'its job runs one build at a time, and one is running';
+    const other = competingReservations(lane, snapshot).find(({ jobId }) => jobId === job.id);
     return other ? `its job runs one build at a time, and slots are being gathered for build ${other.buildId}` : null;
   },
 };

@@ -1,6 +1,6 @@
 import { freeSlotsOf, type Score } from '../../snapshot/placement-target';
 
 export const leastBusyScore: Score = {
-  rate: (seat) => freeSlotsOf(seat) / seat.controller.executors,
+  rate: (target) => freeSlotsOf(target) / target.controller.executors,
   explanation: 'was the least busy',
 };

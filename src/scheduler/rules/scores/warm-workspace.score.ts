@@ -2,6 +2,6 @@ import type { Score } from '../../snapshot/placement-target';
 import { isWarm } from '../workspace-affinity';
 
 export const warmWorkspaceScore: Score = {
-  rate: (seat, demand) => Number(demand.policy.affinity !== 'off' && isWarm(seat, demand)),
+  rate: (target, request) => Number(request.policy.affinity !== 'off' && isWarm(target, request)),
   explanation: "had the job's workspace",
 };

@@ -1,0 +1,29 @@
+import { Injectable } from '@nestjs/common';
+import { FleetService } from '../../fleet/controllers/fleet.service';
+import { Clock } from '../../platform/database/clock';
+import { SchedulingConfigService } from '../../queue/scheduling-config.service';
+import { FleetSnapshot } from './fleet-snapshot';
+import { SlotUsageReader } from './slot-usage-reader';
+
+/** Reads a snapshot of the fleet on any instance. The dispatcher makes its own, from what it keeps in memory. */
+@Injectable()
+export class FleetSnapshotReader {
+  constructor(
+    private readonly fleet: FleetService,
+    private readonly slotUsage: SlotUsageReader,
+    private readonly schedulingConfig: SchedulingConfigService,
+    private readonly clock: Clock,
+  ) {}
+
+  /** The controllers and what runs on them, without the waiting builds. */
+  async read(): Promise<FleetSnapshot> {
+    const [config, controllers, running, past, potential] = await Promise.all([
+      this.schedulingConfig.current(),
+      this.fleet.all(),
+      this.slotUsage.running(),
+      this.slotUsage.past(),
+      this.fleet.nursery.potentialControllers(),
+    ]);
+    return new FleetSnapshot(this.clock.now().getTime(), config, controllers, running, past).withProspects(potential);
+  }
+}
