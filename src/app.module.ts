@@ -5,6 +5,8 @@ import { AuditModule } from './gateway/audit/audit.module';
 import { JenkinsApiModule } from './interop/jenkins-api/jenkins-api.module';
 import { DashboardModule } from './insight/dashboard/dashboard.module';
 import { EventsModule } from './events/events.module';
+import { ControllerProvisioner, TemporaryProvisioner } from './fleet/controllers/controller-provisioner';
+import { FleetModule } from './fleet/fleet.module';
 import { GuardsModule } from './gateway/guards/guards.module';
 import { IntakeModule } from './intake/intake.module';
 import { KeyRotationModule } from './operations/key-rotation/key-rotation.module';
@@ -24,6 +26,7 @@ import { TriggersModule } from './intake/triggers/triggers.module';
 /** Abstract classes that an earlier module needs and a later one implements. The later module exports its class. */
 const BINDINGS: ExistingProvider[] = [
   // By area of the abstract class.
+  { provide: ControllerProvisioner, useExisting: TemporaryProvisioner },
 ];
 
 @Module({})
@@ -36,6 +39,7 @@ export class AppModule {
       TenantsModule,
       AuditModule,
       AlertsModule.with(settings),
+      FleetModule,
       AttemptsModule,
       IntakeModule,
       RestoreModule,

@@ -4,13 +4,13 @@ import { type Caller, CurrentCaller } from '../gateway/http/caller';
 import { NamePath } from '../gateway/http/fields';
 import { NamePageQuery } from '../gateway/http/paging';
 import { PlanDto } from '../gateway/http/plan';
-import { Preconditions, type Precondition } from '../gateway/http/precondition';
+import { type Precondition, Preconditions } from '../gateway/http/precondition';
 import { Route } from '../gateway/http/route';
 import { ControllerViews } from './controllers/controller-views';
-import { DrainsService } from './controllers/drains.service';
-import { EnrolmentService } from './registration/enrolment.service';
 import { ApprovalBody, ControllerBody, ControllerDto, ControllerPage, DrainBody } from './controllers/controllers.dto';
+import { DrainsService } from './controllers/drains.service';
 import { ControllerRegistry } from './registration/controller-registry';
+import { EnrolmentService } from './registration/enrolment.service';
 
 @ApiTags('controllers')
 @Controller('api/v1/controllers')

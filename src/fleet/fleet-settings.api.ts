@@ -2,10 +2,10 @@ import { Body, Controller, Get, Post, Put } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { dtoOf } from '../gateway/http/dto';
 import { PlanDto, planOf } from '../gateway/http/plan';
-import { Preconditions, type Precondition } from '../gateway/http/precondition';
+import { type Precondition, Preconditions } from '../gateway/http/precondition';
 import { Route } from '../gateway/http/route';
+import { fleetSettingsAfter, fleetSettingsInput, fleetSettingsShown, withEtag } from './controllers/fleet-settings';
 import { FleetService } from './controllers/fleet.service';
-import { fleetSettingsInput, fleetSettingsShown, fleetSettingsAfter, withEtag } from './controllers/fleet-settings';
 
 export class FleetBody extends dtoOf(
   fleetSettingsInput.meta({ example: { cleanBelow: '15%', keepWorkspaces: '7d' } }),

@@ -1,27 +1,28 @@
-import { EventCenter } from '../events/event-center';
+import type { EventCenter } from '../events/event-center';
 import type { Events } from '../events/events';
-import { Controller } from '../fleet/controllers/controller.entity';
-import { type ObservedFields, FleetService } from '../fleet/controllers/fleet.service';
-import { BackoffsService } from '../fleet/controllers/backoffs.service';
-import { JenkinsClient } from '../jenkins/client/jenkins-client';
+import type { BackoffsService } from '../fleet/controllers/backoffs.service';
+import type { Controller } from '../fleet/controllers/controller.entity';
+import type { ObservedFields } from '../fleet/controllers/controllers.repository';
+import type { FleetService } from '../fleet/controllers/fleet.service';
+import type { JenkinsClient } from '../jenkins/client/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
-import { Background } from '../platform/loops/background';
-import { Clock } from '../platform/database/clock';
-import { Log } from '../platform/logging/log';
+import type { Settings } from '../platform/config/settings';
+import type { Clock } from '../platform/database/clock';
+import type { Term } from '../platform/leadership/term';
+import type { Log } from '../platform/logging/log';
+import type { Background } from '../platform/loops/background';
 import type { Retries } from '../platform/loops/retries';
-import { Settings } from '../platform/config/settings';
-import { Term } from '../platform/leadership/term';
 import { KeyedMutex } from '../platform/util/keyed-mutex';
-import type { PollObserver } from './poll-observer';
 import { ControllerPoller } from './controller-poller';
+import type { PollObserver } from './poll-observer';
 import {
   BUSY_INTERVAL_MS,
   fastIntervalMs,
-  isProcessGone,
+  type HealthSummary,
   isHookTrusted,
+  isProcessGone,
   pollIntervalMs,
   shouldSuspendReruns,
-  type HealthSummary,
   verdictOn,
 } from './verdict';
 

@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import type { AllClearText, AlertFinding, OpenAlert, AlertText } from '../callbacks/alerts/alert-condition';
-import { AlertEvaluator } from '../callbacks/alerts/alert-evaluator';
 import { type AttemptEnding, nextStatusAfter } from '../builds/lifecycle/attempt-ending';
 import type { OpenAttempt } from '../builds/lifecycle/attempt.entity';
+import type { AlertFinding, AlertText, AllClearText, OpenAlert } from '../callbacks/alerts/alert-condition';
+import { AlertEvaluator } from '../callbacks/alerts/alert-evaluator';
 import { EventCenter } from '../events/event-center';
 import type { Controller } from '../fleet/controllers/controller.entity';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
+import { counted, durationText, listed, oneLine, quoted } from '../platform/text/words';
 import { groupBy } from '../platform/util/group-by';
-import { counted, listed, oneLine, quoted, durationText } from '../platform/text/words';
 
 type Standing = Pick<Controller, 'id' | 'name' | 'state' | 'problem' | 'downSince'> & {
   braked: number;

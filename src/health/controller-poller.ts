@@ -1,7 +1,7 @@
 import type { ControllerObservation } from '../jenkins/client/controller-calls';
-import { JenkinsClient } from '../jenkins/client/jenkins-client';
+import type { JenkinsClient } from '../jenkins/client/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
-import { silenceAfterMiss, nextPollAt, type Silence } from './verdict';
+import { nextPollAt, type Silence, silenceAfterMiss } from './verdict';
 
 const PATIENCE_MS = 2000;
 const HEDGE_MS = 1000;

@@ -1,6 +1,6 @@
 import type { Events } from '../events/events';
-import { shouldSuspendReruns } from './verdict';
 import { ControllerHealth, type WatchTools } from './controller-health';
+import { shouldSuspendReruns } from './verdict';
 
 const TICK_MS = 25;
 

@@ -1,6 +1,6 @@
-import { Controller } from '../fleet/controllers/controller.entity';
+import type { Controller } from '../fleet/controllers/controller.entity';
 import type { ControllerObservation } from '../jenkins/client/controller-calls';
-import { JenkinsClient } from '../jenkins/client/jenkins-client';
+import type { JenkinsClient } from '../jenkins/client/jenkins-client';
 
 /** One good poll. */
 export interface PollResult {

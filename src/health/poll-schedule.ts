@@ -1,16 +1,17 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, Optional } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
+import { BackoffsService } from '../fleet/controllers/backoffs.service';
 import type { Controller } from '../fleet/controllers/controller.entity';
 import { FleetService } from '../fleet/controllers/fleet.service';
-import { BackoffsService } from '../fleet/controllers/backoffs.service';
-import { Background } from '../platform/loops/background';
+import { Settings } from '../platform/config/settings';
 import { Clock } from '../platform/database/clock';
 import { Leadership } from '../platform/leadership/leadership';
 import { Log } from '../platform/logging/log';
+import { Background } from '../platform/loops/background';
 import { Loops } from '../platform/loops/loops';
-import { Settings } from '../platform/config/settings';
-import type { PollObserver } from './poll-observer';
+import { ControllerAdmissionCheck } from './controller-admission-check';
 import { FleetPoller } from './fleet-poller';
+import type { PollObserver } from './poll-observer';
 
 /** Polls the controllers while this instance leads. */
 @Injectable()
@@ -29,6 +30,7 @@ export class PollSchedule {
     settings: Settings,
     clock: Clock,
     log: Log,
+    @Optional() check?: ControllerAdmissionCheck,
   ) {
     const polls = loops.retriesOnLeader({ name: 'polling controllers', item: 'controller' });
     this.watches = leadership.perTerm(
@@ -44,7 +46,7 @@ export class PollSchedule {
           clock,
           log,
           observer: (look) => this.observer(look),
-          admission: (controller) => this.admission(controller),
+          admission: (controller) => check?.beforeAdmitting(term, controller) ?? this.admission(controller),
         }),
     );
     const reading = loops.onLeader({ name: 'reading the fleet', everyMs: 1000 }, () => this.watches()?.readFleet());

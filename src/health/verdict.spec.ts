@@ -1,4 +1,4 @@
-import { silenceAfterMiss, nextPollAt, pollIntervalMs, shouldSuspendReruns, verdictOn } from './verdict';
+import { nextPollAt, pollIntervalMs, shouldSuspendReruns, silenceAfterMiss, verdictOn } from './verdict';
 
 describe('the verdict', () => {
   // Each letter is a poll, one second after the last: refused, starting, or another miss.

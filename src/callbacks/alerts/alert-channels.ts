@@ -2,17 +2,17 @@ import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { Problem } from '../../gateway/http/problem';
 import { Clock } from '../../platform/database/clock';
-import { HIDDEN } from '../../platform/text/hidden';
 import { Log, messageOf } from '../../platform/logging/log';
+import { HIDDEN } from '../../platform/text/hidden';
 import { oneLine } from '../../platform/text/words';
+import type { AlertMessage, MessageEntry } from './alert-message';
 import { AlertSettings } from './alert-settings';
 import type { AlertTestDto, ChannelName } from './alerts.dto';
-import { type AlertChannel, type ChannelSendResult, CHANNEL_TIMEOUT_MS } from './channels/alert-channel';
-import { email } from './channels/email';
+import { type AlertChannel, CHANNEL_TIMEOUT_MS, type ChannelSendResult } from './channels/alert-channel';
 import { dingtalk, feishu, wecom } from './channels/chat-bots';
+import { email } from './channels/email';
 import { slack } from './channels/slack';
 import { webhook } from './channels/webhook';
-import type { MessageEntry, AlertMessage } from './alert-message';
 
 /** How long a message under way may take at shutdown. */
 const CLOSING_MS = 2000;

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
+import type { Term } from '../../platform/leadership/term';
 import type { Loop } from '../../platform/loops/loop';
 import { Loops } from '../../platform/loops/loops';
-import type { Term } from '../../platform/leadership/term';
-import { AlertRecorder, type AlertClosing, type AlertOpening } from './alert-recorder';
-import { diffFindings, type AlertCondition } from './alert-condition';
+import { type AlertCondition, diffFindings } from './alert-condition';
+import { type AlertClosing, type AlertOpening, AlertRecorder } from './alert-recorder';
 import { AlertSender } from './alert-sender';
 
 const BATCH = 200;

@@ -1,5 +1,5 @@
-import { groupBy } from '../../platform/util/group-by';
 import { clip, counted } from '../../platform/text/words';
+import { groupBy } from '../../platform/util/group-by';
 
 /** An alert or an all-clear. Its texts are single lines. */
 export interface MessageEntry {

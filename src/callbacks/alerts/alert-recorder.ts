@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
-import { Log } from '../../platform/logging/log';
 import { isDuplicate } from '../../platform/database/database-errors';
 import type { Transaction } from '../../platform/database/transaction';
+import { Log } from '../../platform/logging/log';
 import { oneLine } from '../../platform/text/words';
-import type { ChannelName } from './alerts.dto';
 import { AlertChannels } from './alert-channels';
-import type { AllClearText, OpenAlert, AlertText } from './alert-condition';
+import type { AlertText, AllClearText, OpenAlert } from './alert-condition';
+import type { ChannelName } from './alerts.dto';
 import type { NoticeRow } from './rows';
 
 export type AlertOpening = AlertText & Pick<OpenAlert, 'subject' | 'name'>;

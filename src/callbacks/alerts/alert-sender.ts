@@ -1,10 +1,10 @@
-import { Injectable, type BeforeApplicationShutdown } from '@nestjs/common';
+import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
 import { Leadership } from '../../platform/leadership/leadership';
+import type { Term } from '../../platform/leadership/term';
 import type { Loop } from '../../platform/loops/loop';
 import { Loops } from '../../platform/loops/loops';
-import type { Term } from '../../platform/leadership/term';
 import { AlertChannels } from './alert-channels';
-import { type AlertChannel, CLAIM_MS, type ChannelSendResult, CHANNEL_TIMEOUT_MS } from './channels/alert-channel';
+import { type AlertChannel, CHANNEL_TIMEOUT_MS, type ChannelSendResult, CLAIM_MS } from './channels/alert-channel';
 import { type ClaimedMessage, NoticeQueue } from './notice-queue';
 
 /** One channel's loop. */

@@ -1,6 +1,4 @@
 import { z } from 'zod';
-import { WEBHOOK_SECRET_PATTERN, WEBHOOK_SECRET_RULE } from '../webhooks/standard-webhooks';
-import { DAY_MS } from '../../platform/database/clock';
 import {
   type Environment,
   parsedBy,
@@ -9,6 +7,8 @@ import {
   StartError,
   whole,
 } from '../../platform/config/settings';
+import { DAY_MS } from '../../platform/database/clock';
+import { WEBHOOK_SECRET_PATTERN, WEBHOOK_SECRET_RULE } from '../webhooks/standard-webhooks';
 import { parseSmtpUrl } from './channels/email';
 
 const ADDRESS = /^[\w.!#$%&'*+/=?^`{|}~-]+@[a-z\d]([a-z\d.-]*[a-z\d])?$/i;

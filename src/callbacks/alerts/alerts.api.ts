@@ -1,11 +1,11 @@
 import { Body, Controller, Get, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { Route } from '../../gateway/http/route';
 import { refuseOnStandby } from '../../gateway/http/refuse-on-standby';
+import { Route } from '../../gateway/http/route';
 import { Standby } from '../../platform/leadership/standby';
-import { AlertsService } from './alerts.service';
-import { AlertPage, AlertQuery, AlertTestBody, AlertTestDto } from './alerts.dto';
 import { AlertChannels } from './alert-channels';
+import { AlertPage, AlertQuery, AlertTestBody, AlertTestDto } from './alerts.dto';
+import { AlertsService } from './alerts.service';
 
 @ApiTags('alerts')
 @Controller('api/v1/alerts')

@@ -1,18 +1,18 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import type { Settings } from '../../platform/config/settings';
-import { AlertsService } from './alerts.service';
-import { AlertSettings } from './alert-settings';
-import { AlertRecorder } from './alert-recorder';
-import { AlertsApi } from './alerts.api';
 import { AlertChannels } from './alert-channels';
 import { AlertEvaluator } from './alert-evaluator';
-import { DatabaseOutageAlerter } from './database-outage-alerter';
+import { AlertRecorder } from './alert-recorder';
+import { AlertRetention } from './alert-retention';
 import { AlertSender } from './alert-sender';
+import { AlertSettings } from './alert-settings';
+import { AlertsApi } from './alerts.api';
+import { AlertsService } from './alerts.service';
+import { DatabaseOutageAlerter } from './database-outage-alerter';
 import { LoopAlerts } from './loops.alerts';
 import { NoticeQueue } from './notice-queue';
-import { SharedOutageState } from './shared-outage-state';
 import { RedisAlerts } from './redis.alerts';
-import { AlertRetention } from './alert-retention';
+import { SharedOutageState } from './shared-outage-state';
 import { WebhookAlerts } from './webhooks.alerts';
 
 @Module({

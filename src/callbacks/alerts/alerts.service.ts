@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { iso } from '../../gateway/http/fields';
 import { NEWEST, pageOf } from '../../gateway/http/paging';
 import { Database } from '../../platform/database/database';
-import { groupBy } from '../../platform/util/group-by';
 import { whereAll } from '../../platform/database/sql';
+import { groupBy } from '../../platform/util/group-by';
 import type { AlertDto, AlertPage, AlertQuery } from './alerts.dto';
 import type { AlertRow, NoticeRow } from './rows';
 

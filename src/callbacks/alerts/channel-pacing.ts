@@ -1,4 +1,4 @@
-import type { ChannelSendResult, ChannelPace } from './channels/alert-channel';
+import type { ChannelPace, ChannelSendResult } from './channels/alert-channel';
 
 /** Slack's limit, which also keeps within Feishu's five a second. */
 const GAP_MS = 1000;

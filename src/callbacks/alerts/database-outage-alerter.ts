@@ -1,23 +1,23 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
-import { Injectable, type BeforeApplicationShutdown } from '@nestjs/common';
-import { Background } from '../../platform/loops/background';
+import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
 import { Leadership } from '../../platform/leadership/leadership';
+import { Standby } from '../../platform/leadership/standby';
+import { Background } from '../../platform/loops/background';
 import { Loops } from '../../platform/loops/loops';
 import { RedisConnection } from '../../platform/redis/redis-connection';
-import { Standby } from '../../platform/leadership/standby';
-import { quoted, durationText } from '../../platform/text/words';
-import { AlertSettings } from './alert-settings';
-import { AlertRecorder } from './alert-recorder';
-import type { ChannelName } from './alerts.dto';
+import { durationText, quoted } from '../../platform/text/words';
 import { AlertChannels } from './alert-channels';
-import type { AlertChannel } from './channels/alert-channel';
 import type { AlertText } from './alert-condition';
+import { AlertRecorder } from './alert-recorder';
 import { AlertSender } from './alert-sender';
-import { type DatabaseOutage, SharedOutageState } from './shared-outage-state';
+import { AlertSettings } from './alert-settings';
+import type { ChannelName } from './alerts.dto';
 import { noticeStatusAfterTry } from './channel-pacing';
+import type { AlertChannel } from './channels/alert-channel';
+import { type DatabaseOutage, SharedOutageState } from './shared-outage-state';
 
 /** A frozen database is noticed a moment after the lease may have run out. */
 const LED_LATELY_MS = 2000;

@@ -3,10 +3,10 @@ import { Injectable } from '@nestjs/common';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
 import type { Term } from '../../platform/leadership/term';
+import type { AlertMessage, MessageEntry } from './alert-message';
 import type { ChannelName } from './alerts.dto';
-import { type AlertChannel, CLAIM_MS, type ChannelSendResult } from './channels/alert-channel';
-import type { MessageEntry, AlertMessage } from './alert-message';
 import { allowanceAfterSending, noticeStatusAfterTry } from './channel-pacing';
+import { type AlertChannel, type ChannelSendResult, CLAIM_MS } from './channels/alert-channel';
 import type { AlertRow, NoticeRow } from './rows';
 
 /** Verdicts that fall together leave together. */

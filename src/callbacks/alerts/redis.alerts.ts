@@ -2,9 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { Clock } from '../../platform/database/clock';
 import { RedisConnection } from '../../platform/redis/redis-connection';
 import { durationText } from '../../platform/text/words';
-import { AlertSettings } from './alert-settings';
 import type { AlertFinding } from './alert-condition';
 import { AlertEvaluator } from './alert-evaluator';
+import { AlertSettings } from './alert-settings';
 
 const AWAY: AlertFinding = {
   subject: 'redis',

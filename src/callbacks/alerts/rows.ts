@@ -1,5 +1,5 @@
+import type { AlertText, OpenAlert } from './alert-condition';
 import type { ChannelName } from './alerts.dto';
-import type { OpenAlert, AlertText } from './alert-condition';
 
 /** A row of `alerts`. */
 export interface AlertRow extends OpenAlert, AlertText {

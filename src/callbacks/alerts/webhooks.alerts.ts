@@ -1,12 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import { CALLBACK_URL_WEBHOOK_ID, type Delivery } from '../webhooks/webhook.entity';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
+import { counted, durationText, oneLine, quoted } from '../../platform/text/words';
 import { groupBy } from '../../platform/util/group-by';
-import { counted, oneLine, quoted, durationText } from '../../platform/text/words';
-import { AlertSettings } from './alert-settings';
-import type { AllClearText, AlertFinding, OpenAlert } from './alert-condition';
+import type { Delivery } from '../webhooks/delivery.entity';
+import { CALLBACK_URL_WEBHOOK_ID } from '../webhooks/webhook.entity';
+import type { AlertFinding, AllClearText, OpenAlert } from './alert-condition';
 import { AlertEvaluator } from './alert-evaluator';
+import { AlertSettings } from './alert-settings';
 
 /** All callback URLs share one range of the index, so only this many of their deliveries are looked at. */
 const SAMPLE = 1000;

@@ -6,9 +6,10 @@ import { Problem } from '../../gateway/http/problem';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
 import { whereAll } from '../../platform/database/sql';
-import { CALLBACK_URL_WEBHOOK_ID, type Delivery } from './webhook.entity';
-import type { DeliveryDto, DeliveryPage, DeliveryQuery } from './webhooks.dto';
+import type { Delivery } from './delivery.entity';
 import { DELIVERY_BODY, destination } from './webhook-outbox';
+import { CALLBACK_URL_WEBHOOK_ID } from './webhook.entity';
+import type { DeliveryDto, DeliveryPage, DeliveryQuery } from './webhooks.dto';
 
 type Row = Delivery & { webhook: string | null; webhookUrl: string | null };
 

@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { iso } from '../../gateway/http/fields';
+import { Secrets } from '../../platform/crypto/secrets';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
-import { Secrets } from '../../platform/crypto/secrets';
 import type { Transaction } from '../../platform/database/transaction';
-import { SigningKey } from './webhook.entity';
-import type { RotationBody, RotationDto } from './webhooks.dto';
+import { SigningKey } from './signing-key.entity';
 import { makeWebhookSecret } from './standard-webhooks';
+import type { RotationBody, RotationDto } from './webhooks.dto';
 
 /** The secrets that webhooks are signed with: one for each subscription, and one for a tenant's callback URLs. */
 @Injectable()

@@ -4,8 +4,8 @@ import { Injectable } from '@nestjs/common';
 import ipaddr from 'ipaddr.js';
 import { buildConnector } from 'undici';
 import { Problem } from '../../gateway/http/problem';
-import { NameLookup } from '../../platform/network/name-lookup';
 import { Settings } from '../../platform/config/settings';
+import { NameLookup } from '../../platform/network/name-lookup';
 
 type Ranges = Settings['env']['JSCHED_CALLBACK_ALLOW'];
 

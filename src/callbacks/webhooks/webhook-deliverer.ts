@@ -1,19 +1,20 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { EventCenter } from '../../events/event-center';
+import { Settings } from '../../platform/config/settings';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
+import { Standby } from '../../platform/leadership/standby';
 import { Log } from '../../platform/logging/log';
 import type { Loop } from '../../platform/loops/loop';
 import { Loops } from '../../platform/loops/loops';
-import { Settings } from '../../platform/config/settings';
-import { KB, MB } from '../../platform/util/sizes';
-import { Standby } from '../../platform/leadership/standby';
 import { KeyedMutex } from '../../platform/util/keyed-mutex';
-import { CALLBACK_URL_WEBHOOK_ID, type Delivery } from './webhook.entity';
-import { DELIVERY_BODY, destination, WEBHOOK_DELETED } from './webhook-outbox';
+import { KB, MB } from '../../platform/util/sizes';
+import type { Delivery } from './delivery.entity';
 import { SigningKeysService } from './signing-keys.service';
-import { type WebhookSendResult, WEBHOOK_TIMEOUT_MS, WebhookSender } from './webhook-sender';
+import { DELIVERY_BODY, destination, WEBHOOK_DELETED } from './webhook-outbox';
+import { WEBHOOK_TIMEOUT_MS, WebhookSender, type WebhookSendResult } from './webhook-sender';
+import { CALLBACK_URL_WEBHOOK_ID } from './webhook.entity';
 
 const MAX_TRIES = 36;
 /** Another instance sends a claimed delivery again after this. */

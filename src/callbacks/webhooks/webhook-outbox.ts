@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../../events/event-center';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
-import { Clock } from '../../platform/database/clock';
 import { digest } from '../../platform/crypto/digest';
-import { sizeOf } from '../../platform/util/sizes';
+import { Clock } from '../../platform/database/clock';
 import { overwriting, type Transaction } from '../../platform/database/transaction';
+import { sizeOf } from '../../platform/util/sizes';
 import { CALLBACK_URL_WEBHOOK_ID } from './webhook.entity';
 import type { WebhookEventType } from './webhooks.dto';
 

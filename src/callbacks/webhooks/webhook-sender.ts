@@ -4,8 +4,8 @@ import { Agent, request } from 'undici';
 import { Clock } from '../../platform/database/clock';
 import { Installation } from '../../platform/database/installation';
 import { messageOf } from '../../platform/logging/log';
-import { WebhookAddressPolicy } from './webhook-address-policy';
 import { signedHeaders } from './standard-webhooks';
+import { WebhookAddressPolicy } from './webhook-address-policy';
 
 export const WEBHOOK_TIMEOUT_MS = 10_000;
 

@@ -4,8 +4,9 @@ import { type Caller, CurrentCaller } from '../../gateway/http/caller';
 import { IdPath, NamePath } from '../../gateway/http/fields';
 import { NamePageQuery } from '../../gateway/http/paging';
 import { PlanDto } from '../../gateway/http/plan';
-import { Preconditions, type Precondition } from '../../gateway/http/precondition';
+import { type Precondition, Preconditions } from '../../gateway/http/precondition';
 import { Route } from '../../gateway/http/route';
+import { DeliveriesService } from './deliveries.service';
 import {
   DeliveryDto,
   DeliveryPage,
@@ -16,7 +17,6 @@ import {
   WebhookDto,
   WebhookPage,
 } from './webhooks.dto';
-import { DeliveriesService } from './deliveries.service';
 import { WebhooksService } from './webhooks.service';
 
 @ApiTags('webhooks')

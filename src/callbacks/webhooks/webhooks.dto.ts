@@ -3,7 +3,7 @@ import { dtoOf } from '../../gateway/http/dto';
 import { duration, httpUrl, plainName, time, wholeNumber } from '../../gateway/http/fields';
 import { idPaging, pageSchema } from '../../gateway/http/paging';
 import { etagShown } from '../../gateway/http/precondition';
-import { DELIVERY_STATUSES } from './webhook.entity';
+import { DELIVERY_STATUSES } from './delivery.entity';
 import { WEBHOOK_SECRET_PATTERN, WEBHOOK_SECRET_RULE } from './standard-webhooks';
 
 export const WEBHOOK_EVENT_TYPES = [

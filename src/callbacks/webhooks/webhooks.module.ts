@@ -1,16 +1,18 @@
 import { Module } from '@nestjs/common';
+import { DeliveriesRepository } from './deliveries.repository';
+import { DeliveriesService } from './deliveries.service';
+import { SigningKeysService } from './signing-keys.service';
 import { WebhookAddressPolicy } from './webhook-address-policy';
 import { WebhookDeliverer } from './webhook-deliverer';
-import { DeliveriesService } from './deliveries.service';
 import { WebhookOutbox } from './webhook-outbox';
-import { SigningKeysService } from './signing-keys.service';
 import { WebhookSender } from './webhook-sender';
-import { WebhooksService } from './webhooks.service';
 import { WebhooksApi } from './webhooks.api';
+import { WebhooksService } from './webhooks.service';
 
 @Module({
   controllers: [WebhooksApi],
   providers: [
+    DeliveriesRepository,
     WebhookAddressPolicy,
     WebhookDeliverer,
     DeliveriesService,
@@ -19,6 +21,6 @@ import { WebhooksApi } from './webhooks.api';
     WebhooksService,
     WebhookSender,
   ],
-  exports: [WebhookAddressPolicy, WebhookOutbox, WebhooksService],
+  exports: [DeliveriesRepository, WebhookAddressPolicy, WebhookOutbox, WebhooksService],
 })
 export class WebhooksModule {}

@@ -9,11 +9,12 @@ import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
 import { lockTenant } from '../../platform/database/locks';
 import type { Transaction } from '../../platform/database/transaction';
-import { WebhookAddressPolicy } from './webhook-address-policy';
-import { CALLBACK_URL_WEBHOOK_ID, SigningKey, Webhook } from './webhook.entity';
-import type { RotationBody, RotationDto, WebhookBody, WebhookDto, WebhookPage } from './webhooks.dto';
-import { destination, WEBHOOK_DELETED } from './webhook-outbox';
+import { SigningKey } from './signing-key.entity';
 import { SigningKeysService } from './signing-keys.service';
+import { WebhookAddressPolicy } from './webhook-address-policy';
+import { destination, WEBHOOK_DELETED } from './webhook-outbox';
+import { CALLBACK_URL_WEBHOOK_ID, Webhook } from './webhook.entity';
+import type { RotationBody, RotationDto, WebhookBody, WebhookDto, WebhookPage } from './webhooks.dto';
 
 const MAX_PER_TENANT = 100;
 const OVERLAP_SECONDS = 86_400;

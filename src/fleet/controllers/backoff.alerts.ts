@@ -1,11 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import type { AllClearText, AlertFinding, OpenAlert } from '../../callbacks/alerts/alert-condition';
+import type { AlertFinding, AllClearText, OpenAlert } from '../../callbacks/alerts/alert-condition';
 import { AlertEvaluator } from '../../callbacks/alerts/alert-evaluator';
+import { Settings } from '../../platform/config/settings';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
-import { Settings } from '../../platform/config/settings';
 import { oneLine, quoted } from '../../platform/text/words';
-import { ALL_JOBS, type Backoff } from './controller.entity';
+import type { Backoff } from './backoff.entity';
+import { ALL_JOBS } from './controller.entity';
 
 /** A hold lapses so that a build can try the controller. Its alert stays open meanwhile, as that try may well fail. */
 export const needsBackoffAlert = (lapsedForMs: number, alerted: boolean, keepOutMs: number): boolean =>

@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { Clock } from '../../platform/database/clock';
-import { Log } from '../../platform/logging/log';
 import { Settings } from '../../platform/config/settings';
+import { Clock } from '../../platform/database/clock';
 import type { Term } from '../../platform/leadership/term';
-import { ALL_JOBS, type Controller, type Backoff } from './controller.entity';
+import { Log } from '../../platform/logging/log';
+import type { Backoff } from './backoff.entity';
+import { ALL_JOBS, type Controller } from './controller.entity';
 import { FleetService } from './fleet.service';
 
 /** Failures in a row that keep every job off a controller. */

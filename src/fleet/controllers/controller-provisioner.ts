@@ -4,30 +4,34 @@ import type { Controller } from './controller.entity';
 /** A controller that a pool could add. */
 export interface PotentialController {
   pool: string;
-  /** As it would be, up and idle. It is not in the fleet, and its id is 0. */
+  /** The controller as it would be, up and idle. It is not in the fleet, and its id is 0. */
   controller: Controller;
-  /** Whether one is on its way, or the pool may start one now. */
+  /** Whether a pod is starting, or the pool may start one now. */
   coming: boolean;
-  /** What keeps the pool from starting one, in words that follow its name. */
+  /** What keeps the pool from starting a pod, in words that follow the pool's name. */
   obstacle: string | null;
 }
 
-/** What a pod's controller joins as. */
+/** The name, capabilities and tenants with which a pod's controller joins the fleet. */
 export type PodRegistration = Pick<Controller, 'name' | 'pool' | 'pod' | 'stated' | 'tenants'> & {
-  /** Its pool has been given another template, or other capabilities or tenants, since the pod was made. */
+  /** The pool has been given another template, or other capabilities or tenants, since the pod was made. */
   outdated: boolean;
 };
 
-/** Where new controllers come from. A later module fills it, and its answers are awaited, so events would not do. */
-export interface ControllerProvisioner {
-  potentialControllers(): Promise<PotentialController[]>;
-  registrationOf(pod: string, sql?: Sql): Promise<PodRegistration | undefined>;
-  /** Keeps why the pod's hook was turned away, for when it is reported as never ready. */
-  recordRefusal(pod: string, cause: string): Promise<void>;
+/** The source of new controllers. `PoolProvisioner` in operations/pools implements it. */
+export abstract class ControllerProvisioner {
+  abstract potentialControllers(): Promise<PotentialController[]>;
+  /** Undefined if the pod has left its pool. */
+  abstract registrationOf(pod: string, sql?: Sql): Promise<PodRegistration | undefined>;
+  /** Stores why the pod's hook was refused, for when the pod is reported as never ready. */
+  abstract recordRefusal(pod: string, cause: string): Promise<void>;
 }
 
-export const NO_NURSERY: ControllerProvisioner = {
-  potentialControllers: () => Promise.resolve([]),
-  registrationOf: () => Promise.resolve(undefined),
-  recordRefusal: () => Promise.resolve(),
-};
+// OLD begin
+export class TemporaryProvisioner extends ControllerProvisioner {
+  target!: ControllerProvisioner;
+  potentialControllers = () => this.target.potentialControllers();
+  registrationOf = (pod: string, sql?: Sql) => this.target.registrationOf(pod, sql);
+  recordRefusal = (pod: string, cause: string) => this.target.recordRefusal(pod, cause);
+}
+// OLD end

@@ -4,11 +4,11 @@ import { iso } from '../../gateway/http/fields';
 import { type NamePageQuery, pageOf } from '../../gateway/http/paging';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
-import { ALL_JOBS, type Controller } from './controller.entity';
-import { controllerEtag } from './controller-etag';
-import { FleetService } from './fleet.service';
-import type { ControllerDto, ControllerPage } from './controllers.dto';
 import { activeBackoff } from './backoffs.service';
+import { controllerEtag } from './controller-etag';
+import { ALL_JOBS, type Controller } from './controller.entity';
+import type { ControllerDto, ControllerPage } from './controllers.dto';
+import { FleetService } from './fleet.service';
 
 const PLUGINS_HIDDEN =
   "The user lacks the Overall/SystemRead permission, so the plugins can't be read. A job that needs a missing one is turned away only once it has been pushed.";

@@ -1,22 +1,14 @@
 import { Column, Entity, PrimaryGeneratedColumn } from 'typeorm';
 import type { ControllerInventory } from '../../jenkins/client/script-calls';
+import { clipped } from '../../platform/database/clipped-text';
 import type { Space } from '../../platform/util/free-space';
 import type { Capabilities } from '../capabilities/capabilities';
-import { clipped } from '../../platform/database/clipped-text';
+import type { Backoff } from './backoff.entity';
 
 export const HEALTH_STATES = ['up', 'suspect', 'down'] as const;
 export type HealthState = (typeof HEALTH_STATES)[number];
 
-/** Keeps a job version, or with `ALL_JOBS` everything, off a controller for a while. */
-export interface Backoff {
-  controllerId: number;
-  versionId: number;
-  /** Failures in a row. */
-  strikes: number;
-  until: Date;
-  reason: string;
-}
-
+/** The `versionId` of a backoff that keeps every job off its controller. */
 export const ALL_JOBS = 0;
 
 /** A controller's slots are being gathered for a waiting build that takes several. */

@@ -5,10 +5,9 @@ import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
 import type { Transaction } from '../../platform/database/transaction';
 import { Controller } from './controller.entity';
-import { FleetService } from './fleet.service';
 import type { DrainBody } from './controllers.dto';
-
-type DrainCauses = Partial<Pick<Controller, 'approved' | 'drain' | 'maintenance'>>;
+import type { DrainCauses } from './controllers.repository';
+import { FleetService } from './fleet.service';
 
 /** Why a drained controller is so, in words that follow its name. */
 export function whyDrained({ approved, drain, maintenance }: Required<DrainCauses>): string {

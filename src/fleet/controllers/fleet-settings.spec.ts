@@ -1,5 +1,5 @@
 import { sizeText } from '../../platform/text/size-text';
-import { fleetSettingsInput, diskShortfall } from './fleet-settings';
+import { diskShortfall, fleetSettingsInput } from './fleet-settings';
 
 const GB = 2 ** 30;
 const markOf = (cleanBelow: unknown) => fleetSettingsInput.safeParse({ cleanBelow }).data?.cleanBelow;

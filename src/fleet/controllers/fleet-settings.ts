@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { durationOr } from '../../gateway/http/fields';
 import { etagOf, etagShown } from '../../gateway/http/precondition';
-import type { Space } from '../../platform/util/free-space';
 import { SIZE_UNITS as UNITS } from '../../platform/text/size-text';
+import type { Space } from '../../platform/util/free-space';
 
 const MARK = 'must be a size such as "10GB", a share of the disk such as "15%", or 0 for none';
 

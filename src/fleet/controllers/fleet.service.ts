@@ -1,55 +1,39 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import { ModuleRef } from '@nestjs/core';
 import { EventCenter } from '../../events/event-center';
 import { checkPrecondition, type Precondition } from '../../gateway/http/precondition';
 import { Problem } from '../../gateway/http/problem';
 import { refuseOnStandby } from '../../gateway/http/refuse-on-standby';
+import { TenantsService } from '../../gateway/tenants/tenants.service';
 import { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
-import { Database } from '../../platform/database/database';
-import { groupBy } from '../../platform/util/group-by';
-import { NameLookup } from '../../platform/network/name-lookup';
-import { TtlCache } from '../../platform/util/ttl-cache';
 import { Secrets } from '../../platform/crypto/secrets';
+import { Database } from '../../platform/database/database';
 import type { Sql } from '../../platform/database/sql';
 import { Standby } from '../../platform/leadership/standby';
 import type { Term } from '../../platform/leadership/term';
-import { TenantsService } from '../../gateway/tenants/tenants.service';
-import { Controller, type Backoff } from './controller.entity';
+import { NameLookup } from '../../platform/network/name-lookup';
+import { groupBy } from '../../platform/util/group-by';
+import { TtlCache } from '../../platform/util/ttl-cache';
+import type { Backoff } from './backoff.entity';
+import { ControllerProvisioner, TemporaryProvisioner } from './controller-provisioner';
+import { Controller } from './controller.entity';
+import type { ObservedFields } from './controllers.repository';
 import {
-  type FleetSettings,
-  type FleetSettingsInput,
-  fleetSettingsAfter,
   diskShortfall,
+  type FleetSettings,
+  fleetSettingsAfter,
+  type FleetSettingsInput,
   parseStoredFleetSettings,
   withEtag,
 } from './fleet-settings';
-import { NO_NURSERY } from './controller-provisioner';
 
 /** The longest that a change made on another instance goes unseen while Redis is away. */
 const CACHE_MS = 1000;
 
-export type ObservedFields = Partial<
-  Pick<
-    Controller,
-    | 'state'
-    | 'problem'
-    | 'downSince'
-    | 'braked'
-    | 'session'
-    | 'version'
-    | 'executors'
-    | 'otherLoad'
-    | 'paused'
-    | 'plugins'
-    | 'disk'
-    | 'inventory'
-  >
->;
-
 /** The controllers as they stand, and a client for each. */
 @Injectable()
 export class FleetService implements OnApplicationShutdown {
-  nursery = NO_NURSERY;
   private readonly cache = new TtlCache<null, Map<number, Controller>>(CACHE_MS);
   private readonly clients = new Map<number, { revision: number; client: JenkinsClient }>();
 
@@ -60,10 +44,21 @@ export class FleetService implements OnApplicationShutdown {
     private readonly standby: Standby,
     private readonly tenants: TenantsService,
     private readonly names: NameLookup,
+    private readonly moduleRef: ModuleRef,
   ) {
     for (const name of ['controller.registered', 'controller.changed'] as const)
       events.on(name, () => this.cache.clear());
   }
+
+  // OLD begin
+  get nursery(): ControllerProvisioner {
+    return this.moduleRef.get(ControllerProvisioner, { strict: false });
+  }
+
+  set nursery(target: ControllerProvisioner) {
+    this.moduleRef.get(TemporaryProvisioner, { strict: false }).target = target;
+  }
+  // OLD end
 
   onApplicationShutdown(): void {
     for (const { client } of this.clients.values()) client.close();

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { AlertFinding } from '../../callbacks/alerts/alert-condition';
 import { AlertEvaluator } from '../../callbacks/alerts/alert-evaluator';
+import { TenantsService } from '../../gateway/tenants/tenants.service';
 import { digest } from '../../platform/crypto/digest';
 import { listed, quoted } from '../../platform/text/words';
-import { TenantsService } from '../../gateway/tenants/tenants.service';
 import { FleetService } from './fleet.service';
 
 const MOST_NAMED = 20;

@@ -1,19 +1,19 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '../../gateway/http/caller';
 import { Problem } from '../../gateway/http/problem';
+import { EnrolmentAdmissions } from '../../gateway/tenants/enrolment-admissions';
 import { JenkinsError } from '../../jenkins/jenkins-error';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
-import { Clock } from '../../platform/database/clock';
 import { sha256 } from '../../platform/crypto/digest';
-import { NameLookup } from '../../platform/network/name-lookup';
+import { Clock } from '../../platform/database/clock';
 import type { Transaction } from '../../platform/database/transaction';
-import { EnrolmentAdmissions } from '../../gateway/tenants/enrolment-admissions';
+import { NameLookup } from '../../platform/network/name-lookup';
 import { Controller } from '../controllers/controller.entity';
+import type { ControllerBody, EnrolBody } from '../controllers/controllers.dto';
 import { DrainsService } from '../controllers/drains.service';
 import { FleetService } from '../controllers/fleet.service';
-import type { ControllerBody, EnrolBody } from '../controllers/controllers.dto';
-import { probeController } from './probe-controller';
 import { apiTokenRequired, ControllerRegistry, secretFieldOf } from './controller-registry';
+import { probeController } from './probe-controller';
 
 const ASK_MS = 2000;
 /** Any build could add controllers that wait, and each is polled and has an alert. */

@@ -5,15 +5,15 @@ import { EventCenter } from '../../events/event-center';
 import { type Caller, CurrentCaller } from '../../gateway/http/caller';
 import { Problem } from '../../gateway/http/problem';
 import { Route } from '../../gateway/http/route';
+import { EnrolmentAdmissions } from '../../gateway/tenants/enrolment-admissions';
 import { hookScript } from '../../jenkins/client/groovy-files';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
-import { sha256 } from '../../platform/crypto/digest';
 import { Settings } from '../../platform/config/settings';
-import { EnrolmentAdmissions } from '../../gateway/tenants/enrolment-admissions';
-import { whyDrained } from '../controllers/drains.service';
-import { EnrolmentService } from './enrolment.service';
-import { FleetService } from '../controllers/fleet.service';
+import { sha256 } from '../../platform/crypto/digest';
 import { EnrolBody, EnrolledDto, PushBody } from '../controllers/controllers.dto';
+import { whyDrained } from '../controllers/drains.service';
+import { FleetService } from '../controllers/fleet.service';
+import { EnrolmentService } from './enrolment.service';
 import { PodEnrolmentService } from './pod-enrolment.service';
 
 @ApiTags('maintenance')

@@ -1,15 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '../../gateway/http/caller';
 import { Problem } from '../../gateway/http/problem';
-import { Clock } from '../../platform/database/clock';
+import { EnrolmentAdmissions } from '../../gateway/tenants/enrolment-admissions';
 import { sha256 } from '../../platform/crypto/digest';
+import { Clock } from '../../platform/database/clock';
 import { isParentMissing } from '../../platform/database/database-errors';
 import type { Transaction } from '../../platform/database/transaction';
-import { EnrolmentAdmissions } from '../../gateway/tenants/enrolment-admissions';
-import { FleetService } from '../controllers/fleet.service';
 import type { EnrolBody } from '../controllers/controllers.dto';
+import { FleetService } from '../controllers/fleet.service';
+import { ControllerRegistry, type RegistrationChanges } from './controller-registry';
 import { probeController } from './probe-controller';
-import { type RegistrationChanges, ControllerRegistry } from './controller-registry';
 
 const forbidden = (detail: string) => new Problem(403, 'forbidden', detail);
 const left = (pod: string) => forbidden(`The pod "${pod}" has left its pool.`);

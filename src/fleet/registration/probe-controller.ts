@@ -1,8 +1,8 @@
 import { Problem } from '../../gateway/http/problem';
 import type { ControllerObservation } from '../../jenkins/client/controller-calls';
 import { JenkinsClient } from '../../jenkins/client/jenkins-client';
-import { JenkinsError } from '../../jenkins/jenkins-error';
 import type { JenkinsAccess } from '../../jenkins/client/jenkins-http';
+import { JenkinsError } from '../../jenkins/jenkins-error';
 import { type DiskAndInventory, readDiskAndInventory } from '../controllers/read-disk-and-inventory';
 
 const TIMEOUT_MS = 5000;

@@ -1,5 +1,5 @@
-import type { ChannelName } from '../alerts.dto';
 import type { AlertMessage } from '../alert-message';
+import type { ChannelName } from '../alerts.dto';
 
 export const CHANNEL_TIMEOUT_MS = 10_000;
 /** Another instance sends a claimed message again after this. */

@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import { z } from 'zod';
 import { messageText } from '../alert-message';
-import { type AlertChannel, PACE_FOR_PEOPLE, type ChannelSendResult, ACCEPTED } from './alert-channel';
+import { ACCEPTED, type AlertChannel, type ChannelSendResult, PACE_FOR_PEOPLE } from './alert-channel';
 import { type HttpAnswer, httpFailure, post, secretsIn } from './http';
 
 /** DingTalk takes a body of 20,000 bytes and Feishu one of 20 KB, which is more than anyone reads in a chat. */

@@ -1,8 +1,8 @@
 import { createTransport, type NodemailerError, type SMTPTransportOptions } from 'nodemailer';
-import { bareHost } from '../../../platform/network/hosts';
 import { checkOptions, explained, hasTlsOptions, TLS_OPTIONS, tlsAccessOf } from '../../../platform/config/tls';
+import { bareHost } from '../../../platform/network/hosts';
 import { headline, messageText } from '../alert-message';
-import { type AlertChannel, PACE_FOR_PEOPLE, ACCEPTED } from './alert-channel';
+import { ACCEPTED, type AlertChannel, PACE_FOR_PEOPLE } from './alert-channel';
 
 const MAX_BYTES = 100_000;
 

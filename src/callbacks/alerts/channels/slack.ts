@@ -1,5 +1,5 @@
 import { messageText } from '../alert-message';
-import { type AlertChannel, PACE_FOR_PEOPLE, ACCEPTED } from './alert-channel';
+import { ACCEPTED, type AlertChannel, PACE_FOR_PEOPLE } from './alert-channel';
 import { httpFailure, post, secretsIn } from './http';
 
 /** What one of Slack's text objects holds. */

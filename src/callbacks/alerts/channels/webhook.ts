@@ -1,6 +1,6 @@
 import { signedHeaders } from '../../webhooks/standard-webhooks';
 import { headline } from '../alert-message';
-import { type AlertChannel, ACCEPTED } from './alert-channel';
+import { ACCEPTED, type AlertChannel } from './alert-channel';
 import { httpFailure, post, secretsIn } from './http';
 
 /** For a program, signed as Standard Webhooks describes. */
