@@ -88,7 +88,7 @@ it('places nothing on a shared controller once sharing has ended, though the lea
   const jenkins = await api.addController('one');
   const bank = await api.as('bank', 'admin');
   await bank.saveJob('bank', freestyle('true'));
-  const stale = jest.spyOn(api.app.get(FleetService), 'sharing').mockResolvedValue(new Set(['default', 'bank']));
+  const stale = jest.spyOn(api.app.get(FleetService), 'sharingTenants').mockResolvedValue(new Set(['default', 'bank']));
   bodyOf(await api.put('/tenants/bank', { shared: false }));
   const rounds = jest.spyOn(api.app.get(FleetService), 'changed');
   const build = await bank.submit('bank');

@@ -37,7 +37,7 @@ describe("a pool's tenants", () => {
     const retire = jest.spyOn(api.app.get(PodLifecycle), 'retire').mockResolvedValue(false);
     const { nursery } = api.app.get(FleetService);
     const invitationOf = nursery.registrationOf.bind(nursery);
-    jest.spyOn(nursery, 'invitationOf').mockImplementationOnce(async (pod) => {
+    jest.spyOn(nursery, 'registrationOf').mockImplementationOnce(async (pod) => {
       const invitation = await invitationOf(pod);
       await savePool({ min: 1, max: 1, tenants: ['shop'] });
       return invitation;
