@@ -90,7 +90,7 @@ it('places nothing on a shared controller once sharing has ended, though the lea
   await bank.saveJob('bank', freestyle('true'));
   const stale = jest.spyOn(api.app.get(FleetService), 'sharingTenants').mockResolvedValue(new Set(['default', 'bank']));
   bodyOf(await api.put('/tenants/bank', { shared: false }));
-  const rounds = jest.spyOn(api.app.get(FleetService), 'changed');
+  const rounds = jest.spyOn(api.app.get(FleetService), 'announceChange');
   const build = await bank.submit('bank');
   await until(() => jenkins.triggers.length > 0 || rounds.mock.calls.some(([id]) => id === 0));
   stale.mockRestore();

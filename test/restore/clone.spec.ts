@@ -47,13 +47,13 @@ async function signs(api, count: number) {
 
 async function setDescription(api, description: string) {
   const fleet = api.app.get(FleetService);
-  await fleet.client(await fleet.named('one')).controller.setOwnDescription(description);
+  await fleet.client(await fleet.readByName('one')).controller.setOwnDescription(description);
 }
 
 /** Triggers a job as a scheduler would, with that marker. */
 async function triggerWith(api, marker: string) {
   const fleet = api.app.get(FleetService);
-  const { jobs } = fleet.client(await fleet.named('one'));
+  const { jobs } = fleet.client(await fleet.readByName('one'));
   await jobs.trigger('deploy', { marker, token: triggerTokenOf(api.app.get(Secrets), 1), values: FOR_LONG.parameters });
 }
 
