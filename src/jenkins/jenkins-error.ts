@@ -2,8 +2,8 @@
  * - `refused`: the address turned the connection down. `unconnected`: no connection opened for another reason. In both
  *   cases nothing was sent.
  * - `unanswered`: the request may have arrived.
- * - `status`: an answer came, with a status that the caller didn't expect.
- * - `garbled`: an answer came that is not Jenkins'.
+ * - `status`: a response came, with a status that the caller didn't expect.
+ * - `garbled`: a response came that is not Jenkins'.
  */
 export type JenkinsErrorKind = 'refused' | 'unconnected' | 'unanswered' | 'status' | 'garbled';
 
@@ -17,6 +17,8 @@ export class JenkinsError extends Error {
     readonly fromJenkins = false,
     /** The response is the page that Jenkins shows while it starts. */
     readonly starting = false,
+    /** The response said why the request was refused, and the message repeats that. */
+    readonly hasReason = false,
   ) {
     super(message);
   }

@@ -53,7 +53,7 @@ interface Computer {
 const MAX_EXECUTORS = 10_000;
 const MAX_PLUGINS = 5000;
 /** The most characters that are kept of Jenkins' reason for a waiting item or an offline node. */
-const MAX_WORDS = 1000;
+const MAX_REASON_LENGTH = 1000;
 
 const EXECUTABLE = `currentExecutable[url,queueId,actions[${MARKER_FIELDS},${CHECKOUT_FIELDS}]]`;
 const COMPUTERS = `computer[numExecutors,offline,offlineCauseReason,executors[${EXECUTABLE}],oneOffExecutors[${EXECUTABLE}]]`;
@@ -82,16 +82,16 @@ export class ControllerCalls {
   constructor(private readonly http: JenkinsHttp) {}
 
   async queue(timeoutMs?: number): Promise<{ items: JenkinsQueueItem[]; session?: string; size: number }> {
-    const { body, answer, size } = await this.http.read<{
+    const { body, response, size } = await this.http.read<{
       items?: { id: number; why?: string; actions?: RunAction[] }[];
     }>('/queue', `items[id,why,actions[${MARKER_FIELDS}]]`, timeoutMs);
     if (!Array.isArray(body.items)) throw new JenkinsError('garbled', "an answer that is not Jenkins' queue");
     const items = body.items.map(({ id, why, actions }) => ({
       id: requireWholeNumber("queue item's id", id, Number.MAX_SAFE_INTEGER),
-      why: clip(String(why ?? ''), MAX_WORDS),
+      why: clip(String(why ?? ''), MAX_REASON_LENGTH),
       marker: markerIn(actions),
     }));
-    return { items, session: responseHeader(answer, 'x-jenkins-session'), size };
+    return { items, session: responseHeader(response, 'x-jenkins-session'), size };
   }
 
   /**
@@ -99,18 +99,20 @@ export class ControllerCalls {
    */
   async observe(timeoutMs?: number): Promise<ControllerObservation> {
     const queue = await this.queue(timeoutMs);
-    const { body, answer, size } = await this.http.read<{ computer?: Computer[] }>('/computer', COMPUTERS, timeoutMs);
+    const { body, response, size } = await this.http.read<{ computer?: Computer[] }>('/computer', COMPUTERS, timeoutMs);
     const computers = Array.isArray(body.computer) ? body.computer : [];
     const builtIn = computers.find((computer) => computer._class?.endsWith('$MasterComputer')) ?? computers[0];
-    const version = responseHeader(answer, 'x-jenkins');
-    const session = responseHeader(answer, 'x-jenkins-session');
+    const version = responseHeader(response, 'x-jenkins');
+    const session = responseHeader(response, 'x-jenkins-session');
     if (!builtIn || !version || !session) throw new JenkinsError('garbled', "an answer without Jenkins' headers");
     if (session !== queue.session) throw new JenkinsError('unanswered', 'two Jenkins processes answered in turn');
     return {
       session: requireShortText('X-Jenkins-Session', session, 64),
       version: requireShortText('X-Jenkins', version, 255),
       executors: requireWholeNumber('numExecutors', builtIn.numExecutors, MAX_EXECUTORS),
-      offline: builtIn.offline ? clip(String(builtIn.offlineCauseReason || 'no reason given'), MAX_WORDS) : null,
+      offline: builtIn.offline
+        ? clip(String(builtIn.offlineCauseReason || 'no reason given'), MAX_REASON_LENGTH)
+        : null,
       queue: queue.items,
       running: executionsOn(computers, builtIn),
       size: queue.size + size,
@@ -140,7 +142,7 @@ export class ControllerCalls {
 
   /** The controller's clock, to the second. A proxy that sets the `Date` header itself shows its own clock here. */
   async time(timeoutMs?: number): Promise<number> {
-    return Date.parse(responseHeader((await this.http.read('', 'quietingDown', timeoutMs)).answer, 'date') ?? '');
+    return Date.parse(responseHeader((await this.http.read('', 'quietingDown', timeoutMs)).response, 'date') ?? '');
   }
 
   /** A safe restart: Jenkins waits for its builds, answers 503 for 10 s, and restarts. If it can't, it answers 500. */

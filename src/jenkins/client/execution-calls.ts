@@ -56,7 +56,7 @@ const DOWNLOAD_TIMEOUT_MS = 6 * 3_600_000;
  */
 const NOT_FILE_NAMES = ['', '.', '..', '*zip*', '*plain*'];
 
-function readRun(run: Run, answer: JenkinsResponse): Execution {
+function readRun(run: Run, response: JenkinsResponse): Execution {
   if (run.result && !RESULTS.includes(run.result))
     throw new UnusableResponseError('with a result that Jenkins does not have');
   const interrupted = run.actions?.find((action) => action?._class?.endsWith('InterruptedBuildAction'));
@@ -66,7 +66,7 @@ function readRun(run: Run, answer: JenkinsResponse): Execution {
       name && (typeof value === 'string' || typeof value === 'boolean') ? [[name, value] as const] : [],
     );
   return {
-    session: responseHeader(answer, 'x-jenkins-session') ?? '',
+    session: responseHeader(response, 'x-jenkins-session') ?? '',
     number: requireWholeNumber('number', run.number),
     marker: markerIn(run.actions),
     result: run.building || run.inProgress ? null : (run.result ?? null),
@@ -83,7 +83,7 @@ export class ExecutionCalls {
 
   async get(ref: ExecutionRef): Promise<Execution | null> {
     const found = await this.http.read<Run>(executionPath(ref), RUN).catch(nullIfMissing);
-    return found && readRun(found.body, found.answer);
+    return found && readRun(found.body, found.response);
   }
 
   /** The oldest execution with the marker. Parameters may be large, so older builds are searched by their causes alone. */

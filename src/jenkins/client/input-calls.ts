@@ -43,7 +43,7 @@ interface FlowNode {
 const EXECUTIONS =
   'executions[id,settled,input[message,ok,submitter,parameters[name,type,description,choices,defaultParameterValue[value]]]]';
 const INPUT_NODE = 'Wait for interactive input';
-const MOST_READINGS = 10;
+const MAX_READS = 10;
 /** Jenkins never shows a password's default, and accepts this text as "use the default". */
 const DEFAULT_PASSWORD = '<DEFAULT>';
 
@@ -108,11 +108,11 @@ export class InputCalls {
    * answers in another language, the ids of all running nodes together serve as the position.
    */
   private async pauses(ref: ExecutionRef): Promise<(InputExecution & { position: string })[]> {
-    for (let readings = 1; ; readings++) {
+    for (let reads = 1; ; reads++) {
       const { executions, running } = await this.read(ref, `${EXECUTIONS},nodes[id,displayName,running]`);
       const nodes = running.filter(({ displayName }) => displayName === INPUT_NODE);
       const paired = nodes.length === executions.length;
-      if (paired || nodes.length === 0 || readings === MOST_READINGS) {
+      if (paired || nodes.length === 0 || reads === MAX_READS) {
         const positionOf = (index: number) => (paired ? nodes.slice(index, index + 1) : running).map(({ id }) => id);
         return executions.map((execution, index) => ({ ...execution, position: positionOf(index).join() }));
       }

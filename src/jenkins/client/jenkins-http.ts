@@ -1,6 +1,6 @@
 import type { LookupFunction } from 'node:net';
 import { StringDecoder } from 'node:string_decoder';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { rootCertificates } from 'node:tls';
 import { Agent, buildConnector, type Dispatcher, type FormData } from 'undici';
 import { messageOf } from '../../platform/logging/log';
@@ -39,21 +39,21 @@ export interface JenkinsRequest {
 
 export type JenkinsResponse = Dispatcher.ResponseData;
 
-const TIMEOUT_MS = 15_000;
+const DEFAULT_TIMEOUT_MS = 15_000;
 const CONNECT_TIMEOUT_MS = 5000;
 /** The most that is read of an error page, of which only a few words are needed. */
 const MAX_PAGE_MB = 1;
 
-export const responseHeader = (answer: JenkinsResponse, name: string): string | undefined =>
-  [answer.headers[name]].flat()[0];
+export const responseHeader = (response: JenkinsResponse, name: string): string | undefined =>
+  [response.headers[name]].flat()[0];
 
 const unanswered = (error: unknown) =>
   error instanceof JenkinsError ? error : new JenkinsError('unanswered', `no answer (${messageOf(error)})`);
 
 /** The body, piece by piece, with a broken connection as a `JenkinsError`. */
-export async function* responseBytes(answer: JenkinsResponse): AsyncGenerator<Buffer> {
+export async function* responseBytes(response: JenkinsResponse): AsyncGenerator<Buffer> {
   try {
-    yield* answer.body as AsyncIterable<Buffer>;
+    yield* response.body as AsyncIterable<Buffer>;
   } catch (error) {
     throw unanswered(error);
   }
@@ -61,36 +61,37 @@ export async function* responseBytes(answer: JenkinsResponse): AsyncGenerator<Bu
 
 /** Reads a body of up to `mostMb` as text. `check` is called with each piece as it arrives. */
 export async function responseText(
-  answer: JenkinsResponse,
+  response: JenkinsResponse,
   mostMb = 8,
   check?: (piece: Buffer) => void,
 ): Promise<string> {
   const decoder = new StringDecoder();
   let [text, size] = ['', 0];
-  for await (const piece of responseBytes(answer)) {
+  for await (const piece of responseBytes(response)) {
     size += piece.length;
     if (size > mostMb * MB) throw overResponseLimit(mostMb, 'MB');
     check?.(piece);
     text += decoder.write(piece);
     // Lets other work run: Node would read megabytes from a fast connection before it turns to any other.
-    if (size > MB) await breathe();
+    if (size > MB) await yieldToEventLoop();
   }
   return text + decoder.end();
 }
 
 /** The error for an unexpected status. It never quotes the page, which may show what was sent. */
-function statusError(answer: JenkinsResponse, page: string): JenkinsError {
+function statusError(response: JenkinsResponse, page: string): JenkinsError {
   const permission = /is missing the (\w+)(?:\/|&#0?47;|&#x2f;)(\w+) permission/i.exec(page);
   const starting = /Jenkins is (getting ready to work|restarting)|is missing its descriptor/.test(page);
-  const said = responseHeader(answer, 'x-error') ?? (starting ? 'Jenkins is starting' : undefined);
-  const why = permission ? `the user lacks the ${permission[1]}/${permission[2]} permission` : said;
-  const fromJenkins = starting || Boolean(responseHeader(answer, 'x-jenkins'));
+  const explanation = responseHeader(response, 'x-error') ?? (starting ? 'Jenkins is starting' : undefined);
+  const why = permission ? `the user lacks the ${permission[1]}/${permission[2]} permission` : explanation;
+  const fromJenkins = starting || Boolean(responseHeader(response, 'x-jenkins'));
   return new JenkinsError(
     'status',
-    `HTTP ${answer.statusCode}${why ? `: ${why}` : ''}`,
-    answer.statusCode,
+    `HTTP ${response.statusCode}${why ? `: ${why}` : ''}`,
+    response.statusCode,
     fromJenkins,
     starting,
+    Boolean(why),
   );
 }
 
@@ -138,22 +139,22 @@ export class JenkinsHttp {
   }
 
   /** The caller must read or dump the body. */
-  async send(path: string, call: JenkinsRequest = {}, mayRenewCrumb = true): Promise<JenkinsResponse> {
-    if (call.method === 'POST') this.beforePost?.();
-    const answer = await this.request(path, call);
-    if (answer.statusCode < 300 || call.expect?.includes(answer.statusCode)) return answer;
-    const page = await responseText(answer, MAX_PAGE_MB).catch(() => '');
-    const error = statusError(answer, page);
-    if (!mayRenewCrumb || answer.statusCode !== 403 || !page.includes('No valid crumb')) throw error;
+  async send(path: string, request: JenkinsRequest = {}, mayRenewCrumb = true): Promise<JenkinsResponse> {
+    if (request.method === 'POST') this.beforePost?.();
+    const response = await this.sendWithTimeout(path, request);
+    if (response.statusCode < 300 || request.expect?.includes(response.statusCode)) return response;
+    const page = await responseText(response, MAX_PAGE_MB).catch(() => '');
+    const error = statusError(response, page);
+    if (!mayRenewCrumb || response.statusCode !== 403 || !page.includes('No valid crumb')) throw error;
     await this.renewCrumb().catch(() => Promise.reject(error));
-    return this.send(path, call, false);
+    return this.send(path, request, false);
   }
 
   /** A POST of which only the status and the headers matter. */
-  async post(path: string, call: JenkinsRequest = {}): Promise<JenkinsResponse> {
-    const answer = await this.send(path, { ...call, method: 'POST' });
-    await answer.body.dump().catch(() => undefined);
-    return answer;
+  async post(path: string, request: JenkinsRequest = {}): Promise<JenkinsResponse> {
+    const response = await this.send(path, { ...request, method: 'POST' });
+    await response.body.dump().catch(() => undefined);
+    return response;
   }
 
   /** `<path>/api/json` with only the fields in `tree`. */
@@ -161,12 +162,12 @@ export class JenkinsHttp {
     path: string,
     tree: string,
     timeoutMs?: number,
-  ): Promise<{ body: T; answer: JenkinsResponse; size: number }> {
-    const answer = await this.send(`${path}/api/json?tree=${encodeURIComponent(tree)}`, { timeoutMs });
-    const text = await responseText(answer, MAX_RESPONSE_MB, jsonValueLimit());
+  ): Promise<{ body: T; response: JenkinsResponse; size: number }> {
+    const response = await this.send(`${path}/api/json?tree=${encodeURIComponent(tree)}`, { timeoutMs });
+    const text = await responseText(response, MAX_RESPONSE_MB, jsonValueLimit());
     try {
       const body: unknown = JSON.parse(text);
-      if (body && typeof body === 'object') return { body: body as T, answer, size: text.length };
+      if (body && typeof body === 'object') return { body: body as T, response, size: text.length };
     } catch {
       // Reported below.
     }
@@ -179,23 +180,23 @@ export class JenkinsHttp {
   }
 
   private async renewCrumb(): Promise<void> {
-    const { body, answer } = await this.read<{ crumb: string; crumbRequestField: string }>(
+    const { body, response } = await this.read<{ crumb: string; crumbRequestField: string }>(
       '/crumbIssuer',
       'crumb,crumbRequestField',
     );
-    const cookies = [answer.headers['set-cookie'] ?? []].flat().map((cookie) => cookie.split(';')[0]);
+    const cookies = [response.headers['set-cookie'] ?? []].flat().map((cookie) => cookie.split(';')[0]);
     this.crumb = { [body.crumbRequestField]: body.crumb, cookie: cookies.join('; ') || (this.crumb['cookie'] ?? '') };
   }
 
-  private request(path: string, call: JenkinsRequest): Promise<JenkinsResponse> {
-    const options = { isRead: call.method !== 'POST', timeoutMs: call.timeoutMs ?? TIMEOUT_MS };
+  private sendWithTimeout(path: string, request: JenkinsRequest): Promise<JenkinsResponse> {
+    const options = { isRead: request.method !== 'POST', timeoutMs: request.timeoutMs ?? DEFAULT_TIMEOUT_MS };
     return this.pendingRequests
-      .run((signal) => this.dispatch(path, call, signal), options)
+      .run((signal) => this.dispatch(path, request, signal), options)
       .catch((error: unknown) => Promise.reject(unanswered(error)));
   }
 
-  private dispatch(path: string, call: JenkinsRequest, signal: AbortSignal): Promise<JenkinsResponse> {
-    const { pool = 'control', method = 'GET', form, xml, multipart, accept, timeoutMs = TIMEOUT_MS } = call;
+  private dispatch(path: string, request: JenkinsRequest, signal: AbortSignal): Promise<JenkinsResponse> {
+    const { pool = 'control', method = 'GET', form, xml, multipart, accept, timeoutMs = DEFAULT_TIMEOUT_MS } = request;
     const type = xml === undefined ? 'application/x-www-form-urlencoded' : 'application/xml';
     return this.agents[pool].request({
       origin: this.origin,
@@ -212,8 +213,8 @@ export class JenkinsHttp {
       body: multipart ?? xml ?? (form && new URLSearchParams(form).toString()),
       signal,
       // A download may take long, but not to begin.
-      headersTimeout: method === 'GET' && timeoutMs > 4 * TIMEOUT_MS ? TIMEOUT_MS : timeoutMs,
-      bodyTimeout: TIMEOUT_MS * 4,
+      headersTimeout: method === 'GET' && timeoutMs > 4 * DEFAULT_TIMEOUT_MS ? DEFAULT_TIMEOUT_MS : timeoutMs,
+      bodyTimeout: DEFAULT_TIMEOUT_MS * 4,
     });
   }
 }

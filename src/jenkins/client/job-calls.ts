@@ -20,7 +20,7 @@ export class JobCalls {
   constructor(private readonly http: JenkinsHttp) {}
 
   config(name: string): Promise<string | null> {
-    return this.http.send(`${jobPath(name)}/config.xml`).then((answer) => responseText(answer), nullIfMissing);
+    return this.http.send(`${jobPath(name)}/config.xml`).then((response) => responseText(response), nullIfMissing);
   }
 
   /** Creates the job, and any of its folders that is missing. */
@@ -36,7 +36,7 @@ export class JobCalls {
     const path = `${jobPath(folder)}/createItem?name=${encodeURIComponent(leaf)}`;
     await this.http.post(path, { xml }).catch((error: unknown) => {
       // Jenkins gives no reason when the name is taken by an item that the user may not see.
-      if (!(error instanceof JenkinsError && error.fromJenkins && error.message === 'HTTP 400')) throw error;
+      if (!(error instanceof JenkinsError && error.fromJenkins && error.status === 400) || error.hasReason) throw error;
       throw new JenkinsError('status', `HTTP 400: the user lacks the Job/Read permission for "${name}"`, 400, true);
     });
   }
@@ -60,13 +60,13 @@ export class JobCalls {
 
   /** Returns the queue item's id. After an error without `hadNoEffect`, the build may or may not have been queued. */
   async trigger(name: string, { marker, token, values }: TriggerRequest): Promise<number> {
-    const answer = await this.http.post(`${jobPath(name)}/buildWithParameters?delay=0sec`, {
+    const response = await this.http.post(`${jobPath(name)}/buildWithParameters?delay=0sec`, {
       form: [...Object.entries(values), [MARKER_PARAMETER, marker], ['token', token], ['cause', marker]],
       timeoutMs: TRIGGER_TIMEOUT_MS,
       expect: [303],
     });
-    const id = /\/queue\/item\/(\d{1,15})\/?$/.exec(responseHeader(answer, 'location') ?? '')?.[1];
-    if (!id) throw new JenkinsError('garbled', `HTTP ${answer.statusCode} without a queue item`);
+    const id = /\/queue\/item\/(\d{1,15})\/?$/.exec(responseHeader(response, 'location') ?? '')?.[1];
+    if (!id) throw new JenkinsError('garbled', `HTTP ${response.statusCode} without a queue item`);
     return Number(id);
   }
 }

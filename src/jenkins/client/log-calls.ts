@@ -24,25 +24,25 @@ const NEWLINE = 10;
 const TRAILER_BYTES = 1024;
 const TIMEOUT_MS = 600_000;
 
-/** Yields the `text` part of a multipart answer, and returns the stored length from its `meta` part. */
-async function* textPart(answer: JenkinsResponse, boundary: string): AsyncGenerator<Buffer, number> {
-  let held = Buffer.alloc(0);
+/** Yields the `text` part of a multipart response, and returns the stored length from its `meta` part. */
+async function* textPart(response: JenkinsResponse, boundary: string): AsyncGenerator<Buffer, number> {
+  let buffered = Buffer.alloc(0);
   let inText = false;
-  for await (const piece of responseBytes(answer)) {
-    held = Buffer.concat([held, piece]);
+  for await (const piece of responseBytes(response)) {
+    buffered = Buffer.concat([buffered, piece]);
     if (!inText) {
-      const headersEnd = held.indexOf('\r\n\r\n');
+      const headersEnd = buffered.indexOf('\r\n\r\n');
       if (headersEnd < 0) continue;
-      held = held.subarray(headersEnd + 4);
+      buffered = buffered.subarray(headersEnd + 4);
       inText = true;
     }
-    if (held.length > TRAILER_BYTES) yield held.subarray(0, -TRAILER_BYTES);
-    held = held.subarray(-TRAILER_BYTES);
+    if (buffered.length > TRAILER_BYTES) yield buffered.subarray(0, -TRAILER_BYTES);
+    buffered = buffered.subarray(-TRAILER_BYTES);
   }
-  const textEnd = held.indexOf(`\r\n--${boundary}`);
-  const length = /"end":\s*(\d+)/.exec(held.subarray(textEnd).toString())?.[1];
+  const textEnd = buffered.indexOf(`\r\n--${boundary}`);
+  const length = /"end":\s*(\d+)/.exec(buffered.subarray(textEnd).toString())?.[1];
   if (textEnd < 0 || !length) throw new JenkinsError('garbled', 'a log that was cut short');
-  if (textEnd > 0) yield held.subarray(0, textEnd);
+  if (textEnd > 0) yield buffered.subarray(0, textEnd);
   return Number(length);
 }
 
@@ -98,15 +98,15 @@ export class LogCalls {
   }
 
   private async progressive(ref: ExecutionRef, start: number): Promise<AsyncGenerator<Buffer, number> | null> {
-    const answer = await this.http.send(`${executionPath(ref)}/logText/progressiveText?start=${start}`, {
+    const response = await this.http.send(`${executionPath(ref)}/logText/progressiveText?start=${start}`, {
       pool: 'logs',
       accept: 'multipart/form-data',
       timeoutMs: TIMEOUT_MS,
     });
-    const boundary = /boundary="?([^";]+)/.exec(responseHeader(answer, 'content-type') ?? '')?.[1];
-    if (boundary) return textPart(answer, boundary);
-    await answer.body.dump().catch(() => undefined);
-    if (start > 0 || !responseHeader(answer, 'x-text-size'))
+    const boundary = /boundary="?([^";]+)/.exec(responseHeader(response, 'content-type') ?? '')?.[1];
+    if (boundary) return textPart(response, boundary);
+    await response.body.dump().catch(() => undefined);
+    if (start > 0 || !responseHeader(response, 'x-text-size'))
       throw new JenkinsError('garbled', 'an answer that is not a log');
     this.streams = false;
     return null;

@@ -2,8 +2,8 @@ import { FormData } from 'undici';
 import type { JenkinsHttp } from './jenkins-http';
 import { append, parseXml, writeXml } from '../job-xml/dom/xml';
 
-const SLOW_MS = 60_000;
-const UPLOAD_MS = 600_000;
+const REFRESH_TIMEOUT_MS = 60_000;
+const UPLOAD_TIMEOUT_MS = 600_000;
 
 export interface PluginRelease {
   name: string;
@@ -43,7 +43,7 @@ export class PluginCalls {
 
   /** Makes the controller fetch its update center's list. If that fails, the controller keeps its previous list. */
   async refresh(): Promise<void> {
-    await this.http.post('/pluginManager/checkUpdatesServer', { expect: [302], timeoutMs: SLOW_MS });
+    await this.http.post('/pluginManager/checkUpdatesServer', { expect: [302], timeoutMs: REFRESH_TIMEOUT_MS });
   }
 
   /** The one version of a plugin that the controller's update center offers. */
@@ -70,7 +70,7 @@ export class PluginCalls {
       multipart,
       pool: 'downloads',
       expect: [302],
-      timeoutMs: UPLOAD_MS,
+      timeoutMs: UPLOAD_TIMEOUT_MS,
     });
   }
 

@@ -5,13 +5,13 @@ import type { PluginRelease } from './plugin-calls';
 /* Reads the manifest of a plugin's `.hpi` file, and compares versions. */
 
 const MANIFEST = 'META-INF/MANIFEST.MF';
-const MOST_MANIFEST_BYTES = 1024 * 1024;
+const MAX_MANIFEST_BYTES = 1024 * 1024;
 
 export const PLUGIN_NAME = /^[\w][\w.-]{0,199}$/;
 
 function manifestOf(bytes: Buffer): string {
   try {
-    const files = unzipSync(bytes, { filter: (it) => it.name === MANIFEST && it.originalSize <= MOST_MANIFEST_BYTES });
+    const files = unzipSync(bytes, { filter: (it) => it.name === MANIFEST && it.originalSize <= MAX_MANIFEST_BYTES });
     return strFromU8(files[MANIFEST] ?? new Uint8Array());
   } catch {
     throw new InvalidInput('is not a whole .hpi or .jpi file; download it again');

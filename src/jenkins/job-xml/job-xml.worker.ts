@@ -7,6 +7,8 @@ import { readAssumptions } from './facts/job-assumptions';
 import { isDisabled, readJobFacts, readTriggersAndSources } from './facts/job-facts';
 import { essenceOf, isFolderConfig, toPortableJob } from './portable-job';
 import { child, ensure, parseXml, textOf, writeXml } from './dom/xml';
+import { type LiveJob, readCopy } from './copy/live-job';
+import { MalformedXml } from './dom/xml-reader';
 
 /*
  * The functions that `jobXmlThreads` runs in worker threads. They take and return plain data. Each thread loads this
@@ -18,10 +20,20 @@ export { hideSecrets, hideSecretsAgainst, withoutPasswords } from './config-secr
 export { typesInScript } from './declarative-parameters';
 export { pinValues } from './copy/git-pin';
 export { makeCopy } from './copy/job-copy';
-export { readCopy, restamped, withRaisedDays } from './copy/live-job';
+export { restamped, withRaisedDays } from './copy/live-job';
 export { essenceOf, plainJob } from './portable-job';
 export { readSavedFolder, readSavedJob } from './saved-config';
 export { jenkinsfileJobXml, warmUpXml } from './copy/checkout-jobs';
+
+/** Null if the text is not XML. The parser's message is dropped, as it could quote a page with a secret on it. */
+export function readCopyIfXml(text: string, name: string, sent?: string): LiveJob | null {
+  try {
+    return readCopy(text, name, sent);
+  } catch (error) {
+    if (error instanceof MalformedXml) return null;
+    throw error;
+  }
+}
 
 export const triggeringOf = (xml: string) => readTriggersAndSources(parseXml(xml));
 

@@ -2,19 +2,19 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { open, rename, rm } from 'node:fs/promises';
 import { text } from 'node:stream/consumers';
-import type { RowDataPacket } from 'mysql2/promise';
-import { type KeyIds, Keyring } from '../../platform/crypto/keyring';
+import { Keyring } from '../../platform/crypto/keyring';
 import { messageOf } from '../../platform/logging/log';
-import { checkSchema, refusalText } from '../../platform/database/schema-check';
-import { DECLARE_RESTORE } from '../../platform/database/restore-marker';
+import { refusalText } from '../../platform/database/schema-check';
 import { Settings } from '../../platform/config/settings';
 import { EXIT, Failure } from '../../platform/commands/failure';
 import { unreadableFile } from '../../platform/commands/files';
+import { DumpStagingRepository, INCOMING_DATABASE } from './dump-staging.repository';
+import { readKeyIdsOfDump } from './key-ids.queries';
 import type { PrivateDatabase } from './private-database';
 
-const [INCOMING, OUTGOING] = ['jsched_incoming', 'jsched_outgoing'];
+/* `jsched database dump` and `load`: backups of the private database, made with MariaDB's own client programs. */
 
-/** Runs one of MariaDB's clients on the private server. Gives its complaint, if it fails. */
+/** Runs one of MariaDB's clients on the private server. Returns its error message, or null if it succeeds. */
 async function runClient(
   [program, ...flags]: [string, ...string[]],
   { socket }: PrivateDatabase,
@@ -24,15 +24,15 @@ async function runClient(
   const child = spawn(program, [...login, ...flags], {
     stdio: [files.input ?? 'ignore', files.output ?? 'ignore', 'pipe'],
   });
-  const said = child.stderr ? text(child.stderr) : '';
+  const stderr = child.stderr ? text(child.stderr) : '';
   const [code] = await once(child, 'close').catch(() => {
     throw new Failure(`${program} can't be run. It comes with MariaDB's client programs.`, EXIT.fault);
   });
   // The client repeats a statement that fails, and that may be megabytes of data.
-  return code === 0 ? null : ((await said).trim().split('\n').at(-1) ?? '').slice(0, 300);
+  return code === 0 ? null : ((await stderr).trim().split('\n').at(-1) ?? '').slice(0, 300);
 }
 
-/** The file appears only when it is whole, so a failure leaves an earlier backup of that name as it was. */
+/** The file appears only when it is complete, so a failure leaves an earlier backup of that name as it was. */
 export async function dumpDatabase(database: PrivateDatabase, path: string): Promise<void> {
   const draft = `${path}.${process.pid}.part`;
   const unwritable = (error: unknown) => Promise.reject(new Failure(`${path} can't be written: ${messageOf(error)}`));
@@ -50,41 +50,30 @@ export async function dumpDatabase(database: PrivateDatabase, path: string): Pro
   }
 }
 
-/** Loads it aside and checks it, and only then puts it in place, in one statement. */
+/** Loads a dump into a staging database and checks it there. Only a good dump replaces the live tables. */
 export async function loadDatabase(database: PrivateDatabase, path: string): Promise<void> {
-  const { connection, name } = database;
-  const select = async (statement: string) => (await connection.query<RowDataPacket[]>(statement))[0];
-  const moves = async (from: string, to: string) =>
-    (await select(`SELECT table_name AS name FROM information_schema.tables WHERE table_schema = '${from}'`)).map(
-      (table) => connection.format('??.?? TO ??.??', [from, table['name'], to, table['name']]),
-    );
-  const tidy = async () => {
-    for (const aside of [INCOMING, OUTGOING]) await connection.query(`DROP DATABASE IF EXISTS ${aside}`);
-  };
+  const staging = new DumpStagingRepository(database.connection);
   const refuse = (why: string) => new Failure(`${path} was not loaded, and nothing has changed. ${why}`);
 
   const file = await open(path).catch((error: unknown) => Promise.reject(unreadableFile(path, error)));
   try {
-    await tidy();
-    for (const aside of [INCOMING, OUTGOING]) await connection.query(`CREATE DATABASE ${aside}`);
-    const fault = await runClient(['mariadb', '--one-database', INCOMING], database, { input: file.fd });
+    await staging.createStagingDatabases();
+    const fault = await runClient(['mariadb', '--one-database', INCOMING_DATABASE], database, { input: file.fd });
     if (fault !== null) throw refuse(fault);
-    await connection.query(`USE ${INCOMING}`);
-    const verdict = await checkSchema(select);
-    const incoming = await moves(INCOMING, name);
-    if (incoming.length === 0) throw refuse('It is not a dump of one database, made without --databases.');
+    await staging.useIncoming();
+    const verdict = await staging.checkSchema();
+    if (await staging.isIncomingEmpty()) throw refuse('It is not a dump of one database, made without --databases.');
     if (['incomplete', 'unrecorded'].includes(verdict.state)) throw refuse('It is cut short, or lacks tables.');
     if (!verdict.usable) throw refuse(refusalText(verdict));
-    const [keys] = await select('SELECT * FROM installation');
-    const wrongKey = keys && Keyring.of(new Settings(database.environment)).faultWith(keys as KeyIds);
+    const keys = await readKeyIdsOfDump(database.connection);
+    const wrongKey = keys && Keyring.of(new Settings(database.environment)).faultWith(keys);
     if (wrongKey)
       throw refuse(
         `${wrongKey.message} Put the dump's key in JSCHED_OLD_SECRET_KEY, for this command and for the scheduler. Earlier keys are in former-keys of JSCHED_DATA_DIR.`,
       );
-    await connection.query(DECLARE_RESTORE);
-    await connection.query(`RENAME TABLE ${[...(await moves(name, OUTGOING)), ...incoming].join(', ')}`);
+    await staging.swapIncomingWith(database.name);
   } finally {
     await file.close();
-    await tidy();
+    await staging.dropStagingDatabases();
   }
 }

@@ -7,10 +7,13 @@ import { isTableMissing } from '../../platform/database/database-errors';
 import { EXIT, Failure } from '../../platform/commands/failure';
 import { withExistingServer } from './private-database';
 
-/** Marks the database as restored, and migrates nothing. The next start deals with it, and running instances start again. */
+/** Marks the database as restored, without migrating it. Running instances restart, and a start handles the restore. */
 export async function declareRestore(environment: Environment): Promise<void> {
   const folder = dataFolderOf(environment);
-  if (folder) return withExistingServer(folder, environment, ({ connection }) => connection.query(DECLARE_RESTORE));
+  if (folder) {
+    await withExistingServer(folder, environment, ({ connection }) => connection.query(DECLARE_RESTORE));
+    return;
+  }
   const source = new DataSource(databaseOptions(new Settings(environment).env.DATABASE_URL, new Set()));
   try {
     await (await source.initialize()).query(DECLARE_RESTORE);

@@ -10,30 +10,34 @@ export interface PrivateDatabase {
   socket: string;
   name: string;
   connection: Connection;
-  /** With what the data folder supplies. */
+  /** The process's environment, with the settings that the data folder supplies. */
   environment: Environment;
 }
 
-type Work = (database: PrivateDatabase) => Promise<unknown>;
+type Work<Result> = (database: PrivateDatabase) => Promise<Result>;
 
-async function withServer(environment: Environment, work: Work): Promise<void> {
+async function withServer<Result>(environment: Environment, work: Work<Result>): Promise<Result> {
   const { socket: path, database: name, username: user } = parseDatabaseUrl(environment['DATABASE_URL'] ?? '');
   const socket = path ?? '';
   const connection = await createConnection({ socketPath: socket, user, database: name });
-  await work({ socket, name, connection, environment }).finally(() => connection.destroy());
+  return work({ socket, name, connection, environment }).finally(() => connection.destroy());
 }
 
-/** Starts the server for `work` alone, and makes it if need be. Fails while a scheduler runs on the folder. */
-export async function withOwnServer(environment: Environment, work: Work): Promise<void> {
+/** Starts the server only for `work`, and creates the database if need be. Fails while a scheduler runs on the folder. */
+export async function withOwnServer<Result>(environment: Environment, work: Work<Result>): Promise<Result> {
   const stores = await completeEnvironment(environment);
-  await withServer(stores.environment, work).finally(() => stores.stop());
+  return withServer(stores.environment, work).finally(() => stores.stop());
 }
 
-/** Uses the server of a scheduler that is running, or starts it. */
-export async function withExistingServer(folder: string, environment: Environment, work: Work): Promise<void> {
+/** Uses the server of a running scheduler, or else starts the server only for `work`. */
+export async function withExistingServer<Result>(
+  folder: string,
+  environment: Environment,
+  work: Work<Result>,
+): Promise<Result> {
   const { hasDatabase, supplies } = await readDataFolder(folder);
   if (!hasDatabase)
     throw new Failure(`${folder} holds no database. Set JSCHED_DATA_DIR as it is for "jsched serve".`, EXIT.notFound);
   if (!supplies['DATABASE_URL']) return withOwnServer(environment, work);
-  await withServer({ ...supplies, ...presentValues(environment) }, work);
+  return withServer({ ...supplies, ...presentValues(environment) }, work);
 }

@@ -1,16 +1,16 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, open, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { RowDataPacket } from 'mysql2/promise';
 import { dataFolderOf, readDataFolder, SECRET_FILES } from '../../platform/embedded/data-folder';
 import { type KeyIds, Keyring } from '../../platform/crypto/keyring';
 import { type Environment, presentValues } from '../../platform/config/settings';
 import { EXIT, Failure } from '../../platform/commands/failure';
+import { readKeyIds } from '../backup/key-ids.queries';
 import { withExistingServer } from '../backup/private-database';
 
 const idOf = (key: string) => new Keyring(key).keyId;
 
-/** Whole or not at all, and on disk before it returns. */
+/** Writes a key file atomically, and syncs it to disk before returning. */
 async function writeKey(file: string, key: string): Promise<void> {
   const draft = `${file}.${randomBytes(4).toString('hex')}.new`;
   await writeFile(draft, `${key}\n`, { mode: 0o600, flush: true });
@@ -39,15 +39,12 @@ export class KeyFiles {
     const { JSCHED_SECRET_KEY: key, JSCHED_OLD_SECRET_KEY: oldKey } = supplies;
     if (hasDatabase && !key)
       throw new Failure(`${folder} has no ${SECRET_FILES.key}. Start the scheduler, which makes one.`, EXIT.notFound);
-    let inUse: KeyIds | undefined;
-    await withExistingServer(folder, environment, async ({ connection }) => {
-      [[inUse]] = await connection.query<(KeyIds & RowDataPacket)[]>('SELECT keyId, oldKeyId FROM installation');
-    });
+    const inUse = await withExistingServer(folder, environment, ({ connection }) => readKeyIds(connection));
     if (!inUse || !key) throw new Failure(`No scheduler has run on ${folder} yet.`, EXIT.notFound);
     return new KeyFiles(folder, key, oldKey, inUse);
   }
 
-  /** Makes a new key, and the present one the old one. Returns their ids. */
+  /** Makes a new key, and turns the present key into the old key. Returns the ids of both. */
   async renew(): Promise<KeyIds> {
     await this.retire();
     await this.keep(this.key);

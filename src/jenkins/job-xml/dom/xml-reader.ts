@@ -5,6 +5,9 @@ import { Element, type XmlNode } from './xml-element';
 
 /* Parses XML into `Element`s, within limits on its size and depth. */
 
+/** The text is not well-formed XML. The message may quote a part of it. */
+export class MalformedXml extends InvalidInput {}
+
 export const MAX_XML_DEPTH = 200;
 export const tooDeep = (): InvalidInput =>
   new InvalidInput(`is nested deeper than the limit of ${MAX_XML_DEPTH} elements`);
@@ -55,7 +58,7 @@ class TreeBuilder {
 
   private depth = 0;
   private nodes = 0;
-  private refusal?: InvalidInput;
+  private firstError?: InvalidInput;
 
   constructor(private readonly limits: XmlLimits) {}
 
@@ -99,13 +102,13 @@ class TreeBuilder {
   }
 
   error(message: string): never {
-    const complaint = wellFormed(message.split('\n', 1).join('').slice(0, 200));
-    this.refuse(new InvalidInput(`is not well-formed XML: ${complaint} (line ${this.locator.lineNumber || 1})`));
+    const reason = wellFormed(message.split('\n', 1).join('').slice(0, 200));
+    this.refuse(new MalformedXml(`is not well-formed XML: ${reason} (line ${this.locator.lineNumber || 1})`));
   }
 
   /** The parser catches what is thrown here and reports it as another error, so the first is kept. */
-  private refuse(refusal: InvalidInput): never {
-    throw (this.refusal ??= refusal);
+  private refuse(error: InvalidInput): never {
+    throw (this.firstError ??= error);
   }
 
   private add(node: XmlNode, count = 1): void {
