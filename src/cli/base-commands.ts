@@ -43,7 +43,7 @@ function describe(command: Commander, { flags = {}, notes, examples }: Usage): v
 }
 
 /** A command with no subcommands. */
-export abstract class SingleCommand<Given> extends CommandRunner {
+export abstract class SingleCommand<Options> extends CommandRunner {
   protected abstract readonly usage: Usage;
 
   override setCommand(command: Commander): this {
@@ -51,8 +51,8 @@ export abstract class SingleCommand<Given> extends CommandRunner {
     return super.setCommand(command);
   }
 
-  protected get flags(): Given {
-    return this.command.opts() as Given;
+  protected get flags(): Options {
+    return this.command.opts() as Options;
   }
 }
 

@@ -121,7 +121,7 @@ describe('jsched builds', () => {
     expect(() => downloadTarget(cli.folder, 'out/../../elsewhere')).toThrow('outside');
   });
 
-  it('settles a build whose controller is away', async () => {
+  it('settles a build whose controller is unavailable', async () => {
     const { api, jenkins, cli } = await setup(freestyle('sleep 600'), { onLoss: 'never' });
     await api.running(await api.submit('team/app'));
     await jenkins.crash();

@@ -59,9 +59,9 @@ export class Replay {
       if (leftOut.includes(index) || fleeting) continue;
       if (step.action) await this.act(step.action);
       else {
-        const patience =
+        const waitsLong =
           steps[index - 1]?.action?.startsWith('wait until') && !/ #\d|queue|ready/.test(steps[index - 1].action!);
-        const outcome = await this.exchange(step, patience ? 30_000 : SLACK_MS[real ? 'real' : 'simulated']);
+        const outcome = await this.exchange(step, waitsLong ? 30_000 : SLACK_MS[real ? 'real' : 'simulated']);
         const label = { step: index, request: `${step.request.method} ${step.request.path}` };
         yield { actual: { ...label, ...outcome.actual }, recorded: { ...label, ...outcome.recorded } };
       }

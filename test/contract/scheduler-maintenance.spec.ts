@@ -41,9 +41,9 @@ describe('the script console', () => {
       on('foreign', 'ws/file'),
       on('busy', 'ws/file'),
     ];
-    const standing = () => Promise.all(files.map(async (path) => (await readOn(jenkins, path)) === 'data\n'));
+    const filesExist = () => Promise.all(files.map(async (path) => (await readOn(jenkins, path)) === 'data\n'));
     const busy = await api.submit(`${folder}/busy`, { parameters: { T: 3000 } });
-    await until(async () => (await standing()).every(Boolean));
+    await until(async () => (await filesExist()).every(Boolean));
 
     async function clean(dryRun: boolean) {
       const { id } = bodyOf(await api.post('/operations/clean', { all: true, dryRun }), 202);
@@ -59,8 +59,8 @@ describe('the script console', () => {
       'copy of deleted',
     ]);
     await until(async () => (await clean(true)).size === all.size);
-    expect([await clean(true), await standing()]).toEqual([all, [true, true, true, true]]);
-    expect([await clean(false), await standing()]).toEqual([all, [false, false, true, true]]);
+    expect([await clean(true), await filesExist()]).toEqual([all, [true, true, true, true]]);
+    expect([await clean(false), await filesExist()]).toEqual([all, [false, false, true, true]]);
     expect(JSON.parse(await readOn(jenkins, on('pipeline', 'api/json?tree=builds[number]'))).builds).toMatchObject([
       { number: 2 },
     ]);

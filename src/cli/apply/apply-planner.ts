@@ -79,8 +79,8 @@ export class ApplyPlanner {
   private async withAddress(declaration: Declaration): Promise<Declaration> {
     const { kind, name, body } = declaration;
     if (kind !== 'controller' || (body.url && body.username)) return declaration;
-    const call = { tenant: this.caller.tenant };
-    const known = await this.api.get<ControllerDto>(pathOf(kind, name), call).catch((error: unknown) => {
+    const request = { tenant: this.caller.tenant };
+    const known = await this.api.get<ControllerDto>(pathOf(kind, name), request).catch((error: unknown) => {
       if (!(error instanceof ApiError && error.status === 404)) throw error;
       if (!body.url) throw new Failure('needs a url, as no controller of that name is registered or has enrolled.');
     });

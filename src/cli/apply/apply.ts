@@ -61,10 +61,11 @@ export async function apply(api: ApiClient, output: Output, paths: string[], dry
   const changes = steps.filter(({ plan }) => plan.action !== 'none');
   for (const [index, { declaration }] of changes.entries()) {
     const { kind, name, body, etag } = declaration;
-    const call = { body, etag, tenant: planner.tenantOf(declaration) };
+    const request = { body, etag, tenant: planner.tenantOf(declaration) };
     try {
-      const saved = await api.put<Saved>(pathOf(kind, name), call);
-      for (const remark of remarksOn(saved, declaration, call.tenant)) output.note(`${declaration.title}: ${remark}`);
+      const saved = await api.put<Saved>(pathOf(kind, name), request);
+      for (const remark of remarksOn(saved, declaration, request.tenant))
+        output.note(`${declaration.title}: ${remark}`);
     } catch (error) {
       noteApiError(error, declaration, faults);
       if (index > 0) report(output, planner, changes.slice(0, index), false);

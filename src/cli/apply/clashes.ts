@@ -15,23 +15,23 @@ function addressOf({ kind, body: { url } }: Declaration): string | null {
 export function findClashes(declarations: Declaration[], ownTenant: string, faults: Faults): void {
   const names = new Map<string, Declaration>();
   const addresses = new Map<string, Declaration>();
-  const clash = (one: Declaration, field: string, words: string, other: Declaration) =>
-    faults.add(one.placeOf(field), `${one.title}: ${words} ${other.title} at ${other.placeOf()}.`);
+  const clash = (one: Declaration, field: string, message: string, other: Declaration) =>
+    faults.add(one.placeOf(field), `${one.title}: ${message} ${other.title} at ${other.placeOf()}.`);
 
   for (const declaration of declarations) {
     const { kind, name, tenant = ownTenant } = declaration;
     // A webhook's name is unique within its tenant. All other names are fleet-wide.
     const key = `${kind} ${kind === 'webhook' ? `${tenant} ` : ''}${nameKey(name)}`;
-    const namesake = names.get(key);
-    const words = isSingle(kind)
+    const sameName = names.get(key);
+    const message = isSingle(kind)
       ? 'may be given only once, and there is'
       : 'name is taken, whatever its letter case, by';
-    if (namesake) clash(declaration, 'name', words, namesake);
+    if (sameName) clash(declaration, 'name', message, sameName);
     else names.set(key, declaration);
 
     const address = addressOf(declaration);
-    const twin = address && addresses.get(address);
-    if (twin) clash(declaration, 'url', 'url is the same as that of', twin);
+    const sameAddress = address && addresses.get(address);
+    if (sameAddress) clash(declaration, 'url', 'url is the same as that of', sameAddress);
     else if (address) addresses.set(address, declaration);
   }
 

@@ -120,14 +120,14 @@ async function declarationsIn(source: YamlSource, faults: Faults): Promise<Decla
   // A pool's template may lie in the folder that is applied.
   if (value === null || (value instanceof Map && value.get('kind') === 'Pod')) return [];
   // Keys that begin with x- are the file's own, as a place for anchors.
-  const ours = value instanceof Map ? new Map([...value].filter(([key]) => !/^x-/i.test(String(key)))) : value;
+  const sections = value instanceof Map ? new Map([...value].filter(([key]) => !/^x-/i.test(String(key)))) : value;
   const reader = new ValueReader(source, [], '', faults);
   const declarations: Declaration[] = [];
   const add = async (kind: Kind, item: unknown, root: Path) => {
     const declaration = await declare(kind, item, source, root, faults);
     if (declaration) declarations.push(declaration);
   };
-  for (const [section, content] of reader.entries(ours, KINDS.map(sectionOf))) {
+  for (const [section, content] of reader.entries(sections, KINDS.map(sectionOf))) {
     const kind = KINDS.find((each) => sectionOf(each) === section);
     if (!kind || content === null) continue;
     if (isSingle(kind)) await add(kind, content, [section]);

@@ -62,8 +62,8 @@ export class YamlSource {
 
   /** Adds a hint to the sentence if the line has a common typing mistake. */
   explain(line: number, sentence: string): string {
-    const slip = likelyYamlMistake(this.lines[line - 1]);
-    return slip ? `${sentence} ${slip}` : sentence;
+    const hint = likelyYamlMistake(this.lines[line - 1]);
+    return hint ? `${sentence} ${hint}` : sentence;
   }
 
   /** Fills `value`, or notes why it can't. */

@@ -26,7 +26,7 @@ const PAGE_SIZE = 1000;
 /** For how long any request is retried after a 429, which means that it had no effect. */
 const THROTTLED_SECONDS = 5;
 /** The exit codes of failures that are worth a retry. */
-const PASSING: number[] = [EXIT.unavailable, EXIT.backlogFull];
+const RETRYABLE: number[] = [EXIT.unavailable, EXIT.backlogFull];
 
 /** A path whose values are escaped, as route`/jobs/${name}`. */
 export function route(parts: TemplateStringsArray, ...values: (string | number)[]): string {
@@ -56,10 +56,10 @@ export class ApiClient {
     return this.program.tenant;
   }
 
-  get = <Answer>(path: string, call?: ApiRequest) => this.send<Answer>('GET', path, call);
-  post = <Answer>(path: string, call?: ApiRequest) => this.send<Answer>('POST', path, call);
-  put = <Answer>(path: string, call?: ApiRequest) => this.send<Answer>('PUT', path, call);
-  delete = <Answer>(path: string, call?: ApiRequest) => this.send<Answer>('DELETE', path, call);
+  get = <Result>(path: string, request?: ApiRequest) => this.send<Result>('GET', path, request);
+  post = <Result>(path: string, request?: ApiRequest) => this.send<Result>('POST', path, request);
+  put = <Result>(path: string, request?: ApiRequest) => this.send<Result>('PUT', path, request);
+  delete = <Result>(path: string, request?: ApiRequest) => this.send<Result>('DELETE', path, request);
 
   /** Reads page after page, up to `limit` items. */
   async list<Wanted extends Page<unknown>>(
@@ -86,17 +86,17 @@ export class ApiClient {
   async exchange<Result>(
     method: string,
     path: string,
-    call: ApiRequest,
+    request: ApiRequest,
     read: (response: IncomingMessage) => Promise<Result>,
   ): Promise<Result> {
     const connection = (this.connection ??= new Connection(process.env));
-    const headers = this.headersOf(call);
+    const headers = this.headersOf(request);
     let firstFailedAt: number | undefined;
     for (let tries = 0; ; tries++) {
       let response: IncomingMessage | undefined;
       let failure: Failure;
       try {
-        response = await connection.open(method, path + queryText(call.query), headers, call);
+        response = await connection.open(method, path + queryText(request.query), headers, request);
         if (Number(response.statusCode) < 300) return await read(response);
         failure = await failureFromResponse(response, connection.url.origin);
       } catch (error) {
@@ -106,18 +106,18 @@ export class ApiClient {
         failure = new Failure(`${sentence} Is it running, and is JSCHED_URL right?`, EXIT.unavailable);
       }
       firstFailedAt ??= performance.now();
-      const patience = call.retryFor ?? (response?.statusCode === 429 ? THROTTLED_SECONDS : 0);
+      const retrySeconds = request.retryFor ?? (response?.statusCode === 429 ? THROTTLED_SECONDS : 0);
       const pauseMs = Number(response?.headers['retry-after']) * 1000 || Math.min(200 * 2 ** tries, 2000);
-      if (!PASSING.includes(failure.exitCode) || performance.now() + pauseMs > firstFailedAt + patience * 1000)
+      if (!RETRYABLE.includes(failure.exitCode) || performance.now() + pauseMs > firstFailedAt + retrySeconds * 1000)
         throw failure;
-      if (tries === 0 && call.retryFor) this.output.note(`${failure.message} Trying again for ${patience} s.`);
+      if (tries === 0 && request.retryFor) this.output.note(`${failure.message} Trying again for ${retrySeconds} s.`);
       // The jitter keeps clients that were refused together from retrying together.
       await delay(pauseMs * (1 + Math.random() / 5));
     }
   }
 
-  private send<Answer>(method: string, path: string, call: ApiRequest = {}): Promise<Answer> {
-    return this.exchange(method, path, call, async (response) => {
+  private send<Result>(method: string, path: string, request: ApiRequest = {}): Promise<Result> {
+    return this.exchange(method, path, request, async (response) => {
       const body = await text(response);
       if (response.statusCode === 204) return undefined;
       const type = response.headers['content-type'] ?? 'no content type';

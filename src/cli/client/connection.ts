@@ -4,7 +4,7 @@ import { EXIT, Failure } from '../../platform/commands/failure';
 
 const DEFAULT_URL = 'http://127.0.0.1:3000';
 /** How long a connection may be silent. It is longer than any long poll that the CLI asks for. */
-const SILENCE_MS = 30_000;
+const IDLE_TIMEOUT_MS = 30_000;
 /**
  * For requests that wait for a controller: longer than the scheduler waits for a script console or an update center.
  */
@@ -36,8 +36,8 @@ export class Connection {
     this.url = new URL(parseSchedulerUrl(environment.JSCHED_URL?.trim() || DEFAULT_URL, 'JSCHED_URL'));
     this.token = environment.JSCHED_TOKEN?.trim() ?? '';
     if (!this.token) {
-      const cure = 'Set it to the scheduler\'s JSCHED_ADMIN_TOKEN, or to a token from "jsched tokens create".';
-      throw new Failure(`JSCHED_TOKEN is not set. ${cure}`, EXIT.notAllowed);
+      const advice = 'Set it to the scheduler\'s JSCHED_ADMIN_TOKEN, or to a token from "jsched tokens create".';
+      throw new Failure(`JSCHED_TOKEN is not set. ${advice}`, EXIT.notAllowed);
     }
     if (!fitsHeader(this.token))
       throw new Failure('JSCHED_TOKEN holds characters that no token has. Copy it again.', EXIT.notAllowed);
@@ -45,7 +45,7 @@ export class Connection {
 
   /** Sends one request to a path below /api/v1. It follows no redirect, so the token goes nowhere else. */
   open(method: string, path: string, headers: OutgoingHttpHeaders, payload: Payload): Promise<IncomingMessage> {
-    const { body, timeoutMs: silenceMs = SILENCE_MS } = payload;
+    const { body, timeoutMs = IDLE_TIMEOUT_MS } = payload;
     const isFile = Buffer.isBuffer(body);
     const options = {
       method,
@@ -55,11 +55,11 @@ export class Connection {
         authorization: `Bearer ${this.token}`,
         ...(body && { 'content-type': isFile ? 'application/octet-stream' : 'application/json' }),
       },
-      timeout: silenceMs,
+      timeout: timeoutMs,
     };
     return new Promise((resolve, reject) => {
       const request = (this.url.protocol === 'https:' ? https : http)(this.url.origin, options, resolve);
-      request.on('error', reject).on('timeout', () => request.destroy(new Error(`silent for ${silenceMs / 1000} s`)));
+      request.on('error', reject).on('timeout', () => request.destroy(new Error(`silent for ${timeoutMs / 1000} s`)));
       request.end(isFile ? body : body && JSON.stringify(body));
     });
   }

@@ -9,7 +9,7 @@ import { type Flags, RESET } from '../flags/flags';
 
 type Fields = Record<string, unknown>;
 
-const MOST_TRIES = 5;
+const MAX_TRIES = 5;
 
 export interface SaveOptions {
   dryRun?: boolean;
@@ -61,16 +61,21 @@ export class SettingsSaver {
       try {
         return await this.send<Saved>(kind, name, { body: overlay(settings, given), etag }, flags);
       } catch (error) {
-        if (!(error instanceof ApiError && error.status === 412) || tries === MOST_TRIES) throw error;
+        if (!(error instanceof ApiError && error.status === 412) || tries === MAX_TRIES) throw error;
       }
     }
   }
 
   /** Saves the body as it is, or with `--dry-run` prints the difference. */
-  async send<Saved>(kind: Kind, name: string, call: ApiRequest, { dryRun }: SaveOptions): Promise<Saved | undefined> {
+  async send<Saved>(
+    kind: Kind,
+    name: string,
+    request: ApiRequest,
+    { dryRun }: SaveOptions,
+  ): Promise<Saved | undefined> {
     const path = pathOf(kind, name);
-    if (!dryRun) return this.api.put<Saved>(path, call);
-    const plan = await this.api.post<Plan>(`${path}/plan`, { body: call.body });
+    if (!dryRun) return this.api.put<Saved>(path, request);
+    const plan = await this.api.post<Plan>(`${path}/plan`, { body: request.body });
     this.output.result(plan, planText(titleOf(kind, name), plan));
     return undefined;
   }

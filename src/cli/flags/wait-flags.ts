@@ -21,13 +21,13 @@ export const waitFlags = (subject: string): Flags => ({
 });
 
 /**
- * Makes Ctrl-C print `farewell` and end only the waiting. Returns a function that gives the seconds left until
+ * Makes Ctrl-C print `interruptNote` and end only the waiting. Returns a function that gives the seconds left until
  * `--timeout`.
  */
-export function startWaiting(output: Output, { timeout = Infinity }: WaitOptions, farewell: string): () => number {
+export function startWaiting(output: Output, { timeout = Infinity }: WaitOptions, interruptNote: string): () => number {
   const deadline = performance.now() + timeout * 1000;
   process.once('SIGINT', () => {
-    output.note(farewell);
+    output.note(interruptNote);
     process.exit(EXIT.interrupted);
   });
   return () => Math.max(0, Math.ceil((deadline - performance.now()) / 1000));
@@ -39,10 +39,14 @@ const PAUSE_MS = { first: 100, longest: 1000 };
  * Yields once for each poll, with growing pauses, until `--timeout` has passed. The value is for how many seconds that
  * poll may be retried.
  */
-export async function* pollingRounds(output: Output, patience: WaitOptions, farewell: string): AsyncGenerator<number> {
-  const secondsLeft = startWaiting(output, patience, farewell);
+export async function* pollingRounds(
+  output: Output,
+  options: WaitOptions,
+  interruptNote: string,
+): AsyncGenerator<number> {
+  const secondsLeft = startWaiting(output, options, interruptNote);
   for (let pauseMs = PAUSE_MS.first; ; pauseMs = Math.min(pauseMs * 2, PAUSE_MS.longest)) {
-    yield Math.min(patience.retryFor, secondsLeft());
+    yield Math.min(options.retryFor, secondsLeft());
     if (secondsLeft() === 0) return;
     await delay(pauseMs);
   }

@@ -56,13 +56,13 @@ export class Output {
   }
 
   private get stdout() {
-    if (!process.stdout.listeners('error').includes(endWithReader)) process.stdout.on('error', endWithReader);
+    if (!process.stdout.listeners('error').includes(exitOnStdoutError)) process.stdout.on('error', exitOnStdoutError);
     return process.stdout;
   }
 }
 
 /** Ends the process when stdout fails, as it does when a reader such as `head` exits early. */
-function endWithReader(error: NodeJS.ErrnoException): void {
+function exitOnStdoutError(error: NodeJS.ErrnoException): void {
   if (error.code !== 'EPIPE') console.error(`The output can't be written: ${error.message}`);
   process.exit(error.code === 'EPIPE' ? EXIT.brokenPipe : EXIT.fault);
 }

@@ -19,7 +19,7 @@ import { SAMPLE_CONTROLLERS, SAMPLE_JOBS, SAMPLE_TENANTS } from './sample-fleet'
 import { GREETING } from './sample-job-xml';
 import { fillSlots, keepBusy } from './traffic';
 
-const PATIENCE_MS = 60_000;
+const BUILDS_TIMEOUT_MS = 60_000;
 
 const say = (subject: string, words: string) => console.log(`  ${subject.padEnd(24)} ${words}`);
 const titleOf = ({ job, number }: BuildDto) => `${job} #${number}`;
@@ -30,7 +30,7 @@ export class DemoTour {
   private readonly unfinished = new Set<number>();
   private readonly ended = new Set<number>();
   private readonly closing = new AbortController();
-  private telling = true;
+  private printsEvents = true;
 
   constructor(
     private readonly call: DemoClient,
@@ -61,7 +61,7 @@ export class DemoTour {
     console.log('\nBuilds');
     say('the past month', `${(await addHistory()).toLocaleString('en')} simulated builds`);
     await this.showBuilds(['hello', ...realJobs]);
-    this.telling = false;
+    this.printsEvents = false;
     await fillSlots(this.call);
     keepBusy(this.call, this.closing.signal).catch(() => undefined);
   }
@@ -70,7 +70,7 @@ export class DemoTour {
     const stuck = await this.call<BuildDto>('POST', 'builds', { job: 'legacy' });
     say(titleOf(stuck), `waits: ${stuck.waiting?.message}`);
     for (const job of jobs) this.unfinished.add((await this.call<BuildDto>('POST', 'builds', { job })).id);
-    const until = performance.now() + PATIENCE_MS;
+    const until = performance.now() + BUILDS_TIMEOUT_MS;
     while ([...this.unfinished].some((id) => !this.ended.has(id)) && performance.now() < until) await delay(50);
     for (const id of this.unfinished) {
       const build = await this.call<BuildDto>('GET', `builds/${id}`);
@@ -120,8 +120,8 @@ export class DemoTour {
             data: BuildDto;
           };
           const what = type === 'build.started' ? `placed on ${data.attempts.at(-1)?.controller}` : data.status;
-          if (this.telling) say(titleOf(data), `${what.padEnd(24)} called back with ${type}, signature verified`);
-          if (this.telling && data.finishedAt) this.ended.add(data.id);
+          if (this.printsEvents) say(titleOf(data), `${what.padEnd(24)} called back with ${type}, signature verified`);
+          if (this.printsEvents && data.finishedAt) this.ended.add(data.id);
           response.end();
         })
         .catch(() => response.writeHead(400).end());

@@ -24,7 +24,7 @@ interface Host {
 
 interface Arrival {
   job: string;
-  habits: BuildPattern;
+  pattern: BuildPattern;
   hosts: Host[];
   at: number;
   /** From 0, at the beginning of the history, to 1. */
@@ -41,24 +41,26 @@ const workingTime = (daysAgo: number, now: number) =>
 function arrivalsOf(job: Omit<Arrival, 'at' | 'age'>, now: number): Arrival[] {
   return Array.from({ length: DAYS }, (_, daysAgo) => {
     const weekend = new Date(now - daysAgo * DAY_MS).getDay() % 6 === 0;
-    const length = job.habits.buildsPerDay * (weekend ? 0.3 : 1) * (1 + scatter() / 3);
+    const length = job.pattern.buildsPerDay * (weekend ? 0.3 : 1) * (1 + scatter() / 3);
     return Array.from({ length }, () => ({ ...job, at: workingTime(daysAgo, now), age: 1 - daysAgo / DAYS }));
   }).flat();
 }
 
 /** Simulates a build: it takes the slot that is free first, and another if its controller goes down meanwhile. */
-function play({ job, habits, hosts, at, age }: Arrival): PastBuild {
-  const ms = habits.minutes * MINUTE_MS * (habits.slowdown ?? 1) ** age * (1 + scatter() / 3);
+function simulateBuild({ job, pattern, hosts, at, age }: Arrival): PastBuild {
+  const ms = pattern.minutes * MINUTE_MS * (pattern.slowdown ?? 1) ** age * (1 + scatter() / 3);
   const failure = chance(0.2) ? 'unstable' : 'failed';
-  const status = chance(0.02) ? 'aborted' : chance(habits.failureRate) ? failure : 'succeeded';
+  const status = chance(0.02) ? 'aborted' : chance(pattern.failureRate) ? failure : 'succeeded';
   const attempts: PastAttempt[] = [];
   for (let queuedAt = at; ;) {
     const offers = hosts.map((host) => {
       const { since, until } = host.outage;
       const from = Math.max(queuedAt, Math.min(...host.freeAt));
-      return { host, createdAt: from >= since && from < until ? until : from, luck: Math.random() };
+      return { host, createdAt: from >= since && from < until ? until : from, tieBreaker: Math.random() };
     });
-    const { host, createdAt } = offers.reduce((a, b) => ((a.createdAt - b.createdAt || a.luck - b.luck) < 0 ? a : b));
+    const { host, createdAt } = offers.reduce((a, b) =>
+      (a.createdAt - b.createdAt || a.tieBreaker - b.tieBreaker) < 0 ? a : b,
+    );
     const startedAt = createdAt + Math.round(600 + 400 * scatter());
     const endsAt = startedAt + Math.round(status === 'aborted' ? ms / 3 : ms);
     const lost = createdAt < host.outage.since && endsAt > host.outage.since;
@@ -85,13 +87,13 @@ export async function addHistory(app: INestApplication): Promise<number> {
   const arrivals: Arrival[] = [];
   const saved = await database.rows<{ name: string; versionId: number }>('SELECT name, versionId FROM jobs');
   for (const { name: job, versionId } of saved) {
-    const habits = SAMPLE_JOBS[job]?.habits;
+    const pattern = SAMPLE_JOBS[job]?.pattern;
     const needs = needsOfBuild(await app.get(JobVersionsService).get(versionId), '{}');
     const fitting = hosts.filter(({ capabilities }) => meetsAllNeeds(capabilities, needs));
-    if (habits) arrivals.push(...arrivalsOf({ job, habits, hosts: fitting }, now));
+    if (pattern) arrivals.push(...arrivalsOf({ job, pattern, hosts: fitting }, now));
   }
-  const played = arrivals.sort((a, b) => a.at - b.at).map(play);
-  const history = played.filter(({ finishedAt }) => finishedAt < now);
+  const simulated = arrivals.sort((a, b) => a.at - b.at).map(simulateBuild);
+  const history = simulated.filter(({ finishedAt }) => finishedAt < now);
   await writeHistory(database, history);
 
   for (const [index, { name, freeAt, outage }] of hosts.entries()) {

@@ -22,7 +22,7 @@ function realJenkins({
   return { url, username, secret, caCertificate: null };
 }
 
-function invite(url: string, token: string): void {
+function printWelcome(url: string, token: string): void {
   console.log(`
 Dashboard   ${url}/#token=${token}
 Swagger UI  ${url}/docs
@@ -64,7 +64,7 @@ export async function runDemo(stopping: Promise<void>): Promise<void> {
       await Promise.allSettled([tour.close(), touring]);
       await tour.close();
     });
-    if (await Promise.race([touring.then(() => true), stopping])) invite(server.url, token);
+    if (await Promise.race([touring.then(() => true), stopping])) printWelcome(server.url, token);
     await stopping;
   } finally {
     for (const step of undo.reverse()) await step();

@@ -37,7 +37,7 @@ export interface SampleJob {
   configXml: string;
   requires: object;
   /** A job without a pattern has no history, and is built only on request. */
-  habits?: BuildPattern;
+  pattern?: BuildPattern;
 }
 
 const JAVA = { language: 'java', tools: { jdk: '17' } };
@@ -50,33 +50,33 @@ export const SAMPLE_JOBS: Record<string, SampleJob> = {
   'shop/backend': {
     configXml: testJob(30),
     requires: JAVA,
-    habits: { buildsPerDay: 90, minutes: 11, failureRate: 0.06, slowdown: 1.8 },
+    pattern: { buildsPerDay: 90, minutes: 11, failureRate: 0.06, slowdown: 1.8 },
   },
   'shop/checkout': {
     configXml: testJob(20),
     requires: JAVA,
-    habits: { buildsPerDay: 60, minutes: 7, failureRate: 0.22 },
+    pattern: { buildsPerDay: 60, minutes: 7, failureRate: 0.22 },
   },
   'shop/gateway': {
     configXml: stagedJob(24),
     requires: GO,
-    habits: { buildsPerDay: 80, minutes: 5, failureRate: 0.03 },
+    pattern: { buildsPerDay: 80, minutes: 5, failureRate: 0.03 },
   },
   engine: {
     configXml: testJob(35),
     requires: { tools: { gcc: '>=12' } },
-    habits: { buildsPerDay: 40, minutes: 26, failureRate: 0.1 },
+    pattern: { buildsPerDay: 40, minutes: 26, failureRate: 0.1 },
   },
   'app/android': {
     tenant: 'mobile',
     configXml: testJob(40),
     requires: JAVA,
-    habits: { buildsPerDay: 45, minutes: 18, failureRate: 0.08, slowdown: 1.4 },
+    pattern: { buildsPerDay: 45, minutes: 18, failureRate: 0.08, slowdown: 1.4 },
   },
   'warehouse/每日报表': {
     tenant: 'data',
     configXml: stagedJob(36),
     requires: { tools: { python: '3' } },
-    habits: { buildsPerDay: 50, minutes: 14, failureRate: 0.04 },
+    pattern: { buildsPerDay: 50, minutes: 14, failureRate: 0.04 },
   },
 };

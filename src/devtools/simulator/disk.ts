@@ -60,7 +60,7 @@ export class Disk {
 export class Storage {
   constructor(
     private readonly disk: Disk,
-    private readonly life: Lifetime,
+    private readonly lifetime: Lifetime,
   ) {}
 
   get(key: string): string | undefined {
@@ -81,14 +81,14 @@ export class Storage {
   }
 
   put(key: string, value: string): void {
-    if (this.life.alive) this.disk.change(['put', key, value]);
+    if (this.lifetime.alive) this.disk.change(['put', key, value]);
   }
 
   append(key: string, value: string): void {
-    if (this.life.alive) this.disk.change(['append', key, value]);
+    if (this.lifetime.alive) this.disk.change(['append', key, value]);
   }
 
   remove(key: string): void {
-    if (this.life.alive && this.get(key) !== undefined) this.disk.change(['remove', key]);
+    if (this.lifetime.alive && this.get(key) !== undefined) this.disk.change(['remove', key]);
   }
 }

@@ -76,7 +76,7 @@ describe('stopping and starting', () => {
   test.each([
     ['crash', null, 'crash'],
     ['shutDown', 'ABORTED', 'shutdown'],
-  ])('the ledger shows what %s did to an execution', async (stop, result, endedBy) => {
+  ])('the activity record shows what %s did to an execution', async (stop, result, endedBy) => {
     const onExecution = jest.fn();
     const jenkins = await simulate({ onExecution });
     await jenkins.trigger(await jenkins.create('a', SLEEPER), { T: '60' });

@@ -106,7 +106,7 @@ export class SimulatedJenkins {
       this.process = undefined;
       throw error;
     }
-    if (loadingMs > 0) jenkins.life.after(loadingMs, () => jenkins.load());
+    if (loadingMs > 0) jenkins.lifetime.after(loadingMs, () => jenkins.load());
     else jenkins.load();
   }
 

@@ -19,8 +19,8 @@ export function readSavedJob(given: string, earlier: string | undefined, secretN
   const root = parseXml(configXml, isNew ? NEW_FILE_LIMITS : undefined);
   const canonical = writeXml(root);
   const facts = readJobFacts(root);
-  const excess = isNew && exceededJobLimit(facts);
-  if (excess) throw excess;
+  const limitError = isNew && exceededJobLimit(facts);
+  if (limitError) throw limitError;
   for (const spec of triggersOf(facts.triggers, jobName).timers) parseCron(spec, jobName);
   return { configXml, facts, canonical, earlierCanonical: isNew ? earlier && canonicalXml(earlier) : canonical };
 }

@@ -10,40 +10,40 @@ const FARTHEST_YEARS = 41;
 
 const offsetMs = (zone: string, at: number) => IANAZone.create(zone).offset(at) * MINUTE_MS;
 
-/** Whether the line matches the day. `wall` holds a zone's local time in its UTC fields. */
-const onDay = ({ days, months, weekdays }: CronLine, wall: Date) =>
-  days.includes(wall.getUTCDate()) && months.includes(wall.getUTCMonth() + 1) && weekdays.includes(wall.getUTCDay());
+/** Whether the line matches the day. `local` holds a zone's local time in its UTC fields. */
+const onDay = ({ days, months, weekdays }: CronLine, local: Date) =>
+  days.includes(local.getUTCDate()) && months.includes(local.getUTCMonth() + 1) && weekdays.includes(local.getUTCDay());
 
 /**
  * One minute, against which many timers are checked. As in Jenkins, a timer ticks whenever the local time matches it:
  * never in an hour that daylight saving skips, and twice in an hour that it repeats.
  */
 export class CronMinute {
-  private readonly walls = new Map<string, Date>();
+  private readonly localTimes = new Map<string, Date>();
 
   constructor(readonly at: number) {}
 
   isTickOf(lines: CronLine[], defaultZone: string): boolean {
     return lines.some((line) => {
       const zone = line.zone ?? defaultZone;
-      const wall = this.walls.get(zone) ?? new Date(this.at + offsetMs(zone, this.at));
-      this.walls.set(zone, wall);
+      const local = this.localTimes.get(zone) ?? new Date(this.at + offsetMs(zone, this.at));
+      this.localTimes.set(zone, local);
       return (
-        line.minutes.includes(wall.getUTCMinutes()) && line.hours.includes(wall.getUTCHours()) && onDay(line, wall)
+        line.minutes.includes(local.getUTCMinutes()) && line.hours.includes(local.getUTCHours()) && onDay(line, local)
       );
     });
   }
 }
 
-/** A stretch of time in which a zone's clocks are not changed. */
-interface Stretch {
+/** A period in which a zone's clocks are not changed. */
+interface OffsetPeriod {
   offset: number;
   from: number;
   to: number;
 }
 
-/** The one or two stretches that can overlap the day which begins at the local time `midnight`. */
-function stretchesAround(zone: string, midnight: number): Stretch[] {
+/** The one or two periods that can overlap the day which begins at the local time `midnight`. */
+function periodsAround(zone: string, midnight: number): OffsetPeriod[] {
   let [earlier, later] = [midnight - DAY_MS, midnight + 2 * DAY_MS];
   const [before, after] = [offsetMs(zone, earlier), offsetMs(zone, later)];
   if (before === after) return [{ offset: before, from: -Infinity, to: Infinity }];
@@ -76,19 +76,19 @@ function* daysOf({ days, months, weekdays }: CronLine, first: number): Generator
 
 /** The first `count` ticks after a time. A timer for a date that doesn't exist has none. */
 export function nextTicks(lines: CronLine[], defaultZone: string, after: Date, count: number): Date[] {
-  const known = new Map<string, Stretch[]>();
+  const known = new Map<string, OffsetPeriod[]>();
   let ticks: number[] = [];
   for (const line of lines) {
     const zone = line.zone ?? defaultZone;
-    const walls = line.hours.flatMap((hour) => line.minutes.map((minute) => (hour * 60 + minute) * MINUTE_MS));
+    const localTimes = line.hours.flatMap((hour) => line.minutes.map((minute) => (hour * 60 + minute) * MINUTE_MS));
     for (const midnight of daysOf(line, (Math.floor(after.getTime() / DAY_MS) - 1) * DAY_MS)) {
       // No zone is a whole day ahead of UTC.
       if (midnight - DAY_MS > (ticks[count - 1] ?? Infinity)) break;
-      const stretches = known.get(`${zone} ${midnight}`) ?? stretchesAround(zone, midnight);
-      known.set(`${zone} ${midnight}`, stretches);
-      const found = stretches.flatMap(({ offset, from, to }) =>
-        walls
-          .map((wall) => midnight + wall - offset)
+      const periods = known.get(`${zone} ${midnight}`) ?? periodsAround(zone, midnight);
+      known.set(`${zone} ${midnight}`, periods);
+      const found = periods.flatMap(({ offset, from, to }) =>
+        localTimes
+          .map((local) => midnight + local - offset)
           .filter((time) => time > after.getTime() && time >= from && time < to)
           .slice(0, count),
       );

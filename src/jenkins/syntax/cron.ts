@@ -54,8 +54,8 @@ function rangeOf(term: string, { name, least, most, mostHashed }: Field, hash: H
   const first = Number(only ?? from ?? low ?? least);
   const last = Number(only ?? to ?? high ?? (hashed ? mostHashed : most));
   const step = Number(parts['step'] ?? 1);
-  const stray = [first, last].find((value) => value < least || value > most);
-  if (stray !== undefined) throw new InvalidInput(`the ${name} ${stray} is not from ${least} to ${most}`);
+  const outOfRange = [first, last].find((value) => value < least || value > most);
+  if (outOfRange !== undefined) throw new InvalidInput(`the ${name} ${outOfRange} is not from ${least} to ${most}`);
   if (first > last) throw new InvalidInput(`"${term}" runs backwards; split it in two, with a comma`);
   const span = last - first + 1;
   const longest = hashed ? span : 2 ** 31 - 1;
@@ -108,7 +108,7 @@ export function needsDefaultZone(spec: string): boolean {
   return lines.some((line) => (zoned ? line.startsWith('@') : line && !line.startsWith('#')));
 }
 
-/** Reads a timer as Jenkins would for a job of that full name. Throws `NotValid`. */
+/** Reads a timer as Jenkins would for a job of that full name. Throws `InvalidInput`. */
 export function parseCron(spec: string, jobName: string): CronLine[] {
   const lines = spec.split('\n').map((line) => line.trim());
   const zone = lines[0]?.startsWith('TZ=') ? (lines.shift()?.slice(3) ?? '') : null;

@@ -17,8 +17,8 @@ type Token = { operator: string; label?: undefined } | { operator?: undefined; l
 function tokenize(text: string): Token[] {
   return Array.from(text.matchAll(TOKEN), ([, operator, quoted, bare, stray]) => {
     if (stray) {
-      const cure = '&|'.includes(stray) ? `write ${stray}${stray}` : 'put a label that holds it in double quotes';
-      throw new InvalidInput(`has a stray ${stray}; ${cure}`);
+      const advice = '&|'.includes(stray) ? `write ${stray}${stray}` : 'put a label that holds it in double quotes';
+      throw new InvalidInput(`has a stray ${stray}; ${advice}`);
     }
     return operator ? { operator } : { label: bare ?? (quoted ?? '').replace(/\\(.)/g, '$1') };
   });

@@ -50,8 +50,8 @@ async function download(api: ApiClient, id: string, path: string, file: string):
 export async function allArtifactPaths(api: ApiClient, id: string): Promise<string[]> {
   const { items, copy } = await api.get<ArtifactPage>(route`/builds/${id}/artifacts`);
   if (copy && items.length < (copy.files ?? 1) && (copy.files !== null || copy.reason)) {
-    const cure = items.length > 0 ? ` Name those that "jsched builds artifacts ${id}" lists.` : '';
-    throw new Failure(`Not all artifacts of build ${id} can be listed now. ${copy.reason ?? ''}${cure}`, EXIT.fault);
+    const advice = items.length > 0 ? ` Name those that "jsched builds artifacts ${id}" lists.` : '';
+    throw new Failure(`Not all artifacts of build ${id} can be listed now. ${copy.reason ?? ''}${advice}`, EXIT.fault);
   }
   return items.toSorted((a, b) => Number(b.state === 'copied') - Number(a.state === 'copied')).map(({ path }) => path);
 }
@@ -60,9 +60,9 @@ export async function allArtifactPaths(api: ApiClient, id: string): Promise<stri
 export async function downloadAll(api: ApiClient, id: string, items: { path: string; file: string }[]): Promise<void> {
   const written = new Map<bigint, string>();
   for (const { path, file } of items) {
-    const twin = existsSync(file) && written.get(statSync(file, { bigint: true }).ino);
-    if (twin)
-      throw new Failure(`"${path}" and "${twin}" are one file on this disk. Download each by name.`, EXIT.conflict);
+    const sameFile = existsSync(file) && written.get(statSync(file, { bigint: true }).ino);
+    if (sameFile)
+      throw new Failure(`"${path}" and "${sameFile}" are one file on this disk. Download each by name.`, EXIT.conflict);
     await download(api, id, path, file);
     written.set(statSync(file, { bigint: true }).ino, path);
   }

@@ -30,7 +30,7 @@ export const SUBMIT_FLAGS: Flags = {
 };
 
 /** The length of each long poll. The scheduler answers earlier when the build ends. */
-const HOLD_SECONDS = { following: 1, waiting: 5 };
+const LONG_POLL_SECONDS = { following: 1, waiting: 5 };
 /** A log that has been quiet for so many rounds may be at an `input` step. */
 const QUIET_ROUNDS = 2;
 
@@ -69,12 +69,13 @@ export class BuildFollower {
   async watch(id: number | string, flags: FollowOptions): Promise<void> {
     const { follow, timeout = Infinity } = flags;
     const secondsLeft = startWaiting(this.output, flags, `Build ${id} goes on. To stop it: jsched builds cancel ${id}`);
-    let [wait, offset, quietRounds, said] = [0, 0, 0, ''];
+    let [wait, offset, quietRounds, lastPrinted] = [0, 0, 0, ''];
     for (;;) {
       const retryFor = Math.min(flags.retryFor, secondsLeft());
       const build = await this.api.get<BuildDto>(route`/builds/${id}`, { query: { wait }, retryFor });
       const ended = isFinal(build.status);
-      if (!ended && stateOf(build) !== said) this.output.note(`${buildTitle(build)} ${(said = stateOf(build))}.`);
+      if (!ended && stateOf(build) !== lastPrinted)
+        this.output.note(`${buildTitle(build)} ${(lastPrinted = stateOf(build))}.`);
       if (follow && build.attempts.length > 0) {
         // A log is complete before its build ends, so reading it after the status misses nothing.
         const size = await this.printLog(id, offset, retryFor);
@@ -89,7 +90,7 @@ export class BuildFollower {
           EXIT.timedOut,
         );
       }
-      wait = Math.min(secondsLeft(), follow ? HOLD_SECONDS.following : HOLD_SECONDS.waiting);
+      wait = Math.min(secondsLeft(), follow ? LONG_POLL_SECONDS.following : LONG_POLL_SECONDS.waiting);
     }
   }
 

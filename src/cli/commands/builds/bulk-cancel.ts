@@ -13,7 +13,7 @@ export interface CancelOptions {
 /**
  * A request may cancel nothing and yet count a build that has just come in. This many in a row mean that it is stuck.
  */
-const MOST_IDLE_ROUNDS = 3;
+const MAX_IDLE_ROUNDS = 3;
 
 /** Cancels the builds that a filter finds. The scheduler works on them for a few seconds at each request. */
 export async function cancelMany(api: ApiClient, output: Output, body: CancelOptions): Promise<void> {
@@ -31,7 +31,7 @@ export async function cancelMany(api: ApiClient, output: Output, body: CancelOpt
     total += cancelled;
     if (remaining === 0) return output.done({ cancelled: total, remaining }, `Cancelled ${builds(total)}.`);
     idleRounds = cancelled > 0 ? 0 : idleRounds + 1;
-    if (idleRounds === MOST_IDLE_ROUNDS)
+    if (idleRounds === MAX_IDLE_ROUNDS)
       throw new Failure(`Cancelled ${builds(total)}, but ${remaining} more could not be cancelled.`, EXIT.conflict);
     output.note(`Cancelled ${total} so far; ${remaining} to go.`);
   }

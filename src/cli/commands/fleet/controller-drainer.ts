@@ -64,7 +64,7 @@ export class ControllerDrainer {
   }
 
   private async untilIdle(drained: ControllerDto[], flags: WaitOptions): Promise<ControllerDto[]> {
-    let said = '';
+    let lastPrinted = '';
     for await (const retryFor of pollingRounds(
       this.output,
       flags,
@@ -80,10 +80,10 @@ export class ControllerDrainer {
         busy.reduce((sum, { builds }) => sum + builds, 0),
         'build',
       )} on ${namesOf(busy)}`;
-      if (left !== said) this.output.note(`Waiting for ${(said = left)}.`);
+      if (left !== lastPrinted) this.output.note(`Waiting for ${(lastPrinted = left)}.`);
     }
     throw new Failure(
-      `After ${durationText(flags.timeout ?? 0)}, the drain still waits for ${said}, and goes on.`,
+      `After ${durationText(flags.timeout ?? 0)}, the drain still waits for ${lastPrinted}, and goes on.`,
       EXIT.timedOut,
     );
   }

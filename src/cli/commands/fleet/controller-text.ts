@@ -122,9 +122,9 @@ export const stateText = (controller: ControllerDto): string => withNote(`is ${c
 
 export function registeredText(controller: ControllerDto): string {
   const { name, state, slots, tenants } = controller;
-  const standing = withNote(state === 'up' ? `up, with ${counted(slots, 'slot')}` : state, controller);
+  const status = withNote(state === 'up' ? `up, with ${counted(slots, 'slot')}` : state, controller);
   const restriction = tenants ? ` It takes only the builds of ${tenants.join(', ') || 'other tenants'}.` : '';
-  return `${name} is registered and ${standing}.${restriction}`;
+  return `${name} is registered and ${status}.${restriction}`;
 }
 
 export function refreshedText(controller: ControllerDto): string {

@@ -237,11 +237,11 @@ export class ControllersCommand extends CommandGroup {
     await this.controllerSelector.changeSelected(names, flags, {
       done: 'removed',
       change: async ({ name }) => {
-        const call = {
+        const request = {
           query: { allowArtifactLoss: allowArtifactLoss ? 'true' : undefined },
-          silenceMs: CONTROLLER_REQUEST_TIMEOUT_MS,
+          timeoutMs: CONTROLLER_REQUEST_TIMEOUT_MS,
         };
-        await this.api.delete(route`/controllers/${name}`, call).catch((error: unknown) => {
+        await this.api.delete(route`/controllers/${name}`, request).catch((error: unknown) => {
           if (error instanceof ApiError && error.code === 'in_use')
             error.message = `The controller "${name}" has builds. Add --drain to let them finish first.`;
           else if (error instanceof ApiError)

@@ -34,9 +34,9 @@ export class KeysCommand extends CommandGroup {
       'First restart each instance with the new key as JSCHED_SECRET_KEY and the old one as JSCHED_OLD_SECRET_KEY,\nor after "jsched keys new".',
     examples: ['keys rotate'],
   })
-  async rotate(patience: WaitOptions): Promise<void> {
-    await this.api.post('/keys/rotate', { retryFor: patience.retryFor });
-    for await (const retryFor of pollingRounds(this.output, patience, GOES_ON)) {
+  async rotate(options: WaitOptions): Promise<void> {
+    await this.api.post('/keys/rotate', { retryFor: options.retryFor });
+    for await (const retryFor of pollingRounds(this.output, options, GOES_ON)) {
       const keys = await this.api.get<KeysDto>('/keys', { retryFor });
       if (!keys.oldKeyId) return this.show(keys);
       if (keys.at) this.output.progress(`${keys.resealed} values are sealed again; now at ${keys.at}.`);

@@ -7,7 +7,7 @@ import { type Flags, words } from '../../flags/flags';
 
 /* What a job needs on a controller: the flags that state it, and the table of which controllers have it. */
 
-type Things = ReadinessDto['needs'];
+type Needs = ReadinessDto['needs'];
 type ControllerReadiness = ReadinessDto['controllers'][number];
 
 export interface UsesOptions {
@@ -33,7 +33,7 @@ export const usesFields = ({ credentials, installations, ignore }: JobPolicy['us
   'Does without': ignore,
 });
 
-const namesIn = ({ plugins, credentials, installations }: Things) => ({
+const namesIn = ({ plugins, credentials, installations }: Needs) => ({
   plugin: plugins,
   credential: credentials,
   installation: installations.map(({ kind, name }) => (kind ? `${name} (${kind})` : name)),
@@ -52,7 +52,7 @@ function verdictOf({ matches, lacks, unchecked }: ControllerReadiness): string {
 }
 
 const canRun = ({ matches, ready }: ControllerReadiness) => matches && ready;
-const readyOf = (standing: ControllerReadiness) => canRun(standing) && (standing.unchecked.length === 0 || 'maybe');
+const readyOf = (readiness: ControllerReadiness) => canRun(readiness) && (readiness.unchecked.length === 0 || 'maybe');
 
 /** Controllers with the same verdict share a line, unless `each` is set. Those that can run the job come first. */
 export function readinessText({ job, needs, controllers }: ReadinessDto, each: boolean): string[] {
@@ -68,7 +68,7 @@ export function readinessText({ job, needs, controllers }: ReadinessDto, each: b
   const sorted = controllers.toSorted(
     (a, b) => Number(canRun(b)) - Number(canRun(a)) || Number(b.matches) - Number(a.matches),
   );
-  const groups = groupBy(sorted, (standing) => (each ? standing.controller : verdictOf(standing)));
+  const groups = groupBy(sorted, (readiness) => (each ? readiness.controller : verdictOf(readiness)));
   const table = tableText([...groups.values()], {
     COUNT: (alike) => alike.length,
     CONTROLLERS: (alike) => firstFew(alike.map(({ controller }) => controller)),

@@ -85,16 +85,16 @@ export class OperationFollower {
 
   /** Waits for the operation's end, prints each controller's progress on stderr, and sets the exit code. */
   async watch(id: number | string, flags: WaitOptions): Promise<void> {
-    const said = new Map<string, string>();
-    const farewell = `Operation ${id} goes on. To stop it: jsched operations cancel ${id}`;
+    const lastPrinted = new Map<string, string>();
+    const interruptNote = `Operation ${id} goes on. To stop it: jsched operations cancel ${id}`;
     let operation: OperationDto | undefined;
-    for await (const retryFor of pollingRounds(this.output, flags, farewell)) {
+    for await (const retryFor of pollingRounds(this.output, flags, interruptNote)) {
       const earlier = operation;
       operation = await this.api.get<OperationDto>(route`/operations/${id}`, { retryFor });
       for (const step of operation.steps.filter(({ phase, note }) => phase !== 'waiting' || note)) {
-        if (said.get(step.controller) !== stepText(step))
+        if (lastPrinted.get(step.controller) !== stepText(step))
           this.output.note(`[${progressOf(operation)}] ${stepText(step)}`);
-        said.set(step.controller, stepText(step));
+        lastPrinted.set(step.controller, stepText(step));
       }
       const { status, reason } = operation;
       if (status !== 'running' && status !== 'planned') {

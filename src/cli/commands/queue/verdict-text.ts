@@ -8,15 +8,15 @@ import { firstFew } from '../../terminal/text';
 type Verdict = WhyDto['controllers'][number];
 
 interface Group {
-  words: string;
+  text: string;
   verdicts: Verdict[];
 }
 
 /** Messages for one reason may hold a time or an address, and so differ for every controller. */
-const MOST_ROWS_FOR_A_REASON = 4;
+const MAX_ROWS_PER_REASON = 4;
 
 /** The verdict's message, without the controller's name at its start. */
-function wordsOf({ controller, objection }: Verdict): string {
+function verdictText({ controller, objection }: Verdict): string {
   if (!objection) return 'has room for it';
   const { message } = objection;
   return message.startsWith(`${controller} `) ? message.slice(controller.length + 1) : message;
@@ -25,15 +25,15 @@ function wordsOf({ controller, objection }: Verdict): string {
 /** The largest first. */
 function groupsOf(verdicts: Verdict[], read: (verdict: Verdict) => string): Group[] {
   return [...groupBy(verdicts, read)]
-    .map(([words, alike]) => ({ words, verdicts: alike }))
+    .map(([text, alike]) => ({ text, verdicts: alike }))
     .sort((a, b) => b.verdicts.length - a.verdicts.length);
 }
 
-function rowsOf({ words: reason, verdicts }: Group): Group[] {
-  const rows = groupsOf(verdicts, wordsOf);
-  if (rows.length <= MOST_ROWS_FOR_A_REASON) return rows;
-  const rest = rows.splice(MOST_ROWS_FOR_A_REASON - 1).flatMap((row) => row.verdicts);
-  return [...rows, { words: `${reason.replaceAll('_', ' ')}, in other ways; --all shows each`, verdicts: rest }];
+function rowsOf({ text: reason, verdicts }: Group): Group[] {
+  const rows = groupsOf(verdicts, verdictText);
+  if (rows.length <= MAX_ROWS_PER_REASON) return rows;
+  const rest = rows.splice(MAX_ROWS_PER_REASON - 1).flatMap((row) => row.verdicts);
+  return [...rows, { text: `${reason.replaceAll('_', ' ')}, in other ways; --all shows each`, verdicts: rest }];
 }
 
 /**
@@ -42,12 +42,12 @@ function rowsOf({ words: reason, verdicts }: Group): Group[] {
 export function groupedVerdicts(verdicts: Verdict[]): string {
   const warmFirst = verdicts.toSorted((a, b) => Number(b.warm) - Number(a.warm));
   const reasons = groupsOf(warmFirst, ({ objection }) => objection?.reason ?? '');
-  return tableText(reasons.sort((a, b) => Number(!b.words) - Number(!a.words)).flatMap(rowsOf), {
+  return tableText(reasons.sort((a, b) => Number(!b.text) - Number(!a.text)).flatMap(rowsOf), {
     COUNT: (row) => row.verdicts.length,
     CONTROLLERS: (row) => firstFew(row.verdicts.map(({ controller }) => controller)),
     'FREE SLOTS': (row) => row.verdicts.reduce((sum, { freeSlots }) => sum + freeSlots, 0),
     WARM: (row) => row.verdicts.filter(({ warm }) => warm).length,
-    VERDICT: (row) => row.words,
+    VERDICT: (row) => row.text,
   });
 }
 
@@ -56,5 +56,5 @@ export const eachVerdict = (verdicts: Verdict[]): string =>
     CONTROLLER: ({ controller }) => controller,
     'FREE SLOTS': ({ freeSlots }) => freeSlots,
     WARM: ({ warm }) => warm,
-    VERDICT: wordsOf,
+    VERDICT: verdictText,
   });

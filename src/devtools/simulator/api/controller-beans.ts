@@ -62,13 +62,13 @@ export function labelBean(jenkins: Jenkins, name: string): Bean {
 
 export function computerBean(jenkins: Jenkins, jobs: JobBeans): Bean {
   const { node, runs, settings } = jenkins;
-  const seats = [...node.busyExecutors];
+  const busy = [...node.busyExecutors];
   const flyweights = [...runs.active].filter(({ job }) => job.flyweight);
   const executor = (number: number, idle: boolean, currentExecutable: () => Bean | null) =>
     new Bean(undefined, { currentExecutable, idle, likelyStuck: false, number, progress: -1 });
   const executors = Array.from({ length: settings.executors }, (_, number) => {
-    const { run, part } = seats[number] ?? {};
-    return executor(number, number >= seats.length, () => (part ? jobs.part(part) : run ? jobs.run(run) : null));
+    const { run, part } = busy[number] ?? {};
+    return executor(number, number >= busy.length, () => (part ? jobs.part(part) : run ? jobs.run(run) : null));
   });
   const offlineCause =
     node.offline &&
@@ -84,7 +84,7 @@ export function computerBean(jenkins: Jenkins, jobs: JobBeans): Bean {
     executors,
     icon: 'symbol-computer',
     iconClassName: 'symbol-computer',
-    idle: flyweights.length === 0 && seats.every(({ part }) => part?.run.finished),
+    idle: flyweights.length === 0 && busy.every(({ part }) => part?.run.finished),
     jnlpAgent: false,
     launchSupported: true,
     loadStatistics: new Bean('hudson.model.Label$1'),

@@ -1,6 +1,6 @@
 import { kindOf } from './kinds';
 import { withoutMissing, withPluginAttributes } from './plugins';
-import type { Secrets } from './secrets';
+import type { SecretCipher } from './secrets';
 import { child, descendants, element, serializeXml, type XmlElement } from './xml';
 
 /* Reads and writes a `config.xml` with the changes that Jenkins makes to it. */
@@ -18,7 +18,7 @@ const STRING_FIELDS = ['description', 'defaultValue', 'command', 'script', 'spec
 const MATRIX_LISTS = ['axes', 'builders', 'publishers', 'buildWrappers'];
 
 /** Reads a `config.xml` into what Jenkins would hold in memory. Throws where Jenkins answers 500. */
-export function readConfig(given: XmlElement, plugins: readonly string[], secrets: Secrets): XmlElement {
+export function readConfig(given: XmlElement, plugins: readonly string[], secrets: SecretCipher): XmlElement {
   const root = withoutMissing(given, plugins);
   if (!root) throw new Error('The plugin of this kind of item is missing');
   const kind = kindOf(root);
@@ -29,7 +29,7 @@ export function readConfig(given: XmlElement, plugins: readonly string[], secret
   return root;
 }
 
-export function writeConfig(config: XmlElement, plugins: ReadonlyMap<string, string>, secrets: Secrets): string {
+export function writeConfig(config: XmlElement, plugins: ReadonlyMap<string, string>, secrets: SecretCipher): string {
   const root = withPluginAttributes(config, plugins);
   const { fields } = kindOf(root);
   const rank = ({ name }: XmlElement) => (fields.includes(name) ? fields.indexOf(name) : fields.length);

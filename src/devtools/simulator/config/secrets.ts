@@ -4,7 +4,7 @@ const IV_BYTES = 12;
 const TAG_BYTES = 16;
 
 /** Secrets as `config.xml` shows them: readable only by the controller that wrote them. */
-export class Secrets {
+export class SecretCipher {
   constructor(private readonly key: Buffer) {}
 
   encrypt(plain: string): string {

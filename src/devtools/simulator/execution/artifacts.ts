@@ -1,8 +1,8 @@
 import type { Run } from '../model/run';
-import type { Files } from './files';
+import type { WorkspaceFiles } from './files';
 
 /** Archives the files that fit Ant patterns, and returns how many did. */
-export function archive(run: Run, files: Files, directory: string, includes: string, excludes = ''): number {
+export function archive(run: Run, files: WorkspaceFiles, directory: string, includes: string, excludes = ''): number {
   const paths = files.list(directory).filter((path) => fits(path, includes) && !fits(path, excludes));
   for (const path of paths) run.record.artifacts[path] = files.read(`${directory}/${path}`) ?? '';
   return paths.length;

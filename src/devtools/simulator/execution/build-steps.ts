@@ -21,7 +21,7 @@ const WITHOUT_EFFECT = [
   'hudson.tasks.Fingerprinter',
 ];
 
-interface Place {
+interface StepContext {
   config: XmlElement;
   thread: RunThread;
   workspace: string;
@@ -33,11 +33,11 @@ export class BuildSteps {
   constructor(
     private readonly jenkins: Jenkins,
     private readonly run: Run,
-    private readonly place: Place,
+    private readonly context: StepContext,
   ) {}
 
   async runAll(): Promise<void> {
-    const { config } = this.place;
+    const { config } = this.context;
     const maven = this.run.job.kind.name === 'maven';
     const passed = await this.runList('buildWrappers', 'prebuilders', 'builders');
     if (passed && maven) {
@@ -48,7 +48,7 @@ export class BuildSteps {
   }
 
   private async runList(...lists: string[]): Promise<boolean> {
-    for (const step of lists.flatMap((list) => childrenOf(this.place.config, list))) {
+    for (const step of lists.flatMap((list) => childrenOf(this.context.config, list))) {
       if (step.name === 'hudson.tasks.Shell') {
         if (!(await this.shell(step))) return false;
       } else if (step.name === 'hudson.tasks.ArtifactArchiver') this.archive(step);
@@ -73,13 +73,13 @@ export class BuildSteps {
 
   private async launch(script: string): Promise<number> {
     const { jenkins, run } = this;
-    const { thread, workspace, environment } = this.place;
+    const { thread, workspace, environment } = this.context;
     const interpreter = /^#!(.*)/.exec(script)?.[1]?.trim() ?? '/bin/sh -xe';
     // Always 14 digits, so that the same build writes a log of the same length.
     run.say(`[${posix.basename(workspace)}] $ ${interpreter} /tmp/jenkins${randomInt(1e13, 1e14)}.sh`);
-    const refusal = launchRefusal(environment, workspace);
-    if (refusal) {
-      run.say(refusal);
+    const launchError = launchErrorOf(environment, workspace);
+    if (launchError) {
+      run.say(launchError);
       return -1;
     }
     try {
@@ -94,7 +94,7 @@ export class BuildSteps {
 
   private archive(step: XmlElement): void {
     const { run } = this;
-    const { workspace, environment } = this.place;
+    const { workspace, environment } = this.context;
     if (isTrue(step, 'onlyIfSuccessful') && run.record.result === 'FAILURE') return;
     const includes = expand(textOf(step, 'artifacts') ?? '', environment);
     run.say('Archiving artifacts');
@@ -105,7 +105,7 @@ export class BuildSteps {
   }
 }
 
-function launchRefusal(environment: Environment, workspace: string): string | undefined {
+function launchErrorOf(environment: Environment, workspace: string): string | undefined {
   const stack = '\tat hudson.Launcher$LocalLauncher.launch(Launcher.java)';
   for (const [name, value] of Object.entries(environment)) {
     if (value.includes('\0')) {

@@ -10,15 +10,15 @@ const CANCELLED = {
 
 /** Queues a part of a run, and holds an executor while it works. */
 export async function withExecutor<T>(jenkins: Jenkins, thread: RunThread, part: RunPart, work: () => Promise<T>) {
-  const { queue, node, life } = jenkins;
-  let seat: BusyExecutor | undefined;
+  const { queue, node, lifetime } = jenkins;
+  let executor: BusyExecutor | undefined;
   await thread.wait<void>((resolve, reject) => {
     const item = queue.schedulePart(part, (given) => {
-      seat = given;
+      executor = given;
       if (given) resolve();
       else reject(new Interruption('Queue task was cancelled', 'ABORTED', 'user', CANCELLED));
     });
-    const cancelNotice = life.after(STILL_WAITING_MS, () => {
+    const cancelNotice = lifetime.after(STILL_WAITING_MS, () => {
       part.run.say(`Still waiting to schedule task\n${queue.why(item)}`);
     });
     return () => {
@@ -26,15 +26,15 @@ export async function withExecutor<T>(jenkins: Jenkins, thread: RunThread, part:
       queue.cancel(item);
     };
   });
-  if (!seat) {
+  if (!executor) {
     // A resumed Pipeline takes back the executor it had, under a new queue id.
-    seat = { part };
-    node.busyExecutors.add(seat);
+    executor = { part };
+    node.busyExecutors.add(executor);
     queue.takeId();
   }
   try {
     return await work();
   } finally {
-    queue.release(seat);
+    queue.release(executor);
   }
 }

@@ -2,7 +2,7 @@ import type { Bytes } from '../bytes';
 import type { Storage } from '../disk';
 
 /** The files in workspaces, by absolute path. None of them is a file of this machine. */
-export class Files {
+export class WorkspaceFiles {
   constructor(private readonly storage: Storage) {}
 
   read(path: string): Bytes | undefined {

@@ -51,7 +51,7 @@ export function jenkinsfileIn(
 
 /** Plays a clone or a fetch. A directory's `.git` file says which repository it has cloned. */
 export async function fetchInto(
-  { files, life, settings }: Jenkins,
+  { files, lifetime, settings }: Jenkins,
   run: Run,
   thread: RunThread,
   directory: string,
@@ -62,7 +62,7 @@ export async function fetchInto(
   thread.once(() =>
     run.say(cloned ? 'Fetching changes from the remote Git repository' : 'Cloning the remote Git repository'),
   );
-  if (!cloned && settings.cloneMs > 0) await thread.sleep(life, settings.cloneMs);
+  if (!cloned && settings.cloneMs > 0) await thread.sleep(lifetime, settings.cloneMs);
   thread.once(() => {
     files.write(`${directory}/.git`, mark);
     for (const path of [

@@ -12,12 +12,12 @@ import { Interruption, Unsupported } from './run-thread';
 
 /** Runs a freestyle, Maven or matrix job. */
 export async function runProject(jenkins: Jenkins, run: Run): Promise<void> {
-  const { node, life } = jenkins;
+  const { node, lifetime } = jenkins;
   const { job, record } = run;
   const custom = textOf(job.config, 'customWorkspace')?.trim();
   const workspace = custom ? posix.resolve(JENKINS_HOME, custom) : node.freeWorkspace(job.fullName);
   record.workspace = workspace;
-  jenkins.files.enter(workspace, life.now());
+  jenkins.files.enter(workspace, lifetime.now());
   run.say(`Running as SYSTEM\nBuilding in workspace ${workspace}`);
   try {
     // Jenkins takes no lease on a custom workspace, so another build may be given the same directory.
@@ -25,7 +25,7 @@ export async function runProject(jenkins: Jenkins, run: Run): Promise<void> {
       ? build(jenkins, run, workspace)
       : node.inWorkspace(workspace, run, () => build(jenkins, run, workspace)));
   } catch (error) {
-    await life.moment();
+    await lifetime.moment();
     if (error instanceof Interruption) run.say(`Build was aborted\n${error.message}`);
     else run.say(`FATAL: ${error instanceof Error ? error.message : String(error)}`);
     run.worsen(error instanceof Interruption ? error.result : 'FAILURE');
@@ -33,10 +33,10 @@ export async function runProject(jenkins: Jenkins, run: Run): Promise<void> {
   killLookalikes(run);
   if (!child(job.config, 'actions')) job.config.children.push(element('actions'));
   run.worsen('SUCCESS');
-  await life.moment();
-  record.duration = Math.max(1, life.now() - record.timestamp);
+  await lifetime.moment();
+  record.duration = Math.max(1, lifetime.now() - record.timestamp);
   record.building = false;
-  await life.moment();
+  await lifetime.moment();
 }
 
 /** When a run ends, Jenkins kills the processes that have its variables. Another run's parameters can imitate those. */

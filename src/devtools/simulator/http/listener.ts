@@ -69,13 +69,13 @@ export class Listener {
     controls.requestCount++;
     controls.onRequest?.({ method: request.method, url: request.target, path: request.path, body: body.toString() });
     const faults = { ...controls.faults };
-    if (faults.silent || !jenkins.life.alive) return;
+    if (faults.silent || !jenkins.lifetime.alive) return;
     const answer = () => {
       const reply = this.withFaults(request, faults);
-      if (reply && jenkins.life.alive) this.send(reply, response);
+      if (reply && jenkins.lifetime.alive) this.send(reply, response);
       else message.socket.destroy();
     };
-    if (faults.delayMs) jenkins.life.after(faults.delayMs, answer);
+    if (faults.delayMs) jenkins.lifetime.after(faults.delayMs, answer);
     else answer();
   }
 
@@ -92,13 +92,13 @@ export class Listener {
     if (trigger === 'proxy-error') return recorded(containerPage(502, 'Bad Gateway'));
     if (trigger === 'refuse') return recorded(oops());
     if (trigger === 'drop-answer') handle();
-    else this.jenkins.life.after(trigger.lateMs, handle);
+    else this.jenkins.lifetime.after(trigger.lateMs, handle);
     return undefined;
   }
 
   private send({ status, headers, body = '', identified }: Reply, response: ServerResponse): void {
     response.writeHead(status, {
-      Date: new Date(this.jenkins.life.now()).toUTCString(),
+      Date: new Date(this.jenkins.lifetime.now()).toUTCString(),
       ...headers,
       ...(identified && { 'X-Jenkins': JENKINS_VERSION, 'X-Jenkins-Session': this.jenkins.session }),
       ...(status !== 204 && { 'Content-Length': Buffer.byteLength(body) }),

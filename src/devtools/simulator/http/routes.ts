@@ -102,7 +102,7 @@ function rootRoute(request: Request): Reply {
 
 function administer(request: Request): Reply {
   const { jenkins } = request;
-  const { machine, life } = jenkins;
+  const { machine, lifetime } = jenkins;
   switch (request.rest) {
     case 'quietDown':
       jenkins.quietDown = { reason: request.parameters.get('message') };
@@ -114,11 +114,11 @@ function administer(request: Request): Reply {
     case 'restart':
     case 'safeRestart':
       if (!jenkins.settings.canRestart) return oops();
-      if (request.rest === 'restart') life.after(100, () => machine.restart());
+      if (request.rest === 'restart') lifetime.after(100, () => machine.restart());
       else jenkins.whenSafe(() => machine.restart());
       break;
     case 'exit':
-      life.after(100, () => machine.exit());
+      lifetime.after(100, () => machine.exit());
       return content('text/plain;charset=iso-8859-1', 'Shutting down\n');
     case 'safeExit':
       jenkins.whenSafe(() => machine.exit());
@@ -169,7 +169,7 @@ function computerRoute(request: Request): Reply {
   if (request.rest === 'api/json') return request.json(computerBean(jenkins, beans));
   if (request.rest !== 'toggleOffline' && request.rest !== 'changeOfflineCause') return notFound();
   request.requirePost('Computer/Disconnect');
-  const cause = { reason: request.parameters.get('offlineMessage') ?? '', since: jenkins.life.now() };
+  const cause = { reason: request.parameters.get('offlineMessage') ?? '', since: jenkins.lifetime.now() };
   node.offline = node.offline && request.rest === 'toggleOffline' ? undefined : cause;
   jenkins.queue.maintain();
   return request.redirect(`computer/${name}/`);

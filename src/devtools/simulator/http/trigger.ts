@@ -17,12 +17,12 @@ export function triggeredJob({ path }: Request): string | undefined {
 }
 
 export function recordTrigger({ jenkins, parameters }: Request, job: string, status: number): void {
-  jenkins.ledger.triggered({
+  jenkins.activity.triggered({
     job,
     parameters: Object.fromEntries([...parameters].filter(([name]) => !CONTROLS.includes(name))),
     cause: parameters.get('cause'),
     status,
-    receivedAt: jenkins.life.now(),
+    receivedAt: jenkins.lifetime.now(),
   });
 }
 

@@ -13,12 +13,12 @@ const LANGUAGES = new Map(
   Object.entries({ jdk: ['java'], go: ['go'], gcc: ['c', 'c++'], python: ['python'], node: ['javascript'] }),
 );
 
-type News = 'started' | 'ended';
+type HookEvent = 'started' | 'ended';
 
 /** Plays what `groovy/hook.groovy` does in one Jenkins process. */
 export class Hook {
   private identity?: { name: string; key: string };
-  private readonly news = new Set<News>();
+  private readonly pendingEvents = new Set<HookEvent>();
   private readonly calls = new Set<AbortController>();
   private pushing = false;
 
@@ -38,8 +38,8 @@ export class Hook {
     return stamp?.[1]?.toLowerCase() === fullName.toLowerCase();
   }
 
-  async enrol(pauseMs = PAUSE_MS.first, told?: string): Promise<void> {
-    const { machine, settings, storage, life } = this.jenkins;
+  async enrol(pauseMs = PAUSE_MS.first, lastProblem?: string): Promise<void> {
+    const { machine, settings, storage, lifetime } = this.jenkins;
     const { name = hostname(), controllerUrl = machine.url(), tools = {}, log } = this.options;
     const key = storage.get('hook-key') ?? randomUUID() + randomUUID();
     if (!storage.get('hook-key')) storage.put('hook-key', key);
@@ -50,18 +50,18 @@ export class Hook {
       const answer = await this.post('enrol', { name, key, ...access, ...has }, TIMEOUT_MS.enrol);
       this.identity = { name: answer.name ?? name, key };
       log?.(`registered as ${this.identity.name}. ${answer.note ?? ''}`.trim());
-      void this.pushNews();
+      void this.pushEvents();
     } catch (error) {
       const problem = (error as Error).message;
-      if (life.alive && problem !== told) log?.(`not registered yet, and trying again: ${problem}`);
-      life.after(pauseMs, () => void this.enrol(Math.min(2 * pauseMs, PAUSE_MS.longest), problem));
+      if (lifetime.alive && problem !== lastProblem) log?.(`not registered yet, and trying again: ${problem}`);
+      lifetime.after(pauseMs, () => void this.enrol(Math.min(2 * pauseMs, PAUSE_MS.longest), problem));
     }
   }
 
   /** A run holds its executor for a moment after its end, so the push waits for that. */
-  tell(news: News): void {
-    this.news.add(news);
-    this.jenkins.life.after(0, () => void this.pushNews());
+  notify(pendingEvents: HookEvent): void {
+    this.pendingEvents.add(pendingEvents);
+    this.jenkins.lifetime.after(0, () => void this.pushEvents());
   }
 
   announceShutdown(): Promise<void> {
@@ -74,19 +74,19 @@ export class Hook {
   }
 
   /** One push at a time. What happens meanwhile goes into the next. */
-  private async pushNews(): Promise<void> {
+  private async pushEvents(): Promise<void> {
     if (this.pushing || !this.identity) return;
     this.pushing = true;
-    while (this.news.size > 0 && this.jenkins.life.alive) {
-      const event = this.news.has('ended') ? 'ended' : 'started';
-      this.news.clear();
+    while (this.pendingEvents.size > 0 && this.jenkins.lifetime.alive) {
+      const event = this.pendingEvents.has('ended') ? 'ended' : 'started';
+      this.pendingEvents.clear();
       await this.push(event, TIMEOUT_MS.push);
     }
     this.pushing = false;
   }
 
   /** A push that fails is not repeated. */
-  private async push(event: News | 'stopping', timeoutMs: number): Promise<void> {
+  private async push(event: HookEvent | 'stopping', timeoutMs: number): Promise<void> {
     if (this.identity) await this.post('events', { ...this.identity, event }, timeoutMs).catch(() => undefined);
   }
 

@@ -5,7 +5,7 @@ import { Item, type ItemRecord } from './item';
 import { Run, type RunRecord } from './run';
 
 /** The tree of jobs and folders. Look-ups ignore case. */
-export class Items {
+export class ItemTree {
   private readonly top = new Map<string, Item>();
   private readonly byId = new Map<string, Item>();
 

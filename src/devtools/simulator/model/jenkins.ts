@@ -4,10 +4,10 @@ import { readConfig, writeConfig } from '../config/config-xml';
 import { cronMatches } from '../config/cron';
 import { valueOf } from '../config/parameters';
 import { ownerOf } from '../config/plugins';
-import { Secrets } from '../config/secrets';
+import { SecretCipher } from '../config/secrets';
 import { parseXml, textOf, type XmlElement } from '../config/xml';
 import { type Disk, Storage } from '../disk';
-import { Files } from '../execution/files';
+import { WorkspaceFiles } from '../execution/files';
 import type { ActivityRecord } from '../activity-record';
 import type { SimulatorSettings } from '../options';
 import { Plugins } from '../plugins/plugins';
@@ -15,9 +15,9 @@ import { UpdateCenter } from '../plugins/update-center';
 import { BuiltInNode } from './built-in-node';
 import { Hook } from './hook';
 import type { Item } from './item';
-import { Items } from './items';
+import { ItemTree } from './items';
 import { Queue } from './queue';
-import { Runs } from './runs';
+import { RunManager } from './runs';
 
 const MINUTE_MS = 60_000;
 
@@ -36,40 +36,40 @@ export interface Machine {
 export class Jenkins {
   readonly session = randomBytes(4).toString('hex');
   readonly settings: SimulatorSettings;
-  readonly ledger: ActivityRecord;
-  readonly life: Lifetime;
+  readonly activity: ActivityRecord;
+  readonly lifetime: Lifetime;
   readonly storage: Storage;
-  readonly files: Files;
-  readonly items: Items;
+  readonly files: WorkspaceFiles;
+  readonly items: ItemTree;
   readonly node: BuiltInNode;
   readonly plugins: Plugins;
   readonly hook?: Hook;
   readonly updateCenter = new UpdateCenter(this);
   readonly queue = new Queue(this);
-  readonly runs = new Runs(this);
+  readonly runs = new RunManager(this);
   readonly startedAt: number;
   /** Pipelines that wait for the end of a quiet-down. */
   readonly paused = new Set<() => void>();
   quietDown?: { reason: string | null };
   ready = false;
-  private readonly secrets: Secrets;
+  private readonly secrets: SecretCipher;
   /** Jenkins remembers that it found no class for a kind of item, even once its plugin is there. */
   private readonly refusedKinds = new Set<string>();
 
   constructor(readonly machine: Machine) {
     this.settings = machine.settings;
-    this.ledger = machine.activity;
-    this.life = new Lifetime(this.settings.clock);
-    this.startedAt = this.life.now();
-    this.storage = new Storage(machine.disk, this.life);
-    this.files = new Files(new Storage(machine.workspaces, this.life));
-    this.items = new Items(this.storage);
+    this.activity = machine.activity;
+    this.lifetime = new Lifetime(this.settings.clock);
+    this.startedAt = this.lifetime.now();
+    this.storage = new Storage(machine.disk, this.lifetime);
+    this.files = new WorkspaceFiles(new Storage(machine.workspaces, this.lifetime));
+    this.items = new ItemTree(this.storage);
     this.node = new BuiltInNode(this.settings);
     this.plugins = new Plugins(this.storage, this.settings);
     this.hook = this.settings.hook && new Hook(this, this.settings.hook);
     const key = this.storage.get('secret-key') ?? randomBytes(32).toString('hex');
     this.storage.put('secret-key', key);
-    this.secrets = new Secrets(Buffer.from(key, 'hex'));
+    this.secrets = new SecretCipher(Buffer.from(key, 'hex'));
   }
 
   load(): void {
@@ -78,13 +78,13 @@ export class Jenkins {
     this.updateCenter.load();
     this.ready = true;
     this.runs.recover();
-    this.armTimers(Math.floor(this.life.now() / MINUTE_MS) + 1);
+    this.scheduleTimers(Math.floor(this.lifetime.now() / MINUTE_MS) + 1);
     void this.hook?.enrol();
   }
 
   crash(): void {
-    this.life.end();
-    if (this.ready) this.ledger.crashed(this.runs.resumable());
+    this.lifetime.end();
+    if (this.ready) this.activity.crashed(this.runs.resumable());
   }
 
   shutDown(): void {
@@ -92,7 +92,7 @@ export class Jenkins {
       this.queue.save();
       this.runs.shutDown();
     }
-    this.life.end();
+    this.lifetime.end();
   }
 
   readConfig(xml: string): XmlElement {
@@ -114,8 +114,8 @@ export class Jenkins {
     for (const run of item.runs.filter(({ finished }) => !finished)) {
       this.runs.abort(run, 'deletion', 'Build was aborted');
     }
-    for (const seat of this.node.busyExecutors)
-      if ((seat.run ?? seat.part?.run)?.job === item) this.queue.release(seat);
+    for (const executor of this.node.busyExecutors)
+      if ((executor.run ?? executor.part?.run)?.job === item) this.queue.release(executor);
     this.items.remove(item);
   }
 
@@ -128,15 +128,15 @@ export class Jenkins {
   /** Quiets down, and acts once only Pipelines are left running. */
   whenSafe(action: () => void): void {
     this.quietDown ??= { reason: null };
-    this.life.after(100, () => {
+    this.lifetime.after(100, () => {
       if (!this.quietDown) return;
       if ([...this.runs.active].every(({ job }) => job.kind.name === 'pipeline')) action();
       else this.whenSafe(action);
     });
   }
 
-  private armTimers(minute: number): void {
-    this.life.after(minute * MINUTE_MS - this.life.now(), () => {
+  private scheduleTimers(minute: number): void {
+    this.lifetime.after(minute * MINUTE_MS - this.lifetime.now(), () => {
       for (const job of this.items.all()) {
         const timers = job.triggers.filter(({ name }) => name === 'hudson.triggers.TimerTrigger');
         const time = new Date(minute * MINUTE_MS);
@@ -146,7 +146,7 @@ export class Jenkins {
           this.queue.schedule(job, defaults, { kind: 'timer' }, 0);
         }
       }
-      this.armTimers(minute + 1);
+      this.scheduleTimers(minute + 1);
     });
   }
 }

@@ -21,7 +21,7 @@ export interface QueueItem {
   stage: 'waiting' | 'blocked' | 'buildable' | 'left';
   part?: RunPart;
   /** Called with the executor that a part was given, or with none if the part was cancelled. */
-  onLeft?: (seat?: BusyExecutor) => void;
+  onLeft?: (executor?: BusyExecutor) => void;
   leftAt?: number;
   cancelled?: boolean;
   run?: Run;
@@ -87,7 +87,7 @@ export class Queue {
   }
 
   schedule(job: Item, parameters: ParameterValue[] | undefined, cause: Cause, delayMs: number) {
-    const dueAt = this.jenkins.life.now() + delayMs;
+    const dueAt = this.jenkins.lifetime.now() + delayMs;
     for (const item of this.live.values()) {
       if (item.job !== job || item.part || !sameValues(item.parameters, parameters)) continue;
       item.causes.push(cause);
@@ -98,8 +98,8 @@ export class Queue {
     return { item: this.add({ job, parameters, causes: [cause], dueAt }), merged: false };
   }
 
-  schedulePart(part: RunPart, onLeft: (seat?: BusyExecutor) => void): QueueItem {
-    return this.add({ job: part.run.job, part, onLeft, causes: [], dueAt: this.jenkins.life.now() });
+  schedulePart(part: RunPart, onLeft: (executor?: BusyExecutor) => void): QueueItem {
+    return this.add({ job: part.run.job, part, onLeft, causes: [], dueAt: this.jenkins.lifetime.now() });
   }
 
   cancel(item: QueueItem): void {
@@ -109,8 +109,8 @@ export class Queue {
     item.onLeft?.();
   }
 
-  release(seat: BusyExecutor): void {
-    this.jenkins.node.busyExecutors.delete(seat);
+  release(executor: BusyExecutor): void {
+    this.jenkins.node.busyExecutors.delete(executor);
     this.maintain();
   }
 
@@ -118,14 +118,14 @@ export class Queue {
   maintain(): void {
     if (this.passPending) return;
     this.passPending = true;
-    this.jenkins.life.after(0, () => this.pass());
+    this.jenkins.lifetime.after(0, () => this.pass());
   }
 
   why(item: QueueItem): string | null {
-    const { life, node } = this.jenkins;
+    const { lifetime, node } = this.jenkins;
     if (item.stage === 'left') return null;
     if (item.stage === 'waiting') {
-      const remaining = item.dueAt - life.now();
+      const remaining = item.dueAt - lifetime.now();
       return remaining > 0 ? `In the quiet period. Expires in ${timeSpan(remaining)}` : 'Finished waiting';
     }
     if (this.waitsForItsJob(item)) return this.inProgressMessage(item.job);
@@ -141,7 +141,7 @@ export class Queue {
   }
 
   private add(details: Omit<QueueItem, 'id' | 'since' | 'stage'>): QueueItem {
-    const item: QueueItem = { ...details, id: this.takeId(), since: this.jenkins.life.now(), stage: 'waiting' };
+    const item: QueueItem = { ...details, id: this.takeId(), since: this.jenkins.lifetime.now(), stage: 'waiting' };
     this.live.set(item.id, item);
     this.changed();
     return item;
@@ -149,7 +149,7 @@ export class Queue {
 
   private leave(item: QueueItem): void {
     item.stage = 'left';
-    item.leftAt = this.jenkins.life.now();
+    item.leftAt = this.jenkins.lifetime.now();
     this.live.delete(item.id);
     this.left.set(item.id, item);
     this.forgetOldItems();
@@ -157,20 +157,20 @@ export class Queue {
   }
 
   private changed(): void {
-    this.cancelSave ??= this.jenkins.life.after(SAVE_DELAY_MS, () => this.save());
+    this.cancelSave ??= this.jenkins.lifetime.after(SAVE_DELAY_MS, () => this.save());
     this.maintain();
   }
 
   private pass(): void {
-    const { life } = this.jenkins;
+    const { lifetime } = this.jenkins;
     this.passPending = false;
     let wakeAt = Infinity;
     for (const item of this.live.values()) {
-      if (item.dueAt > life.now()) wakeAt = Math.min(wakeAt, item.dueAt);
+      if (item.dueAt > lifetime.now()) wakeAt = Math.min(wakeAt, item.dueAt);
       else this.advance(item);
     }
     this.cancelWake?.();
-    if (wakeAt < Infinity) this.cancelWake = life.after(wakeAt - life.now(), () => this.maintain());
+    if (wakeAt < Infinity) this.cancelWake = lifetime.after(wakeAt - lifetime.now(), () => this.maintain());
   }
 
   private advance(item: QueueItem): void {
@@ -182,11 +182,11 @@ export class Queue {
     if (!(flyweight || node.hasFreeExecutor) || !node.matches(labelOf(item))) return;
     // For a task that needs no executor, Jenkins tries any label but the built-in node's own on agents only.
     if (flyweight && item.job.kind.name === 'matrix' && !['', 'built-in'].includes(labelOf(item))) return;
-    const seat: BusyExecutor = { part: item.part };
-    if (!flyweight) node.busyExecutors.add(seat);
+    const executor: BusyExecutor = { part: item.part };
+    if (!flyweight) node.busyExecutors.add(executor);
     this.leave(item);
-    if (item.onLeft) item.onLeft(seat);
-    else void runs.start(item, seat);
+    if (item.onLeft) item.onLeft(executor);
+    else void runs.start(item, executor);
   }
 
   private waitsForItsJob({ job, part }: QueueItem): boolean {
@@ -199,12 +199,12 @@ export class Queue {
 
   private inProgressMessage(job: Item): string {
     const last = job.runs.at(-1);
-    const remaining = (last?.record.timestamp ?? 0) + estimatedDuration(job) - this.jenkins.life.now();
+    const remaining = (last?.record.timestamp ?? 0) + estimatedDuration(job) - this.jenkins.lifetime.now();
     return `Build #${last?.number ?? 1} is already in progress (ETA: ${remaining > 0 ? timeSpan(remaining) : 'N/A'})`;
   }
 
   private forgetOldItems(): void {
-    const oldest = this.jenkins.life.now() - LEFT_ITEM_LIFE_MS;
+    const oldest = this.jenkins.lifetime.now() - LEFT_ITEM_LIFE_MS;
     for (const { id, leftAt = 0 } of this.left.values()) {
       if (leftAt > oldest) return;
       this.left.delete(id);

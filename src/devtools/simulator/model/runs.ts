@@ -15,35 +15,35 @@ import { Run } from './run';
 const KILLED_EXECUTOR_MS = 10_000;
 
 /** Starts and ends runs, and recovers them after a restart. */
-export class Runs {
+export class RunManager {
   readonly active = new Set<Run>();
 
   constructor(private readonly jenkins: Jenkins) {}
 
-  async start(item: QueueItem, seat: BusyExecutor): Promise<void> {
-    const { life, queue } = this.jenkins;
+  async start(item: QueueItem, executor: BusyExecutor): Promise<void> {
+    const { lifetime, queue } = this.jenkins;
     const { job } = item;
     job.active++;
-    await life.moment();
+    await lifetime.moment();
     if (job.disabled || job.deleted) {
       job.active--;
     } else {
       const run = this.create(item);
-      item.run = seat.run = run;
+      item.run = executor.run = run;
       this.enter(run);
-      this.jenkins.hook?.tell('started');
+      this.jenkins.hook?.notify('started');
       await (job.kind.name === 'pipeline' ? runPipeline : runProject)(this.jenkins, run);
       this.finish(run);
     }
-    queue.release(seat);
+    queue.release(executor);
   }
 
   /** Settles the runs that were saved unfinished, and resumes the Pipelines that can. */
   recover(): void {
-    const { items, ledger, storage } = this.jenkins;
+    const { items, activity, storage } = this.jenkins;
     const unfinished = items.all().flatMap((job) => job.runs.filter((run) => !run.finished));
     const resumed = unfinished.filter(isResumable);
-    ledger.crashed(resumed.map(({ record }) => record.executionId));
+    activity.crashed(resumed.map(({ record }) => record.executionId));
     for (const run of unfinished.filter((each) => !isResumable(each))) {
       if (run.job.kind.name === 'pipeline') run.worsen('FAILURE');
       Object.assign(run.record, { building: false, inProgress: false, result: run.record.result ?? 'ABORTED' });
@@ -53,7 +53,7 @@ export class Runs {
     for (const run of resumed) {
       run.job.active++;
       // A restored backup can bring back a run that had ended. That is one more execution.
-      if (ledger.isOpen(run.record.executionId)) this.active.add(run);
+      if (activity.isOpen(run.record.executionId)) this.active.add(run);
       else this.enter(run);
       void resumePipeline(this.jenkins, run).then(() => this.finish(run));
     }
@@ -78,11 +78,11 @@ export class Runs {
   }
 
   kill(run: Run): void {
-    const { life, node, queue } = this.jenkins;
+    const { lifetime, node, queue } = this.jenkins;
     if (run.finished) return;
     this.abort(run, 'user', 'Hard kill!');
-    for (const seat of node.busyExecutors) {
-      if (seat.part?.run === run) life.after(KILLED_EXECUTOR_MS, () => queue.release(seat));
+    for (const executor of node.busyExecutors) {
+      if (executor.part?.run === run) lifetime.after(KILLED_EXECUTOR_MS, () => queue.release(executor));
     }
   }
 
@@ -110,15 +110,15 @@ export class Runs {
   }
 
   private create({ id, job, parameters, causes }: QueueItem): Run {
-    const { life, ledger, storage } = this.jenkins;
+    const { lifetime, activity, storage } = this.jenkins;
     const declared = job.parameterDefinitions?.map(({ name }) => name) ?? [];
     const run = new Run(storage, job, {
-      executionId: ledger.nextId,
+      executionId: activity.nextId,
       number: job.assignBuildNumber(),
       queueId: id,
       parameters: parameters?.filter(({ name }) => declared.includes(name)),
       causes,
-      timestamp: life.now(),
+      timestamp: lifetime.now(),
       duration: 0,
       building: true,
       inProgress: job.kind.name !== 'pipeline',
@@ -136,11 +136,11 @@ export class Runs {
   }
 
   private enter(run: Run): void {
-    const { ledger } = this.jenkins;
+    const { activity } = this.jenkins;
     const { number, queueId, parameters, causes } = run.record;
     this.active.add(run);
-    run.record.executionId = ledger.nextId;
-    ledger.started({
+    run.record.executionId = activity.nextId;
+    activity.started({
       job: run.job.fullName,
       number,
       queueId,
@@ -149,27 +149,27 @@ export class Runs {
     });
   }
 
-  private finish(run: Run, endedBy = enderOf(run)): void {
-    const { life, ledger, storage, queue } = this.jenkins;
-    if (!life.alive || !this.active.delete(run)) return;
+  private finish(run: Run, endedBy = endedByOf(run)): void {
+    const { lifetime, activity, storage, queue } = this.jenkins;
+    if (!lifetime.alive || !this.active.delete(run)) return;
     const { record, job } = run;
     run.worsen('SUCCESS');
     run.say(`Finished: ${record.result}`);
-    record.duration ||= Math.max(1, life.now() - record.timestamp);
+    record.duration ||= Math.max(1, lifetime.now() - record.timestamp);
     record.building = record.inProgress = false;
     run.inputs.clear();
     run.save();
     storage.remove(run.key('steps'));
     job.active--;
-    rotate(job, life.now());
+    rotate(job, lifetime.now());
     queue.maintain();
-    ledger.ended(record.executionId, record.result, endedBy);
-    this.jenkins.hook?.tell('ended');
+    activity.ended(record.executionId, record.result, endedBy);
+    this.jenkins.hook?.notify('ended');
   }
 }
 
 /** A stop that came too late to change the result did not end the run. */
-function enderOf({ record }: Run): EndedBy {
+function endedByOf({ record }: Run): EndedBy {
   const interrupted = record.result === 'ABORTED' || record.result === 'NOT_BUILT';
   return (interrupted && record.interruption?.endedBy) || 'script';
 }

@@ -3,7 +3,7 @@ import { withExecutor } from '../execution/executors';
 import { Interruption, Unsupported } from '../execution/run-thread';
 import { timeSpan } from '../model/time-span';
 import { blockStep, type Body, braces, type Context, say, withVariables } from './context';
-import { type Described, show } from './values';
+import { type EvaluatedCall, show } from './values';
 
 /* The Pipeline steps that take a body: `node`, `stage`, `parallel` and `timeout`. */
 
@@ -14,7 +14,7 @@ const TIMED_OUT = {
   reportAtEnd: true,
 };
 
-export function durationOf(step: Described, defaultUnit: string): number {
+export function durationOf(step: EvaluatedCall, defaultUnit: string): number {
   const ms = Number(show(step.main('time'))) * (UNIT_MS[step.text('unit') ?? defaultUnit] ?? NaN);
   if (Number.isNaN(ms)) throw new Unsupported(`the time given to ${step.name}`);
   return ms;
@@ -28,7 +28,7 @@ export function onNode<T>(context: Context, label: string, body: Body<T>): Promi
       const directory = thread.once(() => node.freeWorkspace(run.job.fullName));
       thread.once(() => {
         run.record.workspace ??= directory;
-        jenkins.files.enter(directory, jenkins.life.now());
+        jenkins.files.enter(directory, jenkins.lifetime.now());
       });
       say(context, `Running on Jenkins in ${directory}`);
       const inner = { ...withVariables(context, nodeVariables(directory, node.labels)), directory };
@@ -61,15 +61,15 @@ export function inParallel(context: Context, branches: [string, Body][], failFas
   });
 }
 
-export function withTimeout<T>(context: Context, step: Described, body: Body<T>): Promise<T> {
+export function withTimeout<T>(context: Context, step: EvaluatedCall, body: Body<T>): Promise<T> {
   const { jenkins, run } = context;
-  const { life, settings } = jenkins;
+  const { lifetime, settings } = jenkins;
   const ms = durationOf(step, 'MINUTES');
   return blockStep(context, 'timeout', () => {
     say(context, `Timeout set to expire in ${timeSpan(ms)}`);
-    const end = context.thread.once(() => life.now() + ms / settings.speed);
+    const end = context.thread.once(() => lifetime.now() + ms / settings.speed);
     return context.thread.fork(async (thread) => {
-      const cancel = life.after(end - life.now(), () => {
+      const cancel = lifetime.after(end - lifetime.now(), () => {
         run.say('Cancelling nested steps due to timeout');
         thread.interrupt(new Interruption('Timeout has been exceeded', 'ABORTED', 'timeout', TIMED_OUT));
       });

@@ -42,11 +42,11 @@ export function say({ thread, run }: Context, line: string): void {
 export const trace = (context: Context, text: string) => say(context, `${NOTE}[Pipeline] ${text}`);
 
 /** Starts a step. A quiet-down pauses a Pipeline here, between two steps. */
-export async function announce(context: Context, step: string): Promise<void> {
+export async function startStep(context: Context, step: string): Promise<void> {
   const { jenkins, thread, run } = context;
   if (thread.once(() => jenkins.quietDown !== undefined)) {
     await thread.wait<void>((resolve) => {
-      if (!jenkins.quietDown) return jenkins.life.after(0, resolve);
+      if (!jenkins.quietDown) return jenkins.lifetime.after(0, resolve);
       run.say('Pausing (Preparing for shutdown)');
       jenkins.paused.add(resolve);
       return () => jenkins.paused.delete(resolve);
@@ -56,7 +56,7 @@ export async function announce(context: Context, step: string): Promise<void> {
 }
 
 export async function blockStep<T>(context: Context, step: string, work: () => Promise<T>): Promise<T> {
-  await announce(context, step);
+  await startStep(context, step);
   try {
     return await work();
   } finally {

@@ -3,12 +3,12 @@ import { Interruption, Unsupported } from '../execution/run-thread';
 import type { Result } from '../model/run';
 import { inParallel, inStage, onNode, withTimeout } from './blocks';
 import { blockStep, type Body, braces, type Context, environmentIn, say, withVariables } from './context';
-import { describe, evaluate, runBody } from './interpreter';
+import { evaluateCall, evaluate, runBody } from './interpreter';
 import { mergeDeclared } from './job-properties';
 import { requirePlugin } from './steps';
 import { PROPERTY_SYMBOLS } from './symbols';
 import type { Call, Statement } from './syntax';
-import { type Described, ScriptError, show, truthy } from './values';
+import { type EvaluatedCall, ScriptError, show, truthy } from './values';
 
 /* Runs a Declarative `pipeline { }` block. */
 
@@ -42,8 +42,8 @@ export async function runDeclarative(pipeline: Call, context: Context): Promise<
   const options = await optionsOf(sections, context);
   mergeDeclared(context, {
     options: options.filter(({ name }) => PROPERTY_SYMBOLS.includes(name)),
-    parameters: await describeAll(sections.get('parameters'), context),
-    triggers: await describeAll(sections.get('triggers'), context),
+    parameters: await evaluateCalls(sections.get('parameters'), context),
+    triggers: await evaluateCalls(sections.get('triggers'), context),
   });
   const skip = options.some((option) => option.name === 'skipDefaultCheckout' && option.main('skip') !== false);
   await new Stages(!skip).runSections(sections, context, true);
@@ -161,15 +161,15 @@ async function conditions(section: Call | undefined, context: Context): Promise<
     else if (name === 'allOf') met.push((await conditions(condition, context)).every(Boolean));
     else if (name === 'anyOf') met.push((await conditions(condition, context)).some(Boolean));
     else if (name === 'environment') {
-      const wanted = await describe(condition, context);
+      const wanted = await evaluateCall(condition, context);
       met.push(environmentIn(context)[wanted.text('name') ?? ''] === wanted.text('value'));
     } else throw new Unsupported(`the condition ${name}`);
   }
   return met;
 }
 
-async function optionsOf(sections: Sections, context: Context): Promise<Described[]> {
-  const options = await describeAll(sections.get('options'), context);
+async function optionsOf(sections: Sections, context: Context): Promise<EvaluatedCall[]> {
+  const options = await evaluateCalls(sections.get('options'), context);
   for (const { name } of options) {
     if (!OPTIONS.includes(name)) throw new Unsupported(`the option ${name}`);
     requirePlugin(context, name);
@@ -177,13 +177,13 @@ async function optionsOf(sections: Sections, context: Context): Promise<Describe
   return options;
 }
 
-async function describeAll(section: Call | undefined, context: Context): Promise<Described[]> {
-  const found: Described[] = [];
-  for (const call of callsIn(section)) found.push(await describe(call, context));
+async function evaluateCalls(section: Call | undefined, context: Context): Promise<EvaluatedCall[]> {
+  const found: EvaluatedCall[] = [];
+  for (const call of callsIn(section)) found.push(await evaluateCall(call, context));
   return found;
 }
 
-const nameOf = async (call: Call, context: Context) => show((await describe(call, context)).main('name'));
+const nameOf = async (call: Call, context: Context) => show((await evaluateCall(call, context)).main('name'));
 
 function callsIn(section: Call | undefined): Call[] {
   return (section?.body ?? []).map((statement) => {

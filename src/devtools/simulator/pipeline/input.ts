@@ -5,19 +5,19 @@ import { USER } from '../model/causes';
 import type { PendingInput } from '../model/run';
 import { type Context, say } from './context';
 import { parameterXml } from './symbols';
-import { type Described, described, listOf, show, type Value } from './values';
+import { type EvaluatedCall, asCall, listOf, show, type Value } from './values';
 
 const REJECTED = { causeClass: 'org.jenkinsci.plugins.workflow.support.steps.input.Rejection', reportAtEnd: true };
 
 const FIRST_NODE = 100;
 
 /** Waits for a person. One parameter gives its value, several give a map. */
-export async function input(step: Described, context: Context): Promise<Value> {
+export async function input(step: EvaluatedCall, context: Context): Promise<Value> {
   const { run, thread } = context;
   const message = show(step.main('message') ?? 'Pipeline has paused and needs your input before proceeding');
   const id = step.text('id') ?? createHash('md5').update(message).digest('hex');
   const ok = step.text('ok') ?? 'Proceed';
-  const parameters = listOf(step.named.get('parameters')).map(described).map(parameterXml).map(readDefinition);
+  const parameters = listOf(step.named.get('parameters')).map(asCall).map(parameterXml).map(readDefinition);
   if (run.record.pipeline) run.record.pipeline.askedForInput = true;
   say(context, parameters.length > 0 ? 'Input requested' : `${message}\n${ok} or Abort`);
 

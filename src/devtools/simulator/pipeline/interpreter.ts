@@ -8,7 +8,7 @@ import type { Call, Expression, Statement } from './syntax';
 import {
   callMethod,
   Closure,
-  Described,
+  EvaluatedCall,
   listOf,
   operate,
   ScriptError,
@@ -59,7 +59,7 @@ async function execute(statement: Statement, context: Context): Promise<Value> {
       while (truthy(await evaluate(statement.condition, context))) {
         await block(statement.body, context);
         // An endless loop must not freeze the other controllers in this process.
-        await context.thread.sleep(context.jenkins.life, 1);
+        await context.thread.sleep(context.jenkins.lifetime, 1);
       }
       return null;
     case 'for':
@@ -140,14 +140,14 @@ export async function evaluate(expression: Expression, context: Context): Promis
   }
 }
 
-export async function describe({ name, args, named }: Call, context: Context): Promise<Described> {
-  return new Described(name, await evaluateAll(args, context), await evaluateEntries(named, context));
+export async function evaluateCall({ name, args, named }: Call, context: Context): Promise<EvaluatedCall> {
+  return new EvaluatedCall(name, await evaluateAll(args, context), await evaluateEntries(named, context));
 }
 
 async function call(expression: Call, context: Context): Promise<Value> {
   const { name, target, body } = expression;
   const receiver = target && (await evaluate(target, context));
-  const step = await describe(expression, context);
+  const step = await evaluateCall(expression, context);
   if (receiver !== undefined) return callMethod(receiver, name, step.args[0] ?? null);
   const invoke = (closure: Closure, inner: Context) =>
     runBody(closure.body, { ...inner, variables: closure.variables });
@@ -188,7 +188,7 @@ function variable(name: string, context: Context): Value {
   const { run, thread } = context;
   const local = context.variables.get(name);
   if (local !== undefined) return local;
-  if (name === 'scm') return new Described('scm');
+  if (name === 'scm') return new EvaluatedCall('scm');
   if (name === 'params') {
     // A parameter that the run lacks has the default that its job declares at this moment.
     const defaults = thread.once(() => run.job.parameterDefinitions?.map((each) => valueOf(each)) ?? []);

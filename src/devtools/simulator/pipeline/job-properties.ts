@@ -3,7 +3,7 @@ import { child, childrenOf, element, setChild, textOf, type XmlElement } from '.
 import { PIPELINE_TRIGGERS } from '../model/item';
 import type { Context } from './context';
 import { parametersXml, parameterXml, propertyXml, stringList, triggersXml, triggerXml } from './symbols';
-import type { Described } from './values';
+import type { EvaluatedCall } from './values';
 
 /* How a Pipeline script changes its own job's properties. */
 
@@ -20,7 +20,7 @@ const strings = (tracker: XmlElement | undefined, list: string) => childrenOf(tr
  * The `properties` step. It removes the types that its tracker lists. With no tracker it removes nothing, unless the
  * previous build called it too: then it removes everything.
  */
-export function setProperties({ run, thread, jenkins }: Context, properties: Described[]): void {
+export function setProperties({ run, thread, jenkins }: Context, properties: EvaluatedCall[]): void {
   const { job, record } = run;
   const added = properties.map(propertyXml);
   thread.once(() => {
@@ -40,9 +40,9 @@ export function setProperties({ run, thread, jenkins }: Context, properties: Des
 }
 
 export interface Declared {
-  options: Described[];
-  parameters: Described[];
-  triggers: Described[];
+  options: EvaluatedCall[];
+  parameters: EvaluatedCall[];
+  triggers: EvaluatedCall[];
 }
 
 /** Declarative merges by name or type, and removes only what it declared in an earlier build. */

@@ -44,12 +44,12 @@ export async function runPipeline(jenkins: Jenkins, run: Run): Promise<void> {
     const superseded = new Interruption(`Superseded by #${run.number}`, 'NOT_BUILT', 'superseded', { causeClass });
     for (const earlier of job.runs) if (earlier !== run) jenkins.runs.interrupt(earlier, superseded);
   }
-  await jenkins.life.moment();
+  await jenkins.lifetime.moment();
   await execute(jenkins, run);
 }
 
 export async function resumePipeline(jenkins: Jenkins, run: Run): Promise<void> {
-  const now = new Date(jenkins.life.now()).toUTCString();
+  const now = new Date(jenkins.lifetime.now()).toUTCString();
   run.thread = new RunThread(openJournal(jenkins, run));
   run.say(`Resuming build at ${now} after Jenkins restart\nReady to run at ${now}`);
   // The run comes back to its flyweight executor through the queue.
@@ -72,7 +72,7 @@ async function execute(jenkins: Jenkins, run: Run): Promise<void> {
   // A script that swallowed a stop still ends as aborted.
   if (record.interruption?.endedBy === 'user') run.worsen('ABORTED');
   record.inProgress = false;
-  await jenkins.life.moment();
+  await jenkins.lifetime.moment();
 }
 
 async function runStatements(statements: Statement[], context: Context): Promise<void> {

@@ -9,7 +9,7 @@ import { timeSpan } from '../model/time-span';
 import { runShell } from '../shell/shell';
 import { durationOf, inParallel, inStage, onNode, withTimeout } from './blocks';
 import {
-  announce,
+  startStep,
   blockStep,
   type Body,
   braces,
@@ -22,12 +22,12 @@ import {
 import { input } from './input';
 import { setProperties } from './job-properties';
 import { SYMBOLS } from './symbols';
-import { Closure, Described, described, listOf, ScriptError, show, type Value } from './values';
+import { Closure, EvaluatedCall, asCall, listOf, ScriptError, show, type Value } from './values';
 
 /* The Pipeline steps that the simulator knows. */
 
-type Step = (step: Described, context: Context) => Value | void | Promise<Value | void>;
-type Block = (step: Described, context: Context, body: Body<Value>) => Promise<Value>;
+type Step = (step: EvaluatedCall, context: Context) => Value | void | Promise<Value | void>;
+type Block = (step: EvaluatedCall, context: Context, body: Body<Value>) => Promise<Value>;
 type Invoke = (closure: Closure, context: Context) => Promise<Value>;
 
 const PLUGINS = new Map(
@@ -48,7 +48,7 @@ export function requirePlugin({ jenkins }: Context, step: string, plugin = PLUGI
   }
 }
 
-export async function runStep(step: Described, context: Context, closure: Closure | undefined, invoke: Invoke) {
+export async function runStep(step: EvaluatedCall, context: Context, closure: Closure | undefined, invoke: Invoke) {
   const { name } = step;
   requirePlugin(context, name);
   if (SYMBOLS.includes(name)) return step;
@@ -63,7 +63,7 @@ export async function runStep(step: Described, context: Context, closure: Closur
   if (block && closure) return block(step, context, (inner) => invoke(closure, inner));
   const simple = STEPS.get(name);
   if (!simple || closure) throw new Unsupported(`the step ${name}`);
-  await announce(context, name === 'println' ? 'echo' : name);
+  await startStep(context, name === 'println' ? 'echo' : name);
   return (await simple(step, context)) ?? null;
 }
 
@@ -97,7 +97,7 @@ const STEPS = new Map<string, Step>(
     checkout,
     echo: (step, context) => say(context, show(step.main('message'))),
     println: (step, context) => say(context, show(step.main('message'))),
-    properties: (step, context) => setProperties(context, listOf(step.main('properties')).map(described)),
+    properties: (step, context) => setProperties(context, listOf(step.main('properties')).map(asCall)),
     pwd: (_, context) => directoryOf(context),
     error(step) {
       throw new ScriptError(show(step.main('message')));
@@ -107,10 +107,10 @@ const STEPS = new Map<string, Step>(
       context.run.worsen('UNSTABLE');
     },
     sleep(step, context) {
-      const { life, settings } = context.jenkins;
+      const { lifetime, settings } = context.jenkins;
       const ms = durationOf(step, 'SECONDS');
       say(context, `Sleeping for ${timeSpan(ms)}`);
-      return context.thread.sleep(life, ms / settings.speed);
+      return context.thread.sleep(lifetime, ms / settings.speed);
     },
     writeFile(step, context) {
       const path = pathOf(context, step.main('file'));
@@ -149,7 +149,7 @@ const STEPS = new Map<string, Step>(
   } satisfies Record<string, Step>),
 );
 
-async function sh(step: Described, context: Context): Promise<Value> {
+async function sh(step: EvaluatedCall, context: Context): Promise<Value> {
   const { jenkins, thread, run } = context;
   let output = '';
   try {
@@ -172,8 +172,8 @@ async function sh(step: Described, context: Context): Promise<Value> {
   }
 }
 
-function checkout(step: Described, context: Context): Promise<Value> {
-  const scm = step.named.has('$class') ? described(step.named) : described(step.main('scm'));
+function checkout(step: EvaluatedCall, context: Context): Promise<Value> {
+  const scm = step.named.has('$class') ? asCall(step.named) : asCall(step.main('scm'));
   if (scm.name === 'scm') {
     const own = context.run.record.pipeline?.scm;
     if (own) return checkOut(context, own);
@@ -181,7 +181,7 @@ function checkout(step: Described, context: Context): Promise<Value> {
   }
   if (scm.name !== 'GitSCM' && scm.name !== 'scmGit') throw new Unsupported(`the SCM ${scm.name}`);
   const first = (list: string, key: string) =>
-    expand(listOf(scm.named.get(list)).map(described)[0]?.text(key) ?? '', environmentIn(context));
+    expand(listOf(scm.named.get(list)).map(asCall)[0]?.text(key) ?? '', environmentIn(context));
   return checkOut(
     context,
     resolveRevision(context.jenkins.settings, first('userRemoteConfigs', 'url'), first('branches', 'name')),

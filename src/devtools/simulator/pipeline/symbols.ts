@@ -2,7 +2,7 @@ import { PARAMETERS_PROPERTY } from '../config/parameters';
 import { element, type XmlElement } from '../config/xml';
 import { Unsupported } from '../execution/run-thread';
 import { BUILD_DISCARDER, DISABLE_CONCURRENT, DISABLE_RESUME, PIPELINE_TRIGGERS } from '../model/item';
-import { type Described, described, listOf, show } from './values';
+import { type EvaluatedCall, asCall, listOf, show } from './values';
 
 /* Turns a script's parameters, triggers and properties into the XML that Jenkins stores for them. */
 
@@ -29,7 +29,7 @@ export const SYMBOLS = [
   'scmGit',
 ];
 
-export function parameterXml(parameter: Described): XmlElement {
+export function parameterXml(parameter: EvaluatedCall): XmlElement {
   const type = PARAMETER_TYPES.get(parameter.name) ?? /(\w+)ParameterDefinition$/.exec(parameter.name)?.[1];
   if (!type) throw new Unsupported(`the parameter type ${parameter.name}`);
   const optional = (key: string) => (parameter.named.has(key) ? [element(key, parameter.text(key) ?? '')] : []);
@@ -39,7 +39,7 @@ export function parameterXml(parameter: Described): XmlElement {
   return element(`hudson.model.${type}ParameterDefinition`, [...fields, ...optional('trim')]);
 }
 
-export function triggerXml(trigger: Described): XmlElement {
+export function triggerXml(trigger: EvaluatedCall): XmlElement {
   if (trigger.name === 'upstream') {
     return element('jenkins.triggers.ReverseBuildTrigger', [
       element('spec', ''),
@@ -52,8 +52,8 @@ export function triggerXml(trigger: Described): XmlElement {
   return element(`hudson.triggers.${type}`, [element('spec', show(trigger.main('spec')))]);
 }
 
-export function propertyXml(property: Described): XmlElement {
-  const entries = (key: string) => listOf(property.main(key)).map(described);
+export function propertyXml(property: EvaluatedCall): XmlElement {
+  const entries = (key: string) => listOf(property.main(key)).map(asCall);
   switch (property.name) {
     case 'parameters':
       return parametersXml(entries('parameterDefinitions').map(parameterXml));
@@ -64,7 +64,7 @@ export function propertyXml(property: Described): XmlElement {
     case 'disableResume':
       return element(DISABLE_RESUME);
     case 'buildDiscarder': {
-      const rotator = described(property.main('strategy'));
+      const rotator = asCall(property.main('strategy'));
       const names = ['daysToKeep', 'numToKeep', 'artifactDaysToKeep', 'artifactNumToKeep'];
       const limits = names.map((name) => element(name, rotator.text(`${name}Str`) || '-1'));
       return element(BUILD_DISCARDER, [element('strategy', limits, { class: 'hudson.tasks.LogRotator' })]);

@@ -3,7 +3,7 @@ import type { Statement } from './syntax';
 
 /* The values of a Pipeline script, and Groovy's operators and methods on them. */
 
-export type Value = string | number | boolean | null | Value[] | Map<string, Value> | Closure | Described | Error;
+export type Value = string | number | boolean | null | Value[] | Map<string, Value> | Closure | EvaluatedCall | Error;
 
 /** A failure that a script can catch. */
 export class ScriptError extends Error {}
@@ -37,7 +37,7 @@ export class Closure {
 }
 
 /** A call with its arguments worked out: a step about to run, or a description such as `string(name: 'A')`. */
-export class Described {
+export class EvaluatedCall {
   constructor(
     readonly name: string,
     readonly args: Value[] = [],
@@ -63,7 +63,7 @@ export function show(value: Value): string {
   if (Array.isArray(value)) return `[${value.map(show).join(', ')}]`;
   if (value instanceof Map) return `[${[...value].map(([key, each]) => `${key}:${show(each)}`).join(', ') || ':'}]`;
   if (value instanceof Error) return `hudson.AbortException: ${value.message}`;
-  if (value instanceof Described) return `@${value.name}`;
+  if (value instanceof EvaluatedCall) return `@${value.name}`;
   return value instanceof Closure ? 'closure' : String(value);
 }
 
@@ -76,9 +76,9 @@ export function listOf(value: Value | undefined): Value[] {
 }
 
 /** Accepts both `name(key: value)` and `[$class: 'Name', key: value]`. */
-export function described(value: Value): Described {
-  if (value instanceof Described) return value;
-  if (value instanceof Map) return new Described(show(value.get('$class') ?? ''), [], value);
+export function asCall(value: Value): EvaluatedCall {
+  if (value instanceof EvaluatedCall) return value;
+  if (value instanceof Map) return new EvaluatedCall(show(value.get('$class') ?? ''), [], value);
   throw new Unsupported(`${show(value)} as a description`);
 }
 

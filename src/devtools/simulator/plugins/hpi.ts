@@ -5,10 +5,10 @@ import type { SimulatedPluginRelease } from '../options';
 
 const MANIFEST = 'META-INF/MANIFEST.MF';
 
-type Described = Pick<SimulatedPluginRelease, 'version' | 'requiredCore' | 'dependencies'>;
+type Manifest = Pick<SimulatedPluginRelease, 'version' | 'requiredCore' | 'dependencies'>;
 
 /** An `.hpi` with a manifest and no code. */
-export function pluginFile(name: string, { version, requiredCore, dependencies = {} }: Described): Buffer {
+export function pluginFile(name: string, { version, requiredCore, dependencies = {} }: Manifest): Buffer {
   const needs = Object.entries(dependencies).map((pair) => pair.join(':'));
   const fields = {
     'Manifest-Version': '1.0',

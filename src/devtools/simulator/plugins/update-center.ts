@@ -61,7 +61,7 @@ export class UpdateCenter {
     const installation = this.installations.find(({ status }) => ['Pending', 'Installing'].includes(status));
     if (installation?.status !== 'Pending') return;
     installation.status = 'Installing';
-    this.jenkins.life.after(installation.release.downloadMs ?? DOWNLOAD_MS, () => {
+    this.jenkins.lifetime.after(installation.release.downloadMs ?? DOWNLOAD_MS, () => {
       Object.assign(installation, this.outcomeOf(installation));
       this.next();
     });

@@ -24,7 +24,7 @@ export function customWorkspaceOf({ config }: Item): string | undefined {
   return custom ? posix.resolve(JENKINS_HOME, custom) : undefined;
 }
 
-export const mayGo = (run: Run): boolean => run.finished && !run.record.keepLog;
+export const isRemovable = (run: Run): boolean => run.finished && !run.record.keepLog;
 
 export const endOf = ({ record }: Run): number => record.timestamp + record.duration;
 
@@ -51,16 +51,18 @@ export class ManagedJobs {
 
   /** Oldest first. `spare` keeps the last that succeeded. */
   oldRunsOf(job: Item, spare: boolean): Run[] {
-    const before = this.jenkins.life.now() - (this.scope.keepMs ?? Infinity);
+    const before = this.jenkins.lifetime.now() - (this.scope.keepMs ?? Infinity);
     const firstYoung = job.runs.findIndex((run) => endOf(run) > before);
     const spared = spare && findRun(job, 'lastSuccessfulBuild');
-    return job.runs.slice(0, firstYoung < 0 ? undefined : firstYoung).filter((run) => mayGo(run) && run !== spared);
+    return job.runs
+      .slice(0, firstYoung < 0 ? undefined : firstYoung)
+      .filter((run) => isRemovable(run) && run !== spared);
   }
 
   isBusy(job: Item): boolean {
     const { queue, node } = this.jenkins;
-    const seated = [...node.busyExecutors].some(({ run, part }) => (run ?? part?.run)?.job === job);
-    return job.active > 0 || seated || queue.itemsOf(job).length > 0;
+    const onExecutor = [...node.busyExecutors].some(({ run, part }) => (run ?? part?.run)?.job === job);
+    return job.active > 0 || onExecutor || queue.itemsOf(job).length > 0;
   }
 
   /** The job's workspace. A custom workspace doesn't count, except a warm-up job's until the warmed job has a copy. */

@@ -1,7 +1,7 @@
 import { deleteRun, findRun } from '../model/history';
 import type { Item } from '../model/item';
 import type { Run } from '../model/run';
-import { customWorkspaceOf, isWarmUp, mayGo, type ManagedJobs } from './managed-jobs';
+import { customWorkspaceOf, isWarmUp, isRemovable, type ManagedJobs } from './managed-jobs';
 
 const IN_USE = { spared: 'it is in use' };
 
@@ -27,12 +27,12 @@ function sizeOfRuns({ jenkins }: ManagedJobs, runs: Run[]): number {
   return sum(keys.map((key) => jenkins.storage.get(key)?.length ?? 0));
 }
 
-function removeWorkspaces(ours: ManagedJobs, job: Item, dryRun: boolean): Outcome {
-  const { items, files, node } = ours.jenkins;
-  const directories = ours.workspacesOf(job);
+function removeWorkspaces(managed: ManagedJobs, job: Item, dryRun: boolean): Outcome {
+  const { items, files, node } = managed.jenkins;
+  const directories = managed.workspacesOf(job);
   const isInside = (path: string) => directories.some((directory) => `${path}/`.startsWith(`${directory}/`));
-  if (ours.isBusy(job) || node.workspacesInUse.some(isInside)) return IN_USE;
-  const others = items.all().filter((each) => !(isWarmUp(each) && ours.jobIdOf(each)));
+  if (managed.isBusy(job) || node.workspacesInUse.some(isInside)) return IN_USE;
+  const others = items.all().filter((each) => !(isWarmUp(each) && managed.jobIdOf(each)));
   if (others.flatMap((each) => customWorkspaceOf(each) ?? []).some(isInside))
     return { spared: "another job's custom workspace is in it" };
   const bytes = sum(directories.map((directory) => files.sizeOf(directory)));
@@ -40,35 +40,41 @@ function removeWorkspaces(ours: ManagedJobs, job: Item, dryRun: boolean): Outcom
   return { bytes, count: directories.length };
 }
 
-function removeExecutions(ours: ManagedJobs, job: Item, numbers: number[], spare: boolean, dryRun: boolean): Outcome {
+function removeExecutions(
+  managed: ManagedJobs,
+  job: Item,
+  numbers: number[],
+  spare: boolean,
+  dryRun: boolean,
+): Outcome {
   const spared = spare && findRun(job, 'lastSuccessfulBuild');
-  const runs = job.runs.filter((run) => numbers.includes(run.number) && mayGo(run) && run !== spared);
-  const bytes = sizeOfRuns(ours, runs);
+  const runs = job.runs.filter((run) => numbers.includes(run.number) && isRemovable(run) && run !== spared);
+  const bytes = sizeOfRuns(managed, runs);
   if (!dryRun) for (const run of runs) deleteRun(run);
   return { bytes, count: runs.length };
 }
 
-function removeCopy(ours: ManagedJobs, job: Item, numbers: number[], dryRun: boolean): Outcome {
-  if (ours.isBusy(job)) return IN_USE;
-  if (!job.runs.every((run) => numbers.includes(run.number) && mayGo(run)))
+function removeCopy(managed: ManagedJobs, job: Item, numbers: number[], dryRun: boolean): Outcome {
+  if (managed.isBusy(job)) return IN_USE;
+  if (!job.runs.every((run) => numbers.includes(run.number) && isRemovable(run)))
     return { spared: 'it has executions that are kept' };
-  const workspaces = removeWorkspaces(ours, job, dryRun);
+  const workspaces = removeWorkspaces(managed, job, dryRun);
   if ('spared' in workspaces) return workspaces;
-  const bytes = workspaces.bytes + sizeOfRuns(ours, job.runs) + JSON.stringify(job.record).length;
-  if (!dryRun) ours.jenkins.delete(job);
+  const bytes = workspaces.bytes + sizeOfRuns(managed, job.runs) + JSON.stringify(job.record).length;
+  if (!dryRun) managed.jenkins.delete(job);
   return { bytes, count: 1 };
 }
 
 /** Plays `groovy/remove.groovy`. Removing takes no time here, so the script's time budget is ignored. */
-export function remove(ours: ManagedJobs, { removals, wantedBytes, dryRun }: RemoveInput): Outcome[] {
+export function remove(managed: ManagedJobs, { removals, wantedBytes, dryRun }: RemoveInput): Outcome[] {
   const outcomes: Outcome[] = [];
   for (const { what, name, jobId, onlyForSpace, spareLastSuccess = false, numbers = [] } of removals) {
     if (onlyForSpace && sum(outcomes.map((each) => ('bytes' in each ? each.bytes : 0))) >= wantedBytes) break;
-    const job = ours.jenkins.items.named(name);
-    if (!job || ours.jobIdOf(job) !== jobId) outcomes.push({ spared: 'it is gone, or no longer ours' });
-    else if (what === 'workspace') outcomes.push(removeWorkspaces(ours, job, dryRun));
-    else if (what === 'copy') outcomes.push(removeCopy(ours, job, numbers, dryRun));
-    else outcomes.push(removeExecutions(ours, job, numbers, spareLastSuccess, dryRun));
+    const job = managed.jenkins.items.named(name);
+    if (!job || managed.jobIdOf(job) !== jobId) outcomes.push({ spared: 'it is gone, or no longer ours' });
+    else if (what === 'workspace') outcomes.push(removeWorkspaces(managed, job, dryRun));
+    else if (what === 'copy') outcomes.push(removeCopy(managed, job, numbers, dryRun));
+    else outcomes.push(removeExecutions(managed, job, numbers, spareLastSuccess, dryRun));
   }
   return outcomes;
 }

@@ -114,7 +114,7 @@ class Shell {
         while (await passes(command.condition)) {
           await this.list(command.body, streams);
           // An endless loop must not freeze the other controllers in this process.
-          await this.host.thread.sleep(this.host.jenkins.life, 1);
+          await this.host.thread.sleep(this.host.jenkins.lifetime, 1);
         }
         return 0;
     }
@@ -205,7 +205,7 @@ class Shell {
       case 'sleep': {
         const [, amount, unit = ''] = /^(\d+\.?\d*|\.\d+)([smh]?)$/.exec(args.join(' ')) ?? [];
         if (!amount) return complain(args.length > 0 ? `invalid time interval '${args[0]}'` : 'missing operand');
-        await thread.sleep(jenkins.life, (Number(amount) * (SECONDS[unit] ?? 1) * 1000) / jenkins.settings.speed);
+        await thread.sleep(jenkins.lifetime, (Number(amount) * (SECONDS[unit] ?? 1) * 1000) / jenkins.settings.speed);
         return 0;
       }
       case 'exec':

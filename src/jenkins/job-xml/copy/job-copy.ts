@@ -39,11 +39,12 @@ export interface JobCopySpec {
   mayRerun: boolean;
 }
 
-const OURS = 'Set by Jenkins Scheduler.';
+const ADDED_DESCRIPTION = 'Set by Jenkins Scheduler.';
 const NO_RESUME = 'org.jenkinsci.plugins.workflow.job.properties.DisableResumeJobProperty';
 
 /** Whether the scheduler added this parameter to the copy. */
-export const isAddedParameter = (definition: Element): boolean => textOf(definition, 'description') === OURS;
+export const isAddedParameter = (definition: Element): boolean =>
+  textOf(definition, 'description') === ADDED_DESCRIPTION;
 
 function declareParameters(
   root: Element,
@@ -66,7 +67,7 @@ function declareParameters(
     if (declared.has(name)) continue;
     const definition = append(list, DEFINITION_TAGS[type === 'boolean' || type === 'password' ? type : 'string']);
     append(definition, 'name', name);
-    append(definition, 'description', OURS);
+    append(definition, 'description', ADDED_DESCRIPTION);
     append(
       definition,
       'defaultValue',
@@ -75,7 +76,7 @@ function declareParameters(
   }
 }
 
-function preparePipeline(root: Element, recipe: JobCopySpec, live: Element | undefined): void {
+function preparePipeline(root: Element, spec: JobCopySpec, live: Element | undefined): void {
   const actions = ensure(root, 'actions');
   remove(children(actions, SCRIPTED_TRACKER));
   // With this tracker, a `properties` step replaces our parameters, which would otherwise hide the step's defaults, and
@@ -88,18 +89,18 @@ function preparePipeline(root: Element, recipe: JobCopySpec, live: Element | und
   }
   forgetDeclaredRule(root);
   // A rerun elsewhere must not be joined by a resumed run here.
-  if (recipe.mayRerun) ensure(root, 'properties', NO_RESUME);
+  if (spec.mayRerun) ensure(root, 'properties', NO_RESUME);
 }
 
 /** The job as a controller gets it. `liveXml` is the same version's copy, whose script may have declared parameters. */
-export function makeCopy(recipe: JobCopySpec, liveXml?: string): string {
+export function makeCopy(spec: JobCopySpec, liveXml?: string): string {
   const live = liveXml === undefined ? undefined : parseXml(liveXml);
-  const root = withDeclarativeParameters(parseXml(recipe.configXml));
+  const root = withDeclarativeParameters(parseXml(spec.configXml));
   const pipeline = root.tagName === 'flow-definition';
-  ensure(root, 'description').textContent = withStamp(textOf(root, 'description'), recipe.stamp);
-  ensure(root, 'authToken').textContent = recipe.triggerToken;
+  ensure(root, 'description').textContent = withStamp(textOf(root, 'description'), spec.stamp);
+  ensure(root, 'authToken').textContent = spec.triggerToken;
   ensure(root, 'disabled').textContent = 'false';
-  const defaults = prepareTriggers(root, Object.keys(recipe.declare), recipe.mayRerun, live);
+  const defaults = prepareTriggers(root, Object.keys(spec.declare), spec.mayRerun, live);
   // The fleet has matched the label; the controller need not carry it, and must not pass the build to an agent.
   if (pipeline) remove(children(root, 'assignedNode'));
   else {
@@ -116,8 +117,8 @@ export function makeCopy(recipe: JobCopySpec, liveXml?: string): string {
   // Otherwise the build only triggers a build of each module, and succeeds whatever becomes of those.
   if (root.tagName === 'maven2-moduleset') ensure(root, 'aggregatorStyleBuild').textContent = 'true';
   prepareDiscarder(root);
-  declareParameters(root, recipe.declare, defaults, pipeline ? live : undefined);
-  if (pipeline) preparePipeline(root, recipe, live);
+  declareParameters(root, spec.declare, defaults, pipeline ? live : undefined);
+  if (pipeline) preparePipeline(root, spec, live);
   return writeXml(root);
 }
 

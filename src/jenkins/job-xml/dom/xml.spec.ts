@@ -6,7 +6,7 @@ import { readJobFacts } from '../facts/job-facts';
 import { readCopy } from '../copy/live-job';
 import { append, child, parseXml, textOf, writeXml } from './xml';
 
-const recipeFor = (configXml: string) => ({
+const copySpecFor = (configXml: string) => ({
   configXml,
   stamp: { installationId: 'i', jobId: 1, versionId: 2, name: 'app' },
   triggerToken: 't',
@@ -35,7 +35,7 @@ describe('XML', () => {
       fc.property(anyText, (text) => {
         const root = parseXml('<project><publishers><x.Y plugin="x@1"><!-- why --></x.Y></publishers></project>');
         append(child(root, 'publishers', 'x.Y'), 'setting', text);
-        const recipe = recipeFor(writeXml(root));
+        const recipe = copySpecFor(writeXml(root));
         const copy = readCopy(makeCopy(recipe), 'app');
         expect(writeXml(child(parseXml(copy.xml), 'publishers'))).toBe(writeXml(child(root, 'publishers')));
         expect([copy.stamp, copy.hasMarker]).toEqual([{ ...recipe.stamp, adopted: false }, true]);
@@ -54,7 +54,7 @@ describe('XML', () => {
     const plain = freestyle('make', parameters('T'));
     const xml = plain.replace(/<parameterDefinitions>(.*)<\/parameterDefinitions>/, list);
     expect(readJobFacts(parseXml(xml)).parameters).toMatchObject([{ name: 'T', type: 'string' }]);
-    expect(makeCopy(recipeFor(xml))).toBe(makeCopy(recipeFor(plain)));
+    expect(makeCopy(copySpecFor(xml))).toBe(makeCopy(copySpecFor(plain)));
   });
 
   it.each(['', 'text', '<a><b></a>', '<a>&nbsp;</a>', '<!DOCTYPE a [<!ENTITY e "x">]><a>&e;</a>', '<a/><b/>'])(

@@ -6,7 +6,7 @@ import { child, children, type Element, ensure, remove, textOf } from '../dom/xm
 const PROPERTY = 'jenkins.model.BuildDiscarderProperty';
 const LOG_ROTATOR = 'hudson.tasks.LogRotator';
 /** A copy keeps at least this many executions, so that each result is read before the controller discards it. */
-const LEAST_KEPT = 100;
+const MIN_KEPT_EXECUTIONS = 100;
 
 /** How long artifacts are kept: the lower of the limits for builds and for artifacts. Null means no limit. */
 export interface DiscardRule {
@@ -64,7 +64,7 @@ export function prepareDiscarder(root: Element): void {
   // Jenkins reads a missing `daysToKeep` or `numToKeep` as 0, and then discards every build.
   const [days, builds] = [limitOf(rotator, 'daysToKeep'), limitOf(rotator, 'numToKeep')];
   ensure(rotator, 'daysToKeep').textContent = String(days ?? -1);
-  ensure(rotator, 'numToKeep').textContent = String(builds === null ? -1 : Math.max(builds, LEAST_KEPT));
+  ensure(rotator, 'numToKeep').textContent = String(builds === null ? -1 : Math.max(builds, MIN_KEPT_EXECUTIONS));
 }
 
 /** Removes the marks of a script's discarder, so that `declaredRule` finds none until the script has run again. */

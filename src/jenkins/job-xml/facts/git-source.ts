@@ -30,7 +30,7 @@ export interface GitSource {
 
 export const MAX_URL_LENGTH = 2048;
 /** The most characters that one expander inserts. A long value that is referenced many times would fill the memory. */
-const MOST_EXPANDED = 1_000_000;
+const MAX_EXPANDED_LENGTH = 1_000_000;
 
 export const withoutLogin = (url: string): string => url.trim().replace(/\/\/[^/]*@/, '//');
 
@@ -91,7 +91,7 @@ export function parameterExpander(root: Element, values: Record<string, unknown>
     }),
   );
   for (const [name, value] of Object.entries(values)) known.set(name.toUpperCase(), String(value));
-  let room = MOST_EXPANDED;
+  let room = MAX_EXPANDED_LENGTH;
   return (text) =>
     text.replace(/\$(?:(\w+)|\{([\w.]+)\})/g, (whole, bare?: string, braced?: string) => {
       const value = known.get((bare ?? braced ?? '').toUpperCase()) ?? whole;

@@ -176,7 +176,7 @@ export const readTriggersAndSources = (root: Element): Pick<JobFacts, 'triggers'
   sources: readSources(root),
 });
 
-/** Throws `NotValid` for a job that we can't run. */
+/** Throws `InvalidInput` for a job that we can't run. */
 export function readJobFacts(root: Element): JobFacts {
   const kind = kindOf(root);
   const declarative = /^[ \t]*pipeline\s*\{/m.test(textOf(root, 'definition', 'script'));

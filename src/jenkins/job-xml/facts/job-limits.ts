@@ -18,7 +18,7 @@ type Measure = [amount: number, most: number, units: string, what?: string];
 const longest = (texts: string[]) => texts.reduce((most, { length }) => Math.max(most, length), 0);
 const total = (texts: string[]) => texts.reduce((sum, { length }) => sum + length, 0);
 
-function firstExcess(measures: Measure[]): InvalidInput | undefined {
+function firstExceeded(measures: Measure[]): InvalidInput | undefined {
   const [, most, units, what] = measures.find(([amount, limit]) => amount > limit) ?? [];
   return most && units ? overLimit(most, units, what) : undefined;
 }
@@ -31,7 +31,7 @@ const linkMeasures = (names: string[], end: string): Measure[] => [
 /** The error for the first limit that a job's triggers exceed, if any. */
 export function exceededTriggerLimit({ timers, upstream, pushFilter }: StartTriggers): InvalidInput | undefined {
   const lines = timers.flatMap((spec) => spec.split('\n', 20_000)).filter((line) => /^\s*[^\s#]/.test(line));
-  return firstExcess([
+  return firstExceeded([
     [lines.length, 500, 'lines', 'timers'],
     [total(timers), 20_000, 'characters', 'timers'],
     ...linkMeasures(
@@ -71,6 +71,6 @@ export function exceededJobLimit({
     ),
   ];
   return (
-    firstExcess(measures) ?? [triggers.own, triggers.inline, triggers.tracked].map(exceededTriggerLimit).find(Boolean)
+    firstExceeded(measures) ?? [triggers.own, triggers.inline, triggers.tracked].map(exceededTriggerLimit).find(Boolean)
   );
 }

@@ -69,10 +69,10 @@ export interface TriggerFacts extends Pick<JobTriggers<WrittenLink>, 'downstream
   mayDeclare: boolean;
 }
 
-type Kind = 'timer' | 'poll' | 'push' | 'upstream';
+type TriggerKind = 'timer' | 'poll' | 'push' | 'upstream';
 
 /** The kind of each trigger, by the last part of its class name and by its Pipeline symbol. */
-const KINDS = new Map<string, Kind>([
+const KINDS = new Map<string, TriggerKind>([
   ['TimerTrigger', 'timer'],
   ['cron', 'timer'],
   ['SCMTrigger', 'poll'],
@@ -149,8 +149,8 @@ function filterOf(values: ScriptTrigger['values']): PushFilter | null {
   return filter.include.length + filter.exclude.length > 0 || filter.regex || filter.skippable ? filter : null;
 }
 
-function startsOf(triggers: ScriptTrigger[]): StartTriggers {
-  const of = (kind: Kind) => triggers.filter((it) => kindOf(it) === kind).map(({ values }) => values);
+function startTriggersOf(triggers: ScriptTrigger[]): StartTriggers {
+  const of = (kind: TriggerKind) => triggers.filter((it) => kindOf(it) === kind).map(({ values }) => values);
   const pushes = of('push').filter((values) => values.get('triggerOnPush')?.trim() !== 'false');
   return {
     timers: of('timer')
@@ -169,7 +169,7 @@ function startsOf(triggers: ScriptTrigger[]): StartTriggers {
 }
 
 /** The triggers in a job's XML. A copy is pushed without any, so on a copy they were declared by its script. */
-export const activeTriggers = (root: Element): StartTriggers => startsOf(triggerElements(root).map(fromElement));
+export const activeTriggers = (root: Element): StartTriggers => startTriggersOf(triggerElements(root).map(fromElement));
 
 const FIRING_ARGUMENTS = ['', 'spec', 'scmpoll_spec', 'upstreamProjects'];
 
@@ -227,9 +227,9 @@ export function readTriggerFacts(root: Element): TriggerFacts {
     ...(startsJobs(script) ? ['build'] : []),
   ];
   return {
-    own: startsOf(elements.filter((element) => !isTracked(element)).map(fromElement)),
-    inline: startsOf(inline),
-    tracked: startsOf(mayDeclare ? elements.filter(isTracked).map(fromElement) : []),
+    own: startTriggersOf(elements.filter((element) => !isTracked(element)).map(fromElement)),
+    inline: startTriggersOf(inline),
+    tracked: startTriggersOf(mayDeclare ? elements.filter(isTracked).map(fromElement) : []),
     mayDeclare,
     downstream: children(publishers, BUILD_TRIGGER).flatMap((it) =>
       linksOf(textOf(it, 'childProjects'), thresholdOf(it)),
