@@ -1,6 +1,6 @@
 import { kindOf } from './kinds';
 import { withoutMissing, withPluginAttributes } from './plugins';
-import type { SecretCipher } from './secrets';
+import type { SecretCipher } from './secret-cipher';
 import { child, descendants, element, serializeXml, type XmlElement } from './xml';
 
 /* Reads and writes a `config.xml` with the changes that Jenkins makes to it. */

@@ -1,5 +1,5 @@
 import type { Run } from '../model/run';
-import type { WorkspaceFiles } from './files';
+import type { WorkspaceFiles } from './workspace-files';
 
 /** Archives the files that fit Ant patterns, and returns how many did. */
 export function archive(run: Run, files: WorkspaceFiles, directory: string, includes: string, excludes = ''): number {

@@ -4,10 +4,10 @@ import { readConfig, writeConfig } from '../config/config-xml';
 import { cronMatches } from '../config/cron';
 import { valueOf } from '../config/parameters';
 import { ownerOf } from '../config/plugins';
-import { SecretCipher } from '../config/secrets';
+import { SecretCipher } from '../config/secret-cipher';
 import { parseXml, textOf, type XmlElement } from '../config/xml';
 import { type Disk, Storage } from '../disk';
-import { WorkspaceFiles } from '../execution/files';
+import { WorkspaceFiles } from '../execution/workspace-files';
 import type { ActivityRecord } from '../activity-record';
 import type { SimulatorSettings } from '../options';
 import { Plugins } from '../plugins/plugins';
@@ -15,9 +15,9 @@ import { UpdateCenter } from '../plugins/update-center';
 import { BuiltInNode } from './built-in-node';
 import { Hook } from './hook';
 import type { Item } from './item';
-import { ItemTree } from './items';
+import { ItemTree } from './item-tree';
 import { Queue } from './queue';
-import { RunManager } from './runs';
+import { RunManager } from './run-manager';
 
 const MINUTE_MS = 60_000;
 
