@@ -22,6 +22,7 @@ import { RestoreModule } from './operations/restore/restore.module';
 import { RetentionModule } from './operations/retention/retention.module';
 import { TenantsModule } from './gateway/tenants/tenants.module';
 import { TriggersModule } from './intake/triggers/triggers.module';
+import { HttpModule } from './gateway/http/http.module';
 
 /** Abstract classes that an earlier module needs and a later one implements. The later module exports its class. */
 const BINDINGS: ExistingProvider[] = [
@@ -35,6 +36,7 @@ export class AppModule {
     const imports = [
       PlatformModule.with(settings, log),
       EventsModule,
+      HttpModule,
       GuardsModule,
       TenantsModule,
       AuditModule,

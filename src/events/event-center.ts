@@ -6,7 +6,7 @@ import { RedisConnection } from '../platform/redis/redis-connection';
 import { Standby } from '../platform/leadership/standby';
 import type { MetricEvents, EventName, Events } from './events';
 
-type Heard = Events & MetricEvents;
+type AllEvents = Events & MetricEvents;
 
 interface Relayed {
   from: string;
@@ -14,12 +14,12 @@ interface Relayed {
   payload: unknown;
 }
 
-/** Delivers events in this instance at once, and to the others over Redis while it is there. */
+/** Delivers events in this instance at once, and to the others over Redis while that is available. */
 @Injectable()
 export class EventCenter implements OnModuleInit {
   private readonly instance = randomUUID();
   private readonly channel: string;
-  private unheard = false;
+  private othersMissedEvents = false;
 
   constructor(
     private readonly emitter: EventEmitter2,
@@ -39,7 +39,7 @@ export class EventCenter implements OnModuleInit {
       );
     });
     // The others may have had Redis all along, and not know that they missed anything.
-    const catchUp = () => this.unheard && this.relay('relay.resumed', {});
+    const catchUp = () => this.othersMissedEvents && this.relay('relay.resumed', {});
     this.redis.client.on('ready', catchUp);
     void this.standby.ended.then(catchUp);
     subscriber.on('message', (_channel: string, text: string) => {
@@ -61,17 +61,17 @@ export class EventCenter implements OnModuleInit {
   }
 
   /** A listener's failure is logged, and reaches neither the sender nor other listeners. */
-  on<Name extends keyof Heard>(name: Name, listener: (payload: Heard[Name]) => unknown): void {
-    this.emitter.on(name, (payload: Heard[Name]) => {
+  on<Name extends keyof AllEvents>(name: Name, listener: (payload: AllEvents[Name]) => unknown): void {
+    this.emitter.on(name, (payload: AllEvents[Name]) => {
       void this.background.run(`handling ${name}`, async () => listener(payload));
     });
   }
 
-  /** While Redis is away the sweeps stand in. So they do on standby, when the channel may be another installation's. */
+  /** Nothing is relayed while Redis is unavailable, or on standby, when the channel may be another installation's. Sweeps make up for it. */
   private relay(name: EventName, payload: unknown): void {
-    if (this.standby.active) return void (this.unheard = true);
+    if (this.standby.active) return void (this.othersMissedEvents = true);
     const relayed: Relayed = { from: this.instance, name, payload };
-    if (name === 'relay.resumed') this.unheard = false;
-    this.redis.client.publish(this.channel, JSON.stringify(relayed)).catch(() => (this.unheard = true));
+    if (name === 'relay.resumed') this.othersMissedEvents = false;
+    this.redis.client.publish(this.channel, JSON.stringify(relayed)).catch(() => (this.othersMissedEvents = true));
   }
 }

@@ -1,10 +1,10 @@
-/** Every event and its payload. An event is a nudge, never the only record: it may be missed. */
+/** Every event and its payload. An event only wakes its listeners. It may be missed, so it is never the only record. */
 export interface Events {
   /** A controller was registered, or its registration replaced. */
   'controller.registered': { controllerId: number };
-  /** Its row changed in any other way, or is gone. 0 stands for all. */
+  /** A controller's row changed in any other way, or is gone. The id 0 stands for all controllers. */
   'controller.changed': { controllerId: number };
-  /** Its hook says that an execution started or ended, or that Jenkins is shutting down. */
+  /** A controller's hook says that an execution started or ended, or that Jenkins is shutting down. */
   'controller.pushed': { controllerId: number; event: 'started' | 'ended' | 'stopping'; session: string };
   'controller.down': { controllerId: number };
 
@@ -36,6 +36,8 @@ export interface Events {
   /** A build has ended whose job has downstream jobs. */
   'downstream.due': Record<string, never>;
   'delivery.due': Record<string, never>;
+  /** A transfer of a build's artifacts has ended. `discardable` says that the job's discard rule applies to it. */
+  'artifacts.transferEnded': { jobId: number; status: string; discardable: boolean };
   'token.changed': Record<string, never>;
   /** Events from other instances may have been missed. */
   'relay.resumed': Record<string, never>;
@@ -43,7 +45,7 @@ export interface Events {
 
 export type EventName = keyof Events;
 
-/** What this instance did. No other hears of it, so counts of these add up across the fleet. */
+/** What this instance did, for the metrics. No other instance hears these, so their counts add up across instances. */
 export interface MetricEvents {
   'did.accept': { tenant: string };
   /** A build's first start. */
@@ -53,7 +55,7 @@ export interface MetricEvents {
   /** `cause` is the status of the attempt that was closed. */
   'did.requeue': { cause: string };
   'did.finish': { tenant: string; status: string };
-  /** It left work alone that bears our marker, as the database can't account for it. Told at every poll. */
+  /** An execution with our marker was left running, as the database can't account for it. Sent at every poll. */
   'did.spare': { controllerId: number; controller: string; marker: string; what: string };
   'did.dispatch': { tookMs: number };
   /** `ageMs` runs from the event that the webhook tells of. */

@@ -1,15 +1,14 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { LessThan, MoreThanOrEqual } from 'typeorm';
 import { z } from 'zod';
 import { type Caller, CurrentCaller } from '../http/caller';
 import { dtoOf } from '../http/dto';
 import { instant, time } from '../http/fields';
 import { idPaging, NEWEST, pageInSteps, pageSchema } from '../http/paging';
 import { Route } from '../http/route';
-import { Database } from '../../platform/database/database';
 import { HIDDEN } from '../../platform/text/hidden';
-import { AuditEntry } from './audit-entry.entity';
+import type { AuditEntry } from './audit-entry.entity';
+import { AuditRepository } from './audit.repository';
 
 const filter = z.string().max(600).optional();
 
@@ -50,7 +49,7 @@ function forTenant(row: AuditEntry): AuditEntry {
 @ApiTags('audit')
 @Controller('api/v1/audit')
 export class AuditApi {
-  constructor(private readonly database: Database) {}
+  constructor(private readonly repository: AuditRepository) {}
 
   @Get()
   @Route({
@@ -61,17 +60,12 @@ export class AuditApi {
   })
   async list(
     @CurrentCaller() { tenant, operator }: Caller,
-    @Query() { limit, cursor = NEWEST, since, ...exact }: AuditQuery,
+    @Query() { limit, cursor = NEWEST, ...filters }: AuditQuery,
   ): Promise<AuditPage> {
     const page = await pageInSteps<AuditEntry>(
       { limit, step: 50 },
       ({ id }) => id,
-      (take, last) =>
-        this.database.manager.find(AuditEntry, {
-          where: { ...exact, tenant, id: LessThan(last?.id ?? cursor), ...(since && { at: MoreThanOrEqual(since) }) },
-          order: { id: 'DESC' },
-          take,
-        }),
+      (take, last) => this.repository.listBefore(last?.id ?? cursor, { ...filters, tenant }, take),
     );
     const items = page.items.map((row) => ({ ...(operator ? row : forTenant(row)), at: row.at.toISOString() }));
     return { ...page, items };

@@ -4,17 +4,18 @@ import { TenantsService } from '../tenants/tenants.service';
 import { TenantsModule } from '../tenants/tenants.module';
 import { AuditApi } from './audit.api';
 import { AuditService } from './audit.service';
-import { handOverTrail } from './trail';
+import { AuditRepository } from './audit.repository';
 
+/** Who changed what. Global, as every audited route needs the recorder. */
 @Global()
 @Module({
   imports: [TenantsModule],
   controllers: [AuditApi],
-  providers: [{ provide: AuditRecorder, useClass: AuditService }],
-  exports: [AuditRecorder],
+  providers: [AuditRepository, { provide: AuditRecorder, useClass: AuditService }],
+  exports: [AuditRepository, AuditRecorder],
 })
 export class AuditModule {
-  constructor(tenants: TenantsService) {
-    tenants.onRemoval(handOverTrail);
+  constructor(tenants: TenantsService, repository: AuditRepository) {
+    tenants.onRemoval((tx, tenant) => repository.moveToDefaultTenant(tx, tenant));
   }
 }

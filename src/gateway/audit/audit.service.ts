@@ -1,13 +1,12 @@
 import { type CallHandler, type ExecutionContext, Injectable, type NestInterceptor } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
 import { concatMap, type Observable } from 'rxjs';
-import type { CallerRequest } from '../http/caller';
-import { ROUTE, type RouteInfo } from '../http/route';
+import { type Caller, type CallerRequest, DEFAULT_TENANT } from '../http/caller';
+import { isForTenants, ROUTE, type RouteInfo } from '../http/route';
 import { Clock } from '../../platform/database/clock';
-import { Database } from '../../platform/database/database';
 import { HIDDEN } from '../../platform/text/hidden';
-import { AuditEntry } from './audit-entry.entity';
-import { trailOf } from './trail';
+import { slug } from '../http/fields';
+import { AuditRepository } from './audit.repository';
 
 /** Fields that may hold a secret. A job's text is kept in its versions, and the entry names the version. */
 const UNRECORDED = new Set([
@@ -21,12 +20,18 @@ const UNRECORDED = new Set([
   'template',
 ]);
 
+/** The tenant in whose trail a change is recorded. A route for operators acts on the fleet, whatever `X-Tenant` says. */
+function trailOf({ access, aboutTenant }: RouteInfo, { tenant }: Caller, params: { name?: string }): string {
+  if (aboutTenant) return slug.parse(params.name);
+  return isForTenants(access) ? tenant : DEFAULT_TENANT;
+}
+
 /** Records every change that a route made, so that a new route can't be forgotten. */
 @Injectable()
 export class AuditService implements NestInterceptor {
   constructor(
     private readonly reflector: Reflector,
-    private readonly database: Database,
+    private readonly repository: AuditRepository,
     private readonly clock: Clock,
   ) {}
 
@@ -44,7 +49,7 @@ export class AuditService implements NestInterceptor {
     request: CallerRequest,
     answer: { id?: number; name?: string; version?: unknown } = {},
   ): Promise<void> {
-    const { caller, body, params, change, affectedTenants: concerned = [] } = request;
+    const { caller, body, params, change, affectedTenants = [] } = request;
     if (!caller) return;
     const given = Object.entries((change ? change.details : body) ?? {}).map(
       ([field, value]) => [field, UNRECORDED.has(field) ? HIDDEN : value] as const,
@@ -63,11 +68,11 @@ export class AuditService implements NestInterceptor {
       requestId: request.id,
       address: request.ip.slice(0, 64),
     };
-    const others = [...concerned]
+    const others = [...affectedTenants]
       .filter(([tenant]) => tenant !== entry.tenant)
       .map(([tenant, details]) => ({ ...entry, tenant, details }));
     try {
-      await this.database.manager.insert(AuditEntry, [entry, ...others]);
+      await this.repository.insert([entry, ...others]);
     } catch (err) {
       // The change is made, so its caller is told so; the log keeps the entry.
       request.log.error({ err, entry }, 'an audit entry could not be stored');

@@ -2,40 +2,39 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { EventCenter } from '../../events/event-center';
 import { Clock } from '../../platform/database/clock';
-import { Database } from '../../platform/database/database';
 import { sha256 } from '../../platform/crypto/digest';
 import { TtlCache } from '../../platform/util/ttl-cache';
 import { Settings } from '../../platform/config/settings';
 import { type Caller, DEFAULT_TENANT } from '../http/caller';
 import { RateLimitStorage } from './rate-limit-storage';
 import { Problem } from '../http/problem';
-import type { Token } from '../tenants/token.entity';
+import { TenantsRepository } from '../tenants/tenants.repository';
+import { TokensRepository, type TokenWithTenant } from '../tenants/tokens.repository';
 
 /** The longest that a revoked token works on an instance that missed the event. */
 const CACHE_MS = 2000;
 const WRONG_TOKENS = { limit: 20, windowMs: 10_000 };
 const MOST_KEPT = 10_000;
 
-type Found = Omit<Token, 'groups'> & { groupNames: string | null; tenantDisabled: number };
-
 /** Says who holds a token. */
 @Injectable()
 export class Authenticator {
   private readonly adminHash: string;
-  private readonly tokens = new TtlCache<string, Found | undefined>(CACHE_MS);
-  /** Chosen tokens that have worked here. They pass from an address that is throttled for someone else's wrong ones. */
-  private readonly proven = new LRUCache<string, true>({ max: MOST_KEPT });
+  private readonly cache = new TtlCache<string, TokenWithTenant | undefined>(CACHE_MS);
+  /** Tokens that people chose, and that have worked here. They pass even from an address that is throttled for wrong tokens. */
+  private readonly knownGood = new LRUCache<string, true>({ max: MOST_KEPT });
   private readonly throttledUntil = new LRUCache<string, number>({ max: MOST_KEPT });
 
   constructor(
     settings: Settings,
     events: EventCenter,
-    private readonly database: Database,
+    private readonly tenants: TenantsRepository,
+    private readonly tokens: TokensRepository,
     private readonly rateLimitStorage: RateLimitStorage,
     private readonly clock: Clock,
   ) {
     this.adminHash = sha256(settings.env.JSCHED_ADMIN_TOKEN);
-    events.on('token.changed', () => this.tokens.clear());
+    events.on('token.changed', () => this.cache.clear());
   }
 
   identify(token: string, address: string): Promise<Caller> {
@@ -52,10 +51,10 @@ export class Authenticator {
     const pauseMs = (this.throttledUntil.get(address) ?? 0) - performance.now();
     // An issued token can't be guessed, so only those that people choose need the pause to protect them.
     const isChosen = !/^jst_[\w-]{43}$/.test(token);
-    if (pauseMs > 0 && isChosen && !this.proven.has(hash)) throw tooManyWrong(pauseMs / 1000);
+    if (pauseMs > 0 && isChosen && !this.knownGood.has(hash)) throw tooManyWrong(pauseMs / 1000);
     const caller = await holderOf(hash);
     if (typeof caller === 'string') throw await this.refuse(caller, address);
-    if (isChosen) this.proven.set(hash, true);
+    if (isChosen) this.knownGood.set(hash, true);
     return caller;
   }
 
@@ -63,20 +62,13 @@ export class Authenticator {
   async actIn(caller: Caller, tenant: string): Promise<Caller> {
     if (tenant === caller.tenant) return caller;
     if (!caller.operator) throw new Problem(403, 'forbidden', 'X-Tenant needs an admin token of the tenant "default".');
-    const [known] = await this.database.rows('SELECT 1 FROM tenants WHERE name = ?', [tenant]);
-    if (!known) throw Problem.notFound(`tenant "${tenant}", which X-Tenant names`);
+    if (!(await this.tenants.find(tenant))) throw Problem.notFound(`tenant "${tenant}", which X-Tenant names`);
     return { ...caller, tenant };
   }
 
   /** The caller, or what is wrong with the token. */
   private async issuedTo(hash: string): Promise<Caller | string> {
-    const token = await this.tokens.get(hash, async () => {
-      const [row] = await this.database.rows<Found>(
-        'SELECT t.*, n.disabled AS tenantDisabled FROM tokens t JOIN tenants n ON n.name = t.tenant WHERE t.hash = ?',
-        [hash],
-      );
-      return row;
-    });
+    const token = await this.cache.get(hash, () => this.tokens.findByHash(hash));
     if (!token) return 'The token is not known.';
     if (token.revokedAt) return 'The token was revoked. Ask an admin for another.';
     if (token.expiresAt && token.expiresAt <= this.clock.now())
@@ -89,7 +81,7 @@ export class Authenticator {
       operator: role === 'admin' && tenant === DEFAULT_TENANT,
       tokenId: id,
       name: `${tenant}/${token.name}`,
-      groups: JSON.parse(token.groupNames ?? '[]') as string[],
+      groups: token.groups ?? [],
       pod: token.pod ?? undefined,
     };
   }

@@ -6,6 +6,7 @@ import type { CallerRequest } from '../http/caller';
 import { Problem } from '../http/problem';
 import { checkAccess, ROUTE, type RouteInfo } from '../http/route';
 
+/** Finds out who calls, and refuses a caller whom the route doesn't allow. */
 @Injectable()
 export class BearerGuard implements CanActivate {
   constructor(

@@ -1,25 +1,35 @@
 import { Module } from '@nestjs/common';
-import { APP_FILTER, APP_GUARD, APP_PIPE } from '@nestjs/core';
+import { APP_GUARD } from '@nestjs/core';
+import { ThrottlerModule } from '@nestjs/throttler';
+import { Settings } from '../../platform/config/settings';
+import { TenantsModule } from '../tenants/tenants.module';
 import { Authenticator } from './authenticator';
 import { BearerGuard } from './bearer.guard';
 import { RateLimitStorage } from './rate-limit-storage';
-import { GracefulShutdown } from '../http/graceful-shutdown';
-import { HealthApi } from '../http/health.api';
-import { ProblemFilter } from '../http/problem.filter';
 import { RateLimitGuard } from './rate-limit.guard';
-import { ValidationPipe } from '../http/validation.pipe';
 
+@Module({ providers: [RateLimitStorage], exports: [RateLimitStorage] })
+class RateLimitStorageModule {}
+
+/** The guards of every route, in the order in which they run: who calls, and then how often. */
 @Module({
-  controllers: [HealthApi],
+  imports: [
+    TenantsModule,
+    RateLimitStorageModule,
+    ThrottlerModule.forRootAsync({
+      imports: [RateLimitStorageModule],
+      inject: [Settings, RateLimitStorage],
+      useFactory: ({ env }: Settings, storage: RateLimitStorage) => ({
+        storage,
+        throttlers: [{ ttl: 1000, limit: env.JSCHED_RATE_LIMIT }],
+      }),
+    }),
+  ],
   providers: [
     Authenticator,
-    RateLimitStorage,
-    GracefulShutdown,
     { provide: APP_GUARD, useClass: BearerGuard },
     { provide: APP_GUARD, useClass: RateLimitGuard },
-    { provide: APP_PIPE, useClass: ValidationPipe },
-    { provide: APP_FILTER, useClass: ProblemFilter },
   ],
-  exports: [Authenticator, RateLimitStorage],
+  exports: [Authenticator, RateLimitStorageModule],
 })
 export class GuardsModule {}

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import type { ThrottlerStorage } from '@nestjs/throttler';
 import { LRUCache } from 'lru-cache';
 import { batched } from '../../platform/util/batched';
 import { groupBy } from '../../platform/util/group-by';
@@ -8,7 +9,7 @@ import { Standby } from '../../platform/leadership/standby';
 /** A frozen Redis delays a batch of requests by no more than this. */
 const REDIS_TIMEOUT_MS = 200;
 
-/** Passing the limit begins the window anew, so that whoever does has to wait for a whole one. */
+/** Passing the limit begins the window anew, so that the caller has to wait for a whole window. */
 const COUNT = `
 local added, limit = tonumber(ARGV[1]), tonumber(ARGV[2])
 local hits = redis.call('INCRBY', KEYS[1], added)
@@ -30,9 +31,9 @@ export interface Count {
 
 type Window = [hits: number, leftMs: number];
 
-/** Counts requests in Redis, for all instances together, and in this instance while Redis is away or on standby. */
+/** Counts requests in Redis, for all instances together. While Redis is unavailable, or on standby, it counts in this instance. */
 @Injectable()
-export class RateLimitStorage {
+export class RateLimitStorage implements ThrottlerStorage {
   /** Requests that come together share one command for each key. */
   readonly count = batched((hits: readonly Allowance[]) => this.countAll(hits));
   private readonly local = new LRUCache<string, { hits: number; until: number }>({
@@ -45,12 +46,23 @@ export class RateLimitStorage {
     private readonly standby: Standby,
   ) {}
 
+  /** The throttler's entry. A caller is blocked until its window ends, so a separate block duration is not taken. */
+  async increment(key: string, windowMs: number, limit: number): ReturnType<ThrottlerStorage['increment']> {
+    const { remaining, seconds } = await this.count({ key, limit, windowMs });
+    return {
+      totalHits: limit - remaining,
+      timeToExpire: seconds,
+      isBlocked: remaining < 0,
+      timeToBlockExpire: seconds,
+    };
+  }
+
   private async countAll(hits: readonly Allowance[]): Promise<Count[]> {
     const windows = new Map<string, Window>();
     await Promise.all(
       [...groupBy(hits, ({ key }) => key)].map(async ([key, alike]) => {
         const [allowance, added] = [alike[0] as Allowance, alike.length];
-        const [total, leftMs] = (await this.countShared(allowance, added)) ?? this.countHere(allowance, added);
+        const [total, leftMs] = (await this.countInRedis(allowance, added)) ?? this.countLocally(allowance, added);
         windows.set(key, [total - added, leftMs]);
       }),
     );
@@ -60,7 +72,7 @@ export class RateLimitStorage {
     });
   }
 
-  private countShared({ key, limit, windowMs }: Allowance, added: number): Promise<Window | void> {
+  private countInRedis({ key, limit, windowMs }: Allowance, added: number): Promise<Window | void> {
     if (this.standby.active) return Promise.resolve();
     return new Promise((resolve) => {
       const timer = setTimeout(resolve, REDIS_TIMEOUT_MS);
@@ -70,7 +82,7 @@ export class RateLimitStorage {
     });
   }
 
-  private countHere({ key, windowMs }: Allowance, added: number): Window {
+  private countLocally({ key, windowMs }: Allowance, added: number): Window {
     const now = performance.now();
     let window = this.local.get(key);
     if (!window || window.until <= now) this.local.set(key, (window = { hits: 0, until: now + windowMs }));

@@ -1,8 +1,7 @@
-import { type CanActivate, type ExecutionContext, Injectable } from '@nestjs/common';
-import type { FastifyReply } from 'fastify';
+import { type ExecutionContext, Inject, Injectable } from '@nestjs/common';
+import { ThrottlerGuard, type ThrottlerLimitDetail } from '@nestjs/throttler';
 import { Settings } from '../../platform/config/settings';
 import type { CallerRequest } from '../http/caller';
-import { RateLimitStorage } from './rate-limit-storage';
 import { Problem } from '../http/problem';
 
 export const overRateLimit = (limit: number, seconds: number): Problem =>
@@ -10,24 +9,26 @@ export const overRateLimit = (limit: number, seconds: number): Problem =>
 
 /** One limit for each token, over all routes. Runs after the bearer guard. */
 @Injectable()
-export class RateLimitGuard implements CanActivate {
-  constructor(
-    private readonly settings: Settings,
-    private readonly rateLimitStorage: RateLimitStorage,
-  ) {}
+export class RateLimitGuard extends ThrottlerGuard {
+  @Inject() private readonly settings!: Settings;
 
-  async canActivate(context: ExecutionContext): Promise<boolean> {
-    const [{ caller }, reply] = context.getArgs<[CallerRequest, FastifyReply]>();
-    const limit = this.settings.env.JSCHED_RATE_LIMIT;
-    if (limit === 0 || !caller) return true;
-    const key = `token:${caller.tokenId ?? 'admin'}`;
-    const { remaining, seconds } = await this.rateLimitStorage.count({ key, limit, windowMs: 1000 });
-    if (remaining < 0) throw overRateLimit(limit, seconds);
-    void reply.headers({
-      'x-ratelimit-limit': limit,
-      'x-ratelimit-remaining': remaining,
-      'x-ratelimit-reset': seconds,
-    });
-    return true;
+  protected override async shouldSkip(context: ExecutionContext): Promise<boolean> {
+    return this.settings.env.JSCHED_RATE_LIMIT === 0 || !context.getArgByIndex<CallerRequest>(0).caller;
+  }
+
+  protected override async getTracker({ caller }: Pick<CallerRequest, 'caller'>): Promise<string> {
+    return `token:${caller?.tokenId ?? 'admin'}`;
+  }
+
+  /** The default key is a hash that includes the route. */
+  protected override generateKey(_context: ExecutionContext, tracker: string): string {
+    return tracker;
+  }
+
+  protected override async throwThrottlingException(
+    _context: ExecutionContext,
+    detail: ThrottlerLimitDetail,
+  ): Promise<void> {
+    throw overRateLimit(detail.limit, detail.timeToBlockExpire);
   }
 }

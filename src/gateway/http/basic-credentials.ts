@@ -1,6 +1,6 @@
 /**
- * We never ask for these with a challenge. A browser would then keep them, and send them along with a form that another
- * site posts.
+ * Reads Basic authentication. We never ask for it with a challenge, because a browser would then keep the credentials, and
+ * send them along with a form that another site posts.
  */
 export function basicCredentials(authorization = ''): { user: string; token: string } | undefined {
   const [, coded] = /^basic\s+(\S+)\s*$/i.exec(authorization) ?? [];

@@ -17,7 +17,7 @@ export class GracefulShutdown implements OnModuleInit {
   constructor(private readonly host: HttpAdapterHost) {}
 
   onModuleInit(): void {
-    // When the answer leaves, as a long poll may have come in before.
+    // Set as the answer leaves, because a long poll may have come in before the shutdown began.
     this.fastify.addHook('onSend', (_request, reply, _payload, done) => {
       if (this.begun) void reply.header('connection', 'close');
       done();

@@ -30,7 +30,7 @@ export class HealthApi {
     return { status: 'ok' };
   }
 
-  /** Builds are accepted without Redis, so that doesn't count. */
+  /** Builds are accepted without Redis, so an instance is ready while Redis is unavailable. */
   @Get('ready')
   @Route({ id: 'health.ready', access: 'open', summary: 'Whether this instance can accept builds', answers: ReadyDto })
   ready(): ReadyDto {

@@ -4,29 +4,29 @@ import { from, lastValueFrom, type Observable } from 'rxjs';
 import type { CallerRequest } from './caller';
 import { Problem } from './problem';
 
-/** How many answers of one route a token may have in the making or unread. */
+/** How many responses of one route a token may have being built or unread. */
 export const RESPONSES_AT_ONCE = 4;
 
 type Release = () => void;
 
-/** For each key, how many have their turn, and who waits for one. */
-type Lines = Map<string, { taken: number; waiting: (() => void)[] }>;
-const linesOf = new WeakMap<FastifyInstance['server'], Lines>();
+/** For each key, how many slots are taken, and who waits for one. */
+type SlotsByKey = Map<string, { taken: number; waiting: (() => void)[] }>;
+const slotsOfServer = new WeakMap<FastifyInstance['server'], SlotsByKey>();
 
-async function take(lines: Lines, key: string, most: number): Promise<Release> {
-  const line = lines.get(key) ?? { taken: 0, waiting: [] };
-  lines.set(key, line);
-  if (line.taken < most) line.taken++;
-  else await new Promise<void>((resolve) => line.waiting.push(resolve));
+async function take(slotsByKey: SlotsByKey, key: string, most: number): Promise<Release> {
+  const slots = slotsByKey.get(key) ?? { taken: 0, waiting: [] };
+  slotsByKey.set(key, slots);
+  if (slots.taken < most) slots.taken++;
+  else await new Promise<void>((resolve) => slots.waiting.push(resolve));
   return () => {
-    const next = line.waiting.shift();
+    const next = slots.waiting.shift();
     if (next) next();
-    else if (--line.taken === 0) lines.delete(key);
+    else if (--slots.taken === 0) slotsByKey.delete(key);
   };
 }
 
-/** Resolves once the answer has left the process, or its caller has gone. */
-function departed({ raw, request }: FastifyReply): Promise<void> {
+/** Resolves once the response has left the process, or its caller has gone. */
+function sentOrClosed({ raw, request }: FastifyReply): Promise<void> {
   const { socket } = request.raw;
   if (raw.destroyed || socket.destroyed) return Promise.resolve();
   return new Promise((resolve) => {
@@ -41,20 +41,20 @@ function departed({ raw, request }: FastifyReply): Promise<void> {
 }
 
 /**
- * Waits until fewer than `most` answers with this key are in memory. Call what it returns when the answer is made: the
- * turn then lasts until that has been read.
+ * Waits until fewer than `most` responses with this key are in memory. Call the returned function when the response is
+ * built. The slot then stays taken until the caller has read it.
  */
 export async function acquireResponseSlot(reply: FastifyReply, key: string, most: number): Promise<Release> {
   const { server } = reply.server;
-  const lines: Lines = linesOf.get(server) ?? new Map();
-  linesOf.set(server, lines);
-  const release = await take(lines, key, most);
-  if (!reply.request.raw.socket.destroyed) return () => void departed(reply).then(release);
+  const slotsByKey: SlotsByKey = slotsOfServer.get(server) ?? new Map();
+  slotsOfServer.set(server, slotsByKey);
+  const release = await take(slotsByKey, key, most);
+  if (!reply.request.raw.socket.destroyed) return () => void sentOrClosed(reply).then(release);
   release();
   throw new Problem(408, 'invalid', 'The connection was closed before the request had its turn.');
 }
 
-/** Makes an answer that may be large. So a caller who asks for many, or reads none, takes little memory and few connections. */
+/** Builds a response that may be large. A caller who asks for many, or reads none, then takes little memory and few connections. */
 export async function withResponseSlot<T>(reply: FastifyReply, make: () => Promise<T>): Promise<T> {
   const { caller, routeOptions } = reply.request as CallerRequest;
   const made = await acquireResponseSlot(reply, `${caller?.tokenId} ${routeOptions.url}`, RESPONSES_AT_ONCE);

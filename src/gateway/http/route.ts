@@ -3,34 +3,10 @@ import { ApiBearerAuth, ApiExtension, ApiHeader, ApiOperation, ApiResponse, getS
 import { z } from 'zod';
 import { ResponseLimitInterceptor } from './response-limiter';
 import { AuditInterceptor } from './audit-recorder';
-import { type Caller, DEFAULT_TENANT } from './caller';
+import { ACCESS, type Access } from './access';
+import type { Caller } from './caller';
 import { PRECONDITION_HEADERS } from './precondition';
 import { Problem, ProblemDto } from './problem';
-
-const ACCESS = {
-  token: { who: 'any token', allows: () => true },
-  viewer: { who: 'a viewer, submitter or admin token', allows: ({ role }: Caller) => role !== 'enrolment' },
-  submitter: {
-    who: 'a submitter or admin token',
-    allows: ({ role }: Caller) => role === 'submitter' || role === 'admin',
-  },
-  admin: { who: 'an admin token', allows: ({ role }: Caller) => role === 'admin' },
-  operator: { who: 'an admin token of the tenant "default"', allows: ({ operator }: Caller) => operator },
-  scraper: {
-    who: 'a viewer or admin token of the tenant "default"',
-    allows: ({ operator, role, tenant }: Caller) => operator || (role === 'viewer' && tenant === DEFAULT_TENANT),
-  },
-  enrolment: {
-    who: 'an enrolment token, or an admin token of the tenant "default"',
-    allows: ({ operator, role, pod }: Caller) => operator || (role === 'enrolment' && !pod),
-  },
-  hook: {
-    who: 'an enrolment token, that of a pod, or an admin token of the tenant "default"',
-    allows: ({ operator, role }: Caller) => operator || role === 'enrolment',
-  },
-};
-
-export type Access = keyof typeof ACCESS;
 
 /** Whether such a route acts in the caller's tenant, and not on the fleet. */
 export const isForTenants = (access: Access | 'open'): boolean =>
@@ -53,7 +29,7 @@ export interface RouteInfo {
   status?: number;
   /** The answer's DTO, or its media type. */
   answers?: Type | string;
-  /** Its list comes from a controller, and doesn't take turns, so that a slow controller holds up no other's. */
+  /** The list comes from a controller. It is exempt from the limit on responses at once, so that a slow controller delays no other's list. */
   asksController?: true;
   /** Every route but a GET is audited, unless it says otherwise. */
   audited?: false;

@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as nextTurnOfEventLoop } from 'node:timers/promises';
 import type { FastifyInstance } from 'fastify';
 import { KB, MB, sizeOf } from '../../platform/util/sizes';
 
@@ -23,7 +23,7 @@ export function textStream(parts: Iterable<string>): Readable {
       if ((piece += part).length < PIECE_BYTES) continue;
       yield piece;
       piece = '';
-      await breathe();
+      await nextTurnOfEventLoop();
     }
     yield piece;
   }

@@ -6,7 +6,7 @@ export const UPLOAD_TYPE = 'application/octet-stream';
 /** The config of a route that reads a file itself, which it does only once its caller is known. */
 export const UPLOAD = { upload: true };
 
-const kept = new WeakSet<FastifyRequest>();
+const verbatimRequests = new WeakSet<FastifyRequest>();
 
 /** The config of a route whose body is signed, and so is handed over as the bytes that came. */
 export const verbatim = (mostMb: number) => ({ verbatimBytes: mostMb * 1024 * 1024 });
@@ -16,14 +16,14 @@ export const verbatimLimit = (config?: object): number | undefined =>
 
 /** For a hook to call: the body of this request is handed over as bytes too, whatever its type. */
 export function keepBody(request: FastifyRequest): void {
-  kept.add(request);
+  verbatimRequests.add(request);
   // Otherwise it would be left unread, for a route that takes uploads.
   if (request.headers['content-type']?.toLowerCase().startsWith(UPLOAD_TYPE))
     request.headers['content-type'] = 'text/plain';
 }
 
 export const isVerbatim = (request: FastifyRequest): boolean =>
-  kept.has(request) || verbatimLimit(request.routeOptions.config) !== undefined;
+  verbatimRequests.has(request) || verbatimLimit(request.routeOptions.config) !== undefined;
 
 export function readUpload({ headers, raw }: FastifyRequest, mostMb: number): Promise<Buffer> {
   if (!headers['content-type']?.toLowerCase().startsWith(UPLOAD_TYPE))

@@ -4,19 +4,11 @@ import { Database } from '../../platform/database/database';
 import { TtlCache } from '../../platform/util/ttl-cache';
 import type { Sql } from '../../platform/database/sql';
 import type { Transaction } from '../../platform/database/transaction';
+import { TokensRepository } from './tokens.repository';
 
 const NOTED_MS = 3_600_000;
-const HOLDERS = '(SELECT COUNT(*) FROM admissions a WHERE a.tokenId = t.id)';
 
-/** The enrolment tokens that work, and would admit more controllers. Those of pods are left out. */
-export function tokensWithAdmissions(sql: Sql): Promise<{ id: number; name: string; unused: number }[]> {
-  return sql.rows(
-    `SELECT t.id, t.name, t.controllers - ${HOLDERS} AS unused FROM tokens t
-     WHERE t.controllers > ${HOLDERS} AND t.pod IS NULL AND t.revokedAt IS NULL
-       AND (t.expiresAt IS NULL OR t.expiresAt > UTC_TIMESTAMP(3))
-     ORDER BY t.id`,
-  );
-}
+export { tokensWithAdmissions } from './tenants.queries';
 
 /**
  * Counts the controllers that have held each enrolment token. A build can read its controller's token, so every holder
@@ -27,38 +19,28 @@ export function tokensWithAdmissions(sql: Sql): Promise<{ id: number; name: stri
 export class EnrolmentAdmissions {
   private readonly noted = new TtlCache<string, void>(NOTED_MS);
 
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly tokens: TokensRepository,
+  ) {}
 
   /**
    * Counts the holder, and says whether the caller's token admits it. No token admits one that has enrolled before,
-   * as it was removed since. The transaction must have taken its turn.
+   * as it was removed since. The transaction must have called `lockConfiguration`.
    */
   async take(tx: Transaction, caller: Caller, holder: string): Promise<boolean> {
     if (caller.operator) return true;
-    const admitting = await tx.rows(
-      `SELECT 1 FROM tokens t WHERE t.id = ? AND t.controllers > ${HOLDERS}
-       AND NOT EXISTS (SELECT 1 FROM admissions WHERE holder = ?)`,
-      [caller.tokenId, holder],
-    );
+    const isAdmitted = await this.tokens.admits(tx, caller.tokenId, holder);
     await this.count(tx, caller, holder);
-    return admitting.length > 0;
+    return isAdmitted;
   }
 
-  /** For each push, as a running controller's token may be replaced. */
+  /** Counts the holder at each push of its hook, as a running controller's token may be replaced. */
   note(caller: Caller, holder: string): Promise<void> {
     return this.noted.get(`${caller.tokenId} ${holder}`, () => this.count(this.database, caller, holder));
   }
 
-  /** By the tokens' ids. */
-  async holdersOf(tokenIds: number[]): Promise<Map<number, number>> {
-    const rows = await this.database.rows<{ tokenId: number; count: number }>(
-      'SELECT tokenId, COUNT(*) AS count FROM admissions WHERE tokenId IN (?) GROUP BY tokenId',
-      [[0, ...tokenIds]],
-    );
-    return new Map(rows.map(({ tokenId, count }) => [tokenId, Number(count)]));
-  }
-
   private async count(sql: Sql, { operator, tokenId }: Caller, holder: string): Promise<void> {
-    if (!operator) await sql.execute('INSERT IGNORE INTO admissions VALUES (?, ?)', [tokenId, holder]);
+    if (!operator) await this.tokens.addAdmissionIfNew(sql, tokenId, holder);
   }
 }

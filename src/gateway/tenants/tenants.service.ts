@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { MoreThan } from 'typeorm';
 import { EventCenter } from '../../events/event-center';
 import { DEFAULT_TENANT } from '../http/caller';
 import { type NamePageQuery, pageOf } from '../http/paging';
@@ -13,7 +12,8 @@ import { isReferenced } from '../../platform/database/database-errors';
 import { type Sql } from '../../platform/database/sql';
 import type { Transaction } from '../../platform/database/transaction';
 import { sharingTenants } from './tenants.queries';
-import { Tenant } from './tenant.entity';
+import type { Tenant } from './tenant.entity';
+import { TenantsRepository } from './tenants.repository';
 import { TENANT_DEFAULTS, type TenantBody, type TenantDto, type TenantPage } from './tenants.dto';
 
 const NEW_TENANT = { ...TENANT_DEFAULTS, disabled: false, shared: false };
@@ -34,29 +34,27 @@ function checkBody(name: string, { disabled }: TenantBody): void {
     throw Problem.field('disabled', 'must be false for "default", whose admins operate the fleet');
 }
 
-type Forget = (tx: Transaction, tenant: string) => Promise<unknown>;
+type RemovalListener = (tx: Transaction, tenant: string) => Promise<unknown>;
 
+/** Creates, edits and removes tenants. */
 @Injectable()
 export class TenantsService {
-  private readonly forgetters: Forget[] = [];
+  private readonly removalListeners: RemovalListener[] = [];
 
   constructor(
     private readonly database: Database,
+    private readonly repository: TenantsRepository,
     private readonly events: EventCenter,
     private readonly clock: Clock,
   ) {}
 
   async list({ limit, cursor }: NamePageQuery): Promise<TenantPage> {
-    const rows = await this.database.manager.find(Tenant, {
-      where: { name: MoreThan(cursor) },
-      order: { name: 'ASC' },
-      take: limit + 1,
-    });
+    const rows = await this.repository.listAfter(cursor, limit + 1);
     return pageOf(rows, limit, ({ name }) => name, show);
   }
 
   async get(name: string): Promise<TenantDto> {
-    const tenant = await this.database.manager.findOneBy(Tenant, { name });
+    const tenant = await this.repository.find(name);
     if (!tenant) throw Problem.notFound(`tenant "${name}"`);
     return show(tenant);
   }
@@ -67,7 +65,7 @@ export class TenantsService {
 
   async plan(name: string, body: TenantBody): Promise<Plan> {
     checkBody(name, body);
-    const before = await this.database.manager.findOneBy(Tenant, { name });
+    const before = await this.repository.find(name);
     return before ? planOf({ ...before }, { ...body }) : planOf(null, { ...NEW_TENANT, ...body });
   }
 
@@ -76,30 +74,29 @@ export class TenantsService {
     const saved = await this.database.transaction(async (tx) => {
       await lockConfiguration(tx);
       if (body.shared === false) await lockPlacement(tx);
-      const old = await tx.manager.findOneBy(Tenant, { name });
+      const old = await this.repository.find(name, tx);
       checkPrecondition(expected, old && show(old).etag, `The tenant "${name}"`);
-      if (!old) await tx.insert('tenants', [{ name, ...NEW_TENANT, ...body, createdAt: this.clock.now() }]);
-      else if (Object.keys(body).length > 0) await tx.update('tenants', body, 'name = ?', [name]);
-      return tx.manager.findOneByOrFail(Tenant, { name });
+      if (!old) await this.repository.insert(tx, { name, ...NEW_TENANT, ...body, createdAt: this.clock.now() });
+      else if (Object.keys(body).length > 0) await this.repository.update(tx, name, body);
+      return (await this.repository.find(name, tx)) as Tenant;
     });
     this.changed();
     return show(saved);
   }
 
-  /** For a later module that refers to tenants by name, so that the next tenant of that name inherits nothing. */
-  onRemoval(forget: Forget): void {
-    this.forgetters.push(forget);
+  /** A later module that refers to tenants by name cleans up here, so that the next tenant of that name inherits nothing. */
+  onRemoval(listener: RemovalListener): void {
+    this.removalListeners.push(listener);
   }
 
-  /** Its tokens and webhooks go with it. */
+  /** The tenant's tokens and webhooks are deleted with it. */
   async remove(name: string): Promise<void> {
     if (name === DEFAULT_TENANT) throw new Problem(409, 'in_use', 'The tenant "default" can\'t be removed.');
     try {
       await this.database.transaction(async (tx) => {
         await lockConfiguration(tx);
-        if (!(await tx.execute('DELETE FROM tenants WHERE name = ?', [name])))
-          throw Problem.notFound(`tenant "${name}"`);
-        for (const forget of this.forgetters) await forget(tx, name);
+        if (!(await this.repository.delete(tx, name))) throw Problem.notFound(`tenant "${name}"`);
+        for (const listener of this.removalListeners) await listener(tx, name);
       });
     } catch (error) {
       if (!isReferenced(error)) throw error;

@@ -1,36 +1,32 @@
 import { randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { IsNull, LessThan } from 'typeorm';
 import { EventCenter } from '../../events/event-center';
 import { DEFAULT_TENANT } from '../http/caller';
 import { iso } from '../http/fields';
 import { type IdPageQuery, NEWEST, pageOf } from '../http/paging';
 import { Problem } from '../http/problem';
-import { Token } from './token.entity';
+import type { Token } from './token.entity';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
 import { sha256 } from '../../platform/crypto/digest';
-import { EnrolmentAdmissions } from './enrolment-admissions';
+import { TokensRepository } from './tokens.repository';
 import type { ExpiryBody, NewTokenDto, TokenBody, TokenDto, TokenPage } from './tenants.dto';
 
 export const newToken = (): string => `jst_${randomBytes(32).toString('base64url')}`;
 
+/** Issues, lists, expires and revokes a tenant's tokens. */
 @Injectable()
 export class TokensService {
   constructor(
     private readonly database: Database,
     private readonly events: EventCenter,
-    private readonly enrolmentAdmissions: EnrolmentAdmissions,
+    private readonly repository: TokensRepository,
     private readonly clock: Clock,
   ) {}
 
   async list(tenant: string, { limit, cursor = NEWEST }: IdPageQuery): Promise<TokenPage> {
-    const rows = await this.database.manager.find(Token, {
-      where: { tenant, pod: IsNull(), id: LessThan(cursor) },
-      order: { id: 'DESC' },
-      take: limit + 1,
-    });
-    const holders = await this.enrolmentAdmissions.holdersOf(rows.map(({ id }) => id));
+    const rows = await this.repository.listBefore(tenant, cursor, limit + 1);
+    const holders = await this.repository.countAdmissions(rows.map(({ id }) => id));
     return pageOf(
       rows,
       limit,
@@ -50,21 +46,23 @@ export class TokensService {
     const expiresAt = this.expiry(body);
     if (expiresAt && expiresAt <= createdAt) throw Problem.field('expiresAt', 'is in the past');
     const token = newToken();
-    const row = await this.database.manager.save(Token, {
+    const row = {
       tenant,
       name,
       role,
-      groups,
+      groups: groups ?? null,
       controllers: role === 'enrolment' ? (body.controllers ?? 1) : null,
       hash: sha256(token),
       createdAt,
       expiresAt,
       revokedAt: null,
-    });
-    return { ...this.show(row, new Map()), token };
+      pod: null,
+    };
+    const id = await this.repository.insert(this.database, row);
+    return { ...this.show({ ...row, id }, new Map()), token };
   }
 
-  /** Without a time, it expires now. One that has expired is never brought back. */
+  /** Without a time, the token expires now. A token that has expired is never brought back. */
   expire(tenant: string, id: number, body: ExpiryBody): Promise<TokenDto> {
     return this.change(tenant, id, ({ expiresAt }) => {
       const wanted = this.expiry(body);
@@ -80,12 +78,12 @@ export class TokensService {
   }
 
   private async change(tenant: string, id: number, changes: (token: Token) => Partial<Token>): Promise<TokenDto> {
-    const token = await this.database.manager.findOneBy(Token, { tenant, id });
+    const token = await this.repository.find(tenant, id);
     if (!token) throw Problem.notFound(`token ${id}`);
     const changed = changes(token);
-    await this.database.manager.update(Token, { id }, changed);
+    await this.repository.update(id, changed);
     this.events.emit('token.changed', {});
-    return this.show(Object.assign(token, changed), await this.enrolmentAdmissions.holdersOf([id]));
+    return this.show(Object.assign(token, changed), await this.repository.countAdmissions([id]));
   }
 
   private expiry({ expiresAt, expiresIn }: ExpiryBody): Date | null {

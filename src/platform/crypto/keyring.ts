@@ -38,8 +38,8 @@ export class Keyring implements KeyIds {
     return `${keyId}.${Buffer.concat([nonce, cipher.getAuthTag(), body]).toString('base64')}`;
   }
 
-  decrypt(sealed: string): string {
-    const [, keyId, base64] = /^([\da-f]{8})\.(.*)$/s.exec(sealed) ?? [];
+  decrypt(encrypted: string): string {
+    const [, keyId, base64] = /^([\da-f]{8})\.(.*)$/s.exec(encrypted) ?? [];
     if (!keyId || !base64) throw new Error('a sealed value is damaged');
     const bytes = Buffer.from(base64, 'base64');
     const cipher = createDecipheriv('aes-256-gcm', this.cipherKey(keyId), bytes.subarray(0, 12));
@@ -47,7 +47,7 @@ export class Keyring implements KeyIds {
     return Buffer.concat([cipher.update(bytes.subarray(28)), cipher.final()]).toString('utf8');
   }
 
-  /** Why these keys won't do for a database that uses those, and what to do about it. Null if they will. */
+  /** Why this keyring can't serve a database that uses the given keys, and the cure. Null if it can. */
   faultWith({ keyId, oldKeyId }: KeyIds): { message: string; cure: string } | null {
     const missing = [keyId, oldKeyId ?? keyId].find((id) => !this.cipherKeys.has(id));
     if (!missing) return null;

@@ -4,8 +4,9 @@ import type { KeyIds, Keyring } from './keyring';
 import { lockKeys } from './keys.repository';
 import { StartError } from '../config/settings';
 import type { Transaction } from '../database/transaction';
+import { readInstallation, setSigningKeyIfMissing } from '../database/installation.repository';
 
-/** Encrypts what must be read again. A column that holds such values is listed in `keys/sealed-columns.ts`. */
+/** Encrypts what must be read again. A column that holds such values is listed in `operations/key-rotation/encrypted-columns.ts`. */
 export class Secrets {
   private readonly locked = new WeakMap<Transaction, Promise<KeyIds>>();
 
@@ -14,33 +15,31 @@ export class Secrets {
     private readonly signingKey: string,
   ) {}
 
-  /** The signing key is made once and kept sealed, so that what was signed outlives a rotation. */
+  /** The signing key is made once and kept encrypted, so that what was signed outlives a rotation. */
   static async load(database: Database, keyring: Keyring): Promise<Secrets> {
-    const read = async () =>
-      (await database.rows<{ signingKey: string | null }>('SELECT signingKey FROM installation'))[0]?.signingKey;
+    const read = async () => (await readInstallation(database)).signingKey;
     if (!(await read())) {
-      await database.transaction(async (tx) => {
-        const made = keyring.encrypt((await lockKeys(tx)).keyId, randomBytes(32).toString('hex'));
-        await tx.execute('UPDATE installation SET signingKey = ? WHERE signingKey IS NULL', [made]);
-      });
+      await database.transaction(async (tx) =>
+        setSigningKeyIfMissing(tx, keyring.encrypt((await lockKeys(tx)).keyId, randomBytes(32).toString('hex'))),
+      );
     }
-    const sealed = await read();
+    const encrypted = await read();
     try {
-      return new Secrets(keyring, keyring.decrypt(sealed ?? ''));
+      return new Secrets(keyring, keyring.decrypt(encrypted ?? ''));
     } catch {
       throw new StartError(`${SIGNING_KEY_DAMAGED.message}\n${SIGNING_KEY_DAMAGED.cure}`);
     }
   }
 
-  /** The value must be stored by `tx`. A rotation waits for that to end, and so misses nothing. */
+  /** The value must be stored by `tx`. A rotation waits for that transaction to end, and so misses nothing. */
   async encrypt(tx: Transaction, text: string): Promise<string> {
     const keys = this.locked.get(tx) ?? lockKeys(tx);
     this.locked.set(tx, keys);
     return this.keyring.encrypt((await keys).keyId, text);
   }
 
-  decrypt(sealed: string): string {
-    return this.keyring.decrypt(sealed);
+  decrypt(encrypted: string): string {
+    return this.keyring.decrypt(encrypted);
   }
 
   /** A digest that can't be guessed from its input without the key. */

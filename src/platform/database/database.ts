@@ -6,7 +6,8 @@ import { databaseFault, databaseOptions } from './connection-options';
 import { DiskFullDetector } from './disk-full-detector';
 import { DatabaseIdentityCheck } from './database-identity-check';
 import { Keyring } from '../crypto/keyring';
-import { readKeys, requireKeys } from '../crypto/keys.repository';
+import { readKeys } from './installation.repository';
+import { requireKeys } from '../crypto/keys.repository';
 import { Log } from '../logging/log';
 import { migrate } from './migrate';
 import { Settings, StartError } from '../config/settings';
@@ -33,7 +34,7 @@ const IDLE_TRANSACTION_S = 2;
 const DEADLOCK_TRIES = 5;
 const START_LOCK = "CONCAT('jsched-start-', CRC32(DATABASE()))";
 
-/** The connection pools, transactions, and the heartbeat that tells whether the database is there. */
+/** The connection pools, transactions, and the heartbeat that tells whether the database is available. */
 export class Database extends Sql {
   /** When the heartbeat was lost, or null while the database answers. */
   unavailableSince: Date | null = null;
@@ -65,6 +66,7 @@ export class Database extends Sql {
     return this.main.manager;
   }
 
+  /** The side pool, for raw statements that must not wait for a free connection. */
   get priority(): EntityManager {
     return this.side.manager;
   }
@@ -112,7 +114,12 @@ export class Database extends Sql {
     this.cutConnections();
   }
 
-  /** For what a start does: instances take turns, on one connection whose statements may take any time. */
+  /** For a provider's factory. Nest shuts nothing down when a provider can't be made, and open pools keep the process alive. */
+  closeOnFailure<T>(making: Promise<T>): Promise<T> {
+    return making.catch((error: unknown) => this.close().then(() => Promise.reject(error)));
+  }
+
+  /** For migrations and recovery: one instance at a time, on one connection whose statements may take any time. */
   async underStartLock<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
     const runner = this.side.createQueryRunner();
     const sql = new Session(this.main.createEntityManager(runner));
@@ -176,8 +183,8 @@ export class Database extends Sql {
     while (await delay(HEARTBEAT_MS, true, { signal }).catch(() => false)) {
       void this.disk.check(this.unavailableSince !== null);
       try {
-        await this.inTime(this.readTime());
-        await this.inTime(this.identity.check(this.side.manager));
+        await this.withHeartbeatTimeout(this.readTime());
+        await this.withHeartbeatTimeout(this.identity.check(this.side.manager));
         await this.deadline.enforce();
         if (this.unavailableSince) this.log.info('the database is back');
         this.unavailableSince = null;
@@ -190,7 +197,7 @@ export class Database extends Sql {
     }
   }
 
-  private inTime(asking: Promise<void>): Promise<void> {
+  private withHeartbeatTimeout(asking: Promise<void>): Promise<void> {
     // Counted in ticks, so that a stall of this process itself is not blamed on the database.
     let ticks = HEARTBEAT_TIMEOUT_MS / TICK_MS;
     const timer = setInterval(() => --ticks < 0 && this.cutConnections(), TICK_MS);

@@ -5,6 +5,7 @@ import { checkSchema, refusalText } from './schema-check';
 import { StartError } from '../config/settings';
 import { isDuplicateColumnOrKey } from './database-errors';
 import { type Sql } from './sql';
+import { fenceLeader } from '../leadership/leader.repository';
 
 /** Three heartbeats, in which every running instance reads that a migration has begun. */
 const NOTICE_MS = 1500;
@@ -25,7 +26,7 @@ async function waitForOlder(sql: Sql, log: Log, migration: string): Promise<void
     log.warn("older instances can't use the next schema, and are stopping", { migration, leader: leader.holder });
     await delay(NOTICE_MS);
   }
-  await sql.execute('UPDATE leader_epoch SET epoch = 0');
+  await fenceLeader(sql);
 }
 
 async function run(sql: Sql, { name, statements }: Migration): Promise<void> {

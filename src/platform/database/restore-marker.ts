@@ -1,10 +1,13 @@
 import type { Sql } from './sql';
 
-/** A FLOAT holds it exactly and a dump rounds it. Restarts, upgrades and replication keep a row's bits. */
+/**
+ * How a restore is detected. We store this number as a FLOAT, which holds it exactly, while a dump rounds it. Restarts,
+ * upgrades and replication keep a row's bits. It is stored twice, in the first and the last table that a dump loads.
+ */
 const MARK = 16_777_215;
 
 /**
- * `intact`: no restore is known of. `broken`: there was one, which has yet to be dealt with. `loading`: a dump has
+ * `intact`: no restore is known of. `broken`: there was one, and the recovery from it is not finished. `loading`: a dump has
  * reached its first table and not its last.
  */
 export type RestoreMarkerState = 'intact' | 'broken' | 'loading';
@@ -34,3 +37,10 @@ export const DECLARE_RESTORE = 'UPDATE aa_seal a, zz_seal z SET a.mark = 0, z.ma
 export async function resetRestoreMarker(sql: Sql, era: number): Promise<void> {
   await sql.execute(`UPDATE aa_seal a, zz_seal z SET a.mark = ${MARK}, z.mark = ${MARK}, a.era = ?`, [era]);
 }
+
+export const readRestoreMarks = async (sql: Sql): Promise<RestoreMarks> =>
+  (await sql.rows<RestoreMarks>(`SELECT ${MARK_COLUMNS}`))[0] as RestoreMarks;
+
+/** Returns false, and changes nothing, if a recovery has begun a later era. */
+export const declareRestoreIfEra = async (sql: Sql, era: number): Promise<boolean> =>
+  (await sql.execute(`${DECLARE_RESTORE} WHERE a.era = ?`, [era])) > 0;

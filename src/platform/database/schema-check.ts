@@ -1,5 +1,6 @@
 import { type Migration, MIGRATIONS, tablesAfter } from './migrations';
 import { MARK_COLUMNS, type RestoreMarks, restoreMarkerState } from './restore-marker';
+import type { SchemaMigration } from './schema-migration.entity';
 
 /** Runs a SELECT and gives its rows. */
 export type Select = (statement: string) => Promise<unknown>;
@@ -28,13 +29,8 @@ export interface SchemaVerdict {
   pending: string[];
 }
 
-/** A row of `schema_migrations`, which is written before the migration's first statement. */
-export interface Applied {
-  name: string;
-  checksum: string;
-  safeForOlder: number;
-  finishedAt: Date | null;
-}
+/** Read without TypeORM, as the doctor has no entities. */
+export type Applied = Omit<SchemaMigration, 'safeForOlder'> & { safeForOlder: number };
 
 const RELOAD = 'Wait for the load to end. If none is under way, load a whole dump into an empty database.';
 

@@ -2,7 +2,14 @@ import { hostname } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Database } from '../database/database';
-import { EXTEND, LAPSED, LEASE_MS } from './lease';
+import {
+  epochOfLapsedLease,
+  releaseLease,
+  renewalStatement,
+  sendRenewal,
+  takeLeaseIfLapsed,
+} from './leader.repository';
+import { LEASE_MS } from './lease';
 import { LeaseThreadClient } from './lease-thread-client';
 import { Log } from '../logging/log';
 import { Settings } from '../config/settings';
@@ -10,7 +17,7 @@ import { isDatabaseUnavailable } from '../database/database-errors';
 import { Term } from './term';
 
 const RENEW_MS = 500;
-const WATCH_MS = 200;
+const CANDIDATE_POLL_MS = 200;
 const HANDOVER_MS = 400;
 
 /** Elects the one instance that places and follows builds, by a lease on the database's clock. */
@@ -21,7 +28,7 @@ export class Leadership implements OnModuleDestroy {
   private running?: Promise<void>;
   private resigning?: Promise<Term | undefined>;
   private readonly stopping = new AbortController();
-  private readonly duties: ((term: Term) => void)[] = [];
+  private readonly termListeners: ((term: Term) => void)[] = [];
 
   constructor(
     private readonly database: Database,
@@ -39,13 +46,13 @@ export class Leadership implements OnModuleDestroy {
   }
 
   onTermStart(listener: (term: Term) => void): void {
-    this.duties.push(listener);
+    this.termListeners.push(listener);
   }
 
   /** Makes a `T` for each term, and returns a way to get the current one. */
   perTerm<T>(make: (term: Term) => T): () => T | undefined {
     let current: T | undefined;
-    this.duties.push((term) => {
+    this.termListeners.push((term) => {
       current = make(term);
       term.onEnd(() => (current = undefined));
     });
@@ -58,8 +65,8 @@ export class Leadership implements OnModuleDestroy {
   }
 
   /**
-   * Hands the lead over at once, for good. Resolves when the triggers that were on their way have had their answers, as
-   * one that is cut off has an unknown fate.
+   * Hands the lead over at once, for good. Resolves when the triggers that were on their way have had their answers, because
+   * nobody can tell whether a trigger that was cut off has started a build.
    */
   async resign(): Promise<void> {
     await (await (this.resigning ??= this.handOver()))?.settled();
@@ -78,10 +85,8 @@ export class Leadership implements OnModuleDestroy {
     term.closing = true;
     await Promise.race([term.settled(), delay(HANDOVER_MS, undefined, { ref: false })]);
     this.stepDown('shutting down');
-    await this.database.priority
-      .query('UPDATE leader_lease SET expiresAt = UTC_TIMESTAMP(3) WHERE epoch = ?', [term.epoch])
-      // Then the lease runs out by itself.
-      .catch(() => undefined);
+    // If this fails, the lease runs out by itself.
+    await releaseLease(this.database.priority, term.epoch).catch(() => undefined);
     return term;
   }
 
@@ -95,39 +100,28 @@ export class Leadership implements OnModuleDestroy {
         if (!isDatabaseUnavailable(error) && !this.database.unavailableSince)
           this.log.error('the lease could not be read', error);
       }
-    } while (await delay(this.term ? RENEW_MS : WATCH_MS, true, { signal }).catch(() => false));
+    } while (await delay(this.term ? RENEW_MS : CANDIDATE_POLL_MS, true, { signal }).catch(() => false));
   }
 
   private renewalOf({ epoch }: Term): string {
-    return `UPDATE leader_lease SET ${EXTEND} WHERE epoch = ${epoch} AND ${this.database.identity.leaseNotRestored}`;
+    return renewalStatement(epoch, this.database.identity.leaseNotRestored);
   }
 
   private async renew(term: Term): Promise<void> {
     const askedAt = performance.now();
-    const { affectedRows } = await this.database.priority.query<{ affectedRows: number }>(this.renewalOf(term));
-    if (affectedRows !== 1) return this.stepDown('the lease is no longer its own');
+    if (!(await sendRenewal(this.database.priority, this.renewalOf(term))))
+      return this.stepDown('the lease is no longer its own');
     term.validUntil = askedAt + LEASE_MS;
     this.leaseThread?.renewed(term.validUntil, this.renewalOf(term));
   }
 
   private async acquire(): Promise<void> {
-    const [lapsed] = await this.database.priority.query<{ epoch: number }[]>(
-      `SELECT epoch FROM leader_lease WHERE ${LAPSED}`,
-    );
-    if (!lapsed) return;
-    const epoch = lapsed.epoch + 1;
+    const lapsed = await epochOfLapsedLease(this.database.priority);
+    if (lapsed === undefined) return;
+    const epoch = lapsed + 1;
     const askedAt = performance.now();
     const won = await this.database.transaction(
-      async (tx) => {
-        const taken = await tx.execute(
-          `UPDATE leader_lease SET epoch = ?, holder = ?, ${EXTEND}
-           WHERE epoch = ? AND ${LAPSED} AND ${this.database.identity.leaseNotRestored}`,
-          [epoch, `${hostname()}:${process.pid}`, lapsed.epoch],
-        );
-        // The epoch has a row of its own so that renewing the lease never waits for the leader's transactions.
-        if (taken) await tx.execute('UPDATE leader_epoch SET epoch = ?', [epoch]);
-        return taken === 1;
-      },
+      (tx) => takeLeaseIfLapsed(tx, epoch, `${hostname()}:${process.pid}`, this.database.identity.leaseNotRestored),
       { priority: true },
     );
     if (!won) return;
@@ -135,7 +129,7 @@ export class Leadership implements OnModuleDestroy {
     this.term = new Term(epoch, askedAt + LEASE_MS, this.database, this.leaseThread.deadline);
     this.leaseThread.renewed(this.term.validUntil, this.renewalOf(this.term));
     this.log.info('leading', { epoch });
-    for (const duty of this.duties) duty(this.term);
+    for (const listener of this.termListeners) listener(this.term);
   }
 
   private stepDown(cause: string): void {

@@ -1,6 +1,7 @@
 import type { Database } from '../database/database';
 import { sharedTransactions } from '../database/shared-transactions';
 import type { Transaction } from '../database/transaction';
+import { lockEpoch } from './leader.repository';
 
 export class NotLeader extends Error {
   constructor() {
@@ -8,7 +9,7 @@ export class NotLeader extends Error {
   }
 }
 
-/** One unbroken spell as leader. What a service keeps in memory for leading lives and dies with it. */
+/** The time from when this instance takes the lease until it loses it. The leader writes through its term, which fences it. */
 export class Term {
   /** Set at shutdown: work under way may finish, and none is begun. */
   closing = false;
@@ -27,12 +28,12 @@ export class Term {
     /** Monotonic time until which no other instance can have taken the lease. */
     public validUntil: number,
     private readonly database: Database,
-    /** The same, by the renewals of another thread too. */
-    private readonly shared = { leftMs: 0 },
+    /** How much of the lease is left when the lease thread's renewals are counted too. */
+    private readonly sharedDeadline = { leftMs: 0 },
   ) {}
 
   get active(): boolean {
-    return !this.ended && (performance.now() < this.validUntil || this.shared.leftMs > 0);
+    return !this.ended && (performance.now() < this.validUntil || this.sharedDeadline.leftMs > 0);
   }
 
   /** Whether new work may be begun. */
@@ -55,10 +56,7 @@ export class Term {
    */
   transaction<T>(work: (tx: Transaction) => Promise<T>): Promise<T> {
     return this.database.transaction(async (tx) => {
-      const [fence] = await tx.rows<{ epoch: number }>(
-        `SELECT epoch FROM leader_epoch WHERE ${this.database.identity.notRestored} LOCK IN SHARE MODE`,
-      );
-      if (fence?.epoch !== this.epoch) throw new NotLeader();
+      if ((await lockEpoch(tx, this.database.identity.notRestored)) !== this.epoch) throw new NotLeader();
       return work(tx);
     });
   }

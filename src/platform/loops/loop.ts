@@ -1,6 +1,9 @@
-import { Retries, type RetryOptions, type RetryServices, WHOLE_RUN } from './retries';
+import type { Log } from '../logging/log';
+import type { Background } from './background';
+import type { FailurePolicy } from './failure-policy';
+import { Retries, type RetryOptions, WHOLE_RUN } from './retries';
 
-/** Work that runs at each sweep and each wake-up, one run at a time. Its items fail one by one, as `Retries` has it. */
+/** Work that runs at each sweep and each wake-up, one run at a time. `Retries` sets a failing item aside. */
 export class Loop extends Retries {
   /** Resolves when no run is under way. */
   idle = Promise.resolve();
@@ -10,13 +13,15 @@ export class Loop extends Retries {
 
   constructor(
     options: RetryOptions,
-    services: RetryServices,
+    policy: FailurePolicy,
+    background: Background,
+    log: Log,
     private readonly run: () => Promise<unknown> | undefined,
   ) {
-    super(options, services);
+    super(options, policy, background, log);
   }
 
-  /** Runs it now or, if it is running, once more afterwards. */
+  /** Runs the work now or, if a run is under way, once more afterwards. */
   readonly wake = (): void => {
     this.woken = true;
     if (!this.running) this.idle = this.drain();
@@ -30,7 +35,7 @@ export class Loop extends Retries {
   }
 
   private async drain(): Promise<void> {
-    const { background } = this.services;
+    const { background } = this;
     this.running = true;
     while (this.woken && !background.stopping) {
       this.woken = false;

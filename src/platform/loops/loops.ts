@@ -1,43 +1,39 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { SchedulerRegistry } from '@nestjs/schedule';
-import { Background } from './background';
-import { Database } from '../database/database';
+import { Cron, CronExpression, SchedulerRegistry } from '@nestjs/schedule';
 import { Leadership } from '../leadership/leadership';
+import type { Term } from '../leadership/term';
 import { Log } from '../logging/log';
+import { Background } from './background';
+import { FailurePolicy } from './failure-policy';
 import { Loop } from './loop';
-import { isRedisUnavailable } from '../redis/redis-connection';
-import { Retries, type RetryOptions, type RetryServices } from './retries';
-import { Settings } from '../config/settings';
-import { NotLeader, type Term } from '../leadership/term';
+import { Retries, type RetryOptions } from './retries';
 
 type LoopOptions = RetryOptions & { everyMs: number };
 
-/** Makes every background loop, and runs their sweeps. */
+/** The time between two ticks of the cron job. */
+const TICK_MS = 1000;
+
+/** Makes every background loop, and runs their periodic sweeps. */
 @Injectable()
 export class Loops implements OnApplicationBootstrap {
   /** For the metrics and the alert. */
   readonly all: Retries[] = [];
-  private readonly leaders: Retries[] = [];
-  private readonly currentTerm: () => Term | undefined;
-  private readonly services: RetryServices;
+  private readonly onLeaderOnly: Retries[] = [];
+  /** `dueAt` is on the monotonic clock. */
+  private readonly sweeps: { loop: Loop; everyMs: number; dueAt: number }[] = [];
   private started = false;
 
   constructor(
-    leadership: Leadership,
-    background: Background,
-    database: Database,
-    settings: Settings,
-    log: Log,
+    private readonly leadership: Leadership,
+    private readonly policy: FailurePolicy,
+    private readonly background: Background,
+    private readonly log: Log,
     private readonly scheduler: SchedulerRegistry,
   ) {
-    const isOutage = (error: unknown) =>
-      background.stopping || error instanceof NotLeader || database.isOutage(error) || isRedisUnavailable(error);
-    this.services = { background, log, isOutage, giveUpAfterMs: settings.env.JSCHED_GIVE_UP_AFTER_MS };
-    this.currentTerm = leadership.perTerm((term) => {
-      term.onEnd(() => this.leaders.forEach((retries) => retries.clear()));
-      // By then every service has made what it keeps for the term.
-      setImmediate(() => this.leaders.forEach((loop) => loop instanceof Loop && loop.wake()));
-      return term;
+    leadership.onTermStart((term) => {
+      term.onEnd(() => this.onLeaderOnly.forEach((retries) => retries.clear()));
+      // Later, so that every other listener has heard of the term.
+      setImmediate(() => this.onLeaderOnly.forEach((loop) => loop instanceof Loop && loop.wake()));
     });
   }
 
@@ -45,29 +41,45 @@ export class Loops implements OnApplicationBootstrap {
     this.started = true;
   }
 
+  /**
+   * Wakes each loop whose sweep is due. A wall clock that is set back delays a cron job by up to its period. So there is one
+   * job, which runs every second, and the longer periods are counted on the monotonic clock.
+   */
+  @Cron(CronExpression.EVERY_SECOND, { name: 'sweeps', utcOffset: 0 })
+  sweep(): void {
+    const now = performance.now();
+    for (const sweep of this.sweeps) {
+      if (sweep.dueAt > now + TICK_MS / 2 && sweep.everyMs > TICK_MS) continue;
+      sweep.dueAt = now + sweep.everyMs;
+      sweep.loop.wake();
+    }
+  }
+
   onEveryInstance(options: LoopOptions, run: () => Promise<unknown> | undefined): Loop {
-    const loop = new Loop(options, this.services, run);
-    // Not by the wall clock, which would stall the sweeps when it is set back.
-    this.scheduler.addInterval(options.name, setInterval(() => this.started && loop.wake(), options.everyMs).unref());
+    const { name, everyMs } = options;
+    const loop = new Loop(options, this.policy, this.background, this.log, run);
+    if (everyMs >= TICK_MS) this.sweeps.push({ loop, everyMs, dueAt: performance.now() + everyMs });
+    // Cron has no period below a second.
+    else this.scheduler.addInterval(name, setInterval(() => this.started && loop.wake(), everyMs).unref());
     this.all.push(loop);
     return loop;
   }
 
-  /** It runs as a term begins, and no more once the term is being handed over. */
+  /** The loop also runs as a term begins, and no more once the term is being handed over. */
   onLeader(options: LoopOptions, run: (term: Term) => Promise<unknown> | undefined): Loop {
     const loop = this.onEveryInstance(options, () => {
-      const term = this.currentTerm();
+      const term = this.leadership.currentTerm;
       return term?.working ? run(term) : undefined;
     });
-    this.leaders.push(loop);
+    this.onLeaderOnly.push(loop);
     return loop;
   }
 
   /** For the leader's work on items that no sweep of its own drives, such as what follows each poll. */
   retriesOnLeader(options: RetryOptions): Retries {
-    const retries = new Retries(options, this.services);
+    const retries = new Retries(options, this.policy, this.background, this.log);
     this.all.push(retries);
-    this.leaders.push(retries);
+    this.onLeaderOnly.push(retries);
     return retries;
   }
 }

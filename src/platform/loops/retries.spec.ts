@@ -3,22 +3,18 @@ import { Retries } from './retries';
 const OUTAGE = new Error('outage');
 const fail = (error: Error) => () => Promise.reject(error);
 
-function stage() {
+function setup() {
   const clock = { now: 0 };
   jest.spyOn(performance, 'now').mockImplementation(() => clock.now);
-  const services = {
-    background: { run: (_, work) => work() },
-    log: { error: () => undefined },
-    giveUpAfterMs: 127_000,
-    isOutage: (error) => error === OUTAGE,
-  };
-  return { clock, retries: new Retries({ name: 'working', item: 'build' }, services as never) };
+  const policy = { giveUpAfterMs: 127_000, isOutage: (error) => error === OUTAGE };
+  const [background, log] = [{ run: (_, work) => work() }, { error: () => undefined }];
+  return { clock, retries: new Retries({ name: 'working', item: 'build' }, policy, background, log) };
 }
 
 afterEach(() => jest.restoreAllMocks());
 
 it('doubles the pause, reports the item, gives it up, and forgets it when it is gone', async () => {
-  const { clock, retries } = stage();
+  const { clock, retries } = setup();
   const [tried, givenUp] = [[], []];
   const item = { id: 7, giveUp: async (cause) => givenUp.push([clock.now, cause]) };
   for (; clock.now <= 127_000; clock.now += 500)
@@ -30,7 +26,7 @@ it('doubles the pause, reports the item, gives it up, and forgets it when it is 
 });
 
 it('holds neither an outage nor a full disk against an item', async () => {
-  const { clock, retries } = stage();
+  const { clock, retries } = setup();
   const item = { id: 7, giveUp: jest.fn() };
   await expect(retries.attempt(item, fail(OUTAGE))).rejects.toBe(OUTAGE);
   expect(retries.total).toBe(0);
@@ -44,7 +40,7 @@ it('holds neither an outage nor a full disk against an item', async () => {
 });
 
 it('splits a batch that fails, and keeps the item that failed out of the next', async () => {
-  const { clock, retries } = stage();
+  const { clock, retries } = setup();
   const batches = [];
   const work = async (ids: number[]) => {
     batches.push(ids.join(''));

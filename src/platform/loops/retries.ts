@@ -3,6 +3,7 @@ import { type Log, messageOf } from '../logging/log';
 import { isItemFault } from './item-fault';
 import { isDatabaseUnavailable } from '../database/database-errors';
 import { oneLine } from '../text/words';
+import type { FailurePolicy } from './failure-policy';
 
 /** The pause after a failure doubles each time, so these tries take 127 first pauses: about JSCHED_GIVE_UP_AFTER_MS. */
 const TRIES = 8;
@@ -16,7 +17,7 @@ const CAUSE_LENGTH = 500;
 /** One of the things that a loop works through. */
 export interface RetryItem {
   id: number | string;
-  /** Called when it has failed too often by its own fault, and again after each further failure. Without it, it is tried for ever. */
+  /** Called when the item has failed too often by its own fault, and after each further failure. Without this, it is tried for ever. */
   giveUp?: (cause: string) => Promise<unknown>;
   /** How many failures in a row are too many. */
   tries?: number;
@@ -26,7 +27,7 @@ export interface RetryItem {
 export const WHOLE_RUN = '';
 
 interface Failure {
-  /** In a row, and those of them that were the item's own fault. */
+  /** How many failures came in a row. `own` counts the last of them that were the item's own fault. */
   count: number;
   own: number;
   retryAt: number;
@@ -42,14 +43,6 @@ export interface RetryOptions {
   everyMs?: number;
 }
 
-export interface RetryServices {
-  background: Background;
-  log: Log;
-  giveUpAfterMs: number;
-  /** Whether all work fails like this just now, as when a store is away. That is no item's fault. */
-  isOutage: (error: unknown) => boolean;
-}
-
 /** Keeps one item's failure from the rest: it is set aside for a pause that doubles, and the others go on. */
 export class Retries {
   /** Failures since this process began. */
@@ -58,18 +51,20 @@ export class Retries {
 
   constructor(
     readonly options: RetryOptions,
-    protected readonly services: RetryServices,
+    private readonly policy: FailurePolicy,
+    protected readonly background: Background,
+    private readonly log: Log,
   ) {}
 
   isOutage(error: unknown): boolean {
-    return this.services.isOutage(error);
+    return this.policy.isOutage(error);
   }
 
   isSetAside(id: RetryItem['id']): boolean {
     return performance.now() < (this.failures.get(id)?.retryAt ?? 0);
   }
 
-  /** For a query with a LIMIT, which these could otherwise fill. Never empty, so that it suits `NOT IN (?)`. */
+  /** The ids to leave out of a query with a LIMIT, which they could otherwise fill. Never empty, so that it suits `NOT IN (?)`. */
   get setAside(): RetryItem['id'][] {
     return [0, ...[...this.failures.keys()].filter((id) => id !== WHOLE_RUN && this.isSetAside(id))];
   }
@@ -89,7 +84,7 @@ export class Retries {
 
   /** As `attempt`, for work that the loop doesn't wait for. Never rejects. */
   start(item: RetryItem, work: () => Promise<unknown>): Promise<void> {
-    return this.services.background.run(this.options.name, () => this.attempt(item, work));
+    return this.background.run(this.options.name, () => this.attempt(item, work));
   }
 
   /** Does the work for all rows at once and, if that fails, for each alone. So a failure must leave nothing half done. */
@@ -116,14 +111,14 @@ export class Retries {
 
   /** Sets the item aside, or throws the error again if it is an outage's. Failures within one pause count once. */
   failed({ id, giveUp, tries = TRIES }: RetryItem, error: unknown): void {
-    const { isOutage, giveUpAfterMs, log, background } = this.services;
-    if (isOutage(error)) throw error;
+    const { policy, log, background } = this;
+    if (policy.isOutage(error)) throw error;
     if (this.isSetAside(id)) return;
     const before = this.failures.get(id);
     const count = (before?.count ?? 0) + 1;
     const own = isItemFault(error) ? (before?.own ?? 0) + 1 : 0;
     const doublings = own ? own - 1 : Math.min(count - 1, DOUBLINGS_FOR_A_STORE);
-    const pauseMs = giveUpAfterMs * Math.min(2 ** doublings / FIRST_PAUSES_IN_ALL, 1);
+    const pauseMs = policy.giveUpAfterMs * Math.min(2 ** doublings / FIRST_PAUSES_IN_ALL, 1);
     const cause = oneLine(messageOf(error), CAUSE_LENGTH);
     this.failures.set(id, { count, own, retryAt: performance.now() + pauseMs, cause });
     this.total++;
@@ -135,7 +130,7 @@ export class Retries {
 
   /** What keeps failing, in words, or null. Forgets the items that are no longer tried. */
   persistentFailure(): string | null {
-    const goneBefore = performance.now() - Math.max(this.services.giveUpAfterMs, 3 * (this.options.everyMs ?? 1000));
+    const goneBefore = performance.now() - Math.max(this.policy.giveUpAfterMs, 3 * (this.options.everyMs ?? 1000));
     for (const [id, { retryAt }] of this.failures) if (retryAt < goneBefore) this.failures.delete(id);
     const [first, ...others] = [...this.failures].filter(([, { count }]) => count >= REPORTED_FROM);
     if (!first) return null;

@@ -1,0 +1,15 @@
+import { Global, Module } from '@nestjs/common';
+import { ScheduleModule } from '@nestjs/schedule';
+import { Background } from './background';
+import { FailingLoops } from './failing-loops';
+import { FailurePolicy } from './failure-policy';
+import { Loops } from './loops';
+
+/** Background loops, their sweeps, and what happens when they fail. */
+@Global()
+@Module({
+  imports: [ScheduleModule.forRoot()],
+  providers: [Background, FailingLoops, FailurePolicy, Loops],
+  exports: [Background, FailingLoops, FailurePolicy, Loops],
+})
+export class LoopsModule {}
