@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { parse } from 'dotenv';
 import { CommandFactory } from 'nest-commander';
 import { CliModule } from './cli/cli.module';
-import { EXIT, Failure } from './cli/failure';
+import { EXIT, Failure } from './platform/commands/failure';
 import { printable } from './cli/terminal/text';
 
 async function report(error: Error): Promise<void> {
