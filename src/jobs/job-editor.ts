@@ -13,36 +13,43 @@ import { lockConfiguration } from '../platform/database/locks';
 import { Secrets } from '../platform/crypto/secrets';
 import type { Sql } from '../platform/database/sql';
 import type { Transaction } from '../platform/database/transaction';
-import { Tenant } from '../gateway/tenants/tenant.entity';
 import { readConfigForRequest } from './read-config-for-request';
 import { checkGroupTemplate } from './concurrency-group';
 import { JobVersionsService } from './versions/job-versions.service';
 import { jobEtag } from './job-view';
-import { Job, JobVersion } from './job.entity';
 import { JobsService } from './jobs.service';
 import type { JobBody, JobDto, JobPolicy } from './jobs.dto';
 import { TriggerIndex } from './trigger-index/trigger-index';
+import type { Job } from './job.entity';
+import { JobsQueries } from './jobs.queries';
+import { JobsRepository } from './jobs.repository';
+import { JobVersionsRepository } from './versions/job-versions.repository';
+import { WarmUpRequestsRepository } from './warm-up-requests.repository';
 
-interface Saving {
-  /** Is stored with it. */
+interface SaveOptions {
+  /** Runs in the transaction that saves the job. */
   also?: (tx: Transaction, jobId: number) => Promise<void>;
-  /** The id of the version that it must replace, or null if the job must be new. */
+  /** The id of the version that the save must replace, or null if the job must be new. */
   over?: number | null;
   expecting?: Precondition;
-  /** For a new job, if neither it nor its tenant states one. By default `rerun`. */
+  /** For a new job, if neither the job nor its tenant states an `onLoss`. By default `rerun`. */
   onLoss?: JobPolicy['onLoss'];
 }
 
 type Changes = (tx: Transaction, job: Job) => Promise<Partial<Job>>;
-type Also = (tx: Transaction) => Promise<void>;
+type ExtraWork = (tx: Transaction) => Promise<void>;
 
-/** Every change to a job. */
+/** Makes every change to a job: saving, renaming, triggerSwitch and deleting. */
 @Injectable()
 export class JobEditor {
   constructor(
     private readonly database: Database,
     private readonly jobs: JobsService,
     private readonly versions: JobVersionsService,
+    private readonly jobsRepository: JobsRepository,
+    private readonly versionsRepository: JobVersionsRepository,
+    private readonly warmUpRequests: WarmUpRequestsRepository,
+    private readonly queries: JobsQueries,
     private readonly triggerIndex: TriggerIndex,
     private readonly webhooks: WebhooksService,
     private readonly events: EventCenter,
@@ -64,20 +71,20 @@ export class JobEditor {
     return plan;
   }
 
-  /** Makes a version only if something changed. Builds already accepted keep theirs. */
-  async save(caller: Caller, name: string, body: JobBody, saving: Saving = {}): Promise<JobDto> {
+  /** Makes a new version only if something changed. Builds already accepted keep theirs. */
+  async save(caller: Caller, name: string, body: JobBody, options: SaveOptions = {}): Promise<JobDto> {
     const { tenant, name: createdBy } = caller;
     // Parsing may take a while, so it is done before any lock is taken.
     const { base, etag, plan, configXml, policy, facts, disabled, triggers } = await this.prepare(
       tenant,
       name,
       body,
-      saving.onLoss,
+      options.onLoss,
     );
-    checkPrecondition(saving.expecting ?? {}, etag, `The job "${name}"`);
-    if (saving.over !== undefined && saving.over !== (base?.id ?? null))
-      throw saving.over === null
-        ? taken('is taken')
+    checkPrecondition(options.expecting ?? {}, etag, `The job "${name}"`);
+    if (options.over !== undefined && options.over !== (base?.id ?? null))
+      throw options.over === null
+        ? nameTaken('is taken')
         : new Problem(409, 'changed', 'The job has just changed. Try again.');
     const saved = await this.edit(async (tx) => {
       const old = await this.checkName(tx, tenant, name);
@@ -85,14 +92,16 @@ export class JobEditor {
       const createdAt = this.clock.now();
       const job =
         old ??
-        (await tx.manager.save(Job, {
+        (await this.jobsRepository.insert(tx, {
           tenant,
           name,
           nameKey: jobNameKey(name),
           versionId: 0,
           disabled,
+          triggersSince: null,
           nextNumber: 1,
           createdAt,
+          deletedAt: null,
         }));
       let { versionId } = job;
       if (!base || plan.changes.some(({ field }) => field !== 'disabled' && field !== 'triggers')) {
@@ -105,8 +114,8 @@ export class JobEditor {
           createdAt,
           createdBy,
         };
-        // The same Jenkinsfile is likely to declare the same again, and meanwhile a password must stay hidden, and
-        // a job that runs one build at a time must go on doing so.
+        // What the last version's script declared is carried over until the new one has run: a password must stay
+        // hidden, and a job that runs one build at a time must go on doing so.
         const learned =
           base?.learned && facts.openParameters
             ? {
@@ -116,23 +125,23 @@ export class JobEditor {
                 rewrites: facts.mayRewrite,
               }
             : null;
-        // Without its timer, the job might never run again to declare it.
+        // Triggers are carried over too: without its timer, the job might never run to declare the timer again.
         const learnedTriggers = facts.triggers.mayDeclare ? (base?.learnedTriggers ?? null) : null;
-        versionId = (await tx.manager.save(JobVersion, { ...version, learned, learnedTriggers })).id;
-        await tx.execute('REPLACE INTO warm_up_requests (jobId) VALUES (?)', [job.id]);
+        versionId = await this.versionsRepository.insert(tx, { ...version, learned, learnedTriggers });
+        await this.warmUpRequests.replace(tx, job.id);
       }
-      await tx.manager.update(Job, { id: job.id }, { versionId, disabled, ...this.switching(job, triggers) });
+      await this.jobsRepository.update(tx, job.id, { versionId, disabled, ...this.triggerSwitch(job, triggers) });
       await this.triggerIndex.update(tx, job.id);
-      await saving.also?.(tx, job.id);
+      await options.also?.(tx, job.id);
       return [job.id];
     });
-    // Unsaved means that another save came between, so this one is compared with that.
-    return saved ? this.jobs.get(tenant, name) : this.save(caller, name, body, saving);
+    // If another save came between, start again and compare with what that one stored.
+    return saved ? this.jobs.get(tenant, name) : this.save(caller, name, body, options);
   }
 
-  /** For the tenant's jobs that state none. */
-  async defaultOnLoss(name: string, usual: JobPolicy['onLoss']): Promise<JobPolicy['onLoss']> {
-    return (await this.database.manager.findOneBy(Tenant, { name }))?.onLoss ?? usual;
+  /** The `onLoss` of the tenant's jobs that state none. */
+  async defaultOnLoss(tenant: string, fallback: JobPolicy['onLoss']): Promise<JobPolicy['onLoss']> {
+    return (await this.queries.onLossOfTenant(tenant)) ?? fallback;
   }
 
   /** Waiting builds run under the new name. */
@@ -141,52 +150,52 @@ export class JobEditor {
     return this.jobs.get(tenant, newName);
   }
 
-  /** All or none. */
-  renameAll(tenant: string, names: string[], renamed: (name: string) => string, also?: Also): Promise<void> {
+  /** Renames all the jobs in one transaction. */
+  renameAll(tenant: string, names: string[], renamed: (name: string) => string, also?: ExtraWork): Promise<void> {
     const changes: Changes = async (tx, job) => {
       const newName = renamed(job.name);
       const holder = await this.checkName(tx, tenant, newName, job.id);
-      if (holder && holder.id !== job.id) throw taken(`is taken by the job "${holder.name}"`);
+      if (holder && holder.id !== job.id) throw nameTaken(`is taken by the job "${holder.name}"`);
       await this.webhooks.followJobRename(tx, tenant, job.name, newName);
-      await tx.execute('REPLACE INTO warm_up_requests (jobId) VALUES (?)', [job.id]);
+      await this.warmUpRequests.replace(tx, job.id);
       return { name: newName, nameKey: jobNameKey(newName) };
     };
     return this.change(tenant, names, changes, also);
   }
 
-  /** A disabled job takes no new builds. Those that wait go on waiting. */
+  /** A disabled job takes no new builds. Its waiting builds go on waiting. */
   async setDisabled(tenant: string, name: string, disabled: boolean): Promise<JobDto> {
     await this.change(tenant, [name], async () => ({ disabled }));
     return this.jobs.get(tenant, name);
   }
 
   async setTriggers(tenant: string, name: string, on: boolean): Promise<JobDto> {
-    await this.change(tenant, [name], async (_, job) => this.switching(job, on));
+    await this.change(tenant, [name], async (_, job) => this.triggerSwitch(job, on));
     return this.jobs.get(tenant, name);
   }
 
-  private switching({ triggersSince }: Job, on: boolean): Pick<Job, 'triggersSince'> {
+  private triggerSwitch({ triggersSince }: Job, on: boolean): Pick<Job, 'triggersSince'> {
     return { triggersSince: on ? (triggersSince ?? this.clock.now()) : null };
   }
 
   /** Waiting builds are aborted by the leader; running ones finish. */
-  remove(tenant: string, names: string[], also?: Also): Promise<void> {
+  remove(tenant: string, names: string[], also?: ExtraWork): Promise<void> {
     return this.change(tenant, names, async () => ({ nameKey: null, deletedAt: this.clock.now() }), also);
   }
 
-  /** The plan holds the files with their secrets. */
+  /** Parses and checks what is to be saved. The `plan` that it returns holds the files with their secrets. */
   private async prepare(
     tenant: string,
     name: string,
     { configXml: given, disabled, triggers, ...stated }: JobBody,
-    usualOnLoss: JobPolicy['onLoss'] = 'rerun',
+    fallbackOnLoss: JobPolicy['onLoss'] = 'rerun',
   ) {
-    const job = await this.database.manager.findOneBy(Job, { tenant, nameKey: jobNameKey(name) });
+    const job = await this.jobsRepository.findByName(tenant, name);
     const base = job && (await this.versions.get(job.versionId));
     const baseXml = base ? await this.versions.configXml(base.id) : undefined;
-    // Left out it stays, so that no save makes a deployment run twice by omission.
+    // An `onLoss` that is left out stays as it was, so that no save makes a deployment run twice by omission.
     const onLoss = stated.onLoss === undefined ? base?.policy.onLoss : stated.onLoss;
-    const policy = { ...stated, onLoss: onLoss ?? (await this.defaultOnLoss(tenant, usualOnLoss)) };
+    const policy = { ...stated, onLoss: onLoss ?? (await this.defaultOnLoss(tenant, fallbackOnLoss)) };
     const secretNames = [...policy.secretParameters, ...(base?.policy.secretParameters ?? [])];
     const { configXml, facts, canonical, earlierCanonical } = await readConfigForRequest(
       tenant,
@@ -196,7 +205,7 @@ export class JobEditor {
       secretNames,
       name,
     );
-    // Facts are stored unencrypted.
+    // Facts are stored unencrypted, so they must hold no secret default.
     for (const it of facts.parameters) if (it.default && policy.secretParameters.includes(it.name)) it.default = HIDDEN;
     if (base && base.facts.kind !== facts.kind) {
       const message = `is a ${facts.kind} job, and Jenkins can't turn a ${base.facts.kind} job into one. Delete the job first, or use another name`;
@@ -217,30 +226,25 @@ export class JobEditor {
   /** Returns the tenant's job of that name, if any. On a controller a name is a job or a folder, never both. */
   private async checkName(sql: Sql, tenant: string, name: string, ignoredId = 0): Promise<Job | undefined> {
     const key = jobNameKey(name);
-    const above = key.split('/').map((_, index, parts) => parts.slice(0, index + 1).join('/'));
-    const [other] = await sql.rows<Job>(
-      "SELECT * FROM jobs WHERE id <> ? AND (nameKey IN (?) OR nameKey LIKE ? ESCAPE '!') LIMIT 1",
-      [ignoredId, above, `${key.replaceAll('_', '!_')}/%`],
-    );
-
+    const other = await this.jobsRepository.findOverlapping(sql, name, ignoredId);
     if (!other || (other.nameKey === key && other.tenant === tenant)) return other;
     if (other.nameKey === key)
-      throw taken('is taken in another tenant; names are fleet-wide, so put yours in a folder of your own');
-    throw taken(
+      throw nameTaken('is taken in another tenant; names are fleet-wide, so put yours in a folder of your own');
+    throw nameTaken(
       `clashes with ${other.tenant === tenant ? `the job "${other.name}"` : "another tenant's job"}: a name can't be both a job and a folder`,
     );
   }
 
-  private async change(tenant: string, names: string[], changes: Changes, also?: Also): Promise<void> {
+  private async change(tenant: string, names: string[], changes: Changes, also?: ExtraWork): Promise<void> {
     await this.edit(async (tx) => {
       const done = [];
       for (const name of names) {
         const job = await this.jobs.find(tenant, name, tx);
         const changed = await changes(tx, job);
-        await tx.manager.update(Job, { id: job.id }, changed);
+        await this.jobsRepository.update(tx, job.id, changed);
         done.push({ job, relinks: 'nameKey' in changed || changed.triggersSince });
       }
-      // Last, so that jobs which move together find each other.
+      // Links are updated last, so that jobs that are renamed together find each other.
       for (const { job, relinks } of done)
         if (relinks) await this.triggerIndex.update(tx, job.id, { oldName: job.name });
       await also?.(tx);
@@ -248,7 +252,7 @@ export class JobEditor {
     });
   }
 
-  /** Edits take turns, so that two can't take clashing names. `work` returns the jobs that it changed. */
+  /** Edits run one at a time, so that two can't take clashing names. `work` returns the jobs that it changed. */
   private async edit(work: (tx: Transaction) => Promise<number[]>): Promise<boolean> {
     const jobIds = await this.database.transaction(async (tx) => {
       await lockConfiguration(tx);
@@ -259,4 +263,4 @@ export class JobEditor {
   }
 }
 
-const taken = (message: string) => Problem.field('name', message, 409, 'name_taken');
+const nameTaken = (message: string) => Problem.field('name', message, 409, 'name_taken');

@@ -1,24 +1,24 @@
 import { Injectable } from '@nestjs/common';
-import { LessThan } from 'typeorm';
 import type { Caller } from '../gateway/http/caller';
 import { type IdPageQuery, NEWEST, pageInSteps } from '../gateway/http/paging';
 import { checkPrecondition, type Precondition } from '../gateway/http/precondition';
 import { Problem } from '../gateway/http/problem';
-import { Database } from '../platform/database/database';
 import { readConfigForRequest } from './read-config-for-request';
-import { type Job, JobVersion } from './job.entity';
 import { JobEditor } from './job-editor';
 import { JobVersionsService } from './versions/job-versions.service';
 import { jobEtag, showVersion } from './job-view';
 import { JobsService, VERSIONS_AT_ONCE } from './jobs.service';
 import type { DiffDto, DiffQuery, RolledBackDto, VersionDto, VersionPage } from './jobs.dto';
 import { compareVersions } from './compare-versions';
+import type { Job } from './job.entity';
+import type { JobVersion } from './versions/job-version.entity';
+import { JobVersionsRepository } from './versions/job-versions.repository';
 
-/** A job's earlier versions. */
+/** Lists and compares a job's versions, and rolls back to one. */
 @Injectable()
 export class JobHistory {
   constructor(
-    private readonly database: Database,
+    private readonly repository: JobVersionsRepository,
     private readonly jobs: JobsService,
     private readonly versions: JobVersionsService,
     private readonly editor: JobEditor,
@@ -29,12 +29,7 @@ export class JobHistory {
     const page = await pageInSteps<JobVersion>(
       { limit, step: VERSIONS_AT_ONCE },
       ({ number }) => number,
-      (take, last) =>
-        this.database.manager.find(JobVersion, {
-          where: { jobId: job.id, number: LessThan(last?.number ?? cursor) },
-          order: { number: 'DESC' },
-          take,
-        }),
+      (take, last) => this.repository.pageBefore(job.id, last?.number ?? cursor, take),
     );
     const secretNames = await this.secretNames(job, ...page.items);
     return { ...page, items: page.items.map((version) => showVersion(version, secretNames)) };
@@ -76,7 +71,7 @@ export class JobHistory {
   }
 
   private async read(job: Job, number: number) {
-    const version = await this.database.manager.findOneBy(JobVersion, { jobId: job.id, number });
+    const version = await this.repository.findByNumber(job.id, number);
     if (!version) throw Problem.notFound(`version ${number} of the job "${job.name}"`);
     return { version, configXml: await this.versions.configXml(version.id) };
   }

@@ -2,15 +2,18 @@ import { Module } from '@nestjs/common';
 import { WebhooksModule } from '../callbacks/webhooks/webhooks.module';
 import { JobEditor } from './job-editor';
 import { JobHistory } from './job-history';
-import { JobVersionsService } from './versions/job-versions.service';
-import { JobsService } from './jobs.service';
 import { JobsApi } from './jobs.api';
-import { TriggerIndex } from './trigger-index/trigger-index';
+import { JobsQueries } from './jobs.queries';
+import { JobsService } from './jobs.service';
+import { TriggerIndexModule } from './trigger-index/trigger-index.module';
+import { JobVersionsModule } from './versions/job-versions.module';
+import { WarmUpRequestsRepository } from './warm-up-requests.repository';
 
+/** Jobs and their routes. It passes on what its two submodules export. */
 @Module({
-  imports: [WebhooksModule],
+  imports: [JobVersionsModule, TriggerIndexModule, WebhooksModule],
   controllers: [JobsApi],
-  providers: [JobEditor, JobHistory, JobVersionsService, JobsService, TriggerIndex],
-  exports: [JobEditor, JobsService, JobVersionsService, TriggerIndex],
+  providers: [JobEditor, JobHistory, JobsQueries, JobsService, WarmUpRequestsRepository],
+  exports: [JobEditor, JobsService, JobVersionsModule, TriggerIndexModule, WarmUpRequestsRepository],
 })
 export class JobsModule {}

@@ -2,7 +2,6 @@ import { Module } from '@nestjs/common';
 import { BuildsModule } from '../lifecycle/builds.module';
 import { FleetModule } from '../../fleet/fleet.module';
 import { JobsModule } from '../../jobs/jobs.module';
-import { LogsApi } from '../logs/logs.api';
 import { ArtifactListsService } from './artifact-lists.service';
 import { ArtifactStore } from './store/artifact-store';
 import { ArtifactsService } from './artifacts.service';
@@ -19,17 +18,15 @@ import { FormerCopyRemover } from './former-copy-remover';
 import { KeepChecksRepository } from './discarding/keep-checks.repository';
 import { KeepLogSetter } from './discarding/keep-log-setter';
 import { KeepApi } from './discarding/keep.api';
-import { LogPollRate } from '../logs/log-poll-rate';
-import { LogReader } from '../logs/log-reader';
-import { LogWriter } from '../logs/log-writer';
 import { StoreMarker } from './store/store-marker';
 import { StoreMismatchAlerts } from './store/store-mismatch.alerts';
 import { StoreApi } from './store/store.api';
 import { UnstoredArtifacts } from './unstored-artifacts';
+import { LogsModule } from '../logs/logs.module';
 
 @Module({
-  imports: [BuildsModule, FleetModule, JobsModule],
-  controllers: [LogsApi, ArtifactsApi, KeepApi, StoreApi],
+  imports: [BuildsModule, FleetModule, JobsModule, LogsModule],
+  controllers: [ArtifactsApi, KeepApi, StoreApi],
   providers: [
     ArtifactListsService,
     ArtifactsService,
@@ -45,14 +42,13 @@ import { UnstoredArtifacts } from './unstored-artifacts';
     FormerCopyRemover,
     KeepChecksRepository,
     KeepLogSetter,
-    LogPollRate,
-    LogReader,
-    LogWriter,
     StoreMarker,
     StoreMismatchAlerts,
     UnstoredArtifacts,
   ],
   exports: [
+    LogsModule,
+    ArtifactTransfersRepository,
     ArtifactListsService,
     ArtifactsService,
     ArtifactStore,
@@ -61,9 +57,6 @@ import { UnstoredArtifacts } from './unstored-artifacts';
     ExecutionAccess,
     FormerCopyRemover,
     KeepChecksRepository,
-    LogPollRate,
-    LogReader,
-    LogWriter,
     UnstoredArtifacts,
   ],
 })

@@ -1,4 +1,4 @@
-import type { BuildState } from './attempt.entity';
+import type { BuildState } from './build.entity';
 import type { AttemptStatus, BuildStatus, BuildResult } from './status';
 
 /** A build that kills its controllers stops after this many losses. */
@@ -10,24 +10,25 @@ export type AttemptEnding =
   | { kind: 'result'; result: BuildResult; reason?: string | null }
   /** Its queue item was cancelled. */
   | { kind: 'cancelled'; reason: string }
-  /** It provably never started. `last` ends the tries. */
+  /** It provably never started. With `last`, the build is not tried again. */
   | { kind: 'refused'; reason: string; last: boolean }
   /** It was never sent. */
   | { kind: 'withdrawn'; reason: string }
-  /** It was stopped, or vanished, while its controller was being emptied. */
+  /** It was stopped, or vanished, while its controller was being drained. */
   | { kind: 'moved'; reason: string }
   /** It may have run, and there is no result. */
   | { kind: 'lost'; reason: string }
-  /** An operator says what is to become of a lost one. */
+  /** An operator says what is to become of a build whose outcome is unknown. */
   | { kind: 'settled'; as: 'lost' | 'queued'; reason: string };
 
+/** The statuses that an attempt and its build get when the attempt ends. */
 export interface NextStatus {
   attempt: AttemptStatus;
   build: BuildStatus;
   reason: string | null;
 }
 
-/** A stop can show as a failure too, so of an attempt that was stopped for a move only a run to its end counts. */
+/** A stop can show as a failure too, so an evicted attempt keeps its result only if it clearly ran to its end. */
 export function endingOfEvicted(ending: AttemptEnding, controller: string): AttemptEnding {
   const cutShort =
     ending.kind === 'result'
@@ -43,7 +44,7 @@ export function nextStatusAfter(
   losses: number,
 ): NextStatus {
   const reason = ending.reason ?? null;
-  const again = (attempt: AttemptStatus): NextStatus =>
+  const requeue = (attempt: AttemptStatus): NextStatus =>
     stopReason ? { attempt, build: 'aborted', reason: stopReason } : { attempt, build: 'queued', reason };
   switch (ending.kind) {
     case 'result':
@@ -56,14 +57,14 @@ export function nextStatusAfter(
       return { attempt: 'aborted', build: 'aborted', reason: stopReason ?? reason };
     case 'withdrawn':
     case 'moved':
-      return again(ending.kind);
+      return requeue(ending.kind);
     case 'refused':
-      return ending.last && !stopReason ? { attempt: 'refused', build: 'error', reason } : again('refused');
+      return ending.last && !stopReason ? { attempt: 'refused', build: 'error', reason } : requeue('refused');
     case 'settled':
-      return ending.as === 'lost' ? { attempt: 'lost', build: 'lost', reason } : again('lost');
+      return ending.as === 'lost' ? { attempt: 'lost', build: 'lost', reason } : requeue('lost');
     case 'lost':
       if (onLoss === 'never') return { attempt: 'lost', build: 'lost', reason };
-      if (stopReason || losses + 1 < MAX_LOSSES) return again('lost');
+      if (stopReason || losses + 1 < MAX_LOSSES) return requeue('lost');
       return {
         attempt: 'lost',
         build: 'lost',

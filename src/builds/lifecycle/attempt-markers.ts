@@ -4,18 +4,19 @@ import { markerPrefix } from '../../jenkins/syntax/marker';
 import { Database } from '../../platform/database/database';
 import { Installation } from '../../platform/database/installation';
 import { Secrets } from '../../platform/crypto/secrets';
-import { nextIdOf } from '../../platform/database/sql';
-import type { Attempt } from './attempt.entity';
+import { BuildsQueries } from './builds.queries';
+import { BuildsRepository } from './builds.repository';
 
+/** The groups are the unsigned marker, the build's id, the attempt's number and the signature. */
 const MARKER = /^(jsched-\w+-(\d{1,15})-(\d{1,9})-[\da-f]{8})([\da-f]{12})?$/;
 
-type Stored = Pick<Attempt, 'sentAt' | 'executionNumber'> & { openAtRestore: number };
-
-/** Makes the attempts' markers, and tells what the database knows of one that a controller shows. */
+/** Makes the attempts' markers, and tells what the database knows of a marker that is found on a controller. */
 @Injectable()
 export class AttemptMarkers {
   constructor(
     private readonly database: Database,
+    private readonly builds: BuildsRepository,
+    private readonly queries: BuildsQueries,
     private readonly installation: Installation,
     private readonly secrets: Secrets,
   ) {}
@@ -28,7 +29,7 @@ export class AttemptMarkers {
 
   /**
    * Whether work with this marker, which belongs to no open attempt, is known to be unwanted. An attempt that was open at a
-   * restore may have been closed only because of what the database forgot, so of that only a second execution is.
+   * restore may have been closed only because of what the database forgot, so for such an attempt only a second execution is stale.
    * `number` is null for a queue item.
    */
   async isStale(marker: string, number: number | null): Promise<boolean> {
@@ -38,28 +39,21 @@ export class AttemptMarkers {
   }
 
   /**
-   * Whether it is of an attempt that this database never had, as opposed to one that it has deleted. `signed` proves that
+   * Null unless the marker is of an attempt that this database never had, as opposed to one that it has deleted.
+   * `signed` proves that
    * the attempt was made in `era`, and so by a database of which this is an earlier state. `plain` has no signature.
    */
   async checkUnknown(marker: string, era: number): Promise<'signed' | 'plain' | null> {
     const [, plain = '', buildId, , signature] = MARKER.exec(marker) ?? [];
     if (!plain.startsWith(markerPrefix(this.installation.id))) return null;
     if ((signature && signature !== this.signatureOf(plain, era)) || (await this.attemptOf(marker))) return null;
-    const [build] = await this.database.rows('SELECT id FROM builds WHERE id = ?', [Number(buildId)]);
-    if (!build && Number(buildId) < (await nextIdOf(this.database, 'builds'))) return null;
+    if (await this.builds.wasDeleted(Number(buildId))) return null;
     return signature ? 'signed' : 'plain';
   }
 
-  private async attemptOf(marker: string): Promise<Stored | undefined> {
+  private attemptOf(marker: string) {
     const [, , buildId = 0, number = 0] = MARKER.exec(marker) ?? [];
-    const [attempt] = await this.database.rows<Stored>(
-      `SELECT sentAt, executionNumber, EXISTS (
-         SELECT 1 FROM restores r WHERE r.noticedAt >= a.createdAt AND r.noticedAt <= COALESCE(a.finishedAt, r.noticedAt)
-       ) AS openAtRestore
-       FROM attempts a WHERE buildId = ? AND number = ? AND marker = ?`,
-      [Number(buildId), Number(number), marker],
-    );
-    return attempt;
+    return this.queries.attemptWithMarker(Number(buildId), Number(number), marker);
   }
 
   private signatureOf(plain: string, era: number): string {

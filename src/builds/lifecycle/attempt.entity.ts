@@ -1,117 +1,70 @@
-import type { AttemptStatus, BuildStatus, BuildResult } from './status';
+import { Column, Entity, PrimaryGeneratedColumn } from 'typeorm';
+import { clipped } from '../../platform/database/clipped-text';
+import type { Build } from './build.entity';
+import type { AttemptStatus, BuildResult } from './status';
 
-/** The columns of `builds` that transitions work with. */
-export interface BuildState {
-  id: number;
-  tenant: string;
-  jobId: number;
-  versionId: number;
-  status: BuildStatus;
-  /** The number of its latest attempt. */
-  attempt: number;
-  /** How many events it has announced. */
-  sequence: number;
-  /** Why it is to be stopped, once someone has asked for that. */
-  stopReason: string | null;
-  lane: string;
-  onLoss: 'rerun' | 'never';
-  waitTimeout: number | null;
-  callbackUrl: string | null;
-  /** About how many bytes its parameters and other text take. */
-  size: number;
-  createdAt: Date;
-  /** Set only while it is queued. */
-  expiresAt: Date | null;
-  startedAt: Date | null;
-}
+// OLD: import it from build.entity.
+export type { Build };
 
-export const LOCK_BUILDS = `SELECT id, tenant, jobId, versionId, status, attempt, sequence, stopReason, lane, onLoss, waitTimeout,
-  callbackUrl, size, createdAt, expiresAt, startedAt FROM builds FORCE INDEX (PRIMARY) WHERE id IN (?) FOR UPDATE`;
-
-/** A row of `builds`. `requires`, `parameters` and `metadata` are JSON, kept as text so that keys stay in order. */
-export interface Build extends BuildState {
-  number: number;
-  reason: string | null;
-  priority: number;
-  requires: string;
-  /** Its concurrency group, as it is shown and as it is compared. */
-  groupName: string | null;
-  groupKey: string | null;
-  /** Secret values are hidden here, and sealed in `secretParameters`. */
-  parameters: string;
-  secretParameters: string | null;
-  /** JSON: the values of parameters that the caller left out, where the job version alone doesn't tell them. */
-  defaults: string | null;
-  requestedBy: string | null;
-  metadata: string;
-  submittedBy: string;
-  requestId: string;
-  /** Unique. From the Idempotency-Key, or made up, so that saving can always be repeated. */
-  requestKey: string;
-  requestDigest: string | null;
-  rebuildOf: number | null;
-  /** JSON. Null unless a trigger made it, or it builds a push again. */
-  cause: string | null;
-  /** When the first of the events that led to it happened, if that was not its own submission. */
-  originAt: Date | null;
-  finishedAt: Date | null;
-  /** Retention has deleted its log. */
-  logRemoved: boolean;
-  /** No age and no rule of its job deletes it, its log or its artifacts. */
-  keepForever: boolean;
-}
-
-/** A row of `attempts`. */
-export interface Attempt {
-  id: number;
-  buildId: number;
-  number: number;
-  controllerId: number;
-  controller: string;
-  controllerUrl: string;
-  /** The controller's id while the attempt is open. */
-  openOn: number | null;
-  jobId: number;
-  versionId: number;
-  /** The name of the copy. */
-  job: string;
-  slots: number;
+/** One try of a build on one controller. */
+@Entity('attempts')
+export class Attempt {
+  @PrimaryGeneratedColumn() id!: number;
+  @Column('bigint') buildId!: number;
+  /** Among the attempts of its build. */
+  @Column('int') number!: number;
+  @Column('int') controllerId!: number;
+  @Column('varchar') controller!: string;
+  @Column('varchar') controllerUrl!: string;
+  /** The controller's id while the attempt is open. Its foreign key keeps a controller with builds from being removed. */
+  @Column('int', { nullable: true }) openOn!: number | null;
+  @Column('int') jobId!: number;
+  @Column('int') versionId!: number;
+  /** The name of the job's copy on the controller. */
+  @Column('varchar') job!: string;
+  @Column('int') slots!: number;
   /** Why it went to this controller. */
-  placement: string | null;
+  @Column('text', { nullable: true, transformer: clipped }) placement!: string | null;
   /** It was placed where a workspace of its job stood ready. */
-  warm: boolean;
+  @Column('boolean') warm!: boolean;
   /** Which of the job's workspaces there it is likely to get: 1, or 2 for `@2`, and so on. */
-  workspace: number;
-  /** The controller takes no other build while this is open. */
-  locks: boolean;
-  /** It is to be stopped, to run elsewhere. */
-  moving: boolean;
-  /** It was still under way then, and is being stopped. Otherwise its result is its own. */
-  cutShort: boolean;
-  /** We cancel its queue item, so that whoever finds it cancelled knows that no person did it. */
-  takenBack: boolean;
-  marker: string;
-  status: AttemptStatus;
+  @Column('int') workspace!: number;
+  /** The controller takes no other build while this attempt is open. */
+  @Column('boolean') locks!: boolean;
+  /** It is to be stopped, so that its build can run elsewhere. */
+  @Column('boolean') moving!: boolean;
+  /** Its execution was still running when it was stopped for the move. Otherwise its result counts. */
+  @Column('boolean') cutShort!: boolean;
+  /** We cancel its queue item. Stored first, so that whoever finds the item cancelled knows that no person did it. */
+  @Column('boolean') takenBack!: boolean;
+  /** Its controller answers polls, but not questions about its execution. `reason` has the error. */
+  @Column('boolean') unreadable!: boolean;
+  /** Sent with the trigger. Its execution is recognised by this. */
+  @Column('varchar') marker!: string;
+  @Column('varchar') status!: AttemptStatus;
   /** Why it ended as it did, or what it is waiting for. */
-  reason: string | null;
-  /** The controller's session when it was sent, or last seen running. */
-  session: string | null;
-  queueId: number | null;
-  executionNumber: number | null;
+  @Column('text', { nullable: true, transformer: clipped }) reason!: string | null;
+  /** The controller's session when the attempt was sent, or last seen running. */
+  @Column('varchar', { nullable: true }) session!: string | null;
+  @Column('bigint', { nullable: true }) queueId!: number | null;
+  @Column('int', { nullable: true }) executionNumber!: number | null;
   /** The execution's result, when that is known and its log is not yet archived. */
-  outcome: BuildResult | null;
-  commitId: string | null;
-  repository: string | null;
+  @Column('varchar', { nullable: true }) outcome!: BuildResult | null;
+  @Column('varchar', { nullable: true }) commitId!: string | null;
+  @Column('text', { nullable: true }) repository!: string | null;
   /** The branch whose head that commit was, as `origin/main`. */
-  branch: string | null;
-  createdAt: Date;
-  /** Committed before the trigger leaves, and never cleared: this is what makes it at most once. */
-  sentAt: Date | null;
-  startedAt: Date | null;
-  finishedAt: Date | null;
+  @Column('text', { nullable: true }) branch!: string | null;
+  @Column('datetime') createdAt!: Date;
+  /** Committed before the trigger leaves, and never cleared. This is why a trigger is sent at most once. */
+  @Column('datetime', { nullable: true }) sentAt!: Date | null;
+  @Column('datetime', { nullable: true }) startedAt!: Date | null;
+  @Column('datetime', { nullable: true }) finishedAt!: Date | null;
+  /** Reports have counted it. */
+  @Column('boolean') counted!: boolean;
 }
 
-const ATTEMPT_STATE = [
+/** The columns that transitions work with. */
+export const ATTEMPT_STATE_COLUMNS = [
   'id',
   'buildId',
   'controllerId',
@@ -123,11 +76,7 @@ const ATTEMPT_STATE = [
   'createdAt',
   'sentAt',
 ] as const;
+export type AttemptState = Pick<Attempt, (typeof ATTEMPT_STATE_COLUMNS)[number]>;
 
-/** The columns of `attempts` that transitions work with. */
-export type AttemptState = Pick<Attempt, (typeof ATTEMPT_STATE)[number]>;
-
-export const LOCK_OPEN_ATTEMPTS = `SELECT ${ATTEMPT_STATE.join(', ')} FROM attempts FORCE INDEX (PRIMARY)
-  WHERE id IN (?) AND openOn IS NOT NULL FOR UPDATE`;
-
-export type OpenAttempt = Attempt & Pick<BuildState, 'stopReason' | 'onLoss'>;
+/** An attempt that holds slots, with what its build says about stopping and losing it. */
+export type OpenAttempt = Attempt & Pick<Build, 'stopReason' | 'onLoss'>;

@@ -6,18 +6,16 @@ import { Clock } from '../../platform/database/clock';
 import { Log } from '../../platform/logging/log';
 import { allOf, type Transaction } from '../../platform/database/transaction';
 import { BuildPresenter } from './build-presenter';
-import { oweDownstream } from './pending-downstream.repository';
 import { type AttemptEnding, nextStatusAfter, endingOfEvicted } from './attempt-ending';
 import { AttemptMarkers } from './attempt-markers';
-import {
-  type Attempt,
-  type AttemptState,
-  type Build,
-  type BuildState,
-  LOCK_BUILDS,
-  LOCK_OPEN_ATTEMPTS,
-} from './attempt.entity';
 import { type BuildStatus, isFinal, type BuildResult, BUILD_RESULTS, TRANSITIONS } from './status';
+import type { Attempt, AttemptState } from './attempt.entity';
+import { AttemptsRepository } from './attempts.repository';
+import type { Build, BuildState } from './build.entity';
+import { BuildsQueries } from './builds.queries';
+import { BuildsRepository } from './builds.repository';
+import type { Cause } from './cause';
+import { PendingDownstreamRepository } from './pending-downstream.repository';
 
 export type NewAttempt = Pick<Attempt, 'buildId' | 'controllerId' | 'controller' | 'controllerUrl' | 'job' | 'slots'> &
   Partial<Pick<Attempt, 'placement' | 'warm' | 'workspace' | 'locks'>>;
@@ -36,45 +34,51 @@ export type ExecutionUpdate = Partial<
     | 'reason'
     | 'cutShort'
     | 'takenBack'
+    | 'unreadable'
   >
 >;
 
 interface Termination {
   reason: string;
   cancelled: boolean;
+  /** Why no webhook is sent, if storing one has failed. */
   unannounced?: string;
 }
 
-const ANNOUNCED: Partial<Record<BuildStatus, WebhookEventType>> = {
+const WEBHOOK_EVENTS: Partial<Record<BuildStatus, WebhookEventType>> = {
   running: 'build.started',
   queued: 'build.requeued',
 };
 
 /**
- * Every step in the life of a build. Each locks the build and looks again, so it can be repeated, and of two that race
- * the second changes nothing. They return whether they took effect.
+ * Every step in the life of a build. A step locks the build and checks its state again, so it can be repeated, and of two
+ * steps that race the second changes nothing. Each returns whether it took effect.
  */
 @Injectable()
 export class BuildLifecycle {
   constructor(
+    private readonly builds: BuildsRepository,
+    private readonly attempts: AttemptsRepository,
+    private readonly queries: BuildsQueries,
+    private readonly pendingDownstream: PendingDownstreamRepository,
     private readonly webhookOutbox: WebhookOutbox,
-    private readonly views: BuildPresenter,
+    private readonly presenter: BuildPresenter,
     private readonly events: EventCenter,
     private readonly attemptMarkers: AttemptMarkers,
     private readonly clock: Clock,
     private readonly log: Log,
   ) {}
 
-  /** Opens attempts, which take their slots. They are started by their ids, which rise in the order given. */
+  /** Opens attempts, which take their slots. They are started in the order of their ids, which is the order given. */
   async openAttempts(tx: Transaction, ...attempts: NewAttempt[]): Promise<void> {
     const rows = await allOf(attempts.map((attempt) => this.open(tx, attempt)));
-    await tx.add(
-      'attempts',
+    await this.attempts.add(
+      tx,
       rows.filter((row) => row !== null),
     );
   }
 
-  /** True at most once for an attempt. Only then may its trigger leave. */
+  /** True at most once for an attempt. Only then may its trigger be sent. */
   async claimTrigger(
     tx: Transaction,
     ref: AttemptRef,
@@ -86,14 +90,14 @@ export class BuildLifecycle {
     if (!open.build.stopReason) {
       const sinceSlotMs = sentAt.getTime() - open.attempt.createdAt.getTime();
       tx.afterCommit(() => this.events.record('did.trigger', { sinceSlotMs }));
-      await tx.set('attempts', ref.id, { sentAt, session });
+      await this.attempts.updateLocked(tx, ref.id, { sentAt, session });
       return true;
     }
     await this.closeAttempt(tx, ref, { kind: 'withdrawn', reason: open.build.stopReason });
     return false;
   }
 
-  /** The claim made at `sentAt` started nothing. If it never committed, the next leader may have made its own. */
+  /** For a trigger that was claimed at `sentAt` and started nothing. The time is compared because, if that claim never committed, the next leader may have made its own. */
   async closeUnsentTrigger(tx: Transaction, ref: AttemptRef, sentAt: Date, reason: string): Promise<boolean> {
     const claimedAt = (await this.lockOpen(tx, ref))?.attempt.sentAt;
     return (
@@ -101,16 +105,18 @@ export class BuildLifecycle {
     );
   }
 
-  async updateAttempt(tx: Transaction, ref: AttemptRef, sighting: ExecutionUpdate): Promise<boolean> {
+  async updateAttempt(tx: Transaction, ref: AttemptRef, update: ExecutionUpdate): Promise<boolean> {
     if (!(await this.lockOpen(tx, ref))) return false;
-    await tx.set('attempts', ref.id, sighting);
+    // The flag goes with the reason, so any other reason clears it.
+    const cleared = update.reason !== undefined && { unreadable: false };
+    await this.attempts.updateLocked(tx, ref.id, { ...cleared, ...update });
     return true;
   }
 
-  async markRunning(tx: Transaction, ref: AttemptRef, sighting: ExecutionUpdate): Promise<boolean> {
+  async markRunning(tx: Transaction, ref: AttemptRef, update: ExecutionUpdate): Promise<boolean> {
     const open = await this.lockOpen(tx, ref);
     if (open?.attempt.status !== 'starting' || !open.attempt.sentAt) return false;
-    await this.begin(tx, open.build, open.attempt, sighting);
+    await this.recordStart(tx, open.build, open.attempt, update);
     return true;
   }
 
@@ -119,7 +125,7 @@ export class BuildLifecycle {
     tx: Transaction,
     ref: AttemptRef,
     given: AttemptEnding,
-    sighting: ExecutionUpdate = {},
+    update: ExecutionUpdate = {},
   ): Promise<boolean> {
     const open = await this.lockOpen(tx, ref);
     if (!open) return false;
@@ -128,43 +134,38 @@ export class BuildLifecycle {
     const known: AttemptEnding =
       given.kind === 'lost' && attempt.outcome ? { kind: 'result', result: attempt.outcome } : given;
     const ending = attempt.cutShort && !build.stopReason ? endingOfEvicted(known, attempt.controller) : known;
-    // Whoever decided on the ending may have seen the attempt a step earlier.
+    // The caller may have decided on the ending before the attempt was sent or began to run.
     if (ending.kind !== 'refused' && (ending.kind === 'withdrawn') === Boolean(attempt.sentAt)) return false;
     if (ending.kind === 'refused' && attempt.status === 'running') return false;
-    if (known.kind === 'result' && attempt.status === 'starting') await this.begin(tx, build, attempt, sighting);
+    if (known.kind === 'result' && attempt.status === 'starting') await this.recordStart(tx, build, attempt, update);
 
-    const lost =
-      ending.kind === 'lost'
-        ? await tx.rows("SELECT id FROM attempts WHERE buildId = ? AND status = 'lost'", [build.id])
-        : [];
-    const fate = nextStatusAfter(ending, build, lost.length);
+    const losses = ending.kind === 'lost' ? await this.attempts.countLost(tx, build.id) : 0;
+    const next = nextStatusAfter(ending, build, losses);
     const closed = {
-      ...sighting,
-      status: fate.attempt,
+      ...update,
+      status: next.attempt,
       reason: ending.reason ?? null,
+      unreadable: false,
       openOn: null,
       finishedAt: this.clock.now(),
     };
-    await tx.set('attempts', attempt.id, closed);
+    await this.attempts.updateLocked(tx, attempt.id, closed);
     // A build that has never run keeps its deadline; a rerun gets the full time again.
-    const waitsSince = build.startedAt || fate.attempt === 'lost' ? this.clock.now() : build.createdAt;
+    const waitsSince = build.startedAt || next.attempt === 'lost' ? this.clock.now() : build.createdAt;
     const expiresAt =
-      fate.build === 'queued' && build.waitTimeout ? new Date(waitsSince.getTime() + build.waitTimeout * 1000) : null;
-    await this.transition(tx, build, fate.build, { reason: fate.reason, expiresAt });
-    if (fate.build === 'queued') tx.afterCommit(() => this.events.record('did.requeue', { cause: fate.attempt }));
+      next.build === 'queued' && build.waitTimeout ? new Date(waitsSince.getTime() + build.waitTimeout * 1000) : null;
+    await this.transition(tx, build, next.build, { reason: next.reason, expiresAt });
+    if (next.build === 'queued') tx.afterCommit(() => this.events.record('did.requeue', { cause: next.attempt }));
     return true;
   }
 
-  /** Ends a waiting build at once. For any other the request is stored, and the leader carries it out. */
+  /** Ends a waiting build at once. For any other build the request is stored, and the leader carries it out. */
   async stop(tx: Transaction, buildId: number, reason: string): Promise<boolean> {
-    const build = await this.lock(tx, buildId);
+    const build = await this.builds.lock(tx, buildId);
     if (!build || isFinal(build.status)) return false;
     if (build.status === 'queued') return this.transition(tx, build, 'aborted', { reason, stopReason: reason });
-    await tx.update('builds', { stopReason: build.stopReason ?? reason }, 'id = ?', [buildId]);
-    const [attempt] = await tx.rows<Attempt>('SELECT * FROM attempts WHERE buildId = ? AND number = ?', [
-      buildId,
-      build.attempt,
-    ]);
+    await this.builds.updateLocked(tx, buildId, { stopReason: build.stopReason ?? reason });
+    const attempt = await this.attempts.findByNumber(tx, buildId, build.attempt);
     if (!attempt) return false;
     if (!attempt.sentAt) return this.closeAttempt(tx, attempt, { kind: 'withdrawn', reason });
     tx.afterCommit(() => this.events.emit('build.stopping', { buildId, controllerId: attempt.controllerId }));
@@ -172,34 +173,27 @@ export class BuildLifecycle {
   }
 
   /**
-   * Ends a build from any state, by the fewest steps, with its result if that is known. An execution that it still has is then stopped as a stale one.
-   * `unannounced` is why its webhooks are left out.
+   * Ends a build from any state, by the fewest steps, with its result if that is known. If its execution still runs, that is
+   * later stopped as a stale one.
    */
   async terminate(tx: Transaction, buildId: number, { reason, cancelled, unannounced }: Termination): Promise<boolean> {
-    const build = await this.lock(tx, buildId);
+    const build = await this.builds.lock(tx, buildId);
     if (!build || isFinal(build.status)) return false;
-    const [ran] = await tx.rows<{ outcome: BuildResult }>(
-      'SELECT outcome FROM attempts WHERE buildId = ? AND number = ? AND outcome IS NOT NULL AND NOT moving',
-      [buildId, build.attempt],
-    );
-    await tx.execute(
-      `UPDATE attempts SET status = COALESCE(outcome, IF(sentAt IS NULL, 'withdrawn', 'lost')), reason = ?, openOn = NULL,
-         finishedAt = ? WHERE buildId = ? AND number = ? AND openOn IS NOT NULL`,
-      [reason, this.clock.now(), buildId, build.attempt],
-    );
+    const outcome = await this.attempts.outcomeOf(tx, buildId, build.attempt);
+    await this.attempts.closeIfOpen(tx, { buildId, number: build.attempt }, reason, this.clock.now());
     const stopReason = build.stopReason ?? (cancelled ? reason : null);
-    const told = `${stopReason ?? reason}${unannounced ? `. No webhook tells of it: ${unannounced}` : ''}`;
-    const result = build.status === 'running' && !unannounced ? ran?.outcome : undefined;
+    const explanation = `${stopReason ?? reason}${unannounced ? `. No webhook tells of it: ${unannounced}` : ''}`;
+    const result = build.status === 'running' && !unannounced ? outcome : undefined;
     return this.transition(
       tx,
       build,
       result ?? (stopReason ? 'aborted' : 'error'),
-      { reason: told, stopReason },
+      { reason: explanation, stopReason },
       !unannounced,
     );
   }
 
-  /** Takes an attempt off its controller, if its build may run again. It is queued only once its execution has stopped. */
+  /** Takes an attempt off its controller, if its build may run again. The build is queued only once the execution has stopped. */
   async evict(tx: Transaction, ref: AttemptRef): Promise<boolean> {
     const open = await this.lockOpen(tx, ref);
     if (!open || open.attempt.moving || open.attempt.outcome) return false;
@@ -207,38 +201,39 @@ export class BuildLifecycle {
     if (!sentAt) return this.closeAttempt(tx, ref, { kind: 'withdrawn', reason: `${controller} was drained` });
     if (open.build.onLoss === 'never') return false;
     tx.afterCommit(() => this.events.emit('build.stopping', { buildId, controllerId }));
-    return tx.update('attempts', { moving: true }, 'id = ?', [ref.id]);
+    await this.attempts.updateLocked(tx, ref.id, { moving: true });
+    return true;
   }
 
   /** Ends the build only if it waits. */
   async dismiss(tx: Transaction, buildId: number, reason: string): Promise<boolean> {
-    const build = await this.lock(tx, buildId);
+    const build = await this.builds.lock(tx, buildId);
     return build?.status === 'queued' && this.transition(tx, build, 'aborted', { reason, stopReason: reason });
   }
 
   /** Puts a waiting build in the lane of another priority, where it stands by its age. */
   async changePriority(tx: Transaction, buildId: number, to: Pick<Build, 'priority' | 'lane'>): Promise<boolean> {
-    const build = await this.lock(tx, buildId);
+    const build = await this.builds.lock(tx, buildId);
     if (build?.status !== 'queued') return false;
-    await tx.update('builds', { ...to, hot: false }, 'id = ?', [buildId]);
+    await this.builds.updateLocked(tx, buildId, { ...to, hot: false });
     tx.afterCommit(() => this.events.emit('build.moved', { from: build.lane, lane: to.lane, buildId }));
     return true;
   }
 
   async expire(tx: Transaction, buildId: number): Promise<boolean> {
-    const build = await this.lock(tx, buildId);
-    return build?.status === 'queued' && this.isOverdue(build) && this.endOverdue(tx, build);
+    const build = await this.builds.lock(tx, buildId);
+    return build?.status === 'queued' && this.isOverdue(build) && this.endAsExpired(tx, build);
   }
 
-  private async open(tx: Transaction, attempt: NewAttempt): Promise<object | null> {
+  private async open(tx: Transaction, attempt: NewAttempt): Promise<Partial<Attempt> | null> {
     const { buildId, controllerId } = attempt;
-    const build = await this.lock(tx, buildId);
+    const build = await this.builds.lock(tx, buildId);
     if (build?.status !== 'queued') return null;
     if (this.isOverdue(build)) {
-      // The sweep ends those for which this transaction has no room.
+      // If this transaction has no room for the build's webhook, the sweep ends the build.
       if (tx.isFull) return null;
       tx.countBytes(build.tenant, build.size);
-      await this.endOverdue(tx, build);
+      await this.endAsExpired(tx, build);
       return null;
     }
     const number = build.attempt + 1;
@@ -254,20 +249,26 @@ export class BuildLifecycle {
     return expiresAt !== null && expiresAt <= this.clock.now();
   }
 
-  private endOverdue(tx: Transaction, build: BuildState): Promise<boolean> {
+  private endAsExpired(tx: Transaction, build: BuildState): Promise<boolean> {
     return this.transition(tx, build, 'expired', {
       reason: `it waited longer than the job's waitTimeout of ${build.waitTimeout} s`,
     });
   }
 
   /** An execution begins within milliseconds of its trigger, however much later we see it. */
-  private async begin(
+  private async recordStart(
     tx: Transaction,
     build: BuildState,
     { id, sentAt }: AttemptState,
-    sighting: ExecutionUpdate,
+    update: ExecutionUpdate,
   ): Promise<void> {
-    await tx.set('attempts', id, { ...sighting, status: 'running', reason: null, startedAt: sentAt });
+    await this.attempts.updateLocked(tx, id, {
+      ...update,
+      status: 'running',
+      reason: null,
+      unreadable: false,
+      startedAt: sentAt,
+    });
     if (sentAt && !build.startedAt) {
       const waitedMs = sentAt.getTime() - build.createdAt.getTime();
       tx.afterCommit(() => this.events.record('did.start', { waitedMs }));
@@ -286,7 +287,7 @@ export class BuildLifecycle {
     const { id: buildId, status: from, jobId, lane, tenant, callbackUrl } = build;
     if (!TRANSITIONS[from].includes(to)) throw new Error(`build ${buildId} can't go from ${from} to ${to}`);
     const final = isFinal(to);
-    const type = final ? (`build.${to}` as WebhookEventType) : ANNOUNCED[to];
+    const type = final ? (`build.${to}` as WebhookEventType) : WEBHOOK_EVENTS[to];
     const sequence = build.sequence + (type ? 1 : 0);
     const next = {
       ...changes,
@@ -295,11 +296,10 @@ export class BuildLifecycle {
       hot: false,
       ...(final && { finishedAt: this.clock.now(), expiresAt: null }),
     };
-    await tx.set('builds', buildId, next, { status: from, attempt: build.attempt });
+    await this.builds.updateLocked(tx, buildId, next, { status: from, attempt: build.attempt });
     Object.assign(build, next);
     const result = announce && from === 'running' && BUILD_RESULTS.find((status) => status === to);
-    if (result && (await oweDownstream(tx, buildId, result, this.clock.now())))
-      tx.afterCommit(() => this.events.emit('downstream.due', {}));
+    if (result) await this.addPendingDownstream(tx, buildId, result);
     if (type && announce)
       await this.webhookOutbox.add(tx, {
         type,
@@ -308,7 +308,7 @@ export class BuildLifecycle {
         sequence,
         callbackUrl,
         size: build.size,
-        data: () => this.views.forWebhook(tx, buildId),
+        data: () => this.presenter.forWebhook(tx, buildId),
       });
     tx.afterCommit(() => {
       this.log.info('build', { buildId, status: to, attempt: build.attempt, reason: changes.reason ?? undefined });
@@ -319,13 +319,20 @@ export class BuildLifecycle {
     return true;
   }
 
-  private async lock(tx: Transaction, id: number): Promise<BuildState | undefined> {
-    return (await tx.rowsFor<BuildState>(LOCK_BUILDS, 'id', id))[0];
+  /** Records which downstream jobs are to get a build for this result. `intake/triggers` makes the builds. */
+  private async addPendingDownstream(tx: Transaction, id: number, status: BuildResult): Promise<void> {
+    const dueAt = this.clock.now();
+    const rows = (await this.queries.downstreamJobsOf(tx, id, status)).map(({ jobId, job, number }) => {
+      const cause: Cause = { upstream: { id, job, number, status } };
+      return { buildId: id, jobId, cause: JSON.stringify(cause), dueAt };
+    });
+    await this.pendingDownstream.add(tx, rows);
+    if (rows.length > 0) tx.afterCommit(() => this.events.emit('downstream.due', {}));
   }
 
   private async lockOpen(tx: Transaction, { id, buildId }: AttemptRef) {
-    const build = await this.lock(tx, buildId);
-    const [attempt] = await tx.rowsFor<AttemptState>(LOCK_OPEN_ATTEMPTS, 'id', id);
+    const build = await this.builds.lock(tx, buildId);
+    const attempt = await this.attempts.lockIfOpen(tx, id);
     return build && attempt && { build, attempt };
   }
 }

@@ -2,15 +2,16 @@ import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { hideUrlPasswords, urlPasswords } from '../../jenkins/job-xml/config-secrets';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
-import type { JobVersion } from '../../jobs/job.entity';
 import { defaultsOf, isSecret, isUntyped, type ParameterValues } from '../../jobs/parameters';
 import { HIDDEN } from '../../platform/text/hidden';
 import { Secrets } from '../../platform/crypto/secrets';
 import { MB, sizeOf } from '../../platform/util/sizes';
 import type { Transaction } from '../../platform/database/transaction';
 import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
-import { sizeOfBuild, type SizedColumns } from './build-size';
-import { type Build, type BuildState, LOCK_BUILDS } from './attempt.entity';
+import { sizeOfBuild } from './build-size';
+import type { JobVersion } from '../../jobs/versions/job-version.entity';
+import type { Build } from './build.entity';
+import { BuildsRepository } from './builds.repository';
 
 /** The columns of `builds` that hold its parameters. */
 export type ParameterColumns = Pick<Build, 'parameters' | 'secretParameters' | 'defaults'>;
@@ -34,7 +35,7 @@ export function defaultsUsed(build: ParameterColumns, version: JobVersion): Para
   return Object.fromEntries(all.filter(([name]) => !Object.hasOwn(given, name)));
 }
 
-/** All that the build runs with, for showing. */
+/** All the values that the build runs with, with secrets hidden. */
 export function showParameterValues(build: ParameterColumns, version: JobVersion): ParameterValues {
   const defaults = Object.entries(defaultsUsed(build, version)).map(
     ([name, value]) => [name, typeof value === 'string' ? hideUrlPasswords(value) : value] as const,
@@ -44,11 +45,11 @@ export function showParameterValues(build: ParameterColumns, version: JobVersion
   return Object.fromEntries(all.map(([name, value]) => [name, isSecret(version, name) ? HIDDEN : (value ?? HIDDEN)]));
 }
 
-/** Parts a caller's values into the two columns. Those in `passwords` stay secret whatever the version says. */
+/** Splits a caller's values into the plain and the encrypted column. The names in `passwords` stay secret whatever the version says. */
 export async function encryptParameters(
   values: ParameterValues,
   version: JobVersion,
-  seal: (text: string) => Promise<string>,
+  encrypt: (text: string) => Promise<string>,
   passwords: string[] = [],
 ): Promise<Omit<ParameterColumns, 'defaults'>> {
   const [plain, secret] = [new Map<string, PlainValues[string]>(), new Map<string, ParameterValues[string]>()];
@@ -60,16 +61,16 @@ export async function encryptParameters(
   }
   return {
     parameters: JSON.stringify(Object.fromEntries(plain)),
-    secretParameters: secret.size > 0 ? await seal(JSON.stringify(Object.fromEntries(secret))) : null,
+    secretParameters: secret.size > 0 ? await encrypt(JSON.stringify(Object.fromEntries(secret))) : null,
   };
 }
 
-/** Of the values that a run shows. A script may make them as large as it likes. */
-const MOST_RECORDED_BYTES = MB;
+/** The limit on the values that are recorded from a run. A script may make them as large as it likes. */
+const MAX_RECORDED_BYTES = MB;
 
-/** Leaves out those for which there is no room, as a part of a value would be a wrong one. */
-function fitting<Entry>(entries: Entry[]): Entry[] {
-  let room = MOST_RECORDED_BYTES;
+/** Leaves out whole entries that are past the limit, as a value that is cut short would be a wrong value. */
+function withinLimit<Entry>(entries: Entry[]): Entry[] {
+  let room = MAX_RECORDED_BYTES;
   return entries.filter((entry) => {
     const size = sizeOf(entry);
     if (size > room) return false;
@@ -78,10 +79,11 @@ function fitting<Entry>(entries: Entry[]): Entry[] {
   });
 }
 
-/** The values of builds' parameters, the secret ones among them, and what a run shows about them. */
+/** Reads builds' parameter values, secret ones included, and records those that only a run shows. */
 @Injectable()
 export class BuildParametersService {
   constructor(
+    private readonly builds: BuildsRepository,
     private readonly versions: JobVersionsService,
     private readonly secrets: Secrets,
   ) {}
@@ -115,8 +117,8 @@ export class BuildParametersService {
   }
 
   /**
-   * Records the values that a run had for the parameters that the caller left out, and goes by what `version` has
-   * learnt since the submission: a value that has turned out to be a password is sealed, and any other is shown.
+   * Records the values that a run had for the parameters that the caller left out, and applies the types that
+   * `version` has learnt since the submission: a value that has turned out to be a password is encrypted, and any other is shown.
    */
   async recordRunValues(
     tx: Transaction,
@@ -124,28 +126,26 @@ export class BuildParametersService {
     version: JobVersion,
     ranWith: ParameterValues = {},
   ): Promise<void> {
-    const [locked] = await tx.rowsFor<BuildState>(LOCK_BUILDS, 'id', id);
+    const locked = await this.builds.lock(tx, id);
     if (locked) tx.countBytes(locked.tenant, locked.size + sizeOf(ranWith));
-    const statement =
-      'SELECT id, parameters, secretParameters, defaults, metadata, requires, cause FROM builds WHERE id IN (?)';
-    const [build] = await tx.rowsFor<SizedColumns & { id: number }>(statement, 'id', id);
+    const build = await this.builds.sizedColumnsOf(tx, id);
     if (!build) return;
     const plain = plainValuesOf(build);
     const passwords = passwordNames(build);
-    const sealed = await encryptParameters(
+    const columns = await encryptParameters(
       this.submittedValues(build),
       version,
       (text) => this.secrets.encrypt(tx, text),
       passwords,
     );
     const seen = Object.entries(ranWith).filter(([name]) => !Object.hasOwn(plain, name) && !isSecret(version, name));
-    const defaults = { ...recordedDefaults(build), ...Object.fromEntries(fitting(seen)) };
+    const defaults = { ...recordedDefaults(build), ...Object.fromEntries(withinLimit(seen)) };
     const changes = {
-      ...(sealed.parameters !== build.parameters && sealed),
+      ...(columns.parameters !== build.parameters && columns),
       ...(!isDeepStrictEqual(defaults, recordedDefaults(build)) && { defaults: JSON.stringify(defaults) }),
     };
     if (Object.keys(changes).length > 0)
-      await tx.set('builds', id, { ...changes, size: sizeOfBuild({ ...build, ...changes }, version) });
+      await this.builds.updateLocked(tx, id, { ...changes, size: sizeOfBuild({ ...build, ...changes }, version) });
   }
 
   private secretsOf({ secretParameters }: ParameterColumns): ParameterValues {

@@ -6,19 +6,18 @@ import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { groupBy } from '../../platform/util/group-by';
 import type { Sql } from '../../platform/database/sql';
 import type { Transaction } from '../../platform/database/transaction';
-import { type BuildInput, SELECT_ANSWERED_INPUTS } from './build-inputs.service';
 import { showParameterValues } from './build-parameters.service';
 import type { BuildDto, Waiting } from './builds.dto';
 import { showCause } from './cause';
-import { UNREADABLE } from './unknown-outcome';
-import type { Attempt, Build } from './attempt.entity';
+import type { Attempt } from './attempt.entity';
+import { AttemptsRepository } from './attempts.repository';
+import type { BuildInput } from './build-input.entity';
+import { BuildInputsRepository } from './build-inputs.repository';
+import type { Build, BuildWithJob } from './build.entity';
+import { BuildsRepository } from './builds.repository';
 
-/** A build with its job as that stands now. */
-export type BuildWithJob = Build & { job: string; jobDisabled: number };
-
-export const SELECT_BUILDS =
-  'SELECT b.*, j.name AS job, j.disabled AS jobDisabled FROM builds b JOIN jobs j ON j.id = b.jobId';
-const SELECT_ATTEMPTS = 'SELECT * FROM attempts WHERE buildId IN (?) ORDER BY id';
+// OLD: import it from build.entity.
+export type { BuildWithJob };
 
 function showAttempt(attempt: Attempt): BuildDto['attempts'][number] {
   const { number, controller, status, reason, job, executionNumber, repository } = attempt;
@@ -28,8 +27,8 @@ function showAttempt(attempt: Attempt): BuildDto['attempts'][number] {
     status,
     reason,
     placement: attempt.placement,
-    warm: Boolean(attempt.warm),
-    locks: Boolean(attempt.locks),
+    warm: attempt.warm,
+    locks: attempt.locks,
     execution: executionNumber
       ? { number: executionNumber, url: `${attempt.controllerUrl}${executionPath({ job, number: executionNumber })}/` }
       : null,
@@ -46,29 +45,33 @@ const showAnswers = (inputs: BuildInput[]): BuildDto['answers'] =>
     answer && by && answeredAt ? { input: name, message, answer, by, at: answeredAt.toISOString() } : [],
   );
 
-/** What the rows alone say. For a queued build the scheduler knows more. */
+/** Why the build waits, as far as its rows say. For a queued build, `scheduler/explain` knows more. */
 function waitingOf({ status, reason }: Build, attempt: Attempt | undefined): Waiting | null {
   if (status === 'starting')
     return { reason: 'starting', message: attempt?.reason ?? `it is being started on ${attempt?.controller}` };
   if (status === 'running' && attempt?.reason)
-    return { reason: attempt.reason.startsWith(UNREADABLE) ? 'fate_unknown' : 'stop_refused', message: attempt.reason };
+    return { reason: attempt.unreadable ? 'fate_unknown' : 'stop_refused', message: attempt.reason };
   if (status !== 'queued') return null;
   return reason ? { reason: 'requeued', message: reason } : { reason: 'next', message: 'it is waiting for its turn' };
 }
 
-/** Builds as callers see them, in answers and in webhooks alike. */
+/** Turns builds into what callers see, in answers and in webhooks alike. */
 @Injectable()
 export class BuildPresenter {
-  constructor(private readonly versions: JobVersionsService) {}
+  constructor(
+    private readonly builds: BuildsRepository,
+    private readonly attempts: AttemptsRepository,
+    private readonly inputs: BuildInputsRepository,
+    private readonly versions: JobVersionsService,
+  ) {}
 
   async show(sql: Sql, builds: BuildWithJob[]): Promise<BuildDto[]> {
-    const rowsOf = async <Row extends { buildId: number }>(statement: string, some: BuildWithJob[]) =>
-      groupBy(some.length > 0 ? await sql.rows<Row>(statement, [some.map(({ id }) => id)]) : [], (row) => row.buildId);
     const tried = builds.filter(({ attempt }) => attempt > 0);
-    const asking: BuildWithJob[] = [];
-    for (const build of tried) if (await this.mayHaveInputs(sql, build)) asking.push(build);
-    const attempts = await rowsOf<Attempt>(SELECT_ATTEMPTS, tried);
-    const inputs = await rowsOf<BuildInput>(SELECT_ANSWERED_INPUTS, asking);
+    const triedIds = tried.map(({ id }) => id);
+    const pipelineIds: number[] = [];
+    for (const build of tried) if (await this.mayHaveInputs(sql, build)) pipelineIds.push(build.id);
+    const attempts = groupBy(await this.attempts.ofBuilds(sql, triedIds), ({ buildId }) => buildId);
+    const inputs = groupBy(await this.inputs.answeredOf(sql, pipelineIds), ({ buildId }) => buildId);
     const views: BuildDto[] = [];
     for (const build of builds)
       views.push(await this.showOne(sql, build, attempts.get(build.id) ?? [], inputs.get(build.id) ?? []));
@@ -76,11 +79,10 @@ export class BuildPresenter {
   }
 
   async forWebhook(tx: Transaction, id: number): Promise<BuildDto | undefined> {
-    const [build] = await tx.rowsFor<BuildWithJob>(`${SELECT_BUILDS} WHERE b.id IN (?)`, 'id', id);
+    const build = await this.builds.findInStep(tx, id);
     if (!build) return undefined;
-    const attempts = await tx.rowsFor<Attempt>(SELECT_ATTEMPTS, 'buildId', id);
-    const asks = await this.mayHaveInputs(tx, build);
-    const inputs = asks ? await tx.rowsFor<BuildInput>(SELECT_ANSWERED_INPUTS, 'buildId', id) : [];
+    const attempts = await this.attempts.ofBuildInStep(tx, id);
+    const inputs = (await this.mayHaveInputs(tx, build)) ? await this.inputs.answeredInStep(tx, id) : [];
     return this.showOne(tx, build, attempts, inputs);
   }
 

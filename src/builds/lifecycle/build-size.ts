@@ -1,6 +1,6 @@
-import type { JobVersion } from '../../jobs/job.entity';
+import type { JobVersion } from '../../jobs/versions/job-version.entity';
 import { KB, sizeOf } from '../../platform/util/sizes';
-import type { Build } from './attempt.entity';
+import type { Build } from './build.entity';
 
 /** Builds up to this size are read many at a time. */
 export const SMALL_BUILD_BYTES = 32 * KB;
@@ -10,7 +10,7 @@ export type SizedColumns = Pick<
   'parameters' | 'secretParameters' | 'defaults' | 'metadata' | 'requires' | 'cause'
 >;
 
-/** A build's `size`. Its version's defaults count, as they are shown with it. */
+/** The value of `builds.size`. The version's defaults count too, as they are shown with the build. */
 export function sizeOfBuild(build: SizedColumns, { facts }: JobVersion): number {
   const { parameters, secretParameters, defaults, metadata, requires, cause } = build;
   const own = sizeOf([parameters, secretParameters, defaults, metadata, requires, cause]);

@@ -17,14 +17,14 @@ export class BuildTerminator {
     private readonly log: Log,
   ) {}
 
-  /** The build as a loop's item, which ends as `error` if it keeps failing. `step` continues "the scheduler could not". */
+  /** The build as an item of a loop. If the loop keeps failing for it, the build ends as `error`. `step` continues "the scheduler could not". */
   asLoopItem(term: Term, buildId: number, step: string): RetryItem {
     const giveUp = (cause: string) =>
       this.end(buildId, `the scheduler could not ${step}: ${cause}`, false, (work) => term.step(buildId, work));
     return { id: buildId, giveUp };
   }
 
-  /** As `Lifecycle.stop` or `dismiss`, and it works for a build whose every transition fails. */
+  /** As `BuildLifecycle.stop` or `dismiss`, but it also works for a build whose every transition fails. */
   async cancel(buildId: number, reason: string, step: 'stop' | 'dismiss' = 'stop'): Promise<boolean> {
     try {
       return await this.database.transaction((tx) => this.buildLifecycle[step](tx, buildId, reason));

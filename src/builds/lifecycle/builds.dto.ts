@@ -4,7 +4,7 @@ import { dtoOf } from '../../gateway/http/dto';
 import { instant, jobName, plainName, time, wholeNumber } from '../../gateway/http/fields';
 import { idPaging, pageSchema } from '../../gateway/http/paging';
 import { parameterValue } from '../../jobs/parameters';
-import { INPUT_ANSWERS } from './build-inputs.service';
+import { INPUT_ANSWERS } from './build-input.entity';
 import { causeShown } from './cause';
 import { ATTEMPT_STATUSES, BUILD_STATUSES } from './status';
 

@@ -11,10 +11,18 @@ import { BuildLifecycle } from './build-lifecycle';
 import { LostBuildAlerts } from './lost-build.alerts';
 import { AttemptMarkers } from './attempt-markers';
 import { JobStatsService } from '../job-stats/job-stats.service';
+import { AttemptsRepository } from './attempts.repository';
+import { BuildInputsRepository } from './build-inputs.repository';
+import { BuildsQueries } from './builds.queries';
+import { PendingDownstreamRepository } from './pending-downstream.repository';
 
 @Module({
   imports: [WebhooksModule, JobsModule],
   providers: [
+    AttemptsRepository,
+    BuildInputsRepository,
+    BuildsQueries,
+    PendingDownstreamRepository,
     BuildTerminator,
     BuildsRepository,
     BuildInputsService,
@@ -27,6 +35,8 @@ import { JobStatsService } from '../job-stats/job-stats.service';
     JobStatsService,
   ],
   exports: [
+    AttemptsRepository,
+    PendingDownstreamRepository,
     BuildTerminator,
     BuildsRepository,
     BuildInputsService,

@@ -1,31 +1,43 @@
 import { Injectable } from '@nestjs/common';
+import { In, IsNull } from 'typeorm';
 import { Problem } from '../../gateway/http/problem';
-import type { Job, JobVersion } from '../../jobs/job.entity';
-import { batched } from '../../platform/util/batched';
+import type { Job } from '../../jobs/job.entity';
+import type { JobVersion } from '../../jobs/versions/job-version.entity';
 import { Database } from '../../platform/database/database';
-import { digest } from '../../platform/crypto/digest';
-import { groupBy } from '../../platform/util/group-by';
-import { Secrets } from '../../platform/crypto/secrets';
-import { type Sql, whereAll } from '../../platform/database/sql';
+import { nextIdOf, type Sql } from '../../platform/database/sql';
 import type { Transaction } from '../../platform/database/transaction';
+import { batched } from '../../platform/util/batched';
 import { KeyedMutex } from '../../platform/util/keyed-mutex';
-import { SMALL_BUILD_BYTES, sizeOfBuild } from './build-size';
-import { SELECT_BUILDS, type BuildWithJob } from './build-presenter';
-import type { Attempt, Build, OpenAttempt } from './attempt.entity';
+import { Attempt } from './attempt.entity';
+import { AttemptsRepository } from './attempts.repository';
+import { BuildInputsService } from './build-inputs.service';
+import { SMALL_BUILD_BYTES, type SizedColumns, sizeOfBuild } from './build-size';
+import { BuildTag } from './build-tag.entity';
+import { tagsOf } from './build-tags';
+import { Build, BUILD_STATE_COLUMNS, type BuildState, type BuildWithJob, HELD_LANE_PREFIX } from './build.entity';
+import { SELECT_BUILDS } from './builds.queries';
+import { InputSecret } from './input-secret.entity';
 
-export type NewBuild = Omit<
-  Build,
-  | 'id'
-  | 'attempt'
-  | 'sequence'
-  | 'reason'
-  | 'stopReason'
-  | 'startedAt'
-  | 'finishedAt'
-  | 'logRemoved'
-  | 'keepForever'
-  | 'size'
->;
+// OLD: import these from build-tags.
+export { metadataEntries, tagsOf } from './build-tags';
+
+/** The table's defaults for the columns that an insert leaves out. */
+const DEFAULTS = {
+  attempt: 0,
+  sequence: 0,
+  reason: null,
+  stopReason: null,
+  hot: false,
+  startedAt: null,
+  finishedAt: null,
+  counted: false,
+  logRemoved: false,
+  keepForever: false,
+};
+
+const LOCK_BUILDS = `SELECT ${BUILD_STATE_COLUMNS.join(', ')} FROM builds FORCE INDEX (PRIMARY) WHERE id IN (?) FOR UPDATE`;
+
+export type NewBuild = Omit<Build, 'id' | 'size' | keyof typeof DEFAULTS>;
 
 export interface BuildToInsert {
   row: NewBuild;
@@ -33,63 +45,52 @@ export interface BuildToInsert {
   version: JobVersion;
 }
 
-type Request = Pick<Build, 'requestKey' | 'requestDigest'>;
-
-/** Enough to know what reading a build would take. */
+/** Enough to know how much reading the whole build would take. */
 export type ListedBuild = Pick<Build, 'id' | 'size'>;
+export type HeldBuild = Pick<Build, 'id' | 'tenant' | 'versionId' | 'priority' | 'requires' | 'groupKey'>;
 
-/** What the table's defaults and its job add to a new build. */
-const unstarted = (id: number, job: Job) => ({
-  id,
-  job: job.name,
-  jobDisabled: Number(job.disabled),
-  attempt: 0,
-  sequence: 0,
-  reason: null,
-  stopReason: null,
-  startedAt: null,
-  finishedAt: null,
-  logRemoved: false,
-  keepForever: false,
-});
+type Request = Pick<Build, 'requestKey' | 'requestDigest'>;
+type TaggedBuild = Pick<Build, 'id' | 'tenant' | 'metadata'>;
 
-/** `key=value` for each value in the metadata. A list gives one for each of its items. */
-export function metadataEntries(value: unknown, key = ''): string[] {
-  if (Array.isArray(value)) return value.flatMap((item) => metadataEntries(item, key));
-  if (!value || typeof value !== 'object') return [`${key}=${String(value)}`];
-  return Object.entries(value).flatMap(([name, inner]) => metadataEntries(inner, key ? `${key}.${name}` : name));
-}
+const tagRowsOf = (builds: TaggedBuild[]) =>
+  builds.flatMap((build) => tagsOf(build).map((tag) => ({ tag, buildId: build.id })));
 
-/** A build's rows in `build_tags`. */
-export const tagsOf = ({ tenant, metadata }: Pick<Build, 'tenant' | 'metadata'>): string[] =>
-  [...new Set(metadataEntries(JSON.parse(metadata)))].map((entry) => digest(tenant, entry));
+const selectWhole = (sql: Sql, where: string, values: unknown[]) =>
+  sql.entities<Build, BuildWithJob>(Build, `${SELECT_BUILDS} WHERE ${where}`, values);
 
-/** Stores new builds, and finds builds and attempts. `Lifecycle` changes them. */
+/**
+ * The tables `builds` and `build_tags`. Only `BuildLifecycle` changes a build's status. What runs for every build is written by
+ * hand, so that many builds can share a statement, and names its index, so that the plan holds for any backlog.
+ */
 @Injectable()
 export class BuildsRepository {
-  private readonly small = batched(async (ids: readonly number[]) => {
+  private readonly smallReads = batched(async (ids: readonly number[]) => {
     const builds = await this.findSmall(ids);
     return ids.map((id) => builds.find((build) => build.id === id));
   });
   private readonly largeReads = new KeyedMutex();
 
-  /** One controller's open attempts, read after the call. Polls that end together share a query. */
-  readonly openAttemptsOn = batched(async (controllerIds: readonly number[]) => {
-    const open = groupBy(await this.openAttempts({ controllerIds: [...controllerIds] }), (it) => it.controllerId);
-    return controllerIds.map((id) => open.get(id) ?? []);
-  });
-
   constructor(
     private readonly database: Database,
-    private readonly secrets: Secrets,
+    private readonly oldAttempts: AttemptsRepository,
+    private readonly oldInputs: BuildInputsService,
   ) {}
 
-  /** Returns them as stored. Their ids rise in the order given. */
+  // OLD begin: call AttemptsRepository and BuildInputsService.
+  openAttemptsOn = (id: number) => this.oldAttempts.openOn(id);
+  openAttempts = (only?: Parameters<AttemptsRepository['findOpen']>[0]) => this.oldAttempts.findOpen(only);
+  attemptsOf = (id: number) => this.oldAttempts.ofBuild(id);
+  hasSameBuildSucceeded = (attempt: Attempt) => this.oldAttempts.hasSameBuildSucceeded(attempt);
+  addInputSecrets = (id: number, values: string[]) => this.oldInputs.addSecrets(id, values);
+  inputSecretsOf = ({ buildId }: Attempt) => this.oldInputs.secretsOf(buildId);
+  // OLD end
+
+  /** Returns the builds as stored. Their ids rise in the order given. */
   async insert(tx: Transaction, builds: BuildToInsert[]): Promise<BuildWithJob[]> {
     if (builds.length === 0) return [];
     const sized = builds.map(({ row, job, version }) => ({ job, row: { ...row, size: sizeOfBuild(row, version) } }));
     const rows = sized.map(({ row }) => row);
-    const firstId = await tx.insert('builds', rows);
+    const firstId = await tx.insertMany(Build, rows);
     // A server need not give the rows of one statement ids that follow each other.
     const found =
       rows.length === 1
@@ -99,17 +100,33 @@ export class BuildsRepository {
             [rows.map(({ requestKey }) => requestKey)],
           );
     const ids = new Map(found.map(({ id, requestKey }) => [requestKey, id]));
-    const stored = sized.map(({ row, job }) => Object.assign(unstarted(ids.get(row.requestKey) ?? firstId, job), row));
-    const tags = stored.flatMap((build) => tagsOf(build).map((tag) => ({ tag, buildId: build.id })));
-    await tx.insert('build_tags', tags);
+    const stored = sized.map(({ row, job }) => {
+      const id = ids.get(row.requestKey) ?? firstId;
+      return Object.assign({ id, job: job.name, jobDisabled: Number(job.disabled) }, DEFAULTS, row);
+    });
+    await tx.insertMany(BuildTag, tagRowsOf(stored));
     return stored;
   }
 
-  async findByRequestKey(key: string): Promise<BuildWithJob | undefined> {
-    return (await this.database.rows<BuildWithJob>(`${SELECT_BUILDS} WHERE b.requestKey = ?`, [key]))[0];
+  /** For made-up history: builds that have ended, under the ids given, with their tags and attempts. */
+  async insertFinished(
+    sql: Sql,
+    builds: (Partial<Build> & TaggedBuild)[],
+    attempts: Partial<Attempt>[],
+  ): Promise<void> {
+    await sql.insertMany(Attempt, attempts);
+    await sql.insertMany(BuildTag, tagRowsOf(builds));
+    await sql.insertMany(Build, builds);
   }
 
-  /** By their keys, the builds of earlier requests: null for one whose request was another, which may be far larger. */
+  async findByRequestKey(key: string): Promise<BuildWithJob | undefined> {
+    return (await selectWhole(this.database, 'b.requestKey = ?', [key]))[0];
+  }
+
+  /**
+   * The builds that earlier requests with these keys made, by key. Null stands for a build whose request had another body. That
+   * build is not read, as it may be far larger.
+   */
   async findByRequests(sql: Sql, requests: Request[]): Promise<Map<string, BuildWithJob | null>> {
     if (requests.length === 0) return new Map();
     const known = await sql.rows<Request & { id: number }>(
@@ -124,78 +141,127 @@ export class BuildsRepository {
     return builds;
   }
 
-  /** In their order, without any that retention has taken. The caller has seen to it that they fit in memory. */
+  /** In the order given, without any that retention has deleted. The caller makes sure that they fit in memory. */
   async findAll(listed: { id: number }[], sql: Sql = this.database): Promise<BuildWithJob[]> {
     if (listed.length === 0) return [];
-    const rows = await sql.rows<BuildWithJob>(`${SELECT_BUILDS} WHERE b.id IN (?)`, [listed.map(({ id }) => id)]);
+    const rows = await selectWhole(sql, 'b.id IN (?)', [listed.map(({ id }) => id)]);
     const byId = new Map(rows.map((build) => [build.id, build]));
     return listed.flatMap(({ id }) => byId.get(id) ?? []);
   }
 
+  /** Leaves out the builds of over `SMALL_BUILD_BYTES`. */
   findSmall(ids: readonly number[]): Promise<BuildWithJob[]> {
-    return this.database.rows(`${SELECT_BUILDS} WHERE b.id IN (?) AND b.size <= ${SMALL_BUILD_BYTES}`, [ids]);
+    return selectWhole(this.database, `b.id IN (?) AND b.size <= ${SMALL_BUILD_BYTES}`, [ids]);
   }
 
-  /** As `find`, for the leader, which asks for many at a time. Large ones are read one after another. */
+  /** For the leader, which asks for many builds at a time. Small ones share a statement; large ones are read one by one. */
   async findBatched(id: number): Promise<BuildWithJob | undefined> {
-    return (await this.small(id)) ?? (await this.largeReads.run('', () => this.findAll([{ id }])))[0];
+    return (await this.smallReads(id)) ?? (await this.largeReads.run('', () => this.findAll([{ id }])))[0];
   }
 
-  /** Without a tenant, finds any tenant's. */
+  /** In a statement that the transaction's builds share. */
+  async findInStep(tx: Transaction, id: number): Promise<BuildWithJob | undefined> {
+    return (await tx.rowsFor<BuildWithJob>(`${SELECT_BUILDS} WHERE b.id IN (?)`, 'id', id, Build))[0];
+  }
+
+  /** Throws a 404 unless the tenant has the build. Without a tenant, finds any tenant's. */
   async findOrFail(id: number, tenant?: string): Promise<BuildWithJob> {
-    const [build] = await this.database.rows<BuildWithJob>(`${SELECT_BUILDS} WHERE b.id = ?`, [id]);
+    const [build] = await selectWhole(this.database, 'b.id = ?', [id]);
     if (!build || (tenant !== undefined && build.tenant !== tenant)) throw Problem.notFound(`build ${id}`);
     return build;
   }
 
-  /** Whether the tenant has such a build that has not ended. */
-  async isUnfinished(id: number, tenant: string): Promise<boolean> {
-    const statement = 'SELECT id FROM builds WHERE id = ? AND tenant = ? AND finishedAt IS NULL';
-    return (await this.database.rows(statement, [id, tenant])).length > 0;
+  async sizedColumnsOf(tx: Transaction, id: number): Promise<SizedColumns | undefined> {
+    const statement =
+      'SELECT id, parameters, secretParameters, defaults, metadata, requires, cause FROM builds WHERE id IN (?)';
+    return (await tx.rowsFor<SizedColumns & { id: number }>(statement, 'id', id))[0];
   }
 
-  /** Notes passwords that are about to answer an input step, so that the log can hide them. */
-  async addInputSecrets(buildId: number, values: string[]): Promise<void> {
-    await this.database.transaction(async (tx) => {
-      for (const value of values)
-        await tx.insert('input_secrets', [{ buildId, secret: await this.secrets.encrypt(tx, value) }]);
-    });
+  /** Whether the tenant has this build, and the build has not ended. */
+  isUnfinished(id: number, tenant: string): Promise<boolean> {
+    return this.database.manager.existsBy(Build, { id, tenant, finishedAt: IsNull() });
   }
 
-  async inputSecretsOf({ buildId }: Attempt): Promise<string[]> {
-    const rows = await this.database.rows<{ secret: string }>('SELECT secret FROM input_secrets WHERE buildId = ?', [
-      buildId,
-    ]);
-    return rows.map(({ secret }) => this.secrets.decrypt(secret));
+  /** Whether this database gave out the id, and no longer has the build. */
+  async wasDeleted(id: number): Promise<boolean> {
+    return !(await this.database.manager.existsBy(Build, { id })) && id < (await nextIdOf(this.database, 'builds'));
   }
 
-  /** Whether a recent build with the same job version and values has succeeded on the attempt's controller. */
-  async hasSameBuildSucceeded({ buildId, jobId, controllerId }: Attempt): Promise<boolean> {
-    const found = await this.database.rows(
-      `SELECT 1 FROM (SELECT id FROM builds FORCE INDEX (by_job) WHERE jobId = ? ORDER BY id DESC LIMIT 200) recent
-       STRAIGHT_JOIN attempts a ON a.buildId = recent.id AND a.controllerId = ? AND a.status = 'succeeded'
-       STRAIGHT_JOIN builds b ON b.id = a.buildId
-       STRAIGHT_JOIN builds own ON own.id = ? AND own.versionId = b.versionId AND own.parameters = b.parameters LIMIT 1`,
-      [jobId, controllerId, buildId],
+  async lock(tx: Transaction, id: number): Promise<BuildState | undefined> {
+    return (await tx.rowsFor<BuildState>(LOCK_BUILDS, 'id', id))[0];
+  }
+
+  /** Throws unless the row is as `expected`. */
+  updateLocked(tx: Transaction, id: number, changes: Partial<Build>, expected?: Partial<Build>): Promise<void> {
+    return tx.set(Build, id, changes, expected);
+  }
+
+  /** Records that these builds are in Redis' hot window. */
+  async markHotIfQueued(tx: Transaction, ids: number[]): Promise<void> {
+    await tx.execute("UPDATE builds FORCE INDEX (PRIMARY) SET hot = TRUE WHERE id IN (?) AND status = 'queued'", [ids]);
+  }
+
+  /** Records that the hot window is empty. */
+  async markAllSpilled(tx: Transaction): Promise<void> {
+    await tx.execute("UPDATE builds FORCE INDEX (spill) SET hot = FALSE WHERE status = 'queued' AND hot = TRUE");
+  }
+
+  /** After a restore: moves every `onLoss: never` build that is not known to have started to a held lane. */
+  async holdUnstartedNeverBuilds(sql: Sql): Promise<void> {
+    await sql.execute(
+      `UPDATE builds FORCE INDEX (spill) SET lane = CONCAT(?, SUBSTRING(lane, ?)), hot = FALSE
+       WHERE status IN ('queued', 'starting') AND onLoss = 'never'`,
+      [HELD_LANE_PREFIX, HELD_LANE_PREFIX.length + 1],
     );
-    return found.length > 0;
   }
 
-  attemptsOf(buildId: number): Promise<Attempt[]> {
-    return this.database.rows('SELECT * FROM attempts WHERE buildId = ? ORDER BY number', [buildId]);
-  }
-
-  /** The attempts that hold slots, oldest first. */
-  openAttempts(only: { controllerIds?: number[]; unsent?: true } = {}): Promise<OpenAttempt[]> {
-    const [where, values] = whereAll({
-      'a.openOn IN (?)': only.controllerIds,
-      'a.sentAt IS NULL AND a.status = ?': only.unsent && 'starting',
-    });
-    const index = only.unsent ? 'by_ending' : 'open_attempts';
-    return this.database.rows(
-      `SELECT a.*, b.stopReason, b.onLoss FROM attempts a FORCE INDEX (${index}) STRAIGHT_JOIN builds b ON b.id = a.buildId
-       WHERE a.openOn > 0 AND ${where} ORDER BY a.id`,
-      values,
+  /** Locks and returns those of the builds that are still held. */
+  lockHeld(tx: Transaction, ids: number[]): Promise<HeldBuild[]> {
+    return tx.rows(
+      `SELECT id, tenant, versionId, priority, requires, groupKey FROM builds FORCE INDEX (PRIMARY)
+       WHERE id IN (?) AND status = 'queued' AND lane LIKE '${HELD_LANE_PREFIX}%' FOR UPDATE`,
+      [ids],
     );
+  }
+
+  async setKeepForever(tx: Transaction, id: number, keepForever: boolean): Promise<void> {
+    await tx.manager.update(Build, { id }, { keepForever });
+  }
+
+  /** For a build whose execution has Jenkins' `keepLog`. While the build has a keep check, that flag may be ours, and counts for nothing. */
+  async keepForeverUnlessChecked(id: number): Promise<void> {
+    await this.database.execute(
+      'UPDATE builds SET keepForever = TRUE WHERE id = ? AND NOT EXISTS (SELECT 1 FROM keep_checks WHERE buildId = ?)',
+      [id, id],
+    );
+  }
+
+  /** False if the build is kept for ever, or is gone. */
+  async lockUnlessKept(tx: Transaction, id: number): Promise<boolean> {
+    return (await tx.rows('SELECT 1 FROM builds WHERE id = ? AND NOT keepForever FOR UPDATE', [id])).length > 0;
+  }
+
+  /** Changes nothing, and returns false, if reports have counted any of them already. */
+  async markCountedIfAllUncounted(tx: Transaction, ids: number[]): Promise<boolean> {
+    const statement = 'SELECT id FROM builds FORCE INDEX (PRIMARY) WHERE id IN (?) AND counted = FALSE FOR UPDATE';
+    if ((await tx.rows(statement, [ids])).length < ids.length) return false;
+    await tx.execute('UPDATE builds FORCE INDEX (PRIMARY) SET counted = TRUE WHERE id IN (?)', [ids]);
+    return true;
+  }
+
+  async markLogsRemoved(tx: Transaction, ids: number[]): Promise<void> {
+    await tx.manager.update(Build, { id: In(ids) }, { logRemoved: true });
+  }
+
+  /** Their tags and inputs go too. Delete their logs and the rows about their artifacts first. */
+  async deleteWithAttempts(tx: Transaction, builds: TaggedBuild[]): Promise<void> {
+    const ids = builds.map(({ id }) => id);
+    await tx.manager.delete(InputSecret, { buildId: In(ids) });
+    await tx.manager.delete(Attempt, { buildId: In(ids) });
+    for (const build of builds) {
+      const tags = tagsOf(build);
+      if (tags.length > 0) await tx.manager.delete(BuildTag, { tag: In(tags), buildId: build.id });
+    }
+    await tx.manager.delete(Build, { id: In(ids) });
   }
 }

@@ -27,12 +27,12 @@ export const causeShown = z.object({
 });
 export type CauseShown = z.infer<typeof causeShown>;
 
-/** As `builds.cause` holds it: one of the four. */
+/** As `builds.cause` holds it, with one of `tick`, `push`, `remote` and `upstream`. */
 export type Cause = Omit<CauseShown, 'type' | 'message'>;
 
 export const readCause = ({ cause }: { cause: string | null }): Cause => JSON.parse(cause ?? '{}') as Cause;
 
-interface Caused {
+interface CauseColumns {
   cause: string | null;
   rebuildOf: number | null;
   submittedBy: string;
@@ -54,7 +54,7 @@ export function describeCause({
   return { type: 'push', message: `push of ${commit.slice(0, 8)} to ${name}${pusher ? ` by ${pusher}` : ''}` };
 }
 
-export function showCause(build: Caused): CauseShown {
+export function showCause(build: CauseColumns): CauseShown {
   const { rebuildOf, submittedBy } = build;
   const cause = readCause(build);
   if (rebuildOf) return { type: 'rebuild', message: `rebuild of build ${rebuildOf} by ${submittedBy}`, ...cause };

@@ -1,34 +1,21 @@
-import { RESULT_THRESHOLDS, type ResultThreshold } from '../../jenkins/job-xml/facts/job-triggers';
+import { Injectable } from '@nestjs/common';
 import type { Transaction } from '../../platform/database/transaction';
-import type { Cause } from './cause';
-import type { BuildResult } from './status';
+import { PendingDownstream } from './pending-downstream.entity';
 
-const AS_IN_JENKINS: Record<BuildResult, ResultThreshold> = {
-  succeeded: 'SUCCESS',
-  unstable: 'UNSTABLE',
-  failed: 'FAILURE',
-  aborted: 'ABORTED',
-};
+type Key = Pick<PendingDownstream, 'buildId' | 'jobId'>;
 
-/**
- * Notes, with a build's result, the jobs that are owed a build for it. A job is owed one however many links lead to it.
- * Returns whether there are any.
- */
-export async function oweDownstream(tx: Transaction, id: number, status: BuildResult, dueAt: Date): Promise<boolean> {
-  const owed = await tx.rowsFor<{ id: number; jobId: number; job: string; number: number }>(
-    `SELECT DISTINCT b.id, l.downstreamId AS jobId, j.name AS job, b.number FROM builds b
-     STRAIGHT_JOIN job_links l ON l.upstreamId = b.jobId STRAIGHT_JOIN jobs j ON j.id = b.jobId
-     WHERE b.id IN (?) AND l.threshold >= ${RESULT_THRESHOLDS.indexOf(AS_IN_JENKINS[status])}
-       AND l.downstreamId IS NOT NULL AND j.triggersSince IS NOT NULL`,
-    'id',
-    id,
-  );
-  await tx.add(
-    'downstream_due',
-    owed.map(({ jobId, job, number }) => {
-      const cause: Cause = { upstream: { id, job, number, status } };
-      return { buildId: id, jobId, cause: JSON.stringify(cause), dueAt };
-    }),
-  );
-  return owed.length > 0;
+/** The table `downstream_due`. */
+@Injectable()
+export class PendingDownstreamRepository {
+  add(tx: Transaction, rows: Omit<PendingDownstream, 'tryAt'>[]): Promise<void> {
+    return tx.add(PendingDownstream, rows);
+  }
+
+  async postpone(tx: Transaction, { buildId, jobId }: Key, tryAt: Date): Promise<void> {
+    await tx.manager.update(PendingDownstream, { buildId, jobId }, { tryAt });
+  }
+
+  async delete(tx: Transaction, { buildId, jobId }: Key): Promise<void> {
+    await tx.manager.delete(PendingDownstream, { buildId, jobId });
+  }
 }

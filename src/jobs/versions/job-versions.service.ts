@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import { In } from 'typeorm';
 import { LRUCache } from 'lru-cache';
 import { EventCenter } from '../../events/event-center';
 import type { ScriptDeclarations } from '../../jenkins/job-xml/copy/live-job';
@@ -9,19 +8,23 @@ import { Secrets } from '../../platform/crypto/secrets';
 import { MB, sizeOf } from '../../platform/util/sizes';
 import type { Sql } from '../../platform/database/sql';
 import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
-import { Job, JobVersion } from '../job.entity';
 import { VersionCache } from './version-cache';
+import { JobsRepository } from '../jobs.repository';
+import type { JobVersion } from './job-version.entity';
+import { JobVersionsRepository } from './job-versions.repository';
 
-/** Reads job versions, which are asked for at every step of every build. */
+/** Reads job versions through a cache, as they are needed at every step of every build, and records what their scripts declare. */
 @Injectable()
 export class JobVersionsService {
   private readonly cache = new VersionCache();
   private readonly tenants = new LRUCache<number, string>({ max: 20_000 });
-  /** Counts what was dropped, so that a read which is under way can't put an old row back. */
-  private drops = 0;
+  /** Counts invalidations, so that a read that began before one doesn't put an old row back in the cache. */
+  private invalidations = 0;
 
   constructor(
     private readonly database: Database,
+    private readonly jobs: JobsRepository,
+    private readonly repository: JobVersionsRepository,
     private readonly events: EventCenter,
     private readonly secrets: Secrets,
   ) {
@@ -32,12 +35,12 @@ export class JobVersionsService {
   async get(id: number, sql: Sql = this.database): Promise<JobVersion> {
     const cached = this.cache.get(id);
     if (cached) return cached;
-    const { drops } = this;
+    const { invalidations } = this;
     const version = await this.getUncached(id, sql);
-    return drops === this.drops ? this.cache.keep(version) : version;
+    return invalidations === this.invalidations ? this.cache.keep(version) : version;
   }
 
-  /** By id. Those that are not at hand are read in one go. */
+  /** The versions by id. Those that the cache lacks are read in one statement. */
   async getAll(ids: number[]): Promise<Map<number, JobVersion>> {
     const found = new Map<number, JobVersion>();
     for (const id of ids) {
@@ -45,18 +48,18 @@ export class JobVersionsService {
       if (cached) found.set(id, cached);
     }
     const missing = [...new Set(ids)].filter((id) => !found.has(id));
-    const { drops } = this;
-    const read = missing.length > 1 ? await this.database.manager.findBy(JobVersion, { id: In(missing) }) : [];
+    const { invalidations } = this;
+    const read = missing.length > 1 ? await this.repository.findByIds(missing) : [];
     // One that lacks facts is left to `get`.
     for (const version of read.filter(({ facts }) => facts.triggers))
-      found.set(version.id, drops === this.drops ? this.cache.keep(version) : version);
+      found.set(version.id, invalidations === this.invalidations ? this.cache.keep(version) : version);
     for (const id of missing) if (!found.has(id)) found.set(id, await this.get(id));
     return found;
   }
 
-  /** Past the cache, for a transaction that may have written the row. */
+  /** For a transaction that may have written the row. */
   async getUncached(id: number, sql: Sql): Promise<JobVersion> {
-    const version = await sql.manager.findOneByOrFail(JobVersion, { id });
+    const version = await this.repository.getById(id, sql);
     // Stored facts may lack these.
     if (!version.facts.triggers) {
       const tenant = await this.tenantOf(version.jobId, sql);
@@ -65,38 +68,33 @@ export class JobVersionsService {
     return version;
   }
 
-  /** As it was saved, secrets included. */
+  /** The `config.xml` as it was saved, secrets included. */
   async configXml(id: number, sql: Sql = this.database): Promise<string> {
-    const { configXml } = await sql.manager.findOneOrFail(JobVersion, {
-      select: { id: true, configXml: true },
-      where: { id },
-    });
-    return this.secrets.decrypt(configXml);
+    return this.secrets.decrypt(await this.repository.encryptedConfigXml(id, sql));
   }
 
-  /** In whose turn the worker threads read a job's files. */
+  /** The job's tenant, whose share of the worker threads is used for reading the job's files. */
   async tenantOf(jobId: number, sql: Sql = this.database): Promise<string> {
-    const tenant = this.tenants.get(jobId) ?? (await sql.manager.findOneByOrFail(Job, { id: jobId })).tenant;
+    const tenant = this.tenants.get(jobId) ?? (await this.jobs.getById(jobId, sql)).tenant;
     this.tenants.set(jobId, tenant);
     return tenant;
   }
 
-  /** For showing. */
   async configXmlWithoutSecrets(id: number): Promise<string> {
     const { jobId, policy } = await this.get(id);
     const tenant = await this.tenantOf(jobId);
     return jobXmlThreads.runOrRefuse(tenant, 'hideSecrets', await this.configXml(id), policy.secretParameters);
   }
 
-  /** Lists of choices that are larger than a job may be are left to Jenkins to check. */
+  /** Stores what the version's script declared in a run. Lists of choices of over 1 MB are dropped, and left to Jenkins to check. */
   async recordDeclared(version: JobVersion, declared: ScriptDeclarations): Promise<void> {
     const learned = sizeOf(declared, MB) > MB ? { ...declared, choices: {} } : declared;
     if (isDeepStrictEqual(version.learned, learned)) return;
-    await this.database.manager.update(JobVersion, { id: version.id }, { learned });
+    await this.repository.setLearned(this.database, version.id, { learned });
     this.events.emit('job.changed', { jobId: version.jobId });
   }
 
-  /** Adds the types that reading its Jenkinsfile has shown to what its runs have. */
+  /** Adds parameter types that were read from the version's Jenkinsfile to those known from its runs. */
   async recordParameterTypes(id: number, types: ScriptDeclarations['parameters']): Promise<void> {
     const version = await this.get(id);
     const learned = version.learned ?? {
@@ -109,12 +107,12 @@ export class JobVersionsService {
   }
 
   private drop(jobId: number): void {
-    this.drops++;
+    this.invalidations++;
     this.cache.dropJob(jobId);
   }
 
   private dropAll(): void {
-    this.drops++;
+    this.invalidations++;
     this.cache.dropAll();
   }
 }

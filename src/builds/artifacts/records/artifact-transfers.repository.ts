@@ -106,6 +106,16 @@ export class ArtifactTransfersRepository {
     ]);
   }
 
+  /** Deletes all that is recorded about the artifacts of these builds. Their attempts must still be there. */
+  async deleteOfBuilds(tx: Transaction, buildIds: number[]): Promise<void> {
+    for (const table of ['artifact_files', 'artifact_copies', 'artifact_lists'])
+      await tx.execute(
+        `DELETE t FROM attempts a STRAIGHT_JOIN ${table} t ON t.attemptId = a.id WHERE a.buildId IN (?)`,
+        [buildIds],
+      );
+    await tx.execute('DELETE FROM keep_checks WHERE buildId IN (?)', [buildIds]);
+  }
+
   /** Files that have a row keep it. */
   async addFiles(tx: Transaction, attemptId: number, paths: string[]): Promise<void> {
     const rows = paths.map((path, position) => [attemptId, digest(path), position, path, 'pending']);

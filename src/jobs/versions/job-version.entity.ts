@@ -1,0 +1,35 @@
+import { Column, Entity, PrimaryGeneratedColumn } from 'typeorm';
+import type { ScriptDeclarations } from '../../jenkins/job-xml/copy/live-job';
+import type { JobFacts } from '../../jenkins/job-xml/facts/job-facts';
+import type { StartTriggers } from '../../jenkins/job-xml/facts/job-triggers';
+import { type JobPolicy, POLICY_DEFAULTS } from '../jobs.dto';
+
+const completed = {
+  to: (policy: unknown) => policy,
+  from: (stored?: object) => stored && { ...stored, ...POLICY_DEFAULTS, ...stored },
+};
+
+/** One saved state of a job: its `config.xml` and policy. Only the `learned` columns ever change. */
+@Entity('job_versions')
+export class JobVersion {
+  @PrimaryGeneratedColumn() id!: number;
+  @Column('int') jobId!: number;
+  @Column('int') number!: number;
+  /** Encrypted, and read only through `JobVersionsService.configXml`. */
+  @Column('text', { select: false }) configXml!: string;
+  @Column('simple-json', { transformer: completed }) policy!: JobPolicy;
+  /** What was read from the `config.xml` when it was saved. */
+  @Column('simple-json') facts!: JobFacts;
+  /** The parameters and properties that its script declared when it ran. */
+  @Column('simple-json', { nullable: true }) learned!: ScriptDeclarations | null;
+  /** The triggers that its script declared when it last ran. */
+  @Column('simple-json', { nullable: true }) learnedTriggers!: StartTriggers | null;
+  @Column('datetime') createdAt!: Date;
+  @Column('varchar') createdBy!: string;
+}
+
+/** What a job asks of a controller, whether the job is saved or not. */
+export type JobRequirements = Pick<JobVersion, 'policy' | 'facts'>;
+
+/** Whether the job runs one build at a time. */
+export const isSerial = ({ facts, learned }: JobVersion): boolean => !facts.concurrent || learned?.serial === true;
