@@ -1,9 +1,9 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { BuildSearchQueries } from '../../builds/search/build-search.queries';
-import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { BuildPage } from '../../builds/lifecycle/builds.dto';
-import { type Caller, listedTenant, CurrentCaller } from '../../gateway/http/caller';
+import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
+import { BuildSearchQueries } from '../../builds/search/build-search.queries';
+import { type Caller, CurrentCaller, listedTenant } from '../../gateway/http/caller';
 import { Route } from '../../gateway/http/route';
 import { BuildResponses } from '../../intake/status/build-responses';
 import { jobNameKey } from '../../jenkins/syntax/job-name';

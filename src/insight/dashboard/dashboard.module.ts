@@ -3,9 +3,9 @@ import { BuildsModule } from '../../builds/lifecycle/builds.module';
 import { FleetModule } from '../../fleet/fleet.module';
 import { IntakeModule } from '../../intake/intake.module';
 import { JobsModule } from '../../jobs/jobs.module';
+import { DashboardSite } from './dashboard-site';
 import { DashboardApi } from './dashboard.api';
 import { JobSearch } from './job-search';
-import { DashboardSite } from './dashboard-site';
 import { SlotOverview } from './slot-overview';
 
 @Module({

@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import type { Build } from '../../builds/lifecycle/attempt.entity';
 import { meanDurationOf } from '../../builds/job-stats/job-stats.service';
+import type { Build } from '../../builds/lifecycle/attempt.entity';
 import { pageInSteps } from '../../gateway/http/paging';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
 import type { Job } from '../../jobs/job.entity';
-import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { VERSIONS_AT_ONCE } from '../../jobs/jobs.service';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { Database } from '../../platform/database/database';
-import { groupBy } from '../../platform/util/group-by';
 import { whereAll } from '../../platform/database/sql';
+import { groupBy } from '../../platform/util/group-by';
 import type { JobSearchPage, JobSearchQuery } from './dashboard.dto';
 
 const RECENT_BUILDS = 12;

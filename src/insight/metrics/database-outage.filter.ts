@@ -3,8 +3,8 @@ import type { FastifyReply } from 'fastify';
 import { Problem } from '../../gateway/http/problem';
 import { sendProblem } from '../../gateway/http/problem.filter';
 import { isDatabaseUnavailable } from '../../platform/database/database-errors';
-import { MetricsService } from './metrics.service';
 import { KnownScrapers } from './known-scrapers';
+import { MetricsService } from './metrics.service';
 
 /** Answers a known scraper whose token the guard can't look up, so that Prometheus sees the database's outage. */
 @Catch()

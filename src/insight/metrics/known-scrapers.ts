@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { EventCenter } from '../../events/event-center';
+import { sha256 } from '../../platform/crypto/digest';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
-import { sha256 } from '../../platform/crypto/digest';
 
 const LATELY_MS = 5 * 60_000;
 

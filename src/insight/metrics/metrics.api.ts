@@ -2,9 +2,9 @@ import { Controller, Get, Res, UseFilters } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { Route } from '../../gateway/http/route';
-import { MetricsService } from './metrics.service';
-import { KnownScrapers } from './known-scrapers';
 import { DatabaseOutageFilter } from './database-outage.filter';
+import { KnownScrapers } from './known-scrapers';
+import { MetricsService } from './metrics.service';
 
 @ApiTags('health')
 @Controller('metrics')

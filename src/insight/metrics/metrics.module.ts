@@ -3,14 +3,14 @@ import { FleetModule } from '../../fleet/fleet.module';
 import { QueueModule } from '../../queue/queue.module';
 import { ActivityMetrics } from './activity-metrics';
 import { BacklogCollector } from './backlog.collector';
-import { MetricsService } from './metrics.service';
-import { MetricRegistry } from './metric-registry';
 import { FleetCollector } from './fleet.collector';
+import { InstanceMetrics } from './instance-metrics';
 import { KnownScrapers } from './known-scrapers';
 import { LoopMetrics } from './loop-metrics';
+import { MetricRegistry } from './metric-registry';
 import { MetricsApi } from './metrics.api';
+import { MetricsService } from './metrics.service';
 import { RefusalMetrics } from './refusal-metrics';
-import { InstanceMetrics } from './instance-metrics';
 import { WebhooksCollector } from './webhooks.collector';
 
 const COLLECTORS = [BacklogCollector, FleetCollector, WebhooksCollector];

@@ -4,12 +4,12 @@ import type { FastifyReply } from 'fastify';
 import type { Gauge } from 'prom-client';
 import { Background } from '../../platform/loops/background';
 import { BacklogCollector } from './backlog.collector';
-import type { GaugeCollector } from './gauge-collector';
-import { MetricRegistry } from './metric-registry';
 import { FleetCollector } from './fleet.collector';
-import { LoopMetrics } from './loop-metrics';
-import { processMetrics } from './process-metrics';
+import type { GaugeCollector } from './gauge-collector';
 import { InstanceMetrics } from './instance-metrics';
+import { LoopMetrics } from './loop-metrics';
+import { MetricRegistry } from './metric-registry';
+import { processMetrics } from './process-metrics';
 import { WebhooksCollector } from './webhooks.collector';
 
 /** Well within the 10 s that Prometheus waits by default. */

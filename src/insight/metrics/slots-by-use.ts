@@ -1,5 +1,5 @@
-import { ALL_JOBS, type Controller } from '../../fleet/controllers/controller.entity';
 import { activeBackoff } from '../../fleet/controllers/backoffs.service';
+import { ALL_JOBS, type Controller } from '../../fleet/controllers/controller.entity';
 
 /** What a controller's open attempts hold. */
 export interface OccupiedSlots {

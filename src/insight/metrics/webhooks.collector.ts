@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { Gauge } from 'prom-client';
-import { Background } from '../../platform/loops/background';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
+import { Background } from '../../platform/loops/background';
 import { COSTLY_ROWS, StaleWhileRevalidate } from '../../platform/util/stale-while-revalidate';
 import type { GaugeCollector } from './gauge-collector';
 import { MetricRegistry } from './metric-registry';

@@ -1,8 +1,8 @@
+import type { Periods } from './aggregation/periods';
+import type { Grouping } from './aggregation/report-table';
 import type { Fact } from './facts/fact-format';
 import type { FactSnapshot } from './facts/fact-reader';
-import type { Periods } from './aggregation/periods';
 import type { ReportScope } from './scope-resolver';
-import type { Grouping } from './aggregation/report-table';
 
 /** All that a report is worked out from. */
 export interface ReportInput<Kind extends Fact> {

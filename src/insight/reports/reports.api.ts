@@ -2,22 +2,22 @@ import { applyDecorators, Controller, Get, Query, Res, type Type } from '@nestjs
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { type Caller, CurrentCaller } from '../../gateway/http/caller';
-import { jsonText, textStream } from '../../gateway/http/streamed-responses';
 import { Route } from '../../gateway/http/route';
+import { jsonText, textStream } from '../../gateway/http/streamed-responses';
 import { csvOf } from './csv';
-import { ReportsService } from './reports.service';
 import {
   BuildsReport,
   FailingReport,
   ReliabilityReport,
+  type ReportKind,
+  ReportQuery,
   RequirementsReport,
   SlowestReport,
   SlowingReport,
   TimesReport,
   UtilisationReport,
-  type ReportKind,
-  ReportQuery,
 } from './reports.dto';
+import { ReportsService } from './reports.service';
 
 const ReportRoute = (name: ReportKind, answers: Type, summary: string) =>
   applyDecorators(Get(name), Route({ id: `report.${name}`, access: 'viewer', summary, answers }));

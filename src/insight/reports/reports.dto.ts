@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { dtoOf } from '../../gateway/http/dto';
 import { jobName, plainName, slug, time, wholeNumber } from '../../gateway/http/fields';
-import { PERIODS, isTimeZone } from './aggregation/periods';
+import { isTimeZone, PERIODS } from './aggregation/periods';
 
 export const DIMENSIONS = [...PERIODS, 'tenant', 'job', 'controller'] as const;
 

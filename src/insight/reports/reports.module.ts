@@ -1,18 +1,15 @@
 import { Module } from '@nestjs/common';
 import { FleetModule } from '../../fleet/fleet.module';
-import { JobsModule } from '../../jobs/jobs.module';
 import { QueueModule } from '../../queue/queue.module';
-import { FactWriter } from './facts/fact-writer';
-import { CapacityHistory } from './facts/capacity-history';
-import { FactReader } from './facts/fact-reader';
-import { NameDictionary } from './facts/name-dictionary';
-import { ReportsService } from './reports.service';
+import { ReportFactsModule } from './facts/report-facts.module';
 import { ReportsApi } from './reports.api';
+import { ReportsService } from './reports.service';
 import { ScopeResolver } from './scope-resolver';
 
+/** The routes under /reports. */
 @Module({
-  imports: [FleetModule, JobsModule, QueueModule],
+  imports: [FleetModule, QueueModule, ReportFactsModule],
   controllers: [ReportsApi],
-  providers: [FactWriter, CapacityHistory, FactReader, NameDictionary, ReportsService, ScopeResolver],
+  providers: [ReportsService, ScopeResolver],
 })
 export class ReportsModule {}

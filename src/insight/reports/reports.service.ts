@@ -4,20 +4,20 @@ import type { Caller } from '../../gateway/http/caller';
 import { Clock } from '../../platform/database/clock';
 import { KeyedMutex } from '../../platform/util/keyed-mutex';
 import { BacklogCounter } from '../../queue/backlog-counter';
+import { PERIODS, Periods, type TimeWindow, windowOf } from './aggregation/periods';
+import type { Grouping } from './aggregation/report-table';
 import { CapacityHistory } from './facts/capacity-history';
 import type { Fact } from './facts/fact-format';
+import { FactReader } from './facts/fact-reader';
+import { ALL_ATTEMPTS, ENDED_BUILDS, type FactSource } from './facts/fact-sources';
+import { NameDictionary } from './facts/name-dictionary';
 import { builds, failing, slowest, times } from './kinds/builds';
 import { reliability, utilisation } from './kinds/controllers';
 import { requirements, type WaitingBuilds } from './kinds/requirements';
 import { slowing } from './kinds/slowing';
-import { FactReader } from './facts/fact-reader';
-import { NameDictionary } from './facts/name-dictionary';
-import { PERIODS, Periods, type TimeWindow, windowOf } from './aggregation/periods';
 import type { ReportInput } from './report-input';
-import { DIMENSIONS, type ReportRows, type Report, type ReportKind, type ReportQuery } from './reports.dto';
+import { DIMENSIONS, type Report, type ReportKind, type ReportQuery, type ReportRows } from './reports.dto';
 import { ScopeResolver } from './scope-resolver';
-import { ALL_ATTEMPTS, ENDED_BUILDS, type FactSource } from './facts/fact-sources';
-import type { Grouping } from './aggregation/report-table';
 
 interface ReportLayout {
   /** What it is grouped by unless the caller says otherwise. */
@@ -91,7 +91,7 @@ export class ReportsService {
 
   private async find(name: ReportKind, window: TimeWindow, ask: Ask): Promise<ReportRows<object>> {
     if (name === 'utilisation' || name === 'reliability') {
-      const spans = await this.capacity.read(window);
+      const spans = await this.capacity.spansIn(window);
       return { utilisation, reliability }[name](await ask(ALL_ATTEMPTS), spans);
     }
     if (name !== 'requirements') return { builds, times, slowest, slowing, failing }[name](await ask(ENDED_BUILDS));

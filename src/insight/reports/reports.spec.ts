@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { SEEDED } from '../../../test/support/property';
 import { DAY_MS } from '../../platform/database/clock';
-import { asText } from './csv';
 import { Distribution } from './aggregation/distribution';
-import { ATTEMPT_SERIES, BUILD_SERIES, packFacts } from './facts/fact-format';
 import { PERIODS, Periods, windowOf } from './aggregation/periods';
+import { asText } from './csv';
+import { ATTEMPT_SERIES, BUILD_SERIES, packFacts } from './facts/fact-format';
 
 describe('a distribution', () => {
   it('is exact up to 1,000 values and within 1% beyond, however it is merged', () => {

@@ -6,7 +6,7 @@ import { jobNameKey } from '../../jenkins/syntax/job-name';
 import type { Job } from '../../jobs/job.entity';
 import { Database } from '../../platform/database/database';
 import { whereAll } from '../../platform/database/sql';
-import { type NamesByNumber, NameDictionary } from './facts/name-dictionary';
+import { NameDictionary, type NamesByNumber } from './facts/name-dictionary';
 import type { ReportQuery } from './reports.dto';
 
 /** What a caller may see and has asked for. */

@@ -1,6 +1,6 @@
 import { Problem } from '../../gateway/http/problem';
 import type { ImportBody } from './import.dto';
-import type { ImportedJob } from './imports.service';
+import type { ImportedJob } from './import.queries';
 
 const isLive = (source: string) => /^https?:\/\//.test(source);
 
@@ -11,19 +11,20 @@ const isLive = (source: string) => /^https?:\/\//.test(source);
 export function chooseSide(
   ours: string,
   theirs: string,
-  move: Pick<ImportedJob, 'stage' | 'source' | 'digest'> | undefined,
+  imported: Pick<ImportedJob, 'stage' | 'source' | 'digest'> | undefined,
   { source, onConflict }: Pick<ImportBody, 'source' | 'onConflict'>,
 ): 'ours' | 'theirs' {
   // A copy of a home can't be told from the Jenkins that it is of. Two of a sort may be two Jenkinses.
-  const isOther = move && move.source !== source && isLive(move.source) === isLive(source);
+  const isOther = imported && imported.source !== source && isLive(imported.source) === isLive(source);
   // A cut-over may be taken up again days later, and the source may have gone on with the job meanwhile.
-  const follows = move?.stage === 'imported' || (move?.stage === 'leaving' && !isOther && theirs !== move.digest);
-  if (move && !follows) {
-    if (!isOther || theirs === move.digest) return 'ours';
+  const follows =
+    imported?.stage === 'imported' || (imported?.stage === 'leaving' && !isOther && theirs !== imported.digest);
+  if (imported && !follows) {
+    if (!isOther || theirs === imported.digest) return 'ours';
     throw new Problem(
       409,
       'import_conflict',
-      `A job of this name was cut over from ${move.source}. Rename one of them.`,
+      `A job of this name was cut over from ${imported.source}. Rename one of them.`,
     );
   }
   if (onConflict === 'overwrite') return 'theirs';
@@ -31,9 +32,9 @@ export function chooseSide(
     if (onConflict === 'keep') return 'ours';
     throw new Problem(409, 'import_conflict', `${why}. Say whether to keep the one here or to overwrite it.`);
   };
-  if (!move) return conflict('A job of this name is here already, and was not imported');
+  if (!imported) return conflict('A job of this name is here already, and was not imported');
   if (ours === theirs) return 'theirs';
-  if (theirs === move.digest) return 'ours';
-  if (isOther) return conflict(`A job of this name was imported from ${move.source}`);
-  return ours === move.digest ? 'theirs' : conflict('It was edited both here and at the source');
+  if (theirs === imported.digest) return 'ours';
+  if (isOther) return conflict(`A job of this name was imported from ${imported.source}`);
+  return ours === imported.digest ? 'theirs' : conflict('It was edited both here and at the source');
 }

@@ -3,22 +3,22 @@ import { ApiTags } from '@nestjs/swagger';
 import { controllerUnavailable } from '../../fleet/controllers/controller-unavailable';
 import type { Controller as Registered } from '../../fleet/controllers/controller.entity';
 import { FleetService } from '../../fleet/controllers/fleet.service';
-import { type Caller, AffectedTenants, CurrentCaller } from '../../gateway/http/caller';
+import { AffectedTenants, type Caller, CurrentCaller } from '../../gateway/http/caller';
 import { NamePath } from '../../gateway/http/fields';
 import { Problem } from '../../gateway/http/problem';
 import { Route } from '../../gateway/http/route';
 import { JenkinsError } from '../../jenkins/jenkins-error';
-import { JobAdopter } from './job-adopter';
+import { CopyReleaser } from './copy-releaser';
 import { AdoptBody, CopyPage, MoveDto, ReleaseBody, ReleasedDto } from './import.dto';
 import { ImportsService } from './imports.service';
-import { CopyReleaser } from './copy-releaser';
+import { JobAdopter } from './job-adopter';
 
 @ApiTags('migration')
 @Controller('api/v1/controllers/:name')
 export class CopiesApi {
   constructor(
     private readonly fleet: FleetService,
-    private readonly importsService: ImportsService,
+    private readonly imports: ImportsService,
     private readonly jobAdopter: JobAdopter,
     private readonly copyReleaser: CopyReleaser,
   ) {}
@@ -50,10 +50,10 @@ export class CopiesApi {
     @AffectedTenants() concerned: Map<string, object>,
   ) {
     await this.asking(name, async (controller) =>
-      this.jobAdopter.adopt(controller, await this.importsService.find(tenant, job)),
+      this.jobAdopter.adopt(controller, await this.imports.findOrFail(tenant, job)),
     );
     concerned.set(tenant, { job });
-    return this.importsService.get(tenant, job);
+    return this.imports.get(tenant, job);
   }
 
   @Post('release')

@@ -2,20 +2,22 @@ import { Injectable } from '@nestjs/common';
 import type { Controller } from '../../fleet/controllers/controller.entity';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import { Problem } from '../../gateway/http/problem';
-import { jobNameKey } from '../../jenkins/syntax/job-name';
-import { type OwnershipStamp, readStamp } from '../../jenkins/job-xml/copy/ownership-stamp';
 import { warmUpName } from '../../jenkins/job-xml/copy/checkout-jobs';
-import { JobEditor } from '../../jobs/job-editor';
-import { JobVersionsService } from '../../jobs/versions/job-versions.service';
-import { Job } from '../../jobs/job.entity';
-import { Database } from '../../platform/database/database';
-import { Installation } from '../../platform/database/installation';
-import { Secrets } from '../../platform/crypto/secrets';
+import { type OwnershipStamp, readStamp } from '../../jenkins/job-xml/copy/ownership-stamp';
 import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
 import { readLiveJob } from '../../jenkins/job-xml/read-live-job';
+import { jobNameKey } from '../../jenkins/syntax/job-name';
+import { JobEditor } from '../../jobs/job-editor';
+import { Job } from '../../jobs/job.entity';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { Secrets } from '../../platform/crypto/secrets';
+import { Database } from '../../platform/database/database';
+import { Installation } from '../../platform/database/installation';
 import { NO_TENANT } from '../../platform/threads/threaded-module';
 import type { CopyPage, ReleaseBody, ReleasedDto } from './import.dto';
-import { type ImportedJob, ImportsService } from './imports.service';
+import { type ImportedJob, ImportQueries } from './import.queries';
+import { ImportsService } from './imports.service';
+import { JobImportRepository } from './job-import.repository';
 
 const FIRED_ELSEWHERE =
   'Its triggers are off here, so its source or a controller released before may be firing them. If none does, enable it there.';
@@ -25,7 +27,9 @@ const FIRED_ELSEWHERE =
 export class CopyReleaser {
   constructor(
     private readonly fleet: FleetService,
-    private readonly importsService: ImportsService,
+    private readonly imports: ImportsService,
+    private readonly queries: ImportQueries,
+    private readonly importRepository: JobImportRepository,
     private readonly versions: JobVersionsService,
     private readonly editor: JobEditor,
     private readonly database: Database,
@@ -64,13 +68,13 @@ export class CopyReleaser {
     const current = job.nameKey === jobNameKey(name);
     const wanted = enable && current && !job.disabled;
     const enabled = wanted && job.triggersSince !== null;
-    const move = stamp.adopted ? await this.importsService.ofJob(job.id) : undefined;
+    const imported = stamp.adopted ? await this.queries.findByJobId(job.id) : undefined;
     const byHand = current ? await items.raiseNextBuildNumber(name, job.nextNumber) : null;
-    const plain = await jobXmlThreads.run(job.tenant, 'plainJob', await this.definitionOf(job, move), !enabled);
+    const plain = await jobXmlThreads.run(job.tenant, 'plainJob', await this.definitionOf(job, imported), !enabled);
     if (enabled) await this.editor.setTriggers(job.tenant, job.name, false);
     await jobs.update(name, plain);
-    if (move)
-      await this.importsService.change(move, {
+    if (imported)
+      await this.imports.change(imported, {
         adoptedBy: null,
         original: null,
         ...(enabled && { stage: 'imported' }),
@@ -85,13 +89,9 @@ export class CopyReleaser {
     { jobId }: OwnershipStamp,
     job: Job | null,
   ): Promise<void> {
-    const open = await this.database.rows(
-      `SELECT 1 FROM attempts WHERE openOn = ? AND jobId = ?
-       UNION SELECT 1 FROM warm_ups WHERE controllerId = ? AND jobId = ? AND status = 'running'`,
-      [controller.id, jobId, controller.id, jobId],
-    );
+    const active = await this.queries.isJobActiveOn(controller.id, jobId);
     const mayStart = !controller.drained && job?.nameKey === jobNameKey(name) && !job.disabled;
-    if (open.length > 0 || mayStart)
+    if (active || mayStart)
       throw new Problem(
         409,
         'in_use',
@@ -100,12 +100,12 @@ export class CopyReleaser {
   }
 
   /** An adopted job gets its original back while a cut-over is undone, or if it was never edited here. */
-  private async definitionOf(job: Job, move?: ImportedJob): Promise<string> {
+  private async definitionOf(job: Job, imported?: ImportedJob): Promise<string> {
     const xml = await this.versions.configXml(job.versionId);
     const original =
-      move &&
-      (move.stage === 'returning' || (await jobXmlThreads.run(job.tenant, 'essenceOf', xml)) === move.digest) &&
-      (await this.importsService.original(move));
+      imported &&
+      (imported.stage === 'returning' || (await jobXmlThreads.run(job.tenant, 'essenceOf', xml)) === imported.digest) &&
+      (await this.importRepository.findEncryptedOriginal(imported.jobId));
     return original ? this.secrets.decrypt(original) : xml;
   }
 }

@@ -23,7 +23,7 @@ const REACHED_FROM: Record<CutoverStage, CutoverStage[]> = {
 @Injectable()
 export class CutoverService {
   constructor(
-    private readonly importsService: ImportsService,
+    private readonly imports: ImportsService,
     private readonly editor: JobEditor,
     private readonly jobs: JobsService,
     private readonly database: Database,
@@ -33,31 +33,31 @@ export class CutoverService {
   async enterStage(tenant: string, name: string, { stage, disabled, nextBuildNumber }: StageBody): Promise<void> {
     // The client would go on to change the source.
     refuseOnStandby(this.standby);
-    const move = await this.importsService.find(tenant, name);
-    if (!REACHED_FROM[stage].includes(move.stage))
+    const imported = await this.imports.findOrFail(tenant, name);
+    if (!REACHED_FROM[stage].includes(imported.stage))
       throw new Problem(
         409,
         'wrong_stage',
-        `"${name}" is ${move.stage}, and can become ${stage} only when it is ${REACHED_FROM[stage].filter((it) => it !== stage).join(' or ')}.`,
+        `"${name}" is ${imported.stage}, and can become ${stage} only when it is ${REACHED_FROM[stage].filter((it) => it !== stage).join(' or ')}.`,
       );
-    const { job } = move;
+    const { job } = imported;
     if (stage === 'leaving') {
       // Later on, it is we who have disabled it at the source.
-      await this.importsService.change(move, { stage, ...(move.stage === 'imported' && { staysDisabled: disabled }) });
+      await this.imports.change(imported, { stage, ...(imported.stage === 'imported' && { staysDisabled: disabled }) });
     } else if (stage === 'returning') {
-      await this.importsService.change(move, {
+      await this.imports.change(imported, {
         stage,
-        ...(move.stage === 'moved' && { staysDisabled: move.disabled }),
+        ...(imported.stage === 'moved' && { staysDisabled: imported.disabled }),
       });
       // Its triggers stay on, so that a build that still runs starts the jobs downstream of it.
       await this.editor.setDisabled(tenant, job, true);
-    } else if (stage !== move.stage) {
+    } else if (stage !== imported.stage) {
       if (stage === 'moved') {
-        await this.jobs.raiseNumber(this.database, move.jobId, nextBuildNumber);
-        await this.editor.setDisabled(tenant, job, Boolean(move.staysDisabled));
+        await this.jobs.raiseNumber(this.database, imported.jobId, nextBuildNumber);
+        await this.editor.setDisabled(tenant, job, imported.staysDisabled);
       }
       await this.editor.setTriggers(tenant, job, stage === 'moved');
-      await this.importsService.change(move, { stage });
+      await this.imports.change(imported, { stage });
     }
   }
 }

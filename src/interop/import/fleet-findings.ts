@@ -1,6 +1,5 @@
-import { type Controller, servesTenant, adviceForUnservedTenant } from '../../fleet/controllers/controller.entity';
-import { describeNeed, meetsNeed, meetsAllNeeds } from '../../fleet/capabilities/needs';
-import type { JobRequirements } from '../../jobs/job.entity';
+import { describeNeed, meetsAllNeeds, meetsNeed } from '../../fleet/capabilities/needs';
+import { adviceForUnservedTenant, type Controller, servesTenant } from '../../fleet/controllers/controller.entity';
 import {
   isTooSmall,
   missingCredentials,
@@ -10,6 +9,7 @@ import {
   pluginsOf,
   usesOf,
 } from '../../jobs/controller-fit';
+import type { JobRequirements } from '../../jobs/job.entity';
 import { listed, quoted } from '../../platform/text/words';
 import type { ImportFinding } from './import.dto';
 

@@ -3,9 +3,9 @@ import { requiresShown } from '../../fleet/capabilities/capabilities';
 import { dtoOf } from '../../gateway/http/dto';
 import { jobName, plainName, time } from '../../gateway/http/fields';
 import { pageSchema } from '../../gateway/http/paging';
+import { zoneName } from '../../intake/triggers/triggers.dto';
 import { JOB_KINDS } from '../../jenkins/job-xml/facts/job-facts';
 import { JobBody } from '../../jobs/jobs.dto';
-import { zoneName } from '../../intake/triggers/triggers.dto';
 
 export const CUTOVER_STAGES = ['imported', 'leaving', 'moved', 'returning'] as const;
 export type CutoverStage = (typeof CUTOVER_STAGES)[number];

@@ -3,24 +3,26 @@ import { ApiTags } from '@nestjs/swagger';
 import { type Caller, CurrentCaller } from '../../gateway/http/caller';
 import { NamePageQuery } from '../../gateway/http/paging';
 import { Route } from '../../gateway/http/route';
-import { needsDefaultZone } from '../../jenkins/syntax/cron';
-import { readConfigForRequest } from '../../jobs/read-config-for-request';
-import { JobVersionsService } from '../../jobs/versions/job-versions.service';
-import { JobsService } from '../../jobs/jobs.service';
-import { JobPath } from '../../jobs/jobs.dto';
-import { triggersOfVersion } from '../../jobs/trigger-index/trigger-index';
 import { TimeZonesService } from '../../intake/triggers/time-zones.service';
-import { JobImporter } from './job-importer';
-import { ExportDto, ImportBody, ImportDto, MoveDto, MovePage, StageBody } from './import.dto';
-import { ImportsService } from './imports.service';
+import { needsDefaultZone } from '../../jenkins/syntax/cron';
+import { JobPath } from '../../jobs/jobs.dto';
+import { JobsService } from '../../jobs/jobs.service';
+import { readConfigForRequest } from '../../jobs/read-config-for-request';
+import { triggersOfVersion } from '../../jobs/trigger-index/trigger-index';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { CutoverService } from './cutover.service';
+import { ExportDto, ImportBody, ImportDto, MoveDto, MovePage, StageBody } from './import.dto';
+import { ImportQueries } from './import.queries';
+import { ImportsService } from './imports.service';
+import { JobImporter } from './job-importer';
 
 @ApiTags('migration')
 @Controller('api/v1')
 export class ImportsApi {
   constructor(
     private readonly jobImporter: JobImporter,
-    private readonly importsService: ImportsService,
+    private readonly imports: ImportsService,
+    private readonly queries: ImportQueries,
     private readonly cutoverService: CutoverService,
     private readonly jobs: JobsService,
     private readonly versions: JobVersionsService,
@@ -30,7 +32,7 @@ export class ImportsApi {
   @Get('imports')
   @Route({ id: 'import.list', access: 'viewer', summary: 'List the imported jobs and their stages', answers: MovePage })
   list(@CurrentCaller() { tenant }: Caller, @Query() query: NamePageQuery) {
-    return this.importsService.list(tenant, query);
+    return this.imports.list(tenant, query);
   }
 
   @Get('imports/:name')
@@ -41,7 +43,7 @@ export class ImportsApi {
     answers: MoveDto,
   })
   get(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath) {
-    return this.importsService.get(tenant, name);
+    return this.imports.get(tenant, name);
   }
 
   @Put('imports/:name')
@@ -78,7 +80,7 @@ export class ImportsApi {
   })
   async stage(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath, @Body() body: StageBody) {
     await this.cutoverService.enterStage(tenant, name, body);
-    return this.importsService.get(tenant, name);
+    return this.imports.get(tenant, name);
   }
 
   @Post('jobs/:name/export')
@@ -96,8 +98,8 @@ export class ImportsApi {
     const version = await this.versions.get(job.versionId);
     const { timers, polls, pushes, upstream, unsupported } = triggersOfVersion(version, job.name);
     const hasTriggers = polls || pushes || [...timers, ...upstream, ...unsupported].some((it) => it !== 'build');
-    const move = await this.importsService.ofJob(job.id);
-    const atSource = move && move.stage !== 'moved' ? 'source' : null;
+    const imported = await this.queries.findByJobId(job.id);
+    const atSource = imported && imported.stage !== 'moved' ? 'source' : null;
     return {
       name: job.name,
       version: version.number,

@@ -1,8 +1,8 @@
-import { needsDefaultZone } from '../../jenkins/syntax/cron';
 import type { JobAssumptions } from '../../jenkins/job-xml/facts/job-assumptions';
 import type { JobTriggers } from '../../jenkins/job-xml/facts/job-triggers';
+import { needsDefaultZone } from '../../jenkins/syntax/cron';
 import { listed, quoted } from '../../platform/text/words';
-import type { ImportFinding, ImportBody } from './import.dto';
+import type { ImportBody, ImportFinding } from './import.dto';
 
 export interface InspectedJob {
   assumes: JobAssumptions;

@@ -1,29 +1,31 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { type Requirements, requiresInput } from '../../fleet/capabilities/capabilities';
+import { ControllerProvisioner } from '../../fleet/controllers/controller-provisioner';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import type { Caller } from '../../gateway/http/caller';
 import { Problem } from '../../gateway/http/problem';
-import type { JobAssumptions } from '../../jenkins/job-xml/facts/job-assumptions';
-import type { JobFacts } from '../../jenkins/job-xml/facts/job-facts';
-import { jobNameKey } from '../../jenkins/syntax/job-name';
-import { triggersOf } from '../../jenkins/job-xml/facts/job-triggers';
-import { readConfigForRequest } from '../../jobs/read-config-for-request';
-import { JobEditor } from '../../jobs/job-editor';
-import { JobVersionsService } from '../../jobs/versions/job-versions.service';
-import { Job } from '../../jobs/job.entity';
-import { JobsService } from '../../jobs/jobs.service';
-import { JobBody, type JobPolicy } from '../../jobs/jobs.dto';
-import { Database } from '../../platform/database/database';
-import { Settings } from '../../platform/config/settings';
-import type { Transaction } from '../../platform/database/transaction';
 import { pushUrlOf } from '../../intake/triggers/push-secrets.service';
 import { TimeZonesService } from '../../intake/triggers/time-zones.service';
-import { fleetFindings } from './fleet-findings';
-import { jobFindings } from './job-findings';
+import type { JobAssumptions } from '../../jenkins/job-xml/facts/job-assumptions';
+import type { JobFacts } from '../../jenkins/job-xml/facts/job-facts';
+import { triggersOf } from '../../jenkins/job-xml/facts/job-triggers';
+import { jobNameKey } from '../../jenkins/syntax/job-name';
+import { JobEditor } from '../../jobs/job-editor';
+import { Job } from '../../jobs/job.entity';
+import { JobBody, type JobPolicy } from '../../jobs/jobs.dto';
+import { JobsService } from '../../jobs/jobs.service';
+import { readConfigForRequest } from '../../jobs/read-config-for-request';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { Settings } from '../../platform/config/settings';
+import { Database } from '../../platform/database/database';
+import type { Transaction } from '../../platform/database/transaction';
 import { chooseSide } from './choose-side';
+import { fleetFindings } from './fleet-findings';
 import type { ImportBody, ImportDto } from './import.dto';
-import { type ImportedJob, ImportsService } from './imports.service';
+import { type ImportedJob, ImportQueries } from './import.queries';
+import { ImportsService } from './imports.service';
+import { jobFindings } from './job-findings';
 import { allLabels, proposeRequires } from './propose-requires';
 
 /** A job that is here already. */
@@ -45,46 +47,48 @@ const proposalFor = ({ assumes, facts }: { assumes: JobAssumptions; facts: JobFa
 export class JobImporter {
   constructor(
     private readonly database: Database,
-    private readonly importsService: ImportsService,
+    private readonly imports: ImportsService,
+    private readonly queries: ImportQueries,
     private readonly jobs: JobsService,
     private readonly versions: JobVersionsService,
     private readonly editor: JobEditor,
     private readonly fleet: FleetService,
+    private readonly provisioner: ControllerProvisioner,
     private readonly zones: TimeZonesService,
     private readonly settings: Settings,
   ) {}
 
   async import(caller: Caller, name: string, body: ImportBody, dryRun: boolean): Promise<ImportDto> {
     const { tenant } = caller;
-    const move = await this.importsService.named(tenant, name);
-    const nameHere = move?.job ?? name;
+    const imported = await this.queries.findBySourceName(tenant, name);
+    const nameHere = imported?.job ?? name;
     const present = await this.present(tenant, nameHere);
     const { digest, ...theirs } = await readConfigForRequest(tenant, 'readImported', body.configXml);
     const side =
-      present && chooseSide(await readConfigForRequest(tenant, 'essenceOf', present.xml), digest, move, body);
+      present && chooseSide(await readConfigForRequest(tenant, 'essenceOf', present.xml), digest, imported, body);
     const ours = side === 'ours' ? present : null;
     const { facts, assumes } = await readConfigForRequest(tenant, 'examine', (ours ?? theirs).xml);
     const policy =
-      ours?.policy ?? (await this.policyFor(tenant, proposalFor({ assumes, facts }), present, Boolean(move)));
+      ours?.policy ?? (await this.policyFor(tenant, proposalFor({ assumes, facts }), present, Boolean(imported)));
 
-    const stage = move?.stage ?? 'imported';
+    const stage = imported?.stage ?? 'imported';
     let action: ImportDto['action'] = 'keep';
     if (stage === 'imported' || (stage === 'leaving' && !ours)) {
       // By then it may be we who have disabled it there.
       const configXml =
         stage === 'leaving'
-          ? await readConfigForRequest(tenant, 'plainJob', theirs.xml, Boolean(move?.staysDisabled))
+          ? await readConfigForRequest(tenant, 'plainJob', theirs.xml, Boolean(imported?.staysDisabled))
           : (ours ?? theirs).xml;
-      const job = { ...policy, configXml, ...(!move && { triggers: false }) };
+      const job = { ...policy, configXml, ...(!imported && { triggers: false }) };
       const done = dryRun
         ? (await this.editor.plan(tenant, nameHere, job)).action
         : await this.save(caller, nameHere, job, { name, digest, ...body }, present);
       if (!ours) action = done;
     }
 
-    const hasOriginal = !move?.adoptedBy && jobNameKey(nameHere) === jobNameKey(name);
-    const prospects = (await this.fleet.nursery.potentialControllers()).map(({ controller }) => controller);
-    const { controllers, findings: ofFleet } = fleetFindings([...(await this.fleet.all()), ...prospects], {
+    const hasOriginal = !imported?.adoptedBy && jobNameKey(nameHere) === jobNameKey(name);
+    const potential = (await this.provisioner.potentialControllers()).map(({ controller }) => controller);
+    const { controllers, findings: ofFleet } = fleetFindings([...(await this.fleet.all()), ...potential], {
       job: { name: nameHere, tenant },
       version: { policy, facts },
       original: hasOriginal ? body.source : null,
@@ -137,7 +141,7 @@ export class JobImporter {
     const also = async (tx: Transaction, jobId: number) => {
       if (present && present.job.id !== jobId)
         throw new Problem(409, 'import_conflict', `"${nameHere}" was replaced meanwhile. Import it again.`);
-      await this.importsService.record(tx, { jobId, tenant: caller.tenant, name, source, digest });
+      await this.imports.record(tx, { jobId, tenant: caller.tenant, name, source, digest });
       await this.jobs.raiseNumber(tx, jobId, nextBuildNumber);
       if (timeZone) await this.zones.setOwnZone(jobId, timeZone, tx);
     };

@@ -1,5 +1,5 @@
 import type { Requirements } from '../../fleet/capabilities/capabilities';
-import { type JobAssumptions, COMPUTED_NAME } from '../../jenkins/job-xml/facts/job-assumptions';
+import { COMPUTED_NAME, type JobAssumptions } from '../../jenkins/job-xml/facts/job-assumptions';
 import type { ToolInstallation } from '../../jenkins/job-xml/facts/job-uses';
 import { parseLabelExpression } from '../../jenkins/syntax/label-expression';
 import { groupBy } from '../../platform/util/group-by';

@@ -2,19 +2,19 @@ import { Injectable } from '@nestjs/common';
 import DataLoader from 'dataloader';
 import { LRUCache } from 'lru-cache';
 import { ArtifactListsService } from '../../builds/artifacts/artifact-lists.service';
-import type { BuildWithJob } from '../../builds/lifecycle/build-presenter';
-import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
-import type { BuildDto } from '../../builds/lifecycle/builds.dto';
 import { JobStatsService } from '../../builds/job-stats/job-stats.service';
+import type { BuildWithJob } from '../../builds/lifecycle/build-presenter';
+import type { BuildDto } from '../../builds/lifecycle/builds.dto';
+import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { Problem } from '../../gateway/http/problem';
 import { BuildResponses } from '../../intake/status/build-responses';
 import type { Job, JobVersion } from '../../jobs/job.entity';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
-import { Database } from '../../platform/database/database';
-import { sizeOf } from '../../platform/util/sizes';
 import { KeyedMutex } from '../../platform/util/keyed-mutex';
+import { sizeOf } from '../../platform/util/sizes';
 import type { JenkinsCall } from './http/jenkins-call';
 import { ItemTree } from './item-tree';
+import { ItemQueries } from './item.queries';
 import { type Run, RunQueries } from './run.queries';
 
 export type AnswerLoader = ReturnType<AnswerLoaderFactory['create']>;
@@ -34,7 +34,7 @@ const LATELY = { max: BATCH };
 @Injectable()
 export class AnswerLoaderFactory {
   constructor(
-    private readonly database: Database,
+    private readonly itemQueries: ItemQueries,
     private readonly builds: BuildsRepository,
     private readonly itemTree: ItemTree,
     private readonly runQueries: RunQueries,
@@ -46,7 +46,7 @@ export class AnswerLoaderFactory {
 
   create(call: JenkinsCall) {
     const { base, tenant } = call;
-    const { database, builds, itemTree: items, runQueries: runs, versions, records, answers, artifactLists } = this;
+    const { itemQueries, builds, itemTree: items, runQueries: runs, versions, records, answers, artifactLists } = this;
     const loader = <Found>(read: (ids: readonly number[]) => Promise<(Found | Error)[]>, room?: { max: number }) => {
       const batches = new DataLoader<number, Found>(read, {
         cacheMap: room ? new LRUCache<number, Promise<Found>>(room) : new Map<number, Promise<Found>>(),
@@ -86,9 +86,7 @@ export class AnswerLoaderFactory {
       records,
       latest: loader((jobIds) => runs.latest(jobIds)),
       /** Deleted ones too. */
-      job: loader<Job>(async (ids) =>
-        inOrder(ids, await database.rows<Job>('SELECT * FROM jobs WHERE id IN (?)', [ids]), 'job'),
-      ),
+      job: loader<Job>(async (ids) => inOrder(ids, await itemQueries.jobsWithIds(ids), 'job')),
       run: loader(async (ids) => inOrder(ids, await runs.withIds(ids), 'build')),
       next: neighbour(({ jobId, id }) => runs.after(jobId, id)),
       previous: neighbour(async ({ jobId, id }) => (await runs.before(jobId, id, 0, 1))[0]),

@@ -1,18 +1,18 @@
 import { All, Get, Post } from '@nestjs/common';
-import { SlotOverview } from '../../insight/dashboard/slot-overview';
 import { servesTenant } from '../../fleet/controllers/controller.entity';
+import { DrainBody } from '../../fleet/controllers/controllers.dto';
 import { DrainsService } from '../../fleet/controllers/drains.service';
 import { FleetService } from '../../fleet/controllers/fleet.service';
-import { DrainBody } from '../../fleet/controllers/controllers.dto';
 import { Problem } from '../../gateway/http/problem';
 import { parseInput } from '../../gateway/http/validation.pipe';
-import { jobNameKey } from '../../jenkins/syntax/job-name';
+import { SlotOverview } from '../../insight/dashboard/slot-overview';
 import { compareVersions } from '../../jenkins/client/plugin-file';
+import { jobNameKey } from '../../jenkins/syntax/job-name';
 import { groupBy } from '../../platform/util/group-by';
-import { Bean } from './beans/bean';
-import { type JenkinsCall, JenkinsApi, JenkinsRoute, PageRoute, ReadRoute, CurrentCall } from './http/jenkins-call';
-import { computerBean, computerSetBean, type ControllerSlots } from './beans/computer-beans';
 import { AnswerLoaderFactory } from './answer-loader';
+import { Bean } from './beans/bean';
+import { computerBean, computerSetBean, type ControllerSlots } from './beans/computer-beans';
+import { CurrentCall, JenkinsApi, type JenkinsCall, JenkinsRoute, PageRoute, ReadRoute } from './http/jenkins-call';
 
 /** Controllers as computers, and their plugins. */
 @JenkinsApi()

@@ -1,12 +1,12 @@
 import { Readable } from 'node:stream';
 import { Injectable } from '@nestjs/common';
-import { LogPollRate } from '../../builds/logs/log-poll-rate';
-import { checkLogKept, LogReader } from '../../builds/logs/log-reader';
 import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { showCause } from '../../builds/lifecycle/cause';
+import { LogPollRate } from '../../builds/logs/log-poll-rate';
+import { checkLogKept, LogReader } from '../../builds/logs/log-reader';
 import { causeOf } from './beans/action-beans';
 import { describeEnding } from './beans/job-beans';
-import { SCHEDULER_ONLY_STATUSES, RESULT_OF } from './run-results';
+import { RESULT_OF, SCHEDULER_ONLY_STATUSES } from './run-results';
 
 export interface ConsoleText {
   text: Readable;

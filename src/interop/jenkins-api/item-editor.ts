@@ -5,14 +5,14 @@ import { Problem } from '../../gateway/http/problem';
 import { parseInput } from '../../gateway/http/validation.pipe';
 import { BuildsService } from '../../intake/submission/builds.service';
 import { jobNameKey, leafNameOf, parentFolderOf } from '../../jenkins/syntax/job-name';
-import { readConfigForRequest } from '../../jobs/read-config-for-request';
 import { JobEditor } from '../../jobs/job-editor';
-import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { JobBody } from '../../jobs/jobs.dto';
-import { Database } from '../../platform/database/database';
+import { readConfigForRequest } from '../../jobs/read-config-for-request';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { Secrets } from '../../platform/crypto/secrets';
-import type { Sql } from '../../platform/database/sql';
-import { below, type Item, ItemTree, nameIn } from './item-tree';
+import { Database } from '../../platform/database/database';
+import { FolderRepository } from './folder.repository';
+import { type Item, ItemTree, nameIn } from './item-tree';
 import { RunQueries } from './run.queries';
 
 /** A folder is renamed, copied or deleted in one request, during which no other job can be edited. */
@@ -26,6 +26,7 @@ const checkedBody = (configXml: string) => parseInput(JobBody.schema, { configXm
 export class ItemEditor {
   constructor(
     private readonly itemTree: ItemTree,
+    private readonly folders: FolderRepository,
     private readonly editor: JobEditor,
     private readonly versions: JobVersionsService,
     private readonly runQueries: RunQueries,
@@ -70,7 +71,7 @@ export class ItemEditor {
       if (!item.job) await this.saveFolder(caller, to, configXml);
       else {
         const { policy } = await this.versions.get(item.job.versionId);
-        const state = { disabled: Boolean(item.job.disabled), triggers: item.job.triggersSince !== null };
+        const state = { disabled: item.job.disabled, triggers: item.job.triggersSince !== null };
         await this.editor.save(caller, to, { ...policy, ...state, configXml }, { over: null });
       }
     }
@@ -84,12 +85,7 @@ export class ItemEditor {
     const all = [item, ...(await this.within(caller, item))];
     await this.editor.renameAll(tenant, jobsAmong(all), renamed, async (tx) => {
       for (const { name: old } of all.filter(({ job }) => !job))
-        await tx.update(
-          'folders',
-          { name: renamed(old), nameKey: jobNameKey(renamed(old)) },
-          'tenant = ? AND nameKey = ?',
-          [tenant, jobNameKey(old)],
-        );
+        await this.folders.rename(tx, tenant, old, renamed(old));
     });
     return name;
   }
@@ -100,13 +96,8 @@ export class ItemEditor {
     const all = [item, ...(await this.within(caller, item))];
     const parent = await this.itemTree.find(tenant, parentFolderOf(item.name));
     await this.editor.remove(tenant, jobsAmong(all), async (tx) => {
-      const [within, keys] = below(item.name);
-      await tx.execute(`DELETE FROM folders WHERE tenant = ? AND (nameKey = ? OR ${within})`, [
-        tenant,
-        jobNameKey(item.name),
-        ...keys,
-      ]);
-      if (parent.name) await storeFolder(tx, tenant, parent.name, null);
+      await this.folders.deleteWithSubfolders(tx, tenant, item.name);
+      if (parent.name) await this.folders.store(tx, tenant, parent.name, null);
     });
     for (const id of await this.runQueries.idsOnControllers(all.flatMap(({ job }) => job?.id ?? [])))
       await this.stop(caller, id);
@@ -141,15 +132,9 @@ export class ItemEditor {
   private async saveFolder({ tenant }: Caller, name: string, given: string, earlier?: string): Promise<void> {
     const written = await readConfigForRequest(tenant, 'readSavedFolder', given, earlier);
     await this.database.transaction(async (tx) =>
-      storeFolder(tx, tenant, name, await this.secrets.encrypt(tx, written)),
+      this.folders.store(tx, tenant, name, await this.secrets.encrypt(tx, written)),
     );
   }
 }
 
 const jobsAmong = (items: Item[]) => items.filter(({ job }) => job).map(({ name }) => name);
-
-const storeFolder = (sql: Sql, tenant: string, name: string, sealedXml: string | null) =>
-  sql.execute('INSERT INTO folders VALUES (?) ON DUPLICATE KEY UPDATE configXml = COALESCE(?, configXml)', [
-    [tenant, jobNameKey(name), name, sealedXml],
-    sealedXml,
-  ]);

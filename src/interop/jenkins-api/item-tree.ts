@@ -2,12 +2,13 @@ import { Injectable } from '@nestjs/common';
 import { Problem } from '../../gateway/http/problem';
 import { FOLDER_XML } from '../../jenkins/client/job-calls';
 import { jobNameKey, jobPath } from '../../jenkins/syntax/job-name';
+import type { Job } from '../../jobs/job.entity';
 import { readConfigForRequest } from '../../jobs/read-config-for-request';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
-import type { Job } from '../../jobs/job.entity';
-import { Database } from '../../platform/database/database';
-import { groupBy } from '../../platform/util/group-by';
 import { Secrets } from '../../platform/crypto/secrets';
+import { groupBy } from '../../platform/util/group-by';
+import { FolderRepository } from './folder.repository';
+import { ItemQueries } from './item.queries';
 
 /** A job, or without one a folder. `name` is the full name. */
 export interface Item {
@@ -22,39 +23,26 @@ export const nameIn = (folder: string, leaf: string): string => (folder ? `${fol
 /** Below Jenkins' root, with a last slash. */
 export const itemPathOf = (name: string): string => `${jobPath(name)}/`.slice(1);
 
-/** The keys below a folder's. "0" is the character after "/". */
-export function below(folder: string): [string, string[]] {
-  const key = jobNameKey(folder);
-  return folder ? ['nameKey >= ? AND nameKey < ?', [`${key}/`, `${key}0`]] : ['nameKey IS NOT NULL', []];
-}
+export const itemOfJob = (job: Job): Item => ({ name: job.name, job });
 
 /** A tenant's jobs as Jenkins' tree. A folder exists if it was made through this API, or while it holds anything. */
 @Injectable()
 export class ItemTree {
   constructor(
-    private readonly database: Database,
+    private readonly queries: ItemQueries,
+    private readonly folders: FolderRepository,
     private readonly versions: JobVersionsService,
     private readonly secrets: Secrets,
   ) {}
 
   async lookUp(tenant: string, name: string): Promise<Item | undefined> {
     if (!name) return ROOT_FOLDER;
-    const itself = [tenant, jobNameKey(name)];
-    const [job] = await this.database.rows<Job>('SELECT * FROM jobs WHERE tenant = ? AND nameKey = ?', itself);
-    if (job) return { name: job.name, job };
-    const [within, keys] = below(name);
-    const [folder] = await this.database.rows<Item>(
-      'SELECT name FROM folders WHERE tenant = ? AND nameKey = ?',
-      itself,
-    );
-    const [inner] = folder
-      ? [folder]
-      : await this.database.rows<Item>(
-          `(SELECT name, nameKey FROM jobs WHERE tenant = ? AND ${within} ORDER BY nameKey LIMIT 1)
-           UNION ALL (SELECT name, nameKey FROM folders WHERE tenant = ? AND ${within} ORDER BY nameKey LIMIT 1) ORDER BY nameKey`,
-          [tenant, ...keys, tenant, ...keys],
-        );
-    return inner && { name: inner.name.split('/', name.split('/').length).join('/') };
+    const job = await this.queries.findJob(tenant, name);
+    if (job) return itemOfJob(job);
+    // A folder that is not stored takes its letter case from the first name inside it.
+    const found =
+      (await this.folders.findStoredName(tenant, name)) ?? (await this.queries.firstNameInside(tenant, name));
+    return found ? { name: found.split('/', name.split('/').length).join('/') } : undefined;
   }
 
   async find(tenant: string, name: string): Promise<Item> {
@@ -78,14 +66,11 @@ export class ItemTree {
   /** Its jobs and its stored folders, at any depth. A folder comes before what it holds. */
   async contents(tenant: string, folder: Item): Promise<Item[]> {
     if (folder.contents) return folder.contents;
-    const [within, keys] = below(folder.name);
-    const read = <Row>(columns: string, table: string) =>
-      this.database.rows<Row>(`SELECT ${columns} FROM ${table} WHERE tenant = ? AND ${within} ORDER BY nameKey`, [
-        tenant,
-        ...keys,
-      ]);
-    const [folders, jobs] = await Promise.all([read<Item>('name', 'folders'), read<Job>('*', 'jobs')]);
-    return [...folders, ...jobs.map((job) => ({ name: job.name, job }))];
+    const [folders, jobs] = await Promise.all([
+      this.folders.listInside(tenant, folder.name),
+      this.queries.jobsInside(tenant, folder.name),
+    ]);
+    return [...folders, ...jobs.map(itemOfJob)];
   }
 
   /** In the order of their names. A job hides an empty folder of its name. */
@@ -103,28 +88,21 @@ export class ItemTree {
 
   /** The jobs that start this one, or that it starts. */
   async linked({ id }: Job, end: 'upstream' | 'downstream'): Promise<Item[]> {
-    const jobs = await this.database.rows<Job>(
-      `SELECT * FROM jobs WHERE id IN (SELECT ${end}Id FROM job_links WHERE ${end === 'upstream' ? 'down' : 'up'}streamId = ?) ORDER BY nameKey`,
-      [id],
-    );
-    return jobs.map((job) => ({ name: job.name, job }));
+    return (await this.queries.linkedJobs(id, end)).map(itemOfJob);
   }
 
   /** For showing. */
-  async hiddenXml(tenant: string, item: Item): Promise<string> {
+  async configXmlWithoutSecrets(tenant: string, item: Item): Promise<string> {
     if (!item.job) return readConfigForRequest(tenant, 'hideSecrets', await this.configXml(tenant, item));
     const xml = await this.versions.configXmlWithoutSecrets(item.job.versionId);
     // Jenkins keeps that switch in the file, and we beside it.
-    return readConfigForRequest(tenant, 'withDisabled', xml, Boolean(item.job.disabled));
+    return readConfigForRequest(tenant, 'withDisabled', xml, item.job.disabled);
   }
 
   /** As it was saved, secrets included. */
   async configXml(tenant: string, { name, job }: Item): Promise<string> {
     if (job) return this.versions.configXml(job.versionId);
-    const [row] = await this.database.rows<{ configXml: string | null }>(
-      'SELECT configXml FROM folders WHERE tenant = ? AND nameKey = ?',
-      [tenant, jobNameKey(name)],
-    );
-    return row?.configXml ? this.secrets.decrypt(row.configXml) : FOLDER_XML;
+    const encrypted = await this.folders.findEncryptedXml(tenant, name);
+    return encrypted ? this.secrets.decrypt(encrypted) : FOLDER_XML;
   }
 }

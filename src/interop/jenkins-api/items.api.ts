@@ -3,12 +3,12 @@ import { All, Delete, Get, Post } from '@nestjs/common';
 import { Problem } from '../../gateway/http/problem';
 import { parentFolderOf } from '../../jenkins/syntax/job-name';
 import { JobEditor } from '../../jobs/job-editor';
-import { type JenkinsCall, JenkinsApi, JenkinsRoute, PageRoute, ReadRoute, CurrentCall } from './http/jenkins-call';
-import { ItemEditor } from './item-editor';
-import { type Item, ItemTree, itemPathOf } from './item-tree';
-import { JobBeans } from './beans/job-beans';
 import { AnswerLoaderFactory } from './answer-loader';
+import { JobBeans } from './beans/job-beans';
+import { CurrentCall, JenkinsApi, type JenkinsCall, JenkinsRoute, PageRoute, ReadRoute } from './http/jenkins-call';
 import { bodyText, sendsXml } from './http/request-values';
+import { ItemEditor } from './item-editor';
+import { type Item, itemPathOf, ItemTree } from './item-tree';
 
 const Changes = (audit: string, status = 302) => JenkinsRoute({ access: 'admin', audit, status });
 
@@ -47,7 +47,7 @@ export class JenkinsItemsApi {
   @ReadRoute()
   async config(@CurrentCall() call: JenkinsCall) {
     const item = await this.item(call);
-    const xml = await this.itemTree.hiddenXml(call.tenant, item);
+    const xml = await this.itemTree.configXmlWithoutSecrets(call.tenant, item);
     void call.reply.type('application/xml;charset=utf-8');
     // The text is sent as UTF-8, whatever its file was in. A parser would stumble on space before the declaration.
     return xml.trimStart().replace(/^(<\?xml[^>]*encoding\s*=\s*["'])[^"']*/, '$1UTF-8');

@@ -4,11 +4,11 @@ import { wholeNumber } from '../../gateway/http/fields';
 import { Problem } from '../../gateway/http/problem';
 import { parseInput } from '../../gateway/http/validation.pipe';
 import { BuildsService } from '../../intake/submission/builds.service';
-import { Bean, LazyList } from './beans/bean';
-import { type JenkinsCall, JenkinsApi, JenkinsRoute, PageRoute, ReadRoute, CurrentCall } from './http/jenkins-call';
-import { JobBeans } from './beans/job-beans';
-import { isRun } from './run-results';
 import { AnswerLoaderFactory } from './answer-loader';
+import { Bean, LazyList } from './beans/bean';
+import { JobBeans } from './beans/job-beans';
+import { CurrentCall, JenkinsApi, type JenkinsCall, JenkinsRoute, PageRoute, ReadRoute } from './http/jenkins-call';
+import { isRun } from './run-results';
 import { RunQueries } from './run.queries';
 
 const Cancels = (status: number) => JenkinsRoute({ access: 'submitter', audit: 'build.cancel', status });

@@ -1,11 +1,11 @@
 import { All, Get } from '@nestjs/common';
 import { Problem } from '../../gateway/http/problem';
 import { SchedulingConfigService } from '../../queue/scheduling-config.service';
-import { Bean } from './beans/bean';
-import { type JenkinsCall, JenkinsApi, JenkinsRoute, PageRoute, ReadRoute, CurrentCall } from './http/jenkins-call';
-import { ROOT_FOLDER } from './item-tree';
-import { JobBeans } from './beans/job-beans';
 import { AnswerLoaderFactory } from './answer-loader';
+import { Bean } from './beans/bean';
+import { JobBeans } from './beans/job-beans';
+import { CurrentCall, JenkinsApi, type JenkinsCall, JenkinsRoute, PageRoute, ReadRoute } from './http/jenkins-call';
+import { ROOT_FOLDER } from './item-tree';
 import { CRUMB_FIELD } from './trigger-parameters';
 
 const Anyone = () => JenkinsRoute({ access: 'token', anonymous: true });

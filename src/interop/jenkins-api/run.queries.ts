@@ -6,7 +6,7 @@ import { HEALTH_BUILDS } from '../../jenkins/client/status-icons';
 import type { Job } from '../../jobs/job.entity';
 import { Database } from '../../platform/database/database';
 import { groupBy } from '../../platform/util/group-by';
-import { isRun, SCHEDULER_ONLY_STATUSES, PERMALINKS, statusesWith } from './run-results';
+import { isRun, PERMALINKS, SCHEDULER_ONLY_STATUSES, statusesWith } from './run-results';
 
 /** The little that most answers need of a build. */
 export type Run = Pick<Build, 'id' | 'jobId' | 'number' | 'status' | 'createdAt' | 'startedAt' | 'finishedAt'>;

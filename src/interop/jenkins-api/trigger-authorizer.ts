@@ -1,20 +1,20 @@
 import { Injectable } from '@nestjs/common';
 import { Authenticator } from '../../gateway/guards/authenticator';
-import type { Caller } from '../../gateway/http/caller';
 import { RateLimitStorage } from '../../gateway/guards/rate-limit-storage';
-import { Problem } from '../../gateway/http/problem';
 import { overRateLimit } from '../../gateway/guards/rate-limit.guard';
+import type { Caller } from '../../gateway/http/caller';
+import { Problem } from '../../gateway/http/problem';
 import { checkAccess } from '../../gateway/http/route';
-import { jobNameKey } from '../../jenkins/syntax/job-name';
 import { isEncrypted } from '../../jenkins/job-xml/portable-job';
-import { readConfigForRequest } from '../../jobs/read-config-for-request';
+import { jobNameKey } from '../../jenkins/syntax/job-name';
 import type { Job } from '../../jobs/job.entity';
+import { readConfigForRequest } from '../../jobs/read-config-for-request';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
-import { Database } from '../../platform/database/database';
-import { sha256 } from '../../platform/crypto/digest';
 import { Settings } from '../../platform/config/settings';
+import { sha256 } from '../../platform/crypto/digest';
 import type { JenkinsCall } from './http/jenkins-call';
 import { ItemTree } from './item-tree';
+import { ItemQueries } from './item.queries';
 
 export interface TriggerPermit {
   job: Job;
@@ -35,7 +35,7 @@ export class TriggerAuthorizer {
     private readonly versions: JobVersionsService,
     private readonly authenticator: Authenticator,
     private readonly rateLimitStorage: RateLimitStorage,
-    private readonly database: Database,
+    private readonly itemQueries: ItemQueries,
     private readonly settings: Settings,
   ) {}
 
@@ -56,10 +56,7 @@ export class TriggerAuthorizer {
   private async ofStranger(call: JenkinsCall, name: string, token: string): Promise<TriggerPermit> {
     let job: Job | undefined;
     const caller = await this.prove(call, name, token, async () => {
-      [job] = await this.database.rows<Job>(
-        'SELECT j.* FROM jobs j JOIN tenants t ON t.name = j.tenant WHERE j.nameKey = ? AND NOT t.disabled',
-        [jobNameKey(name)],
-      );
+      job = await this.itemQueries.findJobOfEnabledTenant(name);
       if (!job || !same(await this.tokenOf(job), token)) return WRONG;
       return {
         tenant: job.tenant,

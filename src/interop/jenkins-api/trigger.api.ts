@@ -6,7 +6,7 @@ import { originOf } from '../../intake/submission/builds.api';
 import { BuildsService } from '../../intake/submission/builds.service';
 import { SubmitBody } from '../../intake/submission/submission.dto';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
-import { type JenkinsCall, JenkinsApi, JenkinsRoute, CurrentCall } from './http/jenkins-call';
+import { CurrentCall, JenkinsApi, type JenkinsCall, JenkinsRoute } from './http/jenkins-call';
 import { TriggerAuthorizer } from './trigger-authorizer';
 import { triggerParametersIn } from './trigger-parameters';
 

@@ -1,17 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import type { ControllerDto } from '../../../fleet/controllers/controllers.dto';
-import type { OperationDto } from '../../../operations/maintenance/operations.dto';
 import type { CopyPage, ReleasedDto } from '../../../interop/import/import.dto';
+import type { OperationDto } from '../../../operations/maintenance/operations.dto';
+import { EXIT, Failure } from '../../../platform/commands/failure';
 import { ApiClient, route } from '../../client/api-client';
-import { CONTROLLER_REQUEST_TIMEOUT_MS } from '../../client/connection';
 import { ApiError } from '../../client/api-error';
-import { ControllerDrainer } from '../fleet/controller-drainer';
+import { CONTROLLER_REQUEST_TIMEOUT_MS } from '../../client/connection';
 import type { Flags } from '../../flags/flags';
-import { type WaitOptions, waitFlags, pollingRounds } from '../../flags/wait-flags';
-import { EXIT, Failure, EXIT_PARTLY_DONE } from '../../failure';
+import { pollingRounds, waitFlags, type WaitOptions } from '../../flags/wait-flags';
+import { EXIT_PARTLY_DONE } from '../../result-codes';
 import { Output } from '../../terminal/output';
 import { tableText } from '../../terminal/table';
 import { counted } from '../../terminal/text';
+import { ControllerDrainer } from '../fleet/controller-drainer';
 
 export interface ReleaseFlags extends WaitOptions {
   enable?: boolean;
@@ -67,7 +68,7 @@ export class ControllerReleaser {
   }
 
   private releaseCopy(controller: string, job: string, { enable, retryFor }: ReleaseFlags): Promise<Result> {
-    const call = { body: { job, enable }, retryFor, silenceMs: CONTROLLER_REQUEST_TIMEOUT_MS };
+    const call = { body: { job, enable }, retryFor, timeoutMs: CONTROLLER_REQUEST_TIMEOUT_MS };
     return this.api.post<Result>(route`/controllers/${controller}/release`, call).catch((error: unknown) => {
       if (!(error instanceof ApiError && error.exitCode === EXIT.conflict)) throw error;
       return { name: job, outcome: 'failed', warning: error.message };

@@ -1,16 +1,17 @@
 import { Command } from 'nest-commander';
-import { ApiClient } from '../../client/api-client';
-import { SingleCommand } from '../../base-commands';
-import { waitFlags, pollingRounds } from '../../flags/wait-flags';
-import { EXIT, Failure, EXIT_PARTLY_DONE } from '../../failure';
-import { Output } from '../../terminal/output';
-import { tableText } from '../../terminal/table';
-import { counted, printable, firstFew, durationText } from '../../terminal/text';
-import { CONFLICT_FLAGS } from './import-flags';
+import type { Cutover, CutoverFlags, CutoverPlan } from '../../../interop/import/command-line/cutover';
 import type { Handover } from '../../../interop/import/command-line/handover';
 import { FILTER_FLAGS, PATTERN_NOTE } from '../../../interop/import/command-line/job-filter';
 import { CA_FILE_FLAG, TIME_ZONE_FLAG } from '../../../interop/import/command-line/job-source';
-import type { Cutover, CutoverFlags, CutoverPlan } from '../../../interop/import/command-line/cutover';
+import { EXIT, Failure } from '../../../platform/commands/failure';
+import { SingleCommand } from '../../base-commands';
+import { ApiClient } from '../../client/api-client';
+import { pollingRounds, waitFlags } from '../../flags/wait-flags';
+import { EXIT_PARTLY_DONE } from '../../result-codes';
+import { Output } from '../../terminal/output';
+import { tableText } from '../../terminal/table';
+import { counted, durationText, firstFew, printable } from '../../terminal/text';
+import { CONFLICT_FLAGS } from './import-flags';
 
 const GO_ON =
   'Some jobs may now build on neither side. Run the same command to go on, or the opposite one to turn back.';

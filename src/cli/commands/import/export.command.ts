@@ -2,13 +2,6 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Command } from 'nest-commander';
-import type { JobPage } from '../../../jobs/jobs.dto';
-import type { ExportDto } from '../../../interop/import/import.dto';
-import { ApiClient, route } from '../../client/api-client';
-import { SingleCommand } from '../../base-commands';
-import { EXIT, Failure } from '../../failure';
-import { Output } from '../../terminal/output';
-import { counted, firstFew } from '../../terminal/text';
 import {
   FILTER_FLAGS,
   type FilterFlags,
@@ -16,6 +9,13 @@ import {
   normalizedNameKey,
   PATTERN_NOTE,
 } from '../../../interop/import/command-line/job-filter';
+import type { ExportDto } from '../../../interop/import/import.dto';
+import type { JobPage } from '../../../jobs/jobs.dto';
+import { EXIT, Failure } from '../../../platform/commands/failure';
+import { SingleCommand } from '../../base-commands';
+import { ApiClient, route } from '../../client/api-client';
+import { Output } from '../../terminal/output';
+import { counted, firstFew } from '../../terminal/text';
 
 /** Jenkins takes `Team` and `team` as one folder, so each is written by its first spelling. */
 function respeller(): { respell: (name: string) => string; folders: Map<string, string> } {

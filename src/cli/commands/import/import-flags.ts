@@ -1,6 +1,6 @@
 import type { ImportBody } from '../../../interop/import/import.dto';
+import { Failure } from '../../../platform/commands/failure';
 import type { Flags } from '../../flags/flags';
-import { Failure } from '../../failure';
 
 export interface ConflictFlags {
   keep?: boolean;

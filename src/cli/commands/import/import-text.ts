@@ -1,8 +1,8 @@
-import type { ImportFinding, ImportDto } from '../../../interop/import/import.dto';
+import type { ImportOutcome } from '../../../interop/import/command-line/import-jobs';
+import type { ImportDto, ImportFinding } from '../../../interop/import/import.dto';
 import { groupBy } from '../../../platform/util/group-by';
 import { tableText } from '../../terminal/table';
 import { counted, pairsText, printable } from '../../terminal/text';
-import type { ImportOutcome } from '../../../interop/import/command-line/import-jobs';
 
 const ACTIONS = { create: 'new', update: 'updated', none: 'unchanged', keep: 'kept as it is here' };
 const LEVELS = { blocks: 'Blocked', attention: 'Attention', note: 'Note' };

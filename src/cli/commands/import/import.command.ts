@@ -1,10 +1,4 @@
 import { Command } from 'nest-commander';
-import { ApiClient } from '../../client/api-client';
-import { SingleCommand } from '../../base-commands';
-import { EXIT_PARTLY_DONE } from '../../failure';
-import { Output } from '../../terminal/output';
-import { CONFLICT_FLAGS, type ConflictFlags, onConflictOf } from './import-flags';
-import { importText } from './import-text';
 import {
   FILTER_FLAGS,
   type FilterFlags,
@@ -19,6 +13,12 @@ import {
   type SourceFlags,
   TIME_ZONE_FLAG,
 } from '../../../interop/import/command-line/job-source';
+import { SingleCommand } from '../../base-commands';
+import { ApiClient } from '../../client/api-client';
+import { EXIT_PARTLY_DONE } from '../../result-codes';
+import { Output } from '../../terminal/output';
+import { CONFLICT_FLAGS, type ConflictFlags, onConflictOf } from './import-flags';
+import { importText } from './import-text';
 
 type Given = SourceFlags & FilterFlags & ConflictFlags & { dryRun?: boolean };
 

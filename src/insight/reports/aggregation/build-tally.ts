@@ -1,6 +1,6 @@
-import { Distribution } from './distribution';
 import { type BuildFact, STATUS_CODES } from '../facts/fact-format';
 import type { ReportInput } from '../report-input';
+import { Distribution } from './distribution';
 import { ReportTable } from './report-table';
 
 /** What became of some builds. */

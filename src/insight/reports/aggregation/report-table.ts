@@ -1,9 +1,9 @@
 import { describeNeed, type Need } from '../../../fleet/capabilities/needs';
 import { Problem } from '../../../gateway/http/problem';
 import { NONE } from '../facts/fact-format';
-import type { Periods } from './periods';
-import { MAX_REPORT_ROWS, type RowLabels, type Report } from '../reports.dto';
+import { MAX_REPORT_ROWS, type Report, type RowLabels } from '../reports.dto';
 import type { ReportScope } from '../scope-resolver';
+import type { Periods } from './periods';
 
 export type Grouping = Report['groupBy'];
 

@@ -1,66 +1,54 @@
 import { Injectable } from '@nestjs/common';
+import { EventCenter } from '../../../events/event-center';
 import { FleetService } from '../../../fleet/controllers/fleet.service';
 import { Clock } from '../../../platform/database/clock';
-import { Database } from '../../../platform/database/database';
 import type { Term } from '../../../platform/leadership/term';
-import { NameDictionary } from './name-dictionary';
+import { Loops } from '../../../platform/loops/loops';
 import type { TimeWindow } from '../aggregation/periods';
-
-/** A row of `controller_spans`. */
-export interface Span {
-  id: number;
-  controller: number;
-  slots: number;
-  down: boolean;
-  since: Date;
-  until: Date | null;
-}
+import type { ControllerSpan } from './controller-span.entity';
+import { ControllerSpanRepository } from './controller-span.repository';
+import { NameDictionary } from './name-dictionary';
 
 const latest = (...times: (Date | null | undefined)[]) => new Date(Math.max(...times.map((time) => Number(time ?? 0))));
 
-/** How many slots each controller had at each time, and when it was down. */
+/** Records how many slots each controller had at each time, and when it was down. */
 @Injectable()
 export class CapacityHistory {
   constructor(
-    private readonly database: Database,
+    loops: Loops,
+    events: EventCenter,
+    private readonly spans: ControllerSpanRepository,
     private readonly fleet: FleetService,
-    private readonly nameDictionary: NameDictionary,
+    private readonly names: NameDictionary,
     private readonly clock: Clock,
-  ) {}
-
-  read({ since, until }: TimeWindow): Promise<Span[]> {
-    return this.database.rows('SELECT * FROM controller_spans WHERE (until IS NULL OR until > ?) AND since < ?', [
-      new Date(since),
-      new Date(until),
-    ]);
+  ) {
+    const loop = loops.onLeader({ name: "recording the fleet's capacity", everyMs: 2000 }, (term) => this.record(term));
+    for (const name of ['controller.registered', 'controller.changed'] as const) events.on(name, loop.wake);
   }
 
-  /** Ends the spans that no longer hold, and begins those that do. */
-  async record(term: Term): Promise<void> {
-    const spans = await this.database.rows<Span>('SELECT * FROM controller_spans WHERE until IS NULL');
-    const open = new Map(spans.map((span) => [span.controller, span]));
+  spansIn({ since, until }: TimeWindow): Promise<ControllerSpan[]> {
+    return this.spans.findOverlapping(new Date(since), new Date(until));
+  }
+
+  /** Closes the span of each controller that has changed or is gone, and opens a span for its present state. */
+  private async record(term: Term): Promise<void> {
+    const openSpans = new Map((await this.spans.findOpen()).map((span) => [span.controller, span]));
     for (const { name, state, executors, downSince, createdAt } of await this.fleet.all()) {
-      const controller = await this.nameDictionary.controllerNumber(name);
+      const controller = await this.names.controllerNumber(name);
       const down = state === 'down';
       const slots = down ? 0 : executors;
-      const old = open.get(controller);
-      open.delete(controller);
-      if (old && Boolean(old.down) === down && old.slots === slots) continue;
+      const open = openSpans.get(controller);
+      openSpans.delete(controller);
+      if (open?.down === down && open.slots === slots) continue;
       await term.transaction(async (tx) => {
-        const changedAt = latest((down && downSince) || this.clock.now(), old?.since);
-        await tx.update('controller_spans', { until: changedAt }, 'controller = ? AND until IS NULL', [controller]);
-        const [last] = await tx.rows<Pick<Span, 'until'>>(
-          'SELECT MAX(until) AS until FROM controller_spans WHERE controller = ?',
-          [controller],
-        );
-        const since = latest(last?.until, down ? downSince : createdAt);
-        await tx.insert('controller_spans', [{ controller, slots, down, since }]);
+        const changedAt = latest((down && downSince) || this.clock.now(), open?.since);
+        await this.spans.closeOpenSpanOf(tx, controller, changedAt);
+        const since = latest(await this.spans.lastEndOf(tx, controller), down ? downSince : createdAt);
+        await this.spans.insertAll(tx, [{ controller, slots, down, since, until: null }]);
       });
     }
-    const removed = [...open.values()].map(({ id }) => id);
-    if (removed.length > 0)
-      await term.transaction((tx) =>
-        tx.update('controller_spans', { until: this.clock.now() }, 'id IN (?)', [removed]),
-      );
+    const ofRemovedControllers = [...openSpans.values()].map(({ id }) => id);
+    if (ofRemovedControllers.length > 0)
+      await term.transaction((tx) => this.spans.closeAll(tx, ofRemovedControllers, this.clock.now()));
   }
 }

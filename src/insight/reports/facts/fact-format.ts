@@ -53,9 +53,11 @@ export interface AttemptFact extends Fact {
   rerun: boolean;
 }
 
+export type SeriesName = 'builds' | 'attempts';
+
+/** How one kind of fact is packed and unpacked. */
 export interface FactSeries<Kind extends Fact> {
-  /** Also the table that its facts come from. */
-  name: 'builds' | 'attempts';
+  name: SeriesName;
   bytes: number;
   /** From when it counts. */
   beganAt(fact: Kind): number;

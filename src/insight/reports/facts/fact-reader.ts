@@ -3,14 +3,14 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Clock, DAY_MS } from '../../../platform/database/clock';
 import { Database } from '../../../platform/database/database';
-import { groupBy } from '../../../platform/util/group-by';
-import type { Retries } from '../../../platform/loops/retries';
-import type { Term } from '../../../platform/leadership/term';
 import type { Transaction } from '../../../platform/database/transaction';
-import { type Fact, packFacts, type FactSeries } from './fact-format';
-import { NameDictionary } from './name-dictionary';
+import type { Term } from '../../../platform/leadership/term';
+import type { Retries } from '../../../platform/loops/retries';
+import { groupBy } from '../../../platform/util/group-by';
 import type { TimeWindow } from '../aggregation/periods';
+import { type Fact, type FactSeries, packFacts } from './fact-format';
 import type { FactSource } from './fact-sources';
+import { NameDictionary } from './name-dictionary';
 
 /** A block takes no more facts once it has this many, as each addition writes all of it again. */
 const FULL = 2000;

@@ -2,12 +2,12 @@ import type { Attempt, Build } from '../../../builds/lifecycle/attempt.entity';
 import {
   ATTEMPT_SERIES,
   type AttemptFact,
-  type BuildFact,
   BUILD_SERIES,
-  STATUS_CODES,
+  type BuildFact,
   type Fact,
-  NONE,
   type FactSeries,
+  NONE,
+  STATUS_CODES,
 } from './fact-format';
 import type { NameDictionary } from './name-dictionary';
 

@@ -1,11 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import type { Need } from '../../../fleet/capabilities/needs';
 import { jobNameKey } from '../../../jenkins/syntax/job-name';
-import { JobVersionsService } from '../../../jobs/versions/job-versions.service';
 import { needsOfBuild } from '../../../jobs/controller-fit';
-import { Database } from '../../../platform/database/database';
+import { JobVersionsService } from '../../../jobs/versions/job-versions.service';
 import { digest } from '../../../platform/crypto/digest';
 import { TtlCache } from '../../../platform/util/ttl-cache';
+import type { ReportName } from './report-name.entity';
+import { ReportNameRepository } from './report-name.repository';
 
 const CACHE_MS = 60_000;
 
@@ -22,7 +23,7 @@ export class NameDictionary {
   private readonly numbers = new TtlCache<string, number>(CACHE_MS);
 
   constructor(
-    private readonly database: Database,
+    private readonly repository: ReportNameRepository,
     private readonly versions: JobVersionsService,
   ) {}
 
@@ -38,28 +39,21 @@ export class NameDictionary {
   }
 
   async readAll(): Promise<NamesByNumber> {
-    const rows = await this.database.rows<{ id: number; kind: string; text: string }>(
-      'SELECT id, kind, text FROM report_names ORDER BY id',
-    );
-    const of = (wanted: string) => rows.filter(({ kind }) => kind === wanted);
+    const rows = await this.repository.findAll();
+    const ofKind = (wanted: ReportName['kind']) => rows.filter(({ kind }) => kind === wanted);
     return {
       size: (rows.at(-1)?.id ?? 0) + 1,
-      controllers: new Map(of('controller').map(({ id, text }) => [id, text])),
-      requirements: new Map(of('requirement').map(({ id, text }) => [id, JSON.parse(text) as Need[]])),
+      controllers: new Map(ofKind('controller').map(({ id, text }) => [id, text])),
+      requirements: new Map(ofKind('requirement').map(({ id, text }) => [id, JSON.parse(text) as Need[]])),
     };
   }
 
-  private async numberOf(kind: string, key: string, text: string): Promise<number> {
-    const row = { digest: digest(kind, key), kind, text };
+  private async numberOf(kind: ReportName['kind'], key: string, text: string): Promise<number> {
+    const name = { digest: digest(kind, key), kind, text };
     for (;;) {
-      const [known] = await this.database.rows<{ id: number }>('SELECT id FROM report_names WHERE digest = ?', [
-        row.digest,
-      ]);
-      if (known) return known.id;
-      await this.database.execute(
-        'INSERT INTO report_names (digest, kind, text) VALUES (?) ON DUPLICATE KEY UPDATE id = id',
-        [Object.values(row)],
-      );
+      const id = await this.repository.findIdByDigest(name.digest);
+      if (id !== undefined) return id;
+      await this.repository.insertIfAbsent(name);
     }
   }
 }

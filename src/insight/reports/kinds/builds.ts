@@ -1,9 +1,9 @@
-import type { BuildFact } from '../facts/fact-format';
-import { durationFigures, ratioOf, waitFigures } from '../aggregation/figures';
 import { BuildTally, tallyBuilds } from '../aggregation/build-tally';
+import { durationFigures, ratioOf, waitFigures } from '../aggregation/figures';
+import type { ReportTable } from '../aggregation/report-table';
+import type { BuildFact } from '../facts/fact-format';
 import type { ReportInput } from '../report-input';
 import type { Figures, ReportRows } from '../reports.dto';
-import type { ReportTable } from '../aggregation/report-table';
 
 type Finder<Name extends 'builds' | 'times' | 'slowest' | 'failing'> = (
   question: ReportInput<BuildFact>,

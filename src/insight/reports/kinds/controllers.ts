@@ -1,9 +1,9 @@
-import type { Span } from '../facts/capacity-history';
-import { type AttemptFact, STATUS_CODES } from '../facts/fact-format';
 import { ratioOf, secondsOf } from '../aggregation/figures';
+import { ReportTable, type RowPosition } from '../aggregation/report-table';
+import type { ControllerSpan } from '../facts/controller-span.entity';
+import { type AttemptFact, STATUS_CODES } from '../facts/fact-format';
 import type { ReportInput } from '../report-input';
 import type { Figures, ReportRows } from '../reports.dto';
-import { type RowPosition, ReportTable } from '../aggregation/report-table';
 
 const newUse = () => ({ busyMs: 0, attempts: 0, reruns: 0, losses: 0, moves: 0, warmHits: 0 });
 const newSupply = () => ({ slotMs: 0, downMs: 0, outages: 0 });
@@ -19,7 +19,7 @@ function sumOf<Sums extends Record<string, number>>(rows: { cell: Sums }[], sums
 function findingsOf<Row>(
   { scope, periods, grouping, now }: ReportInput<AttemptFact>,
   used: ReportTable<Use>,
-  spans: Span[],
+  spans: ControllerSpan[],
   figuresOf: (use: Use, supply: Supply, ofOwner: boolean) => Row,
 ): ReportRows<Row> {
   const ofFleet = grouping.filter((dimension) => dimension === 'controller');
@@ -45,7 +45,7 @@ function findingsOf<Row>(
 
 export async function utilisation(
   question: ReportInput<AttemptFact>,
-  spans: Span[],
+  spans: ControllerSpan[],
 ): Promise<ReportRows<Figures<'utilisation'>>> {
   const { facts, scope, periods, grouping } = question;
   const table = new ReportTable(scope, periods, grouping, newUse);
@@ -65,7 +65,7 @@ export async function utilisation(
 
 export async function reliability(
   question: ReportInput<AttemptFact>,
-  spans: Span[],
+  spans: ControllerSpan[],
 ): Promise<ReportRows<Figures<'reliability'>>> {
   const { facts, scope, periods, grouping } = question;
   const table = new ReportTable(scope, periods, grouping, newUse);

@@ -1,8 +1,8 @@
-import { type Controller, servesTenant } from '../../../fleet/controllers/controller.entity';
 import { meetsAllNeeds } from '../../../fleet/capabilities/needs';
-import { type BuildFact, NONE } from '../facts/fact-format';
-import { secondsOf, waitFigures } from '../aggregation/figures';
+import { type Controller, servesTenant } from '../../../fleet/controllers/controller.entity';
 import { BuildTally, tallyBuilds } from '../aggregation/build-tally';
+import { secondsOf, waitFigures } from '../aggregation/figures';
+import { type BuildFact, NONE } from '../facts/fact-format';
 import type { ReportInput } from '../report-input';
 import type { Figures, ReportRows } from '../reports.dto';
 

@@ -1,9 +1,9 @@
 import { Distribution } from '../aggregation/distribution';
-import { type BuildFact, STATUS_CODES } from '../facts/fact-format';
 import { medianOf, ratioOf } from '../aggregation/figures';
+import { ReportTable } from '../aggregation/report-table';
+import { type BuildFact, STATUS_CODES } from '../facts/fact-format';
 import type { ReportInput } from '../report-input';
 import type { Figures, ReportRows } from '../reports.dto';
-import { ReportTable } from '../aggregation/report-table';
 
 /** Fewer builds in a half, or a smaller change, is chance. */
 const LEAST_BUILDS = 5;

@@ -1,20 +1,20 @@
-import { jobNameKey } from '../../../jenkins/syntax/job-name';
-import { readStamp } from '../../../jenkins/job-xml/copy/ownership-stamp';
 import { route } from '../../../cli/client/api-client';
-import { CONTROLLER_REQUEST_TIMEOUT_MS } from '../../../cli/client/connection';
 import { ApiError } from '../../../cli/client/api-error';
-import { EXIT, Failure } from '../../../cli/failure';
-import { firstFew } from '../../../cli/terminal/text';
+import { CONTROLLER_REQUEST_TIMEOUT_MS } from '../../../cli/client/connection';
 import { onConflictOf } from '../../../cli/commands/import/import-flags';
+import { isImported } from '../../../cli/commands/import/import-text';
+import { withProgress } from '../../../cli/commands/import/progress-bar';
+import { firstFew } from '../../../cli/terminal/text';
+import { readStamp } from '../../../jenkins/job-xml/copy/ownership-stamp';
+import { jobNameKey } from '../../../jenkins/syntax/job-name';
+import { EXIT, Failure } from '../../../platform/commands/failure';
+import { Cutover, type CutoverPlan } from './cutover';
 import type { JobActivity } from './handover';
 import { importJobs } from './import-jobs';
-import { isImported } from '../../../cli/commands/import/import-text';
 import { filterJobs, normalizedNameKey } from './job-filter';
-import { describeCutLinks, declaredLinksOf } from './job-links';
-import { withProgress } from '../../../cli/commands/import/progress-bar';
+import { declaredLinksOf, describeCutLinks } from './job-links';
 import { type SourceItem, UnreadableJob } from './job-source';
 import { sourceTimeZone } from './source-time-zone';
-import { Cutover, type CutoverPlan } from './cutover';
 
 /** From the source to the fleet. */
 export class CutoverToFleet extends Cutover {
@@ -98,7 +98,7 @@ export class CutoverToFleet extends Cutover {
 
   /** A job that can't be adopted is cut over all the same, or it would build on neither side. */
   private async adopt(job: string, controller: string): Promise<void> {
-    const call = { body: { job }, retryFor: this.flags.retryFor, silenceMs: CONTROLLER_REQUEST_TIMEOUT_MS };
+    const call = { body: { job }, retryFor: this.flags.retryFor, timeoutMs: CONTROLLER_REQUEST_TIMEOUT_MS };
     await this.api.post(route`/controllers/${controller}/adopt`, call).catch((error: unknown) => {
       if (!(error instanceof ApiError)) throw error;
       this.remarks.set(job, error.message);

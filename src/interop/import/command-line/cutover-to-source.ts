@@ -1,14 +1,14 @@
+import { route } from '../../../cli/client/api-client';
+import { CONTROLLER_REQUEST_TIMEOUT_MS } from '../../../cli/client/connection';
+import { mapConcurrently, withProgress } from '../../../cli/commands/import/progress-bar';
 import { readStamp } from '../../../jenkins/job-xml/copy/ownership-stamp';
 import type { JobDto } from '../../../jobs/jobs.dto';
 import type { MoveDto } from '../import.dto';
-import { route } from '../../../cli/client/api-client';
-import { CONTROLLER_REQUEST_TIMEOUT_MS } from '../../../cli/client/connection';
+import { Cutover, type CutoverPlan, type ListedImport } from './cutover';
 import type { JobActivity } from './handover';
 import { filterJobs, normalizedNameKey } from './job-filter';
-import { describeCutLinks, type JobLink, declaredLinksOf } from './job-links';
-import { mapConcurrently, withProgress } from '../../../cli/commands/import/progress-bar';
+import { declaredLinksOf, describeCutLinks, type JobLink } from './job-links';
 import { UnreadableJob } from './job-source';
-import { type ListedImport, Cutover, type CutoverPlan } from './cutover';
 
 /** From the fleet back to the source. */
 export class CutoverToSource extends Cutover {
@@ -56,7 +56,7 @@ export class CutoverToSource extends Cutover {
 
   async enableOnNewSide(name: string): Promise<void> {
     const { adoptedBy, nextBuildNumber, staysDisabled, edited, waiting } = await this.read(name);
-    const call = { body: { job: name }, retryFor: this.flags.retryFor, silenceMs: CONTROLLER_REQUEST_TIMEOUT_MS };
+    const call = { body: { job: name }, retryFor: this.flags.retryFor, timeoutMs: CONTROLLER_REQUEST_TIMEOUT_MS };
     if (adoptedBy) await this.api.post(route`/controllers/${adoptedBy}/release`, call);
     if (readStamp((await this.standing(name)).description, name))
       throw new UnreadableJob("The job of this name at the source is a scheduler's copy, and not the original.");

@@ -1,15 +1,15 @@
-import type { MoveDto, MovePage, StageBody } from '../import.dto';
 import { type ApiClient, route } from '../../../cli/client/api-client';
-import { CONTROLLER_REQUEST_TIMEOUT_MS } from '../../../cli/client/connection';
 import { ApiError } from '../../../cli/client/api-error';
-import type { WaitOptions } from '../../../cli/flags/wait-flags';
-import { EXIT } from '../../../cli/failure';
+import { CONTROLLER_REQUEST_TIMEOUT_MS } from '../../../cli/client/connection';
 import type { ConflictFlags } from '../../../cli/commands/import/import-flags';
-import type { JobActivity, HandoverSides } from './handover';
+import type { WaitOptions } from '../../../cli/flags/wait-flags';
+import { EXIT } from '../../../platform/commands/failure';
+import type { MoveDto, MovePage, StageBody } from '../import.dto';
+import type { HandoverSides, JobActivity } from './handover';
 import { type FilterFlags, normalizedNameKey } from './job-filter';
 import type { JobLink } from './job-links';
-import type { LiveJenkinsSource } from './live-jenkins-source';
 import { type SourceFlags, UnreadableJob } from './job-source';
+import type { LiveJenkinsSource } from './live-jenkins-source';
 
 export interface CutoverFlags extends SourceFlags, FilterFlags, ConflictFlags, WaitOptions {
   all?: boolean;

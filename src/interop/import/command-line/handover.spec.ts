@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { SEEDED } from '../../../../test/support/property';
 import { Handover, type HandoverSides } from './handover';
 import { filterJobs } from './job-filter';
-import { type JobLink, declaredLinksOf } from './job-links';
+import { declaredLinksOf, type JobLink } from './job-links';
 
 const NAMES = ['a', 'b', 'c', 'd', 'e'];
 

@@ -1,5 +1,5 @@
-import type { JobLink } from './job-links';
 import { mapConcurrently } from '../../../cli/commands/import/progress-bar';
+import type { JobLink } from './job-links';
 
 /** One look at the side that is left is trusted for this many jobs. */
 const PER_LOOK = 20;

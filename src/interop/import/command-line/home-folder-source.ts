@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { InvalidInput } from '../../../platform/text/invalid-input';
-import { isFolderConfig } from '../../../jenkins/job-xml/portable-job';
 import { parseXml, textOf } from '../../../jenkins/job-xml/dom/xml';
-import { Failure } from '../../../cli/failure';
-import { readText, unreadableFile } from '../../../cli/files';
-import { type SourceItem, type JobSource, UnreadableJob } from './job-source';
+import { isFolderConfig } from '../../../jenkins/job-xml/portable-job';
+import { Failure } from '../../../platform/commands/failure';
+import { readText, unreadableFile } from '../../../platform/commands/files';
+import { InvalidInput } from '../../../platform/text/invalid-input';
+import { type JobSource, type SourceItem, UnreadableJob } from './job-source';
 
 /** Where a job or a folder is kept in a Jenkins' home. */
 export const itemFolderIn = (home: string, name: string): string =>

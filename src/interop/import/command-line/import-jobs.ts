@@ -1,16 +1,16 @@
-import { parentFolderOf } from '../../../jenkins/syntax/job-name';
-import { InvalidInput } from '../../../platform/text/invalid-input';
-import { folderSettings } from '../../../jenkins/job-xml/portable-job';
-import { readStamp } from '../../../jenkins/job-xml/copy/ownership-stamp';
-import { parseXml } from '../../../jenkins/job-xml/dom/xml';
-import type { ImportBody, ImportDto } from '../import.dto';
-import { groupBy } from '../../../platform/util/group-by';
 import { type ApiClient, route } from '../../../cli/client/api-client';
 import { ApiError } from '../../../cli/client/api-error';
-import { EXIT } from '../../../cli/failure';
-import { normalizedNameKey } from './job-filter';
 import { withProgress } from '../../../cli/commands/import/progress-bar';
-import { type SourceItem, type JobSource, UnreadableJob } from './job-source';
+import { readStamp } from '../../../jenkins/job-xml/copy/ownership-stamp';
+import { parseXml } from '../../../jenkins/job-xml/dom/xml';
+import { folderSettings } from '../../../jenkins/job-xml/portable-job';
+import { parentFolderOf } from '../../../jenkins/syntax/job-name';
+import { EXIT } from '../../../platform/commands/failure';
+import { InvalidInput } from '../../../platform/text/invalid-input';
+import { groupBy } from '../../../platform/util/group-by';
+import type { ImportBody, ImportDto } from '../import.dto';
+import { normalizedNameKey } from './job-filter';
+import { type JobSource, type SourceItem, UnreadableJob } from './job-source';
 
 export interface NotImported {
   name: string;

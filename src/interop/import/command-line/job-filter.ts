@@ -1,6 +1,6 @@
-import { jobNameKey } from '../../../jenkins/syntax/job-name';
-import { EXIT, Failure } from '../../../cli/failure';
 import { type Flags, repeated } from '../../../cli/flags/flags';
+import { jobNameKey } from '../../../jenkins/syntax/job-name';
+import { EXIT, Failure } from '../../../platform/commands/failure';
 
 export interface FilterFlags {
   exclude?: string[];

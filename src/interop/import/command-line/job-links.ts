@@ -1,8 +1,8 @@
-import { isDisabled } from '../../../jenkins/job-xml/facts/job-facts';
-import { parentFolderOf } from '../../../jenkins/syntax/job-name';
-import { linkedJobsOf } from '../../../jenkins/job-xml/facts/linked-jobs';
-import { InvalidInput } from '../../../platform/text/invalid-input';
 import { parseXml } from '../../../jenkins/job-xml/dom/xml';
+import { isDisabled } from '../../../jenkins/job-xml/facts/job-facts';
+import { linkedJobsOf } from '../../../jenkins/job-xml/facts/linked-jobs';
+import { parentFolderOf } from '../../../jenkins/syntax/job-name';
+import { InvalidInput } from '../../../platform/text/invalid-input';
 import { normalizedNameKey } from './job-filter';
 
 /** A build of the first job starts one of the second. */

@@ -1,6 +1,6 @@
+import type { Flags } from '../../../cli/flags/flags';
 import type { JenkinsItem } from '../../../jenkins/client/item-calls';
-import { type Flags } from '../../../cli/flags/flags';
-import { Failure } from '../../../cli/failure';
+import { Failure } from '../../../platform/commands/failure';
 
 /** Where jobs are read from. Reading changes nothing there. */
 export interface JobSource {

@@ -1,9 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { JenkinsClient } from '../../../jenkins/client/jenkins-client';
 import { JenkinsError } from '../../../jenkins/jenkins-error';
-import { EXIT, Failure } from '../../../cli/failure';
-import { readText } from '../../../cli/files';
-import { addressOf, isUrl, type SourceItem, type JobSource, type SourceFlags, UnreadableJob } from './job-source';
+import { EXIT, Failure } from '../../../platform/commands/failure';
+import { readText } from '../../../platform/commands/files';
+import { addressOf, isUrl, type JobSource, type SourceFlags, type SourceItem, UnreadableJob } from './job-source';
 
 const PAUSE_MS = 1000;
 

@@ -1,5 +1,5 @@
 import { IANAZone } from 'luxon';
-import { Failure } from '../../../cli/failure';
+import { Failure } from '../../../platform/commands/failure';
 import type { JobSource } from './job-source';
 
 /** Java names a zone that it knows only by its offset `GMT+08:00`. The time zone database counts the other way. */

@@ -1,12 +1,12 @@
 import type { BuildDto } from '../../../builds/lifecycle/builds.dto';
-import { visibleTo } from '../../../jenkins/syntax/api-tree';
 import type { ParameterDefinition, ParameterType } from '../../../jenkins/job-xml/parameter-definitions';
-import type { JobVersion } from '../../../jobs/job.entity';
+import { visibleTo } from '../../../jenkins/syntax/api-tree';
 import { showParameters } from '../../../jobs/job-view';
+import type { JobVersion } from '../../../jobs/job.entity';
 import { isSecret, parameterType } from '../../../jobs/parameters';
 import { HIDDEN } from '../../../platform/text/hidden';
-import { Bean } from './bean';
 import { itemPathOf } from '../item-tree';
+import { Bean } from './bean';
 
 const CLASS_OF: Record<ParameterType, string> = {
   string: 'String',

@@ -1,5 +1,5 @@
 import { parseTree } from '../../../jenkins/syntax/api-tree';
-import { Bean, MAX_OBJECTS, BeanRenderer, LazyList } from './bean';
+import { Bean, BeanRenderer, LazyList, MAX_OBJECTS } from './bean';
 
 const numbers = (total: number, asked = []) =>
   new LazyList(async (from, count) => {

@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { Problem } from '../../../gateway/http/problem';
-import { ApiObject, type ApiFilter, rangeOf } from '../../../jenkins/syntax/api-tree';
+import { type ApiFilter, ApiObject, rangeOf } from '../../../jenkins/syntax/api-tree';
 import { MB } from '../../../platform/util/sizes';
 
 export const MAX_OBJECTS = 100_000;

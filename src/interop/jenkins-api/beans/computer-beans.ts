@@ -1,8 +1,8 @@
 import type { SlotsDto } from '../../../insight/dashboard/dashboard.dto';
+import type { AnswerLoader } from '../answer-loader';
+import { isRun } from '../run-results';
 import { Bean, type BeanValue } from './bean';
 import { JobBeans } from './job-beans';
-import { isRun } from '../run-results';
-import type { AnswerLoader } from '../answer-loader';
 
 export type ControllerSlots = SlotsDto['controllers'][number];
 

@@ -1,17 +1,17 @@
 import { fileNameOf } from '../../../builds/artifacts/artifacts.service';
 import type { BuildDto } from '../../../builds/lifecycle/builds.dto';
-import { visibleTo } from '../../../jenkins/syntax/api-tree';
 import { ballColor, stabilityReport } from '../../../jenkins/client/status-icons';
 import type { JobKind } from '../../../jenkins/job-xml/facts/job-facts';
+import { jobXmlThreads } from '../../../jenkins/job-xml/job-xml-threads';
+import { visibleTo } from '../../../jenkins/syntax/api-tree';
 import { leafNameOf } from '../../../jenkins/syntax/job-name';
 import { isSerial, type Job } from '../../../jobs/job.entity';
-import { jobXmlThreads } from '../../../jenkins/job-xml/job-xml-threads';
-import { actionsOf, parametersProperty, parametersText } from './action-beans';
-import { Bean, once, LazyList, type BeanValue } from './bean';
-import { type Item, itemPathOf } from '../item-tree';
-import { isRun, SCHEDULER_ONLY_STATUSES, PERMALINKS, RESULT_OF } from '../run-results';
 import type { AnswerLoader } from '../answer-loader';
+import { type Item, itemPathOf } from '../item-tree';
+import { isRun, PERMALINKS, RESULT_OF, SCHEDULER_ONLY_STATUSES } from '../run-results';
 import { ABOVE_ALL_IDS, type Run, runNamed } from '../run.queries';
+import { actionsOf, parametersProperty, parametersText } from './action-beans';
+import { Bean, type BeanValue, LazyList, once } from './bean';
 
 const NEWEST_BUILDS = 100;
 const FOLDER_CLASS = 'com.cloudbees.hudson.plugins.folder.Folder';

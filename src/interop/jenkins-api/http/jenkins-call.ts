@@ -2,20 +2,20 @@ import type { Readable } from 'node:stream';
 import { applyDecorators, Controller, createParamDecorator, UseFilters } from '@nestjs/common';
 import { ApiExcludeController } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { acquireResponseSlot, withResponseSlot } from '../../../gateway/http/response-limiter';
 import { basicCredentials } from '../../../gateway/http/basic-credentials';
 import type { Caller, CallerRequest } from '../../../gateway/http/caller';
 import { aboutField, plainName, wholeNumber } from '../../../gateway/http/fields';
-import { jsonText } from '../../../gateway/http/streamed-responses';
 import { PAGE_BYTES } from '../../../gateway/http/paging';
 import { Problem } from '../../../gateway/http/problem';
+import { acquireResponseSlot, withResponseSlot } from '../../../gateway/http/response-limiter';
 import { Route, type RouteInfo } from '../../../gateway/http/route';
+import { jsonText } from '../../../gateway/http/streamed-responses';
 import { parseInput } from '../../../gateway/http/validation.pipe';
 import { MAX_TREE_DEPTH, parseTree } from '../../../jenkins/syntax/api-tree';
 import { BeanRenderer, type BeanValue } from '../beans/bean';
-import { JENKINS_PREFIX } from './routed-url';
 import { JenkinsProblemFilter } from './jenkins-problem.filter';
 import { RequestValues } from './request-values';
+import { JENKINS_PREFIX } from './routed-url';
 
 /** Its routes are Jenkins' own, so they are no part of our OpenAPI document. */
 export const JenkinsApi = (paths = ['']) =>
