@@ -78,7 +78,7 @@ export class CutoverToFleet extends Cutover {
     return names.map(jobNameKey).map((key) => ({
       waiting: waiting.has(key),
       running: running.has(key),
-      needsOpen: running.has(key) && this.matrices.has(key),
+      mustStayEnabled: running.has(key) && this.matrices.has(key),
     }));
   }
 
