@@ -140,7 +140,7 @@ jobs:
   it('names the file and line of every slip', async () => {
     const { cli, changes } = await setup();
     const job = (line: string) => `jobs:\n  - name: a\n    configXml: <project/>\n    ${line}\n`;
-    const slips = {
+    const mistakes = {
       'tab.yaml:3: .*not tabs': 'jobs:\n  - name: a\n\tslots: 1\n',
       'tag.yaml:4: .*Put quotes': job('requires: { labels: !arm }'),
       'bang.yaml:4: .*Put quotes': job('requires: { labels: ! arm }'),
@@ -162,10 +162,10 @@ jobs:
       'group.yaml:4: .*curly quotes': job('concurrency: { group: “deploy” }'),
       'gbk.yaml is not UTF-8': Buffer.from([0x23, 0xd6, 0xa7, 0xb8, 0xb6]),
     };
-    for (const [words, content] of Object.entries(slips))
+    for (const [words, content] of Object.entries(mistakes))
       await cli.write({ [`bad/${/^[\w.]+/.exec(words)[0]}`]: content });
     const { code, stderr } = await cli.run('apply -f fleet -f bad');
-    for (const words of Object.keys(slips)) expect(stderr).toMatch(new RegExp(`^bad/${words}`, 'm'));
+    for (const words of Object.keys(mistakes)) expect(stderr).toMatch(new RegExp(`^bad/${words}`, 'm'));
     expect(stderr).not.toContain('hunter2');
     expect([code, await changes()]).toEqual([2, 0]);
   });

@@ -56,7 +56,7 @@ describe('jsched build', () => {
     expect(printed.stdout).toBe(await restarted.log({ id: 1 }));
   });
 
-  it('makes one build, though it is turned away twice and an answer is lost', async () => {
+  it('makes one build, though it is refused twice and an answer is lost', async () => {
     const { api, cli } = await setup(freestyle('true'));
     const keys = [];
     const pass = async (request: IncomingMessage, response: ServerResponse) => {

@@ -13,7 +13,7 @@ export const XML = { 'Content-Type': 'application/xml; charset=utf-8' };
 export const FORM = { 'Content-Type': 'application/x-www-form-urlencoded' };
 
 const POLL_MS = 50;
-const PATIENCE_MS = 150_000;
+const POLL_TIMEOUT_MS = 150_000;
 
 export const basic = (user: string, secret: string) => `Basic ${Buffer.from(`${user}:${secret}`).toString('base64')}`;
 
@@ -101,9 +101,9 @@ export class ContractController {
   }
 
   /** Lets time pass until the probe gives something truthy, and returns that. Returns nothing if it never does. */
-  async poll<T>(probe: () => T | Promise<T>, patienceMs = PATIENCE_MS) {
+  async poll<T>(probe: () => T | Promise<T>, timeoutMs = POLL_TIMEOUT_MS) {
     const clock = this.simulation?.clock;
-    const deadline = (clock ?? Date).now() + patienceMs;
+    const deadline = (clock ?? Date).now() + timeoutMs;
     do {
       const found = await probe();
       if (found) return found;

@@ -14,6 +14,7 @@ const SIMULATORS = 'simulators';
 class DemoDto extends dtoOf(z.object({ controllers: z.array(z.object({ name: z.string(), running: z.boolean() })) })) {}
 class SimulatorPath extends dtoOf(z.object({ name: plainName })) {}
 
+/** Lets the dashboard kill and start the simulated controllers. */
 @ApiTags('demo')
 @Controller('api/v1/demo')
 class DemoApi {

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { tagsOf } from '../../builds/lifecycle/builds.repository';
 import type { AttemptStatus, BuildStatus } from '../../builds/lifecycle/status';
 import type { Sql } from '../../platform/database/sql';
-import { laneKey } from '../../queue/lane';
+import { laneKeyOf } from '../../queue/lane-key';
 
 /** Times are in milliseconds. */
 export interface PastAttempt {
@@ -60,7 +60,7 @@ export async function writeHistory(sql: Sql, history: PastBuild[]): Promise<void
         number: job.nextNumber++,
         status: build.status,
         attempt: build.attempts.length,
-        lane: laneKey(versionId, 5, {}, null),
+        lane: laneKeyOf({ versionId, priority: 5, requires: {}, groupKey: null, held: false }),
         priority: 5,
         requires: '{}',
         onLoss: 'rerun',

@@ -5,7 +5,9 @@ import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { needsOfBuild } from '../../jobs/controller-fit';
 import { DAY_MS } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
+import { ControllerSpanRepository } from '../../insight/reports/facts/controller-span.repository';
 import { NameDictionary } from '../../insight/reports/facts/name-dictionary';
+import { readJobs } from './history.queries';
 import { type PastAttempt, type PastBuild, writeHistory } from './history-writer';
 import { SAMPLE_CONTROLLERS, type BuildPattern, SAMPLE_JOBS } from './sample-fleet';
 
@@ -85,8 +87,7 @@ export async function addHistory(app: INestApplication): Promise<number> {
   });
 
   const arrivals: Arrival[] = [];
-  const saved = await database.rows<{ name: string; versionId: number }>('SELECT name, versionId FROM jobs');
-  for (const { name: job, versionId } of saved) {
+  for (const { name: job, versionId } of await readJobs(database)) {
     const pattern = SAMPLE_JOBS[job]?.pattern;
     const needs = needsOfBuild(await app.get(JobVersionsService).get(versionId), '{}');
     const fitting = hosts.filter(({ capabilities }) => meetsAllNeeds(capabilities, needs));
@@ -106,7 +107,7 @@ export async function addHistory(app: INestApplication): Promise<number> {
       since: new Date(cuts[at] as number),
       until: new Date(cuts[at + 1] as number),
     }));
-    await database.insert('controller_spans', spans);
+    await app.get(ControllerSpanRepository).insertAll(database, spans);
   }
   return history.length;
 }

@@ -5,7 +5,7 @@ import { configuredDiscardRule } from './facts/discard-rule';
 import { rerunPinValues } from './copy/git-pin';
 import { readAssumptions } from './facts/job-assumptions';
 import { isDisabled, readJobFacts, readTriggersAndSources } from './facts/job-facts';
-import { essenceOf, isFolderConfig, toPortableJob } from './portable-job';
+import { settingsDigestOf, isFolderConfig, toPortableJob } from './portable-job';
 import { child, ensure, parseXml, textOf, writeXml } from './dom/xml';
 import { type LiveJob, readCopy } from './copy/live-job';
 import { MalformedXml } from './dom/xml-reader';
@@ -21,7 +21,7 @@ export { typesInScript } from './declarative-parameters';
 export { pinValues } from './copy/git-pin';
 export { makeCopy } from './copy/job-copy';
 export { restamped, withRaisedDays } from './copy/live-job';
-export { essenceOf, plainJob } from './portable-job';
+export { settingsDigestOf, plainJob } from './portable-job';
 export { readSavedFolder, readSavedJob } from './saved-config';
 export { jenkinsfileJobXml, warmUpXml } from './copy/checkout-jobs';
 
@@ -35,7 +35,7 @@ export function readCopyIfXml(text: string, name: string, sent?: string): LiveJo
   }
 }
 
-export const triggeringOf = (xml: string) => readTriggersAndSources(parseXml(xml));
+export const triggersAndSourcesOf = (xml: string) => readTriggersAndSources(parseXml(xml));
 
 export const secretsOf = (xml: string, secretNames: string[]): string[] => secretValues(parseXml(xml), secretNames);
 
@@ -77,10 +77,10 @@ export function withDisabled(xml: string, disabled: boolean): string {
 /** Another Jenkins' job, as it is to be imported. */
 export function readImported(given: string) {
   const { xml, emptied } = toPortableJob(given);
-  return { xml, emptied, digest: essenceOf(xml) };
+  return { xml, emptied, digest: settingsDigestOf(xml) };
 }
 
-export function examine(xml: string) {
+export function readFactsAndAssumptions(xml: string) {
   const root = parseXml(xml);
   return { facts: readJobFacts(root), assumes: readAssumptions(root) };
 }
@@ -89,3 +89,6 @@ export function ticksOf(specs: string[], jobName: string, zone: string, after: D
   const lines = specs.flatMap((spec) => parseCron(spec, jobName));
   return nextTicks(lines, zone, after, count).map((tick) => tick.toISOString());
 }
+
+// OLD
+export { readFactsAndAssumptions as examine, settingsDigestOf as essenceOf, triggersAndSourcesOf as triggeringOf };

@@ -41,7 +41,7 @@ export function toPortableJob(xml: string): PortableJob {
 /**
  * A digest of a job's settings, which stays the same when the job is only disabled, built or rewritten by its Jenkins.
  */
-export function essenceOf(xml: string): string {
+export function settingsDigestOf(xml: string): string {
   const outline = (element: Element): unknown[] => [
     element.tagName,
     element.getAttribute('class'),

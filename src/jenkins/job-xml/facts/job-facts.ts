@@ -29,7 +29,7 @@ export interface JobFacts {
   disabled: boolean;
   assignedNode: string | null;
   plugins: string[];
-  uses?: JobUses;
+  uses: JobUses;
   parameters: ParameterDefinition[];
   /** The job's script may declare parameters that `config.xml` doesn't. */
   openParameters: boolean;

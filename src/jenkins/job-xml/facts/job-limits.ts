@@ -55,7 +55,7 @@ export function exceededJobLimit({
   sources,
 }: JobFacts): InvalidInput | undefined {
   const urls = sources.flatMap(({ remotes }) => remotes.map(({ url }) => url));
-  const named = [...plugins, ...(uses?.credentials ?? []), ...(uses?.installations ?? []).map(({ name }) => name)];
+  const named = [...plugins, ...uses.credentials, ...uses.installations.map(({ name }) => name)];
   const measures: Measure[] = [
     [parameters.length, 200, 'parameters'],
     [parameters.reduce((sum, { choices = [] }) => sum + choices.length, 0), 50_000, 'choices'],

@@ -1,3 +1,0 @@
-// OLD: import from these.
-export * from '../platform/commands/failure';
-export * from './result-codes';

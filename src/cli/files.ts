@@ -1,2 +1,0 @@
-// OLD: import from there.
-export * from '../platform/commands/files';
