@@ -21,6 +21,11 @@ export class TenantsRepository {
     return this.database.manager.find(Tenant, { where: { name: MoreThan(name) }, order: { name: 'ASC' }, take });
   }
 
+  /** In the order of their names, so that two transactions can't deadlock. */
+  async lockAll(tx: Transaction, names: string[]): Promise<void> {
+    await tx.rows('SELECT name FROM tenants WHERE name IN (?) ORDER BY name FOR UPDATE', [names]);
+  }
+
   async insert(tx: Transaction, tenant: Partial<Tenant>): Promise<void> {
     await tx.manager.insert(Tenant, tenant);
   }

@@ -16,7 +16,7 @@ export interface TlsAccess {
 
 export const TLS_OPTIONS = ['ca', 'cert', 'key', 'servername'];
 
-/** An option that is passed over, such as `sslmode=require`, would leave a connection unencrypted. */
+/** An unknown option that was ignored, such as `sslmode=require`, would leave a connection unencrypted. */
 export function checkOptions({ searchParams }: URL, known: string[]): void {
   const unknown = [...searchParams.keys()].find((name) => !known.includes(name));
   if (unknown === undefined) return;
@@ -59,7 +59,7 @@ export function tlsAccessOf(url: URL): TlsAccess {
   return Object.fromEntries(Object.entries(given).filter(([, value]) => value));
 }
 
-/** mysql2 replaces the codes of these errors, so they are known by their words. */
+/** mysql2 replaces the codes of these errors, so they can only be recognised by their messages. */
 const FAULTS: [RegExp, cause: string, cure: string][] = [
   [
     /self.signed certificate|unable to (verify the first|get (local )?issuer) certificate|certificate signature failure/,

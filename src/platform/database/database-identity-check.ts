@@ -13,12 +13,12 @@ import { DatabaseUnavailable } from './database-errors';
 /** A commit can be read a moment before it is on disk, so a crash may take back one renewal that was seen. */
 const UNFLUSHED = 1;
 
-const SURVEY = `SELECT ${MARK_COLUMNS}, (SELECT renewals FROM leader_lease) AS renewals,
+const READ_IDENTITY = `SELECT ${MARK_COLUMNS}, (SELECT renewals FROM leader_lease) AS renewals,
   (SELECT MIN(name) FROM schema_migrations WHERE name > ? AND NOT safeForOlder) AS unusable`;
 
-type Survey = RestoreMarks & { renewals: number; unusable: string | null };
+type Identity = RestoreMarks & { renewals: number; unusable: string | null };
 
-/** Why an instance can't go on. After a restore a new one can, as it remembers nothing. */
+/** Why an instance can't go on. After a restore the server is started again, as a new one remembers nothing. */
 export interface Halt {
   restored: boolean;
   reason: string;
@@ -26,22 +26,22 @@ export interface Halt {
 
 /** Tells whether the database is still the one that this instance started on: not restored, and not migrated past it. */
 export class DatabaseIdentityCheck {
-  /** From then on the database counts as away. */
+  /** Resolves when it is no longer the same database. From then on the database counts as unavailable. */
   readonly changed = new Promise<Halt>((resolve) => (this.announce = resolve));
 
-  /** The era that this instance runs in. */
+  /** The era that this instance runs in. Each restore begins a new one. */
   era = 0;
 
   private announce!: (halt: Halt) => void;
   private halt?: Halt;
   private renewals = 0;
 
-  /** A condition for the leader's writes, which must not wait for `check` to notice a restore. */
+  /** An SQL condition for the leader's writes, which must not wait for `check` to notice a restore. */
   get notRestored(): string {
     return notRestoredSince(this.era);
   }
 
-  /** The same for a statement on `leader_lease`, whose row dates the backup. */
+  /** The same for a statement on `leader_lease`, which also notices commits that were lost. */
   get leaseNotRestored(): string {
     return `renewals >= ${this.renewals - UNFLUSHED} AND ${this.notRestored}`;
   }
@@ -50,16 +50,16 @@ export class DatabaseIdentityCheck {
     this.era = era;
   }
 
-  /** Throws unless it holds. */
+  /** Throws unless it is still the same database. */
   async check(manager: EntityManager): Promise<void> {
-    this.halt ??= await this.survey(manager);
+    this.halt ??= await this.findChange(manager);
     if (!this.halt) return;
     this.announce(this.halt);
     throw new DatabaseUnavailable(this.halt.reason);
   }
 
-  private async survey(manager: EntityManager): Promise<Halt | undefined> {
-    const [found] = await manager.query<[Survey]>(SURVEY, [MIGRATIONS.at(-1)?.name]);
+  private async findChange(manager: EntityManager): Promise<Halt | undefined> {
+    const [found] = await manager.query<[Identity]>(READ_IDENTITY, [MIGRATIONS.at(-1)?.name]);
     const state = restoreMarkerState(found);
     if (state === 'loading') throw new DatabaseUnavailable(HALF_LOADED.finding);
     if (found.unusable) return { restored: false, reason: refusalText(tooNew([found.unusable])) };

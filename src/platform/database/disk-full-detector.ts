@@ -9,7 +9,7 @@ import { isDiskFull } from './database-errors';
 
 /**
  * Tells whether the database's disk is full. The server first refuses the writes that need room, and may then crash, after
- * which only those refusals tell why it is away. The disk of the private database is looked at too.
+ * which only those refusals tell why it is unavailable. The disk of the private database is looked at too.
  */
 export class DiskFullDetector implements EntitySubscriberInterface {
   /** Null while nothing shows that it is full. */
@@ -31,10 +31,10 @@ export class DiskFullDetector implements EntitySubscriberInterface {
     this.fullSince ??= this.clock.now();
   }
 
-  /** For each heartbeat. Work that was refused is tried again within the give-up time, so that long a calm ends it. */
-  async check(isAway: boolean): Promise<void> {
+  /** Called at each heartbeat. Refused work is tried again within the give-up time, so if none is refused for that long, there is room. */
+  async check(isUnavailable: boolean): Promise<void> {
     if (this.folder && (await isFullAt(this.folder))) this.fullSince ??= this.clock.now();
-    else if (!isAway && performance.now() - this.refusedAt > this.settings.env.JSCHED_GIVE_UP_AFTER_MS)
+    else if (!isUnavailable && performance.now() - this.refusedAt > this.settings.env.JSCHED_GIVE_UP_AFTER_MS)
       this.fullSince = null;
   }
 }

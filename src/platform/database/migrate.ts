@@ -10,7 +10,7 @@ import { fenceLeader } from '../leadership/leader.repository';
 /** Three heartbeats, in which every running instance reads that a migration has begun. */
 const NOTICE_MS = 1500;
 
-const RECORD = `CREATE TABLE IF NOT EXISTS schema_migrations (
+const CREATE_MIGRATIONS_TABLE = `CREATE TABLE IF NOT EXISTS schema_migrations (
   name VARCHAR(255) NOT NULL PRIMARY KEY,
   checksum CHAR(32) NOT NULL,
   safeForOlder BOOLEAN NOT NULL,
@@ -50,7 +50,7 @@ export async function migrate(sql: Sql, log: Log, known = MIGRATIONS): Promise<v
   const pending = known.filter(({ name }) => verdict.pending.includes(name));
   const isNew = pending.length === known.length;
   const firstUnsafe = isNew ? undefined : pending.find(({ safeForOlder }) => !safeForOlder);
-  if (isNew) await sql.execute(RECORD);
+  if (isNew) await sql.execute(CREATE_MIGRATIONS_TABLE);
   for (const migration of pending) {
     const { name, checksum, safeForOlder } = migration;
     await sql.execute('INSERT IGNORE INTO schema_migrations VALUES (?, ?, ?, NULL)', [name, checksum, safeForOlder]);

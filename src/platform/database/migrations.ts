@@ -9,9 +9,9 @@ const SAFE_FOR_OLDER = /^-- Safe for older programs\b/m;
 export interface Migration {
   name: string;
   statements: string[];
-  /** Of the statements. Comments, indents and line ends make no difference. */
+  /** A digest of the statements. Comments, indents and line ends make no difference. */
   checksum: string;
-  /** A program that doesn't know it may use the schema, during and after it. */
+  /** A program that doesn't know this migration may use the schema, during and after it. */
   safeForOlder: boolean;
 }
 
@@ -25,7 +25,7 @@ export function parseMigration(name: string, text: string): Migration {
   return { name, statements, checksum, safeForOlder: SAFE_FOR_OLDER.test(text) };
 }
 
-/** Those that this program came with, in their order. */
+/** The migrations that this program came with, in their order. */
 export const MIGRATIONS: readonly Migration[] = readdirSync(FOLDER)
   .filter((file) => file.endsWith('.sql'))
   .sort()

@@ -35,7 +35,7 @@ export type Applied = Omit<SchemaMigration, 'safeForOlder'> & { safeForOlder: nu
 const RELOAD = 'Wait for the load to end. If none is under way, load a whole dump into an empty database.';
 
 const namesOf = (some: readonly { name: string }[]) => some.map(({ name }) => name);
-const some = (names: string[]) =>
+const firstFew = (names: string[]) =>
   names.slice(0, 3).join(', ') + (names.length > 3 ? ` and ${names.length - 3} more` : '');
 
 const refused = (state: SchemaVerdict['state'], finding: string, cure: string): SchemaVerdict => ({
@@ -49,7 +49,7 @@ const refused = (state: SchemaVerdict['state'], finding: string, cure: string): 
 export const tooNew = (names: string[]): SchemaVerdict =>
   refused(
     'too_new',
-    `A newer jsched has migrated the database past what this one can use (${some(names)}).`,
+    `A newer jsched has migrated the database past what this one can use (${firstFew(names)}).`,
     'Run that version or a later one. To go back, restore a backup from before the upgrade.',
   );
 
@@ -61,13 +61,13 @@ function checkHistory(applied: Applied[], known: readonly Migration[]): SchemaVe
   const checksums = new Map(known.map(({ name, checksum }) => [name, checksum]));
   const changed = applied.filter(({ name, checksum }) => (checksums.get(name) ?? checksum) !== checksum);
   if (changed.length > 0) {
-    const finding = `The database was migrated with another text of ${some(namesOf(changed))} than this program has.`;
+    const finding = `The database was migrated with another text of ${firstFew(namesOf(changed))} than this program has.`;
     return refused('changed', finding, 'Run the build of jsched that migrated it, or undo the edit in migrations/.');
   }
   const unknown = applied.filter(({ name }) => !checksums.has(name));
   const lacked = unknown.filter(({ name }) => known.some((later) => later.name > name));
   if (lacked.length > 0) {
-    const finding = `The database has had ${some(namesOf(lacked))}, which this program lacks though it has later ones.`;
+    const finding = `The database has had ${firstFew(namesOf(lacked))}, which this program lacks though it has later ones.`;
     return refused('missing_migration', finding, 'Install jsched again, or run the build that migrated the database.');
   }
   const unsafe = unknown.filter(({ safeForOlder }) => !safeForOlder);
@@ -75,7 +75,7 @@ function checkHistory(applied: Applied[], known: readonly Migration[]): SchemaVe
   const finished = new Set(namesOf(applied.filter(({ finishedAt }) => finishedAt)));
   const skipped = known.filter(({ name }) => !finished.has(name) && applied.some((later) => later.name > name));
   if (skipped.length === 0) return undefined;
-  const finding = `The database has had later migrations without the whole of ${some(namesOf(skipped))}.`;
+  const finding = `The database has had later migrations without the whole of ${firstFew(namesOf(skipped))}.`;
   return refused('missing_migration', finding, 'Run the build of jsched that migrated it, or restore a backup.');
 }
 
@@ -90,9 +90,10 @@ function accepted(applied: Applied[], pending: string[], known: readonly Migrati
   const begun = applied.find(({ name }) => pending.includes(name));
   if (begun) return usable('interrupted', `${begun.name} is under way or was interrupted. A start finishes it.`);
   if (applied.length === 0) return usable('behind', 'The database is empty. A start makes the tables.');
-  if (pending.length > 0) return usable('behind', `A start runs ${some(pending)}.`);
+  if (pending.length > 0) return usable('behind', `A start runs ${firstFew(pending)}.`);
   const later = namesOf(applied.slice(known.length));
-  if (later.length > 0) return usable('ahead', `A newer jsched has run ${some(later)}, which this one can live with.`);
+  if (later.length > 0)
+    return usable('ahead', `A newer jsched has run ${firstFew(later)}, which this one can live with.`);
   return usable('current', 'The schema is up to date.');
 }
 
@@ -113,7 +114,7 @@ export async function checkSchema(select: Select, known = MIGRATIONS): Promise<S
   if (applied.length === 0 && ours.length > 0) {
     return refused(
       'unrecorded',
-      `The database has tables of our names (${some(ours)}), and no record of migrations.`,
+      `The database has tables of our names (${firstFew(ours)}), and no record of migrations.`,
       'If a dump is being loaded, wait for its end. Otherwise name an empty database in DATABASE_URL.',
     );
   }
@@ -126,7 +127,7 @@ export async function checkSchema(select: Select, known = MIGRATIONS): Promise<S
   // Read again, as another instance may be migrating.
   const tables = await readTables();
   const missing = expected.filter((table) => !tables.includes(table));
-  if (missing.length > 0) return refused('incomplete', `The database lacks tables: ${some(missing)}.`, RELOAD);
+  if (missing.length > 0) return refused('incomplete', `The database lacks tables: ${firstFew(missing)}.`, RELOAD);
   const [marks] = expected.includes('zz_seal') ? await read<RestoreMarks>(`SELECT ${MARK_COLUMNS}`) : [];
   if (marks && restoreMarkerState(marks) === 'loading') return HALF_LOADED;
   return accepted(applied, namesOf(known.slice(done.length)), known);

@@ -5,20 +5,20 @@ import { KeyedMutex } from '../util/keyed-mutex';
 type Work<T> = (tx: Transaction) => Promise<T>;
 
 interface Step {
-  subject: number;
+  buildId: number;
   work: Work<unknown>;
 }
 
-/** Runs `work` in a transaction that it shares with other subjects' works. Those of one subject take turns. */
-export type SharedTransactionRunner = <T>(subject: number, work: Work<T>) => Promise<T>;
+/** Runs `work` in a transaction that it shares with the steps of other builds. The steps of one build run one at a time. */
+export type SharedTransactionRunner = <T>(buildId: number, work: Work<T>) => Promise<T>;
 
 /**
- * After a failure that `isCommon` doesn't recognise, each work runs again alone, so that one can't fail the others. So does
- * a work that turns out to be large, in turn with its tenant's other large ones, so that it can't delay them either.
+ * If a shared transaction fails, and `isOutage` doesn't recognise the error, each step runs again alone, so that one can't
+ * fail the others. A step that turns out to be large also runs alone, one at a time for each tenant, so that it delays no other.
  */
 export function sharedTransactions(
   transaction: <T>(work: Work<T>) => Promise<T>,
-  isCommon: (error: unknown) => boolean,
+  isOutage: (error: unknown) => boolean,
 ): SharedTransactionRunner {
   async function together(steps: readonly Step[]): Promise<unknown[]> {
     if (steps.length === 0) return [];
@@ -26,30 +26,30 @@ export function sharedTransactions(
     try {
       return await transaction((tx) => {
         tx.shared = true;
-        const turns = new KeyedMutex();
+        const mutex = new KeyedMutex();
         const run = (step: Step) =>
           step.work(tx).catch((error: unknown) => {
             if (error instanceof TooLargeToShare) large.set(step, error);
             throw error;
           });
-        return allOf(steps.map((step) => turns.run(String(step.subject), () => run(step))));
+        return allOf(steps.map((step) => mutex.run(String(step.buildId), () => run(step))));
       });
     } catch (error) {
       if (large.size > 0) {
         const answers = await together(steps.filter((step) => !large.has(step)));
         return steps.map((step) => large.get(step) ?? answers.shift());
       }
-      if (steps.length === 1 || isCommon(error)) throw error;
+      if (steps.length === 1 || isOutage(error)) throw error;
       return Promise.all(steps.map((step) => together([step]).then(first, (own: unknown) => own)));
     }
   }
 
   const share = batched(together);
-  const largeTurns = new KeyedMutex();
-  return <T>(subject: number, work: Work<T>) =>
-    (share({ subject, work }) as Promise<T>).catch((error: unknown) => {
+  const largeSteps = new KeyedMutex();
+  return <T>(buildId: number, work: Work<T>) =>
+    (share({ buildId, work }) as Promise<T>).catch((error: unknown) => {
       if (!(error instanceof TooLargeToShare)) throw error;
-      return largeTurns.run(error.tenant, () => transaction(work));
+      return largeSteps.run(error.tenant, () => transaction(work));
     });
 }
 

@@ -4,7 +4,7 @@ import { DatabaseUnavailable } from './database-errors';
 
 const DEADLINE_MS = 10_000;
 
-/** Cuts a connection whose statement gets no answer. One connection can go dead while the heartbeat's is well. */
+/** Cuts a connection whose statement gets no answer. One connection can go dead while the heartbeat's connection works. */
 export class StatementDeadline implements EntitySubscriberInterface {
   private readonly askedAt = new Map<QueryRunner, number>();
 

@@ -139,18 +139,18 @@ export class Transaction extends Sql {
     if (matched !== ids.length) throw new Error(`one of the ${table} ${ids.join(', ')} changed while it was locked`);
   }
 
-  private share<Question, Answer>(
+  private share<Input, Output>(
     shape: string,
-    question: Question,
-    run: (questions: readonly Question[]) => Promise<Answer[]>,
-  ): Promise<Answer> {
-    const runAll = (questions: readonly unknown[]) => {
+    input: Input,
+    run: (inputs: readonly Input[]) => Promise<Output[]>,
+  ): Promise<Output> {
+    const runAll = (inputs: readonly unknown[]) => {
       this.shapes.delete(shape);
-      return run(questions as readonly Question[]);
+      return run(inputs as readonly Input[]);
     };
     const loader = this.shapes.get(shape) ?? new DataLoader(runAll, { cache: false });
     this.shapes.set(shape, loader);
-    return loader.load(question) as Promise<Answer>;
+    return loader.load(input) as Promise<Output>;
   }
 }
 

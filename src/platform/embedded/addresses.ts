@@ -6,13 +6,13 @@ import type { Environment } from '../config/settings';
 
 const FILE = 'servers.json';
 
-/** Lets other commands find the private servers, whose sockets are others at each start. */
+/** Lets other commands find the private servers, whose sockets change at each start. */
 export async function noteServers(folder: string, { DATABASE_URL, REDIS_URL }: Environment): Promise<void> {
   const note = { folder: await realpath(folder), DATABASE_URL, REDIS_URL };
   await writeFile(join(folder, FILE), JSON.stringify(note), { mode: 0o600 });
 }
 
-/** Their two URLs, if they run. A copy of a data folder has the note of the original's. */
+/** The private servers' two URLs, if they run. The file in a copied data folder names the original's servers, and is ignored. */
 export async function runningServers(folder: string): Promise<Environment> {
   try {
     const { folder: owner, ...urls } = JSON.parse(await readFile(join(folder, FILE), 'utf8')) as Record<string, string>;

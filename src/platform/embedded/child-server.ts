@@ -17,7 +17,8 @@ const RESTART_PAUSE_MS = 1000;
  * The shell writes the server's process id to the file `$0`, and stops the server when its standard input closes, which
  * also happens when this process is killed outright. It exits when the server does.
  */
-const TETHER = 'exec 3<&0; "$@" & server=$!; echo $server >"$0"; (read -r _ <&3; kill $server) & wait $server';
+const SUPERVISOR_SCRIPT =
+  'exec 3<&0; "$@" & server=$!; echo $server >"$0"; (read -r _ <&3; kill $server) & wait $server';
 
 const pidFileOf = (socket: string) => `${socket}.pid`;
 
@@ -34,7 +35,7 @@ export const lastLines = (text: string) => text.trim().split('\n').slice(-5).joi
 function launch(command: string[], socket: string, logFile: string) {
   const output = openSync(logFile, 'a');
   // In a process group of its own, so that Ctrl-C reaches only us and we can finish writing first.
-  const child = spawn('sh', ['-c', TETHER, pidFileOf(socket), ...command], {
+  const child = spawn('sh', ['-c', SUPERVISOR_SCRIPT, pidFileOf(socket), ...command], {
     detached: true,
     stdio: ['pipe', output, output],
   });
@@ -48,13 +49,13 @@ export async function startChild(command: string[], socket: string, logFile: str
   let running = launch(command, socket, logFile);
   while (!(await listens(socket))) {
     if (running.child.exitCode !== null || running.child.signalCode !== null) {
-      const said = lastLines(readFileSync(logFile, 'utf8'));
-      throw new StartError(`${command[0]} did not start. The end of ${logFile}:\n${said}`);
+      const output = lastLines(readFileSync(logFile, 'utf8'));
+      throw new StartError(`${command[0]} did not start. The end of ${logFile}:\n${output}`);
     }
     await delay(25);
   }
   const stopping = new AbortController();
-  const kept = (async () => {
+  const restarting = (async () => {
     for (;;) {
       await running.exited;
       await delay(RESTART_PAUSE_MS, undefined, { signal: stopping.signal });
@@ -64,7 +65,7 @@ export async function startChild(command: string[], socket: string, logFile: str
   return async () => {
     stopping.abort();
     running.child.stdin?.destroy();
-    await kept;
+    await restarting;
   };
 }
 

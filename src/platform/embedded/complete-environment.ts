@@ -19,7 +19,7 @@ export interface CompletedEnvironment {
 }
 
 /** An empty file is what an interrupted first start leaves. */
-async function madeOnce(file: string): Promise<string> {
+async function readOrCreateSecret(file: string): Promise<string> {
   const kept = existsSync(file) ? (await readFile(file, 'utf8')).trim() : '';
   if (kept) return kept;
   const made = randomBytes(32).toString('hex');
@@ -37,21 +37,21 @@ async function checkOwner(folder: string): Promise<void> {
 async function supplyFrom(folder: string, environment: Environment): Promise<CompletedEnvironment> {
   await mkdir(folder, { recursive: true, mode: 0o700 });
   await checkOwner(folder);
-  const held = await lockDataFolder(folder);
+  const lock = await lockDataFolder(folder);
   const servers: ChildServer[] = [];
   const stop = async () => {
     await Promise.all(servers.map((server) => server.stop()));
-    await held.release();
+    await lock.release();
   };
   try {
     const adminTokenFile = environment['JSCHED_ADMIN_TOKEN'] ? undefined : join(folder, SECRET_FILES.token);
-    if (adminTokenFile) environment['JSCHED_ADMIN_TOKEN'] = await madeOnce(adminTokenFile);
-    environment['JSCHED_SECRET_KEY'] ??= await madeOnce(join(folder, SECRET_FILES.key));
+    if (adminTokenFile) environment['JSCHED_ADMIN_TOKEN'] = await readOrCreateSecret(adminTokenFile);
+    environment['JSCHED_SECRET_KEY'] ??= await readOrCreateSecret(join(folder, SECRET_FILES.key));
     environment['JSCHED_OLD_SECRET_KEY'] ??= await readFile(join(folder, SECRET_FILES.oldKey), 'utf8').catch(() => '');
     environment['JSCHED_ARTIFACT_DEFAULT_DIR'] ??= artifactsIn(folder);
     for (const [name, start] of [
-      ['REDIS_URL', () => startRedis(folder, held.sockets)],
-      ['DATABASE_URL', () => startMariaDb(folder, undefined, held.sockets)],
+      ['REDIS_URL', () => startRedis(folder, lock.sockets)],
+      ['DATABASE_URL', () => startMariaDb(folder, undefined, lock.sockets)],
     ] as const) {
       const server = await start();
       servers.push(server);

@@ -29,7 +29,7 @@ const linked = (target: string, link: string) =>
   );
 
 /** Ends and removes what a killed jsched left. After a reboot, a folder of that name may be anyone's. */
-async function clearAway(sockets: string, folder: string): Promise<void> {
+async function removeLeftovers(sockets: string, folder: string): Promise<void> {
   if (await listens(lockIn(sockets)))
     throw new StartError(`JSCHED_DATA_DIR ${folder} is in use by another jsched. Stop it, or choose another.`);
   const found = await lstat(sockets).catch(() => undefined);
@@ -38,7 +38,7 @@ async function clearAway(sockets: string, folder: string): Promise<void> {
   await rm(sockets, { recursive: true, force: true });
 }
 
-/** Takes a data folder for this process. The link `running` in it leads to its holder's sockets. */
+/** Locks a data folder for this process. The link `running` in the folder leads to the sockets of the process that has the lock. */
 export async function lockDataFolder(folder: string): Promise<DataFolderLock> {
   const temporary = resolve(tmpdir());
   if (Buffer.byteLength(temporary) > LONGEST_TMPDIR)
@@ -59,7 +59,7 @@ export async function lockDataFolder(folder: string): Promise<DataFolderLock> {
     while (!(await linked(sockets, link))) {
       const earlier = await targetOf(link);
       // A copy of a data folder has a link to the original's sockets.
-      if (earlier && basename(earlier).startsWith(prefix)) await clearAway(earlier, folder);
+      if (earlier && basename(earlier).startsWith(prefix)) await removeLeftovers(earlier, folder);
       if ((await targetOf(link)) === earlier) await rm(link, { recursive: true, force: true });
     }
     return { sockets, release };

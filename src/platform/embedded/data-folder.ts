@@ -8,7 +8,7 @@ import { databaseIn } from './servers';
 export interface DataFolder {
   path: string;
   hasDatabase: boolean;
-  /** The settings that a start takes from it. The two URLs are there only while its servers run. */
+  /** The settings that a start takes from the folder. The two URLs are there only while the private servers run. */
   supplies: Record<string, string>;
 }
 
@@ -28,7 +28,7 @@ export function dataFolderOf(environment: Environment): string | null {
   return DATABASE_URL || REDIS_URL ? null : resolve(JSCHED_DATA_DIR);
 }
 
-/** The folder as it is: nothing is made or started. */
+/** Reads the folder without creating or starting anything. */
 export async function readDataFolder(path: string): Promise<DataFolder> {
   const read = (file: string) => readFile(join(path, file), 'utf8').catch(() => undefined);
   const supplies = presentValues({

@@ -42,7 +42,8 @@ const mariaDbFlags = (datadir: string) => [
   ...(process.getuid?.() === 0 ? ['--user=root'] : []),
 ];
 
-/** Made aside and moved in, so that an interrupted first start leaves no half-made database. Its installer may still be at work. */
+/** Installs into a new folder and then renames that, so that an interrupted first start leaves no half-made database. The
+ * installer of such a start may still be running. */
 async function install(installer: string, data: string): Promise<void> {
   const folder = dirname(data);
   const draft = await mkdtemp(join(folder, DRAFT));

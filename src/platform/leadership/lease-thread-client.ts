@@ -27,8 +27,8 @@ export class LeaseThreadClient {
   private readonly channel = new MessageChannel();
 
   constructor(address: DatabaseAddress, log: Log) {
-    const assignment: RenewalOrder = { address, memory: this.deadline.memory, port: this.channel.port2 };
-    (thread ??= startThread(log)).postMessage(assignment, [assignment.port]);
+    const order: RenewalOrder = { address, memory: this.deadline.memory, port: this.channel.port2 };
+    (thread ??= startThread(log)).postMessage(order, [order.port]);
   }
 
   /** The main thread has renewed the lease. `statement` does so again. */

@@ -38,10 +38,10 @@ class Renewer {
   private mayRenewUntil = 0;
   private ended = false;
 
-  constructor(private readonly assignment: RenewalOrder) {
-    this.deadline = new SharedDeadline(assignment.memory);
-    assignment.port.on('close', () => (this.ended = true));
-    assignment.port.on('message', (statement: string) => {
+  constructor(private readonly order: RenewalOrder) {
+    this.deadline = new SharedDeadline(order.memory);
+    order.port.on('close', () => (this.ended = true));
+    order.port.on('message', (statement: string) => {
       this.statement = statement;
       this.mayRenewUntil = performance.now() + HUNG_MS - LEASE_MS;
     });
@@ -49,10 +49,10 @@ class Renewer {
 
   async run(): Promise<void> {
     while (!this.ended) {
-      const usedBy = this.mayRenewUntil;
+      const before = this.mayRenewUntil;
       if (this.isDue) await this.renew();
       await delay(Math.max(RETRY_MS, this.deadline.leftMs - (LEASE_MS - LATE_MS)));
-      if (this.ended || this.mayRenewUntil !== usedBy || this.deadline.leftMs <= 0) this.hangUp();
+      if (this.ended || this.mayRenewUntil !== before || this.deadline.leftMs <= 0) this.disconnect();
     }
   }
 
@@ -67,7 +67,7 @@ class Renewer {
       for (const socket of this.sockets) socket.destroy(new Error('no answer while the lease lasted'));
     }, this.deadline.leftMs);
     try {
-      this.connection ??= await connect(this.assignment.address, this.sockets);
+      this.connection ??= await connect(this.order.address, this.sockets);
       if (!this.isDue) return;
       const askedAt = performance.now();
       const [{ affectedRows }] = await this.connection.query<ResultSetHeader>(this.statement);
@@ -75,16 +75,16 @@ class Renewer {
       else this.ended = true;
     } catch {
       // The main thread meets the same fault, and reports it.
-      this.hangUp();
+      this.disconnect();
     } finally {
       clearTimeout(overdue);
     }
   }
 
-  private hangUp(): void {
+  private disconnect(): void {
     this.connection?.end().catch(() => undefined);
     this.connection = undefined;
   }
 }
 
-parentPort?.on('message', (assignment: RenewalOrder) => void new Renewer(assignment).run());
+parentPort?.on('message', (order: RenewalOrder) => void new Renewer(order).run());

@@ -8,7 +8,7 @@ const OF_A_VALUE = /^(01|22|23|45)/;
 const ERRNOS_OF_A_VALUE = [1366, 1153];
 
 /**
- * Whether the cause of a failure lies in what was being worked on. A store or a machine that fails, as with a full disk or a
+ * Whether the cause of a failure lies in the item that was being worked on. A store or a machine that fails, as with a full disk or a
  * missing grant, would fail any work, and can be mended: no build is ended for that.
  */
 export function isItemFault(error: unknown): boolean {

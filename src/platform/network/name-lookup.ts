@@ -10,13 +10,13 @@ import { candidatesFor, type NameRules, readNameRules } from './name-rules';
 import { TtlCache } from '../util/ttl-cache';
 
 /** A server that is silent is given 1, 2 and 4 s. */
-const PATIENCE = { timeout: 1000, tries: 3 };
+const RESOLVER_TIMEOUTS = { timeout: 1000, tries: 3 };
 const SETUP_MS = 1000;
-/** The site's own name server takes only so many open questions too. */
+/** How many look-ups one owner may have under way. The site's name server takes only so many too. */
 const PER_OWNER = 32;
-/** Whoever asked has given up by then. */
+/** A look-up that has waited this long for its turn is dropped, as its caller has given up. */
 const LONGEST_WAIT_MS = 10_000;
-/** The next search domain may do better after these. */
+/** After these answers the next search domain is tried. */
 const REFUSALS = new Set(['ENOTFOUND', 'ENODATA', 'ESERVFAIL', 'EREFUSED', 'EBADNAME']);
 
 interface Question {
@@ -49,7 +49,7 @@ export class NameLookup {
   private readonly queues = new Map<string, queueAsPromised<Question, LookupAddress[]>>();
   private readonly underWay = new Map<string, Promise<LookupAddress[]>>();
 
-  /** Never empty. One owner's names hold up no other's. */
+  /** Gives at least one address. One owner's look-ups delay no other owner's. */
   addressesOf(owner: string, host: string): Promise<LookupAddress[]> {
     const name = bareHost(host).toLowerCase();
     if (isIP(name)) return Promise.resolve([{ address: name, family: isIP(name) }]);
@@ -97,7 +97,7 @@ export class NameLookup {
     return this.setup.get(null, async () => {
       const { hostsFile, resolverFile, servers } = this.sources;
       const textOf = (file: string) => readFile(file, 'utf8').catch(() => '');
-      const resolver = new Resolver(PATIENCE);
+      const resolver = new Resolver(RESOLVER_TIMEOUTS);
       if (servers) resolver.setServers(servers);
       return { ...readNameRules(await textOf(hostsFile), await textOf(resolverFile)), resolver };
     });

@@ -15,7 +15,7 @@ const UNAVAILABLE =
 
 export const isRedisUnavailable = (error: unknown): boolean => UNAVAILABLE.test(messageOf(error));
 
-/** The shared Redis connection. Commands fail at once while Redis is away; nothing waits for its return. */
+/** The shared Redis connection. Commands fail at once while Redis is unavailable; nothing waits for its return. */
 @Injectable()
 export class RedisConnection implements OnModuleInit, OnApplicationShutdown {
   readonly client: Redis;
@@ -36,7 +36,7 @@ export class RedisConnection implements OnModuleInit, OnApplicationShutdown {
     log: Log,
   ) {
     this.prefix = `jsched:${installation.id}`;
-    // Each lane's queue listens on it. BullMQ counts the limit up and down, which would undo a 0.
+    // Each lane's queue listens on this client. 0 would not lift the limit, because BullMQ counts it up and down.
     this.client = this.connect().setMaxListeners(Infinity);
     const lost = (cause: string) => {
       if (!this.unavailableSince) log.warn('Redis is away; dispatch pauses until it is back', { cause });
@@ -94,7 +94,7 @@ export class RedisConnection implements OnModuleInit, OnApplicationShutdown {
     return client;
   }
 
-  /** An instance starts while Redis is away. With a wrong certificate or login it would look ready and never dispatch. */
+  /** An instance may start while Redis is unavailable. But with a wrong certificate or login it would look ready and never dispatch. */
   private async refuseLastingFault(): Promise<void> {
     const tried: Redis[] = [];
     try {

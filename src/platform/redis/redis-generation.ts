@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { RedisConnection } from './redis-connection';
 
 /**
- * One filling of Redis from the database. Its keys have a prefix of their own, so that nothing which an earlier leader
- * wrote, or a replica kept, is ever read.
+ * The keys that a leader writes when it rebuilds Redis from the database. They have a prefix of their own, so that nothing
+ * which an earlier leader wrote, or a replica kept, is ever read.
  */
 export class RedisGeneration {
   private constructor(

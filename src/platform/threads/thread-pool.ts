@@ -6,27 +6,27 @@ import type { ThreadResult, ThreadCall } from './thread';
 /** A thread can load only compiled files. This is their folder, seen from src/ too. */
 export const compiled = (file: string): string => join(__dirname, '../../../dist', `${file}.js`);
 
-interface Size {
-  /** How many tasks a tenant may have under way or in line. */
+interface ThreadLimits {
+  /** How many calls a tenant may have under way or in line. */
   perTenant: number;
   heapMb: number;
-  /** How long a task may take. */
+  /** How long a call may take. */
   ms: number;
   /** How long an idle thread is kept. */
   idleMs: number;
 }
 
-/** A worker thread at which tenants take turns: each has a few tasks under way or in line, and its others wait behind those. */
+/** A worker thread at which tenants take turns: each has a few calls under way or in line, and its others wait behind those. */
 export class ThreadPool {
-  private readonly turns = new KeyedMutex();
+  private readonly mutex = new KeyedMutex();
   private taken = 0;
   private piscina?: Piscina<ThreadCall, ThreadResult>;
 
-  constructor(readonly size: Size) {}
+  constructor(readonly limits: ThreadLimits) {}
 
-  /** Null if the task ran out of time or memory. */
-  run(tenant: string, task: Omit<ThreadCall, 'ms'>): Promise<ThreadResult> {
-    const { perTenant, heapMb, ms, idleMs } = this.size;
+  /** Null if the call ran out of time or memory. */
+  run(tenant: string, call: Omit<ThreadCall, 'ms'>): Promise<ThreadResult> {
+    const { perTenant, heapMb, ms, idleMs } = this.limits;
     // Idle threads don't keep the process alive, so there is nothing to shut down.
     const piscina = (this.piscina ??= new Piscina({
       filename: compiled('platform/threads/thread'),
@@ -38,8 +38,8 @@ export class ThreadPool {
       idleTimeout: idleMs,
       resourceLimits: { maxOldGenerationSizeMb: heapMb, maxYoungGenerationSizeMb: 8 },
     }));
-    return this.turns
-      .run(`${this.taken++ % perTenant} ${tenant}`, () => piscina.run({ ...task, ms }))
+    return this.mutex
+      .run(`${this.taken++ % perTenant} ${tenant}`, () => piscina.run({ ...call, ms }))
       .catch((error: unknown) => {
         if ((error as NodeJS.ErrnoException).code === 'ERR_WORKER_OUT_OF_MEMORY') return null;
         throw error;

@@ -10,12 +10,12 @@ export interface ThreadCall {
   ms: number;
 }
 
-/** Null if the task ran out of time. An error loses its class between threads, so `NotValid` travels as `refusal`. */
+/** Null if the call ran out of time. An error loses its class between threads, so `NotValid` travels as `refusal`. */
 export type ThreadResult = { value: unknown } | { refusal: string } | null;
 
 const load = createRequire(__filename);
 
-/** What a worker thread does with a task. */
+/** What a worker thread does with a call. */
 export function perform({ file, name, args, ms }: ThreadCall): ThreadResult {
   const work = (load(file) as Record<string, (...given: unknown[]) => unknown>)[name];
   if (!work) throw new Error(`${file} exports no ${name}`);

@@ -4,16 +4,16 @@ import { compiled, ThreadPool } from './thread-pool';
 import type { ThreadResult, ThreadCall } from './thread';
 
 /*
- * A task goes through these threads in order, until one has time enough for it. So a task waits only for others that are
- * about as short as itself, and for a few of each tenant.
+ * A call is tried on these threads in order, until one allows it enough time. So a call waits only for others that are
+ * about as short as itself, and only for a few of each tenant's.
  */
 const QUICK = new ThreadPool({ perTenant: 8, heapMb: 128, ms: 50, idleMs: Infinity });
 const MIDDLE = new ThreadPool({ perTenant: 1, heapMb: 128, ms: 1000, idleMs: 10_000 });
 const SLOW = new ThreadPool({ perTenant: 1, heapMb: 256, ms: 30_000, idleMs: 10_000 });
-/** Larger ones are not tried on the quick and on the middle thread. */
+/** Calls with larger arguments skip the quick thread, and the middle one. */
 const [QUICK_BYTES, MIDDLE_BYTES] = [128 * KB, 4 * MB];
 
-/** What a tenant may have waiting for the other threads. A small task counts as `least`. */
+/** What a tenant may have waiting for the other threads. A small call counts as `least`. */
 const BACKLOG = { bytes: 32 * MB, least: 256 * KB };
 const backlogs = new Map<string, number>();
 
@@ -27,7 +27,7 @@ export class ThreadBacklogFull extends Error {
   }
 }
 
-/** Roughly, in memory. */
+/** About how much memory a value takes. */
 function bytesIn(value: unknown): number {
   if (typeof value === 'string') return 2 * value.length;
   if (ArrayBuffer.isView(value)) return value.byteLength;
@@ -37,7 +37,7 @@ function bytesIn(value: unknown): number {
 
 async function runSlowly(
   tenant: string,
-  task: Omit<ThreadCall, 'ms'>,
+  call: Omit<ThreadCall, 'ms'>,
   bytes: number,
   mayRefuse: boolean,
 ): Promise<ThreadResult> {
@@ -45,7 +45,7 @@ async function runSlowly(
   if (mayRefuse && waiting >= BACKLOG.bytes) throw new ThreadBacklogFull();
   backlogs.set(tenant, waiting + bytes);
   try {
-    return (bytes <= MIDDLE_BYTES ? await MIDDLE.run(tenant, task) : null) ?? (await SLOW.run(tenant, task));
+    return (bytes <= MIDDLE_BYTES ? await MIDDLE.run(tenant, call) : null) ?? (await SLOW.run(tenant, call));
   } finally {
     const left = (backlogs.get(tenant) ?? 0) - bytes;
     if (left > 0) backlogs.set(tenant, left);
@@ -79,12 +79,14 @@ export class ThreadedModule<Module> {
   }
 
   private async perform<Result>(tenant: string, name: string, args: unknown[], mayRefuse: boolean): Promise<Result> {
-    const [task, bytes] = [{ file: this.file, name, args }, bytesIn(args)];
+    const [call, bytes] = [{ file: this.file, name, args }, bytesIn(args)];
     const outcome =
-      (bytes <= QUICK_BYTES ? await QUICK.run(tenant, task) : null) ??
-      (await runSlowly(tenant, task, Math.max(bytes, BACKLOG.least), mayRefuse));
+      (bytes <= QUICK_BYTES ? await QUICK.run(tenant, call) : null) ??
+      (await runSlowly(tenant, call, Math.max(bytes, BACKLOG.least), mayRefuse));
     if (!outcome)
-      throw new InvalidInput(`takes more than the limit of ${SLOW.size.ms / 1000} s or ${SLOW.size.heapMb} MB to read`);
+      throw new InvalidInput(
+        `takes more than the limit of ${SLOW.limits.ms / 1000} s or ${SLOW.limits.heapMb} MB to read`,
+      );
     if ('refusal' in outcome) throw new InvalidInput(outcome.refusal);
     return outcome.value as Result;
   }

@@ -6,21 +6,21 @@ const BATCH_WAIT_TIMEOUT_MS = 100;
 
 /**
  * Does the work of many callers in one go. A batch begins when the one before has ended, so the busier the process or
- * the store, the larger it is. `run` answers in the order of the questions. An Error among the answers is that caller's.
+ * the store, the larger it is. `run` gives its outputs in the order of the inputs. An Error among them is thrown to that one caller.
  */
-export function batched<Question, Answer>(
-  run: (questions: readonly Question[]) => Promise<(Answer | Error)[]>,
-): (question: Question) => Promise<Answer> {
+export function batched<Input, Output>(
+  run: (inputs: readonly Input[]) => Promise<(Output | Error)[]>,
+): (input: Input) => Promise<Output> {
   let last = Promise.resolve();
-  const loader = new DataLoader<Question, Answer>(
-    (questions) => {
-      const answers = run(questions);
+  const loader = new DataLoader<Input, Output>(
+    (inputs) => {
+      const outputs = run(inputs);
       last = new Promise((resolve) => {
         const timer = setTimeout(resolve, BATCH_WAIT_TIMEOUT_MS).unref();
         const end = () => resolve(clearTimeout(timer));
-        answers.then(end, end);
+        outputs.then(end, end);
       });
-      return answers;
+      return outputs;
     },
     {
       cache: false,
@@ -28,5 +28,5 @@ export function batched<Question, Answer>(
       batchScheduleFn: (begin) => void last.then(() => setImmediate(begin)),
     },
   );
-  return (question) => loader.load(question);
+  return (input) => loader.load(input);
 }

@@ -17,7 +17,7 @@ export function sizeOf(value: unknown, most = Infinity): number {
   return size;
 }
 
-/** Cuts a list into runs of at most `most` in weight. An item that is heavier than that is a run by itself. */
+/** Cuts a list into portions that weigh at most `most`. A heavier item is a portion by itself. */
 export function* portions<Item>(
   items: readonly Item[],
   most: number,

@@ -1,11 +1,11 @@
-/** Size makes a count costly, and not time, so that a small one is exact on a busy machine too. */
+/** A count of this many rows is costly. Its time is not the measure, so that a small count stays exact on a busy machine. */
 export const COSTLY_ROWS = 10_000;
-/** A costly answer is kept for this many times what it took, so loading it fills about a tenth of the time. */
+/** A costly value is kept for this many times as long as its load took, so loading fills about a tenth of the time. */
 const KEPT_FOR = 10;
-/** For this long after that it is still given out, while the next is loaded. */
+/** For this long after it expires, the value is still given out while the next is loaded. */
 const GRACE_MS = 5000;
 
-/** Loads one answer at a time. A cheap one is always newer than the question; a costly one is reused. */
+/** Loads one value at a time. A cheap value is always loaded anew for its caller, and a costly one is reused. */
 export class StaleWhileRevalidate<Value> {
   private kept: { value: Value; until: number } | undefined;
   private loading: Promise<Value> | undefined;

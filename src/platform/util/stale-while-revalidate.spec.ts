@@ -1,5 +1,5 @@
 import { setImmediate as turn } from 'node:timers/promises';
-import { StaleWhileRevalidate } from '../platform/util/stale-while-revalidate';
+import { StaleWhileRevalidate } from './stale-while-revalidate';
 
 /** Answers from 100 up are costly. `finish` ends the latest load after 300 ms. */
 function setup() {
