@@ -7,7 +7,7 @@ import { until } from '../support/until';
 
 export const has = (text: string) => expect.stringContaining(text);
 
-/** Replaces the monitor's pauses between polls. What asks for a poll sooner still gets one. */
+/** Replaces the pause between health polls. A poll that is asked for sooner still happens. */
 export function pollEvery(ms: number) {
   const isDue = Object.getOwnPropertyDescriptor(ControllerPoller.prototype, 'isDue').value;
   const spy = jest.spyOn(ControllerPoller.prototype, 'isDue').mockImplementation(function (
@@ -39,14 +39,14 @@ export async function addControllers(api: Api, names: string, options: Parameter
   return fleet;
 }
 
-/** The paths of the POSTs that it gets from now on. */
+/** The paths of the POSTs that the controller gets from now on. */
 export function postsTo(jenkins: SimulatedJenkins) {
   const paths: string[] = [];
   jenkins.onRequest = ({ method, path }) => method === 'POST' && paths.push(path);
   return paths;
 }
 
-/** Leaves the requests that `matches` unanswered until it is opened. */
+/** Leaves the requests that `matches` unanswered until `open` is called. */
 export function withholdAnswers(jenkins: SimulatedJenkins, matches: (url: string) => boolean) {
   let held = 0;
   jenkins.onRequest = ({ url }) => {

@@ -60,7 +60,7 @@ describe('a controller with the hook', () => {
     expect(JSON.stringify([entries, api.logs])).not.toContain(jenkins.token);
   });
 
-  it('goes on building while the scheduler is away, and registers when it is back', async () => {
+  it('goes on building while the scheduler is unavailable, and registers when it is back', async () => {
     const api = await startScheduler();
     const relay = await startRelay(api.url);
     relay.set('refusing');

@@ -257,7 +257,7 @@ describe('a rollout', () => {
     ]);
   });
 
-  it('restarts once, though the leader changes while the controller is away', async () => {
+  it('restarts once, though the leader changes while the controller is down', async () => {
     const old = await startScheduler();
     const jenkins = await old.addController('a', withOutdatedPlugin({ restartMs: 600_000 }));
     const posts = postsTo(jenkins);

@@ -6,6 +6,7 @@ import { Route } from '../../gateway/http/route';
 import { ControllerRemover } from './controller-remover';
 import { RemoveQuery } from './operations.dto';
 
+/** Removes a controller at once. The route is not in the fleet's module, because it must look for artifacts first. */
 @ApiTags('controllers')
 @Controller('api/v1/controllers')
 export class ControllerRemovalApi {

@@ -1,5 +1,5 @@
 import { needsOf } from '../../fleet/capabilities/needs';
-import { coverageGapWithout } from './job-needs-reader';
+import { coverageGapWithout } from './coverage-gap';
 
 const controller = ({ labels = [], languages = [], tools = {}, ...rest }) => ({
   capabilities: { labels, languages, tools },

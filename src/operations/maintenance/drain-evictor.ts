@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
-import { BuildTerminator } from '../../builds/lifecycle/build-terminator';
-import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
+import { AttemptsRepository } from '../../builds/lifecycle/attempts.repository';
 import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
+import { BuildTerminator } from '../../builds/lifecycle/build-terminator';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import { Clock } from '../../platform/database/clock';
+import type { Term } from '../../platform/leadership/term';
 import type { Loop } from '../../platform/loops/loop';
 import { Loops } from '../../platform/loops/loops';
-import type { Term } from '../../platform/leadership/term';
 
-/** Moves builds off controllers whose drain has passed its deadline. */
+/** The leader's loop that evicts builds from controllers whose drain has passed its deadline. */
 @Injectable()
 export class DrainEvictor {
   private readonly loop: Loop;
@@ -16,9 +16,9 @@ export class DrainEvictor {
   constructor(
     loops: Loops,
     private readonly fleet: FleetService,
-    private readonly builds: BuildsRepository,
+    private readonly attempts: AttemptsRepository,
     private readonly buildLifecycle: BuildLifecycle,
-    private readonly broken: BuildTerminator,
+    private readonly terminator: BuildTerminator,
     private readonly clock: Clock,
   ) {
     this.loop = loops.onLeader({ name: 'moving builds', item: 'build', everyMs: 500 }, (term) => this.runOnce(term));
@@ -30,9 +30,9 @@ export class DrainEvictor {
       ({ drain, maintenance }) => hasPassed(drain?.deadline) || hasPassed(maintenance?.deadline),
     );
     if (due.length === 0) return;
-    for (const attempt of await this.builds.openAttempts({ controllerIds: due.map(({ id }) => id) }))
+    for (const attempt of await this.attempts.findOpen({ controllerIds: due.map(({ id }) => id) }))
       if (!attempt.moving && (attempt.onLoss === 'rerun' || !attempt.sentAt))
-        await this.loop.attempt(this.broken.asLoopItem(term, attempt.buildId, 'move it'), () =>
+        await this.loop.attempt(this.terminator.asLoopItem(term, attempt.buildId, 'move it'), () =>
           term.transaction((tx) => this.buildLifecycle.evict(tx, attempt)),
         );
   }

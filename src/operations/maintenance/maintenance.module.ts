@@ -3,45 +3,42 @@ import { ArtifactsModule } from '../../builds/artifacts/artifacts.module';
 import { BuildsModule } from '../../builds/lifecycle/builds.module';
 import { FleetModule } from '../../fleet/fleet.module';
 import { JobsModule } from '../../jobs/jobs.module';
-import { SurveyLoop } from './survey-loop';
-import { DiskCleaner } from './disk-cleanup/disk-cleaner';
 import { ControllerRemovalApi } from './controller-removal.api';
 import { ControllerRemover } from './controller-remover';
-import { JobNeedsReader } from './job-needs-reader';
-import { ExecutionFilter } from './disk-cleanup/execution-filter';
-import { OperationRunner } from './operation-runner';
-import { PluginInstaller } from './plugins/plugin-installer';
+import { DiskCleanupModule } from './disk-cleanup/disk-cleanup.module';
 import { DrainEvictor } from './drain-evictor';
-import { OperationAlerts } from './operation.alerts';
-import { OperationsService } from './operations.service';
-import { OperationsApi } from './operations.api';
-import { StepExecutor } from './step-executor';
+import { InventoryModule } from './inventory/inventory.module';
+import { JobNeedsReader } from './job-needs-reader';
+import { MaintenanceQueries } from './maintenance.queries';
 import { OperationPlanner } from './operation-planner';
-import { PluginFilesService } from './plugins/plugin-files.service';
-import { PluginsApi } from './plugins/plugins.api';
-import { ReadinessApi } from './inventory/readiness.api';
+import { OperationRunner } from './operation-runner';
+import { OperationAlerts } from './operation.alerts';
+import { OperationsApi } from './operations.api';
+import { OperationsRepository } from './operations.repository';
+import { OperationsService } from './operations.service';
+import { PluginsModule } from './plugins/plugins.module';
+import { StepExecutor } from './step-executor';
 import { StepWriter } from './step-writer';
-import { InventoryReader } from './inventory/inventory-reader';
+import { SurveyLoop } from './survey-loop';
 
+/** Operations, which restart, upgrade, clean or remove controllers a few at a time. */
 @Module({
-  imports: [ArtifactsModule, BuildsModule, FleetModule, JobsModule],
-  controllers: [ControllerRemovalApi, OperationsApi, PluginsApi, ReadinessApi],
+  imports: [ArtifactsModule, BuildsModule, DiskCleanupModule, FleetModule, InventoryModule, JobsModule, PluginsModule],
+  controllers: [ControllerRemovalApi, OperationsApi],
   providers: [
-    SurveyLoop,
-    DiskCleaner,
     ControllerRemover,
-    JobNeedsReader,
-    ExecutionFilter,
-    OperationRunner,
-    PluginInstaller,
     DrainEvictor,
+    JobNeedsReader,
+    MaintenanceQueries,
     OperationAlerts,
+    OperationPlanner,
+    OperationRunner,
+    OperationsRepository,
     OperationsService,
     StepExecutor,
-    OperationPlanner,
-    PluginFilesService,
     StepWriter,
-    InventoryReader,
+    SurveyLoop,
   ],
+  exports: [OperationsRepository],
 })
 export class MaintenanceModule {}

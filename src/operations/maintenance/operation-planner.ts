@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
+import { meetsNeed } from '../../fleet/capabilities/needs';
 import type { Controller } from '../../fleet/controllers/controller.entity';
 import { FleetService } from '../../fleet/controllers/fleet.service';
-import { meetsNeed } from '../../fleet/capabilities/needs';
 import { Problem } from '../../gateway/http/problem';
 import { JenkinsError } from '../../jenkins/jenkins-error';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
-import { JobNeedsReader, coverageGapWithout } from './job-needs-reader';
-import type { OperationKind, OperationSpec, WantedPlugin } from './operation';
-import type { OperationDraft } from './operations.service';
-import type { CleanBody, InstallBody, RollingBody, ControllerSelection } from './operations.dto';
+import { coverageGapWithout } from './coverage-gap';
+import { JobNeedsReader } from './job-needs-reader';
+import type { OperationDraft, OperationKind, OperationSpec, WantedPlugin } from './operation';
+import type { CleanBody, ControllerSelection, InstallBody, RollingBody } from './operations.dto';
 import { PluginFilesService } from './plugins/plugin-files.service';
 import { stillWanted, tooNewFor } from './plugins/wanted-plugins';
 
@@ -30,12 +30,12 @@ const stepOn = ({ id, name }: Controller, skip: string | null = null): Operation
 
 export const cleanupDraft = (controllers: Controller[], createdBy: string, dryRun = false): OperationDraft => ({
   kind: 'clean',
-  task: { ...DEFAULT_SPEC, dryRun },
+  spec: { ...DEFAULT_SPEC, dryRun },
   createdBy,
   steps: controllers.map((it) => stepOn(it)),
 });
 
-/** A pool's controller is restarted or given plugins only by its name: its pool's template is the place for that. */
+/** A pool's controller is restarted or given plugins only if it is named: such changes belong in the pool's template. */
 function selectControllers(
   kind: OperationKind,
   fleet: Controller[],
@@ -86,7 +86,7 @@ export class OperationPlanner {
       await this.checkGaps(affected, kind === 'remove' ? fleet.filter((it) => !chosen.includes(it)) : fleet);
     const { batch, deadline, allowGaps, dryRun } = body;
     const steps = chosen.map((it) => stepOn(it, affected.includes(it) ? null : 'it has them already'));
-    return { kind, task: { ...DEFAULT_SPEC, batch, deadline, allowGaps, dryRun, plugins }, createdBy, steps };
+    return { kind, spec: { ...DEFAULT_SPEC, batch, deadline, allowGaps, dryRun, plugins }, createdBy, steps };
   }
 
   /** Versions are fixed here, so that every controller gets the same though the update center moves on. */
@@ -103,7 +103,7 @@ export class OperationPlanner {
       if (objection) throw new Problem(409, 'cannot_install', `The controller "${controller.name}" ${objection}.`);
     }
     const draft = await this.rolling('install', createdBy, body, wanted);
-    return { ...draft, task: { ...draft.task, alwaysRestart: body.alwaysRestart } };
+    return { ...draft, spec: { ...draft.spec, alwaysRestart: body.alwaysRestart } };
   }
 
   private async fromUpdateCenter(chosen: Controller[], plugins: InstallBody['plugins']): Promise<WantedPlugin[]> {
@@ -141,7 +141,7 @@ export class OperationPlanner {
     return wanted;
   }
 
-  /** One that is away for the moment counts, as the operation waits for it. */
+  /** A controller that is down for the moment counts as cover, because the operation will wait for it. */
   private async checkGaps(affected: Controller[], staying: Controller[]): Promise<void> {
     const counts = ({ approved, drain }: Controller) => approved && !drain;
     const jobs = await this.jobNeedsReader.read();

@@ -1,27 +1,23 @@
 import { Injectable } from '@nestjs/common';
-import { type AlertFinding, ALERT_LOOK_BACK_MS } from '../../callbacks/alerts/alert-condition';
+import { ALERT_LOOK_BACK_MS, type AlertFinding } from '../../callbacks/alerts/alert-condition';
 import { AlertEvaluator } from '../../callbacks/alerts/alert-evaluator';
 import { Clock } from '../../platform/database/clock';
-import { Database } from '../../platform/database/database';
 import { oneLine } from '../../platform/text/words';
-import type { Operation } from './operation';
+import { OperationsRepository } from './operations.repository';
 
-/** An operation that stopped at a failure. A clean-up that fails matters only once the disk is full, which has its own alert. */
+/** Alerts on an operation that failed. A failed clean-up matters only once the disk is full, which has its own alert. */
 @Injectable()
 export class OperationAlerts {
   constructor(
     alertEvaluator: AlertEvaluator,
-    private readonly database: Database,
+    private readonly operations: OperationsRepository,
     private readonly clock: Clock,
   ) {
     alertEvaluator.register({ kind: 'operation.failed', everyMs: 2000, find: () => this.find() });
   }
 
   private async find(): Promise<AlertFinding[]> {
-    const failed = await this.database.rows<Operation>(
-      "SELECT id, kind, stopReason FROM operations WHERE status = 'failed' AND kind <> 'clean' AND finishedAt > ?",
-      [this.clock.in(-ALERT_LOOK_BACK_MS)],
-    );
+    const failed = await this.operations.failedSinceExceptCleanups(this.clock.in(-ALERT_LOOK_BACK_MS));
     return failed.map(({ id, kind, stopReason }) => ({
       subject: String(id),
       name: kind,

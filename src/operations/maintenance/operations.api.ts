@@ -5,8 +5,9 @@ import { IdPath, iso } from '../../gateway/http/fields';
 import { pageInSteps } from '../../gateway/http/paging';
 import { Route } from '../../gateway/http/route';
 import { Clock } from '../../platform/database/clock';
-import type { Operation, OperationStep } from './operation';
-import { type OperationDraft, OperationsService } from './operations.service';
+import type { OperationDraft, OperationWithSteps } from './operation';
+import { OperationPlanner } from './operation-planner';
+import type { OperationStep } from './operation-step.entity';
 import {
   CleanBody,
   InstallBody,
@@ -16,7 +17,7 @@ import {
   RemoveBody,
   RollingBody,
 } from './operations.dto';
-import { OperationPlanner } from './operation-planner';
+import { OperationsService } from './operations.service';
 
 const StartRoute = (kind: string, summary: string) =>
   Route({ id: `operation.${kind}`, access: 'operator', summary, status: 202, answers: OperationDto });
@@ -35,13 +36,13 @@ function showStep(
   return { controller, phase, note, since: since.toISOString(), cleaned };
 }
 
-function showSpec({ kind, task, createdBy }: Pick<OperationDraft, 'kind' | 'task' | 'createdBy'>) {
-  const { batch, deadline, allowGaps, dryRun } = task;
-  const plugins = task.plugins.map(({ name, version, file }) => ({ name, version, file }));
+function showSpec({ kind, spec, createdBy }: Pick<OperationDraft, 'kind' | 'spec' | 'createdBy'>) {
+  const { batch, deadline, allowGaps, dryRun } = spec;
+  const plugins = spec.plugins.map(({ name, version, file }) => ({ name, version, file }));
   return { kind, batch, deadline, allowGaps, dryRun, plugins, createdBy };
 }
 
-const show = (operation: Operation, brief = false): OperationDto => ({
+const show = (operation: OperationWithSteps, brief = false): OperationDto => ({
   id: operation.id,
   status: operation.status,
   reason: operation.stopReason,
@@ -51,6 +52,7 @@ const show = (operation: Operation, brief = false): OperationDto => ({
   finishedAt: iso(operation.finishedAt),
 });
 
+/** Starts, lists and cancels operations. */
 @ApiTags('maintenance')
 @Controller('api/v1/operations')
 export class OperationsApi {
@@ -95,7 +97,7 @@ export class OperationsApi {
   @StartRoute('remove', 'Drain controllers, and then remove them')
   async remove(@CurrentCaller() { name }: Caller, @Body() { allowArtifactLoss, ...body }: RemoveBody) {
     const draft = await this.operationPlanner.rolling('remove', name, body);
-    return this.begin({ ...draft, task: { ...draft.task, allowArtifactLoss } });
+    return this.begin({ ...draft, spec: { ...draft.spec, allowArtifactLoss } });
   }
 
   @Post('clean')
@@ -115,8 +117,9 @@ export class OperationsApi {
     return show(await this.operations.cancel(id, name));
   }
 
+  /** A dry run shows the planned steps, and stores nothing. */
   private async begin(draft: OperationDraft): Promise<OperationDto> {
-    if (!draft.task.dryRun) return show(await this.operations.create(draft));
+    if (!draft.spec.dryRun) return show(await this.operations.create(draft));
     const since = this.clock.now();
     const steps = draft.steps.map((step) => showStep({ ...step, since, progress: {} }, true));
     return {

@@ -3,81 +3,40 @@ import { EventCenter } from '../../events/event-center';
 import { Problem } from '../../gateway/http/problem';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
-import { groupBy } from '../../platform/util/group-by';
-import { type Sql, whereAll } from '../../platform/database/sql';
-import type { Operation, StepProgress, OperationStep, OperationSpec } from './operation';
+import type { OperationDraft, OperationWithSteps } from './operation';
+import { type OperationFilter, OperationsRepository } from './operations.repository';
 
-export type OperationDraft = Pick<Operation, 'kind' | 'task' | 'createdBy'> & {
-  steps: Pick<OperationStep, 'controllerId' | 'controller' | 'phase' | 'note'>[];
-};
-
-interface OperationFilter extends Partial<Pick<Operation, 'id' | 'kind' | 'status'>> {
-  beforeId?: number;
-  limit?: number;
-}
-
-/** Stores operations and their steps. */
+/** Creates, finds and cancels operations, on any instance. `OperationRunner` carries them out. */
 @Injectable()
 export class OperationsService {
   constructor(
+    private readonly repository: OperationsRepository,
     private readonly database: Database,
     private readonly events: EventCenter,
     private readonly clock: Clock,
   ) {}
 
   /** Newest first. */
-  async list({ id, kind, status, beforeId, limit = 10_000 }: OperationFilter): Promise<Operation[]> {
-    const [where, values] = whereAll({ 'id = ?': id, 'kind = ?': kind, 'status = ?': status, 'id < ?': beforeId });
-    const rows = await this.database.rows<Omit<Operation, 'task' | 'steps'> & { task: string }>(
-      `SELECT * FROM operations WHERE ${where} ORDER BY id DESC LIMIT ?`,
-      [...values, limit],
-    );
-    if (rows.length === 0) return [];
-    const steps = await this.database.rows<Omit<OperationStep, 'progress'> & { progress: string }>(
-      'SELECT * FROM operation_steps WHERE operationId IN (?) ORDER BY id',
-      [rows.map((row) => row.id)],
-    );
-    const stepsOf = groupBy(
-      steps.map((step) => ({ ...step, progress: JSON.parse(step.progress) as StepProgress })),
-      ({ operationId }) => operationId,
-    );
-    return rows.map((row) => ({
-      ...row,
-      task: JSON.parse(row.task) as OperationSpec,
-      steps: stepsOf.get(row.id) ?? [],
-    }));
+  list(filter: OperationFilter): Promise<OperationWithSteps[]> {
+    return this.repository.list(filter);
   }
 
-  async find(id: number): Promise<Operation> {
+  async find(id: number): Promise<OperationWithSteps> {
     const [operation] = await this.list({ id });
     if (!operation) throw Problem.notFound(`operation ${id}`);
     return operation;
   }
 
-  async create({ kind, task, createdBy, steps }: OperationDraft): Promise<Operation> {
-    const now = this.clock.now();
-    const id = await this.database.transaction(async (tx) => {
-      const row = { kind, task: JSON.stringify(task), status: 'running', createdBy, createdAt: now };
-      const operationId = await tx.insert('operations', [row]);
-      await tx.insert(
-        'operation_steps',
-        steps.map((step) => ({ ...step, operationId, progress: '{}', since: now })),
-      );
-      return operationId;
-    });
+  async create(draft: OperationDraft): Promise<OperationWithSteps> {
+    const id = await this.database.transaction((tx) => this.repository.insert(tx, draft, this.clock.now()));
     this.events.emit('operation.changed', {});
     return this.find(id);
   }
 
-  /** The first reason stays. */
-  async stop(sql: Sql, id: number, stopReason: string): Promise<void> {
-    await sql.update('operations', { stopReason }, "id = ? AND status = 'running' AND stopReason IS NULL", [id]);
-  }
-
-  async cancel(id: number, by: string): Promise<Operation> {
+  async cancel(id: number, by: string): Promise<OperationWithSteps> {
     const { status } = await this.find(id);
     if (status !== 'running') throw new Problem(409, 'already_ended', `Operation ${id} has ended as ${status}.`);
-    await this.stop(this.database, id, `cancelled by ${by}`);
+    await this.repository.stopIfRunning(this.database, id, `cancelled by ${by}`);
     this.events.emit('operation.changed', {});
     return this.find(id);
   }

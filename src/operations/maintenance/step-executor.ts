@@ -2,14 +2,16 @@ import { Injectable } from '@nestjs/common';
 import type { Controller } from '../../fleet/controllers/controller.entity';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import { JenkinsError } from '../../jenkins/jenkins-error';
-import { Clock } from '../../platform/database/clock';
-import { Database } from '../../platform/database/database';
 import { Settings } from '../../platform/config/settings';
+import { Clock } from '../../platform/database/clock';
 import { counted, durationText } from '../../platform/text/words';
-import { DiskCleaner } from './disk-cleanup/disk-cleaner';
 import { ControllerRemover } from './controller-remover';
+import { DiskCleaner } from './disk-cleanup/disk-cleaner';
+import { MaintenanceQueries } from './maintenance.queries';
+import type { BusyPhase, StepUpdate } from './operation';
+import type { OperationStep } from './operation-step.entity';
+import type { Operation } from './operation.entity';
 import { PluginInstaller } from './plugins/plugin-installer';
-import type { StepUpdate, BusyPhase, Operation, OperationStep } from './operation';
 
 /** Why the controller can't be worked on now. Someone's quiet-down would not outlast a restart, so it is waited out. */
 export function whyUnavailable({ state, problem, paused }: Controller): string | null {
@@ -17,7 +19,7 @@ export function whyUnavailable({ state, problem, paused }: Controller): string |
   return paused && `it is ${paused}`;
 }
 
-/** Takes a busy step as far as it can go now. */
+/** Does the work of a step's present phase, as far as it can go now, and says what to store about the step. */
 @Injectable()
 export class StepExecutor {
   constructor(
@@ -25,7 +27,7 @@ export class StepExecutor {
     private readonly remover: ControllerRemover,
     private readonly pluginInstaller: PluginInstaller,
     private readonly diskCleaner: DiskCleaner,
-    private readonly database: Database,
+    private readonly queries: MaintenanceQueries,
     private readonly settings: Settings,
     private readonly clock: Clock,
   ) {}
@@ -33,19 +35,19 @@ export class StepExecutor {
   async advance(
     operation: Operation,
     step: OperationStep,
-    report: (advance: StepUpdate) => Promise<boolean>,
+    report: (update: StepUpdate) => Promise<boolean>,
   ): Promise<StepUpdate> {
     const controller = await this.fleet.get(step.controllerId);
     if (!controller) return { phase: operation.kind === 'remove' ? 'done' : 'skipped', note: 'it has left the fleet' };
-    const { task } = operation;
+    const { spec } = operation;
     const work: Record<BusyPhase, () => Promise<StepUpdate>> = {
       draining: () => this.drain(operation, controller, step),
-      installing: () => this.pluginInstaller.install(controller, task, step.progress),
+      installing: () => this.pluginInstaller.install(controller, spec, step.progress),
       restarting: () => this.restart(controller, step),
-      verifying: () => this.pluginInstaller.verify(controller, task, step.progress),
-      cleaning: () => this.diskCleaner.clean(controller, task.dryRun, step.progress.cleaned ?? [], report),
+      verifying: () => this.pluginInstaller.verify(controller, spec, step.progress),
+      cleaning: () => this.diskCleaner.clean(controller, spec.dryRun, step.progress.cleaned ?? [], report),
     };
-    const advance = await work[step.phase as BusyPhase]().catch((error: unknown): StepUpdate => {
+    const update = await work[step.phase as BusyPhase]().catch((error: unknown): StepUpdate => {
       if (!(error instanceof JenkinsError)) throw error;
       const refused =
         error.fromJenkins && !error.starting && error.status >= 400 && error.status < 500 && error.status !== 401;
@@ -53,29 +55,25 @@ export class StepExecutor {
       return { note: `it gave ${error.message}`, ...((refused || failedScript) && { phase: 'failed' }) };
     });
     const limitMs = this.settings.env.JSCHED_RESTART_TIMEOUT_MS;
-    if (advance.phase || advance.progress || step.phase === 'draining' || this.clock.msSince(step.since) < limitMs)
-      return advance;
+    if (update.phase || update.progress || step.phase === 'draining' || this.clock.msSince(step.since) < limitMs)
+      return update;
     return {
       phase: 'failed',
-      note: `it was still ${step.phase} after ${durationText(limitMs)}: ${advance.note ?? step.note}`,
+      note: `it was still ${step.phase} after ${durationText(limitMs)}: ${update.note ?? step.note}`,
     };
   }
 
   private async drain(
-    { kind, task }: Operation,
+    { kind, spec }: Operation,
     controller: Controller,
     { progress }: OperationStep,
   ): Promise<StepUpdate> {
-    const [open] = await this.database.rows<{ builds: number; copies: number }>(
-      `SELECT (SELECT COUNT(*) FROM attempts WHERE openOn = ?) AS builds,
-         (SELECT COUNT(*) FROM artifact_copies WHERE controllerId = ? AND status = 'pending') AS copies`,
-      [controller.id, controller.id],
-    );
-    if (Number(open?.builds) > 0) return { note: `it waits for ${counted(Number(open?.builds), 'build')}` };
+    const { builds, transfers } = await this.queries.unfinishedWorkOn(controller.id);
+    if (builds > 0) return { note: `it waits for ${counted(builds, 'build')}` };
     if (kind === 'remove') {
-      if (Number(open?.copies) > 0 && controller.state !== 'down')
-        return { note: `it waits for the artifacts of ${counted(Number(open?.copies), 'build')} to be copied` };
-      return this.remover.advance(controller, task, progress);
+      if (transfers > 0 && controller.state !== 'down')
+        return { note: `it waits for the artifacts of ${counted(transfers, 'build')} to be copied` };
+      return this.remover.advance(controller, spec, progress);
     }
     if (whyUnavailable(controller)) return { note: whyUnavailable(controller) };
     // The last poll may be seconds old.
@@ -83,16 +81,16 @@ export class StepExecutor {
     const { running, offline } = await calls.observe();
     if (offline) return { note: `it is offline: ${offline}` };
     if (await calls.quietingDown()) return { note: 'it is in quiet-down' };
-    // A restart would wait for these too, but break a Pipeline that can't resume.
+    // These executions are not our builds. A restart would wait for them too, but would break a Pipeline that can't resume.
     if (running.length > 0) return { note: `it waits for ${counted(running.length, 'execution')} of its own` };
     return { phase: kind === 'install' ? 'installing' : 'restarting' };
   }
 
-  /** It is back when the monitor has taken it back under another session. */
+  /** The restart is over when the health polls show the controller up with another session. */
   private async restart(controller: Controller, { progress }: OperationStep): Promise<StepUpdate> {
     const calls = this.fleet.client(controller).controller;
     if (progress.session === undefined) {
-      // A restart that the monitor has yet to see would be taken for ours.
+      // A restart that the health polls have yet to see would be taken for ours.
       const { session } = await calls.queue();
       return session === controller.session ? { progress: { session } } : { note: 'it has yet to come back' };
     }

@@ -1,72 +1,74 @@
 import { Injectable } from '@nestjs/common';
+import { ArtifactTransfersRepository } from '../../builds/artifacts/records/artifact-transfers.repository';
 import { ArtifactStore } from '../../builds/artifacts/store/artifact-store';
 import type { StoreUnavailable } from '../../builds/artifacts/store/store-backend';
-import { tagsOf } from '../../builds/lifecycle/builds.repository';
-import type { Build } from '../../builds/lifecycle/attempt.entity';
-import type { PacedTransactions } from '../../platform/leadership/paced-transactions';
-import { Database } from '../../platform/database/database';
-import { groupBy } from '../../platform/util/group-by';
-import { Log } from '../../platform/logging/log';
-import { MB, portions } from '../../platform/util/sizes';
+import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
+import { LogsRepository } from '../../builds/logs/logs.repository';
+import { DeliveriesRepository } from '../../callbacks/webhooks/deliveries.repository';
 import type { Transaction } from '../../platform/database/transaction';
+import type { PacedTransactions } from '../../platform/leadership/paced-transactions';
+import { Log } from '../../platform/logging/log';
+import { groupBy } from '../../platform/util/group-by';
+import { MB, portions } from '../../platform/util/sizes';
+import { type FileOfBuild, type OldBuild, RetentionQueries } from './retention.queries';
 
 const BUILDS_AT_ONCE = 100;
 const BYTES_AT_ONCE = 4 * MB;
-/** At most 16 MB. */
+/** This many chunks of logs are 16 MB at most. */
 const CHUNKS_AT_ONCE = 64;
 
-type OldBuild = Pick<Build, 'id' | 'tenant' | 'metadata' | 'size'> & { finishedAt: Date };
+/** Once the artifact store has failed, the run doesn't ask it again. */
+interface StoreStatus {
+  error?: StoreUnavailable;
+}
+
+const idsOf = (builds: OldBuild[]) => builds.map(({ id }) => id);
 
 /** Deletes builds that ended long ago, or only their logs. Neither goes before reports have counted the build, or if it is kept for ever. */
 @Injectable()
 export class BuildRetention {
   constructor(
-    private readonly database: Database,
+    private readonly queries: RetentionQueries,
+    private readonly builds: BuildsRepository,
+    private readonly logs: LogsRepository,
+    private readonly transfers: ArtifactTransfersRepository,
+    private readonly deliveries: DeliveriesRepository,
     private readonly store: ArtifactStore,
     private readonly log: Log,
   ) {}
 
-  async removeLogs(batches: PacedTransactions, before: Date): Promise<number> {
+  async removeLogs(transactions: PacedTransactions, before: Date): Promise<number> {
     let removed = 0;
     for await (const builds of this.endedBefore(before, false)) {
-      const ids = builds.map(({ id }) => id);
-      await deleteLogs(batches, ids);
-      await batches.run((tx) => tx.update('builds', { logRemoved: true }, 'id IN (?)', [ids]));
+      const ids = idsOf(builds);
+      await this.deleteLogs(transactions, ids);
+      await transactions.run((tx) => this.builds.markLogsRemoved(tx, ids));
       removed += ids.length;
     }
     return removed;
   }
 
-  async remove(batches: PacedTransactions, before: Date): Promise<number> {
+  async remove(transactions: PacedTransactions, before: Date): Promise<number> {
     let removed = 0;
-    const store: { away?: StoreUnavailable } = {};
+    const store: StoreStatus = {};
     for (const logRemoved of [true, false]) {
       for await (const builds of this.endedBefore(before, logRemoved)) {
-        const done = await this.withoutArtifacts(await this.notInUse(builds), store);
-        if (done.length === 0) continue;
-        await deleteLogs(
-          batches,
-          done.map(({ id }) => id),
-        );
-        for (const some of portions(done, BYTES_AT_ONCE, ({ size }) => size))
-          await batches.run((tx) => deleteRows(tx, some));
-        removed += done.length;
+        const deletable = await this.removeArtifacts(await this.notInUse(builds), store);
+        if (deletable.length === 0) continue;
+        await this.deleteLogs(transactions, idsOf(deletable));
+        for (const some of portions(deletable, BYTES_AT_ONCE, ({ size }) => size))
+          await transactions.run((tx) => this.deleteRows(tx, some));
+        removed += deletable.length;
       }
     }
-    if (store.away) this.log.warn('old builds with stored artifacts are kept for now', { cause: store.away.message });
+    if (store.error) this.log.warn('old builds with stored artifacts are kept for now', { cause: store.error.message });
     return removed;
   }
 
-  /** Walks on past those that are kept. */
+  /** Pages by a cursor, so that builds which have to stay don't block the later ones. */
   private async *endedBefore(before: Date, logRemoved: boolean): AsyncGenerator<OldBuild[]> {
     for (let last = { finishedAt: new Date(0), id: 0 }; ;) {
-      const builds = await this.database.rows<OldBuild>(
-        `SELECT id, tenant, metadata, size, finishedAt FROM builds FORCE INDEX (ageing)
-         WHERE counted = TRUE AND logRemoved = ? AND finishedAt >= ? AND finishedAt < ? AND (finishedAt > ? OR id > ?)
-           AND NOT keepForever
-         ORDER BY finishedAt, id LIMIT ${BUILDS_AT_ONCE}`,
-        [logRemoved, last.finishedAt, before, last.finishedAt, last.id],
-      );
+      const builds = await this.queries.buildsEndedBefore(before, logRemoved, last, BUILDS_AT_ONCE);
       if (builds.length === 0) return;
       last = builds.at(-1) as OldBuild;
       yield builds;
@@ -74,51 +76,32 @@ export class BuildRetention {
   }
 
   private async notInUse(builds: OldBuild[]): Promise<OldBuild[]> {
-    const ids = builds.map(({ id }) => id);
-    const inUse = await this.database.rows<{ buildId: number }>(
-      `SELECT buildId FROM deliveries FORCE INDEX (by_build) WHERE buildId IN (?) AND status = 'pending'
-       UNION SELECT a.buildId FROM attempts a FORCE INDEX (by_build) LEFT JOIN artifact_copies c ON c.attemptId = a.id
-         WHERE a.buildId IN (?) AND (NOT a.counted OR c.status = 'pending')`,
-      [ids, ids],
-    );
-    return builds.filter(({ id }) => !inUse.some(({ buildId }) => buildId === id));
+    const inUse = await this.queries.inUseAmong(idsOf(builds));
+    return builds.filter(({ id }) => !inUse.has(id));
   }
 
-  /** Empties the store of them first: without their rows nothing would find the files again. */
-  private async withoutArtifacts(builds: OldBuild[], store: { away?: StoreUnavailable }): Promise<OldBuild[]> {
+  /** Removes the builds' files from the store, and returns the builds that have none left. Without its rows, a file is never found again. */
+  private async removeArtifacts(builds: OldBuild[], store: StoreStatus): Promise<OldBuild[]> {
     if (builds.length === 0) return [];
-    const files = await this.database.rows<{ attemptId: number; buildId: number; number: number; path: string }>(
-      `SELECT f.attemptId, a.buildId, a.number, f.path
-       FROM attempts a STRAIGHT_JOIN artifact_files f ON f.attemptId = a.id WHERE a.buildId IN (?)`,
-      [builds.map(({ id }) => id)],
-    );
+    const files = await this.queries.storedFilesOf(idsOf(builds));
     const kept = new Set<number>();
     for (const ofAttempt of groupBy(files, ({ attemptId }) => attemptId).values()) {
-      const owner = ofAttempt[0] as (typeof files)[number];
+      const owner = ofAttempt[0] as FileOfBuild;
       const paths = ofAttempt.map(({ path }) => path);
-      if (!store.away) await this.store.remove(owner, paths).catch((error: StoreUnavailable) => (store.away = error));
-      if (store.away) kept.add(owner.buildId);
+      if (!store.error) await this.store.remove(owner, paths).catch((error: StoreUnavailable) => (store.error = error));
+      if (store.error) kept.add(owner.buildId);
     }
     return builds.filter(({ id }) => !kept.has(id));
   }
-}
 
-async function deleteLogs(batches: PacedTransactions, ids: number[]): Promise<void> {
-  await batches.deleteAll('log_chunks WHERE buildId IN (?) ORDER BY buildId, stop', [ids], CHUNKS_AT_ONCE);
-  await batches.run((tx) => tx.execute('DELETE FROM logs WHERE buildId IN (?)', [ids]));
-}
-
-async function deleteRows(tx: Transaction, builds: OldBuild[]): Promise<void> {
-  const ids = builds.map(({ id }) => id);
-  for (const table of ['artifact_files', 'artifact_copies', 'artifact_lists'])
-    await tx.execute(`DELETE t FROM attempts a STRAIGHT_JOIN ${table} t ON t.attemptId = a.id WHERE a.buildId IN (?)`, [
-      ids,
-    ]);
-  for (const table of ['deliveries', 'event_bodies', 'input_secrets', 'keep_checks', 'attempts'])
-    await tx.execute(`DELETE FROM ${table} WHERE buildId IN (?)`, [ids]);
-  for (const build of builds) {
-    const tags = tagsOf(build);
-    if (tags.length > 0) await tx.execute('DELETE FROM build_tags WHERE tag IN (?) AND buildId = ?', [tags, build.id]);
+  private async deleteLogs(transactions: PacedTransactions, ids: number[]): Promise<void> {
+    await transactions.deleteInBatches((tx, limit) => this.logs.deleteSomeChunks(tx, ids, limit), CHUNKS_AT_ONCE);
+    await transactions.run((tx) => this.logs.deleteLogs(tx, ids));
   }
-  await tx.execute('DELETE FROM builds WHERE id IN (?)', [ids]);
+
+  private async deleteRows(tx: Transaction, builds: OldBuild[]): Promise<void> {
+    await this.transfers.deleteOfBuilds(tx, idsOf(builds));
+    await this.deliveries.deleteOfBuilds(tx, idsOf(builds));
+    await this.builds.deleteWithAttempts(tx, builds);
+  }
 }

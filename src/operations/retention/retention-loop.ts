@@ -1,27 +1,17 @@
 import { Injectable } from '@nestjs/common';
-import { PacedTransactions } from '../../platform/leadership/paced-transactions';
+import { DeliveriesRepository } from '../../callbacks/webhooks/deliveries.repository';
+import { AuditRepository } from '../../gateway/audit/audit.repository';
+import { Settings } from '../../platform/config/settings';
 import { Clock, DAY_MS } from '../../platform/database/clock';
+import { PacedTransactions } from '../../platform/leadership/paced-transactions';
 import { Log } from '../../platform/logging/log';
 import type { Loop } from '../../platform/loops/loop';
 import { Loops } from '../../platform/loops/loops';
-import { Settings } from '../../platform/config/settings';
+import { OperationsRepository } from '../maintenance/operations.repository';
 import { BuildRetention } from './build-retention';
 
-async function removeDeliveries(batches: PacedTransactions, before: Date): Promise<number> {
-  let removed = 0;
-  for (const status of ['delivered', 'failed'])
-    removed += await batches.deleteAll('deliveries WHERE status = ? AND createdAt < ? ORDER BY createdAt', [
-      status,
-      before,
-    ]);
-  await batches.deleteAll(
-    `event_bodies WHERE createdAt < ? AND NOT EXISTS (SELECT 1 FROM deliveries d
-       WHERE d.buildId = event_bodies.buildId AND d.sequence = event_bodies.sequence) ORDER BY createdAt`,
-    [before],
-    20,
-  );
-  return removed;
-}
+/** For rows that may each be large. */
+const LARGE_ROWS_AT_ONCE = 20;
 
 /** Deletes what is older than the settings allow, while this instance leads. */
 @Injectable()
@@ -31,6 +21,9 @@ export class RetentionLoop {
   constructor(
     loops: Loops,
     private readonly builds: BuildRetention,
+    private readonly audit: AuditRepository,
+    private readonly operations: OperationsRepository,
+    private readonly deliveries: DeliveriesRepository,
     private readonly settings: Settings,
     private readonly clock: Clock,
     private readonly log: Log,
@@ -40,21 +33,39 @@ export class RetentionLoop {
     );
   }
 
-  private async runOnce(batches: PacedTransactions): Promise<void> {
+  private async runOnce(transactions: PacedTransactions): Promise<void> {
     const { env } = this.settings;
     const removed: Record<string, number | undefined> = {};
-    const after = async (id: string, days: number | undefined, remove: (before: Date) => Promise<number>) => {
+    const expire = async (id: string, days: number | undefined, remove: (before: Date) => Promise<number>) => {
       if (days) removed[id] = await this.loop.attempt({ id }, () => remove(this.clock.in(-days * DAY_MS)));
     };
-    await after('auditEntries', env.JSCHED_KEEP_AUDIT_DAYS, (before) =>
-      batches.deleteAll('audit_entries WHERE at < ? ORDER BY at', [before]),
+    await expire('auditEntries', env.JSCHED_KEEP_AUDIT_DAYS, (before) =>
+      transactions.deleteInBatches((tx, limit) => this.audit.deleteOlderThan(tx, before, limit)),
     );
-    await after('operations', env.JSCHED_KEEP_AUDIT_DAYS, (before) =>
-      batches.deleteAll('operations WHERE finishedAt < ? ORDER BY id', [before], 20),
+    await expire('operations', env.JSCHED_KEEP_AUDIT_DAYS, (before) =>
+      transactions.deleteInBatches(
+        (tx, limit) => this.operations.deleteFinishedBefore(tx, before, limit),
+        LARGE_ROWS_AT_ONCE,
+      ),
     );
-    await after('deliveries', env.JSCHED_KEEP_DELIVERIES_DAYS, (before) => removeDeliveries(batches, before));
-    await after('builds', env.JSCHED_KEEP_BUILDS_DAYS, (before) => this.builds.remove(batches, before));
-    await after('logs', env.JSCHED_KEEP_LOGS_DAYS, (before) => this.builds.removeLogs(batches, before));
+    await expire('deliveries', env.JSCHED_KEEP_DELIVERIES_DAYS, (before) =>
+      this.removeDeliveries(transactions, before),
+    );
+    await expire('builds', env.JSCHED_KEEP_BUILDS_DAYS, (before) => this.builds.remove(transactions, before));
+    await expire('logs', env.JSCHED_KEEP_LOGS_DAYS, (before) => this.builds.removeLogs(transactions, before));
     if (Object.values(removed).some(Boolean)) this.log.info('deleted old records', removed);
+  }
+
+  private async removeDeliveries(transactions: PacedTransactions, before: Date): Promise<number> {
+    let removed = 0;
+    for (const status of ['delivered', 'failed'] as const)
+      removed += await transactions.deleteInBatches((tx, limit) =>
+        this.deliveries.deleteCreatedBefore(tx, status, before, limit),
+      );
+    await transactions.deleteInBatches(
+      (tx, limit) => this.deliveries.deleteUnusedBodiesBefore(tx, before, limit),
+      LARGE_ROWS_AT_ONCE,
+    );
+    return removed;
   }
 }

@@ -18,10 +18,10 @@ const OLD = { hasOld: true, hasOldBesideLastSuccess: true };
 
 function choose(copies: object[], { job = {}, ...rest }: { job?: object } = {}) {
   const jobs = new Map([[1, { name: 'team/app', deleted: false, ...job }]]);
-  const situation = { jobs, held: new Set<number>(), keepWorkspaces: 100, shortOfSpace: false, ...rest };
+  const context = { jobs, activeJobIds: new Set<number>(), keepWorkspaces: 100, shortOfSpace: false, ...rest };
   return chooseRemovals(
     copies.map((copy) => ({ ...COPY, ...copy })),
-    situation,
+    context,
   );
 }
 
@@ -32,7 +32,7 @@ it.each<[string, object, object, string[]]>([
   ['any workspace while space is short', { idleMs: 0 }, { ...SHORT, keepWorkspaces: 'never' }, ['workspace']],
   ['a copy without a workspace while space is short', { hasWorkspace: false }, SHORT, []],
   ['a copy that is building', { busy: true, ...OLD }, { ...SHORT, ...DELETED }, []],
-  ['a copy that an attempt is about to use', OLD, { ...SHORT, ...DELETED, held: new Set([1]) }, []],
+  ['a copy that an attempt is about to use', OLD, { ...SHORT, ...DELETED, activeJobIds: new Set([1]) }, []],
   ['the copy of a job that the database does not know', { jobId: 2, ...OLD }, SHORT, []],
   ['the copy of a deleted job', OLD, DELETED, ['copy']],
   ['a renamed job with executions', {}, RENAMED, ['workspace']],
@@ -49,8 +49,8 @@ it.each<[string, object, object, string[]]>([
   ['the same while space is short', WARM_UP, SHORT, ['workspace']],
   ['a warm-up whose job has taken the checkout over', { ...WARM_UP, hasWorkspace: false }, {}, ['copy']],
   ['a warm-up whose job left the folder', WARM_UP, { job: { name: 'app' } }, ['copy']],
-])('removes of %s', (_, copy, situation, expected) =>
-  expect(choose([copy], situation).map(({ what }) => what)).toEqual(expected),
+])('removes of %s', (_, copy, context, expected) =>
+  expect(choose([copy], context).map(({ what }) => what)).toEqual(expected),
 );
 
 it('spares the last success, and has a workspace forgotten, only under the current name', () => {

@@ -1,7 +1,7 @@
 import type { FleetSettings } from '../../../fleet/controllers/fleet-settings';
-import { jobNameKey } from '../../../jenkins/syntax/job-name';
 import type { ListedCopy, RemovalRequest } from '../../../jenkins/client/script-calls';
 import { warmUpName } from '../../../jenkins/job-xml/copy/checkout-jobs';
+import { jobNameKey } from '../../../jenkins/syntax/job-name';
 
 export const OLD_EXECUTIONS = 'they are older than keepExecutions';
 
@@ -13,24 +13,24 @@ export interface CleanupContext {
   shortOfSpace: boolean;
 }
 
-/** `current` says that the job's builds would still use it. */
+/** `current` marks a workspace that the job's next build there would have used. */
 export type PlannedRemoval = RemovalRequest & { why: string; current: boolean };
 
 function removalsOf(
   copy: ListedCopy,
-  { jobs, activeJobIds: held, keepWorkspaces, shortOfSpace }: CleanupContext,
+  { jobs, activeJobIds, keepWorkspaces, shortOfSpace }: CleanupContext,
 ): PlannedRemoval[] {
   const { name, jobId, idleMs, hasWorkspace } = copy;
   const job = jobs.get(jobId);
   // A job that we don't know was saved after the backup that the database came from.
-  if (!job || copy.busy || held.has(jobId)) return [];
+  if (!job || copy.busy || activeJobIds.has(jobId)) return [];
   const isWarmUp = name === warmUpName(name, jobId);
   const current = jobNameKey(name) === jobNameKey(isWarmUp ? warmUpName(job.name, jobId) : job.name);
   const remove = (what: RemovalRequest['what'], why: string, rest: Partial<RemovalRequest> = {}) => [
     { what, name, jobId, why, current: current && what === 'workspace', ...rest },
   ];
 
-  // Its history is the team's own, from before it was ours.
+  // An adopted job keeps its history, which began before the scheduler managed it.
   if (copy.adopted && (job.deleted || !current)) return [];
   if (job.deleted) return remove('copy', 'its job was deleted');
   if (isWarmUp && !(current && hasWorkspace)) return remove('copy', 'its warm-up is over');
@@ -46,10 +46,10 @@ function removalsOf(
     : executions;
 }
 
-/** What is to go from a controller: first all that is of no more use, then workspaces by their last use while space is short. */
-export function chooseRemovals(copies: ListedCopy[], situation: CleanupContext): PlannedRemoval[] {
+/** What to remove from a controller: first all that is no longer needed, then the least recently used workspaces if space is short. */
+export function chooseRemovals(copies: ListedCopy[], context: CleanupContext): PlannedRemoval[] {
   return copies
     .toSorted((a, b) => b.idleMs - a.idleMs)
-    .flatMap((copy) => removalsOf(copy, situation))
+    .flatMap((copy) => removalsOf(copy, context))
     .sort((a, b) => Number(a.onlyForSpace ?? false) - Number(b.onlyForSpace ?? false));
 }

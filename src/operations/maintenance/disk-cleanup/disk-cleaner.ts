@@ -1,18 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import { JobStatsService } from '../../../builds/job-stats/job-stats.service';
 import type { Controller } from '../../../fleet/controllers/controller.entity';
-import { FleetService } from '../../../fleet/controllers/fleet.service';
 import { diskShortfall } from '../../../fleet/controllers/fleet-settings';
-import type { ListedCopy, RemovalRequest, CleanupScope } from '../../../jenkins/client/script-calls';
+import { FleetService } from '../../../fleet/controllers/fleet.service';
+import type { CleanupScope, ListedCopy, RemovalRequest } from '../../../jenkins/client/script-calls';
 import { Clock } from '../../../platform/database/clock';
-import { Database } from '../../../platform/database/database';
 import { Installation } from '../../../platform/database/installation';
 import { sizeText } from '../../../platform/text/size-text';
 import { counted } from '../../../platform/text/words';
-import { ExecutionFilter } from './execution-filter';
-import type { StepUpdate, CleanedItem } from '../operation';
-import { chooseRemovals, type PlannedRemoval } from './choose-removals';
 import { InventoryReader } from '../inventory/inventory-reader';
+import type { CleanedItem, StepUpdate } from '../operation';
+import { chooseRemovals, type PlannedRemoval } from './choose-removals';
+import { DiskCleanupQueries } from './disk-cleanup.queries';
+import { ExecutionFilter } from './execution-filter';
 
 const REMOVALS_PER_CALL = 100;
 const MAX_LISTED_RESULTS = 1000;
@@ -34,7 +34,7 @@ const toScriptRemoval = ({
   numbers,
 });
 
-/** What could go by its age or its job's fate, before each execution is looked at. */
+/** What could be removed for its age, or because its job was deleted or renamed. `ExecutionFilter` narrows it down. */
 export interface CleanupCandidates {
   removals: PlannedRemoval[];
   copies: ListedCopy[];
@@ -49,15 +49,15 @@ function summaryOf(cleaned: CleanedItem[], dryRun: boolean): string {
   return `${sizeText(freedBy(gone))} ${dryRun ? 'would be' : 'was'} freed by ${counted(gone.length, 'removal')}${spared}`;
 }
 
-/** Cleans one controller's disk. The controller itself has the last word on what is ours and what is in use. */
+/** Cleans one controller's disk. A script on the controller checks again, under Jenkins' locks, that each thing is ours and unused. */
 @Injectable()
 export class DiskCleaner {
   constructor(
     private readonly fleet: FleetService,
     private readonly inventoryReader: InventoryReader,
     private readonly filter: ExecutionFilter,
-    private readonly records: JobStatsService,
-    private readonly database: Database,
+    private readonly jobStats: JobStatsService,
+    private readonly queries: DiskCleanupQueries,
     private readonly installation: Installation,
     private readonly clock: Clock,
   ) {}
@@ -69,19 +69,12 @@ export class DiskCleaner {
       keepMs: keepExecutions === 'never' ? null : keepExecutions * 1000,
     };
     const copies = await this.fleet.client(controller).scripts.listCopies(scope);
-    const jobs = await this.database.rows<{ id: number; name: string; deletedAt: Date | null }>(
-      'SELECT id, name, deletedAt FROM jobs WHERE id IN (?)',
-      [[0, ...copies.map(({ jobId }) => jobId)]],
-    );
-    const held = await this.database.rows<{ jobId: number }>(
-      `SELECT jobId FROM attempts WHERE openOn = ?
-       UNION SELECT jobId FROM warm_ups WHERE controllerId = ? AND status = 'running'`,
-      [controller.id, controller.id],
-    );
+    const jobs = await this.queries.jobsById(copies.map(({ jobId }) => jobId));
+    const activeJobIds = await this.queries.jobIdsActiveOn(controller.id);
     const wantedBytes = Math.max(diskShortfall(controller.disk, cleanBelow), diskShortfall(controller.disk, stopBelow));
     const removals = chooseRemovals(copies, {
-      jobs: new Map(jobs.map(({ id, name, deletedAt }) => [id, { name, deleted: deletedAt !== null }])),
-      activeJobIds: new Set(held.map(({ jobId }) => jobId)),
+      jobs,
+      activeJobIds,
       keepWorkspaces,
       shortOfSpace: wantedBytes > 0,
     });
@@ -93,14 +86,14 @@ export class DiskCleaner {
     stale: Controller,
     dryRun: boolean,
     earlier: CleanedItem[],
-    report: (advance: StepUpdate) => Promise<boolean>,
+    report: (update: StepUpdate) => Promise<boolean>,
   ): Promise<StepUpdate> {
     const controller = await this.inventoryReader.refresh(stale);
     if (!controller.inventory) return { phase: 'skipped', note: 'its user lacks the Overall/Administer permission' };
     const { scope, wantedBytes, ...candidates } = await this.findCandidates(controller);
     const { removals, spared } = await this.filter.apply(controller, candidates);
     const cleaned: CleanedItem[] = [];
-    const standing = () => {
+    const updateSoFar = () => {
       const all = [...(dryRun ? [] : earlier), ...cleaned, ...spared];
       return { note: summaryOf(all, dryRun), progress: { cleaned: all.slice(0, MAX_LISTED_RESULTS) } };
     };
@@ -118,11 +111,11 @@ export class DiskCleaner {
         const { what, name, jobId, why, current } = some[index] as PlannedRemoval;
         cleaned.push({ what, name, why, ...outcome });
         if (current && !dryRun && 'bytes' in outcome)
-          await this.records.forgetWorkspaces(jobId, { controllerId: controller.id, usedAt });
+          await this.jobStats.forgetWorkspaces(jobId, { controllerId: controller.id, usedAt });
       }
-      if (!(await report(standing()))) return { ...standing(), phase: 'cancelled' };
+      if (!(await report(updateSoFar()))) return { ...updateSoFar(), phase: 'cancelled' };
     }
     if (!dryRun && cleaned.length > 0) await this.inventoryReader.refresh(controller);
-    return { ...standing(), phase: 'done' };
+    return { ...updateSoFar(), phase: 'done' };
   }
 }

@@ -4,13 +4,13 @@ import type { Controller } from '../../../fleet/controllers/controller.entity';
 import { FleetService } from '../../../fleet/controllers/fleet.service';
 import type { PastExecution } from '../../../jenkins/client/history-calls';
 import type { ListedCopy } from '../../../jenkins/client/script-calls';
-import { DAY_MS } from '../../../platform/database/clock';
 import { Settings } from '../../../platform/config/settings';
+import { DAY_MS } from '../../../platform/database/clock';
 import { counted } from '../../../platform/text/words';
 import type { CleanedItem } from '../operation';
 import { OLD_EXECUTIONS, type PlannedRemoval } from './choose-removals';
 
-/** Of one job in one clean-up. */
+/** The most executions of one job that a clean-up removes. */
 const MAX_EXECUTIONS = 500;
 
 interface FilteredRemovals {
@@ -35,22 +35,23 @@ export class ExecutionFilter {
     const each: FilteredRemovals[] = [];
     for (const removal of candidates.removals) {
       const copy = copies.get(removal.name);
-      const concerned = removal.what !== 'workspace' && copy?.hasExecutions;
-      each.push(concerned ? await this.narrow(controller, removal, copy) : { removals: [removal], spared: [] });
+      const removesExecutions = removal.what !== 'workspace' && copy?.hasExecutions;
+      each.push(removesExecutions ? await this.narrow(controller, removal, copy) : { removals: [removal], spared: [] });
     }
     return { removals: each.flatMap(({ removals }) => removals), spared: each.flatMap(({ spared }) => spared) };
   }
 
+  /** If an execution of a copy must stay, only the copy's workspace and its other old executions are removed. */
   private async narrow(controller: Controller, removal: PlannedRemoval, copy: ListedCopy): Promise<FilteredRemovals> {
     const { what, name, why } = removal;
     const { keepExecutions, keepExecutionsStated } = await this.fleet.settings();
     const isOlder = ({ endedAt }: PastExecution, ms: number) => copy.listedAt - endedAt >= ms;
     const isOld = (execution: PastExecution) => keepExecutions !== 'never' && isOlder(execution, keepExecutions * 1000);
     const buildsKeptMs = (this.settings.env.JSCHED_KEEP_BUILDS_DAYS ?? Infinity) * DAY_MS;
-    const mayGo = async (execution: PastExecution, attempt: AttemptWithArtifacts | undefined) => {
+    const mayRemove = async (execution: PastExecution, attempt: AttemptWithArtifacts | undefined) => {
       if (execution.keepLog || attempt?.keepForever || attempt?.copyStatus === 'pending') return false;
       if (keepExecutionsStated && isOld(execution)) return true;
-      // Retention has deleted its build, at an age that an operator set.
+      // Retention has deleted the execution's build, at an age that an operator set.
       if (execution.marker && !attempt && isOlder(execution, buildsKeptMs)) return true;
       return !(await this.unstored.existIn(execution, attempt));
     };
@@ -59,17 +60,17 @@ export class ExecutionFilter {
     const lastSuccess = removal.spareLastSuccess && all.find(({ successful }) => successful);
     const due = all.filter((execution) => what === 'copy' || (isOld(execution) && execution !== lastSuccess)).reverse();
     const attempts = await this.unstored.attemptsOf(due);
-    const going: PastExecution[] = [];
+    const removable: PastExecution[] = [];
     let kept = 0;
     for (const execution of due) {
-      if (what === 'executions' && going.length >= MAX_EXECUTIONS) break;
-      if (await mayGo(execution, attempts.get(execution.number))) going.push(execution);
+      if (what === 'executions' && removable.length >= MAX_EXECUTIONS) break;
+      if (await mayRemove(execution, attempts.get(execution.number))) removable.push(execution);
       else kept++;
     }
     if (what === 'copy' && kept === 0)
-      return { removals: [{ ...removal, numbers: going.map(({ number }) => number) }], spared: [] };
+      return { removals: [{ ...removal, numbers: removable.map(({ number }) => number) }], spared: [] };
 
-    const numbers = going
+    const numbers = removable
       .filter(isOld)
       .slice(0, MAX_EXECUTIONS)
       .map(({ number }) => number);

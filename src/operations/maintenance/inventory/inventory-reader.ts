@@ -1,20 +1,25 @@
 import { Injectable } from '@nestjs/common';
-import { Controller } from '../../../fleet/controllers/controller.entity';
+import type { Controller } from '../../../fleet/controllers/controller.entity';
+import { ControllersRepository } from '../../../fleet/controllers/controllers.repository';
 import { FleetService } from '../../../fleet/controllers/fleet.service';
 import { readDiskAndInventory } from '../../../fleet/controllers/read-disk-and-inventory';
 import { Clock } from '../../../platform/database/clock';
 import { Database } from '../../../platform/database/database';
 
-/** Reads what a controller has, and stores it. Any instance may, as a newer look soon corrects an older. */
+/**
+ * Reads and stores a controller's plugins, credential ids, tool installations and free space. Any instance may do so without a
+ * lock, as the next reading corrects one that was stored late.
+ */
 @Injectable()
 export class InventoryReader {
   constructor(
     private readonly fleet: FleetService,
+    private readonly controllers: ControllersRepository,
     private readonly database: Database,
     private readonly clock: Clock,
   ) {}
 
-  /** Returns the controller as it now stands. */
+  /** Returns the controller with what was read. */
   async refresh(controller: Controller): Promise<Controller> {
     const { id, revision } = controller;
     const client = this.fleet.client(controller);
@@ -22,7 +27,7 @@ export class InventoryReader {
       ...(await readDiskAndInventory(client, this.clock.now())),
       plugins: await client.controller.plugins(),
     };
-    await this.database.manager.update(Controller, { id, revision }, found);
+    await this.controllers.updateIfRevision(this.database, { id, revision }, found);
     this.fleet.announceChange(id);
     return { ...controller, ...found };
   }

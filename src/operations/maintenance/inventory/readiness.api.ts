@@ -1,20 +1,17 @@
 import { Controller, Get, Param, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
+import { meetsAllNeeds } from '../../../fleet/capabilities/needs';
 import { controllerUnavailable } from '../../../fleet/controllers/controller-unavailable';
 import { ControllerViews } from '../../../fleet/controllers/controller-views';
 import { servesTenant } from '../../../fleet/controllers/controller.entity';
-import { FleetService } from '../../../fleet/controllers/fleet.service';
 import { ControllerDto } from '../../../fleet/controllers/controllers.dto';
-import { meetsAllNeeds } from '../../../fleet/capabilities/needs';
+import { FleetService } from '../../../fleet/controllers/fleet.service';
 import { type Caller, CurrentCaller } from '../../../gateway/http/caller';
 import { dtoOf } from '../../../gateway/http/dto';
 import { NamePath } from '../../../gateway/http/fields';
 import { Route } from '../../../gateway/http/route';
 import { JenkinsError } from '../../../jenkins/jenkins-error';
-import { JobVersionsService } from '../../../jobs/versions/job-versions.service';
-import { JobsService } from '../../../jobs/jobs.service';
-import { JobPath } from '../../../jobs/jobs.dto';
 import {
   isTooSmall,
   missingCredentials,
@@ -24,6 +21,9 @@ import {
   pluginsOf,
   usesOf,
 } from '../../../jobs/controller-fit';
+import { JobPath } from '../../../jobs/jobs.dto';
+import { JobsService } from '../../../jobs/jobs.service';
+import { JobVersionsService } from '../../../jobs/versions/job-versions.service';
 import { InventoryReader } from './inventory-reader';
 
 const prerequisites = z.object({
@@ -50,6 +50,7 @@ export class ReadinessDto extends dtoOf(
   }),
 ) {}
 
+/** Compares what a job needs with each controller's inventory, and reads an inventory again on request. */
 @ApiTags('maintenance')
 @Controller('api/v1')
 export class ReadinessApi {

@@ -2,20 +2,11 @@ import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { aboutField } from '../../../gateway/http/fields';
 import { Problem } from '../../../gateway/http/problem';
-import type { PluginRelease } from '../../../jenkins/client/plugin-calls';
 import { readPluginFile } from '../../../jenkins/client/plugin-file';
 import { Clock } from '../../../platform/database/clock';
-import { Database } from '../../../platform/database/database';
 import type { WantedPlugin } from '../operation';
-
-const CHUNK_BYTES = 1024 * 1024;
-
-export interface PluginFile extends PluginRelease {
-  sha256: string;
-  size: number;
-  uploadedBy: string;
-  uploadedAt: Date;
-}
+import type { PluginFile } from './plugin-file.entity';
+import { PluginFilesRepository } from './plugin-files.repository';
 
 const sha256Of = (bytes: Buffer) => createHash('sha256').update(bytes).digest('hex');
 
@@ -23,28 +14,23 @@ const sha256Of = (bytes: Buffer) => createHash('sha256').update(bytes).digest('h
 @Injectable()
 export class PluginFilesService {
   constructor(
-    private readonly database: Database,
+    private readonly repository: PluginFilesRepository,
     private readonly clock: Clock,
   ) {}
 
   list(): Promise<PluginFile[]> {
-    return this.database.rows('SELECT * FROM plugin_files ORDER BY name, uploadedAt');
+    return this.repository.list();
   }
 
   async add(bytes: Buffer, uploadedBy: string): Promise<PluginFile> {
     const { name, version, requiredCore } = aboutField('body', () => readPluginFile(bytes));
     const sha256 = sha256Of(bytes);
-    for (let start = 0; start < bytes.length; start += CHUNK_BYTES)
-      await this.database.execute('INSERT IGNORE INTO plugin_file_chunks VALUES (?)', [
-        [sha256, start, bytes.subarray(start, start + CHUNK_BYTES)],
-      ]);
     const file = { sha256, name, version, requiredCore, size: bytes.length, uploadedBy, uploadedAt: this.clock.now() };
-    await this.database.execute(`REPLACE INTO plugin_files (${Object.keys(file).join(', ')}) VALUES (?)`, [
-      Object.values(file),
-    ]);
+    await this.repository.save(file, bytes);
     return file;
   }
 
+  /** The plugins in the files with these SHA-256 digests. */
   async wanted(digests: string[]): Promise<WantedPlugin[]> {
     const files = await this.list();
     return [...new Set(digests)].map((file) => {
@@ -54,29 +40,15 @@ export class PluginFilesService {
     });
   }
 
-  /** Null if it is no longer whole. */
+  /** Null if the file has been deleted, or partly so. */
   async read(sha256: string): Promise<Buffer<ArrayBuffer> | null> {
-    const chunks: Buffer[] = [];
-    for (;;) {
-      const [row] = await this.database.rows<{ bytes: Buffer }>(
-        'SELECT bytes FROM plugin_file_chunks WHERE sha256 = ? AND start = ?',
-        [sha256, chunks.length * CHUNK_BYTES],
-      );
-      if (!row) break;
-      chunks.push(row.bytes);
-    }
-    const bytes = Buffer.concat(chunks);
+    const bytes = await this.repository.readBytes(sha256);
     return sha256Of(bytes) === sha256 ? bytes : null;
   }
 
   async remove(sha256: string): Promise<void> {
-    const [user] = await this.database.rows<{ id: number }>(
-      "SELECT id FROM operations WHERE status = 'running' AND LOCATE(?, task)",
-      [sha256],
-    );
-    if (user) throw new Problem(409, 'in_use', `Operation ${user.id} is installing the file.`);
-    if (!(await this.database.execute('DELETE FROM plugin_files WHERE sha256 = ?', [sha256])))
-      throw Problem.notFound(`plugin file ${sha256}`);
-    await this.database.execute('DELETE FROM plugin_file_chunks WHERE sha256 = ?', [sha256]);
+    const operationId = await this.repository.runningOperationUsing(sha256);
+    if (operationId) throw new Problem(409, 'in_use', `Operation ${operationId} is installing the file.`);
+    if (!(await this.repository.delete(sha256))) throw Problem.notFound(`plugin file ${sha256}`);
   }
 }

@@ -3,20 +3,20 @@ import type { Controller } from '../../../fleet/controllers/controller.entity';
 import { FleetService } from '../../../fleet/controllers/fleet.service';
 import { JenkinsError } from '../../../jenkins/jenkins-error';
 import { listed } from '../../../platform/text/words';
-import type { StepUpdate, StepProgress, OperationSpec, WantedPlugin } from '../operation';
-import { PluginFilesService } from './plugin-files.service';
 import { InventoryReader } from '../inventory/inventory-reader';
+import type { OperationSpec, StepProgress, StepUpdate, WantedPlugin } from '../operation';
+import { PluginFilesService } from './plugin-files.service';
 import { releaseText, stillWanted, tooNewFor } from './wanted-plugins';
 
 const fail = (note: string): StepUpdate => ({ phase: 'failed', note });
 
-/** Every request to install needs the same permission, so it was the first that Jenkins refused. */
+/** Every request to install needs the same permission. So a 403 answers the first request, and nothing has changed. */
 function untouchedIfForbidden(error: unknown): StepUpdate {
   if (!(error instanceof JenkinsError && error.fromJenkins && error.status === 403)) throw error;
   return { ...fail(`it gave ${error.message}`), progress: { touched: false } };
 }
 
-/** The phases of a step that put plugins on a controller. Each may be repeated, as a new leader will. */
+/** The phases `installing` and `verifying` of a step. Each is safe to repeat, which a new leader does. */
 @Injectable()
 export class PluginInstaller {
   constructor(
@@ -25,11 +25,11 @@ export class PluginInstaller {
     private readonly inventoryReader: InventoryReader,
   ) {}
 
-  async install(controller: Controller, task: OperationSpec, progress: StepProgress): Promise<StepUpdate> {
+  async install(controller: Controller, spec: OperationSpec, progress: StepProgress): Promise<StepUpdate> {
     const client = this.fleet.client(controller);
     const installed = await client.controller.plugins();
     if (!installed) return fail('its user lacks the Overall/Administer permission');
-    const wanted = stillWanted(task.plugins, installed);
+    const wanted = stillWanted(spec.plugins, installed);
     if (!progress.before) return this.prepare(controller, wanted, installed);
     if (!progress.asked) return this.send(controller, wanted).catch(untouchedIfForbidden);
 
@@ -51,12 +51,12 @@ export class PluginInstaller {
       };
     }
     const unloaded = stillWanted(wanted, (await client.controller.plugins()) ?? {}).length > 0;
-    return { phase: needsRestart || unloaded || task.alwaysRestart ? 'restarting' : 'verifying' };
+    return { phase: needsRestart || unloaded || spec.alwaysRestart ? 'restarting' : 'verifying' };
   }
 
-  async verify(controller: Controller, task: OperationSpec, { before }: StepProgress): Promise<StepUpdate> {
+  async verify(controller: Controller, spec: OperationSpec, { before }: StepProgress): Promise<StepUpdate> {
     const installed = (await this.inventoryReader.refresh(controller)).plugins ?? {};
-    const missing = stillWanted(task.plugins, installed).map(releaseText);
+    const missing = stillWanted(spec.plugins, installed).map(releaseText);
     if (missing.length > 0)
       return fail(`${listed(missing)} did not load; the controller's log says why, such as a plugin that it needs`);
     const lost = (before?.plugins ?? []).filter((name) => !Object.hasOwn(installed, name));
@@ -65,7 +65,7 @@ export class PluginInstaller {
     return { phase: 'done' };
   }
 
-  /** All that can fail before the controller is touched. */
+  /** Makes every check that can fail before the controller is changed. */
   private async prepare(
     controller: Controller,
     wanted: WantedPlugin[],

@@ -4,8 +4,8 @@ import { ApiBody, ApiConsumes, ApiTags } from '@nestjs/swagger';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { requiresInput } from '../../../fleet/capabilities/capabilities';
-import { FleetService } from '../../../fleet/controllers/fleet.service';
 import { meetsNeed } from '../../../fleet/capabilities/needs';
+import { FleetService } from '../../../fleet/controllers/fleet.service';
 import { type Caller, CurrentCaller } from '../../../gateway/http/caller';
 import { dtoOf } from '../../../gateway/http/dto';
 import { time } from '../../../gateway/http/fields';
@@ -15,7 +15,8 @@ import { readUpload, UPLOAD } from '../../../gateway/http/upload';
 import { compareVersions } from '../../../jenkins/client/plugin-file';
 import { groupBy } from '../../../platform/util/group-by';
 import { sha256Text } from '../operations.dto';
-import { type PluginFile, PluginFilesService } from './plugin-files.service';
+import type { PluginFile } from './plugin-file.entity';
+import { PluginFilesService } from './plugin-files.service';
 
 const MAX_UPLOAD_MB = 128;
 
@@ -52,6 +53,7 @@ class FilePath extends dtoOf(z.object({ sha256: sha256Text })) {}
 
 const showFile = (it: PluginFile): PluginFileDto => ({ ...it, uploadedAt: it.uploadedAt.toISOString() });
 
+/** Lists the plugins across the fleet, and takes uploaded plugin files. */
 @ApiTags('maintenance')
 @Controller('api/v1/plugins')
 export class PluginsApi {
