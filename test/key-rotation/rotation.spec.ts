@@ -21,21 +21,21 @@ import { restart, rotate, rotated, WITH_PASSWORD } from './helpers';
 
 const SOURCE = join(__dirname, '../../src');
 
-/** Notes the source files from which `Secrets.seal` is called. */
-function watchSealing() {
+/** Notes the source files from which `Secrets.encrypt` is called. */
+function watchEncrypting() {
   const callers = new Set<string>();
-  const { value: seal } = Object.getOwnPropertyDescriptor(Secrets.prototype, 'seal');
-  const spy = jest.spyOn(Secrets.prototype, 'seal').mockImplementation(function (this: Secrets, ...given) {
+  const { value: encrypt } = Object.getOwnPropertyDescriptor(Secrets.prototype, 'encrypt');
+  const spy = jest.spyOn(Secrets.prototype, 'encrypt').mockImplementation(function (this: Secrets, ...given) {
     callers.add(new Error().stack.split(`${SOURCE}/`)[1].split(':')[0]);
-    return seal.apply(this, given);
+    return encrypt.apply(this, given);
   });
   onCleanup(() => spy.mockRestore());
   return callers;
 }
 
-const filesThatSeal = () =>
+const filesThatEncrypt = () =>
   readdirSync(SOURCE, { recursive: true, encoding: 'utf8' })
-    .filter((file) => file.endsWith('.ts') && /secrets\.seal\(/.test(readFileSync(join(SOURCE, file), 'utf8')))
+    .filter((file) => file.endsWith('.ts') && /secrets\.encrypt\(/.test(readFileSync(join(SOURCE, file), 'utf8')))
     .sort();
 
 /** Copies the first build many times. All but every `nth` lose their password. */
@@ -50,8 +50,8 @@ async function multiplyBuilds(instance: Instance, doublings: number, nth: number
   await rows('UPDATE builds SET secretParameters = NULL WHERE id % ? <> 1', nth);
 }
 
-it('moves every kind of sealed value to the new key, and keeps all that was signed', async () => {
-  const callers = watchSealing();
+it('moves every kind of encrypted value to the new key, and keeps all that was signed', async () => {
+  const callers = watchEncrypting();
   let api = await startScheduler(ONLY_OLD);
   const [jenkins, receiver] = [await api.addController('one'), await startReceiver()];
   const source = jenkinsUser(jenkins);
@@ -95,8 +95,8 @@ it('moves every kind of sealed value to the new key, and keeps all that was sign
   expect([code, stdout]).toEqual([0, expect.stringMatching(/State +settled.*The old key may go/s)]);
   expect(stderr.split('\n')).toEqual([...new Set(stderr.split('\n'))]);
   expect([await placesUnder(OLD), await placesUnder(NEW), await textsUnder(NEW)]).toEqual([[], places, texts]);
-  // A new caller must be reached above. If it writes to a column that is not listed, the search then finds that.
-  expect([...callers].sort()).toEqual(filesThatSeal());
+  // Each file that encrypts must be exercised above. If it writes to a column that is not listed, the search then finds that.
+  expect([...callers].sort()).toEqual(filesThatEncrypt());
 
   api = await restart(api, ONLY_NEW);
   expect((await submit()).body.id).toBe(build.id);
@@ -114,7 +114,7 @@ it('fails no request and loses no build while two instances are restarted one by
   const jenkins = await first.addController('one', { executors: 8 });
   await first.saveJob('job', WITH_PASSWORD);
 
-  // As a balancer does, it takes an instance out, and lets its requests end, before that is stopped.
+  // Like a load balancer, the test takes an instance out and lets its requests end before stopping it.
   const serving = new Map(pair.map((instance) => [instance, new Set<Promise<unknown>>()]));
   const passwords = new Map<string, string>();
   const load = { on: true, rounds: 0 };
@@ -169,7 +169,7 @@ it('fails no request and loses no build while two instances are restarted one by
   expect(await placesUnder(OLD)).toEqual([]);
 });
 
-it('waits for a transaction that has sealed with the old key', async () => {
+it('waits for a transaction that has encrypted with the old key', async () => {
   const api = await restart(await startScheduler(ONLY_OLD), BOTH);
   const { rows, placesUnder } = await databaseOf(api);
   let rotating: Promise<unknown>;
@@ -196,8 +196,8 @@ it('goes on from where it was after a restart, keeps a write that it meets, and 
   await api.run('job', { parameters: { P: 'hush' } });
   await multiplyBuilds(api, 12, 200);
   const [{ rows, placesUnder }, other] = [await databaseOf(api), await databaseOf(api)];
-  const sealedBuilds = await rows('SELECT id FROM builds WHERE secretParameters IS NOT NULL ORDER BY id');
-  const last = Number(sealedBuilds.at(-1).id);
+  const withSecrets = await rows('SELECT id FROM builds WHERE secretParameters IS NOT NULL ORDER BY id');
+  const last = Number(withSecrets.at(-1).id);
   api = await restart(api, BOTH);
 
   await other.rows('BEGIN');
@@ -222,7 +222,7 @@ it('goes on from where it was after a restart, keeps a write that it meets, and 
 
   api = await restart(api, BOTH);
   // With the signing key, the token and the job, and without the build that was written meanwhile.
-  expect(await rotated(api)).toMatchObject({ resealed: sealedBuilds.length + 3 - 1 });
+  expect(await rotated(api)).toMatchObject({ resealed: withSecrets.length + 3 - 1 });
   const [{ value }] = await rows('SELECT secretParameters AS value FROM builds WHERE id = ?', last);
   expect([await placesUnder(OLD), new Keyring(NEW).decrypt(value)]).toEqual([[], 'newer']);
 
@@ -244,7 +244,7 @@ it('passes over a damaged value, and says so', async () => {
   expect(api.logs).toContainEqual(expect.objectContaining({ place: 'job_versions.configXml', row: [1] }));
 });
 
-it('stops an instance that was cut off while the key was changed, and lets it seal nothing', async () => {
+it('stops an instance that was cut off while the key was changed, and lets it encrypt nothing', async () => {
   const api = await restart(await startScheduler(ONLY_OLD), BOTH);
   const relay = await startRelay(api.environment.DATABASE_URL);
   const { rows, placesUnder } = await databaseOf(api);

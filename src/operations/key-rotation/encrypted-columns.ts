@@ -1,13 +1,6 @@
-export interface EncryptedColumn {
-  table: string;
-  column: string;
-  /** The primary key. */
-  key: string[];
-  /** The table may be large, and its key is one number that never changes. Any other table is searched whole. */
-  walked?: true;
-}
+import type { EncryptedColumn } from '../../platform/database/encrypted-column';
 
-/** Every column that holds what `Secrets.seal` gives. A rotation reaches no other. */
+/** Every column that holds what `Secrets.encrypt` gives. A rotation reaches no other. */
 export const ENCRYPTED_COLUMNS: EncryptedColumn[] = [
   { table: 'installation', column: 'signingKey', key: ['singleton'] },
   { table: 'controllers', column: 'secret', key: ['id'] },

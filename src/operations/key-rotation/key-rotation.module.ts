@@ -1,7 +1,9 @@
 import { Module } from '@nestjs/common';
-import { KeysApi } from './keys.api';
-import { Reencryptor } from './reencryptor';
 import { KeyRotationService } from './key-rotation.service';
+import { KeysApi } from './keys.api';
+import { ReencryptionProgressRepository } from './reencryption-progress.repository';
+import { Reencryptor } from './reencryptor';
 
-@Module({ controllers: [KeysApi], providers: [Reencryptor, KeyRotationService] })
+/** Changing JSCHED_SECRET_KEY while the scheduler runs. */
+@Module({ controllers: [KeysApi], providers: [KeyRotationService, ReencryptionProgressRepository, Reencryptor] })
 export class KeyRotationModule {}

@@ -1,13 +1,14 @@
 import { Controller, Get, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Route } from '../../gateway/http/route';
-import { KeysDto } from './keys.dto';
 import { KeyRotationService } from './key-rotation.service';
+import { KeysDto } from './keys.dto';
 
+/** Shows the secret keys in use, and begins a rotation. */
 @ApiTags('keys')
 @Controller('api/v1/keys')
 export class KeysApi {
-  constructor(private readonly keyRotationService: KeyRotationService) {}
+  constructor(private readonly rotation: KeyRotationService) {}
 
   @Get()
   @Route({
@@ -17,7 +18,7 @@ export class KeysApi {
     answers: KeysDto,
   })
   get(): Promise<KeysDto> {
-    return this.keyRotationService.read();
+    return this.rotation.read();
   }
 
   @Post('rotate')
@@ -29,6 +30,6 @@ export class KeysApi {
     answers: KeysDto,
   })
   rotate(): Promise<KeysDto> {
-    return this.keyRotationService.begin();
+    return this.rotation.begin();
   }
 }

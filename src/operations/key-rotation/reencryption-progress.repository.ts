@@ -1,21 +1,27 @@
-import type { Sql } from '../../platform/database/sql';
-import { qualifiedNameOf, ENCRYPTED_COLUMNS, type EncryptedColumn } from './encrypted-columns';
+import { Injectable } from '@nestjs/common';
+import type { EncryptedColumn } from '../../platform/database/encrypted-column';
+import type { Transaction } from '../../platform/database/transaction';
+import { ENCRYPTED_COLUMNS, qualifiedNameOf } from './encrypted-columns';
+import { ReencryptionProgress } from './reencryption-progress.entity';
 
-/** A row of `resealing`. */
-export interface ReencryptionProgress {
-  place: string;
-  afterId: number;
-  resealed: number;
-  damaged: number;
-  done: boolean;
-}
+/** The table `resealing`. */
+@Injectable()
+export class ReencryptionProgressRepository {
+  /** Every encrypted column, in the order in which they are done. */
+  async list(tx: Transaction): Promise<{ column: EncryptedColumn; progress: ReencryptionProgress }[]> {
+    const rows = await tx.manager.find(ReencryptionProgress);
+    return ENCRYPTED_COLUMNS.map((column) => {
+      const place = qualifiedNameOf(column);
+      const notBegun = { place, afterId: 0, reencrypted: 0, damaged: 0, done: false };
+      return { column, progress: rows.find((row) => row.place === place) ?? notBegun };
+    });
+  }
 
-/** All sealed columns, in the order in which they are done. */
-export async function readProgress(sql: Sql): Promise<{ column: EncryptedColumn; progress: ReencryptionProgress }[]> {
-  const rows = await sql.rows<ReencryptionProgress>('SELECT * FROM resealing');
-  return ENCRYPTED_COLUMNS.map((column) => {
-    const place = qualifiedNameOf(column);
-    const unbegun = { place, afterId: 0, resealed: 0, damaged: 0, done: false };
-    return { column, progress: rows.find((row) => row.place === place) ?? unbegun };
-  });
+  async save(tx: Transaction, progress: ReencryptionProgress): Promise<void> {
+    await tx.manager.upsert(ReencryptionProgress, progress, ['place']);
+  }
+
+  async deleteAll(tx: Transaction): Promise<void> {
+    await tx.manager.deleteAll(ReencryptionProgress);
+  }
 }
