@@ -1,5 +1,6 @@
 import type { DoctorContext } from './doctor-context';
 
+/** One line of what `jsched doctor` prints. */
 export interface DoctorFinding {
   check: string;
   /** A problem keeps the scheduler from working. A warning is a risk, or a feature that is lost. */
@@ -10,21 +11,22 @@ export interface DoctorFinding {
   cure: string | null;
 }
 
-/** Where a check puts what it finds. What it has said counts even if it hangs afterwards. */
+/** Where a check records its findings. They count even if the check hangs afterwards. */
 export interface CheckReport {
   problem(code: string, message: string, cure: string): void;
   warning(code: string, message: string, cure: string): void;
   skipped(code: string, message: string): void;
 }
 
-/** One file in `checks/`, listed in `checks.ts`. It only reads. */
+/** One file in `checks/`, listed in `checks.ts`. A check changes nothing. */
 export interface DoctorCheck {
   name: string;
-  /** Returns what to say if it has noted no problem and no warning. */
-  run(patient: DoctorContext, notes: CheckReport): Promise<string>;
+  /** Returns the message to show if the check has reported no problem and no warning. */
+  run(context: DoctorContext, report: CheckReport): Promise<string>;
 }
 
-/** Ends a check that needs what is not there. Its message says what that is. */
+/** Ends a check that lacks something, such as the database. The message says what. */
 export class CheckSkipped extends Error {}
 
+/** The doctor's deadline has passed. */
 export class CheckTimedOut extends Error {}

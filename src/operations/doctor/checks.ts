@@ -12,10 +12,10 @@ import { redis } from './checks/redis';
 import { risks } from './checks/risks';
 import { schema } from './checks/schema';
 import { settings } from './checks/settings';
-import { trust } from './checks/trust';
 import { standby } from './checks/standby';
+import { trust } from './checks/trust';
 
-/** They run side by side, and are shown in this order. */
+/** The checks run side by side, and are shown in this order. */
 export const DOCTOR_CHECKS: DoctorCheck[] = [
   settings,
   risks,

@@ -4,27 +4,27 @@ import { DataSource } from 'typeorm';
 import type { z } from 'zod';
 import type { Controller } from '../../fleet/controllers/controller.entity';
 import { JenkinsClient } from '../../jenkins/client/jenkins-client';
-import { databaseOptions } from '../../platform/database/connection-options';
-import { type DataFolder, dataFolderOf, readDataFolder } from '../../platform/embedded/data-folder';
-import { HIDDEN } from '../../platform/text/hidden';
-import { Keyring } from '../../platform/crypto/keyring';
-import { readKeys } from '../../platform/crypto/keys.repository';
-import { probeRedis } from '../../platform/redis/redis-probe';
 import { type Environment, presentValues, settingsSchema } from '../../platform/config/settings';
+import { Keyring } from '../../platform/crypto/keyring';
+import { databaseOptions } from '../../platform/database/connection-options';
+import { readKeys } from '../../platform/database/installation.repository';
 import { Session, type Sql } from '../../platform/database/sql';
+import { type DataFolder, dataFolderOf, readDataFolder } from '../../platform/embedded/data-folder';
+import { probeRedis } from '../../platform/redis/redis-probe';
+import { HIDDEN } from '../../platform/text/hidden';
 import { CheckSkipped, CheckTimedOut } from './check';
 import { secretsIn } from './secret-values';
 
 type Values = z.output<typeof settingsSchema>;
 
-/** A registered controller. It has no client if its token can't be opened. */
+/** A registered controller. It has no client if its token can't be decrypted. */
 export type RegisteredController = Pick<Controller, 'id' | 'name' | 'url' | 'username'> & {
   client: JenkinsClient | null;
 };
 
-/** The installation under examination. Each connection is made once, when a check first asks for it. */
+/** What the checks share: the installation's settings, and connections to it. Each connection is made once, when a check first asks for it. */
 export class DoctorContext {
-  /** How long one server may take to connect or to answer, so that there is time to name it. */
+  /** How long one server may take to connect or to answer, which leaves time to report which one hangs. */
   readonly serverTimeoutMs: number;
   private readonly deadline: Promise<never>;
   private timer?: NodeJS.Timeout;
@@ -33,18 +33,18 @@ export class DoctorContext {
   private readonly redisClients: Redis[] = [];
   private readonly jenkinsClients: JenkinsClient[] = [];
   private source?: DataSource;
-  private readonly made: {
+  private readonly opened: {
     database?: Promise<Sql>;
     redis?: Promise<Redis>;
     controllers?: Promise<RegisteredController[]>;
   } = {};
 
   private constructor(
-    /** As it was given. */
+    /** The environment as it was given. */
     readonly given: Record<string, string>,
-    /** With what the data folder supplies. */
+    /** The same, with the settings that the data folder supplies. */
     readonly environment: Record<string, string>,
-    /** Null unless the stores are private ones. */
+    /** Null unless the scheduler runs its own database and Redis. */
     readonly dataFolder: DataFolder | null,
     timeoutMs: number,
   ) {
@@ -63,12 +63,12 @@ export class DoctorContext {
     return new DoctorContext(given, { ...folder?.supplies, ...given }, folder, timeoutMs);
   }
 
-  /** Undefined if it is bad, which the check `settings` reports. */
+  /** Undefined if the value is invalid, which the check `settings` reports. */
   setting<Name extends keyof Values>(name: Name): Values[Name] | undefined {
     return settingsSchema.shape[name].safeParse(this.environment[name]).data as Values[Name] | undefined;
   }
 
-  /** Rejects with `TimedOut` at the deadline. */
+  /** Rejects with `CheckTimedOut` at the deadline. */
   withinDeadline<T>(work: Promise<T>): Promise<T> {
     return Promise.race([work, this.deadline]);
   }
@@ -86,7 +86,7 @@ export class DoctorContext {
 
   /** One session, in which the server refuses every write. It rejects with the driver's error. */
   connectDatabase(): Promise<Sql> {
-    return (this.made.database ??= this.openDatabase());
+    return (this.opened.database ??= this.openDatabase());
   }
 
   /** The same, for a check that is skipped without it. */
@@ -96,11 +96,11 @@ export class DoctorContext {
 
   /** Rejects with a `RedisFault`. */
   async redis(): Promise<Redis> {
-    return (this.made.redis ??= probeRedis(this.address('REDIS_URL'), this.serverTimeoutMs, this.redisClients));
+    return (this.opened.redis ??= probeRedis(this.address('REDIS_URL'), this.serverTimeoutMs, this.redisClients));
   }
 
   controllers(): Promise<RegisteredController[]> {
-    return (this.made.controllers ??= this.readControllers());
+    return (this.opened.controllers ??= this.readControllers());
   }
 
   async close(): Promise<void> {
@@ -109,7 +109,7 @@ export class DoctorContext {
     for (const client of this.redisClients) client.disconnect();
     const cut = () => this.sockets.forEach((socket) => socket.destroy(new Error('the examination is over')));
     const overdue = setTimeout(cut, 200);
-    // A goodbye, as the server logs a connection that is only cut.
+    // The connection is closed properly first, as the server logs one that is only cut.
     if (this.source?.isInitialized) await this.source.destroy().catch(() => undefined);
     clearTimeout(overdue);
     cut();
@@ -139,10 +139,10 @@ export class DoctorContext {
     // A pool deals with its own pods that don't answer. An older schema has no pools.
     return rows
       .filter(({ pod, state }) => !pod || state === 'up')
-      .map(({ id, name, url, username, secret: sealed, caCertificate }) => {
+      .map(({ id, name, url, username, secret: encrypted, caCertificate }) => {
         let secret: string;
         try {
-          secret = keyring.decrypt(sealed);
+          secret = keyring.decrypt(encrypted);
         } catch {
           return { id, name, url, username, client: null };
         }

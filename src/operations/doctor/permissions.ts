@@ -1,8 +1,8 @@
 import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
-import { JenkinsError } from '../../jenkins/jenkins-error';
 import type { JenkinsPermissions } from '../../jenkins/client/permission-calls';
+import { JenkinsError } from '../../jenkins/jenkins-error';
 
-/** What is lost without each. Those that builds need come first. */
+/** The Jenkins permissions that builds need, and what is lost without each. */
 export const BUILD_PERMISSIONS: Record<string, string> = {
   'Job/Create': 'no job can be pushed there',
   'Job/Read': 'builds there cannot be followed',
@@ -12,6 +12,7 @@ export const BUILD_PERMISSIONS: Record<string, string> = {
   'Job/Delete': 'a copy that must be replaced stays',
 };
 
+/** The same for those without which builds still run. */
 export const MAINTENANCE_PERMISSIONS: Record<string, string> = {
   'Job/Workspace': 'a wiped workspace goes unnoticed',
   'Overall/SystemRead': 'its plugins are unknown',
@@ -24,7 +25,7 @@ export const MAINTENANCE_PERMISSIONS: Record<string, string> = {
 
 /** What the database knows of our work on a controller. */
 export interface ControllerHistory {
-  /** Of its latest attempts, newest first. */
+  /** Its latest attempts, newest first. */
   attempts: { job: string; queueId: number | null }[];
   /** Why builds are kept off it now. */
   backoffReasons: string[];
@@ -38,7 +39,7 @@ export interface PermissionProbe {
   hidden?: boolean;
 }
 
-/** Everything that goes through the script console needs it, so a proxy that blocks that counts too. */
+/** Everything that goes through the script console needs Overall/Administer, so a proxy that blocks the console counts as lacking it. */
 const mayScript = (client: JenkinsClient) =>
   client.scripts.readInventory().then(
     () => true,
@@ -48,27 +49,28 @@ const mayScript = (client: JenkinsClient) =>
 
 async function onSomeJob({ permissions }: JenkinsClient, { attempts }: ControllerHistory): Promise<PermissionProbe> {
   for (const job of new Set(attempts.map((attempt) => attempt.job))) {
-    const held = await permissions.onJob(job);
-    if (held) return { granted: held };
+    const granted = await permissions.onJob(job);
+    if (granted) return { granted };
   }
   const standIn = await permissions.findAnyJob();
   return { granted: (standIn && (await permissions.onJob(standIn))) || {}, standIn };
 }
 
-export async function probePermissions(client: JenkinsClient, traces: ControllerHistory): Promise<PermissionProbe> {
-  const queueId = traces.attempts.find((attempt) => attempt.queueId)?.queueId;
+/** Finds out which permissions our user has on a controller, with requests that change nothing. */
+export async function probePermissions(client: JenkinsClient, history: ControllerHistory): Promise<PermissionProbe> {
+  const queueId = history.attempts.find((attempt) => attempt.queueId)?.queueId;
   const [{ granted: onJob, standIn }, create, plugins, manage, administer, space] = await Promise.all([
-    onSomeJob(client, traces),
+    onSomeJob(client, history),
     client.controller.mayCreateJobs(),
     client.controller.plugins(),
     client.permissions.mayManage(),
     mayScript(client),
     client.controller.diskSpace(),
   ]);
-  const held: JenkinsPermissions = {
+  const granted: JenkinsPermissions = {
     ...onJob,
     'Job/Create': create,
-    // Trying it puts a warning in Jenkins' log.
+    // Trying this one puts a warning in Jenkins' log.
     'Job/Cancel': queueId && !administer ? await client.permissions.mayCancel(queueId) : undefined,
     'Overall/SystemRead': plugins !== null,
     'Overall/Manage': manage,
@@ -76,9 +78,10 @@ export async function probePermissions(client: JenkinsClient, traces: Controller
     'Agent/Connect': administer || space !== null,
   };
   for (const name of Object.keys({ ...BUILD_PERMISSIONS, ...MAINTENANCE_PERMISSIONS })) {
-    if (traces.backoffReasons.some((reason) => reason.includes(`lacks the ${name} permission`))) held[name] ??= false;
-    // It implies all others.
-    if (administer) held[name] ??= true;
+    if (history.backoffReasons.some((reason) => reason.includes(`lacks the ${name} permission`)))
+      granted[name] ??= false;
+    // Overall/Administer implies all others.
+    if (administer) granted[name] ??= true;
   }
-  return { granted: held, standIn, hidden: traces.attempts.length > 0 && !onJob['Job/Read'] };
+  return { granted, standIn, hidden: history.attempts.length > 0 && !onJob['Job/Read'] };
 }

@@ -1,6 +1,6 @@
 import { unescape } from 'node:querystring';
 
-/** Hiding a shorter one would garble ordinary words, and so show what it is. */
+/** Hiding a shorter secret would garble ordinary words, and so show what it is. */
 const SHORTEST = 8;
 
 /** The values in an environment that no finding may repeat, should a server's answer hold one. */

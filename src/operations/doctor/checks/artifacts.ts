@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { readStoreRecord } from '../../../builds/artifacts/store/store-marker';
-import { reserveOf, spaceAt } from '../../../platform/util/free-space';
 import { artifactDirOf, artifactsIn, refusesArtifactStore } from '../../../platform/config/artifact-settings';
 import { sizeText } from '../../../platform/text/size-text';
+import { reserveOf, spaceAt } from '../../../platform/util/free-space';
 import type { DoctorCheck } from '../check';
 
 const SAME_STORE =
@@ -12,26 +12,26 @@ const SAME_STORE =
 /** Whether this instance has the installation's artifact store, and room in it. */
 export const artifacts: DoctorCheck = {
   name: 'artifacts',
-  async run(patient, notes) {
-    const { dataFolder } = patient;
+  async run(context, report) {
+    const { dataFolder } = context;
     const supplied = dataFolder && { JSCHED_ARTIFACT_DEFAULT_DIR: artifactsIn(dataFolder.path) };
-    const environment: Record<string, string> = { ...supplied, ...patient.environment };
+    const environment: Record<string, string> = { ...supplied, ...context.environment };
     if (environment['JSCHED_ARTIFACT_S3_ENDPOINT']) return 'They are copied to an S3 store, which is not checked.';
     const folder = artifactDirOf(environment);
     const space = folder && existsSync(folder) ? await spaceAt(folder) : undefined;
-    const reserve = space ? reserveOf(space, patient.setting('JSCHED_ARTIFACT_RESERVE_BYTES')) : 0;
+    const reserve = space ? reserveOf(space, context.setting('JSCHED_ARTIFACT_RESERVE_BYTES')) : 0;
     if (space && space.total > 0 && space.free < reserve) {
       const message = `${folder} has ${sizeText(space.free)} free, and no artifact is copied below ${sizeText(reserve)}.`;
-      notes.warning('store_full', message, 'Enlarge the disk, or give jobs a rule that discards old artifacts.');
+      report.warning('store_full', message, 'Enlarge the disk, or give jobs a rule that discards old artifacts.');
     }
-    // The checks `database` and `schema` tell why it can't be read.
-    const record = await patient
+    // The checks `database` and `schema` report why the record can't be read.
+    const record = await context
       .database()
       .then(readStoreRecord)
       .catch(() => undefined);
     if (record && !refusesArtifactStore(environment) && !(folder && existsSync(join(folder, record.markerFile)))) {
       const here = folder ? `${folder} doesn't` : 'these settings name none';
-      notes.problem(
+      report.problem(
         'wrong_store',
         `The installation's artifact store holds the file ${record.markerFile}, and ${here}.`,
         SAME_STORE,

@@ -1,25 +1,25 @@
-import { type DoctorCheck, CheckSkipped } from '../check';
+import { CheckSkipped, type DoctorCheck } from '../check';
 import type { DoctorContext } from '../doctor-context';
 
 const TOLERANCE_MS = 5000;
 
 interface Source {
   name: string;
-  /** What goes wrong when it is off. */
+  /** What goes wrong when this clock is off. */
   harm: string;
   read(): Promise<number>;
 }
 
-async function sourcesOf(patient: DoctorContext): Promise<Source[]> {
+async function sourcesOf(context: DoctorContext): Promise<Source[]> {
   const database = async () => {
-    const [row] = await (await patient.database()).rows<{ now: Date }>('SELECT UTC_TIMESTAMP(3) AS now');
+    const [row] = await (await context.database()).rows<{ now: Date }>('SELECT UTC_TIMESTAMP(3) AS now');
     return Number(row?.now);
   };
-  const redis = async () => Number((await (await patient.redis()).time())[0]) * 1000;
+  const redis = async () => Number((await (await context.redis()).time())[0]) * 1000;
   // Connecting is no part of a reading's round trip.
   const [registered] = await Promise.all([
-    patient.controllers().catch(() => []),
-    patient.redis().catch(() => undefined),
+    context.controllers().catch(() => []),
+    context.redis().catch(() => undefined),
   ]);
   return [
     { name: 'the database', harm: 'Timers go by it, and receivers refuse webhooks from 5 minutes off', read: database },
@@ -28,13 +28,13 @@ async function sourcesOf(patient: DoctorContext): Promise<Source[]> {
     ...registered.flatMap(({ name, client }) => {
       const harm = 'The times in its builds and their files go by it';
       return client
-        ? { name: `the controller ${name}`, harm, read: () => client.controller.time(patient.serverTimeoutMs / 2) }
+        ? { name: `the controller ${name}`, harm, read: () => client.controller.time(context.serverTimeoutMs / 2) }
         : [];
     }),
   ];
 }
 
-/** How far it is ahead of a steady clock, give or take `doubt`. Null if it doesn't answer, which other checks report. */
+/** How far the source is ahead of the monotonic clock, give or take `doubt`. Empty if it doesn't answer, which other checks report. */
 async function readingOf(source: Source) {
   const before = performance.now();
   const time = await source.read().catch(() => NaN);
@@ -42,11 +42,11 @@ async function readingOf(source: Source) {
   return Number.isNaN(time) ? [] : [{ ...source, ahead: time - (before + after) / 2, doubt: (after - before) / 2 }];
 }
 
-/** No clock is known to be right, so each is held against the one that most agree with. */
+/** No clock is known to be right, so each is compared with the one that most agree with. */
 export const clocks: DoctorCheck = {
   name: 'clocks',
-  async run(patient, notes) {
-    const readings = (await Promise.all((await sourcesOf(patient)).map(readingOf))).flat();
+  async run(context, report) {
+    const readings = (await Promise.all((await sourcesOf(context)).map(readingOf))).flat();
     type Reading = (typeof readings)[number];
     const agree = (one: Reading, other: Reading) =>
       Math.abs(one.ahead - other.ahead) <= TOLERANCE_MS + one.doubt + other.doubt;
@@ -57,7 +57,7 @@ export const clocks: DoctorCheck = {
       const seconds = Math.round((reading.ahead - usual.ahead) / 1000);
       const off = `${Math.abs(seconds)} s ${seconds > 0 ? 'ahead of' : 'behind'}`;
       const message = `The clock of ${reading.name} is ${off} that of ${usual.name}. ${reading.harm}.`;
-      notes.warning('clock_off', message, 'Keep both on time with NTP.');
+      report.warning('clock_off', message, 'Keep both on time with NTP.');
     }
     return `${readings.length} clocks agree within ${TOLERANCE_MS / 1000} s.`;
   },

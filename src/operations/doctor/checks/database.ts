@@ -1,11 +1,11 @@
 import { coerce, lt } from 'semver';
-import { CONNECTIONS } from '../../../platform/database/database';
 import { databaseFault } from '../../../platform/database/connection-options';
-import { fullDisk, MAKE_ROOM } from '../../../platform/embedded/data-folder';
-import { isFullAt } from '../../../platform/util/free-space';
-import { sizeText } from '../../../platform/text/size-text';
+import { CONNECTIONS } from '../../../platform/database/database';
 import type { Sql } from '../../../platform/database/sql';
-import { type DoctorCheck, type CheckReport, CheckSkipped } from '../check';
+import { fullDisk, MAKE_ROOM } from '../../../platform/embedded/data-folder';
+import { sizeText } from '../../../platform/text/size-text';
+import { isFullAt } from '../../../platform/util/free-space';
+import { type CheckReport, CheckSkipped, type DoctorCheck } from '../check';
 
 const PACKET_BYTES = 16 * 1024 ** 2;
 const PER_INSTANCE = CONNECTIONS.main + CONNECTIONS.side + CONNECTIONS.lease;
@@ -19,61 +19,62 @@ async function shown(sql: Sql, what: string): Promise<Variables> {
   return Object.fromEntries(rows.map((row) => [row.Variable_name, row.Value]));
 }
 
-function judgeWrites(variables: Variables, notes: CheckReport): void {
+function judgeWrites(variables: Variables, report: CheckReport): void {
   const { read_only, log_bin, binlog_format, sync_binlog, innodb_flush_log_at_trx_commit: flush } = variables;
   if (read_only !== 'OFF')
-    notes.problem('read_only', 'The server is read-only.', 'Point DATABASE_URL at the primary, or unset read_only.');
+    report.problem('read_only', 'The server is read-only.', 'Point DATABASE_URL at the primary, or unset read_only.');
   if (log_bin === 'ON' && binlog_format === 'STATEMENT') {
     const message = 'binlog_format is STATEMENT, with which InnoDB refuses writes at READ COMMITTED.';
-    notes.problem('binlog_format', message, 'Set binlog_format=ROW.');
+    report.problem('binlog_format', message, 'Set binlog_format=ROW.');
   }
   if (flush === '0' || flush === '2') {
     const message = `innodb_flush_log_at_trx_commit is ${flush}, so a crash can lose builds that were answered with 202.`;
-    notes.warning('not_durable', message, 'Set innodb_flush_log_at_trx_commit=1.');
+    report.warning('not_durable', message, 'Set innodb_flush_log_at_trx_commit=1.');
   }
   if (log_bin === 'ON' && sync_binlog !== '1') {
     const message = `sync_binlog is ${sync_binlog}, so after a crash replicas may lack builds that were accepted.`;
-    notes.warning('binlog_not_durable', message, 'Set sync_binlog=1.');
+    report.warning('binlog_not_durable', message, 'Set sync_binlog=1.');
   }
   const packet = Number(variables['max_allowed_packet']);
   if (packet < PACKET_BYTES) {
     const message = `max_allowed_packet is ${sizeText(packet)}, so large jobs and batches of builds can't be stored.`;
-    notes.problem('small_packet', message, 'Set max_allowed_packet=16M or more.');
+    report.problem('small_packet', message, 'Set max_allowed_packet=16M or more.');
   }
 }
 
-function judgeConnections(variables: Variables, ofUser: number, inUse: number, notes: CheckReport): void {
+function judgeConnections(variables: Variables, ofUser: number, inUse: number, report: CheckReport): void {
   const ofServer = Number(variables['max_connections']);
   const [limit, name] =
     ofUser > 0 && ofUser < ofServer ? [ofUser, 'max_user_connections'] : [ofServer, 'max_connections'];
   if (limit < WANTED_CONNECTIONS) {
     const message = `${name} is ${limit}, and each instance opens up to ${PER_INSTANCE}.`;
     const cure = `Raise it to ${PER_INSTANCE} for each instance and for one more; ${WANTED_CONNECTIONS} for two.`;
-    notes[limit < PER_INSTANCE ? 'problem' : 'warning']('few_connections', message, cure);
+    report[limit < PER_INSTANCE ? 'problem' : 'warning']('few_connections', message, cure);
   } else if (ofServer - inUse < PER_INSTANCE) {
     const message = `${inUse} of ${ofServer} connections are in use, which leaves too few for another instance.`;
-    notes.warning('connections_used_up', message, 'Raise max_connections.');
+    report.warning('connections_used_up', message, 'Raise max_connections.');
   }
 }
 
+/** The database server's version, and whether its configuration is safe for the scheduler. */
 export const database: DoctorCheck = {
   name: 'database',
-  async run(patient, notes) {
-    const folder = patient.dataFolder?.path;
+  async run(context, report) {
+    const folder = context.dataFolder?.path;
     if (folder && (await isFullAt(folder))) {
-      notes.problem('disk_full', fullDisk(folder), MAKE_ROOM);
+      report.problem('disk_full', fullDisk(folder), MAKE_ROOM);
       return '';
     }
     let sql: Sql;
     try {
-      sql = await patient.connectDatabase();
+      sql = await context.connectDatabase();
     } catch (error) {
       if (error instanceof CheckSkipped) throw error;
       const {
         message,
         cure = 'Check that it runs, that its disk has room, and the host and the port in DATABASE_URL.',
       } = databaseFault(error);
-      notes.problem('unreachable', `It can't be used: ${message}.`, cure);
+      report.problem('unreachable', `It can't be used: ${message}.`, cure);
       return '';
     }
     const variables = await shown(sql, 'GLOBAL VARIABLES');
@@ -85,9 +86,9 @@ export const database: DoctorCheck = {
     const [product, least] = version.includes('MariaDB') ? ['MariaDB', '10.11'] : ['MySQL', '8.4'];
     const server = `${product} ${version.split('-')[0]}`;
     if (lt(coerce(version) ?? '0.0.0', `${least}.0`))
-      notes.warning('old_version', `${server} is older than any that is tested.`, `Upgrade to ${least} or later.`);
-    judgeWrites(variables, notes);
-    judgeConnections(variables, Number(user?.most), Number(status['Threads_connected']), notes);
+      report.warning('old_version', `${server} is older than any that is tested.`, `Upgrade to ${least} or later.`);
+    judgeWrites(variables, report);
+    judgeConnections(variables, Number(user?.most), Number(status['Threads_connected']), report);
     return `${server}${status['Ssl_version'] ? ` over ${status['Ssl_version']}` : ''}; commits are durable.`;
   },
 };

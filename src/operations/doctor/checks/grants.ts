@@ -24,24 +24,25 @@ function privilegesOn(database: string, lines: string[]): Set<string> {
   return new Set(named('GRANT').filter((privilege) => !revoked.includes(privilege)));
 }
 
+/** Whether the database's user may run the scheduler and its migrations. */
 export const grants: DoctorCheck = {
   name: 'grants',
-  async run(patient, notes) {
-    const sql = await patient.database();
+  async run(context, report) {
+    const sql = await context.database();
     const [{ name, user }] = await sql.manager.query<[{ name: string; user: string }]>(
       'SELECT DATABASE() AS name, CURRENT_USER() AS user',
     );
     const lines = (await sql.rows<Record<string, string>>('SHOW GRANTS')).flatMap((row) => Object.values(row));
-    const held = privilegesOn(name, lines);
+    const granted = privilegesOn(name, lines);
     const account = `'${user.replace(/@(?=[^@]*$)/, "'@'")}'`;
-    const report = (level: 'problem' | 'warning', code: string, needed: string[], why: string) => {
-      const missing = needed.filter((privilege) => !held.has(privilege)).join(', ');
+    const noteMissing = (level: 'problem' | 'warning', code: string, needed: string[], why: string) => {
+      const missing = needed.filter((privilege) => !granted.has(privilege)).join(', ');
       const cure = `GRANT ${missing} ON \`${name}\`.* TO ${account};`;
-      if (missing) notes[level](code, `${account} lacks ${missing} on the database, ${why}.`, cure);
+      if (missing) report[level](code, `${account} lacks ${missing} on the database, ${why}.`, cure);
     };
-    report('problem', 'cannot_run', TO_RUN, 'which every instance needs');
+    noteMissing('problem', 'cannot_run', TO_RUN, 'which every instance needs');
     const tables = await sql.rows('SHOW TABLES');
-    report(tables.length > 0 ? 'warning' : 'problem', 'cannot_migrate', TO_MIGRATE, 'which migrations need');
+    noteMissing(tables.length > 0 ? 'warning' : 'problem', 'cannot_migrate', TO_MIGRATE, 'which migrations need');
     return `${account} has all that is needed.`;
   },
 };

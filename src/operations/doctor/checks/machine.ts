@@ -7,9 +7,9 @@ import { request } from 'undici';
 import { artifactDirOf } from '../../../platform/config/artifact-settings';
 import { SECRET_FILES } from '../../../platform/embedded/data-folder';
 import { serverPrograms } from '../../../platform/embedded/servers';
-import { hostInUrl } from '../../../platform/network/hosts';
 import { messageOf } from '../../../platform/logging/log';
-import type { DoctorCheck, CheckReport } from '../check';
+import { hostInUrl } from '../../../platform/network/hosts';
+import type { CheckReport, DoctorCheck } from '../check';
 import type { DoctorContext } from '../doctor-context';
 
 /** Whether this user can write in the folder, or make it. */
@@ -22,29 +22,29 @@ async function isUsable(folder: string): Promise<boolean> {
   return allowed && (await stat(folder)).isDirectory();
 }
 
-async function checkPrivate(path: string, notes: CheckReport): Promise<void> {
+async function checkPrivate(path: string, report: CheckReport): Promise<void> {
   const mode = (await stat(path).catch(() => undefined))?.mode ?? 0;
   if (mode & 0o004)
-    notes.warning('readable', `Every user can read ${path}, which holds secrets.`, `chmod o= "${path}"`);
+    report.warning('readable', `Every user can read ${path}, which holds secrets.`, `chmod o= "${path}"`);
 }
 
-async function checkFiles({ dataFolder, environment }: DoctorContext, notes: CheckReport): Promise<void> {
+async function checkFiles({ dataFolder, environment }: DoctorContext, report: CheckReport): Promise<void> {
   const folders = { JSCHED_DATA_DIR: dataFolder?.path, JSCHED_ARTIFACT_DIR: artifactDirOf(environment) };
   for (const [name, folder] of Object.entries(folders)) {
     if (!folder || (await isUsable(resolve(folder)))) continue;
     const cure = 'Name a folder that the user of "jsched serve" owns, and run this as that user.';
-    notes.problem('bad_folder', `${name} is ${folder}, where this user can't write files.`, cure);
+    report.problem('bad_folder', `${name} is ${folder}, where this user can't write files.`, cure);
   }
-  await checkPrivate(resolve('.env'), notes);
+  await checkPrivate(resolve('.env'), report);
   if (!dataFolder) return;
   if (!dataFolder.hasDatabase) {
     const cure = 'Start it with "jsched serve", or run this where that runs and with its settings.';
-    notes.warning('no_installation', `DATABASE_URL is not set, and ${dataFolder.path} holds no database.`, cure);
+    report.warning('no_installation', `DATABASE_URL is not set, and ${dataFolder.path} holds no database.`, cure);
   } else {
-    await checkPrivate(dataFolder.path, notes);
+    await checkPrivate(dataFolder.path, report);
     if (!environment['JSCHED_SECRET_KEY']) {
       const message = `${join(dataFolder.path, SECRET_FILES.key)} is missing, and a new key would not open the database's secrets.`;
-      notes.problem('key_lost', message, 'Put it back from a backup, or set JSCHED_SECRET_KEY.');
+      report.problem('key_lost', message, 'Put it back from a backup, or set JSCHED_SECRET_KEY.');
     }
   }
   try {
@@ -53,7 +53,7 @@ async function checkFiles({ dataFolder, environment }: DoctorContext, notes: Che
     const [message = '', cure = ''] = messageOf(error)
       .replace(/\s+/g, ' ')
       .split(/(?=Set those)/);
-    notes.problem('not_installed', message.trim(), cure);
+    report.problem('not_installed', message.trim(), cure);
   }
 }
 
@@ -66,9 +66,9 @@ async function isOurs(host: string, port: number, timeoutMs: number): Promise<bo
 /** The files, the programs and the port that a start needs. */
 export const machine: DoctorCheck = {
   name: 'machine',
-  async run(patient, notes) {
-    await checkFiles(patient, notes);
-    const [host, port] = [patient.setting('HOST'), patient.setting('PORT')];
+  async run(context, report) {
+    await checkFiles(context, report);
+    const [host, port] = [context.setting('HOST'), context.setting('PORT')];
     if (host === undefined || port === undefined) return 'Its folders can be used.';
     const server = createServer().listen(port, host).unref();
     try {
@@ -76,9 +76,9 @@ export const machine: DoctorCheck = {
       return `Nothing listens on ${host}:${port} yet, and an instance can.`;
     } catch (error) {
       const taken = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
-      if (!taken || !(await isOurs(host, port, patient.serverTimeoutMs).catch(() => false))) {
+      if (!taken || !(await isOurs(host, port, context.serverTimeoutMs).catch(() => false))) {
         const cure = taken ? 'Stop the program that has it, or choose another PORT.' : 'Choose another HOST or PORT.';
-        notes.problem('cannot_listen', `HOST and PORT can't be used: ${messageOf(error)}.`, cure);
+        report.problem('cannot_listen', `HOST and PORT can't be used: ${messageOf(error)}.`, cure);
       }
       return `An instance listens on ${host}:${port}.`;
     } finally {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { StartError } from '../../../platform/config/settings';
 import { Cluster, ClusterError } from '../../pools/kubernetes/cluster';
 import { PoolSettings } from '../../pools/pool-settings';
-import { type DoctorCheck, CheckSkipped } from '../check';
+import { CheckSkipped, type DoctorCheck } from '../check';
 
 const GRANT =
   'Name its service account in deploy/kubernetes/pools-rbac.yaml and apply that, or set pools.enabled in the chart.';
@@ -23,10 +23,10 @@ function settingsIn(environment: Record<string, string>): PoolSettings {
   }
 }
 
-/** Each right is tried on a pod that doesn't exist, or in a dry run that is bound to be invalid. */
+/** Whether we may manage pods. Each right is tried on a pod that doesn't exist, or in a dry run that is bound to be invalid. */
 export const pools: DoctorCheck = {
   name: 'pools',
-  async run({ environment }, notes) {
+  async run({ environment }, report) {
     const cluster = Cluster.load(settingsIn(environment));
     if (!cluster) return 'Pools are off.';
     const nobody = randomUUID();
@@ -38,9 +38,9 @@ export const pools: DoctorCheck = {
     } catch (error) {
       if (!(error instanceof ClusterError)) throw error;
       const message = `Kubernetes can't be used: ${error.message}.`;
-      if (error.status === 403) notes.problem('forbidden', message, GRANT);
+      if (error.status === 403) report.problem('forbidden', message, GRANT);
       else if (error.status !== 422)
-        notes.problem(
+        report.problem(
           'unreachable',
           message,
           'Check the API server, JSCHED_POOL_NAMESPACE and JSCHED_POOL_KUBECONFIG.',

@@ -1,12 +1,13 @@
 import { checkSchema } from '../../../platform/database/schema-check';
 import type { DoctorCheck } from '../check';
 
+/** Whether this release can use the database's schema. */
 export const schema: DoctorCheck = {
   name: 'schema',
-  async run(patient, notes) {
-    const database = await patient.database();
+  async run(context, report) {
+    const database = await context.database();
     const { state, finding, cure } = await checkSchema((statement) => database.rows(statement));
-    if (cure) notes.problem(state, finding, cure);
+    if (cure) report.problem(state, finding, cure);
     return finding;
   },
 };

@@ -40,9 +40,10 @@ function refusalsOf(parse: () => unknown): string[] {
   }
 }
 
+/** Settings that are invalid, or unknown and probably misspelt. */
 export const settings: DoctorCheck = {
   name: 'settings',
-  async run({ given, dataFolder }, notes) {
+  async run({ given, dataFolder }, report) {
     const refusals = [
       ...refusalsOf(() => (dataFolder ? Settings.checkPresent(given) : new Settings(given))),
       ...refusalsOf(() => new AlertSettings(given)),
@@ -54,14 +55,14 @@ export const settings: DoctorCheck = {
     };
     for (const refusal of refusals) {
       const cure = cureFor(refusal.split(' ')[0] ?? '', 'Correct it in the environment or in .env.');
-      notes.problem('bad_setting', `${refusal}.`, cure);
+      report.problem('bad_setting', `${refusal}.`, cure);
     }
     for (const [name, value] of Object.entries(given)) {
       if (KNOWN.includes(name) || isServiceLink(name, value)) continue;
       if (refusals.some((refusal) => refusal.startsWith(`${name} `))) continue;
       if (!/^jsched/i.test(name) && !meantBy(name)) continue;
       const cure = cureFor(name, 'Remove it, unless a command or a YAML file of yours names it.');
-      notes.warning('unknown_setting', `${name} is not a setting, and has no effect.`, cure);
+      report.warning('unknown_setting', `${name} is not a setting, and has no effect.`, cure);
     }
     return 'All are known and valid.';
   },

@@ -1,20 +1,21 @@
-import { restoreMarkerState } from '../../../platform/database/restore-marker';
 import { isTableMissing } from '../../../platform/database/database-errors';
-import { readStandby } from '../../restore/standby.repository';
+import { restoreMarkerState } from '../../../platform/database/restore-marker';
 import { STANDBY_TEXTS } from '../../restore/standby-texts';
-import { type DoctorCheck, CheckSkipped } from '../check';
+import { readStandby } from '../../restore/standby.queries';
+import { CheckSkipped, type DoctorCheck } from '../check';
 
+/** Whether the scheduler is on standby, or will be at its next start. */
 export const standby: DoctorCheck = {
   name: 'standby',
-  async run(patient, notes) {
-    const row = await readStandby(await patient.database()).catch((error: unknown) => {
+  async run(context, report) {
+    const row = await readStandby(await context.database()).catch((error: unknown) => {
       throw isTableMissing(error) ? new CheckSkipped('The database has yet to be migrated.') : error;
     });
     if (row.state) {
       const { reason, cure } = STANDBY_TEXTS[row.state];
-      notes.problem(row.state, `The scheduler is on standby: ${reason}.`, cure);
+      report.problem(row.state, `The scheduler is on standby: ${reason}.`, cure);
     } else if (restoreMarkerState(row) === 'broken' || row.moved) {
-      notes.warning(
+      report.warning(
         row.moved ? 'moved' : 'restored',
         'The database was restored, copied or moved. The scheduler stays on standby until the controllers show that no other installation drives them.',
         'Start it, and see "jsched standby get".',
