@@ -5,7 +5,7 @@ import { AuditModule } from './gateway/audit/audit.module';
 import { JenkinsApiModule } from './interop/jenkins-api/jenkins-api.module';
 import { DashboardModule } from './insight/dashboard/dashboard.module';
 import { EventsModule } from './events/events.module';
-import { ControllerProvisioner, TemporaryProvisioner } from './fleet/controllers/controller-provisioner';
+import { ControllerProvisioner } from './fleet/controllers/controller-provisioner';
 import { FleetModule } from './fleet/fleet.module';
 import { GuardsModule } from './gateway/guards/guards.module';
 import { IntakeModule } from './intake/intake.module';
@@ -16,6 +16,9 @@ import { ImportModule } from './interop/import/import.module';
 import { Log } from './platform/logging/log';
 import { PlatformModule } from './platform/platform.module';
 import { Settings } from './platform/config/settings';
+import { ControllerAdmissionCheck } from './health/controller-admission-check';
+import { PoolProvisioner } from './operations/pools/pool-provisioner';
+import { SignOfLifeWriter } from './operations/restore/sign-of-life-writer';
 import { PoolsModule } from './operations/pools/pools.module';
 import { ReportsModule } from './insight/reports/reports.module';
 import { RestoreModule } from './operations/restore/restore.module';
@@ -27,7 +30,8 @@ import { HttpModule } from './gateway/http/http.module';
 /** Abstract classes that an earlier module needs and a later one implements. The later module exports its class. */
 const BINDINGS: ExistingProvider[] = [
   // By area of the abstract class.
-  { provide: ControllerProvisioner, useExisting: TemporaryProvisioner },
+  { provide: ControllerProvisioner, useExisting: PoolProvisioner },
+  { provide: ControllerAdmissionCheck, useExisting: SignOfLifeWriter },
 ];
 
 @Module({})

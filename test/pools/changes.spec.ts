@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { FleetService } from '../../src/fleet/controllers/fleet.service';
+import { ControllerProvisioner } from '../../src/fleet/controllers/controller-provisioner';
 import { Database } from '../../src/platform/database/database';
 import { PodLifecycle } from '../../src/operations/pools/pod-lifecycle';
 import { has } from '../maintenance/helpers';
@@ -35,10 +35,10 @@ describe("a pool's tenants", () => {
     await savePool({ min: 1, max: 1, tenants: ['bank'] });
     const { env } = await until(() => [...kubelet.pods.values()][0]);
     const retire = jest.spyOn(api.app.get(PodLifecycle), 'retire').mockResolvedValue(false);
-    const { nursery } = api.app.get(FleetService);
-    const invitationOf = nursery.registrationOf.bind(nursery);
-    jest.spyOn(nursery, 'registrationOf').mockImplementationOnce(async (pod) => {
-      const invitation = await invitationOf(pod);
+    const provisioner = api.app.get(ControllerProvisioner);
+    const registrationOf = provisioner.registrationOf.bind(provisioner);
+    jest.spyOn(provisioner, 'registrationOf').mockImplementationOnce(async (pod) => {
+      const invitation = await registrationOf(pod);
       await savePool({ min: 1, max: 1, tenants: ['shop'] });
       return invitation;
     });
@@ -53,7 +53,7 @@ it("lets a pod's token bring in no other Jenkins after its controller is removed
   await savePool({ min: 1, max: 1 });
   await poolIs(podsThat('idle'));
   const [{ env }] = kubelet.pods.values();
-  // As while Kubernetes is away: nothing takes the pod's token back.
+  // As while Kubernetes is unavailable: nothing takes the pod's token back.
   const retire = jest.spyOn(api.app.get(PodLifecycle), 'retire').mockResolvedValue(false);
   await api.delete('/controllers/ci-1').expect(204);
   await new Api(api.url, env.JSCHED_ENROLMENT_TOKEN).post('/hook/enrol', helloFrom(await startJenkins())).expect(403);

@@ -190,7 +190,7 @@ describe('a pool in trouble', () => {
     await poolIs({ problem: has('Kubernetes refused it') }, 'a');
   });
 
-  it('goes on building while Kubernetes is away, and then catches up', async () => {
+  it('goes on building while Kubernetes is unavailable, and then catches up', async () => {
     const { api, kubernetes, kubelet, relay, pods, savePool, poolIs } = await startWithPools();
     await savePool({ min: 1, max: 1 });
     const [{ name }] = (await poolIs(podsThat('idle'))).pods;
@@ -317,7 +317,7 @@ describe('saving a pool', () => {
 it.each([
   ['partial', { JSCHED_ARTIFACT_LIMIT_FILES: '1' }],
   ['failed', { JSCHED_ARTIFACT_GIVE_UP_MS: '100', ...QUICK_RETRIES }],
-])('keeps a pod whose artifacts have a %s copy, until its pool accepts their loss', async (status, limits) => {
+])('keeps a pod whose artifacts have a %s transfer, until its pool accepts their loss', async (status, limits) => {
   const settings = { JSCHED_ARTIFACT_DIR: await temporaryFolder(), ...limits };
   const { api, savePool, poolIs } = await startWithPools(undefined, settings);
   if (status === 'failed')

@@ -36,7 +36,7 @@ import {
 /** Far enough apart that a busy machine misses none. */
 const STEADY = { JSCHED_SIGN_OF_LIFE_MS: '1500' };
 
-const halted = ({ app }) => app.get(Database).footing.lost;
+const halted = ({ app }) => app.get(Database).identity.changed;
 const resultsOn = (jenkins) => jenkins.executions.map(({ result }) => result);
 
 /** Waits until the installation has left that many more signs of life. */
@@ -57,7 +57,7 @@ async function triggerWith(api, marker: string) {
   await jobs.trigger('deploy', { marker, token: triggerTokenOf(api.app.get(Secrets), 1), values: FOR_LONG.parameters });
 }
 
-describe('a copy that is served beside its original', () => {
+describe('a clone that is served beside its original', () => {
   it.each([
     ['a dump', dumpOf],
     ['a snapshot', snapshotOf],
@@ -78,30 +78,31 @@ describe('a copy that is served beside its original', () => {
     const changes = [];
     jenkins.onRequest = ({ method, path }) => method === 'POST' && /job|queue|Item/.test(path) && changes.push(path);
 
-    const copy = await startOnClone(production, backup);
-    const commands = jest.spyOn(copy.app.get(RedisConnection).client, 'sendCommand');
-    const waiting = await copy.submit('deploy', AT_ONCE);
-    expect(await standbyIs(copy, 'copy')).toMatchObject({ otherSeenOn: 'one' });
-    expect((await copy.why(waiting)).waiting).toMatchObject({ reason: 'standby' });
-    expect((await copy.waitsFor(waiting, 'standby')).waiting.message).toContain('another installation');
-    expect((await copy.read('/alerts?state=open')).items).toMatchObject([{ kind: 'database.standby' }]);
-    expect(await codesOf('standby', copy.environment)).toEqual(['problem copy']);
-    expect(copy.logs).toContainEqual(expect.objectContaining({ msg: 'on standby', level: 'warn' }));
-    bodyOf(await copy.post('/controllers/one/drain', {}));
+    const clone = await startOnClone(production, backup);
+    const commands = jest.spyOn(clone.app.get(RedisConnection).client, 'sendCommand');
+    const waiting = await clone.submit('deploy', AT_ONCE);
+    expect(await standbyIs(clone, 'copy')).toMatchObject({ otherSeenOn: 'one' });
+    expect((await clone.why(waiting)).waiting).toMatchObject({ reason: 'standby' });
+    expect((await clone.waitsFor(waiting, 'standby')).waiting.message).toContain('another installation');
+    expect((await clone.read('/alerts?state=open')).items).toMatchObject([{ kind: 'database.standby' }]);
+    expect(await codesOf('standby', clone.environment)).toEqual(['problem copy']);
+    expect(clone.logs).toContainEqual(expect.objectContaining({ msg: 'on standby', level: 'warn' }));
+    bodyOf(await clone.post('/controllers/one/drain', {}));
     const outward = {
       '/alerts/test': {},
       '/controllers/one/release': { job: 'deploy' },
       '/imports/deploy/stage': { stage: 'leaving' },
     };
-    for (const [path, body] of Object.entries(outward)) expect((await copy.post(path, body)).body.code).toBe('standby');
-    expect((await copy.post('/standby/take-over', {})).body.code).toBe('other_alive');
+    for (const [path, body] of Object.entries(outward))
+      expect((await clone.post(path, body)).body.code).toBe('standby');
+    expect((await clone.post('/standby/take-over', {})).body.code).toBe('other_alive');
     expect(changes).toEqual([]);
 
     const running = await production.running(await production.submit('deploy', FOR_LONG));
     await signs(production, 2);
     expect(resultsOn(jenkins)).toEqual(['SUCCESS', null]);
     await production.running(running);
-    expect([receiver.messages.length, inbox.heard(), (await copy.read('/builds?job=nightly')).items]).toEqual([
+    expect([receiver.messages.length, inbox.heard(), (await clone.read('/builds?job=nightly')).items]).toEqual([
       2,
       [],
       [],
@@ -110,7 +111,7 @@ describe('a copy that is served beside its original', () => {
     expect(await production.read('/standby')).toMatchObject({ state: null });
   });
 
-  it('stays so while the original is away, until an operator has it take over', async () => {
+  it('stays so while the original is stopped, until an operator has it take over', async () => {
     const production = await startScheduler(STEADY);
     const jenkins = await production.addController('one');
     await production.saveJob('test', freestyle('true'));
@@ -120,20 +121,20 @@ describe('a copy that is served beside its original', () => {
     await production.stop();
     await first.stop();
 
-    const copy = await startScheduler({ ...first.environment, ...QUICK });
-    const waiting = await copy.submit('test');
-    let looks = 0;
-    jenkins.onRequest = ({ path }) => (looks += Number(path.startsWith('/me/')));
-    // The looks are 250 ms apart at least, so these outlast three signs.
-    await until(() => looks > 20);
-    const [cli, viewer] = [await Cli.of(copy), await copy.as('web', 'viewer')];
+    const clone = await startScheduler({ ...first.environment, ...QUICK });
+    const waiting = await clone.submit('test');
+    let readings = 0;
+    jenkins.onRequest = ({ path }) => (readings += Number(path.startsWith('/me/')));
+    // The readings are 250 ms apart at least, so these outlast three signs.
+    await until(() => readings > 20);
+    const [cli, viewer] = [await Cli.of(clone), await clone.as('web', 'viewer')];
     expect(await cli.text('standby get')).toMatch(/on standby: another installation.* last seen on one at /);
     expect(await viewer.read('/standby')).toMatchObject({ state: 'copy', otherSeenOn: null });
     await viewer.post('/standby/take-over', {}).expect(403);
     expect(await cli.text('standby take-over')).toContain('not on standby');
-    await copy.ended(waiting);
-    expect((await copy.run('test')).number).toBeGreaterThan(waiting.number + 100);
-    expect((await copy.read('/alerts?state=open')).items).toEqual([]);
+    await clone.ended(waiting);
+    expect((await clone.run('test')).number).toBeGreaterThan(waiting.number + 100);
+    expect((await clone.read('/alerts?state=open')).items).toEqual([]);
 
     await standbyIs(await startScheduler({ ...production.environment }), 'watching');
   });
@@ -143,14 +144,14 @@ describe('a copy that is served beside its original', () => {
     const jenkins = await production.addController('one');
     await production.saveJob('deploy', sleeper(), NEVER);
     await production.run('deploy', AT_ONCE);
-    const copy = await startOnClone(production, await dumpOf(production.environment.DATABASE_URL));
+    const clone = await startOnClone(production, await dumpOf(production.environment.DATABASE_URL));
     await production.running(await production.submit('deploy', FOR_LONG));
-    await standbyIs(copy, 'copy');
-    expect(bodyOf(await copy.post('/standby/take-over', { force: true }))).toMatchObject({ state: null });
+    await standbyIs(clone, 'copy');
+    expect(bodyOf(await clone.post('/standby/take-over', { force: true }))).toMatchObject({ state: null });
     expect(await halted(production)).toMatchObject({ restored: true });
     await production.stop();
     await standbyIs(await startScheduler(production.environment), 'copy');
-    await alerted(copy, 'executions.unknown', { state: 'open', detail: expect.stringContaining('deploy #2') });
+    await alerted(clone, 'executions.unknown', { state: 'open', detail: expect.stringContaining('deploy #2') });
     expect(resultsOn(jenkins)).toEqual(['SUCCESS', null]);
   });
 
@@ -159,13 +160,13 @@ describe('a copy that is served beside its original', () => {
     const jenkins = await production.addController('one');
     const backup = `${await dumpOf(production.environment.DATABASE_URL)} DELETE FROM controllers;`;
     await signs(production, 3);
-    const copy = await startOnClone(production, backup, STEADY);
-    await standbyIs(copy, null);
-    bodyOf(await copy.put('/controllers/one', accessTo(jenkins)));
+    const clone = await startOnClone(production, backup, STEADY);
+    await standbyIs(clone, null);
+    bodyOf(await clone.put('/controllers/one', accessTo(jenkins)));
     const first = await Promise.race(
-      Object.entries({ copy, production }).map(([name, api]) => halted(api).then(() => name)),
+      Object.entries({ clone, production }).map(([name, api]) => halted(api).then(() => name)),
     );
-    expect(first).toBe('copy');
+    expect(first).toBe('clone');
     await signs(production, 3);
   });
 
@@ -174,15 +175,15 @@ describe('a copy that is served beside its original', () => {
     await production.addController('one');
     await production.saveJob('test', freestyle('true'));
     await production.run('test');
-    const copy = await startOnClone(
+    const clone = await startOnClone(
       production,
       `${await snapshotOf(production.environment.DATABASE_URL)} UPDATE standby SET signedAt = UTC_TIMESTAMP() + INTERVAL 1 HOUR;`,
       STEADY,
     );
-    await standbyIs(copy, 'moved');
+    await standbyIs(clone, 'moved');
     await production.stop();
     await startScheduler(production.environment);
-    expect(await halted(copy)).toMatchObject({ restored: true });
+    expect(await halted(clone)).toMatchObject({ restored: true });
   });
 });
 
@@ -254,7 +255,7 @@ describe('a restored database', () => {
   });
 });
 
-describe('an installation that is no copy', () => {
+describe('an installation that is no clone', () => {
   async function built() {
     const api = await startScheduler(QUICK);
     const jenkins = await api.addController('one', { executors: 4 });
@@ -307,26 +308,34 @@ describe('an installation that is no copy', () => {
 });
 
 describe('the other installation', () => {
-  const look = (serial: number | null, markers: string[] = []) => [
+  const reading = (serial: number | null, markers: string[] = []) => [
     { controller: 'one', sign: serial === null ? null : { serial, everyMs: 10 }, markers },
   ];
 
   it.each([
-    ['is gone after three signs have failed to come', [look(7), look(7), look(7), look(7)], { gone: true }],
-    ['is not gone before that', [look(7), look(7), look(7)], { gone: false }],
-    ['is not gone by a sign that was old in the backup', [look(5), look(5), look(5), look(5)], { gone: false }],
-    ['is not gone while the controller was away', [look(7), [], look(7), look(7)], { gone: false }],
-    ['is alive by a new sign', [look(7), look(7), look(7), look(8)], { gone: false, activeOn: 'one' }],
-    ['is alive by a new attempt', [look(null, ['a']), look(null, ['b'])], { gone: false, activeOn: 'one' }],
+    ['is gone after three signs have failed to come', [reading(7), reading(7), reading(7), reading(7)], { gone: true }],
+    ['is not gone before that', [reading(7), reading(7), reading(7)], { gone: false }],
     [
-      'is not alive by an attempt that resumes after a restart',
-      [look(7, ['a']), look(7), look(7, ['a'])],
+      'is not gone by a sign that was old in the backup',
+      [reading(5), reading(5), reading(5), reading(5)],
       { gone: false },
     ],
-    ['is not alive by a sign that could not be read for a while', [look(7), look(null), look(7)], { gone: false }],
-    ['is not alive by an attempt that ends', [look(null, ['a', 'b']), look(null, ['b'])], { gone: false }],
-  ])('%s', (_, looks, verdict) => {
-    const silence = new OtherInstallationWatch(7);
-    expect(looks.map((each, index) => silence.judge(each, index * 10)).at(-1)).toEqual(verdict);
+    ['is not gone while the controller was unavailable', [reading(7), [], reading(7), reading(7)], { gone: false }],
+    ['is alive by a new sign', [reading(7), reading(7), reading(7), reading(8)], { gone: false, activeOn: 'one' }],
+    ['is alive by a new attempt', [reading(null, ['a']), reading(null, ['b'])], { gone: false, activeOn: 'one' }],
+    [
+      'is not alive by an attempt that resumes after a restart',
+      [reading(7, ['a']), reading(7), reading(7, ['a'])],
+      { gone: false },
+    ],
+    [
+      'is not alive by a sign that could not be read for a while',
+      [reading(7), reading(null), reading(7)],
+      { gone: false },
+    ],
+    ['is not alive by an attempt that ends', [reading(null, ['a', 'b']), reading(null, ['b'])], { gone: false }],
+  ])('%s', (_, readings, verdict) => {
+    const watch = new OtherInstallationWatch(7);
+    expect(readings.map((each, index) => watch.judge(each, index * 10)).at(-1)).toEqual(verdict);
   });
 });

@@ -9,7 +9,7 @@ import { connectTo, newDatabase } from '../support/stores';
 import { until } from '../support/until';
 
 export const NEVER = { onLoss: 'never' };
-/** With this a restored database soon knows that the old installation is gone. */
+/** With these settings, a restored database soon knows that the old installation is gone. */
 export const QUICK = { JSCHED_SIGN_OF_LIFE_MS: '100' };
 
 /** Runs the server's own client or dump program, as docs/backups.md does. */
@@ -38,7 +38,7 @@ export const load = (url: string, dump: string) => client(url, 'load', [], dump)
 
 type Instance = Awaited<ReturnType<typeof startScheduler>>;
 
-/** Loads the backup into an empty database, and starts an instance there with the settings of that one. */
+/** Loads the backup into an empty database, and starts an instance there with the settings of the original. */
 export async function startOnClone(original: Pick<Instance, 'environment'>, backup: string, settings = {}) {
   const DATABASE_URL = await newDatabase();
   await load(DATABASE_URL, backup);
@@ -52,7 +52,7 @@ export const standbyIs = (api: Api, state: string | null, timeoutMs?: number) =>
     return standby;
   }, timeoutMs);
 
-/** Stops the instance, and waits until another on the backup has gone on by itself. */
+/** Stops the instance, starts another on the backup, and waits until its standby has ended. */
 export async function restore(old: Instance, dump: string) {
   await old.stop();
   const api = await startOnClone(old, dump);
@@ -69,7 +69,7 @@ export function cutAt(dump: string, table: string) {
   return [dump.slice(0, cut), dump.slice(0, start) + dump.slice(cut)];
 }
 
-/** Stands in for a disk snapshot: its seal comes back with all its bits. */
+/** Stands in for a disk snapshot: its restore marker comes back with all its bits. */
 export async function snapshotOf(url: string) {
   const dump = await dumpOf(url);
   expect(dump.match(/\(1,16777200\b/g)).toHaveLength(2);

@@ -1,52 +1,59 @@
 import { randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { DEFAULT_TENANT } from '../../gateway/http/caller';
-import { Clock } from '../../platform/database/clock';
-import { sha256 } from '../../platform/crypto/digest';
-import { Installation } from '../../platform/database/installation';
-import { Settings } from '../../platform/config/settings';
-import type { Term } from '../../platform/leadership/term';
+import { DEFAULT_TENANT } from '../../gateway/http/access';
+import { TokensRepository } from '../../gateway/tenants/tokens.repository';
 import { newToken } from '../../gateway/tenants/tokens.service';
+import { Settings } from '../../platform/config/settings';
+import { sha256 } from '../../platform/crypto/digest';
+import { Clock } from '../../platform/database/clock';
+import { Installation } from '../../platform/database/installation';
+import type { Term } from '../../platform/leadership/term';
 import { type Cluster, ClusterError } from './kubernetes/cluster';
+import { podManifestOf, type PodTemplate } from './kubernetes/pod-template';
 import { PodLifecycle } from './pod-lifecycle';
-import { type PodTemplate, podManifestOf } from './kubernetes/pod-template';
-import type { Pod, PoolState } from './pool';
+import type { Pod } from './pod.entity';
+import { PodsRepository } from './pods.repository';
+import type { PoolState } from './pool';
 import { PoolSettings } from './pool-settings';
+import { PoolsQueries } from './pools.queries';
 
-/** Makes pods. */
+/** Creates a pool's pods, each with its row and an enrolment token of its own. */
 @Injectable()
 export class PodLauncher {
   constructor(
-    private readonly moves: PodLifecycle,
+    private readonly lifecycle: PodLifecycle,
+    private readonly pods: PodsRepository,
+    private readonly tokens: TokensRepository,
+    private readonly queries: PoolsQueries,
     private readonly installation: Installation,
     private readonly settings: Settings,
     private readonly poolSettings: PoolSettings,
     private readonly clock: Clock,
   ) {}
 
-  /** Returns whether it was made. */
+  /** Returns whether Kubernetes has confirmed the pod. */
   async launch(term: Term, cluster: Cluster, pool: PoolState): Promise<boolean> {
     const token = newToken();
-    const row = await this.insertPod(term, pool, token);
+    const pod = await this.insertPod(term, pool, token);
     try {
-      const uid = await cluster.create(this.manifest(pool.template, row, token));
-      await this.moves.record(term, row, { uid });
-      this.moves.announce('a pod was started', row);
+      const uid = await cluster.create(this.manifest(pool.template, pod, token));
+      await this.lifecycle.record(term, pod, { uid });
+      this.lifecycle.announce('a pod was started', pod);
       return true;
     } catch (error) {
       if (!(error instanceof ClusterError)) throw error;
       const cause = `Kubernetes ${error.isRefusal ? 'refused it' : "didn't confirm it"}: ${error.message}`;
-      await this.moves.recordStartFailure(term, pool, row, cause);
+      await this.lifecycle.recordStartFailure(term, pod, cause);
       // Without an answer the pod may yet appear.
-      if (error.isRefusal) await this.moves.retire(term, row);
+      if (error.isRefusal) await this.lifecycle.retire(term, pod);
       return false;
     }
   }
 
-  /** Has Kubernetes judge the pod, and make nothing. */
+  /** Has Kubernetes validate a pod from the template, without creating it. */
   async dryRun(cluster: Cluster, pool: string, template: PodTemplate): Promise<void> {
-    const row = { pool, name: `${pool}-trial`, controller: `${pool}-1` };
-    await cluster.create(this.manifest(template, row, 'none'), 'All');
+    const pod = { pool, name: `${pool}-trial`, controller: `${pool}-1` };
+    await cluster.create(this.manifest(template, pod, 'none'), 'All');
   }
 
   /**
@@ -55,27 +62,40 @@ export class PodLauncher {
    */
   private insertPod(term: Term, { name: pool, revision }: PoolState, token: string): Promise<Pod> {
     return term.transaction(async (tx) => {
-      const rows = await tx.rows<{ name: string }>(
-        'SELECT nameKey AS name FROM controllers WHERE nameKey LIKE ? UNION SELECT controller FROM pods',
-        [`${pool}-%`],
-      );
-      const taken = new Set(rows.map(({ name }) => name));
+      const taken = await this.queries.takenControllerNames(tx, pool);
       let number = 1;
       while (taken.has(`${pool}-${number}`)) number++;
       const controller = `${pool}-${number}`;
       const [name, createdAt] = [`${controller}-${randomBytes(4).toString('hex')}`, this.clock.now()];
-      const row = { name, pool, controller, revision, createdAt, uid: null, note: null, refusal: null, readyAt: null };
-      await tx.insert('pods', [row]);
+      const pod = {
+        name,
+        pool,
+        controller,
+        revision,
+        createdAt,
+        uid: null,
+        note: null,
+        refusal: null,
+        readyAt: null,
+        drainCause: null,
+      };
+      await this.pods.insert(tx, pod);
       const hash = sha256(token);
-      await tx.insert('tokens', [
-        { tenant: DEFAULT_TENANT, name, role: 'enrolment', controllers: 1, hash, createdAt, pod: name },
-      ]);
-      return row;
+      await this.tokens.insert(tx, {
+        tenant: DEFAULT_TENANT,
+        name,
+        role: 'enrolment',
+        controllers: 1,
+        hash,
+        createdAt,
+        pod: name,
+      });
+      return pod;
     });
   }
 
-  private manifest(template: PodTemplate, row: Pick<Pod, 'pool' | 'name' | 'controller'>, token: string): object {
+  private manifest(template: PodTemplate, pod: Pick<Pod, 'pool' | 'name' | 'controller'>, token: string): object {
     const schedulerUrl = this.poolSettings.env.JSCHED_POOL_SCHEDULER_URL ?? this.settings.publicUrl;
-    return podManifestOf(template, { ...row, token, schedulerUrl, installation: this.installation.id });
+    return podManifestOf(template, { ...pod, token, schedulerUrl, installation: this.installation.id });
   }
 }

@@ -1,32 +1,37 @@
 import { Injectable } from '@nestjs/common';
-import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
+import { AttemptsRepository } from '../../builds/lifecycle/attempts.repository';
 import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
 import { EventCenter } from '../../events/event-center';
 import type { Controller } from '../../fleet/controllers/controller.entity';
+import { ControllersRepository } from '../../fleet/controllers/controllers.repository';
 import { DrainsService } from '../../fleet/controllers/drains.service';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import { JenkinsError } from '../../jenkins/jenkins-error';
 import { warmUpMarkerPrefix } from '../../jenkins/syntax/marker';
 import { Clock } from '../../platform/database/clock';
-import { Installation } from '../../platform/database/installation';
-import { Log } from '../../platform/logging/log';
 import { isReferenced } from '../../platform/database/database-errors';
+import { Installation } from '../../platform/database/installation';
 import type { Term } from '../../platform/leadership/term';
+import { Log } from '../../platform/logging/log';
 import type { PodAction } from './decisions/pod-action';
-import { drainerOf, type PoolMember, type Pod, type PoolState } from './pool';
-import { RetiredPods } from './retired-pods';
+import type { Pod } from './pod.entity';
+import { PodsRepository } from './pods.repository';
+import { DRAIN_REASONS, drainerOf, type PodDrainCause, type PoolMember } from './pool';
+import { PoolsRepository } from './pools.repository';
 
 const OBSERVE_TIMEOUT_MS = 2000;
 
-/** Stores each step in a pod's life, under the leader's epoch. None of them calls Kubernetes. */
+/** Stores each change in a pod's life, in a transaction of the leader's term. It never calls Kubernetes. */
 @Injectable()
 export class PodLifecycle {
   constructor(
     private readonly fleet: FleetService,
     private readonly drains: DrainsService,
-    private readonly builds: BuildsRepository,
+    private readonly attempts: AttemptsRepository,
     private readonly buildLifecycle: BuildLifecycle,
-    private readonly retired: RetiredPods,
+    private readonly controllers: ControllersRepository,
+    private readonly pools: PoolsRepository,
+    private readonly pods: PodsRepository,
     private readonly events: EventCenter,
     private readonly installation: Installation,
     private readonly clock: Clock,
@@ -34,59 +39,56 @@ export class PodLifecycle {
   ) {}
 
   /** Returns whether anything has changed. */
-  async apply(term: Term, pool: PoolState, member: PoolMember, fate: PodAction): Promise<boolean> {
+  async apply(term: Term, member: PoolMember, action: PodAction): Promise<boolean> {
     const { joined } = member;
-    if (fate.step === 'fail') await this.recordStartFailure(term, pool, member, fate.cause);
-    if (fate.step === 'fail' || fate.step === 'retire') return this.retire(term, member);
+    if (action.kind === 'fail') await this.recordStartFailure(term, member, action.cause);
+    if (action.kind === 'fail' || action.kind === 'retire') return this.retire(term, member);
     if (!joined) return false;
-    if (fate.step === 'release') return (await this.isEmpty(joined)) && this.retire(term, member, 'drained');
-    if (fate.step === 'settle') return this.closeAttempts(term, joined);
-    if (fate.step === 'lose') await this.markGone(term, joined, fate.cause);
-    if (fate.step === 'ready') await this.markReady(term, member);
-    if (fate.step === 'resume') await this.drain(term, member, null);
+    if (action.kind === 'retireIfEmpty')
+      return (await this.isEmpty(joined)) && this.retire(term, member, { onlyIfDrained: true });
+    if (action.kind === 'closeAttempts') return this.closeAttempts(term, joined);
+    if (action.kind === 'markGone') await this.markGone(term, joined, action.cause);
+    if (action.kind === 'markReady') await this.markReady(term, member);
+    if (action.kind === 'resume') await this.drain(term, member, null);
     return true;
   }
 
   async record(term: Term, { name }: Pod, changes: Partial<Pod>): Promise<void> {
-    await term.transaction((tx) => tx.update('pods', changes, 'name = ?', [name]));
+    await term.transaction((tx) => this.pods.update(tx, name, changes));
   }
 
-  /** Null lifts it. */
-  async drain(term: Term, member: PoolMember, reason: string | null): Promise<void> {
+  /** Drains the pod's controller or, with a null cause, resumes it. */
+  async drain(term: Term, member: PoolMember, drainCause: PodDrainCause | null): Promise<void> {
     const { joined } = member;
-    const drain = reason === null ? null : { by: drainerOf(member), reason, deadline: null };
-    if (joined) await term.transaction((tx) => this.drains.setDrainCauses(tx, joined.id, { drain }));
+    if (!joined) return;
+    const drain = drainCause && { by: drainerOf(member), reason: DRAIN_REASONS[drainCause], deadline: null };
+    await term.transaction(async (tx) => {
+      await this.drains.setDrainCauses(tx, joined.id, { drain });
+      await this.pods.update(tx, member.name, { drainCause });
+    });
   }
 
-  /** Pods that were started together fail as one. One of an earlier template says nothing about the present. */
-  async recordStartFailure(term: Term, pool: PoolState, row: Pod, cause: string): Promise<void> {
-    await term.transaction((tx) =>
-      tx.execute(
-        `UPDATE pools SET strikes = strikes + 1, failure = ?, failedAt = ?
-         WHERE name = ? AND revision = ? AND (failedAt IS NULL OR failedAt <= ?)`,
-        [cause, this.clock.now(), pool.name, row.revision, row.createdAt],
-      ),
-    );
-    this.log.warn('a pod failed to start', { pool: row.pool, pod: row.name, cause });
+  async recordStartFailure(term: Term, pod: Pod, cause: string): Promise<void> {
+    await term.transaction((tx) => this.pools.countFailedStart(tx, pod, cause, this.clock.now()));
+    this.log.warn('a pod failed to start', { pool: pod.pool, pod: pod.name, cause });
   }
 
   /**
-   * Takes its controller, its token and its row away in one, after which the pod is deleted. The database
-   * refuses while an attempt is open there, so no build that was placed meanwhile loses its pod.
+   * Removes the pod's controller, token and row in one transaction, after which the reconciler deletes the pod. A foreign key
+   * refuses while an attempt is open on the controller, so no build that was placed meanwhile loses its pod.
    */
-  async retire(term: Term, row: Pod, onlyIf?: 'drained'): Promise<boolean> {
+  async retire(term: Term, pod: Pod, { onlyIfDrained = false } = {}): Promise<boolean> {
     try {
       await term.transaction(async (tx) => {
-        await tx.execute(`DELETE FROM controllers WHERE pod = ? ${onlyIf ? 'AND drain IS NOT NULL' : ''}`, [row.name]);
-        await tx.execute('DELETE FROM pods WHERE name = ?', [row.name]);
-        await this.retired.add(tx, row.name);
+        await this.controllers.deleteOfPod(tx, pod.name, onlyIfDrained);
+        await this.pods.retire(tx, pod.name, this.clock.now());
       });
     } catch (error) {
       if (isReferenced(error)) return false;
       throw error;
     }
     this.fleet.announceChange(0);
-    this.announce('a pod left its pool', row);
+    this.announce('a pod left its pool', pod);
     return true;
   }
 
@@ -95,23 +97,23 @@ export class PodLifecycle {
     this.events.emit('pool.changed', {});
   }
 
-  private async markReady(term: Term, row: Pod): Promise<void> {
+  private async markReady(term: Term, pod: Pod): Promise<void> {
     await term.transaction(async (tx) => {
-      await tx.update('pods', { readyAt: this.clock.now(), note: null, refusal: null }, 'name = ?', [row.name]);
-      await tx.update('pools', { strikes: 0, failure: null }, 'name = ? AND revision = ?', [row.pool, row.revision]);
+      await this.pods.update(tx, pod.name, { readyAt: this.clock.now(), note: null, refusal: null });
+      await this.pools.clearFailedStarts(tx, pod);
     });
-    this.announce('a pod is ready', row);
+    this.announce('a pod is ready', pod);
   }
 
   private async markGone(term: Term, { id }: Controller, gone: string): Promise<void> {
-    await term.transaction((tx) => tx.update('controllers', { gone }, 'id = ?', [id]));
+    await term.transaction((tx) => this.controllers.markGone(tx, id, gone));
     this.fleet.announceChange(id);
   }
 
-  /** Nothing will ever say what became of these, so they don't wait for their `lossTimeout`. */
+  /** The controller will never say how its attempts ended, so they don't wait for their `lossTimeout`. */
   private async closeAttempts(term: Term, { id, name, gone }: Controller): Promise<boolean> {
     const closed: boolean[] = [];
-    for (const attempt of await this.builds.openAttempts({ controllerIds: [id] })) {
+    for (const attempt of await this.attempts.findOpen({ controllerIds: [id] })) {
       const ending = { kind: attempt.sentAt ? 'lost' : 'withdrawn', reason: `${name} went down (${gone})` } as const;
       closed.push(await term.transaction((tx) => this.buildLifecycle.closeAttempt(tx, attempt, ending)));
     }

@@ -2,37 +2,40 @@ import { Injectable } from '@nestjs/common';
 import { JobStatsService } from '../../builds/job-stats/job-stats.service';
 import { LaneHeadCache } from '../../queue/lane-head-cache';
 import { LaneReader } from '../../queue/lane-reader';
-import { Forecaster } from '../../scheduler/explain/forecaster';
 import { FleetSnapshot } from '../../scheduler/snapshot/fleet-snapshot';
+import { FleetSnapshotReader } from '../../scheduler/snapshot/fleet-snapshot-reader';
 import { demandOnPools } from './decisions/pool-demand';
-import type { PoolState } from './pool';
 import type { PoolDemand } from './decisions/pool-sizing';
+import type { PoolState } from './pool';
 
-/** Sets the leader's backlog against the pools. */
+/** Reads the leader's backlog and the fleet, and works out what the waiting builds need of each pool. */
 @Injectable()
 export class PoolDemandReader {
   constructor(
-    private readonly book: LaneHeadCache,
+    private readonly laneHeads: LaneHeadCache,
     private readonly laneReader: LaneReader,
-    private readonly records: JobStatsService,
-    private readonly forecaster: Forecaster,
+    private readonly jobStats: JobStatsService,
+    private readonly snapshots: FleetSnapshotReader,
   ) {}
 
   /** A pool that is left out needs nothing. Null while a new leader has yet to read the lanes. */
-  async read(pools: PoolState[], allowanceOf: (pool: PoolState) => number): Promise<Map<PoolState, PoolDemand> | null> {
-    if (this.book.inSyncSince === null) return null;
-    const lanes = [...this.book.all()];
+  async read(
+    pools: PoolState[],
+    allowedStarts: (pool: PoolState) => number,
+  ): Promise<Map<PoolState, PoolDemand> | null> {
+    if (this.laneHeads.inSyncSince === null) return null;
+    const lanes = [...this.laneHeads.all()];
     if (lanes.length === 0) return new Map();
-    // Read before the lanes' builds are, so one that starts in between asks for no pod.
-    const { now, config: rules, targets: seats } = await this.forecaster.snapshot();
-    const occupants = seats.flatMap((seat) => seat.running);
-    return demandOnPools(pools, allowanceOf, {
-      fleet: seats.map(({ controller }) => controller),
+    // The fleet is read before the lanes' builds, so a build that starts in between asks for no pod.
+    const { now, config, targets } = await this.snapshots.read();
+    const running = targets.flatMap((target) => target.running);
+    return demandOnPools(pools, allowedStarts, {
+      fleet: targets.map(({ controller }) => controller),
       lanes,
-      sceneOf: (controllers) => new FleetSnapshot(now, rules, controllers, occupants),
-      archive: {
+      snapshotOf: (controllers) => new FleetSnapshot(now, config, controllers, running),
+      source: {
         oldestBuilds: ({ key }, count, afterId) => this.laneReader.oldestBuilds(key, [true, false], count, afterId),
-        statsOf: (jobId) => this.records.get(jobId),
+        statsOf: (jobId) => this.jobStats.get(jobId),
       },
     });
   }

@@ -6,9 +6,9 @@ import { type NamePageQuery, pageOf } from '../../gateway/http/paging';
 import { Problem } from '../../gateway/http/problem';
 import { Settings } from '../../platform/config/settings';
 import { whyNotReady } from './decisions/pod-action';
-import { type PoolMember, type PoolState, poolEtag, poolProblemOf, retryAtOf, podStateOf } from './pool';
-import { PoolSettings } from './pool-settings';
+import { podStateOf, poolEtag, type PoolMember, poolProblemOf, type PoolState, retryAtOf } from './pool';
 import { PoolReader } from './pool-reader';
+import { PoolSettings } from './pool-settings';
 import type { PoolDto, PoolPage } from './pools.dto';
 
 const OFF = 'Pools are off, as JSCHED_POOL_NAMESPACE is not set, so nothing starts or removes its pods.';
@@ -27,13 +27,13 @@ function noteOn(member: PoolMember): string | null {
 @Injectable()
 export class PoolViews {
   constructor(
-    private readonly store: PoolReader,
+    private readonly reader: PoolReader,
     private readonly settings: Settings,
     private readonly poolSettings: PoolSettings,
   ) {}
 
   async list(caller: Caller, { limit, cursor }: NamePageQuery): Promise<PoolPage> {
-    const after = (await this.store.read()).filter(({ name }) => name > cursor);
+    const after = (await this.reader.read()).filter(({ name }) => name > cursor);
     return pageOf(
       after,
       limit,
@@ -43,7 +43,7 @@ export class PoolViews {
   }
 
   async get(caller: Caller, name: string, warnings?: string[]): Promise<PoolDto> {
-    const pool = (await this.store.read()).find((each) => each.name === name);
+    const pool = (await this.reader.read()).find((each) => each.name === name);
     if (!pool) throw Problem.notFound(`pool "${name}"`);
     return this.show(caller, pool, warnings);
   }

@@ -1,23 +1,20 @@
 import { Injectable } from '@nestjs/common';
 import type { AlertFinding } from '../../callbacks/alerts/alert-condition';
 import { AlertEvaluator } from '../../callbacks/alerts/alert-evaluator';
-import { Database } from '../../platform/database/database';
 import { counted, listed, quoted } from '../../platform/text/words';
-import type { PoolState } from './pool';
-import { PoolSettings } from './pool-settings';
 import { PoolReader } from './pool-reader';
+import { PoolSettings } from './pool-settings';
+import { PoolsRepository } from './pools.repository';
 import { RetiredPods } from './retired-pods';
 
-type Trouble = Pick<PoolState, 'name' | 'failure' | 'outage'>;
-
-/** A pool whose pods don't get ready, a cluster that can't be asked, and pods that are in no pool. */
+/** Alerts on pods that fail to start, an unavailable cluster, pods that are in no pool, and pods that are kept for their artifacts. */
 @Injectable()
 export class PoolAlerts {
   constructor(
     alertEvaluator: AlertEvaluator,
-    private readonly database: Database,
+    private readonly pools: PoolsRepository,
     private readonly settings: PoolSettings,
-    private readonly store: PoolReader,
+    private readonly reader: PoolReader,
     private readonly retired: RetiredPods,
   ) {
     alertEvaluator.register({
@@ -50,26 +47,26 @@ export class PoolAlerts {
   }
 
   private async findKeptForArtifacts(): Promise<AlertFinding[]> {
-    return (this.settings.on ? await this.store.read() : []).flatMap(({ name, members }) => {
-      const holding = members.flatMap(({ incompleteTransfers: unstoredCopies, joined }) =>
-        joined && unstoredCopies > 0 ? [joined.name] : [],
+    return (this.settings.on ? await this.reader.read() : []).flatMap(({ name, members }) => {
+      const kept = members.flatMap(({ incompleteTransfers, joined }) =>
+        joined && incompleteTransfers > 0 ? [joined.name] : [],
       );
       const describe = () => ({
         title: `Pool ${quoted(name)} keeps pods for their artifacts`,
-        detail: `Artifacts that are past the store's limits, or could not be copied, are only on ${listed(holding)}. Such a pod stays until its jobs' rules discard them.`,
+        detail: `Artifacts that are past the store's limits, or could not be copied, are only on ${listed(kept)}. Such a pod stays until its jobs' rules discard them.`,
         action:
           'Raise the JSCHED_ARTIFACT_LIMIT_ settings or mend the store, and run "jsched controllers remove NAME --drain", which copies them. Or save the pool with acceptArtifactLoss.',
       });
-      return holding.length > 0 ? [{ subject: name, name, describe }] : [];
+      return kept.length > 0 ? [{ subject: name, name, describe }] : [];
     });
   }
 
-  private async troubles(): Promise<Trouble[]> {
-    return this.settings.on ? this.database.rows('SELECT name, failure, outage FROM pools ORDER BY name') : [];
+  private async problems() {
+    return this.settings.on ? this.pools.listProblems() : [];
   }
 
   private async findFailing(): Promise<AlertFinding[]> {
-    return (await this.troubles())
+    return (await this.problems())
       .filter(({ failure }) => failure)
       .map(({ name, failure }) => ({
         subject: name,
@@ -96,7 +93,7 @@ export class PoolAlerts {
   }
 
   private async findOutage(): Promise<AlertFinding[]> {
-    const outage = (await this.troubles()).find((pool) => pool.outage)?.outage;
+    const outage = (await this.problems()).find((pool) => pool.outage)?.outage;
     const describe = () => ({
       title: "Kubernetes can't be used",
       detail: `Cause: ${outage}. No pod is started or removed meanwhile. Those that run go on taking builds.`,

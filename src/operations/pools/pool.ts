@@ -1,49 +1,29 @@
 import { mergeCapabilities } from '../../fleet/capabilities/capabilities';
 import { Controller } from '../../fleet/controllers/controller.entity';
 import { etagOf } from '../../gateway/http/precondition';
-import type { PoolSpec, POD_STATES } from './pools.dto';
+import type { Pod } from './pod.entity';
+import type { Pool } from './pool.entity';
+import type { POD_STATES, PoolSpec } from './pools.dto';
 
 /** What a pod of the present template turned out to have. */
 export type LearnedTraits = Pick<Controller, 'executors' | 'plugins' | 'inventory' | 'reported'>;
 
-export interface Pod {
-  name: string;
-  pool: string;
-  controller: string;
-  revision: string;
-  /** Set once Kubernetes is known to have it. */
-  uid: string | null;
-  /** What Kubernetes says is in its way, and why its hook was last turned away. */
-  note: string | null;
-  refusal: string | null;
-  createdAt: Date;
-  /** When its controller was first up. */
-  readyAt: Date | null;
-}
-
+/** A pod, with its controller and the work that keeps it in its pool. */
 export interface PoolMember extends Pod {
+  /** The pod's controller, once it has joined the fleet. */
   joined?: Controller;
+  /** Its open attempts. */
   builds: number;
-  /** Builds whose artifacts have yet to be copied from it. */
+  /** Builds whose artifacts have yet to be transferred to the store. */
   pendingTransfers: number;
-  /** Builds with artifacts that are past the store's limits or could not be copied. None if its pool accepts their loss. */
+  /** Builds with artifacts that are over the store's limits or failed to transfer. 0 if the pool accepts their loss. */
   incompleteTransfers: number;
 }
 
-export interface PoolState extends PoolSpec {
-  name: string;
-  /** Equal for as long as its pods would be made alike. */
-  revision: string;
-  learned: LearnedTraits | null;
-  closing: boolean;
-  /** Failures to start a pod in a row, and the last one. */
-  strikes: number;
-  failure: string | null;
-  failedAt: Date | null;
-  /** Why Kubernetes can't be asked. */
-  outage: string | null;
-  createdAt: Date;
+/** A pool as `PoolReader` gives it: its row, its spec and its pods. */
+export interface PoolState extends Omit<Pool, 'spec'>, PoolSpec {
   members: PoolMember[];
+  /** The tenants that share controllers. */
   sharing: Controller['sharing'];
 }
 
@@ -57,16 +37,15 @@ export const DRAIN_REASONS = {
   unfit: "it can't take builds, so its pool gives it up",
 };
 
+export type PodDrainCause = keyof typeof DRAIN_REASONS;
+
+/** Who a drain is recorded as being by, when the pod's pool made it. */
 export const drainerOf = ({ pool }: Pod): string => `pool ${pool}`;
 
-export const isBusyPod = ({
-  builds,
-  pendingTransfers: copies,
-  incompleteTransfers: unstoredCopies,
-  joined,
-}: PoolMember): boolean => builds + copies + unstoredCopies + (joined?.otherLoad ?? 0) > 0;
+export const isBusyPod = ({ builds, pendingTransfers, incompleteTransfers, joined }: PoolMember): boolean =>
+  builds + pendingTransfers + incompleteTransfers + (joined?.otherLoad ?? 0) > 0;
 
-/** One that has only just missed a poll still counts as in service. */
+/** A controller that has only just missed a poll still counts as in service. */
 export function podStateOf(member: PoolMember): PodState {
   const { joined, readyAt } = member;
   if (joined?.gone || (readyAt && !joined)) return 'leaving';
@@ -76,20 +55,21 @@ export function podStateOf(member: PoolMember): PodState {
   return isBusyPod(member) ? 'busy' : 'idle';
 }
 
-export const membersInState = ({ members }: PoolState, ...standings: PodState[]): PoolMember[] =>
-  members.filter((member) => standings.includes(podStateOf(member)));
+export const membersInState = ({ members }: PoolState, ...states: PodState[]): PoolMember[] =>
+  members.filter((member) => states.includes(podStateOf(member)));
 
 export const maxPodsOf = ({ closing, max }: PoolState): number => (closing ? 0 : max);
 
-/** A pod that Kubernetes is taking away doesn't count: on a dead node that can last for ever. */
+/** How many more pods the pool may have. A pod that is leaving doesn't count, as on a dead node it may never finish. */
 export const freePlacesIn = (pool: PoolState): number =>
   maxPodsOf(pool) - pool.members.length + membersInState(pool, 'leaving').length;
 
 const MAX_BACKOFF_FACTOR = 60;
 
-export const retryAtOf = ({ strikes, failedAt }: PoolState, backoffMs: number): Date | null =>
-  failedAt && strikes > 0
-    ? new Date(failedAt.getTime() + backoffMs * Math.min(2 ** (strikes - 1), MAX_BACKOFF_FACTOR))
+/** When the pool may start another pod after a failed start. The pause doubles with each failure. */
+export const retryAtOf = ({ failedStarts, failedAt }: PoolState, backoffMs: number): Date | null =>
+  failedAt && failedStarts > 0
+    ? new Date(failedAt.getTime() + backoffMs * Math.min(2 ** (failedStarts - 1), MAX_BACKOFF_FACTOR))
     : null;
 
 /** A controller as the pool's next pod would be. */
@@ -119,7 +99,7 @@ export function prospectiveControllerOf(
   } satisfies Partial<Controller>);
 }
 
-/** Of all that a save sets. `closing` counts, as a save takes a deletion back. */
+/** Covers all that a save sets. `closing` counts, as a save takes a deletion back. */
 export function poolEtag(pool: Omit<PoolSpec, 'template'> & { template: object | null; closing: boolean }): string {
   const { template, capabilities, tenants, acceptArtifactLoss, closing } = pool;
   const sizes = [pool.executors, pool.min, pool.spare, pool.max, pool.idleTimeout, pool.startTimeout];

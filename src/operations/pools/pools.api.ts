@@ -3,12 +3,13 @@ import { ApiTags } from '@nestjs/swagger';
 import { type Caller, CurrentCaller } from '../../gateway/http/caller';
 import { NamePageQuery } from '../../gateway/http/paging';
 import { PlanDto } from '../../gateway/http/plan';
-import { Preconditions, type Precondition } from '../../gateway/http/precondition';
+import { type Precondition, Preconditions } from '../../gateway/http/precondition';
 import { Route } from '../../gateway/http/route';
 import { PoolViews } from './pool-views';
-import { PoolsService } from './pools.service';
 import { PoolBody, PoolDto, PoolPage, PoolPath } from './pools.dto';
+import { PoolsService } from './pools.service';
 
+/** Lists, saves and deletes pools. */
 @ApiTags('pools')
 @Controller('api/v1/pools')
 export class PoolsApi {

@@ -41,10 +41,6 @@ const spec = z
 
 export type PoolSpec = z.output<typeof spec>;
 
-/** Reads a stored one. Those of earlier releases lack a field. */
-export const storedSpec = (json: string): PoolSpec =>
-  ({ acceptArtifactLoss: false, ...(JSON.parse(json) as object) }) as PoolSpec;
-
 export class PoolBody extends dtoOf(
   spec.meta({
     example: {

@@ -1,30 +1,41 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { BuildsModule } from '../../builds/lifecycle/builds.module';
 import { FleetModule } from '../../fleet/fleet.module';
+import { TenantsModule } from '../../gateway/tenants/tenants.module';
 import type { Settings } from '../../platform/config/settings';
 import { QueueModule } from '../../queue/queue.module';
 import { SchedulerModule } from '../../scheduler/scheduler.module';
-import { TenantsModule } from '../../gateway/tenants/tenants.module';
 import { CLUSTER, Cluster } from './kubernetes/cluster';
-import { PoolDemandReader } from './pool-demand-reader';
-import { PoolsRunner } from './pools-runner';
 import { PodLauncher } from './pod-launcher';
 import { PodLifecycle } from './pod-lifecycle';
+import { PodsRepository } from './pods.repository';
+import { PoolDemandReader } from './pool-demand-reader';
 import { PoolProvisioner } from './pool-provisioner';
-import { PoolSettings } from './pool-settings';
 import { PoolReader } from './pool-reader';
+import { PoolReconciler } from './pool-reconciler';
+import { PoolResizer } from './pool-resizer';
+import { PoolSettings } from './pool-settings';
 import { PoolViews } from './pool-views';
 import { PoolAlerts } from './pool.alerts';
-import { PoolsService } from './pools.service';
+import { PoolsRunner } from './pools-runner';
 import { PoolsApi } from './pools.api';
+import { PoolsQueries } from './pools.queries';
+import { PoolsRepository } from './pools.repository';
+import { PoolsService } from './pools.service';
 import { RetiredPods } from './retired-pods';
 
+/** Pools of controllers on Kubernetes, which grow and shrink with the backlog. */
 @Module({
   imports: [BuildsModule, FleetModule, QueueModule, SchedulerModule, TenantsModule],
   controllers: [PoolsApi],
   providers: [
     PoolDemandReader,
     PoolsRunner,
+    PoolReconciler,
+    PoolResizer,
+    PoolsRepository,
+    PodsRepository,
+    PoolsQueries,
     PodLauncher,
     PodLifecycle,
     PoolAlerts,
@@ -34,7 +45,7 @@ import { RetiredPods } from './retired-pods';
     PoolViews,
     RetiredPods,
   ],
-  exports: [PoolReader],
+  exports: [PoolProvisioner, PoolReader],
 })
 export class PoolsModule {
   /** Checks the settings at once, before any connection is opened. */

@@ -1,37 +1,22 @@
 import { Injectable } from '@nestjs/common';
-import { Clock, DAY_MS } from '../../platform/database/clock';
-import { Database } from '../../platform/database/database';
-import type { Transaction } from '../../platform/database/transaction';
-
-const KEPT_MS = 30 * DAY_MS;
+import type { ObservedPod } from './kubernetes/observed-pod';
+import { PodsRepository } from './pods.repository';
 
 /**
- * The names of the pods that have left their pools, which alone may be deleted. Any other pod with our label was made in
- * a time that a restore has forgotten, or by another installation with the same data, and may be running builds.
+ * Sorts the pods that are in no pool. A retired one may be deleted. Any other pod with our label was created in a time that
+ * a restore has forgotten, or by another installation with the same data, and may be running builds.
  */
 @Injectable()
 export class RetiredPods {
-  /** Those other pods, as the leader last saw them. Null until it has looked. */
+  /** The names of the pods that are neither in a pool nor retired, for the alert. Null until this instance has led and looked. */
   unknown: string[] | null = null;
 
-  constructor(
-    private readonly database: Database,
-    private readonly clock: Clock,
-  ) {}
-
-  async add(tx: Transaction, name: string): Promise<void> {
-    await tx.execute('DELETE FROM retired_pods WHERE retiredAt < ?', [this.clock.in(-KEPT_MS)]);
-    await tx.execute('INSERT IGNORE INTO retired_pods VALUES (?, ?)', [name, this.clock.now()]);
-  }
+  constructor(private readonly pods: PodsRepository) {}
 
   /** Takes all the pods that are in no pool, and returns the retired ones. */
-  async among<Pod extends { name: string }>(pods: Pod[]): Promise<Pod[]> {
+  async among(pods: ObservedPod[]): Promise<ObservedPod[]> {
     const names = pods.map(({ name }) => name);
-    const rows =
-      names.length > 0
-        ? await this.database.rows<{ name: string }>('SELECT name FROM retired_pods WHERE name IN (?)', [names])
-        : [];
-    const retired = new Set(rows.map(({ name }) => name));
+    const retired = await this.pods.retiredAmong(names);
     this.unknown = names.filter((name) => !retired.has(name));
     return pods.filter(({ name }) => retired.has(name));
   }

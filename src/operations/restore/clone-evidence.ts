@@ -15,7 +15,7 @@ export const TRACES_TIMEOUT_MS = 2000;
 export interface ControllerTraces {
   controller: string;
   sign: SignOfLife | null;
-  /** Of the attempts that run or wait there. */
+  /** The markers of this installation's attempts that run or wait there. */
   markers: string[];
 }
 
@@ -26,32 +26,32 @@ export class CloneEvidence {
     private readonly fleet: FleetService,
     private readonly signs: SignOfLifeCodec,
     private readonly attemptMarkers: AttemptMarkers,
-    private readonly record: StandbyRepository,
+    private readonly standby: StandbyRepository,
     private readonly installation: Installation,
     private readonly log: Log,
   ) {}
 
-  /** From the approved controllers that answer in time. It only reads. */
+  /** The traces on the approved controllers that answer in time. Nothing is written there. */
   async gather(): Promise<ControllerTraces[]> {
     const approved = (await this.fleet.readAll()).filter((controller) => controller.approved);
     return (await Promise.all(approved.map((controller) => this.tracesOn(controller)))).flat();
   }
 
-  /** Returns whether they prove it. The database then counts as restored, and its instances start again. */
+  /** Returns whether the traces show something that the database never had. It then counts as restored, and its instances start again. */
   async declareRestoredIfProven({ controller, sign, markers }: ControllerTraces): Promise<boolean> {
-    // Read after the traces, as a leader of this same database may be at work.
-    const { serial, era, plainMarkersCount } = await this.record.read();
+    // Read after the traces, as a leader of this same database may have raised the serial meanwhile.
+    const { serial, era, plainMarkersCount } = await this.standby.read();
     if (era === null) return false;
     const unknown = await Promise.all(markers.map((marker) => this.attemptMarkers.checkUnknown(marker, era)));
     const ahead = sign !== null && sign.serial > serial;
-    // Whoever made such a marker leaves no sign of life, so watching for one would take it for gone.
+    // A release that makes unsigned markers leaves no signs of life, so watching for those would take it for gone.
     const plain = plainMarkersCount && unknown.includes('plain');
     if (!ahead && !plain && !unknown.includes('signed')) return false;
     this.log.warn('the database is a copy, or has gone back in time', {
       controller,
       cause: `the controller shows ${ahead ? 'a sign of life' : 'an attempt'} that the database never had`,
     });
-    await this.record.declareBehind(era, plain ? controller : undefined);
+    await this.standby.declareRestored(era, plain ? controller : undefined);
     return true;
   }
 

@@ -1,7 +1,7 @@
 import { Body, Controller, Get, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { BuildPage } from '../../builds/lifecycle/builds.dto';
-import { type Caller, AffectedTenants, CurrentCaller } from '../../gateway/http/caller';
+import { AffectedTenants, type Caller, CurrentCaller } from '../../gateway/http/caller';
 import { Route } from '../../gateway/http/route';
 import { BuildResponses } from '../../intake/status/build-responses';
 import { HeldBuildsService } from './held-builds.service';
@@ -9,12 +9,13 @@ import { DecidedDto, HeldChoice, HeldQuery, HeldReleaseBody } from './held.dto';
 
 const note = 'For an admin of "default" who acts in no other tenant, it covers all tenants.';
 
+/** Lists, releases and cancels the builds that are held after a restore. */
 @ApiTags('queue')
 @Controller('api/v1/queue/held')
 export class HeldApi {
   constructor(
     private readonly held: HeldBuildsService,
-    private readonly answers: BuildResponses,
+    private readonly responses: BuildResponses,
   ) {}
 
   @Get()
@@ -26,7 +27,7 @@ export class HeldApi {
     answers: BuildPage,
   })
   async list(@CurrentCaller() caller: Caller, @Query() query: HeldQuery): Promise<BuildPage> {
-    return this.answers.page(await this.held.list(caller, query), query.limit);
+    return this.responses.page(await this.held.list(caller, query), query.limit);
   }
 
   @Post('release')
@@ -34,14 +35,18 @@ export class HeldApi {
   release(
     @CurrentCaller() caller: Caller,
     @Body() body: HeldReleaseBody,
-    @AffectedTenants() concerned: Map<string, object>,
+    @AffectedTenants() affectedTenants: Map<string, object>,
   ) {
-    return this.held.release(caller, body, concerned);
+    return this.held.release(caller, body, affectedTenants);
   }
 
   @Post('cancel')
   @Route({ id: 'held.cancel', access: 'admin', summary: 'Cancel held builds', note, answers: DecidedDto })
-  cancel(@CurrentCaller() caller: Caller, @Body() body: HeldChoice, @AffectedTenants() concerned: Map<string, object>) {
-    return this.held.cancel(caller, body, concerned);
+  cancel(
+    @CurrentCaller() caller: Caller,
+    @Body() body: HeldChoice,
+    @AffectedTenants() affectedTenants: Map<string, object>,
+  ) {
+    return this.held.cancel(caller, body, affectedTenants);
   }
 }

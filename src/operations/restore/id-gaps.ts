@@ -1,4 +1,9 @@
-import { nextIdOf, type Sql } from '../../platform/database/sql';
+import { Injectable } from '@nestjs/common';
+import { JobsRepository } from '../../jobs/jobs.repository';
+import { DAY_MS } from '../../platform/database/clock';
+import { skipIds } from '../../platform/database/skip-ids';
+import type { Sql } from '../../platform/database/sql';
+import { RestoreQueries } from './restore.queries';
 
 /**
  * The tables whose ids callers, receivers, controllers or the artifact store remember, and how many ids each is taken to
@@ -16,37 +21,39 @@ const IDS_PER_SECOND = {
   tokens: 1,
   webhooks: 1,
 };
-/** Added to the lost time, for a burst in a short one. */
+const DAY_S = 86_400;
+/** Added to the lost time, as a short time may have had a burst. */
 const MARGIN_S = 10_000;
 /** A backup that is years old must not use up an INT. */
-const MAX_LOST_S = 365 * 86_400;
+const MAX_LOST_S = 365 * DAY_S;
 
-/** People read numbers and versions hold them, so these gaps go by each job's own pace. */
+/** People read build numbers, and put them in versions, so these gaps are kept small: they go by each job's own pace. */
 const NUMBERS = { margin: 100, leastPerDay: 100, timesItsPace: 3, paceOverDays: 7 };
 
-export async function skipIds(sql: Sql, lostMs: number): Promise<void> {
-  const seconds = Math.min(lostMs / 1000, MAX_LOST_S) + MARGIN_S;
-  for (const [table, rate] of Object.entries(IDS_PER_SECOND)) {
-    const next = await nextIdOf(sql, table);
-    await sql.execute(`ALTER TABLE ${table} AUTO_INCREMENT = ${next + Math.ceil(rate * seconds)}`);
-  }
-}
+/** After a restore, skips the ids and build numbers that may have been given out in the time that the database has lost. */
+@Injectable()
+export class IdGaps {
+  constructor(
+    private readonly jobs: JobsRepository,
+    private readonly queries: RestoreQueries,
+  ) {}
 
-export async function skipNumbers(sql: Sql, lostSince: Date, lostMs: number): Promise<void> {
-  const { margin, leastPerDay, timesItsPace, paceOverDays } = NUMBERS;
-  // A job that is younger than the span has had less time for its builds, but counts as an hour old at least.
-  const days = `LEAST(${paceOverDays}, GREATEST(TIMESTAMPDIFF(SECOND, j.createdAt, ?), 3600) / 864e2)`;
-  await sql.execute(
-    `UPDATE jobs j LEFT JOIN (
-       SELECT b.jobId, COUNT(*) AS builds FROM tenants t STRAIGHT_JOIN builds b FORCE INDEX (by_time) ON b.tenant = t.name
-       WHERE b.createdAt > ? GROUP BY b.jobId
-     ) recent ON recent.jobId = j.id
-     SET j.nextNumber = j.nextNumber + ${margin}
-       + CEIL(? * GREATEST(${leastPerDay}, ${timesItsPace} * COALESCE(recent.builds, 0) / ${days}))`,
-    [
-      new Date(lostSince.getTime() - paceOverDays * 86_400_000),
-      Math.min(lostMs / 1000, MAX_LOST_S) / 86_400,
-      lostSince,
-    ],
-  );
+  /** This is DDL, so it can't be part of a transaction. */
+  async skipIds(sql: Sql, lostMs: number): Promise<void> {
+    const seconds = Math.min(lostMs / 1000, MAX_LOST_S) + MARGIN_S;
+    for (const [table, rate] of Object.entries(IDS_PER_SECOND)) await skipIds(sql, table, Math.ceil(rate * seconds));
+  }
+
+  async skipBuildNumbers(sql: Sql, lostSince: Date, lostMs: number): Promise<void> {
+    const { margin, leastPerDay, timesItsPace, paceOverDays } = NUMBERS;
+    const lostDays = Math.min(lostMs / 1000, MAX_LOST_S) / DAY_S;
+    const jobs = await this.queries.buildsPerJobSince(sql, new Date(lostSince.getTime() - paceOverDays * DAY_MS));
+    const gaps = jobs.map(({ id, createdAt, builds }) => {
+      // A young job has had less time for its builds, but counts as an hour old at least.
+      const ageS = Math.max(Math.trunc((lostSince.getTime() - createdAt.getTime()) / 1000), 3600);
+      const perDay = Math.max(leastPerDay, (timesItsPace * builds) / Math.min(paceOverDays, ageS / DAY_S));
+      return { id, gap: margin + Math.ceil(lostDays * perDay) };
+    });
+    await this.jobs.skipNumbers(sql, gaps);
+  }
 }

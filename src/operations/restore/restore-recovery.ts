@@ -1,23 +1,23 @@
 import { Injectable } from '@nestjs/common';
 import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
-import type { Attempt } from '../../builds/lifecycle/attempt.entity';
+import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
+import { ControllersRepository } from '../../fleet/controllers/controllers.repository';
+import { StartError } from '../../platform/config/settings';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
-import { Log, messageOf } from '../../platform/logging/log';
+import { readRestoreMarks, resetRestoreMarker, restoreMarkerState } from '../../platform/database/restore-marker';
+import { addRestore, latestRestore, setRestoreNoticedAt } from '../../platform/database/restores.repository';
 import { HALF_LOADED, refusalText } from '../../platform/database/schema-check';
-import {
-  MARK_COLUMNS,
-  type RestoreMarks,
-  resetRestoreMarker,
-  restoreMarkerState,
-} from '../../platform/database/restore-marker';
-import { StartError } from '../../platform/config/settings';
+import { sessionTransaction } from '../../platform/database/session-transaction';
 import type { Sql } from '../../platform/database/sql';
-import { HELD } from '../../queue/lane';
-import { skipIds, skipNumbers } from './id-gaps';
-import { StandbyRepository, type StandbyState } from './standby.repository';
+import { fenceLeader, leaseRenewedAt, resetLease } from '../../platform/leadership/leader.repository';
+import { Log, messageOf } from '../../platform/logging/log';
+import { IdGaps } from './id-gaps';
+import { RestoreQueries } from './restore.queries';
+import type { StandbyState } from './standby-state';
+import { StandbyRepository } from './standby.repository';
 
-function unfinished(error: unknown): never {
+function throwAsStartError(error: unknown): never {
   throw new StartError(
     `The database was restored, and could not be made safe to run on: ${messageOf(error)}\nRemove the cause and start again.`,
   );
@@ -30,15 +30,19 @@ export class RestoreRecovery {
     private readonly database: Database,
     private readonly buildLifecycle: BuildLifecycle,
     private readonly standby: StandbyRepository,
+    private readonly idGaps: IdGaps,
+    private readonly builds: BuildsRepository,
+    private readonly controllers: ControllersRepository,
+    private readonly queries: RestoreQueries,
     private readonly clock: Clock,
     private readonly log: Log,
   ) {}
 
   async run(): Promise<void> {
     const era = await this.database.underStartLock(async (sql) => {
-      const [marks] = await sql.rows<RestoreMarks>(`SELECT ${MARK_COLUMNS}`);
-      if (!marks?.era || restoreMarkerState(marks) === 'loading') throw new StartError(refusalText(HALF_LOADED));
-      return restoreMarkerState(marks) === 'broken' ? this.recover(sql).catch(unfinished) : marks.era;
+      const marks = await readRestoreMarks(sql);
+      if (!marks.era || restoreMarkerState(marks) === 'loading') throw new StartError(refusalText(HALF_LOADED));
+      return restoreMarkerState(marks) === 'broken' ? this.recover(sql).catch(throwAsStartError) : marks.era;
     });
     this.database.startHeartbeat(era);
   }
@@ -48,7 +52,7 @@ export class RestoreRecovery {
     await this.database.transaction((tx) => this.endStandby(tx, ['watching', 'unsure']));
   }
 
-  /** Ends it at an operator's word. The other installation may have worked until now, so that time counts as lost too. */
+  /** Ends the standby at an operator's request. The other installation may have worked until now, so that time counts as lost too. */
   async takeOver(state: StandbyState): Promise<void> {
     if (state === 'moved') {
       await this.standby.end(this.database, [state]);
@@ -56,16 +60,14 @@ export class RestoreRecovery {
     }
     await this.database.underStartLock(async (sql) => {
       const now = this.clock.now();
-      const [last] = await sql.rows<{ era: number; noticedAt: Date }>(
-        'SELECT * FROM restores ORDER BY era DESC LIMIT 1',
-      );
+      const last = await latestRestore(sql);
       if (!last) return;
       const lostMs = Math.max(0, this.clock.msSince(last.noticedAt));
-      await skipIds(sql, lostMs);
-      await sql.manager.transaction(async () => {
+      await this.idGaps.skipIds(sql, lostMs);
+      await sessionTransaction(sql, async () => {
         if (!(await this.endStandby(sql, ['watching', 'unsure', 'copy']))) return;
-        await skipNumbers(sql, last.noticedAt, lostMs);
-        await sql.update('restores', { noticedAt: now }, 'era = ?', [last.era]);
+        await this.idGaps.skipBuildNumbers(sql, last.noticedAt, lostMs);
+        await setRestoreNoticedAt(sql, last.era, now);
       });
     });
   }
@@ -73,32 +75,29 @@ export class RestoreRecovery {
   /** A controller that the backup shows as down may long be back, so its builds get their `lossTimeout` anew. */
   private async endStandby(sql: Sql, from: StandbyState[]): Promise<boolean> {
     if (!(await this.standby.end(sql, from))) return false;
-    await sql.execute("UPDATE controllers SET downSince = ? WHERE state = 'down'", [this.clock.now()]);
+    await this.controllers.resetDownSince(sql, this.clock.now());
     return true;
   }
 
-  /** The seal is mended last, so a start that is interrupted does it all again. Returns the new era. */
+  /** The restore marker is reset last, so a start that is interrupted does it all again. Returns the new era. */
   private async recover(sql: Sql): Promise<number> {
     // This also waits for the transactions of a leader that was left running.
-    await sql.execute('UPDATE leader_epoch SET epoch = 0');
-    const [lease] = await sql.rows<{ renewedAt: Date | null }>('SELECT renewedAt FROM leader_lease');
+    await fenceLeader(sql);
+    const renewedAt = await leaseRenewedAt(sql);
+    // The lease was last renewed just before the backup was taken.
     const noticedAt = this.clock.now();
-    const lostMs = Math.max(0, this.clock.msSince(lease?.renewedAt ?? noticedAt));
+    const lostMs = Math.max(0, this.clock.msSince(renewedAt ?? noticedAt));
     const lostSince = new Date(noticedAt.getTime() - lostMs);
     this.log.warn('the database was restored', { lostSince });
-    await skipIds(sql, lostMs);
+    await this.idGaps.skipIds(sql, lostMs);
     await this.holdBuildsInDoubt(sql);
 
     // The time is above every epoch that was given out since the backup, and is an era that no backup has.
     const era = noticedAt.getTime();
-    await sql.manager.transaction(async () => {
-      await skipNumbers(sql, lostSince, lostMs);
-      await sql.execute('UPDATE leader_lease SET epoch = GREATEST(epoch + 1, ?), expiresAt = ?, renewedAt = ?', [
-        era,
-        lostSince,
-        noticedAt,
-      ]);
-      await sql.insert('restores', [{ era, lostSince, noticedAt }]);
+    await sessionTransaction(sql, async () => {
+      await this.idGaps.skipBuildNumbers(sql, lostSince, lostMs);
+      await resetLease(sql, { leastEpoch: era, expiresAt: lostSince, renewedAt: noticedAt });
+      await addRestore(sql, { era, lostSince, noticedAt });
       await this.standby.begin(sql);
       await resetRestoreMarker(sql, era);
     });
@@ -106,18 +105,12 @@ export class RestoreRecovery {
   }
 
   /**
-   * A build whose trigger has left is looked for as ever. It is held only if it comes back to the queue. An attempt that
-   * had yet to be sent may have been since, so its marker is not used again.
+   * Holds the `onLoss: never` builds that may have run in the lost time. If its trigger was sent, a build is followed as usual,
+   * and is held only if it returns to the queue. An unsent attempt may have been sent since, so its marker is not used again.
    */
   private async holdBuildsInDoubt(sql: Sql): Promise<void> {
-    await sql.execute(
-      `UPDATE builds FORCE INDEX (spill) SET lane = CONCAT(?, SUBSTRING(lane, ?)), hot = FALSE
-       WHERE status IN ('queued', 'starting') AND onLoss = 'never'`,
-      [HELD, HELD.length + 1],
-    );
-    const unsent = await sql.rows<Pick<Attempt, 'id' | 'buildId'>>(
-      'SELECT id, buildId FROM attempts WHERE openOn > 0 AND sentAt IS NULL',
-    );
+    await this.builds.holdUnstartedNeverBuilds(sql);
+    const unsent = await this.queries.unsentAttempts(sql);
     const ending = { kind: 'withdrawn', reason: 'the database was restored to a time before it was sent' } as const;
     for (const attempt of unsent)
       await this.database.transaction((tx) => this.buildLifecycle.closeAttempt(tx, attempt, ending));

@@ -1,19 +1,15 @@
 import { Injectable } from '@nestjs/common';
-import { type AlertFinding, ALERT_LOOK_BACK_MS } from '../../callbacks/alerts/alert-condition';
+import { ALERT_LOOK_BACK_MS, type AlertFinding } from '../../callbacks/alerts/alert-condition';
 import { AlertEvaluator } from '../../callbacks/alerts/alert-evaluator';
 import { EventCenter } from '../../events/event-center';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
-import { counted, listed, quoted, durationText } from '../../platform/text/words';
-import { IS_HELD } from '../../queue/lane';
+import type { Restore } from '../../platform/database/restore.entity';
+import { restoresNoticedAfter } from '../../platform/database/restores.repository';
+import { counted, durationText, listed, quoted } from '../../platform/text/words';
+import { RestoreQueries } from './restore.queries';
 
 const EVERY_MS = 2000;
-
-interface Restore {
-  era: number;
-  lostSince: Date;
-  noticedAt: Date;
-}
 
 const findingOf = ({ era, lostSince, noticedAt }: Restore): AlertFinding => ({
   subject: String(era),
@@ -26,41 +22,39 @@ const findingOf = ({ era, lostSince, noticedAt }: Restore): AlertFinding => ({
   }),
 });
 
-/** A restore, which is news, and the builds that wait for a decision after one. */
+/** Alerts on a restore, and on the builds that wait for a decision after one. */
 @Injectable()
 export class RestoreAlerts {
   constructor(
     alertEvaluator: AlertEvaluator,
     events: EventCenter,
     private readonly database: Database,
+    private readonly queries: RestoreQueries,
     private readonly clock: Clock,
   ) {
-    alertEvaluator.register({ kind: 'database.restored', everyMs: 60_000, find: () => this.restores() });
-    const nudge = alertEvaluator.register({
+    alertEvaluator.register({ kind: 'database.restored', everyMs: 60_000, find: () => this.findRestores() });
+    const wake = alertEvaluator.register({
       kind: 'builds.held',
       everyMs: EVERY_MS,
-      find: () => this.held(),
+      find: () => this.findHeld(),
       allClear: () => ({ title: 'No build is held any more', detail: 'Each was released, or has ended.' }),
     });
-    events.on('build.moved', nudge);
+    events.on('build.moved', wake);
   }
 
-  private async restores(): Promise<AlertFinding[]> {
+  private async findRestores(): Promise<AlertFinding[]> {
     const since = this.clock.in(-ALERT_LOOK_BACK_MS);
-    return (await this.database.rows<Restore>('SELECT * FROM restores WHERE noticedAt > ?', [since])).map(findingOf);
+    return (await restoresNoticedAfter(this.database, since)).map(findingOf);
   }
 
-  private async held(): Promise<AlertFinding[]> {
-    const [any] = await this.database.rows(`SELECT id FROM builds b FORCE INDEX (lanes) WHERE ${IS_HELD} LIMIT 1`);
-    return any ? [{ subject: 'held', name: 'held builds', describe: () => this.describeHeld() }] : [];
+  private async findHeld(): Promise<AlertFinding[]> {
+    const isAnyHeld = await this.queries.isAnyBuildHeld();
+    return isAnyHeld ? [{ subject: 'held', name: 'held builds', describe: () => this.describeHeld() }] : [];
   }
 
   private async describeHeld() {
-    const jobs = await this.database.rows<{ name: string; builds: number }>(
-      `SELECT j.name, COUNT(*) AS builds FROM builds b FORCE INDEX (lanes) STRAIGHT_JOIN jobs j ON j.id = b.jobId
-       WHERE ${IS_HELD} GROUP BY j.id, j.name ORDER BY j.name`,
-    );
-    const builds = jobs.reduce((sum, job) => sum + Number(job.builds), 0);
+    const jobs = await this.queries.heldBuildsPerJob();
+    const builds = jobs.reduce((sum, job) => sum + job.builds, 0);
     return {
       title: `${counted(builds, 'build is', 'builds are')} held after a restore`,
       detail: `They have onLoss: never, and may have run in the time that the database has forgotten. Their jobs: ${listed(jobs.map(({ name }) => quoted(name)))}.`,

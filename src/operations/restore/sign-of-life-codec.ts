@@ -1,18 +1,18 @@
 import { Injectable } from '@nestjs/common';
-import { Installation } from '../../platform/database/installation';
-import { Secrets } from '../../platform/crypto/secrets';
 import { Settings } from '../../platform/config/settings';
+import { Secrets } from '../../platform/crypto/secrets';
+import { Installation } from '../../platform/database/installation';
 
-/** What a leader leaves on each controller, to tell a copy of its database that it is alive. */
+/** What a leader leaves on each controller, to tell a clone of its database that it is alive. */
 export interface SignOfLife {
   serial: number;
-  /** The time until the next one. */
+  /** The time until the next sign. */
   everyMs: number;
 }
 
 /**
- * A sign is a line in the description of our Jenkins user, which every user may edit for itself. It is signed, as a
- * build could otherwise forge one and put the whole installation on standby.
+ * Reads and writes signs of life. A sign is a line in the description of our Jenkins user, which every user may edit
+ * for itself. It is signed, as a build could otherwise forge one and put the whole installation on standby.
  */
 @Injectable()
 export class SignOfLifeCodec {

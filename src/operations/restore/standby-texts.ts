@@ -1,8 +1,8 @@
-import type { StandbyState } from './standby.repository';
+import type { StandbyState } from './standby-state';
 
 const TAKE_OVER = '"jsched standby take-over"';
 
-/** For waiting builds, the alert, the log and the doctor. A reason names no controller, as every tenant reads it. */
+/** The words for each state, as shown by waiting builds, the alert, the log and the doctor. A reason names no controller, as every tenant reads it. */
 export const STANDBY_TEXTS: Record<StandbyState, { reason: string; cure: string }> = {
   watching: {
     reason: 'its database was restored, and it is watching whether another installation still drives the controllers',

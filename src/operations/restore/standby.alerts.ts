@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { AlertRecorder } from '../../callbacks/alerts/alert-recorder';
-import type { StandbyState } from './standby.repository';
+import type { StandbyState } from './standby-state';
 import { STANDBY_TEXTS } from './standby-texts';
 
 const KIND = 'database.standby';
@@ -9,10 +9,10 @@ const ALL_CLEAR = {
   detail: '"jsched standby get" shows how it stands.',
 };
 
-/** The alert of a standby. It is only listed: a copy's channels are those of the original. */
+/** The alert of a standby. It is listed but never sent, as a clone's alert channels are those of the original. */
 @Injectable()
 export class StandbyAlert {
-  constructor(private readonly store: AlertRecorder) {}
+  constructor(private readonly recorder: AlertRecorder) {}
 
   show(state: StandbyState | null): Promise<void> {
     const opening = state && {
@@ -22,6 +22,6 @@ export class StandbyAlert {
       detail: `It places, fires and sends nothing, as ${STANDBY_TEXTS[state].reason}.`,
       action: STANDBY_TEXTS[state].cure,
     };
-    return this.store.setOpenAlertSilently(KIND, opening, ALL_CLEAR);
+    return this.recorder.setOpenAlertSilently(KIND, opening, ALL_CLEAR);
   }
 }

@@ -5,14 +5,15 @@ import { iso } from '../../gateway/http/fields';
 import { Problem } from '../../gateway/http/problem';
 import { Route } from '../../gateway/http/route';
 import { Clock } from '../../platform/database/clock';
-import { quoted, durationText } from '../../platform/text/words';
+import { durationText, quoted } from '../../platform/text/words';
 import { CloneCheck } from './clone-check';
+import { MISSED_SIGNS } from './other-installation-watch';
 import { RestoreRecovery } from './restore-recovery';
 import { SignOfLifeCodec } from './sign-of-life-codec';
-import { MISSED_SIGNS } from './other-installation-watch';
 import { STANDBY_TEXTS } from './standby-texts';
 import { StandbyDto, TakeOverBody } from './standby.dto';
 
+/** Shows the standby, and lets an operator end it. */
 @ApiTags('standby')
 @Controller('api/v1/standby')
 export class StandbyApi {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { dtoOf } from '../../gateway/http/dto';
-import { STANDBY_STATES } from './standby.repository';
+import { STANDBY_STATES } from './standby-state';
 
 export class StandbyDto extends dtoOf(
   z.object({

@@ -3,14 +3,16 @@ import { FleetSnapshot } from '../../../scheduler/snapshot/fleet-snapshot';
 import { nextPodAction } from './pod-action';
 import { demandOnPools } from './pool-demand';
 import { podManifestOf, templateInput } from '../kubernetes/pod-template';
-import { DRAIN_REASONS } from '../pool';
 import { PoolSettings } from '../pool-settings';
 import { allowedStartsOf, sizingOf } from './pool-sizing';
 
 const NOW = 1_000_000_000;
 const ago = (seconds: number) => new Date(NOW - seconds * 1000);
 const UP = { state: 'up', otherLoad: 0 };
-const drainedFor = (reason: string) => ({ ...UP, drained: true, drain: { by: 'pool ci', reason } });
+const drainedFor = (drainCause: string, controller = {}) => ({
+  drainCause,
+  joined: { ...UP, drained: true, drain: { by: 'pool ci' }, ...controller },
+});
 
 const memberOf = (rest = {}, name = 'a') =>
   ({
@@ -22,8 +24,8 @@ const memberOf = (rest = {}, name = 'a') =>
     readyAt: ago(90),
     joined: UP,
     builds: 0,
-    copies: 0,
-    unstoredCopies: 0,
+    pendingTransfers: 0,
+    incompleteTransfers: 0,
     ...rest,
   }) as never;
 
@@ -35,7 +37,7 @@ const KINDS = {
   u: { joined: { state: 'down' } },
   f: { joined: { ...UP, diskFull: true } },
   k: { joined: { ...UP, drained: true, drain: { by: 'default/me' } } },
-  d: { builds: 1, joined: drainedFor(DRAIN_REASONS.surplus) },
+  d: { builds: 1, ...drainedFor('surplus') },
   l: { joined: { state: 'down', gone: 'its pod was deleted' } },
   O: { revision: 'old' },
   S: { revision: 'old', readyAt: null, joined: undefined },
@@ -50,7 +52,7 @@ const poolOf = ({ pods = '', labels = [], ...rest } = {}) =>
     max: 5,
     idleTimeout: 60,
     startTimeout: 600,
-    strikes: 0,
+    failedStarts: 0,
     executors: 2,
     tenants: null,
     sharing: new Set(['default']),
@@ -86,10 +88,10 @@ describe("a pool's size", () => {
     ['replaces one outdated pod', { pods: 'OO', min: 2 }, {}, 'O0'],
     ['replaces none while one starts', { pods: 'Os', min: 2 }, {}, ''],
     ['withdraws a starting pod of an old template', { pods: 'OS', min: 2 }, {}, '-S1'],
-    ['waits out its backoff', { strikes: 3, failedAt: ago(39) }, { more: 3 }, ''],
-    ['then tries one pod', { strikes: 3, failedAt: ago(40) }, { more: 3 }, '+1'],
-    ['and no second beside it', { pods: 's', strikes: 3, failedAt: ago(40) }, { more: 3 }, ''],
-    ['backs off for ten minutes at most', { strikes: 2000, failedAt: ago(600) }, { more: 1 }, '+1'],
+    ['waits out its backoff', { failedStarts: 3, failedAt: ago(39) }, { more: 3 }, ''],
+    ['then tries one pod', { failedStarts: 3, failedAt: ago(40) }, { more: 3 }, '+1'],
+    ['and no second beside it', { pods: 's', failedStarts: 3, failedAt: ago(40) }, { more: 3 }, ''],
+    ['backs off for ten minutes at most', { failedStarts: 2000, failedAt: ago(600) }, { more: 1 }, '+1'],
   ])('%s', (_, given, { more = 0, used = [], idle = 60 }: Record<string, never>, expected) => {
     const pool = poolOf(given);
     const { add, withdraw, drain } = sizingOf(
@@ -107,23 +109,23 @@ describe("a pool's size", () => {
   });
 });
 
-describe("a pod's fate", () => {
+describe("a pod's next action", () => {
   const [running, stopping, ended] = [{}, { deleted: true, loss: 'was deleted' }, { ended: true, loss: 'has ended' }];
   const lost = { state: 'down', gone: 'its pod was deleted', downSince: ago(1) };
   it.each([
     ['may still be made', { ...KINDS.s, uid: null, createdAt: ago(14) }, undefined, undefined],
     ['was never made', { ...KINDS.s, uid: null, createdAt: ago(15) }, undefined, 'retire'],
     ['is starting', KINDS.s, running, undefined],
-    ['has come up', { readyAt: null }, running, 'ready'],
+    ['has come up', { readyAt: null }, running, 'markReady'],
     ['never joined', { ...KINDS.s, createdAt: ago(600) }, running, 'fail'],
     ["joined, and can't be reached", { ...KINDS.u, readyAt: null, createdAt: ago(600) }, running, 'fail'],
     ['ended before it joined', KINDS.s, ended, 'fail'],
     ['was deleted before it joined', KINDS.s, stopping, 'fail'],
     ['joined, and ended before it was ready', { readyAt: null, joined: { ...lost, downSince: ago(3) } }, ended, 'fail'],
-    ['is being stopped', {}, stopping, 'lose'],
-    ['has vanished', {}, undefined, 'lose'],
+    ['is being stopped', {}, stopping, 'markGone'],
+    ['has vanished', {}, undefined, 'markGone'],
     ['is being stopped under a build', { joined: lost, builds: 1 }, stopping, undefined],
-    ['has vanished under a build', { joined: lost, builds: 1 }, undefined, 'settle'],
+    ['has vanished under a build', { joined: lost, builds: 1 }, undefined, 'closeAttempts'],
     ['was lost a while ago', { joined: { ...lost, downSince: ago(3) } }, stopping, 'retire'],
     ['was removed from the fleet', { joined: undefined }, running, 'retire'],
     ['has long been down', { joined: { state: 'down', downSince: ago(600) } }, running, 'retire'],
@@ -133,28 +135,19 @@ describe("a pod's fate", () => {
       running,
       undefined,
     ],
-    ['is drained and empty', { joined: drainedFor(DRAIN_REASONS.idle) }, running, 'release'],
-    [
-      'is drained, with artifacts to copy',
-      { joined: drainedFor(DRAIN_REASONS.surplus), copies: 1 },
-      running,
-      undefined,
-    ],
-    [
-      'is drained, and runs something of its own',
-      { joined: { ...drainedFor(DRAIN_REASONS.surplus), otherLoad: 1 } },
-      running,
-      undefined,
-    ],
-    ['got a build as it was drained', { joined: drainedFor(DRAIN_REASONS.idle), builds: 1 }, running, 'resume'],
+    ['is drained and empty', drainedFor('idle'), running, 'retireIfEmpty'],
+    ['is drained, with artifacts to copy', { ...drainedFor('surplus'), pendingTransfers: 1 }, running, undefined],
+    ['is drained, and runs something of its own', drainedFor('surplus', { otherLoad: 1 }), running, undefined],
+    ['got a build as it was drained', { ...drainedFor('idle'), builds: 1 }, running, 'resume'],
+    ['has a build, and was drained as surplus', { ...drainedFor('surplus'), builds: 1 }, running, undefined],
     [
       'was drained by an operator',
       { joined: { ...UP, drained: true, drain: { by: 'default/me' } } },
       running,
       undefined,
     ],
-  ])('when it %s', (_, member, pod, step) =>
-    expect(nextPodAction(memberOf(member), pod as never, poolOf(), NOW)?.step).toBe(step),
+  ])('when it %s', (_, member, pod, kind) =>
+    expect(nextPodAction(memberOf(member), pod as never, poolOf(), NOW)?.kind).toBe(kind),
   );
 });
 
@@ -193,14 +186,14 @@ describe('what builds need of pools', () => {
       [0],
     ],
   ])('%s', async (_, given, specs, expected) => {
-    const { snapshot, lanes, source: archive } = scenario(given);
-    const needs = await demandOnPools(specs.map(poolOf), (pool) => allowedStartsOf(pool, NOW, 1), {
+    const { snapshot, lanes, source } = scenario(given);
+    const demands = await demandOnPools(specs.map(poolOf), (pool) => allowedStartsOf(pool, NOW, 1), {
       fleet: snapshot.targets.map(({ controller }) => controller),
       lanes: lanes as never,
-      archive,
-      sceneOf: (controllers) => new FleetSnapshot(snapshot.now, snapshot.config, controllers),
+      source,
+      snapshotOf: (controllers) => new FleetSnapshot(snapshot.now, snapshot.config, controllers),
     });
-    expect([...needs.values()].map(({ more }) => more)).toEqual(expected);
+    expect([...demands.values()].map(({ more }) => more)).toEqual(expected);
   });
 });
 

@@ -1,6 +1,6 @@
 import type { Controller } from '../../../fleet/controllers/controller.entity';
 import type { Lane } from '../../../queue/lane';
-import { type ForecastSource, Forecast } from '../../../scheduler/explain/forecast';
+import { Forecast, type ForecastSource } from '../../../scheduler/explain/forecast';
 import type { FleetSnapshot } from '../../../scheduler/snapshot/fleet-snapshot';
 import { membersInState, type PoolState, prospectiveControllerOf } from '../pool';
 import type { PoolDemand } from './pool-sizing';
@@ -8,30 +8,31 @@ import type { PoolDemand } from './pool-sizing';
 export interface BacklogSource {
   fleet: Controller[];
   lanes: Lane[];
-  archive: ForecastSource;
-  sceneOf(controllers: Controller[]): FleetSnapshot;
+  source: ForecastSource;
+  snapshotOf(controllers: Controller[]): FleetSnapshot;
 }
 
 /**
- * What the waiting builds need of each pool, by the dispatcher's own rules. They are placed on a copy of the fleet, with
+ * What the waiting builds need of each pool, by the dispatcher's own rules. They are placed on a snapshot of the fleet, with
  * the pods that are starting. Then pods are added one by one, for as long as each gets a build. So a build that waits
  * for its group, its tenant's cap or a plugin that the pods lack starts none.
  */
 export async function demandOnPools(
   pools: PoolState[],
-  allowanceOf: (pool: PoolState) => number,
+  allowedStarts: (pool: PoolState) => number,
   backlog: BacklogSource,
 ): Promise<Map<PoolState, PoolDemand>> {
+  // Controllers that don't exist yet get negative ids.
   let lastId = 0;
   const plans = pools.map((pool) => ({
     pool,
-    seats: pool.members.map((member) => ({
+    members: pool.members.map((member) => ({
       name: member.name,
       controller: membersInState(pool, 'starting').includes(member)
         ? prospectiveControllerOf(pool, --lastId)
         : member.joined,
     })),
-    further: Array.from({ length: allowanceOf(pool) }, () =>
+    further: Array.from({ length: allowedStarts(pool) }, () =>
       Object.assign(prospectiveControllerOf(pool, --lastId), { drained: true }),
     ),
   }));
@@ -40,18 +41,19 @@ export async function demandOnPools(
     .filter(({ id }) => !starting.has(id))
     // One missed poll is no reason for a pod.
     .map((it): Controller => (it.state === 'suspect' ? { ...it, state: 'up' } : it));
-  const coming = plans.flatMap(({ seats }) => seats.flatMap(({ controller }) => controller ?? []));
-  const scene = backlog.sceneOf([
+  const coming = plans.flatMap(({ members }) => members.flatMap(({ controller }) => controller ?? []));
+  const snapshot = backlog.snapshotOf([
     ...present,
     ...coming.filter(({ id }) => id < 0),
     ...plans.flatMap(({ further }) => further),
   ]);
-  const forecast = new Forecast(scene.withBacklog(backlog.lanes), backlog.archive);
+  const forecast = new Forecast(snapshot.withBacklog(backlog.lanes), backlog.source);
   const taken = new Set<number>();
   const fill = async () => {
-    for (const { target: seat } of await forecast.fillFreeSlots()) taken.add(seat.controller.id);
+    for (const { target } of await forecast.fillFreeSlots()) taken.add(target.controller.id);
   };
   await fill();
+  // A further pod is in the snapshot from the start, and is switched on by lifting its drain.
   for (const { further } of plans) {
     for (const controller of further) {
       controller.drained = false;
@@ -61,8 +63,8 @@ export async function demandOnPools(
     }
   }
   return new Map(
-    plans.map(({ pool, seats, further }) => {
-      const used = seats.filter(({ controller }) => controller && taken.has(controller.id)).map(({ name }) => name);
+    plans.map(({ pool, members, further }) => {
+      const used = members.filter(({ controller }) => controller && taken.has(controller.id)).map(({ name }) => name);
       return [pool, { used: new Set(used), more: further.filter(({ id }) => taken.has(id)).length }];
     }),
   );

@@ -1,34 +1,35 @@
 import { createRequire } from 'node:module';
 import type * as Kube from '@kubernetes/client-node';
-import { messageOf } from '../../../platform/logging/log';
 import { StartError } from '../../../platform/config/settings';
+import { messageOf } from '../../../platform/logging/log';
 import { oneLine } from '../../../platform/text/words';
-import { INSTALLATION_LABEL } from './pod-template';
 import type { PoolSettings } from '../pool-settings';
 import { type ObservedPod, observedPodOf } from './observed-pod';
+import { INSTALLATION_LABEL } from './pod-template';
 
 const TIMEOUT_MS = 10_000;
 const WATCH_SECONDS = 300;
 
-/** Stands for a `Cluster`, or for null while pools are off. */
+/** The injection token of the `Cluster`, which is null while pools are off. */
 export const CLUSTER = Symbol('cluster');
 
+/** Kubernetes refused a request, or did not answer it. */
 export class ClusterError extends Error {
   constructor(
     message: string,
-    /** 0 without an answer. */
+    /** The HTTP status, or 0 if there was no answer. */
     readonly status = 0,
   ) {
     super(oneLine(message, 600));
   }
 
-  /** It has provably changed nothing. */
+  /** Whether the request is known to have changed nothing. */
   get isRefusal(): boolean {
     return this.status >= 400 && this.status < 500;
   }
 }
 
-/** Our pods in one namespace. It needs to list, watch, create and delete pods there, and nothing else. */
+/** The Kubernetes client, for our pods in one namespace. It needs the rights to list, watch, create and delete pods there, and nothing else. */
 export class Cluster {
   private constructor(
     private readonly kube: typeof Kube,
@@ -68,7 +69,7 @@ export class Cluster {
     return { pods, version: metadata?.resourceVersion ?? '' };
   }
 
-  /** Tells of each change after the list of that `version`, until it ends by itself or is aborted. */
+  /** Reports each change after the list with that `version`, until the watch times out or is aborted. */
   watch(
     installation: string,
     version: string,
@@ -76,18 +77,18 @@ export class Cluster {
     onEnd: (error?: { statusCode?: number } | null) => void,
   ): Promise<AbortController> {
     const query = { labelSelector: selectorOf(installation), resourceVersion: version, timeoutSeconds: WATCH_SECONDS };
-    const heard = (type: string) => type !== 'ERROR' && onChange();
-    return new this.kube.Watch(this.config).watch(`/api/v1/namespaces/${this.namespace}/pods`, query, heard, onEnd);
+    const onEvent = (type: string) => type !== 'ERROR' && onChange();
+    return new this.kube.Watch(this.config).watch(`/api/v1/namespaces/${this.namespace}/pods`, query, onEvent, onEnd);
   }
 
-  /** Returns its uid. */
+  /** Returns the pod's uid. */
   async create(pod: object, dryRun?: 'All'): Promise<string> {
     const request = { namespace: this.namespace, body: {}, fieldValidation: 'Strict', dryRun };
-    // The library would drop in silence each field that it doesn't know: a misspelt one, or one newer than itself.
+    // The JSON is sent as it is, because the library would silently drop each field that it doesn't know: a misspelt one, or one newer than itself.
     return (await this.call((api) => api.createNamespacedPod(request), JSON.stringify(pod))).metadata?.uid ?? '';
   }
 
-  /** Leaves it if it has changed since it was seen, as it may have lost our label. */
+  /** Leaves the pod alone if it has changed since it was seen, as it may have lost our label. */
   async delete({ name, uid, version: resourceVersion }: Pick<ObservedPod, 'name' | 'uid' | 'version'>): Promise<void> {
     const request = { namespace: this.namespace, name, body: { preconditions: { uid, resourceVersion } } };
     await this.call((api) => api.deleteNamespacedPod(request)).catch((error: ClusterError) => {

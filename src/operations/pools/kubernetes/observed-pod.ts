@@ -7,13 +7,13 @@ export interface ObservedPod {
   namespace: string;
   uid: string;
   version: string;
-  /** It is being deleted. */
+  /** The pod is being deleted. */
   deleted: boolean;
   /** None of its containers runs, or ever will. */
   ended: boolean;
-  /** How it came to be deleted or ended, in words that follow "its pod". */
+  /** How the pod came to be deleted or ended, in words that follow "its pod". */
   loss: string | null;
-  /** What keeps it from running. */
+  /** What keeps the pod from running. */
   trouble: string | null;
 }
 
@@ -39,7 +39,7 @@ export function observedPodOf(pod: V1Pod): ObservedPod {
   } = pod;
   const [deleted, ended] = [Boolean(deletionTimestamp), status.phase === 'Failed' || status.phase === 'Succeeded'];
   const trouble = troubleOf(pod);
-  // The condition alone is no loss: Kubernetes may yet think better of it.
+  // The condition alone is no loss: Kubernetes may still call the disruption off.
   const disruption = status.conditions?.find(
     ({ type, status: value }) => type === 'DisruptionTarget' && value === 'True',
   );

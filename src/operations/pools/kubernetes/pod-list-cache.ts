@@ -1,10 +1,10 @@
 import type { Cluster } from './cluster';
 import type { ObservedPod } from './observed-pod';
 
-/** A list is read again after this long, in case the watch has gone deaf. */
+/** A list is read again after this long, in case the watch has silently stopped reporting. */
 const MAX_AGE_MS = 10_000;
 
-/** Our pods, for one term. Each decision rests on a whole list: the watch only says when to read another. */
+/** The list of our pods in one namespace. Each decision rests on a whole list: the watch only says when to read another. */
 export class PodListCache {
   private cached?: { pods: Map<string, ObservedPod>; at: number };
   private changes = 0;
@@ -38,11 +38,11 @@ export class PodListCache {
   }
 
   private watch(version: string): Promise<AbortController | void> {
-    const heard = () => {
+    const onEvent = () => {
       this.invalidate();
       this.onChange();
     };
     const ended = () => void (this.watching = undefined);
-    return this.cluster.watch(this.installation, version, heard, ended).catch(ended);
+    return this.cluster.watch(this.installation, version, onEvent, ended).catch(ended);
   }
 }

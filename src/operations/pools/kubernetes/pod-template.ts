@@ -1,6 +1,6 @@
 import { isScalar, parseAllDocuments, type Tags } from 'yaml';
 import { z } from 'zod';
-import { ODD_SPACE, likelyYamlMistake } from '../../../platform/text/yaml-mistakes';
+import { likelyYamlMistake, ODD_SPACE } from '../../../platform/text/yaml-mistakes';
 
 const MAX_CHARACTERS = 100_000;
 const LABEL_PREFIX = 'jenkins-scheduler/';
@@ -17,7 +17,7 @@ const container = z.looseObject({
   env: z.array(z.looseObject({ name: z.string(), value: z.string(TEXT).optional() })).optional(),
 });
 
-/** The rest is Kubernetes' to judge. */
+/** Only the fields that we read or add to. Kubernetes validates the rest. */
 const template = z
   .strictObject({
     apiVersion: z.string().optional(),
@@ -33,7 +33,7 @@ const template = z
       })
       .optional(),
     spec: z.looseObject({ containers: z.array(container).min(1) }),
-    // kubectl prints it.
+    // Ignored, so that the output of kubectl can serve as a template.
     status: z.unknown().optional(),
   })
   .transform(({ metadata: { labels = {}, annotations = {} } = {}, spec }) => ({
@@ -43,7 +43,7 @@ const template = z
 
 export type PodTemplate = z.output<typeof template>;
 
-/** As kubectl reads it: a file mode such as 0440 is octal, and a date stays as it was written. */
+/** YAML as kubectl reads it: a file mode such as 0440 is octal, and a date stays as it was written. */
 const DIALECT = {
   version: '1.1',
   customTags: (tags: Tags) => tags.filter((it) => typeof it === 'string' || !it.tag.endsWith(':timestamp')),
@@ -90,7 +90,7 @@ export interface PodIdentity {
   schedulerUrl: string;
 }
 
-/** The pod to make. Its Jenkins container is told all that the hook needs to join. */
+/** The manifest of one pod. Its Jenkins container is told all that the hook needs to join. */
 export function podManifestOf({ metadata, spec }: PodTemplate, identity: PodIdentity): object {
   const jenkins = spec.containers.find(({ name }) => name === 'jenkins') ?? spec.containers[0];
   const { env: own = [], ports = [] } = jenkins ?? {};
