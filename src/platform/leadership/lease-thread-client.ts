@@ -1,11 +1,11 @@
-import { join } from 'node:path';
 import { MessageChannel, Worker } from 'node:worker_threads';
 import { SharedDeadline } from './lease';
 import type { RenewalOrder } from './lease-thread';
 import { type Log, messageOf } from '../logging/log';
 import type { DatabaseAddress } from '../config/store-urls';
+import { compiled } from '../threads/compiled';
 
-const THREAD_FILE = join(__dirname, '../../../dist/platform/lease-thread.js');
+const THREAD_FILE = compiled('platform/leadership/lease-thread');
 
 /** One for the process, started with its first term. */
 let thread: Worker | undefined;

@@ -1,10 +1,7 @@
-import { join } from 'node:path';
 import { Piscina } from 'piscina';
 import { KeyedMutex } from '../util/keyed-mutex';
+import { compiled } from './compiled';
 import type { ThreadResult, ThreadCall } from './thread';
-
-/** A thread can load only compiled files. This is their folder, seen from src/ too. */
-export const compiled = (file: string): string => join(__dirname, '../../../dist', `${file}.js`);
 
 interface ThreadLimits {
   /** How many calls a tenant may have under way or in line. */

@@ -1,6 +1,7 @@
 import { InvalidInput } from '../text/invalid-input';
 import { KB, MB } from '../util/sizes';
-import { compiled, ThreadPool } from './thread-pool';
+import { compiled } from './compiled';
+import { ThreadPool } from './thread-pool';
 import type { ThreadResult, ThreadCall } from './thread';
 
 /*
