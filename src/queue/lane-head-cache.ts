@@ -2,11 +2,23 @@ import { Injectable } from '@nestjs/common';
 import { type BudgetedLane, LaneMemoryBudget } from './lane-memory-budget';
 import { LaneReader, type StoredLane } from './lane-reader';
 
-/** This often a page of the lanes is read again, in case a nudge was missed. */
-const CHECK_MS = 2000;
+/** One page of the lanes is read again this often, in case an event was missed. */
+const CHECK_PAGE_MS = 2000;
 const PAGE = 250;
-/** Where there are several pages, all heads are compared this often too. That takes the same share of the time at any size. */
+/**
+ * With several pages, all heads are also compared with the database. The interval grows with the lanes, so that
+ * comparing takes the same share of the time at any size.
+ */
 const COMPARE = { leastMs: 5000, msPerLane: 2 };
+
+/** Is told what a refresh finds. */
+export interface LaneListener {
+  /** The lane is new, or its head or its job has changed. */
+  laneChanged(lane: Lane): void;
+  laneEmptied(key: string): void;
+  /** The lane with this head can't be read. It is tried again when its page is next checked. */
+  laneUnreadable(headId: number, error: unknown): void;
+}
 
 const isSame = (a: StoredLane, b: StoredLane) =>
   a.head.id === b.head.id &&
@@ -16,32 +28,31 @@ const isSame = (a: StoredLane, b: StoredLane) =>
   a.job.disabled === b.job.disabled;
 
 /**
- * Every lane's head, kept up by reading only what has changed. Each instance has one, so that a new leader need not read
- * the backlog before it places. It serves one caller at a time.
+ * Keeps every lane's head in memory, and reads again only the lanes that have changed. Each instance has this cache, so
+ * that a new leader need not read the backlog before it places builds. Only one caller at a time may refresh it.
  */
 @Injectable()
 export class LaneHeadCache {
-  /** Told of a lane that is new, has another head or job, or is gone. */
-  onChange: (key: string, lane?: StoredLane) => void = () => undefined;
-  /** Told of the head of a lane that can't be read. It is read again with its page. */
-  onUnreadable?: (buildId: number, error: unknown) => void;
   private readonly lanes = new Map<string, StoredLane>();
   private readonly memory = new LaneMemoryBudget();
   private readonly spilled = new Set<string>();
-  private touched = new Set<string>();
-  private readonly touchedJobs = new Set<number>();
-  private doubted = true;
-  private trustedAt: number | null = null;
+  private staleKeys = new Set<string>();
+  private readonly staleJobs = new Set<number>();
+  private allStale = true;
+  private inSyncAt: number | null = null;
   private comparedAt = 0;
   private refreshing = false;
   private checkedAt = performance.now();
   private checkedUpTo = '';
 
-  constructor(private readonly stored: LaneReader) {}
+  constructor(private readonly laneReader: LaneReader) {}
 
-  /** Since when it has been known to agree with the database, but for a nudge. Null at first, and after a doubt. */
+  /**
+   * Since when the cache has agreed with the database, apart from single events. Null at first, and after
+   * `invalidateAll`.
+   */
   get inSyncSince(): number | null {
-    return this.trustedAt;
+    return this.inSyncAt;
   }
 
   get hasSpilled(): boolean {
@@ -57,55 +68,58 @@ export class LaneHeadCache {
   }
 
   invalidate(key: string): void {
-    this.touched.add(key);
+    this.staleKeys.add(key);
   }
 
-  /** For a build that is being accepted. False if it would begin a lane, and its tenant has no room for one. */
+  /**
+   * Reserves memory for the lane of a build that is being accepted. False if the lane is new and its tenant has no
+   * memory left.
+   */
   reserveMemory(lane: BudgetedLane, requires: string): boolean {
     if (!this.memory.hasRoomFor(lane)) return false;
-    // Reading it gives the room back, should the build not be stored.
+    // Reading the lane gives the memory back if the build is not stored after all.
     if (this.memory.add(lane, requires)) this.invalidate(lane.key);
     return true;
   }
 
   invalidateJob(jobId: number): void {
-    this.touchedJobs.add(jobId);
+    this.staleJobs.add(jobId);
   }
 
-  /** Any number of nudges may have been missed. */
+  /** For when any number of events may have been missed. */
   invalidateAll(): void {
-    this.doubted = true;
-    this.trustedAt = null;
+    this.allStale = true;
+    this.inSyncAt = null;
   }
 
-  /** Returns whether the build may be its lane's head. One that is behind another is read when that leaves. */
+  /** Returns whether the new build may be its lane's head. A build behind the head is read when the head leaves. */
   noteNewBuild(key: string, buildId: number): boolean {
     const lane = this.lanes.get(key);
     // A read that is under way may find the lane empty, and be too early for the build.
     const isBehind = lane && !this.refreshing && buildId > lane.head.id;
-    if (isBehind) this.enter({ ...lane, spilledHead: Math.min(lane.spilledHead, buildId) });
+    if (isBehind) this.setHeads(lane, lane.hotHead, Math.min(lane.spilledHead, buildId));
     else this.invalidate(key);
     return !isBehind;
   }
 
-  /** The hot window has been emptied. */
+  /** Notes that the hot window has been emptied. */
   markAllSpilled(): void {
     for (const lane of this.lanes.values())
-      if (lane.hotHead < Infinity) this.enter({ ...lane, hotHead: Infinity, spilledHead: lane.head.id });
+      if (lane.hotHead < Infinity) this.setHeads(lane, Infinity, lane.head.id);
   }
 
-  async refresh(): Promise<void> {
+  async refresh(listener: LaneListener): Promise<void> {
     this.refreshing = true;
     try {
-      if (this.doubted || this.isDueForComparison()) await this.compareHeads();
-      if (performance.now() - this.checkedAt > CHECK_MS) await this.turnPage();
-      if (this.touchedJobs.size > 0)
-        for (const { key, job } of this.lanes.values()) if (this.touchedJobs.has(job.id)) this.invalidate(key);
-      this.touchedJobs.clear();
-      const keys = [...this.touched];
-      this.touched = new Set();
-      for (let from = 0; from < keys.length; from += 4 * PAGE) await this.read(keys.slice(from, from + 4 * PAGE));
-      if (!this.doubted) this.trustedAt ??= performance.now();
+      if (this.allStale || this.isDueForComparison()) await this.compareHeads(listener);
+      if (performance.now() - this.checkedAt > CHECK_PAGE_MS) await this.checkNextPage();
+      if (this.staleJobs.size > 0)
+        for (const { key, job } of this.lanes.values()) if (this.staleJobs.has(job.id)) this.invalidate(key);
+      this.staleJobs.clear();
+      const keys = [...this.staleKeys];
+      this.staleKeys = new Set();
+      for (let from = 0; from < keys.length; from += 4 * PAGE) await this.read(keys.slice(from, from + 4 * PAGE), listener);
+      if (!this.allStale) this.inSyncAt ??= performance.now();
     } catch (error) {
       this.invalidateAll();
       throw error;
@@ -119,56 +133,66 @@ export class LaneHeadCache {
     return size > PAGE && performance.now() - this.comparedAt > Math.max(COMPARE.leastMs, size * COMPARE.msPerLane);
   }
 
-  /** From the index alone. A job that was renamed or disabled meanwhile shows when its build is booked. */
-  private async compareHeads(): Promise<void> {
-    this.doubted = false;
+  /**
+   * Reads only the index. A job that was renamed or disabled meanwhile is noticed when a placement of its build is
+   * committed.
+   */
+  private async compareHeads(listener: LaneListener): Promise<void> {
+    this.allStale = false;
     this.comparedAt = performance.now();
-    const found = await this.stored.heads();
-    for (const key of this.lanes.keys()) if (!found.has(key)) this.drop(key);
+    const found = await this.laneReader.heads();
+    for (const key of this.lanes.keys()) if (!found.has(key)) this.drop(key, listener);
     for (const [key, { hotHead, spilledHead }] of found) {
       const lane = this.lanes.get(key);
       if (lane?.head.id !== Math.min(hotHead, spilledHead) || lane.job.disabled) this.invalidate(key);
-      else if (lane.hotHead !== hotHead || lane.spilledHead !== spilledHead)
-        this.enter({ ...lane, hotHead, spilledHead });
+      else this.setHeads(lane, hotHead, spilledHead);
     }
   }
 
-  private async turnPage(): Promise<void> {
+  private async checkNextPage(): Promise<void> {
     this.checkedAt = performance.now();
     const after = this.checkedUpTo;
-    const keys = await this.stored.keysAfter(after, PAGE);
+    const keys = await this.laneReader.keysAfter(after, PAGE);
     const last = keys.length === PAGE ? keys.at(-1) : undefined;
     this.checkedUpTo = last ?? '';
     for (const key of keys) this.invalidate(key);
     for (const key of this.lanes.keys()) if (key > after && key <= (last ?? key)) this.invalidate(key);
-    // An instance that dies after a commit has told nobody of its builds, and they should not wait for their page.
+    // An instance that dies just after a commit has sent no event for its builds. They should not wait until their page
+    // is checked.
     if (after || last)
-      for (const key of await this.stored.keysOfNewest(2 * PAGE)) if (!this.get(key)) this.invalidate(key);
+      for (const key of await this.laneReader.keysOfNewest(2 * PAGE)) if (!this.get(key)) this.invalidate(key);
   }
 
-  private async read(keys: string[]): Promise<void> {
+  private async read(keys: string[], listener: LaneListener): Promise<void> {
     const gone = new Set(keys);
-    for (const lane of await this.stored.read(keys, this.lanes, this.onUnreadable)) {
+    const onUnreadable = (headId: number, error: unknown) => listener.laneUnreadable(headId, error);
+    for (const lane of await this.laneReader.read(keys, this.lanes, onUnreadable)) {
       gone.delete(lane.key);
-      this.enter(lane);
+      this.put(lane, listener);
     }
-    for (const key of gone) this.drop(key);
+    for (const key of gone) this.drop(key, listener);
   }
 
-  private enter(lane: StoredLane): void {
-    const { key, hotHead, spilledHead } = lane;
-    const known = this.lanes.get(key);
-    if (spilledHead < Infinity) this.spilled.add(key);
-    else this.spilled.delete(key);
-    if (known && isSame(known, lane)) return void Object.assign(known, { hotHead, spilledHead });
-    this.lanes.set(key, lane);
+  private put(lane: StoredLane, listener: LaneListener): void {
+    const known = this.lanes.get(lane.key);
+    const kept = known && isSame(known, lane) ? known : lane;
+    this.setHeads(kept, lane.hotHead, lane.spilledHead);
+    if (kept === known) return;
+    this.lanes.set(lane.key, lane);
     this.memory.add(lane, lane.needs);
-    this.onChange(key, lane);
+    listener.laneChanged(lane);
   }
 
-  private drop(key: string): void {
+  /** Placement doesn't depend on which builds are hot, so the lane is changed in place and no listener is told. */
+  private setHeads(lane: StoredLane, hotHead: number, spilledHead: number): void {
+    Object.assign(lane, { hotHead, spilledHead });
+    if (spilledHead < Infinity) this.spilled.add(lane.key);
+    else this.spilled.delete(lane.key);
+  }
+
+  private drop(key: string, listener: LaneListener): void {
     this.spilled.delete(key);
     this.memory.remove(key);
-    if (this.lanes.delete(key)) this.onChange(key);
+    if (this.lanes.delete(key)) listener.laneEmptied(key);
   }
 }

@@ -1,7 +1,7 @@
 import { KB, MB, sizeOf } from '../platform/util/sizes';
 import type { Lane } from './lane';
 
-/** Of one tenant's lanes. Every instance holds all lanes, each with its job version. */
+/** The most memory for one tenant's lanes. Every instance holds all lanes, each with its job version. */
 export const MAX_LANE_BYTES = 32 * MB;
 const BYTES_PER_LANE = KB;
 
@@ -17,14 +17,14 @@ export class LaneMemoryBudget {
     return this.lanes.has(key) || (this.totals.get(tenant) ?? 0) < MAX_LANE_BYTES;
   }
 
-  /** Returns whether it is new. `requirements` are in any form. */
+  /** Returns whether the lane is new. `requirements` are only measured, so they may be JSON or parsed. */
   add({ key, tenant, version }: BudgetedLane, requirements: unknown): boolean {
     if (this.lanes.has(key)) return false;
     const bytes = BYTES_PER_LANE + sizeOf(requirements);
     const shared = this.versions.get(version.id) ?? { lanes: 0, bytes: sizeOf(version) };
     this.lanes.set(key, { tenant, versionId: version.id, bytes });
     this.versions.set(version.id, shared);
-    this.change(tenant, bytes + (shared.lanes++ === 0 ? shared.bytes : 0));
+    this.addToTotal(tenant, bytes + (shared.lanes++ === 0 ? shared.bytes : 0));
     return true;
   }
 
@@ -34,10 +34,10 @@ export class LaneMemoryBudget {
     if (!lane || !shared) return;
     this.lanes.delete(key);
     if (--shared.lanes === 0) this.versions.delete(lane.versionId);
-    this.change(lane.tenant, -lane.bytes - (shared.lanes === 0 ? shared.bytes : 0));
+    this.addToTotal(lane.tenant, -lane.bytes - (shared.lanes === 0 ? shared.bytes : 0));
   }
 
-  private change(tenant: string, bytes: number): void {
+  private addToTotal(tenant: string, bytes: number): void {
     this.totals.set(tenant, (this.totals.get(tenant) ?? 0) + bytes);
   }
 }

@@ -11,23 +11,7 @@ import { groupBy } from '../platform/util/group-by';
 import type { Lane, QueuedBuild } from './lane';
 import { isHeldLane } from './lane-key';
 
-export type LaneRow = Pick<
-  BuildWithJob,
-  | 'id'
-  | 'lane'
-  | 'tenant'
-  | 'versionId'
-  | 'priority'
-  | 'requires'
-  | 'groupKey'
-  | 'groupName'
-  | 'createdAt'
-  | 'jobId'
-  | 'job'
-  | 'jobDisabled'
->;
-
-/** The oldest build in the hot window, and the oldest outside it. Infinity where there is none. */
+/** The ids of a lane's oldest hot build and of its oldest spilled build. Infinity where there is no such build. */
 interface Heads {
   hotHead: number;
   spilledHead: number;
@@ -35,19 +19,17 @@ interface Heads {
 
 export type StoredLane = Lane & Heads;
 
-type HeadRow = Pick<LaneRow, 'id' | 'lane'> & { hot: number };
-
-/** Grouping by the whole key of the index lets the server skip from lane to lane. */
-const selectHeads = (condition = 'TRUE') =>
-  `SELECT lane, hot, MIN(id) AS id FROM builds FORCE INDEX (lanes)
-   WHERE status = 'queued' AND ${condition} GROUP BY status, lane, hot`;
+/** Values of a build's `hot` column, to say which of a lane's builds are read. */
+export const HOT_OR_SPILLED = [true, false];
+export const ONLY_HOT = [true];
+export const ONLY_SPILLED = [false];
 
 const headsIn = (rows: HeadRow[]): Heads => ({
   hotHead: rows.find(({ hot }) => hot)?.id ?? Infinity,
   spilledHead: rows.find(({ hot }) => !hot)?.id ?? Infinity,
 });
 
-const waiterOf = ({ id, createdAt }: Pick<LaneRow, 'id' | 'createdAt'>): QueuedBuild => ({
+const queuedBuildOf = ({ id, createdAt }: QueuedBuildRow): QueuedBuild => ({
   id,
   since: createdAt.getTime(),
 });
@@ -56,27 +38,20 @@ const waiterOf = ({ id, createdAt }: Pick<LaneRow, 'id' | 'createdAt'>): QueuedB
 @Injectable()
 export class LaneReader {
   constructor(
-    private readonly database: Database,
+    private readonly queries: LanesQueries,
     private readonly versions: JobVersionsService,
   ) {}
 
   /**
-   * Those with the keys, or all. `known` saves working out again what never changes in a lane. One that can't be read is
-   * left out, and `unreadable` is told of its head.
+   * Reads the lanes with the keys, or all lanes. Lanes in `known` are not parsed again, as their requirements never
+   * change. A lane that can't be read is left out, and `onUnreadable` is called with its head.
    */
   async read(
     keys?: string[],
     known?: ReadonlyMap<string, Lane>,
-    unreadable?: (buildId: number, error: unknown) => void,
+    onUnreadable?: (buildId: number, error: unknown) => void,
   ): Promise<StoredLane[]> {
-    const rows = await this.database.rows<LaneRow & { hot: number; recent: string | null }>(
-      `SELECT b.id, heads.lane, heads.hot, b.tenant, b.versionId, b.priority, b.requires, b.groupKey, b.groupName,
-         b.createdAt, b.jobId, j.name AS job, (j.disabled OR j.deletedAt IS NOT NULL) + 0 AS jobDisabled, d.recent
-       FROM (${selectHeads(keys && 'lane IN (?)')}) heads
-       STRAIGHT_JOIN builds b ON b.id = heads.id STRAIGHT_JOIN jobs j ON j.id = b.jobId
-       LEFT JOIN job_durations d ON d.jobId = b.jobId`,
-      [keys],
-    );
+    const rows = await this.queries.headsWithJobs(keys);
     const versions = await this.versions.getAll(rows.map(({ versionId }) => versionId));
     const lanes: StoredLane[] = [];
     for (const [key, heads] of groupBy(rows, ({ lane }) => lane)) {
@@ -89,33 +64,26 @@ export class LaneReader {
         });
       } catch (error) {
         if (isDatabaseUnavailable(error)) throw error;
-        unreadable?.(first.id, error);
+        onUnreadable?.(first.id, error);
       }
     }
     return lanes;
   }
 
   async heads(): Promise<Map<string, Heads>> {
-    const lanes = groupBy(await this.database.rows<HeadRow>(selectHeads()), ({ lane }) => lane);
+    const lanes = groupBy(await this.queries.allHeads(), ({ lane }) => lane);
     return new Map([...lanes].map(([key, rows]) => [key, headsIn(rows)]));
   }
 
-  /** In their order. */
+  /** A page of the lanes' keys, in alphabetical order. Each lane has up to two rows: a hot head and a spilled head. */
   async keysAfter(key: string, count: number): Promise<string[]> {
-    const rows = await this.database.rows<HeadRow>(`${selectHeads('lane > ?')} ORDER BY status, lane, hot LIMIT ?`, [
-      key,
-      2 * count,
-    ]);
+    const rows = await this.queries.headsAfter(key, 2 * count);
     return [...new Set(rows.map(({ lane }) => lane))].slice(0, count);
   }
 
   /** The lanes of the builds that were accepted last. */
   async keysOfNewest(builds: number): Promise<string[]> {
-    const rows = await this.database.rows<HeadRow>(
-      `SELECT DISTINCT lane FROM (SELECT lane FROM builds FORCE INDEX (spill)
-       WHERE status = 'queued' AND hot = FALSE ORDER BY id DESC LIMIT ?) newest`,
-      [builds],
-    );
+    const rows = await this.queries.lanesOfNewestSpilled(builds);
     return rows.map(({ lane }) => lane);
   }
 
@@ -135,7 +103,7 @@ export class LaneReader {
       needs,
       classKey: known?.classKey ?? digest(needs),
       meanMs: null,
-      head: waiterOf(build),
+      head: queuedBuildOf(build),
     };
   }
 
@@ -146,37 +114,22 @@ export class LaneReader {
     return this.laneOf({ ...job, ...build, priority });
   }
 
-  /** The lane's oldest builds after `afterId`, among the hot ones, the spilled ones or both. */
+  /** The lane's oldest builds after `afterId`. */
   async oldestBuilds(lane: string, hot: boolean[], count: number, afterId = 0): Promise<QueuedBuild[]> {
-    const select = (isHot: boolean) =>
-      this.database.rows<LaneRow>(
-        `SELECT id, createdAt FROM builds FORCE INDEX (lanes)
-         WHERE status = 'queued' AND lane = ? AND hot = ? AND id > ? ORDER BY id LIMIT ?`,
-        [lane, isHot, afterId, count],
-      );
-    const rows = (await Promise.all(hot.map(select))).flat();
-    const byId = new Map(rows.map((row) => [row.id, waiterOf(row)]));
+    const rows = (await Promise.all(hot.map((isHot) => this.queries.oldestInLane(lane, isHot, afterId, count)))).flat();
+    // A build that becomes hot between the two statements may be in both answers.
+    const byId = new Map(rows.map((row) => [row.id, queuedBuildOf(row)]));
     return [...byId.values()].sort((a, b) => a.id - b.id).slice(0, count);
   }
 
-  /** Those of the builds that still wait in the lane. */
+  /** The builds among `ids` that still wait in the lane. */
   async stillQueued(lane: string, ids: number[]): Promise<QueuedBuild[]> {
     if (ids.length === 0) return [];
-    const rows = await this.database.rows<LaneRow>(
-      "SELECT id, createdAt FROM builds FORCE INDEX (PRIMARY) WHERE id IN (?) AND status = 'queued' AND lane = ? ORDER BY id",
-      [ids, lane],
-    );
-    return rows.map(waiterOf);
+    return (await this.queries.stillInLane(lane, ids)).map(queuedBuildOf);
   }
 
-  /** How many builds wait in the lanes, of those accepted before `beforeId`. */
+  /** Counts the builds that wait in the lanes and were accepted before `beforeId`. */
   async countQueued(lanes: string[], beforeId = Number.MAX_SAFE_INTEGER): Promise<number> {
-    if (lanes.length === 0) return 0;
-    const [row] = await this.database.rows<{ count: number }>(
-      `SELECT COUNT(*) AS count FROM builds FORCE INDEX (lanes)
-       WHERE status = 'queued' AND lane IN (?) AND hot IN (FALSE, TRUE) AND id < ?`,
-      [lanes, beforeId],
-    );
-    return Number(row?.count);
+    return lanes.length === 0 ? 0 : this.queries.countBefore(lanes, beforeId);
   }
 }

@@ -5,13 +5,16 @@ import type { Job, JobVersion } from '../jobs/job.entity';
 import { groupBy } from '../platform/util/group-by';
 import { BUILD_IS_HELD, HELD_LANE_PREFIX, laneKeyOf } from './lane-key';
 
-/** A waiting build, and when it was accepted. */
+/** A waiting build. `since` is when it was accepted, in milliseconds. */
 export interface QueuedBuild {
   id: number;
   since: number;
 }
 
-/** Waiting builds that are alike for placement. If the head can't start, nothing behind it can. */
+/**
+ * Waiting builds with the same job version, priority, requirements and concurrency group. They are alike for placement,
+ * so if the oldest (the head) can't start, none can.
+ */
 export interface Lane {
   key: string;
   /** The lane's builds may have run before a restore, and wait for a person to release or cancel them. */
@@ -22,9 +25,9 @@ export interface Lane {
   priority: number;
   group: { key: string; name: string } | null;
   needs: Need[];
-  /** Equal for lanes with equal needs. */
+  /** Names the lane's requirement class: lanes with equal needs have the same key. */
   classKey: string;
-  /** How long the job's builds take, as far as was known when the lane was read. */
+  /** The mean duration of the job's builds when the lane was read. */
   meanMs: number | null;
   head: QueuedBuild;
 }
@@ -36,7 +39,7 @@ export const HELD = HELD_LANE_PREFIX;
 export const IS_HELD = BUILD_IS_HELD;
 // OLD end
 
-/** The payload of `build.received`. */
+/** The payload of `build.received`: the oldest of the new builds in each lane. */
 export const buildsReceivedPayload = (builds: { id: number; lane: string }[]): Events['build.received'] => ({
   firsts: [...groupBy(builds, ({ lane }) => lane)].map(([lane, alike]) => ({
     lane,

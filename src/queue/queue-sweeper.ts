@@ -11,7 +11,7 @@ import { Loops } from '../platform/loops/loops';
 
 const BATCH = 200;
 
-/** Ends the waiting builds that will never start: those past their time, and those of a deleted job. */
+/** Ends the waiting builds that will never start, as their `waitTimeout` has passed or their job was deleted. */
 @Injectable()
 export class QueueSweeper {
   private readonly loop: Loop;
@@ -19,9 +19,9 @@ export class QueueSweeper {
   constructor(
     loops: Loops,
     events: EventCenter,
-    private readonly database: Database,
-    private readonly buildLifecycle: BuildLifecycle,
-    private readonly broken: BuildTerminator,
+    private readonly backlog: BacklogQueries,
+    private readonly lifecycle: BuildLifecycle,
+    private readonly terminator: BuildTerminator,
     private readonly clock: Clock,
   ) {
     this.loop = loops.onLeader({ name: 'sweeping the queue', item: 'build', everyMs: 1000 }, (term) =>
@@ -31,33 +31,21 @@ export class QueueSweeper {
   }
 
   private async runOnce(term: Term): Promise<void> {
-    const each = async (
-      statement: string,
-      values: unknown[],
-      end: (tx: Transaction, id: number) => Promise<boolean>,
-    ) => {
-      const builds = await this.database.rows<{ id: number }>(`${statement} AND b.id NOT IN (?) LIMIT ${BATCH}`, [
-        ...values,
-        this.loop.setAside,
-      ]);
-      await this.loop.batch(
-        builds,
-        ({ id }) => this.broken.asLoopItem(term, id, 'take it out of the queue'),
-        (some) =>
-          term.transaction(async (tx) => {
-            for (const { id } of some) await end(tx, id);
-          }),
-      );
-      if (builds.length === BATCH) this.loop.wake();
-    };
-    await each('SELECT id FROM builds b WHERE expiresAt <= ?', [this.clock.now()], (tx, id) =>
-      this.buildLifecycle.expire(tx, id),
+    const expired = await this.backlog.expired(this.clock.now(), this.loop.setAside, BATCH);
+    await this.endAll(term, expired, (tx, id) => this.lifecycle.expire(tx, id));
+    const orphaned = await this.backlog.ofDeletedJobs(this.loop.setAside, BATCH);
+    await this.endAll(term, orphaned, (tx, id) => this.lifecycle.stop(tx, id, 'its job was deleted'));
+  }
+
+  private async endAll(term: Term, builds: { id: number }[], end: (tx: Transaction, id: number) => Promise<boolean>): Promise<void> {
+    await this.loop.batch(
+      builds,
+      ({ id }) => this.terminator.asLoopItem(term, id, 'take it out of the queue'),
+      (some) =>
+        term.transaction(async (tx) => {
+          for (const { id } of some) await end(tx, id);
+        }),
     );
-    await each(
-      `SELECT b.id FROM jobs j FORCE INDEX (by_name)
-       STRAIGHT_JOIN builds b FORCE INDEX (by_outcome) ON b.jobId = j.id AND b.status = 'queued' WHERE j.nameKey IS NULL`,
-      [],
-      (tx, id) => this.buildLifecycle.stop(tx, id, 'its job was deleted'),
-    );
+    if (builds.length === BATCH) this.loop.wake();
   }
 }

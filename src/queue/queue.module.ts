@@ -9,9 +9,10 @@ import { QueueSweeper } from './queue-sweeper';
 import { SchedulingConfigService } from './scheduling-config.service';
 import { TieredQueueFactory } from './tiered-queue-factory';
 
+/** The waiting builds, by lane, and the settings and pauses that dispatch goes by. */
 @Module({
   imports: [BuildsModule, JobsModule],
-  providers: [
+  providers: [BacklogQueries, LanesQueries, SchedulingConfigQueries, SchedulingConfigRepository, 
     BacklogAlerts,
     BacklogCounter,
     TieredQueueFactory,
@@ -20,6 +21,6 @@ import { TieredQueueFactory } from './tiered-queue-factory';
     QueueSweeper,
     SchedulingConfigService,
   ],
-  exports: [BacklogCounter, TieredQueueFactory, LaneHeadCache, LaneReader, SchedulingConfigService],
+  exports: [BacklogQueries, LanesQueries, BacklogCounter, TieredQueueFactory, LaneHeadCache, LaneReader, SchedulingConfigService],
 })
 export class QueueModule {}

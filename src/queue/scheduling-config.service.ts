@@ -14,14 +14,11 @@ import {
   schedulingSettingsInput,
 } from './scheduling-config';
 
-/** The longest that a change made on another instance goes unseen while Redis is away. */
+/** The longest that a change made on another instance goes unseen while Redis is unavailable. */
 const CACHE_MS = 1000;
 const DEFAULTS = schedulingSettingsInput.parse({});
 
-const settingsIn = (row?: { settings: string }): SchedulingSettings => ({
-  ...DEFAULTS,
-  ...(JSON.parse(row?.settings ?? '{}') as Partial<SchedulingSettings>),
-});
+const settingsIn = (row?: Scheduling): SchedulingSettings => ({ ...DEFAULTS, ...row?.settings });
 
 /** Keeps the fleet's scheduling settings and its pauses, and reads them together with the tenants' quotas. */
 @Injectable()
@@ -30,6 +27,8 @@ export class SchedulingConfigService {
 
   constructor(
     private readonly database: Database,
+    private readonly repository: SchedulingConfigRepository,
+    private readonly queries: SchedulingConfigQueries,
     private readonly events: EventCenter,
     private readonly clock: Clock,
   ) {
@@ -40,60 +39,43 @@ export class SchedulingConfigService {
     return this.cache.get(null, () => this.read());
   }
 
-  /** Straight from the database. The revision is read first, so it is never newer than the rest. */
+  /** Bypasses the cache. The revision is read first, so it is never newer than the rest. */
   async read(): Promise<SchedulingConfig> {
-    const [row] = await this.database.rows<{ revision: number; settings: string }>('SELECT * FROM scheduling');
-    const [tenants, pauses] = await Promise.all([
-      this.database.rows<Quota & { name: string }>(
-        'SELECT name, weight, maxRunning, maxPriority, backlogLimit FROM tenants',
-      ),
-      this.database.rows<PauseWithJob>(
-        `SELECT p.*, j.name AS job FROM pauses p LEFT JOIN jobs j ON j.id = p.jobId
-         WHERE j.deletedAt IS NULL ORDER BY p.id`,
-      ),
-    ]);
-    return new SchedulingConfig(
-      row?.revision ?? 0,
-      settingsIn(row),
-      new Map(tenants.map((it) => [it.name, it])),
-      pauses,
-    );
+    const row = await this.repository.find(this.database);
+    const [quotas, pauses] = await Promise.all([this.queries.quotasByTenant(), this.queries.pauses()]);
+    return new SchedulingConfig(row?.revision ?? 0, settingsIn(row), quotas, pauses);
   }
 
-  /** Whether the rules still hold. If so, a change to them waits for the transaction. */
+  /** Whether the configuration is still the current one. If so, any change to it waits for the transaction. */
   async lockIfCurrent(tx: Transaction, { revision }: SchedulingConfig): Promise<boolean> {
-    const [row] = await tx.rows<{ revision: number }>('SELECT revision FROM scheduling LOCK IN SHARE MODE');
-    if (row?.revision !== revision) this.cache.clear();
-    return row?.revision === revision;
+    const isCurrent = (await this.repository.lockRevision(tx)) === revision;
+    if (!isCurrent) this.cache.clear();
+    return isCurrent;
   }
 
   saveSettings(settings: SchedulingSettings, expected: Precondition): Promise<void> {
     return this.change(async (tx) => {
-      const [row] = await tx.rows<{ settings: string }>('SELECT settings FROM scheduling');
+      const row = await this.repository.find(tx);
       checkPrecondition(expected, schedulingSettingsEtag(settingsIn(row)), 'The scheduling');
-      await tx.execute('UPDATE scheduling SET settings = ?', [JSON.stringify(settings)]);
+      await this.repository.saveSettings(tx, settings);
     });
   }
 
   /** Pausing again replaces the reason. */
   pause(subject: PauseSubject, pausedBy: string, reason: string | null): Promise<void> {
     return this.change(async (tx) => {
-      await this.lift(tx, subject);
-      await tx.insert('pauses', [{ ...subject, reason, pausedBy, pausedAt: this.clock.now() }]);
+      await this.repository.deletePause(tx, subject);
+      await this.repository.addPause(tx, { ...subject, reason, pausedBy, pausedAt: this.clock.now() });
     });
   }
 
   resume(subject: PauseSubject): Promise<void> {
-    return this.change((tx) => this.lift(tx, subject));
-  }
-
-  private lift(tx: Transaction, { tenant, jobId }: PauseSubject): Promise<number> {
-    return tx.execute('DELETE FROM pauses WHERE tenant <=> ? AND jobId <=> ?', [tenant, jobId]);
+    return this.change((tx) => this.repository.deletePause(tx, subject));
   }
 
   private async change(work: (tx: Transaction) => Promise<unknown>): Promise<void> {
     await this.database.transaction(async (tx) => {
-      await tx.execute('UPDATE scheduling SET revision = revision + 1');
+      await this.repository.raiseRevision(tx);
       await work(tx);
     });
     this.events.emit('rules.changed', {});

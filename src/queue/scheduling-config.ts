@@ -27,7 +27,7 @@ export type SchedulingSettings = z.infer<typeof schedulingSettingsShown>;
 export const schedulingSettingsEtag = (settings: SchedulingSettings): string =>
   etagOf(schedulingSettingsShown.keyof().options.map((field) => settings[field]));
 
-/** All that operators have said about dispatch, as it stood at one moment. */
+/** The fleet's scheduling settings, the tenants' quotas and the pauses, as they stood at one moment. */
 export class SchedulingConfig {
   private readonly policies = new WeakMap<JobVersion, SchedulingPolicy>();
   private readonly pausesBySubject: Map<string | number | null, PauseWithJob>;
@@ -41,7 +41,7 @@ export class SchedulingConfig {
     this.pausesBySubject = new Map(pauses.map((pause) => [pause.jobId ?? pause.tenant, pause]));
   }
 
-  /** Whether every job has the same policy under both, and every tenant the same quota. */
+  /** Whether every job has the same policy, and every tenant the same quota, under both configurations. */
   hasSamePolicies(other: SchedulingConfig): boolean {
     return other === this || isDeepStrictEqual([this.settings, this.quotas], [other.settings, other.quotas]);
   }
@@ -56,19 +56,22 @@ export class SchedulingConfig {
     return pauses.get(null) ?? pauses.get(tenant) ?? pauses.get(jobId);
   }
 
-  /** Of a build that names none. */
+  /** The priority of a build that is submitted without a priority. */
   defaultPriorityOf(tenant: string, version: JobVersion): number {
     return Math.min(this.policyOf(tenant, version).priority, this.quotaOf(tenant).maxPriority);
   }
 
-  /** What the job sets, and for the rest what the fleet does. */
+  /** The job's own policy, with the fleet's settings for the fields that the job leaves out. */
   policyOf(tenant: string, version: JobVersion): SchedulingPolicy {
     const policy = this.policies.get(version) ?? this.withinQuota(tenant, version);
     this.policies.set(version, policy);
     return policy;
   }
 
-  /** Quick ageing would get around a highest priority, and a quick lock around that and a cap. */
+  /**
+   * A tenant with a quota can't set `ageing` or `longAfter` below the fleet's. Fast ageing would get around its highest
+   * priority, and an early lock around both that and its cap.
+   */
   private withinQuota(tenant: string, version: JobVersion): SchedulingPolicy {
     const { settings } = this;
     const policy = Object.fromEntries(

@@ -9,28 +9,30 @@ import { LaneHeadCache } from './lane-head-cache';
 import { LaneReader } from './lane-reader';
 import { TieredQueue } from './tiered-queue';
 
+/** Makes the `TieredQueue` of a Redis generation. */
 @Injectable()
 export class TieredQueueFactory {
   constructor(
-    private readonly database: Database,
+    private readonly builds: BuildsRepository,
+    private readonly backlog: BacklogQueries,
     private readonly redis: RedisConnection,
     private readonly laneReader: LaneReader,
-    private readonly book: LaneHeadCache,
+    private readonly headCache: LaneHeadCache,
     private readonly settings: Settings,
   ) {}
 
-  /** A new generation's window is empty, so every waiting build begins as spilled. */
+  /** A new generation's hot window is empty, so every waiting build begins as spilled. */
   async open(term: Term, generation: RedisGeneration): Promise<TieredQueue> {
     await term.transaction((tx) =>
-      tx.execute("UPDATE builds FORCE INDEX (spill) SET hot = FALSE WHERE status = 'queued' AND hot = TRUE"),
+      this.builds.markAllSpilled(tx),
     );
-    this.book.markAllSpilled();
+    this.headCache.markAllSpilled();
     const window = new HotWindow(this.redis, generation);
     return new TieredQueue(
       term,
-      this.book,
+      this.headCache,
       window,
-      this.database,
+      this.builds, this.backlog,
       this.laneReader,
       this.settings.env.JSCHED_QUEUE_THRESHOLD,
     );

@@ -50,7 +50,7 @@ describe('a leader that misses a nudge', () => {
     await until(() => [...api.app.get(LaneHeadCache).all()].length === 2);
     // Its pages are blank, so only the booking can find out.
     const book = api.app.get(LaneHeadCache);
-    Object.assign(book, { turnPage: async () => undefined });
+    Object.assign(book, { checkNextPage: async () => undefined });
     await until(async () => (await api.read('/queue')).hot === 2 && !book.hasSpilled);
     const database = api.app.get(Database);
     await database.execute("UPDATE jobs SET disabled = TRUE WHERE name = 'off'");
