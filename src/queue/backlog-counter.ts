@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { Database } from '../platform/database/database';
 import { Background } from '../platform/loops/background';
 import { COSTLY_ROWS, StaleWhileRevalidate } from '../platform/util/stale-while-revalidate';
+import { type LaneCount, LanesQueries } from './lanes.queries';
 
 const isCostly = (lanes: LaneCount[]) =>
   lanes.reduce((builds, { hot, spilled }) => builds + hot + spilled, 0) >= COSTLY_ROWS;
@@ -11,10 +11,7 @@ const isCostly = (lanes: LaneCount[]) =>
 export class BacklogCounter {
   private readonly counts: StaleWhileRevalidate<LaneCount[]>;
 
-  constructor(
-    queries: LanesQueries,
-    background: Background,
-  ) {
+  constructor(queries: LanesQueries, background: Background) {
     this.counts = new StaleWhileRevalidate(
       () => queries.countByLane(),
       isCostly,

@@ -3,8 +3,8 @@ import type { AlertFinding, AlertText } from '../callbacks/alerts/alert-conditio
 import { AlertEvaluator } from '../callbacks/alerts/alert-evaluator';
 import { AlertSettings } from '../callbacks/alerts/alert-settings';
 import { Clock } from '../platform/database/clock';
-import { Database } from '../platform/database/database';
 import { counted, countedUpTo, durationText } from '../platform/text/words';
+import { BacklogQueries } from './backlog.queries';
 
 const MOST_COUNTED = 100_000;
 

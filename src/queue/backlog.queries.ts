@@ -1,3 +1,9 @@
+import { Injectable } from '@nestjs/common';
+import type { Build } from '../builds/lifecycle/attempt.entity';
+import { Database } from '../platform/database/database';
+import { whereAll } from '../platform/database/sql';
+import type { Transaction } from '../platform/database/transaction';
+
 type BuildId = Pick<Build, 'id'>;
 
 /** Reads the waiting builds across lanes. Each statement names its index, as it must stay fast with millions of them. */
@@ -59,7 +65,11 @@ export class BacklogQueries {
 
   /** Only a waiting build has an `expiresAt`. */
   expired(now: Date, exceptIds: unknown[], limit: number): Promise<BuildId[]> {
-    return this.database.rows('SELECT id FROM builds WHERE expiresAt <= ? AND id NOT IN (?) LIMIT ?', [now, exceptIds, limit]);
+    return this.database.rows('SELECT id FROM builds WHERE expiresAt <= ? AND id NOT IN (?) LIMIT ?', [
+      now,
+      exceptIds,
+      limit,
+    ]);
   }
 
   /** A deleted job has no `nameKey`. */
@@ -91,7 +101,11 @@ export class BacklogQueries {
   }
 
   /** The older waiting builds of the build's own job in its concurrency group, oldest first. */
-  olderOfJobInGroup(tx: Transaction, { id, jobId, groupKey }: Pick<Build, 'id' | 'jobId' | 'groupKey'>, limit: number): Promise<BuildId[]> {
+  olderOfJobInGroup(
+    tx: Transaction,
+    { id, jobId, groupKey }: Pick<Build, 'id' | 'jobId' | 'groupKey'>,
+    limit: number,
+  ): Promise<BuildId[]> {
     return tx.rows(
       `SELECT id FROM builds FORCE INDEX (by_group)
        WHERE groupKey = ? AND status = 'queued' AND id < ? AND jobId = ? ORDER BY id LIMIT ?`,

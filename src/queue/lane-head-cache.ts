@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import type { Lane } from './lane';
 import { type BudgetedLane, LaneMemoryBudget } from './lane-memory-budget';
 import { LaneReader, type StoredLane } from './lane-reader';
 
@@ -104,8 +105,7 @@ export class LaneHeadCache {
 
   /** Notes that the hot window has been emptied. */
   markAllSpilled(): void {
-    for (const lane of this.lanes.values())
-      if (lane.hotHead < Infinity) this.setHeads(lane, Infinity, lane.head.id);
+    for (const lane of this.lanes.values()) if (lane.hotHead < Infinity) this.setHeads(lane, Infinity, lane.head.id);
   }
 
   async refresh(listener: LaneListener): Promise<void> {
@@ -118,7 +118,8 @@ export class LaneHeadCache {
       this.staleJobs.clear();
       const keys = [...this.staleKeys];
       this.staleKeys = new Set();
-      for (let from = 0; from < keys.length; from += 4 * PAGE) await this.read(keys.slice(from, from + 4 * PAGE), listener);
+      for (let from = 0; from < keys.length; from += 4 * PAGE)
+        await this.read(keys.slice(from, from + 4 * PAGE), listener);
       if (!this.allStale) this.inSyncAt ??= performance.now();
     } catch (error) {
       this.invalidateAll();
@@ -145,7 +146,7 @@ export class LaneHeadCache {
     for (const [key, { hotHead, spilledHead }] of found) {
       const lane = this.lanes.get(key);
       if (lane?.head.id !== Math.min(hotHead, spilledHead) || lane.job.disabled) this.invalidate(key);
-      else this.setHeads(lane, hotHead, spilledHead);
+      else if (lane.hotHead !== hotHead || lane.spilledHead !== spilledHead) this.setHeads(lane, hotHead, spilledHead);
     }
   }
 

@@ -1,3 +1,8 @@
+import { Injectable } from '@nestjs/common';
+import type { BuildWithJob } from '../builds/lifecycle/build-presenter';
+import type { ListedBuild } from '../builds/lifecycle/builds.repository';
+import { Database } from '../platform/database/database';
+
 /** The columns of a build that describe its lane. */
 export type LaneRow = Pick<
   BuildWithJob,
@@ -14,7 +19,6 @@ export type LaneRow = Pick<
   | 'job'
   | 'jobDisabled'
 >;
-
 
 /** The oldest build of a lane, among either its hot or its spilled builds. */
 export type HeadRow = Pick<LaneRow, 'id' | 'lane'> & { hot: number };

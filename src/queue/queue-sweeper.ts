@@ -3,11 +3,11 @@ import { BuildLifecycle } from '../builds/lifecycle/build-lifecycle';
 import { BuildTerminator } from '../builds/lifecycle/build-terminator';
 import { EventCenter } from '../events/event-center';
 import { Clock } from '../platform/database/clock';
-import { Database } from '../platform/database/database';
 import type { Transaction } from '../platform/database/transaction';
 import type { Term } from '../platform/leadership/term';
 import type { Loop } from '../platform/loops/loop';
 import { Loops } from '../platform/loops/loops';
+import { BacklogQueries } from './backlog.queries';
 
 const BATCH = 200;
 
@@ -37,7 +37,11 @@ export class QueueSweeper {
     await this.endAll(term, orphaned, (tx, id) => this.lifecycle.stop(tx, id, 'its job was deleted'));
   }
 
-  private async endAll(term: Term, builds: { id: number }[], end: (tx: Transaction, id: number) => Promise<boolean>): Promise<void> {
+  private async endAll(
+    term: Term,
+    builds: { id: number }[],
+    end: (tx: Transaction, id: number) => Promise<boolean>,
+  ): Promise<void> {
     await this.loop.batch(
       builds,
       ({ id }) => this.terminator.asLoopItem(term, id, 'take it out of the queue'),

@@ -1,3 +1,8 @@
+import { Injectable } from '@nestjs/common';
+import type { Quota } from '../gateway/tenants/quota';
+import { Database } from '../platform/database/database';
+import type { PauseWithJob } from './pause.entity';
+
 /** Reads the parts of the scheduling configuration that come from the tenants' and the jobs' tables. */
 @Injectable()
 export class SchedulingConfigQueries {

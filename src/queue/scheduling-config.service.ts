@@ -1,18 +1,20 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
 import { checkPrecondition, type Precondition } from '../gateway/http/precondition';
-import type { Quota } from '../gateway/tenants/quota';
 import { Clock } from '../platform/database/clock';
 import { Database } from '../platform/database/database';
 import type { Transaction } from '../platform/database/transaction';
 import { TtlCache } from '../platform/util/ttl-cache';
-import type { PauseSubject, PauseWithJob } from './pause.entity';
+import type { PauseSubject } from './pause.entity';
 import {
   SchedulingConfig,
   type SchedulingSettings,
   schedulingSettingsEtag,
   schedulingSettingsInput,
 } from './scheduling-config';
+import { SchedulingConfigQueries } from './scheduling-config.queries';
+import { SchedulingConfigRepository } from './scheduling-config.repository';
+import type { Scheduling } from './scheduling.entity';
 
 /** The longest that a change made on another instance goes unseen while Redis is unavailable. */
 const CACHE_MS = 1000;

@@ -1,10 +1,11 @@
-import type { Database } from '../platform/database/database';
+import type { BuildsRepository } from '../builds/lifecycle/builds.repository';
 import type { Term } from '../platform/leadership/term';
 import { groupBy } from '../platform/util/group-by';
+import type { BacklogQueries } from './backlog.queries';
 import type { HotWindow } from './hot-window';
 import type { Lane, QueuedBuild } from './lane';
-import type { LaneHeadCache } from './lane-head-cache';
-import type { LaneReader } from './lane-reader';
+import type { LaneHeadCache, LaneListener } from './lane-head-cache';
+import { HOT_OR_SPILLED, type LaneReader, ONLY_HOT, ONLY_SPILLED } from './lane-reader';
 
 export const PROMOTE_INTERVAL_MS = 250;
 /** Dispatch waits while builds are promoted, and each of their lanes costs a call to Redis. */
@@ -50,7 +51,9 @@ export class TieredQueue {
     const departed = this.departed.splice(0);
     await this.headCache.refresh(listener);
     await Promise.all(
-      departed.map(({ lane, buildId }) => (this.isHot(lane) ? this.window.remove(lane, buildId) : this.window.drop(lane))),
+      departed.map(({ lane, buildId }) =>
+        this.isHot(lane) ? this.window.remove(lane, buildId) : this.window.drop(lane),
+      ),
     );
   }
 
@@ -73,7 +76,10 @@ export class TieredQueue {
     const promoted = await this.nextToPromote();
     if (promoted.length === 0) return false;
     await this.term.transaction((tx) =>
-      this.builds.markHotIfQueued(tx, promoted.map(({ id }) => id)),
+      this.builds.markHotIfQueued(
+        tx,
+        promoted.map(({ id }) => id),
+      ),
     );
     await Promise.all(
       [...groupBy(promoted, (row) => row.lane)].map(([lane, rows]) => {

@@ -5,7 +5,8 @@ import { type Caller, CurrentCaller, listedTenant } from '../../gateway/http/cal
 import { IdPageQuery, sizedPageOf } from '../../gateway/http/paging';
 import { Route } from '../../gateway/http/route';
 import { Database } from '../../platform/database/database';
-import { BacklogCounter, type LaneCount } from '../../queue/backlog-counter';
+import { BacklogCounter } from '../../queue/backlog-counter';
+import type { LaneCount } from '../../queue/lanes.queries';
 import { LanePage, QueueDto } from '../submission/submission.dto';
 import { BuildResponses } from './build-responses';
 

@@ -4,40 +4,41 @@ import { warmWorkspaceScore } from '../rules/scores/warm-workspace.score';
 import { homeTargetOf, isWarm, workspaceNumberOn } from '../rules/workspace-affinity';
 import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
 import { isLongBuild } from '../snapshot/long-build-locks';
-import {
-  type PlacementRequest,
-  type PlacementTarget,
-  type RunningAttempt,
-  slotsOf,
-} from '../snapshot/placement-target';
+import { type PlacementRequest, slotsOf } from '../snapshot/placement-request';
+import type { PlacementTarget } from '../snapshot/placement-target';
+import type { RunningAttempt } from '../snapshot/slot-usage';
 
+/** A round's decision to start a build on a controller. */
 export interface Placement {
   request: PlacementRequest;
   target: PlacementTarget;
   attempt: RunningAttempt;
   warm: boolean;
-  /** Why it went there. */
+  /** Why the controller was chosen, as the API shows it. */
   explanation: string;
 }
 
-function meritsOf(
+function reasonsFor(
   { target, decidingScores }: ScoredChoice,
-  rivals: number,
+  otherWilling: number,
   request: PlacementRequest,
   snapshot: FleetSnapshot,
 ): string[] {
   if (request.policy.affinity === 'stick' && homeTargetOf(request, snapshot) === target)
     return ['is where the job sticks'];
   if (target.reservation?.buildId === request.head.id) return [`had gathered ${slotsOf(request)} slots for it`];
-  if (decidingScores.length > 0) return decidingScores.map(({ explanation: words }) => words);
-  if (rivals > 0) return [`was the first of ${rivals + 1} equal controllers`];
+  if (decidingScores.length > 0) return decidingScores.map(({ explanation }) => explanation);
+  if (otherWilling > 0) return [`was the first of ${otherWilling + 1} equal controllers`];
   return [
     'was the only controller that could take it',
     ...(isWarm(target, request) ? [warmWorkspaceScore.explanation] : []),
   ];
 }
 
-/** Seats the build on the best of the willing. `aged` says that its wait gave it the turn. */
+/**
+ * Chooses the best of the willing controllers, and adds the new attempt to the snapshot. `aged` says that the build's
+ * ageing gave it the turn.
+ */
 export function assignController(
   willing: PlacementTarget[],
   request: PlacementRequest,
@@ -49,8 +50,8 @@ export function assignController(
   const { target } = choice;
   const { head, job, version, tenant, priority, stats } = request;
   const locks = isLongBuild(request) && snapshot.locks.allows(target);
-  const words = [
-    `${target.controller.name} ${meritsOf(choice, willing.length - 1, request, snapshot).join(' and ')}`,
+  const explanation = [
+    `${target.controller.name} ${reasonsFor(choice, willing.length - 1, request, snapshot).join(' and ')}`,
     ...(locks ? ['the build is long, so it locks the controller'] : []),
     ...(isLongBuild(request) && !locks
       ? ["the build is long, but a lock would take more than the fleet's lockShare"]
@@ -74,13 +75,7 @@ export function assignController(
     readsCopy: true,
     meanMs: stats.meanMs,
   };
-  const placement = {
-    request,
-    target,
-    attempt,
-    warm: isWarm(target, request),
-    explanation: words,
-  };
+  const placement = { request, target, attempt, warm: isWarm(target, request), explanation };
   snapshot.addAttempt(attempt);
   return placement;
 }

@@ -14,7 +14,7 @@ import type { RetryItem } from '../../platform/loops/retries';
 import { isRedisUnavailable, RedisConnection } from '../../platform/redis/redis-connection';
 import { RedisGeneration } from '../../platform/redis/redis-generation';
 import type { Lane } from '../../queue/lane';
-import { LaneHeadCache } from '../../queue/lane-head-cache';
+import { LaneHeadCache, type LaneListener } from '../../queue/lane-head-cache';
 import type { SchedulingConfig } from '../../queue/scheduling-config';
 import { SchedulingConfigService } from '../../queue/scheduling-config.service';
 import { PROMOTE_INTERVAL_MS, type TieredQueue } from '../../queue/tiered-queue';
@@ -28,69 +28,83 @@ import { PlacementCommitter } from './placement-committer';
 import { planRound } from './plan-round';
 import { RunningAttemptCache } from './running-attempt-cache';
 
-/** For how many of one tenant's kinds of requirements a round asks Redis. */
-const NEW_KINDS = 200;
-/** A round takes time by the kinds that wait. A pause after it, of 1 ms for so many, keeps its share of the time the same. */
-const KINDS_PER_MS = 100;
+/** A round asks Redis about at most this many new requirement classes of one tenant. */
+const NEW_CLASSES_PER_TENANT = 200;
+/**
+ * A round's time grows with the requirement classes that wait. It is followed by a pause of 1 ms for this many classes,
+ * so that dispatch takes the same share of the time at any size.
+ */
+const CLASSES_PER_PAUSE_MS = 100;
 const NONE: number[] = [];
 
-/** All that is kept for one filling of Redis. */
+/** Dispatch state, dropped whenever Redis is rebuilt. */
 interface DispatchState {
   term: Term;
   generation: RedisGeneration;
-  backlog: TieredQueue;
+  queue: TieredQueue;
   groups: CapabilityGroups;
   attempts: RunningAttemptCache;
 }
 
-/** The leader's loop that gives waiting builds their slots. On any other instance it only keeps the lineup ready. */
+/**
+ * The leader's loop that places waiting builds. Each round takes a snapshot of the fleet, plans placements on it
+ * (`planRound`) and commits them (`PlacementCommitter`). On any other instance the loop only keeps the lane index ready
+ * for taking over.
+ */
 @Injectable()
-export class Dispatcher {
+export class Dispatcher implements LaneListener {
   private readonly loop: Loop;
-  private readonly currentTerm: () => Term | undefined;
-  /** The keys of the lanes that are out of the lineup, as their heads are set aside. */
-  private readonly failing = new Set<string>();
-  /** Does nothing on an instance that doesn't lead, where the sweep is soon enough. */
-  private readonly nudge: () => void;
+  /** The keys of the lanes that are left out of the lane index, as the loop has set their heads aside after a failure. */
+  private readonly failingLanes = new Set<string>();
   private state?: DispatchState;
   private laneIndex?: LaneIndex;
 
   constructor(
-    leadership: Leadership,
     loops: Loops,
+    private readonly leadership: Leadership,
     private readonly events: EventCenter,
     private readonly redis: RedisConnection,
     private readonly tieredQueueFactory: TieredQueueFactory,
     private readonly headCache: LaneHeadCache,
     private readonly fleet: FleetService,
-    private readonly slotUsageReader: SlotUsageReader,
-    private readonly schedulingConfigService: SchedulingConfigService,
-    private readonly records: JobStatsService,
-    private readonly placementCommitter: PlacementCommitter,
-    private readonly broken: BuildTerminator,
+    private readonly slotUsage: SlotUsageReader,
+    private readonly schedulingConfig: SchedulingConfigService,
+    private readonly jobStats: JobStatsService,
+    private readonly committer: PlacementCommitter,
+    private readonly terminator: BuildTerminator,
     private readonly pollSchedule: PollSchedule,
     private readonly clock: Clock,
   ) {
-    this.currentTerm = leadership.perTerm((term) => {
-      term.onEnd(() => this.clearBoard());
-      headCache.invalidateAll();
-      setImmediate(this.nudge);
-      return term;
-    });
     this.loop = loops.onEveryInstance({ name: 'dispatching', item: 'build', everyMs: 1000 }, async () => {
-      const term = this.currentTerm();
+      const term = leadership.currentTerm;
       if (term?.working && redis.ready) return this.runOnce(term);
-      await headCache.refresh();
-      this.lineupUnder(await schedulingConfigService.current());
+      await headCache.refresh(this);
+      this.laneIndexFor(await schedulingConfig.current());
     });
-    this.nudge = () => this.currentTerm() && this.loop.wake();
-    headCache.onChange = (key, lane) => {
-      if (lane) return this.laneIndex?.put(lane);
-      this.laneIndex?.remove(key);
-      this.state?.backlog.laneEmptied(key);
-    };
-    headCache.onUnreadable = (buildId, error) => this.loop.failed(this.itemOf(buildId), error);
+    leadership.onTermStart((term) => {
+      term.onEnd(() => this.clearState());
+      headCache.invalidateAll();
+      setImmediate(() => this.wake());
+    });
     this.listen();
+  }
+
+  laneChanged(lane: Lane): void {
+    this.laneIndex?.put(lane);
+  }
+
+  laneEmptied(key: string): void {
+    this.laneIndex?.remove(key);
+    this.state?.queue.laneEmptied(key);
+  }
+
+  laneUnreadable(headId: number, error: unknown): void {
+    this.loop.failed(this.itemOf(headId), error);
+  }
+
+  /** An instance that doesn't lead is not woken: its regular run is soon enough. */
+  private wake(): void {
+    if (this.leadership.currentTerm) this.loop.wake();
   }
 
   private listen(): void {
@@ -98,130 +112,127 @@ export class Dispatcher {
     const on: typeof events.on = (name, listener) =>
       events.on(name, (payload) => {
         listener(payload);
-        this.nudge();
+        this.wake();
       });
-    const forget = (lane: string, buildId: number) => {
+    const leaveLane = (lane: string, buildId: number) => {
       headCache.invalidate(lane);
-      this.state?.backlog.buildLeft(lane, buildId);
+      this.state?.queue.buildLeft(lane, buildId);
     };
     events.on('build.received', ({ firsts }) => {
-      if (firsts.filter(({ lane, buildId }) => headCache.noteNewBuild(lane, buildId)).length > 0) this.nudge();
+      if (firsts.filter(({ lane, buildId }) => headCache.noteNewBuild(lane, buildId)).length > 0) this.wake();
     });
     on('build.redo', ({ lane, buildId }) => {
       headCache.invalidate(lane);
       this.state?.attempts.invalidate(buildId);
     });
     on('build.ended', ({ lane, buildId, waited }) =>
-      waited ? forget(lane, buildId) : this.state?.attempts.invalidate(buildId),
+      waited ? leaveLane(lane, buildId) : this.state?.attempts.invalidate(buildId),
     );
     on('build.moved', ({ from, lane, buildId }) => {
-      forget(from, buildId);
+      leaveLane(from, buildId);
       headCache.invalidate(lane);
     });
     on('job.changed', ({ jobId }) => headCache.invalidateJob(jobId));
     on('relay.resumed', () => headCache.invalidateAll());
     for (const name of ['controller.registered', 'controller.changed', 'rules.changed', 'workspace.changed'] as const)
-      events.on(name, this.nudge);
+      events.on(name, () => this.wake());
   }
 
   private async runOnce(term: Term): Promise<void> {
     const began = performance.now();
     try {
-      const state = await this.boardFor(term);
-      await state.backlog.refresh();
+      const state = await this.stateFor(term);
+      await state.queue.refresh(this);
       const waitMs = await this.dispatch(state);
-      this.loop.wakeIn((await state.backlog.promoteSpilled()) ? Math.min(waitMs, PROMOTE_INTERVAL_MS) : waitMs);
+      this.loop.wakeIn((await state.queue.promoteSpilled()) ? Math.min(waitMs, PROMOTE_INTERVAL_MS) : waitMs);
       this.events.record('did.dispatch', { tookMs: performance.now() - began });
-      const pauseMs = Math.floor((this.laneIndex?.classes.size ?? 0) / KINDS_PER_MS);
+      const pauseMs = Math.floor((this.laneIndex?.classes.size ?? 0) / CLASSES_PER_PAUSE_MS);
       if (pauseMs > 0) await delay(pauseMs);
     } catch (error) {
-      // A step that was half done may have left Redis and the database apart.
-      this.clearBoard();
+      // A step that was half done may have left Redis and the database in disagreement.
+      this.clearState();
       this.headCache.invalidateAll();
       if (this.redis.ready && !isRedisUnavailable(error)) throw error;
     }
   }
 
-  private async boardFor(term: Term): Promise<DispatchState> {
+  private async stateFor(term: Term): Promise<DispatchState> {
     const { state } = this;
     if (state?.term === term && (await state.generation.isIntact())) return state;
-    this.clearBoard();
+    this.clearState();
     const generation = await RedisGeneration.begin(this.redis, term.epoch);
-    const backlog = await this.tieredQueueFactory.open(term, generation);
+    const queue = await this.tieredQueueFactory.open(term, generation);
     const groups = new CapabilityGroups(this.redis, generation);
-    return (this.state = {
-      term,
-      generation,
-      backlog,
-      groups,
-      attempts: new RunningAttemptCache(this.slotUsageReader),
-    });
+    const attempts = new RunningAttemptCache(this.slotUsage);
+    return (this.state = { term, generation, queue, groups, attempts });
   }
 
-  private clearBoard(): void {
-    this.state?.backlog.close();
+  private clearState(): void {
+    this.state?.queue.close();
     this.state = undefined;
   }
 
-  private lineupUnder(config: SchedulingConfig): LaneIndex {
+  private laneIndexFor(config: SchedulingConfig): LaneIndex {
     if (!this.laneIndex?.config.hasSamePolicies(config)) this.laneIndex = new LaneIndex(config, this.headCache.all());
     return this.laneIndex;
   }
 
-  private async sceneOf({ groups, attempts }: DispatchState): Promise<FleetSnapshot> {
-    const [controllers, config] = await Promise.all([this.fleet.all(), this.schedulingConfigService.current()]);
+  private async takeSnapshot({ groups, attempts }: DispatchState): Promise<FleetSnapshot> {
+    const [controllers, config] = await Promise.all([this.fleet.all(), this.schedulingConfig.current()]);
     await groups.sync(controllers);
-    const laneIndex = this.lineupUnder(config);
-    this.sortOutFailing(laneIndex);
-    const open = laneIndex.size > 0 ? await attempts.current() : [];
+    const laneIndex = this.laneIndexFor(config);
+    this.excludeFailingLanes(laneIndex);
+    const running = laneIndex.size > 0 ? await attempts.current() : [];
     const past = laneIndex.needsHistory ? await attempts.past() : [];
     const candidates = await this.candidatesOf(laneIndex, groups);
     this.pollSchedule.pollFaster(new Set([...new Set(candidates.values())].flat()));
-    return new FleetSnapshot(this.clock.now().getTime(), config, controllers, open, past).withBacklog(
-      laneIndex,
-      candidates,
-    );
+    const snapshot = new FleetSnapshot(this.clock.now().getTime(), config, controllers, running, past);
+    return snapshot.withBacklog(laneIndex, candidates);
   }
 
-  /** The controllers that fit each kind. A tenant's kinds beyond `NEW_KINDS` have none until a later round. */
+  /**
+   * The ids of the controllers that fit each requirement class. A tenant's new classes beyond the limit get none until
+   * a later round.
+   */
   private async candidatesOf({ classes }: LaneIndex, groups: CapabilityGroups): Promise<Map<string, number[]>> {
     groups.prune(classes);
     const candidates = new Map<string, number[]>();
-    const asked = new Map<string, number>();
-    const finding: Promise<unknown>[] = [];
+    const newByTenant = new Map<string, number>();
+    const lookups: Promise<unknown>[] = [];
     for (const [classKey, buckets] of classes) {
       const known = groups.cached(classKey);
       candidates.set(classKey, known ?? NONE);
       if (known) continue;
       const [{ tenant = '' } = {}] = buckets.values();
-      const count = (asked.get(tenant) ?? 0) + 1;
-      asked.set(tenant, count);
-      if (count > NEW_KINDS) continue;
-      finding.push(
+      const count = (newByTenant.get(tenant) ?? 0) + 1;
+      newByTenant.set(tenant, count);
+      if (count > NEW_CLASSES_PER_TENANT) continue;
+      lookups.push(
         groups.find(classKey, needsIn(buckets.values())).then(
           (ids) => candidates.set(classKey, ids),
           (error: unknown) => lanesIn(buckets.values()).forEach((lane) => this.fail(lane, error)),
         ),
       );
     }
-    await Promise.all(finding);
-    if ([...asked.values()].some((count) => count > NEW_KINDS)) this.loop.wake();
+    await Promise.all(lookups);
+    if ([...newByTenant.values()].some((count) => count > NEW_CLASSES_PER_TENANT)) this.loop.wake();
     return candidates;
   }
 
-  /** Returns how soon another round may place more, though nothing else happens. */
+  /** Runs one round. Returns in how many milliseconds another round may place more, even if no event arrives. */
   private async dispatch(state: DispatchState): Promise<number> {
-    const { backlog } = state;
-    const snapshot = await this.sceneOf(state);
+    const { queue } = state;
+    const snapshot = await this.takeSnapshot(state);
     const { placements, retryAt } = await planRound(snapshot, {
-      oldestBuilds: (lane, count) => backlog.oldestBuilds(lane, count),
-      statsOf: (jobId) => this.records.get(jobId),
+      oldestBuilds: (lane, count) => queue.oldestBuilds(lane, count),
+      statsOf: (jobId) => this.jobStats.get(jobId),
       laneFailed: (lane, error) => this.fail(lane, error),
     });
     try {
       if (!(await this.store(state, snapshot, placements))) return 0;
     } catch (error) {
       if (placements.length === 0 || this.loop.isOutage(error)) throw error;
+      // One placement that can't be stored must not hold up the others.
       for (const placement of placements)
         await this.store(state, snapshot, [placement]).catch((own: unknown) => this.fail(placement.request, own));
     }
@@ -229,35 +240,38 @@ export class Dispatcher {
   }
 
   private async store(
-    { term, backlog, attempts }: DispatchState,
+    { term, queue, attempts }: DispatchState,
     snapshot: FleetSnapshot,
     placements: Placement[],
   ): Promise<boolean> {
-    if (!(await this.placementCommitter.commit(term, snapshot, placements))) return false;
+    if (!(await this.committer.commit(term, snapshot, placements))) return false;
     for (const { request } of placements) {
       this.loop.succeeded(request.head.id);
-      backlog.buildLeft(request.key, request.head.id);
+      queue.buildLeft(request.key, request.head.id);
       attempts.invalidate(request.head.id);
     }
     return true;
   }
 
   private itemOf(buildId: number): RetryItem {
-    const term = this.currentTerm();
-    return term ? this.broken.asLoopItem(term, buildId, 'place it') : { id: buildId };
+    const term = this.leadership.currentTerm;
+    return term ? this.terminator.asLoopItem(term, buildId, 'place it') : { id: buildId };
   }
 
   private fail({ key, head }: Lane, error: unknown): void {
     this.loop.failed(this.itemOf(head.id), error);
-    this.failing.add(key);
+    this.failingLanes.add(key);
   }
 
-  /** Keeps the lanes whose heads are set aside out of the lineup, and puts back those whose pause is over. */
-  private sortOutFailing(laneIndex: LaneIndex): void {
-    for (const key of this.failing) {
+  /**
+   * Keeps the lanes whose heads are set aside out of the lane index, and puts a lane back when its head may be tried
+   * again.
+   */
+  private excludeFailingLanes(laneIndex: LaneIndex): void {
+    for (const key of this.failingLanes) {
       const lane = this.headCache.get(key);
       if (lane && this.loop.isSetAside(lane.head.id)) laneIndex.remove(key);
-      else if (this.failing.delete(key) && lane) laneIndex.put(lane);
+      else if (this.failingLanes.delete(key) && lane) laneIndex.put(lane);
     }
   }
 }

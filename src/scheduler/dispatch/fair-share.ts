@@ -1,7 +1,11 @@
 import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
-import { freeSlotsOf, type PlacementTarget, type SlotUsage } from '../snapshot/placement-target';
+import { freeSlotsOf, type PlacementTarget } from '../snapshot/placement-target';
+import type { SlotUsage } from '../snapshot/slot-usage';
 
-/** A tenant's next build, and the seats that it could use. Only what a tenant has of those counts against it. */
+/**
+ * A tenant's next build, and the controllers that it could use. Only the tenant's use of these controllers counts
+ * against it.
+ */
 export interface FairShareClaim {
   tenant: string;
   targets: PlacementTarget[];
@@ -30,8 +34,8 @@ function useOf(
 }
 
 /**
- * The claim of the tenant that holds the fewest slots for its weight. The one that has lately had the least slot time
- * for its weight gets a start of one slot, which evens out the shares that whole slots can't express.
+ * Picks the claim of the tenant that uses the fewest slots for its weight. The tenant that has lately had the least
+ * slot time for its weight gets a head start of one slot, which evens out the shares that whole slots can't express.
  */
 export function pickByFairShare<Each extends FairShareClaim>(
   claims: Each[],
@@ -46,11 +50,11 @@ export function pickByFairShare<Each extends FairShareClaim>(
   const least = Math.min(...uses.map(({ slotMs, weight }) => slotMs / weight));
   const ranked = uses.map(({ claim, weight, slots, slotMs }) => ({
     claim,
-    lately: slotMs / weight,
-    held: slots / weight,
+    recent: slotMs / weight,
+    using: slots / weight,
     counted: (slots + Number(slotMs / weight > least)) / weight,
   }));
   return ranked.sort(
-    (a, b) => a.counted - b.counted || a.held - b.held || a.lately - b.lately || a.claim.buildId - b.claim.buildId,
+    (a, b) => a.counted - b.counted || a.using - b.using || a.recent - b.recent || a.claim.buildId - b.claim.buildId,
   )[0]?.claim;
 }

@@ -1,21 +1,23 @@
 import { groupBy } from '../../platform/util/group-by';
 import type { QueuedBuild } from '../../queue/lane';
+import { hasAged } from '../rules/priority-ageing';
 import type { FleetSnapshot, RequirementClass } from '../snapshot/fleet-snapshot';
 import { compareEntries, insertSorted, type LaneEntry, type PriorityBucket } from '../snapshot/lane-index';
-import { hasAged, type PlacementTarget } from '../snapshot/placement-target';
+import type { PlacementTarget } from '../snapshot/placement-target';
 import { pickByFairShare } from './fair-share';
 
-/** A round's way through a rank, which it leaves as it is. */
+/** Iterates over the lanes of one bucket without changing the bucket. */
 export interface BucketCursor extends PriorityBucket {
   requirementClass: RequirementClass;
-  /** How many of the runners have yet to have their turn. */
+  /** How many of the entries have yet to have their turn. */
   remaining: number;
-  /** Lanes that have had one, with their next heads. */
+  /** Lanes that have had a turn, each with its next head. */
   requeued: LaneEntry[];
 }
 
-export function frontOf({ entries, remaining: left, requeued: again }: BucketCursor): LaneEntry {
-  const [next, returned] = [entries[left - 1], again.at(-1)];
+/** The cursor's next lane. */
+export function frontOf({ entries, remaining, requeued }: BucketCursor): LaneEntry {
+  const [next, returned] = [entries[remaining - 1], requeued.at(-1)];
   return (next && (!returned || compareEntries(next, returned) < 0) ? next : returned) as LaneEntry;
 }
 
@@ -25,9 +27,12 @@ export function lastPriorityOn({ running, past }: PlacementTarget): number {
   return latest?.priority ?? -1;
 }
 
-/** Files among which fair share and then age decide. Each tenant's are kept in order, so a turn looks at one of them. */
+/**
+ * Orders cursors by fair share between tenants, and by age within a tenant. Each tenant's cursors are kept sorted, so
+ * that a turn compares one cursor of each tenant.
+ */
 class FairShareQueue {
-  /** The one that goes first stands last. */
+  /** The next cursor to go is the last of its list. */
   private readonly byTenant: Map<string, BucketCursor[]>;
 
   constructor(cursors: BucketCursor[]) {
@@ -59,74 +64,76 @@ class FairShareQueue {
 
 /** The order in which waiting builds are offered a slot: by priority, then by fair share, then by age. */
 export class RoundQueue {
-  /** Those that are still in the line. */
+  /** The cursors that still have lanes to offer. */
   private readonly cursors: Set<BucketCursor>;
-  private readonly byKind: Map<RequirementClass, BucketCursor[]>;
-  /** The highest comes first. */
+  private readonly byClass: Map<RequirementClass, BucketCursor[]>;
+  /** The highest priority comes first. */
   private readonly byPriority: Map<number, FairShareQueue>;
 
   constructor(
     classes: RequirementClass[],
-    private readonly fleetSnapshot: FleetSnapshot,
+    private readonly snapshot: FleetSnapshot,
   ) {
-    const cursors = classes.flatMap((classKey) =>
-      classKey.buckets.map(({ key, tenant, priority, ageing, entries }): BucketCursor => {
+    const cursors = classes.flatMap((requirementClass) =>
+      requirementClass.buckets.map(({ key, tenant, priority, ageing, entries }): BucketCursor => {
         return {
           key,
           tenant,
           priority,
           ageing,
           entries,
-          requirementClass: classKey,
+          requirementClass,
           remaining: entries.length,
           requeued: [],
         };
       }),
     );
     this.cursors = new Set(cursors);
-    this.byKind = groupBy(cursors, ({ requirementClass: classKey }) => classKey);
+    this.byClass = groupBy(cursors, ({ requirementClass }) => requirementClass);
     const levels = [...groupBy(cursors, ({ priority }) => priority)].sort(([a], [b]) => b - a);
-    this.byPriority = new Map(levels.map(([priority, level]) => [priority, new FairShareQueue(level)]));
+    this.byPriority = new Map(
+      levels.map(([priority, cursorsOfLevel]) => [priority, new FairShareQueue(cursorsOfLevel)]),
+    );
   }
 
-  /** The file whose front is next. */
+  /** The cursor whose next lane has the turn. */
   first(): BucketCursor | undefined {
-    for (const rivals of this.byPriority.values()) {
-      const cursor = rivals.next(this.fleetSnapshot);
+    for (const level of this.byPriority.values()) {
+      const cursor = level.next(this.snapshot);
       if (cursor) return cursor;
     }
     return undefined;
   }
 
   /**
-   * In their turns, the wanted files below `priority` whose fronts have waited long enough to make up for that. A file
-   * comes again only with another front.
+   * Yields, in order, the wanted cursors below `priority` whose next lanes have aged up to that priority. A cursor is
+   * yielded again only if it has advanced.
    */
   *aged(priority: number, isWanted: (cursor: BucketCursor) => boolean): Generator<BucketCursor> {
-    if ([...this.byPriority.keys()].every((level) => level >= priority)) return;
+    if ([...this.byPriority.keys()].every((other) => other >= priority)) return;
     const isDue = (cursor: BucketCursor) =>
       cursor.priority < priority &&
       this.cursors.has(cursor) &&
-      hasAged(frontOf(cursor).lane.head.since, cursor.ageing, priority - cursor.priority, this.fleetSnapshot.now) &&
+      hasAged(frontOf(cursor).lane.head.since, cursor.ageing, priority - cursor.priority, this.snapshot.now) &&
       isWanted(cursor);
-    const rivals = new FairShareQueue([...this.cursors].filter(isDue));
-    for (let cursor; (cursor = rivals.next(this.fleetSnapshot));) {
-      rivals.delete(cursor);
+    const due = new FairShareQueue([...this.cursors].filter(isDue));
+    for (let cursor; (cursor = due.next(this.snapshot));) {
+      due.delete(cursor);
       if (!isDue(cursor)) continue;
       const front = frontOf(cursor);
       yield cursor;
-      if (isDue(cursor) && frontOf(cursor) !== front) rivals.add(cursor);
+      if (isDue(cursor) && frontOf(cursor) !== front) due.add(cursor);
     }
   }
 
-  /** Takes the front out. With its next head, the lane lines up again. */
+  /** Moves the cursor past its next lane. Given the lane's next `head`, the lane queues again. */
   advance(cursor: BucketCursor, head?: QueuedBuild): void {
-    const [entry, rivals] = [frontOf(cursor), this.byPriority.get(cursor.priority)];
-    rivals?.delete(cursor);
+    const [entry, level] = [frontOf(cursor), this.byPriority.get(cursor.priority)];
+    level?.delete(cursor);
     if (entry === cursor.requeued.at(-1)) cursor.requeued.pop();
     else cursor.remaining--;
     if (head) insertSorted(cursor.requeued, { ...entry, lane: { ...entry.lane, head } }, (it) => it);
-    if (cursor.remaining + cursor.requeued.length > 0) rivals?.add(cursor);
+    if (cursor.remaining + cursor.requeued.length > 0) level?.add(cursor);
     else this.cursors.delete(cursor);
   }
 
@@ -134,7 +141,7 @@ export class RoundQueue {
     if (this.cursors.delete(cursor)) this.byPriority.get(cursor.priority)?.delete(cursor);
   }
 
-  dropClass(classKey: RequirementClass): void {
-    for (const cursor of this.byKind.get(classKey) ?? []) this.drop(cursor);
+  dropClass(requirementClass: RequirementClass): void {
+    for (const cursor of this.byClass.get(requirementClass) ?? []) this.drop(cursor);
   }
 }

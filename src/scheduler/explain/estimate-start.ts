@@ -3,25 +3,29 @@ import type { Lane } from '../../queue/lane';
 import { isUsable } from '../rules/is-usable';
 import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
 import { lanesIn } from '../snapshot/lane-index';
-import type { PlacementRequest, PlacementTarget } from '../snapshot/placement-target';
+import type { PlacementRequest } from '../snapshot/placement-request';
+import type { PlacementTarget } from '../snapshot/placement-target';
 import { Forecast, type ForecastSource } from './forecast';
 
 const MOST_LISTED = 10;
-/** Only a person or a repair ends these. */
+/** Reasons to wait that only a person or a repair ends. */
 const OPEN_ENDED = new Set(['held', 'job_disabled', 'paused', 'dispatch_paused', 'standby']);
 
 export interface StartEstimate {
-  /** The builds that should start before it where it could, or in its concurrency group. */
+  /** The builds that should start before it, on controllers that it could use or in its concurrency group. */
   ahead: { ofTenant: number; ofOthers: number | null; next: { id: number; job: string }[] };
   start: { at: number; controller: string | null } | { unknown: string };
 }
 
 export interface CountingForecastSource extends ForecastSource {
-  /** How many builds wait in the lanes, of those accepted before `beforeId`. */
+  /** Counts the builds that wait in the lanes and were accepted before `beforeId`. */
   countQueued(lanes: Lane[], beforeId?: number): Promise<number>;
 }
 
-/** What lies between a waiting build and its start. `demand` is its lane, and `waiting` why that can't start now. */
+/**
+ * Estimates when and where a waiting build starts. `request` is its lane, and `waiting` says why the lane's head can't
+ * start now.
+ */
 export async function estimateStart(
   buildId: number,
   request: PlacementRequest,
@@ -31,14 +35,15 @@ export async function estimateStart(
 ): Promise<StartEstimate> {
   const began = snapshot.now;
   const usable = new Set<PlacementTarget>(snapshot.targets.filter((target) => isUsable(target, request, snapshot)));
-  const isKin = (lane: Lane) => lane.key === request.key || (lane.group && lane.group.key === request.group?.key);
-  const rivals = snapshot.classes.flatMap(({ buckets, targets }) =>
-    targets.some((target) => usable.has(target)) ? lanesIn(buckets) : lanesIn(buckets).filter(isKin),
+  const sharesLaneOrGroup = (lane: Lane) =>
+    lane.key === request.key || (lane.group && lane.group.key === request.group?.key);
+  const competing = snapshot.classes.flatMap(({ buckets, targets }) =>
+    targets.some((target) => usable.has(target)) ? lanesIn(buckets) : lanesIn(buckets).filter(sharesLaneOrGroup),
   );
   const forecast = new Forecast(snapshot, source);
   const ahead = { ofTenant: 0, ofOthers: 0, next: [] as StartEstimate['ahead']['next'] };
   const ends = { known: 0, guessed: 0, lastGuessed: false };
-  const unless = (start: StartEstimate['start']): StartEstimate['start'] =>
+  const unlessGuessed = (start: StartEstimate['start']): StartEstimate['start'] =>
     ends.lastGuessed || (ends.guessed > 0 && ends.guessed >= ends.known)
       ? { unknown: 'it waits for builds of jobs that have yet to finish one, or that run far longer than usual' }
       : start;
@@ -52,30 +57,33 @@ export async function estimateStart(
       continue;
     }
     const { request: other, target } = step.placed;
-    if (other.head.id === buildId) return { ahead, start: unless({ at: step.at, controller: target.controller.name }) };
-    if (!usable.has(target) && !isKin(other)) continue;
+    if (other.head.id === buildId)
+      return { ahead, start: unlessGuessed({ at: step.at, controller: target.controller.name }) };
+    if (!usable.has(target) && !sharesLaneOrGroup(other)) continue;
     const own = other.tenant === request.tenant;
     ahead[own ? 'ofTenant' : 'ofOthers']++;
     if (own && ahead.next.length < MOST_LISTED) ahead.next.push({ id: other.head.id, job: other.job.name });
   }
 
-  // The forecast didn't reach the build, so its place in its tenant's own order has to do.
-  const own = rivals.filter((lane) => lane.tenant === request.tenant && (isKin(lane) || !lane.job.disabled));
-  const higher = own.filter((lane) => lane.priority > request.priority && !isKin(lane));
-  const level = own.filter((lane) => lane.priority === request.priority || isKin(lane));
+  // The forecast didn't reach the build, so the estimate goes by its position among its own tenant's builds.
+  const own = competing.filter(
+    (lane) => lane.tenant === request.tenant && (sharesLaneOrGroup(lane) || !lane.job.disabled),
+  );
+  const higher = own.filter((lane) => lane.priority > request.priority && !sharesLaneOrGroup(lane));
+  const level = own.filter((lane) => lane.priority === request.priority || sharesLaneOrGroup(lane));
   const ofTenant = (await source.countQueued(higher)) + (await source.countQueued(level, buildId));
   if (!forecast.cutShort || ahead.ofTenant === 0) {
     const unknown = forecast.cutShort
       ? 'too many builds are ahead of it'
       : (waiting?.message ?? 'its controllers are held up');
-    const ofOthers = rivals.some(({ tenant }) => tenant !== request.tenant) ? null : 0;
+    const ofOthers = competing.some(({ tenant }) => tenant !== request.tenant) ? null : 0;
     return { ahead: { ofTenant, ofOthers, next: ahead.next }, start: { unknown } };
   }
   const scale = Math.max(1, ofTenant / ahead.ofTenant);
   ends.lastGuessed = false;
   return {
     ahead: { ofTenant, ofOthers: ahead.ofOthers > 0 ? null : 0, next: ahead.next },
-    start: unless({ at: Math.round(began + (snapshot.now - began) * scale), controller: null }),
+    start: unlessGuessed({ at: Math.round(began + (snapshot.now - began) * scale), controller: null }),
   };
 }
 

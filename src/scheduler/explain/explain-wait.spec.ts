@@ -191,8 +191,8 @@ async function startOf(buildId: number, setup) {
   const given = scenario(setup);
   const { snapshot, source } = given;
   const { statsOf } = source;
-  const records = new Map();
-  source.statsOf = async (jobId) => records.get(jobId) ?? statsOf(jobId);
+  const jobStats = new Map();
+  source.statsOf = async (jobId) => jobStats.get(jobId) ?? statsOf(jobId);
   const endOf = ({ placedAt, meanMs }) => placedAt + meanMs + 200;
   for (;;) {
     const own = (await dispatch(given)).find(({ attempt }) => attempt.buildId === buildId);
@@ -207,7 +207,7 @@ async function startOf(buildId: number, setup) {
       const { meanMs, workspaces } = await source.statsOf(jobId);
       const had = workspaces.find((it) => it.controllerId === controllerId);
       const used = { controllerId, count: Math.max(workspace, had?.count ?? 0) };
-      records.set(jobId, { meanMs, workspaces: [used, ...workspaces.filter((it) => it !== had)] });
+      jobStats.set(jobId, { meanMs, workspaces: [used, ...workspaces.filter((it) => it !== had)] });
       snapshot.endAttempt(attempt);
     }
   }

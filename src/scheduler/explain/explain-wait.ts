@@ -1,3 +1,4 @@
+// Says why a build waits, by the same rules that place it.
 import type { Waiting } from '../../builds/lifecycle/builds.dto';
 import { describeNeed, meetsNeed } from '../../fleet/capabilities/needs';
 import type { PotentialController } from '../../fleet/controllers/controller-provisioner';
@@ -5,12 +6,14 @@ import { adviceForUnservedTenant } from '../../fleet/controllers/controller.enti
 import { servesTenantFilter } from '../rules/filters/serves-tenant.filter';
 import { meetsNeeds, PERMANENT_FILTERS } from '../rules/is-usable';
 import { FILTERS, gateObjection, objectingFilter } from '../rules/placement-rules';
+import type { Filter } from '../rules/rule';
 import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
-import type { Filter, PlacementRequest, PlacementTarget } from '../snapshot/placement-target';
+import type { PlacementRequest } from '../snapshot/placement-request';
+import type { PlacementTarget } from '../snapshot/placement-target';
 
 const MOST_NAMED = 3;
 
-/** What one controller says to a build. Null if it would take it. */
+/** Why one controller would not take the build. Null if it would. */
 export function controllerObjection(
   target: PlacementTarget,
   request: PlacementRequest,
@@ -25,31 +28,34 @@ export function controllerObjection(
   return filter ? { reason: filter.reason, message: `${name} ${filter.objection(target, request, snapshot)}` } : null;
 }
 
-function unmet(targets: PlacementTarget[], { needs }: PlacementRequest): string {
+function unmetNeeds(targets: PlacementTarget[], { needs }: PlacementRequest): string {
   const lacking = needs.filter((need) => !targets.some(({ controller }) => meetsNeed(controller.capabilities, need)));
   if (lacking.length > 0) return `no controller has ${lacking.map(describeNeed).join(' or ')}`;
   return `no controller has ${needs.map(describeNeed).join(' and ')} together`;
 }
 
-/** Null if any controller is willing. Otherwise the one that came closest to taking the build gives the reason. */
-function refusalBy(
+/**
+ * Null if any controller would take the build. Otherwise the controller that came closest to taking it gives the
+ * reason.
+ */
+function objectionOfAll(
   filters: Filter[],
   request: PlacementRequest,
   snapshot: FleetSnapshot,
   targets = snapshot.targets,
 ): Waiting | null {
   if (targets.length === 0) return { reason: 'no_controller', message: 'no controller is registered' };
-  const verdicts: Waiting[] = [];
+  const objections: Waiting[] = [];
   const fitting = targets.filter((target) => meetsNeeds(target, request));
   for (const target of fitting) {
-    const verdict = controllerObjection(target, request, snapshot, filters);
-    if (!verdict) return null;
-    verdicts.push(verdict);
+    const objection = controllerObjection(target, request, snapshot, filters);
+    if (!objection) return null;
+    objections.push(objection);
   }
-  const rankOf = ({ reason }: Waiting) => FILTERS.findIndex((filter) => filter.reason === reason);
-  const named = verdicts.sort((a, b) => rankOf(b) - rankOf(a)).slice(0, MOST_NAMED);
-  if (!named[0]) return { reason: 'no_match', message: unmet(targets, request) };
-  const others = verdicts.length - named.length;
+  const closenessOf = ({ reason }: Waiting) => FILTERS.findIndex((filter) => filter.reason === reason);
+  const named = objections.sort((a, b) => closenessOf(b) - closenessOf(a)).slice(0, MOST_NAMED);
+  if (!named[0]) return { reason: 'no_match', message: unmetNeeds(targets, request) };
+  const others = objections.length - named.length;
   const messages = [
     ...named.map(({ message }) => message),
     ...(others > 0 ? [`${others} more can't take it either`] : []),
@@ -61,23 +67,28 @@ function refusalBy(
   return { reason: named[0].reason, message: messages.join('; ') };
 }
 
-const seatOf = ({ controller }: PotentialController): PlacementTarget => ({
+const idleTargetOf = ({ controller }: PotentialController): PlacementTarget => ({
   controller,
   running: [],
   past: [],
   reservation: null,
 });
 
-/** Why no controller could run the build, even if all were up and idle and every pool had one. Null if one could. */
+/**
+ * Why no controller could run the build, even if all were up and idle and every pool had started a pod. Null if any
+ * could.
+ */
 export const explainNoFit = (request: PlacementRequest, snapshot: FleetSnapshot): Waiting | null =>
-  refusalBy(PERMANENT_FILTERS, request, snapshot, [...snapshot.targets, ...snapshot.prospects.map(seatOf)]);
+  objectionOfAll(PERMANENT_FILTERS, request, snapshot, [...snapshot.targets, ...snapshot.prospects.map(idleTargetOf)]);
 
-/** What the pools do about a build that every controller refuses. */
+/** Adds what the pools are doing about a build that every controller refuses. */
 function withPools(refusal: Waiting, request: PlacementRequest, snapshot: FleetSnapshot): Waiting {
-  const willing = snapshot.prospects.filter((prospect) => !controllerObjection(seatOf(prospect), request, snapshot));
+  const willing = snapshot.prospects.filter(
+    (prospect) => !controllerObjection(idleTargetOf(prospect), request, snapshot),
+  );
   const coming = willing.find((prospect) => prospect.coming && !prospect.obstacle);
   const failing = willing.find(({ obstacle }) => obstacle);
-  const rest = refusalBy(PERMANENT_FILTERS, request, snapshot) ? '' : `; ${refusal.message}`;
+  const rest = objectionOfAll(PERMANENT_FILTERS, request, snapshot) ? '' : `; ${refusal.message}`;
   if (coming)
     return {
       reason: 'controller_starting',
@@ -87,11 +98,11 @@ function withPools(refusal: Waiting, request: PlacementRequest, snapshot: FleetS
   return explainNoFit(request, snapshot) ?? refusal;
 }
 
-/** Why a build can't start now, by the same rules that place it. Null if it could. */
+/** Why the build can't start now. Null if it could. */
 export function explainWait(request: PlacementRequest, snapshot: FleetSnapshot): Waiting | null {
   const gated = gateObjection(request, snapshot);
   if (request.job.disabled) return gated;
   if (gated) return explainNoFit(request, snapshot) ?? gated;
-  const refusal = refusalBy(FILTERS, request, snapshot);
+  const refusal = objectionOfAll(FILTERS, request, snapshot);
   return refusal && snapshot.prospects.length > 0 ? withPools(refusal, request, snapshot) : refusal;
 }

@@ -10,11 +10,12 @@ import { Standby } from '../../platform/leadership/standby';
 import { RedisConnection } from '../../platform/redis/redis-connection';
 import { KeyedMutex } from '../../platform/util/keyed-mutex';
 import type { Lane } from '../../queue/lane';
-import { LaneReader } from '../../queue/lane-reader';
+import { HOT_OR_SPILLED, LaneReader } from '../../queue/lane-reader';
 import { isWarm } from '../rules/workspace-affinity';
 import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
 import { FleetSnapshotReader } from '../snapshot/fleet-snapshot-reader';
-import { freeSlotsOf, type PlacementRequest } from '../snapshot/placement-target';
+import type { PlacementRequest } from '../snapshot/placement-request';
+import { freeSlotsOf } from '../snapshot/placement-target';
 import { type CountingForecastSource, estimateStart, type StartEstimate, timeToStart } from './estimate-start';
 import { controllerObjection, explainWait } from './explain-wait';
 import { WAITING_FOR_REDIS, waitingOnStandby } from './wait-explainer';
@@ -23,7 +24,7 @@ const BUDGET_MS = 500;
 
 export interface ControllerFit {
   controller: string;
-  /** Null if it would take the build. */
+  /** Null if the controller would take the build. */
   objection: Waiting | null;
   freeSlots: number;
   warm: boolean;
@@ -34,7 +35,10 @@ export interface WaitDiagnosis {
   controllers: ControllerFit[];
 }
 
-/** Null too where the group depends on a value that has no default. */
+/**
+ * The concurrency group of a build with default parameters. Null if it has none, or if the group depends on a parameter
+ * without a default.
+ */
 function usualGroupOf({ tenant, version }: Lane): Lane['group'] {
   try {
     const name = groupNameOf(version, {});
@@ -48,26 +52,26 @@ function usualGroupOf({ tenant, version }: Lane): Lane['group'] {
 /** Answers, on any instance, where a build could go and when it will start. */
 @Injectable()
 export class Forecaster {
-  /** A tenant's forecasts take turns, so that many questions at once slow only each other. */
-  private readonly turns = new KeyedMutex();
+  /** A tenant's forecasts run one at a time, so that many requests at once slow only each other. */
+  private readonly mutex = new KeyedMutex();
   private readonly source: CountingForecastSource;
 
   constructor(
     private readonly snapshots: FleetSnapshotReader,
     private readonly laneReader: LaneReader,
-    private readonly records: JobStatsService,
+    private readonly jobStats: JobStatsService,
     private readonly redis: RedisConnection,
     private readonly standby: Standby,
   ) {
     this.source = {
       budgetMs: BUDGET_MS,
-      oldestBuilds: ({ key }, count, afterId) => laneReader.oldestBuilds(key, [true, false], count, afterId),
+      oldestBuilds: ({ key }, count, afterId) => laneReader.oldestBuilds(key, HOT_OR_SPILLED, count, afterId),
       countQueued: (some, beforeId) =>
         laneReader.countQueued(
           some.map(({ key }) => key),
           beforeId,
         ),
-      statsOf: (jobId) => records.get(jobId),
+      statsOf: (jobId) => jobStats.get(jobId),
     };
   }
 
@@ -76,20 +80,20 @@ export class Forecaster {
       const lane = snapshot.laneIndex.get(build.lane);
       const request = snapshot.requestFor(
         lane ?? (await this.laneReader.laneOf(build)),
-        await this.records.get(build.jobId),
+        await this.jobStats.get(build.jobId),
       );
-      const standing = this.standingOf(request, snapshot);
-      return { ...standing, ...(await estimateStart(build.id, request, standing.waiting, snapshot, this.source)) };
+      const diagnosis = this.diagnose(request, snapshot);
+      return { ...diagnosis, ...(await estimateStart(build.id, request, diagnosis.waiting, snapshot, this.source)) };
     });
   }
 
-  /** For a build of the job that is submitted now, with nothing of its own. */
+  /** For a build of the job that would be submitted now, with no parameters or requirements of its own. */
   async diagnoseJob(job: Job): Promise<WaitDiagnosis> {
     const snapshot = await this.snapshots.read();
     const lane = await this.laneReader.laneOfNextBuild(job, 0, new Date(snapshot.now));
     const priority = snapshot.config.defaultPriorityOf(job.tenant, lane.version);
-    return this.standingOf(
-      snapshot.requestFor({ ...lane, priority, group: usualGroupOf(lane) }, await this.records.get(job.id)),
+    return this.diagnose(
+      snapshot.requestFor({ ...lane, priority, group: usualGroupOf(lane) }, await this.jobStats.get(job.id)),
       snapshot,
     );
   }
@@ -107,15 +111,15 @@ export class Forecaster {
   }
 
   private withBacklog<T>(asker: string, work: (snapshot: FleetSnapshot) => Promise<T>): Promise<T> {
-    return this.turns.run(asker, async () => {
-      // In this order, a build that starts in between is missing from neither.
+    return this.mutex.run(asker, async () => {
+      // Read in this order, a build that starts in between is seen at least once.
       const lanes = await this.laneReader.read();
       const snapshot = await this.snapshots.read();
       return work(snapshot.withBacklog(lanes));
     });
   }
 
-  private standingOf(request: PlacementRequest, snapshot: FleetSnapshot): WaitDiagnosis {
+  private diagnose(request: PlacementRequest, snapshot: FleetSnapshot): WaitDiagnosis {
     return {
       waiting:
         waitingOnStandby(this.standby) ??

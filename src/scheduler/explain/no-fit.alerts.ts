@@ -4,45 +4,50 @@ import type { AlertFinding, AlertText } from '../../callbacks/alerts/alert-condi
 import { AlertEvaluator } from '../../callbacks/alerts/alert-evaluator';
 import { AlertSettings } from '../../callbacks/alerts/alert-settings';
 import { EventCenter } from '../../events/event-center';
+import { ControllerProvisioner } from '../../fleet/controllers/controller-provisioner';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import { Clock } from '../../platform/database/clock';
-import { Database } from '../../platform/database/database';
 import { countedUpTo, durationText, oneLine, quoted } from '../../platform/text/words';
 import { groupBy } from '../../platform/util/group-by';
 import type { Lane } from '../../queue/lane';
 import { LaneHeadCache } from '../../queue/lane-head-cache';
+import { LanesQueries } from '../../queue/lanes.queries';
 import { SchedulingConfigService } from '../../queue/scheduling-config.service';
 import { FleetSnapshot } from '../snapshot/fleet-snapshot';
 import { explainNoFit } from './explain-wait';
 
-/** What fits a lane seldom changes, and working it out takes a pass over the fleet. */
-const VERDICT_MS = 30_000;
-/** A look at every lane is kept this long for each, so that it takes the same share of the time however many wait. */
-const KEPT_MS_PER_LANE = 10;
+/** Whether any controller fits a lane seldom changes, and working it out takes a pass over the fleet. */
+const CAUSE_CACHE_MS = 30_000;
+/**
+ * A check's result is reused for this long per lane, so that checking takes the same share of the time however many
+ * wait.
+ */
+const RESULT_CACHE_MS_PER_LANE = 10;
 const MOST_COUNTED = 1000;
 
-type Unfit = Lane & { cause: string };
+type UnfitLane = Lane & { cause: string };
 
-async function lastingCause(lane: Lane, snapshot: FleetSnapshot): Promise<string | null> {
+async function noFitCauseOf(lane: Lane, snapshot: FleetSnapshot): Promise<string | null> {
   // Thousands of lanes in a row would hold up dispatch.
   await nextTurn();
   return explainNoFit(snapshot.requestFor(lane, { meanMs: null, workspaces: [] }), snapshot)?.message ?? null;
 }
 
-/** A job with builds that no registered controller could run, even if all were up and idle. */
+/** Alerts on a job whose builds no registered controller could run, even if all were up and idle. */
 @Injectable()
 export class NoFitAlerts {
-  /** By a lane's needs, which are its own for as long as it waits. */
-  private verdicts = new WeakMap<Lane['needs'], { cause: string | null; until: number }>();
-  private kept = { findings: [] as AlertFinding[], at: 0, until: 0 };
+  /** Keyed by a lane's `needs`, which stay the same object for as long as the lane exists. */
+  private causes = new WeakMap<Lane['needs'], { cause: string | null; until: number }>();
+  private lastResult = { findings: [] as AlertFinding[], at: 0, until: 0 };
 
   constructor(
     alertEvaluator: AlertEvaluator,
     events: EventCenter,
-    private readonly database: Database,
+    private readonly lanes: LanesQueries,
     private readonly fleet: FleetService,
+    private readonly provisioner: ControllerProvisioner,
     private readonly headCache: LaneHeadCache,
-    private readonly schedulingConfigService: SchedulingConfigService,
+    private readonly schedulingConfig: SchedulingConfigService,
     private readonly settings: AlertSettings,
     private readonly clock: Clock,
   ) {
@@ -57,16 +62,16 @@ export class NoFitAlerts {
     });
     for (const name of ['controller.registered', 'pool.changed'] as const)
       events.on(name, () => {
-        this.verdicts = new WeakMap();
-        if (this.kept.findings.length > 0) this.kept.until = 0;
+        this.causes = new WeakMap();
+        if (this.lastResult.findings.length > 0) this.lastResult.until = 0;
       });
   }
 
   private async find(open: ReadonlySet<string>): Promise<AlertFinding[] | null> {
-    const { inSyncSince: trustedSince } = this.headCache;
-    // A new leader that has yet to read the lanes knows of no change.
-    if (trustedSince === null) return null;
-    if (trustedSince < this.kept.at && performance.now() < this.kept.until) return this.kept.findings;
+    const { inSyncSince } = this.headCache;
+    // A new leader that has yet to read the lanes leaves the alerts as they are.
+    if (inSyncSince === null) return null;
+    if (inSyncSince < this.lastResult.at && performance.now() < this.lastResult.until) return this.lastResult.findings;
     const at = performance.now();
     const since = this.clock.in(-this.settings.env.JSCHED_ALERT_NO_FIT_AFTER_MS).getTime();
     const lanes = [...this.headCache.all()]
@@ -74,11 +79,11 @@ export class NoFitAlerts {
       .sort((a, b) => a.head.id - b.head.id);
     const snapshot = new FleetSnapshot(
       this.clock.now().getTime(),
-      await this.schedulingConfigService.current(),
+      await this.schedulingConfig.current(),
       await this.fleet.all(),
     );
-    snapshot.withProspects(await this.fleet.nursery.potentialControllers());
-    const unfit: Unfit[] = [];
+    snapshot.withProspects(await this.provisioner.potentialControllers());
+    const unfit: UnfitLane[] = [];
     for (const lane of lanes) {
       const cause = await this.causeOf(lane, snapshot);
       if (cause) unfit.push({ ...lane, cause });
@@ -86,26 +91,22 @@ export class NoFitAlerts {
     const findings = [...groupBy(unfit, ({ job }) => job.id)].flatMap(([jobId, [first, ...rest]]) =>
       first ? [{ subject: String(jobId), name: first.job.name, describe: () => this.describe(first, rest) }] : [],
     );
-    this.kept = { findings, at, until: performance.now() + lanes.length * KEPT_MS_PER_LANE };
+    this.lastResult = { findings, at, until: performance.now() + lanes.length * RESULT_CACHE_MS_PER_LANE };
     return findings;
   }
 
   private async causeOf(lane: Lane, snapshot: FleetSnapshot): Promise<string | null> {
-    const { verdicts } = this;
-    const known = verdicts.get(lane.needs);
+    const { causes } = this;
+    const known = causes.get(lane.needs);
     if (known && performance.now() < known.until) return known.cause;
-    const cause = await lastingCause(lane, snapshot);
-    verdicts.set(lane.needs, { cause, until: performance.now() + VERDICT_MS });
+    const cause = await noFitCauseOf(lane, snapshot);
+    causes.set(lane.needs, { cause, until: performance.now() + CAUSE_CACHE_MS });
     return cause;
   }
 
-  private async describe({ key, job, head, cause }: Unfit, others: Unfit[]): Promise<AlertText> {
-    const [waiting] = await this.database.rows<{ count: number }>(
-      `SELECT COUNT(*) AS count
-       FROM (SELECT 1 FROM builds FORCE INDEX (lanes) WHERE status = 'queued' AND lane IN (?) LIMIT ?) waiting`,
-      [[key, ...others.map((other) => other.key)], MOST_COUNTED + 1],
-    );
-    const builds = countedUpTo(Number(waiting?.count), MOST_COUNTED, 'build');
+  private async describe({ key, job, head, cause }: UnfitLane, others: UnfitLane[]): Promise<AlertText> {
+    const waiting = await this.lanes.countUpTo([key, ...others.map((other) => other.key)], MOST_COUNTED + 1);
+    const builds = countedUpTo(waiting, MOST_COUNTED, 'build');
     return {
       title: `No controller fits job ${quoted(job.name)}`,
       detail: `Build ${head.id} has waited ${durationText(this.clock.now().getTime() - head.since)}, as ${oneLine(cause, 600)}. The queue keeps ${builds} of the job until a controller fits or waitTimeout passes. Other builds are not held up.`,

@@ -3,19 +3,21 @@ import { JobStatsService } from '../../builds/job-stats/job-stats.service';
 import type { BuildWithJob } from '../../builds/lifecycle/build-presenter';
 import type { Waiting } from '../../builds/lifecycle/builds.dto';
 import { EventCenter } from '../../events/event-center';
+import { ControllerProvisioner } from '../../fleet/controllers/controller-provisioner';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import { Clock } from '../../platform/database/clock';
-import { Database } from '../../platform/database/database';
 import { Standby } from '../../platform/leadership/standby';
 import { messageOf } from '../../platform/logging/log';
 import { RedisConnection } from '../../platform/redis/redis-connection';
 import { oneLine } from '../../platform/text/words';
 import { TtlCache } from '../../platform/util/ttl-cache';
+import { BacklogQueries } from '../../queue/backlog.queries';
 import type { Lane } from '../../queue/lane';
-import { LaneReader } from '../../queue/lane-reader';
+import { HOT_OR_SPILLED, LaneReader } from '../../queue/lane-reader';
 import { SchedulingConfigService } from '../../queue/scheduling-config.service';
 import { FleetSnapshot } from '../snapshot/fleet-snapshot';
-import { type PastSlotUsage, type RunningAttempt, slotsOf } from '../snapshot/placement-target';
+import { slotsOf } from '../snapshot/placement-request';
+import type { PastSlotUsage, RunningAttempt } from '../snapshot/slot-usage';
 import { SlotUsageReader } from '../snapshot/slot-usage-reader';
 import { explainWait } from './explain-wait';
 
@@ -32,29 +34,33 @@ export const WAITING_FOR_REDIS: Waiting = {
 export const waitingOnStandby = ({ reason }: Standby): Waiting | null =>
   reason ? { reason: 'standby', message: `the scheduler is on standby: ${reason}` } : null;
 
-/** The dispatcher meets the same failure, logs it, and ends the build if it lasts. */
+/**
+ * For a build whose explanation has thrown. The dispatcher meets the same failure, logs it, and ends the build if it
+ * lasts.
+ */
 export const waitingAfterFailure = (error: unknown): Waiting => ({
   reason: 'failing',
   message: `the scheduler can't place it, and tries again: ${oneLine(messageOf(error))}`,
 });
 
-/** Says, on any instance, why a build waits: for the same reason as the head of its lane. */
+/** Says why a queued build waits, on any instance. All builds of a lane wait for the same reason as its head. */
 @Injectable()
 export class WaitExplainer {
   private readonly byLane = new TtlCache<string, Waiting | null>(CACHE_MS, {
     bytesOf: (it) => it?.message.length ?? 0,
   });
-  private readonly open = new TtlCache<null, RunningAttempt[]>(CACHE_MS);
+  private readonly running = new TtlCache<null, RunningAttempt[]>(CACHE_MS);
   private readonly backlog = new TtlCache<null, [Lane[], PastSlotUsage[]]>(SETTLED_MS);
 
   constructor(
     events: EventCenter,
-    private readonly database: Database,
     private readonly fleet: FleetService,
-    private readonly slotUsageReader: SlotUsageReader,
+    private readonly provisioner: ControllerProvisioner,
+    private readonly backlogQueries: BacklogQueries,
+    private readonly slotUsage: SlotUsageReader,
     private readonly laneReader: LaneReader,
-    private readonly schedulingConfigService: SchedulingConfigService,
-    private readonly records: JobStatsService,
+    private readonly schedulingConfig: SchedulingConfigService,
+    private readonly jobStats: JobStatsService,
     private readonly redis: RedisConnection,
     private readonly standby: Standby,
     private readonly clock: Clock,
@@ -63,45 +69,42 @@ export class WaitExplainer {
       events.on(name, () => this.byLane.clear());
   }
 
-  /** Null for a queued build that nothing holds back. */
+  /** Null if nothing keeps the build from starting. */
   async explain(build: BuildWithJob): Promise<Waiting | null> {
     if (this.standby.active) return waitingOnStandby(this.standby);
     const waiting = await this.byLane.get(build.lane, async () => {
-      const open = await this.open.get(null, () => this.slotUsageReader.running());
+      const running = await this.running.get(null, () => this.slotUsage.running());
       const snapshot = new FleetSnapshot(
         this.clock.now().getTime(),
-        await this.schedulingConfigService.current(),
+        await this.schedulingConfig.current(),
         await this.fleet.all(),
-        open,
+        running,
       );
-      snapshot.withProspects(await this.fleet.nursery.potentialControllers());
+      snapshot.withProspects(await this.provisioner.potentialControllers());
       const lane = await this.withHead(await this.laneReader.laneOf(build), snapshot);
-      const stats = await this.records.get(build.jobId);
+      const stats = await this.jobStats.get(build.jobId);
       const found = explainWait(snapshot.requestFor(lane, stats), snapshot);
       if (found || this.clock.msSince(build.createdAt) < SETTLED_MS) return found;
-      // It may be making way for another build, which only the whole backlog shows.
+      // The build may be making way for another build, which only the whole backlog shows.
       const [lanes, past] = await this.backlog.get(null, () =>
-        Promise.all([this.laneReader.read(), this.slotUsageReader.past()]),
+        Promise.all([this.laneReader.read(), this.slotUsage.past()]),
       );
-      const whole = new FleetSnapshot(snapshot.now, snapshot.config, await this.fleet.all(), open, past);
+      const whole = new FleetSnapshot(snapshot.now, snapshot.config, await this.fleet.all(), running, past);
       const own = lanes.find(({ key }) => key === build.lane) ?? lane;
       return explainWait(whole.withProspects(snapshot.prospects).withBacklog(lanes).requestFor(own, stats), whole);
     });
     return waiting ?? (this.redis.ready ? null : WAITING_FOR_REDIS);
   }
 
-  /** Reads who is first in the lane and in its group, where that can make a difference. */
+  /** Reads which build is first in the lane and in its concurrency group, where that can make a difference. */
   private async withHead(lane: Lane, snapshot: FleetSnapshot): Promise<Lane> {
     const { group, key } = lane;
     if (!group && slotsOf(lane) === 1 && snapshot.policyOf(lane).affinityWait === 0) return lane;
     if (group) {
-      const [first] = await this.database.rows<{ id: number | null }>(
-        "SELECT MIN(id) AS id FROM builds WHERE groupKey = ? AND status = 'queued'",
-        [group.key],
-      );
-      snapshot.laneIndex.groups.set(group.key, { first: first?.id ?? Infinity, top: lane.priority });
+      const firstId = await this.backlogQueries.firstInGroup(group.key);
+      snapshot.laneIndex.groups.set(group.key, { firstId: firstId ?? Infinity, topPriority: lane.priority });
     }
-    const [head = lane.head] = await this.laneReader.oldestBuilds(key, [true, false], 1);
+    const [head = lane.head] = await this.laneReader.oldestBuilds(key, HOT_OR_SPILLED, 1);
     return { ...lane, head };
   }
 }

@@ -7,6 +7,7 @@ import type { RedisGeneration } from '../../platform/redis/redis-generation';
 import { wellFormed } from '../../platform/text/well-formed';
 import { groupBy } from '../../platform/util/group-by';
 
+/** How many answers may stay cached for requirement classes of which no build waits. */
 const MOST_SPARE = 1000;
 
 /** The groups that a controller belongs to. */
@@ -28,13 +29,17 @@ async function repliesOf(commands: ChainableCommander): Promise<unknown[]> {
   });
 }
 
-/** One Redis set of controllers for each label, language and tool version, and one for those that are up. */
+/**
+ * Finds the controllers that meet a build's requirements, by intersecting Redis sets. There is a set of controllers for
+ * each label, language and tool version, and a set of the controllers that are up. `meetsAllNeeds` gives the same
+ * answer in memory, for explanations and forecasts; a property test holds the two together.
+ */
 export class CapabilityGroups {
   private controllers: Controller[] = [];
   private members = new Map<string, string>();
-  /** By kind. Equal lists are one object, which `lists` has by its text. */
-  private readonly answers = new Map<string, number[]>();
-  private readonly lists = new Map<string, number[]>();
+  /** The cached answers. Equal lists of ids are one object, so that a round works on each distinct list once. */
+  private readonly byClass = new Map<string, number[]>();
+  private readonly sharedLists = new Map<string, number[]>();
 
   constructor(
     private readonly redis: RedisConnection,
@@ -59,32 +64,32 @@ export class CapabilityGroups {
       const commands = this.redis.client.multi().del(changed);
       for (const key of changed) if (members.has(key)) commands.sadd(key, members.get(key)?.split(',') ?? []);
       await repliesOf(commands);
-      this.answers.clear();
-      this.lists.clear();
+      this.byClass.clear();
+      this.sharedLists.clear();
     }
     this.members = members;
     this.controllers = controllers;
   }
 
-  /** What `find` has found for the kind, if the groups are as they were. */
-  cached(kind: string): number[] | undefined {
-    return this.answers.get(kind);
+  /** What `find` last found for the requirement class, unless a set has changed since. */
+  cached(classKey: string): number[] | undefined {
+    return this.byClass.get(classKey);
   }
 
-  /** The controllers that are up and meet all the needs, by id. `kind` stands for the needs. */
-  async find(kind: string, needs: Need[]): Promise<number[]> {
+  /** The ids of the controllers that are up and meet all the needs. The answer is cached under `classKey`. */
+  async find(classKey: string, needs: Need[]): Promise<number[]> {
     const found = await this.intersect(needs);
-    const ids = this.lists.get(found.join()) ?? found;
-    this.lists.set(found.join(), ids);
-    this.answers.set(kind, ids);
+    const ids = this.sharedLists.get(found.join()) ?? found;
+    this.sharedLists.set(found.join(), ids);
+    this.byClass.set(classKey, ids);
     return ids;
   }
 
-  /** Once many are kept, forgets the kinds of which no build waits. */
+  /** Once many answers are cached, drops those of requirement classes of which no build waits. */
   prune(waiting: ReadonlyMap<string, unknown>): void {
-    if (this.answers.size <= waiting.size + MOST_SPARE) return;
-    for (const kind of this.answers.keys()) if (!waiting.has(kind)) this.answers.delete(kind);
-    this.lists.clear();
+    if (this.byClass.size <= waiting.size + MOST_SPARE) return;
+    for (const classKey of this.byClass.keys()) if (!waiting.has(classKey)) this.byClass.delete(classKey);
+    this.sharedLists.clear();
   }
 
   private async intersect(needs: Need[]): Promise<number[]> {

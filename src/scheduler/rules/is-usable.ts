@@ -1,6 +1,7 @@
 import { meetsAllNeeds } from '../../fleet/capabilities/needs';
 import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
-import type { Filter, PlacementRequest, PlacementTarget } from '../snapshot/placement-target';
+import type { PlacementRequest } from '../snapshot/placement-request';
+import type { PlacementTarget } from '../snapshot/placement-target';
 import { backoffFilter } from './filters/backoff.filter';
 import { controllerUpFilter } from './filters/controller-up.filter';
 import { diskSpaceFilter } from './filters/disk-space.filter';
@@ -11,8 +12,9 @@ import { requiredCredentialsFilter } from './filters/required-credentials.filter
 import { requiredInstallationsFilter } from './filters/required-installations.filter';
 import { requiredPluginsFilter } from './filters/required-plugins.filter';
 import { servesTenantFilter } from './filters/serves-tenant.filter';
+import type { Filter } from './rule';
 
-/** Objections that no amount of waiting ends. */
+/** Filters whose objection never ends by waiting. */
 export const PERMANENT_FILTERS: Filter[] = [
   servesTenantFilter,
   requiredPluginsFilter,
@@ -20,7 +22,7 @@ export const PERMANENT_FILTERS: Filter[] = [
   requiredInstallationsFilter,
   enoughExecutorsFilter,
 ];
-/** Objections that don't depend on what runs. */
+/** Filters whose objection doesn't depend on what runs on the controller. */
 export const LOAD_INDEPENDENT_FILTERS: Filter[] = [
   ...PERMANENT_FILTERS,
   controllerUpFilter,
@@ -33,7 +35,7 @@ export const LOAD_INDEPENDENT_FILTERS: Filter[] = [
 export const meetsNeeds = ({ controller }: PlacementTarget, { needs }: Pick<PlacementRequest, 'needs'>): boolean =>
   meetsAllNeeds(controller.capabilities, needs);
 
-/** Whether the controller is worth waiting for. One that has only just missed a heartbeat still is. */
+/** Whether the controller is worth waiting for. A controller that has only just missed a heartbeat still is. */
 export const isUsable = (target: PlacementTarget, request: PlacementRequest, snapshot: FleetSnapshot): boolean =>
   meetsNeeds(target, request) &&
   !LOAD_INDEPENDENT_FILTERS.some(

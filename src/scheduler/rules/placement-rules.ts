@@ -1,7 +1,9 @@
+// Lists the rules in the order in which they apply: gates, then filters, then scores.
 import type { Waiting } from '../../builds/lifecycle/builds.dto';
 import type { Lane } from '../../queue/lane';
 import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
-import type { Filter, Gate, PlacementRequest, PlacementTarget, Score } from '../snapshot/placement-target';
+import type { PlacementRequest } from '../snapshot/placement-request';
+import type { PlacementTarget } from '../snapshot/placement-target';
 import { BASIC_GATES } from './basic-gates';
 import { freeSlotsFilter } from './filters/free-slots.filter';
 import { jobCopyInUseFilter } from './filters/job-copy-in-use.filter';
@@ -13,6 +15,7 @@ import { versionSwitchFilter } from './filters/version-switch.filter';
 import { workspaceWaitFilter } from './filters/workspace-wait.filter';
 import { overtakenBuildGate } from './gates/overtaken-build.gate';
 import { LOAD_INDEPENDENT_FILTERS } from './is-usable';
+import type { Filter, Gate, Score } from './rule';
 import { leastBusyScore } from './scores/least-busy.score';
 import { leastContendedScore } from './scores/least-contended.score';
 import { mostFreeSlotsScore } from './scores/most-free-slots.score';
@@ -22,7 +25,10 @@ import { warmWorkspaceScore } from './scores/warm-workspace.score';
 
 const GATES: Gate[] = [...BASIC_GATES, overtakenBuildGate];
 
-/** A controller that a later one objects to came closer to taking the build. Those after `freeSlots` leave a slot free. */
+/**
+ * The later the filter that objects, the closer the controller came to taking the build, so explanations prefer its
+ * reason. The filters after `freeSlotsFilter` leave a slot free on purpose.
+ */
 export const FILTERS: Filter[] = [
   ...LOAD_INDEPENDENT_FILTERS,
   jobCopyInUseFilter,
@@ -35,7 +41,7 @@ export const FILTERS: Filter[] = [
   startRateFilter,
 ];
 
-/** Each decides among those that the ones before it left equal. */
+/** Each score decides among the controllers that the scores before it rated equal. */
 const SCORES: Score[] = [
   noRecentFailureScore,
   notAboutToDrainScore,
@@ -45,7 +51,7 @@ const SCORES: Score[] = [
   leastBusyScore,
 ];
 
-/** What keeps the build from starting anywhere at all. */
+/** Why the build can't start on any controller, or null if it passes all gates. */
 export function gateObjection(lane: Lane, snapshot: FleetSnapshot): Waiting | null {
   for (const gate of GATES) {
     const message = gate.objection(lane, snapshot);
@@ -57,6 +63,7 @@ export function gateObjection(lane: Lane, snapshot: FleetSnapshot): Waiting | nu
 export const gateBlocksTenant = (lane: Lane, snapshot: FleetSnapshot): boolean =>
   GATES.some((gate) => gate.blocksWholeTenant?.(lane, snapshot));
 
+/** The first filter that keeps the build off the controller. */
 export const objectingFilter = (
   target: PlacementTarget,
   request: PlacementRequest,
@@ -66,11 +73,11 @@ export const objectingFilter = (
 
 export interface ScoredChoice {
   target: PlacementTarget;
-  /** The scores that set it apart. */
+  /** The scores that set the controller apart from others. */
   decidingScores: Score[];
 }
 
-/** The best of seats that are willing. Of equals the first wins. */
+/** The best of the controllers that passed the filters. Among equals, the first wins. */
 export function bestByScores(
   willing: PlacementTarget[],
   request: PlacementRequest,
@@ -82,9 +89,9 @@ export function bestByScores(
     if (best.length < 2) break;
     const values = best.map((target) => score.rate(target, request, snapshot));
     const highest = Math.max(...values);
-    const leaders = best.filter((_, index) => values[index] === highest);
-    if (leaders.length < best.length) decidingScores.push(score);
-    best = leaders;
+    const highestRated = best.filter((_, index) => values[index] === highest);
+    if (highestRated.length < best.length) decidingScores.push(score);
+    best = highestRated;
   }
   return best[0] && { target: best[0], decidingScores };
 }

@@ -1,16 +1,21 @@
-import { freeSlotsOf, type PlacementTarget, type RunningAttempt } from './placement-target';
+// When running builds should end, by the mean duration of their jobs.
+import { freeSlotsOf, type PlacementTarget } from './placement-target';
+import type { RunningAttempt } from './slot-usage';
 
-/** What a build holds its slot for beyond its own duration: its trigger, and noticing its end. */
+/** How long a build takes its slot beyond its own duration: for its trigger, and until its end is noticed. */
 export const OVERHEAD_MS = 200;
 const FIRST_GUESS_MS = 60_000;
 
 export interface ExpectedTime {
   at: number;
-  /** Nothing that the job has done supports it. */
+  /** The job's history doesn't support the time. */
   guessed: boolean;
 }
 
-/** When the occupant should free its slots. One that is late is given a tenth more, and one far too late as long again. */
+/**
+ * When the attempt should free its slots. A late attempt is given another tenth of the usual time, and a very late
+ * attempt as long again as it has run.
+ */
 export function expectedEnd(
   { placedAt, meanMs }: Pick<RunningAttempt, 'placedAt' | 'meanMs'>,
   now: number,
@@ -23,15 +28,15 @@ export function expectedEnd(
   return { at: now + Math.ceil(guessed ? elapsed : usual / 10), guessed };
 }
 
-/** When the seat should have that many slots free, if it takes nothing more. */
+/** When the controller should have that many slots free, if it takes no more builds. */
 export function expectedFreeSlots(target: PlacementTarget, slots: number, now: number): ExpectedTime {
   const ends = target.running.map((it) => ({ ...expectedEnd(it, now), slots: it.slots })).sort((a, b) => a.at - b.at);
-  let room = { at: now, guessed: false };
+  let expected = { at: now, guessed: false };
   let free = freeSlotsOf(target);
   for (const end of ends) {
     if (free >= slots) break;
     free += end.slots;
-    room = { at: end.at, guessed: room.guessed || end.guessed };
+    expected = { at: end.at, guessed: expected.guessed || end.guessed };
   }
-  return free >= slots ? room : { at: Infinity, guessed: true };
+  return free >= slots ? expected : { at: Infinity, guessed: true };
 }

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { ControllerProvisioner } from '../../fleet/controllers/controller-provisioner';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import { Clock } from '../../platform/database/clock';
 import { SchedulingConfigService } from '../../queue/scheduling-config.service';
@@ -10,6 +11,7 @@ import { SlotUsageReader } from './slot-usage-reader';
 export class FleetSnapshotReader {
   constructor(
     private readonly fleet: FleetService,
+    private readonly provisioner: ControllerProvisioner,
     private readonly slotUsage: SlotUsageReader,
     private readonly schedulingConfig: SchedulingConfigService,
     private readonly clock: Clock,
@@ -22,7 +24,7 @@ export class FleetSnapshotReader {
       this.fleet.all(),
       this.slotUsage.running(),
       this.slotUsage.past(),
-      this.fleet.nursery.potentialControllers(),
+      this.provisioner.potentialControllers(),
     ]);
     return new FleetSnapshot(this.clock.now().getTime(), config, controllers, running, past).withProspects(potential);
   }

@@ -7,18 +7,23 @@ import type { SchedulingConfig } from '../../queue/scheduling-config';
 import { meetsNeeds } from '../rules/is-usable';
 import { LaneIndex, needsIn, type PriorityBucket } from './lane-index';
 import { LongBuildLocks } from './long-build-locks';
-import type { PastSlotUsage, PlacementRequest, PlacementTarget, RunningAttempt } from './placement-target';
+import type { PlacementRequest } from './placement-request';
+import type { PlacementTarget } from './placement-target';
+import type { PastSlotUsage, RunningAttempt } from './slot-usage';
 
-const PAST_PER_SEAT = 48;
+const PAST_PER_TARGET = 48;
 
-/** The lanes that have the same needs, and the seats that are up and meet them. */
+/** The lanes that have the same requirements, and the controllers that are up and meet them. */
 export interface RequirementClass {
   key: string;
   buckets: PriorityBucket[];
   targets: PlacementTarget[];
 }
 
-/** The fleet and its backlog at one moment. Dispatch, explanations and forecasts all judge by one. */
+/**
+ * The fleet and its waiting builds at one moment. Dispatch, explanations and forecasts all apply the rules to a
+ * snapshot.
+ */
 export class FleetSnapshot {
   readonly targets: PlacementTarget[];
   readonly runningByJob = new Buckets(({ jobId }: RunningAttempt) => jobId);
@@ -26,37 +31,37 @@ export class FleetSnapshot {
   readonly runningByGroup = new Buckets(({ group }: RunningAttempt) => group?.key);
   laneIndex: LaneIndex;
   classes: RequirementClass[] = [];
-  /** Only explanations go by these. */
+  /** The controllers that pools could add. Only explanations use them. */
   prospects: PotentialController[] = [];
-  /** All that has run since this moment is known. Of earlier times, mostly the long builds are. */
+  /** Every attempt that has ended since this moment is in the history. Before it, the history has gaps. */
   historySince: number;
-  private readonly seatsById: Map<number, PlacementTarget>;
-  private knownLocks?: LongBuildLocks;
-  private readonly waiting = new Map<string | number, Lane[]>();
-  private readonly found = new Map<string, Lane | undefined>();
-  private wants?: Map<PlacementTarget, number>;
+  private readonly targetsById: Map<number, PlacementTarget>;
+  private cachedLocks?: LongBuildLocks;
+  private readonly sortedLanes = new Map<string | number, Lane[]>();
+  private readonly overtaken = new Map<string, Lane | undefined>();
+  private contention?: Map<PlacementTarget, number>;
 
   constructor(
     public now: number,
     readonly config: SchedulingConfig,
     controllers: Controller[],
-    open: RunningAttempt[] = [],
+    running: RunningAttempt[] = [],
     past: PastSlotUsage[] = [],
   ) {
     this.laneIndex = new LaneIndex(config);
     this.targets = controllers.map((it) => ({ controller: it, running: [], past: [], reservation: it.reservation }));
-    this.seatsById = new Map(this.targets.map((target) => [target.controller.id, target]));
+    this.targetsById = new Map(this.targets.map((target) => [target.controller.id, target]));
     this.historySince = past.at(-1)?.endedAt ?? 0;
-    for (const attempt of open) this.addAttempt(attempt);
-    for (const usage of past.toReversed()) this.remember(usage);
+    for (const attempt of running) this.addAttempt(attempt);
+    for (const usage of past.toReversed()) this.addToHistory(usage);
   }
 
   get locks(): LongBuildLocks {
-    return (this.knownLocks ??= new LongBuildLocks(this.targets, this.config.settings.lockShare));
+    return (this.cachedLocks ??= new LongBuildLocks(this.targets, this.config.settings.lockShare));
   }
 
   targetOf(controllerId: number): PlacementTarget | undefined {
-    return this.seatsById.get(controllerId);
+    return this.targetsById.get(controllerId);
   }
 
   withProspects(prospects: PotentialController[]): this {
@@ -72,77 +77,83 @@ export class FleetSnapshot {
     return this.config.policyOf(tenant, version);
   }
 
-  /** The waiting lanes of a tenant, or by its id of a job: the highest priority first, and then the oldest. */
+  /** The waiting lanes of a tenant (by name) or a job (by id): the highest priority first, and then the oldest. */
   lanesOf(subject: string | number): Lane[] {
     const lanes =
-      this.waiting.get(subject) ??
+      this.sortedLanes.get(subject) ??
       [...this.laneIndex.lanesOf(subject)].sort((a, b) => b.priority - a.priority || a.head.id - b.head.id);
-    this.waiting.set(subject, lanes);
+    this.sortedLanes.set(subject, lanes);
     return lanes;
   }
 
-  /** Remembers a tenant's or job's overtaken lane until the scene changes. */
+  /** Remembers the overtaken lane of a tenant or a job until the snapshot changes. */
   memoizeOvertaken(subject: string | number, find: () => Lane | undefined): Lane | undefined {
     const key = `${this.now} ${typeof subject} ${subject}`;
-    if (!this.found.has(key)) this.found.set(key, find());
-    return this.found.get(key);
+    if (!this.overtaken.has(key)) this.overtaken.set(key, find());
+    return this.overtaken.get(key);
   }
 
-  /** The lane is as it was read, but a round has since placed its head. */
+  /** Whether the current round has already placed the lane's head. */
   hasPlaced({ job, head }: Lane): boolean {
     return [...this.runningByJob.of(job.id)].some(({ buildId }) => buildId === head.id);
   }
 
-  /** Says what waits. `candidates` are the ids of each kind's controllers, if they have been worked out. */
+  /**
+   * Sets the waiting lanes. `candidates` has the ids of each requirement class's controllers, as Redis found them.
+   * Without it, the controllers are matched in memory.
+   */
   withBacklog(waiting: LaneIndex | Lane[], candidates?: ReadonlyMap<string, number[]>): this {
     this.laneIndex = Array.isArray(waiting) ? new LaneIndex(this.config, waiting) : waiting;
-    const seatsOf = new Map<number[], PlacementTarget[]>();
+    const targetsOf = new Map<number[], PlacementTarget[]>();
     this.classes = [...this.laneIndex.classes].map(([classKey, buckets]) => {
       const [ids, needs] = [candidates?.get(classKey), needsIn(buckets.values())];
       const targets = ids
-        ? (seatsOf.get(ids) ?? ids.flatMap((id) => this.targetOf(id) ?? []))
+        ? (targetsOf.get(ids) ?? ids.flatMap((id) => this.targetOf(id) ?? []))
         : this.targets.filter((target) => target.controller.state === 'up' && meetsNeeds(target, { needs }));
-      if (ids) seatsOf.set(ids, targets);
+      if (ids) targetsOf.set(ids, targets);
       return { key: classKey, buckets: [...buckets.values()], targets };
     });
-    this.wants = undefined;
-    this.waiting.clear();
-    this.found.clear();
+    this.contention = undefined;
+    this.sortedLanes.clear();
+    this.overtaken.clear();
     return this;
   }
 
-  /** How much the waiting builds depend on the seat. Each kind spreads one point over the seats that it can use. */
+  /**
+   * How much the waiting builds depend on the controller. Each requirement class spreads one point over its
+   * controllers.
+   */
   contentionOf(target: PlacementTarget): number {
-    if (!this.wants) {
-      this.wants = new Map();
+    if (!this.contention) {
+      this.contention = new Map();
       for (const { targets } of this.classes)
-        for (const each of targets) this.wants.set(each, (this.wants.get(each) ?? 0) + 1 / targets.length);
+        for (const each of targets) this.contention.set(each, (this.contention.get(each) ?? 0) + 1 / targets.length);
     }
-    return this.wants.get(target) ?? 0;
+    return this.contention.get(target) ?? 0;
   }
 
   addAttempt(attempt: RunningAttempt): void {
     this.targetOf(attempt.controllerId)?.running.push(attempt);
     for (const index of [this.runningByJob, this.runningByTenant, this.runningByGroup]) index.add(attempt);
-    this.found.clear();
-    if (attempt.locks) this.knownLocks = undefined;
+    this.overtaken.clear();
+    if (attempt.locks) this.cachedLocks = undefined;
   }
 
-  /** The occupant ends now. */
+  /** Ends the attempt at the snapshot's time. Only forecasts do that. */
   endAttempt(attempt: RunningAttempt): void {
     const target = this.targetOf(attempt.controllerId);
     if (target) target.running = target.running.filter((other) => other !== attempt);
     for (const index of [this.runningByJob, this.runningByTenant, this.runningByGroup]) index.delete(attempt);
-    this.found.clear();
-    if (attempt.locks) this.knownLocks = undefined;
-    this.remember({ ...attempt, endedAt: this.now });
+    this.overtaken.clear();
+    if (attempt.locks) this.cachedLocks = undefined;
+    this.addToHistory({ ...attempt, endedAt: this.now });
   }
 
-  private remember(usage: PastSlotUsage): void {
+  private addToHistory(usage: PastSlotUsage): void {
     const target = this.targetOf(usage.controllerId);
     if (!target) return;
     target.past.unshift(usage);
-    for (const { endedAt } of target.past.splice(PAST_PER_SEAT))
+    for (const { endedAt } of target.past.splice(PAST_PER_TARGET))
       this.historySince = Math.max(this.historySince, endedAt);
   }
 }

@@ -1,6 +1,7 @@
 import { sizeText } from '../../../platform/text/size-text';
-import type { Filter } from '../../snapshot/placement-target';
+import type { Filter } from '../rule';
 
+/** A controller whose disk is nearly full takes no builds. */
 export const diskSpaceFilter: Filter = {
   reason: 'disk_full',
   objection: ({ controller }) =>

@@ -1,5 +1,7 @@
-import { type Filter, freeSlotsOf } from '../../snapshot/placement-target';
+import { freeSlotsOf } from '../../snapshot/placement-target';
+import type { Filter } from '../rule';
 
+/** The controller must have as many free slots as the build takes. */
 export const freeSlotsFilter: Filter = {
   reason: 'no_free_slot',
   objection(target, { version: { policy } }) {

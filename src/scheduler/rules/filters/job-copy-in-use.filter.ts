@@ -1,7 +1,10 @@
 import { jobNameKey } from '../../../jenkins/syntax/job-name';
-import type { Filter } from '../../snapshot/placement-target';
+import type { Filter } from '../rule';
 
-/** A controller holds one copy under a name, and Jenkins reads it as a build runs. */
+/**
+ * A controller has one copy under each job name, and Jenkins reads the copy as a build runs. So the copy can't be
+ * replaced by another version while a build still needs it.
+ */
 export const jobCopyInUseFilter: Filter = {
   reason: 'other_version',
   objection({ running }, { job, version }) {

@@ -1,6 +1,7 @@
 import { missingCredentials } from '../../../jobs/controller-fit';
-import type { Filter } from '../../snapshot/placement-target';
+import type { Filter } from '../rule';
 
+/** The controller must have the credentials that the job uses. */
 export const requiredCredentialsFilter: Filter = {
   reason: 'missing_credential',
   objection({ controller }, request) {

@@ -1,6 +1,7 @@
 import { missingInstallations } from '../../../jobs/controller-fit';
-import type { Filter } from '../../snapshot/placement-target';
+import type { Filter } from '../rule';
 
+/** The controller must have the tool installations that the job names. */
 export const requiredInstallationsFilter: Filter = {
   reason: 'missing_installation',
   objection({ controller }, request) {

@@ -1,7 +1,7 @@
 import { missingPlugins } from '../../../jobs/controller-fit';
-import type { Filter } from '../../snapshot/placement-target';
+import type { Filter } from '../rule';
 
-/** Jenkins drops a step whose plugin it lacks, and reports success. */
+/** The controller must have the job's plugins. Jenkins drops a step whose plugin it lacks, and reports success. */
 export const requiredPluginsFilter: Filter = {
   reason: 'missing_plugin',
   objection({ controller }, request) {

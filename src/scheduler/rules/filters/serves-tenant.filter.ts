@@ -1,6 +1,7 @@
 import { servesTenant, whyTenantIsNotServed } from '../../../fleet/controllers/controller.entity';
-import type { Filter } from '../../snapshot/placement-target';
+import type { Filter } from '../rule';
 
+/** A tenant's code runs only on the controllers that serve the tenant. */
 export const servesTenantFilter: Filter = {
   reason: 'other_tenants',
   objection: ({ controller }, { tenant }) =>

@@ -1,14 +1,16 @@
-import type { Filter, PlacementTarget } from '../../snapshot/placement-target';
+import type { PlacementTarget } from '../../snapshot/placement-target';
+import type { Filter } from '../rule';
 
 /** A start counts for this long however fast it was, as a build's first moments cost a controller most. */
 const LEAST_MS = 1000;
-/** One that hangs stops counting, so that it can't close the controller. */
+/** A start that hangs stops counting after this long, so that it can't block the controller. */
 const MOST_MS = 10_000;
 const LOOK_AGAIN_MS = 100;
 
 const startingOn = ({ running }: PlacementTarget, now: number) =>
   running.filter(({ starting, placedAt }) => now - placedAt < (starting ? MOST_MS : LEAST_MS));
 
+/** At most `maxStarting` builds start on one controller at a time. */
 export const startRateFilter: Filter = {
   reason: 'start_limit',
   objection(target, _, { now, config: { settings } }) {

@@ -1,6 +1,7 @@
-import type { Filter } from '../../snapshot/placement-target';
+import type { Filter } from '../rule';
 import { homeTargetOf } from '../workspace-affinity';
 
+/** With `affinity: stick`, a job's builds run only on the controller that ran the last, while that is usable. */
 export const stickyControllerFilter: Filter = {
   reason: 'sticks_elsewhere',
   objection(target, request, snapshot) {

@@ -1,31 +1,35 @@
 import type { Lane } from '../../../queue/lane';
-import { type Filter, outranks } from '../../snapshot/placement-target';
 import { waitsOnlyForController } from '../basic-gates';
 import { isUsable } from '../is-usable';
+import { outranks } from '../priority-ageing';
+import type { Filter } from '../rule';
 import { jobCopyInUseFilter } from './job-copy-in-use.filter';
 import { stickyControllerFilter } from './sticky-controller.filter';
 
-/** Builds of one version that keep overlapping would hold a controller's copy for ever against another that is ahead of them. */
+/**
+ * Lets a controller's copy of a job fall out of use when a build of another version is ahead in the queue. Otherwise
+ * overlapping builds of one version could keep the copy for ever.
+ */
 export const versionSwitchFilter: Filter = {
   reason: 'making_way',
   objection(target, request, snapshot) {
     if (!target.running.some(({ jobId, readsCopy }) => jobId === request.job.id && readsCopy)) return null;
-    const standing = (lane: Lane) => ({
+    const seniorityOf = (lane: Lane) => ({
       priority: lane.priority,
       since: lane.head.since,
       ageing: snapshot.policyOf(lane).ageing,
     });
     const isAhead = (lane: Lane) =>
-      outranks(lane, standing(request), snapshot.now) ||
-      (lane.head.id < request.head.id && !outranks(request, standing(lane), snapshot.now));
+      outranks(lane, seniorityOf(request), snapshot.now) ||
+      (lane.head.id < request.head.id && !outranks(request, seniorityOf(lane), snapshot.now));
     const other = snapshot.lanesOf(request.job.id).find((lane) => {
       if (lane.version.id === request.version.id || !isAhead(lane) || !waitsOnlyForController(lane, snapshot))
         return false;
-      const theirs = snapshot.requestFor(lane, request.stats);
+      const otherRequest = snapshot.requestFor(lane, request.stats);
       return (
-        isUsable(target, theirs, snapshot) &&
-        !stickyControllerFilter.objection(target, theirs, snapshot) &&
-        jobCopyInUseFilter.objection(target, theirs, snapshot)
+        isUsable(target, otherRequest, snapshot) &&
+        !stickyControllerFilter.objection(target, otherRequest, snapshot) &&
+        jobCopyInUseFilter.objection(target, otherRequest, snapshot)
       );
     });
     return other ? `is being cleared for build ${other.head.id}, of another version of the job` : null;

@@ -1,8 +1,10 @@
-import type { Filter, PlacementRequest } from '../../snapshot/placement-target';
+import type { PlacementRequest } from '../../snapshot/placement-request';
+import type { Filter } from '../rule';
 import { homeTargetOf, isWarm } from '../workspace-affinity';
 
 const deadlineOf = ({ head, policy }: PlacementRequest) => head.since + policy.affinityWait * 1000;
 
+/** For `affinityWait` seconds, a build waits for a controller that has its job's workspace. */
 export const workspaceWaitFilter: Filter = {
   reason: 'awaiting_workspace',
   objection(target, request, snapshot) {

@@ -1,5 +1,6 @@
-import type { Gate } from '../../snapshot/placement-target';
+import type { Gate } from '../rule';
 
+/** No build starts while its job, its tenant or the fleet is paused. */
 export const dispatchPausedGate: Gate = {
   reason: 'paused',
   objection({ tenant, job }, { config }) {

@@ -1,5 +1,6 @@
-import type { Gate } from '../../snapshot/placement-target';
+import type { Gate } from '../rule';
 
+/** A build that is held after a restore waits for a person to release it. */
 export const heldBuildGate: Gate = {
   reason: 'held',
   objection: ({ held }) =>

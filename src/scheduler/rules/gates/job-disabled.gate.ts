@@ -1,5 +1,6 @@
-import type { Gate } from '../../snapshot/placement-target';
+import type { Gate } from '../rule';
 
+/** A disabled job's builds keep their place, and don't start. */
 export const jobDisabledGate: Gate = {
   reason: 'job_disabled',
   objection: ({ job }) => (job.disabled ? 'its job is disabled' : null),

@@ -2,12 +2,15 @@ import { isSerial } from '../../../jobs/job.entity';
 import type { Lane } from '../../../queue/lane';
 import { expectedEnd, expectedFreeSlots } from '../../snapshot/expected-times';
 import type { FleetSnapshot } from '../../snapshot/fleet-snapshot';
-import { type Gate, hasAged, slotsOf, type SlotUsage } from '../../snapshot/placement-target';
+import { slotsOf } from '../../snapshot/placement-request';
+import type { SlotUsage } from '../../snapshot/slot-usage';
 import { waitsOnlyForController } from '../basic-gates';
 import { isUsable } from '../is-usable';
+import { hasAged } from '../priority-ageing';
+import type { Gate } from '../rule';
 import { startsLeftUnderCap } from './tenant-cap.gate';
 
-/** Only the first few are looked at, as this is asked for each of a tenant's lanes. */
+/** Only this many overtaken lanes are looked at, as the gate runs for each of a tenant's lanes. */
 const MOST_CANDIDATES = 20;
 
 function lastStartOf(subject: string | number, { targets }: FleetSnapshot): SlotUsage | undefined {
@@ -19,12 +22,12 @@ function lastStartOf(subject: string | number, { targets }: FleetSnapshot): Slot
   return last;
 }
 
-const seatsFor = (lane: Lane, snapshot: FleetSnapshot) =>
+const usableTargetsOf = (lane: Lane, snapshot: FleetSnapshot) =>
   snapshot.targets.filter((target) =>
     isUsable(target, snapshot.requestFor(lane, { meanMs: lane.meanMs, workspaces: [] }), snapshot),
   );
 
-/** The build of the tenant or job that has waited its `ageing`, and was overtaken by the last that started. */
+/** The lane of the tenant or job whose head has waited its `ageing`, and was overtaken by the build that started last. */
 function overtakenOf(subject: string | number, snapshot: FleetSnapshot): Lane | undefined {
   const lanes = snapshot.lanesOf(subject);
   const last = lanes.length > 1 && lastStartOf(subject, snapshot);
@@ -35,12 +38,13 @@ function overtakenOf(subject: string | number, snapshot: FleetSnapshot): Lane | 
   return lanes
     .filter(isOvertaken)
     .slice(0, MOST_CANDIDATES)
-    .find((lane) => waitsOnlyForController(lane, snapshot) && seatsFor(lane, snapshot).length > 0);
+    .find((lane) => waitsOnlyForController(lane, snapshot) && usableTargetsOf(lane, snapshot).length > 0);
 }
 
 /**
- * A build that needs a busy controller, and a place under its tenant's cap or its job's one turn, may never find both free
- * at once. So the last place is kept for it, and lent only to a build that should end in time.
+ * Keeps a build from starving. A build that needs a busy controller, and also the last start under its tenant's cap or
+ * the turn of its serial job, may never find both free at once. So once it has been overtaken, that start is kept for
+ * it, and is lent only to a build that should end in time.
  */
 export const overtakenBuildGate: Gate = {
   reason: 'making_way',
@@ -49,8 +53,10 @@ export const overtakenBuildGate: Gate = {
     const other = subject && snapshot.memoizeOvertaken(subject, () => overtakenOf(subject, snapshot));
     if (!other || other.classKey === lane.classKey) return null;
     const end = expectedEnd({ placedAt: snapshot.now, meanMs: lane.meanMs }, snapshot.now);
-    const rooms = seatsFor(other, snapshot).map((target) => expectedFreeSlots(target, slotsOf(other), snapshot.now));
-    if (!end.guessed && rooms.every(({ at, guessed }) => !guessed && end.at <= at)) return null;
+    const otherStarts = usableTargetsOf(other, snapshot).map((target) =>
+      expectedFreeSlots(target, slotsOf(other), snapshot.now),
+    );
+    if (!end.guessed && otherStarts.every(({ at, guessed }) => !guessed && end.at <= at)) return null;
     const place = subject === lane.tenant ? "the last place under its tenant's cap" : "its job's next turn";
     return `${place} is kept for build ${other.head.id}, which has been overtaken`;
   },

@@ -1,7 +1,8 @@
 import { isSerial } from '../../../jobs/job.entity';
-import type { Gate } from '../../snapshot/placement-target';
 import { competingReservations } from '../competing-reservations';
+import type { Gate } from '../rule';
 
+/** A job that doesn't allow concurrent builds runs one build at a time in the whole fleet. */
 export const serialJobGate: Gate = {
   reason: 'job_running',
   objection(lane, snapshot) {

@@ -1,9 +1,9 @@
 import type { Lane } from '../../../queue/lane';
 import type { FleetSnapshot } from '../../snapshot/fleet-snapshot';
-import type { Gate } from '../../snapshot/placement-target';
 import { competingReservations } from '../competing-reservations';
+import type { Gate } from '../rule';
 
-const gatheringOf = (lane: Lane, snapshot: FleetSnapshot) =>
+const tenantReservations = (lane: Lane, snapshot: FleetSnapshot) =>
   competingReservations(lane, snapshot).filter(({ tenant }) => tenant === lane.tenant);
 
 /** How many more builds the lane's tenant may start. */
@@ -11,15 +11,16 @@ export function startsLeftUnderCap(lane: Lane, snapshot: FleetSnapshot): number 
   const { maxRunning } = snapshot.config.quotaOf(lane.tenant);
   return maxRunning === null
     ? Infinity
-    : maxRunning - snapshot.runningByTenant.of(lane.tenant).size - gatheringOf(lane, snapshot).length;
+    : maxRunning - snapshot.runningByTenant.of(lane.tenant).size - tenantReservations(lane, snapshot).length;
 }
 
+/** A tenant runs at most `maxRunning` builds at a time. */
 export const tenantCapGate: Gate = {
   reason: 'tenant_cap',
   objection(lane, snapshot) {
     if (startsLeftUnderCap(lane, snapshot) > 0) return null;
     const { maxRunning } = snapshot.config.quotaOf(lane.tenant);
-    const [other] = gatheringOf(lane, snapshot);
+    const [other] = tenantReservations(lane, snapshot);
     const counting = other ? `, counting build ${other.buildId}, for which slots are being gathered` : '';
     return `its tenant is at its cap of ${maxRunning} running build${maxRunning === 1 ? '' : 's'}${counting}`;
   },

@@ -1,5 +1,5 @@
 import { ALL_JOBS } from '../../../fleet/controllers/controller.entity';
-import type { Score } from '../../snapshot/placement-target';
+import type { Score } from '../rule';
 
 const REMEMBERED_MS = 600_000;
 

@@ -1,6 +1,6 @@
-import type { Score } from '../../snapshot/placement-target';
+import type { Score } from '../rule';
 
-/** A build that a rolling operation has moved should not land on the next in line, to be moved again. */
+/** Avoids a controller that a rolling operation has yet to drain, from where the build might be moved again. */
 export const notAboutToDrainScore: Score = {
   rate: ({ controller }) => Number(!controller.awaitsMaintenance),
   explanation: 'was not about to be drained',
