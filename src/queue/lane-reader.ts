@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { meanDurationOf } from '../builds/job-stats/job-stats.service';
+import { isHeldLane } from '../builds/lifecycle/lane-key';
 import { needsOfBuild } from '../jobs/controller-fit';
 import type { Job, JobVersion } from '../jobs/job.entity';
 import { JobVersionsService } from '../jobs/versions/job-versions.service';
@@ -7,7 +8,6 @@ import { digest } from '../platform/crypto/digest';
 import { isDatabaseUnavailable } from '../platform/database/database-errors';
 import { groupBy } from '../platform/util/group-by';
 import type { Lane, QueuedBuild } from './lane';
-import { isHeldLane } from './lane-key';
 import { type HeadRow, type LaneRow, LanesQueries, type QueuedBuildRow } from './lanes.queries';
 
 /** The ids of a lane's oldest hot build and of its oldest spilled build. Infinity where there is no such build. */

@@ -1,9 +1,9 @@
+import { BUILD_IS_HELD, HELD_LANE_PREFIX, laneKeyOf } from '../builds/lifecycle/lane-key';
 import type { Events } from '../events/events';
 import type { Requirements } from '../fleet/capabilities/capabilities';
 import type { Need } from '../fleet/capabilities/needs';
 import type { Job, JobVersion } from '../jobs/job.entity';
 import { groupBy } from '../platform/util/group-by';
-import { BUILD_IS_HELD, HELD_LANE_PREFIX, laneKeyOf } from './lane-key';
 
 /** A waiting build. `since` is when it was accepted, in milliseconds. */
 export interface QueuedBuild {

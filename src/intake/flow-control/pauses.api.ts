@@ -35,12 +35,12 @@ export class PausePage extends dtoOf(
 
 const FLEET: PauseSubject = { tenant: null, jobId: null };
 
-/** Builds are still accepted during a pause, and those that run go on. */
+/** Pauses and resumes dispatch. During a pause, builds are still accepted, and running builds go on. */
 @ApiTags('scheduling')
 @Controller('api/v1')
 export class PausesApi {
   constructor(
-    private readonly schedulingConfigService: SchedulingConfigService,
+    private readonly schedulingConfig: SchedulingConfigService,
     private readonly tenants: TenantsService,
     private readonly jobs: JobsService,
   ) {}
@@ -49,7 +49,7 @@ export class PausesApi {
   @Route({ id: 'queue.pauses', access: 'viewer', summary: 'List what is paused', answers: PausePage })
   async list(@CurrentCaller() caller: Caller): Promise<PausePage> {
     const seesAll = listedTenant(caller) === undefined;
-    const items = (await this.schedulingConfigService.read()).pauses
+    const items = (await this.schedulingConfig.read()).pauses
       .filter(({ tenant }) => seesAll || (tenant ?? caller.tenant) === caller.tenant)
       .map(({ tenant, job, reason, pausedBy, pausedAt }) => ({
         tenant,
@@ -64,13 +64,13 @@ export class PausesApi {
   @Post('queue/pause')
   @Route({ id: 'queue.pause', access: 'operator', summary: 'Start no more builds', status: 204 })
   pauseFleet(@CurrentCaller() caller: Caller, @Body() { reason }: PauseBody) {
-    return this.schedulingConfigService.pause(FLEET, caller.name, reason);
+    return this.schedulingConfig.pause(FLEET, caller.name, reason);
   }
 
   @Post('queue/resume')
   @Route({ id: 'queue.resume', access: 'operator', summary: "End the fleet's pause", status: 204 })
   resumeFleet() {
-    return this.schedulingConfigService.resume(FLEET);
+    return this.schedulingConfig.resume(FLEET);
   }
 
   @Post('tenants/:name/pause')
@@ -82,25 +82,25 @@ export class PausesApi {
     aboutTenant: true,
   })
   async pauseTenant(@CurrentCaller() caller: Caller, @Param() { name }: TenantPath, @Body() { reason }: PauseBody) {
-    await this.schedulingConfigService.pause(await this.tenant(name), caller.name, reason);
+    await this.schedulingConfig.pause(await this.tenant(name), caller.name, reason);
   }
 
   @Post('tenants/:name/resume')
   @Route({ id: 'tenant.resume', access: 'operator', summary: "End a tenant's pause", status: 204, aboutTenant: true })
   async resumeTenant(@Param() { name }: TenantPath) {
-    await this.schedulingConfigService.resume(await this.tenant(name));
+    await this.schedulingConfig.resume(await this.tenant(name));
   }
 
   @Post('jobs/:name/pause')
   @Route({ id: 'job.pause', access: 'admin', summary: 'Start no more builds of a job', status: 204 })
   async pauseJob(@CurrentCaller() caller: Caller, @Param() { name }: JobPath, @Body() { reason }: PauseBody) {
-    await this.schedulingConfigService.pause(await this.job(caller, name), caller.name, reason);
+    await this.schedulingConfig.pause(await this.job(caller, name), caller.name, reason);
   }
 
   @Post('jobs/:name/resume')
   @Route({ id: 'job.resume', access: 'admin', summary: "End a job's pause", status: 204 })
   async resumeJob(@CurrentCaller() caller: Caller, @Param() { name }: JobPath) {
-    await this.schedulingConfigService.resume(await this.job(caller, name));
+    await this.schedulingConfig.resume(await this.job(caller, name));
   }
 
   private async tenant(name: string): Promise<PauseSubject> {

@@ -23,10 +23,11 @@ export class SchedulingDto extends dtoOf(schedulingSettingsShown.extend({ etag: 
 const withoutEtag = (body: SchedulingBody): SchedulingSettings => schedulingSettingsShown.parse(body);
 const show = (settings: SchedulingSettings): SchedulingDto => ({ ...settings, etag: schedulingSettingsEtag(settings) });
 
+/** Reads and replaces the fleet's scheduling settings. */
 @ApiTags('scheduling')
 @Controller('api/v1/scheduling')
 export class SchedulingApi {
-  constructor(private readonly schedulingConfigService: SchedulingConfigService) {}
+  constructor(private readonly schedulingConfig: SchedulingConfigService) {}
 
   @Get()
   @Route({
@@ -36,7 +37,7 @@ export class SchedulingApi {
     answers: SchedulingDto,
   })
   async get(): Promise<SchedulingDto> {
-    return show((await this.schedulingConfigService.read()).settings);
+    return show((await this.schedulingConfig.read()).settings);
   }
 
   @Put()
@@ -49,7 +50,7 @@ export class SchedulingApi {
   })
   async save(@Body() body: SchedulingBody, @Preconditions() expected: Precondition): Promise<SchedulingDto> {
     const settings = withoutEtag(body);
-    await this.schedulingConfigService.saveSettings(settings, expected);
+    await this.schedulingConfig.saveSettings(settings, expected);
     return show(settings);
   }
 

@@ -20,7 +20,7 @@ import type { ExecutionRef } from '../../jenkins/syntax/job-name';
 import { checkValues, type ParameterValues } from '../../jobs/parameters';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { listed } from '../../platform/text/words';
-import type { InputPage, InputPath } from '../submission/submission.dto';
+import type { InputPage, InputPath } from './inputs.dto';
 
 /** As in Jenkins, an administrator may answer any input, and everyone is in the group `authenticated`. */
 function mayAnswer({ role, name, groups }: Caller, input: PendingInput): boolean {
@@ -49,7 +49,7 @@ const closed = ({ name, buildId, answeredBy }: BuildInput) =>
       "Your answer was not sent. List the build's inputs again: a later one has an id of its own.",
   );
 
-/** The `input` steps at which builds wait, and who may answer them. */
+/** Lists and answers the `input` steps at which Pipelines wait. */
 @Injectable()
 export class InputStepsService {
   constructor(
@@ -91,7 +91,7 @@ export class InputStepsService {
         const input = pending.find(({ row }) => row.id === named?.id);
         if (!input) return false;
         if (!mayAnswer(caller, input)) throw notListed(input);
-        const texts = await this.checked(path.id, input, values);
+        const texts = await this.checkedValues(path.id, input, values);
         if (!(await this.inputs.claimAnswer(input.row, answer, caller.name))) return false;
         try {
           await (answer === 'abort' ? client.inputs.abort(ref, input) : client.inputs.proceed(ref, input, texts));
@@ -114,7 +114,7 @@ export class InputStepsService {
     return isFinal(status) ? null : this.executionAccess.latestAttempt(tenant, buildId);
   }
 
-  /** A script may put a password in a message, which is hidden there as it is in the log. */
+  /** The inputs that wait. A script may put a password in a message, so messages are masked as the log is. */
   private async pending(client: JenkinsClient, ref: ExecutionRef, attempt: ExecutedAttempt) {
     const pending = await client.inputs.pending(ref);
     if (pending.length === 0) return [];
@@ -125,21 +125,21 @@ export class InputStepsService {
     const secrets = [
       ...this.parameters.valuesToMask(build, version),
       ...(await this.parameters.secretsInJob(version)),
-      ...(await this.builds.inputSecretsOf(attempt)),
+      ...(await this.inputs.secretsOf(attempt.buildId)),
     ];
     const hide = async (text: string) => String(await maskInThread(build.tenant, Buffer.from(text), secrets));
     const masked = await Promise.all(pending.map(async (it) => ({ ...it, message: await hide(it.message) })));
     return this.inputs.register(attempt, masked);
   }
 
-  /** The values as Jenkins takes them. Passwords among them are noted, so that the log hides them. */
-  private async checked(buildId: number, input: PendingInput, values: ParameterValues) {
+  /** The values in the form that Jenkins takes. Passwords among them are stored, so that the log masks them. */
+  private async checkedValues(buildId: number, input: PendingInput, values: ParameterValues) {
     checkValues(values, input.parameters);
     const given = input.parameters
       .filter(({ name }) => Object.hasOwn(values, name))
       .map(({ name, type }) => ({ name, type, text: String(values[name]) }));
     const passwords = given.filter(({ type }) => type === 'password').map(({ text }) => text);
-    await this.builds.addInputSecrets(buildId, passwords);
+    await this.inputs.addSecrets(buildId, passwords);
     return Object.fromEntries(
       given.map(({ name, type, text }) => [name, type === 'boolean' ? text.toLowerCase() : text]),
     );

@@ -3,12 +3,13 @@ import { ApiTags } from '@nestjs/swagger';
 import { type Caller, CurrentCaller } from '../../gateway/http/caller';
 import { IdPath } from '../../gateway/http/fields';
 import { Route } from '../../gateway/http/route';
-import { InputPage, InputPath, ProceedBody } from '../submission/submission.dto';
 import { InputStepsService } from './input-steps.service';
+import { InputPage, InputPath, ProceedBody } from './inputs.dto';
 
 const WHO_AND_WHEN =
   "403 unless the step's `submitter:` lists the token's name or one of its groups, or the token is an admin's. 409 once the input has had an answer.";
 
+/** The routes for a Pipeline's `input` steps. */
 @ApiTags('builds')
 @Controller('api/v1/builds/:id/inputs')
 export class InputsApi {

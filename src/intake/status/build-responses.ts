@@ -12,13 +12,14 @@ import { Database } from '../../platform/database/database';
 import { isDatabaseUnavailable } from '../../platform/database/database-errors';
 import { WaitExplainer, waitingAfterFailure } from '../../scheduler/explain/wait-explainer';
 
-/** How often a waiting request reads its build, in case the event was missed. */
+/** How often a request that waits for a build's end reads the build, in case the event was missed. */
 const RECHECK_MS = 2000;
 
-/** Reads builds for callers, each with why it waits. */
+/** Makes the API's answers about builds, each with why it waits. */
 @Injectable()
 export class BuildResponses implements OnModuleDestroy {
-  private readonly waiting = new Map<number, Set<() => void>>();
+  /** By build id, the functions that wake the requests which wait for its end. */
+  private readonly longPolls = new Map<number, Set<() => void>>();
   private closing = false;
 
   constructor(
@@ -30,19 +31,19 @@ export class BuildResponses implements OnModuleDestroy {
     private readonly waitExplainer: WaitExplainer,
     private readonly fleet: FleetService,
   ) {
-    events.on('build.ended', ({ buildId }) => this.waiting.get(buildId)?.forEach((wake) => wake()));
+    events.on('build.ended', ({ buildId }) => this.longPolls.get(buildId)?.forEach((wake) => wake()));
   }
 
   onModuleDestroy(): void {
     this.closing = true;
-    for (const wake of [...this.waiting.values()].flatMap((wakes) => [...wakes])) wake();
+    for (const wake of [...this.longPolls.values()].flatMap((wakes) => [...wakes])) wake();
   }
 
   async showAll(builds: BuildWithJob[]): Promise<BuildDto[]> {
     const views = await this.views.show(this.database, builds);
     return Promise.all(
       views.map(async (view, index) => {
-        // A build that has been accepted is answered as such, even if the database goes away just then.
+        // A build that has been accepted is answered as such, even if the database becomes unavailable just then.
         const waiting = await this.waitingOf(builds[index] as BuildWithJob, view).catch((error: unknown) =>
           isDatabaseUnavailable(error) ? null : waitingAfterFailure(error),
         );
@@ -71,15 +72,15 @@ export class BuildResponses implements OnModuleDestroy {
       const round = new AbortController();
       const wake = () => round.abort();
       // Listening begins before the read, so that an end in between is not missed.
-      const wakes = (this.waiting.get(id) ?? new Set()).add(wake);
-      this.waiting.set(id, wakes);
+      const wakes = (this.longPolls.get(id) ?? new Set()).add(wake);
+      this.longPolls.set(id, wakes);
       try {
         const leftMs = until - performance.now();
         if (leftMs <= 0 || this.closing || !(await this.builds.isUnfinished(id, tenant)))
           return await this.show(await this.builds.findOrFail(id, tenant));
         await delay(Math.min(leftMs, RECHECK_MS), undefined, { signal: round.signal }).catch(() => undefined);
       } finally {
-        if (wakes.delete(wake) && wakes.size === 0) this.waiting.delete(id);
+        if (wakes.delete(wake) && wakes.size === 0) this.longPolls.delete(id);
       }
     }
   }
@@ -88,9 +89,9 @@ export class BuildResponses implements OnModuleDestroy {
     if (build.status === 'queued') return this.waitExplainer.explain(build);
     if (isFinal(build.status)) return null;
     const name = view.attempts.at(-1)?.controller;
-    const away = (await this.fleet.all()).find((controller) => controller.name === name && controller.state === 'down');
-    return away
-      ? { reason: 'fate_unknown', message: `${name} is down (${away.problem}), and may still be running it` }
+    const down = (await this.fleet.all()).find((controller) => controller.name === name && controller.state === 'down');
+    return down
+      ? { reason: 'fate_unknown', message: `${name} is down (${down.problem}), and may still be running it` }
       : null;
   }
 }

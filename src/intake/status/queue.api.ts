@@ -4,22 +4,22 @@ import { BuildsRepository, type ListedBuild } from '../../builds/lifecycle/build
 import { type Caller, CurrentCaller, listedTenant } from '../../gateway/http/caller';
 import { IdPageQuery, sizedPageOf } from '../../gateway/http/paging';
 import { Route } from '../../gateway/http/route';
-import { Database } from '../../platform/database/database';
 import { BacklogCounter } from '../../queue/backlog-counter';
-import type { LaneCount } from '../../queue/lanes.queries';
-import { LanePage, QueueDto } from '../submission/submission.dto';
+import { type LaneCount, LanesQueries } from '../../queue/lanes.queries';
 import { BuildResponses } from './build-responses';
+import { LanePage, QueueDto } from './queue.dto';
 
 const note = 'The counts of a large backlog may be a few seconds old.';
 
+/** Shows how many builds wait, and in which lanes. */
 @ApiTags('queue')
 @Controller('api/v1/queue')
 export class QueueApi {
   constructor(
-    private readonly database: Database,
+    private readonly queries: LanesQueries,
     private readonly builds: BuildsRepository,
-    private readonly census: BacklogCounter,
-    private readonly answers: BuildResponses,
+    private readonly counter: BacklogCounter,
+    private readonly responses: BuildResponses,
   ) {}
 
   @Get()
@@ -44,26 +44,21 @@ export class QueueApi {
     const sized = lanes.map((lane) => ({ id: 0, size: 0, ...heads.get(lane.key), lane }));
     const { items, nextCursor } = sizedPageOf(sized, limit, ({ lane }) => lane.headId);
     const counts = new Map(items.map(({ id, lane }) => [id, lane.hot + lane.spilled]));
-    const views = await this.answers.showAll(await this.builds.findAll(items));
+    const views = await this.responses.showAll(await this.builds.findAll(items));
     return { items: views.map((head) => ({ builds: Number(counts.get(head.id)), head })), nextCursor };
   }
 
   /** An operator sees the whole queue; anyone else, the tenant's part. */
   private async lanesFor(caller: Caller): Promise<LaneCount[]> {
-    const lanes = await this.census.byLane();
+    const lanes = await this.counter.byLane();
     const tenant = listedTenant(caller);
     return tenant === undefined ? lanes : lanes.filter((lane) => lane.tenant === tenant);
   }
 
-  /** By lane, as they are now: the head that was counted may have started since. */
+  /** Each lane's head as it is now: the head that was counted may have started since. */
   private async headsOf(lanes: LaneCount[]): Promise<Map<string, ListedBuild>> {
     if (lanes.length === 0) return new Map();
-    const rows = await this.database.rows<ListedBuild & { lane: string }>(
-      `SELECT b.id, b.size, b.lane FROM builds b
-       JOIN (SELECT MIN(id) AS id FROM builds FORCE INDEX (lanes)
-             WHERE status = 'queued' AND lane IN (?) GROUP BY status, lane, hot) heads ON heads.id = b.id`,
-      [lanes.map(({ key }) => key)],
-    );
+    const rows = await this.queries.headsWithSizes(lanes.map(({ key }) => key));
     return new Map(rows.sort((a, b) => b.id - a.id).map((build) => [build.lane, build]));
   }
 }

@@ -13,13 +13,14 @@ import { Forecaster } from '../../scheduler/explain/forecaster';
 import { BuildResponses } from './build-responses';
 import { JobControllersDto, WhyDto } from './why.dto';
 
+/** Says why a build waits or where it went, and which controllers could run a job. */
 @ApiTags('scheduling')
 @Controller('api/v1')
 export class WhyApi {
   constructor(
     private readonly builds: BuildsRepository,
     private readonly jobs: JobsService,
-    private readonly answers: BuildResponses,
+    private readonly responses: BuildResponses,
     private readonly forecaster: Forecaster,
     private readonly clock: Clock,
   ) {}
@@ -40,7 +41,7 @@ export class WhyApi {
       if (status === 'queued')
         return { id, job, status, ...outlook, estimate: this.estimate(start, build), placed: null };
     }
-    const { job, status, waiting, attempts } = await this.answers.show(build);
+    const { job, status, waiting, attempts } = await this.responses.show(build);
     const placed = attempts.map(({ controller, placement, warm, locks, createdAt }) => ({
       controller,
       why: placement,

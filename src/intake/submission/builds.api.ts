@@ -33,13 +33,17 @@ export const originOf = (caller: Caller, request: FastifyRequest): RequestOrigin
   idempotencyKey: parseInput(idempotencyKey, request.headers['idempotency-key'], 'Idempotency-Key'),
 });
 
+/**
+ * The routes that submit, read and change builds. A submission goes on to `BuildsService`, `SubmissionBatcher` and
+ * `SubmissionWriter`.
+ */
 @ApiTags('builds')
 @Controller('api/v1/builds')
 export class BuildsApi {
   constructor(
     private readonly buildsService: BuildsService,
     private readonly bulk: BulkCanceller,
-    private readonly answers: BuildResponses,
+    private readonly responses: BuildResponses,
   ) {}
 
   /** A build records who submitted it, so the audit trail need not. */
@@ -65,13 +69,13 @@ export class BuildsApi {
   @Get()
   @Route({ id: 'build.list', access: 'viewer', summary: 'List builds, newest first', answers: BuildPage })
   list(@CurrentCaller() { tenant }: Caller, @Query() query: BuildQuery) {
-    return this.answers.list(tenant, query);
+    return this.responses.list(tenant, query);
   }
 
   @Get(':id')
   @Route({ id: 'build.get', access: 'viewer', summary: 'Read a build, or wait for its end', answers: BuildDto })
   get(@CurrentCaller() { tenant }: Caller, @Param() { id }: IdPath, @Query() { wait }: WaitQuery) {
-    return this.answers.get(tenant, id, wait);
+    return this.responses.get(tenant, id, wait);
   }
 
   @Post(':id/cancel')
@@ -82,7 +86,7 @@ export class BuildsApi {
     answers: BuildDto,
   })
   async cancel(@CurrentCaller() caller: Caller, @Param() { id }: IdPath) {
-    return this.answers.show(await this.buildsService.cancel(caller, id));
+    return this.responses.show(await this.buildsService.cancel(caller, id));
   }
 
   @Post('cancel')
@@ -104,7 +108,7 @@ export class BuildsApi {
     answers: BuildDto,
   })
   async prioritize(@CurrentCaller() caller: Caller, @Param() { id }: IdPath, @Body() { priority }: PriorityBody) {
-    return this.answers.show(await this.buildsService.prioritize(caller, id, priority));
+    return this.responses.show(await this.buildsService.prioritize(caller, id, priority));
   }
 
   @Post(':id/rebuild')
@@ -136,11 +140,11 @@ export class BuildsApi {
     answers: BuildDto,
   })
   async settle(@CurrentCaller() caller: Caller, @Param() { id }: IdPath, @Body() body: SettleBody) {
-    return this.answers.show(await this.buildsService.settle(caller, id, body));
+    return this.responses.show(await this.buildsService.settle(caller, id, body));
   }
 
   private accepted({ build, replayed }: AcceptedBuild, reply: FastifyReply): Promise<BuildDto> {
     void reply.headers({ location: `/api/v1/builds/${build.id}`, ...(replayed && { 'idempotent-replayed': 'true' }) });
-    return this.answers.show(build);
+    return this.responses.show(build);
   }
 }

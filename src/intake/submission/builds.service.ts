@@ -1,27 +1,30 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { AttemptEnding } from '../../builds/lifecycle/attempt-ending';
+import { AttemptsRepository } from '../../builds/lifecycle/attempts.repository';
 import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
 import { BuildParametersService, defaultsUsed, passwordNames } from '../../builds/lifecycle/build-parameters.service';
 import type { BuildWithJob } from '../../builds/lifecycle/build-presenter';
 import { BuildTerminator } from '../../builds/lifecycle/build-terminator';
 import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { type Cause, readCause } from '../../builds/lifecycle/cause';
+import { isHeldLane, laneKeyOf } from '../../builds/lifecycle/lane-key';
 import { isOutcomeUnknown } from '../../builds/lifecycle/unknown-outcome';
 import { WebhookAddressPolicy } from '../../callbacks/webhooks/webhook-address-policy';
 import type { Requirements } from '../../fleet/capabilities/capabilities';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import type { Caller } from '../../gateway/http/caller';
 import { Problem } from '../../gateway/http/problem';
+import { JobsRepository } from '../../jobs/jobs.repository';
 import { isSecret } from '../../jobs/parameters';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { digest } from '../../platform/crypto/digest';
 import { Secrets } from '../../platform/crypto/secrets';
 import { Database } from '../../platform/database/database';
-import { isHeldLane, laneKeyOf } from '../../queue/lane-key';
 import { SchedulingConfigService } from '../../queue/scheduling-config.service';
 import { BacklogFull, BacklogLimiter } from '../flow-control/backlog-limiter';
-import { canonicalBody, checkPriority, type InheritedParameters } from './submission';
+import { checkPriority } from './new-build';
+import { canonicalBody, type InheritedParameters } from './submission';
 import { SubmissionBatcher } from './submission-batcher';
 import type { AcceptedBuild } from './submission-writer';
 import type { RebuildBody, SettleBody, SubmitBody } from './submission.dto';
@@ -32,24 +35,27 @@ export interface RequestOrigin {
   idempotencyKey?: string;
 }
 
-/** What callers do to builds. */
+/** What callers do to builds: submit, rebuild, cancel, prioritize and settle. */
 @Injectable()
 export class BuildsService {
   constructor(
-    private readonly commits: SubmissionBatcher,
+    private readonly batcher: SubmissionBatcher,
     private readonly backlogLimiter: BacklogLimiter,
-    private readonly schedulingConfigService: SchedulingConfigService,
+    private readonly schedulingConfig: SchedulingConfigService,
     private readonly addresses: WebhookAddressPolicy,
     private readonly database: Database,
     private readonly builds: BuildsRepository,
+    private readonly attempts: AttemptsRepository,
+    private readonly jobs: JobsRepository,
     private readonly parameters: BuildParametersService,
     private readonly versions: JobVersionsService,
-    private readonly buildLifecycle: BuildLifecycle,
-    private readonly broken: BuildTerminator,
+    private readonly lifecycle: BuildLifecycle,
+    private readonly terminator: BuildTerminator,
     private readonly fleet: FleetService,
     private readonly secrets: Secrets,
   ) {}
 
+  /** Resolves once the build is committed. The dispatcher learns of it by the event `build.received`. */
   async submit(
     { caller, requestId, idempotencyKey: key }: RequestOrigin,
     body: SubmitBody,
@@ -58,23 +64,23 @@ export class BuildsService {
     inherited?: InheritedParameters,
   ): Promise<AcceptedBuild> {
     if (body.callbackUrl) await this.addresses.check('callbackUrl', body.callbackUrl, caller.tenant);
-    // A key that is made up begins with the time, so that its index grows at one end.
+    // A generated key begins with the time, so that its index grows at one end.
     const requestKey = key
       ? digest(caller.tenant, key)
       : Date.now().toString(16).padStart(12, '0') + randomUUID().replaceAll('-', '').slice(-20);
     const requestDigest = key ? this.secrets.sign(canonicalBody(body, rebuildOf)) : null;
-    return this.commits
+    return this.batcher
       .add({ caller, body, requestId, requestKey, requestDigest, rebuildOf, cause, inherited })
       .catch(async (error: unknown) => {
         throw error instanceof BacklogFull ? await this.backlogLimiter.withRetryAfter(error) : error;
       });
   }
 
-  /** A new build of the job as it stands now, with the values that the earlier one ran with. */
+  /** Submits a build of the job as it stands now, with the values that the earlier build ran with. */
   async rebuild(origin: RequestOrigin, id: number, { requestedBy }: RebuildBody): Promise<AcceptedBuild> {
     const build = await this.builds.findOrFail(id, origin.caller.tenant);
-    const [live] = await this.database.rows('SELECT id FROM jobs WHERE id = ? AND deletedAt IS NULL', [build.jobId]);
-    if (!live) throw new Problem(409, 'job_deleted', `The job of build ${id} was deleted.`);
+    if ((await this.jobs.getById(build.jobId)).deletedAt)
+      throw new Problem(409, 'job_deleted', `The job of build ${id} was deleted.`);
     const { job, priority, callbackUrl } = build;
     const requires = JSON.parse(build.requires) as Requirements;
     const metadata = JSON.parse(build.metadata) as Record<string, unknown>;
@@ -89,7 +95,7 @@ export class BuildsService {
   /** Cancelling again changes nothing. */
   async cancel({ tenant, name }: Caller, id: number): Promise<BuildWithJob> {
     await this.builds.findOrFail(id, tenant);
-    const stopped = await this.broken.cancel(id, `cancelled by ${name}`);
+    const stopped = await this.terminator.cancel(id, `cancelled by ${name}`);
     const build = await this.builds.findOrFail(id, tenant);
     if (!stopped && build.status !== 'aborted')
       throw new Problem(409, 'already_ended', `Build ${id} has already ended as ${build.status}.`);
@@ -98,7 +104,7 @@ export class BuildsService {
 
   async prioritize({ tenant }: Caller, id: number, priority: number): Promise<BuildWithJob> {
     const { versionId, requires, groupKey, lane: from } = await this.builds.findOrFail(id, tenant);
-    checkPriority(priority, tenant, await this.schedulingConfigService.current());
+    checkPriority(priority, tenant, await this.schedulingConfig.current());
     const lane = laneKeyOf({
       versionId,
       priority,
@@ -106,9 +112,7 @@ export class BuildsService {
       groupKey,
       held: isHeldLane(from),
     });
-    const moved = await this.database.transaction((tx) =>
-      this.buildLifecycle.changePriority(tx, id, { priority, lane }),
-    );
+    const moved = await this.database.transaction((tx) => this.lifecycle.changePriority(tx, id, { priority, lane }));
     const build = await this.builds.findOrFail(id, tenant);
     if (!moved)
       throw new Problem(
@@ -122,7 +126,7 @@ export class BuildsService {
   /** Takes a person's word for what became of a build that no controller can tell us about. */
   async settle({ tenant, name }: Caller, id: number, body: SettleBody): Promise<BuildWithJob> {
     const { status } = await this.builds.findOrFail(id, tenant);
-    const attempt = (await this.builds.attemptsOf(id)).at(-1);
+    const attempt = (await this.attempts.ofBuild(id)).at(-1);
     const controller = attempt?.openOn && attempt.sentAt ? await this.fleet.get(attempt.controllerId) : undefined;
     const inDoubt = controller && (controller.state !== 'up' || (attempt && isOutcomeUnknown(attempt)));
     const reason = `settled by ${name}${body.reason ? `: ${body.reason}` : ''}`;
@@ -133,7 +137,7 @@ export class BuildsService {
     if (
       !attempt ||
       !inDoubt ||
-      !(await this.database.transaction((tx) => this.buildLifecycle.closeAttempt(tx, attempt, ending)))
+      !(await this.database.transaction((tx) => this.lifecycle.closeAttempt(tx, attempt, ending)))
     ) {
       throw new Problem(
         409,

@@ -2,29 +2,28 @@ import { Injectable } from '@nestjs/common';
 import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
 import { BuildTerminator } from '../../builds/lifecycle/build-terminator';
 import type { ListedBuild } from '../../builds/lifecycle/builds.repository';
-import { buildFilterConditions } from '../../builds/search/build-filter.queries';
 import type { Caller } from '../../gateway/http/caller';
 import { Problem } from '../../gateway/http/problem';
 import { JobsService } from '../../jobs/jobs.service';
 import { Database } from '../../platform/database/database';
-import { whereAll } from '../../platform/database/sql';
 import { TRANSACTION_BYTES } from '../../platform/database/transaction';
 import { isItemFault } from '../../platform/loops/item-fault';
 import { portions } from '../../platform/util/sizes';
+import { BulkCancelQueries } from './bulk-cancel.queries';
 import type { CancelBody, CancelledDto } from './submission.dto';
 
 const BATCH = 100;
 const WORK_MS = 5000;
-const FROM = 'FROM builds b JOIN jobs j ON j.id = b.jobId WHERE b.stopReason IS NULL AND';
 
 /** Cancels the builds that a filter finds. */
 @Injectable()
 export class BulkCanceller {
   constructor(
     private readonly database: Database,
+    private readonly queries: BulkCancelQueries,
     private readonly jobs: JobsService,
-    private readonly buildLifecycle: BuildLifecycle,
-    private readonly broken: BuildTerminator,
+    private readonly lifecycle: BuildLifecycle,
+    private readonly terminator: BuildTerminator,
   ) {}
 
   async cancel({ tenant, name }: Caller, { all, dryRun, status, ...filter }: CancelBody): Promise<CancelledDto> {
@@ -35,29 +34,20 @@ export class BulkCanceller {
     const step = status.includes('starting') || status.includes('running') ? 'stop' : 'dismiss';
     const until = performance.now() + (dryRun ? 0 : WORK_MS);
     let cancelled = 0;
-    // Those that wait go first, or they would take the slots of those that run.
+    // Waiting builds go first, or they would take the slots that the cancelled running builds free.
     for (const some of [status.filter((it) => it === 'queued'), status.filter((it) => it !== 'queued')]) {
       for (let afterId = 0; some.length > 0 && performance.now() < until;) {
-        const [where, values] = whereAll({
-          ...buildFilterConditions(tenant, { ...filter, status: some }),
-          'b.id > ?': afterId,
-        });
-        const found = await this.database.rows<ListedBuild>(
-          `SELECT b.id, b.size ${FROM} ${where} ORDER BY b.id LIMIT ${BATCH}`,
-          values,
-        );
+        const found = await this.queries.pageAfter(tenant, { ...filter, status: some }, afterId, BATCH);
         const [rows] = portions(found, TRANSACTION_BYTES, ({ size }) => size);
         if (!rows) break;
         cancelled += await this.cancelAll(rows, step, reason);
         afterId = Math.max(...rows.map(({ id }) => id));
       }
     }
-    const [where, values] = whereAll(buildFilterConditions(tenant, { ...filter, status }));
-    const [left] = await this.database.rows<{ count: number }>(`SELECT COUNT(*) AS count ${FROM} ${where}`, values);
-    return { cancelled, remaining: Number(left?.count) };
+    return { cancelled, remaining: await this.queries.count(tenant, { ...filter, status }) };
   }
 
-  /** In one transaction or, if one of them fails that, one by one. */
+  /** Cancels the builds in one transaction or, if any of them makes that fail, one by one. */
   private async cancelAll(builds: ListedBuild[], step: 'stop' | 'dismiss', reason: string): Promise<number> {
     const countOf = async (cancel: (id: number) => Promise<boolean>) => {
       let count = 0;
@@ -65,10 +55,10 @@ export class BulkCanceller {
       return count;
     };
     try {
-      return await this.database.transaction((tx) => countOf((id) => this.buildLifecycle[step](tx, id, reason)));
+      return await this.database.transaction((tx) => countOf((id) => this.lifecycle[step](tx, id, reason)));
     } catch (error) {
       if (!isItemFault(error)) throw error;
-      return countOf((id) => this.broken.cancel(id, reason, step));
+      return countOf((id) => this.terminator.cancel(id, reason, step));
     }
   }
 }

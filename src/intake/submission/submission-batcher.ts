@@ -13,11 +13,14 @@ import { type AcceptedBuild, SubmissionWriter } from './submission-writer';
 
 const MAX_BUILDS = 500;
 const MAX_BYTES = 2 * MB;
-/** So that a tenant's large submissions hold up another's by one short commit, however many of them wait. */
+/**
+ * One tenant's share of a batch. Its large submissions then delay another tenant's by one short commit, however many
+ * wait.
+ */
 const TENANT_BYTES = 512 * KB;
-/** Each entry of the metadata is a row of its own, which costs as much as this much text. */
+/** Each entry of the metadata is a row of its own, which costs about as much as this much text. */
 const TAG_BYTES = 200;
-/** How long a batch whose commit got no answer is tried again, to find out. */
+/** For how long a batch whose commit got no answer is tried again, to learn whether it was stored. */
 const CONFIRM_MS = 3000;
 
 interface Entry {
@@ -27,7 +30,7 @@ interface Entry {
   reject(error: unknown): void;
 }
 
-/** Stores all the submissions that arrived during one commit in the next. */
+/** Commits submissions in batches: all that arrive during one commit are stored by the next. */
 @Injectable()
 export class SubmissionBatcher {
   private waiting: Entry[] = [];
@@ -35,8 +38,8 @@ export class SubmissionBatcher {
 
   constructor(
     private readonly database: Database,
-    private readonly submissionWriter: SubmissionWriter,
-    private readonly schedulingConfigService: SchedulingConfigService,
+    private readonly writer: SubmissionWriter,
+    private readonly schedulingConfig: SchedulingConfigService,
     private readonly events: EventCenter,
   ) {}
 
@@ -52,11 +55,11 @@ export class SubmissionBatcher {
 
   private async flush(): Promise<void> {
     this.flushing = true;
-    while (this.waiting.length > 0) await this.settle(this.takeBatch());
+    while (this.waiting.length > 0) await this.storeBatch(this.takeBatch());
     this.flushing = false;
   }
 
-  /** The oldest, as far as there is room. A tenant's submissions stay in their order. */
+  /** Takes the oldest submissions that fit in a batch. A tenant's submissions stay in their order. */
   private takeBatch(): Entry[] {
     const [batch, later]: [Entry[], Entry[]] = [[], []];
     const taken = new Map<string, number>();
@@ -74,7 +77,7 @@ export class SubmissionBatcher {
     return batch;
   }
 
-  private async settle(batch: Entry[]): Promise<void> {
+  private async storeBatch(batch: Entry[]): Promise<void> {
     try {
       const outcomes = await this.commit(batch.map(({ submission }) => submission));
       const builds: AcceptedBuild['build'][] = [];
@@ -87,7 +90,7 @@ export class SubmissionBatcher {
       if (builds.length > 0) this.events.emit('build.received', buildsReceivedPayload(builds));
     } catch (error) {
       // One submission that can't be stored must not fail the others.
-      if (batch.length > 1 && !isDatabaseUnavailable(error)) for (const entry of batch) await this.settle([entry]);
+      if (batch.length > 1 && !isDatabaseUnavailable(error)) for (const entry of batch) await this.storeBatch([entry]);
       else for (const entry of batch) entry.reject(error);
     }
   }
@@ -97,8 +100,8 @@ export class SubmissionBatcher {
     let unconfirmed: { error: CommitUnconfirmed; until: number } | undefined;
     for (let tries = 1; ; tries++) {
       try {
-        const config = await this.schedulingConfigService.current();
-        return await this.database.transaction((tx) => this.submissionWriter.store(tx, config, submissions, tries > 1));
+        const config = await this.schedulingConfig.current();
+        return await this.database.transaction((tx) => this.writer.store(tx, config, submissions, tries > 1));
       } catch (error) {
         if (error instanceof CommitUnconfirmed) unconfirmed ??= { error, until: performance.now() + CONFIRM_MS };
         if (isDuplicate(error) && tries < 5) continue;

@@ -5,80 +5,86 @@ import { BuildsRepository, type BuildToInsert } from '../../builds/lifecycle/bui
 import { Problem } from '../../gateway/http/problem';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
 import type { Job } from '../../jobs/job.entity';
-import { JobsService } from '../../jobs/jobs.service';
+import { JobsRepository } from '../../jobs/jobs.repository';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { Secrets } from '../../platform/crypto/secrets';
 import { Clock } from '../../platform/database/clock';
 import type { Transaction } from '../../platform/database/transaction';
+import { BacklogQueries } from '../../queue/backlog.queries';
 import type { SchedulingConfig } from '../../queue/scheduling-config';
 import { BacklogLimiter } from '../flow-control/backlog-limiter';
-import { newBuild, type Submission } from './submission';
+import { newBuild } from './new-build';
+import type { Submission } from './submission';
 
 /** How many waiting builds one submission replaces, which keeps its transaction short. */
 const MOST_REPLACED = 1000;
 
 export interface AcceptedBuild {
   build: BuildWithJob;
-  /** An earlier request with the same Idempotency-Key made it. */
+  /** An earlier request with the same Idempotency-Key made the build. */
   replayed: boolean;
 }
 
-/** Turns a batch of submissions into builds. */
+/** Stores a batch of submissions as queued builds, in the caller's transaction. */
 @Injectable()
 export class SubmissionWriter {
   constructor(
-    private readonly jobs: JobsService,
+    private readonly jobs: JobsRepository,
     private readonly versions: JobVersionsService,
     private readonly builds: BuildsRepository,
-    private readonly buildLifecycle: BuildLifecycle,
+    private readonly lifecycle: BuildLifecycle,
+    private readonly backlog: BacklogQueries,
     private readonly backlogLimiter: BacklogLimiter,
     private readonly secrets: Secrets,
     private readonly clock: Clock,
   ) {}
 
-  /** `again` says that an earlier try may have stored some of them. */
+  /**
+   * Returns each submission's build, or why it is refused. `mayBeStored` says that an earlier try may have stored some
+   * of them.
+   */
   async store(
     tx: Transaction,
     config: SchedulingConfig,
     submissions: Submission[],
-    again: boolean,
+    mayBeStored: boolean,
   ): Promise<(AcceptedBuild | Problem)[]> {
     const takeRoom = await this.backlogLimiter.beginAccepting(
       tx,
       config,
       submissions.map(({ caller }) => caller.tenant),
     );
-    const jobs = await this.jobs.lock(
+    const jobs = await this.jobs.lockByNames(
       tx,
       submissions.map(({ body }) => body.job),
     );
-    const mayRepeat = submissions.filter(({ requestDigest }) => again || requestDigest);
+    const mayRepeat = submissions.filter(({ requestDigest }) => mayBeStored || requestDigest);
     const stored = await this.builds.findByRequests(tx, mayRepeat);
     const fresh = new Map<string, BuildToInsert>();
     const made = new Set<Submission>();
     const refused = new Map<Submission, Problem>();
-    const counted = new Set<Job>();
+    const numberedJobs = new Set<Job>();
     const replacing = new Map<string, string>();
-    const seal = (text: string) => this.secrets.encrypt(tx, text);
+    const encrypt = (text: string) => this.secrets.encrypt(tx, text);
     for (const submission of submissions) {
       if (stored.has(submission.requestKey) || fresh.has(submission.requestKey)) continue;
       const job = jobs.get(jobNameKey(submission.body.job));
       try {
         if (job?.tenant !== submission.caller.tenant) throw unknownJob(submission.body.job);
         const version = await this.versions.get(job.versionId, tx);
-        const build = await newBuild(submission, { job, version, config }, seal, this.clock.now());
+        const build = await newBuild(submission, { job, version, config }, encrypt, this.clock.now());
         takeRoom({ key: build.lane, tenant: job.tenant, version }, build.requires);
         job.nextNumber++;
         fresh.set(submission.requestKey, { row: build, job, version });
         if (version.policy.concurrency?.replace) replacing.set(`${job.id} ${build.groupKey}`, submission.requestKey);
         made.add(submission);
-        counted.add(job);
+        numberedJobs.add(job);
       } catch (error) {
         if (!(error instanceof Problem)) throw error;
         refused.set(submission, error);
       }
     }
-    await this.jobs.saveNumbers(tx, counted);
+    await this.jobs.saveNumbers(tx, numberedJobs);
     for (const build of await this.builds.insert(tx, [...fresh.values()])) stored.set(build.requestKey, build);
     for (const key of replacing.values()) await this.replaceOlder(tx, stored.get(key) as BuildWithJob);
     return submissions.map((submission) => {
@@ -89,13 +95,9 @@ export class SubmissionWriter {
     });
   }
 
-  private async replaceOlder(tx: Transaction, { id, jobId, groupKey }: BuildWithJob): Promise<void> {
-    const older = await tx.rows<{ id: number }>(
-      `SELECT id FROM builds FORCE INDEX (by_group)
-       WHERE groupKey = ? AND status = 'queued' AND id < ? AND jobId = ? ORDER BY id LIMIT ${MOST_REPLACED}`,
-      [groupKey, id, jobId],
-    );
-    for (const build of older) await this.buildLifecycle.dismiss(tx, build.id, `replaced by build ${id}`);
+  private async replaceOlder(tx: Transaction, newest: BuildWithJob): Promise<void> {
+    for (const { id } of await this.backlog.olderOfJobInGroup(tx, newest, MOST_REPLACED))
+      await this.lifecycle.dismiss(tx, id, `replaced by build ${newest.id}`);
   }
 }
 

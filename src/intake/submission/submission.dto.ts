@@ -1,11 +1,9 @@
 import { z } from 'zod';
-import { BuildDto, buildFilter } from '../../builds/lifecycle/builds.dto';
+import { buildFilter } from '../../builds/lifecycle/builds.dto';
 import { BUILD_RESULTS } from '../../builds/lifecycle/status';
 import { requiresInput } from '../../fleet/capabilities/capabilities';
 import { dtoOf } from '../../gateway/http/dto';
 import { httpUrl, jobName, priority, wholeNumber } from '../../gateway/http/fields';
-import { pageSchema } from '../../gateway/http/paging';
-import { parameterShown } from '../../jobs/jobs.dto';
 import { parametersInput } from '../../jobs/parameters';
 
 const requestedBy = z.string().max(255).nullable().default(null).describe("The caller's own: whom the build is for.");
@@ -74,32 +72,7 @@ export class CancelledDto extends dtoOf(
   }),
 ) {}
 
-export class InputPath extends dtoOf(z.object({ id: wholeNumber(1), input: z.string().max(1000) })) {}
-
-export class ProceedBody extends dtoOf(z.strictObject({ parameters: parametersInput.default({}) })) {}
-
-const input = z.object({
-  id: z
-    .string()
-    .describe("Jenkins' id. A later pause of the build with the same one gets `~2`, `~3` and so on after it."),
-  message: z.string(),
-  ok: z.string(),
-  parameters: z.array(parameterShown),
-  submitters: z.array(z.string()).describe('The names and groups that may answer it. If empty, any submitter may.'),
-  mayAnswer: z.boolean().describe('Whether your token may.'),
-  problem: z.string().nullable().describe('Why the controller would refuse any answer, with the cure.'),
-});
-
-export class InputPage extends dtoOf(pageSchema(input)) {}
-
-export class QueueDto extends dtoOf(
-  z.object({
-    hot: z.number().describe('Waiting builds in the hot window.'),
-    spilled: z.number().describe('Waiting builds in the database alone.'),
-    lanes: z.number(),
-  }),
-) {}
-
-export class LanePage extends dtoOf(
-  pageSchema(z.object({ builds: z.number().describe('How many wait in it.'), head: BuildDto.schema })),
-) {}
+// OLD begin
+export type { InputPage } from '../input-steps/inputs.dto';
+export type { LanePage, QueueDto } from '../status/queue.dto';
+// OLD end

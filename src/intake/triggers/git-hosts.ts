@@ -1,8 +1,9 @@
+// How GitHub, GitLab, Gitea and Gitee name and sign their push webhooks.
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
 import type { GIT_PROVIDERS } from '../../builds/lifecycle/cause';
 import { signedHeaders } from '../../callbacks/webhooks/standard-webhooks';
 
-/** Gitee's own advice. */
+/** How old a signature may be. Gitee advises an hour. */
 const GITEE_TOLERANCE_MS = 3_600_000;
 const STANDARD_TOLERANCE_MS = 300_000;
 
@@ -19,19 +20,19 @@ export interface GitHost {
   name: (typeof GIT_PROVIDERS)[number];
   eventHeader: string;
   pushEvents: string[];
-  /** Holds an id that stays when the delivery is repeated. */
+  /** The header with an id that stays the same when the delivery is repeated. */
   deliveryHeader?: string;
-  /** In a form, it signs the JSON and not the body. */
+  /** When the body is a form, the host signs the JSON in it and not the whole body. */
   signsJson?: true;
   isSignedWith(delivery: PushDelivery, secret: string): boolean;
 }
 
 const hmac = (secret: string, text: Buffer | string) => createHmac('sha256', secret).update(text);
 const hashed = (text: string) => createHash('sha256').update(text).digest();
-const same = (given: string, wanted: string) => timingSafeEqual(hashed(given), hashed(wanted));
+const equalsInConstantTime = (given: string, wanted: string) => timingSafeEqual(hashed(given), hashed(wanted));
 
 function signedTheStandardWay(delivery: PushDelivery, secret: string): boolean {
-  // Any other secret would make a short key, as what is no base64 is dropped from it.
+  // Any other secret would make a short key, as characters that are not base64 are dropped from it.
   if (!/^(whsec_)?[A-Za-z0-9+/]+={0,2}$/.test(secret)) return false;
   const sentAt = new Date(Number(delivery.header('webhook-timestamp')) * 1000);
   if (!(Math.abs(delivery.now.getTime() - sentAt.getTime()) <= STANDARD_TOLERANCE_MS)) return false;
@@ -39,18 +40,19 @@ function signedTheStandardWay(delivery: PushDelivery, secret: string): boolean {
   return delivery
     .header('webhook-signature')
     .split(' ')
-    .some((given) => same(given, wanted));
+    .some((given) => equalsInConstantTime(given, wanted));
 }
 
 /** Gitea sends GitHub's headers beside its own, so it comes first. */
-const KNOWN: GitHost[] = [
+const GIT_HOSTS: GitHost[] = [
   {
     name: 'Gitea',
     eventHeader: 'x-gitea-event',
     pushEvents: ['push'],
     deliveryHeader: 'x-gitea-delivery',
     signsJson: true,
-    isSignedWith: (it, secret) => same(it.header('x-gitea-signature'), hmac(secret, it.body).digest('hex')),
+    isSignedWith: (it, secret) =>
+      equalsInConstantTime(it.header('x-gitea-signature'), hmac(secret, it.body).digest('hex')),
   },
   {
     name: 'GitHub',
@@ -58,14 +60,15 @@ const KNOWN: GitHost[] = [
     pushEvents: ['push'],
     deliveryHeader: 'x-github-delivery',
     isSignedWith: (it, secret) =>
-      same(it.header('x-hub-signature-256'), `sha256=${hmac(secret, it.body).digest('hex')}`),
+      equalsInConstantTime(it.header('x-hub-signature-256'), `sha256=${hmac(secret, it.body).digest('hex')}`),
   },
   {
     name: 'GitLab',
     eventHeader: 'x-gitlab-event',
     pushEvents: ['Push Hook', 'Tag Push Hook', 'System Hook'],
     deliveryHeader: 'idempotency-key',
-    isSignedWith: (it, secret) => same(it.header('x-gitlab-token'), secret) || signedTheStandardWay(it, secret),
+    isSignedWith: (it, secret) =>
+      equalsInConstantTime(it.header('x-gitlab-token'), secret) || signedTheStandardWay(it, secret),
   },
   {
     name: 'Gitee',
@@ -76,10 +79,14 @@ const KNOWN: GitHost[] = [
       const [token, sentAt] = [it.header('x-gitee-token'), it.header('x-gitee-timestamp')];
       const signature = hmac(secret, `${sentAt}\n${secret}`).digest('base64');
       const fresh = Math.abs(it.now.getTime() - Number(sentAt)) <= GITEE_TOLERANCE_MS;
-      return same(token, secret) || (fresh && (same(token, signature) || same(token, encodeURIComponent(signature))));
+      return (
+        equalsInConstantTime(token, secret) ||
+        (fresh &&
+          (equalsInConstantTime(token, signature) || equalsInConstantTime(token, encodeURIComponent(signature))))
+      );
     },
   },
 ];
 
 export const gitHostOf = (delivery: PushDelivery): GitHost | undefined =>
-  KNOWN.find(({ eventHeader }) => delivery.header(eventHeader));
+  GIT_HOSTS.find(({ eventHeader }) => delivery.header(eventHeader));

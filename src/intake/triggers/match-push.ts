@@ -1,3 +1,4 @@
+// Decides which jobs a push builds. It runs in a worker thread.
 import { locateRef } from '../../jenkins/job-xml/copy/git-pin';
 import type { GitSource, PollingExclusions } from '../../jenkins/job-xml/facts/git-source';
 import type { PushFilter } from '../../jenkins/job-xml/facts/job-triggers';
@@ -13,8 +14,8 @@ export interface PushCriteria {
 }
 
 /**
- * The repository as a job that wants the push spells it, or why the job doesn't. `problem` says that one of its
- * patterns was too slow to decide.
+ * For a job that the push builds, the repository as the job spells it; for any other, the reason. `problem` says that a
+ * pattern of the job was too slow to decide.
  */
 export type PushMatch = ({ repository: string } | { reason: string }) & { problem?: string };
 
@@ -22,7 +23,7 @@ type Changes = Omit<Push, 'commits'> & { commits: PushedCommit[]; everyPath: str
 
 const SKIP = /\[(ci[- ]skip|skip ci)\]/i;
 
-/** The texts that match any of the patterns. Null if one of those can't be read here. */
+/** The texts that match any of the patterns. Null if a pattern can only be read by Java. */
 function matching(patterns: string[], texts: string[]): Set<string> | null {
   const found = new Set<string>();
   for (const pattern of patterns) {
@@ -33,7 +34,10 @@ function matching(patterns: string[], texts: string[]): Set<string> | null {
   return found;
 }
 
-/** Whether polling would pass over all the commits. In doubt it is no, as a needless build is the lesser harm. */
+/**
+ * Whether Jenkins' polling would ignore all the commits. In doubt the answer is no, as a needless build is the lesser
+ * harm.
+ */
 function allExcluded(
   { commits, everyPath }: Changes,
   { users, messages, includedPaths, excludedPaths }: PollingExclusions,
@@ -92,14 +96,14 @@ function matchOne({ sources, filter }: PushCriteria, push: Changes): PushMatch {
   return { reason: clip(`it builds only ${[...specs].join(', ')}`, 1000) };
 }
 
-/** One match for each job. Jobs that want the same, as those made from one template do, are judged once. */
+/** Gives a match for each job. Jobs with equal criteria, such as jobs made from one template, are matched once. */
 export function matchPush(jobs: PushCriteria[], push: Push): PushMatch[] {
   const commits = JSON.parse(push.commits) as PushedCommit[];
   const changes = { ...push, commits, everyPath: [...new Set(commits.flatMap(({ paths }) => paths))] };
   const judged = new Map<string, PushMatch>();
-  return jobs.map((wants) => {
-    const key = JSON.stringify(wants);
-    const match = judged.get(key) ?? matchOne(wants, changes);
+  return jobs.map((criteria) => {
+    const key = JSON.stringify(criteria);
+    const match = judged.get(key) ?? matchOne(criteria, changes);
     judged.set(key, match);
     return match;
   });

@@ -1,3 +1,4 @@
+// Reads the payload of a git host's push webhook. It runs in a worker thread.
 import { z } from 'zod';
 import { checkInput } from '../../gateway/http/field-errors';
 import type { FieldError } from '../../gateway/http/problem';
@@ -10,18 +11,18 @@ export interface PushedCommit {
   paths: string[];
 }
 
-/** What the four providers say alike. */
+/** What the four git hosts' payloads have in common. */
 export interface Push {
-  /** Its repository's spellings. */
+  /** The URLs by which the payload names its repository. */
   urls: string[];
   ref: string;
   before: string;
   /** Null if the ref was deleted. */
   commit: string | null;
   pusher: string | null;
-  /** A list of `Commit` as JSON, which crosses between threads far faster than its many paths would. */
+  /** A list of `PushedCommit` as JSON, which crosses between threads far faster than its many paths would. */
   commits: string;
-  /** Those are all the commits by which the ref changed. */
+  /** `commits` lists all the commits by which the ref changed. */
   complete: boolean;
 }
 
@@ -37,7 +38,7 @@ const place = z.record(z.string(), z.unknown()).optional().catch(undefined);
 const commitId = z.string().regex(/^([\da-f]{40}|[\da-f]{64})$/, "must be a commit's full id");
 
 const payload = z.object({
-  // It becomes part of a refspec, so it is held to git's own rules.
+  // The ref becomes part of a refspec, so it must follow git's own rules.
   ref: z
     .string()
     .max(1000)
@@ -59,7 +60,7 @@ const payload = z.object({
     .catch([]),
 });
 
-/** GitHub lists no more, and doesn't say how many there were. */
+/** GitHub lists at most this many commits, and doesn't say how many there were. */
 const MOST_LISTED = 2048;
 
 const isZero = (id: string) => /^0*$/.test(id);
@@ -79,7 +80,7 @@ export function jsonOf(body: Uint8Array, isForm: boolean): string {
   return (isForm && new URLSearchParams(whole).get('payload')) || whole;
 }
 
-/** Null for another event that came under the same header, as those of GitLab's system hooks do. */
+/** Returns null for another event that came under the same header, as GitLab's system hooks do. */
 export function readPush(bytes: Uint8Array, isForm: boolean): Push | { errors: FieldError[] } | null {
   let body: unknown;
   try {

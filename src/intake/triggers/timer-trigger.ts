@@ -1,114 +1,108 @@
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { parseCron } from '../../jenkins/syntax/cron';
 import { CronMinute, MINUTE_MS } from '../../jenkins/syntax/cron-ticks';
-import { noteProblem } from '../../jobs/trigger-index/trigger-index';
+import { TriggerIndexRepository } from '../../jobs/trigger-index/trigger-index.repository';
 import { digest } from '../../platform/crypto/digest';
 import { Clock } from '../../platform/database/clock';
-import { Database } from '../../platform/database/database';
-import { Leadership } from '../../platform/leadership/leadership';
+import { PerTerm } from '../../platform/leadership/per-term';
 import type { Term } from '../../platform/leadership/term';
 import type { Loop } from '../../platform/loops/loop';
 import { Loops } from '../../platform/loops/loops';
 import type { RetryItem } from '../../platform/loops/retries';
-import { BUILD_IS_HELD } from '../../queue/lane-key';
 import { SchedulingConfigService } from '../../queue/scheduling-config.service';
-import { zoneOfJob } from './time-zones.service';
+import { TimersRepository } from './timers.repository';
 import { FIRINGS_PER_TRANSACTION, isAccepted, type TriggerFiring, TriggerSubmitter } from './trigger-submitter';
+import { type ActiveTimer, TriggersQueries } from './triggers.queries';
 
-/** An older tick that was missed stays so: a nightly deployment must not begin at noon. */
-const MAKE_UP_MINUTES = 60;
+/** A missed tick is fired late only within this time: a nightly deployment must not begin at noon. */
+const CATCH_UP_MINUTES = 60;
 /**
- * A controller checks its own timers in the first second of a minute. A Jenkinsfile that we had started by then would have
- * armed this very tick there, and it would be built twice (seen on Jenkins 2.568.2).
+ * A tick is fired this late. A controller checks its own timers in the first second of a minute. A Jenkinsfile that we
+ * had started by then would have set this very tick there, and it would be built twice (seen on Jenkins 2.568.2).
  */
-const LATE_MS = 5000;
+const FIRE_DELAY_MS = 5000;
 const PAGE = 200;
-/** Timers are judged for this long before other work gets its turn. */
+/** Timers are evaluated for this long before other work gets its turn. */
 const SLICE_MS = 10;
 
-interface Timer {
-  jobId: number;
-  name: string;
-  specs: string;
-  zone: string;
-  /** Since when it has been as it is, and on. */
-  since: Date;
-}
-
-/** What a leader remembers. */
-interface Watch {
+/** What the leader keeps in memory for its term. */
+interface TimerState {
   term: Term;
-  /** The last minute whose ticks have been worked out, and the last that is stored as done. */
+  /** The last minute whose ticks have been worked out. */
   readUntil?: number;
+  /** The last minute that is stored as done. */
   doneUntil?: number;
   /** The ticks that have yet to be fired, by job. */
-  owed: Map<number, TriggerFiring>;
+  pending: Map<number, TriggerFiring>;
 }
 
 /** Fires the jobs' timers, on the database's clock. */
 @Injectable()
 export class TimerTrigger {
   private readonly loop: Loop;
+  private readonly state = new PerTerm((term): TimerState => ({ term, pending: new Map() }));
 
   constructor(
-    leadership: Leadership,
     loops: Loops,
-    private readonly database: Database,
-    private readonly triggerSubmitter: TriggerSubmitter,
-    private readonly schedulingConfigService: SchedulingConfigService,
+    private readonly repository: TimersRepository,
+    private readonly queries: TriggersQueries,
+    private readonly triggerIndex: TriggerIndexRepository,
+    private readonly submitter: TriggerSubmitter,
+    private readonly schedulingConfig: SchedulingConfigService,
     private readonly clock: Clock,
   ) {
-    const current = leadership.perTerm((term): Watch => ({ term, owed: new Map() }));
-    this.loop = loops.onLeader({ name: 'firing timers', item: 'the job with id', everyMs: 500 }, async () => {
-      const watch = current();
-      if (watch) await this.runOnce(watch);
-    });
+    this.loop = loops.onLeader({ name: 'firing timers', item: 'the job with id', everyMs: 500 }, (term) =>
+      this.runOnce(this.state.of(term)),
+    );
   }
 
   /** A tick's build has a key of its own, so a minute that a leader left half done is simply done again. */
-  private async runOnce(watch: Watch): Promise<void> {
-    const minute = Math.floor((this.clock.now().getTime() - LATE_MS) / MINUTE_MS) * MINUTE_MS;
-    const { term, owed } = watch;
-    if (watch.readUntil !== minute) {
-      for (const firing of await this.due(await this.minutesUpTo(minute, watch))) owed.set(firing.jobId, firing);
-      watch.readUntil = minute;
+  private async runOnce(state: TimerState): Promise<void> {
+    const minute = Math.floor((this.clock.now().getTime() - FIRE_DELAY_MS) / MINUTE_MS) * MINUTE_MS;
+    const { term, pending } = state;
+    if (state.readUntil !== minute) {
+      for (const firing of await this.latestTicks(await this.minutesUpTo(minute, state)))
+        pending.set(firing.jobId, firing);
+      state.readUntil = minute;
     }
-    const firings = [...owed.values()];
+    const firings = [...pending.values()];
     for (let from = 0; from < firings.length; from += FIRINGS_PER_TRANSACTION) {
       await this.loop.batch(
         firings.slice(from, from + FIRINGS_PER_TRANSACTION),
-        (firing) => this.itemOf(watch, firing),
+        (firing) => this.itemOf(state, firing),
         async (some) => {
           await this.fire(term, some);
-          for (const { jobId } of some) owed.delete(jobId);
+          for (const { jobId } of some) pending.delete(jobId);
         },
       );
     }
-    if (owed.size > 0 || watch.doneUntil === minute) return;
-    await term.transaction((tx) => tx.execute('UPDATE timer_progress SET doneUntil = ?', [new Date(minute)]));
-    watch.doneUntil = minute;
+    if (pending.size > 0 || state.doneUntil === minute) return;
+    await term.transaction((tx) => this.repository.setDoneUntil(tx, new Date(minute)));
+    state.doneUntil = minute;
   }
 
-  private async minutesUpTo(minute: number, { readUntil }: Watch): Promise<CronMinute[]> {
-    const [progress] = await this.database.rows<{ doneUntil: Date | null }>('SELECT doneUntil FROM timer_progress');
+  private async minutesUpTo(minute: number, { readUntil }: TimerState): Promise<CronMinute[]> {
+    const progress = await this.repository.progress();
     const behind = (minute - (readUntil ?? progress?.doneUntil?.getTime() ?? 0)) / MINUTE_MS;
     // A clock that was set back leaves the progress ahead of it.
-    const count = behind < 0 ? 1 : Math.min(behind, MAKE_UP_MINUTES);
+    const count = behind < 0 ? 1 : Math.min(behind, CATCH_UP_MINUTES);
     return Array.from({ length: count }, (_, index) => new CronMinute(minute - index * MINUTE_MS));
   }
 
-  private itemOf({ term, owed }: Watch, { jobId, at }: TriggerFiring): RetryItem {
+  private itemOf({ term, pending }: TimerState, { jobId, at }: TriggerFiring): RetryItem {
     const giveUp = async (cause: string) => {
       const message = `No build was made for the tick at ${at.toISOString()}: ${cause}`;
-      await term.transaction((tx) => noteProblem(tx, jobId, 'refused', { message, at: this.clock.now() }));
-      owed.delete(jobId);
+      await term.transaction((tx) =>
+        this.triggerIndex.saveProblem(tx, { jobId, kind: 'refused', message, at: this.clock.now() }),
+      );
+      pending.delete(jobId);
     };
     return { id: jobId, giveUp };
   }
 
   /** The latest tick of each timer among the minutes, which come newest first. */
-  private async due(minutes: CronMinute[]): Promise<TriggerFiring[]> {
+  private async latestTicks(minutes: CronMinute[]): Promise<TriggerFiring[]> {
     const firings: TriggerFiring[] = [];
     let sliceFrom = performance.now();
     for await (const { jobId, name, specs, zone, since } of this.timers()) {
@@ -127,34 +121,28 @@ export class TimerTrigger {
       } catch (error) {
         this.loop.failed({ id: jobId }, error);
       }
-      if (performance.now() - sliceFrom > SLICE_MS) sliceFrom = await breathe().then(() => performance.now());
+      if (performance.now() - sliceFrom > SLICE_MS) sliceFrom = await nextTurn().then(() => performance.now());
     }
     return firings;
   }
 
-  private async *timers(): AsyncGenerator<Timer> {
-    for (let page: Timer[] | undefined; !page || page.length === PAGE; yield* page) {
-      page = await this.database.rows<Timer>(
-        `SELECT t.jobId, j.name, t.specs, ${zoneOfJob('t.jobId')} AS zone, GREATEST(t.since, j.triggersSince) AS since
-         FROM job_timers t STRAIGHT_JOIN jobs j ON j.id = t.jobId
-         WHERE t.jobId > ? AND j.triggersSince IS NOT NULL AND NOT j.disabled ORDER BY t.jobId LIMIT ${PAGE}`,
-        [page?.at(-1)?.jobId ?? 0],
-      );
+  private async *timers(): AsyncGenerator<ActiveTimer> {
+    for (let page: ActiveTimer[] | undefined; !page || page.length === PAGE; yield* page) {
+      page = await this.queries.activeTimersAfter(page?.at(-1)?.jobId ?? 0, PAGE);
     }
   }
 
-  /** As in Jenkins, a tick adds nothing while the build of an earlier one has yet to start, unless that one is held. */
+  /** As in Jenkins, a tick adds no build while an earlier tick's build has yet to start, unless that build is held. */
   private async fire(term: Term, firings: TriggerFiring[]): Promise<void> {
-    const config = await this.schedulingConfigService.current();
+    const config = await this.schedulingConfig.current();
     await term.transaction(async (tx) => {
-      const waiting = await tx.rows<{ jobId: number }>(
-        `SELECT t.jobId FROM job_timers t STRAIGHT_JOIN builds b ON b.id = t.buildId
-         WHERE t.jobId IN (?) AND b.status = 'queued' AND b.startedAt IS NULL AND NOT (${BUILD_IS_HELD})`,
-        [firings.map(({ jobId }) => jobId)],
+      const waiting = await this.queries.jobsWithWaitingTick(
+        tx,
+        firings.map(({ jobId }) => jobId),
       );
-      const wanted = firings.filter(({ jobId }) => !waiting.some((timer) => timer.jobId === jobId));
-      for (const { build } of (await this.triggerSubmitter.submit(tx, config, wanted)).filter(isAccepted))
-        await tx.update('job_timers', { buildId: build.id }, 'jobId = ?', [build.jobId]);
+      const wanted = firings.filter(({ jobId }) => !waiting.has(jobId));
+      for (const { build } of (await this.submitter.submit(tx, config, wanted)).filter(isAccepted))
+        await this.triggerIndex.setTimerBuild(tx, build.jobId, build.id);
     });
   }
 }

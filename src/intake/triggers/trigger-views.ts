@@ -6,7 +6,7 @@ import { javaRegex } from '../../jenkins/syntax/java-regex';
 import type { Job } from '../../jobs/job.entity';
 import { JobsService } from '../../jobs/jobs.service';
 import { readConfigForRequest } from '../../jobs/read-config-for-request';
-import type { JobLink } from '../../jobs/trigger-index/job-links';
+import type { LinkEnd } from '../../jobs/trigger-index/job-link.entity';
 import { triggersOfVersion } from '../../jobs/trigger-index/trigger-index';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { Clock } from '../../platform/database/clock';
@@ -14,6 +14,7 @@ import { Database } from '../../platform/database/database';
 import { PushSecretsService } from './push-secrets.service';
 import { TimeZonesService } from './time-zones.service';
 import type { TriggersDto } from './triggers.dto';
+import { TriggersQueries } from './triggers.queries';
 
 const TICKS_SHOWN = 5;
 
@@ -32,11 +33,12 @@ function pushProblems(sources: GitSource[], filter: PushFilter | null, tenant: s
   ];
 }
 
-/** What starts a job's builds, and what they start. */
+/** Shows a job's triggers: what starts its builds, and which jobs they start. */
 @Injectable()
 export class TriggerViews {
   constructor(
     private readonly database: Database,
+    private readonly queries: TriggersQueries,
     private readonly jobs: JobsService,
     private readonly versions: JobVersionsService,
     private readonly pushSecrets: PushSecretsService,
@@ -50,10 +52,7 @@ export class TriggerViews {
     const triggers = triggersOfVersion(version, job.name);
     const address = wantsPushes(triggers) ? await this.pushSecrets.show(tenant) : null;
     const sources = address ? version.facts.sources : [];
-    const noted = await this.database.rows<{ message: string }>(
-      'SELECT message FROM trigger_problems WHERE jobId = ? ORDER BY kind',
-      [job.id],
-    );
+    const noted = await this.queries.problemsOf(job.id);
     const timeZone = await this.zones.zoneOf(job.id);
     return {
       job: job.name,
@@ -65,8 +64,8 @@ export class TriggerViews {
       repositories: sources.flatMap(({ remotes, branches, own }) =>
         remotes.map(({ url }) => ({ url, branches, pinned: own })),
       ),
-      upstream: await this.linksOf(job, 'upstream', 'downstream'),
-      downstream: await this.linksOf(job, 'downstream', 'upstream'),
+      upstream: await this.linksOf(job, 'upstream'),
+      downstream: await this.linksOf(job, 'downstream'),
       problems: [
         ...noted.map(({ message }) => message),
         ...(address ? pushProblems(sources, triggers.pushFilter, tenant, address.isSet) : []),
@@ -76,19 +75,14 @@ export class TriggerViews {
   }
 
   private async ticksOf({ id, tenant, name }: Job, zone: string): Promise<string[]> {
-    const [timer] = await this.database.rows<{ specs: string }>('SELECT specs FROM job_timers WHERE jobId = ?', [id]);
+    const timer = await this.queries.timersOf(id);
     if (!timer) return [];
-    const specs = JSON.parse(timer.specs) as string[];
-    return readConfigForRequest(tenant, 'ticksOf', specs, name, zone, this.clock.now(), TICKS_SHOWN);
+    return readConfigForRequest(tenant, 'ticksOf', timer.specs, name, zone, this.clock.now(), TICKS_SHOWN);
   }
 
-  /** Whichever end declares them. Of several links to one job, the most lenient decides. */
-  private async linksOf({ id }: Job, other: JobLink['named'], own: JobLink['named']): Promise<TriggersDto['upstream']> {
-    const links = await this.database.rows<JobLink & { job: string | null; triggersSince: Date | null }>(
-      `SELECT l.name, l.threshold, j.name AS job, j.triggersSince FROM job_links l LEFT JOIN jobs j ON j.id = l.${other}Id
-       WHERE l.${own}Id = ? ORDER BY l.threshold`,
-      [id],
-    );
+  /** Of several links to one job, the most lenient is shown. */
+  private async linksOf({ id }: Job, towards: LinkEnd): Promise<TriggersDto['upstream']> {
+    const links = await this.queries.linksOf(id, towards);
     return [...new Map(links.map((link) => [link.job ?? link.name, link]))]
       .sort(([a], [b]) => (a < b ? -1 : 1))
       .map(([name, { job, threshold, triggersSince }]) => ({

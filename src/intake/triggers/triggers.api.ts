@@ -34,6 +34,7 @@ function deliveryOf({ headers, body: given }: FastifyRequest, now: Date): PushDe
   return { header: (name) => String(headers[name] ?? ''), body, isForm, now };
 }
 
+/** The routes for jobs' triggers, the timers' time zone, and git hosts' pushes. */
 @ApiTags('triggers')
 @Controller('api/v1')
 export class TriggersApi {
@@ -90,7 +91,7 @@ export class TriggersApi {
     return { timeZone };
   }
 
-  /** Its builds record their cause, so the audit trail need not. */
+  /** A push's builds record their cause, so the audit trail need not. */
   @Post('pushes/:tenant')
   @RouteConfig(verbatim(PUSH_LIMIT_MB))
   @Route({

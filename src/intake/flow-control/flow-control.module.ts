@@ -1,0 +1,17 @@
+import { Module } from '@nestjs/common';
+import { TenantsModule } from '../../gateway/tenants/tenants.module';
+import { JobsModule } from '../../jobs/jobs.module';
+import { QueueModule } from '../../queue/queue.module';
+import { SchedulerModule } from '../../scheduler/scheduler.module';
+import { BacklogLimiter } from './backlog-limiter';
+import { PausesApi } from './pauses.api';
+import { SchedulingApi } from './scheduling.api';
+
+/** Backlog limits, pauses and the fleet's scheduling settings. */
+@Module({
+  imports: [JobsModule, QueueModule, SchedulerModule, TenantsModule],
+  controllers: [PausesApi, SchedulingApi],
+  providers: [BacklogLimiter],
+  exports: [BacklogLimiter],
+})
+export class FlowControlModule {}

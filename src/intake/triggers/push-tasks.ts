@@ -1,2 +1,0 @@
-export { matchPush } from './match-push';
-export { jsonOf, readPush } from './read-push';
