@@ -81,6 +81,11 @@ export class JobsRepository {
     await sql.execute('UPDATE jobs SET nextNumber = GREATEST(nextNumber, ?) WHERE id = ?', [next, id]);
   }
 
+  /** For made-up history, which is written without a running instance. */
+  static async setNextNumber(sql: Sql, id: number, nextNumber: number): Promise<void> {
+    await sql.manager.update(Job, { id }, { nextNumber });
+  }
+
   /** Leaves `gap` build numbers of each job unused. Jobs with the same gap share a statement. */
   async skipNumbers(sql: Sql, gaps: { id: number; gap: number }[]): Promise<void> {
     for (const [gap, jobs] of groupBy(gaps, (job) => job.gap))

@@ -80,7 +80,7 @@ describe('a directory that fills', () => {
 
   it('counts what the files under way still need', async () => {
     const store = new DirectoryBackend((await smallDisk(10 * MB)).folder);
-    const [first, length] = [new Readable({ read: () => undefined }), { size: 5 * MB, mostBytes: 5 * MB }];
+    const [first, length] = [new Readable({ read: () => undefined }), { size: 5 * MB, maxBytes: 5 * MB }];
     const underWay = store.put('a/first', first, length);
     await until(() => first.listenerCount('readable') > 0);
     await expect(store.put('a/second', Readable.from([Buffer.alloc(5 * MB)]), length)).rejects.toThrow(StoreFull);

@@ -1,62 +1,42 @@
 import { Module } from '@nestjs/common';
-import { BuildsModule } from '../lifecycle/builds.module';
 import { FleetModule } from '../../fleet/fleet.module';
 import { JobsModule } from '../../jobs/jobs.module';
-import { ArtifactListsService } from './artifact-lists.service';
-import { ArtifactStore } from './store/artifact-store';
-import { ArtifactsService } from './artifacts.service';
-import { ArtifactsApi } from './artifacts.api';
-import { ArtifactTransferTask } from './transfer/artifact-transfer.task';
-import { ArtifactTransfersRepository } from './records/artifact-transfers.repository';
-import { TransferRequests } from './transfer/transfer-requests';
-import { TransferAlerts } from './transfer/transfer.alerts';
-import { DiscardRulesService } from './discarding/discard-rules.service';
-import { ArtifactDiscarder } from './discarding/artifact-discarder';
-import { DiscardPolicy } from './discarding/discard-policy';
-import { ExecutionAccess } from './records/execution-access';
-import { FormerCopyRemover } from './former-copy-remover';
-import { KeepChecksRepository } from './discarding/keep-checks.repository';
-import { KeepLogSetter } from './discarding/keep-log-setter';
-import { KeepApi } from './discarding/keep.api';
-import { StoreMarker } from './store/store-marker';
-import { StoreMismatchAlerts } from './store/store-mismatch.alerts';
-import { StoreApi } from './store/store.api';
-import { UnstoredArtifacts } from './unstored-artifacts';
+import { BuildsModule } from '../lifecycle/builds.module';
 import { LogsModule } from '../logs/logs.module';
+import { ArtifactListsService } from './artifact-lists.service';
+import { ArtifactsApi } from './artifacts.api';
+import { ArtifactsQueries } from './artifacts.queries';
+import { ArtifactsService } from './artifacts.service';
+import { DiscardingModule } from './discarding/discarding.module';
+import { FormerCopyRemover } from './former-copy-remover';
+import { ArtifactRecordsModule } from './records/artifact-records.module';
+import { ArtifactStoreModule } from './store/artifact-store.module';
+import { TransferModule } from './transfer/transfer.module';
+import { UnstoredArtifacts } from './unstored-artifacts';
 
+/** Builds' artifacts and their routes. It passes on what its submodules export. */
 @Module({
-  imports: [BuildsModule, FleetModule, JobsModule, LogsModule],
-  controllers: [ArtifactsApi, KeepApi, StoreApi],
-  providers: [
-    ArtifactListsService,
-    ArtifactsService,
-    ArtifactStore,
-    ArtifactTransferTask,
-    TransferAlerts,
-    ArtifactTransfersRepository,
-    TransferRequests,
-    ArtifactDiscarder,
-    DiscardRulesService,
-    DiscardPolicy,
-    ExecutionAccess,
-    FormerCopyRemover,
-    KeepChecksRepository,
-    KeepLogSetter,
-    StoreMarker,
-    StoreMismatchAlerts,
-    UnstoredArtifacts,
-  ],
-  exports: [
+  imports: [
+    ArtifactRecordsModule,
+    ArtifactStoreModule,
+    BuildsModule,
+    DiscardingModule,
+    FleetModule,
+    JobsModule,
     LogsModule,
-    ArtifactTransfersRepository,
+    TransferModule,
+  ],
+  controllers: [ArtifactsApi],
+  providers: [ArtifactListsService, ArtifactsQueries, ArtifactsService, FormerCopyRemover, UnstoredArtifacts],
+  exports: [
     ArtifactListsService,
+    ArtifactRecordsModule,
     ArtifactsService,
-    ArtifactStore,
-    TransferRequests,
-    DiscardRulesService,
-    ExecutionAccess,
+    ArtifactStoreModule,
+    DiscardingModule,
     FormerCopyRemover,
-    KeepChecksRepository,
+    LogsModule,
+    TransferModule,
     UnstoredArtifacts,
   ],
 })

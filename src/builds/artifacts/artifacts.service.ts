@@ -7,7 +7,8 @@ import { ArtifactStore } from './store/artifact-store';
 import type { ArtifactCopyDto, ArtifactPage, ArtifactView } from './artifacts.dto';
 import { ArtifactTransfersRepository } from './records/artifact-transfers.repository';
 import { discardedProblem, OVER_FILE_LIMIT } from './transfer/transfer-outcome';
-import type { ArtifactTransfer, ArtifactFile } from './records/artifact-transfer.entity';
+import type { ArtifactFile } from './records/artifact-file.entity';
+import type { ArtifactTransfer } from './records/artifact-transfer.entity';
 import { type ExecutedAttempt, ExecutionAccess } from './records/execution-access';
 import { StoreUnavailable } from './store/store-backend';
 
@@ -36,30 +37,30 @@ function viewOf(buildId: number, path: string, known: Partial<ArtifactView>): Ar
   };
 }
 
-function fileView(buildId: number, file: ArtifactFile, copy: ArtifactTransfer | undefined): ArtifactView {
+function fileView(buildId: number, file: ArtifactFile, transfer: ArtifactTransfer | null): ArtifactView {
   const { path, size, sha256, reason } = file;
-  if (copy?.status === 'discarded')
-    return viewOf(buildId, path, { state: 'discarded', size, sha256, reason: copy.reason });
+  if (transfer?.status === 'discarded')
+    return viewOf(buildId, path, { state: 'discarded', size, sha256, reason: transfer.reason });
   const state = file.state === 'pending' && file.received > 0 ? 'copying' : file.state;
   return viewOf(buildId, path, { state, size, sha256, reason, copiedBytes: copiedBytesOf(file) });
 }
 
-const copyView = (copy: ArtifactTransfer, files: ArtifactFile[]): ArtifactCopyDto => ({
-  status: copy.status,
-  reason: copy.reason,
-  files: copy.total,
+const transferView = (transfer: ArtifactTransfer, files: ArtifactFile[]): ArtifactCopyDto => ({
+  status: transfer.status,
+  reason: transfer.reason,
+  files: transfer.total,
   copiedFiles: files.filter(({ state }) => state === 'copied').length,
   copiedBytes: files.reduce((sum, file) => sum + copiedBytesOf(file), 0),
-  requestedAt: copy.requestedAt.toISOString(),
-  retryAt: copy.tries > 0 ? iso(copy.dueAt) : null,
-  finishedAt: iso(copy.finishedAt),
+  requestedAt: transfer.requestedAt.toISOString(),
+  retryAt: transfer.tries > 0 ? iso(transfer.dueAt) : null,
+  finishedAt: iso(transfer.finishedAt),
 });
 
 /** What is known of a file that only the controller lists. */
-function unlisted(copy: ArtifactTransfer | undefined): Partial<ArtifactView> {
-  if (!copy) return {};
-  if (copy.total !== null) return { state: 'skipped', reason: OVER_FILE_LIMIT };
-  return copy.status === 'pending' ? { state: 'pending' } : { state: 'failed', reason: copy.reason };
+function unlisted(transfer: ArtifactTransfer | null): Partial<ArtifactView> {
+  if (!transfer) return {};
+  if (transfer.total !== null) return { state: 'skipped', reason: OVER_FILE_LIMIT };
+  return transfer.status === 'pending' ? { state: 'pending' } : { state: 'failed', reason: transfer.reason };
 }
 
 /** Lists and opens a build's artifacts: from the store what it holds, and the rest from the controller. */
@@ -68,31 +69,31 @@ export class ArtifactsService {
   constructor(
     private readonly executionAccess: ExecutionAccess,
     private readonly store: ArtifactStore,
-    private readonly ledger: ArtifactTransfersRepository,
+    private readonly transfers: ArtifactTransfersRepository,
   ) {}
 
   async list(tenant: string, buildId: number): Promise<ArtifactPage> {
     const attempt = await this.executionAccess.latestAttempt(tenant, buildId);
     if (!attempt) return { items: [], nextCursor: null, copy: null };
-    const { copy, files } = await this.recordOf(attempt);
-    const items = files.map((file) => fileView(buildId, file, copy));
-    if (copy?.status === 'discarded') return { items, nextCursor: null, copy: copyView(copy, []) };
-    if (files.length < (copy?.total ?? Infinity)) {
+    const { transfer, files } = await this.recordOf(attempt);
+    const items = files.map((file) => fileView(buildId, file, transfer));
+    if (transfer?.status === 'discarded') return { items, nextCursor: null, copy: transferView(transfer, []) };
+    if (files.length < (transfer?.total ?? Infinity)) {
       const known = new Set(files.map(({ path }) => path));
       const listed = await this.executionAccess
         .withExecution(attempt, (client, ref) => client.executions.artifacts(ref))
-        // With a copy there is something to tell even so, and its `files` shows that the list is not whole.
-        .catch((error: unknown) => (copy && error instanceof Problem ? [] : Promise.reject(error as Error)));
-      for (const { path } of listed) if (!known.has(path)) items.push(viewOf(buildId, path, unlisted(copy)));
+        // If the controller can't be asked, the transfer is still worth showing. Its `files` shows that the list is not whole.
+        .catch((error: unknown) => (transfer && error instanceof Problem ? [] : Promise.reject(error as Error)));
+      for (const { path } of listed) if (!known.has(path)) items.push(viewOf(buildId, path, unlisted(transfer)));
     }
-    return { items, nextCursor: null, copy: copy ? copyView(copy, files) : null };
+    return { items, nextCursor: null, copy: transfer ? transferView(transfer, files) : null };
   }
 
   async progress(tenant: string, buildId: number): Promise<ArtifactCopyDto> {
     const attempt = await this.executionAccess.latestAttempt(tenant, buildId);
     const record = attempt && (await this.recordOf(attempt));
-    if (!record?.copy) throw Problem.notFound(`copy of the artifacts of build ${buildId}`);
-    return copyView(record.copy, record.files);
+    if (!record?.transfer) throw Problem.notFound(`copy of the artifacts of build ${buildId}`);
+    return transferView(record.transfer, record.files);
   }
 
   async open(tenant: string, buildId: number, path: string): Promise<ArtifactDownload> {
@@ -102,16 +103,18 @@ export class ArtifactsService {
     return download;
   }
 
-  private async recordOf({ id }: ExecutedAttempt): Promise<{ copy?: ArtifactTransfer; files: ArtifactFile[] }> {
-    const copy = await this.ledger.find(id);
-    return { copy, files: copy?.total ? await this.ledger.filesOf(id) : [] };
+  private async recordOf({
+    id,
+  }: ExecutedAttempt): Promise<{ transfer: ArtifactTransfer | null; files: ArtifactFile[] }> {
+    const transfer = await this.transfers.find(id);
+    return { transfer, files: transfer?.total ? await this.transfers.filesOf(id) : [] };
   }
 
   private async find(attempt: ExecutedAttempt, path: string): Promise<ArtifactDownload | null> {
-    const copy = await this.ledger.find(attempt.id);
-    const file = copy && (await this.ledger.fileOf(attempt.id, path));
-    if (copy && !file && copy.total === (await this.ledger.filesOf(attempt.id)).length) return null;
-    if (copy?.status === 'discarded') throw discardedProblem(copy);
+    const transfer = await this.transfers.find(attempt.id);
+    const file = transfer && (await this.transfers.fileOf(attempt.id, path));
+    if (transfer && !file && transfer.total === (await this.transfers.filesOf(attempt.id)).length) return null;
+    if (transfer?.status === 'discarded') throw discardedProblem(transfer);
     if (!file) return this.fromController(attempt, path);
     const { size, sha256 } = file;
     if (size === null || !sha256) return this.fromController(attempt, path);

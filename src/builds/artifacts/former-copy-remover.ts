@@ -8,13 +8,16 @@ import type { OwnershipStamp } from '../../jenkins/job-xml/copy/ownership-stamp'
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import type { Term } from '../../platform/leadership/term';
 import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
-import { type AttemptWithArtifacts, UnstoredArtifacts } from './unstored-artifacts';
+import { UnstoredArtifacts } from './unstored-artifacts';
+import { AttemptsRepository } from '../lifecycle/attempts.repository';
+import type { AttemptWithArtifacts } from './artifacts.queries';
 
 /** Frees a name on a controller that the copy of a deleted or renamed job still has. */
 @Injectable()
 export class FormerCopyRemover {
   constructor(
     private readonly unstored: UnstoredArtifacts,
+    private readonly attempts: AttemptsRepository,
     private readonly versions: JobVersionsService,
   ) {}
 
@@ -35,9 +38,9 @@ export class FormerCopyRemover {
       ...(stamp as OwnershipStamp),
       name,
     });
-    // First, as an interruption then leaves the copy under its old name, where the next try finds it.
+    // The new name is stored first, as an interruption then leaves the copy under its old name, where the next try finds it.
     const ids = [...attempts.values()].map((attempt) => attempt.id);
-    await term.transaction((tx) => tx.update('attempts', { job: name }, 'id IN (?)', [[0, ...ids]]));
+    await term.transaction((tx) => this.attempts.setCopyName(tx, ids, name));
     await client.history.renameJob(job, leaf);
     await client.jobs.update(name, renamed);
   }

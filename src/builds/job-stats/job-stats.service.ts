@@ -2,12 +2,13 @@ import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../../events/event-center';
 import { type ExecutionRef, jobNameKey } from '../../jenkins/syntax/job-name';
 import { Clock } from '../../platform/database/clock';
-import { Database } from '../../platform/database/database';
 import { TtlCache } from '../../platform/util/ttl-cache';
-import { overwriting, type Transaction } from '../../platform/database/transaction';
+import type { Transaction } from '../../platform/database/transaction';
+import { WorkspacesRepository } from '../../fleet/controllers/workspaces.repository';
+import { JobDurationsRepository } from './job-durations.repository';
+import { JobStatsQueries } from './job-stats.queries';
 
-const RECENT_BUILDS = 10;
-/** Events keep the cache right. This is for one that was missed. */
+/** Events keep the cache up to date. Its entries expire in case an event was missed. */
 const CACHE_MS = 60_000;
 
 export interface JobWorkspace {
@@ -33,13 +34,13 @@ export interface WorkspaceUse {
   workspace: number;
 }
 
-/** Reads `job_durations.recent`. */
+/** The mean of the milliseconds in `job_durations.recent`. */
 export function meanDurationOf(recent: string | null | undefined): number | null {
   const durations = recent?.split(',').map(Number);
   return durations ? durations.reduce((sum, each) => sum + each) / durations.length : null;
 }
 
-/** How long each job takes, and where it has workspaces. */
+/** Records and caches how long each job takes, and where it has workspaces. */
 @Injectable()
 export class JobStatsService {
   private readonly cache = new TtlCache<number, JobStats>(CACHE_MS, {
@@ -48,7 +49,9 @@ export class JobStatsService {
   });
 
   constructor(
-    private readonly database: Database,
+    private readonly durations: JobDurationsRepository,
+    private readonly workspaces: WorkspacesRepository,
+    private readonly queries: JobStatsQueries,
     private readonly events: EventCenter,
     private readonly clock: Clock,
   ) {
@@ -62,15 +65,8 @@ export class JobStatsService {
     return this.cache.get(jobId, () => this.getUncached(jobId));
   }
 
-  /** Straight from the database. */
   async getUncached(jobId: number): Promise<JobStats> {
-    const rows = await this.database.rows<
-      { recent: string | null; usedAt: Date | null } & Omit<JobWorkspace, 'usedAt'>
-    >(
-      `SELECT d.recent, w.controllerId, w.count, w.usedAt FROM jobs j LEFT JOIN job_durations d ON d.jobId = j.id
-         LEFT JOIN workspaces w ON w.jobId = j.id AND w.nameKey = j.nameKey WHERE j.id = ? ORDER BY w.usedAt DESC`,
-      [jobId],
-    );
+    const rows = await this.queries.durationsAndWorkspaces(jobId);
     return {
       meanMs: meanDurationOf(rows[0]?.recent),
       workspaces: rows.flatMap(({ controllerId, count, usedAt }) =>
@@ -79,35 +75,25 @@ export class JobStatsService {
     };
   }
 
-  async addDuration(tx: Transaction, jobId: number, ms: number): Promise<void> {
-    await tx.upsert(
-      'job_durations',
-      [{ jobId, recent: String(Math.max(0, Math.round(ms))) }],
-      `recent = SUBSTRING_INDEX(CONCAT(VALUES(recent), ',', recent), ',', ${RECENT_BUILDS})`,
-    );
+  addDuration(tx: Transaction, jobId: number, ms: number): Promise<void> {
+    return this.durations.add(tx, jobId, ms);
   }
 
-  async addWorkspace(tx: Transaction, use: WorkspaceUse, execution: ExecutionRef): Promise<void> {
-    const { jobId, controllerId, workspace: count } = use;
-    const latest = {
+  addWorkspace(tx: Transaction, use: WorkspaceUse, execution: ExecutionRef): Promise<void> {
+    return this.workspaces.recordUse(tx, {
+      jobId: use.jobId,
+      controllerId: use.controllerId,
+      count: use.workspace,
       nameKey: jobNameKey(use.job),
       executionJob: execution.job,
       executionNumber: execution.number,
       usedAt: this.clock.now(),
-    };
-    await tx.upsert(
-      'workspaces',
-      [{ jobId, controllerId, count, ...latest }],
-      `count = GREATEST(IF(nameKey = VALUES(nameKey), count, 0), VALUES(count)), ${overwriting(latest)}`,
-    );
+    });
   }
 
   /** Forgets all of a job's workspaces, or the one on a controller, unless it has been used since `usedAt`. */
   async forgetWorkspaces(jobId: number, only?: { controllerId: number; usedAt: Date }): Promise<void> {
-    await this.database.execute(
-      `DELETE FROM workspaces WHERE jobId = ? ${only ? 'AND controllerId = ? AND usedAt <= ?' : ''}`,
-      only ? [jobId, only.controllerId, only.usedAt] : [jobId],
-    );
+    await this.workspaces.deleteOfJob(jobId, only);
     this.events.emit('workspace.changed', { jobId });
   }
 }

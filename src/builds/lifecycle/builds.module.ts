@@ -1,51 +1,50 @@
 import { Module } from '@nestjs/common';
 import { WebhooksModule } from '../../callbacks/webhooks/webhooks.module';
 import { JobsModule } from '../../jobs/jobs.module';
-import { BuildTerminator } from './build-terminator';
-import { BuildInputsService } from './build-inputs.service';
-import { BuildParametersService } from './build-parameters.service';
-import { BuildSearchQueries } from '../search/build-search.queries';
-import { BuildPresenter } from './build-presenter';
-import { BuildsRepository } from './builds.repository';
-import { BuildLifecycle } from './build-lifecycle';
-import { LostBuildAlerts } from './lost-build.alerts';
+import { JobStatsModule } from '../job-stats/job-stats.module';
+import { BuildSearchModule } from '../search/build-search.module';
 import { AttemptMarkers } from './attempt-markers';
-import { JobStatsService } from '../job-stats/job-stats.service';
 import { AttemptsRepository } from './attempts.repository';
 import { BuildInputsRepository } from './build-inputs.repository';
+import { BuildInputsService } from './build-inputs.service';
+import { BuildLifecycle } from './build-lifecycle';
+import { BuildParametersService } from './build-parameters.service';
+import { BuildPresenter } from './build-presenter';
+import { BuildTerminator } from './build-terminator';
 import { BuildsQueries } from './builds.queries';
+import { BuildsRepository } from './builds.repository';
+import { LostBuildAlerts } from './lost-build.alerts';
 import { PendingDownstreamRepository } from './pending-downstream.repository';
 
+/** Builds, their attempts, and the only transitions between their states. It passes on the search and the jobs' statistics. */
 @Module({
-  imports: [WebhooksModule, JobsModule],
+  imports: [BuildSearchModule, JobsModule, JobStatsModule, WebhooksModule],
   providers: [
+    AttemptMarkers,
     AttemptsRepository,
+    BuildInputsService,
+    BuildLifecycle,
+    BuildParametersService,
+    BuildPresenter,
+    BuildsRepository,
+    BuildTerminator,
+    PendingDownstreamRepository,
     BuildInputsRepository,
     BuildsQueries,
-    PendingDownstreamRepository,
-    BuildTerminator,
-    BuildsRepository,
-    BuildInputsService,
-    BuildParametersService,
-    BuildSearchQueries,
-    BuildPresenter,
-    BuildLifecycle,
     LostBuildAlerts,
-    AttemptMarkers,
-    JobStatsService,
   ],
   exports: [
-    AttemptsRepository,
-    PendingDownstreamRepository,
-    BuildTerminator,
-    BuildsRepository,
-    BuildInputsService,
-    BuildParametersService,
-    BuildSearchQueries,
-    BuildPresenter,
-    BuildLifecycle,
     AttemptMarkers,
-    JobStatsService,
+    AttemptsRepository,
+    BuildInputsService,
+    BuildLifecycle,
+    BuildParametersService,
+    BuildPresenter,
+    BuildsRepository,
+    BuildTerminator,
+    PendingDownstreamRepository,
+    BuildSearchModule,
+    JobStatsModule,
   ],
 })
 export class BuildsModule {}

@@ -109,7 +109,7 @@ export class BuildsRepository {
   }
 
   /** For made-up history: builds that have ended, under the ids given, with their tags and attempts. */
-  async insertFinished(
+  static async insertFinished(
     sql: Sql,
     builds: (Partial<Build> & TaggedBuild)[],
     attempts: Partial<Attempt>[],

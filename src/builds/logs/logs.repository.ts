@@ -45,7 +45,7 @@ export class LogsRepository {
   }
 
   /** For made-up history: whole logs, each in one chunk. */
-  async insertWhole(sql: Sql, logs: Pick<LogChunk, 'buildId' | 'bytes'>[]): Promise<void> {
+  static async insertWhole(sql: Sql, logs: Pick<LogChunk, 'buildId' | 'bytes'>[]): Promise<void> {
     const unread = { attemptId: 0, anchor: 0, taken: 0, length: 0 };
     await sql.insertMany(
       BuildLog,

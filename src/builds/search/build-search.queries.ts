@@ -9,26 +9,26 @@ import type { ListedBuild } from '../lifecycle/builds.repository';
 import type { BuildQuery } from '../lifecycle/builds.dto';
 import { BUILD_STATUSES } from '../lifecycle/status';
 
-/** An index is counted up to here, to see whether it is the one to walk. */
-const MANY = 3000;
+/** The rows of each filter's index are counted up to this many, to find the narrowest. */
+const COUNT_LIMIT = 3000;
 /** A build gets its id within this time of its `createdAt`, as both come from one request. */
-const STORING_MS = 300_000;
+const INSERT_LAG_MS = 300_000;
 
-/** A build may have tried one controller twice. With DISTINCT, MariaDB would read the whole stretch before the LIMIT. */
-const LAST_THERE =
+/** Keeps only a build's last attempt on a controller, as it may have two. With DISTINCT, MariaDB would read the whole range before the LIMIT. */
+const IS_LAST_ON_CONTROLLER =
   'd.id = (SELECT MAX(a.id) FROM attempts a WHERE a.controllerId = d.controllerId AND a.buildId = d.buildId)';
 
-/** A stretch of an index, which lists builds in the order of their ids. */
-interface Stretch {
+/** The part of an index that has one key. It lists builds in the order of their ids. */
+interface IndexRange {
   table: 'builds' | 'attempts' | 'build_tags';
   index: string;
   key: Record<string, unknown>;
 }
 
-/** Stretches that together hold every build that one filter lets through. */
-type Way = Stretch[];
+/** Index ranges that together hold every build that one filter lets through. */
+type AccessPath = IndexRange[];
 
-const ofBuilds = (index: string, key: Stretch['key']): Stretch => ({ table: 'builds', index, key });
+const ofBuilds = (index: string, key: IndexRange['key']): IndexRange => ({ table: 'builds', index, key });
 
 /**
  * Lists builds by walking the index of the narrowest filter. Left to itself, the optimizer sorts or reads through
@@ -46,7 +46,7 @@ export class BuildSearchQueries {
     ];
     const tags = (query.metadata ?? []).map((entry) => digest(String(tenant), entry));
     const range = await this.idRange(tenant, query);
-    const way = await this.narrowest(waysOf(tenant, query, { jobId, controllerId, tags }), range);
+    const path = await this.narrowest(accessPathsOf(tenant, query, { jobId, controllerId, tags }), range);
 
     const { controller: _controller, metadata: _metadata, job: _job, ...plain } = query;
     const has = (rows: string) => `(SELECT TRUE FROM ${rows} AND buildId = b.id LIMIT 1)`;
@@ -57,14 +57,14 @@ export class BuildSearchQueries {
       [has('attempts WHERE controllerId = ?')]: controllerId,
       ...Object.fromEntries(tags.map((tag, index) => [has(`build_tags t${index} WHERE tag = ?`), tag])),
     });
-    const ofAttempts = way[0]?.table === 'attempts';
+    const ofAttempts = path[0]?.table === 'attempts';
     const [ofTenant, own] = whereAll({
       'd.jobId IN (?)': ofAttempts && tenant ? await this.jobIdsOf(tenant) : undefined,
     });
-    const walks = way.map((stretch) => {
-      const { id, from, within, keys } = partsOf(stretch, range);
+    const walks = path.map((indexRange) => {
+      const { id, from, within, keys } = partsOf(indexRange, range);
       const statement = `(SELECT ${id} AS id FROM ${from} STRAIGHT_JOIN builds b FORCE INDEX (PRIMARY) ON b.id = ${id}
-        WHERE ${within} AND ${ofTenant} AND ${ofAttempts ? LAST_THERE : 'TRUE'} AND ${where} ORDER BY ${id} DESC LIMIT ${query.limit + 1})`;
+        WHERE ${within} AND ${ofTenant} AND ${ofAttempts ? IS_LAST_ON_CONTROLLER : 'TRUE'} AND ${where} ORDER BY ${id} DESC LIMIT ${query.limit + 1})`;
       return { statement, values: [...keys, ...own, ...values] };
     });
     const newest = walks.map(({ statement }) => statement).join(' UNION ');
@@ -75,7 +75,7 @@ export class BuildSearchQueries {
     );
   }
 
-  /** Never none, as SQL has no empty list. */
+  /** Never empty, as SQL has no empty list. */
   private async jobIdsOf(tenant: string): Promise<number[]> {
     const jobs = await this.database.rows<{ id: number }>('SELECT id FROM jobs WHERE tenant = ?', [tenant]);
     return [0, ...jobs.map(({ id }) => id)];
@@ -91,7 +91,7 @@ export class BuildSearchQueries {
   }
 
   /** The ids, both included, outside which no build fits the times and the cursor. */
-  private async idRange(tenant: string | undefined, { since, until, cursor = NEWEST }: BuildQuery): Promise<Range> {
+  private async idRange(tenant: string | undefined, { since, until, cursor = NEWEST }: BuildQuery): Promise<IdRange> {
     const edge = async (pick: 'MIN' | 'MAX', side: '>=' | '<', time: Date, inwardsMs: number) => {
       const rows = `FROM builds FORCE INDEX (by_time) WHERE tenant = ? AND createdAt ${side} ?`;
       const [nearest] = await this.database.rows<{ at: Date | null }>(`SELECT ${pick}(createdAt) AS at ${rows}`, [
@@ -105,32 +105,33 @@ export class BuildSearchQueries {
       );
       return build?.id ?? undefined;
     };
-    const first = since && tenant ? ((await edge('MIN', '>=', since, STORING_MS)) ?? NEWEST) : 0;
-    const last = until && tenant ? ((await edge('MAX', '<', until, -STORING_MS)) ?? 0) : NEWEST;
+    const first = since && tenant ? ((await edge('MIN', '>=', since, INSERT_LAG_MS)) ?? NEWEST) : 0;
+    const last = until && tenant ? ((await edge('MAX', '<', until, -INSERT_LAG_MS)) ?? 0) : NEWEST;
     return [first, Math.min(last, cursor - 1)];
   }
 
-  private async narrowest(ways: Way[], range: Range): Promise<Way> {
-    if (ways.length === 1) return ways[0] as Way;
+  private async narrowest(paths: AccessPath[], range: IdRange): Promise<AccessPath> {
+    if (paths.length === 1) return paths[0] as AccessPath;
     const sizes: number[] = [];
-    for (const way of ways) {
-      const parts = way.map((stretch) => partsOf(stretch, range));
+    for (const path of paths) {
+      const parts = path.map((indexRange) => partsOf(indexRange, range));
       const counts = parts.map(
-        ({ from, within }) => `(SELECT COUNT(*) FROM (SELECT 1 FROM ${from} WHERE ${within} LIMIT ${MANY}) capped)`,
+        ({ from, within }) =>
+          `(SELECT COUNT(*) FROM (SELECT 1 FROM ${from} WHERE ${within} LIMIT ${COUNT_LIMIT}) capped)`,
       );
       const [row] = await this.database.rows<{ size: number }>(
-        `SELECT LEAST(${MANY}, ${counts.join(' + ')}) AS size`,
+        `SELECT LEAST(${COUNT_LIMIT}, ${counts.join(' + ')}) AS size`,
         parts.flatMap(({ keys }) => keys),
       );
       sizes.push(Number(row?.size));
     }
-    return ways[sizes.indexOf(Math.min(...sizes))] as Way;
+    return paths[sizes.indexOf(Math.min(...sizes))] as AccessPath;
   }
 }
 
-type Range = [first: number, last: number];
+type IdRange = [first: number, last: number];
 
-function partsOf({ table, index, key }: Stretch, [first, last]: Range) {
+function partsOf({ table, index, key }: IndexRange, [first, last]: IdRange) {
   const id = table === 'builds' ? 'd.id' : 'd.buildId';
   const [within, keys] = whereAll({
     ...Object.fromEntries(Object.entries(key).map(([column, value]) => [`d.${column} = ?`, value])),
@@ -140,24 +141,24 @@ function partsOf({ table, index, key }: Stretch, [first, last]: Range) {
   return { id, from: `${table} d FORCE INDEX (${index})`, within, keys };
 }
 
-/** Among those that hold many builds, the first is taken. */
-function waysOf(
+/** The ways to find the query's builds by an index. If all are too wide to count, the first is taken. */
+function accessPathsOf(
   tenant: string | undefined,
   { number, group, requestedBy, status: statuses }: BuildQuery,
   { jobId, controllerId, tags }: { jobId?: number; controllerId?: number; tags: string[] },
-): Way[] {
-  const ways: Way[] = [];
+): AccessPath[] {
+  const paths: AccessPath[] = [];
   if (number !== undefined) return [[ofBuilds('by_number', { number, jobId })]];
   if (group) {
     const groupKey = groupKeyOf(String(tenant), group);
-    ways.push((statuses ?? BUILD_STATUSES).map((status) => ofBuilds('by_group', { groupKey, status })));
+    paths.push((statuses ?? BUILD_STATUSES).map((status) => ofBuilds('by_group', { groupKey, status })));
   }
-  if (jobId !== undefined) ways.push([ofBuilds('by_job', { jobId })]);
-  if (requestedBy !== undefined) ways.push([ofBuilds('by_requester', { requestedBy })]);
-  if (controllerId !== undefined) ways.push([{ table: 'attempts', index: 'by_controller', key: { controllerId } }]);
-  for (const tag of tags) ways.push([{ table: 'build_tags', index: 'PRIMARY', key: { tag } }]);
+  if (jobId !== undefined) paths.push([ofBuilds('by_job', { jobId })]);
+  if (requestedBy !== undefined) paths.push([ofBuilds('by_requester', { requestedBy })]);
+  if (controllerId !== undefined) paths.push([{ table: 'attempts', index: 'by_controller', key: { controllerId } }]);
+  for (const tag of tags) paths.push([{ table: 'build_tags', index: 'PRIMARY', key: { tag } }]);
   const ofStatus = (status: string) =>
     tenant ? ofBuilds('by_status', { tenant, status }) : [false, true].map((hot) => ofBuilds('spill', { status, hot }));
-  if (statuses) ways.push([...new Set(statuses)].flatMap(ofStatus));
-  return ways.length > 0 ? ways : [[tenant ? ofBuilds('by_tenant', { tenant }) : ofBuilds('PRIMARY', {})]];
+  if (statuses) paths.push([...new Set(statuses)].flatMap(ofStatus));
+  return paths.length > 0 ? paths : [[tenant ? ofBuilds('by_tenant', { tenant }) : ofBuilds('PRIMARY', {})]];
 }

@@ -4,11 +4,12 @@ import type { Attempt } from '../../lifecycle/attempt.entity';
 import type { DiscardRule } from '../../../jenkins/job-xml/facts/discard-rule';
 import { JobVersionsService } from '../../../jobs/versions/job-versions.service';
 import { Clock, DAY_MS } from '../../../platform/database/clock';
-import { Database } from '../../../platform/database/database';
 import { jobXmlThreads } from '../../../jenkins/job-xml/job-xml-threads';
+import { DiscardingQueries } from './discarding.queries';
+import { LearnedDiscardRulesRepository } from './learned-discard-rules.repository';
 
 const MAX_CACHED = 20_000;
-/** How long after a save a controller that was away still has its copy's discarder updated, and how many saves back. */
+/** For how long after a save the discarders of a job's copies are updated, and how many earlier versions are compared. */
 const RECENT = { ms: 7 * DAY_MS, versions: 10 };
 
 /** A job that keeps its artifacts for more days than it did. */
@@ -19,26 +20,27 @@ export interface ExtendedRule {
   days: number | null;
 }
 
-interface Configured {
+interface ConfiguredRule {
   rule: DiscardRule | null;
-  /** Its script may replace that rule. */
+  /** The version's script may replace the rule of its `config.xml`. */
   mayDeclare: boolean;
 }
 
-/** Each job version's rule for discarding artifacts. */
+/** Finds each job version's rule for discarding artifacts, in its `config.xml` or from what its script has set. */
 @Injectable()
 export class DiscardRulesService {
-  private readonly cache = new LRUCache<number, Configured>({ max: MAX_CACHED });
-  /** What the last `extended` used, which the next needs again and the cache may be too small for. */
-  private swept = new Map<number, Configured>();
+  private readonly cache = new LRUCache<number, ConfiguredRule>({ max: MAX_CACHED });
+  /** What the last call of `recentlyExtended` used. The next call needs it again, and the cache may be too small for it. */
+  private lastUsed = new Map<number, ConfiguredRule>();
 
   constructor(
-    private readonly database: Database,
+    private readonly learnedRules: LearnedDiscardRulesRepository,
+    private readonly queries: DiscardingQueries,
     private readonly versions: JobVersionsService,
     private readonly clock: Clock,
   ) {}
 
-  /** Null if it has none, or if its script has yet to show which. */
+  /** Null if the version has no rule, or if its script has yet to run and show it. */
   async ruleOf(versionId: number): Promise<DiscardRule | null> {
     return this.inForce(versionId, await this.configured(versionId));
   }
@@ -56,25 +58,14 @@ export class DiscardRulesService {
     const { rule, mayDeclare } = await this.configured(versionId);
     if (!mayDeclare) return;
     const learned = declared === undefined && whole ? rule : (declared ?? null);
-    await this.database.execute(
-      `INSERT INTO learned_discard_rules VALUES (?, ?, (SELECT MIN(id) FROM attempts WHERE buildId = ?))
-       ON DUPLICATE KEY UPDATE rule = IF(VALUES(firstAttemptId) < firstAttemptId, rule, VALUES(rule)),
-         firstAttemptId = GREATEST(firstAttemptId, VALUES(firstAttemptId))`,
-      [versionId, JSON.stringify(learned), buildId],
-    );
+    await this.learnedRules.saveUnlessOlder(versionId, buildId, learned);
   }
 
-  /** Of the jobs that were saved lately. */
+  /** The jobs that were saved lately with a rule that keeps artifacts for more days than before. */
   async recentlyExtended(): Promise<ExtendedRule[]> {
-    const saves = await this.database.rows<Omit<ExtendedRule, 'days'> & { earlierId: number }>(
-      `SELECT j.name AS job, j.id AS jobId, j.versionId, e.id AS earlierId FROM jobs j
-       STRAIGHT_JOIN job_versions v ON v.id = j.versionId
-       STRAIGHT_JOIN job_versions e ON e.jobId = j.id AND e.number BETWEEN v.number - ? AND v.number - 1
-       WHERE j.deletedAt IS NULL AND v.createdAt > ?`,
-      [RECENT.versions, this.clock.in(-RECENT.ms)],
-    );
+    const saves = await this.queries.earlierVersionsOfJobsSaved(this.clock.in(-RECENT.ms), RECENT.versions);
     const extended = new Map<number, ExtendedRule>();
-    const used = new Map<number, Configured>();
+    const used = new Map<number, ConfiguredRule>();
     const ruleOf = async (versionId: number) => {
       const configured = await this.configured(versionId);
       used.set(versionId, configured);
@@ -87,21 +78,16 @@ export class DiscardRulesService {
       if (!rule && used.get(job.versionId)?.mayDeclare) continue;
       if (earlierDays < (rule?.days ?? Infinity)) extended.set(job.jobId, { ...job, days: rule?.days ?? null });
     }
-    this.swept = used;
+    this.lastUsed = used;
     return [...extended.values()];
   }
 
-  private async inForce(versionId: number, { rule, mayDeclare }: Configured): Promise<DiscardRule | null> {
-    if (!mayDeclare) return rule;
-    const [learned] = await this.database.rows<{ rule: string }>(
-      'SELECT rule FROM learned_discard_rules WHERE versionId = ?',
-      [versionId],
-    );
-    return JSON.parse(learned?.rule ?? 'null') as DiscardRule | null;
+  private async inForce(versionId: number, { rule, mayDeclare }: ConfiguredRule): Promise<DiscardRule | null> {
+    return mayDeclare ? this.learnedRules.ruleOf(versionId) : rule;
   }
 
-  private async configured(versionId: number): Promise<Configured> {
-    const cached = this.swept.get(versionId) ?? this.cache.get(versionId);
+  private async configured(versionId: number): Promise<ConfiguredRule> {
+    const cached = this.lastUsed.get(versionId) ?? this.cache.get(versionId);
     if (cached) return cached;
     const { facts, jobId } = await this.versions.get(versionId);
     const xml = await this.versions.configXml(versionId);

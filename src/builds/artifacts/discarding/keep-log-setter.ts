@@ -10,13 +10,15 @@ import { oneLine } from '../../../platform/text/words';
 import { ArtifactStore } from '../store/artifact-store';
 import { ArtifactDiscarder } from './artifact-discarder';
 import { ExecutionAccess } from '../records/execution-access';
-import { type DueKeepCheck, KeepChecksRepository } from './keep-checks.repository';
+import { KeepChecksRepository } from '../records/keep-checks.repository';
+import { DiscardingQueries, type DueKeepCheck } from './discarding.queries';
+import type { AlertFinding } from '../../../callbacks/alerts/alert-condition';
 
-/** Pauses, as multiples of JSCHED_ARTIFACT_RETRY_MS. Most copies end sooner than `copy`, and so cost no request. */
-const PAUSES = { copy: 1, running: 2, away: 5, refused: 60 };
+/** Pauses, as multiples of JSCHED_ARTIFACT_RETRY_MS. Most transfers end sooner than `transfer`, and so cost no request. */
+const PAUSES = { transfer: 1, running: 2, unavailable: 5, refused: 60 };
 
 /**
- * Sets Jenkins' `keepLog` on the execution of a build that is kept for ever or whose artifacts wait to be copied, so that
+ * Sets Jenkins' `keepLog` on the execution of a build that is kept for ever or whose artifacts wait for their transfer, so that
  * no discarder on the controller takes it, and clears it afterwards.
  */
 @Injectable()
@@ -27,6 +29,7 @@ export class KeepLogSetter {
     loops: Loops,
     alertEvaluator: AlertEvaluator,
     private readonly checks: KeepChecksRepository,
+    private readonly queries: DiscardingQueries,
     private readonly executionAccess: ExecutionAccess,
     private readonly artifactDiscarder: ArtifactDiscarder,
     private readonly store: ArtifactStore,
@@ -39,52 +42,55 @@ export class KeepLogSetter {
     alertEvaluator.register({
       kind: 'artifacts.keep_refused',
       everyMs: 5000,
-      find: async () =>
-        (await checks.refused()).map(({ buildId, refusal }) => ({
-          subject: 'keep',
-          name: 'Kept builds',
-          describe: () => ({
-            title: 'A controller refuses to keep a build, or to stop keeping it',
-            detail: `For build ${buildId}, ${oneLine(refusal)} The job's own discarder there goes by the old setting.`,
-            action: "Grant the controller's user Run/Update and Run/Delete. It is tried again by itself.",
-          }),
-        })),
+      find: () => this.findRefusals(),
       allClear: () => ({ title: 'No controller refuses to keep a build any more', detail: 'All are set as asked.' }),
     });
   }
 
-  private async runOnce(term: Term): Promise<void> {
-    if (this.store.configured) await this.checks.addWaitingCopies(this.pauseMs('copy'));
-    const due = await this.checks.due(this.loop.setAside);
-    await Promise.all(due.map((check) => this.loop.attempt({ id: check.buildId }, () => this.settle(term, check))));
+  private async findRefusals(): Promise<AlertFinding[]> {
+    const check = await this.checks.findRefused();
+    if (!check) return [];
+    const describe = () => ({
+      title: 'A controller refuses to keep a build, or to stop keeping it',
+      detail: `For build ${check.buildId}, ${oneLine(check.refusal ?? '')} The job's own discarder there goes by the old setting.`,
+      action: "Grant the controller's user Run/Update and Run/Delete. It is tried again by itself.",
+    });
+    return [{ subject: 'keep', name: 'Kept builds', describe }];
   }
 
-  private async settle(term: Term, check: DueKeepCheck): Promise<void> {
+  private async runOnce(term: Term): Promise<void> {
+    const now = this.clock.now();
+    if (this.store.configured) await this.checks.addForWaitingTransfers(this.clock.in(-this.pauseMs('transfer')), now);
+    const due = await this.queries.dueKeepChecks(now, this.loop.setAside);
+    await Promise.all(due.map((check) => this.loop.attempt({ id: check.buildId }, () => this.runCheck(term, check))));
+  }
+
+  private async runCheck(term: Term, check: DueKeepCheck): Promise<void> {
     const { checks } = this;
-    const again = (pause: keyof typeof PAUSES | null, refusal: string | null = null) =>
+    const postpone = (pause: keyof typeof PAUSES | null, refusal: string | null = null) =>
       term.transaction((tx) =>
-        checks.change(tx, check, { dueAt: pause && this.clock.in(this.pauseMs(pause)), refusal }),
+        checks.updateIfSameRound(tx, check, { dueAt: pause && this.clock.in(this.pauseMs(pause)), refusal }),
       );
-    if (!check.keepForever) this.artifactDiscarder.check(check.jobId);
+    if (!check.keepForever) this.artifactDiscarder.checkJob(check.jobId);
     try {
       await this.setKeepLog(term, check);
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
-      if (error.status === 503) return again('away');
-      if (error.status === 409) return again('refused', error.message);
+      if (error.status === 503) return postpone('unavailable');
+      if (error.status === 409) return postpone('refused', error.message);
     }
-    // A rerun would have an execution of its own.
-    if (!check.finishedAt) return again('running');
-    if (check.copyPending) return again(null);
-    await term.transaction((tx) => checks.remove(tx, check));
+    // The check stays while the build runs, as a rerun would have an execution of its own.
+    if (!check.finishedAt) return postpone('running');
+    if (check.transferStatus === 'pending') return postpone(null);
+    await term.transaction((tx) => checks.deleteIfSameRound(tx, check));
   }
 
   private async setKeepLog(term: Term, check: DueKeepCheck): Promise<void> {
-    const wanted = Boolean(check.keepForever) || check.copyPending;
+    const wanted = check.keepForever || check.transferStatus === 'pending';
     if (!wanted && !check.mayClear) return;
     await this.executionAccess.withLatestExecution(check.tenant, check.buildId, async ({ history }, ref) => {
       if ((await history.keepLog(ref)) === wanted) return;
-      if (!check.mayClear) await term.transaction((tx) => this.checks.change(tx, check, { mayClear: true }));
+      if (!check.mayClear) await term.transaction((tx) => this.checks.updateIfSameRound(tx, check, { mayClear: true }));
       await history.toggleKeepLog(ref);
     });
   }

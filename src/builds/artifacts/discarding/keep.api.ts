@@ -7,15 +7,15 @@ import { type Caller, CurrentCaller } from '../../../gateway/http/caller';
 import { IdPath } from '../../../gateway/http/fields';
 import { Route } from '../../../gateway/http/route';
 import { Database } from '../../../platform/database/database';
-import { KeepChecksRepository } from './keep-checks.repository';
+import { KeptBuildsService } from './kept-builds.service';
 
 @ApiTags('builds')
 @Controller('api/v1/builds/:id/keep')
 export class KeepApi {
   constructor(
     private readonly builds: BuildsRepository,
-    private readonly views: BuildPresenter,
-    private readonly checks: KeepChecksRepository,
+    private readonly presenter: BuildPresenter,
+    private readonly keptBuilds: KeptBuildsService,
     private readonly database: Database,
   ) {}
 
@@ -39,7 +39,7 @@ export class KeepApi {
 
   private async set(tenant: string, id: number, keepForever: boolean): Promise<BuildDto | undefined> {
     const build = await this.builds.findOrFail(id, tenant);
-    await this.checks.setKeepForever(id, keepForever);
-    return (await this.views.show(this.database, [{ ...build, keepForever }]))[0];
+    await this.keptBuilds.setKeepForever(id, keepForever);
+    return (await this.presenter.show(this.database, [{ ...build, keepForever }]))[0];
   }
 }

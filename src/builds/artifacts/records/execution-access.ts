@@ -6,25 +6,34 @@ import { Problem } from '../../../gateway/http/problem';
 import type { JenkinsClient } from '../../../jenkins/client/jenkins-client';
 import { JenkinsError } from '../../../jenkins/jenkins-error';
 import type { ExecutionRef } from '../../../jenkins/syntax/job-name';
+import { AttemptsRepository } from '../../lifecycle/attempts.repository';
 
 /** An attempt that has an execution. */
 export type ExecutedAttempt = Attempt & { executionNumber: number };
 type Work<T> = (client: JenkinsClient, ref: ExecutionRef, confirm: () => Promise<void>) => Promise<T>;
 
-/** Lets a caller reach what a build left on its controller, without knowing which that is. */
+const hasExecution = (attempt?: Attempt | null): attempt is ExecutedAttempt => Boolean(attempt?.executionNumber);
+
+/** Reaches a build's execution on whichever controller ran it. */
 @Injectable()
 export class ExecutionAccess {
   constructor(
     private readonly builds: BuildsRepository,
+    private readonly attempts: AttemptsRepository,
     private readonly fleet: FleetService,
   ) {}
 
   /** The build's latest attempt, or null if that has no execution. */
   async latestAttempt(tenant: string, buildId: number): Promise<ExecutedAttempt | null> {
     await this.builds.findOrFail(buildId, tenant);
-    const attempt = (await this.builds.attemptsOf(buildId)).at(-1);
-    if (!attempt?.executionNumber || attempt.status === 'lost') return null;
-    return { ...attempt, executionNumber: attempt.executionNumber };
+    const attempt = (await this.attempts.ofBuild(buildId)).at(-1);
+    return hasExecution(attempt) && attempt.status !== 'lost' ? attempt : null;
+  }
+
+  /** Null if the attempt is gone, or has no execution. */
+  async attemptById(id: number): Promise<ExecutedAttempt | null> {
+    const attempt = await this.attempts.findById(id);
+    return hasExecution(attempt) ? attempt : null;
   }
 
   /** Runs `work` on the execution of the build's latest attempt. Gives null if that has none. */
@@ -34,14 +43,14 @@ export class ExecutionAccess {
   }
 
   /**
-   * Runs `work` on the attempt's execution. Whatever stands in the way is a `Problem`: 410 if it is for good.
-   * Work that goes on for long calls `confirm` to know that the execution is still the attempt's.
+   * Runs `work` on the attempt's execution. Throws a `Problem` if the execution can't be reached: 410 if that is for good.
+   * Long work calls `confirm` to check that the execution is still the attempt's.
    */
   async withExecution<T>(attempt: ExecutedAttempt, work: Work<T>): Promise<T> {
     const { buildId } = attempt;
     const gone = (why: string) =>
       new Problem(410, 'execution_gone', `Build ${buildId} ran on "${attempt.controller}", which ${why}.`);
-    const away = (why: string | null) =>
+    const unavailable = (why: string | null) =>
       new Problem(
         503,
         'controller_away',
@@ -50,7 +59,7 @@ export class ExecutionAccess {
 
     const controller = await this.fleet.get(attempt.controllerId);
     if (!controller) throw gone('has left the fleet');
-    if (controller.state === 'down') throw away(controller.problem);
+    if (controller.state === 'down') throw unavailable(controller.problem);
     const client = this.fleet.client(controller);
     const ref = { job: attempt.job, number: attempt.executionNumber };
     // The number may since have gone to another execution, perhaps another tenant's.
@@ -64,7 +73,7 @@ export class ExecutionAccess {
       if (!(error instanceof JenkinsError)) throw error;
       if (error.status >= 400 && error.status < 500)
         throw new Problem(409, 'controller_refused', `"${attempt.controller}" refused: ${error.message}.`);
-      throw away(error.message);
+      throw unavailable(error.message);
     }
   }
 }

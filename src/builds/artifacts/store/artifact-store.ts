@@ -16,14 +16,14 @@ type Owner = Pick<Attempt, 'buildId' | 'number'>;
 export const noStore = (): Problem =>
   new Problem(409, 'no_artifact_store', 'There is no artifact store; docs/artifacts.md says how to set one.');
 
-function awayFor(cause: unknown): StoreUnavailable {
+function asUnavailable(cause: unknown): StoreUnavailable {
   if (cause instanceof StoreUnavailable) return cause;
   const { code, name, $metadata } = cause as NodeJS.ErrnoException & { $metadata?: { httpStatusCode?: number } };
   const words = [$metadata?.httpStatusCode && `HTTP ${$metadata.httpStatusCode}`, code ?? name].filter(Boolean);
   return new StoreUnavailable(`The artifact store can't be used (${words.join(' ').slice(0, 100)}).`, { cause });
 }
 
-/** The digest alone tells files apart, whatever their paths hold. The rest is for a person who looks into the store. */
+/** A file's name in the store. The digest alone tells files apart, whatever their paths hold. The rest is for a person who looks into the store. */
 export function storedName(path: string): string {
   const hint = path
     .slice(path.lastIndexOf('/') + 1)
@@ -33,10 +33,10 @@ export function storedName(path: string): string {
   return `${digest(path)}-${hint}`;
 }
 
-/** The store that the settings name, if any, and where in it an artifact lies. Every failure is a `StoreAway`. */
+/** The store that the settings name, if any, and where in it an artifact lies. Every failure is a `StoreUnavailable`. */
 @Injectable()
 export class ArtifactStore implements OnModuleInit, OnApplicationShutdown {
-  private store?: StoreBackend;
+  private backend?: StoreBackend;
 
   constructor(
     private readonly settings: Settings,
@@ -45,10 +45,15 @@ export class ArtifactStore implements OnModuleInit, OnApplicationShutdown {
   ) {}
 
   get configured(): boolean {
-    return this.store !== undefined;
+    return this.backend !== undefined;
   }
 
-  /** An S3 store is not asked here: while it is away, builds must run all the same. */
+  /** At its last check, the store was not the one that holds the installation's files. */
+  get mismatched(): boolean {
+    return this.marker.wasMissing;
+  }
+
+  /** An S3 store is not contacted here: while it is unavailable, builds must run all the same. */
   async onModuleInit(): Promise<void> {
     const { env } = this.settings;
     const { JSCHED_ARTIFACT_S3_ENDPOINT: endpoint, JSCHED_ARTIFACT_S3_BUCKET: bucket } = env;
@@ -58,9 +63,9 @@ export class ArtifactStore implements OnModuleInit, OnApplicationShutdown {
       await directory.prepare().catch((error: unknown) => {
         throw new StartError(`JSCHED_ARTIFACT_DIR can't be used: ${messageOf(error)}`);
       });
-      this.store = directory;
+      this.backend = directory;
     } else if (endpoint && bucket && accessKey && secretKey) {
-      this.store = await S3Backend.open({
+      this.backend = await S3Backend.open({
         endpoint,
         bucket,
         accessKey,
@@ -73,30 +78,30 @@ export class ArtifactStore implements OnModuleInit, OnApplicationShutdown {
   }
 
   onApplicationShutdown(): void {
-    this.store?.close?.();
+    this.backend?.close?.();
   }
 
   /** Throws `WrongStore` unless this is the store that holds the installation's files. */
   verify(): Promise<void> {
-    return this.use((store) => this.marker.verify(store));
+    return this.use((backend) => this.marker.verify(backend));
   }
 
   accept(): Promise<void> {
-    return this.use((store) => this.marker.accept(store));
+    return this.use((backend) => this.marker.accept(backend));
   }
 
   checkFreeSpace(): Promise<void> {
-    return this.use(async (store) => store.checkFreeSpace?.());
+    return this.use(async (backend) => backend.checkFreeSpace?.());
   }
 
   async put(owner: Owner, path: string, body: Readable, length: BodyLength): Promise<void> {
     await this.verify();
-    await this.use((store) => store.put(this.keyOf(owner, path), body, length));
+    await this.use((backend) => backend.put(this.keyOf(owner, path), body, length));
   }
 
-  /** Null unless the store has it with that size. */
+  /** Null unless the store has the file with that size. */
   async get(owner: Owner, path: string, size: number): Promise<StoredFile | null> {
-    const file = await this.use((store) => store.get(this.keyOf(owner, path)));
+    const file = await this.use((backend) => backend.get(this.keyOf(owner, path)));
     if (file?.size === size) return file;
     file?.body.destroy();
     await this.verify();
@@ -104,18 +109,18 @@ export class ArtifactStore implements OnModuleInit, OnApplicationShutdown {
   }
 
   async has(owner: Owner, path: string, size: number): Promise<boolean> {
-    const found = (await this.use((store) => store.size(this.keyOf(owner, path)))) === size;
+    const found = (await this.use((backend) => backend.size(this.keyOf(owner, path)))) === size;
     if (!found) await this.verify();
     return found;
   }
 
   removePartialWrites(owner: Owner): Promise<void> {
-    return this.use((store) => store.removePartialWrites(this.folderOf(owner)));
+    return this.use((backend) => backend.removePartialWrites(this.folderOf(owner)));
   }
 
   async remove(owner: Owner, paths: string[]): Promise<void> {
     await this.verify();
-    await this.use((store) => store.remove(this.folderOf(owner), paths.map(storedName)));
+    await this.use((backend) => backend.remove(this.folderOf(owner), paths.map(storedName)));
   }
 
   private folderOf({ buildId, number }: Owner): string {
@@ -126,8 +131,8 @@ export class ArtifactStore implements OnModuleInit, OnApplicationShutdown {
     return `${this.folderOf(owner)}/${storedName(path)}`;
   }
 
-  private async use<T>(work: (store: StoreBackend) => Promise<T>): Promise<T> {
-    if (!this.store) throw new StoreUnavailable('This instance has no artifact store.');
-    return work(this.store).catch((cause: unknown) => Promise.reject(awayFor(cause)));
+  private async use<T>(work: (backend: StoreBackend) => Promise<T>): Promise<T> {
+    if (!this.backend) throw new StoreUnavailable('This instance has no artifact store.');
+    return work(this.backend).catch((cause: unknown) => Promise.reject(asUnavailable(cause)));
   }
 }

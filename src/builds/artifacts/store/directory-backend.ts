@@ -6,7 +6,7 @@ import type { Space } from '../../../platform/util/free-space';
 import { reserveOf, spaceAt } from '../../../platform/util/free-space';
 import { type BodyLength, type StoreBackend, type StoredFile, StoreFull } from './store-backend';
 
-/** No key has a part that begins with a dot. */
+/** Begins the name of a file that is still being written. No key has a part that begins with a dot. */
 const PARTIAL = '.partial-';
 /** Others write to the disk too, so its free space is read again after this much of a file. */
 const CHECK_BYTES = 1024 * 1024;
@@ -17,7 +17,7 @@ async function flush(path: string): Promise<void> {
   await handle.sync().finally(() => handle.close());
 }
 
-/** A file is written under another name, flushed, and then renamed. */
+/** A store in a directory. A file is written under another name, flushed, and then renamed. */
 export class DirectoryBackend implements StoreBackend {
   private readonly root: string;
   /** The files under way, with the bytes that each is known to need yet. */
@@ -30,7 +30,7 @@ export class DirectoryBackend implements StoreBackend {
     this.root = resolve(root);
   }
 
-  /** Only here is the directory made: if it goes missing later, its disk is away. */
+  /** Only here is the directory made: if it goes missing later, its disk is unavailable. */
   async prepare(): Promise<void> {
     await mkdir(this.root, { recursive: true });
     await access(this.root, constants.R_OK | constants.W_OK | constants.X_OK);

@@ -14,8 +14,8 @@ export interface S3Access {
 
 const PART_BYTES = 5 * 1024 * 1024;
 const PARTS_AT_ONCE = 2;
-const MOST_PARTS = 10_000;
-/** Callers' slow downloads must leave sockets for the copies. */
+const MAX_PARTS = 10_000;
+/** Callers' slow downloads must leave sockets for the transfers. */
 const AGENT = { keepAlive: true, maxSockets: Infinity };
 
 function nullIfMissing(error: unknown): null {
@@ -23,7 +23,7 @@ function nullIfMissing(error: unknown): null {
   throw error;
 }
 
-/** S3 itself shows an object only once it is whole. */
+/** A store in an S3 bucket. S3 itself shows an object only once it is whole. */
 export class S3Backend implements StoreBackend {
   private constructor(
     private readonly client: S3,
@@ -31,7 +31,7 @@ export class S3Backend implements StoreBackend {
     private readonly prefix: string[],
   ) {}
 
-  /** Loads the SDK, which takes long enough to be spared those who don't use it. Sends no request. */
+  /** Loads the SDK only now, as that is slow and most installations don't need it. Sends no request. */
   static async open({
     endpoint,
     region,
@@ -61,12 +61,12 @@ export class S3Backend implements StoreBackend {
     return new S3Backend(client, bucket, prefix.split('/').filter(Boolean));
   }
 
-  async put(key: string, body: Readable, { mostBytes }: BodyLength): Promise<void> {
+  async put(key: string, body: Readable, { maxBytes }: BodyLength): Promise<void> {
     const { Upload } = await import('@aws-sdk/lib-storage');
     await new Upload({
       client: this.client,
       params: { ...this.at(key), Body: body, ContentType: 'application/octet-stream' },
-      partSize: Math.max(PART_BYTES, Math.ceil(mostBytes / MOST_PARTS)),
+      partSize: Math.max(PART_BYTES, Math.ceil(maxBytes / MAX_PARTS)),
       queueSize: PARTS_AT_ONCE,
     }).done();
   }

@@ -5,17 +5,18 @@ export interface StoredFile {
   size: number;
 }
 
-/** Tenants read its message, so that holds a code and no address, path or key. */
+/** The store can't be used now. Tenants read the message, so it holds a code and no address, path or key. */
 export class StoreUnavailable extends Error {}
-/** Writing on would leave its disk too little. */
+/** Writing more would leave too little space on the store's disk. */
 export class StoreFull extends StoreUnavailable {}
-/** What this instance has is not the store that holds the installation's files. */
+/** This instance's store is not the one that holds the installation's files. */
 export class WrongStore extends StoreUnavailable {}
 
 export interface BodyLength {
   /** Null unless it is known beforehand. */
   size: number | null;
-  mostBytes: number;
+  /** An upper bound. */
+  maxBytes: number;
 }
 
 /** Keeps files by key. A key is ours, never a user's text: ASCII words with "/" between them. */

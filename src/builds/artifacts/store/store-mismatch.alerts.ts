@@ -8,12 +8,12 @@ import { Loops } from '../../../platform/loops/loops';
 import { Settings } from '../../../platform/config/settings';
 import { Standby } from '../../../platform/leadership/standby';
 import { ArtifactStore } from './artifact-store';
-import { StoreMarker } from './store-marker';
 import { WrongStore } from './store-backend';
+import { StoreRecordRepository } from './store-record.repository';
 
 const CHECK_MS = 10_000;
 
-/** Every instance looks whether it sees the installation's store, and the leader tells of one that doesn't. */
+/** Every instance checks that it sees the installation's store. The leader raises an alert about an instance that doesn't. */
 @Injectable()
 export class StoreMismatchAlerts implements OnApplicationBootstrap {
   private readonly loop: Loop;
@@ -22,12 +22,12 @@ export class StoreMismatchAlerts implements OnApplicationBootstrap {
     alertEvaluator: AlertEvaluator,
     loops: Loops,
     private readonly store: ArtifactStore,
-    private readonly marker: StoreMarker,
+    private readonly records: StoreRecordRepository,
     private readonly settings: Settings,
     private readonly clock: Clock,
     private readonly standby: Standby,
   ) {
-    const nudge = alertEvaluator.register({
+    const wakeAlert = alertEvaluator.register({
       kind: 'artifacts.wrong_store',
       everyMs: CHECK_MS / 2,
       find: () => this.find(),
@@ -36,8 +36,9 @@ export class StoreMismatchAlerts implements OnApplicationBootstrap {
     this.loop = loops.onEveryInstance({ name: 'checking the artifact store', everyMs: CHECK_MS }, async () => {
       const mismatch = await this.mismatch();
       if (!mismatch) return;
-      await marker.recordMismatch(`The instance on ${hostname()}, port ${settings.env.PORT}, ${mismatch}.`);
-      nudge();
+      const text = `The instance on ${hostname()}, port ${settings.env.PORT}, ${mismatch}.`;
+      await records.setMismatch(text, clock.now());
+      wakeAlert();
     });
   }
 
@@ -47,15 +48,15 @@ export class StoreMismatchAlerts implements OnApplicationBootstrap {
 
   private async mismatch(): Promise<string | undefined> {
     if (this.settings.refusesArtifactStore) return undefined;
-    if (!this.store.configured) return (await this.marker.read()) && 'has no artifact store';
-    // A store that is away has an alert of its own.
+    if (!this.store.configured) return (await this.records.read()) && 'has no artifact store';
+    // A store that is unavailable has an alert of its own.
     const failure = await this.store.verify().catch((error: unknown) => error);
     const place = this.settings.env.JSCHED_ARTIFACT_DIR ?? 'its bucket';
     return failure instanceof WrongStore ? `finds another store in ${place}` : undefined;
   }
 
   private async find(): Promise<AlertFinding[]> {
-    const record = await this.marker.read();
+    const record = await this.records.read();
     if (!record?.mismatchAt || this.clock.msSince(record.mismatchAt) > 3 * CHECK_MS) return [];
     const describe = () => ({
       title: "An instance doesn't see the artifact store",

@@ -1,100 +1,74 @@
-import { setMaxListeners } from 'node:events';
 import { Injectable } from '@nestjs/common';
-import { Clock } from '../../../platform/database/clock';
-import { groupBy } from '../../../platform/util/group-by';
-import { Leadership } from '../../../platform/leadership/leadership';
-import { Log } from '../../../platform/logging/log';
-import type { Loop } from '../../../platform/loops/loop';
-import { Loops } from '../../../platform/loops/loops';
+import { EventCenter } from '../../../events/event-center';
 import { Settings } from '../../../platform/config/settings';
-import { ArtifactStore } from '../store/artifact-store';
-import { TransferAlerts } from './transfer.alerts';
+import { Clock } from '../../../platform/database/clock';
+import { Leadership } from '../../../platform/leadership/leadership';
+import { PerTerm } from '../../../platform/leadership/per-term';
+import type { Task, TaskItem } from '../../../platform/tasks/task';
+import type { TaskLease } from '../../../platform/tasks/task-lease';
+import type { TaskQueue } from '../../../platform/tasks/task-queue';
+import { TaskQueues } from '../../../platform/tasks/task-queues';
+import type { Attempt } from '../../lifecycle/attempt.entity';
 import { ArtifactTransfersRepository } from '../records/artifact-transfers.repository';
-import type { ArtifactTransfer } from '../records/artifact-transfer.entity';
-import { type CopyDuty, TransferRun } from './transfer-run';
-import { ArtifactDiscarder } from '../discarding/artifact-discarder';
-import { DiscardPolicy } from '../discarding/discard-policy';
-import { ExecutionAccess } from '../records/execution-access';
+import { ArtifactStore } from '../store/artifact-store';
+import { TransferRunner } from './transfer-runner';
+import { TransferAlerts } from './transfer.alerts';
 
-const SWEEP_MS = 1000;
-
-interface Shift {
-  duty: CopyDuty;
-  underWay: Set<ArtifactTransfer>;
-  /** There is no store, and nothing is left over from a time when there was one. */
-  idle: boolean;
-}
-
-/** Works off the pending copies while this instance leads. A controller gets a bounded share, so a slow one stops no other. */
+/** The task that works off pending transfers. Its items are attempts, grouped by controller, so a slow controller stops no other. */
 @Injectable()
-export class ArtifactTransferTask {
-  readonly loop: Loop;
-  private readonly current: () => Shift | undefined;
+export class ArtifactTransferTask implements Task {
+  private readonly queue: TaskQueue;
+  /** Without a store: whether transfers may be left from a time when there was one. */
+  private readonly leftovers = new PerTerm(() => ({ possible: true }));
 
   constructor(
-    leadership: Leadership,
-    executionAccess: ExecutionAccess,
-    discardPolicy: DiscardPolicy,
-    clock: Clock,
-    log: Log,
-    private readonly ledger: ArtifactTransfersRepository,
+    queues: TaskQueues,
+    settings: Settings,
+    private readonly transfers: ArtifactTransfersRepository,
+    private readonly runner: TransferRunner,
     private readonly store: ArtifactStore,
-    private readonly artifactDiscarder: ArtifactDiscarder,
     private readonly alerts: TransferAlerts,
-    loops: Loops,
-    private readonly settings: Settings,
+    private readonly leadership: Leadership,
+    private readonly events: EventCenter,
+    private readonly clock: Clock,
   ) {
-    this.loop = loops.onLeader({ name: 'copying artifacts', item: 'attempt', everyMs: SWEEP_MS }, () => this.runOnce());
-    this.current = leadership.perTerm((term) => {
-      const ended = new AbortController();
-      setMaxListeners(0, ended.signal);
-      term.onEnd(() => ended.abort());
-      const duty = {
-        term,
-        signal: ended.signal,
-        ledger,
-        discards: discardPolicy,
-        store,
-        executions: executionAccess,
-        settings,
-        clock,
-        log,
-      };
-      return { duty, underWay: new Set(), idle: false };
-    });
+    const concurrency = settings.env.JSCHED_ARTIFACT_PARALLEL;
+    const limits = { concurrency, groupLimit: Math.ceil(concurrency / 2) };
+    this.queue = queues.register(
+      { queue: 'artifact-transfers', name: 'copying artifacts', item: 'attempt', ...limits },
+      this,
+    );
   }
 
-  private async runOnce(): Promise<void> {
-    const shift = this.current();
-    if (!shift || shift.idle) return;
-    shift.idle = !this.store.configured && !(await this.ledger.anyPending());
-    if (shift.idle) return;
-    this.alerts.watch();
-
-    const { underWay } = shift;
-    const parallel = this.settings.env.JSCHED_ARTIFACT_PARALLEL;
-    const busy = () =>
-      [...groupBy([...underWay], ({ controllerId }) => controllerId)].flatMap(([id, copies]) =>
-        copies.length >= Math.ceil(parallel / 2) ? [id] : [],
-      );
-    if (underWay.size >= parallel) return;
-    const attemptIds = [...[...underWay].map(({ attemptId }) => attemptId), ...this.loop.setAside.map(Number)];
-    for (const copy of await this.ledger.due({ attemptIds, controllerIds: busy() }, parallel - underWay.size)) {
-      if (busy().includes(copy.controllerId)) this.loop.wake();
-      else this.begin(shift, copy);
-    }
+  /** Call it once the attempt's pending transfer is committed. */
+  wakeWorker({ id, controllerId }: Pick<Attempt, 'id' | 'controllerId'>): void {
+    this.queue.add({ id, groupId: controllerId });
   }
 
-  private begin({ duty, underWay }: Shift, copy: ArtifactTransfer): void {
-    underWay.add(copy);
-    void this.loop.start({ id: copy.attemptId }, async () => {
-      const { status, pauseMs = Infinity } = await new TransferRun(duty, copy)
-        .run()
-        .finally(() => underWay.delete(copy));
-      this.loop.wake();
-      if (pauseMs < SWEEP_MS) setTimeout(this.loop.wake, pauseMs + 1).unref();
-      if (status !== 'pending' && copy.discardable) this.artifactDiscarder.check(copy.jobId);
-      if (status === 'failed') this.alerts.nudge?.();
-    });
+  /**
+   * An instance without the installation's store can only fail a transfer, so it takes none unless it leads. The leader does, so
+   * that transfers show why they wait, or are given up, when no instance has the store.
+   */
+  async isEnabled(): Promise<boolean> {
+    const term = this.leadership.currentTerm;
+    if (this.store.configured) return !this.store.mismatched || term !== undefined;
+    if (!term) return false;
+    const leftovers = this.leftovers.of(term);
+    leftovers.possible &&= await this.transfers.anyPending();
+    if (leftovers.possible) this.alerts.start();
+    return leftovers.possible;
+  }
+
+  findDue(except: { ids: number[]; groupIds: number[] }, limit: number): Promise<TaskItem[]> {
+    return this.transfers.findDue(except, limit);
+  }
+
+  async run(attemptId: number, lease: TaskLease): Promise<{ retryInMs?: number }> {
+    const transfer = await this.transfers.find(attemptId);
+    if (transfer?.status !== 'pending' || !transfer.dueAt || transfer.dueAt > this.clock.now()) return {};
+    const { status, retryInMs } = await this.runner.run({ transfer, lease });
+    const { jobId, discardable } = transfer;
+    if (status !== 'pending') this.events.emit('artifacts.transferEnded', { jobId, status, discardable });
+    return { retryInMs };
   }
 }

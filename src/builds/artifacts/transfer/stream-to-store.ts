@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { type JenkinsResponse, responseBytes, responseHeader } from '../../../jenkins/client/jenkins-http';
 import type { BodyLength } from '../store/store-backend';
+import type { TaskLease } from '../../../platform/tasks/task-lease';
 
 const REPORT_MS = 1000;
 
@@ -10,7 +11,8 @@ export type StreamResult = { fits: true; size: number; sha256: string } | { fits
 export interface StreamOptions {
   /** The most bytes that the file may have. */
   room: number;
-  signal: AbortSignal;
+  /** Once it is lost, the file is not completed. */
+  lease: TaskLease;
   put: (body: Readable, length: BodyLength) => Promise<void>;
   /** Called with the bytes so far, at most once a second. */
   report: (received: number) => Promise<void>;
@@ -18,10 +20,10 @@ export interface StreamOptions {
 
 class TooLarge extends Error {}
 
-/** Streams a download into the store, no faster than that takes it. If the download broke, that is the error. */
+/** Streams a download into the store, no faster than the store takes it. If the download breaks, throws its error and not the store's. */
 export async function streamToStore(
   answer: JenkinsResponse,
-  { room, signal, put, report }: StreamOptions,
+  { room, lease, put, report }: StreamOptions,
 ): Promise<StreamResult> {
   const length = responseHeader(answer, 'content-length');
   const announced = length === undefined ? null : Number(length);
@@ -32,6 +34,7 @@ export async function streamToStore(
   async function* measured() {
     let reportedAt = performance.now();
     for await (const piece of responseBytes(answer)) {
+      lease.throwIfLost();
       size += piece.length;
       if (size > room) throw new TooLarge();
       hash.update(piece);
@@ -40,6 +43,7 @@ export async function streamToStore(
       await report(size);
       reportedAt = performance.now();
     }
+    lease.throwIfLost();
   }
 
   let broken: Error | undefined;
@@ -48,15 +52,15 @@ export async function streamToStore(
     if (error.name !== 'AbortError') broken = error;
   });
   const cut = () => answer.body.destroy();
-  signal.throwIfAborted();
-  signal.addEventListener('abort', cut);
+  lease.throwIfLost();
+  lease.signal.addEventListener('abort', cut);
   try {
-    await put(body, { size: announced, mostBytes: announced ?? room });
+    await put(body, { size: announced, maxBytes: announced ?? room });
     return { fits: true, size, sha256: hash.digest('hex') };
   } catch (error) {
     if (broken instanceof TooLarge) return { fits: false, size: null };
     throw broken ?? error;
   } finally {
-    signal.removeEventListener('abort', cut);
+    lease.signal.removeEventListener('abort', cut);
   }
 }

@@ -1,6 +1,7 @@
 import { Problem } from '../../../gateway/http/problem';
 import { counted } from '../../../platform/text/words';
-import type { ArtifactTransfer, ArtifactFile } from '../records/artifact-transfer.entity';
+import type { ArtifactFile } from '../records/artifact-file.entity';
+import type { ArtifactTransfer } from '../records/artifact-transfer.entity';
 
 /** Doubles from `firstMs` to 300 times that: by default from a second to five minutes. */
 export const retryDelayMs = (tries: number, firstMs: number): number => firstMs * Math.min(2 ** (tries - 1), 300);
@@ -11,7 +12,7 @@ export const OVER_FILE_LIMIT = 'It is past the limit on the number of files a bu
 export const discardedProblem = ({ buildId, reason }: ArtifactTransfer): Problem =>
   new Problem(410, 'artifact_discarded', `Build ${buildId} has its artifacts no longer. ${reason}`);
 
-/** How a copy ends when none of its files is pending any more. */
+/** How a transfer ends when none of its files is pending any more. */
 export function outcomeOf(
   files: Pick<ArtifactFile, 'state' | 'reason'>[],
   total: number,

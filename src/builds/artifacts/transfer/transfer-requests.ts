@@ -9,45 +9,45 @@ import { ArtifactTransfersRepository } from '../records/artifact-transfers.repos
 import { discardedProblem } from './transfer-outcome';
 import { type ExecutedAttempt, ExecutionAccess } from '../records/execution-access';
 
-/** Asks for executions' artifacts to be copied. The `Copier` does it. */
+/** Records that an execution's artifacts are to go into the store. `ArtifactTransferTask` does the work. */
 @Injectable()
 export class TransferRequests {
   constructor(
     private readonly database: Database,
     private readonly executionAccess: ExecutionAccess,
     private readonly store: ArtifactStore,
-    private readonly ledger: ArtifactTransfersRepository,
-    private readonly artifactTransferTask: ArtifactTransferTask,
+    private readonly transfers: ArtifactTransfersRepository,
+    private readonly task: ArtifactTransferTask,
   ) {}
 
   /**
-   * For an execution that has finished. Returns what stores the request in the transaction that ends it, or nothing
-   * without a store. `listed` says whether there are any artifacts, if it does so by then.
+   * For an execution that has finished. Returns a step that stores the request in the transaction that records the result, or
+   * nothing without a store. `listed` says whether there are any artifacts; the step doesn't wait for it.
    */
   prepare(attempt: Attempt, listed: Promise<boolean | undefined>): ((tx: Transaction) => Promise<void>) | undefined {
     if (!this.store.configured) return undefined;
     let hasArtifacts: boolean | undefined;
     void listed.then((any) => (hasArtifacts = any));
     return async (tx) => {
-      if (hasArtifacts !== false) tx.afterCommit(this.artifactTransferTask.loop.wake);
-      await this.ledger.add(tx, attempt, { hasArtifacts, followsRule: true });
+      if (hasArtifacts !== false) tx.afterCommit(() => this.task.wakeWorker(attempt));
+      await this.transfers.add(tx, attempt, { hasArtifacts, followsRule: true });
     };
   }
 
-  /** Whatever the job's policy says, and whatever became of an earlier request. */
+  /** Requests a transfer whatever the job's policy says, and whatever became of an earlier request. */
   async requestAgain(tenant: string, buildId: number): Promise<void> {
     const attempt = await this.executionAccess.latestAttempt(tenant, buildId);
     if (!this.store.configured) throw noStore();
     if (!attempt?.finishedAt)
       throw new Problem(409, 'no_result', `Build ${buildId} has no execution that ended with a result.`);
-    const copy = await this.ledger.find(attempt.id);
-    if (copy?.status === 'discarded') throw discardedProblem(copy);
+    const transfer = await this.transfers.find(attempt.id);
+    if (transfer?.status === 'discarded') throw discardedProblem(transfer);
     await this.reopen(attempt);
   }
 
-  /** For an execution that has finished. */
+  /** Begins a new round of the transfer of an execution that has finished. */
   async reopen(attempt: ExecutedAttempt): Promise<void> {
-    await this.database.transaction((tx) => this.ledger.reopen(tx, attempt));
-    this.artifactTransferTask.loop.wake();
+    await this.database.transaction((tx) => this.transfers.reopen(tx, attempt));
+    this.task.wakeWorker(attempt);
   }
 }

@@ -1,34 +1,44 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { type AlertFinding, ALERT_LOOK_BACK_MS, type AlertText } from '../../../callbacks/alerts/alert-condition';
 import { AlertEvaluator } from '../../../callbacks/alerts/alert-evaluator';
 import { Clock } from '../../../platform/database/clock';
-import { Database } from '../../../platform/database/database';
 import { oneLine, quoted } from '../../../platform/text/words';
-import type { ArtifactTransfer } from '../records/artifact-transfer.entity';
+import { EventCenter } from '../../../events/event-center';
+import { ArtifactTransfersRepository } from '../records/artifact-transfers.repository';
+import { ArtifactStore } from '../store/artifact-store';
+import { TransferQueries } from './transfer.queries';
 
 /** By default, about half a minute of failures. */
 const TRIES_BEFORE_ALERT = 6;
 
-/** The store is full or keeps failing, while there is still time to mend it; and a build's artifacts are given up. */
+/** Raises alerts when the store is full or keeps failing, while there is time to mend it, and when a transfer is given up. */
 @Injectable()
-export class TransferAlerts {
-  /** Looks for copies that have failed. Set by `watch`. */
-  nudge?: () => void;
+export class TransferAlerts implements OnApplicationBootstrap {
+  private started = false;
 
   constructor(
     private readonly alertEvaluator: AlertEvaluator,
-    private readonly database: Database,
+    private readonly transfers: ArtifactTransfersRepository,
+    private readonly queries: TransferQueries,
+    private readonly store: ArtifactStore,
+    private readonly events: EventCenter,
     private readonly clock: Clock,
   ) {}
 
-  /** Safe to repeat. An installation that copies nothing never calls it, and so looks for nothing. */
-  watch(): void {
-    if (this.nudge) return;
-    this.nudge = this.alertEvaluator.register({
+  onApplicationBootstrap(): void {
+    if (this.store.configured) this.start();
+  }
+
+  /** Safe to repeat. An installation that transfers nothing never calls it, and so looks for nothing. */
+  start(): void {
+    if (this.started) return;
+    this.started = true;
+    const wake = this.alertEvaluator.register({
       kind: 'artifacts.not_copied',
       everyMs: 10_000,
       find: () => this.givenUp(),
     });
+    this.events.on('artifacts.transferEnded', ({ status }) => status === 'failed' && wake());
     this.alertEvaluator.register({
       kind: 'artifacts.store_full',
       everyMs: 2000,
@@ -38,7 +48,7 @@ export class TransferAlerts {
     this.alertEvaluator.register({
       kind: 'artifacts.store_away',
       everyMs: 2000,
-      find: (open) => this.storeAway(open.size > 0),
+      find: (open) => this.storeFailing(open.size > 0),
       allClear: () => ({
         title: 'No artifacts wait for the store any more',
         detail: 'They are being copied, but for those of which an artifacts.not_copied alert tells.',
@@ -47,10 +57,8 @@ export class TransferAlerts {
   }
 
   private async storeFull(): Promise<AlertFinding[]> {
-    const waiting = await this.database.rows<Pick<ArtifactTransfer, 'buildId'>>(
-      "SELECT buildId FROM artifact_copies WHERE status = 'pending' AND blame = 'space' LIMIT 1",
-    );
-    return waiting.map(({ buildId }) => ({
+    const waiting = await this.transfers.findPendingBlamedOn('space');
+    return (waiting ? [waiting] : []).map(({ buildId }) => ({
       subject: 'store',
       name: 'The artifact store',
       describe: () => ({
@@ -62,12 +70,9 @@ export class TransferAlerts {
     }));
   }
 
-  private async storeAway(told: boolean): Promise<AlertFinding[]> {
-    const waiting = await this.database.rows<Pick<ArtifactTransfer, 'reason'>>(
-      "SELECT reason FROM artifact_copies WHERE status = 'pending' AND blame = 'store' AND tries >= ? LIMIT 1",
-      [told ? 1 : TRIES_BEFORE_ALERT],
-    );
-    return waiting.map(({ reason }) => ({
+  private async storeFailing(isOpen: boolean): Promise<AlertFinding[]> {
+    const waiting = await this.transfers.findPendingBlamedOn('store', isOpen ? 1 : TRIES_BEFORE_ALERT);
+    return (waiting ? [waiting] : []).map(({ reason }) => ({
       subject: 'store',
       name: 'The artifact store',
       describe: () => ({
@@ -79,10 +84,7 @@ export class TransferAlerts {
   }
 
   private async givenUp(): Promise<AlertFinding[]> {
-    const failed = await this.database.rows<Pick<ArtifactTransfer, 'attemptId' | 'buildId' | 'round' | 'reason'>>(
-      "SELECT attemptId, buildId, round, reason FROM artifact_copies FORCE INDEX (by_ending) WHERE status = 'failed' AND finishedAt > ?",
-      [this.clock.in(-ALERT_LOOK_BACK_MS)],
-    );
+    const failed = await this.transfers.failedSince(this.clock.in(-ALERT_LOOK_BACK_MS));
     return failed.map(({ attemptId, buildId, round, reason }) => ({
       subject: `${attemptId}-${round}`,
       name: `Build ${buildId}`,
@@ -91,10 +93,7 @@ export class TransferAlerts {
   }
 
   private async describe(attemptId: number, buildId: number, reason: string | null): Promise<AlertText> {
-    const [build] = await this.database.rows<{ job: string; number: number; tenant: string }>(
-      'SELECT a.job, b.number, b.tenant FROM attempts a JOIN builds b ON b.id = a.buildId WHERE a.id = ?',
-      [attemptId],
-    );
+    const build = await this.queries.buildOfAttempt(attemptId);
     return {
       title: `Artifacts of build ${buildId}${build ? ` (${quoted(build.job)} #${build.number})` : ''} are not copied`,
       detail: oneLine(reason ?? '', 600) + (build ? ` It belongs to the tenant ${quoted(build.tenant)}.` : ''),
