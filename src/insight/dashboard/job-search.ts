@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { meanDurationOf } from '../../builds/job-stats/job-stats.service';
-import type { Build } from '../../builds/lifecycle/attempt.entity';
+import type { Build } from '../../builds/lifecycle/build.entity';
 import { pageInSteps } from '../../gateway/http/paging';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
 import type { Job } from '../../jobs/job.entity';

@@ -1,4 +1,5 @@
 import { Problem } from '../../gateway/http/problem';
+import { CONFLICT_ADVICE } from './conflict-advice';
 import type { ImportBody } from './import.dto';
 import type { ImportedJob } from './import.queries';
 
@@ -30,7 +31,7 @@ export function chooseSide(
   if (onConflict === 'overwrite') return 'theirs';
   const conflict = (why: string): 'ours' => {
     if (onConflict === 'keep') return 'ours';
-    throw new Problem(409, 'import_conflict', `${why}. Say whether to keep the one here or to overwrite it.`);
+    throw new Problem(409, 'import_conflict', `${why}. ${CONFLICT_ADVICE}`);
   };
   if (!imported) return conflict('A job of this name is here already, and was not imported');
   if (ours === theirs) return 'theirs';

@@ -9,7 +9,7 @@ import {
   pluginsOf,
   usesOf,
 } from '../../jobs/controller-fit';
-import type { JobRequirements } from '../../jobs/job.entity';
+import type { JobRequirements } from '../../jobs/versions/job-version.entity';
 import { listed, quoted } from '../../platform/text/words';
 import type { ImportFinding } from './import.dto';
 

@@ -1,4 +1,4 @@
-import type { Build } from '../../builds/lifecycle/attempt.entity';
+import type { Build } from '../../builds/lifecycle/build.entity';
 import { BUILD_STATUSES, type BuildStatus } from '../../builds/lifecycle/status';
 import type { JenkinsResult } from '../../jenkins/client/execution-calls';
 

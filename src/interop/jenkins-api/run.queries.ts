@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Build } from '../../builds/lifecycle/attempt.entity';
+import type { Build } from '../../builds/lifecycle/build.entity';
 import { BUILD_STATUSES, type BuildStatus } from '../../builds/lifecycle/status';
 import { Problem } from '../../gateway/http/problem';
 import { HEALTH_BUILDS } from '../../jenkins/client/status-icons';

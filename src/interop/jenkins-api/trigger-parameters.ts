@@ -3,8 +3,8 @@ import { readJsonBody } from '../../gateway/http/json-body';
 import { Problem } from '../../gateway/http/problem';
 import { parseInput } from '../../gateway/http/validation.pipe';
 import { RESERVED_PARAMETERS } from '../../jenkins/syntax/marker';
-import type { JobVersion } from '../../jobs/job.entity';
 import { parameterType, parameterValue } from '../../jobs/parameters';
+import type { JobVersion } from '../../jobs/versions/job-version.entity';
 import type { RequestValues } from './http/request-values';
 
 export const CRUMB_FIELD = 'Jenkins-Crumb';

@@ -24,11 +24,11 @@ export const RELEASE_FLAGS: Flags = {
   ...waitFlags('the drain'),
 };
 
-const HOOK =
+const HOOK_NOTE =
   'Its hook would enrol it again. Delete init.groovy.d/jsched.groovy, secrets/jsched-hook.properties and the user that the hook made, and restart it.';
-const GO_ON = 'It stays drained. Run the same command to go on.';
+const HOW_TO_RESUME = 'It stays drained. Run the same command to go on.';
 
-type Result = Omit<ReleasedDto, 'outcome'> & { outcome: ReleasedDto['outcome'] | 'failed' };
+type ReleaseResult = Omit<ReleasedDto, 'outcome'> & { outcome: ReleasedDto['outcome'] | 'failed' };
 
 /** Takes a controller out of the fleet, and leaves it with plain jobs. */
 @Injectable()
@@ -62,14 +62,16 @@ export class ControllerReleaser {
     this.output.result(
       { items, removed: failed === 0 },
       items.length > 0 && tableText(items, { JOB: (it) => it.name, NOW: (it) => it.outcome, NOTE: (it) => it.warning }),
-      failed > 0 ? `${name} still has ${counted(failed, 'job')} of ours. ${GO_ON}` : `${name} has left the fleet.`,
+      failed > 0
+        ? `${name} still has ${counted(failed, 'job')} of ours. ${HOW_TO_RESUME}`
+        : `${name} has left the fleet.`,
     );
-    if (failed === 0 && controller.hook) this.output.note(HOOK);
+    if (failed === 0 && controller.hook) this.output.note(HOOK_NOTE);
   }
 
-  private releaseCopy(controller: string, job: string, { enable, retryFor }: ReleaseFlags): Promise<Result> {
+  private releaseCopy(controller: string, job: string, { enable, retryFor }: ReleaseFlags): Promise<ReleaseResult> {
     const call = { body: { job, enable }, retryFor, timeoutMs: CONTROLLER_REQUEST_TIMEOUT_MS };
-    return this.api.post<Result>(route`/controllers/${controller}/release`, call).catch((error: unknown) => {
+    return this.api.post<ReleaseResult>(route`/controllers/${controller}/release`, call).catch((error: unknown) => {
       if (!(error instanceof ApiError && error.exitCode === EXIT.conflict)) throw error;
       return { name: job, outcome: 'failed', warning: error.message };
     });
@@ -88,7 +90,7 @@ export class ControllerReleaser {
       const { status } = await this.api.get<OperationDto>(`/operations/${id}`, { retryFor });
       if (status === 'succeeded') return;
       if (status !== 'running')
-        throw new Failure(`Operation ${id}, which was to remove it, has ${status}. ${GO_ON}`, EXIT.conflict);
+        throw new Failure(`Operation ${id}, which was to remove it, has ${status}. ${HOW_TO_RESUME}`, EXIT.conflict);
     }
     throw new Failure(watch, EXIT.timedOut);
   }

@@ -1,20 +1,25 @@
 import { Command } from 'nest-commander';
-import type { Cutover, CutoverFlags, CutoverPlan } from '../../../interop/import/command-line/cutover';
-import type { Handover } from '../../../interop/import/command-line/handover';
-import { FILTER_FLAGS, PATTERN_NOTE } from '../../../interop/import/command-line/job-filter';
-import { CA_FILE_FLAG, TIME_ZONE_FLAG } from '../../../interop/import/command-line/job-source';
+import type { Cutover, CutoverOptions, CutoverPlan } from '../../../interop/import/command-line/cutover';
+import { Handover } from '../../../interop/import/command-line/handover';
 import { EXIT, Failure } from '../../../platform/commands/failure';
 import { SingleCommand } from '../../base-commands';
 import { ApiClient } from '../../client/api-client';
-import { pollingRounds, waitFlags } from '../../flags/wait-flags';
+import { pollingRounds, waitFlags, type WaitOptions } from '../../flags/wait-flags';
 import { EXIT_PARTLY_DONE } from '../../result-codes';
 import { Output } from '../../terminal/output';
 import { tableText } from '../../terminal/table';
 import { counted, durationText, firstFew, printable } from '../../terminal/text';
-import { CONFLICT_FLAGS } from './import-flags';
+import { ImportApiClient } from './import-api-client';
+import { CA_FILE_FLAG, CONFLICT_FLAGS, FILTER_FLAGS, PATTERN_NOTE, TIME_ZONE_FLAG } from './import-flags';
 
-const GO_ON =
+const HOW_TO_RESUME =
   'Some jobs may now build on neither side. Run the same command to go on, or the opposite one to turn back.';
+
+interface CutoverFlags extends CutoverOptions, WaitOptions {
+  all?: boolean;
+  undo?: boolean;
+  dropQueued?: boolean;
+}
 
 interface Row {
   name: string;
@@ -71,11 +76,11 @@ It exits with ${EXIT_PARTLY_DONE} if a job was left behind.`,
     const Direction = flags.undo
       ? (await import('../../../interop/import/command-line/cutover-to-source.js')).CutoverToSource
       : (await import('../../../interop/import/command-line/cutover-to-fleet.js')).CutoverToFleet;
-    const source = await (
-      await import('../../../interop/import/command-line/live-jenkins-source.js')
-    ).LiveJenkinsSource.open(flags);
+    const { LiveJenkinsSource } = await import('../../../interop/import/command-line/live-jenkins-source.js');
+    const { withProgress } = await import('./progress-bar.js');
+    const source = await LiveJenkinsSource.open(flags);
     try {
-      const direction = new Direction(this.api, source, flags);
+      const direction = new Direction(new ImportApiClient(this.api, flags.retryFor), withProgress, source, flags);
       const plan = await direction.plan(patterns);
       if (plan.objections.length > 0 && !flags.force) {
         const cure = 'Nothing was switched. Mend that, choose other jobs, or add --force.';
@@ -84,31 +89,26 @@ It exits with ${EXIT_PARTLY_DONE} if a job was left behind.`,
       for (const objection of plan.objections) this.output.note(objection);
       if (flags.dryRun) return this.report(plan, direction);
       source.retryFor = flags.retryFor;
-      const handover = new (await import('../../../interop/import/command-line/handover.js')).Handover(
-        plan.going,
-        plan.links,
-        direction,
-        flags.dropQueued,
-      );
-      await this.seeThrough(handover).finally(() => this.report(plan, direction, handover));
+      const handover = new Handover(plan.going, plan.links, direction, flags.dropQueued);
+      await this.advanceUntilFinished(handover).finally(() => this.report(plan, direction, handover));
     } finally {
       source.close();
     }
   }
 
-  private async seeThrough(handover: Handover): Promise<void> {
-    let said = '';
-    for await (const _ of pollingRounds(this.output, this.flags, GO_ON)) {
+  private async advanceUntilFinished(handover: Handover): Promise<void> {
+    let waitingFor = '';
+    for await (const _ of pollingRounds(this.output, this.flags, HOW_TO_RESUME)) {
       await handover.advance().catch((error: unknown) => {
-        if (error instanceof Failure) error.message += `\n${GO_ON}`;
+        if (error instanceof Failure) error.message += `\n${HOW_TO_RESUME}`;
         throw error;
       });
       if (handover.finished) return;
-      said = firstFew(handover.awaited);
-      this.output.progress(`Waiting: ${said}.`);
+      waitingFor = firstFew(handover.awaited);
+      this.output.progress(`Waiting: ${waitingFor}.`);
     }
     throw new Failure(
-      `After ${durationText(this.flags.timeout ?? 0)} it still waits: ${said}.\n${GO_ON}`,
+      `After ${durationText(this.flags.timeout ?? 0)} it still waits: ${waitingFor}.\n${HOW_TO_RESUME}`,
       EXIT.timedOut,
     );
   }
@@ -133,7 +133,7 @@ It exits with ${EXIT_PARTLY_DONE} if a job was left behind.`,
         tableText(items, { JOB: ({ name }) => name, RESULT: ({ result }) => result, NOTE: ({ note }) => note }),
       `${counted(count, 'job')} ${handover ? (count === 1 ? 'was' : 'were') : 'would be'} ${where}.`,
     );
-    if (count < going.length || direction.partlyDone || left.some(({ fine }) => !fine))
+    if (count < going.length || direction.partlyDone || left.some(({ expected }) => !expected))
       process.exitCode = EXIT_PARTLY_DONE;
   }
 }

@@ -1,4 +1,4 @@
-import type { ImportOutcome } from '../../../interop/import/command-line/import-jobs';
+import { type ImportOutcome, isImported } from '../../../interop/import/command-line/import-jobs';
 import type { ImportDto, ImportFinding } from '../../../interop/import/import.dto';
 import { groupBy } from '../../../platform/util/group-by';
 import { tableText } from '../../terminal/table';
@@ -14,12 +14,10 @@ const VERDICTS = {
   skipped: 'skipped',
 };
 
-export const isImported = (outcome: ImportOutcome): outcome is ImportDto => 'action' in outcome;
-
 const ifImported = (read: (job: ImportDto) => unknown) => (outcome: ImportOutcome) =>
   isImported(outcome) ? read(outcome) : null;
 
-export const findingLines = ({ level, message, cure }: ImportFinding): string[] => [
+const findingLines = ({ level, message, cure }: ImportFinding): string[] => [
   `  ${LEVELS[level]}: ${message}`,
   `    ${cure}`,
 ];

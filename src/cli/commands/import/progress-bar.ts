@@ -1,15 +1,7 @@
-import { Readable } from 'node:stream';
 import { SingleBar } from 'cli-progress';
+import { mapConcurrently } from '../../../interop/import/command-line/map-concurrently';
 
-const AT_ONCE = 4;
-
-/** Works on a few items at a time, and keeps their order. */
-export const mapConcurrently = <Item, Result>(
-  items: Item[],
-  work: (item: Item) => Promise<Result>,
-): Promise<Result[]> => Readable.from(items).map(work, { concurrency: AT_ONCE }).toArray() as Promise<Result[]>;
-
-/** The same, with a bar on stderr if that is a terminal. */
+/** Works on a few items at a time, with a progress bar on stderr if that is a terminal. */
 export async function withProgress<Item, Result>(
   title: string,
   items: Item[],

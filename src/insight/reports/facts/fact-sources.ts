@@ -1,4 +1,5 @@
-import type { Attempt, Build } from '../../../builds/lifecycle/attempt.entity';
+import type { Attempt } from '../../../builds/lifecycle/attempt.entity';
+import type { Build } from '../../../builds/lifecycle/build.entity';
 import {
   ATTEMPT_SERIES,
   type AttemptFact,

@@ -1,32 +1,25 @@
-import { type ApiClient, route } from '../../../cli/client/api-client';
-import { ApiError } from '../../../cli/client/api-error';
-import { CONTROLLER_REQUEST_TIMEOUT_MS } from '../../../cli/client/connection';
-import type { ConflictFlags } from '../../../cli/commands/import/import-flags';
-import type { WaitOptions } from '../../../cli/flags/wait-flags';
 import { EXIT } from '../../../platform/commands/failure';
-import type { MoveDto, MovePage, StageBody } from '../import.dto';
+import type { ConflictFlags } from './conflict-flags';
 import type { HandoverSides, JobActivity } from './handover';
 import { type FilterFlags, normalizedNameKey } from './job-filter';
 import type { JobLink } from './job-links';
 import { type SourceFlags, UnreadableJob } from './job-source';
 import type { LiveJenkinsSource } from './live-jenkins-source';
+import type { MapWithProgress } from './map-concurrently';
+import type { ListedImport, SchedulerClient } from './scheduler-client';
 
-export interface CutoverFlags extends SourceFlags, FilterFlags, ConflictFlags, WaitOptions {
-  all?: boolean;
-  undo?: boolean;
+export interface CutoverOptions extends SourceFlags, FilterFlags, ConflictFlags {
+  /** The name under which the source is a controller of the fleet, if its jobs are to be taken over in place. */
   adopt?: string;
   force?: boolean;
-  dropQueued?: boolean;
   dryRun?: boolean;
 }
-
-export type ListedImport = MovePage['items'][number];
 
 export interface CutoverPlan {
   going: string[];
   links: JobLink[];
   /** The chosen jobs that don't go, and whether that is as wanted. */
-  left: { name: string; note: string; fine: boolean }[];
+  left: { name: string; note: string; expected: boolean }[];
   /** Each stops the whole switch, unless it is forced. */
   objections: string[];
 }
@@ -39,9 +32,10 @@ export abstract class Cutover implements HandoverSides {
   partlyDone = false;
 
   constructor(
-    protected readonly api: ApiClient,
+    protected readonly scheduler: SchedulerClient,
+    protected readonly withProgress: MapWithProgress,
     protected readonly source: LiveJenkinsSource,
-    protected readonly flags: CutoverFlags,
+    protected readonly flags: CutoverOptions,
   ) {}
 
   abstract plan(patterns: string[]): Promise<CutoverPlan>;
@@ -51,29 +45,19 @@ export abstract class Cutover implements HandoverSides {
 
   describeJobError(error: unknown): string {
     const aboutOneJob: number[] = [EXIT.invalid, EXIT.conflict, EXIT.notFound];
-    if (error instanceof UnreadableJob || (error instanceof ApiError && aboutOneJob.includes(error.exitCode)))
+    if (error instanceof UnreadableJob || (this.scheduler.isRefusal(error) && aboutOneJob.includes(error.exitCode)))
       return error.message;
     throw error;
   }
 
   /** By `keyOf` their names at the source. */
-  protected async imported(): Promise<Map<string, ListedImport>> {
-    const { items } = await this.api.list<MovePage>('/imports', {}, Infinity, this.flags.retryFor);
-    return new Map(items.map((move) => [normalizedNameKey(move.name), move]));
+  protected async importsByName(): Promise<Map<string, ListedImport>> {
+    return new Map((await this.scheduler.listImports()).map((listed) => [normalizedNameKey(listed.name), listed]));
   }
 
-  /** Fails unless the controller answers, and the token is an operator's. */
-  protected async checkController(name: string): Promise<void> {
-    await this.api.get(route`/controllers/${name}/copies`, { timeoutMs: CONTROLLER_REQUEST_TIMEOUT_MS });
-  }
-
-  protected enterStage(name: string, body: Partial<StageBody>): Promise<MoveDto> {
-    return this.api.post<MoveDto>(route`/imports/${name}/stage`, { body, retryFor: this.flags.retryFor });
-  }
-
-  protected async standing(name: string) {
-    const standing = await this.source.ask(({ items }) => items.jobState(name));
-    if (!standing) throw new UnreadableJob('It is no longer at the source.');
-    return standing;
+  protected async stateAtSource(name: string) {
+    const state = await this.source.ask(({ items }) => items.jobState(name));
+    if (!state) throw new UnreadableJob('It is no longer at the source.');
+    return state;
   }
 }

@@ -8,13 +8,13 @@ const NAMES = ['a', 'b', 'c', 'd', 'e'];
 
 /** The side that is left. It takes a step of its own before each call, as `choices` say. */
 function oldSide(links: JobLink[], queued: string[], choices: number[]) {
-  const [waiting, running, closed] = [new Set(queued), new Set<string>(), new Set<string>()];
-  const [opened, faults] = [[] as string[], [] as string[]];
+  const [waiting, running, disabled] = [new Set(queued), new Set<string>(), new Set<string>()];
+  const [enabled, faults] = [[] as string[], [] as string[]];
   const downstreamOf = (name: string) => links.filter(([up]) => up === name).map(([, down]) => down);
   function step(name = NAMES[choices.pop() ?? NAMES.length]) {
     if (running.delete(name)) {
       for (const next of downstreamOf(name)) {
-        if (closed.has(next)) faults.push(`${name} found ${next} closed`);
+        if (disabled.has(next)) faults.push(`${name} found ${next} disabled`);
         waiting.add(next);
       }
     } else if (waiting.delete(name)) running.add(name);
@@ -27,17 +27,17 @@ function oldSide(links: JobLink[], queued: string[], choices: number[]) {
     async disableOnOldSide(name) {
       step();
       if (waiting.has(name)) faults.push(`${name} lost a waiting build`);
-      closed.add(name);
+      disabled.add(name);
     },
     async enableOnNewSide(name) {
       step();
-      if (running.has(name) || !closed.has(name)) faults.push(`${name} is on both sides`);
-      if (!downstreamOf(name).every((next) => opened.includes(next))) faults.push(`${name} opened too early`);
-      opened.push(name);
+      if (running.has(name) || !disabled.has(name)) faults.push(`${name} is on both sides`);
+      if (!downstreamOf(name).every((next) => enabled.includes(next))) faults.push(`${name} enabled too early`);
+      enabled.push(name);
     },
     describeJobError: String,
   };
-  return { sides, step, opened, faults };
+  return { sides, step, enabled, faults };
 }
 
 it('loses no build and cuts no chain, however builds go on meanwhile', async () => {
@@ -50,13 +50,13 @@ it('loses no build and cuts no chain, however builds go on meanwhile', async () 
   ] as const;
   await fc.assert(
     fc.asyncProperty(...inputs, async (links, queued, choices, order) => {
-      const { sides, step, opened, faults } = oldSide(links, queued, choices);
+      const { sides, step, enabled, faults } = oldSide(links, queued, choices);
       const handover = new Handover(order, links, sides);
       for (let round = 0; round < 100 && !handover.finished; round++) {
         await handover.advance();
         NAMES.forEach((name) => step(name));
       }
-      expect([opened.toSorted(), faults]).toEqual([NAMES, []]);
+      expect([enabled.toSorted(), faults]).toEqual([NAMES, []]);
     }),
     SEEDED,
   );
@@ -64,7 +64,8 @@ it('loses no build and cuts no chain, however builds go on meanwhile', async () 
 
 it('gets through a circle, and past a job that fails', async () => {
   const { sides } = oldSide([], [], []);
-  const close = (name: string) => (name === 'b' ? Promise.reject(new Error('refused')) : sides.disableOnOldSide(name));
+  const disableOnOldSide = (name: string) =>
+    name === 'b' ? Promise.reject(new Error('refused')) : sides.disableOnOldSide(name);
   const handover = new Handover(
     ['a', 'b', 'c'],
     [
@@ -73,7 +74,7 @@ it('gets through a circle, and past a job that fails', async () => {
       ['c', 'a'],
       ['c', 'c'],
     ],
-    { ...sides, disableOnOldSide: close },
+    { ...sides, disableOnOldSide },
   );
   await handover.advance();
   expect(handover.results).toEqual([

@@ -1,8 +1,8 @@
-import { mapConcurrently } from '../../../cli/commands/import/progress-bar';
 import type { JobLink } from './job-links';
+import { mapConcurrently } from './map-concurrently';
 
 /** One look at the side that is left is trusted for this many jobs. */
-const PER_LOOK = 20;
+const JOBS_PER_ACTIVITY_CHECK = 20;
 
 export interface JobActivity {
   waiting: boolean;
@@ -23,17 +23,17 @@ export interface HandoverSides {
   describeJobError(error: unknown): string;
 }
 
-interface Job {
+interface JobInHandover {
   name: string;
-  state: 'open' | 'closed' | 'idle' | 'done' | 'failed';
-  upstream: Job[];
-  downstream: Job[];
+  state: 'enabled' | 'disabled' | 'idle' | 'done' | 'failed';
+  upstream: JobInHandover[];
+  downstream: JobInHandover[];
   /** What it waits for, or why it failed. */
   note?: string;
 }
 
-const isQuiet = ({ state }: Job) => state !== 'open' && state !== 'closed';
-const isOver = ({ state }: Job) => state === 'done' || state === 'failed';
+const isIdle = ({ state }: JobInHandover) => state !== 'enabled' && state !== 'disabled';
+const isOver = ({ state }: JobInHandover) => state === 'done' || state === 'failed';
 
 /**
  * Moves jobs from one side to the other so that no job builds on both at once, and no chain of builds is cut. A job is
@@ -41,7 +41,7 @@ const isOver = ({ state }: Job) => state === 'done' || state === 'failed';
  * downstream of it are open.
  */
 export class Handover {
-  private readonly jobs: Job[];
+  private readonly jobs: JobInHandover[];
 
   constructor(
     names: string[],
@@ -49,7 +49,7 @@ export class Handover {
     private readonly sides: HandoverSides,
     private readonly dropWaiting = false,
   ) {
-    this.jobs = names.map((name) => ({ name, state: 'open', upstream: [], downstream: [] }));
+    this.jobs = names.map((name) => ({ name, state: 'enabled', upstream: [], downstream: [] }));
     const named = new Map(this.jobs.map((job) => [job.name, job]));
     for (const [up, down] of links.map((link) => link.map((name) => named.get(name)))) {
       // Steps can start jobs in a circle, which has to be entered somewhere.
@@ -65,10 +65,10 @@ export class Handover {
 
   /** The jobs that hold the rest up, as "team/app runs". */
   get awaited(): string[] {
-    return this.jobs.flatMap((job) => (!isQuiet(job) && job.note ? `${job.name} ${job.note}` : []));
+    return this.jobs.flatMap((job) => (!isIdle(job) && job.note ? `${job.name} ${job.note}` : []));
   }
 
-  get results(): { name: string; state: Job['state']; note?: string }[] {
+  get results(): { name: string; state: JobInHandover['state']; note?: string }[] {
     return this.jobs.map(({ name, state, note }) => ({ name, state, note }));
   }
 
@@ -78,45 +78,53 @@ export class Handover {
     for (let before = ''; before !== states();) {
       before = states();
       // Chosen before the look, so that a build which an upstream job queued as it ended is in it.
-      const due = this.jobs.filter((job) => !isQuiet(job) && job.upstream.every(isQuiet));
-      for (let from = 0; from < due.length; from += PER_LOOK) await this.step(due.slice(from, from + PER_LOOK));
-      await this.openReady(this.jobs);
+      const due = this.jobs.filter((job) => !isIdle(job) && job.upstream.every(isIdle));
+      for (let from = 0; from < due.length; from += JOBS_PER_ACTIVITY_CHECK)
+        await this.step(due.slice(from, from + JOBS_PER_ACTIVITY_CHECK));
+      await this.enableReady(this.jobs);
     }
   }
 
   /** Looks twice, so that a job with nothing to wait for is closed for a moment only. */
-  private async step(jobs: Job[]): Promise<void> {
-    await this.withLook(
-      jobs.filter(({ state }) => state === 'open'),
-      async (job, { waiting, mustStayEnabled: needsOpen }) => {
-        if (needsOpen) job.note = 'runs';
+  private async step(jobs: JobInHandover[]): Promise<void> {
+    await this.withActivity(
+      jobs.filter(({ state }) => state === 'enabled'),
+      async (job, { waiting, mustStayEnabled }) => {
+        if (mustStayEnabled) job.note = 'runs';
         else if (waiting && !this.dropWaiting) job.note = 'has a build in the queue';
-        else await this.move(job, 'closed', () => this.sides.disableOnOldSide(job.name));
+        else await this.transition(job, 'disabled', () => this.sides.disableOnOldSide(job.name));
       },
     );
-    await this.withLook(
-      jobs.filter(({ state }) => state === 'closed'),
+    await this.withActivity(
+      jobs.filter(({ state }) => state === 'disabled'),
       async (job, { running }) => {
         // What slipped into the queue of a closed job never starts.
         if (running) job.note = 'runs';
         else job.state = 'idle';
       },
     );
-    await this.openReady(jobs);
+    await this.enableReady(jobs);
   }
 
-  private async withLook(jobs: Job[], work: (job: Job, busy: JobActivity) => Promise<void>): Promise<void> {
+  private async withActivity(
+    jobs: JobInHandover[],
+    work: (job: JobInHandover, activity: JobActivity) => Promise<void>,
+  ): Promise<void> {
     if (jobs.length === 0) return;
-    const busy = await this.sides.activityOf(jobs.map(({ name }) => name));
-    await mapConcurrently([...jobs.entries()], ([index, job]) => work(job, busy[index] as JobActivity));
+    const activity = await this.sides.activityOf(jobs.map(({ name }) => name));
+    await mapConcurrently([...jobs.entries()], ([index, job]) => work(job, activity[index] as JobActivity));
   }
 
-  private async openReady(jobs: Job[]): Promise<void> {
+  private async enableReady(jobs: JobInHandover[]): Promise<void> {
     const ready = jobs.filter((job) => job.state === 'idle' && job.downstream.every(isOver));
-    await mapConcurrently(ready, (job) => this.move(job, 'done', () => this.sides.enableOnNewSide(job.name)));
+    await mapConcurrently(ready, (job) => this.transition(job, 'done', () => this.sides.enableOnNewSide(job.name)));
   }
 
-  private async move(job: Job, state: Job['state'], work: () => Promise<void>): Promise<void> {
+  private async transition(
+    job: JobInHandover,
+    state: JobInHandover['state'],
+    work: () => Promise<void>,
+  ): Promise<void> {
     try {
       await work();
       Object.assign(job, { state, note: undefined });
@@ -126,7 +134,7 @@ export class Handover {
   }
 }
 
-function reaches(from: Job, to: Job): boolean {
+function reaches(from: JobInHandover, to: JobInHandover): boolean {
   const seen = new Set([from]);
   for (const job of seen) for (const next of job.downstream) seen.add(next);
   return seen.has(to);

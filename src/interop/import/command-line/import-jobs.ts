@@ -1,6 +1,3 @@
-import { type ApiClient, route } from '../../../cli/client/api-client';
-import { ApiError } from '../../../cli/client/api-error';
-import { withProgress } from '../../../cli/commands/import/progress-bar';
 import { readStamp } from '../../../jenkins/job-xml/copy/ownership-stamp';
 import { parseXml } from '../../../jenkins/job-xml/dom/xml';
 import { folderSettings } from '../../../jenkins/job-xml/portable-job';
@@ -8,9 +5,12 @@ import { parentFolderOf } from '../../../jenkins/syntax/job-name';
 import { EXIT } from '../../../platform/commands/failure';
 import { InvalidInput } from '../../../platform/text/invalid-input';
 import { groupBy } from '../../../platform/util/group-by';
+import { CONFLICT_ADVICE } from '../conflict-advice';
 import type { ImportBody, ImportDto } from '../import.dto';
 import { normalizedNameKey } from './job-filter';
 import { type JobSource, type SourceItem, UnreadableJob } from './job-source';
+import type { MapWithProgress } from './map-concurrently';
+import type { SchedulerClient, SchedulerRefusal } from './scheduler-client';
 
 export interface NotImported {
   name: string;
@@ -20,6 +20,8 @@ export interface NotImported {
 }
 export type ImportOutcome = ImportDto | NotImported;
 
+export const isImported = (outcome: ImportOutcome): outcome is ImportDto => 'action' in outcome;
+
 export interface ImportOptions {
   dryRun: boolean;
   onConflict: ImportBody['onConflict'];
@@ -28,21 +30,19 @@ export interface ImportOptions {
 }
 
 const MAX_XML_BYTES = 1024 * 1024;
-const SUBJECTS: Record<string, string> = {
+const FIELD_WORDS: Record<string, string> = {
   configXml: 'It',
   name: 'Its name',
   nextBuildNumber: 'Its next build number',
 };
 
-function reasonOf({ errors, message }: ApiError): string {
-  const sentences = errors.map((error) => `${SUBJECTS[error.field] ?? error.field} ${error.message}.`);
-  return (
-    sentences.join(' ') || message.replace(/Say whether to keep.*/, 'Add --keep for the one here, or --overwrite.')
-  );
+function reasonOf({ errors, message }: SchedulerRefusal): string {
+  const sentences = errors.map((error) => `${FIELD_WORDS[error.field] ?? error.field} ${error.message}.`);
+  return sentences.join(' ') || message.replace(CONFLICT_ADVICE, 'Add --keep for the one here, or --overwrite.');
 }
 
 /** Reads each folder once, for the settings that it and those above it hand down. */
-function inheritance(source: JobSource): (name: string) => Promise<ImportBody['inherits']> {
+function inheritedSettingsReader(source: JobSource): (name: string) => Promise<ImportBody['inherits']> {
   const known = new Map<string, Promise<ImportBody['inherits']>>();
   const read = async (folder: string) => {
     const own = await source
@@ -53,35 +53,38 @@ function inheritance(source: JobSource): (name: string) => Promise<ImportBody['i
           return ['whatever is in the unreadable config'];
         throw error;
       });
-    return [...(await above(folder)), ...own.map((setting) => ({ folder, setting }))];
+    return [...(await inheritedBy(folder)), ...own.map((setting) => ({ folder, setting }))];
   };
-  function above(name: string): Promise<ImportBody['inherits']> {
+  function inheritedBy(name: string): Promise<ImportBody['inherits']> {
     const folder = parentFolderOf(name);
     const settings = known.get(folder) ?? (folder ? read(folder) : Promise.resolve([]));
     known.set(folder, settings);
     return settings;
   }
-  return above;
+  return inheritedBy;
 }
 
 /** One odd job never stops the rest. Only an outage or a wrong token does, and then it can be run again. */
 export function importJobs(
-  api: ApiClient,
+  scheduler: SchedulerClient,
+  withProgress: MapWithProgress,
   source: JobSource,
   jobs: SourceItem[],
   { dryRun, onConflict, timeZone }: ImportOptions,
 ): Promise<ImportOutcome[]> {
-  const inheritedBy = inheritance(source);
-  const alike = groupBy(jobs, ({ name }) => normalizedNameKey(name));
+  const inheritedBy = inheritedSettingsReader(source);
+  const byNameKey = groupBy(jobs, ({ name }) => normalizedNameKey(name));
   return withProgress(dryRun ? 'Checking' : 'Importing', jobs, async (job): Promise<ImportOutcome> => {
     const { name, nextBuildNumber, problem } = job;
     const refused = (reason: string) => ({ name, verdict: 'refused' as const, reason });
     if (readStamp(job.description, name)) return { name, verdict: 'skipped', reason: "It is a scheduler's copy." };
     if (problem || !name.trim()) return refused(problem ?? 'Its name is blank.');
     // Jenkins tells these apart within a folder.
-    const twin = alike.get(normalizedNameKey(name))?.find((other) => other !== job);
-    if (twin)
-      return refused(`Here it would be one job with "${twin.name}", as names ignore letter case. Rename one of them.`);
+    const sameName = byNameKey.get(normalizedNameKey(name))?.find((other) => other !== job);
+    if (sameName)
+      return refused(
+        `Here it would be one job with "${sameName.name}", as names ignore letter case. Rename one of them.`,
+      );
     try {
       const configXml = await source.config(name);
       if (Buffer.byteLength(configXml) > MAX_XML_BYTES) return refused('It is over the limit of 1 MB.');
@@ -93,15 +96,11 @@ export function importJobs(
         inherits: await inheritedBy(name),
         onConflict,
       };
-      const path = route`/imports/${name}`;
-      return {
-        ...(await (dryRun ? api.post<ImportDto>(`${path}/plan`, { body }) : api.put<ImportDto>(path, { body }))),
-        name,
-      };
+      return { ...(await (dryRun ? scheduler.planImport(name, body) : scheduler.saveImport(name, body))), name };
     } catch (error) {
       if (error instanceof UnreadableJob) return refused(error.message);
-      const aboutIt: number[] = [EXIT.invalid, EXIT.conflict, EXIT.fault];
-      if (error instanceof ApiError && aboutIt.includes(error.exitCode)) return refused(reasonOf(error));
+      const aboutThisJob: number[] = [EXIT.invalid, EXIT.conflict, EXIT.fault];
+      if (scheduler.isRefusal(error) && aboutThisJob.includes(error.exitCode)) return refused(reasonOf(error));
       throw error;
     }
   });

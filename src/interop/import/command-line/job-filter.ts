@@ -1,15 +1,9 @@
-import { type Flags, repeated } from '../../../cli/flags/flags';
 import { jobNameKey } from '../../../jenkins/syntax/job-name';
 import { EXIT, Failure } from '../../../platform/commands/failure';
 
 export interface FilterFlags {
   exclude?: string[];
 }
-export const FILTER_FLAGS: Flags = {
-  '--exclude <pattern>': { about: 'leave these jobs out; repeat it for more', parse: repeated },
-};
-export const PATTERN_NOTE =
-  'A pattern names a job, or a folder with all in it. * stands for any text, and letter case makes no difference.';
 
 /** Equal for names that mean one job, however a file system or a keyboard composed them. */
 export const normalizedNameKey = (name: string): string => jobNameKey(name.trim().normalize('NFC'));

@@ -14,9 +14,9 @@ export interface DeclaredLinks {
 }
 
 /** A branch of a multibranch project is not listed, so the project stands for it. */
-function holderOf(name: string, names: ReadonlyMap<string, string>): string | undefined {
+function listedItemOf(name: string, names: ReadonlyMap<string, string>): string | undefined {
   const above = parentFolderOf(name);
-  return names.get(normalizedNameKey(name)) ?? (above ? holderOf(above, names) : undefined);
+  return names.get(normalizedNameKey(name)) ?? (above ? listedItemOf(above, names) : undefined);
 }
 
 /**
@@ -28,7 +28,7 @@ export function declaredLinksOf(name: string, xml: string, names: ReadonlyMap<st
     const root = parseXml(xml);
     const { upstream, downstream } = linkedJobsOf(root, name);
     const found = (all: string[][]) =>
-      all.flatMap((spellings) => spellings.map((it) => holderOf(it, names)).find(Boolean) ?? []);
+      all.flatMap((spellings) => spellings.map((it) => listedItemOf(it, names)).find(Boolean) ?? []);
     const links = [
       ...found(upstream).map((other): JobLink => [other, name]),
       ...found(downstream).map((other): JobLink => [name, other]),

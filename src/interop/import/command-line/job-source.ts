@@ -1,4 +1,3 @@
-import type { Flags } from '../../../cli/flags/flags';
 import type { JenkinsItem } from '../../../jenkins/client/item-calls';
 import { Failure } from '../../../platform/commands/failure';
 
@@ -24,10 +23,6 @@ export interface SourceFlags {
   caFile?: string;
   timeZone?: string;
 }
-export const CA_FILE_FLAG: Flags = { '--ca-file <file>': "the PEM certificate of the Jenkins' private authority" };
-export const TIME_ZONE_FLAG: Flags = {
-  '--time-zone <zone>': "the zone of that Jenkins' timers (default: it is asked, which takes Overall/Administer)",
-};
 
 export const isUrl = (address: string): boolean => /^https?:\/\//i.test(address);
 

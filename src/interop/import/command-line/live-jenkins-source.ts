@@ -5,9 +5,9 @@ import { EXIT, Failure } from '../../../platform/commands/failure';
 import { readText } from '../../../platform/commands/files';
 import { addressOf, isUrl, type JobSource, type SourceFlags, type SourceItem, UnreadableJob } from './job-source';
 
-const PAUSE_MS = 1000;
+const RETRY_PAUSE_MS = 1000;
 
-const isAway = ({ kind, fromJenkins, starting }: JenkinsError) =>
+const isUnavailable = ({ kind, fromJenkins, starting }: JenkinsError) =>
   kind !== 'garbled' && (kind !== 'status' || !fromJenkins || starting);
 
 /** A running Jenkins, as JENKINS_USER sees it. */
@@ -58,14 +58,14 @@ export class LiveJenkinsSource implements JobSource {
 
   /** What Jenkins refuses is thrown as `Unreadable`, since it may be about one job alone. */
   async ask<T>(work: (client: JenkinsClient) => Promise<T>): Promise<T> {
-    for (const until = performance.now() + this.retryFor * 1000; ; await delay(PAUSE_MS)) {
+    for (const until = performance.now() + this.retryFor * 1000; ; await delay(RETRY_PAUSE_MS)) {
       try {
         return await work(this.client);
       } catch (error) {
         if (!(error instanceof JenkinsError)) throw error;
         if (error.status === 401)
           throw new Failure(`${this.address} does not accept JENKINS_USER and JENKINS_TOKEN.`, EXIT.notAllowed);
-        if (!isAway(error)) throw new UnreadableJob(`${this.address} gave ${error.message}.`);
+        if (!isUnavailable(error)) throw new UnreadableJob(`${this.address} gave ${error.message}.`);
         if (performance.now() >= until)
           throw new Failure(`The Jenkins at ${this.address} can't be asked (${error.message}).`, EXIT.unavailable);
       }
