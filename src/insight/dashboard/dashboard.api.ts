@@ -6,10 +6,8 @@ import { BuildSearchQueries } from '../../builds/search/build-search.queries';
 import { type Caller, CurrentCaller, listedTenant } from '../../gateway/http/caller';
 import { Route } from '../../gateway/http/route';
 import { BuildResponses } from '../../intake/status/build-responses';
-import { jobNameKey } from '../../jenkins/syntax/job-name';
-import { Job } from '../../jobs/job.entity';
+import { JobsRepository } from '../../jobs/jobs.repository';
 import { noSuchJob } from '../../jobs/jobs.service';
-import { Database } from '../../platform/database/database';
 import { JobSearchPage, JobSearchQuery, OwnerDto, OwnerQuery, SeenBuildQuery, SlotsDto } from './dashboard.dto';
 import { JobSearch } from './job-search';
 import { SlotOverview } from './slot-overview';
@@ -23,8 +21,8 @@ export class DashboardApi {
     private readonly search: JobSearch,
     private readonly builds: BuildsRepository,
     private readonly buildSearch: BuildSearchQueries,
-    private readonly answers: BuildResponses,
-    private readonly database: Database,
+    private readonly responses: BuildResponses,
+    private readonly jobsRepository: JobsRepository,
   ) {}
 
   @Get('slots')
@@ -57,7 +55,7 @@ export class DashboardApi {
     answers: BuildPage,
   })
   async list(@CurrentCaller() caller: Caller, @Query() query: SeenBuildQuery): Promise<BuildPage> {
-    return this.answers.page(await this.buildSearch.list(listedTenant(caller), query), query.limit);
+    return this.responses.page(await this.buildSearch.list(listedTenant(caller), query), query.limit);
   }
 
   @Get('owner')
@@ -68,9 +66,7 @@ export class DashboardApi {
     answers: OwnerDto,
   })
   async owner(@Query() { build, job = '' }: OwnerQuery): Promise<OwnerDto> {
-    const owned = build
-      ? await this.builds.findOrFail(build)
-      : await this.database.manager.findOneBy(Job, { nameKey: jobNameKey(job) });
+    const owned = build ? await this.builds.findOrFail(build) : (await this.jobsRepository.findByNames([job]))[0];
     if (!owned) throw noSuchJob(job);
     return { tenant: owned.tenant };
   }

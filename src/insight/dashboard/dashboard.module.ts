@@ -5,13 +5,14 @@ import { IntakeModule } from '../../intake/intake.module';
 import { JobsModule } from '../../jobs/jobs.module';
 import { DashboardSite } from './dashboard-site';
 import { DashboardApi } from './dashboard.api';
+import { DashboardQueries } from './dashboard.queries';
 import { JobSearch } from './job-search';
 import { SlotOverview } from './slot-overview';
 
 @Module({
   imports: [BuildsModule, FleetModule, IntakeModule, JobsModule],
   controllers: [DashboardApi],
-  providers: [JobSearch, DashboardSite, SlotOverview],
+  providers: [DashboardQueries, DashboardSite, JobSearch, SlotOverview],
   exports: [SlotOverview],
 })
 export class DashboardModule {}

@@ -9,8 +9,8 @@ const RERUN_CAUSES: AttemptStatus[] = ['lost', 'moved', 'refused', 'withdrawn'];
 const TRY_OUTCOMES: MetricEvents['did.tryWebhook']['outcome'][] = ['delivered', 'failed', 'given_up'];
 const FINAL_STATUSES = BUILD_STATUSES.filter(isFinal);
 
-const SHORT = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
-const LONG = [0.025, 0.1, 0.25, 1, 2.5, 5, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600, 86_400];
+const SHORT_BUCKETS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
+const LONG_BUCKETS = [0.025, 0.1, 0.25, 1, 2.5, 5, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600, 86_400];
 
 /** Counts and times what this instance does. */
 @Injectable()
@@ -19,33 +19,28 @@ export class ActivityMetrics {
   private readonly finished: Counter<'tenant' | 'status'>;
   private tenants = new Set<string>();
 
-  constructor(metricRegistry: MetricRegistry, events: EventCenter) {
-    this.accepted = metricRegistry.counter('builds_accepted_total', 'Builds accepted.', 'tenant');
+  constructor(metrics: MetricRegistry, events: EventCenter) {
+    this.accepted = metrics.counter('builds_accepted_total', 'Builds accepted.', 'tenant');
     events.on('did.accept', (labels) => this.accepted.inc(labels));
 
-    this.finished = metricRegistry.counter(
-      'builds_finished_total',
-      'Builds that reached a final status.',
-      'tenant',
-      'status',
-    );
+    this.finished = metrics.counter('builds_finished_total', 'Builds that reached a final status.', 'tenant', 'status');
     events.on('did.finish', (labels) => this.finished.inc(labels));
 
-    const reruns = metricRegistry.counter('reruns_total', 'Builds queued again, by how their attempt ended.', 'cause');
+    const reruns = metrics.counter('reruns_total', 'Builds queued again, by how their attempt ended.', 'cause');
     for (const cause of RERUN_CAUSES) reruns.inc({ cause }, 0);
     events.on('did.requeue', (labels) => reruns.inc(labels));
 
-    const wait = metricRegistry.timer('build_wait_seconds', "From a build's acceptance to its first start.", LONG);
+    const wait = metrics.timer('build_wait_seconds', "From a build's acceptance to its first start.", LONG_BUCKETS);
     events.on('did.start', ({ waitedMs }) => wait(waitedMs));
 
-    const dispatch = metricRegistry.timer('dispatch_seconds', 'From getting a slot until the trigger leaves.', SHORT);
+    const dispatch = metrics.timer('dispatch_seconds', 'From getting a slot until the trigger leaves.', SHORT_BUCKETS);
     events.on('did.trigger', ({ sinceSlotMs }) => dispatch(sinceSlotMs));
 
-    const round = metricRegistry.timer('dispatch_round_seconds', "One pass of the leader's dispatch loop.", SHORT);
+    const round = metrics.timer('dispatch_round_seconds', "One pass of the leader's dispatch loop.", SHORT_BUCKETS);
     events.on('did.dispatch', ({ tookMs }) => round(tookMs));
 
-    const tries = metricRegistry.counter('webhook_tries_total', 'Tries to deliver a webhook.', 'outcome');
-    const lag = metricRegistry.timer('webhook_lag_seconds', 'From an event until its receiver took it.', LONG);
+    const tries = metrics.counter('webhook_tries_total', 'Tries to deliver a webhook.', 'outcome');
+    const lag = metrics.timer('webhook_lag_seconds', 'From an event until its receiver took it.', LONG_BUCKETS);
     for (const outcome of TRY_OUTCOMES) tries.inc({ outcome }, 0);
     events.on('did.tryWebhook', ({ outcome, ageMs }) => {
       tries.inc({ outcome });

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Gauge } from 'prom-client';
+import { TenantsRepository } from '../../gateway/tenants/tenants.repository';
 import { Clock } from '../../platform/database/clock';
-import { Database } from '../../platform/database/database';
 import { groupBy } from '../../platform/util/group-by';
 import { BacklogCounter } from '../../queue/backlog-counter';
 import { ActivityMetrics } from './activity-metrics';
@@ -14,27 +14,23 @@ export class BacklogCollector implements GaugeCollector {
   readonly gauges: [builds: Gauge, lanes: Gauge, age: Gauge];
 
   constructor(
-    metricRegistry: MetricRegistry,
-    private readonly database: Database,
-    private readonly census: BacklogCounter,
+    metrics: MetricRegistry,
+    private readonly tenants: TenantsRepository,
+    private readonly backlogCounter: BacklogCounter,
     private readonly activity: ActivityMetrics,
     private readonly clock: Clock,
   ) {
     this.gauges = [
-      metricRegistry.gauge('backlog_builds', 'Waiting builds, in the hot window or spilled.', 'tenant', 'place'),
-      metricRegistry.gauge('backlog_lanes', 'Lanes in which builds wait.', 'tenant'),
-      metricRegistry.gauge(
-        'backlog_oldest_age_seconds',
-        'Since the oldest waiting build was accepted; 0 if none.',
-        'tenant',
-      ),
+      metrics.gauge('backlog_builds', 'Waiting builds, in the hot window or spilled.', 'tenant', 'place'),
+      metrics.gauge('backlog_lanes', 'Lanes in which builds wait.', 'tenant'),
+      metrics.gauge('backlog_oldest_age_seconds', 'Since the oldest waiting build was accepted; 0 if none.', 'tenant'),
     ];
   }
 
   async read(): Promise<() => void> {
-    const tenants = (await this.database.rows<{ name: string }>('SELECT name FROM tenants')).map(({ name }) => name);
+    const tenants = (await this.tenants.findAll()).map(({ name }) => name);
     this.activity.syncTenants(tenants);
-    const byTenant = groupBy(await this.census.byLane(), ({ tenant }) => tenant);
+    const byTenant = groupBy(await this.backlogCounter.byLane(), ({ tenant }) => tenant);
     const [builds, lanes, age] = this.gauges;
     return () => {
       for (const tenant of tenants) {

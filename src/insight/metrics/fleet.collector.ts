@@ -6,12 +6,12 @@ import { membersInState, poolProblemOf } from '../../operations/pools/pool';
 import { PoolReader } from '../../operations/pools/pool-reader';
 import { POD_STATES } from '../../operations/pools/pools.dto';
 import { Clock } from '../../platform/database/clock';
-import { Database } from '../../platform/database/database';
 import type { GaugeCollector } from './gauge-collector';
 import { MetricRegistry } from './metric-registry';
+import { MetricsQueries } from './metrics.queries';
 import { type OccupiedSlots, slotsByUse } from './slots-by-use';
 
-const NOTHING: OccupiedSlots = { slots: 0, locked: false };
+const NO_SLOTS: OccupiedSlots = { slots: 0, locked: false };
 
 @Injectable()
 export class FleetCollector implements GaugeCollector {
@@ -19,40 +19,37 @@ export class FleetCollector implements GaugeCollector {
   readonly gauges: [states: Gauge, drained: Gauge, slots: Gauge, disk: Gauge, pods: Gauge, failing: Gauge];
 
   constructor(
-    metricRegistry: MetricRegistry,
-    private readonly database: Database,
+    metrics: MetricRegistry,
+    private readonly queries: MetricsQueries,
     private readonly fleet: FleetService,
     private readonly pools: PoolReader,
     private readonly clock: Clock,
   ) {
     this.gauges = [
-      metricRegistry.gauge(
-        'controller_state',
-        "1 for the controller's state, 0 for the others.",
-        'controller',
-        'state',
-      ),
-      metricRegistry.gauge(
-        'controller_drained',
-        'Whether a drain, an operation or no approval holds it back.',
-        'controller',
-      ),
-      metricRegistry.gauge('controller_slots', "The controller's slots, by use.", 'controller', 'use'),
-      metricRegistry.gauge('controller_disk_free_bytes', 'Its free space, where that is known.', 'controller'),
-      metricRegistry.gauge('pool_pods', "The pool's pods, by state.", 'pool', 'state'),
-      metricRegistry.gauge('pool_failing', "Whether it can't start pods.", 'pool'),
+      metrics.gauge('controller_state', "1 for the controller's state, 0 for the others.", 'controller', 'state'),
+      metrics.gauge('controller_drained', 'Whether a drain, an operation or no approval holds it back.', 'controller'),
+      metrics.gauge('controller_slots', "The controller's slots, by use.", 'controller', 'use'),
+      metrics.gauge('controller_disk_free_bytes', 'Its free space, where that is known.', 'controller'),
+      metrics.gauge('pool_pods', "The pool's pods, by state.", 'pool', 'state'),
+      metrics.gauge('pool_failing', "Whether it can't start pods.", 'pool'),
     ];
   }
 
   async read(): Promise<() => void> {
-    const [controllers, held, pools] = await Promise.all([this.fleet.all(), this.held(), this.pools.read()]);
+    const [controllers, occupied, pools] = await Promise.all([
+      this.fleet.all(),
+      this.queries.occupiedSlots(),
+      this.pools.read(),
+    ]);
     const [states, drained, slots, disk, pods, failing] = this.gauges;
     return () => {
       for (const each of controllers) {
         const controller = each.name;
         for (const state of HEALTH_STATES) states.set({ controller, state }, Number(each.state === state));
         drained.set({ controller }, Number(each.drained));
-        for (const [use, count] of Object.entries(slotsByUse(each, held.get(each.id) ?? NOTHING, this.clock.now())))
+        for (const [use, count] of Object.entries(
+          slotsByUse(each, occupied.get(each.id) ?? NO_SLOTS, this.clock.now()),
+        ))
           slots.set({ controller, use }, count);
         if (each.disk) disk.set({ controller }, each.disk.free);
       }
@@ -61,15 +58,5 @@ export class FleetCollector implements GaugeCollector {
         failing.set({ pool: each.name }, Number(poolProblemOf(each) !== null));
       }
     };
-  }
-
-  private async held(): Promise<Map<number, OccupiedSlots>> {
-    const rows = await this.database.rows<{ openOn: number; slots: number; locks: number }>(
-      `SELECT openOn, SUM(slots) AS slots, SUM(locks) AS locks FROM attempts FORCE INDEX (open_attempts)
-       WHERE openOn > 0 GROUP BY openOn`,
-    );
-    return new Map(
-      rows.map(({ openOn, slots, locks }) => [openOn, { slots: Number(slots), locked: Number(locks) > 0 }]),
-    );
   }
 }

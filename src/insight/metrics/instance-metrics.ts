@@ -10,20 +10,17 @@ import { MetricRegistry } from './metric-registry';
 export class InstanceMetrics {
   private readonly flags: [Gauge, () => boolean][];
 
-  constructor(metricRegistry: MetricRegistry, leadership: Leadership, database: Database, redis: RedisConnection) {
-    const terms = metricRegistry.counter('leader_terms_total', 'Times that this instance became the leader.');
-    leadership.perTerm(() => terms.inc());
+  constructor(metrics: MetricRegistry, leadership: Leadership, database: Database, redis: RedisConnection) {
+    const terms = metrics.counter('leader_terms_total', 'Times that this instance became the leader.');
+    leadership.onTermStart(() => terms.inc());
     this.flags = [
-      [metricRegistry.gauge('leader', 'Whether this instance places and follows builds.'), () => leadership.leading],
-      [
-        metricRegistry.gauge('database_up', 'Whether the database answers this instance.'),
-        () => !database.unavailableSince,
-      ],
-      [metricRegistry.gauge('redis_up', 'Whether Redis answers this instance.'), () => redis.ready],
+      [metrics.gauge('leader', 'Whether this instance places and follows builds.'), () => leadership.leading],
+      [metrics.gauge('database_up', 'Whether the database answers this instance.'), () => !database.unavailableSince],
+      [metrics.gauge('redis_up', 'Whether Redis answers this instance.'), () => redis.ready],
     ];
   }
 
   update(): void {
-    for (const [gauge, holds] of this.flags) gauge.set(Number(holds()));
+    for (const [gauge, isTrue] of this.flags) gauge.set(Number(isTrue()));
   }
 }

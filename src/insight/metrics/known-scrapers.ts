@@ -5,7 +5,7 @@ import { sha256 } from '../../platform/crypto/digest';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
 
-const LATELY_MS = 5 * 60_000;
+const REMEMBERED_MS = 5 * 60_000;
 
 const keyOf = ({ headers }: FastifyRequest) => sha256(headers.authorization ?? '');
 
@@ -38,6 +38,6 @@ export class KnownScrapers {
 
   /** An outage stops the time, however long it lasts. */
   private isRecent(at: number): boolean {
-    return (this.database.unavailableSince ?? this.clock.now()).getTime() - at < LATELY_MS;
+    return (this.database.unavailableSince ?? this.clock.now()).getTime() - at < REMEMBERED_MS;
   }
 }

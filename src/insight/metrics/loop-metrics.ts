@@ -10,15 +10,11 @@ export class LoopMetrics {
   private readonly failing: Gauge<'loop'>;
 
   constructor(
-    metricRegistry: MetricRegistry,
+    metrics: MetricRegistry,
     private readonly loops: Loops,
   ) {
-    this.failures = metricRegistry.counter(
-      'loop_failures_total',
-      "Failures of a background loop's runs and items.",
-      'loop',
-    );
-    this.failing = metricRegistry.gauge(
+    this.failures = metrics.counter('loop_failures_total', "Failures of a background loop's runs and items.", 'loop');
+    this.failing = metrics.gauge(
       'loop_failing',
       'Whether a background loop, or one of its items, keeps failing.',
       'loop',

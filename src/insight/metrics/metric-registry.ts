@@ -7,21 +7,21 @@ export class MetricRegistry {
   readonly registry = new Registry();
 
   counter<Label extends string = never>(name: string, help: string, ...labelNames: Label[]): Counter<Label> {
-    return new Counter({ ...this.about(name, help), labelNames });
+    return new Counter({ ...this.optionsFor(name, help), labelNames });
   }
 
   gauge<Label extends string = never>(name: string, help: string, ...labelNames: Label[]): Gauge<Label> {
-    return new Gauge({ ...this.about(name, help), labelNames });
+    return new Gauge({ ...this.optionsFor(name, help), labelNames });
   }
 
   /** Returns a way to observe milliseconds. The buckets are seconds. */
   timer(name: string, help: string, buckets: number[]): (ms: number) => void {
-    const histogram = new Histogram({ ...this.about(name, help), buckets });
+    const histogram = new Histogram({ ...this.optionsFor(name, help), buckets });
     // The two ends may have been read on different instances, whose clocks differ by a few milliseconds.
     return (ms) => histogram.observe(Math.max(ms, 0) / 1000);
   }
 
-  private about(name: string, help: string) {
+  private optionsFor(name: string, help: string) {
     return { name: `jsched_${name}`, help, registers: [this.registry] };
   }
 }

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { FleetModule } from '../../fleet/fleet.module';
+import { TenantsModule } from '../../gateway/tenants/tenants.module';
 import { QueueModule } from '../../queue/queue.module';
 import { ActivityMetrics } from './activity-metrics';
 import { BacklogCollector } from './backlog.collector';
@@ -9,6 +10,7 @@ import { KnownScrapers } from './known-scrapers';
 import { LoopMetrics } from './loop-metrics';
 import { MetricRegistry } from './metric-registry';
 import { MetricsApi } from './metrics.api';
+import { MetricsQueries } from './metrics.queries';
 import { MetricsService } from './metrics.service';
 import { RefusalMetrics } from './refusal-metrics';
 import { WebhooksCollector } from './webhooks.collector';
@@ -16,10 +18,11 @@ import { WebhooksCollector } from './webhooks.collector';
 const COLLECTORS = [BacklogCollector, FleetCollector, WebhooksCollector];
 
 @Module({
-  imports: [FleetModule, QueueModule],
+  imports: [FleetModule, QueueModule, TenantsModule],
   controllers: [MetricsApi],
   providers: [
     ActivityMetrics,
+    MetricsQueries,
     MetricsService,
     MetricRegistry,
     KnownScrapers,

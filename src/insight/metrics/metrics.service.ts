@@ -27,15 +27,11 @@ export class MetricsService {
     webhooks: WebhooksCollector,
     private readonly instanceMetrics: InstanceMetrics,
     private readonly loops: LoopMetrics,
-    private readonly metricRegistry: MetricRegistry,
+    private readonly metrics: MetricRegistry,
     private readonly background: Background,
   ) {
     this.collectors = [backlog, fleet, webhooks];
-    this.collected = metricRegistry.gauge(
-      'collector_up',
-      "Whether this scrape has the collector's gauges.",
-      'collector',
-    );
+    this.collected = metrics.gauge('collector_up', "Whether this scrape has the collector's gauges.", 'collector');
   }
 
   async sendScrape(reply: FastifyReply): Promise<void> {
@@ -55,7 +51,7 @@ export class MetricsService {
     });
     this.instanceMetrics.update();
     this.loops.update();
-    const { registry } = this.metricRegistry;
+    const { registry } = this.metrics;
     await reply.type(registry.contentType).send(`${await registry.metrics()}\n${ofProcess}`);
   }
 

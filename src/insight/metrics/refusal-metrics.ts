@@ -4,7 +4,7 @@ import type { FastifyAdapter } from '@nestjs/platform-fastify';
 import type { ProblemDto } from '../../gateway/http/problem';
 import { MetricRegistry } from './metric-registry';
 
-const SUBMITTING = new Set<string | undefined>(['/api/v1/builds', '/api/v1/builds/:id/rebuild']);
+const SUBMISSION_ROUTES = new Set<string | undefined>(['/api/v1/builds', '/api/v1/builds/:id/rebuild']);
 const REASONS = ['backlog_full', 'rate_limited', 'not_allowed', 'invalid', 'unavailable'] as const;
 
 function reasonOf(status: number, payload: unknown): (typeof REASONS)[number] {
@@ -17,11 +17,11 @@ function reasonOf(status: number, payload: unknown): (typeof REASONS)[number] {
 /** Counts refused submissions as their answers leave, since the body reader and the guards refuse some before intake. */
 @Injectable()
 export class RefusalMetrics {
-  constructor(metricRegistry: MetricRegistry, { httpAdapter }: HttpAdapterHost<FastifyAdapter>) {
-    const refused = metricRegistry.counter('builds_refused_total', 'Submissions answered with a problem.', 'reason');
+  constructor(metrics: MetricRegistry, { httpAdapter }: HttpAdapterHost<FastifyAdapter>) {
+    const refused = metrics.counter('builds_refused_total', 'Submissions answered with a problem.', 'reason');
     for (const reason of REASONS) refused.inc({ reason }, 0);
     httpAdapter.getInstance().addHook('onSend', (request, reply, payload, done) => {
-      if (reply.statusCode >= 400 && request.method === 'POST' && SUBMITTING.has(request.routeOptions.url))
+      if (reply.statusCode >= 400 && request.method === 'POST' && SUBMISSION_ROUTES.has(request.routeOptions.url))
         refused.inc({ reason: reasonOf(reply.statusCode, payload) });
       done();
     });

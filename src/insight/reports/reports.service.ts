@@ -9,7 +9,7 @@ import type { Grouping } from './aggregation/report-table';
 import { CapacityHistory } from './facts/capacity-history';
 import type { Fact } from './facts/fact-format';
 import { FactReader } from './facts/fact-reader';
-import { ALL_ATTEMPTS, ENDED_BUILDS, type FactSource } from './facts/fact-sources';
+import { type FactSource, FactSources } from './facts/fact-sources';
 import { NameDictionary } from './facts/name-dictionary';
 import { builds, failing, slowest, times } from './kinds/builds';
 import { reliability, utilisation } from './kinds/controllers';
@@ -21,56 +21,57 @@ import { ScopeResolver } from './scope-resolver';
 
 interface ReportLayout {
   /** What it is grouped by unless the caller says otherwise. */
-  usual: Grouping;
+  byDefault: Grouping;
   always?: Grouping;
   limit?: number;
 }
 
-const RANKING: ReportLayout = { usual: [], always: ['job'], limit: 20 };
+const RANKING: ReportLayout = { byDefault: [], always: ['job'], limit: 20 };
 const LAYOUTS: Record<ReportKind, ReportLayout> = {
-  builds: { usual: ['day'] },
-  times: { usual: ['day'] },
+  builds: { byDefault: ['day'] },
+  times: { byDefault: ['day'] },
   slowest: RANKING,
   slowing: RANKING,
   failing: RANKING,
-  utilisation: { usual: ['controller'] },
-  requirements: { usual: [], always: ['requirement'] },
-  reliability: { usual: ['controller'] },
+  utilisation: { byDefault: ['controller'] },
+  requirements: { byDefault: [], always: ['requirement'] },
+  reliability: { byDefault: ['controller'] },
 };
 
 /** In the order of the columns. A job is shown with its tenant. */
-function groupingOf({ usual, always = [] }: ReportLayout, asked: Grouping = usual): Grouping {
+function groupingOf({ byDefault, always = [] }: ReportLayout, asked: Grouping = byDefault): Grouping {
   const wanted = new Set([...asked, ...always]);
   if (wanted.has('job')) wanted.add('tenant');
   return [...DIMENSIONS, 'requirement' as const].filter((dimension) => wanted.has(dimension));
 }
 
-type Ask = <Kind extends Fact, Row>(source: FactSource<Kind, Row>) => Promise<ReportInput<Kind>>;
+type ReadInput = <Kind extends Fact, Row>(source: FactSource<Kind, Row>) => Promise<ReportInput<Kind>>;
 
 @Injectable()
 export class ReportsService {
-  private readonly turns = new KeyedMutex();
+  private readonly tenantMutex = new KeyedMutex();
 
   constructor(
     private readonly factReader: FactReader,
+    private readonly sources: FactSources,
     private readonly capacity: CapacityHistory,
     private readonly scopeResolver: ScopeResolver,
     private readonly nameDictionary: NameDictionary,
-    private readonly census: BacklogCounter,
+    private readonly backlogCounter: BacklogCounter,
     private readonly fleet: FleetService,
     private readonly clock: Clock,
   ) {}
 
   /** A tenant's reports take turns, so that many at once leave connections and time for builds. */
   make(name: ReportKind, caller: Caller, query: ReportQuery): Promise<Report> {
-    return this.turns.run(caller.tenant, async () => {
+    return this.tenantMutex.run(caller.tenant, async () => {
       const now = this.clock.now();
       const window = windowOf(query, now);
       const grouping = groupingOf(LAYOUTS[name], query.groupBy);
       const period = PERIODS.find((unit) => grouping.includes(unit));
       const periods = new Periods(window, period, query.timeZone);
       let complete = true;
-      const { total, items } = await this.find(name, window, async (source) => {
+      const { total, items } = await this.compute(name, window, async (source) => {
         const facts = await this.factReader.read(source, window);
         complete = facts.complete;
         return { facts, scope: await this.scopeResolver.resolve(caller, query), periods, grouping, now: now.getTime() };
@@ -89,17 +90,18 @@ export class ReportsService {
     });
   }
 
-  private async find(name: ReportKind, window: TimeWindow, ask: Ask): Promise<ReportRows<object>> {
+  private async compute(name: ReportKind, window: TimeWindow, readInput: ReadInput): Promise<ReportRows<object>> {
     if (name === 'utilisation' || name === 'reliability') {
       const spans = await this.capacity.spansIn(window);
-      return { utilisation, reliability }[name](await ask(ALL_ATTEMPTS), spans);
+      return { utilisation, reliability }[name](await readInput(this.sources.allAttempts), spans);
     }
-    if (name !== 'requirements') return { builds, times, slowest, slowing, failing }[name](await ask(ENDED_BUILDS));
+    if (name !== 'requirements')
+      return { builds, times, slowest, slowing, failing }[name](await readInput(this.sources.endedBuilds));
     const backlog: WaitingBuilds[] = [];
-    for (const lane of await this.census.byLane()) {
+    for (const lane of await this.backlogCounter.byLane()) {
       const requirement = await this.nameDictionary.requirementNumber(lane);
       backlog.push({ jobId: lane.jobId, requirement, builds: lane.hot + lane.spilled });
     }
-    return requirements(await ask(ENDED_BUILDS), backlog, await this.fleet.all());
+    return requirements(await readInput(this.sources.endedBuilds), backlog, await this.fleet.all());
   }
 }

@@ -108,7 +108,7 @@ describe('stored facts', () => {
   const head = { endedAt: 3 * DAY_MS + 1, jobId: 2, controller: 3, status: 4 };
   it.each([
     [BUILD_SERIES, { ...head, requirement: 5, waitMs: 6, durationMs: -1 }, '0500000006000000ffffffff'],
-    [ATTEMPT_SERIES, { ...head, heldMs: 5, slots: 6, ran: true, warm: false, rerun: true }, '05000000060005'],
+    [ATTEMPT_SERIES, { ...head, occupiedMs: 5, slots: 6, ran: true, warm: false, rerun: true }, '05000000060005'],
   ])('keep their layout: %#', (series, fact, tail) => {
     const bytes = packFacts(series, [fact]);
     expect(bytes.toString('hex')).toBe(`01000000020000000300000004${tail}`);

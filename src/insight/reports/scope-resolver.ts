@@ -2,11 +2,10 @@ import { Injectable } from '@nestjs/common';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import { type Caller, listedTenant } from '../../gateway/http/caller';
 import { Problem } from '../../gateway/http/problem';
+import { TenantsRepository } from '../../gateway/tenants/tenants.repository';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
-import type { Job } from '../../jobs/job.entity';
-import { Database } from '../../platform/database/database';
-import { whereAll } from '../../platform/database/sql';
 import { NameDictionary, type NamesByNumber } from './facts/name-dictionary';
+import { type ReportedJob, ReportScopeQueries } from './report-scope.queries';
 import type { ReportQuery } from './reports.dto';
 
 /** What a caller may see and has asked for. */
@@ -14,7 +13,7 @@ export interface ReportScope {
   /** Without one, all. */
   tenant?: string;
   /** Deleted ones too. */
-  jobs: Pick<Job, 'id' | 'tenant' | 'name'>[];
+  jobs: ReportedJob[];
   /** Its number in the dictionary. Without one, all. */
   controller?: number;
   names: NamesByNumber;
@@ -23,7 +22,8 @@ export interface ReportScope {
 @Injectable()
 export class ScopeResolver {
   constructor(
-    private readonly database: Database,
+    private readonly queries: ReportScopeQueries,
+    private readonly tenants: TenantsRepository,
     private readonly fleet: FleetService,
     private readonly nameDictionary: NameDictionary,
   ) {}
@@ -48,17 +48,12 @@ export class ScopeResolver {
     const { operator, tenant } = caller;
     if (!operator && asked !== tenant)
       throw Problem.field('tenant', `may be another than "${tenant}" only for an operator`, 403, 'forbidden');
-    const [found] = await this.database.rows('SELECT name FROM tenants WHERE name = ?', [asked]);
-    if (!found) throw Problem.notFound(`tenant "${asked}"`);
+    if (!(await this.tenants.find(asked))) throw Problem.notFound(`tenant "${asked}"`);
     return asked;
   }
 
-  private async jobsOf(tenant?: string, asked?: string): Promise<ReportScope['jobs']> {
-    const [where, values] = whereAll({ 'tenant = ?': tenant });
-    const jobs = await this.database.rows<ReportScope['jobs'][number]>(
-      `SELECT id, tenant, name FROM jobs WHERE ${where} ORDER BY id`,
-      values,
-    );
+  private async jobsOf(tenant?: string, asked?: string): Promise<ReportedJob[]> {
+    const jobs = await this.queries.jobsOf(tenant);
     if (!asked) return jobs;
     const folder = `${jobNameKey(asked)}/`;
     const wanted = jobs.filter(({ name }) => `${jobNameKey(name)}/`.startsWith(folder));

@@ -8,10 +8,10 @@ import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
 import { readLiveJob } from '../../jenkins/job-xml/read-live-job';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
 import { JobEditor } from '../../jobs/job-editor';
-import { Job } from '../../jobs/job.entity';
+import type { Job } from '../../jobs/job.entity';
+import { JobsRepository } from '../../jobs/jobs.repository';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { Secrets } from '../../platform/crypto/secrets';
-import { Database } from '../../platform/database/database';
 import { Installation } from '../../platform/database/installation';
 import { NO_TENANT } from '../../platform/threads/threaded-module';
 import type { CopyPage, ReleaseBody, ReleasedDto } from './import.dto';
@@ -32,7 +32,7 @@ export class CopyReleaser {
     private readonly importRepository: JobImportRepository,
     private readonly versions: JobVersionsService,
     private readonly editor: JobEditor,
-    private readonly database: Database,
+    private readonly jobsRepository: JobsRepository,
     private readonly installation: Installation,
     private readonly secrets: Secrets,
   ) {}
@@ -54,7 +54,7 @@ export class CopyReleaser {
     const xml = await jobs.config(name);
     const stamp = xml === null ? null : (await readLiveJob(NO_TENANT, xml, name)).stamp;
     if (stamp?.installationId !== this.installation.id) return { name, outcome: 'plain', warning: null };
-    const job = await this.database.manager.findOneBy(Job, { id: stamp.jobId });
+    const job = await this.jobsRepository.findById(stamp.jobId);
     await this.checkIdle(controller, name, stamp, job);
     if (name === warmUpName(name, stamp.jobId)) {
       await jobs.delete(name);
@@ -69,7 +69,7 @@ export class CopyReleaser {
     const wanted = enable && current && !job.disabled;
     const enabled = wanted && job.triggersSince !== null;
     const imported = stamp.adopted ? await this.queries.findByJobId(job.id) : undefined;
-    const byHand = current ? await items.raiseNextBuildNumber(name, job.nextNumber) : null;
+    const manualStep = current ? await items.raiseNextBuildNumber(name, job.nextNumber) : null;
     const plain = await jobXmlThreads.run(job.tenant, 'plainJob', await this.definitionOf(job, imported), !enabled);
     if (enabled) await this.editor.setTriggers(job.tenant, job.name, false);
     await jobs.update(name, plain);
@@ -79,7 +79,7 @@ export class CopyReleaser {
         original: null,
         ...(enabled && { stage: 'imported' }),
       });
-    const warning = [wanted && !enabled && FIRED_ELSEWHERE, byHand].filter(Boolean).join(' ') || null;
+    const warning = [wanted && !enabled && FIRED_ELSEWHERE, manualStep].filter(Boolean).join(' ') || null;
     return { name, outcome: enabled ? 'enabled' : 'disabled', warning, tenant: job.tenant };
   }
 

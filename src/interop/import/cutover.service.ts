@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Problem } from '../../gateway/http/problem';
 import { refuseOnStandby } from '../../gateway/http/refuse-on-standby';
 import { JobEditor } from '../../jobs/job-editor';
-import { JobsService } from '../../jobs/jobs.service';
+import { JobsRepository } from '../../jobs/jobs.repository';
 import { Database } from '../../platform/database/database';
 import { Standby } from '../../platform/leadership/standby';
 import type { CutoverStage, StageBody } from './import.dto';
@@ -25,7 +25,7 @@ export class CutoverService {
   constructor(
     private readonly imports: ImportsService,
     private readonly editor: JobEditor,
-    private readonly jobs: JobsService,
+    private readonly jobs: JobsRepository,
     private readonly database: Database,
     private readonly standby: Standby,
   ) {}

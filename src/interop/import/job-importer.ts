@@ -12,13 +12,12 @@ import type { JobFacts } from '../../jenkins/job-xml/facts/job-facts';
 import { triggersOf } from '../../jenkins/job-xml/facts/job-triggers';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
 import { JobEditor } from '../../jobs/job-editor';
-import { Job } from '../../jobs/job.entity';
+import type { Job } from '../../jobs/job.entity';
 import { JobBody, type JobPolicy } from '../../jobs/jobs.dto';
-import { JobsService } from '../../jobs/jobs.service';
+import { JobsRepository } from '../../jobs/jobs.repository';
 import { readConfigForRequest } from '../../jobs/read-config-for-request';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { Settings } from '../../platform/config/settings';
-import { Database } from '../../platform/database/database';
 import type { Transaction } from '../../platform/database/transaction';
 import { chooseSide } from './choose-side';
 import { fleetFindings } from './fleet-findings';
@@ -29,14 +28,14 @@ import { jobFindings } from './job-findings';
 import { allLabels, proposeRequires } from './propose-requires';
 
 /** A job that is here already. */
-interface Present {
+interface ExistingJob {
   job: Job;
   number: number;
   policy: JobPolicy;
   xml: string;
 }
 
-const { configXml: _, ...FIRST_POLICY } = JobBody.schema.parse({ configXml: '' });
+const { configXml: _, ...DEFAULT_POLICY } = JobBody.schema.parse({ configXml: '' });
 
 /** A proposal that is past the limits of a requirement is left out. The report still names its labels. */
 const proposalFor = ({ assumes, facts }: { assumes: JobAssumptions; facts: JobFacts }) =>
@@ -46,10 +45,9 @@ const proposalFor = ({ assumes, facts }: { assumes: JobAssumptions; facts: JobFa
 @Injectable()
 export class JobImporter {
   constructor(
-    private readonly database: Database,
     private readonly imports: ImportsService,
     private readonly queries: ImportQueries,
-    private readonly jobs: JobsService,
+    private readonly jobs: JobsRepository,
     private readonly versions: JobVersionsService,
     private readonly editor: JobEditor,
     private readonly fleet: FleetService,
@@ -62,14 +60,14 @@ export class JobImporter {
     const { tenant } = caller;
     const imported = await this.queries.findBySourceName(tenant, name);
     const nameHere = imported?.job ?? name;
-    const present = await this.present(tenant, nameHere);
+    const existing = await this.findExisting(tenant, nameHere);
     const { digest, ...theirs } = await readConfigForRequest(tenant, 'readImported', body.configXml);
     const side =
-      present && chooseSide(await readConfigForRequest(tenant, 'essenceOf', present.xml), digest, imported, body);
-    const ours = side === 'ours' ? present : null;
+      existing && chooseSide(await readConfigForRequest(tenant, 'essenceOf', existing.xml), digest, imported, body);
+    const ours = side === 'ours' ? existing : null;
     const { facts, assumes } = await readConfigForRequest(tenant, 'examine', (ours ?? theirs).xml);
     const policy =
-      ours?.policy ?? (await this.policyFor(tenant, proposalFor({ assumes, facts }), present, Boolean(imported)));
+      ours?.policy ?? (await this.policyFor(tenant, proposalFor({ assumes, facts }), existing, Boolean(imported)));
 
     const stage = imported?.stage ?? 'imported';
     let action: ImportDto['action'] = 'keep';
@@ -77,12 +75,12 @@ export class JobImporter {
       // By then it may be we who have disabled it there.
       const configXml =
         stage === 'leaving'
-          ? await readConfigForRequest(tenant, 'plainJob', theirs.xml, Boolean(imported?.staysDisabled))
+          ? await readConfigForRequest(tenant, 'plainJob', theirs.xml, imported?.staysDisabled ?? false)
           : (ours ?? theirs).xml;
       const job = { ...policy, configXml, ...(!imported && { triggers: false }) };
       const done = dryRun
         ? (await this.editor.plan(tenant, nameHere, job)).action
-        : await this.save(caller, nameHere, job, { name, digest, ...body }, present);
+        : await this.save(caller, nameHere, job, { name, digest, ...body }, existing);
       if (!ours) action = done;
     }
 
@@ -96,7 +94,7 @@ export class JobImporter {
     const ofJob = jobFindings({
       assumes,
       triggers: triggersOf(facts.triggers, nameHere),
-      zoneKnown: Boolean(body.timeZone ?? (present && (await this.zones.ownZoneOf(present.job.id)))),
+      zoneKnown: Boolean(body.timeZone ?? (existing && (await this.zones.ownZoneOf(existing.job.id)))),
       emptied: ours ? [] : theirs.emptied,
       inherits: body.inherits,
       jenkinsUrl: `${this.settings.publicUrl}/jenkins`,
@@ -113,7 +111,7 @@ export class JobImporter {
       kind: facts.kind,
       verdict: has('blocks') ? 'blocked' : has('attention') ? 'attention' : 'ready',
       requires: { ...policy.requires, ...(labels && { labels }) },
-      nextBuildNumber: Math.max(present?.job.nextNumber ?? 1, stage === 'imported' ? body.nextBuildNumber : 1),
+      nextBuildNumber: Math.max(existing?.job.nextNumber ?? 1, stage === 'imported' ? body.nextBuildNumber : 1),
       controllers,
       findings,
     };
@@ -123,12 +121,12 @@ export class JobImporter {
   private async policyFor(
     tenant: string,
     requires: Requirements,
-    present: Present | null,
-    imported: boolean,
+    existing: ExistingJob | null,
+    wasImported: boolean,
   ): Promise<JobPolicy> {
-    if (!present) return { ...FIRST_POLICY, onLoss: await this.editor.defaultOnLoss(tenant, 'never'), requires };
-    const proposed = imported && proposalFor(await readConfigForRequest(tenant, 'examine', present.xml));
-    return isDeepStrictEqual(present.policy.requires, proposed) ? { ...present.policy, requires } : present.policy;
+    if (!existing) return { ...DEFAULT_POLICY, onLoss: await this.editor.defaultOnLoss(tenant, 'never'), requires };
+    const proposed = wasImported && proposalFor(await readConfigForRequest(tenant, 'examine', existing.xml));
+    return isDeepStrictEqual(existing.policy.requires, proposed) ? { ...existing.policy, requires } : existing.policy;
   }
 
   private async save(
@@ -136,21 +134,21 @@ export class JobImporter {
     nameHere: string,
     job: JobBody,
     { name, source, digest, nextBuildNumber, timeZone }: Pick<ImportedJob, 'name' | 'digest'> & ImportBody,
-    present: Present | null,
+    existing: ExistingJob | null,
   ): Promise<ImportDto['action']> {
     const also = async (tx: Transaction, jobId: number) => {
-      if (present && present.job.id !== jobId)
+      if (existing && existing.job.id !== jobId)
         throw new Problem(409, 'import_conflict', `"${nameHere}" was replaced meanwhile. Import it again.`);
       await this.imports.record(tx, { jobId, tenant: caller.tenant, name, source, digest });
       await this.jobs.raiseNumber(tx, jobId, nextBuildNumber);
       if (timeZone) await this.zones.setOwnZone(jobId, timeZone, tx);
     };
     const saved = await this.editor.save(caller, nameHere, job, { also });
-    return !present ? 'create' : saved.version === present.number ? 'none' : 'update';
+    return !existing ? 'create' : saved.version === existing.number ? 'none' : 'update';
   }
 
-  private async present(tenant: string, name: string): Promise<Present | null> {
-    const job = await this.database.manager.findOneBy(Job, { tenant, nameKey: jobNameKey(name) });
+  private async findExisting(tenant: string, name: string): Promise<ExistingJob | null> {
+    const job = await this.jobs.findByName(tenant, name);
     if (!job) return null;
     const { number, policy } = await this.versions.get(job.versionId);
     return { job, number, policy, xml: await this.versions.configXml(job.versionId) };

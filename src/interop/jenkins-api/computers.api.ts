@@ -5,13 +5,13 @@ import { DrainsService } from '../../fleet/controllers/drains.service';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import { Problem } from '../../gateway/http/problem';
 import { parseInput } from '../../gateway/http/validation.pipe';
-import { SlotOverview } from '../../insight/dashboard/slot-overview';
+import { type ControllerSlots, SlotOverview } from '../../insight/dashboard/slot-overview';
 import { compareVersions } from '../../jenkins/client/plugin-file';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
 import { groupBy } from '../../platform/util/group-by';
 import { AnswerLoaderFactory } from './answer-loader';
 import { Bean } from './beans/bean';
-import { computerBean, computerSetBean, type ControllerSlots } from './beans/computer-beans';
+import { computerBean, computerSetBean } from './beans/computer-beans';
 import { CurrentCall, JenkinsApi, type JenkinsCall, JenkinsRoute, PageRoute, ReadRoute } from './http/jenkins-call';
 
 /** Controllers as computers, and their plugins. */

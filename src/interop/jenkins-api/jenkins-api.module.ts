@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { ArtifactsModule } from '../../builds/artifacts/artifacts.module';
 import { BuildsModule } from '../../builds/lifecycle/builds.module';
+import { LogsModule } from '../../builds/logs/logs.module';
 import { FleetModule } from '../../fleet/fleet.module';
 import { GuardsModule } from '../../gateway/guards/guards.module';
 import { DashboardModule } from '../../insight/dashboard/dashboard.module';
@@ -33,6 +34,7 @@ import { JenkinsTriggerApi } from './trigger.api';
     GuardsModule,
     IntakeModule,
     JobsModule,
+    LogsModule,
     QueueModule,
   ],
   controllers: [

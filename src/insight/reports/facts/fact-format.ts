@@ -27,6 +27,9 @@ export const STATUS_CODES = {
 export const NONE = 0;
 const NO_DURATION = 2 ** 32 - 1;
 
+/** The day of a block, counted from 1970 in UTC. */
+export const dayOf = (time: number): number => Math.floor(time / DAY_MS);
+
 /** From nothing to 49 days. */
 const storable = (ms: number) => Math.min(Math.max(ms, 0), NO_DURATION - 1);
 
@@ -47,7 +50,7 @@ export interface BuildFact extends Fact {
 
 export interface AttemptFact extends Fact {
   slots: number;
-  heldMs: number;
+  occupiedMs: number;
   ran: boolean;
   warm: boolean;
   rerun: boolean;
@@ -99,10 +102,10 @@ export const BUILD_SERIES: FactSeries<BuildFact> = {
 export const ATTEMPT_SERIES: FactSeries<AttemptFact> = {
   name: 'attempts',
   bytes: 20,
-  beganAt: ({ endedAt, heldMs }) => endedAt - heldMs,
+  beganAt: ({ endedAt, occupiedMs }) => endedAt - occupiedMs,
   write(view, at, fact) {
     writeHead(view, at, fact);
-    view.setUint32(at + 13, storable(fact.heldMs), true);
+    view.setUint32(at + 13, storable(fact.occupiedMs), true);
     view.setUint16(at + 17, fact.slots, true);
     view.setUint8(at + 19, Number(fact.ran) | (Number(fact.warm) << 1) | (Number(fact.rerun) << 2));
   },
@@ -113,7 +116,7 @@ export const ATTEMPT_SERIES: FactSeries<AttemptFact> = {
       jobId: view.getUint32(at + 4, true),
       controller: view.getUint32(at + 8, true),
       status: view.getUint8(at + 12),
-      heldMs: view.getUint32(at + 13, true),
+      occupiedMs: view.getUint32(at + 13, true),
       slots: view.getUint16(at + 17, true),
       ran: (flags & 1) > 0,
       warm: (flags & 2) > 0,

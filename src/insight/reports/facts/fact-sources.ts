@@ -1,5 +1,5 @@
-import type { Attempt } from '../../../builds/lifecycle/attempt.entity';
-import type { Build } from '../../../builds/lifecycle/build.entity';
+import { Injectable } from '@nestjs/common';
+import type { Sql } from '../../../platform/database/sql';
 import {
   ATTEMPT_SERIES,
   type AttemptFact,
@@ -10,67 +10,80 @@ import {
   NONE,
   STATUS_CODES,
 } from './fact-format';
-import type { NameDictionary } from './name-dictionary';
+import { NameDictionary } from './name-dictionary';
+import { type EndedBuild, type UncountedAttempt, UncountedRowsQueries } from './uncounted-rows.queries';
 
-/** Where the facts of a series come from: the rows that are not yet `counted`. */
+/** Where the facts of a series come from: the rows that are not yet marked as `counted`. */
 export interface FactSource<Kind extends Fact, Row> {
   series: FactSeries<Kind>;
-  /** A statement that takes a limit. */
-  uncounted: string;
-  factOf(row: Row, names: NameDictionary, now: Date): Promise<Kind>;
+  readUncounted(sql: Sql, limit: number): Promise<Row[]>;
+  factOf(row: Row, now: Date): Promise<Kind>;
 }
 
-type EndedBuild = Pick<Build, 'jobId' | 'versionId' | 'requires' | 'status' | 'createdAt' | 'startedAt'> & {
-  finishedAt: Date;
-  controller: string | null;
-  ranFrom: Date | null;
-};
+/** One row after the other, as each may have to store a new name. */
+export async function factsOf<Kind extends Fact, Row>(
+  source: FactSource<Kind, Row>,
+  rows: Row[],
+  now: Date,
+): Promise<Kind[]> {
+  const facts: Kind[] = [];
+  for (const row of rows) facts.push(await source.factOf(row, now));
+  return facts;
+}
 
 const RAN_TO_END = ['succeeded', 'unstable', 'failed'];
-const between = (from: Date, to: Date) => Math.max(0, to.getTime() - from.getTime());
+const msBetween = (from: Date, to: Date) => Math.max(0, to.getTime() - from.getTime());
 
-export const ENDED_BUILDS: FactSource<BuildFact, EndedBuild> = {
-  series: BUILD_SERIES,
-  uncounted: `SELECT b.id, b.jobId, b.versionId, b.requires, b.status, b.createdAt, b.startedAt, b.finishedAt,
-      a.controller, a.startedAt AS ranFrom
-    FROM builds b FORCE INDEX (ageing) LEFT JOIN attempts a ON a.buildId = b.id AND a.number = b.attempt
-    WHERE b.counted = FALSE AND b.logRemoved = FALSE AND b.finishedAt IS NOT NULL ORDER BY b.finishedAt LIMIT ?`,
-  factOf: async (build, names) => ({
-    endedAt: build.finishedAt.getTime(),
-    jobId: build.jobId,
-    controller: build.controller === null ? NONE : await names.controllerNumber(build.controller),
-    status: STATUS_CODES[build.status],
-    requirement: await names.requirementNumber(build),
-    waitMs: between(build.createdAt, build.startedAt ?? build.finishedAt),
-    durationMs: build.ranFrom && RAN_TO_END.includes(build.status) ? between(build.ranFrom, build.finishedAt) : -1,
-  }),
-};
+/** Turns rows of builds and attempts into facts. */
+@Injectable()
+export class FactSources {
+  readonly endedBuilds: FactSource<BuildFact, EndedBuild> = {
+    series: BUILD_SERIES,
+    readUncounted: (sql, limit) => this.queries.endedBuilds(sql, limit),
+    factOf: (build) => this.buildFact(build),
+  };
+  readonly closedAttempts = this.attempts('closed');
+  /** An open attempt has used its slots until now, and counts for nothing else. */
+  readonly allAttempts = this.attempts('all');
 
-type AnyAttempt = Pick<
-  Attempt,
-  'jobId' | 'controller' | 'status' | 'slots' | 'warm' | 'createdAt' | 'startedAt' | 'finishedAt'
-> & { after: Attempt['status'] | null };
+  constructor(
+    private readonly queries: UncountedRowsQueries,
+    private readonly names: NameDictionary,
+  ) {}
 
-const attemptsWhere = (condition: string): FactSource<AttemptFact, AnyAttempt> => ({
-  series: ATTEMPT_SERIES,
-  uncounted: `SELECT a.id, a.jobId, a.controller, a.status, a.slots, a.warm, a.createdAt, a.startedAt, a.finishedAt,
-      earlier.status AS after
-    FROM attempts a FORCE INDEX (ageing)
-    LEFT JOIN attempts earlier ON earlier.buildId = a.buildId AND earlier.number = a.number - 1
-    WHERE a.counted = FALSE AND ${condition} ORDER BY a.finishedAt LIMIT ?`,
-  factOf: async (attempt, names, now) => ({
-    endedAt: (attempt.finishedAt ?? now).getTime(),
-    jobId: attempt.jobId,
-    controller: await names.controllerNumber(attempt.controller),
-    status: STATUS_CODES[attempt.status],
-    slots: attempt.slots,
-    heldMs: between(attempt.createdAt, attempt.finishedAt ?? now),
-    ran: attempt.finishedAt !== null && (attempt.startedAt !== null || attempt.status === 'lost'),
-    warm: Boolean(attempt.warm),
-    rerun: attempt.finishedAt !== null && (attempt.after === 'lost' || attempt.after === 'moved'),
-  }),
-});
+  private attempts(which: 'closed' | 'all'): FactSource<AttemptFact, UncountedAttempt> {
+    return {
+      series: ATTEMPT_SERIES,
+      readUncounted: (sql, limit) => this.queries.attempts(sql, which, limit),
+      factOf: (attempt, now) => this.attemptFact(attempt, now),
+    };
+  }
 
-export const CLOSED_ATTEMPTS = attemptsWhere('a.finishedAt IS NOT NULL');
-/** An open attempt has held its slots until now, and counts for nothing else. */
-export const ALL_ATTEMPTS = attemptsWhere('TRUE');
+  private async buildFact(build: EndedBuild): Promise<BuildFact> {
+    const { status, finishedAt, lastAttemptStartedAt: ranFrom } = build;
+    return {
+      endedAt: finishedAt.getTime(),
+      jobId: build.jobId,
+      controller: build.controller === null ? NONE : await this.names.controllerNumber(build.controller),
+      status: STATUS_CODES[status],
+      requirement: await this.names.requirementNumber(build),
+      waitMs: msBetween(build.createdAt, build.startedAt ?? finishedAt),
+      durationMs: ranFrom && RAN_TO_END.includes(status) ? msBetween(ranFrom, finishedAt) : -1,
+    };
+  }
+
+  private async attemptFact(attempt: UncountedAttempt, now: Date): Promise<AttemptFact> {
+    const { status, previousStatus, finishedAt } = attempt;
+    return {
+      endedAt: (finishedAt ?? now).getTime(),
+      jobId: attempt.jobId,
+      controller: await this.names.controllerNumber(attempt.controller),
+      status: STATUS_CODES[status],
+      slots: attempt.slots,
+      occupiedMs: msBetween(attempt.createdAt, finishedAt ?? now),
+      ran: finishedAt !== null && (attempt.startedAt !== null || status === 'lost'),
+      warm: Boolean(attempt.warm),
+      rerun: finishedAt !== null && (previousStatus === 'lost' || previousStatus === 'moved'),
+    };
+  }
+}

@@ -49,8 +49,8 @@ export async function utilisation(
 ): Promise<ReportRows<Figures<'utilisation'>>> {
   const { facts, scope, periods, grouping } = question;
   const table = new ReportTable(scope, periods, grouping, newUse);
-  await facts.forEach(({ endedAt, heldMs, jobId, controller, slots }) =>
-    periods.split(endedAt - heldMs, endedAt, (period, ms) => {
+  await facts.forEach(({ endedAt, occupiedMs, jobId, controller, slots }) =>
+    periods.split(endedAt - occupiedMs, endedAt, (period, ms) => {
       const cell = table.cellOf(period, jobId, controller);
       if (cell) cell.busyMs += slots * ms;
     }),

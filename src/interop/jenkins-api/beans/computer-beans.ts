@@ -1,10 +1,8 @@
-import type { SlotsDto } from '../../../insight/dashboard/dashboard.dto';
+import type { ControllerSlots } from '../../../insight/dashboard/slot-overview';
 import type { AnswerLoader } from '../answer-loader';
 import { isRun } from '../run-results';
 import { Bean, type BeanValue } from './bean';
 import { JobBeans } from './job-beans';
-
-export type ControllerSlots = SlotsDto['controllers'][number];
 
 /** Why it takes no builds. */
 function offlineReason({ state, problem, drained, drain, paused }: ControllerSlots): string | null {
