@@ -10,10 +10,10 @@ import { sendProblem } from '../../gateway/http/problem.filter';
 import { Settings } from '../../platform/config/settings';
 import { pageAnswerFor, relativeRootOf } from './page-routing';
 
-/** The same folder from `src/` and from `dist/`. */
+/** This path leads to the same folder from `src/` and from `dist/`. */
 const BUILT = join(__dirname, '../../../dist/web');
 
-/** The nonce is for the style element in which the component library puts its theme. */
+/** The content security policy. The nonce is for the style element in which the component library puts its theme. */
 const policy = (nonce: string) =>
   [
     "default-src 'none'",
@@ -70,7 +70,10 @@ export class DashboardSite implements OnModuleInit {
       .send(page.replace('<head>', () => head));
   }
 
-  /** A proxy may pass `/prefix` on as `/`, and no relative address leads from there to `/prefix/`. */
+  /**
+   * The page's base URL. It is absolute behind a known proxy, which may pass `/prefix` on as `/`: no relative URL leads
+   * from `/prefix` to `/prefix/`.
+   */
   private rootFor({ headers }: FastifyRequest, path: string): string {
     const { host, pathname } = new URL(`${this.settings.publicUrl}/`);
     const proxied = pathname !== '/' && [headers.host, headers['x-forwarded-host']].includes(host);

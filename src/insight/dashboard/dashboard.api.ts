@@ -12,7 +12,7 @@ import { JobSearchPage, JobSearchQuery, OwnerDto, OwnerQuery, SeenBuildQuery, Sl
 import { JobSearch } from './job-search';
 import { SlotOverview } from './slot-overview';
 
-/** What the pages need beyond the rest of the API. */
+/** The routes that only the dashboard's pages need. */
 @ApiTags('dashboard')
 @Controller('api/v1/dashboard')
 export class DashboardApi {

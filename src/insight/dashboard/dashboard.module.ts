@@ -9,6 +9,7 @@ import { DashboardQueries } from './dashboard.queries';
 import { JobSearch } from './job-search';
 import { SlotOverview } from './slot-overview';
 
+/** Serves the dashboard, which is built from web/, and the routes that only it needs. */
 @Module({
   imports: [BuildsModule, FleetModule, IntakeModule, JobsModule],
   controllers: [DashboardApi],

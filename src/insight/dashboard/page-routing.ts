@@ -1,13 +1,15 @@
-/** The first segments of the paths that have a view. */
+// Decides which addresses the dashboard's single page is served under.
+
+/** The first segments of the paths for which the dashboard has a view. */
 const SECTIONS = ['', 'queue', 'builds', 'jobs', 'controllers', 'reports', 'alerts', 'tenants', 'tokens', 'audit'];
 const NOT_OURS = ['api', 'assets', 'docs', 'docs-json', 'docs-yaml', 'health', 'jenkins', 'metrics'];
 
 export type PageAnswer = { page: 200 | 404 } | { redirect: string } | null;
 
-/** The way from a path back to the root. As it is relative, it holds behind any proxy's prefix. */
+/** The relative URL from a path back to the root. As it is relative, it works behind any proxy's prefix. */
 export const relativeRootOf = (path: string): string => '../'.repeat(path.split('/').length - 2) || './';
 
-/** Where a script that appended one of Jenkins' suffixes to BUILD_URL finds the same in the API. */
+/** Scripts append Jenkins' suffixes, such as consoleText, to BUILD_URL. Gives the path of the same data in our API. */
 function dataBehind(path: string): string | undefined {
   const [, id, suffix = ''] = /^\/builds\/(\d+)\/+(.+)$/.exec(path) ?? [];
   if (suffix === 'consoleText') return `api/v1/builds/${id}/log`;
@@ -15,12 +17,12 @@ function dataBehind(path: string): string | undefined {
   return artifact && `api/v1/builds/${id}/artifacts/${artifact.replaceAll('/', '%2F')}`;
 }
 
-/** What a GET that no route took is answered with. Null leaves it to the API's 404. */
+/** How to answer a GET that matched no route. Null leaves it to the API's 404. */
 export function pageAnswerFor(path: string, fromBrowser: boolean): PageAnswer {
   const section = path.split('/')[1] ?? '';
   const data = fromBrowser ? undefined : dataBehind(path);
   if (data) return { redirect: relativeRootOf(path) + data };
-  // A script that asks for Jenkins' API must not take the page for an answer.
+  // A script that asks for Jenkins' API must get a 404, and not mistake the dashboard's page for an answer.
   if (!fromBrowser && /^\/builds\/\d+\/(?:.*\/)?(?:api|wfapi|logText)\//.test(path)) return null;
   if (SECTIONS.includes(section)) return { page: 200 };
   return fromBrowser && !NOT_OURS.includes(section) ? { page: 404 } : null;

@@ -23,12 +23,12 @@ function showHolder(caller: Caller, row: SlotHolder): ControllerSlots['holders']
 }
 
 function showController(controller: ControllerDto, holders: ControllerSlots['holders']): ControllerSlots {
-  // The simulator says so in the versions of its plugins.
+  // The simulator marks the versions of its plugins.
   const simulated = Object.values(controller.plugins ?? {}).some((release) => release.endsWith('.simulated'));
   return { ...controllerSummary.parse(controller), simulated, holders };
 }
 
-/** Which builds hold the slots of each controller. */
+/** Shows which builds occupy the slots of each controller. */
 @Injectable()
 export class SlotOverview {
   constructor(

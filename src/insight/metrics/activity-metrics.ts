@@ -12,7 +12,7 @@ const FINAL_STATUSES = BUILD_STATUSES.filter(isFinal);
 const SHORT_BUCKETS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
 const LONG_BUCKETS = [0.025, 0.1, 0.25, 1, 2.5, 5, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600, 86_400];
 
-/** Counts and times what this instance does. */
+/** Counts and times the builds, dispatch rounds and webhooks that this instance handles. */
 @Injectable()
 export class ActivityMetrics {
   private readonly accepted: Counter<'tenant'>;
@@ -48,7 +48,9 @@ export class ActivityMetrics {
     });
   }
 
-  /** Starts new tenants' counters at 0, so that their first increase shows, and drops those of removed ones. */
+  /**
+   * Starts new tenants' counters at 0, so that their first increase shows, and drops the counters of removed tenants.
+   */
   syncTenants(names: string[]): void {
     const tenants = new Set(names);
     for (const tenant of new Set([...this.tenants, ...tenants])) {

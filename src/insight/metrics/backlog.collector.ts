@@ -8,6 +8,7 @@ import { ActivityMetrics } from './activity-metrics';
 import type { GaugeCollector } from './gauge-collector';
 import { MetricRegistry } from './metric-registry';
 
+/** The gauges of each tenant's waiting builds. */
 @Injectable()
 export class BacklogCollector implements GaugeCollector {
   readonly name = 'backlog';

@@ -13,6 +13,7 @@ import { type OccupiedSlots, slotsByUse } from './slots-by-use';
 
 const NO_SLOTS: OccupiedSlots = { slots: 0, locked: false };
 
+/** The gauges of controllers and pools. */
 @Injectable()
 export class FleetCollector implements GaugeCollector {
   readonly name = 'fleet';

@@ -1,12 +1,12 @@
 import type { Gauge } from 'prom-client';
 
 /**
- * Gauges of the whole fleet. Every instance reads them from the database, so they outlast any one instance and its
- * time as leader.
+ * Reads gauges of the whole fleet. Every instance reads them from the database, so they don't depend on which instance
+ * leads.
  */
 export interface GaugeCollector {
   readonly name: string;
   readonly gauges: Gauge[];
-  /** Returns the step that sets the gauges, which by then are empty. */
+  /** Reads the values, and returns a function that sets the gauges. The gauges are emptied before it is called. */
   read(): Promise<() => void>;
 }

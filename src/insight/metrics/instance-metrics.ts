@@ -5,7 +5,7 @@ import { Leadership } from '../../platform/leadership/leadership';
 import { RedisConnection } from '../../platform/redis/redis-connection';
 import { MetricRegistry } from './metric-registry';
 
-/** Whether this instance leads, and whether it reaches the stores. It knows both without asking them. */
+/** The gauges of whether this instance leads, and reaches MySQL and Redis. A scrape sends no request to learn these. */
 @Injectable()
 export class InstanceMetrics {
   private readonly flags: [Gauge, () => boolean][];

@@ -9,7 +9,10 @@ const REMEMBERED_MS = 5 * 60_000;
 
 const keyOf = ({ headers }: FastifyRequest) => sha256(headers.authorization ?? '');
 
-/** The tokens that have lately scraped this instance. Without the database nothing else can vouch for one. */
+/**
+ * Remembers the tokens that have recently scraped this instance, so that they can still scrape while the database is
+ * unavailable.
+ */
 @Injectable()
 export class KnownScrapers {
   private readonly checkedAt = new Map<string, number>();
@@ -22,7 +25,7 @@ export class KnownScrapers {
     events.on('token.changed', () => this.checkedAt.clear());
   }
 
-  /** For a request that the guard let in. */
+  /** Call this only for a request whose token the guard has accepted. */
   add(request: FastifyRequest): void {
     for (const [key, at] of this.checkedAt) if (!this.isRecent(at)) this.checkedAt.delete(key);
     this.checkedAt.set(keyOf(request), this.clock.now().getTime());
@@ -36,7 +39,7 @@ export class KnownScrapers {
     return this.isRecent(this.checkedAt.get(keyOf(request)) ?? -Infinity);
   }
 
-  /** An outage stops the time, however long it lasts. */
+  /** A token doesn't age while the database is unavailable, however long that lasts. */
   private isRecent(at: number): boolean {
     return (this.database.unavailableSince ?? this.clock.now()).getTime() - at < REMEMBERED_MS;
   }

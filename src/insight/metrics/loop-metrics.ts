@@ -3,7 +3,7 @@ import type { Counter, Gauge } from 'prom-client';
 import { Loops } from '../../platform/loops/loops';
 import { MetricRegistry } from './metric-registry';
 
-/** The failures of this instance's background loops. */
+/** The metrics of failures in this instance's background loops. */
 @Injectable()
 export class LoopMetrics {
   private readonly failures: Counter<'loop'>;

@@ -1,7 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 
-/** This app's `jsched_*` families. prom-client's global registry would be shared by all the apps in a process. */
+/**
+ * Makes and holds this instance's `jsched_*` metrics. prom-client's global registry would be shared by all instances in
+ * a process.
+ */
 @Injectable()
 export class MetricRegistry {
   readonly registry = new Registry();
@@ -14,10 +17,10 @@ export class MetricRegistry {
     return new Gauge({ ...this.optionsFor(name, help), labelNames });
   }
 
-  /** Returns a way to observe milliseconds. The buckets are seconds. */
+  /** Makes a histogram whose buckets are seconds, and returns a function that observes milliseconds. */
   timer(name: string, help: string, buckets: number[]): (ms: number) => void {
     const histogram = new Histogram({ ...this.optionsFor(name, help), buckets });
-    // The two ends may have been read on different instances, whose clocks differ by a few milliseconds.
+    // A duration's start and end may come from different instances, whose clocks differ by a few milliseconds.
     return (ms) => histogram.observe(Math.max(ms, 0) / 1000);
   }
 

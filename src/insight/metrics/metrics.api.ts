@@ -6,6 +6,7 @@ import { DatabaseOutageFilter } from './database-outage.filter';
 import { KnownScrapers } from './known-scrapers';
 import { MetricsService } from './metrics.service';
 
+/** The route that Prometheus scrapes. */
 @ApiTags('health')
 @Controller('metrics')
 @UseFilters(DatabaseOutageFilter)

@@ -17,6 +17,7 @@ import { WebhooksCollector } from './webhooks.collector';
 
 const COLLECTORS = [BacklogCollector, FleetCollector, WebhooksCollector];
 
+/** Serves /metrics. */
 @Module({
   imports: [FleetModule, QueueModule, TenantsModule],
   controllers: [MetricsApi],

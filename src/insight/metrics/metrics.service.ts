@@ -15,7 +15,7 @@ import { WebhooksCollector } from './webhooks.collector';
 /** Well within the 10 s that Prometheus waits by default. */
 const COLLECTOR_TIMEOUT_MS = 4000;
 
-/** Puts a scrape together. What can't be read is left out, as an old value or a 0 would pass for the truth. */
+/** Answers a scrape. Gauges that can't be read are left out, because an old value or a 0 would look like the truth. */
 @Injectable()
 export class MetricsService {
   private readonly collectors: GaugeCollector[];
@@ -39,7 +39,7 @@ export class MetricsService {
       processMetrics(),
       Promise.all(this.collectors.map((collector) => this.read(collector))),
     ]);
-    // In one go, so that scrapes which overlap never see a gauge half set.
+    // No await from here on, so that scrapes which overlap never see a gauge half set.
     this.collectors.forEach(({ name, gauges }, index) => {
       for (const gauge of gauges) {
         gauge.reset();

@@ -14,7 +14,10 @@ function reasonOf(status: number, payload: unknown): (typeof REASONS)[number] {
   return status < 500 ? 'invalid' : 'unavailable';
 }
 
-/** Counts refused submissions as their answers leave, since the body reader and the guards refuse some before intake. */
+/**
+ * Counts refused submissions as their answers leave, because the body reader and the guards refuse some before intake
+ * sees them.
+ */
 @Injectable()
 export class RefusalMetrics {
   constructor(metrics: MetricRegistry, { httpAdapter }: HttpAdapterHost<FastifyAdapter>) {

@@ -1,13 +1,13 @@
 import { activeBackoff } from '../../fleet/controllers/backoffs.service';
 import { ALL_JOBS, type Controller } from '../../fleet/controllers/controller.entity';
 
-/** What a controller's open attempts hold. */
+/** What a controller's open attempts occupy. */
 export interface OccupiedSlots {
   slots: number;
   locked: boolean;
 }
 
-/** Divides a controller's slots by use. An empty one is free only if the controller takes builds. */
+/** Divides a controller's slots by use. An empty slot is free only if the controller takes builds. */
 export function slotsByUse(controller: Controller, { slots: busy, locked }: OccupiedSlots, now: Date) {
   const { executors, otherLoad: other, state, drained, paused, diskFull } = controller;
   const empty = Math.max(executors - busy - other, 0);

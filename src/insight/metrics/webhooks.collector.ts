@@ -7,6 +7,7 @@ import type { GaugeCollector } from './gauge-collector';
 import { MetricRegistry } from './metric-registry';
 import { MetricsQueries, type PendingDeliveries } from './metrics.queries';
 
+/** The gauges of webhook deliveries that are pending. */
 @Injectable()
 export class WebhooksCollector implements GaugeCollector {
   readonly name = 'webhooks';

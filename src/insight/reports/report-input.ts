@@ -4,7 +4,7 @@ import type { Fact } from './facts/fact-format';
 import type { FactSnapshot } from './facts/fact-reader';
 import type { ReportScope } from './scope-resolver';
 
-/** All that a report is worked out from. */
+/** Everything that a report is computed from. */
 export interface ReportInput<Kind extends Fact> {
   facts: FactSnapshot<Kind>;
   scope: ReportScope;

@@ -22,6 +22,7 @@ import { ReportsService } from './reports.service';
 const ReportRoute = (name: ReportKind, answers: Type, summary: string) =>
   applyDecorators(Get(name), Route({ id: `report.${name}`, access: 'viewer', summary, answers }));
 
+/** One route for each report, as JSON or as CSV. */
 @ApiTags('reports')
 @Controller('api/v1/reports')
 export class ReportsApi {

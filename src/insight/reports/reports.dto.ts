@@ -56,14 +56,14 @@ export class ReportQuery extends dtoOf(
   }),
 ) {}
 
-const place = z.object({
+const rowLabels = z.object({
   period: z.string().optional().describe('When it begins, in timeZone and with its offset.'),
   tenant: z.string().optional(),
   job: z.string().optional(),
   controller: z.string().nullable().optional().describe('Null for builds that ended without one.'),
   requirement: z.string().optional().describe('What the builds ask of a controller; "any" if nothing.'),
 });
-export type RowLabels = z.infer<typeof place>;
+export type RowLabels = z.infer<typeof rowLabels>;
 
 const count = z.number();
 const seconds = z.number().nullable();
@@ -138,14 +138,14 @@ const heading = z.object({
 });
 
 export interface ReportRows<Row> {
-  /** Of all that the filters let through, whatever the rows show. */
+  /** Of everything that passes the filters, including rows that the limit leaves out. */
   total: Row;
   items: (RowLabels & Row)[];
 }
 export type Report<Row = object> = z.infer<typeof heading> & ReportRows<Row>;
 
 const reportOf = <Shape extends z.ZodRawShape>(figures: z.ZodObject<Shape>) =>
-  dtoOf(heading.extend({ total: figures, items: z.array(place.extend(figures.shape)) }));
+  dtoOf(heading.extend({ total: figures, items: z.array(rowLabels.extend(figures.shape)) }));
 
 export class BuildsReport extends reportOf(FIGURES.builds) {}
 export class TimesReport extends reportOf(FIGURES.times) {}

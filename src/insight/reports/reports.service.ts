@@ -20,7 +20,7 @@ import { DIMENSIONS, type Report, type ReportKind, type ReportQuery, type Report
 import { ScopeResolver } from './scope-resolver';
 
 interface ReportLayout {
-  /** What it is grouped by unless the caller says otherwise. */
+  /** What the report is grouped by unless the caller says otherwise. */
   byDefault: Grouping;
   always?: Grouping;
   limit?: number;
@@ -38,7 +38,7 @@ const LAYOUTS: Record<ReportKind, ReportLayout> = {
   reliability: { byDefault: ['controller'] },
 };
 
-/** In the order of the columns. A job is shown with its tenant. */
+/** The dimensions in the order of the columns. A job is always shown with its tenant. */
 function groupingOf({ byDefault, always = [] }: ReportLayout, asked: Grouping = byDefault): Grouping {
   const wanted = new Set([...asked, ...always]);
   if (wanted.has('job')) wanted.add('tenant');
@@ -47,6 +47,7 @@ function groupingOf({ byDefault, always = [] }: ReportLayout, asked: Grouping = 
 
 type ReadInput = <Kind extends Fact, Row>(source: FactSource<Kind, Row>) => Promise<ReportInput<Kind>>;
 
+/** Computes a report from the facts that the caller may see. */
 @Injectable()
 export class ReportsService {
   private readonly tenantMutex = new KeyedMutex();
@@ -62,7 +63,7 @@ export class ReportsService {
     private readonly clock: Clock,
   ) {}
 
-  /** A tenant's reports take turns, so that many at once leave connections and time for builds. */
+  /** Makes a tenant's reports one at a time, so that many requests at once leave connections and CPU for builds. */
   make(name: ReportKind, caller: Caller, query: ReportQuery): Promise<Report> {
     return this.tenantMutex.run(caller.tenant, async () => {
       const now = this.clock.now();

@@ -8,17 +8,18 @@ import { NameDictionary, type NamesByNumber } from './facts/name-dictionary';
 import { type ReportedJob, ReportScopeQueries } from './report-scope.queries';
 import type { ReportQuery } from './reports.dto';
 
-/** What a caller may see and has asked for. */
+/** What a report covers: what the caller may see and has asked for. */
 export interface ReportScope {
-  /** Without one, all. */
+  /** Undefined for all tenants. */
   tenant?: string;
-  /** Deleted ones too. */
+  /** Includes deleted jobs. */
   jobs: ReportedJob[];
-  /** Its number in the dictionary. Without one, all. */
+  /** The controller's number in `names`. Undefined for all controllers. */
   controller?: number;
   names: NamesByNumber;
 }
 
+/** Turns a report's filters into a `ReportScope`, and checks that the caller may use them. */
 @Injectable()
 export class ScopeResolver {
   constructor(
@@ -28,7 +29,10 @@ export class ScopeResolver {
     private readonly nameDictionary: NameDictionary,
   ) {}
 
-  /** To be read after the facts, so that it knows all that they refer to. A name that matches nothing is refused. */
+  /**
+   * Call this after reading the facts, so that the scope knows every job and name that they refer to. A filter that
+   * matches nothing is refused.
+   */
   async resolve(caller: Caller, query: ReportQuery): Promise<ReportScope> {
     const tenant = await this.tenantOf(caller, query.tenant);
     const jobs = await this.jobsOf(tenant, query.job);

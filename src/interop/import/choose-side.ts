@@ -6,8 +6,8 @@ import type { ImportedJob } from './import.queries';
 const isLive = (source: string) => /^https?:\/\//.test(source);
 
 /**
- * Whose config.xml a job that is here already has after an import. `ours` and `theirs` are digests, like the move's,
- * which is of the last import.
+ * Decides whose config.xml an existing job has after an import. `ours` and `theirs` are digests of the two sides' files
+ * now, and `imported.digest` is that of the last import.
  */
 export function chooseSide(
   ours: string,
@@ -15,9 +15,10 @@ export function chooseSide(
   imported: Pick<ImportedJob, 'stage' | 'source' | 'digest'> | undefined,
   { source, onConflict }: Pick<ImportBody, 'source' | 'onConflict'>,
 ): 'ours' | 'theirs' {
-  // A copy of a home can't be told from the Jenkins that it is of. Two of a sort may be two Jenkinses.
+  // A home folder may belong to any Jenkins, so only two different URLs, or two different folders, count as two
+  // sources.
   const isOther = imported && imported.source !== source && isLive(imported.source) === isLive(source);
-  // A cut-over may be taken up again days later, and the source may have gone on with the job meanwhile.
+  // A cut-over may be resumed days later, and the job may have been edited at the source meanwhile.
   const follows =
     imported?.stage === 'imported' || (imported?.stage === 'leaving' && !isOther && theirs !== imported.digest);
   if (imported && !follows) {

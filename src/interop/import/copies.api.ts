@@ -1,7 +1,7 @@
 import { Body, Controller, Get, Param, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { controllerUnavailable } from '../../fleet/controllers/controller-unavailable';
-import type { Controller as Registered } from '../../fleet/controllers/controller.entity';
+import type { Controller as FleetController } from '../../fleet/controllers/controller.entity';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import { AffectedTenants, type Caller, CurrentCaller } from '../../gateway/http/caller';
 import { NamePath } from '../../gateway/http/fields';
@@ -13,6 +13,7 @@ import { AdoptBody, CopyPage, MoveDto, ReleaseBody, ReleasedDto } from './import
 import { ImportsService } from './imports.service';
 import { JobAdopter } from './job-adopter';
 
+/** The routes that list, adopt and release our copies of jobs on a controller. */
 @ApiTags('migration')
 @Controller('api/v1/controllers/:name')
 export class CopiesApi {
@@ -32,7 +33,7 @@ export class CopiesApi {
     asksController: true,
   })
   copies(@Param() { name }: NamePath) {
-    return this.asking(name, (controller) => this.copyReleaser.listCopies(controller));
+    return this.withController(name, (controller) => this.copyReleaser.listCopies(controller));
   }
 
   @Post('adopt')
@@ -49,7 +50,7 @@ export class CopiesApi {
     @Body() { job, tenant = caller.tenant }: AdoptBody,
     @AffectedTenants() concerned: Map<string, object>,
   ) {
-    await this.asking(name, async (controller) =>
+    await this.withController(name, async (controller) =>
       this.jobAdopter.adopt(controller, await this.imports.findOrFail(tenant, job)),
     );
     concerned.set(tenant, { job });
@@ -69,14 +70,14 @@ export class CopiesApi {
     @Body() body: ReleaseBody,
     @AffectedTenants() concerned: Map<string, object>,
   ) {
-    const { tenant, ...released } = await this.asking(name, (controller) =>
+    const { tenant, ...released } = await this.withController(name, (controller) =>
       this.copyReleaser.release(controller, body),
     );
     if (tenant) concerned.set(tenant, body);
     return released;
   }
 
-  private async asking<T>(name: string, work: (controller: Registered) => Promise<T>): Promise<T> {
+  private async withController<T>(name: string, work: (controller: FleetController) => Promise<T>): Promise<T> {
     try {
       return await work(await this.fleet.readByName(name));
     } catch (error) {

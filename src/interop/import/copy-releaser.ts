@@ -45,7 +45,7 @@ export class CopyReleaser {
     return { items, nextCursor: null };
   }
 
-  /** Also gives the job's tenant, if the job was turned into a plain one. */
+  /** Also returns the job's tenant, if the copy was turned into a plain job. */
   async release(
     controller: Controller,
     { job: name, enable }: ReleaseBody,
@@ -64,13 +64,13 @@ export class CopyReleaser {
       const why = 'is the copy of a job that was saved after the backup that the database came from';
       throw new Problem(409, 'unknown_copy', `"${name}" ${why}. Delete it on ${controller.name}, or edit it there.`);
     }
-    // What a renamed or deleted job left behind must not come to life.
+    // A copy that a renamed or deleted job left behind must never be enabled.
     const current = job.nameKey === jobNameKey(name);
     const wanted = enable && current && !job.disabled;
     const enabled = wanted && job.triggersSince !== null;
     const imported = stamp.adopted ? await this.queries.findByJobId(job.id) : undefined;
     const manualStep = current ? await items.raiseNextBuildNumber(name, job.nextNumber) : null;
-    const plain = await jobXmlThreads.run(job.tenant, 'plainJob', await this.definitionOf(job, imported), !enabled);
+    const plain = await jobXmlThreads.run(job.tenant, 'plainJob', await this.xmlToRestore(job, imported), !enabled);
     if (enabled) await this.editor.setTriggers(job.tenant, job.name, false);
     await jobs.update(name, plain);
     if (imported)
@@ -99,12 +99,16 @@ export class CopyReleaser {
       );
   }
 
-  /** An adopted job gets its original back while a cut-over is undone, or if it was never edited here. */
-  private async definitionOf(job: Job, imported?: ImportedJob): Promise<string> {
+  /**
+   * An adopted job gets its original back while a cut-over is undone, or if it was never edited here. Any other gets
+   * our config.xml.
+   */
+  private async xmlToRestore(job: Job, imported?: ImportedJob): Promise<string> {
     const xml = await this.versions.configXml(job.versionId);
     const original =
       imported &&
-      (imported.stage === 'returning' || (await jobXmlThreads.run(job.tenant, 'essenceOf', xml)) === imported.digest) &&
+      (imported.stage === 'returning' ||
+        (await jobXmlThreads.run(job.tenant, 'settingsDigestOf', xml)) === imported.digest) &&
       (await this.importRepository.findEncryptedOriginal(imported.jobId));
     return original ? this.secrets.decrypt(original) : xml;
   }

@@ -8,7 +8,10 @@ import { Standby } from '../../platform/leadership/standby';
 import type { CutoverStage, StageBody } from './import.dto';
 import { ImportsService } from './imports.service';
 
-/** Each step may be repeated, and either direction may be turned round halfway. */
+/**
+ * The stages from which each stage can be entered. Each step may be repeated, and either direction may be reversed
+ * halfway.
+ */
 const REACHED_FROM: Record<CutoverStage, CutoverStage[]> = {
   leaving: ['imported', 'leaving', 'returning'],
   moved: ['leaving', 'moved'],
@@ -17,8 +20,9 @@ const REACHED_FROM: Record<CutoverStage, CutoverStage[]> = {
 };
 
 /**
- * Our side of a cut-over and of its undoing; the client does the source's. The stage that says "under way" is stored
- * before the job changes, and the one that says "done" after, so whatever is interrupted is taken up again.
+ * The scheduler's side of a cut-over and of its undoing; `jsched cutover` does the source's side. The stage that says
+ * "under way" is stored before the job changes, and the stage that says "done" after, so an interrupted step can be
+ * repeated.
  */
 @Injectable()
 export class CutoverService {
@@ -31,7 +35,7 @@ export class CutoverService {
   ) {}
 
   async enterStage(tenant: string, name: string, { stage, disabled, nextBuildNumber }: StageBody): Promise<void> {
-    // The client would go on to change the source.
+    // Refused on standby, or the command would go on to change the source.
     refuseOnStandby(this.standby);
     const imported = await this.imports.findOrFail(tenant, name);
     if (!REACHED_FROM[stage].includes(imported.stage))
@@ -42,14 +46,15 @@ export class CutoverService {
       );
     const { job } = imported;
     if (stage === 'leaving') {
-      // Later on, it is we who have disabled it at the source.
+      // Only the first step records `disabled`: in a later one, the cut-over itself may have disabled the job at the
+      // source.
       await this.imports.change(imported, { stage, ...(imported.stage === 'imported' && { staysDisabled: disabled }) });
     } else if (stage === 'returning') {
       await this.imports.change(imported, {
         stage,
         ...(imported.stage === 'moved' && { staysDisabled: imported.disabled }),
       });
-      // Its triggers stay on, so that a build that still runs starts the jobs downstream of it.
+      // The job's triggers stay on, so that a build that still runs starts the jobs downstream of it.
       await this.editor.setDisabled(tenant, job, true);
     } else if (stage !== imported.stage) {
       if (stage === 'moved') {

@@ -13,6 +13,8 @@ import type { JobRequirements } from '../../jobs/versions/job-version.entity';
 import { listed, quoted } from '../../platform/text/words';
 import type { ImportFinding } from './import.dto';
 
+// Compares what an imported job needs with what the fleet's controllers have.
+
 interface JobToPlace {
   job: { name: string; tenant: string };
   version: JobRequirements;
@@ -20,7 +22,7 @@ interface JobToPlace {
   original: string | null;
 }
 
-const LACKS = [
+const CHECKS = [
   {
     code: 'missing_plugins',
     noun: 'plugin',
@@ -45,12 +47,12 @@ const LACKS = [
 
 const namesOf = (controllers: Controller[]) => listed(controllers.map(({ name }) => name));
 
-function noMatch(fleet: Controller[], open: Controller[], { job, version }: JobToPlace): ImportFinding {
+function noControllerFinding(fleet: Controller[], serving: Controller[], { job, version }: JobToPlace): ImportFinding {
   const needs = needsOfBuild(version);
-  const closed = fleet.filter(
+  const ofOtherTenants = fleet.filter(
     (it) => it.approved && !servesTenant(it, job.tenant) && meetsAllNeeds(it.capabilities, needs),
   );
-  if (open.some(({ capabilities }) => meetsAllNeeds(capabilities, needs))) {
+  if (serving.some(({ capabilities }) => meetsAllNeeds(capabilities, needs))) {
     const message = `No controller that fits has the ${version.policy.slots} executors that it takes.`;
     return {
       level: 'blocks',
@@ -59,19 +61,19 @@ function noMatch(fleet: Controller[], open: Controller[], { job, version }: JobT
       cure: 'Give one more executors, or the job fewer slots.',
     };
   }
-  if (closed.length > 0) {
+  if (ofOtherTenants.length > 0) {
     const message = `No controller that fits takes the builds of the tenant "${job.tenant}".`;
     return {
       level: 'blocks',
       code: 'no_controller',
       message,
-      cure: `An operator ${adviceForUnservedTenant(closed, job.tenant)}.`,
+      cure: `An operator ${adviceForUnservedTenant(ofOtherTenants, job.tenant)}.`,
     };
   }
-  const unmet = needs.filter((need) => !open.some(({ capabilities }) => meetsNeed(capabilities, need)));
+  const unmet = needs.filter((need) => !serving.some(({ capabilities }) => meetsNeed(capabilities, need)));
   const wanted = (unmet.length > 0 ? unmet : needs).map(describeNeed);
   const [message, cure] =
-    open.length === 0
+    serving.length === 0
       ? [`No controller takes the builds of the tenant "${job.tenant}".`, 'Add one with "jsched controllers register".']
       : [
           `No controller has ${wanted.join(unmet.length > 0 ? ' or ' : ' together with ')}.`,
@@ -80,8 +82,12 @@ function noMatch(fleet: Controller[], open: Controller[], { job, version }: JobT
   return { level: 'blocks', code: 'no_controller', message, cure };
 }
 
-function lacking(controllers: Controller[], subject: JobToPlace, level: ImportFinding['level']): ImportFinding[] {
-  return LACKS.flatMap(({ code, noun, missing, cure }) => {
+function missingFindings(
+  controllers: Controller[],
+  subject: JobToPlace,
+  level: ImportFinding['level'],
+): ImportFinding[] {
+  return CHECKS.flatMap(({ code, noun, missing, cure }) => {
     const short = controllers.filter((controller) => missing(controller, subject).length > 0);
     const lacked = [...new Set(short.flatMap((controller) => missing(controller, subject)))];
     const what = `the ${noun}${lacked.length > 1 ? 's' : ''} ${listed(lacked.map(quoted), 20)}`;
@@ -90,34 +96,40 @@ function lacking(controllers: Controller[], subject: JobToPlace, level: ImportFi
   });
 }
 
-function unchecked(ready: Controller[], subject: JobToPlace): ImportFinding[] {
+function uncheckedFindings(ready: Controller[], subject: JobToPlace): ImportFinding[] {
   const needsInventory = Object.values(usesOf(subject.version)).flat().length > 0;
-  const blind = ready.filter(
+  const notSurveyed = ready.filter(
     ({ plugins, inventory }) => (!plugins && pluginsOf(subject).length > 0) || (!inventory && needsInventory),
   );
-  const message = `Its plugins, credentials and tools could not be checked on ${namesOf(blind)}.`;
+  const message = `Its plugins, credentials and tools could not be checked on ${namesOf(notSurveyed)}.`;
   const cure = "Give the scheduler's user there the Overall/Administer permission, or run a trial build.";
-  return blind.length > 0 ? [{ level: 'attention', code: 'unchecked', message, cure }] : [];
+  return notSurveyed.length > 0 ? [{ level: 'attention', code: 'unchecked', message, cure }] : [];
 }
 
-/** Which controllers can run a job, whatever their state now, and what the others lack. */
+/** Which controllers can run a job, whatever their health now, and what the others lack. */
 export function fleetFindings(
   fleet: Controller[],
   subject: JobToPlace,
 ): { controllers: string[]; findings: ImportFinding[] } {
-  const open = fleet.filter((controller) => controller.approved && servesTenant(controller, subject.job.tenant));
+  const serving = fleet.filter((controller) => controller.approved && servesTenant(controller, subject.job.tenant));
   const needs = needsOfBuild(subject.version);
-  const matching = open.filter((it) => meetsAllNeeds(it.capabilities, needs) && !isTooSmall(it, subject.version));
-  // What is missing is said along with the rest, and not only once a controller matches.
+  const matching = serving.filter((it) => meetsAllNeeds(it.capabilities, needs) && !isTooSmall(it, subject.version));
+  // Missing plugins, credentials and tools are reported now too, and not only once a controller matches.
   if (matching.length === 0)
-    return { controllers: [], findings: [noMatch(fleet, open, subject), ...lacking(open, subject, 'attention')] };
+    return {
+      controllers: [],
+      findings: [noControllerFinding(fleet, serving, subject), ...missingFindings(serving, subject, 'attention')],
+    };
 
   const ready = matching.filter((controller) =>
-    LACKS.every(({ missing }) => missing(controller, subject).length === 0),
+    CHECKS.every(({ missing }) => missing(controller, subject).length === 0),
   );
-  const free = ready.filter(({ url }) => url !== subject.original);
-  const findings = [...lacking(matching, subject, ready.length > 0 ? 'note' : 'blocks'), ...unchecked(ready, subject)];
-  if (ready.length > 0 && free.length === 0) {
+  const withoutOriginal = ready.filter(({ url }) => url !== subject.original);
+  const findings = [
+    ...missingFindings(matching, subject, ready.length > 0 ? 'note' : 'blocks'),
+    ...uncheckedFindings(ready, subject),
+  ];
+  if (ready.length > 0 && withoutOriginal.length === 0) {
     const message = `Only ${namesOf(ready)} can run it, and the original stands there under the same name.`;
     findings.push({
       level: 'blocks',
@@ -126,5 +138,5 @@ export function fleetFindings(
       cure: `Cut over with --adopt ${namesOf(ready)}.`,
     });
   }
-  return { controllers: free.map(({ name }) => name), findings };
+  return { controllers: withoutOriginal.map(({ name }) => name), findings };
 }

@@ -10,7 +10,7 @@ import { JobBody } from '../../jobs/jobs.dto';
 export const CUTOVER_STAGES = ['imported', 'leaving', 'moved', 'returning'] as const;
 export type CutoverStage = (typeof CUTOVER_STAGES)[number];
 
-/** A column's limit, with room left for builds. */
+/** Stays below the column's limit, with room left for further builds. */
 const buildNumber = z.int().min(1).max(2_000_000_000);
 const stage = z
   .enum(CUTOVER_STAGES)

@@ -16,6 +16,7 @@ import { ImportQueries } from './import.queries';
 import { ImportsService } from './imports.service';
 import { JobImporter } from './job-importer';
 
+/** The routes that import a job, take its cut-over from stage to stage, and export it. */
 @ApiTags('migration')
 @Controller('api/v1')
 export class ImportsApi {

@@ -47,7 +47,11 @@ export class ImportsService {
   async get(tenant: string, name: string): Promise<MoveDto> {
     const imported = await this.findOrFail(tenant, name);
     const activity = await this.queries.activityOf(imported.jobId);
-    const digest = await readConfigForRequest(tenant, 'essenceOf', await this.versions.configXml(imported.versionId));
+    const digest = await readConfigForRequest(
+      tenant,
+      'settingsDigestOf',
+      await this.versions.configXml(imported.versionId),
+    );
     return { ...show(imported), ...activity, edited: digest !== imported.digest };
   }
 

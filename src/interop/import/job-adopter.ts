@@ -21,7 +21,7 @@ import { Installation } from '../../platform/database/installation';
 import type { ImportedJob } from './import.queries';
 import { ImportsService } from './imports.service';
 
-/** Makes a controller's own job the copy of the job that was imported from it. Its builds and workspaces stay. */
+/** Turns a controller's own job into our copy of the job that was imported from it. Its builds and workspaces stay. */
 @Injectable()
 export class JobAdopter {
   constructor(
@@ -63,7 +63,7 @@ export class JobAdopter {
       if (waiting.has(imported.nameKey) || running.has(imported.nameKey)) throw refuse('it still has a build there');
       const { rootTag } = await jobXmlThreads.run(tenant, 'settingsOf', configXml);
       if (live.rootTag !== rootTag) throw refuse('the job there is of another kind');
-      // First, so that the original is never without a home.
+      // The original is stored before it is overwritten on the controller, so that it can't be lost.
       await this.database.transaction(async (tx) =>
         this.imports.change(
           imported,
@@ -83,7 +83,10 @@ export class JobAdopter {
     await this.preferForNextBuild(controller, imported);
   }
 
-  /** Has its next build go to its workspace, and forgets that a trial build was turned away there. */
+  /**
+   * Records the job's workspace on the controller, so that its next build goes there, and clears the backoff that a
+   * trial build may have caused there.
+   */
   private async preferForNextBuild(controller: Controller, { jobId, job, versionId }: ImportedJob): Promise<void> {
     const number = (await this.fleet.client(controller).items.jobState(job))?.lastBuild;
     const controllerId = controller.id;

@@ -7,7 +7,7 @@ import type { ImportBody, ImportFinding } from './import.dto';
 export interface InspectedJob {
   assumes: JobAssumptions;
   triggers: JobTriggers;
-  /** The zone in which the source reads timers is known. */
+  /** Whether the time zone in which the source reads timers is known. */
   zoneKnown: boolean;
   /** The password parameters that lost their default. */
   emptied: string[];
@@ -24,63 +24,63 @@ const lastPart = (type: string) => type.slice(type.lastIndexOf('.') + 1);
 
 type Rule = [code: string, applies: number | boolean, message: string, cure: string];
 
-function attention(subject: InspectedJob): Rule[] {
-  const { assumes: it, triggers, zoneKnown, emptied, inherits, pushUrl, jenkinsUrl, tenant } = subject;
+function attention(job: InspectedJob): Rule[] {
+  const { assumes, triggers, zoneKnown, emptied, inherits, pushUrl, jenkinsUrl, tenant } = job;
   const unsupported = triggers.unsupported.filter((name) => name !== 'build');
   const setWebhook = `Give the repository a push webhook to ${pushUrl}, with the secret from "jsched tenants push-secret ${tenant}".`;
   return [
     [
       'agent_labels',
-      it.agentLabels.length,
-      `It asks Jenkins for an agent labelled ${names(it.agentLabels)}. Controllers have no agents, so that step waits unless the built-in node has the label.`,
+      assumes.agentLabels.length,
+      `It asks Jenkins for an agent labelled ${names(assumes.agentLabels)}. Controllers have no agents, so that step waits unless the built-in node has the label.`,
       'Add the label to the built-in node in Jenkins itself, or write "agent any" or "node { }" and leave the choice to its requirements.',
     ],
     [
       'containers',
-      it.containers.length,
-      `It runs steps in containers (${listed(it.containers)}).`,
+      assumes.containers.length,
+      `It runs steps in containers (${listed(assumes.containers)}).`,
       'Set that up on the controllers that are to run it, and have the job require a label that they carry.',
     ],
     [
       'copies_artifacts',
-      it.copiesFrom.length,
-      `It copies the artifacts of ${names(it.copiesFrom)}, and would find only the builds that ran on the same controller: an old one, or none.`,
+      assumes.copiesFrom.length,
+      `It copies the artifacts of ${names(assumes.copiesFrom)}, and would find only the builds that ran on the same controller: an old one, or none.`,
       'Fetch them with "jsched builds download", or from a repository.',
     ],
     [
       'starts_jobs',
-      it.starts.length,
-      `A step starts ${names(it.starts)} on its own controller, past the scheduler, and fails where that job has no copy.`,
+      assumes.starts.length,
+      `A step starts ${names(assumes.starts)} on its own controller, past the scheduler, and fails where that job has no copy.`,
       'Give that job an upstream trigger, or run "jsched build JOB --wait" in a shell step.',
     ],
     [
       'locks',
-      it.locks.length,
-      `It locks ${names(it.locks)}, which holds on one controller only.`,
+      assumes.locks.length,
+      `It locks ${names(assumes.locks)}, which holds on one controller only.`,
       'Put the jobs that share it into one concurrency group: "jsched jobs save JOB --group NAME".',
     ],
     [
       'throttled',
-      it.throttled || it.blocks,
+      assumes.throttled || assumes.blocks,
       'It is throttled, or waits while other jobs build, which holds on one controller only.',
       'Use a concurrency group: "jsched jobs save JOB --group NAME".',
     ],
     [
       'fixed_paths',
-      it.paths.length,
-      `It uses the paths ${names(it.paths)}. Each controller has files of its own.`,
+      assumes.paths.length,
+      `It uses the paths ${names(assumes.paths)}. Each controller has files of its own.`,
       'Provide them on every controller that may run it, or keep it on one with a label.',
     ],
     [
       'libraries',
-      it.libraries.length,
-      `It loads the shared library ${names(it.libraries)}, whose steps could not be checked.`,
+      assumes.libraries.length,
+      `It loads the shared library ${names(assumes.libraries)}, whose steps could not be checked.`,
       'Configure the library on every controller that may run it.',
     ],
     [
       'own_history',
-      it.history.length,
-      `It uses ${listed(it.history)}, which knows only the builds on the same controller.`,
+      assumes.history.length,
+      `It uses ${listed(assumes.history)}, which knows only the builds on the same controller.`,
       'Use $BUILD_NUMBER for the number, and keep what passes from build to build outside Jenkins.',
     ],
     [
@@ -91,8 +91,8 @@ function attention(subject: InspectedJob): Rule[] {
     ],
     [
       'encrypted',
-      it.encrypted.length,
-      `The secret in ${listed(it.encrypted.map((tag) => `<${tag}>`))} can be read by the source alone.`,
+      assumes.encrypted.length,
+      `The secret in ${listed(assumes.encrypted.map((tag) => `<${tag}>`))} can be read by the source alone.`,
       'Write the secret itself there, or use a credential.',
     ],
     [
@@ -103,13 +103,13 @@ function attention(subject: InspectedJob): Rule[] {
     ],
     [
       'permissions',
-      it.ownPermissions,
+      assumes.ownPermissions,
       "It has permissions of its own. Here, a tenant's tokens reach all of its jobs.",
       'Import it into a tenant of its own, with --tenant.',
     ],
     [
       'remote_token',
-      it.remoteToken,
+      assumes.remoteToken,
       'Someone starts it by its URL and token, which fails once it is disabled at the source.',
       `Have them call ${jenkinsUrl} in place of the source. If the <authToken> is encrypted, write the token itself there.`,
     ],
@@ -141,9 +141,9 @@ function notes({ assumes: { jenkinsfile } }: InspectedJob): Rule[] {
   ];
 }
 
-/** What works otherwise on a fleet than on the one Jenkins that the job comes from. */
-export function jobFindings(subject: InspectedJob): ImportFinding[] {
+/** Finds what in a job works differently on a fleet than on the single Jenkins that the job comes from. */
+export function jobFindings(job: InspectedJob): ImportFinding[] {
   const found = (level: ImportFinding['level'], rules: Rule[]) =>
     rules.flatMap(([code, applies, message, cure]) => (applies ? { level, code, message, cure } : []));
-  return [...found('attention', attention(subject)), ...found('note', notes(subject))];
+  return [...found('attention', attention(job)), ...found('note', notes(job))];
 }

@@ -27,7 +27,7 @@ import { ImportsService } from './imports.service';
 import { jobFindings } from './job-findings';
 import { allLabels, proposeRequires } from './propose-requires';
 
-/** A job that is here already. */
+/** A job of the same name that the scheduler has already. */
 interface ExistingJob {
   job: Job;
   number: number;
@@ -37,11 +37,11 @@ interface ExistingJob {
 
 const { configXml: _, ...DEFAULT_POLICY } = JobBody.schema.parse({ configXml: '' });
 
-/** A proposal that is past the limits of a requirement is left out. The report still names its labels. */
+/** Proposed requirements that exceed the limits are left out. The import's report still names their labels. */
 const proposalFor = ({ assumes, facts }: { assumes: JobAssumptions; facts: JobFacts }) =>
-  requiresInput.safeParse(proposeRequires(assumes, facts.uses?.installations ?? [])).data ?? {};
+  requiresInput.safeParse(proposeRequires(assumes, facts.uses.installations)).data ?? {};
 
-/** Takes in one job of another Jenkins, and says how it will fare. */
+/** Imports one job of another Jenkins, and reports what about it needs attention. */
 @Injectable()
 export class JobImporter {
   constructor(
@@ -63,16 +63,17 @@ export class JobImporter {
     const existing = await this.findExisting(tenant, nameHere);
     const { digest, ...theirs } = await readConfigForRequest(tenant, 'readImported', body.configXml);
     const side =
-      existing && chooseSide(await readConfigForRequest(tenant, 'essenceOf', existing.xml), digest, imported, body);
+      existing &&
+      chooseSide(await readConfigForRequest(tenant, 'settingsDigestOf', existing.xml), digest, imported, body);
     const ours = side === 'ours' ? existing : null;
-    const { facts, assumes } = await readConfigForRequest(tenant, 'examine', (ours ?? theirs).xml);
+    const { facts, assumes } = await readConfigForRequest(tenant, 'readFactsAndAssumptions', (ours ?? theirs).xml);
     const policy =
       ours?.policy ?? (await this.policyFor(tenant, proposalFor({ assumes, facts }), existing, Boolean(imported)));
 
     const stage = imported?.stage ?? 'imported';
     let action: ImportDto['action'] = 'keep';
     if (stage === 'imported' || (stage === 'leaving' && !ours)) {
-      // By then it may be we who have disabled it there.
+      // In this stage the cut-over may have disabled the job at the source, and that must not be imported.
       const configXml =
         stage === 'leaving'
           ? await readConfigForRequest(tenant, 'plainJob', theirs.xml, imported?.staysDisabled ?? false)
@@ -117,7 +118,7 @@ export class JobImporter {
     };
   }
 
-  /** Requirements follow the source until someone sets them here. The rest of a policy always stays. */
+  /** Requirements follow the source until someone sets them here. The rest of an existing job's policy always stays. */
   private async policyFor(
     tenant: string,
     requires: Requirements,
@@ -125,7 +126,8 @@ export class JobImporter {
     wasImported: boolean,
   ): Promise<JobPolicy> {
     if (!existing) return { ...DEFAULT_POLICY, onLoss: await this.editor.defaultOnLoss(tenant, 'never'), requires };
-    const proposed = wasImported && proposalFor(await readConfigForRequest(tenant, 'examine', existing.xml));
+    const proposed =
+      wasImported && proposalFor(await readConfigForRequest(tenant, 'readFactsAndAssumptions', existing.xml));
     return isDeepStrictEqual(existing.policy.requires, proposed) ? { ...existing.policy, requires } : existing.policy;
   }
 

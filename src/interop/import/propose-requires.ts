@@ -4,7 +4,7 @@ import type { ToolInstallation } from '../../jenkins/job-xml/facts/job-uses';
 import { parseLabelExpression } from '../../jenkins/syntax/label-expression';
 import { groupBy } from '../../platform/util/group-by';
 
-/** The fleet's name of a tool, and how Jenkins' kind of it or a team's name for it goes. */
+/** The fleet's name of each tool, with a pattern for Jenkins' kind of installation or a team's name for it. */
 const TOOLS = Object.entries({
   jdk: /jdk|^java|temurin|corretto|zulu/i,
   maven: /maven|mvn|^m[23]$/i,
@@ -16,7 +16,7 @@ const TOOLS = Object.entries({
 });
 const PROCESSOR = /(?:x86[_-]|x|amd|arm|aarch|win)(?:64|86|32)|(?:32|64)[ -]?(?:bit|位)/gi;
 
-/** `*` where the name doesn't tell, as "Default" or "maven339". */
+/** The version in an installation's name, or `*` where the name doesn't tell, as "Default" or "maven339". */
 function versionIn(tool: string, name: string): string {
   const [first = '', ...rest] = /\d+(?:\.\d{1,9})*/.exec(name.replace(PROCESSOR, ''))?.[0].split('.') ?? [];
   if (!/^\d\d?$/.test(first)) return '*';
@@ -32,7 +32,7 @@ function isExpression(label: string): boolean {
   }
 }
 
-/** All of them, since the whole of a build runs on one controller. */
+/** Joins label expressions with &&, since the whole of a build runs on one controller. */
 export const allLabels = (labels: string[]): string =>
   labels.map((label) => (labels.length > 1 && /[|>]/.test(label) ? `(${label})` : label)).join(' && ');
 
@@ -45,7 +45,7 @@ export function proposeRequires(
     const tool = TOOLS.find(([, spelling]) => spelling.test(kind ?? name))?.[0];
     return tool ? { tool, version: versionIn(tool, name) } : [];
   });
-  // A requirement has one version. Each installation is checked by its name as well.
+  // A requirement has only one version, so two become `*`. Each installation is checked by its name as well.
   const tools = [...groupBy(found, ({ tool }) => tool)].map(([tool, uses]) => {
     const [version = '*', other] = new Set(uses.map((use) => use.version));
     return [tool, other ? '*' : version] as const;

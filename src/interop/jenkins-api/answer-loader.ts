@@ -14,24 +14,33 @@ import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { KeyedMutex } from '../../platform/util/keyed-mutex';
 import { sizeOf } from '../../platform/util/sizes';
 import type { JenkinsCall } from './http/jenkins-call';
-import { ItemTree } from './item-tree';
+import { type Item, ItemTree } from './item-tree';
 import { ItemQueries } from './item.queries';
-import { type Run, RunQueries } from './run.queries';
+import { ABOVE_ALL_IDS, type Run, RunQueries } from './run.queries';
 
+/** Loads what the beans of one answer show, for the caller's tenant. */
 export type AnswerLoader = ReturnType<AnswerLoaderFactory['create']>;
 
-/** Retention may take a build between two queries of one answer. */
+/**
+ * Puts rows in the order of the ids. A row may be missing, as retention can delete a build between two queries of one
+ * answer.
+ */
 const inOrder = <Row extends { id: number }>(ids: readonly number[], rows: Row[], what: string): (Row | Error)[] => {
   const byId = new Map(rows.map((row) => [row.id, row]));
   return ids.map((id) => byId.get(id) ?? Problem.notFound(`${what} ${id}`));
 };
 
-const BATCH = 200;
+const BATCH_SIZE = 200;
 
-/** For what may be too large to keep for a whole answer, which at some depth comes by the same builds again and again. */
-const LATELY = { max: BATCH };
+/**
+ * For results that may be too large to keep all of. They are still cached, as an answer with some depth meets the same
+ * builds many times.
+ */
+const BOUNDED_CACHE = { max: BATCH_SIZE };
 
-/** Gives one answer what it reads with. What the entries of a list ask for at the same moment is read in one query. */
+/**
+ * Makes an `AnswerLoader` for each request. What the entries of a list ask for at the same moment is read in one query.
+ */
 @Injectable()
 export class AnswerLoaderFactory {
   constructor(
@@ -40,18 +49,21 @@ export class AnswerLoaderFactory {
     private readonly itemTree: ItemTree,
     private readonly runQueries: RunQueries,
     private readonly versions: JobVersionsService,
-    private readonly records: JobStatsService,
-    private readonly answers: BuildResponses,
+    private readonly jobStats: JobStatsService,
+    private readonly responses: BuildResponses,
     private readonly artifactLists: ArtifactListsService,
   ) {}
 
   create(call: JenkinsCall) {
     const { base, tenant } = call;
-    const { itemQueries, builds, itemTree: items, runQueries: runs, versions, records, answers, artifactLists } = this;
-    const loader = <Found>(read: (ids: readonly number[]) => Promise<(Found | Error)[]>, room?: { max: number }) => {
+    const { itemQueries, builds, itemTree, runQueries, versions, jobStats, responses, artifactLists } = this;
+    const batched = <Found>(
+      read: (ids: readonly number[]) => Promise<(Found | Error)[]>,
+      cacheLimit?: { max: number },
+    ) => {
       const batches = new DataLoader<number, Found>(read, {
-        cacheMap: room ? new LRUCache<number, Promise<Found>>(room) : new Map<number, Promise<Found>>(),
-        maxBatchSize: BATCH,
+        cacheMap: cacheLimit ? new LRUCache<number, Promise<Found>>(cacheLimit) : new Map<number, Promise<Found>>(),
+        maxBatchSize: BATCH_SIZE,
       });
       return (id: number) => batches.load(id);
     };
@@ -59,44 +71,49 @@ export class AnswerLoaderFactory {
       const known = new Map<number, Promise<Run | undefined>>();
       return (run: Run) => known.get(run.id) ?? known.set(run.id, read(run)).get(run.id);
     };
-    // What is large is read one at a time, is not kept, and counts towards the answer's size even if little of it is shown.
+    // Large builds and artifact lists are read one at a time and not cached. They count towards the answer's size even
+    // if little of them is shown.
     const largeReads = new KeyedMutex();
     let largeBytes = 0;
-    const large = <Found>(read: () => Promise<Found>) =>
+    const readLarge = <Found>(read: () => Promise<Found>) =>
       largeReads.run('', async () => {
-        await call.makeRoom(largeBytes);
+        await call.waitIfLarge(largeBytes);
         const found = await read();
         largeBytes += sizeOf(found);
         return found;
       });
     const shown = ({ id, versionId }: BuildWithJob, view: BuildDto) => ({ id, versionId, view });
-    const smallBuild = loader(async (ids) => {
+    const smallBuild = batched(async (ids) => {
       const rows = await builds.findSmall(ids);
-      const views = await answers.showAll(rows);
+      const views = await responses.showAll(rows);
       const byId = new Map(rows.map((row, index) => [row.id, shown(row, views[index] as BuildDto)]));
       return ids.map((id) => byId.get(id));
-    }, LATELY);
-    const largeBuild = (id: number) => builds.findOrFail(id).then(async (row) => shown(row, await answers.show(row)));
-    const shortList = loader((ids) => artifactLists.shortListsOf(ids), LATELY);
+    }, BOUNDED_CACHE);
+    const largeBuild = (id: number) => builds.findOrFail(id).then(async (row) => shown(row, await responses.show(row)));
+    const shortList = batched((ids) => artifactLists.shortListsOf(ids), BOUNDED_CACHE);
     return {
       base,
       tenant,
-      items,
-      runs,
-      versions,
-      records,
-      latest: loader((jobIds) => runs.latest(jobIds)),
-      /** Deleted ones too. */
-      job: loader<Job>(async (ids) => inOrder(ids, await itemQueries.jobsWithIds(ids), 'job')),
-      run: loader(async (ids) => inOrder(ids, await runs.withIds(ids), 'build')),
-      next: neighbour(({ jobId, id }) => runs.after(jobId, id)),
-      previous: neighbour(async ({ jobId, id }) => (await runs.before(jobId, id, 0, 1))[0]),
-      /** With the version that it was accepted with. */
+      children: (folder: Item) => itemTree.children(tenant, folder),
+      configXml: (item: Item) => itemTree.configXml(tenant, item),
+      linked: (job: Job, end: 'upstream' | 'downstream') => itemTree.linked(job, end),
+      versionOf: (job: Job) => versions.get(job.versionId),
+      stats: (jobId: number) => jobStats.get(jobId),
+      newestRuns: (jobId: number, from: number, count: number) => runQueries.before(jobId, ABOVE_ALL_IDS, from, count),
+      firstRun: (jobId: number) => runQueries.after(jobId, 0),
+      runsForHealthReport: (jobId: number) => runQueries.forHealthReport(jobId),
+      latest: batched((jobIds) => runQueries.latest(jobIds)),
+      /** Finds deleted jobs too. */
+      job: batched<Job>(async (ids) => inOrder(ids, await itemQueries.jobsWithIds(ids), 'job')),
+      run: batched(async (ids) => inOrder(ids, await runQueries.withIds(ids), 'build')),
+      next: neighbour(({ jobId, id }) => runQueries.after(jobId, id)),
+      previous: neighbour(async ({ jobId, id }) => (await runQueries.before(jobId, id, 0, 1))[0]),
+      /** The build with the job version that it was accepted with. */
       build: async (id: number): Promise<[BuildDto, JobVersion]> => {
-        const { view, versionId } = (await smallBuild(id)) ?? (await large(() => largeBuild(id)));
+        const { view, versionId } = (await smallBuild(id)) ?? (await readLarge(() => largeBuild(id)));
         return [view, await versions.get(versionId)];
       },
-      artifacts: async (id: number) => (await shortList(id)) ?? large(() => artifactLists.pathsOf(id)),
+      artifacts: async (id: number) => (await shortList(id)) ?? readLarge(() => artifactLists.pathsOf(id)),
     };
   }
 }

@@ -14,21 +14,21 @@ import { Bean } from './beans/bean';
 import { computerBean, computerSetBean } from './beans/computer-beans';
 import { CurrentCall, JenkinsApi, type JenkinsCall, JenkinsRoute, PageRoute, ReadRoute } from './http/jenkins-call';
 
-/** Controllers as computers, and their plugins. */
+/** Jenkins' routes for computers, which are our controllers, and for their plugins. */
 @JenkinsApi()
 export class JenkinsComputersApi {
   constructor(
     private readonly slotOverview: SlotOverview,
     private readonly fleet: FleetService,
     private readonly drains: DrainsService,
-    private readonly answerLoaderFactory: AnswerLoaderFactory,
+    private readonly loaders: AnswerLoaderFactory,
   ) {}
 
   @All('computer/api/json')
   @ReadRoute()
   async list(@CurrentCall() call: JenkinsCall) {
     return call.json(
-      computerSetBean((await this.slotOverview.read(call.caller)).controllers, this.answerLoaderFactory.create(call)),
+      computerSetBean((await this.slotOverview.read(call.caller)).controllers, this.loaders.create(call)),
     );
   }
 
@@ -41,7 +41,7 @@ export class JenkinsComputersApi {
   @All('computer/:name/api/json')
   @ReadRoute()
   async computer(@CurrentCall() call: JenkinsCall) {
-    return call.json(computerBean(await this.find(call), this.answerLoaderFactory.create(call)));
+    return call.json(computerBean(await this.find(call), this.loaders.create(call)));
   }
 
   @Post('computer/:name/toggleOffline')
@@ -56,7 +56,10 @@ export class JenkinsComputersApi {
     call.setLocation(`computer/${encodeURIComponent(name)}/`);
   }
 
-  /** Each that some controller has, at its oldest version: XML that is written for that one suits them all. */
+  /**
+   * Lists each plugin that some controller has, at its oldest version: XML that is written for that version suits all
+   * controllers.
+   */
   @All('pluginManager/api/json')
   @ReadRoute()
   async plugins(@CurrentCall() call: JenkinsCall) {

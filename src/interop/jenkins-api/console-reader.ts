@@ -15,22 +15,23 @@ export interface ConsoleText {
 }
 
 /**
- * A build's log between a first line with its cause and, if no Jenkins ended it, last lines that say how it ended. So
- * it is never empty, which python-jenkins would take for an error. Neither part ever changes, so offsets hold.
+ * Reads a build's log as Jenkins' console text: a first line with the cause, the log, and, if no Jenkins ended the
+ * build, last lines that say how it ended. So the text is never empty, which python-jenkins would take for an error.
+ * The added lines never change, so offsets stay valid.
  */
 @Injectable()
 export class ConsoleReader {
   constructor(
     private readonly builds: BuildsRepository,
     private readonly logs: LogReader,
-    private readonly pace: LogPollRate,
+    private readonly pollRate: LogPollRate,
   ) {}
 
   async read(id: number, given: number): Promise<ConsoleText> {
-    // The status first: a log is complete before its build ends.
+    // The status is read before the size: a log is complete before its build ends.
     const build = await this.builds.findOrFail(id);
     checkLogKept(build);
-    this.pace.markWatched(build);
+    this.pollRate.markWatched(build);
     const archived = await this.logs.size(id);
     const { shortDescription } = causeOf({ ...build, cause: showCause(build) }).fields;
     const head = Buffer.from(`${shortDescription.replace(/\p{Cc}/gu, ' ')}\n`);

@@ -16,12 +16,15 @@ import { type Item, ItemTree, nameIn } from './item-tree';
 import { RunQueries } from './run.queries';
 
 /** A folder is renamed, copied or deleted in one request, during which no other job can be edited. */
-const MOST_MOVED = 1000;
+const MAX_ITEMS_IN_ONE_EDIT = 1000;
 
 const checkedName = (name: string) => parseInput(jobName, name, 'name');
 const checkedBody = (configXml: string) => parseInput(JobBody.schema, { configXml }, 'body');
 
-/** Jenkins' changes to jobs and folders, made with our own editor. Those that name an item return its full name. */
+/**
+ * Carries out Jenkins' changes to jobs and folders with our own `JobEditor`. A method that names an item returns its
+ * full name.
+ */
 @Injectable()
 export class ItemEditor {
   constructor(
@@ -40,12 +43,12 @@ export class ItemEditor {
     const body = checkedBody(xml);
     if ((await readConfigForRequest(caller.tenant, 'settingsOf', xml)).isFolder)
       await this.saveFolder(caller, name, xml);
-    // Whoever speaks to us as to a Jenkins doesn't expect a build to run twice.
+    // A client that treats us as a Jenkins doesn't expect a build to run twice.
     else await this.editor.save(caller, name, body, { over: null, onLoss: 'never' });
     return name;
   }
 
-  /** A job keeps its requirements and its policy. Returns its version. */
+  /** Replaces an item's config.xml. A job keeps its requirements and its policy. Returns the job's new version. */
   async configure(caller: Caller, item: Item, xml: string): Promise<number | undefined> {
     const { name, job } = item;
     const { configXml } = checkedBody(xml);
@@ -61,10 +64,10 @@ export class ItemEditor {
     return (await this.editor.save(caller, name, body, { over: job.versionId })).version;
   }
 
-  /** A job's copy has its secrets, its requirements and its policy. */
+  /** Jenkins' "copy from". The new job has the original's secrets, requirements and policy. */
   async copy(caller: Caller, original: Item, folder: Item, leaf: string): Promise<string> {
     const name = await this.freeName(caller, folder.name, leaf);
-    const all = [original, ...(await this.within(caller, original))];
+    const all = [original, ...(await this.contentsWithinLimit(caller, original))];
     const copies = all.map((item) => ({ item, to: checkedName(name + item.name.slice(original.name.length)) }));
     for (const { item, to } of copies) {
       const configXml = await this.itemTree.configXml(caller.tenant, item);
@@ -82,7 +85,7 @@ export class ItemEditor {
     const { tenant } = caller;
     const name = await this.freeName(caller, parentFolderOf(item.name), leaf, item);
     const renamed = (old: string) => checkedName(name + old.slice(item.name.length));
-    const all = [item, ...(await this.within(caller, item))];
+    const all = [item, ...(await this.contentsWithinLimit(caller, item))];
     await this.editor.renameAll(tenant, jobsAmong(all), renamed, async (tx) => {
       for (const { name: old } of all.filter(({ job }) => !job))
         await this.folders.rename(tx, tenant, old, renamed(old));
@@ -90,10 +93,10 @@ export class ItemEditor {
     return name;
   }
 
-  /** As on Jenkins, running builds are stopped, and the folder that it was in stays. */
+  /** As on Jenkins, running builds are stopped, and the folder that held the item stays. */
   async remove(caller: Caller, item: Item): Promise<void> {
     const { tenant } = caller;
-    const all = [item, ...(await this.within(caller, item))];
+    const all = [item, ...(await this.contentsWithinLimit(caller, item))];
     const parent = await this.itemTree.find(tenant, parentFolderOf(item.name));
     await this.editor.remove(tenant, jobsAmong(all), async (tx) => {
       await this.folders.deleteWithSubfolders(tx, tenant, item.name);
@@ -103,29 +106,29 @@ export class ItemEditor {
       await this.stop(caller, id);
   }
 
-  /** Like Jenkins, it doesn't mind that a build has ended. */
+  /** Cancels a build. As on Jenkins, it is no error that the build has ended. */
   async stop(caller: Caller, buildId: number): Promise<void> {
     await this.buildsService.cancel(caller, buildId).catch((error: unknown) => {
       if (!(error instanceof Problem && error.code === 'already_ended')) throw error;
     });
   }
 
-  private async freeName({ tenant }: Caller, folder: string, leaf: string, holder?: Item): Promise<string> {
+  private async freeName({ tenant }: Caller, folder: string, leaf: string, renamedItem?: Item): Promise<string> {
     if (leaf.includes('/')) throw Problem.field('name', 'holds "/"; post to the folder itself, as job/team/createItem');
     const name = checkedName(nameIn(folder, checkedName(leaf)));
     const other = await this.itemTree.lookUp(tenant, name);
-    if (other && jobNameKey(name) !== jobNameKey(holder?.name ?? ''))
+    if (other && jobNameKey(name) !== jobNameKey(renamedItem?.name ?? ''))
       throw Problem.field('name', `is taken by "${leafNameOf(other.name)}"`, 409, 'name_taken');
     return name;
   }
 
-  private async within({ tenant }: Caller, item: Item): Promise<Item[]> {
+  private async contentsWithinLimit({ tenant }: Caller, item: Item): Promise<Item[]> {
     const contents = item.job ? [] : await this.itemTree.contents(tenant, item);
-    if (contents.length <= MOST_MOVED) return contents;
+    if (contents.length <= MAX_ITEMS_IN_ONE_EDIT) return contents;
     throw new Problem(
       400,
       'limit',
-      `"${item.name}" is over the limit of ${MOST_MOVED} jobs and folders. Take them in parts.`,
+      `"${item.name}" is over the limit of ${MAX_ITEMS_IN_ONE_EDIT} jobs and folders. Take them in parts.`,
     );
   }
 

@@ -10,7 +10,7 @@ import { groupBy } from '../../platform/util/group-by';
 import { FolderRepository } from './folder.repository';
 import { ItemQueries } from './item.queries';
 
-/** A job, or without one a folder. `name` is the full name. */
+/** Jenkins' word for a job or a folder. It is a folder if it has no `job`. `name` is the full name. */
 export interface Item {
   name: string;
   job?: Job;
@@ -20,12 +20,15 @@ export interface Item {
 
 export const ROOT_FOLDER: Item = { name: '' };
 export const nameIn = (folder: string, leaf: string): string => (folder ? `${folder}/${leaf}` : leaf);
-/** Below Jenkins' root, with a last slash. */
+/** An item's path below Jenkins' root, with a last slash. */
 export const itemPathOf = (name: string): string => `${jobPath(name)}/`.slice(1);
 
 export const itemOfJob = (job: Job): Item => ({ name: job.name, job });
 
-/** A tenant's jobs as Jenkins' tree. A folder exists if it was made through this API, or while it holds anything. */
+/**
+ * Shows a tenant's jobs as Jenkins' tree of folders. A folder exists if it was made through this API, or while it holds
+ * anything.
+ */
 @Injectable()
 export class ItemTree {
   constructor(
@@ -63,7 +66,7 @@ export class ItemTree {
     return item;
   }
 
-  /** Its jobs and its stored folders, at any depth. A folder comes before what it holds. */
+  /** A folder's jobs and stored folders, at any depth. A folder comes before what it holds. */
   async contents(tenant: string, folder: Item): Promise<Item[]> {
     if (folder.contents) return folder.contents;
     const [folders, jobs] = await Promise.all([
@@ -73,7 +76,7 @@ export class ItemTree {
     return [...folders, ...jobs.map(itemOfJob)];
   }
 
-  /** In the order of their names. A job hides an empty folder of its name. */
+  /** A folder's direct children, in the order of their names. A job hides an empty folder of the same name. */
   async children(tenant: string, folder: Item): Promise<Item[]> {
     const depth = folder.name ? folder.name.split('/').length + 1 : 1;
     const childOf = ({ name }: Item) => name.split('/', depth).join('/');
@@ -91,15 +94,14 @@ export class ItemTree {
     return (await this.queries.linkedJobs(id, end)).map(itemOfJob);
   }
 
-  /** For showing. */
   async configXmlWithoutSecrets(tenant: string, item: Item): Promise<string> {
     if (!item.job) return readConfigForRequest(tenant, 'hideSecrets', await this.configXml(tenant, item));
     const xml = await this.versions.configXmlWithoutSecrets(item.job.versionId);
-    // Jenkins keeps that switch in the file, and we beside it.
+    // Jenkins keeps `disabled` in the config.xml, and we keep it in the job's row.
     return readConfigForRequest(tenant, 'withDisabled', xml, item.job.disabled);
   }
 
-  /** As it was saved, secrets included. */
+  /** The config.xml as it was saved, secrets included. */
   async configXml(tenant: string, { name, job }: Item): Promise<string> {
     if (job) return this.versions.configXml(job.versionId);
     const encrypted = await this.folders.findEncryptedXml(tenant, name);

@@ -10,16 +10,16 @@ import { bodyText, sendsXml } from './http/request-values';
 import { ItemEditor } from './item-editor';
 import { type Item, itemPathOf, ItemTree } from './item-tree';
 
-const Changes = (audit: string, status = 302) => JenkinsRoute({ access: 'admin', audit, status });
+const ChangeRoute = (audit: string, status = 302) => JenkinsRoute({ access: 'admin', audit, status });
 
-/** Jobs and folders. */
+/** Jenkins' routes for jobs and folders. */
 @JenkinsApi()
 export class JenkinsItemsApi {
   constructor(
     private readonly itemTree: ItemTree,
     private readonly editor: ItemEditor,
     private readonly jobEditor: JobEditor,
-    private readonly answerLoaderFactory: AnswerLoaderFactory,
+    private readonly loaders: AnswerLoaderFactory,
   ) {}
 
   @Get('job/:name')
@@ -31,7 +31,7 @@ export class JenkinsItemsApi {
   @All('job/:name/api/json')
   @ReadRoute()
   async info(@CurrentCall() call: JenkinsCall) {
-    return call.json(new JobBeans(this.answerLoaderFactory.create(call)).item(await this.item(call)));
+    return call.json(new JobBeans(this.loaders.create(call)).item(await this.item(call)));
   }
 
   @All(['view/:view/api/json', 'job/:name/view/:view/api/json'])
@@ -40,7 +40,7 @@ export class JenkinsItemsApi {
     const folder = await this.itemTree.findFolder(call.tenant, call.name);
     if (call.param('view').toLowerCase() !== 'all')
       throw Problem.notFound(`view "${call.param('view')}"; "all" is the only one`);
-    return call.json(new JobBeans(this.answerLoaderFactory.create(call)).allView(folder));
+    return call.json(new JobBeans(this.loaders.create(call)).allView(folder));
   }
 
   @Get('job/:name/config.xml')
@@ -54,7 +54,7 @@ export class JenkinsItemsApi {
   }
 
   @Post('job/:name/config.xml')
-  @Changes('job.save', 200)
+  @ChangeRoute('job.save', 200)
   async configure(@CurrentCall() call: JenkinsCall) {
     const item = await this.item(call);
     const version = await this.editor.configure(call.caller, item, bodyText(call.request));
@@ -62,7 +62,7 @@ export class JenkinsItemsApi {
   }
 
   @Post(['createItem', 'job/:name/createItem'])
-  @Changes('job.save', 200)
+  @ChangeRoute('job.save', 200)
   async create(@CurrentCall() call: JenkinsCall) {
     const { caller, request } = call;
     const [folder, values] = [await this.itemTree.findFolder(call.tenant, call.name), await call.values()];
@@ -84,7 +84,7 @@ export class JenkinsItemsApi {
   }
 
   @Post(['job/:name/doRename', 'job/:name/confirmRename'])
-  @Changes('job.rename')
+  @ChangeRoute('job.rename')
   async rename(@CurrentCall() call: JenkinsCall) {
     const item = await this.item(call);
     const name = await this.editor.rename(call.caller, item, (await call.values()).required('newName'));
@@ -93,14 +93,14 @@ export class JenkinsItemsApi {
   }
 
   @Post('job/:name/doDelete')
-  @Changes('job.delete')
+  @ChangeRoute('job.delete')
   async remove(@CurrentCall() call: JenkinsCall) {
     await this.delete(call);
     call.setLocation(itemPathOf(parentFolderOf(call.name)));
   }
 
   @Delete('job/:name')
-  @Changes('job.delete', 204)
+  @ChangeRoute('job.delete', 204)
   async delete(@CurrentCall() call: JenkinsCall) {
     const item = await this.item(call);
     await this.editor.remove(call.caller, item);
@@ -108,13 +108,13 @@ export class JenkinsItemsApi {
   }
 
   @Post('job/:name/enable')
-  @Changes('job.enable')
+  @ChangeRoute('job.enable')
   enable(@CurrentCall() call: JenkinsCall) {
     return this.setDisabled(call, false);
   }
 
   @Post('job/:name/disable')
-  @Changes('job.disable')
+  @ChangeRoute('job.disable')
   disable(@CurrentCall() call: JenkinsCall) {
     return this.setDisabled(call, true);
   }
@@ -131,7 +131,7 @@ export class JenkinsItemsApi {
     return this.itemTree.find(call.tenant, call.name);
   }
 
-  /** In the folder that is posted to, or else from the top. */
+  /** Finds the item to copy from: relative to the folder that is posted to, or else from the root. */
   private async original({ tenant, name: folder }: JenkinsCall, from: string): Promise<Item> {
     for (const name of [posix.resolve('/', folder, from).slice(1), from]) {
       const item = name && (await this.itemTree.lookUp(tenant, name));

@@ -9,10 +9,10 @@ import { jenkinsUrlOf, siteUrlOf } from './http/base-url';
 import type { JenkinsRequest } from './http/jenkins-call';
 import { JENKINS_PREFIX } from './http/routed-url';
 
-/** The release whose remote API this follows. */
+/** The release of Jenkins whose remote API we follow. */
 export const JENKINS_VERSION = '2.568.2';
 
-/** What every request under the prefix gets, whether it is served or refused. */
+/** Adds Jenkins' headers to the answer of every request under the prefix, whether it is served or refused. */
 @Injectable()
 export class JenkinsHeadersHook implements OnModuleInit {
   constructor(
@@ -35,7 +35,7 @@ export class JenkinsHeadersHook implements OnModuleInit {
     keepBody(request);
     void reply.headers({
       'x-jenkins': JENKINS_VERSION,
-      // A change tells a client that the queue's ids have lost their meaning, and ours never do.
+      // A new session tells a client that the queue's ids have lost their meaning. Ours never do, so it is constant.
       'x-jenkins-session': digest(this.installation.id).slice(0, 8),
       'cache-control': 'no-store',
       'content-security-policy': "sandbox; default-src 'none'",

@@ -11,22 +11,23 @@ import { CurrentCall, JenkinsApi, type JenkinsCall, JenkinsRoute, PageRoute, Rea
 import { isRun } from './run-results';
 import { RunQueries } from './run.queries';
 
-const Cancels = (status: number) => JenkinsRoute({ access: 'submitter', audit: 'build.cancel', status });
+const CancelRoute = (status: number) => JenkinsRoute({ access: 'submitter', audit: 'build.cancel', status });
 const idIn = (text: string) => parseInput(wholeNumber(0), text, 'id');
 
+/** Jenkins' routes for the queue, which holds the builds that have not started. */
 @JenkinsApi(['queue'])
 export class JenkinsQueueApi {
   constructor(
     private readonly builds: BuildsRepository,
     private readonly runQueries: RunQueries,
-    private readonly answerLoaderFactory: AnswerLoaderFactory,
+    private readonly loaders: AnswerLoaderFactory,
     private readonly buildsService: BuildsService,
   ) {}
 
   @All('api/json')
   @ReadRoute()
   list(@CurrentCall() call: JenkinsCall) {
-    const beans = new JobBeans(this.answerLoaderFactory.create(call));
+    const beans = new JobBeans(this.loaders.create(call));
     const items = new LazyList(async (from, count) =>
       (await this.runQueries.waiting(call.tenant, from, count)).map((run) => beans.queueItem(run)),
     );
@@ -42,22 +43,20 @@ export class JenkinsQueueApi {
   @All('item/:id/api/json')
   @ReadRoute()
   async item(@CurrentCall() call: JenkinsCall) {
-    return call.json(
-      new JobBeans(this.answerLoaderFactory.create(call)).queueItem(await this.find(call, call.param('id'))),
-    );
+    return call.json(new JobBeans(this.loaders.create(call)).queueItem(await this.find(call, call.param('id'))));
   }
 
   @Post('cancelItem')
-  @Cancels(204)
+  @CancelRoute(204)
   async cancelItem(@CurrentCall() call: JenkinsCall) {
     await this.cancel(call, (await call.values()).required('id'));
-    // python-jenkins throws on an empty answer that has neither this nor a length, and a 204 can have no length.
+    // python-jenkins throws on an empty answer that has neither a Location nor a length, and a 204 can have no length.
     call.setLocation('');
   }
 
   /** Jenkins now answers 204, but the npm client insists on the 302 that it once gave. */
   @Post('item/:id/cancelQueue')
-  @Cancels(302)
+  @CancelRoute(302)
   async cancelQueue(@CurrentCall() call: JenkinsCall) {
     await this.cancel(call, call.param('id'));
     call.setLocation('');

@@ -8,17 +8,17 @@ import { CurrentCall, JenkinsApi, type JenkinsCall, JenkinsRoute, PageRoute, Rea
 import { ROOT_FOLDER } from './item-tree';
 import { CRUMB_FIELD } from './trigger-parameters';
 
-const Anyone = () => JenkinsRoute({ access: 'token', anonymous: true });
+const AnonymousRoute = () => JenkinsRoute({ access: 'token', anonymous: true });
 const CRUMB = 'none-is-needed';
 const NEEDS_POST =
   /\/(createItem|doRename|confirmRename|enable|disable|stop|term|kill|cancelItem|cancelQueue|toggleOffline|toggleLogKeep)$|\/job\/[^/]+\/doDelete$/;
 
-/** What this Jenkins is and who calls it, and the refusal of all that it doesn't offer. */
+/** Jenkins' routes that describe the server and the caller, and the refusal of every route that we don't offer. */
 @JenkinsApi()
 export class JenkinsRootApi {
   constructor(
-    private readonly answerLoaderFactory: AnswerLoaderFactory,
-    private readonly schedulingConfigService: SchedulingConfigService,
+    private readonly loaders: AnswerLoaderFactory,
+    private readonly schedulingConfig: SchedulingConfigService,
   ) {}
 
   /** python-jenkins reads the version from its headers, and may send no credentials for that. */
@@ -31,8 +31,8 @@ export class JenkinsRootApi {
   @All('api/json')
   @ReadRoute()
   async root(@CurrentCall() call: JenkinsCall) {
-    const beans = new JobBeans(this.answerLoaderFactory.create(call));
-    const { pauses } = await this.schedulingConfigService.current();
+    const beans = new JobBeans(this.loaders.create(call));
+    const { pauses } = await this.schedulingConfig.current();
     const pause = pauses.find(({ tenant, jobId }) => tenant === null || (tenant === call.tenant && jobId === null));
     const fields = {
       assignedLabels: [],
@@ -66,7 +66,7 @@ export class JenkinsRootApi {
   }
 
   @All('whoAmI/api/json')
-  @Anyone()
+  @AnonymousRoute()
   whoAmI(@CurrentCall() call: JenkinsCall) {
     const { caller } = call.request;
     const authorities = [caller ? 'authenticated' : 'anonymous'];
@@ -78,7 +78,7 @@ export class JenkinsRootApi {
 
   /** Jenkins checks no crumb that comes with a token, and all our callers have one. Clients ask for it all the same. */
   @All('crumbIssuer/api/json')
-  @Anyone()
+  @AnonymousRoute()
   crumb(@CurrentCall() call: JenkinsCall) {
     return call.json(
       new Bean('hudson.security.csrf.DefaultCrumbIssuer', { crumb: CRUMB, crumbRequestField: CRUMB_FIELD }),
@@ -87,13 +87,13 @@ export class JenkinsRootApi {
 
   /** Shell scripts everywhere fetch their header by this one expression. */
   @All('crumbIssuer/api/xml')
-  @Anyone()
+  @AnonymousRoute()
   async crumbHeader(@CurrentCall() call: JenkinsCall) {
     const xpath = (await call.values()).get('xpath')?.replace(/\s/g, '').replaceAll("'", '"');
     return xpath === 'concat(//crumbRequestField,":",//crumb)' ? `${CRUMB_FIELD}:${CRUMB}` : this.refuse(call);
   }
 
-  /** Never 404, which a client would take for the news that some job or report doesn't exist. */
+  /** Never answers 404, which a client would take to mean that some job or report doesn't exist. */
   @All('*')
   @JenkinsRoute({ access: 'token' })
   refuse(@CurrentCall() { request: { method, url, originalUrl } }: JenkinsCall): never {

@@ -7,6 +7,7 @@ import { wholeNumber } from '../../gateway/http/fields';
 import { Problem } from '../../gateway/http/problem';
 import { checkAccess } from '../../gateway/http/route';
 import { parseInput } from '../../gateway/http/validation.pipe';
+import type { Job } from '../../jobs/job.entity';
 import { AnswerLoaderFactory } from './answer-loader';
 import { JobBeans } from './beans/job-beans';
 import { ConsoleReader } from './console-reader';
@@ -18,20 +19,20 @@ import { type Run, RunQueries } from './run.queries';
 
 const TEXT = 'text/plain;charset=utf-8';
 
-function viewOf(call: JenkinsCall): string {
+function dashboardPathOf(call: JenkinsCall): string {
   const which = call.param('which');
   const filter = new URLSearchParams({ job: call.name, ...(/^\d+$/.test(which) && { number: which }) });
   return call.name ? `builds?${filter.toString()}` : `builds/${encodeURIComponent(call.param('id'))}/`;
 }
 
-/** One build, by its number, a permalink or its queue item. */
+/** Jenkins' routes for one build, which is found by its number, a permalink or its queue item. */
 @JenkinsApi(['job/:name/run/:which', 'queue/item/:id/executable'])
 export class JenkinsRunsApi {
   constructor(
     private readonly itemTree: ItemTree,
     private readonly builds: BuildsRepository,
     private readonly runQueries: RunQueries,
-    private readonly answerLoaderFactory: AnswerLoaderFactory,
+    private readonly loaders: AnswerLoaderFactory,
     private readonly console: ConsoleReader,
     private readonly artifacts: ArtifactsService,
     private readonly keepChecks: KeepChecksRepository,
@@ -41,10 +42,10 @@ export class JenkinsRunsApi {
   @Get()
   @PageRoute()
   page(@CurrentCall() call: JenkinsCall) {
-    return call.answerPage(viewOf(call), () => this.run(call));
+    return call.answerPage(dashboardPathOf(call), () => this.run(call));
   }
 
-  /** Scripts search these pages for a line of the log, and must not be told that it isn't there. */
+  /** Scripts search these pages for a line of the log, so a caller with a token gets the log itself. */
   @Get(['console', 'consoleFull'])
   @PageRoute()
   consolePage(@CurrentCall() call: JenkinsCall) {
@@ -54,7 +55,7 @@ export class JenkinsRunsApi {
   @All('api/json')
   @ReadRoute()
   async info(@CurrentCall() call: JenkinsCall) {
-    return call.json(new JobBeans(this.answerLoaderFactory.create(call)).run(await this.run(call)));
+    return call.json(new JobBeans(this.loaders.create(call)).run(await this.run(call)));
   }
 
   @All('buildNumber')
@@ -80,7 +81,7 @@ export class JenkinsRunsApi {
     return text;
   }
 
-  /** A cancel goes on to the harder two by itself. */
+  /** Our cancel escalates to `term` and `kill` by itself, so all three do the same. */
   @Post(['stop', 'term', 'kill'])
   @JenkinsRoute({ access: 'submitter', audit: 'build.cancel', status: 302 })
   async stop(@CurrentCall() call: JenkinsCall) {
@@ -114,10 +115,16 @@ export class JenkinsRunsApi {
   }
 
   private async run(call: JenkinsCall): Promise<Run> {
-    if (call.name)
-      return this.runQueries.find(await this.itemTree.findJob(call.tenant, call.name), call.param('which'));
+    if (call.name) return this.runOfJob(await this.itemTree.findJob(call.tenant, call.name), call.param('which'));
     const build = await this.builds.findOrFail(parseInput(wholeNumber(0), call.param('id'), 'id'), call.tenant);
     if (!isRun(build)) throw Problem.notFound(`build of queue item ${build.id}, which has not started`);
     return build;
+  }
+
+  private async runOfJob(job: Job, which: string): Promise<Run> {
+    const run = await this.runQueries.find(job.id, which);
+    if (run && isRun(run)) return run;
+    const why = run?.finishedAt ? '; it was cancelled in the queue' : `; it still waits, as queue item ${run?.id}`;
+    throw Problem.notFound(`build ${which} of "${job.name}"${run ? why : ''}`);
   }
 }

@@ -19,15 +19,18 @@ import { ItemQueries } from './item.queries';
 export interface TriggerPermit {
   job: Job;
   caller: Caller;
-  /** The job's own token let it in. */
+  /** Whether the job's own trigger token authorized the call. */
   byToken: boolean;
 }
 
-const WRONG = 'That is not the trigger token of such a job.';
-const ENCRYPTED =
+const WRONG_TOKEN = 'That is not the trigger token of such a job.';
+const ENCRYPTED_TOKEN =
   'The trigger token of this job is as another Jenkins encrypted it. Write the token itself into its <authToken>.';
 
-/** Decides who may start a job. As on Jenkins, its `<authToken>` stands in for the permission, and is ignored if it has none. */
+/**
+ * Decides who may start a job. As on Jenkins, a job's `<authToken>` stands in for the permission, and a token that is
+ * sent for a job without one is ignored.
+ */
 @Injectable()
 export class TriggerAuthorizer {
   constructor(
@@ -40,24 +43,24 @@ export class TriggerAuthorizer {
   ) {}
 
   async authorize(call: JenkinsCall, name: string, token?: string): Promise<TriggerPermit> {
-    if (token && !call.request.caller) return this.ofStranger(call, name, token);
+    if (token && !call.request.caller) return this.authorizeAnonymous(call, name, token);
     const { caller } = call;
     const job = await this.itemTree.findJob(caller.tenant, name);
     const own = token ? await this.tokenOf(job) : '';
     if (!own) checkAccess(caller, 'submitter');
     else
-      await this.prove(call, name, String(token), async () =>
-        same(own, String(token)) ? caller : isEncrypted(own) ? ENCRYPTED : WRONG,
+      await this.verifyToken(call, name, String(token), async () =>
+        tokensEqual(own, String(token)) ? caller : isEncrypted(own) ? ENCRYPTED_TOKEN : WRONG_TOKEN,
       );
     return { job, caller, byToken: Boolean(own) };
   }
 
-  /** Someone without one of our tokens learns nothing of which jobs there are. */
-  private async ofStranger(call: JenkinsCall, name: string, token: string): Promise<TriggerPermit> {
+  /** For a caller with only a trigger token. The answer doesn't reveal which jobs exist. */
+  private async authorizeAnonymous(call: JenkinsCall, name: string, token: string): Promise<TriggerPermit> {
     let job: Job | undefined;
-    const caller = await this.prove(call, name, token, async () => {
+    const caller = await this.verifyToken(call, name, token, async () => {
       job = await this.itemQueries.findJobOfEnabledTenant(name);
-      if (!job || !same(await this.tokenOf(job), token)) return WRONG;
+      if (!job || !tokensEqual(await this.tokenOf(job), token)) return WRONG_TOKEN;
       return {
         tenant: job.tenant,
         role: 'submitter',
@@ -74,14 +77,14 @@ export class TriggerAuthorizer {
     return { job: job as Job, caller, byToken: true };
   }
 
-  private prove(
+  private verifyToken(
     { request }: JenkinsCall,
     name: string,
     token: string,
-    holder: () => Promise<Caller | string>,
+    callerOrRefusal: () => Promise<Caller | string>,
   ): Promise<Caller> {
     return this.authenticator
-      .identifyBy(`${jobNameKey(name)}\n${token}`, request.ip, holder)
+      .identifyBy(`${jobNameKey(name)}\n${token}`, request.ip, callerOrRefusal)
       .catch((error: unknown) => {
         throw error instanceof Problem && error.status === 401 ? new Problem(403, 'forbidden', error.message) : error;
       });
@@ -92,5 +95,5 @@ export class TriggerAuthorizer {
   }
 }
 
-/** By their hashes, so that the time taken tells nothing. */
-const same = (a: string, b: string) => sha256(a) === sha256(b);
+/** Compares hashes, so that the time taken reveals nothing about the token. */
+const tokensEqual = (a: string, b: string) => sha256(a) === sha256(b);

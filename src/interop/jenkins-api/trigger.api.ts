@@ -10,28 +10,29 @@ import { CurrentCall, JenkinsApi, type JenkinsCall, JenkinsRoute } from './http/
 import { TriggerAuthorizer } from './trigger-authorizer';
 import { triggerParametersIn } from './trigger-parameters';
 
-/** `TriggerTokens` decides whether the caller may build. */
-const Trigger = () => JenkinsRoute({ access: 'viewer', anonymous: true, status: 201 });
+/** Lets anyone through the guard: `TriggerAuthorizer` decides whether the caller may build. */
+const TriggerRoute = () => JenkinsRoute({ access: 'viewer', anonymous: true, status: 201 });
 
 const causeNote = z.string().max(1000).nullable().default(null);
 
+/** Jenkins' routes that start a build. */
 @JenkinsApi()
 export class JenkinsTriggerApi {
   constructor(
-    private readonly tokens: TriggerAuthorizer,
+    private readonly authorizer: TriggerAuthorizer,
     private readonly versions: JobVersionsService,
     private readonly buildsService: BuildsService,
   ) {}
 
   /** The second address is that of the Build Token Root plugin. */
   @All(['job/:name/build', 'buildByToken/build'])
-  @Trigger()
+  @TriggerRoute()
   build(@CurrentCall() call: JenkinsCall) {
     return this.trigger(call, false);
   }
 
   @All(['job/:name/buildWithParameters', 'buildByToken/buildWithParameters'])
-  @Trigger()
+  @TriggerRoute()
   buildWithParameters(@CurrentCall() call: JenkinsCall) {
     return this.trigger(call, true);
   }
@@ -41,7 +42,7 @@ export class JenkinsTriggerApi {
     if (!['GET', 'POST'].includes(request.method)) throw new Problem(405, 'invalid', 'Start a build with POST or GET.');
     const values = await call.values();
     const name = call.name || values.required('job').normalize('NFC');
-    const { job, caller, byToken } = await this.tokens.authorize(call, name, values.get('token'));
+    const { job, caller, byToken } = await this.authorizer.authorize(call, name, values.get('token'));
     const parameters = triggerParametersIn(values, await this.versions.get(job.versionId), withParameters);
     if (!call.name) delete parameters.job;
     const body = parseInput(SubmitBody.schema, { job: job.name, parameters, requestedBy: call.user }, 'body');

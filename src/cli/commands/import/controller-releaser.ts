@@ -30,7 +30,9 @@ const HOW_TO_RESUME = 'It stays drained. Run the same command to go on.';
 
 type ReleaseResult = Omit<ReleasedDto, 'outcome'> & { outcome: ReleasedDto['outcome'] | 'failed' };
 
-/** Takes a controller out of the fleet, and leaves it with plain jobs. */
+/**
+ * Does the work of `jsched controllers release`: takes a controller out of the fleet, and leaves it with plain jobs.
+ */
 @Injectable()
 export class ControllerReleaser {
   constructor(
@@ -77,9 +79,9 @@ export class ControllerReleaser {
     });
   }
 
-  /** As an operation, which first lets its artifacts be copied. */
+  /** Removes the controller by an operation, which first lets its artifacts be transferred. */
   private async remove(name: string, flags: WaitOptions): Promise<void> {
-    // What no store takes stays with the plain jobs.
+    // Artifacts that no store takes stay on the controller, with the plain jobs.
     const body = { controllers: [name], allowGaps: true, allowArtifactLoss: true };
     const { id } = await this.api.post<OperationDto>('/operations/remove', {
       body,

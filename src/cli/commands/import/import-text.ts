@@ -29,6 +29,7 @@ function remarks(outcome: ImportOutcome): string[] {
   return lines.length > 0 ? [[outcome.name, ...lines].map(printable).join('\n')] : [];
 }
 
+/** The report of `jsched import`, as blocks of text. */
 export function importText(outcomes: ImportOutcome[], dryRun: boolean): string[] {
   if (outcomes.length === 0) return ['No job is there to be imported.'];
   const table = tableText(outcomes, {

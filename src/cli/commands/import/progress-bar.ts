@@ -8,7 +8,7 @@ export async function withProgress<Item, Result>(
   work: (item: Item) => Promise<Result>,
 ): Promise<Result[]> {
   const format = `${title} [{bar}] {value}/{total}, {eta_formatted} left`;
-  // With linewrap off, Ctrl-C would leave the terminal that way.
+  // With line wrapping switched off, Ctrl-C would leave the terminal that way.
   const bar = new SingleBar({ format, barsize: 30, clearOnComplete: true, linewrap: true, etaBuffer: 100 });
   bar.start(items.length, 0);
   try {

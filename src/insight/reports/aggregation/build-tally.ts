@@ -3,7 +3,7 @@ import type { ReportInput } from '../report-input';
 import { Distribution } from './distribution';
 import { ReportTable } from './report-table';
 
-/** What became of some builds. */
+/** Counts builds by their status, and collects their durations and waiting times. */
 export class BuildTally {
   builds = 0;
   readonly durations = new Distribution();
@@ -21,7 +21,7 @@ export class BuildTally {
     return total;
   }
 
-  /** An abort says nothing about a job, so rates leave it out. */
+  /** An abort says nothing about a job, so success and failure rates leave aborted builds out. */
   get notAborted(): number {
     return this.builds - this.count('aborted');
   }
@@ -36,7 +36,7 @@ export class BuildTally {
   }
 }
 
-/** Times cost more than counts, so a report says which it needs. */
+/** Sorts the builds into a report's rows. Times cost more than counts, so a report says which times it needs. */
 export async function tallyBuilds(
   { facts, scope, periods, grouping }: ReportInput<BuildFact>,
   { durations = false, waits = false } = {},

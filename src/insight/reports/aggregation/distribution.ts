@@ -1,6 +1,8 @@
-const MOST_EXACT = 1000;
+const MAX_EXACT_VALUES = 1000;
 
-/** A bucket holds the values that share their length and their first seven bits, so its middle is within 1% of each. */
+/**
+ * A bucket holds the values that share their bit length and their first seven bits, so its middle is within 1% of each.
+ */
 function bucketOf(ms: number): number {
   const dropped = Math.max(0, 25 - Math.clz32(ms));
   return 64 * dropped + (ms >>> dropped);
@@ -15,17 +17,19 @@ const BUCKETS = bucketOf(2 ** 32 - 1) + 1;
 
 const EMPTY = new Uint32Array();
 
-/** Durations in whole milliseconds, in bounded memory: each of the first thousand, and after that a histogram. */
+/**
+ * Collects durations in whole milliseconds, in bounded memory: exactly up to a thousand, and after that as a histogram.
+ */
 export class Distribution {
   count = 0;
   sum = 0;
-  /** The first `count` of them, until there are buckets. */
+  /** The exact values, in the first `count` places. Empty once there are buckets. */
   private values = EMPTY;
   private sortedAt = 0;
   private buckets = EMPTY;
 
   get approximate(): boolean {
-    return this.count > MOST_EXACT;
+    return this.count > MAX_EXACT_VALUES;
   }
 
   get mean(): number | null {
@@ -33,8 +37,8 @@ export class Distribution {
   }
 
   add(ms: number): void {
-    if (this.count === MOST_EXACT) this.fillBuckets();
-    if (this.count >= MOST_EXACT) (this.buckets[bucketOf(ms)] as number)++;
+    if (this.count === MAX_EXACT_VALUES) this.fillBuckets();
+    if (this.count >= MAX_EXACT_VALUES) (this.buckets[bucketOf(ms)] as number)++;
     else {
       if (this.count === this.values.length) this.grow();
       this.values[this.count] = ms;
@@ -55,7 +59,7 @@ export class Distribution {
     this.sum += other.sum;
   }
 
-  /** Between two values it lies in proportion, as a spreadsheet's PERCENTILE does. */
+  /** Interpolates between the two nearest values, as a spreadsheet's PERCENTILE does. */
   quantile(share: number): number | null {
     if (this.count === 0) return null;
     const rank = share * (this.count - 1);

@@ -1,5 +1,7 @@
 import type { Distribution } from './distribution';
 
+// Rounds durations and ratios into the figures that reports show.
+
 export const secondsOf = (ms: number): number => Math.round(ms) / 1000;
 const orNull = (ms: number | null) => (ms === null ? null : secondsOf(ms));
 

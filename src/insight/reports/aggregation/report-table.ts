@@ -7,7 +7,7 @@ import type { Periods } from './periods';
 
 export type Grouping = Report['groupBy'];
 
-/** Where a row stands, in numbers. What is not grouped by is 0. */
+/** What a row is about, as indexes and dictionary numbers. A dimension that is not grouped by is 0. */
 export interface RowPosition {
   period: number;
   owner: number;
@@ -23,12 +23,12 @@ const requirementText = (needs: Need[]) => needs.map((need) => describeNeed(need
 
 const compareText = new Intl.Collator('en', { numeric: true }).compare;
 
-/** Sorts facts into a report's rows. */
+/** Sorts facts into a report's rows. Each row has a `Cell`, in which the report adds its facts up. */
 export class ReportTable<Cell> {
   private readonly cells = new Map<number, ReportRow<Cell>>();
-  /** The tenants or the jobs. A job that was deleted and made again is one. */
+  /** The tenants or the jobs that rows are grouped by. A job that was deleted and made again counts as one. */
   private readonly owners: RowLabels[] = [];
-  /** By a job's id. -1 for one that is filtered out. */
+  /** The index in `owners`, by a job's id. It is -1 for a job that is filtered out. */
   private readonly ownerOf: Int32Array;
   private readonly byController: boolean;
   private readonly byRequirement: boolean;
@@ -55,13 +55,13 @@ export class ReportTable<Cell> {
     return this.grouping.includes('tenant') || this.grouping.includes('job');
   }
 
-  /** Nothing for a fact that the filters keep out. */
+  /** The cell for a fact, or undefined if the report's filters exclude the fact. */
   cellOf(period: number, jobId: number, controller: number, requirement = NONE): Cell | undefined {
     const owner = this.ownerOf[jobId] ?? -1;
     return owner < 0 ? undefined : this.cellAt(period, owner, controller, requirement);
   }
 
-  /** For what belongs to no job. */
+  /** As `cellOf`, by an owner's index. It serves for what belongs to no job, such as a controller's capacity. */
   cellAt(period: number, owner: number, givenController: number, givenRequirement = NONE): Cell | undefined {
     const { names, controller: only } = this.scope;
     if (period < 0 || (only !== undefined && givenController !== only)) return undefined;
@@ -80,16 +80,19 @@ export class ReportTable<Cell> {
     return row.cell;
   }
 
-  /** By period, then by name. Grouped by time alone, a period in which nothing happened has its row too. */
-  rows(): (ReportRow<Cell> & { place: RowLabels })[] {
+  /**
+   * Sorted by period, then by name. If they are grouped by time alone, a period in which nothing happened has a row
+   * too.
+   */
+  rows(): (ReportRow<Cell> & { labels: RowLabels })[] {
     if (!this.byOwner && !this.byController && !this.byRequirement)
       for (let period = 0; period < this.periods.count; period++) this.cellAt(period, 0, this.scope.controller ?? NONE);
     const byName = (field: keyof RowLabels, a: RowLabels, b: RowLabels) =>
       a[field] === b[field] ? 0 : compareText(a[field] ?? '', b[field] ?? '');
     return [...this.cells.values()]
-      .map((row) => ({ ...row, place: this.placeOf(row) }))
+      .map((row) => ({ ...row, labels: this.labelsOf(row) }))
       .sort(
-        ({ period, place: a }, { period: other, place: b }) =>
+        ({ period, labels: a }, { period: other, labels: b }) =>
           period - other ||
           byName('tenant', a, b) ||
           byName('job', a, b) ||
@@ -98,7 +101,7 @@ export class ReportTable<Cell> {
       );
   }
 
-  private placeOf({ period, owner, controller, requirement }: RowPosition): RowLabels {
+  private labelsOf({ period, owner, controller, requirement }: RowPosition): RowLabels {
     const { controllers, requirements } = this.scope.names;
     const label = this.periods.labels[period];
     return {

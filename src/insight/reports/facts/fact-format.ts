@@ -1,12 +1,10 @@
 import type { AttemptStatus, BuildStatus } from '../../../builds/lifecycle/status';
 import { DAY_MS } from '../../../platform/database/clock';
 
-/**
- * What reports remember of each build and attempt, and how that lies in `report_blocks`. The layouts and the codes are
- * a stored format: a change needs a new series.
- */
+// What reports remember of each build and attempt, and how that is packed into `report_blocks`. The layouts and the
+// codes are a stored format: a change needs a new series.
 
-/** An attempt has the same code for the same word. */
+/** The stored code of each status. Builds and attempts share the code of a status that both have. */
 export const STATUS_CODES = {
   queued: 0,
   starting: 1,
@@ -23,20 +21,20 @@ export const STATUS_CODES = {
   moved: 12,
 } satisfies Record<BuildStatus | AttemptStatus, number>;
 
-/** In place of a controller or a requirement. */
+/** Stands for "no controller" or "no requirement". */
 export const NONE = 0;
 const NO_DURATION = 2 ** 32 - 1;
 
 /** The day of a block, counted from 1970 in UTC. */
 export const dayOf = (time: number): number => Math.floor(time / DAY_MS);
 
-/** From nothing to 49 days. */
+/** Clamps a duration to what four bytes hold, which is 49 days. */
 const storable = (ms: number) => Math.min(Math.max(ms, 0), NO_DURATION - 1);
 
 export interface Fact {
   endedAt: number;
   jobId: number;
-  /** Its number in `report_names`. For a build, that of the last attempt. */
+  /** The controller's id in `report_names`. For a build, it is the controller of the last attempt. */
   controller: number;
   status: number;
 }
@@ -44,7 +42,7 @@ export interface Fact {
 export interface BuildFact extends Fact {
   requirement: number;
   waitMs: number;
-  /** -1 unless it ran to its end. */
+  /** -1 unless the build ran to its end. */
   durationMs: number;
 }
 
@@ -62,7 +60,7 @@ export type SeriesName = 'builds' | 'attempts';
 export interface FactSeries<Kind extends Fact> {
   name: SeriesName;
   bytes: number;
-  /** From when it counts. */
+  /** The earliest time to which the fact matters. An attempt has used its slots since before it ended. */
   beganAt(fact: Kind): number;
   write(view: DataView, at: number, fact: Kind): void;
   read(view: DataView, at: number, dayBeganAt: number): Kind;

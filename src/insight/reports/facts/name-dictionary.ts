@@ -11,13 +11,16 @@ import { ReportNameRepository } from './report-name.repository';
 const CACHE_MS = 60_000;
 
 export interface NamesByNumber {
-  /** Above every number. */
+  /** Greater than every number in use. */
   size: number;
   controllers: Map<number, string>;
   requirements: Map<number, Need[]>;
 }
 
-/** Gives controllers and requirements their numbers in facts. A controller that returns under its name keeps its history. */
+/**
+ * Numbers controllers and requirements for use in packed facts. A controller that returns under its name keeps its
+ * history.
+ */
 @Injectable()
 export class NameDictionary {
   private readonly numbers = new TtlCache<string, number>(CACHE_MS);

@@ -5,20 +5,22 @@ import type { BuildFact } from '../facts/fact-format';
 import type { ReportInput } from '../report-input';
 import type { Figures, ReportRows } from '../reports.dto';
 
-type Finder<Name extends 'builds' | 'times' | 'slowest' | 'failing'> = (
-  question: ReportInput<BuildFact>,
+// The reports that count builds: builds, times, slowest and failing.
+
+type BuildReport<Name extends 'builds' | 'times' | 'slowest' | 'failing'> = (
+  input: ReportInput<BuildFact>,
 ) => Promise<ReportRows<Figures<Name>>>;
 
-function findingsOf<Row>(table: ReportTable<BuildTally>, figuresOf: (cell: BuildTally) => Row): ReportRows<Row> {
+function reportRowsOf<Row>(table: ReportTable<BuildTally>, figuresOf: (cell: BuildTally) => Row): ReportRows<Row> {
   const rows = table.rows();
   return {
     total: figuresOf(BuildTally.sumOf(rows)),
-    items: rows.map(({ place, cell }) => ({ ...place, ...figuresOf(cell) })),
+    items: rows.map(({ labels, cell }) => ({ ...labels, ...figuresOf(cell) })),
   };
 }
 
-export const builds: Finder<'builds'> = async (question) =>
-  findingsOf(await tallyBuilds(question), (cell) => ({
+export const builds: BuildReport<'builds'> = async (input) =>
+  reportRowsOf(await tallyBuilds(input), (cell) => ({
     builds: cell.builds,
     succeeded: cell.count('succeeded'),
     unstable: cell.count('unstable'),
@@ -30,16 +32,16 @@ export const builds: Finder<'builds'> = async (question) =>
     successRate: ratioOf(cell.count('succeeded'), cell.notAborted),
   }));
 
-export const times: Finder<'times'> = async (question) =>
-  findingsOf(await tallyBuilds(question, { durations: true, waits: true }), (cell) => ({
+export const times: BuildReport<'times'> = async (input) =>
+  reportRowsOf(await tallyBuilds(input, { durations: true, waits: true }), (cell) => ({
     builds: cell.builds,
     ...durationFigures(cell.durations),
     ...waitFigures(cell.waits),
     approximate: cell.waits.approximate,
   }));
 
-export const slowest: Finder<'slowest'> = async (question) => {
-  const { total, items } = findingsOf(await tallyBuilds(question, { durations: true }), ({ durations }) => ({
+export const slowest: BuildReport<'slowest'> = async (input) => {
+  const { total, items } = reportRowsOf(await tallyBuilds(input, { durations: true }), ({ durations }) => ({
     builds: durations.count,
     ...durationFigures(durations),
     approximate: durations.approximate,
@@ -48,8 +50,8 @@ export const slowest: Finder<'slowest'> = async (question) => {
   return { total, items: timed.sort((a, b) => Number(b.durationMedianSeconds) - Number(a.durationMedianSeconds)) };
 };
 
-export const failing: Finder<'failing'> = async (question) => {
-  const { total, items } = findingsOf(await tallyBuilds(question), (cell) => {
+export const failing: BuildReport<'failing'> = async (input) => {
+  const { total, items } = reportRowsOf(await tallyBuilds(input), (cell) => {
     const failures = cell.notAborted - cell.count('succeeded');
     return { builds: cell.builds, failures, failureRate: ratioOf(failures, cell.notAborted) };
   });

@@ -25,14 +25,17 @@ function figuresOf(cell: BuildTally, waitingNow: number, fitting?: Controller[])
   };
 }
 
-/** What to add comes first: what builds wait for and no controller has, then what has been waited for longest. */
+/**
+ * The report of waiting time by requirement. Requirements that builds wait for and no controller meets come first, and
+ * then those that were waited for longest.
+ */
 export async function requirements(
-  question: ReportInput<BuildFact>,
+  input: ReportInput<BuildFact>,
   backlog: WaitingBuilds[],
   fleet: Controller[],
 ): Promise<ReportRows<Figures<'requirements'>>> {
-  const { scope, periods, now } = question;
-  const table = await tallyBuilds(question, { waits: true });
+  const { scope, periods, now } = input;
+  const table = await tallyBuilds(input, { waits: true });
   const waiting = new Map<BuildTally, number>();
   for (const { jobId, requirement, builds } of backlog) {
     const cell = table.cellOf(periods.indexOf(now), jobId, NONE, requirement);
@@ -48,10 +51,10 @@ export async function requirements(
       fleet.filter(({ capabilities }) => meetsAllNeeds(capabilities, needs)),
     );
   }
-  const items = rows.map(({ place, cell, requirement }) => {
-    const tenant = place.tenant ?? scope.tenant;
+  const items = rows.map(({ labels, cell, requirement }) => {
+    const tenant = labels.tenant ?? scope.tenant;
     const fitting = meeting.get(requirement)?.filter((controller) => !tenant || servesTenant(controller, tenant));
-    return { ...place, ...figuresOf(cell, waiting.get(cell) ?? 0, fitting) };
+    return { ...labels, ...figuresOf(cell, waiting.get(cell) ?? 0, fitting) };
   });
   const stuck = ({ controllers, waitingNow }: Figures<'requirements'>) => (controllers === 0 ? waitingNow : 0);
   const allWaiting = [...waiting.values()].reduce((sum, builds) => sum + builds, 0);

@@ -5,10 +5,10 @@ import { type BuildFact, STATUS_CODES } from '../facts/fact-format';
 import type { ReportInput } from '../report-input';
 import type { Figures, ReportRows } from '../reports.dto';
 
-/** Fewer builds in a half, or a smaller change, is chance. */
-const LEAST_BUILDS = 5;
-const LEAST_SLOWDOWN = 1.1;
-const LEAST_SECONDS = 1;
+/** With fewer builds in a half, or a smaller change, a slowdown may be chance. */
+const MIN_BUILDS = 5;
+const MIN_SLOWDOWN = 1.1;
+const MIN_SECONDS = 1;
 
 const newHalves = () => ({ first: Infinity, last: -Infinity, earlier: new Distribution(), later: new Distribution() });
 type Halves = ReturnType<typeof newHalves>;
@@ -24,9 +24,12 @@ function figuresOf({ earlier, later }: Halves): Figures<'slowing'> {
   };
 }
 
-/** Halves the time from each job's first success to its last, so that a job younger than the window is judged too. */
-export async function slowing(question: ReportInput<BuildFact>): Promise<ReportRows<Figures<'slowing'>>> {
-  const { facts, scope, periods, grouping } = question;
+/**
+ * The report of jobs that are getting slower. It compares the two halves of the time from each job's first success to
+ * its last, so that it also covers a job that is younger than the window.
+ */
+export async function slowing(input: ReportInput<BuildFact>): Promise<ReportRows<Figures<'slowing'>>> {
+  const { facts, scope, periods, grouping } = input;
   const table = new ReportTable(scope, periods, grouping, newHalves);
   const cellOf = ({ endedAt, jobId, controller, status, durationMs }: BuildFact) =>
     status === STATUS_CODES.succeeded && durationMs >= 0
@@ -44,13 +47,13 @@ export async function slowing(question: ReportInput<BuildFact>): Promise<ReportR
   });
 
   const total = newHalves();
-  const items = table.rows().flatMap(({ place, cell }) => {
+  const items = table.rows().flatMap(({ labels, cell }) => {
     total.earlier.merge(cell.earlier);
     total.later.merge(cell.later);
-    if (Math.min(cell.earlier.count, cell.later.count) < LEAST_BUILDS) return [];
-    const row = { ...place, ...figuresOf(cell) };
+    if (Math.min(cell.earlier.count, cell.later.count) < MIN_BUILDS) return [];
+    const row = { ...labels, ...figuresOf(cell) };
     const gain = Number(row.laterMedianSeconds) - Number(row.earlierMedianSeconds);
-    return Number(row.slowdown) >= LEAST_SLOWDOWN && gain >= LEAST_SECONDS ? row : [];
+    return Number(row.slowdown) >= MIN_SLOWDOWN && gain >= MIN_SECONDS ? row : [];
   });
   return { total: figuresOf(total), items: items.sort((a, b) => Number(b.slowdown) - Number(a.slowdown)) };
 }

@@ -11,11 +11,13 @@ import { declaredLinksOf, describeCutLinks } from './job-links';
 import { type SourceItem, UnreadableJob } from './job-source';
 import { sourceTimeZone } from './source-time-zone';
 
-/** From the source to the fleet. */
+/** Cuts jobs over from the source Jenkins to the fleet. */
 export class CutoverToFleet extends Cutover {
-  /** Those that were cut over before, and are only to be adopted now. */
+  /** The jobs that were cut over before, and are only to be adopted now. */
   private readonly alreadyMoved = new Set<string>();
-  /** Disabling one disables its configurations, so those of a running build that have yet to start are aborted. */
+  /**
+   * Disabling a matrix job disables its configurations, which aborts those of a running build that have yet to start.
+   */
   private readonly matrixJobs = new Set<string>();
 
   async plan(patterns: string[]): Promise<CutoverPlan> {

@@ -7,7 +7,7 @@ import { UnreadableJob } from './job-source';
 import { mapConcurrently } from './map-concurrently';
 import type { ListedImport } from './scheduler-client';
 
-/** From the fleet back to the source. */
+/** Undoes a cut-over: hands jobs back from the fleet to the source Jenkins. */
 export class CutoverToSource extends Cutover {
   async plan(patterns: string[]): Promise<CutoverPlan> {
     const { source, flags } = this;
@@ -34,7 +34,8 @@ export class CutoverToSource extends Cutover {
         plan.going.push(name);
       }
     }
-    // It takes an operator and that controller to give an original back.
+    // Giving an original back needs an operator's token and its controller, so both are checked before anything
+    // changes.
     for (const name of adopters) await this.scheduler.checkController(name);
     const here = all.filter(({ stage }) => stage !== 'imported');
     const links = await this.readLinks(plan.going.length > 0 ? here : []);
@@ -68,7 +69,7 @@ export class CutoverToSource extends Cutover {
     this.partlyDone ||= manualStep !== null;
   }
 
-  /** As the jobs stand here, by their names at the source. */
+  /** The links that the jobs have in the scheduler now, by the jobs' names at the source. */
   private async readLinks(imports: ListedImport[]): Promise<JobLink[]> {
     const names = new Map(imports.map(({ job }) => [normalizedNameKey(job), job]));
     const atSource = new Map(imports.map(({ job, name }) => [job, name]));

@@ -16,19 +16,20 @@ export interface CutoverOptions extends SourceFlags, FilterFlags, ConflictFlags 
 }
 
 export interface CutoverPlan {
+  /** The jobs that will be handed over. */
   going: string[];
   links: JobLink[];
-  /** The chosen jobs that don't go, and whether that is as wanted. */
+  /** The chosen jobs that stay where they are. If that is not `expected`, the command exits as partly done. */
   left: { name: string; note: string; expected: boolean }[];
-  /** Each stops the whole switch, unless it is forced. */
+  /** Each of these stops the whole cut-over, unless it is forced. */
   objections: string[];
 }
 
-/** One direction of a cut-over. */
+/** One direction of a cut-over: it plans which jobs go, and gives `Handover` the steps for each job. */
 export abstract class Cutover implements HandoverSides {
-  /** What a person should know of a job that went, by its name. */
+  /** What the user should know about a job that was handed over, by the job's name. */
   readonly remarks = new Map<string, string>();
-  /** A job went, but not all was done that was asked for. */
+  /** A job was handed over, but not everything that was asked for could be done. */
   partlyDone = false;
 
   constructor(
@@ -50,7 +51,7 @@ export abstract class Cutover implements HandoverSides {
     throw error;
   }
 
-  /** By `keyOf` their names at the source. */
+  /** The imported jobs, by `normalizedNameKey` of their names at the source. */
   protected async importsByName(): Promise<Map<string, ListedImport>> {
     return new Map((await this.scheduler.listImports()).map((listed) => [normalizedNameKey(listed.name), listed]));
   }

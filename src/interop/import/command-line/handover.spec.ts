@@ -6,7 +6,7 @@ import { declaredLinksOf, type JobLink } from './job-links';
 
 const NAMES = ['a', 'b', 'c', 'd', 'e'];
 
-/** The side that is left. It takes a step of its own before each call, as `choices` say. */
+/** A model of the old side. Before each call, one of its builds starts or ends, as `choices` say. */
 function oldSide(links: JobLink[], queued: string[], choices: number[]) {
   const [waiting, running, disabled] = [new Set(queued), new Set<string>(), new Set<string>()];
   const [enabled, faults] = [[] as string[], [] as string[]];

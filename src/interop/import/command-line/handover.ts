@@ -1,34 +1,33 @@
 import type { JobLink } from './job-links';
 import { mapConcurrently } from './map-concurrently';
 
-/** One look at the side that is left is trusted for this many jobs. */
+/** One reading of the old side's activity is trusted for this many jobs. */
 const JOBS_PER_ACTIVITY_CHECK = 20;
 
 export interface JobActivity {
   waiting: boolean;
   running: boolean;
-  /** Closing the job would break the build that runs. */
+  /** Disabling the job would break the build that runs. */
   mustStayEnabled?: boolean;
 }
 
-/** The two sides of a handover. Each step may be repeated. */
+/** The old and the new side of a handover. Each step may be repeated. */
 export interface HandoverSides {
-  /** What the jobs are doing on the side that they leave, in their order. */
+  /** What the jobs are doing on the old side, in the order of `names`. */
   activityOf(names: string[]): Promise<JobActivity[]>;
-  /** It takes no more builds on that side. */
   disableOnOldSide(name: string): Promise<void>;
-  /** It builds on the other side. */
   enableOnNewSide(name: string): Promise<void>;
-  /** Returns the words for an error that is about one job alone, and throws any other. */
+  /** Returns the message of an error that is about one job alone, and throws any other error. */
   describeJobError(error: unknown): string;
 }
 
 interface JobInHandover {
   name: string;
+  /** The first three are its states on the old side. `idle` is disabled with no build running. */
   state: 'enabled' | 'disabled' | 'idle' | 'done' | 'failed';
   upstream: JobInHandover[];
   downstream: JobInHandover[];
-  /** What it waits for, or why it failed. */
+  /** What the job waits for, or why it failed. */
   note?: string;
 }
 
@@ -37,8 +36,8 @@ const isOver = ({ state }: JobInHandover) => state === 'done' || state === 'fail
 
 /**
  * Moves jobs from one side to the other so that no job builds on both at once, and no chain of builds is cut. A job is
- * closed once those upstream of it are quiet and nothing of it waits. It is opened once it is quiet itself and those
- * downstream of it are open.
+ * disabled on the old side once the jobs upstream of it are idle and none of its builds waits. It is enabled on the new
+ * side once it is idle itself and the jobs downstream of it are enabled there.
  */
 export class Handover {
   private readonly jobs: JobInHandover[];
@@ -52,7 +51,7 @@ export class Handover {
     this.jobs = names.map((name) => ({ name, state: 'enabled', upstream: [], downstream: [] }));
     const named = new Map(this.jobs.map((job) => [job.name, job]));
     for (const [up, down] of links.map((link) => link.map((name) => named.get(name)))) {
-      // Steps can start jobs in a circle, which has to be entered somewhere.
+      // Pipeline steps can start jobs in a cycle. The link that would close a cycle is ignored.
       if (!up || !down || reaches(down, up)) continue;
       up.downstream.push(down);
       down.upstream.push(up);
@@ -72,12 +71,12 @@ export class Handover {
     return this.jobs.map(({ name, state, note }) => ({ name, state, note }));
   }
 
-  /** Goes as far as it can without waiting. */
+  /** Takes every job as far as it can go without waiting. */
   async advance(): Promise<void> {
     const states = () => this.jobs.map(({ state }) => state).join();
     for (let before = ''; before !== states();) {
       before = states();
-      // Chosen before the look, so that a build which an upstream job queued as it ended is in it.
+      // Chosen before the activity is read, so that the reading shows a build that an upstream job queued as it ended.
       const due = this.jobs.filter((job) => !isIdle(job) && job.upstream.every(isIdle));
       for (let from = 0; from < due.length; from += JOBS_PER_ACTIVITY_CHECK)
         await this.step(due.slice(from, from + JOBS_PER_ACTIVITY_CHECK));
@@ -85,7 +84,10 @@ export class Handover {
     }
   }
 
-  /** Looks twice, so that a job with nothing to wait for is closed for a moment only. */
+  /**
+   * Reads the activity before and after disabling, so that a job with nothing to wait for is disabled only for a
+   * moment.
+   */
   private async step(jobs: JobInHandover[]): Promise<void> {
     await this.withActivity(
       jobs.filter(({ state }) => state === 'enabled'),
@@ -98,7 +100,7 @@ export class Handover {
     await this.withActivity(
       jobs.filter(({ state }) => state === 'disabled'),
       async (job, { running }) => {
-        // What slipped into the queue of a closed job never starts.
+        // A build that slipped into the queue of a disabled job never starts, so only running builds count.
         if (running) job.note = 'runs';
         else job.state = 'idle';
       },

@@ -8,11 +8,11 @@ import { readText, unreadableFile } from '../../../platform/commands/files';
 import { InvalidInput } from '../../../platform/text/invalid-input';
 import { type JobSource, type SourceItem, UnreadableJob } from './job-source';
 
-/** Where a job or a folder is kept in a Jenkins' home. */
+/** The folder in which a Jenkins' home keeps a job or a folder. */
 export const itemFolderIn = (home: string, name: string): string =>
   join(home, ...name.split('/').flatMap((part) => ['jobs', part]));
 
-/** A copy of a Jenkins' home. It needs only each job's `config.xml` and `nextBuildNumber`. */
+/** Reads jobs from a backup of a Jenkins' home folder. It needs only each job's `config.xml` and `nextBuildNumber`. */
 export class HomeFolderSource implements JobSource {
   readonly address: string;
 
@@ -29,7 +29,7 @@ export class HomeFolderSource implements JobSource {
     if (!existsSync(path)) return [];
     const leaves = await readdir(path).catch((error: unknown) => Promise.reject(unreadableFile(path, error)));
     const lists: SourceItem[][] = [];
-    // Like Jenkins, it passes over whatever has no config.xml.
+    // Like Jenkins, this skips any folder without a config.xml.
     for (const leaf of leaves.sort().filter((it) => existsSync(join(path, it, 'config.xml')))) {
       const item = { name: folder ? `${folder}/${leaf}` : leaf, isFolder: false, nextBuildNumber: 1, description: '' };
       try {
@@ -50,13 +50,13 @@ export class HomeFolderSource implements JobSource {
     });
   }
 
-  /** A home doesn't hold it. */
+  /** A home folder doesn't record the time zone. */
   timeZone(): Promise<null> {
     return Promise.resolve(null);
   }
 
   close(): void {
-    // It holds nothing open.
+    // There is nothing to close.
   }
 
   private async describe(item: SourceItem): Promise<SourceItem[]> {
@@ -69,7 +69,7 @@ export class HomeFolderSource implements JobSource {
     return [{ ...item, description, nextBuildNumber: Math.max(1, Number(text)) }];
   }
 
-  /** What Jenkins goes on from when it has no counter. */
+  /** The number that Jenkins goes on with when the `nextBuildNumber` file is missing. */
   private async afterLastBuild(name: string): Promise<string> {
     const path = join(itemFolderIn(this.address, name), 'builds');
     const builds = existsSync(path) ? await readdir(path) : [];

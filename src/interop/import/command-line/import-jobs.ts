@@ -14,7 +14,7 @@ import type { SchedulerClient, SchedulerRefusal } from './scheduler-client';
 
 export interface NotImported {
   name: string;
-  /** `skipped`: it is a scheduler's copy, and nobody's original. */
+  /** `skipped`: the job is a scheduler's copy, and not an original. */
   verdict: 'refused' | 'skipped';
   reason: string;
 }
@@ -25,7 +25,7 @@ export const isImported = (outcome: ImportOutcome): outcome is ImportDto => 'act
 export interface ImportOptions {
   dryRun: boolean;
   onConflict: ImportBody['onConflict'];
-  /** The source's, if it is known. */
+  /** The source's time zone, if it is known. */
   timeZone: string | undefined;
 }
 
@@ -41,7 +41,7 @@ function reasonOf({ errors, message }: SchedulerRefusal): string {
   return sentences.join(' ') || message.replace(CONFLICT_ADVICE, 'Add --keep for the one here, or --overwrite.');
 }
 
-/** Reads each folder once, for the settings that it and those above it hand down. */
+/** Returns a function that gives the settings that a job inherits from its folders. Each folder is read once. */
 function inheritedSettingsReader(source: JobSource): (name: string) => Promise<ImportBody['inherits']> {
   const known = new Map<string, Promise<ImportBody['inherits']>>();
   const read = async (folder: string) => {
@@ -64,7 +64,10 @@ function inheritedSettingsReader(source: JobSource): (name: string) => Promise<I
   return inheritedBy;
 }
 
-/** One odd job never stops the rest. Only an outage or a wrong token does, and then it can be run again. */
+/**
+ * Imports the jobs. A job that is refused never stops the rest; only an outage or a wrong token does, and then the
+ * import can be run again.
+ */
 export function importJobs(
   scheduler: SchedulerClient,
   withProgress: MapWithProgress,
@@ -79,7 +82,7 @@ export function importJobs(
     const refused = (reason: string) => ({ name, verdict: 'refused' as const, reason });
     if (readStamp(job.description, name)) return { name, verdict: 'skipped', reason: "It is a scheduler's copy." };
     if (problem || !name.trim()) return refused(problem ?? 'Its name is blank.');
-    // Jenkins tells these apart within a folder.
+    // Names that differ only in letter case can be two jobs at the source.
     const sameName = byNameKey.get(normalizedNameKey(name))?.find((other) => other !== job);
     if (sameName)
       return refused(

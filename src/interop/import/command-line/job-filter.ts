@@ -15,7 +15,10 @@ function matcherOf(pattern: string): RegExp {
   return new RegExp(`^${parts.map((part) => part.replace(/[\\^$.+?()[\]{}|]/g, '\\$&')).join('.*')}(/|$)`, 's');
 }
 
-/** No pattern means all. One that finds nothing is taken for a mistake. `among` continues "No job ...". */
+/**
+ * Chooses jobs by patterns; without any, all jobs. A pattern that matches nothing is an error, in whose message `among`
+ * follows "No job".
+ */
 export function filterJobs<Job extends { name: string }>(
   jobs: Job[],
   patterns: string[],

@@ -5,6 +5,8 @@ import { parentFolderOf } from '../../../jenkins/syntax/job-name';
 import { InvalidInput } from '../../../platform/text/invalid-input';
 import { normalizedNameKey } from './job-filter';
 
+// Finds which jobs start which, so that a cut-over breaks no chain of builds.
+
 /** A build of the first job starts one of the second. */
 export type JobLink = [upstream: string, downstream: string];
 
@@ -13,15 +15,17 @@ export interface DeclaredLinks {
   disabled: boolean;
 }
 
-/** A branch of a multibranch project is not listed, so the project stands for it. */
+/**
+ * The listed job that a name refers to. A branch of a multibranch project is not listed, so its project stands for it.
+ */
 function listedItemOf(name: string, names: ReadonlyMap<string, string>): string | undefined {
   const above = parentFolderOf(name);
   return names.get(normalizedNameKey(name)) ?? (above ? listedItemOf(above, names) : undefined);
 }
 
 /**
- * The links that a job declares to any of `names`, which is by `keyOf`. A file that is no XML declares none:
- * Jenkins cuts one short, with a 200, at a value that it can't write.
+ * The links that a job declares to any of `names`, whose keys are by `normalizedNameKey`. A file that is not
+ * well-formed declares none: Jenkins cuts a config.xml short, with status 200, at a value that it can't write.
  */
 export function declaredLinksOf(name: string, xml: string, names: ReadonlyMap<string, string>): DeclaredLinks {
   try {

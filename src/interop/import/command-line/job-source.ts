@@ -3,19 +3,20 @@ import { Failure } from '../../../platform/commands/failure';
 
 /** Where jobs are read from. Reading changes nothing there. */
 export interface JobSource {
-  /** Its URL or its path. */
+  /** The source's URL or path. */
   readonly address: string;
   items(): Promise<SourceItem[]>;
-  /** Throws an `Unreadable` if this one can't be had, and a `Failure` if none can. */
+  /** Throws an `UnreadableJob` if this job can't be read, and a `Failure` if none can. */
   config(name: string): Promise<string>;
-  /** As Java names it. Null if it can't be learnt. */
+  /** The source's time zone, as Java names it. Null if it can't be found out. */
   timeZone(): Promise<string | null>;
   close(): void;
 }
 
-/** `problem` says why it can't be imported, where listing it has shown that already. */
+/** A job or folder at the source. `problem` says why it can't be imported, where listing it has shown that already. */
 export type SourceItem = JenkinsItem & { problem?: string };
 
+/** The source can't give or change one job. The other jobs may be fine. */
 export class UnreadableJob extends Error {}
 
 export interface SourceFlags {

@@ -10,9 +10,9 @@ const RETRY_PAUSE_MS = 1000;
 const isUnavailable = ({ kind, fromJenkins, starting }: JenkinsError) =>
   kind !== 'garbled' && (kind !== 'status' || !fromJenkins || starting);
 
-/** A running Jenkins, as JENKINS_USER sees it. */
+/** Reads jobs from a running Jenkins, as JENKINS_USER. */
 export class LiveJenkinsSource implements JobSource {
-  /** Seconds for which to ride out an outage. All that is asked of it is safe to repeat. */
+  /** Seconds for which to ride out an outage. Every request to the source is safe to repeat. */
   retryFor = 0;
 
   private constructor(
@@ -48,7 +48,7 @@ export class LiveJenkinsSource implements JobSource {
     return xml;
   }
 
-  /** A proxy may keep the script console from everyone, so no failure here says anything about the Jenkins. */
+  /** A proxy may block the script console for everyone, so a failure here only means that the zone is unknown. */
   timeZone(): Promise<string | null> {
     return this.client.scripts.timeZone().catch((error: unknown) => {
       if (error instanceof JenkinsError) return null;
@@ -56,7 +56,10 @@ export class LiveJenkinsSource implements JobSource {
     });
   }
 
-  /** What Jenkins refuses is thrown as `Unreadable`, since it may be about one job alone. */
+  /**
+   * Runs requests against the source. What Jenkins refuses is thrown as an `UnreadableJob`, since it may be about one
+   * job alone.
+   */
   async ask<T>(work: (client: JenkinsClient) => Promise<T>): Promise<T> {
     for (const until = performance.now() + this.retryFor * 1000; ; await delay(RETRY_PAUSE_MS)) {
       try {

@@ -8,6 +8,8 @@ import { HIDDEN } from '../../../platform/text/hidden';
 import { itemPathOf } from '../item-tree';
 import { Bean } from './bean';
 
+// A build's `actions` and a job's parameter definitions, as Jenkins shows them.
+
 const CLASS_OF: Record<ParameterType, string> = {
   string: 'String',
   text: 'Text',
@@ -37,7 +39,10 @@ const valueBean = ({ name, type, value }: Parameter) =>
     { visibility: { name: 3, value: 4 } },
   );
 
-/** Those of its `config.xml`, and those that its script is known to declare, whose defaults only a controller knows. */
+/**
+ * The parameters of a job's `config.xml`, and those that its script is known to declare, whose defaults only a
+ * controller knows.
+ */
 export function parameterDefinitionsOf(version: JobVersion): ParameterDefinition[] {
   const { facts, learned } = version;
   const ofScript = Object.entries({ ...learned?.parameters, ...facts.scriptParameters })
@@ -52,7 +57,7 @@ export function parameterDefinitionsOf(version: JobVersion): ParameterDefinition
   return [...showParameters(version), ...ofScript];
 }
 
-/** One property, or none for a job without parameters. */
+/** A list of one property, or an empty list for a job without parameters. */
 export function parametersProperty(version: JobVersion): Bean[] {
   const parameterDefinitions = parameterDefinitionsOf(version).map(({ name, default: given, description, choices }) => {
     const parameter = parameterOf(version, name, given);

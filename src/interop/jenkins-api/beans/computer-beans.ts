@@ -4,7 +4,9 @@ import { isRun } from '../run-results';
 import { Bean, type BeanValue } from './bean';
 import { JobBeans } from './job-beans';
 
-/** Why it takes no builds. */
+// Controllers as Jenkins shows its nodes, which its API calls computers.
+
+/** Why the controller takes no builds, or null if it takes them. */
 function offlineReason({ state, problem, drained, drain, paused }: ControllerSlots): string | null {
   if (state !== 'up') return problem ?? `it is ${state}`;
   return drained ? (drain?.reason ?? 'it is drained') : paused;
@@ -20,13 +22,13 @@ const labelBeans = (names: string[]): Bean[] =>
   names.map((name) => new Bean(undefined, { name }, { visibility: { name: 2 } }));
 
 /** A slot is busy with no `currentExecutable` while it holds another tenant's build, or one of the controller's own. */
-function executorBeans(controller: ControllerSlots, reader: AnswerLoader): Bean[] {
-  const held = controller.holders.flatMap(({ slots, build }) => Array.from({ length: slots }, () => build));
+function executorBeans(controller: ControllerSlots, loader: AnswerLoader): Bean[] {
+  const buildInSlot = controller.holders.flatMap(({ slots, build }) => Array.from({ length: slots }, () => build));
   return Array.from({ length: controller.slots }, (_, number) => {
-    const build = held[number];
+    const build = buildInSlot[number];
     const currentExecutable = async (): Promise<BeanValue> => {
-      const run = build?.tenant === reader.tenant ? await reader.run(build.id) : undefined;
-      return run && isRun(run) ? new JobBeans(reader).run(run) : null;
+      const run = build?.tenant === loader.tenant ? await loader.run(build.id) : undefined;
+      return run && isRun(run) ? new JobBeans(loader).run(run) : null;
     };
     return new Bean(undefined, {
       currentExecutable,
@@ -38,7 +40,7 @@ function executorBeans(controller: ControllerSlots, reader: AnswerLoader): Bean[
   });
 }
 
-export function computerBean(controller: ControllerSlots, reader: AnswerLoader): Bean {
+export function computerBean(controller: ControllerSlots, loader: AnswerLoader): Bean {
   const { name, capabilities, drained, slots } = controller;
   const reason = offlineReason(controller);
   const fields = {
@@ -46,7 +48,7 @@ export function computerBean(controller: ControllerSlots, reader: AnswerLoader):
     assignedLabels: labelBeans(capabilities.labels),
     description: 'A controller of the fleet',
     displayName: name,
-    executors: () => executorBeans(controller, reader),
+    executors: () => executorBeans(controller, loader),
     idle: busyOf(controller) === 0,
     jnlpAgent: false,
     launchSupported: false,
@@ -61,12 +63,12 @@ export function computerBean(controller: ControllerSlots, reader: AnswerLoader):
   return new Bean('hudson.slaves.SlaveComputer', fields);
 }
 
-/** As on Jenkins, one that is offline counts for neither sum. */
-export function computerSetBean(controllers: ControllerSlots[], reader: AnswerLoader): Bean {
+/** As on Jenkins, a computer that is offline counts for neither sum. */
+export function computerSetBean(controllers: ControllerSlots[], loader: AnswerLoader): Bean {
   const online = controllers.filter((controller) => offlineReason(controller) === null);
   const fields = {
     busyExecutors: online.reduce((sum, controller) => sum + busyOf(controller), 0),
-    computer: controllers.map((controller) => computerBean(controller, reader)),
+    computer: controllers.map((controller) => computerBean(controller, loader)),
     displayName: 'Nodes',
     totalExecutors: online.reduce((sum, { slots }) => sum + slots, 0),
   };

@@ -8,9 +8,9 @@ import { leafNameOf } from '../../../jenkins/syntax/job-name';
 import type { Job } from '../../../jobs/job.entity';
 import { isSerial } from '../../../jobs/versions/job-version.entity';
 import type { AnswerLoader } from '../answer-loader';
-import { type Item, itemPathOf } from '../item-tree';
+import { type Item, itemOfJob, itemPathOf } from '../item-tree';
 import { isRun, PERMALINKS, RESULT_OF, SCHEDULER_ONLY_STATUSES } from '../run-results';
-import { ABOVE_ALL_IDS, type Run, runNamed } from '../run.queries';
+import { type Run, runNamed } from '../run.queries';
 import { actionsOf, parametersProperty, parametersText } from './action-beans';
 import { Bean, type BeanValue, LazyList, once } from './bean';
 
@@ -26,20 +26,21 @@ const CLASSES: Record<JobKind, { job: string; run: string }> = {
   },
 };
 
-/** A rule holds it back, where others wait for a controller. */
-const BLOCKED = ['held', 'job_disabled', 'job_running', 'group_full', 'group_order', 'paused', 'tenant_cap'];
-/** No controller could take it. */
-const STUCK = /^(no_match|no_controller|other_tenants|too_few_slots|missing_)/;
+/** The waiting reasons where a rule holds the build back. For any other reason it waits for a controller. */
+const BLOCKED_REASONS = ['held', 'job_disabled', 'job_running', 'group_full', 'group_order', 'paused', 'tenant_cap'];
+/** The waiting reasons where no controller could ever take the build. */
+const STUCK_REASONS = /^(no_match|no_controller|other_tenants|too_few_slots|missing_)/;
 
-const spelledOut = (name: string) => name.replaceAll('/', ' » ');
+const displayPathOf = (name: string) => name.replaceAll('/', ' » ');
 
-/** Folders, jobs, builds and queue items, with the fields and the visibility that Jenkins gives them. */
+/**
+ * Makes the beans of folders, jobs, builds and queue items, with the fields and the visibility that Jenkins gives them.
+ */
 export class JobBeans {
-  constructor(private readonly reader: AnswerLoader) {}
+  constructor(private readonly loader: AnswerLoader) {}
 
   children(folder: Item): BeanValue {
-    const { items, tenant } = this.reader;
-    return async () => (await items.children(tenant, folder)).map((item) => this.item(item));
+    return async () => (await this.loader.children(folder)).map((item) => this.item(item));
   }
 
   allView(folder: Item): Bean {
@@ -48,27 +49,27 @@ export class JobBeans {
       jobs: this.children(folder),
       name: folder.name ? 'All' : 'all',
       property: [],
-      url: this.reader.base + itemPathOf(folder.name),
+      url: this.loader.base + itemPathOf(folder.name),
     };
     return new Bean('hudson.model.AllView', fields, { visibility: { name: 2, url: 2 } });
   }
 
   item(item: Item): BeanValue {
-    const { items, versions, tenant, base } = this.reader;
+    const { loader } = this;
     const { name, job } = item;
     return async () => {
-      const settings = once(async () => jobXmlThreads.run(tenant, 'settingsOf', await items.configXml(tenant, item)));
+      const settings = once(async () => jobXmlThreads.run(loader.tenant, 'settingsOf', await loader.configXml(item)));
       const displayName = async () => (await settings()).displayName || leafNameOf(name);
-      const version = job && (await versions.get(job.versionId));
+      const version = job && (await loader.versionOf(job));
       const fields = {
         actions: () => (version ? parametersProperty(version) : []),
         description: async () => (await settings()).description,
         displayName,
         displayNameOrNull: async () => (await settings()).displayName || null,
-        fullDisplayName: async () => spelledOut(name.slice(0, -leafNameOf(name).length)) + (await displayName()),
+        fullDisplayName: async () => displayPathOf(name.slice(0, -leafNameOf(name).length)) + (await displayName()),
         fullName: name,
         name: leafNameOf(name),
-        url: base + itemPathOf(name),
+        url: loader.base + itemPathOf(name),
         ...(job ? await this.jobFields(job) : this.folderFields(item)),
       };
       const visibility = { name: 999, url: 999, color: 2, allBuilds: -2 };
@@ -85,18 +86,18 @@ export class JobBeans {
   }
 
   private async jobFields(job: Job): Promise<Record<string, BeanValue>> {
-    const { items, runs, versions } = this.reader;
-    const version = await versions.get(job.versionId);
-    const latest = () => this.reader.latest(job.id);
+    const { loader } = this;
+    const version = await loader.versionOf(job);
+    const latest = () => loader.latest(job.id);
     const named = async (permalink: string) => runNamed(await latest(), permalink);
     const waiting = once(async () => (await latest()).waiting());
     const newest = (most: number) =>
       new LazyList(async (from, count) => {
-        const found = from < most ? await runs.before(job.id, ABOVE_ALL_IDS, from, Math.min(count, most - from)) : [];
+        const found = from < most ? await loader.newestRuns(job.id, from, Math.min(count, most - from)) : [];
         return found.map((run) => this.run(run));
       });
     const linked = (end: 'upstream' | 'downstream') => async () =>
-      (await items.linked(job, end)).map((it) => this.item(it));
+      (await loader.linked(job, end)).map((it) => this.item(it));
     const permalinks = Object.keys(PERMALINKS).map((name) => [name, async () => this.run(await named(name))] as const);
     return {
       allBuilds: newest(Infinity),
@@ -104,13 +105,13 @@ export class JobBeans {
       builds: newest(NEWEST_BUILDS),
       color: async () => {
         const [last, completed] = [await named('lastBuild'), await named('lastCompletedBuild')];
-        return ballColor(completed && RESULT_OF[completed.status], Boolean(job.disabled), last?.finishedAt === null);
+        return ballColor(completed && RESULT_OF[completed.status], job.disabled, last?.finishedAt === null);
       },
-      firstBuild: async () => this.run(await runs.after(job.id, 0)),
+      firstBuild: async () => this.run(await loader.firstRun(job.id)),
       healthReport: async () => {
-        const judged = await runs.forHealthReport(job.id);
-        const failed = judged.filter(({ status }) => RESULT_OF[status] === 'FAILURE').length;
-        return judged.length > 0 ? [new Bean(undefined, stabilityReport(failed, judged.length), visibleTo(2))] : [];
+        const rated = await loader.runsForHealthReport(job.id);
+        const failed = rated.filter(({ status }) => RESULT_OF[status] === 'FAILURE').length;
+        return rated.length > 0 ? [new Bean(undefined, stabilityReport(failed, rated.length), visibleTo(2))] : [];
       },
       inQueue: async () => Boolean(await waiting()),
       keepDependencies: false,
@@ -119,7 +120,7 @@ export class JobBeans {
       property: () => parametersProperty(version),
       queueItem: async () => this.queueItem(await waiting()),
       concurrentBuild: !isSerial(version),
-      disabled: Boolean(job.disabled),
+      disabled: job.disabled,
       ...(version.facts.kind === 'pipeline'
         ? { resumeBlocked: version.policy.onLoss === 'rerun' }
         : {
@@ -132,24 +133,24 @@ export class JobBeans {
 
   run(run: Run | undefined): BeanValue {
     if (!run) return null;
-    const { reader } = this;
+    const { loader } = this;
     const { id, jobId, number, status, finishedAt } = run;
     const timestamp = (run.startedAt ?? run.createdAt).getTime();
     return async () => {
-      const job = await reader.job(jobId);
-      const { kind } = (await reader.versions.get(job.versionId)).facts;
-      const detail = once(() => reader.build(id));
+      const job = await loader.job(jobId);
+      const { kind } = (await loader.versionOf(job)).facts;
+      const detail = once(() => loader.build(id));
       const fields = {
         actions: async () => actionsOf(...(await detail())),
-        artifacts: async () => (await reader.artifacts(id)).map(artifactBean),
+        artifacts: async () => (await loader.artifacts(id)).map(artifactBean),
         building: !finishedAt,
         description: async () =>
           SCHEDULER_ONLY_STATUSES.includes(status) ? describeEnding((await detail())[0]) : null,
         displayName: `#${number}`,
         duration: finishedAt && run.startedAt ? finishedAt.getTime() - timestamp : 0,
-        estimatedDuration: async () => Math.round((await reader.records.get(jobId)).meanMs ?? -1),
+        estimatedDuration: async () => Math.round((await loader.stats(jobId)).meanMs ?? -1),
         executor: finishedAt ? null : new Bean(undefined),
-        fullDisplayName: `${spelledOut(job.name)} #${number}`,
+        fullDisplayName: `${displayPathOf(job.name)} #${number}`,
         id: String(number),
         inProgress: !finishedAt,
         keepLog: async () => (await detail())[0].keepForever,
@@ -157,11 +158,11 @@ export class JobBeans {
         queueId: id,
         result: RESULT_OF[status],
         timestamp,
-        url: `${reader.base}${itemPathOf(job.name)}${number}/`,
+        url: `${loader.base}${itemPathOf(job.name)}${number}/`,
         ...(kind === 'pipeline'
           ? {
-              nextBuild: async () => this.run(await reader.next(run)),
-              previousBuild: async () => this.run(await reader.previous(run)),
+              nextBuild: async () => this.run(await loader.next(run)),
+              previousBuild: async () => this.run(await loader.previous(run)),
             }
           : { builtOn: async () => (await detail())[0].attempts.at(-1)?.controller ?? '' }),
       };
@@ -169,15 +170,15 @@ export class JobBeans {
     };
   }
 
-  /** A build's id is that of its item. */
+  /** A queue item has the id of its build. */
   queueItem(run: Run | undefined): BeanValue {
     if (!run) return null;
     const { id, jobId, createdAt } = run;
     return async () => {
-      const [build, version] = await this.reader.build(id);
+      const [build, version] = await this.loader.build(id);
       const left = isRun(run) || run.finishedAt !== null;
       const { reason = '', message = 'it is starting' } = build.waiting ?? {};
-      const blocked = !left && BLOCKED.includes(reason);
+      const blocked = !left && BLOCKED_REASONS.includes(reason);
       const fields = {
         actions: () => actionsOf(build, version),
         blocked,
@@ -185,8 +186,8 @@ export class JobBeans {
         id,
         inQueueSince: createdAt.getTime(),
         params: () => parametersText(build, version),
-        stuck: !left && STUCK.test(reason),
-        task: async () => this.item(await this.reader.job(jobId).then((job) => ({ name: job.name, job }))),
+        stuck: !left && STUCK_REASONS.test(reason),
+        task: async () => this.item(itemOfJob(await this.loader.job(jobId))),
         url: `queue/item/${id}/`,
         why: left ? null : message,
         ...(left
@@ -205,7 +206,7 @@ export class JobBeans {
   }
 }
 
-/** What Jenkins' result leaves unsaid. */
+/** Says how a build ended, for the statuses that Jenkins' results can't express. */
 export const describeEnding = ({ status, reason }: Pick<BuildDto, 'status' | 'reason'>): string =>
   `The build ended as "${status}"${reason ? `: ${reason}` : ''}.`;
 

@@ -1,9 +1,11 @@
 import type { FastifyRequest } from 'fastify';
 import { JENKINS_PREFIX } from './routed-url';
 
+// Works out the URL under which a caller reached us, for the links in answers.
+
 type RequestHeaders = Pick<FastifyRequest, 'headers'>;
 
-/** Of a chain of proxies, the first is the one that the caller reached. */
+/** The first value of a header. In a chain of proxies, that is of the proxy that the caller reached. */
 const firstIn = ({ headers }: RequestHeaders, name: string) =>
   String(headers[name] ?? '')
     .split(',')[0]
@@ -20,8 +22,8 @@ function withSlash(text = ''): string | undefined {
 }
 
 /**
- * The scheduler's root as the caller reached it, with a last slash. Like Jenkins it believes any proxy's headers: they
- * change only what their own sender is told.
+ * The scheduler's root URL as the caller reached it, with a last slash. Like Jenkins, this trusts any proxy's headers:
+ * they change only what their own sender is told.
  */
 export function siteUrlOf(request: RequestHeaders, publicUrl: string): string {
   const stated = new URL(publicUrl);
@@ -33,6 +35,6 @@ export function siteUrlOf(request: RequestHeaders, publicUrl: string): string {
   return (given && withSlash(`${scheme}://${host}/${prefix.replace(/^\/+/, '')}`)) || `${publicUrl}/`;
 }
 
-/** What stands for Jenkins' root. A proxy that adds our prefix itself says under which address it does. */
+/** The URL that stands for Jenkins' root. A proxy that adds our prefix itself sends its own URL in `X-Jenkins-Base`. */
 export const jenkinsUrlOf = (request: RequestHeaders, publicUrl: string): string =>
   withSlash(firstIn(request, 'x-jenkins-base')) ?? `${siteUrlOf(request, publicUrl)}${JENKINS_PREFIX.slice(1)}/`;

@@ -17,7 +17,7 @@ import { JenkinsProblemFilter } from './jenkins-problem.filter';
 import { RequestValues } from './request-values';
 import { JENKINS_PREFIX } from './routed-url';
 
-/** Its routes are Jenkins' own, so they are no part of our OpenAPI document. */
+/** Marks an HTTP class under /jenkins. Its routes are Jenkins' own, so they are no part of our OpenAPI document. */
 export const JenkinsApi = (paths = ['']) =>
   applyDecorators(
     Controller(paths.map((path) => `${JENKINS_PREFIX}/${path}`)),
@@ -26,7 +26,7 @@ export const JenkinsApi = (paths = ['']) =>
   );
 
 type Declared = Pick<RouteInfo, 'access' | 'anonymous' | 'status'> & {
-  /** Its name in the audit trail, which is that of our own route for the same change. */
+  /** The route's name in the audit trail, which is that of our own route for the same change. */
   audit?: string;
 };
 
@@ -37,7 +37,7 @@ export const ReadRoute = () => JenkinsRoute({ access: 'viewer' });
 /** An address that people open in a browser, which sends no token. */
 export const PageRoute = () => JenkinsRoute({ access: 'viewer', anonymous: true });
 
-/** `Preface` adds these to every request under the prefix. */
+/** `JenkinsHeadersHook` adds `roots` to every request under the prefix. */
 export type JenkinsRequest = CallerRequest & { roots: { base: string; site: string } };
 
 const nothing = () => undefined;
@@ -45,7 +45,7 @@ const nothing = () => undefined;
 /** One request of a Jenkins client. */
 export class JenkinsCall {
   private read?: Promise<RequestValues>;
-  private largeTurn?: Promise<() => void>;
+  private largeAnswerSlot?: Promise<() => void>;
 
   constructor(
     readonly request: JenkinsRequest,
@@ -67,7 +67,7 @@ export class JenkinsCall {
     return this.caller.tenant;
   }
 
-  /** The name that came with the token. Nothing vouches for it. */
+  /** The user name that came with the token. It is not verified. */
   get user(): string | null {
     const { user, token } = basicCredentials(this.request.headers.authorization) ?? {};
     return user === token ? null : (plainName.safeParse(user).data ?? null);
@@ -94,20 +94,24 @@ export class JenkinsCall {
     const filter = tree ? aboutField('tree', () => parseTree(tree)) : 1 - depth;
     const json = await withResponseSlot(this.reply, async () => {
       try {
-        return await new BeanRenderer((bytes) => this.makeRoom(bytes)).render(bean, filter);
+        return await new BeanRenderer((bytes) => this.waitIfLarge(bytes)).render(bean, filter);
       } finally {
-        // Entries that are still being read after a failure take no turn that nothing would end.
-        void (this.largeTurn ??= Promise.resolve(nothing)).then((made) => made(), nothing);
+        // Ends the slot. After a failure, entries that are still being read must not acquire a slot that nothing would
+        // release.
+        void (this.largeAnswerSlot ??= Promise.resolve(nothing)).then((release) => release(), nothing);
       }
     });
     void this.reply.type('application/json;charset=utf-8');
     return jsonText(json, values.get('pretty') === undefined ? '' : '  ');
   }
 
-  /** These answers have no cursor, and can't be cut. A tenant's that are larger than a page are made and read one at a time. */
-  makeRoom(bytes: number): Promise<unknown> | undefined {
+  /**
+   * Jenkins' answers have no cursor, so they can't be cut into pages. A tenant's answers that are larger than a page
+   * are made and sent one at a time.
+   */
+  waitIfLarge(bytes: number): Promise<unknown> | undefined {
     return bytes > PAGE_BYTES
-      ? (this.largeTurn ??= acquireResponseSlot(this.reply, `large ${this.tenant}`, 1))
+      ? (this.largeAnswerSlot ??= acquireResponseSlot(this.reply, `large ${this.tenant}`, 1))
       : undefined;
   }
 
@@ -116,7 +120,7 @@ export class JenkinsCall {
     void this.reply.header('location', this.base + path);
   }
 
-  /** Sends a browser on to `view` in the dashboard. A program gets 200 if `find` finds the thing. */
+  /** Redirects a browser to `view` in the dashboard. A program gets 200, unless `find` throws. */
   async answerPage(view: string, find: () => Promise<unknown>): Promise<string> {
     const url = this.request.roots.site + view;
     if (!this.request.caller && this.request.headers.accept?.includes('text/html'))

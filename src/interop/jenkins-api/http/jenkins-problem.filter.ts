@@ -3,14 +3,17 @@ import type { FastifyReply } from 'fastify';
 import { Problem } from '../../../gateway/http/problem';
 import { asProblem, sendProblem } from '../../../gateway/http/problem.filter';
 
-const MOST_IN_HEADER = 1000;
+const MAX_HEADER_LENGTH = 1000;
 
 function statusOf({ status, code }: Problem, { request }: FastifyReply): number {
   if (status === 401 && !request.headers.authorization) return 403;
   return code === 'name_taken' ? 400 : status;
 }
 
-/** Our usual problem, with the status that Jenkins would give and its words in `X-Error`, where clients look for them. */
+/**
+ * Sends our usual problem, with the status that Jenkins would give and with the message in `X-Error`, where clients
+ * look for it.
+ */
 @Catch()
 export class JenkinsProblemFilter implements ExceptionFilter {
   catch(error: unknown, host: ArgumentsHost): void {
@@ -18,7 +21,7 @@ export class JenkinsProblemFilter implements ExceptionFilter {
     const problem = asProblem(error, reply);
     const { code, message, errors, retryAfterSeconds } = problem;
     const escaped = message.replace(/[^ -~]+/g, (text) => Buffer.from(text).toString('hex').replace(/../g, '%$&'));
-    void reply.removeHeader('location').header('x-error', escaped.slice(0, MOST_IN_HEADER));
+    void reply.removeHeader('location').header('x-error', escaped.slice(0, MAX_HEADER_LENGTH));
     sendProblem(
       Object.assign(new Problem(statusOf(problem, reply), code, message), { errors, retryAfterSeconds }),
       reply,

@@ -4,12 +4,12 @@ import { checkStorable } from '../../../gateway/http/json-body';
 import { Problem } from '../../../gateway/http/problem';
 
 const FORM = /^(application\/x-www-form-urlencoded|multipart\/form-data)/i;
-const MOST_FIELDS = 1000;
+const MAX_FIELDS = 1000;
 
 export const sendsXml = ({ headers }: FastifyRequest): boolean =>
   /^(application|text)\/xml/i.test(headers['content-type'] ?? '');
 
-/** In the charset that its type names, or else UTF-8. */
+/** The body as text, in the charset that its Content-Type names, or else in UTF-8. */
 export function bodyText({ body, headers }: FastifyRequest): string {
   let text: string;
   try {
@@ -26,8 +26,8 @@ export function bodyText({ body, headers }: FastifyRequest): string {
 function checkFields(body: Buffer, type: string): void {
   const boundary = /;\s*boundary="?([^";]+)/i.exec(type)?.[1];
   const separator = /^multipart/i.test(type) ? `\r\n--${boundary ?? ''}` : '&';
-  if (body.toString('latin1').split(separator, MOST_FIELDS + 2).length > MOST_FIELDS + 1)
-    throw Problem.field('body', `is over the limit of ${MOST_FIELDS} fields`, 400, 'limit');
+  if (body.toString('latin1').split(separator, MAX_FIELDS + 2).length > MAX_FIELDS + 1)
+    throw Problem.field('body', `is over the limit of ${MAX_FIELDS} fields`, 400, 'limit');
 }
 
 async function formOf({ body, headers }: FastifyRequest): Promise<[string, unknown][]> {
@@ -40,7 +40,7 @@ async function formOf({ body, headers }: FastifyRequest): Promise<[string, unkno
   return [...form];
 }
 
-/** What a request says in its query and its form, which Jenkins doesn't tell apart. */
+/** The values in a request's query and form, which Jenkins doesn't tell apart. */
 export class RequestValues {
   private readonly given = new Map<string, unknown[]>();
 

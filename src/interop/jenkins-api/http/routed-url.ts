@@ -4,7 +4,10 @@ export const JENKINS_PREFIX = '/jenkins';
 
 const namesRun = (word = '') => /^\d+$/.test(word) || Object.hasOwn(PERMALINKS, word);
 
-/** Scripts append Jenkins' suffixes to BUILD_URL. Those that our own API has too are left to it, unless a Jenkins client asks. */
+/**
+ * Scripts append Jenkins' suffixes to BUILD_URL, and these are routed to Jenkins' API. A suffix that the dashboard
+ * serves too is left to it, unless a Jenkins client asks.
+ */
 function behindBuildUrl(url: string, authorization: string): string {
   const [, id, suffix = ''] = /^\/builds\/(\d+)\/+(.+)/s.exec(url) ?? [];
   const isOurs = id && (/^(api|logText)\//.test(suffix) || /^basic\s/i.test(authorization));
@@ -12,8 +15,8 @@ function behindBuildUrl(url: string, authorization: string): string {
 }
 
 /**
- * Gives an address of Jenkins' a shape that a route can match: `job/a/job/b/7/stop` becomes `job/a%2Fb/run/7/stop`.
- * Like Jenkins it ignores doubled slashes, and the view through which a job is reached.
+ * Rewrites a Jenkins URL so that a route can match it: `job/a/job/b/7/stop` becomes `job/a%2Fb/run/7/stop`. Like
+ * Jenkins, it ignores doubled slashes, and the view through which a job is reached.
  */
 export function routedUrl(url: string, authorization = ''): string {
   if (!url.startsWith(`${JENKINS_PREFIX}/`)) return behindBuildUrl(url, authorization);
