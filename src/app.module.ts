@@ -6,6 +6,13 @@ import { JenkinsApiModule } from './interop/jenkins-api/jenkins-api.module';
 import { DashboardModule } from './insight/dashboard/dashboard.module';
 import { EventsModule } from './events/events.module';
 import { ControllerProvisioner } from './fleet/controllers/controller-provisioner';
+import { ControllerReconciler } from './execution/attempts/controller-reconciler';
+import { OpenAttemptsQueries } from './execution/attempts/open-attempts.queries';
+import { MaintenanceStatus } from './fleet/controllers/maintenance-status';
+import { OpenAttemptCounter } from './fleet/controllers/open-attempt-counter';
+import { PollObserver } from './health/poll-observer';
+import { MaintenanceStatusModule } from './operations/maintenance/maintenance-status.module';
+import { MaintenanceStatusQueries } from './operations/maintenance/maintenance-status.queries';
 import { FleetModule } from './fleet/fleet.module';
 import { GuardsModule } from './gateway/guards/guards.module';
 import { IntakeModule } from './intake/intake.module';
@@ -32,6 +39,9 @@ const BINDINGS: ExistingProvider[] = [
   // By area of the abstract class.
   { provide: ControllerProvisioner, useExisting: PoolProvisioner },
   { provide: ControllerAdmissionCheck, useExisting: SignOfLifeWriter },
+  { provide: MaintenanceStatus, useExisting: MaintenanceStatusQueries },
+  { provide: OpenAttemptCounter, useExisting: OpenAttemptsQueries },
+  { provide: PollObserver, useExisting: ControllerReconciler },
 ];
 
 @Module({})
@@ -50,6 +60,7 @@ export class AppModule {
       IntakeModule,
       RestoreModule,
       MaintenanceModule,
+      MaintenanceStatusModule,
       TriggersModule,
       ImportModule,
       PoolsModule.with(settings),

@@ -12,6 +12,7 @@ import { DrainsService } from './controllers/drains.service';
 import { ControllerRegistry } from './registration/controller-registry';
 import { EnrolmentService } from './registration/enrolment.service';
 
+/** The routes that list, register, drain and approve controllers. */
 @ApiTags('controllers')
 @Controller('api/v1/controllers')
 export class ControllersApi {

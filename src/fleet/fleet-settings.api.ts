@@ -12,6 +12,7 @@ export class FleetBody extends dtoOf(
 ) {}
 export class FleetDto extends dtoOf(fleetSettingsShown) {}
 
+/** The routes for the fleet's settings. */
 @ApiTags('maintenance')
 @Controller('api/v1/fleet')
 export class FleetSettingsApi {

@@ -1,139 +1,123 @@
 import { Injectable } from '@nestjs/common';
 import { type AttemptEnding, nextStatusAfter } from '../builds/lifecycle/attempt-ending';
-import type { OpenAttempt } from '../builds/lifecycle/attempt.entity';
 import type { AlertFinding, AlertText, AllClearText, OpenAlert } from '../callbacks/alerts/alert-condition';
 import { AlertEvaluator } from '../callbacks/alerts/alert-evaluator';
 import { EventCenter } from '../events/event-center';
-import type { Controller } from '../fleet/controllers/controller.entity';
+import { controllerRemovedText } from '../fleet/controllers/backoff.alerts';
+import { type ControllerHealthRow, ControllersRepository } from '../fleet/controllers/controllers.repository';
+import { FleetService } from '../fleet/controllers/fleet.service';
+import { MaintenanceStatus } from '../fleet/controllers/maintenance-status';
 import { Clock } from '../platform/database/clock';
-import { Database } from '../platform/database/database';
 import { counted, durationText, listed, oneLine, quoted } from '../platform/text/words';
 import { groupBy } from '../platform/util/group-by';
+import { type InterruptedAttempt, OutageQueries } from './outage.queries';
 
-type Standing = Pick<Controller, 'id' | 'name' | 'state' | 'problem' | 'downSince'> & {
-  braked: number;
-  restarting: number;
-};
-
-/** An attempt that its controller's fall interrupted. `losses` counts its build's earlier lost attempts. */
-export type InterruptedAttempt = Pick<OpenAttempt, 'buildId' | 'sentAt' | 'openOn' | 'onLoss' | 'stopReason'> & {
-  losses: number;
-};
-
-const FATES = {
+/** By what becomes of the build. */
+const CONSEQUENCES = {
   queued: 'Queued again, for the next controller that fits',
-  held: 'Not run again (onLoss: never), and waiting for its return or for lossTimeout',
+  waiting: 'Not run again (onLoss: never), and waiting for its return or for lossTimeout',
   lost: 'Ended as lost',
   aborted: 'Ended as aborted, as was asked for',
 };
 
-/** The same whether or not the attempt has been closed yet, which happens beside the alert. */
-function fateAfterFall(casualty: InterruptedAttempt): string {
-  if (casualty.sentAt && casualty.openOn && casualty.onLoss === 'never') return 'held';
-  const ending: AttemptEnding = { kind: casualty.sentAt ? 'lost' : 'withdrawn', reason: '' };
-  return nextStatusAfter(ending, casualty, Number(casualty.losses)).build;
+/** Gives the same answer before and after the attempt is closed, which happens at the same time as the alert. */
+function consequenceFor(attempt: InterruptedAttempt): string {
+  if (attempt.sentAt && attempt.openOn && attempt.onLoss === 'never') return 'waiting';
+  const ending: AttemptEnding = { kind: attempt.sentAt ? 'lost' : 'withdrawn', reason: '' };
+  return nextStatusAfter(ending, attempt, Number(attempt.losses)).build;
 }
 
-export function describeInterruptedAttempts(casualties: InterruptedAttempt[]): string {
-  if (casualties.length === 0) return 'No build was running there.';
-  const byFate = groupBy(casualties, fateAfterFall);
-  const sentences = Object.entries(FATES).flatMap(([fate, words]) => {
-    const ids = byFate.get(fate)?.map(({ buildId }) => buildId);
+export function describeInterruptedAttempts(attempts: InterruptedAttempt[]): string {
+  if (attempts.length === 0) return 'No build was running there.';
+  const byConsequence = groupBy(attempts, consequenceFor);
+  const sentences = Object.entries(CONSEQUENCES).flatMap(([consequence, words]) => {
+    const ids = byConsequence.get(consequence)?.map(({ buildId }) => buildId);
     return ids ? `${words}: ${ids.length > 1 ? 'builds' : 'build'} ${listed(ids)}.` : [];
   });
-  return [`It had ${counted(casualties.length, 'build')}.`, ...sentences].join(' ');
+  return [`It had ${counted(attempts.length, 'build')}.`, ...sentences].join(' ');
 }
 
-/** A controller that is down, and the brake, which stands for all the controllers that it holds. */
+/** Alerts on each controller that is down. Controllers that fell silent together, so that reruns are suspended, share one alert. */
 @Injectable()
 export class ControllerOutageAlerts {
   constructor(
-    alertEvaluator: AlertEvaluator,
+    alerts: AlertEvaluator,
     events: EventCenter,
-    private readonly database: Database,
+    private readonly fleet: FleetService,
+    private readonly controllers: ControllersRepository,
+    private readonly maintenance: MaintenanceStatus,
+    private readonly queries: OutageQueries,
     private readonly clock: Clock,
   ) {
-    const nudges = [
-      alertEvaluator.register({
+    const wakeUps = [
+      alerts.register({
         kind: 'controller.down',
         find: (open) => this.findDown(open),
-        allClear: (alert) => this.backUp(alert),
+        allClear: (alert) => this.describeReturn(alert),
       }),
-      alertEvaluator.register({ kind: 'fleet.braked', find: () => this.findBrake(), allClear: () => this.released() }),
+      alerts.register({
+        kind: 'fleet.braked',
+        find: () => this.findSuspendedReruns(),
+        allClear: () => this.describeResumedReruns(),
+      }),
     ];
-    for (const nudge of nudges) events.on('controller.down', nudge);
-  }
-
-  private standings(): Promise<Standing[]> {
-    return this.database.rows(
-      `SELECT id, name, state, problem, downSince, braked,
-         EXISTS (SELECT 1 FROM operation_steps s WHERE s.controllerId = c.id AND s.phase = 'restarting') AS restarting
-       FROM controllers c ORDER BY nameKey`,
-    );
+    for (const wake of wakeUps) events.on('controller.down', wake);
   }
 
   private async findDown(open: ReadonlySet<string>): Promise<AlertFinding[]> {
-    return (await this.standings())
-      .filter(({ id, state, braked, restarting }) =>
-        open.has(String(id)) ? state !== 'up' : state === 'down' && !braked && !Number(restarting),
+    if ((await this.controllers.healthOfAll()).every(({ state }) => state === 'up')) return [];
+    // The states are read again afterwards, or a restart that ends between the two reads would look like an outage.
+    const restarting = await this.maintenance.restartingControllerIds();
+    return (await this.controllers.healthOfAll())
+      .filter(({ id, state, braked }) =>
+        open.has(String(id)) ? state !== 'up' : state === 'down' && !braked && !restarting.has(id),
       )
-      .map((it) => ({ subject: String(it.id), name: it.name, describe: () => this.describeDown(it) }));
+      .map((controller) => ({
+        subject: String(controller.id),
+        name: controller.name,
+        describe: () => this.describeDown(controller),
+      }));
   }
 
-  private async describeDown({ id, name, problem, downSince }: Standing): Promise<AlertText> {
-    const casualties = await this.database.rows<InterruptedAttempt>(
-      `SELECT a.buildId, a.sentAt, a.openOn, b.onLoss, b.stopReason,
-         (SELECT COUNT(*) FROM attempts e WHERE e.buildId = a.buildId AND e.number < a.number AND e.status = 'lost') AS losses
-       FROM (
-         SELECT id FROM attempts FORCE INDEX (open_attempts) WHERE openOn = ? AND outcome IS NULL
-         UNION SELECT id FROM attempts FORCE INDEX (by_ending)
-         WHERE status IN ('lost', 'withdrawn') AND finishedAt >= ? AND controllerId = ?
-       ) hit STRAIGHT_JOIN attempts a ON a.id = hit.id STRAIGHT_JOIN builds b ON b.id = a.buildId ORDER BY a.buildId`,
-      [id, downSince, id],
-    );
+  private async describeDown({ id, name, problem, downSince }: ControllerHealthRow): Promise<AlertText> {
+    const attempts = await this.queries.interruptedAttempts(id, downSince);
     return {
       title: `Controller ${quoted(name)} is down`,
-      detail: `Cause: ${oneLine(problem ?? 'unknown')}. ${describeInterruptedAttempts(casualties)}`,
+      detail: `Cause: ${oneLine(problem ?? 'unknown')}. ${describeInterruptedAttempts(attempts)}`,
       action:
         "Restart Jenkins, or mend the way to it; it is taken back by itself. If it won't return, end its waiting onLoss: never builds with POST /api/v1/builds/{id}/settle, and remove it.",
     };
   }
 
-  private async backUp({ subject, name, openedAt }: OpenAlert): Promise<AllClearText> {
-    const [known] = await this.database.rows<{ drained: number }>('SELECT drained FROM controllers WHERE id = ?', [
-      Number(subject),
-    ]);
-    if (!known)
-      return { title: `Controller ${quoted(name)} was removed`, detail: 'It is no longer part of the fleet.' };
+  private async describeReturn({ subject, name, openedAt }: OpenAlert): Promise<AllClearText> {
+    const controller = await this.fleet.readById(Number(subject));
+    if (!controller) return controllerRemovedText(name);
     return {
       title: `Controller ${quoted(name)} is back`,
-      detail: `It was down for ${durationText(this.clock.msSince(openedAt))}. Its builds have been accounted for.${known.drained ? ' It is drained, so it gets no new ones.' : ''}`,
+      detail: `It was down for ${durationText(this.clock.msSince(openedAt))}. Its builds have been accounted for.${controller.drained ? ' It is drained, so it gets no new ones.' : ''}`,
     };
   }
 
-  private async findBrake(): Promise<AlertFinding[]> {
-    const fleet = await this.standings();
+  private async findSuspendedReruns(): Promise<AlertFinding[]> {
+    const fleet = await this.controllers.healthOfAll();
     if (!fleet.some(({ braked }) => braked)) return [];
-    return [{ subject: 'fleet', name: 'fleet', describe: () => this.describeBrake(fleet) }];
+    return [{ subject: 'fleet', name: 'fleet', describe: () => this.describeSuspendedReruns(fleet) }];
   }
 
-  private async describeBrake(fleet: Standing[]): Promise<AlertText> {
-    // The verdicts fall one by one, so some of the silent ones are still only suspect.
+  private async describeSuspendedReruns(fleet: ControllerHealthRow[]): Promise<AlertText> {
+    // Controllers are declared down one by one, so some of the silent ones are still only suspect.
     const silent = fleet.filter(({ state, braked }) => braked || state === 'suspect');
-    const [held] = await this.database.rows<{ count: number }>(
-      'SELECT COUNT(*) AS count FROM attempts WHERE openOn IN (?) AND sentAt IS NOT NULL',
-      [silent.map(({ id }) => id)],
-    );
+    const waiting = await this.queries.countSentOpenAttempts(silent.map(({ id }) => id));
     return {
       title: `${silent.length} of ${fleet.length} controllers fell silent together`,
-      detail: `They are ${listed(silent.map(({ name }) => quoted(name)))}. The fault is more likely in the network, so reruns are held back: ${counted(Number(held?.count), 'build')} there will wait for their return, or for lossTimeout.`,
+      detail: `They are ${listed(silent.map(({ name }) => quoted(name)))}. The fault is more likely in the network, so reruns are held back: ${counted(waiting, 'build')} there will wait for their return, or for lossTimeout.`,
       action:
         'Check the network between the scheduler and the controllers. If they are really gone, POST /api/v1/builds/{id}/settle ends or requeues a build sooner.',
     };
   }
 
-  private async released(): Promise<AllClearText> {
-    const down = (await this.standings()).filter(({ state }) => state === 'down');
+  private async describeResumedReruns(): Promise<AllClearText> {
+    const down = (await this.controllers.healthOfAll()).filter(({ state }) => state === 'down');
     return {
       title: 'Reruns are no longer held back',
       detail:

@@ -1,83 +1,64 @@
-import { Injectable, Optional } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
-import { BackoffsService } from '../fleet/controllers/backoffs.service';
 import type { Controller } from '../fleet/controllers/controller.entity';
-import { FleetService } from '../fleet/controllers/fleet.service';
-import { Settings } from '../platform/config/settings';
-import { Clock } from '../platform/database/clock';
 import { Leadership } from '../platform/leadership/leadership';
-import { Log } from '../platform/logging/log';
-import { Background } from '../platform/loops/background';
-import { Loops } from '../platform/loops/loops';
-import { ControllerAdmissionCheck } from './controller-admission-check';
-import { FleetPoller } from './fleet-poller';
-import type { PollObserver } from './poll-observer';
+import { PerTerm } from '../platform/leadership/per-term';
+import type { Term } from '../platform/leadership/term';
+import type { ControllerHealth } from './controller-health';
+import { BUSY_INTERVAL_MS, isHookTrusted } from './poll-pace';
 
-/** Polls the controllers while this instance leads. */
+/** The controllers that one term polls. */
+export interface PolledFleet {
+  controllers: Map<number, ControllerHealth>;
+  /** The ids of the controllers whose slots builds wait for. */
+  wanted: ReadonlySet<number>;
+}
+
+/** Where other modules ask for a controller to be polled sooner than its regular pace. `FleetPoller` sends the polls. */
 @Injectable()
 export class PollSchedule {
-  private readonly watches: () => FleetPoller | undefined;
-  private observer: PollObserver = () => Promise.reject(new Error('nothing observes the controllers'));
-  private admission: (controller: Controller) => Promise<void> = () => Promise.resolve();
+  private readonly fleets = new PerTerm<PolledFleet>(() => ({ controllers: new Map(), wanted: new Set() }));
+  // OLD begin
+  admission?: (controller: Controller) => Promise<void>;
+  beforeAdmitting(step: (controller: Controller) => Promise<void>): void {
+    this.admission = step;
+  }
+  // OLD end
 
   constructor(
-    leadership: Leadership,
-    loops: Loops,
-    fleet: FleetService,
-    backoffsService: BackoffsService,
+    private readonly leadership: Leadership,
     events: EventCenter,
-    background: Background,
-    settings: Settings,
-    clock: Clock,
-    log: Log,
-    @Optional() check?: ControllerAdmissionCheck,
   ) {
-    const polls = loops.retriesOnLeader({ name: 'polling controllers', item: 'controller' });
-    this.watches = leadership.perTerm(
-      (term) =>
-        new FleetPoller({
-          term,
-          fleet,
-          holds: backoffsService,
-          events,
-          background,
-          polls,
-          settings,
-          clock,
-          log,
-          observer: (look) => this.observer(look),
-          admission: (controller) => check?.beforeAdmitting(term, controller) ?? this.admission(controller),
-        }),
-    );
-    const reading = loops.onLeader({ name: 'reading the fleet', everyMs: 1000 }, () => this.watches()?.readFleet());
-    events.on('controller.changed', reading.wake);
-    events.on('controller.pushed', (push) => this.watches()?.hear(push));
     for (const name of ['controller.registered', 'build.stopping'] as const)
       events.on(name, ({ controllerId }) => this.pollSoon(controllerId));
   }
 
-  reportTo(observer: PollObserver): void {
-    this.observer = observer;
+  of(term: Term): PolledFleet {
+    return this.fleets.of(term);
   }
 
-  /** A controller that joins or returns gets no work until `step` has been done there. */
-  beforeAdmitting(step: (controller: Controller) => Promise<void>): void {
-    this.admission = step;
-  }
-
-  /** Something is about to change there. */
+  /** For when something is about to change on the controller. */
   pollSoon(controllerId: number, inMs = 0): void {
-    this.watches()?.lookSoon(controllerId, inMs);
+    this.current?.controllers.get(controllerId)?.poller.pollSoon(inMs);
   }
 
-  /** A trigger left for it after `sentAt` (monotonic), whose execution should begin within `inMs`. */
+  /** A trigger left for the controller after `sentAt` (monotonic), and its execution should begin within `inMs`. */
   expectStart(controllerId: number, sentAt: number, inMs: number): void {
-    this.watches()?.expectStart(controllerId, sentAt, inMs);
+    const health = this.current?.controllers.get(controllerId);
+    if (!health) return;
+    // A hook will push the start, unless it has pushed an end since the trigger, which may have been this execution's.
+    const willBePushed = isHookTrusted(performance.now() - health.pushedAt) && health.endPushedAt < sentAt;
+    health.poller.pollSoon(willBePushed ? BUSY_INTERVAL_MS : inMs);
   }
 
-  /** Builds wait for the slots of these controllers, so they are polled more often. */
+  /** Builds wait for the slots of these controllers, so they are polled more often. Replaces the last such call. */
   pollFaster(controllerIds: ReadonlySet<number>): void {
-    const watches = this.watches();
-    if (watches) watches.wanted = controllerIds;
+    const fleet = this.current;
+    if (fleet) fleet.wanted = controllerIds;
+  }
+
+  private get current(): PolledFleet | undefined {
+    const term = this.leadership.currentTerm;
+    return term && this.of(term);
   }
 }

@@ -1,4 +1,4 @@
-import { nextPollAt, pollIntervalMs, shouldSuspendReruns, silenceAfterMiss, verdictOn } from './verdict';
+import { shouldSuspendReruns, silenceAfterMiss, verdictOn } from './verdict';
 
 describe('the verdict', () => {
   // Each letter is a poll, one second after the last: refused, starting, or another miss.
@@ -26,8 +26,10 @@ describe('the verdict', () => {
     ['other', 14_900, 29_899, 'suspect'],
     ['other', 14_900, 29_900, 'down'],
     ['refused', 14_900, 15_000, 'down'],
-  ] as const)('after the miss "%s", with the fleet last silent at %i ms, at %i ms: %s', (miss, brakedAt, now, state) =>
-    expect(verdictOn(silenceAfterMiss(null, 0, miss, 'cause'), now, 15_000, brakedAt)).toBe(state),
+  ] as const)(
+    'after the miss "%s", with the fleet last silent at %i ms, at %i ms: %s',
+    (miss, fleetSilentAt, now, state) =>
+      expect(verdictOn(silenceAfterMiss(null, 0, miss, 'cause'), now, 15_000, fleetSilentAt)).toBe(state),
   );
 
   const silent = silenceAfterMiss(null, 0, 'other', '');
@@ -49,56 +51,19 @@ describe('the verdict', () => {
     ['ddds', false],
     ['sssudddd', true],
     ['bbsu', true],
-  ])('brakes for the fleet %s: %s', (fleet, expected) =>
+  ])('suspends reruns for the fleet %s: %s', (fleet, expected) =>
     expect(shouldSuspendReruns(fleet.split('').map((kind) => KINDS[kind]))).toBe(expected),
   );
 
   it.each([
     ['sssnu', false],
     ['snnnu', true],
-  ])('brakes for those in %s that fell silent a minute later: %s', (fleet, expected) =>
+  ])('suspends reruns for the controllers in %s that fell silent a minute later: %s', (fleet, expected) =>
     expect(
       shouldSuspendReruns(
         fleet.split('').map((kind) => KINDS[kind]),
         45_000,
       ),
     ).toBe(expected),
-  );
-
-  it.each([
-    ['up', false, true, 5000],
-    ['up', true, false, 1000],
-    ['up', true, true, 250],
-    ['suspect', false, false, 250],
-    ['down', true, true, 1000],
-  ] as const)('polls when %s, busy %s, wanted %s, every %i ms', (state, busy, wanted, ms) =>
-    expect(pollIntervalMs({ state, busy, wanted: Number(wanted) })).toBe(ms),
-  );
-
-  it.each([
-    ['up', 0, 1000],
-    ['up', 599_999, 1000],
-    ['up', 600_000, 250],
-    ['suspect', 5000, 250],
-  ] as const)('polls for a wanted slot when %s, %i ms after a push, every %i ms', (state, sincePushMs, ms) =>
-    expect(pollIntervalMs({ state, busy: true, wanted: 1, sincePushMs })).toBe(ms),
-  );
-
-  it.each([
-    [25, 250],
-    [50, 500],
-    [100, 1000],
-    [5000, 1000],
-  ])('polls each of %i wanted controllers every %i ms', (wanted, ms) =>
-    expect(pollIntervalMs({ state: 'up', busy: true, wanted })).toBe(ms),
-  );
-
-  it.each([
-    [1020, 5000, 6000],
-    [1999, 5000, 6000],
-    [1999, 1000, 2999],
-    [-Infinity, 5000, -Infinity],
-  ])('after a poll at %d, and at one in %i ms, polls at %d', (lastAt, intervalMs, at) =>
-    expect(nextPollAt(lastAt, intervalMs)).toBe(at),
   );
 });

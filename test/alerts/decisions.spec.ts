@@ -6,7 +6,8 @@ import { senderRole } from '../../src/callbacks/alerts/database-outage-alerter';
 import { type MessageEntry, messageText } from '../../src/callbacks/alerts/alert-message';
 import { allowanceAfterSending, noticeStatusAfterTry } from '../../src/callbacks/alerts/channel-pacing';
 import { needsBackoffAlert } from '../../src/fleet/controllers/backoff.alerts';
-import { type InterruptedAttempt, describeInterruptedAttempts } from '../../src/health/controller-outage.alerts';
+import { describeInterruptedAttempts } from '../../src/health/controller-outage.alerts';
+import type { InterruptedAttempt } from '../../src/health/outage.queries';
 import { oneLine, durationText } from '../../src/platform/text/words';
 import { isBacklog } from '../../src/queue/backlog.alerts';
 

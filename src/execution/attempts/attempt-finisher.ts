@@ -1,84 +1,99 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { OpenAttempt } from '../../builds/lifecycle/attempt.entity';
+import { Injectable } from '@nestjs/common';
+import { ArtifactListsService } from '../../builds/artifacts/artifact-lists.service';
+import { TransferRequests } from '../../builds/artifacts/transfer/transfer-requests';
+import { JobStatsService } from '../../builds/job-stats/job-stats.service';
+import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
+import { BackoffsService } from '../../fleet/controllers/backoffs.service';
 import type { Execution } from '../../jenkins/client/execution-calls';
 import { JenkinsError } from '../../jenkins/jenkins-error';
-import type { PollResult } from '../../health/poll-observer';
-import { CommitTracker } from './commit-tracker';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { Log } from '../../platform/logging/log';
+import { Background } from '../../platform/loops/background';
 import { AttemptLogArchiver } from './attempt-log-archiver';
-import { JobSync } from './job-sync';
-import type { Duty } from './duty';
+import type { AttemptStep } from './attempt-reconciler';
+import { CommitTracker } from './commit-tracker';
 import { certainResult, endingOfExecution, type FinishedExecution } from './execution-outcome';
-import { recordParameters } from './run-parameter-recorder';
+import { JobSync } from './job-sync';
+import { RunParameterRecorder } from './run-parameter-recorder';
 
+/** After this many failures to read the end of its log, an attempt is closed without it. */
 const LOG_TRIES = 5;
-/** If closing takes longer, the result is stored first, so that it outlives the controller. */
-const SLOW_MS = 500;
+/** If closing takes longer, the result is stored first, so that it is known even if the controller is lost. */
+const STORE_RESULT_AFTER_MS = 500;
 /** Whoever sees a build's end should find its artifacts, so the end waits this long for their list. */
-const LISTING_MS = 2000;
+const ARTIFACT_LIST_TIMEOUT_MS = 2000;
 
-/** Closes one attempt whose execution has finished, once its log is archived. */
+/** Closes an attempt whose execution has finished, once its log is archived. */
+@Injectable()
 export class AttemptFinisher {
-  private logFailures = 0;
-
   constructor(
-    private readonly duty: Duty,
+    private readonly lifecycle: BuildLifecycle,
+    private readonly versions: JobVersionsService,
     private readonly jobSync: JobSync,
-    private readonly log: AttemptLogArchiver,
-    private readonly commit: CommitTracker,
+    private readonly logs: AttemptLogArchiver,
+    private readonly commits: CommitTracker,
+    private readonly runParameters: RunParameterRecorder,
+    private readonly artifactLists: ArtifactListsService,
+    private readonly transfers: TransferRequests,
+    private readonly jobStats: JobStatsService,
+    private readonly backoffs: BackoffsService,
+    private readonly background: Background,
+    private readonly log: Log,
   ) {}
 
   /** Returns whether the attempt was closed. */
   async finish(
-    attempt: OpenAttempt,
-    { client, controller }: PollResult,
+    { term, poll, attempt, state }: AttemptStep,
     execution: Execution & FinishedExecution,
   ): Promise<boolean> {
-    const { term, lifecycle, records, holds, versions, artifacts, artifactLists, background, log } = this.duty;
-    const { facts, policy } = await versions.get(attempt.versionId);
+    const { client, controller } = poll;
+    const ref = { job: attempt.job, number: execution.number };
+    const { facts, policy } = await this.versions.get(attempt.versionId);
     const pipeline = facts.kind === 'pipeline';
     const circumstances = { pipeline, restarted: execution.session !== attempt.session };
-    const { columns, mismatch } = await this.commit.read(attempt, execution.checkouts);
-    const sighting = { executionNumber: execution.number, ...columns };
+    const { columns, mismatch } = await this.commits.read(attempt, state, execution.checkouts);
+    const update = { executionNumber: execution.number, ...columns };
     const outcome = certainResult(execution, circumstances);
-    const listed = artifactLists.record(client, attempt, execution.number);
-    const requestCopy = policy.copyArtifacts ? artifacts.prepare(attempt, listed) : undefined;
+    const listed = this.artifactLists.record(client, attempt, execution.number);
+    const requestTransfer = policy.copyArtifacts ? this.transfers.prepare(attempt, listed) : undefined;
     const storeResult = () =>
       term.step(attempt.buildId, async (tx) => {
-        // With a stored result, the loss of the controller closes the attempt too, and that doesn't come by here.
-        if ((await lifecycle.updateAttempt(tx, attempt, { ...sighting, outcome })) && outcome) await requestCopy?.(tx);
+        const isOpen = await this.lifecycle.updateAttempt(tx, attempt, { ...update, outcome });
+        // If the controller is lost now, `LossSettler` closes the attempt with this result, and requests no transfer.
+        if (isOpen && outcome) await requestTransfer?.(tx);
       });
-    const slow = setTimeout(() => void background.run('storing a result', storeResult), SLOW_MS);
+    const slow = setTimeout(() => void this.background.run('storing a result', storeResult), STORE_RESULT_AFTER_MS);
     try {
-      this.jobSync.noteRewriteOver(attempt);
-      // Before the log is read, in which a value is hidden until the script has shown that it is no password.
-      const defaults = pipeline
-        ? await this.jobSync.learnFromScript(client, attempt, execution.result === 'SUCCESS')
-        : {};
-      await recordParameters(this.duty, client, attempt, execution, defaults);
-      const archived = await this.log.finish(client, { job: attempt.job, number: execution.number }).then(
+      this.jobSync.noteRewriteOver(term, attempt);
+      // This comes before the log is read, where a value is masked until the script has shown that it is no password.
+      const succeeded = execution.result === 'SUCCESS';
+      const defaults = pipeline ? await this.jobSync.learnFromScript(term, client, attempt, succeeded) : {};
+      await this.runParameters.record(term, client, attempt, execution, defaults);
+      const archived = await this.logs.finish(term, client, state, ref).then(
         () => true,
         (error: unknown) => (error instanceof JenkinsError ? false : Promise.reject(error as Error)),
       );
-      if (!archived && ++this.logFailures < LOG_TRIES) {
+      if (!archived && ++state.logFailures < LOG_TRIES) {
         await storeResult();
         return false;
       }
-      if (!archived) log.warn("the end of a build's log could not be read", { buildId: attempt.buildId });
-      const logTail = archived && pipeline && execution.result !== 'SUCCESS' ? await this.log.tail() : null;
+      if (!archived) this.log.warn("the end of a build's log could not be read", { buildId: attempt.buildId });
+      const logTail = archived && pipeline && !succeeded ? await this.logs.tail(attempt) : null;
       const ending = endingOfExecution(execution, { ...circumstances, logTail }, attempt.controller);
       if (mismatch && ending.kind === 'result') ending.reason = mismatch;
-      await holds.clearFailures(term, controller, attempt.versionId);
-      await Promise.race([listed, delay(LISTING_MS, undefined, { ref: false })]);
+      await this.backoffs.clearFailures(term, controller, attempt.versionId);
+      await Promise.race([listed, delay(ARTIFACT_LIST_TIMEOUT_MS, undefined, { ref: false })]);
       return await term.step(attempt.buildId, async (tx) => {
-        if (!(await lifecycle.closeAttempt(tx, attempt, ending, sighting))) return false;
+        if (!(await this.lifecycle.closeAttempt(tx, attempt, ending, update))) return false;
         if (ending.kind !== 'result') return true;
-        if (ending.result !== 'aborted') await records.addDuration(tx, attempt.jobId, execution.durationMs);
-        await records.addWorkspace(tx, attempt, { job: attempt.job, number: execution.number });
-        await requestCopy?.(tx);
+        if (ending.result !== 'aborted') await this.jobStats.addDuration(tx, attempt.jobId, execution.durationMs);
+        await this.jobStats.addWorkspace(tx, attempt, ref);
+        await requestTransfer?.(tx);
         return true;
       });
     } catch (error) {
-      // If this keeps failing, the build can still end with its true result.
+      // If finishing keeps failing, the build can still end with its true result.
       await storeResult().catch(() => undefined);
       throw error;
     } finally {

@@ -1,73 +1,88 @@
 import { text } from 'node:stream/consumers';
-import { attemptHeading } from '../../builds/logs/log-writer';
-import { maskInThread } from '../../builds/logs/mask-in-thread';
-import type { ParameterColumns } from '../../builds/lifecycle/build-parameters.service';
+import { Injectable } from '@nestjs/common';
 import type { Attempt } from '../../builds/lifecycle/attempt.entity';
-import { JenkinsClient } from '../../jenkins/client/jenkins-client';
-import type { ExecutionRef } from '../../jenkins/syntax/job-name';
+import { BuildParametersService } from '../../builds/lifecycle/build-parameters.service';
+import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
+import { LogPollRate } from '../../builds/logs/log-poll-rate';
+import { LogReader } from '../../builds/logs/log-reader';
+import { attemptHeading, LogWriter } from '../../builds/logs/log-writer';
+import { maskInThread } from '../../builds/logs/mask-in-thread';
+import { isIntervalOver } from '../../health/poll-pace';
+import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import type { LogCursor } from '../../jenkins/client/log-calls';
-import type { Duty } from './duty';
-import { tryTo } from './best-effort';
+import type { ExecutionRef } from '../../jenkins/syntax/job-name';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import type { Term } from '../../platform/leadership/term';
+import { BestEffort } from './best-effort';
+import type { TrackedAttempt } from './reconciler-state';
 
 const TAIL_BYTES = 8192;
 
-/** Archives one attempt's log. */
+/** Reads an attempt's log from its controller, and archives it with the secrets masked. */
+@Injectable()
 export class AttemptLogArchiver {
-  private last = { at: -Infinity, tookMs: 0 };
-  private following?: Promise<void>;
-  private secretsInJob?: string[];
-  private build?: ParameterColumns;
-
   constructor(
-    private readonly duty: Duty,
-    private readonly attempt: Attempt,
+    private readonly logWriter: LogWriter,
+    private readonly logReader: LogReader,
+    private readonly pollRate: LogPollRate,
+    private readonly builds: BuildsRepository,
+    private readonly parameters: BuildParametersService,
+    private readonly versions: JobVersionsService,
+    private readonly bestEffort: BestEffort,
   ) {}
 
-  /** Reads on in the background, as a long log must hold up no decision. */
-  follow(client: JenkinsClient, ref: ExecutionRef, ageMs: number): void {
-    const { buildId } = this.attempt;
+  /** Reads what is new, if that is due, in the background: a long log must hold up no decision. */
+  follow(term: Term, client: JenkinsClient, state: TrackedAttempt, ref: ExecutionRef, ageMs: number): void {
+    const { log } = state;
+    const { buildId } = state.attempt;
     const at = performance.now();
-    const intervalMs = this.duty.logPace.intervalMs(buildId);
-    // Most of a very short build's log would be read twice. A log that is slow to read is read less often.
-    if (this.following || ageMs < intervalMs / 2 || at - this.last.at < Math.max(intervalMs, 4 * this.last.tookMs))
-      return;
-    this.following = tryTo(this.duty, 'reading a log', () => this.catchUp(client, ref, false), { buildId }).then(() => {
-      this.following = undefined;
-      this.last = { at, tookMs: performance.now() - at };
+    const intervalMs = this.pollRate.intervalMs(buildId);
+    // Most of a very short build's log would be read twice.
+    if (log.reading || ageMs < intervalMs / 2) return;
+    // A log that is slow to read is read less often.
+    if (!isIntervalOver(at - log.lastRead.at, Math.max(intervalMs, 4 * log.lastRead.tookMs))) return;
+    const read = () => this.catchUp(term, client, state, ref, false);
+    log.reading = this.bestEffort.run('reading a log', read, { buildId }).then(() => {
+      log.reading = undefined;
+      log.lastRead = { at, tookMs: performance.now() - at };
     });
   }
 
-  async finish(client: JenkinsClient, ref: ExecutionRef): Promise<void> {
-    await this.following;
-    await this.catchUp(client, ref, true);
+  /** Archives the rest of a finished execution's log. */
+  async finish(term: Term, client: JenkinsClient, state: TrackedAttempt, ref: ExecutionRef): Promise<void> {
+    await state.log.reading;
+    await this.catchUp(term, client, state, ref, true);
   }
 
   /** The end of what is archived for this attempt. */
-  async tail(): Promise<string> {
-    const { logReader } = this.duty;
-    const { buildId, number } = this.attempt;
-    const size = await logReader.size(buildId);
-    const tail = await text(logReader.read(buildId, Math.max(0, size - TAIL_BYTES), size));
+  async tail({ buildId, number }: Attempt): Promise<string> {
+    const size = await this.logReader.size(buildId);
+    const tail = await text(this.logReader.read(buildId, Math.max(0, size - TAIL_BYTES), size));
     return tail.slice(Math.max(0, tail.lastIndexOf(attemptHeading(number))));
   }
 
-  private async catchUp(client: JenkinsClient, ref: ExecutionRef, finished: boolean): Promise<void> {
-    const { term, logWriter, versions } = this.duty;
-    const hide = async (bytes: Buffer, isWhole: boolean) =>
-      maskInThread(await versions.tenantOf(this.attempt.jobId), bytes, await this.secrets(), isWhole);
+  private async catchUp(
+    term: Term,
+    client: JenkinsClient,
+    state: TrackedAttempt,
+    ref: ExecutionRef,
+    finished: boolean,
+  ): Promise<void> {
+    const { attempt } = state;
+    const mask = async (bytes: Buffer, isWhole: boolean) =>
+      maskInThread(await this.versions.tenantOf(attempt.jobId), bytes, await this.secretsOf(state), isWhole);
     const read = (cursor: LogCursor) => client.logs.read(ref, cursor, finished);
-    await logWriter.catchUp(term, this.attempt, hide, read);
+    await this.logWriter.catchUp(term, attempt, mask, read);
   }
 
-  /** Asked for each piece, as a Pipeline's answers add to them, and its script may show that a value is no password. */
-  private async secrets(): Promise<string[]> {
-    const { builds, parameters, versions } = this.duty;
-    const version = await versions.get(this.attempt.versionId);
+  /** Asked for each piece of the log: answers to an `input` add secrets, and a script may show that a value is no password. */
+  private async secretsOf({ attempt, log }: TrackedAttempt): Promise<string[]> {
+    const version = await this.versions.get(attempt.versionId);
     const { facts } = version;
-    const inJob = (this.secretsInJob ??= await parameters.secretsInJob(version));
-    const answers = facts.kind === 'pipeline' ? await builds.inputSecretsOf(this.attempt) : [];
+    const inJob = (log.secretsInJob ??= await this.parameters.secretsInJob(version));
+    const answers = facts.kind === 'pipeline' ? await this.builds.inputSecretsOf(attempt) : [];
     if (facts.openParameters || facts.parameters.length > 0)
-      this.build ??= await builds.findOrFail(this.attempt.buildId);
-    return [...inJob, ...answers, ...(this.build ? parameters.valuesToMask(this.build, version) : [])];
+      log.build ??= await this.builds.findOrFail(attempt.buildId);
+    return [...inJob, ...answers, ...(log.build ? this.parameters.valuesToMask(log.build, version) : [])];
   }
 }

@@ -1,237 +1,246 @@
-import { UNREADABLE } from '../../builds/lifecycle/unknown-outcome';
+import { Injectable } from '@nestjs/common';
 import type { AttemptEnding } from '../../builds/lifecycle/attempt-ending';
-import type { ExecutionUpdate } from '../../builds/lifecycle/build-lifecycle';
 import type { Attempt, OpenAttempt } from '../../builds/lifecycle/attempt.entity';
+import { BuildLifecycle, type ExecutionUpdate } from '../../builds/lifecycle/build-lifecycle';
+import { BackoffsService } from '../../fleet/controllers/backoffs.service';
+import type { PollResult } from '../../health/poll-observer';
+import { isIntervalOver } from '../../health/poll-pace';
+import { PollSchedule } from '../../health/poll-schedule';
 import type { JenkinsQueueItem } from '../../jenkins/client/controller-calls';
 import type { Execution } from '../../jenkins/client/execution-calls';
-import { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import { JenkinsError } from '../../jenkins/jenkins-error';
 import type { ExecutionRef } from '../../jenkins/syntax/job-name';
 import type { JobVersion } from '../../jobs/job.entity';
 import { hasRuntimeDefaults } from '../../jobs/parameters';
-import type { PollResult } from '../../health/poll-observer';
-import { CommitTracker } from './commit-tracker';
-import { AttemptLogArchiver } from './attempt-log-archiver';
-import { JobSync } from './job-sync';
-import type { Duty } from './duty';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { Settings } from '../../platform/config/settings';
+import { Clock } from '../../platform/database/clock';
+import type { Term } from '../../platform/leadership/term';
 import { AttemptFinisher } from './attempt-finisher';
-import { refusal } from './refusal-handler';
-import { recordParameters } from './run-parameter-recorder';
-import { findExecution } from './find-execution';
+import { AttemptLogArchiver } from './attempt-log-archiver';
+import { BestEffort } from './best-effort';
+import { CommitTracker } from './commit-tracker';
 import { ExecutionStopper } from './execution-stopper';
-import { tryTo } from './best-effort';
+import { findExecution } from './find-execution';
+import { JobSync } from './job-sync';
+import type { TrackedAttempt } from './reconciler-state';
+import { RefusalHandler } from './refusal-handler';
+import { RunParameterRecorder } from './run-parameter-recorder';
 
-const SEARCH_MS = 1000;
-const STUCK_MS = 60_000;
-/** A shorter run of failed lookups is not worth telling. */
-const UNREADABLE_MS = 2000;
+/** How often an execution is searched for while the outcome of its trigger is unknown. */
+const SEARCH_EVERY_MS = 1000;
+/** From this age on, a queued attempt's reason says why Jenkins keeps it waiting. */
+const EXPLAIN_QUEUED_AFTER_MS = 2000;
+/** An attempt that has been in Jenkins' own queue for this long is taken back. */
+const STUCK_IN_QUEUE_MS = 60_000;
+/** Failures to read an execution are shown only once they have lasted this long. */
+const SHOW_UNREADABLE_AFTER_MS = 2000;
+/** A Pipeline that is stopped before this age may miss the stop. */
+const JUST_BEGUN_MS = 5000;
+const POLL_AFTER_STOP_MS = 100;
 
-export interface Step {
+/** What one step works from: an attempt's row, as it was read after this poll of its controller. */
+export interface AttemptStep {
+  term: Term;
+  poll: PollResult;
+  attempt: OpenAttempt;
+  state: TrackedAttempt;
   /** The attempt's trigger may still be on its way. */
   starting: boolean;
   /** Called if the step goes on after it has found out what became of the execution. */
   accountedFor: () => void;
 }
 
-/** Follows one sent attempt to its end. Each step works from the stored row, so any leader can go on from it. */
+/** Follows a sent attempt to its end, one step for each poll. Each step works from the stored row, so any leader can take the next. */
+@Injectable()
 export class AttemptReconciler {
-  private readonly log: AttemptLogArchiver;
-  private readonly commit: CommitTracker;
-  private readonly stopper: ExecutionStopper;
-  private readonly finisher: AttemptFinisher;
-  private searchedAt = -Infinity;
-  private unreadableSince?: number;
-  /** The age at which the running execution is next looked at more closely. */
-  private inspectAtMs = 2000;
-  private stoppedEarly?: boolean;
-  private stopRefused: string | null = null;
-
   constructor(
-    private readonly duty: Duty,
+    private readonly lifecycle: BuildLifecycle,
+    private readonly versions: JobVersionsService,
+    private readonly finisher: AttemptFinisher,
+    private readonly refusals: RefusalHandler,
     private readonly jobSync: JobSync,
-    attempt: Attempt,
-  ) {
-    this.log = new AttemptLogArchiver(duty, attempt);
-    this.commit = new CommitTracker(duty);
-    this.finisher = new AttemptFinisher(duty, jobSync, this.log, this.commit);
-    this.stopper = new ExecutionStopper(duty.settings.env.JSCHED_STOP_GRACE_MS);
-  }
+    private readonly logs: AttemptLogArchiver,
+    private readonly commits: CommitTracker,
+    private readonly runParameters: RunParameterRecorder,
+    private readonly backoffs: BackoffsService,
+    private readonly polls: PollSchedule,
+    private readonly bestEffort: BestEffort,
+    private readonly settings: Settings,
+    private readonly clock: Clock,
+  ) {}
 
   /** Returns whether the attempt was closed. */
-  async step(attempt: OpenAttempt, look: PollResult, { starting, accountedFor }: Step): Promise<boolean> {
+  async reconcile(step: AttemptStep): Promise<boolean> {
+    const { attempt, poll } = step;
     const { marker, executionNumber } = attempt;
-    const { session, running, queue } = look.observation;
+    const { session, running, queue } = poll.observation;
     const restarted = attempt.session !== session;
     const execution = running.find(
       (it) => it.marker === marker && (it.ref?.number === executionNumber || (!executionNumber && !restarted)),
     );
     const item = executionNumber || restarted ? undefined : queue.find((it) => it.marker === marker);
-    if (execution?.ref) await this.running(attempt, look, { ...execution, number: execution.ref.number, session });
-    else if (item) await this.queued(attempt, look, item);
-    else if (!starting || attempt.queueId !== null) return this.search(attempt, look, restarted, accountedFor);
+    if (execution?.ref) await this.onRunning(step, { ...execution, number: execution.ref.number, session });
+    else if (item) await this.onQueued(step, item);
+    else if (!step.starting || attempt.queueId !== null) return this.onMissing(step, restarted);
     return false;
   }
 
-  private async search(
-    attempt: OpenAttempt,
-    look: PollResult,
-    restarted: boolean,
-    accountedFor: () => void,
-  ): Promise<boolean> {
-    const { term, holds, settings, versions, clock } = this.duty;
-    const unanswered = attempt.queueId === null && attempt.executionNumber === null;
-    const { policy } = await versions.get(attempt.versionId);
-    const patienceMs = attempt.onLoss === 'never' ? policy.lossTimeout * 1000 : settings.env.JSCHED_TRIGGER_GRACE_MS;
-    const overdue = clock.msSince(attempt.sentAt ?? attempt.createdAt) >= patienceMs;
-    const conclusive = restarted || !unanswered || overdue;
-    if (!conclusive && performance.now() - this.searchedAt < SEARCH_MS) return false;
-    this.searchedAt = performance.now();
+  /** The poll shows the attempt neither running nor queued, so its execution has ended, has yet to appear, or is lost. */
+  private async onMissing(step: AttemptStep, restarted: boolean): Promise<boolean> {
+    const { term, poll, attempt, state } = step;
+    const triggerUnanswered = attempt.queueId === null && attempt.executionNumber === null;
+    const { policy } = await this.versions.get(attempt.versionId);
+    const graceMs = attempt.onLoss === 'never' ? policy.lossTimeout * 1000 : this.settings.env.JSCHED_TRIGGER_GRACE_MS;
+    const overdue = this.ageOf(attempt) >= graceMs;
+    // Whether not finding the execution would prove that there is none.
+    const conclusive = restarted || !triggerUnanswered || overdue;
+    if (!conclusive && !isIntervalOver(performance.now() - state.searchedAt, SEARCH_EVERY_MS)) return false;
+    state.searchedAt = performance.now();
 
-    const found = await findExecution(look.client, attempt, { restarted, thorough: conclusive }).catch(
+    const found = await findExecution(poll.client, attempt, { restarted, thorough: conclusive }).catch(
       (error: unknown) => (error instanceof JenkinsError ? error : Promise.reject(error as Error)),
     );
-    if (found instanceof JenkinsError) return this.unreadable(attempt, found, policy.lossTimeout);
-    this.unreadableSince = undefined;
-    if (found === 'cancelled') return this.cancelled(attempt);
+    if (found instanceof JenkinsError) return this.onUnreadable(step, found, policy.lossTimeout);
+    state.unreadableSince = undefined;
+    if (found === 'cancelled') return this.onCancelled(step);
     if (found && found !== 'leaving') {
       if (found.result) {
-        accountedFor();
-        return this.finisher.finish(attempt, look, { ...found, result: found.result });
+        step.accountedFor();
+        return this.finisher.finish(step, { ...found, result: found.result });
       }
-      await this.running(attempt, look, found);
+      await this.onRunning(step, found);
       return false;
     }
-    const replayed = !attempt.executionNumber && look.observation.queue.find(({ marker }) => marker === attempt.marker);
-    if (replayed) await this.queued(attempt, look, replayed);
+    const replayed = !attempt.executionNumber && poll.observation.queue.find(({ marker }) => marker === attempt.marker);
+    if (replayed) await this.onQueued(step, replayed);
     if (replayed || !conclusive || (found === 'leaving' && !overdue)) return false;
-    if (unanswered && !restarted) {
-      // Its slot is about to be free, and must not go straight back to this build.
-      await holds.recordFailure(
-        term,
-        attempt.controllerId,
-        attempt.versionId,
-        'job',
-        'a trigger that was sent there never arrived',
-      );
-    }
-    const what = unanswered ? 'never showed what became of its trigger' : 'no longer has its execution';
-    return this.close(attempt, {
+    // The attempt's slot is about to be free, and must not go straight back to this build.
+    if (triggerUnanswered && !restarted)
+      await this.backoffs.recordFailure(term, attempt, 'job', 'a trigger that was sent there never arrived');
+    const what = triggerUnanswered ? 'never showed what became of its trigger' : 'no longer has its execution';
+    return this.close(step, {
       kind: 'lost',
       reason: `${attempt.controller} ${restarted ? 'restarted and lost it' : what}`,
     });
   }
 
-  /** The controller answers polls, so nothing else would ever free the slot. */
-  private async unreadable(attempt: OpenAttempt, error: JenkinsError, lossTimeout: number): Promise<boolean> {
-    this.unreadableSince ??= performance.now();
-    const forMs = performance.now() - this.unreadableSince;
-    const reason = `${UNREADABLE} on ${attempt.controller}: ${error.message}`;
-    if (forMs >= lossTimeout * 1000) return this.close(attempt, { kind: 'lost', reason });
-    if (forMs >= UNREADABLE_MS) await this.note(attempt, { reason });
+  /** Ends the attempt after `lossTimeout`. The controller answers polls, so nothing else would ever free the slot. */
+  private async onUnreadable(step: AttemptStep, error: JenkinsError, lossTimeout: number): Promise<boolean> {
+    const { attempt, state } = step;
+    state.unreadableSince ??= performance.now();
+    const forMs = performance.now() - state.unreadableSince;
+    const reason = `its execution can't be read on ${attempt.controller}: ${error.message}`;
+    if (forMs >= lossTimeout * 1000) return this.close(step, { kind: 'lost', reason });
+    if (forMs >= SHOW_UNREADABLE_AFTER_MS) await this.updateIfChanged(step, { reason });
     throw error;
   }
 
-  private async queued(
-    attempt: OpenAttempt,
-    { client, controller, observation }: PollResult,
-    item: JenkinsQueueItem,
-  ): Promise<void> {
-    const waitedMs = this.duty.clock.msSince(attempt.sentAt ?? attempt.createdAt);
-    const takeBack = attempt.takenBack || controller.paused !== null || waitedMs >= STUCK_MS;
-    const waiting = waitedMs < 2000 ? attempt.reason : `it waits in the queue of ${controller.name}: ${item.why}`;
+  private async onQueued(step: AttemptStep, item: JenkinsQueueItem): Promise<void> {
+    const { attempt } = step;
+    const { client, controller, observation } = step.poll;
+    const waitedMs = this.ageOf(attempt);
+    const takeBack = attempt.takenBack || controller.paused !== null || waitedMs >= STUCK_IN_QUEUE_MS;
+    const waiting =
+      waitedMs < EXPLAIN_QUEUED_AFTER_MS ? attempt.reason : `it waits in the queue of ${controller.name}: ${item.why}`;
     // Stored first, so that whoever finds the item cancelled knows that no person did it.
-    await this.note(attempt, {
+    await this.updateIfChanged(step, {
       queueId: item.id,
       session: observation.session,
       reason: takeBack ? "it is being taken back from Jenkins' own queue" : waiting,
       ...(takeBack && !attempt.takenBack && { takenBack: true }),
     });
     if (!takeBack && !attempt.stopReason && !attempt.moving) return;
-    await this.noteMove(attempt);
+    await this.markCutShortIfMoving(step);
     await client.executions.cancelQueueItem(item.id);
-    this.duty.monitor.pollSoon(controller.id);
+    this.polls.pollSoon(controller.id);
   }
 
-  private async cancelled(attempt: OpenAttempt): Promise<boolean> {
+  private async onCancelled(step: AttemptStep): Promise<boolean> {
+    const { term, attempt } = step;
     if (!attempt.takenBack)
-      return this.close(attempt, {
+      return this.close(step, {
         kind: 'cancelled',
         reason: `someone cancelled it in the queue of ${attempt.controller}`,
       });
-    return this.close(
-      attempt,
-      await refusal(this.duty, attempt, new JenkinsError('status', "it stayed in Jenkins' own queue")),
-    );
+    const stuck = new JenkinsError('status', "it stayed in Jenkins' own queue");
+    return this.close(step, await this.refusals.recordRefusal(term, attempt, stuck));
   }
 
-  private async running(
-    attempt: OpenAttempt,
-    { client, controller }: PollResult,
+  private async onRunning(
+    step: AttemptStep,
     { number, session, checkouts }: Pick<Execution, 'number' | 'session' | 'checkouts'>,
   ): Promise<void> {
-    const { term, lifecycle, holds, versions, monitor, clock } = this.duty;
+    const { term, poll, attempt, state } = step;
+    const { buildId, versionId } = attempt;
     const ref = { job: attempt.job, number };
-    this.unreadableSince = undefined;
-    // The commit is stored at once, as the controller may not live to see the end.
-    const { columns, mismatch } = await this.commit.read(attempt, checkouts);
+    state.unreadableSince = undefined;
+    // The commit is stored at once, as the controller may be lost before the execution ends.
+    const { columns, mismatch } = await this.commits.read(attempt, state, checkouts);
     if (attempt.status === 'starting') {
-      await term.step(attempt.buildId, (tx) =>
-        lifecycle.markRunning(tx, attempt, { executionNumber: number, session, ...columns }),
-      );
-      await holds.clearFailures(term, controller, attempt.versionId);
-    } else await this.note(attempt, { session, reason: this.stopRefused, ...columns });
+      const update = { executionNumber: number, session, ...columns };
+      await term.step(buildId, (tx) => this.lifecycle.markRunning(tx, attempt, update));
+      await this.backoffs.clearFailures(term, poll.controller, versionId);
+    } else await this.updateIfChanged(step, { session, reason: state.stopRefused, ...columns });
 
-    const version = await versions.get(attempt.versionId);
+    const version = await this.versions.get(versionId);
     const { policy, facts } = version;
-    const ageMs = clock.msSince(attempt.sentAt ?? attempt.createdAt);
-    if (attempt.stopReason || attempt.moving) {
-      await this.noteMove(attempt);
-      this.stoppedEarly ??= facts.kind === 'pipeline' && ageMs < 5000;
-      try {
-        if (await this.stopper.stopOrEscalate(client, ref, this.stoppedEarly)) monitor.pollSoon(controller.id, 100);
-        this.stopRefused = null;
-      } catch (error) {
-        if (!(error instanceof JenkinsError && error.status === 403)) throw error;
-        this.stopRefused = `${controller.name} refuses to stop it: ${error.message}`;
-      }
-    } else if (mismatch) {
-      await term.step(attempt.buildId, (tx) => lifecycle.stop(tx, attempt.buildId, mismatch));
-    } else if (policy.runTimeout && ageMs >= policy.runTimeout * 1000) {
-      const reason = `it ran longer than the job's runTimeout of ${policy.runTimeout} s`;
-      await term.step(attempt.buildId, (tx) => lifecycle.stop(tx, attempt.buildId, reason));
-    }
-    this.log.follow(client, ref, ageMs);
-    if (ageMs >= this.inspectAtMs && (facts.kind === 'pipeline' || hasRuntimeDefaults(version))) {
-      this.inspectAtMs = ageMs * 2;
-      const inspect = () => this.inspect(attempt, client, ref, version);
-      void tryTo(this.duty, 'inspecting an execution', inspect, { buildId: attempt.buildId });
+    const ageMs = this.ageOf(attempt);
+    const requestStop = (reason: string) => term.step(buildId, (tx) => this.lifecycle.stop(tx, buildId, reason));
+    if (attempt.stopReason || attempt.moving)
+      await this.stop(step, ref, facts.kind === 'pipeline' && ageMs < JUST_BEGUN_MS);
+    else if (mismatch) await requestStop(mismatch);
+    else if (policy.runTimeout && ageMs >= policy.runTimeout * 1000)
+      await requestStop(`it ran longer than the job's runTimeout of ${policy.runTimeout} s`);
+    this.logs.follow(term, poll.client, state, ref, ageMs);
+    if (ageMs >= state.inspectAtMs && (facts.kind === 'pipeline' || hasRuntimeDefaults(version))) {
+      state.inspectAtMs = ageMs * 2;
+      void this.bestEffort.run('inspecting an execution', () => this.inspect(step, ref, version), { buildId });
     }
   }
 
-  /** Takes in what the script has declared so far, and the values that it runs with. */
-  private async inspect(
-    attempt: Attempt,
-    client: JenkinsClient,
-    ref: ExecutionRef,
-    version: JobVersion,
-  ): Promise<void> {
+  private async stop(step: AttemptStep, ref: ExecutionRef, justBegun: boolean): Promise<void> {
+    const { state } = step;
+    const { client, controller } = step.poll;
+    await this.markCutShortIfMoving(step);
+    state.stoppedEarly ??= justBegun;
+    state.stopper ??= new ExecutionStopper(this.settings.env.JSCHED_STOP_GRACE_MS);
+    try {
+      if (await state.stopper.stopOrEscalate(client, ref, state.stoppedEarly))
+        this.polls.pollSoon(controller.id, POLL_AFTER_STOP_MS);
+      state.stopRefused = null;
+    } catch (error) {
+      if (!(error instanceof JenkinsError && error.status === 403)) throw error;
+      state.stopRefused = `${controller.name} refuses to stop it: ${error.message}`;
+    }
+  }
+
+  /** Stores what the script has declared so far, and the parameter values that it runs with. */
+  private async inspect({ term, poll, attempt }: AttemptStep, ref: ExecutionRef, version: JobVersion): Promise<void> {
+    const { client } = poll;
     const defaults =
-      version.facts.kind === 'pipeline' ? await this.jobSync.learnFromScript(client, attempt, false) : {};
+      version.facts.kind === 'pipeline' ? await this.jobSync.learnFromScript(term, client, attempt, false) : {};
     const execution = hasRuntimeDefaults(version) ? await client.executions.get(ref) : null;
-    if (execution?.marker === attempt.marker) await recordParameters(this.duty, client, attempt, execution, defaults);
+    if (execution?.marker === attempt.marker)
+      await this.runParameters.record(term, client, attempt, execution, defaults);
   }
 
-  private async noteMove(attempt: Attempt): Promise<void> {
-    if (attempt.moving && !attempt.cutShort) await this.note(attempt, { cutShort: true });
+  private ageOf({ sentAt, createdAt }: Attempt): number {
+    return this.clock.msSince(sentAt ?? createdAt);
   }
 
-  private async note(attempt: Attempt, sighting: ExecutionUpdate): Promise<void> {
-    if (Object.entries(sighting).every(([field, value]) => attempt[field as keyof ExecutionUpdate] === value)) return;
-    await this.duty.term.step(attempt.buildId, (tx) => this.duty.lifecycle.updateAttempt(tx, attempt, sighting));
+  /** Stored before the stop is sent, so that the result of the stopped execution is not taken for the build's own. */
+  private async markCutShortIfMoving(step: AttemptStep): Promise<void> {
+    if (step.attempt.moving) await this.updateIfChanged(step, { cutShort: true });
   }
 
-  private close(attempt: Attempt, ending: AttemptEnding): Promise<boolean> {
-    this.jobSync.noteRewriteOver(attempt);
-    return this.duty.term.step(attempt.buildId, (tx) => this.duty.lifecycle.closeAttempt(tx, attempt, ending));
+  private async updateIfChanged({ term, attempt }: AttemptStep, update: ExecutionUpdate): Promise<void> {
+    if (Object.entries(update).every(([field, value]) => attempt[field as keyof ExecutionUpdate] === value)) return;
+    await term.step(attempt.buildId, (tx) => this.lifecycle.updateAttempt(tx, attempt, update));
+  }
+
+  private close({ term, attempt }: AttemptStep, ending: AttemptEnding): Promise<boolean> {
+    this.jobSync.noteRewriteOver(term, attempt);
+    return term.step(attempt.buildId, (tx) => this.lifecycle.closeAttempt(tx, attempt, ending));
   }
 }

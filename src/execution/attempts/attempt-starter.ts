@@ -1,194 +1,169 @@
-import { recordedDefaults } from '../../builds/lifecycle/build-parameters.service';
-import type { BuildWithJob } from '../../builds/lifecycle/build-presenter';
-import { readCause } from '../../builds/lifecycle/cause';
+import { Injectable } from '@nestjs/common';
 import type { AttemptEnding } from '../../builds/lifecycle/attempt-ending';
 import type { Attempt } from '../../builds/lifecycle/attempt.entity';
+import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
+import { BuildTerminator } from '../../builds/lifecycle/build-terminator';
+import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
+import { EventCenter } from '../../events/event-center';
+import { activeBackoff, BackoffsService } from '../../fleet/controllers/backoffs.service';
 import { ALL_JOBS } from '../../fleet/controllers/controller.entity';
-import { activeBackoff } from '../../fleet/controllers/backoffs.service';
-import { JenkinsClient } from '../../jenkins/client/jenkins-client';
+import { FleetService } from '../../fleet/controllers/fleet.service';
+import { PollSchedule } from '../../health/poll-schedule';
+import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import { JenkinsError } from '../../jenkins/jenkins-error';
-import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
-import type { Retries } from '../../platform/loops/retries';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { Clock } from '../../platform/database/clock';
 import { CommitUnconfirmed } from '../../platform/database/database-errors';
-import { firstCheckoutBefore } from './commit-tracker';
-import { JobSync, JobCannotRunHere } from './job-sync';
-import type { Duty } from './duty';
-import { JenkinsfileReader } from './jenkinsfile-reader';
-import { causeOfRefusal, refusal } from './refusal-handler';
-import { type TriggerValues, triggerValues } from './trigger-values';
+import { PerTerm } from '../../platform/leadership/per-term';
+import type { Term } from '../../platform/leadership/term';
+import type { Loop } from '../../platform/loops/loop';
+import { Loops } from '../../platform/loops/loops';
+import { WarmUpSupervisor } from '../workspaces/warm-up-supervisor';
+import { JobCannotRunHere, JobSync } from './job-sync';
+import { causeOfRefusal, RefusalHandler } from './refusal-handler';
+import { TriggerValuesResolver } from './trigger-values-resolver';
+import { UnsentTriggers } from './unsent-triggers';
 
 /** About how long Jenkins takes from a trigger to its executor. */
-const FIRST_LOOK_MS = 30;
+const EXPECTED_START_MS = 30;
 
-/** Takes reserved attempts to Jenkins. */
+/** Takes the attempts that the scheduler has placed to Jenkins: brings the job's copy up to date, and sends the trigger. */
+@Injectable()
 export class AttemptStarter {
-  private readonly underWay = new Set<number>();
-  private readonly jenkinsfiles: JenkinsfileReader;
+  /** Attempt ids. */
+  private readonly underWay = new PerTerm(() => new Set<number>());
+  private readonly loop: Loop;
 
   constructor(
-    private readonly duty: Duty,
+    loops: Loops,
+    events: EventCenter,
+    private readonly builds: BuildsRepository,
+    private readonly lifecycle: BuildLifecycle,
+    private readonly terminator: BuildTerminator,
+    private readonly versions: JobVersionsService,
+    private readonly fleet: FleetService,
+    private readonly warmUps: WarmUpSupervisor,
+    private readonly triggerValues: TriggerValuesResolver,
     private readonly jobSync: JobSync,
+    private readonly refusals: RefusalHandler,
+    private readonly unsent: UnsentTriggers,
+    private readonly backoffs: BackoffsService,
+    private readonly polls: PollSchedule,
+    private readonly clock: Clock,
   ) {
-    this.jenkinsfiles = new JenkinsfileReader(duty);
+    this.loop = loops.onLeader({ name: 'starting attempts', item: 'build', everyMs: 1000 }, (term) =>
+      this.runOnce(term),
+    );
+    events.on('build.execute', this.loop.wake);
   }
 
-  /** The attempts being worked on. Nothing can be concluded from the absence of their executions. */
-  starting(): Set<number> {
-    return new Set([...this.underWay, ...this.duty.unsent.attemptIds]);
+  /** The ids of the attempts that are being started. Nothing can be concluded from the absence of their executions. */
+  starting(term: Term): Set<number> {
+    return new Set([...this.underWay.of(term), ...this.unsent.attemptIds]);
   }
 
-  async run(retries: Retries): Promise<void> {
-    const { term, builds, broken } = this.duty;
-    const known = this.starting();
-    for (const attempt of await builds.openAttempts({ unsent: true })) {
+  private async runOnce(term: Term): Promise<void> {
+    const underWay = this.underWay.of(term);
+    const known = this.starting(term);
+    for (const attempt of await this.builds.openAttempts({ unsent: true })) {
       if (known.has(attempt.id)) continue;
-      this.underWay.add(attempt.id);
-      void retries
-        .start(broken.asLoopItem(term, attempt.buildId, 'start it'), () =>
-          this.jobSync.exclusively(attempt, () => this.start(attempt)),
+      underWay.add(attempt.id);
+      void this.loop
+        .start(this.terminator.asLoopItem(term, attempt.buildId, 'start it'), () =>
+          this.jobSync.exclusively(term, attempt, () => this.start(term, attempt)),
         )
-        .finally(() => this.underWay.delete(attempt.id));
+        .finally(() => underWay.delete(attempt.id));
     }
   }
 
-  private async start(attempt: Attempt): Promise<void> {
-    const { term, fleet, builds, versions, clock } = this.duty;
+  private async start(term: Term, attempt: Attempt): Promise<void> {
     if (!term.working) return;
-    const controller = await fleet.get(attempt.controllerId);
+    const controller = await this.fleet.get(attempt.controllerId);
     if (!controller) return;
-    const hold =
-      activeBackoff(controller, ALL_JOBS, clock.now()) ?? activeBackoff(controller, attempt.versionId, clock.now());
-    if (controller.state !== 'up' || hold) {
-      const why = hold ? `is left alone, as ${hold.reason}` : `is ${controller.state}`;
-      return this.close(attempt, { kind: 'withdrawn', reason: `${controller.name} ${why}` });
-    }
-    if (!controller.approved)
-      return this.close(attempt, { kind: 'withdrawn', reason: `${controller.name} waits for an operator's approval` });
-    const client = fleet.client(controller);
-    const [build, version] = await Promise.all([builds.findBatched(attempt.buildId), versions.get(attempt.versionId)]);
+    const withdraw = (why: string) =>
+      this.close(term, attempt, { kind: 'withdrawn', reason: `${controller.name} ${why}` });
+    const now = this.clock.now();
+    const backoff = activeBackoff(controller, ALL_JOBS, now) ?? activeBackoff(controller, attempt.versionId, now);
+    if (backoff) return withdraw(`is left alone, as ${backoff.reason}`);
+    if (controller.state !== 'up') return withdraw(`is ${controller.state}`);
+    if (!controller.approved) return withdraw("waits for an operator's approval");
+    const client = this.fleet.client(controller);
+    const [build, version] = await Promise.all([
+      this.builds.findBatched(attempt.buildId),
+      this.versions.get(attempt.versionId),
+    ]);
     if (build?.status !== 'starting' || build.attempt !== attempt.number) return;
-    if (!(await this.duty.warmer.yieldTo(attempt, controller)))
-      return this.close(attempt, {
-        kind: 'withdrawn',
-        reason: `${controller.name} was slow to end a warm-up of the job`,
-      });
-    let trigger = await this.triggerValuesOf(attempt, build);
+    if (!(await this.warmUps.yieldTo(term, attempt, controller)))
+      return withdraw('was slow to end a warm-up of the job');
+    let trigger = await this.triggerValues.resolve(attempt, build);
     try {
       if (version.facts.openParameters && build.secretParameters) {
-        const ending = await this.learnTypes(client, attempt, build, trigger);
-        if (ending) return await this.close(attempt, ending);
-        trigger = await this.triggerValuesOf(attempt, build);
+        const ending = await this.triggerValues.learnTypes(term, client, attempt, build, trigger);
+        if (ending) return await this.close(term, attempt, ending);
+        trigger = await this.triggerValues.resolve(attempt, build);
       }
-      await this.jobSync.prepare(client, attempt, trigger.declare);
+      await this.jobSync.prepare(term, client, attempt, trigger.declare);
     } catch (error) {
       if (!(error instanceof JenkinsError || error instanceof JobCannotRunHere)) throw error;
-      return this.close(attempt, await refusal(this.duty, attempt, error));
+      return this.close(term, attempt, await this.refusals.recordRefusal(term, attempt, error));
     }
     if (term.closing) return;
     const before = performance.now();
-    const queueId = await term.finishBeforeHandover(this.send(client, attempt, controller.session, trigger.values));
-    if (queueId === null) return;
-    this.jobSync.noteTriggered(attempt, version, queueId);
-    this.duty.monitor.expectStart(controller.id, before, FIRST_LOOK_MS);
-    if (version.facts.openParameters) await this.jobSync.waitForLastRunToBegin(client, attempt);
-  }
-
-  private async triggerValuesOf(attempt: Attempt, build: BuildWithJob): Promise<TriggerValues> {
-    const { versions, parameters, settings } = this.duty;
-    const version = await versions.get(attempt.versionId);
-    const values = { given: parameters.submittedValues(build), defaults: recordedDefaults(build) };
-    const { push } = readCause(build);
-    const pushPin = push && (await jobXmlThreads.run(build.tenant, 'pinValues', version.facts.sources, push));
-    const first = await firstCheckoutBefore(this.duty, attempt);
-    const rerunPin =
-      first &&
-      (await jobXmlThreads.run(
-        build.tenant,
-        'rerunPinOf',
-        await versions.configXml(version.id),
-        { ...values.defaults, ...values.given },
-        { commit: first.commitId, branch: first.branch },
-      ));
-    return triggerValues(build, values, version, settings.publicUrl, { ...pushPin, ...rerunPin });
-  }
-
-  /** Finds out which of the build's hidden values are passwords, and shows the others. */
-  private async learnTypes(
-    client: JenkinsClient,
-    attempt: Attempt,
-    build: BuildWithJob,
-    trigger: TriggerValues,
-  ): Promise<AttemptEnding | undefined> {
-    const { term, versions, parameters } = this.duty;
-    const before = await versions.get(attempt.versionId);
-    const ending = await this.jenkinsfiles.learnTypes(
-      client,
-      attempt,
-      before,
-      parameters.untypedNames(build, before),
-      trigger,
+    const queueId = await term.finishBeforeHandover(
+      this.send(term, client, attempt, controller.session, trigger.values),
     );
-    const version = await versions.get(attempt.versionId);
-    await term.step(build.id, (tx) => parameters.recordRunValues(tx, build.id, version));
-    return ending;
+    if (queueId === null) return;
+    this.jobSync.noteTriggered(term, attempt, version, queueId);
+    this.polls.expectStart(controller.id, before, EXPECTED_START_MS);
+    if (version.facts.openParameters) await this.jobSync.waitForLastRunToBegin(term, client, attempt);
   }
 
-  /** The only place where a trigger leaves. Returns its queue item's id, if it is known to have one. */
+  /** The only place where an attempt's trigger leaves. Returns its queue item's id, if it is known to have one. */
   private async send(
+    term: Term,
     client: JenkinsClient,
     attempt: Attempt,
     session: string | null,
     values: Record<string, string>,
   ): Promise<number | null> {
-    const { term, lifecycle, holds, clock } = this.duty;
-    const sentAt = clock.now();
-    const unsent = (reason: string) => this.duty.unsent.add(attempt, sentAt, reason);
+    const { buildId, job, marker } = attempt;
+    const sentAt = this.clock.now();
+    const markUnsent = (reason: string) => this.unsent.add(attempt, sentAt, reason);
     const claimed = await term
-      .step(attempt.buildId, (tx) => lifecycle.claimTrigger(tx, attempt, session, sentAt))
+      .step(buildId, (tx) => this.lifecycle.claimTrigger(tx, attempt, session, sentAt))
       .catch((error: unknown) => {
-        if (error instanceof CommitUnconfirmed) unsent('the database went away before its trigger was sent');
+        if (error instanceof CommitUnconfirmed) markUnsent('the database went away before its trigger was sent');
         throw error;
       });
     if (!claimed) return null;
     if (!term.active) {
-      unsent('the lease ran out before its trigger was sent');
+      markUnsent('the lease ran out before its trigger was sent');
       return null;
     }
     try {
-      const queueId = await client.jobs.trigger(attempt.job, {
-        marker: attempt.marker,
-        token: this.jobSync.triggerToken(attempt),
-        values,
-      });
-      await term.step(attempt.buildId, (tx) => lifecycle.updateAttempt(tx, attempt, { queueId }));
+      const queueId = await client.jobs.trigger(job, { marker, token: this.jobSync.triggerToken(attempt), values });
+      await term.step(buildId, (tx) => this.lifecycle.updateAttempt(tx, attempt, { queueId }));
       return queueId;
     } catch (error) {
       if (!(error instanceof JenkinsError)) throw error;
       if (error.hadNoEffect) {
         try {
-          await this.close(attempt, await refusal(this.duty, attempt, error));
+          await this.close(term, attempt, await this.refusals.recordRefusal(term, attempt, error));
         } catch (failure) {
-          unsent(`${attempt.controller} did not take it: ${error.message}`);
+          markUnsent(`${attempt.controller} did not take it: ${error.message}`);
           throw failure;
         }
         return null;
       }
       const reason = `its trigger got ${error.message} from ${attempt.controller}, and may still arrive`;
-      await term.step(attempt.buildId, (tx) => lifecycle.updateAttempt(tx, attempt, { reason }));
-      await holds.recordFailure(
-        term,
-        attempt.controllerId,
-        attempt.versionId,
-        'controller',
-        causeOfRefusal(error).reason,
-      );
-      this.duty.monitor.pollSoon(attempt.controllerId);
+      await term.step(buildId, (tx) => this.lifecycle.updateAttempt(tx, attempt, { reason }));
+      await this.backoffs.recordFailure(term, attempt, 'controller', causeOfRefusal(error).reason);
+      this.polls.pollSoon(attempt.controllerId);
       return null;
     }
   }
 
-  private async close(attempt: Attempt, ending: AttemptEnding): Promise<void> {
-    const { term, lifecycle } = this.duty;
-    await term.step(attempt.buildId, (tx) => lifecycle.closeAttempt(tx, attempt, ending));
+  private async close(term: Term, attempt: Attempt, ending: AttemptEnding): Promise<void> {
+    await term.step(attempt.buildId, (tx) => this.lifecycle.closeAttempt(tx, attempt, ending));
   }
 }

@@ -2,14 +2,51 @@ import { Module } from '@nestjs/common';
 import { ArtifactsModule } from '../../builds/artifacts/artifacts.module';
 import { BuildsModule } from '../../builds/lifecycle/builds.module';
 import { FleetModule } from '../../fleet/fleet.module';
-import { JobsModule } from '../../jobs/jobs.module';
 import { HealthModule } from '../../health/health.module';
+import { JobsModule } from '../../jobs/jobs.module';
 import { WorkspacesModule } from '../workspaces/workspaces.module';
-import { Driver } from './driver';
+import { AttemptFinisher } from './attempt-finisher';
+import { AttemptLogArchiver } from './attempt-log-archiver';
+import { AttemptReconciler } from './attempt-reconciler';
+import { AttemptStarter } from './attempt-starter';
+import { BestEffort } from './best-effort';
+import { CommitTracker } from './commit-tracker';
+import { ControllerReconciler } from './controller-reconciler';
+import { DiscarderUpdater } from './discarder-updater';
+import { ForeignExecutionWatcher } from './foreign-execution-watcher';
+import { JenkinsfileReader } from './jenkinsfile-reader';
+import { JobSync } from './job-sync';
+import { LossSettler } from './loss-settler';
+import { OpenAttemptsQueries } from './open-attempts.queries';
+import { RefusalHandler } from './refusal-handler';
+import { RunParameterRecorder } from './run-parameter-recorder';
+import { StaleExecutionAborter } from './stale-execution-aborter';
+import { TriggerValuesResolver } from './trigger-values-resolver';
 import { UnsentTriggers } from './unsent-triggers';
 
+/** Drives Jenkins. `AttemptStarter` sends the triggers, and `ControllerReconciler` follows the executions from each poll. */
 @Module({
   imports: [ArtifactsModule, BuildsModule, FleetModule, JobsModule, HealthModule, WorkspacesModule],
-  providers: [Driver, UnsentTriggers],
+  providers: [
+    AttemptFinisher,
+    AttemptLogArchiver,
+    AttemptReconciler,
+    AttemptStarter,
+    BestEffort,
+    CommitTracker,
+    ControllerReconciler,
+    DiscarderUpdater,
+    ForeignExecutionWatcher,
+    JenkinsfileReader,
+    JobSync,
+    LossSettler,
+    OpenAttemptsQueries,
+    RefusalHandler,
+    RunParameterRecorder,
+    StaleExecutionAborter,
+    TriggerValuesResolver,
+    UnsentTriggers,
+  ],
+  exports: [ControllerReconciler, OpenAttemptsQueries],
 })
 export class AttemptsModule {}

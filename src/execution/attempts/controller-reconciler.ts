@@ -1,139 +1,158 @@
-import type { Attempt, OpenAttempt } from '../../builds/lifecycle/attempt.entity';
+import { Injectable } from '@nestjs/common';
+import type { OpenAttempt } from '../../builds/lifecycle/attempt.entity';
+import { BuildTerminator } from '../../builds/lifecycle/build-terminator';
+import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
+import { FleetService } from '../../fleet/controllers/fleet.service';
+import type { ControllerLoad, PollObserver, PollResult } from '../../health/poll-observer';
+import { PollSchedule } from '../../health/poll-schedule';
 import { UnusableResponseError } from '../../jenkins/client/response-limits';
 import { markerPrefix, warmUpMarkerPrefix } from '../../jenkins/syntax/marker';
-import type { PollResult, ControllerLoad } from '../../health/poll-observer';
-import type { RetryItem, Retries } from '../../platform/loops/retries';
-import { classifyExecutions } from './classify-executions';
-import { JobSync } from './job-sync';
-import type { Duty } from './duty';
-import { ForeignExecutionWatcher } from './foreign-execution-watcher';
+import { Installation } from '../../platform/database/installation';
+import { PerTerm } from '../../platform/leadership/per-term';
+import { NotLeader, type Term } from '../../platform/leadership/term';
+import { Loops } from '../../platform/loops/loops';
+import type { Retries, RetryItem } from '../../platform/loops/retries';
+import { AttemptReconciler, type AttemptStep } from './attempt-reconciler';
 import { AttemptStarter } from './attempt-starter';
+import { BestEffort } from './best-effort';
+import { classifyExecutions } from './classify-executions';
+import { ForeignExecutionWatcher } from './foreign-execution-watcher';
+import { JobSync } from './job-sync';
+import { TrackedAttempt, TrackedController } from './reconciler-state';
 import { StaleExecutionAborter } from './stale-execution-aborter';
-import { AttemptReconciler } from './attempt-reconciler';
-import { passOverJenkins, tryTo } from './best-effort';
 
-/** Longer than any poll takes. */
-const REMEMBER_MS = 30_000;
-const LOOK_AGAIN_MS = 25;
+/** How long a closed attempt is remembered, which is longer than any poll takes. */
+const REMEMBER_CLOSED_MS = 30_000;
+const POLL_AGAIN_MS = 25;
 /** A build that is to be stopped ends after this many failed steps. Its execution is then stopped as a stale one. */
 const TRIES_TO_STOP = 3;
 
-interface Followed {
-  attempt: Attempt;
-  tracker: AttemptReconciler;
-  /**
-   * Set while a step is under way: an attempt takes one at a time, and a slow one holds up no other. It resolves once
-   * the execution is accounted for, which may be long before its log is archived.
-   */
-  step?: Promise<void>;
-  /** When its last step ended. A row that was read before then is out of date. */
-  steppedAt: number;
-  missedEnd?: boolean;
-}
-
-/** Compares each poll of one controller with its open attempts. */
-export class ControllerReconciler {
-  private readonly followed = new Map<number, Followed>();
-  private closed: { attempt: Attempt; at: number }[] = [];
-  private readonly strays: StaleExecutionAborter;
-  private readonly outsiders: ForeignExecutionWatcher;
-  private endingStrays?: Promise<void>;
+/** Compares each poll of a controller with its open attempts, and starts a step for each of them. */
+@Injectable()
+export class ControllerReconciler implements PollObserver {
+  /** By controller id. */
+  private readonly states = new PerTerm(() => new Map<number, TrackedController>());
+  private readonly retries: Retries;
 
   constructor(
-    private readonly duty: Duty,
+    loops: Loops,
+    private readonly fleet: FleetService,
+    private readonly builds: BuildsRepository,
+    private readonly terminator: BuildTerminator,
+    private readonly starter: AttemptStarter,
+    private readonly attemptReconciler: AttemptReconciler,
+    private readonly staleExecutions: StaleExecutionAborter,
+    private readonly foreignExecutions: ForeignExecutionWatcher,
     private readonly jobSync: JobSync,
-    private readonly attemptStarter: AttemptStarter,
-    private readonly retries: Retries,
+    private readonly polls: PollSchedule,
+    private readonly bestEffort: BestEffort,
+    private readonly installation: Installation,
   ) {
-    this.strays = new StaleExecutionAborter(duty);
-    this.outsiders = new ForeignExecutionWatcher(duty, jobSync);
+    this.retries = loops.retriesOnLeader({ name: 'following attempts', item: 'build' });
+    loops.onLeader({ name: 'forgetting removed controllers', everyMs: 60_000 }, (term) => this.forgetRemoved(term));
   }
 
-  async observe(look: PollResult): Promise<ControllerLoad> {
-    const { builds, installation } = this.duty;
-    const readAt = performance.now();
-    const starting = this.attemptStarter.starting();
-    // Read after the poll: a marker that the poll shows was stored before its trigger left.
-    const open = await builds.openAttemptsOn(look.controller.id);
-    for (const id of this.attemptStarter.starting()) starting.add(id);
-    for (const [id, { step }] of this.followed)
-      if (!step && !open.some((attempt) => attempt.id === id)) this.followed.delete(id);
-    this.closed = this.closed.filter(({ at }) => readAt - at < REMEMBER_MS);
+  async observe(term: Term, poll: PollResult): Promise<ControllerLoad> {
+    if (!term.active) throw new NotLeader();
+    const { controller, observation } = poll;
+    const state = this.states.of(term).get(controller.id) ?? new TrackedController();
+    this.states.of(term).set(controller.id, state);
 
-    const closing = [...this.followed.values()].flatMap(({ attempt, step }) =>
-      step && !open.some(({ id }) => id === attempt.id) ? attempt : [],
-    );
-    const justClosed = [...closing, ...this.closed.filter(({ at }) => at > look.askedAt).map(({ attempt }) => attempt)];
+    const readAt = performance.now();
+    const starting = this.starter.starting(term);
+    // Read after the poll: a marker that the poll shows was stored before its trigger left.
+    const open = await this.builds.openAttemptsOn(controller.id);
+    for (const id of this.starter.starting(term)) starting.add(id);
+    const isOpen = (id: number) => open.some((attempt) => attempt.id === id);
+    for (const [id, { step }] of state.attempts) if (!step && !isOpen(id)) state.attempts.delete(id);
+    state.recentlyClosed = state.recentlyClosed.filter(({ at }) => readAt - at < REMEMBER_CLOSED_MS);
+    const justClosed = [
+      ...[...state.attempts.values()].filter(({ attempt, step }) => step && !isOpen(attempt.id)),
+      ...state.recentlyClosed.filter(({ at }) => at > poll.askedAt),
+    ].map(({ attempt }) => attempt);
+
     // A warm-up gives its executor up to any build, so it takes no slot.
-    const running = look.observation.running.filter(
-      ({ marker }) => !marker?.startsWith(warmUpMarkerPrefix(installation.id)),
+    const warmUpPrefix = warmUpMarkerPrefix(this.installation.id);
+    const running = observation.running.filter(({ marker }) => !marker?.startsWith(warmUpPrefix));
+    const { otherLoad, staleExecutions, staleItems, foreignExecutions } = classifyExecutions(
+      { running, queue: observation.queue },
+      open,
+      markerPrefix(this.installation.id),
+      justClosed,
     );
-    const {
-      otherLoad,
-      staleExecutions,
-      staleItems,
-      foreignExecutions: outsiders,
-    } = classifyExecutions({ running, queue: look.observation.queue }, open, markerPrefix(installation.id), justClosed);
-    this.outsiders.observe(look, outsiders);
-    const hasStrays = staleExecutions.length + staleItems.length > 0;
-    if (hasStrays) {
-      this.endingStrays ??= tryTo(this.duty, 'stopping stale executions', () =>
-        this.strays.abort(look, staleExecutions, staleItems),
-      ).finally(() => (this.endingStrays = undefined));
+    this.foreignExecutions.observe(term, poll, state, foreignExecutions);
+    const hasStale = staleExecutions.length + staleItems.length > 0;
+    if (hasStale) {
+      const abort = () => this.staleExecutions.abort(term, poll, state, staleExecutions, staleItems);
+      state.abortingStale ??= this.bestEffort
+        .run('stopping stale executions', abort)
+        .finally(() => (state.abortingStale = undefined));
     }
     const steps = open
       .filter(({ sentAt }) => sentAt)
-      .map((attempt) => this.step(attempt, look, readAt, starting.has(attempt.id)));
+      .map((attempt) =>
+        this.stepUnlessBusy(state, { term, poll, attempt, starting: starting.has(attempt.id) }, readAt),
+      );
     return {
       otherLoad,
-      hasBuilds: open.length > 0 || hasStrays,
-      reconciled: Promise.all([...steps, this.endingStrays ?? Promise.resolve()]),
+      hasBuilds: open.length > 0 || hasStale,
+      reconciled: Promise.all([...steps, state.abortingStale ?? Promise.resolve()]),
     };
   }
 
-  private itemOf({ buildId, stopReason }: OpenAttempt): RetryItem {
-    const item = this.duty.broken.asLoopItem(this.duty.term, buildId, 'follow it');
+  /** Resolves once the attempt's execution is accounted for. `readAt` is when its row was read. */
+  private async stepUnlessBusy(
+    controllerState: TrackedController,
+    step: Omit<AttemptStep, 'state' | 'accountedFor'>,
+    readAt: number,
+  ): Promise<void> {
+    const { term, poll, attempt } = step;
+    const state = controllerState.attempts.get(attempt.id) ?? new TrackedAttempt(attempt);
+    controllerState.attempts.set(attempt.id, state);
+    if (state.step || state.steppedAt > readAt) {
+      this.pollAgainIfEnded(controllerState, state, poll);
+      return state.step;
+    }
+    state.missedEnd = false;
+    state.step = new Promise((accountedFor) => {
+      const work = async () => {
+        try {
+          const closed = await this.attemptReconciler.reconcile({ ...step, state, accountedFor });
+          if (closed) controllerState.recentlyClosed.push({ attempt, at: performance.now() });
+          else if (state.missedEnd) this.polls.pollSoon(poll.controller.id, POLL_AGAIN_MS);
+        } catch (error) {
+          // An answer that we can't use will come again, so it counts towards giving the build up.
+          if (error instanceof UnusableResponseError) throw error;
+          this.bestEffort.tolerate(error, 'following an attempt', { buildId: attempt.buildId });
+        }
+      };
+      void this.retries.start(this.retryItemOf(term, attempt), work).finally(() => {
+        state.step = undefined;
+        state.steppedAt = performance.now();
+        accountedFor();
+      });
+    });
+    return state.step;
+  }
+
+  /** This poll gets no step. If it shows that the execution has ended, no further push from the hook would tell of that. */
+  private pollAgainIfEnded({ recentlyClosed }: TrackedController, state: TrackedAttempt, poll: PollResult): void {
+    const { marker, id } = state.attempt;
+    if (recentlyClosed.some(({ attempt }) => attempt.id === id)) return;
+    if ([...poll.observation.running, ...poll.observation.queue].some((it) => it.marker === marker)) return;
+    state.missedEnd = true;
+    if (!state.step) this.polls.pollSoon(poll.controller.id, POLL_AGAIN_MS);
+  }
+
+  private retryItemOf(term: Term, { buildId, stopReason }: OpenAttempt): RetryItem {
+    const item = this.terminator.asLoopItem(term, buildId, 'follow it');
     // Another id, so that a stop doesn't wait for the pause that earlier failures have led to.
     return stopReason ? { ...item, id: `${buildId} (being stopped)`, tries: TRIES_TO_STOP } : item;
   }
 
-  /** The look showed an end that the last step may have been too early for, and no further push will tell of it. */
-  private comeBackTo(followed: Followed, { controller, observation }: PollResult): void {
-    const { marker, id } = followed.attempt;
-    if (this.closed.some(({ attempt }) => attempt.id === id)) return;
-    if ([...observation.running, ...observation.queue].some((it) => it.marker === marker)) return;
-    followed.missedEnd = true;
-    if (!followed.step) this.duty.monitor.pollSoon(controller.id, LOOK_AGAIN_MS);
-  }
-
-  private async step(attempt: OpenAttempt, look: PollResult, readAt: number, starting: boolean): Promise<void> {
-    const followed = this.followed.get(attempt.id) ?? {
-      attempt,
-      tracker: new AttemptReconciler(this.duty, this.jobSync, attempt),
-      steppedAt: 0,
-    };
-    this.followed.set(attempt.id, followed);
-    if (followed.step || followed.steppedAt > readAt) {
-      this.comeBackTo(followed, look);
-      return followed.step;
-    }
-    followed.missedEnd = false;
-    followed.step = new Promise((accountedFor) => {
-      const work = async () => {
-        const closed = await followed.tracker.step(attempt, look, { starting, accountedFor });
-        if (closed) this.closed.push({ attempt, at: performance.now() });
-        else if (followed.missedEnd) this.duty.monitor.pollSoon(look.controller.id, LOOK_AGAIN_MS);
-      };
-      const passOver = passOverJenkins(this.duty, 'following an attempt', { buildId: attempt.buildId });
-      const step = () =>
-        work().catch((error: unknown) =>
-          error instanceof UnusableResponseError ? Promise.reject(error) : passOver(error),
-        );
-      void this.retries.start(this.itemOf(attempt), step).finally(() => {
-        Object.assign(followed, { step: undefined, steppedAt: performance.now() });
-        accountedFor();
-      });
-    });
-    return followed.step;
+  private async forgetRemoved(term: Term): Promise<void> {
+    const states = this.states.of(term);
+    for (const id of states.keys())
+      if (!(await this.fleet.get(id)) && states.delete(id)) this.jobSync.forgetController(term, id);
   }
 }

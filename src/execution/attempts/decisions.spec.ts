@@ -1,6 +1,6 @@
 import { classifyExecutions } from './classify-executions';
-import { endingWhenDown } from './loss-settler';
 import { certainResult, endingOfExecution } from './execution-outcome';
+import { endingWhenDown } from './loss-settler';
 import { isLastRefusal } from './refusal-handler';
 
 describe("an execution's end", () => {
@@ -70,7 +70,7 @@ describe('refusals', () => {
   );
 });
 
-describe('a census', () => {
+describe('the classification of executions', () => {
   const attempt = { marker: 'us-1', job: 'job', slots: 1, executionNumber: 7 };
   const run = (marker: string | null, number: number, executors = 1) => ({
     marker,
@@ -89,10 +89,10 @@ describe('a census', () => {
     ["another scheduler's", run('them-1', 8), 1, 0],
     ["a person's", run(null, 8, 2), 2, 0],
   ])('counts %s', (_, execution, otherLoad, stale) => {
-    const census = classifyExecutions({ running: [execution], queue: [] }, [attempt], 'us-', [
+    const classified = classifyExecutions({ running: [execution], queue: [] }, [attempt], 'us-', [
       { ...attempt, marker: 'us-2', executionNumber: 9 },
     ]);
-    expect([census.otherLoad, census.staleExecutions.length]).toEqual([otherLoad, stale]);
+    expect([classified.otherLoad, classified.staleExecutions.length]).toEqual([otherLoad, stale]);
   });
 
   it.each([

@@ -1,52 +1,68 @@
-import type { ExtendedRule } from '../../builds/artifacts/discarding/discard-rules.service';
+import { Injectable } from '@nestjs/common';
+import { DiscardRulesService, type ExtendedRule } from '../../builds/artifacts/discarding/discard-rules.service';
 import type { Controller } from '../../fleet/controllers/controller.entity';
+import { FleetService } from '../../fleet/controllers/fleet.service';
 import { JenkinsError } from '../../jenkins/jenkins-error';
-import type { Retries } from '../../platform/loops/retries';
 import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
 import { readLiveJob } from '../../jenkins/job-xml/read-live-job';
-import type { JobSync } from './job-sync';
-import type { Duty } from './duty';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { Installation } from '../../platform/database/installation';
+import { PerTerm } from '../../platform/leadership/per-term';
+import type { Term } from '../../platform/leadership/term';
+import type { Loop } from '../../platform/loops/loop';
+import { Loops } from '../../platform/loops/loops';
+import { JobSync } from './job-sync';
 
 /**
- * A copy is pushed only for a build, but Jenkins applies its discarder every hour. So when a job is saved to keep its
- * artifacts for longer, its copies on all controllers are told at once.
+ * A copy is pushed only for a build, but Jenkins applies the copy's build discarder every hour. So when a job is saved to
+ * keep its artifacts for longer, this raises the discarder's days in its copies on all controllers.
  */
+@Injectable()
 export class DiscarderUpdater {
-  /** By controller and job version. */
-  private readonly done = new Set<string>();
+  /** The pairs of controller and job version that are up to date. */
+  private readonly updated = new PerTerm(() => new Set<string>());
+  private readonly loop: Loop;
 
   constructor(
-    private readonly duty: Duty,
+    loops: Loops,
+    private readonly discardRules: DiscardRulesService,
+    private readonly fleet: FleetService,
+    private readonly versions: JobVersionsService,
     private readonly jobSync: JobSync,
-  ) {}
-
-  async run(retries: Retries): Promise<void> {
-    const { discardRules, fleet } = this.duty;
-    const extended = await discardRules.recentlyExtended();
-    const controllers = (await fleet.all()).filter(({ state, approved }) => state === 'up' && approved);
-    await Promise.all(controllers.map((controller) => this.updateOn(controller, extended, retries)));
+    private readonly installation: Installation,
+  ) {
+    const options = { name: "updating copies' discarders", item: 'job', everyMs: 60_000 };
+    this.loop = loops.onLeader(options, (term) => this.runOnce(term));
   }
 
-  private async updateOn(controller: Controller, extended: ExtendedRule[], retries: Retries): Promise<void> {
-    const { fleet, installation, term, versions } = this.duty;
+  private async runOnce(term: Term): Promise<void> {
+    const extended = await this.discardRules.recentlyExtended();
+    const controllers = (await this.fleet.all()).filter(({ state, approved }) => state === 'up' && approved);
+    await Promise.all(controllers.map((controller) => this.updateOn(term, controller, extended)));
+  }
+
+  private async updateOn(term: Term, controller: Controller, extended: ExtendedRule[]): Promise<void> {
+    const installationId = this.installation.id;
+    const updated = this.updated.of(term);
     for (const { job, jobId, versionId, days } of extended) {
       const key = `${controller.id}/${versionId}`;
-      if (this.done.has(key) || !term.working) continue;
-      const [client, place] = [fleet.client(controller), { controllerId: controller.id, job, jobId }];
+      if (updated.has(key) || !term.working) continue;
+      const client = this.fleet.client(controller);
+      const copy = { controllerId: controller.id, job, jobId };
       try {
-        await this.jobSync.exclusively(place, async () => {
-          await this.jobSync.waitForLastRunToBegin(client, place);
+        await this.jobSync.exclusively(term, copy, async () => {
+          await this.jobSync.waitForLastRunToBegin(term, client, copy);
           const xml = await client.jobs.config(job);
-          const tenant = await versions.tenantOf(jobId);
-          const live = xml?.includes(installation.id) ? await readLiveJob(tenant, xml, job) : undefined;
-          const isOurs = live?.stamp?.installationId === installation.id && live.stamp.jobId === jobId;
+          const tenant = await this.versions.tenantOf(jobId);
+          const live = xml?.includes(installationId) ? await readLiveJob(tenant, xml, job) : undefined;
+          const isOurs = live?.stamp?.installationId === installationId && live.stamp.jobId === jobId;
           const raised = isOurs && (await jobXmlThreads.run(tenant, 'withRaisedDays', live.xml, days));
           if (raised) await client.jobs.update(job, raised);
         });
-        this.done.add(key);
+        updated.add(key);
       } catch (error) {
         // The next sweep tries again.
-        if (!(error instanceof JenkinsError)) retries.failed({ id: job }, error);
+        if (!(error instanceof JenkinsError)) this.loop.failed({ id: job }, error);
       }
     }
   }

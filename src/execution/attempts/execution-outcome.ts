@@ -2,6 +2,8 @@ import type { AttemptEnding } from '../../builds/lifecycle/attempt-ending';
 import type { BuildResult } from '../../builds/lifecycle/status';
 import type { Execution, JenkinsResult } from '../../jenkins/client/execution-calls';
 
+// Reads an attempt's ending from its finished execution. A restart of Jenkins can leave a result that looks like the build's own.
+
 const RESULT_OF: Record<JenkinsResult, BuildResult> = {
   SUCCESS: 'succeeded',
   UNSTABLE: 'unstable',
@@ -12,17 +14,17 @@ const RESULT_OF: Record<JenkinsResult, BuildResult> = {
 
 export type FinishedExecution = Pick<Execution, 'durationMs' | 'interruption'> & { result: JenkinsResult };
 
-export interface Circumstances {
+export interface ExecutionCircumstances {
   pipeline: boolean;
   /** The controller has restarted since the execution was last seen. */
   restarted: boolean;
-  /** The end of its log, or null if that can't be read. */
+  /** The end of the execution's log, or null if that can't be read. */
   logTail: string | null;
 }
 
 function endedByRestart(
   { result, durationMs, interruption }: FinishedExecution,
-  { pipeline, restarted, logTail }: Circumstances,
+  { pipeline, restarted, logTail }: ExecutionCircumstances,
 ): boolean {
   if (!pipeline) return restarted && result === 'ABORTED' && !interruption;
   if (result === 'FAILURE')
@@ -33,10 +35,10 @@ function endedByRestart(
     : logTail.includes('shutting down controller and build is marked to not resume');
 }
 
-/** The execution's result, or null if only its log can tell that the controller's own end didn't cause it. */
+/** The execution's result, or null if only its log can tell whether a restart of the controller caused it. */
 export function certainResult(
   execution: FinishedExecution,
-  circumstances: Omit<Circumstances, 'logTail'>,
+  circumstances: Omit<ExecutionCircumstances, 'logTail'>,
 ): BuildResult | null {
   const { result, durationMs, interruption } = execution;
   const doubtful = circumstances.pipeline
@@ -45,10 +47,10 @@ export function certainResult(
   return doubtful ? null : RESULT_OF[result];
 }
 
-/** Tells a result that a script or a person gave from one that the controller's own end left behind. */
+/** Tells a result that a script or a person gave from one that a restart of the controller left behind. */
 export function endingOfExecution(
   execution: FinishedExecution,
-  circumstances: Circumstances,
+  circumstances: ExecutionCircumstances,
   controller: string,
 ): AttemptEnding {
   if (endedByRestart(execution, circumstances)) return { kind: 'lost', reason: `${controller} restarted while it ran` };

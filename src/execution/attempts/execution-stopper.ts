@@ -1,17 +1,17 @@
-import { JenkinsClient } from '../../jenkins/client/jenkins-client';
+import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import type { ExecutionRef } from '../../jenkins/syntax/job-name';
 
 /** A Pipeline that has only just begun may miss a `stop`. */
 const SECOND_STOP_MS = 2000;
 
-/** Stops one execution, ever harder. A Pipeline may catch `stop` to clean up, so it gets `graceMs` for each step. */
+/** Stops one execution, escalating from `stop` to `term` and `kill`. A Pipeline may catch `stop` to clean up, so it gets `graceMs` for each step. */
 export class ExecutionStopper {
   private since?: number;
   private stage = -1;
 
   constructor(private readonly graceMs: number) {}
 
-  /** Call it whenever the execution is seen running. Returns whether it sent anything. */
+  /** To be called whenever the execution is seen running. Returns whether a request was sent. */
   async stopOrEscalate(client: JenkinsClient, ref: ExecutionRef, justBegun: boolean): Promise<boolean> {
     this.since ??= performance.now();
     const elapsed = performance.now() - this.since;

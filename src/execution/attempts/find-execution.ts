@@ -1,11 +1,11 @@
 import type { Attempt } from '../../builds/lifecycle/attempt.entity';
 import type { Execution } from '../../jenkins/client/execution-calls';
-import { JenkinsClient } from '../../jenkins/client/jenkins-client';
+import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
 
-/** An execution; `cancelled` for a queue item that was; `leaving` for one that is about to run; or null. */
+/** The execution, or else what became of the queue item: it was `cancelled`, or is `leaving` the queue to run. Null if neither is found. */
 export type SearchResult = Execution | 'cancelled' | 'leaving' | null;
 
-/** Looks for an attempt by the cheapest way that is known. Numbers and queue ids are reused, so the marker decides. */
+/** Looks for an attempt's execution by the cheapest way that is known. Numbers and queue ids are reused, so the marker decides. */
 export async function findExecution(
   client: JenkinsClient,
   attempt: Attempt,
@@ -18,7 +18,7 @@ export async function findExecution(
   };
   if (executionNumber) return byNumber(executionNumber);
   const search = () => client.executions.findByMarker(job, marker, options.thorough);
-  // An item that was replayed from `queue.xml` keeps its id, and the execution before the restart comes first.
+  // An item that was replayed from `queue.xml` keeps its id, so an execution from before the restart is looked for first.
   const earlier = options.restarted ? await search() : null;
   if (earlier) return earlier;
   const item = queueId === null ? null : await client.executions.queueItem(queueId);

@@ -1,55 +1,53 @@
-import { executionKey, type ExecutionRef } from '../../jenkins/syntax/job-name';
+import { Injectable } from '@nestjs/common';
 import type { PollResult } from '../../health/poll-observer';
-import type { JobSync } from './job-sync';
-import type { Duty } from './duty';
-import { tryTo } from './best-effort';
+import { executionKey, type ExecutionRef } from '../../jenkins/syntax/job-name';
+import { TriggerIndex } from '../../jobs/trigger-index/trigger-index';
+import type { Term } from '../../platform/leadership/term';
+import { BestEffort } from './best-effort';
+import { JobSync } from './job-sync';
+import type { ForeignExecution, TrackedController } from './reconciler-state';
 
-const FIRST_LOOK_MS = 2000;
-/** Each costs a statement. More than this at once are no timer's doing. */
-const MOST_WATCHED = 500;
-
-interface ForeignExecution {
-  ref: ExecutionRef;
-  seenAt: number;
-  /** The age at which its job is next looked at. */
-  lookAtMs: number;
-  /** Its job is no copy that a script could arm. */
-  harmless: boolean;
-}
+const FIRST_CHECK_MS = 2000;
+/** Each watched execution costs a statement, and timers don't start more than this at once. */
+const MAX_WATCHED = 500;
 
 /**
- * Watches, on one controller, the executions of no open attempt. One that a person or a timer started from a copy runs
- * the Jenkinsfile, which arms the timer again: left alone, the controller would fire every tick beside the scheduler.
+ * Watches the executions that belong to no open attempt. If a person or a timer starts one of our copies, its Jenkinsfile
+ * puts the job's timer back. Left alone, the controller would then fire every tick beside the scheduler.
  */
+@Injectable()
 export class ForeignExecutionWatcher {
-  private watched = new Map<string, ForeignExecution>();
-
   constructor(
-    private readonly duty: Duty,
+    private readonly triggerIndex: TriggerIndex,
     private readonly jobSync: JobSync,
+    private readonly bestEffort: BestEffort,
   ) {}
 
-  /** As with our own builds, the copy is disarmed at growing ages and at the end. */
-  observe(look: PollResult, running: ExecutionRef[]): void {
+  /** As for our own builds, the copy's triggers are removed at doubling ages of the execution, and at its end. */
+  observe(term: Term, poll: PollResult, state: TrackedController, running: ExecutionRef[]): void {
     const now = performance.now();
-    const known = this.watched;
-    this.watched = new Map();
-    for (const ref of running.slice(0, MOST_WATCHED)) {
+    const known = state.foreignExecutions;
+    const watched = (state.foreignExecutions = new Map<string, ForeignExecution>());
+    for (const ref of running.slice(0, MAX_WATCHED)) {
       const key = executionKey(ref);
-      this.watched.set(key, known.get(key) ?? { ref, seenAt: now, lookAtMs: FIRST_LOOK_MS, harmless: false });
+      watched.set(key, known.get(key) ?? { ref, seenAt: now, checkAtMs: FIRST_CHECK_MS, harmless: false });
     }
-    for (const [key, outsider] of known) {
-      const ageMs = now - outsider.seenAt;
-      if (outsider.harmless || (ageMs < outsider.lookAtMs && this.watched.has(key))) continue;
-      outsider.lookAtMs = ageMs * 2;
-      void tryTo(this.duty, 'disarming a copy', () => this.disarm(look, outsider), outsider.ref);
+    for (const [key, execution] of known) {
+      const ageMs = now - execution.seenAt;
+      if (execution.harmless || (ageMs < execution.checkAtMs && watched.has(key))) continue;
+      execution.checkAtMs = ageMs * 2;
+      void this.bestEffort.run('disarming a copy', () => this.removeTriggers(term, poll, execution), execution.ref);
     }
   }
 
-  private async disarm({ client, controller }: PollResult, outsider: ForeignExecution): Promise<void> {
-    const { job } = outsider.ref;
-    const jobId = await this.duty.triggerIndex.idIfScriptMayDeclareTriggers(job);
-    outsider.harmless =
-      !jobId || !(await this.jobSync.removeTriggers(client, { controllerId: controller.id, job, jobId }));
+  private async removeTriggers(
+    term: Term,
+    { client, controller }: PollResult,
+    execution: ForeignExecution,
+  ): Promise<void> {
+    const { job } = execution.ref;
+    const jobId = await this.triggerIndex.idIfScriptMayDeclareTriggers(job);
+    execution.harmless =
+      !jobId || !(await this.jobSync.removeTriggers(term, client, { controllerId: controller.id, job, jobId }));
   }
 }

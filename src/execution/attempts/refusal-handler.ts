@@ -1,51 +1,64 @@
+import { Injectable } from '@nestjs/common';
 import type { AttemptEnding } from '../../builds/lifecycle/attempt-ending';
 import type { Attempt } from '../../builds/lifecycle/attempt.entity';
-import { JenkinsError } from '../../jenkins/jenkins-error';
+import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
+import { BackoffsService, type StartFault } from '../../fleet/controllers/backoffs.service';
+import { FleetService } from '../../fleet/controllers/fleet.service';
+import { PollSchedule } from '../../health/poll-schedule';
+import type { JenkinsError } from '../../jenkins/jenkins-error';
 import { couldRun, needsOfBuild } from '../../jobs/controller-fit';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import type { Term } from '../../platform/leadership/term';
 import { JobCannotRunHere } from './job-sync';
-import type { Duty } from './duty';
 
-const USUAL_TRIES = 6;
-const MOST_TRIES = 30;
-/** A proxy's answers that are about the request itself, such as its size. */
-const OF_THE_REQUEST = [400, 413, 414, 431];
+const USUAL_REFUSALS = 6;
+const MAX_REFUSALS = 30;
+/** A proxy's statuses that are about the request itself, such as its size. */
+const BAD_REQUEST_STATUSES = [400, 413, 414, 431];
 
 /** `refusedBy` has a controller's id for each refusal. A build goes on while a controller that fits has not been tried. */
 export const isLastRefusal = (refusedBy: number[], fitting: number[]): boolean =>
-  refusedBy.length >= MOST_TRIES || (refusedBy.length >= USUAL_TRIES && fitting.every((id) => refusedBy.includes(id)));
+  refusedBy.length >= MAX_REFUSALS ||
+  (refusedBy.length >= USUAL_REFUSALS && fitting.every((id) => refusedBy.includes(id)));
 
-/** Where the cause of a failed start lies, and how to tell of it. */
-export function causeOfRefusal(error: JenkinsError | JobCannotRunHere): {
-  fault: 'job' | 'either' | 'controller';
-  reason: string;
-} {
+/** Where the cause of a failed start lies, and the words for it. */
+export function causeOfRefusal(error: JenkinsError | JobCannotRunHere): { fault: StartFault; reason: string } {
   if (error instanceof JobCannotRunHere) return { fault: 'job', reason: error.message };
   if (error.status === 409)
     return { fault: 'job', reason: 'someone disabled the job there. Enable it on the controller' };
   const reason = `starting the job there failed: ${error.message}`;
-  const mayBeJob = error.fromJenkins ? error.status !== 503 : OF_THE_REQUEST.includes(error.status);
+  const mayBeJob = error.fromJenkins ? error.status !== 503 : BAD_REQUEST_STATUSES.includes(error.status);
   return { fault: mayBeJob ? 'either' : 'controller', reason };
 }
 
-/** The ending of an attempt that provably never started. The controller is held back first, so the build goes elsewhere. */
-export async function refusal(
-  duty: Duty,
-  attempt: Attempt,
-  error: JenkinsError | JobCannotRunHere,
-): Promise<AttemptEnding> {
-  const { term, holds, builds, fleet, versions, monitor } = duty;
-  const { fault, reason } = causeOfRefusal(error);
-  monitor.pollSoon(attempt.controllerId);
-  const unproven = fault === 'either' && !(await builds.hasSameBuildSucceeded(attempt));
-  await holds.recordFailure(term, attempt.controllerId, attempt.versionId, unproven ? 'request' : fault, reason);
-  const earlier = (await builds.attemptsOf(attempt.buildId)).filter(({ status }) => status === 'refused');
-  const { tenant, requires } = await builds.findOrFail(attempt.buildId);
-  const version = await versions.get(attempt.versionId);
-  const subject = { job: { name: attempt.job, tenant }, version, needs: needsOfBuild(version, requires) };
-  const fitting = (await fleet.all()).filter((it) => it.state !== 'down' && !it.drained && couldRun(it, subject));
-  const last = isLastRefusal(
-    [...earlier, attempt].map(({ controllerId }) => controllerId),
-    fitting.map(({ id }) => id),
-  );
-  return { kind: 'refused', reason: `${attempt.controller} did not take it, as ${reason}`, last };
+/** Decides what follows when an attempt provably never started on its controller. */
+@Injectable()
+export class RefusalHandler {
+  constructor(
+    private readonly builds: BuildsRepository,
+    private readonly versions: JobVersionsService,
+    private readonly fleet: FleetService,
+    private readonly backoffs: BackoffsService,
+    private readonly polls: PollSchedule,
+  ) {}
+
+  /** Stores a backoff, so that the build goes elsewhere, and returns the ending with which the caller closes the attempt. */
+  async recordRefusal(term: Term, attempt: Attempt, error: JenkinsError | JobCannotRunHere): Promise<AttemptEnding> {
+    const { fault, reason } = causeOfRefusal(error);
+    this.polls.pollSoon(attempt.controllerId);
+    const hasNeverWorked = fault === 'either' && !(await this.builds.hasSameBuildSucceeded(attempt));
+    await this.backoffs.recordFailure(term, attempt, hasNeverWorked ? 'request' : fault, reason);
+    const earlier = (await this.builds.attemptsOf(attempt.buildId)).filter(({ status }) => status === 'refused');
+    const { tenant, requires } = await this.builds.findOrFail(attempt.buildId);
+    const version = await this.versions.get(attempt.versionId);
+    const subject = { job: { name: attempt.job, tenant }, version, needs: needsOfBuild(version, requires) };
+    const fitting = (await this.fleet.all()).filter(
+      (it) => it.state !== 'down' && !it.drained && couldRun(it, subject),
+    );
+    const last = isLastRefusal(
+      [...earlier, attempt].map(({ controllerId }) => controllerId),
+      fitting.map(({ id }) => id),
+    );
+    return { kind: 'refused', reason: `${attempt.controller} did not take it, as ${reason}`, last };
+  }
 }

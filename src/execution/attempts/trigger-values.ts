@@ -1,9 +1,9 @@
 import { type ParameterColumns, passwordNames } from '../../builds/lifecycle/build-parameters.service';
 import type { BuildWithJob } from '../../builds/lifecycle/build-presenter';
 import { readCause } from '../../builds/lifecycle/cause';
-import { FLEET_VARIABLES, PUSH_VARIABLES, PROCESS_KILLER_COOKIE } from '../../jenkins/syntax/marker';
 import type { ParameterType } from '../../jenkins/job-xml/parameter-definitions';
-import { JobVersion } from '../../jobs/job.entity';
+import { type FLEET_VARIABLES, PROCESS_KILLER_COOKIE, PUSH_VARIABLES } from '../../jenkins/syntax/marker';
+import type { JobVersion } from '../../jobs/job.entity';
 import { choiceLists, isSecret, parameterType, type ParameterValues } from '../../jobs/parameters';
 
 export interface TriggerValues {
@@ -12,10 +12,10 @@ export interface TriggerValues {
   declare: Record<string, ParameterType>;
 }
 
-type Numbered = Pick<BuildWithJob, 'id' | 'job' | 'number'>;
+type BuildIdentity = Pick<BuildWithJob, 'id' | 'job' | 'number'>;
 
 function fleetVariables(
-  { id, job, number }: Numbered,
+  { id, job, number }: BuildIdentity,
   publicUrl: string,
 ): Record<(typeof FLEET_VARIABLES)[number], string> {
   return {
@@ -33,9 +33,9 @@ function pushVariables(build: Pick<BuildWithJob, 'cause'>): Record<string, strin
   return { [PUSH_VARIABLES.ref]: push.ref, [PUSH_VARIABLES.commit]: push.commit };
 }
 
-/** `pin` holds the build to its pushed commit, or a rerun to that of its first attempt. */
+/** The values of a trigger as Jenkins must get them. `pin` has those that fix the commit: the pushed one, or that of the first attempt. */
 export function triggerValues(
-  build: Numbered & ParameterColumns & Pick<BuildWithJob, 'cause'>,
+  build: BuildIdentity & ParameterColumns & Pick<BuildWithJob, 'cause'>,
   { given, defaults }: Record<'given' | 'defaults', ParameterValues>,
   version: JobVersion,
   publicUrl: string,
@@ -59,11 +59,11 @@ export function triggerValues(
     } as const;
   });
   // A build's environment ignores letter case.
-  const taken = new Set([...facts.parameters, ...entries].map(({ name }) => name.toUpperCase()));
-  const shield = facts.kind !== 'pipeline' &&
+  const takenNames = new Set([...facts.parameters, ...entries].map(({ name }) => name.toUpperCase()));
+  const cookie = facts.kind !== 'pipeline' &&
     facts.concurrent && { [PROCESS_KILLER_COOKIE.name]: PROCESS_KILLER_COOKIE.text };
-  const fleet = Object.entries(policy.fleetBuildNumber ? { ...fleetVariables(build, publicUrl), ...shield } : {})
-    .filter(([name]) => !taken.has(name))
+  const fleet = Object.entries(policy.fleetBuildNumber ? { ...fleetVariables(build, publicUrl), ...cookie } : {})
+    .filter(([name]) => !takenNames.has(name))
     .map(([name, text]) => ({ name, type: 'string', text }) as const);
   // A branch's name may hold a `$`, and every kind of job expands that in its environment.
   const pushed = Object.entries({ ...pushVariables(build), ...pin }).map(

@@ -1,14 +1,14 @@
 import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
-import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
 import type { Attempt } from '../../builds/lifecycle/attempt.entity';
-import { Background } from '../../platform/loops/background';
+import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
 import { Database } from '../../platform/database/database';
+import { Background } from '../../platform/loops/background';
 import type { Loop } from '../../platform/loops/loop';
 import { Loops } from '../../platform/loops/loops';
 
 /**
- * Triggers that this process claimed and knows to have started nothing. That stays true whoever leads, so it is stored
- * outside any term, as soon as the database allows.
+ * Closes the attempts whose trigger this process claimed, and knows to have started nothing. That stays true whoever
+ * leads, so it is stored outside any term, as soon as the database allows.
  */
 @Injectable()
 export class UnsentTriggers implements BeforeApplicationShutdown {
@@ -17,7 +17,7 @@ export class UnsentTriggers implements BeforeApplicationShutdown {
 
   constructor(
     private readonly database: Database,
-    private readonly buildLifecycle: BuildLifecycle,
+    private readonly lifecycle: BuildLifecycle,
     private readonly background: Background,
     loops: Loops,
   ) {
@@ -34,7 +34,7 @@ export class UnsentTriggers implements BeforeApplicationShutdown {
     this.claims.set(attempt.id, { attempt, sentAt, reason });
   }
 
-  /** No other instance knows, and would end a `never` build as lost. */
+  /** No other instance knows of these triggers, so the next leader would end an `onLoss: never` build as lost. */
   beforeApplicationShutdown(): Promise<void> {
     this.loop.clear();
     return this.background.run('storing unsent triggers', () => this.store());
@@ -45,7 +45,7 @@ export class UnsentTriggers implements BeforeApplicationShutdown {
       // Without its claim the attempt is followed like any other, and ends as `error` if that fails too.
       const giveUp = async () => this.claims.delete(id);
       await this.loop.attempt({ id: attempt.buildId, giveUp }, async () => {
-        await this.database.transaction((tx) => this.buildLifecycle.closeUnsentTrigger(tx, attempt, sentAt, reason));
+        await this.database.transaction((tx) => this.lifecycle.closeUnsentTrigger(tx, attempt, sentAt, reason));
         this.claims.delete(id);
       });
     }

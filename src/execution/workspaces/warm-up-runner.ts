@@ -5,25 +5,27 @@ import { EventCenter } from '../../events/event-center';
 import type { Controller } from '../../fleet/controllers/controller.entity';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import { JenkinsError } from '../../jenkins/jenkins-error';
-import { warmUpMarkerPrefix } from '../../jenkins/syntax/marker';
 import { warmUpName } from '../../jenkins/job-xml/copy/checkout-jobs';
-import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
+import { warmUpMarkerPrefix } from '../../jenkins/syntax/marker';
 import type { Job } from '../../jobs/job.entity';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { Secrets } from '../../platform/crypto/secrets';
 import { Clock } from '../../platform/database/clock';
 import { Installation } from '../../platform/database/installation';
-import { Secrets } from '../../platform/crypto/secrets';
 import type { Term } from '../../platform/leadership/term';
-import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
 import { CheckoutRun } from './checkout-run';
-import type { WarmUp } from './warm-up';
+import type { WarmUp } from './warm-up.entity';
+import { WarmUpsRepository } from './warm-ups.repository';
 
-const MOST_YIELDS = 5;
+/** A warm-up that has made way for builds this often is skipped. */
+const MAX_YIELDS = 5;
 
-type Outcome = Pick<WarmUp, 'status' | 'reason'> & Partial<Pick<WarmUp, 'yields'>>;
+type WarmUpResult = Pick<WarmUp, 'status' | 'reason'> & Partial<Pick<WarmUp, 'yields'>>;
 
 export interface WarmUpRun {
   warmUp: WarmUp & { job: string; marker: string };
-  fetch: CheckoutRun;
+  checkout: CheckoutRun;
 }
 
 /** Carries a warm-up out, and stores what came of it. */
@@ -31,20 +33,21 @@ export interface WarmUpRun {
 export class WarmUpRunner {
   constructor(
     private readonly fleet: FleetService,
+    private readonly warmUps: WarmUpsRepository,
     private readonly versions: JobVersionsService,
-    private readonly records: JobStatsService,
+    private readonly jobStats: JobStatsService,
     private readonly events: EventCenter,
     private readonly installation: Installation,
     private readonly secrets: Secrets,
     private readonly clock: Clock,
   ) {}
 
-  /** One that an earlier leader began keeps its name and marker. */
+  /** A warm-up that an earlier leader began keeps its name and marker. */
   prepare(term: Term, stored: WarmUp, controller: Controller, name: string): WarmUpRun {
     const job = stored.job ?? name;
     const marker = stored.marker ?? `${warmUpMarkerPrefix(this.installation.id)}${randomBytes(8).toString('hex')}`;
-    const fetch = new CheckoutRun(term, this.fleet.client(controller), job, warmUpName(job, stored.jobId), marker);
-    return { warmUp: { ...stored, job, marker }, fetch };
+    const checkout = new CheckoutRun(term, this.fleet.client(controller), job, warmUpName(job, stored.jobId), marker);
+    return { warmUp: { ...stored, job, marker }, checkout };
   }
 
   async run(term: Term, run: WarmUpRun, job: Job): Promise<void> {
@@ -52,10 +55,10 @@ export class WarmUpRunner {
     let triggered = status === 'running';
     try {
       if (!triggered) {
-        const changes = { status: 'running', reason: null, job: name, marker, changedAt: this.clock.now() };
-        if (!(await term.transaction((tx) => tx.update('warm_ups', changes, 'id = ?', [id])))) return;
-        const objection = await this.begin(run, job);
-        if (objection) return await this.end(term, run, { status: 'skipped', reason: objection });
+        const changes = { status: 'running', reason: null, job: name, marker, changedAt: this.clock.now() } as const;
+        if (!(await term.transaction((tx) => this.warmUps.update(tx, id, changes)))) return;
+        const obstacle = await this.begin(run, job);
+        if (obstacle) return await this.end(term, run, { status: 'skipped', reason: obstacle });
         triggered = true;
       }
       await this.follow(term, run);
@@ -67,12 +70,12 @@ export class WarmUpRunner {
     }
   }
 
-  private async begin({ fetch }: WarmUpRun, { id: jobId, tenant, name, versionId }: Job): Promise<string | null> {
+  private async begin({ checkout }: WarmUpRun, { id: jobId, tenant, name, versionId }: Job): Promise<string | null> {
     const made = await jobXmlThreads.run(tenant, 'warmUpXml', await this.versions.configXml(versionId), name);
     if ('lacks' in made) return `the job ${made.lacks}`;
-    return fetch.begin(tenant, {
+    return checkout.begin(tenant, {
       configXml: made.xml,
-      stamp: { installationId: this.installation.id, jobId, versionId, name: fetch.name },
+      stamp: { installationId: this.installation.id, jobId, versionId, name: checkout.name },
       triggerToken: this.secrets.sign(`warm-up token of job ${jobId}`),
       declare: {},
       mayRerun: false,
@@ -81,24 +84,24 @@ export class WarmUpRunner {
 
   private async follow(term: Term, run: WarmUpRun): Promise<void> {
     const { jobId, job, controllerId, yields } = run.warmUp;
-    const execution = await run.fetch.follow();
+    const execution = await run.checkout.follow();
     if (execution?.result === 'SUCCESS') {
       await term.transaction((tx) =>
-        this.records.addWorkspace(tx, { jobId, job, controllerId, workspace: 1 }, execution),
+        this.jobStats.addWorkspace(tx, { jobId, job, controllerId, workspace: 1 }, execution),
       );
       await this.end(term, run, { status: 'done', reason: null });
       this.events.emit('workspace.changed', { jobId });
-    } else if (execution && !run.fetch.yielded) {
+    } else if (execution && !run.checkout.yielded) {
       const reason = `the checkout ended as ${execution.result}; the log is that of ${execution.job} #${execution.number} on the controller`;
       await this.end(term, run, { status: 'failed', reason });
     } else {
-      const status = yields + 1 < MOST_YIELDS ? 'waiting' : 'skipped';
+      const status = yields + 1 < MAX_YIELDS ? 'waiting' : 'skipped';
       await this.end(term, run, { status, reason: 'it made way for builds', yields: yields + 1 });
     }
   }
 
-  private async end(term: Term, { warmUp }: WarmUpRun, outcome: Outcome): Promise<void> {
-    const changes = { ...outcome, job: null, marker: null, changedAt: this.clock.now() };
-    await term.transaction((tx) => tx.update('warm_ups', changes, 'id = ?', [warmUp.id]));
+  private async end(term: Term, { warmUp }: WarmUpRun, result: WarmUpResult): Promise<void> {
+    const changes = { ...result, job: null, marker: null, changedAt: this.clock.now() };
+    await term.transaction((tx) => this.warmUps.update(tx, warmUp.id, changes));
   }
 }

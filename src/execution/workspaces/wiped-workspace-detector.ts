@@ -3,21 +3,14 @@ import { JobStatsService } from '../../builds/job-stats/job-stats.service';
 import type { Controller } from '../../fleet/controllers/controller.entity';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import { JenkinsError } from '../../jenkins/jenkins-error';
-import { Database } from '../../platform/database/database';
+import { Settings } from '../../platform/config/settings';
 import type { Loop } from '../../platform/loops/loop';
 import { Loops } from '../../platform/loops/loops';
-import { Settings } from '../../platform/config/settings';
+import { WorkspacesQueries, type WorkspaceToCheck } from './workspaces.queries';
 
-const PER_CHECK = 10;
+const WORKSPACES_PER_CHECK = 10;
 
-interface Row {
-  jobId: number;
-  job: string;
-  number: number;
-  usedAt: Date;
-}
-
-/** Goes round each controller's workspaces, and forgets those that someone has wiped. */
+/** Checks each controller's workspaces, a few at a time, and forgets those that someone has wiped. */
 @Injectable()
 export class WipedWorkspaceDetector {
   /** For each controller, the last job that was checked. */
@@ -28,9 +21,9 @@ export class WipedWorkspaceDetector {
   constructor(
     loops: Loops,
     settings: Settings,
-    private readonly database: Database,
+    private readonly queries: WorkspacesQueries,
     private readonly fleet: FleetService,
-    private readonly records: JobStatsService,
+    private readonly jobStats: JobStatsService,
   ) {
     const everyMs = settings.env.JSCHED_WORKSPACE_CHECK_MS;
     this.loop = loops.onLeader({ name: 'checking workspaces', item: 'controller', everyMs }, () => this.checkAll());
@@ -40,25 +33,20 @@ export class WipedWorkspaceDetector {
     for (const controller of await this.fleet.all()) {
       const { id, state } = controller;
       if (state !== 'up' || this.underWay.has(id)) continue;
-      const rows = await this.database.rows<Row>(
-        `SELECT w.jobId, w.executionJob AS job, w.executionNumber AS number, w.usedAt
-         FROM workspaces w JOIN jobs j ON j.id = w.jobId AND j.nameKey = w.nameKey
-         WHERE w.controllerId = ? AND w.jobId > ? ORDER BY w.jobId LIMIT ${PER_CHECK}`,
-        [id, this.cursors.get(id) ?? 0],
-      );
-      this.cursors.set(id, rows[PER_CHECK - 1]?.jobId ?? 0);
+      const workspaces = await this.queries.workspacesAfter(id, this.cursors.get(id) ?? 0, WORKSPACES_PER_CHECK);
+      this.cursors.set(id, workspaces[WORKSPACES_PER_CHECK - 1]?.jobId ?? 0);
       this.underWay.add(id);
       void this.loop
-        .start({ id: controller.name }, () => this.check(controller, rows))
+        .start({ id: controller.name }, () => this.check(controller, workspaces))
         .finally(() => this.underWay.delete(id));
     }
   }
 
-  private async check(controller: Controller, rows: Row[]): Promise<void> {
+  private async check(controller: Controller, workspaces: WorkspaceToCheck[]): Promise<void> {
     try {
-      for (const { jobId, usedAt, ...execution } of rows) {
+      for (const { jobId, usedAt, ...execution } of workspaces) {
         if (await this.fleet.client(controller).workspaces.isWiped(execution))
-          await this.records.forgetWorkspaces(jobId, { controllerId: controller.id, usedAt });
+          await this.jobStats.forgetWorkspaces(jobId, { controllerId: controller.id, usedAt });
       }
     } catch (error) {
       // A workspace that can't be looked at is taken to be there, which at worst costs one fetch.

@@ -9,13 +9,14 @@ import { time } from '../../gateway/http/fields';
 import { pageSchema } from '../../gateway/http/paging';
 import { Problem } from '../../gateway/http/problem';
 import { Route } from '../../gateway/http/route';
+import { JobPath } from '../../jobs/jobs.dto';
+import { JobsService } from '../../jobs/jobs.service';
 import { readConfigForRequest } from '../../jobs/read-config-for-request';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
-import { JobsService } from '../../jobs/jobs.service';
-import { JobPath } from '../../jobs/jobs.dto';
 import { Database } from '../../platform/database/database';
 import { SchedulingConfigService } from '../../queue/scheduling-config.service';
-import { WARM_UP_STATUSES, type WarmUp } from './warm-up';
+import { WARM_UP_STATUSES } from './warm-up.entity';
+import { WarmUpsRepository } from './warm-ups.repository';
 
 export class WorkspacePage extends dtoOf(
   pageSchema(
@@ -39,15 +40,17 @@ export class WarmUpBody extends dtoOf(
   }),
 ) {}
 
+/** The routes for a job's workspaces and warm-ups. */
 @ApiTags('scheduling')
 @Controller('api/v1/jobs/:name')
 export class WorkspacesApi {
   constructor(
     private readonly database: Database,
+    private readonly warmUps: WarmUpsRepository,
     private readonly jobs: JobsService,
     private readonly versions: JobVersionsService,
-    private readonly records: JobStatsService,
-    private readonly schedulingConfigService: SchedulingConfigService,
+    private readonly jobStats: JobStatsService,
+    private readonly schedulingConfig: SchedulingConfigService,
     private readonly fleet: FleetService,
   ) {}
 
@@ -60,8 +63,8 @@ export class WorkspacesApi {
   })
   async list(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath): Promise<WorkspacePage> {
     const { id: jobId } = await this.jobs.find(tenant, name);
-    const warmUps = await this.database.rows<WarmUp>('SELECT * FROM warm_ups WHERE jobId = ?', [jobId]);
-    const { workspaces } = await this.records.getUncached(jobId);
+    const warmUps = await this.warmUps.ofJob(jobId);
+    const { workspaces } = await this.jobStats.getUncached(jobId);
     const items = (await this.fleet.all()).flatMap(({ id, name: controller }) => {
       const workspace = workspaces.find(({ controllerId }) => controllerId === id);
       const warmUp = warmUps.find(({ controllerId }) => controllerId === id);
@@ -84,7 +87,7 @@ export class WorkspacesApi {
     status: 204,
   })
   async forget(@CurrentCaller() { tenant }: Caller, @Param() { name }: JobPath): Promise<void> {
-    await this.records.forgetWorkspaces((await this.jobs.find(tenant, name)).id);
+    await this.jobStats.forgetWorkspaces((await this.jobs.find(tenant, name)).id);
   }
 
   @Post('warm-up')
@@ -103,10 +106,7 @@ export class WorkspacesApi {
       job.name,
     );
     if ('lacks' in made) throw new Problem(409, 'nothing_to_fetch', `The job "${job.name}" ${made.lacks}.`);
-    const { warmUp } = (await this.schedulingConfigService.current()).policyOf(
-      tenant,
-      await this.versions.get(job.versionId),
-    );
+    const { warmUp } = (await this.schedulingConfig.current()).policyOf(tenant, await this.versions.get(job.versionId));
     await this.database.execute('REPLACE INTO warm_up_requests (jobId, count) VALUES (?, ?)', [
       job.id,
       body.controllers ?? Math.max(1, warmUp),

@@ -10,7 +10,7 @@ it.each([
   ['a tool that was found', { tools: { jdk: ['21'] } }, { tools: { jdk: ['21'], node: ['20'] } }],
   ['another tool', { tools: { go: ['1.20'] } }, { tools: { go: ['1.20'], ...REPORTED.tools } }],
   ['a tool without versions', { tools: { jdk: [] } }, { tools: { node: ['20'] } }],
-])('lays %s over what was reported, in one order', (_, stated, changes) =>
+])('merges %s with what was reported, in a stable order', (_, stated, changes) =>
   expect(JSON.stringify(mergeCapabilities({ ...NOTHING, ...stated }, REPORTED))).toBe(
     JSON.stringify({ ...REPORTED, ...changes }),
   ),

@@ -3,6 +3,8 @@ import { passes, plainName } from '../../gateway/http/fields';
 import { parseLabelExpression } from '../../jenkins/syntax/label-expression';
 import { checkRequirement, checkVersion } from './tool-version';
 
+// What a controller has and what a job requires: how both are given and shown.
+
 const QUOTE = 'must be text, such as "1.20": as a number, 1.20 would be read as 1.2';
 const versionText = z
   .union([z.string(), z.int(QUOTE)], QUOTE)
@@ -69,7 +71,7 @@ export type Capabilities = z.infer<typeof capabilitiesShown>;
 /** What a job or a build asks for. */
 export type Requirements = z.infer<typeof requiresShown>;
 
-/** An operator's list of labels or languages replaces the reported one, and so does each tool. No versions hide a tool. */
+/** What an operator stated replaces what was reported: the labels, the languages and each tool. A tool stated without versions is removed. */
 export function mergeCapabilities(stated: Capabilities, reported: Capabilities | null): Capabilities {
   const list = (field: 'labels' | 'languages') => (stated[field].length > 0 ? stated : (reported ?? stated))[field];
   const tools = Object.entries({ ...reported?.tools, ...stated.tools }).filter(([, versions]) => versions.length > 0);

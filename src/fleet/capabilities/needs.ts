@@ -2,6 +2,8 @@ import { BUILT_IN_LABELS, matchesLabels, parseLabelExpression } from '../../jenk
 import type { Capabilities, Requirements } from './capabilities';
 import { versionSatisfies } from './tool-version';
 
+// Splits requirements into single needs, and matches those against a controller's capabilities.
+
 /** One thing that a controller must have. One version of a tool must satisfy all of its ranges. */
 export type Need =
   | { kind: 'labels'; expression: string }
@@ -10,7 +12,7 @@ export type Need =
 
 const distinct = (items: (string | undefined)[]) => [...new Set(items.flatMap((item) => item || []))].sort();
 
-/** All that the requirements ask for together, in one order. */
+/** All that the requirements ask for together, in a stable order. */
 export function needsOf(...all: Requirements[]): Need[] {
   const tools = all.flatMap((requires) => Object.entries(requires.tools ?? {}));
   return [
@@ -38,10 +40,10 @@ export function meetsNeed(capabilities: Capabilities, need: Need): boolean {
   return versionsOf(capabilities, need.name).some((version) => fitsRanges(need, version));
 }
 
-/** Continues "no controller has". */
 export const meetsAllNeeds = (capabilities: Capabilities, needs: Need[]): boolean =>
   needs.every((need) => meetsNeed(capabilities, need));
 
+/** Words that continue "no controller has". */
 export function describeNeed(need: Need): string {
   if (need.kind === 'labels') return `the ${/[\s&|!(>]/.test(need.expression) ? 'labels' : 'label'} ${need.expression}`;
   if (need.kind === 'language') return `the language ${need.name}`;

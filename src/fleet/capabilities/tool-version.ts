@@ -1,6 +1,8 @@
 import semver from 'semver';
 import { InvalidInput } from '../../platform/text/invalid-input';
 
+// Checks and compares the versions of tools, which are looser than semantic versions.
+
 /** A name before the digits, as in `JDK8`, `go1.16` or `v20`, and whatever follows them, as in `17.0.2+8`. */
 const VERSION = /^(?:[a-z][a-z_-]*)?(\d{1,9}(?:\.\d{1,9})*)((?:\.[x*])*|[-+_a-z][\w.+-]*)$/i;
 
@@ -28,7 +30,7 @@ function rangeOf(tool: string, requirement: string): semver.Range {
   return new semver.Range(plain);
 }
 
-/** A prefix may have more parts than a range can express. */
+/** The requirement as a range. A prefix may have more parts than a range can express, and is then cut to three. */
 const widened = (tool: string, requirement: string) =>
   rangeOf(tool, partsOf(tool, requirement)?.slice(0, 3).join('.') ?? requirement);
 
@@ -46,6 +48,6 @@ export function versionSatisfies(tool: string, version: string, requirement: str
   return rangeOf(tool, requirement).test([...have, 0, 0, 0].slice(0, 3).join('.'));
 }
 
-/** Whether any one version could satisfy both. */
+/** Whether any one version could satisfy both requirements. */
 export const requirementsOverlap = (tool: string, a: string, b: string): boolean =>
   widened(tool, a).intersects(widened(tool, b));

@@ -3,25 +3,31 @@ import type { AlertFinding, AllClearText, OpenAlert } from '../../callbacks/aler
 import { AlertEvaluator } from '../../callbacks/alerts/alert-evaluator';
 import { Settings } from '../../platform/config/settings';
 import { Clock } from '../../platform/database/clock';
-import { Database } from '../../platform/database/database';
 import { oneLine, quoted } from '../../platform/text/words';
-import type { Backoff } from './backoff.entity';
-import { ALL_JOBS } from './controller.entity';
+import { BackoffsRepository } from './backoffs.repository';
+import { FleetService } from './fleet.service';
 
-/** A hold lapses so that a build can try the controller. Its alert stays open meanwhile, as that try may well fail. */
-export const needsBackoffAlert = (lapsedForMs: number, alerted: boolean, keepOutMs: number): boolean =>
-  lapsedForMs < (alerted ? keepOutMs : 0);
+/** A backoff runs out so that a build can try the controller. Its alert stays open for a while, as that try may well fail. */
+export const needsBackoffAlert = (runOutForMs: number, alerted: boolean, longestBackoffMs: number): boolean =>
+  runOutForMs < (alerted ? longestBackoffMs : 0);
 
-/** A controller that answers, but is given no builds. */
+/** The all-clear of any alert about a controller that has left the fleet. */
+export const controllerRemovedText = (name: string): AllClearText => ({
+  title: `Controller ${quoted(name)} was removed`,
+  detail: 'It is no longer part of the fleet.',
+});
+
+/** Alerts on a controller that answers, but gets no builds because of a backoff for all jobs. */
 @Injectable()
 export class BackoffAlerts {
   constructor(
-    alertEvaluator: AlertEvaluator,
-    private readonly database: Database,
+    alerts: AlertEvaluator,
+    private readonly fleet: FleetService,
+    private readonly backoffs: BackoffsRepository,
     private readonly settings: Settings,
     private readonly clock: Clock,
   ) {
-    alertEvaluator.register({
+    alerts.register({
       kind: 'controller.kept_out',
       find: (open) => this.find(open),
       allClear: (alert) => this.allClear(alert),
@@ -29,17 +35,10 @@ export class BackoffAlerts {
   }
 
   private async find(open: ReadonlySet<string>): Promise<AlertFinding[]> {
-    const holds = await this.database.rows<Backoff & { name: string }>(
-      'SELECT h.*, c.name FROM controllers c STRAIGHT_JOIN holds h ON h.controllerId = c.id AND h.versionId = ?',
-      [ALL_JOBS],
-    );
-    return holds
+    const longestMs = this.settings.env.JSCHED_KEEP_OUT_MS;
+    return (await this.backoffs.forAllJobs())
       .filter(({ controllerId, until }) =>
-        needsBackoffAlert(
-          this.clock.msSince(until),
-          open.has(String(controllerId)),
-          this.settings.env.JSCHED_KEEP_OUT_MS,
-        ),
+        needsBackoffAlert(this.clock.msSince(until), open.has(String(controllerId)), longestMs),
       )
       .map(({ controllerId, name, reason }) => ({
         subject: String(controllerId),
@@ -54,9 +53,7 @@ export class BackoffAlerts {
   }
 
   private async allClear({ subject, name }: OpenAlert): Promise<AllClearText> {
-    const [known] = await this.database.rows('SELECT 1 FROM controllers WHERE id = ?', [Number(subject)]);
-    return known
-      ? { title: `Controller ${quoted(name)} is no longer kept out`, detail: 'It gets builds like any other.' }
-      : { title: `Controller ${quoted(name)} was removed`, detail: 'It is no longer part of the fleet.' };
+    if (!(await this.fleet.readById(Number(subject)))) return controllerRemovedText(name);
+    return { title: `Controller ${quoted(name)} is no longer kept out`, detail: 'It gets builds like any other.' };
   }
 }

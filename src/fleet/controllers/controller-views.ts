@@ -3,12 +3,13 @@ import type { Caller } from '../../gateway/http/caller';
 import { iso } from '../../gateway/http/fields';
 import { type NamePageQuery, pageOf } from '../../gateway/http/paging';
 import { Clock } from '../../platform/database/clock';
-import { Database } from '../../platform/database/database';
 import { activeBackoff } from './backoffs.service';
 import { controllerEtag } from './controller-etag';
 import { ALL_JOBS, type Controller } from './controller.entity';
 import type { ControllerDto, ControllerPage } from './controllers.dto';
 import { FleetService } from './fleet.service';
+import { OpenAttemptCounter } from './open-attempt-counter';
+import { TenantNamesQueries } from './tenant-names.queries';
 
 const PLUGINS_HIDDEN =
   "The user lacks the Overall/SystemRead permission, so the plugins can't be read. A job that needs a missing one is turned away only once it has been pushed.";
@@ -16,14 +17,16 @@ const NO_CONSOLE =
   "The script console is closed to the user, as without the Overall/Administer permission. So credentials and tool installations aren't checked, and the disk isn't cleaned.";
 const NO_DISK = "The user lacks the Agent/Connect permission too, so the free space isn't watched.";
 
-interface Context {
+interface ViewContext {
   caller: Caller;
   now: Date;
+  /** The number of open attempts, by controller id. */
   builds: Map<number, number>;
+  /** The names of all tenants. */
   tenants: Set<string>;
 }
 
-function warningsOf({ version, plugins, inventory, disk, tenants }: Controller, context: Context): string[] {
+function warningsOf({ version, plugins, inventory, disk, tenants }: Controller, context: ViewContext): string[] {
   const unknown = (context.caller.operator && tenants?.filter((name) => !context.tenants.has(name))) || [];
   return [
     ...(version && !plugins ? [PLUGINS_HIDDEN] : []),
@@ -33,11 +36,11 @@ function warningsOf({ version, plugins, inventory, disk, tenants }: Controller, 
   ];
 }
 
-function show(controller: Controller, context: Context): ControllerDto {
+function show(controller: Controller, context: ViewContext): ControllerDto {
   const { name, url, username, caCertificate, capabilities, stated, reported, state, problem } = controller;
   const { drained, approved, drain, maintenance, otherLoad, disk, paused, version, plugins } = controller;
   const { caller, now, builds } = context;
-  const hold = activeBackoff(controller, ALL_JOBS, now);
+  const backoff = activeBackoff(controller, ALL_JOBS, now);
   const tenants = controller.tenants?.filter((tenant) => caller.operator || tenant === caller.tenant) ?? null;
   return {
     name,
@@ -62,7 +65,7 @@ function show(controller: Controller, context: Context): ControllerDto {
     otherLoad,
     disk: disk && { ...disk, full: controller.diskFull },
     paused,
-    keptOut: hold ? { until: hold.until.toISOString(), reason: hold.reason } : null,
+    keptOut: backoff ? { until: backoff.until.toISOString(), reason: backoff.reason } : null,
     slots: controller.executors,
     version,
     plugins,
@@ -77,7 +80,8 @@ function show(controller: Controller, context: Context): ControllerDto {
 export class ControllerViews {
   constructor(
     private readonly fleet: FleetService,
-    private readonly database: Database,
+    private readonly openAttempts: OpenAttemptCounter,
+    private readonly tenantNames: TenantNamesQueries,
     private readonly clock: Clock,
   ) {}
 
@@ -98,18 +102,8 @@ export class ControllerViews {
     return show(await this.fleet.readByName(name), await this.contextFor(caller));
   }
 
-  private async contextFor(caller: Caller): Promise<Context> {
-    const [open, tenants] = await Promise.all([
-      this.database.rows<{ openOn: number; count: number }>(
-        'SELECT openOn, COUNT(*) AS count FROM attempts WHERE openOn > 0 GROUP BY openOn',
-      ),
-      this.database.rows<{ name: string }>('SELECT name FROM tenants'),
-    ]);
-    return {
-      caller,
-      now: this.clock.now(),
-      builds: new Map(open.map(({ openOn, count }) => [openOn, Number(count)])),
-      tenants: new Set(tenants.map(({ name }) => name)),
-    };
+  private async contextFor(caller: Caller): Promise<ViewContext> {
+    const [builds, tenants] = await Promise.all([this.openAttempts.countByController(), this.tenantNames.all()]);
+    return { caller, now: this.clock.now(), builds, tenants };
   }
 }

@@ -11,7 +11,7 @@ export type HealthState = (typeof HEALTH_STATES)[number];
 /** The `versionId` of a backoff that keeps every job off its controller. */
 export const ALL_JOBS = 0;
 
-/** A controller's slots are being gathered for a waiting build that takes several. */
+/** Keeps a controller's slots free, as they come, for a waiting build that needs several. */
 export interface SlotReservation {
   buildId: number;
   jobId: number;
@@ -23,7 +23,7 @@ export interface SlotReservation {
   ageing: number;
 }
 
-/** Times are ISO text. From the deadline on, builds that may be rerun are moved elsewhere. */
+/** An operator's drain. From the deadline (ISO text) on, builds that may be rerun are moved elsewhere. */
 export interface Drain {
   by: string | null;
   reason: string | null;
@@ -36,36 +36,37 @@ export interface Maintenance extends Pick<Drain, 'deadline'> {
   kind: string;
 }
 
+/** A Jenkins that is registered in the fleet. */
 @Entity('controllers')
 export class Controller {
   @PrimaryGeneratedColumn() id!: number;
   @Column('varchar') name!: string;
   @Column('varchar') nameKey!: string;
-  /** Rises when the address or the credentials change. What was seen under an older one is not recorded. */
+  /** Rises when the address or the credentials change. What was observed under an older revision is not recorded. */
   @Column('int') revision!: number;
   @Column('varchar') url!: string;
   /** Another address that its hook reports. It is not used until an operator approves it. */
   @Column('varchar', { nullable: true }) proposedUrl!: string | null;
   @Column('varchar') username!: string;
-  /** The API token or password, sealed. */
+  /** The API token or password, encrypted. */
   @Column('text') secret!: string;
   @Column('text', { nullable: true }) caCertificate!: string | null;
   /** The address and the credentials came with an enrolment token, and no operator has replaced them. */
   @Column('boolean') enrolled!: boolean;
-  /** The SHA-256 of the secret by which its hook is known again. */
+  /** The SHA-256 of the secret by which its hook is recognised. */
   @Column('char', { nullable: true }) hookKey!: string | null;
-  /** The pool that started it, and in which pod. */
+  /** The pool that started the controller, and the pod that it runs in. */
   @Column('varchar', { nullable: true }) pool!: string | null;
   @Column('varchar', { nullable: true }) pod!: string | null;
-  /** What became of its pod. From then on it is down, whatever it answers. */
+  /** What became of its pod. Once this is set the controller is down, whatever it answers. */
   @Column('text', { nullable: true, transformer: clipped }) gone!: string | null;
-  /** What placement goes by: what it `reported`, with what an operator `stated` laid over that. */
+  /** What placement goes by: what the controller `reported`, overridden by what an operator `stated`. */
   @Column('simple-json') capabilities!: Capabilities;
   @Column('simple-json') stated!: Capabilities;
   @Column('simple-json', { nullable: true }) reported!: Capabilities | null;
-  /** The only tenants whose builds it takes. Null for those that share. */
+  /** The only tenants whose builds it takes. Null if it serves the tenants that share controllers. */
   @Column('simple-json', { nullable: true }) tenants!: string[] | null;
-  /** Any of the next three holds it back. */
+  /** The controller starts no builds, as it is not `approved`, or has a `drain` or `maintenance`. */
   @Column('boolean') drained!: boolean;
   @Column('boolean') approved!: boolean;
   @Column('simple-json', { nullable: true }) drain!: Drain | null;
@@ -73,10 +74,10 @@ export class Controller {
   @Column('simple-json', { nullable: true }) reservation!: SlotReservation | null;
 
   @Column('varchar') state!: HealthState;
-  /** Why it isn't up. */
+  /** Why the controller isn't up. */
   @Column('text', { nullable: true, transformer: clipped }) problem!: string | null;
   @Column('datetime', { nullable: true }) downSince!: Date | null;
-  /** It fell silent with most of the fleet, so its builds are not rerun yet. */
+  /** Reruns of its builds are suspended, as the controller fell silent together with most of the fleet. */
   @Column('boolean') braked!: boolean;
   /** The `X-Jenkins-Session` under which it was last reconciled. */
   @Column('varchar', { nullable: true }) session!: string | null;
@@ -86,19 +87,20 @@ export class Controller {
   @Column('int') otherLoad!: number;
   /** Why Jenkins itself starts nothing: someone took it offline or is shutting it down. */
   @Column('text', { nullable: true, transformer: clipped }) paused!: string | null;
-  /** Null if the user may not read them. */
+  /** Null if the user may not read the plugins. */
   @Column('simple-json', { nullable: true }) plugins!: Record<string, string> | null;
   @Column('simple-json', { nullable: true }) disk!: (Space & { at: string }) | null;
   /** Null if the user may not use the script console. */
   @Column('simple-json', { nullable: true }) inventory!: ControllerInventory | null;
   @Column('datetime') createdAt!: Date;
 
+  // The rest are no columns. `FleetService` derives them.
   backoffs!: Backoff[];
   /** Its free space is below the fleet's `stopBelow`. */
   diskFull!: boolean;
-  /** An operation has yet to drain it. */
+  /** A running operation has yet to drain the controller. */
   awaitsMaintenance!: boolean;
-  /** The names of the tenants that share. */
+  /** The names of the tenants that share controllers. */
   sharing!: ReadonlySet<string>;
 }
 
@@ -108,7 +110,7 @@ export type TenantScope = Pick<Controller, 'tenants' | 'sharing'>;
 export const servesTenant = ({ tenants, sharing }: TenantScope, tenant: string): boolean =>
   tenants?.includes(tenant) ?? sharing.has(tenant);
 
-/** Why it doesn't serve a tenant, in words that follow its name. */
+/** Why a controller or a pool doesn't serve a tenant, in words that follow its name. */
 export const whyTenantIsNotServed = ({ tenants }: TenantScope): string =>
   tenants ? 'is kept for other tenants' : 'serves only the tenants that share';
 

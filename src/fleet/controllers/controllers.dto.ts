@@ -7,6 +7,8 @@ import { etagShown } from '../../gateway/http/precondition';
 import { capabilitiesInput, capabilitiesShown } from '../capabilities/capabilities';
 import { HEALTH_STATES } from './controller.entity';
 
+// Requests and answers of the routes for controllers and their hooks.
+
 function isCertificate(pem: string): boolean {
   try {
     return new X509Certificate(pem).raw.length > 0 && !pem.includes('PRIVATE KEY');

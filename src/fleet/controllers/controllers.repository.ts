@@ -38,9 +38,12 @@ export type ControllerHealthRow = Pick<Controller, 'id' | 'name' | 'state' | 'pr
 export class ControllersRepository {
   constructor(private readonly database: Database) {}
 
-  /** In the order of their names. */
-  all(sql: Sql = this.database): Promise<Controller[]> {
-    return sql.manager.find(Controller, { order: { nameKey: 'ASC' } });
+  allByName(): Promise<Controller[]> {
+    return this.database.manager.find(Controller, { order: { nameKey: 'ASC' } });
+  }
+
+  allById(tx: Transaction): Promise<Controller[]> {
+    return tx.manager.find(Controller, { order: { id: 'ASC' } });
   }
 
   /** In the order of their names. Raw, as the alerts ask twice a second. */

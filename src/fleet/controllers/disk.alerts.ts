@@ -5,14 +5,14 @@ import { sizeText } from '../../platform/text/size-text';
 import { quoted } from '../../platform/text/words';
 import { FleetService } from './fleet.service';
 
-/** A controller that has too little free space to be given builds. */
+/** Alerts on a controller that has too little free space to be given builds. */
 @Injectable()
 export class DiskAlerts {
   constructor(
-    alertEvaluator: AlertEvaluator,
+    alerts: AlertEvaluator,
     private readonly fleet: FleetService,
   ) {
-    alertEvaluator.register({
+    alerts.register({
       kind: 'controller.disk_full',
       find: () => this.find(),
       allClear: ({ name }) => ({

@@ -4,24 +4,27 @@ import { Problem } from '../../gateway/http/problem';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
 import type { Transaction } from '../../platform/database/transaction';
-import { Controller } from './controller.entity';
+import { BackoffsRepository } from './backoffs.repository';
+import type { Controller } from './controller.entity';
 import type { DrainBody } from './controllers.dto';
-import type { DrainCauses } from './controllers.repository';
+import { ControllersRepository, type DrainCauses } from './controllers.repository';
 import { FleetService } from './fleet.service';
 
-/** Why a drained controller is so, in words that follow its name. */
+/** Why a controller is drained, in words that follow its name. */
 export function whyDrained({ approved, drain, maintenance }: Required<DrainCauses>): string {
   if (!approved) return "awaits an operator's approval";
   if (drain?.reason) return `is drained: ${drain.reason}`;
   return maintenance ? `is drained for maintenance (operation ${maintenance.operationId})` : 'is drained';
 }
 
-/** What holds a controller back from builds by someone's decision. Each is lifted by itself, and none lifts another. */
+/** Drains, resumes and approves controllers. A drain, an operation and a missing approval each keep builds away, and are lifted separately. */
 @Injectable()
 export class DrainsService {
   constructor(
     private readonly fleet: FleetService,
     private readonly database: Database,
+    private readonly controllers: ControllersRepository,
+    private readonly backoffs: BackoffsRepository,
     private readonly clock: Clock,
   ) {}
 
@@ -32,7 +35,7 @@ export class DrainsService {
     );
   }
 
-  /** Also lets a controller back in that was kept out. */
+  /** Also ends the controller's backoffs. */
   resume(name: string): Promise<void> {
     return this.change(name, async (tx, { id, approved, drain, maintenance }) => {
       if (!approved) throw new Problem(409, 'not_approved', `The controller "${name}" has yet to be approved.`);
@@ -41,7 +44,7 @@ export class DrainsService {
         throw new Problem(409, 'in_maintenance', detail);
       }
       await this.setDrainCauses(tx, id, { drain: null });
-      await tx.execute('DELETE FROM holds WHERE controllerId = ?', [id]);
+      await this.backoffs.deleteOfController(tx, id);
     });
   }
 
@@ -53,12 +56,8 @@ export class DrainsService {
     return seconds === null ? null : this.clock.in(seconds * 1000).toISOString();
   }
 
-  async setDrainCauses(tx: Transaction, id: number, restraints: DrainCauses): Promise<void> {
-    await tx.manager.update(Controller, { id }, restraints);
-    await tx.execute(
-      'UPDATE controllers SET drained = (NOT approved OR drain IS NOT NULL OR maintenance IS NOT NULL) WHERE id = ?',
-      [id],
-    );
+  async setDrainCauses(tx: Transaction, id: number, causes: DrainCauses): Promise<void> {
+    await this.controllers.setDrainCauses(tx, id, causes);
     tx.afterCommit(() => this.fleet.announceChange(id));
   }
 

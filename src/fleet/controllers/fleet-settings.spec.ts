@@ -2,7 +2,7 @@ import { sizeText } from '../../platform/text/size-text';
 import { diskShortfall, fleetSettingsInput } from './fleet-settings';
 
 const GB = 2 ** 30;
-const markOf = (cleanBelow: unknown) => fleetSettingsInput.safeParse({ cleanBelow }).data?.cleanBelow;
+const thresholdOf = (cleanBelow: unknown) => fleetSettingsInput.safeParse({ cleanBelow }).data?.cleanBelow;
 
 it.each([
   ['10GB', '10GB'],
@@ -15,13 +15,13 @@ it.each([
   [0, '0'],
   ['0%', '0'],
   ['0.0GB', '0'],
-])('reads the mark %j as %s, and that as itself', (given, mark) =>
-  expect([markOf(given), markOf(mark)]).toEqual([mark, mark]),
+])('reads the threshold %j as %s, and that as itself', (given, threshold) =>
+  expect([thresholdOf(given), thresholdOf(threshold)]).toEqual([threshold, threshold]),
 );
 
 it.each([10, '10', '', 'GB', '100%', '-1GB', '1e3MB', '1,5GB', '10PB', '10GB free', null, true])(
-  'refuses the mark %j',
-  (given) => expect(markOf(given)).toBeUndefined(),
+  'refuses the threshold %j',
+  (given) => expect(thresholdOf(given)).toBeUndefined(),
 );
 
 it.each([
@@ -32,7 +32,9 @@ it.each([
   ['10%', { free: 1, total: 0 }, 0],
   ['0', { free: 0, total: GB }, 0],
   ['10GB', null, 0],
-])('finds that for %s, %j lacks %i bytes', (mark, disk, bytes) => expect(diskShortfall(disk, mark)).toBe(bytes));
+])('finds that for %s, %j lacks %i bytes', (threshold, disk, bytes) =>
+  expect(diskShortfall(disk, threshold)).toBe(bytes),
+);
 
 it.each([
   [0, '0 B'],

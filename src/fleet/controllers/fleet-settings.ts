@@ -4,16 +4,18 @@ import { etagOf, etagShown } from '../../gateway/http/precondition';
 import { SIZE_UNITS as UNITS } from '../../platform/text/size-text';
 import type { Space } from '../../platform/util/free-space';
 
-const MARK = 'must be a size such as "10GB", a share of the disk such as "15%", or 0 for none';
+// The fleet's settings for enrolment and disks: how they are given, shown and completed with defaults.
 
-/** Such as `10GB` or `15%`. A KB is 1,024 bytes. */
-const mark = z.union([z.string(), z.number()], MARK).transform((given, context) => {
+const THRESHOLD_RULE = 'must be a size such as "10GB", a share of the disk such as "15%", or 0 for none';
+
+/** An amount of free space, such as `10GB` or `15%`. A KB is 1,024 bytes. */
+const threshold = z.union([z.string(), z.number()], THRESHOLD_RULE).transform((given, context) => {
   const [, amount, unit = ''] =
     /^(\d{1,15}(?:\.\d{1,6})?)\s*(%|B|[KMGT](?:I?B)?)?$/.exec(String(given).trim().toUpperCase()) ?? [];
   if (Number(amount) === 0) return '0';
   if (unit === '%' && Number(amount) < 100) return `${Number(amount)}%`;
   if (unit && unit !== '%') return `${Number(amount)}${UNITS.find((each) => each[0] === unit[0])}`;
-  context.addIssue({ code: 'custom', message: MARK });
+  context.addIssue({ code: 'custom', message: THRESHOLD_RULE });
   return z.NEVER;
 });
 
@@ -26,20 +28,21 @@ export function bytesOfThreshold(text: string, { total }: Pick<Space, 'total'>):
   );
 }
 
-/** How much is missing for the disk to be at the mark. */
+/** How many more bytes must be free for the disk to reach the threshold. */
 export const diskShortfall = (disk: Space | null, text: string): number =>
   disk ? Math.max(0, bytesOfThreshold(text, disk) - disk.free) : 0;
 
-const KEEP_EXECUTIONS = 30 * 86_400;
-const STATED = 'An operator chose `keepExecutions`, so it also takes executions whose artifacts are in no store.';
+const KEEP_EXECUTIONS_SECONDS = 30 * 86_400;
+const STATED_DESCRIPTION =
+  'An operator chose `keepExecutions`, so it also takes executions whose artifacts are in no store.';
 
 export const fleetSettingsInput = z.strictObject({
   requireApproval: z
     .boolean()
     .optional()
     .describe('A controller that enrols gets no builds until it is approved. Left out, it stays as it is.'),
-  cleanBelow: mark.default('10GB').describe('With less free, the least recently used workspaces are removed.'),
-  stopBelow: mark.default('2GB').describe('With less free, a controller gets no builds.'),
+  cleanBelow: threshold.default('10GB').describe('With less free, the least recently used workspaces are removed.'),
+  stopBelow: threshold.default('2GB').describe('With less free, a controller gets no builds.'),
   keepWorkspaces: durationOr('never')
     .default(14 * 86_400)
     .describe('A workspace that is idle for longer is removed.'),
@@ -62,18 +65,18 @@ const fleetSettings = z.object({
   stopBelow: z.string(),
   keepWorkspaces: age,
   keepExecutions: age,
-  keepExecutionsStated: z.boolean().describe(STATED),
+  keepExecutionsStated: z.boolean().describe(STATED_DESCRIPTION),
 });
 export const fleetSettingsShown = fleetSettings.extend({ etag: etagShown });
 
-/** Times are seconds. */
+/** Ages are in seconds. */
 export type FleetSettings = z.infer<typeof fleetSettings>;
 export type FleetSettingsInput = z.output<typeof fleetSettingsInput>;
 
 /** What saving `input` makes of the settings. */
 export function fleetSettingsAfter(input: FleetSettingsInput, before?: FleetSettings): FleetSettings {
-  const { cleanBelow, stopBelow, keepWorkspaces, keepExecutions = KEEP_EXECUTIONS } = input;
-  const isDefault = !input.keepExecutionsStated && keepExecutions === KEEP_EXECUTIONS;
+  const { cleanBelow, stopBelow, keepWorkspaces, keepExecutions = KEEP_EXECUTIONS_SECONDS } = input;
+  const isDefault = !input.keepExecutionsStated && keepExecutions === KEEP_EXECUTIONS_SECONDS;
   return {
     requireApproval: input.requireApproval ?? before?.requireApproval ?? false,
     cleanBelow,
@@ -87,7 +90,7 @@ export function fleetSettingsAfter(input: FleetSettingsInput, before?: FleetSett
 const DEFAULTS = fleetSettingsInput.parse({});
 
 /** Stored settings without `keepExecutionsStated` hold the default age whether or not anyone chose it. */
-export const parseStoredFleetSettings = (json = '{}'): FleetSettings =>
-  fleetSettingsAfter({ ...DEFAULTS, ...(JSON.parse(json) as Partial<FleetSettings>) });
+export const withFleetDefaults = (stored?: Partial<FleetSettings>): FleetSettings =>
+  fleetSettingsAfter({ ...DEFAULTS, ...stored });
 
 export const withEtag = (settings: FleetSettings) => ({ ...settings, etag: etagOf(settings) });

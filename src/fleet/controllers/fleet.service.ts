@@ -15,23 +15,24 @@ import type { Term } from '../../platform/leadership/term';
 import { NameLookup } from '../../platform/network/name-lookup';
 import { groupBy } from '../../platform/util/group-by';
 import { TtlCache } from '../../platform/util/ttl-cache';
-import type { Backoff } from './backoff.entity';
+import { BackoffsRepository } from './backoffs.repository';
 import { ControllerProvisioner, TemporaryProvisioner } from './controller-provisioner';
-import { Controller } from './controller.entity';
-import type { ObservedFields } from './controllers.repository';
+import type { Controller } from './controller.entity';
+import { ControllersRepository, type ObservedFields } from './controllers.repository';
 import {
   diskShortfall,
   type FleetSettings,
   fleetSettingsAfter,
   type FleetSettingsInput,
-  parseStoredFleetSettings,
   withEtag,
 } from './fleet-settings';
+import { FleetSettingsRepository } from './fleet-settings.repository';
+import { MaintenanceStatus } from './maintenance-status';
 
-/** The longest that a change made on another instance goes unseen while Redis is away. */
+/** The longest that a change made on another instance goes unseen while Redis is unavailable. */
 const CACHE_MS = 1000;
 
-/** The controllers as they stand, and a client for each. */
+/** Gives the controllers, from a cache or (`read…`) from the database, a Jenkins client for each, and the fleet's settings. */
 @Injectable()
 export class FleetService implements OnApplicationShutdown {
   private readonly cache = new TtlCache<null, Map<number, Controller>>(CACHE_MS);
@@ -39,6 +40,10 @@ export class FleetService implements OnApplicationShutdown {
 
   constructor(
     private readonly database: Database,
+    private readonly controllers: ControllersRepository,
+    private readonly backoffs: BackoffsRepository,
+    private readonly storedSettings: FleetSettingsRepository,
+    private readonly maintenance: MaintenanceStatus,
     private readonly events: EventCenter,
     private readonly secrets: Secrets,
     private readonly standby: Standby,
@@ -65,59 +70,59 @@ export class FleetService implements OnApplicationShutdown {
   }
 
   async all(): Promise<Controller[]> {
-    return [...(await this.byId()).values()];
+    return [...(await this.cached()).values()];
   }
 
   async get(id: number): Promise<Controller | undefined> {
-    return (await this.byId()).get(id);
+    return (await this.cached()).get(id);
   }
 
-  /** Straight from the database, in the order of their names. */
+  /** In the order of their names. */
   async readAll(): Promise<Controller[]> {
-    const [controllers, holds, { stopBelow }, sharing, due] = await Promise.all([
-      this.database.manager.find(Controller, { order: { nameKey: 'ASC' } }),
-      this.database.rows<Backoff>('SELECT * FROM holds'),
+    const [controllers, backoffs, { stopBelow }, sharing, awaited] = await Promise.all([
+      this.controllers.allByName(),
+      this.backoffs.all(),
       this.settings(),
       this.sharingTenants(),
-      this.database.rows<{ controllerId: number }>(
-        `SELECT s.controllerId FROM operations o STRAIGHT_JOIN operation_steps s ON s.operationId = o.id
-         WHERE o.status = 'running' AND o.kind <> 'clean' AND s.phase = 'waiting'`,
-      ),
+      this.maintenance.awaitedControllerIds(),
     ]);
-    const holdsOn = groupBy(holds, (hold) => hold.controllerId);
+    const backoffsOf = groupBy(backoffs, ({ controllerId }) => controllerId);
     for (const controller of controllers) {
-      controller.backoffs = holdsOn.get(controller.id) ?? [];
-      controller.awaitsMaintenance = due.some(({ controllerId }) => controllerId === controller.id);
+      controller.backoffs = backoffsOf.get(controller.id) ?? [];
+      controller.awaitsMaintenance = awaited.has(controller.id);
       controller.sharing = sharing;
       controller.diskFull = diskShortfall(controller.disk, stopBelow) > 0;
     }
     return controllers;
   }
 
-  /** Straight from the database. */
+  /** Throws a 404 if there is no such controller. */
   async readByName(name: string): Promise<Controller> {
     const controller = (await this.readAll()).find(({ nameKey }) => nameKey === jobNameKey(name));
     if (!controller) throw Problem.notFound(`controller "${name}"`);
     return controller;
   }
 
-  /** The names of the tenants that share. */
+  /** Without the derived fields. */
+  readById(id: number): Promise<Controller | null> {
+    return this.controllers.findById(this.database, id);
+  }
+
+  /** The names of the tenants that share controllers. */
   async sharingTenants(sql?: Sql): Promise<ReadonlySet<string>> {
     return new Set((await this.tenants.sharing(sql)).map(({ name }) => name));
   }
 
-  async settings(): Promise<FleetSettings> {
-    const [row] = await this.database.rows<{ settings: string }>('SELECT settings FROM fleet_settings');
-    return parseStoredFleetSettings(row?.settings);
+  settings(): Promise<FleetSettings> {
+    return this.storedSettings.read();
   }
 
   async saveSettings(input: FleetSettingsInput, precondition: Precondition): Promise<FleetSettings> {
     const saved = await this.database.transaction(async (tx) => {
-      const [row] = await tx.rows<{ settings: string }>('SELECT settings FROM fleet_settings FOR UPDATE');
-      const before = parseStoredFleetSettings(row?.settings);
+      const before = await this.storedSettings.lock(tx);
       checkPrecondition(precondition, withEtag(before).etag, "The fleet's configuration");
       const settings = fleetSettingsAfter(input, before);
-      await tx.execute('UPDATE fleet_settings SET settings = ?', [JSON.stringify(settings)]);
+      await this.storedSettings.save(tx, settings);
       return settings;
     });
     this.announceChange(0);
@@ -128,9 +133,9 @@ export class FleetService implements OnApplicationShutdown {
     const known = this.clients.get(id);
     if (known && known.revision >= revision) return known.client;
     const beforePost = () => refuseOnStandby(this.standby);
-    // Any build may have chosen the name of one that enrolled.
+    // Any build may have chosen the host name of a controller that enrolled, so its look-ups must not hold up others.
     const lookup = enrolled ? this.names.forSockets(`controller ${id}`) : undefined;
-    // A trigger under way on the old client is left to finish: cutting it would make its fate unknown.
+    // The old client is not closed: cutting off a trigger that is under way would leave its outcome unknown.
     const client = new JenkinsClient({
       url,
       username,
@@ -143,26 +148,26 @@ export class FleetService implements OnApplicationShutdown {
     return client;
   }
 
-  /** Stores what the leader found out, if any of it is new. */
-  async recordObserved(term: Term, controller: Controller, findings: ObservedFields): Promise<void> {
-    const same = ([field, value]: [string, unknown]) =>
+  /** Stores what the leader found out about the controller, if any of it is new. */
+  async recordObserved(term: Term, controller: Controller, observed: ObservedFields): Promise<void> {
+    const isStored = ([field, value]: [string, unknown]) =>
       JSON.stringify(value) === JSON.stringify(controller[field as keyof ObservedFields]);
-    if (Object.entries(findings).every(same)) return;
-    const { id, revision } = controller;
-    await term.transaction((tx) => tx.manager.update(Controller, { id, revision }, findings));
-    this.announceChange(id);
+    if (Object.entries(observed).every(isStored)) return;
+    await term.transaction((tx) => this.controllers.updateIfRevision(tx, controller, observed));
+    this.announceChange(controller.id);
   }
 
+  /** Has every instance read the controllers again. The id is 0 if the change is not of one controller. */
   announceChange(controllerId: number): void {
-    // First, so that no listener of the event reads the old state.
+    // Cleared first, so that no listener of the event reads the old state.
     this.cache.clear();
     this.events.emit('controller.changed', { controllerId });
   }
 
-  private byId(): Promise<Map<number, Controller>> {
+  private cached(): Promise<Map<number, Controller>> {
     return this.cache.get(null, async () => {
       const byId = new Map((await this.readAll()).map((controller) => [controller.id, controller]));
-      // Not closed, as a call may be under way. Its connections end by themselves.
+      // A removed controller's client is not closed, as a call may be under way. Its connections end by themselves.
       for (const id of this.clients.keys()) if (!byId.has(id)) this.clients.delete(id);
       return byId;
     });

@@ -4,7 +4,10 @@ import type { Controller } from './controller.entity';
 
 export type DiskAndInventory = Pick<Controller, 'disk' | 'inventory'>;
 
-/** Where the script console is closed to us, by Jenkins or by a proxy, there is only Jenkins' own hourly look at its disk. */
+/**
+ * Reads a controller's free space, credentials and tools through its script console. If Jenkins or a proxy closes that to
+ * us, there is only the free space that Jenkins itself measures every hour.
+ */
 export async function readDiskAndInventory(
   client: JenkinsClient,
   now: Date,

@@ -4,19 +4,21 @@ import { AlertEvaluator } from '../../callbacks/alerts/alert-evaluator';
 import { TenantsService } from '../../gateway/tenants/tenants.service';
 import { digest } from '../../platform/crypto/digest';
 import { listed, quoted } from '../../platform/text/words';
+import { ControllerProvisioner } from './controller-provisioner';
 import { FleetService } from './fleet.service';
 
-const MOST_NAMED = 20;
+const MAX_NAMES = 20;
 
-/** A tenant that shares controllers with others only because it did before an upgrade. */
+/** Alerts on a tenant that shares controllers with others only because it did before an upgrade. */
 @Injectable()
 export class SharingAlerts {
   constructor(
-    alertEvaluator: AlertEvaluator,
+    alerts: AlertEvaluator,
     private readonly fleet: FleetService,
+    private readonly provisioner: ControllerProvisioner,
     private readonly tenants: TenantsService,
   ) {
-    alertEvaluator.register({
+    alerts.register({
       kind: 'tenant.sharing',
       everyMs: 2000,
       find: () => this.find(),
@@ -31,9 +33,9 @@ export class SharingAlerts {
     const sharing = await this.tenants.sharing();
     const unconfirmed = sharing.filter(({ confirmed }) => !confirmed);
     if (unconfirmed.length === 0 || sharing.length < 2) return [];
-    const pools = (await this.fleet.nursery.potentialControllers()).map(({ controller }) => controller);
-    const open = [...(await this.fleet.all()), ...pools].filter(({ tenants }) => !tenants).map(({ name }) => name);
-    if (open.length === 0) return [];
+    const pools = (await this.provisioner.potentialControllers()).map(({ controller }) => controller);
+    const shared = [...(await this.fleet.all()), ...pools].filter(({ tenants }) => !tenants).map(({ name }) => name);
+    if (shared.length === 0) return [];
     return unconfirmed.map(({ name }) => ({
       subject: digest(name),
       name,
@@ -41,7 +43,7 @@ export class SharingAlerts {
         const others = sharing.map((other) => other.name).filter((other) => other !== name);
         return {
           title: `Tenant ${quoted(name)} shares controllers with other tenants`,
-          detail: `It shares ${listed(open, MOST_NAMED)} with ${listed(others, MOST_NAMED)}, and no operator has confirmed that. Each can read the others' jobs and secrets there.`,
+          detail: `It shares ${listed(shared, MAX_NAMES)} with ${listed(others, MAX_NAMES)}, and no operator has confirmed that. Each can read the others' jobs and secrets there.`,
           action:
             'If they trust each other, run "jsched tenants save NAME --shared yes". If not, give the tenant controllers of its own with "jsched controllers register CONTROLLER --tenants NAME", save it with --shared no, and change its secrets.',
         };

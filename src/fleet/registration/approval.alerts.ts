@@ -24,14 +24,14 @@ function describe({ name, url, proposedUrl, tenants }: Controller): AlertText {
   };
 }
 
-/** A controller that enrolled, or reports another address, and waits for an operator. */
+/** Alerts on a controller that enrolled, or reports another address, and waits for an operator. */
 @Injectable()
 export class ApprovalAlerts {
   constructor(
-    alertEvaluator: AlertEvaluator,
+    alerts: AlertEvaluator,
     private readonly fleet: FleetService,
   ) {
-    alertEvaluator.register({
+    alerts.register({
       kind: 'controller.unapproved',
       find: () => this.find(),
       allClear: ({ name }) => ({

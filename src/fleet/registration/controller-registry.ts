@@ -13,14 +13,16 @@ import { isReferenced } from '../../platform/database/database-errors';
 import { lockConfiguration } from '../../platform/database/locks';
 import type { Transaction } from '../../platform/database/transaction';
 import { mergeCapabilities } from '../capabilities/capabilities';
+import { BackoffsRepository } from '../controllers/backoffs.repository';
 import { controllerEtag } from '../controllers/controller-etag';
-import { Controller } from '../controllers/controller.entity';
+import type { Controller } from '../controllers/controller.entity';
 import type { ControllerBody } from '../controllers/controllers.dto';
-import type { ObservedFields } from '../controllers/controllers.repository';
+import { ControllersRepository, type ObservedFields } from '../controllers/controllers.repository';
 import { FleetService } from '../controllers/fleet.service';
+import { WorkspacesRepository } from '../controllers/workspaces.repository';
 import { probeController, type ProbeResult } from './probe-controller';
 
-const NOTHING = { labels: [], languages: [], tools: {} };
+const NO_CAPABILITIES = { labels: [], languages: [], tools: {} };
 
 /** What a registration changes. Without `access`, the address and the credentials stay. */
 export type RegistrationChanges = Partial<
@@ -38,15 +40,20 @@ export type RegistrationChanges = Partial<
     | 'executors'
     | 'proposedUrl'
   >
-> & { access?: JenkinsAccess; /** Tries the controller afresh, as one that was mended. */ fresh?: boolean };
+> & {
+  access?: JenkinsAccess;
+  /** Treats the controller as mended: its backoffs end, and its health is judged afresh. */
+  fresh?: boolean;
+};
 
 export const secretFieldOf = ({ password }: { password?: string }): string => (password ? 'password' : 'apiToken');
 
-function checkNoTwin(all: Controller[], nameKey: string, url: string, probed: ProbeResult): void {
+/** Refuses a Jenkins that is already registered under another name. */
+function checkNotDuplicate(all: Controller[], nameKey: string, url: string, probed: ProbeResult): void {
   const session = 'observation' in probed ? probed.observation.session : undefined;
-  const twin = all.find((other) => other.nameKey !== nameKey && (other.url === url || other.session === session));
-  if (!twin) return;
-  const message = `leads to the Jenkins that is registered as "${twin.name}"; change or remove that one`;
+  const duplicate = all.find((other) => other.nameKey !== nameKey && (other.url === url || other.session === session));
+  if (!duplicate) return;
+  const message = `leads to the Jenkins that is registered as "${duplicate.name}"; change or remove that one`;
   throw Problem.field('url', message, 409, 'duplicate_controller');
 }
 
@@ -56,6 +63,9 @@ export class ControllerRegistry {
   constructor(
     private readonly fleet: FleetService,
     private readonly database: Database,
+    private readonly controllers: ControllersRepository,
+    private readonly backoffs: BackoffsRepository,
+    private readonly workspaces: WorkspacesRepository,
     private readonly events: EventCenter,
     private readonly secrets: Secrets,
     private readonly clock: Clock,
@@ -65,21 +75,21 @@ export class ControllerRegistry {
   }
 
   async plan(name: string, body: ControllerBody): Promise<Plan> {
-    const { old, access: given, probed } = await this.tryOut(name, body);
-    checkNoTwin(await this.fleet.readAll(), jobNameKey(name), given.url, probed);
+    const { old, access: given, probed } = await this.probe(name, body);
+    checkNotDuplicate(await this.fleet.readAll(), jobNameKey(name), given.url, probed);
     const { secret, ...access } = given;
     const before = old && { ...old, capabilities: old.stated, apiToken: this.secrets.decrypt(old.secret) };
     const { capabilities, tenants = old?.tenants } = body;
     return planOf(before, { ...access, apiToken: secret, capabilities, tenants }, { apiToken: hide });
   }
 
-  /** For an operator. */
+  /** An operator's registration. */
   async register(name: string, body: ControllerBody, expected: Precondition): Promise<void> {
     const check = (old?: Controller | null) =>
       checkPrecondition(expected, old ? controllerEtag(old) : null, `The controller "${name}"`);
-    // Also beforehand, so that a stale address is refused as stale, and not for want of a token.
-    check(await this.database.manager.findOneBy(Controller, { nameKey: jobNameKey(name) }));
-    const { access, probed } = await this.tryOut(name, body);
+    // Also checked before the probe, so that a save with an outdated address is refused as outdated, and not for lacking a token.
+    check(await this.controllers.findByName(name));
+    const { access, probed } = await this.probe(name, body);
     await this.store(name, probed, (old) => {
       check(old);
       return {
@@ -90,7 +100,7 @@ export class ControllerRegistry {
         fresh: true,
         proposedUrl: null,
         ...((body.apiToken ?? body.password) && { enrolled: false }),
-        // What was reported is of the Jenkins at the old address.
+        // The reported capabilities and the key belong to the Jenkins at the old address.
         ...(old && old.url !== access.url && { reported: null, hookKey: null }),
       };
     });
@@ -104,25 +114,25 @@ export class ControllerRegistry {
   ): Promise<void> {
     const nameKey = jobNameKey(name);
     const id = await this.database.transaction(async (tx) => {
-      // Registrations take turns, so that two can't both add one Jenkins.
+      // One registration at a time, so that two can't both add one Jenkins.
       await lockConfiguration(tx);
-      const all = await tx.manager.find(Controller);
+      const all = await this.controllers.allById(tx);
       const old = all.find((other) => other.nameKey === nameKey);
-      const { access, fresh, ...entry } = await decide(old, tx);
-      if (access) checkNoTwin(all, nameKey, access.url, probed);
-      const { stated = old?.stated ?? NOTHING, reported = old?.reported ?? null } = entry;
+      const { access, fresh, ...changes } = await decide(old, tx);
+      if (access) checkNotDuplicate(all, nameKey, access.url, probed);
+      const { stated = old?.stated ?? NO_CAPABILITIES, reported = old?.reported ?? null } = changes;
       const given = {
-        ...entry,
+        ...changes,
         ...(access && { ...access, secret: await this.secrets.encrypt(tx, access.secret) }),
-        ...(entry.approved === false && { drained: true }),
+        ...(changes.approved === false && { drained: true }),
         stated,
         capabilities: mergeCapabilities(stated, reported),
       };
-      if (old) return this.update(tx, old, given, probed, fresh === true || this.differs(old, access));
-      const { approved = true } = entry;
+      if (old) return this.update(tx, old, given, probed, fresh === true || this.isOtherAccess(old, access));
+      const { approved = true } = changes;
       const first = { name, nameKey, revision: 1, enrolled: false, approved, drained: !approved, executors: 0 };
-      const row = { ...first, ...given, ...this.firstFindings(probed), createdAt: this.clock.now() };
-      return (await tx.manager.save(Controller, row)).id;
+      const row = { ...first, ...given, ...this.observedByProbe(probed), createdAt: this.clock.now() };
+      return this.controllers.insert(tx, row);
     });
     this.fleet.announceChange(id);
     this.events.emit('controller.registered', { controllerId: id });
@@ -131,13 +141,13 @@ export class ControllerRegistry {
   /** Notes where the controller's hook says that it is, for an operator to decide. */
   async proposeUrl({ id, revision, proposedUrl }: Controller, url: string): Promise<void> {
     if (url === proposedUrl) return;
-    await this.database.manager.update(Controller, { id, revision }, { proposedUrl: url });
+    await this.controllers.updateIfRevision(this.database, { id, revision }, { proposedUrl: url });
     this.fleet.announceChange(id);
   }
 
-  /** Moves it to the address that its hook proposed. Its home has moved with it, so its credentials and workspaces stay. */
+  /** Moves the controller to the address that its hook proposed. Its JENKINS_HOME has moved with it, so its credentials and workspaces stay. */
   moveToProposedUrl(name: string, url: string): Promise<void> {
-    return this.store(name, { away: 'it was moved, and has yet to answer' }, (old) => {
+    return this.store(name, { unreachable: 'it was moved, and has yet to answer' }, (old) => {
       if (old?.proposedUrl !== url) {
         const reported = old?.proposedUrl ?? old?.url;
         throw Problem.field('url', `is not where "${name}" reports to be, which is ${reported}`, 409, 'other_address');
@@ -152,7 +162,7 @@ export class ControllerRegistry {
   }
 
   async remove({ id, name }: Controller): Promise<void> {
-    await this.database.manager.delete(Controller, { id }).catch((error: unknown) => {
+    await this.controllers.delete(id).catch((error: unknown) => {
       if (!isReferenced(error)) throw error;
       throw new Problem(
         409,
@@ -165,12 +175,16 @@ export class ControllerRegistry {
 
   /** A controller that named only this tenant then serves none. */
   private async dropTenant(tx: Transaction, tenant: string): Promise<void> {
-    for (const { id, tenants } of await tx.manager.find(Controller))
+    for (const { id, tenants } of await this.controllers.allById(tx))
       if (tenants?.includes(tenant))
-        await tx.manager.update(Controller, { id }, { tenants: tenants.filter((other) => other !== tenant) });
+        await this.controllers.setTenants(
+          tx,
+          id,
+          tenants.filter((other) => other !== tenant),
+        );
   }
 
-  /** The monitor alone moves the state of a controller that may have builds. */
+  /** Leaves `state` alone: the controller may have builds, so only the health polling may change that. */
   private async update(
     tx: Transaction,
     old: Controller,
@@ -179,26 +193,22 @@ export class ControllerRegistry {
     fresh: boolean,
   ): Promise<number> {
     const { id } = old;
-    const problem = 'away' in probed ? probed.away : 'it answers, and is being taken back';
-    await tx.manager.update(
-      Controller,
-      { id },
-      {
-        ...given,
-        ...(fresh && { revision: old.revision + 1, ...(old.state !== 'up' && { problem }) }),
-        ...(given.url && 'plugins' in probed && { plugins: probed.plugins, ...probed.surveyed }),
-      },
-    );
-    if (fresh) await tx.execute('DELETE FROM holds WHERE controllerId = ?', [id]);
-    // A hook's key is kept in the home that has the workspaces.
+    const problem = 'unreachable' in probed ? probed.unreachable : 'it answers, and is being taken back';
+    await this.controllers.update(tx, id, {
+      ...given,
+      ...(fresh && { revision: old.revision + 1, ...(old.state !== 'up' && { problem }) }),
+      ...(given.url && 'plugins' in probed && { plugins: probed.plugins, ...probed.diskAndInventory }),
+    });
+    if (fresh) await this.backoffs.deleteOfController(tx, id);
+    // The hook keeps its key in JENKINS_HOME, so another key means that the workspaces are gone.
     const sameHome = given.hookKey
       ? given.hookKey === (old.hookKey ?? given.hookKey)
       : (given.url ?? old.url) === old.url;
-    if (!sameHome) await tx.execute('DELETE FROM workspaces WHERE controllerId = ?', [id]);
+    if (!sameHome) await this.workspaces.deleteOfController(tx, id);
     return id;
   }
 
-  private differs(old: Controller, access?: JenkinsAccess): boolean {
+  private isOtherAccess(old: Controller, access?: JenkinsAccess): boolean {
     if (!access) return false;
     const { url, username, secret, caCertificate } = access;
     return (
@@ -209,18 +219,19 @@ export class ControllerRegistry {
     );
   }
 
-  private async tryOut(name: string, body: ControllerBody) {
+  private async probe(name: string, body: ControllerBody) {
     const { url, username, apiToken, password, caCertificate = null } = body;
-    const old = await this.database.manager.findOneBy(Controller, { nameKey: jobNameKey(name) });
+    const old = await this.controllers.findByName(name);
     const secret = apiToken ?? password ?? (old?.url === url ? this.secrets.decrypt(old.secret) : undefined);
     if (!secret) throw apiTokenRequired();
     const access = { url, username, secret, caCertificate };
     return { old, access, probed: await probeController(access, secretFieldOf(body), this.clock.now()) };
   }
 
-  private firstFindings(probed: ProbeResult): ObservedFields {
+  private observedByProbe(probed: ProbeResult): ObservedFields {
     const common = { braked: false, otherLoad: 0 };
-    if ('away' in probed) return { ...common, state: 'down', problem: probed.away, downSince: this.clock.now() };
+    if ('unreachable' in probed)
+      return { ...common, state: 'down', problem: probed.unreachable, downSince: this.clock.now() };
     const { session, version, executors, running, offline } = probed.observation;
     return {
       ...common,
@@ -231,7 +242,7 @@ export class ControllerRegistry {
       otherLoad: running.length,
       paused: offline && `offline: ${offline}`,
       plugins: probed.plugins,
-      ...probed.surveyed,
+      ...probed.diskAndInventory,
     };
   }
 }

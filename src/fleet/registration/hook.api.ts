@@ -16,6 +16,7 @@ import { FleetService } from '../controllers/fleet.service';
 import { EnrolmentService } from './enrolment.service';
 import { PodEnrolmentService } from './pod-enrolment.service';
 
+/** The routes for the hook: the Groovy script by which a controller enrols itself and pushes its events. */
 @ApiTags('maintenance')
 @Controller('api/v1/hook')
 export class HookApi {

@@ -6,19 +6,19 @@ import { sha256 } from '../../platform/crypto/digest';
 import { Clock } from '../../platform/database/clock';
 import { isParentMissing } from '../../platform/database/database-errors';
 import type { Transaction } from '../../platform/database/transaction';
+import { ControllerProvisioner } from '../controllers/controller-provisioner';
 import type { EnrolBody } from '../controllers/controllers.dto';
-import { FleetService } from '../controllers/fleet.service';
 import { ControllerRegistry, type RegistrationChanges } from './controller-registry';
 import { probeController } from './probe-controller';
 
 const forbidden = (detail: string) => new Problem(403, 'forbidden', detail);
-const left = (pod: string) => forbidden(`The pod "${pod}" has left its pool.`);
+const podHasLeft = (pod: string) => forbidden(`The pod "${pod}" has left its pool.`);
 
-/** Registrations with the token that a pool gave one pod. It speaks for that pod alone, and needs no approval. */
+/** Registrations with the token that a pool gave one pod. The token is good for that pod alone, and needs no approval. */
 @Injectable()
 export class PodEnrolmentService {
   constructor(
-    private readonly fleet: FleetService,
+    private readonly provisioner: ControllerProvisioner,
     private readonly controllerRegistry: ControllerRegistry,
     private readonly enrolmentAdmissions: EnrolmentAdmissions,
     private readonly clock: Clock,
@@ -29,37 +29,37 @@ export class PodEnrolmentService {
     try {
       return await this.register(caller, pod, body);
     } catch (error) {
-      if (error instanceof Problem) await this.fleet.nursery.recordRefusal(pod, error.message);
-      throw isParentMissing(error) ? left(pod) : error;
+      if (error instanceof Problem) await this.provisioner.recordRefusal(pod, error.message);
+      throw isParentMissing(error) ? podHasLeft(pod) : error;
     }
   }
 
   private async register(caller: Caller, pod: string, body: Omit<EnrolBody, 'name'>): Promise<string> {
-    const invitation = await this.fleet.nursery.registrationOf(pod);
-    if (!invitation) throw left(pod);
+    const registration = await this.provisioner.registrationOf(pod);
+    if (!registration) throw podHasLeft(pod);
     const { url, username, apiToken: secret, key, executors, capabilities: reported } = body;
     const access = { url, username, secret, caCertificate: null };
     const probed = await probeController(access, 'apiToken', this.clock.now());
-    await this.controllerRegistry.store(invitation.name, probed, async (old, tx) => {
-      // A container that was started again has a new home, and with that a new key.
-      const told = { access, reported, hookKey: sha256(key) };
-      // Once its controller has been removed, the token that its builds could read brings in no other.
-      if (!old && !(await this.enrolmentAdmissions.take(tx, caller, told.hookKey))) throw left(pod);
-      if (!old) return { ...(await this.entryOf(pod, tx)), ...told, executors, enrolled: true };
+    await this.controllerRegistry.store(registration.name, probed, async (old, tx) => {
+      // A container that was started again has a new JENKINS_HOME, and with that a new key.
+      const fromHook = { access, reported, hookKey: sha256(key) };
+      // The pod's builds could read its token, so once its controller has been removed, the token admits no other.
+      if (!old && !(await this.enrolmentAdmissions.take(tx, caller, fromHook.hookKey))) throw podHasLeft(pod);
+      if (!old) return { ...(await this.changesForNewPod(pod, tx)), ...fromHook, executors, enrolled: true };
       if (old.pod !== pod) throw forbidden(`The name "${old.name}" belongs to another controller.`);
-      if (old.gone) throw left(pod);
+      if (old.gone) throw podHasLeft(pod);
       if (old.url !== url) throw forbidden(`The pod "${pod}" has joined at another address.`);
-      return told;
+      return fromHook;
     });
-    return invitation.name;
+    return registration.name;
   }
 
-  /** Read while the pool can't be changed. A pod of an earlier template may hold what was meant for other tenants. */
-  private async entryOf(pod: string, tx: Transaction): Promise<RegistrationChanges> {
-    const invitation = await this.fleet.nursery.registrationOf(pod, tx);
-    if (!invitation) throw left(pod);
-    const { outdated, ...entry } = invitation;
+  /** Reads the registration again, under the lock that a change of the pool takes. A pod of an earlier template may hold what was meant for other tenants. */
+  private async changesForNewPod(pod: string, tx: Transaction): Promise<RegistrationChanges> {
+    const registration = await this.provisioner.registrationOf(pod, tx);
+    if (!registration) throw podHasLeft(pod);
+    const { outdated, ...changes } = registration;
     if (outdated) throw forbidden(`The pool was changed after the pod "${pod}" was made, and replaces it.`);
-    return entry;
+    return changes;
   }
 }

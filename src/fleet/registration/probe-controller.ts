@@ -8,13 +8,13 @@ import { type DiskAndInventory, readDiskAndInventory } from '../controllers/read
 const TIMEOUT_MS = 5000;
 
 export type ProbeResult =
-  | { away: string }
-  | { observation: ControllerObservation; plugins: Record<string, string> | null; surveyed?: DiskAndInventory };
+  | { unreachable: string }
+  | { observation: ControllerObservation; plugins: Record<string, string> | null; diskAndInventory?: DiskAndInventory };
 
 const refusal = (code: string, field: string, message: string) => Problem.field(field, message, 422, code);
 
-/** Returns why a controller that may just be away can't be reached. Throws for what waiting wouldn't cure. */
-function judge(error: JenkinsError, { username }: JenkinsAccess, secretField: string): string {
+/** Returns why the controller can't be reached for now. Throws for a fault that waiting wouldn't mend. */
+function whyUnreachable(error: JenkinsError, { username }: JenkinsAccess, secretField: string): string {
   const { kind, status, message } = error;
   if (kind === 'unconnected' && /certificate/i.test(message)) {
     throw refusal(
@@ -29,14 +29,14 @@ function judge(error: JenkinsError, { username }: JenkinsAccess, secretField: st
     throw refusal('missing_permission', 'username', 'lacks the Overall/Read permission on the controller; grant it');
   const plainHttp = message.includes('wrong version number');
   if (kind === 'garbled' || plainHttp || message.includes('HTTP/1.1 protocol') || (kind === 'status' && status < 500)) {
-    const cure =
+    const advice =
       status >= 300 && status < 400
         ? 'Redirects are not followed: give the final address'
         : 'Check the scheme, the port and the context path, such as /jenkins';
     throw refusal(
       'not_jenkins',
       'url',
-      `does not lead to a Jenkins: it gave ${plainHttp ? 'an answer without TLS' : message}. ${cure}`,
+      `does not lead to a Jenkins: it gave ${plainHttp ? 'an answer without TLS' : message}. ${advice}`,
     );
   }
   return `unreachable: ${message}`;
@@ -61,11 +61,11 @@ export async function probeController(access: JenkinsAccess, secretField: string
         'lacks the Job/Create permission on the controller; grant it, with Job/Read, Configure, Build, Cancel and Delete',
       );
     }
-    // So that its first builds go by what it has. If this fails, the leader surveys it in a moment.
-    const surveyed = await readDiskAndInventory(client, now, TIMEOUT_MS).catch(() => undefined);
-    return { observation, plugins: await client.controller.plugins(), surveyed };
+    // Read now, so that the first builds are placed by what it has. If this fails, the leader reads it in a moment.
+    const diskAndInventory = await readDiskAndInventory(client, now, TIMEOUT_MS).catch(() => undefined);
+    return { observation, plugins: await client.controller.plugins(), diskAndInventory };
   } catch (error) {
-    if (error instanceof JenkinsError) return { away: judge(error, access, secretField) };
+    if (error instanceof JenkinsError) return { unreachable: whyUnreachable(error, access, secretField) };
     throw error;
   } finally {
     client.close();

@@ -1,0 +1,63 @@
+import { Injectable } from '@nestjs/common';
+import type { AttemptEnding } from '../../builds/lifecycle/attempt-ending';
+import type { Attempt } from '../../builds/lifecycle/attempt.entity';
+import { BuildParametersService, recordedDefaults } from '../../builds/lifecycle/build-parameters.service';
+import type { BuildWithJob } from '../../builds/lifecycle/build-presenter';
+import { readCause } from '../../builds/lifecycle/cause';
+import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
+import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { Settings } from '../../platform/config/settings';
+import type { Term } from '../../platform/leadership/term';
+import { CommitTracker } from './commit-tracker';
+import { JenkinsfileReader } from './jenkinsfile-reader';
+import { triggerValues, type TriggerValues } from './trigger-values';
+
+/** Gathers the parameter values that an attempt's trigger carries. */
+@Injectable()
+export class TriggerValuesResolver {
+  constructor(
+    private readonly versions: JobVersionsService,
+    private readonly parameters: BuildParametersService,
+    private readonly commits: CommitTracker,
+    private readonly jenkinsfiles: JenkinsfileReader,
+    private readonly settings: Settings,
+  ) {}
+
+  async resolve(attempt: Attempt, build: BuildWithJob): Promise<TriggerValues> {
+    const version = await this.versions.get(attempt.versionId);
+    const values = { given: this.parameters.submittedValues(build), defaults: recordedDefaults(build) };
+    const { push } = readCause(build);
+    const pushPin = push && (await jobXmlThreads.run(build.tenant, 'pinValues', version.facts.sources, push));
+    const first = await this.commits.firstCheckoutBefore(attempt);
+    const rerunPin =
+      first &&
+      (await jobXmlThreads.run(
+        build.tenant,
+        'rerunPinOf',
+        await this.versions.configXml(version.id),
+        { ...values.defaults, ...values.given },
+        { commit: first.commitId, branch: first.branch },
+      ));
+    return triggerValues(build, values, version, this.settings.publicUrl, { ...pushPin, ...rerunPin });
+  }
+
+  /**
+   * Finds out from the Jenkinsfile which of the build's hidden values are passwords, and stops hiding the others. Returns
+   * the attempt's ending if the file can't be fetched.
+   */
+  async learnTypes(
+    term: Term,
+    client: JenkinsClient,
+    attempt: Attempt,
+    build: BuildWithJob,
+    trigger: TriggerValues,
+  ): Promise<AttemptEnding | undefined> {
+    const before = await this.versions.get(attempt.versionId);
+    const names = this.parameters.untypedNames(build, before);
+    const ending = await this.jenkinsfiles.learnTypes(term, client, attempt, before, names, trigger);
+    const version = await this.versions.get(attempt.versionId);
+    await term.step(build.id, (tx) => this.parameters.recordRunValues(tx, build.id, version));
+    return ending;
+  }
+}
