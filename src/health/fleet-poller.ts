@@ -52,7 +52,7 @@ export class FleetPoller {
   }
 
   /** The wall clock only says when a round runs. Which polls are due in it is decided on the monotonic clock. */
-  @Cron(CronExpression.EVERY_SECOND, { name: REGULAR_POLLS })
+  @Cron(CronExpression.EVERY_SECOND, { name: REGULAR_POLLS, utcOffset: 0 })
   sendRegularPolls(): void {
     const term = this.leadership.currentTerm;
     if (!term?.working) return;

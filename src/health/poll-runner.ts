@@ -1,4 +1,4 @@
-import { Injectable, Optional } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { BackoffsService } from '../fleet/controllers/backoffs.service';
 import type { ObservedFields } from '../fleet/controllers/controllers.repository';
 import { FleetService } from '../fleet/controllers/fleet.service';
@@ -11,7 +11,6 @@ import type { ControllerHealth } from './controller-health';
 import { HealthRecorder } from './health-recorder';
 import { PollObserver } from './poll-observer';
 import { fastIntervalMs, isIntervalOver } from './poll-pace';
-import { PollSchedule } from './poll-schedule';
 
 /** Quiet-down is read at most once in this many fast polls. */
 const QUIET_DOWN_POLLS = 4;
@@ -32,8 +31,7 @@ export class PollRunner {
     private readonly observer: PollObserver,
     private readonly backoffs: BackoffsService,
     private readonly settings: Settings,
-    private readonly schedule: PollSchedule,
-    @Optional() private readonly admissionCheck?: ControllerAdmissionCheck,
+    private readonly admissionCheck: ControllerAdmissionCheck,
   ) {}
 
   async poll(term: Term, health: ControllerHealth): Promise<void> {
@@ -100,10 +98,7 @@ export class PollRunner {
     session: string,
     reconciled: Promise<unknown>,
   ): Promise<void> {
-    await Promise.all([
-      reconciled,
-      this.admissionCheck?.beforeAdmitting(term, health.controller) ?? this.schedule.admission?.(health.controller),
-    ]);
+    await Promise.all([reconciled, this.admissionCheck.beforeAdmitting(term, health.controller)]);
     const rememberedMs = 10 * this.settings.env.JSCHED_KEEP_OUT_MS;
     health.outageTimes = health.outageTimes.filter((at) => performance.now() - at < rememberedMs);
     const { id, state, session: before, maintenance } = health.controller;

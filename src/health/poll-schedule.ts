@@ -1,6 +1,5 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../events/event-center';
-import type { Controller } from '../fleet/controllers/controller.entity';
 import { Leadership } from '../platform/leadership/leadership';
 import { PerTerm } from '../platform/leadership/per-term';
 import type { Term } from '../platform/leadership/term';
@@ -18,12 +17,6 @@ export interface PolledFleet {
 @Injectable()
 export class PollSchedule {
   private readonly fleets = new PerTerm<PolledFleet>(() => ({ controllers: new Map(), wanted: new Set() }));
-  // OLD begin
-  admission?: (controller: Controller) => Promise<void>;
-  beforeAdmitting(step: (controller: Controller) => Promise<void>): void {
-    this.admission = step;
-  }
-  // OLD end
 
   constructor(
     private readonly leadership: Leadership,

@@ -1,6 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { Injectable } from '@nestjs/common';
 import type { Attempt } from '../../builds/lifecycle/attempt.entity';
+import { BuildInputsService } from '../../builds/lifecycle/build-inputs.service';
 import { BuildParametersService } from '../../builds/lifecycle/build-parameters.service';
 import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { LogPollRate } from '../../builds/logs/log-poll-rate';
@@ -26,6 +27,7 @@ export class AttemptLogArchiver {
     private readonly logReader: LogReader,
     private readonly pollRate: LogPollRate,
     private readonly builds: BuildsRepository,
+    private readonly inputs: BuildInputsService,
     private readonly parameters: BuildParametersService,
     private readonly versions: JobVersionsService,
     private readonly bestEffort: BestEffort,
@@ -80,7 +82,7 @@ export class AttemptLogArchiver {
     const version = await this.versions.get(attempt.versionId);
     const { facts } = version;
     const inJob = (log.secretsInJob ??= await this.parameters.secretsInJob(version));
-    const answers = facts.kind === 'pipeline' ? await this.builds.inputSecretsOf(attempt) : [];
+    const answers = facts.kind === 'pipeline' ? await this.inputs.secretsOf(attempt.buildId) : [];
     if (facts.openParameters || facts.parameters.length > 0)
       log.build ??= await this.builds.findOrFail(attempt.buildId);
     return [...inJob, ...answers, ...(log.build ? this.parameters.valuesToMask(log.build, version) : [])];

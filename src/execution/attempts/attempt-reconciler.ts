@@ -10,8 +10,8 @@ import type { JenkinsQueueItem } from '../../jenkins/client/controller-calls';
 import type { Execution } from '../../jenkins/client/execution-calls';
 import { JenkinsError } from '../../jenkins/jenkins-error';
 import type { ExecutionRef } from '../../jenkins/syntax/job-name';
-import type { JobVersion } from '../../jobs/job.entity';
 import { hasRuntimeDefaults } from '../../jobs/parameters';
+import type { JobVersion } from '../../jobs/versions/job-version.entity';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { Settings } from '../../platform/config/settings';
 import { Clock } from '../../platform/database/clock';
@@ -132,7 +132,7 @@ export class AttemptReconciler {
     const forMs = performance.now() - state.unreadableSince;
     const reason = `its execution can't be read on ${attempt.controller}: ${error.message}`;
     if (forMs >= lossTimeout * 1000) return this.close(step, { kind: 'lost', reason });
-    if (forMs >= SHOW_UNREADABLE_AFTER_MS) await this.updateIfChanged(step, { reason });
+    if (forMs >= SHOW_UNREADABLE_AFTER_MS) await this.updateIfChanged(step, { reason, unreadable: true });
     throw error;
   }
 

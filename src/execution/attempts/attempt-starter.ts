@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { AttemptEnding } from '../../builds/lifecycle/attempt-ending';
 import type { Attempt } from '../../builds/lifecycle/attempt.entity';
+import { AttemptsRepository } from '../../builds/lifecycle/attempts.repository';
 import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
 import { BuildTerminator } from '../../builds/lifecycle/build-terminator';
 import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
@@ -38,6 +39,7 @@ export class AttemptStarter {
     loops: Loops,
     events: EventCenter,
     private readonly builds: BuildsRepository,
+    private readonly attempts: AttemptsRepository,
     private readonly lifecycle: BuildLifecycle,
     private readonly terminator: BuildTerminator,
     private readonly versions: JobVersionsService,
@@ -65,7 +67,7 @@ export class AttemptStarter {
   private async runOnce(term: Term): Promise<void> {
     const underWay = this.underWay.of(term);
     const known = this.starting(term);
-    for (const attempt of await this.builds.openAttempts({ unsent: true })) {
+    for (const attempt of await this.attempts.findOpen({ unsent: true })) {
       if (known.has(attempt.id)) continue;
       underWay.add(attempt.id);
       void this.loop

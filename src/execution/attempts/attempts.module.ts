@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { ArtifactsModule } from '../../builds/artifacts/artifacts.module';
 import { BuildsModule } from '../../builds/lifecycle/builds.module';
+import { LogsModule } from '../../builds/logs/logs.module';
 import { FleetModule } from '../../fleet/fleet.module';
 import { HealthModule } from '../../health/health.module';
 import { JobsModule } from '../../jobs/jobs.module';
@@ -26,7 +27,7 @@ import { UnsentTriggers } from './unsent-triggers';
 
 /** Drives Jenkins. `AttemptStarter` sends the triggers, and `ControllerReconciler` follows the executions from each poll. */
 @Module({
-  imports: [ArtifactsModule, BuildsModule, FleetModule, JobsModule, HealthModule, WorkspacesModule],
+  imports: [ArtifactsModule, BuildsModule, FleetModule, JobsModule, HealthModule, LogsModule, WorkspacesModule],
   providers: [
     AttemptFinisher,
     AttemptLogArchiver,

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Attempt } from '../../builds/lifecycle/attempt.entity';
+import { AttemptsRepository } from '../../builds/lifecycle/attempts.repository';
 import type { ExecutionUpdate } from '../../builds/lifecycle/build-lifecycle';
-import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { type Checkouts, ownCheckout } from '../../jenkins/client/checkouts';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import type { TrackedAttempt } from './reconciler-state';
@@ -13,14 +13,14 @@ export type BranchAttempt = Attempt & { commitId: string; branch: string };
 @Injectable()
 export class CommitTracker {
   constructor(
-    private readonly builds: BuildsRepository,
+    private readonly attempts: AttemptsRepository,
     private readonly versions: JobVersionsService,
   ) {}
 
   /** The earlier attempt whose commit a rerun must build, if any got as far as a checkout. */
   async firstCheckoutBefore(attempt: Attempt): Promise<BranchAttempt | undefined> {
     if (attempt.number === 1) return undefined;
-    const earlier = (await this.builds.attemptsOf(attempt.buildId)).filter(({ number }) => number < attempt.number);
+    const earlier = (await this.attempts.ofBuild(attempt.buildId)).filter(({ number }) => number < attempt.number);
     return earlier.find((it): it is BranchAttempt => Boolean(it.commitId && it.branch));
   }
 

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { OpenAttempt } from '../../builds/lifecycle/attempt.entity';
+import { AttemptsRepository } from '../../builds/lifecycle/attempts.repository';
 import { BuildTerminator } from '../../builds/lifecycle/build-terminator';
-import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import type { ControllerLoad, PollObserver, PollResult } from '../../health/poll-observer';
 import { PollSchedule } from '../../health/poll-schedule';
@@ -37,7 +37,7 @@ export class ControllerReconciler implements PollObserver {
   constructor(
     loops: Loops,
     private readonly fleet: FleetService,
-    private readonly builds: BuildsRepository,
+    private readonly attempts: AttemptsRepository,
     private readonly terminator: BuildTerminator,
     private readonly starter: AttemptStarter,
     private readonly attemptReconciler: AttemptReconciler,
@@ -61,7 +61,7 @@ export class ControllerReconciler implements PollObserver {
     const readAt = performance.now();
     const starting = this.starter.starting(term);
     // Read after the poll: a marker that the poll shows was stored before its trigger left.
-    const open = await this.builds.openAttemptsOn(controller.id);
+    const open = await this.attempts.openOn(controller.id);
     for (const id of this.starter.starting(term)) starting.add(id);
     const isOpen = (id: number) => open.some((attempt) => attempt.id === id);
     for (const [id, { step }] of state.attempts) if (!step && !isOpen(id)) state.attempts.delete(id);

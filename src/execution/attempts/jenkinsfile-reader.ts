@@ -7,7 +7,7 @@ import { responseText } from '../../jenkins/client/jenkins-http';
 import { jenkinsfileJobName } from '../../jenkins/job-xml/copy/checkout-jobs';
 import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
 import { warmUpMarkerPrefix } from '../../jenkins/syntax/marker';
-import type { JobVersion } from '../../jobs/job.entity';
+import type { JobVersion } from '../../jobs/versions/job-version.entity';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { Secrets } from '../../platform/crypto/secrets';
 import { Installation } from '../../platform/database/installation';

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { AttemptEnding } from '../../builds/lifecycle/attempt-ending';
 import type { OpenAttempt } from '../../builds/lifecycle/attempt.entity';
+import { AttemptsRepository } from '../../builds/lifecycle/attempts.repository';
 import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
 import { BuildTerminator } from '../../builds/lifecycle/build-terminator';
-import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { EventCenter } from '../../events/event-center';
 import type { Controller } from '../../fleet/controllers/controller.entity';
 import { FleetService } from '../../fleet/controllers/fleet.service';
@@ -36,7 +36,7 @@ export class LossSettler {
     loops: Loops,
     events: EventCenter,
     private readonly fleet: FleetService,
-    private readonly builds: BuildsRepository,
+    private readonly attempts: AttemptsRepository,
     private readonly lifecycle: BuildLifecycle,
     private readonly terminator: BuildTerminator,
     private readonly versions: JobVersionsService,
@@ -49,7 +49,7 @@ export class LossSettler {
   private async runOnce(term: Term): Promise<void> {
     const down = (await this.fleet.all()).filter(({ state }) => state === 'down').map(({ id }) => id);
     if (down.length === 0) return;
-    for (const attempt of await this.builds.openAttempts({ controllerIds: down })) {
+    for (const attempt of await this.attempts.findOpen({ controllerIds: down })) {
       const controller = await this.fleet.get(attempt.controllerId);
       if (controller?.state !== 'down') continue;
       const outage = { ...controller, downForMs: this.clock.msSince(controller.downSince ?? this.clock.now()) };

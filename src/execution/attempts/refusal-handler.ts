@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { AttemptEnding } from '../../builds/lifecycle/attempt-ending';
 import type { Attempt } from '../../builds/lifecycle/attempt.entity';
+import { AttemptsRepository } from '../../builds/lifecycle/attempts.repository';
 import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { BackoffsService, type StartFault } from '../../fleet/controllers/backoffs.service';
 import { FleetService } from '../../fleet/controllers/fleet.service';
@@ -36,6 +37,7 @@ export function causeOfRefusal(error: JenkinsError | JobCannotRunHere): { fault:
 export class RefusalHandler {
   constructor(
     private readonly builds: BuildsRepository,
+    private readonly attempts: AttemptsRepository,
     private readonly versions: JobVersionsService,
     private readonly fleet: FleetService,
     private readonly backoffs: BackoffsService,
@@ -46,9 +48,9 @@ export class RefusalHandler {
   async recordRefusal(term: Term, attempt: Attempt, error: JenkinsError | JobCannotRunHere): Promise<AttemptEnding> {
     const { fault, reason } = causeOfRefusal(error);
     this.polls.pollSoon(attempt.controllerId);
-    const hasNeverWorked = fault === 'either' && !(await this.builds.hasSameBuildSucceeded(attempt));
+    const hasNeverWorked = fault === 'either' && !(await this.attempts.hasSameBuildSucceeded(attempt));
     await this.backoffs.recordFailure(term, attempt, hasNeverWorked ? 'request' : fault, reason);
-    const earlier = (await this.builds.attemptsOf(attempt.buildId)).filter(({ status }) => status === 'refused');
+    const earlier = (await this.attempts.ofBuild(attempt.buildId)).filter(({ status }) => status === 'refused');
     const { tenant, requires } = await this.builds.findOrFail(attempt.buildId);
     const version = await this.versions.get(attempt.versionId);
     const subject = { job: { name: attempt.job, tenant }, version, needs: needsOfBuild(version, requires) };

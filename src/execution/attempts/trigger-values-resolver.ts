@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { AttemptEnding } from '../../builds/lifecycle/attempt-ending';
 import type { Attempt } from '../../builds/lifecycle/attempt.entity';
 import { BuildParametersService, recordedDefaults } from '../../builds/lifecycle/build-parameters.service';
-import type { BuildWithJob } from '../../builds/lifecycle/build-presenter';
+import type { BuildWithJob } from '../../builds/lifecycle/build.entity';
 import { readCause } from '../../builds/lifecycle/cause';
 import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';

@@ -1,10 +1,10 @@
 import { type ParameterColumns, passwordNames } from '../../builds/lifecycle/build-parameters.service';
-import type { BuildWithJob } from '../../builds/lifecycle/build-presenter';
+import type { BuildWithJob } from '../../builds/lifecycle/build.entity';
 import { readCause } from '../../builds/lifecycle/cause';
 import type { ParameterType } from '../../jenkins/job-xml/parameter-definitions';
 import { type FLEET_VARIABLES, PROCESS_KILLER_COOKIE, PUSH_VARIABLES } from '../../jenkins/syntax/marker';
-import type { JobVersion } from '../../jobs/job.entity';
 import { choiceLists, isSecret, parameterType, type ParameterValues } from '../../jobs/parameters';
+import type { JobVersion } from '../../jobs/versions/job-version.entity';
 
 export interface TriggerValues {
   values: Record<string, string>;

@@ -4,9 +4,11 @@ import type { Attempt } from '../../builds/lifecycle/attempt.entity';
 import { type Controller, servesTenant, whyTenantIsNotServed } from '../../fleet/controllers/controller.entity';
 import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
 import type { Job } from '../../jobs/job.entity';
+import { JobsRepository } from '../../jobs/jobs.repository';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import type { WarmUpRequest } from '../../jobs/warm-up-request.entity';
+import { WarmUpRequestsRepository } from '../../jobs/warm-up-requests.repository';
 import { Clock } from '../../platform/database/clock';
-import { Database } from '../../platform/database/database';
 import type { Term } from '../../platform/leadership/term';
 import { LaneReader } from '../../queue/lane-reader';
 import { isUsable } from '../../scheduler/rules/is-usable';
@@ -19,19 +21,14 @@ import { WorkspacesQueries } from './workspaces.queries';
 
 const PAGE_SIZE = 50;
 
-interface Request {
-  id: number;
-  jobId: number;
-  count: number | null;
-}
-
 /** Chooses the controllers on which a job is warmed up. */
 @Injectable()
 export class WarmUpPlanner {
   private afterId = 0;
 
   constructor(
-    private readonly database: Database,
+    private readonly requests: WarmUpRequestsRepository,
+    private readonly jobs: JobsRepository,
     private readonly warmUps: WarmUpsRepository,
     private readonly queries: WorkspacesQueries,
     private readonly versions: JobVersionsService,
@@ -43,14 +40,11 @@ export class WarmUpPlanner {
 
   /** Turns a page of requests into waiting warm-ups. A request for which no controller is usable stays. Returns whether any was met. */
   async plan(term: Term): Promise<boolean> {
-    const requests = await this.database.rows<Request>(
-      `SELECT * FROM warm_up_requests WHERE id > ? ORDER BY id LIMIT ${PAGE_SIZE}`,
-      [this.afterId],
-    );
+    const requests = await this.requests.pageAfter(this.afterId, PAGE_SIZE);
     this.afterId = requests[PAGE_SIZE - 1]?.id ?? 0;
     if (requests.length === 0) return false;
     const snapshot = await this.snapshots.read();
-    const plans: { request: Request; chosen: number[] }[] = [];
+    const plans: { request: WarmUpRequest; chosen: number[] }[] = [];
     let counts: Map<number, number> | undefined;
     for (const request of requests) {
       const chosen = await this.choose(
@@ -62,7 +56,10 @@ export class WarmUpPlanner {
     }
     if (plans.length === 0) return false;
     await term.transaction(async (tx) => {
-      await tx.execute('DELETE FROM warm_up_requests WHERE id IN (?)', [plans.map(({ request }) => request.id)]);
+      await this.requests.delete(
+        tx,
+        plans.map(({ request }) => request.id),
+      );
       await this.warmUps.deleteUnlessRunning(
         tx,
         plans.map(({ request }) => request.jobId),
@@ -90,11 +87,11 @@ export class WarmUpPlanner {
    * and then those with the fewest workspaces for their size.
    */
   private async choose(
-    { jobId, count }: Request,
+    { jobId, count }: WarmUpRequest,
     snapshot: FleetSnapshot,
     readCounts: () => Promise<Map<number, number>>,
   ): Promise<number[] | null> {
-    const job = await this.queries.job(jobId);
+    const job = await this.jobs.getById(jobId);
     const { warmUp, affinity } = snapshot.config.policyOf(job.tenant, await this.versions.get(job.versionId));
     if ((count ?? warmUp) === 0 || job.deletedAt || job.disabled) return [];
     const placement = snapshot.requestFor(

@@ -1,11 +1,12 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { Attempt } from '../../builds/lifecycle/attempt.entity';
-import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
+import { AttemptsRepository } from '../../builds/lifecycle/attempts.repository';
 import { EventCenter } from '../../events/event-center';
 import type { Controller } from '../../fleet/controllers/controller.entity';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
+import { JobsRepository } from '../../jobs/jobs.repository';
 import { Clock } from '../../platform/database/clock';
 import { PerTerm } from '../../platform/leadership/per-term';
 import type { Term } from '../../platform/leadership/term';
@@ -45,7 +46,8 @@ export class WarmUpSupervisor {
     loops: Loops,
     private readonly queries: WorkspacesQueries,
     private readonly fleet: FleetService,
-    private readonly builds: BuildsRepository,
+    private readonly attempts: AttemptsRepository,
+    private readonly jobs: JobsRepository,
     private readonly schedulingConfig: SchedulingConfigService,
     private readonly planner: WarmUpPlanner,
     private readonly runner: WarmUpRunner,
@@ -61,7 +63,7 @@ export class WarmUpSupervisor {
     const run = this.active.of(term).runs.get(controller.id);
     if (!run) return true;
     const { job } = run.warmUp;
-    if (!leavesNoRoom(await this.builds.openAttempts({ controllerIds: [controller.id] }), controller, job)) return true;
+    if (!leavesNoRoom(await this.attempts.findOpen({ controllerIds: [controller.id] }), controller, job)) return true;
     run.checkout.giveWay();
     const ended = await Promise.race([run.ended.then(() => true), delay(YIELD_TIMEOUT_MS, false, { ref: false })]);
     return ended || !sharesDirectory(attempt, job);
@@ -98,11 +100,11 @@ export class WarmUpSupervisor {
 
   private async begin(term: Term, warmUp: WarmUp, controller: Controller): Promise<void> {
     const { runs } = this.active.of(term);
-    const job = await this.queries.job(warmUp.jobId);
+    const job = await this.jobs.getById(warmUp.jobId);
     const run = this.runner.prepare(term, warmUp, controller, job.name);
     const work = async () => {
       // The run is in `runs` before this read returns, so a build that the read misses finds the run in `yieldTo`.
-      const open = await this.builds.openAttempts({ controllerIds: [controller.id] });
+      const open = await this.attempts.findOpen({ controllerIds: [controller.id] });
       const noRoom = leavesNoRoom(open, controller, run.warmUp.job);
       if (warmUp.status === 'waiting') {
         const reason = this.planner.whyUnwanted(job, controller, open);

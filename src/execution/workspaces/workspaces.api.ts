@@ -13,6 +13,7 @@ import { JobPath } from '../../jobs/jobs.dto';
 import { JobsService } from '../../jobs/jobs.service';
 import { readConfigForRequest } from '../../jobs/read-config-for-request';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { WarmUpRequestsRepository } from '../../jobs/warm-up-requests.repository';
 import { Database } from '../../platform/database/database';
 import { SchedulingConfigService } from '../../queue/scheduling-config.service';
 import { WARM_UP_STATUSES } from './warm-up.entity';
@@ -47,6 +48,7 @@ export class WorkspacesApi {
   constructor(
     private readonly database: Database,
     private readonly warmUps: WarmUpsRepository,
+    private readonly requests: WarmUpRequestsRepository,
     private readonly jobs: JobsService,
     private readonly versions: JobVersionsService,
     private readonly jobStats: JobStatsService,
@@ -107,9 +109,6 @@ export class WorkspacesApi {
     );
     if ('lacks' in made) throw new Problem(409, 'nothing_to_fetch', `The job "${job.name}" ${made.lacks}.`);
     const { warmUp } = (await this.schedulingConfig.current()).policyOf(tenant, await this.versions.get(job.versionId));
-    await this.database.execute('REPLACE INTO warm_up_requests (jobId, count) VALUES (?, ?)', [
-      job.id,
-      body.controllers ?? Math.max(1, warmUp),
-    ]);
+    await this.requests.replace(this.database, job.id, body.controllers ?? Math.max(1, warmUp));
   }
 }

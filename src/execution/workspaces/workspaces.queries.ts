@@ -1,6 +1,5 @@
 import { Injectable } from '@nestjs/common';
 import type { ExecutionRef } from '../../jenkins/syntax/job-name';
-import { Job } from '../../jobs/job.entity';
 import { Database } from '../../platform/database/database';
 import type { WarmUp } from './warm-up.entity';
 
@@ -17,10 +16,6 @@ export interface WorkspaceToCheck extends ExecutionRef {
 @Injectable()
 export class WorkspacesQueries {
   constructor(private readonly database: Database) {}
-
-  job(id: number): Promise<Job> {
-    return this.database.manager.findOneByOrFail(Job, { id });
-  }
 
   /** For each controller, its first warm-up in this status. A waiting one counts unless it has just yielded or its job or tenant is paused. */
   firstWarmUps(status: 'running' | 'waiting', now: Date): Promise<WarmUp[]> {

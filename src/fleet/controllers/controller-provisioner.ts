@@ -26,12 +26,3 @@ export abstract class ControllerProvisioner {
   /** Stores why the pod's hook was refused, for when the pod is reported as never ready. */
   abstract recordRefusal(pod: string, cause: string): Promise<void>;
 }
-
-// OLD begin
-export class TemporaryProvisioner extends ControllerProvisioner {
-  target!: ControllerProvisioner;
-  potentialControllers = () => this.target.potentialControllers();
-  registrationOf = (pod: string, sql?: Sql) => this.target.registrationOf(pod, sql);
-  recordRefusal = (pod: string, cause: string) => this.target.recordRefusal(pod, cause);
-}
-// OLD end

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Caller } from '../../gateway/http/caller';
 import { iso } from '../../gateway/http/fields';
 import { type NamePageQuery, pageOf } from '../../gateway/http/paging';
+import { TenantsRepository } from '../../gateway/tenants/tenants.repository';
 import { Clock } from '../../platform/database/clock';
 import { activeBackoff } from './backoffs.service';
 import { controllerEtag } from './controller-etag';
@@ -9,7 +10,6 @@ import { ALL_JOBS, type Controller } from './controller.entity';
 import type { ControllerDto, ControllerPage } from './controllers.dto';
 import { FleetService } from './fleet.service';
 import { OpenAttemptCounter } from './open-attempt-counter';
-import { TenantNamesQueries } from './tenant-names.queries';
 
 const PLUGINS_HIDDEN =
   "The user lacks the Overall/SystemRead permission, so the plugins can't be read. A job that needs a missing one is turned away only once it has been pushed.";
@@ -81,7 +81,7 @@ export class ControllerViews {
   constructor(
     private readonly fleet: FleetService,
     private readonly openAttempts: OpenAttemptCounter,
-    private readonly tenantNames: TenantNamesQueries,
+    private readonly tenants: TenantsRepository,
     private readonly clock: Clock,
   ) {}
 
@@ -103,7 +103,7 @@ export class ControllerViews {
   }
 
   private async contextFor(caller: Caller): Promise<ViewContext> {
-    const [builds, tenants] = await Promise.all([this.openAttempts.countByController(), this.tenantNames.all()]);
-    return { caller, now: this.clock.now(), builds, tenants };
+    const [builds, tenants] = await Promise.all([this.openAttempts.countByController(), this.tenants.findAll()]);
+    return { caller, now: this.clock.now(), builds, tenants: new Set(tenants.map(({ name }) => name)) };
   }
 }

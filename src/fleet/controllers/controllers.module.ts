@@ -3,7 +3,6 @@ import { TenantsModule } from '../../gateway/tenants/tenants.module';
 import { BackoffAlerts } from './backoff.alerts';
 import { BackoffsRepository } from './backoffs.repository';
 import { BackoffsService } from './backoffs.service';
-import { TemporaryProvisioner } from './controller-provisioner';
 import { ControllerViews } from './controller-views';
 import { ControllersRepository } from './controllers.repository';
 import { DiskAlerts } from './disk.alerts';
@@ -11,7 +10,6 @@ import { DrainsService } from './drains.service';
 import { FleetSettingsRepository } from './fleet-settings.repository';
 import { FleetService } from './fleet.service';
 import { SharingAlerts } from './sharing.alerts';
-import { TenantNamesQueries } from './tenant-names.queries';
 import { WorkspacesRepository } from './workspaces.repository';
 
 /** The controllers as they are stored, with their backoffs and drains. */
@@ -28,8 +26,6 @@ import { WorkspacesRepository } from './workspaces.repository';
     FleetService,
     FleetSettingsRepository,
     SharingAlerts,
-    TemporaryProvisioner,
-    TenantNamesQueries,
     WorkspacesRepository,
   ],
   exports: [
@@ -39,7 +35,6 @@ import { WorkspacesRepository } from './workspaces.repository';
     ControllerViews,
     DrainsService,
     FleetService,
-    TemporaryProvisioner,
     WorkspacesRepository,
   ],
 })

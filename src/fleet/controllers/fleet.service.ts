@@ -16,7 +16,7 @@ import { NameLookup } from '../../platform/network/name-lookup';
 import { groupBy } from '../../platform/util/group-by';
 import { TtlCache } from '../../platform/util/ttl-cache';
 import { BackoffsRepository } from './backoffs.repository';
-import { ControllerProvisioner, TemporaryProvisioner } from './controller-provisioner';
+import { ControllerProvisioner } from './controller-provisioner';
 import type { Controller } from './controller.entity';
 import { ControllersRepository, type ObservedFields } from './controllers.repository';
 import {
@@ -60,9 +60,6 @@ export class FleetService implements OnApplicationShutdown {
     return this.moduleRef.get(ControllerProvisioner, { strict: false });
   }
 
-  set nursery(target: ControllerProvisioner) {
-    this.moduleRef.get(TemporaryProvisioner, { strict: false }).target = target;
-  }
   // OLD end
 
   onApplicationShutdown(): void {
