@@ -7,7 +7,7 @@ const areas = require('./areas');
 const SQL_TEXT =
   /\b(SELECT|INSERT|UPDATE|DELETE FROM|REPLACE INTO|ALTER TABLE|WHERE|JOIN|ORDER BY|IS (NOT )?NULL|IN \()|[=<>] \?/;
 const WRITTEN_TABLE =
-  /\b(?:INTO|(?<!KEY |FOR )UPDATE(?: IGNORE)?|DELETE (?:\w+ )?FROM|ALTER TABLE|TRUNCATE)\s+(\w+|\$\{\})/g;
+  /\b(?:INTO|(?<!KEY |FOR )UPDATE(?: IGNORE)?|DELETE(?: FROM)?|ALTER TABLE|TRUNCATE)\s+(\w+|\$\{\})/g;
 const READ_TABLE = /\b(?:FROM|\w*JOIN)\s+(\w+)/g;
 const LOCKS = /\bFOR UPDATE|\bLOCK IN SHARE MODE/;
 /** Of `Sql`, `Transaction` and `Database`. */

@@ -14,6 +14,15 @@ const INSTALL_LINES = {
   apk: 'sudo apk add mariadb mariadb-client redis',
 };
 
+export class ProgramsMissing extends StartError {
+  constructor(
+    readonly finding: string,
+    readonly cure: string,
+  ) {
+    super(`${finding} ${cure}`);
+  }
+}
+
 /** The paths of the programs, or an error that names all the missing ones and how to get them on this machine. */
 export function findPrograms<Name extends string>(names: Name[], folders = USUAL_FOLDERS): Record<Name, string> {
   const pathOf = (name: string) =>
@@ -25,8 +34,8 @@ export function findPrograms<Name extends string>(names: Name[], folders = USUAL
   if (missing.length === 0)
     return Object.fromEntries(names.map((name) => [name, pathOf(name)])) as Record<Name, string>;
   const line = Object.entries(INSTALL_LINES).find(([manager]) => pathOf(manager))?.[1];
-  throw new StartError(
-    `Without DATABASE_URL and REDIS_URL, jsched runs a private MariaDB and Redis, but ${missing.join(', ')} ` +
-      `can't be found. Set those two, or install MariaDB and Redis${line ? `:\n\n  ${line}` : '.'}`,
+  throw new ProgramsMissing(
+    `Without DATABASE_URL and REDIS_URL, jsched runs a private MariaDB and Redis, but ${missing.join(', ')} can't be found.`,
+    `Set those two, or install MariaDB and Redis${line ? `:\n\n  ${line}` : '.'}`,
   );
 }
