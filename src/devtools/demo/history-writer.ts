@@ -1,8 +1,14 @@
 import { randomBytes } from 'node:crypto';
-import { tagsOf } from '../../builds/lifecycle/builds.repository';
+import type { Attempt } from '../../builds/lifecycle/attempt.entity';
+import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
+import { laneKeyOf } from '../../builds/lifecycle/lane-key';
 import type { AttemptStatus, BuildStatus } from '../../builds/lifecycle/status';
+import { LogsRepository } from '../../builds/logs/logs.repository';
+import { JobsRepository } from '../../jobs/jobs.repository';
 import type { Sql } from '../../platform/database/sql';
-import { laneKeyOf } from '../../queue/lane-key';
+import { readControllers, readJobs, readLastBuildId } from './history.queries';
+
+/* Writes made-up past builds straight into the database, for the demo, the reports' tests and a benchmark. */
 
 /** Times are in milliseconds. */
 export interface PastAttempt {
@@ -26,84 +32,90 @@ export interface PastBuild {
   log?: string;
 }
 
-const AT_ONCE = 1000;
+const BUILDS_PER_BATCH = 1000;
+const PRIORITY = 5;
+
 const dateOf = (time: number | null | undefined) => (time ? new Date(time) : null);
 
-async function byName<Row>(sql: Sql, statement: string): Promise<(name: string) => Row> {
-  const rows = new Map((await sql.rows<Row & { name: string }>(statement)).map((row) => [row.name, row]));
-  return (name) => rows.get(name) as Row;
+function byName<Row extends { name: string }>(rows: Row[]): (name: string) => Row {
+  const known = new Map(rows.map((row) => [row.name, row]));
+  return (name) => {
+    const row = known.get(name);
+    if (!row) throw new Error(`The history names "${name}", which does not exist`);
+    return row;
+  };
 }
 
 /** Stores made-up builds of saved jobs on registered controllers. Nothing may be submitted meanwhile. */
 export async function writeHistory(sql: Sql, history: PastBuild[]): Promise<void> {
-  type Job = { id: number; tenant: string; versionId: number; nextNumber: number };
-  const jobNamed = await byName<Job>(sql, 'SELECT id, name, tenant, versionId, nextNumber FROM jobs ORDER BY id');
-  const controllerNamed = await byName<{ id: number; url: string }>(sql, 'SELECT id, name, url FROM controllers');
-  const [last] = await sql.rows<{ id: number | null }>('SELECT MAX(id) AS id FROM builds');
-  let buildId = last?.id ?? 0;
+  const jobNamed = byName(await readJobs(sql));
+  const controllerNamed = byName(await readControllers(sql));
+  let lastBuildId = await readLastBuildId(sql);
 
-  for (let from = 0; from < history.length; from += AT_ONCE) {
-    const rows = { attempts: [], build_tags: [], logs: [], log_chunks: [], builds: [] } as Record<
-      'attempts' | 'build_tags' | 'logs' | 'log_chunks' | 'builds',
-      object[]
-    >;
-    for (const build of history.slice(from, from + AT_ONCE)) {
-      const job = jobNamed(build.job);
-      const { id: jobId, versionId, tenant } = job;
-      const key = randomBytes(16).toString('hex');
-      const metadata = JSON.stringify(build.metadata ?? {});
-      rows.builds.push({
-        id: ++buildId,
-        tenant,
+  const rowsOf = (past: PastBuild) => {
+    const job = jobNamed(past.job);
+    const { id: jobId, versionId, tenant } = job;
+    const buildId = ++lastBuildId;
+    const key = randomBytes(16).toString('hex');
+    const build = {
+      id: buildId,
+      tenant,
+      jobId,
+      versionId,
+      number: job.nextNumber++,
+      status: past.status,
+      attempt: past.attempts.length,
+      lane: laneKeyOf({ versionId, priority: PRIORITY, requires: {}, groupKey: null, held: false }),
+      priority: PRIORITY,
+      requires: '{}',
+      onLoss: 'rerun' as const,
+      parameters: '{}',
+      requestedBy: past.requestedBy ?? null,
+      metadata: JSON.stringify(past.metadata ?? {}),
+      submittedBy: 'simulated history',
+      requestId: key,
+      requestKey: key,
+      createdAt: new Date(past.createdAt),
+      startedAt: dateOf(past.attempts.find(({ startedAt }) => startedAt)?.startedAt),
+      finishedAt: dateOf(past.finishedAt),
+    };
+    const attempts = past.attempts.map(
+      ({ controller, status, warm, reason = null, ...times }, index): Partial<Attempt> => ({
+        buildId,
+        number: index + 1,
+        controllerId: controllerNamed(controller).id,
+        controller,
+        controllerUrl: controllerNamed(controller).url,
         jobId,
         versionId,
-        number: job.nextNumber++,
-        status: build.status,
-        attempt: build.attempts.length,
-        lane: laneKeyOf({ versionId, priority: 5, requires: {}, groupKey: null, held: false }),
-        priority: 5,
-        requires: '{}',
-        onLoss: 'rerun',
-        parameters: '{}',
-        requestedBy: build.requestedBy ?? null,
-        metadata,
-        submittedBy: 'simulated history',
-        requestId: key,
-        requestKey: key,
-        createdAt: dateOf(build.createdAt),
-        startedAt: dateOf(build.attempts.find(({ startedAt }) => startedAt)?.startedAt),
-        finishedAt: dateOf(build.finishedAt),
-      });
-      rows.build_tags.push(...tagsOf({ tenant, metadata }).map((tag) => ({ tag, buildId })));
-      for (const [index, { controller, status, warm, reason = null, ...times }] of build.attempts.entries()) {
-        const { id: controllerId, url: controllerUrl } = controllerNamed(controller);
-        rows.attempts.push({
-          buildId,
-          number: index + 1,
-          controllerId,
-          controller,
-          controllerUrl,
-          jobId,
-          versionId,
-          job: build.job,
-          slots: 1,
-          marker: `${key}-${index}`,
-          status,
-          reason,
-          warm,
-          createdAt: dateOf(times.createdAt),
-          sentAt: dateOf(times.createdAt),
-          startedAt: dateOf(times.startedAt),
-          finishedAt: dateOf(times.finishedAt),
-        });
-      }
-      if (!build.log) continue;
-      const bytes = Buffer.from(build.log);
-      rows.logs.push({ buildId, size: bytes.length, attemptId: 0, anchor: 0, taken: 0, length: 0 });
-      rows.log_chunks.push({ buildId, start: 0, stop: bytes.length, bytes });
-    }
-    for (const [table, ofTable] of Object.entries(rows)) await sql.insert(table, ofTable);
+        job: past.job,
+        slots: 1,
+        marker: `${key}-${index}`,
+        status,
+        reason,
+        warm,
+        createdAt: new Date(times.createdAt),
+        sentAt: dateOf(times.createdAt),
+        startedAt: dateOf(times.startedAt),
+        finishedAt: dateOf(times.finishedAt),
+      }),
+    );
+    return { build, attempts, logs: past.log ? [{ buildId, bytes: Buffer.from(past.log) }] : [] };
+  };
+
+  for (let from = 0; from < history.length; from += BUILDS_PER_BATCH) {
+    const rows = history.slice(from, from + BUILDS_PER_BATCH).map(rowsOf);
+    // The builds go in last, so that nothing reads one without its log or its attempts.
+    await LogsRepository.insertWhole(
+      sql,
+      rows.flatMap(({ logs }) => logs),
+    );
+    await BuildsRepository.insertFinished(
+      sql,
+      rows.map(({ build }) => build),
+      rows.flatMap(({ attempts }) => attempts),
+    );
   }
   for (const { id, nextNumber } of new Set(history.map(({ job }) => jobNamed(job))))
-    await sql.update('jobs', { nextNumber }, 'id = ?', [id]);
+    await JobsRepository.setNextNumber(sql, id, nextNumber);
 }

@@ -3,7 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import { Injectable } from '@nestjs/common';
 import type { BuildDto } from '../../../builds/lifecycle/builds.dto';
 import { isFinal } from '../../../builds/lifecycle/status';
-import type { InputPage } from '../../../intake/submission/submission.dto';
+import type { InputPage } from '../../../intake/input-steps/inputs.dto';
 import { ApiClient, route } from '../../client/api-client';
 import { EXIT, Failure } from '../../../platform/commands/failure';
 import { RESULT_EXIT } from '../../result-codes';

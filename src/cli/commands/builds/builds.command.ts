@@ -1,7 +1,7 @@
 import { Command } from 'nest-commander';
 import type { ArtifactCopyDto, ArtifactPage } from '../../../builds/artifacts/artifacts.dto';
 import type { BuildDto, BuildPage } from '../../../builds/lifecycle/builds.dto';
-import type { InputPage } from '../../../intake/submission/submission.dto';
+import type { InputPage } from '../../../intake/input-steps/inputs.dto';
 import { ApiClient, route } from '../../client/api-client';
 import { EXIT, Failure } from '../../../platform/commands/failure';
 import { RESULT_CODES } from '../../program';

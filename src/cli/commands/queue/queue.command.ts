@@ -1,5 +1,5 @@
 import { Command } from 'nest-commander';
-import type { LanePage, QueueDto } from '../../../intake/submission/submission.dto';
+import type { LanePage, QueueDto } from '../../../intake/status/queue.dto';
 import { ApiClient } from '../../client/api-client';
 import { Failure } from '../../../platform/commands/failure';
 import { Output } from '../../terminal/output';
