@@ -29,3 +29,10 @@ export class JenkinsError extends Error {
     return this.status >= 500 ? this.fromJenkins : ![408, 499].includes(this.status) && this.status >= 300;
   }
 }
+
+/** No connection opened, because a TLS certificate was not accepted. */
+export class CertificateError extends JenkinsError {
+  constructor(message: string) {
+    super('unconnected', message);
+  }
+}

@@ -6,7 +6,7 @@ import { Agent, buildConnector, type Dispatcher, type FormData } from 'undici';
 import { messageOf } from '../../platform/logging/log';
 import { MB } from '../../platform/util/sizes';
 import { jsonValueLimit, MAX_RESPONSE_MB, overResponseLimit } from './response-limits';
-import { JenkinsError } from '../jenkins-error';
+import { CertificateError, JenkinsError } from '../jenkins-error';
 import { PendingRequests } from './pending-requests';
 
 export interface JenkinsAccess {
@@ -46,6 +46,17 @@ const MAX_PAGE_MB = 1;
 
 export const responseHeader = (response: JenkinsResponse, name: string): string | undefined =>
   [response.headers[name]].flat()[0];
+
+/** Node's and OpenSSL's codes for a certificate that is self-signed, expired, for another name, and so on. */
+const CERTIFICATE_CODE = /CERT|^UNABLE_TO_VERIFY_LEAF_SIGNATURE$|^INVALID_(CA|PURPOSE)$/;
+
+function connectError(error: NodeJS.ErrnoException): JenkinsError {
+  if (error.code === 'ECONNREFUSED') return new JenkinsError('refused', 'connection refused');
+  const message = messageOf(error);
+  return CERTIFICATE_CODE.test(error.code ?? '')
+    ? new CertificateError(message)
+    : new JenkinsError('unconnected', message);
+}
 
 const unanswered = (error: unknown) =>
   error instanceof JenkinsError ? error : new JenkinsError('unanswered', `no answer (${messageOf(error)})`);
@@ -120,16 +131,7 @@ export class JenkinsHttp {
       new Agent({
         connections: 32,
         connect: (options, done) =>
-          connect(options, (error, socket) => {
-            if (!error) return done(null, socket);
-            const refused = (error as NodeJS.ErrnoException).code === 'ECONNREFUSED';
-            done(
-              refused
-                ? new JenkinsError('refused', 'connection refused')
-                : new JenkinsError('unconnected', messageOf(error)),
-              null,
-            );
-          }),
+          connect(options, (error, socket) => (error ? done(connectError(error), null) : done(null, socket))),
       });
     this.agents = { control: agent(), logs: agent(), downloads: agent() };
   }
