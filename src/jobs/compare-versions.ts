@@ -3,7 +3,7 @@ import { readConfigForRequest } from './read-config-for-request';
 import type { JobVersion } from './job.entity';
 import type { DiffDto, JobPolicy } from './jobs.dto';
 
-interface Saved {
+interface SavedVersion {
   version: JobVersion;
   configXml: string;
 }
@@ -14,8 +14,8 @@ const settingsText = (policy: JobPolicy) =>
 /** All that differs between two versions of a job. A secret that differs is named, and never shown. */
 export async function compareVersions(
   tenant: string,
-  before: Saved,
-  after: Saved,
+  before: SavedVersion,
+  after: SavedVersion,
   secretNames: string[],
 ): Promise<Pick<DiffDto, 'changes' | 'diff'>> {
   const names = (file: string): [string, string] => [

@@ -21,7 +21,7 @@ const fill = (template: string, valueOf: (name: string) => string) =>
 
 const showsSecret = (name: string) => `the password ${name}, which a group's name would show`;
 
-/** Refuses a job whose group no build could be given. */
+/** Refuses a job whose concurrency group names a password, or a parameter that the job lacks. */
 export function checkGroupTemplate(version: Version): void {
   const { parameters, openParameters } = version.facts;
   fill(version.policy.concurrency?.group ?? '', (name) => {

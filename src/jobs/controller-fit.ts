@@ -7,7 +7,9 @@ import type { ToolInstallation, JobUses } from '../jenkins/job-xml/facts/job-use
 import { wellFormed } from '../platform/text/well-formed';
 import type { JobRequirements } from './job.entity';
 
-interface Subject {
+// Whether a controller has what a job needs, whatever the controller's state now.
+
+interface JobAndVersion {
   job: { name: string };
   version: JobRequirements;
 }
@@ -16,36 +18,36 @@ interface Subject {
 export const needsOfBuild = ({ policy, facts }: JobRequirements, requires = '{}'): Need[] =>
   needsOf(policy.requires, { labels: wellFormed(facts.assignedNode ?? '') }, JSON.parse(requires) as Requirements);
 
-const known = new WeakMap<JobRequirements, JobUses>();
+const usesCache = new WeakMap<JobRequirements, JobUses>();
 
-/** What the config.xml names, and the job's policy adds or takes away. */
+/** The credentials and installations that the `config.xml` names, with what the job's policy adds or takes away. */
 export function usesOf(version: JobRequirements): JobUses {
   const { credentials, installations, ignore } = version.policy.uses;
   const { uses: found, parameters } = version.facts;
   // The name of a credentials parameter may stand for the id that it is given.
   const isFixed = (id: string) => !ignore.includes(id) && !parameters.some(({ name }) => name === id);
-  const uses = known.get(version) ?? {
-    credentials: [...new Set([...(found?.credentials ?? []).filter(isFixed), ...credentials])],
+  const uses = usesCache.get(version) ?? {
+    credentials: [...new Set([...found.credentials.filter(isFixed), ...credentials])],
     installations: [
-      ...(found?.installations ?? []).filter(({ name }) => !ignore.includes(name) && !installations.includes(name)),
+      ...found.installations.filter(({ name }) => !ignore.includes(name) && !installations.includes(name)),
       ...installations.map((name) => ({ kind: null, name })),
     ],
   };
-  known.set(version, uses);
+  usesCache.set(version, uses);
   return uses;
 }
 
-export const pluginsOf = ({ job, version }: Subject): string[] => [
+export const pluginsOf = ({ job, version }: JobAndVersion): string[] => [
   ...version.facts.plugins,
   ...(job.name.includes('/') ? [FOLDER_PLUGIN] : []),
 ];
 
-/** Here and below, a controller lacks nothing of what we may not see. */
-export const missingPlugins = ({ plugins }: Controller, subject: Subject): string[] =>
+/** If our user may not list a controller's plugins, credentials or installations, none of them counts as missing. */
+export const missingPlugins = ({ plugins }: Controller, subject: JobAndVersion): string[] =>
   plugins ? pluginsOf(subject).filter((plugin) => !Object.hasOwn(plugins, plugin)) : [];
 
 /** A job reaches the controller's credentials, and those of the folders that it is in. */
-export function missingCredentials({ inventory }: Controller, { job, version }: Subject): string[] {
+export function missingCredentials({ inventory }: Controller, { job, version }: JobAndVersion): string[] {
   const { credentials } = usesOf(version);
   if (!inventory || credentials.length === 0) return [];
   const reached = Object.entries(inventory.credentials).filter(
@@ -54,20 +56,20 @@ export function missingCredentials({ inventory }: Controller, { job, version }: 
   return credentials.filter((id) => !reached.some(([, ids]) => ids.includes(id)));
 }
 
-export function missingInstallations({ inventory }: Controller, { version }: Subject): ToolInstallation[] {
-  const isThere = ({ kind, name }: ToolInstallation) =>
+export function missingInstallations({ inventory }: Controller, { version }: JobAndVersion): ToolInstallation[] {
+  const isInstalled = ({ kind, name }: ToolInstallation) =>
     inventory?.installations.some((it) => it.name === name && (!kind || !it.kind || it.kind === kind));
-  return inventory ? usesOf(version).installations.filter((it) => !isThere(it)) : [];
+  return inventory ? usesOf(version).installations.filter((it) => !isInstalled(it)) : [];
 }
 
-/** One that has never answered is not known to be small. */
+/** Whether the controller has fewer executors than a build of the job takes. False for a controller that has never answered. */
 export const isTooSmall = ({ version, executors }: Controller, { policy }: JobRequirements): boolean =>
   version !== null && executors < policy.slots;
 
-/** Whether the controller has all that the job takes, whatever its state now. */
+/** Whether the controller has all that the job needs, whatever its state now. */
 export const couldRun = (
   controller: Controller,
-  subject: Subject & { job: { tenant: string }; needs: Need[] },
+  subject: JobAndVersion & { job: { tenant: string }; needs: Need[] },
 ): boolean =>
   servesTenant(controller, subject.job.tenant) &&
   !isTooSmall(controller, subject.version) &&

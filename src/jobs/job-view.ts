@@ -5,7 +5,7 @@ import { HIDDEN } from '../platform/text/hidden';
 import { isSerial, type Job, type JobVersion } from './job.entity';
 import type { JobSummary, VersionSummary } from './jobs.dto';
 
-/** Their defaults hide what the `config.xml` hides. A choice can't, as it is sent by its text. */
+/** The version's parameters, with secrets in their defaults hidden. A choice is shown whole, as a caller must send its text.  */
 export const showParameters = (
   { facts, policy }: JobVersion,
   secretNames = policy.secretParameters,
@@ -31,7 +31,7 @@ export function showVersion(version: JobVersion, secretNames?: string[]): Versio
 }
 
 export const jobEtag = ({ versionId, disabled, triggersSince }: Job): string =>
-  etagOf(versionId, Boolean(disabled), triggersSince !== null);
+  etagOf(versionId, disabled, triggersSince !== null);
 
 export function showJob(job: Job, version: JobVersion): JobSummary {
   const { id, name, tenant, disabled, triggersSince, nextNumber, createdAt } = job;

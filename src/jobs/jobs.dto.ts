@@ -80,15 +80,6 @@ export class DiffQuery extends dtoOf(
 ) {}
 
 const namesShown = z.array(z.string()).default([]);
-const optional = z.object({
-  uses: z.object({ credentials: namesShown, installations: namesShown, ignore: namesShown }).prefault({}),
-  copyArtifacts: z.boolean().default(true),
-  ...orFleetDefault(policyShown.shape),
-  concurrency: concurrencyShown.nullable().default(null),
-});
-
-/** What a stored policy that lacks these fields means. */
-export const POLICY_DEFAULTS = optional.parse({});
 
 const policy = z.object({
   requires: requiresShown,
@@ -100,7 +91,10 @@ const policy = z.object({
   fleetBuildNumber: z.boolean(),
   expandParameters: z.boolean(),
   secretParameters: z.array(z.string()),
-  ...optional.shape,
+  uses: z.object({ credentials: namesShown, installations: namesShown, ignore: namesShown }).prefault({}),
+  copyArtifacts: z.boolean().default(true),
+  ...orFleetDefault(policyShown.shape),
+  concurrency: concurrencyShown.nullable().default(null),
 });
 /** All that is saved with a `config.xml`. Times are seconds. */
 export type JobPolicy = z.infer<typeof policy>;

@@ -33,30 +33,30 @@ export const parametersInput = z
   )
   .meta({ type: 'object', additionalProperties: { type: ['string', 'number', 'boolean'] } });
 
-const own = <Value>(table: Record<string, Value> | undefined, name: string) =>
+const ownValue = <Value>(table: Record<string, Value> | undefined, name: string) =>
   table && Object.hasOwn(table, name) ? table[name] : undefined;
 
-/** As `config.xml` declares it, or else as the script does, as far as that is known. A password wins. */
+/** The parameter's type as `config.xml` declares it, or else as the script does, if that is known. The script's `password` overrides both. */
 export function parameterType(
   { facts, learned }: Pick<JobVersion, 'facts' | 'learned'>,
   name: string,
 ): ParameterType | undefined {
   // What was learnt may stem from an earlier version's script.
-  const ofScript = own(facts.scriptParameters, name) ?? own(learned?.parameters, name);
+  const ofScript = ownValue(facts.scriptParameters, name) ?? ownValue(learned?.parameters, name);
   if (ofScript === 'password') return ofScript;
   return facts.parameters.find((declared) => declared.name === name)?.type ?? ofScript;
 }
 
-/** The choices that `config.xml` has for it and those of the script's last run, which may have changed since. */
+/** The parameter's choices in `config.xml`, and its choices in the script's last run, which may have changed since. */
 export const choiceLists = ({ facts, learned }: JobVersion, name: string): string[][] =>
-  [facts.parameters.find((declared) => declared.name === name)?.choices, own(learned?.choices, name)].filter(
+  [facts.parameters.find((declared) => declared.name === name)?.choices, ownValue(learned?.choices, name)].filter(
     (choices) => choices !== undefined,
   );
 
 export const isSecret = (version: Pick<JobVersion, 'policy' | 'facts' | 'learned'>, name: string): boolean =>
   version.policy.secretParameters.includes(name) || parameterType(version, name) === 'password';
 
-/** The script may declare it, and has not been seen to. Until then its value counts as secret, unless it is a boolean. */
+/** Whether the script may declare the parameter, and has not been seen to. Until it has, the value counts as secret, unless it is a boolean. */
 export const isUntyped = (version: JobVersion, name: string, value?: unknown): boolean =>
   version.facts.openParameters &&
   typeof value !== 'boolean' &&
@@ -67,7 +67,7 @@ export const isUntyped = (version: JobVersion, name: string, value?: unknown): b
 export const defaultsOf = (version: JobVersion): ParameterValues =>
   defaultValues(version.facts.parameters.filter(({ name }) => !isSecret(version, name)));
 
-/** Only a run can tell some of its defaults, as a script or a plugin gives them. */
+/** Whether some of the job's defaults are known only from a run, as a script or a plugin gives them. */
 export const hasRuntimeDefaults = ({ facts }: JobVersion): boolean =>
   facts.openParameters || facts.parameters.some(({ type }) => type === 'other');
 
@@ -89,7 +89,7 @@ function undeclared(name: string, declared: ParameterDefinition[]): string {
     : 'is not declared; there are no parameters here';
 }
 
-/** `otherwise` judges a name that isn't declared. */
+/** Throws a `Problem` that lists each wrong value. `otherwise` gives the error, if any, for a name that isn't declared. */
 export function checkValues(
   values: ParameterValues,
   declared: ParameterDefinition[],
@@ -103,7 +103,7 @@ export function checkValues(
   if (errors.length > 0) throw Problem.fields(errors);
 }
 
-/** Jenkins would drop an undeclared parameter in silence. */
+/** Checks a submission's values against the job version. Jenkins would drop an undeclared parameter in silence. */
 export function checkParameters(version: JobVersion, values: ParameterValues): void {
   const { parameters, openParameters } = version.facts;
   if (!openParameters) return checkValues(values, parameters);
@@ -115,6 +115,6 @@ export function checkParameters(version: JobVersion, values: ParameterValues): v
   checkValues(values, declared, (name, value) =>
     reserved.includes(name) || isPushParameter(name)
       ? 'is a name that the scheduler itself sends; use another'
-      : valueError({ type: parameterType(version, name), choices: own(version.learned?.choices, name) }, value),
+      : valueError({ type: parameterType(version, name), choices: ownValue(version.learned?.choices, name) }, value),
   );
 }

@@ -3,7 +3,7 @@ import { duration, durationOr, plainName, priority } from '../gateway/http/field
 
 const affinity = z.enum(['off', 'prefer', 'stick']);
 
-/** What a job may set, and otherwise takes from the fleet. */
+/** The scheduling settings that a job may set, and otherwise takes from the fleet. */
 export const policyInput = {
   affinity: affinity.describe('`prefer` a controller with its workspace, `stick` to one, or pay no heed: `off`.'),
   affinityWait: durationOr(0).describe('With `prefer`, how long a build waits for such a controller.'),

@@ -1,5 +1,5 @@
 import type { Secrets } from '../platform/crypto/secrets';
 
-/** The token that our copies of a job have on every controller. */
+/** The trigger token that our copies of a job have on every controller. */
 export const triggerTokenOf = (secrets: Secrets, jobId: number): string =>
   secrets.sign(`trigger token of job ${jobId}`);

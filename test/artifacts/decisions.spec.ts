@@ -120,7 +120,7 @@ describe("a job's rule", () => {
   });
 });
 
-describe('a copy', () => {
+describe('a transfer', () => {
   it.each([
     [[], 0, 'copied'],
     [['copied', 'copied'], 2, 'copied'],

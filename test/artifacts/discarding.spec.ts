@@ -35,7 +35,7 @@ async function withStore(settings = {}) {
   return { api, expectStored: (...ids: number[]) => eventually(async () => expect(await stored()).toEqual(ids)) };
 }
 
-async function runAndCopy(api: Api, CODE = 0, rest = {}) {
+async function runAndTransfer(api: Api, CODE = 0, rest = {}) {
   const build = await api.run('job', { parameters: { CODE }, ...rest });
   await transferIs(api, build, 'copied');
   return build;
@@ -48,7 +48,7 @@ describe("the store follows a job's rule", () => {
     await api.saveJob('job', jobWithDiscardRule({ artifactNumToKeep: 2 }));
     const builds = [];
     for (const [index, code] of [0, 0, 2, 1, 1, 1].entries())
-      builds.push(await runAndCopy(api, code, { requires: { labels: 'ab'[index % 2] } }));
+      builds.push(await runAndTransfer(api, code, { requires: { labels: 'ab'[index % 2] } }));
     expect(builds.map(({ status }) => status).slice(1, 4)).toEqual(['succeeded', 'unstable', 'failed']);
     await expectStored(2, 3, 5, 6);
 
@@ -74,7 +74,7 @@ describe("the store follows a job's rule", () => {
     await api.addController('a');
     await api.saveJob('job', jobWithDiscardRule({ daysToKeep: 3 }));
     const builds = [];
-    for (let count = 0; count < 5; count++) builds.push(await runAndCopy(api, 1));
+    for (let count = 0; count < 5; count++) builds.push(await runAndTransfer(api, 1));
     const database = databaseOf(api);
     await database.execute('UPDATE artifact_copies SET discardable = DEFAULT WHERE buildId = 1');
     await keep(api, builds[1]);
@@ -92,13 +92,13 @@ describe("the store follows a job's rule", () => {
     await api.addController('a');
     await api.saveJob('job', jobWithDiscardRule({ artifactNumToKeep: 2 }));
     const late = await api.submit('job', { requires: { labels: 'b' } });
-    for (let count = 0; count < 3; count++) await runAndCopy(api);
+    for (let count = 0; count < 3; count++) await runAndTransfer(api);
     await api.addController('b', { capabilities: { labels: ['b'] } });
     await api.ended(late);
     await transferIs(api, late, 'copied');
-    await runAndCopy(api);
+    await runAndTransfer(api);
     await expectStored(1, 4, 5);
-    await runAndCopy(api);
+    await runAndTransfer(api);
     await expectStored(5, 6);
   });
 
@@ -106,9 +106,9 @@ describe("the store follows a job's rule", () => {
     const { api, expectStored } = await withStore({ JSCHED_ARTIFACT_RETRY_MS: '60000' });
     const jenkins = await api.addController('a');
     await api.saveJob('job', jobWithDiscardRule({ numToKeep: 1 }));
-    await runAndCopy(api);
+    await runAndTransfer(api);
     await byHand(jenkins, '/job/job/1/toggleLogKeep');
-    for (let count = 0; count < 2; count++) await runAndCopy(api);
+    for (let count = 0; count < 2; count++) await runAndTransfer(api);
     await expectStored(1, 3);
     expect(await api.read('/builds/1')).toMatchObject({ keepForever: true });
   });
@@ -169,7 +169,7 @@ describe("a controller's own discarder", () => {
     const one = await addFlakyController(api, 'one');
     const shows = (words: string) => eventually(async () => expect(await executionsOn(one.jenkins, 'job')).toBe(words));
     await api.saveJob('job', jobWithDiscardRule({ artifactNumToKeep: 2 }));
-    one.mishap = () => 503;
+    one.fault = () => 503;
     const first = await api.run('job');
     await shows('1ak');
     // Executions that are no builds of the fleet count there too.
@@ -177,14 +177,14 @@ describe("a controller's own discarder", () => {
       await byHand(one.jenkins, '/job/job/buildWithParameters?delay=0sec');
       await shows(expected);
     }
-    one.mishap = () => undefined;
+    one.fault = () => undefined;
     await transferIs(api, first, 'copied');
     await shows('1a 2a 3a');
 
-    one.mishap = () => 503;
+    one.fault = () => 503;
     const [second, ...later] = [await api.run('job'), await api.run('job'), await api.run('job')];
     await transferIs(api, second, 'discarded');
-    one.mishap = () => undefined;
+    one.fault = () => undefined;
     for (const build of later) await transferIs(api, build, 'copied');
     await expectStored(3, 4);
     expect(await alertsOf(api, 'artifacts.not_copied')).toEqual([]);

@@ -89,16 +89,16 @@ describe('artifacts in an S3 store', () => {
   it('go up in parts, of which a broken try leaves nothing', async () => {
     const { api, one, keys, uploads } = await setup('parts');
     await api.saveJob('job', jobWriting('yes 0123456789 | head -c 12000000 > big'));
-    one.mishap = () => (one.downloads.length === 1 ? 'breaks' : 'stalls');
+    one.fault = () => (one.downloads.length === 1 ? 'breaks' : 'stalls');
     const build = await api.run('job');
     await until(async () => one.stalled === 1 && (await uploads()).length === 1);
     expect(await keys()).toEqual([]);
 
-    // What a leader that is killed leaves behind.
+    // What a worker that is killed leaves behind.
     const [{ Key }] = await uploads();
     await api.stop();
     await s3.client.createMultipartUpload({ Bucket: s3.bucket, Key });
-    one.mishap = () => undefined;
+    one.fault = () => undefined;
     const successor = await startScheduler(api.environment);
     const expected = sha256('0123456789\n'.repeat(1_100_000).slice(0, 12_000_000));
     await listingIs(successor, build, { copy: { status: 'copied' }, items: [{ size: 12_000_000, sha256: expected }] });

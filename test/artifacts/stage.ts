@@ -80,29 +80,29 @@ export async function filesIn(folder: string) {
   return files.map(({ parentPath, name }) => join(parentPath, name));
 }
 
-type Mishap = 'stalls' | 'breaks' | 'unmeasured' | number | undefined;
+type DownloadFault = 'stalls' | 'breaks' | 'withoutLength' | number | undefined;
 
 /**
- * Registers a simulated Jenkins behind a proxy. A download for which `mishap` says so trickles after its first half,
+ * Registers a simulated Jenkins behind a proxy. A download for which `fault` says so trickles after its first half,
  * breaks off there, comes without its length, or gets a status.
  */
 export async function addFlakyController(api: Api, name: string) {
   const jenkins = await startJenkins({ executors: 4 });
-  const link = { jenkins, downloads: [] as string[], stalled: 0, mishap: (_path: string): Mishap => undefined };
+  const link = { jenkins, downloads: [] as string[], stalled: 0, fault: (_path: string): DownloadFault => undefined };
   const server = createServer((asked, answer) => {
     const path = asked.url.split('/artifact/')[1];
     if (path) link.downloads.push(path);
-    const mishap = path ? link.mishap(path) : undefined;
-    if (typeof mishap === 'number') return answer.writeHead(mishap).end();
+    const fault = path ? link.fault(path) : undefined;
+    if (typeof fault === 'number') return answer.writeHead(fault).end();
     const onward = request(jenkins.url + asked.url, { method: asked.method, headers: asked.headers }, (given) => {
-      if (!mishap) return void given.pipe(answer.writeHead(given.statusCode, given.headers));
+      if (!fault) return void given.pipe(answer.writeHead(given.statusCode, given.headers));
       void given.toArray().then((pieces) => {
         const bytes = Buffer.concat(pieces);
-        answer.writeHead(200, mishap === 'unmeasured' ? {} : { 'content-length': bytes.length });
+        answer.writeHead(200, fault === 'withoutLength' ? {} : { 'content-length': bytes.length });
         let sent = Math.floor(bytes.length / 2);
-        answer.write(bytes.subarray(0, sent), () => mishap === 'breaks' && answer.destroy());
-        if (mishap === 'unmeasured') answer.end(bytes.subarray(sent));
-        if (mishap !== 'stalls') return;
+        answer.write(bytes.subarray(0, sent), () => fault === 'breaks' && answer.destroy());
+        if (fault === 'withoutLength') answer.end(bytes.subarray(sent));
+        if (fault !== 'stalls') return;
         link.stalled++;
         const timer = setInterval(() => answer.write(bytes.subarray(sent, ++sent)), 100);
         answer.on('close', () => {

@@ -68,7 +68,7 @@ describe('a directory that fills', () => {
     const { folder } = disk;
     const api = await startScheduler({ JSCHED_ARTIFACT_DIR: folder, JSCHED_ARTIFACT_RETRY_MS: '200' });
     const one = await addFlakyController(api, 'one');
-    one.mishap = () => 'unmeasured';
+    one.fault = () => 'withoutLength';
     await api.saveJob('job', jobWriting(`yes 0123456789 | head -c ${16 * MB} > big`));
     const build = await api.run('job');
     await listingIs(api, build, { copy: { status: 'pending', reason: has('short of space') } });

@@ -71,11 +71,11 @@ describe('artifacts in a directory', () => {
     expect((await download(api, build, 'README').expect(410)).body.code).toBe('artifact_gone');
   });
 
-  it('hold up no slot, webhook or other controller, and go on under the next leader', async () => {
+  it('hold up no slot, webhook or other controller, and go on on another instance', async () => {
     const { api, folder, one } = await setup({ JSCHED_ARTIFACT_PARALLEL: '2' });
     const [receiver, two] = await Promise.all([startReceiver(), addFlakyController(api, 'two')]);
     await api.saveJob('job', jobWriting('echo first > a; yes | head -c 10000 > b'));
-    one.mishap = (path) => (path === 'b' ? 'stalls' : undefined);
+    one.fault = (path) => (path === 'b' ? 'stalls' : undefined);
     const slow = await api.run('job', { requires: { labels: 'one' }, callbackUrl: receiver.url });
     await until(async () => (await api.read('/deliveries?status=delivered')).items.length === 2);
     const next = await api.run('job', { requires: { labels: 'one' } });
@@ -85,10 +85,10 @@ describe('artifacts in a directory', () => {
     expect(statesOf(await listing(api, next))).toEqual({ a: 'pending', b: 'pending' });
     expect([one.stalled, two.downloads]).toEqual([1, ['a', 'b']]);
 
-    // What a leader that is killed leaves behind.
+    // What a worker that is killed leaves behind.
     const partial = (await filesIn(folder)).find((file) => basename(file).startsWith('.partial-'));
     await writeFile(`${partial}-killed`, 'half');
-    one.mishap = () => undefined;
+    one.fault = () => undefined;
     expect(await textOf(api, slow, 'b')).toHaveLength(10_000);
     one.downloads.length = 0;
     const successor = await startScheduler(api.environment);
@@ -101,7 +101,7 @@ describe('artifacts in a directory', () => {
   it('stop at the limits, and leave the rest on the controller', async () => {
     const { api, folder, one } = await setup({ JSCHED_ARTIFACT_LIMIT_BYTES: '10', JSCHED_ARTIFACT_LIMIT_FILES: '5' });
     await api.saveJob('job', jobArchiving({ a: '123456', b: '12345', c: '12345', d: '1234', e: '', f: '' }));
-    one.mishap = (path) => (path > 'b' ? 'unmeasured' : undefined);
+    one.fault = (path) => (path > 'b' ? 'withoutLength' : undefined);
     const build = await api.run('job');
     const page = await transferIs(api, build, 'partial');
     expect(statesOf(page)).toEqual({ a: 'copied', b: 'skipped', c: 'skipped', d: 'copied', e: 'copied', f: 'skipped' });
@@ -130,7 +130,7 @@ describe('artifacts in a directory', () => {
   it('are given up with a reason and an alert, and no bad file holds up a good one', async () => {
     const { api, folder, one } = await setup({ JSCHED_ARTIFACT_GIVE_UP_MS: '1000' });
     await api.saveJob('job', jobArchiving({ a: 'torn', b: 'refused', c: 'good' }));
-    one.mishap = (path) => ({ a: 'breaks', b: 400 })[path];
+    one.fault = (path) => ({ a: 'breaks', b: 400 })[path];
     const build = await api.run('job');
     const page = await transferIs(api, build, 'failed');
     expect(statesOf(page)).toEqual({ a: 'failed', b: 'failed', c: 'copied' });
@@ -207,11 +207,11 @@ describe('without a store', () => {
   it('no file is fetched, and what an earlier store left pending is given up', async () => {
     const { api: earlier, one } = await setup();
     await earlier.saveJob('job', jobArchiving({ a: 'text' }));
-    one.mishap = () => 503;
+    one.fault = () => 503;
     const left = await earlier.run('job');
     await listingIs(earlier, left, { copy: { retryAt: expect.any(String) } });
     await earlier.stop();
-    one.mishap = () => undefined;
+    one.fault = () => undefined;
 
     const api = await startScheduler({
       ...earlier.environment,

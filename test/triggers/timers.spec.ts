@@ -145,15 +145,6 @@ describe('a timer', () => {
     expect((await triggersOf(team, 'full')).problems).toEqual([]);
   });
 
-  it('works for a job that an earlier release saved, once it is switched on', async () => {
-    const api = await startScheduler();
-    await api.saveJob('old', timed('0 3 * * *'), { triggers: false });
-    const database = api.app.get(Database);
-    await database.execute("UPDATE job_versions SET facts = JSON_REMOVE(facts, '$.triggers', '$.sources')");
-    await database.execute('DELETE FROM job_timers');
-    expect((await switchTriggers(api, 'old', true)).nextTicks[0]).toMatch(/T03:00:00.000Z$/);
-  });
-
   it('is learned from a Jenkinsfile, outlives a new version, and goes when the Jenkinsfile drops it', async () => {
     const api = await startScheduler();
     const Jenkinsfile = "properties([pipelineTriggers([cron('0 3 * * *')])])\nif (!params.JSCHED_ATTEMPT) input 'Go?'";

@@ -129,7 +129,7 @@ export class BuildPresenter {
       submittedBy,
       requestId,
       rebuildOf,
-      keepForever: Boolean(build.keepForever),
+      keepForever: build.keepForever,
       attempts: attempts.map(showAttempt),
       answers: showAnswers(inputs),
       createdAt: build.createdAt.toISOString(),

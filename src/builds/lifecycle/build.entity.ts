@@ -89,6 +89,3 @@ export type BuildState = Pick<Build, (typeof BUILD_STATE_COLUMNS)[number]>;
 
 /** A build with its job's present name and switch. */
 export type BuildWithJob = Build & { job: string; jobDisabled: number };
-
-/** Replaces the start of the lane of a build that is held after a restore, so that no other build waits behind it. */
-export const HELD_LANE_PREFIX = 'held';

@@ -14,9 +14,10 @@ import { BuildInputsService } from './build-inputs.service';
 import { SMALL_BUILD_BYTES, type SizedColumns, sizeOfBuild } from './build-size';
 import { BuildTag } from './build-tag.entity';
 import { tagsOf } from './build-tags';
-import { Build, BUILD_STATE_COLUMNS, type BuildState, type BuildWithJob, HELD_LANE_PREFIX } from './build.entity';
+import { Build, BUILD_STATE_COLUMNS, type BuildState, type BuildWithJob } from './build.entity';
 import { SELECT_BUILDS } from './builds.queries';
 import { InputSecret } from './input-secret.entity';
+import { HELD_LANE_PREFIX } from './lane-key';
 
 // OLD: import these from build-tags.
 export { metadataEntries, tagsOf } from './build-tags';

@@ -5,4 +5,4 @@ export const UNREADABLE = "its execution can't be read";
 
 /** Whether an attempt that was sent to a controller which is up may have run or ended without our knowing. */
 export const isOutcomeUnknown = ({ queueId, executionNumber, unreadable }: Attempt): boolean =>
-  (queueId === null && !executionNumber) || Boolean(unreadable);
+  (queueId === null && !executionNumber) || unreadable;

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import type { Build } from '../lifecycle/attempt.entity';
+import type { Build } from '../lifecycle/build.entity';
 import { EventCenter } from '../../events/event-center';
 
 const EVERY_MS = 1000;
@@ -8,20 +8,20 @@ const EVERY_MS = 1000;
 const READS_PER_SECOND = 100;
 const WATCHED_MS = 10_000;
 const COUNT_MS = 3000;
-const MOST_WATCHED = 10_000;
+const MAX_WATCHED = 10_000;
 
 /** Says how often a running build's log is read: every second, or where very many run, less often unless it is watched. */
 @Injectable()
 export class LogPollRate {
-  private readonly watched = new LRUCache<number, true>({ max: MOST_WATCHED, ttl: WATCHED_MS });
-  /** The builds that were asked about lately, which are those that run, and how many they were before. */
+  private readonly watched = new LRUCache<number, true>({ max: MAX_WATCHED, ttl: WATCHED_MS });
+  /** Counts the running builds: those that `intervalMs` was asked about in this period, and how many there were in the last. */
   private running = { ids: new Set<number>(), since: 0, before: 0 };
 
   constructor(private readonly events: EventCenter) {
     events.on('log.watched', ({ buildId }) => this.watched.set(buildId, true));
   }
 
-  /** Someone reads the log, on any instance. */
+  /** Tells the leader that someone is reading the build's log through this instance. */
   markWatched({ id, finishedAt }: Pick<Build, 'id' | 'finishedAt'>): void {
     if (!finishedAt && this.watched.getRemainingTTL(id) < WATCHED_MS / 2)
       this.events.emit('log.watched', { buildId: id });

@@ -27,7 +27,7 @@ export class LogsApi {
   constructor(
     private readonly builds: BuildsRepository,
     private readonly logs: LogReader,
-    private readonly pace: LogPollRate,
+    private readonly pollRate: LogPollRate,
   ) {}
 
   @Get('log')
@@ -38,10 +38,10 @@ export class LogsApi {
     @Query() { start, limit = Infinity }: LogQuery,
     @Res() reply: FastifyReply,
   ) {
-    // The status first: a log is complete before its build ends.
+    // The status is read before the size: a log is complete before its build ends.
     const build = await this.builds.findOrFail(id, tenant);
     checkLogKept(build);
-    this.pace.markWatched(build);
+    this.pollRate.markWatched(build);
     const size = await this.logs.size(id);
     const stop = await this.logs.boundary(id, start + limit, size);
     await reply

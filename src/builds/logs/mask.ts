@@ -1,10 +1,10 @@
-/** Shorter values would turn ordinary text into stars, and show the secret by doing so. */
-const SHORTEST = 3;
+/** Shorter secrets are not masked: that would turn ordinary text into stars, and so give the secret away. */
+const MIN_SECRET_LENGTH = 3;
 
 /** What to look for in a log: each line of each secret, as logs are stored in whole lines. */
 const maskable = (secrets: string[]): Buffer[] =>
   [...new Set(secrets.flatMap((secret) => secret.split(/\r?\n/)))]
-    .filter((line) => line.length >= SHORTEST)
+    .filter((line) => line.length >= MIN_SECRET_LENGTH)
     .map((line) => Buffer.from(line));
 
 /** Overwrites secrets with as many stars, so that offsets stay as they are. */

@@ -99,7 +99,8 @@ export class TriggerIndex {
   /** Brings the tables in line with the job's row, which the transaction has changed. Refuses a change that closes a cycle. */
   async update(tx: Transaction, jobId: number, options: UpdateOptions = {}): Promise<void> {
     const job = await this.jobs.getById(jobId, tx);
-    const version = await this.versions.getUncached(job.versionId, tx);
+    // Not from the cache, as the transaction may have written the version.
+    const version = await this.versionsRepository.getById(job.versionId, tx);
     const triggers = job.deletedAt ? NO_TRIGGERS : triggersOfVersion(version, job.name);
     const leftOut = await this.link(tx, job, version, options);
     const faults = triggers.timers.map((spec) => timerFault(spec, job.name));

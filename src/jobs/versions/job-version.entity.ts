@@ -2,12 +2,7 @@ import { Column, Entity, PrimaryGeneratedColumn } from 'typeorm';
 import type { ScriptDeclarations } from '../../jenkins/job-xml/copy/live-job';
 import type { JobFacts } from '../../jenkins/job-xml/facts/job-facts';
 import type { StartTriggers } from '../../jenkins/job-xml/facts/job-triggers';
-import { type JobPolicy, POLICY_DEFAULTS } from '../jobs.dto';
-
-const completed = {
-  to: (policy: unknown) => policy,
-  from: (stored?: object) => stored && { ...stored, ...POLICY_DEFAULTS, ...stored },
-};
+import type { JobPolicy } from '../jobs.dto';
 
 /** One saved state of a job: its `config.xml` and policy. Only the `learned` columns ever change. */
 @Entity('job_versions')
@@ -17,9 +12,11 @@ export class JobVersion {
   @Column('int') number!: number;
   /** Encrypted, and read only through `JobVersionsService.configXml`. */
   @Column('text', { select: false }) configXml!: string;
-  @Column('simple-json', { transformer: completed }) policy!: JobPolicy;
+  @Column('simple-json') policy!: JobPolicy;
   /** What was read from the `config.xml` when it was saved. */
   @Column('simple-json') facts!: JobFacts;
+  /** A migration sets this where `facts` lacks what SQL can't work out. `FactsBackfill` then adds that. */
+  @Column('boolean', { select: false }) factsIncomplete!: boolean;
   /** The parameters and properties that its script declared when it ran. */
   @Column('simple-json', { nullable: true }) learned!: ScriptDeclarations | null;
   /** The triggers that its script declared when it last ran. */

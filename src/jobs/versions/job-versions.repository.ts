@@ -10,7 +10,7 @@ import { JobVersion } from './job-version.entity';
 export class JobVersionsRepository {
   constructor(private readonly database: Database) {}
 
-  getById(id: number, sql: Sql): Promise<JobVersion> {
+  getById(id: number, sql: Sql = this.database): Promise<JobVersion> {
     return sql.manager.findOneByOrFail(JobVersion, { id });
   }
 
@@ -31,14 +31,26 @@ export class JobVersionsRepository {
     });
   }
 
-  async encryptedConfigXml(id: number, sql: Sql): Promise<string> {
+  async encryptedConfigXml(id: number): Promise<string> {
     const select = { id: true, configXml: true };
-    return (await sql.manager.findOneOrFail(JobVersion, { select, where: { id } })).configXml;
+    return (await this.database.manager.findOneOrFail(JobVersion, { select, where: { id } })).configXml;
   }
 
   /** Returns the new version's id. */
-  insert(tx: Transaction, version: Omit<JobVersion, 'id'>): Promise<number> {
+  insert(tx: Transaction, version: Omit<JobVersion, 'id' | 'factsIncomplete'>): Promise<number> {
     return tx.insertMany(JobVersion, [version]);
+  }
+
+  async idsWithIncompleteFacts(): Promise<number[]> {
+    const versions = await this.database.manager.find(JobVersion, {
+      select: { id: true },
+      where: { factsIncomplete: true },
+    });
+    return versions.map(({ id }) => id);
+  }
+
+  async completeFacts(id: number, facts: JobVersion['facts']): Promise<void> {
+    await this.database.manager.update(JobVersion, { id }, { facts, factsIncomplete: false });
   }
 
   async setLearned(

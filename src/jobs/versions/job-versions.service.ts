@@ -36,7 +36,7 @@ export class JobVersionsService {
     const cached = this.cache.get(id);
     if (cached) return cached;
     const { invalidations } = this;
-    const version = await this.getUncached(id, sql);
+    const version = await this.repository.getById(id, sql);
     return invalidations === this.invalidations ? this.cache.keep(version) : version;
   }
 
@@ -50,32 +50,25 @@ export class JobVersionsService {
     const missing = [...new Set(ids)].filter((id) => !found.has(id));
     const { invalidations } = this;
     const read = missing.length > 1 ? await this.repository.findByIds(missing) : [];
-    // One that lacks facts is left to `get`.
-    for (const version of read.filter(({ facts }) => facts.triggers))
+    for (const version of read)
       found.set(version.id, invalidations === this.invalidations ? this.cache.keep(version) : version);
     for (const id of missing) if (!found.has(id)) found.set(id, await this.get(id));
     return found;
   }
 
-  /** For a transaction that may have written the row. */
-  async getUncached(id: number, sql: Sql): Promise<JobVersion> {
-    const version = await this.repository.getById(id, sql);
-    // Stored facts may lack these.
-    if (!version.facts.triggers) {
-      const tenant = await this.tenantOf(version.jobId, sql);
-      Object.assign(version.facts, await jobXmlThreads.run(tenant, 'triggeringOf', await this.configXml(id, sql)));
-    }
-    return version;
+  /** For a caller that must see what another instance has just stored. */
+  getUncached(id: number, sql?: Sql): Promise<JobVersion> {
+    return this.repository.getById(id, sql);
   }
 
   /** The `config.xml` as it was saved, secrets included. */
-  async configXml(id: number, sql: Sql = this.database): Promise<string> {
-    return this.secrets.decrypt(await this.repository.encryptedConfigXml(id, sql));
+  async configXml(id: number): Promise<string> {
+    return this.secrets.decrypt(await this.repository.encryptedConfigXml(id));
   }
 
   /** The job's tenant, whose share of the worker threads is used for reading the job's files. */
-  async tenantOf(jobId: number, sql: Sql = this.database): Promise<string> {
-    const tenant = this.tenants.get(jobId) ?? (await this.jobs.getById(jobId, sql)).tenant;
+  async tenantOf(jobId: number): Promise<string> {
+    const tenant = this.tenants.get(jobId) ?? (await this.jobs.getById(jobId)).tenant;
     this.tenants.set(jobId, tenant);
     return tenant;
   }

@@ -6,9 +6,30 @@ import { Standby } from '../leadership/standby';
 import { RedisConnection } from '../redis/redis-connection';
 import type { TaskItem, TaskOptions } from './task';
 import { TASK_LEASE_MS } from './task-lease';
+import { Redis, type RedisOptions } from 'ioredis';
 
 /** Longer than the 10 s for which BullMQ may wait for a job in one command. */
 const WORKER_COMMAND_TIMEOUT_MS = 15_000;
+
+/**
+ * A connection that stays closed once it has ended. BullMQ connects again after a wait that took too long, even if the worker
+ * was closed meanwhile, and that connection would keep the process from exiting.
+ */
+class SingleUseConnection extends Redis {
+  constructor(options: Omit<RedisOptions, 'replyMapping'>) {
+    super({ ...options, retryStrategy: null, sentinelRetryStrategy: () => null });
+    this.on('error', () => undefined);
+  }
+
+  override connect(): Promise<void> {
+    return this.status === 'end' ? Promise.reject(new Error("the worker's connection has ended")) : super.connect();
+  }
+
+  /** BullMQ waits for jobs on a duplicate. */
+  override duplicate(override?: Partial<RedisOptions>): Redis {
+    return new SingleUseConnection({ ...this.options, ...override });
+  }
+}
 
 /** Makes the BullMQ queues and workers of tasks. */
 @Injectable()
@@ -41,20 +62,20 @@ export class TaskTransport {
 
   /**
    * The worker closes itself at the first error or lost connection, and the caller then opens another. Left to recover by
-   * itself, BullMQ repeats a refused command without a pause, and may reconnect after it was closed.
+   * itself, BullMQ repeats a refused command without a pause.
    */
   openWorker(
     { queue, concurrency }: TaskOptions,
     work: (item: TaskItem) => Promise<boolean>,
   ): Worker<TaskItem, boolean> {
+    const connection = new SingleUseConnection({
+      ...this.settings.env.REDIS_URL,
+      maxRetriesPerRequest: null,
+      commandTimeout: WORKER_COMMAND_TIMEOUT_MS,
+      disconnectTimeout: 100,
+    });
     const worker = new Worker<TaskItem, boolean>(queue, ({ data }) => work(data), {
-      connection: {
-        ...this.settings.env.REDIS_URL,
-        retryStrategy: () => null,
-        sentinelRetryStrategy: () => null,
-        commandTimeout: WORKER_COMMAND_TIMEOUT_MS,
-        disconnectTimeout: 100,
-      },
+      connection,
       prefix: this.prefix,
       concurrency,
       // The job of a worker that died is offered again about when its lease runs out, however often that happens.
@@ -64,7 +85,10 @@ export class TaskTransport {
       runRetryDelay: 100,
     });
     const close = () => void worker.close(true);
-    return worker.on('error', close).on('ioredis:close', close);
+    return worker
+      .on('error', close)
+      .on('ioredis:close', close)
+      .on('closed', () => connection.disconnect());
   }
 
   /** A clone of the database has the installation's id too, but an era of its own. */
