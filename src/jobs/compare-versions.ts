@@ -1,6 +1,6 @@
 import { planOf } from '../gateway/http/plan';
 import { readConfigForRequest } from './read-config-for-request';
-import type { JobVersion } from './job.entity';
+import type { JobVersion } from './versions/job-version.entity';
 import type { DiffDto, JobPolicy } from './jobs.dto';
 
 interface SavedVersion {

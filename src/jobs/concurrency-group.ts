@@ -1,5 +1,5 @@
 import { Problem } from '../gateway/http/problem';
-import type { JobVersion } from './job.entity';
+import type { JobVersion } from './versions/job-version.entity';
 import { isSecret, type ParameterValues } from './parameters';
 
 const MAX_LENGTH = 255;

@@ -5,7 +5,7 @@ import { FOLDER_PLUGIN } from '../jenkins/client/job-calls';
 import { jobNameKey } from '../jenkins/syntax/job-name';
 import type { ToolInstallation, JobUses } from '../jenkins/job-xml/facts/job-uses';
 import { wellFormed } from '../platform/text/well-formed';
-import type { JobRequirements } from './job.entity';
+import type { JobRequirements } from './versions/job-version.entity';
 
 // Whether a controller has what a job needs, whatever the controller's state now.
 

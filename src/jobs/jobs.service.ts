@@ -3,7 +3,6 @@ import { type NamePageQuery, pageInSteps } from '../gateway/http/paging';
 import { Problem } from '../gateway/http/problem';
 import { jobNameKey } from '../jenkins/syntax/job-name';
 import type { Sql } from '../platform/database/sql';
-import type { Transaction } from '../platform/database/transaction';
 import { JobVersionsService } from './versions/job-versions.service';
 import { showJob } from './job-view';
 import type { JobDto, JobPage, JobSummary } from './jobs.dto';
@@ -43,18 +42,5 @@ export class JobsService {
       (count) =>
         Promise.all(jobs.splice(0, count).map(async (job) => showJob(job, await this.versions.get(job.versionId)))),
     );
-  }
-
-  // OLD: call JobsRepository.
-  lock(tx: Transaction, names: string[]) {
-    return this.repository.lockByNames(tx, names);
-  }
-
-  raiseNumber(sql: Sql, id: number, next: number) {
-    return this.repository.raiseNumber(sql, id, next);
-  }
-
-  saveNumbers(tx: Transaction, jobs: Iterable<Job>) {
-    return this.repository.saveNumbers(tx, jobs);
   }
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { type FieldError, Problem } from '../gateway/http/problem';
 import { FLEET_VARIABLES, isPushParameter, RESERVED_PARAMETERS } from '../jenkins/syntax/marker';
 import { defaultValues, type ParameterDefinition, type ParameterType } from '../jenkins/job-xml/parameter-definitions';
-import type { JobVersion } from './job.entity';
+import type { JobVersion } from './versions/job-version.entity';
 
 const KB = 1024;
 const bytesOf = (value: unknown) => Buffer.byteLength(String(value));

@@ -1,3 +1,4 @@
+import { AttemptsRepository } from '../../src/builds/lifecycle/attempts.repository';
 import { BuildsRepository } from '../../src/builds/lifecycle/builds.repository';
 import { BuildLifecycle } from '../../src/builds/lifecycle/build-lifecycle';
 import { EventCenter } from '../../src/events/event-center';
@@ -62,7 +63,7 @@ describe('several instances', () => {
     await api.saveJob('job', freestyle('true'), { onLoss: 'never' });
     jenkins.faults = { trigger: 'proxy-error' };
     const { id } = await api.reaches(await api.submit('job'), { waiting: { message: expect.stringContaining('502') } });
-    const [attempt] = await api.app.get(BuildsRepository).attemptsOf(id);
+    const [attempt] = await api.app.get(AttemptsRepository).ofBuild(id);
     const disclaim = (sentAt) =>
       api.app
         .get(Database)
@@ -77,7 +78,7 @@ describe('several instances', () => {
     const api = await startScheduler();
     await api.saveJob('job', freestyle('true'));
     const { id } = await api.submit('job');
-    const isOpen = jest.spyOn(api.app.get(BuildsRepository), 'isOpen');
+    const isOpen = jest.spyOn(api.app.get(BuildsRepository), 'isUnfinished');
     const answer = api.read(`/builds/${id}?wait=60`);
     await until(() => isOpen.mock.calls.length > 0);
     await api.stop();

@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { AttemptsRepository } from '../../src/builds/lifecycle/attempts.repository';
 import { BuildsRepository } from '../../src/builds/lifecycle/builds.repository';
 import type { AttemptEnding } from '../../src/builds/lifecycle/attempt-ending';
 import { BuildLifecycle } from '../../src/builds/lifecycle/build-lifecycle';
@@ -102,7 +103,7 @@ test('any steps, in any order, leave a build and its outbox as the model says', 
       const model = new Model(onLoss);
       let triggers = 0;
       for (const step of sequence.flat()) {
-        const attempts = await builds.attemptsOf(buildId);
+        const attempts = await api.app.get(AttemptsRepository).ofBuild(buildId);
         const [attempt = { id: 0, buildId }, earlier = { id: 0, buildId }] = attempts.reverse();
         await database.transaction(async (tx) => {
           if (step === 'place')

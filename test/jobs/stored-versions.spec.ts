@@ -43,7 +43,14 @@ describe('a job that an earlier release saved', () => {
 
     const api = await startScheduler(old.environment);
     const after: (typeof whole)[] = await stored();
-    expect(after.map(({ policy }) => policy)).toEqual([oldest.policy, halfPair(older.policy), whole.policy]);
+    // Byte for byte: the keys that a policy had keep their order, and the missing ones follow.
+    const completed = (policy: string, fields: string[]) =>
+      JSON.stringify({ ...JSON.parse(without(policy, fields)), ...JSON.parse(policy) });
+    expect(after.map(({ policy }) => policy)).toEqual([
+      completed(oldest.policy, LATER_FIELDS),
+      halfPair(completed(older.policy, ['ageing', 'concurrency'])),
+      whole.policy,
+    ]);
     expect(JSON.parse(after[0].facts)).toEqual(JSON.parse(halfPair(oldest.facts)));
     expect(after.slice(1).map(({ facts }) => facts)).toEqual([older.facts, whole.facts]);
     expect(await api.read('/jobs')).toMatchObject(answers);

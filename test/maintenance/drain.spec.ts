@@ -1,4 +1,4 @@
-import { BuildsRepository } from '../../src/builds/lifecycle/builds.repository';
+import { AttemptsRepository } from '../../src/builds/lifecycle/attempts.repository';
 import { bodyOf } from '../support/api';
 import { byHand, readOn } from '../support/by-hand';
 import { AT_ONCE, FOR_LONG, freestyle, pipeline, sleeper } from '../support/job-xml';
@@ -77,7 +77,7 @@ describe('a drain', () => {
     await until(() => byHand(a, '/job/app/1/input/Go/proceedEmpty').then(() => true));
     await until(() => a.executions[0].result === 'FAILURE');
     bodyOf(await api.post('/controllers/a/drain', { deadline: 0 }));
-    await until(async () => (await api.app.get(BuildsRepository).attemptsOf(build.id))[0].moving || null);
+    await until(async () => (await api.app.get(AttemptsRepository).ofBuild(build.id))[0].moving || null);
     polls.open();
     expect(await api.ended(build)).toMatchObject({ status: 'failed', attempts: [{ status: 'failed' }] });
   });

@@ -109,7 +109,7 @@ export async function upgradeFrom(release: string) {
     await writeFile(join(store, path), base64, 'base64');
   }
   const { url, database } = await makeDatabase(tables);
-  jest.spyOn(Leadership.prototype, 'stand').mockReturnValue();
+  jest.spyOn(Leadership.prototype, 'enterElection').mockReturnValue();
   jest.spyOn(WebhookDeliverer.prototype, 'runOnce' as never).mockResolvedValue(undefined as never);
   onCleanup(() => jest.restoreAllMocks());
   const api = await startScheduler({

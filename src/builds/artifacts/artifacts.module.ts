@@ -2,7 +2,6 @@ import { Module } from '@nestjs/common';
 import { FleetModule } from '../../fleet/fleet.module';
 import { JobsModule } from '../../jobs/jobs.module';
 import { BuildsModule } from '../lifecycle/builds.module';
-import { LogsModule } from '../logs/logs.module';
 import { ArtifactListsService } from './artifact-lists.service';
 import { ArtifactsApi } from './artifacts.api';
 import { ArtifactsQueries } from './artifacts.queries';
@@ -23,7 +22,6 @@ import { UnstoredArtifacts } from './unstored-artifacts';
     DiscardingModule,
     FleetModule,
     JobsModule,
-    LogsModule,
     TransferModule,
   ],
   controllers: [ArtifactsApi],
@@ -35,7 +33,6 @@ import { UnstoredArtifacts } from './unstored-artifacts';
     ArtifactStoreModule,
     DiscardingModule,
     FormerCopyRemover,
-    LogsModule,
     TransferModule,
     UnstoredArtifacts,
   ],

@@ -9,8 +9,6 @@ import type { Transaction } from '../../platform/database/transaction';
 import { batched } from '../../platform/util/batched';
 import { KeyedMutex } from '../../platform/util/keyed-mutex';
 import { Attempt } from './attempt.entity';
-import { AttemptsRepository } from './attempts.repository';
-import { BuildInputsService } from './build-inputs.service';
 import { SMALL_BUILD_BYTES, type SizedColumns, sizeOfBuild } from './build-size';
 import { BuildTag } from './build-tag.entity';
 import { tagsOf } from './build-tags';
@@ -71,20 +69,7 @@ export class BuildsRepository {
   });
   private readonly largeReads = new KeyedMutex();
 
-  constructor(
-    private readonly database: Database,
-    private readonly oldAttempts: AttemptsRepository,
-    private readonly oldInputs: BuildInputsService,
-  ) {}
-
-  // OLD begin: call AttemptsRepository and BuildInputsService.
-  openAttemptsOn = (id: number) => this.oldAttempts.openOn(id);
-  openAttempts = (only?: Parameters<AttemptsRepository['findOpen']>[0]) => this.oldAttempts.findOpen(only);
-  attemptsOf = (id: number) => this.oldAttempts.ofBuild(id);
-  hasSameBuildSucceeded = (attempt: Attempt) => this.oldAttempts.hasSameBuildSucceeded(attempt);
-  addInputSecrets = (id: number, values: string[]) => this.oldInputs.addSecrets(id, values);
-  inputSecretsOf = ({ buildId }: Attempt) => this.oldInputs.secretsOf(buildId);
-  // OLD end
+  constructor(private readonly database: Database) {}
 
   /** Returns the builds as stored. Their ids rise in the order given. */
   async insert(tx: Transaction, builds: BuildToInsert[]): Promise<BuildWithJob[]> {

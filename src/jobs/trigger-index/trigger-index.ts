@@ -18,7 +18,6 @@ import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
 import { digest } from '../../platform/crypto/digest';
 import { lockConfiguration } from '../../platform/database/locks';
-import type { Sql } from '../../platform/database/sql';
 import type { Term } from '../../platform/leadership/term';
 import type { Transaction } from '../../platform/database/transaction';
 import { JobVersionsService } from '../versions/job-versions.service';
@@ -46,18 +45,6 @@ export const triggersOfVersion = ({ facts, learnedTriggers }: TriggerSource, nam
 
 /** A job's key in `job_repositories`. */
 export const repositoryDigest = (tenant: string, url: string): string => digest(tenant, repositoryKey(url));
-
-// OLD: call TriggerIndexRepository.saveProblem.
-export async function noteProblem(
-  sql: Sql,
-  jobId: number,
-  kind: 'declared' | 'refused',
-  problem: { message: string; at: Date } | null,
-): Promise<void> {
-  await (problem
-    ? sql.execute('REPLACE INTO trigger_problems VALUES (?)', [[jobId, kind, problem.message, problem.at]])
-    : sql.execute('DELETE FROM trigger_problems WHERE jobId = ? AND kind = ?', [jobId, kind]));
-}
 
 function cycleText(names: string[]): string {
   const shown =

@@ -2,7 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { ids } from '../../../test/support/scheduling-scenario';
 import { until } from '../../../test/support/until';
-import type { JobVersion } from '../job.entity';
+import type { JobVersion } from './job-version.entity';
 import { VersionCache } from './version-cache';
 
 const versionOf = (id: number) => ({ id, jobId: id % 2, createdBy: 'x'.repeat(1000) }) as JobVersion;

@@ -47,7 +47,7 @@ describe("a task's lease", () => {
     const lease = await acquire(1);
     await database.query(DECLARE_RESTORE);
     const work = jest.fn();
-    await expect(lease.transaction(work)).rejects.toThrow();
+    await expect(lease.transaction(work)).rejects.toThrow(/lease|database/);
     expect(work).not.toHaveBeenCalled();
   });
 });
