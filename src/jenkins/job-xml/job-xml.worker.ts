@@ -89,6 +89,3 @@ export function ticksOf(specs: string[], jobName: string, zone: string, after: D
   const lines = specs.flatMap((spec) => parseCron(spec, jobName));
   return nextTicks(lines, zone, after, count).map((tick) => tick.toISOString());
 }
-
-// OLD
-export { readFactsAndAssumptions as examine, settingsDigestOf as essenceOf, triggersAndSourcesOf as triggeringOf };
