@@ -2,7 +2,7 @@ import { Command } from 'nest-commander';
 import type { ControllerPage } from '../../../fleet/controllers/controllers.dto';
 import { listed } from '../../../platform/text/words';
 import type { PoolPage } from '../../../operations/pools/pools.dto';
-import { TENANT_DEFAULTS, type TenantDto, type TenantPage } from '../../../gateway/tenants/tenants.dto';
+import type { TenantDto, TenantPage } from '../../../gateway/tenants/tenants.dto';
 import type { PushSecretDto } from '../../../intake/triggers/triggers.dto';
 import { ApiClient, route } from '../../client/api-client';
 import { Failure } from '../../../platform/commands/failure';
@@ -26,7 +26,6 @@ const SETTINGS = resettable({
   '--backlog-limit <count>': { about: 'how many of its builds may wait; by default any number', parse: count },
   '--on-loss <rerun|never>': { about: 'the onLoss of its new jobs that state none', parse: lowerCase },
 });
-const RESET_TO: Record<string, unknown> = { ...TENANT_DEFAULTS, disabled: false, shared: false };
 
 interface PushSecretOptions {
   secretEnv?: string;
@@ -95,8 +94,11 @@ export class TenantsCommand extends CommandGroup {
     ],
   })
   async save(name: string, { dryRun, replace, ...given }: SaveOptions): Promise<void> {
+    // Imported here, as the DTOs load zod and Swagger, which would slow the start of every command.
+    const { TENANT_DEFAULTS } = await import('../../../gateway/tenants/tenants.dto.js');
+    const defaults: Record<string, unknown> = { ...TENANT_DEFAULTS, disabled: false, shared: false };
     // The route keeps what is left out, so only what a flag names is sent.
-    const named = Object.entries(given).map(([field, value]) => [field, value === RESET ? RESET_TO[field] : value]);
+    const named = Object.entries(given).map(([field, value]) => [field, value === RESET ? defaults[field] : value]);
     const body = { ...(replace && TENANT_DEFAULTS), ...Object.fromEntries(named) };
     const tenant = await this.settingsSaver.send<TenantDto>('tenant', name, { body }, { dryRun });
     if (!tenant) return;
