@@ -2,7 +2,7 @@ import { METHOD_METADATA, PATH_METADATA } from '@nestjs/common/constants';
 import { RequestMethod } from '@nestjs/common';
 import { ModulesContainer } from '@nestjs/core';
 import request from 'supertest';
-import { trailOf } from '../../src/gateway/audit/trail';
+import { trailOf } from '../../src/gateway/audit/audit.service';
 import type { Caller } from '../../src/gateway/http/caller';
 import { ROUTE, type RouteInfo } from '../../src/gateway/http/route';
 import { dumpOf, NEVER, restore } from '../restore/helpers';

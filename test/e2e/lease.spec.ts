@@ -1,6 +1,6 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { EXTEND } from '../../src/platform/leadership/lease';
+import { EXTEND } from '../../src/platform/leadership/leader.repository';
 import { Leadership } from '../../src/platform/leadership/leadership';
 import { temporaryFolder } from '../support/cleanup';
 import { freestyle } from '../support/job-xml';

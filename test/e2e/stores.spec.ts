@@ -8,6 +8,9 @@ import { startRelay } from '../support/relay';
 import { startScheduler } from '../support/scheduler';
 import { connectTo, newDatabase } from '../support/stores';
 import { until } from '../support/until';
+import { Database } from '../../src/platform/database/database';
+import { DatabaseUnavailable } from '../../src/platform/database/database-errors';
+import { Tenant } from '../../src/gateway/tenants/tenant.entity';
 
 const orderOn = (jenkins) => jenkins.executions.map(({ parameters }) => Number(parameters.BUILD_NUMBER));
 
@@ -106,6 +109,11 @@ describe('the database', () => {
     expect([answer.body.code, answer.headers['retry-after']]).toEqual(['database_away', '1']);
     await until(async () => (await fetch(`${api.url}/health/ready`)).status === 503);
     expect((await fetch(`${api.url}/health/live`)).status).toBe(200);
+    const database = api.app.get(Database);
+    const statements = [database.rows('SELECT 1'), database.manager.find(Tenant)];
+    expect(await Promise.allSettled(statements)).toEqual(
+      statements.map(() => ({ status: 'rejected', reason: expect.any(DatabaseUnavailable) })),
+    );
     await byHand(jenkins, '/job/job/1/stop');
     relay.set('open');
     expect(await api.ended(build)).toMatchObject({ status: 'aborted' });

@@ -98,9 +98,9 @@ describe('an instance that is leaving', () => {
       return [answer.resume().statusCode, answer.headers.connection];
     };
     expect(await ask('/health/ready')).toEqual([200, 'keep-alive']);
-    const isOpen = jest.spyOn(api.app.get(BuildsRepository), 'isUnfinished');
+    const isUnfinished = jest.spyOn(api.app.get(BuildsRepository), 'isUnfinished');
     const polling = ask(`/api/v1/builds/${id}?wait=60`);
-    await until(() => isOpen.mock.calls.length > 0);
+    await until(() => isUnfinished.mock.calls.length > 0);
     const unused = connect(Number(new URL(api.url).port), '127.0.0.1').resume();
     const closed = once(unused, 'close');
 

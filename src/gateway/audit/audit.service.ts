@@ -21,7 +21,7 @@ const UNRECORDED = new Set([
 ]);
 
 /** The tenant in whose trail a change is recorded. A route for operators acts on the fleet, whatever `X-Tenant` says. */
-function trailOf({ access, aboutTenant }: RouteInfo, { tenant }: Caller, params: { name?: string }): string {
+export function trailOf({ access, aboutTenant }: RouteInfo, { tenant }: Caller, params: { name?: string }): string {
   if (aboutTenant) return slug.parse(params.name);
   return isForTenants(access) ? tenant : DEFAULT_TENANT;
 }

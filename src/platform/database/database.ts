@@ -18,7 +18,7 @@ import {
   isDatabaseUnavailable,
   isDeadlock,
 } from './database-errors';
-import { Session, Sql } from './sql';
+import { managerSendingBy, Session, Sql } from './sql';
 import { type EntityClass, loadedEntities } from './table';
 import { Transaction } from './transaction';
 import { StatementDeadline } from './statement-deadline';
@@ -61,9 +61,14 @@ export class Database extends Sql {
     this.side = this.pool(CONNECTIONS.side, []);
   }
 
+  /**
+   * While the heartbeat is lost its statements are rejected at once. The getter itself never throws: a throw between two
+   * statements of a `Promise.all` would leave the first one's rejection unhandled, which ends the process.
+   */
   get manager(): EntityManager {
-    this.requireAvailable();
-    return this.main.manager;
+    if (!this.unavailableSince) return this.main.manager;
+    const error = this.unavailableError();
+    return managerSendingBy(this.main.createQueryRunner(), () => Promise.reject(error));
   }
 
   /** The side pool, for raw statements that must not wait for a free connection. */
@@ -73,7 +78,7 @@ export class Database extends Sql {
 
   /** Throws while the heartbeat is lost. */
   requireAvailable(): void {
-    if (this.unavailableSince) throw this.disk.fullSince ? new DatabaseFull() : new DatabaseUnavailable();
+    if (this.unavailableSince) throw this.unavailableError();
   }
 
   /** A statement can end its own connection, as one that is too large does. While the heartbeat goes on, that is no outage. */
@@ -151,6 +156,10 @@ export class Database extends Sql {
         await runner.release();
       }
     }
+  }
+
+  private unavailableError(): DatabaseUnavailable {
+    return this.disk.fullSince ? new DatabaseFull() : new DatabaseUnavailable();
   }
 
   private async runOnce<T>(runner: QueryRunner, work: (tx: Transaction) => Promise<T>, snapshot = false): Promise<T> {

@@ -1,4 +1,4 @@
-import type { EntityManager } from 'typeorm';
+import type { EntityManager, QueryRunner } from 'typeorm';
 import { MB, portions } from '../util/sizes';
 import { storable } from './clipped-text';
 import { type EntityClass, Table } from './table';
@@ -13,6 +13,12 @@ export const valueLists = (columns: string[], rows: readonly Row[]): Iterable<un
   portions(
     rows.map((row) => columns.map((column) => row[column])),
     STATEMENT_BYTES,
+  );
+
+/** A TypeORM manager on the runner whose statements all go through `query`. The runner itself is not changed. */
+export const managerSendingBy = (runner: QueryRunner, query: (...args: unknown[]) => Promise<unknown>): EntityManager =>
+  runner.dataSource.createEntityManager(
+    Object.create(runner, { query: { value: query }, manager: { writable: true } }) as QueryRunner,
   );
 
 /** Where statements run: on the pool, or in a transaction. Plain reads and writes go through `manager`, which is TypeORM's. */

@@ -3,7 +3,7 @@ import type { EntityManager, QueryRunner } from 'typeorm';
 import { groupBy } from '../util/group-by';
 import { KB, MB, portions } from '../util/sizes';
 import { isDatabaseUnavailable, isDeadlock } from './database-errors';
-import { Sql, STATEMENT_BYTES, valueLists } from './sql';
+import { managerSendingBy, Sql, STATEMENT_BYTES, valueLists } from './sql';
 import type { EntityClass } from './table';
 
 type Values = Record<string, unknown>;
@@ -20,10 +20,10 @@ export class TooLargeToShare extends Error {
 }
 
 /**
- * The runner, sending one statement at a time and none once the server has ended the transaction. Such a statement would be
+ * A manager that sends one statement at a time and none once the server has ended the transaction. Such a statement would be
  * committed by itself.
  */
-function oneAtATime(runner: QueryRunner): QueryRunner {
+function oneAtATime(runner: QueryRunner): EntityManager {
   const send = runner.query.bind(runner) as (...args: unknown[]) => Promise<unknown>;
   let last: Promise<unknown> = Promise.resolve();
   const query = (...args: unknown[]) => {
@@ -32,7 +32,7 @@ function oneAtATime(runner: QueryRunner): QueryRunner {
     last.catch(() => undefined);
     return result;
   };
-  return Object.create(runner, { query: { value: query }, manager: { writable: true } }) as QueryRunner;
+  return managerSendingBy(runner, query);
 }
 
 /**
@@ -49,7 +49,7 @@ export class Transaction extends Sql {
 
   constructor(runner: QueryRunner) {
     super();
-    this.manager = runner.dataSource.createEntityManager(oneAtATime(runner));
+    this.manager = oneAtATime(runner);
   }
 
   /** A transaction is run again after a deadlock, so its side effects belong here. */

@@ -10,7 +10,7 @@ import { LEASE_MS } from './lease';
 const END = `UTC_TIMESTAMP(3) + INTERVAL ${LEASE_MS * 1000} MICROSECOND`;
 
 /** A renewal that arrives after a later one must not shorten the lease, unless its end was set by a clock that has gone back. */
-const EXTEND = `expiresAt = IF(expiresAt BETWEEN ${END} AND ${END} + INTERVAL ${LEASE_MS * 1000} MICROSECOND, expiresAt, ${END}),
+export const EXTEND = `expiresAt = IF(expiresAt BETWEEN ${END} AND ${END} + INTERVAL ${LEASE_MS * 1000} MICROSECOND, expiresAt, ${END}),
   renewedAt = UTC_TIMESTAMP(3), renewals = renewals + 1`;
 
 /** A lease that ends further ahead than any can was given by a clock that has since gone back, as in a failover. */
