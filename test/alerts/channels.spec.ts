@@ -91,7 +91,7 @@ describe('Slack', () => {
   });
 });
 
-describe('a robot', () => {
+describe('a chat bot', () => {
   it.each(['DINGTALK', 'WECOM', 'FEISHU'])('of %s gets names as text', async (name) => {
     const { send, text } = await chatOn(name);
     await send(entry(MARKUP));

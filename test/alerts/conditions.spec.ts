@@ -35,7 +35,7 @@ describe('administrators are told of', () => {
     expect(inbox.heard()).toEqual(['alert controller.down', 'alert build.lost', 'all-clear controller.down']);
   });
 
-  it('the brake once, and not of each controller that it holds', async () => {
+  it('suspended reruns once, and not of each silent controller', async () => {
     const { api, inbox } = await watched();
     const fleet = await Promise.all(['a', 'b', 'c'].map((name) => api.addController(name)));
     await api.saveJob('job', freestyle('sleep 600'));
@@ -50,7 +50,7 @@ describe('administrators are told of', () => {
     expect(inbox.heard()).toEqual(['alert fleet.braked', 'all-clear fleet.braked']);
   });
 
-  it("a controller that is kept out as it can't start builds", async () => {
+  it("a controller that is backed off as it can't start builds", async () => {
     const { api, inbox } = await watched();
     const jenkins = await api.addController('one', { executors: 3 });
     for (const job of ['a', 'b', 'c']) {

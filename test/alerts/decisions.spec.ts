@@ -4,7 +4,7 @@ import { parseSmtpUrl } from '../../src/callbacks/alerts/channels/email';
 import { diffFindings } from '../../src/callbacks/alerts/alert-condition';
 import { senderRole } from '../../src/callbacks/alerts/database-outage-alerter';
 import { type MessageEntry, messageText } from '../../src/callbacks/alerts/alert-message';
-import { allowanceAfterSending, noticeStatusAfterTry } from '../../src/callbacks/alerts/channel-pacing';
+import { allowanceAfterSending, noticeStatusAfterTry } from '../../src/callbacks/alerts/channels/channel-pacing';
 import { needsBackoffAlert } from '../../src/fleet/controllers/backoff.alerts';
 import { describeInterruptedAttempts } from '../../src/health/controller-outage.alerts';
 import type { InterruptedAttempt } from '../../src/health/outage.queries';
@@ -68,12 +68,12 @@ describe('a sweep', () => {
     [0, false, false],
     [59_999, true, true],
     [60_000, true, false],
-  ])('%i ms after a hold lapses and alerted %s sees it kept out: %s', (lapsedForMs, alerted, expected) => {
-    expect(needsBackoffAlert(lapsedForMs, alerted, 60_000)).toBe(expected);
+  ])('%i ms after a backoff runs out and alerted %s needs its alert: %s', (runOutForMs, alerted, expected) => {
+    expect(needsBackoffAlert(runOutForMs, alerted, 60_000)).toBe(expected);
   });
 });
 
-describe("a fallen controller's build", () => {
+describe('a build whose controller went down', () => {
   const running: InterruptedAttempt = {
     buildId: 7,
     sentAt: new Date(),
@@ -90,7 +90,7 @@ describe("a fallen controller's build", () => {
     [{ onLoss: 'never', openOn: null }, /Ended as lost/],
     [{ losses: 2 }, /Ended as lost/],
     [{ stopReason: 'cancelled' }, /Ended as aborted/],
-  ])('with %j is told of as %s', (given, words) => {
+  ])('with %j is described as %s', (given, words) => {
     expect(describeInterruptedAttempts([{ ...running, ...given }])).toMatch(words);
   });
 });

@@ -25,7 +25,7 @@ async function cluster() {
 
 const ONCE = ['alert database.away', 'all-clear database.away'];
 
-describe('a store that is away', () => {
+describe('a store that is unavailable', () => {
   it('is told of once if it is Redis, across a change of leader', async () => {
     const { inbox, redis, leader, other } = await cluster();
     redis.set('refusing');
@@ -60,7 +60,7 @@ describe('a store that is away', () => {
     expect(inbox.heard()).toEqual(ONCE);
   });
 
-  it('is told of by the last leader if Redis is away too', async () => {
+  it('is told of by the last leader if Redis is unavailable too', async () => {
     const { inbox, mysql, redis } = await cluster();
     for (const store of [mysql, redis]) store.set('refusing');
     await inbox.gets('alert', 'database.away');

@@ -1,4 +1,4 @@
-import { destination } from '../../src/callbacks/webhooks/webhook-outbox';
+import { destinationOf } from '../../src/callbacks/webhooks/delivery.entity';
 import { freestyle } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
@@ -15,7 +15,7 @@ describe('what chaos runs found', () => {
         'INSERT INTO deliveries SET ?, createdAt = UTC_TIMESTAMP(), dueAt = UTC_TIMESTAMP() + INTERVAL ? SECOND',
         [
           {
-            ...destination(receiver.url),
+            ...destinationOf(receiver.url),
             tenant: 'default',
             buildId,
             webhookId: 0,

@@ -15,9 +15,9 @@ import { slack } from './channels/slack';
 import { webhook } from './channels/webhook';
 
 /** How long a message under way may take at shutdown. */
-const CLOSING_MS = 2000;
+const SHUTDOWN_TIMEOUT_MS = 2000;
 
-const TEST = {
+const TEST_ENTRY = {
   alertId: null,
   kind: 'test',
   type: 'test',
@@ -39,11 +39,11 @@ function channelsOf({ env }: AlertSettings): AlertChannel[] {
   ].flatMap((channel) => channel || []);
 }
 
-/** The channels that are set up. Sending needs neither store. */
+/** Sends messages to the channels that are set up. That needs neither the database nor Redis. */
 @Injectable()
 export class AlertChannels {
   readonly all: AlertChannel[];
-  /** Set at shutdown, from when no message should be begun. */
+  /** Set at shutdown, after which no message should be begun. */
   closing = false;
   private readonly underWay = new Map<AbortController, Promise<ChannelSendResult>>();
 
@@ -57,22 +57,22 @@ export class AlertChannels {
 
   /** Never rejects. */
   async send(channel: AlertChannel, message: AlertMessage): Promise<ChannelSendResult> {
-    const cut = new AbortController();
-    const timer = setTimeout(() => cut.abort(`no answer within ${CHANNEL_TIMEOUT_MS / 1000} s`), CHANNEL_TIMEOUT_MS);
+    const abort = new AbortController();
+    const timer = setTimeout(() => abort.abort(`no answer within ${CHANNEL_TIMEOUT_MS / 1000} s`), CHANNEL_TIMEOUT_MS);
     const sending = channel
-      .send(message, this.clock.now(), cut.signal)
-      .catch((error: unknown) => ({ ok: false, error: messageOf(cut.signal.reason ?? error) }));
-    this.underWay.set(cut, sending);
-    const outcome = await sending;
-    this.underWay.delete(cut);
+      .send(message, this.clock.now(), abort.signal)
+      .catch((error: unknown) => ({ ok: false, error: messageOf(abort.signal.reason ?? error) }));
+    this.underWay.set(abort, sending);
+    const result = await sending;
+    this.underWay.delete(abort);
     clearTimeout(timer);
-    if (outcome.error === null) return outcome;
+    if (result.error === null) return result;
     const error = oneLine(
-      channel.secrets.reduce((text, secret) => text.replaceAll(secret, HIDDEN), outcome.error),
+      channel.secrets.reduce((text, secret) => text.replaceAll(secret, HIDDEN), result.error),
       500,
     );
     this.log.warn('an alert channel failed', { channel: channel.name, cause: error });
-    return { ...outcome, error };
+    return { ...result, error };
   }
 
   async test(name?: ChannelName): Promise<AlertTestDto> {
@@ -81,7 +81,7 @@ export class AlertChannels {
       const what = name ? `The channel ${name} is not set up` : 'No channel is set up';
       throw new Problem(409, 'no_channel', `${what}. Set the JSCHED_ALERT_* settings in docs/alerts.md, and restart.`);
     }
-    const message = { id: `msg_${randomUUID()}`, entries: [{ ...TEST, at: this.clock.now() }] };
+    const message = { id: `msg_${randomUUID()}`, entries: [{ ...TEST_ENTRY, at: this.clock.now() }] };
     const channels = await Promise.all(
       chosen.map(async (channel) => {
         const { ok, error } = await this.send(channel, message);
@@ -95,8 +95,8 @@ export class AlertChannels {
   async close(): Promise<void> {
     this.closing = true;
     const timer = setTimeout(() => {
-      for (const cut of this.underWay.keys()) cut.abort('no answer before the instance shut down');
-    }, CLOSING_MS);
+      for (const abort of this.underWay.keys()) abort.abort('no answer before the instance shut down');
+    }, SHUTDOWN_TIMEOUT_MS);
     await Promise.all(this.underWay.values());
     clearTimeout(timer);
   }

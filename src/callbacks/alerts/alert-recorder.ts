@@ -7,15 +7,17 @@ import { Log } from '../../platform/logging/log';
 import { oneLine } from '../../platform/text/words';
 import { AlertChannels } from './alert-channels';
 import type { AlertText, AllClearText, OpenAlert } from './alert-condition';
+import type { AlertNotice } from './alert-notice.entity';
 import type { ChannelName } from './alerts.dto';
-import type { NoticeRow } from './rows';
+import { AlertsRepository } from './alerts.repository';
+import { NoticesRepository } from './notices.repository';
 
 export type AlertOpening = AlertText & Pick<OpenAlert, 'subject' | 'name'>;
 
-/** News has no words to close with. */
 export interface AlertClosing {
   id: number;
-  words?: AllClearText;
+  /** News has none. */
+  allClear?: AllClearText;
 }
 
 /** An alert that began and ended while it could not be stored. */
@@ -24,107 +26,101 @@ export interface PastAlert extends AlertOpening {
   openedAt: Date;
   allClear: AllClearText;
   /** The channels that have the alert already. */
-  told: ChannelName[];
+  notified: ChannelName[];
 }
 
-const tidy = ({ title, detail }: AllClearText): AllClearText => ({
+const asShortLines = ({ title, detail }: AllClearText): AllClearText => ({
   title: oneLine(title, 300),
   detail: oneLine(detail, 1500),
 });
 
-/** Opens and closes alerts. Each change commits with the notices that tell of it. */
+function ignoreDuplicate(error: unknown): void {
+  if (!isDuplicate(error)) throw error;
+}
+
+/** Opens and closes alerts. Each change commits together with its notices, one for each channel. */
 @Injectable()
 export class AlertRecorder {
   constructor(
     private readonly database: Database,
-    private readonly alertChannels: AlertChannels,
+    private readonly alerts: AlertsRepository,
+    private readonly notices: NoticesRepository,
+    private readonly channels: AlertChannels,
     private readonly clock: Clock,
     private readonly log: Log,
   ) {}
 
-  live(kind: string): Promise<OpenAlert[]> {
-    return this.database.rows('SELECT id, subject, name, openedAt FROM alerts WHERE kind = ? AND live = TRUE', [kind]);
-  }
-
-  /** Returns their ids. */
+  /** Returns the alerts' ids. `news` is closed from the start. */
   async open(tx: Transaction, kind: string, openings: AlertOpening[], { news = false } = {}): Promise<number[]> {
     if (openings.length === 0) return [];
     const now = this.clock.now();
-    const rows = openings.map((opening) => ({
+    const alerts = openings.map((opening) => ({
       ...opening,
-      ...tidy(opening),
+      ...asShortLines(opening),
       kind,
       live: true,
       openedAt: now,
       closedAt: news ? now : null,
     }));
-    await tx.insert('alerts', rows);
-    const stored = await tx.rows<{ id: number }>(
-      'SELECT id FROM alerts WHERE kind = ? AND live = TRUE AND subject IN (?) ORDER BY id',
-      [kind, openings.map(({ subject }) => subject)],
+    await this.alerts.insert(tx, alerts);
+    const ids = await this.alerts.liveIds(
+      tx,
+      kind,
+      openings.map(({ subject }) => subject),
     );
-    const ids = stored.map(({ id }) => id);
-    await this.notify(tx, ids, 'alert');
+    await this.addNotices(tx, ids, 'alert');
     tx.afterCommit(() => {
-      for (const { title, detail } of rows) this.log.warn('alert', { kind, title, detail });
+      for (const { title, detail } of alerts) this.log.warn('alert', { kind, title, detail });
     });
     return ids;
   }
 
   async close(tx: Transaction, kind: string, closings: AlertClosing[]): Promise<void> {
     if (closings.length === 0) return;
-    await tx.execute('UPDATE alerts SET live = NULL WHERE id IN (?)', [closings.map(({ id }) => id)]);
-    for (const { id, words } of closings) if (words) await this.clear(tx, kind, id, words);
+    await this.alerts.markNotLive(
+      tx,
+      closings.map(({ id }) => id),
+    );
+    for (const { id, allClear } of closings) if (allClear) await this.recordAllClear(tx, kind, id, allClear);
   }
 
-  /** Any number of instances may store the same one: it stays live, so only the first succeeds. */
-  async recordPastAlert({ kind, openedAt, allClear, told, ...opening }: PastAlert): Promise<void> {
-    try {
-      await this.database.transaction(async (tx) => {
+  /** Any number of instances may record the same alert: it stays live, so only the first succeeds. */
+  async recordPastAlert({ kind, openedAt, allClear, notified, ...opening }: PastAlert): Promise<void> {
+    await this.database
+      .transaction(async (tx) => {
         for (const id of await this.open(tx, kind, [opening])) {
-          await tx.update('alerts', { openedAt }, 'id = ?', [id]);
-          const sent = { status: 'sent', tries: 1 };
-          await tx.update('alert_notices', sent, 'alertId = ? AND channel IN (?)', [id, ['', ...told]]);
-          await this.clear(tx, kind, id, allClear);
+          await this.alerts.setOpenedAt(tx, id, openedAt);
+          await this.notices.markSent(tx, id, notified);
+          await this.recordAllClear(tx, kind, id, allClear);
         }
-      });
-    } catch (error) {
-      if (!isDuplicate(error)) throw error;
-    }
+      })
+      .catch(ignoreDuplicate);
   }
 
-  /** Makes `opening` the only open alert of its kind, or closes all for null, and tells no channel. Any instance may call it. */
-  async setOpenAlertSilently(
-    kind: string,
-    opening: AlertOpening | null,
-    { title, detail }: AllClearText,
-  ): Promise<void> {
+  /** Makes `opening` the only open alert of its kind, or closes all for null, and notifies no channel. Any instance may call it. */
+  async setOpenAlertSilently(kind: string, opening: AlertOpening | null, allClear: AllClearText): Promise<void> {
     const now = this.clock.now();
-    const open = await this.live(kind);
-    const ending = { live: null, closedAt: now, clearTitle: title, clearDetail: detail };
+    const open = await this.alerts.live(kind);
+    const ending = { closedAt: now, clearTitle: allClear.title, clearDetail: allClear.detail };
     for (const { id, subject } of open)
-      if (subject !== opening?.subject) await this.database.update('alerts', ending, 'id = ?', [id]);
+      if (subject !== opening?.subject) await this.alerts.closeAndMarkNotLive(id, ending);
     if (!opening || open.some(({ subject }) => subject === opening.subject)) return;
-    await this.database.insert('alerts', [{ ...opening, kind, live: true, openedAt: now }]).catch((error: unknown) => {
-      if (!isDuplicate(error)) throw error;
-    });
+    await this.alerts.insert(this.database, [{ ...opening, kind, live: true, openedAt: now }]).catch(ignoreDuplicate);
   }
 
-  private async clear(tx: Transaction, kind: string, id: number, words: AllClearText): Promise<void> {
-    const { title, detail } = tidy(words);
+  private async recordAllClear(tx: Transaction, kind: string, id: number, allClear: AllClearText): Promise<void> {
+    const { title, detail } = asShortLines(allClear);
     const ending = { clearTitle: title, clearDetail: detail, closedAt: this.clock.now() };
-    if (!(await tx.update('alerts', ending, 'id = ? AND closedAt IS NULL', [id]))) return;
-    await this.notify(tx, [id], 'all-clear');
+    if (!(await this.alerts.closeIfOpen(tx, id, ending))) return;
+    await this.addNotices(tx, [id], 'all-clear');
     tx.afterCommit(() => this.log.info('all-clear', { kind, title, detail }));
   }
 
-  private async notify(tx: Transaction, alertIds: number[], type: NoticeRow['type']): Promise<void> {
-    const createdAt = this.clock.now();
-    await tx.insert(
-      'alert_notices',
-      alertIds.flatMap((alertId) =>
-        this.alertChannels.all.map(({ name }) => ({ alertId, channel: name, type, status: 'pending', createdAt })),
-      ),
+  private addNotices(tx: Transaction, alertIds: number[], type: AlertNotice['type']): Promise<void> {
+    const pending = { type, status: 'pending', createdAt: this.clock.now() } as const;
+    return this.notices.insert(
+      tx,
+      alertIds.flatMap((alertId) => this.channels.all.map(({ name }) => ({ alertId, channel: name, ...pending }))),
     );
   }
 }

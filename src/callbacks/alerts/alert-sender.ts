@@ -1,6 +1,5 @@
 import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
 import { Leadership } from '../../platform/leadership/leadership';
-import type { Term } from '../../platform/leadership/term';
 import type { Loop } from '../../platform/loops/loop';
 import { Loops } from '../../platform/loops/loops';
 import { AlertChannels } from './alert-channels';
@@ -11,61 +10,61 @@ import { type ClaimedMessage, NoticeQueue } from './notice-queue';
 interface ChannelLoop {
   channel: AlertChannel;
   loop: Loop;
-  /** A try whose outcome the database has yet to take. */
-  unsettled?: { claim: ClaimedMessage; outcome: ChannelSendResult };
+  /** A try whose result could not be stored yet. */
+  unrecorded?: { claim: ClaimedMessage; result: ChannelSendResult };
 }
 
-/** Sends the waiting notices while this instance leads. Each channel has its own loop, so a dead one delays no other. */
+/** Sends the waiting notices while this instance leads. Each channel has its own loop, so a dead channel delays no other. */
 @Injectable()
 export class AlertSender implements BeforeApplicationShutdown {
-  private readonly currentTerm: () => Term | undefined;
-  private readonly lines: ChannelLoop[];
+  private readonly loops: ChannelLoop[];
 
   constructor(
-    leadership: Leadership,
+    private readonly leadership: Leadership,
     loops: Loops,
-    private readonly alertChannels: AlertChannels,
-    private readonly noticeQueue: NoticeQueue,
+    private readonly channels: AlertChannels,
+    private readonly notices: NoticeQueue,
   ) {
-    this.currentTerm = leadership.perTerm((term) => {
-      setImmediate(() => this.wake());
-      return term;
-    });
-    this.lines = alertChannels.all.map((channel) => {
+    leadership.onTermStart(() => setImmediate(() => this.wake()));
+    this.loops = channels.all.map((channel) => {
       const options = { name: `sending alerts by ${channel.name}`, everyMs: 1000 };
-      const line: ChannelLoop = { channel, loop: loops.onEveryInstance(options, () => this.runOnce(line)) };
-      return line;
+      const channelLoop: ChannelLoop = {
+        channel,
+        loop: loops.onEveryInstance(options, () => this.runOnce(channelLoop)),
+      };
+      return channelLoop;
     });
   }
 
   wake(): void {
-    for (const line of this.lines) line.loop.wake();
+    for (const channelLoop of this.loops) channelLoop.loop.wake();
   }
 
   /** Runs after the lease is handed over, which a slow channel must not delay. */
   async beforeApplicationShutdown(): Promise<void> {
-    await this.alertChannels.close();
-    await Promise.all(this.lines.map(({ loop }) => loop.idle));
+    await this.channels.close();
+    await Promise.all(this.loops.map(({ loop }) => loop.idle));
   }
 
-  private async runOnce(line: ChannelLoop): Promise<void> {
-    await this.settle(line);
-    const term = this.currentTerm();
-    if (!term?.working || this.alertChannels.closing) return;
-    const dueInMs = await this.noticeQueue.dueInMs(line.channel.name);
+  private async runOnce(channelLoop: ChannelLoop): Promise<void> {
+    await this.recordResult(channelLoop);
+    const term = this.leadership.currentTerm;
+    if (!term?.working || this.channels.closing) return;
+    const dueInMs = await this.notices.dueInMs(channelLoop.channel.name);
     if (dueInMs === null) return;
-    if (dueInMs > 0) return line.loop.wakeIn(dueInMs + 1);
+    if (dueInMs > 0) return channelLoop.loop.wakeIn(dueInMs + 1);
     const claimedAt = performance.now();
-    const claim = await this.noticeQueue.claim(term, line.channel);
-    // After a long pause another instance may have sent it.
+    const claim = await this.notices.claim(term, channelLoop.channel);
+    // If this process stalled, the claim may run out during the request, and another instance may have sent the message.
     if (!claim || performance.now() - claimedAt > CLAIM_MS - CHANNEL_TIMEOUT_MS) return;
-    line.unsettled = { claim, outcome: await this.alertChannels.send(line.channel, claim.message) };
-    await this.settle(line);
-    line.loop.wake();
+    channelLoop.unrecorded = { claim, result: await this.channels.send(channelLoop.channel, claim.message) };
+    await this.recordResult(channelLoop);
+    channelLoop.loop.wake();
   }
 
-  private async settle(line: ChannelLoop): Promise<void> {
-    if (line.unsettled) await this.noticeQueue.recordResult(line.unsettled.claim, line.unsettled.outcome);
-    line.unsettled = undefined;
+  private async recordResult(channelLoop: ChannelLoop): Promise<void> {
+    if (channelLoop.unrecorded)
+      await this.notices.recordResult(channelLoop.unrecorded.claim, channelLoop.unrecorded.result);
+    channelLoop.unrecorded = undefined;
   }
 }

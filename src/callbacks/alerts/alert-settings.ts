@@ -67,7 +67,7 @@ const NEEDS: Partial<Record<Name, Name[]>> = {
   JSCHED_ALERT_FEISHU_SECRET: ['JSCHED_ALERT_FEISHU_URL'],
 };
 
-/** A misspelt name stops the start too, or it would be found out only by the alert that never came. */
+/** A misspelt name stops the start too, or it would be noticed only when an alert failed to arrive. */
 function faultsAmong(given: string[]): string[] {
   return given.flatMap((name) => {
     if (!Object.hasOwn(schema.shape, name)) return [`${name} is not a setting; docs/alerts.md lists them`];
@@ -76,7 +76,7 @@ function faultsAmong(given: string[]): string[] {
   });
 }
 
-/** Any value here may be a secret, so no error repeats one. */
+/** The JSCHED_ALERT_* settings. Any of them may be a secret, so no error repeats a value. */
 export class AlertSettings {
   readonly env: z.output<typeof schema>;
 

@@ -7,12 +7,13 @@ import { AlertChannels } from './alert-channels';
 import { AlertPage, AlertQuery, AlertTestBody, AlertTestDto } from './alerts.dto';
 import { AlertsService } from './alerts.service';
 
+/** The routes that list alerts and test the channels. */
 @ApiTags('alerts')
 @Controller('api/v1/alerts')
 export class AlertsApi {
   constructor(
     private readonly alerts: AlertsService,
-    private readonly alertChannels: AlertChannels,
+    private readonly channels: AlertChannels,
     private readonly standby: Standby,
   ) {}
 
@@ -36,6 +37,6 @@ export class AlertsApi {
   })
   test(@Body() { channel }: AlertTestBody) {
     refuseOnStandby(this.standby);
-    return this.alertChannels.test(channel);
+    return this.channels.test(channel);
   }
 }

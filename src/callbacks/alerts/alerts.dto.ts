@@ -3,6 +3,8 @@ import { dtoOf } from '../../gateway/http/dto';
 import { time } from '../../gateway/http/fields';
 import { idPaging, pageSchema } from '../../gateway/http/paging';
 
+// Requests and answers of the routes for alerts.
+
 export const CHANNEL_NAMES = ['email', 'webhook', 'slack', 'dingtalk', 'wecom', 'feishu'] as const;
 export type ChannelName = (typeof CHANNEL_NAMES)[number];
 

@@ -7,17 +7,24 @@ import { AlertRetention } from './alert-retention';
 import { AlertSender } from './alert-sender';
 import { AlertSettings } from './alert-settings';
 import { AlertsApi } from './alerts.api';
+import { AlertsRepository } from './alerts.repository';
 import { AlertsService } from './alerts.service';
 import { DatabaseOutageAlerter } from './database-outage-alerter';
+import { FailingDeliveriesQueries } from './failing-deliveries.queries';
 import { LoopAlerts } from './loops.alerts';
 import { NoticeQueue } from './notice-queue';
+import { NoticesRepository } from './notices.repository';
 import { RedisAlerts } from './redis.alerts';
 import { SharedOutageState } from './shared-outage-state';
 import { WebhookAlerts } from './webhooks.alerts';
 
+/** Tells administrators what is wrong. Other modules register their conditions with `AlertEvaluator`. */
 @Module({
   controllers: [AlertsApi],
   providers: [
+    AlertsRepository,
+    NoticesRepository,
+    FailingDeliveriesQueries,
     AlertsService,
     AlertRecorder,
     AlertChannels,

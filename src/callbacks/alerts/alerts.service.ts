@@ -1,13 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { iso } from '../../gateway/http/fields';
 import { NEWEST, pageOf } from '../../gateway/http/paging';
-import { Database } from '../../platform/database/database';
-import { whereAll } from '../../platform/database/sql';
 import { groupBy } from '../../platform/util/group-by';
+import type { AlertNotice } from './alert-notice.entity';
+import type { Alert } from './alert.entity';
 import type { AlertDto, AlertPage, AlertQuery } from './alerts.dto';
-import type { AlertRow, NoticeRow } from './rows';
+import { AlertsRepository } from './alerts.repository';
+import { NoticesRepository } from './notices.repository';
 
-function show(alert: AlertRow, notices: NoticeRow[]): AlertDto {
+function show(alert: Alert, notices: AlertNotice[]): AlertDto {
   const { id, kind, title, detail, action, clearTitle, clearDetail, openedAt, closedAt } = alert;
   return {
     id,
@@ -30,22 +31,17 @@ function show(alert: AlertRow, notices: NoticeRow[]): AlertDto {
   };
 }
 
-/** The alerts, as an operator sees them. */
+/** Lists the alerts for an operator. */
 @Injectable()
 export class AlertsService {
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly alerts: AlertsRepository,
+    private readonly notices: NoticesRepository,
+  ) {}
 
   async list({ state, kind, limit, cursor = NEWEST }: AlertQuery): Promise<AlertPage> {
-    const [where, values] = whereAll({ 'id < ?': cursor, 'kind = ?': kind });
-    const inState = state ? `AND closedAt IS ${state === 'open' ? 'NULL' : 'NOT NULL'}` : '';
-    const alerts = await this.database.rows<AlertRow>(
-      `SELECT * FROM alerts WHERE ${where} ${inState} ORDER BY id DESC LIMIT ?`,
-      [...values, limit + 1],
-    );
-    const notices = await this.database.rows<NoticeRow>(
-      'SELECT * FROM alert_notices WHERE alertId IN (?) ORDER BY id',
-      [[0, ...alerts.map(({ id }) => id)]],
-    );
+    const alerts = await this.alerts.list({ beforeId: cursor, kind, state }, limit + 1);
+    const notices = await this.notices.ofAlerts(alerts.map(({ id }) => id));
     const noticesOf = groupBy(notices, ({ alertId }) => alertId);
     return pageOf(
       alerts,

@@ -1,14 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../../platform/database/database';
-import { FAILING_LOOP_CURE, readFailingLoops } from '../../platform/loops/failing-loops';
+import { FAILING_LOOP_CURE } from '../../platform/loops/failing-loops';
+import { readFailingLoops } from '../../platform/loops/failing-loops.repository';
 import { quoted } from '../../platform/text/words';
 import { AlertEvaluator } from './alert-evaluator';
 
-/** Background work that keeps failing on any instance, as a whole or for some of its items. */
+/** Alerts on background work that keeps failing on any instance, as a whole or for some of its items. */
 @Injectable()
 export class LoopAlerts {
-  constructor(alertEvaluator: AlertEvaluator, database: Database) {
-    alertEvaluator.register({
+  constructor(alerts: AlertEvaluator, database: Database) {
+    alerts.register({
       kind: 'loop.failing',
       everyMs: 2000,
       find: async () =>

@@ -5,15 +5,13 @@ import { Database } from '../../platform/database/database';
 import type { Term } from '../../platform/leadership/term';
 import type { AlertMessage, MessageEntry } from './alert-message';
 import type { ChannelName } from './alerts.dto';
-import { allowanceAfterSending, noticeStatusAfterTry } from './channel-pacing';
 import { type AlertChannel, type ChannelSendResult, CLAIM_MS } from './channels/alert-channel';
-import type { AlertRow, NoticeRow } from './rows';
+import { allowanceAfterSending, noticeStatusAfterTry } from './channels/channel-pacing';
+import { NoticesRepository, type PendingNotice } from './notices.repository';
 
-/** Verdicts that fall together leave together. */
+/** A notice waits this long, so that alerts which open at about the same time leave in one message. */
 const GATHER_MS = 300;
-const PER_MESSAGE = 200;
-
-type Waiting = Omit<AlertRow, 'id'> & Pick<NoticeRow, 'id' | 'alertId' | 'type' | 'messageId' | 'tries'>;
+const NOTICES_PER_MESSAGE = 200;
 
 /** A message that one instance is sending. */
 export interface ClaimedMessage {
@@ -27,7 +25,7 @@ export interface ClaimedMessage {
   nextAt: number;
 }
 
-function entryOf({ alertId, kind, type, ...alert }: Waiting): MessageEntry {
+function entryOf({ alertId, kind, type, ...alert }: PendingNotice): MessageEntry {
   const { title, detail, action, clearTitle, clearDetail, openedAt, closedAt } = alert;
   if (type === 'alert') return { alertId, kind, type, title, detail, action, at: openedAt };
   return {
@@ -41,60 +39,45 @@ function entryOf({ alertId, kind, type, ...alert }: Waiting): MessageEntry {
   };
 }
 
-/** What each channel has yet to be told, in order. Its pace is stored too, so a new leader keeps to it. */
+/** Hands out each channel's pending notices as messages, in order and at the channel's pace. */
 @Injectable()
 export class NoticeQueue {
   constructor(
     private readonly database: Database,
+    private readonly notices: NoticesRepository,
     private readonly clock: Clock,
   ) {}
 
   /** The time until the channel's next message is due, or null if nothing waits. */
   async dueInMs(channel: ChannelName): Promise<number | null> {
-    const [first] = await this.database.rows<{ createdAt: Date; dueAt: Date | null }>(
-      `SELECT n.createdAt, c.dueAt FROM alert_notices n LEFT JOIN alert_channels c ON c.channel = n.channel
-       WHERE n.status = 'pending' AND n.channel = ? ORDER BY n.id LIMIT 1`,
-      [channel],
-    );
+    const first = await this.notices.oldestPending(channel);
     if (!first) return null;
     return Math.max(first.createdAt.getTime() + GATHER_MS, first.dueAt?.getTime() ?? 0) - this.clock.now().getTime();
   }
 
-  /** Takes all that waits as one message. One that was tried before goes again as it was, under its first id. */
+  /** Claims the channel's pending notices as one message. A message that was tried before goes again as it was, under its first id. */
   claim(term: Term, { name: channel, pace }: AlertChannel): Promise<ClaimedMessage | null> {
     return term.transaction(async (tx) => {
       const now = this.clock.now();
-      const [row] = await tx.rows<{ dueAt: Date; restedAt: Date }>(
-        'SELECT dueAt, restedAt FROM alert_channels WHERE channel = ? FOR UPDATE',
-        [channel],
-      );
-      if (row && row.dueAt > now) return null;
-      const waiting = await tx.rows<Waiting>(
-        `SELECT a.*, n.id, n.alertId, n.type, n.messageId, n.tries
-         FROM alert_notices n STRAIGHT_JOIN alerts a ON a.id = n.alertId
-         WHERE n.status = 'pending' AND n.channel = ? ORDER BY n.messageId IS NULL, n.id LIMIT ${PER_MESSAGE}`,
-        [channel],
-      );
-      const [first] = waiting;
+      const allowance = await this.notices.lockAllowance(tx, channel);
+      if (allowance && allowance.dueAt > now) return null;
+      const pending = await this.notices.pending(tx, channel, NOTICES_PER_MESSAGE);
+      const [first] = pending;
       if (!first) return null;
-      const notices = waiting.filter(({ messageId }) => messageId === first.messageId);
+      const notices = pending.filter(({ messageId }) => messageId === first.messageId);
       const noticeIds = notices.map(({ id }) => id);
       const message = { id: first.messageId ?? `msg_${randomUUID()}`, entries: notices.map(entryOf) };
       const tries = first.tries + 1;
-      await tx.update('alert_notices', { messageId: message.id, tries }, 'id IN (?)', [noticeIds]);
+      await this.notices.recordTry(tx, noticeIds, message.id, tries);
 
-      const { dueAt, restedAt } = allowanceAfterSending(row?.restedAt.getTime() ?? 0, now.getTime(), pace);
+      const { dueAt, restedAt } = allowanceAfterSending(allowance?.restedAt.getTime() ?? 0, now.getTime(), pace);
       const until = this.clock.in(CLAIM_MS);
-      await tx.execute('REPLACE INTO alert_channels (channel, dueAt, restedAt) VALUES (?, ?, ?)', [
-        channel,
-        until,
-        new Date(restedAt),
-      ]);
+      await this.notices.saveAllowance(tx, { channel, dueAt: until, restedAt: new Date(restedAt) });
       return { channel, message, noticeIds, tries, until, nextAt: dueAt };
     });
   }
 
-  /** Needs no term: a leader that was replaced while it sent must still say so, or the message would go again. */
+  /** Needs no term: a leader that was replaced while it sent must still record the result, or the message would go again. */
   async recordResult(
     { channel, noticeIds, tries, until, nextAt }: ClaimedMessage,
     outcome: ChannelSendResult,
@@ -103,9 +86,9 @@ export class NoticeQueue {
     const now = this.clock.now();
     await this.database.transaction(async (tx) => {
       const dueAt = new Date(Math.max(nextAt, now.getTime() + pauseMs));
-      await tx.update('alert_channels', { dueAt }, 'channel = ? AND dueAt = ?', [channel, until]);
+      await this.notices.releaseChannelIfClaimed(tx, channel, until, dueAt);
       const result = { status, lastError: outcome.error, sentAt: outcome.ok ? now : null };
-      await tx.update('alert_notices', result, "id IN (?) AND status = 'pending'", [noticeIds]);
+      await this.notices.recordResultIfPending(tx, noticeIds, result);
     });
   }
 }

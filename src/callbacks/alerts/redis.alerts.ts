@@ -6,7 +6,7 @@ import type { AlertFinding } from './alert-condition';
 import { AlertEvaluator } from './alert-evaluator';
 import { AlertSettings } from './alert-settings';
 
-const AWAY: AlertFinding = {
+const UNAVAILABLE: AlertFinding = {
   subject: 'redis',
   name: 'Redis',
   describe: () => ({
@@ -17,15 +17,15 @@ const AWAY: AlertFinding = {
   }),
 };
 
-/** Redis as the leader sees it, since only the leader dispatches. */
+/** Alerts when the leader can't reach Redis. Other instances don't count, as only the leader dispatches. */
 @Injectable()
 export class RedisAlerts {
-  constructor(alertEvaluator: AlertEvaluator, redis: RedisConnection, settings: AlertSettings, clock: Clock) {
-    alertEvaluator.register({
+  constructor(alerts: AlertEvaluator, redis: RedisConnection, settings: AlertSettings, clock: Clock) {
+    alerts.register({
       kind: 'redis.away',
       find(open) {
         const graceMs = open.size > 0 ? 0 : settings.env.JSCHED_ALERT_STORE_AFTER_MS;
-        return redis.unavailableSince && clock.msSince(redis.unavailableSince) >= graceMs ? [AWAY] : [];
+        return redis.unavailableSince && clock.msSince(redis.unavailableSince) >= graceMs ? [UNAVAILABLE] : [];
       },
       allClear: ({ openedAt }) => ({
         title: 'Redis is back',

@@ -3,6 +3,7 @@ import { In } from 'typeorm';
 import { Database } from '../../platform/database/database';
 import { whereAll } from '../../platform/database/sql';
 import { overwriting, type Transaction } from '../../platform/database/transaction';
+import type { RetryItem } from '../../platform/loops/retries';
 import { Delivery, type DeliveryStatus, destinationOf } from './delivery.entity';
 import { EventBody } from './event-body.entity';
 
@@ -32,7 +33,7 @@ interface DeliveryFilter {
 }
 
 interface DueExclusions {
-  ids: (number | string)[];
+  ids: RetryItem['id'][];
   receivers: string[];
   origins: string[];
   /** Of these tenants, only deliveries of up to `smallBytes` are wanted. */

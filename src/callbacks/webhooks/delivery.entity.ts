@@ -5,6 +5,9 @@ import { clipped } from '../../platform/database/clipped-text';
 export const DELIVERY_STATUSES = ['pending', 'delivered', 'failed'] as const;
 export type DeliveryStatus = (typeof DELIVERY_STATUSES)[number];
 
+/** The `lastError` of the deliveries that were pending when their webhook was deleted. */
+export const WEBHOOK_DELETED = 'the webhook was deleted';
+
 /** A row of the outbox: one event of a build, on its way to one webhook or callback URL. */
 @Entity('deliveries')
 export class Delivery {

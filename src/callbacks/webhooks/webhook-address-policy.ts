@@ -9,7 +9,7 @@ import { NameLookup } from '../../platform/network/name-lookup';
 
 type Ranges = Settings['env']['JSCHED_CALLBACK_ALLOW'];
 
-/** A public address is allowed; any other only inside one of the ranges. */
+/** A public address is allowed, and a private address only inside one of the ranges. */
 export function isAddressAllowed(address: string, ranges: Ranges): boolean {
   const parsed = ipaddr.process(address);
   return (

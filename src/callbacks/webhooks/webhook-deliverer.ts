@@ -10,50 +10,47 @@ import type { Loop } from '../../platform/loops/loop';
 import { Loops } from '../../platform/loops/loops';
 import { KeyedMutex } from '../../platform/util/keyed-mutex';
 import { KB, MB } from '../../platform/util/sizes';
-import type { Delivery } from './delivery.entity';
+import { DeliveriesRepository, type DeliveryToSend, type DueDelivery } from './deliveries.repository';
+import { WEBHOOK_DELETED } from './delivery.entity';
 import { SigningKeysService } from './signing-keys.service';
-import { DELIVERY_BODY, destination, WEBHOOK_DELETED } from './webhook-outbox';
 import { WEBHOOK_TIMEOUT_MS, WebhookSender, type WebhookSendResult } from './webhook-sender';
 import { CALLBACK_URL_WEBHOOK_ID } from './webhook.entity';
+import { WebhooksRepository } from './webhooks.repository';
 
 const MAX_TRIES = 36;
 /** Another instance sends a claimed delivery again after this. */
-const LEASE_MS = WEBHOOK_TIMEOUT_MS + 5000;
-const PER_RECEIVER = 8;
-const PER_ORIGIN = 64;
-/** The bytes of one tenant's large messages that are under way at once. */
-const PER_TENANT_BYTES = 8 * MB;
+const CLAIM_MS = WEBHOOK_TIMEOUT_MS + 5000;
+/** A message of more bytes than this is large. */
 const SMALL_BYTES = 32 * KB;
-/** The database connections that one tenant's messages take at once. Its large ones share one. */
-const PER_TENANT_CONNECTIONS = 3;
-const BATCH = 64;
-/** By the status in which a try leaves its delivery. */
+/** The database connections that one tenant's messages take at once. Its large messages share one connection. */
+const CONNECTIONS_PER_TENANT = 3;
+const BATCH_SIZE = 64;
+/** The metric's label, by the status in which a try leaves its delivery. */
 const TRY_OUTCOMES = { delivered: 'delivered', pending: 'failed', failed: 'given_up' } as const;
 
-/** Doubles from `firstMs` to 3,600 times that: by default from a second to an hour, for a day in all. */
-export const retryDelayMs = (tries: number, firstMs: number): number => firstMs * Math.min(2 ** (tries - 1), 3600);
-
-type Due = Pick<Delivery, 'id' | 'tenant' | 'receiver' | 'origin' | 'size'>;
-type Claimed = Pick<Delivery, 'id' | 'buildId' | 'webhookId' | 'url' | 'tries' | 'createdAt'>;
-
-/** What counts against the share of its receiver, origin or tenant. */
-const SHARES = {
-  receiver: { most: PER_RECEIVER, of: () => 1 },
-  origin: { most: PER_ORIGIN, of: () => 1 },
-  tenant: { most: PER_TENANT_BYTES, of: ({ size }: Due) => (size > SMALL_BYTES ? size : 0) },
+/** What may be under way at once: requests to one receiver and to one origin, and bytes of one tenant's large messages. */
+const LIMITS = {
+  receiver: { max: 8, costOf: () => 1 },
+  origin: { max: 64, costOf: () => 1 },
+  tenant: { max: 8 * MB, costOf: ({ size }: DueDelivery) => (size > SMALL_BYTES ? size : 0) },
 };
 
-/** Empties the outbox, on every instance. A receiver gets a bounded share of requests, so a dead one delays no other. */
+/** Doubles from `firstMs` to 3,600 times that: by default from a second to an hour, for a day in all. */
+const retryDelayMs = (tries: number, firstMs: number): number => firstMs * Math.min(2 ** (tries - 1), 3600);
+
+/** Sends the outbox's deliveries, on every instance. The requests to each receiver are limited, so a dead receiver delays no other. */
 @Injectable()
 export class WebhookDeliverer implements OnModuleDestroy {
   private readonly loop: Loop;
-  private readonly underWay = new Map<Due, Promise<void>>();
-  private readonly turns = new KeyedMutex();
+  private readonly underWay = new Map<DueDelivery, Promise<void>>();
+  private readonly connections = new KeyedMutex();
 
   constructor(
     private readonly events: EventCenter,
     loops: Loops,
     private readonly database: Database,
+    private readonly deliveries: DeliveriesRepository,
+    private readonly webhooks: WebhooksRepository,
     private readonly keys: SigningKeysService,
     private readonly sender: WebhookSender,
     private readonly standby: Standby,
@@ -71,118 +68,99 @@ export class WebhookDeliverer implements OnModuleDestroy {
     await Promise.race([Promise.all(this.underWay.values()), delay(1000, undefined, { ref: false })]);
   }
 
-  private full(key: keyof typeof SHARES): string[] {
-    const { most, of } = SHARES[key];
-    const taken = new Map<string, number>();
-    for (const due of this.underWay.keys()) taken.set(due[key], (taken.get(due[key]) ?? 0) + of(due));
-    return [...taken].filter(([, share]) => share >= most).map(([value]) => value);
+  /** The receivers, origins or tenants that have reached their limit. */
+  private atLimit(key: keyof typeof LIMITS): string[] {
+    const { max, costOf } = LIMITS[key];
+    const costs = new Map<string, number>();
+    for (const due of this.underWay.keys()) costs.set(due[key], (costs.get(due[key]) ?? 0) + costOf(due));
+    return [...costs].filter(([, cost]) => cost >= max).map(([value]) => value);
   }
 
   private async runOnce(): Promise<void> {
     if (this.standby.active) return;
-    const found = await this.database.rows<Due>(
-      `SELECT id, tenant, receiver, origin, size FROM deliveries FORCE INDEX (due)
-       WHERE status = 'pending' AND dueAt <= ? AND receiver NOT IN (?) AND origin NOT IN (?) AND id NOT IN (?)
-         AND (size <= ${SMALL_BYTES} OR tenant NOT IN (?))
-       ORDER BY dueAt LIMIT ${BATCH}`,
-      [
-        this.clock.now(),
-        ['', ...this.full('receiver')],
-        ['', ...this.full('origin')],
-        [...this.loop.setAside, ...[...this.underWay.keys()].map(({ id }) => id)],
-        ['', ...this.full('tenant')],
-      ],
-    );
+    const except = {
+      ids: [...this.loop.setAside, ...[...this.underWay.keys()].map(({ id }) => id)],
+      receivers: this.atLimit('receiver'),
+      origins: this.atLimit('origin'),
+      tenants: this.atLimit('tenant'),
+      smallBytes: SMALL_BYTES,
+    };
+    const found = await this.deliveries.findDue(this.clock.now(), except, BATCH_SIZE);
     for (const due of found) {
-      if (this.full('receiver').includes(due.receiver) || this.full('origin').includes(due.origin)) continue;
-      if (due.size > SMALL_BYTES && this.full('tenant').includes(due.tenant)) continue;
-      let settled = false;
-      const work = this.loop.start(due, async () => (settled = await this.deliver(due)));
+      if (this.atLimit('receiver').includes(due.receiver) || this.atLimit('origin').includes(due.origin)) continue;
+      if (due.size > SMALL_BYTES && this.atLimit('tenant').includes(due.tenant)) continue;
+      let tried = false;
+      const work = this.loop.start(due, async () => (tried = await this.deliver(due)));
       this.underWay.set(due, work);
       void work.then(() => {
         this.underWay.delete(due);
-        if (settled) this.loop.wake();
+        if (tried) this.loop.wake();
       });
     }
-    if (found.length === BATCH) this.loop.wake();
+    if (found.length === BATCH_SIZE) this.loop.wake();
   }
 
-  /** Null if another instance has it, or it is gone. */
-  private async claim(id: number) {
-    const claimedAt = performance.now();
-    // By way of the index `due` it would lock other deliveries too, and deadlock with their settling.
-    const claimed = await this.database.execute(
-      `UPDATE deliveries FORCE INDEX (PRIMARY) SET dueAt = ?, tries = tries + 1
-       WHERE id = ? AND status = 'pending' AND dueAt <= ?`,
-      [this.clock.in(LEASE_MS), id, this.clock.now()],
-    );
-    if (!claimed) return null;
-    const [delivery] = await this.database.rows<Claimed & { bytes: Buffer }>(
-      `SELECT id, buildId, webhookId, url, tries, createdAt, CAST(${DELIVERY_BODY} AS BINARY) AS bytes
-       FROM deliveries d WHERE id = ?`,
-      [id],
-    );
-    return delivery ? { ...delivery, claimedAt } : null;
-  }
-
-  private async deliver({ id, tenant, size }: Due): Promise<boolean> {
-    const turn = `${size > SMALL_BYTES ? 0 : id % PER_TENANT_CONNECTIONS} ${tenant}`;
-    const delivery = await this.turns.run(turn, () => this.claim(id));
+  /** Returns whether a result was recorded. */
+  private async deliver({ id, tenant, size }: DueDelivery): Promise<boolean> {
+    const connection = `${size > SMALL_BYTES ? 0 : id % CONNECTIONS_PER_TENANT} ${tenant}`;
+    const delivery = await this.connections.run(connection, () => this.claim(id));
     if (!delivery) return false;
     const secrets = await this.keys.currentSecrets(tenant, delivery.webhookId);
-    const url = await this.addressOf(delivery);
+    const url = await this.currentUrlOf(delivery);
     if (url === null) {
-      await this.settle(delivery, { status: null, error: WEBHOOK_DELETED });
+      await this.recordResult(delivery, { status: null, error: WEBHOOK_DELETED }, { isLastTry: true });
       return true;
     }
-    // After a long pause another instance may have sent this event and its successors.
-    if (performance.now() - delivery.claimedAt > LEASE_MS - WEBHOOK_TIMEOUT_MS) return false;
-    const outcome = await this.sender.send({ id, url, tenant, body: delivery.bytes }, secrets);
-    await this.turns.run(turn, () => this.settle(delivery, outcome));
+    // If this process stalled, the claim may run out during the request, and another instance may have sent later events.
+    if (performance.now() - delivery.claimedAt > CLAIM_MS - WEBHOOK_TIMEOUT_MS) return false;
+    const result = await this.sender.send({ id, url, tenant, body: delivery.bytes }, secrets);
+    const isLastTry = delivery.tries >= MAX_TRIES;
+    await this.connections.run(connection, () => this.recordResult(delivery, result, { isLastTry }));
     return true;
   }
 
-  /**
-   * A build's transition reads the webhooks without a lock, so it may store a delivery just after its webhook was deleted or
-   * given another address. Null for one that was deleted.
-   */
-  private async addressOf({ id, webhookId, url }: Claimed): Promise<string | null> {
-    if (webhookId === CALLBACK_URL_WEBHOOK_ID) return url;
-    const [webhook] = await this.database.rows<{ url: string }>('SELECT url FROM webhooks WHERE id = ?', [webhookId]);
-    if (webhook && webhook.url !== url)
-      await this.database.update('deliveries', destination(webhook.url), 'id = ?', [id]);
-    return webhook?.url ?? null;
+  /** Null if another instance has claimed the delivery, or it is gone. */
+  private async claim(id: number): Promise<(DeliveryToSend & { claimedAt: number }) | null> {
+    const claimedAt = performance.now();
+    if (!(await this.deliveries.claimIfDue(id, this.clock.now(), this.clock.in(CLAIM_MS)))) return null;
+    const delivery = await this.deliveries.findToSend(id);
+    return delivery ? { ...delivery, claimedAt } : null;
   }
 
-  private async settle(
-    { id, buildId, webhookId, tries, createdAt }: Claimed,
-    outcome: WebhookSendResult,
+  /**
+   * A build's transition reads the webhooks without a lock, so it may store a delivery just after the webhook was deleted or
+   * given another address. Null if the webhook was deleted.
+   */
+  private async currentUrlOf({ id, webhookId, url }: DeliveryToSend): Promise<string | null> {
+    if (webhookId === CALLBACK_URL_WEBHOOK_ID) return url;
+    const current = await this.webhooks.urlOf(webhookId);
+    if (current !== null && current !== url) await this.deliveries.redirect(id, current);
+    return current;
+  }
+
+  /** Once a delivery has arrived or been given up, the build's next event for the same webhook becomes due. */
+  private async recordResult(
+    { id, buildId, webhookId, tries, createdAt }: DeliveryToSend,
+    { status: lastStatus, error: lastError }: WebhookSendResult,
+    { isLastTry }: { isLastTry: boolean },
   ): Promise<void> {
-    const lastChance = tries >= MAX_TRIES || outcome.error === WEBHOOK_DELETED ? 'failed' : 'pending';
-    const status = outcome.error ? lastChance : 'delivered';
+    const afterFailure = isLastTry ? 'failed' : 'pending';
+    const status = lastError ? afterFailure : 'delivered';
     const pauseMs = retryDelayMs(tries, this.settings.env.JSCHED_WEBHOOK_RETRY_MS);
     this.events.record('did.tryWebhook', { outcome: TRY_OUTCOMES[status], ageMs: this.clock.msSince(createdAt) });
-    if (outcome.error)
-      this.log.warn('a webhook was not delivered', { deliveryId: id, buildId, tries, cause: outcome.error });
+    if (lastError) this.log.warn('a webhook was not delivered', { deliveryId: id, buildId, tries, cause: lastError });
     await this.database.transaction(async (tx) => {
-      const line = await tx.rows<Pick<Delivery, 'id' | 'status' | 'tries' | 'dueAt'>>(
-        'SELECT id, status, tries, dueAt FROM deliveries FORCE INDEX (by_build) WHERE buildId = ? AND webhookId = ? ORDER BY sequence FOR UPDATE',
-        [buildId, webhookId],
+      const pending = (await this.deliveries.lockInOrder(tx, buildId, webhookId)).filter(
+        (row) => row.status === 'pending',
       );
-      const pending = line.filter((row) => row.status === 'pending');
+      // Another try, or a request to resend it, has overtaken this try.
       if (!pending.some((row) => row.id === id && row.tries === tries)) return;
       const now = this.clock.now();
       const dueAt = status === 'pending' ? this.clock.in(pauseMs) : null;
       const deliveredAt = status === 'delivered' ? now : undefined;
-      await tx.update(
-        'deliveries',
-        { status, dueAt, lastStatus: outcome.status, lastError: outcome.error, deliveredAt },
-        'id = ?',
-        [id],
-      );
+      await this.deliveries.updateLocked(tx, id, { status, dueAt, lastStatus, lastError, deliveredAt });
       const next = pending.find((row) => row.id !== id);
-      if (status !== 'pending' && next && !next.dueAt)
-        await tx.execute('UPDATE deliveries SET dueAt = ? WHERE id = ?', [now, next.id]);
+      if (status !== 'pending' && next && !next.dueAt) await this.deliveries.updateLocked(tx, next.id, { dueAt: now });
     });
     if (status === 'pending' && pauseMs < 1000) setTimeout(this.loop.wake, pauseMs + 1).unref();
   }

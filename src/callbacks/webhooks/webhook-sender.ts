@@ -18,14 +18,14 @@ interface WebhookRequest {
 
 export interface WebhookSendResult {
   status: number | null;
-  /** Null if the receiver took it. */
+  /** Null if the receiver accepted the message. */
   error: string | null;
 }
 
 /** Sends one message, as Standard Webhooks describes. */
 @Injectable()
 export class WebhookSender implements OnApplicationShutdown {
-  /** By tenant, as a connection's look-up waits in its tenant's turn. */
+  /** By tenant, as name look-ups are limited for each tenant. */
   private readonly agents: LRUCache<string, Agent>;
 
   constructor(

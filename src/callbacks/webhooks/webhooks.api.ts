@@ -19,6 +19,7 @@ import {
 } from './webhooks.dto';
 import { WebhooksService } from './webhooks.service';
 
+/** The routes for a tenant's webhooks and their deliveries. */
 @ApiTags('webhooks')
 @Controller('api/v1')
 export class WebhooksApi {

@@ -6,6 +6,8 @@ import { etagShown } from '../../gateway/http/precondition';
 import { DELIVERY_STATUSES } from './delivery.entity';
 import { WEBHOOK_SECRET_PATTERN, WEBHOOK_SECRET_RULE } from './standard-webhooks';
 
+// Requests and answers of the routes for webhooks and deliveries.
+
 export const WEBHOOK_EVENT_TYPES = [
   'build.started',
   'build.requeued',

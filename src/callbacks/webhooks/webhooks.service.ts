@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { MoreThan } from 'typeorm';
 import { type NamePageQuery, pageInSteps } from '../../gateway/http/paging';
 import { hide, type Plan, planOf } from '../../gateway/http/plan';
 import { checkPrecondition, etagOf, type Precondition } from '../../gateway/http/precondition';
@@ -9,12 +8,14 @@ import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
 import { lockTenant } from '../../platform/database/locks';
 import type { Transaction } from '../../platform/database/transaction';
-import { SigningKey } from './signing-key.entity';
+import { DeliveriesRepository } from './deliveries.repository';
+import { WEBHOOK_DELETED } from './delivery.entity';
+import { SigningKeysRepository } from './signing-keys.repository';
 import { SigningKeysService } from './signing-keys.service';
 import { WebhookAddressPolicy } from './webhook-address-policy';
-import { destination, WEBHOOK_DELETED } from './webhook-outbox';
-import { CALLBACK_URL_WEBHOOK_ID, Webhook } from './webhook.entity';
+import { CALLBACK_URL_WEBHOOK_ID, type Webhook } from './webhook.entity';
 import type { RotationBody, RotationDto, WebhookBody, WebhookDto, WebhookPage } from './webhooks.dto';
+import { WebhooksRepository } from './webhooks.repository';
 
 const MAX_PER_TENANT = 100;
 const OVERLAP_SECONDS = 86_400;
@@ -28,11 +29,14 @@ const show = ({ id, name, url, events, jobs, createdAt }: Webhook): WebhookDto =
   etag: etagOf(id, url, events, jobs),
 });
 
-/** A tenant's subscriptions. */
+/** Lets a tenant manage its webhooks and their secrets. */
 @Injectable()
 export class WebhooksService {
   constructor(
     private readonly database: Database,
+    private readonly webhooks: WebhooksRepository,
+    private readonly deliveries: DeliveriesRepository,
+    private readonly storedKeys: SigningKeysRepository,
     private readonly policy: WebhookAddressPolicy,
     private readonly keys: SigningKeysService,
     private readonly clock: Clock,
@@ -42,12 +46,7 @@ export class WebhooksService {
     const page = await pageInSteps<Webhook>(
       { limit, step: 25 },
       ({ name }) => name,
-      (take, last) =>
-        this.database.manager.find(Webhook, {
-          where: { tenant, name: MoreThan(last?.name ?? cursor) },
-          order: { name: 'ASC' },
-          take,
-        }),
+      (take, last) => this.webhooks.pageAfter(tenant, last?.name ?? cursor, take),
     );
     return { ...page, items: page.items.map(show) };
   }
@@ -58,7 +57,7 @@ export class WebhooksService {
 
   async plan(tenant: string, name: string, { url, events, jobs, secret }: WebhookBody): Promise<Plan> {
     await this.policy.check('url', url, tenant);
-    const old = await this.database.manager.findOneBy(Webhook, { tenant, name });
+    const old = await this.webhooks.findByName(tenant, name);
     const before = old && { ...show(old), secret: (await this.keys.currentSecrets(tenant, old.id))[0] };
     return planOf(before, { url, events, jobs, ...(secret && { secret }) }, { secret: hide });
   }
@@ -73,23 +72,17 @@ export class WebhooksService {
     await this.policy.check('url', url, tenant);
     return this.database.transaction(async (tx) => {
       await lockTenant(tx, tenant);
-      const old = await tx.manager.findOneBy(Webhook, { tenant, name });
+      const old = await this.webhooks.findByName(tenant, name, tx);
       checkPrecondition(expected, old && show(old).etag, `The webhook "${name}"`);
-      if (!old && (await tx.manager.countBy(Webhook, { tenant })) >= MAX_PER_TENANT) {
+      if (!old && (await this.webhooks.count(tx, tenant)) >= MAX_PER_TENANT) {
         throw new Problem(409, 'limit', `The tenant is at its limit of ${MAX_PER_TENANT} webhooks. Delete one first.`);
       }
-      const saved = await tx.manager.save(Webhook, {
-        id: old?.id,
-        createdAt: old?.createdAt ?? this.clock.now(),
-        tenant,
-        name,
-        url,
-        events,
-        jobs,
-      } as Webhook);
-      if (old && old.url !== url) {
-        await tx.update('deliveries', destination(url), "webhookId = ? AND status IN ('pending', 'failed')", [old.id]);
-      }
+      const given = { url, events, jobs };
+      const saved = old
+        ? { ...old, ...given }
+        : await this.webhooks.insert(tx, { tenant, name, ...given, createdAt: this.clock.now() });
+      if (old) await this.webhooks.update(tx, old.id, given);
+      if (old && old.url !== url) await this.deliveries.redirectUndelivered(tx, old.id, url);
       const key =
         old && !secret ? undefined : await this.keys.rotate(tx, tenant, saved.id, { secret, overlap: OVERLAP_SECONDS });
       return { ...show(saved), secret: key?.secret };
@@ -99,24 +92,20 @@ export class WebhooksService {
   async remove(tenant: string, name: string): Promise<void> {
     const { id } = await this.find(tenant, name);
     await this.database.transaction(async (tx) => {
-      // Or a save that has read it would store it again.
+      // Without the lock, a save that has just read the webhook could store a secret for it afterwards.
       await lockTenant(tx, tenant);
-      await tx.manager.delete(Webhook, { id });
-      await tx.manager.delete(SigningKey, { tenant, webhookId: id });
-      await tx.execute(
-        "UPDATE deliveries SET status = 'failed', dueAt = NULL, lastError = ? WHERE webhookId = ? AND status = 'pending'",
-        [WEBHOOK_DELETED, id],
-      );
+      await this.webhooks.delete(tx, id);
+      await this.storedKeys.delete(tx, tenant, id);
+      await this.deliveries.failPending(tx, id, WEBHOOK_DELETED);
     });
   }
 
-  /** A subscription that names a job stays with it. One with a `*` goes by names alone. */
+  /** A webhook that names the job follows it to its new name. A pattern with a `*` stays as it is. */
   async followJobRename(tx: Transaction, tenant: string, from: string, to: string): Promise<void> {
     await lockTenant(tx, tenant);
     const isOld = (name: string) => jobNameKey(name) === jobNameKey(from);
-    for (const { id, jobs } of await tx.manager.findBy(Webhook, { tenant })) {
-      if (jobs.some(isOld))
-        await tx.manager.update(Webhook, { id }, { jobs: jobs.map((name) => (isOld(name) ? to : name)) });
+    for (const { id, jobs } of await this.webhooks.ofTenant(tx, tenant)) {
+      if (jobs.some(isOld)) await this.webhooks.update(tx, id, { jobs: jobs.map((name) => (isOld(name) ? to : name)) });
     }
   }
 
@@ -127,7 +116,7 @@ export class WebhooksService {
   }
 
   private async find(tenant: string, name: string): Promise<Webhook> {
-    const webhook = await this.database.manager.findOneBy(Webhook, { tenant, name });
+    const webhook = await this.webhooks.findByName(tenant, name);
     if (!webhook) throw Problem.notFound(`webhook "${name}"`);
     return webhook;
   }

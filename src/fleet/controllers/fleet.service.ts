@@ -1,5 +1,4 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
-import { ModuleRef } from '@nestjs/core';
 import { EventCenter } from '../../events/event-center';
 import { checkPrecondition, type Precondition } from '../../gateway/http/precondition';
 import { Problem } from '../../gateway/http/problem';
@@ -16,7 +15,6 @@ import { NameLookup } from '../../platform/network/name-lookup';
 import { groupBy } from '../../platform/util/group-by';
 import { TtlCache } from '../../platform/util/ttl-cache';
 import { BackoffsRepository } from './backoffs.repository';
-import { ControllerProvisioner } from './controller-provisioner';
 import type { Controller } from './controller.entity';
 import { ControllersRepository, type ObservedFields } from './controllers.repository';
 import {
@@ -49,18 +47,10 @@ export class FleetService implements OnApplicationShutdown {
     private readonly standby: Standby,
     private readonly tenants: TenantsService,
     private readonly names: NameLookup,
-    private readonly moduleRef: ModuleRef,
   ) {
     for (const name of ['controller.registered', 'controller.changed'] as const)
       events.on(name, () => this.cache.clear());
   }
-
-  // OLD begin
-  get nursery(): ControllerProvisioner {
-    return this.moduleRef.get(ControllerProvisioner, { strict: false });
-  }
-
-  // OLD end
 
   onApplicationShutdown(): void {
     for (const { client } of this.clients.values()) client.close();

@@ -5,7 +5,7 @@ export const CHANNEL_TIMEOUT_MS = 10_000;
 /** Another instance sends a claimed message again after this. */
 export const CLAIM_MS = CHANNEL_TIMEOUT_MS + 5000;
 
-/** Up to `burst` messages leave as they come, and after that one in `everyMs`. */
+/** Up to `burst` messages leave as they come, and after that there is one message in `everyMs`. */
 export interface ChannelPace {
   burst: number;
   everyMs: number;
@@ -16,7 +16,7 @@ export const PACE_FOR_PEOPLE: ChannelPace = { burst: 6, everyMs: 5000 };
 
 export interface ChannelSendResult {
   ok: boolean;
-  /** With `ok`, a part that failed. */
+  /** With `ok`, this names a part that failed, such as one recipient. */
   error: string | null;
   /** The receiver understood, and is likely to say no again. */
   refused?: boolean;
@@ -26,11 +26,12 @@ export interface ChannelSendResult {
 
 export const ACCEPTED: ChannelSendResult = { ok: true, error: null };
 
+/** A way to reach administrators, such as e-mail or a chat. */
 export interface AlertChannel {
   name: ChannelName;
   pace: ChannelPace;
-  /** Struck from errors, in case a receiver repeats one. */
+  /** These are hidden in errors, in case a receiver's answer repeats them. */
   secrets: string[];
-  /** May throw, which counts as a passing failure. */
+  /** May throw, which counts as a temporary failure. */
   send(message: AlertMessage, now: Date, signal: AbortSignal): Promise<ChannelSendResult>;
 }

@@ -4,6 +4,8 @@ import { messageText } from '../alert-message';
 import { ACCEPTED, type AlertChannel, type ChannelSendResult, PACE_FOR_PEOPLE } from './alert-channel';
 import { type HttpAnswer, httpFailure, post, secretsIn } from './http';
 
+// The channels for DingTalk, WeCom and Feishu, whose group bots work alike.
+
 /** DingTalk takes a body of 20,000 bytes and Feishu one of 20 KB, which is more than anyone reads in a chat. */
 const MAX_BYTES = 6000;
 const WECOM_MAX_BYTES = 2048;
@@ -18,7 +20,7 @@ const reply = z
   .object({ errcode: z.number(), code: z.number(), errmsg: z.string(), msg: z.string(), StatusCode: z.number() })
   .partial();
 
-/** These chats have no escapes, so the signs that make a mention, a tag or a link give way to their wide forms. */
+/** These chats have no escapes, so the characters that make a mention, a tag or a link are replaced by their full-width forms. */
 const neutralizeMarkup = (text: string) => text.replaceAll('@', '＠').replaceAll('<', '＜').replaceAll('](', ']（');
 
 function replyIn(text: string): z.output<typeof reply> {
@@ -29,15 +31,15 @@ function replyIn(text: string): z.output<typeof reply> {
   }
 }
 
-/** A robot answers 200 to most failures, with a code other than 0 in the body. */
-export function chatBotResult(answer: HttpAnswer, now: Date, passing: TransientCodes): ChannelSendResult {
+/** A bot answers 200 to most failures, with a code other than 0 in the body. */
+export function chatBotResult(answer: HttpAnswer, now: Date, transient: TransientCodes): ChannelSendResult {
   const { errcode, errmsg, code = errcode, msg = errmsg, StatusCode } = replyIn(answer.text);
   const failure = httpFailure(answer, now);
-  const verdict = code ?? StatusCode;
-  if (verdict === undefined) return failure ?? { ok: false, error: "an answer that is not a robot's", refused: true };
-  if (verdict === 0) return failure ?? ACCEPTED;
-  const error = msg ? `error ${verdict}: ${msg}` : `error ${verdict}`;
-  const pauseMs = passing[verdict];
+  const replyCode = code ?? StatusCode;
+  if (replyCode === undefined) return failure ?? { ok: false, error: "an answer that is not a robot's", refused: true };
+  if (replyCode === 0) return failure ?? ACCEPTED;
+  const error = msg ? `error ${replyCode}: ${msg}` : `error ${replyCode}`;
+  const pauseMs = transient[replyCode];
   return pauseMs === undefined ? { ok: false, refused: true, ...failure, error } : { ok: false, error, pauseMs };
 }
 
@@ -73,7 +75,7 @@ export const feishu = (url: string, secret?: string): AlertChannel => ({
   secrets: [...(secret ? [secret] : []), ...secretsIn(url)],
   async send({ entries }, now, signal) {
     const timestamp = String(Math.floor(now.getTime() / 1000));
-    // What DingTalk signs is the key here, and the signed text is empty.
+    // Feishu takes the timestamp and the secret as the key, and signs an empty text.
     const signature = secret
       ? { timestamp, sign: createHmac('sha256', `${timestamp}\n${secret}`).digest('base64') }
       : {};

@@ -4,6 +4,8 @@ import { bareHost } from '../../../platform/network/hosts';
 import { headline, messageText } from '../alert-message';
 import { ACCEPTED, type AlertChannel, PACE_FOR_PEOPLE } from './alert-channel';
 
+// The e-mail channel.
+
 const MAX_BYTES = 100_000;
 
 export type SmtpServer = Pick<
@@ -53,7 +55,7 @@ export function email(server: SmtpServer, from: string, to: string[]): AlertChan
           headers: { 'Auto-Submitted': 'auto-generated' },
           signal,
         });
-        // Another try would repeat it for those who have it.
+        // Another try would repeat the mail for the recipients that have it.
         return rejected.length > 0 ? { ok: true, error: `the server refused ${rejected.join(', ')}` } : ACCEPTED;
       } catch (error) {
         if (signal.aborted) throw error;

@@ -1,6 +1,8 @@
 import { request } from 'undici';
 import type { ChannelSendResult } from './alert-channel';
 
+// What the channels that use HTTP share.
+
 const MAX_ANSWER_BYTES = 16_384;
 
 export interface HttpAnswer {
@@ -9,7 +11,7 @@ export interface HttpAnswer {
   text: string;
 }
 
-/** The parts of a URL that may be its key. */
+/** The parts of a URL that may be a secret. */
 export function secretsIn(url: string): string[] {
   const { pathname, searchParams } = new URL(url);
   return [...pathname.split('/'), ...searchParams.values()].filter((part) => part.length >= 12);

@@ -8,7 +8,7 @@ const MAX_BYTES = 3000;
 /** Slack's mentions and named links are all written between angle brackets. */
 const escape = (text: string) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
-/** An incoming webhook. It answers "ok", or an error's name with a 4xx. */
+/** The channel for an incoming webhook of Slack, which answers "ok", or an error's name with a 4xx. */
 export const slack = (url: string): AlertChannel => ({
   name: 'slack',
   pace: PACE_FOR_PEOPLE,

@@ -3,7 +3,7 @@ import { headline } from '../alert-message';
 import { ACCEPTED, type AlertChannel } from './alert-channel';
 import { httpFailure, post, secretsIn } from './http';
 
-/** For a program, signed as Standard Webhooks describes. */
+/** The channel for a program: JSON, signed as Standard Webhooks describes. */
 export const webhook = (url: string, secret: string): AlertChannel => ({
   name: 'webhook',
   pace: { burst: 1, everyMs: 1000 },
