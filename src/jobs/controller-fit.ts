@@ -62,7 +62,10 @@ export function missingInstallations({ inventory }: Controller, { version }: Job
   return inventory ? usesOf(version).installations.filter((it) => !isInstalled(it)) : [];
 }
 
-/** Whether the controller has fewer executors than a build of the job takes. False for a controller that has never answered. */
+/**
+ * Whether the controller has fewer executors than a build of the job takes. False for a controller that has never
+ * answered.
+ */
 export const isTooSmall = ({ version, executors }: Controller, { policy }: JobRequirements): boolean =>
   version !== null && executors < policy.slots;
 

@@ -6,7 +6,10 @@ import { isSerial, type JobVersion } from './versions/job-version.entity';
 import type { Job } from './job.entity';
 import type { JobSummary, VersionSummary } from './jobs.dto';
 
-/** The version's parameters, with secrets in their defaults hidden. A choice is shown whole, as a caller must send its text.  */
+/**
+ * The version's parameters, with secrets in their defaults hidden. A choice is shown whole, as a caller must send its
+ * text.
+ */
 export const showParameters = (
   { facts, policy }: JobVersion,
   secretNames = policy.secretParameters,

@@ -36,7 +36,10 @@ export const parametersInput = z
 const ownValue = <Value>(table: Record<string, Value> | undefined, name: string) =>
   table && Object.hasOwn(table, name) ? table[name] : undefined;
 
-/** The parameter's type as `config.xml` declares it, or else as the script does, if that is known. The script's `password` overrides both. */
+/**
+ * The parameter's type as `config.xml` declares it, or else as the script does, if that is known. The script's
+ * `password` overrides both.
+ */
 export function parameterType(
   { facts, learned }: Pick<JobVersion, 'facts' | 'learned'>,
   name: string,
@@ -56,7 +59,10 @@ export const choiceLists = ({ facts, learned }: JobVersion, name: string): strin
 export const isSecret = (version: Pick<JobVersion, 'policy' | 'facts' | 'learned'>, name: string): boolean =>
   version.policy.secretParameters.includes(name) || parameterType(version, name) === 'password';
 
-/** Whether the script may declare the parameter, and has not been seen to. Until it has, the value counts as secret, unless it is a boolean. */
+/**
+ * Whether the script may declare the parameter, and has not been seen to. Until it has, the value counts as secret,
+ * unless it is a boolean.
+ */
 export const isUntyped = (version: JobVersion, name: string, value?: unknown): boolean =>
   version.facts.openParameters &&
   typeof value !== 'boolean' &&
@@ -89,7 +95,9 @@ function undeclared(name: string, declared: ParameterDefinition[]): string {
     : 'is not declared; there are no parameters here';
 }
 
-/** Throws a `Problem` that lists each wrong value. `otherwise` gives the error, if any, for a name that isn't declared. */
+/**
+ * Throws a `Problem` that lists each wrong value. `otherwise` gives the error, if any, for a name that isn't declared.
+ */
 export function checkValues(
   values: ParameterValues,
   declared: ParameterDefinition[],

@@ -3,7 +3,10 @@ import { InvalidInput } from '../platform/text/invalid-input';
 import { jobXmlThreads, type JobXmlFunctions } from '../jenkins/job-xml/job-xml-threads';
 import type { ArgumentsOf } from '../platform/threads/threaded-module';
 
-/** Works on a `config.xml` in a worker thread, for an API request. A fault in the file is reported against the field `configXml`. */
+/**
+ * Works on a `config.xml` in a worker thread, for an API request. A fault in the file is reported against the field
+ * `configXml`.
+ */
 export function readConfigForRequest<Name extends keyof JobXmlFunctions>(
   tenant: string,
   name: Name,

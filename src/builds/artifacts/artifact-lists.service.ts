@@ -20,7 +20,10 @@ export class ArtifactListsService {
     private readonly log: Log,
   ) {}
 
-  /** Returns whether the execution has artifacts, or undefined if that could not be found out. It never fails, so it need not be awaited. */
+  /**
+   * Returns whether the execution has artifacts, or undefined if that could not be found out. It never fails, so it
+   * need not be awaited.
+   */
   async record(
     client: JenkinsClient,
     { id, buildId, job, marker }: Attempt,

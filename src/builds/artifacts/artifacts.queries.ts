@@ -40,7 +40,10 @@ export class ArtifactsQueries {
     return this.attempts('WHERE a.buildId IN (?)', [[0, ...buildIds]]);
   }
 
-  /** The builds' last attempts on the controller that may have artifacts which the store lacks, and all those of `versionIds`. */
+  /**
+   * The builds' last attempts on the controller that may have artifacts which the store lacks, and all those of
+   * `versionIds`.
+   */
   attemptsNotWhollyStored(controllerId: number, versionIds: number[]): Promise<AttemptWithArtifacts[]> {
     return this.attempts(
       `LEFT JOIN artifact_lists l ON l.attemptId = a.id

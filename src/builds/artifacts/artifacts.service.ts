@@ -82,7 +82,8 @@ export class ArtifactsService {
       const known = new Set(files.map(({ path }) => path));
       const listed = await this.executionAccess
         .withExecution(attempt, (client, ref) => client.executions.artifacts(ref))
-        // If the controller can't be asked, the transfer is still worth showing. Its `files` shows that the list is not whole.
+        // If the controller can't be asked, the transfer is still worth showing. Its `files` shows that the list is not
+        // whole.
         .catch((error: unknown) => (transfer && error instanceof Problem ? [] : Promise.reject(error as Error)));
       for (const { path } of listed) if (!known.has(path)) items.push(viewOf(buildId, path, unlisted(transfer)));
     }

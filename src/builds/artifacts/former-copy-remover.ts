@@ -38,7 +38,8 @@ export class FormerCopyRemover {
       ...(stamp as OwnershipStamp),
       name,
     });
-    // The new name is stored first, as an interruption then leaves the copy under its old name, where the next try finds it.
+    // The new name is stored first, as an interruption then leaves the copy under its old name, where the next try
+    // finds it.
     const ids = [...attempts.values()].map((attempt) => attempt.id);
     await term.transaction((tx) => this.attempts.setCopyName(tx, ids, name));
     await client.history.renameJob(job, leaf);

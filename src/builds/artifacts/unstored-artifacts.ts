@@ -41,7 +41,10 @@ export class UnstoredArtifacts {
     );
   }
 
-  /** Whether the execution has artifacts that the store lacks. The store is asked for each file, as it may have lost one. */
+  /**
+   * Whether the execution has artifacts that the store lacks. The store is asked for each file, as it may have lost
+   * one.
+   */
   async existIn(execution: PastExecution, attempt: AttemptWithArtifacts | undefined): Promise<boolean> {
     if (attempt?.copyStatus === 'discarded') return false;
     if (execution.hasNestedArtifacts) return true;
@@ -57,7 +60,10 @@ export class UnstoredArtifacts {
     return files.length === 0;
   }
 
-  /** The builds' attempts whose artifacts would be lost with the controller. If the controller can't be asked, all that may have any. */
+  /**
+   * The builds' attempts whose artifacts would be lost with the controller. If the controller can't be asked, all that
+   * may have any.
+   */
   async onController(controller: Controller): Promise<AttemptWithArtifacts[]> {
     const candidates = await this.queries.attemptsNotWhollyStored(
       controller.id,

@@ -28,9 +28,9 @@ export class AttemptMarkers {
   }
 
   /**
-   * Whether work with this marker, which belongs to no open attempt, is known to be unwanted. An attempt that was open at a
-   * restore may have been closed only because of what the database forgot, so for such an attempt only a second execution is stale.
-   * `number` is null for a queue item.
+   * Whether work with this marker, which belongs to no open attempt, is known to be unwanted. An attempt that was open
+   * at a restore may have been closed only because of what the database forgot, so for such an attempt only a second
+   * execution is stale. `number` is null for a queue item.
    */
   async isStale(marker: string, number: number | null): Promise<boolean> {
     const attempt = await this.attemptOf(marker);

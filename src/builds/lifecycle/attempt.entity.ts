@@ -16,7 +16,9 @@ export class Attempt {
   @Column('int') controllerId!: number;
   @Column('varchar') controller!: string;
   @Column('varchar') controllerUrl!: string;
-  /** The controller's id while the attempt is open. Its foreign key keeps a controller with builds from being removed. */
+  /**
+   * The controller's id while the attempt is open. Its foreign key keeps a controller with builds from being removed.
+   */
   @Column('int', { nullable: true }) openOn!: number | null;
   @Column('int') jobId!: number;
   @Column('int') versionId!: number;

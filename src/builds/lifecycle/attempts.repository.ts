@@ -13,8 +13,8 @@ const LOCK_OPEN = `SELECT ${ATTEMPT_STATE_COLUMNS.join(', ')} FROM attempts FORC
   WHERE id IN (?) AND openOn IS NOT NULL FOR UPDATE`;
 
 /**
- * The table `attempts`. Only `BuildLifecycle` changes an attempt's status. What runs for every build or poll is written by hand,
- * so that many builds can share a statement.
+ * The table `attempts`. Only `BuildLifecycle` changes an attempt's status. What runs for every build or poll is written
+ * by hand, so that many builds can share a statement.
  */
 @Injectable()
 export class AttemptsRepository {
@@ -73,7 +73,10 @@ export class AttemptsRepository {
     return (await tx.manager.findOne(Attempt, { select: { id: true, outcome: true }, where }))?.outcome ?? undefined;
   }
 
-  /** Whether one of the job's last 200 builds with the same version and values has succeeded on the attempt's controller. */
+  /**
+   * Whether one of the job's last 200 builds with the same version and values has succeeded on the attempt's
+   * controller.
+   */
   async hasSameBuildSucceeded({ buildId, jobId, controllerId }: Attempt): Promise<boolean> {
     const found = await this.database.rows(
       `SELECT 1 FROM (SELECT id FROM builds FORCE INDEX (by_job) WHERE jobId = ? ORDER BY id DESC LIMIT 200) recent
@@ -105,7 +108,9 @@ export class AttemptsRepository {
     return tx.set(Attempt, id, changes);
   }
 
-  /** Its status becomes its execution's result if that is known, and otherwise `withdrawn` or, once it was sent, `lost`. */
+  /**
+   * Its status becomes its execution's result if that is known, and otherwise `withdrawn` or, once it was sent, `lost`.
+   */
   async closeIfOpen(
     tx: Transaction,
     { buildId, number }: Pick<Attempt, 'buildId' | 'number'>,

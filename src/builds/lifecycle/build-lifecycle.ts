@@ -51,8 +51,8 @@ const WEBHOOK_EVENTS: Partial<Record<BuildStatus, WebhookEventType>> = {
 };
 
 /**
- * Every step in the life of a build. A step locks the build and checks its state again, so it can be repeated, and of two
- * steps that race the second changes nothing. Each returns whether it took effect.
+ * Every step in the life of a build. A step locks the build and checks its state again, so it can be repeated, and of
+ * two steps that race the second changes nothing. Each returns whether it took effect.
  */
 @Injectable()
 export class BuildLifecycle {
@@ -97,7 +97,10 @@ export class BuildLifecycle {
     return false;
   }
 
-  /** For a trigger that was claimed at `sentAt` and started nothing. The time is compared because, if that claim never committed, the next leader may have made its own. */
+  /**
+   * For a trigger that was claimed at `sentAt` and started nothing. The time is compared because, if that claim never
+   * committed, the next leader may have made its own.
+   */
   async closeUnsentTrigger(tx: Transaction, ref: AttemptRef, sentAt: Date, reason: string): Promise<boolean> {
     const claimedAt = (await this.lockOpen(tx, ref))?.attempt.sentAt;
     return (
@@ -173,8 +176,8 @@ export class BuildLifecycle {
   }
 
   /**
-   * Ends a build from any state, by the fewest steps, with its result if that is known. If its execution still runs, that is
-   * later stopped as a stale one.
+   * Ends a build from any state, by the fewest steps, with its result if that is known. If its execution still runs,
+   * that is later stopped as a stale one.
    */
   async terminate(tx: Transaction, buildId: number, { reason, cancelled, unannounced }: Termination): Promise<boolean> {
     const build = await this.builds.lock(tx, buildId);
@@ -193,7 +196,10 @@ export class BuildLifecycle {
     );
   }
 
-  /** Takes an attempt off its controller, if its build may run again. The build is queued only once the execution has stopped. */
+  /**
+   * Takes an attempt off its controller, if its build may run again. The build is queued only once the execution has
+   * stopped.
+   */
   async evict(tx: Transaction, ref: AttemptRef): Promise<boolean> {
     const open = await this.lockOpen(tx, ref);
     if (!open || open.attempt.moving || open.attempt.outcome) return false;

@@ -45,7 +45,10 @@ export function showParameterValues(build: ParameterColumns, version: JobVersion
   return Object.fromEntries(all.map(([name, value]) => [name, isSecret(version, name) ? HIDDEN : (value ?? HIDDEN)]));
 }
 
-/** Splits a caller's values into the plain and the encrypted column. The names in `passwords` stay secret whatever the version says. */
+/**
+ * Splits a caller's values into the plain and the encrypted column. The names in `passwords` stay secret whatever the
+ * version says.
+ */
 export async function encryptParameters(
   values: ParameterValues,
   version: JobVersion,
@@ -117,8 +120,8 @@ export class BuildParametersService {
   }
 
   /**
-   * Records the values that a run had for the parameters that the caller left out, and applies the types that
-   * `version` has learnt since the submission: a value that has turned out to be a password is encrypted, and any other is shown.
+   * Records the values that a run had for the parameters that the caller left out, and applies the types that `version`
+   * has learnt since the submission: a value that has turned out to be a password is encrypted, and any other is shown.
    */
   async recordRunValues(
     tx: Transaction,

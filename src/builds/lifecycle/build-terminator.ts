@@ -17,7 +17,10 @@ export class BuildTerminator {
     private readonly log: Log,
   ) {}
 
-  /** The build as an item of a loop. If the loop keeps failing for it, the build ends as `error`. `step` continues "the scheduler could not". */
+  /**
+   * The build as an item of a loop. If the loop keeps failing for it, the build ends as `error`. `step` continues "the
+   * scheduler could not".
+   */
   asLoopItem(term: Term, buildId: number, step: string): RetryItem {
     const giveUp = (cause: string) =>
       this.end(buildId, `the scheduler could not ${step}: ${cause}`, false, (work) => term.step(buildId, work));

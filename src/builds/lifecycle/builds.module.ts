@@ -16,7 +16,10 @@ import { BuildsRepository } from './builds.repository';
 import { LostBuildAlerts } from './lost-build.alerts';
 import { PendingDownstreamRepository } from './pending-downstream.repository';
 
-/** Builds, their attempts, and the only transitions between their states. It passes on the search and the jobs' statistics. */
+/**
+ * Builds, their attempts, and the only transitions between their states. It passes on the search and the jobs'
+ * statistics.
+ */
 @Module({
   imports: [BuildSearchModule, JobsModule, JobStatsModule, WebhooksModule],
   providers: [

@@ -58,8 +58,9 @@ const selectWhole = (sql: Sql, where: string, values: unknown[]) =>
   sql.entities<Build, BuildWithJob>(Build, `${SELECT_BUILDS} WHERE ${where}`, values);
 
 /**
- * The tables `builds` and `build_tags`. Only `BuildLifecycle` changes a build's status. What runs for every build is written by
- * hand, so that many builds can share a statement, and names its index, so that the plan holds for any backlog.
+ * The tables `builds` and `build_tags`. Only `BuildLifecycle` changes a build's status. What runs for every build is
+ * written by hand, so that many builds can share a statement, and names its index, so that the plan holds for any
+ * backlog.
  */
 @Injectable()
 export class BuildsRepository {
@@ -110,8 +111,8 @@ export class BuildsRepository {
   }
 
   /**
-   * The builds that earlier requests with these keys made, by key. Null stands for a build whose request had another body. That
-   * build is not read, as it may be far larger.
+   * The builds that earlier requests with these keys made, by key. Null stands for a build whose request had another
+   * body. That build is not read, as it may be far larger.
    */
   async findByRequests(sql: Sql, requests: Request[]): Promise<Map<string, BuildWithJob | null>> {
     if (requests.length === 0) return new Map();
@@ -140,7 +141,9 @@ export class BuildsRepository {
     return selectWhole(this.database, `b.id IN (?) AND b.size <= ${SMALL_BUILD_BYTES}`, [ids]);
   }
 
-  /** For the leader, which asks for many builds at a time. Small ones share a statement; large ones are read one by one. */
+  /**
+   * For the leader, which asks for many builds at a time. Small ones share a statement; large ones are read one by one.
+   */
   async findBatched(id: number): Promise<BuildWithJob | undefined> {
     return (await this.smallReads(id)) ?? (await this.largeReads.run('', () => this.findAll([{ id }])))[0];
   }
@@ -214,7 +217,10 @@ export class BuildsRepository {
     await tx.manager.update(Build, { id }, { keepForever });
   }
 
-  /** For a build whose execution has Jenkins' `keepLog`. While the build has a keep check, that flag may be ours, and counts for nothing. */
+  /**
+   * For a build whose execution has Jenkins' `keepLog`. While the build has a keep check, that flag may be ours, and
+   * counts for nothing.
+   */
   async keepForeverUnlessChecked(id: number): Promise<void> {
     await this.database.execute(
       'UPDATE builds SET keepForever = TRUE WHERE id = ? AND NOT EXISTS (SELECT 1 FROM keep_checks WHERE buildId = ?)',

@@ -4,7 +4,8 @@ import { digest } from '../../platform/crypto/digest';
 
 /**
  * Replaces the first characters of the key of a lane whose builds are held after a restore. A digest is hexadecimal, so
- * no other key begins with it. Being a prefix, it lets the index `lanes` find the held builds. It is stored, and can't change.
+ * no other key begins with it. Being a prefix, it lets the index `lanes` find the held builds. It is stored, and can't
+ * change.
  */
 export const HELD_LANE_PREFIX = 'held';
 

@@ -10,11 +10,16 @@ const WATCHED_MS = 10_000;
 const COUNT_MS = 3000;
 const MAX_WATCHED = 10_000;
 
-/** Says how often a running build's log is read: every second, or where very many run, less often unless it is watched. */
+/**
+ * Says how often a running build's log is read: every second, or where very many run, less often unless it is watched.
+ */
 @Injectable()
 export class LogPollRate {
   private readonly watched = new LRUCache<number, true>({ max: MAX_WATCHED, ttl: WATCHED_MS });
-  /** Counts the running builds: those that `intervalMs` was asked about in this period, and how many there were in the last. */
+  /**
+   * Counts the running builds: those that `intervalMs` was asked about in this period, and how many there were in the
+   * last.
+   */
   private running = { ids: new Set<number>(), since: 0, before: 0 };
 
   constructor(private readonly events: EventCenter) {

@@ -25,7 +25,10 @@ export class LogsRepository {
     return log?.size ?? 0;
   }
 
-  /** The chunks between two offsets, cut to them. If `to` lies in a part that was left out, the next chunk comes too, empty. */
+  /**
+   * The chunks between two offsets, cut to them. If `to` lies in a part that was left out, the next chunk comes too,
+   * empty.
+   */
   chunksBetween(buildId: number, from: number, to: number): Promise<Pick<LogChunk, 'start' | 'bytes'>[]> {
     const last = `SELECT stop FROM log_chunks WHERE buildId = ${buildId} AND stop >= ${to} ORDER BY stop LIMIT 1`;
     return this.database.rows(

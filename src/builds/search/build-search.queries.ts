@@ -14,7 +14,10 @@ const COUNT_LIMIT = 3000;
 /** A build gets its id within this time of its `createdAt`, as both come from one request. */
 const INSERT_LAG_MS = 300_000;
 
-/** Keeps only a build's last attempt on a controller, as it may have two. With DISTINCT, MariaDB would read the whole range before the LIMIT. */
+/**
+ * Keeps only a build's last attempt on a controller, as it may have two. With DISTINCT, MariaDB would read the whole
+ * range before the LIMIT.
+ */
 const IS_LAST_ON_CONTROLLER =
   'd.id = (SELECT MAX(a.id) FROM attempts a WHERE a.controllerId = d.controllerId AND a.buildId = d.buildId)';
 

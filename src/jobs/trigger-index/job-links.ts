@@ -30,7 +30,10 @@ class LinkSearch {
     this.frontier = [start];
   }
 
-  /** Follows the links that leave the frontier. Once it is back at the start, returns the cycle from upstream to downstream. */
+  /**
+   * Follows the links that leave the frontier. Once it is back at the start, returns the cycle from upstream to
+   * downstream.
+   */
   advance(links: { near: number; far: number | null }[]): number[] | null {
     this.frontier = [];
     for (const { near, far } of links) {
@@ -75,7 +78,10 @@ export class JobLinks {
     );
   }
 
-  /** Points the links that hold one of the names at whichever job has that name now. Returns the jobs that gained a link. */
+  /**
+   * Points the links that hold one of the names at whichever job has that name now. Returns the jobs that gained a
+   * link.
+   */
   async followNames(tx: Transaction, job: LinkedJob, names: string[]): Promise<number[]> {
     const keys = names.map((name) => keyOf(job.tenant, name));
     const links = await this.repository.linksNaming(tx, keys);
@@ -91,8 +97,9 @@ export class JobLinks {
   }
 
   /**
-   * The names on a cycle through the job with that id, beginning and ending with that job's. Both directions are searched
-   * in turn and the first dead end settles it, so a job at either end of a long chain costs no more than any other.
+   * The names on a cycle through the job with that id, beginning and ending with that job's. Both directions are
+   * searched in turn and the first dead end settles it, so a job at either end of a long chain costs no more than any
+   * other.
    */
   async cycleThrough(tx: Transaction, id: number, changing: LinkedJob): Promise<string[] | null> {
     const searches = [new LinkSearch(id, 'downstream'), new LinkSearch(id, 'upstream')];

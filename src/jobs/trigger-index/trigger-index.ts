@@ -55,7 +55,10 @@ function cycleText(names: string[]): string {
 const cycleProblem = (names: string[]) =>
   new Problem(409, 'trigger_cycle', `That would close ${cycleText(names)}. Take one of these links out first.`);
 
-/** Why a timer can't be used, or null. Jenkins has accepted a script's timer, so one that fails here has a time zone that only Java knows. */
+/**
+ * Why a timer can't be used, or null. Jenkins has accepted a script's timer, so one that fails here has a time zone
+ * that only Java knows.
+ */
 function timerFault(spec: string, name: string): string | null {
   try {
     parseCron(spec, name);
@@ -69,7 +72,10 @@ function timerFault(spec: string, name: string): string | null {
 /** Thrown to roll a dry run back. */
 class DryRunDone extends Error {}
 
-/** Keeps the tables by which ticks, pushes and upstream builds find their jobs. They change in the transaction that edits the job. */
+/**
+ * Keeps the tables by which ticks, pushes and upstream builds find their jobs. They change in the transaction that
+ * edits the job.
+ */
 @Injectable()
 export class TriggerIndex {
   constructor(
@@ -83,7 +89,10 @@ export class TriggerIndex {
     private readonly clock: Clock,
   ) {}
 
-  /** Brings the tables in line with the job's row, which the transaction has changed. Refuses a change that closes a cycle. */
+  /**
+   * Brings the tables in line with the job's row, which the transaction has changed. Refuses a change that closes a
+   * cycle.
+   */
   async update(tx: Transaction, jobId: number, options: UpdateOptions = {}): Promise<void> {
     const job = await this.jobs.getById(jobId, tx);
     // Not from the cache, as the transaction may have written the version.
@@ -142,7 +151,10 @@ export class TriggerIndex {
     return facts.kind === 'pipeline' && facts.triggers.mayDeclare ? job.id : null;
   }
 
-  /** Stores the job's links. What a script declares can't be refused, so if that closes a cycle the job's upstream links are left out, and a message that says so is returned. */
+  /**
+   * Stores the job's links. What a script declares can't be refused, so if that closes a cycle the job's upstream links
+   * are left out, and a message that says so is returned.
+   */
   private async link(
     tx: Transaction,
     job: LinkedJob,

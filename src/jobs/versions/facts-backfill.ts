@@ -5,7 +5,10 @@ import { Log } from '../../platform/logging/log';
 import { JobVersionsRepository } from './job-versions.repository';
 import { JobVersionsService } from './job-versions.service';
 
-/** The part of a migration that SQL can't do: before the instance listens, adds facts that must be read from an encrypted `config.xml`. */
+/**
+ * The part of a migration that SQL can't do: before the instance listens, adds facts that must be read from an
+ * encrypted `config.xml`.
+ */
 @Injectable()
 export class FactsBackfill implements OnModuleInit {
   constructor(

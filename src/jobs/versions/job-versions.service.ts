@@ -13,7 +13,10 @@ import { JobsRepository } from '../jobs.repository';
 import type { JobVersion } from './job-version.entity';
 import { JobVersionsRepository } from './job-versions.repository';
 
-/** Reads job versions through a cache, as they are needed at every step of every build, and records what their scripts declare. */
+/**
+ * Reads job versions through a cache, as they are needed at every step of every build, and records what their scripts
+ * declare.
+ */
 @Injectable()
 export class JobVersionsService {
   private readonly cache = new VersionCache();
@@ -79,7 +82,10 @@ export class JobVersionsService {
     return jobXmlThreads.runOrRefuse(tenant, 'hideSecrets', await this.configXml(id), policy.secretParameters);
   }
 
-  /** Stores what the version's script declared in a run. Lists of choices of over 1 MB are dropped, and left to Jenkins to check. */
+  /**
+   * Stores what the version's script declared in a run. Lists of choices of over 1 MB are dropped, and left to Jenkins
+   * to check.
+   */
   async recordDeclared(version: JobVersion, declared: ScriptDeclarations): Promise<void> {
     const learned = sizeOf(declared, MB) > MB ? { ...declared, choices: {} } : declared;
     if (isDeepStrictEqual(version.learned, learned)) return;

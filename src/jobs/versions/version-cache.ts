@@ -14,8 +14,8 @@ interface Reference {
 }
 
 /**
- * Keeps the job versions that were used last, and finds any other that a lane or an attempt still holds. So a walk through
- * the backlog reads no version again, and the lanes of a version share one object.
+ * Keeps the job versions that were used last, and finds any other that a lane or an attempt still holds. So a walk
+ * through the backlog reads no version again, and the lanes of a version share one object.
  */
 export class VersionCache {
   private readonly lastUsed: LRUCache<number, JobVersion>;

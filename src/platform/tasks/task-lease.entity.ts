@@ -1,6 +1,8 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 
-/** A worker's claim on one item. It is kept in MySQL, as BullMQ's own lock is lost with Redis and can't stop a write. */
+/**
+ * A worker's claim on one item. It is kept in MySQL, as BullMQ's own lock is lost with Redis and can't stop a write.
+ */
 @Entity('task_leases')
 export class StoredTaskLease {
   @PrimaryColumn('varchar') queue!: string;

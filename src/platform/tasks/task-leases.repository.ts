@@ -30,7 +30,9 @@ export class TaskLeasesRepository {
     return (await this.database.manager.update(StoredTaskLease, keyOf(lease), { renewedAt })).affected === 1;
   }
 
-  /** False after a takeover or a restore. The lock makes a successor wait, so that it sees all that the holder wrote. */
+  /**
+   * False after a takeover or a restore. The lock makes a successor wait, so that it sees all that the holder wrote.
+   */
   async lockIfHeld(tx: Transaction, { queue, itemId, token }: StoredTaskLease): Promise<boolean> {
     const held = await tx.rows(
       `SELECT 1 FROM task_leases WHERE queue = ? AND itemId = ? AND token = ? AND ${this.database.identity.notRestored}

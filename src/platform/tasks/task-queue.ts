@@ -14,8 +14,9 @@ const SHUTDOWN_TIMEOUT_MS = 500;
 const onceFor = ({ id }: TaskItem): JobsOptions => ({ jobId: `item-${id}` });
 
 /**
- * This instance's end of one kind of task: it adds BullMQ jobs, and runs a worker. A job only wakes a worker, which then takes a
- * lease in MySQL. So any job may be lost, doubled or dropped: the sweep adds one again for whatever is still owed.
+ * This instance's end of one kind of task: it adds BullMQ jobs, and runs a worker. A job only wakes a worker, which
+ * then takes a lease in MySQL. So any job may be lost, doubled or dropped: the sweep adds one again for whatever is
+ * still owed.
  */
 export class TaskQueue {
   private readonly sweeps: Loop;
@@ -46,12 +47,16 @@ export class TaskQueue {
     this.sweeps.wake();
   }
 
-  /** Stops the work under way and hands it to the other instances. Waits for neither Redis nor MySQL beyond a moment. */
+  /**
+   * Stops the work under way and hands it to the other instances. Waits for neither Redis nor MySQL beyond a moment.
+   */
   async close(): Promise<void> {
     this.closed = true;
-    const stopping = [this.worker?.pause(true), ...[...this.heldLeases].map((lease) => lease.release()), ...this.runs];
+    await this.worker?.pause(true);
+    const stopping = [...[...this.heldLeases].map((lease) => lease.release()), ...this.runs];
     await Promise.race([Promise.allSettled(stopping), delay(SHUTDOWN_TIMEOUT_MS, undefined, { ref: false })]);
-    // Lets the worker report its jobs as done, so that they can be added again without waiting for their locks to run out.
+    // Lets the worker report its jobs as done, so that they can be added again without waiting for their locks to run
+    // out.
     await nextTurn();
     await Promise.allSettled([this.worker?.close(true), this.queue?.close()]);
   }
@@ -118,7 +123,8 @@ export class TaskQueue {
       })
       .finally(() => lease.release().then(() => this.heldLeases.delete(lease)));
     const retryInMs = result?.retryInMs;
-    // A retry's job has no id of ours: if a clock that is set back holds it up, it must not keep the sweep from adding another.
+    // A retry's job has no id of ours: if a clock that is set back holds it up, it must not keep the sweep from adding
+    // another.
     if (retryInMs !== undefined) await this.send([item], () => ({ delay: Math.ceil(retryInMs) + 1 }));
     return result !== undefined;
   }

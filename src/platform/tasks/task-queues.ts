@@ -7,7 +7,10 @@ import { TaskLeasesService } from './task-leases.service';
 import { TaskQueue } from './task-queue';
 import { TaskTransport } from './task-transport';
 
-/** Where a module registers its kind of task. Starts the workers once the instance is off standby, and stops them at shutdown. */
+/**
+ * Where a module registers its kind of task. Starts the workers once the instance is off standby, and stops them at
+ * shutdown.
+ */
 @Injectable()
 export class TaskQueues implements OnApplicationBootstrap, OnModuleDestroy {
   private readonly queues: TaskQueue[] = [];

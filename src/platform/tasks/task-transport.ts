@@ -12,8 +12,8 @@ import { Redis, type RedisOptions } from 'ioredis';
 const WORKER_COMMAND_TIMEOUT_MS = 15_000;
 
 /**
- * A connection that stays closed once it has ended. BullMQ connects again after a wait that took too long, even if the worker
- * was closed meanwhile, and that connection would keep the process from exiting.
+ * A connection that stays closed once it has ended. BullMQ connects again after a wait that took too long, even if the
+ * worker was closed meanwhile, and that connection would keep the process from exiting.
  */
 class SingleUseConnection extends Redis {
   constructor(options: Omit<RedisOptions, 'replyMapping'>) {
@@ -61,8 +61,8 @@ export class TaskTransport {
   }
 
   /**
-   * The worker closes itself at the first error or lost connection, and the caller then opens another. Left to recover by
-   * itself, BullMQ repeats a refused command without a pause.
+   * The worker closes itself at the first error or lost connection, and the caller then opens another. Left to recover
+   * by itself, BullMQ repeats a refused command without a pause.
    */
   openWorker(
     { queue, concurrency }: TaskOptions,

@@ -19,7 +19,9 @@ export interface TaskOptions {
   groupLimit: number;
 }
 
-/** A kind of background work that any instance may do. Its own table records what is owed; Redis only wakes the workers. */
+/**
+ * A kind of background work that any instance may do. Its own table records what is owed; Redis only wakes the workers.
+ */
 export interface Task {
   /** Asked at every sweep. While it is false, this instance has no worker and reads nothing. */
   isEnabled(): boolean | Promise<boolean>;
@@ -28,8 +30,9 @@ export interface Task {
   findDue(except: { ids: number[]; groupIds: number[] }, limit: number): Promise<TaskItem[]>;
 
   /**
-   * Does the work if the item is still due, and writes only through `lease.transaction`. It must be safe to repeat after an
-   * interruption at any point. If it leaves the item due later, it says when. If it throws, the item is set aside for a while.
+   * Does the work if the item is still due, and writes only through `lease.transaction`. It must be safe to repeat
+   * after an interruption at any point. If it leaves the item due later, it says when. If it throws, the item is set
+   * aside for a while.
    */
   run(id: number, lease: TaskLease): Promise<{ retryInMs?: number }>;
 }

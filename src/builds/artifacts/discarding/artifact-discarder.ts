@@ -16,7 +16,10 @@ import { ArtifactStore } from '../store/artifact-store';
 import { StoreUnavailable } from '../store/store-backend';
 import { type Discard, DiscardPolicy } from './discard-policy';
 
-/** How often all jobs are checked. That finds what has grown too old, and what a missed event or an outage of the store has left. */
+/**
+ * How often all jobs are checked. That finds what has grown too old, and what a missed event or an outage of the store
+ * has left.
+ */
 const ALL_JOBS_MS = 300_000;
 
 /** Deletes from the store what the jobs' rules discard, while this instance leads. */
@@ -96,8 +99,8 @@ export class ArtifactDiscarder {
   }
 
   /**
-   * A person or a later build may have set `keepLog` on the execution, and then the build is kept for ever. A controller that
-   * can't be asked is passed over.
+   * A person or a later build may have set `keepLog` on the execution, and then the build is kept for ever. A
+   * controller that can't be asked is passed over.
    */
   private async adoptKeepLog({ attemptId, buildId }: Discard): Promise<void> {
     const attempt = await this.executions.attemptById(attemptId);

@@ -33,7 +33,9 @@ export class DiscardPolicy {
     return job && this.rules.ruleOf(job.versionId);
   }
 
-  /** Some of the job's ended transfers that its rule discards. With `attemptId`, only that pending transfer is judged. */
+  /**
+   * Some of the job's ended transfers that its rule discards. With `attemptId`, only that pending transfer is judged.
+   */
   async due(jobId: number, attemptId?: number): Promise<Discard[]> {
     const rule = await this.ruleOf(jobId);
     if (!rule) return [];
@@ -47,7 +49,10 @@ export class DiscardPolicy {
     });
   }
 
-  /** Returns false if the build has meanwhile been kept for ever, or the transfer's status is no longer among `statuses`. */
+  /**
+   * Returns false if the build has meanwhile been kept for ever, or the transfer's status is no longer among
+   * `statuses`.
+   */
   async markDiscarded(
     tx: Transaction,
     { attemptId, buildId, reason }: Discard,
@@ -64,7 +69,8 @@ export class DiscardPolicy {
     const newestDiscardedId = builds === null ? 0 : await queries.newestStartedBuild(jobId, BUILD_STATUSES, builds);
     return {
       newestDiscardedId,
-      // Ids follow the requests, but Jenkins counts builds as they start. So a build that waited long is still among the last.
+      // Ids follow the requests, but Jenkins counts builds as they start. So a build that waited long is still among
+      // the last.
       keptSince: newestDiscardedId > 0 ? await queries.firstStartAfter(jobId, newestDiscardedId) : null,
       startedBefore: new Date(days === null ? 0 : Math.max(0, +this.clock.now() - days * DAY_MS)),
       // Jenkins spares the last successful and the last stable build.

@@ -9,7 +9,9 @@ import { DiscardingQueries } from './discarding.queries';
 import { LearnedDiscardRulesRepository } from './learned-discard-rules.repository';
 
 const MAX_CACHED = 20_000;
-/** For how long after a save the discarders of a job's copies are updated, and how many earlier versions are compared. */
+/**
+ * For how long after a save the discarders of a job's copies are updated, and how many earlier versions are compared.
+ */
 const RECENT = { ms: 7 * DAY_MS, versions: 10 };
 
 /** A job that keeps its artifacts for more days than it did. */
@@ -30,7 +32,9 @@ interface ConfiguredRule {
 @Injectable()
 export class DiscardRulesService {
   private readonly cache = new LRUCache<number, ConfiguredRule>({ max: MAX_CACHED });
-  /** What the last call of `recentlyExtended` used. The next call needs it again, and the cache may be too small for it. */
+  /**
+   * What the last call of `recentlyExtended` used. The next call needs it again, and the cache may be too small for it.
+   */
   private lastUsed = new Map<number, ConfiguredRule>();
 
   constructor(
@@ -46,9 +50,9 @@ export class DiscardRulesService {
   }
 
   /**
-   * `declared` is what the Pipeline's script has set on its controller. Unless the run was `whole`, it may have ended before its
-   * script set a rule that keeps more than the configured one, so then no rule applies until the next run.
-   * A run that ends after one that began later changes nothing, as its Jenkinsfile may be the older one.
+   * `declared` is what the Pipeline's script has set on its controller. Unless the run was `whole`, it may have ended
+   * before its script set a rule that keeps more than the configured one, so then no rule applies until the next run. A
+   * run that ends after one that began later changes nothing, as its Jenkinsfile may be the older one.
    */
   async recordDeclared(
     { versionId, buildId }: Attempt,

@@ -19,12 +19,17 @@ export interface DiscardLimits {
   sparedIds: number[];
 }
 
-/** Reads across jobs, builds and transfers. Builds are found by the index `by_outcome`, so a long backlog is not read. */
+/**
+ * Reads across jobs, builds and transfers. Builds are found by the index `by_outcome`, so a long backlog is not read.
+ */
 @Injectable()
 export class DiscardingQueries {
   constructor(private readonly database: Database) {}
 
-  /** The id of the job's newest started build with one of the statuses, after passing over `skip` of them. 0 if there is none. */
+  /**
+   * The id of the job's newest started build with one of the statuses, after passing over `skip` of them. 0 if there is
+   * none.
+   */
   async newestStartedBuild(jobId: number, statuses: readonly BuildStatus[], skip = 0): Promise<number> {
     const newestOfEach = statuses.map(
       (status) => `(SELECT id FROM builds FORCE INDEX (by_outcome)

@@ -14,12 +14,14 @@ import { KeepChecksRepository } from '../records/keep-checks.repository';
 import { DiscardingQueries, type DueKeepCheck } from './discarding.queries';
 import type { AlertFinding } from '../../../callbacks/alerts/alert-condition';
 
-/** Pauses, as multiples of JSCHED_ARTIFACT_RETRY_MS. Most transfers end sooner than `transfer`, and so cost no request. */
+/**
+ * Pauses, as multiples of JSCHED_ARTIFACT_RETRY_MS. Most transfers end sooner than `transfer`, and so cost no request.
+ */
 const PAUSES = { transfer: 1, running: 2, unavailable: 5, refused: 60 };
 
 /**
- * Sets Jenkins' `keepLog` on the execution of a build that is kept for ever or whose artifacts wait for their transfer, so that
- * no discarder on the controller takes it, and clears it afterwards.
+ * Sets Jenkins' `keepLog` on the execution of a build that is kept for ever or whose artifacts wait for their transfer,
+ * so that no discarder on the controller takes it, and clears it afterwards.
  */
 @Injectable()
 export class KeepLogSetter {

@@ -19,7 +19,10 @@ interface Known {
   followsRule?: boolean;
 }
 
-/** The tables `artifact_copies` and `artifact_files`. Statements that loops repeat name their index, as ended transfers pile up. */
+/**
+ * The tables `artifact_copies` and `artifact_files`. Statements that loops repeat name their index, as ended transfers
+ * pile up.
+ */
 @Injectable()
 export class ArtifactTransfersRepository {
   constructor(
@@ -157,7 +160,9 @@ export class ArtifactTransfersRepository {
     await tx.manager.update(ArtifactFile, where, changes);
   }
 
-  /** Deletes all that is recorded about the artifacts of these builds. The rows are found through the builds' attempts. */
+  /**
+   * Deletes all that is recorded about the artifacts of these builds. The rows are found through the builds' attempts.
+   */
   async deleteOfBuilds(tx: Transaction, buildIds: number[]): Promise<void> {
     for (const statement of [
       'DELETE artifact_files FROM attempts a STRAIGHT_JOIN artifact_files ON attemptId = a.id WHERE a.buildId IN (?)',

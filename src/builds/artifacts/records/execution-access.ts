@@ -43,8 +43,8 @@ export class ExecutionAccess {
   }
 
   /**
-   * Runs `work` on the attempt's execution. Throws a `Problem` if the execution can't be reached: 410 if that is for good.
-   * Long work calls `confirm` to check that the execution is still the attempt's.
+   * Runs `work` on the attempt's execution. Throws a `Problem` if the execution can't be reached: 410 if that is for
+   * good. Long work calls `confirm` to check that the execution is still the attempt's.
    */
   async withExecution<T>(attempt: ExecutedAttempt, work: Work<T>): Promise<T> {
     const { buildId } = attempt;

@@ -23,7 +23,10 @@ function asUnavailable(cause: unknown): StoreUnavailable {
   return new StoreUnavailable(`The artifact store can't be used (${words.join(' ').slice(0, 100)}).`, { cause });
 }
 
-/** A file's name in the store. The digest alone tells files apart, whatever their paths hold. The rest is for a person who looks into the store. */
+/**
+ * A file's name in the store. The digest alone tells files apart, whatever their paths hold. The rest is for a person
+ * who looks into the store.
+ */
 export function storedName(path: string): string {
   const hint = path
     .slice(path.lastIndexOf('/') + 1)
@@ -33,7 +36,9 @@ export function storedName(path: string): string {
   return `${digest(path)}-${hint}`;
 }
 
-/** The store that the settings name, if any, and where in it an artifact lies. Every failure is a `StoreUnavailable`. */
+/**
+ * The store that the settings name, if any, and where in it an artifact lies. Every failure is a `StoreUnavailable`.
+ */
 @Injectable()
 export class ArtifactStore implements OnModuleInit, OnApplicationShutdown {
   private backend?: StoreBackend;

@@ -9,7 +9,9 @@ import { StoreRecordRepository } from './store-record.repository';
 // OLD: import it from store-record.repository.
 export { readStoreRecord } from './store-record.repository';
 
-/** Tells the installation's store from any other, such as an empty mount point, by a file whose name the database has. */
+/**
+ * Tells the installation's store from any other, such as an empty mount point, by a file whose name the database has.
+ */
 @Injectable()
 export class StoreMarker {
   /** The last check found a store without the marker file. */
@@ -21,7 +23,10 @@ export class StoreMarker {
     private readonly standby: Standby,
   ) {}
 
-  /** Throws `WrongStore` unless the store has the marker file. The first store that any instance sees becomes the installation's. */
+  /**
+   * Throws `WrongStore` unless the store has the marker file. The first store that any instance sees becomes the
+   * installation's.
+   */
   async verify(store: StoreBackend): Promise<void> {
     const record = await this.records.read();
     if (!record && this.standby.active) return;

@@ -13,7 +13,10 @@ import { StoreRecordRepository } from './store-record.repository';
 
 const CHECK_MS = 10_000;
 
-/** Every instance checks that it sees the installation's store. The leader raises an alert about an instance that doesn't. */
+/**
+ * Every instance checks that it sees the installation's store. The leader raises an alert about an instance that
+ * doesn't.
+ */
 @Injectable()
 export class StoreMismatchAlerts implements OnApplicationBootstrap {
   private readonly loop: Loop;

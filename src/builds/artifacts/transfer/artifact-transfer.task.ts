@@ -14,7 +14,10 @@ import { ArtifactStore } from '../store/artifact-store';
 import { TransferRunner } from './transfer-runner';
 import { TransferAlerts } from './transfer.alerts';
 
-/** The task that works off pending transfers. Its items are attempts, grouped by controller, so a slow controller stops no other. */
+/**
+ * The task that works off pending transfers. Its items are attempts, grouped by controller, so a slow controller stops
+ * no other.
+ */
 @Injectable()
 export class ArtifactTransferTask implements Task {
   private readonly queue: TaskQueue;
@@ -46,8 +49,8 @@ export class ArtifactTransferTask implements Task {
   }
 
   /**
-   * An instance without the installation's store can only fail a transfer, so it takes none unless it leads. The leader does, so
-   * that transfers show why they wait, or are given up, when no instance has the store.
+   * An instance without the installation's store can only fail a transfer, so it takes none unless it leads. The leader
+   * does, so that transfers show why they wait, or are given up, when no instance has the store.
    */
   async isEnabled(): Promise<boolean> {
     const term = this.leadership.currentTerm;

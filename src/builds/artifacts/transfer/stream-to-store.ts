@@ -20,7 +20,10 @@ export interface StreamOptions {
 
 class TooLarge extends Error {}
 
-/** Streams a download into the store, no faster than the store takes it. If the download breaks, throws its error and not the store's. */
+/**
+ * Streams a download into the store, no faster than the store takes it. If the download breaks, throws its error and
+ * not the store's.
+ */
 export async function streamToStore(
   answer: JenkinsResponse,
   { room, lease, put, report }: StreamOptions,

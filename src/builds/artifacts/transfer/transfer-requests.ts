@@ -21,8 +21,8 @@ export class TransferRequests {
   ) {}
 
   /**
-   * For an execution that has finished. Returns a step that stores the request in the transaction that records the result, or
-   * nothing without a store. `listed` says whether there are any artifacts; the step doesn't wait for it.
+   * For an execution that has finished. Returns a step that stores the request in the transaction that records the
+   * result, or nothing without a store. `listed` says whether there are any artifacts; the step doesn't wait for it.
    */
   prepare(attempt: Attempt, listed: Promise<boolean | undefined>): ((tx: Transaction) => Promise<void>) | undefined {
     if (!this.store.configured) return undefined;

@@ -22,11 +22,14 @@ import { outcomeOf, overByteLimit, retryDelayMs } from './transfer-outcome';
 /** HTTP statuses that are about a file's name, so that asking again is of no use. */
 const BAD_NAME = [400, 414];
 /**
- * Jenkins applies a job's discard rule as a build ends, a moment before we know of that end and can discard the artifacts too.
- * So artifacts that are gone are looked for this often before that counts as a failure.
+ * Jenkins applies a job's discard rule as a build ends, a moment before we know of that end and can discard the
+ * artifacts too. So artifacts that are gone are looked for this often before that counts as a failure.
  */
 const TRIES_FOR_RULE = 4;
-/** While a transfer waits for space or for the right store, its pause grows only for this many tries: by default to about a minute. */
+/**
+ * While a transfer waits for space or for the right store, its pause grows only for this many tries: by default to
+ * about a minute.
+ */
 const MAX_WAITING_TRIES = 7;
 
 /** One run of one transfer. The runner keeps `transfer` in step with what it plans and recovers. */

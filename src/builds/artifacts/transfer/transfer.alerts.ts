@@ -11,7 +11,10 @@ import { TransferQueries } from './transfer.queries';
 /** By default, about half a minute of failures. */
 const TRIES_BEFORE_ALERT = 6;
 
-/** Raises alerts when the store is full or keeps failing, while there is time to mend it, and when a transfer is given up. */
+/**
+ * Raises alerts when the store is full or keeps failing, while there is time to mend it, and when a transfer is given
+ * up.
+ */
 @Injectable()
 export class TransferAlerts implements OnApplicationBootstrap {
   private started = false;
