@@ -33,9 +33,11 @@ function watchEncrypting() {
   return callers;
 }
 
+/** The simulator's `secrets` are those of Jenkins, and not ours. */
 const filesThatEncrypt = () =>
   readdirSync(SOURCE, { recursive: true, encoding: 'utf8' })
-    .filter((file) => file.endsWith('.ts') && /secrets\.encrypt\(/.test(readFileSync(join(SOURCE, file), 'utf8')))
+    .filter((file) => file.endsWith('.ts') && !file.startsWith('devtools/simulator/'))
+    .filter((file) => /secrets\.encrypt\(/.test(readFileSync(join(SOURCE, file), 'utf8')))
     .sort();
 
 /** Copies the first build many times. All but every `nth` lose their password. */
