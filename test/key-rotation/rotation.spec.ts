@@ -223,7 +223,7 @@ it('goes on from where it was after a restart, keeps a write that it meets, and 
   await other.rows('COMMIT');
 
   api = await restart(api, BOTH);
-  // With the signing key, the token and the job, and without the build that was written meanwhile.
+  // Add the signing key, the controller's token and the job; take off the build that was written meanwhile.
   expect(await rotated(api)).toMatchObject({ resealed: withSecrets.length + 3 - 1 });
   const [{ value }] = await rows('SELECT secretParameters AS value FROM builds WHERE id = ?', last);
   expect([await placesUnder(OLD), new Keyring(NEW).decrypt(value)]).toEqual([[], 'newer']);

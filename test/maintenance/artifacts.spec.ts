@@ -33,7 +33,7 @@ describe('after 30 days, a clean-up', () => {
     }
     await keep(api, { id: 3 });
     clock.leap(DAYS_31);
-    // Each of these carries the default along.
+    // Each way of saving the settings stores the default too, which must not count as stated.
     const stored = {
       requireApproval: false,
       cleanBelow: '1GB',

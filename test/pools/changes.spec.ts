@@ -70,7 +70,7 @@ it('refuses a stale save, and without an artifact store one that does not accept
   const answers = await Promise.all([2, 3].map(saveIf));
   expect(answers.map(({ status }) => status).sort((a, b) => a - b)).toEqual([200, 412]);
 
-  // One from before the field goes on working, may be applied as it is, and may be emptied.
+  // A pool that was saved before acceptArtifactLoss existed goes on working, may be applied as it is, and may be emptied.
   await api.app.get(Database).execute("UPDATE pools SET spec = JSON_REMOVE(spec, '$.acceptArtifactLoss')");
   expect(await api.run('sleeper', AT_ONCE)).toMatchObject({ status: 'succeeded' });
   const { max } = await api.read('/pools/ci');

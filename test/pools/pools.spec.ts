@@ -73,7 +73,7 @@ describe('a pool', () => {
     await poolIs(podsThat('busy'));
     const lacking = await api.submit('plugged');
     await api.waitsFor(lacking, 'missing_plugin');
-    // A pass that came after all of them shows in its pod.
+    // The pod of another pool proves that the reconciler has run since the builds were submitted.
     await savePool({ min: 1, max: 1, idleTimeout: 600, tenants: ['nobody'] }, 'later');
     await poolIs(podsThat('idle'), 'later');
     expect([...kubelet.pods.keys()]).toEqual([has('ci-1-'), has('later-1-')]);
@@ -232,7 +232,7 @@ describe('a new leader', () => {
     const { id } = api.app.get(Installation);
     await api.stop();
 
-    // What a leader leaves that dies between a row and its pod, or that makes a pod after it was replaced.
+    // A row without a pod is left by a leader that dies between the two. A replaced leader may leave a pod without a row.
     const database = await connectTo(api.environment.DATABASE_URL);
     await database.query(
       `INSERT INTO pods (name, pool, controller, revision, createdAt)

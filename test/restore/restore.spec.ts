@@ -159,7 +159,7 @@ describe('after a dump is loaded', () => {
     await database.query('UPDATE builds SET createdAt = createdAt - INTERVAL 49 HOUR');
     await database.query('UPDATE jobs SET createdAt = createdAt - INTERVAL 54 HOUR');
     const api = await restore(old, await dumpOf(old.environment.DATABASE_URL));
-    // 50 builds in its 6 hours are 200 a day.
+    // 50 builds in the job's 6 hours are 200 a day.
     const [busy, quiet] = [await api.submit('busy'), await api.submit('quiet')];
     expect([busy.number, quiet.number].map((number) => Math.round(number / 10) * 10)).toEqual([
       51 + 100 + 1200 - 1,

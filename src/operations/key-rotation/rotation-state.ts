@@ -1,5 +1,5 @@
-import { GONE_AFTER_S } from '../../platform/crypto/key-reporter';
 import type { KeyIds } from '../../platform/crypto/keyring';
+import { GONE_AFTER_S } from '../../platform/crypto/keys.repository';
 import type { KeysDto } from './keys.dto';
 
 /** Where a rotation stands, from the database's keys and those of the running instances. */

@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
+import type { AttemptWithArtifacts } from '../../builds/artifacts/artifacts.queries';
 import { ArtifactStore } from '../../builds/artifacts/store/artifact-store';
 import { TransferRequests } from '../../builds/artifacts/transfer/transfer-requests';
-import { type AttemptWithArtifacts, UnstoredArtifacts } from '../../builds/artifacts/unstored-artifacts';
+import { UnstoredArtifacts } from '../../builds/artifacts/unstored-artifacts';
 import type { Controller } from '../../fleet/controllers/controller.entity';
 import { ControllerRegistry } from '../../fleet/registration/controller-registry';
 import { Problem } from '../../gateway/http/problem';

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
 import { BuildsRepository, type HeldBuild, type ListedBuild } from '../../builds/lifecycle/builds.repository';
+import { laneKeyOf } from '../../builds/lifecycle/lane-key';
 import type { Requirements } from '../../fleet/capabilities/capabilities';
 import { type Caller, listedTenant } from '../../gateway/http/caller';
 import { Problem } from '../../gateway/http/problem';
@@ -10,7 +11,6 @@ import { markLatestRestoreAsFalseAlarm } from '../../platform/database/restores.
 import { allOf, type Transaction, TRANSACTION_BYTES } from '../../platform/database/transaction';
 import { groupBy } from '../../platform/util/group-by';
 import { portions } from '../../platform/util/sizes';
-import { laneKeyOf } from '../../queue/lane-key';
 import type { DecidedDto, HeldChoice, HeldQuery, HeldReleaseBody } from './held.dto';
 import { type HeldFilter, RestoreQueries } from './restore.queries';
 

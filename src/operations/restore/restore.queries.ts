@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { Attempt } from '../../builds/lifecycle/attempt.entity';
 import type { ListedBuild } from '../../builds/lifecycle/builds.repository';
+import { BUILD_IS_HELD } from '../../builds/lifecycle/lane-key';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
 import { Job } from '../../jobs/job.entity';
 import { Database } from '../../platform/database/database';
 import { type Sql, whereAll } from '../../platform/database/sql';
-import { BUILD_IS_HELD } from '../../queue/lane-key';
 
 /** Narrows the held builds. A field that is left out narrows nothing. */
 export interface HeldFilter {

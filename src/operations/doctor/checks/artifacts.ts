@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { readStoreRecord } from '../../../builds/artifacts/store/store-marker';
+import { readStoreRecord } from '../../../builds/artifacts/store/store-record.repository';
 import { artifactDirOf, artifactsIn, refusesArtifactStore } from '../../../platform/config/artifact-settings';
 import { sizeText } from '../../../platform/text/size-text';
 import { reserveOf, spaceAt } from '../../../platform/util/free-space';

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { type AttemptWithArtifacts, UnstoredArtifacts } from '../../../builds/artifacts/unstored-artifacts';
+import type { AttemptWithArtifacts } from '../../../builds/artifacts/artifacts.queries';
+import { UnstoredArtifacts } from '../../../builds/artifacts/unstored-artifacts';
 import type { Controller } from '../../../fleet/controllers/controller.entity';
 import { FleetService } from '../../../fleet/controllers/fleet.service';
 import type { PastExecution } from '../../../jenkins/client/history-calls';
