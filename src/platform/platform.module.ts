@@ -1,4 +1,5 @@
 import { type DynamicModule, Module } from '@nestjs/common';
+import { ScheduleModule } from '@nestjs/schedule';
 import { ConfigModule } from './config/config.module';
 import type { Settings } from './config/settings';
 import { CryptoModule } from './crypto/crypto.module';
@@ -9,7 +10,7 @@ import { LoopsModule } from './loops/loops.module';
 import { NetworkModule } from './network/network.module';
 import { RedisModule } from './redis/redis.module';
 
-/** The global modules that every other one stands on. Nest shuts them down last, in the reverse of this order. */
+/** The global modules that every other one stands on. Nest starts them in this order, and shuts them down in reverse. */
 @Module({})
 export class PlatformModule {
   static with(settings: Settings, log: Log): DynamicModule {
@@ -19,6 +20,7 @@ export class PlatformModule {
       CryptoModule,
       RedisModule,
       LeadershipModule,
+      ScheduleModule.forRoot(),
       LoopsModule,
       NetworkModule,
     ];

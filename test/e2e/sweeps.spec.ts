@@ -32,3 +32,16 @@ it('sweeps go on when the wall clock is set back by an hour', async () => {
   await until(() => counters.every(({ runs }) => runs >= 2));
   expect(api.app.get(SchedulerRegistry).getCronJob('sweeps').nextDate().toMillis()).toBeLessThan(realNow() - 3_500_000);
 });
+
+it('a cron job whose next tick is already past prints nothing', async () => {
+  const api = await startScheduler();
+  const warn = jest.spyOn(console, 'warn');
+  const jobs = [...api.app.get(SchedulerRegistry).getCronJobs().values()];
+  expect(jobs).toHaveLength(2);
+  for (const job of jobs) {
+    await job.stop();
+    jest.spyOn(job.cronTime, 'sendAt').mockReturnValueOnce(job.nextDate().minus({ seconds: 5 }));
+    job.start();
+  }
+  expect(warn).not.toHaveBeenCalled();
+});

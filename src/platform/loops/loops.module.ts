@@ -1,5 +1,4 @@
 import { Global, Module } from '@nestjs/common';
-import { ScheduleModule } from '@nestjs/schedule';
 import { Background } from './background';
 import { FailingLoops } from './failing-loops';
 import { FailurePolicy } from './failure-policy';
@@ -8,7 +7,6 @@ import { Loops } from './loops';
 /** Background loops, their sweeps, and what happens when they fail. */
 @Global()
 @Module({
-  imports: [ScheduleModule.forRoot()],
   providers: [Background, FailingLoops, FailurePolicy, Loops],
   exports: [Background, FailingLoops, FailurePolicy, Loops],
 })

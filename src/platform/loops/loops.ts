@@ -39,6 +39,11 @@ export class Loops implements OnApplicationBootstrap {
 
   onApplicationBootstrap(): void {
     this.started = true;
+    // If the process stalls while a cron job works out its next tick, the job prints a line outside the log and skips a tick.
+    for (const { cronTime } of this.scheduler.getCronJobs().values()) {
+      const timeToNextTick = cronTime.getTimeout.bind(cronTime);
+      cronTime.getTimeout = () => Math.max(0, timeToNextTick());
+    }
   }
 
   /**
