@@ -9,6 +9,9 @@ export type JenkinsErrorKind = 'refused' | 'unconnected' | 'unanswered' | 'statu
 
 /** A request to a controller that failed. */
 export class JenkinsError extends Error {
+  /** The permission, such as `Job/Build`, for lack of which the request was refused. */
+  missingPermission?: string;
+
   constructor(
     readonly kind: JenkinsErrorKind,
     message: string,

@@ -49,7 +49,8 @@ export class RefusalHandler {
     const { fault, reason } = causeOfRefusal(error);
     this.polls.pollSoon(attempt.controllerId);
     const hasNeverWorked = fault === 'either' && !(await this.attempts.hasSameBuildSucceeded(attempt));
-    await this.backoffs.recordFailure(term, attempt, hasNeverWorked ? 'request' : fault, reason);
+    const permission = error instanceof JobCannotRunHere ? undefined : error.missingPermission;
+    await this.backoffs.recordFailure(term, attempt, hasNeverWorked ? 'request' : fault, reason, permission);
     const earlier = (await this.attempts.ofBuild(attempt.buildId)).filter(({ status }) => status === 'refused');
     const { tenant, requires } = await this.builds.findOrFail(attempt.buildId);
     const version = await this.versions.get(attempt.versionId);

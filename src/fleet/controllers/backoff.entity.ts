@@ -10,4 +10,6 @@ export class Backoff {
   @Column('int') strikes!: number;
   @Column('datetime') until!: Date;
   @Column('text', { transformer: clipped }) reason!: string;
+  /** The permission that Jenkins named in its refusal. The doctor reports it. */
+  @Column('text', { nullable: true }) missingPermission?: string | null;
 }

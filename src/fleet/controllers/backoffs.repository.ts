@@ -25,10 +25,11 @@ export class BackoffsRepository {
   }
 
   async replaceIfControllerExists(tx: Transaction, backoff: Backoff): Promise<void> {
-    const { controllerId, versionId, strikes, until, reason } = backoff;
+    const { controllerId, versionId, strikes, until, reason, missingPermission } = backoff;
     await tx.execute(
-      'REPLACE INTO holds (controllerId, versionId, strikes, until, reason) SELECT id, ?, ?, ?, ? FROM controllers WHERE id = ?',
-      [versionId, strikes, until, clipped.to(reason), controllerId],
+      `REPLACE INTO holds (controllerId, versionId, strikes, until, reason, missingPermission)
+       SELECT id, ?, ?, ?, ?, ? FROM controllers WHERE id = ?`,
+      [versionId, strikes, until, clipped.to(reason), missingPermission, controllerId],
     );
   }
 

@@ -36,6 +36,7 @@ export class BackoffsService {
     { controllerId, versionId }: Pick<Backoff, 'controllerId' | 'versionId'>,
     fault: StartFault,
     reason: string,
+    missingPermission?: string,
   ): Promise<void> {
     const controller = await this.fleet.get(controllerId);
     if (!controller) return;
@@ -45,14 +46,14 @@ export class BackoffsService {
 
     const ofJob = failuresOf(versionId) + 1;
     const jobMs = fault === 'job' ? longestMs : durationAfter(ofJob);
-    await this.store(term, { controllerId, versionId, strikes: ofJob, reason }, jobMs);
+    await this.store(term, { controllerId, versionId, strikes: ofJob, reason, missingPermission }, jobMs);
     if (fault === 'job' || fault === 'request') return;
     // One job that keeps failing says nothing of the others, so it counts against the controller once.
     if ((fault === 'either' && ofJob > 1) || activeBackoff(controller, ALL_JOBS, this.clock.now())) return;
     const strikes = failuresOf(ALL_JOBS) + 1;
     await this.store(
       term,
-      { controllerId, versionId: ALL_JOBS, strikes, reason: `it can't start builds: ${reason}` },
+      { controllerId, versionId: ALL_JOBS, strikes, reason: `it can't start builds: ${reason}`, missingPermission },
       strikes < FAILURES_FOR_ALL_JOBS ? 0 : durationAfter(strikes + 1),
     );
   }

@@ -2,7 +2,7 @@ import { Problem } from '../../gateway/http/problem';
 import type { ControllerObservation } from '../../jenkins/client/controller-calls';
 import { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import type { JenkinsAccess } from '../../jenkins/client/jenkins-http';
-import { JenkinsError } from '../../jenkins/jenkins-error';
+import { CertificateError, JenkinsError } from '../../jenkins/jenkins-error';
 import { type DiskAndInventory, readDiskAndInventory } from '../controllers/read-disk-and-inventory';
 
 const TIMEOUT_MS = 5000;
@@ -16,7 +16,7 @@ const refusal = (code: string, field: string, message: string) => Problem.field(
 /** Returns why the controller can't be reached for now. Throws for a fault that waiting wouldn't mend. */
 function whyUnreachable(error: JenkinsError, { username }: JenkinsAccess, secretField: string): string {
   const { kind, status, message } = error;
-  if (kind === 'unconnected' && /certificate/i.test(message)) {
+  if (error instanceof CertificateError) {
     throw refusal(
       'untrusted_certificate',
       'caCertificate',

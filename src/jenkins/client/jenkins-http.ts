@@ -94,9 +94,10 @@ function statusError(response: JenkinsResponse, page: string): JenkinsError {
   const permission = /is missing the (\w+)(?:\/|&#0?47;|&#x2f;)(\w+) permission/i.exec(page);
   const starting = /Jenkins is (getting ready to work|restarting)|is missing its descriptor/.test(page);
   const explanation = responseHeader(response, 'x-error') ?? (starting ? 'Jenkins is starting' : undefined);
-  const why = permission ? `the user lacks the ${permission[1]}/${permission[2]} permission` : explanation;
+  const missingPermission = permission?.slice(1).join('/');
+  const why = missingPermission ? `the user lacks the ${missingPermission} permission` : explanation;
   const fromJenkins = starting || Boolean(responseHeader(response, 'x-jenkins'));
-  return new JenkinsError(
+  const error = new JenkinsError(
     'status',
     `HTTP ${response.statusCode}${why ? `: ${why}` : ''}`,
     response.statusCode,
@@ -104,6 +105,7 @@ function statusError(response: JenkinsResponse, page: string): JenkinsError {
     starting,
     Boolean(why),
   );
+  return Object.assign(error, { missingPermission });
 }
 
 /** Requests to one controller. Follows no redirect, and repeats a request only after Jenkins refused its crumb. */

@@ -37,7 +37,10 @@ export class JobCalls {
     await this.http.post(path, { xml }).catch((error: unknown) => {
       // Jenkins gives no reason when the name is taken by an item that the user may not see.
       if (!(error instanceof JenkinsError && error.fromJenkins && error.status === 400) || error.hasReason) throw error;
-      throw new JenkinsError('status', `HTTP 400: the user lacks the Job/Read permission for "${name}"`, 400, true);
+      throw Object.assign(
+        new JenkinsError('status', `HTTP 400: the user lacks the Job/Read permission for "${name}"`, 400, true),
+        { missingPermission: 'Job/Read' },
+      );
     });
   }
 

@@ -27,8 +27,8 @@ export const MAINTENANCE_PERMISSIONS: Record<string, string> = {
 export interface ControllerHistory {
   /** Its latest attempts, newest first. */
   attempts: { job: string; queueId: number | null }[];
-  /** Why builds are kept off it now. */
-  backoffReasons: string[];
+  /** The permissions that Jenkins has named in recent refusals. */
+  missingPermissions: string[];
 }
 
 export interface PermissionProbe {
@@ -78,8 +78,7 @@ export async function probePermissions(client: JenkinsClient, history: Controlle
     'Agent/Connect': administer || space !== null,
   };
   for (const name of Object.keys({ ...BUILD_PERMISSIONS, ...MAINTENANCE_PERMISSIONS })) {
-    if (history.backoffReasons.some((reason) => reason.includes(`lacks the ${name} permission`)))
-      granted[name] ??= false;
+    if (history.missingPermissions.includes(name)) granted[name] ??= false;
     // Overall/Administer implies all others.
     if (administer) granted[name] ??= true;
   }

@@ -1,5 +1,5 @@
 import type { JenkinsClient } from '../../../jenkins/client/jenkins-client';
-import { JenkinsError } from '../../../jenkins/jenkins-error';
+import { CertificateError, JenkinsError } from '../../../jenkins/jenkins-error';
 import type { Sql } from '../../../platform/database/sql';
 import { messageOf } from '../../../platform/logging/log';
 import { groupBy } from '../../../platform/util/group-by';
@@ -12,6 +12,7 @@ import {
   type PermissionProbe,
   probePermissions,
 } from '../permissions';
+import type { Backoff } from '../../../fleet/controllers/backoff.entity';
 
 /** A finding without the controller's name, so that controllers with the same finding share a line. */
 type Remark = [level: 'problem' | 'warning' | 'skipped', code: string, words: string, cure: string];
@@ -30,7 +31,7 @@ function failure(error: unknown, username: string): Remark {
     ];
   if (status === 403 && fromJenkins)
     return ['problem', 'missing_permission', `"${username}" lacks Overall/Read, so nothing works`, 'Grant it.'];
-  if (kind === 'unconnected' && /certificate/i.test(words)) {
+  if (error instanceof CertificateError) {
     const cure = `Renew the certificate, or give its authority to: ${REGISTER_COMMAND} --ca-file`;
     return ['problem', 'untrusted_certificate', `the certificate is not accepted (${words})`, cure];
   }
@@ -73,11 +74,11 @@ async function historyOn(sql: Sql, id: number): Promise<ControllerHistory> {
     'SELECT job, queueId FROM attempts FORCE INDEX (by_controller) WHERE controllerId = ? ORDER BY buildId DESC LIMIT 5',
     [id],
   );
-  const backoffs = await sql.rows<{ reason: string }>(
-    'SELECT reason FROM holds WHERE controllerId = ? AND until > UTC_TIMESTAMP(3)',
-    [id],
-  );
-  return { attempts, backoffReasons: backoffs.map(({ reason }) => reason) };
+  // All columns, as the database may not have been migrated yet.
+  const backoffs = await sql.rows<Backoff>('SELECT * FROM holds WHERE controllerId = ? AND until > UTC_TIMESTAMP(3)', [
+    id,
+  ]);
+  return { attempts, missingPermissions: backoffs.flatMap(({ missingPermission }) => missingPermission ?? []) };
 }
 
 async function inspect(
