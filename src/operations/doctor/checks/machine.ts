@@ -6,6 +6,7 @@ import { dirname, join, resolve } from 'node:path';
 import { request } from 'undici';
 import { artifactDirOf } from '../../../platform/config/artifact-settings';
 import { SECRET_FILES } from '../../../platform/embedded/data-folder';
+import { ProgramsMissing } from '../../../platform/embedded/programs';
 import { serverPrograms } from '../../../platform/embedded/servers';
 import { messageOf } from '../../../platform/logging/log';
 import { hostInUrl } from '../../../platform/network/hosts';
@@ -50,10 +51,8 @@ async function checkFiles({ dataFolder, environment }: DoctorContext, report: Ch
   try {
     serverPrograms();
   } catch (error) {
-    const [message = '', cure = ''] = messageOf(error)
-      .replace(/\s+/g, ' ')
-      .split(/(?=Set those)/);
-    report.problem('not_installed', message.trim(), cure);
+    if (!(error instanceof ProgramsMissing)) throw error;
+    report.problem('not_installed', error.finding, error.cure.replace(/\s+/g, ' '));
   }
 }
 
