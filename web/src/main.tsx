@@ -8,7 +8,7 @@ import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { Router } from 'wouter';
 import { hrefOf, useOurLocation } from './app/address';
-import { Gate } from './app/gate';
+import { Gate } from './app/auth-gate';
 import { theme, themeVariables } from './app/theme';
 
 const nonce = document.querySelector<HTMLMetaElement>('meta[name="style-nonce"]')?.nonce ?? '';

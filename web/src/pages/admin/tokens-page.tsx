@@ -13,7 +13,7 @@ import { Copyable, Page, Panel } from '../../ui/layout';
 import { Empty } from '../../ui/states';
 import { Pill, Status } from '../../ui/status';
 import { List, useIdPage } from '../../ui/table';
-import { Tags } from '../../ui/things';
+import { Tags } from '../../ui/links-and-tags';
 import { When } from '../../ui/time';
 import { useWords } from './words';
 

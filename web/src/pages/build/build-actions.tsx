@@ -6,7 +6,7 @@ import { go, oneOf, to } from '../../app/address';
 import { useStatuses } from '../../i18n/codes';
 import { useCommon } from '../../i18n/common';
 import { Action, Dialog } from '../../ui/actions';
-import { buildName } from '../../ui/things';
+import { buildName } from '../../ui/links-and-tags';
 import { useWords } from './words';
 
 const OUTCOMES = ['succeeded', 'unstable', 'failed', 'aborted', 'lost', 'queued'] as const;

@@ -9,7 +9,7 @@ import { headingOf } from '../../i18n/words';
 import { Empty } from '../../ui/states';
 import { Pill, Status } from '../../ui/status';
 import { List, useIdPage } from '../../ui/table';
-import { BuildLink, ControllerLink } from '../../ui/things';
+import { BuildLink, ControllerLink } from '../../ui/links-and-tags';
 import { Elapsed, When } from '../../ui/time';
 import { Cause } from './cause';
 import { useWords } from './words';

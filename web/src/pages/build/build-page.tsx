@@ -13,7 +13,7 @@ import { LogView } from '../../log/log-view';
 import { Page, Panel, Tabs } from '../../ui/layout';
 import { Loaded, Notice } from '../../ui/states';
 import { Pill, Status, toneOf } from '../../ui/status';
-import { buildName, JobLink } from '../../ui/things';
+import { buildName, JobLink } from '../../ui/links-and-tags';
 import { Artifacts } from './artifacts';
 import { BuildActions } from './build-actions';
 import { Cause } from './cause';

@@ -2,7 +2,7 @@ import { Link } from 'wouter';
 import type { Build } from '../../api/types';
 import { to } from '../../app/address';
 import { useFormats } from '../../i18n/format';
-import { buildName } from '../../ui/things';
+import { buildName } from '../../ui/links-and-tags';
 import { useWords } from './words';
 
 /** What made the build, in a few words. */

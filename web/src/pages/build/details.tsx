@@ -5,7 +5,7 @@ import { useCommon } from '../../i18n/common';
 import { useFormats } from '../../i18n/format';
 import { Code, Facts, Panel } from '../../ui/layout';
 import { Empty } from '../../ui/states';
-import { requirementTags, Tags } from '../../ui/things';
+import { requirementTags, Tags } from '../../ui/links-and-tags';
 import { useWords } from './words';
 
 export function Details({ build }: { build: Build }) {

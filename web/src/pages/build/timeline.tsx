@@ -4,7 +4,7 @@ import type { Attempt, Build } from '../../api/types';
 import { useFormats } from '../../i18n/format';
 import { Panel } from '../../ui/layout';
 import { Pill, Status, toneOf } from '../../ui/status';
-import { ControllerLink } from '../../ui/things';
+import { ControllerLink } from '../../ui/links-and-tags';
 import { Elapsed, useNow } from '../../ui/time';
 import { useWords } from './words';
 

@@ -11,7 +11,7 @@ import { Panel } from '../../ui/layout';
 import { Notice } from '../../ui/states';
 import { Pill } from '../../ui/status';
 import { LongTable } from '../../ui/table';
-import { ControllerLink, Reason } from '../../ui/things';
+import { ControllerLink, Reason } from '../../ui/links-and-tags';
 import { useNow } from '../../ui/time';
 import { useWords } from './words';
 

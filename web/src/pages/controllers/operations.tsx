@@ -9,7 +9,7 @@ import { Panel } from '../../ui/layout';
 import { Empty, Loaded } from '../../ui/states';
 import { Pill, Status } from '../../ui/status';
 import { LongTable } from '../../ui/table';
-import { ControllerLink } from '../../ui/things';
+import { ControllerLink } from '../../ui/links-and-tags';
 import { When } from '../../ui/time';
 import { useOperationKinds, useWords } from './words';
 

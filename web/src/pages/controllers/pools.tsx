@@ -3,7 +3,7 @@ import { firstOf, useData } from '../../api/hooks';
 import type { Schemas } from '../../api/types';
 import { Panel } from '../../ui/layout';
 import { Pill, Status } from '../../ui/status';
-import { capabilityTags, Tags } from '../../ui/things';
+import { capabilityTags, Tags } from '../../ui/links-and-tags';
 import { useWords } from './words';
 
 type Pool = Schemas['PoolDto'];

@@ -4,8 +4,8 @@ import { Link } from 'wouter';
 import type { SlotsOf } from '../../api/types';
 import { to } from '../../app/address';
 import { useFormats } from '../../i18n/format';
-import { buildName } from '../../ui/things';
-import { hindrancesOf } from './condition';
+import { buildName } from '../../ui/links-and-tags';
+import { hindrancesOf } from './controller-status';
 import { useWords } from './words';
 
 type Holder = SlotsOf['holders'][number];

@@ -11,7 +11,7 @@ import { Action, Dialog } from '../../ui/actions';
 import { Page, Tabs } from '../../ui/layout';
 import { Loaded } from '../../ui/states';
 import { Pill, Status } from '../../ui/status';
-import { Requirements } from '../../ui/things';
+import { Requirements } from '../../ui/links-and-tags';
 import { PauseButton, Pauses } from '../queue/pauses';
 import { History } from './history';
 import { Placement } from './placement';

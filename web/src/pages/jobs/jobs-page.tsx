@@ -14,7 +14,7 @@ import { Page, Panel } from '../../ui/layout';
 import { Empty, NoMatch } from '../../ui/states';
 import { Status, toneOf } from '../../ui/status';
 import { List } from '../../ui/table';
-import { JobLink, Requirements } from '../../ui/things';
+import { JobLink, Requirements } from '../../ui/links-and-tags';
 import { When } from '../../ui/time';
 import { useWords } from './words';
 

@@ -7,7 +7,7 @@ import { Code, Copyable, Facts, Panel } from '../../ui/layout';
 import { Empty, Loaded, Notice } from '../../ui/states';
 import { Pill } from '../../ui/status';
 import { Table } from '../../ui/table';
-import { JobLink, Tags } from '../../ui/things';
+import { JobLink, Tags } from '../../ui/links-and-tags';
 import { When } from '../../ui/time';
 import { useWords } from './words';
 

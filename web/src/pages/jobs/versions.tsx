@@ -12,7 +12,7 @@ import { Code, Facts, Panel } from '../../ui/layout';
 import { Loaded } from '../../ui/states';
 import { Pill, type Tone } from '../../ui/status';
 import { List, useIdPage } from '../../ui/table';
-import { Requirements, Tags } from '../../ui/things';
+import { Requirements, Tags } from '../../ui/links-and-tags';
 import { When } from '../../ui/time';
 import { useWords } from './words';
 

@@ -14,7 +14,7 @@ import { Page, Panel, SeeAll } from '../../ui/layout';
 import { Loaded } from '../../ui/states';
 import { When } from '../../ui/time';
 import { BuildList } from '../build/build-list';
-import { hindrancesOf, slotsTaken } from '../controllers/condition';
+import { hindrancesOf, slotsTaken } from '../controllers/controller-status';
 import { Lanes } from '../queue/lanes';
 import { Pauses } from '../queue/pauses';
 import { BacklogTile } from '../queue/queue-page';

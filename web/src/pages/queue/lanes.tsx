@@ -7,7 +7,7 @@ import { useCommon } from '../../i18n/common';
 import { headingOf } from '../../i18n/words';
 import { Empty } from '../../ui/states';
 import { List, useIdPage } from '../../ui/table';
-import { BuildLink, Reason, Requirements } from '../../ui/things';
+import { BuildLink, Reason, Requirements } from '../../ui/links-and-tags';
 import { Elapsed } from '../../ui/time';
 import { useEstimate, useWhy } from '../build/why';
 import { useWords } from './words';

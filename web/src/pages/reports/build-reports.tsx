@@ -4,7 +4,7 @@ import { useCommon } from '../../i18n/common';
 import { useFormats } from '../../i18n/format';
 import { Gauge, Meter, Tile } from '../../ui/figures';
 import { Empty } from '../../ui/states';
-import { CompareFilter, useQuestion } from './question';
+import { CompareFilter, useQuestion } from './report-options';
 import { OverTime, Ranking, type RowOf, useOwnerColumn, useTotal } from './report-panel';
 import { useWords } from './words';
 

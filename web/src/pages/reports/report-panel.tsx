@@ -9,8 +9,8 @@ import { Panel } from '../../ui/layout';
 import { Empty, Loaded, Notice } from '../../ui/states';
 import type { Tone } from '../../ui/status';
 import { type Column, LongTable } from '../../ui/table';
-import { ControllerLink, JobLink } from '../../ui/things';
-import { type Question, useQuestion } from './question';
+import { ControllerLink, JobLink } from '../../ui/links-and-tags';
+import { type Question, useQuestion } from './report-options';
 import { useWords } from './words';
 
 export type RowOf<Name extends ReportName> = Reports[Name]['items'][number];

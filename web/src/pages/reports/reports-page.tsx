@@ -5,7 +5,7 @@ import { useCommon } from '../../i18n/common';
 import { Page, Tabs } from '../../ui/layout';
 import { JobRankings, Times, Volume } from './build-reports';
 import { Capacity, Reliability } from './fleet-reports';
-import { QuestionFilters } from './question';
+import { QuestionFilters } from './report-options';
 import { useWords } from './words';
 
 const TABS = ['volume', 'times', 'jobs', 'capacity', 'reliability'] as const;
