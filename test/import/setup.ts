@@ -18,7 +18,7 @@ export const startsAfter = (script: string, downstream: string, extra = '') =>
 
 export const PLAIN = freestyle('echo "=$BUILD_NUMBER"');
 
-/** A team's own Jenkins, as its people use it. */
+/** Does on a Jenkins what its users do by hand: create jobs, start builds and read them. */
 export function jenkinsUser(jenkins: { url: string; token: string; user?: string }) {
   const json = async (name: string, tree: string) =>
     JSON.parse(await readOn(jenkins, `${jobPath(name)}/api/json?tree=${tree}`));
@@ -28,7 +28,7 @@ export function jenkinsUser(jenkins: { url: string; token: string; user?: string
     post,
     environment: { JENKINS_URL: jenkins.url, JENKINS_USER: jenkins.user ?? 'admin', JENKINS_TOKEN: jenkins.token },
     config: (name: string) => readOn(jenkins, `${jobPath(name)}/config.xml`),
-    /** In the order given, so a folder comes first. */
+    /** Creates the items in the order given, so a folder must come before its jobs. */
     async create(items: Record<string, string>) {
       for (const [name, xml] of Object.entries(items)) {
         const [, folder = '', leaf] = /^(?:(.*)\/)?(.*)$/.exec(name);

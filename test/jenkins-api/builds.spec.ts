@@ -108,7 +108,7 @@ describe('a build', () => {
     expectRefusal(await remote.get('/job/app/5/api/json'), 404, 'cancelled in the queue');
     expectRefusal(await remote.get('/job/app/6/consoleText'), 404, `queue item ${waiting.id}`);
 
-    // Finding them doesn't read through the builds that never started.
+    // Finding runs doesn't read through the builds that never started.
     const database = api.app.get(Database);
     const [row] = await database.rows<Build>('SELECT * FROM builds WHERE id = ?', [cancelled.id]);
     const copies = Array.from({ length: 2000 }, (_, it) => ({ ...row, id: null, number: 7 + it, requestKey: it }));
@@ -180,7 +180,7 @@ describe('a build', () => {
     expect(await remote.text('/job/app/1/logText/progressiveText?start=30')).toBe(text.slice(30));
   });
 
-  it('lists its artifacts though its controller is away', async () => {
+  it('lists its artifacts though its controller is unavailable', async () => {
     const { api, remote } = await setup();
     const jenkins = await api.addController('one');
     await api.saveJob('app', freestyle('mkdir out\necho made > "out/构建 100%.txt"', ARCHIVES));

@@ -17,11 +17,11 @@ const APP = freestyle(
 const STUCK = freestyle('true', '<assignedNode>nowhere</assignedNode><canRoam>false</canRoam>');
 
 const HEADERS = ['location', 'content-type', 'x-more-data'];
-/** Only whether they are sent is compared. */
+/** For these headers, only whether they are sent is compared. */
 const SENT = ['x-error', 'x-text-size'];
-/** Only their type is compared. */
+/** For these fields, only the type is compared. */
 const VARYING = /^(timestamp|duration|estimatedDuration|inQueueSince|buildableStartMilliseconds|queueId|why|crumb)$/;
-/** Plugins add to this list what no client reads. */
+/** Plugins add entries to `actions` that no client reads. */
 const ofPlugin = (key: string, { _class = '' }) => key === 'actions' && !_class.startsWith('hudson.model.');
 
 /** Sends a Jenkins what its clients send. Returns each answer, without what differs between any two runs. */

@@ -68,7 +68,7 @@ describe.each(['refusing', 'frozen'] as const)('a store that is %s', (mode) => {
     const viewer = await api.as('default', 'viewer');
     await untilScraped(viewer, { database_up: 1, 'collector_up{collector="backlog"}': 1, webhooks_pending: 0 });
     relay.set(mode);
-    // Only once the token has left the gateway's cache is it the scrape's own doing that it answers.
+    // The token must have left the gateway's cache, or the scrape would be answered without `KnownScrapers`.
     await until(async () => (await viewer.get('/me')).status === 503);
     await api.post('/builds', { job: 'job' }).expect(503);
     const samples = await untilScraped(viewer, {
@@ -86,7 +86,7 @@ describe.each(['refusing', 'frozen'] as const)('a store that is %s', (mode) => {
   });
 });
 
-it('lets in no other token while the database is away', async () => {
+it('lets in no other token while the database is unavailable', async () => {
   const relay = await startRelay(await newDatabase());
   const api = await startScheduler({ DATABASE_URL: relay.url });
   const [revoked, unused] = [await api.as('default', 'viewer'), await api.as('default', 'admin')];

@@ -28,7 +28,7 @@ const having = (builds, ...statuses) => builds.filter(({ status }) => statuses.i
 const durationsOf = (builds) =>
   having(builds, 'succeeded', 'unstable', 'failed').map((it) => it.finishedAt - it.attempts.at(-1).startedAt);
 const waitsOf = (builds) => builds.map((it) => (it.attempts[0]?.startedAt ?? it.finishedAt) - it.createdAt);
-const judged = (builds) => builds.length - having(builds, 'aborted').length;
+const notAborted = (builds) => builds.length - having(builds, 'aborted').length;
 
 const OF_BUILDS = {
   builds: (builds) => ({
@@ -39,7 +39,7 @@ const OF_BUILDS = {
         having(builds, it).length,
       ]),
     ),
-    successRate: rate(having(builds, 'succeeded').length, judged(builds)),
+    successRate: rate(having(builds, 'succeeded').length, notAborted(builds)),
   }),
   times: (builds) => ({
     builds: builds.length,
@@ -126,12 +126,12 @@ describe('reports, beside a direct count of the builds', () => {
         .toSorted(([, a], [, b]) => median(b) - median(a))
         .map(([job, builds]) => ({ job, ...spread('duration', durationsOf(builds)) })),
     );
-    const failures = (builds) => judged(builds) - having(builds, 'succeeded').length;
+    const failures = (builds) => notAborted(builds) - having(builds, 'succeeded').length;
     const [job, builds] = jobs.toSorted(([, a], [, b]) => failures(b) - failures(a))[0];
     expect(await reportOf(api, 'failing', { ...WINDOW, limit: '1' })).toMatchObject({
       more: true,
       total: { failures: failures(ENDED) },
-      items: [{ job, failures: failures(builds), failureRate: rate(failures(builds), judged(builds)) }],
+      items: [{ job, failures: failures(builds), failureRate: rate(failures(builds), notAborted(builds)) }],
     });
 
     const needing = grouped(ENDED, (it) => (it.job === 'etl' ? 'label two' : 'any'));

@@ -15,6 +15,7 @@ export const DAY = 24 * HOUR;
 export const databaseOf = (api: Instance) => api.app.get(Database);
 export const addPastBuilds = (api: Instance, builds: PastBuild[]) => writeHistory(databaseOf(api), builds);
 
+/** Waits until the fact of every ended build and attempt is packed. */
 export const untilCounted = (api: Instance) =>
   until(async () => {
     await runLoop(api, 'counting builds');

@@ -7,8 +7,8 @@ import { MantineProvider } from '@mantine/core';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { Router } from 'wouter';
-import { hrefOf, useOurLocation } from './app/address';
-import { Gate } from './app/auth-gate';
+import { hrefOf, usePrefixedLocation } from './app/address';
+import { AuthGate } from './app/auth-gate';
 import { theme, themeVariables } from './app/theme';
 
 const nonce = document.querySelector<HTMLMetaElement>('meta[name="style-nonce"]')?.nonce ?? '';
@@ -21,8 +21,8 @@ createRoot(document.getElementById('root') ?? document.body).render(
       defaultColorScheme="auto"
       getStyleNonce={() => nonce}
     >
-      <Router hook={useOurLocation} hrefs={hrefOf}>
-        <Gate />
+      <Router hook={usePrefixedLocation} hrefs={hrefOf}>
+        <AuthGate />
       </Router>
     </MantineProvider>
   </StrictMode>,

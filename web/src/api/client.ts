@@ -4,7 +4,7 @@ import type { Schemas } from './types';
 
 export type Api = Client<paths>;
 
-/** An answer that is no success. The status is 0 if none came. */
+/** An answer of the API that is not a success. The status is 0 if no answer came. */
 export class Refusal extends Error {
   constructor(
     readonly status: number,
@@ -35,7 +35,7 @@ export function connect(token: string, tenant?: string, onUnauthorized?: (refusa
   return api;
 }
 
-/** The client throws for every answer but a success, so the data is there. */
+/** Unwraps an answer. The client throws for every answer but a success, so the data is always there. */
 export async function dataOf<Data>(answer: Promise<{ data?: Data }>): Promise<Data> {
   return (await answer).data as Data;
 }

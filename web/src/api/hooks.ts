@@ -3,17 +3,21 @@ import { type Api, dataOf } from './client';
 import { useSession } from './session';
 
 interface Options<Data> {
-  /** Milliseconds between readings, while the page is in view. */
+  /** Milliseconds between requests, while the page is in view. */
   every?: number | ((data: Data | undefined) => number | false);
   enabled?: boolean;
-  /** What was read under the same first key stays in view while other filters load. */
+  /** Keeps the last data in view while the data for other filters loads. */
   keep?: boolean;
 }
 
-/** A reading that takes long is repeated less often, so that a huge backlog isn't counted without pause. */
-const REST_FACTOR = 10;
-const took = new Map<unknown, number>();
+/**
+ * A slow query waits this many times its own duration before it is repeated, so that a huge backlog isn't counted
+ * without pause.
+ */
+const SLOW_QUERY_FACTOR = 10;
+const lastDurationOf = new Map<unknown, number>();
 
+/** Reads from the API in the session's tenant, and repeats that if `every` is given. */
 export function useData<Data>(
   key: readonly [string, ...unknown[]],
   read: (api: Api) => Promise<{ data?: Data }>,
@@ -26,19 +30,19 @@ export function useData<Data>(
     async queryFn() {
       const began = performance.now();
       const data = await dataOf(read(api));
-      took.set(kind, performance.now() - began);
+      lastDurationOf.set(kind, performance.now() - began);
       return data;
     },
     enabled,
     refetchInterval({ state }) {
       const wanted = typeof every === 'function' ? every(state.data) : every;
-      return wanted ? Math.max(wanted, Math.min(REST_FACTOR * (took.get(kind) ?? 0), 30_000)) : false;
+      return wanted ? Math.max(wanted, Math.min(SLOW_QUERY_FACTOR * (lastDurationOf.get(kind) ?? 0), 30_000)) : false;
     },
     placeholderData: (data, before) => (keep && before?.queryKey[0] === tenant ? data : undefined),
   });
 }
 
-/** A change. All that is in view is read again after it. */
+/** Makes a change through the API, and then reads everything that is in view again. */
 export function useChange<Result, Input = void>(change: (api: Api, input: Input) => Promise<Result>) {
   const { api } = useSession();
   const queries = useQueryClient();
@@ -56,7 +60,7 @@ export const useBacklog = () => useData(['backlog'], (api) => api.GET('/api/v1/q
 export const usePauses = () => useData(['pauses'], (api) => api.GET('/api/v1/queue/pauses'), { every: 5000 });
 
 /** The first `count` items of a list. A page of large items has fewer than were asked for, so this follows its cursor. */
-export async function firstOf<Item>(
+export async function readFirstItems<Item>(
   count: number,
   read: (paging: { limit: number; cursor?: never }) => Promise<{ data?: { items: Item[]; nextCursor: string | null } }>,
 ): Promise<{ data: { items: Item[] } }> {
@@ -74,7 +78,8 @@ export async function firstOf<Item>(
 export const useOpenAlerts = (enabled: boolean) =>
   useData(
     ['open alerts'],
-    (api) => firstOf(100, (paging) => api.GET('/api/v1/alerts', { params: { query: { state: 'open', ...paging } } })),
+    (api) =>
+      readFirstItems(100, (paging) => api.GET('/api/v1/alerts', { params: { query: { state: 'open', ...paging } } })),
     {
       every: 3000,
       enabled,

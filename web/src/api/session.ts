@@ -1,4 +1,5 @@
 import { createContext, use } from 'react';
+import { allows } from '../../../src/gateway/http/access';
 import { ACCESS } from '../../generated/access';
 import type { Api } from './client';
 import type { Me } from './types';
@@ -9,7 +10,7 @@ export interface Session {
   me: Me;
   /** The tenant that requests act in. */
   tenant: string;
-  /** An operator who has chosen no tenant: lists hold the things of all. */
+  /** True for an operator who has chosen no tenant: lists then cover all tenants. */
   seesAll: boolean;
   api: Api;
   actIn: (tenant: string) => Session;
@@ -24,23 +25,10 @@ export function useSession(): Session {
   return session;
 }
 
-function allows({ role, operator, tenant }: Me, operation: OperationId): boolean {
-  const rules = {
-    open: true,
-    token: true,
-    viewer: role !== 'enrolment',
-    submitter: role === 'submitter' || role === 'admin',
-    admin: role === 'admin',
-    operator,
-    enrolment: operator,
-    hook: operator,
-    scraper: operator || (role === 'viewer' && tenant === 'default'),
-  };
-  return rules[ACCESS[operation]];
-}
-
-/** Whether the token may call a route, by what the OpenAPI document says of it. */
-export function useMay(): (operation: OperationId) => boolean {
+/**
+ * Whether the token may call a route: the OpenAPI document names the route's access, and the server's own rule decides.
+ */
+export function useMayCall(): (operation: OperationId) => boolean {
   const { me } = useSession();
-  return (operation) => allows(me, operation);
+  return (operation) => allows(me, ACCESS[operation]);
 }

@@ -2,13 +2,13 @@ import { useMemo } from 'react';
 import type { BaseLocationHook } from 'wouter';
 import { navigate, usePathname, useSearch } from 'wouter/use-browser-location';
 
-// The server's base is relative, and must not move with the address.
+// The server sends a relative <base>. It is made absolute here, or it would change its meaning with each navigation.
 document.querySelector('base')?.setAttribute('href', document.baseURI);
 const PREFIX = new URL(document.baseURI).pathname.slice(0, -1);
 
 type Values = Record<string, string | number | null | undefined>;
 
-/** Where a path of ours leads in the browser. The tenant that an operator has chosen stays in every address. */
+/** The browser's URL for a path of the dashboard. The tenant that an operator has chosen stays in every URL. */
 export function hrefOf(to: string): string {
   const url = new URL(PREFIX + to, location.origin);
   const tenant = new URLSearchParams(location.search).get('tenant');
@@ -18,8 +18,11 @@ export function hrefOf(to: string): string {
 
 export const go = (to: string, options?: { replace?: boolean }): void => navigate(hrefOf(to), options);
 
-/** For the router. It decodes a path once, which would make `%252F` and `%2F` alike, so that is undone beforehand. */
-export const useOurLocation: BaseLocationHook = () => {
+/**
+ * The location hook for the router. The router decodes a path once, which would make `%252F` and `%2F` alike, so that
+ * is undone beforehand.
+ */
+export const usePrefixedLocation: BaseLocationHook = () => {
   useSearch();
   return [(usePathname().slice(PREFIX.length) || '/').replaceAll('%', '%25'), go];
 };

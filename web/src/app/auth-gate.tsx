@@ -20,20 +20,20 @@ const queries = new QueryClient({
   },
 });
 
-type Leave = (thrownOut: boolean) => void;
+type EndSession = (tokenRejected: boolean) => void;
 
-function sessionOf(token: string, me: Me, tenant: string, leave: Leave): Session {
+function sessionOf(token: string, me: Me, tenant: string, endSession: EndSession): Session {
   return {
     me,
     tenant,
     seesAll: me.operator && tenant === me.tenant,
-    api: connect(token, tenant === me.tenant ? undefined : tenant, () => leave(true)),
-    actIn: (other) => sessionOf(token, me, other, leave),
-    signOut: () => leave(false),
+    api: connect(token, tenant === me.tenant ? undefined : tenant, () => endSession(true)),
+    actIn: (other) => sessionOf(token, me, other, endSession),
+    signOut: () => endSession(false),
   };
 }
 
-function SignedIn({ token, leave }: { token: string; leave: Leave }) {
+function SignedIn({ token, endSession }: { token: string; endSession: EndSession }) {
   const t = useWords();
   const { tenant } = useFilters();
   const {
@@ -42,11 +42,11 @@ function SignedIn({ token, leave }: { token: string; leave: Leave }) {
     refetch,
   } = useQuery({
     queryKey: ['me'],
-    queryFn: () => dataOf(connect(token, undefined, () => leave(true)).GET('/api/v1/me')),
+    queryFn: () => dataOf(connect(token, undefined, () => endSession(true)).GET('/api/v1/me')),
   });
   const session = useMemo(
-    () => me && sessionOf(token, me, (me.operator && tenant?.toLowerCase()) || me.tenant, leave),
-    [token, me, tenant, leave],
+    () => me && sessionOf(token, me, (me.operator && tenant?.toLowerCase()) || me.tenant, endSession),
+    [token, me, tenant, endSession],
   );
   if (session)
     return (
@@ -58,7 +58,7 @@ function SignedIn({ token, leave }: { token: string; leave: Leave }) {
     <main className="gate">
       {error ? <Failure error={error} retry={refetch} /> : <Loading />}
       {error && (
-        <Button variant="default" onClick={() => leave(false)}>
+        <Button variant="default" onClick={() => endSession(false)}>
           {t.signOut}
         </Button>
       )}
@@ -66,20 +66,22 @@ function SignedIn({ token, leave }: { token: string; leave: Leave }) {
   );
 }
 
-/** Lets in whoever has a token. The address stays as it is, so a link leads to its page after signing in. */
-export function Gate() {
+/**
+ * Shows the sign-in form until there is a token. The URL stays as it is, so a link leads to its page after signing in.
+ */
+export function AuthGate() {
   const [token, setToken] = useState(currentToken);
-  const [thrownOut, setThrownOut] = useState(false);
+  const [tokenRejected, setTokenRejected] = useState(false);
   const change = useCallback((next: string | null) => {
     queries.clear();
     setToken(next);
   }, []);
-  const leave = useCallback<Leave>(
-    (thrown) => {
-      // A late answer to an earlier token must not end the next one's session.
-      if (thrown && currentToken() !== token) return;
+  const endSession = useCallback<EndSession>(
+    (rejected) => {
+      // A late 401 for an earlier token must not end the session of the present token.
+      if (rejected && currentToken() !== token) return;
       forgetToken();
-      setThrownOut(thrown);
+      setTokenRejected(rejected);
       change(null);
     },
     [token, change],
@@ -90,9 +92,9 @@ export function Gate() {
   return (
     <QueryClientProvider client={queries}>
       {token ? (
-        <SignedIn key={token} token={token} leave={leave} />
+        <SignedIn key={token} token={token} endSession={endSession} />
       ) : (
-        <SignIn thrownOut={thrownOut} onSignedIn={change} />
+        <SignIn tokenRejected={tokenRejected} onSignedIn={change} />
       )}
     </QueryClientProvider>
   );

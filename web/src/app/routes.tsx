@@ -21,7 +21,7 @@ import { Page, Panel } from '../ui/layout';
 import { Empty, Loaded } from '../ui/states';
 import { useWords } from './words';
 
-function NoPage() {
+function NotFoundPage() {
   const t = useWords();
   return (
     <Page title={useCommon().notFound}>
@@ -32,8 +32,8 @@ function NoPage() {
   );
 }
 
-/** An operator sees a build or a job as its own tenant does, whichever is chosen. */
-function AsOwner({ of, children }: { of: { build: number } | { job: string }; children: ReactNode }) {
+/** Shows a build or a job to an operator in the tenant that owns it, whichever tenant is chosen. */
+function InOwningTenant({ of, children }: { of: { build: number } | { job: string }; children: ReactNode }) {
   const { me, actIn } = useSession();
   const owner = useData(['owner', of], (api) => api.GET('/api/v1/dashboard/owner', { params: { query: of } }), {
     enabled: me.operator,
@@ -52,17 +52,17 @@ export function Routes() {
       <Route path="/builds" component={BuildsPage} />
       <Route path={/^\/builds\/(\d+)(?:\/+(.*))?$/}>
         {({ 0: id, 1: suffix = '' }) => (
-          <AsOwner of={{ build: Number(id) }}>
+          <InOwningTenant of={{ build: Number(id) }}>
             <BuildPage id={Number(id)} suffix={suffix} />
-          </AsOwner>
+          </InOwningTenant>
         )}
       </Route>
       <Route path="/jobs" component={JobsPage} />
       <Route path="/jobs/:name/:tab?">
         {({ name, tab }) => (
-          <AsOwner of={{ job: decodeURIComponent(name) }}>
+          <InOwningTenant of={{ job: decodeURIComponent(name) }}>
             <JobPage name={decodeURIComponent(name)} tab={tab} />
-          </AsOwner>
+          </InOwningTenant>
         )}
       </Route>
       <Route path="/controllers" component={ControllersPage} />
@@ -72,7 +72,7 @@ export function Routes() {
       <Route path="/tenants" component={TenantsPage} />
       <Route path="/tokens" component={TokensPage} />
       <Route path="/audit" component={AuditPage} />
-      <Route component={NoPage} />
+      <Route component={NotFoundPage} />
     </Switch>
   );
 }

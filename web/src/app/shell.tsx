@@ -10,7 +10,7 @@ import { StandbyNotice } from './standby-notice';
 import { useWords } from './words';
 
 /** Catches a page that can't be drawn, as when an upgrade has replaced the files that it loads. */
-class Guard extends Component<{ children: ReactNode }, { error?: Error }> {
+class PageErrorBoundary extends Component<{ children: ReactNode }, { error?: Error }> {
   override state: { error?: Error } = {};
 
   static getDerivedStateFromError = (error: Error) => ({ error });
@@ -48,11 +48,11 @@ export function Shell() {
         )}
         <div className="content">
           <StandbyNotice />
-          <Guard key={page}>
+          <PageErrorBoundary key={page}>
             <Suspense fallback={<Loading />}>
               <Routes />
             </Suspense>
-          </Guard>
+          </PageErrorBoundary>
         </div>
       </main>
     </div>

@@ -16,8 +16,8 @@ import {
 } from 'lucide-react';
 import { useState } from 'react';
 import { Link, useLocation } from 'wouter';
-import { firstOf, useData, useOpenAlerts } from '../api/hooks';
-import { type OperationId, SessionContext, useMay, useSession } from '../api/session';
+import { readFirstItems, useData, useOpenAlerts } from '../api/hooks';
+import { type OperationId, SessionContext, useMayCall, useSession } from '../api/session';
 import { useRoles } from '../i18n/codes';
 import { useCommon } from '../i18n/common';
 import { Pill } from '../ui/status';
@@ -44,7 +44,7 @@ const SECTIONS = [
 ] as const satisfies [string, LucideIcon, OperationId][][];
 
 function Sections({ onGo }: { onGo: () => void }) {
-  const [t, c, may] = [useWords(), useCommon(), useMay()];
+  const [t, c, may] = [useWords(), useCommon(), useMayCall()];
   const current = useLocation()[0].split('/')[1] || 'overview';
   const alerts = useOpenAlerts(may('alert.list')).data?.items.length ?? 0;
   const groups = SECTIONS.map((group) => group.filter(([, , needs]) => may(needs))).filter(({ length }) => length > 0);
@@ -75,7 +75,7 @@ function Sections({ onGo }: { onGo: () => void }) {
 function TenantChoice({ chosen }: { chosen: string }) {
   const [t, c, { me }] = [useWords(), useCommon(), useSession()];
   const { data } = useData(['tenant names'], (api) =>
-    firstOf(Infinity, (query) => api.GET('/api/v1/tenants', { params: { query } })),
+    readFirstItems(Infinity, (query) => api.GET('/api/v1/tenants', { params: { query } })),
   );
   const names = new Set([me.tenant, ...(data?.items ?? []).map(({ name }) => name), chosen]);
   return (

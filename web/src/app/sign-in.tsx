@@ -9,7 +9,7 @@ import { Preferences } from './preferences';
 import { keepToken, looksLikeToken } from './token';
 import { useWords } from './words';
 
-export function SignIn({ thrownOut, onSignedIn }: { thrownOut: boolean; onSignedIn: (token: string) => void }) {
+export function SignIn({ tokenRejected, onSignedIn }: { tokenRejected: boolean; onSignedIn: (token: string) => void }) {
   const t = useWords();
   const [entered, setEntered] = useState('');
   const [remember, setRemember] = useState(true);
@@ -39,7 +39,7 @@ export function SignIn({ thrownOut, onSignedIn }: { thrownOut: boolean; onSigned
         }}
       >
         <Stack p="lg">
-          {thrownOut && check.isIdle && (
+          {tokenRejected && check.isIdle && (
             <div role="alert">
               <Notice tone="warn" title={t.signedOut}>
                 {t.wrongToken}

@@ -4,7 +4,7 @@ import { Dialog } from '../ui/actions';
 import { Notice } from '../ui/states';
 import { useWords } from './words';
 
-/** Above every page, while the database may be a copy. */
+/** Shows above every page while the scheduler is on standby, because its database may be a clone. */
 export function StandbyNotice() {
   const t = useWords();
   const { data } = useData(['standby'], (api) => api.GET('/api/v1/standby'), {

@@ -10,10 +10,10 @@ export function keepToken(token: string, beyondThisTab: boolean): void {
   (beyondThisTab ? localStorage : sessionStorage).setItem(KEY, token);
 }
 
-/** What can stand in a header. */
+/** Whether the text can be sent in a header. */
 export const looksLikeToken = (text: string): boolean => /^[!-~]+$/.test(text);
 
-/** The token that was kept, or that of `#token=...`, which leaves the address and the history at once. */
+/** The stored token, or the one in `#token=...`, which is removed from the URL and the history at once. */
 export function currentToken(): string | null {
   const given = /^#token=(.*)$/.exec(location.hash)?.[1];
   if (given !== undefined) {

@@ -4,7 +4,7 @@ import { dictionary } from '../i18n/words';
 import type { Tone } from '../ui/status';
 import { LongTable } from '../ui/table';
 
-/** The library is half of the dashboard's weight, so only a page with a chart loads it. */
+/** The chart library is half of the dashboard's size, so only a page with a chart loads it. */
 const Plot = lazy(async () => ({ default: (await import('./plot')).Plot }));
 
 const useWords = dictionary({
@@ -23,12 +23,12 @@ export interface ChartProps {
   /** Bars are stacked. */
   kind: 'bars' | 'lines';
   unit: 'count' | 'seconds' | 'share';
-  /** What the labels are of. */
+  /** The name of the axis that the labels stand on. */
   axis: string;
   labels: string[];
   series: Series[];
   format: (value: number) => string;
-  /** Says more than a label, to whoever points at it. */
+  /** Further text for a label's tooltip. */
   note?: (index: number) => string;
   onPick?: (index: number) => void;
 }
@@ -48,7 +48,7 @@ function Figures({ label, axis, labels, series, format }: ChartProps) {
   );
 }
 
-/** With its figures as a table for whoever can't see or point. */
+/** A chart, with its figures as a table for those who can't see it or use a pointer. */
 export function Chart(props: ChartProps) {
   const t = useWords();
   const [asTable, setAsTable] = useState(false);

@@ -19,7 +19,10 @@ const ROUND_SECONDS = [
   ...[1, 2, 3, 6, 12, 24].map((step) => step * 3600),
 ];
 
-/** Made of elements: the library's own is HTML with inline styles, which the content security policy forbids. */
+/**
+ * Builds the tooltip from elements, because the library's own is HTML with inline styles, which the content security
+ * policy forbids.
+ */
 function tooltipAt(index: number, { labels, series, format, note }: ChartProps): HTMLElement {
   const tip = Object.assign(document.createElement('div'), { className: 'chart-tip' });
   const add = (text: string) => tip.appendChild(Object.assign(document.createElement('div'), { textContent: text }));

@@ -9,7 +9,7 @@ const TIME_UNITS = [
 const SIZE_UNITS = ['byte', 'kilobyte', 'megabyte', 'gigabyte', 'terabyte'] as const;
 
 type Instant = string | number;
-/** Absent while it loads, and null where there is nothing to measure. */
+/** Undefined while it loads, and null where there is nothing to measure. */
 type Figure = number | null | undefined;
 
 const shown = (figure: Figure, format: (value: number) => string) =>
@@ -30,7 +30,7 @@ function formatsFor(language: Language) {
   const times = TIME_UNITS.map(([unit, seconds]) => ({ seconds, format: inUnit(unit, 'narrow') }));
   const sizes = SIZE_UNITS.map((unit) => inUnit(unit, unit === 'byte' ? 'narrow' : 'short'));
 
-  /** In its two largest units. */
+  /** A duration in its two largest units. */
   function duration(ms: number): string {
     const total = ms < 10_000 ? Math.max(0, Math.round(ms / 100) / 10) : Math.round(ms / 1000);
     const at = times.findIndex(({ seconds }) => total >= seconds || seconds === 1);

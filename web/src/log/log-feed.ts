@@ -2,7 +2,7 @@ import { type Api, statusOf } from '../api/client';
 import { LogText } from './log-text';
 
 const PIECE_BYTES = 1024 * 1024;
-/** What is indexed before the page gets its turn. */
+/** How much text is indexed before the browser may draw again. */
 const SLICE_LENGTH = 128 * 1024;
 const POLL_MS = 700;
 const RETRY_MS = 3000;
@@ -16,10 +16,10 @@ export interface FeedState {
   error: Error | null;
 }
 
-const rest = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
+const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 
-/** Ends the current task. Unlike a timer, a message isn't slowed in a hidden tab. */
-export function breathe(): Promise<unknown> {
+/** Lets the browser draw and handle input. Unlike a timer, a message isn't slowed in a hidden tab. */
+export function yieldToBrowser(): Promise<unknown> {
   const { port1, port2 } = new MessageChannel();
   port2.postMessage(null);
   return new Promise((resolve) => (port1.onmessage = resolve)).finally(() => port1.close());
@@ -37,7 +37,7 @@ export class LogFeed {
     private readonly id: number,
   ) {}
 
-  /** It works only while someone listens. */
+  /** The feed fetches only while it has a listener. */
   readonly subscribe = (listener: () => void) => {
     this.listeners.add(listener);
     void this.run();
@@ -49,23 +49,23 @@ export class LogFeed {
     this.running = true;
     while (this.listeners.size > 0 && !this.state.complete) {
       try {
-        if (!(await this.step())) await rest(POLL_MS);
+        if (!(await this.step())) await sleep(POLL_MS);
       } catch (error) {
         this.publish({ error: error as Error });
         if ([401, 403, 404, 410].includes(statusOf(error) ?? 0)) break;
-        await rest(RETRY_MS);
+        await sleep(RETRY_MS);
       }
     }
     this.running = false;
   }
 
-  /** Says whether more is there already. */
+  /** Fetches one piece. Returns whether to go on without waiting. */
   private async step(): Promise<boolean> {
-    // Asked from past its end, a log gives its size and nothing else.
+    // A request from past the log's end gives its size and nothing else.
     const size = this.state.size ?? (await this.fetch(Number.MAX_SAFE_INTEGER - PIECE_BYTES)).stop;
     const { piece, stop, more } = await this.fetch(this.state.read);
     for (let at = 0; at < piece.length; at += SLICE_LENGTH) {
-      if (at > 0) await breathe();
+      if (at > 0) await yieldToBrowser();
       this.text.append(piece.slice(at, at + SLICE_LENGTH));
     }
     const full = stop - this.state.read >= PIECE_BYTES;

@@ -2,17 +2,17 @@ import Anser from 'anser';
 import type { LogSearch, Match } from './log-search';
 import { type Block, eachRow, type LogText } from './log-text';
 
-export type Look = Pick<Anser.AnserJsonEntry, 'fg' | 'bg' | 'fg_truecolor' | 'bg_truecolor' | 'decorations'>;
+export type TextStyle = Pick<Anser.AnserJsonEntry, 'fg' | 'bg' | 'fg_truecolor' | 'bg_truecolor' | 'decorations'>;
 
 export interface Span {
   text: string;
-  look?: Look;
+  look?: TextStyle;
   mark?: 'match' | 'current';
 }
 
 export interface Row {
   index: number;
-  /** Null where a long line goes on. */
+  /** The line's number, or null in a row that continues a long line. */
   line: number | null;
   spans: Span[];
 }
@@ -24,7 +24,7 @@ interface Range {
 
 interface Layout {
   rows: (Range & Pick<Row, 'line'>)[];
-  looks: (Range & { look: Look })[];
+  looks: (Range & { look: TextStyle })[];
 }
 
 const LAYOUTS_KEPT = 16;

@@ -26,14 +26,14 @@ export class LogSearch {
     return this.totals.at(-1) ?? 0;
   }
 
-  /** Goes on until all is searched, which it says, or until `enough` says so. */
+  /** Searches on until the end of the log, or until `enough` returns true. Returns whether it reached the end. */
   advance(enough: () => boolean): boolean {
     const { blocks, settled } = this.log;
     this.totals.length = this.trusted;
     while (this.totals.length < blocks.length) {
       const index = this.totals.length;
       this.totals.push(this.count + this.offsetsIn(index).length);
-      // A match may reach into the next block, so a count holds only once that is settled too.
+      // A match may reach into the next block, so a block's count is final only once the next block is settled too.
       if (index + 1 >= settled) continue;
       this.trusted = index + 1;
       if (enough()) return false;
@@ -51,7 +51,7 @@ export class LogSearch {
     return offsets;
   }
 
-  /** Counts from 0. */
+  /** The match with this number, counted from 0. */
   match(number: number): Match | null {
     const block = this.totals.findIndex((total) => total > number);
     const offset = this.offsetsIn(block)[number - (this.totals[block - 1] ?? 0)];

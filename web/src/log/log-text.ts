@@ -7,7 +7,7 @@ export const BLOCK_LENGTH = 32 * 1024;
 
 /** A stretch of the log. It ends with a line, unless that line is longer than a block or still being written. */
 export interface Block {
-  /** It begins with the colours that were in force. */
+  /** The text with its colour sequences, beginning with those that were in force. */
   coloured: string;
   plain: string;
   firstRow: number;
@@ -76,7 +76,9 @@ export class LogText {
     return low;
   }
 
-  /** Gives `start` if what is left is a line that may still grow. */
+  /**
+   * Where the block that begins at `start` ends. It is `start` itself if what is left is a line that may still grow.
+   */
   private blockEnd(text: string, start: number): number {
     const lastBreak = text.slice(start, start + BLOCK_LENGTH).lastIndexOf('\n');
     if (lastBreak >= 0) return start + lastBreak + 1;

@@ -1,6 +1,6 @@
 import { useElementSize, useMergedRef } from '@mantine/hooks';
 import { type CSSProperties, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from 'react';
-import { type Look, rowsOf, type Span } from './log-rows';
+import { type TextStyle, rowsOf, type Span } from './log-rows';
 import type { LogSearch, Match } from './log-search';
 import type { LogText } from './log-text';
 
@@ -20,7 +20,7 @@ function colour(name: string | null, truecolor: string): string | undefined {
   return `rgb(${cube.join()})`;
 }
 
-const styleOf = ({ fg, bg, fg_truecolor, bg_truecolor, decorations }: Look): CSSProperties => ({
+const styleOf = ({ fg, bg, fg_truecolor, bg_truecolor, decorations }: TextStyle): CSSProperties => ({
   color: colour(fg, fg_truecolor),
   backgroundColor: bg
     ? `color-mix(in srgb, ${colour(bg, bg_truecolor)} ${fg === 'ansi-black' ? 100 : 40}%, transparent)`
@@ -46,7 +46,9 @@ interface Props {
   onFollowing: (following: boolean) => void;
 }
 
-/** Draws only the rows in view. `top` is the truth, and the scroll bar follows it as closely as its pixels allow. */
+/**
+ * Draws only the rows in view. `top` holds the position, and the scroll bar follows it as closely as its pixels allow.
+ */
 export function LogWindow({ label, log, search, current, following, onFollowing }: Props) {
   const { ref, height } = useElementSize<HTMLDivElement>();
   const frame = useRef<HTMLDivElement | null>(null);
@@ -84,7 +86,8 @@ export function LogWindow({ label, log, search, current, following, onFollowing 
     if (current) reveal(current);
   }, [current]);
 
-  // On a shrunken scroll bar the wheel and the keys would skip rows.
+  // Where a pixel of the scroll bar stands for several rows, the wheel and the keys would skip rows, so they are
+  // handled here.
   const onWheel = useEffectEvent((event: WheelEvent) => {
     if (scale === 1 || event.ctrlKey || event.shiftKey || Math.abs(event.deltaY) <= Math.abs(event.deltaX)) return;
     event.preventDefault();

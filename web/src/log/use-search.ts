@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useState } from 'react';
-import { breathe } from './log-feed';
+import { yieldToBrowser } from './log-feed';
 import { LogSearch } from './log-search';
 import type { LogText } from './log-text';
 
@@ -14,7 +14,7 @@ export function useSearch(log: LogText, read: number, needle: string) {
   useEffect(() => {
     let wanted = true;
     void (async () => {
-      for (let done = false; search && wanted && !done; await breathe()) {
+      for (let done = false; search && wanted && !done; await yieldToBrowser()) {
         const deadline = performance.now() + SLICE_MS;
         done = search.advance(() => performance.now() > deadline);
         setProgress({ search, count: search.count, done });
@@ -26,7 +26,7 @@ export function useSearch(log: LogText, read: number, needle: string) {
   const { count, done } = progress.search === search ? progress : { count: 0, done: false };
   const number = chosen.search === search ? chosen.number : 0;
   const found = count > 0;
-  // It depends on `chosen`, so that stepping from an only match to itself brings it back into view.
+  // This depends on `chosen`, so that stepping from the only match to itself brings it back into view.
   const current = useMemo(() => (found ? (search?.match(number) ?? null) : null), [search, number, found, chosen]);
   const step = (by: number) => found && setChosen({ search, number: (number + by + count) % count });
   return { search, count, done, number, current, step };

@@ -4,13 +4,13 @@ import type { LucideIcon } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Api } from '../api/client';
 import { useChange } from '../api/hooks';
-import { type OperationId, useMay, useSession } from '../api/session';
+import { type OperationId, useMayCall, useSession } from '../api/session';
 import { useCommon } from '../i18n/common';
 import { Refused } from './states';
 
 interface ButtonProps {
   label: string;
-  /** Tells this button from its like in other rows. */
+  /** Names what the button acts on, to tell it from the same button in other rows. */
   subject?: string;
   icon?: LucideIcon;
   primary?: boolean;
@@ -79,7 +79,7 @@ export function Action({
   ...button
 }: ButtonProps & { needs: OperationId; run: (api: Api) => Promise<unknown> }) {
   const change = useChange(run);
-  return useMay()(needs) && <RunButton run={change} {...button} />;
+  return useMayCall()(needs) && <RunButton run={change} {...button} />;
 }
 
 export function Download({ save, ...button }: ButtonProps & { save: (api: Api) => Promise<unknown> }) {
@@ -116,7 +116,7 @@ export function Dialog({ needs, title, confirm, danger, run, children, ...button
     setOpened(false);
     change.reset();
   };
-  if (!useMay()(needs)) return null;
+  if (!useMayCall()(needs)) return null;
   return (
     <>
       <ActionButton {...button} onClick={() => setOpened(true)} />

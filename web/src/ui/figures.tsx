@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { useCommon } from '../i18n/common';
 import type { Tone } from './status';
 
-/** Draws what the text beside it says. */
+/** A bar that only illustrates the text beside it. */
 export function Meter({ parts, total }: { parts: [Tone, number][]; total: number }) {
   return (
     <div className="meter" aria-hidden>
@@ -18,11 +18,11 @@ export function Meter({ parts, total }: { parts: [Tone, number][]; total: number
 
 interface TileProps {
   label: string;
-  /** Absent while it loads. */
+  /** Undefined while it loads. */
   value: ReactNode;
   outOf?: string;
   note?: ReactNode;
-  /** The reading that it comes from. While that fails, the note says so. */
+  /** The query that the value comes from. While it fails, the note says so. */
   from?: { error: Error | null };
   children?: ReactNode;
 }

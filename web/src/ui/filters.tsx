@@ -6,7 +6,7 @@ import { setFilters, useFilters } from '../app/address';
 import { useCommon } from '../i18n/common';
 
 interface FilterProps {
-  /** In the query string. */
+  /** The filter's name in the query string. */
   name: string;
   label: string;
 }
@@ -50,7 +50,7 @@ export function TextFilter({ name, onType, isWhole = () => true, ...field }: Tex
 
 interface ChoiceProps extends FilterProps {
   choices: (readonly [value: string, label: string])[];
-  /** What holds while the address says nothing. Without it, that is "All". */
+  /** The choice that applies while the URL names none. By default "All". */
   usual?: string;
   /** For the head of a panel. */
   small?: boolean;

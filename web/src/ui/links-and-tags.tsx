@@ -34,7 +34,7 @@ export function Tags({ tags }: { tags: string[] }) {
 export const requirementTags = ({ labels = '', language = '', tools = {} }: Requires): string[] =>
   [labels, language, ...Object.entries(tools).map((tool) => tool.join(' '))].filter(Boolean);
 
-/** A build's own narrow those of its job. */
+/** A job's requirements, with those by which a build has narrowed them. */
 export function Requirements({ requires, narrowed = {} }: { requires: Requires; narrowed?: Requires }) {
   const { anyController } = useCommon();
   const tags = [...new Set([requires, narrowed].flatMap(requirementTags))];

@@ -91,7 +91,9 @@ export function Failure({ error, retry }: { error: Error; retry: () => unknown }
   );
 }
 
-/** Shows a reading once it is there. If a later one fails, the last stays in view and is marked as old. */
+/**
+ * Shows a query's data once it is there. If a later request fails, the last data stays in view and is marked as old.
+ */
 export function Loaded<Data>({
   query,
   children,

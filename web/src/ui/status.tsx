@@ -19,7 +19,7 @@ const CODES: Record<Exclude<Tone, 'idle'>, StatusCode[]> = {
   odd: ['lost', 'moved'],
 };
 
-/** So that no status is told by its colour alone. */
+/** Each tone has an icon, so that no status is told by its colour alone. */
 const ICONS: Record<Tone, LucideIcon> = {
   good: Check,
   warn: TriangleAlert,

@@ -8,9 +8,9 @@ import { Loaded } from './states';
 export interface Column<Row> {
   title: string;
   cell: (row: Row) => ReactNode;
-  /** For numbers and buttons. */
+  /** Aligned to the end, for numbers and buttons. */
   end?: boolean;
-  /** For a bar. */
+  /** Takes extra width, for a bar. */
   wide?: boolean;
   /** Left out on a narrow screen. */
   minor?: boolean;

@@ -14,7 +14,7 @@ function subscribe(listener: () => void) {
   return () => listeners.delete(listener);
 }
 
-/** Moves on once a second. */
+/** The present time, updated once a second. */
 export const useNow = (): number => useSyncExternalStore(subscribe, () => now);
 
 export function When({ at }: { at: string }) {
@@ -26,7 +26,7 @@ export function When({ at }: { at: string }) {
   );
 }
 
-/** Without an end, it counts on in whole seconds. */
+/** The time between two moments. Without `until`, it counts on in whole seconds. */
 export function Elapsed({ from, until }: { from: string; until?: string | null }) {
   const present = useNow();
   const ms = until ? Date.parse(until) - Date.parse(from) : Math.floor((present - Date.parse(from)) / 1000) * 1000;

@@ -16,7 +16,7 @@ import { useWords } from './words';
 
 const STATES = ['open', 'closed'] as const;
 
-function Entry({ alert }: { alert: Alert }) {
+function AlertEntry({ alert }: { alert: Alert }) {
   const [t, kinds, statuses] = [useWords(), useAlertKinds(), useStatuses()];
   const { kind, state, title, detail, action, allClear, openedAt, closedAt, notices } = alert;
   const told = notices.map(({ channel, status, lastError }, index) => (
@@ -77,7 +77,7 @@ export function AlertsPage() {
               ) : (
                 <ul className="rows">
                   {items.map((alert) => (
-                    <Entry key={alert.id} alert={alert} />
+                    <AlertEntry key={alert.id} alert={alert} />
                   ))}
                 </ul>
               )}

@@ -28,7 +28,7 @@ function Fields({ present }: { present?: Tenant }) {
   const [t, c] = [useWords(), useCommon()];
   // The page may read the tenant again while the dialog is open. The etag must stay that of the values shown.
   const [tenant] = useState(present);
-  // Sharing that is unconfirmed has neither choice, so that saving something else doesn't confirm it.
+  // If sharing is unconfirmed, neither choice is selected, so that saving another field doesn't confirm it.
   const sharing = tenant?.sharingConfirmed === false ? undefined : tenant?.shared ? 'yes' : 'no';
   return (
     <>
@@ -87,7 +87,7 @@ function Fields({ present }: { present?: Tenant }) {
   );
 }
 
-/** Without a tenant, it makes one. */
+/** Edits a tenant, or without one creates a new tenant. */
 export function TenantDialog({ tenant }: { tenant?: Tenant }) {
   const [t, c] = [useWords(), useCommon()];
   async function save(api: Api, entered: Entered) {

@@ -12,7 +12,7 @@ import { Status, toneOf } from '../../ui/status';
 import { LongTable } from '../../ui/table';
 import { useWords } from './words';
 
-function Save({ id, path, primary }: { id: number; path: string; primary?: boolean }) {
+function SaveArtifactButton({ id, path, primary }: { id: number; path: string; primary?: boolean }) {
   const params = { path: { id, path } };
   return (
     <Download
@@ -46,7 +46,11 @@ export function Artifacts({ build: { id, finishedAt }, linked }: { build: Build;
   return (
     <>
       {items?.some(({ path, state }) => path === linked && state !== 'discarded') && (
-        <Notice icon={Package} title={t.linked({ path: linked })} action={<Save primary id={id} path={linked} />} />
+        <Notice
+          icon={Package}
+          title={t.linked({ path: linked })}
+          action={<SaveArtifactButton primary id={id} path={linked} />}
+        />
       )}
       {copy?.reason && (
         <Notice
@@ -99,7 +103,7 @@ export function Artifacts({ build: { id, finishedAt }, linked }: { build: Build;
                     title: c.actions,
                     untitled: true,
                     end: true,
-                    cell: ({ path, state }) => state !== 'discarded' && <Save id={id} path={path} />,
+                    cell: ({ path, state }) => state !== 'discarded' && <SaveArtifactButton id={id} path={path} />,
                   },
                 ]}
               />

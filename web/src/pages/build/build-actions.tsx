@@ -11,7 +11,7 @@ import { useWords } from './words';
 
 const OUTCOMES = ['succeeded', 'unstable', 'failed', 'aborted', 'lost', 'queued'] as const;
 
-function Settle({ id }: { id: number }) {
+function SettleDialog({ id }: { id: number }) {
   const [t, c, statuses] = [useWords(), useCommon(), useStatuses()];
   const outcomes = OUTCOMES.map((value) => ({ value, label: value === 'queued' ? t.again : statuses[value] }));
   return (
@@ -55,7 +55,7 @@ export function BuildActions({ build }: { build: Build }) {
     );
   return (
     <>
-      {build.waiting?.reason === 'fate_unknown' && <Settle id={build.id} />}
+      {build.waiting?.reason === 'fate_unknown' && <SettleDialog id={build.id} />}
       {build.waiting?.reason === 'held' && (
         <Dialog
           needs="held.release"

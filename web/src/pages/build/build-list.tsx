@@ -23,7 +23,7 @@ interface Props {
   empty?: ReactNode;
 }
 
-function Place({ build: { status, waiting, attempts }, brief }: { build: Build; brief?: boolean }) {
+function PlacementCell({ build: { status, waiting, attempts }, brief }: { build: Build; brief?: boolean }) {
   const [t, reasons] = [useWords(), useReasons()];
   const last = attempts.at(-1);
   if (status === 'queued' && waiting && !brief)
@@ -37,7 +37,7 @@ function Place({ build: { status, waiting, attempts }, brief }: { build: Build; 
   );
 }
 
-/** Of the last attempt, as in the reports. */
+/** How long the last attempt ran, which is also what the reports count. */
 function ranFor({ attempts }: Build) {
   const last = attempts.at(-1);
   return last?.startedAt && <Elapsed from={last.startedAt} until={last.finishedAt} />;
@@ -66,7 +66,7 @@ export function BuildList({ filter, latest, brief, empty }: Props) {
         { title: c.build, cell: (build) => <BuildLink build={build} /> },
         { title: c.status, cell: ({ status }) => <Status code={status} /> },
         !brief && seesAll && { title: c.tenant, minor: true, cell: ({ tenant }) => tenant },
-        { title: c.controller, minor: true, cell: (build) => <Place build={build} brief={brief} /> },
+        { title: c.controller, minor: true, cell: (build) => <PlacementCell build={build} brief={brief} /> },
         !brief && { title: t.cause, minor: true, cell: (build) => <Cause build={build} /> },
         !brief && {
           title: t.waited,

@@ -33,10 +33,10 @@ function tabFor(suffix: string): (typeof TABS)[number] {
   return first === 'artifact' ? 'artifacts' : (oneOf(TABS, first) ?? 'log');
 }
 
-function Shown({ build, suffix }: { build: Build; suffix: string }) {
+function BuildView({ build, suffix }: { build: Build; suffix: string }) {
   const [t, c, format, statuses] = [useWords(), useCommon(), useFormats(), useStatuses()];
   const { api, me } = useSession();
-  // It outlives the tabs, so that a long log is fetched once.
+  // The feed outlives the tabs, so that a long log is fetched once.
   const [feed] = useState(() => new LogFeed(api, build.id));
   const { id, status, waiting, reason } = build;
   const tab = tabFor(suffix);
@@ -103,5 +103,5 @@ export function BuildPage({ id, suffix }: { id: number; suffix: string }) {
   const build = useData(['build', id], (api) => api.GET('/api/v1/builds/{id}', { params: { path: { id } } }), {
     every: (read) => (read && !read.finishedAt ? 1000 : false),
   });
-  return <Loaded query={build}>{(read) => <Shown build={read} suffix={suffix} />}</Loaded>;
+  return <Loaded query={build}>{(read) => <BuildView build={read} suffix={suffix} />}</Loaded>;
 }

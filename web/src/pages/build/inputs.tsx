@@ -11,11 +11,11 @@ import { Notice, Refused } from '../../ui/states';
 import { ParameterFields, type Values, valuesToSend } from './parameter-fields';
 import { useWords } from './words';
 
-function Question({ id, input }: { id: number; input: Schemas['InputPage']['items'][number] }) {
+function PendingInput({ id, input }: { id: number; input: Schemas['InputPage']['items'][number] }) {
   const t = useWords();
   const { mayAnswer, submitters, problem } = input;
   const [values, setValues] = useState<Values>(new Map());
-  // The next input takes the place of the one before, and must not get a click that was aimed at that.
+  // The next input appears where the last one was, and must not get a click that was aimed at the last one.
   const [justShown, setJustShown] = useState(true);
   useTimeout(() => setJustShown(false), 1000, { autoInvoke: true });
   const params = { path: { id, input: input.id } };
@@ -67,14 +67,17 @@ function Question({ id, input }: { id: number; input: Schemas['InputPage']['item
   );
 }
 
-/** A controller that is away can't be asked. The build's own state tells of that. */
+/**
+ * The inputs that a build waits for. If its controller is unavailable, this shows nothing: the build's own state says
+ * why.
+ */
 export function Inputs({ id }: { id: number }) {
   const { data } = useData(
     ['inputs', id],
     (api) => api.GET('/api/v1/builds/{id}/inputs', { params: { path: { id } } }),
     { every: 2000 },
   );
-  return data?.items.map((input) => <Question key={input.id} id={id} input={input} />);
+  return data?.items.map((input) => <PendingInput key={input.id} id={id} input={input} />);
 }
 
 export function Answers({ answers }: Pick<Build, 'answers'>) {

@@ -3,7 +3,7 @@ import { Refusal } from '../../api/client';
 import type { Parameter } from '../../api/types';
 import { useWords } from './words';
 
-/** Only what was changed. For the rest, Jenkins applies its own defaults. */
+/** Only the values that the user has changed. */
 export type Values = ReadonlyMap<string, string | boolean>;
 
 interface Props {
@@ -13,7 +13,9 @@ interface Props {
   error: Error | null;
 }
 
-/** What is shown is sent, so that the build records it. A value that we can't know is left to Jenkins. */
+/**
+ * Sends the values that the form shows, so that the build records them. A value that we can't know is left to Jenkins.
+ */
 export function valuesToSend(parameters: Parameter[], values: Values): Record<string, string | boolean> {
   return Object.fromEntries(
     parameters.flatMap(({ name, type, default: usual }) => {

@@ -9,13 +9,13 @@ import { Elapsed, useNow } from '../../ui/time';
 import { useWords } from './words';
 
 /** A wait in the queue, or an attempt. */
-interface Stretch {
+interface TimelineSegment {
   from: string;
   until: string | null;
   attempt?: Attempt;
 }
 
-function stretchesOf({ createdAt, finishedAt, status, attempts }: Build): Stretch[] {
+function segmentsOf({ createdAt, finishedAt, status, attempts }: Build): TimelineSegment[] {
   const stretches = attempts.flatMap((attempt, index) => [
     { from: attempts[index - 1]?.finishedAt ?? createdAt, until: attempt.createdAt },
     { from: attempt.createdAt, until: attempt.finishedAt, attempt },
@@ -26,7 +26,7 @@ function stretchesOf({ createdAt, finishedAt, status, attempts }: Build): Stretc
   return free && (status === 'queued' || endedWaiting) ? [...stretches, { from: free, until: finishedAt }] : stretches;
 }
 
-function About({ attempt }: { attempt: Attempt }) {
+function AttemptDetails({ attempt }: { attempt: Attempt }) {
   const t = useWords();
   const { number, controller, status, warm, locks, execution, reason, placement } = attempt;
   return (
@@ -55,7 +55,7 @@ function About({ attempt }: { attempt: Attempt }) {
 /** The waits and the attempts of a build, each as a bar on one axis of time. */
 export function Timeline({ build }: { build: Build }) {
   const [t, format, now] = [useWords(), useFormats(), useNow()];
-  const stretches = stretchesOf(build);
+  const stretches = segmentsOf(build);
   const instant = (time: string | null) => (time ? Date.parse(time) : now);
   const start = instant(build.createdAt);
   const end = Math.max(start + 1, ...stretches.flatMap(({ from, until }) => [instant(from), instant(until)]));
@@ -68,7 +68,7 @@ export function Timeline({ build }: { build: Build }) {
             <time className="small muted" dateTime={from} title={format.dateTime(from)}>
               {format.time(from)}
             </time>
-            {attempt ? <About attempt={attempt} /> : <span>{index === 0 ? t.inQueue : t.queuedAgain}</span>}
+            {attempt ? <AttemptDetails attempt={attempt} /> : <span>{index === 0 ? t.inQueue : t.queuedAgain}</span>}
             <div className="timeline-track" aria-hidden>
               <span style={{ left: share(instant(from) - start), width: share(instant(until) - instant(from)) }} />
             </div>

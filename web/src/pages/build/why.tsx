@@ -15,7 +15,10 @@ import { ControllerLink, Reason } from '../../ui/links-and-tags';
 import { useNow } from '../../ui/time';
 import { useWords } from './words';
 
-/** An operator's queue holds the builds of all tenants, and each is asked for in its own. */
+/**
+ * Why a build waits. An operator's queue holds the builds of all tenants, so the request is made in the build's own
+ * tenant.
+ */
 export function useWhy({ id, tenant, status }: Build, every: number) {
   const { api } = useSession().actIn(tenant);
   return useData(['why', id], () => api.GET('/api/v1/builds/{id}/why', { params: { path: { id } } }), {
@@ -33,7 +36,7 @@ export function useEstimate(estimate: Why['estimate'] | undefined): { when?: str
   return { when, note: [format.time(startsAt), controller].filter(Boolean).join(' · ') };
 }
 
-const hopeOf = ({ objection }: Why['controllers'][number]) =>
+const verdictRankOf = ({ objection }: Why['controllers'][number]) =>
   !objection ? 2 : objection.reason === 'no_match' ? 0 : 1;
 
 export function Verdicts({ verdicts }: { verdicts: Why['controllers'] }) {
@@ -42,7 +45,7 @@ export function Verdicts({ verdicts }: { verdicts: Why['controllers'] }) {
     <LongTable
       size={8}
       label={t.verdicts}
-      rows={verdicts.toSorted((a, b) => hopeOf(b) - hopeOf(a))}
+      rows={verdicts.toSorted((a, b) => verdictRankOf(b) - verdictRankOf(a))}
       rowKey={({ controller }) => controller}
       columns={[
         {

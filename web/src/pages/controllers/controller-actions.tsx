@@ -10,7 +10,7 @@ import { useWords } from './words';
 
 interface Props {
   name: string;
-  /** It stands among those of other controllers. */
+  /** The button stands in a table row, among those of other controllers. */
   inRow?: boolean;
 }
 
@@ -50,7 +50,7 @@ function Drain(props: Props) {
 }
 
 /** Approve, drain or resume: whichever comes next. */
-export function Service({
+export function DrainOrResumeButton({
   controller,
   inRow,
 }: {
@@ -84,7 +84,7 @@ export function Service({
   );
 }
 
-export function ApproveMove({ name, url }: Props & { url: string }) {
+export function ApproveNewUrl({ name, url }: Props & { url: string }) {
   const t = useWords();
   return (
     <Action
@@ -97,7 +97,7 @@ export function ApproveMove({ name, url }: Props & { url: string }) {
   );
 }
 
-export function Upkeep({ name }: Props) {
+export function MaintenanceButtons({ name }: Props) {
   const t = useWords();
   return (
     <>

@@ -1,8 +1,8 @@
 import { Link } from 'wouter';
 import { useData, useSlots } from '../../api/hooks';
 import { useReport } from '../../api/reports';
-import { useMay } from '../../api/session';
-import type { Controller, SlotsOf } from '../../api/types';
+import { useMayCall } from '../../api/session';
+import type { Controller, ControllerSlots } from '../../api/types';
 import { to } from '../../app/address';
 import { useStatuses } from '../../i18n/codes';
 import { useCommon } from '../../i18n/common';
@@ -13,8 +13,8 @@ import { Loaded, Notice } from '../../ui/states';
 import { Pill, toneOf } from '../../ui/status';
 import { Tags, toolTags } from '../../ui/links-and-tags';
 import { BuildList } from '../build/build-list';
-import { Condition, slotsTaken } from './controller-status';
-import { ApproveMove, DemoSwitch, Service, Upkeep } from './controller-actions';
+import { ControllerStatus, slotsTaken } from './controller-status';
+import { ApproveNewUrl, DemoSwitch, DrainOrResumeButton, MaintenanceButtons } from './controller-actions';
 import { Operations } from './operations';
 import { Plugins } from './plugins';
 import { Slots } from './slots';
@@ -38,7 +38,7 @@ function Notices({ controller }: { controller: Controller }) {
       {proposedUrl && (
         <Notice tone="warn" title={t.proposedTitle}>
           <p className="wrap">{t.proposedHint({ url: proposedUrl })}</p>
-          <ApproveMove name={name} url={proposedUrl} />
+          <ApproveNewUrl name={name} url={proposedUrl} />
         </Notice>
       )}
       {drain && (
@@ -68,7 +68,7 @@ function Notices({ controller }: { controller: Controller }) {
   );
 }
 
-function Figures({ controller: { name, slots, disk }, live }: { controller: Controller; live?: SlotsOf }) {
+function Figures({ controller: { name, slots, disk }, live }: { controller: Controller; live?: ControllerSlots }) {
   const [t, format] = [useWords(), useFormats()];
   const week = { controller: name, since: '7d', groupBy: 'none' };
   const [utilisation, reliability] = [useReport('utilisation', week), useReport('reliability', week)];
@@ -101,7 +101,7 @@ function Figures({ controller: { name, slots, disk }, live }: { controller: Cont
   );
 }
 
-function About({ controller }: { controller: Controller }) {
+function ControllerDetails({ controller }: { controller: Controller }) {
   const [t, c, format] = [useWords(), useCommon(), useFormats()];
   const { capabilities, tenants, url, username, version, hook, downSince, createdAt } = controller;
   const tags = (all: string[]) => (all.length > 0 ? <Tags tags={all} /> : <span className="muted">{c.none}</span>);
@@ -138,8 +138,8 @@ function About({ controller }: { controller: Controller }) {
   );
 }
 
-function Shown({ controller }: { controller: Controller }) {
-  const [t, c, may] = [useWords(), useCommon(), useMay()];
+function ControllerView({ controller }: { controller: Controller }) {
+  const [t, c, may] = [useWords(), useCommon(), useMayCall()];
   const { name, plugins } = controller;
   const fleet = useSlots();
   const live = fleet.data?.controllers.find((other) => other.name === name);
@@ -150,7 +150,7 @@ function Shown({ controller }: { controller: Controller }) {
       badges={
         <>
           <div role="status">
-            <Condition controller={controller} />
+            <ControllerStatus controller={controller} />
           </div>
           {live?.simulated && <Pill tone="odd">{c.simulated}</Pill>}
         </>
@@ -158,8 +158,8 @@ function Shown({ controller }: { controller: Controller }) {
       actions={
         <>
           <DemoSwitch name={name} />
-          <Upkeep name={name} />
-          <Service controller={controller} />
+          <MaintenanceButtons name={name} />
+          <DrainOrResumeButton controller={controller} />
         </>
       }
     >
@@ -169,7 +169,7 @@ function Shown({ controller }: { controller: Controller }) {
         <Panel title={c.slots} padded>
           <Loaded query={fleet}>{({ now }) => live && <Slots controller={live} now={now} />}</Loaded>
         </Panel>
-        <About controller={controller} />
+        <ControllerDetails controller={controller} />
       </div>
       <Panel title={t.latestBuilds} aside={<SeeAll href={to.builds({ controller: name })} />}>
         <BuildList latest={6} filter={{ controller: name }} />
@@ -188,5 +188,5 @@ export function ControllerPage({ name }: { name: string }) {
     (api) => api.GET('/api/v1/controllers/{name}', { params: { path: { name } } }),
     { every: 1500 },
   );
-  return <Loaded query={controller}>{(read) => <Shown controller={read} />}</Loaded>;
+  return <Loaded query={controller}>{(read) => <ControllerView controller={read} />}</Loaded>;
 }

@@ -1,11 +1,11 @@
 import { Group } from '@mantine/core';
-import type { Controller, SlotsOf } from '../../api/types';
+import type { Controller, ControllerSlots } from '../../api/types';
 import { Status, type StatusCode } from '../../ui/status';
 
-type Either = Controller | SlotsOf;
+type AnyController = Controller | ControllerSlots;
 
 /** What keeps a controller from taking builds, the gravest first. */
-export function hindrancesOf(controller: Either): StatusCode[] {
+export function blockingStatusesOf(controller: AnyController): StatusCode[] {
   const { state, approved, operation, drained, paused, keptOut, disk } = controller;
   const builds = 'holders' in controller ? controller.holders.length : controller.builds;
   const codes: (StatusCode | false | null | undefined)[] = [
@@ -18,11 +18,11 @@ export function hindrancesOf(controller: Either): StatusCode[] {
   return codes.filter((code) => typeof code === 'string');
 }
 
-export const slotsTaken = ({ holders, otherLoad }: SlotsOf): number =>
+export const slotsTaken = ({ holders, otherLoad }: ControllerSlots): number =>
   holders.reduce((sum, { slots }) => sum + slots, otherLoad);
 
-export function Condition({ controller }: { controller: Either }) {
-  const codes = hindrancesOf(controller);
+export function ControllerStatus({ controller }: { controller: AnyController }) {
+  const codes = blockingStatusesOf(controller);
   return (
     <Group gap={4}>
       {(codes.length > 0 ? codes : (['up'] as const)).map((code) => (

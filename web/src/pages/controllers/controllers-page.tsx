@@ -1,8 +1,8 @@
 import { Group } from '@mantine/core';
 import { Server } from 'lucide-react';
 import { useSlots } from '../../api/hooks';
-import { useMay } from '../../api/session';
-import type { SlotsOf } from '../../api/types';
+import { useMayCall } from '../../api/session';
+import type { ControllerSlots } from '../../api/types';
 import { useFilters } from '../../app/address';
 import { useCommon } from '../../i18n/common';
 import { useFormats } from '../../i18n/format';
@@ -12,15 +12,15 @@ import { Page, Panel } from '../../ui/layout';
 import { Empty, Loaded, NoMatch } from '../../ui/states';
 import { LongTable } from '../../ui/table';
 import { capabilityTags, ControllerLink, Tags } from '../../ui/links-and-tags';
-import { Condition, slotsTaken } from './controller-status';
-import { DemoSwitch, Service } from './controller-actions';
+import { ControllerStatus, slotsTaken } from './controller-status';
+import { DemoSwitch, DrainOrResumeButton } from './controller-actions';
 import { Operations } from './operations';
 import { PluginDrift } from './plugins';
 import { Pools } from './pools';
 import { useWords } from './words';
 
-function Fleet({ controllers }: { controllers: SlotsOf[] }) {
-  const [t, c, format, may] = [useWords(), useCommon(), useFormats(), useMay()];
+function Fleet({ controllers }: { controllers: ControllerSlots[] }) {
+  const [t, c, format, may] = [useWords(), useCommon(), useFormats(), useMayCall()];
   const search = useFilters().search?.toLowerCase() ?? '';
   const rows = controllers.filter(({ name, capabilities }) =>
     [name, ...capabilityTags(capabilities)].some((text) => text.toLowerCase().includes(search)),
@@ -51,7 +51,7 @@ function Fleet({ controllers }: { controllers: SlotsOf[] }) {
             </>
           ),
         },
-        { title: c.status, cell: (controller) => <Condition controller={controller} /> },
+        { title: c.status, cell: (controller) => <ControllerStatus controller={controller} /> },
         {
           title: t.inUse,
           minor: true,
@@ -83,7 +83,7 @@ function Fleet({ controllers }: { controllers: SlotsOf[] }) {
           cell: (controller) => (
             <Group gap={6} justify="flex-end">
               <DemoSwitch inRow name={controller.name} />
-              <Service inRow controller={controller} />
+              <DrainOrResumeButton inRow controller={controller} />
             </Group>
           ),
         },
@@ -93,7 +93,7 @@ function Fleet({ controllers }: { controllers: SlotsOf[] }) {
 }
 
 export function ControllersPage() {
-  const [t, c, may] = [useWords(), useCommon(), useMay()];
+  const [t, c, may] = [useWords(), useCommon(), useMayCall()];
   const slots = useSlots();
   return (
     <Page title={c.controllers} lead={t.lead}>

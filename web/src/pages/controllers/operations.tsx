@@ -1,6 +1,6 @@
 import { Group, Stack } from '@mantine/core';
 import { Wrench } from 'lucide-react';
-import { firstOf, useData } from '../../api/hooks';
+import { readFirstItems, useData } from '../../api/hooks';
 import type { Operation } from '../../api/types';
 import { useCommon } from '../../i18n/common';
 import { useFormats } from '../../i18n/format';
@@ -13,7 +13,7 @@ import { ControllerLink } from '../../ui/links-and-tags';
 import { When } from '../../ui/time';
 import { useOperationKinds, useWords } from './words';
 
-const SHOWN = 5;
+const MAX_SHOWN = 5;
 
 /** A list of operations leaves out what each has cleaned. */
 function Cleaned({ id, controller }: { id: number; controller: string }) {
@@ -40,7 +40,7 @@ function Cleaned({ id, controller }: { id: number; controller: string }) {
   );
 }
 
-function Entry({ operation, controller }: { operation: Operation; controller?: string }) {
+function OperationEntry({ operation, controller }: { operation: Operation; controller?: string }) {
   const [t, kinds] = [useWords(), useOperationKinds()];
   const { id, kind, status, reason, dryRun, plugins, steps, createdBy, createdAt } = operation;
   const done = steps.filter(({ phase }) => phase === 'done').length;
@@ -71,7 +71,7 @@ function Entry({ operation, controller }: { operation: Operation; controller?: s
         <code className="wrap">{plugins.map(({ name, version }) => `${name} ${version}`).join(', ')}</code>
       )}
       {reason && <p className="wrap">{reason}</p>}
-      {telling.slice(0, SHOWN).map((step) => (
+      {telling.slice(0, MAX_SHOWN).map((step) => (
         <Group key={step.controller} gap="xs" className="small">
           {!controller && <ControllerLink name={step.controller} />}
           {steps.length > 1 || status === 'running' ? <Status code={step.phase} /> : null}
@@ -90,7 +90,7 @@ export function Operations({ controller }: { controller?: string }) {
   const t = useWords();
   const operations = useData(
     ['operations'],
-    (api) => firstOf(50, (query) => api.GET('/api/v1/operations', { params: { query } })),
+    (api) => readFirstItems(50, (query) => api.GET('/api/v1/operations', { params: { query } })),
     {
       every: (read) => (read?.items.some(({ status }) => status === 'running') ? 1000 : 5000),
     },
@@ -104,9 +104,9 @@ export function Operations({ controller }: { controller?: string }) {
             <ul className="rows">
               {items
                 .filter(concerns)
-                .slice(0, SHOWN)
+                .slice(0, MAX_SHOWN)
                 .map((operation) => (
-                  <Entry key={operation.id} operation={operation} controller={controller} />
+                  <OperationEntry key={operation.id} operation={operation} controller={controller} />
                 ))}
             </ul>
           ) : (

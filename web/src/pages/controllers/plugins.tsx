@@ -9,7 +9,7 @@ import { Empty, Loaded, NoMatch } from '../../ui/states';
 import { LongTable } from '../../ui/table';
 import { useWords } from './words';
 
-const NAMED = 3;
+const MAX_NAMED = 3;
 
 export function Plugins({ plugins }: Pick<Controller, 'plugins'>) {
   const [t, c] = [useWords(), useCommon()];
@@ -56,7 +56,8 @@ export function PluginDrift() {
     { every: 30_000 },
   );
   const some = (names: string[]) =>
-    names.slice(0, NAMED).join(', ') + (names.length > NAMED ? ` ${t.andMore({ count: names.length - NAMED })}` : '');
+    names.slice(0, MAX_NAMED).join(', ') +
+    (names.length > MAX_NAMED ? ` ${t.andMore({ count: names.length - MAX_NAMED })}` : '');
   return (
     <Panel title={t.drift} hint={t.driftHint}>
       <Loaded query={drift}>

@@ -1,5 +1,5 @@
 import { Group, Stack } from '@mantine/core';
-import { firstOf, useData } from '../../api/hooks';
+import { readFirstItems, useData } from '../../api/hooks';
 import type { Schemas } from '../../api/types';
 import { Panel } from '../../ui/layout';
 import { Pill, Status } from '../../ui/status';
@@ -8,9 +8,9 @@ import { useWords } from './words';
 
 type Pool = Schemas['PoolDto'];
 
-const SHOWN = 5;
+const MAX_SHOWN = 5;
 
-function Entry({ pool }: { pool: Pool }) {
+function PoolEntry({ pool }: { pool: Pool }) {
   const { name, min, spare, max, capabilities, closing, problem, warnings, pods } = pool;
   const t = useWords();
   const changing = pods.filter(({ state }) => state !== 'idle' && state !== 'busy');
@@ -29,7 +29,7 @@ function Entry({ pool }: { pool: Pool }) {
           {warning}
         </p>
       ))}
-      {changing.slice(0, SHOWN).map((pod) => (
+      {changing.slice(0, MAX_SHOWN).map((pod) => (
         <Group key={pod.name} gap="xs" className="small">
           <code>{pod.name}</code>
           <Status code={pod.state as Exclude<typeof pod.state, 'idle' | 'busy'>} />
@@ -40,12 +40,12 @@ function Entry({ pool }: { pool: Pool }) {
   );
 }
 
-/** Nothing, in a fleet without pools. */
+/** The fleet's pools. It shows nothing if there are none. */
 export function Pools() {
   const t = useWords();
   const { data } = useData(
     ['pools'],
-    (api) => firstOf(Infinity, (query) => api.GET('/api/v1/pools', { params: { query } })),
+    (api) => readFirstItems(Infinity, (query) => api.GET('/api/v1/pools', { params: { query } })),
     {
       every: (read) => (read?.items.length ? 2000 : 30_000),
     },
@@ -55,7 +55,7 @@ export function Pools() {
     <Panel title={t.pools}>
       <ul className="rows">
         {data.items.map((pool) => (
-          <Entry key={pool.name} pool={pool} />
+          <PoolEntry key={pool.name} pool={pool} />
         ))}
       </ul>
     </Panel>

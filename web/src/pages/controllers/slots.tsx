@@ -1,33 +1,33 @@
 import './slots.css';
 import { Lock } from 'lucide-react';
 import { Link } from 'wouter';
-import type { SlotsOf } from '../../api/types';
+import type { ControllerSlots } from '../../api/types';
 import { to } from '../../app/address';
 import { useFormats } from '../../i18n/format';
 import { buildName } from '../../ui/links-and-tags';
-import { hindrancesOf } from './controller-status';
+import { blockingStatusesOf } from './controller-status';
 import { useWords } from './words';
 
-type Holder = SlotsOf['holders'][number];
+type Holder = ControllerSlots['holders'][number];
 type Slot = Holder | 'alsoHeld' | 'ownJob' | 'heldBy' | 'unusable' | 'free';
 
-/** With more, a row for each would be a long list. */
-const MOST_ROWS = 12;
-const MOST_SQUARES = 256;
+/** With more slots than this, a row for each would make a long list. */
+const MAX_ROWS = 12;
+const MAX_SQUARES = 256;
 
-function slotsOf(controller: SlotsOf): Slot[] {
+function slotsOf(controller: ControllerSlots): Slot[] {
   const { holders, otherLoad, slots } = controller;
-  const many = (count: number, slot: Slot) => Array<Slot>(Math.max(0, Math.min(count, MOST_SQUARES))).fill(slot);
+  const many = (count: number, slot: Slot) => Array<Slot>(Math.max(0, Math.min(count, MAX_SQUARES))).fill(slot);
   const taken = [
     ...holders.flatMap((holder) => [holder, ...many(holder.slots - 1, 'alsoHeld')]),
     ...many(otherLoad, 'ownJob'),
   ];
   const rest =
-    hindrancesOf(controller).length > 0 ? 'unusable' : holders.some(({ locks }) => locks) ? 'heldBy' : 'free';
-  return [...taken, ...many(slots - taken.length, rest)].slice(0, MOST_SQUARES);
+    blockingStatusesOf(controller).length > 0 ? 'unusable' : holders.some(({ locks }) => locks) ? 'heldBy' : 'free';
+  return [...taken, ...many(slots - taken.length, rest)].slice(0, MAX_SQUARES);
 }
 
-function Held({
+function OccupiedSlot({
   holder: { build, since, locks, starting },
   now,
   square,
@@ -68,10 +68,10 @@ function Held({
 }
 
 /** A controller's slots, each with the build that holds it and how far that is by its job's usual duration. */
-export function Slots({ controller, now, compact }: { controller: SlotsOf; now: string; compact?: boolean }) {
+export function Slots({ controller, now, compact }: { controller: ControllerSlots; now: string; compact?: boolean }) {
   const t = useWords();
   const slots = slotsOf(controller);
-  const square = Boolean(compact) || slots.length > MOST_ROWS;
+  const square = Boolean(compact) || slots.length > MAX_ROWS;
   return (
     <ul className="slots" data-squares={square}>
       {slots.map((slot, index) =>
@@ -81,7 +81,7 @@ export function Slots({ controller, now, compact }: { controller: SlotsOf; now: 
           </li>
         ) : (
           <li key={`${slot.build?.id ?? index} ${slot.since}`}>
-            <Held holder={slot} now={now} square={square} />
+            <OccupiedSlot holder={slot} now={now} square={square} />
           </li>
         ),
       )}

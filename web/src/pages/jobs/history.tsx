@@ -1,4 +1,4 @@
-import { firstOf, useData } from '../../api/hooks';
+import { readFirstItems, useData } from '../../api/hooks';
 import { useReport } from '../../api/reports';
 import type { Build } from '../../api/types';
 import { go, to } from '../../app/address';
@@ -16,7 +16,7 @@ import { useWords } from './words';
 
 const TREND_BUILDS = 60;
 
-function Month({ job }: { job: string }) {
+function LastMonthTiles({ job }: { job: string }) {
   const [t, c, format] = [useWords(), useCommon(), useFormats()];
   const query = { job, groupBy: 'none' };
   const [volume, timing] = [useReport('builds', query, 15_000), useReport('times', query, 15_000)];
@@ -51,7 +51,7 @@ function Month({ job }: { job: string }) {
   );
 }
 
-/** Of the last attempt, as in the reports. */
+/** How long the last attempt ran, which is also what the reports count. */
 function secondsOf({ attempts }: Build): number | null {
   const { startedAt, finishedAt } = attempts.at(-1) ?? {};
   return startedAt && finishedAt ? (Date.parse(finishedAt) - Date.parse(startedAt)) / 1000 : null;
@@ -66,7 +66,9 @@ function Trend({ job }: { job: string }) {
   const { data } = useData(
     ['trend', job],
     (api) =>
-      firstOf(TREND_BUILDS, (paging) => api.GET('/api/v1/builds', { params: { query: { ...query, ...paging } } })),
+      readFirstItems(TREND_BUILDS, (paging) =>
+        api.GET('/api/v1/builds', { params: { query: { ...query, ...paging } } }),
+      ),
     { every: 5000 },
   );
   const builds = data?.items.filter((build) => secondsOf(build) !== null).reverse() ?? [];
@@ -99,7 +101,7 @@ export function History({ job }: { job: string }) {
   const status = useStatusFilter();
   return (
     <>
-      <Month job={job} />
+      <LastMonthTiles job={job} />
       <Trend job={job} />
       <div className="filters">
         <StatusFilter />

@@ -3,7 +3,10 @@ import { useId, useState } from 'react';
 import { useData } from '../../api/hooks';
 import { TextFilter } from '../../ui/filters';
 
-/** Suggests the jobs whose names hold what is typed. A part of a name matches none, so it applies only when entered. */
+/**
+ * A filter by job, which suggests the jobs whose names hold what is typed. A part of a name matches no job, so the
+ * filter applies only on Enter.
+ */
 export function JobFilter({ label }: { label: string }) {
   const list = useId();
   const [typed, setTyped] = useState('');

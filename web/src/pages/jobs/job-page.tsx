@@ -2,7 +2,7 @@ import { Button } from '@mantine/core';
 import { Ban, Play, Power } from 'lucide-react';
 import { Link } from 'wouter';
 import { useData } from '../../api/hooks';
-import { useMay, useSession } from '../../api/session';
+import { useMayCall, useSession } from '../../api/session';
 import type { Job } from '../../api/types';
 import { oneOf, to } from '../../app/address';
 import { useJobKinds } from '../../i18n/codes';
@@ -22,7 +22,7 @@ import { useWords } from './words';
 
 const TABS = ['build', 'versions', 'triggers', 'controllers'] as const;
 
-function Switch({ job: { name, disabled } }: { job: Job }) {
+function EnableOrDisableButton({ job: { name, disabled } }: { job: Job }) {
   const t = useWords();
   const params = { path: { name } };
   if (disabled)
@@ -48,8 +48,8 @@ function Switch({ job: { name, disabled } }: { job: Job }) {
   );
 }
 
-function Shown({ job, tab }: { job: Job; tab?: (typeof TABS)[number] }) {
-  const [t, c, kinds, may, { me }] = [useWords(), useCommon(), useJobKinds(), useMay(), useSession()];
+function JobView({ job, tab }: { job: Job; tab?: (typeof TABS)[number] }) {
+  const [t, c, kinds, may, { me }] = [useWords(), useCommon(), useJobKinds(), useMayCall(), useSession()];
   const { name, tenant, kind, disabled, requires } = job;
   const tabs: [string, string][] = [
     [to.job(name), t.history],
@@ -74,7 +74,7 @@ function Shown({ job, tab }: { job: Job; tab?: (typeof TABS)[number] }) {
       actions={
         <>
           <PauseButton tenant={tenant} job={name} />
-          <Switch job={job} />
+          <EnableOrDisableButton job={job} />
           {may('build.submit') && !disabled && tab !== 'build' && (
             <Button component={Link} href={to.job(name, 'build')} leftSection={<Play size={15} />}>
               {t.start}
@@ -98,5 +98,5 @@ export function JobPage({ name, tab }: { name: string; tab?: string }) {
   const job = useData(['job', name], (api) => api.GET('/api/v1/jobs/{name}', { params: { path: { name } } }), {
     every: 15_000,
   });
-  return <Loaded query={job}>{(read) => <Shown job={read} tab={oneOf(TABS, tab)} />}</Loaded>;
+  return <Loaded query={job}>{(read) => <JobView job={read} tab={oneOf(TABS, tab)} />}</Loaded>;
 }

@@ -3,7 +3,7 @@ import { Button, Group } from '@mantine/core';
 import { Play, Workflow } from 'lucide-react';
 import { Link } from 'wouter';
 import { useData } from '../../api/hooks';
-import { useMay, useSession } from '../../api/session';
+import { useMayCall, useSession } from '../../api/session';
 import type { Schemas } from '../../api/types';
 import { to, useFilters } from '../../app/address';
 import { useJobKinds, useStatuses } from '../../i18n/codes';
@@ -18,10 +18,10 @@ import { JobLink, Requirements } from '../../ui/links-and-tags';
 import { When } from '../../ui/time';
 import { useWords } from './words';
 
-type Found = Schemas['JobSearchPage']['items'][number];
+type FoundJob = Schemas['JobSearchPage']['items'][number];
 
 /** A shortcut for the pointer. The job's page lists the same builds. */
-function Recent({ builds }: { builds: Found['recent'] }) {
+function RecentBuilds({ builds }: { builds: FoundJob['recent'] }) {
   const statuses = useStatuses();
   return (
     <div className="recent" aria-hidden>
@@ -44,7 +44,7 @@ export function JobsPage() {
     useCommon(),
     useJobKinds(),
     useFormats(),
-    useMay(),
+    useMayCall(),
     useSession(),
   ];
   const { search, cursor } = useFilters();
@@ -98,7 +98,7 @@ export function JobsPage() {
                   </Group>
                 ),
             },
-            { title: t.recent, minor: true, cell: ({ recent }) => <Recent builds={recent} /> },
+            { title: t.recent, minor: true, cell: ({ recent }) => <RecentBuilds builds={recent} /> },
             { title: c.requirements, minor: true, cell: ({ requires }) => <Requirements requires={requires} /> },
             {
               title: t.usual,

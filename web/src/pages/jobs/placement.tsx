@@ -13,7 +13,7 @@ const usePlacement = (name: string) =>
   });
 
 /** What would become of a build that was submitted now. */
-export function Outlook({ job }: { job: string }) {
+export function PlacementPreview({ job }: { job: string }) {
   const [t, reasons] = [useWords(), useReasons()];
   const { data } = usePlacement(job);
   if (!data) return null;
@@ -30,7 +30,7 @@ export function Placement({ job }: { job: string }) {
     <Loaded query={usePlacement(job)}>
       {({ controllers }) => (
         <>
-          <Outlook job={job} />
+          <PlacementPreview job={job} />
           {controllers.length > 0 && (
             <Panel>
               <Verdicts verdicts={controllers} />

@@ -4,14 +4,14 @@ import { Ban, Lock, Play } from 'lucide-react';
 import { useMemo, useState } from 'react';
 import { dataOf } from '../../api/client';
 import { useChange } from '../../api/hooks';
-import { useMay } from '../../api/session';
+import { useMayCall } from '../../api/session';
 import type { Job } from '../../api/types';
 import { go, to } from '../../app/address';
 import { useCommon } from '../../i18n/common';
 import { Panel } from '../../ui/layout';
 import { Empty, Refused } from '../../ui/states';
 import { ParameterFields, type Values, valuesToSend } from '../build/parameter-fields';
-import { Outlook } from './placement';
+import { PlacementPreview } from './placement';
 import { useWords } from './words';
 
 const PRIORITIES = [...'9876543210'];
@@ -29,7 +29,7 @@ function pairsIn(text: string, complaint: (values: { line: string }) => string):
 }
 
 export function StartForm({ job }: { job: Job }) {
-  const [t, c, may] = [useWords(), useCommon(), useMay()];
+  const [t, c, may] = [useWords(), useCommon(), useMayCall()];
   const [values, setValues] = useState<Values>(new Map());
   const [options, setOptions] = useState({ more: '', priority: '', labels: '' });
   // If an answer is lost, sending the same form again starts no second build.
@@ -99,7 +99,7 @@ export function StartForm({ job }: { job: Job }) {
           </Stack>
         </form>
       </Panel>
-      <Outlook job={job.name} />
+      <PlacementPreview job={job.name} />
     </div>
   );
 }

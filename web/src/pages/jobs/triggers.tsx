@@ -81,7 +81,7 @@ function Pushes({ url, repositories }: { url: string; repositories: Triggers['re
   );
 }
 
-function Shown({ triggers }: { triggers: Triggers }) {
+function TriggersView({ triggers }: { triggers: Triggers }) {
   const t = useWords();
   const { job: name, on, timers, pushUrl, repositories, upstream, downstream, problems } = triggers;
   const toggle = (
@@ -126,5 +126,5 @@ export function JobTriggers({ job: name }: { job: string }) {
       every: 10_000,
     },
   );
-  return <Loaded query={query}>{(triggers) => <Shown triggers={triggers} />}</Loaded>;
+  return <Loaded query={query}>{(triggers) => <TriggersView triggers={triggers} />}</Loaded>;
 }

@@ -1,6 +1,6 @@
 import { Group, Stack } from '@mantine/core';
 import { useData } from '../../api/hooks';
-import { type OperationId, useMay } from '../../api/session';
+import { type OperationId, useMayCall } from '../../api/session';
 import { Copyable, Panel } from '../../ui/layout';
 import { Pill, Status } from '../../ui/status';
 import { useWords } from './words';
@@ -17,9 +17,9 @@ interface Step {
   needs?: [route: OperationId, otherwise: string];
 }
 
-/** Shows until there is a controller and a build. */
+/** The commands to get started with. They show until there is a controller and a build. */
 export function FirstSteps({ controllers }: { controllers: number }) {
-  const [t, may] = [useWords(), useMay()];
+  const [t, may] = [useWords(), useMayCall()];
   const params = { query: { limit: 1 } };
   const every = (read?: { items: unknown[] }) => (read?.items.length ? false : 2000);
   const job = useData(['any job'], (api) => api.GET('/api/v1/dashboard/jobs', { params }), { every }).data?.items;

@@ -1,19 +1,19 @@
 import { Link } from 'wouter';
 import { useSession } from '../../api/session';
-import type { SlotsOf } from '../../api/types';
+import type { ControllerSlots } from '../../api/types';
 import { useCommon } from '../../i18n/common';
 import { Panel } from '../../ui/layout';
 import { capabilityTags, ControllerLink } from '../../ui/links-and-tags';
-import { Condition, hindrancesOf } from '../controllers/controller-status';
+import { ControllerStatus, blockingStatusesOf } from '../controllers/controller-status';
 import { DemoSwitch } from '../controllers/controller-actions';
 import { Slots } from '../controllers/slots';
 import { useWords } from './words';
 
 /** A larger fleet shows each slot as a square. */
-const MOST_IN_DETAIL = 12;
-const MOST_SHOWN = 60;
+const MAX_IN_DETAIL = 12;
+const MAX_SHOWN = 60;
 
-function Card({ controller, now, compact }: { controller: SlotsOf; now: string; compact: boolean }) {
+function Card({ controller, now, compact }: { controller: ControllerSlots; now: string; compact: boolean }) {
   const [c, { me }] = [useCommon(), useSession()];
   const { name, state, simulated, capabilities } = controller;
   const has = [simulated && !me.demo && c.simulated, ...capabilityTags(capabilities)].filter(Boolean).join(' · ');
@@ -23,7 +23,7 @@ function Card({ controller, now, compact }: { controller: SlotsOf; now: string; 
         <h3 className="clip" title={name}>
           <ControllerLink name={name} />
         </h3>
-        <Condition controller={controller} />
+        <ControllerStatus controller={controller} />
         <DemoSwitch inRow name={name} />
       </div>
       {!compact && (
@@ -36,29 +36,29 @@ function Card({ controller, now, compact }: { controller: SlotsOf; now: string; 
   );
 }
 
-export function Fleet({ controllers, now }: { controllers: SlotsOf[]; now: string }) {
+export function Fleet({ controllers, now }: { controllers: ControllerSlots[]; now: string }) {
   const [t, { me }] = [useWords(), useSession()];
   const count = controllers.length;
-  // Where not all fit, those in trouble are shown first.
+  // If not all controllers fit, those in trouble are shown first.
   const shown =
-    count > MOST_SHOWN
-      ? controllers.toSorted((a, b) => hindrancesOf(b).length - hindrancesOf(a).length).slice(0, MOST_SHOWN)
+    count > MAX_SHOWN
+      ? controllers.toSorted((a, b) => blockingStatusesOf(b).length - blockingStatusesOf(a).length).slice(0, MAX_SHOWN)
       : controllers;
   return (
     <Panel
       padded
       title={t.fleet}
       aside={
-        count > MOST_SHOWN ? (
+        count > MAX_SHOWN ? (
           <Link href="/controllers">{t.moreControllers({ count })}</Link>
         ) : (
           me.demo && me.operator && <span className="small muted">{t.demoHint}</span>
         )
       }
     >
-      <div className="cards" data-compact={count > MOST_IN_DETAIL}>
+      <div className="cards" data-compact={count > MAX_IN_DETAIL}>
         {shown.map((controller) => (
-          <Card key={controller.name} controller={controller} now={now} compact={count > MOST_IN_DETAIL} />
+          <Card key={controller.name} controller={controller} now={now} compact={count > MAX_IN_DETAIL} />
         ))}
       </div>
     </Panel>

@@ -3,8 +3,8 @@ import { CircleAlert } from 'lucide-react';
 import { Link } from 'wouter';
 import { useOpenAlerts, useSlots } from '../../api/hooks';
 import { useReport } from '../../api/reports';
-import { useMay } from '../../api/session';
-import type { SlotsOf } from '../../api/types';
+import { useMayCall } from '../../api/session';
+import type { ControllerSlots } from '../../api/types';
 import { useAlertKinds } from '../../i18n/codes';
 import { useCommon } from '../../i18n/common';
 import { useFormats } from '../../i18n/format';
@@ -14,7 +14,7 @@ import { Page, Panel, SeeAll } from '../../ui/layout';
 import { Loaded } from '../../ui/states';
 import { When } from '../../ui/time';
 import { BuildList } from '../build/build-list';
-import { hindrancesOf, slotsTaken } from '../controllers/controller-status';
+import { blockingStatusesOf, slotsTaken } from '../controllers/controller-status';
 import { Lanes } from '../queue/lanes';
 import { Pauses } from '../queue/pauses';
 import { BacklogTile } from '../queue/queue-page';
@@ -27,7 +27,7 @@ const ALERTS_SHOWN = 3;
 const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 
 function OpenAlerts() {
-  const [t, c, kinds, may] = [useWords(), useCommon(), useAlertKinds(), useMay()];
+  const [t, c, kinds, may] = [useWords(), useCommon(), useAlertKinds(), useMayCall()];
   const alerts = useOpenAlerts(may('alert.list')).data?.items ?? [];
   if (alerts.length === 0) return null;
   return (
@@ -51,9 +51,9 @@ function OpenAlerts() {
   );
 }
 
-function FleetTiles({ controllers }: { controllers: SlotsOf[] }) {
+function FleetTiles({ controllers }: { controllers: ControllerSlots[] }) {
   const [t, format] = [useWords(), useFormats()];
-  const serving = controllers.filter((controller) => hindrancesOf(controller).length === 0);
+  const serving = controllers.filter((controller) => blockingStatusesOf(controller).length === 0);
   const hindered = controllers.length - serving.length;
   const [slots, taken] = [sum(controllers.map((it) => it.slots)), sum(controllers.map(slotsTaken))];
   const free = sum(

@@ -15,12 +15,12 @@ import { useWords } from './words';
 /** Each lane in view asks for its own estimate. */
 const LANES_A_PAGE = 15;
 
-function Expected({ build }: { build: Build }) {
+function ExpectedStart({ build }: { build: Build }) {
   const { when = '–', note } = useEstimate(useWhy(build, 5000).data?.estimate);
   return <span title={note ?? undefined}>{when}</span>;
 }
 
-function Needs({ build: { job, jobVersion, requires } }: { build: Build }) {
+function LaneRequirements({ build: { job, jobVersion, requires } }: { build: Build }) {
   const { data } = useJobVersion(job, jobVersion);
   return data && <Requirements requires={data.requires} narrowed={requires} />;
 }
@@ -66,13 +66,13 @@ export function Lanes({ oldest }: { oldest?: number }) {
           minor: true,
           cell: ({ head }) => (
             <SessionContext value={actIn(head.tenant)}>
-              <Needs build={head} />
+              <LaneRequirements build={head} />
             </SessionContext>
           ),
         },
         full && { title: c.priority, minor: true, end: true, cell: ({ head }) => head.priority },
         { title: t.waited, minor: full, end: true, cell: ({ head }) => <Elapsed from={head.createdAt} /> },
-        full && { title: t.expected, end: true, cell: ({ head }) => <Expected build={head} /> },
+        full && { title: t.expected, end: true, cell: ({ head }) => <ExpectedStart build={head} /> },
       ]}
     />
   );

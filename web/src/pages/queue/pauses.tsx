@@ -11,7 +11,7 @@ import { Notice } from '../../ui/states';
 import { useWords } from './words';
 
 type Pause = Schemas['PausePage']['items'][number];
-/** With neither, the whole fleet. */
+/** With neither a tenant nor a job, the whole fleet. */
 type Scope = Pick<Pause, 'tenant' | 'job'>;
 
 const routeOf = ({ tenant, job }: Scope, verb: 'pause' | 'resume'): OperationId =>
@@ -30,7 +30,7 @@ function resume(api: Api, { tenant, job }: Scope) {
   return api.POST('/api/v1/queue/resume');
 }
 
-/** It shows only while that is not paused. The notice of a pause has the button that ends it. */
+/** Shows only while the scope is not paused. The notice of a pause has the button that ends it. */
 export function PauseButton({ small, ...scope }: Scope & { small?: boolean }) {
   const [t, c] = [useWords(), useCommon()];
   const name = scope.job ?? scope.tenant;

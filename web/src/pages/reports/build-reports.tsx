@@ -4,14 +4,20 @@ import { useCommon } from '../../i18n/common';
 import { useFormats } from '../../i18n/format';
 import { Gauge, Meter, Tile } from '../../ui/figures';
 import { Empty } from '../../ui/states';
-import { CompareFilter, useQuestion } from './report-options';
+import { CompareFilter, useReportOptions } from './report-options';
 import { OverTime, Ranking, type RowOf, useOwnerColumn, useTotal } from './report-panel';
 import { useWords } from './words';
 
 const neverRan = ({ lost, expired, error }: RowOf<'builds'>) => lost + expired + error;
 
 export function Volume() {
-  const [t, c, statuses, format, { compare }] = [useWords(), useCommon(), useStatuses(), useFormats(), useQuestion()];
+  const [t, c, statuses, format, { compare }] = [
+    useWords(),
+    useCommon(),
+    useStatuses(),
+    useFormats(),
+    useReportOptions(),
+  ];
   const [total, owner] = [useTotal('builds'), useOwnerColumn(compare)];
   const rate = total?.successRate;
   return (
@@ -87,7 +93,7 @@ export function Volume() {
 }
 
 export function Times() {
-  const [t, c, format, { compare }] = [useWords(), useCommon(), useFormats(), useQuestion()];
+  const [t, c, format, { compare }] = [useWords(), useCommon(), useFormats(), useReportOptions()];
   const [total, owner] = [useTotal('times'), useOwnerColumn(compare)];
   const mean = (seconds?: number | null) => typeof seconds === 'number' && t.meanOf({ time: format.seconds(seconds) });
   return (

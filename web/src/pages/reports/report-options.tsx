@@ -15,7 +15,7 @@ const DAY_MS = 86_400_000;
 
 export type Step = (typeof STEPS)[number];
 
-export interface Question {
+export interface ReportOptions {
   filter: ReportQuery;
   step: Step;
   usualStep: Step;
@@ -28,8 +28,8 @@ function dayAfter(day?: string): string | undefined {
   return Number.isNaN(next.getTime()) ? undefined : next.toISOString().slice(0, 10);
 }
 
-/** What the address asks for. */
-export function useQuestion(): Question {
+/** The report's options, as the URL gives them. */
+export function useReportOptions(): ReportOptions {
   const { range = USUAL_RANGE, from, through, step, compare, job, controller } = useFilters();
   const window = range === 'custom' ? { since: from, until: dayAfter(through) } : { since: range };
   const days =
@@ -59,10 +59,10 @@ function DayFilter({ name, label }: { name: string; label: string }) {
   );
 }
 
-export function QuestionFilters({ overTime }: { overTime: boolean }) {
+export function ReportFilters({ overTime }: { overTime: boolean }) {
   const t = useWords();
   const ranges = [7, 30, 90, 365].map((count) => [`${count}d`, t.lastDays({ count })] as const);
-  const { usualStep } = useQuestion();
+  const { usualStep } = useReportOptions();
   return (
     <div className="filters">
       <ChoiceFilter

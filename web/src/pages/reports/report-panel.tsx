@@ -10,13 +10,13 @@ import { Empty, Loaded, Notice } from '../../ui/states';
 import type { Tone } from '../../ui/status';
 import { type Column, LongTable } from '../../ui/table';
 import { ControllerLink, JobLink } from '../../ui/links-and-tags';
-import { type Question, useQuestion } from './report-options';
+import { type ReportOptions, useReportOptions } from './report-options';
 import { useWords } from './words';
 
 export type RowOf<Name extends ReportName> = Reports[Name]['items'][number];
-type Place = Pick<RowOf<'builds'>, 'tenant' | 'job' | 'controller'>;
+type RowLabels = Pick<RowOf<'builds'>, 'tenant' | 'job' | 'controller'>;
 
-/** The most that a report gives. */
+/** The most rows that a report gives. */
 const ALL_ROWS = 20_000;
 
 interface Heading<Name extends ReportName> {
@@ -29,7 +29,7 @@ interface PanelProps<Name extends ReportName> extends Heading<Name> {
   query: ReportQuery;
   aside?: ReactNode;
   empty?: ReactNode;
-  /** It says under its rows if medians and percentiles are approximate. */
+  /** Adds a note under the rows if medians and percentiles are approximate. */
   noted?: boolean;
   /** Gives null if there is nothing to show. */
   children: (rows: RowOf<Name>[]) => ReactNode;
@@ -90,7 +90,7 @@ interface TimeProps<Name extends ReportName> extends Heading<Name>, Pick<ChartPr
 
 /** A report as a chart, over the time that the address asks for. */
 export function OverTime<Name extends ReportName>({ kind, unit, series, ...heading }: TimeProps<Name>) {
-  const [t, format, { filter, step }] = [useWords(), useFormats(), useQuestion()];
+  const [t, format, { filter, step }] = [useWords(), useFormats(), useReportOptions()];
   const label = format[step === 'week' ? 'day' : step];
   const shown = { count: format.number, seconds: format.seconds, share: format.percent }[unit];
   return (
@@ -100,7 +100,7 @@ export function OverTime<Name extends ReportName>({ kind, unit, series, ...headi
           .map(([name, tone, value]) => ({ name, tone, values: rows.map(value) }))
           .filter(({ values }) => values.some((value) => (unit === 'count' ? value : value !== null)));
         if (drawn.length === 0) return null;
-        // While another grouping loads, the rows of the last are still here.
+        // While another grouping loads, the rows of the previous one are still here, and may have no period.
         const labels = rows.map(({ period }) => (period ? label(period) : ''));
         return (
           <Chart
@@ -119,7 +119,7 @@ export function OverTime<Name extends ReportName>({ kind, unit, series, ...headi
 }
 
 interface RankingProps<Name extends ReportName> extends Heading<Name>, Pick<PanelProps<Name>, 'aside' | 'empty'> {
-  groupBy?: Question['compare'];
+  groupBy?: ReportOptions['compare'];
   /** The rows are put in this order, the largest first. Without it they stay in the report's. */
   rank?: (row: RowOf<Name>) => number | null;
   /** `most` gives the largest of a figure, to which its bars are drawn. */
@@ -128,7 +128,7 @@ interface RankingProps<Name extends ReportName> extends Heading<Name>, Pick<Pane
 
 /** A report as a table with bars. */
 export function Ranking<Name extends ReportName>({ groupBy, rank, columns, ...panel }: RankingProps<Name>) {
-  const { filter } = useQuestion();
+  const { filter } = useReportOptions();
   return (
     <ReportPanel {...panel} noted query={{ ...filter, groupBy }}>
       {(rows) => {
@@ -143,9 +143,9 @@ export function Ranking<Name extends ReportName>({ groupBy, rank, columns, ...pa
 }
 
 /** The column that names each row's job, controller or tenant. */
-export function useOwnerColumn(owner: Question['compare']): Column<Place> {
+export function useOwnerColumn(owner: ReportOptions['compare']): Column<RowLabels> {
   const [t, c] = [useWords(), useCommon()];
-  const cells: Record<typeof owner, Column<Place>['cell']> = {
+  const cells: Record<typeof owner, Column<RowLabels>['cell']> = {
     job: ({ job }) => job && <JobLink name={job} />,
     controller: ({ controller }) =>
       controller ? <ControllerLink name={controller} /> : <span className="muted">{t.noController}</span>,
@@ -156,6 +156,6 @@ export function useOwnerColumn(owner: Question['compare']): Column<Place> {
 
 /** The totals of the time that the address asks for. They come with the chart's rows. */
 export function useTotal<Name extends ReportName>(name: Name): Reports[Name]['total'] | undefined {
-  const { filter, step } = useQuestion();
+  const { filter, step } = useReportOptions();
   return useReport(name, { ...filter, groupBy: step }).data?.total;
 }

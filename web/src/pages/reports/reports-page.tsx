@@ -5,7 +5,7 @@ import { useCommon } from '../../i18n/common';
 import { Page, Tabs } from '../../ui/layout';
 import { JobRankings, Times, Volume } from './build-reports';
 import { Capacity, Reliability } from './fleet-reports';
-import { QuestionFilters } from './report-options';
+import { ReportFilters } from './report-options';
 import { useWords } from './words';
 
 const TABS = ['volume', 'times', 'jobs', 'capacity', 'reliability'] as const;
@@ -19,7 +19,7 @@ export function ReportsPage({ tab: named }: { tab?: string }) {
   return (
     <Page title={c.reports} lead={t.lead({ zone: TIME_ZONE })}>
       <Tabs current={hrefOf(tab)} tabs={TABS.map((name) => [hrefOf(name), t[name]])} />
-      <QuestionFilters overTime={tab !== 'jobs'} />
+      <ReportFilters overTime={tab !== 'jobs'} />
       <View />
     </Page>
   );
