@@ -1,6 +1,6 @@
 import { All, Get, Post } from '@nestjs/common';
 import { ArtifactsService } from '../../builds/artifacts/artifacts.service';
-import { KeepChecksRepository } from '../../builds/artifacts/discarding/keep-checks.repository';
+import { KeptBuildsService } from '../../builds/artifacts/discarding/kept-builds.service';
 import { prepareDownload } from '../../builds/artifacts/prepare-download';
 import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { wholeNumber } from '../../gateway/http/fields';
@@ -35,7 +35,7 @@ export class JenkinsRunsApi {
     private readonly loaders: AnswerLoaderFactory,
     private readonly console: ConsoleReader,
     private readonly artifacts: ArtifactsService,
-    private readonly keepChecks: KeepChecksRepository,
+    private readonly keptBuilds: KeptBuildsService,
     private readonly editor: ItemEditor,
   ) {}
 
@@ -96,7 +96,7 @@ export class JenkinsRunsApi {
   async toggleLogKeep(@CurrentCall() call: JenkinsCall) {
     const { id, number, keepForever } = await this.builds.findOrFail((await this.run(call)).id);
     if (keepForever) checkAccess(call.caller, 'admin');
-    await this.keepChecks.setKeepForever(id, !keepForever);
+    await this.keptBuilds.setKeepForever(id, !keepForever);
     call.request.change = { target: String(id), details: { keepForever: !keepForever } };
     call.setLocation(call.name ? `${itemPathOf(call.name)}${number}/` : `queue/item/${id}/`);
   }

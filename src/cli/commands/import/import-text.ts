@@ -1,4 +1,4 @@
-import { type ImportOutcome, isImported } from '../../../interop/import/command-line/import-jobs';
+import { type ImportOutcome, isImported } from '../../../interop/import/command-line/import-outcome';
 import type { ImportDto, ImportFinding } from '../../../interop/import/import.dto';
 import { groupBy } from '../../../platform/util/group-by';
 import { tableText } from '../../terminal/table';

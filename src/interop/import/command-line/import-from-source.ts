@@ -1,6 +1,7 @@
 import { type ConflictFlags, onConflictOf } from './conflict-flags';
 import { HomeFolderSource } from './home-folder-source';
-import { importJobs, type ImportOutcome } from './import-jobs';
+import { importJobs } from './import-jobs';
+import type { ImportOutcome } from './import-outcome';
 import { type FilterFlags, filterJobs } from './job-filter';
 import { addressOf, isUrl, type SourceFlags } from './job-source';
 import { LiveJenkinsSource } from './live-jenkins-source';

@@ -6,21 +6,12 @@ import { EXIT } from '../../../platform/commands/failure';
 import { InvalidInput } from '../../../platform/text/invalid-input';
 import { groupBy } from '../../../platform/util/group-by';
 import { CONFLICT_ADVICE } from '../conflict-advice';
-import type { ImportBody, ImportDto } from '../import.dto';
+import type { ImportBody } from '../import.dto';
+import type { ImportOutcome } from './import-outcome';
 import { normalizedNameKey } from './job-filter';
 import { type JobSource, type SourceItem, UnreadableJob } from './job-source';
 import type { MapWithProgress } from './map-concurrently';
 import type { SchedulerClient, SchedulerRefusal } from './scheduler-client';
-
-export interface NotImported {
-  name: string;
-  /** `skipped`: the job is a scheduler's copy, and not an original. */
-  verdict: 'refused' | 'skipped';
-  reason: string;
-}
-export type ImportOutcome = ImportDto | NotImported;
-
-export const isImported = (outcome: ImportOutcome): outcome is ImportDto => 'action' in outcome;
 
 export interface ImportOptions {
   dryRun: boolean;
