@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import type { Build } from '../../src/builds/lifecycle/attempt.entity';
+import { Build } from '../../src/builds/lifecycle/build.entity';
 import { ABOVE_ALL_IDS, RunQueries } from '../../src/interop/jenkins-api/run.queries';
 import { Database } from '../../src/platform/database/database';
 import { AT_ONCE, FOR_LONG, freestyle, parameters, pipeline, sleeper, typedParameters } from '../support/job-xml';
@@ -110,9 +110,14 @@ describe('a build', () => {
 
     // Finding runs doesn't read through the builds that never started.
     const database = api.app.get(Database);
-    const [row] = await database.rows<Build>('SELECT * FROM builds WHERE id = ?', [cancelled.id]);
-    const copies = Array.from({ length: 2000 }, (_, it) => ({ ...row, id: null, number: 7 + it, requestKey: it }));
-    await database.insert('builds', copies);
+    const [row] = await database.entities(Build, 'SELECT * FROM builds WHERE id = ?', [cancelled.id]);
+    const copies = Array.from({ length: 2000 }, (_, it) => ({
+      ...row,
+      id: null,
+      number: 7 + it,
+      requestKey: String(it),
+    }));
+    await database.insertMany(Build, copies);
     await database.rows('ANALYZE TABLE builds');
     await database.transaction(async (tx) => {
       const runs = new RunQueries(tx as unknown as Database);

@@ -1,3 +1,4 @@
+import { Build } from '../../src/builds/lifecycle/build.entity';
 import { Database } from '../../src/platform/database/database';
 import { COSTLY_ROWS } from '../../src/platform/util/stale-while-revalidate';
 import { BacklogCounter } from '../../src/queue/backlog-counter';
@@ -31,9 +32,9 @@ it("shows a large lane's present head at once, and its count soon", async () => 
   await api.saveJob('app', freestyle('true'));
   const [first, second] = [await api.submit('app'), await api.submit('app')];
   const database = api.app.get(Database);
-  const [{ id: _, ...row }] = await database.rows('SELECT * FROM builds WHERE id = ?', [second.id]);
+  const [{ id: _, ...row }] = await database.entities(Build, 'SELECT * FROM builds WHERE id = ?', [second.id]);
   const copyOf = (_: unknown, index: number) => ({ ...row, hot: false, requestKey: String(index) });
-  await database.insert('builds', Array.from({ length: COSTLY_ROWS }, copyOf));
+  await database.insertMany(Build, Array.from({ length: COSTLY_ROWS }, copyOf));
   const lanes = async () => (await api.read('/queue/lanes')).items;
   expect(await lanes()).toMatchObject([{ builds: COSTLY_ROWS + 2, head: { id: first.id } }]);
   await api.cancel(first);

@@ -1,8 +1,9 @@
+import { ControllerSpan } from '../../src/insight/reports/facts/controller-span.entity';
 import { Cli } from '../cli/jsched';
 import { AT_ONCE, FOR_LONG, freestyle, sleeper } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { untilCounted, databaseOf, DAY, HOUR, pastBuild, addPastBuilds, reportOf } from './setup';
+import { addPastBuilds, databaseOf, DAY, HOUR, pastBuild, reportOf, untilCounted } from './setup';
 
 const NOON = Date.parse('2025-03-10T12:00Z');
 const MARCH = { since: '2025-03-01', until: '2025-04-01' };
@@ -62,7 +63,7 @@ describe('reports', () => {
       since: new Date(NOON + from * HOUR),
       until: new Date(NOON + to * HOUR),
     });
-    await databaseOf(api).insert('controller_spans', [span(0, 2, 2), span(2, 3, 0), span(3, 5, 4)]);
+    await databaseOf(api).insertMany(ControllerSpan, [span(0, 2, 2), span(2, 3, 0), span(3, 5, 4)]);
     expect((await reportOf(api, 'utilisation', MARCH)).items).toEqual([
       { controller: 'one', busySlotSeconds: 3 * 3600, availableSlotSeconds: 12 * 3600, utilisation: 0.25 },
     ]);
