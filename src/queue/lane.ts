@@ -1,6 +1,4 @@
-import { BUILD_IS_HELD, HELD_LANE_PREFIX, laneKeyOf } from '../builds/lifecycle/lane-key';
 import type { Events } from '../events/events';
-import type { Requirements } from '../fleet/capabilities/capabilities';
 import type { Need } from '../fleet/capabilities/needs';
 import type { Job, JobVersion } from '../jobs/job.entity';
 import { groupBy } from '../platform/util/group-by';
@@ -31,13 +29,6 @@ export interface Lane {
   meanMs: number | null;
   head: QueuedBuild;
 }
-
-// OLD begin: use lane-key.ts
-export const laneKey = (versionId: number, priority: number, requires: Requirements, groupKey: string | null): string =>
-  laneKeyOf({ versionId, priority, requires, groupKey, held: false });
-export const HELD = HELD_LANE_PREFIX;
-export const IS_HELD = BUILD_IS_HELD;
-// OLD end
 
 /** The payload of `build.received`: the oldest of the new builds in each lane. */
 export const buildsReceivedPayload = (builds: { id: number; lane: string }[]): Events['build.received'] => ({

@@ -82,9 +82,10 @@ function laneOf(spec, index: number) {
 }
 
 /**
- * A fleet and a backlog, from only what sets them apart. Controllers are named a, b, c and so on, and have `runs` and
- * `ran`. A lane has `builds`, and for its job a `mean` and the controllers on which it is `warm`. Times are seconds.
- * Every tenant shares but "apart".
+ * A snapshot of a fleet and a backlog, with defaults for all that the spec leaves out. Controllers are named a, b, c
+ * and so on, and have running attempts in `runs` and ended ones in `ran`. A lane has `builds`, its job's `mean`
+ * duration, and the controllers on which the job is `warm`. Times are in seconds. Every tenant except "apart" shares
+ * controllers.
  */
 export function scenario({ fleet = [{}], lanes: specs = [{}], settings = {}, quotas = {}, pauses = [] }: ScenarioSpec) {
   const controllers = fleet.map(controllerOf);

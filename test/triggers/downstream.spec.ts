@@ -66,16 +66,16 @@ describe('a downstream job', () => {
     expect(await readOn(jenkins, '/job/team/job/always/config.xml')).toMatch(/upstreamProjects: (''|&apos;&apos;),/);
   });
 
-  it('is still owed its build when the leader stops, or the backlog is full', async () => {
+  it('still gets its build when the leader stops, or the backlog is full', async () => {
     const first = await startScheduler();
     await first.addController('one', { speed: 20 });
     const team = await first.as('team', 'admin', { backlogLimit: 2 });
     await team.saveJob('up', job(starts('a, b, c')));
     for (const name of ['a', 'b', 'c']) await team.saveJob(name, job(), { requires: { labels: 'nowhere' } });
-    const away = Object.assign(new Error('the connection is lost'), { fatal: true });
-    const launch = jest.spyOn(first.app.get(TriggerSubmitter), 'submit').mockRejectedValue(away);
+    const outage = Object.assign(new Error('the connection is lost'), { fatal: true });
+    const submit = jest.spyOn(first.app.get(TriggerSubmitter), 'submit').mockRejectedValue(outage);
     await team.run('up');
-    await until(() => launch.mock.calls.length > 0);
+    await until(() => submit.mock.calls.length > 0);
     await first.stop();
 
     const second = await startScheduler(first.environment);

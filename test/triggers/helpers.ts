@@ -52,7 +52,7 @@ export async function advanceClockTo(api: Instance, time: string) {
   });
 }
 
-/** Waits until every job that was owed a build has it. */
+/** Waits until no downstream build is pending. */
 export const untilDownstreamStarted = ({ app }: Instance) =>
   until(async () => (await app.get(Database).rows('SELECT * FROM downstream_due')).length === 0);
 

@@ -99,6 +99,7 @@ export class InputStepsService {
           if (!(error instanceof JenkinsError && error.hadNoEffect)) throw error;
           await this.inputs.releaseAnswer(input.row);
           if (error.status === 404) return false;
+          // Jenkins gives this refusal no status or code of its own, only these words.
           if (!error.message.includes('You need to')) throw error;
           throw new Problem(409, 'controller_refused', lacksPermission(attempt.controller, input));
         }

@@ -35,11 +35,11 @@ export class WhyApi {
   async why(@CurrentCaller() { tenant }: Caller, @Param() { id }: IdPath): Promise<WhyDto> {
     let build = await this.builds.findOrFail(id, tenant);
     if (build.status === 'queued') {
-      const { start, ...outlook } = await this.forecaster.diagnoseBuild(build);
+      const { start, ...diagnosis } = await this.forecaster.diagnoseBuild(build);
       build = await this.builds.findOrFail(id, tenant);
       const { job, status } = build;
       if (status === 'queued')
-        return { id, job, status, ...outlook, estimate: this.estimate(start, build), placed: null };
+        return { id, job, status, ...diagnosis, estimate: this.estimate(start, build), placed: null };
     }
     const { job, status, waiting, attempts } = await this.responses.show(build);
     const placed = attempts.map(({ controller, placement, warm, locks, createdAt }) => ({

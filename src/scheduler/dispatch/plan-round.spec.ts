@@ -3,7 +3,7 @@ import { Forecast } from '../explain/forecast';
 import { planRound } from './plan-round';
 
 /** The starts, in their order, if every build takes its job's mean. */
-async function play(setup: ScenarioSpec) {
+async function startsOf(setup: ScenarioSpec) {
   const { snapshot, source } = scenario({ ...setup, settings: { maxStarting: 100, ...setup.settings } });
   const starts = [];
   for await (const step of new Forecast(snapshot, source).steps())
@@ -11,7 +11,7 @@ async function play(setup: ScenarioSpec) {
   return starts;
 }
 
-const orderOf = async (setup: ScenarioSpec) => (await play(setup)).map(({ buildId }) => buildId);
+const orderOf = async (setup: ScenarioSpec) => (await startsOf(setup)).map(({ buildId }) => buildId);
 const ONE_SLOT = [{ executors: 1 }];
 
 describe('the order of starts', () => {
@@ -94,12 +94,15 @@ describe('the order of starts', () => {
       { job: 'b', labels: '!arm', builds: ids(10, 200), mean: 10 },
       { job: 'c', tenant: 'web', labels: 'arm', builds: ids(500, 200), mean: 10 },
     ];
-    const starts = await play({ fleet, lanes, quotas: { default: { maxRunning: 1 } } });
+    const starts = await startsOf({ fleet, lanes, quotas: { default: { maxRunning: 1 } } });
     expect(starts.find(({ buildId }) => buildId === 1).at).toBeLessThan(330);
   });
 
   it("runs a concurrency group's limit at a time, across controllers", async () => {
-    const starts = await play({ fleet: [{}, {}], lanes: [{ group: 'prod', limit: 3, builds: ids(1, 5), mean: 9.8 }] });
+    const starts = await startsOf({
+      fleet: [{}, {}],
+      lanes: [{ group: 'prod', limit: 3, builds: ids(1, 5), mean: 9.8 }],
+    });
     expect(starts.map(({ at }) => at)).toEqual([0, 0, 0, 10, 10]);
   });
 });
@@ -123,7 +126,7 @@ describe('fair share', () => {
     [ONE_SLOT, 3, 10, 20],
   ])('splits slot time on %j by %i:1, with builds of %i and %i s', async (fleet, weight, ofBig, ofSmall) => {
     const lanes = [backlog('big', 1, ofBig), backlog('small', 1000, ofSmall)];
-    const starts = (await play({ fleet, lanes, quotas: { big: { weight } } })).slice(0, 600);
+    const starts = (await startsOf({ fleet, lanes, quotas: { big: { weight } } })).slice(0, 600);
     const timeOf = (name: string) => starts.reduce((sum, it) => sum + (it.tenant === name ? it.meanMs : 0), 0);
     expect(Math.abs(timeOf('big') / timeOf('small') / weight - 1)).toBeLessThan(0.1);
   });
@@ -163,7 +166,7 @@ describe('fair share', () => {
     ['holds a tenant to its cap', { maxRunning: 3 }, 3],
   ])('%s', async (_, quota, atOnce) => {
     const quotas = { absent: { weight: 1000 }, default: quota };
-    const starts = await play({ fleet: [{}, {}], lanes: [{ builds: ids(1, 6) }], quotas });
+    const starts = await startsOf({ fleet: [{}, {}], lanes: [{ builds: ids(1, 6) }], quotas });
     expect(starts.filter(({ at }) => at === 0)).toHaveLength(atOnce);
   });
 });
@@ -179,12 +182,12 @@ describe('a stream of short builds', () => {
     ['is long', { mean: 3600 }, 2],
     ['is long, at a lower priority', { mean: 3600, priority: 4, policy: { ageing: 60 } }, 65],
   ])("can't starve one that %s", async (_, lane, within) => {
-    const starts = await play({ fleet, lanes: [lane, stream], settings: { lockShare: 1 } });
+    const starts = await startsOf({ fleet, lanes: [lane, stream], settings: { lockShare: 1 } });
     expect(starts.find(({ buildId }) => buildId === 1).at).toBeLessThan(within);
   });
 
   it('goes on when the lock ends', async () => {
-    const starts = await play({ fleet: [{}], lanes: [{ mean: 3599.8 }, stream], settings: { lockShare: 1 } });
+    const starts = await startsOf({ fleet: [{}], lanes: [{ mean: 3599.8 }, stream], settings: { lockShare: 1 } });
     expect(starts.slice(0, 3)).toMatchObject([{ at: 0, locks: true }, { at: 3600 }, { at: 3600 }]);
   });
 });
@@ -199,14 +202,14 @@ describe('a round', () => {
     expect([placements.length, retryAt]).toEqual([16, NOW + 1000]);
   });
 
-  it('frees slots that were gathered for a build that has gone', async () => {
+  it('frees slots that were reserved for a build that has gone', async () => {
     const { snapshot, source } = scenario({ fleet: [{ reservation: { buildId: 99, slots: 2, priority: 5 } }] });
     expect((await planRound(snapshot, source)).placements).toHaveLength(1);
     expect(snapshot.targets[0].reservation).toBeNull();
   });
 });
 
-describe('a round that passes over many kinds', () => {
+describe('a round that skips many requirement classes', () => {
   /** How often the lanes' heads are looked at, until the one build that can start is placed. */
   async function looksAmong(count: number, priority: number) {
     const stuck = ids(1, count).map((id) => ({
@@ -229,7 +232,7 @@ describe('a round that passes over many kinds', () => {
   it.each([
     ['of its priority', 5],
     ['that have aged', 3],
-  ])('does ten times the work for ten times the kinds %s', async (_, priority) => {
+  ])('does ten times the work for ten times the classes %s', async (_, priority) => {
     expect((await looksAmong(500, priority)) / (await looksAmong(50, priority))).toBeLessThan(12);
   });
 });

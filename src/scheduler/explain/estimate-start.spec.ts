@@ -12,7 +12,7 @@ function estimate(buildId: number, setup: ScenarioSpec) {
   return estimateStart(buildId, requestFor(), explainWait(requestFor(), snapshot), snapshot, source);
 }
 
-describe('the outlook of a waiting build', () => {
+describe('the start estimate of a waiting build', () => {
   it('counts what is ahead of it, and names only builds of its own tenant', async () => {
     const lanes = [
       { builds: [1, 2, 3], mean },

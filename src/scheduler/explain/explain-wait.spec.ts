@@ -133,7 +133,7 @@ describe('over random fleets and backlogs', () => {
           expect(free).toContain(request.head.id);
           expect(verdicts[request.key][snapshot.targets.indexOf(target)]).toBeNull();
         }
-        // A build further up the line may have had the free slots gathered for it.
+        // The free slots may have been reserved for a build that is ahead.
         const acted = placed.length > 0 || snapshot.targets.some(({ reservation }) => reservation);
         expect(acted ? [] : free).toEqual([]);
         expect(lanes.filter((it) => it.head && !explainWait(requestFor(it), snapshot))).toEqual([]);
@@ -168,7 +168,7 @@ describe('over random fleets and backlogs', () => {
     expect(named).toEqual(new Set(Object.keys(GROUNDS)));
   });
 
-  it('a build starts when and where its outlook says, if builds take their usual time', () =>
+  it('a build starts when and where its estimate says, if builds take their usual time', () =>
     fc.assert(
       fc.asyncProperty(setups, async (setup) => {
         const asked = scenario(setup);

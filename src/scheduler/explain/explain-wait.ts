@@ -79,14 +79,17 @@ const idleTargetOf = ({ controller }: PotentialController): PlacementTarget => (
  * could.
  */
 export const explainNoFit = (request: PlacementRequest, snapshot: FleetSnapshot): Waiting | null =>
-  objectionOfAll(PERMANENT_FILTERS, request, snapshot, [...snapshot.targets, ...snapshot.prospects.map(idleTargetOf)]);
+  objectionOfAll(PERMANENT_FILTERS, request, snapshot, [
+    ...snapshot.targets,
+    ...snapshot.potentialControllers.map(idleTargetOf),
+  ]);
 
 /** Adds what the pools are doing about a build that every controller refuses. */
 function withPools(refusal: Waiting, request: PlacementRequest, snapshot: FleetSnapshot): Waiting {
-  const willing = snapshot.prospects.filter(
-    (prospect) => !controllerObjection(idleTargetOf(prospect), request, snapshot),
+  const willing = snapshot.potentialControllers.filter(
+    (potential) => !controllerObjection(idleTargetOf(potential), request, snapshot),
   );
-  const coming = willing.find((prospect) => prospect.coming && !prospect.obstacle);
+  const coming = willing.find((potential) => potential.coming && !potential.obstacle);
   const failing = willing.find(({ obstacle }) => obstacle);
   const rest = objectionOfAll(PERMANENT_FILTERS, request, snapshot) ? '' : `; ${refusal.message}`;
   if (coming)
@@ -104,5 +107,5 @@ export function explainWait(request: PlacementRequest, snapshot: FleetSnapshot):
   if (request.job.disabled) return gated;
   if (gated) return explainNoFit(request, snapshot) ?? gated;
   const refusal = objectionOfAll(FILTERS, request, snapshot);
-  return refusal && snapshot.prospects.length > 0 ? withPools(refusal, request, snapshot) : refusal;
+  return refusal && snapshot.potentialControllers.length > 0 ? withPools(refusal, request, snapshot) : refusal;
 }

@@ -105,11 +105,6 @@ export class Forecaster {
     );
   }
 
-  // OLD: use FleetSnapshotReader.read
-  snapshot(): Promise<FleetSnapshot> {
-    return this.snapshots.read();
-  }
-
   private withBacklog<T>(asker: string, work: (snapshot: FleetSnapshot) => Promise<T>): Promise<T> {
     return this.mutex.run(asker, async () => {
       // Read in this order, a build that starts in between is seen at least once.

@@ -82,7 +82,7 @@ export class NoFitAlerts {
       await this.schedulingConfig.current(),
       await this.fleet.all(),
     );
-    snapshot.withProspects(await this.provisioner.potentialControllers());
+    snapshot.withPotentialControllers(await this.provisioner.potentialControllers());
     const unfit: UnfitLane[] = [];
     for (const lane of lanes) {
       const cause = await this.causeOf(lane, snapshot);

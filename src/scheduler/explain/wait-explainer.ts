@@ -80,7 +80,7 @@ export class WaitExplainer {
         await this.fleet.all(),
         running,
       );
-      snapshot.withProspects(await this.provisioner.potentialControllers());
+      snapshot.withPotentialControllers(await this.provisioner.potentialControllers());
       const lane = await this.withHead(await this.laneReader.laneOf(build), snapshot);
       const stats = await this.jobStats.get(build.jobId);
       const found = explainWait(snapshot.requestFor(lane, stats), snapshot);
@@ -91,7 +91,10 @@ export class WaitExplainer {
       );
       const whole = new FleetSnapshot(snapshot.now, snapshot.config, await this.fleet.all(), running, past);
       const own = lanes.find(({ key }) => key === build.lane) ?? lane;
-      return explainWait(whole.withProspects(snapshot.prospects).withBacklog(lanes).requestFor(own, stats), whole);
+      return explainWait(
+        whole.withPotentialControllers(snapshot.potentialControllers).withBacklog(lanes).requestFor(own, stats),
+        whole,
+      );
     });
     return waiting ?? (this.redis.ready ? null : WAITING_FOR_REDIS);
   }

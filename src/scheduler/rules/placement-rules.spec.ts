@@ -10,7 +10,7 @@ const HAS = {
 };
 const ROOMY = { lockShare: 1 };
 
-const hold = (versionId: number, inMs: number) => ({
+const backoff = (versionId: number, inMs: number) => ({
   backoffs: [{ versionId, until: new Date(NOW + inMs), reason: 'why' }],
 });
 
@@ -19,7 +19,7 @@ function reasonOf(setup: ScenarioSpec) {
   return explainWait(requestFor(), snapshot)?.reason;
 }
 
-function verdictsOf(setup: ScenarioSpec) {
+function objectionsOf(setup: ScenarioSpec) {
   const { snapshot, requestFor } = scenario(setup);
   return snapshot.targets.map((target) => controllerObjection(target, requestFor(), snapshot)?.reason);
 }
@@ -56,10 +56,10 @@ describe('filters', () => {
     ['controller_down', { state: 'down', executors: 0, version: null }, {}],
     ['drained', { drained: true }, {}],
     ['controller_paused', { paused: 'in quiet-down' }, {}],
-    ['kept_out', hold(0, 1), {}],
-    ['kept_out', hold(APP, 1), {}],
-    [undefined, hold(APP + 1, 1), {}],
-    [undefined, hold(0, 0), {}],
+    ['kept_out', backoff(0, 1), {}],
+    ['kept_out', backoff(APP, 1), {}],
+    [undefined, backoff(APP + 1, 1), {}],
+    [undefined, backoff(0, 0), {}],
     ['other_version', { runs: [{ job: 'app', versionId: 1, readsCopy: true }] }, {}],
     ['other_version', { runs: [{ job: 'APP' }] }, {}],
     [undefined, { runs: [{ job: 'app', versionId: 1 }] }, {}],
@@ -157,14 +157,14 @@ describe('affinity', () => {
     ['moves on from a controller that is down', { state: 'down' }, sticks, undefined],
     ['moves on from a drained one', { drained: true }, sticks, undefined],
     ['moves on from one that no longer fits', { labels: ['arm'] }, { ...sticks, labels: '!arm' }, undefined],
-  ])('%s', (_, home, lane, verdictOfOther) =>
-    expect(verdictsOf({ fleet: [home, {}], lanes: [{ warm: 'a', ...lane }] })[1]).toBe(verdictOfOther),
+  ])('%s', (_, home, lane, objectionOfOther) =>
+    expect(objectionsOf({ fleet: [home, {}], lanes: [{ warm: 'a', ...lane }] })[1]).toBe(objectionOfOther),
   );
 
   it("takes the fleet's setting unless the job has its own", () => {
     const setup = { fleet: [{}, {}], settings: { affinity: 'stick' } };
-    expect(verdictsOf({ ...setup, lanes: [{ warm: 'a' }] })).toEqual([undefined, 'sticks_elsewhere']);
-    expect(verdictsOf({ ...setup, lanes: [{ warm: 'a', policy: { affinity: 'prefer' } }] })[1]).toBeUndefined();
+    expect(objectionsOf({ ...setup, lanes: [{ warm: 'a' }] })).toEqual([undefined, 'sticks_elsewhere']);
+    expect(objectionsOf({ ...setup, lanes: [{ warm: 'a', policy: { affinity: 'prefer' } }] })[1]).toBeUndefined();
   });
 });
 
@@ -174,8 +174,8 @@ describe('scores', () => {
   it.each([
     ['the idler', [BUSY, { executors: 8, runs: [{}] }], {}, 'b was the least busy'],
     ['the first of equals', [{}, {}], {}, 'a was the first of 2 equal controllers'],
-    ['a busy one over one that failed lately', [hold(APP, -1000), BUSY], { warm: 'a' }, 'b had not failed'],
-    ['one that failed long ago', [hold(APP, -700_000), BUSY], {}, 'a was the least busy'],
+    ['a busy one over one that failed lately', [backoff(APP, -1000), BUSY], { warm: 'a' }, 'b had not failed'],
+    ['one that failed long ago', [backoff(APP, -700_000), BUSY], {}, 'a was the least busy'],
     [
       'one that an operation is not about to drain',
       [{ awaitsMaintenance: true }, BUSY],
@@ -224,12 +224,12 @@ describe('locks', () => {
 
   it('keep other builds out, the oldest first when the fleet has shrunk', () => {
     const fleet = [{ runs: [{ locks: true, ago: 5 }] }, LOCKED, {}, {}];
-    expect(verdictsOf({ fleet, settings: ROOMY })).toEqual(['locked', 'locked', undefined, undefined]);
-    expect(verdictsOf({ fleet })).toEqual([undefined, 'locked', undefined, undefined]);
+    expect(objectionsOf({ fleet, settings: ROOMY })).toEqual(['locked', 'locked', undefined, undefined]);
+    expect(objectionsOf({ fleet })).toEqual([undefined, 'locked', undefined, undefined]);
   });
 });
 
-describe('slots that are being gathered', () => {
+describe('reserved slots', () => {
   const reservation = {
     buildId: 99,
     jobId: idOf('app'),

@@ -26,6 +26,8 @@ export class FleetSnapshotReader {
       this.slotUsage.past(),
       this.provisioner.potentialControllers(),
     ]);
-    return new FleetSnapshot(this.clock.now().getTime(), config, controllers, running, past).withProspects(potential);
+    return new FleetSnapshot(this.clock.now().getTime(), config, controllers, running, past).withPotentialControllers(
+      potential,
+    );
   }
 }

@@ -32,7 +32,7 @@ export class FleetSnapshot {
   laneIndex: LaneIndex;
   classes: RequirementClass[] = [];
   /** The controllers that pools could add. Only explanations use them. */
-  prospects: PotentialController[] = [];
+  potentialControllers: PotentialController[] = [];
   /** Every attempt that has ended since this moment is in the history. Before it, the history has gaps. */
   historySince: number;
   private readonly targetsById: Map<number, PlacementTarget>;
@@ -64,8 +64,8 @@ export class FleetSnapshot {
     return this.targetsById.get(controllerId);
   }
 
-  withProspects(prospects: PotentialController[]): this {
-    this.prospects = prospects;
+  withPotentialControllers(potentialControllers: PotentialController[]): this {
+    this.potentialControllers = potentialControllers;
     return this;
   }
 

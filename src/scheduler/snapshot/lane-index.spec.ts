@@ -13,7 +13,7 @@ const shapeOf = (laneIndex: LaneIndex) => ({
   contested: laneIndex.needsHistory,
 });
 
-describe('the lineup', () => {
+describe('the lane index', () => {
   it('is after any changes what it would be if it were made anew', () => {
     const spec = fc.record({
       job: fc.constantFrom('a', 'b'),
@@ -40,7 +40,7 @@ describe('the lineup', () => {
     );
   });
 
-  it("ranks a group's lanes by its highest priority, for as long as that waits", () => {
+  it("sorts a concurrency group's lanes under its highest priority, for as long as a build of that priority waits", () => {
     const { snapshot } = scenario({
       lanes: [
         { group: 'g', builds: [1] },
