@@ -24,7 +24,7 @@ const silence = (api, event) => {
   events.emit = (name, payload) => name === event || emit(name, payload);
 };
 
-describe('a leader that misses a nudge', () => {
+describe('a leader that misses an event', () => {
   it('still starts a new build among many lanes', async () => {
     const { api } = await crowded();
     await api.addController('one');
@@ -48,10 +48,10 @@ describe('a leader that misses a nudge', () => {
     await api.post('/queue/pause', {}).expect(204);
     const [off, renamed] = [await api.submit('off'), await api.submit('old')];
     await until(() => [...api.app.get(LaneHeadCache).all()].length === 2);
-    // Its pages are blank, so only the booking can find out.
-    const book = api.app.get(LaneHeadCache);
-    Object.assign(book, { checkNextPage: async () => undefined });
-    await until(async () => (await api.read('/queue')).hot === 2 && !book.hasSpilled);
+    // With the check of pages switched off, only the commit of a placement can find out.
+    const headCache = api.app.get(LaneHeadCache);
+    Object.assign(headCache, { checkNextPage: async () => undefined });
+    await until(async () => (await api.read('/queue')).hot === 2 && !headCache.hasSpilled);
     const database = api.app.get(Database);
     await database.execute("UPDATE jobs SET disabled = TRUE WHERE name = 'off'");
     await database.execute("UPDATE jobs SET name = 'new', nameKey = 'new' WHERE name = 'old'");
