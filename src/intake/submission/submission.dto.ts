@@ -71,8 +71,3 @@ export class CancelledDto extends dtoOf(
     remaining: z.number().describe('A request works for a few seconds. Repeat it until none remain.'),
   }),
 ) {}
-
-// OLD begin
-export type { InputPage } from '../input-steps/inputs.dto';
-export type { LanePage, QueueDto } from '../status/queue.dto';
-// OLD end

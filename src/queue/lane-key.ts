@@ -1,2 +1,0 @@
-// OLD: import from builds/lifecycle/lane-key
-export * from '../builds/lifecycle/lane-key';
