@@ -19,7 +19,7 @@ ALTER TABLE deliveries ADD KEY ageing (status, createdAt);
 
 ALTER TABLE audit_entries ADD KEY ageing (at);
 
--- Facts of builds or attempts that ended on one day, counted from 1970 in UTC. src/reports/facts.ts has their layout.
+-- Facts of builds or attempts that ended on one day, counted from 1970 in UTC. fact-format.ts has their layout.
 -- A block only grows. earliest is when the first of its facts began.
 CREATE TABLE IF NOT EXISTS report_blocks (
   id INT NOT NULL AUTO_INCREMENT PRIMARY KEY,

@@ -1,4 +1,4 @@
-# For scrape jobs whose name begins with "jsched", one for each installation. See docs/metrics.md.
+# For scrape jobs whose name begins with "jsched", one for each installation. See docs/operating/metrics.md.
 # Counters are each instance's own, so they are summed. Every instance reports the fleet's gauges, so those take max.
 groups:
   - name: jsched-service

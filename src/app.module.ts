@@ -1,42 +1,41 @@
 import { type DynamicModule, type ExistingProvider, Module } from '@nestjs/common';
 import { AlertsModule } from './callbacks/alerts/alerts.module';
-import { AttemptsModule } from './execution/attempts/attempts.module';
-import { AuditModule } from './gateway/audit/audit.module';
-import { JenkinsApiModule } from './interop/jenkins-api/jenkins-api.module';
-import { DashboardModule } from './insight/dashboard/dashboard.module';
 import { EventsModule } from './events/events.module';
-import { ControllerProvisioner } from './fleet/controllers/controller-provisioner';
+import { AttemptsModule } from './execution/attempts/attempts.module';
 import { ControllerReconciler } from './execution/attempts/controller-reconciler';
 import { OpenAttemptsQueries } from './execution/attempts/open-attempts.queries';
+import { ControllerProvisioner } from './fleet/controllers/controller-provisioner';
 import { MaintenanceStatus } from './fleet/controllers/maintenance-status';
 import { OpenAttemptCounter } from './fleet/controllers/open-attempt-counter';
+import { FleetModule } from './fleet/fleet.module';
+import { AuditModule } from './gateway/audit/audit.module';
+import { GuardsModule } from './gateway/guards/guards.module';
+import { HttpModule } from './gateway/http/http.module';
+import { TenantsModule } from './gateway/tenants/tenants.module';
+import { ControllerAdmissionCheck } from './health/controller-admission-check';
 import { PollObserver } from './health/poll-observer';
+import { DashboardModule } from './insight/dashboard/dashboard.module';
+import { MetricsModule } from './insight/metrics/metrics.module';
+import { ReportsModule } from './insight/reports/reports.module';
+import { IntakeModule } from './intake/intake.module';
+import { TriggersModule } from './intake/triggers/triggers.module';
+import { ImportModule } from './interop/import/import.module';
+import { JenkinsApiModule } from './interop/jenkins-api/jenkins-api.module';
+import { KeyRotationModule } from './operations/key-rotation/key-rotation.module';
 import { MaintenanceStatusModule } from './operations/maintenance/maintenance-status.module';
 import { MaintenanceStatusQueries } from './operations/maintenance/maintenance-status.queries';
-import { FleetModule } from './fleet/fleet.module';
-import { GuardsModule } from './gateway/guards/guards.module';
-import { IntakeModule } from './intake/intake.module';
-import { KeyRotationModule } from './operations/key-rotation/key-rotation.module';
 import { MaintenanceModule } from './operations/maintenance/maintenance.module';
-import { MetricsModule } from './insight/metrics/metrics.module';
-import { ImportModule } from './interop/import/import.module';
+import { PoolProvisioner } from './operations/pools/pool-provisioner';
+import { PoolsModule } from './operations/pools/pools.module';
+import { RestoreModule } from './operations/restore/restore.module';
+import { SignOfLifeWriter } from './operations/restore/sign-of-life-writer';
+import { RetentionModule } from './operations/retention/retention.module';
+import { Settings } from './platform/config/settings';
 import { Log } from './platform/logging/log';
 import { PlatformModule } from './platform/platform.module';
-import { Settings } from './platform/config/settings';
-import { ControllerAdmissionCheck } from './health/controller-admission-check';
-import { PoolProvisioner } from './operations/pools/pool-provisioner';
-import { SignOfLifeWriter } from './operations/restore/sign-of-life-writer';
-import { PoolsModule } from './operations/pools/pools.module';
-import { ReportsModule } from './insight/reports/reports.module';
-import { RestoreModule } from './operations/restore/restore.module';
-import { RetentionModule } from './operations/retention/retention.module';
-import { TenantsModule } from './gateway/tenants/tenants.module';
-import { TriggersModule } from './intake/triggers/triggers.module';
-import { HttpModule } from './gateway/http/http.module';
 
 /** Abstract classes that an earlier module needs and a later one implements. The later module exports its class. */
 const BINDINGS: ExistingProvider[] = [
-  // By area of the abstract class.
   { provide: ControllerProvisioner, useExisting: PoolProvisioner },
   { provide: ControllerAdmissionCheck, useExisting: SignOfLifeWriter },
   { provide: MaintenanceStatus, useExisting: MaintenanceStatusQueries },
@@ -44,6 +43,7 @@ const BINDINGS: ExistingProvider[] = [
   { provide: PollObserver, useExisting: ControllerReconciler },
 ];
 
+/** The whole server. Its modules stand in the order of their areas, and each imports the modules that it needs. */
 @Module({})
 export class AppModule {
   static with(settings: Settings, log: Log, extras: DynamicModule[] = []): DynamicModule {

@@ -3,8 +3,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { parse } from 'dotenv';
 import { CommandFactory } from 'nest-commander';
 import { CliModule } from './cli/cli.module';
-import { EXIT, Failure } from './platform/commands/failure';
 import { printable } from './cli/terminal/text';
+import { EXIT, Failure } from './platform/commands/failure';
 
 async function report(error: Error): Promise<void> {
   if (error instanceof Failure) {

@@ -3,18 +3,18 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { DynamicModule } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
-import { routedUrl } from './interop/jenkins-api/http/routed-url';
+import { AppModule } from './app.module';
 import { serveApiDocs } from './gateway/http/api-docs';
 import { GracefulShutdown } from './gateway/http/graceful-shutdown';
 import { httpServer } from './gateway/http/http-server';
+import { routedUrl } from './interop/jenkins-api/http/routed-url';
+import { CloneCheck } from './operations/restore/clone-check';
+import { Settings, StartError } from './platform/config/settings';
 import { Database } from './platform/database/database';
 import type { Halt } from './platform/database/database-identity-check';
 import { Leadership } from './platform/leadership/leadership';
-import { Log, messageOf } from './platform/logging/log';
-import { Settings, StartError } from './platform/config/settings';
 import { Standby } from './platform/leadership/standby';
-import { CloneCheck } from './operations/restore/clone-check';
-import { AppModule } from './app.module';
+import { Log, messageOf } from './platform/logging/log';
 
 export interface RunningServer {
   app: NestFastifyApplication;

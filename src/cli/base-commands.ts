@@ -1,7 +1,7 @@
 import { CommandRunner } from 'nest-commander';
 import { Failure } from '../platform/commands/failure';
-import type { Commander } from './program';
 import { flagOf, type Flags } from './flags/flags';
+import type { Commander } from './program';
 
 /* The base classes of the commands, which declare their flags and help texts as data. */
 

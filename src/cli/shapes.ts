@@ -2,11 +2,11 @@ import type { WebhookBody } from '../callbacks/webhooks/webhooks.dto';
 import type { Capabilities, Requirements } from '../fleet/capabilities/capabilities';
 import type { ControllerBody } from '../fleet/controllers/controllers.dto';
 import type { FleetSettings } from '../fleet/controllers/fleet-settings';
+import type { TenantBody } from '../gateway/tenants/tenants.dto';
 import type { JobBody } from '../jobs/jobs.dto';
 import type { SchedulingPolicy } from '../jobs/scheduling-policy';
 import type { PoolSpec } from '../operations/pools/pools.dto';
 import type { SchedulingSettings } from '../queue/scheduling-config';
-import type { TenantBody } from '../gateway/tenants/tenants.dto';
 import { route } from './client/api-client';
 
 /* The kinds of resource that `apply` and the `save` commands write, each with its fields. */

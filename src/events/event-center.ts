@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { EventEmitter2 } from '@nestjs/event-emitter';
+import { Standby } from '../platform/leadership/standby';
 import { Background } from '../platform/loops/background';
 import { RedisConnection } from '../platform/redis/redis-connection';
-import { Standby } from '../platform/leadership/standby';
-import type { MetricEvents, EventName, Events } from './events';
+import type { EventName, Events, MetricEvents } from './events';
 
 type AllEvents = Events & MetricEvents;
 

@@ -1,7 +1,7 @@
 import { planOf } from '../gateway/http/plan';
+import type { DiffDto, JobPolicy } from './jobs.dto';
 import { readConfigForRequest } from './read-config-for-request';
 import type { JobVersion } from './versions/job-version.entity';
-import type { DiffDto, JobPolicy } from './jobs.dto';
 
 interface SavedVersion {
   version: JobVersion;

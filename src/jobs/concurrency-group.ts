@@ -1,6 +1,6 @@
 import { Problem } from '../gateway/http/problem';
-import type { JobVersion } from './versions/job-version.entity';
 import { isSecret, type ParameterValues } from './parameters';
+import type { JobVersion } from './versions/job-version.entity';
 
 const MAX_LENGTH = 255;
 /** `$$`, `${NAME}`, `$NAME`, or a `$` that is none of these. */

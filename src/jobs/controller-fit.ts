@@ -1,9 +1,9 @@
 import type { Requirements } from '../fleet/capabilities/capabilities';
-import { type Controller, servesTenant } from '../fleet/controllers/controller.entity';
 import { meetsAllNeeds, type Need, needsOf } from '../fleet/capabilities/needs';
+import { type Controller, servesTenant } from '../fleet/controllers/controller.entity';
 import { FOLDER_PLUGIN } from '../jenkins/client/job-calls';
+import type { JobUses, ToolInstallation } from '../jenkins/job-xml/facts/job-uses';
 import { jobNameKey } from '../jenkins/syntax/job-name';
-import type { ToolInstallation, JobUses } from '../jenkins/job-xml/facts/job-uses';
 import { wellFormed } from '../platform/text/well-formed';
 import type { JobRequirements } from './versions/job-version.entity';
 

@@ -3,16 +3,16 @@ import type { Caller } from '../gateway/http/caller';
 import { type IdPageQuery, NEWEST, pageInSteps } from '../gateway/http/paging';
 import { checkPrecondition, type Precondition } from '../gateway/http/precondition';
 import { Problem } from '../gateway/http/problem';
-import { readConfigForRequest } from './read-config-for-request';
-import { JobEditor } from './job-editor';
-import { JobVersionsService } from './versions/job-versions.service';
-import { jobEtag, showVersion } from './job-view';
-import { JobsService, VERSIONS_AT_ONCE } from './jobs.service';
-import type { DiffDto, DiffQuery, RolledBackDto, VersionDto, VersionPage } from './jobs.dto';
 import { compareVersions } from './compare-versions';
+import { JobEditor } from './job-editor';
+import { jobEtag, showVersion } from './job-view';
 import type { Job } from './job.entity';
+import type { DiffDto, DiffQuery, RolledBackDto, VersionDto, VersionPage } from './jobs.dto';
+import { JobsService, VERSIONS_AT_ONCE } from './jobs.service';
+import { readConfigForRequest } from './read-config-for-request';
 import type { JobVersion } from './versions/job-version.entity';
 import { JobVersionsRepository } from './versions/job-versions.repository';
+import { JobVersionsService } from './versions/job-versions.service';
 
 /** Lists and compares a job's versions, and rolls back to one. */
 @Injectable()

@@ -2,9 +2,9 @@ import { etagOf } from '../gateway/http/precondition';
 import { hideUrlPasswords } from '../jenkins/job-xml/config-secrets';
 import type { ParameterDefinition } from '../jenkins/job-xml/parameter-definitions';
 import { HIDDEN } from '../platform/text/hidden';
-import { isSerial, type JobVersion } from './versions/job-version.entity';
 import type { Job } from './job.entity';
 import type { JobSummary, VersionSummary } from './jobs.dto';
+import { isSerial, type JobVersion } from './versions/job-version.entity';
 
 /**
  * The version's parameters, with secrets in their defaults hidden. A choice is shown whole, as a caller must send its

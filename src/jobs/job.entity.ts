@@ -1,8 +1,5 @@
 import { Column, Entity, PrimaryGeneratedColumn } from 'typeorm';
 
-// OLD: import these from versions/job-version.entity.
-export { isSerial, type JobRequirements, JobVersion } from './versions/job-version.entity';
-
 /** A job's name and switches. All else is in its versions. A deleted job keeps its row, for its builds. */
 @Entity('jobs')
 export class Job {

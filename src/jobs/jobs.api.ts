@@ -3,11 +3,10 @@ import { ApiTags } from '@nestjs/swagger';
 import { type Caller, CurrentCaller } from '../gateway/http/caller';
 import { IdPageQuery, NamePageQuery } from '../gateway/http/paging';
 import { PlanDto } from '../gateway/http/plan';
-import { Preconditions, type Precondition } from '../gateway/http/precondition';
+import { type Precondition, Preconditions } from '../gateway/http/precondition';
 import { Route } from '../gateway/http/route';
 import { JobEditor } from './job-editor';
 import { JobHistory } from './job-history';
-import { JobsService } from './jobs.service';
 import {
   DiffDto,
   DiffQuery,
@@ -22,6 +21,7 @@ import {
   VersionPage,
   VersionPath,
 } from './jobs.dto';
+import { JobsService } from './jobs.service';
 
 @ApiTags('jobs')
 @Controller('api/v1/jobs')

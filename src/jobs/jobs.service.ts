@@ -3,11 +3,11 @@ import { type NamePageQuery, pageInSteps } from '../gateway/http/paging';
 import { Problem } from '../gateway/http/problem';
 import { jobNameKey } from '../jenkins/syntax/job-name';
 import type { Sql } from '../platform/database/sql';
-import { JobVersionsService } from './versions/job-versions.service';
 import { showJob } from './job-view';
-import type { JobDto, JobPage, JobSummary } from './jobs.dto';
 import type { Job } from './job.entity';
+import type { JobDto, JobPage, JobSummary } from './jobs.dto';
 import { JobsRepository } from './jobs.repository';
+import { JobVersionsService } from './versions/job-versions.service';
 
 /** How many versions a list reads at a time. A version's facts can be as large as its `config.xml`. */
 export const VERSIONS_AT_ONCE = 10;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type FieldError, Problem } from '../gateway/http/problem';
-import { FLEET_VARIABLES, isPushParameter, RESERVED_PARAMETERS } from '../jenkins/syntax/marker';
 import { defaultValues, type ParameterDefinition, type ParameterType } from '../jenkins/job-xml/parameter-definitions';
+import { FLEET_VARIABLES, isPushParameter, RESERVED_PARAMETERS } from '../jenkins/syntax/marker';
 import type { JobVersion } from './versions/job-version.entity';
 
 const KB = 1024;

@@ -1,6 +1,6 @@
 import { Problem } from '../gateway/http/problem';
+import { type JobXmlFunctions, jobXmlThreads } from '../jenkins/job-xml/job-xml-threads';
 import { InvalidInput } from '../platform/text/invalid-input';
-import { jobXmlThreads, type JobXmlFunctions } from '../jenkins/job-xml/job-xml-threads';
 import type { ArgumentsOf } from '../platform/threads/threaded-module';
 
 /**

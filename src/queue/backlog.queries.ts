@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Build } from '../builds/lifecycle/attempt.entity';
+import type { Build } from '../builds/lifecycle/build.entity';
 import { Database } from '../platform/database/database';
 import { whereAll } from '../platform/database/sql';
 import type { Transaction } from '../platform/database/transaction';

@@ -1,6 +1,7 @@
 import type { Events } from '../events/events';
 import type { Need } from '../fleet/capabilities/needs';
-import type { Job, JobVersion } from '../jobs/job.entity';
+import type { Job } from '../jobs/job.entity';
+import type { JobVersion } from '../jobs/versions/job-version.entity';
 import { groupBy } from '../platform/util/group-by';
 
 /** A waiting build. `since` is when it was accepted, in milliseconds. */

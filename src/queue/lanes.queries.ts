@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { BuildWithJob } from '../builds/lifecycle/build-presenter';
+import type { BuildWithJob } from '../builds/lifecycle/build.entity';
 import type { ListedBuild } from '../builds/lifecycle/builds.repository';
 import { Database } from '../platform/database/database';
 

@@ -2,8 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { etagOf } from '../gateway/http/precondition';
 import { NO_QUOTA, type Quota } from '../gateway/tenants/quota';
-import type { JobVersion } from '../jobs/job.entity';
 import { policyInput, policyShown, type SchedulingPolicy } from '../jobs/scheduling-policy';
+import type { JobVersion } from '../jobs/versions/job-version.entity';
 import type { Pause, PauseWithJob } from './pause.entity';
 
 export const schedulingSettingsInput = z.strictObject({

@@ -1,8 +1,8 @@
 import { createHmac } from 'node:crypto';
 import { Webhook } from 'standardwebhooks';
-import { AlertSettings } from '../../src/callbacks/alerts/alert-settings';
 import { AlertChannels } from '../../src/callbacks/alerts/alert-channels';
 import type { MessageEntry } from '../../src/callbacks/alerts/alert-message';
+import { AlertSettings } from '../../src/callbacks/alerts/alert-settings';
 import { Clock } from '../../src/platform/database/clock';
 import { Log } from '../../src/platform/logging/log';
 import { makeCertificates } from '../support/certificates';

@@ -1,14 +1,14 @@
+import { diffFindings } from '../../src/callbacks/alerts/alert-condition';
+import { type MessageEntry, messageText } from '../../src/callbacks/alerts/alert-message';
 import { AlertSettings } from '../../src/callbacks/alerts/alert-settings';
 import { PACE_FOR_PEOPLE } from '../../src/callbacks/alerts/channels/alert-channel';
-import { parseSmtpUrl } from '../../src/callbacks/alerts/channels/email';
-import { diffFindings } from '../../src/callbacks/alerts/alert-condition';
-import { senderRole } from '../../src/callbacks/alerts/database-outage-alerter';
-import { type MessageEntry, messageText } from '../../src/callbacks/alerts/alert-message';
 import { allowanceAfterSending, noticeStatusAfterTry } from '../../src/callbacks/alerts/channels/channel-pacing';
+import { parseSmtpUrl } from '../../src/callbacks/alerts/channels/email';
+import { senderRole } from '../../src/callbacks/alerts/database-outage-alerter';
 import { needsBackoffAlert } from '../../src/fleet/controllers/backoff.alerts';
 import { describeInterruptedAttempts } from '../../src/health/controller-outage.alerts';
 import type { InterruptedAttempt } from '../../src/health/outage.queries';
-import { oneLine, durationText } from '../../src/platform/text/words';
+import { durationText, oneLine } from '../../src/platform/text/words';
 import { isBacklog } from '../../src/queue/backlog.alerts';
 
 describe('the settings', () => {

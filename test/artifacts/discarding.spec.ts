@@ -3,7 +3,7 @@ import { EventCenter } from '../../src/events/event-center';
 import { Cli } from '../cli/jsched';
 import { remoteOf } from '../jenkins-api/remote';
 import { alertsOf, has } from '../maintenance/helpers';
-import { untilCounted, databaseOf } from '../reports/setup';
+import { databaseOf, untilCounted } from '../reports/setup';
 import type { Api } from '../support/api';
 import { byHand, readOn } from '../support/by-hand';
 import { temporaryFolder } from '../support/cleanup';
@@ -14,17 +14,17 @@ import { eventually, until } from '../support/until';
 import {
   addFlakyController,
   alertOf,
-  requestTransfer,
-  transferIs,
   discarder,
   download,
   executionsOn,
   filesIn,
+  jobWithDiscardRule,
   keep,
   listing,
   QUICK_RETRIES,
-  jobWithDiscardRule,
+  requestTransfer,
   textOf,
+  transferIs,
 } from './stage';
 
 async function withStore(settings = {}) {

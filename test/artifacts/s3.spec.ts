@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { startS3 } from '../../scripts/s3-server';
-import { untilCounted, databaseOf } from '../reports/setup';
+import { databaseOf, untilCounted } from '../reports/setup';
 import { runLoop } from '../support/loops';
 import { startRelay } from '../support/relay';
 import { startScheduler } from '../support/scheduler';
@@ -8,16 +8,16 @@ import { until } from '../support/until';
 import {
   addFlakyController,
   alertOf,
-  jobArchiving,
-  requestTransfer,
   AWKWARD_FILES,
-  transferIs,
   download,
   isMarker,
+  jobArchiving,
+  jobWriting,
   listingIs,
   QUICK_RETRIES,
+  requestTransfer,
   textOf,
-  jobWriting,
+  transferIs,
 } from './stage';
 
 let s3;

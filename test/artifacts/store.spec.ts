@@ -10,14 +10,14 @@ import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
 import {
   addFlakyController,
-  transferIs,
   download,
   filesIn,
+  jobWithDiscardRule,
+  jobWriting,
   listingIs,
   QUICK_RETRIES,
-  jobWithDiscardRule,
   textOf,
-  jobWriting,
+  transferIs,
 } from './stage';
 
 const MB = 1024 * 1024;

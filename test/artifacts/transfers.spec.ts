@@ -13,17 +13,17 @@ import { until } from '../support/until';
 import {
   addFlakyController,
   alertOf,
-  jobArchiving,
-  requestTransfer,
   AWKWARD_FILES,
-  transferIs,
   download,
   filesIn,
+  jobArchiving,
+  jobWriting,
   listing,
   listingIs,
   QUICK_RETRIES,
+  requestTransfer,
   textOf,
-  jobWriting,
+  transferIs,
 } from './stage';
 
 async function setup(settings: Record<string, string> = {}) {

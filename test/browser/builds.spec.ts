@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { transferIs, jobWithDiscardRule } from '../artifacts/stage';
+import { jobWithDiscardRule, transferIs } from '../artifacts/stage';
 import { dumpOf, NEVER, restore } from '../restore/helpers';
 import { temporaryFolder } from '../support/cleanup';
 import { freestyle, parameters, pipeline, sleeper, typedParameters } from '../support/job-xml';

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import type { Page } from 'playwright-core';
-import { DAY, HOUR, pastBuild, addPastBuilds } from '../reports/setup';
+import { addPastBuilds, DAY, HOUR, pastBuild } from '../reports/setup';
 import { FOR_LONG, freestyle, parameters, sleeper } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';

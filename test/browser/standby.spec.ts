@@ -1,4 +1,4 @@
-import { startOnClone, dumpOf, standbyIs } from '../restore/helpers';
+import { dumpOf, standbyIs, startOnClone } from '../restore/helpers';
 import { freestyle } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { confirm, expectAccessible, expectStatus, expectText, visit } from './browser';

@@ -1,5 +1,5 @@
-import { startScheduler } from '../support/scheduler';
 import { temporaryFolder } from '../support/cleanup';
+import { startScheduler } from '../support/scheduler';
 import { Cli } from './jsched';
 
 describe('.env', () => {

@@ -1,5 +1,5 @@
-import { ContractController, FORM, REAL } from './contract-controller';
 import { parameters, pipeline } from '../support/job-xml';
+import { ContractController, FORM, REAL } from './contract-controller';
 
 jest.setTimeout(REAL ? 180_000 : 60_000);
 

@@ -1,5 +1,5 @@
-import { ContractController, REAL } from './contract-controller';
 import { freestyle, parameters, shell } from '../support/job-xml';
+import { ContractController, REAL } from './contract-controller';
 
 jest.setTimeout(REAL ? 180_000 : 60_000);
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { type ContractResponse, basic, type ContractController, PASSWORD } from './contract-controller';
+import { basic, type ContractController, type ContractResponse, PASSWORD } from './contract-controller';
 import { expandRepeats, normalizeJson, normalizeText, pageText } from './normalize';
 
 interface Step {

@@ -7,14 +7,14 @@ import {
   buildsOf,
   fromGitHub,
   pipelineTriggers,
-  POLLS,
   polling,
+  POLLS,
   pushOf,
   SECRET,
-  untilDownstreamStarted,
   starts,
   triggers,
   triggersOf,
+  untilDownstreamStarted,
 } from '../triggers/helpers';
 import { controller, fromScm, repository } from './one-controller';
 

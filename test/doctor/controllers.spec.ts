@@ -1,8 +1,8 @@
 import { mkdtemp, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { systemClock } from '../../src/devtools/simulator/clock';
 import { BUILD_PERMISSIONS, MAINTENANCE_PERMISSIONS } from '../../src/operations/doctor/permissions';
 import { completeEnvironment } from '../../src/platform/embedded/complete-environment';
-import { systemClock } from '../../src/devtools/simulator/clock';
 import { Cli } from '../cli/jsched';
 import { databaseOf } from '../key-rotation/helpers';
 import { accessTo, Api, bodyOf, startJenkins } from '../support/api';

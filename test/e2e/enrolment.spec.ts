@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import request from 'supertest';
-import { FleetService } from '../../src/fleet/controllers/fleet.service';
 import type { SimulatedJenkins } from '../../src/devtools/simulator';
+import { FleetService } from '../../src/fleet/controllers/fleet.service';
 import { Cli } from '../cli/jsched';
 import { codesOf, findingsOf } from '../doctor/helpers';
 import { has, pollEvery } from '../maintenance/helpers';

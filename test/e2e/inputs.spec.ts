@@ -1,4 +1,4 @@
-import { INPUT_STORIES, expectMissingPermissionNamed } from '../stories/inputs';
+import { expectMissingPermissionNamed, INPUT_STORIES } from '../stories/inputs';
 import { startScheduler } from '../support/scheduler';
 
 describe('an input step', () => {

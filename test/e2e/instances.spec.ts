@@ -1,6 +1,6 @@
 import { AttemptsRepository } from '../../src/builds/lifecycle/attempts.repository';
-import { BuildsRepository } from '../../src/builds/lifecycle/builds.repository';
 import { BuildLifecycle } from '../../src/builds/lifecycle/build-lifecycle';
+import { BuildsRepository } from '../../src/builds/lifecycle/builds.repository';
 import { EventCenter } from '../../src/events/event-center';
 import { Database } from '../../src/platform/database/database';
 import { NotLeader, Term } from '../../src/platform/leadership/term';

@@ -9,8 +9,8 @@ import { KB, MB } from '../../src/platform/util/sizes';
 import { type Api, bodyOf } from '../support/api';
 import { CONCURRENT, freestyle, parameters, typedParameters } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
-import { ids } from '../support/scheduling-scenario';
 import { startScheduler } from '../support/scheduler';
+import { ids } from '../support/scheduling-scenario';
 import { until } from '../support/until';
 
 const JOB = freestyle('true', CONCURRENT + parameters('A', 'B', 'C'));

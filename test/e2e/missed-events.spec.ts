@@ -3,8 +3,8 @@ import { Database } from '../../src/platform/database/database';
 import { LaneHeadCache } from '../../src/queue/lane-head-cache';
 import { LaneReader } from '../../src/queue/lane-reader';
 import { CONCURRENT, freestyle } from '../support/job-xml';
-import { ids } from '../support/scheduling-scenario';
 import { startScheduler } from '../support/scheduler';
+import { ids } from '../support/scheduling-scenario';
 import { until } from '../support/until';
 
 const keysIn = (lanes) => [...lanes].map(({ key, head }) => `${key} ${head.id}`).sort();

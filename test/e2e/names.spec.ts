@@ -4,8 +4,8 @@ import { accessTo, bodyOf, startJenkins } from '../support/api';
 import { freestyle } from '../support/job-xml';
 import { startNameServer } from '../support/name-server';
 import { startReceiver } from '../support/receiver';
-import { ids } from '../support/scheduling-scenario';
 import { startScheduler } from '../support/scheduler';
+import { ids } from '../support/scheduling-scenario';
 import { until } from '../support/until';
 
 const KUBERNETES = 'search ci.svc.cluster.test svc.cluster.test\noptions edns0 ndots:5';

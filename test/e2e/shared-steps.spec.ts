@@ -3,8 +3,8 @@ import { Database } from '../../src/platform/database/database';
 import { sharedTransactions } from '../../src/platform/database/shared-transactions';
 import { allOf } from '../../src/platform/database/transaction';
 import { sleeper } from '../support/job-xml';
-import { ids } from '../support/scheduling-scenario';
 import { startScheduler } from '../support/scheduler';
+import { ids } from '../support/scheduling-scenario';
 import { until } from '../support/until';
 
 const LOCK = 'SELECT * FROM things WHERE id IN (?) FOR UPDATE';

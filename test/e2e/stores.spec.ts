@@ -1,3 +1,6 @@
+import { Tenant } from '../../src/gateway/tenants/tenant.entity';
+import { Database } from '../../src/platform/database/database';
+import { DatabaseUnavailable } from '../../src/platform/database/database-errors';
 import { startRedis } from '../../src/platform/embedded/servers';
 import { RedisConnection } from '../../src/platform/redis/redis-connection';
 import { byHand } from '../support/by-hand';
@@ -8,9 +11,6 @@ import { startRelay } from '../support/relay';
 import { startScheduler } from '../support/scheduler';
 import { connectTo, newDatabase } from '../support/stores';
 import { until } from '../support/until';
-import { Database } from '../../src/platform/database/database';
-import { DatabaseUnavailable } from '../../src/platform/database/database-errors';
-import { Tenant } from '../../src/gateway/tenants/tenant.entity';
 
 const orderOn = (jenkins) => jenkins.executions.map(({ parameters }) => Number(parameters.BUILD_NUMBER));
 

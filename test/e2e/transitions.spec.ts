@@ -1,8 +1,8 @@
 import fc from 'fast-check';
-import { AttemptsRepository } from '../../src/builds/lifecycle/attempts.repository';
-import { BuildsRepository } from '../../src/builds/lifecycle/builds.repository';
 import type { AttemptEnding } from '../../src/builds/lifecycle/attempt-ending';
+import { AttemptsRepository } from '../../src/builds/lifecycle/attempts.repository';
 import { BuildLifecycle } from '../../src/builds/lifecycle/build-lifecycle';
+import { BuildsRepository } from '../../src/builds/lifecycle/builds.repository';
 import { Database } from '../../src/platform/database/database';
 import { Leadership } from '../../src/platform/leadership/leadership';
 import { freestyle } from '../support/job-xml';

@@ -1,7 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { zoneNamed } from '../../src/interop/import/command-line/source-time-zone';
 import { DEFAULT_PLUGINS } from '../../src/devtools/simulator/config/plugins';
+import { zoneNamed } from '../../src/interop/import/command-line/source-time-zone';
 import { bodyOf } from '../support/api';
 import { freestyle, pipeline, typedParameters } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';

@@ -1,5 +1,5 @@
-import { jobPath } from '../../src/jenkins/syntax/job-name';
 import type { SimulatorOptions } from '../../src/devtools/simulator';
+import { jobPath } from '../../src/jenkins/syntax/job-name';
 import { Cli } from '../cli/jsched';
 import { startJenkins } from '../support/api';
 import { byHand, readOn } from '../support/by-hand';

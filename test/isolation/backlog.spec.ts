@@ -5,8 +5,8 @@ import { has } from '../doctor/helpers';
 import { bodyOf } from '../support/api';
 import { onCleanup } from '../support/cleanup';
 import { freestyle, typedParameters } from '../support/job-xml';
-import { ids } from '../support/scheduling-scenario';
 import { startScheduler } from '../support/scheduler';
+import { ids } from '../support/scheduling-scenario';
 import { until } from '../support/until';
 
 it('asks Redis once for each of 10,100 kinds of requirements, however many rounds follow', async () => {

@@ -5,8 +5,8 @@ import { accessTo, bodyOf, startJenkins } from '../support/api';
 import { onCleanup } from '../support/cleanup';
 import { startInterceptingProxy } from '../support/intercepting-proxy';
 import { AT_ONCE, FOR_LONG, sleeper } from '../support/job-xml';
-import { ids } from '../support/scheduling-scenario';
 import { startScheduler } from '../support/scheduler';
+import { ids } from '../support/scheduling-scenario';
 import { eventually } from '../support/until';
 
 const LONG = 'a'.repeat(70 * KB);

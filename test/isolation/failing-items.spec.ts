@@ -1,16 +1,16 @@
+import { Database } from '../../src/platform/database/database';
 import { CapabilityGroups } from '../../src/scheduler/groups/capability-groups';
 import { freeSlotsFilter } from '../../src/scheduler/rules/filters/free-slots.filter';
-import { Database } from '../../src/platform/database/database';
 import { startInbox } from '../alerts/inboxes';
 import { findingsOf, has } from '../doctor/helpers';
-import { untilScraped, scrape } from '../metrics/scrape';
+import { scrape, untilScraped } from '../metrics/scrape';
 import { bodyOf } from '../support/api';
 import { onCleanup } from '../support/cleanup';
 import { AT_ONCE, FOR_LONG, freestyle, sleeper } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { buildsOf, advanceClockTo, setClock, starts, timed, triggersOf } from '../triggers/helpers';
+import { advanceClockTo, buildsOf, setClock, starts, timed, triggersOf } from '../triggers/helpers';
 
 const QUICK = { JSCHED_GIVE_UP_AFTER_MS: '100' };
 const PATIENT = { JSCHED_GIVE_UP_AFTER_MS: '3600000' };

@@ -1,6 +1,6 @@
 import fs from 'node:fs/promises';
-import { completeEnvironment } from '../../src/platform/embedded/complete-environment';
 import { Database } from '../../src/platform/database/database';
+import { completeEnvironment } from '../../src/platform/embedded/complete-environment';
 import { startInbox } from '../alerts/inboxes';
 import { findingsOf, has } from '../doctor/helpers';
 import { onCleanup, temporaryFolder } from '../support/cleanup';

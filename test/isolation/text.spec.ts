@@ -1,15 +1,15 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { InvalidInput } from '../../src/platform/text/invalid-input';
-import { KB, MB } from '../../src/platform/util/sizes';
 import { jobXmlThreads } from '../../src/jenkins/job-xml/job-xml-threads';
+import { InvalidInput } from '../../src/platform/text/invalid-input';
 import { ThreadBacklogFull } from '../../src/platform/threads/threaded-module';
+import { KB, MB } from '../../src/platform/util/sizes';
 import { has } from '../doctor/helpers';
 import { bodyOf } from '../support/api';
 import { freestyle, git, shell } from '../support/job-xml';
-import { ids } from '../support/scheduling-scenario';
 import { startScheduler } from '../support/scheduler';
+import { ids } from '../support/scheduling-scenario';
 import {
   buildsOf,
   commitId,

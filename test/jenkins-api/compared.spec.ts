@@ -7,7 +7,7 @@ import { tour } from './tour';
 
 /**
  * Our answers against a real Jenkins': those of JENKINS_URL, which must be idle, or else the recorded ones. With
- * JENKINS_RECORD=1 the recording is written anew. docs/jenkins-api.md explains each difference.
+ * JENKINS_RECORD=1 the recording is written anew. docs/using/jenkins-api.md explains each difference.
  */
 const RECORDING = join(__dirname, 'jenkins-answers.json');
 const { JENKINS_URL, JENKINS_USER, JENKINS_TOKEN, JENKINS_RECORD } = process.env;

@@ -1,13 +1,13 @@
 import {
-  transferIs,
   discarder,
   download,
   executionsOn,
   filesIn,
-  keep,
   jobWithDiscardRule,
-  textOf,
   jobWriting,
+  keep,
+  textOf,
+  transferIs,
 } from '../artifacts/stage';
 import { fromScm, repository } from '../contract/one-controller';
 import { accessTo, type Api, bodyOf } from '../support/api';

@@ -2,7 +2,7 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { remoteOf } from '../jenkins-api/remote';
 import { expectOwnCommit, expectRerunsOfFirstCommit } from '../stories/commits';
-import { INPUT_STORIES, expectMissingPermissionNamed } from '../stories/inputs';
+import { expectMissingPermissionNamed, INPUT_STORIES } from '../stories/inputs';
 import { PARAMETER_STORIES, PASSWORD } from '../stories/parameters';
 import { INTO_FOLDER, ONLY_SOURCES, realRepository, saidIn, scmPipeline } from '../stories/repositories';
 import { accessTo, type Api, bodyOf } from '../support/api';

@@ -51,7 +51,8 @@ export class RealJenkins {
   ) {}
 
   static async start({ executors = 2, initScripts = {}, environment = {}, plugins = true }: RealJenkinsOptions = {}) {
-    if (!JENKINS_WAR || !JENKINS_PLUGINS) throw new Error('Set JENKINS_WAR and JENKINS_PLUGINS; see docs/simulator.md');
+    if (!JENKINS_WAR || !JENKINS_PLUGINS)
+      throw new Error('Set JENKINS_WAR and JENKINS_PLUGINS; see docs/internals/testing.md');
     const jenkins = new RealJenkins(await temporaryFolder(), `http://127.0.0.1:${await freePort()}`, environment);
     onCleanup(() => jenkins.kill());
     if (plugins) await cp(JENKINS_PLUGINS, join(jenkins.home, 'plugins'), { recursive: true, dereference: true });

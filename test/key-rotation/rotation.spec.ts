@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Webhook } from 'standardwebhooks';
-import { qualifiedNameOf, ENCRYPTED_COLUMNS } from '../../src/operations/key-rotation/encrypted-columns';
-import { Database } from '../../src/platform/database/database';
+import { ENCRYPTED_COLUMNS, qualifiedNameOf } from '../../src/operations/key-rotation/encrypted-columns';
 import { KeyReporter } from '../../src/platform/crypto/key-reporter';
 import { Keyring } from '../../src/platform/crypto/keyring';
 import { Secrets } from '../../src/platform/crypto/secrets';
+import { Database } from '../../src/platform/database/database';
 import { Cli } from '../cli/jsched';
 import { FOLDER, jenkinsUser, PLAIN } from '../import/setup';
 import { accessTo, bodyOf } from '../support/api';
@@ -16,8 +16,21 @@ import { startReceiver } from '../support/receiver';
 import { startRelay } from '../support/relay';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { BOTH, databaseOf, idOf, type Instance, NEW, OLD, ONLY_NEW, ONLY_OLD, OTHER } from './helpers';
-import { restart, rotate, rotated, WITH_PASSWORD } from './helpers';
+import {
+  BOTH,
+  databaseOf,
+  idOf,
+  type Instance,
+  NEW,
+  OLD,
+  ONLY_NEW,
+  ONLY_OLD,
+  OTHER,
+  restart,
+  rotate,
+  rotated,
+  WITH_PASSWORD,
+} from './helpers';
 
 const SOURCE = join(__dirname, '../../src');
 

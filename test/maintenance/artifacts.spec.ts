@@ -1,5 +1,5 @@
 import { rm } from 'node:fs/promises';
-import { jobArchiving, transferIs, executionsOn, filesIn, keep, jobWithDiscardRule, textOf } from '../artifacts/stage';
+import { executionsOn, filesIn, jobArchiving, jobWithDiscardRule, keep, textOf, transferIs } from '../artifacts/stage';
 import { Cli } from '../cli/jsched';
 import { databaseOf } from '../reports/setup';
 import { type Api, bodyOf } from '../support/api';
@@ -8,7 +8,7 @@ import { temporaryFolder } from '../support/cleanup';
 import { freestyle } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { runOperation, has, leapingClock, pollEvery } from './helpers';
+import { has, leapingClock, pollEvery, runOperation } from './helpers';
 
 const DAYS_31 = 31 * 24;
 const DAYS_30_S = 30 * 86_400;

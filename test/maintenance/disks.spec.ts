@@ -8,12 +8,12 @@ import {
   alertIs,
   auditOf,
   beginOperation,
-  runOperation,
-  withholdAnswers,
   has,
   leapingClock,
   operationEnded,
   pollEvery,
+  runOperation,
+  withholdAnswers,
 } from './helpers';
 
 const KB = 1024;

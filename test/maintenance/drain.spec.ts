@@ -10,11 +10,16 @@ import {
   alertsOf,
   auditOf,
   beginOperation,
+  has,
+  operationEnded,
+  operationIs,
+  phasesOf,
+  pollEvery,
+  postsTo,
   runOperation,
   withholdAnswers,
-  has,
+  withOutdatedPlugin,
 } from './helpers';
-import { operationIs, withOutdatedPlugin, operationEnded, phasesOf, pollEvery, postsTo } from './helpers';
 
 const ONLY = { controllers: ['a'], allowGaps: true };
 

@@ -1,6 +1,6 @@
-import { ControllerPoller } from '../../src/health/controller-poller';
 import { DEFAULT_PLUGINS, type SimulatedJenkins, type SimulatorOptions } from '../../src/devtools/simulator';
 import { systemClock } from '../../src/devtools/simulator/clock';
+import { ControllerPoller } from '../../src/health/controller-poller';
 import { type Api, bodyOf } from '../support/api';
 import { onCleanup } from '../support/cleanup';
 import { until } from '../support/until';

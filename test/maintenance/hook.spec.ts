@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { EventCenter } from '../../src/events/event-center';
 import type { HookOptions, SimulatorOptions } from '../../src/devtools/simulator';
+import { EventCenter } from '../../src/events/event-center';
 import { ManualClock } from '../contract/manual-clock';
 import { accessTo, type Api, bodyOf, startJenkins } from '../support/api';
 import { byHand, readOn } from '../support/by-hand';

@@ -3,8 +3,21 @@ import { type Api, bodyOf } from '../support/api';
 import { FOR_LONG, freestyle, sleeper } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { addControllers, alertIs, auditOf, beginOperation, runOperation, withholdAnswers, has } from './helpers';
-import { operationIs, withOutdatedPlugin, operationEnded, phasesOf, pollEvery, postsTo } from './helpers';
+import {
+  addControllers,
+  alertIs,
+  auditOf,
+  beginOperation,
+  has,
+  operationEnded,
+  operationIs,
+  phasesOf,
+  pollEvery,
+  postsTo,
+  runOperation,
+  withholdAnswers,
+  withOutdatedPlugin,
+} from './helpers';
 
 const LINT = { plugins: [{ name: 'lint' }], all: true };
 

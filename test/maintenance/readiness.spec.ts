@@ -1,6 +1,6 @@
 import { FleetService } from '../../src/fleet/controllers/fleet.service';
-import { JobVersionsService } from '../../src/jobs/versions/job-versions.service';
 import { fleetFindings } from '../../src/interop/import/fleet-findings';
+import { JobVersionsService } from '../../src/jobs/versions/job-versions.service';
 import { bodyOf } from '../support/api';
 import { byHand } from '../support/by-hand';
 import { freestyle, git } from '../support/job-xml';

@@ -6,7 +6,7 @@ import { startRelay } from '../support/relay';
 import { startScheduler } from '../support/scheduler';
 import { newDatabase } from '../support/stores';
 import { until } from '../support/until';
-import { scrapeText, OF_FLEET, only, untilScraped, scrape } from './scrape';
+import { OF_FLEET, only, scrape, scrapeText, untilScraped } from './scrape';
 
 const ACCEPTED = 'builds_accepted_total{tenant="default"}';
 const SUCCEEDED = 'builds_finished_total{tenant="default",status="succeeded"}';

@@ -91,7 +91,7 @@ it('has in a live scrape what the dashboard, the rules and the manual name', asy
   expect(wanted).toContainEqual(['jsched_reruns_total{', 'cause="refused"']);
   expect(wanted.filter((parts) => !samples.some((line) => parts.every((part) => line.includes(part))))).toEqual([]);
 
-  const manual = read('docs/metrics.md');
+  const manual = read('docs/operating/metrics.md');
   expect(new Set(manual.match(/(?<=^\| `)jsched_\w+/gm))).toEqual(new Set(text.match(/(?<=^# TYPE )jsched_\w+/gm)));
   expect(manual.match(/(?<=^\| `)Jsched\w+/gm)).toEqual(rules.map(({ alert }) => alert));
 });

@@ -4,7 +4,7 @@ import { AT_ONCE, FOR_LONG, freestyle, sleeper } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { only, untilScraped, scrape } from './scrape';
+import { only, scrape, untilScraped } from './scrape';
 
 const secondsBetween = (from: string, to: string) => (Date.parse(to) - Date.parse(from)) / 1000;
 

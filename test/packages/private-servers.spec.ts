@@ -1,9 +1,9 @@
 import { once } from 'node:events';
-import { cp, mkdir, readdir, readFile, readlink, symlink, writeFile } from 'node:fs/promises';
 import { existsSync } from 'node:fs';
+import { cp, mkdir, readdir, readFile, readlink, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { lockDataFolder } from '../../src/platform/embedded/data-folder-lock';
 import { completeEnvironment } from '../../src/platform/embedded/complete-environment';
+import { lockDataFolder } from '../../src/platform/embedded/data-folder-lock';
 import { findPrograms } from '../../src/platform/embedded/programs';
 import { Cli } from '../cli/jsched';
 import { onCleanup, temporaryFolder } from '../support/cleanup';

@@ -1,15 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { ControllerProvisioner } from '../../src/fleet/controllers/controller-provisioner';
-import { Database } from '../../src/platform/database/database';
 import { PodLifecycle } from '../../src/operations/pools/pod-lifecycle';
+import { Database } from '../../src/platform/database/database';
 import { has } from '../maintenance/helpers';
 import { accessTo, Api, bodyOf, startJenkins } from '../support/api';
 import { temporaryFolder } from '../support/cleanup';
 import { AT_ONCE, FOR_LONG, sleeper } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { eventually, until } from '../support/until';
-import { startKubelet } from './kubelet';
 import { grant, podsThat, startWithPools } from './helpers';
+import { startKubelet } from './kubelet';
 
 const helloFrom = (jenkins) => ({ ...accessTo(jenkins), name: 'any', key: randomUUID(), session: 's', executors: 1 });
 

@@ -1,7 +1,7 @@
 import { ArtifactStore } from '../../src/builds/artifacts/store/artifact-store';
 import { StoreUnavailable } from '../../src/builds/artifacts/store/store-backend';
 import { Installation } from '../../src/platform/database/installation';
-import { alertOf, jobArchiving, transferIs, QUICK_RETRIES, textOf } from '../artifacts/stage';
+import { alertOf, jobArchiving, QUICK_RETRIES, textOf, transferIs } from '../artifacts/stage';
 import { Cli } from '../cli/jsched';
 import { findingsOf } from '../doctor/helpers';
 import { alertIs, alertsOf, auditOf, has } from '../maintenance/helpers';

@@ -1,6 +1,6 @@
-import { Log } from '../../src/platform/logging/log';
 import { migrate } from '../../src/platform/database/migrate';
 import { MIGRATIONS } from '../../src/platform/database/migrations';
+import { Log } from '../../src/platform/logging/log';
 import { accessTo, Api, bodyOf, startJenkins } from '../support/api';
 import { connectTo, newDatabase } from '../support/stores';
 import { eventually } from '../support/until';

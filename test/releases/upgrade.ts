@@ -1,13 +1,13 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { WebhookDeliverer } from '../../src/callbacks/webhooks/webhook-deliverer';
-import { DAY_MS } from '../../src/platform/database/clock';
-import { Leadership } from '../../src/platform/leadership/leadership';
-import { Log } from '../../src/platform/logging/log';
-import { migrate } from '../../src/platform/database/migrate';
-import { MIGRATIONS } from '../../src/platform/database/migrations';
 import type { SeenRequest, SimulatedJenkins } from '../../src/devtools/simulator';
 import { type Clock, systemClock } from '../../src/devtools/simulator/clock';
+import { DAY_MS } from '../../src/platform/database/clock';
+import { migrate } from '../../src/platform/database/migrate';
+import { MIGRATIONS } from '../../src/platform/database/migrations';
+import { Leadership } from '../../src/platform/leadership/leadership';
+import { Log } from '../../src/platform/logging/log';
 import { startJenkins } from '../support/api';
 import { onCleanup, temporaryFolder } from '../support/cleanup';
 import { startReceiver } from '../support/receiver';

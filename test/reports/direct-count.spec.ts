@@ -1,5 +1,5 @@
 import { startScheduler } from '../support/scheduler';
-import { addJobsAndControllers, anyHistory, untilCounted, DAY, addPastBuilds, reportOf, TENANT_OF } from './setup';
+import { addJobsAndControllers, addPastBuilds, anyHistory, DAY, reportOf, TENANT_OF, untilCounted } from './setup';
 
 // New York's clocks go back on 2 November 2025, and Lord Howe's day begins on a half hour.
 const FROM = Date.parse('2025-10-27T00:00Z');

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { SEEDED } from '../support/property';
 import { startScheduler } from '../support/scheduler';
-import { addJobsAndControllers, anyHistory, DAY, addPastBuilds, TENANT_OF } from './setup';
+import { addJobsAndControllers, addPastBuilds, anyHistory, DAY, TENANT_OF } from './setup';
 
 const FROM = Date.parse('2025-03-01T00:00Z');
 

@@ -1,5 +1,5 @@
 import { FIGURES } from '../../src/insight/reports/reports.dto';
-import { jobArchiving, transferIs, filesIn } from '../artifacts/stage';
+import { filesIn, jobArchiving, transferIs } from '../artifacts/stage';
 import { temporaryFolder } from '../support/cleanup';
 import { freestyle } from '../support/job-xml';
 import { runLoop } from '../support/loops';
@@ -8,13 +8,13 @@ import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
 import {
   addJobsAndControllers,
+  addPastBuilds,
   anyHistory,
-  untilCounted,
   databaseOf,
   DAY,
   pastBuild,
-  addPastBuilds,
   reportOf,
+  untilCounted,
 } from './setup';
 
 async function clean(api) {

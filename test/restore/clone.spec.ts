@@ -1,12 +1,12 @@
 import { BuildLifecycle } from '../../src/builds/lifecycle/build-lifecycle';
 import { FleetService } from '../../src/fleet/controllers/fleet.service';
 import { triggerTokenOf } from '../../src/jobs/trigger-token';
+import { OtherInstallationWatch } from '../../src/operations/restore/other-installation-watch';
+import { Secrets } from '../../src/platform/crypto/secrets';
 import { Database } from '../../src/platform/database/database';
 import { Installation } from '../../src/platform/database/installation';
 import { Leadership } from '../../src/platform/leadership/leadership';
 import { RedisConnection } from '../../src/platform/redis/redis-connection';
-import { Secrets } from '../../src/platform/crypto/secrets';
-import { OtherInstallationWatch } from '../../src/operations/restore/other-installation-watch';
 import { startInbox } from '../alerts/inboxes';
 import { Cli } from '../cli/jsched';
 import { codesOf } from '../doctor/helpers';
@@ -20,7 +20,6 @@ import { until } from '../support/until';
 import { timed } from '../triggers/helpers';
 import {
   alerted,
-  startOnClone,
   dumpOf,
   heldIds,
   load,
@@ -31,6 +30,7 @@ import {
   serialOf,
   snapshotOf,
   standbyIs,
+  startOnClone,
 } from './helpers';
 
 /** Far enough apart that a busy machine misses none. */

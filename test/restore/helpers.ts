@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { parseDatabaseUrl } from '../../src/platform/config/store-urls';
 import { StandbyRepository } from '../../src/operations/restore/standby.repository';
+import { parseDatabaseUrl } from '../../src/platform/config/store-urls';
 import type { Api } from '../support/api';
 import { mysqlProgram } from '../support/mysql';
 import { startScheduler } from '../support/scheduler';
@@ -12,7 +12,7 @@ export const NEVER = { onLoss: 'never' };
 /** With these settings, a restored database soon knows that the old installation is gone. */
 export const QUICK = { JSCHED_SIGN_OF_LIFE_MS: '100' };
 
-/** Runs the server's own client or dump program, as docs/backups.md does. */
+/** Runs the server's own client or dump program, as docs/operating/backups.md does. */
 async function client(url: string, program: 'load' | 'dump', flags: string[], input = '') {
   const { socket, host, port, username, password, database } = parseDatabaseUrl(url);
   const [[{ version }]] = await (await connectTo(process.env.TEST_DATABASE_URL)).query('SELECT VERSION() AS version');

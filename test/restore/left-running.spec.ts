@@ -92,7 +92,7 @@ describe('a snapshot that is put back while no instance runs', () => {
     const both = await Promise.all([startScheduler(old.environment), startScheduler(old.environment)]);
     await expectHeld(both[0], past);
     expect(both.flatMap(({ logs }) => logs).filter(({ msg }) => msg === 'the database was restored')).toHaveLength(1);
-    await cli.expectFailure('database dump file.sql', 2, 'docs/backups.md');
+    await cli.expectFailure('database dump file.sql', 2, 'docs/operating/backups.md');
     await cli.with({ DATABASE_URL: await newDatabase() }).expectFailure('database restored', 3, "no scheduler's data");
   });
 });

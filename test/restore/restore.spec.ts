@@ -9,7 +9,7 @@ import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
 import { connectTo } from '../support/stores';
 import { until } from '../support/until';
-import { buildsOf, advanceClockTo, starts, timer, triggers } from '../triggers/helpers';
+import { advanceClockTo, buildsOf, starts, timer, triggers } from '../triggers/helpers';
 import { alerted, dumpOf, heldIds, NEVER, numbersRun, QUICK, restore } from './helpers';
 
 const job = (extra = '') => freestyle('true', CONCURRENT + extra);

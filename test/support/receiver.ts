@@ -1,7 +1,7 @@
-import { text as readText } from 'node:stream/consumers';
 import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { text as readText } from 'node:stream/consumers';
 import { onCleanup } from './cleanup';
 
 interface Message {

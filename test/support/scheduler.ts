@@ -1,6 +1,6 @@
-import { startServer } from '../../src/start-server';
-import { Log } from '../../src/platform/logging/log';
 import { Settings } from '../../src/platform/config/settings';
+import { Log } from '../../src/platform/logging/log';
+import { startServer } from '../../src/start-server';
 import { Api } from './api';
 import { onCleanup } from './cleanup';
 import { newDatabase } from './stores';

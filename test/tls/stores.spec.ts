@@ -1,6 +1,6 @@
 import { copyFile, writeFile } from 'node:fs/promises';
-import { RedisConnection } from '../../src/platform/redis/redis-connection';
 import { Settings } from '../../src/platform/config/settings';
+import { RedisConnection } from '../../src/platform/redis/redis-connection';
 import { type Certificates, makeCertificates } from '../support/certificates';
 import { freestyle } from '../support/job-xml';
 import { freePort, ownMariaDb, startOwnRedis } from '../support/own-servers';

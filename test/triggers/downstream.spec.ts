@@ -1,12 +1,12 @@
+import { TriggerSubmitter } from '../../src/intake/triggers/trigger-submitter';
 import { Database } from '../../src/platform/database/database';
 import { Sql } from '../../src/platform/database/sql';
-import { TriggerSubmitter } from '../../src/intake/triggers/trigger-submitter';
 import { bodyOf } from '../support/api';
 import { readOn } from '../support/by-hand';
 import { freestyle, git, parameters, pipeline } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { after, buildsOf, untilDownstreamStarted, starts, switchTriggers, triggers, triggersOf } from './helpers';
+import { after, buildsOf, starts, switchTriggers, triggers, triggersOf, untilDownstreamStarted } from './helpers';
 
 const job = (extra = '') => freestyle('true', extra);
 const following = (...given: Parameters<typeof after>) => job(triggers(after(...given)));

@@ -1,8 +1,8 @@
-import { readSources, repositoryKey } from '../../src/jenkins/job-xml/facts/git-source';
-import { scriptWithoutTriggers, readTriggers } from '../../src/jenkins/job-xml/facts/job-triggers';
-import { parseXml } from '../../src/jenkins/job-xml/dom/xml';
 import { matchPush } from '../../src/intake/triggers/match-push';
 import { readPush } from '../../src/intake/triggers/read-push';
+import { parseXml } from '../../src/jenkins/job-xml/dom/xml';
+import { readSources, repositoryKey } from '../../src/jenkins/job-xml/facts/git-source';
+import { readTriggers, scriptWithoutTriggers } from '../../src/jenkins/job-xml/facts/job-triggers';
 import { freestyle, git, pipeline, typedParameters } from '../support/job-xml';
 import { commitId, pipelineTriggers, pushOf, timer, trigger, triggers } from './helpers';
 

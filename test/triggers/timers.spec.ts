@@ -7,7 +7,7 @@ import { git, pipeline } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
-import { buildsOf, advanceClockTo, setClock, switchTriggers, timed, triggersOf } from './helpers';
+import { advanceClockTo, buildsOf, setClock, switchTriggers, timed, triggersOf } from './helpers';
 
 const at = (time: string) => `2031-03-04T${time}Z`;
 const ticksOf = async (api, job: string) => (await buildsOf(api, job)).map(({ cause }) => cause.tick.slice(11, 16));

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { Agent, get } from 'node:http';
 import { connect } from 'node:net';
-import { BuildsRepository } from '../../src/builds/lifecycle/builds.repository';
 import { BuildLifecycle } from '../../src/builds/lifecycle/build-lifecycle';
+import { BuildsRepository } from '../../src/builds/lifecycle/builds.repository';
 import { Api } from '../support/api';
 import { onCleanup } from '../support/cleanup';
 import { CONCURRENT, freestyle } from '../support/job-xml';

@@ -1,10 +1,10 @@
 import { DataSource } from 'typeorm';
-import { Log } from '../../src/platform/logging/log';
+import { parseDatabaseUrl } from '../../src/platform/config/store-urls';
 import { migrate } from '../../src/platform/database/migrate';
 import { type Migration, MIGRATIONS, parseMigration } from '../../src/platform/database/migrations';
 import { checkSchema } from '../../src/platform/database/schema-check';
 import { Session } from '../../src/platform/database/sql';
-import { parseDatabaseUrl } from '../../src/platform/config/store-urls';
+import { Log } from '../../src/platform/logging/log';
 import { onCleanup } from '../support/cleanup';
 import { freestyle } from '../support/job-xml';
 import { startScheduler, testEnvironment } from '../support/scheduler';

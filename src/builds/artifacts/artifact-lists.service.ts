@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import type { Attempt } from '../lifecycle/attempt.entity';
 import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import { Log, messageOf } from '../../platform/logging/log';
 import { MB, portions } from '../../platform/util/sizes';
+import type { Attempt } from '../lifecycle/attempt.entity';
 import { BuildsRepository } from '../lifecycle/builds.repository';
 import { ArtifactsQueries } from './artifacts.queries';
 import { ArtifactListsRepository } from './records/artifact-lists.repository';

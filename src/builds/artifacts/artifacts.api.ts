@@ -4,10 +4,10 @@ import type { FastifyReply } from 'fastify';
 import { type Caller, CurrentCaller } from '../../gateway/http/caller';
 import { IdPath } from '../../gateway/http/fields';
 import { Route } from '../../gateway/http/route';
-import { ArtifactsService } from './artifacts.service';
 import { ArtifactCopyDto, ArtifactPage, ArtifactPath } from './artifacts.dto';
-import { TransferRequests } from './transfer/transfer-requests';
+import { ArtifactsService } from './artifacts.service';
 import { prepareDownload } from './prepare-download';
+import { TransferRequests } from './transfer/transfer-requests';
 
 @ApiTags('builds')
 @Controller('api/v1/builds/:id/artifacts')

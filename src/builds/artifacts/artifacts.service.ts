@@ -3,14 +3,14 @@ import { Injectable } from '@nestjs/common';
 import { iso } from '../../gateway/http/fields';
 import { Problem } from '../../gateway/http/problem';
 import { responseHeader } from '../../jenkins/client/jenkins-http';
-import { ArtifactStore } from './store/artifact-store';
 import type { ArtifactCopyDto, ArtifactPage, ArtifactView } from './artifacts.dto';
-import { ArtifactTransfersRepository } from './records/artifact-transfers.repository';
-import { discardedProblem, OVER_FILE_LIMIT } from './transfer/transfer-outcome';
 import type { ArtifactFile } from './records/artifact-file.entity';
 import type { ArtifactTransfer } from './records/artifact-transfer.entity';
+import { ArtifactTransfersRepository } from './records/artifact-transfers.repository';
 import { type ExecutedAttempt, ExecutionAccess } from './records/execution-access';
+import { ArtifactStore } from './store/artifact-store';
 import { StoreUnavailable } from './store/store-backend';
+import { discardedProblem, OVER_FILE_LIMIT } from './transfer/transfer-outcome';
 
 export interface ArtifactDownload {
   body: Readable;

@@ -1,16 +1,16 @@
 import { Injectable } from '@nestjs/common';
-import type { Attempt } from '../lifecycle/attempt.entity';
 import type { PastExecution } from '../../jenkins/client/history-calls';
 import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
-import { parentFolderOf } from '../../jenkins/syntax/job-name';
 import type { LiveJob } from '../../jenkins/job-xml/copy/live-job';
 import type { OwnershipStamp } from '../../jenkins/job-xml/copy/ownership-stamp';
+import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
+import { parentFolderOf } from '../../jenkins/syntax/job-name';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import type { Term } from '../../platform/leadership/term';
-import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
-import { UnstoredArtifacts } from './unstored-artifacts';
+import type { Attempt } from '../lifecycle/attempt.entity';
 import { AttemptsRepository } from '../lifecycle/attempts.repository';
 import type { AttemptWithArtifacts } from './artifacts.queries';
+import { UnstoredArtifacts } from './unstored-artifacts';
 
 /** Frees a name on a controller that the copy of a deleted or renamed job still has. */
 @Injectable()

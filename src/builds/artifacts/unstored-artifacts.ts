@@ -6,13 +6,10 @@ import { JenkinsError } from '../../jenkins/jenkins-error';
 import { buildIdIn } from '../../jenkins/syntax/marker';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { groupBy } from '../../platform/util/group-by';
-import { ArtifactStore } from './store/artifact-store';
-import { ArtifactTransfersRepository } from './records/artifact-transfers.repository';
-import { StoreUnavailable } from './store/store-backend';
 import { ArtifactsQueries, type AttemptWithArtifacts } from './artifacts.queries';
-
-// OLD: import it from artifacts.queries.
-export type { AttemptWithArtifacts };
+import { ArtifactTransfersRepository } from './records/artifact-transfers.repository';
+import { ArtifactStore } from './store/artifact-store';
+import { StoreUnavailable } from './store/store-backend';
 
 const isAttemptOf = (attempt: AttemptWithArtifacts, { marker, number }: PastExecution) =>
   attempt.marker === marker && attempt.executionNumber === number;

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../../events/event-center';
+import { WorkspacesRepository } from '../../fleet/controllers/workspaces.repository';
 import { type ExecutionRef, jobNameKey } from '../../jenkins/syntax/job-name';
 import { Clock } from '../../platform/database/clock';
-import { TtlCache } from '../../platform/util/ttl-cache';
 import type { Transaction } from '../../platform/database/transaction';
-import { WorkspacesRepository } from '../../fleet/controllers/workspaces.repository';
+import { TtlCache } from '../../platform/util/ttl-cache';
 import { JobDurationsRepository } from './job-durations.repository';
 import { JobStatsQueries } from './job-stats.queries';
 

@@ -1,5 +1,5 @@
 import type { BuildState } from './build.entity';
-import type { AttemptStatus, BuildStatus, BuildResult } from './status';
+import type { AttemptStatus, BuildResult, BuildStatus } from './status';
 
 /** A build that kills its controllers stops after this many losses. */
 export const MAX_LOSSES = 3;

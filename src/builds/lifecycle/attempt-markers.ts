@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { markerPrefix } from '../../jenkins/syntax/marker';
+import { Secrets } from '../../platform/crypto/secrets';
 import { Database } from '../../platform/database/database';
 import { Installation } from '../../platform/database/installation';
-import { Secrets } from '../../platform/crypto/secrets';
 import { BuildsQueries } from './builds.queries';
 import { BuildsRepository } from './builds.repository';
 

@@ -3,9 +3,6 @@ import { clipped } from '../../platform/database/clipped-text';
 import type { Build } from './build.entity';
 import type { AttemptStatus, BuildResult } from './status';
 
-// OLD: import it from build.entity.
-export type { Build };
-
 /** One try of a build on one controller. */
 @Entity('attempts')
 export class Attempt {

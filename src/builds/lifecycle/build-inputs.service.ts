@@ -1,18 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import type { PendingInput } from '../../jenkins/client/input-calls';
+import { Secrets } from '../../platform/crypto/secrets';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
 import { clip } from '../../platform/text/words';
 import type { Attempt } from './attempt.entity';
-import { Secrets } from '../../platform/crypto/secrets';
 import type { BuildInput, InputAnswer } from './build-input.entity';
 import { BuildInputsRepository } from './build-inputs.repository';
 
 /** Longer than a request to a controller can take. An input that still waits by then never got its answer. */
 const ANSWER_TIMEOUT_MS = 30_000;
-
-// OLD: import these from build-input.entity.
-export type { BuildInput, InputAnswer };
 
 /** Jenkins capitalises the id that a script gives, so callers may spell it either way. */
 export const inputNamed = (inputs: BuildInput[], name: string): BuildInput | undefined =>

@@ -1,21 +1,21 @@
 import { Injectable } from '@nestjs/common';
-import type { WebhookEventType } from '../../callbacks/webhooks/webhooks.dto';
 import { WebhookOutbox } from '../../callbacks/webhooks/webhook-outbox';
+import type { WebhookEventType } from '../../callbacks/webhooks/webhooks.dto';
 import { EventCenter } from '../../events/event-center';
 import { Clock } from '../../platform/database/clock';
-import { Log } from '../../platform/logging/log';
 import { allOf, type Transaction } from '../../platform/database/transaction';
-import { BuildPresenter } from './build-presenter';
-import { type AttemptEnding, nextStatusAfter, endingOfEvicted } from './attempt-ending';
+import { Log } from '../../platform/logging/log';
+import { type AttemptEnding, endingOfEvicted, nextStatusAfter } from './attempt-ending';
 import { AttemptMarkers } from './attempt-markers';
-import { type BuildStatus, isFinal, type BuildResult, BUILD_RESULTS, TRANSITIONS } from './status';
 import type { Attempt, AttemptState } from './attempt.entity';
 import { AttemptsRepository } from './attempts.repository';
+import { BuildPresenter } from './build-presenter';
 import type { Build, BuildState } from './build.entity';
 import { BuildsQueries } from './builds.queries';
 import { BuildsRepository } from './builds.repository';
 import type { Cause } from './cause';
 import { PendingDownstreamRepository } from './pending-downstream.repository';
+import { BUILD_RESULTS, type BuildResult, type BuildStatus, isFinal, TRANSITIONS } from './status';
 
 export type NewAttempt = Pick<Attempt, 'buildId' | 'controllerId' | 'controller' | 'controllerUrl' | 'job' | 'slots'> &
   Partial<Pick<Attempt, 'placement' | 'warm' | 'workspace' | 'locks'>>;

@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { hideUrlPasswords, urlPasswords } from '../../jenkins/job-xml/config-secrets';
-import { JobVersionsService } from '../../jobs/versions/job-versions.service';
-import { defaultsOf, isSecret, isUntyped, type ParameterValues } from '../../jobs/parameters';
-import { HIDDEN } from '../../platform/text/hidden';
-import { Secrets } from '../../platform/crypto/secrets';
-import { MB, sizeOf } from '../../platform/util/sizes';
-import type { Transaction } from '../../platform/database/transaction';
 import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
-import { sizeOfBuild } from './build-size';
+import { defaultsOf, isSecret, isUntyped, type ParameterValues } from '../../jobs/parameters';
 import type { JobVersion } from '../../jobs/versions/job-version.entity';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { Secrets } from '../../platform/crypto/secrets';
+import type { Transaction } from '../../platform/database/transaction';
+import { HIDDEN } from '../../platform/text/hidden';
+import { MB, sizeOf } from '../../platform/util/sizes';
+import { sizeOfBuild } from './build-size';
 import type { Build } from './build.entity';
 import { BuildsRepository } from './builds.repository';
 

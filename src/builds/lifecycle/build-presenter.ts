@@ -3,21 +3,18 @@ import type { Requirements } from '../../fleet/capabilities/capabilities';
 import { iso } from '../../gateway/http/fields';
 import { executionPath } from '../../jenkins/syntax/job-name';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
-import { groupBy } from '../../platform/util/group-by';
 import type { Sql } from '../../platform/database/sql';
 import type { Transaction } from '../../platform/database/transaction';
-import { showParameterValues } from './build-parameters.service';
-import type { BuildDto, Waiting } from './builds.dto';
-import { showCause } from './cause';
+import { groupBy } from '../../platform/util/group-by';
 import type { Attempt } from './attempt.entity';
 import { AttemptsRepository } from './attempts.repository';
 import type { BuildInput } from './build-input.entity';
 import { BuildInputsRepository } from './build-inputs.repository';
+import { showParameterValues } from './build-parameters.service';
 import type { Build, BuildWithJob } from './build.entity';
+import type { BuildDto, Waiting } from './builds.dto';
 import { BuildsRepository } from './builds.repository';
-
-// OLD: import it from build.entity.
-export type { BuildWithJob };
+import { showCause } from './cause';
 
 function showAttempt(attempt: Attempt): BuildDto['attempts'][number] {
   const { number, controller, status, reason, job, executionNumber, repository } = attempt;

@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../../platform/database/database';
+import type { Transaction } from '../../platform/database/transaction';
+import { NotLeader, type Term } from '../../platform/leadership/term';
 import { Log, messageOf } from '../../platform/logging/log';
 import { isItemFault } from '../../platform/loops/item-fault';
 import type { RetryItem } from '../../platform/loops/retries';
-import { NotLeader, type Term } from '../../platform/leadership/term';
-import type { Transaction } from '../../platform/database/transaction';
 import { oneLine } from '../../platform/text/words';
 import { BuildLifecycle } from './build-lifecycle';
 

@@ -9,16 +9,13 @@ import type { Transaction } from '../../platform/database/transaction';
 import { batched } from '../../platform/util/batched';
 import { KeyedMutex } from '../../platform/util/keyed-mutex';
 import { Attempt } from './attempt.entity';
-import { SMALL_BUILD_BYTES, type SizedColumns, sizeOfBuild } from './build-size';
+import { type SizedColumns, sizeOfBuild, SMALL_BUILD_BYTES } from './build-size';
 import { BuildTag } from './build-tag.entity';
 import { tagsOf } from './build-tags';
 import { Build, BUILD_STATE_COLUMNS, type BuildState, type BuildWithJob } from './build.entity';
 import { SELECT_BUILDS } from './builds.queries';
 import { InputSecret } from './input-secret.entity';
 import { HELD_LANE_PREFIX } from './lane-key';
-
-// OLD: import these from build-tags.
-export { metadataEntries, tagsOf } from './build-tags';
 
 /** The table's defaults for the columns that an insert leaves out. */
 const DEFAULTS = {

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { type AlertFinding, ALERT_LOOK_BACK_MS } from '../../callbacks/alerts/alert-condition';
+import { ALERT_LOOK_BACK_MS, type AlertFinding } from '../../callbacks/alerts/alert-condition';
 import { AlertEvaluator } from '../../callbacks/alerts/alert-evaluator';
 import { EventCenter } from '../../events/event-center';
 import { Clock } from '../../platform/database/clock';

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import type { Build } from '../lifecycle/build.entity';
 import { EventCenter } from '../../events/event-center';
+import type { Build } from '../lifecycle/build.entity';
 
 const EVERY_MS = 1000;
 /** For the logs that nobody watches, in the whole fleet. */

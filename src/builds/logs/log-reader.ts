@@ -1,9 +1,9 @@
 import { buffer } from 'node:stream/consumers';
 import { Injectable } from '@nestjs/common';
-import type { Build } from '../lifecycle/build.entity';
 import { Problem } from '../../gateway/http/problem';
-import { KB } from '../../platform/util/sizes';
 import { KeyedMutex } from '../../platform/util/keyed-mutex';
+import { KB } from '../../platform/util/sizes';
+import type { Build } from '../lifecycle/build.entity';
 import { LogsRepository } from './logs.repository';
 
 /** How much of a log is held in memory while the caller doesn't read. */

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import type { Attempt } from '../lifecycle/attempt.entity';
 import { LOG_START, type LogCursor, type LogPiece } from '../../jenkins/client/log-calls';
 import { Settings } from '../../platform/config/settings';
-import type { Term } from '../../platform/leadership/term';
 import type { Transaction } from '../../platform/database/transaction';
+import type { Term } from '../../platform/leadership/term';
+import type { Attempt } from '../lifecycle/attempt.entity';
 import { AttemptsRepository } from '../lifecycle/attempts.repository';
 import type { BuildLog } from './build-log.entity';
 import { LogsRepository } from './logs.repository';

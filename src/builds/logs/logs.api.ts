@@ -3,12 +3,12 @@ import { Controller, Get, Param, Query, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import { BuildsRepository } from '../lifecycle/builds.repository';
-import { isFinal } from '../lifecycle/status';
 import { type Caller, CurrentCaller } from '../../gateway/http/caller';
 import { dtoOf } from '../../gateway/http/dto';
 import { IdPath, wholeNumber } from '../../gateway/http/fields';
 import { Route } from '../../gateway/http/route';
+import { BuildsRepository } from '../lifecycle/builds.repository';
+import { isFinal } from '../lifecycle/status';
 import { LogPollRate } from './log-poll-rate';
 import { checkLogKept, LogReader } from './log-reader';
 

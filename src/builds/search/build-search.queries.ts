@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { NEWEST } from '../../gateway/http/paging';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
-import { Database } from '../../platform/database/database';
 import { digest } from '../../platform/crypto/digest';
+import { Database } from '../../platform/database/database';
 import { whereAll } from '../../platform/database/sql';
-import { buildFilterConditions, groupKeyOf } from './build-filter.queries';
-import type { ListedBuild } from '../lifecycle/builds.repository';
 import type { BuildQuery } from '../lifecycle/builds.dto';
+import type { ListedBuild } from '../lifecycle/builds.repository';
 import { BUILD_STATUSES } from '../lifecycle/status';
+import { buildFilterConditions, groupKeyOf } from './build-filter.queries';
 
 /** The rows of each filter's index are counted up to this many, to find the narrowest. */
 const COUNT_LIMIT = 3000;

@@ -79,7 +79,11 @@ export class AlertChannels {
     const chosen = this.all.filter((channel) => !name || channel.name === name);
     if (chosen.length === 0) {
       const what = name ? `The channel ${name} is not set up` : 'No channel is set up';
-      throw new Problem(409, 'no_channel', `${what}. Set the JSCHED_ALERT_* settings in docs/alerts.md, and restart.`);
+      throw new Problem(
+        409,
+        'no_channel',
+        `${what}. Set the JSCHED_ALERT_* settings in docs/operating/alerts.md, and restart.`,
+      );
     }
     const message = { id: `msg_${randomUUID()}`, entries: [{ ...TEST_ENTRY, at: this.clock.now() }] };
     const channels = await Promise.all(

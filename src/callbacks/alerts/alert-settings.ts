@@ -70,7 +70,7 @@ const NEEDS: Partial<Record<Name, Name[]>> = {
 /** A misspelt name stops the start too, or it would be noticed only when an alert failed to arrive. */
 function faultsAmong(given: string[]): string[] {
   return given.flatMap((name) => {
-    if (!Object.hasOwn(schema.shape, name)) return [`${name} is not a setting; docs/alerts.md lists them`];
+    if (!Object.hasOwn(schema.shape, name)) return [`${name} is not a setting; docs/operating/alerts.md lists them`];
     const missing = NEEDS[name as Name]?.filter((other) => !given.includes(other)) ?? [];
     return missing.map((other) => `${other} is not set, and ${name} needs it`);
   });

@@ -2,12 +2,12 @@ import { randomUUID } from 'node:crypto';
 import type { ControllerDto } from '../../fleet/controllers/controllers.dto';
 import type { Plan } from '../../gateway/http/plan';
 import { type CallerDto, TENANT_DEFAULTS } from '../../gateway/tenants/tenants.dto';
+import { EXIT, Failure } from '../../platform/commands/failure';
 import type { ApiClient } from '../client/api-client';
 import { ApiError } from '../client/api-error';
-import { EXIT, Failure } from '../../platform/commands/failure';
+import type { Faults } from '../faults';
 import { pathOf } from '../shapes';
 import type { Declaration } from './declarations';
-import type { Faults } from '../faults';
 
 export interface ApplyStep {
   declaration: Declaration;

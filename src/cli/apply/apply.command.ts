@@ -1,8 +1,8 @@
 import { Command } from 'nest-commander';
-import { ApiClient } from '../client/api-client';
-import { Output } from '../terminal/output';
 import { SingleCommand } from '../base-commands';
+import { ApiClient } from '../client/api-client';
 import { repeated } from '../flags/flags';
+import { Output } from '../terminal/output';
 
 const NOTES = `A file lists any of tenants, controllers, pools, jobs and webhooks, and may hold the settings of scheduling and of the fleet:
 

@@ -1,13 +1,13 @@
 import type { CallerDto } from '../../gateway/tenants/tenants.dto';
-import type { ApiClient } from '../client/api-client';
 import { Failure } from '../../platform/commands/failure';
+import type { ApiClient } from '../client/api-client';
+import { Faults } from '../faults';
 import { pathOf } from '../shapes';
 import type { Output } from '../terminal/output';
 import { planHeading, planText } from '../terminal/plan-text';
+import { ApplyPlanner, type ApplyStep, noteApiError } from './apply-planner';
 import { findClashes } from './clashes';
 import { type Declaration, readDeclarations } from './declarations';
-import { Faults } from '../faults';
-import { noteApiError, ApplyPlanner, type ApplyStep } from './apply-planner';
 
 /* What `jsched apply` does: read the files, plan every change, and then save the changes in order. */
 

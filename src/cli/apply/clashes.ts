@@ -1,7 +1,7 @@
 import { jobNameKey } from '../../jenkins/syntax/job-name';
+import type { Faults } from '../faults';
 import { isSingle } from '../shapes';
 import type { Declaration } from './declarations';
-import type { Faults } from '../faults';
 
 const nameKey = (name: string) => jobNameKey(name.normalize('NFC'));
 

@@ -4,8 +4,8 @@ import type { FieldError } from '../../gateway/http/problem';
 import { Failure } from '../../platform/commands/failure';
 import { fileName, readText, STDIN, unreadableFile } from '../../platform/commands/files';
 import { errorLineIn } from '../client/error-line';
-import { isSingle, type Kind, KINDS, sectionOf, type Shape, SHAPES, titleOf } from '../shapes';
 import type { Faults } from '../faults';
+import { isSingle, type Kind, KINDS, sectionOf, type Shape, SHAPES, titleOf } from '../shapes';
 import { ValueReader } from './value-reader';
 import { keyOf, type Path, YamlSource } from './yaml-source';
 

@@ -1,6 +1,6 @@
-import { SHARE_RULE, parseShare, parseBoolean } from '../flags/flags';
-import type { Scalar, Shape } from '../shapes';
 import type { Faults } from '../faults';
+import { parseBoolean, parseShare, SHARE_RULE } from '../flags/flags';
+import type { Scalar, Shape } from '../shapes';
 import { keyOf, type Path, type YamlSource } from './yaml-source';
 
 type Fields = Record<string, unknown>;

@@ -6,8 +6,8 @@ import type { Page } from '../../gateway/http/paging';
 import { EXIT, Failure } from '../../platform/commands/failure';
 import { Program } from '../program';
 import { Output } from '../terminal/output';
-import { Connection, fitsHeader, type Payload } from './connection';
 import { failureFromResponse, notScheduler } from './api-error';
+import { Connection, fitsHeader, type Payload } from './connection';
 
 type Query = Record<string, string | number | string[] | undefined>;
 

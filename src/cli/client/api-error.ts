@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
 import type { FieldError, ProblemDto } from '../../gateway/http/problem';
 import { EXIT, Failure } from '../../platform/commands/failure';
-import { localTime, durationText } from '../terminal/text';
+import { durationText, localTime } from '../terminal/text';
 
 function exitCodeOf(status: number): number {
   if (status === 401 || status === 403) return EXIT.notAllowed;

@@ -1,4 +1,4 @@
-import { request as http, type IncomingMessage, type OutgoingHttpHeaders } from 'node:http';
+import { type IncomingMessage, type OutgoingHttpHeaders, request as http } from 'node:http';
 import { request as https } from 'node:https';
 import { EXIT, Failure } from '../../platform/commands/failure';
 

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { Plan } from '../../gateway/http/plan';
-import { ApiClient, type ApiRequest } from './api-client';
-import { ApiError } from './api-error';
+import { type Flags, RESET } from '../flags/flags';
 import { type Kind, pathOf, SHAPES, titleOf } from '../shapes';
 import { Output } from '../terminal/output';
 import { planText } from '../terminal/plan-text';
-import { type Flags, RESET } from '../flags/flags';
+import { ApiClient, type ApiRequest } from './api-client';
+import { ApiError } from './api-error';
 
 type Fields = Record<string, unknown>;
 

@@ -1,15 +1,15 @@
 import type { INestApplication } from '@nestjs/common';
-import { FleetService } from '../../fleet/controllers/fleet.service';
 import { meetsAllNeeds } from '../../fleet/capabilities/needs';
-import { JobVersionsService } from '../../jobs/versions/job-versions.service';
-import { needsOfBuild } from '../../jobs/controller-fit';
-import { DAY_MS } from '../../platform/database/clock';
-import { Database } from '../../platform/database/database';
+import { FleetService } from '../../fleet/controllers/fleet.service';
 import { ControllerSpanRepository } from '../../insight/reports/facts/controller-span.repository';
 import { NameDictionary } from '../../insight/reports/facts/name-dictionary';
-import { readJobs } from './history.queries';
+import { needsOfBuild } from '../../jobs/controller-fit';
+import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { DAY_MS } from '../../platform/database/clock';
+import { Database } from '../../platform/database/database';
 import { type PastAttempt, type PastBuild, writeHistory } from './history-writer';
-import { SAMPLE_CONTROLLERS, type BuildPattern, SAMPLE_JOBS } from './sample-fleet';
+import { readJobs } from './history.queries';
+import { type BuildPattern, SAMPLE_CONTROLLERS, SAMPLE_JOBS } from './sample-fleet';
 
 /* Makes up the demo's month of past builds. */
 

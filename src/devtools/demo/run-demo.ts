@@ -3,14 +3,14 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { JenkinsAccess } from '../../jenkins/client/jenkins-http';
+import { type Environment, presentValues, Settings, StartError } from '../../platform/config/settings';
 import { completeEnvironment } from '../../platform/embedded/complete-environment';
 import { Log } from '../../platform/logging/log';
-import { type Environment, presentValues, Settings, StartError } from '../../platform/config/settings';
 import { startServer } from '../../start-server';
 import { demoClient } from './demo-client';
+import { DemoTour } from './demo-tour';
 import { DemoModule, type Simulators } from './demo.module';
 import { addHistory } from './history';
-import { DemoTour } from './demo-tour';
 
 function realJenkins({
   JENKINS_URL: url,

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
+import type { RecordedExecution } from './activity-record';
 import { type Clock, systemClock } from './clock';
 import { DEFAULT_PLUGINS } from './config/plugins';
-import type { RecordedExecution } from './activity-record';
 
 /* What a simulated controller can be set up with, and the faults that a test can inject. */
 

@@ -1,17 +1,17 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { ActivityRecord, type RecordedExecution, type RecordedTrigger } from './activity-record';
 import { type Backup, Disk } from './disk';
 import { Listener } from './http/listener';
-import { type RecordedExecution, ActivityRecord, type RecordedTrigger } from './activity-record';
 import { JENKINS_HOME } from './model/built-in-node';
 import { Jenkins, type Machine } from './model/jenkins';
 import { usedBytes } from './model/space';
 import {
   type InjectedFaults,
   type SeenRequest,
+  type SimulatorOptions,
   type SimulatorSettings,
   type SimulatorSetup,
-  type SimulatorOptions,
   withDefaults,
 } from './options';
 

@@ -1,12 +1,12 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
+import { HIDDEN } from '../../platform/text/hidden';
 import { type Caller, CurrentCaller } from '../http/caller';
 import { dtoOf } from '../http/dto';
 import { instant, time } from '../http/fields';
 import { idPaging, NEWEST, pageInSteps, pageSchema } from '../http/paging';
 import { Route } from '../http/route';
-import { HIDDEN } from '../../platform/text/hidden';
 import type { AuditEntry } from './audit-entry.entity';
 import { AuditRepository } from './audit.repository';
 

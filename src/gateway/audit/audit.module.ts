@@ -1,10 +1,10 @@
 import { Global, Module } from '@nestjs/common';
 import { AuditRecorder } from '../http/audit-recorder';
-import { TenantsService } from '../tenants/tenants.service';
 import { TenantsModule } from '../tenants/tenants.module';
+import { TenantsService } from '../tenants/tenants.service';
 import { AuditApi } from './audit.api';
-import { AuditService } from './audit.service';
 import { AuditRepository } from './audit.repository';
+import { AuditService } from './audit.service';
 
 /** Who changed what. Global, as every audited route needs the recorder. */
 @Global()

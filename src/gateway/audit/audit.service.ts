@@ -1,11 +1,12 @@
 import { type CallHandler, type ExecutionContext, Injectable, type NestInterceptor } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
 import { concatMap, type Observable } from 'rxjs';
-import { type Caller, type CallerRequest, DEFAULT_TENANT } from '../http/caller';
-import { isForTenants, ROUTE, type RouteInfo } from '../http/route';
 import { Clock } from '../../platform/database/clock';
 import { HIDDEN } from '../../platform/text/hidden';
+import { DEFAULT_TENANT } from '../http/access';
+import type { Caller, CallerRequest } from '../http/caller';
 import { slug } from '../http/fields';
+import { isForTenants, ROUTE, type RouteInfo } from '../http/route';
 import { AuditRepository } from './audit.repository';
 
 /** Fields that may hold a secret. A job's text is kept in its versions, and the entry names the version. */

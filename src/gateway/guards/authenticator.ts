@@ -1,15 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { EventCenter } from '../../events/event-center';
-import { Clock } from '../../platform/database/clock';
-import { sha256 } from '../../platform/crypto/digest';
-import { TtlCache } from '../../platform/util/ttl-cache';
 import { Settings } from '../../platform/config/settings';
-import { type Caller, DEFAULT_TENANT } from '../http/caller';
-import { RateLimitStorage } from './rate-limit-storage';
+import { sha256 } from '../../platform/crypto/digest';
+import { Clock } from '../../platform/database/clock';
+import { TtlCache } from '../../platform/util/ttl-cache';
+import { DEFAULT_TENANT } from '../http/access';
+import type { Caller } from '../http/caller';
 import { Problem } from '../http/problem';
 import { TenantsRepository } from '../tenants/tenants.repository';
 import { TokensRepository, type TokenWithTenant } from '../tenants/tokens.repository';
+import { RateLimitStorage } from './rate-limit-storage';
 
 /** The longest that a revoked token works on an instance that missed the event. */
 const CACHE_MS = 2000;

@@ -1,10 +1,10 @@
 import { type CanActivate, type ExecutionContext, Injectable } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
-import { Authenticator } from './authenticator';
 import { basicCredentials } from '../http/basic-credentials';
 import type { CallerRequest } from '../http/caller';
 import { Problem } from '../http/problem';
 import { checkAccess, ROUTE, type RouteInfo } from '../http/route';
+import { Authenticator } from './authenticator';
 
 /** Finds out who calls, and refuses a caller whom the route doesn't allow. */
 @Injectable()

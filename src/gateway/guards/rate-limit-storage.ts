@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import type { ThrottlerStorage } from '@nestjs/throttler';
 import { LRUCache } from 'lru-cache';
+import { Standby } from '../../platform/leadership/standby';
+import { RedisConnection } from '../../platform/redis/redis-connection';
 import { batched } from '../../platform/util/batched';
 import { groupBy } from '../../platform/util/group-by';
-import { RedisConnection } from '../../platform/redis/redis-connection';
-import { Standby } from '../../platform/leadership/standby';
 
 /** A frozen Redis delays a batch of requests by no more than this. */
 const REDIS_TIMEOUT_MS = 200;

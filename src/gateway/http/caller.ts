@@ -2,8 +2,6 @@ import { createParamDecorator } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { DEFAULT_TENANT, type Permissions } from './access';
 
-export { DEFAULT_TENANT, type Role, ROLES } from './access';
-
 /** Who made a request. */
 export interface Caller extends Permissions {
   /** Null for JSCHED_ADMIN_TOKEN. */

@@ -4,8 +4,8 @@ import { z } from 'zod';
 import { Database } from '../../platform/database/database';
 import { Leadership } from '../../platform/leadership/leadership';
 import { RedisConnection } from '../../platform/redis/redis-connection';
-import { GracefulShutdown } from './graceful-shutdown';
 import { dtoOf } from './dto';
+import { GracefulShutdown } from './graceful-shutdown';
 import { Problem } from './problem';
 import { Route } from './route';
 

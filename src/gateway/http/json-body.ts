@@ -1,5 +1,5 @@
-import { jsonValueCounter } from '../../platform/text/json-values';
 import { messageOf } from '../../platform/logging/log';
+import { jsonValueCounter } from '../../platform/text/json-values';
 import { Problem } from './problem';
 
 const MAX_DEPTH = 32;

@@ -1,7 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
-import { messageOf } from '../../platform/logging/log';
 import {
   CommitUnconfirmed,
   DatabaseFull,
@@ -9,6 +8,7 @@ import {
   isDeadlock,
   isDiskFull,
 } from '../../platform/database/database-errors';
+import { messageOf } from '../../platform/logging/log';
 import { ThreadBacklogFull } from '../../platform/threads/threaded-module';
 import { Problem } from './problem';
 

@@ -1,12 +1,12 @@
 import { applyDecorators, HttpCode, SetMetadata, type Type, UseInterceptors } from '@nestjs/common';
 import { ApiBearerAuth, ApiExtension, ApiHeader, ApiOperation, ApiResponse, getSchemaPath } from '@nestjs/swagger';
 import { z } from 'zod';
-import { ResponseLimitInterceptor } from './response-limiter';
-import { AuditInterceptor } from './audit-recorder';
 import { ACCESS, type Access } from './access';
+import { AuditInterceptor } from './audit-recorder';
 import type { Caller } from './caller';
 import { PRECONDITION_HEADERS } from './precondition';
 import { Problem, ProblemDto } from './problem';
+import { ResponseLimitInterceptor } from './response-limiter';
 
 /** Whether such a route acts in the caller's tenant, and not on the fleet. */
 export const isForTenants = (access: Access | 'open'): boolean =>

@@ -1,14 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import type { Caller } from '../http/caller';
 import { Database } from '../../platform/database/database';
-import { TtlCache } from '../../platform/util/ttl-cache';
 import type { Sql } from '../../platform/database/sql';
 import type { Transaction } from '../../platform/database/transaction';
+import { TtlCache } from '../../platform/util/ttl-cache';
+import type { Caller } from '../http/caller';
 import { TokensRepository } from './tokens.repository';
 
 const NOTED_MS = 3_600_000;
-
-export { tokensWithAdmissions } from './tenants.queries';
 
 /**
  * Counts the controllers that have held each enrolment token. A build can read its controller's token, so every holder

@@ -2,10 +2,10 @@ import { Body, Controller, Delete, Get, Param, Post, Put, Query } from '@nestjs/
 import { ApiTags } from '@nestjs/swagger';
 import { NamePageQuery } from '../http/paging';
 import { PlanDto } from '../http/plan';
-import { Preconditions, type Precondition } from '../http/precondition';
+import { type Precondition, Preconditions } from '../http/precondition';
 import { Route } from '../http/route';
-import { TenantsService } from './tenants.service';
 import { TenantBody, TenantDto, TenantPage, TenantPath } from './tenants.dto';
+import { TenantsService } from './tenants.service';
 
 @ApiTags('tenants')
 @Controller('api/v1/tenants')

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ROLES } from '../http/caller';
+import { ROLES } from '../http/access';
 import { dtoOf } from '../http/dto';
 import { duration, instant, plainName, slug, time } from '../http/fields';
 import { pageSchema } from '../http/paging';

@@ -1,11 +1,11 @@
 import { Module } from '@nestjs/common';
 import { EnrolmentAdmissions } from './enrolment-admissions';
-import { TenantsService } from './tenants.service';
 import { TenantsApi } from './tenants.api';
-import { TokensService } from './tokens.service';
-import { TokensApi } from './tokens.api';
 import { TenantsRepository } from './tenants.repository';
+import { TenantsService } from './tenants.service';
+import { TokensApi } from './tokens.api';
 import { TokensRepository } from './tokens.repository';
+import { TokensService } from './tokens.service';
 
 /** Tenants, their tokens, and which controllers an enrolment token has admitted. */
 @Module({

@@ -1,20 +1,20 @@
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../../events/event-center';
-import { DEFAULT_TENANT } from '../http/caller';
+import { Clock } from '../../platform/database/clock';
+import { Database } from '../../platform/database/database';
+import { isReferenced } from '../../platform/database/database-errors';
+import { lockConfiguration, lockPlacement } from '../../platform/database/locks';
+import type { Sql } from '../../platform/database/sql';
+import type { Transaction } from '../../platform/database/transaction';
+import { DEFAULT_TENANT } from '../http/access';
 import { type NamePageQuery, pageOf } from '../http/paging';
 import { type Plan, planOf } from '../http/plan';
 import { checkPrecondition, etagOf, type Precondition } from '../http/precondition';
 import { Problem } from '../http/problem';
-import { Clock } from '../../platform/database/clock';
-import { Database } from '../../platform/database/database';
-import { lockPlacement, lockConfiguration } from '../../platform/database/locks';
-import { isReferenced } from '../../platform/database/database-errors';
-import { type Sql } from '../../platform/database/sql';
-import type { Transaction } from '../../platform/database/transaction';
-import { sharingTenants } from './tenants.queries';
 import type { Tenant } from './tenant.entity';
-import { TenantsRepository } from './tenants.repository';
 import { TENANT_DEFAULTS, type TenantBody, type TenantDto, type TenantPage } from './tenants.dto';
+import { sharingTenants } from './tenants.queries';
+import { TenantsRepository } from './tenants.repository';
 
 const NEW_TENANT = { ...TENANT_DEFAULTS, disabled: false, shared: false };
 

@@ -1,5 +1,5 @@
 import { Column, Entity, PrimaryGeneratedColumn } from 'typeorm';
-import type { Role } from '../http/caller';
+import type { Role } from '../http/access';
 
 @Entity('tokens')
 export class Token {

@@ -1,10 +1,10 @@
 import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
+import { Settings } from '../../platform/config/settings';
 import { type Caller, CurrentCaller } from '../http/caller';
 import { IdPath } from '../http/fields';
 import { IdPageQuery } from '../http/paging';
 import { Route } from '../http/route';
-import { Settings } from '../../platform/config/settings';
 import { CallerDto, ExpiryBody, NewTokenDto, TokenBody, TokenDto, TokenPage } from './tenants.dto';
 import { TokensService } from './tokens.service';
 

@@ -1,16 +1,16 @@
 import { randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../../events/event-center';
-import { DEFAULT_TENANT } from '../http/caller';
+import { sha256 } from '../../platform/crypto/digest';
+import { Clock } from '../../platform/database/clock';
+import { Database } from '../../platform/database/database';
+import { DEFAULT_TENANT } from '../http/access';
 import { iso } from '../http/fields';
 import { type IdPageQuery, NEWEST, pageOf } from '../http/paging';
 import { Problem } from '../http/problem';
-import type { Token } from './token.entity';
-import { Clock } from '../../platform/database/clock';
-import { Database } from '../../platform/database/database';
-import { sha256 } from '../../platform/crypto/digest';
-import { TokensRepository } from './tokens.repository';
 import type { ExpiryBody, NewTokenDto, TokenBody, TokenDto, TokenPage } from './tenants.dto';
+import type { Token } from './token.entity';
+import { TokensRepository } from './tokens.repository';
 
 export const newToken = (): string => `jst_${randomBytes(32).toString('base64url')}`;
 

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { DEFAULT_TENANT } from '../../gateway/http/caller';
+import { DEFAULT_TENANT } from '../../gateway/http/access';
 import { Problem } from '../../gateway/http/problem';
 import { TenantsRepository } from '../../gateway/tenants/tenants.repository';
 import type { Transaction } from '../../platform/database/transaction';

@@ -1,11 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { type ExecutedAttempt, ExecutionAccess } from '../../builds/artifacts/records/execution-access';
-import {
-  type BuildInput,
-  BuildInputsService,
-  type InputAnswer,
-  inputNamed,
-} from '../../builds/lifecycle/build-inputs.service';
+import type { BuildInput, InputAnswer } from '../../builds/lifecycle/build-input.entity';
+import { BuildInputsService, inputNamed } from '../../builds/lifecycle/build-inputs.service';
 import { BuildParametersService } from '../../builds/lifecycle/build-parameters.service';
 import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { isFinal } from '../../builds/lifecycle/status';

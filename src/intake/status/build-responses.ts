@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { BuildPresenter, type BuildWithJob } from '../../builds/lifecycle/build-presenter';
+import { BuildPresenter } from '../../builds/lifecycle/build-presenter';
+import type { BuildWithJob } from '../../builds/lifecycle/build.entity';
 import type { BuildDto, BuildPage, BuildQuery, Waiting } from '../../builds/lifecycle/builds.dto';
 import { BuildsRepository, type ListedBuild } from '../../builds/lifecycle/builds.repository';
 import { isFinal } from '../../builds/lifecycle/status';

@@ -1,6 +1,6 @@
 import { Controller, Get, Param } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import type { BuildWithJob } from '../../builds/lifecycle/build-presenter';
+import type { BuildWithJob } from '../../builds/lifecycle/build.entity';
 import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { type Caller, CurrentCaller } from '../../gateway/http/caller';
 import { IdPath } from '../../gateway/http/fields';

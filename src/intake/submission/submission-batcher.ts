@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { metadataEntries } from '../../builds/lifecycle/builds.repository';
+import { metadataEntries } from '../../builds/lifecycle/build-tags';
 import { EventCenter } from '../../events/event-center';
 import { Problem } from '../../gateway/http/problem';
 import { Database } from '../../platform/database/database';

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
-import type { BuildWithJob } from '../../builds/lifecycle/build-presenter';
+import type { BuildWithJob } from '../../builds/lifecycle/build.entity';
 import { BuildsRepository, type BuildToInsert } from '../../builds/lifecycle/builds.repository';
 import { Problem } from '../../gateway/http/problem';
 import { jobNameKey } from '../../jenkins/syntax/job-name';

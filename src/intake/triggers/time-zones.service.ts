@@ -1,6 +1,6 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { presentValues, Settings } from '../../platform/config/settings';
-import { runningInstances } from '../../platform/crypto/key-reporter';
+import { runningInstances } from '../../platform/crypto/keys.repository';
 import { Database } from '../../platform/database/database';
 import type { Sql } from '../../platform/database/sql';
 import { Log } from '../../platform/logging/log';

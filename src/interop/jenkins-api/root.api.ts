@@ -103,7 +103,7 @@ export class JenkinsRootApi {
     throw new Problem(
       501,
       'not_offered',
-      `Jenkins Scheduler doesn't offer ${asked}. docs/jenkins-api.md lists what it does.`,
+      `Jenkins Scheduler doesn't offer ${asked}. docs/using/jenkins-api.md lists what it does.`,
     );
   }
 }

@@ -1,7 +1,7 @@
 import { git, typedParameters } from '../../../test/support/job-xml';
-import { checkoutsIn, ownCheckout } from './checkouts';
 import { rerunPinValues } from '../job-xml/copy/git-pin';
 import { parseXml } from '../job-xml/dom/xml';
+import { checkoutsIn, ownCheckout } from './checkouts';
 
 const [APP, LIB] = ['https://git.example.com/app.git', 'https://git.example.com/lib.git'];
 const checkout = (SHA1: string, url: string, name = 'refs/remotes/origin/main') => ({

@@ -1,11 +1,11 @@
 import { clip } from '../../platform/text/words';
-import { overResponseLimit, requireShortText, requireWholeNumber } from './response-limits';
-import { CHECKOUT_FIELDS, type CheckoutAction, type Checkouts, checkoutsIn } from './checkouts';
-import { JenkinsError } from '../jenkins-error';
-import { responseHeader, type JenkinsHttp } from './jenkins-http';
-import { parseExecutionUrl, executionKey, type ExecutionRef } from '../syntax/job-name';
-import { type RunAction, MARKER_FIELDS, markerIn } from '../syntax/marker';
 import type { Space } from '../../platform/util/free-space';
+import { JenkinsError } from '../jenkins-error';
+import { executionKey, type ExecutionRef, parseExecutionUrl } from '../syntax/job-name';
+import { MARKER_FIELDS, markerIn, type RunAction } from '../syntax/marker';
+import { CHECKOUT_FIELDS, type CheckoutAction, type Checkouts, checkoutsIn } from './checkouts';
+import { type JenkinsHttp, responseHeader } from './jenkins-http';
+import { overResponseLimit, requireShortText, requireWholeNumber } from './response-limits';
 
 export interface JenkinsQueueItem {
   id: number;

@@ -1,8 +1,8 @@
-import { UnusableResponseError, requireWholeNumber } from './response-limits';
-import { CHECKOUT_FIELDS, type CheckoutAction, type Checkouts, checkoutsIn } from './checkouts';
-import { type JenkinsResponse, responseHeader, type JenkinsHttp, nullIfMissing } from './jenkins-http';
 import { executionPath, type ExecutionRef, jobPath } from '../syntax/job-name';
-import { type RunAction, MARKER_FIELDS, markerIn } from '../syntax/marker';
+import { MARKER_FIELDS, markerIn, type RunAction } from '../syntax/marker';
+import { CHECKOUT_FIELDS, type CheckoutAction, type Checkouts, checkoutsIn } from './checkouts';
+import { type JenkinsHttp, type JenkinsResponse, nullIfMissing, responseHeader } from './jenkins-http';
+import { requireWholeNumber, UnusableResponseError } from './response-limits';
 
 const RESULTS = ['SUCCESS', 'UNSTABLE', 'FAILURE', 'NOT_BUILT', 'ABORTED'] as const;
 export type JenkinsResult = (typeof RESULTS)[number];

@@ -1,6 +1,6 @@
-import { type JenkinsHttp, nullIfMissing } from './jenkins-http';
 import { executionPath, type ExecutionRef, jobPath } from '../syntax/job-name';
-import { type RunAction, markerIn } from '../syntax/marker';
+import { markerIn, type RunAction } from '../syntax/marker';
+import { type JenkinsHttp, nullIfMissing } from './jenkins-http';
 
 const PAGE = 100;
 const TIMEOUT_MS = 60_000;

@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { digest } from '../../platform/crypto/digest';
-import type { JenkinsHttp } from './jenkins-http';
-import { executionPath, type ExecutionRef } from '../syntax/job-name';
 import { PARAMETER_TYPES, type ParameterDefinition } from '../job-xml/parameter-definitions';
+import { executionPath, type ExecutionRef } from '../syntax/job-name';
+import type { JenkinsHttp } from './jenkins-http';
 
 /** A Pipeline's `input` step that waits for an answer. */
 export interface PendingInput {

@@ -1,7 +1,7 @@
-import { ControllerCalls } from './controller-calls';
 import { JenkinsError } from '../jenkins-error';
+import { jobNameKey, jobPath, parseExecutionUrl } from '../syntax/job-name';
+import { ControllerCalls } from './controller-calls';
 import type { JenkinsHttp } from './jenkins-http';
-import { parseExecutionUrl, jobNameKey, jobPath } from '../syntax/job-name';
 import { ScriptCalls } from './script-calls';
 
 /** A Jenkins with thousands of jobs is slow to list them. */

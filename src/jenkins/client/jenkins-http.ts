@@ -5,9 +5,9 @@ import { rootCertificates } from 'node:tls';
 import { Agent, buildConnector, type Dispatcher, type FormData } from 'undici';
 import { messageOf } from '../../platform/logging/log';
 import { MB } from '../../platform/util/sizes';
-import { jsonValueLimit, MAX_RESPONSE_MB, overResponseLimit } from './response-limits';
 import { CertificateError, JenkinsError } from '../jenkins-error';
 import { PendingRequests } from './pending-requests';
+import { jsonValueLimit, MAX_RESPONSE_MB, overResponseLimit } from './response-limits';
 
 export interface JenkinsAccess {
   /** Without a last slash. */

@@ -1,7 +1,7 @@
 import { JenkinsError } from '../jenkins-error';
-import { responseHeader, type JenkinsHttp, nullIfMissing, responseText } from './jenkins-http';
 import { jobPath, leafNameOf, parentFolderOf } from '../syntax/job-name';
 import { MARKER_PARAMETER } from '../syntax/marker';
+import { type JenkinsHttp, nullIfMissing, responseHeader, responseText } from './jenkins-http';
 
 export const FOLDER_PLUGIN = 'cloudbees-folder';
 export const FOLDER_XML = '<com.cloudbees.hudson.plugins.folder.Folder/>';

@@ -1,6 +1,6 @@
 import { JenkinsError } from '../jenkins-error';
-import { type JenkinsResponse, responseBytes, responseHeader, type JenkinsHttp } from './jenkins-http';
 import { executionPath, type ExecutionRef } from '../syntax/job-name';
+import { type JenkinsHttp, type JenkinsResponse, responseBytes, responseHeader } from './jenkins-http';
 
 /** How far a log has been read. Jenkins' offsets count its stored bytes, notes included, and the text has none. */
 export interface LogCursor {

@@ -1,6 +1,6 @@
 import { JenkinsError } from '../jenkins-error';
-import { type JenkinsHttp, responseText } from './jenkins-http';
 import { jobPath } from '../syntax/job-name';
+import { type JenkinsHttp, responseText } from './jenkins-http';
 
 /** Whether the user has each permission. Undefined where Jenkins gave no way to tell. */
 export type JenkinsPermissions = Record<string, boolean | undefined>;

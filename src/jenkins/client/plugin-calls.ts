@@ -1,6 +1,6 @@
 import { FormData } from 'undici';
-import type { JenkinsHttp } from './jenkins-http';
 import { append, parseXml, writeXml } from '../job-xml/dom/xml';
+import type { JenkinsHttp } from './jenkins-http';
 
 const REFRESH_TIMEOUT_MS = 60_000;
 const UPLOAD_TIMEOUT_MS = 600_000;

@@ -1,9 +1,9 @@
 import type { Space } from '../../platform/util/free-space';
-import { groovyFile } from './groovy-files';
 import { JenkinsError } from '../jenkins-error';
-import { type JenkinsHttp, responseText } from './jenkins-http';
-import type { ExecutionRef } from '../syntax/job-name';
 import type { ToolInstallation } from '../job-xml/facts/job-uses';
+import type { ExecutionRef } from '../syntax/job-name';
+import { groovyFile } from './groovy-files';
+import { type JenkinsHttp, responseText } from './jenkins-http';
 
 const TIMEOUT_MS = 60_000;
 const BUDGET_MS = 15_000;

@@ -1,5 +1,5 @@
-import { type JenkinsHttp, nullIfMissing, responseText } from './jenkins-http';
 import { executionPath, type ExecutionRef, jobPath } from '../syntax/job-name';
+import { type JenkinsHttp, nullIfMissing, responseText } from './jenkins-http';
 
 /** How many of a Pipeline's steps are searched for its first `node` block. */
 const FIRST_STEPS = 60;

@@ -1,11 +1,11 @@
 import { sha256 } from '../../platform/crypto/digest';
-import { groupBy } from '../../platform/util/group-by';
 import { HIDDEN } from '../../platform/text/hidden';
-import { clip } from '../../platform/text/words';
 import { InvalidInput } from '../../platform/text/invalid-input';
-import { DEFINITION_TAGS, definitionName } from './parameter-definitions';
-import { type ScriptLiteral, outlineOf } from '../syntax/script-outline';
+import { clip } from '../../platform/text/words';
+import { groupBy } from '../../platform/util/group-by';
+import { outlineOf, type ScriptLiteral } from '../syntax/script-outline';
 import { children, type Element, parseXml, textOf, writeXml } from './dom/xml';
+import { DEFINITION_TAGS, definitionName } from './parameter-definitions';
 
 /* Finds the secrets in a `config.xml`, hides them for display, and restores them when the file is saved again. */
 

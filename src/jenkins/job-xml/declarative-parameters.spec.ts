@@ -1,7 +1,7 @@
 import { pipeline, typedParameters } from '../../../test/support/job-xml';
 import { typesInScript } from './declarative-parameters';
-import { readJobFacts } from './facts/job-facts';
 import { parseXml } from './dom/xml';
+import { readJobFacts } from './facts/job-facts';
 
 const read = (sections: string, extra = '') =>
   readJobFacts(parseXml(pipeline(`pipeline {\n agent any\n ${sections}\n}`, extra))).parameters;

@@ -1,6 +1,6 @@
-import { DEFINITION_TAGS, definitionList, definitionName, type ParameterType } from './parameter-definitions';
 import { outlineOf } from '../syntax/script-outline';
 import { append, children, type Element, remove, textOf } from './dom/xml';
+import { DEFINITION_TAGS, definitionList, definitionName, type ParameterType } from './parameter-definitions';
 
 /* Reads the parameters that a Pipeline script declares, without running the script. */
 

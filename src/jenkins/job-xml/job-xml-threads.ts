@@ -1,5 +1,5 @@
-import type * as functions from './job-xml.worker';
 import { ThreadedModule } from '../../platform/threads/threaded-module';
+import type * as functions from './job-xml.worker';
 
 export type JobXmlFunctions = typeof functions;
 

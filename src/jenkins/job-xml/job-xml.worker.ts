@@ -1,14 +1,14 @@
-import { secretValues } from './config-secrets';
 import { parseCron } from '../syntax/cron';
 import { nextTicks } from '../syntax/cron-ticks';
-import { configuredDiscardRule } from './facts/discard-rule';
+import { secretValues } from './config-secrets';
 import { rerunPinValues } from './copy/git-pin';
+import { type LiveJob, readCopy } from './copy/live-job';
+import { child, ensure, parseXml, textOf, writeXml } from './dom/xml';
+import { MalformedXml } from './dom/xml-reader';
+import { configuredDiscardRule } from './facts/discard-rule';
 import { readAssumptions } from './facts/job-assumptions';
 import { isDisabled, readJobFacts, readTriggersAndSources } from './facts/job-facts';
-import { settingsDigestOf, isFolderConfig, toPortableJob } from './portable-job';
-import { child, ensure, parseXml, textOf, writeXml } from './dom/xml';
-import { type LiveJob, readCopy } from './copy/live-job';
-import { MalformedXml } from './dom/xml-reader';
+import { isFolderConfig, settingsDigestOf, toPortableJob } from './portable-job';
 
 /*
  * The functions that `jobXmlThreads` runs in worker threads. They take and return plain data. Each thread loads this

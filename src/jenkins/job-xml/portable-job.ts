@@ -1,11 +1,11 @@
 import { digest } from '../../platform/crypto/digest';
 import { HIDDEN } from '../../platform/text/hidden';
-import { withDeclarativeParameters } from './declarative-parameters';
 import { InvalidInput } from '../../platform/text/invalid-input';
-import { DEFINITION_TAGS, definitionElements, definitionName } from './parameter-definitions';
 import { withoutStamp } from './copy/ownership-stamp';
+import { withDeclarativeParameters } from './declarative-parameters';
 import { child, children, descendants, type Element, ensure, parseXml, remove, textOf, writeXml } from './dom/xml';
 import { NEW_FILE_LIMITS } from './dom/xml-reader';
+import { DEFINITION_TAGS, definitionElements, definitionName } from './parameter-definitions';
 
 /* Prepares a `config.xml` for moving between a standalone Jenkins and the scheduler. */
 

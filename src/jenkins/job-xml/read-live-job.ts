@@ -1,6 +1,6 @@
+import { InvalidInput } from '../../platform/text/invalid-input';
 import { JenkinsError } from '../jenkins-error';
 import type { LiveJob } from './copy/live-job';
-import { InvalidInput } from '../../platform/text/invalid-input';
 import { jobXmlThreads } from './job-xml-threads';
 
 /** Reads the `config.xml` that a controller sent for a job. `sent` is the file that was just pushed there. */

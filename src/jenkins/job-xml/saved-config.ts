@@ -1,11 +1,11 @@
-import { restoreSecrets } from './config-secrets';
+import { InvalidInput } from '../../platform/text/invalid-input';
 import { parseCron } from '../syntax/cron';
+import { restoreSecrets } from './config-secrets';
+import { canonicalXml, child, children, parseXml, textOf, writeXml } from './dom/xml';
+import { NEW_FILE_LIMITS } from './dom/xml-reader';
 import { readJobFacts } from './facts/job-facts';
 import { exceededJobLimit } from './facts/job-limits';
 import { triggersOf } from './facts/job-triggers';
-import { InvalidInput } from '../../platform/text/invalid-input';
-import { canonicalXml, child, children, parseXml, textOf, writeXml } from './dom/xml';
-import { NEW_FILE_LIMITS } from './dom/xml-reader';
 
 /* Checks the `config.xml` of a job or a folder that a user saves. */
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { SEEDED } from '../../../test/support/property';
-import { MAX_TREE_DEPTH, parseTree } from './api-tree';
 import { InvalidInput } from '../../platform/text/invalid-input';
+import { MAX_TREE_DEPTH, parseTree } from './api-tree';
 
 const bound = fc.nat(500);
 const range = fc.oneof(

@@ -1,6 +1,6 @@
 import { IANAZone } from 'luxon';
-import { jobHashSequence } from './cron-hash';
 import { InvalidInput } from '../../platform/text/invalid-input';
+import { jobHashSequence } from './cron-hash';
 
 /* Parses Jenkins' cron syntax. */
 

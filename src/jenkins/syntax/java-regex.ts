@@ -1,6 +1,6 @@
-import { withinTime } from '../../platform/threads/time-limit';
-import { clip } from '../../platform/text/words';
 import { InvalidInput } from '../../platform/text/invalid-input';
+import { clip } from '../../platform/text/words';
+import { withinTime } from '../../platform/threads/time-limit';
 
 /* Runs a job's Java regular expressions in JavaScript, within a time limit. */
 

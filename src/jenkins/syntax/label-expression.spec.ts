@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { SEEDED } from '../../../test/support/property';
-import { matchesLabels, parseLabelExpression } from './label-expression';
 import { InvalidInput } from '../../platform/text/invalid-input';
+import { matchesLabels, parseLabelExpression } from './label-expression';
 
 const matches = (text: string, ...labels: string[]) => matchesLabels(parseLabelExpression(text), labels);
 

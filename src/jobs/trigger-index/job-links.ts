@@ -8,9 +8,6 @@ import { JobsRepository } from '../jobs.repository';
 import type { JobLink, LinkEnd } from './job-link.entity';
 import { TriggerIndexRepository } from './trigger-index.repository';
 
-// OLD: import it from job-link.entity.
-export type { JobLink };
-
 /** A job as it is about to be stored. */
 export type LinkedJob = Pick<Job, 'id' | 'tenant' | 'name' | 'nameKey'>;
 type LinkNames = Pick<JobLink, 'name' | 'fallback'>;

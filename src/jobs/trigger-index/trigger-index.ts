@@ -2,10 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { EventCenter } from '../../events/event-center';
 import { Problem } from '../../gateway/http/problem';
-import { parseCron } from '../../jenkins/syntax/cron';
 import { repositoryKey } from '../../jenkins/job-xml/facts/git-source';
 import { exceededTriggerLimit } from '../../jenkins/job-xml/facts/job-limits';
-import { jobNameKey } from '../../jenkins/syntax/job-name';
 import {
   type JobTriggers,
   NO_START_TRIGGERS,
@@ -13,17 +11,19 @@ import {
   triggersOf,
   wantsPushes,
 } from '../../jenkins/job-xml/facts/job-triggers';
-import { InvalidInput } from '../../platform/text/invalid-input';
+import { parseCron } from '../../jenkins/syntax/cron';
+import { jobNameKey } from '../../jenkins/syntax/job-name';
+import { digest } from '../../platform/crypto/digest';
 import { Clock } from '../../platform/database/clock';
 import { Database } from '../../platform/database/database';
-import { digest } from '../../platform/crypto/digest';
 import { lockConfiguration } from '../../platform/database/locks';
-import type { Term } from '../../platform/leadership/term';
 import type { Transaction } from '../../platform/database/transaction';
-import { JobVersionsService } from '../versions/job-versions.service';
+import type { Term } from '../../platform/leadership/term';
+import { InvalidInput } from '../../platform/text/invalid-input';
 import { JobsRepository } from '../jobs.repository';
 import type { JobVersion } from '../versions/job-version.entity';
 import { JobVersionsRepository } from '../versions/job-versions.repository';
+import { JobVersionsService } from '../versions/job-versions.service';
 import { JobLinks, type LinkedJob } from './job-links';
 import { TriggerIndexRepository } from './trigger-index.repository';
 

@@ -3,15 +3,15 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { EventCenter } from '../../events/event-center';
 import type { ScriptDeclarations } from '../../jenkins/job-xml/copy/live-job';
-import { Database } from '../../platform/database/database';
-import { Secrets } from '../../platform/crypto/secrets';
-import { MB, sizeOf } from '../../platform/util/sizes';
-import type { Sql } from '../../platform/database/sql';
 import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
-import { VersionCache } from './version-cache';
+import { Secrets } from '../../platform/crypto/secrets';
+import { Database } from '../../platform/database/database';
+import type { Sql } from '../../platform/database/sql';
+import { MB, sizeOf } from '../../platform/util/sizes';
 import { JobsRepository } from '../jobs.repository';
 import type { JobVersion } from './job-version.entity';
 import { JobVersionsRepository } from './job-versions.repository';
+import { VersionCache } from './version-cache';
 
 /**
  * Reads job versions through a cache, as they are needed at every step of every build, and records what their scripts

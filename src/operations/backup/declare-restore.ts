@@ -1,10 +1,10 @@
 import { DataSource } from 'typeorm';
-import { databaseFault, databaseOptions } from '../../platform/database/connection-options';
-import { dataFolderOf } from '../../platform/embedded/data-folder';
-import { DECLARE_RESTORE } from '../../platform/database/restore-marker';
-import { type Environment, Settings } from '../../platform/config/settings';
-import { isTableMissing } from '../../platform/database/database-errors';
 import { EXIT, Failure } from '../../platform/commands/failure';
+import { type Environment, Settings } from '../../platform/config/settings';
+import { databaseFault, databaseOptions } from '../../platform/database/connection-options';
+import { isTableMissing } from '../../platform/database/database-errors';
+import { DECLARE_RESTORE } from '../../platform/database/restore-marker';
+import { dataFolderOf } from '../../platform/embedded/data-folder';
 import { withExistingServer } from './private-database';
 
 /** Marks the database as restored, without migrating it. Running instances restart, and a start handles the restore. */

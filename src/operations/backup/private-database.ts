@@ -1,9 +1,9 @@
 import { type Connection, createConnection } from 'mysql2/promise';
-import { completeEnvironment } from '../../platform/embedded/complete-environment';
-import { readDataFolder } from '../../platform/embedded/data-folder';
+import { EXIT, Failure } from '../../platform/commands/failure';
 import { type Environment, presentValues } from '../../platform/config/settings';
 import { parseDatabaseUrl } from '../../platform/config/store-urls';
-import { EXIT, Failure } from '../../platform/commands/failure';
+import { completeEnvironment } from '../../platform/embedded/complete-environment';
+import { readDataFolder } from '../../platform/embedded/data-folder';
 
 /** The MariaDB in JSCHED_DATA_DIR, while it runs. */
 export interface PrivateDatabase {

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, open, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { dataFolderOf, readDataFolder, SECRET_FILES } from '../../platform/embedded/data-folder';
-import { type KeyIds, Keyring } from '../../platform/crypto/keyring';
-import { type Environment, presentValues } from '../../platform/config/settings';
 import { EXIT, Failure } from '../../platform/commands/failure';
+import { type Environment, presentValues } from '../../platform/config/settings';
+import { type KeyIds, Keyring } from '../../platform/crypto/keyring';
+import { dataFolderOf, readDataFolder, SECRET_FILES } from '../../platform/embedded/data-folder';
 import { readKeyIds } from '../backup/key-ids.queries';
 import { withExistingServer } from '../backup/private-database';
 
@@ -33,7 +33,7 @@ export class KeyFiles {
     const given = presentValues(environment);
     if (!folder || given['JSCHED_SECRET_KEY'] || given['JSCHED_OLD_SECRET_KEY'])
       throw new Failure(
-        'This is for the key files in JSCHED_DATA_DIR, and the stores or the keys are given by settings. See docs/keys-and-tls.md.',
+        'This is for the key files in JSCHED_DATA_DIR, and the stores or the keys are given by settings. See docs/operating/keys-and-tls.md.',
       );
     const { hasDatabase, supplies } = await readDataFolder(folder);
     const { JSCHED_SECRET_KEY: key, JSCHED_OLD_SECRET_KEY: oldKey } = supplies;

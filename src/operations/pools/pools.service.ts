@@ -105,7 +105,7 @@ export class PoolsService {
     const { JSCHED_ARTIFACT_DIR: folder, JSCHED_ARTIFACT_S3_ENDPOINT: endpoint } = this.settings.env;
     if (folder || endpoint || acceptArtifactLoss || max === 0) return;
     const message =
-      "must be true, or an artifact store be set (docs/artifacts.md): without one, a build's artifacts go with its pod";
+      "must be true, or an artifact store be set (docs/operating/artifact-store.md): without one, a build's artifacts go with its pod";
     throw Problem.field('acceptArtifactLoss', message, 409, 'no_artifact_store');
   }
 

@@ -1,4 +1,4 @@
-/** The exit codes. Scripts depend on them, and docs/cli.md lists them. */
+/** The exit codes. Scripts depend on them, and docs/reference/cli.md lists them. */
 export const EXIT = {
   fault: 1,
   invalid: 2,

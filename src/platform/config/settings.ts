@@ -1,8 +1,8 @@
 import ipaddr from 'ipaddr.js';
 import { IANAZone } from 'luxon';
 import { z } from 'zod';
-import { artifactDirOf, refusesArtifactStore } from './artifact-settings';
 import { hostInUrl, reachableHost } from '../network/hosts';
+import { artifactDirOf, refusesArtifactStore } from './artifact-settings';
 import { parseDatabaseUrl, parseRedisUrl } from './store-urls';
 import { UrlFault } from './tls';
 
@@ -149,7 +149,7 @@ const S3_NEEDS = ['ENDPOINT', 'BUCKET', 'ACCESS_KEY', 'SECRET_KEY'].map((name) =
 function checkArtifactStore(environment: Environment): void {
   const given = Object.keys(presentValues(environment)).filter((name) => name.startsWith('JSCHED_ARTIFACT_'));
   const unknown = given.filter((name) => !Object.hasOwn(settingsSchema.shape, name));
-  const faults = unknown.map((name) => `${name} is not a setting; docs/artifacts.md lists them`);
+  const faults = unknown.map((name) => `${name} is not a setting; docs/operating/artifact-store.md lists them`);
   const ofS3 = given.find((name) => name.startsWith(S3) && !unknown.includes(name));
   if (ofS3 && given.includes('JSCHED_ARTIFACT_DIR')) {
     faults.push(`JSCHED_ARTIFACT_DIR and ${ofS3} are both set; choose one artifact store`);

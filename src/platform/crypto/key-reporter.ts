@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
+import { StartError } from '../config/settings';
 import type { Database } from '../database/database';
+import type { Loops } from '../loops/loops';
 import type { Keyring } from './keyring';
 import { deleteKeyHolder, deleteLapsedKeyHolders, lockKeys, requireKeys, touchKeyHolder } from './keys.repository';
-import type { Loops } from '../loops/loops';
-import { StartError } from '../config/settings';
 
 const REPORT_MS = 2000;
 
@@ -54,5 +54,3 @@ export class KeyReporter {
     });
   }
 }
-
-export { GONE_AFTER_S, runningInstances } from './keys.repository';

@@ -61,7 +61,7 @@ export class Keyring implements KeyIds {
     }
     return {
       message: `The database's secrets are encrypted with the key ${keyId}, but ${given}.`,
-      cure: 'Set JSCHED_SECRET_KEY to the key of this database. To change keys, set that one as JSCHED_OLD_SECRET_KEY; see docs/keys-and-tls.md.',
+      cure: 'Set JSCHED_SECRET_KEY to the key of this database. To change keys, set that one as JSCHED_OLD_SECRET_KEY; see docs/operating/keys-and-tls.md.',
     };
   }
 

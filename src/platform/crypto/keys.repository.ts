@@ -1,11 +1,9 @@
-import type { KeyIds, Keyring } from './keyring';
 import { StartError } from '../config/settings';
 import { type KeysInUse, readKeys } from '../database/installation.repository';
-import { type Sql } from '../database/sql';
+import type { Sql } from '../database/sql';
 import type { Transaction } from '../database/transaction';
 import { KeyHolder } from './key-holder.entity';
-
-export { type KeysInUse, readKeys };
+import type { KeyIds, Keyring } from './keyring';
 
 /** The keys, which stay as they are until the transaction ends. Only with `alone` may the transaction change them. */
 export async function lockKeys(tx: Transaction, { alone = false } = {}): Promise<KeysInUse> {

@@ -1,10 +1,10 @@
 import { createHmac, randomBytes } from 'node:crypto';
+import { StartError } from '../config/settings';
 import type { Database } from '../database/database';
+import { readInstallation, setSigningKeyIfMissing } from '../database/installation.repository';
+import type { Transaction } from '../database/transaction';
 import type { KeyIds, Keyring } from './keyring';
 import { lockKeys } from './keys.repository';
-import { StartError } from '../config/settings';
-import type { Transaction } from '../database/transaction';
-import { readInstallation, setSigningKeyIfMissing } from '../database/installation.repository';
 
 /** Encrypts what must be read again. A column that holds such values is listed in `operations/key-rotation/encrypted-columns.ts`. */
 export class Secrets {

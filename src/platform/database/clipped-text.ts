@@ -12,11 +12,3 @@ export const clipped: ValueTransformer = {
   to: (value: unknown) => (typeof value === 'string' ? clip(value, MAX_EXPLANATION_LENGTH) : value),
   from: (value: unknown) => value,
 };
-
-const PROSE_COLUMNS = new Set(
-  `reason stopReason placement problem paused gone note refusal failure outage
-   message mismatch lastError title detail clearTitle clearDetail`.split(/\s+/),
-);
-
-export const storable = (column: string, value: unknown): unknown =>
-  PROSE_COLUMNS.has(column) ? clipped.to(value) : value;

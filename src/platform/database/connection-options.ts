@@ -1,8 +1,8 @@
 import { connect, type Socket } from 'node:net';
 import type { DataSourceOptions } from 'typeorm';
-import { messageOf } from '../logging/log';
 import type { DatabaseAddress } from '../config/store-urls';
 import { tlsFault } from '../config/tls';
+import { messageOf } from '../logging/log';
 
 type MysqlOptions = Extract<DataSourceOptions, { type: 'mysql' | 'mariadb' }>;
 
@@ -34,7 +34,7 @@ export function databaseOptions(address: DatabaseAddress, sockets: Set<Socket>):
 
 const USE_TLS = 'Add ssl=true to DATABASE_URL, or ca=PATH for a private authority.';
 const ROOM = 'Close other connections, or raise max_connections and the limits of the user.';
-const GRANT = 'Create the database, and grant the user its privileges; docs/doctor.md lists them.';
+const GRANT = 'Create the database, and grant the user its privileges; docs/operating/doctor.md lists them.';
 
 const CURES: Record<string, string> = {
   ER_ACCESS_DENIED_ERROR:

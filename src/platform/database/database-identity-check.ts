@@ -1,14 +1,14 @@
 import type { EntityManager } from 'typeorm';
+import { DatabaseUnavailable } from './database-errors';
 import { MIGRATIONS } from './migrations';
-import { HALF_LOADED, refusalText, tooNew } from './schema-check';
 import {
   DECLARE_RESTORE,
   MARK_COLUMNS,
-  type RestoreMarks,
   notRestoredSince,
   restoreMarkerState,
+  type RestoreMarks,
 } from './restore-marker';
-import { DatabaseUnavailable } from './database-errors';
+import { HALF_LOADED, refusalText, tooNew } from './schema-check';
 
 /** A commit can be read a moment before it is on disk, so a crash may take back one renewal that was seen. */
 const UNFLUSHED = 1;

@@ -1,27 +1,27 @@
 import type { Socket } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import { DataSource, type EntityManager, type QueryRunner } from 'typeorm';
-import { Clock } from './clock';
-import { databaseFault, databaseOptions } from './connection-options';
-import { DiskFullDetector } from './disk-full-detector';
-import { DatabaseIdentityCheck } from './database-identity-check';
+import { Settings, StartError } from '../config/settings';
 import { Keyring } from '../crypto/keyring';
-import { readKeys } from './installation.repository';
 import { requireKeys } from '../crypto/keys.repository';
 import { Log } from '../logging/log';
-import { migrate } from './migrate';
-import { Settings, StartError } from '../config/settings';
+import { Clock } from './clock';
+import { databaseFault, databaseOptions } from './connection-options';
 import {
   CommitUnconfirmed,
-  DatabaseUnavailable,
   DatabaseFull,
+  DatabaseUnavailable,
   isDatabaseUnavailable,
   isDeadlock,
 } from './database-errors';
+import { DatabaseIdentityCheck } from './database-identity-check';
+import { DiskFullDetector } from './disk-full-detector';
+import { readKeys } from './installation.repository';
+import { migrate } from './migrate';
 import { managerSendingBy, Session, Sql } from './sql';
+import { StatementDeadline } from './statement-deadline';
 import { type EntityClass, loadedEntities } from './table';
 import { Transaction } from './transaction';
-import { StatementDeadline } from './statement-deadline';
 
 /** The most connections that an instance opens, in its two pools and for the thread that keeps a late leader's lease. */
 export const CONNECTIONS = { main: 16, side: 2, lease: 1 };

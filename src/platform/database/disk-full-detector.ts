@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import type { AfterQueryEvent, EntitySubscriberInterface } from 'typeorm';
-import type { Clock } from './clock';
+import type { Settings } from '../config/settings';
 import { dataFolderOf } from '../embedded/data-folder';
 import { databaseIn } from '../embedded/servers';
 import { isFullAt } from '../util/free-space';
-import type { Settings } from '../config/settings';
+import type { Clock } from './clock';
 import { isDiskFull } from './database-errors';
 
 /**

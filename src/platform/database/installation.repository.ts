@@ -1,8 +1,8 @@
 import { IsNull } from 'typeorm';
+import { isTableMissing } from './database-errors';
 import { InstallationRecord } from './installation.entity';
 import type { Sql } from './sql';
 import type { Transaction } from './transaction';
-import { isTableMissing } from './database-errors';
 
 // The platform's repositories are plain functions, because they run before Nest has made any provider.
 

@@ -1,11 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { StartError } from '../config/settings';
+import { fenceLeader } from '../leadership/leader.repository';
 import { type Log, messageOf } from '../logging/log';
+import { isDuplicateColumnOrKey } from './database-errors';
 import { type Migration, MIGRATIONS } from './migrations';
 import { checkSchema, refusalText } from './schema-check';
-import { StartError } from '../config/settings';
-import { isDuplicateColumnOrKey } from './database-errors';
-import { type Sql } from './sql';
-import { fenceLeader } from '../leadership/leader.repository';
+import type { Sql } from './sql';
 
 /** Three heartbeats, in which every running instance reads that a migration has begun. */
 const NOTICE_MS = 1500;

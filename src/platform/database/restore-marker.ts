@@ -31,7 +31,7 @@ export function restoreMarkerState({ firstMark, lastMark }: RestoreMarks): Resto
 export const notRestoredSince = (era: number): string =>
   `EXISTS (SELECT 1 FROM aa_seal WHERE mark = ${MARK} AND era = ${era})`;
 
-/** Says that the database has gone back in time. docs/backups.md gives operators the same statement. */
+/** Says that the database has gone back in time. docs/operating/backups.md gives operators the same statement. */
 export const DECLARE_RESTORE = 'UPDATE aa_seal a, zz_seal z SET a.mark = 0, z.mark = 0';
 
 export async function resetRestoreMarker(sql: Sql, era: number): Promise<void> {

@@ -1,5 +1,5 @@
 import { type Migration, MIGRATIONS, tablesAfter } from './migrations';
-import { MARK_COLUMNS, type RestoreMarks, restoreMarkerState } from './restore-marker';
+import { MARK_COLUMNS, restoreMarkerState, type RestoreMarks } from './restore-marker';
 import type { SchemaMigration } from './schema-migration.entity';
 
 /** Runs a SELECT and gives its rows. */

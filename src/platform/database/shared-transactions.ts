@@ -1,6 +1,6 @@
 import { batched } from '../util/batched';
-import { allOf, TooLargeToShare, type Transaction } from './transaction';
 import { KeyedMutex } from '../util/keyed-mutex';
+import { allOf, TooLargeToShare, type Transaction } from './transaction';
 
 type Work<T> = (tx: Transaction) => Promise<T>;
 

@@ -1,6 +1,5 @@
 import type { EntityManager, QueryRunner } from 'typeorm';
 import { MB, portions } from '../util/sizes';
-import { storable } from './clipped-text';
 import { type EntityClass, Table } from './table';
 
 /** The most data in one statement. Escaped, it stays far below the 16 MB that `max_allowed_packet` must allow. */
@@ -61,31 +60,8 @@ export abstract class Sql {
     return ids[0] ?? 0;
   }
 
-  // OLD begin
-  async update(table: string, changes: object, where: string, values: unknown[]): Promise<boolean> {
-    const given = Object.entries(changes).filter(([, value]) => value !== undefined);
-    const assignments = given.map(([column]) => `${column} = ?`).join(', ');
-    return (
-      (await this.execute(`UPDATE ${table} SET ${assignments} WHERE ${where}`, [
-        ...given.map(([column, value]) => storable(column, value)),
-        ...values,
-      ])) > 0
-    );
-  }
-
-  insert(table: string, rows: object[]): Promise<number> {
-    return this.insertMany(table as unknown as EntityClass, rows);
-  }
-  // OLD end
-
-  protected table(entity: EntityClass | string): Pick<Table, 'name' | 'toRow' | 'hydrate'> {
-    if (typeof entity !== 'string') return Table.of(this.manager.dataSource, entity);
-    return {
-      name: entity,
-      hydrate: () => undefined,
-      toRow: (values) =>
-        Object.fromEntries(Object.entries(values).map(([column, value]) => [column, storable(column, value)])),
-    };
+  protected table(entity: EntityClass): Table {
+    return Table.of(this.manager.dataSource, entity);
   }
 }
 

@@ -83,13 +83,13 @@ export class Transaction extends Sql {
     });
   }
 
-  add<Entity extends object>(entity: EntityClass<Entity> | string, rows: Partial<Entity>[]): Promise<void> {
+  add<Entity extends object>(entity: EntityClass<Entity>, rows: Partial<Entity>[]): Promise<void> {
     return this.upsert(entity, rows, '');
   }
 
   /** `assignments` say what becomes of a row that is there already. All rows have the first one's columns. */
   async upsert<Entity extends object>(
-    entity: EntityClass<Entity> | string,
+    entity: EntityClass<Entity>,
     values: Partial<Entity>[],
     assignments: string,
   ): Promise<void> {
@@ -106,7 +106,7 @@ export class Transaction extends Sql {
 
   /** Sets the columns whose value is given, in a row that the transaction has locked and found to be as `expected`. */
   async set<Entity extends object>(
-    entity: EntityClass<Entity> | string,
+    entity: EntityClass<Entity>,
     id: number,
     changes: Partial<Entity>,
     expected: Partial<Entity> = {},

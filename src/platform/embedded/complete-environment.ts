@@ -3,12 +3,12 @@ import { existsSync } from 'node:fs';
 import { mkdir, readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { artifactsIn } from '../config/artifact-settings';
-import { isFullAt } from '../util/free-space';
 import { type Environment, presentValues, Settings, StartError } from '../config/settings';
+import { isFullAt } from '../util/free-space';
 import { noteServers } from './addresses';
 import type { ChildServer } from './child-server';
-import { lockDataFolder } from './data-folder-lock';
 import { dataFolderOf, fullDisk, MAKE_ROOM, SECRET_FILES } from './data-folder';
+import { lockDataFolder } from './data-folder-lock';
 import { databaseIn, serverPrograms, startMariaDb, startRedis } from './servers';
 
 export interface CompletedEnvironment {

@@ -3,8 +3,8 @@ import { lstat, mkdtemp, readlink, realpath, rm, symlink } from 'node:fs/promise
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
-import { digest } from '../crypto/digest';
 import { StartError } from '../config/settings';
+import { digest } from '../crypto/digest';
 import { listens } from './child-server';
 import { stopServersIn } from './servers';
 

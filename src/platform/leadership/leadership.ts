@@ -1,7 +1,10 @@
 import { hostname } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { Settings } from '../config/settings';
 import { Database } from '../database/database';
+import { isDatabaseUnavailable } from '../database/database-errors';
+import { Log } from '../logging/log';
 import {
   epochOfLapsedLease,
   releaseLease,
@@ -11,9 +14,6 @@ import {
 } from './leader.repository';
 import { LEASE_MS } from './lease';
 import { LeaseThreadClient } from './lease-thread-client';
-import { Log } from '../logging/log';
-import { Settings } from '../config/settings';
-import { isDatabaseUnavailable } from '../database/database-errors';
 import { Term } from './term';
 
 const RENEW_MS = 500;
@@ -47,16 +47,6 @@ export class Leadership implements OnModuleDestroy {
 
   onTermStart(listener: (term: Term) => void): void {
     this.termListeners.push(listener);
-  }
-
-  /** Makes a `T` for each term, and returns a way to get the current one. */
-  perTerm<T>(make: (term: Term) => T): () => T | undefined {
-    let current: T | undefined;
-    this.termListeners.push((term) => {
-      current = make(term);
-      term.onEnd(() => (current = undefined));
-    });
-    return () => current;
   }
 
   /** Enters the election. Called once the instance listens. */

@@ -1,9 +1,9 @@
 import { MessageChannel, Worker } from 'node:worker_threads';
+import type { DatabaseAddress } from '../config/store-urls';
+import { type Log, messageOf } from '../logging/log';
+import { compiled } from '../threads/compiled';
 import { SharedDeadline } from './lease';
 import type { RenewalOrder } from './lease-thread';
-import { type Log, messageOf } from '../logging/log';
-import type { DatabaseAddress } from '../config/store-urls';
-import { compiled } from '../threads/compiled';
 
 const THREAD_FILE = compiled('platform/leadership/lease-thread');
 

@@ -2,8 +2,8 @@ import type { Socket } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import { type MessagePort, parentPort } from 'node:worker_threads';
 import type { Connection, ConnectionOptions, ResultSetHeader } from 'mysql2/promise';
-import { LEASE_MS, SharedDeadline } from './lease';
 import type { DatabaseAddress } from '../config/store-urls';
+import { LEASE_MS, SharedDeadline } from './lease';
 
 /** A lease that was last renewed this long ago is renewed from here. */
 const LATE_MS = 800;

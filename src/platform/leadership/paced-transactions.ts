@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { NotLeader, type Term } from './term';
 import type { Transaction } from '../database/transaction';
+import { NotLeader, type Term } from './term';
 
 /** Short transactions that take at most half of the time, which leaves the database to builds. */
 export class PacedTransactions {
@@ -19,14 +19,6 @@ export class PacedTransactions {
     for (let all = 0; ; all += limit) {
       const deleted = await this.run((tx) => deleteSome(tx, limit));
       if (deleted < limit) return all + deleted;
-    }
-  }
-
-  /** `rows` continues DELETE FROM, and has an order. Returns how many there were. */
-  async deleteAll(rows: string, values: unknown[], atOnce = 200): Promise<number> {
-    for (let all = 0; ; all += atOnce) {
-      const deleted = await this.run((tx) => tx.execute(`DELETE FROM ${rows} LIMIT ${atOnce}`, values));
-      if (deleted < atOnce) return all + deleted;
     }
   }
 }

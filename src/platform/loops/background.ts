@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
-import { Log } from '../logging/log';
 import { isDatabaseUnavailable } from '../database/database-errors';
 import { NotLeader } from '../leadership/term';
+import { Log } from '../logging/log';
 
 /** Runs work that nobody awaits. Whatever a failure leaves undone, a sweep finds again. */
 @Injectable()

@@ -1,8 +1,8 @@
 import { hostname } from 'node:os';
 import { Injectable } from '@nestjs/common';
 import { Database } from '../database/database';
-import { Loops } from './loops';
 import { replaceFailingLoops } from './failing-loops.repository';
+import { Loops } from './loops';
 
 export const FAILING_LOOP_CURE =
   "The instance's log has each failure in full. Mend the cause, or cancel the build or edit the job that is named. It is tried again by itself.";
@@ -30,5 +30,3 @@ export class FailingLoops {
     this.stored = rows.map(({ name }) => name);
   }
 }
-
-export { readFailingLoops } from './failing-loops.repository';

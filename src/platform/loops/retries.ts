@@ -1,9 +1,9 @@
-import type { Background } from './background';
-import { type Log, messageOf } from '../logging/log';
-import { isItemFault } from './item-fault';
 import { isDatabaseUnavailable } from '../database/database-errors';
+import { type Log, messageOf } from '../logging/log';
 import { oneLine } from '../text/words';
+import type { Background } from './background';
 import type { FailurePolicy } from './failure-policy';
+import { isItemFault } from './item-fault';
 
 /** The pause after a failure doubles each time, so these tries take 127 first pauses: about JSCHED_GIVE_UP_AFTER_MS. */
 const TRIES = 8;

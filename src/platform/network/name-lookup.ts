@@ -5,9 +5,9 @@ import { isIP, type LookupFunction } from 'node:net';
 import { callbackify } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import fastq, { type queueAsPromised } from 'fastq';
+import { TtlCache } from '../util/ttl-cache';
 import { bareHost } from './hosts';
 import { candidatesFor, type NameRules, readNameRules } from './name-rules';
-import { TtlCache } from '../util/ttl-cache';
 
 /** A server that is silent is given 1, 2 and 4 s. */
 const RESOLVER_TIMEOUTS = { timeout: 1000, tries: 3 };

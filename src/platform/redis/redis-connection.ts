@@ -1,11 +1,11 @@
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { Redis } from 'ioredis';
+import { Settings, StartError } from '../config/settings';
+import { explained } from '../config/tls';
 import { Clock } from '../database/clock';
 import { Installation } from '../database/installation';
 import { Log, messageOf } from '../logging/log';
 import { probeRedis, RedisFault } from './redis-probe';
-import { Settings, StartError } from '../config/settings';
-import { explained } from '../config/tls';
 
 const REDIS_TIMEOUT_MS = 2000;
 

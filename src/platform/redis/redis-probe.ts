@@ -1,8 +1,8 @@
 import type { Socket } from 'node:net';
 import { connect } from 'node:tls';
 import { AbstractConnector, Redis, type RedisOptions } from 'ioredis';
-import { messageOf } from '../logging/log';
 import { tlsFault } from '../config/tls';
+import { messageOf } from '../logging/log';
 
 // ioredis listens for one error of a socket. A TLS socket may give two, and the second would end the process. Only here
 // can the sockets that it opens to Sentinels be reached too.

@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { Queue, Worker } from 'bullmq';
+import { Redis, type RedisOptions } from 'ioredis';
 import { Settings } from '../config/settings';
 import { Database } from '../database/database';
 import { Standby } from '../leadership/standby';
 import { RedisConnection } from '../redis/redis-connection';
 import type { TaskItem, TaskOptions } from './task';
 import { TASK_LEASE_MS } from './task-lease';
-import { Redis, type RedisOptions } from 'ioredis';
 
 /** Longer than the 10 s for which BullMQ may wait for a job in one command. */
 const WORKER_COMMAND_TIMEOUT_MS = 15_000;

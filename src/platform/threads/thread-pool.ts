@@ -1,7 +1,7 @@
 import { Piscina } from 'piscina';
 import { KeyedMutex } from '../util/keyed-mutex';
 import { compiled } from './compiled';
-import type { ThreadResult, ThreadCall } from './thread';
+import type { ThreadCall, ThreadResult } from './thread';
 
 interface ThreadLimits {
   /** How many calls a tenant may have under way or in line. */

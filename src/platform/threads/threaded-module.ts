@@ -1,8 +1,8 @@
 import { InvalidInput } from '../text/invalid-input';
 import { KB, MB } from '../util/sizes';
 import { compiled } from './compiled';
+import type { ThreadCall, ThreadResult } from './thread';
 import { ThreadPool } from './thread-pool';
-import type { ThreadResult, ThreadCall } from './thread';
 
 /*
  * A call is tried on these threads in order, until one allows it enough time. So a call waits only for others that are

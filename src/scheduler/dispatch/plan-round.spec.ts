@@ -1,4 +1,4 @@
-import { ids, NOW, type ScenarioSpec, scenario } from '../../../test/support/scheduling-scenario';
+import { ids, NOW, scenario, type ScenarioSpec } from '../../../test/support/scheduling-scenario';
 import { Forecast } from '../explain/forecast';
 import { planRound } from './plan-round';
 

@@ -1,6 +1,6 @@
-import { ids, NOW, type ScenarioSpec, scenario } from '../../../test/support/scheduling-scenario';
-import { explainWait } from './explain-wait';
+import { ids, NOW, scenario, type ScenarioSpec } from '../../../test/support/scheduling-scenario';
 import { estimateStart, timeToStart } from './estimate-start';
+import { explainWait } from './explain-wait';
 
 /** Each build holds its slot for 10 s. */
 const mean = 9.8;

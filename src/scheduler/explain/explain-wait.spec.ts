@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { SEEDED } from '../../../test/support/property';
 import { scenario } from '../../../test/support/scheduling-scenario';
-import { explainWait, controllerObjection } from './explain-wait';
-import { estimateStart } from './estimate-start';
 import { planRound } from '../dispatch/plan-round';
+import { estimateStart } from './estimate-start';
+import { controllerObjection, explainWait } from './explain-wait';
 
 const TENANTS = ['red', 'green', 'blue'];
 const rarely = <T>(usual: T, ...others: T[]) =>

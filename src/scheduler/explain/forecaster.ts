@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { JobStatsService } from '../../builds/job-stats/job-stats.service';
-import type { BuildWithJob } from '../../builds/lifecycle/build-presenter';
+import type { BuildWithJob } from '../../builds/lifecycle/build.entity';
 import type { Waiting } from '../../builds/lifecycle/builds.dto';
 import { groupKeyOf } from '../../builds/search/build-filter.queries';
 import { Problem } from '../../gateway/http/problem';

@@ -1,6 +1,6 @@
-import { idOf, NOW, type ScenarioSpec, scenario, versionOf } from '../../../test/support/scheduling-scenario';
-import { explainWait, controllerObjection } from '../explain/explain-wait';
+import { idOf, NOW, scenario, type ScenarioSpec, versionOf } from '../../../test/support/scheduling-scenario';
 import { planRound } from '../dispatch/plan-round';
+import { controllerObjection, explainWait } from '../explain/explain-wait';
 
 const APP = versionOf('app');
 const LONG = { mean: 1800 };

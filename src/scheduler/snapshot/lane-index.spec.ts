@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { ids, scenario } from '../../../test/support/scheduling-scenario';
-import { LaneIndex } from './lane-index';
 import { planRound } from '../dispatch/plan-round';
+import { LaneIndex } from './lane-index';
 
 const shapeOf = (laneIndex: LaneIndex) => ({
   buckets: Object.fromEntries(

@@ -10,7 +10,7 @@ import { ArtifactListsRepository } from '../records/artifact-lists.repository';
 import type { ArtifactTransfer, TransferStatus } from '../records/artifact-transfer.entity';
 import { ArtifactTransfersRepository } from '../records/artifact-transfers.repository';
 import { DiscardRulesService } from './discard-rules.service';
-import { type DiscardLimits, DiscardingQueries } from './discarding.queries';
+import { DiscardingQueries, type DiscardLimits } from './discarding.queries';
 
 export type Discard = Pick<ArtifactTransfer, 'attemptId' | 'buildId'> & { reason: string };
 

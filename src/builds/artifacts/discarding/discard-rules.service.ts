@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import type { Attempt } from '../../lifecycle/attempt.entity';
 import type { DiscardRule } from '../../../jenkins/job-xml/facts/discard-rule';
+import { jobXmlThreads } from '../../../jenkins/job-xml/job-xml-threads';
 import { JobVersionsService } from '../../../jobs/versions/job-versions.service';
 import { Clock, DAY_MS } from '../../../platform/database/clock';
-import { jobXmlThreads } from '../../../jenkins/job-xml/job-xml-threads';
+import type { Attempt } from '../../lifecycle/attempt.entity';
 import { DiscardingQueries } from './discarding.queries';
 import { LearnedDiscardRulesRepository } from './learned-discard-rules.repository';
 

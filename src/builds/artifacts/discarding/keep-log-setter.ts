@@ -1,18 +1,18 @@
 import { Injectable } from '@nestjs/common';
+import type { AlertFinding } from '../../../callbacks/alerts/alert-condition';
 import { AlertEvaluator } from '../../../callbacks/alerts/alert-evaluator';
 import { Problem } from '../../../gateway/http/problem';
+import { Settings } from '../../../platform/config/settings';
 import { Clock } from '../../../platform/database/clock';
+import type { Term } from '../../../platform/leadership/term';
 import type { Loop } from '../../../platform/loops/loop';
 import { Loops } from '../../../platform/loops/loops';
-import { Settings } from '../../../platform/config/settings';
-import type { Term } from '../../../platform/leadership/term';
 import { oneLine } from '../../../platform/text/words';
-import { ArtifactStore } from '../store/artifact-store';
-import { ArtifactDiscarder } from './artifact-discarder';
 import { ExecutionAccess } from '../records/execution-access';
 import { KeepChecksRepository } from '../records/keep-checks.repository';
+import { ArtifactStore } from '../store/artifact-store';
+import { ArtifactDiscarder } from './artifact-discarder';
 import { DiscardingQueries, type DueKeepCheck } from './discarding.queries';
-import type { AlertFinding } from '../../../callbacks/alerts/alert-condition';
 
 /**
  * Pauses, as multiples of JSCHED_ARTIFACT_RETRY_MS. Most transfers end sooner than `transfer`, and so cost no request.

@@ -1,12 +1,12 @@
 import { Controller, Delete, Param, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { BuildPresenter } from '../../lifecycle/build-presenter';
-import { BuildsRepository } from '../../lifecycle/builds.repository';
-import { BuildDto } from '../../lifecycle/builds.dto';
 import { type Caller, CurrentCaller } from '../../../gateway/http/caller';
 import { IdPath } from '../../../gateway/http/fields';
 import { Route } from '../../../gateway/http/route';
 import { Database } from '../../../platform/database/database';
+import { BuildPresenter } from '../../lifecycle/build-presenter';
+import { BuildDto } from '../../lifecycle/builds.dto';
+import { BuildsRepository } from '../../lifecycle/builds.repository';
 import { KeptBuildsService } from './kept-builds.service';
 
 @ApiTags('builds')

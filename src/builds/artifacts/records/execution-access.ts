@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { BuildsRepository } from '../../lifecycle/builds.repository';
-import type { Attempt } from '../../lifecycle/attempt.entity';
 import { FleetService } from '../../../fleet/controllers/fleet.service';
 import { Problem } from '../../../gateway/http/problem';
 import type { JenkinsClient } from '../../../jenkins/client/jenkins-client';
 import { JenkinsError } from '../../../jenkins/jenkins-error';
 import type { ExecutionRef } from '../../../jenkins/syntax/job-name';
+import type { Attempt } from '../../lifecycle/attempt.entity';
 import { AttemptsRepository } from '../../lifecycle/attempts.repository';
+import { BuildsRepository } from '../../lifecycle/builds.repository';
 
 /** An attempt that has an execution. */
 export type ExecutedAttempt = Attempt & { executionNumber: number };

@@ -1,20 +1,24 @@
 import type { Readable } from 'node:stream';
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
-import type { Attempt } from '../../lifecycle/attempt.entity';
 import { Problem } from '../../../gateway/http/problem';
+import { Settings, StartError } from '../../../platform/config/settings';
 import { digest } from '../../../platform/crypto/digest';
 import { Installation } from '../../../platform/database/installation';
 import { messageOf } from '../../../platform/logging/log';
-import { Settings, StartError } from '../../../platform/config/settings';
-import { StoreMarker } from './store-marker';
+import type { Attempt } from '../../lifecycle/attempt.entity';
 import { DirectoryBackend } from './directory-backend';
 import { S3Backend } from './s3-backend';
-import { type BodyLength, type StoreBackend, StoreUnavailable, type StoredFile } from './store-backend';
+import { type BodyLength, type StoreBackend, type StoredFile, StoreUnavailable } from './store-backend';
+import { StoreMarker } from './store-marker';
 
 type Owner = Pick<Attempt, 'buildId' | 'number'>;
 
 export const noStore = (): Problem =>
-  new Problem(409, 'no_artifact_store', 'There is no artifact store; docs/artifacts.md says how to set one.');
+  new Problem(
+    409,
+    'no_artifact_store',
+    'There is no artifact store; docs/operating/artifact-store.md says how to set one.',
+  );
 
 function asUnavailable(cause: unknown): StoreUnavailable {
   if (cause instanceof StoreUnavailable) return cause;

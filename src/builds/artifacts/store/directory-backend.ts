@@ -2,8 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { access, constants, mkdir, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
-import type { Space } from '../../../platform/util/free-space';
-import { reserveOf, spaceAt } from '../../../platform/util/free-space';
+import { reserveOf, type Space, spaceAt } from '../../../platform/util/free-space';
 import { type BodyLength, type StoreBackend, type StoredFile, StoreFull } from './store-backend';
 
 /** Begins the name of a file that is still being written. No key has a part that begins with a dot. */

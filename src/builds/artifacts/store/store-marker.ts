@@ -6,9 +6,6 @@ import { Standby } from '../../../platform/leadership/standby';
 import { type StoreBackend, WrongStore } from './store-backend';
 import { StoreRecordRepository } from './store-record.repository';
 
-// OLD: import it from store-record.repository.
-export { readStoreRecord } from './store-record.repository';
-
 /**
  * Tells the installation's store from any other, such as an empty mount point, by a file whose name the database has.
  */

@@ -1,8 +1,8 @@
 import { Controller, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Problem } from '../../../gateway/http/problem';
-import { Route } from '../../../gateway/http/route';
 import { refuseOnStandby } from '../../../gateway/http/refuse-on-standby';
+import { Route } from '../../../gateway/http/route';
 import { Standby } from '../../../platform/leadership/standby';
 import { ArtifactStore, noStore } from './artifact-store';
 import type { StoreUnavailable } from './store-backend';

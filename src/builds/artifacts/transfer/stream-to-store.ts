@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { type JenkinsResponse, responseBytes, responseHeader } from '../../../jenkins/client/jenkins-http';
-import type { BodyLength } from '../store/store-backend';
 import type { TaskLease } from '../../../platform/tasks/task-lease';
+import type { BodyLength } from '../store/store-backend';
 
 const REPORT_MS = 1000;
 

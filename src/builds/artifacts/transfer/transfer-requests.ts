@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import type { Attempt } from '../../lifecycle/attempt.entity';
 import { Problem } from '../../../gateway/http/problem';
 import { Database } from '../../../platform/database/database';
 import type { Transaction } from '../../../platform/database/transaction';
+import type { Attempt } from '../../lifecycle/attempt.entity';
+import { ArtifactTransfersRepository } from '../records/artifact-transfers.repository';
+import { type ExecutedAttempt, ExecutionAccess } from '../records/execution-access';
 import { ArtifactStore, noStore } from '../store/artifact-store';
 import { ArtifactTransferTask } from './artifact-transfer.task';
-import { ArtifactTransfersRepository } from '../records/artifact-transfers.repository';
 import { discardedProblem } from './transfer-outcome';
-import { type ExecutedAttempt, ExecutionAccess } from '../records/execution-access';
 
 /** Records that an execution's artifacts are to go into the store. `ArtifactTransferTask` does the work. */
 @Injectable()

@@ -1,9 +1,9 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { type AlertFinding, ALERT_LOOK_BACK_MS, type AlertText } from '../../../callbacks/alerts/alert-condition';
+import { ALERT_LOOK_BACK_MS, type AlertFinding, type AlertText } from '../../../callbacks/alerts/alert-condition';
 import { AlertEvaluator } from '../../../callbacks/alerts/alert-evaluator';
+import { EventCenter } from '../../../events/event-center';
 import { Clock } from '../../../platform/database/clock';
 import { oneLine, quoted } from '../../../platform/text/words';
-import { EventCenter } from '../../../events/event-center';
 import { ArtifactTransfersRepository } from '../records/artifact-transfers.repository';
 import { ArtifactStore } from '../store/artifact-store';
 import { TransferQueries } from './transfer.queries';

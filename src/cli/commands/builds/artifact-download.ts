@@ -4,8 +4,8 @@ import { mkdir, rename, rm } from 'node:fs/promises';
 import { dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { ArtifactPage } from '../../../builds/artifacts/artifacts.dto';
-import { type ApiClient, route } from '../../client/api-client';
 import { EXIT, Failure } from '../../../platform/commands/failure';
+import { type ApiClient, route } from '../../client/api-client';
 
 /* Downloads a build's artifacts to local files. */
 

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { ArtifactCopyDto, ArtifactPage, ArtifactView } from '../../../builds/artifacts/artifacts.dto';
-import { type ApiClient, route } from '../../client/api-client';
 import { EXIT, Failure } from '../../../platform/commands/failure';
+import { type ApiClient, route } from '../../client/api-client';
 import type { Output } from '../../terminal/output';
 import type { Columns } from '../../terminal/table';
 import { counted } from '../../terminal/text';

@@ -4,14 +4,14 @@ import { Injectable } from '@nestjs/common';
 import type { BuildDto } from '../../../builds/lifecycle/builds.dto';
 import { isFinal } from '../../../builds/lifecycle/status';
 import type { InputPage } from '../../../intake/input-steps/inputs.dto';
-import { ApiClient, route } from '../../client/api-client';
 import { EXIT, Failure } from '../../../platform/commands/failure';
+import { ApiClient, route } from '../../client/api-client';
+import type { Flags } from '../../flags/flags';
+import { startWaiting, waitFlags, type WaitOptions } from '../../flags/wait-flags';
 import { RESULT_EXIT } from '../../result-codes';
 import { Output } from '../../terminal/output';
-import { elapsed, durationText } from '../../terminal/text';
+import { durationText, elapsed } from '../../terminal/text';
 import { buildTitle } from './build-text';
-import type { Flags } from '../../flags/flags';
-import { type WaitOptions, waitFlags, startWaiting } from '../../flags/wait-flags';
 
 export interface FollowOptions extends WaitOptions {
   follow?: boolean;

@@ -1,5 +1,4 @@
 import { Command } from 'nest-commander';
-import { RESULT_CODES } from '../../program';
 import { SingleCommand } from '../../base-commands';
 import {
   type Flags,
@@ -10,8 +9,9 @@ import {
   parametersOf,
   wholeNumber,
 } from '../../flags/flags';
-import { BuildFollower, SUBMIT_FLAGS, type SubmitOptions } from './build-follower';
 import { REQUIREMENT_FLAGS, type RequirementOptions, requiresOf } from '../../flags/requirement-flags';
+import { RESULT_CODES } from '../../program';
+import { BuildFollower, SUBMIT_FLAGS, type SubmitOptions } from './build-follower';
 
 interface BuildOptions extends ParameterOptions, RequirementOptions, SubmitOptions {
   priority?: number;

@@ -2,36 +2,38 @@ import { Command } from 'nest-commander';
 import type { ArtifactCopyDto, ArtifactPage } from '../../../builds/artifacts/artifacts.dto';
 import type { BuildDto, BuildPage } from '../../../builds/lifecycle/builds.dto';
 import type { InputPage } from '../../../intake/input-steps/inputs.dto';
-import { ApiClient, route } from '../../client/api-client';
 import { EXIT, Failure } from '../../../platform/commands/failure';
-import { RESULT_CODES } from '../../program';
-import { Output } from '../../terminal/output';
-import { fieldsText, tableText } from '../../terminal/table';
-import { printable } from '../../terminal/text';
 import { CommandGroup, Verb } from '../../base-commands';
-import { ARTIFACT_COLUMNS, awaitTransfer, transferText } from './artifact-transfer';
-import { BUILD_COLUMNS, buildBlocks, PARAMETER_COLUMNS, buildTitle } from './build-text';
-import { type CancelOptions, cancelMany } from './bulk-cancel';
-import { downloadAll, downloadTarget, allArtifactPaths } from './artifact-download';
+import { ApiClient, route } from '../../client/api-client';
 import {
   type Flags,
   limitOf,
   lowerCase,
   PAGING_FLAGS,
   type PagingOptions,
+  PARAMETER_FLAGS,
+  type ParameterOptions,
+  parametersOf,
   pastInstant,
   repeated,
   wholeNumber,
   words,
 } from '../../flags/flags';
-import { PARAMETER_FLAGS, type ParameterOptions, parametersOf } from '../../flags/flags';
+import { RESULT_CODES } from '../../program';
+import { Output } from '../../terminal/output';
+import { fieldsText, tableText } from '../../terminal/table';
+import { printable } from '../../terminal/text';
+import { allArtifactPaths, downloadAll, downloadTarget } from './artifact-download';
+import { ARTIFACT_COLUMNS, awaitTransfer, transferText } from './artifact-transfer';
 import {
+  BUILD_WAIT_FLAGS,
   BuildFollower,
+  type FollowOptions,
   SUBMIT_FLAGS,
   type SubmitOptions,
-  BUILD_WAIT_FLAGS,
-  type FollowOptions,
 } from './build-follower';
+import { BUILD_COLUMNS, buildBlocks, buildTitle, PARAMETER_COLUMNS } from './build-text';
+import { cancelMany, type CancelOptions } from './bulk-cancel';
 
 const FILTERS: Flags = {
   '--job <name>': 'of this job',

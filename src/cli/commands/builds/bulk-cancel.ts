@@ -1,6 +1,6 @@
 import type { CancelledDto } from '../../../intake/submission/submission.dto';
-import type { ApiClient } from '../../client/api-client';
 import { EXIT, Failure } from '../../../platform/commands/failure';
+import type { ApiClient } from '../../client/api-client';
 import type { Output } from '../../terminal/output';
 import { counted } from '../../terminal/text';
 

@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import type { ControllerDto } from '../../../fleet/controllers/controllers.dto';
-import { ApiClient, route } from '../../client/api-client';
 import { EXIT, Failure } from '../../../platform/commands/failure';
-import { Output } from '../../terminal/output';
-import { counted, firstFew, durationText } from '../../terminal/text';
-import { drainedText } from './controller-text';
+import { ApiClient, route } from '../../client/api-client';
 import { type Flags, seconds } from '../../flags/flags';
-import { type WaitOptions, waitFlags, pollingRounds } from '../../flags/wait-flags';
+import { pollingRounds, waitFlags, type WaitOptions } from '../../flags/wait-flags';
+import { Output } from '../../terminal/output';
+import { counted, durationText, firstFew } from '../../terminal/text';
 import { BULK_CHANGE_FLAGS, type BulkChangeOptions, ControllerSelector } from './controller-selector';
+import { drainedText } from './controller-text';
 
 export const DEADLINE_FLAGS: Flags = {
   '--deadline <duration>': {

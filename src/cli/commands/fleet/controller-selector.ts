@@ -1,17 +1,17 @@
 import { Injectable } from '@nestjs/common';
-import type { ControllerDto, ControllerPage } from '../../../fleet/controllers/controllers.dto';
 import { meetsNeed } from '../../../fleet/capabilities/needs';
+import type { ControllerDto, ControllerPage } from '../../../fleet/controllers/controllers.dto';
 import { jobNameKey } from '../../../jenkins/syntax/job-name';
 import { parseLabelExpression } from '../../../jenkins/syntax/label-expression';
-import { InvalidInput } from '../../../platform/text/invalid-input';
 import type { ControllerSelection } from '../../../operations/maintenance/operations.dto';
+import { EXIT, Failure } from '../../../platform/commands/failure';
+import { InvalidInput } from '../../../platform/text/invalid-input';
 import { ApiClient } from '../../client/api-client';
 import { ApiError } from '../../client/api-error';
-import { EXIT, Failure } from '../../../platform/commands/failure';
 import { Faults } from '../../faults';
+import type { Flags } from '../../flags/flags';
 import { Output } from '../../terminal/output';
 import { printable } from '../../terminal/text';
-import type { Flags } from '../../flags/flags';
 
 export interface SelectOptions {
   labels?: string;

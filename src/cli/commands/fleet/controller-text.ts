@@ -1,7 +1,7 @@
 import type { Capabilities } from '../../../fleet/capabilities/capabilities';
 import type { ControllerDto } from '../../../fleet/controllers/controllers.dto';
-import { type Columns, fieldsText, tableText } from '../../terminal/table';
 import { sizeText } from '../../../platform/text/size-text';
+import { type Columns, fieldsText, tableText } from '../../terminal/table';
 import { counted, localTime } from '../../terminal/text';
 
 /* How controllers are printed. */

@@ -1,43 +1,43 @@
 import { Command } from 'nest-commander';
 import type { ControllerDto } from '../../../fleet/controllers/controllers.dto';
-import { ApiClient, route } from '../../client/api-client';
-import { CONTROLLER_REQUEST_TIMEOUT_MS } from '../../client/connection';
-import { ApiError } from '../../client/api-error';
 import { Failure } from '../../../platform/commands/failure';
 import { readText } from '../../../platform/commands/files';
-import { ControllerReleaser, RELEASE_FLAGS, type ReleaseFlags } from '../import/controller-releaser';
-import { Output } from '../../terminal/output';
 import { CommandGroup, Verb } from '../../base-commands';
-import { CONTROLLER_COLUMNS, controllerText, refreshedText, registeredText, stateText } from './controller-text';
-import { ControllerDrainer, DRAIN_FLAGS, type DrainOptions } from './controller-drainer';
+import { ApiClient, route } from '../../client/api-client';
+import { ApiError } from '../../client/api-error';
+import { CONTROLLER_REQUEST_TIMEOUT_MS } from '../../client/connection';
+import { SAVE_FLAGS, type SaveOptions, SettingsSaver } from '../../client/settings-saver';
+import {
+  capabilitiesOf,
+  CAPABILITY_FLAGS,
+  type CapabilityOptions,
+  SERVED_TENANTS_FLAGS,
+  type ServedTenantsOptions,
+  tenantsOf,
+} from '../../flags/capability-flags';
 import { fromEnvironment } from '../../flags/flags';
+import { Output } from '../../terminal/output';
+import { ControllerReleaser, RELEASE_FLAGS, type ReleaseFlags } from '../import/controller-releaser';
 import {
   BEGIN_FLAGS,
   type BeginOptions,
   FOLLOW_NOTE,
   OperationFollower,
   ROLLOUT_FLAGS,
-  type RolloutOptions,
   rolloutOf,
+  type RolloutOptions,
 } from '../maintenance/operation-follower';
-import { SettingsSaver, SAVE_FLAGS, type SaveOptions } from '../../client/settings-saver';
+import { ControllerDrainer, DRAIN_FLAGS, type DrainOptions } from './controller-drainer';
 import {
   BULK_CHANGE_FLAGS,
   type BulkChangeOptions,
+  ControllerSelector,
   LABEL_FLAGS,
   SELECT_FLAGS,
-  type SelectOptions,
   selectionOf,
-  ControllerSelector,
+  type SelectOptions,
 } from './controller-selector';
-import {
-  capabilitiesOf,
-  SERVED_TENANTS_FLAGS,
-  type ServedTenantsOptions,
-  CAPABILITY_FLAGS,
-  type CapabilityOptions,
-  tenantsOf,
-} from '../../flags/capability-flags';
+import { CONTROLLER_COLUMNS, controllerText, refreshedText, registeredText, stateText } from './controller-text';
 
 interface RegisterOptions extends CapabilityOptions, ServedTenantsOptions, SaveOptions {
   username?: string;

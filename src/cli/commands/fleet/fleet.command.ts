@@ -1,11 +1,11 @@
 import { Command } from 'nest-commander';
 import type { FleetSettings } from '../../../fleet/controllers/fleet-settings';
+import { CommandGroup, Verb } from '../../base-commands';
 import { ApiClient } from '../../client/api-client';
+import { RESET_NOTE, SAVE_FLAGS, type SaveOptions, SettingsSaver } from '../../client/settings-saver';
+import { RESET, resettable, yesOrNo } from '../../flags/flags';
 import { Output } from '../../terminal/output';
 import { durationText } from '../../terminal/text';
-import { CommandGroup, Verb } from '../../base-commands';
-import { RESET, resettable, yesOrNo } from '../../flags/flags';
-import { RESET_NOTE, SettingsSaver, SAVE_FLAGS, type SaveOptions } from '../../client/settings-saver';
 
 const SETTINGS = resettable({
   '--require-approval <yes|no>': { about: 'whether a controller that enrols waits for approval', parse: yesOrNo },

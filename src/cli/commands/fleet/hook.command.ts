@@ -1,10 +1,10 @@
 import { Command } from 'nest-commander';
 import { hookScript } from '../../../jenkins/client/groovy-files';
-import { fitsHeader, parseSchedulerUrl } from '../../client/connection';
 import { Failure } from '../../../platform/commands/failure';
-import { Output } from '../../terminal/output';
 import { SingleCommand } from '../../base-commands';
+import { fitsHeader, parseSchedulerUrl } from '../../client/connection';
 import { type Flags, fromEnvironment } from '../../flags/flags';
+import { Output } from '../../terminal/output';
 
 interface HookOptions {
   url?: string;

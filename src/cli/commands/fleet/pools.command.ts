@@ -1,23 +1,23 @@
 import { Command } from 'nest-commander';
 import type { PoolDto, PoolPage } from '../../../operations/pools/pools.dto';
+import { readText } from '../../../platform/commands/files';
+import { CommandGroup, Verb } from '../../base-commands';
 import { ApiClient, route } from '../../client/api-client';
 import { ApiError } from '../../client/api-error';
-import { readText } from '../../../platform/commands/files';
-import { Output } from '../../terminal/output';
-import { fieldsText, tableText } from '../../terminal/table';
-import { localTime, durationText } from '../../terminal/text';
-import { CommandGroup, Verb } from '../../base-commands';
-import { tenantsText, toolsText } from './controller-text';
-import { count, resettable, wholeNumber, yesOrNo } from '../../flags/flags';
-import { RESET_NOTE, SettingsSaver, SAVE_FLAGS, type SaveOptions } from '../../client/settings-saver';
+import { RESET_NOTE, SAVE_FLAGS, type SaveOptions, SettingsSaver } from '../../client/settings-saver';
 import {
   capabilitiesOf,
-  SERVED_TENANTS_FLAGS,
-  type ServedTenantsOptions,
   CAPABILITY_FLAGS,
   type CapabilityOptions,
+  SERVED_TENANTS_FLAGS,
+  type ServedTenantsOptions,
   tenantsOf,
 } from '../../flags/capability-flags';
+import { count, resettable, wholeNumber, yesOrNo } from '../../flags/flags';
+import { Output } from '../../terminal/output';
+import { fieldsText, tableText } from '../../terminal/table';
+import { durationText, localTime } from '../../terminal/text';
+import { tenantsText, toolsText } from './controller-text';
 
 const SIZES = resettable({
   '--min <count>': { about: 'the least pods (default: 0)', parse: wholeNumber },

@@ -1,6 +1,6 @@
 import { Command } from 'nest-commander';
-import { CommandGroup, Verb } from '../../base-commands';
 import { Failure } from '../../../platform/commands/failure';
+import { CommandGroup, Verb } from '../../base-commands';
 import { Output } from '../../terminal/output';
 
 const NEXT = 'The scheduler holds the onLoss: never builds that may have run since; "jsched held list" shows them.';
@@ -11,7 +11,7 @@ async function privateDatabase() {
   if (folder) return { folder, ...(await import('../../../operations/backup/private-database.js')) };
   throw new Failure(
     'This is for the private database in JSCHED_DATA_DIR, and DATABASE_URL or REDIS_URL is set. ' +
-      "Use your server's own programs, as docs/backups.md shows.",
+      "Use your server's own programs, as docs/operating/backups.md shows.",
   );
 }
 

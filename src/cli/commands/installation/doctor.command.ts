@@ -1,11 +1,11 @@
 import { Command } from 'nest-commander';
 import type { DoctorFinding } from '../../../operations/doctor/check';
 import { Failure } from '../../../platform/commands/failure';
+import { SingleCommand } from '../../base-commands';
+import { lowerCase, seconds } from '../../flags/flags';
 import { RESULT_EXIT } from '../../result-codes';
 import { Output } from '../../terminal/output';
 import { counted, printable } from '../../terminal/text';
-import { SingleCommand } from '../../base-commands';
-import { lowerCase, seconds } from '../../flags/flags';
 
 function timeLimit(text: string, flag: string): number {
   const limit = seconds(text, flag);
@@ -37,7 +37,7 @@ export class DoctorCommand extends SingleCommand<{ timeout: number; strict?: boo
       '--strict': `exit with ${RESULT_EXIT.unstable} if there are warnings`,
     },
     notes: `Run it where "jsched serve" runs, with the same settings. It needs no running scheduler, and changes nothing.
-It exits with ${RESULT_EXIT.failed} if it finds a problem. docs/doctor.md lists the checks.`,
+It exits with ${RESULT_EXIT.failed} if it finds a problem. docs/operating/doctor.md lists the checks.`,
     examples: ['doctor', 'doctor database redis --json'],
   };
 

@@ -1,12 +1,12 @@
 import { Command } from 'nest-commander';
 import type { BuildPage } from '../../../builds/lifecycle/builds.dto';
 import type { DecidedDto } from '../../../operations/restore/held.dto';
-import { ApiClient } from '../../client/api-client';
 import { Failure } from '../../../platform/commands/failure';
+import { CommandGroup, Verb } from '../../base-commands';
+import { ApiClient } from '../../client/api-client';
+import { count, type Flags, limitOf, PAGING_FLAGS, type PagingOptions } from '../../flags/flags';
 import { Output } from '../../terminal/output';
 import { counted, localTime } from '../../terminal/text';
-import { CommandGroup, Verb } from '../../base-commands';
-import { count, type Flags, limitOf, PAGING_FLAGS, type PagingOptions } from '../../flags/flags';
 
 interface HeldBuildsOptions {
   job?: string;

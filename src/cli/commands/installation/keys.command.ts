@@ -1,12 +1,12 @@
 import { Command } from 'nest-commander';
 import type { KeysDto } from '../../../operations/key-rotation/keys.dto';
-import { ApiClient } from '../../client/api-client';
 import { EXIT, Failure } from '../../../platform/commands/failure';
+import { CommandGroup, Verb } from '../../base-commands';
+import { ApiClient } from '../../client/api-client';
+import { pollingRounds, waitFlags, type WaitOptions } from '../../flags/wait-flags';
 import { Output } from '../../terminal/output';
 import { fieldsText, tableText } from '../../terminal/table';
 import { localTime } from '../../terminal/text';
-import { CommandGroup, Verb } from '../../base-commands';
-import { type WaitOptions, waitFlags, pollingRounds } from '../../flags/wait-flags';
 
 const GOES_ON = 'The rotation goes on; "jsched keys get" shows how far it is.';
 const FILES_NOTE =

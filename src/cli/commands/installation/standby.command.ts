@@ -1,9 +1,9 @@
 import { Command } from 'nest-commander';
 import type { StandbyDto } from '../../../operations/restore/standby.dto';
+import { CommandGroup, Verb } from '../../base-commands';
 import { ApiClient } from '../../client/api-client';
 import { Output } from '../../terminal/output';
 import { localTime } from '../../terminal/text';
-import { CommandGroup, Verb } from '../../base-commands';
 
 function textOf({ state, reason, cure, otherSeenAt, otherSeenOn }: StandbyDto): string {
   if (!state) return 'The scheduler is not on standby: it drives its controllers.';

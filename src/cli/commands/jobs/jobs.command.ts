@@ -1,18 +1,15 @@
 import { Command } from 'nest-commander';
+import type { WorkspacePage } from '../../../execution/workspaces/workspaces.api';
+import type { TriggersDto } from '../../../intake/triggers/triggers.dto';
 import type { DiffDto, JobDto, JobPage, RolledBackDto, VersionDto, VersionPage } from '../../../jobs/jobs.dto';
 import type { ReadinessDto } from '../../../operations/maintenance/inventory/readiness.api';
-import type { TriggersDto } from '../../../intake/triggers/triggers.dto';
-import type { WorkspacePage } from '../../../execution/workspaces/workspaces.api';
-import { ApiClient, route } from '../../client/api-client';
-import { ApiError } from '../../client/api-error';
 import { Failure } from '../../../platform/commands/failure';
 import { fileName, readText } from '../../../platform/commands/files';
-import { errorLineIn } from '../../client/error-line';
-import { Output } from '../../terminal/output';
-import { fieldsText, tableText } from '../../terminal/table';
-import { localTime, printable, durationText } from '../../terminal/text';
 import { CommandGroup, Verb } from '../../base-commands';
-import { PARAMETER_COLUMNS, requiresText } from '../builds/build-text';
+import { ApiClient, route } from '../../client/api-client';
+import { ApiError } from '../../client/api-error';
+import { errorLineIn } from '../../client/error-line';
+import { RESET_NOTE, SAVE_FLAGS, type SaveOptions, SettingsSaver } from '../../client/settings-saver';
 import {
   count,
   limitOf,
@@ -24,18 +21,21 @@ import {
   words,
   yesOrNo,
 } from '../../flags/flags';
-import { DispatchPauser, PAUSE_FLAGS, type PauseOptions } from '../queue/dispatch-pauser';
 import {
-  concurrencyOf,
-  concurrencyText,
   CONCURRENCY_FLAGS,
+  concurrencyOf,
   type ConcurrencyOptions,
+  concurrencyText,
   POLICY_FLAGS,
   policyFields,
 } from '../../flags/policy-flags';
-import { readinessText, usesFields, usesOf, USES_FLAGS, type UsesOptions } from './readiness-text';
 import { REQUIREMENT_FLAGS, type RequirementOptions, requiresOf } from '../../flags/requirement-flags';
-import { RESET_NOTE, SettingsSaver, SAVE_FLAGS, type SaveOptions } from '../../client/settings-saver';
+import { Output } from '../../terminal/output';
+import { fieldsText, tableText } from '../../terminal/table';
+import { durationText, localTime, printable } from '../../terminal/text';
+import { PARAMETER_COLUMNS, requiresText } from '../builds/build-text';
+import { DispatchPauser, PAUSE_FLAGS, type PauseOptions } from '../queue/dispatch-pauser';
+import { readinessText, USES_FLAGS, usesFields, usesOf, type UsesOptions } from './readiness-text';
 import { triggerBlocks } from './trigger-text';
 
 const RUN_FLAGS = resettable({

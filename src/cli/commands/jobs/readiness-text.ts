@@ -1,9 +1,9 @@
 import type { JobPolicy } from '../../../jobs/jobs.dto';
 import type { ReadinessDto } from '../../../operations/maintenance/inventory/readiness.api';
 import { groupBy } from '../../../platform/util/group-by';
+import { type Flags, words } from '../../flags/flags';
 import { fieldsText, tableText } from '../../terminal/table';
 import { firstFew } from '../../terminal/text';
-import { type Flags, words } from '../../flags/flags';
 
 /* What a job needs on a controller: the flags that state it, and the table of which controllers have it. */
 

@@ -1,8 +1,8 @@
 import { Command } from 'nest-commander';
 import type { TimeZoneDto } from '../../../intake/triggers/triggers.dto';
+import { SingleCommand } from '../../base-commands';
 import { ApiClient } from '../../client/api-client';
 import { Output } from '../../terminal/output';
-import { SingleCommand } from '../../base-commands';
 
 @Command({ name: 'time-zone', arguments: '[zone]', description: "Show or change the fleet's zone for timers" })
 export class TimeZoneCommand extends SingleCommand<object> {

@@ -1,18 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import type { OperationKind } from '../../../operations/maintenance/operation';
 import type { OperationDto } from '../../../operations/maintenance/operations.dto';
-import { ApiClient, route } from '../../client/api-client';
-import { CONTROLLER_REQUEST_TIMEOUT_MS } from '../../client/connection';
-import { ApiError } from '../../client/api-error';
 import { EXIT, Failure } from '../../../platform/commands/failure';
-import { OPERATION_EXIT } from '../../result-codes';
+import { ApiClient, route } from '../../client/api-client';
+import { ApiError } from '../../client/api-error';
+import { CONTROLLER_REQUEST_TIMEOUT_MS } from '../../client/connection';
+import { count, type Flags } from '../../flags/flags';
+import { pollingRounds, waitFlags, type WaitOptions } from '../../flags/wait-flags';
 import { OPERATION_CODES } from '../../program';
+import { OPERATION_EXIT } from '../../result-codes';
 import { Output } from '../../terminal/output';
 import { durationText } from '../../terminal/text';
 import { DEADLINE_FLAGS } from '../fleet/controller-drainer';
-import { count, type Flags } from '../../flags/flags';
-import { scopeText, endedText, plannedText, progressOf, stepText, operationTitle } from './operation-text';
-import { type WaitOptions, waitFlags, pollingRounds } from '../../flags/wait-flags';
+import { endedText, operationTitle, plannedText, progressOf, scopeText, stepText } from './operation-text';
 
 export const OPERATION_WAIT_FLAGS = waitFlags('the operation');
 

@@ -1,8 +1,8 @@
 import { isFinalPhase, STEP_PHASES } from '../../../operations/maintenance/operation';
 import type { OperationDto } from '../../../operations/maintenance/operations.dto';
-import { type Columns, fieldsText, tableText } from '../../terminal/table';
 import { sizeText } from '../../../platform/text/size-text';
-import { counted, elapsed, localTime, printable, firstFew, durationText } from '../../terminal/text';
+import { type Columns, fieldsText, tableText } from '../../terminal/table';
+import { counted, durationText, elapsed, firstFew, localTime, printable } from '../../terminal/text';
 
 /* How maintenance operations are printed. */
 

@@ -1,13 +1,13 @@
 import { Command } from 'nest-commander';
 import { OPERATION_KINDS, OPERATION_STATUSES } from '../../../operations/maintenance/operation';
 import type { OperationDto, OperationPage } from '../../../operations/maintenance/operations.dto';
-import { ApiClient, route } from '../../client/api-client';
-import { Output } from '../../terminal/output';
 import { CommandGroup, Verb } from '../../base-commands';
+import { ApiClient, route } from '../../client/api-client';
 import { limitOf, lowerCase, PAGING_FLAGS, type PagingOptions } from '../../flags/flags';
-import { FOLLOW_NOTE, OperationFollower, OPERATION_WAIT_FLAGS } from './operation-follower';
-import { OPERATION_COLUMNS, operationText, operationTitle } from './operation-text';
 import type { WaitOptions } from '../../flags/wait-flags';
+import { Output } from '../../terminal/output';
+import { FOLLOW_NOTE, OPERATION_WAIT_FLAGS, OperationFollower } from './operation-follower';
+import { OPERATION_COLUMNS, operationText, operationTitle } from './operation-text';
 
 @Command({ name: 'operations', description: 'Follow and cancel plugin installs, restarts, removals and clean-ups' })
 export class OperationsCommand extends CommandGroup {

@@ -1,17 +1,17 @@
 import { Command } from 'nest-commander';
 import type { PluginFileDto, PluginFilePage, PluginPage } from '../../../operations/maintenance/plugins/plugins.api';
-import { ApiClient, route } from '../../client/api-client';
-import { ApiError } from '../../client/api-error';
 import { EXIT, Failure } from '../../../platform/commands/failure';
 import { readBytes } from '../../../platform/commands/files';
+import { sizeText } from '../../../platform/text/size-text';
+import { CommandGroup, Verb } from '../../base-commands';
+import { ApiClient, route } from '../../client/api-client';
+import { ApiError } from '../../client/api-error';
+import { lowerCase, words } from '../../flags/flags';
 import { Output } from '../../terminal/output';
 import { tableText } from '../../terminal/table';
-import { sizeText } from '../../../platform/text/size-text';
-import { localTime, firstFew } from '../../terminal/text';
-import { CommandGroup, Verb } from '../../base-commands';
-import { lowerCase, words } from '../../flags/flags';
-import { FOLLOW_NOTE, OperationFollower, ROLLOUT_FLAGS, type RolloutOptions, rolloutOf } from './operation-follower';
-import { LABEL_FLAGS, SELECT_FLAGS, type SelectOptions, selectionOf } from '../fleet/controller-selector';
+import { firstFew, localTime } from '../../terminal/text';
+import { LABEL_FLAGS, SELECT_FLAGS, selectionOf, type SelectOptions } from '../fleet/controller-selector';
+import { FOLLOW_NOTE, OperationFollower, ROLLOUT_FLAGS, rolloutOf, type RolloutOptions } from './operation-follower';
 
 interface InstallOptions extends SelectOptions, RolloutOptions {
   controllers?: string[];

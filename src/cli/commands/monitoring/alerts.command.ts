@@ -1,12 +1,12 @@
 import { Command } from 'nest-commander';
 import type { AlertPage, AlertTestDto } from '../../../callbacks/alerts/alerts.dto';
-import { ApiClient } from '../../client/api-client';
 import { EXIT, Failure } from '../../../platform/commands/failure';
+import { CommandGroup, Verb } from '../../base-commands';
+import { ApiClient } from '../../client/api-client';
+import { limitOf, lowerCase, PAGING_FLAGS, type PagingOptions } from '../../flags/flags';
 import { Output } from '../../terminal/output';
 import { tableText } from '../../terminal/table';
 import { localTime } from '../../terminal/text';
-import { CommandGroup, Verb } from '../../base-commands';
-import { limitOf, lowerCase, PAGING_FLAGS, type PagingOptions } from '../../flags/flags';
 
 @Command({ name: 'alerts', description: 'See what administrators were told, and try the channels' })
 export class AlertsCommand extends CommandGroup {

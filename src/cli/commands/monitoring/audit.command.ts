@@ -1,10 +1,10 @@
 import { Command } from 'nest-commander';
 import type { AuditPage } from '../../../gateway/audit/audit.api';
+import { SingleCommand } from '../../base-commands';
 import { ApiClient } from '../../client/api-client';
+import { limitOf, PAGING_FLAGS, type PagingOptions, pastInstant } from '../../flags/flags';
 import { Output } from '../../terminal/output';
 import { localTime } from '../../terminal/text';
-import { SingleCommand } from '../../base-commands';
-import { limitOf, PAGING_FLAGS, type PagingOptions, pastInstant } from '../../flags/flags';
 
 @Command({ name: 'audit', description: 'Show who changed what, newest first' })
 export class AuditCommand extends SingleCommand<PagingOptions> {

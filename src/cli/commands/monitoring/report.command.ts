@@ -1,13 +1,13 @@
 import { buffer } from 'node:stream/consumers';
 import { Command } from 'nest-commander';
 import type { Report, ReportKind } from '../../../insight/reports/reports.dto';
-import { ApiClient } from '../../client/api-client';
 import { Failure } from '../../../platform/commands/failure';
+import { SingleCommand } from '../../base-commands';
+import { ApiClient } from '../../client/api-client';
+import { count, lowerCase, words } from '../../flags/flags';
 import { Output } from '../../terminal/output';
 import { type Columns, tableText } from '../../terminal/table';
 import { durationText } from '../../terminal/text';
-import { SingleCommand } from '../../base-commands';
-import { count, lowerCase, words } from '../../flags/flags';
 
 const REPORTS: Record<ReportKind, string> = {
   builds: 'how many ended, by status, and their success rate',

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { PausePage } from '../../../intake/flow-control/pauses.api';
 import { ApiClient } from '../../client/api-client';
-import { Output } from '../../terminal/output';
-import { localTime, firstFew } from '../../terminal/text';
 import type { Flags } from '../../flags/flags';
+import { Output } from '../../terminal/output';
+import { firstFew, localTime } from '../../terminal/text';
 
 export interface PauseOptions {
   reason?: string;

@@ -1,12 +1,12 @@
 import { Command } from 'nest-commander';
 import type { LanePage, QueueDto } from '../../../intake/status/queue.dto';
-import { ApiClient } from '../../client/api-client';
 import { Failure } from '../../../platform/commands/failure';
+import { CommandGroup, Verb } from '../../base-commands';
+import { ApiClient } from '../../client/api-client';
+import { limitOf, PAGING_FLAGS, type PagingOptions } from '../../flags/flags';
 import { Output } from '../../terminal/output';
 import { fieldsText, tableText } from '../../terminal/table';
 import { elapsed } from '../../terminal/text';
-import { CommandGroup, Verb } from '../../base-commands';
-import { limitOf, PAGING_FLAGS, type PagingOptions } from '../../flags/flags';
 import { DispatchPauser, PAUSE_FLAGS, type PauseOptions } from './dispatch-pauser';
 
 @Command({ name: 'queue', description: 'Count the waiting builds, show why each lane waits, and pause the fleet' })

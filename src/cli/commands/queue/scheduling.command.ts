@@ -1,11 +1,11 @@
 import { Command } from 'nest-commander';
 import type { SchedulingSettings } from '../../../queue/scheduling-config';
-import { ApiClient } from '../../client/api-client';
-import { Output } from '../../terminal/output';
 import { CommandGroup, Verb } from '../../base-commands';
+import { ApiClient } from '../../client/api-client';
+import { RESET_NOTE, SAVE_FLAGS, type SaveOptions, SettingsSaver } from '../../client/settings-saver';
 import { count, resettable, share } from '../../flags/flags';
 import { POLICY_FLAGS, policyFields } from '../../flags/policy-flags';
-import { RESET_NOTE, SettingsSaver, SAVE_FLAGS, type SaveOptions } from '../../client/settings-saver';
+import { Output } from '../../terminal/output';
 
 const LIMITS = resettable({
   '--lock-share <share>': { about: "how much of the fleet's slots locks may hold, as 0.25 or 25%", parse: share },

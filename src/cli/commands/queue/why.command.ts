@@ -1,10 +1,10 @@
 import { Command } from 'nest-commander';
 import type { JobControllersDto, WhyDto } from '../../../intake/status/why.dto';
+import { SingleCommand } from '../../base-commands';
 import { ApiClient, route } from '../../client/api-client';
 import { Output } from '../../terminal/output';
 import { fieldsText } from '../../terminal/table';
-import { counted, localTime, durationText } from '../../terminal/text';
-import { SingleCommand } from '../../base-commands';
+import { counted, durationText, localTime } from '../../terminal/text';
 import { eachVerdict, groupedVerdicts } from './verdict-text';
 
 function aheadText({ ofTenant, ofOthers }: NonNullable<WhyDto['ahead']>): string {

@@ -1,17 +1,17 @@
 import { Command } from 'nest-commander';
 import type { ControllerPage } from '../../../fleet/controllers/controllers.dto';
-import { listed } from '../../../platform/text/words';
-import type { PoolPage } from '../../../operations/pools/pools.dto';
 import type { TenantDto, TenantPage } from '../../../gateway/tenants/tenants.dto';
 import type { PushSecretDto } from '../../../intake/triggers/triggers.dto';
-import { ApiClient, route } from '../../client/api-client';
+import type { PoolPage } from '../../../operations/pools/pools.dto';
 import { Failure } from '../../../platform/commands/failure';
+import { listed } from '../../../platform/text/words';
+import { CommandGroup, Verb } from '../../base-commands';
+import { ApiClient, route } from '../../client/api-client';
+import { RESET_NOTE, SAVE_FLAGS, type SaveOptions, SettingsSaver } from '../../client/settings-saver';
+import { count, fromEnvironment, lowerCase, RESET, resettable, seconds, wholeNumber, yesOrNo } from '../../flags/flags';
 import { Output } from '../../terminal/output';
 import { localTime } from '../../terminal/text';
-import { CommandGroup, Verb } from '../../base-commands';
-import { count, fromEnvironment, lowerCase, RESET, resettable, seconds, wholeNumber, yesOrNo } from '../../flags/flags';
 import { DispatchPauser, PAUSE_FLAGS, type PauseOptions } from '../queue/dispatch-pauser';
-import { RESET_NOTE, SettingsSaver, SAVE_FLAGS, type SaveOptions } from '../../client/settings-saver';
 
 const SETTINGS = resettable({
   '--disabled <yes|no>': { about: 'whether its tokens are refused', parse: yesOrNo },

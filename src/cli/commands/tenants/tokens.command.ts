@@ -1,10 +1,10 @@
 import { Command } from 'nest-commander';
 import type { NewTokenDto, TokenDto, TokenPage } from '../../../gateway/tenants/tenants.dto';
+import { CommandGroup, Verb } from '../../base-commands';
 import { ApiClient, route } from '../../client/api-client';
+import { type Flags, instant, lowerCase, wholeNumber, words } from '../../flags/flags';
 import { Output } from '../../terminal/output';
 import { counted, localTime } from '../../terminal/text';
-import { CommandGroup, Verb } from '../../base-commands';
-import { type Flags, instant, lowerCase, wholeNumber, words } from '../../flags/flags';
 
 interface ExpiryOptions {
   expiresIn?: string;

@@ -6,11 +6,9 @@ import type {
   WebhookDto,
   WebhookPage,
 } from '../../../callbacks/webhooks/webhooks.dto';
-import { ApiClient, route } from '../../client/api-client';
-import { Output } from '../../terminal/output';
-import { fieldsText } from '../../terminal/table';
-import { jsonText, localTime } from '../../terminal/text';
 import { CommandGroup, Verb } from '../../base-commands';
+import { ApiClient, route } from '../../client/api-client';
+import { SAVE_FLAGS, type SaveOptions, SettingsSaver } from '../../client/settings-saver';
 import {
   type Flags,
   fromEnvironment,
@@ -21,7 +19,9 @@ import {
   seconds,
   words,
 } from '../../flags/flags';
-import { SettingsSaver, SAVE_FLAGS, type SaveOptions } from '../../client/settings-saver';
+import { Output } from '../../terminal/output';
+import { fieldsText } from '../../terminal/table';
+import { jsonText, localTime } from '../../terminal/text';
 
 interface WebhookOptions extends SaveOptions {
   events?: string[];

@@ -1,8 +1,8 @@
 import { Command } from 'nest-commander';
 import type { CallerDto } from '../../../gateway/tenants/tenants.dto';
+import { SingleCommand } from '../../base-commands';
 import { ApiClient } from '../../client/api-client';
 import { Output } from '../../terminal/output';
-import { SingleCommand } from '../../base-commands';
 
 @Command({ name: 'whoami', description: 'Show whose token JSCHED_TOKEN is' })
 export class WhoamiCommand extends SingleCommand<object> {

@@ -1,4 +1,4 @@
-import type { RunPart, BusyExecutor } from '../model/built-in-node';
+import type { BusyExecutor, RunPart } from '../model/built-in-node';
 import type { Jenkins } from '../model/jenkins';
 import { Interruption, type RunThread } from './run-thread';
 

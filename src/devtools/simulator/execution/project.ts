@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import { asStrings } from '../config/parameters';
 import { child, childrenOf, element, isTrue, textOf, type XmlElement } from '../config/xml';
+import { JENKINS_HOME } from '../model/built-in-node';
 import type { Jenkins } from '../model/jenkins';
 import type { Run } from '../model/run';
 import { BuildSteps } from './build-steps';
-import { JENKINS_HOME } from '../model/built-in-node';
 import { type Environment, environmentOf, nodeVariables, tagOf } from './environment';
 import { withExecutor } from './executors';
 import { fetchInto, gitVariables, revisionOf } from './git';

@@ -1,5 +1,5 @@
-import type { Cancel, Clock } from '../clock';
 import type { EndedBy } from '../activity-record';
+import type { Cancel, Clock } from '../clock';
 import type { Result, RunRecord } from '../model/run';
 
 /** Ends a run's script from outside, as a stop or a timeout does. */

@@ -2,7 +2,7 @@ import { element, setChild } from '../config/xml';
 import { findRun } from '../model/history';
 import { encodeSegment, type Item } from '../model/item';
 import { nameProblem } from '../model/item-tree';
-import { content, empty, failure, JSON_TYPE, notFound, oops, ReplyError, type Reply } from './reply';
+import { content, empty, failure, JSON_TYPE, notFound, oops, type Reply, ReplyError } from './reply';
 import type { Request } from './request';
 import { runRoute } from './run-routes';
 import { trigger } from './trigger';

@@ -4,7 +4,7 @@ import { JobBeans } from '../api/job-beans';
 import { toBuffer, toText } from '../bytes';
 import { USER } from '../model/causes';
 import type { Jenkins } from '../model/jenkins';
-import { content, JSON_TYPE, page, redirect, ReplyError, type Reply } from './reply';
+import { content, JSON_TYPE, page, redirect, type Reply, ReplyError } from './reply';
 
 /** A request on its way through the routes. */
 export class Request {

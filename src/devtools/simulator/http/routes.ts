@@ -18,8 +18,8 @@ import {
   oops,
   page,
   redirect,
-  ReplyError,
   type Reply,
+  ReplyError,
   startingPage,
   TEXT_TYPE,
 } from './reply';

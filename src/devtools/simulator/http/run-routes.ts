@@ -3,7 +3,7 @@ import { USER } from '../model/causes';
 import { deleteRun } from '../model/history';
 import { NODE_BLOCK_ID, type PendingInput, type Run } from '../model/run';
 import { consoleText, progressiveText } from './logs';
-import { containerPage, content, empty, failure, notFound, page, ReplyError, type Reply } from './reply';
+import { containerPage, content, empty, failure, notFound, page, type Reply, ReplyError } from './reply';
 import type { Request } from './request';
 import { submittedValues } from './trigger';
 import { workspaceFile } from './workspaces';

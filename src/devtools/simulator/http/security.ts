@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { Bean } from '../api/bean';
 import { USER } from '../model/causes';
 import type { Jenkins } from '../model/jenkins';
-import { containerPage, page, ReplyError, type Reply } from './reply';
+import { containerPage, page, type Reply, ReplyError } from './reply';
 import type { Request } from './request';
 
 const MOST_SESSIONS = 10_000;

@@ -3,7 +3,7 @@ import { type ParameterDefinition, type ParameterValue, valueOf } from '../confi
 import { textOf } from '../config/xml';
 import type { Cause } from '../model/causes';
 import type { Item } from '../model/item';
-import { containerPage, page, redirect, ReplyError, type Reply } from './reply';
+import { containerPage, page, redirect, type Reply, ReplyError } from './reply';
 import type { Request } from './request';
 
 /* A job's `build` and `buildWithParameters` routes. */

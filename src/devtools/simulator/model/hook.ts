@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { textOf } from '../config/xml';
 import type { HookOptions } from '../options';
+import { USER } from './causes';
 import type { Item } from './item';
 import type { Jenkins } from './jenkins';
 import type { QueueItem } from './queue';
-import { USER } from './causes';
 
 const PAUSE_MS = { first: 500, longest: 15_000 };
 const TIMEOUT_MS = { enrol: 60_000, push: 3000, stopping: 1000 };

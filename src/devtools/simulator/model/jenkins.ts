@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import type { ActivityRecord } from '../activity-record';
 import { Lifetime } from '../clock';
 import { readConfig, writeConfig } from '../config/config-xml';
 import { cronMatches } from '../config/cron';
@@ -8,7 +9,6 @@ import { SecretCipher } from '../config/secret-cipher';
 import { parseXml, textOf, type XmlElement } from '../config/xml';
 import { type Disk, Storage } from '../disk';
 import { WorkspaceFiles } from '../execution/workspace-files';
-import type { ActivityRecord } from '../activity-record';
 import type { SimulatorSettings } from '../options';
 import { Plugins } from '../plugins/plugins';
 import { UpdateCenter } from '../plugins/update-center';

@@ -1,6 +1,6 @@
 import type { Cancel } from '../clock';
 import { type ParameterValue, sameValues } from '../config/parameters';
-import type { RunPart, BusyExecutor } from './built-in-node';
+import type { BusyExecutor, RunPart } from './built-in-node';
 import type { Cause } from './causes';
 import { estimatedDuration } from './history';
 import type { Item } from './item';

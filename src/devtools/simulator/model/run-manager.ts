@@ -1,8 +1,8 @@
+import type { EndedBy } from '../activity-record';
 import { asStrings } from '../config/parameters';
 import { runProject } from '../execution/project';
 import { Interruption } from '../execution/run-thread';
-import type { EndedBy } from '../activity-record';
-import { runPipeline, resumePipeline } from '../pipeline/pipeline';
+import { resumePipeline, runPipeline } from '../pipeline/pipeline';
 import type { BusyExecutor } from './built-in-node';
 import { describeCause, USER } from './causes';
 import { NOTE } from './console-notes';

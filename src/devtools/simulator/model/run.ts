@@ -1,8 +1,8 @@
+import type { EndedBy } from '../activity-record';
 import { type Bytes, toBytes } from '../bytes';
 import type { ParameterDefinition, ParameterValue } from '../config/parameters';
 import type { Storage } from '../disk';
 import { RunThread } from '../execution/run-thread';
-import type { EndedBy } from '../activity-record';
 import type { Cause } from './causes';
 import type { Item } from './item';
 

@@ -3,7 +3,7 @@ import { Interruption, Unsupported } from '../execution/run-thread';
 import type { Result } from '../model/run';
 import { inParallel, inStage, onNode, withTimeout } from './blocks';
 import { blockStep, type Body, braces, type Context, environmentIn, say, withVariables } from './context';
-import { evaluateCall, evaluate, runBody } from './interpreter';
+import { evaluate, evaluateCall, runBody } from './interpreter';
 import { mergeDeclared } from './job-properties';
 import { requirePlugin } from './steps';
 import { PROPERTY_SYMBOLS } from './symbols';

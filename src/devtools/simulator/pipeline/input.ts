@@ -5,7 +5,7 @@ import { USER } from '../model/causes';
 import type { PendingInput } from '../model/run';
 import { type Context, say } from './context';
 import { parameterXml } from './symbols';
-import { type EvaluatedCall, asCall, listOf, show, type Value } from './values';
+import { asCall, type EvaluatedCall, listOf, show, type Value } from './values';
 
 const REJECTED = { causeClass: 'org.jenkinsci.plugins.workflow.support.steps.input.Rejection', reportAtEnd: true };
 

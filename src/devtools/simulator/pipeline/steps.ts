@@ -9,7 +9,6 @@ import { timeSpan } from '../model/time-span';
 import { runShell } from '../shell/shell';
 import { durationOf, inParallel, inStage, onNode, withTimeout } from './blocks';
 import {
-  startStep,
   blockStep,
   type Body,
   braces,
@@ -17,12 +16,13 @@ import {
   directoryOf,
   environmentIn,
   say,
+  startStep,
   withVariables,
 } from './context';
 import { input } from './input';
 import { setProperties } from './job-properties';
 import { SYMBOLS } from './symbols';
-import { Closure, EvaluatedCall, asCall, listOf, ScriptError, show, type Value } from './values';
+import { asCall, Closure, EvaluatedCall, listOf, ScriptError, show, type Value } from './values';
 
 /* The Pipeline steps that the simulator knows. */
 

@@ -2,7 +2,7 @@ import { PARAMETERS_PROPERTY } from '../config/parameters';
 import { element, type XmlElement } from '../config/xml';
 import { Unsupported } from '../execution/run-thread';
 import { BUILD_DISCARDER, DISABLE_CONCURRENT, DISABLE_RESUME, PIPELINE_TRIGGERS } from '../model/item';
-import { type EvaluatedCall, asCall, listOf, show } from './values';
+import { asCall, type EvaluatedCall, listOf, show } from './values';
 
 /* Turns a script's parameters, triggers and properties into the XML that Jenkins stores for them. */
 

@@ -1,6 +1,6 @@
 import type { Jenkins } from '../model/jenkins';
 import { listCopies } from './list-copies';
-import { ManagedJobs, type CleanupScope } from './managed-jobs';
+import { type CleanupScope, ManagedJobs } from './managed-jobs';
 import { remove, type RemoveInput } from './remove';
 import { survey } from './survey';
 

@@ -1,7 +1,7 @@
 import { deleteRun, findRun } from '../model/history';
 import type { Item } from '../model/item';
 import type { Run } from '../model/run';
-import { customWorkspaceOf, isWarmUp, isRemovable, type ManagedJobs } from './managed-jobs';
+import { customWorkspaceOf, isRemovable, isWarmUp, type ManagedJobs } from './managed-jobs';
 
 const IN_USE = { spared: 'it is in use' };
 

@@ -1,7 +1,7 @@
 import { withDeclarativeParameters } from '../declarative-parameters';
-import { scriptPathOf, switchToFullCheckout } from './full-checkout';
+import { append, appendClone, child, type Element, ensure, parseXml, textOf, writeXml } from '../dom/xml';
 import { definitionElements, PARAMETERS_PROPERTY } from '../parameter-definitions';
-import { appendClone, append, child, type Element, ensure, parseXml, textOf, writeXml } from '../dom/xml';
+import { scriptPathOf, switchToFullCheckout } from './full-checkout';
 
 /*
  * Small freestyle jobs that only check out another job's code: to warm up its workspace, or to fetch its Jenkinsfile.

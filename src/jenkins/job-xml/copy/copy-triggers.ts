@@ -1,13 +1,13 @@
-import { isPinned, preparePinning } from './git-pin';
-import {
-  BUILD_TRIGGER,
-  scriptWithoutTriggers,
-  PIPELINE_TRIGGERS,
-  readTriggers,
-  wantsPushes,
-} from '../facts/job-triggers';
 import { isPushParameter } from '../../syntax/marker';
 import { child, children, type Element, ensure, remove, textOf } from '../dom/xml';
+import {
+  BUILD_TRIGGER,
+  PIPELINE_TRIGGERS,
+  readTriggers,
+  scriptWithoutTriggers,
+  wantsPushes,
+} from '../facts/job-triggers';
+import { isPinned, preparePinning } from './git-pin';
 
 /**
  * Removes from a copy every trigger by which the controller would start builds itself, and prepares the copy for builds

@@ -1,7 +1,7 @@
 import { INTO_FOLDER, ONLY_SOURCES, scmPipeline } from '../../../../test/stories/repositories';
-import { preparePinning } from './git-pin';
-import { jenkinsfileJobXml } from './checkout-jobs';
 import { descendants, parseXml, textOf } from '../dom/xml';
+import { jenkinsfileJobXml } from './checkout-jobs';
+import { preparePinning } from './git-pin';
 
 describe('the Jenkinsfile of a Pipeline that may be rerun', () => {
   it.each([

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
-import { branchesOf, gitElement, remoteElements } from '../facts/git-source';
 import { append, child, children, type Element, ensure, textOf } from '../dom/xml';
+import { branchesOf, gitElement, remoteElements } from '../facts/git-source';
 
 const EXTENSIONS = 'hudson.plugins.git.extensions.impl';
 /** The branches that allow a lightweight checkout. For any other, and for several, the git plugin makes a full one. */

@@ -1,17 +1,17 @@
 import { matchesManyBranches, specForRef, unionOfSpecs } from '../../syntax/branch-spec';
-import { switchToFullCheckout } from './full-checkout';
-import {
-  branchesOf,
-  parameterExpander,
-  gitElement,
-  type GitSource,
-  ownSource,
-  remoteElements,
-  repositoryKey,
-} from '../facts/git-source';
 import { firstFound } from '../../syntax/java-regex';
 import { PIN_PARAMETERS } from '../../syntax/marker';
 import { append, child, children, type Element, ensure, remove, textOf } from '../dom/xml';
+import {
+  branchesOf,
+  gitElement,
+  type GitSource,
+  ownSource,
+  parameterExpander,
+  remoteElements,
+  repositoryKey,
+} from '../facts/git-source';
+import { switchToFullCheckout } from './full-checkout';
 
 /*
  * Pins a build to a pushed commit, or a rerun to the commit of its first attempt. A hash as the branch specifier would

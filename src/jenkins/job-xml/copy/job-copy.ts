@@ -1,22 +1,10 @@
 import { sha256 } from '../../../platform/crypto/digest';
-import { prepareTriggers } from './copy-triggers';
-import { withDeclarativeParameters } from '../declarative-parameters';
-import { forgetDeclaredRule, prepareDiscarder } from '../facts/discard-rule';
-import { DECLARATIVE_TRACKER, SCRIPTED_TRACKER } from '../facts/job-triggers';
 import { BUILT_IN_LABELS } from '../../syntax/label-expression';
 import { MARKER_PARAMETER } from '../../syntax/marker';
+import { withDeclarativeParameters } from '../declarative-parameters';
 import {
-  DEFINITION_TAGS,
-  definitionElements,
-  definitionList,
-  definitionName,
-  PARAMETERS_PROPERTY,
-  type ParameterType,
-} from '../parameter-definitions';
-import { type OwnershipStamp, withStamp } from './ownership-stamp';
-import {
-  appendClone,
   append,
+  appendClone,
   child,
   children,
   type Element,
@@ -26,6 +14,18 @@ import {
   textOf,
   writeXml,
 } from '../dom/xml';
+import { forgetDeclaredRule, prepareDiscarder } from '../facts/discard-rule';
+import { DECLARATIVE_TRACKER, SCRIPTED_TRACKER } from '../facts/job-triggers';
+import {
+  DEFINITION_TAGS,
+  definitionElements,
+  definitionList,
+  definitionName,
+  PARAMETERS_PROPERTY,
+  type ParameterType,
+} from '../parameter-definitions';
+import { prepareTriggers } from './copy-triggers';
+import { type OwnershipStamp, withStamp } from './ownership-stamp';
 
 /* Turns a job's `config.xml` into the copy that is pushed to a controller. */
 

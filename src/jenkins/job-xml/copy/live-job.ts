@@ -1,8 +1,8 @@
+import { MARKER_PARAMETER } from '../../syntax/marker';
+import { child, children, type Element, ensure, parseXml, textOf, writeXml } from '../dom/xml';
 import { declaredRule, type DiscardRule, raiseDiscardDays } from '../facts/discard-rule';
-import { isAddedParameter } from './job-copy';
 import { effectiveElements, isDisabled, NO_CONCURRENCY } from '../facts/job-facts';
 import { activeTriggers, PIPELINE_TRIGGERS, type StartTriggers } from '../facts/job-triggers';
-import { MARKER_PARAMETER } from '../../syntax/marker';
 import {
   defaultValues,
   definitionElements,
@@ -10,8 +10,8 @@ import {
   type ParameterType,
   readDefinition,
 } from '../parameter-definitions';
-import { type OwnershipStamp, withStamp, readStamp } from './ownership-stamp';
-import { child, children, type Element, ensure, parseXml, textOf, writeXml } from '../dom/xml';
+import { isAddedParameter } from './job-copy';
+import { type OwnershipStamp, readStamp, withStamp } from './ownership-stamp';
 
 /* Reads and edits a job's `config.xml` as a controller has it now. */
 

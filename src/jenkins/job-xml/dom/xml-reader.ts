@@ -1,6 +1,6 @@
 import { DOMParser } from '@xmldom/xmldom';
-import { wellFormed } from '../../../platform/text/well-formed';
 import { InvalidInput, overLimit } from '../../../platform/text/invalid-input';
+import { wellFormed } from '../../../platform/text/well-formed';
 import { Element, type XmlNode } from './xml-element';
 
 /* Parses XML into `Element`s, within limits on its size and depth. */

@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { freestyle, parameters } from '../../../../test/support/job-xml';
 import { anyText, SEEDED } from '../../../../test/support/property';
 import { makeCopy } from '../copy/job-copy';
-import { readJobFacts } from '../facts/job-facts';
 import { readCopy } from '../copy/live-job';
+import { readJobFacts } from '../facts/job-facts';
 import { append, child, parseXml, textOf, writeXml } from './xml';
 
 const copySpecFor = (configXml: string) => ({

@@ -1,5 +1,5 @@
-import { groupBy } from '../../../platform/util/group-by';
 import { InvalidInput } from '../../../platform/text/invalid-input';
+import { groupBy } from '../../../platform/util/group-by';
 import { Element, type XmlNode } from './xml-element';
 import { MAX_XML_DEPTH, parseXml, tooDeep } from './xml-reader';
 

@@ -1,5 +1,5 @@
-import { DECLARATIVE_TRACKER, SCRIPTED_TRACKER } from './job-triggers';
 import { child, children, type Element, ensure, remove, textOf } from '../dom/xml';
+import { DECLARATIVE_TRACKER, SCRIPTED_TRACKER } from './job-triggers';
 
 /* Reads and adjusts a job's build discarder, which Jenkins calls `LogRotator`. */
 

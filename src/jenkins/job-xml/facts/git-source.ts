@@ -1,6 +1,6 @@
-import { definitionElements, readDefinition } from '../parameter-definitions';
 import { outlineOf } from '../../syntax/script-outline';
 import { child, children, type Element, textOf } from '../dom/xml';
+import { definitionElements, readDefinition } from '../parameter-definitions';
 
 /* Reads which git repositories and branches a job checks out. */
 

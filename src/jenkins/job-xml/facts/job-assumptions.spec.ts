@@ -1,6 +1,6 @@
 import { freestyle, pipeline } from '../../../../test/support/job-xml';
-import { COMPUTED_NAME, readAssumptions } from './job-assumptions';
 import { parseXml } from '../dom/xml';
+import { COMPUTED_NAME, readAssumptions } from './job-assumptions';
 
 /** Only what it found. */
 const found = (xml: string) =>

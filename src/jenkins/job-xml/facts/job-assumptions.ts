@@ -1,7 +1,7 @@
 import { BUILT_IN_LABELS } from '../../syntax/label-expression';
-import { isEncrypted } from '../portable-job';
 import { outlineOf } from '../../syntax/script-outline';
 import { child, children, descendants, type Element, textOf } from '../dom/xml';
+import { isEncrypted } from '../portable-job';
 
 /* Finds what an imported job relies on that a fleet of controllers may not provide. */
 

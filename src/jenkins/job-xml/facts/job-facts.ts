@@ -1,11 +1,9 @@
-import { secretValues } from '../config-secrets';
-import { declaresFile, typesInScript, withDeclarativeParameters } from '../declarative-parameters';
-import { type GitSource, readSources } from './git-source';
-import { PIPELINE_TRIGGERS, readTriggerFacts, type TriggerFacts } from './job-triggers';
-import { readUses, type JobUses } from './job-uses';
+import { InvalidInput } from '../../../platform/text/invalid-input';
 import { BUILT_IN_LABELS, parseLabelExpression } from '../../syntax/label-expression';
 import { RESERVED_PARAMETERS } from '../../syntax/marker';
-import { InvalidInput } from '../../../platform/text/invalid-input';
+import { secretValues } from '../config-secrets';
+import { declaresFile, typesInScript, withDeclarativeParameters } from '../declarative-parameters';
+import { child, children, descendants, type Element, textOf } from '../dom/xml';
 import {
   DEFINITION_TAGS,
   definitionElements,
@@ -15,7 +13,9 @@ import {
   readDefinition,
 } from '../parameter-definitions';
 import { isEncrypted, isFolderConfig } from '../portable-job';
-import { child, children, descendants, type Element, textOf } from '../dom/xml';
+import { type GitSource, readSources } from './git-source';
+import { PIPELINE_TRIGGERS, readTriggerFacts, type TriggerFacts } from './job-triggers';
+import { type JobUses, readUses } from './job-uses';
 
 /* Reads the `JobFacts` of a `config.xml`, and refuses a job that the scheduler can't run. */
 

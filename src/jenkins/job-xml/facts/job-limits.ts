@@ -1,8 +1,8 @@
+import { type InvalidInput, overLimit } from '../../../platform/text/invalid-input';
+import { MAX_LABEL_LENGTH } from '../../syntax/label-expression';
 import { MAX_URL_LENGTH } from './git-source';
 import type { JobFacts } from './job-facts';
 import type { StartTriggers } from './job-triggers';
-import { MAX_LABEL_LENGTH } from '../../syntax/label-expression';
-import { type InvalidInput, overLimit } from '../../../platform/text/invalid-input';
 
 /* Limits on the size of a job's facts. */
 

@@ -1,5 +1,5 @@
-import { type ScriptTrigger, startsJobs, triggersInScript } from './script-triggers';
 import { child, children, descendants, type Element, textOf } from '../dom/xml';
+import { type ScriptTrigger, startsJobs, triggersInScript } from './script-triggers';
 
 /* Reads a job's triggers, and its links to upstream and downstream jobs. */
 

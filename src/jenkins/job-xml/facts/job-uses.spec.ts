@@ -1,6 +1,6 @@
 import { freestyle, pipeline } from '../../../../test/support/job-xml';
-import { readJobFacts } from './job-facts';
 import { parseXml } from '../dom/xml';
+import { readJobFacts } from './job-facts';
 
 function usesOf(xml: string) {
   const { credentials, installations } = readJobFacts(parseXml(xml)).uses;

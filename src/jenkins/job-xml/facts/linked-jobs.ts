@@ -1,6 +1,6 @@
-import { readAssumptions } from './job-assumptions';
-import { type ResolvedLink, readTriggers, resolveLink } from './job-triggers';
 import type { Element } from '../dom/xml';
+import { readAssumptions } from './job-assumptions';
+import { readTriggers, type ResolvedLink, resolveLink } from './job-triggers';
 
 /** The full names that Jenkins tries in turn for a job that another job refers to. */
 export type CandidateNames = string[];

@@ -1,3 +1,4 @@
+import type { Backoff } from '../../../fleet/controllers/backoff.entity';
 import type { JenkinsClient } from '../../../jenkins/client/jenkins-client';
 import { CertificateError, JenkinsError } from '../../../jenkins/jenkins-error';
 import type { Sql } from '../../../platform/database/sql';
@@ -12,7 +13,6 @@ import {
   type PermissionProbe,
   probePermissions,
 } from '../permissions';
-import type { Backoff } from '../../../fleet/controllers/backoff.entity';
 
 /** A finding without the controller's name, so that controllers with the same finding share a line. */
 type Remark = [level: 'problem' | 'warning' | 'skipped', code: string, words: string, cure: string];

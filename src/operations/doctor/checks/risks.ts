@@ -14,7 +14,7 @@ export const risks: DoctorCheck = {
     const { environment } = context;
     const [token, key] = [context.setting('JSCHED_ADMIN_TOKEN'), context.setting('JSCHED_SECRET_KEY')];
     const remake = 'Make one with: openssl rand -hex 32';
-    const rotate = 'Rotate it to one from `openssl rand -hex 32`; see docs/keys-and-tls.md.';
+    const rotate = 'Rotate it to one from `openssl rand -hex 32`; see docs/operating/keys-and-tls.md.';
     if (token && token.length < 20)
       report.warning('weak_token', 'JSCHED_ADMIN_TOKEN is short enough to guess.', remake);
     if (key && new Set(key).size < 8) report.warning('weak_key', 'JSCHED_SECRET_KEY repeats a few characters.', rotate);
@@ -71,7 +71,7 @@ export const risks: DoctorCheck = {
     }
     if (!context.dataFolder && !Object.keys(environment).some((name) => /^JSCHED_ALERT_\w+_URL$/.test(name))) {
       const message = 'No alert channel is set up, so nobody is told when a controller or a store fails.';
-      report.warning('no_alerts', message, 'Set one up; see docs/alerts.md.');
+      report.warning('no_alerts', message, 'Set one up; see docs/operating/alerts.md.');
     }
     return 'None found.';
   },

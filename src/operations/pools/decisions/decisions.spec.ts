@@ -1,9 +1,9 @@
-import { type ScenarioSpec, scenario } from '../../../../test/support/scheduling-scenario';
+import { scenario, type ScenarioSpec } from '../../../../test/support/scheduling-scenario';
 import { FleetSnapshot } from '../../../scheduler/snapshot/fleet-snapshot';
-import { nextPodAction } from './pod-action';
-import { demandOnPools } from './pool-demand';
 import { podManifestOf, templateInput } from '../kubernetes/pod-template';
 import { PoolSettings } from '../pool-settings';
+import { nextPodAction } from './pod-action';
+import { demandOnPools } from './pool-demand';
 import { allowedStartsOf, sizingOf } from './pool-sizing';
 
 const NOW = 1_000_000_000;

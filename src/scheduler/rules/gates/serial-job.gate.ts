@@ -1,4 +1,4 @@
-import { isSerial } from '../../../jobs/job.entity';
+import { isSerial } from '../../../jobs/versions/job-version.entity';
 import { competingReservations } from '../competing-reservations';
 import type { Gate } from '../rule';
 

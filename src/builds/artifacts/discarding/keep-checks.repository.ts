@@ -1,2 +1,0 @@
-// OLD: inject KeptBuildsService.
-export { KeptBuildsService as KeepChecksRepository } from './kept-builds.service';
