@@ -15,7 +15,7 @@ describe('.env', () => {
     for (const [how, text] of Object.entries(files)) {
       const cli = new Cli(await temporaryFolder(), {});
       await cli.write({ '.env': text });
-      expect([how, await cli.run('whoami')]).toMatchObject([how, { code: 0, stderr: '' }]);
+      expect([how, await cli.start('whoami').ended]).toMatchObject([how, { code: 0, stderr: '' }]);
     }
   });
 });

@@ -3,8 +3,12 @@ import { once } from 'node:events';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { onCleanup, temporaryFolder } from '../support/cleanup';
+import { runInWarmProcess } from '../support/warm-cli';
 
 const MAIN = join(__dirname, '../../dist/main.js');
+
+/** Node or the product reads these only once in a process. */
+const READ_AT_START = /^(PATH|TZ|TMPDIR|NODE_\w+)$/;
 
 // A test starts up to a dozen processes, which takes long on a busy machine.
 jest.setTimeout(120_000);
@@ -35,7 +39,7 @@ export class Cli {
     }
   }
 
-  /** `line` is split at spaces; each of `more` stays one argument. */
+  /** Starts a new process. `line` is split at spaces; each of `more` stays one argument. */
   start(line: string, ...more: string[]) {
     const child = spawn(process.execPath, [MAIN, ...line.split(' '), ...more], {
       cwd: this.folder,
@@ -49,7 +53,13 @@ export class Cli {
     return { child, printed, ended };
   }
 
-  run = (line: string, ...more: string[]) => this.start(line, ...more).ended;
+  /** Runs a command to its end, if it can in a process that has run others, as loading takes most of a command's time. */
+  run = (line: string, ...more: string[]) => {
+    if (Object.keys(this.environment).some((name) => READ_AT_START.test(name))) return this.start(line, ...more).ended;
+    const { ended, abort } = runInWarmProcess(MAIN, [...line.split(' '), ...more], this.folder, this.environment);
+    onCleanup(abort);
+    return ended;
+  };
 
   /** The stdout of a command that must succeed. */
   async text(line: string, ...more: string[]) {

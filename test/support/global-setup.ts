@@ -30,6 +30,7 @@ export default async function globalSetup() {
   const database = process.env.TEST_DATABASE_URL ? undefined : await startDatabase(folder);
   process.execArgv.push(...ROOMY_HEAP);
   process.env.TEST_REDIS_URL = redis.url;
+  process.env.TEST_DATABASE_PREFIX = 'test_';
   process.env.TEST_DATABASE_URL ??= database.url;
   globalThis.stopTestServers = async () => {
     await Promise.all([redis.stop(), database?.stop()]);

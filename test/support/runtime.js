@@ -1,6 +1,7 @@
 // Jest gives each test file a sandbox, loads Nest and the server into it anew, and reaches every global there through a
 // proxy. This runtime has Node itself load the test file, so a worker loads `src/` and the packages once, and keeps its
 // optimised code. `test/` is loaded anew for each file, as its helpers register hooks. `jest.mock` has no effect.
+const asyncHooks = require('node:async_hooks');
 const paths = require('node:path');
 const { default: Runtime } = require('jest-runtime');
 
@@ -9,6 +10,30 @@ const TESTS = `${paths.dirname(__dirname)}${paths.sep}`;
 const CLASSES = { Array, BigInt, Boolean, Date, Error, Function, Map, Number, Object, Promise, RegExp, Set, String };
 
 const sourceMaps = new Map();
+const { AsyncLocalStorage } = asyncHooks;
+
+/**
+ * Jest gets this in place of AsyncLocalStorage, in which it keeps the current test. It makes one for each file and
+ * disables none, and before Node 24 each of them slows down every later promise. This one is right as long as tests run
+ * one after another, so `it.concurrent` can't be used.
+ */
+class SequentialStorage {
+  #store;
+
+  getStore() {
+    return this.#store;
+  }
+
+  async run(store, work) {
+    const outer = this.#store;
+    this.#store = store;
+    try {
+      return await work();
+    } finally {
+      this.#store = outer;
+    }
+  }
+}
 
 module.exports = class SharedRuntime extends Runtime {
   #transformer;
@@ -19,10 +44,12 @@ module.exports = class SharedRuntime extends Runtime {
     this.#transformer = transformer;
     this.#testPath = testPath;
     Object.assign(environment.global, CLASSES);
+    asyncHooks.AsyncLocalStorage = SequentialStorage;
   }
 
   requireModule(from, name, ...rest) {
     if (from !== this.#testPath || name) return super.requireModule(from, name, ...rest);
+    asyncHooks.AsyncLocalStorage = AsyncLocalStorage;
     Object.assign(globalThis, this.requireModuleOrMock(from, '@jest/globals'));
     for (const path of Object.keys(require.cache))
       if (path === from || (path.startsWith(TESTS) && path.endsWith('.ts'))) delete require.cache[path];

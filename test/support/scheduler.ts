@@ -3,10 +3,12 @@ import { Log } from '../../src/platform/logging/log';
 import { startServer } from '../../src/start-server';
 import { Api } from './api';
 import { onCleanup } from './cleanup';
+import { migratedDatabase } from './migrated-database';
 import { newDatabase } from './stores';
 
 export const ADMIN_TOKEN = 'admin-token-for-tests';
 
+/** An instance's settings, with an empty database unless `overrides` names one. */
 export async function testEnvironment(overrides: Record<string, string> = {}) {
   return {
     DATABASE_URL: overrides.DATABASE_URL ?? (await newDatabase()),
@@ -22,11 +24,14 @@ export async function testEnvironment(overrides: Record<string, string> = {}) {
 }
 
 /**
- * An instance in this process, with the admin's token, on a new database unless `overrides` names one. Give it another
+ * An instance in this process, with the admin's token, on a database without data unless `overrides` names one. Give it another
  * instance's `environment` to join that. The test fails if the instance logs an error.
  */
 export async function startScheduler(overrides: Record<string, string> = {}) {
-  const environment = await testEnvironment(overrides);
+  const environment = await testEnvironment({
+    ...overrides,
+    DATABASE_URL: overrides.DATABASE_URL ?? (await migratedDatabase()),
+  });
   const logs = [];
   const log = new Log('info', { write: (line) => logs.push(JSON.parse(line)) });
   const server = await startServer(new Settings(environment), log);

@@ -1,30 +1,31 @@
 import { randomBytes } from 'node:crypto';
-import { createConnection } from 'mysql2/promise';
-import { parseDatabaseUrl } from '../../src/platform/config/store-urls';
+import { type ConnectionOptions, createConnection } from 'mysql2/promise';
+import { parseDatabaseUrl } from '../../src/platform/store-urls';
 import { onCleanup } from './cleanup';
 
+export function connect(url: string, options: ConnectionOptions = {}) {
+  const { socket, username: user, password, host, port, database } = parseDatabaseUrl(url);
+  const socketPath = socket ?? undefined;
+  return createConnection({ socketPath, user, password, host, port, database, timezone: 'Z', ...options });
+}
+
+/** A connection that is closed after the test. */
 export async function connectTo(url: string) {
-  const { socket, username, password, host, port, database } = parseDatabaseUrl(url);
-  const connection = await createConnection({
-    socketPath: socket ?? undefined,
-    user: username,
-    password,
-    host,
-    port,
-    database,
-    timezone: 'Z',
-  });
+  const connection = await connect(url);
   onCleanup(() => connection.destroy());
   return connection;
 }
 
+export const newDatabaseName = () => `${process.env.TEST_DATABASE_PREFIX}${randomBytes(4).toString('hex')}`;
+
+export const urlOf = (database: string) =>
+  Object.assign(new URL(process.env.TEST_DATABASE_URL), { pathname: `/${database}` }).href;
+
 /** The URL of an empty database on the shared server. */
 export async function newDatabase() {
-  const url = new URL(process.env.TEST_DATABASE_URL);
-  const connection = await connectTo(url.href);
-  const name = `test_${randomBytes(6).toString('hex')}`;
+  const connection = await connectTo(process.env.TEST_DATABASE_URL);
+  const name = newDatabaseName();
   await connection.query(`CREATE DATABASE ${name}`);
   onCleanup(() => connection.query(`DROP DATABASE ${name}`));
-  url.pathname = `/${name}`;
-  return url.href;
+  return urlOf(name);
 }
