@@ -1,34 +1,28 @@
 // How many repeat builds find a warm workspace at half load, by the controllers' own logs.
-import { inSeconds, judge, mean, percent, printTable, sum } from './figures.mjs';
-import { choices, readNumbers } from './inputs.mjs';
-import { withRig } from './rig.mjs';
-import { machine } from './scheduler.mjs';
+import { git } from '../rig/job-xml.mjs';
+import { inSeconds, judge, machine, mean, percent, printTable, sum } from './lib/figures.mjs';
+import { choices, readInputs, sized, variants } from './lib/inputs.mjs';
+import { withWorkload } from './lib/workload.mjs';
 
 const TARGET = 0.9;
 const LOAD = 0.5;
-const CONTROLLERS = 10;
+const CONTROLLERS = sized(10, 2);
 const EXECUTORS = 4;
-const MEAN_MS = [1000, 3000];
+const MEAN_MS = sized([1000, 3000], [100, 300]);
 const SPREAD = 0.2;
-const CLONE_MS = 1000;
+const CLONE_MS = sized(1000, 100);
 const CASES = {
   'default settings': {},
   'affinity: off': { affinity: 'off' },
   'affinityWait: 2s': { affinityWait: '2s' },
 };
 
-const git = (url) => `<scm class="hudson.plugins.git.GitSCM">
-  <configVersion>2</configVersion>
-  <userRemoteConfigs><hudson.plugins.git.UserRemoteConfig><url>${url}</url></hudson.plugins.git.UserRemoteConfig></userRemoteConfigs>
-  <branches><hudson.plugins.git.BranchSpec><name>main</name></hudson.plugins.git.BranchSpec></branches>
-</scm>`;
-
-const { seed, builds: count, jobs: jobCount } = readNumbers({ builds: 1800, jobs: 30 });
+const { seed, builds: count, jobs: jobCount } = readInputs({ builds: [1800, 8], jobs: [30, 2] });
 const random = choices(seed, 'affinity');
 const slots = CONTROLLERS * EXECUTORS;
 const jobs = Array.from({ length: jobCount }, (_, index) => ({
   name: `job-${index}`,
-  scm: git(`https://git.example/repository-${index}.git`),
+  scm: git(`https://git.example/repository-${index}.git`, 'main'),
   meanMs: random.between(...MEAN_MS),
 }));
 const gapMs = mean(jobs.map(({ meanMs }) => meanMs)) / (slots * LOAD);
@@ -37,17 +31,17 @@ const builds = random.arrivals(count, gapMs).map((at) => {
   return { at, job, ms: random.around(job.meanMs, SPREAD) };
 });
 
-async function wasWarm(rig, execution) {
-  const log = await rig.logOf(execution);
+async function wasWarm(workload, execution) {
+  const log = await workload.logOf(execution);
   if (log.includes('Cloning the remote Git repository')) return false;
   if (log.includes('Fetching changes from the remote Git repository')) return true;
   throw new Error(`the log of ${execution.job} shows no checkout`);
 }
 
-async function play(rig) {
+async function play(workload) {
   const runs = [];
-  for (const { execution, ...build } of await rig.finish(await rig.arrive(builds)))
-    runs.push({ ...execution, ...build, warm: await wasWarm(rig, execution) });
+  for (const { execution, ...build } of await workload.finish(await workload.arrive(builds)))
+    runs.push({ ...execution, ...build, warm: await wasWarm(workload, execution) });
   return runs.sort((a, b) => a.startedAt - b.startedAt);
 }
 
@@ -73,8 +67,8 @@ function figuresOf(runs) {
 
 const controllers = Array.from({ length: CONTROLLERS }, () => ({ executors: EXECUTORS, cloneMs: CLONE_MS }));
 const results = [];
-for (const [title, scheduling] of Object.entries(CASES))
-  results.push({ title, ...figuresOf(await withRig({ controllers, jobs, scheduling }, play)) });
+for (const [title, scheduling] of variants(Object.entries(CASES)))
+  results.push({ title, ...figuresOf(await withWorkload({ controllers, jobs, scheduling }, play)) });
 
 console.log(
   `${count} builds of ${jobCount} jobs on ${CONTROLLERS} simulated controllers with ${slots} slots, seed ${seed}, ${machine}`,

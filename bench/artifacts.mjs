@@ -1,69 +1,54 @@
 // The scheduler's memory while it copies a small and a large artifact, and serves each again.
 // Run `sh scripts/setup.sh && sh scripts/setup-s3.sh` first.
-import { execFile } from 'node:child_process';
 import { createHash, randomBytes } from 'node:crypto';
-import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
-import { createServer, request } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { setTimeout as delay } from 'node:timers/promises';
-import { promisify } from 'node:util';
-import { SimulatedJenkins } from '../dist/devtools/simulator/index.js';
-import { startS3 } from '../scripts/s3-server.js';
-import { inSeconds, judge, printTable } from './figures.mjs';
-import { machine, shellJob, withScheduler } from './scheduler.mjs';
+import { accessTo, ADMIN_TOKEN } from '../rig/api.mjs';
+import { Cluster } from '../rig/cluster.mjs';
+import { concurrentJob } from '../rig/job-xml.mjs';
+import { startProxy } from '../rig/proxy.mjs';
+import { startS3 } from '../rig/s3.mjs';
+import { SimulatedJenkins } from '../rig/simulator.mjs';
+import { delay } from '../rig/wait.mjs';
+import { inSeconds, judge, machine, printTable } from './lib/figures.mjs';
+import { readInputs } from './lib/inputs.mjs';
+import { megabytesOf } from './lib/usage.mjs';
 
 const MIB = 1024 * 1024;
-const SIZES_MIB = [128, 2048];
+const { small, large } = readInputs({ small: [128, 1], large: [2048, 2] });
+const SIZES_MIB = [small, large];
 const MOST_RATIO = 1.5;
-const TOKEN = 'token-for-benchmarks';
 const BLOCK = randomBytes(MIB);
 const ARCHIVER =
   '<publishers><hudson.tasks.ArtifactArchiver><artifacts>*</artifacts></hudson.tasks.ArtifactArchiver></publishers>';
 
 const blocks = (count) => Array(count).fill(BLOCK);
 
-async function listen(server) {
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  return server.address().port;
-}
-
 /** The simulator keeps files in memory, so a proxy before it makes up an artifact of as many MiB as its name says. */
-const inflater = (jenkins) =>
-  createServer((asked, answer) => {
-    const mib = Number(asked.url.split('/artifact/')[1]);
-    if (mib) return void Readable.from(blocks(mib)).pipe(answer.writeHead(200, { 'content-length': mib * MIB }));
-    const onward = request(jenkins.url + asked.url, { method: asked.method, headers: asked.headers }, (given) =>
-      given.pipe(answer.writeHead(given.statusCode, given.headers)),
-    );
-    asked.pipe(onward.on('error', () => answer.destroy()));
-  });
-
-async function residentMib() {
-  const { stdout } = await promisify(execFile)('ps', ['-A', '-ww', '-o', 'ppid=,rss=,args=']);
-  const processes = stdout.split('\n').map((line) => line.trim().split(/\s+/));
-  return processes.find((fields) => Number(fields[0]) === process.pid && fields.at(-1) === 'serve')[1] / 1024;
+function inflate(request, response) {
+  const mib = Number(request.url.split('/artifact/')[1]);
+  if (mib) Readable.from(blocks(mib)).pipe(response.writeHead(200, { 'content-length': mib * MIB }));
 }
 
-async function peakDuring(work) {
+async function peakDuring({ pid }, work) {
   let peak = 0;
   const finished = work.then(() => true);
-  do peak = Math.max(peak, await residentMib());
+  do peak = Math.max(peak, megabytesOf(pid));
   while (!(await Promise.race([finished, delay(100)])));
   return peak;
 }
 
-async function copyAndServe(api, port, mib) {
-  await api('PUT', `/jobs/j${mib}`, { configXml: shellJob(`touch ${mib}`, ARCHIVER) });
+async function copyAndServe({ api, first }, mib) {
+  await api('PUT', `/jobs/j${mib}`, { configXml: concurrentJob(`touch ${mib}`, ARCHIVER) });
   const { id } = await api('POST', '/builds', { job: `j${mib}` });
   let copy;
   while (!(copy = (await api('GET', `/builds/${id}/artifacts`)).copy)?.finishedAt) await delay(200);
   if (copy.status !== 'copied') throw new Error(copy.reason);
 
-  const headers = { authorization: `Bearer ${TOKEN}` };
-  const answer = await fetch(`http://127.0.0.1:${port}/api/v1/builds/${id}/artifacts/${mib}`, { headers });
+  const headers = { authorization: `Bearer ${ADMIN_TOKEN}` };
+  const answer = await fetch(`${first.url}/api/v1/builds/${id}/artifacts/${mib}`, { headers });
   if (!answer.headers.has('repr-digest')) throw new Error('the download did not come from the store');
   const [got, wanted] = [createHash('sha1'), createHash('sha1')];
   for await (const piece of answer.body) got.update(piece);
@@ -72,24 +57,26 @@ async function copyAndServe(api, port, mib) {
   return Date.parse(copy.finishedAt) - Date.parse(copy.requestedAt);
 }
 
-async function measure(name, settings) {
+async function measure(name, env) {
   const jenkins = await SimulatedJenkins.start();
-  const [proxy, placeholder] = [inflater(jenkins), createServer()];
-  const [proxyPort, port] = [await listen(proxy), await listen(placeholder)];
-  await once(placeholder.close(), 'close');
+  const proxy = await startProxy(jenkins.url, { before: inflate });
   try {
-    return await withScheduler({ ...settings, PORT: String(port), JSCHED_ADMIN_TOKEN: TOKEN }, async (api) => {
-      const url = `http://127.0.0.1:${proxyPort}`;
-      await api('PUT', '/controllers/one', { url, username: 'admin', apiToken: jenkins.token });
-      const idle = await residentMib();
+    return await Cluster.run({ env }, async (cluster) => {
+      await cluster.api('PUT', '/controllers/one', accessTo({ url: proxy.url, token: jenkins.token }));
+      const idle = megabytesOf(cluster.first.pid);
       const peaks = [];
       let tookMs;
       for (const mib of SIZES_MIB)
-        peaks.push(await peakDuring(copyAndServe(api, port, mib).then((ms) => (tookMs = ms))));
+        peaks.push(
+          await peakDuring(
+            cluster.first,
+            copyAndServe(cluster, mib).then((ms) => (tookMs = ms)),
+          ),
+        );
       return { name, idle, peaks, tookMs, ratio: peaks[1] / peaks[0] };
     });
   } finally {
-    proxy.close().closeAllConnections();
+    proxy.close();
     await jenkins.close();
   }
 }

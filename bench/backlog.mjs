@@ -1,12 +1,11 @@
 // Whether a small tenant's build takes the next free slot while another tenant has a huge backlog.
-import { setTimeout as delay } from 'node:timers/promises';
-import { inSeconds, judge, printTable, quantile, sum } from './figures.mjs';
-import { choices, readNumbers } from './inputs.mjs';
-import { withRig } from './rig.mjs';
-import { machine } from './scheduler.mjs';
+import { delay, waitFor } from '../rig/wait.mjs';
+import { inParallel, inSeconds, judge, machine, printTable, quantile, sum } from './lib/figures.mjs';
+import { choices, readInputs, sized } from './lib/inputs.mjs';
+import { withWorkload } from './lib/workload.mjs';
 
-const EXECUTORS = [4, 4, 3, 3];
-const BIG_MS = 6000;
+const EXECUTORS = sized([4, 4, 3, 3], [2]);
+const BIG_MS = sized(6000, 1500);
 const SMALL_MS = 200;
 const SPREAD = 0.5;
 const CALLERS = 64;
@@ -14,29 +13,27 @@ const CALLERS = 64;
 const POLL_MS = 250;
 const QUESTIONS = 5;
 
-const { seed, waiting, trials } = readNumbers({ waiting: 100_000, trials: 20 });
+const { seed, waiting, trials } = readInputs({ waiting: [100_000, 50], trials: [20, 1] });
 const random = choices(seed, 'backlog');
 const slots = sum(EXECUTORS);
 const [big, small] = ['big', 'small'].map((tenant) => ({ name: `${tenant}-job`, tenant }));
 
-async function fill(rig) {
+async function fill(workload) {
   // The extra builds are those that run before the trials end.
   const total = waiting + slots * (trials + 10);
   const accepted = [];
-  let sent = 0;
-  const caller = async () => {
-    while (sent++ < total) accepted.push(await rig.submit({ job: big, ms: random.around(BIG_MS, SPREAD) }));
-  };
-  await rig.api('POST', '/queue/pause', {});
-  await Promise.all(Array.from({ length: CALLERS }, caller));
-  await rig.api('POST', '/queue/resume', {});
+  await workload.api('POST', '/queue/pause', {});
+  await inParallel(total, CALLERS, async () =>
+    accepted.push(await workload.submit({ job: big, ms: random.around(BIG_MS, SPREAD) })),
+  );
+  await workload.api('POST', '/queue/resume', {});
   return accepted;
 }
 
-async function trial(rig) {
+async function trial(workload) {
   await delay(random.between(500, 1500));
-  const [{ acceptedAt, execution }] = await rig.finish([await rig.submit({ job: small, ms: SMALL_MS })]);
-  const handovers = rig.handovers();
+  const [{ acceptedAt, execution }] = await workload.finish([await workload.submit({ job: small, ms: SMALL_MS })]);
+  const handovers = workload.handovers();
   const own = handovers.find(({ parameters }) => parameters.REF === execution.parameters.REF);
   const between = handovers.filter(({ startedAt }) => startedAt > acceptedAt && startedAt < own.startedAt);
   const freedLater = between.filter(({ freedAt }) => freedAt > acceptedAt);
@@ -48,13 +45,13 @@ async function trial(rig) {
   };
 }
 
-async function ask(rig, queued, share) {
+async function ask(workload, queued, share) {
   const ahead = Math.floor((queued.length - 1) * share);
   const times = [];
   let estimate;
   while (times.length < QUESTIONS) {
     const start = performance.now();
-    ({ estimate } = await rig.api('GET', `/builds/${queued[ahead].id}/why`, undefined, big.tenant));
+    ({ estimate } = await workload.api('GET', `/builds/${queued[ahead].id}/why`, undefined, big.tenant));
     times.push(performance.now() - start);
   }
   const said = estimate?.inSeconds ?? null;
@@ -64,16 +61,16 @@ async function ask(rig, queued, share) {
 }
 
 const controllers = EXECUTORS.map((executors) => ({ executors }));
-await withRig({ controllers, tenants: { big: {}, small: {} }, jobs: [big, small] }, async (rig) => {
+await withWorkload({ controllers, tenants: { big: {}, small: {} }, jobs: [big, small] }, async (workload) => {
   const start = performance.now();
-  const accepted = await fill(rig);
+  const accepted = await fill(workload);
   const fillMs = performance.now() - start;
-  await rig.finish(accepted.slice(0, 1));
+  await waitFor('a build to end', () => workload.executions.some(({ finishedAt }) => finishedAt));
   const results = [];
-  while (results.length < trials) results.push(await trial(rig));
-  const queued = accepted.filter((build) => !rig.executionOf(build)).sort((a, b) => a.id - b.id);
+  while (results.length < trials) results.push(await trial(workload));
+  const queued = accepted.filter((build) => !workload.executionOf(build)).sort((a, b) => a.id - b.id);
   const answers = [];
-  for (const share of [0.001, 0.01, 0.5, 1]) answers.push(await ask(rig, queued, share));
+  for (const share of [0.001, 0.01, 0.5, 1]) answers.push(await ask(workload, queued, share));
 
   const all = (field) => results.map((result) => result[field]);
   const row = (title, field) => [title, quantile(all(field), 0.5), Math.max(...all(field)), sum(all(field))];

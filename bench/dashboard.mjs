@@ -1,65 +1,50 @@
 // Whether a 64 MB log or a backlog of a million freezes the page: the longest task of Chromium's main thread, and the
 // time until the page shows all of it. Run `sh scripts/setup.sh && sh scripts/setup-browser.sh` first.
-import { mkdtemp, rm } from 'node:fs/promises';
-import { loadavg, tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
-import { Database } from '../dist/platform/database/database.js';
-import { completeEnvironment } from '../dist/platform/embedded/complete-environment.js';
-import { Log } from '../dist/platform/logging/log.js';
-import { Settings } from '../dist/platform/config/settings.js';
-import { startServer } from '../dist/start-server.js';
-import { launchChromium } from '../scripts/chromium.js';
-import { inSeconds, judge, printTable } from './figures.mjs';
-import { readNumbers } from './inputs.mjs';
-import { machine } from './scheduler.mjs';
+import { loadavg } from 'node:os';
+import { ADMIN_TOKEN } from '../rig/api.mjs';
+import { launchChromium } from '../rig/chromium.mjs';
+import { Cluster } from '../rig/cluster.mjs';
+import { delay } from '../rig/wait.mjs';
+import { inSeconds, judge, machine, printTable } from './lib/figures.mjs';
+import { readInputs, sized } from './lib/inputs.mjs';
 
-const TOKEN = 'token-for-benchmarks';
 const CHUNK_BYTES = 256 * 1024;
-const LOG_BYTES = 64 * 1024 * 1024;
+const LOG_BYTES = sized(256, 1) * CHUNK_BYTES;
 const LINE = `${'[\x1b[1;34mINFO\x1b[m] Compiling a source file, in \x1b[32mcolour\x1b[0m'.padEnd(63)}\n`;
 const LANES = 20;
 /** A page of the backlog is left open for this long, as it reads its data again and again. */
-const WATCH_MS = 10_000;
+const WATCH_MS = sized(10_000, 0);
 /** A page that answers later than this feels slow. */
 const LONGEST_TASK_MS = 200;
 
-const { waiting } = readNumbers({ waiting: 1_000_000 });
+const { waiting } = readInputs({ waiting: [1_000_000, 60] });
 const perLane = Math.ceil(waiting / LANES);
 const written = (count) => count.toLocaleString('en');
 
-async function call({ url }, method, path, body = {}) {
-  const headers = { authorization: `Bearer ${TOKEN}`, 'content-type': 'application/json' };
-  const answer = await fetch(`${url}/api/v1${path}`, { method, headers, body: JSON.stringify(body) });
-  if (!answer.ok) throw new Error(`${method} ${path}: ${await answer.text()}`);
-  return answer.json();
-}
-
 /** A build that has ended, whose log repeats `text`. */
-async function addLongLog(server, text) {
-  const database = server.app.get(Database);
-  const { id: buildId } = await call(server, 'POST', '/builds', { job: 'talker' });
-  await call(server, 'POST', `/builds/${buildId}/cancel`);
+async function addLongLog(cluster, text) {
+  const { id: buildId } = await cluster.api('POST', '/builds', { job: 'talker' });
+  await cluster.api('POST', `/builds/${buildId}/cancel`, {});
   const bytes = Buffer.alloc(CHUNK_BYTES, text);
   for (let start = 0; start < LOG_BYTES; start += CHUNK_BYTES)
-    await database.insert('log_chunks', [{ buildId, start, stop: start + CHUNK_BYTES, bytes }]);
-  await database.execute('REPLACE INTO logs (buildId, size, attemptId, anchor, taken, length) VALUES (?)', [
+    await cluster.sql('INSERT INTO log_chunks SET ?', { buildId, start, stop: start + CHUNK_BYTES, bytes });
+  await cluster.sql('REPLACE INTO logs (buildId, size, attemptId, anchor, taken, length) VALUES (?)', [
     [buildId, LOG_BYTES, 0, 0, 0, 0],
   ]);
   return buildId;
 }
 
 /** Submits the head of each lane, and copies it with MariaDB's table of numbers. */
-async function addBacklog(server) {
+async function addBacklog(cluster) {
   const copied =
     'tenant, jobId, versionId, status, lane, priority, requires, onLoss, parameters, metadata, submittedBy, requestId, createdAt';
   const heads = [];
   while (heads.length < LANES)
-    heads.push(await call(server, 'POST', '/builds', { job: 'app', requires: { labels: `kind${heads.length}` } }));
+    heads.push(await cluster.api('POST', '/builds', { job: 'app', requires: { labels: `kind${heads.length}` } }));
   for (const [lane, { id }] of heads.entries())
     for (let from = 1; from < perLane; from += 10_000) {
       const number = `${LANES + lane * (perLane - 1)} + seq`;
-      await server.app.get(Database).execute(
+      await cluster.sql(
         `INSERT INTO builds (${copied}, number, requestKey) SELECT ${copied}, ${number}, LPAD(${number}, 32, '0')
          FROM (SELECT * FROM builds WHERE id = ? LIMIT 1) head JOIN seq_${from}_to_${Math.min(from + 10_000, perLane) - 1}`,
         [id],
@@ -67,10 +52,10 @@ async function addBacklog(server) {
     }
 }
 
-async function openDashboard(server, browser) {
+async function openDashboard(cluster, browser) {
   const page = await browser.newPage({ locale: 'en-US', viewport: { width: 1440, height: 900 } });
   page.setDefaultTimeout(120_000);
-  await page.goto(`${server.url}/tokens#token=${TOKEN}`);
+  await page.goto(`${cluster.first.url}/tokens#token=${ADMIN_TOKEN}`);
   await page.getByText('No tokens yet').waitFor();
   await page.evaluate(() => {
     globalThis.tasks = [];
@@ -80,7 +65,7 @@ async function openDashboard(server, browser) {
 }
 
 /** `work` ends once its result is shown. Chromium reports only tasks of over 50 ms. */
-async function watch(page, title, work, thenMs = 500) {
+async function watch(page, title, work, thenMs = sized(500, 0)) {
   const began = performance.now();
   await work();
   const shownMs = performance.now() - began;
@@ -95,11 +80,11 @@ async function show(page, path, text) {
   await page.locator('main').getByText(text).first().waitFor();
 }
 
-async function measure(server, browser) {
-  for (const job of ['app', 'talker']) await call(server, 'PUT', `/jobs/${job}`, { configXml: '<project/>' });
-  const [manyLines, oneLine] = [await addLongLog(server, LINE), await addLongLog(server, 'word ')];
+async function measure(cluster, browser) {
+  for (const job of ['app', 'talker']) await cluster.api('PUT', `/jobs/${job}`, { configXml: '<project/>' });
+  const [manyLines, oneLine] = [await addLongLog(cluster, LINE), await addLongLog(cluster, 'word ')];
   const lines = written(LOG_BYTES / LINE.length);
-  const page = await openDashboard(server, browser);
+  const page = await openDashboard(cluster, browser);
   const results = [
     await watch(page, `a log of ${lines} coloured lines`, () => show(page, `/builds/${manyLines}/`, `${lines} lines`)),
     await watch(page, '  a search that matches each', async () => {
@@ -108,12 +93,12 @@ async function measure(server, browser) {
     }),
     await watch(page, '  50 turns of the wheel', async () => {
       await page.getByRole('log').hover();
-      for (let turn = 0; turn < 50; turn++) await page.mouse.wheel(0, 400_000);
+      for (let turn = 0; turn < sized(50, 2); turn++) await page.mouse.wheel(0, 400_000);
     }),
     await watch(page, 'a log of one line', () => show(page, `/builds/${oneLine}/`, /^1 line · /)),
   ];
   await show(page, '/tokens', 'No tokens yet');
-  await addBacklog(server);
+  await addBacklog(cluster);
   for (const [title, path, text] of [
     [`the queue, with ${written(LANES * perLane)} waiting`, '/queue', written(LANES * perLane)],
     ['  the list of them', '/builds?status=queued', `app #${LANES * perLane}`],
@@ -123,17 +108,11 @@ async function measure(server, browser) {
   return results;
 }
 
-const undo = [];
+const browser = await launchChromium();
 try {
-  const folder = await mkdtemp(join(tmpdir(), 'jsched-bench-'));
-  undo.push(() => rm(folder, { recursive: true }));
-  const stores = await completeEnvironment({ PORT: '0', JSCHED_DATA_DIR: folder, JSCHED_ADMIN_TOKEN: TOKEN });
-  undo.push(() => stores.stop());
-  const server = await startServer(new Settings(stores.environment), new Log('error'));
-  undo.push(() => server.stop());
-  const browser = await launchChromium();
-  undo.push(() => browser.close());
-  const results = await measure(server, browser);
+  const results = await Cluster.run({}, (cluster) =>
+    measure(cluster, browser).finally(() => browser.contexts()[0]?.close()),
+  );
 
   console.log(`Chromium ${browser.version()} without a GPU, ${machine}, load average ${loadavg()[1].toFixed(1)}`);
   printTable([
@@ -149,5 +128,5 @@ try {
     results.every(({ longestMs }) => longestMs <= LONGEST_TASK_MS),
   );
 } finally {
-  for (const step of undo.reverse()) await step();
+  await browser.close();
 }

@@ -1,14 +1,13 @@
 // How far the start estimate that a build is given on acceptance lies from its real start. It has no target.
-import { inSeconds, mean, percent, printTable, quantile, sum } from './figures.mjs';
-import { choices, readNumbers } from './inputs.mjs';
-import { withRig } from './rig.mjs';
-import { machine } from './scheduler.mjs';
-import { CONTROLLERS, NEEDS } from './unlike-fleet.mjs';
+import { inSeconds, machine, mean, percent, printTable, quantile, sum } from './lib/figures.mjs';
+import { choices, readInputs, sized, variants } from './lib/inputs.mjs';
+import { CONTROLLERS, NEEDS } from './lib/unlike-fleet.mjs';
+import { withWorkload } from './lib/workload.mjs';
 
-const JOBS = 24;
-const MEAN_MS = [2000, 8000];
+const JOBS = sized(24, 4);
+const MEAN_MS = sized([2000, 8000], [200, 400]);
 const SPREAD = 0.4;
-const HISTORY = 3;
+const HISTORY = sized(3, 1);
 /** Builds arrive faster than they end, so later ones meet a deeper queue. */
 const LOAD = 1.6;
 const ASK_EVERY = 3;
@@ -20,7 +19,7 @@ const DEPTHS = [
 /** Each tenant's share of the builds. A forecast can't know of those that a smaller tenant has yet to submit. */
 const CASES = { 'one tenant': { first: 1 }, 'two tenants, 3:1 in builds': { first: 3, second: 1 } };
 
-const { seed, builds: count } = readNumbers({ builds: 450 });
+const { seed, builds: count } = readInputs({ builds: [450, 45] });
 const slots = sum(CONTROLLERS.map(({ executors }) => executors));
 
 function inputsFor(shares) {
@@ -45,13 +44,13 @@ function inputsFor(shares) {
 }
 
 /** A sample for each build that was still queued when it asked. Its `errorMs` is null if the answer was "unknown". */
-async function sample(rig, { history, builds }) {
-  await rig.finish((await rig.release(history)).accepted);
+async function sample(workload, { history, builds }) {
+  await workload.finish((await workload.release(history)).accepted);
   const ask = async (build) => ({
     ...build,
-    estimate: (await rig.api('GET', `/builds/${build.id}/why`, undefined, build.job.tenant)).estimate,
+    estimate: (await workload.api('GET', `/builds/${build.id}/why`, undefined, build.job.tenant)).estimate,
   });
-  const runs = await rig.finish(await rig.arrive(builds, (build) => (build.asks ? ask(build) : build)));
+  const runs = await workload.finish(await workload.arrive(builds, (build) => (build.asks ? ask(build) : build)));
   return runs
     .filter(({ estimate }) => estimate)
     .map(({ id, acceptedAt, estimate: { startsAt }, execution: { startedAt } }) => ({
@@ -76,9 +75,9 @@ function rowOf(title, samples) {
 }
 
 const rows = [];
-for (const [title, shares] of Object.entries(CASES)) {
+for (const [title, shares] of variants(Object.entries(CASES))) {
   const { jobs, tenants, ...load } = inputsFor(shares);
-  const samples = await withRig({ controllers: CONTROLLERS, tenants, jobs }, (rig) => sample(rig, load));
+  const samples = await withWorkload({ controllers: CONTROLLERS, tenants, jobs }, (workload) => sample(workload, load));
   rows.push(rowOf(title, samples));
   for (const [least, most] of DEPTHS) {
     const there = samples.filter(({ depth }) => depth >= least && depth <= most);

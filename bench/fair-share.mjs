@@ -1,9 +1,8 @@
 // How two backlogged tenants with unlike builds divide the fleet's slot time.
-import { setTimeout as delay } from 'node:timers/promises';
-import { inSeconds, judge, percent, printTable, sum } from './figures.mjs';
-import { choices, readNumbers } from './inputs.mjs';
-import { withRig } from './rig.mjs';
-import { machine } from './scheduler.mjs';
+import { delay } from '../rig/wait.mjs';
+import { inSeconds, judge, machine, percent, printTable, sum } from './lib/figures.mjs';
+import { choices, readInputs, variants } from './lib/inputs.mjs';
+import { withWorkload } from './lib/workload.mjs';
 
 const TENANTS = { heavy: { weight: 3 }, light: { weight: 1 } };
 const RATIO = TENANTS.heavy.weight / TENANTS.light.weight;
@@ -16,33 +15,35 @@ const CASES = [
   { heavy: 6000, light: 2000 },
 ];
 
-const { seed, seconds } = readNumbers({ seconds: 60 });
+const { seed, seconds } = readInputs({ seconds: [60, 1] });
 const windowMs = seconds * 1000;
 const slots = sum(EXECUTORS);
 const jobs = Object.keys(TENANTS).map((tenant) => ({ name: `${tenant}-job`, tenant }));
 const controllers = EXECUTORS.map((executors) => ({ executors }));
 
-async function slotTimes(rig, meanMs) {
+async function slotTimes(workload, meanMs) {
   const random = choices(seed, 'fair-share');
   // Either backlog could fill the fleet alone. The light tenant's is the older, so age alone would give it everything.
   const builds = jobs.toReversed().flatMap((job) => {
     const length = Math.ceil((slots * windowMs) / meanMs[job.tenant]) + slots;
     return Array.from({ length }, () => ({ job, ms: random.around(meanMs[job.tenant], SPREAD) }));
   });
-  const { accepted, releasedAt } = await rig.release(builds);
+  const { accepted, releasedAt } = await workload.release(builds);
   await delay(windowMs);
   const end = releasedAt + windowMs;
   const heldMs = ({ startedAt, finishedAt }) => Math.max(0, Math.min(finishedAt ?? end, end) - startedAt);
   return jobs.map((job) => {
-    const executions = accepted.filter((build) => build.job === job).map((build) => rig.executionOf(build));
+    const executions = accepted.filter((build) => build.job === job).map((build) => workload.executionOf(build));
     if (executions.every(Boolean)) throw new Error(`${job.tenant} ran out of builds`);
     return sum(executions.filter(Boolean).map(heldMs));
   });
 }
 
 const results = [];
-for (const meanMs of CASES) {
-  const [heavy, light] = await withRig({ controllers, tenants: TENANTS, jobs }, (rig) => slotTimes(rig, meanMs));
+for (const meanMs of variants(CASES)) {
+  const [heavy, light] = await withWorkload({ controllers, tenants: TENANTS, jobs }, (workload) =>
+    slotTimes(workload, meanMs),
+  );
   results.push({ meanMs, heavy, light });
 }
 

@@ -1,13 +1,12 @@
 // A burst over ten unlike simulated controllers, checked against their own records and a webhook receiver's.
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { json } from 'node:stream/consumers';
-import { setTimeout as delay } from 'node:timers/promises';
-import { SimulatedJenkins } from '../dist/devtools/simulator/index.js';
-import { machine, shellJob, withScheduler } from './scheduler.mjs';
+import { Cluster } from '../rig/cluster.mjs';
+import { concurrentJob } from '../rig/job-xml.mjs';
+import { startReceiver } from '../rig/receiver.mjs';
+import { delay } from '../rig/wait.mjs';
+import { inParallel, judge, machine, repeat, verify } from './lib/figures.mjs';
+import { readInputs } from './lib/inputs.mjs';
 
-const BUILDS = 1000;
-const THRESHOLD = 100;
+const { builds, threshold } = readInputs({ builds: [1000, 20], threshold: [100, 5] });
 const EXECUTORS = 2;
 const BUILD_SECONDS = 0.5;
 
@@ -27,49 +26,34 @@ const JOBS = {
 
 const events = new Map();
 let ended = 0;
-const receiver = createServer((request, response) => {
-  void json(request).then(({ type, data }) => {
-    events.set(data.id, [...(events.get(data.id) ?? []), type]);
-    if (data.finishedAt) ended++;
-    response.end();
-  });
+const receiver = await startReceiver(({ body: { type, data } }, response) => {
+  events.set(data.id, [...(events.get(data.id) ?? []), type]);
+  if (data.finishedAt) ended++;
+  response.end();
 });
-await once(receiver.listen(0, '127.0.0.1'), 'listening');
-const callbackUrl = `http://127.0.0.1:${receiver.address().port}/`;
-const fleet = await Promise.all(Array.from({ length: 10 }, () => SimulatedJenkins.start({ executors: EXECUTORS })));
 
 const accepted = [];
 const most = { hot: 0, spilled: 0 };
-const seconds = await withScheduler(
-  { JSCHED_QUEUE_THRESHOLD: String(THRESHOLD), JSCHED_RATE_LIMIT: '0' },
-  async (api) => {
-    for (const [index, { url, token }] of fleet.entries()) {
-      await api('PUT', `/controllers/c${index}`, {
-        url,
-        username: 'admin',
-        apiToken: token,
-        capabilities: capabilitiesOf(index),
-      });
-    }
-    const names = Object.keys(JOBS);
-    for (const name of names)
-      await api('PUT', `/jobs/${name}`, { configXml: shellJob(`sleep ${BUILD_SECONDS}`), requires: JOBS[name][0] });
-    const start = performance.now();
-    let sent = 0;
-    const caller = async () => {
-      while (sent < BUILDS)
-        accepted.push(await api('POST', '/builds', { job: names[sent++ % names.length], callbackUrl }));
-    };
-    await Promise.all(Array.from({ length: 20 }, caller));
-    while (ended < BUILDS && performance.now() - start < 300_000) {
-      const queue = await api('GET', '/queue');
-      for (const count of ['hot', 'spilled']) most[count] = Math.max(most[count], queue[count]);
-      await delay(100);
-    }
-    return (performance.now() - start) / 1000;
-  },
-).finally(() => Promise.all(fleet.map((jenkins) => jenkins.close())));
-receiver.close();
+const env = { JSCHED_QUEUE_THRESHOLD: threshold, JSCHED_RATE_LIMIT: '0' };
+const { fleet, seconds } = await Cluster.run({ env }, async (cluster) => {
+  const { api } = cluster;
+  await repeat(10, (index) =>
+    cluster.addSimulator(`c${index}`, { executors: EXECUTORS, capabilities: capabilitiesOf(index) }),
+  );
+  const names = Object.keys(JOBS);
+  for (const name of names)
+    await api('PUT', `/jobs/${name}`, { configXml: concurrentJob(`sleep ${BUILD_SECONDS}`), requires: JOBS[name][0] });
+  const start = performance.now();
+  await inParallel(builds, 20, async (index) => {
+    accepted.push(await api('POST', '/builds', { job: names[index % names.length], callbackUrl: receiver.url }));
+  });
+  while (ended < builds && performance.now() - start < 300_000) {
+    const queue = await api('GET', '/queue');
+    for (const count of ['hot', 'spilled']) most[count] = Math.max(most[count], queue[count]);
+    await delay(100);
+  }
+  return { fleet: cluster.simulators, seconds: (performance.now() - start) / 1000 };
+}).finally(receiver.close);
 
 const executions = fleet.flatMap((jenkins, index) => jenkins.executions.map((execution) => ({ ...execution, index })));
 const runsOf = ({ job, number }) =>
@@ -80,13 +64,15 @@ const counts = {
   'called back, start then end': accepted.filter(({ id }) => String(events.get(id)) === 'build.started,build.succeeded')
     .length,
 };
-const ideal = (BUILDS * BUILD_SECONDS) / (fleet.length * EXECUTORS);
-console.log(`${BUILDS} builds of ${BUILD_SECONDS} s on ${fleet.length} simulated controllers, ${machine}`);
+const ideal = (builds * BUILD_SECONDS) / (fleet.length * EXECUTORS);
+console.log(`${builds} builds of ${BUILD_SECONDS} s on ${fleet.length} simulated controllers, ${machine}`);
 for (const [name, count] of Object.entries(counts)) console.log(`${name.padEnd(28)} ${count}`);
-console.log(`${'most hot, most spilled'.padEnd(28)} ${most.hot} (threshold ${THRESHOLD}), ${most.spilled}`);
+console.log(`${'most hot, most spilled'.padEnd(28)} ${most.hot} (threshold ${threshold}), ${most.spilled}`);
 console.log(
   `${'time'.padEnd(28)} ${seconds.toFixed(1)} s, ${(seconds / ideal).toFixed(2)} times that of slots which never stand empty`,
 );
-process.exitCode = Number(
-  Object.values(counts).some((count) => count !== BUILDS) || most.hot > THRESHOLD || most.spilled === 0,
+verify(
+  'each of these holds for every build',
+  Object.values(counts).every((count) => count === builds),
 );
+judge('the hot window stays within its threshold, and the rest spills', most.hot <= threshold && most.spilled > 0);

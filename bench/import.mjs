@@ -1,20 +1,25 @@
 // Whether importing grows in step with the number of jobs, from a live Jenkins and from a copy of its home.
+import { execFile } from 'node:child_process';
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { itemFolderIn } from '../dist/interop/import/command-line/home-folder-source.js';
-import { JenkinsClient } from '../dist/jenkins/client/jenkins-client.js';
-import { FOLDER_XML } from '../dist/jenkins/client/job-calls.js';
-import { SimulatedJenkins } from '../dist/devtools/simulator/index.js';
-import { inSeconds, judge, printTable } from './figures.mjs';
-import { readNumbers } from './inputs.mjs';
-import { machine, shellJob, withScheduler } from './scheduler.mjs';
+import { promisify } from 'node:util';
+import { placeIn } from '../dist/cli/migration/home-source.js';
+import { JenkinsClient } from '../dist/jenkins/jenkins-client.js';
+import { FOLDER } from '../dist/jenkins/job-calls.js';
+import { ADMIN_TOKEN } from '../rig/api.mjs';
+import { Cluster } from '../rig/cluster.mjs';
+import { DIST } from '../rig/instance.mjs';
+import { concurrentJob } from '../rig/job-xml.mjs';
+import { SimulatedJenkins } from '../rig/simulator.mjs';
+import { inSeconds, judge, machine, printTable, verify } from './lib/figures.mjs';
+import { readInputs, sized } from './lib/inputs.mjs';
 
-const TIMES_AS_MANY = 10;
+const TIMES_AS_MANY = sized(10, 1);
 const TARGET = 12;
 const PER_FOLDER = 50;
 
-const { jobs: few } = readNumbers({ jobs: 500 });
+const { jobs: few } = readInputs({ jobs: [500, 4] });
 
 const folderOf = (index) => `team-${Math.floor(index / PER_FOLDER)}`;
 const nameOf = (index) => `${folderOf(index)}/job-${index}`;
@@ -23,9 +28,12 @@ const triggers = (xml) => `<triggers>${xml}</triggers>`;
 /** In turn: a job with a timer, one downstream of that, a Pipeline, and a plain one. */
 const KINDS = [
   () =>
-    shellJob('make', triggers('<hudson.triggers.TimerTrigger><spec>H H * * *</spec></hudson.triggers.TimerTrigger>')),
+    concurrentJob(
+      'make',
+      triggers('<hudson.triggers.TimerTrigger><spec>H H * * *</spec></hudson.triggers.TimerTrigger>'),
+    ),
   (index) =>
-    shellJob(
+    concurrentJob(
       'make test',
       triggers(
         `<jenkins.triggers.ReverseBuildTrigger><spec/><upstreamProjects>/${nameOf(index - 1)}</upstreamProjects></jenkins.triggers.ReverseBuildTrigger>`,
@@ -34,7 +42,7 @@ const KINDS = [
   (index) =>
     `<flow-definition><definition class="org.jenkinsci.plugins.workflow.cps.CpsFlowDefinition"><sandbox>true</sandbox>
      <script>node('linux') { lock('stage-${index}') { sh 'make deploy' } }</script></definition></flow-definition>`,
-  (index) => shellJob(`echo ${index}`),
+  (index) => concurrentJob(`echo ${index}`),
 ];
 
 /** Each folder comes before its jobs. */
@@ -72,25 +80,28 @@ const SOURCES = {
 
 /** Into an empty installation with one controller, and then once more. The time is the whole command's. */
 const measure = (count) => (from, variables) =>
-  withScheduler({}, async (api, jsched) => {
-    const controller = await SimulatedJenkins.start({ labels: ['linux'] });
+  Cluster.run({}, async (cluster) => {
+    await cluster.addSimulator('c1', { labels: ['linux'] });
+    const command = [join(DIST, 'main.js'), 'import', '--from', from, '--json'];
+    const env = { JSCHED_URL: cluster.first.url, JSCHED_TOKEN: ADMIN_TOKEN, ...variables };
     const timed = async (action) => {
       const began = performance.now();
-      const { items } = await jsched(['import', '--from', from], variables);
-      return { ms: performance.now() - began, whole: items.filter((it) => it.action === action).length === count };
+      const { stdout } = await promisify(execFile)(process.execPath, command, {
+        env,
+        cwd: cluster.sandbox.folder,
+        maxBuffer: Infinity,
+      });
+      const ms = performance.now() - began;
+      return { ms, whole: JSON.parse(stdout).items.filter((it) => it.action === action).length === count };
     };
-    try {
-      await api('PUT', '/controllers/c1', { url: controller.url, username: 'admin', apiToken: controller.token });
-      return { first: await timed('create'), again: await timed('none') };
-    } finally {
-      await controller.close();
-    }
+    return { first: await timed('create'), again: await timed('none') };
   });
 
 const many = few * TIMES_AS_MANY;
 const rows = [];
-for (const [source, within] of Object.entries(SOURCES)) {
-  const [small, large] = [await within(itemsOf(few), measure(few)), await within(itemsOf(many), measure(many))];
+for (const [source, withSource] of Object.entries(SOURCES)) {
+  const small = await withSource(itemsOf(few), measure(few));
+  const large = many === few ? small : await withSource(itemsOf(many), measure(many));
   rows.push({ title: `from ${source}`, small: small.first, large: large.first });
   rows.push({ title: '  the same again', small: small.again, large: large.again });
 }
@@ -105,7 +116,7 @@ printTable([
     (large.ms / small.ms).toFixed(1),
   ]),
 ]);
-judge(
+verify(
   'every job is imported, and found unchanged the second time',
   rows.every(({ small, large }) => small.whole && large.whole),
 );

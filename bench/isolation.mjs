@@ -1,34 +1,28 @@
 // Each input of the hostile tenant, beside a bystander, on an instance of its own.
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { Hostile, startSilentNameServer } from '../chaos/hostile/hostile.mjs';
+import { Hostile, silentNameServer } from '../chaos/hostile/hostile.mjs';
 import { INPUTS } from '../chaos/hostile/inputs.mjs';
 import { job } from '../chaos/hostile/job-xml.mjs';
-import { readOptions, refuse } from '../chaos/options.mjs';
-import { call } from '../chaos/rig/api.mjs';
-import { Cluster } from '../chaos/rig/cluster.mjs';
-import { RedisServer } from '../chaos/rig/redis.mjs';
-import { Sandbox } from '../chaos/rig/sandbox.mjs';
-import { delay, until } from '../chaos/wait.mjs';
-import { judge, median, printTable, quantile } from './figures.mjs';
-import { megabytesOf, watchCpu } from './performance/usage.mjs';
+import { call } from '../rig/api.mjs';
+import { Cluster } from '../rig/cluster.mjs';
+import { distAt } from '../rig/options.mjs';
+import { delay, waitFor } from '../rig/wait.mjs';
+import { judge, median, printTable, quantile } from './lib/figures.mjs';
+import { readInputs, sized, someOf } from './lib/inputs.mjs';
+import { megabytesOf, watchCpu } from './lib/usage.mjs';
 
 const [REQUEST_MS, BUILD_MS] = [25, 500];
-const LEAST_MS = 3000;
+const LEAST_MS = sized(3000, 600);
 /** The heap that Node gives itself in a container of 512 MB. */
 const HEAP_MB = 256;
 /** Less CPU time than this can't be told from the bystander's own. */
 const NOISE_MS = 150;
 
-const given = readOptions('Usage: node bench/isolation.mjs [--inputs A,B] [--dist FOLDER]', {
-  inputs: { type: 'string' },
-});
-const names = given.inputs?.split(',') ?? Object.keys(INPUTS);
-if (!names.every((name) => Object.hasOwn(INPUTS, name)))
-  refuse(`--inputs must be some of ${Object.keys(INPUTS).join(',')}`);
+const { inputs, dist } = readInputs({}, { inputs: 'A,B', dist: 'FOLDER' });
+// The chaos run plays the other inputs.
+const names = someOf(INPUTS, 'inputs', inputs ?? sized(undefined, 'half-character'));
 
 /** Asks and builds at a fixed pace, however late the answers are, until `work` is done. A failure counts as endless. */
-async function standBy({ url, process: { pid } }, work) {
+async function standBy({ url, pid }, work) {
   const timed = async (method, path, body) => {
     const answer = await call(url, method, `/api/v1${path}`, { body, timeoutMs: 30_000 });
     return { ...answer, ms: answer.status > 0 && answer.status < 300 ? answer.answeredAt - answer.sentAt : Infinity };
@@ -54,43 +48,41 @@ async function standBy({ url, process: { pid } }, work) {
   return { result, cores, ms, p99: quantile(waits, 0.99), starts: await Promise.all(starts) };
 }
 
-async function measure(name, scale, nameServer) {
-  const sandbox = new Sandbox();
-  sandbox.fail = (error) => console.error(error.message);
-  try {
-    const redis = new RedisServer(sandbox, 'redis', await sandbox.port());
-    await redis.start();
-    const env = { NODE_OPTIONS: `--max-old-space-size=${HEAP_MB}`, CHAOS_NAME_SERVER: nameServer };
-    const cluster = await Cluster.start(sandbox, { dist: given.dist, redis, instances: 1, env });
-    const [instance] = cluster.instances;
+const nameServer = await silentNameServer();
+const CLUSTER = {
+  dist: distAt(dist),
+  env: nameServer.env,
+  nodeFlags: [`--max-old-space-size=${HEAP_MB}`, ...nameServer.nodeFlags],
+  databaseFlags: ['--innodb-flush-log-at-trx-commit=2'],
+  mayLogErrors: true,
+};
+
+const measure = (name, scale) =>
+  Cluster.run(CLUSTER, async (cluster) => {
+    const instance = cluster.first;
     const { shares } = INPUTS[name];
     if (!shares) await cluster.addController({ name: 'own', executors: 8 });
     const hostile = await Hostile.start(cluster, shares && ['default']);
-    await cluster.manage('PUT', '/jobs/bystander', { configXml: job() });
-    await until('the controllers to be up', () => cluster.allUp());
+    await cluster.retrying('PUT', '/jobs/bystander', { configXml: job() });
+    await waitFor('the controllers to be up', () => cluster.allUp());
     await standBy(instance, () => undefined);
     const usual = await standBy(instance, () => undefined);
     const { result, cores, ms, p99, starts } = await standBy(instance, () => hostile.play(name, scale));
-    const log = readFileSync(join(sandbox.folder, 'logs', `${instance.name}.log`), 'utf8');
     return {
       ...result,
       p99,
       usualP99: usual.p99,
       lateMs: Math.max(...starts) - median(usual.starts),
-      megabytes: megabytesOf(instance.process.pid, 'VmHWM'),
-      leaseKept: !log.includes('"msg":"no longer leading"'),
+      megabytes: megabytesOf(instance.pid, 'VmHWM'),
+      leaseKept: instance.logged('no longer leading').length === 0,
       costMs: Math.max(0, (cores - usual.cores) * ms),
     };
-  } finally {
-    await sandbox.close();
-  }
-}
+  });
 
-const nameServer = await startSilentNameServer();
 const rows = [];
 for (const name of names) {
-  const row = await measure(name, 1, nameServer);
-  if (INPUTS[name].sized) row.tenth = await measure(name, 0.1, nameServer);
+  const row = await measure(name, 1);
+  if (INPUTS[name].sized) row.tenth = await measure(name, 0.1);
   row.growth = row.tenth && Math.max(row.costMs, NOISE_MS) / Math.max(row.tenth.costMs, NOISE_MS);
   console.log(`${name}: ${row.got.slice(0, 160)}`);
   rows.push(row);
@@ -118,4 +110,3 @@ for (const [target, holds] of Object.entries({
   const missed = new Set(runs.filter((run) => !holds(run)).map(({ name }) => name));
   judge(`${target}${missed.size > 0 ? `, not with ${[...missed].join(', ')}` : ''}`, missed.size === 0);
 }
-process.exit();

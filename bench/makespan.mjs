@@ -1,19 +1,18 @@
 // How long a burst of short and long builds takes on unlike controllers, over a time that no schedule can beat.
-import { inSeconds, judge, mean, percent, printTable, sum } from './figures.mjs';
-import { choices, readNumbers } from './inputs.mjs';
-import { firstFree, lowerBound, staticSplit } from './makespan-baselines.mjs';
-import { withRig } from './rig.mjs';
-import { machine } from './scheduler.mjs';
-import { CONTROLLERS, NEEDS } from './unlike-fleet.mjs';
+import { inSeconds, judge, machine, mean, percent, printTable, sum } from './lib/figures.mjs';
+import { choices, readInputs, sized } from './lib/inputs.mjs';
+import { firstFree, lowerBound, staticSplit } from './lib/makespan-baselines.mjs';
+import { CONTROLLERS, NEEDS } from './lib/unlike-fleet.mjs';
+import { withWorkload } from './lib/workload.mjs';
 
 const TARGET = 1.1;
 /** A second stands for two minutes, so these are the defaults of 30 and 5 minutes, in whole seconds. */
 const SCALED = { longAfter: 15, ageing: 3 };
-const SHORT = { jobs: 42, meanMs: [2000, 6000] };
-const LONG = { jobs: 6, meanMs: [16_000, 24_000], share: 0.05 };
+const SHORT = sized({ jobs: 42, meanMs: [2000, 6000] }, { jobs: 2, meanMs: [100, 200] });
+const LONG = { ...sized({ jobs: 6, meanMs: [16_000, 24_000] }, { jobs: 1, meanMs: [300, 400] }), share: 0.05 };
 const SPREAD = 0.2;
 
-const { seed, builds: count } = readNumbers({ builds: 460 });
+const { seed, builds: count } = readInputs({ builds: [460, 40] });
 const random = choices(seed, 'makespan');
 const jobsOf = (kind, { jobs, meanMs }) =>
   Array.from({ length: jobs }, (_, index) => ({
@@ -29,24 +28,24 @@ const builds = random
   .map((job) => ({ job, ms: random.around(job.meanMs, SPREAD) }));
 const slots = CONTROLLERS.map(({ executors }) => executors);
 
-async function burst(rig, scheduling) {
-  await rig.api('PUT', '/scheduling', scheduling);
-  const { accepted, releasedAt } = await rig.release(builds);
-  const runs = await rig.finish(accepted);
+async function burst(workload, scheduling) {
+  await workload.api('PUT', '/scheduling', scheduling);
+  const { accepted, releasedAt } = await workload.release(builds);
+  const runs = await workload.finish(accepted);
   if (runs.some(({ job, execution }) => !job.fits.includes(execution.controller)))
     throw new Error('a build ran on a controller that does not fit it');
   const executions = runs.map(({ execution }) => execution);
   const latest = (field) => Math.max(...executions.map((execution) => execution[field])) - releasedAt;
-  const idleMs = mean(rig.handovers(executions).map(({ startedAt, freedAt }) => startedAt - freedAt));
+  const idleMs = mean(workload.handovers(executions).map(({ startedAt, freedAt }) => startedAt - freedAt));
   const overrunMs = mean(runs.map(({ ms, execution }) => execution.finishedAt - execution.startedAt - ms));
   return { ms: latest('finishedAt'), lastStartMs: latest('startedAt'), gapMs: idleMs + overrunMs };
 }
 
-const { locks, noLocks } = await withRig({ controllers: CONTROLLERS, jobs }, async (rig) => {
+const { locks, noLocks } = await withWorkload({ controllers: CONTROLLERS, jobs }, async (workload) => {
   // A job counts as long only once it has a history.
-  const history = await rig.release([...long, ...short].map((job) => ({ job, ms: job.meanMs })));
-  await rig.finish(history.accepted);
-  return { locks: await burst(rig, SCALED), noLocks: await burst(rig, { ...SCALED, lockShare: 0 }) };
+  const history = await workload.release([...long, ...short].map((job) => ({ job, ms: job.meanMs })));
+  await workload.finish(history.accepted);
+  return { locks: await burst(workload, SCALED), noLocks: await burst(workload, { ...SCALED, lockShare: 0 }) };
 });
 
 const bound = lowerBound(builds, slots);

@@ -1,26 +1,19 @@
 // How quickly reports and lists answer over a long history, and whether builds are held up meanwhile.
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
-import { createConnection } from 'mysql2/promise';
-import { startMariaDb, startRedis } from '../dist/platform/embedded/servers.js';
-import { Transaction } from '../dist/platform/database/transaction.js';
-import { parseDatabaseUrl } from '../dist/platform/config/store-urls.js';
-import { FIGURES } from '../dist/insight/reports/reports.dto.js';
-import { SimulatedJenkins } from '../dist/devtools/simulator/index.js';
-import { inSeconds, judge, printTable, quantile } from './figures.mjs';
-import { choices, readNumbers } from './inputs.mjs';
-import { addBuilds, addSubjects, DAY_MS } from './long-history.mjs';
-import { machine, withScheduler } from './scheduler.mjs';
+import { Transaction } from '../dist/platform/transaction.js';
+import { FIGURES } from '../dist/reports/reports.dto.js';
+import { Cluster } from '../rig/cluster.mjs';
+import { delay } from '../rig/wait.mjs';
+import { inSeconds, judge, machine, printTable, quantile, verify } from './lib/figures.mjs';
+import { choices, readInputs, sized } from './lib/inputs.mjs';
+import { addBuilds, addSubjects, DAY_MS } from './lib/long-history.mjs';
 
 const TARGET_MS = 300;
-const ASKED = 5;
-const PLACED = 100;
+const ASKED = sized(5, 1);
+const PLACED = sized(100, 2);
 /** A build that starts within one poll of a busy controller is on time. */
 const ON_TIME_MS = 250;
 
-const { seed, builds, cacheMb } = readNumbers({ builds: 1_000_000, cacheMb: 2048 });
+const { seed, builds, cacheMb } = readInputs({ builds: [1_000_000, 100], cacheMb: [2048, 128] });
 const daysAgo = (days) => new Date(Date.now() - days * DAY_MS).toISOString();
 const inMs = (ms) => `${ms.toFixed(0)} ms`;
 
@@ -101,7 +94,7 @@ async function place(api, fleet) {
 async function measure(api, fleet) {
   const start = performance.now();
   while (!(await api('GET', '/reports/builds')).complete || !(await api('GET', '/reports/reliability')).complete)
-    await delay(2000);
+    await delay(sized(2000, 200));
   const { total } = await api('GET', '/reports/builds');
   console.log(`${total.builds} finished builds, a buffer pool of ${cacheMb} MB, seed ${seed}, ${machine}`);
   console.log(`The last of them were counted ${inSeconds(performance.now() - start)} after they were stored.`);
@@ -129,7 +122,7 @@ async function measure(api, fleet) {
     row('alone', alone),
     row('while reports are asked for without a pause', beside),
   ]);
-  judge(`the report counts all ${builds} builds`, total.builds === builds);
+  verify(`the report counts all ${builds} builds`, total.builds === builds);
   judge(
     `each report and each list answers within ${TARGET_MS} ms, in the median`,
     answers.every(({ times }) => quantile(times, 0.5) <= TARGET_MS),
@@ -137,33 +130,13 @@ async function measure(api, fleet) {
   judge(`95% of builds start within ${ON_TIME_MS} ms meanwhile`, quantile(beside, 0.95) <= ON_TIME_MS);
 }
 
-const folder = await mkdtemp(join(tmpdir(), 'jsched-bench-'));
-const [database, redis] = await Promise.all([startMariaDb(folder), startRedis(folder)]);
-const fleet = [];
-try {
-  const { socket, username, password, database: name } = parseDatabaseUrl(database.url);
-  const connection = await createConnection({
-    socketPath: socket,
-    user: username,
-    password,
-    database: name,
-    timezone: 'Z',
-  });
-  const sql = new Transaction({ query: async (...statement) => (await connection.query(...statement))[0] });
-  await sql.execute(`SET GLOBAL innodb_buffer_pool_size = ${cacheMb * 2 ** 20}`);
-  const settings = {
-    DATABASE_URL: database.url,
-    REDIS_URL: redis.url,
-    JSCHED_SECRET_KEY: 'k'.repeat(32),
-    JSCHED_RATE_LIMIT: '0',
-  };
-  await withScheduler(settings, async (api) => {
-    await addSubjects(api, async () => fleet[fleet.push(await SimulatedJenkins.start({ executors: 4 })) - 1]);
-    await addBuilds(sql, builds, choices(seed, 'history'));
-    await measure(api, fleet);
-  });
-  await connection.end();
-} finally {
-  await Promise.all([...fleet.map((jenkins) => jenkins.close()), database.stop(), redis.stop()]);
-  await rm(folder, { recursive: true });
-}
+const options = { env: { JSCHED_RATE_LIMIT: '0' }, databaseFlags: [`--innodb-buffer-pool-size=${cacheMb}M`] };
+await Cluster.run(options, async (cluster) => {
+  await addSubjects(cluster);
+  await addBuilds(
+    new Transaction({ query: (...statement) => cluster.sql(...statement) }),
+    builds,
+    choices(seed, 'history'),
+  );
+  await measure(cluster.api, cluster.simulators);
+});

@@ -1,10 +1,12 @@
-import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { constants } from 'node:os';
 import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { distAt, refuse, wholeNumber } from '../rig/options.mjs';
+import { Sandbox } from '../rig/sandbox.mjs';
 import { check } from './check/check.mjs';
 import { FAULTS } from './faults/round.mjs';
-import { readOptions, refuse, wholeNumber } from './options.mjs';
 import { report } from './report.mjs';
-import { Sandbox } from './rig/sandbox.mjs';
 import { playScenario } from './scenario.mjs';
 
 /** The violation that each break must cause. */
@@ -42,25 +44,30 @@ const USAGE = `Usage: node chaos/run.mjs [options]
 
 Exits with 0 if every promise held, 1 if not, and 2 if the run proves nothing.`;
 
-const text = { type: 'string' };
-const given = readOptions(USAGE, {
-  seed: { ...text, default: '1' },
-  short: { type: 'boolean' },
-  builds: text,
-  rounds: text,
-  faults: text,
-  break: text,
-  keep: text,
-});
+function readOptions() {
+  const [text, flag] = [{ type: 'string' }, { type: 'boolean' }];
+  const texts = ['seed', 'builds', 'rounds', 'faults', 'break', 'keep', 'dist'].map((name) => [name, text]);
+  try {
+    return parseArgs({ options: { ...Object.fromEntries(texts), short: flag, help: flag } }).values;
+  } catch (error) {
+    return refuse(`${error.message}\n\n${USAGE}`);
+  }
+}
+
+const given = readOptions();
+if (given.help) {
+  console.log(USAGE);
+  process.exit(0);
+}
 const size = given.short ? SHORT : FULL;
 const options = {
   ...size,
-  seed: wholeNumber('seed', given.seed, 0),
+  seed: wholeNumber('seed', given.seed ?? 1, 0),
   builds: wholeNumber('builds', given.builds ?? size.builds, 1),
   rounds: wholeNumber('rounds', given.rounds ?? size.rounds, 1),
   kinds: given.faults?.split(',') ?? Object.keys(FAULTS),
   broken: given.break,
-  dist: given.dist,
+  dist: distAt(given.dist),
 };
 if (given.break !== undefined && !Object.hasOwn(BREAKS, given.break))
   refuse(`--break must be one of ${Object.keys(BREAKS).join(', ')}`);
@@ -82,19 +89,30 @@ function conclude({ violations }, { struck }) {
   return missed.length > 0 ? [2, `INCONCLUSIVE: never struck: ${missed.join(', ')}`] : [0, 'PASSED'];
 }
 
-await Sandbox.run(
-  async (sandbox) => {
-    say(`seed ${options.seed}: ${options.builds} builds, ${options.rounds * options.kinds.length} faults`);
-    const records = await playScenario(sandbox, options, say);
-    if (given.keep) writeFileSync(join(given.keep, 'records.json'), JSON.stringify(records));
-    const verdict = check(records);
-    console.log(`\n${report(verdict, records)}\n`);
-    const [code, conclusion] = conclude(verdict, records);
-    say(`seed ${options.seed} ${conclusion}`);
-    return code;
-  },
-  (folder) => {
-    const logs = join(folder, 'logs');
-    if (given.keep && existsSync(logs)) cpSync(logs, given.keep, { recursive: true });
-  },
-);
+async function run(sandbox) {
+  say(`seed ${options.seed}: ${options.builds} builds, ${options.rounds * options.kinds.length} faults`);
+  const records = await playScenario(sandbox, options, say);
+  if (given.keep) writeFileSync(join(given.keep, 'records.json'), JSON.stringify(records));
+  const verdict = check(records);
+  console.log(`\n${report(verdict, records)}\n`);
+  const [code, conclusion] = conclude(verdict, records);
+  say(`seed ${options.seed} ${conclusion}`);
+  return code;
+}
+
+const sandbox = new Sandbox();
+process.on('uncaughtException', sandbox.fail);
+const interrupted = new Promise((resolve) => {
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
+    process.on(signal, () => resolve(128 + constants.signals[signal]));
+});
+const code = await Promise.race([run(sandbox), interrupted, sandbox.failure]).catch((error) => {
+  console.error('The run broke off:', error);
+  return 2;
+});
+try {
+  if (given.keep) cpSync(sandbox.directory('logs'), given.keep, { recursive: true });
+} finally {
+  await sandbox.close();
+}
+process.exit(code);

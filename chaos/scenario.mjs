@@ -1,15 +1,14 @@
+import { Cluster } from '../rig/cluster.mjs';
+import { randomStream } from '../rig/random.mjs';
+import { delay, waitFor } from '../rig/wait.mjs';
 import { FaultLog } from './faults/fault-log.mjs';
 import { playRound } from './faults/round.mjs';
-import { Hostile, startSilentNameServer } from './hostile/hostile.mjs';
+import { Hostile, silentNameServer } from './hostile/hostile.mjs';
 import { INPUTS } from './hostile/inputs.mjs';
 import { Callers } from './load/callers.mjs';
 import { JOBS, LOSS_TIMEOUT, POLICIES } from './load/jobs.mjs';
 import { drawRequest } from './load/mix.mjs';
-import { randomStream } from './random.mjs';
-import { Cluster } from './rig/cluster.mjs';
-import { Receiver } from './rig/receiver.mjs';
-import { RedisGroup } from './rig/redis.mjs';
-import { delay, until } from './wait.mjs';
+import { WebhookLog } from './load/webhook-log.mjs';
 
 /** Shorter than the defaults, so that many faults fit in a run. */
 const SETTINGS = { downAfterMs: 6000, triggerGraceMs: 14_000, keepOutMs: 2000 };
@@ -25,15 +24,29 @@ const CLOSING_SECONDS = 11;
 /** After the last fault, the run ends when nothing has ended for this long. It outlasts every wait of the scheduler's. */
 const QUIET_MS = (LOSS_TIMEOUT + 15) * 1000;
 
+/** A commit reaches the kernel before its answer, which is enough to survive kill -9. */
+const DATABASE_FLAGS = ['--innodb-flush-log-at-trx-commit=2', '--innodb-print-all-deadlocks'];
+
+const preload = (name) => ['--import', new URL(`preload/${name}.mjs`, import.meta.url).href];
+
 async function setUp(sandbox, { dist, broken, instances, executors }) {
-  const redis = await RedisGroup.create(sandbox);
-  const env = { ...ENVIRONMENT, CHAOS_NAME_SERVER: await startSilentNameServer() };
-  const cluster = await Cluster.start(sandbox, { dist, broken, instances, redis, env });
+  const names = await silentNameServer();
+  const cluster = await new Cluster(sandbox, {
+    dist,
+    instances,
+    env: { ...ENVIRONMENT, ...names.env, CHAOS_BREAK: broken },
+    nodeFlags: [...preload('clock'), ...names.nodeFlags, ...(broken ? preload('break') : [])],
+    ipc: true,
+    databaseFlags: DATABASE_FLAGS,
+    relayed: true,
+    sentinel: true,
+  }).start();
   await Promise.all(LABELS.map((labels, index) => cluster.addController({ name: `c${index + 1}`, executors, labels })));
   cluster.controllers.sort((a, b) => a.name.localeCompare(b.name));
-  for (const [name, job] of Object.entries(JOBS)) await cluster.manage('PUT', `/jobs/${encodeURIComponent(name)}`, job);
-  await until('the controllers to be up', () => cluster.allUp());
-  const receiver = new Receiver();
+  for (const [name, job] of Object.entries(JOBS))
+    await cluster.retrying('PUT', `/jobs/${encodeURIComponent(name)}`, job);
+  await waitFor('the controllers to be up', () => cluster.allUp());
+  const receiver = new WebhookLog();
   await receiver.start();
   const hostile = await Hostile.start(cluster);
   return { cluster, receiver, hostile, callers: new Callers(cluster.instances, receiver.url) };

@@ -1,11 +1,11 @@
 // A headless Chromium, for the tests and the benchmark. scripts/setup-browser.sh installs it.
-const { existsSync } = require('node:fs');
-const path = require('node:path');
-const { chromium } = require('playwright-core');
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { chromium } from 'playwright-core';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 
-function launchChromium() {
+export function launchChromium() {
   const onPath = process.env.PATH.split(path.delimiter).flatMap((folder) =>
     NAMES.map((name) => path.join(folder, name)),
   );
@@ -13,5 +13,3 @@ function launchChromium() {
   if (!executablePath) throw new Error('Chromium is missing. Run: sh scripts/setup-browser.sh');
   return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
 }
-
-module.exports = { launchChromium };

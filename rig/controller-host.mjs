@@ -1,16 +1,15 @@
-// The process of one simulated Jenkins. It takes orders from the harness, and notes every trigger that reaches its port,
+// The process of one simulated Jenkins. It takes orders from ControllerProcess, and notes every trigger that reaches its port,
 // including those that a fault keeps from Jenkins and so from its ledger.
 import { appendFileSync, copyFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import { SimulatedJenkins } from './simulator.mjs';
 
-const { dist, ...options } = JSON.parse(process.argv[2]);
-const { SimulatedJenkins } = createRequire(import.meta.url)(join(dist, 'simulator'));
+const options = JSON.parse(process.argv[2]);
 
 /** Between two turns of the event loop, so that Jenkins' records and the ledger are never caught apart. */
 const die = () => setImmediate(() => process.kill(process.pid, 'SIGKILL'));
 
-let standing = {};
+let lastingFaults = {};
 let triggerFaults = [];
 let saveQueueFor;
 let poison;
@@ -24,11 +23,11 @@ const jenkins = await SimulatedJenkins.start({
 });
 
 jenkins.onRequest = ({ path, body }) => {
-  jenkins.faults = standing;
+  jenkins.faults = lastingFaults;
   if (!path.endsWith('/buildWithParameters')) return;
   const form = new URLSearchParams(body);
   const trigger = triggerFaults.shift();
-  jenkins.faults = { ...standing, trigger };
+  jenkins.faults = { ...lastingFaults, trigger };
   const arrival = {
     at: Date.now(),
     ref: form.get('REF'),
@@ -43,7 +42,7 @@ jenkins.onRequest = ({ path, body }) => {
 
 const orders = {
   die,
-  setFaults: (faults) => (standing = faults),
+  setFaults: (faults) => (lastingFaults = faults),
   spoilTriggers: (faults) => (triggerFaults = faults),
   unspoiled: () => triggerFaults.length,
   saveQueueFor: (ref) => (saveQueueFor = ref),

@@ -1,60 +1,38 @@
-import { createConnection } from 'mysql2/promise';
-import { until } from '../wait.mjs';
-import { CommitProxy } from './commit-proxy.mjs';
+import { join } from 'node:path';
+import { isListening } from './net.mjs';
 
 const COMMON = [
   '--no-defaults',
   '--datadir=./mariadb',
   '--innodb-log-file-size=48M',
-  // A commit reaches the kernel before its answer, which is enough to survive kill -9.
-  '--innodb-flush-log-at-trx-commit=2',
   ...(process.getuid() === 0 ? ['--user=root'] : []),
 ];
+/** With SIGXFSZ ignored, a limit on the size of its files fails writes as a full disk does. */
+const IGNORING_XFSZ = ['sh', '-c', 'trap "" XFSZ; exec "$0" "$@"'];
 
+/** A MariaDB with an empty database `jsched`. It listens on a socket, and on loopback too if it is given a `port`. */
 export class MariaDb {
-  static async create(sandbox) {
-    const installer = sandbox.spawn('mariadb', [
-      'mariadb-install-db',
-      ...COMMON,
-      '--auth-root-authentication-method=normal',
-      '--skip-test-db',
-    ]);
-    installer.mayExit = true;
-    if ((await installer.exited) !== 0) throw new Error('mariadb-install-db failed; `npm test` installs MariaDB');
+  static async start(sandbox, options) {
+    const install = ['mariadb-install-db', ...COMMON, '--auth-root-authentication-method=normal', '--skip-test-db'];
+    await sandbox.run('mariadb', install);
     sandbox.directory('mariadb/jsched');
-    const database = new MariaDb(sandbox, new CommitProxy(await sandbox.port(), await sandbox.port()));
+    const database = new MariaDb(sandbox, options);
     await database.start();
     return database;
   }
 
-  constructor(sandbox, proxy) {
-    this.sandbox = sandbox;
-    this.proxy = proxy;
-    this.url = `mysql://root@127.0.0.1:${proxy.port}/jsched`;
+  constructor(sandbox, { port, flags = [] }) {
+    Object.assign(this, { sandbox, port, flags, socket: join(sandbox.folder, 'mariadb.sock') });
+    this.socketUrl = `mysql://root@localhost/jsched?socket=${encodeURIComponent(this.socket)}`;
+    this.url = port ? `mysql://root@127.0.0.1:${port}/jsched` : this.socketUrl;
   }
 
+  /** Also starts it again after its process has ended. */
   async start() {
-    const port = this.proxy.serverPort;
-    this.process = this.sandbox.spawn('mariadb', [
-      // With this signal ignored, a limit on its files' size fails writes as a full disk does.
-      'sh',
-      '-c',
-      'trap "" XFSZ; exec "$0" "$@"',
-      'mariadbd',
-      ...COMMON,
-      `--port=${port}`,
-      '--bind-address=127.0.0.1',
-      '--socket=socket',
-      '--max-connections=500',
-      '--innodb-print-all-deadlocks',
-    ]);
-    const connection = await until('MariaDB', () => createConnection({ host: '127.0.0.1', port, user: 'root' }));
-    await connection.end();
-    await this.proxy.open();
-  }
-
-  async stop(signal) {
-    await this.process.end(signal);
-    this.proxy.close();
+    const { sandbox, port, socket, flags } = this;
+    const network = port ? [`--port=${port}`, '--bind-address=127.0.0.1'] : ['--skip-networking'];
+    const command = ['mariadbd', ...COMMON, `--socket=${socket}`, ...network, '--max-connections=500', ...flags];
+    const isReady = () => isListening({ path: socket });
+    this.process = await sandbox.startServer('mariadb', [...IGNORING_XFSZ, ...command], isReady);
   }
 }

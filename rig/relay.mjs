@@ -1,55 +1,70 @@
 import { once } from 'node:events';
-import { type AddressInfo, connect, createServer as createTcpServer, type Socket } from 'node:net';
-import { onCleanup } from './cleanup';
+import { connect, createServer } from 'node:net';
+import { freePort } from './net.mjs';
 
-/** A TCP relay in front of a shared store, through which one test can lose it. `url` replaces the store's URL. */
-export async function startRelay(storeUrl: string) {
-  const target = new URL(storeUrl);
-  const path = target.searchParams.get('socket');
-  const sockets = new Set<Socket>();
-  const server = createTcpServer((client) => {
-    if (relay.mode === 'refusing') return client.destroy();
-    const store = path ? connect(path) : connect(Number(target.port), target.hostname);
+/** A TCP relay in front of a server, by which its clients can lose it. They use `url` in place of the server's URL. */
+export class Relay {
+  /** `open`, `frozen` (it passes nothing on) or `refusing` (it hangs up). */
+  mode = 'open';
+  /** Asked about all that a client sends. After a yes, that connection gets no more answers. */
+  dropsAnswerTo = (_sent, _connection) => false;
+  /** Whether a connection whose answer was dropped is closed, or stays open and silent. */
+  hangsUp = true;
+  rewrite = (sent, _connection) => sent;
+  #sockets = new Set();
+  #server = createServer((client) => this.#relay(client));
+  #target;
+
+  static async start(serverUrl) {
+    const [relay, url] = [new Relay(), new URL(serverUrl)];
+    const path = url.searchParams.get('socket');
+    relay.#target = path ? { path } : { host: url.hostname, port: Number(url.port) };
+    url.host = `127.0.0.1:${await freePort()}`;
+    url.searchParams.delete('socket');
+    relay.url = url.href;
+    await relay.listen();
+    return relay;
+  }
+
+  async listen() {
+    await once(this.#server.listen(Number(new URL(this.url).port), '127.0.0.1'), 'listening');
+  }
+
+  /** Hangs up, and refuses connections until `listen`, as a server that is gone does. */
+  close() {
+    this.#hangUp();
+    this.#server.close();
+  }
+
+  set(mode) {
+    this.mode = mode;
+    if (mode !== 'frozen') this.#hangUp();
+  }
+
+  #hangUp() {
+    for (const socket of this.#sockets) socket.destroy();
+  }
+
+  #relay(client) {
+    if (this.mode === 'refusing') return void client.destroy();
+    const server = connect(this.#target);
     let dropAnswer = false;
     client.on('data', (bytes) => {
-      if (relay.mode !== 'open') return;
-      dropAnswer ||= relay.dropsAnswerTo(bytes.toString(), client);
-      store.write(relay.rewrite(bytes, client));
+      if (this.mode !== 'open') return;
+      dropAnswer ||= this.dropsAnswerTo(bytes.toString(), client);
+      if (!client.destroyed) server.write(this.rewrite(bytes, client));
     });
-    store.on('data', (bytes) => {
-      if (dropAnswer && relay.hangsUp) client.destroy();
-      if (!dropAnswer && relay.mode === 'open') client.write(bytes);
+    server.on('data', (bytes) => {
+      if (dropAnswer && this.hangsUp) client.destroy();
+      if (!dropAnswer && this.mode === 'open') client.write(bytes);
     });
     for (const [one, other] of [
-      [client, store],
-      [store, client],
+      [client, server],
+      [server, client],
     ]) {
-      sockets.add(one);
-      one
-        .setNoDelay()
-        .on('error', () => undefined)
-        .on('close', () => other.destroy());
+      this.#sockets.add(one);
+      one.setNoDelay().on('error', () => undefined);
+      one.on('close', () => (this.#sockets.delete(one), other.destroy()));
     }
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const url = new URL(storeUrl);
-  url.host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
-  url.searchParams.delete('socket');
-  const relay = {
-    url: url.href,
-    mode: 'open',
-    dropsAnswerTo: (_sent: string, _connection: object) => false,
-    /** Whether a connection whose answer was dropped is closed, or stays open and silent. */
-    hangsUp: true,
-    rewrite: (sent: Buffer, _connection: object) => sent,
-    set(mode: 'open' | 'frozen' | 'refusing') {
-      relay.mode = mode;
-      if (mode !== 'frozen') for (const socket of sockets) socket.destroy();
-    },
-  };
-  onCleanup(() => {
-    relay.set('refusing');
-    server.close();
-  });
-  return relay;
+  }
 }

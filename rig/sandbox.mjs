@@ -1,44 +1,34 @@
 import { spawn } from 'node:child_process';
-import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { closeSync, mkdirSync, mkdtempSync, openSync, readFileSync } from 'node:fs';
-import { createServer } from 'node:net';
-import { constants, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { until } from './wait.mjs';
 
-/** Each line names the living process groups. The input also ends when this process is killed outright. */
-const REAPER = `
+/**
+ * A shell script that reads lines of process group ids. When its input ends, as it also does when this process is
+ * killed outright, it kills the groups of the last line and removes the folder.
+ */
+const CLEANER = `
 while read -r line; do groups=$line; done
 for group in $groups; do kill -s KILL -- "-$group"; done
 rm -rf "$1" || { sleep 1; rm -rf "$1"; }`;
 
-/** Owns the temporary folder and every process of a run, none of which outlives it. */
-export class Sandbox {
-  folder = mkdtempSync(join(tmpdir(), 'jsched-chaos-'));
-  #reaper = spawn('sh', ['-c', REAPER, 'sh', this.folder], { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
-  #children = new Set();
-  #ports = new Set();
-  #closing = false;
+const START_TIMEOUT_MS = 90_000;
 
-  /** Runs `work`, clears up and exits with the code that it returns. `salvage` sees the folder last. */
-  static async run(work, salvage = () => undefined) {
-    const sandbox = new Sandbox();
-    const interrupted = new Promise((resolve, reject) => {
-      sandbox.fail = reject;
-      process.on('uncaughtException', reject);
-      for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
-        process.on(signal, () => resolve(128 + constants.signals[signal]));
-    });
-    const code = await Promise.race([work(sandbox), interrupted]).catch((error) => {
-      console.error('The run broke off:', error);
-      return 2;
-    });
-    try {
-      salvage(sandbox.folder);
-    } finally {
-      await sandbox.close();
-    }
-    process.exit(code);
+/** A temporary folder, and processes that run in it. None of them outlives the sandbox or this process. */
+export class Sandbox {
+  /** Rejects when a process exits by itself, or `fail` is called. */
+  failure = new Promise((_, reject) => (this.fail = reject));
+  #cleaner;
+  #children = new Set();
+  #closing;
+
+  constructor(parent = tmpdir()) {
+    this.folder = mkdtempSync(join(parent, 'jsched-'));
+    this.failure.catch(() => undefined);
+    const options = { detached: true, stdio: ['pipe', 'ignore', 'ignore'] };
+    this.#cleaner = spawn('sh', ['-c', CLEANER, 'sh', this.folder], options);
   }
 
   directory(name) {
@@ -47,44 +37,32 @@ export class Sandbox {
     return path;
   }
 
-  /** Below the range that the system hands out, so that nothing takes it while its server is dead. */
-  async port() {
-    for (;;) {
-      const port = randomInt(10_000, 32_000);
-      if (this.#ports.has(port)) continue;
-      this.#ports.add(port);
-      const server = createServer().listen(port, '127.0.0.1');
-      if (await once(server, 'listening').catch(() => false)) {
-        await once(server.close(), 'close');
-        return port;
-      }
-    }
+  /** The file to which the processes of that name write their `stdout` or `stderr`. */
+  logFile(name, stream) {
+    return join(this.directory('logs'), `${name}.${stream}.log`);
   }
 
-  /** An exit fails the run unless `mayExit` is set on the child. */
+  /** The child also has `exited` and `end(signal)`, which give its exit code. Set its `mayExit` if it may end by itself. */
   spawn(name, [program, ...args], { env = {}, ipc = false } = {}) {
-    if (this.#closing) throw new Error('the run is over');
-    const logFile = join(this.directory('logs'), `${name}.log`);
-    const output = openSync(logFile, 'a');
+    if (this.#closing) throw new Error('the sandbox is closed');
+    const outputs = ['stdout', 'stderr'].map((stream) => openSync(this.logFile(name, stream), 'a'));
     const child = spawn(program, args, {
       cwd: this.folder,
       env: { PATH: `${process.env.PATH}:/usr/sbin:/usr/local/sbin`, TMPDIR: this.folder, ...env },
       detached: true,
-      stdio: ['ignore', output, output, ...(ipc ? ['ipc'] : [])],
+      stdio: ['ignore', ...outputs, ...(ipc ? ['ipc'] : [])],
     });
-    closeSync(output);
-    child.on('error', (error) => this.fail(new Error(`${name}: ${error.message}`)));
-    if (!child.pid) return child;
+    outputs.forEach(closeSync);
+    child.on('error', () => undefined);
+    if (!child.pid) throw new Error(`${program} can't be started. Is it installed?`);
     this.#children.add(child);
-    this.#tellReaper();
+    this.#tellCleaner();
     child.exited = new Promise((resolve) => {
       child.once('exit', (code, signal) => {
         this.#children.delete(child);
-        this.#tellReaper();
+        this.#tellCleaner();
         resolve(code);
-        if (child.mayExit || this.#closing) return;
-        const tail = readFileSync(logFile, 'utf8').trim().split('\n').slice(-20).join('\n');
-        this.fail(new Error(`${name} exited by itself (${signal ?? code}). The end of its log:\n${tail}`));
+        if (!child.mayExit && !this.#closing) this.fail(this.#error(name, `exited by itself (${signal ?? code})`));
       });
     });
     child.end = (signal) => {
@@ -95,13 +73,37 @@ export class Sandbox {
     return child;
   }
 
-  #tellReaper() {
-    if (!this.#closing) this.#reaper.stdin.write(`${[...this.#children].map(({ pid }) => pid).join(' ')}\n`);
+  /** Runs a program that must succeed. */
+  async run(name, command) {
+    const child = Object.assign(this.spawn(name, command), { mayExit: true });
+    if ((await child.exited) !== 0) throw this.#error(name, 'failed');
   }
 
-  async close() {
-    this.#closing = true;
-    this.#reaper.stdin.end();
-    await Promise.all([once(this.#reaper, 'exit'), ...[...this.#children].map(({ exited }) => exited)]);
+  /** Spawns a server, and returns its child once `isReady` holds. */
+  async startServer(name, command, isReady, options) {
+    const child = this.spawn(name, command, options);
+    const hasExited = () => !this.#children.has(child);
+    const settled = await until(() => hasExited() || isReady(), START_TIMEOUT_MS).catch(() => false);
+    if (hasExited() || !settled) throw this.#error(name, 'did not start');
+    return child;
+  }
+
+  close() {
+    this.#cleaner.stdin.end();
+    return (this.#closing ??= Promise.all([
+      once(this.#cleaner, 'exit'),
+      ...[...this.#children].map((it) => it.exited),
+    ]));
+  }
+
+  #error(name, words) {
+    if (this.#closing) return new Error(`${name} ${words}, as its sandbox was closed`);
+    const tailOf = (stream) =>
+      readFileSync(this.logFile(name, stream), 'utf8').trim().split('\n').slice(-15).join('\n');
+    return new Error(`${name} ${words}. The end of its output:\n${tailOf('stdout')}\n${tailOf('stderr')}`);
+  }
+
+  #tellCleaner() {
+    if (!this.#closing) this.#cleaner.stdin.write(`${[...this.#children].map(({ pid }) => pid).join(' ')}\n`);
   }
 }

@@ -2,20 +2,33 @@ import { setTimeout as delay } from 'node:timers/promises';
 
 export { delay };
 
-/** Repeats `probe` until it gives something, and returns that; or nothing when the time is up. A throw counts as "not yet". */
-export async function within(timeoutMs, probe, pauseMs = 50) {
-  for (const deadline = performance.now() + timeoutMs; performance.now() < deadline; await delay(pauseMs)) {
-    const value = await Promise.resolve()
-      .then(probe)
-      .catch(() => undefined);
-    if (value) return value;
+/**
+ * Repeats `check` until it neither throws nor gives false, null or undefined, and returns its value. When the time is up
+ * it throws what `check` last threw. Without `pauseMs`, a long wait checks less often, to spare the CPU.
+ */
+export async function until(check, timeoutMs = 30_000, pauseMs = undefined) {
+  const timedOut = new Error(`never came true: ${check.toString()}`);
+  const began = performance.now();
+  const waited = () => performance.now() - began;
+  for (; ; await delay(pauseMs ?? Math.min(25 + waited() / 8, 150))) {
+    try {
+      const value = await check();
+      if (value !== false && value !== null && value !== undefined) return value;
+      throw timedOut;
+    } catch (error) {
+      if (waited() > timeoutMs) throw error;
+    }
   }
-  return undefined;
 }
 
-/** For what must happen if the run is to go on. */
-export async function until(what, probe, pauseMs) {
-  const value = await within(60_000, probe, pauseMs);
-  if (!value) throw new Error(`waited a minute for ${what}`);
-  return value;
-}
+/** Repeats `assertion` until it passes. */
+export const eventually = (assertion) => until(async () => (await assertion(), true));
+
+/** As `until`, but gives undefined when the time is up. */
+export const within = (timeoutMs, check, pauseMs = 50) => until(check, timeoutMs, pauseMs).catch(() => undefined);
+
+/** As `until`, for a minute, with an error that says `what` did not happen. */
+export const waitFor = (what, check, pauseMs = 50) =>
+  until(check, 60_000, pauseMs).catch((cause) => {
+    throw new Error(`waited a minute for ${what}`, { cause });
+  });

@@ -1,3 +1,8 @@
+import { cpus } from 'node:os';
+import { tiny } from './inputs.mjs';
+
+export const machine = `${cpus().length} cores of ${cpus()[0].model}, Node ${process.versions.node}`;
+
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 export const mean = (values) => sum(values) / values.length;
 export const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(values.length * share)];
@@ -12,13 +17,22 @@ export function printTable(rows) {
   console.log(`\n${rows.map((row) => row.map(pad).join('   ')).join('\n')}\n`);
 }
 
-/** A miss makes the benchmark exit with 1. */
-export function judge(target, met) {
-  console.log(`${met ? 'Met' : 'MISSED'}: ${target}`);
-  if (!met) process.exitCode = 1;
+/** For what must hold at any size and speed. A miss makes the benchmark exit with 1. */
+export function verify(claim, holds) {
+  console.log(`${holds ? 'Met' : 'MISSED'}: ${claim}`);
+  if (!holds) process.exitCode = 1;
 }
 
-export const median = (values) => quantile(values, 0.5);
+/** The same for a target of speed or size, which a tiny run says nothing about. */
+export function judge(target, met) {
+  if (tiny) console.log(`Not judged at this size: ${target}`);
+  else verify(target, met);
+}
+
+export function median(values) {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[Math.floor((values.length - 1) / 2)] + sorted[Math.floor(values.length / 2)]) / 2;
+}
 
 /** The median, with the least and the most in brackets. */
 export function spread(values, digits = 0, unit = '') {

@@ -1,25 +1,21 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { connect } from 'node:net';
-import { until } from '../../chaos/wait.mjs';
-import { freePort } from './wire.mjs';
+import { spawnSync } from 'node:child_process';
+import { freePort, isListening } from '../../rig/net.mjs';
 
 const SUBMIT_JOB_BG = 18;
 const JOB_CREATED = 8;
 const HEADER_BYTES = 12;
 
-/** gearmand with its MySQL queue on the stand's database server. It stores background jobs only, so those are sent. */
-export async function startGearman(stand, bodyOf) {
-  await stand.sql('CREATE DATABASE gearman');
+export const hasGearmand = () =>
+  !spawnSync('gearmand', ['--version'], { env: { PATH: `${process.env.PATH}:/usr/sbin` } }).error;
+
+/** gearmand with its MySQL queue on the cluster's database server. It stores background jobs only, so those are sent. */
+export async function startGearman(cluster, bodyOf) {
+  await cluster.sql('CREATE DATABASE gearman');
   const port = await freePort();
   const options = `--listen=127.0.0.1 --port=${port} --log-file=stderr --queue-type=MySQL --mysql-user=root --mysql-db=gearman`;
-  const queue = ['--mysql-host=127.0.0.1', `--mysql-port=${stand.databasePort}`];
-  const child = spawn('gearmand', [...options.split(' '), ...queue], {
-    env: { PATH: `${process.env.PATH}:/usr/sbin` },
-    stdio: 'inherit',
-  });
-  const exited = once(child, 'exit');
-  await until('gearmand to listen', () => once(connect(port, '127.0.0.1').end().resume(), 'close'));
+  const queue = ['--mysql-host=127.0.0.1', `--mysql-port=${cluster.database.port}`];
+  const command = ['gearmand', ...options.split(' '), ...queue];
+  const child = await cluster.sandbox.startServer('gearmand', command, () => isListening({ host: '127.0.0.1', port }));
   let serial = 0;
   const protocol = {
     ports: [port],
@@ -37,6 +33,5 @@ export async function startGearman(stand, bodyOf) {
       return true;
     },
   };
-  const stop = () => child.kill('SIGKILL') && exited;
-  return { protocol, pids: [child.pid], stop };
+  return { protocol, pids: [child.pid] };
 }

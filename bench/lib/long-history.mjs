@@ -1,25 +1,25 @@
 // A month of made-up builds, written straight into the database, with a webhook delivery for each.
-import { writeHistory } from '../dist/devtools/demo/history-writer.js';
-import { shellJob } from './scheduler.mjs';
+import { writeHistory } from '../../dist/cli/demo/history-writer.js';
+import { concurrentJob } from '../../rig/job-xml.mjs';
+import { sized } from './inputs.mjs';
 
 export const DAY_MS = 86_400_000;
 const DAYS = 28;
-const JOBS = 500;
+const JOBS = sized(500, 25);
 const CONTROLLERS = 20;
 const TENANTS = ['default', 'default', 'default', 'mobile', 'data'];
 const AT_ONCE = 20_000;
 
 const jobNamed = (index) => `team-${index % 25}/job-${index}`;
 
-export async function addSubjects(api, startJenkins) {
+export async function addSubjects(cluster) {
+  const { api } = cluster;
   for (const tenant of ['mobile', 'data']) await api('PUT', `/tenants/${tenant}`, { shared: true });
   for (let index = 0; index < CONTROLLERS; index++) {
-    const { url, token } = await startJenkins();
-    const capabilities = { labels: [`kind-${index % 10}`] };
-    await api('PUT', `/controllers/c${index}`, { url, username: 'admin', apiToken: token, capabilities });
+    await cluster.addSimulator(`c${index}`, { executors: 4, capabilities: { labels: [`kind-${index % 10}`] } });
   }
   for (let index = 0; index < JOBS; index++) {
-    const job = { configXml: shellJob('true'), requires: { labels: `kind-${index % 10}` } };
+    const job = { configXml: concurrentJob('true'), requires: { labels: `kind-${index % 10}` } };
     await api('PUT', `/jobs/${encodeURIComponent(jobNamed(index))}`, job, TENANTS[index % TENANTS.length]);
   }
 }

@@ -1,4 +1,5 @@
 // A controller's remote API without the scheduler, for the baselines.
+import { request } from 'undici';
 import { SLEEPER } from './work.mjs';
 
 export const DIRECT_JOB = 'jsched-bench-direct';
@@ -6,17 +7,15 @@ export const DIRECT_JOB = 'jsched-bench-direct';
 /** Returns a way to ask the controller. With a body it posts: text as XML, and an object as a form. */
 export const remote = (url, user, token) => async (path, body) => {
   const isXml = typeof body === 'string';
-  const answer = await fetch(url + path, {
+  const type = isXml ? 'application/xml' : 'application/x-www-form-urlencoded';
+  // By the same client as the calls to the scheduler, with which these are compared.
+  const answer = await request(url + path, {
     method: body ? 'POST' : 'GET',
-    headers: {
-      authorization: `Basic ${btoa(`${user}:${token}`)}`,
-      ...(isXml && { 'content-type': 'application/xml' }),
-    },
-    body: isXml ? body : body && new URLSearchParams(body),
-    redirect: 'manual',
+    headers: { authorization: `Basic ${btoa(`${user}:${token}`)}`, ...(body && { 'content-type': type }) },
+    body: isXml ? body : body && new URLSearchParams(body).toString(),
   });
-  const text = await answer.text();
-  if (answer.status >= 400) throw new Error(`${path} gave ${answer.status}`);
+  const text = await answer.body.text();
+  if (answer.statusCode >= 400) throw new Error(`${path} gave ${answer.statusCode}`);
   return text;
 };
 

@@ -1,6 +1,6 @@
 // What processes take of the machine, from Linux's /proc.
 import { readFileSync } from 'node:fs';
-import { median, sum } from '../figures.mjs';
+import { median, sum } from './figures.mjs';
 
 const MS_PER_TICK = 10;
 

@@ -1,15 +1,7 @@
 // The least that a client can be, so that the load generator leaves the machine to the servers.
 import { once } from 'node:events';
-import { connect, createServer } from 'node:net';
-import { quantile } from '../figures.mjs';
-
-export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
-}
+import { connect } from 'node:net';
+import { quantile } from './figures.mjs';
 
 /**
  * Each connection sends its next request when the last is answered. A protocol has `ports`, makes a `request()`, and

@@ -1,29 +1,31 @@
-import { inParallel } from '../figures.mjs';
-import { shellJob } from '../scheduler.mjs';
+import { concurrentJob, parameters } from '../../rig/job-xml.mjs';
+import { inParallel } from './figures.mjs';
 
-const DURATION = `<properties><hudson.model.ParametersDefinitionProperty><parameterDefinitions>
-  <hudson.model.StringParameterDefinition><name>DURATION</name></hudson.model.StringParameterDefinition>
-</parameterDefinitions></hudson.model.ParametersDefinitionProperty></properties>`;
-
-export const SLEEPER = shellJob('echo building\nsleep $DURATION\necho done', DURATION);
+export const SLEEPER = concurrentJob('echo building\nsleep $DURATION\necho done', parameters('DURATION'));
 
 export const jobNamed = (index) => `jsched-bench-${index}`;
 
 /** Jobs 0 and so on, whose builds sleep for as many seconds as their DURATION says. */
-export const saveJobs = (stand, count, detailsOf = () => ({})) =>
+export const saveJobs = (cluster, count, detailsOf = () => ({})) =>
   inParallel(count, 8, (index) => {
     const { tenant, requires } = detailsOf(index);
-    return stand.api('PUT', `/jobs/${jobNamed(index)}`, { configXml: SLEEPER, requires }, tenant);
+    return cluster.api('PUT', `/jobs/${jobNamed(index)}`, { configXml: SLEEPER, requires }, tenant);
   });
 
-export const submit = (stand, job, seconds, { tenant, ...fields } = {}) =>
-  stand.api('POST', '/builds', { job: jobNamed(job), parameters: { DURATION: String(seconds) }, ...fields }, tenant);
+export const submit = (cluster, job, seconds, { tenant, ...fields } = {}) =>
+  cluster.api('POST', '/builds', { job: jobNamed(job), parameters: { DURATION: String(seconds) }, ...fields }, tenant);
+
+/** Gives a function that makes the body of one submission after another, to those jobs in turn. The builds outlast any run. */
+export function longBuildBodies(jobs) {
+  let serial = 0;
+  return () => JSON.stringify({ job: jobNamed(serial++ % jobs), parameters: { DURATION: '3600' } });
+}
 
 /** Holds dispatch back until all that `fill` submits waits. */
-export async function withPause(stand, fill) {
-  await stand.api('POST', '/queue/pause', {});
+export async function withPause(cluster, fill) {
+  await cluster.api('POST', '/queue/pause', {});
   await fill();
-  await stand.api('POST', '/queue/resume', {});
+  await cluster.api('POST', '/queue/resume', {});
 }
 
 /** The share of the slots' time between two moments that the executions took. */

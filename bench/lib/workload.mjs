@@ -1,23 +1,22 @@
-import { setTimeout as delay } from 'node:timers/promises';
-import { within } from '../chaos/wait.mjs';
-import { SimulatedJenkins } from '../dist/devtools/simulator/index.js';
-import { shellJob, withScheduler } from './scheduler.mjs';
+import { Cluster } from '../../rig/cluster.mjs';
+import { concurrentJob, parameters } from '../../rig/job-xml.mjs';
+import { delay, within } from '../../rig/wait.mjs';
+import { remote } from './remote.mjs';
 
-const PATIENCE_MS = 600_000;
+const FINISH_TIMEOUT_MS = 600_000;
 
-const parameter = (name) =>
-  `<hudson.model.StringParameterDefinition><name>${name}</name></hudson.model.StringParameterDefinition>`;
-const PARAMETERS = `<properties><hudson.model.ParametersDefinitionProperty><parameterDefinitions>
-  ${parameter('REF')}${parameter('DURATION')}
-</parameterDefinitions></hudson.model.ParametersDefinitionProperty></properties>`;
-
-/** A scheduler and its simulated controllers. What it says of a build's run comes from the controllers' ledgers. */
-class Rig {
+/** Builds of known lengths on a cluster. What it says of a build's run comes from the controllers' own records. */
+class Workload {
   #submitted = 0;
   #executions = new Map();
   fleet = [];
 
-  async addController({ capabilities, ...options }) {
+  constructor(cluster) {
+    this.cluster = cluster;
+    this.api = cluster.api;
+  }
+
+  async addController(options) {
     const controller = this.fleet.length;
     const onExecution = (execution) => {
       const { REF: ref } = execution.parameters;
@@ -28,15 +27,13 @@ class Rig {
       }
       this.#executions.set(ref, { ...execution, controller });
     };
-    const jenkins = await SimulatedJenkins.start({ ...options, onExecution });
+    const jenkins = await this.cluster.addSimulator(`c${controller}`, { ...options, onExecution });
     this.fleet.push({ jenkins, executors: options.executors });
-    const login = { url: jenkins.url, username: 'admin', apiToken: jenkins.token };
-    await this.api('PUT', `/controllers/c${controller}`, { ...login, capabilities });
   }
 
   /** Its builds sleep as long as each is told to. */
   saveJob({ name, tenant, requires, scm = '' }) {
-    const configXml = shellJob('sleep $DURATION', PARAMETERS + scm);
+    const configXml = concurrentJob('sleep $DURATION', parameters('REF', 'DURATION') + scm);
     return this.api('PUT', `/jobs/${name}`, { configXml, requires }, tenant);
   }
 
@@ -44,9 +41,9 @@ class Rig {
   async submit(build) {
     const { job, ms } = build;
     const ref = String(this.#submitted++);
-    const parameters = { REF: ref, DURATION: String(ms / 1000) };
+    const values = { REF: ref, DURATION: String(ms / 1000) };
     const sentAt = Date.now();
-    const { id } = await this.api('POST', '/builds', { job: job.name, parameters }, job.tenant);
+    const { id } = await this.api('POST', '/builds', { job: job.name, parameters: values }, job.tenant);
     return { ...build, ref, id, sentAt, acceptedAt: Date.now() };
   }
 
@@ -75,7 +72,7 @@ class Rig {
 
   /** Waits until the builds have succeeded, and returns each with its `execution`. */
   async finish(builds) {
-    const ended = await within(PATIENCE_MS, () => builds.every((build) => this.executionOf(build)?.finishedAt));
+    const ended = await within(FINISH_TIMEOUT_MS, () => builds.every((build) => this.executionOf(build)?.finishedAt));
     if (!ended) throw new Error('some builds never ended');
     const runs = builds.map((build) => ({ ...build, execution: this.executionOf(build) }));
     const failed = runs.find(({ execution }) => execution.result !== 'SUCCESS');
@@ -92,29 +89,20 @@ class Rig {
     });
   }
 
-  async logOf({ controller, job, number }) {
+  logOf({ controller, job, number }) {
     const { url, token } = this.fleet[controller].jenkins;
-    const headers = { authorization: `Basic ${btoa(`admin:${token}`)}` };
-    const answer = await fetch(`${url}/job/${job}/${number}/consoleText`, { headers });
-    if (!answer.ok) throw new Error(`the log of ${job} ${number} gave ${answer.status}`);
-    return answer.text();
+    return remote(url, 'admin', token)(`/job/${job}/${number}/consoleText`);
   }
 }
 
 /** Runs `work` on a new scheduler. A controller is the simulator's options, with its `capabilities`. */
-export async function withRig({ controllers, tenants = {}, jobs, scheduling }, work) {
-  const rig = new Rig();
-  try {
-    return await withScheduler({ JSCHED_RATE_LIMIT: '0' }, async (api) => {
-      rig.api = api;
-      if (scheduling) await api('PUT', '/scheduling', scheduling);
-      for (const controller of controllers) await rig.addController(controller);
-      for (const [name, quota] of Object.entries(tenants))
-        await api('PUT', `/tenants/${name}`, { shared: true, ...quota });
-      for (const job of jobs) await rig.saveJob(job);
-      return work(rig);
-    });
-  } finally {
-    await Promise.all(rig.fleet.map(({ jenkins }) => jenkins.close()));
-  }
-}
+export const withWorkload = ({ controllers, tenants = {}, jobs, scheduling }, work) =>
+  Cluster.run({ env: { JSCHED_RATE_LIMIT: '0' } }, async (cluster) => {
+    const workload = new Workload(cluster);
+    if (scheduling) await cluster.api('PUT', '/scheduling', scheduling);
+    for (const controller of controllers) await workload.addController(controller);
+    for (const [name, quota] of Object.entries(tenants))
+      await cluster.api('PUT', `/tenants/${name}`, { shared: true, ...quota });
+    for (const job of jobs) await workload.saveJob(job);
+    return work(workload);
+  });

@@ -1,17 +1,16 @@
 // The share of executor time that is spent building, under a backlog of 2 s builds on simulated controllers.
-import { column, judge, median, printTable, spread } from '../figures.mjs';
-import { readNumbers } from '../inputs.mjs';
-import { machine } from '../scheduler.mjs';
-import { underBacklog } from './backlogged.mjs';
-import { coresIn } from './usage.mjs';
+import { underBacklog } from '../lib/backlogged.mjs';
+import { column, judge, machine, median, printTable, spread } from '../lib/figures.mjs';
+import { readInputs, sized, withTenth } from '../lib/inputs.mjs';
+import { coresIn } from '../lib/usage.mjs';
 
 const EXECUTORS = 4;
-const { controllers: most, runs, seconds } = readNumbers({ controllers: 10, runs: 3, seconds: 10 });
+const { controllers: most, runs, seconds } = readInputs({ controllers: [10, 1], runs: [3, 1], seconds: [10, 1] });
 
 const results = [];
-for (const controllers of [most, Math.ceil(most / 10)])
-  for (const hook of [true, false]) {
-    const work = { meanSeconds: 2, secondsOf: () => 2, warmUp: 6, runs, seconds };
+for (const controllers of withTenth(most))
+  for (const hook of sized([true, false], [false])) {
+    const work = { meanSeconds: 2, secondsOf: () => 2, warmUp: sized(6, 0), runs, seconds };
     results.push({
       controllers,
       hook,

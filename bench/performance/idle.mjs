@@ -1,29 +1,29 @@
 // What watching an idle simulated fleet costs.
-import { delay } from '../../chaos/wait.mjs';
-import { column, judge, median, printTable, repeat, spread } from '../figures.mjs';
-import { readNumbers } from '../inputs.mjs';
-import { machine } from '../scheduler.mjs';
-import { Stand } from './stand.mjs';
-import { megabytesOf, watchCpu } from './usage.mjs';
+import { delay } from '../../rig/wait.mjs';
+import { column, judge, machine, median, printTable, repeat, spread } from '../lib/figures.mjs';
+import { readInputs, sized, withTenth } from '../lib/inputs.mjs';
+import { addSimulators, pidsOf, untilUp, withCluster } from '../lib/performance-cluster.mjs';
+import { megabytesOf, watchCpu } from '../lib/usage.mjs';
 
-const WARM_UP_MS = 20_000;
-const { controllers: most, runs, seconds } = readNumbers({ controllers: 200, runs: 3, seconds: 20 });
+const WARM_UP_MS = sized(20_000, 0);
+const { controllers: most, runs, seconds } = readInputs({ controllers: [200, 2], runs: [3, 1], seconds: [20, 1] });
 
 const measure = (controllers) =>
-  Stand.run(async (stand) => {
-    await stand.addControllers(controllers, { executors: 8 });
+  withCluster(async (cluster) => {
+    await addSimulators(cluster, controllers, { executors: 8 });
     await delay(WARM_UP_MS);
     const windows = await repeat(runs, async () => {
-      const cpu = watchCpu(stand.pids);
+      const cpu = watchCpu(pidsOf(cluster));
       await delay(seconds * 1000);
       const { scheduler, MariaDB, Redis, bench } = cpu();
       return { all: scheduler + MariaDB + Redis, scheduler, MariaDB, Redis, bench };
     });
-    await stand.untilUp(controllers);
-    return { controllers, windows, megabytes: megabytesOf(stand.leader.pid) };
+    await untilUp(cluster, controllers);
+    return { controllers, windows, megabytes: megabytesOf(cluster.first.pid) };
   });
 
-const results = [await measure(most), await measure(Math.ceil(most / 10))];
+const results = [];
+for (const controllers of withTenth(most)) results.push(await measure(controllers));
 const percents = (windows, field) => column(windows, field).map((cores) => 100 * cores);
 console.log(`Shares of one core, ${runs} windows of ${seconds} s, ${machine}`);
 printTable([

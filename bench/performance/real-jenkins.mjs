@@ -1,29 +1,46 @@
 // Trigger latency, executor use, and what a build costs the controller, on the Jenkins at JENKINS_URL.
 // It needs an administrator's token, and leaves the hook running until that Jenkins restarts: use a scratch one.
-import { delay, until } from '../../chaos/wait.mjs';
-import { hookScript } from '../../dist/jenkins/client/groovy-files.js';
-import { column, judge, median, printTable, repeat, spread } from '../figures.mjs';
-import { readNumbers } from '../inputs.mjs';
-import { machine } from '../scheduler.mjs';
-import { DIRECT_JOB, directTrigger, remote } from './remote.mjs';
-import { Stand } from './stand.mjs';
-import { startTap } from './tap.mjs';
-import { timeTriggers, TRIGGER_HEADINGS } from './triggers.mjs';
-import { busyShare, jobNamed, submit, withPause } from './work.mjs';
+// With --tiny and no JENKINS_URL it runs on the simulator, which can't run the hook's Groovy or report its CPU time.
+import { hookScript } from '../../dist/jenkins/groovy.js';
+import { accessTo } from '../../rig/api.mjs';
+import { startProxy } from '../../rig/proxy.mjs';
+import { SimulatedJenkins } from '../../rig/simulator.mjs';
+import { delay, waitFor } from '../../rig/wait.mjs';
+import { column, judge, machine, median, printTable, repeat, spread } from '../lib/figures.mjs';
+import { readInputs, sized, tiny } from '../lib/inputs.mjs';
+import { untilUp, withCluster } from '../lib/performance-cluster.mjs';
+import { DIRECT_JOB, directTrigger, remote } from '../lib/remote.mjs';
+import { timeTriggers, TRIGGER_HEADINGS } from '../lib/triggers.mjs';
+import { busyShare, jobNamed, submit, withPause } from '../lib/work.mjs';
 
-const BUILD_SECONDS = 2;
-const IDLE_SECONDS = 30;
+const BUILD_SECONDS = sized(2, 0.1);
+const IDLE_SECONDS = sized(30, 0.1);
 const CPU_SCRIPT = `print java.lang.management.ManagementFactory.platformMBeanServer.getAttribute(
   new javax.management.ObjectName('java.lang:type=OperatingSystem'), 'ProcessCpuTime') / 1e6`;
-const { runs, rounds, each } = readNumbers({ runs: 3, rounds: 40, each: 10 });
-const { JENKINS_URL, JENKINS_USER: username, JENKINS_TOKEN: apiToken } = process.env;
-if (!JENKINS_URL || !username || !apiToken) {
+const { runs, rounds, each } = readInputs({ runs: [3, 1], rounds: [40, 1], each: [10, 3] });
+const simulator = tiny && !process.env.JENKINS_URL ? await SimulatedJenkins.start({ executors: 1 }) : undefined;
+const { JENKINS_URL, JENKINS_USER, JENKINS_TOKEN } = process.env;
+const {
+  url: given,
+  username,
+  apiToken,
+} = simulator ? accessTo(simulator) : { url: JENKINS_URL, username: JENKINS_USER, apiToken: JENKINS_TOKEN };
+if (!given || !username || !apiToken) {
   console.log('Not run: set JENKINS_URL, JENKINS_USER and JENKINS_TOKEN.');
   process.exit();
 }
+if (simulator) console.log('Not run: real-jenkins on a real Jenkins. The simulator stands in.');
 
-const url = JENKINS_URL.replace(/\/+$/, '');
-const tap = await startTap(url);
+const url = given.replace(/\/+$/, '');
+/** A proxy in front of the controller counts the requests, and tells `onRequest` of each as it arrives. */
+const tap = { requests: 0 };
+const proxy = await startProxy(new URL(url).origin, {
+  before(request) {
+    tap.requests++;
+    tap.onRequest?.({ path: request.url.split('?')[0] });
+  },
+});
+tap.url = proxy.url + new URL(url).pathname.replace(/\/$/, '');
 const ask = remote(url, username, apiToken);
 const read = async (path, tree) => JSON.parse(await ask(`${path}/api/json?tree=${encodeURIComponent(tree)}`));
 const script = (text) => ask('/scriptText', { script: text });
@@ -47,7 +64,7 @@ async function backlog(job, fill, drained) {
   const before = { cpuMs: await cpuMs(), requests: tap.requests };
   await fill();
   await delay(each * BUILD_SECONDS * 1000);
-  await until('the backlog to end', drained, 250);
+  await waitFor('the backlog to end', drained, 250);
   const after = { cpuMs: await cpuMs(), requests: tap.requests };
   const executions = (await runsOf(job, builds)).sort((a, b) => a.startedAt - b.startedAt);
   const window = { from: executions[slots - 1].startedAt, to: executions.at(-slots).startedAt };
@@ -61,31 +78,34 @@ async function idleShare() {
   return ((await cpuMs()) - before) / (10 * IDLE_SECONDS);
 }
 
-async function measure(stand) {
+async function measure(cluster) {
   const trigger = await directTrigger(remote(tap.url, username, apiToken));
-  await stand.api('PUT', '/controllers/real', { url: tap.url, username, apiToken });
-  await stand.untilUp(1);
-  Object.assign(tap, { trigger, idle: () => until('Jenkins to be idle', isIdle, 10) });
-  const latency = await timeTriggers(stand, tap, { runs, rounds });
+  await cluster.api('PUT', '/controllers/real', { url: tap.url, username, apiToken });
+  await untilUp(cluster, 1);
+  Object.assign(tap, { trigger, idle: () => waitFor('Jenkins to be idle', isIdle, 10) });
+  const latency = await timeTriggers(cluster, tap, { runs, rounds });
   const scheduled = () =>
     backlog(
       jobNamed(0),
-      () => withPause(stand, () => repeat(builds, () => submit(stand, 0, BUILD_SECONDS))),
-      async () => (await stand.sql('SELECT id FROM builds WHERE finishedAt IS NULL')).length === 0,
+      () => withPause(cluster, () => repeat(builds, () => submit(cluster, 0, BUILD_SECONDS))),
+      async () => (await cluster.sql('SELECT id FROM builds WHERE finishedAt IS NULL')).length === 0,
     );
   // The first backlog warms the JVM up.
   const polled = (await repeat(runs + 1, scheduled)).slice(1);
   const watched = await idleShare();
 
-  await stand.api('DELETE', '/controllers/real');
+  await cluster.api('DELETE', '/controllers/real');
   const bare = await repeat(runs, () =>
     backlog(DIRECT_JOB, () => repeat(builds, () => trigger(BUILD_SECONDS)), isIdle),
   );
   const alone = await idleShare();
 
-  const hook = { JSCHED_URL: stand.leader.url, JSCHED_ENROLMENT_TOKEN: await stand.tokenFor('enrolment') };
-  await script(hookScript({ ...hook, JSCHED_CONTROLLER_NAME: 'hooked', JSCHED_CONTROLLER_URL: tap.url }));
-  await stand.untilUp(1);
+  const hook = { JSCHED_URL: cluster.first.url, JSCHED_ENROLMENT_TOKEN: await cluster.tokenFor('enrolment') };
+  const groovy = hookScript({ ...hook, JSCHED_CONTROLLER_NAME: 'hooked', JSCHED_CONTROLLER_URL: tap.url });
+  if (simulator)
+    simulator.configure({ hook: { url: hook.JSCHED_URL, token: hook.JSCHED_ENROLMENT_TOKEN, name: 'hooked' } });
+  else await script(groovy);
+  await untilUp(cluster, 1);
   const pushed = (await repeat(runs + 1, scheduled)).slice(1);
   return {
     latency,
@@ -95,11 +115,13 @@ async function measure(stand) {
   };
 }
 
-const { latency, backlogs, watched, alone } = await Stand.run(measure).finally(async () => {
+const { latency, backlogs, watched, alone } = await withCluster(measure).finally(async () => {
   await Promise.allSettled([DIRECT_JOB, jobNamed(0)].map((job) => ask(`/job/${job}/doDelete`, {})));
-  await tap.close();
+  proxy.close();
 });
-console.log(`Jenkins ${await script('print Jenkins.VERSION')} with ${slots} executors, ${runs} runs, ${machine}`);
+const version = await script('print Jenkins.VERSION');
+await simulator?.close();
+console.log(`Jenkins ${version} with ${slots} executors, ${runs} runs, ${machine}`);
 printTable([TRIGGER_HEADINGS, latency.cells]);
 printTable([
   [`${builds} builds of ${BUILD_SECONDS} s`, 'building', 'requests a build', "controller's CPU ms a build"],

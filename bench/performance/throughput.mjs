@@ -1,21 +1,25 @@
 // Builds finished a second on a large simulated fleet, beside what its slots could do.
-import { column, judge, median, printTable, spread } from '../figures.mjs';
-import { choices, readNumbers } from '../inputs.mjs';
-import { machine } from '../scheduler.mjs';
-import { underBacklog } from './backlogged.mjs';
-import { coresIn } from './usage.mjs';
+import { underBacklog } from '../lib/backlogged.mjs';
+import { column, judge, machine, median, printTable, spread } from '../lib/figures.mjs';
+import { choices, readInputs, sized, withTenth } from '../lib/inputs.mjs';
+import { coresIn } from '../lib/usage.mjs';
 
 const EXECUTORS = 8;
-const MEAN_SECONDS = 10;
-const { controllers: most, runs, seconds, seed } = readNumbers({ controllers: 200, runs: 3, seconds: 15 });
+const MEAN_SECONDS = sized(10, 0.5);
+const {
+  controllers: most,
+  runs,
+  seconds,
+  seed,
+} = readInputs({ controllers: [200, 1], runs: [3, 1], seconds: [15, 1] });
 const random = choices(seed, 'throughput');
 /** Builds of one length would end in waves, and a window could catch one more than its share. */
 const secondsOf = () => random.around(MEAN_SECONDS * 1000, 0.5) / 1000;
 
 const results = [];
-for (const controllers of [most, Math.ceil(most / 10)])
-  for (const hook of [true, false]) {
-    const work = { meanSeconds: MEAN_SECONDS, secondsOf, warmUp: 45, runs, seconds };
+for (const controllers of withTenth(most))
+  for (const hook of sized([true, false], [true])) {
+    const work = { meanSeconds: MEAN_SECONDS, secondsOf, warmUp: sized(45, 0), runs, seconds };
     const windows = await underBacklog({ controllers, executors: EXECUTORS, hook, ...work });
     const ratios = windows.map(({ perSecond }) => (perSecond * MEAN_SECONDS) / (controllers * EXECUTORS));
     results.push({ controllers, hook, windows, ratios });

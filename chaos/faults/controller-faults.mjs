@@ -1,17 +1,17 @@
 import { LOSS_TIMEOUT } from '../load/jobs.mjs';
-import { delay, within } from '../wait.mjs';
+import { delay, within } from '../../rig/wait.mjs';
 
 const RERUN = ['compile', 'team/verify'];
 const NEVER = ['publish', 'team/release'];
 /** A build this long ends only by being stopped, so a stale execution of it can't go unnoticed. */
 const ENDLESS = 120;
-const PATIENCE_MS = 12_000;
+const STEP_TIMEOUT_MS = 12_000;
 const LATE_MS = 10_000;
 
 /** Submits a build that only `victim` can run. */
 async function bait({ callers }, victim, job, seconds, ref = callers.newRef()) {
   const id = await callers.submit({ ref, job, seconds, label: victim.name });
-  return { id, ref, started: () => within(PATIENCE_MS, () => victim.executionOf(ref)) };
+  return { id, ref, started: () => within(STEP_TIMEOUT_MS, () => victim.executionOf(ref)) };
 }
 
 /** Whatever the mix has put there, a `rerun` and a `never` build are running when `strike` begins. */
@@ -44,7 +44,7 @@ const spoilTriggers = (trigger, count) => (scene, victim) =>
   scene.during('triggers', [victim], async () => {
     await victim.order('spoilTriggers', Array(count).fill(trigger));
     for (const jobs of [NEVER, RERUN]) await bait(scene, victim, scene.random.pick(jobs), 0);
-    await within(PATIENCE_MS, async () => (await victim.order('unspoiled')) === 0);
+    await within(STEP_TIMEOUT_MS, async () => (await victim.order('unspoiled')) === 0);
     const left = await victim.order('unspoiled');
     await victim.order('spoilTriggers', []);
     return left < count;
@@ -109,7 +109,7 @@ export const CONTROLLER_FAULTS = {
       // The item comes back either for a build that has ended or for one that the crash interrupts.
       if (random.chance(0.5)) {
         await callers.cancel(id);
-        await within(PATIENCE_MS, () => !struck || victim.executionOf(ref).finishedAt);
+        await within(STEP_TIMEOUT_MS, () => !struck || victim.executionOf(ref).finishedAt);
       }
       await restart(scene, victim);
       scene.afterwards(delay(3000).then(() => callers.cancel(id)));
@@ -134,7 +134,11 @@ export const CONTROLLER_FAULTS = {
       const { id } = await bait(scene, victim, scene.random.pick(RERUN), 1, ref);
       const dead = () => victim.process.signalCode !== null;
       let deaths = 0;
-      while (deaths < 5 && (await within(PATIENCE_MS, () => dead() || scene.receiver.ended.has(id), 10)) && dead()) {
+      while (
+        deaths < 5 &&
+        (await within(STEP_TIMEOUT_MS, () => dead() || scene.receiver.ended.has(id), 10)) &&
+        dead()
+      ) {
         deaths++;
         await restart(scene, victim, { stop: () => undefined });
         await victim.order('dieOf', ref);
@@ -160,7 +164,7 @@ export const FLEET_FAULTS = {
     async run(scene) {
       const { cluster, random, downAfterMs } = scene;
       // The brake leaves out a controller that was down before.
-      if (!(await within(PATIENCE_MS, () => cluster.allUp(), 250))) return false;
+      if (!(await within(STEP_TIMEOUT_MS, () => cluster.allUp(), 250))) return false;
       const victims = random.shuffled(cluster.controllers).slice(1);
       await underLoad(
         scene,

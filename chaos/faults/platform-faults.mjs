@@ -1,7 +1,10 @@
-import { RECEIVER_FAILURES } from '../rig/receiver.mjs';
-import { delay, until, within } from '../wait.mjs';
+import { delay, waitFor, within } from '../../rig/wait.mjs';
+import { RECEIVER_FAILURES } from '../load/webhook-log.mjs';
 
 const LEASE_MS = 3000;
+
+/** A client's packet is a header of 4 bytes, the command's byte and the statement. */
+const isCommit = (packet) => packet.length < 16 && packet.endsWith('COMMIT');
 
 async function freeze({ process }, forMs) {
   process.kill('SIGSTOP');
@@ -10,11 +13,11 @@ async function freeze({ process }, forMs) {
 }
 
 const endLeader = (signal) => async (scene) => {
-  const leader = await scene.cluster.leader();
+  const leader = await scene.cluster.findLeader();
   await scene.during(signal === 'SIGTERM' ? 'handover' : 'leader', [leader], async () => {
     let exited = false;
     void leader.process.end(signal).then(() => (exited = true));
-    await until(`${leader.name} to exit on ${signal}`, () => exited);
+    await waitFor(`${leader.name} to exit on ${signal}`, () => exited);
     if (signal === 'SIGKILL') await delay(LEASE_MS);
   });
   await leader.start();
@@ -27,7 +30,7 @@ export const CORE_FAULTS = {
   'leader-frozen': {
     seconds: 9,
     async run({ cluster, during, random, downAfterMs }) {
-      const leader = await cluster.leader();
+      const leader = await cluster.findLeader();
       // Sometimes for so long that on waking every controller seems to have been silent.
       await during('leader', [leader], () => freeze(leader, random.between(4500, downAfterMs + 2000)));
       await delay(3000);
@@ -35,11 +38,13 @@ export const CORE_FAULTS = {
   },
   'mysql-away': {
     seconds: 4,
-    run: ({ cluster: { database }, during, random }) =>
+    run: ({ cluster: { database, relay }, during, random }) =>
       during('database', [{ name: 'mariadb' }], async () => {
-        await database.stop(random.pick(['SIGKILL', 'SIGKILL', 'SIGTERM']));
+        await database.process.end(random.pick(['SIGKILL', 'SIGKILL', 'SIGTERM']));
+        relay.close();
         await delay(random.between(500, 3000));
         await database.start();
+        await relay.listen();
       }),
   },
   'mysql-frozen': {
@@ -49,15 +54,17 @@ export const CORE_FAULTS = {
   },
   'commit-answer-lost': {
     seconds: 2,
-    run: ({ cluster: { database }, during, random }) =>
+    run: ({ cluster: { relay }, during, random }) =>
       during('database', [{ name: 'mariadb' }], async () => {
         let lost = 0;
-        database.proxy.lose = () => {
-          if (!random.chance(0.25)) return undefined;
-          return ++lost % 4 === 0 ? 'commit' : 'answer';
+        relay.dropsAnswerTo = (sent, connection) => {
+          if (!isCommit(sent) || !random.chance(0.25)) return false;
+          // Every fourth time the COMMIT itself is lost, and not just its answer.
+          if (++lost % 4 === 0) connection.destroy();
+          return true;
         };
         await delay(2000);
-        database.proxy.lose = () => undefined;
+        relay.dropsAnswerTo = () => false;
         return lost > 0;
       }),
   },
@@ -103,9 +110,12 @@ export const SIDE_FAULTS = {
   'clock-off': {
     seconds: 0,
     async run({ cluster, during, random }) {
-      const leader = await cluster.leader();
+      const leader = await cluster.findLeader();
       const offsetMs = random.pick([-1, 1]) * random.between(3, 15) * 60_000;
-      await during('none', [leader], () => leader.setClock(offsetMs));
+      await during('none', [leader], () => {
+        leader.env.CHAOS_CLOCK_OFFSET_MS = offsetMs;
+        leader.process.send(offsetMs, () => undefined);
+      });
     },
   },
   'receiver-failing': {

@@ -1,5 +1,5 @@
-import { randomStream } from '../random.mjs';
-import { delay } from '../wait.mjs';
+import { randomStream } from '../../rig/random.mjs';
+import { delay } from '../../rig/wait.mjs';
 import { CONTROLLER_FAULTS, FLEET_FAULTS } from './controller-faults.mjs';
 import { CORE_FAULTS, SIDE_FAULTS } from './platform-faults.mjs';
 

@@ -4,19 +4,21 @@ import { fileURLToPath } from 'node:url';
 
 const HOST = fileURLToPath(new URL('host.mjs', import.meta.url));
 
-/** A name server that never answers. Give its address to the instances as CHAOS_NAME_SERVER. */
-export async function startSilentNameServer() {
-  const socket = createSocket('udp4');
+/** Starts a name server that never answers, and gives the `env` and `nodeFlags` with which an instance uses it. */
+export async function silentNameServer() {
+  const socket = createSocket('udp4').unref();
   await once(socket.bind(0, '127.0.0.1'), 'listening');
-  return `127.0.0.1:${socket.address().port}`;
+  return {
+    env: { CHAOS_NAME_SERVER: `127.0.0.1:${socket.address().port}` },
+    nodeFlags: ['--import', new URL('../preload/names.mjs', import.meta.url).href],
+  };
 }
 
 /** The hostile tenant. It has a process of its own, so that making its inputs delays no other caller. */
 export class Hostile {
   /** With `sharesWith`, its controller serves that tenant too. */
-  static async start({ sandbox, dist, instances, database }, sharesWith = []) {
+  static async start({ sandbox, instances, database }, sharesWith = []) {
     const options = JSON.stringify({
-      dist,
       sharesWith,
       urls: instances.map(({ url }) => url),
       databasePid: database.process.pid,

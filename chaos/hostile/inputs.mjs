@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { connect } from 'node:net';
-import { delay, within } from '../wait.mjs';
+import { delay, within } from '../../rig/wait.mjs';
 import { job, onlyPaths, parameters, polling, shell, trigger } from './job-xml.mjs';
 
 const [KB, MB] = [1024, 1024 ** 2];

@@ -1,15 +1,12 @@
-export const shell = (command) => `<hudson.tasks.Shell><command>${command}</command></hudson.tasks.Shell>`;
+import { CONCURRENT, shell, typedParameters } from '../../rig/job-xml.mjs';
+
+export { shell };
 
 export const job = (extra = '', steps = shell('true')) =>
-  `<project><concurrentBuild>true</concurrentBuild>${extra}<builders>${steps}</builders></project>`;
+  `<project>${CONCURRENT}${extra}<builders>${steps}</builders></project>`;
 
 export const parameters = (kind, ...names) =>
-  `<properties><hudson.model.ParametersDefinitionProperty><parameterDefinitions>${names
-    .map(
-      (name) =>
-        `<hudson.model.${kind}ParameterDefinition><name>${name}</name></hudson.model.${kind}ParameterDefinition>`,
-    )
-    .join('')}</parameterDefinitions></hudson.model.ParametersDefinitionProperty></properties>`;
+  typedParameters({ [kind]: Object.fromEntries(names.map((name) => [name, ''])) });
 
 export const trigger = (type, spec) =>
   `<triggers><hudson.triggers.${type}><spec>${spec}</spec></hudson.triggers.${type}></triggers>`;

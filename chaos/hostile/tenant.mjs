@@ -1,22 +1,14 @@
 import { createHmac, randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { createRequire } from 'node:module';
-import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { request } from 'undici';
-import { call } from '../rig/api.mjs';
-import { until, within } from '../wait.mjs';
+import { accessTo, apiAt, call } from '../../rig/api.mjs';
+import { startHttpServer } from '../../rig/net.mjs';
+import { replaceBody, startProxy } from '../../rig/proxy.mjs';
+import { SimulatedJenkins } from '../../rig/simulator.mjs';
+import { waitFor, within } from '../../rig/wait.mjs';
 
 export const NAME = 'hostile';
 const PUSH_SECRET = 'a-secret-for-hostile-pushes';
-const PATIENCE_MS = 20_000;
-
-async function listen(handle) {
-  const server = createServer(handle).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  return `http://127.0.0.1:${server.address().port}`;
-}
+const FOLLOW_TIMEOUT_MS = 20_000;
 
 /** A tenant with an admin's token, a receiver of webhooks, and a controller whose answers it can change. */
 export class Tenant {
@@ -27,41 +19,31 @@ export class Tenant {
   #turn = 0;
   #jobs = 0;
 
-  static async create({ dist, urls, sharesWith, databasePid }) {
+  static async create({ urls, sharesWith, databasePid }) {
     const tenant = Object.assign(new Tenant(), { urls, databasePid });
-    const operate = async (method, path, body) => {
-      const headers = { 'x-tenant': path === `/tenants/${NAME}` ? 'default' : NAME };
-      const answer = await call(urls[0], method, `/api/v1${path}`, { body, headers });
-      if (answer.status === 0 || answer.status >= 300) throw new Error(`${method} ${path}: ${answer.body.detail}`);
-      return answer.body;
-    };
-    const { SimulatedJenkins } = createRequire(import.meta.url)(join(dist, 'simulator'));
+    const api = apiAt(urls[0]);
+    const operate = (method, path, body) => api(method, path, body, NAME);
     const jenkins = await SimulatedJenkins.start({ executors: 4 });
-    const url = await listen((incoming, outgoing) =>
-      tenant.#relay(jenkins.url, incoming, outgoing).catch(() => outgoing.destroy()),
-    );
-    tenant.receiver = await listen((incoming, outgoing) => incoming.resume().on('end', () => outgoing.end()));
-    await operate('PUT', `/tenants/${NAME}`, {});
+    const { url } = await startProxy(jenkins.url, { after: (...exchange) => tenant.#tamperWith(...exchange) });
+    tenant.receiver = (
+      await startHttpServer((request, response) => request.resume().on('end', () => response.end()))
+    ).url;
+    await api('PUT', `/tenants/${NAME}`, {});
     await operate('PUT', `/controllers/${NAME}`, {
-      url,
-      username: 'admin',
-      apiToken: jenkins.token,
+      ...accessTo({ url, token: jenkins.token }),
       tenants: [NAME, ...sharesWith],
       capabilities: { labels: [NAME] },
     });
     await operate('POST', '/push-secret', { secret: PUSH_SECRET });
     tenant.token = (await operate('POST', '/tokens', { name: NAME, role: 'admin' })).token;
-    await until('its controller to be up', async () => (await tenant.controller()).state === 'up');
+    await waitFor('its controller to be up', async () => (await tenant.controller()).state === 'up');
     return tenant;
   }
 
-  async #relay(target, incoming, outgoing) {
-    const { method, url, headers } = incoming;
-    const answer = await request(target + url, { method, headers, body: await buffer(incoming) });
-    const original = await buffer(answer.body);
-    const { status = answer.statusCode, body = original } = this.tamper?.(url.split('?')[0], original) ?? {};
-    const { 'content-length': _length, 'transfer-encoding': _coding, ...kept } = answer.headers;
-    outgoing.writeHead(status, kept).end(body);
+  async #tamperWith({ url }, response, answer) {
+    const original = await buffer(answer);
+    const { status, body = original } = this.tamper?.(url.split('?')[0], original) || {};
+    replaceBody(response, answer, body, status);
   }
 
   get url() {
@@ -95,7 +77,11 @@ export class Tenant {
   async follow({ body: { id } }, isWanted = ({ finishedAt }) => finishedAt) {
     let build = {};
     if (id)
-      await within(PATIENCE_MS, async () => isWanted((build = (await this.send('GET', `/builds/${id}`)).body)), 250);
+      await within(
+        FOLLOW_TIMEOUT_MS,
+        async () => isWanted((build = (await this.send('GET', `/builds/${id}`)).body)),
+        250,
+      );
     return build;
   }
 

@@ -1,7 +1,7 @@
-import { call } from '../rig/api.mjs';
-import { delay } from '../wait.mjs';
+import { call } from '../../rig/api.mjs';
+import { delay } from '../../rig/wait.mjs';
 
-const PATIENCE_MS = 4000;
+const REQUEST_TIMEOUT_MS = 4000;
 const SHUN_MS = 1000;
 
 /** The scheduler's callers. They fail over between instances, and write down what they send and are told. */
@@ -78,7 +78,10 @@ export class Callers {
     const trusted = this.instances.filter((instance) => !(this.#shunnedUntil.get(instance) > Date.now()));
     const choice = trusted.length > 0 ? trusted : this.instances;
     const instance = choice[this.#turn++ % choice.length];
-    const answer = await call(instance.url, method, `/api/v1/builds${path}`, { ...options, timeoutMs: PATIENCE_MS });
+    const answer = await call(instance.url, method, `/api/v1/builds${path}`, {
+      ...options,
+      timeoutMs: REQUEST_TIMEOUT_MS,
+    });
     if (answer.status === 0) this.#shunnedUntil.set(instance, Date.now() + SHUN_MS);
     else if (answer.status < 300) {
       const { id, status, waiting } = answer.body;

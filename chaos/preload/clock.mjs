@@ -1,6 +1,6 @@
-// Puts an instance's wall clock off: by CHAOS_CLOCK_OFFSET_MS at first, and then by what the harness sends.
+// Puts an instance's wall clock off: by CHAOS_CLOCK_OFFSET_MS at first, and then by what the chaos run sends.
 const RealDate = Date;
-let offsetMs = Number(process.env.CHAOS_CLOCK_OFFSET_MS);
+let offsetMs = Number(process.env.CHAOS_CLOCK_OFFSET_MS ?? 0);
 const now = () => RealDate.now() + offsetMs;
 
 globalThis.Date = new Proxy(RealDate, {

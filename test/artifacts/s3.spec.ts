@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { startS3 } from '../../scripts/s3-server';
-import { databaseOf, untilCounted } from '../reports/setup';
+import { startS3 } from '../../rig/s3.mjs';
+import { counted, databaseOf } from '../reports/stage';
 import { runLoop } from '../support/loops';
 import { startRelay } from '../support/relay';
 import { startScheduler } from '../support/scheduler';

@@ -1,6 +1,6 @@
 import { AxeBuilder } from '@axe-core/playwright';
 import type { Browser, BrowserContextOptions, Locator, Page } from 'playwright-core';
-import { launchChromium } from '../../scripts/chromium';
+import { launchChromium } from '../../rig/chromium.mjs';
 import { onCleanup } from '../support/cleanup';
 
 let browser: Browser;

@@ -1,5 +1,6 @@
 import request from 'supertest';
-import { SimulatedJenkins, type SimulatorOptions } from '../../src/devtools/simulator';
+import { accessTo } from '../../rig/api.mjs';
+import { SimulatedJenkins, type SimulatorOptions } from '../../src/simulator';
 import { onCleanup } from './cleanup';
 import { until } from './until';
 
@@ -9,11 +10,7 @@ export async function startJenkins(options: SimulatorOptions = {}) {
   return jenkins;
 }
 
-export const accessTo = ({ url, token }: { url: string; token: string }) => ({
-  url,
-  username: 'admin',
-  apiToken: token,
-});
+export { accessTo };
 
 /** Fails with the problem's own words. */
 export function bodyOf(response: request.Response, status = 200) {
@@ -21,7 +18,7 @@ export function bodyOf(response: request.Response, status = 200) {
   return response.body;
 }
 
-/** The REST API as one token sees it. Paths are below /api/v1, except /metrics. */
+/** The REST API as one token sees it, with supertest's assertions. Paths are below /api/v1, except /metrics. */
 export class Api {
   constructor(
     readonly url: string,

@@ -1,6 +1,7 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { Sandbox } from '../../rig/sandbox.mjs';
 
 const steps: (() => unknown)[] = [];
 
@@ -17,6 +18,13 @@ afterEach(async () => {
       .catch((error) => failures.push(error));
   if (failures.length > 0) throw failures[0];
 });
+
+/** For processes that end with the test. */
+export function newSandbox() {
+  const sandbox = new Sandbox();
+  onCleanup(() => sandbox.close());
+  return sandbox;
+}
 
 export async function temporaryFolder() {
   const folder = await mkdtemp(join(tmpdir(), 'jsched-test-'));

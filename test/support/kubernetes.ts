@@ -1,48 +1,27 @@
-import { execFile, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import { openSync } from 'node:fs';
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
-import { createServer } from 'node:net';
-import { tmpdir } from 'node:os';
+import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { Agent, request } from 'undici';
-import { until } from './until';
+import { freePort } from '../../rig/net.mjs';
+import { Sandbox } from '../../rig/sandbox.mjs';
 
 const PROGRAMS = join(__dirname, '../../.tools/kubernetes/bin');
 const CERTIFICATE =
   'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key -out cert -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
 
-export async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { port } = server.address() as { port: number };
-  await once(server.close(), 'close');
-  return port;
-}
+export { freePort };
 
-/** It is killed when its standard input closes, so it can't outlive the tests. */
-function run(program: string, flags: Record<string, string | number | boolean>, cwd: string) {
-  const log = openSync(join(cwd, `${program}.log`), 'a');
-  const words = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
-  const tether = 'exec 3<&0; "$@" & server=$!; (read -r _ <&3; kill -9 $server) & wait $server';
-  const child = spawn('sh', ['-c', tether, 'sh', join(PROGRAMS, program), ...words], {
-    cwd,
-    stdio: ['pipe', log, log],
-  });
-  const exited = once(child, 'exit');
-  return () => {
-    child.stdin.destroy();
-    return exited;
-  };
-}
+const commandOf = (program: string, flags: Record<string, string | number>) => [
+  join(PROGRAMS, program),
+  ...Object.entries(flags).map(([name, value]) => `--${name}=${value}`),
+];
 
 /** A real kube-apiserver and etcd on loopback, with RBAC and the default admission plugins, and no other part of a cluster. */
 export async function startKubernetes() {
-  const folder = await mkdtemp(join(tmpdir(), 'jsched-kube-'));
+  const sandbox = new Sandbox();
+  const { folder } = sandbox;
   const adminToken = randomBytes(16).toString('hex');
-  await promisify(execFile)('openssl', CERTIFICATE.split(' '), { cwd: folder });
+  await sandbox.run('openssl', ['openssl', ...CERTIFICATE.split(' ')]);
   await writeFile(join(folder, 'tokens'), `${adminToken},admin,admin,system:masters\n`);
   const [client, peer, port] = await Promise.all([freePort(), freePort(), freePort()]);
   const [etcd, peers, url] = [`http://127.0.0.1:${client}`, `http://127.0.0.1:${peer}`, `https://127.0.0.1:${port}`];
@@ -68,46 +47,37 @@ export async function startKubernetes() {
     return text.startsWith('{') ? JSON.parse(text) : text;
   }
 
-  const stopEtcd = run(
-    'etcd',
-    {
-      'data-dir': 'etcd',
-      'listen-client-urls': etcd,
-      'advertise-client-urls': etcd,
-      'listen-peer-urls': peers,
-      'initial-advertise-peer-urls': peers,
-      'initial-cluster': `default=${peers}`,
-    },
-    folder,
-  );
-  const stopServer = run(
-    'kube-apiserver',
-    {
-      'etcd-servers': etcd,
-      'bind-address': '127.0.0.1',
-      'advertise-address': '127.0.0.1',
-      'endpoint-reconciler-type': 'none',
-      'secure-port': port,
-      'tls-cert-file': 'cert',
-      'tls-private-key-file': 'key',
-      'token-auth-file': 'tokens',
-      'authorization-mode': 'RBAC',
-      'service-account-issuer': url,
-      'service-account-key-file': 'cert',
-      'service-account-signing-key-file': 'key',
-      'service-cluster-ip-range': '10.96.0.0/16',
-    },
-    folder,
-  );
-  const stop = async () => {
-    await Promise.all([dispatcher.destroy(), stopServer(), stopEtcd()]);
-    await rm(folder, { recursive: true });
-  };
-  await until(() => call('GET', '/readyz'), 55_000).catch(async (error) => {
-    const log = await readFile(join(folder, 'kube-apiserver.log'), 'utf8');
-    await stop();
-    throw new Error(`kube-apiserver did not start: ${log.slice(-2000)}`, { cause: error });
+  const etcdCommand = commandOf('etcd', {
+    'data-dir': 'etcd',
+    'listen-client-urls': etcd,
+    'advertise-client-urls': etcd,
+    'listen-peer-urls': peers,
+    'initial-advertise-peer-urls': peers,
+    'initial-cluster': `default=${peers}`,
   });
+  const serverCommand = commandOf('kube-apiserver', {
+    'etcd-servers': etcd,
+    'bind-address': '127.0.0.1',
+    'advertise-address': '127.0.0.1',
+    'endpoint-reconciler-type': 'none',
+    'secure-port': port,
+    'tls-cert-file': 'cert',
+    'tls-private-key-file': 'key',
+    'token-auth-file': 'tokens',
+    'authorization-mode': 'RBAC',
+    'service-account-issuer': url,
+    'service-account-key-file': 'cert',
+    'service-account-signing-key-file': 'key',
+    'service-cluster-ip-range': '10.96.0.0/16',
+  });
+  const stop = () => Promise.all([dispatcher.destroy(), sandbox.close()]);
+  try {
+    sandbox.spawn('etcd', etcdCommand);
+    await sandbox.startServer('kube-apiserver', serverCommand, () => call('GET', '/readyz'));
+  } catch (cause) {
+    await stop();
+    throw new Error('Kubernetes did not start; "sh scripts/setup-conda.sh" installs it', { cause });
+  }
 
   return {
     url,

@@ -4,7 +4,8 @@ import { Log } from '../../src/platform/log';
 import { migrate } from '../../src/platform/migrate';
 import { Session } from '../../src/platform/sql';
 import { onCleanup } from './cleanup';
-import { connect, newDatabaseName, urlOf } from './stores';
+import { connect } from './connect';
+import { newDatabaseName, urlOf } from './stores';
 
 interface Migrated {
   name: string;

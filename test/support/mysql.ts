@@ -1,8 +1,6 @@
-import { execFile } from 'node:child_process';
-import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
-import { startChild } from '../../src/platform/embedded/child-server';
+import { isListening } from '../../rig/net.mjs';
+import type { Sandbox } from '../../rig/sandbox.mjs';
 
 /** Where scripts/setup-mysql.sh puts it. */
 export const mysqlProgram = (name: string) => join(__dirname, '../../.tools/mysql/bin', name);
@@ -17,26 +15,14 @@ const THRIFTY = [
   '--innodb-sync-spin-loops=0',
 ];
 
-/** A MySQL on a socket in `folder`, with its default SQL mode and collation. */
-export async function startMySql(folder: string) {
-  const [data, socket] = [join(folder, 'mysql'), join(folder, 'mysql.sock')];
-  const common = ['--no-defaults', `--datadir=${data}`, ...(process.getuid() === 0 ? ['--user=root'] : [])];
-  common.push(...THRIFTY);
-  await promisify(execFile)(mysqlProgram('mysqld'), [...common, '--initialize-insecure']);
-  const scratch = join(folder, 'mysql-tmp');
-  await mkdir(scratch);
-  const options = ['--skip-networking', '--mysqlx=OFF', '--skip-log-bin', '--performance-schema=OFF'];
-  const stop = await startChild(
-    [
-      mysqlProgram('mysqld'),
-      ...common,
-      ...options,
-      '--max-connections=500',
-      `--socket=${socket}`,
-      `--tmpdir=${scratch}`,
-    ],
-    socket,
-    join(folder, 'mysql.log'),
-  );
-  return { url: `mysql://root@localhost/mysql?socket=${encodeURIComponent(socket)}`, stop };
+/** A MySQL on a socket, with its default SQL mode and collation. */
+export async function startMySql(sandbox: Sandbox) {
+  const [data, socket] = [join(sandbox.folder, 'mysql'), join(sandbox.folder, 'mysql.sock')];
+  const asRoot = process.getuid() === 0 ? ['--user=root'] : [];
+  const mysqld = [mysqlProgram('mysqld'), '--no-defaults', `--datadir=${data}`, ...asRoot, ...THRIFTY];
+  await sandbox.run('mysql', [...mysqld, '--initialize-insecure']);
+  const without = ['--skip-networking', '--mysqlx=OFF', '--skip-log-bin', '--performance-schema=OFF'];
+  const command = [...mysqld, ...without, '--max-connections=500', `--socket=${socket}`];
+  await sandbox.startServer('mysql', command, () => isListening({ path: socket }));
+  return { url: `mysql://root@localhost/mysql?socket=${encodeURIComponent(socket)}` };
 }

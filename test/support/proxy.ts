@@ -1,6 +1,5 @@
-import { once } from 'node:events';
-import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { ServerResponse } from 'node:http';
+import { startProxy } from '../../rig/proxy.mjs';
 import { accessTo, type Api, bodyOf, startJenkins } from './api';
 import { onCleanup } from './cleanup';
 
@@ -27,22 +26,11 @@ export async function addProxiedController(api: Api, name: string) {
       proxy.trickling--;
     });
   };
-  const forward = async (asked: IncomingMessage, answer: ServerResponse) => {
-    await proxy.before(asked.url);
-    const { method, headers } = asked;
-    const pass = async (given: IncomingMessage) => {
-      if ((await proxy.after(asked.url)) === 'drop') answer.destroy();
-      else given.pipe(answer.writeHead(given.statusCode, given.headers));
-    };
-    const onward = request(jenkins.url + asked.url, { method, headers }, (given) => void pass(given));
-    asked.pipe(onward.on('error', () => answer.destroy()));
-  };
-  const server = createServer((asked, answer) =>
-    proxy.trickles(asked.url) ? trickle(answer) : void forward(asked, answer),
-  );
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onCleanup(() => server.close().closeAllConnections());
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const { url, close } = await startProxy(jenkins.url, {
+    before: (request, response) => (proxy.trickles(request.url) ? trickle(response) : proxy.before(request.url)),
+    after: async (request, response) => (await proxy.after(request.url)) === 'drop' && response.destroy(),
+  });
+  onCleanup(close);
   bodyOf(await api.put(`/controllers/${name}`, accessTo({ url, token: jenkins.token })));
   return proxy;
 }

@@ -1,12 +1,14 @@
-import { Settings } from '../../src/platform/config/settings';
-import { Log } from '../../src/platform/logging/log';
-import { startServer } from '../../src/start-server';
+import { ADMIN_TOKEN } from '../../rig/api.mjs';
+import { BASE_SETTINGS } from '../../rig/instance.mjs';
+import { startServer } from '../../src/cli/server/start-server';
+import { Log } from '../../src/platform/log';
+import { Settings } from '../../src/platform/settings';
 import { Api } from './api';
 import { onCleanup } from './cleanup';
 import { migratedDatabase } from './migrated-database';
 import { newDatabase } from './stores';
 
-export const ADMIN_TOKEN = 'admin-token-for-tests';
+export { ADMIN_TOKEN };
 
 /** An instance's settings, with an empty database unless `overrides` names one. */
 export async function testEnvironment(overrides: Record<string, string> = {}) {
@@ -14,9 +16,7 @@ export async function testEnvironment(overrides: Record<string, string> = {}) {
     DATABASE_URL: overrides.DATABASE_URL ?? (await newDatabase()),
     REDIS_URL: process.env.TEST_REDIS_URL,
     PORT: '0',
-    JSCHED_ADMIN_TOKEN: ADMIN_TOKEN,
-    JSCHED_SECRET_KEY: 'a key for tests that is long enough',
-    JSCHED_CALLBACK_ALLOW: '127.0.0.1/32',
+    ...BASE_SETTINGS,
     JSCHED_RATE_LIMIT: '0',
     JSCHED_WEBHOOK_RETRY_MS: '20',
     ...overrides,

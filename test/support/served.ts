@@ -1,27 +1,33 @@
-import { Cli } from '../cli/jsched';
+import { Instance } from '../../rig/instance.mjs';
 import { Api } from './api';
+import { newSandbox } from './cleanup';
 import { ADMIN_TOKEN } from './scheduler';
 import { until } from './until';
 
+// Starting processes takes long on a busy machine.
+jest.setTimeout(120_000);
+
 /** `jsched serve` as a process of its own. */
-export async function serve(environment: Record<string, string>) {
-  const cli = (await Cli.of({ url: '', token: '' })).with({ PATH: process.env.PATH, ...environment });
-  const { child, printed, ended: exited } = cli.start('serve');
-  const logged = (message: string) =>
-    printed.stdout
-      .split('\n')
-      .slice(0, -1)
-      .filter((line) => line.includes(`"msg":"${message}"`))
-      .map((line) => JSON.parse(line));
+export async function serve(env: Record<string, string>) {
+  const sandbox = newSandbox();
+  const instance = new Instance(sandbox, { env });
+  await instance.start();
+  const child = instance.process;
+  const logged = (message: string) => instance.logged(message);
+  const exited = child.exited.then((code: number) => ({
+    code,
+    get stdout() {
+      return instance.printed('stdout');
+    },
+    get stderr() {
+      return instance.printed('stderr');
+    },
+  }));
   /** The API once it has begun to listen for the `nth` time. */
   const listening = async (nth: number) => {
-    await until(() => logged('listening').length >= nth || child.exitCode !== null, 60_000);
-    if (child.exitCode !== null) throw new Error(`jsched serve exited: ${(await exited).stderr}`);
-    return new Api(logged('listening')[nth - 1].url, ADMIN_TOKEN);
+    const { url } = await Promise.race([until(() => logged('listening')[nth - 1], 60_000), sandbox.failure]);
+    return new Api(url, ADMIN_TOKEN);
   };
-  const stop = () => {
-    child.kill();
-    return exited;
-  };
-  return Object.assign(await listening(1), { child, exited, logged, listening, stop });
+  const stop = () => child.end('SIGTERM').then(() => exited);
+  return Object.assign(new Api(instance.url, ADMIN_TOKEN), { child, exited, logged, listening, stop });
 }

@@ -1,13 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { type ConnectionOptions, createConnection } from 'mysql2/promise';
-import { parseDatabaseUrl } from '../../src/platform/store-urls';
 import { onCleanup } from './cleanup';
-
-export function connect(url: string, options: ConnectionOptions = {}) {
-  const { socket, username: user, password, host, port, database } = parseDatabaseUrl(url);
-  const socketPath = socket ?? undefined;
-  return createConnection({ socketPath, user, password, host, port, database, timezone: 'Z', ...options });
-}
+import { connect } from './connect';
 
 /** A connection that is closed after the test. */
 export async function connectTo(url: string) {

@@ -3,7 +3,7 @@
 const { fork } = require('node:child_process');
 const { join } = require('node:path');
 
-const END_OF_OUTPUT = '\0end of the command\0';
+const END_OF_OUTPUT = '\x04end of the command\x04';
 const idle = new Set();
 
 function startHost() {
@@ -33,7 +33,8 @@ function runInWarmProcess(main, words, cwd, env) {
       resolve(result);
     };
     const finishIfComplete = () => {
-      if (result.code === undefined || ![result.stdout, result.stderr].every((it) => it.endsWith(END_OF_OUTPUT))) return;
+      if (result.code === undefined || ![result.stdout, result.stderr].every((it) => it.endsWith(END_OF_OUTPUT)))
+        return;
       finish();
       for (const handle of handlesOf(host)) handle?.unref();
       if (host.connected) idle.add(host);
@@ -42,7 +43,8 @@ function runInWarmProcess(main, words, cwd, env) {
     // The command has called `process.exit`, or crashed.
     const onClose = (code) => ((result.code = code), finish());
     host.on('close', onClose).on('message', onCode);
-    for (const name of ['stdout', 'stderr']) host[name].on('data', (text) => ((result[name] += text), finishIfComplete()));
+    for (const name of ['stdout', 'stderr'])
+      host[name].on('data', (text) => ((result[name] += text), finishIfComplete()));
   });
   host.send({ main, words, cwd, env });
   return { ended, abort: () => running && host.kill('SIGKILL') };

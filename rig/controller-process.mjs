@@ -2,9 +2,10 @@ import { EventEmitter, once } from 'node:events';
 import { copyFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { accessTo } from './api.mjs';
 
 const HOST = fileURLToPath(new URL('controller-host.mjs', import.meta.url));
-const TOKEN = 'jenkins-token-for-chaos';
+const TOKEN = 'jenkins-token-for-tests';
 
 function readLines(file) {
   const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n').slice(0, -1) : [];
@@ -12,26 +13,28 @@ function readLines(file) {
 }
 
 /** A simulated Jenkins in a process of its own. Its name is one of its labels. */
-export class Controller {
-  /** What it has told of so far. For steering only: the checker gets `records()`. */
+export class ControllerProcess {
+  /** The executions that it has reported so far. `records()` reads the complete ones from its disk. */
   executions = new Map();
   #answers = new EventEmitter();
   #orders = 0;
 
-  constructor(sandbox, { name, port, dist, executors, labels = [] }) {
-    Object.assign(this, { sandbox, name, port, dist, executors, labels: [name, ...labels] });
+  constructor(sandbox, { name, port, executors, labels = [] }) {
+    Object.assign(this, { sandbox, name, port, executors, labels: [name, ...labels] });
     this.home = sandbox.directory(name);
   }
 
-  /** All that the scheduler is told. */
+  /** The body of `PUT /controllers/{name}`. */
   get registration() {
-    const url = `http://127.0.0.1:${this.port}`;
-    return { url, username: 'admin', apiToken: TOKEN, capabilities: { labels: this.labels } };
+    return {
+      ...accessTo({ url: `http://127.0.0.1:${this.port}`, token: TOKEN }),
+      capabilities: { labels: this.labels },
+    };
   }
 
   async start() {
-    const { sandbox, name, port, dist, executors, home } = this;
-    const options = JSON.stringify({ dist, port, executors, home, token: TOKEN });
+    const { sandbox, name, port, executors, home } = this;
+    const options = JSON.stringify({ port, executors, home, token: TOKEN });
     this.process = sandbox.spawn(name, [process.execPath, HOST, options], { ipc: true });
     this.process.on('message', ({ id, result, execution }) => {
       if (execution) this.executions.set(execution.id, execution);
