@@ -1,6 +1,5 @@
 // How quickly reports and lists answer over a long history, and whether builds are held up meanwhile.
-import { Transaction } from '../dist/platform/transaction.js';
-import { FIGURES } from '../dist/reports/reports.dto.js';
+import { FIGURES } from '../dist/insight/reports/reports.dto.js';
 import { Cluster } from '../rig/cluster.mjs';
 import { delay } from '../rig/wait.mjs';
 import { inSeconds, judge, machine, printTable, quantile, verify } from './lib/figures.mjs';
@@ -133,10 +132,6 @@ async function measure(api, fleet) {
 const options = { env: { JSCHED_RATE_LIMIT: '0' }, databaseFlags: [`--innodb-buffer-pool-size=${cacheMb}M`] };
 await Cluster.run(options, async (cluster) => {
   await addSubjects(cluster);
-  await addBuilds(
-    new Transaction({ query: (...statement) => cluster.sql(...statement) }),
-    builds,
-    choices(seed, 'history'),
-  );
+  await addBuilds(cluster, builds, choices(seed, 'history'));
   await measure(cluster.api, cluster.simulators);
 });

@@ -4,13 +4,11 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { distAt, refuse, wholeNumber } from '../rig/options.mjs';
 import { Sandbox } from '../rig/sandbox.mjs';
+import { BREAKS } from './breaks.mjs';
 import { check } from './check/check.mjs';
 import { FAULTS } from './faults/round.mjs';
 import { report } from './report.mjs';
 import { playScenario } from './scenario.mjs';
-
-/** The violation that each break must cause. */
-const BREAKS = { fencing: 'two-leaders', marker: 'contradicted', outbox: 'missing-event' };
 
 const FULL = {
   builds: 10_000,

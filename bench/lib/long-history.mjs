@@ -1,5 +1,8 @@
 // A month of made-up builds, written straight into the database, with a webhook delivery for each.
-import { writeHistory } from '../../dist/cli/demo/history-writer.js';
+import { DataSource } from 'typeorm';
+import { writeHistory } from '../../dist/devtools/demo/history-writer.js';
+import { Session } from '../../dist/platform/database/sql.js';
+import { loadedEntities } from '../../dist/platform/database/table.js';
 import { concurrentJob } from '../../rig/job-xml.mjs';
 import { sized } from './inputs.mjs';
 
@@ -44,7 +47,9 @@ function buildAt(createdAt, serial, random) {
   };
 }
 
-export async function addBuilds(sql, builds, random) {
+export async function addBuilds(cluster, builds, random) {
+  const source = new DataSource({ type: 'mysql', url: cluster.database.url, timezone: 'Z', entities: loadedEntities() });
+  const sql = new Session((await source.initialize()).manager);
   const first = Date.now() - (DAYS + 0.01) * DAY_MS;
   for (let from = 0; from < builds; from += AT_ONCE) {
     const serials = Array.from({ length: Math.min(AT_ONCE, builds - from) }, (_, index) => from + index);
@@ -60,4 +65,5 @@ export async function addBuilds(sql, builds, random) {
       [from],
     );
   }
+  await source.destroy();
 }

@@ -1,7 +1,7 @@
 // Trigger latency, executor use, and what a build costs the controller, on the Jenkins at JENKINS_URL.
 // It needs an administrator's token, and leaves the hook running until that Jenkins restarts: use a scratch one.
 // With --tiny and no JENKINS_URL it runs on the simulator, which can't run the hook's Groovy or report its CPU time.
-import { hookScript } from '../../dist/jenkins/groovy.js';
+import { hookScript } from '../../dist/jenkins/client/groovy-files.js';
 import { accessTo } from '../../rig/api.mjs';
 import { startProxy } from '../../rig/proxy.mjs';
 import { SimulatedJenkins } from '../../rig/simulator.mjs';
@@ -102,9 +102,9 @@ async function measure(cluster) {
 
   const hook = { JSCHED_URL: cluster.first.url, JSCHED_ENROLMENT_TOKEN: await cluster.tokenFor('enrolment') };
   const groovy = hookScript({ ...hook, JSCHED_CONTROLLER_NAME: 'hooked', JSCHED_CONTROLLER_URL: tap.url });
-  if (simulator)
-    simulator.configure({ hook: { url: hook.JSCHED_URL, token: hook.JSCHED_ENROLMENT_TOKEN, name: 'hooked' } });
-  else await script(groovy);
+  await script(groovy);
+  simulator?.configure({ hook: { url: hook.JSCHED_URL, token: hook.JSCHED_ENROLMENT_TOKEN, name: 'hooked' } });
+  await simulator?.restart();
   await untilUp(cluster, 1);
   const pushed = (await repeat(runs + 1, scheduled)).slice(1);
   return {

@@ -10,11 +10,11 @@ function patch({ name, prototype }, member, descriptor) {
   Object.defineProperty(prototype, member, descriptor);
 }
 
-const BREAKS = {
+const PATCHES = {
   /** Nothing tells a leader that it was replaced: not its writes, not its renewals, not the time. */
   fencing() {
-    const { Term } = load('./platform/term');
-    const { Leadership } = load('./platform/leadership');
+    const { Term } = load('./platform/leadership/term');
+    const { Leadership } = load('./platform/leadership/leadership');
     patch(Term, 'transaction', {
       value(work) {
         return this.database.transaction(work);
@@ -37,7 +37,7 @@ const BREAKS = {
 
   /** An execution that must be searched for is taken to be the job's last build. */
   marker() {
-    patch(load('./jenkins/execution-calls').ExecutionCalls, 'search', {
+    patch(load('./jenkins/client/execution-calls').ExecutionCalls, 'findByMarker', {
       value(job) {
         return this.get({ job, number: 'lastBuild' });
       },
@@ -47,7 +47,7 @@ const BREAKS = {
   /** Webhooks are sent from memory after the commit, in order and once. */
   outbox() {
     let last = Promise.resolve();
-    patch(load('./callbacks/outbox').Outbox, 'add', {
+    patch(load('./callbacks/webhooks/webhook-outbox').WebhookOutbox, 'add', {
       async value(tx, { type, sequence, callbackUrl, data }) {
         const body = JSON.stringify({ type, sequence, data: await data() });
         const send = () => fetch(callbackUrl, { method: 'POST', body, signal: AbortSignal.timeout(200) });
@@ -57,4 +57,4 @@ const BREAKS = {
   },
 };
 
-BREAKS[process.env.CHAOS_BREAK]();
+PATCHES[process.env.CHAOS_BREAK]();

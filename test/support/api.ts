@@ -1,6 +1,6 @@
 import request from 'supertest';
 import { accessTo } from '../../rig/api.mjs';
-import { SimulatedJenkins, type SimulatorOptions } from '../../src/simulator';
+import { SimulatedJenkins, type SimulatorOptions } from '../../src/devtools/simulator';
 import { onCleanup } from './cleanup';
 import { until } from './until';
 

@@ -1,5 +1,5 @@
 import { type ConnectionOptions, createConnection } from 'mysql2/promise';
-import { parseDatabaseUrl } from '../../src/platform/store-urls';
+import { parseDatabaseUrl } from '../../src/platform/config/store-urls';
 
 export function connect(url: string, options: ConnectionOptions = {}) {
   const { socket, username: user, password, host, port, database } = parseDatabaseUrl(url);
