@@ -1,8 +1,12 @@
+/** `npm test` runs the plain suite and `npm run test:conda` the other. Without TEST_SUITE, jest runs both. */
+const SUITES = { plain: '(?<!\\.conda)\\.spec\\.ts$', conda: '\\.conda\\.spec\\.ts$' };
+
 module.exports = {
   roots: ['<rootDir>/src', '<rootDir>/test'],
-  testRegex: '\\.spec\\.ts$',
+  testRegex: SUITES[process.env.TEST_SUITE] ?? '\\.spec\\.ts$',
   testTimeout: 60_000,
-  maxWorkers: 3,
+  // More than the cores, as many tests mostly wait for a timeout of the product's.
+  maxWorkers: 4,
   runtime: '<rootDir>/test/support/runtime.js',
   // The sandbox shares its classes with the worker, so they must outlive it.
   testEnvironmentOptions: { globalsCleanup: 'off' },

@@ -2,13 +2,11 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { S3 } from '@aws-sdk/client-s3';
+import { condaProgram } from './conda.mjs';
 import { freePort } from './net.mjs';
 import { Sandbox } from './sandbox.mjs';
 
-/** Where scripts/setup-s3.sh puts it, unless it is on the PATH. */
-const INSTALLED = fileURLToPath(new URL('../.tools/seaweedfs/bin/weed', import.meta.url));
 const PARTS = ['master', 'volume', 'filer', 's3'];
 const BUCKET = 'artifacts';
 
@@ -17,6 +15,7 @@ const BUCKET = 'artifacts';
  * `client` to look into it. SeaweedFS 4.18 holds up further writes until it is 15 s old.
  */
 export async function startS3() {
+  const installed = condaProgram('seaweedfs', 'weed');
   const sandbox = new Sandbox();
   const { folder } = sandbox;
   const [accessKey, secretKey] = [8, 20].map((bytes) => randomBytes(bytes).toString('hex'));
@@ -44,7 +43,7 @@ export async function startS3() {
     's3.localSocket': join(folder, 's3.sock'),
     's3.port.iceberg': 0,
   };
-  const command = [existsSync(INSTALLED) ? INSTALLED : 'weed', '-logtostderr', 'server'];
+  const command = [existsSync(installed) ? installed : 'weed', '-logtostderr', 'server'];
   command.push(...Object.entries(flags).map(([name, value]) => `-${name}=${value}`));
 
   const endpoint = `http://127.0.0.1:${ports['s3.port']}`;

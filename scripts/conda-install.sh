@@ -14,5 +14,5 @@ for installer in micromamba mamba conda; do
   rm -rf "$folder"
   "$installer" create -y -q -p "$folder" --override-channels -c conda-forge "$@" >&2 && exit 0
 done
-printf 'The tests need %s from conda-forge. Install micromamba or conda, and run this again.\n' "$*" >&2
+printf 'This needs %s from conda-forge. Install micromamba or conda, and run this again.\n' "$*" >&2
 exit 1

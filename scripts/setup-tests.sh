@@ -1,13 +1,14 @@
 #!/bin/sh
-# Installs and builds all that the tests need, side by side.
+# Installs and builds all that `npm test` needs, from Debian and npm alone.
 set -eu
 cd "$(dirname "$0")"
 
 sh setup.sh &
 product=$!
-{ sh setup-s3.sh && sh setup-kubernetes.sh && sh setup-packages.sh; } &
-store=$!
 failed=0
-{ sh setup-browser.sh && sh setup-clients.sh && sh setup-promtool.sh; } || failed=1
-for part in $product $store; do wait "$part" || failed=1; done
+{
+  sh need.sh git:git openssl:openssl ps:procps systemd-analyze:systemd &&
+    sh setup-browser.sh && sh setup-clients.sh && sh setup-promtool.sh
+} || failed=1
+wait $product || failed=1
 exit $failed

@@ -27,5 +27,12 @@ servers=$!
 if [ ! -f node_modules/.package-lock.json ] || [ -n "$(find package-lock.json -newer node_modules/.package-lock.json)" ]; then
   npm ci --include=dev --no-audit --no-fund --loglevel=error >&2
 fi
-npm run --silent build
+# It builds only if a source has changed, so that a second set-up leaves dist/ alone while tests use it.
+built=.tools/built
+if [ ! -f $built ] || [ ! -f dist/main.js ] || [ ! -d dist/web ] ||
+  [ -n "$(find src web package.json package-lock.json tsconfig.json -path web/generated -prune -o -newer $built -print)" ]; then
+  npm run --silent build
+  mkdir -p .tools
+  touch $built
+fi
 wait $servers

@@ -2,6 +2,7 @@
 // every module. A name that no longer finds its test fails the run, so that the set can't shrink unseen.
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
 import { runCLI } from 'jest';
 
 const set = Object.entries(JSON.parse(readFileSync(new URL('set.json', import.meta.url), 'utf8')));
@@ -11,6 +12,7 @@ const literal = (text) => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
 process.env.TEST_DATABASE = 'mysql';
 const { results } = await runCLI(
   {
+    ...parseArgs({ options: { maxWorkers: { type: 'string' } } }).values,
     _: set.map(([file]) => pathOf(file)),
     runTestsByPath: true,
     testNamePattern: set.flatMap(([, titles]) => titles.map(literal)).join('|'),

@@ -2,14 +2,15 @@ import { execFile, type ExecFileOptions } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { condaProgram } from '../../rig/conda.mjs';
 import { Settings } from '../../src/platform/config/settings';
 
 export const ROOT = join(__dirname, '../..');
 export const read = (path: string) => readFileSync(join(ROOT, path), 'utf8');
 export const MANIFEST = JSON.parse(read('package.json'));
 
-/** A program that scripts/setup-packages.sh installs. */
-export const tool = (name: string) => join(ROOT, '.tools/packages/bin', name);
+/** A program that scripts/setup-conda.sh installs. */
+export const tool = (name: string) => condaProgram('packages', name);
 
 /** The stdout of a program. If it fails, the error has its stderr. */
 export async function run(program: string, words: string[], options: ExecFileOptions = {}) {

@@ -2,17 +2,17 @@ import { randomBytes } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Agent, request } from 'undici';
+import { condaProgram } from '../../rig/conda.mjs';
 import { freePort } from '../../rig/net.mjs';
 import { Sandbox } from '../../rig/sandbox.mjs';
 
-const PROGRAMS = join(__dirname, '../../.tools/kubernetes/bin');
 const CERTIFICATE =
   'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key -out cert -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
 
 export { freePort };
 
 const commandOf = (program: string, flags: Record<string, string | number>) => [
-  join(PROGRAMS, program),
+  condaProgram('kubernetes', program),
   ...Object.entries(flags).map(([name, value]) => `--${name}=${value}`),
 ];
 

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
+import { condaProgram } from '../../rig/conda.mjs';
 import { isListening } from '../../rig/net.mjs';
 import type { Sandbox } from '../../rig/sandbox.mjs';
 
 /** Where scripts/setup-mysql.sh puts it. */
-export const mysqlProgram = (name: string) => join(__dirname, '../../.tools/mysql/bin', name);
+export const mysqlProgram = (name: string) => condaProgram('mysql', name);
 
 /** No test kills this server, and these halve the processor time that a migration costs. */
 const THRIFTY = [
