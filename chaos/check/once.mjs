@@ -4,7 +4,7 @@ import { violation } from './rules.mjs';
 
 const MAX_LOSSES = 3;
 
-/** The harness gives a proxy's answers the statuses 200, 502 and 504, so these are Jenkins' own. */
+/** The chaos run gives a proxy's answers the statuses 200, 502 and 504, so these are Jenkins' own. */
 const refusedByJenkins = ({ status }) => (status >= 400 && status <= 500) || status === 503;
 
 const places = (items) => items.map(({ controller }) => controller).join(', ');
