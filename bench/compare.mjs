@@ -39,7 +39,7 @@ const BENCHMARKS = {
       dist,
       controllers: sized(10, 1),
       runs: 1,
-      rounds: sized(6, 1) * seconds,
+      rounds: sized(4, 1) * seconds,
     });
     return { 'ms to the controller': scheduledMs, 'ms added': addedMs };
   },
@@ -51,12 +51,13 @@ const BENCHMARKS = {
       dist,
       controllers: sized(40, 1),
       executors: 8,
-      hook: true,
+      // The token by which hooks enrol is made differently from one release to another.
+      hook: false,
       meanSeconds: sized(2, 0.2),
       secondsOf: () => random.around(sized(2000, 200), 0.5) / 1000,
-      warmUp: sized(8, 0),
+      warmUp: sized(7, 0),
       runs: 1,
-      seconds: sized(2, 1) * seconds,
+      seconds: sized(1.5, 1) * seconds,
     });
     return { 'builds a second': perSecond, "server's CPU ms a build": (1000 * cpu.scheduler) / perSecond };
   },

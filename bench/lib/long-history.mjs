@@ -48,7 +48,12 @@ function buildAt(createdAt, serial, random) {
 }
 
 export async function addBuilds(cluster, builds, random) {
-  const source = new DataSource({ type: 'mysql', url: cluster.database.url, timezone: 'Z', entities: loadedEntities() });
+  const source = new DataSource({
+    type: 'mysql',
+    url: cluster.database.url,
+    timezone: 'Z',
+    entities: loadedEntities(),
+  });
   const sql = new Session((await source.initialize()).manager);
   const first = Date.now() - (DAYS + 0.01) * DAY_MS;
   for (let from = 0; from < builds; from += AT_ONCE) {
