@@ -8,7 +8,7 @@ const MASTER = 'jsched';
 
 /** A Redis or a Sentinel. It listens on a socket, and on loopback too if it is given a `port`. `lines` go in its file. */
 export class RedisServer {
-  static async start(sandbox, options = {}, master = undefined) {
+  static async start(sandbox, options = {}, master) {
     const server = new RedisServer(sandbox, options);
     await server.start(master);
     return server;

@@ -6,7 +6,7 @@ export { delay };
  * Repeats `check` until it neither throws nor gives false, null or undefined, and returns its value. When the time is up
  * it throws what `check` last threw. Without `pauseMs`, a long wait checks less often, to spare the CPU.
  */
-export async function until(check, timeoutMs = 30_000, pauseMs = undefined) {
+export async function until(check, timeoutMs = 30_000, pauseMs) {
   const timedOut = new Error(`never came true: ${check.toString()}`);
   const began = performance.now();
   const waited = () => performance.now() - began;

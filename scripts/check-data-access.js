@@ -1,6 +1,6 @@
 // Checks who may use which table. Arguments narrow the report to those folders.
 const { readdirSync, readFileSync } = require('node:fs');
-const { dirname, join } = require('node:path');
+const paths = require('node:path');
 const ts = require('typescript');
 const areas = require('./areas');
 
@@ -68,7 +68,7 @@ function dataAccessFaults(sources, tables) {
     for (const [, table, name] of source.matchAll(/^@Entity\('(\w+)'\)\s+export class (\w+)/gm)) {
       if (ownerOf.has(table) || tableOfClass.has(name)) faults.push(`${path}: ${table} or ${name} is declared twice`);
       if (!path.endsWith('.entity.ts')) faults.push(`${path}: an entity belongs in a *.entity.ts`);
-      ownerOf.set(table, dirname(path));
+      ownerOf.set(table, paths.dirname(path));
       tableOfClass.set(name, table);
     }
   }
@@ -80,7 +80,7 @@ function dataAccessFaults(sources, tables) {
       const fault = (text) => faults.push(`${path}:${line}: ${text}`);
       if (byName) fault('name the entity, not the table');
       for (const table of written) {
-        const isOwner = (isRepository || isExempt(path)) && ownerOf.get(table) === dirname(path);
+        const isOwner = (isRepository || isExempt(path)) && ownerOf.get(table) === paths.dirname(path);
         const isGeneric = !ownerOf.has(table) && isExempt(path);
         if (!isOwner && !isGeneric)
           fault(`only a *.repository.ts in ${ownerOf.get(table) ?? "its owner's folder"} may write ${table}`);
@@ -89,7 +89,7 @@ function dataAccessFaults(sources, tables) {
       if (!isRepository && !isQueries) fault('SQL and TypeORM calls belong in a *.repository.ts or a *.queries.ts');
       for (const table of read.filter((each) => ownerOf.has(each))) {
         const owner = ownerOf.get(table);
-        const isOwnModule = path.startsWith(`${owner}/`) || owner.startsWith(dirname(path));
+        const isOwnModule = path.startsWith(`${owner}/`) || owner.startsWith(paths.dirname(path));
         if (areaOf(owner) > areaOf(path)) fault(`${table} belongs to a later area, ${owner}`);
         else if (isRepository && !isOwnModule && written.length === 0 && !locks)
           fault(`a read of another module's table, ${table}, belongs in a *.queries.ts`);
@@ -102,9 +102,9 @@ function dataAccessFaults(sources, tables) {
 module.exports = { dataAccessFaults };
 
 if (require.main === module) {
-  process.chdir(join(__dirname, '..'));
+  process.chdir(paths.join(__dirname, '..'));
   const read = (path) => readFileSync(path, 'utf8');
-  const filesIn = (folder) => readdirSync(folder, { recursive: true }).map((file) => join(folder, file));
+  const filesIn = (folder) => readdirSync(folder, { recursive: true }).map((file) => paths.join(folder, file));
   const sources = new Map(
     filesIn('src')
       .filter((path) => /(?<!\.spec)\.ts$/.test(path))

@@ -7,7 +7,7 @@ import { inParallel } from './figures.mjs';
 const { PROFILE_DIR } = process.env;
 
 /** MariaDB has its default durability. The rate limit is counted for every request, and never reached. */
-export const withCluster = (work, dist = undefined) =>
+export const withCluster = (work, dist) =>
   Cluster.run(
     {
       dist,

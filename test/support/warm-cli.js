@@ -1,14 +1,13 @@
 // Runs `jsched` commands in processes that are used again, one command at a time. warm-cli-host.js is their program.
 // This file is JavaScript so that the test runtime loads it once, and a worker's test files share the processes.
 const { fork } = require('node:child_process');
-const { join } = require('node:path');
 
 const END_OF_OUTPUT = '\x04end of the command\x04';
 const idle = new Set();
 
 function startHost() {
   const options = { execArgv: [], env: {}, stdio: ['ignore', 'pipe', 'pipe', 'ipc'] };
-  const host = fork(join(__dirname, 'warm-cli-host.js'), [END_OF_OUTPUT], options);
+  const host = fork(require.resolve('./warm-cli-host.js'), [END_OF_OUTPUT], options);
   for (const stream of [host.stdout, host.stderr]) stream.setEncoding('utf8');
   return host.on('exit', () => idle.delete(host));
 }
