@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { startS3 } from '../../rig/s3.mjs';
-import { untilCounted, databaseOf } from '../reports/setup';
+import { databaseOf, untilCounted } from '../reports/setup';
 import { runLoop } from '../support/loops';
 import { startRelay } from '../support/relay';
 import { startScheduler } from '../support/scheduler';

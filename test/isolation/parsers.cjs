@@ -20,7 +20,11 @@ module.exports = (load) => {
     'jenkins/syntax/branch-spec',
     'jenkins/job-xml/facts/git-source',
   ].map(load);
-  const readJob = (xml) => [tasks.examine(xml), tasks.hideSecrets(xml), tasks.readSavedJob(xml, undefined, [], 'app')];
+  const readJob = (xml) => [
+    tasks.readFactsAndAssumptions(xml),
+    tasks.hideSecrets(xml),
+    tasks.readSavedJob(xml, undefined, [], 'app'),
+  ];
   const parsers = {
     labels: {
       longest: 2000,
@@ -48,8 +52,8 @@ module.exports = (load) => {
       longest: 100_000,
       pieces: words(': * ** / ( ) + ? [ ] { } | \\Q \\E (?i) $ origin/ refs/heads/ refs/tags/ tags/'),
       read: (text) => [
-        branches.unionOf([text, 'main']),
-        ...['heads', 'tags'].map((kind) => branches.narrowed(text, 'origin', `refs/${kind}/a/aa-1`)),
+        branches.unionOfSpecs([text, 'main']),
+        ...['heads', 'tags'].map((kind) => branches.specForRef(text, 'origin', `refs/${kind}/a/aa-1`)),
       ],
     },
     repositories: {
@@ -57,7 +61,7 @@ module.exports = (load) => {
       pieces: words('https:// ssh:// // / : @ % %41 %E6 [ ] .git git@'),
       read: (text) => [
         git.repositoryKey(text),
-        load('jenkins/syntax/job-name').executionAt(text.replaceAll('//', '/job/')),
+        load('jenkins/syntax/job-name').parseExecutionUrl(text.replaceAll('//', '/job/')),
       ],
     },
     scripts: {
@@ -107,7 +111,7 @@ module.exports = (load) => {
         try {
           parser.read(given);
         } catch (error) {
-          if (!(error instanceof load('platform/text/invalid-input').NotValid)) throw error;
+          if (!(error instanceof load('platform/text/invalid-input').InvalidInput)) throw error;
         }
       },
     };

@@ -1,8 +1,8 @@
 import { ADMIN_TOKEN } from '../../rig/api.mjs';
 import { BASE_SETTINGS } from '../../rig/instance.mjs';
-import { startServer } from '../../src/start-server';
-import { Log } from '../../src/platform/logging/log';
 import { Settings } from '../../src/platform/config/settings';
+import { Log } from '../../src/platform/logging/log';
+import { startServer } from '../../src/start-server';
 import { Api } from './api';
 import { onCleanup } from './cleanup';
 import { migratedDatabase } from './migrated-database';
