@@ -107,8 +107,19 @@ describe('transfers that are owed', () => {
     for (const build of builds) await transferIs(api, build, 'copied');
   });
 
+  it("are done, and the fault is reported, if Redis refuses the worker's commands", async () => {
+    const redis = await startOwnRedis([]);
+    await redis.admin.call('ACL', 'SETUSER', 'default', '-bzpopmin');
+    const { api } = await setup({ REDIS_URL: redis.url });
+    const reported = await until(() => api.logs.find(({ level }) => level === 'error'));
+    expect(reported).toMatchObject({ msg: `${SWEEP} failed`, err: { message: expect.stringContaining('bzpopmin') } });
+    await transferIs(api, await api.run('job'), 'copied');
+    await api.stop();
+    api.logs.length = 0;
+  });
+
   it.each(['refusing', 'frozen'] as const)(
-    'wait while Redis is %s, and no instance waits for it to start or stop',
+    'are done while Redis is %s, and no instance waits for it to start or stop',
     async (mode) => {
       const { api, one } = await setup();
       await disableWorker(api);
@@ -118,10 +129,10 @@ describe('transfers that are owed', () => {
         api.run('job'),
         serve({ ...api.environment, REDIS_URL: relay.url }),
       ]);
-      expect(one.downloads).toEqual([]);
-      relay.set('open');
       await transferIs(api, build, 'copied');
 
+      relay.set('open');
+      await until(() => follower.logged('Redis is back').length > 0);
       one.fault = () => 'stalls';
       await api.run('job');
       await until(() => one.stalled === 1);

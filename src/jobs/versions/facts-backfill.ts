@@ -2,6 +2,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { EventCenter } from '../../events/event-center';
 import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
 import { Log } from '../../platform/logging/log';
+import { isItemFault } from '../../platform/loops/item-fault';
 import { JobVersionsRepository } from './job-versions.repository';
 import { JobVersionsService } from './job-versions.service';
 
@@ -21,9 +22,10 @@ export class FactsBackfill implements OnModuleInit {
   async onModuleInit(): Promise<void> {
     for (const id of await this.repository.idsWithIncompleteFacts()) {
       // One damaged version must not keep the instance from starting. The next start tries it again.
-      await this.complete(id).catch((error: unknown) =>
-        this.log.error("a job version's triggers could not be read", error, { versionId: id }),
-      );
+      await this.complete(id).catch((error: unknown) => {
+        if (!isItemFault(error)) throw error;
+        this.log.error("a job version's triggers could not be read", error, { versionId: id });
+      });
     }
   }
 

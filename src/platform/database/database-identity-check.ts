@@ -13,8 +13,10 @@ import { HALF_LOADED, refusalText, tooNew } from './schema-check';
 /** A commit can be read a moment before it is on disk, so a crash may take back one renewal that was seen. */
 const UNFLUSHED = 1;
 
+const TOO_NEW = `name > '${MIGRATIONS.at(-1)?.name}' AND NOT safeForOlder`;
+
 const READ_IDENTITY = `SELECT ${MARK_COLUMNS}, (SELECT renewals FROM leader_lease) AS renewals,
-  (SELECT MIN(name) FROM schema_migrations WHERE name > ? AND NOT safeForOlder) AS unusable`;
+  (SELECT MIN(name) FROM schema_migrations WHERE ${TOO_NEW}) AS unusable`;
 
 type Identity = RestoreMarks & { renewals: number; unusable: string | null };
 
@@ -46,6 +48,11 @@ export class DatabaseIdentityCheck {
     return `renewals >= ${this.renewals - UNFLUSHED} AND ${this.notRestored}`;
   }
 
+  /** An SQL condition for the writes of tasks. It also fails once a migration has begun that this program can't work with. */
+  get unchanged(): string {
+    return `${this.notRestored} AND NOT EXISTS (SELECT 1 FROM schema_migrations WHERE ${TOO_NEW})`;
+  }
+
   startIn(era: number): void {
     this.era = era;
   }
@@ -59,7 +66,7 @@ export class DatabaseIdentityCheck {
   }
 
   private async findChange(manager: EntityManager): Promise<Halt | undefined> {
-    const [found] = await manager.query<[Identity]>(READ_IDENTITY, [MIGRATIONS.at(-1)?.name]);
+    const [found] = await manager.query<[Identity]>(READ_IDENTITY);
     const state = restoreMarkerState(found);
     if (state === 'loading') throw new DatabaseUnavailable(HALF_LOADED.finding);
     if (found.unusable) return { restored: false, reason: refusalText(tooNew([found.unusable])) };

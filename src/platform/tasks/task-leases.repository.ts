@@ -31,11 +31,11 @@ export class TaskLeasesRepository {
   }
 
   /**
-   * False after a takeover or a restore. The lock makes a successor wait, so that it sees all that the holder wrote.
+   * False after a takeover, a restore or a newer program's migration. The lock makes a successor wait, so that it sees all that the holder wrote.
    */
   async lockIfHeld(tx: Transaction, { queue, itemId, token }: StoredTaskLease): Promise<boolean> {
     const held = await tx.rows(
-      `SELECT 1 FROM task_leases WHERE queue = ? AND itemId = ? AND token = ? AND ${this.database.identity.notRestored}
+      `SELECT 1 FROM task_leases WHERE queue = ? AND itemId = ? AND token = ? AND ${this.database.identity.unchanged}
        LOCK IN SHARE MODE`,
       [queue, itemId, token],
     );

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
 import type { JobsOptions, Queue, Worker } from 'bullmq';
+import { messageOf } from '../logging/log';
 import type { Loop } from '../loops/loop';
 import type { Loops } from '../loops/loops';
 import type { Task, TaskItem, TaskOptions } from './task';
@@ -9,6 +10,9 @@ import type { TaskTransport } from './task-transport';
 
 const SWEEP_MS = 1000;
 const SHUTDOWN_TIMEOUT_MS = 500;
+/** This many workers failing in this time, while Redis answers, is a lasting fault such as a command that the ACL refuses. */
+const FAILING_WORKERS = 3;
+const FAILURES_KEPT_MS = 10_000;
 
 /** An item has one such job at most, however many sweeps find it. BullMQ refuses an id that is a bare number. */
 const onceFor = ({ id }: TaskItem): JobsOptions => ({ jobId: `item-${id}` });
@@ -24,6 +28,7 @@ export class TaskQueue {
   private readonly heldLeases = new Set<TaskLease>();
   private queue?: Queue<TaskItem>;
   private worker?: Worker<TaskItem, boolean>;
+  private workerFailures: { at: number; cause: string }[] = [];
   private closed = false;
 
   constructor(
@@ -62,15 +67,36 @@ export class TaskQueue {
   }
 
   private async sweep(): Promise<void> {
-    const enabled = this.transport.usable && (await this.task.isEnabled());
+    const enabled = !this.transport.onStandby && (await this.task.isEnabled());
     if (this.closed) return;
-    if (!enabled) return this.worker?.close(true);
-    if (!this.worker || this.worker.closing) {
-      this.worker = this.transport.openWorker(this.options, (item) => this.process(item));
+    const hasRedis = this.transport.usable;
+    if (enabled && hasRedis) this.keepWorkerOpen();
+    else await this.worker?.close(true);
+    if (!enabled) return;
+    const failure = hasRedis && this.workerFailures.length >= FAILING_WORKERS && this.workerFailures.at(-1);
+    const items = this.runs.size < this.options.concurrency ? await this.findStartable() : [];
+    if (hasRedis && !failure) return this.send(items, onceFor);
+    // No job would reach a worker, and what is owed must not wait for Redis.
+    for (const item of items)
+      this.process(item).then(
+        (ran) => ran && this.sweepNow(),
+        // An outage is logged where it is noticed, and a later sweep finds the item again.
+        () => undefined,
+      );
+    if (failure) throw new Error(`BullMQ's worker keeps failing: ${failure.cause}`);
+  }
+
+  /** A worker closes at its first error. */
+  private keepWorkerOpen(): void {
+    this.workerFailures = this.workerFailures.filter(({ at }) => performance.now() - at < FAILURES_KEPT_MS);
+    if (this.worker && !this.worker.closing) return;
+    this.worker = this.transport
+      .openWorker(this.options, (item) => this.process(item))
       // An item that has ended leaves room for the next of its group.
-      this.worker.on('completed', (_job, ran) => ran && this.sweepNow());
-    }
-    if (this.runs.size < this.options.concurrency) await this.send(await this.findStartable(), onceFor);
+      .on('completed', (_job, ran) => ran && this.sweepNow())
+      .once('error', (error) => {
+        if (this.transport.usable) this.workerFailures.push({ at: performance.now(), cause: messageOf(error) });
+      });
   }
 
   /** Enough due items to fill one instance, leaving out those that could get no lease now. */

@@ -41,9 +41,13 @@ export class TaskTransport {
     private readonly settings: Settings,
   ) {}
 
-  /** Not on standby, when the keys may be those of the installation that this database was cloned from. */
+  /** Then no task is done, and the keys in Redis may be those of the installation that this database was cloned from. */
+  get onStandby(): boolean {
+    return this.standby.active;
+  }
+
   get usable(): boolean {
-    return !this.standby.active && this.redis.ready;
+    return !this.onStandby && this.redis.ready;
   }
 
   /** It uses the shared connection, on which a command fails at once while Redis is unavailable. */
@@ -78,6 +82,7 @@ export class TaskTransport {
       connection,
       prefix: this.prefix,
       concurrency,
+      skipVersionCheck: true,
       // The job of a worker that died is offered again about when its lease runs out, however often that happens.
       lockDuration: TASK_LEASE_MS,
       stalledInterval: 1000,

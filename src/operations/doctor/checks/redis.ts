@@ -7,7 +7,14 @@ import type { CheckReport, DoctorCheck } from '../check';
 const GRANT = 'Give the user: ~jsched:* &jsched:* +@all -@dangerous +info';
 
 /** One command of each kind that is used. */
-const COMMANDS = ['set jsched:k v', 'sadd jsched:k v', 'hset jsched:k f v', 'lpush jsched:k v', 'zadd jsched:k 0 v']
+const COMMANDS = [
+  'set jsched:k v',
+  'sadd jsched:k v',
+  'hset jsched:k f v',
+  'lpush jsched:k v',
+  'zadd jsched:k 0 v',
+  'bzpopmin jsched:k 0',
+]
   .concat('xadd jsched:k * f v', 'unlink jsched:k', 'scan 0', 'multi', 'publish jsched:k v', 'subscribe jsched:k')
   .map((line) => line.split(' '));
 
