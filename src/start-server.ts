@@ -39,13 +39,13 @@ export async function startServer(settings: Settings, log: Log, extras: DynamicM
   );
   serveApiDocs(app);
   const server = app.getHttpServer();
-  const [departure, leadership] = [app.get(GracefulShutdown), app.get(Leadership)];
+  const [shutdown, leadership] = [app.get(GracefulShutdown), app.get(Leadership)];
   const { HOST, PORT, JSCHED_SHUTDOWN_DELAY_MS, JSCHED_SHUTDOWN_GRACE_MS } = settings.env;
   const leave = async () => {
-    departure.begun = true;
+    shutdown.begun = true;
     await Promise.all([leadership.resign(), delay(JSCHED_SHUTDOWN_DELAY_MS)]);
   };
-  const stop = () => departure.finish(JSCHED_SHUTDOWN_GRACE_MS, () => app.close());
+  const stop = () => shutdown.finish(JSCHED_SHUTDOWN_GRACE_MS, () => app.close());
   try {
     await app.get(CloneCheck).start();
     await app.listen(PORT, HOST).catch((error: NodeJS.ErrnoException) => {
@@ -57,7 +57,7 @@ export async function startServer(settings: Settings, log: Log, extras: DynamicM
   }
   settings.env.PORT = (server.address() as AddressInfo).port;
   const standby = app.get(Standby);
-  if (standby.active) void standby.ended.then(() => departure.begun || leadership.enterElection());
+  if (standby.active) void standby.ended.then(() => shutdown.begun || leadership.enterElection());
   else leadership.enterElection();
   return { app, url: settings.listenUrl, halted: app.get(Database).identity.changed, leave, stop };
 }

@@ -11,7 +11,7 @@ const HEDGE_MS = 1000;
 const POLL_TIMEOUT_MS = 10_000;
 /** `isDue` is asked many times a second, so a gap this long is a stall of this process. */
 const STALL_MS = 2000;
-/** A controller's polls bring no more than this on average, so that a controller with huge answers takes little of the main thread. */
+/** Polls are spaced to keep a controller's answers below this rate, so that huge ones don't fill the main thread. */
 const BYTES_PER_MS = 4000;
 
 /** Sends one controller's polls, says when the next is due, and keeps count of those that were missed. Times are monotonic. */

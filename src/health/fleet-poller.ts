@@ -23,7 +23,7 @@ const SHUTDOWN_BELIEVED_MS = 30_000;
 
 /**
  * Sends the polls while this instance leads. A cron job sends the regular ones. A quicker timer sends those that were
- * brought forward through `PollSchedule`, and has silence judged.
+ * brought forward through `PollSchedule`, and has `SilenceJudge` check the controllers that do not answer.
  */
 @Injectable()
 export class FleetPoller {

@@ -110,7 +110,7 @@ export class BuildLifecycle {
 
   async updateAttempt(tx: Transaction, ref: AttemptRef, update: ExecutionUpdate): Promise<boolean> {
     if (!(await this.lockOpen(tx, ref))) return false;
-    // The flag goes with the reason, so any other reason clears it.
+    // `unreadable` describes the stored reason, so a new reason clears it unless the update sets it again.
     const cleared = update.reason !== undefined && { unreadable: false };
     await this.attempts.updateLocked(tx, ref.id, { ...cleared, ...update });
     return true;
@@ -137,7 +137,8 @@ export class BuildLifecycle {
     const known: AttemptEnding =
       given.kind === 'lost' && attempt.outcome ? { kind: 'result', result: attempt.outcome } : given;
     const ending = attempt.cutShort && !build.stopReason ? endingOfEvicted(known, attempt.controller) : known;
-    // The caller may have decided on the ending before the attempt was sent or began to run.
+    // The caller's view may be out of date. `withdrawn` needs a trigger that was not sent, `refused` an attempt that
+    // does not run, and every other ending a trigger that was sent.
     if (ending.kind !== 'refused' && (ending.kind === 'withdrawn') === Boolean(attempt.sentAt)) return false;
     if (ending.kind === 'refused' && attempt.status === 'running') return false;
     if (known.kind === 'result' && attempt.status === 'starting') await this.recordStart(tx, build, attempt, update);
@@ -236,7 +237,7 @@ export class BuildLifecycle {
     const build = await this.builds.lock(tx, buildId);
     if (build?.status !== 'queued') return null;
     if (this.isOverdue(build)) {
-      // If this transaction has no room for the build's webhook, the sweep ends the build.
+      // If this transaction has no room for the build's webhook, `QueueSweeper` ends the build later.
       if (tx.isFull) return null;
       tx.countBytes(build.tenant, build.size);
       await this.endAsExpired(tx, build);

@@ -8,7 +8,10 @@ import type { RetryItem } from '../../platform/loops/retries';
 import { oneLine } from '../../platform/text/words';
 import { BuildLifecycle } from './build-lifecycle';
 
-/** Ends the builds whose usual steps fail inside the scheduler, so that none holds a slot or a lane for ever. */
+/**
+ * Ends the builds whose usual steps fail inside the scheduler, so that none keeps a slot or blocks a lane for ever.
+ * A build that runs to its result does not come here: `AttemptFinisher` ends it.
+ */
 @Injectable()
 export class BuildTerminator {
   constructor(
@@ -18,8 +21,8 @@ export class BuildTerminator {
   ) {}
 
   /**
-   * The build as an item of a loop. If the loop keeps failing for it, the build ends as `error`. `step` continues "the
-   * scheduler could not".
+   * The build as an item that a loop retries. If the loop keeps failing for it, the build ends as `error` with the
+   * reason "the scheduler could not <step>", where `step` is such as "start it".
    */
   asLoopItem(term: Term, buildId: number, step: string): RetryItem {
     const giveUp = (cause: string) =>

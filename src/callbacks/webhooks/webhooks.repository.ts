@@ -29,7 +29,10 @@ export class WebhooksRepository {
     return tx.manager.findBy(Webhook, { tenant });
   }
 
-  /** For every event, so builds share the statement. The filters are not parsed, as the caller first checks their size. */
+  /**
+   * Runs for every event of a build, so the calls in one transaction share a SELECT. The filters are not parsed, as the
+   * caller first checks their size.
+   */
   ofTenantInStep(tx: Transaction, tenant: string): Promise<UnparsedWebhook[]> {
     return tx.rowsFor('SELECT id, tenant, url, events, jobs FROM webhooks WHERE tenant IN (?)', 'tenant', tenant);
   }

@@ -66,7 +66,7 @@ export class AttemptFinisher {
     const slow = setTimeout(() => void this.background.run('storing a result', storeResult), STORE_RESULT_AFTER_MS);
     try {
       this.jobSync.noteRewriteOver(term, attempt);
-      // This comes before the log is read, where a value is masked until the script has shown that it is no password.
+      // Learn the script's parameters before reading the log: a value is masked there until it is known to be no password.
       const succeeded = execution.result === 'SUCCESS';
       const defaults = pipeline ? await this.jobSync.learnFromScript(term, client, attempt, succeeded) : {};
       await this.runParameters.record(term, client, attempt, execution, defaults);

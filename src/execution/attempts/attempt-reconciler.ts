@@ -47,7 +47,7 @@ export interface AttemptStep {
   state: TrackedAttempt;
   /** The attempt's trigger may still be on its way. */
   starting: boolean;
-  /** Called if the step goes on after it has found out what became of the execution. */
+  /** Says early that the execution's result is known, so that a returning controller need not wait for its log. */
   accountedFor: () => void;
 }
 
@@ -112,9 +112,10 @@ export class AttemptReconciler {
       await this.onRunning(step, found);
       return false;
     }
-    const replayed = !attempt.executionNumber && poll.observation.queue.find(({ marker }) => marker === attempt.marker);
-    if (replayed) await this.onQueued(step, replayed);
-    if (replayed || !conclusive || (found === 'leaving' && !overdue)) return false;
+    const queueItem =
+      !attempt.executionNumber && poll.observation.queue.find(({ marker }) => marker === attempt.marker);
+    if (queueItem) await this.onQueued(step, queueItem);
+    if (queueItem || !conclusive || (found === 'leaving' && !overdue)) return false;
     // The attempt's slot is about to be free, and must not go straight back to this build.
     if (triggerUnanswered && !restarted)
       await this.backoffs.recordFailure(term, attempt, 'job', 'a trigger that was sent there never arrived');

@@ -28,7 +28,10 @@ import { UnsentTriggers } from './unsent-triggers';
 /** About how long Jenkins takes from a trigger to its executor. */
 const EXPECTED_START_MS = 30;
 
-/** Takes the attempts that the scheduler has placed to Jenkins: brings the job's copy up to date, and sends the trigger. */
+/**
+ * Starts on Jenkins the attempts that the dispatcher has placed: brings the job's copy up to date, and sends the
+ * trigger. From then on, `PollRunner` polls the controller and `ControllerReconciler` follows the attempt.
+ */
 @Injectable()
 export class AttemptStarter {
   /** Attempt ids. */

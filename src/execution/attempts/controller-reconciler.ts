@@ -27,7 +27,10 @@ const POLL_AGAIN_MS = 25;
 /** A build that is to be stopped ends after this many failed steps. Its execution is then stopped as a stale one. */
 const TRIES_TO_STOP = 3;
 
-/** Compares each poll of a controller with its open attempts, and starts a step for each of them. */
+/**
+ * Compares each poll of a controller with its open attempts. `PollRunner` calls it, as its `PollObserver`. For each
+ * attempt whose trigger was sent it starts a step, which is one call of `AttemptReconciler.reconcile`.
+ */
 @Injectable()
 export class ControllerReconciler implements PollObserver {
   /** By controller id. */
@@ -60,7 +63,8 @@ export class ControllerReconciler implements PollObserver {
 
     const readAt = performance.now();
     const starting = this.starter.starting(term);
-    // Read after the poll: a marker that the poll shows was stored before its trigger left.
+    // An attempt is stored before its trigger is sent. Reading the attempts after the poll therefore finds every open
+    // attempt whose execution the poll shows, so none of those executions is taken for a stale one.
     const open = await this.attempts.openOn(controller.id);
     for (const id of this.starter.starting(term)) starting.add(id);
     const isOpen = (id: number) => open.some((attempt) => attempt.id === id);
@@ -135,7 +139,10 @@ export class ControllerReconciler implements PollObserver {
     return state.step;
   }
 
-  /** This poll gets no step. If it shows that the execution has ended, no further push from the hook would tell of that. */
+  /**
+   * For a poll that is skipped because it overlaps a step of the attempt. If it shows that the execution has ended,
+   * another poll is asked for, since the controller's hook will not report that end again.
+   */
   private pollAgainIfEnded({ recentlyClosed }: TrackedController, state: TrackedAttempt, poll: PollResult): void {
     const { marker, id } = state.attempt;
     if (recentlyClosed.some(({ attempt }) => attempt.id === id)) return;
@@ -146,7 +153,7 @@ export class ControllerReconciler implements PollObserver {
 
   private retryItemOf(term: Term, { buildId, stopReason }: OpenAttempt): RetryItem {
     const item = this.terminator.asLoopItem(term, buildId, 'follow it');
-    // Another id, so that a stop doesn't wait for the pause that earlier failures have led to.
+    // Retries are delayed by id. A stop gets its own id, so that the build's earlier failures don't delay it.
     return stopReason ? { ...item, id: `${buildId} (being stopped)`, tries: TRIES_TO_STOP } : item;
   }
 

@@ -134,7 +134,7 @@ export class JobSync {
     state.queued = undefined;
   }
 
-  /** The attempt's run will not rewrite its job any more. */
+  /** A Pipeline's `properties` step rewrites the job's copy. Notes that this attempt's script can no longer do so. */
   noteRewriteOver(term: Term, attempt: Attempt): void {
     const state = this.stateOf(term, attempt);
     if (state.lastMarker === attempt.marker) state.rewriteBy = 0;

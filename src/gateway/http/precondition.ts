@@ -38,6 +38,6 @@ export const etagOf = (...fields: unknown[]): string => digest(...fields);
 export function checkPrecondition({ etags, mustBeNew }: Precondition, etag: string | null, what: string): void {
   if (mustBeNew && etag !== null) throw new Problem(412, 'exists', `${what} exists already. Nothing was saved.`);
   if (!etags || (etag !== null && (etags.includes(etag) || etags.includes('*')))) return;
-  const fate = etag === null ? 'has been removed' : 'has been changed';
-  throw new Problem(412, 'stale', `${what} ${fate} since you read it. Nothing was saved: read it again.`);
+  const change = etag === null ? 'has been removed' : 'has been changed';
+  throw new Problem(412, 'stale', `${what} ${change} since you read it. Nothing was saved: read it again.`);
 }

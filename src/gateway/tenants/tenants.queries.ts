@@ -8,7 +8,7 @@ export async function sharingTenants(sql: Sql): Promise<{ name: string; confirme
   return rows.map(({ name, shared }) => ({ name, confirmed: shared !== null }));
 }
 
-/** How many controllers have held the token `t`. */
+/** SQL: how many controllers have been admitted with the token `t`. */
 export const HOLDERS = '(SELECT COUNT(*) FROM admissions a WHERE a.tokenId = t.id)';
 
 /** The enrolment tokens that work, and would admit more controllers. Those of pods are left out. */

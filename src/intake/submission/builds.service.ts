@@ -64,7 +64,7 @@ export class BuildsService {
     inherited?: InheritedParameters,
   ): Promise<AcceptedBuild> {
     if (body.callbackUrl) await this.addresses.check('callbackUrl', body.callbackUrl, caller.tenant);
-    // A generated key begins with the time, so that its index grows at one end.
+    // A generated key begins with the time, so that MySQL appends to the index of the keys.
     const requestKey = key
       ? digest(caller.tenant, key)
       : Date.now().toString(16).padStart(12, '0') + randomUUID().replaceAll('-', '').slice(-20);

@@ -14,8 +14,8 @@ import { type AcceptedBuild, SubmissionWriter } from './submission-writer';
 const MAX_BUILDS = 500;
 const MAX_BYTES = 2 * MB;
 /**
- * One tenant's share of a batch. Its large submissions then delay another tenant's by one short commit, however many
- * wait.
+ * The most that one tenant may add to a batch. However many large submissions a tenant sends, those of other tenants
+ * wait for only one short commit.
  */
 const TENANT_BYTES = 512 * KB;
 /** Each entry of the metadata is a row of its own, which costs about as much as this much text. */
@@ -95,7 +95,7 @@ export class SubmissionBatcher {
     }
   }
 
-  /** Every build has a unique key, so a batch can be stored again and doubles nothing. */
+  /** Every build has a unique key, so storing a batch again makes no second build. */
   private async commit(submissions: Submission[]): Promise<(AcceptedBuild | Problem)[]> {
     let unconfirmed: { error: CommitUnconfirmed; until: number } | undefined;
     for (let tries = 1; ; tries++) {

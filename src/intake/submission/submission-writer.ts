@@ -58,8 +58,8 @@ export class SubmissionWriter {
       tx,
       submissions.map(({ body }) => body.job),
     );
-    const mayRepeat = submissions.filter(({ requestDigest }) => mayBeStored || requestDigest);
-    const stored = await this.builds.findByRequests(tx, mayRepeat);
+    const possiblyStored = submissions.filter(({ requestDigest }) => mayBeStored || requestDigest);
+    const stored = await this.builds.findByRequests(tx, possiblyStored);
     const fresh = new Map<string, BuildToInsert>();
     const made = new Set<Submission>();
     const refused = new Map<Submission, Problem>();
@@ -73,6 +73,7 @@ export class SubmissionWriter {
         if (job?.tenant !== submission.caller.tenant) throw unknownJob(submission.body.job);
         const version = await this.versions.get(job.versionId, tx);
         const build = await newBuild(submission, { job, version, config }, encrypt, this.clock.now());
+        // Counts the build against the backlog limits, and throws if one of them is reached.
         takeRoom({ key: build.lane, tenant: job.tenant, version }, build.requires);
         job.nextNumber++;
         fresh.set(submission.requestKey, { row: build, job, version });

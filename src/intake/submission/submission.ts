@@ -25,7 +25,10 @@ export interface Submission {
   cause?: Cause;
   inherited?: InheritedParameters;
   originAt?: Date;
-  /** The same trigger may have made a build that a restore has forgotten. */
+  /**
+   * The database was restored, and this trigger may already have made a build in the time that was lost. If the job has
+   * `onLoss: never`, the new build is held for a person to decide.
+   */
   mayRepeat?: boolean;
 }
 

@@ -18,7 +18,7 @@ export interface RestoreMarks {
   era: number | null;
 }
 
-/** Select these to get `Marks`. The sum is a DOUBLE, which is sent with all its digits. */
+/** Select these to get `RestoreMarks`. The sum is a DOUBLE, which is sent with all its digits. */
 export const MARK_COLUMNS = `(SELECT mark + 0e0 FROM aa_seal) AS firstMark, (SELECT mark + 0e0 FROM zz_seal) AS lastMark,
   (SELECT era FROM aa_seal) AS era`;
 

@@ -20,7 +20,7 @@ const onceFor = ({ id }: TaskItem): JobsOptions => ({ jobId: `item-${id}` });
 /**
  * This instance's end of one kind of task: it adds BullMQ jobs, and runs a worker. A job only wakes a worker, which
  * then takes a lease in MySQL. So any job may be lost, doubled or dropped: the sweep adds one again for whatever is
- * still owed.
+ * still pending.
  */
 export class TaskQueue {
   private readonly sweeps: Loop;
@@ -43,7 +43,7 @@ export class TaskQueue {
     );
   }
 
-  /** Wakes a worker on any instance. Call it after the commit that records what is owed. It never fails or waits. */
+  /** Wakes a worker on any instance. Call it after the commit that records the work. It never fails or waits. */
   add(item: TaskItem): void {
     this.send([item], onceFor).catch(() => undefined);
   }

@@ -1,6 +1,6 @@
 import type { TaskLease } from './task-lease';
 
-/** One piece of work that MySQL says is owed. */
+/** One piece of work that MySQL records as pending. */
 export interface TaskItem {
   id: number;
   /** What the work depends on, such as a controller. */
@@ -20,13 +20,13 @@ export interface TaskOptions {
 }
 
 /**
- * A kind of background work that any instance may do. Its own table records what is owed; Redis only wakes the workers.
+ * A kind of background work that any instance may do. Its own table records what is pending; Redis only wakes the workers.
  */
 export interface Task {
   /** Asked at every sweep. While it is false, this instance has no worker and reads nothing. */
   isEnabled(): boolean | Promise<boolean>;
 
-  /** Up to `limit` items that are owed now, the longest due first. */
+  /** Up to `limit` items that are due now, the longest due first. */
   findDue(except: { ids: number[]; groupIds: number[] }, limit: number): Promise<TaskItem[]>;
 
   /**

@@ -55,24 +55,24 @@ describe("a task's lease", () => {
 describe('a kind of task', () => {
   it('has an item that keeps failing set aside and reported, while the others are done', async () => {
     const api = await startScheduler({ JSCHED_GIVE_UP_AFTER_MS: '1000' });
-    const owed = new Set([1, 2, 3, 4, 5]);
+    const pending = new Set([1, 2, 3, 4, 5]);
     const task: Task = {
       isEnabled: () => true,
       findDue: async ({ ids, groupIds }, limit) =>
-        [...owed]
+        [...pending]
           .filter((id) => !ids.includes(id) && !groupIds.includes(1))
           .slice(0, limit)
           .map((id) => ({ id, groupId: 1 })),
       async run(id) {
         if (id === 1) throw new Error('it is broken');
-        owed.delete(id);
+        pending.delete(id);
         return {};
       },
     };
     api.app.get(TaskQueues).register(OPTIONS, task);
     const loop = api.app.get(Loops).all.find(({ options }) => options.name === OPTIONS.name);
     const report = await until(async () => (await runLoop(api, OPTIONS.name), loop.persistentFailure()));
-    expect([report, [...owed]]).toEqual(['It keeps failing for chore 1: it is broken', [1]]);
+    expect([report, [...pending]]).toEqual(['It keeps failing for chore 1: it is broken', [1]]);
     await api.stop();
     const errors = api.logs.splice(0).filter(({ level }) => level === 'error');
     expect(new Set(errors.map(({ msg }) => msg))).toEqual(new Set(['doing chores failed for chore 1']));

@@ -36,8 +36,8 @@ function reasonsFor(
 }
 
 /**
- * Chooses the best of the willing controllers, and adds the new attempt to the snapshot. `aged` says that the build's
- * ageing gave it the turn.
+ * Chooses the best of the controllers that passed the filters (`willing`), and adds the new attempt to the snapshot.
+ * `aged` says that the build has waited long enough to go before a higher priority.
  */
 export function assignController(
   willing: PlacementTarget[],

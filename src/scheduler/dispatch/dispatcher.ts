@@ -54,7 +54,7 @@ interface DispatchState {
 @Injectable()
 export class Dispatcher implements LaneListener {
   private readonly loop: Loop;
-  /** The keys of the lanes that are left out of the lane index, as the loop has set their heads aside after a failure. */
+  /** The keys of the lanes whose first build failed to be placed. They are skipped until that build may be retried. */
   private readonly failingLanes = new Set<string>();
   private state?: DispatchState;
   private laneIndex?: LaneIndex;
@@ -264,8 +264,8 @@ export class Dispatcher implements LaneListener {
   }
 
   /**
-   * Keeps the lanes whose heads are set aside out of the lane index, and puts a lane back when its head may be tried
-   * again.
+   * Takes a lane out of the lane index while its first build waits for a retry after a failure, and puts the lane back
+   * when the retry is due.
    */
   private excludeFailingLanes(laneIndex: LaneIndex): void {
     for (const key of this.failingLanes) {

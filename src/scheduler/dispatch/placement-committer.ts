@@ -17,7 +17,10 @@ function attemptOf({ target, attempt, warm, explanation: placement }: Placement)
   return { buildId, controllerId, controller, controllerUrl, job, slots, workspace, locks, warm, placement };
 }
 
-/** Stores a round's placements and reservations in one transaction, unless what the round went by has changed since. */
+/**
+ * Stores a round's placements and reservations in one transaction, unless the round's snapshot is out of date. Each
+ * placement opens an attempt, and the event `build.execute` then wakes `AttemptStarter`.
+ */
 @Injectable()
 export class PlacementCommitter {
   constructor(
@@ -35,7 +38,7 @@ export class PlacementCommitter {
     const reserved = snapshot.targets.filter(({ reservation, controller }) => reservation !== controller.reservation);
     if (placements.length + reserved.length === 0) return true;
     return term.transaction(async (tx) => {
-      // Under these locks, a pause or a drain that has been answered is never followed by a placement.
+      // Under these locks, no build is placed after the API has confirmed a pause or a drain.
       if (!(await this.schedulingConfig.lockIfCurrent(tx, snapshot.config))) return false;
       if (!(await this.lockControllersIfUnchanged(tx, placements))) return false;
       if (!(await this.areJobsUnchanged(tx, placements))) return false;
