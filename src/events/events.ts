@@ -47,17 +47,17 @@ export type EventName = keyof Events;
 
 /** What this instance did, for the metrics. No other instance hears these, so their counts add up across instances. */
 export interface MetricEvents {
-  'did.accept': { tenant: string };
+  'metric.accepted': { tenant: string };
   /** A build's first start. */
-  'did.start': { waitedMs: number };
+  'metric.started': { waitedMs: number };
   /** `sinceSlotMs` runs from when the attempt got its slot. */
-  'did.trigger': { sinceSlotMs: number };
+  'metric.triggered': { sinceSlotMs: number };
   /** `cause` is the status of the attempt that was closed. */
-  'did.requeue': { cause: string };
-  'did.finish': { tenant: string; status: string };
+  'metric.requeued': { cause: string };
+  'metric.finished': { tenant: string; status: string };
   /** An execution with our marker was left running, as the database can't account for it. Sent at every poll. */
-  'did.spare': { controllerId: number; controller: string; marker: string; what: string };
-  'did.dispatch': { tookMs: number };
+  'metric.unknownExecution': { controllerId: number; controller: string; marker: string; what: string };
+  'metric.dispatched': { tookMs: number };
   /** `ageMs` runs from the event that the webhook tells of. */
-  'did.tryWebhook': { outcome: 'delivered' | 'failed' | 'given_up'; ageMs: number };
+  'metric.webhookTried': { outcome: 'delivered' | 'failed' | 'given_up'; ageMs: number };
 }

@@ -41,8 +41,8 @@ export class ControllerHealth {
 
   get summary(): HealthSummary {
     const { silence } = this.poller;
-    if (this.isSilenceExplained) return { state: 'down', braked: false, silence };
-    return { state: this.controller.state, braked: this.controller.braked, silence };
+    if (this.isSilenceExplained) return { state: 'down', rerunsSuspended: false, silence };
+    return { state: this.controller.state, rerunsSuspended: this.controller.rerunsSuspended, silence };
   }
 
   /** The controller's pod is gone, or an operation is restarting it, so its silence says nothing about the network. */
@@ -64,7 +64,7 @@ export class ControllerHealth {
   verdict(now: number, fleet: HealthSummary[], fleetSilentAt: number): ObservedFields | null {
     const { controller, downAfterMs } = this;
     const { silence } = this.poller;
-    if (controller.gone) return { state: 'down', braked: false, problem: controller.gone };
+    if (controller.gone) return { state: 'down', rerunsSuspended: false, problem: controller.gone };
     if (!silence) return null;
     const wasDown = controller.state === 'down';
     const state = wasDown ? 'down' : verdictOn(silence, now, downAfterMs, fleetSilentAt);
@@ -72,8 +72,9 @@ export class ControllerHealth {
     const graceIsOver = now - fleetSilentAt >= downAfterMs;
     // Controllers that fell silent well before this one did not fall silent together with it.
     const isSilentWithFleet = () =>
-      wasDown ? controller.braked && !graceIsOver : shouldSuspendReruns(fleet, silence.since - downAfterMs);
-    const braked = state === 'down' && !isProcessGone(silence, now) && !this.isSilenceExplained && isSilentWithFleet();
-    return { state, braked, problem: silence.cause };
+      wasDown ? controller.rerunsSuspended && !graceIsOver : shouldSuspendReruns(fleet, silence.since - downAfterMs);
+    const rerunsSuspended =
+      state === 'down' && !isProcessGone(silence, now) && !this.isSilenceExplained && isSilentWithFleet();
+    return { state, rerunsSuspended, problem: silence.cause };
   }
 }

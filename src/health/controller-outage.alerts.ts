@@ -69,8 +69,8 @@ export class ControllerOutageAlerts {
     // The states are read again afterwards, or a restart that ends between the two reads would look like an outage.
     const restarting = await this.maintenance.restartingControllerIds();
     return (await this.controllers.healthOfAll())
-      .filter(({ id, state, braked }) =>
-        open.has(String(id)) ? state !== 'up' : state === 'down' && !braked && !restarting.has(id),
+      .filter(({ id, state, rerunsSuspended }) =>
+        open.has(String(id)) ? state !== 'up' : state === 'down' && !rerunsSuspended && !restarting.has(id),
       )
       .map((controller) => ({
         subject: String(controller.id),
@@ -100,13 +100,13 @@ export class ControllerOutageAlerts {
 
   private async findSuspendedReruns(): Promise<AlertFinding[]> {
     const fleet = await this.controllers.healthOfAll();
-    if (!fleet.some(({ braked }) => braked)) return [];
+    if (!fleet.some(({ rerunsSuspended }) => rerunsSuspended)) return [];
     return [{ subject: 'fleet', name: 'fleet', describe: () => this.describeSuspendedReruns(fleet) }];
   }
 
   private async describeSuspendedReruns(fleet: ControllerHealthRow[]): Promise<AlertText> {
     // Controllers are declared down one by one, so some of the silent ones are still only suspect.
-    const silent = fleet.filter(({ state, braked }) => braked || state === 'suspect');
+    const silent = fleet.filter(({ state, rerunsSuspended }) => rerunsSuspended || state === 'suspect');
     const waiting = await this.queries.countSentOpenAttempts(silent.map(({ id }) => id));
     return {
       title: `${silent.length} of ${fleet.length} controllers fell silent together`,

@@ -33,7 +33,7 @@ export class HealthRecorder {
         this.log[state === 'up' ? 'info' : 'warn'](`a controller is ${state}`, about);
       }
       if (!wentDown) return;
-      if (!observed.braked) health.outageTimes.push(performance.now());
+      if (!observed.rerunsSuspended) health.outageTimes.push(performance.now());
       this.events.emit('controller.down', { controllerId: old.id });
       this.fleet.client(old).pendingRequests.abandonReads();
     });

@@ -109,7 +109,7 @@ export class PollRunner {
     const outages = health.outageTimes.length;
     if ((state === 'down' || restarted) && outages >= OUTAGES_FOR_BACKOFF)
       await this.backoffs.backOffAllJobs(term, id, `it went down ${outages} times in a short while`);
-    const up = { state: 'up', session, problem: null, downSince: null, braked: false } as const;
+    const up = { state: 'up', session, problem: null, downSince: null, rerunsSuspended: false } as const;
     await this.recorder.record(term, health, up, () => !health.poller.silence);
   }
 }

@@ -35,8 +35,8 @@ export class SilenceJudge {
   }
 
   private recordIfNew(term: Term, health: ControllerHealth, verdict: ObservedFields): void {
-    const { state, braked, problem, gone } = health.controller;
-    if (verdict.state === state && verdict.braked === braked && verdict.problem === problem) return;
+    const { state, rerunsSuspended, problem, gone } = health.controller;
+    if (verdict.state === state && verdict.rerunsSuspended === rerunsSuspended && verdict.problem === problem) return;
     const isStillSilent = () => gone !== null || health.poller.silence !== null;
     health.judging = true;
     void this.background

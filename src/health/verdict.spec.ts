@@ -34,12 +34,12 @@ describe('the verdict', () => {
 
   const silent = silenceAfterMiss(null, 0, 'other', '');
   const KINDS = {
-    u: { state: 'up', braked: false, silence: null },
-    s: { state: 'suspect', braked: false, silence: silent },
-    r: { state: 'suspect', braked: false, silence: silenceAfterMiss(null, 0, 'refused', '') },
-    d: { state: 'down', braked: false, silence: silent },
-    n: { state: 'suspect', braked: false, silence: silenceAfterMiss(null, 60_000, 'other', '') },
-    b: { state: 'down', braked: true, silence: null },
+    u: { state: 'up', rerunsSuspended: false, silence: null },
+    s: { state: 'suspect', rerunsSuspended: false, silence: silent },
+    r: { state: 'suspect', rerunsSuspended: false, silence: silenceAfterMiss(null, 0, 'refused', '') },
+    d: { state: 'down', rerunsSuspended: false, silence: silent },
+    n: { state: 'suspect', rerunsSuspended: false, silence: silenceAfterMiss(null, 60_000, 'other', '') },
+    b: { state: 'down', rerunsSuspended: true, silence: null },
   };
 
   it.each([

@@ -49,16 +49,16 @@ export function verdictOn(
 export interface HealthSummary {
   state: HealthState;
   /** The reruns of its builds are suspended. */
-  braked: boolean;
+  rerunsSuspended: boolean;
   silence: Silence | null;
 }
 
 /** Whether so many controllers fell silent since `from` that the fault is more likely in our own network. */
 export function shouldSuspendReruns(fleet: HealthSummary[], from = -Infinity): boolean {
   // A controller that went down by itself earlier says nothing about the network.
-  const counted = fleet.filter(({ state, braked }) => state !== 'down' || braked);
-  const silent = counted.filter(({ silence, braked }) =>
-    silence ? silence.refusedSince === null && silence.since >= from : braked,
+  const counted = fleet.filter(({ state, rerunsSuspended }) => state !== 'down' || rerunsSuspended);
+  const silent = counted.filter(({ silence, rerunsSuspended }) =>
+    silence ? silence.refusedSince === null && silence.since >= from : rerunsSuspended,
   );
   return silent.length >= 3 && silent.length > counted.length / 2;
 }

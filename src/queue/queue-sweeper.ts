@@ -44,7 +44,7 @@ export class QueueSweeper {
   ): Promise<void> {
     await this.loop.batch(
       builds,
-      ({ id }) => this.terminator.asLoopItem(term, id, 'take it out of the queue'),
+      ({ id }) => this.terminator.asRetryItem(term, id, 'take it out of the queue'),
       (some) =>
         term.transaction(async (tx) => {
           for (const { id } of some) await end(tx, id);

@@ -89,7 +89,7 @@ export class BuildLifecycle {
     if (!open || open.attempt.sentAt) return false;
     if (!open.build.stopReason) {
       const sinceSlotMs = sentAt.getTime() - open.attempt.createdAt.getTime();
-      tx.afterCommit(() => this.events.record('did.trigger', { sinceSlotMs }));
+      tx.afterCommit(() => this.events.record('metric.triggered', { sinceSlotMs }));
       await this.attempts.updateLocked(tx, ref.id, { sentAt, session });
       return true;
     }
@@ -159,7 +159,7 @@ export class BuildLifecycle {
     const expiresAt =
       next.build === 'queued' && build.waitTimeout ? new Date(waitsSince.getTime() + build.waitTimeout * 1000) : null;
     await this.transition(tx, build, next.build, { reason: next.reason, expiresAt });
-    if (next.build === 'queued') tx.afterCommit(() => this.events.record('did.requeue', { cause: next.attempt }));
+    if (next.build === 'queued') tx.afterCommit(() => this.events.record('metric.requeued', { cause: next.attempt }));
     return true;
   }
 
@@ -278,7 +278,7 @@ export class BuildLifecycle {
     });
     if (sentAt && !build.startedAt) {
       const waitedMs = sentAt.getTime() - build.createdAt.getTime();
-      tx.afterCommit(() => this.events.record('did.start', { waitedMs }));
+      tx.afterCommit(() => this.events.record('metric.started', { waitedMs }));
     }
     await this.transition(tx, build, 'running', { startedAt: build.startedAt ?? sentAt });
   }
@@ -319,7 +319,7 @@ export class BuildLifecycle {
       });
     tx.afterCommit(() => {
       this.log.info('build', { buildId, status: to, attempt: build.attempt, reason: changes.reason ?? undefined });
-      if (final) this.events.record('did.finish', { tenant, status: to });
+      if (final) this.events.record('metric.finished', { tenant, status: to });
       if (final) this.events.emit('build.ended', { lane, buildId, jobId, status: to, waited: from === 'queued' });
       else if (to === 'queued') this.events.emit('build.redo', { lane, buildId });
     });

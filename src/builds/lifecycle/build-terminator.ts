@@ -24,7 +24,7 @@ export class BuildTerminator {
    * The build as an item that a loop retries. If the loop keeps failing for it, the build ends as `error` with the
    * reason "the scheduler could not <step>", where `step` is such as "start it".
    */
-  asLoopItem(term: Term, buildId: number, step: string): RetryItem {
+  asRetryItem(term: Term, buildId: number, step: string): RetryItem {
     const giveUp = (cause: string) =>
       this.end(buildId, `the scheduler could not ${step}: ${cause}`, false, (work) => term.step(buildId, work));
     return { id: buildId, giveUp };

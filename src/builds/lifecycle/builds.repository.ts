@@ -193,7 +193,7 @@ export class BuildsRepository {
   }
 
   /** After a restore: moves every `onLoss: never` build that is not known to have started to a held lane. */
-  async holdUnstartedNeverBuilds(sql: Sql): Promise<void> {
+  async holdUnstartedOnLossNever(sql: Sql): Promise<void> {
     await sql.execute(
       `UPDATE builds FORCE INDEX (spill) SET lane = CONCAT(?, SUBSTRING(lane, ?)), hot = FALSE
        WHERE status IN ('queued', 'starting') AND onLoss = 'never'`,

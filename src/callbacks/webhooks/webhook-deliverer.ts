@@ -147,7 +147,7 @@ export class WebhookDeliverer implements OnModuleDestroy {
     const afterFailure = isLastTry ? 'failed' : 'pending';
     const status = lastError ? afterFailure : 'delivered';
     const pauseMs = retryDelayMs(tries, this.settings.env.JSCHED_WEBHOOK_RETRY_MS);
-    this.events.record('did.tryWebhook', { outcome: TRY_OUTCOMES[status], ageMs: this.clock.msSince(createdAt) });
+    this.events.record('metric.webhookTried', { outcome: TRY_OUTCOMES[status], ageMs: this.clock.msSince(createdAt) });
     if (lastError) this.log.warn('a webhook was not delivered', { deliveryId: id, buildId, tries, cause: lastError });
     await this.database.transaction(async (tx) => {
       const pending = (await this.deliveries.lockInOrder(tx, buildId, webhookId)).filter(

@@ -46,7 +46,7 @@ export class WebhookOutbox {
   /** Stores an event's deliveries in the transaction of the change that caused it. */
   async add(tx: Transaction, event: OutboxEvent): Promise<void> {
     const { type, tenant, buildId, sequence, callbackUrl } = event;
-    const webhooks = await this.webhooks.ofTenantInStep(tx, tenant);
+    const webhooks = await this.webhooks.ofTenantBatched(tx, tenant);
     if (!callbackUrl && webhooks.length === 0) return;
     tx.countBytes(tenant, event.size + sizeOf(webhooks));
     const data = await event.data();

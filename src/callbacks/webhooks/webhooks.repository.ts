@@ -33,7 +33,7 @@ export class WebhooksRepository {
    * Runs for every event of a build, so the calls in one transaction share a SELECT. The filters are not parsed, as the
    * caller first checks their size.
    */
-  ofTenantInStep(tx: Transaction, tenant: string): Promise<UnparsedWebhook[]> {
+  ofTenantBatched(tx: Transaction, tenant: string): Promise<UnparsedWebhook[]> {
     return tx.rowsFor('SELECT id, tenant, url, events, jobs FROM webhooks WHERE tenant IN (?)', 'tenant', tenant);
   }
 

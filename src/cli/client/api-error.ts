@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { json } from 'node:stream/consumers';
 import type { FieldError, ProblemDto } from '../../gateway/http/problem';
 import { EXIT, Failure } from '../../platform/commands/failure';
-import { durationText, localTime } from '../terminal/text';
+import { localTime, secondsText } from '../terminal/text';
 
 function exitCodeOf(status: number): number {
   if (status === 401 || status === 403) return EXIT.notAllowed;
@@ -34,7 +34,7 @@ function backlogFull({ detail }: ProblemDto, { headers }: IncomingMessage): Fail
   const seconds = Number(headers['retry-after']);
   if (!seconds) return new Failure(detail, EXIT.backlogFull);
   const at = localTime(new Date(Date.now() + seconds * 1000).toISOString());
-  return new Failure(`${detail} There may be room in ${durationText(seconds)}, at ${at}.`, EXIT.backlogFull);
+  return new Failure(`${detail} There may be room in ${secondsText(seconds)}, at ${at}.`, EXIT.backlogFull);
 }
 
 export const notScheduler = (origin: string, what: string): Failure =>

@@ -1,7 +1,7 @@
 import type { JobPolicy } from '../../jobs/jobs.dto';
 import type { SchedulingPolicy } from '../../jobs/scheduling-policy';
 import { Failure } from '../../platform/commands/failure';
-import { durationText } from '../terminal/text';
+import { secondsText } from '../terminal/text';
 import { count, type Flags, lowerCase, resettable, wholeNumber, yesOrNo } from './flags';
 
 /* The flags for the scheduling policy and for a job's concurrency group. */
@@ -19,11 +19,11 @@ export const POLICY_FLAGS = resettable({
 /** For `fieldsText`, which leaves out the settings that a job inherits from the fleet. */
 export const policyFields = (policy: Pick<JobPolicy, keyof SchedulingPolicy>) => ({
   Affinity: policy.affinity,
-  'Affinity wait': durationText(policy.affinityWait),
+  'Affinity wait': secondsText(policy.affinityWait),
   'Warm-up': policy.warmUp,
-  'Long after': policy.longAfter === 'never' ? 'never' : durationText(policy.longAfter),
+  'Long after': policy.longAfter === 'never' ? 'never' : secondsText(policy.longAfter),
   Priority: policy.priority,
-  Ageing: durationText(policy.ageing),
+  Ageing: secondsText(policy.ageing),
 });
 
 export interface ConcurrencyOptions {

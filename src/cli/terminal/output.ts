@@ -4,7 +4,7 @@ import type { Page } from '../../gateway/http/paging';
 import { EXIT } from '../../platform/commands/failure';
 import { Program } from '../program';
 import { type Columns, fieldsText, tableText } from './table';
-import { jsonText, printable, printableLines } from './text';
+import { printable, printableLines, terminalJson } from './text';
 
 /** Results go to stdout, as JSON with `--json`. Remarks go to stderr. */
 @Injectable()
@@ -19,7 +19,7 @@ export class Output {
 
   /** Prints `value` as JSON, or else the blocks of text that describe it. */
   result(value: unknown, ...blocks: (string | false)[]): void {
-    const text = this.json ? jsonText(value) : printableLines(blocks.filter(Boolean).join('\n\n'));
+    const text = this.json ? terminalJson(value) : printableLines(blocks.filter(Boolean).join('\n\n'));
     if (text) this.stdout.write(`${text}\n`);
   }
 

@@ -1,5 +1,5 @@
 import Table from 'cli-table3';
-import { printable, textOf } from './text';
+import { displayText, printable } from './text';
 
 /* Tables and lists of fields for the terminal. */
 
@@ -45,7 +45,7 @@ function draw(rows: string[][]): string {
     .join('\n');
 }
 
-const cell = (value: unknown) => printable(textOf(value));
+const cell = (value: unknown) => printable(displayText(value));
 
 /** One line for each item, so that `grep` and `awk` work on it. */
 export function tableText<Item>(items: Item[], columns: Columns<Item>): string {

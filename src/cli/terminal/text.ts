@@ -14,14 +14,14 @@ export const printableLines = (text: string): string =>
   text.replace(UNSAFE, (it) => (it === '\n' || it === '\t' ? it : printable(it)));
 
 /** `JSON.stringify` alone leaves DEL and the 8-bit control characters as they are. */
-export const jsonText = (value: unknown): string =>
+export const terminalJson = (value: unknown): string =>
   JSON.stringify(value, null, 2).replace(UNSAFE, (it) => (it === '\n' ? it : escaped(it)));
 
 /** A value as a person reads it; empty for nothing. */
-export function textOf(value: unknown): string {
+export function displayText(value: unknown): string {
   if (value === null || value === undefined) return '';
   if (typeof value === 'boolean') return value ? 'yes' : 'no';
-  if (Array.isArray(value)) return value.map(textOf).join(', ');
+  if (Array.isArray(value)) return value.map(displayText).join(', ');
   return typeof value === 'string' ? value : JSON.stringify(value);
 }
 
@@ -41,7 +41,7 @@ export function localTime(iso: string | null): string | null {
   return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace('T', ' ');
 }
 
-export function durationText(seconds: number | null): string | null {
+export function secondsText(seconds: number | null): string | null {
   if (seconds === null) return null;
   const whole = Math.max(0, Math.round(seconds));
   const parts = { h: Math.floor(whole / 3600), m: Math.floor(whole / 60) % 60, s: whole % 60 };
@@ -50,4 +50,4 @@ export function durationText(seconds: number | null): string | null {
 }
 
 export const elapsed = (from: string | null, to: string | null): string | null =>
-  from && durationText(((to ? Date.parse(to) : Date.now()) - Date.parse(from)) / 1000);
+  from && secondsText(((to ? Date.parse(to) : Date.now()) - Date.parse(from)) / 1000);

@@ -63,18 +63,18 @@ export class AttemptStarter {
   }
 
   /** The ids of the attempts that are being started. Nothing can be concluded from the absence of their executions. */
-  starting(term: Term): Set<number> {
+  startingAttemptIds(term: Term): Set<number> {
     return new Set([...this.underWay.of(term), ...this.unsent.attemptIds]);
   }
 
   private async runOnce(term: Term): Promise<void> {
     const underWay = this.underWay.of(term);
-    const known = this.starting(term);
+    const known = this.startingAttemptIds(term);
     for (const attempt of await this.attempts.findOpen({ unsent: true })) {
       if (known.has(attempt.id)) continue;
       underWay.add(attempt.id);
       void this.loop
-        .start(this.terminator.asLoopItem(term, attempt.buildId, 'start it'), () =>
+        .start(this.terminator.asRetryItem(term, attempt.buildId, 'start it'), () =>
           this.jobSync.exclusively(term, attempt, () => this.start(term, attempt)),
         )
         .finally(() => underWay.delete(attempt.id));

@@ -62,11 +62,11 @@ export class ControllerReconciler implements PollObserver {
     this.states.of(term).set(controller.id, state);
 
     const readAt = performance.now();
-    const starting = this.starter.starting(term);
+    const starting = this.starter.startingAttemptIds(term);
     // An attempt is stored before its trigger is sent. Reading the attempts after the poll therefore finds every open
     // attempt whose execution the poll shows, so none of those executions is taken for a stale one.
     const open = await this.attempts.openOn(controller.id);
-    for (const id of this.starter.starting(term)) starting.add(id);
+    for (const id of this.starter.startingAttemptIds(term)) starting.add(id);
     const isOpen = (id: number) => open.some((attempt) => attempt.id === id);
     for (const [id, { step }] of state.attempts) if (!step && !isOpen(id)) state.attempts.delete(id);
     state.recentlyClosed = state.recentlyClosed.filter(({ at }) => readAt - at < REMEMBER_CLOSED_MS);
@@ -152,7 +152,7 @@ export class ControllerReconciler implements PollObserver {
   }
 
   private retryItemOf(term: Term, { buildId, stopReason }: OpenAttempt): RetryItem {
-    const item = this.terminator.asLoopItem(term, buildId, 'follow it');
+    const item = this.terminator.asRetryItem(term, buildId, 'follow it');
     // Retries are delayed by id. A stop gets its own id, so that the build's earlier failures don't delay it.
     return stopReason ? { ...item, id: `${buildId} (being stopped)`, tries: TRIES_TO_STOP } : item;
   }

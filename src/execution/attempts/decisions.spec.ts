@@ -53,10 +53,13 @@ describe('an attempt on a controller that is down', () => {
     [true, 'rerun', true, 600_000, 'lost'],
     [true, 'never', false, 599_000, undefined],
     [true, 'never', false, 600_000, 'lost'],
-  ] as const)('sent %s, %s, braked %s, after %i ms: %s', (sent, onLoss, braked, downForMs, expected) => {
-    const attempt = { sentAt: sent ? new Date() : null, onLoss, outcome: null };
-    expect(endingWhenDown(attempt, { name: 'c', problem: '', braked, downForMs }, 600)?.kind).toBe(expected);
-  });
+  ] as const)(
+    'sent %s, %s, rerunsSuspended %s, after %i ms: %s',
+    (sent, onLoss, rerunsSuspended, downForMs, expected) => {
+      const attempt = { sentAt: sent ? new Date() : null, onLoss, outcome: null };
+      expect(endingWhenDown(attempt, { name: 'c', problem: '', rerunsSuspended, downForMs }, 600)?.kind).toBe(expected);
+    },
+  );
 });
 
 describe('refusals', () => {

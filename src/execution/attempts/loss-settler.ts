@@ -13,16 +13,17 @@ import type { Term } from '../../platform/leadership/term';
 import type { Loop } from '../../platform/loops/loop';
 import { Loops } from '../../platform/loops/loops';
 
-type Outage = Pick<Controller, 'name' | 'problem' | 'braked'> & { downForMs: number };
+type Outage = Pick<Controller, 'name' | 'problem' | 'rerunsSuspended'> & { downForMs: number };
 
 /** What becomes of an open attempt on a controller that is down. Null while the attempt is to wait for its return. */
 export function endingWhenDown(
   { sentAt, onLoss, outcome }: Pick<OpenAttempt, 'sentAt' | 'onLoss' | 'outcome'>,
-  { name, problem, braked, downForMs }: Outage,
+  { name, problem, rerunsSuspended, downForMs }: Outage,
   lossTimeout: number,
 ): AttemptEnding | null {
   if (!sentAt) return { kind: 'withdrawn', reason: `${name} went down before it was sent` };
-  if (outcome || (onLoss === 'rerun' && !braked)) return { kind: 'lost', reason: `${name} went down (${problem})` };
+  if (outcome || (onLoss === 'rerun' && !rerunsSuspended))
+    return { kind: 'lost', reason: `${name} went down (${problem})` };
   if (downForMs < lossTimeout * 1000) return null;
   return { kind: 'lost', reason: `${name} has been down for the job's lossTimeout of ${lossTimeout} s` };
 }
@@ -53,7 +54,7 @@ export class LossSettler {
       const controller = await this.fleet.get(attempt.controllerId);
       if (controller?.state !== 'down') continue;
       const outage = { ...controller, downForMs: this.clock.msSince(controller.downSince ?? this.clock.now()) };
-      const item = this.terminator.asLoopItem(term, attempt.buildId, 'record the loss of its controller');
+      const item = this.terminator.asRetryItem(term, attempt.buildId, 'record the loss of its controller');
       await this.loop.attempt(item, async () => {
         const { policy } = await this.versions.get(attempt.versionId);
         const ending = endingWhenDown(attempt, outage, policy.lossTimeout);

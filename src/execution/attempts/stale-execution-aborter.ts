@@ -29,7 +29,12 @@ export class StaleExecutionAborter {
     const isStale = async (marker: string, number: number | null, what: string) => {
       if (await this.markers.isStale(marker, number)) return true;
       if (controller.approved)
-        this.events.record('did.spare', { controllerId: controller.id, controller: controller.name, marker, what });
+        this.events.record('metric.unknownExecution', {
+          controllerId: controller.id,
+          controller: controller.name,
+          marker,
+          what,
+        });
       return false;
     };
     const known = state.stoppers;

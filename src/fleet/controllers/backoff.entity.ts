@@ -7,7 +7,7 @@ export class Backoff {
   @PrimaryColumn('int') controllerId!: number;
   @PrimaryColumn('int') versionId!: number;
   /** Failures in a row. */
-  @Column('int') strikes!: number;
+  @Column('int', { name: 'strikes' }) failures!: number;
   @Column('datetime') until!: Date;
   @Column('text', { transformer: clipped }) reason!: string;
   /** The permission that Jenkins named in its refusal. The doctor reports it. */

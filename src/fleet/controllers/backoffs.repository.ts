@@ -13,23 +13,24 @@ export class BackoffsRepository {
 
   /** Also those that have run out. Raw, as it runs at every change of the fleet and there may be one for each job. */
   all(): Promise<Backoff[]> {
-    return this.database.rows('SELECT * FROM holds');
+    return this.database.entities(Backoff, 'SELECT * FROM holds');
   }
 
   /** The backoffs for all jobs, each with its controller's name. */
   forAllJobs(): Promise<(Backoff & { name: string })[]> {
-    return this.database.rows(
+    return this.database.entities(
+      Backoff,
       'SELECT h.*, c.name FROM controllers c STRAIGHT_JOIN holds h ON h.controllerId = c.id AND h.versionId = ?',
       [ALL_JOBS],
     );
   }
 
   async replaceIfControllerExists(tx: Transaction, backoff: Backoff): Promise<void> {
-    const { controllerId, versionId, strikes, until, reason, missingPermission } = backoff;
+    const { controllerId, versionId, failures, until, reason, missingPermission } = backoff;
     await tx.execute(
       `REPLACE INTO holds (controllerId, versionId, strikes, until, reason, missingPermission)
        SELECT id, ?, ?, ?, ?, ? FROM controllers WHERE id = ?`,
-      [versionId, strikes, until, clipped.to(reason), missingPermission, controllerId],
+      [versionId, failures, until, clipped.to(reason), missingPermission, controllerId],
     );
   }
 

@@ -41,25 +41,25 @@ export class BackoffsService {
     const controller = await this.fleet.get(controllerId);
     if (!controller) return;
     const longestMs = this.settings.env.JSCHED_KEEP_OUT_MS;
-    const failuresOf = (id: number) => controller.backoffs.find((backoff) => backoff.versionId === id)?.strikes ?? 0;
+    const failuresOf = (id: number) => controller.backoffs.find((backoff) => backoff.versionId === id)?.failures ?? 0;
     const durationAfter = (failures: number) => Math.min((longestMs / 60) * 2 ** (failures - 1), longestMs);
 
     const ofJob = failuresOf(versionId) + 1;
     const jobMs = fault === 'job' ? longestMs : durationAfter(ofJob);
-    await this.store(term, { controllerId, versionId, strikes: ofJob, reason, missingPermission }, jobMs);
+    await this.store(term, { controllerId, versionId, failures: ofJob, reason, missingPermission }, jobMs);
     if (fault === 'job' || fault === 'request') return;
     // One job that keeps failing says nothing of the others, so it counts against the controller once.
     if ((fault === 'either' && ofJob > 1) || activeBackoff(controller, ALL_JOBS, this.clock.now())) return;
-    const strikes = failuresOf(ALL_JOBS) + 1;
+    const failures = failuresOf(ALL_JOBS) + 1;
     await this.store(
       term,
-      { controllerId, versionId: ALL_JOBS, strikes, reason: `it can't start builds: ${reason}`, missingPermission },
-      strikes < FAILURES_FOR_ALL_JOBS ? 0 : durationAfter(strikes + 1),
+      { controllerId, versionId: ALL_JOBS, failures, reason: `it can't start builds: ${reason}`, missingPermission },
+      failures < FAILURES_FOR_ALL_JOBS ? 0 : durationAfter(failures + 1),
     );
   }
 
   backOffAllJobs(term: Term, controllerId: number, reason: string): Promise<void> {
-    const backoff = { controllerId, versionId: ALL_JOBS, strikes: FAILURES_FOR_ALL_JOBS, reason };
+    const backoff = { controllerId, versionId: ALL_JOBS, failures: FAILURES_FOR_ALL_JOBS, reason };
     return this.store(term, backoff, this.settings.env.JSCHED_KEEP_OUT_MS);
   }
 

@@ -78,7 +78,7 @@ export class Controller {
   @Column('text', { nullable: true, transformer: clipped }) problem!: string | null;
   @Column('datetime', { nullable: true }) downSince!: Date | null;
   /** Reruns of its builds are suspended, as the controller fell silent together with most of the fleet. */
-  @Column('boolean') braked!: boolean;
+  @Column('boolean', { name: 'braked' }) rerunsSuspended!: boolean;
   /** The `X-Jenkins-Session` under which it was last reconciled. */
   @Column('varchar', { nullable: true }) session!: string | null;
   @Column('varchar', { nullable: true }) version!: string | null;

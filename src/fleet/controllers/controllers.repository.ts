@@ -13,7 +13,7 @@ export type ObservedFields = Partial<
     | 'state'
     | 'problem'
     | 'downSince'
-    | 'braked'
+    | 'rerunsSuspended'
     | 'session'
     | 'version'
     | 'executors'
@@ -28,7 +28,10 @@ export type ObservedFields = Partial<
 /** The three reasons for which a controller counts as drained. */
 export type DrainCauses = Partial<Pick<Controller, 'approved' | 'drain' | 'maintenance'>>;
 
-export type ControllerHealthRow = Pick<Controller, 'id' | 'name' | 'state' | 'problem' | 'downSince' | 'braked'>;
+export type ControllerHealthRow = Pick<
+  Controller,
+  'id' | 'name' | 'state' | 'problem' | 'downSince' | 'rerunsSuspended'
+>;
 
 /**
  * The table `controllers`. Its reads fill only the columns; `FleetService` adds the derived fields. After a write has

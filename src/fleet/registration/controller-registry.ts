@@ -229,7 +229,7 @@ export class ControllerRegistry {
   }
 
   private observedByProbe(probed: ProbeResult): ObservedFields {
-    const common = { braked: false, otherLoad: 0 };
+    const common = { rerunsSuspended: false, otherLoad: 0 };
     if ('unreachable' in probed)
       return { ...common, state: 'down', problem: probed.unreachable, downSince: this.clock.now() };
     const { session, version, executors, running, offline } = probed.observation;

@@ -16,7 +16,7 @@ local hits = redis.call('INCRBY', KEYS[1], added)
 if hits == added or (hits > limit and hits - added <= limit) then redis.call('PEXPIRE', KEYS[1], ARGV[3]) end
 return {hits, redis.call('PTTL', KEYS[1])}`;
 
-export interface Allowance {
+export interface RequestLimit {
   key: string;
   limit: number;
   windowMs: number;
@@ -35,7 +35,7 @@ type Window = [hits: number, leftMs: number];
 @Injectable()
 export class RateLimitStorage implements ThrottlerStorage {
   /** Requests that come together share one command for each key. */
-  readonly count = batched((hits: readonly Allowance[]) => this.countAll(hits));
+  readonly count = batched((hits: readonly RequestLimit[]) => this.countAll(hits));
   private readonly local = new LRUCache<string, { hits: number; until: number }>({
     maxSize: 16 * 2 ** 20,
     sizeCalculation: (_, key) => 150 + key.length,
@@ -57,11 +57,11 @@ export class RateLimitStorage implements ThrottlerStorage {
     };
   }
 
-  private async countAll(hits: readonly Allowance[]): Promise<Count[]> {
+  private async countAll(hits: readonly RequestLimit[]): Promise<Count[]> {
     const windows = new Map<string, Window>();
     await Promise.all(
       [...groupBy(hits, ({ key }) => key)].map(async ([key, alike]) => {
-        const [allowance, added] = [alike[0] as Allowance, alike.length];
+        const [allowance, added] = [alike[0] as RequestLimit, alike.length];
         const [total, leftMs] = (await this.countInRedis(allowance, added)) ?? this.countLocally(allowance, added);
         windows.set(key, [total - added, leftMs]);
       }),
@@ -72,7 +72,7 @@ export class RateLimitStorage implements ThrottlerStorage {
     });
   }
 
-  private countInRedis({ key, limit, windowMs }: Allowance, added: number): Promise<Window | void> {
+  private countInRedis({ key, limit, windowMs }: RequestLimit, added: number): Promise<Window | void> {
     if (this.standby.active) return Promise.resolve();
     return new Promise((resolve) => {
       const timer = setTimeout(resolve, REDIS_TIMEOUT_MS);
@@ -82,7 +82,7 @@ export class RateLimitStorage implements ThrottlerStorage {
     });
   }
 
-  private countLocally({ key, windowMs }: Allowance, added: number): Window {
+  private countLocally({ key, windowMs }: RequestLimit, added: number): Window {
     const now = performance.now();
     let window = this.local.get(key);
     if (!window || window.until <= now) this.local.set(key, (window = { hits: 0, until: now + windowMs }));

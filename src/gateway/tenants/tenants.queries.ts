@@ -9,13 +9,13 @@ export async function sharingTenants(sql: Sql): Promise<{ name: string; confirme
 }
 
 /** SQL: how many controllers have been admitted with the token `t`. */
-export const HOLDERS = '(SELECT COUNT(*) FROM admissions a WHERE a.tokenId = t.id)';
+export const ADMISSION_COUNT = '(SELECT COUNT(*) FROM admissions a WHERE a.tokenId = t.id)';
 
 /** The enrolment tokens that work, and would admit more controllers. Those of pods are left out. */
 export function tokensWithAdmissions(sql: Sql): Promise<{ id: number; name: string; unused: number }[]> {
   return sql.rows(
-    `SELECT t.id, t.name, t.controllers - ${HOLDERS} AS unused FROM tokens t
-     WHERE t.controllers > ${HOLDERS} AND t.pod IS NULL AND t.revokedAt IS NULL
+    `SELECT t.id, t.name, t.controllers - ${ADMISSION_COUNT} AS unused FROM tokens t
+     WHERE t.controllers > ${ADMISSION_COUNT} AND t.pod IS NULL AND t.revokedAt IS NULL
        AND (t.expiresAt IS NULL OR t.expiresAt > UTC_TIMESTAMP(3))
      ORDER BY t.id`,
   );

@@ -3,7 +3,7 @@ import { IsNull, LessThan } from 'typeorm';
 import { Database } from '../../platform/database/database';
 import type { Sql } from '../../platform/database/sql';
 import type { Transaction } from '../../platform/database/transaction';
-import { HOLDERS } from './tenants.queries';
+import { ADMISSION_COUNT } from './tenants.queries';
 import { Token } from './token.entity';
 
 export type TokenWithTenant = Token & { tenantDisabled: number };
@@ -48,7 +48,7 @@ export class TokensRepository {
   /** Whether the token has an admission left, and the holder has never held any token. */
   async admits(tx: Transaction, tokenId: number | null, holder: string): Promise<boolean> {
     const found = await tx.rows(
-      `SELECT 1 FROM tokens t WHERE t.id = ? AND t.controllers > ${HOLDERS}
+      `SELECT 1 FROM tokens t WHERE t.id = ? AND t.controllers > ${ADMISSION_COUNT}
        AND NOT EXISTS (SELECT 1 FROM admissions WHERE holder = ?)`,
       [tokenId, holder],
     );

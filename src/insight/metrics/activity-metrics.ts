@@ -6,7 +6,7 @@ import type { MetricEvents } from '../../events/events';
 import { MetricRegistry } from './metric-registry';
 
 const RERUN_CAUSES: AttemptStatus[] = ['lost', 'moved', 'refused', 'withdrawn'];
-const TRY_OUTCOMES: MetricEvents['did.tryWebhook']['outcome'][] = ['delivered', 'failed', 'given_up'];
+const TRY_OUTCOMES: MetricEvents['metric.webhookTried']['outcome'][] = ['delivered', 'failed', 'given_up'];
 const FINAL_STATUSES = BUILD_STATUSES.filter(isFinal);
 
 const SHORT_BUCKETS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30];
@@ -21,28 +21,28 @@ export class ActivityMetrics {
 
   constructor(metrics: MetricRegistry, events: EventCenter) {
     this.accepted = metrics.counter('builds_accepted_total', 'Builds accepted.', 'tenant');
-    events.on('did.accept', (labels) => this.accepted.inc(labels));
+    events.on('metric.accepted', (labels) => this.accepted.inc(labels));
 
     this.finished = metrics.counter('builds_finished_total', 'Builds that reached a final status.', 'tenant', 'status');
-    events.on('did.finish', (labels) => this.finished.inc(labels));
+    events.on('metric.finished', (labels) => this.finished.inc(labels));
 
     const reruns = metrics.counter('reruns_total', 'Builds queued again, by how their attempt ended.', 'cause');
     for (const cause of RERUN_CAUSES) reruns.inc({ cause }, 0);
-    events.on('did.requeue', (labels) => reruns.inc(labels));
+    events.on('metric.requeued', (labels) => reruns.inc(labels));
 
     const wait = metrics.timer('build_wait_seconds', "From a build's acceptance to its first start.", LONG_BUCKETS);
-    events.on('did.start', ({ waitedMs }) => wait(waitedMs));
+    events.on('metric.started', ({ waitedMs }) => wait(waitedMs));
 
     const dispatch = metrics.timer('dispatch_seconds', 'From getting a slot until the trigger leaves.', SHORT_BUCKETS);
-    events.on('did.trigger', ({ sinceSlotMs }) => dispatch(sinceSlotMs));
+    events.on('metric.triggered', ({ sinceSlotMs }) => dispatch(sinceSlotMs));
 
     const round = metrics.timer('dispatch_round_seconds', "One pass of the leader's dispatch loop.", SHORT_BUCKETS);
-    events.on('did.dispatch', ({ tookMs }) => round(tookMs));
+    events.on('metric.dispatched', ({ tookMs }) => round(tookMs));
 
     const tries = metrics.counter('webhook_tries_total', 'Tries to deliver a webhook.', 'outcome');
     const lag = metrics.timer('webhook_lag_seconds', 'From an event until its receiver took it.', LONG_BUCKETS);
     for (const outcome of TRY_OUTCOMES) tries.inc({ outcome }, 0);
-    events.on('did.tryWebhook', ({ outcome, ageMs }) => {
+    events.on('metric.webhookTried', ({ outcome, ageMs }) => {
       tries.inc({ outcome });
       if (outcome === 'delivered') lag(ageMs);
     });

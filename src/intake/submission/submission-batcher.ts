@@ -84,7 +84,7 @@ export class SubmissionBatcher {
       outcomes.forEach((outcome, index) => {
         if (outcome instanceof Problem) return batch[index]?.reject(outcome);
         builds.push(outcome.build);
-        if (!outcome.replayed) this.events.record('did.accept', { tenant: outcome.build.tenant });
+        if (!outcome.replayed) this.events.record('metric.accepted', { tenant: outcome.build.tenant });
         batch[index]?.resolve(outcome);
       });
       if (builds.length > 0) this.events.emit('build.received', buildsReceivedPayload(builds));

@@ -107,7 +107,7 @@ export class TriggerSubmitter {
       tx.afterCommit(() => this.log.warn("a trigger's build was refused", { jobId, cause: problem.message }));
     }
     tx.afterCommit(() => {
-      for (const { tenant } of builds) this.events.record('did.accept', { tenant });
+      for (const { tenant } of builds) this.events.record('metric.accepted', { tenant });
       if (builds.length > 0) this.events.emit('build.received', buildsReceivedPayload(builds));
     });
   }

@@ -6,7 +6,7 @@ import { FleetService } from '../../fleet/controllers/fleet.service';
 import { Problem } from '../../gateway/http/problem';
 import { parseInput } from '../../gateway/http/validation.pipe';
 import { type ControllerSlots, SlotOverview } from '../../insight/dashboard/slot-overview';
-import { compareVersions } from '../../jenkins/client/plugin-file';
+import { compareVersionNumbers } from '../../jenkins/client/plugin-file';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
 import { groupBy } from '../../platform/util/group-by';
 import { AnswerLoaderFactory } from './answer-loader';
@@ -69,7 +69,7 @@ export class JenkinsComputersApi {
     const plugins = [...groupBy(installed, ([name]) => name)]
       .sort(([a], [b]) => (a < b ? -1 : 1))
       .map(([shortName, releases]) => {
-        const [version] = releases.map(([, release]) => release).sort(compareVersions);
+        const [version] = releases.map(([, release]) => release).sort(compareVersionNumbers);
         return new Bean(undefined, { active: true, enabled: true, longName: shortName, shortName, version });
       });
     return call.json(new Bean('hudson.LocalPluginManager', { plugins }));

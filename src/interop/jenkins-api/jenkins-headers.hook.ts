@@ -6,7 +6,7 @@ import { Settings } from '../../platform/config/settings';
 import { digest } from '../../platform/crypto/digest';
 import { Installation } from '../../platform/database/installation';
 import { jenkinsUrlOf, siteUrlOf } from './http/base-url';
-import type { JenkinsRequest } from './http/jenkins-call';
+import type { JenkinsApiRequest } from './http/jenkins-call';
 import { JENKINS_PREFIX } from './http/routed-url';
 
 /** The release of Jenkins whose remote API we follow. */
@@ -31,7 +31,7 @@ export class JenkinsHeadersHook implements OnModuleInit {
   private prepare(request: FastifyRequest, reply: FastifyReply): void {
     const { publicUrl } = this.settings;
     const site = request.headers['x-jenkins-base'] ? `${publicUrl}/` : siteUrlOf(request, publicUrl);
-    (request as JenkinsRequest).roots = { base: jenkinsUrlOf(request, publicUrl), site };
+    (request as JenkinsApiRequest).roots = { base: jenkinsUrlOf(request, publicUrl), site };
     keepBody(request);
     void reply.headers({
       'x-jenkins': JENKINS_VERSION,

@@ -24,7 +24,7 @@ export interface JenkinsJobState {
 }
 
 /** The keys of the jobs that have builds in the queue, and of those whose builds have begun. */
-export interface JobActivity {
+export interface ActiveJobKeys {
   waiting: Set<string>;
   running: Set<string>;
 }
@@ -89,10 +89,10 @@ export class ItemCalls {
    * Reads the queue first, as work moves from there to the executors. A job's `inQueue` is of no use here, as it is
    * always false for a Pipeline.
    */
-  async activity(): Promise<JobActivity> {
+  async activity(): Promise<ActiveJobKeys> {
     const { body } = await this.http.read<{ items?: { task?: { url?: string } }[] }>('/queue', 'items[task[url]]');
     const { running } = await new ControllerCalls(this.http).observe();
-    const activity: JobActivity = {
+    const activity: ActiveJobKeys = {
       waiting: new Set(),
       running: new Set(running.flatMap(({ ref }) => (ref ? jobNameKey(ref.job) : []))),
     };

@@ -1,5 +1,5 @@
 import { strToU8, zipSync } from 'fflate';
-import { compareVersions, readPluginFile } from './plugin-file';
+import { compareVersionNumbers, readPluginFile } from './plugin-file';
 
 const zip = (text: string, path = 'META-INF/MANIFEST.MF') => Buffer.from(zipSync({ [path]: strToU8(text) }));
 const GIT = 'Short-Name: git\nPlugin-Version: 5.10\n';
@@ -27,5 +27,5 @@ it.each([
 
 it('orders versions by their numbers', () => {
   const ordered = ['2.9', '2.10', '2.10.1', '2.100', '987.v1a', '1254.v0b'];
-  expect(ordered.toReversed().sort(compareVersions)).toEqual(ordered);
+  expect(ordered.toReversed().sort(compareVersionNumbers)).toEqual(ordered);
 });

@@ -33,7 +33,7 @@ const PREVIEW = /[-.](alpha|beta|rc|snapshot).*/i;
 const byNumbers = new Intl.Collator('en', { numeric: true }).compare;
 
 /** Orders versions of Jenkins and of plugins: 2.9 comes before 2.10-rc1, and 2.10-rc1 before 2.10. */
-export const compareVersions = (a: string, b: string): number =>
+export const compareVersionNumbers = (a: string, b: string): number =>
   byNumbers(a.replace(PREVIEW, ''), b.replace(PREVIEW, '')) ||
   Number(PREVIEW.test(b)) - Number(PREVIEW.test(a)) ||
   byNumbers(a, b);

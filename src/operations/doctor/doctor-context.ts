@@ -13,7 +13,7 @@ import { type DataFolder, dataFolderOf, readDataFolder } from '../../platform/em
 import { probeRedis } from '../../platform/redis/redis-probe';
 import { HIDDEN } from '../../platform/text/hidden';
 import { CheckSkipped, CheckTimedOut } from './check';
-import { secretsIn } from './secret-values';
+import { secretsInEnvironment } from './secret-values';
 
 type Values = z.output<typeof settingsSchema>;
 
@@ -49,7 +49,7 @@ export class DoctorContext {
     timeoutMs: number,
   ) {
     this.serverTimeoutMs = timeoutMs / 2;
-    this.secrets = secretsIn(environment);
+    this.secrets = secretsInEnvironment(environment);
     this.deadline = new Promise((_, reject) => {
       this.timer = setTimeout(() => reject(new CheckTimedOut(`no answer within ${timeoutMs / 1000} s`)), timeoutMs);
     });
@@ -147,7 +147,7 @@ export class DoctorContext {
           return { id, name, url, username, client: null };
         }
         const client = new JenkinsClient({ url, username, secret, caCertificate });
-        this.secrets.push(...secretsIn({ TOKEN: secret }));
+        this.secrets.push(...secretsInEnvironment({ TOKEN: secret }));
         this.jenkinsClients.push(client);
         return { id, name, url, username, client };
       });

@@ -4,7 +4,7 @@ import { unescape } from 'node:querystring';
 const SHORTEST = 8;
 
 /** The values in an environment that no finding may repeat, should a server's answer hold one. */
-export function secretsIn(environment: Record<string, string>): string[] {
+export function secretsInEnvironment(environment: Record<string, string>): string[] {
   const found = Object.entries(environment).flatMap(([name, value]) => {
     if (/(TOKEN|SECRET|KEY|PASSWORD)$/.test(name)) return [value];
     if (!name.endsWith('_URL')) return [];

@@ -32,7 +32,7 @@ export class DrainEvictor {
     if (due.length === 0) return;
     for (const attempt of await this.attempts.findOpen({ controllerIds: due.map(({ id }) => id) }))
       if (!attempt.moving && (attempt.onLoss === 'rerun' || !attempt.sentAt))
-        await this.loop.attempt(this.terminator.asLoopItem(term, attempt.buildId, 'move it'), () =>
+        await this.loop.attempt(this.terminator.asRetryItem(term, attempt.buildId, 'move it'), () =>
           term.transaction((tx) => this.buildLifecycle.evict(tx, attempt)),
         );
   }

@@ -109,7 +109,7 @@ export class RestoreRecovery {
    * and is held only if it returns to the queue. An unsent attempt may have been sent since, so its marker is not used again.
    */
   private async holdBuildsInDoubt(sql: Sql): Promise<void> {
-    await this.builds.holdUnstartedNeverBuilds(sql);
+    await this.builds.holdUnstartedOnLossNever(sql);
     const unsent = await this.queries.unsentAttempts(sql);
     const ending = { kind: 'withdrawn', reason: 'the database was restored to a time before it was sent' } as const;
     for (const attempt of unsent)

@@ -10,7 +10,7 @@ import { CloneEvidence } from './clone-evidence';
 /** An execution that no poll has reported for this long has ended. Its controller is polled every second. */
 const GONE_AFTER_MS = 5000;
 
-type UnknownExecution = MetricEvents['did.spare'];
+type UnknownExecution = MetricEvents['metric.unknownExecution'];
 
 /** Alerts on executions and queue items that bear our marker, and that the database can't account for. They are left to run. */
 @Injectable()
@@ -26,7 +26,7 @@ export class UnknownExecutionsAlerts {
         detail: 'Their slots are free.',
       }),
     });
-    events.on('did.spare', async (execution) => {
+    events.on('metric.unknownExecution', async (execution) => {
       const isNew = !this.seen.has(execution.marker);
       this.seen.set(execution.marker, { ...execution, at: performance.now() });
       if (isNew)

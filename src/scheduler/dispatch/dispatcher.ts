@@ -145,7 +145,7 @@ export class Dispatcher implements LaneListener {
       await state.queue.refresh(this);
       const waitMs = await this.dispatch(state);
       this.loop.wakeIn((await state.queue.promoteSpilled()) ? Math.min(waitMs, PROMOTE_INTERVAL_MS) : waitMs);
-      this.events.record('did.dispatch', { tookMs: performance.now() - began });
+      this.events.record('metric.dispatched', { tookMs: performance.now() - began });
       const pauseMs = Math.floor((this.laneIndex?.classes.size ?? 0) / CLASSES_PER_PAUSE_MS);
       if (pauseMs > 0) await delay(pauseMs);
     } catch (error) {
@@ -210,7 +210,7 @@ export class Dispatcher implements LaneListener {
       lookups.push(
         groups.find(classKey, needsIn(buckets.values())).then(
           (ids) => candidates.set(classKey, ids),
-          (error: unknown) => lanesIn(buckets.values()).forEach((lane) => this.fail(lane, error)),
+          (error: unknown) => lanesIn(buckets.values()).forEach((lane) => this.failLane(lane, error)),
         ),
       );
     }
@@ -226,20 +226,22 @@ export class Dispatcher implements LaneListener {
     const { placements, retryAt } = await planRound(snapshot, {
       oldestBuilds: (lane, count) => queue.oldestBuilds(lane, count),
       statsOf: (jobId) => this.jobStats.get(jobId),
-      laneFailed: (lane, error) => this.fail(lane, error),
+      laneFailed: (lane, error) => this.failLane(lane, error),
     });
     try {
-      if (!(await this.store(state, snapshot, placements))) return 0;
+      if (!(await this.storePlacements(state, snapshot, placements))) return 0;
     } catch (error) {
       if (placements.length === 0 || this.loop.isOutage(error)) throw error;
       // One placement that can't be stored must not hold up the others.
       for (const placement of placements)
-        await this.store(state, snapshot, [placement]).catch((own: unknown) => this.fail(placement.request, own));
+        await this.storePlacements(state, snapshot, [placement]).catch((own: unknown) =>
+          this.failLane(placement.request, own),
+        );
     }
     return placements.length > 0 ? 0 : retryAt - snapshot.now;
   }
 
-  private async store(
+  private async storePlacements(
     { term, queue, attempts }: DispatchState,
     snapshot: FleetSnapshot,
     placements: Placement[],
@@ -255,10 +257,10 @@ export class Dispatcher implements LaneListener {
 
   private itemOf(buildId: number): RetryItem {
     const term = this.leadership.currentTerm;
-    return term ? this.terminator.asLoopItem(term, buildId, 'place it') : { id: buildId };
+    return term ? this.terminator.asRetryItem(term, buildId, 'place it') : { id: buildId };
   }
 
-  private fail({ key, head }: Lane, error: unknown): void {
+  private failLane({ key, head }: Lane, error: unknown): void {
     this.loop.failed(this.itemOf(head.id), error);
     this.failingLanes.add(key);
   }

@@ -2,7 +2,7 @@ import { createHmac } from 'node:crypto';
 import { z } from 'zod';
 import { messageText } from '../alert-message';
 import { ACCEPTED, type AlertChannel, type ChannelSendResult, PACE_FOR_PEOPLE } from './alert-channel';
-import { type HttpAnswer, httpFailure, post, secretsIn } from './http';
+import { type HttpAnswer, httpFailure, post, secretsInUrl } from './http';
 
 // The channels for DingTalk, WeCom and Feishu, whose group bots work alike.
 
@@ -46,7 +46,7 @@ export function chatBotResult(answer: HttpAnswer, now: Date, transient: Transien
 export const dingtalk = (url: string, secret?: string): AlertChannel => ({
   name: 'dingtalk',
   pace: PACE_FOR_PEOPLE,
-  secrets: [...(secret ? [secret] : []), ...secretsIn(url)],
+  secrets: [...(secret ? [secret] : []), ...secretsInUrl(url)],
   async send({ entries }, now, signal) {
     const signed = new URL(url);
     if (secret) {
@@ -62,7 +62,7 @@ export const dingtalk = (url: string, secret?: string): AlertChannel => ({
 export const wecom = (url: string): AlertChannel => ({
   name: 'wecom',
   pace: PACE_FOR_PEOPLE,
-  secrets: secretsIn(url),
+  secrets: secretsInUrl(url),
   async send({ entries }, now, signal) {
     const body = { msgtype: 'text', text: { content: messageText(entries, WECOM_MAX_BYTES, neutralizeMarkup) } };
     return chatBotResult(await post(url, JSON.stringify(body), signal), now, WECOM_TRANSIENT_CODES);
@@ -72,7 +72,7 @@ export const wecom = (url: string): AlertChannel => ({
 export const feishu = (url: string, secret?: string): AlertChannel => ({
   name: 'feishu',
   pace: PACE_FOR_PEOPLE,
-  secrets: [...(secret ? [secret] : []), ...secretsIn(url)],
+  secrets: [...(secret ? [secret] : []), ...secretsInUrl(url)],
   async send({ entries }, now, signal) {
     const timestamp = String(Math.floor(now.getTime() / 1000));
     // Feishu takes the timestamp and the secret as the key, and signs an empty text.

@@ -12,7 +12,7 @@ export interface HttpAnswer {
 }
 
 /** The parts of a URL that may be a secret. */
-export function secretsIn(url: string): string[] {
+export function secretsInUrl(url: string): string[] {
   const { pathname, searchParams } = new URL(url);
   return [...pathname.split('/'), ...searchParams.values()].filter((part) => part.length >= 12);
 }

@@ -1,6 +1,6 @@
 import { messageText } from '../alert-message';
 import { ACCEPTED, type AlertChannel, PACE_FOR_PEOPLE } from './alert-channel';
-import { httpFailure, post, secretsIn } from './http';
+import { httpFailure, post, secretsInUrl } from './http';
 
 /** What one of Slack's text objects holds. */
 const MAX_BYTES = 3000;
@@ -12,7 +12,7 @@ const escape = (text: string) => text.replaceAll('&', '&amp;').replaceAll('<', '
 export const slack = (url: string): AlertChannel => ({
   name: 'slack',
   pace: PACE_FOR_PEOPLE,
-  secrets: secretsIn(url),
+  secrets: secretsInUrl(url),
   async send({ entries }, now, signal) {
     const asIs = { mrkdwn: false, link_names: false, unfurl_links: false, unfurl_media: false };
     const answer = await post(url, JSON.stringify({ text: messageText(entries, MAX_BYTES, escape), ...asIs }), signal);

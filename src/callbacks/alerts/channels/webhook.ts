@@ -1,13 +1,13 @@
 import { signedHeaders } from '../../webhooks/standard-webhooks';
 import { headline } from '../alert-message';
 import { ACCEPTED, type AlertChannel } from './alert-channel';
-import { httpFailure, post, secretsIn } from './http';
+import { httpFailure, post, secretsInUrl } from './http';
 
 /** The channel for a program: JSON, signed as Standard Webhooks describes. */
 export const webhook = (url: string, secret: string): AlertChannel => ({
   name: 'webhook',
   pace: { burst: 1, everyMs: 1000 },
-  secrets: [secret, ...secretsIn(url)],
+  secrets: [secret, ...secretsInUrl(url)],
   async send({ id, entries }, now, signal) {
     const body = JSON.stringify({
       type: 'alerts',

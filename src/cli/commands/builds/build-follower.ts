@@ -10,7 +10,7 @@ import type { Flags } from '../../flags/flags';
 import { startWaiting, waitFlags, type WaitOptions } from '../../flags/wait-flags';
 import { RESULT_EXIT } from '../../result-codes';
 import { Output } from '../../terminal/output';
-import { durationText, elapsed } from '../../terminal/text';
+import { elapsed, secondsText } from '../../terminal/text';
 import { buildTitle } from './build-text';
 
 export interface FollowOptions extends WaitOptions {
@@ -86,7 +86,7 @@ export class BuildFollower {
       if (secondsLeft() === 0) {
         this.output.result(build);
         throw new Failure(
-          `${buildTitle(build)} has not ended after ${durationText(timeout)}, and goes on.`,
+          `${buildTitle(build)} has not ended after ${secondsText(timeout)}, and goes on.`,
           EXIT.timedOut,
         );
       }

@@ -5,7 +5,7 @@ import { ApiClient, route } from '../../client/api-client';
 import { type Flags, seconds } from '../../flags/flags';
 import { pollingRounds, waitFlags, type WaitOptions } from '../../flags/wait-flags';
 import { Output } from '../../terminal/output';
-import { counted, durationText, firstFew } from '../../terminal/text';
+import { counted, firstFew, secondsText } from '../../terminal/text';
 import { BULK_CHANGE_FLAGS, type BulkChangeOptions, ControllerSelector } from './controller-selector';
 import { drainedText } from './controller-text';
 
@@ -83,7 +83,7 @@ export class ControllerDrainer {
       if (left !== lastPrinted) this.output.note(`Waiting for ${(lastPrinted = left)}.`);
     }
     throw new Failure(
-      `After ${durationText(flags.timeout ?? 0)}, the drain still waits for ${lastPrinted}, and goes on.`,
+      `After ${secondsText(flags.timeout ?? 0)}, the drain still waits for ${lastPrinted}, and goes on.`,
       EXIT.timedOut,
     );
   }

@@ -5,7 +5,7 @@ import { ApiClient } from '../../client/api-client';
 import { RESET_NOTE, SAVE_FLAGS, type SaveOptions, SettingsSaver } from '../../client/settings-saver';
 import { RESET, resettable, yesOrNo } from '../../flags/flags';
 import { Output } from '../../terminal/output';
-import { durationText } from '../../terminal/text';
+import { secondsText } from '../../terminal/text';
 
 const SETTINGS = resettable({
   '--require-approval <yes|no>': { about: 'whether a controller that enrols waits for approval', parse: yesOrNo },
@@ -20,7 +20,7 @@ const DAY = 86_400;
 
 function ageText(age: FleetSettings['keepWorkspaces']): string | null {
   if (age === 'never') return 'at any age';
-  return age % DAY === 0 ? `${age / DAY}d` : durationText(age);
+  return age % DAY === 0 ? `${age / DAY}d` : secondsText(age);
 }
 
 @Command({ name: 'fleet', description: 'Show and change the settings for enrolment and disks' })

@@ -16,7 +16,7 @@ import {
 import { count, resettable, wholeNumber, yesOrNo } from '../../flags/flags';
 import { Output } from '../../terminal/output';
 import { fieldsText, tableText } from '../../terminal/table';
-import { durationText, localTime } from '../../terminal/text';
+import { localTime, secondsText } from '../../terminal/text';
 import { tenantsText, toolsText } from './controller-text';
 
 const SIZES = resettable({
@@ -72,8 +72,8 @@ export class PoolsCommand extends CommandGroup {
       Languages: pool.capabilities.languages,
       Tools: toolsText(pool),
       Tenants: tenantsText(pool),
-      'Idle timeout': durationText(pool.idleTimeout),
-      'Start timeout': durationText(pool.startTimeout),
+      'Idle timeout': secondsText(pool.idleTimeout),
+      'Start timeout': secondsText(pool.startTimeout),
       'Accepts artifact loss': pool.acceptArtifactLoss || null,
       Note: noteOf(pool),
       'Next try': localTime(pool.retryAt),

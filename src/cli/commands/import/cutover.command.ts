@@ -8,7 +8,7 @@ import { pollingRounds, waitFlags, type WaitOptions } from '../../flags/wait-fla
 import { EXIT_PARTLY_DONE } from '../../result-codes';
 import { Output } from '../../terminal/output';
 import { tableText } from '../../terminal/table';
-import { counted, durationText, firstFew, printable } from '../../terminal/text';
+import { counted, firstFew, printable, secondsText } from '../../terminal/text';
 import { ImportApiClient } from './import-api-client';
 import { CA_FILE_FLAG, CONFLICT_FLAGS, FILTER_FLAGS, PATTERN_NOTE, TIME_ZONE_FLAG } from './import-flags';
 
@@ -108,7 +108,7 @@ It exits with ${EXIT_PARTLY_DONE} if a job was left behind.`,
       this.output.progress(`Waiting: ${waitingFor}.`);
     }
     throw new Failure(
-      `After ${durationText(this.flags.timeout ?? 0)} it still waits: ${waitingFor}.\n${HOW_TO_RESUME}`,
+      `After ${secondsText(this.flags.timeout ?? 0)} it still waits: ${waitingFor}.\n${HOW_TO_RESUME}`,
       EXIT.timedOut,
     );
   }

@@ -32,10 +32,10 @@ import {
 import { REQUIREMENT_FLAGS, type RequirementOptions, requiresOf } from '../../flags/requirement-flags';
 import { Output } from '../../terminal/output';
 import { fieldsText, tableText } from '../../terminal/table';
-import { durationText, localTime, printable } from '../../terminal/text';
+import { localTime, printable, secondsText } from '../../terminal/text';
 import { PARAMETER_COLUMNS, requiresText } from '../builds/build-text';
 import { DispatchPauser, PAUSE_FLAGS, type PauseOptions } from '../queue/dispatch-pauser';
-import { readinessText, USES_FLAGS, usesFields, usesOf, type UsesOptions } from './readiness-text';
+import { readinessText, USES_FLAGS, usesFields, usesFromFlags, type UsesOptions } from './readiness-text';
 import { triggerBlocks } from './trigger-text';
 
 const RUN_FLAGS = resettable({
@@ -113,9 +113,9 @@ export class JobsCommand extends CommandGroup {
       Concurrent: job.concurrent,
       Slots: job.slots,
       'On loss': job.onLoss,
-      'Loss timeout': durationText(job.lossTimeout),
-      'Wait timeout': durationText(job.waitTimeout),
-      'Run timeout': durationText(job.runTimeout),
+      'Loss timeout': secondsText(job.lossTimeout),
+      'Wait timeout': secondsText(job.waitTimeout),
+      'Run timeout': secondsText(job.runTimeout),
       'Fleet build number': job.fleetBuildNumber,
       'Expand parameters': job.expandParameters,
       'Copy artifacts': job.copyArtifacts,
@@ -152,7 +152,7 @@ export class JobsCommand extends CommandGroup {
   ): Promise<void> {
     const { labels, language, tool, group, groupLimit, groupReplace, dryRun, replace, ...rest } = flags;
     const { usesCredentials, usesInstallations, usesIgnore, onLoss, ...policy } = rest;
-    const uses = usesOf({ usesCredentials, usesInstallations, usesIgnore });
+    const uses = usesFromFlags({ usesCredentials, usesInstallations, usesIgnore });
     const concurrency = concurrencyOf({ group, groupLimit, groupReplace });
     const configXml =
       file === undefined ? (await this.api.get<JobDto>(route`/jobs/${name}`)).configXml : await readText(file);

@@ -21,7 +21,7 @@ export const USES_FLAGS: Flags = {
   '--uses-ignore <names>': { about: 'those in its config.xml that a controller need not have', parse: words },
 };
 
-export const usesOf = (flags: UsesOptions): Partial<JobPolicy['uses']> => ({
+export const usesFromFlags = (flags: UsesOptions): Partial<JobPolicy['uses']> => ({
   credentials: flags.usesCredentials,
   installations: flags.usesInstallations,
   ignore: flags.usesIgnore,

@@ -10,7 +10,7 @@ import { pollingRounds, waitFlags, type WaitOptions } from '../../flags/wait-fla
 import { OPERATION_CODES } from '../../program';
 import { OPERATION_EXIT } from '../../result-codes';
 import { Output } from '../../terminal/output';
-import { durationText } from '../../terminal/text';
+import { secondsText } from '../../terminal/text';
 import { DEADLINE_FLAGS } from '../fleet/controller-drainer';
 import { endedText, operationTitle, plannedText, progressOf, scopeText, stepText } from './operation-text';
 
@@ -105,7 +105,7 @@ export class OperationFollower {
     }
     this.output.result(operation);
     throw new Failure(
-      `Operation ${id} has not ended after ${durationText(flags.timeout ?? 0)}, and goes on.`,
+      `Operation ${id} has not ended after ${secondsText(flags.timeout ?? 0)}, and goes on.`,
       EXIT.timedOut,
     );
   }

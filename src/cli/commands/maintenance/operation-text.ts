@@ -2,7 +2,7 @@ import { isFinalPhase, STEP_PHASES } from '../../../operations/maintenance/opera
 import type { OperationDto } from '../../../operations/maintenance/operations.dto';
 import { sizeText } from '../../../platform/text/size-text';
 import { type Columns, fieldsText, tableText } from '../../terminal/table';
-import { counted, durationText, elapsed, firstFew, localTime, printable } from '../../terminal/text';
+import { counted, elapsed, firstFew, localTime, printable, secondsText } from '../../terminal/text';
 
 /* How maintenance operations are printed. */
 
@@ -69,7 +69,7 @@ export function operationText(operation: OperationDto): string[] {
     Plugins: pluginsOf(operation),
     Controllers: tallyOf(operation),
     Batch: operation.batch,
-    Deadline: durationText(operation.deadline),
+    Deadline: secondsText(operation.deadline),
     'Allow gaps': operation.allowGaps || null,
     Began: `${localTime(createdAt)}, by ${operation.createdBy}`,
     Ended: finishedAt && `${localTime(finishedAt)}, after ${elapsed(createdAt, finishedAt)}`,

@@ -7,7 +7,7 @@ import { ApiClient } from '../../client/api-client';
 import { count, lowerCase, words } from '../../flags/flags';
 import { Output } from '../../terminal/output';
 import { type Columns, tableText } from '../../terminal/table';
-import { durationText } from '../../terminal/text';
+import { secondsText } from '../../terminal/text';
 
 const REPORTS: Record<ReportKind, string> = {
   builds: 'how many ended, by status, and their success rate',
@@ -47,7 +47,7 @@ function figureText(field: string, value: unknown, approximate: boolean): unknow
   if (field.endsWith('SlotSeconds')) return (value / 3600).toFixed(1);
   if (!field.endsWith('Seconds')) return value;
   return (
-    (approximate && /Median|P95/.test(field) ? '~' : '') + (value < 10 ? `${+value.toFixed(1)}s` : durationText(value))
+    (approximate && /Median|P95/.test(field) ? '~' : '') + (value < 10 ? `${+value.toFixed(1)}s` : secondsText(value))
   );
 }
 

@@ -4,7 +4,7 @@ import { SingleCommand } from '../../base-commands';
 import { ApiClient, route } from '../../client/api-client';
 import { Output } from '../../terminal/output';
 import { fieldsText } from '../../terminal/table';
-import { counted, durationText, localTime } from '../../terminal/text';
+import { counted, localTime, secondsText } from '../../terminal/text';
 import { eachVerdict, groupedVerdicts } from './verdict-text';
 
 function aheadText({ ofTenant, ofOthers }: NonNullable<WhyDto['ahead']>): string {
@@ -16,7 +16,7 @@ function aheadText({ ofTenant, ofOthers }: NonNullable<WhyDto['ahead']>): string
 function startText({ startsAt, inSeconds, controller, unknown }: NonNullable<WhyDto['estimate']>): string {
   if (inSeconds === null) return `unknown: ${unknown}`;
   const rounded = inSeconds < 300 ? inSeconds : Math.round(inSeconds / 60) * 60;
-  const when = inSeconds === 0 ? 'now' : `in about ${durationText(rounded)}, at ${localTime(startsAt)}`;
+  const when = inSeconds === 0 ? 'now' : `in about ${secondsText(rounded)}, at ${localTime(startsAt)}`;
   return controller ? `${when}, likely on ${controller}` : when;
 }
 

@@ -21,7 +21,7 @@ import {
 } from '../../flags/flags';
 import { Output } from '../../terminal/output';
 import { fieldsText } from '../../terminal/table';
-import { jsonText, localTime } from '../../terminal/text';
+import { localTime, terminalJson } from '../../terminal/text';
 
 interface WebhookOptions extends SaveOptions {
   events?: string[];
@@ -153,7 +153,7 @@ export class WebhooksCommand extends CommandGroup {
       'Next try': localTime(delivery.nextTryAt),
       Delivered: localTime(delivery.deliveredAt),
     });
-    this.output.result(delivery, fields, jsonText(delivery.payload ?? null));
+    this.output.result(delivery, fields, terminalJson(delivery.payload ?? null));
   }
 
   @Verb('resend <id>', 'Send a delivery again', { examples: ['webhooks resend 12'] })

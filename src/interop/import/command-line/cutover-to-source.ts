@@ -2,7 +2,7 @@ import { readStamp } from '../../../jenkins/job-xml/copy/ownership-stamp';
 import { Cutover, type CutoverPlan } from './cutover';
 import type { JobActivity } from './handover';
 import { filterJobs, normalizedNameKey } from './job-filter';
-import { declaredLinksOf, describeCutLinks, type JobLink } from './job-links';
+import { declaredLinksOf, describeCutLinks, type JobNamePair } from './job-links';
 import { UnreadableJob } from './job-source';
 import { mapConcurrently } from './map-concurrently';
 import type { ListedImport } from './scheduler-client';
@@ -70,7 +70,7 @@ export class CutoverToSource extends Cutover {
   }
 
   /** The links that the jobs have in the scheduler now, by the jobs' names at the source. */
-  private async readLinks(imports: ListedImport[]): Promise<JobLink[]> {
+  private async readLinks(imports: ListedImport[]): Promise<JobNamePair[]> {
     const names = new Map(imports.map(({ job }) => [normalizedNameKey(job), job]));
     const atSource = new Map(imports.map(({ job, name }) => [job, name]));
     const links = await this.withProgress(

@@ -2,7 +2,7 @@ import { EXIT } from '../../../platform/commands/failure';
 import type { ConflictFlags } from './conflict-flags';
 import type { HandoverSides, JobActivity } from './handover';
 import { type FilterFlags, normalizedNameKey } from './job-filter';
-import type { JobLink } from './job-links';
+import type { JobNamePair } from './job-links';
 import { type SourceFlags, UnreadableJob } from './job-source';
 import type { LiveJenkinsSource } from './live-jenkins-source';
 import type { MapWithProgress } from './map-concurrently';
@@ -18,7 +18,7 @@ export interface CutoverOptions extends SourceFlags, FilterFlags, ConflictFlags 
 export interface CutoverPlan {
   /** The jobs that will be handed over. */
   going: string[];
-  links: JobLink[];
+  links: JobNamePair[];
   /** The chosen jobs that stay where they are. If that is not `expected`, the command exits as partly done. */
   left: { name: string; note: string; expected: boolean }[];
   /** Each of these stops the whole cut-over, unless it is forced. */

@@ -2,12 +2,12 @@ import fc from 'fast-check';
 import { SEEDED } from '../../../../test/support/property';
 import { Handover, type HandoverSides } from './handover';
 import { filterJobs } from './job-filter';
-import { declaredLinksOf, type JobLink } from './job-links';
+import { declaredLinksOf, type JobNamePair } from './job-links';
 
 const NAMES = ['a', 'b', 'c', 'd', 'e'];
 
 /** A model of the old side. Before each call, one of its builds starts or ends, as `choices` say. */
-function oldSide(links: JobLink[], queued: string[], choices: number[]) {
+function oldSide(links: JobNamePair[], queued: string[], choices: number[]) {
   const [waiting, running, disabled] = [new Set(queued), new Set<string>(), new Set<string>()];
   const [enabled, faults] = [[] as string[], [] as string[]];
   const downstreamOf = (name: string) => links.filter(([up]) => up === name).map(([, down]) => down);
@@ -41,7 +41,7 @@ function oldSide(links: JobLink[], queued: string[], choices: number[]) {
 }
 
 it('loses no build and cuts no chain, however builds go on meanwhile', async () => {
-  const pairs = NAMES.flatMap((up, index) => NAMES.slice(index + 1).map((down): JobLink => [up, down]));
+  const pairs = NAMES.flatMap((up, index) => NAMES.slice(index + 1).map((down): JobNamePair => [up, down]));
   const inputs = [
     fc.subarray(pairs),
     fc.subarray(NAMES),

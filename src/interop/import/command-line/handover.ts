@@ -1,4 +1,4 @@
-import type { JobLink } from './job-links';
+import type { JobNamePair } from './job-links';
 import { mapConcurrently } from './map-concurrently';
 
 /** One reading of the old side's activity is trusted for this many jobs. */
@@ -44,7 +44,7 @@ export class Handover {
 
   constructor(
     names: string[],
-    links: JobLink[],
+    links: JobNamePair[],
     private readonly sides: HandoverSides,
     private readonly dropWaiting = false,
   ) {

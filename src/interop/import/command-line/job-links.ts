@@ -8,10 +8,10 @@ import { normalizedNameKey } from './job-filter';
 // Finds which jobs start which, so that a cut-over breaks no chain of builds.
 
 /** A build of the first job starts one of the second. */
-export type JobLink = [upstream: string, downstream: string];
+export type JobNamePair = [upstream: string, downstream: string];
 
 export interface DeclaredLinks {
-  links: JobLink[];
+  links: JobNamePair[];
   disabled: boolean;
 }
 
@@ -34,8 +34,8 @@ export function declaredLinksOf(name: string, xml: string, names: ReadonlyMap<st
     const found = (all: string[][]) =>
       all.flatMap((spellings) => spellings.map((it) => listedItemOf(it, names)).find(Boolean) ?? []);
     const links = [
-      ...found(upstream).map((other): JobLink => [other, name]),
-      ...found(downstream).map((other): JobLink => [name, other]),
+      ...found(upstream).map((other): JobNamePair => [other, name]),
+      ...found(downstream).map((other): JobNamePair => [name, other]),
     ];
     return { links, disabled: isDisabled(root) };
   } catch (error) {
@@ -45,7 +45,7 @@ export function declaredLinksOf(name: string, xml: string, names: ReadonlyMap<st
 }
 
 /** Says which links would be cut: those with one end among the jobs that go, and one among those that stay. */
-export function describeCutLinks(links: JobLink[], going: Set<string>, staying: Set<string>): string[] {
+export function describeCutLinks(links: JobNamePair[], going: Set<string>, staying: Set<string>): string[] {
   const sentences = links.flatMap(([up, down]) => {
     const left = [up, down].find((name) => staying.has(name));
     return left && (going.has(up) || going.has(down)) ? `${up} starts ${down}, but ${left} would stay behind.` : [];

@@ -38,7 +38,7 @@ export const ReadRoute = () => JenkinsRoute({ access: 'viewer' });
 export const PageRoute = () => JenkinsRoute({ access: 'viewer', anonymous: true });
 
 /** `JenkinsHeadersHook` adds `roots` to every request under the prefix. */
-export type JenkinsRequest = CallerRequest & { roots: { base: string; site: string } };
+export type JenkinsApiRequest = CallerRequest & { roots: { base: string; site: string } };
 
 const nothing = () => undefined;
 
@@ -48,7 +48,7 @@ export class JenkinsCall {
   private largeAnswerSlot?: Promise<() => void>;
 
   constructor(
-    readonly request: JenkinsRequest,
+    readonly request: JenkinsApiRequest,
     readonly reply: FastifyReply,
   ) {}
 
@@ -132,5 +132,5 @@ export class JenkinsCall {
 
 export const CurrentCall = createParamDecorator((_: unknown, context) => {
   const http = context.switchToHttp();
-  return new JenkinsCall(http.getRequest<JenkinsRequest>(), http.getResponse<FastifyReply>());
+  return new JenkinsCall(http.getRequest<JenkinsApiRequest>(), http.getResponse<FastifyReply>());
 });

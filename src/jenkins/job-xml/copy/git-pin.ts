@@ -26,7 +26,7 @@ const [SKIP, PIN, BRANCH] = PIN_PARAMETERS;
  */
 const NOTHING = '+refs/heads/jsched-unpinned/*:refs/jsched-unpinned/*';
 
-export interface PushedCommit {
+export interface PinnedCommit {
   repository: string;
   ref: string;
   commit: string;
@@ -97,7 +97,7 @@ export function locateRef({ remotes, branches }: GitSource, repositories: string
  */
 export function pinValues(
   sources: GitSource[],
-  { repository, ref, commit }: PushedCommit,
+  { repository, ref, commit }: PinnedCommit,
 ): Record<string, string> | null {
   const [source] = sources;
   const found = source?.own && locateRef(source, [repository], ref);

@@ -12,7 +12,7 @@ import { time } from '../../../gateway/http/fields';
 import { pageSchema } from '../../../gateway/http/paging';
 import { Route } from '../../../gateway/http/route';
 import { readUpload, UPLOAD } from '../../../gateway/http/upload';
-import { compareVersions } from '../../../jenkins/client/plugin-file';
+import { compareVersionNumbers } from '../../../jenkins/client/plugin-file';
 import { groupBy } from '../../../platform/util/group-by';
 import { sha256Text } from '../operations.dto';
 import type { PluginFile } from './plugin-file.entity';
@@ -80,7 +80,7 @@ export class PluginsApi {
     const items = [...groupBy(installs, ({ name }) => name)].map(([name, own]) => {
       const versions = [...groupBy(own, ({ version }) => version)]
         .map(([version, alike]) => ({ version, controllers: alike.map(({ controller }) => controller) }))
-        .sort((a, b) => compareVersions(b.version, a.version));
+        .sort((a, b) => compareVersionNumbers(b.version, a.version));
       const having = new Set(own.map(({ controller }) => controller));
       const missing = seen.filter((controller) => !having.has(controller));
       return { name, drift: versions.length > 1 || missing.length > 0, versions, missing };
