@@ -1,4 +1,4 @@
-/** Each rule and the promise that it serves. docs/chaos.md says what they mean. */
+/** Each rule and the promise that it serves. docs/internals/chaos.md says what they mean. */
 export const RULES = {
   'no-end': 1,
   'two-ends': 1,

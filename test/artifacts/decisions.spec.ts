@@ -95,7 +95,7 @@ describe("a job's rule", () => {
   const OLD = '<logRotator><daysToKeep>7</daysToKeep></logRotator>';
   const BY_SCRIPT = `<actions><${SCRIPTED_TRACKER}><jobPropertyDescriptors><string>jenkins.model.BuildDiscarderProperty</string></jobPropertyDescriptors></${SCRIPTED_TRACKER}></actions>`;
   const stamp = { installationId: 'a', jobId: 1, versionId: 1, name: 'job' };
-  const copyOf = (configXml) => makeCopy({ configXml, stamp, triggerToken: '', declare: {}, disableResume: false });
+  const copyOf = (configXml) => makeCopy({ configXml, stamp, triggerToken: '', declare: {} });
 
   it.each([
     ['', null],

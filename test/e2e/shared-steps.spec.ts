@@ -1,3 +1,4 @@
+import { Column, Entity, getMetadataArgsStorage, PrimaryColumn } from 'typeorm';
 import { RateLimitStorage } from '../../src/gateway/guards/rate-limit-storage';
 import { Database } from '../../src/platform/database/database';
 import { sharedTransactions } from '../../src/platform/database/shared-transactions';
@@ -7,13 +8,29 @@ import { startScheduler } from '../support/scheduler';
 import { ids } from '../support/scheduling-scenario';
 import { until } from '../support/until';
 
+@Entity('things')
+class Thing {
+  @PrimaryColumn('int') id;
+  @Column('int') n;
+  @Column('text') text;
+}
+
+// TypeORM's list of entities outlives this file.
+afterAll(() => {
+  const { tables } = getMetadataArgsStorage();
+  tables.splice(
+    tables.findIndex(({ target }) => target === Thing),
+    1,
+  );
+});
+
 const LOCK = 'SELECT * FROM things WHERE id IN (?) FOR UPDATE';
 
 async function things(count) {
   const database = (await startScheduler()).app.get(Database);
   await database.execute('CREATE TABLE things (id INT PRIMARY KEY, n INT, text TEXT) CHARSET utf8mb4');
-  await database.insert(
-    'things',
+  await database.insertMany(
+    Thing,
     ids(1, count).map((id) => ({ id, n: 0, text: null })),
   );
   const statements = [];
@@ -27,7 +44,7 @@ async function things(count) {
   const raise = (id, changes = {}) =>
     step(id, async (tx) => {
       const [{ n }] = await tx.rowsFor<{ id; n }>(LOCK, 'id', id);
-      await tx.set('things', id, { n: n + 1, ...changes }, { n });
+      await tx.set(Thing, id, { n: n + 1, ...changes }, { n });
       return n + 1;
     });
   return { database, statements, step, raise, read: () => database.rows('SELECT n, text FROM things ORDER BY id') };
@@ -57,8 +74,8 @@ describe('steps that share a transaction', () => {
     const { database, statements, step } = await things(0);
     await database.execute('ALTER TABLE things MODIFY text MEDIUMTEXT');
     const rows = ids(1, 70).map((id) => ({ id, text: `${id}`.padEnd(250_000, '.') }));
-    await Promise.all(rows.map((row) => step(row.id, (tx) => tx.add('things', [row]))));
-    await Promise.all(rows.map(({ id, text }) => step(id, (tx) => tx.set('things', id, { text: `${text}!` }))));
+    await Promise.all(rows.map((row) => step(row.id, (tx) => tx.add(Thing, [row]))));
+    await Promise.all(rows.map(({ id, text }) => step(id, (tx) => tx.set(Thing, id, { text: `${text}!` }))));
     const whole = "SELECT id FROM things WHERE text = CONCAT(RPAD(id, 250000, '.'), '!')";
     expect(await database.rows(whole)).toHaveLength(70);
     expect(statements).toHaveLength(2 * Math.ceil(70 / 4));
@@ -74,8 +91,8 @@ describe('steps that share a transaction', () => {
     const effects = [];
     const failing = step(2, async (tx) => {
       tx.afterCommit(() => effects.push('told'));
-      await tx.set('things', 2, { text: 'half' });
-      await tx.set('things', 2, { n: 8 }, { n: 7 });
+      await tx.set(Thing, 2, { text: 'half' });
+      await tx.set(Thing, 2, { n: 8 }, { n: 7 });
     });
     expect(await Promise.allSettled([raise(1), failing, raise(3)])).toMatchObject([
       { value: 1 },

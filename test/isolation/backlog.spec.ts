@@ -1,3 +1,4 @@
+import { Build } from '../../src/builds/lifecycle/build.entity';
 import { Database } from '../../src/platform/database/database';
 import { KB } from '../../src/platform/util/sizes';
 import { CapabilityGroups } from '../../src/scheduler/groups/capability-groups';
@@ -16,13 +17,13 @@ it('asks Redis once for each of 10,100 kinds of requirements, however many round
   const { id } = await api.submit('app', { requires: { labels: 'l0' } });
   const environment = api.environment;
   const database = api.app.get(Database);
-  const [build] = await database.rows<object>('SELECT * FROM builds WHERE id = ?', [id]);
+  const build = await database.manager.findOneBy(Build, { id });
   const copyOf = (index: number) => {
     const key = String(index).padStart(32, '0');
     const requires = JSON.stringify({ labels: `l${index}` });
     return { ...build, id: id + index, number: 1 + index, requestKey: key, lane: key, requires, hot: false };
   };
-  await database.insert('builds', ids(1, 10_099).map(copyOf));
+  await database.insertMany(Build, ids(1, 10_099).map(copyOf));
   await database.execute('UPDATE jobs SET nextNumber = 20000');
   await api.stop();
 

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Webhook } from 'standardwebhooks';
+import { InputSecret } from '../../src/builds/lifecycle/input-secret.entity';
 import { ENCRYPTED_COLUMNS, qualifiedNameOf } from '../../src/operations/key-rotation/encrypted-columns';
 import { KeyReporter } from '../../src/platform/crypto/key-reporter';
 import { Keyring } from '../../src/platform/crypto/keyring';
@@ -195,7 +196,7 @@ it('waits for a transaction that has encrypted with the old key', async () => {
       await tx.rows('SELECT 1');
       return (await rows('SHOW PROCESSLIST')).some(({ Info }) => /key_lock FOR UPDATE/.test(Info));
     });
-    await tx.insert('input_secrets', [{ buildId: 1, secret }]);
+    await tx.insertMany(InputSecret, [{ buildId: 1, secret }]);
   });
   await rotating;
   expect([await placesUnder(OLD), await placesUnder(NEW)]).toEqual([

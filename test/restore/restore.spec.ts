@@ -1,4 +1,5 @@
 import { BuildLifecycle } from '../../src/builds/lifecycle/build-lifecycle';
+import { CloneEvidence } from '../../src/operations/restore/clone-evidence';
 import { Database } from '../../src/platform/database/database';
 import { Leadership } from '../../src/platform/leadership/leadership';
 import { RedisConnection } from '../../src/platform/redis/redis-connection';
@@ -114,7 +115,8 @@ describe('after a dump is loaded', () => {
     await old.saveJob('compile', job(starts('package')));
     await old.saveJob('announce', job(), NEVER);
     await old.saveJob('nightly', job(triggers(timer('* * * * *')) + starts('announce')), NEVER);
-    await until(async () => (await old.read('/controllers/one')).state === 'up');
+    // Without a sign of life on the controller, the restored installation could not tell that the old one is gone.
+    await until(async () => (await old.app.get(CloneEvidence).gather())[0]?.sign);
     await old.app.get(Leadership).resign();
     await old.submit('compile');
     const database = await connectTo(old.environment.DATABASE_URL);

@@ -1,8 +1,8 @@
 // Migrating takes longer than most tests, so a worker keeps its migrated databases, and resets each after a test.
 import type { Connection } from 'mysql2/promise';
-import { Log } from '../../src/platform/logging/log';
 import { migrate } from '../../src/platform/database/migrate';
 import { Session } from '../../src/platform/database/sql';
+import { Log } from '../../src/platform/logging/log';
 import { onCleanup } from './cleanup';
 import { connect } from './connect';
 import { newDatabaseName, urlOf } from './stores';

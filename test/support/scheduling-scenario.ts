@@ -69,7 +69,12 @@ function laneOf(spec, index: number) {
         concurrency: group ? { limit } : null,
         ...policy,
       },
-      facts: { plugins, concurrent, uses: spec.found, parameters: spec.parameters ?? [] },
+      facts: {
+        plugins,
+        concurrent,
+        uses: { credentials: [], installations: [], ...spec.found },
+        parameters: spec.parameters ?? [],
+      },
     },
     priority,
     group: group ? { key: group, name: group } : null,
