@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { get } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { Webhook as Verifier } from 'standardwebhooks';
+import { LogChunk } from '../../src/builds/logs/log-chunk.entity';
 import { LogReader } from '../../src/builds/logs/log-reader';
 import { PAGE_BYTES } from '../../src/gateway/http/paging';
 import { Database } from '../../src/platform/database/database';
@@ -114,8 +115,8 @@ it('reads a log in small pieces from any offset, however it is stored', async ()
   const { app } = await startScheduler();
   const text = Buffer.from(ids(1, 100_000).join('\n'));
   const stored = [...ids(0, 600).map((at) => [at, at + 1]), [600, 270_000], [400_000, text.length]];
-  await app.get(Database).insert(
-    'log_chunks',
+  await app.get(Database).insertMany(
+    LogChunk,
     stored.map(([start, stop]) => ({ buildId: 1, start, stop, bytes: text.subarray(start, stop) })),
   );
   const gap = (bytes: number) => `\n[Jenkins Scheduler] ${bytes} bytes of the log are left out here.\n`;

@@ -204,7 +204,7 @@ it('records the data', async () => {
   await post('/jobs/deploy/pause');
   const open = { 'never, held': await api.submit('deploy', on('steady')) };
   await api.stop();
-  await api.database.query(product.module('platform/database/restore-marker').BREAK_SEAL);
+  await api.database.query(product.module('platform/database/restore-marker').DECLARE_RESTORE);
   api.database.destroy();
   await api.stopStores();
   await rename(join(data, 'secret-key'), join(data, 'old-secret-key'));
@@ -260,8 +260,9 @@ it('records the data', async () => {
   await post(`/jobs/${encodeURIComponent('团队/打包')}/warm-up`, { controllers: 1 });
   await post(`/builds/${ended.withArtifacts.id}/keep`);
   const tables = await readTables(api.database);
-  // A row of `failing_loops` counts for 15 s, so no upgrade has to keep it.
-  expect(Object.keys(tables).filter((table) => tables[table].length === 0 && table !== 'failing_loops')).toEqual([]);
+  // The rows of these tables count for a few seconds, so no upgrade has to keep them.
+  const transient = ['failing_loops', 'task_leases'];
+  expect(Object.keys(tables).filter((table) => tables[table].length === 0 && !transient.includes(table))).toEqual([]);
   const idsOf = (builds: object) => Object.fromEntries(Object.entries(builds).map(([name, { id }]) => [name, id]));
   const [answers, recordedAt] = [{}, Date.now()];
   for (const question of questionsAbout(idsOf({ ...ended, ...open }), recordedAt))
@@ -269,10 +270,10 @@ it('records the data', async () => {
   const faulty = Object.keys(answers).filter((it) => answers[it].status !== 200 && !it.startsWith('revoked'));
   expect(faulty.map((question) => [question, answers[question]])).toEqual([]);
 
-  const { SEALED_COLUMNS } = product.module('operations/key-rotation/encrypted-columns');
+  const { ENCRYPTED_COLUMNS } = product.module('operations/key-rotation/encrypted-columns');
   const keyring = api.app.get(product.module('platform/crypto/secrets').Secrets);
-  const sealed = SEALED_COLUMNS.map(({ table, column }) => {
-    const values = tables[table].flatMap((row) => (row[column] ? keyring.open(row[column]) : []));
+  const sealed = ENCRYPTED_COLUMNS.map(({ table, column }) => {
+    const values = tables[table].flatMap((row) => (row[column] ? keyring.decrypt(row[column]) : []));
     expect([table, column, values.length > 0]).toEqual([table, column, true]);
     return { table, column, values };
   });

@@ -139,7 +139,9 @@ export async function readSurface(product: Product): Promise<Surface> {
     `webhook ${body.type} `,
     [...pathsIn(body), ...Object.keys(headers).filter((name) => name.startsWith('webhook-'))],
   ]);
-  const metrics = api.app.get(product.module('insight/metrics/metric-registry').Families).registry.getMetricsAsArray();
+  const metrics = api.app
+    .get(product.module('insight/metrics/metric-registry').MetricRegistry)
+    .registry.getMetricsAsArray();
   const hook = await readFile(join(product.root, 'groovy/hook.groovy'), 'utf8');
   return {
     ...routeSurface(api.app.getHttpAdapter().getInstance().printRoutes({ commonPrefix: false })),

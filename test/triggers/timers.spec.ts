@@ -112,7 +112,7 @@ describe('a timer', () => {
 
     await second.app
       .get(Database)
-      .update('jobs', { triggersSince: new Date(at('11:21:00')) }, 'name = ?', ['switched']);
+      .execute("UPDATE jobs SET triggersSince = ? WHERE name = 'switched'", [new Date(at('11:21:00'))]);
     await advanceClockTo(second, at('11:25:00'));
     const fired = await Promise.all(['often', 'early', 'late', 'switched'].map((job) => ticksOf(second, job)));
     expect(fired).toEqual([['10:00', '11:20'], [], ['10:40'], []]);
