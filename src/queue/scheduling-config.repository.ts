@@ -10,7 +10,8 @@ import { Scheduling } from './scheduling.entity';
 @Injectable()
 export class SchedulingConfigRepository {
   async find(sql: Sql): Promise<Scheduling | undefined> {
-    return (await sql.manager.find(Scheduling))[0];
+    // Raw, as a submission waits for this whenever the cache has run out.
+    return (await sql.entities(Scheduling, 'SELECT * FROM scheduling'))[0];
   }
 
   /** The shared lock makes a change to the settings or the pauses wait for the transaction. */

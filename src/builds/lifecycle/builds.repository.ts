@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { In, IsNull } from 'typeorm';
+import { In } from 'typeorm';
 import { Problem } from '../../gateway/http/problem';
 import type { Job } from '../../jobs/job.entity';
 import type { JobVersion } from '../../jobs/versions/job-version.entity';
@@ -164,8 +164,10 @@ export class BuildsRepository {
   }
 
   /** Whether the tenant has this build, and the build has not ended. */
-  isUnfinished(id: number, tenant: string): Promise<boolean> {
-    return this.database.manager.existsBy(Build, { id, tenant, finishedAt: IsNull() });
+  async isUnfinished(id: number, tenant: string): Promise<boolean> {
+    // Raw, as every long poll asks this while its build is being placed.
+    const statement = 'SELECT id FROM builds WHERE id = ? AND tenant = ? AND finishedAt IS NULL';
+    return (await this.database.rows(statement, [id, tenant])).length > 0;
   }
 
   /** Whether this database gave out the id, and no longer has the build. */

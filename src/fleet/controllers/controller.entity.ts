@@ -62,7 +62,8 @@ export class Controller {
   @Column('text', { nullable: true, transformer: clipped }) gone!: string | null;
   /** What placement goes by: what the controller `reported`, overridden by what an operator `stated`. */
   @Column('simple-json') capabilities!: Capabilities;
-  @Column('simple-json') stated!: Capabilities;
+  /** The column allows null, but every row has a value. */
+  @Column('simple-json', { nullable: true }) stated!: Capabilities;
   @Column('simple-json', { nullable: true }) reported!: Capabilities | null;
   /** The only tenants whose builds it takes. Null if it serves the tenants that share controllers. */
   @Column('simple-json', { nullable: true }) tenants!: string[] | null;

@@ -15,7 +15,7 @@ const job = ({ requires = {}, slots = 1, plugins = [], credentials = [] }) => ({
   job: { name: 'app', tenant: 'team' },
   version: {
     policy: { slots, uses: { credentials, installations: [], ignore: [] } },
-    facts: { plugins, parameters: [] },
+    facts: { plugins, parameters: [], uses: { credentials: [], installations: [] } },
   },
   needs: needsOf(requires),
 });

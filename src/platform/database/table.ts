@@ -16,7 +16,7 @@ export class Table {
   readonly name: string;
   private readonly columns: Map<string, Column>;
   /** The columns that the driver doesn't give as the entity has them. */
-  private readonly converted: Column[];
+  private readonly converted: Set<Column>;
 
   private constructor(
     metadata: EntityMetadata,
@@ -24,9 +24,11 @@ export class Table {
   ) {
     this.name = metadata.tableName;
     this.columns = new Map(metadata.columns.map((column) => [column.propertyName, column]));
-    this.converted = metadata.columns.filter(
-      ({ type, transformer, databaseName, propertyName }) =>
-        type === 'boolean' || type === 'simple-json' || transformer || databaseName !== propertyName,
+    this.converted = new Set(
+      metadata.columns.filter(
+        ({ type, transformer, databaseName, propertyName }) =>
+          type === 'boolean' || type === 'simple-json' || transformer || databaseName !== propertyName,
+      ),
     );
   }
 
@@ -40,10 +42,10 @@ export class Table {
   /** The values by their columns' names. */
   toRow(values: object): Row {
     const row: Row = {};
-    for (const [property, value] of Object.entries(values)) {
-      const column = this.columns.get(property);
+    for (const property of Object.keys(values)) {
+      const [column, value] = [this.columns.get(property), (values as Row)[property]];
       if (!column) throw new Error(`the entity of ${this.name} has no column ${property}`);
-      row[column.databaseName] = this.driver.preparePersistentValue(value, column);
+      row[column.databaseName] = this.converted.has(column) ? this.driver.preparePersistentValue(value, column) : value;
     }
     return row;
   }
