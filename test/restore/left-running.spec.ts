@@ -61,6 +61,21 @@ describe('an instance that is left running', () => {
     await until(() => api.logs.some(({ msg }) => msg === 'no longer leading'));
   });
 
+  it('can write nothing as leader once commits are lost, before it has noticed', async () => {
+    const api = await startScheduler();
+    const [database, other] = [api.app.get(Database), await connectTo(api.environment.DATABASE_URL)];
+    await other.query('UPDATE leader_lease SET renewals = renewals + 100');
+    await until(() => api.logs.some(({ msg }) => msg === 'leading'));
+    // Until the heartbeat has seen the higher count.
+    await until(() => /renewals >= \d{3}/.test(database.identity.notRestored));
+    jest.spyOn(database.identity, 'check').mockResolvedValue();
+    const term = new Term(1, Infinity, database);
+    // The fence takes no lock on the lease, or renewals would wait for the leader's own transactions.
+    await term.transaction(() => other.query('UPDATE leader_lease SET renewals = renewals + 1'));
+    await other.query('UPDATE leader_lease SET renewals = 1');
+    await expect(term.transaction(async () => undefined)).rejects.toThrow(NotLeader);
+  });
+
   it('notices that commits were lost, as in a failover to a replica that lagged', async () => {
     const url = await newDatabase();
     const relay = await startRelay(url);

@@ -38,14 +38,14 @@ export class DatabaseIdentityCheck {
   private halt?: Halt;
   private renewals = 0;
 
-  /** An SQL condition for the leader's writes, which must not wait for `check` to notice a restore. */
+  /** An SQL condition for the leader's writes, which must not wait for `check` to notice a restore or lost commits. */
   get notRestored(): string {
-    return notRestoredSince(this.era);
+    return `EXISTS (SELECT 1 FROM leader_lease WHERE ${this.leaseNotRestored})`;
   }
 
-  /** The same for a statement on `leader_lease`, which also notices commits that were lost. */
+  /** The same for a statement on `leader_lease`. */
   get leaseNotRestored(): string {
-    return `renewals >= ${this.renewals - UNFLUSHED} AND ${this.notRestored}`;
+    return `renewals >= ${this.renewals - UNFLUSHED} AND ${notRestoredSince(this.era)}`;
   }
 
   /** An SQL condition for the writes of tasks. It also fails once a migration has begun that this program can't work with. */
