@@ -7,7 +7,7 @@ import { FleetService } from '../fleet/controllers/fleet.service';
 import { Settings } from '../platform/config/settings';
 import { Leadership } from '../platform/leadership/leadership';
 import type { Term } from '../platform/leadership/term';
-import { Loops } from '../platform/loops/loops';
+import { CRON_OPTIONS, Loops } from '../platform/loops/loops';
 import type { Retries } from '../platform/loops/retries';
 import { ControllerHealth } from './controller-health';
 import { HealthRecorder } from './health-recorder';
@@ -52,7 +52,7 @@ export class FleetPoller {
   }
 
   /** The wall clock only says when a round runs. Which polls are due in it is decided on the monotonic clock. */
-  @Cron(CronExpression.EVERY_SECOND, { name: REGULAR_POLLS, utcOffset: 0 })
+  @Cron(CronExpression.EVERY_SECOND, { name: REGULAR_POLLS, ...CRON_OPTIONS })
   sendRegularPolls(): void {
     const term = this.leadership.currentTerm;
     if (!term?.working) return;

@@ -15,6 +15,7 @@ afterEach(() => jest.restoreAllMocks());
 it('the cron job runs the sweeps that are due, and no others', async () => {
   const api = await startScheduler();
   const job = api.app.get(SchedulerRegistry).getCronJob('sweeps');
+  await until(() => job.isActive);
   await job.stop();
   const [often, seldom, timer] = [1000, 600_000, 400].map((everyMs) => countRuns(api, everyMs));
   await until(() => timer.runs >= 4);

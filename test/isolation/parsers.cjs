@@ -42,10 +42,10 @@ module.exports = (load) => {
       pieces: words('>= < ~ ^ || x * + _ u v 1.8 17 , = -ea'),
       read(text) {
         versions.checkRequirement('jdk', text);
-        versions.overlap('jdk', text, '17');
-        versions.satisfies('jdk', '1.8.0_392', text);
+        versions.requirementsOverlap('jdk', text, '17');
+        versions.versionSatisfies('jdk', '1.8.0_392', text);
         versions.checkVersion('maven', text);
-        versions.satisfies('maven', text, '>=3');
+        versions.versionSatisfies('maven', text, '>=3');
       },
     },
     branches: {

@@ -13,6 +13,9 @@ type LoopOptions = RetryOptions & { everyMs: number };
 /** The time between two ticks of the cron job. */
 const TICK_MS = 1000;
 
+/** For every cron job. It ignores daylight saving, and starts only after `Loops` has prepared it. */
+export const CRON_OPTIONS = { utcOffset: 0, initialDelay: 1 };
+
 /** Makes every background loop, and runs their periodic sweeps. */
 @Injectable()
 export class Loops implements OnApplicationBootstrap {
@@ -50,7 +53,7 @@ export class Loops implements OnApplicationBootstrap {
    * Wakes each loop whose sweep is due. A wall clock that is set back delays a cron job by up to its period. So there is one
    * job, which runs every second, and the longer periods are counted on the monotonic clock.
    */
-  @Cron(CronExpression.EVERY_SECOND, { name: 'sweeps', utcOffset: 0 })
+  @Cron(CronExpression.EVERY_SECOND, { name: 'sweeps', ...CRON_OPTIONS })
   sweep(): void {
     const now = performance.now();
     for (const sweep of this.sweeps) {
