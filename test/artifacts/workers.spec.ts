@@ -49,7 +49,7 @@ describe('a follower', () => {
     await disableWorker(api);
     await api.saveJob('job', jobWithDiscardRule({ artifactNumToKeep: 1 }));
     const [first, second] = [await api.run('job'), await api.run('job')];
-    const heard = [];
+    const heard: string[] = [];
     api.app.get(EventCenter).on('artifacts.transferEnded', ({ status }) => heard.push(status));
     const follower = await startScheduler(api.environment);
     await Promise.all([transferIs(api, first, 'discarded'), transferIs(api, second, 'copied')]);

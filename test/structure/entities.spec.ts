@@ -26,7 +26,9 @@ it('every table has an entity with its columns, their types, their nulls and its
     `SELECT table_name AS t, column_name AS c, column_type AS type, is_nullable AS nullable, column_key AS k
      FROM information_schema.columns WHERE table_schema = DATABASE() AND extra NOT LIKE '%INVISIBLE%'`,
   );
-  const stored = columns.map(({ t, c, type, nullable, k }) => line(t, c, type, nullable === 'YES', k === 'PRI'));
+  const stored: string[] = columns.map(({ t, c, type, nullable, k }) =>
+    line(t, c, type, nullable === 'YES', k === 'PRI'),
+  );
   expect(stored.length).toBeGreaterThan(400);
   expect(declared.sort()).toEqual(stored.sort());
 });
