@@ -16,14 +16,22 @@ const THRIFTY = [
   '--innodb-sync-spin-loops=0',
 ];
 
+function mysqldIn({ folder }: Sandbox) {
+  const asRoot = process.getuid() === 0 ? ['--user=root'] : [];
+  return [mysqlProgram('mysqld'), '--no-defaults', `--datadir=${join(folder, 'mysql')}`, ...asRoot, ...THRIFTY];
+}
+
 /** A MySQL on a socket, with its default SQL mode and collation. */
 export async function startMySql(sandbox: Sandbox) {
-  const [data, socket] = [join(sandbox.folder, 'mysql'), join(sandbox.folder, 'mysql.sock')];
-  const asRoot = process.getuid() === 0 ? ['--user=root'] : [];
-  const mysqld = [mysqlProgram('mysqld'), '--no-defaults', `--datadir=${data}`, ...asRoot, ...THRIFTY];
-  await sandbox.run('mysql', [...mysqld, '--initialize-insecure']);
+  await sandbox.run('mysql', [...mysqldIn(sandbox), '--initialize-insecure']);
+  return runMySql(sandbox);
+}
+
+/** The same, on the files that the sandbox already has. */
+export async function runMySql(sandbox: Sandbox, flags: string[] = []) {
+  const socket = join(sandbox.folder, 'mysql.sock');
   const without = ['--skip-networking', '--mysqlx=OFF', '--skip-log-bin', '--performance-schema=OFF'];
-  const command = [...mysqld, ...without, '--max-connections=500', `--socket=${socket}`];
-  await sandbox.startServer('mysql', command, () => isListening({ path: socket }));
-  return { url: `mysql://root@localhost/mysql?socket=${encodeURIComponent(socket)}` };
+  const command = [...mysqldIn(sandbox), ...without, ...flags, '--max-connections=500', `--socket=${socket}`];
+  const process = await sandbox.startServer('mysql', command, () => isListening({ path: socket }));
+  return { process, socket, url: `mysql://root@localhost/mysql?socket=${encodeURIComponent(socket)}` };
 }

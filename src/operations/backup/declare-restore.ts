@@ -1,7 +1,7 @@
-import { DataSource } from 'typeorm';
 import { EXIT, Failure } from '../../platform/commands/failure';
 import { type Environment, Settings } from '../../platform/config/settings';
 import { databaseFault, databaseOptions } from '../../platform/database/connection-options';
+import { newDataSource } from '../../platform/database/data-source';
 import { isTableMissing } from '../../platform/database/database-errors';
 import { DECLARE_RESTORE } from '../../platform/database/restore-marker';
 import { dataFolderOf } from '../../platform/embedded/data-folder';
@@ -14,7 +14,7 @@ export async function declareRestore(environment: Environment): Promise<void> {
     await withExistingServer(folder, environment, ({ connection }) => connection.query(DECLARE_RESTORE));
     return;
   }
-  const source = new DataSource(databaseOptions(new Settings(environment).env.DATABASE_URL, new Set()));
+  const source = newDataSource(databaseOptions(new Settings(environment).env.DATABASE_URL, new Set()));
   try {
     await (await source.initialize()).query(DECLARE_RESTORE);
   } catch (error) {

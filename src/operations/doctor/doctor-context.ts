@@ -1,12 +1,13 @@
 import type { Socket } from 'node:net';
 import type { Redis } from 'ioredis';
-import { DataSource } from 'typeorm';
+import type { DataSource } from 'typeorm';
 import type { z } from 'zod';
 import type { Controller } from '../../fleet/controllers/controller.entity';
 import { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import { type Environment, presentValues, settingsSchema } from '../../platform/config/settings';
 import { Keyring } from '../../platform/crypto/keyring';
 import { databaseOptions } from '../../platform/database/connection-options';
+import { newDataSource } from '../../platform/database/data-source';
 import { readKeys } from '../../platform/database/installation.repository';
 import { Session, type Sql } from '../../platform/database/sql';
 import { type DataFolder, dataFolderOf, readDataFolder } from '../../platform/embedded/data-folder';
@@ -123,7 +124,7 @@ export class DoctorContext {
 
   private async openDatabase(): Promise<Sql> {
     const access = databaseOptions(this.address('DATABASE_URL'), this.sockets);
-    this.source = new DataSource({ ...access, poolSize: 1, connectTimeout: this.serverTimeoutMs });
+    this.source = newDataSource({ ...access, poolSize: 1, connectTimeout: this.serverTimeoutMs }, { mustWrite: false });
     const { manager } = (await this.source.initialize()).createQueryRunner();
     await manager.query('SET SESSION TRANSACTION READ ONLY');
     return new Session(manager);

@@ -37,11 +37,21 @@ export function isDiskFull(error: unknown): boolean {
   );
 }
 
-/** Too many connections, shutting down, lock wait, read-only after a failover, interrupted, killed, idle too long. */
-const UNAVAILABLE_ERRNOS = new Set([1040, 1053, 1205, 1290, 1317, 1927, 4031]);
+/** Servers refuse a write in different words for each way of being read-only. 165 is the storage engine's number for it. */
+export function isReadOnly(error: unknown): boolean {
+  const { errno = 0, sqlMessage = '' } = driverError(error);
+  return [1036, 1290, 1792, 1836, 1874].includes(errno) || (errno === 1015 && /\b165\b/.test(sqlMessage));
+}
+
+const UNAVAILABLE_ERRNOS = new Set([
+  // Too many connections, a Galera node that isn't ready, shutting down, lock wait, interrupted, killed, idle too long.
+  1040, 1047, 1053, 1205, 1317, 1927, 4031,
+  // From a proxy that has lost the server, or finds none.
+  2006, 2013, 9001,
+]);
 
 export function isDatabaseUnavailable(error: unknown): boolean {
   if (error instanceof DatabaseUnavailable || error instanceof QueryRunnerAlreadyReleasedError) return true;
   const { fatal, errno } = driverError(error);
-  return fatal === true || UNAVAILABLE_ERRNOS.has(errno ?? 0);
+  return fatal === true || UNAVAILABLE_ERRNOS.has(errno ?? 0) || isReadOnly(error);
 }

@@ -1,23 +1,27 @@
 import type { Socket } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
-import { DataSource, type EntityManager, type QueryRunner } from 'typeorm';
+import type { AfterQueryEvent, DataSource, EntityManager, QueryRunner } from 'typeorm';
 import { Settings, StartError } from '../config/settings';
 import { Keyring } from '../crypto/keyring';
 import { requireKeys } from '../crypto/keys.repository';
 import { Log } from '../logging/log';
 import { Clock } from './clock';
 import { databaseFault, databaseOptions } from './connection-options';
+import { newDataSource } from './data-source';
 import {
   CommitUnconfirmed,
   DatabaseFull,
   DatabaseUnavailable,
   isDatabaseUnavailable,
   isDeadlock,
+  isReadOnly,
 } from './database-errors';
 import { DatabaseIdentityCheck } from './database-identity-check';
 import { DiskFullDetector } from './disk-full-detector';
+import { IDLE_LIMIT_IGNORED, liftIdleLimit, setIdleLimit, takesIdleLimit } from './idle-limit';
 import { readKeys } from './installation.repository';
 import { migrate } from './migrate';
+import { requireWritable } from './read-only';
 import { managerSendingBy, Session, Sql } from './sql';
 import { StatementDeadline } from './statement-deadline';
 import { type EntityClass, loadedEntities } from './table';
@@ -29,8 +33,6 @@ export const CONNECTIONS = { main: 16, side: 2, lease: 1 };
 const HEARTBEAT_MS = 500;
 const HEARTBEAT_TIMEOUT_MS = 2000;
 const TICK_MS = 100;
-/** The server ends a transaction that is idle for this long, so that a frozen instance holds no lock. */
-const IDLE_TRANSACTION_S = 2;
 const DEADLOCK_TRIES = 5;
 const START_LOCK = "CONCAT('jsched-start-', CRC32(DATABASE()))";
 
@@ -45,7 +47,8 @@ export class Database extends Sql {
   /** For the heartbeat and the lease, which must not queue behind requests. */
   private readonly side: DataSource;
   private readonly sockets = new Set<Socket>();
-  private readonly prepared = new WeakSet<object>();
+  /** MariaDB's connections that have the limit on idle transactions. */
+  private readonly limited = new WeakSet<object>();
   private readonly closing = new AbortController();
   private readonly deadline = new StatementDeadline();
   private isMariaDb = false;
@@ -93,7 +96,11 @@ export class Database extends Sql {
       this.isMariaDb = Boolean(server?.version.includes('MariaDB'));
       // Before anything is written.
       requireKeys(Keyring.of(this.settings), await readKeys(this));
-      await this.underStartLock((sql) => migrate(sql, this.log));
+      await this.underStartLock(async (sql) => {
+        const { finding, cure } = IDLE_LIMIT_IGNORED;
+        if (!(await takesIdleLimit(sql, this.isMariaDb))) this.log.warn(`${finding} ${cure}`);
+        await migrate(sql, this.log);
+      });
       await this.readTime();
     } catch (error) {
       await this.close();
@@ -101,7 +108,11 @@ export class Database extends Sql {
       const { message, cure } = databaseFault(error);
       throw new StartError(`DATABASE_URL can't be used: ${message}.${cure ? `\n${cure}` : ''}`);
     }
-    this.main.subscribers.push(this.deadline, this.disk);
+    // The heartbeat's connection may have reached the new primary while others are still on the old one.
+    const leaveReader = {
+      afterQuery: ({ error }: AfterQueryEvent) => void (isReadOnly(error) && this.cutConnections()),
+    };
+    this.main.subscribers.push(this.deadline, this.disk, leaveReader);
   }
 
   /** Starts the heartbeat, once the instance knows which era of the database it runs on. */
@@ -152,7 +163,7 @@ export class Database extends Sql {
       } catch (error) {
         if (!isDeadlock(error) || tries === DEADLOCK_TRIES) throw error;
       } finally {
-        if (!this.isMariaDb) await runner.query('SET SESSION wait_timeout = DEFAULT').catch(() => undefined);
+        if (!this.isMariaDb) await runner.query(liftIdleLimit(false)).catch(() => undefined);
         await runner.release();
       }
     }
@@ -164,13 +175,8 @@ export class Database extends Sql {
 
   private async runOnce<T>(runner: QueryRunner, work: (tx: Transaction) => Promise<T>, snapshot = false): Promise<T> {
     const connection = (await runner.connect()) as object;
-    if (!this.prepared.has(connection)) {
-      await runner.query('SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED');
-      if (this.isMariaDb) await runner.query(`SET SESSION idle_transaction_timeout = ${IDLE_TRANSACTION_S}`);
-      this.prepared.add(connection);
-    }
-    // MySQL has no limit for transactions alone.
-    if (!this.isMariaDb) await runner.query(`SET SESSION wait_timeout = ${IDLE_TRANSACTION_S}`);
+    if (!this.limited.has(connection)) await runner.query(setIdleLimit(this.isMariaDb));
+    if (this.isMariaDb) this.limited.add(connection);
     await runner.startTransaction(snapshot ? 'REPEATABLE READ' : undefined);
     const tx = new Transaction(runner);
     let result: T;
@@ -215,11 +221,11 @@ export class Database extends Sql {
 
   private async readTime(): Promise<void> {
     const askedAt = performance.now();
-    const [{ now, readOnly }] = await this.side.query<[{ now: Date; readOnly: number }]>(
-      'SELECT UTC_TIMESTAMP(3) AS now, @@read_only + 0 AS readOnly',
+    const [{ now, server, engine }] = await this.side.query<[{ now: Date; server: number | string; engine: number }]>(
+      'SELECT UTC_TIMESTAMP(3) AS now, @@read_only AS server, @@innodb_read_only AS engine',
     );
     // After a failover, open connections still lead to the old primary.
-    if (readOnly) throw new DatabaseUnavailable('the database is read-only');
+    requireWritable([server, engine]);
     this.clock.set(now, askedAt);
   }
 
@@ -230,6 +236,6 @@ export class Database extends Sql {
 
   private pool(poolSize: number, entities: EntityClass[]): DataSource {
     const access = databaseOptions(this.settings.env.DATABASE_URL, this.sockets);
-    return new DataSource({ ...access, poolSize, entities, connectTimeout: HEARTBEAT_TIMEOUT_MS });
+    return newDataSource({ ...access, poolSize, entities, connectTimeout: HEARTBEAT_TIMEOUT_MS });
   }
 }

@@ -20,13 +20,16 @@ export interface RenewalOrder {
 
 /** The driver is loaded only now, as most leaders are never late. */
 async function connect(address: DatabaseAddress, sockets: Set<Socket>): Promise<Connection> {
-  const [mysql, { databaseOptions }] = await Promise.all([
+  const [mysql, { databaseOptions }, { setUpConnection }] = await Promise.all([
     import('mysql2/promise'),
     import('../database/connection-options.js'),
+    import('../database/connection-setup.js'),
   ]);
   const { host, username, password, database, ssl, extra } = databaseOptions(address, sockets);
   const options = { host, user: username, password, database, ssl, ...extra } as ConnectionOptions;
-  return (await mysql.createConnection(options)).on('error', () => undefined);
+  const connection = (await mysql.createConnection(options)).on('error', () => undefined);
+  await setUpConnection(connection);
+  return connection;
 }
 
 /** Renews one term's lease while the main thread is late, on a connection that lasts no longer than that. */

@@ -1,6 +1,8 @@
 import { coerce, lt } from 'semver';
 import { databaseFault } from '../../../platform/database/connection-options';
 import { CONNECTIONS } from '../../../platform/database/database';
+import { IDLE_LIMIT_IGNORED, takesIdleLimit } from '../../../platform/database/idle-limit';
+import { isSwitchedOn, READ_ONLY_SWITCHES } from '../../../platform/database/read-only';
 import type { Sql } from '../../../platform/database/sql';
 import { fullDisk, MAKE_ROOM } from '../../../platform/embedded/data-folder';
 import { sizeText } from '../../../platform/text/size-text';
@@ -20,9 +22,10 @@ async function shown(sql: Sql, what: string): Promise<Variables> {
 }
 
 function judgeWrites(variables: Variables, report: CheckReport): void {
-  const { read_only, log_bin, binlog_format, sync_binlog, innodb_flush_log_at_trx_commit: flush } = variables;
-  if (read_only !== 'OFF')
-    report.problem('read_only', 'The server is read-only.', 'Point DATABASE_URL at the primary, or unset read_only.');
+  const { log_bin, binlog_format, sync_binlog, innodb_flush_log_at_trx_commit: flush } = variables;
+  const readOnly = READ_ONLY_SWITCHES.find((name) => isSwitchedOn(variables[name]));
+  if (readOnly)
+    report.problem('read_only', 'The server is read-only.', `Point DATABASE_URL at the primary, or unset ${readOnly}.`);
   if (log_bin === 'ON' && binlog_format === 'STATEMENT') {
     const message = 'binlog_format is STATEMENT, with which InnoDB refuses writes at READ COMMITTED.';
     report.problem('binlog_format', message, 'Set binlog_format=ROW.');
@@ -88,6 +91,8 @@ export const database: DoctorCheck = {
     if (lt(coerce(version) ?? '0.0.0', `${least}.0`))
       report.warning('old_version', `${server} is older than any that is tested.`, `Upgrade to ${least} or later.`);
     judgeWrites(variables, report);
+    if (!(await takesIdleLimit(sql, product === 'MariaDB')))
+      report.problem('idle_limit_ignored', IDLE_LIMIT_IGNORED.finding, IDLE_LIMIT_IGNORED.cure);
     judgeConnections(variables, Number(user?.most), Number(status['Threads_connected']), report);
     return `${server}${status['Ssl_version'] ? ` over ${status['Ssl_version']}` : ''}; commits are durable.`;
   },
