@@ -8,7 +8,8 @@ product=$!
 failed=0
 {
   sh need.sh git:git openssl:openssl ps:procps systemd-analyze:systemd &&
-    sh setup-browser.sh && sh setup-clients.sh && sh setup-promtool.sh
+    sh setup-browser.sh && sh setup-clients.sh && sh setup-promtool.sh &&
+    sh need.sh tinyproxy:tinyproxy-bin
 } || failed=1
 wait $product || failed=1
 exit $failed

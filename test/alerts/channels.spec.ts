@@ -5,6 +5,7 @@ import type { MessageEntry } from '../../src/callbacks/alerts/alert-message';
 import { AlertSettings } from '../../src/callbacks/alerts/alert-settings';
 import { Clock } from '../../src/platform/database/clock';
 import { Log } from '../../src/platform/logging/log';
+import { Outbound } from '../../src/platform/network/outbound';
 import { makeCertificates } from '../support/certificates';
 import { temporaryFolder } from '../support/cleanup';
 import { until } from '../support/until';
@@ -24,7 +25,12 @@ const entry = (title = 'Controller "a" is down'): MessageEntry => ({
 });
 
 function channelFrom(environment: Record<string, string>) {
-  const channels = new AlertChannels(new AlertSettings(environment), new Clock(), new Log('silent'));
+  const channels = new AlertChannels(
+    new AlertSettings(environment),
+    new Clock(),
+    new Log('silent'),
+    new Outbound({ direct: [] }),
+  );
   const send = (...entries: MessageEntry[]) =>
     channels.send(channels.all[0], { id: 'msg_1', entries: entries.length > 0 ? entries : [entry()] });
   return Object.assign(send, { close: () => channels.close() });

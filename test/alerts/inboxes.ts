@@ -31,7 +31,7 @@ export async function startChat(reply: string | object) {
 }
 
 /** Takes the password "p@ss word", and mail for anyone but "nobody". It has no TLS, unless `tls` gives it a certificate. */
-export async function startMailServer(tls?: { secure: boolean; key: string; cert: string }) {
+export async function startMailServer(tls?: { secure: boolean; key: string; cert: string }, host = '127.0.0.1') {
   const mails: { user: string; secure: boolean; to: string[]; headers: string[]; body: string }[] = [];
   const logins: string[] = [];
   const server = new SMTPServer({
@@ -62,7 +62,7 @@ export async function startMailServer(tls?: { secure: boolean; key: string; cert
     },
   });
   server.on('error', () => undefined);
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await once(server.listen(0, host), 'listening');
   onCleanup(() => new Promise((resolve) => server.close(resolve)));
-  return { address: `127.0.0.1:${(server.server.address() as AddressInfo).port}`, mails, logins };
+  return { address: `${host}:${(server.server.address() as AddressInfo).port}`, mails, logins };
 }

@@ -33,6 +33,7 @@ describe('the settings of the artifact store', () => {
     ['S3_PREFIX', 'a/../hunter2', 'must look like'],
     ['S3_REGION', 'hunter2/', 'must be a region'],
     ['S3_PATH_STYLE', 'hunter2', 'must be true or false'],
+    ['S3_CREDENTIALS', 'hunter2', 'must be keys or aws'],
     ['S3_SECRET', 'hunter2', 'is not a setting'],
     ['DIR', '/hunter2', 'and JSCHED_ARTIFACT_S3_ENDPOINT are both set'],
     ['LIMIT_BYTES', '2GB', 'must be a whole number'],
@@ -40,6 +41,12 @@ describe('the settings of the artifact store', () => {
     expect(() => Settings.checkPresent({ ...S3, [`JSCHED_ARTIFACT_${name}`]: value })).toThrow(
       new RegExp(`^JSCHED_ARTIFACT_${name} ${words}(?!.*hunter2).*$`),
     );
+  });
+
+  it('take keys or the credentials of AWS, and never both', () => {
+    const aws = { ...S3, JSCHED_ARTIFACT_S3_CREDENTIALS: 'aws', JSCHED_ARTIFACT_S3_ACCESS_KEY: '' };
+    expect(() => Settings.checkPresent(aws)).toThrow(/^JSCHED_ARTIFACT_S3_SECRET_KEY is set beside .*choose one$/);
+    expect(() => Settings.checkPresent({ ...aws, JSCHED_ARTIFACT_S3_SECRET_KEY: '' })).not.toThrow();
   });
 
   it.each([

@@ -21,6 +21,7 @@ export async function makeCertificates(within: string) {
   await Promise.all([
     make('by-address', 'ca', 'IP:127.0.0.1,DNS:store.test'),
     make('by-name', 'ca', 'DNS:localhost'),
+    make('outside', 'ca', 'IP:127.0.0.2,DNS:hooks.test'),
     make('client', 'ca'),
   ]);
   const path = (file: string) => join(folder, file);

@@ -35,6 +35,10 @@ pools:
   # It must exist. Whoever may create pods there can read its Secrets, so it should hold nothing else.
   namespace: ''
 
+serviceAccount:
+  # Such as eks.amazonaws.com/role-arn, for JSCHED_ARTIFACT_S3_CREDENTIALS: aws.
+  annotations: {}
+
 service:
   type: ClusterIP
   port: 80

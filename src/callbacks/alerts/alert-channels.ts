@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { Problem } from '../../gateway/http/problem';
 import { Clock } from '../../platform/database/clock';
 import { Log, messageOf } from '../../platform/logging/log';
+import { Outbound } from '../../platform/network/outbound';
 import { HIDDEN } from '../../platform/text/hidden';
 import { oneLine } from '../../platform/text/words';
 import type { AlertMessage, MessageEntry } from './alert-message';
@@ -51,6 +52,7 @@ export class AlertChannels {
     settings: AlertSettings,
     private readonly clock: Clock,
     private readonly log: Log,
+    private readonly outbound: Outbound,
   ) {
     this.all = channelsOf(settings);
   }
@@ -60,7 +62,7 @@ export class AlertChannels {
     const abort = new AbortController();
     const timer = setTimeout(() => abort.abort(`no answer within ${CHANNEL_TIMEOUT_MS / 1000} s`), CHANNEL_TIMEOUT_MS);
     const sending = channel
-      .send(message, this.clock.now(), abort.signal)
+      .send(message, this.clock.now(), { outbound: this.outbound, signal: abort.signal })
       .catch((error: unknown) => ({ ok: false, error: messageOf(abort.signal.reason ?? error) }));
     this.underWay.set(abort, sending);
     const result = await sending;

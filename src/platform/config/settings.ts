@@ -2,6 +2,7 @@ import ipaddr from 'ipaddr.js';
 import { IANAZone } from 'luxon';
 import { z } from 'zod';
 import { hostInUrl, reachableHost } from '../network/hosts';
+import { ALWAYS_DIRECT, parseHostPatterns, parseProxyUrl, type ProxyRules } from '../network/proxy-rules';
 import { artifactDirOf, refusesArtifactStore } from './artifact-settings';
 import { parseDatabaseUrl, parseRedisUrl } from './store-urls';
 import { UrlFault } from './tls';
@@ -52,6 +53,11 @@ function endpointIn(text: string): string {
   return href.replace(/\/+$/, '');
 }
 
+const proxy = parsedBy(
+  parseProxyUrl,
+  'must look like http://proxy.example.com:3128, with any user:password@ percent-encoded',
+).optional();
+
 export const settingsSchema = z.object({
   DATABASE_URL: parsedBy(parseDatabaseUrl, 'must look like mysql://user:password@host:3306/database'),
   REDIS_URL: parsedBy(
@@ -72,6 +78,13 @@ export const settingsSchema = z.object({
     .refine((name) => IANAZone.isValidZone(name), 'must be a time zone, such as Asia/Shanghai')
     .default('UTC'),
   JSCHED_CALLBACK_ALLOW: ranges,
+  JSCHED_CALLBACK_PROXY_NAMES: z.string().transform(parseHostPatterns).default([]),
+  HTTPS_PROXY: proxy,
+  https_proxy: proxy,
+  HTTP_PROXY: proxy,
+  http_proxy: proxy,
+  NO_PROXY: z.string().optional(),
+  no_proxy: z.string().optional(),
   JSCHED_TRUST_PROXY: ranges,
   JSCHED_RATE_LIMIT: whole(0, 1_000_000, 1000),
   JSCHED_SHUTDOWN_DELAY_MS: whole(0, 600_000, 500),
@@ -110,6 +123,7 @@ export const settingsSchema = z.object({
     /^(?=.{1,512}$)\/?(\w[\w.-]*\/)*(\w[\w.-]*)?$/,
     'must look like builds/artifacts, in at most 512 ASCII characters',
   ),
+  JSCHED_ARTIFACT_S3_CREDENTIALS: z.enum(['keys', 'aws'], { error: 'must be keys or aws' }).optional(),
   JSCHED_ARTIFACT_S3_ACCESS_KEY: matching(/^[!-~]+$/, 'must be ASCII without spaces'),
   JSCHED_ARTIFACT_S3_SECRET_KEY: z.string().optional(),
   JSCHED_ARTIFACT_S3_PATH_STYLE: z.stringbool({ error: 'must be true or false' }).optional(),
@@ -142,19 +156,24 @@ export function parseSettings<T>(shape: z.ZodType<T>, environment: Environment):
 }
 
 const S3 = 'JSCHED_ARTIFACT_S3_';
-/** The endpoint and the keys have no default, so the S3 client never looks for its own. */
-const S3_NEEDS = ['ENDPOINT', 'BUCKET', 'ACCESS_KEY', 'SECRET_KEY'].map((name) => S3 + name);
+const S3_PLACE = [`${S3}ENDPOINT`, `${S3}BUCKET`];
+/** Missing keys are a fault, and no reason to look for credentials elsewhere. */
+const S3_KEYS = [`${S3}ACCESS_KEY`, `${S3}SECRET_KEY`];
 
 /** A misspelt name stops the start too, or it would be found out only by the artifact that was never copied. */
 function checkArtifactStore(environment: Environment): void {
-  const given = Object.keys(presentValues(environment)).filter((name) => name.startsWith('JSCHED_ARTIFACT_'));
+  const values = presentValues(environment);
+  const given = Object.keys(values).filter((name) => name.startsWith('JSCHED_ARTIFACT_'));
   const unknown = given.filter((name) => !Object.hasOwn(settingsSchema.shape, name));
   const faults = unknown.map((name) => `${name} is not a setting; docs/operating/artifact-store.md lists them`);
   const ofS3 = given.find((name) => name.startsWith(S3) && !unknown.includes(name));
   if (ofS3 && given.includes('JSCHED_ARTIFACT_DIR')) {
     faults.push(`JSCHED_ARTIFACT_DIR and ${ofS3} are both set; choose one artifact store`);
   } else if (ofS3) {
-    const missing = S3_NEEDS.filter((name) => !given.includes(name));
+    const fromAws = values[`${S3}CREDENTIALS`] === 'aws';
+    const unused = fromAws ? S3_KEYS.filter((name) => given.includes(name)) : [];
+    faults.push(...unused.map((name) => `${name} is set beside ${S3}CREDENTIALS=aws; choose one`));
+    const missing = [...S3_PLACE, ...(fromAws ? [] : S3_KEYS)].filter((name) => !given.includes(name));
     faults.push(...missing.map((name) => `${name} is not set, and an S3 store needs it`));
   }
   if (faults.length > 0) throw new StartError(faults.join('\n'));
@@ -193,6 +212,16 @@ export class Settings {
   /** Where callers reach the API. */
   get publicUrl(): string {
     return this.env.JSCHED_PUBLIC_URL?.replace(/\/+$/, '') ?? `http://${hostInUrl(this.publicHost)}:${this.env.PORT}`;
+  }
+
+  /** As in curl, a name in lower case wins. */
+  get proxyRules(): ProxyRules {
+    const { env } = this;
+    return {
+      https: env.https_proxy ?? env.HTTPS_PROXY,
+      http: env.http_proxy ?? env.HTTP_PROXY,
+      direct: parseHostPatterns(`${ALWAYS_DIRECT},${env.no_proxy ?? env.NO_PROXY ?? ''}`),
+    };
   }
 
   get listenUrl(): string {

@@ -5,6 +5,8 @@ import { Settings, StartError } from '../../../platform/config/settings';
 import { digest } from '../../../platform/crypto/digest';
 import { Installation } from '../../../platform/database/installation';
 import { messageOf } from '../../../platform/logging/log';
+import { Outbound } from '../../../platform/network/outbound';
+import { TunnelFailed } from '../../../platform/network/tunnel';
 import type { Attempt } from '../../lifecycle/attempt.entity';
 import { DirectoryBackend } from './directory-backend';
 import { S3Backend } from './s3-backend';
@@ -23,7 +25,8 @@ export const noStore = (): Problem =>
 function asUnavailable(cause: unknown): StoreUnavailable {
   if (cause instanceof StoreUnavailable) return cause;
   const { code, name, $metadata } = cause as NodeJS.ErrnoException & { $metadata?: { httpStatusCode?: number } };
-  const words = [$metadata?.httpStatusCode && `HTTP ${$metadata.httpStatusCode}`, code ?? name].filter(Boolean);
+  const kind = cause instanceof TunnelFailed ? cause.message : (code ?? name);
+  const words = [$metadata?.httpStatusCode && `HTTP ${$metadata.httpStatusCode}`, kind].filter(Boolean);
   return new StoreUnavailable(`The artifact store can't be used (${words.join(' ').slice(0, 100)}).`, { cause });
 }
 
@@ -51,6 +54,7 @@ export class ArtifactStore implements OnModuleInit, OnApplicationShutdown {
     private readonly settings: Settings,
     private readonly installation: Installation,
     private readonly marker: StoreMarker,
+    private readonly outbound: Outbound,
   ) {}
 
   get configured(): boolean {
@@ -66,23 +70,27 @@ export class ArtifactStore implements OnModuleInit, OnApplicationShutdown {
   async onModuleInit(): Promise<void> {
     const { env } = this.settings;
     const { JSCHED_ARTIFACT_S3_ENDPOINT: endpoint, JSCHED_ARTIFACT_S3_BUCKET: bucket } = env;
-    const { JSCHED_ARTIFACT_S3_ACCESS_KEY: accessKey, JSCHED_ARTIFACT_S3_SECRET_KEY: secretKey } = env;
+    const { JSCHED_ARTIFACT_S3_ACCESS_KEY: accessKeyId, JSCHED_ARTIFACT_S3_SECRET_KEY: secretAccessKey } = env;
+    const keys = accessKeyId && secretAccessKey && { accessKeyId, secretAccessKey };
+    const credentials = env.JSCHED_ARTIFACT_S3_CREDENTIALS === 'aws' ? 'aws' : keys;
     if (env.JSCHED_ARTIFACT_DIR) {
       const directory = new DirectoryBackend(env.JSCHED_ARTIFACT_DIR, env.JSCHED_ARTIFACT_RESERVE_BYTES);
       await directory.prepare().catch((error: unknown) => {
         throw new StartError(`JSCHED_ARTIFACT_DIR can't be used: ${messageOf(error)}`);
       });
       this.backend = directory;
-    } else if (endpoint && bucket && accessKey && secretKey) {
-      this.backend = await S3Backend.open({
-        endpoint,
-        bucket,
-        accessKey,
-        secretKey,
-        region: env.JSCHED_ARTIFACT_S3_REGION ?? 'us-east-1',
-        prefix: env.JSCHED_ARTIFACT_S3_PREFIX ?? '',
-        pathStyle: env.JSCHED_ARTIFACT_S3_PATH_STYLE ?? true,
-      });
+    } else if (endpoint && bucket && credentials) {
+      this.backend = await S3Backend.open(
+        {
+          endpoint,
+          bucket,
+          credentials,
+          region: env.JSCHED_ARTIFACT_S3_REGION ?? 'us-east-1',
+          prefix: env.JSCHED_ARTIFACT_S3_PREFIX ?? '',
+          pathStyle: env.JSCHED_ARTIFACT_S3_PATH_STYLE ?? true,
+        },
+        this.outbound,
+      );
     }
   }
 

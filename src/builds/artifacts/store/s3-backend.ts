@@ -1,5 +1,7 @@
+import { createHash } from 'node:crypto';
 import type { Readable } from 'node:stream';
 import type { S3 } from '@aws-sdk/client-s3';
+import type { Outbound } from '../../../platform/network/outbound';
 import type { BodyLength, StoreBackend, StoredFile } from './store-backend';
 
 export interface S3Access {
@@ -7,8 +9,8 @@ export interface S3Access {
   region: string;
   bucket: string;
   prefix: string;
-  accessKey: string;
-  secretKey: string;
+  /** With `aws`, the SDK looks for them: in its variables and files, by a web identity, and at the metadata services. */
+  credentials: { accessKeyId: string; secretAccessKey: string } | 'aws';
   pathStyle: boolean;
 }
 
@@ -23,6 +25,25 @@ function nullIfMissing(error: unknown): null {
   throw error;
 }
 
+/** A bucket with Object Lock refuses a write without a checksum, and Content-MD5 is the one that all stores know. */
+function sendContentMd5(client: S3): void {
+  client.middlewareStack.add(
+    (next) => (args) => {
+      const { method, body, headers } = args.request as {
+        method: string;
+        body?: Buffer;
+        headers: Record<string, string>;
+      };
+      if (method === 'PUT')
+        headers['content-md5'] = createHash('md5')
+          .update(body ?? '')
+          .digest('base64');
+      return next(args);
+    },
+    { step: 'build' },
+  );
+}
+
 /** A store in an S3 bucket. S3 itself shows an object only once it is whole. */
 export class S3Backend implements StoreBackend {
   private constructor(
@@ -32,15 +53,10 @@ export class S3Backend implements StoreBackend {
   ) {}
 
   /** Loads the SDK only now, as that is slow and most installations don't need it. Sends no request. */
-  static async open({
-    endpoint,
-    region,
-    bucket,
-    prefix,
-    accessKey,
-    secretKey,
-    pathStyle,
-  }: S3Access): Promise<S3Backend> {
+  static async open(
+    { endpoint, region, bucket, prefix, credentials, pathStyle }: S3Access,
+    outbound: Outbound,
+  ): Promise<S3Backend> {
     const sdk = await import('@aws-sdk/client-s3');
     // Its notice about Node 20 concerns later releases than ours, and would be the one line in the log that isn't JSON.
     process.env['AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED'] ??= 'true';
@@ -48,16 +64,23 @@ export class S3Backend implements StoreBackend {
       endpoint,
       region,
       forcePathStyle: pathStyle,
-      // With these given, nothing in the machine's AWS configuration makes the SDK ask a metadata service.
-      credentials: { accessKeyId: accessKey, secretAccessKey: secretKey },
+      // With keys and this mode, nothing in the machine's AWS configuration makes the SDK ask a metadata service.
+      credentials: credentials === 'aws' ? undefined : credentials,
       defaultsMode: 'standard',
       useFipsEndpoint: false,
       useDualstackEndpoint: false,
       // Many other stores refuse AWS' newer checksums. The signature already covers each part's SHA-256.
       requestChecksumCalculation: 'WHEN_REQUIRED',
       responseChecksumValidation: 'WHEN_REQUIRED',
-      requestHandler: { connectionTimeout: 5000, socketTimeout: 60_000, httpAgent: AGENT, httpsAgent: AGENT },
+      // The SDK also uses this to exchange a web identity at STS. It asks a metadata service directly.
+      requestHandler: {
+        connectionTimeout: 5000,
+        socketTimeout: 60_000,
+        httpAgent: outbound.agentFor('http:', AGENT) ?? AGENT,
+        httpsAgent: outbound.agentFor('https:', AGENT) ?? AGENT,
+      },
     });
+    sendContentMd5(client);
     return new S3Backend(client, bucket, prefix.split('/').filter(Boolean));
   }
 

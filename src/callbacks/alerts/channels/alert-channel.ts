@@ -1,3 +1,4 @@
+import type { Outbound } from '../../../platform/network/outbound';
 import type { AlertMessage } from '../alert-message';
 import type { ChannelName } from '../alerts.dto';
 
@@ -13,6 +14,12 @@ export interface ChannelPace {
 
 /** At most 18 in any minute. DingTalk and WeCom allow 20, which leaves room for a test. */
 export const PACE_FOR_PEOPLE: ChannelPace = { burst: 6, everyMs: 5000 };
+
+/** What one try to send needs from its caller. */
+export interface Sending {
+  outbound: Outbound;
+  signal: AbortSignal;
+}
 
 export interface ChannelSendResult {
   ok: boolean;
@@ -33,5 +40,5 @@ export interface AlertChannel {
   /** These are hidden in errors, in case a receiver's answer repeats them. */
   secrets: string[];
   /** May throw, which counts as a temporary failure. */
-  send(message: AlertMessage, now: Date, signal: AbortSignal): Promise<ChannelSendResult>;
+  send(message: AlertMessage, now: Date, sending: Sending): Promise<ChannelSendResult>;
 }

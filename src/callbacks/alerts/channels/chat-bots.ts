@@ -47,7 +47,7 @@ export const dingtalk = (url: string, secret?: string): AlertChannel => ({
   name: 'dingtalk',
   pace: PACE_FOR_PEOPLE,
   secrets: [...(secret ? [secret] : []), ...secretsInUrl(url)],
-  async send({ entries }, now, signal) {
+  async send({ entries }, now, sending) {
     const signed = new URL(url);
     if (secret) {
       const timestamp = String(now.getTime());
@@ -55,7 +55,7 @@ export const dingtalk = (url: string, secret?: string): AlertChannel => ({
       signed.searchParams.set('sign', createHmac('sha256', secret).update(`${timestamp}\n${secret}`).digest('base64'));
     }
     const body = { msgtype: 'text', text: { content: messageText(entries, MAX_BYTES, neutralizeMarkup) } };
-    return chatBotResult(await post(signed, JSON.stringify(body), signal), now, DINGTALK_TRANSIENT_CODES);
+    return chatBotResult(await post(signed, JSON.stringify(body), sending), now, DINGTALK_TRANSIENT_CODES);
   },
 });
 
@@ -63,9 +63,9 @@ export const wecom = (url: string): AlertChannel => ({
   name: 'wecom',
   pace: PACE_FOR_PEOPLE,
   secrets: secretsInUrl(url),
-  async send({ entries }, now, signal) {
+  async send({ entries }, now, sending) {
     const body = { msgtype: 'text', text: { content: messageText(entries, WECOM_MAX_BYTES, neutralizeMarkup) } };
-    return chatBotResult(await post(url, JSON.stringify(body), signal), now, WECOM_TRANSIENT_CODES);
+    return chatBotResult(await post(url, JSON.stringify(body), sending), now, WECOM_TRANSIENT_CODES);
   },
 });
 
@@ -73,7 +73,7 @@ export const feishu = (url: string, secret?: string): AlertChannel => ({
   name: 'feishu',
   pace: PACE_FOR_PEOPLE,
   secrets: [...(secret ? [secret] : []), ...secretsInUrl(url)],
-  async send({ entries }, now, signal) {
+  async send({ entries }, now, sending) {
     const timestamp = String(Math.floor(now.getTime() / 1000));
     // Feishu takes the timestamp and the secret as the key, and signs an empty text.
     const signature = secret
@@ -84,6 +84,6 @@ export const feishu = (url: string, secret?: string): AlertChannel => ({
       msg_type: 'text',
       content: { text: messageText(entries, MAX_BYTES, neutralizeMarkup) },
     };
-    return chatBotResult(await post(url, JSON.stringify(body), signal), now, FEISHU_TRANSIENT_CODES);
+    return chatBotResult(await post(url, JSON.stringify(body), sending), now, FEISHU_TRANSIENT_CODES);
   },
 });

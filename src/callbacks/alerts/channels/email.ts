@@ -1,6 +1,7 @@
 import { createTransport, type NodemailerError, type SMTPTransportOptions } from 'nodemailer';
 import { checkOptions, explained, hasTlsOptions, TLS_OPTIONS, tlsAccessOf } from '../../../platform/config/tls';
 import { bareHost } from '../../../platform/network/hosts';
+import type { Outbound } from '../../../platform/network/outbound';
 import { headline, messageText } from '../alert-message';
 import { ACCEPTED, type AlertChannel, PACE_FOR_PEOPLE } from './alert-channel';
 
@@ -36,13 +37,22 @@ export function parseSmtpUrl(text: string): SmtpServer {
   };
 }
 
+/** Many proxies allow no port of mail, and the server is then reached directly or not at all. */
+function tunnelIfOffered(outbound: Outbound, { host = '', port }: SmtpServer): SMTPTransportOptions['getSocket'] {
+  return (_, done) =>
+    void outbound.tunnelTo({ protocol: 'smtp:', host, port: Number(port) }).then(
+      (connection) => done(null, connection ? { connection } : false),
+      () => done(null, false),
+    );
+}
+
 export function email(server: SmtpServer, from: string, to: string[]): AlertChannel {
-  const transport = createTransport(server);
   return {
     name: 'email',
     pace: PACE_FOR_PEOPLE,
     secrets: server.auth?.pass ? [server.auth.pass] : [],
-    async send({ id, entries }, now, signal) {
+    async send({ id, entries }, now, { outbound, signal }) {
+      const transport = createTransport({ ...server, getSocket: tunnelIfOffered(outbound, server) });
       try {
         const { rejected } = await transport.sendMail({
           from: { name: 'Jenkins Scheduler', address: from },

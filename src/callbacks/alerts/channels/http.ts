@@ -1,5 +1,5 @@
 import { request } from 'undici';
-import type { ChannelSendResult } from './alert-channel';
+import type { ChannelSendResult, Sending } from './alert-channel';
 
 // What the channels that use HTTP share.
 
@@ -18,12 +18,13 @@ export function secretsInUrl(url: string): string[] {
 }
 
 /** Follows no redirect, and keeps no connection open. */
-export async function post(url: string | URL, body: string, signal: AbortSignal, headers = {}): Promise<HttpAnswer> {
+export async function post(url: string | URL, body: string, sending: Sending, headers = {}): Promise<HttpAnswer> {
   const answer = await request(url, {
     method: 'POST',
     headers: { 'content-type': 'application/json; charset=utf-8', 'user-agent': 'jenkins-scheduler', ...headers },
     body,
-    signal,
+    dispatcher: sending.outbound.dispatcher,
+    signal: sending.signal,
     reset: true,
   });
   let bytes = Buffer.alloc(0);

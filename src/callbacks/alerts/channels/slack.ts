@@ -13,9 +13,9 @@ export const slack = (url: string): AlertChannel => ({
   name: 'slack',
   pace: PACE_FOR_PEOPLE,
   secrets: secretsInUrl(url),
-  async send({ entries }, now, signal) {
+  async send({ entries }, now, sending) {
     const asIs = { mrkdwn: false, link_names: false, unfurl_links: false, unfurl_media: false };
-    const answer = await post(url, JSON.stringify({ text: messageText(entries, MAX_BYTES, escape), ...asIs }), signal);
+    const answer = await post(url, JSON.stringify({ text: messageText(entries, MAX_BYTES, escape), ...asIs }), sending);
     const word = /^\w{1,64}$/.exec(answer.text.trim())?.[0];
     const failure = httpFailure(answer, now);
     if (failure) return word ? { ...failure, error: `${failure.error}: ${word}` } : failure;
