@@ -1,4 +1,4 @@
-// Reads free space, and the ids of credentials and the names of tool installations. No secret is read.
+// Reads free space, the ids of credentials, the names of tool installations and the labels of clouds. No secret is read.
 import hudson.model.ItemGroup
 import hudson.security.ACL
 import hudson.tools.ToolInstallation
@@ -36,4 +36,9 @@ def workspaces = new File(jenkins.expandVariablesForDirectory(jenkins.rawWorkspa
 while (!workspaces.exists()) workspaces = workspaces.absoluteFile.parentFile
 def fullest = [workspaces, jenkins.rootDir].min { it.usableSpace }
 
-answer([disk: [free: fullest.usableSpace, total: fullest.totalSpace], credentials: credentials, installations: installations])
+// A cloud doesn't list its labels. But asking it about any label has it parse its own, and Jenkins then knows those.
+jenkins.clouds.each { it.canProvision(jenkins.selfLabel) }
+def cloudLabels = jenkins.clouds ? jenkins.labelAtoms.findAll { label -> jenkins.clouds.any { it.canProvision(label) } }*.name : []
+
+def disk = [free: fullest.usableSpace, total: fullest.totalSpace]
+answer([disk: disk, credentials: credentials, installations: installations] + (cloudLabels ? [cloudLabels: cloudLabels] : [:]))

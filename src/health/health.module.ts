@@ -3,6 +3,7 @@ import { FleetModule } from '../fleet/fleet.module';
 import { ControllerOutageAlerts } from './controller-outage.alerts';
 import { FleetPoller } from './fleet-poller';
 import { HealthRecorder } from './health-recorder';
+import { NodeKeeper } from './node-keeper';
 import { OutageQueries } from './outage.queries';
 import { PollRunner } from './poll-runner';
 import { PollSchedule } from './poll-schedule';
@@ -15,6 +16,7 @@ import { SilenceJudge } from './silence-judge';
     ControllerOutageAlerts,
     FleetPoller,
     HealthRecorder,
+    NodeKeeper,
     OutageQueries,
     PollRunner,
     PollSchedule,

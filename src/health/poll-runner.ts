@@ -9,6 +9,7 @@ import type { Term } from '../platform/leadership/term';
 import { ControllerAdmissionCheck } from './controller-admission-check';
 import type { ControllerHealth } from './controller-health';
 import { HealthRecorder } from './health-recorder';
+import { NodeKeeper } from './node-keeper';
 import { PollObserver } from './poll-observer';
 import { fastIntervalMs, isIntervalOver } from './poll-pace';
 
@@ -29,6 +30,7 @@ export class PollRunner {
     private readonly fleet: FleetService,
     private readonly recorder: HealthRecorder,
     private readonly observer: PollObserver,
+    private readonly nodeKeeper: NodeKeeper,
     private readonly backoffs: BackoffsService,
     private readonly settings: Settings,
     private readonly admissionCheck: ControllerAdmissionCheck,
@@ -60,7 +62,8 @@ export class PollRunner {
     const paused = isShuttingDown
       ? SHUTTING_DOWN
       : ((offline && `offline: ${offline}`) ?? (health.quietingDown ? 'in quiet-down' : null));
-    await record({ version, executors, otherLoad, paused });
+    const nodes = this.nodeKeeper.afterPoll(term, health, answer.observation);
+    await record({ version, executors, otherLoad, paused, nodes });
     if (health.controller.state === 'up' || health.admitting || health.controller.gone) return;
     health.admitting = true;
     await this.admit(term, health, session, reconciled).finally(() => (health.admitting = false));

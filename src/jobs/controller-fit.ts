@@ -5,6 +5,7 @@ import { FOLDER_PLUGIN } from '../jenkins/client/job-calls';
 import type { JobUses, ToolInstallation } from '../jenkins/job-xml/facts/job-uses';
 import { jobNameKey } from '../jenkins/syntax/job-name';
 import { wellFormed } from '../platform/text/well-formed';
+import { missingStepLabels, parameterLabelOf, whyNodeIsUnfit } from './node-fit';
 import type { JobRequirements } from './versions/job-version.entity';
 
 // Whether a controller has what a job needs, whatever the controller's state now.
@@ -14,9 +15,15 @@ interface JobAndVersion {
   version: JobRequirements;
 }
 
-/** What the job, its `<assignedNode>` and the build ask for together. */
-export const needsOfBuild = ({ policy, facts }: JobRequirements, requires = '{}'): Need[] =>
-  needsOf(policy.requires, { labels: wellFormed(facts.assignedNode ?? '') }, JSON.parse(requires) as Requirements);
+/**
+ * What the job, its `<assignedNode>` and the build ask for together. A label parameter wins over `<assignedNode>`. A
+ * Pipeline's may name an agent, so it counts among the labels of its steps.
+ */
+export function needsOfBuild(version: JobRequirements, requires = '{}'): Need[] {
+  const { policy, facts } = version;
+  const node = (facts.kind !== 'pipeline' && parameterLabelOf(version, requires)) || facts.assignedNode;
+  return needsOf(policy.requires, { labels: wellFormed(node ?? '') }, JSON.parse(requires) as Requirements);
+}
 
 const usesCache = new WeakMap<JobRequirements, JobUses>();
 
@@ -77,6 +84,7 @@ export const couldRun = (
   servesTenant(controller, subject.job.tenant) &&
   !isTooSmall(controller, subject.version) &&
   meetsAllNeeds(controller.capabilities, subject.needs) &&
-  [missingPlugins, missingCredentials, missingInstallations].every(
+  !whyNodeIsUnfit(controller, subject) &&
+  [missingStepLabels, missingPlugins, missingCredentials, missingInstallations].every(
     (missing) => missing(controller, subject).length === 0,
   );

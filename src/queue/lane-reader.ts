@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { meanDurationOf } from '../builds/job-stats/job-stats.service';
 import { isHeldLane } from '../builds/lifecycle/lane-key';
 import { needsOfBuild } from '../jobs/controller-fit';
+import { parameterLabelOf } from '../jobs/node-fit';
 import type { Job } from '../jobs/job.entity';
 import type { JobVersion } from '../jobs/versions/job-version.entity';
 import { JobVersionsService } from '../jobs/versions/job-versions.service';
@@ -101,6 +102,7 @@ export class LaneReader {
       priority,
       group: groupKey && groupName ? { key: groupKey, name: groupName } : null,
       needs,
+      parameterLabel: parameterLabelOf(version, build.requires),
       classKey: known?.classKey ?? digest(needs),
       meanMs: null,
       head: queuedBuildOf(build),

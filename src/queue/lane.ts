@@ -24,6 +24,8 @@ export interface Lane {
   priority: number;
   group: { key: string; name: string } | null;
   needs: Need[];
+  /** The value of its job's node or label parameter. */
+  parameterLabel: string | null;
   /** Names the lane's requirement class: lanes with equal needs have the same key. */
   classKey: string;
   /** The mean duration of the job's builds when the lane was read. */

@@ -1,1 +1,9 @@
 export * from '../../rig/job-xml.mjs';
+
+/** The parameter ON, of the Node and Label Parameter plugin. */
+export function labelParameter(kind: 'Node' | 'Label', fields: string) {
+  const tag = `org.jvnet.jenkins.plugins.nodelabelparameter.${kind}ParameterDefinition`;
+  const definition = `<${tag} plugin="nodelabelparameter@1.7.2"><name>ON</name>${fields}</${tag}>`;
+  const property = 'hudson.model.ParametersDefinitionProperty';
+  return `<properties><${property}><parameterDefinitions>${definition}</parameterDefinitions></${property}></properties>`;
+}

@@ -6,8 +6,8 @@ export const MAX_LOSSES = 3;
 
 /** How an attempt came to its end. */
 export type AttemptEnding =
-  /** Its execution finished. */
-  | { kind: 'result'; result: BuildResult; reason?: string | null }
+  /** Its execution finished. With `asError` it was stopped because it could not go on, so its result is not the build's. */
+  | { kind: 'result'; result: BuildResult; reason?: string | null; asError?: true }
   /** Its queue item was cancelled. */
   | { kind: 'cancelled'; reason: string }
   /** It provably never started. With `last`, the build is not tried again. */
@@ -48,6 +48,7 @@ export function nextStatusAfter(
     stopReason ? { attempt, build: 'aborted', reason: stopReason } : { attempt, build: 'queued', reason };
   switch (ending.kind) {
     case 'result':
+      if (ending.asError) return { attempt: ending.result, build: 'error', reason };
       return {
         attempt: ending.result,
         build: ending.result,

@@ -3,6 +3,8 @@ import { clipped } from '../../platform/database/clipped-text';
 import type { Build } from './build.entity';
 import type { AttemptStatus, BuildResult } from './status';
 
+export type JenkinsWait = 'blocked' | 'awaiting_agent' | 'no_agent';
+
 /** One try of a build on one controller. */
 @Entity('attempts')
 export class Attempt {
@@ -38,6 +40,10 @@ export class Attempt {
   @Column('boolean') takenBack!: boolean;
   /** Its controller answers polls, but not questions about its execution. `reason` has the error. */
   @Column('boolean') unreadable!: boolean;
+  /** What Jenkins keeps it or one of its steps waiting for, as a `waiting.reason`. `reason` has the words. */
+  @Column('varchar', { nullable: true }) waitsFor!: JenkinsWait | null;
+  /** Why its execution can't go on. That is stopped, and the build ends as `error`. */
+  @Column('text', { nullable: true, transformer: clipped }) failure!: string | null;
   /** Sent with the trigger. Its execution is recognised by this. */
   @Column('varchar') marker!: string;
   @Column('varchar') status!: AttemptStatus;

@@ -35,6 +35,8 @@ export type ExecutionUpdate = Partial<
     | 'cutShort'
     | 'takenBack'
     | 'unreadable'
+    | 'waitsFor'
+    | 'failure'
   >
 >;
 
@@ -110,8 +112,8 @@ export class BuildLifecycle {
 
   async updateAttempt(tx: Transaction, ref: AttemptRef, update: ExecutionUpdate): Promise<boolean> {
     if (!(await this.lockOpen(tx, ref))) return false;
-    // `unreadable` describes the stored reason, so a new reason clears it unless the update sets it again.
-    const cleared = update.reason !== undefined && { unreadable: false };
+    // These describe the stored reason, so a new reason clears them unless the update sets them again.
+    const cleared = update.reason !== undefined && { unreadable: false, waitsFor: null };
     await this.attempts.updateLocked(tx, ref.id, { ...cleared, ...update });
     return true;
   }

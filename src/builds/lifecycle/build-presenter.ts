@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import type { Requirements } from '../../fleet/capabilities/capabilities';
 import { iso } from '../../gateway/http/fields';
 import { executionPath } from '../../jenkins/syntax/job-name';
+import type { BuildRequirements } from '../../jobs/node-fit';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import type { Sql } from '../../platform/database/sql';
 import type { Transaction } from '../../platform/database/transaction';
@@ -45,9 +45,9 @@ const showAnswers = (inputs: BuildInput[]): BuildDto['answers'] =>
 /** Why the build waits, as far as its rows say. For a queued build, `scheduler/explain` knows more. */
 function waitingOf({ status, reason }: Build, attempt: Attempt | undefined): Waiting | null {
   if (status === 'starting')
-    return { reason: 'starting', message: attempt?.reason ?? `it is being started on ${attempt?.controller}` };
+    return { reason: attempt?.waitsFor ?? 'starting', message: attempt?.reason ?? `it is being started on ${attempt?.controller}` };
   if (status === 'running' && attempt?.reason)
-    return { reason: attempt.unreadable ? 'fate_unknown' : 'stop_refused', message: attempt.reason };
+    return { reason: attempt.unreadable ? 'fate_unknown' : (attempt.waitsFor ?? 'stop_refused'), message: attempt.reason };
   if (status !== 'queued') return null;
   return reason ? { reason: 'requeued', message: reason } : { reason: 'next', message: 'it is waiting for its turn' };
 }
@@ -104,6 +104,7 @@ export class BuildPresenter {
       rebuildOf,
     } = build;
     const version = await this.versions.get(build.versionId, sql);
+    const { node: _amongParameters, ...requires } = JSON.parse(build.requires) as BuildRequirements;
     return {
       id,
       tenant,
@@ -118,7 +119,7 @@ export class BuildPresenter {
       priority,
       group: build.groupName,
       parameters: showParameterValues(build, version),
-      requires: JSON.parse(build.requires) as Requirements,
+      requires,
       callbackUrl,
       requestedBy,
       metadata: JSON.parse(build.metadata) as Record<string, unknown>,

@@ -54,7 +54,7 @@ export class AttemptFinisher {
     const circumstances = { pipeline, restarted: execution.session !== attempt.session };
     const { columns, mismatch } = await this.commits.read(attempt, state, execution.checkouts);
     const update = { executionNumber: execution.number, ...columns };
-    const outcome = certainResult(execution, circumstances);
+    const outcome = attempt.failure ? null : certainResult(execution, circumstances);
     const listed = this.artifactLists.record(client, attempt, execution.number);
     const requestTransfer = policy.copyArtifacts ? this.transfers.prepare(attempt, listed) : undefined;
     const storeResult = () =>
@@ -82,6 +82,7 @@ export class AttemptFinisher {
       const logTail = archived && pipeline && !succeeded ? await this.logs.tail(attempt) : null;
       const ending = endingOfExecution(execution, { ...circumstances, logTail }, attempt.controller);
       if (mismatch && ending.kind === 'result') ending.reason = mismatch;
+      if (attempt.failure && ending.kind === 'result') Object.assign(ending, { asError: true, reason: attempt.failure });
       await this.backoffs.clearFailures(term, controller, attempt.versionId);
       await Promise.race([listed, delay(ARTIFACT_LIST_TIMEOUT_MS, undefined, { ref: false })]);
       return await term.step(attempt.buildId, async (tx) => {

@@ -2,12 +2,13 @@ import { Injectable } from '@nestjs/common';
 import type { AttemptEnding } from '../../builds/lifecycle/attempt-ending';
 import type { Attempt, OpenAttempt } from '../../builds/lifecycle/attempt.entity';
 import { BuildLifecycle, type ExecutionUpdate } from '../../builds/lifecycle/build-lifecycle';
+import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { BackoffsService } from '../../fleet/controllers/backoffs.service';
 import type { PollResult } from '../../health/poll-observer';
 import { isIntervalOver } from '../../health/poll-pace';
 import { PollSchedule } from '../../health/poll-schedule';
-import type { JenkinsQueueItem } from '../../jenkins/client/controller-calls';
 import type { Execution } from '../../jenkins/client/execution-calls';
+import type { JenkinsQueueItem } from '../../jenkins/client/queue-items';
 import { JenkinsError } from '../../jenkins/jenkins-error';
 import type { ExecutionRef } from '../../jenkins/syntax/job-name';
 import { hasRuntimeDefaults } from '../../jobs/parameters';
@@ -16,6 +17,7 @@ import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { Settings } from '../../platform/config/settings';
 import { Clock } from '../../platform/database/clock';
 import type { Term } from '../../platform/leadership/term';
+import { durationText } from '../../platform/text/words';
 import { AttemptFinisher } from './attempt-finisher';
 import { AttemptLogArchiver } from './attempt-log-archiver';
 import { BestEffort } from './best-effort';
@@ -26,12 +28,13 @@ import { JobSync } from './job-sync';
 import type { TrackedAttempt } from './reconciler-state';
 import { RefusalHandler } from './refusal-handler';
 import { RunParameterRecorder } from './run-parameter-recorder';
+import { stepWaitOf } from './step-wait';
 
 /** How often an execution is searched for while the outcome of its trigger is unknown. */
 const SEARCH_EVERY_MS = 1000;
-/** From this age on, a queued attempt's reason says why Jenkins keeps it waiting. */
+/** From this age on, an attempt's reason says why Jenkins keeps it or one of its steps waiting. */
 const EXPLAIN_QUEUED_AFTER_MS = 2000;
-/** An attempt that has been in Jenkins' own queue for this long is taken back. */
+/** An attempt that has been in Jenkins' own queue for this long, without being blocked, is taken back. */
 const STUCK_IN_QUEUE_MS = 60_000;
 /** Failures to read an execution are shown only once they have lasted this long. */
 const SHOW_UNREADABLE_AFTER_MS = 2000;
@@ -56,6 +59,7 @@ export interface AttemptStep {
 export class AttemptReconciler {
   constructor(
     private readonly lifecycle: BuildLifecycle,
+    private readonly builds: BuildsRepository,
     private readonly versions: JobVersionsService,
     private readonly finisher: AttemptFinisher,
     private readonly refusals: RefusalHandler,
@@ -138,23 +142,34 @@ export class AttemptReconciler {
   }
 
   private async onQueued(step: AttemptStep, item: JenkinsQueueItem): Promise<void> {
-    const { attempt } = step;
+    const { attempt, state } = step;
     const { client, controller, observation } = step.poll;
     const waitedMs = this.ageOf(attempt);
-    const takeBack = attempt.takenBack || controller.paused !== null || waitedMs >= STUCK_IN_QUEUE_MS;
-    const waiting =
-      waitedMs < EXPLAIN_QUEUED_AFTER_MS ? attempt.reason : `it waits in the queue of ${controller.name}: ${item.why}`;
+    if (item.blocked || attempt.waitsFor === 'blocked') state.blockedAt = performance.now();
+    const isStuck = Math.min(waitedMs, performance.now() - state.blockedAt) >= STUCK_IN_QUEUE_MS;
+    const takeBack =
+      attempt.takenBack || controller.paused !== null || (item.blocked ? await this.hasExpired(attempt) : isStuck);
+    const explain = takeBack || waitedMs >= EXPLAIN_QUEUED_AFTER_MS;
+    const waiting = explain ? `it waits in the queue of ${controller.name}: ${item.why}` : attempt.reason;
     // Stored first, so that whoever finds the item cancelled knows that no person did it.
     await this.updateIfChanged(step, {
       queueId: item.id,
       session: observation.session,
       reason: takeBack ? "it is being taken back from Jenkins' own queue" : waiting,
+      waitsFor: explain && item.blocked ? 'blocked' : null,
       ...(takeBack && !attempt.takenBack && { takenBack: true }),
     });
     if (!takeBack && !attempt.stopReason && !attempt.moving) return;
     await this.markCutShortIfMoving(step);
     await client.executions.cancelQueueItem(item.id);
     this.polls.pollSoon(controller.id);
+  }
+
+  /** Whether the build has never run, and its `waitTimeout` has passed. It expires once it is back in its lane. */
+  private async hasExpired({ buildId, versionId }: Attempt): Promise<boolean> {
+    if (!(await this.versions.get(versionId)).policy.waitTimeout) return false;
+    const { startedAt, createdAt, waitTimeout } = await this.builds.findOrFail(buildId);
+    return !startedAt && waitTimeout !== null && this.clock.msSince(createdAt) >= waitTimeout * 1000;
   }
 
   private async onCancelled(step: AttemptStep): Promise<boolean> {
@@ -164,6 +179,9 @@ export class AttemptReconciler {
         kind: 'cancelled',
         reason: `someone cancelled it in the queue of ${attempt.controller}`,
       });
+    // A block is no fault of the controller or the job, so nothing is backed off.
+    if (attempt.waitsFor === 'blocked')
+      return this.close(step, { kind: 'refused', reason: `${attempt.controller} blocked it`, last: false });
     const stuck = new JenkinsError('status', "it stayed in Jenkins' own queue");
     return this.close(step, await this.refusals.recordRefusal(term, attempt, stuck));
   }
@@ -182,13 +200,13 @@ export class AttemptReconciler {
       const update = { executionNumber: number, session, ...columns };
       await term.step(buildId, (tx) => this.lifecycle.markRunning(tx, attempt, update));
       await this.backoffs.clearFailures(term, poll.controller, versionId);
-    } else await this.updateIfChanged(step, { session, reason: state.stopRefused, ...columns });
+    } else await this.updateIfChanged(step, { session, ...this.followWait(step, ref), ...columns });
 
     const version = await this.versions.get(versionId);
     const { policy, facts } = version;
     const ageMs = this.ageOf(attempt);
     const requestStop = (reason: string) => term.step(buildId, (tx) => this.lifecycle.stop(tx, buildId, reason));
-    if (attempt.stopReason || attempt.moving)
+    if (attempt.stopReason || attempt.moving || attempt.failure)
       await this.stop(step, ref, facts.kind === 'pipeline' && ageMs < JUST_BEGUN_MS);
     else if (mismatch) await requestStop(mismatch);
     else if (policy.runTimeout && ageMs >= policy.runTimeout * 1000)
@@ -198,6 +216,26 @@ export class AttemptReconciler {
       state.inspectAtMs = ageMs * 2;
       void this.bestEffort.run('inspecting an execution', () => this.inspect(step, ref, version), { buildId });
     }
+  }
+
+  /** What is to be stored of why a running execution waits. A step that waits too long for a label becomes its failure. */
+  private followWait({ poll, attempt, state }: AttemptStep, ref: ExecutionRef): ExecutionUpdate {
+    const earlier = state.stepWait;
+    const wait = stepWaitOf(ref, poll, earlier);
+    const now = performance.now();
+    const since = earlier && wait?.itemId === earlier.itemId && wait.kind === earlier.kind ? earlier.since : now;
+    state.stepWait = wait && { ...wait, since };
+    // A new leader goes on showing what its predecessor found.
+    const isShown = now - since >= EXPLAIN_QUEUED_AFTER_MS || attempt.waitsFor !== null;
+    if (state.stopRefused || !wait || !isShown) return { reason: state.stopRefused, waitsFor: null };
+    if (wait.kind !== 'no_agent') return { reason: wait.words, waitsFor: wait.kind };
+    const limitMs = this.settings.env.JSCHED_LABEL_WAIT_MS;
+    const isOver = now - since >= limitMs && !attempt.stopReason;
+    return {
+      reason: `${wait.words}. The build ends as error if that lasts ${durationText(limitMs)}`,
+      waitsFor: wait.kind,
+      ...(isOver && !attempt.failure && { failure: `${wait.words}. It was stopped after ${durationText(limitMs)}` }),
+    };
   }
 
   private async stop(step: AttemptStep, ref: ExecutionRef, justBegun: boolean): Promise<void> {

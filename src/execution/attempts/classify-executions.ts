@@ -1,5 +1,6 @@
 import type { Attempt } from '../../builds/lifecycle/attempt.entity';
-import type { ControllerObservation, JenkinsQueueItem, RunningExecution } from '../../jenkins/client/controller-calls';
+import { type ControllerObservation, type RunningExecution, slotsHeldBy } from '../../jenkins/client/controller-calls';
+import type { JenkinsQueueItem } from '../../jenkins/client/queue-items';
 import { type ExecutionRef, sameExecution } from '../../jenkins/syntax/job-name';
 
 export interface ClassifiedExecutions {
@@ -16,7 +17,7 @@ type AttemptIdentity = Pick<Attempt, 'marker' | 'job' | 'slots' | 'executionNumb
 
 /** Sorts what a poll shows by whose it is. `prefix` begins our markers, and `justClosed` were still open when the poll was sent. */
 export function classifyExecutions(
-  { running, queue }: Pick<ControllerObservation, 'running' | 'queue'>,
+  { running, queue, hasAgents }: Pick<ControllerObservation, 'running' | 'queue'> & { hasAgents: boolean },
   open: AttemptIdentity[],
   prefix: string,
   justClosed: AttemptIdentity[],
@@ -30,7 +31,7 @@ export function classifyExecutions(
   for (const execution of running) {
     if (justClosed.some((attempt) => belongsTo(execution, attempt))) continue;
     const attempt = open.find((each) => belongsTo(execution, each));
-    result.otherLoad += attempt ? Math.max(0, execution.executors - attempt.slots) : Math.max(1, execution.executors);
+    result.otherLoad += attempt ? Math.max(0, execution.executors - attempt.slots) : slotsHeldBy(execution, hasAgents);
     if (!attempt && ours(execution.marker)) result.staleExecutions.push(execution);
     if (!attempt && execution.ref) result.foreignExecutions.push(execution.ref);
   }

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { OpenAttempt } from '../../builds/lifecycle/attempt.entity';
 import { AttemptsRepository } from '../../builds/lifecycle/attempts.repository';
 import { BuildTerminator } from '../../builds/lifecycle/build-terminator';
+import { hasClouds } from '../../fleet/controllers/controller-nodes';
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import type { ControllerLoad, PollObserver, PollResult } from '../../health/poll-observer';
 import { PollSchedule } from '../../health/poll-schedule';
@@ -79,7 +80,7 @@ export class ControllerReconciler implements PollObserver {
     const warmUpPrefix = warmUpMarkerPrefix(this.installation.id);
     const running = observation.running.filter(({ marker }) => !marker?.startsWith(warmUpPrefix));
     const { otherLoad, staleExecutions, staleItems, foreignExecutions } = classifyExecutions(
-      { running, queue: observation.queue },
+      { running, queue: observation.queue, hasAgents: observation.labels.agents.length > 0 || hasClouds(controller) },
       open,
       markerPrefix(this.installation.id),
       justClosed,

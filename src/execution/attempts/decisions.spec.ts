@@ -99,6 +99,15 @@ describe('the classification of executions', () => {
   });
 
   it.each([
+    ['wholly on an agent', run(null, 8, 0), 0],
+    ['partly on the built-in node', run(null, 8, 2), 2],
+  ])("counts a person's execution that runs %s", (_, execution, otherLoad) =>
+    expect(classifyExecutions({ running: [execution], queue: [], hasAgents: true }, [], 'us-', [])).toMatchObject({
+      otherLoad,
+    }),
+  );
+
+  it.each([
     ['that is awaited', null, 0],
     ['that is replayed behind its execution', 7, 1],
   ])('counts an item %s', (_, executionNumber, stale) => {

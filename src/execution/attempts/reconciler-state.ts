@@ -3,6 +3,7 @@ import type { ParameterColumns } from '../../builds/lifecycle/build-parameters.s
 import type { ExecutionRef } from '../../jenkins/syntax/job-name';
 import type { BranchAttempt } from './commit-tracker';
 import type { ExecutionStopper } from './execution-stopper';
+import type { StepWait } from './step-wait';
 
 // What the leader keeps in memory between polls. Nothing here is needed to carry on, so a new leader begins without it.
 // Times are monotonic.
@@ -31,6 +32,10 @@ export class TrackedAttempt {
 
   searchedAt = -Infinity;
   unreadableSince?: number;
+  /** When Jenkins was last seen to block its queue item. */
+  blockedAt = -Infinity;
+  /** The step of its execution that Jenkins keeps waiting, and when that was first seen. */
+  stepWait?: StepWait & { since: number };
   /** The age at which the running execution's script and parameters are next read. */
   inspectAtMs = 2000;
   /** For a rerun, once it has been looked up: the earlier attempt whose commit it must build. */

@@ -6,6 +6,7 @@ import { TenantsRepository } from '../../gateway/tenants/tenants.repository';
 import { Clock } from '../../platform/database/clock';
 import { activeBackoff } from './backoffs.service';
 import { controllerEtag } from './controller-etag';
+import { nodeWarningsOf } from './controller-nodes';
 import { ALL_JOBS, type Controller } from './controller.entity';
 import type { ControllerDto, ControllerPage } from './controllers.dto';
 import { FleetService } from './fleet.service';
@@ -26,12 +27,14 @@ interface ViewContext {
   tenants: Set<string>;
 }
 
-function warningsOf({ version, plugins, inventory, disk, tenants }: Controller, context: ViewContext): string[] {
+function warningsOf(controller: Controller, context: ViewContext): string[] {
+  const { version, plugins, inventory, disk, tenants } = controller;
   const unknown = (context.caller.operator && tenants?.filter((name) => !context.tenants.has(name))) || [];
   return [
     ...(version && !plugins ? [PLUGINS_HIDDEN] : []),
     ...(version && !inventory ? [NO_CONSOLE] : []),
     ...(version && !inventory && !disk ? [NO_DISK] : []),
+    ...nodeWarningsOf(controller),
     ...unknown.map((name) => `It is kept for the tenant "${name}", which doesn't exist.`),
   ];
 }

@@ -4,6 +4,7 @@ import { clipped } from '../../platform/database/clipped-text';
 import type { Space } from '../../platform/util/free-space';
 import type { Capabilities } from '../capabilities/capabilities';
 import type { Backoff } from './backoff.entity';
+import type { ControllerNodes } from './controller-nodes';
 
 export const HEALTH_STATES = ['up', 'suspect', 'down'] as const;
 export type HealthState = (typeof HEALTH_STATES)[number];
@@ -93,6 +94,8 @@ export class Controller {
   @Column('simple-json', { nullable: true }) disk!: (Space & { at: string }) | null;
   /** Null if the user may not use the script console. */
   @Column('simple-json', { nullable: true }) inventory!: ControllerInventory | null;
+  /** Null until its first poll. */
+  @Column('simple-json', { nullable: true }) nodes!: ControllerNodes | null;
   @Column('datetime') createdAt!: Date;
 
   // The rest are no columns. `FleetService` derives them.

@@ -22,6 +22,7 @@ export type ObservedFields = Partial<
     | 'plugins'
     | 'disk'
     | 'inventory'
+    | 'nodes'
   >
 >;
 

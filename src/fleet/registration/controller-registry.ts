@@ -4,6 +4,7 @@ import { hide, type Plan, planOf } from '../../gateway/http/plan';
 import { checkPrecondition, type Precondition } from '../../gateway/http/precondition';
 import { Problem } from '../../gateway/http/problem';
 import { TenantsService } from '../../gateway/tenants/tenants.service';
+import { slotsHeldBy } from '../../jenkins/client/controller-calls';
 import type { JenkinsAccess } from '../../jenkins/client/jenkins-http';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
 import { Secrets } from '../../platform/crypto/secrets';
@@ -232,14 +233,14 @@ export class ControllerRegistry {
     const common = { rerunsSuspended: false, otherLoad: 0 };
     if ('unreachable' in probed)
       return { ...common, state: 'down', problem: probed.unreachable, downSince: this.clock.now() };
-    const { session, version, executors, running, offline } = probed.observation;
+    const { session, version, executors, running, offline, labels } = probed.observation;
     return {
       ...common,
       state: 'up',
       session,
       version,
       executors,
-      otherLoad: running.length,
+      otherLoad: running.reduce((sum, it) => sum + slotsHeldBy(it, labels.agents.length > 0), 0),
       paused: offline && `offline: ${offline}`,
       plugins: probed.plugins,
       ...probed.diskAndInventory,

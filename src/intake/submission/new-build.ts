@@ -6,8 +6,10 @@ import { groupKeyOf } from '../../builds/search/build-filter.queries';
 import type { Requirements } from '../../fleet/capabilities/capabilities';
 import { requirementsOverlap } from '../../fleet/capabilities/tool-version';
 import { Problem } from '../../gateway/http/problem';
+import { MAX_LABEL_LENGTH } from '../../jenkins/syntax/label-expression';
 import { groupNameOf } from '../../jobs/concurrency-group';
 import type { Job } from '../../jobs/job.entity';
+import type { BuildRequirements } from '../../jobs/node-fit';
 import { checkParameters, defaultsOf, isSecret, type ParameterValues } from '../../jobs/parameters';
 import type { JobVersion } from '../../jobs/versions/job-version.entity';
 import type { SchedulingConfig } from '../../queue/scheduling-config';
@@ -20,6 +22,21 @@ function checkNarrowing({ policy }: JobVersion, { tools = {} }: Requirements): v
       throw Problem.field(`requires.tools.${tool}`, `can only narrow the job's "${ofJob}", and no version is both`);
     }
   }
+}
+
+/** Builds with different labels can start in different places, so the label belongs to what makes their lane. */
+function withParameterLabel(
+  { node: _ofEarlierBuild, ...requires }: BuildRequirements,
+  version: JobVersion,
+  values: ParameterValues,
+): BuildRequirements {
+  const name = version.facts.nodes?.parameter?.name;
+  if (name === undefined || !Object.hasOwn(values, name)) return requires;
+  const node = String(values[name]).trim();
+  const field = `parameters.${name}`;
+  if (isSecret(version, name)) throw Problem.field(field, "chooses the build's node, so it can't be a secret");
+  if (node.length > MAX_LABEL_LENGTH) throw Problem.field(field, `is over the limit of ${MAX_LABEL_LENGTH} characters`);
+  return { ...requires, node };
 }
 
 export function checkPriority(priority: number, tenant: string, config: SchedulingConfig): number {
@@ -68,11 +85,12 @@ export async function newBuild(
     originAt = null,
     mayRepeat = false,
   } = submission;
-  const { parameters, requires, callbackUrl, requestedBy, metadata } = body;
+  const { parameters, callbackUrl, requestedBy, metadata } = body;
   if (job.disabled) throw Problem.field('job', 'is disabled; an admin can enable it', 409, 'job_disabled');
   const defaults = defaultsToKeep(version, inherited?.defaults);
   checkParameters(version, { ...defaults, ...parameters });
-  checkNarrowing(version, requires);
+  checkNarrowing(version, body.requires);
+  const requires = withParameterLabel(body.requires, version, { ...defaults, ...parameters });
   const priority = priorityOf(submission, version, config);
   const groupName = groupNameOf(version, { ...defaults, ...parameters });
   const groupKey = groupName && groupKeyOf(caller.tenant, groupName);

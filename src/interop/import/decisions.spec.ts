@@ -1,4 +1,3 @@
-import { COMPUTED_NAME } from '../../jenkins/job-xml/facts/job-assumptions';
 import { chooseSide } from './choose-side';
 import { proposeRequires } from './propose-requires';
 
@@ -17,13 +16,12 @@ it.each<[string | null, string, object | undefined]>([
   [null, 'Antivirus 2', undefined],
   ['sonar', 'Sonar for Maven 4', undefined],
 ])('proposes for the %s installation %s', (kind, name, tools) =>
-  expect(proposeRequires({ agentLabels: [] }, [{ kind, name }]).tools).toEqual(tools),
+  expect(proposeRequires([{ kind, name }]).tools).toEqual(tools),
 );
 
-it('proposes all labels that can be read, and any version of a tool that is used in two', () => {
+it('proposes any version of a tool that is used in two', () => {
   const installations = ['jdk8', 'jdk17'].map((name) => ({ kind: 'jdk', name }));
-  expect(proposeRequires({ agentLabels: ['a || b', 'c', COMPUTED_NAME, 'd &&'] }, installations)).toEqual({
-    labels: '(a || b) && c',
+  expect(proposeRequires(installations)).toEqual({
     tools: { jdk: '*' },
   });
 });

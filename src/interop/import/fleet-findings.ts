@@ -9,6 +9,7 @@ import {
   pluginsOf,
   usesOf,
 } from '../../jobs/controller-fit';
+import { missingStepLabels, whyNodeIsUnfit } from '../../jobs/node-fit';
 import type { JobRequirements } from '../../jobs/versions/job-version.entity';
 import { listed, quoted } from '../../platform/text/words';
 import type { ImportFinding } from './import.dto';
@@ -23,6 +24,12 @@ interface JobToPlace {
 }
 
 const CHECKS = [
+  {
+    code: 'missing_labels',
+    noun: 'label',
+    missing: missingStepLabels,
+    cure: () => 'State it with "jsched controllers register NAME --label ...", or give the controller an agent that has it.',
+  },
   {
     code: 'missing_plugins',
     noun: 'plugin',
@@ -44,6 +51,8 @@ const CHECKS = [
       'Add it there under the same name, in Manage Jenkins > Tools, and run "jsched controllers refresh --all".',
   },
 ];
+
+const NODE_CURE = 'See the warnings of "jsched controllers show".';
 
 const namesOf = (controllers: Controller[]) => listed(controllers.map(({ name }) => name));
 
@@ -121,12 +130,20 @@ export function fleetFindings(
       findings: [noControllerFinding(fleet, serving, subject), ...missingFindings(serving, subject, 'attention')],
     };
 
-  const ready = matching.filter((controller) =>
-    CHECKS.every(({ missing }) => missing(controller, subject).length === 0),
+  const unfit = matching.flatMap((controller) => {
+    const why = whyNodeIsUnfit(controller, { ...subject, needs });
+    return why ? { controller, message: `${controller.name} ${why}.` } : [];
+  });
+  const ready = matching.filter(
+    (controller) =>
+      !unfit.some((it) => it.controller === controller) &&
+      CHECKS.every(({ missing }) => missing(controller, subject).length === 0),
   );
+  const level = ready.length > 0 ? 'note' : 'blocks';
   const withoutOriginal = ready.filter(({ url }) => url !== subject.original);
-  const findings = [
-    ...missingFindings(matching, subject, ready.length > 0 ? 'note' : 'blocks'),
+  const findings: ImportFinding[] = [
+    ...missingFindings(matching, subject, level),
+    ...unfit.slice(0, 1).map(({ message }): ImportFinding => ({ level, code: 'node_not_set_up', message, cure: NODE_CURE })),
     ...uncheckedFindings(ready, subject),
   ];
   if (ready.length > 0 && withoutOriginal.length === 0) {

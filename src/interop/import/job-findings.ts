@@ -1,4 +1,4 @@
-import type { JobAssumptions } from '../../jenkins/job-xml/facts/job-assumptions';
+import { COMPUTED_NAME, type JobAssumptions } from '../../jenkins/job-xml/facts/job-assumptions';
 import type { JobTriggers } from '../../jenkins/job-xml/facts/job-triggers';
 import { needsDefaultZone } from '../../jenkins/syntax/cron';
 import { listed, quoted } from '../../platform/text/words';
@@ -31,9 +31,9 @@ function attention(job: InspectedJob): Rule[] {
   return [
     [
       'agent_labels',
-      assumes.agentLabels.length,
-      `It asks Jenkins for an agent labelled ${names(assumes.agentLabels)}. Controllers have no agents, so that step waits unless the built-in node has the label.`,
-      'Add the label to the built-in node in Jenkins itself, or write "agent any" or "node { }" and leave the choice to its requirements.',
+      assumes.agentLabels.includes(COMPUTED_NAME),
+      'It computes the label of an agent as it runs, so that label plays no part in choosing its controller.',
+      'Have the job require the labels that it may ask for.',
     ],
     [
       'containers',

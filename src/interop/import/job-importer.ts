@@ -7,7 +7,7 @@ import type { Caller } from '../../gateway/http/caller';
 import { Problem } from '../../gateway/http/problem';
 import { pushUrlOf } from '../../intake/triggers/push-secrets.service';
 import { TimeZonesService } from '../../intake/triggers/time-zones.service';
-import type { JobAssumptions } from '../../jenkins/job-xml/facts/job-assumptions';
+import { COMPUTED_NAME } from '../../jenkins/job-xml/facts/job-assumptions';
 import type { JobFacts } from '../../jenkins/job-xml/facts/job-facts';
 import { triggersOf } from '../../jenkins/job-xml/facts/job-triggers';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
@@ -37,9 +37,9 @@ interface ExistingJob {
 
 const { configXml: _, ...DEFAULT_POLICY } = JobBody.schema.parse({ configXml: '' });
 
-/** Proposed requirements that exceed the limits are left out. The import's report still names their labels. */
-const proposalFor = ({ assumes, facts }: { assumes: JobAssumptions; facts: JobFacts }) =>
-  requiresInput.safeParse(proposeRequires(assumes, facts.uses.installations)).data ?? {};
+/** Proposed requirements that exceed the limits are left out. */
+const proposalFor = ({ facts }: { facts: JobFacts }) =>
+  requiresInput.safeParse(proposeRequires(facts.uses.installations)).data ?? {};
 
 /** Imports one job of another Jenkins, and reports what about it needs attention. */
 @Injectable()
@@ -104,7 +104,7 @@ export class JobImporter {
     });
     const findings = [...ofFleet, ...ofJob];
     const has = (level: string) => findings.some((finding) => finding.level === level);
-    const labels = allLabels([facts.assignedNode ?? [], policy.requires.labels || []].flat());
+    const labels = allLabels([...new Set([facts.assignedNode ?? [], policy.requires.labels || [], facts.nodes?.labels ?? []].flat())]);
     return {
       name,
       action,
@@ -126,9 +126,13 @@ export class JobImporter {
     wasImported: boolean,
   ): Promise<JobPolicy> {
     if (!existing) return { ...DEFAULT_POLICY, onLoss: await this.editor.defaultOnLoss(tenant, 'never'), requires };
-    const proposed =
-      wasImported && proposalFor(await readConfigForRequest(tenant, 'readFactsAndAssumptions', existing.xml));
-    return isDeepStrictEqual(existing.policy.requires, proposed) ? { ...existing.policy, requires } : existing.policy;
+    if (!wasImported) return existing.policy;
+    const { facts, assumes } = await readConfigForRequest(tenant, 'readFactsAndAssumptions', existing.xml);
+    const proposed = proposalFor({ facts });
+    // Earlier releases also proposed the labels of the job's steps.
+    const labels = allLabels(assumes.agentLabels.filter((label) => label !== COMPUTED_NAME));
+    const isAsProposed = [proposed, { ...proposed, labels }].some((it) => isDeepStrictEqual(existing.policy.requires, it));
+    return isAsProposed ? { ...existing.policy, requires } : existing.policy;
   }
 
   private async save(

@@ -1,7 +1,5 @@
 import type { Requirements } from '../../fleet/capabilities/capabilities';
-import { COMPUTED_NAME, type JobAssumptions } from '../../jenkins/job-xml/facts/job-assumptions';
 import type { ToolInstallation } from '../../jenkins/job-xml/facts/job-uses';
-import { parseLabelExpression } from '../../jenkins/syntax/label-expression';
 import { groupBy } from '../../platform/util/group-by';
 
 /** The fleet's name of each tool, with a pattern for Jenkins' kind of installation or a team's name for it. */
@@ -24,23 +22,12 @@ function versionIn(tool: string, name: string): string {
   return [first, ...rest].slice(0, 3).join('.');
 }
 
-function isExpression(label: string): boolean {
-  try {
-    return label !== COMPUTED_NAME && Boolean(parseLabelExpression(label));
-  } catch {
-    return false;
-  }
-}
-
 /** Joins label expressions with &&, since the whole of a build runs on one controller. */
 export const allLabels = (labels: string[]): string =>
   labels.map((label) => (labels.length > 1 && /[|>]/.test(label) ? `(${label})` : label)).join(' && ');
 
-/** What a job should require, going by its agents' labels and its tools' names. Its `<assignedNode>` counts anyway. */
-export function proposeRequires(
-  { agentLabels }: Pick<JobAssumptions, 'agentLabels'>,
-  installations: ToolInstallation[],
-): Requirements {
+/** What a job should require, going by its tools' names. Its `<assignedNode>` and its steps' labels count anyway. */
+export function proposeRequires(installations: ToolInstallation[]): Requirements {
   const found = installations.flatMap(({ kind, name }) => {
     const tool = TOOLS.find(([, spelling]) => spelling.test(kind ?? name))?.[0];
     return tool ? { tool, version: versionIn(tool, name) } : [];
@@ -50,6 +37,5 @@ export function proposeRequires(
     const [version = '*', other] = new Set(uses.map((use) => use.version));
     return [tool, other ? '*' : version] as const;
   });
-  const labels = allLabels(agentLabels.filter(isExpression));
-  return { ...(labels && { labels }), ...(tools.length > 0 && { tools: Object.fromEntries(tools) }) };
+  return tools.length > 0 ? { tools: Object.fromEntries(tools) } : {};
 }

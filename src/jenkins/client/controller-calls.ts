@@ -5,13 +5,16 @@ import { executionKey, type ExecutionRef, parseExecutionUrl } from '../syntax/jo
 import { MARKER_FIELDS, markerIn, type RunAction } from '../syntax/marker';
 import { CHECKOUT_FIELDS, type CheckoutAction, type Checkouts, checkoutsIn } from './checkouts';
 import { type JenkinsHttp, responseHeader } from './jenkins-http';
+import {
+  type LabelledComputer,
+  type NodeLabels,
+  type NodeUsage,
+  readNodeLabels,
+  readNodeUsage,
+  USAGE_FIELDS,
+} from './node-labels';
+import { type ExportedQueueItem, type JenkinsQueueItem, QUEUE_ITEM_FIELDS, readQueueItem } from './queue-items';
 import { overResponseLimit, requireShortText, requireWholeNumber } from './response-limits';
-
-export interface JenkinsQueueItem {
-  id: number;
-  marker: string | null;
-  why: string;
-}
 
 export interface RunningExecution {
   /** Null for work that is no job's build. */
@@ -23,6 +26,10 @@ export interface RunningExecution {
   executors: number;
 }
 
+/** A Pipeline between two `node` blocks will need an executor, which only without agents must be the built-in node's. */
+export const slotsHeldBy = ({ executors }: RunningExecution, hasAgents: boolean): number =>
+  hasAgents ? executors : Math.max(1, executors);
+
 /** What one poll finds on a controller. */
 export interface ControllerObservation {
   /** The `X-Jenkins-Session`, which changes with every start of Jenkins. */
@@ -31,6 +38,9 @@ export interface ControllerObservation {
   executors: number;
   /** Why the built-in node is offline, or null. */
   offline: string | null;
+  labels: NodeLabels;
+  /** Whether any node is offline, the built-in one included. */
+  hasOfflineNode: boolean;
   queue: JenkinsQueueItem[];
   running: RunningExecution[];
   /** The total length of the poll's responses, in characters. */
@@ -41,7 +51,7 @@ interface Executor {
   currentExecutable?: { url?: string; queueId?: number; actions?: (RunAction & CheckoutAction)[] } | null;
 }
 
-interface Computer {
+interface Computer extends LabelledComputer {
   _class?: string;
   numExecutors: number;
   offline?: boolean;
@@ -52,11 +62,11 @@ interface Computer {
 
 const MAX_EXECUTORS = 10_000;
 const MAX_PLUGINS = 5000;
-/** The most characters that are kept of Jenkins' reason for a waiting item or an offline node. */
+/** The most characters that are kept of Jenkins' reason for an offline node. */
 const MAX_REASON_LENGTH = 1000;
 
 const EXECUTABLE = `currentExecutable[url,queueId,actions[${MARKER_FIELDS},${CHECKOUT_FIELDS}]]`;
-const COMPUTERS = `computer[numExecutors,offline,offlineCauseReason,executors[${EXECUTABLE}],oneOffExecutors[${EXECUTABLE}]]`;
+const COMPUTERS = `computer[numExecutors,offline,offlineCauseReason,assignedLabels[name],executors[${EXECUTABLE}],oneOffExecutors[${EXECUTABLE}]]`;
 
 /** A Pipeline shows once for the run, which has the marker, and once for each `node` block, which has the executor. */
 function executionsOn(computers: Computer[], builtIn: Computer): RunningExecution[] {
@@ -82,15 +92,14 @@ export class ControllerCalls {
   constructor(private readonly http: JenkinsHttp) {}
 
   async queue(timeoutMs?: number): Promise<{ items: JenkinsQueueItem[]; session?: string; size: number }> {
-    const { body, response, size } = await this.http.read<{
-      items?: { id: number; why?: string; actions?: RunAction[] }[];
-    }>('/queue', `items[id,why,actions[${MARKER_FIELDS}]]`, timeoutMs);
+    const { body, response, size } = await this.http.read<{ items?: ExportedQueueItem[] }>(
+      '/queue',
+      `items[${QUEUE_ITEM_FIELDS}]`,
+      timeoutMs,
+    );
     if (!Array.isArray(body.items)) throw new JenkinsError('garbled', "an answer that is not Jenkins' queue");
-    const items = body.items.map(({ id, why, actions }) => ({
-      id: requireWholeNumber("queue item's id", id, Number.MAX_SAFE_INTEGER),
-      why: clip(String(why ?? ''), MAX_REASON_LENGTH),
-      marker: markerIn(actions),
-    }));
+    const now = Date.parse(responseHeader(response, 'date') ?? '') || Date.now();
+    const items = body.items.map((item) => readQueueItem(item, now));
     return { items, session: responseHeader(response, 'x-jenkins-session'), size };
   }
 
@@ -113,10 +122,20 @@ export class ControllerCalls {
       offline: builtIn.offline
         ? clip(String(builtIn.offlineCauseReason || 'no reason given'), MAX_REASON_LENGTH)
         : null,
+      labels: readNodeLabels(
+        builtIn,
+        computers.filter((computer) => computer !== builtIn),
+      ),
+      hasOfflineNode: computers.some(({ offline }) => offline),
       queue: queue.items,
       running: executionsOn(computers, builtIn),
       size: queue.size + size,
     };
+  }
+
+  async nodeUsage(): Promise<NodeUsage> {
+    const { body } = await this.http.read<{ computer?: LabelledComputer[] }>('/computer', USAGE_FIELDS);
+    return readNodeUsage(body.computer ?? []);
   }
 
   async quietingDown(timeoutMs?: number): Promise<boolean> {

@@ -15,6 +15,8 @@ export interface ControllerInventory {
   /** Credential ids, by the folder that defines them. The controller's global ones are under "". */
   credentials: Record<string, string[]>;
   installations: ToolInstallation[];
+  /** The labels for which a cloud can start an agent. Absent if there are none. */
+  cloudLabels?: string[];
 }
 
 /** One of our jobs on a controller. */
@@ -70,6 +72,11 @@ export class ScriptCalls {
     input: CleanupScope & { removals: RemovalRequest[]; wantedBytes: number; dryRun: boolean },
   ): Promise<RemovalResult[]> {
     return this.run(['ours', 'remove'], { ...input, budgetMs: BUDGET_MS });
+  }
+
+  /** Gives the built-in node these labels beside its own, and our steps that ask for none. Null undoes that. */
+  async setUpNode(installationId: string, labels: string[] | null): Promise<void> {
+    await this.run(['set-up-node'], { installationId, labels }, BUDGET_MS);
   }
 
   /** The controller's time zone, as Java names it. */

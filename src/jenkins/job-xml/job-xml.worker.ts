@@ -7,7 +7,7 @@ import { child, ensure, parseXml, textOf, writeXml } from './dom/xml';
 import { MalformedXml } from './dom/xml-reader';
 import { configuredDiscardRule } from './facts/discard-rule';
 import { readAssumptions } from './facts/job-assumptions';
-import { isDisabled, readJobFacts, readTriggersAndSources } from './facts/job-facts';
+import { isDisabled, readJobFacts, readLaterFacts } from './facts/job-facts';
 import { isFolderConfig, settingsDigestOf, toPortableJob } from './portable-job';
 
 /*
@@ -35,7 +35,7 @@ export function readCopyIfXml(text: string, name: string, sent?: string): LiveJo
   }
 }
 
-export const triggersAndSourcesOf = (xml: string) => readTriggersAndSources(parseXml(xml));
+export const laterFactsOf = (xml: string) => readLaterFacts(parseXml(xml));
 
 export const secretsOf = (xml: string, secretNames: string[]): string[] => secretValues(parseXml(xml), secretNames);
 

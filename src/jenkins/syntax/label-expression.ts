@@ -72,6 +72,16 @@ export function parseLabelExpression(text: string): LabelExpression {
   return expression;
 }
 
+/** A text that Jenkins is given as a label, as an expression. Jenkins takes what it can't parse as one label. */
+export function asLabelExpression(text: string): string {
+  try {
+    parseLabelExpression(text);
+    return text;
+  } catch {
+    return JSON.stringify(text);
+  }
+}
+
 export interface LabelAlgebra<T> {
   label(label: string): T;
   not(operand: T): T;

@@ -24,7 +24,7 @@ export class FactsBackfill implements OnModuleInit {
       // One damaged version must not keep the instance from starting. The next start tries it again.
       await this.complete(id).catch((error: unknown) => {
         if (!isItemFault(error)) throw error;
-        this.log.error("a job version's triggers could not be read", error, { versionId: id });
+        this.log.error("a job version's facts could not be read", error, { versionId: id });
       });
     }
   }
@@ -32,7 +32,7 @@ export class FactsBackfill implements OnModuleInit {
   private async complete(id: number): Promise<void> {
     const { jobId, facts } = await this.repository.getById(id);
     const tenant = await this.versions.tenantOf(jobId);
-    const added = await jobXmlThreads.run(tenant, 'triggersAndSourcesOf', await this.versions.configXml(id));
+    const added = await jobXmlThreads.run(tenant, 'laterFactsOf', await this.versions.configXml(id));
     await this.repository.completeFacts(id, { ...facts, ...added });
     this.events.emit('job.changed', { jobId });
   }

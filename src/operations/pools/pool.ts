@@ -1,4 +1,5 @@
 import { mergeCapabilities } from '../../fleet/capabilities/capabilities';
+import { EXPECTED_NODES } from '../../fleet/controllers/controller-nodes';
 import { Controller } from '../../fleet/controllers/controller.entity';
 import { etagOf } from '../../gateway/http/precondition';
 import type { Pod } from './pod.entity';
@@ -88,6 +89,7 @@ export function prospectiveControllerOf(
     executors: learned?.executors ?? executors,
     plugins: learned?.plugins ?? null,
     inventory: learned?.inventory ?? null,
+    nodes: EXPECTED_NODES,
     state: 'up',
     version: '',
     approved: true,

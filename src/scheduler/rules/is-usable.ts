@@ -6,17 +6,21 @@ import { backoffFilter } from './filters/backoff.filter';
 import { controllerUpFilter } from './filters/controller-up.filter';
 import { diskSpaceFilter } from './filters/disk-space.filter';
 import { enoughExecutorsFilter } from './filters/enough-executors.filter';
+import { nodeFitFilter } from './filters/node-fit.filter';
 import { notDrainedFilter } from './filters/not-drained.filter';
 import { notPausedFilter } from './filters/not-paused.filter';
 import { requiredCredentialsFilter } from './filters/required-credentials.filter';
 import { requiredInstallationsFilter } from './filters/required-installations.filter';
 import { requiredPluginsFilter } from './filters/required-plugins.filter';
 import { servesTenantFilter } from './filters/serves-tenant.filter';
+import { stepLabelsFilter } from './filters/step-labels.filter';
 import type { Filter } from './rule';
 
 /** Filters whose objection never ends by waiting. */
 export const PERMANENT_FILTERS: Filter[] = [
   servesTenantFilter,
+  stepLabelsFilter,
+  nodeFitFilter,
   requiredPluginsFilter,
   requiredCredentialsFilter,
   requiredInstallationsFilter,

@@ -8,6 +8,7 @@ import { BASIC_GATES } from './basic-gates';
 import { freeSlotsFilter } from './filters/free-slots.filter';
 import { jobCopyInUseFilter } from './filters/job-copy-in-use.filter';
 import { longBuildLockFilter } from './filters/long-build-lock.filter';
+import { nodeSetUpFilter } from './filters/node-set-up.filter';
 import { reservedSlotsFilter } from './filters/reserved-slots.filter';
 import { startRateFilter } from './filters/start-rate.filter';
 import { stickyControllerFilter } from './filters/sticky-controller.filter';
@@ -31,6 +32,7 @@ const GATES: Gate[] = [...BASIC_GATES, overtakenBuildGate];
  */
 export const FILTERS: Filter[] = [
   ...LOAD_INDEPENDENT_FILTERS,
+  nodeSetUpFilter,
   jobCopyInUseFilter,
   freeSlotsFilter,
   longBuildLockFilter,

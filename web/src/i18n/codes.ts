@@ -87,6 +87,11 @@ export const useReasons = dictionary({
   requeued: ['Queued again', '已重新排队'],
   starting: ['Being started', '正在启动'],
   failing: ['The scheduler fails to place it', '调度器分配失败'],
+  node_not_set_up: ["The built-in node can't be set up", '无法配置内置节点'],
+  setting_up_node: ['The built-in node is being set up', '正在配置内置节点'],
+  blocked: ['Jenkins blocks it', '被 Jenkins 阻塞'],
+  awaiting_agent: ['A step waits for an agent', '步骤正在等待代理节点'],
+  no_agent: ["No node has a step's label", '没有节点具有步骤所需的标签'],
   fate_unknown: ['Its fate is unknown', '构建结果未知'],
   stop_refused: ['Jenkins refuses to stop it', 'Jenkins 拒绝停止该构建'],
 });

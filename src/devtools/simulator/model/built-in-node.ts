@@ -19,13 +19,16 @@ export interface BusyExecutor {
 
 /** The controller's only node, with its executors and workspaces. */
 export class BuiltInNode {
-  readonly labels: string[];
+  /** The labels that `groovy/set-up-node.groovy` has added. Null until it has run in this process. */
+  addedLabels: string[] | null = null;
   readonly busyExecutors = new Set<BusyExecutor>();
   offline?: { reason: string; since: number };
   private readonly workspaces = new Map<string, Run>();
 
-  constructor(private readonly settings: SimulatorSettings) {
-    this.labels = [...new Set(['built-in', ...settings.labels])].sort();
+  constructor(private readonly settings: SimulatorSettings) {}
+
+  get labels(): string[] {
+    return [...new Set(['built-in', ...this.settings.labels, ...(this.addedLabels ?? [])])].sort();
   }
 
   get hasFreeExecutor(): boolean {
@@ -36,8 +39,10 @@ export class BuiltInNode {
     return [...this.workspaces].filter(([, run]) => !run.finished).map(([path]) => path);
   }
 
-  matches(expression: string): boolean {
-    return matchesLabel(expression, this.labels);
+  /** Once the node is set up, a part of a run gets it by its old name too. */
+  matches(expression: string, part?: RunPart): boolean {
+    const asMaster = part && this.addedLabels && matchesLabel(expression, [...this.labels, 'master']);
+    return asMaster || matchesLabel(expression, this.labels);
   }
 
   /** The first of `name`, `name@2` and so on that nobody is using. */

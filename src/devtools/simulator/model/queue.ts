@@ -131,13 +131,13 @@ export class Queue {
     if (this.waitsForItsJob(item)) return this.inProgressMessage(item.job);
     if (this.waitsForShutdown(item)) return 'Jenkins is about to shut down';
     const label = labelOf(item);
-    if (node.hasFreeExecutor && !node.matches(label)) return `‘Jenkins’ doesn’t have label ‘${label}’`;
+    if (node.hasFreeExecutor && !node.matches(label, item.part)) return `‘Jenkins’ doesn’t have label ‘${label}’`;
     return 'Waiting for next available executor';
   }
 
   isStuck(item: QueueItem): boolean {
     const { node } = this.jenkins;
-    return item.stage === 'buildable' && (node.offline !== undefined || !node.matches(labelOf(item)));
+    return item.stage === 'buildable' && (node.offline !== undefined || !node.matches(labelOf(item), item.part));
   }
 
   private add(details: Omit<QueueItem, 'id' | 'since' | 'stage'>): QueueItem {
@@ -179,7 +179,7 @@ export class Queue {
     const shuttingDown = this.waitsForShutdown(item);
     item.stage = this.waitsForItsJob(item) || (flyweight && shuttingDown) ? 'blocked' : 'buildable';
     if (item.stage === 'blocked' || shuttingDown) return;
-    if (!(flyweight || node.hasFreeExecutor) || !node.matches(labelOf(item))) return;
+    if (!(flyweight || node.hasFreeExecutor) || !node.matches(labelOf(item), item.part)) return;
     // For a task that needs no executor, Jenkins tries any label but the built-in node's own on agents only.
     if (flyweight && item.job.kind.name === 'matrix' && !['', 'built-in'].includes(labelOf(item))) return;
     const executor: BusyExecutor = { part: item.part };

@@ -8,7 +8,7 @@ const OPENING = /^\/\/ Jenkins Scheduler: ([\w-]+)\r?\n.*?\[('[\w+/=', ]*')\]/;
 const FAILURE =
   'java.lang.UnsupportedOperationException: The simulated Jenkins does not understand this script\n\tat Script1.run(Script1.groovy:1)\n';
 
-type Input = CleanupScope & RemoveInput & { name: string; next: number; job: string; number: number; names: string[] };
+type Input = CleanupScope & RemoveInput & { name: string; next: number; job: string; number: number; names: string[]; labels: string[] | null };
 
 const SCRIPTS: Record<string, (jenkins: Jenkins, input: Input) => unknown> = {
   survey,
@@ -19,6 +19,11 @@ const SCRIPTS: Record<string, (jenkins: Jenkins, input: Input) => unknown> = {
     for (const value of run?.record.parameters ?? []) if (names.includes(value.name)) value.type = 'Password';
     run?.save();
     return run && names.length;
+  },
+  'set-up-node': ({ node, queue }, { labels }) => {
+    node.addedLabels = labels;
+    queue.maintain();
+    return true;
   },
   'time-zone': () => 'Etc/UTC',
   'raise-number': ({ items }, { name, next }) => items.named(name)?.raiseBuildNumber(next),

@@ -29,7 +29,7 @@ const CLASSES: Record<JobKind, { job: string; run: string }> = {
 /** The waiting reasons where a rule holds the build back. For any other reason it waits for a controller. */
 const BLOCKED_REASONS = ['held', 'job_disabled', 'job_running', 'group_full', 'group_order', 'paused', 'tenant_cap'];
 /** The waiting reasons where no controller could ever take the build. */
-const STUCK_REASONS = /^(no_match|no_controller|other_tenants|too_few_slots|missing_)/;
+const STUCK_REASONS = /^(no_match|no_controller|other_tenants|too_few_slots|node_not_set_up|missing_)/;
 
 const displayPathOf = (name: string) => name.replaceAll('/', ' » ');
 

@@ -16,6 +16,7 @@ import {
 } from '../dom/xml';
 import { forgetDeclaredRule, prepareDiscarder } from '../facts/discard-rule';
 import { DECLARATIVE_TRACKER, SCRIPTED_TRACKER } from '../facts/job-triggers';
+import { replaceLabelParameters } from '../label-parameters';
 import {
   DEFINITION_TAGS,
   definitionElements,
@@ -118,6 +119,7 @@ export function makeCopy(spec: JobCopySpec, liveXml?: string): string {
   if (root.tagName === 'maven2-moduleset') ensure(root, 'aggregatorStyleBuild').textContent = 'true';
   prepareDiscarder(root);
   declareParameters(root, spec.declare, defaults, pipeline ? live : undefined);
+  replaceLabelParameters(root);
   if (pipeline) preparePipeline(root, spec, live);
   return writeXml(root);
 }

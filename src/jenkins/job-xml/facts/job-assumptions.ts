@@ -62,11 +62,24 @@ const CODE_TAGS = ['command', 'script', 'targets', 'goals', 'tasks', 'properties
 
 const distinct = (names: string[]) => [...new Set(names.map((name) => name.trim()).filter(Boolean))];
 
+type Outline = ReturnType<typeof outlineOf>;
+
+const namedIn = ({ outline, strings }: Outline, calls: RegExp[]) =>
+  calls.flatMap((it) => [...outline.matchAll(it)]).map(([, index]) => strings[Number(index)]?.text ?? COMPUTED_NAME);
+
+/** The labels of a script's `node` blocks and agents, as they are written. */
+export const labelsInScript = (script: Outline): string[] => namedIn(script, CALLS.agents);
+
+/** The values of a matrix's label axes. */
+export const labelsInAxes = (root: Element): string[] =>
+  children(child(root, 'axes'))
+    .filter(({ tagName }) => /\.Label(Exp)?Axis$/.test(tagName))
+    .flatMap((axis) => children(child(axis, 'values')).map((value) => textOf(value)));
+
 export function readAssumptions(root: Element): JobAssumptions {
-  const script = textOf(root, 'definition', 'script');
-  const { outline, strings } = outlineOf(script);
-  const named = (calls: RegExp[]) =>
-    calls.flatMap((it) => [...outline.matchAll(it)]).map(([, index]) => strings[Number(index)]?.text ?? COMPUTED_NAME);
+  const script = outlineOf(textOf(root, 'definition', 'script'));
+  const { outline } = script;
+  const named = (calls: RegExp[]) => namedIn(script, calls);
   const elements = descendants(root);
   const ending = (suffix: string) => elements.filter((it) => (it.getAttribute('class') ?? it.tagName).endsWith(suffix));
   const isOn = (element: Element | undefined, field: string) => textOf(element, field).trim() === 'true';
@@ -74,13 +87,9 @@ export function readAssumptions(root: Element): JobAssumptions {
     .filter(({ tagName }) => CODE_TAGS.includes(tagName))
     .map((element) => textOf(element).replace(/^[ \t]*(#|\/\/).*$/gm, ''))
     .join('\n');
-  const axes = [...ending('.LabelAxis'), ...ending('.LabelExpAxis')];
 
   return {
-    agentLabels: distinct([
-      ...named(CALLS.agents),
-      ...axes.flatMap((axis) => children(child(axis, 'values')).map((value) => textOf(value))),
-    ]).filter((label) => !BUILT_IN_LABELS.includes(label)),
+    agentLabels: distinct([...labelsInScript(script), ...labelsInAxes(root)]).filter((label) => !BUILT_IN_LABELS.includes(label)),
     containers: distinct(
       [...outline.matchAll(/\bagent\s*\{\s*(docker|dockerfile|kubernetes)\b|\b(podTemplate)\b|\b(docker)\.\w/g)].map(
         ([, agent, pod]) => agent ?? (pod ? 'kubernetes' : 'docker'),

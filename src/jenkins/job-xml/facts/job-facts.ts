@@ -1,9 +1,10 @@
 import { InvalidInput } from '../../../platform/text/invalid-input';
-import { BUILT_IN_LABELS, parseLabelExpression } from '../../syntax/label-expression';
+import { asLabelExpression, BUILT_IN_LABELS } from '../../syntax/label-expression';
 import { RESERVED_PARAMETERS } from '../../syntax/marker';
 import { secretValues } from '../config-secrets';
 import { declaresFile, typesInScript, withDeclarativeParameters } from '../declarative-parameters';
 import { child, children, descendants, type Element, textOf } from '../dom/xml';
+import { isLabelParameter } from '../label-parameters';
 import {
   DEFINITION_TAGS,
   definitionElements,
@@ -14,6 +15,7 @@ import {
 } from '../parameter-definitions';
 import { isEncrypted, isFolderConfig } from '../portable-job';
 import { type GitSource, readSources } from './git-source';
+import { type NodeUses, readNodeUses } from './job-nodes';
 import { PIPELINE_TRIGGERS, readTriggerFacts, type TriggerFacts } from './job-triggers';
 import { type JobUses, readUses } from './job-uses';
 
@@ -28,6 +30,8 @@ export interface JobFacts {
   concurrent: boolean;
   disabled: boolean;
   assignedNode: string | null;
+  /** Absent if the job asks Jenkins for no node beyond its `assignedNode`. */
+  nodes?: NodeUses;
   plugins: string[];
   uses: JobUses;
   parameters: ParameterDefinition[];
@@ -112,14 +116,7 @@ function readParameters(root: Element): ParameterDefinition[] {
 
 function readAssignedNode(root: Element): string | null {
   const label = textOf(root, 'assignedNode').trim();
-  if (!label || BUILT_IN_LABELS.includes(label)) return null;
-  try {
-    parseLabelExpression(label);
-    return label;
-  } catch {
-    // Jenkins takes what it can't parse as one label.
-    return JSON.stringify(label);
-  }
+  return !label || BUILT_IN_LABELS.includes(label) ? null : asLabelExpression(label);
 }
 
 /** The elements that take effect on a controller: all but actions and triggers. */
@@ -130,7 +127,10 @@ export function effectiveElements(root: Element): Element[] {
 }
 
 function readPlugins(root: Element): string[] {
+  // The copy has text parameters in their place.
+  const replaced = new Set(definitionElements(root).filter(isLabelParameter).flatMap(descendants));
   return effectiveElements(root).flatMap((element) => {
+    if (replaced.has(element)) return [];
     const type = element.getAttribute('class') ?? element.tagName;
     const named = element.getAttribute('plugin')?.split('@')[0];
     return named || (PLUGIN_OF_CLASS.find(([prefix]) => type.startsWith(prefix))?.[1] ?? []);
@@ -171,9 +171,11 @@ function readProject(root: Element) {
   };
 }
 
-export const readTriggersAndSources = (root: Element): Pick<JobFacts, 'triggers' | 'sources'> => ({
+/** The facts that a version which an earlier release saved may lack. */
+export const readLaterFacts = (root: Element): Pick<JobFacts, 'triggers' | 'sources' | 'nodes'> => ({
   triggers: readTriggerFacts(root),
   sources: readSources(root),
+  nodes: readNodeUses(root),
 });
 
 /** Throws `InvalidInput` for a job that we can't run. */
@@ -188,7 +190,7 @@ export function readJobFacts(root: Element): JobFacts {
     assignedNode: readAssignedNode(root),
     plugins: [...new Set([...readPlugins(root), ...(declarative ? ['pipeline-model-definition'] : [])])].sort(),
     uses: readUses(effectiveElements(root), textOf(root, 'definition', 'script')),
-    ...readTriggersAndSources(root),
+    ...readLaterFacts(root),
     ...(kind === 'pipeline' ? readPipeline(root) : readProject(root)),
   };
 }

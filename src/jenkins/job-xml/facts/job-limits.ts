@@ -49,6 +49,7 @@ export function exceededTriggerLimit({ timers, upstream, pushFilter }: StartTrig
 export function exceededJobLimit({
   parameters,
   assignedNode,
+  nodes,
   plugins,
   uses,
   triggers,
@@ -60,6 +61,8 @@ export function exceededJobLimit({
     [parameters.length, 200, 'parameters'],
     [parameters.reduce((sum, { choices = [] }) => sum + choices.length, 0), 50_000, 'choices'],
     [assignedNode?.length ?? 0, MAX_LABEL_LENGTH, 'characters', 'an <assignedNode>'],
+    [total(nodes?.labels ?? []), MAX_LABEL_LENGTH, 'characters', 'the labels of its steps'],
+    [nodes?.parameter?.default.length ?? 0, MAX_LABEL_LENGTH, 'characters', 'the default of a label parameter'],
     [named.length, MAX_NAMED, 'plugins, credentials and tools'],
     [longest(named), 1000, 'characters', 'the name of a plugin, credential or tool'],
     [longest(urls), MAX_URL_LENGTH, 'characters', 'a git URL'],

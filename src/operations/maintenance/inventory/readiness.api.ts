@@ -23,6 +23,7 @@ import {
 } from '../../../jobs/controller-fit';
 import { JobPath } from '../../../jobs/jobs.dto';
 import { JobsService } from '../../../jobs/jobs.service';
+import { missingStepLabels, whyNodeIsUnfit } from '../../../jobs/node-fit';
 import { JobVersionsService } from '../../../jobs/versions/job-versions.service';
 import { InventoryReader } from './inventory-reader';
 
@@ -87,6 +88,8 @@ export class ReadinessApi {
           controller.approved &&
           servesTenant(controller, tenant) &&
           meetsAllNeeds(controller.capabilities, required) &&
+          missingStepLabels(controller, subject).length === 0 &&
+          !whyNodeIsUnfit(controller, { ...subject, needs: required }) &&
           !isTooSmall(controller, subject.version),
         ready: Object.values(lacks).flat().length === 0,
         lacks,

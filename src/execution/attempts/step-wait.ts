@@ -1,0 +1,52 @@
+import type { JenkinsWait } from '../../builds/lifecycle/attempt.entity';
+import { hasClouds, hasNodeFor } from '../../fleet/controllers/controller-nodes';
+import type { PollResult } from '../../health/poll-observer';
+import type { JenkinsQueueItem } from '../../jenkins/client/queue-items';
+import { type ExecutionRef, sameExecution } from '../../jenkins/syntax/job-name';
+import { asLabelExpression } from '../../jenkins/syntax/label-expression';
+import { quoted } from '../../platform/text/words';
+
+// Says why Jenkins keeps a `node` block or a matrix's configuration waiting, where that is more than busy executors.
+
+export interface StepWait {
+  itemId: number;
+  kind: JenkinsWait;
+  words: string;
+}
+
+type Poll = Pick<PollResult, 'controller' | 'observation'>;
+
+/** Jenkins calls any item stuck after ten minutes or more. Before that, the word means that no online node has its label. */
+const YOUNG_MS = 9 * 60_000;
+/** An item's label shows only in Jenkins' words, and not even there while a controller without agents is busy. */
+const LABEL_IN_WHY = /(?:label|executor on) ‘([^’]+)’/;
+const WORST_FIRST: JenkinsWait[] = ['no_agent', 'awaiting_agent', 'blocked'];
+
+function kindOf(item: JenkinsQueueItem, label: string | undefined, poll: Poll, earlier?: StepWait): JenkinsWait | null {
+  const { controller, observation } = poll;
+  if (item.blocked) return 'blocked';
+  if (!item.stuck) return null;
+  if (item.why.endsWith(' offline')) return 'awaiting_agent';
+  if (label) return hasNodeFor(controller, asLabelExpression(label)) ? 'awaiting_agent' : 'no_agent';
+  const lacksNode = item.waitedMs < YOUNG_MS || item.why.includes('is reserved for');
+  if (!lacksNode) return earlier?.itemId === item.id ? earlier.kind : null;
+  return observation.hasOfflineNode || hasClouds(controller) ? 'awaiting_agent' : 'no_agent';
+}
+
+function waitOf(item: JenkinsQueueItem, poll: Poll, earlier?: StepWait): StepWait | [] {
+  const label = LABEL_IN_WHY.exec(item.why)?.[1];
+  const kind = kindOf(item, label, poll, earlier);
+  const { name } = poll.controller;
+  const words =
+    kind === 'no_agent'
+      ? `a step asks for ${label ? `the label ${quoted(label)}` : 'a label'}, which no node of ${name} has`
+      : `a step waits in the queue of ${name}: ${item.why}`;
+  return kind ? { itemId: item.id, kind, words } : [];
+}
+
+/** The worst wait among the execution's steps, and of equal ones the oldest. `earlier` is what the last poll showed. */
+export const stepWaitOf = (ref: ExecutionRef, poll: Poll, earlier?: StepWait): StepWait | undefined =>
+  poll.observation.queue
+    .filter(({ partOf }) => partOf && sameExecution(partOf, ref))
+    .flatMap((item) => waitOf(item, poll, earlier))
+    .sort((a, b) => WORST_FIRST.indexOf(a.kind) - WORST_FIRST.indexOf(b.kind) || a.itemId - b.itemId)[0];

@@ -1,0 +1,77 @@
+import { Clock } from '../../src/platform/database/clock';
+import { MIGRATIONS } from '../../src/platform/database/migrations';
+import { has } from '../doctor/helpers';
+import {
+  LABEL_WAIT,
+  labelParameterChoosesTheController,
+  onNode,
+  register,
+  statedLabelsReachTheNode,
+  stepWithoutNodeEndsItsBuild,
+} from '../stories/labels';
+import { startJenkins } from '../support/api';
+import { byHand } from '../support/by-hand';
+import { AT_ONCE, freestyle, parameters, pipeline } from '../support/job-xml';
+import { startScheduler } from '../support/scheduler';
+import { connectTo } from '../support/stores';
+
+describe('labels', () => {
+  it('are added to the built-in node, count as requirements, and end a build that waits for one in vain', async () => {
+    const [api, jenkins] = await Promise.all([startScheduler(LABEL_WAIT), startJenkins({ labels: ['own'], executors: 1 })]);
+    await statedLabelsReachTheNode(api, jenkins);
+    await labelParameterChoosesTheController(api);
+    await stepWithoutNodeEndsItsBuild(api);
+    await jenkins.restart();
+    expect(await api.run('gpu')).toMatchObject({ status: 'succeeded' });
+  });
+
+  it("that can't be added keep away only the builds whose steps ask for them", async () => {
+    const api = await startScheduler({ JSCHED_SURVEY_MS: '100' });
+    const jenkins = await startJenkins({ labels: ['own'], deny: ['Overall/Administer'] });
+    await register(api, jenkins, 'docker');
+    await api.saveJob('named', onNode('docker'));
+    const build = await api.waitsFor(await api.submit('named'), 'node_not_set_up');
+    expect([build.attempts, build.waiting.message]).toEqual([[], has('lacks Overall/Administer')]);
+    await api.controllerIs('one', { warnings: expect.arrayContaining([has('It lacks "docker"')]) });
+    await api.saveJob('required', pipeline("node { }\nnode('own') { }"), { requires: { labels: 'docker' } });
+    expect(await api.run('required')).toMatchObject({ status: 'succeeded' });
+
+    jenkins.configure({ deny: [] });
+    expect(await api.ended(build)).toMatchObject({ status: 'succeeded' });
+  });
+
+  it('are read from the versions that an earlier release saved', async () => {
+    const old = await startScheduler();
+    await old.saveJob('gpu', onNode('gpu'));
+    await old.stop();
+    const database = await connectTo(old.environment.DATABASE_URL);
+    await database.query("UPDATE job_versions SET facts = REPLACE(facts, '\"nodes\":', '\"unknown\":')");
+    await database.query(MIGRATIONS.find(({ name }) => name.endsWith('-nodes.sql')).statements.at(-1));
+
+    const api = await startScheduler(old.environment);
+    await api.addController('one');
+    expect((await api.waitsFor(await api.submit('gpu'), 'no_match')).waiting.message).toContain('the label gpu');
+  });
+});
+
+it('a build that Jenkins blocks waits with its reason, however long, and is held against nobody', async () => {
+  const api = await startScheduler();
+  const jenkins = await api.addController('one');
+  await api.saveJob('serial', freestyle('sleep $T', parameters('T')));
+  await api.run('serial', AT_ONCE);
+  await byHand(jenkins, '/job/serial/buildWithParameters?T=600');
+  await api.controllerIs('one', { otherLoad: 1 });
+
+  const clock = api.app.get(Clock);
+  const aged = jest.spyOn(clock, 'msSince').mockImplementation((at) => clock.now().getTime() - at.getTime() + 70_000);
+  const build = await api.submit('serial', AT_ONCE);
+  await api.reaches(build, { status: 'starting', waiting: { reason: 'blocked', message: has('already in progress') } });
+  await byHand(jenkins, '/job/serial/2/stop');
+  expect(await api.ended(build)).toMatchObject({ status: 'succeeded', attempts: [{ number: 1 }] });
+  aged.mockRestore();
+
+  await byHand(jenkins, '/job/serial/buildWithParameters?T=600');
+  await api.saveJob('serial', freestyle('sleep $T', parameters('T')), { waitTimeout: 1 });
+  expect(await api.run('serial', AT_ONCE)).toMatchObject({ status: 'expired', attempts: [{ reason: 'one blocked it' }] });
+  expect(await api.read('/controllers/one')).toMatchObject({ keptOut: null });
+});
