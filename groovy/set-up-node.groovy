@@ -2,10 +2,10 @@
 // Both are extensions in memory, so Jenkins' own settings stay as they are. Without `input.labels` they are only removed.
 import hudson.ExtensionList
 import hudson.model.Action
+import hudson.model.InvisibleAction
 import hudson.model.Job
 import hudson.model.Label
 import hudson.model.LabelFinder
-import hudson.model.InvisibleAction
 import hudson.model.Node
 import hudson.model.Queue
 import hudson.model.TopLevelItem
@@ -39,13 +39,13 @@ class JschedNodeChoice extends TransientActionFactory<Queue.Item> {
   Class<? extends Action> actionType() { JschedOnBuiltIn }
 
   Collection<? extends Action> createFor(Queue.Item item) {
-    isPartOfOurs(item.task) && belongsOnBuiltIn(item.task.assignedLabel) ? [new JschedOnBuiltIn()] : []
+    belongsOnBuiltIn(item.task.getAssignedLabel()) && isPartOfOurs(item.task) ? [new JschedOnBuiltIn()] : []
   }
 
   /** A `node` block or a matrix's configuration. "Copy from" copies the stamp too, but not the name in it. */
   boolean isPartOfOurs(Queue.Task task) {
     if (task instanceof TopLevelItem) return false
-    def job = task instanceof Job ? task.parent : task.ownerTask
+    def job = task instanceof Job ? task.parent : task.getOwnerTask()
     def text = job instanceof Job ? job.description?.toLowerCase(Locale.ROOT) : null
     text && text.contains("[managed by jenkins scheduler ${installationId},") && text.contains("its name: ${job.fullName.toLowerCase(Locale.ROOT)}]")
   }

@@ -61,7 +61,7 @@ export class NodeKeeper {
   /** Starts the set-up if it is due, and returns what is to be stored of this poll. */
   afterPoll(term: Term, health: ControllerHealth, { session, labels }: ControllerObservation): ControllerNodes {
     const { controller } = health;
-    const key = digest(session, controller.revision, controller.capabilities.labels, this.script);
+    const key = digest(session, controller.revision, controller.stated.labels, this.script);
     const pending = { key, state: 'pending' } as const;
     const kept = this.kept.get(health) ?? { labels, setUp: controller.nodes?.setUp ?? pending, underWay: false, nextTryAt: 0 };
     this.kept.set(health, kept);
@@ -69,7 +69,7 @@ export class NodeKeeper {
     if (labels.agents.length > kept.labels.agents.length) kept.nextTryAt = 0;
     kept.labels = labels;
     if (kept.setUp.key !== key) Object.assign(kept, { setUp: pending, nextTryAt: 0 });
-    const isWanted = kept.setUp.state !== 'done' || labelsNotOnNode(controller.capabilities, labels).length > 0;
+    const isWanted = kept.setUp.state !== 'done' || labelsNotOnNode(controller.stated, labels).length > 0;
     if (isWanted && controller.approved && !kept.underWay && performance.now() >= kept.nextTryAt) {
       kept.underWay = true;
       void this.background
@@ -91,8 +91,9 @@ export class NodeKeeper {
     await this.recorder.record(term, health, { nodes: { ...kept.labels, setUp: kept.setUp } });
   }
 
-  private async runScript(client: JenkinsClient, { capabilities }: Controller): Promise<JenkinsError | null> {
-    const labels = capabilities.labels.filter((label) => !BUILT_IN_LABELS.includes(label));
+  /** Labels that the hook reported are the node's own. Added again, they would be reported even after their removal. */
+  private async runScript(client: JenkinsClient, { stated }: Controller): Promise<JenkinsError | null> {
+    const labels = stated.labels.filter((label) => !BUILT_IN_LABELS.includes(label));
     try {
       await client.scripts.setUpNode(this.installation.id, labels);
       return null;

@@ -52,7 +52,7 @@ const CHECKS = [
   },
 ];
 
-const NODE_CURE = 'See the warnings of "jsched controllers show".';
+const NODE_CURE = 'See the warnings of "jsched controllers get NAME".';
 
 const namesOf = (controllers: Controller[]) => listed(controllers.map(({ name }) => name));
 
