@@ -68,7 +68,7 @@ export class JobImporter {
     const ours = side === 'ours' ? existing : null;
     const { facts, assumes } = await readConfigForRequest(tenant, 'readFactsAndAssumptions', (ours ?? theirs).xml);
     const policy =
-      ours?.policy ?? (await this.policyFor(tenant, proposalFor({ assumes, facts }), existing, Boolean(imported)));
+      ours?.policy ?? (await this.policyFor(tenant, proposalFor({ facts }), existing, Boolean(imported)));
 
     const stage = imported?.stage ?? 'imported';
     let action: ImportDto['action'] = 'keep';
