@@ -1,9 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import {
-  type ControllerNodes,
-  labelsNotOnNode,
-  type NodeSetUp,
-} from '../fleet/controllers/controller-nodes';
+import { type ControllerNodes, labelsNotOnNode, type NodeSetUp } from '../fleet/controllers/controller-nodes';
 import type { Controller } from '../fleet/controllers/controller.entity';
 import { FleetService } from '../fleet/controllers/fleet.service';
 import type { ControllerObservation } from '../jenkins/client/controller-calls';
@@ -26,7 +22,9 @@ const UNANSWERED_PAUSE_MS = 2000;
 const isRefusal = ({ kind, status }: JenkinsError) => kind === 'garbled' || (kind === 'status' && status < 500);
 
 const problemOf = ({ status, fromJenkins, message }: JenkinsError) =>
-  status === 403 && fromJenkins ? "the scheduler's user lacks Overall/Administer" : `the script console gave ${message}`;
+  status === 403 && fromJenkins
+    ? "the scheduler's user lacks Overall/Administer"
+    : `the script console gave ${message}`;
 
 function nullIfJenkinsFailed(error: unknown): null {
   if (error instanceof JenkinsError) return null;
@@ -63,7 +61,12 @@ export class NodeKeeper {
     const { controller } = health;
     const key = digest(session, controller.revision, controller.stated.labels, this.script);
     const pending = { key, state: 'pending' } as const;
-    const kept = this.kept.get(health) ?? { labels, setUp: controller.nodes?.setUp ?? pending, underWay: false, nextTryAt: 0 };
+    const kept = this.kept.get(health) ?? {
+      labels,
+      setUp: controller.nodes?.setUp ?? pending,
+      underWay: false,
+      nextTryAt: 0,
+    };
     this.kept.set(health, kept);
     // Where the set-up fails, each try also reads whether agents take steps without a label.
     if (labels.agents.length > kept.labels.agents.length) kept.nextTryAt = 0;
@@ -86,7 +89,8 @@ export class NodeKeeper {
     const error = await this.runScript(client, health.controller);
     const usage = error && (await client.controller.nodeUsage().catch(nullIfJenkinsFailed));
     if (kept.setUp.key !== key || (error && !usage)) return;
-    kept.setUp = error && usage ? { key, state: 'failed', problem: problemOf(error), ...usage } : { key, state: 'done' };
+    kept.setUp =
+      error && usage ? { key, state: 'failed', problem: problemOf(error), ...usage } : { key, state: 'done' };
     if (!error || isRefusal(error)) kept.nextTryAt = performance.now() + this.settings.env.JSCHED_SURVEY_MS;
     await this.recorder.record(term, health, { nodes: { ...kept.labels, setUp: kept.setUp } });
   }

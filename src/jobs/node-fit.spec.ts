@@ -29,4 +29,6 @@ it.each<[object, object, unknown]>([
   [{ ...CLOSED, builtInTakesAny: false }, { unlabelled: true }, says('takes only steps with a label')],
   [{ ...CLOSED, agentsTakeAny: true }, { unlabelled: true }, null],
   [{ ...CLOSED, agentsTakeAny: true }, { unlabelled: true, needs: NEEDS }, says('has agents that take steps')],
-])('with the set-up %j, steps that ask for %j', (setUp, asks, expected) => expect(verdict(setUp, asks)).toEqual(expected));
+])('with the set-up %j, steps that ask for %j', (setUp, asks, expected) =>
+  expect(verdict(setUp, asks)).toEqual(expected),
+);

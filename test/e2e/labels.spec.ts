@@ -17,7 +17,10 @@ import { connectTo } from '../support/stores';
 
 describe('labels', () => {
   it('are added to the built-in node, count as requirements, and end a build that waits for one in vain', async () => {
-    const [api, jenkins] = await Promise.all([startScheduler(LABEL_WAIT), startJenkins({ labels: ['own'], executors: 1 })]);
+    const [api, jenkins] = await Promise.all([
+      startScheduler(LABEL_WAIT),
+      startJenkins({ labels: ['own'], executors: 1 }),
+    ]);
     await statedLabelsReachTheNode(api, jenkins);
     await labelParameterChoosesTheController(api);
     await stepWithoutNodeEndsItsBuild(api);
@@ -45,7 +48,7 @@ describe('labels', () => {
     await old.saveJob('gpu', onNode('gpu'));
     await old.stop();
     const database = await connectTo(old.environment.DATABASE_URL);
-    await database.query("UPDATE job_versions SET facts = REPLACE(facts, '\"nodes\":', '\"unknown\":')");
+    await database.query('UPDATE job_versions SET facts = REPLACE(facts, \'"nodes":\', \'"unknown":\')');
     await database.query(MIGRATIONS.find(({ name }) => name.endsWith('-nodes.sql')).statements.at(-1));
 
     const api = await startScheduler(old.environment);
@@ -72,6 +75,9 @@ it('a build that Jenkins blocks waits with its reason, however long, and is held
 
   await byHand(jenkins, '/job/serial/buildWithParameters?T=600');
   await api.saveJob('serial', freestyle('sleep $T', parameters('T')), { waitTimeout: 1 });
-  expect(await api.run('serial', AT_ONCE)).toMatchObject({ status: 'expired', attempts: [{ reason: 'one blocked it' }] });
+  expect(await api.run('serial', AT_ONCE)).toMatchObject({
+    status: 'expired',
+    attempts: [{ reason: 'one blocked it' }],
+  });
   expect(await api.read('/controllers/one')).toMatchObject({ keptOut: null });
 });

@@ -68,7 +68,8 @@ describe('on a real Jenkins', () => {
     await statedLabelsReachTheNode(api, jenkins);
     await labelParameterChoosesTheController(api);
     await stepWithoutNodeEndsItsBuild(api);
-    const ours = "[LabelFinder, TransientActionFactory]*.with { ExtensionList.lookup(it).count { it.class.name =~ 'Jsched' } }";
+    const ours =
+      "[LabelFinder, TransientActionFactory]*.with { ExtensionList.lookup(it).count { it.class.name =~ 'Jsched' } }";
     expect(await jenkins.script(`print([Jenkins.get().labelString, ${ours}])`)).toBe('[own, [1, 1]]');
 
     await jenkins.script('Jenkins.get().mode = Node.Mode.EXCLUSIVE; Jenkins.get().numExecutors = 2');
@@ -109,7 +110,9 @@ describe('on a real Jenkins', () => {
     }
     await byHand(jenkins, '/createItem?name=their-any', ANY);
     await byHand(jenkins, '/job/their-any/build?delay=0');
-    await slowly(async () => (await (await jenkins.send('/job/their-any/1/consoleText')).text()).includes('on <arm-1>'));
+    await slowly(async () =>
+      (await (await jenkins.send('/job/their-any/1/consoleText')).text()).includes('on <arm-1>'),
+    );
 
     await api.saveJob('filtered', matrix(axis('LabelAxis', 'gpu')), { uses: { ignore: ['gpu'] } });
     expect(await api.run('filtered')).toMatchObject({ status: 'error', reason: has('the label "gpu"') });
@@ -119,8 +122,12 @@ describe('on a real Jenkins', () => {
     bodyOf(await api.put('/controllers/one', { ...accessTo(jenkins), username: 'lesser', apiToken, capabilities }));
     const build = await api.submit('any');
     await api.reaches(build, { waiting: { reason: 'node_not_set_up', message: has('takes only steps with a label') } });
-    await api.controllerIs('one', { warnings: expect.arrayContaining([expect.stringMatching(/"gpu".*Agents may take/)]) });
-    await jenkins.script("Jenkins.get().mode = Node.Mode.NORMAL; Jenkins.get().getNode('arm-1').mode = Node.Mode.EXCLUSIVE");
+    await api.controllerIs('one', {
+      warnings: expect.arrayContaining([expect.stringMatching(/"gpu".*Agents may take/)]),
+    });
+    await jenkins.script(
+      "Jenkins.get().mode = Node.Mode.NORMAL; Jenkins.get().getNode('arm-1').mode = Node.Mode.EXCLUSIVE",
+    );
     bodyOf(await api.put('/controllers/one', { url: jenkins.url, username: 'lesser', capabilities }));
     expect(await api.log(await api.ended(build))).toContain('on <built-in>');
 

@@ -45,9 +45,15 @@ const showAnswers = (inputs: BuildInput[]): BuildDto['answers'] =>
 /** Why the build waits, as far as its rows say. For a queued build, `scheduler/explain` knows more. */
 function waitingOf({ status, reason }: Build, attempt: Attempt | undefined): Waiting | null {
   if (status === 'starting')
-    return { reason: attempt?.waitsFor ?? 'starting', message: attempt?.reason ?? `it is being started on ${attempt?.controller}` };
+    return {
+      reason: attempt?.waitsFor ?? 'starting',
+      message: attempt?.reason ?? `it is being started on ${attempt?.controller}`,
+    };
   if (status === 'running' && attempt?.reason)
-    return { reason: attempt.unreadable ? 'fate_unknown' : (attempt.waitsFor ?? 'stop_refused'), message: attempt.reason };
+    return {
+      reason: attempt.unreadable ? 'fate_unknown' : (attempt.waitsFor ?? 'stop_refused'),
+      message: attempt.reason,
+    };
   if (status !== 'queued') return null;
   return reason ? { reason: 'requeued', message: reason } : { reason: 'next', message: 'it is waiting for its turn' };
 }

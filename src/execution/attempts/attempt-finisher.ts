@@ -82,7 +82,8 @@ export class AttemptFinisher {
       const logTail = archived && pipeline && !succeeded ? await this.logs.tail(attempt) : null;
       const ending = endingOfExecution(execution, { ...circumstances, logTail }, attempt.controller);
       if (mismatch && ending.kind === 'result') ending.reason = mismatch;
-      if (attempt.failure && ending.kind === 'result') Object.assign(ending, { asError: true, reason: attempt.failure });
+      if (attempt.failure && ending.kind === 'result')
+        Object.assign(ending, { asError: true, reason: attempt.failure });
       await this.backoffs.clearFailures(term, controller, attempt.versionId);
       await Promise.race([listed, delay(ARTIFACT_LIST_TIMEOUT_MS, undefined, { ref: false })]);
       return await term.step(attempt.buildId, async (tx) => {

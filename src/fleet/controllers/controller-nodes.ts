@@ -24,8 +24,7 @@ interface WithNodes {
 /** Of a controller that is yet to be started. */
 export const EXPECTED_NODES: ControllerNodes = { builtIn: [], agents: [], setUp: { key: '', state: 'done' } };
 
-export const hasClouds = ({ inventory }: WithNodes): boolean =>
-  Boolean(inventory?.cloudLabels?.length);
+export const hasClouds = ({ inventory }: WithNodes): boolean => Boolean(inventory?.cloudLabels?.length);
 
 export const failedSetUpOf = ({ nodes }: WithNodes): FailedSetUp | null =>
   nodes?.setUp.state === 'failed' ? nodes.setUp : null;

@@ -28,7 +28,8 @@ const CHECKS = [
     code: 'missing_labels',
     noun: 'label',
     missing: missingStepLabels,
-    cure: () => 'State it with "jsched controllers register NAME --label ...", or give the controller an agent that has it.',
+    cure: () =>
+      'State it with "jsched controllers register NAME --label ...", or give the controller an agent that has it.',
   },
   {
     code: 'missing_plugins',
@@ -143,7 +144,9 @@ export function fleetFindings(
   const withoutOriginal = ready.filter(({ url }) => url !== subject.original);
   const findings: ImportFinding[] = [
     ...missingFindings(matching, subject, level),
-    ...unfit.slice(0, 1).map(({ message }): ImportFinding => ({ level, code: 'node_not_set_up', message, cure: NODE_CURE })),
+    ...unfit
+      .slice(0, 1)
+      .map(({ message }): ImportFinding => ({ level, code: 'node_not_set_up', message, cure: NODE_CURE })),
     ...uncheckedFindings(ready, subject),
   ];
   if (ready.length > 0 && withoutOriginal.length === 0) {

@@ -67,8 +67,7 @@ export class JobImporter {
       chooseSide(await readConfigForRequest(tenant, 'settingsDigestOf', existing.xml), digest, imported, body);
     const ours = side === 'ours' ? existing : null;
     const { facts, assumes } = await readConfigForRequest(tenant, 'readFactsAndAssumptions', (ours ?? theirs).xml);
-    const policy =
-      ours?.policy ?? (await this.policyFor(tenant, proposalFor({ facts }), existing, Boolean(imported)));
+    const policy = ours?.policy ?? (await this.policyFor(tenant, proposalFor({ facts }), existing, Boolean(imported)));
 
     const stage = imported?.stage ?? 'imported';
     let action: ImportDto['action'] = 'keep';
@@ -104,7 +103,9 @@ export class JobImporter {
     });
     const findings = [...ofFleet, ...ofJob];
     const has = (level: string) => findings.some((finding) => finding.level === level);
-    const labels = allLabels([...new Set([facts.assignedNode ?? [], policy.requires.labels || [], facts.nodes?.labels ?? []].flat())]);
+    const labels = allLabels([
+      ...new Set([facts.assignedNode ?? [], policy.requires.labels || [], facts.nodes?.labels ?? []].flat()),
+    ]);
     return {
       name,
       action,
@@ -131,7 +132,9 @@ export class JobImporter {
     const proposed = proposalFor({ facts });
     // Earlier releases also proposed the labels of the job's steps.
     const labels = allLabels(assumes.agentLabels.filter((label) => label !== COMPUTED_NAME));
-    const isAsProposed = [proposed, { ...proposed, labels }].some((it) => isDeepStrictEqual(existing.policy.requires, it));
+    const isAsProposed = [proposed, { ...proposed, labels }].some((it) =>
+      isDeepStrictEqual(existing.policy.requires, it),
+    );
     return isAsProposed ? { ...existing.policy, requires } : existing.policy;
   }
 

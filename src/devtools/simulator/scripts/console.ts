@@ -8,7 +8,8 @@ const OPENING = /^\/\/ Jenkins Scheduler: ([\w-]+)\r?\n.*?\[('[\w+/=', ]*')\]/;
 const FAILURE =
   'java.lang.UnsupportedOperationException: The simulated Jenkins does not understand this script\n\tat Script1.run(Script1.groovy:1)\n';
 
-type Input = CleanupScope & RemoveInput & { name: string; next: number; job: string; number: number; names: string[]; labels: string[] | null };
+type Input = CleanupScope &
+  RemoveInput & { name: string; next: number; job: string; number: number; names: string[]; labels: string[] | null };
 
 const SCRIPTS: Record<string, (jenkins: Jenkins, input: Input) => unknown> = {
   survey,

@@ -89,7 +89,9 @@ export function readAssumptions(root: Element): JobAssumptions {
     .join('\n');
 
   return {
-    agentLabels: distinct([...labelsInScript(script), ...labelsInAxes(root)]).filter((label) => !BUILT_IN_LABELS.includes(label)),
+    agentLabels: distinct([...labelsInScript(script), ...labelsInAxes(root)]).filter(
+      (label) => !BUILT_IN_LABELS.includes(label),
+    ),
     containers: distinct(
       [...outline.matchAll(/\bagent\s*\{\s*(docker|dockerfile|kubernetes)\b|\b(podTemplate)\b|\b(docker)\.\w/g)].map(
         ([, agent, pod]) => agent ?? (pod ? 'kubernetes' : 'docker'),
