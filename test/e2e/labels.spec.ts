@@ -62,7 +62,7 @@ it('a build that Jenkins blocks waits with its reason, however long, and is held
   const jenkins = await api.addController('one');
   await api.saveJob('serial', freestyle('sleep $T', parameters('T')));
   await api.run('serial', AT_ONCE);
-  await byHand(jenkins, '/job/serial/buildWithParameters?T=600');
+  await byHand(jenkins, '/job/serial/buildWithParameters?T=600&delay=0');
   await api.controllerIs('one', { otherLoad: 1 });
 
   const clock = api.app.get(Clock);
@@ -73,7 +73,7 @@ it('a build that Jenkins blocks waits with its reason, however long, and is held
   expect(await api.ended(build)).toMatchObject({ status: 'succeeded', attempts: [{ number: 1 }] });
   aged.mockRestore();
 
-  await byHand(jenkins, '/job/serial/buildWithParameters?T=600');
+  await byHand(jenkins, '/job/serial/buildWithParameters?T=600&delay=0');
   await api.saveJob('serial', freestyle('sleep $T', parameters('T')), { waitTimeout: 1 });
   expect(await api.run('serial', AT_ONCE)).toMatchObject({
     status: 'expired',

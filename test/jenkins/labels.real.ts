@@ -41,7 +41,7 @@ strategy.add(Jenkins.ADMINISTER, 'admin')
 [Jenkins.READ, Item.READ, Item.CREATE, Item.CONFIGURE, Item.BUILD, Item.CANCEL, Item.DELETE].each { strategy.add(it, 'lesser') }
 Jenkins.get().authorizationStrategy = strategy
 def user = Jenkins.get().securityRealm.createAccount('lesser', UUID.randomUUID().toString())
-print user.getProperty(ApiTokenProperty).tokenStore.generateNewToken('tests').plainValue`;
+print user.getProperty(jenkins.security.ApiTokenProperty).tokenStore.generateNewToken('tests').plainValue`;
 
 const ANY = pipeline('pipeline { agent any\n stages { stage("s") { steps { echo "on <${env.NODE_NAME}>" } } } }');
 const matrix = (axis: string) =>

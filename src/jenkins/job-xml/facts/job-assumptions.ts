@@ -72,7 +72,7 @@ export const labelsInScript = (script: Outline): string[] => namedIn(script, CAL
 
 /** The values of a matrix's label axes. */
 export const labelsInAxes = (root: Element): string[] =>
-  children(child(root, 'axes'))
+  descendants(root)
     .filter(({ tagName }) => /\.Label(Exp)?Axis$/.test(tagName))
     .flatMap((axis) => children(child(axis, 'values')).map((value) => textOf(value)));
 
