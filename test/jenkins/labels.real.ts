@@ -120,11 +120,11 @@ describe('on a real Jenkins', () => {
     const apiToken = await jenkins.script(LESSER_USER);
     const capabilities = { labels: ['docker', 'gpu'] };
     bodyOf(await api.put('/controllers/one', { ...accessTo(jenkins), username: 'lesser', apiToken, capabilities }));
-    const build = await api.submit('any');
-    await api.reaches(build, { waiting: { reason: 'node_not_set_up', message: has('takes only steps with a label') } });
     await api.controllerIs('one', {
       warnings: expect.arrayContaining([expect.stringMatching(/"gpu".*Agents may take/)]),
     });
+    const build = await api.submit('any');
+    await api.reaches(build, { waiting: { reason: 'node_not_set_up', message: has('takes only steps with a label') } });
     await jenkins.script(
       "Jenkins.get().mode = Node.Mode.NORMAL; Jenkins.get().getNode('arm-1').mode = Node.Mode.EXCLUSIVE",
     );
