@@ -41,7 +41,9 @@ async function setUp(sandbox, { dist, broken, instances, executors }) {
     relayed: true,
     sentinel: true,
   }).start();
-  await Promise.all(LABELS.map((labels, index) => cluster.addController({ name: `c${index + 1}`, executors, labels })));
+  // Jenkins replays queue.xml only where the hook is not loaded.
+  const optionsOf = (labels, index) => ({ name: `c${index + 1}`, executors, labels, loadHook: index % 3 === 1 });
+  await Promise.all(LABELS.map((labels, index) => cluster.addController(optionsOf(labels, index))));
   cluster.controllers.sort((a, b) => a.name.localeCompare(b.name));
   for (const [name, job] of Object.entries(JOBS))
     await cluster.retrying('PUT', `/jobs/${encodeURIComponent(name)}`, job);

@@ -19,8 +19,8 @@ export class ControllerProcess {
   #answers = new EventEmitter();
   #orders = 0;
 
-  constructor(sandbox, { name, port, executors, labels = [] }) {
-    Object.assign(this, { sandbox, name, port, executors, labels: [name, ...labels] });
+  constructor(sandbox, { name, port, executors, labels = [], loadHook }) {
+    Object.assign(this, { sandbox, name, port, executors, loadHook, labels: [name, ...labels] });
     this.home = sandbox.directory(name);
   }
 
@@ -29,6 +29,7 @@ export class ControllerProcess {
     return {
       ...accessTo({ url: `http://127.0.0.1:${this.port}`, token: TOKEN }),
       capabilities: { labels: this.labels },
+      loadHook: this.loadHook,
     };
   }
 

@@ -7,7 +7,7 @@ sh setup.sh &
 product=$!
 failed=0
 {
-  sh need.sh git:git openssl:openssl ps:procps systemd-analyze:systemd &&
+  sh need.sh git:git groovy:groovy openssl:openssl ps:procps systemd-analyze:systemd &&
     sh setup-browser.sh && sh setup-clients.sh && sh setup-promtool.sh &&
     sh need.sh tinyproxy:tinyproxy-bin
 } || failed=1

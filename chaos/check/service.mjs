@@ -1,4 +1,4 @@
-// Promise 6: a URL and a token are all that a controller needs. None has the hook, and nobody helps one back.
+// Promise 6: a URL and a token are all that a controller needs. None has a hook installed, and nobody helps one back.
 import { violation } from './rules.mjs';
 
 export function* checkService({ controllers, executions, spells }) {

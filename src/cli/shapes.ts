@@ -41,6 +41,7 @@ const controller: FieldsOf<ControllerBody> = {
   caCertificate: 'text',
   capabilities: { fields: capabilities },
   tenants: { list: 'word', nullable: true },
+  loadHook: 'boolean',
 };
 const pool: FieldsOf<PoolSpec> = {
   template: 'verbatim',
@@ -70,6 +71,7 @@ const scheduling: FieldsOf<SchedulingSettings> = {
 };
 const fleet: FieldsOf<FleetSettings> = {
   requireApproval: 'boolean',
+  loadHook: 'boolean',
   cleanBelow: 'text',
   stopBelow: 'text',
   keepWorkspaces: 'text',

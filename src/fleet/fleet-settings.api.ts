@@ -22,7 +22,7 @@ export class FleetSettingsApi {
   @Route({
     id: 'fleet.get',
     access: 'operator',
-    summary: 'Read the settings for enrolment and disks',
+    summary: 'Read the settings for enrolment, the hook and disks',
     answers: FleetDto,
   })
   async get(): Promise<FleetDto> {
@@ -33,7 +33,7 @@ export class FleetSettingsApi {
   @Route({
     id: 'fleet.save',
     access: 'operator',
-    summary: 'Replace the settings for enrolment and disks',
+    summary: 'Replace the settings for enrolment, the hook and disks',
     answers: FleetDto,
     conditional: true,
   })

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { BackoffsService } from '../fleet/controllers/backoffs.service';
 import type { ObservedFields } from '../fleet/controllers/controllers.repository';
 import { FleetService } from '../fleet/controllers/fleet.service';
+import { HookLoader } from '../fleet/hook/hook-loader';
 import type { JenkinsClient } from '../jenkins/client/jenkins-client';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { Settings } from '../platform/config/settings';
@@ -29,6 +30,7 @@ export class PollRunner {
   constructor(
     private readonly fleet: FleetService,
     private readonly recorder: HealthRecorder,
+    private readonly hook: HookLoader,
     private readonly observer: PollObserver,
     private readonly nodeKeeper: NodeKeeper,
     private readonly backoffs: BackoffsService,
@@ -94,7 +96,7 @@ export class PollRunner {
     }
   }
 
-  /** A returning controller gets work only after its builds have been accounted for. */
+  /** A returning controller gets work only after its builds have been accounted for, and the hook is loaded. */
   private async admit(
     term: Term,
     health: ControllerHealth,
@@ -102,6 +104,13 @@ export class PollRunner {
     reconciled: Promise<unknown>,
   ): Promise<void> {
     await Promise.all([reconciled, this.admissionCheck.beforeAdmitting(term, health.controller)]);
+    try {
+      await this.hook.beforeWork(term, health.controller, session);
+    } catch (error) {
+      if (!(error instanceof JenkinsError)) throw error;
+      // The next poll tries again.
+      return;
+    }
     const rememberedMs = 10 * this.settings.env.JSCHED_KEEP_OUT_MS;
     health.outageTimes = health.outageTimes.filter((at) => performance.now() - at < rememberedMs);
     const { id, state, session: before, maintenance } = health.controller;

@@ -143,6 +143,7 @@ describe('a controller that dies', () => {
 
   it('has an item that it replays from queue.xml aborted', async () => {
     const api = await startScheduler();
+    await api.put('/fleet', { loadHook: false }).expect(200);
     const jenkins = await api.addController('one', { executors: 1 });
     await byHand(jenkins, '/createItem?name=theirs', freestyle('sleep 600'));
     await api.saveJob('job', freestyle('sleep 600'), { onLoss: 'never' });

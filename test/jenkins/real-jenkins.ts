@@ -16,11 +16,11 @@ jest.setTimeout(1_200_000);
 /** For conditions that wait on a real Jenkins, which is slow while its JVM is cold. */
 export const slowly = <T>(check: () => T | Promise<T>) => until(check, 240_000);
 
-const setUp = (token: string, executors: number) => `
+const setUp = (token: string, executors: number, password: string) => `
 def jenkins = jenkins.model.Jenkins.get()
 if (jenkins.securityRealm instanceof hudson.security.HudsonPrivateSecurityRealm) return
 jenkins.securityRealm = new hudson.security.HudsonPrivateSecurityRealm(false, false, null)
-def admin = jenkins.securityRealm.createAccount('admin', UUID.randomUUID().toString())
+def admin = jenkins.securityRealm.createAccount('admin', '${password}')
 admin.getProperty(jenkins.security.ApiTokenProperty).addFixedNewToken('tests', '${token}')
 admin.save()
 jenkins.authorizationStrategy = new hudson.security.FullControlOnceLoggedInAuthorizationStrategy(allowAnonymousRead: false)
@@ -35,11 +35,13 @@ export interface RealJenkinsOptions {
   environment?: Record<string, string>;
   /** Without Pipeline and git it starts several times as fast. */
   plugins?: boolean;
+  /** The API token of `admin`, for controllers that share a login. */
+  token?: string;
 }
 
 /** The Jenkins in JENKINS_WAR with the plugins in JENKINS_PLUGINS, on loopback and offline, until the test ends. */
 export class RealJenkins {
-  readonly token = `11${randomBytes(16).toString('hex')}`;
+  readonly password = randomBytes(16).toString('hex');
   /** What it has printed, across restarts. */
   printed = '';
   private child?: ChildProcess;
@@ -47,17 +49,32 @@ export class RealJenkins {
   private constructor(
     readonly home: string,
     readonly url: string,
+    readonly token: string,
     private readonly environment: Record<string, string>,
   ) {}
 
-  static async start({ executors = 2, initScripts = {}, environment = {}, plugins = true }: RealJenkinsOptions = {}) {
+  static async start({
+    executors = 2,
+    initScripts = {},
+    environment = {},
+    plugins = true,
+    token = `11${randomBytes(16).toString('hex')}`,
+  }: RealJenkinsOptions = {}) {
     if (!JENKINS_WAR || !JENKINS_PLUGINS)
       throw new Error('Set JENKINS_WAR and JENKINS_PLUGINS; see docs/internals/testing.md');
-    const jenkins = new RealJenkins(await temporaryFolder(), `http://127.0.0.1:${await freePort()}`, environment);
+    const jenkins = new RealJenkins(
+      await temporaryFolder(),
+      `http://127.0.0.1:${await freePort()}`,
+      token,
+      environment,
+    );
     onCleanup(() => jenkins.kill());
     if (plugins) await cp(JENKINS_PLUGINS, join(jenkins.home, 'plugins'), { recursive: true, dereference: true });
     await mkdir(join(jenkins.home, 'init.groovy.d'));
-    for (const [name, text] of Object.entries({ '0-set-up.groovy': setUp(jenkins.token, executors), ...initScripts }))
+    for (const [name, text] of Object.entries({
+      '0-set-up.groovy': setUp(token, executors, jenkins.password),
+      ...initScripts,
+    }))
       await writeFile(join(jenkins.home, 'init.groovy.d', name), text);
     await jenkins.boot();
     return jenkins;

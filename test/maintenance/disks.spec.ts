@@ -78,7 +78,7 @@ describe('a clean-up', () => {
     clock.leap(3);
     await old.run('flaky', { parameters: { CODE: 1 } });
     await set(old, { keepWorkspaces: '2h', keepExecutions: '2h' });
-    const scripts = withholdAnswers(jenkins, (url) => url === '/scriptText');
+    const scripts = withholdAnswers(jenkins, (_, script) => script === 'list-copies');
     const operation = await beginOperation(old, 'clean', { all: true });
     await scripts.reached();
     await old.stop();

@@ -39,18 +39,23 @@ export async function addControllers(api: Api, names: string, options: Parameter
   return fleet;
 }
 
-/** The paths of the POSTs that the controller gets from now on. */
+/** The paths of the POSTs that the controller gets from now on, apart from the loading of the hook. */
 export function postsTo(jenkins: SimulatedJenkins) {
   const paths: string[] = [];
-  jenkins.onRequest = ({ method, path }) => method === 'POST' && paths.push(path);
+  jenkins.onRequest = (request) =>
+    request.method === 'POST' && scriptIn(request) !== 'load-hook' && paths.push(request.path);
   return paths;
 }
 
+/** The name of the scheduler's script that a request to the console holds. */
+export const scriptIn = ({ body }: { body: string }) =>
+  /^\/\/ Jenkins Scheduler: (\S+)/.exec(new URLSearchParams(body).get('script') ?? '')?.[1];
+
 /** Leaves the requests that `matches` unanswered until `open` is called. */
-export function withholdAnswers(jenkins: SimulatedJenkins, matches: (url: string) => boolean) {
+export function withholdAnswers(jenkins: SimulatedJenkins, matches: (url: string, script?: string) => boolean) {
   let held = 0;
-  jenkins.onRequest = ({ url }) => {
-    jenkins.faults = { silent: matches(url) };
+  jenkins.onRequest = (request) => {
+    jenkins.faults = { silent: matches(request.url, scriptIn(request)) };
     if (jenkins.faults.silent) held++;
   };
   const open = () => Object.assign(jenkins, { onRequest: undefined, faults: {} });

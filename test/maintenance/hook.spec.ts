@@ -3,6 +3,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { HookOptions, SimulatorOptions } from '../../src/devtools/simulator';
 import { EventCenter } from '../../src/events/event-center';
+import { JenkinsClient } from '../../src/jenkins/client/jenkins-client';
 import { ManualClock } from '../contract/manual-clock';
 import { accessTo, type Api, bodyOf, startJenkins } from '../support/api';
 import { byHand, readOn } from '../support/by-hand';
@@ -232,12 +233,16 @@ describe("the hook's pushes", () => {
 });
 
 describe.each([
-  ['with', true],
-  ['without', false],
-])('%s the hook', (_, hooked) => {
+  ['with the installed', true, false],
+  ['with the loaded', false, true],
+  ['without the', false, false],
+])('%s hook', (_, installed, loadHook) => {
+  const hooked = installed || loadHook;
+
   it(`a crash replays ${hooked ? "only the controller's own items" : 'our items too'}`, async () => {
     const api = await startScheduler();
-    const jenkins = hooked ? (await enrolled(api, 'one')).jenkins : await api.addController('one');
+    bodyOf(await api.put('/fleet', { loadHook }));
+    const jenkins = installed ? (await enrolled(api, 'one')).jenkins : await api.addController('one');
     await api.saveJob('deploy', freestyle('true'), { onLoss: 'never' });
     await byHand(jenkins, '/createItem?name=own', freestyle('true'));
     await byHand(jenkins, '/job/own/build?delay=1000sec');
@@ -256,7 +261,14 @@ describe.each([
   it(`a copy's timer ${hooked ? 'is refused' : 'fires'}, and another job's fires`, async () => {
     const clock = new ManualClock();
     const { url } = await startJenkins();
-    const jenkins = await startJenkins({ clock, hook: hooked ? { url, token: 'any' } : undefined });
+    const jenkins = await startJenkins({ clock, hook: installed ? { url, token: 'any' } : undefined });
+    const client = new JenkinsClient({
+      url: jenkins.url,
+      username: 'admin',
+      secret: jenkins.token,
+      caCertificate: null,
+    });
+    if (loadHook) await client.scripts.loadHook('abc').finally(() => client.close());
     const timer =
       '<triggers><hudson.triggers.TimerTrigger><spec>* * * * *</spec></hudson.triggers.TimerTrigger></triggers>';
     const stamp = '<description>[Managed by Jenkins Scheduler abc, job 1, version id 1. Its name: copy]</description>';

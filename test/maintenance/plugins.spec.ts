@@ -252,7 +252,7 @@ describe('a rollout', () => {
     const stages = [
       ['installing', '/pluginManager/uploadPlugin'],
       ['restarting', '/safeRestart'],
-      ['verifying', '/scriptText'],
+      ['verifying', 'survey'],
     ];
     let held = withholdAnswers(a, (url) => url === stages[0][1]);
     await api.cancel(build);
@@ -260,7 +260,7 @@ describe('a rollout', () => {
       await held.reached();
       await operationIs(api, rollout, { steps: [{ phase }, { phase: 'waiting' }] });
       await api.stop();
-      held = withholdAnswers(a, (url) => url === stages[index + 1]?.[1]);
+      held = withholdAnswers(a, (url, script) => (script ?? url) === stages[index + 1]?.[1]);
       api = await startScheduler(api.environment);
     }
     expect(await operationEnded(api, rollout)).toMatchObject({ status: 'succeeded' });

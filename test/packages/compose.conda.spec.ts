@@ -43,7 +43,7 @@ describe('the compose file', () => {
   it('gives the controllers what the hook reads, and no way to the stores', async () => {
     const services = await composeServices();
     const stores = Object.keys({ ...services.mysql.networks, ...services.redis.networks });
-    const hookReads = read('groovy/hook.groovy').match(/(?<=^ {2})\w+(?=: '',$)/gm);
+    const hookReads = read('groovy/hook/install.groovy').match(/(?<=^ {2})\w+(?=: '',$)/gm);
     for (const name of ['controller-1', 'controller-2']) {
       const { environment, networks, build } = services[name];
       expect(hookReads).toEqual(expect.arrayContaining(Object.keys(environment)));

@@ -1,4 +1,4 @@
-import { readFile, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { temporaryFolder } from '../support/cleanup';
 import { freestyle } from '../support/job-xml';
@@ -142,7 +142,7 @@ export async function readSurface(product: Product): Promise<Surface> {
   const metrics = api.app
     .get(product.module('insight/metrics/metric-registry').MetricRegistry)
     .registry.getMetricsAsArray();
-  const hook = await readFile(join(product.root, 'groovy/hook.groovy'), 'utf8');
+  const { text: hook } = await api.get('/hook').expect(200);
   return {
     ...routeSurface(api.app.getHttpAdapter().getInstance().printRoutes({ commonPrefix: false })),
     ...apiSurface(await (await fetch(`${api.url}/docs-json`)).json()),

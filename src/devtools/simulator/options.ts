@@ -37,6 +37,8 @@ export interface SimulatedPluginRelease {
 export interface SimulatorSetup {
   /** Read at each boot. */
   hook?: HookOptions;
+  /** Why each of these parts of the hook fails to start, by name. */
+  failingHookParts?: Readonly<Record<string, string>>;
   /** Permissions that `admin` lacks, such as `Job/Build`. */
   deny?: readonly string[];
   /** Credential ids. */

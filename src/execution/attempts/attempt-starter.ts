@@ -9,6 +9,7 @@ import { EventCenter } from '../../events/event-center';
 import { activeBackoff, BackoffsService } from '../../fleet/controllers/backoffs.service';
 import { ALL_JOBS } from '../../fleet/controllers/controller.entity';
 import { FleetService } from '../../fleet/controllers/fleet.service';
+import { HookLoader } from '../../fleet/hook/hook-loader';
 import { PollSchedule } from '../../health/poll-schedule';
 import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import { JenkinsError } from '../../jenkins/jenkins-error';
@@ -47,6 +48,7 @@ export class AttemptStarter {
     private readonly terminator: BuildTerminator,
     private readonly versions: JobVersionsService,
     private readonly fleet: FleetService,
+    private readonly hook: HookLoader,
     private readonly warmUps: WarmUpSupervisor,
     private readonly triggerValues: TriggerValuesResolver,
     private readonly jobSync: JobSync,
@@ -102,6 +104,7 @@ export class AttemptStarter {
       return withdraw('was slow to end a warm-up of the job');
     let trigger = await this.triggerValues.resolve(attempt, build);
     try {
+      await this.hook.beforeWork(term, controller);
       if (version.facts.openParameters && build.secretParameters) {
         const ending = await this.triggerValues.learnTypes(term, client, attempt, build, trigger);
         if (ending) return await this.close(term, attempt, ending);

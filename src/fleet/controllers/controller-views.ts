@@ -4,6 +4,7 @@ import { iso } from '../../gateway/http/fields';
 import { type NamePageQuery, pageOf } from '../../gateway/http/paging';
 import { TenantsRepository } from '../../gateway/tenants/tenants.repository';
 import { Clock } from '../../platform/database/clock';
+import { featuresOf } from '../hook/hook-features';
 import { activeBackoff } from './backoffs.service';
 import { controllerEtag } from './controller-etag';
 import { nodeWarningsOf } from './controller-nodes';
@@ -15,7 +16,7 @@ import { OpenAttemptCounter } from './open-attempt-counter';
 const PLUGINS_HIDDEN =
   "The user lacks the Overall/SystemRead permission, so the plugins can't be read. A job that needs a missing one is turned away only once it has been pushed.";
 const NO_CONSOLE =
-  "The script console is closed to the user, as without the Overall/Administer permission. So credentials and tool installations aren't checked, and the disk isn't cleaned.";
+  "The script console is closed to the user, as without the Overall/Administer permission. So the hook isn't loaded, credentials and tool installations aren't checked, and the disk isn't cleaned.";
 const NO_DISK = "The user lacks the Agent/Connect permission too, so the free space isn't watched.";
 
 interface ViewContext {
@@ -55,6 +56,8 @@ function show(controller: Controller, context: ViewContext): ControllerDto {
     stated,
     reported,
     hook: controller.hookKey !== null,
+    loadHook: controller.loadHook,
+    features: featuresOf(controller),
     pool: controller.pool,
     tenants,
     state,

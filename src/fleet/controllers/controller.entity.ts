@@ -3,6 +3,7 @@ import type { ControllerInventory } from '../../jenkins/client/script-calls';
 import { clipped } from '../../platform/database/clipped-text';
 import type { Space } from '../../platform/util/free-space';
 import type { Capabilities } from '../capabilities/capabilities';
+import type { InstalledHook, LoadedHook } from '../hook/hook-reports';
 import type { Backoff } from './backoff.entity';
 import type { ControllerNodes } from './controller-nodes';
 
@@ -56,6 +57,10 @@ export class Controller {
   @Column('boolean') enrolled!: boolean;
   /** The SHA-256 of the secret by which its hook is recognised. */
   @Column('char', { nullable: true }) hookKey!: string | null;
+  /** False if an operator forbids loading the hook into it. */
+  @Column('boolean') loadHook!: boolean;
+  @Column('simple-json', { nullable: true }) installedHook!: InstalledHook | null;
+  @Column('simple-json', { nullable: true }) loadedHook!: LoadedHook | null;
   /** The pool that started the controller, and the pod that it runs in. */
   @Column('varchar', { nullable: true }) pool!: string | null;
   @Column('varchar', { nullable: true }) pod!: string | null;
@@ -102,6 +107,8 @@ export class Controller {
   backoffs!: Backoff[];
   /** Its free space is below the fleet's `stopBelow`. */
   diskFull!: boolean;
+  /** The fleet's `loadHook`. */
+  fleetLoadsHook!: boolean;
   /** A running operation has yet to drain the controller. */
   awaitsMaintenance!: boolean;
   /** The names of the tenants that share controllers. */

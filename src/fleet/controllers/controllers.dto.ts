@@ -5,6 +5,8 @@ import { durationOr, httpUrl, plainName, slug, time } from '../../gateway/http/f
 import { pageSchema } from '../../gateway/http/paging';
 import { etagShown } from '../../gateway/http/precondition';
 import { capabilitiesInput, capabilitiesShown } from '../capabilities/capabilities';
+import { featureShown } from '../hook/hook-features';
+import { partReports } from '../hook/hook-reports';
 import { HEALTH_STATES } from './controller.entity';
 
 // Requests and answers of the routes for controllers and their hooks.
@@ -47,6 +49,7 @@ const registration = z.strictObject({
   tenants: tenantsInput
     .nullish()
     .describe('The only tenants whose builds it takes; null for those that share. Left out, it stays as it is.'),
+  loadHook: z.boolean().optional().describe('False forbids loading the hook into it. Left out, it stays as it is.'),
 });
 
 export class ControllerBody extends dtoOf(
@@ -75,7 +78,13 @@ export class EnrolBody extends dtoOf(
   registration
     .pick({ url: true, username: true, apiToken: true, capabilities: true })
     .required({ apiToken: true })
-    .extend({ ...hook, executors: z.int().min(0).max(100_000) }),
+    .extend({
+      ...hook,
+      executors: z.int().min(0).max(100_000),
+      parts: partReports
+        .optional()
+        .describe('By name, null for a part of the hook that runs, or else why it does not.'),
+    }),
 ) {}
 export class EnrolledDto extends dtoOf(
   z.object({
@@ -118,7 +127,9 @@ const controller = z.object({
   capabilities: capabilitiesShown.describe('What builds are matched against.'),
   stated: capabilitiesShown.describe('What an operator registered. It wins over what is reported.'),
   reported: capabilitiesShown.nullable().describe('What the controller said of itself when it enrolled.'),
-  hook: z.boolean(),
+  hook: z.boolean().describe('A hook in its init.groovy.d has enrolled it.'),
+  loadHook: z.boolean().describe("The scheduler may load the hook into it, if the fleet's `loadHook` allows that too."),
+  features: z.array(featureShown).describe("The hook's parts, and whether each runs there."),
   pool: z.string().nullable().describe('The pool that started it.'),
   tenants: z
     .array(z.string())

@@ -20,6 +20,7 @@ export type ObservedFields = Partial<
     | 'otherLoad'
     | 'paused'
     | 'plugins'
+    | 'loadedHook'
     | 'disk'
     | 'inventory'
     | 'nodes'
@@ -97,7 +98,7 @@ export class ControllersRepository {
   async updateIfRevision(
     sql: Sql,
     { id, revision }: Pick<Controller, 'id' | 'revision'>,
-    changes: ObservedFields | Pick<Controller, 'proposedUrl'>,
+    changes: ObservedFields | Partial<Pick<Controller, 'proposedUrl' | 'installedHook'>>,
   ): Promise<void> {
     await sql.manager.update(Controller, { id, revision }, changes);
   }

@@ -4,7 +4,7 @@ import { etagOf, etagShown } from '../../gateway/http/precondition';
 import { SIZE_UNITS as UNITS } from '../../platform/text/size-text';
 import type { Space } from '../../platform/util/free-space';
 
-// The fleet's settings for enrolment and disks: how they are given, shown and completed with defaults.
+// The fleet's settings for enrolment, the hook and disks: how they are given, shown and completed with defaults.
 
 const THRESHOLD_RULE = 'must be a size such as "10GB", a share of the disk such as "15%", or 0 for none';
 
@@ -41,6 +41,10 @@ export const fleetSettingsInput = z.strictObject({
     .boolean()
     .optional()
     .describe('A controller that enrols gets no builds until it is approved. Left out, it stays as it is.'),
+  loadHook: z
+    .boolean()
+    .optional()
+    .describe('False forbids loading the hook into any controller. Left out, it stays as it is.'),
   cleanBelow: threshold.default('10GB').describe('With less free, the least recently used workspaces are removed.'),
   stopBelow: threshold.default('2GB').describe('With less free, a controller gets no builds.'),
   keepWorkspaces: durationOr('never')
@@ -61,6 +65,7 @@ export const fleetSettingsInput = z.strictObject({
 const age = z.union([z.number(), z.literal('never')]);
 const fleetSettings = z.object({
   requireApproval: z.boolean(),
+  loadHook: z.boolean(),
   cleanBelow: z.string(),
   stopBelow: z.string(),
   keepWorkspaces: age,
@@ -79,6 +84,7 @@ export function fleetSettingsAfter(input: FleetSettingsInput, before?: FleetSett
   const isDefault = !input.keepExecutionsStated && keepExecutions === KEEP_EXECUTIONS_SECONDS;
   return {
     requireApproval: input.requireApproval ?? before?.requireApproval ?? false,
+    loadHook: input.loadHook ?? before?.loadHook ?? true,
     cleanBelow,
     stopBelow,
     keepWorkspaces,

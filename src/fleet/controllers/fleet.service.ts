@@ -66,7 +66,7 @@ export class FleetService implements OnApplicationShutdown {
 
   /** In the order of their names. */
   async readAll(): Promise<Controller[]> {
-    const [controllers, backoffs, { stopBelow }, sharing, awaited] = await Promise.all([
+    const [controllers, backoffs, { stopBelow, loadHook }, sharing, awaited] = await Promise.all([
       this.controllers.allByName(),
       this.backoffs.all(),
       this.settings(),
@@ -78,6 +78,7 @@ export class FleetService implements OnApplicationShutdown {
       controller.backoffs = backoffsOf.get(controller.id) ?? [];
       controller.awaitsMaintenance = awaited.has(controller.id);
       controller.sharing = sharing;
+      controller.fleetLoadsHook = loadHook;
       controller.diskFull = diskShortfall(controller.disk, stopBelow) > 0;
     }
     return controllers;

@@ -21,6 +21,8 @@ import type { ControllerBody } from '../controllers/controllers.dto';
 import { ControllersRepository, type ObservedFields } from '../controllers/controllers.repository';
 import { FleetService } from '../controllers/fleet.service';
 import { WorkspacesRepository } from '../controllers/workspaces.repository';
+import { HookLoader } from '../hook/hook-loader';
+import type { InstalledHook } from '../hook/hook-reports';
 import { probeController, type ProbeResult } from './probe-controller';
 
 const NO_CAPABILITIES = { labels: [], languages: [], tools: {} };
@@ -37,6 +39,7 @@ export type RegistrationChanges = Partial<
     | 'tenants'
     | 'enrolled'
     | 'hookKey'
+    | 'loadHook'
     | 'approved'
     | 'executors'
     | 'proposedUrl'
@@ -67,6 +70,7 @@ export class ControllerRegistry {
     private readonly controllers: ControllersRepository,
     private readonly backoffs: BackoffsRepository,
     private readonly workspaces: WorkspacesRepository,
+    private readonly hook: HookLoader,
     private readonly events: EventCenter,
     private readonly secrets: Secrets,
     private readonly clock: Clock,
@@ -80,8 +84,8 @@ export class ControllerRegistry {
     checkNotDuplicate(await this.fleet.readAll(), jobNameKey(name), given.url, probed);
     const { secret, ...access } = given;
     const before = old && { ...old, capabilities: old.stated, apiToken: this.secrets.decrypt(old.secret) };
-    const { capabilities, tenants = old?.tenants } = body;
-    return planOf(before, { ...access, apiToken: secret, capabilities, tenants }, { apiToken: hide });
+    const { capabilities, tenants = old?.tenants, loadHook = old?.loadHook } = body;
+    return planOf(before, { ...access, apiToken: secret, capabilities, tenants, loadHook }, { apiToken: hide });
   }
 
   /** An operator's registration. */
@@ -98,6 +102,7 @@ export class ControllerRegistry {
         access,
         stated: body.capabilities,
         tenants: body.tenants,
+        loadHook: body.loadHook ?? old?.loadHook ?? true,
         fresh: true,
         proposedUrl: null,
         ...((body.apiToken ?? body.password) && { enrolled: false }),
@@ -131,7 +136,16 @@ export class ControllerRegistry {
       };
       if (old) return this.update(tx, old, given, probed, fresh === true || this.isOtherAccess(old, access));
       const { approved = true } = changes;
-      const first = { name, nameKey, revision: 1, enrolled: false, approved, drained: !approved, executors: 0 };
+      const first = {
+        name,
+        nameKey,
+        revision: 1,
+        enrolled: false,
+        loadHook: true,
+        approved,
+        drained: !approved,
+        executors: 0,
+      };
       const row = { ...first, ...given, ...this.observedByProbe(probed), createdAt: this.clock.now() };
       return this.controllers.insert(tx, row);
     });
@@ -143,6 +157,11 @@ export class ControllerRegistry {
   async proposeUrl({ id, revision, proposedUrl }: Controller, url: string): Promise<void> {
     if (url === proposedUrl) return;
     await this.controllers.updateIfRevision(this.database, { id, revision }, { proposedUrl: url });
+    this.fleet.announceChange(id);
+  }
+
+  async recordInstalledHook({ id, revision }: Controller, installedHook: InstalledHook): Promise<void> {
+    await this.controllers.updateIfRevision(this.database, { id, revision }, { installedHook });
     this.fleet.announceChange(id);
   }
 
@@ -162,7 +181,8 @@ export class ControllerRegistry {
     });
   }
 
-  async remove({ id, name }: Controller): Promise<void> {
+  async remove(controller: Controller): Promise<void> {
+    const { id, name } = controller;
     await this.controllers.delete(id).catch((error: unknown) => {
       if (!isReferenced(error)) throw error;
       throw new Problem(
@@ -172,6 +192,7 @@ export class ControllerRegistry {
       );
     });
     this.fleet.announceChange(id);
+    await this.hook.unloadFromRemoved(controller);
   }
 
   /** A controller that named only this tenant then serves none. */

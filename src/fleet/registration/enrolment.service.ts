@@ -66,6 +66,8 @@ export class EnrolmentService {
     if (known && !hasKey && !sameJenkins && known.url !== url) throw nameTaken(name, 'at another address');
     if (known && tenants !== undefined && String(tenants) !== String(known.tenants))
       throw Problem.field('tenants', "can't be changed with an enrolment token; leave it out", 403, 'forbidden');
+    if (body.loadHook !== undefined && body.loadHook !== (known?.loadHook ?? true))
+      throw Problem.field('loadHook', "can't be changed with an enrolment token; leave it out", 403, 'forbidden');
 
     const elsewhere = known && known.url !== url;
     // A clone of the controller's JENKINS_HOME has its key too.

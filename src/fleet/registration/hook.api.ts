@@ -13,6 +13,7 @@ import { sha256 } from '../../platform/crypto/digest';
 import { EnrolBody, EnrolledDto, PushBody } from '../controllers/controllers.dto';
 import { whyDrained } from '../controllers/drains.service';
 import { FleetService } from '../controllers/fleet.service';
+import { ControllerRegistry } from './controller-registry';
 import { EnrolmentService } from './enrolment.service';
 import { PodEnrolmentService } from './pod-enrolment.service';
 
@@ -22,6 +23,7 @@ import { PodEnrolmentService } from './pod-enrolment.service';
 export class HookApi {
   constructor(
     private readonly enrolment: EnrolmentService,
+    private readonly controllerRegistry: ControllerRegistry,
     private readonly pods: PodEnrolmentService,
     private readonly enrolmentAdmissions: EnrolmentAdmissions,
     private readonly fleet: FleetService,
@@ -42,10 +44,14 @@ export class HookApi {
     summary: 'For the hook: register its controller',
     answers: EnrolledDto,
   })
-  async enrol(@CurrentCaller() caller: Caller, @Body() { name: wanted, ...body }: EnrolBody): Promise<EnrolledDto> {
+  async enrol(
+    @CurrentCaller() caller: Caller,
+    @Body() { name: wanted, parts, ...body }: EnrolBody,
+  ): Promise<EnrolledDto> {
     const controller = await this.fleet.readByName(
       await (caller.pod ? this.pods.enrol(caller, caller.pod, body) : this.enrolment.enrol(caller, wanted, body)),
     );
+    await this.controllerRegistry.recordInstalledHook(controller, { session: body.session, parts });
     const { name, drained, problem, url, proposedUrl } = controller;
     if (drained) return { name, note: `It ${whyDrained(controller)}.` };
     if (proposedUrl) return { name, note: `It is reached at ${url} until an operator approves ${proposedUrl}.` };

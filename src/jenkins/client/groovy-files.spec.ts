@@ -1,10 +1,17 @@
-import { groovyFile, hookScript } from './groovy-files';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { hookScript } from './groovy-files';
+import { HOOK_PARTS } from './hook-parts';
 
 const linesOf = (text: string) => text.split('\n');
 
-it('leaves the hook as it is when nothing is set, and that is ASCII', () => {
-  expect(hookScript({})).toBe(groovyFile('hook'));
-  expect(groovyFile('hook')).toMatch(/^[\n -~]*$/);
+it('makes a hook of ASCII, which Jenkins reads alike in any charset', () => {
+  expect(hookScript({})).toMatch(/^[\n -~]*$/);
+});
+
+it('lists every part', () => {
+  const files = readdirSync(join(__dirname, '../../../groovy/hook/parts'));
+  expect(HOOK_PARTS.map(({ name }) => `${name}.groovy`).sort()).toEqual(files.sort());
 });
 
 it('writes plain values as they are, each on its own line', () => {
@@ -30,7 +37,7 @@ it.each([
   'two\nlines',
   'a last line\n',
 ])('carries %j so that only Java decodes it', (name) => {
-  const plain = linesOf(groovyFile('hook'));
+  const plain = linesOf(hookScript({}));
   const changed = linesOf(hookScript({ JSCHED_CONTROLLER_NAME: name })).filter((line, index) => line !== plain[index]);
   expect(changed).toHaveLength(1);
   const [, encoded] = /^ {2}JSCHED_CONTROLLER_NAME: Jsched\.decode\('([\w%.!~*()-]+)'\),$/.exec(changed[0]);

@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { digest } from '../../platform/crypto/digest';
+import { HOOK_PARTS, type HookPart } from './hook-parts';
 
 /* Loads the Groovy files in `groovy/`: the hook, and the scripts for the script console. */
 
@@ -22,9 +24,48 @@ export interface HookSettings {
 const literal = (text: string) =>
   /^[\w .:/@+=-]*$/.test(text) ? `'${text}'` : `Jsched.decode('${encodeURIComponent(text).replaceAll("'", '%27')}')`;
 
+const sourcesOf = (parts: readonly HookPart[]): Record<string, string> =>
+  Object.fromEntries(parts.map(({ name }) => [name, groovyFile(`hook/parts/${name}`)]));
+
+/** A part as a Groovy text, which an administrator can still read. */
+const quotedSource = (source: string) => `'''${source.replaceAll('\\', '\\\\').replaceAll("'''", "\\'\\'\\'")}'''`;
+
 /** The hook with its settings filled in, for `init.groovy.d`. */
-export const hookScript = (settings: HookSettings): string =>
-  groovyFile('hook').replace(
-    /^( {2}(JSCHED_\w+): )''/gm,
-    (_, start: string, name: keyof HookSettings) => `${start}${literal(settings[name] ?? '')}`,
-  );
+export function hookScript(settings: HookSettings): string {
+  const parts = Object.entries(sourcesOf(HOOK_PARTS)).map(([name, text]) => `parts['${name}'] = ${quotedSource(text)}`);
+  const install = groovyFile('hook/install')
+    .replace('def parts = [:]', (start) => [start, ...parts].join('\n\n'))
+    .replace(
+      /^( {2}(JSCHED_\w+): )''/gm,
+      (_, start: string, name: keyof HookSettings) => `${start}${literal(settings[name] ?? '')}`,
+    );
+  return `${install}\n${groovyFile('hook/loader')}`;
+}
+
+/** The parts that the scheduler loads, by name, and a version that changes with any of their code. */
+export function loadableHook(): { version: string; sources: Record<string, string> } {
+  const sources = sourcesOf(HOOK_PARTS.filter(({ installedOnly }) => !installedOnly));
+  return { version: digest(groovyFile('hook/loader'), sources), sources };
+}
+
+const ANSWER = 'jsched-answer:';
+/** Java limits the length of one string in a class. */
+const PIECE = /.{1,60000}/g;
+
+/** The files as one script for the console. The input travels as base64, so that no name in it can become code. */
+export function consoleScript(files: string[], input: object): string {
+  const pieces = Buffer.from(JSON.stringify(input)).toString('base64').match(PIECE) ?? [];
+  return [
+    `// Jenkins Scheduler: ${files.at(-1)}`,
+    `input = new groovy.json.JsonSlurperClassic().parseText(new String(['${pieces.join("', '")}'].join().decodeBase64(), 'UTF-8'))`,
+    `void answer(value) { println('${ANSWER}' + groovy.json.JsonOutput.toJson(value)) }`,
+    ...files.map(groovyFile),
+  ].join('\n');
+}
+
+/** The JSON that a `consoleScript` has printed, unless it failed. */
+export const answerIn = (printed: string): string | undefined =>
+  printed
+    .split('\n')
+    .find((line) => line.startsWith(ANSWER))
+    ?.slice(ANSWER.length);

@@ -33,6 +33,8 @@ export interface JenkinsRequest {
   multipart?: FormData;
   accept?: string;
   timeoutMs?: number;
+  /** A POST that is as safe to abort or repeat as a read. */
+  repeatable?: boolean;
   /** Statuses besides 2xx that the caller deals with. */
   expect?: number[];
 }
@@ -193,7 +195,10 @@ export class JenkinsHttp {
   }
 
   private sendWithTimeout(path: string, request: JenkinsRequest): Promise<JenkinsResponse> {
-    const options = { isRead: request.method !== 'POST', timeoutMs: request.timeoutMs ?? DEFAULT_TIMEOUT_MS };
+    const options = {
+      isRead: request.method !== 'POST' || request.repeatable === true,
+      timeoutMs: request.timeoutMs ?? DEFAULT_TIMEOUT_MS,
+    };
     return this.pendingRequests
       .run((signal) => this.dispatch(path, request, signal), options)
       .catch((error: unknown) => Promise.reject(unanswered(error)));

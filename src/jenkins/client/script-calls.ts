@@ -2,14 +2,13 @@ import type { Space } from '../../platform/util/free-space';
 import { JenkinsError } from '../jenkins-error';
 import type { ToolInstallation } from '../job-xml/facts/job-uses';
 import type { ExecutionRef } from '../syntax/job-name';
-import { groovyFile } from './groovy-files';
+import { answerIn, consoleScript, loadableHook } from './groovy-files';
 import { type JenkinsHttp, responseText } from './jenkins-http';
 
 const TIMEOUT_MS = 60_000;
 const BUDGET_MS = 15_000;
-const ANSWER = 'jsched-answer:';
-/** Java limits the length of one string in a class. */
-const PIECE = /.{1,60000}/g;
+const LOAD_TIMEOUT_MS = 20_000;
+const UNLOAD_TIMEOUT_MS = 10_000;
 
 export interface ControllerInventory {
   /** Credential ids, by the folder that defines them. The controller's global ones are under "". */
@@ -94,19 +93,22 @@ export class ScriptCalls {
     await this.run(['encrypt-parameters'], { ...ref, names });
   }
 
-  /** The input travels as base64, so that no name in it can become code. A script that fails still gets a 200. */
-  private async run<T>(files: string[], input: object, timeoutMs = TIMEOUT_MS): Promise<T> {
-    const pieces = Buffer.from(JSON.stringify(input)).toString('base64').match(PIECE) ?? [];
-    const script = [
-      `// Jenkins Scheduler: ${files.at(-1)}`,
-      `input = new groovy.json.JsonSlurperClassic().parseText(new String(['${pieces.join("', '")}'].join().decodeBase64(), 'UTF-8'))`,
-      `void answer(value) { println('${ANSWER}' + groovy.json.JsonOutput.toJson(value)) }`,
-      ...files.map(groovyFile),
-    ].join('\n');
-    const call = { method: 'POST', pool: 'downloads', timeoutMs } as const;
+  /** Answers with the Jenkins session and its parts' reports. A process that has this version already keeps it. */
+  loadHook(installationId: string): Promise<unknown> {
+    return this.run(['hook/loader', 'load-hook'], { installationId, ...loadableHook() }, LOAD_TIMEOUT_MS, true);
+  }
+
+  async unloadHook(installationId: string): Promise<void> {
+    await this.run(['hook/loader', 'unload-hook'], { installationId }, UNLOAD_TIMEOUT_MS, true);
+  }
+
+  /** A script that fails still gets a 200. */
+  private async run<T>(files: string[], input: object, timeoutMs = TIMEOUT_MS, repeatable = false): Promise<T> {
+    const call = { method: 'POST', pool: 'downloads', timeoutMs, repeatable } as const;
+    const script = consoleScript(files, input);
     const text = await responseText(await this.http.send('/scriptText', { ...call, form: [['script', script]] }));
-    const line = text.split('\n').find((each) => each.startsWith(ANSWER));
-    if (!line) throw new JenkinsError('garbled', `a failed script: ${text.trim().split('\n')[0]?.slice(0, 300)}`);
-    return JSON.parse(line.slice(ANSWER.length)) as T;
+    const answer = answerIn(text);
+    if (!answer) throw new JenkinsError('garbled', `a failed script: ${text.trim().split('\n')[0]?.slice(0, 300)}`);
+    return JSON.parse(answer) as T;
   }
 }

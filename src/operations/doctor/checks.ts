@@ -4,6 +4,7 @@ import { clocks } from './checks/clocks';
 import { controllers } from './checks/controllers';
 import { database } from './checks/database';
 import { grants } from './checks/grants';
+import { hook } from './checks/hook';
 import { key } from './checks/key';
 import { loops } from './checks/loops';
 import { machine } from './checks/machine';
@@ -29,6 +30,7 @@ export const DOCTOR_CHECKS: DoctorCheck[] = [
   redis,
   clocks,
   controllers,
+  hook,
   trust,
   artifacts,
   pools,

@@ -19,7 +19,7 @@ export const MAINTENANCE_PERMISSIONS: Record<string, string> = {
   'Overall/Manage': 'it cannot be restarted',
   'Overall/Administer':
     'input steps whose submitter: does not list this user cannot be answered, plugins cannot be installed, ' +
-    'its disk is not cleaned, and credentials and tools are not checked',
+    'the hook is not loaded, its disk is not cleaned, and credentials and tools are not checked',
   'Agent/Connect': 'its free space is unknown',
 };
 

@@ -82,7 +82,7 @@ function comparison({ capabilities, stated }: ControllerDto, reported: Capabilit
 }
 
 export function controllerText(controller: ControllerDto): string[] {
-  const { capabilities, reported, keptOut, plugins, disk } = controller;
+  const { capabilities, reported, keptOut, plugins, disk, features } = controller;
   const fields = fieldsText({
     Controller: controller.name,
     State: stateOf(controller),
@@ -99,6 +99,7 @@ export function controllerText(controller: ControllerDto): string[] {
     'Private CA': controller.caCertificate && true,
     Jenkins: controller.version,
     Hook: controller.hook,
+    Features: features.filter(({ state }) => state === 'present').map(({ name }) => name),
     Pool: controller.pool,
     Slots: controller.slots,
     Builds: controller.builds,
@@ -112,7 +113,14 @@ export function controllerText(controller: ControllerDto): string[] {
     Warnings: controller.warnings,
     Registered: localTime(controller.createdAt),
   });
-  return reported ? [fields, comparison(controller, reported)] : [fields];
+  const lacks = features
+    .filter(({ state }) => state === 'missing')
+    .map(({ name, problem, cure }) => `The feature ${name} is missing, as ${problem}. ${cure}`);
+  return [
+    fields,
+    ...(reported ? [comparison(controller, reported)] : []),
+    ...(lacks.length > 0 ? [lacks.join('\n')] : []),
+  ];
 }
 
 const withNote = (words: string, controller: ControllerDto) =>

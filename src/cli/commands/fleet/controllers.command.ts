@@ -15,7 +15,7 @@ import {
   type ServedTenantsOptions,
   tenantsOf,
 } from '../../flags/capability-flags';
-import { fromEnvironment } from '../../flags/flags';
+import { fromEnvironment, yesOrNo } from '../../flags/flags';
 import { Output } from '../../terminal/output';
 import { ControllerReleaser, RELEASE_FLAGS, type ReleaseFlags } from '../import/controller-releaser';
 import {
@@ -44,6 +44,7 @@ interface RegisterOptions extends CapabilityOptions, ServedTenantsOptions, SaveO
   tokenEnv?: string;
   passwordEnv?: string;
   caFile?: string;
+  loadHook?: boolean;
 }
 
 @Command({
@@ -85,6 +86,7 @@ export class ControllersCommand extends CommandGroup {
       '--token-env <variable>': { about: "the variable that holds the user's API token", parse: fromEnvironment },
       '--password-env <variable>': { about: 'the same for a password, in its place', parse: fromEnvironment },
       '--ca-file <file>': 'the PEM certificate of a private authority',
+      '--load-hook <yes|no>': { about: 'whether the scheduler may load the hook into it', parse: yesOrNo },
       ...CAPABILITY_FLAGS,
       ...SERVED_TENANTS_FLAGS,
       ...SAVE_FLAGS,
@@ -106,6 +108,7 @@ export class ControllersCommand extends CommandGroup {
       caCertificate: flags.caFile && (await readText(flags.caFile)),
       capabilities: capabilitiesOf(flags),
       tenants: tenantsOf(flags),
+      loadHook: flags.loadHook,
     };
     const controller = await this.settingsSaver
       .save<ControllerDto>('controller', name, given, flags)

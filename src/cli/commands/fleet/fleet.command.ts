@@ -9,6 +9,7 @@ import { secondsText } from '../../terminal/text';
 
 const SETTINGS = resettable({
   '--require-approval <yes|no>': { about: 'whether a controller that enrols waits for approval', parse: yesOrNo },
+  '--load-hook <yes|no>': { about: 'whether the scheduler may load the hook into controllers', parse: yesOrNo },
   '--clean-below <size>': 'with less free, the least recently used workspaces go; as 10GB or 15%, or 0 for never',
   '--stop-below <size>': 'with less free, a controller gets no builds',
   '--keep-workspaces <duration|never>': 'a workspace that is idle for longer goes; never, to keep it at any age',
@@ -23,7 +24,7 @@ function ageText(age: FleetSettings['keepWorkspaces']): string | null {
   return age % DAY === 0 ? `${age / DAY}d` : secondsText(age);
 }
 
-@Command({ name: 'fleet', description: 'Show and change the settings for enrolment and disks' })
+@Command({ name: 'fleet', description: 'Show and change the settings for enrolment, the hook and disks' })
 export class FleetCommand extends CommandGroup {
   constructor(
     private readonly api: ApiClient,
@@ -46,8 +47,9 @@ export class FleetCommand extends CommandGroup {
   async save({ dryRun, replace, ...flags }: SaveOptions & Record<string, unknown>): Promise<void> {
     const given = {
       ...flags,
-      // The API keeps `requireApproval` if the request leaves it out, so its default is sent.
+      // The API keeps these two if the request leaves them out, so their defaults are sent.
       ...(flags['requireApproval'] === RESET && { requireApproval: false }),
+      ...(flags['loadHook'] === RESET && { loadHook: true }),
       ...(flags['keepExecutions'] !== undefined && { keepExecutionsStated: true }),
     };
     const settings = await this.settingsSaver.save<FleetSettings>('fleet', '', given, { dryRun, replace });
@@ -66,6 +68,7 @@ export class FleetCommand extends CommandGroup {
   private show(settings: FleetSettings): void {
     this.output.record(settings, {
       'Require approval': settings.requireApproval,
+      'Load the hook': settings.loadHook,
       'Clean below': settings.cleanBelow,
       'Stop below': settings.stopBelow,
       'Keep workspaces': ageText(settings.keepWorkspaces),

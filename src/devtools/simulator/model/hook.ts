@@ -1,11 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
-import { textOf } from '../config/xml';
 import type { HookOptions } from '../options';
 import { USER } from './causes';
-import type { Item } from './item';
 import type { Jenkins } from './jenkins';
-import type { QueueItem } from './queue';
 
 const PAUSE_MS = { first: 500, longest: 15_000 };
 const TIMEOUT_MS = { enrol: 60_000, push: 3000, stopping: 1000 };
@@ -15,7 +12,7 @@ const LANGUAGES = new Map(
 
 type HookEvent = 'started' | 'ended';
 
-/** Plays what `groovy/hook.groovy` does in one Jenkins process. */
+/** Plays what `groovy/hook/parts/enrolment.groovy` does in one Jenkins process. */
 export class Hook {
   private identity?: { name: string; key: string };
   private readonly pendingEvents = new Set<HookEvent>();
@@ -27,17 +24,6 @@ export class Hook {
     private readonly options: HookOptions,
   ) {}
 
-  keepsUnsaved({ causes }: QueueItem): boolean {
-    return causes.some((cause) => cause.kind === 'remote' && cause.note?.startsWith('jsched-'));
-  }
-
-  refusesTimerOf({ config, fullName }: Item): boolean {
-    const stamp = /\[Managed by Jenkins Scheduler [^\]]*? Its name: ([^\]]+)\]/.exec(
-      textOf(config, 'description') ?? '',
-    );
-    return stamp?.[1]?.toLowerCase() === fullName.toLowerCase();
-  }
-
   async enrol(pauseMs = PAUSE_MS.first, lastProblem?: string): Promise<void> {
     const { machine, settings, storage, lifetime } = this.jenkins;
     const { name = hostname(), controllerUrl = machine.url(), tools = {}, log } = this.options;
@@ -46,8 +32,9 @@ export class Hook {
     const languages = Object.keys(tools).flatMap((tool) => LANGUAGES.get(tool) ?? []);
     const access = { url: controllerUrl, username: USER, apiToken: settings.token };
     const has = { executors: settings.executors, capabilities: { labels: settings.labels, languages, tools } };
+    const parts = this.jenkins.hookParts.report();
     try {
-      const answer = await this.post('enrol', { name, key, ...access, ...has }, TIMEOUT_MS.enrol);
+      const answer = await this.post('enrol', { name, key, ...access, ...has, parts }, TIMEOUT_MS.enrol);
       this.identity = { name: answer.name ?? name, key };
       log?.(`registered as ${this.identity.name}. ${answer.note ?? ''}`.trim());
       void this.pushEvents();

@@ -14,6 +14,7 @@ import { Plugins } from '../plugins/plugins';
 import { UpdateCenter } from '../plugins/update-center';
 import { BuiltInNode } from './built-in-node';
 import { Hook } from './hook';
+import { HookParts } from './hook-parts';
 import type { Item } from './item';
 import { ItemTree } from './item-tree';
 import { Queue } from './queue';
@@ -44,6 +45,7 @@ export class Jenkins {
   readonly node: BuiltInNode;
   readonly plugins: Plugins;
   readonly hook?: Hook;
+  readonly hookParts: HookParts;
   readonly updateCenter = new UpdateCenter(this);
   readonly queue = new Queue(this);
   readonly runs = new RunManager(this);
@@ -66,6 +68,7 @@ export class Jenkins {
     this.items = new ItemTree(this.storage);
     this.node = new BuiltInNode(this.settings);
     this.plugins = new Plugins(this.storage, this.settings);
+    this.hookParts = new HookParts(this.settings);
     this.hook = this.settings.hook && new Hook(this, this.settings.hook);
     const key = this.storage.get('secret-key') ?? randomBytes(32).toString('hex');
     this.storage.put('secret-key', key);
@@ -140,7 +143,7 @@ export class Jenkins {
       for (const job of this.items.all()) {
         const timers = job.triggers.filter(({ name }) => name === 'hudson.triggers.TimerTrigger');
         const time = new Date(minute * MINUTE_MS);
-        if (this.hook?.refusesTimerOf(job)) continue;
+        if (this.hookParts.refusesTimerOf(job)) continue;
         if (job.buildable && timers.some((timer) => cronMatches(textOf(timer, 'spec') ?? '', job.fullName, time))) {
           const defaults = job.parameterDefinitions?.map((definition) => valueOf(definition));
           this.queue.schedule(job, defaults, { kind: 'timer' }, 0);

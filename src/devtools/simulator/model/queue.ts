@@ -60,7 +60,7 @@ export class Queue {
     this.cancelSave?.();
     this.cancelSave = undefined;
     const items = [...this.live.values()]
-      .filter((item) => !item.part && !this.jenkins.hook?.keepsUnsaved(item))
+      .filter((item) => !item.part && !this.jenkins.hookParts.keepsUnsaved(item))
       .map(({ id, job, parameters, causes, since, dueAt }) => {
         return { id, jobId: job.record.id, parameters, causes, since, dueAt };
       });

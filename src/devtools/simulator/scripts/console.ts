@@ -9,7 +9,15 @@ const FAILURE =
   'java.lang.UnsupportedOperationException: The simulated Jenkins does not understand this script\n\tat Script1.run(Script1.groovy:1)\n';
 
 type Input = CleanupScope &
-  RemoveInput & { name: string; next: number; job: string; number: number; names: string[]; labels: string[] | null };
+  RemoveInput & {
+    name: string;
+    next: number;
+    job: string;
+    number: number;
+    names: string[];
+    labels: string[] | null;
+    sources: object;
+  };
 
 const SCRIPTS: Record<string, (jenkins: Jenkins, input: Input) => unknown> = {
   survey,
@@ -26,6 +34,11 @@ const SCRIPTS: Record<string, (jenkins: Jenkins, input: Input) => unknown> = {
     queue.maintain();
     return true;
   },
+  'load-hook': ({ hookParts, session }, { installationId, sources }) => ({
+    session,
+    parts: hookParts.load(installationId, Object.keys(sources)),
+  }),
+  'unload-hook': ({ hookParts }, { installationId }) => hookParts.unload(installationId),
   'time-zone': () => 'Etc/UTC',
   'raise-number': ({ items }, { name, next }) => items.named(name)?.raiseBuildNumber(next),
 };

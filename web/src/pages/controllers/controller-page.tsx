@@ -15,6 +15,7 @@ import { Tags, toolTags } from '../../ui/links-and-tags';
 import { BuildList } from '../build/build-list';
 import { ControllerStatus, slotsTaken } from './controller-status';
 import { ApproveNewUrl, DemoSwitch, DrainOrResumeButton, MaintenanceButtons } from './controller-actions';
+import { Features } from './features';
 import { Operations } from './operations';
 import { Plugins } from './plugins';
 import { Slots } from './slots';
@@ -174,6 +175,7 @@ function ControllerView({ controller }: { controller: Controller }) {
       <Panel title={t.latestBuilds} aside={<SeeAll href={to.builds({ controller: name })} />}>
         <BuildList latest={6} filter={{ controller: name }} />
       </Panel>
+      <Features features={controller.features} />
       <div className="columns">
         <Plugins plugins={plugins} />
         {may('operation.list') && <Operations controller={name} />}

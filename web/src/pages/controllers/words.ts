@@ -62,6 +62,13 @@ export const useWords = dictionary({
   alsoHeld: ['Also held by the build above', '同样由上一构建占用'],
   again: ['attempt {number}', '第 {number} 次尝试'],
 
+  features: ['Features', '功能'],
+  featuresHint: ['What the hook does inside this Jenkins.', '钩子在该 Jenkins 内部提供的功能。'],
+  feature: ['Feature', '功能'],
+  featureState: ['State', '状态'],
+  featureDoes: ['What it does', '作用'],
+  featureAbsent: ['Absent, as {problem}. {cure}', '未启用：{problem}。{cure}'],
+
   plugins: ['Plugins', '插件'],
   plugin: ['Plugin', '插件'],
   findPlugin: ['Find a plugin', '查找插件'],
@@ -106,6 +113,13 @@ export const useWords = dictionary({
   cleaned: ['What was found', '清理明细'],
   what: ['What', '内容'],
   size: ['Size', '大小'],
+});
+
+export const useFeatureStates = dictionary({
+  present: ['Present', '已启用'],
+  missing: ['Missing', '缺失'],
+  pending: ['Not loaded yet', '尚未加载'],
+  optional: ['Optional', '可选'],
 });
 
 export const useOperationKinds = dictionary({

@@ -1,0 +1,21 @@
+/** A file in `groovy/hook/parts/`. A controller on which it runs has the feature of that name. */
+export interface HookPart {
+  name: string;
+  /** What it does, as a sentence. */
+  about: string;
+  /** What an operator does if it fails to start, such as installing the plugins that it imports from. */
+  cure?: string;
+  /** Only the hook in `init.groovy.d` has it, and no build needs it. */
+  installedOnly?: true;
+}
+
+/** They start in this order. */
+export const HOOK_PARTS: readonly HookPart[] = [
+  { name: 'enrolment', about: 'Registers the controller, and says at once when builds end.', installedOnly: true },
+  { name: 'leftovers', about: 'Kills the processes that a freestyle build leaves running.' },
+  { name: 'queue-file', about: "Keeps a crash from running the fleet's builds again from queue.xml." },
+  { name: 'timers', about: "Refuses the timers and SCM polls that a Jenkinsfile sets on a job's copy." },
+];
+
+/** By name, null for a part that runs, and otherwise why it doesn't. */
+export type PartReports = Record<string, string | null>;
