@@ -85,7 +85,7 @@ controllers:
     expect(controller.stated).toEqual({ ...NOTHING, tools: { python: [] } });
     expect(controller.capabilities).toEqual({ ...reported, tools: { jdk: ['17'] } });
     expect(await cli.text('fleet save --require-approval yes --keep-workspaces 7d')).toMatch(
-      /^Require approval +yes\nClean below +15%\nStop below +2GB\nKeep workspaces +7d\nKeep executions +at any age\n/,
+      /^Require approval +yes\nLoad the hook +yes\nClean below +15%\nStop below +2GB\nKeep workspaces +7d\nKeep executions +at any age\n/,
     );
   });
 });
