@@ -1,10 +1,12 @@
-import { stepWaitOf } from './step-wait';
+import { type StepWait, stepWaitOf } from './step-wait';
 
 const REF = { job: 'app', number: 1 };
 const BUSY = 'Waiting for next available executor';
 const OLD = 3_600_000;
 
-function kindOf(items: object[], { offline = false, cloudLabels = [], earlier = undefined } = {}) {
+type Around = { offline?: boolean; cloudLabels?: string[]; earlier?: StepWait };
+
+function kindOf(items: object[], { offline = false, cloudLabels = [], earlier }: Around) {
   const queue = items.map((it, id) => ({ id, partOf: REF, why: BUSY, stuck: true, waitedMs: 0, ...it }));
   const controller = { name: 'one', nodes: { builtIn: ['built-in'], agents: [['arm']] }, inventory: { cloudLabels } };
   return stepWaitOf(REF, { controller, observation: { queue, hasOfflineNode: offline } } as never, earlier)?.kind;
