@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { type ControllerNodes, labelsNotOnNode, type NodeSetUp } from '../fleet/controllers/controller-nodes';
 import type { Controller } from '../fleet/controllers/controller.entity';
 import { FleetService } from '../fleet/controllers/fleet.service';
+import { mayLoadHook } from '../fleet/hook/hook-features';
 import type { ControllerObservation } from '../jenkins/client/controller-calls';
 import { groovyFile } from '../jenkins/client/groovy-files';
 import type { JenkinsClient } from '../jenkins/client/jenkins-client';
@@ -19,6 +20,8 @@ import { HealthRecorder } from './health-recorder';
 /** The pause after a set-up that got no answer. One that was refused is tried again with each survey. */
 const UNANSWERED_PAUSE_MS = 2000;
 
+const FORBIDDEN = 'an operator has forbidden loading the hook';
+
 const isRefusal = ({ kind, status }: JenkinsError) => kind === 'garbled' || (kind === 'status' && status < 500);
 
 const problemOf = ({ status, fromJenkins, message }: JenkinsError) =>
@@ -35,6 +38,8 @@ interface KeptNodes {
   labels: NodeLabels;
   setUp: NodeSetUp;
   underWay: boolean;
+  /** The script's extensions may be in the Jenkins process. */
+  mayBeLoaded: boolean;
   /** On the monotonic clock. */
   nextTryAt: number;
 }
@@ -59,12 +64,13 @@ export class NodeKeeper {
   /** Starts the set-up if it is due, and returns what is to be stored of this poll. */
   afterPoll(term: Term, health: ControllerHealth, { session, labels }: ControllerObservation): ControllerNodes {
     const { controller } = health;
-    const key = digest(session, controller.revision, controller.stated.labels, this.script);
+    const key = digest(session, controller.revision, controller.stated.labels, mayLoadHook(controller), this.script);
     const pending = { key, state: 'pending' } as const;
     const kept = this.kept.get(health) ?? {
       labels,
       setUp: controller.nodes?.setUp ?? pending,
       underWay: false,
+      mayBeLoaded: controller.nodes?.setUp.state === 'done',
       nextTryAt: 0,
     };
     this.kept.set(health, kept);
@@ -83,27 +89,37 @@ export class NodeKeeper {
   }
 
   private async setUpAndRecord(term: Term, health: ControllerHealth, kept: KeptNodes): Promise<void> {
+    const { controller } = health;
     const { key } = kept.setUp;
     kept.nextTryAt = performance.now() + UNANSWERED_PAUSE_MS;
-    const client = this.fleet.client(health.controller);
-    const error = await this.runScript(client, health.controller);
-    const usage = error && (await client.controller.nodeUsage().catch(nullIfJenkinsFailed));
-    if (kept.setUp.key !== key || (error && !usage)) return;
-    kept.setUp =
-      error && usage ? { key, state: 'failed', problem: problemOf(error), ...usage } : { key, state: 'done' };
+    const client = this.fleet.client(controller);
+    const error = await this.runScript(client, controller, kept);
+    const problem = mayLoadHook(controller) ? error && problemOf(error) : FORBIDDEN;
+    const usage = problem && (await client.controller.nodeUsage().catch(nullIfJenkinsFailed));
+    if (kept.setUp.key !== key || (problem && !usage)) return;
+    kept.setUp = problem && usage ? { key, state: 'failed', problem, ...usage } : { key, state: 'done' };
     if (!error || isRefusal(error)) kept.nextTryAt = performance.now() + this.settings.env.JSCHED_SURVEY_MS;
     await this.recorder.record(term, health, { nodes: { ...kept.labels, setUp: kept.setUp } });
   }
 
-  /** Labels that the hook reported are the node's own. Added again, they would be reported even after their removal. */
-  private async runScript(client: JenkinsClient, { stated }: Controller): Promise<JenkinsError | null> {
-    const labels = stated.labels.filter((label) => !BUILT_IN_LABELS.includes(label));
+  /** Loads the script's extensions, or removes them where the hook is forbidden. */
+  private async runScript(
+    client: JenkinsClient,
+    controller: Controller,
+    kept: KeptNodes,
+  ): Promise<JenkinsError | null> {
+    const loads = mayLoadHook(controller);
+    if (!loads && !kept.mayBeLoaded) return null;
+    // Labels that the hook reported are the node's own. Added again, they would be reported even after their removal.
+    const labels = controller.stated.labels.filter((label) => !BUILT_IN_LABELS.includes(label));
     try {
-      await client.scripts.setUpNode(this.installation.id, labels);
+      await client.scripts.setUpNode(this.installation.id, loads ? labels : null);
+      kept.mayBeLoaded = loads;
       return null;
     } catch (error) {
-      if (error instanceof JenkinsError) return error;
-      throw error;
+      if (!(error instanceof JenkinsError)) throw error;
+      kept.mayBeLoaded ||= !isRefusal(error);
+      return error;
     }
   }
 }

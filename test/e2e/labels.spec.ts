@@ -9,11 +9,12 @@ import {
   statedLabelsReachTheNode,
   stepWithoutNodeEndsItsBuild,
 } from '../stories/labels';
-import { startJenkins } from '../support/api';
-import { byHand } from '../support/by-hand';
+import { accessTo, bodyOf, startJenkins } from '../support/api';
+import { byHand, readOn } from '../support/by-hand';
 import { AT_ONCE, freestyle, parameters, pipeline } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { connectTo } from '../support/stores';
+import { until } from '../support/until';
 
 describe('labels', () => {
   it('are added to the built-in node, count as requirements, and end a build that waits for one in vain', async () => {
@@ -41,6 +42,22 @@ describe('labels', () => {
 
     jenkins.configure({ deny: [] });
     expect(await api.ended(build)).toMatchObject({ status: 'succeeded' });
+  });
+
+  it('leave the node when loading the hook is forbidden, and when the controller is removed', async () => {
+    const api = await startScheduler();
+    const jenkins = await startJenkins();
+    const hasLabel = (expected: boolean) =>
+      until(async () => (await readOn(jenkins, '/api/json?tree=assignedLabels[name]')).includes('docker') === expected);
+    for (const loadHook of [true, false, true]) {
+      bodyOf(
+        await api.put('/controllers/one', { ...accessTo(jenkins), capabilities: { labels: ['docker'] }, loadHook }),
+      );
+      await hasLabel(loadHook);
+      await api.controllerIs('one', { warnings: loadHook ? [] : expect.arrayContaining([has('forbidden')]) });
+    }
+    await api.delete('/controllers/one').expect(204);
+    await hasLabel(false);
   });
 
   it('are read from the versions that an earlier release saved', async () => {

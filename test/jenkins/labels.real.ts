@@ -86,6 +86,11 @@ describe('on a real Jenkins', () => {
     await api.reaches(build, { waiting: { reason: 'blocked', message: has('already in progress') } });
     await byHand(jenkins, '/job/serial/2/stop');
     expect(await api.ended(build)).toMatchObject({ status: 'succeeded', attempts: [{ number: 1 }] });
+
+    await api.delete('/controllers/one').expect(204);
+    expect(await jenkins.script(`print([Jenkins.get().assignedLabels*.name.sort(), ${ours}])`)).toBe(
+      '[[built-in, own], [0, 0]]',
+    );
   });
 
   it('agents and clouds run the steps that ask for their labels, and no others', async () => {

@@ -88,7 +88,9 @@ export class HookLoader {
     const mayHaveIt = controller.loadedHook || (controller.approved && mayLoadHook(controller));
     if (!mayHaveIt || controller.state === 'down' || this.standby.active) return;
     try {
-      await this.fleet.client(controller).scripts.unloadHook(this.installation.id);
+      const { scripts } = this.fleet.client(controller);
+      await scripts.unloadHook(this.installation.id);
+      await scripts.setUpNode(this.installation.id, null);
     } catch (error) {
       if (!(error instanceof JenkinsError)) throw error;
       const about = { controller: controller.name, cause: error.message };
