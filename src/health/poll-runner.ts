@@ -3,7 +3,9 @@ import { BackoffsService } from '../fleet/controllers/backoffs.service';
 import type { ObservedFields } from '../fleet/controllers/controllers.repository';
 import { FleetService } from '../fleet/controllers/fleet.service';
 import { HookLoader } from '../fleet/hook/hook-loader';
+import { isSameProcess, type JenkinsProcess } from '../jenkins/client/identity-calls';
 import type { JenkinsClient } from '../jenkins/client/jenkins-client';
+import { whyUnsupported } from '../jenkins/client/jenkins-version';
 import { JenkinsError } from '../jenkins/jenkins-error';
 import { Settings } from '../platform/config/settings';
 import type { Term } from '../platform/leadership/term';
@@ -47,7 +49,10 @@ export class PollRunner {
     if (performance.now() - answer.askedAt < QUICK_POLL_MS) client.pendingRequests.repeatOverdueReads();
     const { session, version, executors, offline } = answer.observation;
     const { id } = health.controller;
-    const duplicate = (await this.fleet.all()).find((other) => other.session === session && other.id !== id);
+    const unsupported = whyUnsupported(version);
+    if (unsupported) return record({ state: 'down', session: null, version, problem: `it is ${unsupported}` });
+    const identity = await client.identity.of(session, health.controller);
+    const duplicate = (await this.fleet.all()).find((it) => it.id !== id && isSameProcess(it, { session, identity }));
     const isNewSession = session !== health.controller.session;
     if (duplicate && (isNewSession || duplicate.id < id)) {
       const problem = `it is the Jenkins that is registered as "${duplicate.name}"`;
@@ -66,9 +71,10 @@ export class PollRunner {
       : ((offline && `offline: ${offline}`) ?? (health.quietingDown ? 'in quiet-down' : null));
     const nodes = this.nodeKeeper.afterPoll(term, health, answer.observation);
     await record({ version, executors, otherLoad, paused, nodes });
+    if (!isNewSession && identity !== health.controller.identity) await record({ identity });
     if (health.controller.state === 'up' || health.admitting || health.controller.gone) return;
     health.admitting = true;
-    await this.admit(term, health, session, reconciled).finally(() => (health.admitting = false));
+    await this.admit(term, health, { session, identity }, reconciled).finally(() => (health.admitting = false));
   }
 
   /** These cost a request each, so they are read less often than the controller is polled. */
@@ -100,7 +106,7 @@ export class PollRunner {
   private async admit(
     term: Term,
     health: ControllerHealth,
-    session: string,
+    { session, identity }: JenkinsProcess & { session: string },
     reconciled: Promise<unknown>,
   ): Promise<void> {
     await Promise.all([reconciled, this.admissionCheck.beforeAdmitting(term, health.controller)]);
@@ -121,7 +127,7 @@ export class PollRunner {
     const outages = health.outageTimes.length;
     if ((state === 'down' || restarted) && outages >= OUTAGES_FOR_BACKOFF)
       await this.backoffs.backOffAllJobs(term, id, `it went down ${outages} times in a short while`);
-    const up = { state: 'up', session, problem: null, downSince: null, rerunsSuspended: false } as const;
+    const up = { state: 'up', session, identity, problem: null, downSince: null, rerunsSuspended: false } as const;
     await this.recorder.record(term, health, up, () => !health.poller.silence);
   }
 }

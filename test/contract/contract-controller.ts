@@ -4,6 +4,7 @@ import https from 'node:https';
 import { setTimeout } from 'node:timers/promises';
 import { SimulatedJenkins, type SimulatorOptions } from '../../src/devtools/simulator';
 import { ManualClock } from './manual-clock';
+import { simulated } from './simulated-version';
 
 const { JENKINS_URL, JENKINS_USER, JENKINS_TOKEN } = process.env;
 
@@ -44,7 +45,7 @@ export class ContractController {
 
   static async simulate(options: SimulatorOptions = {}) {
     const clock = new ManualClock();
-    const jenkins = await SimulatedJenkins.start({ password: PASSWORD, clock, ...options });
+    const jenkins = await SimulatedJenkins.start({ password: PASSWORD, clock, ...simulated, ...options });
     return new ContractController(new URL(jenkins.url).origin, 'admin', jenkins.token, '', { jenkins, clock });
   }
 
@@ -89,6 +90,11 @@ export class ContractController {
   async json(path: string, tree: string) {
     const { status, text } = await this.send('GET', `${path}/api/json?tree=${tree}`);
     return status === 200 ? JSON.parse(text) : undefined;
+  }
+
+  async version() {
+    if (!this.real) return simulated.version;
+    return String((await this.send('GET', '/api/json?tree=mode')).headers['x-jenkins']);
   }
 
   async log(build: string) {
@@ -157,6 +163,8 @@ export class ContractController {
     for (const { name } of jobs.filter((job) => job.name.startsWith(this.prefix))) {
       await this.send('POST', `/job/${encodeURIComponent(name)}/doDelete`);
     }
+    // On an older Jenkins, a Pipeline that was killed keeps its executor.
+    for (const executor of [0, 1]) await this.send('POST', `/computer/(built-in)/executors/${executor}/stop`);
     await this.send('POST', '/cancelQuietDown');
     const node = await this.json('/computer/(built-in)', 'temporarilyOffline');
     if (node.temporarilyOffline) await this.send('POST', '/computer/(built-in)/toggleOffline');

@@ -7,6 +7,7 @@ const VARYING_TEXT: [RegExp, string][] = [
   [/(\/[\w.-]+)+(?=\/workspace\/)/g, '{{JENKINS_HOME}}'],
   [/(\/[\w.-]+)+\/jenkins\d+\.sh/g, '{{TMP}}/jenkins{{N}}.sh'],
   [/\{AQAAA[\w+/=]+\}/g, '{{ENCRYPTED}}'],
+  [/^<\?xml version='1.1' encoding='UTF-8'\?>/g, '<?xml version="1.1" encoding="UTF-8"?>'],
   [/( plugin="[\w-]+)@[^"]+/g, '$1'],
   [new RegExp(`(^|ha:)([\\w+/=]{100,}|\\{\\{BASE64\\*\\d+\\}\\})(?=${ESCAPE}\\[0m)`, 'g'), '$1{{NOTE}}'],
   [/(\t(at|\.\.\.) .*\n)+/g, '\tat {{STACK}}\n'],

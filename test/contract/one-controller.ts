@@ -9,6 +9,7 @@ import { onCleanup, temporaryFolder } from '../support/cleanup';
 import { git, typedParameters } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
+import { simulated } from './simulated-version';
 
 const { JENKINS_URL, JENKINS_USER = 'admin', JENKINS_TOKEN } = process.env;
 
@@ -20,7 +21,11 @@ export async function controller(
   const jenkins =
     real && JENKINS_URL
       ? { url: JENKINS_URL, user: JENKINS_USER, token: JENKINS_TOKEN }
-      : await startJenkins({ speed: 5, ...options }).then(({ url, token }) => ({ url, token, user: 'admin' }));
+      : await startJenkins({ speed: 5, ...simulated, ...options }).then(({ url, token }) => ({
+          url,
+          token,
+          user: 'admin',
+        }));
   const api = await startScheduler(environment);
   const access = { ...accessTo(jenkins), username: jenkins.user };
   bodyOf(await api.put('/controllers/one', { ...access, apiToken: options.password ?? jenkins.token }));

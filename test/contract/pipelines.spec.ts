@@ -1,3 +1,4 @@
+import { traitsOf } from '../../src/devtools/simulator/versions';
 import { parameters, pipeline } from '../support/job-xml';
 import { ContractController, FORM, REAL } from './contract-controller';
 
@@ -58,11 +59,12 @@ test('a written file can be archived', async () => {
   expect((await jenkins.send('GET', `${run}/artifact/out/a.txt`)).text).toBe('größe given');
 });
 
-test('each [Pipeline] line has a console note before it', async () => {
+test('each [Pipeline] line has a console note before it, which older versions leave out', async () => {
   const run = await start("echo 'hi'");
   await jenkins.finished(run);
   const { text } = await jenkins.send('GET', `${run}/logText/progressiveText`);
-  expect(text).toContain('\u001b[0m[Pipeline] echo\r\nhi\r\n');
+  const noteEnd = traitsOf(await jenkins.version()).countsUnsentLog ? '\u001b[0m' : '\n';
+  expect(text).toContain(noteEnd + '[Pipeline] echo\r\nhi\r\n');
 });
 
 test('a stopped run says who stopped it', async () => {

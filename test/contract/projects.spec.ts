@@ -1,3 +1,4 @@
+import { traitsOf } from '../../src/devtools/simulator/versions';
 import { freestyle, parameters, shell } from '../support/job-xml';
 import { ContractController, REAL } from './contract-controller';
 
@@ -76,8 +77,12 @@ test('consoleText keeps an invalid byte, and both forms of progressiveText repla
   expect(await holds('logText/progressiveText', Buffer.from('\ufffd'), MULTIPART)).toBe(true);
 });
 
-test('a negative start gives the last whole lines of a multipart log', async () => {
+test('a negative start gives the last whole lines of a multipart log, where Jenkins has that form', async () => {
   const { run } = await build(freestyle('echo some words'));
+  const { headers } = await jenkins.send('GET', `${run}/logText/progressiveText`, MULTIPART);
+  const { hasMultipartLog } = traitsOf(await jenkins.version());
+  expect(headers['content-type'].startsWith('multipart/')).toBe(hasMultipartLog);
+  if (!hasMultipartLog) return;
   const { text } = await jenkins.send('GET', `${run}/logText/progressiveText?start=-22`, MULTIPART);
   expect(text).toContain('\r\n\r\nFinished: SUCCESS\n');
   expect(text).toContain('"startFromNewLine":true');

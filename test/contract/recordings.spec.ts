@@ -1,9 +1,12 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { SimulatorOptions } from '../../src/devtools/simulator';
+import { isDeepStrictEqual } from 'node:util';
+import { NEWEST_VERSION, type SimulatorOptions } from '../../src/devtools/simulator';
 import { UPDATE_SITE } from '../../src/devtools/simulator/plugins/update-center';
 import { ContractController, REAL } from './contract-controller';
-import { loadRecording, Replay } from './replay';
+import { loadDifferences, saveDifferences } from './differences';
+import { loadRecording, type RecordedResponse, Replay } from './replay';
+import { simulated } from './simulated-version';
 
 interface Scenario {
   options?: SimulatorOptions;
@@ -13,6 +16,8 @@ interface Scenario {
   leftOut?: Record<string, number[]>;
   /** Steps that depend on how a real Jenkins was set up. */
   leftOutOnReal?: Record<string, number[]>;
+  /** Steps in which an older version differs in a way that the simulator doesn't play. */
+  leftOutOnOlder?: Record<string, number[]>;
   /** What the simulator says in place of pieces of the recording's JSON. */
   standIns?: Record<string, string>;
 }
@@ -24,22 +29,34 @@ const RESTART = 'a restart';
 const CONSOLE = "the script console knows only the scheduler's scripts";
 
 const SCENARIOS: Record<string, Scenario> = {
-  auth: { leftOutOnReal: { 'the password is not known': steps(13, 29) } },
+  auth: {
+    leftOutOnOlder: { 'the page has another title': [5], 'it needs the password, and was not recorded': [21] },
+    leftOutOnReal: { 'the password is not known': steps(13, 29) },
+  },
   'build-abort': { leftOut: { 'a shell does not trap signals': steps(19, 28) } },
   'clean-restart': { needs: RESTART, leftOut: { 'the log holds a stack trace of the dying JVM': [16] } },
+  console: {
+    leftOutOnOlder: { 'the build ended while these were recorded, so their offsets are others': [8, 10, 19] },
+  },
   'context-path': { needs: 'a context path', options: { contextPath: '/jenkins' } },
   'crash-loses-queue': { needs: RESTART, leftOut: { [CONSOLE]: [27] } },
   'crash-runs-build-twice': { needs: RESTART },
+  'delete-while-building': { leftOutOnOlder: { 'a running build can be deleted': [5, 6] } },
   'identity-and-polls': {
+    leftOutOnOlder: { 'a range past the end is an error': [18] },
     leftOut: { 'the description says "simulated"': [0], 'the monitors have data from the start': [3] },
   },
   'job-names': { leftOutOnReal: { 'the prefix makes the longest name too long': [27, 29] } },
   'missing-plugin': { needs: 'no plugin but Folders', options: FOLDERS_ONLY },
   'next-build-number': { leftOut: { [CONSOLE]: steps(12, 16) } },
   'node-offline': { leftOut: { [CONSOLE]: steps(15, 21) } },
+  'parameters-large': { leftOutOnOlder: { 'Java and Jetty word these otherwise': [12, 16, 18] } },
   'pipeline-clean-restart': { needs: RESTART, leftOut: { 'the script is not unwound at shutdown': [11] } },
   'pipeline-crash-resume': { needs: RESTART, leftOut: { 'a resumed run has its executors back at once': [16] } },
-  'pipeline-stop-term-kill': { leftOutOnReal: { 'a periodic sweep frees the executor of a killed run': [28, 41] } },
+  'pipeline-stop-term-kill': {
+    leftOutOnOlder: { 'the log also has the exit code': [6, 14, 31] },
+    leftOutOnReal: { 'a periodic sweep frees the executor of a killed run': [28, 41] },
+  },
   'pipeline-workspace': { leftOut: { [CONSOLE]: [20] } },
   'plugin-install': {
     needs: 'an update site, and no plugins',
@@ -69,23 +86,35 @@ const SCENARIOS: Record<string, Scenario> = {
 
 const names = readdirSync(join(__dirname, 'recordings'))
   .filter((file) => file.endsWith('.json'))
-  .map((file) => file.replace('.json', ''));
+  .map((file) => file.replace('.json', ''))
+  .filter((name) => simulated.version === NEWEST_VERSION || name in loadDifferences(simulated.version));
 
 test.each(names)(
   '%s is answered as recorded',
   async (name) => {
-    const { options, needs, leftOut, leftOutOnReal, standIns = {} } = SCENARIOS[name] ?? {};
+    const { options, needs, leftOut, leftOutOnReal, leftOutOnOlder, standIns = {} } = SCENARIOS[name] ?? {};
     const controller = await (needs ? ContractController.simulate(options) : ContractController.open(options));
-    const omitted = Object.values({ ...leftOut, ...(controller.real && leftOutOnReal) }).flat();
+    const version = await controller.version();
+    const isOlder = version !== NEWEST_VERSION;
+    const isRecording = isOlder && controller.real && Boolean(process.env.JENKINS_RECORD);
+    const omitted = Object.values({
+      ...leftOut,
+      ...(controller.real ? leftOutOnReal : isOlder && leftOutOnOlder),
+    }).flat();
     const recording = Object.entries(standIns).reduce(
       (json, [piece, standIn]) => json.replaceAll(piece, standIn),
       JSON.stringify(loadRecording(name)),
     );
-    const replay = new Replay(controller, options?.contextPath);
+    const script = JSON.parse(recording);
+    const differences: Record<number, RecordedResponse> = (!isRecording && loadDifferences(version)?.[name]) || {};
+    for (const [index, response] of Object.entries(differences)) script[index].response = response;
+    const replay = new Replay(controller, options?.contextPath, isRecording);
     try {
-      for await (const { actual, recorded } of replay.play(JSON.parse(recording), omitted)) {
-        expect(actual).toEqual(recorded);
+      for await (const { index, actual, recorded, response } of replay.play(script, omitted)) {
+        if (!isRecording) expect(actual).toEqual(recorded);
+        else if (!isDeepStrictEqual(actual, recorded)) differences[index] = response;
       }
+      if (isRecording) saveDifferences(version, name, differences);
     } finally {
       await controller.close();
     }

@@ -4,10 +4,17 @@ import { isDeepStrictEqual } from 'node:util';
 import { basic, type ContractController, type ContractResponse, PASSWORD } from './contract-controller';
 import { expandRepeats, normalizeJson, normalizeText, pageText } from './normalize';
 
+export interface RecordedResponse {
+  status?: number;
+  headers?: Record<string, string>;
+  body?: unknown;
+  error?: string;
+}
+
 interface Step {
   action?: string;
   request: { method: string; path: string; headers?: Record<string, string | null>; body?: string };
-  response: { status?: number; headers?: Record<string, string>; body?: unknown; error?: string };
+  response: RecordedResponse;
 }
 
 const HEADERS = [
@@ -22,7 +29,7 @@ const HEADERS = [
 ];
 
 /** How long a request may find Jenkins a little behind the recording, on the simulator's clock and on a real one. */
-const SLACK_MS = { simulated: 50, real: 10_000 };
+const SLACK_MS = { simulated: 50, real: 10_000, recording: 2500 };
 const CHANGE = 'wait until the answer changes';
 
 export function loadRecording(name: string): Step[] {
@@ -41,6 +48,8 @@ export class Replay {
   constructor(
     private readonly controller: ContractController,
     private readonly contextPath = '',
+    /** Another version is being recorded, so some answers will never be as expected. */
+    private readonly isRecording = false,
   ) {
     const { user, token } = controller;
     this.secrets.set('Basic {{admin:PASSWORD}}', basic(user, PASSWORD));
@@ -61,9 +70,17 @@ export class Replay {
       else {
         const waitsLong =
           steps[index - 1]?.action?.startsWith('wait until') && !/ #\d|queue|ready/.test(steps[index - 1].action!);
-        const outcome = await this.exchange(step, waitsLong ? 30_000 : SLACK_MS[real ? 'real' : 'simulated']);
+        const outcome = await this.exchange(
+          step,
+          waitsLong ? 30_000 : SLACK_MS[this.isRecording ? 'recording' : real ? 'real' : 'simulated'],
+        );
         const label = { step: index, request: `${step.request.method} ${step.request.path}` };
-        yield { actual: { ...label, ...outcome.actual }, recorded: { ...label, ...outcome.recorded } };
+        yield {
+          index,
+          actual: { ...label, ...outcome.actual },
+          recorded: { ...label, ...outcome.recorded },
+          response: outcome.response,
+        };
       }
     }
   }
@@ -71,10 +88,13 @@ export class Replay {
   private async exchange(step: Step, patienceMs: number) {
     const reads = step.request.method === 'GET' && !/\/build|crumb|logout/.test(step.request.path);
     if (!reads && !this.controller.real) await this.controller.pass(10);
-    let outcome = { actual: {}, recorded: {} };
+    let outcome: { actual: object; recorded: object; response?: RecordedResponse };
     await this.controller.poll(async () => {
       outcome = await this.attempt(step);
-      return !reads || isDeepStrictEqual(outcome.actual, outcome.recorded);
+      // Waiting changes no page and no config.xml, and would let the scenario's builds run ahead.
+      const { status, headers } = outcome.response ?? {};
+      const isFinal = this.isRecording && status === step.response.status && /html|xml/.test(headers['Content-Type']);
+      return !reads || isFinal || isDeepStrictEqual(outcome.actual, outcome.recorded);
     }, patienceMs);
     return outcome;
   }
@@ -93,7 +113,8 @@ export class Replay {
         body,
       );
       this.learn(answer, response);
-      return { actual: this.actual(answer, response), recorded: this.recorded(response) };
+      const actual = this.actual(answer, response);
+      return { actual, recorded: this.recorded(response), response: asRecording(actual, answer, response) };
     } catch (error) {
       const refused = (error as NodeJS.ErrnoException).code === 'ECONNREFUSED';
       return { actual: { error: refused ? 'connection refused' : String(error) }, recorded: { error: response.error } };
@@ -207,10 +228,35 @@ export class Replay {
   }
 }
 
+const withRepeats = (body: unknown) =>
+  typeof body === 'string'
+    ? body.replace(/(\w\r?\n)\1{99,}/g, (all, unit) => `{{${unit}*${all.length / unit.length}}}`)
+    : body;
+
+/** An answer in the form of a recording. Its `X-Text-Size` is the old one, by which later steps name that offset. */
+function asRecording(
+  { status, headers, identified, body }: ReturnType<Replay['actual']>,
+  { text }: ContractResponse,
+  old: RecordedResponse,
+): RecordedResponse {
+  const gist = /<div id="main-panel".*?(?=<footer)/s.exec(text)?.[0] ?? /<title>.*?<\/title>/s.exec(text)?.[0] ?? text;
+  const page = () =>
+    body === gistOf(old.body) ? old.body : `{{HTML}} ${normalizeText(pageText(gist)).trim().slice(0, 120)}`;
+  return {
+    status,
+    headers: {
+      ...headers,
+      ...(identified && { 'X-Jenkins-Session': '{{HEX}}' }),
+      'X-Text-Size': old.headers?.['X-Text-Size'],
+    },
+    body: headers['Content-Type']?.startsWith('text/html') ? page() : withRepeats(body),
+  };
+}
+
 /** The part of a recorded HTML page that every version of it has. Nothing for other bodies. */
 function gistOf(body: unknown) {
   if (typeof body !== 'string' || !body.startsWith('{{HTML}} ')) return undefined;
   return body
     .replace(/^\{\{HTML\}\} (Oops! |Error:? )?/, '')
-    .split(/ (?:Logging ID|Retry|There's|The SCM|Sign in to)/)[0];
+    .split(/\.? (?:Logging ID|Retry|There's|The SCM|Sign in to)/)[0];
 }

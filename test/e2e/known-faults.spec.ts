@@ -61,11 +61,11 @@ describe('driving Jenkins from outside', () => {
     expect(await api.ended(build)).toMatchObject({ status: 'aborted' });
   });
 
-  it.each([true, false])(
-    'serves a log with Chinese, emoji and a bad byte in pieces (streaming: %s)',
-    async (streamingLogs) => {
+  it.each(['2.568.2', '2.414.3'])(
+    'serves a log with Chinese, emoji and a bad byte in pieces (Jenkins %s)',
+    async (version) => {
       const api = await startScheduler();
-      await api.addController('one', { streamingLogs });
+      await api.addController('one', { version });
       await api.saveJob('job', freestyle(String.raw`set +x; printf '构建😀\n半'; sleep 1.5; printf '行\377 end\n'`));
       const { id } = await api.run('job');
       const fetchLog = (query: string) =>

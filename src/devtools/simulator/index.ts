@@ -14,3 +14,4 @@ export type {
 /* What tests, benchmarks and commands use of the simulator. */
 export { pluginFile } from './plugins/hpi';
 export { SimulatedJenkins } from './simulated-jenkins';
+export { NEWEST_VERSION, OLDEST_VERSION } from './versions';

@@ -95,7 +95,7 @@ test.each([
 });
 
 test('an older Jenkins answers a request for multipart with plain text', async () => {
-  await build({ streamingLogs: false }, freestyle('true'));
+  await build({ version: '2.528.3' }, freestyle('true'));
   const { headers } = await jenkins.send('GET', '/job/a/1/logText/progressiveText', { Accept: 'multipart/form-data' });
   expect(headers).toMatchObject({ 'content-type': 'text/plain;charset=utf-8', 'x-text-size': expect.any(String) });
 });

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { RecordedExecution } from './activity-record';
 import { type Clock, systemClock } from './clock';
 import { DEFAULT_PLUGINS } from './config/plugins';
+import { NEWEST_VERSION, traitsOf } from './versions';
 
 /* What a simulated controller can be set up with, and the faults that a test can inject. */
 
@@ -35,6 +36,8 @@ export interface SimulatedPluginRelease {
 
 /** The options that `configure` can also change later. */
 export interface SimulatorSetup {
+  /** The version of Jenkins to play. `versions.ts` has what depends on it. */
+  version?: string;
   /** Read at each boot. */
   hook?: HookOptions;
   /** Why each of these parts of the hook fails to start, by name. */
@@ -74,8 +77,8 @@ export interface SimulatorOptions extends SimulatorSetup {
   tls?: { key: string | Buffer; cert: string | Buffer };
   /** Called when an execution starts (`finishedAt` is null) and when it ends. */
   onExecution?: (execution: RecordedExecution) => void;
-  /** False plays an older Jenkins, whose `progressiveText` has no multipart form. */
-  streamingLogs?: boolean;
+  /** The `X-Jenkins-Session` of every boot. Jenkins of one version that start in the same millisecond share it. */
+  session?: string;
   /** The scripts of Pipelines from SCM, by commit, repository URL or script path. */
   jenkinsfiles?: Readonly<Record<string, string>>;
   /** The commit at which a repository's branches stand, by its URL. It is read at each checkout. */
@@ -109,8 +112,11 @@ export type SimulatorSettings = ReturnType<typeof withDefaults>;
 
 export function withDefaults(options: SimulatorOptions) {
   const context = (options.contextPath ?? '').replace(/^\/+|\/+$/g, '');
+  const version = options.version ?? NEWEST_VERSION;
   return {
     ...options,
+    version,
+    traits: traitsOf(version),
     host: options.host ?? '127.0.0.1',
     token: options.token ?? `11${randomBytes(16).toString('hex')}`,
     executors: options.executors ?? 2,
@@ -125,7 +131,6 @@ export function withDefaults(options: SimulatorOptions) {
     disk: options.disk ?? { total: 250 * GIB, free: 80 * GIB },
     updateCenter: options.updateCenter ?? {},
     canRestart: options.canRestart ?? true,
-    streamingLogs: options.streamingLogs ?? true,
     jenkinsfiles: options.jenkinsfiles ?? {},
     heads: options.heads ?? new Map<string, string>(),
     speed: options.speed ?? 1,

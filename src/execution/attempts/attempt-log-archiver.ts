@@ -43,7 +43,7 @@ export class AttemptLogArchiver {
     if (log.reading || ageMs < intervalMs / 2) return;
     // A log that is slow to read is read less often.
     if (!isIntervalOver(at - log.lastRead.at, Math.max(intervalMs, 4 * log.lastRead.tookMs))) return;
-    const read = () => this.catchUp(term, client, state, ref, false);
+    const read = () => this.catchUp(term, client, state, ref);
     log.reading = this.bestEffort.run('reading a log', read, { buildId }).then(() => {
       log.reading = undefined;
       log.lastRead = { at, tookMs: performance.now() - at };
@@ -53,7 +53,7 @@ export class AttemptLogArchiver {
   /** Archives the rest of a finished execution's log. */
   async finish(term: Term, client: JenkinsClient, state: TrackedAttempt, ref: ExecutionRef): Promise<void> {
     await state.log.reading;
-    await this.catchUp(term, client, state, ref, true);
+    await this.catchUp(term, client, state, ref);
   }
 
   /** The end of what is archived for this attempt. */
@@ -63,17 +63,11 @@ export class AttemptLogArchiver {
     return tail.slice(Math.max(0, tail.lastIndexOf(attemptHeading(number))));
   }
 
-  private async catchUp(
-    term: Term,
-    client: JenkinsClient,
-    state: TrackedAttempt,
-    ref: ExecutionRef,
-    finished: boolean,
-  ): Promise<void> {
+  private async catchUp(term: Term, client: JenkinsClient, state: TrackedAttempt, ref: ExecutionRef): Promise<void> {
     const { attempt } = state;
     const mask = async (bytes: Buffer, isWhole: boolean) =>
       maskInThread(await this.versions.tenantOf(attempt.jobId), bytes, await this.secretsOf(state), isWhole);
-    const read = (cursor: LogCursor) => client.logs.read(ref, cursor, finished);
+    const read = (cursor: LogCursor) => client.logs.read(ref, cursor);
     await this.logWriter.catchUp(term, attempt, mask, read);
   }
 

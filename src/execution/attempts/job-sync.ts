@@ -152,7 +152,10 @@ export class JobSync {
   ): Promise<ParameterValues> {
     let defaults: ParameterValues = {};
     await this.exclusively(term, attempt, async () => {
-      const live = await this.read(client, attempt);
+      let live = await this.read(client, attempt);
+      // The `properties` step notes what it has set only after saving the job, and an older Jenkins shows what was saved.
+      if (live?.stamp && live.declared.rewrites && (await client.jobs.saveAsLoaded(attempt.job)))
+        live = await this.read(client, attempt);
       if (live?.stamp?.installationId !== this.installation.id || live.stamp.versionId !== attempt.versionId) return;
       const version = await this.versions.get(attempt.versionId);
       const { declared } = live;

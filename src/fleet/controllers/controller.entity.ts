@@ -88,6 +88,8 @@ export class Controller {
   @Column('boolean', { name: 'braked' }) rerunsSuspended!: boolean;
   /** The `X-Jenkins-Session` under which it was last reconciled. */
   @Column('varchar', { nullable: true }) session!: string | null;
+  /** Tells that process from another with the same session. See `JenkinsProcess`. */
+  @Column('varchar', { nullable: true }) identity!: string | null;
   @Column('varchar', { nullable: true }) version!: string | null;
   @Column('int') executors!: number;
   /** Slots taken by executions that belong to no open attempt. */

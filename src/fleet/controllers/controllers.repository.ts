@@ -15,6 +15,7 @@ export type ObservedFields = Partial<
     | 'downSince'
     | 'rerunsSuspended'
     | 'session'
+    | 'identity'
     | 'version'
     | 'executors'
     | 'otherLoad'

@@ -29,7 +29,7 @@ it.each([
   ['4GB', { free: 4 * GB, total: 100 * GB }, 0],
   ['1.5KB', { free: 1000, total: GB }, 536],
   ['10%', { free: 4 * GB, total: 50 * GB }, GB],
-  ['10%', { free: 1, total: 0 }, 0],
+  ['10%', { free: GB, total: 0 }, GB],
   ['0', { free: 0, total: GB }, 0],
   ['10GB', null, 0],
 ])('finds that for %s, %j lacks %i bytes', (threshold, disk, bytes) =>

@@ -19,7 +19,11 @@ const threshold = z.union([z.string(), z.number()], THRESHOLD_RULE).transform((g
   return z.NEVER;
 });
 
+const DEFAULT_STOP_BELOW = '2GB';
+
 export function bytesOfThreshold(text: string, { total }: Pick<Space, 'total'>): number {
+  // Without the script console, an older Jenkins tells only what is free. A share of nothing would let the disk fill up.
+  if (text.endsWith('%') && total === 0) return bytesOfThreshold(DEFAULT_STOP_BELOW, { total });
   const amount = Number.parseFloat(text);
   return Math.round(
     text.endsWith('%')
@@ -46,7 +50,7 @@ export const fleetSettingsInput = z.strictObject({
     .optional()
     .describe('False forbids loading the hook into any controller. Left out, it stays as it is.'),
   cleanBelow: threshold.default('10GB').describe('With less free, the least recently used workspaces are removed.'),
-  stopBelow: threshold.default('2GB').describe('With less free, a controller gets no builds.'),
+  stopBelow: threshold.default(DEFAULT_STOP_BELOW).describe('With less free, a controller gets no builds.'),
   keepWorkspaces: durationOr('never')
     .default(14 * 86_400)
     .describe('A workspace that is idle for longer is removed.'),

@@ -5,6 +5,7 @@ import { checkPrecondition, type Precondition } from '../../gateway/http/precond
 import { Problem } from '../../gateway/http/problem';
 import { TenantsService } from '../../gateway/tenants/tenants.service';
 import { slotsHeldBy } from '../../jenkins/client/controller-calls';
+import { isSameProcess } from '../../jenkins/client/identity-calls';
 import type { JenkinsAccess } from '../../jenkins/client/jenkins-http';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
 import { Secrets } from '../../platform/crypto/secrets';
@@ -54,8 +55,9 @@ export const secretFieldOf = ({ password }: { password?: string }): string => (p
 
 /** Refuses a Jenkins that is already registered under another name. */
 function checkNotDuplicate(all: Controller[], nameKey: string, url: string, probed: ProbeResult): void {
-  const session = 'observation' in probed ? probed.observation.session : undefined;
-  const duplicate = all.find((other) => other.nameKey !== nameKey && (other.url === url || other.session === session));
+  const isProbed = (other: Controller) =>
+    'observation' in probed && isSameProcess(other, { session: probed.observation.session, identity: probed.identity });
+  const duplicate = all.find((other) => other.nameKey !== nameKey && (other.url === url || isProbed(other)));
   if (!duplicate) return;
   const message = `leads to the Jenkins that is registered as "${duplicate.name}"; change or remove that one`;
   throw Problem.field('url', message, 409, 'duplicate_controller');
@@ -259,6 +261,7 @@ export class ControllerRegistry {
       ...common,
       state: 'up',
       session,
+      identity: probed.identity,
       version,
       executors,
       otherLoad: running.reduce((sum, it) => sum + slotsHeldBy(it, labels.agents.length > 0), 0),

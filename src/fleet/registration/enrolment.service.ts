@@ -2,6 +2,9 @@ import { Injectable } from '@nestjs/common';
 import type { Caller } from '../../gateway/http/caller';
 import { Problem } from '../../gateway/http/problem';
 import { EnrolmentAdmissions } from '../../gateway/tenants/enrolment-admissions';
+import { isSameProcess } from '../../jenkins/client/identity-calls';
+import { JenkinsClient } from '../../jenkins/client/jenkins-client';
+import type { JenkinsAccess } from '../../jenkins/client/jenkins-http';
 import { JenkinsError } from '../../jenkins/jenkins-error';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
 import { sha256 } from '../../platform/crypto/digest';
@@ -21,6 +24,23 @@ const SESSION_TIMEOUT_MS = 2000;
 const MAX_UNAPPROVED = 100;
 
 type EnrolmentRequest = ControllerBody & Partial<Pick<EnrolBody, 'key' | 'session' | 'executors'>>;
+
+/** A Jenkins whose hook is calling, as the hook describes it. */
+interface CallingJenkins {
+  access: JenkinsAccess;
+  session?: string;
+  hookKey: string;
+}
+
+/** Null unless the caller's address leads to its session. */
+async function identityOf({ access }: CallingJenkins, session: string): Promise<string | null> {
+  const client = new JenkinsClient(access);
+  try {
+    return await client.identity.of(session);
+  } finally {
+    client.close();
+  }
+}
 
 const nameTaken = (name: string, why: string) =>
   new Problem(
@@ -59,7 +79,9 @@ export class EnrolmentService {
       named?.hookKey === hookKey
         ? all.filter((it) => it === named)
         : all.filter((it) => it === named || !it.enrolled || it.hookKey === hookKey);
-    const sameJenkins = hookKey ? await this.findSameJenkins(candidates, { url, session, hookKey }) : undefined;
+    const callersLookup = this.names.forSockets(`token ${caller.tokenId}`);
+    const own = { url, username, secret, caCertificate: body.caCertificate ?? null, lookup: callersLookup };
+    const sameJenkins = hookKey ? await this.findSameJenkins(candidates, { access: own, session, hookKey }) : undefined;
     const known = sameJenkins ?? named;
     const name = known?.name ?? wanted;
     const hasKey = known?.hookKey === hookKey;
@@ -80,7 +102,7 @@ export class EnrolmentService {
     }
     const caCertificate = body.caCertificate ?? known?.caCertificate ?? null;
     const access = { url: known?.url ?? url, username, secret, caCertificate };
-    const lookup = known && !known.enrolled ? undefined : this.names.forSockets(`token ${caller.tokenId}`);
+    const lookup = known && !known.enrolled ? undefined : callersLookup;
     const probed = await probeController({ ...access, lookup }, secretFieldOf(body), this.clock.now());
     if (known && !hasKey && 'unreachable' in probed)
       throw nameTaken(name, `that can't be asked now (${probed.unreachable})`);
@@ -121,15 +143,37 @@ export class EnrolmentService {
    * The controller under which the calling Jenkins is registered already, if any. A hook calls as soon as Jenkins has started,
    * before a poll has seen its new session, so each controller that it could be is asked for its session.
    */
-  private async findSameJenkins(all: Controller[], caller: { url: string; session?: string; hookKey: string }) {
-    const seen = all.find(({ url, session }) => url === caller.url || session === caller.session);
+  private async findSameJenkins(all: Controller[], caller: CallingJenkins): Promise<Controller | undefined> {
+    const seen =
+      all.find(({ url }) => url === caller.access.url) ??
+      (await this.findCaller(
+        all.filter(({ session }) => session === caller.session),
+        caller,
+      ));
     if (seen) return seen;
     const candidates = all.filter(({ hookKey }) => hookKey === null || hookKey === caller.hookKey);
     const sessions = await Promise.all(candidates.map((it) => this.sessionOf(it)));
+    const withCallersSession = candidates.filter((_, index) => sessions[index] === caller.session);
     return (
-      candidates.find((_, index) => sessions[index] === caller.session) ??
+      (await this.findCaller(withCallersSession, caller)) ??
       // An operator's address may lead through a proxy that has yet to notice the start.
       candidates.find(({ hookKey, enrolled }, index) => hookKey && !enrolled && !sessions[index])
+    );
+  }
+
+  /** Of controllers that have the caller's session, the one that is the caller, and not a Jenkins that started with it. */
+  private async findCaller(controllers: Controller[], caller: CallingJenkins): Promise<Controller | undefined> {
+    const { session } = caller;
+    if (!session || controllers.length === 0) return undefined;
+    // Asked first, so that no request goes to an address that a known controller has only proposed.
+    const withKey = controllers.find(({ hookKey }) => hookKey === caller.hookKey);
+    if (withKey) return withKey;
+    const [identity, ...identities] = await Promise.all([
+      identityOf(caller, session),
+      ...controllers.map((it) => this.fleet.client(it).identity.of(session, it)),
+    ]);
+    return controllers.find((_, index) =>
+      isSameProcess({ session, identity }, { session, identity: identities[index] ?? null }),
     );
   }
 

@@ -2,6 +2,7 @@ import { Problem } from '../../gateway/http/problem';
 import type { ControllerObservation } from '../../jenkins/client/controller-calls';
 import { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import type { JenkinsAccess } from '../../jenkins/client/jenkins-http';
+import { whyUnsupported } from '../../jenkins/client/jenkins-version';
 import { CertificateError, JenkinsError } from '../../jenkins/jenkins-error';
 import { type DiskAndInventory, readDiskAndInventory } from '../controllers/read-disk-and-inventory';
 
@@ -9,7 +10,12 @@ const TIMEOUT_MS = 5000;
 
 export type ProbeResult =
   | { unreachable: string }
-  | { observation: ControllerObservation; plugins: Record<string, string> | null; diskAndInventory?: DiskAndInventory };
+  | {
+      observation: ControllerObservation;
+      identity: string | null;
+      plugins: Record<string, string> | null;
+      diskAndInventory?: DiskAndInventory;
+    };
 
 const refusal = (code: string, field: string, message: string) => Problem.field(field, message, 422, code);
 
@@ -47,6 +53,8 @@ export async function probeController(access: JenkinsAccess, secretField: string
   const client = new JenkinsClient(access);
   try {
     const observation = await client.controller.observe(TIMEOUT_MS);
+    const unsupported = whyUnsupported(observation.version);
+    if (unsupported) throw refusal('unsupported_version', 'url', `leads to ${unsupported}; upgrade it`);
     if (observation.executors === 0) {
       throw refusal(
         'no_executors',
@@ -63,7 +71,8 @@ export async function probeController(access: JenkinsAccess, secretField: string
     }
     // Read now, so that the first builds are placed by what it has. If this fails, the leader reads it in a moment.
     const diskAndInventory = await readDiskAndInventory(client, now, TIMEOUT_MS).catch(() => undefined);
-    return { observation, plugins: await client.controller.plugins(), diskAndInventory };
+    const identity = await client.identity.of(observation.session);
+    return { observation, identity, plugins: await client.controller.plugins(), diskAndInventory };
   } catch (error) {
     if (error instanceof JenkinsError) return { unreachable: whyUnreachable(error, access, secretField) };
     throw error;

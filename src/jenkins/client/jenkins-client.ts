@@ -1,6 +1,7 @@
 import { ControllerCalls } from './controller-calls';
 import { ExecutionCalls } from './execution-calls';
 import { HistoryCalls } from './history-calls';
+import { IdentityCalls } from './identity-calls';
 import { InputCalls } from './input-calls';
 import { ItemCalls } from './item-calls';
 import { type JenkinsAccess, JenkinsHttp } from './jenkins-http';
@@ -15,6 +16,7 @@ import { WorkspaceCalls } from './workspace-calls';
 /** One controller's remote API. Every failure is a `JenkinsError`. */
 export class JenkinsClient {
   readonly controller: ControllerCalls;
+  readonly identity: IdentityCalls;
   readonly jobs: JobCalls;
   readonly items: ItemCalls;
   readonly executions: ExecutionCalls;
@@ -32,6 +34,7 @@ export class JenkinsClient {
     this.http = new JenkinsHttp(access);
     this.pendingRequests = this.http.pendingRequests;
     this.controller = new ControllerCalls(this.http);
+    this.identity = new IdentityCalls(this.http);
     this.jobs = new JobCalls(this.http);
     this.items = new ItemCalls(this.http);
     this.executions = new ExecutionCalls(this.http);

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { startJenkins } from '../../../test/support/api';
-import { temporaryFolder } from '../../../test/support/cleanup';
+import { onCleanup, temporaryFolder } from '../../../test/support/cleanup';
 import { CertificateError } from '../jenkins-error';
 import { JenkinsHttp } from './jenkins-http';
 
@@ -29,4 +29,18 @@ it('tells a certificate that is not accepted from other failures to connect', as
     forAnotherName: ['unconnected', true],
     withoutTls: ['unconnected', false],
   });
+});
+
+it("takes a 404 without Jenkins' headers for missing only if Jenkins answers, and it comes again", async () => {
+  const jenkins = await startJenkins({ version: '2.414.3' });
+  const http = new JenkinsHttp({ url: jenkins.url, username: 'admin', secret: jenkins.token, caCertificate: null });
+  onCleanup(() => http.close());
+  expect(await http.find('/job/none', 'name')).toBeNull();
+
+  jenkins.faults = { status: 404 };
+  await expect(http.find('/job/none', 'name')).rejects.toMatchObject({ status: 404, fromJenkins: false });
+
+  const outageEnd = jenkins.requestCount + 1;
+  jenkins.onRequest = () => jenkins.requestCount > outageEnd && (jenkins.faults = {});
+  expect(await http.find('/me', 'id')).toMatchObject({ id: 'admin' });
 });

@@ -37,6 +37,8 @@ export interface JenkinsRequest {
   repeatable?: boolean;
   /** Statuses besides 2xx that the caller deals with. */
   expect?: number[];
+  /** Leaves out the cookie of our HTTP session, so that Jenkins may set a new one. */
+  withoutCookie?: boolean;
 }
 
 export type JenkinsResponse = Dispatcher.ResponseData;
@@ -48,6 +50,8 @@ const MAX_PAGE_MB = 1;
 
 export const responseHeader = (response: JenkinsResponse, name: string): string | undefined =>
   [response.headers[name]].flat()[0];
+
+const hasJenkinsHeader = (response: JenkinsResponse) => Boolean(responseHeader(response, 'x-jenkins'));
 
 /** Node's and OpenSSL's codes for a certificate that is self-signed, expired, for another name, and so on. */
 const CERTIFICATE_CODE = /CERT|^UNABLE_TO_VERIFY_LEAF_SIGNATURE$|^INVALID_(CA|PURPOSE)$/;
@@ -92,13 +96,13 @@ export async function responseText(
 }
 
 /** The error for an unexpected status. It never quotes the page, which may show what was sent. */
-function statusError(response: JenkinsResponse, page: string): JenkinsError {
+function statusError(response: JenkinsResponse, page: string, isKnownAsJenkins = false): JenkinsError {
   const permission = /is missing the (\w+)(?:\/|&#0?47;|&#x2f;)(\w+) permission/i.exec(page);
   const starting = /Jenkins is (getting ready to work|restarting)|is missing its descriptor/.test(page);
   const explanation = responseHeader(response, 'x-error') ?? (starting ? 'Jenkins is starting' : undefined);
   const missingPermission = permission?.slice(1).join('/');
   const why = missingPermission ? `the user lacks the ${missingPermission} permission` : explanation;
-  const fromJenkins = starting || Boolean(responseHeader(response, 'x-jenkins'));
+  const fromJenkins = starting || isKnownAsJenkins || hasJenkinsHeader(response);
   const error = new JenkinsError(
     'status',
     `HTTP ${response.statusCode}${why ? `: ${why}` : ''}`,
@@ -110,9 +114,11 @@ function statusError(response: JenkinsResponse, page: string): JenkinsError {
   return Object.assign(error, { missingPermission });
 }
 
-/** Requests to one controller. Follows no redirect, and repeats a request only after Jenkins refused its crumb. */
+/** Requests to one controller. Follows no redirect, and repeats a POST only after Jenkins refused its crumb. */
 export class JenkinsHttp {
   readonly pendingRequests = new PendingRequests();
+  /** The version that Jenkins named last. */
+  version?: string;
   private readonly agents: Record<ConnectionPool, Agent>;
   private readonly origin: string;
   private readonly contextPath: string;
@@ -145,15 +151,23 @@ export class JenkinsHttp {
   }
 
   /** The caller must read or dump the body. */
-  async send(path: string, request: JenkinsRequest = {}, mayRenewCrumb = true): Promise<JenkinsResponse> {
+  async send(path: string, request: JenkinsRequest = {}, isRepeat = false): Promise<JenkinsResponse> {
     if (request.method === 'POST') this.beforePost?.();
     const response = await this.sendWithTimeout(path, request);
+    this.version = responseHeader(response, 'x-jenkins') ?? this.version;
     if (response.statusCode < 300 || request.expect?.includes(response.statusCode)) return response;
     const page = await responseText(response, MAX_PAGE_MB).catch(() => '');
-    const error = statusError(response, page);
-    if (!mayRenewCrumb || response.statusCode !== 403 || !page.includes('No valid crumb')) throw error;
+    const error = statusError(response, page, isRepeat && response.statusCode === 404);
+    if (isRepeat) throw error;
+    // A 404 has no header of Jenkins before 2.421, or where a proxy shows its own page. But a proxy may also answer 404
+    // while Jenkins is away. So this one counts only if Jenkins answers, and a GET then gets it again.
+    if (error.status === 404 && !error.fromJenkins && (await this.isJenkinsAnswering(request.timeoutMs))) {
+      if (request.method === 'POST') throw statusError(response, page, true);
+      return this.send(path, request, true);
+    }
+    if (error.status !== 403 || !page.includes('No valid crumb')) throw error;
     await this.renewCrumb().catch(() => Promise.reject(error));
-    return this.send(path, request, false);
+    return this.send(path, request, true);
   }
 
   /** A POST of which only the status and the headers matter. */
@@ -183,6 +197,13 @@ export class JenkinsHttp {
   /** Like `read`, with null for what doesn't exist. */
   async find<T>(path: string, tree: string): Promise<T | null> {
     return (await this.read<T>(path, tree).catch(nullIfMissing))?.body ?? null;
+  }
+
+  private async isJenkinsAnswering(timeoutMs = DEFAULT_TIMEOUT_MS): Promise<boolean> {
+    const request = { timeoutMs: Math.min(timeoutMs, DEFAULT_TIMEOUT_MS) };
+    const response = await this.sendWithTimeout('/api/json?tree=quietingDown', request).catch(() => null);
+    await response?.body.dump().catch(() => undefined);
+    return response?.statusCode === 200 && hasJenkinsHeader(response);
   }
 
   private async renewCrumb(): Promise<void> {
@@ -215,7 +236,7 @@ export class JenkinsHttp {
         authorization: this.authorization,
         // Some answers are told apart by their words, which are otherwise in the language of the controller's machine.
         'accept-language': 'en',
-        ...this.crumb,
+        ...(!request.withoutCookie && this.crumb),
         ...(accept && { accept }),
         ...(method === 'POST' && !multipart && { 'content-type': `${type}; charset=utf-8` }),
       },

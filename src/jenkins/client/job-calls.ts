@@ -2,10 +2,13 @@ import { JenkinsError } from '../jenkins-error';
 import { jobPath, leafNameOf, parentFolderOf } from '../syntax/job-name';
 import { MARKER_PARAMETER } from '../syntax/marker';
 import { type JenkinsHttp, nullIfMissing, responseHeader, responseText } from './jenkins-http';
+import { isOlderThan } from './jenkins-version';
 
 export const FOLDER_PLUGIN = 'cloudbees-folder';
 export const FOLDER_XML = '<com.cloudbees.hudson.plugins.folder.Folder/>';
 const TRIGGER_TIMEOUT_MS = 8000;
+/** From here on, every version saves a posted job from memory. LTS 2.555.3 does so too, but later weekly releases don't. */
+const SAVES_POSTED_JOBS = '2.568.2';
 
 export interface TriggerRequest {
   marker: string;
@@ -42,10 +45,12 @@ export class JobCalls {
         { missingPermission: 'Job/Read' },
       );
     });
+    if (xml !== FOLDER_XML) await this.saveAsLoaded(name);
   }
 
   async update(name: string, xml: string): Promise<void> {
     await this.http.post(`${jobPath(name)}/config.xml`, { xml });
+    await this.saveAsLoaded(name);
   }
 
   /** Jenkins also cancels the job's queue items. */
@@ -71,5 +76,18 @@ export class JobCalls {
     const id = /\/queue\/item\/(\d{1,15})\/?$/.exec(responseHeader(response, 'location') ?? '')?.[1];
     if (!id) throw new JenkinsError('garbled', `HTTP ${response.statusCode} without a queue item`);
     return Number(id);
+  }
+
+  /**
+   * An older Jenkins keeps and serves `config.xml` as it was posted: with its passwords in plain text, and with the steps
+   * that it dropped for lack of a plugin. Setting the description makes it write the job that it really has.
+   * Returns whether this Jenkins needed that.
+   */
+  async saveAsLoaded(name: string): Promise<boolean> {
+    if (!isOlderThan(this.http.version, SAVES_POSTED_JOBS)) return false;
+    const { description } = (await this.http.read<{ description?: string | null }>(jobPath(name), 'description')).body;
+    const form: [string, string][] = typeof description === 'string' ? [['description', description]] : [];
+    await this.http.post(`${jobPath(name)}/submitDescription`, { form, expect: [302] });
+    return true;
   }
 }

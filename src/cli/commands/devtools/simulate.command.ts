@@ -13,6 +13,7 @@ interface Flags {
   token?: string;
   executors: number;
   home?: string;
+  jenkinsVersion?: string;
   label?: string[];
   hookUrl?: string;
   hookToken?: string;
@@ -29,8 +30,8 @@ function hookOf({ hookUrl: url, hookToken: token, hookName: name, tool: tools }:
 @Command({ name: 'simulate', description: 'Run one simulated Jenkins, with the user admin. It runs no code.' })
 export class SimulateCommand extends CommandRunner {
   async run(_: string[], flags: Flags): Promise<void> {
-    const { port, host, token, executors, home, label: labels } = flags;
-    const options = { port, host, token, executors, home, labels, hook: hookOf(flags) };
+    const { port, host, token, executors, home, label: labels, jenkinsVersion: version } = flags;
+    const options = { port, host, token, executors, home, labels, version, hook: hookOf(flags) };
     const stopping = stopRequested();
     const { SimulatedJenkins } = await import('../../../devtools/simulator/index.js');
     const jenkins = await SimulatedJenkins.start(options).catch((error: NodeJS.ErrnoException) => {
@@ -63,6 +64,15 @@ export class SimulateCommand extends CommandRunner {
 
   @Option({ flags: '--home <folder>', description: 'keeps jobs and builds across restarts, as JENKINS_HOME does' })
   home(text: string): string {
+    return text;
+  }
+
+  @Option({
+    flags: '--jenkins-version <version>',
+    description: 'the Jenkins to play, such as 2.414.3 (default: the newest)',
+  })
+  jenkinsVersion(text: string): string {
+    if (!/^\d+(\.\d+)+$/.test(text)) throw new Failure('--jenkins-version must be a version, such as 2.414.3');
     return text;
   }
 

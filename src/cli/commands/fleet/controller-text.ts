@@ -15,7 +15,8 @@ export const tenantsText = ({ tenants }: Pick<ControllerDto, 'tenants'>): string
 export const toolsText = ({ capabilities }: Pick<ControllerDto, 'capabilities'>): string[] =>
   Object.entries(capabilities.tools).map(([tool, versions]) => `${tool} ${versions.join('/')}`);
 const operationOf = ({ operation }: ControllerDto) => operation && `${operation.id} (${operation.kind})`;
-const spaceOf = ({ disk }: ControllerDto) => disk && `${sizeText(disk.free)} of ${sizeText(disk.total)} free`;
+const spaceOf = ({ disk }: ControllerDto) =>
+  disk && `${sizeText(disk.free)}${disk.total ? ` of ${sizeText(disk.total)}` : ''} free`;
 
 function stateOf({ state, approved, drained, disk }: ControllerDto): string {
   return [state, approved ? drained && 'drained' : 'unapproved', disk?.full && 'disk-full'].filter(Boolean).join(',');

@@ -104,7 +104,8 @@ function monitorData({ machine, settings, startedAt: timestamp }: Jenkins): Bean
   if (settings.deny.includes('Agent/Connect')) return new BeanMap({});
   const monitors = 'hudson.node_monitors';
   const { free: size, total: totalSize } = spaceOf(machine);
-  const space = { size, threshold: GIB, totalSize, warningThreshold: 2 * GIB };
+  const marks = { threshold: GIB, totalSize, warningThreshold: 2 * GIB };
+  const space = { size, ...(machine.settings.traits.reportsDiskSize && marks) };
   const disk = (path: string) =>
     new Bean(`${monitors}.DiskSpaceMonitorDescriptor$DiskSpace`, { timestamp, path, ...space });
   return new BeanMap({

@@ -1,6 +1,5 @@
 import type { Jenkins } from '../model/jenkins';
 import type { SimulatedPluginRelease } from '../options';
-import { JENKINS_VERSION } from '../plugins/plugins';
 import { Bean } from './bean';
 
 /* The remote API's objects for the plugin manager and the update center. */
@@ -18,7 +17,7 @@ export function pluginManagerBean(jenkins: Jenkins): Bean {
       detached: false,
       downgradable: false,
       longName: shortName === 'cloudbees-folder' ? 'Folders Plugin' : shortName,
-      requiredCoreVersion: requiredCore ?? JENKINS_VERSION,
+      requiredCoreVersion: requiredCore ?? jenkins.settings.version,
       shortName,
       supportsDynamicLoad: 'MAYBE',
       url: null,
@@ -39,5 +38,5 @@ export function updateCenterBean({ updateCenter }: Jenkins): Bean {
   return new Bean(CENTER, { jobs, restartRequiredForCompletion: needsRestart });
 }
 
-export const offerBean = (name: string, { version, requiredCore = JENKINS_VERSION }: SimulatedPluginRelease): Bean =>
+export const offerBean = (name: string, core: string, { version, requiredCore = core }: SimulatedPluginRelease): Bean =>
   new Bean('hudson.model.UpdateSite$Plugin', { name, sourceId: 'default', version, requiredCore });

@@ -29,7 +29,12 @@ export function readConfig(given: XmlElement, plugins: readonly string[], secret
   return root;
 }
 
-export function writeConfig(config: XmlElement, plugins: ReadonlyMap<string, string>, secrets: SecretCipher): string {
+export function writeConfig(
+  config: XmlElement,
+  plugins: ReadonlyMap<string, string>,
+  secrets: SecretCipher,
+  encryptsToken: boolean,
+): string {
   const root = withPluginAttributes(config, plugins);
   const { fields } = kindOf(root);
   const rank = ({ name }: XmlElement) => (fields.includes(name) ? fields.indexOf(name) : fields.length);
@@ -40,8 +45,20 @@ export function writeConfig(config: XmlElement, plugins: ReadonlyMap<string, str
     if (STRING_FIELDS.includes(node.name)) node.text ??= '';
     else if (!node.text?.trim()) delete node.text;
   }
-  for (const secret of secretsIn(root)) secret.text = secrets.encrypt(secret.text ?? '');
+  for (const secret of secretsIn(root))
+    if (encryptsToken || secret.name !== 'authToken') secret.text = secrets.encrypt(secret.text ?? '');
   return serializeXml(root);
+}
+
+/** A posted file as an older Jenkins stores it: parsed and written again, but not read into a job. */
+export function asPosted(xml: string): string {
+  const version = /^\uFEFF?<\?xml\s+version\s*=\s*["'](1\.\d)/.exec(xml)?.[1] ?? '1.0';
+  const root = xml
+    .replace(/^\uFEFF?(<\?xml.*?\?>)?\s*/, '')
+    .replace(/<([\w.-]+)><\/\1>/g, '<$1/>')
+    .replace(/&#x([\da-f]+);/gi, (_, code: string) => `&#${parseInt(code, 16)};`)
+    .replaceAll('&apos;', "'");
+  return `<?xml version="${version}" encoding="UTF-8"?>${root.trimEnd()}`;
 }
 
 function secretsIn(root: XmlElement): XmlElement[] {

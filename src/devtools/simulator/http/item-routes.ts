@@ -31,6 +31,10 @@ export function itemRoute(request: Request): Reply {
       return request.json(request.beans.item(item, path));
     case 'config.xml':
       return request.method === 'POST' ? updateConfig(request, item) : readConfig(request, item);
+    case 'submitDescription':
+      request.requirePost('Job/Configure');
+      setDescription(item, request.parameters.get('description'));
+      return request.redirect(item.path);
     case 'doDelete':
       request.requirePost();
       return remove(request, item, request.redirect(item.parent?.path ?? ''));
@@ -93,7 +97,8 @@ export function createItem(request: Request, parent: Item | undefined): Reply {
     );
   }
   if (!/^(application|text)\/xml/.test(request.contentType)) return failure('No mode given');
-  jenkins.items.create(parent, name, jenkins.readConfig(request.body.toString()));
+  const xml = request.body.toString();
+  jenkins.savePosted(jenkins.items.create(parent, name, jenkins.readConfig(xml)), xml);
   return empty();
 }
 
@@ -118,12 +123,19 @@ function updateConfig(request: Request, item: Item): Reply {
   request.require('Job/Configure');
   if (request.isForm) return oops();
   const utf8 = !contentType || /charset="?utf-8/i.test(contentType);
-  const config = jenkins.readConfig(request.body.toString(utf8 ? 'utf8' : 'latin1'));
+  const xml = request.body.toString(utf8 ? 'utf8' : 'latin1');
+  const config = jenkins.readConfig(xml);
   if (config.name !== item.config.name) return oops();
   Object.assign(item.record, { config, heldUntilSaved: false });
-  item.save();
+  jenkins.savePosted(item, xml);
   jenkins.queue.maintain();
   return empty();
+}
+
+function setDescription(item: Item, description: string | null): void {
+  if (description === null) item.config.children = item.config.children.filter(({ name }) => name !== 'description');
+  else setChild(item.config, element('description', description));
+  item.save();
 }
 
 function remove(request: Request, item: Item, reply: Reply): Reply {

@@ -5,7 +5,7 @@ import type { AddressInfo, Socket } from 'node:net';
 import { setImmediate } from 'node:timers/promises';
 import type { Jenkins } from '../model/jenkins';
 import type { InjectedFaults, SeenRequest } from '../options';
-import { JENKINS_VERSION } from '../plugins/plugins';
+import { asVersionReplies } from './older-replies';
 import { containerPage, oops, type Reply } from './reply';
 import { Request } from './request';
 import { route } from './routes';
@@ -72,7 +72,7 @@ export class Listener {
     if (faults.silent || !jenkins.lifetime.alive) return;
     const answer = () => {
       const reply = this.withFaults(request, faults);
-      if (reply && jenkins.lifetime.alive) this.send(reply, response);
+      if (reply && jenkins.lifetime.alive) this.send(asVersionReplies(reply, request), response);
       else message.socket.destroy();
     };
     if (faults.delayMs) jenkins.lifetime.after(faults.delayMs, answer);
@@ -97,10 +97,11 @@ export class Listener {
   }
 
   private send({ status, headers, body = '', identified }: Reply, response: ServerResponse): void {
+    const { version } = this.jenkins.settings;
     response.writeHead(status, {
       Date: new Date(this.jenkins.lifetime.now()).toUTCString(),
       ...headers,
-      ...(identified && { 'X-Jenkins': JENKINS_VERSION, 'X-Jenkins-Session': this.jenkins.session }),
+      ...(identified && { 'X-Jenkins': version, 'X-Jenkins-Session': this.jenkins.session }),
       ...(status !== 204 && { 'Content-Length': Buffer.byteLength(body) }),
       'X-Jenkins-Simulated': 'true',
     });

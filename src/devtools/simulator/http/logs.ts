@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { type Bytes, toBuffer, toText } from '../bytes';
+import { escapeXml } from '../config/xml';
 import { withoutNotes } from '../model/console-notes';
 import type { Run } from '../model/run';
 import { content, JSON_TYPE, type Reply, TEXT_TYPE } from './reply';
@@ -17,21 +18,25 @@ export function consoleText(run: Run): Reply {
  * Reproduces Jenkins' bugs: while a build runs, both forms count text that they don't send, and unlike `consoleText`
  * they turn each invalid byte, or half a character at `start`, into U+FFFD.
  */
-export function progressiveText(request: Request, run: Run): Reply {
+export function progressiveText(request: Request, run: Run, form: 'text' | 'html' = 'text'): Reply {
   const { log, finished } = run;
   const asked = Number(request.parameters.get('start') ?? 0);
   if (!Number.isInteger(asked)) throw new Error('start is not a number');
-  const streaming =
-    request.jenkins.settings.streamingLogs && request.header('accept')?.startsWith('multipart/form-data');
+  const { hasMultipartLog, countsUnsentLog } = request.jenkins.settings.traits;
+  const streaming = hasMultipartLog && request.header('accept')?.startsWith('multipart/form-data');
+  if (asked < 0 && !countsUnsentLog) throw new Error('Negative seek offset');
   const start = asked > log.length ? 0 : asked >= 0 ? asked : streaming ? tailStart(log, -asked) : log.length;
   const text = log.slice(start, finished ? undefined : log.lastIndexOf('\n') + 1);
   const startFromNewLine = (asked < 0 && log[start - 1] === '\n') || undefined;
   if (streaming)
     return multipart(withoutNotes(text), { completed: finished, startFromNewLine, start, end: log.length });
 
-  const sent = finished ? text : firstLines(text, MOST_LINES_WHILE_RUNNING);
-  const headers = { 'X-Text-Size': String(log.length), ...(!finished && { 'X-More-Data': 'true' }) };
-  return content(TEXT_TYPE, toText(sent.replace(/\r?\n/g, '\r\n')), headers);
+  const sent = finished ? text : firstLines(log.slice(start), MOST_LINES_WHILE_RUNNING);
+  const size = countsUnsentLog && form === 'text' ? log.length : start + sent.length;
+  const headers = { 'X-Text-Size': String(size), ...(!finished && { 'X-More-Data': 'true' }) };
+  if (form === 'html') return content('text/html;charset=utf-8', escapeXml(toText(withoutNotes(sent))), headers);
+  const shown = countsUnsentLog ? sent : withoutNotes(sent.slice(0, sent.lastIndexOf('\n') + 1));
+  return content(TEXT_TYPE, toText(shown.replace(/\r?\n/g, '\r\n')), headers);
 }
 
 /** The start of the first whole line in the last `size` bytes. */
@@ -39,9 +44,11 @@ function tailStart(log: Bytes, size: number): number {
   return size >= log.length ? 0 : log.indexOf('\n', log.length - size) + 1 || log.length - size;
 }
 
+/** Whole lines only. CR and LF each end one. */
 function firstLines(text: Bytes, count: number): Bytes {
+  const lineEnd = /[\r\n]/g;
   let end = 0;
-  for (let line = 0; line < count && end < text.length; line++) end = text.indexOf('\n', end) + 1 || text.length;
+  for (let line = 0; line < count && lineEnd.test(text); line++) end = lineEnd.lastIndex;
   return text.slice(0, end);
 }
 

@@ -1,7 +1,7 @@
 import { offerBean, pluginManagerBean, updateCenterBean } from '../api/plugin-beans';
 import { descendants, parseXml } from '../config/xml';
 import { readHpi } from '../plugins/hpi';
-import { isOlder } from '../plugins/plugins';
+import { isOlder } from '../versions';
 import { content, JSON_TYPE, notFound, type Reply } from './reply';
 import type { Request } from './request';
 
@@ -53,5 +53,5 @@ export function updateCenterRoute(request: Request): Reply {
   if (request.rest === 'updateCenter/api/json') return request.json(updateCenterBean(jenkins));
   const name = request.segments[2] ?? '';
   const offer = request.rest === `updateCenter/plugin/${name}/api/json` && jenkins.updateCenter.offer(name);
-  return offer ? request.json(offerBean(name, offer)) : notFound();
+  return offer ? request.json(offerBean(name, request.jenkins.settings.version, offer)) : notFound();
 }

@@ -9,6 +9,8 @@ export interface Reply {
   body?: string | Buffer;
   /** Whether to add `X-Jenkins` and `X-Jenkins-Session`. Jenkins sends them with JSON and its own pages only. */
   identified?: boolean;
+  /** What a Jenkins that has no 404 page of its own sends instead. */
+  withoutNotFoundPage?: Reply;
 }
 
 /** Thrown to end a request with this reply. */
@@ -47,8 +49,10 @@ export function startingPage(): Reply {
   return html(503, `Starting Jenkins ${message}`, 'utf-8', {});
 }
 
-export const notFound = () =>
-  page(404, 'Oops! Not Found This page may not exist, or you may not have permission to see it.');
+export const notFound = (): Reply => ({
+  ...page(404, 'Oops! Not Found This page may not exist, or you may not have permission to see it.'),
+  withoutNotFoundPage: containerPage(404, 'Not Found'),
+});
 
 export const oops = (status = 500) =>
   page(status, `Oops! A problem occurred while processing the request Logging ID=${randomUUID()}`);

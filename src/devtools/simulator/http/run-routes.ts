@@ -29,6 +29,8 @@ export function runRoute(request: Request, run: Run): Reply {
       return consoleText(run);
     case 'logText/progressiveText':
       return progressiveText(request, run);
+    case 'logText/progressiveHtml':
+      return progressiveText(request, run, 'html');
     case 'stop':
       request.requirePost(run.finished ? undefined : 'Job/Cancel');
       runs.stop(run);

@@ -17,6 +17,8 @@ export interface ItemRecord {
   config: XmlElement;
   /** A copy can't be built until its configuration is saved. */
   heldUntilSaved?: boolean;
+  /** The file on disk where it differs from `config`, on a Jenkins that serves that file. */
+  staleXml?: string;
 }
 
 /** A job or a folder. */
@@ -131,7 +133,8 @@ export class Item {
     return this.nextBuildNumber;
   }
 
-  save(): void {
+  save(staleXml?: string): void {
+    this.record.staleXml = staleXml;
     if (!this.deleted) this.storage.save(`item/${this.record.id}`, this.record);
   }
 

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { ActivityRecord } from '../activity-record';
 import { Lifetime } from '../clock';
-import { readConfig, writeConfig } from '../config/config-xml';
+import { asPosted, readConfig, writeConfig } from '../config/config-xml';
 import { cronMatches } from '../config/cron';
 import { valueOf } from '../config/parameters';
 import { ownerOf } from '../config/plugins';
@@ -35,7 +35,7 @@ export interface Machine {
 
 /** One Jenkins process, from its start to its death. */
 export class Jenkins {
-  readonly session = randomBytes(4).toString('hex');
+  readonly session: string;
   readonly settings: SimulatorSettings;
   readonly activity: ActivityRecord;
   readonly lifetime: Lifetime;
@@ -60,6 +60,7 @@ export class Jenkins {
 
   constructor(readonly machine: Machine) {
     this.settings = machine.settings;
+    this.session = this.settings.session ?? randomBytes(4).toString('hex');
     this.activity = machine.activity;
     this.lifetime = new Lifetime(this.settings.clock);
     this.startedAt = this.lifetime.now();
@@ -108,7 +109,12 @@ export class Jenkins {
   }
 
   writeConfig(item: Item): string {
-    return writeConfig(item.config, this.plugins.active, this.secrets);
+    const { encryptsTriggerToken } = this.settings.traits;
+    return item.record.staleXml ?? writeConfig(item.config, this.plugins.active, this.secrets, encryptsTriggerToken);
+  }
+
+  savePosted(item: Item, xml: string): void {
+    item.save(this.settings.traits.servesConfigFromMemory ? undefined : asPosted(xml));
   }
 
   delete(item: Item): void {

@@ -31,9 +31,12 @@ export function setProperties({ run, thread, jenkins }: Context, properties: Eva
     const removesAll = !tracker && previous?.record.pipeline?.calledProperties;
     const kept = removesAll ? [] : job.properties.filter(({ name }) => !tracked.includes(name));
     setChild(job.config, element('properties', [...kept, ...added]));
+    // The step saves the job before it sets its tracker.
+    job.save();
+    const saved = jenkins.settings.traits.servesConfigFromMemory ? undefined : jenkins.writeConfig(job);
     setChild(actions, element(TRACKER, [stringList('jobPropertyDescriptors', added.map(typeOf))]));
     if (record.pipeline) record.pipeline.calledProperties = true;
-    job.save();
+    job.save(saved);
     run.save();
     jenkins.queue.maintain();
   });

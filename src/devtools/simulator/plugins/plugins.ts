@@ -1,11 +1,7 @@
 import { defaultVersion } from '../config/plugins';
 import type { Storage } from '../disk';
 import type { SimulatedPluginRelease, SimulatorSettings } from '../options';
-
-export const JENKINS_VERSION = '2.568.2';
-
-export const isOlder = (version: string, than: string): boolean =>
-  version.localeCompare(than, 'en', { numeric: true }) < 0;
+import { isOlder } from '../versions';
 
 /** The plugins of one Jenkins process. A loaded plugin stays loaded, whatever becomes of its file. */
 export class Plugins {
@@ -16,8 +12,9 @@ export class Plugins {
 
   constructor(
     private readonly storage: Storage,
-    { plugins, pluginVersions }: SimulatorSettings,
+    private readonly settings: SimulatorSettings,
   ) {
+    const { plugins, pluginVersions } = settings;
     for (const name of plugins) this.listed.set(name, { version: pluginVersions[name] ?? defaultVersion(name) });
     for (const key of storage.keys('plugin/'))
       this.listed.set(key.slice('plugin/'.length), storage.load(key) as SimulatedPluginRelease);
@@ -44,10 +41,10 @@ export class Plugins {
     return version !== undefined && !isOlder(version, atLeast);
   }
 
-  private canLoad({ fails, requiredCore = JENKINS_VERSION, dependencies = {} }: SimulatedPluginRelease): boolean {
+  private canLoad({ fails, requiredCore = '', dependencies = {} }: SimulatedPluginRelease): boolean {
     return (
       fails !== 'load' &&
-      !isOlder(JENKINS_VERSION, requiredCore) &&
+      !isOlder(this.settings.version, requiredCore) &&
       Object.entries(dependencies).every(([name, version]) => this.has(name, version))
     );
   }

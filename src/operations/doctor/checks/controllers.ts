@@ -1,5 +1,6 @@
 import type { Backoff } from '../../../fleet/controllers/backoff.entity';
 import type { JenkinsClient } from '../../../jenkins/client/jenkins-client';
+import { whyUnsupported } from '../../../jenkins/client/jenkins-version';
 import { CertificateError, JenkinsError } from '../../../jenkins/jenkins-error';
 import type { Sql } from '../../../platform/database/sql';
 import { messageOf } from '../../../platform/logging/log';
@@ -87,7 +88,10 @@ async function inspect(
   history: ControllerHistory,
   username: string,
 ): Promise<Remark[]> {
-  const { executors, offline } = await client.controller.observe(context.serverTimeoutMs);
+  const { version, executors, offline } = await client.controller.observe(context.serverTimeoutMs);
+  const unsupported = whyUnsupported(version);
+  if (unsupported)
+    return [['problem', 'unsupported_version', `it is ${unsupported}`, 'Upgrade it. It gets no builds until then.']];
   const remarks = remarksOn(await probePermissions(client, history), username);
   const node = 'under Manage Jenkins, Nodes.';
   if (executors === 0)

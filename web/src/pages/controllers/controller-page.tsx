@@ -84,10 +84,10 @@ function Figures({ controller: { name, slots, disk }, live }: { controller: Cont
       <Tile
         label={t.freeDisk}
         value={disk && format.bytes(disk.free)}
-        outOf={disk ? format.bytes(disk.total) : undefined}
+        outOf={disk?.total ? format.bytes(disk.total) : undefined}
         note={!disk && t.diskUnknown}
       >
-        {disk && <Meter parts={[[disk.full ? 'bad' : 'good', disk.free]]} total={disk.total} />}
+        {disk && disk.total > 0 && <Meter parts={[[disk.full ? 'bad' : 'good', disk.free]]} total={disk.total} />}
       </Tile>
       <Tile from={utilisation} label={t.utilisation} value={format.percent(used)}>
         <Meter parts={[['busy', used ?? 0]]} total={1} />

@@ -70,7 +70,7 @@ function Fleet({ controllers }: { controllers: ControllerSlots[] }) {
           cell: ({ disk }) =>
             disk && (
               <Gauge
-                parts={[[disk.full ? 'bad' : 'idle', disk.total - disk.free]]}
+                parts={[[disk.full ? 'bad' : 'idle', Math.max(0, disk.total - disk.free)]]}
                 total={disk.total}
                 text={t.diskFree({ size: format.bytes(disk.free) })}
               />
