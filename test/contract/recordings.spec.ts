@@ -30,13 +30,19 @@ const CONSOLE = "the script console knows only the scheduler's scripts";
 
 const SCENARIOS: Record<string, Scenario> = {
   auth: {
-    leftOutOnOlder: { 'the page has another title': [5], 'it needs the password, and was not recorded': [21] },
+    leftOutOnOlder: {
+      'the page has another title': [5],
+      'these need the password, and were not recorded': steps(13, 29),
+    },
     leftOutOnReal: { 'the password is not known': steps(13, 29) },
   },
   'build-abort': { leftOut: { 'a shell does not trap signals': steps(19, 28) } },
   'clean-restart': { needs: RESTART, leftOut: { 'the log holds a stack trace of the dying JVM': [16] } },
   console: {
-    leftOutOnOlder: { 'the build ended while these were recorded, so their offsets are others': [8, 10, 19] },
+    leftOutOnOlder: {
+      'the build ended while these were recorded, so their offsets are others': [8, 10, 19],
+      'the offset is that of the first page': [24],
+    },
   },
   'context-path': { needs: 'a context path', options: { contextPath: '/jenkins' } },
   'crash-loses-queue': { needs: RESTART, leftOut: { [CONSOLE]: [27] } },
