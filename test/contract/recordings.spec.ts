@@ -117,8 +117,11 @@ test.each(names)(
     const replay = new Replay(controller, options?.contextPath, isRecording);
     try {
       for await (const { index, actual, recorded, response } of replay.play(script, omitted)) {
-        if (!isRecording) expect(actual).toEqual(recorded);
-        else if (!isDeepStrictEqual(actual, recorded)) differences[index] = response;
+        if (isRecording && !isDeepStrictEqual(actual, recorded)) {
+          differences[index] = response;
+          continue;
+        }
+        expect(actual).toEqual(recorded);
       }
       if (isRecording) saveDifferences(version, name, differences);
     } finally {
