@@ -14,7 +14,9 @@ Integer jobIdOf(item) {
 File baseOf(Job job) {
   if (!(job instanceof AbstractProject && job.customWorkspace)) return new File(jenkins.getWorkspaceFor(job).remote)
   def warms = job.name.startsWith('jsched-warm-up-') && job.description.contains("into that job's own workspace")
-  warms && !jenkins.getItemByFullName(job.customWorkspace - 'workspace/') ? new File(jenkins.rootDir, job.customWorkspace) : null
+  if (!warms) return null
+  def directory = new File(jenkins.rootPath.child(job.customWorkspace).remote)
+  jenkins.allItems(Job).any { it instanceof TopLevelItem && job.customWorkspace.contains(it.fullName) && new File(jenkins.getWorkspaceFor(it).remote).absoluteFile == directory } ? null : directory
 }
 
 listings = [:]

@@ -13,8 +13,13 @@ def classOf = { String name ->
   }
 }
 def (provider, type) = ['CredentialsProvider', 'common.IdCredentials'].collect(classOf)
+// A credentials plugin from before late 2023 has only this method, of whose overloads a folder would match two.
+def older = { provider.getMethod('lookupCredentials', Class, ItemGroup, org.acegisecurity.Authentication, List) }
+def lookUp = { ItemGroup group ->
+  provider.methods.any { it.name == 'lookupCredentialsInItemGroup' } ? provider.lookupCredentialsInItemGroup(type, group, ACL.SYSTEM2, []) : older().invoke(null, type, group, ACL.SYSTEM, [])
+}
 // Builds can't use those of the scope SYSTEM.
-def idsIn = { ItemGroup group -> provider ? provider.lookupCredentialsInItemGroup(type, group, ACL.SYSTEM2, []).findAll { it.scope?.name() != 'SYSTEM' }*.id.toSet() : [].toSet() }
+def idsIn = { ItemGroup group -> provider ? lookUp(group).findAll { it.scope?.name() != 'SYSTEM' }*.id.toSet() : [].toSet() }
 
 def credentials = ['': idsIn(jenkins)]
 def visit
@@ -40,5 +45,6 @@ def fullest = [workspaces, jenkins.rootDir].min { it.usableSpace }
 jenkins.clouds.each { it.canProvision(jenkins.selfLabel) }
 def cloudLabels = jenkins.clouds ? jenkins.labelAtoms.findAll { label -> jenkins.clouds.any { it.canProvision(label) } }*.name : []
 
+def workspaceDir = new File(jenkins.expandVariablesForDirectory(jenkins.rawWorkspaceDir, '${JOB}', '${ITEM_ROOTDIR}')).absolutePath
 def disk = [free: fullest.usableSpace, total: fullest.totalSpace]
-answer([disk: disk, credentials: credentials, installations: installations] + (cloudLabels ? [cloudLabels: cloudLabels] : [:]))
+answer([disk: disk, workspaceDir: workspaceDir, credentials: credentials, installations: installations] + (cloudLabels ? [cloudLabels: cloudLabels] : [:]))

@@ -42,6 +42,8 @@ export class Build {
   /** JSON. */
   @Column('text') metadata!: string;
   @Column('varchar') submittedBy!: string;
+  /** Its submitter may also save its job, and so may choose its credentials. */
+  @Column('boolean') byAdmin!: boolean;
   @Column('varchar') requestId!: string;
   /** Unique. From the Idempotency-Key, or made up, so that saving can always be repeated. */
   @Column('char') requestKey!: string;

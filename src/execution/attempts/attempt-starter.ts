@@ -110,7 +110,7 @@ export class AttemptStarter {
         if (ending) return await this.close(term, attempt, ending);
         trigger = await this.triggerValues.resolve(attempt, build);
       }
-      await this.jobSync.prepare(term, client, attempt, trigger.declare);
+      await this.jobSync.prepare(term, client, attempt, trigger);
     } catch (error) {
       if (!(error instanceof JenkinsError || error instanceof JobCannotRunHere)) throw error;
       return this.close(term, attempt, await this.refusals.recordRefusal(term, attempt, error));

@@ -42,7 +42,7 @@ export class JenkinsfileReader {
     attempt: Attempt,
     version: JobVersion,
     names: string[],
-    { values, declare }: TriggerValues,
+    { declare, pluginValues, values }: TriggerValues,
   ): Promise<AttemptEnding | undefined> {
     const absent = this.absent.of(term);
     if (names.every((name) => absent.has(`${version.id} ${name}`))) return undefined;
@@ -66,6 +66,7 @@ export class JenkinsfileReader {
         stamp: { installationId: this.installation.id, jobId, versionId, name },
         triggerToken: this.secrets.sign(`warm-up token of job ${jobId}`),
         declare: { ...declare, ...Object.fromEntries(names.map((each) => [each, 'password' as const])) },
+        pluginValues,
         mayRerun: false,
       },
       values,

@@ -47,6 +47,13 @@ interface CopyState {
 /** Where a job's copy is. */
 type CopyLocation = Pick<Attempt, 'controllerId' | 'job' | 'jobId'>;
 
+/** What a build's values ask of the copy. */
+type BuildNeeds = Required<Pick<JobCopySpec, 'declare' | 'pluginValues'>>;
+const NO_NEEDS: BuildNeeds = { declare: {}, pluginValues: [] };
+
+const specDigest = (versionId: number, { declare, pluginValues }: BuildNeeds) =>
+  digest(versionId, declare, pluginValues);
+
 const keyOf = ({ controllerId, job }: CopyLocation) => `${controllerId}/${jobNameKey(job)}`;
 
 /** Keeps the jobs' copies on the controllers as their builds need them. */
@@ -80,10 +87,10 @@ export class JobSync {
   }
 
   /** Pushes the copy unless it is as the attempt needs it. It is read before every trigger, as anyone may have changed or deleted it. */
-  async prepare(term: Term, client: JenkinsClient, attempt: Attempt, declare: JobCopySpec['declare']): Promise<void> {
+  async prepare(term: Term, client: JenkinsClient, attempt: Attempt, needs: BuildNeeds): Promise<void> {
     const state = this.stateOf(term, attempt);
     const isAsPushed = (xml?: string | null) =>
-      xml && state.shown === fingerprintOf(xml) && state.spec === digest(attempt.versionId, declare);
+      xml && state.shown === fingerprintOf(xml) && state.spec === specDigest(attempt.versionId, needs);
     const xml = await client.jobs.config(attempt.job);
     if (performance.now() >= state.rewriteBy && isAsPushed(xml)) return;
     let live = await this.parse(xml, attempt);
@@ -111,7 +118,7 @@ export class JobSync {
       live = null;
     }
     if (live?.disabled) throw new JobCannotRunHere('someone disabled the job there. Enable it on the controller');
-    await this.push(term, client, attempt, declare, live);
+    await this.push(term, client, attempt, needs, live);
   }
 
   noteTriggered(term: Term, attempt: Attempt, { facts, learned }: JobVersion, queueId: number): void {
@@ -167,7 +174,7 @@ export class JobSync {
         await this.versions.recordDeclared(version, declared);
         await this.learnTriggers(term, version, live);
       }
-      if (live.hasTriggers && !live.disabled) await this.push(term, client, attempt, {}, live);
+      if (live.hasTriggers && !live.disabled) await this.push(term, client, attempt, NO_NEEDS, live);
     }).catch((error: unknown) => {
       // What a failure leaves undone is done before the copy's next trigger.
       if (!(error instanceof JenkinsError || error instanceof JobCannotRunHere)) throw error;
@@ -181,7 +188,7 @@ export class JobSync {
       const live = await this.read(client, copy);
       if (live?.stamp?.installationId !== this.installation.id || live.stamp.jobId !== copy.jobId) return false;
       if (live.hasTriggers && !live.disabled)
-        await this.push(term, client, { ...copy, versionId: live.stamp.versionId }, {}, live);
+        await this.push(term, client, { ...copy, versionId: live.stamp.versionId }, NO_NEEDS, live);
       return true;
     });
   }
@@ -190,7 +197,7 @@ export class JobSync {
     term: Term,
     client: JenkinsClient,
     attempt: CopyLocation & Pick<Attempt, 'versionId'>,
-    declare: JobCopySpec['declare'],
+    needs: BuildNeeds,
     old: LiveJob | null,
   ): Promise<void> {
     const { job, jobId, versionId } = attempt;
@@ -199,7 +206,9 @@ export class JobSync {
       configXml: await this.versions.configXml(versionId),
       stamp: { installationId: this.installation.id, jobId, versionId, name: job, adopted: old?.stamp?.adopted },
       triggerToken: this.triggerToken(attempt),
-      declare,
+      declare: needs.declare,
+      pluginValues: needs.pluginValues,
+      username: client.username,
       mayRerun: version.policy.onLoss === 'rerun',
     };
     const state = this.stateOf(term, attempt);
@@ -220,7 +229,7 @@ export class JobSync {
         throw new JobCannotRunHere(
           `it lacks the plugin for ${clip(live.dropped.join(', '), 500)}, and would leave that out`,
         );
-      Object.assign(state, { spec: digest(versionId, declare), shown: fingerprintOf(live.xml) });
+      Object.assign(state, { spec: specDigest(versionId, needs), shown: fingerprintOf(live.xml) });
       return;
     }
     throw new JenkinsError('garbled', 'the job did not stay as it was pushed');

@@ -1,6 +1,7 @@
 import { type ParameterColumns, passwordNames } from '../../builds/lifecycle/build-parameters.service';
 import type { BuildWithJob } from '../../builds/lifecycle/build.entity';
 import { readCause } from '../../builds/lifecycle/cause';
+import type { PluginValue } from '../../jenkins/job-xml/copy/plugin-values';
 import type { ParameterType } from '../../jenkins/job-xml/parameter-definitions';
 import { type FLEET_VARIABLES, PROCESS_KILLER_COOKIE, PUSH_VARIABLES } from '../../jenkins/syntax/marker';
 import { choiceLists, isSecret, parameterType, type ParameterValues } from '../../jobs/parameters';
@@ -10,6 +11,7 @@ export interface TriggerValues {
   values: Record<string, string>;
   /** What the copy must declare beyond its `config.xml`, or Jenkins would drop or refuse the value. */
   declare: Record<string, ParameterType>;
+  pluginValues: PluginValue[];
 }
 
 type BuildIdentity = Pick<BuildWithJob, 'id' | 'job' | 'number'>;
@@ -35,7 +37,7 @@ function pushVariables(build: Pick<BuildWithJob, 'cause'>): Record<string, strin
 
 /** The values of a trigger as Jenkins must get them. `pin` has those that fix the commit: the pushed one, or that of the first attempt. */
 export function triggerValues(
-  build: BuildIdentity & ParameterColumns & Pick<BuildWithJob, 'cause'>,
+  build: BuildIdentity & ParameterColumns & Pick<BuildWithJob, 'cause' | 'byAdmin'>,
   { given, defaults }: Record<'given' | 'defaults', ParameterValues>,
   version: JobVersion,
   publicUrl: string,
@@ -78,5 +80,13 @@ export function triggerValues(
   return {
     values: Object.fromEntries(all.map(({ name, text }) => [name, text])),
     declare: Object.fromEntries(undeclared.map(({ name, type }) => [name, type])),
+    pluginValues: entries
+      .filter(({ type }) => type === 'other')
+      .map(({ name, text }) => ({
+        name,
+        value: text,
+        byAdmin: build.byAdmin,
+        knownAsCredentials: version.learned?.credentials?.includes(name) ?? false,
+      })),
   };
 }

@@ -4,6 +4,7 @@ import { JobStatsService } from '../../builds/job-stats/job-stats.service';
 import { EventCenter } from '../../events/event-center';
 import type { Controller } from '../../fleet/controllers/controller.entity';
 import { FleetService } from '../../fleet/controllers/fleet.service';
+import { readDiskAndInventory } from '../../fleet/controllers/read-disk-and-inventory';
 import { JenkinsError } from '../../jenkins/jenkins-error';
 import { warmUpName } from '../../jenkins/job-xml/copy/checkout-jobs';
 import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
@@ -26,6 +27,7 @@ type WarmUpResult = Pick<WarmUp, 'status' | 'reason'> & Partial<Pick<WarmUp, 'yi
 export interface WarmUpRun {
   warmUp: WarmUp & { job: string; marker: string };
   checkout: CheckoutRun;
+  controller: Controller;
 }
 
 /** Carries a warm-up out, and stores what came of it. */
@@ -47,7 +49,7 @@ export class WarmUpRunner {
     const job = stored.job ?? name;
     const marker = stored.marker ?? `${warmUpMarkerPrefix(this.installation.id)}${randomBytes(8).toString('hex')}`;
     const checkout = new CheckoutRun(term, this.fleet.client(controller), job, warmUpName(job, stored.jobId), marker);
-    return { warmUp: { ...stored, job, marker }, checkout };
+    return { warmUp: { ...stored, job, marker }, checkout, controller };
   }
 
   async run(term: Term, run: WarmUpRun, job: Job): Promise<void> {
@@ -70,8 +72,22 @@ export class WarmUpRunner {
     }
   }
 
-  private async begin({ checkout }: WarmUpRun, { id: jobId, tenant, name, versionId }: Job): Promise<string | null> {
-    const made = await jobXmlThreads.run(tenant, 'warmUpXml', await this.versions.configXml(versionId), name);
+  private async begin(
+    { checkout, controller }: WarmUpRun,
+    { id: jobId, tenant, name, versionId }: Job,
+  ): Promise<string | null> {
+    // A new controller may not have been surveyed yet.
+    const { inventory } = controller.inventory
+      ? controller
+      : await readDiskAndInventory(this.fleet.client(controller), this.clock.now());
+    const workspaceDir = inventory?.workspaceDir;
+    const made = await jobXmlThreads.run(
+      tenant,
+      'warmUpXml',
+      await this.versions.configXml(versionId),
+      name,
+      workspaceDir,
+    );
     if ('lacks' in made) return `the job ${made.lacks}`;
     return checkout.begin(tenant, {
       configXml: made.xml,

@@ -114,6 +114,7 @@ export async function newBuild(
     requestedBy,
     metadata: JSON.stringify(metadata),
     submittedBy: caller.name,
+    byAdmin: caller.role === 'admin',
     requestId,
     requestKey,
     requestDigest,

@@ -14,7 +14,8 @@ export interface InheritedParameters {
 
 /** A request for a build, from the API or a trigger, on its way to being stored. */
 export interface Submission {
-  caller: Pick<Caller, 'tenant' | 'name'>;
+  /** A trigger has no role. */
+  caller: Pick<Caller, 'tenant' | 'name'> & Partial<Pick<Caller, 'role'>>;
   body: SubmitBody;
   requestId: string;
   /** Unique among builds, so that storing the submission again makes no second build. */

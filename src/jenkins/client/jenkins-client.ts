@@ -28,9 +28,11 @@ export class JenkinsClient {
   readonly permissions: PermissionCalls;
   readonly scripts: ScriptCalls;
   readonly pendingRequests: PendingRequests;
+  readonly username: string;
   private readonly http: JenkinsHttp;
 
   constructor(access: JenkinsAccess) {
+    this.username = access.username;
     this.http = new JenkinsHttp(access);
     this.pendingRequests = this.http.pendingRequests;
     this.controller = new ControllerCalls(this.http);

@@ -16,6 +16,8 @@ export interface ControllerInventory {
   installations: ToolInstallation[];
   /** The labels for which a cloud can start an agent. Absent if there are none. */
   cloudLabels?: string[];
+  /** A job's workspace, with `${JOB}` for its full name. */
+  workspaceDir?: string;
 }
 
 /** One of our jobs on a controller. */

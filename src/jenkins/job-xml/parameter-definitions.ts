@@ -24,6 +24,8 @@ export const DEFINITION_TAGS = {
   password: 'hudson.model.PasswordParameterDefinition',
 };
 
+export const CREDENTIALS_TAG = 'com.cloudbees.plugins.credentials.CredentialsParameterDefinition';
+
 /** Of two parameter properties Jenkins reads the first. */
 const LIST = ['properties', PARAMETERS_PROPERTY, 'parameterDefinitions'];
 

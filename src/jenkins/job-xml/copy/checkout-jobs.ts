@@ -21,15 +21,24 @@ function checkoutJob(source: Element, scm: Element): Element {
 
 /**
  * A freestyle job that does nothing but check the job's code out into the job's workspace, with the default values of
- * its parameters. `lacks` says why there can be none.
+ * its parameters. `workspaceDir` is the controller's. `lacks` says why there can be none.
  */
-export function warmUpXml(configXml: string, job: string): { xml: string } | { lacks: string } {
+export function warmUpXml(
+  configXml: string,
+  job: string,
+  workspaceDir = 'workspace/${JOB}',
+): { xml: string } | { lacks: string } {
   const source = withDeclarativeParameters(parseXml(configXml));
   const scm = child(source, 'scm') ?? child(source, 'definition', 'scm');
   if (!scm || (scm.getAttribute('class') ?? 'hudson.scm.NullSCM') === 'hudson.scm.NullSCM')
     return { lacks: 'has no SCM in its config.xml, and only running its script would say what it fetches' };
   const custom = textOf(source, 'customWorkspace').trim();
   if (custom.includes('$')) return { lacks: 'has a custom workspace whose path depends on the build' };
+  const own = workspaceDir.replaceAll('${JOB}', () => job);
+  if (!custom && (own === workspaceDir || own.includes('$')))
+    return {
+      lacks: "has a workspace there whose path does not follow from its name, by the controller's workspacesDir",
+    };
   const root = checkoutJob(source, scm);
   // groovy/ours.groovy matches these words.
   append(
@@ -37,7 +46,7 @@ export function warmUpXml(configXml: string, job: string): { xml: string } | { l
     'description',
     `Fetches the code of another job into that job's ${custom ? 'custom' : 'own'} workspace.`,
   );
-  append(root, 'customWorkspace', custom || `workspace/${job}`);
+  append(root, 'customWorkspace', custom || own);
   return { xml: writeXml(root) };
 }
 

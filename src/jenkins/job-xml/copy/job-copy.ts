@@ -25,8 +25,11 @@ import {
   PARAMETERS_PROPERTY,
   type ParameterType,
 } from '../parameter-definitions';
+import { addParameter, isAddedParameter } from './added-parameters';
 import { prepareTriggers } from './copy-triggers';
+import { admitUser } from './own-permissions';
 import { type OwnershipStamp, withStamp } from './ownership-stamp';
+import { fitPluginValues, type PluginValue } from './plugin-values';
 
 /* Turns a job's `config.xml` into the copy that is pushed to a controller. */
 
@@ -36,16 +39,14 @@ export interface JobCopySpec {
   triggerToken: string;
   /** Parameters to declare unless the job does. */
   declare: Record<string, ParameterType>;
+  pluginValues?: PluginValue[];
+  /** Our user on the controller. */
+  username?: string;
   /** The job's builds run again elsewhere if the controller dies. */
   mayRerun: boolean;
 }
 
-const ADDED_DESCRIPTION = 'Set by Jenkins Scheduler.';
 const NO_RESUME = 'org.jenkinsci.plugins.workflow.job.properties.DisableResumeJobProperty';
-
-/** Whether the scheduler added this parameter to the copy. */
-export const isAddedParameter = (definition: Element): boolean =>
-  textOf(definition, 'description') === ADDED_DESCRIPTION;
 
 function declareParameters(
   root: Element,
@@ -66,14 +67,8 @@ function declareParameters(
   const strings = Object.fromEntries([MARKER_PARAMETER, ...Object.keys(defaults)].map((name) => [name, 'string']));
   for (const [name, type] of Object.entries({ ...strings, ...declare })) {
     if (declared.has(name)) continue;
-    const definition = append(list, DEFINITION_TAGS[type === 'boolean' || type === 'password' ? type : 'string']);
-    append(definition, 'name', name);
-    append(definition, 'description', ADDED_DESCRIPTION);
-    append(
-      definition,
-      'defaultValue',
-      type === 'boolean' ? 'false' : Object.hasOwn(defaults, name) ? defaults[name] : '',
-    );
+    const tag = DEFINITION_TAGS[type === 'boolean' || type === 'password' ? type : 'string'];
+    addParameter(list, tag, name, type === 'boolean' ? 'false' : Object.hasOwn(defaults, name) ? defaults[name] : '');
   }
 }
 
@@ -120,6 +115,8 @@ export function makeCopy(spec: JobCopySpec, liveXml?: string): string {
   prepareDiscarder(root);
   declareParameters(root, spec.declare, defaults, pipeline ? live : undefined);
   replaceLabelParameters(root);
+  fitPluginValues(root, spec.pluginValues ?? []);
+  if (spec.username) admitUser(root, spec.username);
   if (pipeline) preparePipeline(root, spec, live);
   return writeXml(root);
 }

@@ -4,13 +4,14 @@ import { declaredRule, type DiscardRule, raiseDiscardDays } from '../facts/disca
 import { effectiveElements, isDisabled, NO_CONCURRENCY } from '../facts/job-facts';
 import { activeTriggers, PIPELINE_TRIGGERS, type StartTriggers } from '../facts/job-triggers';
 import {
+  CREDENTIALS_TAG,
   defaultValues,
   definitionElements,
   definitionName,
   type ParameterType,
   readDefinition,
 } from '../parameter-definitions';
-import { isAddedParameter } from './job-copy';
+import { isAddedParameter } from './added-parameters';
 import { type OwnershipStamp, readStamp, withStamp } from './ownership-stamp';
 
 /* Reads and edits a job's `config.xml` as a controller has it now. */
@@ -19,6 +20,8 @@ import { type OwnershipStamp, readStamp, withStamp } from './ownership-stamp';
 export interface ScriptDeclarations {
   parameters: Record<string, ParameterType>;
   choices: Record<string, string[]>;
+  /** The names of its credentials parameters, if it has any. */
+  credentials?: string[];
   serial: boolean;
   /** The script has called `properties`. */
   rewrites: boolean;
@@ -82,7 +85,9 @@ function droppedOf(sent: Element, live: Element): string[] {
 export function readCopy(xml: string, actualName: string, sent?: string): LiveJob {
   const root = parseXml(xml);
   const elements = definitionElements(root);
-  const definitions = elements.filter((element) => !isAddedParameter(element)).map(readDefinition);
+  const own = elements.filter((element) => !isAddedParameter(element));
+  const definitions = own.map(readDefinition);
+  const credentials = own.filter(({ tagName }) => tagName === CREDENTIALS_TAG).map(definitionName);
   const hasMarker = elements.some((element) => definitionName(element) === MARKER_PARAMETER);
   return {
     xml,
@@ -97,6 +102,7 @@ export function readCopy(xml: string, actualName: string, sent?: string): LiveJo
     declared: {
       parameters: Object.fromEntries(definitions.map(({ name, type }) => [name, type])),
       choices: Object.fromEntries(definitions.flatMap(({ name, choices }) => (choices ? [[name, choices]] : []))),
+      ...(credentials.length > 0 && { credentials }),
       serial: Boolean(child(root, 'properties', NO_CONCURRENCY)),
       rewrites: !hasMarker,
     },

@@ -24,6 +24,7 @@ describe('what a job uses', () => {
   it.each([
     [`git url: 'u', credentialsId: 'git'; withCredentials([string(credentialsId : "token")]) {}`, ['git', 'token']],
     [`environment { A = credentials('aws') }\ndocker { registryCredentialsId: 'hub' }`, ['aws', 'hub']],
+    [`parameters { credentials(required: true, name: 'KEY') }; sshagent(['KEY', 'a']) {}`, ['a']],
     [`sshagent(['a', 'b']) {}; sshagent(credentials: ['c']) {}`, ['a', 'b', 'c']],
     [`sshagent(credentials: ['a'], ignoreMissing: true) {}`, []],
     [`x credentialsId: "key-\${env.STAGE}"; x credentialsId: 'key-' + stage; x credentialsId: params.ID`, []],

@@ -34,6 +34,8 @@ const CREDENTIAL_CALLS = [
   new RegExp(String.raw`\b\w*[cC]redentials?Id\s*:\s*${STRING}`, 'g'),
   new RegExp(String.raw`(?<![\w.])credentials\s*\(\s*${STRING}`, 'g'),
 ];
+/** The name of a credentials parameter stands for the id that it is given. */
+const CREDENTIALS_PARAMETER = /(?<![\w.])credentials\s*\([^()]{0,300}?\bname\s*:\s*§(\d+)/g;
 const SSH_AGENT = /\bsshagent\s*\(\s*(?:credentials\s*:\s*)?\[([§\d\s,]*)\]\s*\)/g;
 const TOOL_CALL = new RegExp(
   String.raw`(?<![\w.])tool\s*(?:\(\s*)?(?:type\s*:\s*§\d+\s*,\s*)?(?:name\s*:\s*)?${STRING}`,
@@ -51,8 +53,9 @@ function usesOfScript(script: string): JobUses {
     ...CREDENTIAL_CALLS.flatMap((call) => [...outline.matchAll(call)]),
     ...within(SSH_AGENT, /§(\d+)/g),
   ];
+  const parameters = new Set([...outline.matchAll(CREDENTIALS_PARAMETER)].map(([, index]) => text(index)));
   return {
-    credentials: credentials.map(([, index]) => text(index)),
+    credentials: credentials.map(([, index]) => text(index)).filter((id) => !parameters.has(id)),
     installations: [
       ...[...outline.matchAll(TOOL_CALL)].map(([, index]) => ({ kind: null, name: text(index) })),
       ...within(TOOLS_BLOCK, TOOL_LINE).map(([, kind = null, index]) => ({ kind, name: text(index) })),
