@@ -14,7 +14,7 @@ import { ADMIN_TOKEN, testEnvironment } from '../support/scheduler';
 import { lockedBucket } from './locked-bucket';
 import { jobArchiving, jobWriting, transferIs } from './stage';
 
-async function serve(handle: RequestListener) {
+async function serve(handle: (...given: Parameters<RequestListener>) => unknown) {
   const server = createServer(handle).listen(0, OUTSIDE);
   await once(server, 'listening');
   onCleanup(() => server.close().closeAllConnections());

@@ -1,7 +1,7 @@
 // Preloaded into an instance: a connection to any other machine ends the process before it is made.
 const { Socket } = require('node:net');
 
-const { connect } = Socket.prototype;
+const connect = Reflect.get(Socket.prototype, 'connect');
 Socket.prototype.connect = function (...given) {
   const [first, second] = given.flat();
   const host = typeof first === 'object' ? first.host : typeof second === 'string' ? second : undefined;

@@ -110,7 +110,9 @@ export class Database extends Sql {
     }
     // The heartbeat's connection may have reached the new primary while others are still on the old one.
     const leaveReader = {
-      afterQuery: ({ error }: AfterQueryEvent) => void (isReadOnly(error) && this.cutConnections()),
+      afterQuery: ({ error }: AfterQueryEvent) => {
+        if (isReadOnly(error)) this.cutConnections();
+      },
     };
     this.main.subscribers.push(this.deadline, this.disk, leaveReader);
   }

@@ -2,6 +2,7 @@ import { Agent as HttpAgent, type AgentOptions, type ClientRequestArgs } from 'n
 import { Agent as HttpsAgent } from 'node:https';
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
+import { callbackify } from 'node:util';
 import { Agent, buildConnector } from 'undici';
 import { bareHost } from './hosts';
 import { type Destination, proxyFor, type ProxyRules } from './proxy-rules';
@@ -69,11 +70,9 @@ export class Outbound {
       const socket = await this.tunnelTo({ protocol, host: bareHost(asked.host ?? ''), port: Number(asked.port) });
       return socket && protocol === 'http:' ? socket : connect({ ...asked, socket } as ClientRequestArgs);
     };
-    agent.createConnection = (asked, done) =>
-      void open(asked).then(
-        (socket) => done?.(null, socket as Duplex),
-        (error: Error) => done?.(error, undefined as never),
-      );
+    agent.createConnection = (asked, done): undefined => {
+      if (done) callbackify(async () => (await open(asked)) as Duplex)(done);
+    };
     return agent;
   }
 }

@@ -1,3 +1,4 @@
+import { callbackify } from 'node:util';
 import { createTransport, type NodemailerError, type SMTPTransportOptions } from 'nodemailer';
 import { checkOptions, explained, hasTlsOptions, TLS_OPTIONS, tlsAccessOf } from '../../../platform/config/tls';
 import { bareHost } from '../../../platform/network/hosts';
@@ -39,11 +40,11 @@ export function parseSmtpUrl(text: string): SmtpServer {
 
 /** Many proxies allow no port of mail, and the server is then reached directly or not at all. */
 function tunnelIfOffered(outbound: Outbound, { host = '', port }: SmtpServer): SMTPTransportOptions['getSocket'] {
-  return (_, done) =>
-    void outbound.tunnelTo({ protocol: 'smtp:', host, port: Number(port) }).then(
-      (connection) => done(null, connection ? { connection } : false),
-      () => done(null, false),
-    );
+  const open = async () => {
+    const connection = await outbound.tunnelTo({ protocol: 'smtp:', host, port: Number(port) }).catch(() => undefined);
+    return connection ? { connection } : (false as const);
+  };
+  return (_, done) => callbackify(open)(done);
 }
 
 export function email(server: SmtpServer, from: string, to: string[]): AlertChannel {
