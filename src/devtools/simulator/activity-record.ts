@@ -30,15 +30,30 @@ export interface RecordedTrigger {
   receivedAt: number;
 }
 
+/** The time that a script spent in the body of a `lock`. */
+export interface RecordedHold {
+  /** The position in `holds`. */
+  id: number;
+  executionId: number;
+  /** The step's arguments, and the variables that the scheduler gave its body. */
+  args: Record<string, unknown>;
+  env: Record<string, string>;
+  from: number;
+  /** Stays null when the execution ended without leaving the body. */
+  to: number | null;
+}
+
 type NewExecution = Pick<RecordedExecution, 'job' | 'number' | 'queueId' | 'parameters' | 'causes'>;
 
 /**
- * The triggers and executions that really happened, for tests to check. Unlike Jenkins' own memory of them, this record
+ * The triggers, executions and holds that really happened, for tests to check. Unlike Jenkins' own memory of them, this record
  * survives every crash and restore.
  */
 export class ActivityRecord {
   readonly executions: RecordedExecution[] = [];
   readonly triggers: RecordedTrigger[];
+  readonly holds: RecordedHold[] = [];
+  private readonly holdsFile?: string;
   private readonly executionsFile?: string;
   private readonly triggersFile?: string;
 
@@ -46,9 +61,11 @@ export class ActivityRecord {
     if (settings.home) {
       this.executionsFile = join(settings.home, 'executions.jsonl');
       this.triggersFile = join(settings.home, 'triggers.jsonl');
+      this.holdsFile = join(settings.home, 'holds.jsonl');
     }
     for (const execution of recoverLines<RecordedExecution>(this.executionsFile))
       this.executions[execution.id] = execution;
+    for (const hold of recoverLines<RecordedHold>(this.holdsFile)) this.holds[hold.id] = hold;
     this.triggers = recoverLines<RecordedTrigger>(this.triggersFile);
   }
 
@@ -80,6 +97,19 @@ export class ActivityRecord {
 
   crashed(survivors: readonly number[]): void {
     for (const { id } of this.executions) if (!survivors.includes(id)) this.ended(id, null, 'crash');
+  }
+
+  /** Returns the hold's id. */
+  held(executionId: number, args: RecordedHold['args'], env: RecordedHold['env']): number {
+    const hold = { id: this.holds.length, executionId, args, env, from: this.settings.clock.now(), to: null };
+    this.holds.push(hold);
+    appendLine(this.holdsFile, hold);
+    return hold.id;
+  }
+
+  released(id: number): void {
+    const hold = this.holds[id];
+    if (hold?.to === null) appendLine(this.holdsFile, Object.assign(hold, { to: this.settings.clock.now() }));
   }
 
   private announce(execution: RecordedExecution): void {

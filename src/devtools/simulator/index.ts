@@ -1,7 +1,7 @@
 export type { Clock } from './clock';
 export { DEFAULT_PLUGINS } from './config/plugins';
 export type { Backup } from './disk';
-export type { EndedBy, RecordedExecution, RecordedTrigger } from './activity-record';
+export type { EndedBy, RecordedExecution, RecordedHold, RecordedTrigger } from './activity-record';
 export type {
   InjectedFaults as Faults,
   HookOptions,

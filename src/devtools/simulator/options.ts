@@ -57,6 +57,8 @@ export interface SimulatorSetup {
   canRestart?: boolean;
   /** How long the controller answers 503 when it restarts itself. */
   restartMs?: number;
+  /** How long after a restart the hook lists a resumed Pipeline as `loading`, without its questions. */
+  resumeMs?: number;
 }
 
 export interface SimulatorOptions extends SimulatorSetup {
@@ -67,7 +69,7 @@ export interface SimulatorOptions extends SimulatorSetup {
   /** The password of `admin`. Without one, only the token is accepted. */
   password?: string;
   executors?: number;
-  /** Where the controller keeps what Jenkins keeps, beside `executions.jsonl` and `triggers.jsonl`. */
+  /** Where the controller keeps what Jenkins keeps, beside the files of its ledger. */
   home?: string;
   contextPath?: string;
   labels?: readonly string[];

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { ActivityRecord, type RecordedExecution, type RecordedTrigger } from './activity-record';
+import { ActivityRecord, type RecordedExecution, type RecordedHold, type RecordedTrigger } from './activity-record';
 import { type Backup, Disk } from './disk';
 import { Listener } from './http/listener';
 import { JENKINS_HOME } from './model/built-in-node';
@@ -73,6 +73,10 @@ export class SimulatedJenkins {
 
   get triggers(): RecordedTrigger[] {
     return this.machine.activity.triggers;
+  }
+
+  get holds(): RecordedHold[] {
+    return this.machine.activity.holds;
   }
 
   /** The paths of all in `workspace/`, such as `app` and `app/out.txt`. */

@@ -66,7 +66,7 @@ export function computerBean(jenkins: Jenkins, jobs: JobBeans): Bean {
   const flyweights = [...runs.active].filter(({ job }) => job.flyweight);
   const executor = (number: number, idle: boolean, currentExecutable: () => Bean | null) =>
     new Bean(undefined, { currentExecutable, idle, likelyStuck: false, number, progress: -1 });
-  const executors = Array.from({ length: settings.executors }, (_, number) => {
+  const executors = Array.from({ length: Math.max(settings.executors, busy.length) }, (_, number) => {
     const { run, part } = busy[number] ?? {};
     return executor(number, number >= busy.length, () => (part ? jobs.part(part) : run ? jobs.run(run) : null));
   });

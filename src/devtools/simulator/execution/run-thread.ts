@@ -32,6 +32,8 @@ export interface Journal {
   write(position: string, outcome: unknown): void;
 }
 
+export type Whom = 'scheduler' | 'person';
+
 type Outcome<T> = { value: T } | { interruption: ConstructorParameters<typeof Interruption> };
 type Waiter<T> = (resolve: (value: T) => void, reject: (interruption: Interruption) => void) => Cancel;
 
@@ -42,7 +44,7 @@ type Waiter<T> = (resolve: (value: T) => void, reject: (interruption: Interrupti
 export class RunThread {
   private position = 0;
   private readonly children = new Set<RunThread>();
-  private waiting?: { cancel: Cancel; reject(interruption: Interruption): void };
+  private waiting?: { cancel: Cancel; reject(interruption: Interruption): void; whom?: Whom };
   private pending?: Interruption;
   private abandoned = false;
 
@@ -50,6 +52,11 @@ export class RunThread {
     private readonly journal?: Journal,
     private readonly name = '',
   ) {}
+
+  /** For each branch, whom it waits for. One that works, sleeps or waits for an executor waits for nobody. */
+  get awaited(): (Whom | undefined)[] {
+    return this.children.size > 0 ? [...this.children].flatMap((child) => child.awaited) : [this.waiting?.whom];
+  }
 
   /** The effect must not use this thread, and its value must survive JSON. */
   once<T>(effect: () => T): T {
@@ -62,7 +69,7 @@ export class RunThread {
   }
 
   /** `start` must not settle before it has returned its clean-up. */
-  wait<T>(start: Waiter<T>): Promise<T> {
+  wait<T>(start: Waiter<T>, whom?: Whom): Promise<T> {
     const position = this.nextPosition();
     return new Promise((resolve, reject) => {
       const deliver = (outcome: Outcome<T>) =>
@@ -84,7 +91,7 @@ export class RunThread {
       const { pending } = this;
       this.pending = undefined;
       if (pending) fail(pending);
-      else this.waiting = { cancel: start((value) => settle({ value }), fail), reject: fail };
+      else this.waiting = { cancel: start((value) => settle({ value }), fail), reject: fail, whom };
     });
   }
 

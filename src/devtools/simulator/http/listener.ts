@@ -14,6 +14,8 @@ import { recordTrigger, triggeredJob } from './trigger';
 
 const IDLE_CONNECTION_MS = 30_000;
 
+const proxyPage = (status: number) => containerPage(status, STATUS_CODES[status] ?? '');
+
 interface Controls {
   faults: InjectedFaults;
   requestCount: number;
@@ -70,29 +72,38 @@ export class Listener {
     controls.onRequest?.({ method: request.method, url: request.target, path: request.path, body: body.toString() });
     const faults = { ...controls.faults };
     if (faults.silent || !jenkins.lifetime.alive) return;
-    const answer = () => {
-      const reply = this.withFaults(request, faults);
+    const send = (reply?: Reply) => {
       if (reply && jenkins.lifetime.alive) this.send(asVersionReplies(reply, request), response);
       else message.socket.destroy();
+    };
+    // A request that was held open meets the faults of the moment at which it is answered.
+    const sendLater = (reply: Reply) => {
+      const { silent, status } = controls.faults;
+      if (!silent) send(status ? proxyPage(status) : reply);
+    };
+    const answer = () => {
+      const reply = this.withFaults(request, faults);
+      if (reply instanceof Promise) void reply.then(sendLater);
+      else send(reply);
     };
     if (faults.delayMs) jenkins.lifetime.after(faults.delayMs, answer);
     else answer();
   }
 
   /** Returns nothing when the connection is to be dropped. */
-  private withFaults(request: Request, { status, trigger }: InjectedFaults): Reply | undefined {
+  private withFaults(request: Request, { status, trigger }: InjectedFaults): Reply | Promise<Reply> | undefined {
     const job = triggeredJob(request);
-    const recorded = (reply: Reply) => {
-      if (job !== undefined) recordTrigger(request, job, reply.status);
+    const recorded = (reply: Reply | Promise<Reply>) => {
+      if (job !== undefined && 'status' in reply) recordTrigger(request, job, reply.status);
       return reply;
     };
     const handle = () => recorded(route(request, this.security));
-    if (status) return recorded(containerPage(status, STATUS_CODES[status] ?? ''));
+    if (status) return recorded(proxyPage(status));
     if (job === undefined || !trigger) return handle();
-    if (trigger === 'proxy-error') return recorded(containerPage(502, 'Bad Gateway'));
+    if (trigger === 'proxy-error') return recorded(proxyPage(502));
     if (trigger === 'refuse') return recorded(oops());
-    if (trigger === 'drop-answer') handle();
-    else this.jenkins.lifetime.after(trigger.lateMs, handle);
+    if (trigger === 'drop-answer') void handle();
+    else this.jenkins.lifetime.after(trigger.lateMs, () => void handle());
     return undefined;
   }
 

@@ -8,6 +8,7 @@ import {
   whoAmIBean,
 } from '../api/controller-beans';
 import { runScript } from '../scripts/console';
+import { hookRoute } from './hook-routes';
 import { createItem, itemRoute } from './item-routes';
 import { pluginManagerRoute, updateCenterRoute } from './plugin-routes';
 import {
@@ -31,7 +32,7 @@ import { authenticationRequired, type Security } from './security';
 const LONGEST_REQUEST_LINE = 8192;
 const USER_DESCRIPTION = 'user-description';
 
-export function route(request: Request, security: Security): Reply {
+export function route(request: Request, security: Security): Reply | Promise<Reply> {
   const { contextPath } = request.jenkins.settings;
   if (request.target.length > LONGEST_REQUEST_LINE) return containerPage(414, 'URI Too Long');
   if (request.path === contextPath) return redirect(`${contextPath}/`, 301);
@@ -47,6 +48,7 @@ export function route(request: Request, security: Security): Reply {
     }
     if (!known) return authenticationRequired();
     request.require('Overall/Read');
+    if (request.rest.startsWith('jsched-')) return hookRoute(request);
     return request.rest === 'crumbIssuer/api/json' ? security.issueCrumb(request) : rootRoute(request);
   } catch (error) {
     if (error instanceof ReplyError) return error.reply;

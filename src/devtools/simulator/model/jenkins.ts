@@ -17,6 +17,7 @@ import { Hook } from './hook';
 import { HookParts } from './hook-parts';
 import type { Item } from './item';
 import { ItemTree } from './item-tree';
+import { Questions } from './questions';
 import { Queue } from './queue';
 import { RunManager } from './run-manager';
 
@@ -48,6 +49,7 @@ export class Jenkins {
   readonly hookParts: HookParts;
   readonly updateCenter = new UpdateCenter(this);
   readonly queue = new Queue(this);
+  readonly questions = new Questions(this);
   readonly runs = new RunManager(this);
   readonly startedAt: number;
   /** Pipelines that wait for the end of a quiet-down. */
@@ -69,7 +71,7 @@ export class Jenkins {
     this.items = new ItemTree(this.storage);
     this.node = new BuiltInNode(this.settings);
     this.plugins = new Plugins(this.storage, this.settings);
-    this.hookParts = new HookParts(this.settings);
+    this.hookParts = new HookParts(this.settings, this.items);
     this.hook = this.settings.hook && new Hook(this, this.settings.hook);
     const key = this.storage.get('secret-key') ?? randomBytes(32).toString('hex');
     this.storage.put('secret-key', key);

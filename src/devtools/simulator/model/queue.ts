@@ -174,12 +174,13 @@ export class Queue {
   }
 
   private advance(item: QueueItem): void {
-    const { node, runs } = this.jenkins;
+    const { node, runs, questions } = this.jenkins;
     const flyweight = item.job.flyweight && !item.part;
     const shuttingDown = this.waitsForShutdown(item);
     item.stage = this.waitsForItsJob(item) || (flyweight && shuttingDown) ? 'blocked' : 'buildable';
     if (item.stage === 'blocked' || shuttingDown) return;
-    if (!(flyweight || node.hasFreeExecutor) || !node.matches(labelOf(item), item.part)) return;
+    if (!(flyweight || node.hasFreeExecutor || questions.addsExecutorFor(item))) return;
+    if (!node.matches(labelOf(item), item.part)) return;
     // For a task that needs no executor, Jenkins tries any label but the built-in node's own on agents only.
     if (flyweight && item.job.kind.name === 'matrix' && !['', 'built-in'].includes(labelOf(item))) return;
     const executor: BusyExecutor = { part: item.part };

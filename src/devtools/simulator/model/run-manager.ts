@@ -139,6 +139,7 @@ export class RunManager {
     const { activity } = this.jenkins;
     const { number, queueId, parameters, causes } = run.record;
     this.active.add(run);
+    this.jenkins.questions.changed();
     run.record.executionId = activity.nextId;
     activity.started({
       job: run.job.fullName,
@@ -163,6 +164,7 @@ export class RunManager {
     job.active--;
     rotate(job, lifetime.now());
     queue.maintain();
+    this.jenkins.questions.changed();
     activity.ended(record.executionId, record.result, endedBy);
     this.jenkins.hook?.notify('ended');
   }

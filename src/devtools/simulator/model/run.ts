@@ -5,6 +5,7 @@ import type { Storage } from '../disk';
 import { RunThread } from '../execution/run-thread';
 import type { Cause } from './causes';
 import type { Item } from './item';
+import type { OpenQuestion } from './questions';
 
 /** From the best to the worst. */
 export const RESULTS = ['SUCCESS', 'UNSTABLE', 'FAILURE', 'NOT_BUILT', 'ABORTED'] as const;
@@ -35,9 +36,13 @@ export interface RunRecord {
   checkouts: Checkout[];
   workspace?: string;
   interruption?: { causeClass: string; endedBy: EndedBy; description: string };
+  /** The state of the last reply that each question took, by its id. */
+  told?: Record<string, string>;
   pipeline?: {
     script: string;
     resumable: boolean;
+    /** The hook's steps are given to a run as it starts, and stay with it across a restart. */
+    hasFleetSteps: boolean;
     scm?: Checkout;
     calledProperties?: boolean;
     askedForInput?: boolean;
@@ -59,6 +64,10 @@ export interface PendingInput {
 /** One execution of a job, as Jenkins knows it. */
 export class Run {
   readonly inputs = new Set<PendingInput>();
+  /** What it asks the scheduler, by id. */
+  readonly questions = new Map<string, OpenQuestion>();
+  /** After a restart, for `resumeMs`, the hook can't tell what the run asks. */
+  loading = false;
   /** How many `input` steps have begun. A resumed run counts the earlier ones again. */
   inputsBegun = 0;
   /** Replaced by a journalled one for a Pipeline that can resume. */

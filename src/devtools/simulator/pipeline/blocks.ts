@@ -51,6 +51,8 @@ export function inParallel(context: Context, branches: [string, Body][], failFas
         say(inner, `Failed in branch ${name}`);
         if (errors.push(error) > 1 || !failFast) return;
         inner.thread.once(() => context.thread.interrupt(new Interruption('', 'ABORTED', 'script')));
+      } finally {
+        context.jenkins.questions.changed();
       }
     };
     await Promise.all(

@@ -13,7 +13,7 @@ const FIRST_NODE = 100;
 
 /** Waits for a person. One parameter gives its value, several give a map. */
 export async function input(step: EvaluatedCall, context: Context): Promise<Value> {
-  const { run, thread } = context;
+  const { jenkins, run, thread } = context;
   const message = show(step.main('message') ?? 'Pipeline has paused and needs your input before proceeding');
   const id = step.text('id') ?? createHash('md5').update(message).digest('hex');
   const ok = step.text('ok') ?? 'Proceed';
@@ -34,8 +34,12 @@ export async function input(step: EvaluatedCall, context: Context): Promise<Valu
       abort: () => reject(new Interruption(`Rejected by ${USER}`, 'ABORTED', 'user', REJECTED)),
     };
     run.inputs.add(pending);
-    return () => run.inputs.delete(pending);
-  });
+    jenkins.questions.changed();
+    return () => {
+      run.inputs.delete(pending);
+      jenkins.questions.changed();
+    };
+  }, 'person');
   say(context, `Approved by ${USER}`);
   const answer = new Map(values.map(({ name, value }) => [name, value]));
   const submitterParameter = step.text('submitterParameter');

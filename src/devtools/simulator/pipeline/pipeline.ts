@@ -34,7 +34,7 @@ export async function runPipeline(jenkins: Jenkins, run: Run): Promise<void> {
       return run.worsen('FAILURE');
     }
     const source = inline ? { script: textOf(definition, 'script') ?? '' } : fromScm(jenkins, run);
-    record.pipeline = { ...source, resumable };
+    record.pipeline = { ...source, resumable, hasFleetSteps: jenkins.hookParts.serves('steps', record) };
   } catch (error) {
     return report(run, error);
   }
@@ -54,6 +54,13 @@ export async function resumePipeline(jenkins: Jenkins, run: Run): Promise<void> 
   run.say(`Resuming build at ${now} after Jenkins restart\nReady to run at ${now}`);
   // The run comes back to its flyweight executor through the queue.
   jenkins.queue.takeId();
+  if (jenkins.settings.resumeMs) {
+    run.loading = true;
+    jenkins.lifetime.after(jenkins.settings.resumeMs, () => {
+      run.loading = false;
+      jenkins.questions.changed();
+    });
+  }
   await execute(jenkins, run);
 }
 

@@ -19,6 +19,7 @@ import {
   startStep,
   withVariables,
 } from './context';
+import { fleetStep } from './fleet-steps';
 import { input } from './input';
 import { setProperties } from './job-properties';
 import { SYMBOLS } from './symbols';
@@ -59,8 +60,11 @@ export async function runStep(step: EvaluatedCall, context: Context, closure: Cl
     );
     return inParallel(context, branches, given.get('failFast') === true);
   }
+  const body: Body<Value> | undefined = closure && ((inner) => invoke(closure, inner));
+  const asked = fleetStep(step, context, body);
+  if (asked) return asked;
   const block = BLOCKS.get(name);
-  if (block && closure) return block(step, context, (inner) => invoke(closure, inner));
+  if (block && body) return block(step, context, body);
   const simple = STEPS.get(name);
   if (!simple || closure) throw new Unsupported(`the step ${name}`);
   await startStep(context, name === 'println' ? 'echo' : name);

@@ -1,0 +1,32 @@
+import type { Jenkins } from '../model/jenkins';
+import { content, JSON_TYPE, notFound, oops, type Reply } from './reply';
+import type { Request } from './request';
+
+/* The routes `/jsched-NAME/` of the hook's parts. */
+
+interface HookRoute {
+  /** The route exists only while this part runs. */
+  part: string;
+  /** The body is a file, and the input travels in the query. */
+  upload?: true;
+  answer(jenkins: Jenkins, input: never, body: Buffer): object | Promise<object>;
+}
+
+const ROUTES = new Map<string, HookRoute>(
+  Object.entries({
+    questions: { part: 'questions', answer: ({ questions }, input) => questions.list(input) },
+    reply: { part: 'questions', answer: ({ questions }, input) => questions.reply(input) },
+  } satisfies Record<string, HookRoute>),
+);
+
+export function hookRoute(request: Request): Reply | Promise<Reply> {
+  const { jenkins, body } = request;
+  const route = ROUTES.get(request.rest.slice('jsched-'.length));
+  if (!route || !jenkins.hookParts.runs(route.part)) return notFound();
+  request.requirePost();
+  const input: unknown = JSON.parse(route.upload ? (request.parameters.get('input') ?? '{}') : body.toString());
+  return Promise.resolve(route.answer(jenkins, input as never, body)).then(
+    (answer) => content(JSON_TYPE, JSON.stringify(answer)),
+    () => oops(),
+  );
+}
