@@ -12,6 +12,7 @@ export interface HookPart {
 /** They start in this order. */
 export const HOOK_PARTS: readonly HookPart[] = [
   { name: 'enrolment', about: 'Registers the controller, and says at once when builds end.', installedOnly: true },
+  { name: 'freestyle', about: "Performs a freestyle build's steps that reach other jobs." },
   { name: 'leftovers', about: 'Kills the processes that a freestyle build leaves running.' },
   { name: 'queue-file', about: "Keeps a crash from running the fleet's builds again from queue.xml." },
   { name: 'timers', about: "Refuses the timers and SCM polls that a Jenkinsfile sets on a job's copy." },

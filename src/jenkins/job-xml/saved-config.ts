@@ -6,6 +6,7 @@ import { NEW_FILE_LIMITS } from './dom/xml-reader';
 import { readJobFacts } from './facts/job-facts';
 import { exceededJobLimit } from './facts/job-limits';
 import { triggersOf } from './facts/job-triggers';
+import { refuseLocalStarts } from './facts/local-starts';
 import { refuseParametersForManyNodes } from './label-parameters';
 
 /* Checks the `config.xml` of a job or a folder that a user saves. */
@@ -23,6 +24,7 @@ export function readSavedJob(given: string, earlier: string | undefined, secretN
   const limitError = isNew && exceededJobLimit(facts);
   if (limitError) throw limitError;
   if (isNew) refuseParametersForManyNodes(root);
+  if (isNew) refuseLocalStarts(root);
   for (const spec of triggersOf(facts.triggers, jobName).timers) parseCron(spec, jobName);
   return { configXml, facts, canonical, earlierCanonical: isNew ? earlier && canonicalXml(earlier) : canonical };
 }

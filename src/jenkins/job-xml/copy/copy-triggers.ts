@@ -1,13 +1,9 @@
 import { isPushParameter } from '../../syntax/marker';
 import { child, children, type Element, ensure, remove, textOf } from '../dom/xml';
-import {
-  BUILD_TRIGGER,
-  PIPELINE_TRIGGERS,
-  readTriggers,
-  scriptWithoutTriggers,
-  wantsPushes,
-} from '../facts/job-triggers';
+import { PIPELINE_TRIGGERS, readTriggers, scriptWithoutTriggers, wantsPushes } from '../facts/job-triggers';
+import { BUILD_TRIGGER } from '../facts/local-starts';
 import { isPinned, preparePinning } from './git-pin';
+import { putStandIns } from './stand-ins';
 
 /**
  * Removes from a copy every trigger by which the controller would start builds itself, and prepares the copy for builds
@@ -28,6 +24,7 @@ export function prepareTriggers(
     ...children(child(root, 'properties'), PIPELINE_TRIGGERS),
     ...children(child(root, 'publishers'), BUILD_TRIGGER),
   ]);
+  putStandIns(root);
   const script = child(root, 'definition', 'script');
   if (script) script.textContent = scriptWithoutTriggers(textOf(script));
   // The misspelling is Jenkins' own. Without this, a Maven job is built whenever a snapshot that it depends on is

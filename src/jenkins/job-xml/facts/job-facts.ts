@@ -15,6 +15,7 @@ import {
 } from '../parameter-definitions';
 import { isEncrypted, isFolderConfig } from '../portable-job';
 import { type GitSource, readSources } from './git-source';
+import { buildersWithoutPlugin } from './hook-builders';
 import { type NodeUses, readNodeUses } from './job-nodes';
 import { PIPELINE_TRIGGERS, readTriggerFacts, type TriggerFacts } from './job-triggers';
 import { type JobUses, readUses } from './job-uses';
@@ -70,6 +71,7 @@ const PLUGIN_OF_CLASS = Object.entries({
   'hudson.plugins.git.GitSCM': 'git',
   'hudson.scm.SubversionSCM': 'subversion',
   'hudson.plugins.gradle.': 'gradle',
+  'hudson.plugins.parameterizedtrigger.': 'parameterized-trigger',
   'hudson.tasks.junit.': 'junit',
   'hudson.tasks.Mailer': 'mailer',
 });
@@ -127,8 +129,10 @@ export function effectiveElements(root: Element): Element[] {
 }
 
 function readPlugins(root: Element): string[] {
-  // The copy has text parameters in their place.
-  const replaced = new Set(definitionElements(root).filter(isLabelParameter).flatMap(descendants));
+  // The copy has text parameters and stand-ins in their place.
+  const replaced = new Set(
+    [...definitionElements(root).filter(isLabelParameter), ...buildersWithoutPlugin(root)].flatMap(descendants),
+  );
   return effectiveElements(root).flatMap((element) => {
     if (replaced.has(element)) return [];
     const type = element.getAttribute('class') ?? element.tagName;

@@ -1,10 +1,11 @@
 import { child, children, descendants, type Element, textOf } from '../dom/xml';
+import { classOf } from './hook-builders';
+import { BUILD_TRIGGER, localStarts } from './local-starts';
 import { type ScriptTrigger, startsJobs, triggersInScript } from './script-triggers';
 
 /* Reads a job's triggers, and its links to upstream and downstream jobs. */
 
 export const PIPELINE_TRIGGERS = 'org.jenkinsci.plugins.workflow.job.properties.PipelineTriggersJobProperty';
-export const BUILD_TRIGGER = 'hudson.tasks.BuildTrigger';
 export const SCRIPTED_TRACKER = 'org.jenkinsci.plugins.workflow.multibranch.JobPropertyTrackerAction';
 export const DECLARATIVE_TRACKER =
   'org.jenkinsci.plugins.pipeline.modeldefinition.actions.DeclarativeJobPropertyTrackerAction';
@@ -52,7 +53,7 @@ export interface StartTriggers<L = WrittenLink> {
 
 export interface JobTriggers<L = ResolvedLink> extends StartTriggers<L> {
   downstream: L[];
-  /** Triggers that the scheduler never fires, and steps that start other jobs on their controller, bypassing it. */
+  /** Triggers that the scheduler never fires, and ways to start other jobs that it doesn't take over. */
   unsupported: string[];
 }
 
@@ -90,14 +91,14 @@ const KINDS = new Map<string, TriggerKind>([
 ]);
 
 const STARTS_JOBS = [
-  'hudson.plugins.parameterizedtrigger.BuildTrigger',
-  'hudson.plugins.parameterizedtrigger.TriggerBuilder',
   'au.com.centrumsystems.hudson.plugin.buildpipeline.trigger.BuildPipelineTrigger',
-  'com.tikal.jenkins.plugins.multijob.MultiJobBuilder',
-  'hudson.plugins.downstream__ext.DownstreamTrigger',
-  'join.JoinTrigger',
-  'com.chikli.hudson.plugin.naginator.NaginatorPublisher',
   'org.jenkinsci.plugins.ParameterizedRemoteTrigger.RemoteBuildConfiguration',
+  // What the hook can't pass to another job's build. The trigger fails when it is due.
+  'hudson.plugins.parameterizedtrigger.NodeParameters',
+  'hudson.plugins.parameterizedtrigger.BinaryFileParameterFactory',
+  'hudson.plugins.parameterizedtrigger.SubversionRevisionBuildParameters',
+  'hudson.plugins.parameterizedtrigger.matrix.MatrixSubsetBuildParameters',
+  'hudson.plugins.git.GitRevisionBuildParameters',
 ];
 
 export const NO_START_TRIGGERS: StartTriggers = {
@@ -215,15 +216,8 @@ export function readTriggerFacts(root: Element): TriggerFacts {
   const publishers = child(root, 'publishers');
   const unsupported = [
     ...[...elements.map(fromElement), ...inline].filter((it) => !kindOf(it)).map(({ name }) => name),
-    ...descendants(root).flatMap((it) =>
-      STARTS_JOBS.filter((name) => [it.tagName, it.getAttribute('class')].includes(name)),
-    ),
-    // Inside another step, such as a conditional one, a downstream trigger stays in the copy and fires there.
-    ...descendants(root).flatMap((it) =>
-      [it.tagName, it.getAttribute('class')].includes(BUILD_TRIGGER) && it.parentNode !== publishers
-        ? BUILD_TRIGGER
-        : [],
-    ),
+    ...descendants(root).flatMap((it) => STARTS_JOBS.filter((name) => name === classOf(it))),
+    ...localStarts(root).map(({ element }) => classOf(element)),
     ...(startsJobs(script) ? ['build'] : []),
   ];
   return {
