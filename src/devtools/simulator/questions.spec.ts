@@ -86,6 +86,7 @@ test.each([
   ["build job: 'child', waitForStart: true", { state: 'ended', value: UNSTABLE }, 'SUCCESS'],
   ["lock(resource: 'a', skipIfLocked: true) { error 'ran' }", { state: 'skipped' }, 'SUCCESS'],
   ['milestone 1', { state: 'passed' }, 'SUCCESS'],
+  ['milestone 2\nmilestone 1', { state: 'passed' }, 'FAILURE'],
 ])('%s, told %j, ends as %s', async (script, reply, result) => {
   await simulate();
   const run = await start('job', script);
@@ -125,6 +126,18 @@ test("a failure ends a lock's body, and a timeout withdraws a question", async (
   const waiter = await start('waiter', "try { timeout(1) { lock('a') { } } } catch (e) { input 'Go?' }");
   await jenkins.pass(60_000);
   expect(await waiter.listed()).toMatchObject({ waits: 'outside', questions: [] });
+});
+
+test('milestones count on, and a run that is superseded at one is not built', async () => {
+  await simulate({}, ['questions', 'steps', 'supersede']);
+  const run = await start('job', 'milestone 4\nmilestone()');
+  await run.reply({ state: 'passed' });
+  expect((await run.listed()).questions).toMatchObject([{ args: { ordinal: 5 } }]);
+  expect(await call('script-begun', run.name)).toEqual({ begun: true });
+  const order = { ...run.name, id: 'a', milestone: true, by: { job: 'job', number: 2 } };
+  expect(await call('supersede', order)).toEqual({ taken: true });
+  expect(await jenkins.finished(run.path)).toBe('NOT_BUILT');
+  expect(await jenkins.log(run.path)).toContain('Superseded by job#2');
 });
 
 test('a poll is held until something changes, such as the last working branch ending', async () => {

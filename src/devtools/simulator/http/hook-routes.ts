@@ -1,4 +1,5 @@
 import type { Jenkins } from '../model/jenkins';
+import { scriptBegun, supersede } from '../model/supersede';
 import { content, JSON_TYPE, notFound, oops, type Reply } from './reply';
 import type { Request } from './request';
 
@@ -16,6 +17,8 @@ const ROUTES = new Map<string, HookRoute>(
   Object.entries({
     questions: { part: 'questions', answer: ({ questions }, input) => questions.list(input) },
     reply: { part: 'questions', answer: ({ questions }, input) => questions.reply(input) },
+    supersede: { part: 'supersede', answer: supersede },
+    'script-begun': { part: 'supersede', answer: scriptBegun },
   } satisfies Record<string, HookRoute>),
 );
 

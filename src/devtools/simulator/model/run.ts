@@ -38,12 +38,16 @@ export interface RunRecord {
   interruption?: { causeClass: string; endedBy: EndedBy; description: string };
   /** The state of the last reply that each question took, by its id. */
   told?: Record<string, string>;
+  /** The id of the last order to give way to a newer build. */
+  supersededBy?: string | number;
   pipeline?: {
     script: string;
     resumable: boolean;
     /** The hook's steps are given to a run as it starts, and stay with it across a restart. */
     hasFleetSteps: boolean;
     scm?: Checkout;
+    /** The script has compiled. */
+    begun?: boolean;
     calledProperties?: boolean;
     askedForInput?: boolean;
   };
@@ -70,6 +74,8 @@ export class Run {
   loading = false;
   /** How many `input` steps have begun. A resumed run counts the earlier ones again. */
   inputsBegun = 0;
+  /** The ordinal of the last `milestone` step. A resumed run works it out again. */
+  lastMilestone?: number;
   /** Replaced by a journalled one for a Pipeline that can resume. */
   thread = new RunThread();
   private erased = false;

@@ -56,7 +56,9 @@ export function inParallel(context: Context, branches: [string, Body][], failFas
       }
     };
     await Promise.all(
-      branches.map(([name, body]) => context.thread.fork((thread) => runBranch(name, body, { ...context, thread }))),
+      branches.map(([name, body]) =>
+        context.thread.fork((thread) => runBranch(name, body, { ...context, thread, inParallel: true })),
+      ),
     );
     if (errors.length > 0) throw errors[0];
     return null;

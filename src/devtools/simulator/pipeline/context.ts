@@ -17,6 +17,7 @@ export interface Context {
   overrides: Environment;
   /** Absent outside a `node` block. */
   directory?: string;
+  inParallel?: true;
 }
 
 export type Body<T = unknown> = (context: Context) => Promise<T>;

@@ -14,7 +14,7 @@ interface FleetStep {
   main: string;
   takesBody?: true;
   /** For a step whose question is not just its arguments as written. */
-  args?(written: Args, step: EvaluatedCall): Args;
+  args?(written: Args, step: EvaluatedCall, context: Context): Args;
   endsWait(state: string, args: Args): boolean;
   /** Gives the step's value. */
   goOn(reply: QuestionReply, step: EvaluatedCall, context: Context, body: Body<Value>): Value | Promise<Value>;
@@ -68,7 +68,22 @@ const lock: FleetStep = {
   },
 };
 
-const milestone: FleetStep = { main: 'ordinal', endsWait: () => true, goOn: () => null };
+const milestone: FleetStep = {
+  main: 'ordinal',
+  args({ ordinal: given, unsafe }, _, context) {
+    const { run, inParallel } = context;
+    if (inParallel && !unsafe) throw new ScriptError('Using a milestone step inside parallel is not allowed');
+    const previous = run.lastMilestone;
+    const ordinal = typeof given === 'number' ? given : (previous ?? -1) + 1;
+    if (previous !== undefined && ordinal <= previous)
+      throw new ScriptError(`Invalid ordinal ${ordinal}, as the previous one was ${previous}`);
+    run.lastMilestone = ordinal;
+    say(context, `Trying to pass milestone ${ordinal}`);
+    return { ordinal };
+  },
+  endsWait: () => true,
+  goOn: () => null,
+};
 
 const FLEET_STEPS = new Map(Object.entries({ build, lock, milestone }));
 
@@ -77,14 +92,15 @@ export function fleetStep(step: EvaluatedCall, context: Context, body?: Body<Val
   const { jenkins, run, thread } = context;
   const kind = run.record.pipeline?.hasFleetSteps ? FLEET_STEPS.get(step.name) : undefined;
   if (!kind || Boolean(kind.takesBody) !== Boolean(body)) return undefined;
-  const written = writtenArgs(step, kind);
-  const args = kind.args?.(written, step) ?? written;
-  const question = { step: step.name, args, endsWait: ({ state }: QuestionReply) => kind.endsWait(state, args) };
-  const ask = () =>
-    jenkins.questions.ask(run, thread, question, async (reply) => {
+  const ask = () => {
+    const written = writtenArgs(step, kind);
+    const args = kind.args?.(written, step, context) ?? written;
+    const question = { step: step.name, args, endsWait: ({ state }: QuestionReply) => kind.endsWait(state, args) };
+    return jenkins.questions.ask(run, thread, question, async (reply) => {
       if (reply.fail) throw new ScriptError(reply.fail);
       return kind.goOn(reply, step, context, body ?? (() => Promise.resolve(null)));
     });
+  };
   return body ? blockStep(context, step.name, ask) : startStep(context, step.name).then(ask);
 }
 

@@ -71,6 +71,7 @@ async function execute(jenkins: Jenkins, run: Run): Promise<void> {
   record.inProgress = true;
   try {
     const statements = parseScript(record.pipeline?.script ?? '');
+    if (record.pipeline) record.pipeline.begun = true;
     trace(context, 'Start of Pipeline');
     await runStatements(statements, context).finally(() => trace(context, 'End of Pipeline'));
   } catch (error) {
