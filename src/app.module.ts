@@ -4,6 +4,7 @@ import { EventsModule } from './events/events.module';
 import { AttemptsModule } from './execution/attempts/attempts.module';
 import { ControllerReconciler } from './execution/attempts/controller-reconciler';
 import { OpenAttemptsQueries } from './execution/attempts/open-attempts.queries';
+import { StepFollower } from './execution/attempts/step-follower';
 import { ControllerProvisioner } from './fleet/controllers/controller-provisioner';
 import { MaintenanceStatus } from './fleet/controllers/maintenance-status';
 import { OpenAttemptCounter } from './fleet/controllers/open-attempt-counter';
@@ -17,6 +18,9 @@ import { PollObserver } from './health/poll-observer';
 import { DashboardModule } from './insight/dashboard/dashboard.module';
 import { MetricsModule } from './insight/metrics/metrics.module';
 import { ReportsModule } from './insight/reports/reports.module';
+import { BuildStepModule } from './intake/fleet-steps/build/build-step.module';
+import { FleetStepsModule } from './intake/fleet-steps/fleet-steps.module';
+import { IdleAttempts } from './intake/fleet-steps/idle-attempts';
 import { IntakeModule } from './intake/intake.module';
 import { TriggersModule } from './intake/triggers/triggers.module';
 import { ImportModule } from './interop/import/import.module';
@@ -41,6 +45,7 @@ const BINDINGS: ExistingProvider[] = [
   { provide: MaintenanceStatus, useExisting: MaintenanceStatusQueries },
   { provide: OpenAttemptCounter, useExisting: OpenAttemptsQueries },
   { provide: PollObserver, useExisting: ControllerReconciler },
+  { provide: StepFollower, useExisting: IdleAttempts },
 ];
 
 /** The whole server. Its modules stand in the order of their areas, and each imports the modules that it needs. */
@@ -58,6 +63,8 @@ export class AppModule {
       FleetModule,
       AttemptsModule,
       IntakeModule,
+      FleetStepsModule,
+      BuildStepModule,
       RestoreModule,
       MaintenanceModule,
       MaintenanceStatusModule,

@@ -1,4 +1,6 @@
 // Starts and stops the hook's parts. Each is compiled apart, so one that lacks a plugin or a class fails alone.
+import groovy.json.JsonOutput
+import groovy.json.JsonSlurperClassic
 import java.util.concurrent.ConcurrentHashMap
 import java.util.logging.Level
 import java.util.logging.Logger
@@ -16,13 +18,17 @@ class Jsched {
   Map hooks
   /** By name: the part's `compile`, and its `stop` or its `problem`. It is also the lock for every change. */
   Map running
-  ClassLoader classLoader
+  /** What parts leave for each other, and for those that replace them. */
+  Map shared
+  def jenkins
+  Class routeClass
 
   static Jsched of(jenkins) {
     synchronized ('jsched.hook'.intern()) {
       def state = jenkins.servletContext.getAttribute('jsched.hook')
       if (!state) jenkins.servletContext.setAttribute('jsched.hook', state = [hooks: new ConcurrentHashMap(), running: [:]])
-      return new Jsched(hooks: state.hooks, running: state.running, classLoader: jenkins.pluginManager.uberClassLoader)
+      if (state.shared == null) state.shared = new ConcurrentHashMap()
+      return new Jsched(hooks: state.hooks, running: state.running, shared: state.shared, jenkins: jenkins)
     }
   }
 
@@ -88,7 +94,7 @@ class Jsched {
 
   Map compile(String name, String source, Map settings) {
     def hook = new JschedPart(loader: this, settings: settings)
-    def script = new GroovyShell(classLoader, new Binding(hook: hook)).parse(source, "jsched_${name.replace('-', '_')}.groovy")
+    def script = new GroovyShell(jenkins.pluginManager.uberClassLoader, new Binding(hook: hook)).parse(source, "jsched_${name.replace('-', '_')}.groovy")
     [start: { -> script.run() }, stop: { -> hook.stop() }]
   }
 }
@@ -114,6 +120,50 @@ class JschedPart {
     extensions.add(extension)
     onStop { extensions.remove(extension) }
   }
+
+  Map getShared() { loader.shared }
+
+  /** Answers POST /jsched-NAME/, with JSON both ways. The work runs as the calling user. */
+  void route(String name, Closure work) {
+    serve(name) { request -> work(new JsonSlurperClassic().parse(request.inputStream, 'UTF-8')) }
+  }
+
+  /** As `route`, with the JSON in the query, so that the body can be any bytes. */
+  void upload(String name, Closure work) {
+    serve(name) { request -> work(new JsonSlurperClassic().parseText(request.getParameter('input')), request.inputStream) }
+  }
+
+  /** The route's class is compiled when it is first needed, so that this file needs nothing of Jenkins. */
+  void serve(String name, Closure work) {
+    def type = loader.routeClass ?: (loader.routeClass = new GroovyClassLoader(loader.jenkins.pluginManager.uberClassLoader).parseClass('''
+      import org.kohsuke.stapler.*
+      class JschedRoute implements hudson.model.RootAction {
+        String urlName, displayName, iconFileName
+        private Closure work
+
+        JschedRoute(String urlName, Closure work) { this.urlName = urlName; this.work = work }
+
+        @org.kohsuke.stapler.interceptor.RequirePOST
+        HttpResponse doIndex() { HttpResponses.text(work.call(Stapler.currentRequest)) }
+      }''', 'JschedRoute.groovy'))
+    add(loader.jenkins.actions, type.newInstance("jsched-${name}".toString(), { request -> JsonOutput.toJson(work(request)) }))
+  }
+
+  /** Our copy of that name, for a user who may configure it. */
+  def job(String fullName) {
+    def job = loader.jenkins.getItemByFullName(fullName)
+    if (!job?.respondsTo('getBuildByNumber') || !isCopy(job)) return null
+    job.checkPermission(job.CONFIGURE)
+    job
+  }
+
+  def run(Map ref) {
+    def run = job(ref.job)?.getBuildByNumber(ref.number as int)
+    run && markerOf(run) == ref.marker ? run : null
+  }
+
+  /** Null for a run that the scheduler did not trigger. */
+  String markerOf(run) { run.causes.findResult { it.hasProperty('note') && isOurMarker(it.note) ? it.note : null } }
 
   /** Sets aside what a hook from before this loader added, which only its class name tells. */
   void displace(List extensions, String className) {

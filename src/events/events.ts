@@ -18,6 +18,8 @@ export interface Events {
   'build.ended': { lane: string; buildId: number; jobId: number; status: string; waited: boolean };
   /** A waiting build was given another priority, and with that another lane. */
   'build.moved': { from: string; lane: string; buildId: number };
+  /** A running build has begun to do nothing but wait, or works again. */
+  'build.idle': { buildId: number };
   /** Someone asked for the build's attempt to be stopped. */
   'build.stopping': { buildId: number; controllerId: number };
   /** Someone follows the build's log. */

@@ -5,6 +5,7 @@ import { FOLDER_PLUGIN } from '../jenkins/client/job-calls';
 import type { JobUses, ToolInstallation } from '../jenkins/job-xml/facts/job-uses';
 import { jobNameKey } from '../jenkins/syntax/job-name';
 import { wellFormed } from '../platform/text/well-formed';
+import { whyFeatureIsMissing } from './feature-fit';
 import { missingStepLabels, parameterLabelOf, whyNodeIsUnfit } from './node-fit';
 import type { JobRequirements } from './versions/job-version.entity';
 
@@ -85,6 +86,7 @@ export const couldRun = (
   !isTooSmall(controller, subject.version) &&
   meetsAllNeeds(controller.capabilities, subject.needs) &&
   !whyNodeIsUnfit(controller, subject) &&
+  !whyFeatureIsMissing(controller, subject.version) &&
   [missingStepLabels, missingPlugins, missingCredentials, missingInstallations].every(
     (missing) => missing(controller, subject).length === 0,
   );

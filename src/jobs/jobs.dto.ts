@@ -47,7 +47,9 @@ export class JobBody extends dtoOf(
             "Ids that can't be read from the config.xml, as a Jenkinsfile in SCM names them.",
           ),
           installations: names.describe('The same for the names of tool installations.'),
-          ignore: names.describe('Ids and names in the config.xml that a controller need not have.'),
+          ignore: names.describe(
+            'Ids and names in the config.xml that a controller need not have. `hook` states that the job needs no part of the hook.',
+          ),
         })
         .prefault({}),
       copyArtifacts: z.boolean().default(true).describe('Where there is an artifact store.'),

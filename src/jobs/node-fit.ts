@@ -14,8 +14,16 @@ interface NodeRequest {
   parameterLabel?: string | null;
 }
 
-/** A build's stored `requires`. `node` is the value that it gave to its job's label parameter. */
-export type BuildRequirements = Requirements & { node?: string };
+/** What the step that made a build says of its start. */
+export interface StartTerms {
+  /** The step waits for the build. */
+  awaited?: true;
+  /** The end of its quiet period, in milliseconds. */
+  notBefore?: number;
+}
+
+/** A build's stored `requires`, which is part of what makes its lane. `node` is the value of its job's label parameter. */
+export type BuildRequirements = Requirements & { node?: string; start?: StartTerms };
 
 /** The label that the job's node or label parameter holds in a build, if any. */
 export function parameterLabelOf({ facts }: JobRequirements, requires = '{}'): string | null {

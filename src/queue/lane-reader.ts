@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { meanDurationOf } from '../builds/job-stats/job-stats.service';
 import { isHeldLane } from '../builds/lifecycle/lane-key';
 import { needsOfBuild } from '../jobs/controller-fit';
-import { parameterLabelOf } from '../jobs/node-fit';
 import type { Job } from '../jobs/job.entity';
+import { type BuildRequirements, parameterLabelOf } from '../jobs/node-fit';
 import type { JobVersion } from '../jobs/versions/job-version.entity';
 import { JobVersionsService } from '../jobs/versions/job-versions.service';
 import { digest } from '../platform/crypto/digest';
@@ -103,6 +103,7 @@ export class LaneReader {
       group: groupKey && groupName ? { key: groupKey, name: groupName } : null,
       needs,
       parameterLabel: parameterLabelOf(version, build.requires),
+      start: known?.start ?? (JSON.parse(build.requires) as BuildRequirements).start ?? {},
       classKey: known?.classKey ?? digest(needs),
       meanMs: null,
       head: queuedBuildOf(build),

@@ -1,6 +1,7 @@
 import type { Events } from '../events/events';
 import type { Need } from '../fleet/capabilities/needs';
 import type { Job } from '../jobs/job.entity';
+import type { StartTerms } from '../jobs/node-fit';
 import type { JobVersion } from '../jobs/versions/job-version.entity';
 import { groupBy } from '../platform/util/group-by';
 
@@ -26,6 +27,7 @@ export interface Lane {
   needs: Need[];
   /** The value of its job's node or label parameter. */
   parameterLabel: string | null;
+  start: StartTerms;
   /** Names the lane's requirement class: lanes with equal needs have the same key. */
   classKey: string;
   /** The mean duration of the job's builds when the lane was read. */

@@ -1,9 +1,10 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import { cp, mkdir, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { closeSync, existsSync, openSync, readFileSync } from 'node:fs';
+import { cp, mkdir, readFile, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { isListening } from '../../rig/net.mjs';
 import { onCleanup, temporaryFolder } from '../support/cleanup';
 import { freePort } from '../support/own-servers';
 import { until } from '../support/until';
@@ -37,14 +38,15 @@ export interface RealJenkinsOptions {
   plugins?: boolean;
   /** The API token of `admin`, for controllers that share a login. */
   token?: string;
+  /** Its home, in which it stays up after the test, and is found again by the next. */
+  keepIn?: string;
 }
 
 /** The Jenkins in JENKINS_WAR with the plugins in JENKINS_PLUGINS, on loopback and offline, until the test ends. */
 export class RealJenkins {
   readonly password = randomBytes(16).toString('hex');
-  /** What it has printed, across restarts. */
-  printed = '';
-  private child?: ChildProcess;
+  private pid?: number;
+  private isKept = false;
 
   private constructor(
     readonly home: string,
@@ -53,24 +55,46 @@ export class RealJenkins {
     private readonly environment: Record<string, string>,
   ) {}
 
+  /** What it has printed, across restarts. */
+  get printed() {
+    return readFileSync(join(this.home, 'printed.log'), 'utf8');
+  }
+
+  /** A process that has ended, and that nobody has waited for, has no command line. */
+  private get isAlive() {
+    try {
+      return readFileSync(`/proc/${this.pid}/cmdline`, 'utf8').includes(`--httpPort=${new URL(this.url).port}`);
+    } catch {
+      return false;
+    }
+  }
+
   static async start({
     executors = 2,
     initScripts = {},
     environment = {},
     plugins = true,
     token = `11${randomBytes(16).toString('hex')}`,
+    keepIn,
   }: RealJenkinsOptions = {}) {
     if (!JENKINS_WAR || !JENKINS_PLUGINS)
       throw new Error('Set JENKINS_WAR and JENKINS_PLUGINS; see docs/internals/testing.md');
+    if (keepIn && existsSync(join(keepIn, 'kept.json'))) {
+      const kept = JSON.parse(await readFile(join(keepIn, 'kept.json'), 'utf8'));
+      const found: RealJenkins = Object.assign(new RealJenkins(keepIn, kept.url, kept.token, environment), kept);
+      if (!found.isAlive) await found.boot();
+      return found;
+    }
     const jenkins = new RealJenkins(
-      await temporaryFolder(),
+      keepIn || (await temporaryFolder()),
       `http://127.0.0.1:${await freePort()}`,
       token,
       environment,
     );
-    onCleanup(() => jenkins.kill());
+    jenkins.isKept = Boolean(keepIn);
+    if (!keepIn) onCleanup(() => jenkins.kill());
     if (plugins) await cp(JENKINS_PLUGINS, join(jenkins.home, 'plugins'), { recursive: true, dereference: true });
-    await mkdir(join(jenkins.home, 'init.groovy.d'));
+    await mkdir(join(jenkins.home, 'init.groovy.d'), { recursive: true });
     for (const [name, text] of Object.entries({
       '0-set-up.groovy': setUp(token, executors, jenkins.password),
       ...initScripts,
@@ -94,10 +118,21 @@ export class RealJenkins {
     const jvm = ['-Xmx768m', '-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', ...properties];
     const listener = ['--httpListenAddress=127.0.0.1', `--httpPort=${new URL(this.url).port}`];
     const env = { PATH: process.env.PATH, LANG: 'C.UTF-8', JENKINS_HOME: this.home, ...this.environment };
-    const child = (this.child = spawn(JENKINS_JAVA, [...jvm, '-jar', JENKINS_WAR, ...listener], { env }));
+    const output = openSync(join(this.home, 'printed.log'), 'a');
     const from = this.printed.length;
-    for (const stream of [child.stdout, child.stderr])
-      stream.setEncoding('utf8').on('data', (text) => (this.printed += text));
+    const child = spawn(JENKINS_JAVA, [...jvm, '-jar', JENKINS_WAR, ...listener], {
+      env,
+      stdio: ['ignore', output, output],
+      detached: this.isKept,
+    });
+    closeSync(output);
+    this.pid = child.pid;
+    if (this.isKept) {
+      child.unref();
+      await writeFile(join(this.home, 'kept.json'), JSON.stringify(this));
+      await writeFile(join(this.home, 'pid'), `${this.pid}\n`);
+      await writeFile(join(dirname(this.home), 'stop'), 'cd "$(dirname "$0")" && kill $(cat */pid) && rm */pid\n');
+    }
     await until(() => child.exitCode !== null || this.printed.includes('is fully up and running', from), START_MS);
     if (child.exitCode !== null) throw new Error(`Jenkins did not start:\n${this.printed.slice(-4000)}`);
     await slowly(async () => (await this.send('/api/json')).ok);
@@ -105,8 +140,10 @@ export class RealJenkins {
 
   /** As `kill -9`. */
   async kill() {
-    const { child } = this;
-    if (child?.exitCode === null && child.signalCode === null && child.kill('SIGKILL')) await once(child, 'exit');
+    if (this.isAlive) process.kill(this.pid, 'SIGKILL');
+    await until(
+      async () => !this.isAlive && !(await isListening({ port: Number(new URL(this.url).port), host: '127.0.0.1' })),
+    );
   }
 
   send(path: string, init: RequestInit = {}) {

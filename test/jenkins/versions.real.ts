@@ -1,5 +1,5 @@
-import { JenkinsClient } from '../../src/jenkins/client/jenkins-client';
 import { startProxy } from '../../rig/proxy.mjs';
+import { JenkinsClient } from '../../src/jenkins/client/jenkins-client';
 import {
   AWKWARD_LOG,
   expectBuildsBehindOwn404Page,

@@ -10,14 +10,23 @@ export function onCleanup(step: () => unknown) {
   steps.push(step);
 }
 
-afterEach(async () => {
+async function cleanUp(list: typeof steps) {
   const failures = [];
-  for (const step of steps.splice(0).reverse())
+  for (const step of list.splice(0).reverse())
     await Promise.resolve()
       .then(step)
       .catch((error) => failures.push(error));
   if (failures.length > 0) throw failures[0];
-});
+}
+
+afterEach(() => cleanUp(steps));
+
+/** As `beforeAll`, and what it starts is cleaned up after the last test. */
+export function beforeAllTests(work: () => Promise<unknown>) {
+  const lasting: typeof steps = [];
+  beforeAll(() => work().finally(() => lasting.push(...steps.splice(0))));
+  afterAll(() => cleanUp(lasting));
+}
 
 /** For processes that end with the test. */
 export function newSandbox() {

@@ -40,8 +40,10 @@ export class Attempt {
   @Column('boolean') takenBack!: boolean;
   /** Its controller answers polls, but not questions about its execution. `reason` has the error. */
   @Column('boolean') unreadable!: boolean;
-  /** What Jenkins keeps it or one of its steps waiting for, as a `waiting.reason`. `reason` has the words. */
-  @Column('varchar', { nullable: true }) waitsFor!: JenkinsWait | null;
+  /** What it or one of its steps waits for, as a `waiting.reason`. `reason` has the words. */
+  @Column('varchar', { nullable: true }) waitsFor!: string | null;
+  /** While its execution does nothing but wait: how many executors of the built-in node that holds. With none, it takes no slot. */
+  @Column('int', { nullable: true }) idleExecutors!: number | null;
   /** Why its execution can't go on. That is stopped, and the build ends as `error`. */
   @Column('text', { nullable: true, transformer: clipped }) failure!: string | null;
   /** Sent with the trigger. Its execution is recognised by this. */

@@ -36,6 +36,7 @@ export type ExecutionUpdate = Partial<
     | 'takenBack'
     | 'unreadable'
     | 'waitsFor'
+    | 'idleExecutors'
     | 'failure'
   >
 >;
@@ -115,6 +116,8 @@ export class BuildLifecycle {
     // These describe the stored reason, so a new reason clears them unless the update sets them again.
     const cleared = update.reason !== undefined && { unreadable: false, waitsFor: null };
     await this.attempts.updateLocked(tx, ref.id, { ...cleared, ...update });
+    if (update.idleExecutors !== undefined)
+      tx.afterCommit(() => this.events.emit('build.idle', { buildId: ref.buildId }));
     return true;
   }
 

@@ -15,7 +15,7 @@ const push = z.object({
 export type PushCause = z.infer<typeof push>;
 
 export const causeShown = z.object({
-  type: z.enum(['api', 'rebuild', 'timer', 'push', 'upstream']),
+  type: z.enum(['api', 'rebuild', 'timer', 'push', 'upstream', 'parent']),
   message: z.string(),
   tick: time.optional().describe('The minute for which a timer fired.'),
   push: push.optional().describe('The push that it builds. A rebuild keeps it.'),
@@ -24,10 +24,14 @@ export const causeShown = z.object({
     .optional()
     .describe("It came with the job's trigger token, through /jenkins."),
   upstream: z.object({ id: z.number(), job: z.string(), number: z.number(), status: z.enum(BUILD_RESULTS) }).optional(),
+  parent: z
+    .object({ id: z.number(), job: z.string(), number: z.number() })
+    .optional()
+    .describe('The build whose step made it.'),
 });
 export type CauseShown = z.infer<typeof causeShown>;
 
-/** As `builds.cause` holds it, with one of `tick`, `push`, `remote` and `upstream`. */
+/** As `builds.cause` holds it, with one of `tick`, `push`, `remote`, `upstream` and `parent`. */
 export type Cause = Omit<CauseShown, 'type' | 'message'>;
 
 export const readCause = ({ cause }: { cause: string | null }): Cause => JSON.parse(cause ?? '{}') as Cause;
@@ -43,9 +47,11 @@ export function describeCause({
   push: pushed,
   remote,
   upstream,
+  parent,
 }: Cause): Pick<CauseShown, 'type' | 'message'> | null {
   if (tick) return { type: 'timer', message: `timer, for ${tick.slice(0, 16)}Z` };
   if (upstream) return { type: 'upstream', message: `${upstream.job} #${upstream.number} ${upstream.status}` };
+  if (parent) return { type: 'parent', message: `a step of ${parent.job} #${parent.number}` };
   if (remote)
     return { type: 'api', message: `remote trigger from ${remote.address}${remote.note ? `: ${remote.note}` : ''}` };
   if (!pushed) return null;

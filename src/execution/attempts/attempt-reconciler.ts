@@ -10,7 +10,7 @@ import { PollSchedule } from '../../health/poll-schedule';
 import type { Execution } from '../../jenkins/client/execution-calls';
 import type { JenkinsQueueItem } from '../../jenkins/client/queue-items';
 import { JenkinsError } from '../../jenkins/jenkins-error';
-import type { ExecutionRef } from '../../jenkins/syntax/job-name';
+import { type ExecutionRef, sameExecution } from '../../jenkins/syntax/job-name';
 import { hasRuntimeDefaults } from '../../jobs/parameters';
 import type { JobVersion } from '../../jobs/versions/job-version.entity';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
@@ -28,6 +28,7 @@ import { JobSync } from './job-sync';
 import type { TrackedAttempt } from './reconciler-state';
 import { RefusalHandler } from './refusal-handler';
 import { RunParameterRecorder } from './run-parameter-recorder';
+import { StepFollower } from './step-follower';
 import { stepWaitOf } from './step-wait';
 
 /** How often an execution is searched for while the outcome of its trigger is unknown. */
@@ -69,6 +70,7 @@ export class AttemptReconciler {
     private readonly runParameters: RunParameterRecorder,
     private readonly backoffs: BackoffsService,
     private readonly polls: PollSchedule,
+    private readonly steps: StepFollower,
     private readonly bestEffort: BestEffort,
     private readonly settings: Settings,
     private readonly clock: Clock,
@@ -201,6 +203,7 @@ export class AttemptReconciler {
       await term.step(buildId, (tx) => this.lifecycle.markRunning(tx, attempt, update));
       await this.backoffs.clearFailures(term, poll.controller, versionId);
     } else await this.updateIfChanged(step, { session, ...this.followWait(step, ref), ...columns });
+    await this.recordIdleness(step, ref);
 
     const version = await this.versions.get(versionId);
     const { policy, facts } = version;
@@ -219,7 +222,7 @@ export class AttemptReconciler {
   }
 
   /** What is to be stored of why a running execution waits. A step that waits too long for a label becomes its failure. */
-  private followWait({ poll, attempt, state }: AttemptStep, ref: ExecutionRef): ExecutionUpdate {
+  private followWait({ term, poll, attempt, state }: AttemptStep, ref: ExecutionRef): ExecutionUpdate {
     const earlier = state.stepWait;
     const wait = stepWaitOf(ref, poll, earlier);
     const now = performance.now();
@@ -227,7 +230,12 @@ export class AttemptReconciler {
     state.stepWait = wait && { ...wait, since };
     // A new leader goes on showing what its predecessor found.
     const isShown = now - since >= EXPLAIN_QUEUED_AFTER_MS || attempt.waitsFor !== null;
-    if (state.stopRefused || !wait || !isShown) return { reason: state.stopRefused, waitsFor: null };
+    if (state.stopRefused) return { reason: state.stopRefused, waitsFor: null };
+    if (!wait || !isShown) {
+      const steps = this.steps.stateOf(term, attempt);
+      if (!steps && attempt.idleExecutors !== null) return {};
+      return { reason: steps?.waiting?.message ?? null, waitsFor: steps?.waiting?.reason ?? null };
+    }
     if (wait.kind !== 'no_agent') return { reason: wait.words, waitsFor: wait.kind };
     const limitMs = this.settings.env.JSCHED_LABEL_WAIT_MS;
     const isOver = now - since >= limitMs && !attempt.stopReason;
@@ -236,6 +244,12 @@ export class AttemptReconciler {
       waitsFor: wait.kind,
       ...(isOver && !attempt.failure && { failure: `${wait.words}. It was stopped after ${durationText(limitMs)}` }),
     };
+  }
+
+  private async recordIdleness(step: AttemptStep, ref: ExecutionRef): Promise<void> {
+    const steps = this.steps.stateOf(step.term, step.attempt);
+    const execution = steps && step.poll.observation.running.find((it) => it.ref && sameExecution(it.ref, ref));
+    if (execution) await this.updateIfChanged(step, { idleExecutors: steps.isIdle ? execution.executors : null });
   }
 
   private async stop(step: AttemptStep, ref: ExecutionRef, justBegun: boolean): Promise<void> {

@@ -13,6 +13,7 @@ import { HookLoader } from '../../fleet/hook/hook-loader';
 import { PollSchedule } from '../../health/poll-schedule';
 import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import { JenkinsError } from '../../jenkins/jenkins-error';
+import { hookUsesOf, missingFeature, whyFeatureIsMissing } from '../../jobs/feature-fit';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { Clock } from '../../platform/database/clock';
 import { CommitUnconfirmed } from '../../platform/database/database-errors';
@@ -105,6 +106,12 @@ export class AttemptStarter {
     let trigger = await this.triggerValues.resolve(attempt, build);
     try {
       await this.hook.beforeWork(term, controller);
+      // The build may have been placed while it was not known what the hook would do there.
+      const hooked = (await this.fleet.get(controller.id)) ?? controller;
+      const lacksHistory =
+        hookUsesOf(version) && !missingFeature(controller, 'history') && missingFeature(hooked, 'history');
+      if (lacksHistory || whyFeatureIsMissing(hooked, version))
+        return await withdraw('turned out to lack a part of the hook');
       if (version.facts.openParameters && build.secretParameters) {
         const ending = await this.triggerValues.learnTypes(term, client, attempt, build, trigger);
         if (ending) return await this.close(term, attempt, ending);

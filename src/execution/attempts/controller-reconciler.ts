@@ -21,6 +21,7 @@ import { ForeignExecutionWatcher } from './foreign-execution-watcher';
 import { JobSync } from './job-sync';
 import { TrackedAttempt, TrackedController } from './reconciler-state';
 import { StaleExecutionAborter } from './stale-execution-aborter';
+import { StepFollower } from './step-follower';
 
 /** How long a closed attempt is remembered, which is longer than any poll takes. */
 const REMEMBER_CLOSED_MS = 30_000;
@@ -47,6 +48,7 @@ export class ControllerReconciler implements PollObserver {
     private readonly attemptReconciler: AttemptReconciler,
     private readonly staleExecutions: StaleExecutionAborter,
     private readonly foreignExecutions: ForeignExecutionWatcher,
+    private readonly stepFollower: StepFollower,
     private readonly jobSync: JobSync,
     private readonly polls: PollSchedule,
     private readonly bestEffort: BestEffort,
@@ -93,6 +95,7 @@ export class ControllerReconciler implements PollObserver {
         .run('stopping stale executions', abort)
         .finally(() => (state.abortingStale = undefined));
     }
+    void this.bestEffort.run('watching for questions', () => this.stepFollower.observe(term, controller, open));
     const steps = open
       .filter(({ sentAt }) => sentAt)
       .map((attempt) =>

@@ -60,3 +60,15 @@ export function featuresOf(controller: HookedController): Feature[] {
     ...stateOf(controller, part, reports[part.name]),
   }));
 }
+
+/** A round asks about the same few features for every build. A controller that changes is another object. */
+const known = new WeakMap<HookedController, Feature[]>();
+
+export function featureOf(controller: HookedController, name: string): Feature | undefined {
+  const features = known.get(controller) ?? featuresOf(controller);
+  known.set(controller, features);
+  return features.find((feature) => feature.name === name);
+}
+
+export const hasFeature = (controller: HookedController, name: string): boolean =>
+  featureOf(controller, name)?.state === 'present';

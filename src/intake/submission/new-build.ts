@@ -26,7 +26,7 @@ function checkNarrowing({ policy }: JobVersion, { tools = {} }: Requirements): v
 
 /** Builds with different labels can start in different places, so the label belongs to what makes their lane. */
 function withParameterLabel(
-  { node: _ofEarlierBuild, ...requires }: BuildRequirements,
+  { node: _ofEarlierBuild, start: _ofItsStep, ...requires }: BuildRequirements,
   version: JobVersion,
   values: ParameterValues,
 ): BuildRequirements {
@@ -90,7 +90,10 @@ export async function newBuild(
   const defaults = defaultsToKeep(version, inherited?.defaults);
   checkParameters(version, { ...defaults, ...parameters });
   checkNarrowing(version, body.requires);
-  const requires = withParameterLabel(body.requires, version, { ...defaults, ...parameters });
+  const requires = {
+    ...withParameterLabel(body.requires, version, { ...defaults, ...parameters }),
+    start: submission.start,
+  };
   const priority = priorityOf(submission, version, config);
   const groupName = groupNameOf(version, { ...defaults, ...parameters });
   const groupKey = groupName && groupKeyOf(caller.tenant, groupName);

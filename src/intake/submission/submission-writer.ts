@@ -73,8 +73,9 @@ export class SubmissionWriter {
         if (job?.tenant !== submission.caller.tenant) throw unknownJob(submission.body.job);
         const version = await this.versions.get(job.versionId, tx);
         const build = await newBuild(submission, { job, version, config }, encrypt, this.clock.now());
-        // Counts the build against the backlog limits, and throws if one of them is reached.
-        takeRoom({ key: build.lane, tenant: job.tenant, version }, build.requires);
+        // Counts the build against the backlog limits, and throws if one of them is reached. A child is exempt, as the
+        // backlog may wait for the slot of the parent that waits for it.
+        if (!submission.start?.awaited) takeRoom({ key: build.lane, tenant: job.tenant, version }, build.requires);
         job.nextNumber++;
         fresh.set(submission.requestKey, { row: build, job, version });
         if (version.policy.concurrency?.replace) replacing.set(`${job.id} ${build.groupKey}`, submission.requestKey);

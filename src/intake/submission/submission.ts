@@ -1,6 +1,7 @@
 import type { Cause } from '../../builds/lifecycle/cause';
 import type { Caller } from '../../gateway/http/caller';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
+import type { StartTerms } from '../../jobs/node-fit';
 import type { ParameterValues } from '../../jobs/parameters';
 import type { SubmitBody } from './submission.dto';
 
@@ -26,6 +27,7 @@ export interface Submission {
   cause?: Cause;
   inherited?: InheritedParameters;
   originAt?: Date;
+  start?: StartTerms;
   /**
    * The database was restored, and this trigger may already have made a build in the time that was lost. If the job has
    * `onLoss: never`, the new build is held for a person to decide.

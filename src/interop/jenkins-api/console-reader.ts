@@ -2,11 +2,11 @@ import { Readable } from 'node:stream';
 import { Injectable } from '@nestjs/common';
 import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { showCause } from '../../builds/lifecycle/cause';
+import { RESULT_OF, SCHEDULER_ONLY_STATUSES } from '../../builds/lifecycle/run-results';
 import { LogPollRate } from '../../builds/logs/log-poll-rate';
 import { checkLogKept, LogReader } from '../../builds/logs/log-reader';
 import { causeOf } from './beans/action-beans';
 import { describeEnding } from './beans/job-beans';
-import { RESULT_OF, SCHEDULER_ONLY_STATUSES } from './run-results';
 
 export interface ConsoleText {
   text: Readable;

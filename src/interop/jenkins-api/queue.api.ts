@@ -1,5 +1,6 @@
 import { All, Get, Post } from '@nestjs/common';
 import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
+import { isRun } from '../../builds/lifecycle/run-results';
 import { wholeNumber } from '../../gateway/http/fields';
 import { Problem } from '../../gateway/http/problem';
 import { parseInput } from '../../gateway/http/validation.pipe';
@@ -8,7 +9,6 @@ import { AnswerLoaderFactory } from './answer-loader';
 import { Bean, LazyList } from './beans/bean';
 import { JobBeans } from './beans/job-beans';
 import { CurrentCall, JenkinsApi, type JenkinsCall, JenkinsRoute, PageRoute, ReadRoute } from './http/jenkins-call';
-import { isRun } from './run-results';
 import { RunQueries } from './run.queries';
 
 const CancelRoute = (status: number) => JenkinsRoute({ access: 'submitter', audit: 'build.cancel', status });

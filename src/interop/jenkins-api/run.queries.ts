@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import type { Build } from '../../builds/lifecycle/build.entity';
+import { isRun, PERMALINKS, SCHEDULER_ONLY_STATUSES, statusesWith } from '../../builds/lifecycle/run-results';
 import { BUILD_STATUSES, type BuildStatus } from '../../builds/lifecycle/status';
 import { HEALTH_BUILDS } from '../../jenkins/client/status-icons';
 import { Database } from '../../platform/database/database';
 import { groupBy } from '../../platform/util/group-by';
-import { isRun, PERMALINKS, SCHEDULER_ONLY_STATUSES, statusesWith } from './run-results';
 
 /** The few columns of a build that most answers need. */
 export type Run = Pick<Build, 'id' | 'jobId' | 'number' | 'status' | 'createdAt' | 'startedAt' | 'finishedAt'>;

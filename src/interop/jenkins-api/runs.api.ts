@@ -3,6 +3,7 @@ import { ArtifactsService } from '../../builds/artifacts/artifacts.service';
 import { KeptBuildsService } from '../../builds/artifacts/discarding/kept-builds.service';
 import { prepareDownload } from '../../builds/artifacts/prepare-download';
 import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
+import { isRun } from '../../builds/lifecycle/run-results';
 import { wholeNumber } from '../../gateway/http/fields';
 import { Problem } from '../../gateway/http/problem';
 import { checkAccess } from '../../gateway/http/route';
@@ -14,7 +15,6 @@ import { ConsoleReader } from './console-reader';
 import { CurrentCall, JenkinsApi, type JenkinsCall, JenkinsRoute, PageRoute, ReadRoute } from './http/jenkins-call';
 import { ItemEditor } from './item-editor';
 import { itemPathOf, ItemTree } from './item-tree';
-import { isRun } from './run-results';
 import { type Run, RunQueries } from './run.queries';
 
 const TEXT = 'text/plain;charset=utf-8';

@@ -1,12 +1,13 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { digest } from '../../platform/crypto/digest';
 import { HOOK_PARTS, type HookPart } from './hook-parts';
 
 /* Loads the Groovy files in `groovy/`: the hook, and the scripts for the script console. */
 
-export const groovyFile = (name: string): string =>
-  readFileSync(join(__dirname, '../../../groovy', `${name}.groovy`), 'utf8');
+const FOLDER = join(__dirname, '../../../groovy');
+
+export const groovyFile = (name: string): string => readFileSync(join(FOLDER, `${name}.groovy`), 'utf8');
 
 export interface HookSettings {
   JSCHED_URL?: string;
@@ -24,17 +25,26 @@ export interface HookSettings {
 const literal = (text: string) =>
   /^[\w .:/@+=-]*$/.test(text) ? `'${text}'` : `Jsched.decode('${encodeURIComponent(text).replaceAll("'", '%27')}')`;
 
-const sourcesOf = (parts: readonly HookPart[]): Record<string, string> =>
-  Object.fromEntries(parts.map(({ name }) => [name, groovyFile(`hook/parts/${name}`)]));
-
 /** A part as a Groovy text, which an administrator can still read. */
 const quotedSource = (source: string) => `'''${source.replaceAll('\\', '\\\\').replaceAll("'''", "\\'\\'\\'")}'''`;
 
+/** Fills in the map that the script begins as `def NAME = [:]`, if it has one. */
+const withSources = (script: string, map: string, sources: () => Record<string, string>) =>
+  script.replace(`def ${map} = [:]`, (start) =>
+    [start, ...Object.entries(sources()).map(([name, text]) => `${map}['${name}'] = ${quotedSource(text)}`)].join('\n\n'),
+  );
+
+function librarySources(): Record<string, string> {
+  const names = readdirSync(join(FOLDER, 'hook/library')).flatMap((file) => /^(\w+)\.groovy$/.exec(file)?.[1] ?? []);
+  return Object.fromEntries(names.sort().map((name) => [name, groovyFile(`hook/library/${name}`)]));
+}
+
+const sourcesOf = (parts: readonly HookPart[]): Record<string, string> =>
+  Object.fromEntries(parts.map(({ name }) => [name, withSources(groovyFile(`hook/parts/${name}`), 'library', librarySources)]));
+
 /** The hook with its settings filled in, for `init.groovy.d`. */
 export function hookScript(settings: HookSettings): string {
-  const parts = Object.entries(sourcesOf(HOOK_PARTS)).map(([name, text]) => `parts['${name}'] = ${quotedSource(text)}`);
-  const install = groovyFile('hook/install')
-    .replace('def parts = [:]', (start) => [start, ...parts].join('\n\n'))
+  const install = withSources(groovyFile('hook/install'), 'parts', () => sourcesOf(HOOK_PARTS))
     .replace(
       /^( {2}(JSCHED_\w+): )''/gm,
       (_, start: string, name: keyof HookSettings) => `${start}${literal(settings[name] ?? '')}`,

@@ -16,6 +16,12 @@ export const HOOK_PARTS: readonly HookPart[] = [
   { name: 'leftovers', about: 'Kills the processes that a freestyle build leaves running.' },
   { name: 'queue-file', about: "Keeps a crash from running the fleet's builds again from queue.xml." },
   { name: 'timers', about: "Refuses the timers and SCM polls that a Jenkinsfile sets on a job's copy." },
+  { name: 'questions', about: 'Lets a running build ask the scheduler, and lets one that only waits give up its slot.' },
+  {
+    name: 'steps',
+    about: "Makes a Pipeline's build, lock, milestone and copyArtifacts work across the fleet.",
+    cure: 'Install the plugins Pipeline (workflow-aggregator) and Pipeline: Groovy Libraries, if it is to run Pipelines.',
+  },
 ];
 
 /** By name, null for a part that runs, and otherwise why it doesn't. */

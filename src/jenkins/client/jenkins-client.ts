@@ -1,6 +1,7 @@
 import { ControllerCalls } from './controller-calls';
 import { ExecutionCalls } from './execution-calls';
 import { HistoryCalls } from './history-calls';
+import { HookCalls } from './hook-calls';
 import { IdentityCalls } from './identity-calls';
 import { InputCalls } from './input-calls';
 import { ItemCalls } from './item-calls';
@@ -10,6 +11,7 @@ import { LogCalls } from './log-calls';
 import { PendingRequests } from './pending-requests';
 import { PermissionCalls } from './permission-calls';
 import { PluginCalls } from './plugin-calls';
+import { QuestionCalls } from './question-calls';
 import { ScriptCalls } from './script-calls';
 import { WorkspaceCalls } from './workspace-calls';
 
@@ -27,6 +29,8 @@ export class JenkinsClient {
   readonly plugins: PluginCalls;
   readonly permissions: PermissionCalls;
   readonly scripts: ScriptCalls;
+  readonly hook: HookCalls;
+  readonly questions: QuestionCalls;
   readonly pendingRequests: PendingRequests;
   readonly username: string;
   private readonly http: JenkinsHttp;
@@ -47,6 +51,8 @@ export class JenkinsClient {
     this.plugins = new PluginCalls(this.http);
     this.permissions = new PermissionCalls(this.http);
     this.scripts = new ScriptCalls(this.http);
+    this.hook = new HookCalls(this.http);
+    this.questions = new QuestionCalls(this.hook);
   }
 
   close(): void {

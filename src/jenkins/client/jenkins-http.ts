@@ -1,4 +1,5 @@
 import type { LookupFunction } from 'node:net';
+import type { Readable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { rootCertificates } from 'node:tls';
@@ -31,10 +32,14 @@ export interface JenkinsRequest {
   form?: [string, string][];
   xml?: string;
   multipart?: FormData;
+  /** A body that Jenkins hands on unread. A stream is sent once, so it needs a crumb that is still good. */
+  bytes?: string | Readable;
   accept?: string;
   timeoutMs?: number;
   /** A POST that is as safe to abort or repeat as a read. */
   repeatable?: boolean;
+  /** A repeatable POST that Jenkins holds until it has news, so that a late answer is no sign of a lost one. */
+  held?: boolean;
   /** Statuses besides 2xx that the caller deals with. */
   expect?: number[];
   /** Leaves out the cookie of our HTTP session, so that Jenkins may set a new one. */
@@ -167,6 +172,7 @@ export class JenkinsHttp {
     }
     if (error.status !== 403 || !page.includes('No valid crumb')) throw error;
     await this.renewCrumb().catch(() => Promise.reject(error));
+    if (typeof request.bytes === 'object') throw error;
     return this.send(path, request, true);
   }
 
@@ -217,17 +223,17 @@ export class JenkinsHttp {
 
   private sendWithTimeout(path: string, request: JenkinsRequest): Promise<JenkinsResponse> {
     const options = {
-      isRead: request.method !== 'POST' || request.repeatable === true,
+      isRead: request.method !== 'POST' || request.repeatable === true || request.held === true,
       timeoutMs: request.timeoutMs ?? DEFAULT_TIMEOUT_MS,
     };
     return this.pendingRequests
-      .run((signal) => this.dispatch(path, request, signal), options)
+      .run((signal) => this.dispatch(path, request, signal), options, !request.held)
       .catch((error: unknown) => Promise.reject(unanswered(error)));
   }
 
   private dispatch(path: string, request: JenkinsRequest, signal: AbortSignal): Promise<JenkinsResponse> {
-    const { pool = 'control', method = 'GET', form, xml, multipart, accept, timeoutMs = DEFAULT_TIMEOUT_MS } = request;
-    const type = xml === undefined ? 'application/x-www-form-urlencoded' : 'application/xml';
+    const { pool = 'control', method = 'GET', form, xml, bytes, multipart, accept, timeoutMs = DEFAULT_TIMEOUT_MS } = request;
+    const type = bytes ? 'application/octet-stream' : xml === undefined ? 'application/x-www-form-urlencoded' : 'application/xml';
     return this.agents[pool].request({
       origin: this.origin,
       path: `${this.contextPath}${path}`,
@@ -240,7 +246,7 @@ export class JenkinsHttp {
         ...(accept && { accept }),
         ...(method === 'POST' && !multipart && { 'content-type': `${type}; charset=utf-8` }),
       },
-      body: multipart ?? xml ?? (form && new URLSearchParams(form).toString()),
+      body: multipart ?? bytes ?? xml ?? (form && new URLSearchParams(form).toString()),
       signal,
       // A download may take long, but not to begin.
       headersTimeout: method === 'GET' && timeoutMs > 4 * DEFAULT_TIMEOUT_MS ? DEFAULT_TIMEOUT_MS : timeoutMs,

@@ -71,6 +71,7 @@ export function assignController(
     workspace: workspaceNumberOn(target, request),
     group: concurrencyGroupOf(request),
     locks,
+    idleExecutors: null,
     starting: true,
     readsCopy: true,
     meanMs: stats.meanMs,

@@ -128,6 +128,7 @@ export class Dispatcher implements LaneListener {
     on('build.ended', ({ lane, buildId, waited }) =>
       waited ? leaveLane(lane, buildId) : this.state?.attempts.invalidate(buildId),
     );
+    on('build.idle', ({ buildId }) => this.state?.attempts.invalidate(buildId));
     on('build.moved', ({ from, lane, buildId }) => {
       leaveLane(from, buildId);
       headCache.invalidate(lane);

@@ -1,5 +1,6 @@
 import type { JobStats } from '../../builds/job-stats/job-stats.service';
 import type { Lane, QueuedBuild } from '../../queue/lane';
+import { isStalled } from '../rules/borrowed-slots';
 import { groupLimitGate } from '../rules/gates/concurrency-group.gate';
 import { gateBlocksTenant, gateObjection, objectingFilter } from '../rules/placement-rules';
 import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
@@ -89,7 +90,8 @@ class Round {
 
   private hasFreeSlot(target: PlacementTarget): boolean {
     const { drained, paused } = target.controller;
-    return !drained && !paused && freeSlotsOf(target) > 0 && !this.snapshot.locks.holderOf(target);
+    if (drained || paused) return false;
+    return (freeSlotsOf(target) > 0 && !this.snapshot.locks.holderOf(target)) || isStalled(target);
   }
 
   /** Ends the round, and asks for the next at once. Lanes that were skipped may be able to start now. */
@@ -201,7 +203,7 @@ class Round {
       (sum, target) => sum + Math.max(0, freeSlotsOf(target)),
       0,
     );
-    const placeable = Math.min(freeSlots, ROUND_SIZE - this.plan.placements.length);
+    const placeable = Math.min(Math.max(1, freeSlots), ROUND_SIZE - this.plan.placements.length);
     const next = cursor.entries.slice(
       Math.max(0, cursor.remaining - Math.min(placeable, READ_AHEAD)),
       cursor.remaining,

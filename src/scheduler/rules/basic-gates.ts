@@ -4,6 +4,7 @@ import { groupLimitGate, groupOrderGate } from './gates/concurrency-group.gate';
 import { dispatchPausedGate } from './gates/dispatch-paused.gate';
 import { heldBuildGate } from './gates/held-build.gate';
 import { jobDisabledGate } from './gates/job-disabled.gate';
+import { quietPeriodGate } from './gates/quiet-period.gate';
 import { serialJobGate } from './gates/serial-job.gate';
 import { tenantCapGate } from './gates/tenant-cap.gate';
 import type { Gate } from './rule';
@@ -16,6 +17,7 @@ export const BASIC_GATES: Gate[] = [
   heldBuildGate,
   jobDisabledGate,
   dispatchPausedGate,
+  quietPeriodGate,
   serialJobGate,
   groupLimitGate,
   groupOrderGate,

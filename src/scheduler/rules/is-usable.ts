@@ -9,7 +9,9 @@ import { enoughExecutorsFilter } from './filters/enough-executors.filter';
 import { nodeFitFilter } from './filters/node-fit.filter';
 import { notDrainedFilter } from './filters/not-drained.filter';
 import { notPausedFilter } from './filters/not-paused.filter';
+import { oneHistoryFilter } from './filters/one-history.filter';
 import { requiredCredentialsFilter } from './filters/required-credentials.filter';
+import { requiredFeaturesFilter } from './filters/required-features.filter';
 import { requiredInstallationsFilter } from './filters/required-installations.filter';
 import { requiredPluginsFilter } from './filters/required-plugins.filter';
 import { servesTenantFilter } from './filters/serves-tenant.filter';
@@ -24,11 +26,13 @@ export const PERMANENT_FILTERS: Filter[] = [
   requiredPluginsFilter,
   requiredCredentialsFilter,
   requiredInstallationsFilter,
+  requiredFeaturesFilter,
   enoughExecutorsFilter,
 ];
 /** Filters whose objection doesn't depend on what runs on the controller. */
 export const LOAD_INDEPENDENT_FILTERS: Filter[] = [
   ...PERMANENT_FILTERS,
+  oneHistoryFilter,
   controllerUpFilter,
   notDrainedFilter,
   notPausedFilter,

@@ -21,20 +21,22 @@ export class SlotUsageReader {
     for (const row of rows) {
       const { buildId, controllerId, tenant, priority, slots, jobId, job, versionId, workspace, groupKey } = row;
       const { facts, policy } = await this.versions.get(versionId);
+      const isAside = row.idleExecutors === 0;
       // Filters go through every attempt for every build, and are several times slower on objects made by spreading.
       running.push({
         buildId,
         controllerId,
         tenant,
         priority,
-        slots,
+        slots: isAside ? 0 : slots,
+        idleExecutors: row.idleExecutors,
         placedAt: row.createdAt.getTime(),
         jobId,
         job,
         versionId,
         workspace,
         group: groupKey ? { key: groupKey, limit: policy.concurrency?.limit ?? 1 } : null,
-        locks: Boolean(row.locks),
+        locks: Boolean(row.locks) && !isAside,
         starting: row.status === 'starting',
         readsCopy: row.status === 'starting' || facts.readsLate,
         meanMs: meanDurationOf(row.recent),

@@ -7,7 +7,7 @@ const USAGE_COLUMNS = 'a.buildId, a.jobId, a.controllerId, a.slots, a.createdAt,
 
 type UsageRow = Omit<SlotUsage, 'placedAt'> & { createdAt: Date };
 type RunningRow = UsageRow &
-  Pick<Attempt, 'versionId' | 'job' | 'workspace' | 'status'> & {
+  Pick<Attempt, 'versionId' | 'job' | 'workspace' | 'status' | 'idleExecutors'> & {
     locks: number;
     groupKey: string | null;
     recent: string | null;
@@ -21,7 +21,7 @@ export class SlotUsageQueries {
   /** Of the given builds, or of all. `recent` holds the durations of the job's last builds. */
   openAttempts(buildIds?: number[]): Promise<RunningRow[]> {
     return this.database.rows(
-      `SELECT ${USAGE_COLUMNS}, a.versionId, a.job, a.workspace, a.locks, a.status, b.groupKey, d.recent
+      `SELECT ${USAGE_COLUMNS}, a.versionId, a.job, a.workspace, a.locks, a.idleExecutors, a.status, b.groupKey, d.recent
        FROM attempts a FORCE INDEX (${buildIds ? 'by_build' : 'open_attempts'}) STRAIGHT_JOIN builds b ON b.id = a.buildId
        LEFT JOIN job_durations d ON d.jobId = a.jobId
        WHERE a.openOn > 0 ${buildIds ? 'AND a.buildId IN (?)' : ''} ORDER BY a.id`,

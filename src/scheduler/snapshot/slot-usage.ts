@@ -14,7 +14,7 @@ export interface SlotUsage {
 export type PastSlotUsage = SlotUsage & { endedAt: number };
 
 /** An open attempt, starting or running, as placement sees it. */
-export interface RunningAttempt extends SlotUsage, Pick<Attempt, 'versionId' | 'job' | 'workspace'> {
+export interface RunningAttempt extends SlotUsage, Pick<Attempt, 'versionId' | 'job' | 'workspace' | 'idleExecutors'> {
   /** Its concurrency group, with the limit that its job gives the group. */
   group: { key: string; limit: number } | null;
   /** It is a long build that has locked its controller. */

@@ -1,6 +1,6 @@
+import { isRun } from '../../../builds/lifecycle/run-results';
 import type { ControllerSlots } from '../../../insight/dashboard/slot-overview';
 import type { AnswerLoader } from '../answer-loader';
-import { isRun } from '../run-results';
 import { Bean, type BeanValue } from './bean';
 import { JobBeans } from './job-beans';
 

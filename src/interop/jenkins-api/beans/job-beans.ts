@@ -1,5 +1,6 @@
 import { fileNameOf } from '../../../builds/artifacts/artifacts.service';
 import type { BuildDto } from '../../../builds/lifecycle/builds.dto';
+import { isRun, PERMALINKS, RESULT_OF, SCHEDULER_ONLY_STATUSES } from '../../../builds/lifecycle/run-results';
 import { ballColor, stabilityReport } from '../../../jenkins/client/status-icons';
 import type { JobKind } from '../../../jenkins/job-xml/facts/job-facts';
 import { jobXmlThreads } from '../../../jenkins/job-xml/job-xml-threads';
@@ -9,7 +10,6 @@ import type { Job } from '../../../jobs/job.entity';
 import { isSerial } from '../../../jobs/versions/job-version.entity';
 import type { AnswerLoader } from '../answer-loader';
 import { type Item, itemOfJob, itemPathOf } from '../item-tree';
-import { isRun, PERMALINKS, RESULT_OF, SCHEDULER_ONLY_STATUSES } from '../run-results';
 import { type Run, runNamed } from '../run.queries';
 import { actionsOf, parametersProperty, parametersText } from './action-beans';
 import { Bean, type BeanValue, LazyList, once } from './bean';

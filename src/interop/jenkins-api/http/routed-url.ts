@@ -1,4 +1,4 @@
-import { PERMALINKS } from '../run-results';
+import { PERMALINKS } from '../../../builds/lifecycle/run-results';
 
 export const JENKINS_PREFIX = '/jenkins';
 

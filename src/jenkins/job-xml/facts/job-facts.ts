@@ -16,6 +16,7 @@ import {
 import { isEncrypted, isFolderConfig } from '../portable-job';
 import { type GitSource, readSources } from './git-source';
 import { buildersWithoutPlugin } from './hook-builders';
+import { type HookUses, readHookUses } from './hook-uses';
 import { type NodeUses, readNodeUses } from './job-nodes';
 import { PIPELINE_TRIGGERS, readTriggerFacts, type TriggerFacts } from './job-triggers';
 import { type JobUses, readUses } from './job-uses';
@@ -33,6 +34,8 @@ export interface JobFacts {
   assignedNode: string | null;
   /** Absent if the job asks Jenkins for no node beyond its `assignedNode`. */
   nodes?: NodeUses;
+  /** Absent if the job is not known to need the hook. */
+  hook?: HookUses;
   plugins: string[];
   uses: JobUses;
   parameters: ParameterDefinition[];
@@ -176,10 +179,11 @@ function readProject(root: Element) {
 }
 
 /** The facts that a version which an earlier release saved may lack. */
-export const readLaterFacts = (root: Element): Pick<JobFacts, 'triggers' | 'sources' | 'nodes'> => ({
+export const readLaterFacts = (root: Element): Pick<JobFacts, 'triggers' | 'sources' | 'nodes' | 'hook'> => ({
   triggers: readTriggerFacts(root),
   sources: readSources(root),
   nodes: readNodeUses(root),
+  hook: readHookUses(root),
 });
 
 /** Throws `InvalidInput` for a job that we can't run. */

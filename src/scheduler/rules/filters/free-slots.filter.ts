@@ -1,11 +1,13 @@
 import { freeSlotsOf } from '../../snapshot/placement-target';
+import { mayBorrowSlots } from '../borrowed-slots';
 import type { Filter } from '../rule';
 
 /** The controller must have as many free slots as the build takes. */
 export const freeSlotsFilter: Filter = {
   reason: 'no_free_slot',
-  objection(target, { version: { policy } }) {
-    if (freeSlotsOf(target) >= policy.slots) return null;
+  objection(target, request) {
+    const { policy } = request.version;
+    if (freeSlotsOf(target) >= policy.slots || mayBorrowSlots(target, request)) return null;
     return policy.slots > 1 ? `has fewer than ${policy.slots} free slots` : 'has no free slot';
   },
 };

@@ -2,6 +2,7 @@ import { expectedEnd, expectedFreeSlots } from '../../snapshot/expected-times';
 import { isLongBuild } from '../../snapshot/long-build-locks';
 import { slotsOf } from '../../snapshot/placement-request';
 import { freeSlotsOf } from '../../snapshot/placement-target';
+import { mayBorrowSlots } from '../borrowed-slots';
 import { outranks } from '../priority-ageing';
 import type { Filter } from '../rule';
 
@@ -13,7 +14,7 @@ export const reservedSlotsFilter: Filter = {
   reason: 'reserved',
   objection(target, request, { now }) {
     const { reservation } = target;
-    if (!reservation || reservation.buildId === request.head.id) return null;
+    if (!reservation || reservation.buildId === request.head.id || mayBorrowSlots(target, request)) return null;
     if (freeSlotsOf(target) - slotsOf(request) >= reservation.slots && !isLongBuild(request)) return null;
     if (outranks(request, reservation, now)) return null;
     const reservedStart = expectedFreeSlots(target, reservation.slots, now);

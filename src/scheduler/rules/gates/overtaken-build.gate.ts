@@ -49,6 +49,8 @@ function overtakenOf(subject: string | number, snapshot: FleetSnapshot): Lane | 
 export const overtakenBuildGate: Gate = {
   reason: 'making_way',
   objection(lane, snapshot) {
+    // The overtaken build may need the slot of this one's parent.
+    if (lane.start.awaited) return null;
     const subject = startsLeftUnderCap(lane, snapshot) === 1 ? lane.tenant : isSerial(lane.version) && lane.job.id;
     const other = subject && snapshot.memoizeOvertaken(subject, () => overtakenOf(subject, snapshot));
     if (!other || other.classKey === lane.classKey) return null;

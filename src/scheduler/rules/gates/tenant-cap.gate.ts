@@ -6,12 +6,15 @@ import type { Gate } from '../rule';
 const tenantReservations = (lane: Lane, snapshot: FleetSnapshot) =>
   competingReservations(lane, snapshot).filter(({ tenant }) => tenant === lane.tenant);
 
-/** How many more builds the lane's tenant may start. */
+const workingBuildsOf = ({ tenant }: Lane, { runningByTenant }: FleetSnapshot) =>
+  [...runningByTenant.of(tenant)].filter(({ idleExecutors }) => idleExecutors === null).length;
+
+/** How many more builds the lane's tenant may start. A child for which a build waits may take the place of one that waits. */
 export function startsLeftUnderCap(lane: Lane, snapshot: FleetSnapshot): number {
   const { maxRunning } = snapshot.config.quotaOf(lane.tenant);
-  return maxRunning === null
-    ? Infinity
-    : maxRunning - snapshot.runningByTenant.of(lane.tenant).size - tenantReservations(lane, snapshot).length;
+  if (maxRunning === null) return Infinity;
+  if (lane.start.awaited) return maxRunning - workingBuildsOf(lane, snapshot);
+  return maxRunning - snapshot.runningByTenant.of(lane.tenant).size - tenantReservations(lane, snapshot).length;
 }
 
 /** A tenant runs at most `maxRunning` builds at a time. */
@@ -24,6 +27,8 @@ export const tenantCapGate: Gate = {
     const counting = other ? `, counting build ${other.buildId}, for which slots are being gathered` : '';
     return `its tenant is at its cap of ${maxRunning} running build${maxRunning === 1 ? '' : 's'}${counting}`;
   },
-  blocksWholeTenant: ({ tenant }, { config, runningByTenant: byTenant }) =>
-    byTenant.of(tenant).size >= (config.quotaOf(tenant).maxRunning ?? Infinity),
+  blocksWholeTenant: (lane, snapshot) => {
+    const { maxRunning } = snapshot.config.quotaOf(lane.tenant);
+    return maxRunning !== null && workingBuildsOf(lane, snapshot) >= maxRunning;
+  },
 };

@@ -1,6 +1,6 @@
-import type { Build } from '../../builds/lifecycle/build.entity';
-import { BUILD_STATUSES, type BuildStatus } from '../../builds/lifecycle/status';
 import type { JenkinsResult } from '../../jenkins/client/execution-calls';
+import type { Build } from './build.entity';
+import { BUILD_STATUSES, type BuildStatus } from './status';
 
 // Maps our builds' statuses to Jenkins' results and permalinks. A "run" is a build that Jenkins would show as one.
 

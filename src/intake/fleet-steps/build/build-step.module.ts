@@ -1,0 +1,17 @@
+import { Module } from '@nestjs/common';
+import { BuildsModule } from '../../../builds/lifecycle/builds.module';
+import { JobsModule } from '../../../jobs/jobs.module';
+import { QueueModule } from '../../../queue/queue.module';
+import { SubmissionModule } from '../../submission/submission.module';
+import { FleetStepsModule } from '../fleet-steps.module';
+import { BuildStep } from './build-step';
+import { ChildBuildsRepository } from './child-builds.repository';
+import { ChildFollower } from './child-follower';
+import { WaitForBuildStep } from './wait-for-build-step';
+
+/** The steps `build` and `waitForBuild`. */
+@Module({
+  imports: [BuildsModule, FleetStepsModule, JobsModule, QueueModule, SubmissionModule],
+  providers: [BuildStep, ChildBuildsRepository, ChildFollower, WaitForBuildStep],
+})
+export class BuildStepModule {}

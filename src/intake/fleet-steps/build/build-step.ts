@@ -1,0 +1,150 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { EventCenter } from '../../../events/event-center';
+import { Problem } from '../../../gateway/http/problem';
+import type { Job } from '../../../jobs/job.entity';
+import { parametersInput } from '../../../jobs/parameters';
+import { JobVersionsService } from '../../../jobs/versions/job-versions.service';
+import { digest } from '../../../platform/crypto/digest';
+import { Clock } from '../../../platform/database/clock';
+import { shareConfigurationLock } from '../../../platform/database/locks';
+import type { Transaction } from '../../../platform/database/transaction';
+import type { Term } from '../../../platform/leadership/term';
+import { listed } from '../../../platform/text/words';
+import { buildsReceivedPayload } from '../../../queue/lane';
+import type { SchedulingConfig } from '../../../queue/scheduling-config';
+import { SchedulingConfigService } from '../../../queue/scheduling-config.service';
+import type { Submission } from '../../submission/submission';
+import { SubmissionWriter } from '../../submission/submission-writer';
+import { type Asker, type FleetStep, type Question, type Reply, StepFailure } from '../fleet-step';
+import { FleetSteps } from '../fleet-steps';
+import { NamedJobs } from '../named-jobs';
+import type { ChildBuild } from './child-build.entity';
+import { ChildBuildsRepository } from './child-builds.repository';
+import { ChildFollower } from './child-follower';
+import { passedParameter, valuesForChild } from './child-parameters';
+
+const args = z.object({
+  job: z.string().max(1000),
+  parameters: z.array(passedParameter).max(1000).default([]),
+  wait: z.boolean().default(true),
+  waitForStart: z.boolean().default(false),
+  quietPeriod: z.int().nullish(),
+});
+type Args = z.infer<typeof args>;
+
+type Link = Omit<ChildBuild, 'id' | 'childId'>;
+
+/** The step `build`, and freestyle's Parameterized Trigger: makes a build in the asker's tenant, once for each question. */
+@Injectable()
+export class BuildStep implements FleetStep<Args> {
+  readonly name = 'build';
+  readonly args = args;
+
+  constructor(
+    steps: FleetSteps,
+    private readonly follower: ChildFollower,
+    private readonly children: ChildBuildsRepository,
+    private readonly namedJobs: NamedJobs,
+    private readonly versions: JobVersionsService,
+    private readonly writer: SubmissionWriter,
+    private readonly schedulingConfig: SchedulingConfigService,
+    private readonly events: EventCenter,
+    private readonly clock: Clock,
+  ) {
+    steps.register(this);
+  }
+
+  replies = (term: Term, questions: Question[]): Promise<Map<number, Reply>> => this.follower.replies(term, questions);
+  end = (tx: Transaction, question: Question): Promise<void> => this.follower.end(tx, question);
+
+  async begin(term: Term, question: Question, given: Args, asker: Asker): Promise<void> {
+    // The question of an attempt that was given up makes nothing: the build's next attempt may ask the same.
+    if (!question.heard || (await this.children.ofQuestions([question.id])).length > 0) return;
+    const job = await this.namedJobs.find(given.job, asker);
+    if (!job) throw new StepFailure(`No item named ${given.job} found`);
+    const { values, passwords, dropped } = valuesForChild(given.parameters, await this.versions.get(job.versionId));
+    const [issue] = parametersInput.safeParse(values).error?.issues ?? [];
+    if (issue) throw new StepFailure(`Invalid parameter value: ${[...issue.path, issue.message].join(' ')}`);
+    const until = given.waitForStart ? 'started' : given.wait ? 'ended' : 'queued';
+    const { build: parent } = asker;
+    const link: Link = {
+      parentId: parent.id,
+      attemptId: question.attemptId,
+      questionId: question.id,
+      jobId: job.id,
+      // Without the passwords, which a rotated credential changes, and of which no digest is to be stored.
+      request: digest(
+        Object.entries(values)
+          .filter(([name]) => !passwords.includes(name))
+          .sort(),
+      ),
+      until,
+      stopsChild: until !== 'queued',
+      note: [
+        `Scheduling project: ${job.name.replaceAll('/', ' » ')}`,
+        ...(dropped.length > 0
+          ? [`${job.name} does not declare ${listed(dropped, 10)}, and so does not get that.`]
+          : []),
+      ].join('\n'),
+    };
+    const key = digest('child', parent.id, question.key);
+    const submission: Submission = {
+      caller: { tenant: parent.tenant, name: 'trigger:parent' },
+      body: {
+        job: job.name,
+        parameters: values,
+        requires: {},
+        callbackUrl: null,
+        requestedBy: parent.requestedBy,
+        metadata: {},
+      },
+      requestId: parent.requestId,
+      requestKey: key,
+      requestDigest: key,
+      rebuildOf: null,
+      cause: { parent: { id: parent.id, job: parent.job, number: parent.number } },
+      inherited: { defaults: {}, passwords },
+      originAt: parent.originAt ?? parent.createdAt,
+      start: {
+        ...(until !== 'queued' && { awaited: true }),
+        ...((given.quietPeriod ?? 0) > 0 && { notBefore: this.clock.in((given.quietPeriod ?? 0) * 1000).getTime() }),
+      },
+    };
+    const config = await this.schedulingConfig.current();
+    await term.transaction(async (tx) => {
+      if (!(await this.takeOver(tx, link, job))) await this.submit(tx, config, link, submission);
+    });
+  }
+
+  /** Gives the step the child that an earlier attempt of its build made with the same values, if there is one. */
+  private async takeOver(tx: Transaction, link: Link, job: Job): Promise<boolean> {
+    const earlier = await this.children.ofOtherAttempts(tx, link.parentId, link.attemptId, job.id);
+    const same = earlier.find(({ request }) => request === link.request);
+    if (same) {
+      const note = `${link.note}\nAn earlier attempt of this build has already started ${job.name} #${same.number}.`;
+      await this.children.update(tx, same.id, { ...link, note });
+      return true;
+    }
+    const once = earlier.find(({ onLoss }) => onLoss === 'never');
+    if (!once) return false;
+    throw new StepFailure(
+      `An earlier attempt of this build started ${job.name} #${once.number} with other parameters, and that job never runs twice.`,
+    );
+  }
+
+  private async submit(tx: Transaction, config: SchedulingConfig, link: Link, submission: Submission): Promise<void> {
+    const { restoredAt } = await shareConfigurationLock(tx);
+    const mayRepeat = Boolean(submission.originAt && restoredAt && submission.originAt <= restoredAt);
+    const [outcome] = await this.writer.store(tx, config, [{ ...submission, mayRepeat }], true);
+    if (!outcome || outcome instanceof Problem)
+      throw new StepFailure(`Failed to trigger build of ${submission.body.job}: ${outcome?.message}`);
+    const { build, replayed } = outcome;
+    await this.children.insert(tx, { ...link, childId: build.id });
+    if (replayed) return;
+    tx.afterCommit(() => {
+      this.events.record('metric.accepted', { tenant: build.tenant });
+      this.events.emit('build.received', buildsReceivedPayload([build]));
+    });
+  }
+}

@@ -1,0 +1,63 @@
+import { Injectable } from '@nestjs/common';
+import { BuildLifecycle } from '../../../builds/lifecycle/build-lifecycle';
+import { BUILD_RESULTS } from '../../../builds/lifecycle/status';
+import type { Transaction } from '../../../platform/database/transaction';
+import type { Term } from '../../../platform/leadership/term';
+import { Loops } from '../../../platform/loops/loops';
+import type { Question, Reply } from '../fleet-step';
+import { QuestionWatcher } from '../question-watcher';
+import type { ChildBuild } from './child-build.entity';
+import { ChildBuildsRepository, type FollowedChild } from './child-builds.repository';
+import { isWaitOver, replyAbout } from './child-reply';
+
+/** A parent that was lost or drained runs again, and then finds its children. */
+const mayRunAgain = ({ parentAttempt, parentMoves }: FollowedChild) =>
+  Boolean(Number(parentMoves)) || !['starting', 'running', ...BUILD_RESULTS].includes(parentAttempt);
+
+/** Tells steps of the builds that they wait for, and stops a child for which its parent no longer waits. */
+@Injectable()
+export class ChildFollower {
+  constructor(
+    loops: Loops,
+    private readonly children: ChildBuildsRepository,
+    private readonly lifecycle: BuildLifecycle,
+    private readonly watcher: QuestionWatcher,
+  ) {
+    loops.onLeader({ name: 'stopping the children of ended builds', everyMs: 5000 }, async (term) => {
+      for (const child of await this.children.orphans()) await term.transaction((tx) => this.stop(tx, child));
+    });
+  }
+
+  async replies(term: Term, questions: Question[]): Promise<Map<number, Reply>> {
+    const byId = new Map(questions.map((question) => [question.id, question]));
+    const replies = new Map<number, Reply>();
+    for (const child of await this.children.ofQuestions([...byId.keys()])) {
+      const { id, told, stopped } = byId.get(child.questionId) as Question;
+      if (stopped && mayRunAgain(child)) {
+        replies.set(id, { state: 'abandoned' });
+        continue;
+      }
+      if (stopped && child.stopsChild && !isWaitOver(child)) await term.transaction((tx) => this.stop(tx, child));
+      if (child.controllerId) this.watcher.keep(term, child.controllerId);
+      const reply = replyAbout(child, told);
+      replies.set(id, reply);
+    }
+    // A rerun has taken their children over.
+    for (const { id, stopped } of questions) if (stopped && !replies.has(id)) replies.set(id, { state: 'abandoned' });
+    return replies;
+  }
+
+  async end(tx: Transaction, question: Question): Promise<void> {
+    const [child] = await this.children.ofQuestions([question.id], tx);
+    if (!child?.stopsChild) return;
+    if (isWaitOver(child)) await this.children.update(tx, child.id, { stopsChild: false });
+    else if (!mayRunAgain(child)) await this.stop(tx, child);
+  }
+
+  /** A rerun of the parent starts another child in its place, unless this one may not run twice. */
+  private async stop(tx: Transaction, child: ChildBuild & Partial<Pick<FollowedChild, 'onLoss'>>): Promise<void> {
+    const { id, childId, parentId, onLoss } = child;
+    await this.lifecycle.stop(tx, childId, `its parent, build ${parentId}, no longer waits for it`);
+    await this.children.update(tx, id, { stopsChild: false, ...(onLoss === 'rerun' && { request: null }) });
+  }
+}

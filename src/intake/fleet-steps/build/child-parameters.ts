@@ -1,0 +1,33 @@
+import { z } from 'zod';
+import { isSchedulerParameter } from '../../../jenkins/syntax/marker';
+import { parameterType, parameterValue, type ParameterValues } from '../../../jobs/parameters';
+import type { JobVersion } from '../../../jobs/versions/job-version.entity';
+
+export const passedParameter = z.object({
+  name: z.string(),
+  type: z.enum(['string', 'text', 'boolean', 'password', 'file']),
+  value: parameterValue,
+});
+export type PassedParameter = z.infer<typeof passedParameter>;
+
+/**
+ * The values that a child gets, as on one Jenkins: the last of a name counts, a text is true only if it says so, and a name
+ * that the job doesn't declare is dropped. A script that passes on all of its own `params` passes ours too.
+ */
+export function valuesForChild(
+  passed: PassedParameter[],
+  version: JobVersion,
+): { values: ParameterValues; passwords: string[]; dropped: string[] } {
+  const { parameters, openParameters } = version.facts;
+  const isDeclared = (name: string) => parameters.some((it) => it.name === name);
+  const last = [...new Map(passed.map((it) => [it.name, it])).values()];
+  const own = last.filter(({ name }) => isDeclared(name) || !isSchedulerParameter(name));
+  const kept = own.filter(({ name }) => openParameters || isDeclared(name));
+  const valueOf = ({ name, value }: PassedParameter) =>
+    parameterType(version, name) === 'boolean' ? String(value).toLowerCase() === 'true' : value;
+  return {
+    values: Object.fromEntries(kept.map((it) => [it.name, valueOf(it)])),
+    passwords: kept.filter(({ type }) => type === 'password').map(({ name }) => name),
+    dropped: own.filter((it) => !kept.includes(it)).map(({ name }) => name),
+  };
+}

@@ -1,0 +1,56 @@
+import { outlineOf } from '../../syntax/script-outline';
+import { child, descendants, type Element, textOf } from '../dom/xml';
+import { partsForBuilders } from './hook-builders';
+
+/* Finds what a job does that works across a fleet only through the hook. */
+
+export interface HookUses {
+  /** The parts of the hook without which the job would go wrong. */
+  parts: string[];
+  /** It looks at its earlier builds, which one controller can also give it. */
+  history: boolean;
+  /** What in the job calls for that, in words that follow "it". */
+  because: string;
+}
+
+const call = (names: string) =>
+  new RegExp(String.raw`(?<![\w$])(?<!def\s+)(?:${names})(?=[ \t]*(?:[(§?]|\w+[ \t]*:|\w+[ \t.{]|\d))`);
+
+const STEP = call('build|waitForBuild|lock|milestone|throttle|copyArtifacts');
+/** A method of anything but the script itself, such as `docker.build`, is no step. */
+const OTHER_METHOD = /(?<!\b(?:steps|script|this))\.\s*(?:build|lock)\b/g;
+const UNREAD = /@Library|(?<![\w.])(?:library|load|evaluate)\s*[(§?]/;
+const CAUSES = /\b(?:triggeredBy|getBuildCauses|buildCauses|[uU]pstreamBuilds|getUpstreamBuilds|submitterParameter)\b/;
+const HISTORY =
+  /\bcurrentBuild\s*\??\.\s*(?:number|id|(?:getP|p)revious\w+|(?:getC|c)hangeSets)\b|\bGIT_PREVIOUS_\w+|\b(?:changed|fixed|regression)\s*\{|\b(?:changeset|changelog)\s*(?:\(\s*)?(?:[§?]|pattern)/;
+const MAILER = /^hudson\.(?:tasks\.Mailer|maven\.reporters\.MavenMailer|plugins\.emailext\.ExtendedEmailPublisher)$/;
+
+function usesOfScript(script: string): HookUses | undefined {
+  const outline = outlineOf(script).outline.replace(OTHER_METHOD, '.method');
+  const all = { parts: ['questions', 'steps', 'history'], history: true };
+  if (UNREAD.test(outline)) return { ...all, because: "loads code that the scheduler can't read" };
+  const step = STEP.exec(outline)?.[0] ?? (/\bCopyArtifact\b/.test(script) && 'CopyArtifact');
+  if (step) return { ...all, because: `calls ${step}` };
+  // These names may also stand in an interpolation, or in a shell's script.
+  const code = script.replace(/^[ \t]*\/\/.*$/gm, '');
+  const cause = CAUSES.exec(code)?.[0];
+  if (cause) return { parts: ['history'], history: true, because: `uses ${cause}` };
+  const history = (HISTORY.exec(outline) ?? HISTORY.exec(code) ?? /\bMailer\b/.exec(code))?.[0];
+  return history ? { parts: [], history: true, because: `uses ${/[\w.]+/.exec(history)?.[0]}` } : undefined;
+}
+
+/** Undefined for a job that needs none of it. */
+export function readHookUses(root: Element): HookUses | undefined {
+  const definition = child(root, 'definition');
+  if (child(definition, 'script')) return usesOfScript(textOf(definition, 'script'));
+  if (definition)
+    return { ...(usesOfScript('@Library') as HookUses), because: "has a Jenkinsfile, which the scheduler can't read" };
+  const parts = partsForBuilders(root);
+  if (parts.length > 0)
+    return { parts: ['questions', 'history', ...parts], history: true, because: 'has a step that reaches another job' };
+  const elements = descendants(root);
+  if (elements.some(({ tagName }) => MAILER.test(tagName)))
+    return { parts: [], history: true, because: 'mails when its result changes' };
+  const variable = /\bGIT_PREVIOUS_\w+/.exec(root.textContent ?? '')?.[0];
+  return variable ? { parts: [], history: true, because: `uses ${variable}` } : undefined;
+}

@@ -1,0 +1,4 @@
+import './twins/build';
+import { startTwins } from './twins/twin';
+
+startTwins();
