@@ -44,7 +44,8 @@ List<Run> executionsOf(Job job, long olderThanMs, int most) {
 }
 
 boolean isBusy(Job job) {
-  job.inQueue || job.building || jenkins.computers.any { computer ->
+  // A stub of a build that runs elsewhere would make `job.building` true.
+  job.inQueue || jenkins.computers.any { computer ->
     computer.allExecutors.any { it.currentWorkUnit?.work?.ownerTask.is(job) }
   }
 }

@@ -163,7 +163,11 @@ class JschedPart {
   }
 
   /** Null for a run that the scheduler did not trigger. */
-  String markerOf(run) { run.causes.findResult { it.hasProperty('note') && isOurMarker(it.note) ? it.note : null } }
+  String markerOf(run) {
+    // The part `history` puts the build's true causes in an action of their own, and `run.causes` has only those.
+    def causes = run.getActions().findAll { it.getClass().name == 'hudson.model.CauseAction' }.collectMany { it.causes }
+    causes.findResult { it.hasProperty('note') && isOurMarker(it.note) ? it.note : null }
+  }
 
   /** Sets aside what a hook from before this loader added, which only its class name tells. */
   void displace(List extensions, String className) {

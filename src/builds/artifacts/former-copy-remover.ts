@@ -25,7 +25,7 @@ export class FormerCopyRemover {
   async freeName(
     term: Term,
     client: JenkinsClient,
-    { id, job, jobId }: Attempt,
+    { id, job, jobId }: Pick<Attempt, 'id' | 'job' | 'jobId'>,
     { xml, stamp }: LiveJob,
   ): Promise<void> {
     const executions = await client.history.executions(job);

@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { ArtifactListsService } from '../../builds/artifacts/artifact-lists.service';
 import { TransferRequests } from '../../builds/artifacts/transfer/transfer-requests';
+import { BuildRecordsService } from '../../builds/history/build-records.service';
 import { JobStatsService } from '../../builds/job-stats/job-stats.service';
 import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
 import { BackoffsService } from '../../fleet/controllers/backoffs.service';
@@ -10,6 +11,8 @@ import { JenkinsError } from '../../jenkins/jenkins-error';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { Log } from '../../platform/logging/log';
 import { Background } from '../../platform/loops/background';
+import { touchesHistory } from '../history/history-entry';
+import { HistoryRecorder } from '../history/history-recorder';
 import { AttemptLogArchiver } from './attempt-log-archiver';
 import type { AttemptStep } from './attempt-reconciler';
 import { CommitTracker } from './commit-tracker';
@@ -17,7 +20,7 @@ import { certainResult, endingOfExecution, type FinishedExecution } from './exec
 import { JobSync } from './job-sync';
 import { RunParameterRecorder } from './run-parameter-recorder';
 
-/** After this many failures to read the end of its log, an attempt is closed without it. */
+/** After this many failures to read the end of its log or its details, an attempt is closed without them. */
 const LOG_TRIES = 5;
 /** If closing takes longer, the result is stored first, so that it is known even if the controller is lost. */
 const STORE_RESULT_AFTER_MS = 500;
@@ -34,6 +37,8 @@ export class AttemptFinisher {
     private readonly logs: AttemptLogArchiver,
     private readonly commits: CommitTracker,
     private readonly runParameters: RunParameterRecorder,
+    private readonly recorder: HistoryRecorder,
+    private readonly records: BuildRecordsService,
     private readonly artifactLists: ArtifactListsService,
     private readonly transfers: TransferRequests,
     private readonly jobStats: JobStatsService,
@@ -57,6 +62,9 @@ export class AttemptFinisher {
     const outcome = attempt.failure ? null : certainResult(execution, circumstances);
     const listed = this.artifactLists.record(client, attempt, execution.number);
     const requestTransfer = policy.copyArtifacts ? this.transfers.prepare(attempt, listed) : undefined;
+    const reading = touchesHistory(facts) ? this.recorder.read(client, attempt, execution.number) : undefined;
+    // It is awaited later, if nothing fails before.
+    reading?.catch(() => undefined);
     const storeResult = () =>
       term.step(attempt.buildId, async (tx) => {
         const isOpen = await this.lifecycle.updateAttempt(tx, attempt, { ...update, outcome });
@@ -74,7 +82,10 @@ export class AttemptFinisher {
         () => true,
         (error: unknown) => (error instanceof JenkinsError ? false : Promise.reject(error as Error)),
       );
-      if (!archived && ++state.logFailures < LOG_TRIES) {
+      const details = await reading?.catch((error: unknown) =>
+        error instanceof JenkinsError ? false : Promise.reject(error as Error),
+      );
+      if ((!archived || details === false) && ++state.logFailures < LOG_TRIES) {
         await storeResult();
         return false;
       }
@@ -91,6 +102,7 @@ export class AttemptFinisher {
         if (ending.kind !== 'result') return true;
         if (ending.result !== 'aborted') await this.jobStats.addDuration(tx, attempt.jobId, execution.durationMs);
         await this.jobStats.addWorkspace(tx, attempt, ref);
+        if (reading) await this.records.add(tx, attempt, execution.result, details || null);
         await requestTransfer?.(tx);
         return true;
       });

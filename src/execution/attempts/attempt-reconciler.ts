@@ -11,6 +11,7 @@ import type { Execution } from '../../jenkins/client/execution-calls';
 import type { JenkinsQueueItem } from '../../jenkins/client/queue-items';
 import { JenkinsError } from '../../jenkins/jenkins-error';
 import { type ExecutionRef, sameExecution } from '../../jenkins/syntax/job-name';
+import { isProvisional } from '../../jenkins/syntax/marker';
 import { hasRuntimeDefaults } from '../../jobs/parameters';
 import type { JobVersion } from '../../jobs/versions/job-version.entity';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
@@ -194,6 +195,7 @@ export class AttemptReconciler {
   ): Promise<void> {
     const { term, poll, attempt, state } = step;
     const { buildId, versionId } = attempt;
+    if (isProvisional(number)) return this.polls.pollSoon(poll.controller.id, POLL_AFTER_STOP_MS);
     const ref = { job: attempt.job, number };
     state.unreadableSince = undefined;
     // The commit is stored at once, as the controller may be lost before the execution ends.

@@ -9,6 +9,7 @@ import { EventCenter } from '../../events/event-center';
 import { activeBackoff, BackoffsService } from '../../fleet/controllers/backoffs.service';
 import { ALL_JOBS } from '../../fleet/controllers/controller.entity';
 import { FleetService } from '../../fleet/controllers/fleet.service';
+import { runsPart } from '../../fleet/hook/hook-features';
 import { HookLoader } from '../../fleet/hook/hook-loader';
 import { PollSchedule } from '../../health/poll-schedule';
 import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
@@ -21,9 +22,11 @@ import { PerTerm } from '../../platform/leadership/per-term';
 import type { Term } from '../../platform/leadership/term';
 import type { Loop } from '../../platform/loops/loop';
 import { Loops } from '../../platform/loops/loops';
+import { CopyInUse, FleetHistory } from '../history/fleet-history';
 import { WarmUpSupervisor } from '../workspaces/warm-up-supervisor';
 import { JobCannotRunHere, JobSync } from './job-sync';
 import { causeOfRefusal, RefusalHandler } from './refusal-handler';
+import type { TriggerValues } from './trigger-values';
 import { TriggerValuesResolver } from './trigger-values-resolver';
 import { UnsentTriggers } from './unsent-triggers';
 
@@ -53,6 +56,7 @@ export class AttemptStarter {
     private readonly warmUps: WarmUpSupervisor,
     private readonly triggerValues: TriggerValuesResolver,
     private readonly jobSync: JobSync,
+    private readonly history: FleetHistory,
     private readonly refusals: RefusalHandler,
     private readonly unsent: UnsentTriggers,
     private readonly backoffs: BackoffsService,
@@ -103,7 +107,7 @@ export class AttemptStarter {
     if (build?.status !== 'starting' || build.attempt !== attempt.number) return;
     if (!(await this.warmUps.yieldTo(term, attempt, controller)))
       return withdraw('was slow to end a warm-up of the job');
-    let trigger = await this.triggerValues.resolve(attempt, build);
+    let trigger: TriggerValues;
     try {
       await this.hook.beforeWork(term, controller);
       // The build may have been placed while it was not known what the hook would do there.
@@ -112,13 +116,20 @@ export class AttemptStarter {
         hookUsesOf(version) && !missingFeature(controller, 'history') && missingFeature(hooked, 'history');
       if (lacksHistory || whyFeatureIsMissing(hooked, version))
         return await withdraw('turned out to lack a part of the hook');
+      const numbered = runsPart(hooked, 'history');
+      trigger = await this.triggerValues.resolve(attempt, build, numbered);
       if (version.facts.openParameters && build.secretParameters) {
         const ending = await this.triggerValues.learnTypes(term, client, attempt, build, trigger);
         if (ending) return await this.close(term, attempt, ending);
-        trigger = await this.triggerValues.resolve(attempt, build);
+        trigger = await this.triggerValues.resolve(attempt, build, numbered);
       }
       await this.jobSync.prepare(term, client, attempt, trigger);
+      if (numbered) await this.history.beforeTrigger(term, controller, attempt, build, version.facts);
     } catch (error) {
+      if (error instanceof CopyInUse) {
+        await this.backoffs.recordFailure(term, attempt, 'request', error.message);
+        return withdraw(`can't take it yet, as ${error.message}`);
+      }
       if (!(error instanceof JenkinsError || error instanceof JobCannotRunHere)) throw error;
       return this.close(term, attempt, await this.refusals.recordRefusal(term, attempt, error));
     }

@@ -1,10 +1,17 @@
 import { Module } from '@nestjs/common';
 import { ArtifactsModule } from '../../builds/artifacts/artifacts.module';
+import { BuildRecordsModule } from '../../builds/history/build-records.module';
 import { BuildsModule } from '../../builds/lifecycle/builds.module';
 import { LogsModule } from '../../builds/logs/logs.module';
 import { FleetModule } from '../../fleet/fleet.module';
 import { HealthModule } from '../../health/health.module';
 import { JobsModule } from '../../jobs/jobs.module';
+import { CopyHistory } from '../history/copy-history';
+import { FleetHistory } from '../history/fleet-history';
+import { HistoryRecorder } from '../history/history-recorder';
+import { HistoryRefresher } from '../history/history-refresher';
+import { HistoryQueries } from '../history/history.queries';
+import { StubMaker } from '../history/stub-maker';
 import { WorkspacesModule } from '../workspaces/workspaces.module';
 import { AttemptFinisher } from './attempt-finisher';
 import { AttemptLogArchiver } from './attempt-log-archiver';
@@ -27,7 +34,16 @@ import { UnsentTriggers } from './unsent-triggers';
 
 /** Drives Jenkins. `AttemptStarter` sends the triggers, and `ControllerReconciler` follows the executions from each poll. */
 @Module({
-  imports: [ArtifactsModule, BuildsModule, FleetModule, JobsModule, HealthModule, LogsModule, WorkspacesModule],
+  imports: [
+    ArtifactsModule,
+    BuildRecordsModule,
+    BuildsModule,
+    FleetModule,
+    JobsModule,
+    HealthModule,
+    LogsModule,
+    WorkspacesModule,
+  ],
   providers: [
     AttemptFinisher,
     AttemptLogArchiver,
@@ -36,8 +52,13 @@ import { UnsentTriggers } from './unsent-triggers';
     BestEffort,
     CommitTracker,
     ControllerReconciler,
+    CopyHistory,
     DiscarderUpdater,
+    FleetHistory,
     ForeignExecutionWatcher,
+    HistoryQueries,
+    HistoryRecorder,
+    HistoryRefresher,
     JenkinsfileReader,
     JobSync,
     LossSettler,
@@ -45,9 +66,10 @@ import { UnsentTriggers } from './unsent-triggers';
     RefusalHandler,
     RunParameterRecorder,
     StaleExecutionAborter,
+    StubMaker,
     TriggerValuesResolver,
     UnsentTriggers,
   ],
-  exports: [ControllerReconciler, OpenAttemptsQueries],
+  exports: [ControllerReconciler, FleetHistory, OpenAttemptsQueries],
 })
 export class AttemptsModule {}

@@ -5,11 +5,13 @@ import { FormerCopyRemover } from '../../builds/artifacts/former-copy-remover';
 import type { Attempt } from '../../builds/lifecycle/attempt.entity';
 import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import { JenkinsError } from '../../jenkins/jenkins-error';
+import { PLACEHOLDER_VERSION, placeholderXml, ROOT_TAGS } from '../../jenkins/job-xml/copy/history-jobs';
 import { fingerprintOf, type JobCopySpec } from '../../jenkins/job-xml/copy/job-copy';
 import type { LiveJob } from '../../jenkins/job-xml/copy/live-job';
 import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
 import { readLiveJob } from '../../jenkins/job-xml/read-live-job';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
+import type { Job } from '../../jobs/job.entity';
 import type { ParameterValues } from '../../jobs/parameters';
 import { TriggerIndex } from '../../jobs/trigger-index/trigger-index';
 import { triggerTokenOf } from '../../jobs/trigger-token';
@@ -99,26 +101,39 @@ export class JobSync {
       live = await this.read(client, attempt);
     }
     if (isAsPushed(live?.xml)) return;
-    if (live && live.stamp?.installationId !== this.installation.id) {
-      throw new JobCannotRunHere(
-        `it has a job "${attempt.job}" that this scheduler did not put there. Rename or delete one of them`,
-      );
-    }
-    if (live && live.stamp?.jobId !== attempt.jobId) {
-      if (live.stamp?.adopted)
-        throw new JobCannotRunHere(
-          `its job "${attempt.job}" was adopted for an earlier job of that name. Rename or delete it there`,
-        );
-      // Deleting the earlier job would end builds that a restored database may know nothing of.
-      const { waiting, running } = await client.items.activity();
-      if ([waiting, running].some((jobs) => jobs.has(jobNameKey(attempt.job))))
-        throw new JobCannotRunHere(`an earlier job named "${attempt.job}" still has builds there`);
-      // An earlier job of this name must not leave its workspace and history to another tenant.
-      await this.formerCopies.freeName(term, client, attempt, live);
-      live = null;
+    live = await this.freeName(term, client, attempt, live);
+    // A placeholder is a freestyle job if the controller lacked the plugin for its kind when it was made.
+    if (live?.stamp?.versionId === PLACEHOLDER_VERSION) {
+      const { facts } = await this.versions.get(attempt.versionId);
+      if (live.rootTag !== ROOT_TAGS[facts.kind]) live = await client.jobs.delete(attempt.job).then(() => null);
     }
     if (live?.disabled) throw new JobCannotRunHere('someone disabled the job there. Enable it on the controller');
     await this.push(term, client, attempt, needs, live);
+  }
+
+  /** Gives a job that has no copy on the controller a placeholder there, which can hold the stubs of its builds. */
+  holdName(
+    term: Term,
+    client: JenkinsClient,
+    controllerId: number,
+    { id: jobId, name, versionId, deletedAt }: Job,
+  ): Promise<void> {
+    const copy = { controllerId, job: name, jobId };
+    return this.exclusively(term, copy, async () => {
+      const live = await this.read(client, copy);
+      if (deletedAt && live && live.stamp?.jobId !== jobId)
+        throw new JobCannotRunHere(`another job is now named "${name}"`);
+      if (await this.freeName(term, client, { ...copy, id: Date.now() }, live)) return;
+      const stamp = { installationId: this.installation.id, jobId, name };
+      for (const kind of new Set([(await this.versions.get(versionId)).facts.kind, 'freestyle' as const])) {
+        try {
+          return await client.jobs.create(name, placeholderXml(kind, stamp));
+        } catch (error) {
+          if (!(error instanceof JenkinsError && error.fromJenkins && [400, 500].includes(error.status))) throw error;
+          if (kind === 'freestyle') throw new JobCannotRunHere(`making the job "${name}" there got ${error.message}`);
+        }
+      }
+    });
   }
 
   noteTriggered(term: Term, attempt: Attempt, { facts, learned }: JobVersion, queueId: number): void {
@@ -191,6 +206,32 @@ export class JobSync {
         await this.push(term, client, { ...copy, versionId: live.stamp.versionId }, NO_NEEDS, live);
       return true;
     });
+  }
+
+  /** Returns the job that has the copy's name if it is that copy, and otherwise takes it out of the way or throws. */
+  private async freeName(
+    term: Term,
+    client: JenkinsClient,
+    copy: CopyLocation & { id: number },
+    live: LiveJob | null,
+  ): Promise<LiveJob | null> {
+    const { job } = copy;
+    if (live && live.stamp?.installationId !== this.installation.id)
+      throw new JobCannotRunHere(
+        `it has a job "${job}" that this scheduler did not put there. Rename or delete one of them`,
+      );
+    if (!live || live.stamp?.jobId === copy.jobId) return live;
+    if (live.stamp?.adopted)
+      throw new JobCannotRunHere(
+        `its job "${job}" was adopted for an earlier job of that name. Rename or delete it there`,
+      );
+    // Deleting the earlier job would end builds that a restored database may know nothing of.
+    const { waiting, running } = await client.items.activity();
+    if ([waiting, running].some((jobs) => jobs.has(jobNameKey(job))))
+      throw new JobCannotRunHere(`an earlier job named "${job}" still has builds there`);
+    // An earlier job of this name must not leave its workspace and history to another tenant.
+    await this.formerCopies.freeName(term, client, copy, live);
+    return null;
   }
 
   private async push(

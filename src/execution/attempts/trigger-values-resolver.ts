@@ -24,7 +24,8 @@ export class TriggerValuesResolver {
     private readonly settings: Settings,
   ) {}
 
-  async resolve(attempt: Attempt, build: BuildWithJob): Promise<TriggerValues> {
+  /** `numbered` says that the hook gives the run the fleet's number. */
+  async resolve(attempt: Attempt, build: BuildWithJob, numbered: boolean): Promise<TriggerValues> {
     const version = await this.versions.get(attempt.versionId);
     const values = { given: this.parameters.submittedValues(build), defaults: recordedDefaults(build) };
     const { push } = readCause(build);
@@ -39,7 +40,10 @@ export class TriggerValuesResolver {
         { ...values.defaults, ...values.given },
         { commit: first.commitId, branch: first.branch },
       ));
-    return triggerValues(build, values, version, this.settings.publicUrl, { ...pushPin, ...rerunPin });
+    return triggerValues(build, values, version, numbered ? null : this.settings.publicUrl, {
+      ...pushPin,
+      ...rerunPin,
+    });
   }
 
   /**

@@ -35,12 +35,15 @@ function pushVariables(build: Pick<BuildWithJob, 'cause'>): Record<string, strin
   return { [PUSH_VARIABLES.ref]: push.ref, [PUSH_VARIABLES.commit]: push.commit };
 }
 
-/** The values of a trigger as Jenkins must get them. `pin` has those that fix the commit: the pushed one, or that of the first attempt. */
+/**
+ * The values of a trigger as Jenkins must get them. `pin` has those that fix the commit: the pushed one, or that of the first
+ * attempt. Without a `publicUrl` there are none that stand in for the run's own number and address.
+ */
 export function triggerValues(
   build: BuildIdentity & ParameterColumns & Pick<BuildWithJob, 'cause' | 'byAdmin'>,
   { given, defaults }: Record<'given' | 'defaults', ParameterValues>,
   version: JobVersion,
-  publicUrl: string,
+  publicUrl: string | null,
   pin: Record<string, string>,
 ): TriggerValues {
   const { facts, policy } = version;
@@ -64,7 +67,9 @@ export function triggerValues(
   const takenNames = new Set([...facts.parameters, ...entries].map(({ name }) => name.toUpperCase()));
   const cookie = facts.kind !== 'pipeline' &&
     facts.concurrent && { [PROCESS_KILLER_COOKIE.name]: PROCESS_KILLER_COOKIE.text };
-  const fleet = Object.entries(policy.fleetBuildNumber ? { ...fleetVariables(build, publicUrl), ...cookie } : {})
+  const fleet = Object.entries(
+    policy.fleetBuildNumber && publicUrl ? { ...fleetVariables(build, publicUrl), ...cookie } : {},
+  )
     .filter(([name]) => !takenNames.has(name))
     .map(([name, text]) => ({ name, type: 'string', text }) as const);
   // A branch's name may hold a `$`, and every kind of job expands that in its environment.

@@ -72,3 +72,7 @@ export function featureOf(controller: HookedController, name: string): Feature |
 
 export const hasFeature = (controller: HookedController, name: string): boolean =>
   featureOf(controller, name)?.state === 'present';
+
+/** As `hasFeature`, and also where the hook was loaded into a process that no poll has shown yet. */
+export const runsPart = (controller: HookedController, name: string): boolean =>
+  hasFeature(controller, name) || controller.loadedHook?.parts?.[name] === null;

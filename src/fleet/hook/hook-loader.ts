@@ -83,6 +83,12 @@ export class HookLoader {
     }
   }
 
+  /** For a controller that lacks a route of the hook, and so has restarted since its last poll. */
+  loadAgain(term: Term, controller: Controller): Promise<void> {
+    this.stateOf(term, controller).reached = undefined;
+    return this.beforeWork(term, controller);
+  }
+
   /** One that is down is left alone: it has lost the hook, can't be reached, or is a second name for another controller. */
   async unloadFromRemoved(controller: Controller): Promise<void> {
     const mayHaveIt = controller.loadedHook || (controller.approved && mayLoadHook(controller));

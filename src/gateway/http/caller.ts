@@ -12,6 +12,9 @@ export interface Caller extends Permissions {
   groups: string[];
 }
 
+/** A caller's name as Jenkins knows a user: without the tenant. */
+export const userNameOf = (name: string): string => name.slice(name.indexOf('/') + 1);
+
 export type CallerRequest = FastifyRequest & {
   caller?: Caller;
   /** What to audit, from a route whose path and body don't say it. */

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { type ExecutedAttempt, ExecutionAccess } from '../../builds/artifacts/records/execution-access';
 import type { BuildInput, InputAnswer } from '../../builds/lifecycle/build-input.entity';
@@ -7,9 +8,10 @@ import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { isFinal } from '../../builds/lifecycle/status';
 import { maskInThread } from '../../builds/logs/mask-in-thread';
 import { FleetService } from '../../fleet/controllers/fleet.service';
-import type { Caller } from '../../gateway/http/caller';
+import { featureOf } from '../../fleet/hook/hook-features';
+import { type Caller, userNameOf } from '../../gateway/http/caller';
 import { Problem } from '../../gateway/http/problem';
-import { isSubmitter, type PendingInput } from '../../jenkins/client/input-calls';
+import { type Answerer, isSubmitter, type PendingInput } from '../../jenkins/client/input-calls';
 import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import { JenkinsError } from '../../jenkins/jenkins-error';
 import type { ExecutionRef } from '../../jenkins/syntax/job-name';
@@ -18,10 +20,13 @@ import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { listed } from '../../platform/text/words';
 import type { InputPage, InputPath } from './inputs.dto';
 
+const HOOK_WAIT_MS = 10_000;
+
 /** As in Jenkins, an administrator may answer any input, and everyone is in the group `authenticated`. */
 function mayAnswer({ role, name, groups }: Caller, input: PendingInput): boolean {
-  const tokenName = name.slice(name.indexOf('/') + 1);
-  return role === 'admin' || (role === 'submitter' && isSubmitter(input, [tokenName, 'authenticated', ...groups]));
+  return (
+    role === 'admin' || (role === 'submitter' && isSubmitter(input, [userNameOf(name), 'authenticated', ...groups]))
+  );
 }
 
 const notListed = ({ submitters }: PendingInput) =>
@@ -88,9 +93,12 @@ export class InputStepsService {
         if (!input) return false;
         if (!mayAnswer(caller, input)) throw notListed(input);
         const texts = await this.checkedValues(path.id, input, values);
+        const by = await this.answererOf(caller, attempt);
         if (!(await this.inputs.claimAnswer(input.row, answer, caller.name))) return false;
         try {
-          await (answer === 'abort' ? client.inputs.abort(ref, input) : client.inputs.proceed(ref, input, texts));
+          await (answer === 'abort'
+            ? client.inputs.abort(ref, input, by)
+            : client.inputs.proceed(ref, input, texts, by));
         } catch (error) {
           if (!(error instanceof JenkinsError && error.hadNoEffect)) throw error;
           await this.inputs.releaseAnswer(input.row);
@@ -104,6 +112,16 @@ export class InputStepsService {
     if (sent) return;
     const known = inputNamed(await this.inputs.ofBuild(path.id), path.input);
     throw known ? closed(known) : Problem.notFound(`input "${path.input}" that waits in build ${path.id}`);
+  }
+
+  /** Nothing where only our Jenkins user can answer. Just after a restart, it waits to learn whether that is so. */
+  private async answererOf({ name }: Caller, { controllerId, marker }: ExecutedAttempt): Promise<Answerer | undefined> {
+    for (const until = performance.now() + HOOK_WAIT_MS; performance.now() < until; await delay(100)) {
+      const controller = await this.fleet.get(controllerId);
+      const state = controller && featureOf(controller, 'gates')?.state;
+      if (state !== 'pending') return state === 'present' ? { by: userNameOf(name), marker } : undefined;
+    }
+    throw new JenkinsError('unanswered', 'it has yet to get the hook');
   }
 
   private async runningAttempt({ tenant }: Caller, buildId: number): Promise<ExecutedAttempt | null> {

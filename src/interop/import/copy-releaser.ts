@@ -1,8 +1,11 @@
 import { Injectable } from '@nestjs/common';
+import { askHistory } from '../../execution/history/history-route';
 import type { Controller } from '../../fleet/controllers/controller.entity';
 import { FleetService } from '../../fleet/controllers/fleet.service';
+import { hasFeature } from '../../fleet/hook/hook-features';
 import { Problem } from '../../gateway/http/problem';
 import { warmUpName } from '../../jenkins/job-xml/copy/checkout-jobs';
+import { PLACEHOLDER_VERSION } from '../../jenkins/job-xml/copy/history-jobs';
 import { type OwnershipStamp, readStamp } from '../../jenkins/job-xml/copy/ownership-stamp';
 import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
 import { readLiveJob } from '../../jenkins/job-xml/read-live-job';
@@ -50,13 +53,14 @@ export class CopyReleaser {
     controller: Controller,
     { job: name, enable }: ReleaseBody,
   ): Promise<ReleasedDto & { tenant?: string }> {
-    const { jobs, items } = this.fleet.client(controller);
+    const client = this.fleet.client(controller);
+    const { jobs, items } = client;
     const xml = await jobs.config(name);
     const stamp = xml === null ? null : (await readLiveJob(NO_TENANT, xml, name)).stamp;
     if (stamp?.installationId !== this.installation.id) return { name, outcome: 'plain', warning: null };
     const job = await this.jobsRepository.findById(stamp.jobId);
     await this.checkIdle(controller, name, stamp, job);
-    if (name === warmUpName(name, stamp.jobId)) {
+    if (name === warmUpName(name, stamp.jobId) || stamp.versionId === PLACEHOLDER_VERSION) {
       await jobs.delete(name);
       return { name, outcome: 'deleted', warning: null };
     }
@@ -71,6 +75,8 @@ export class CopyReleaser {
     const imported = stamp.adopted ? await this.queries.findByJobId(job.id) : undefined;
     const manualStep = current ? await items.raiseNextBuildNumber(name, job.nextNumber) : null;
     const plain = await jobXmlThreads.run(job.tenant, 'plainJob', await this.xmlToRestore(job, imported), !enabled);
+    // A Pipeline polls its SCM from its last success, which it can't if that is a stub.
+    if (hasFeature(controller, 'history')) await askHistory(client, { job: name, jobId: job.id, clear: true });
     if (enabled) await this.editor.setTriggers(job.tenant, job.name, false);
     await jobs.update(name, plain);
     if (imported)

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { BuildRecordsService } from '../../builds/history/build-records.service';
 import { Problem } from '../../gateway/http/problem';
 import { refuseOnStandby } from '../../gateway/http/refuse-on-standby';
 import { JobEditor } from '../../jobs/job-editor';
@@ -6,6 +7,7 @@ import { JobsRepository } from '../../jobs/jobs.repository';
 import { Database } from '../../platform/database/database';
 import { Standby } from '../../platform/leadership/standby';
 import type { CutoverStage, StageBody } from './import.dto';
+import { ImportQueries } from './import.queries';
 import { ImportsService } from './imports.service';
 
 /**
@@ -30,11 +32,17 @@ export class CutoverService {
     private readonly imports: ImportsService,
     private readonly editor: JobEditor,
     private readonly jobs: JobsRepository,
+    private readonly queries: ImportQueries,
+    private readonly records: BuildRecordsService,
     private readonly database: Database,
     private readonly standby: Standby,
   ) {}
 
-  async enterStage(tenant: string, name: string, { stage, disabled, nextBuildNumber }: StageBody): Promise<void> {
+  async enterStage(
+    tenant: string,
+    name: string,
+    { stage, disabled, nextBuildNumber, builds }: StageBody,
+  ): Promise<void> {
     // Refused on standby, or the command would go on to change the source.
     refuseOnStandby(this.standby);
     const imported = await this.imports.findOrFail(tenant, name);
@@ -59,6 +67,10 @@ export class CutoverService {
     } else if (stage !== imported.stage) {
       if (stage === 'moved') {
         await this.jobs.raiseNumber(this.database, imported.jobId, nextBuildNumber);
+        const lastTrialId = await this.queries.lastStartedBuildId(imported.jobId);
+        const byNumber = new Map(builds.map((build) => [build.number, build]));
+        const earlier = [...byNumber.values()].filter(({ number }) => number < nextBuildNumber);
+        await this.database.transaction((tx) => this.records.replaceOfSource(tx, imported.jobId, lastTrialId, earlier));
         await this.editor.setDisabled(tenant, job, imported.staysDisabled);
       }
       await this.editor.setTriggers(tenant, job, stage === 'moved');

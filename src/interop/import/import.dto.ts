@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { sourceBuild } from '../../builds/history/source-build';
 import { requiresShown } from '../../fleet/capabilities/capabilities';
 import { dtoOf } from '../../gateway/http/dto';
 import { jobName, plainName, time } from '../../gateway/http/fields';
@@ -39,6 +40,11 @@ export class StageBody extends dtoOf(
     stage,
     disabled: z.boolean().default(false).describe('With `leaving`: it was disabled at the source, and is to stay so.'),
     nextBuildNumber: buildNumber.default(1).describe("With `moved`: the source's, now that its builds have ended."),
+    builds: z
+      .array(sourceBuild)
+      .max(200)
+      .default([])
+      .describe("With `moved`: the source's last, which the job's next builds see."),
   }),
 ) {}
 

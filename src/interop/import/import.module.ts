@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { BuildRecordsModule } from '../../builds/history/build-records.module';
 import { BuildsModule } from '../../builds/lifecycle/builds.module';
 import { FleetModule } from '../../fleet/fleet.module';
 import { TriggersModule } from '../../intake/triggers/triggers.module';
@@ -15,7 +16,7 @@ import { JobImporter } from './job-importer';
 
 /** The server's side of importing jobs and cutting them over. `jsched` drives it, with the code in command-line/. */
 @Module({
-  imports: [BuildsModule, FleetModule, JobsModule, TriggersModule],
+  imports: [BuildRecordsModule, BuildsModule, FleetModule, JobsModule, TriggersModule],
   controllers: [ImportsApi, CopiesApi],
   providers: [
     CopyReleaser,

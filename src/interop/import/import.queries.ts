@@ -42,6 +42,12 @@ export class ImportQueries {
     };
   }
 
+  /** 0 if none of the job's builds has started. */
+  async lastStartedBuildId(jobId: number): Promise<number> {
+    const statement = 'SELECT MAX(id) AS id FROM builds FORCE INDEX (by_outcome) WHERE jobId = ? AND started = TRUE';
+    return Number((await this.database.rows<{ id: number | null }>(statement, [jobId]))[0]?.id ?? 0);
+  }
+
   /** Whether the job has an open attempt or a running warm-up on the controller. */
   async isJobActiveOn(controllerId: number, jobId: number): Promise<boolean> {
     const open = await this.database.rows(

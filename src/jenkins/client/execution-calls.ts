@@ -4,7 +4,7 @@ import { CHECKOUT_FIELDS, type CheckoutAction, type Checkouts, checkoutsIn } fro
 import { type JenkinsHttp, type JenkinsResponse, nullIfMissing, responseHeader } from './jenkins-http';
 import { requireWholeNumber, UnusableResponseError } from './response-limits';
 
-const RESULTS = ['SUCCESS', 'UNSTABLE', 'FAILURE', 'NOT_BUILT', 'ABORTED'] as const;
+export const RESULTS = ['SUCCESS', 'UNSTABLE', 'FAILURE', 'NOT_BUILT', 'ABORTED'] as const;
 export type JenkinsResult = (typeof RESULTS)[number];
 
 /** One run of a job on a controller. */
@@ -56,15 +56,20 @@ const DOWNLOAD_TIMEOUT_MS = 6 * 3_600_000;
  */
 const NOT_FILE_NAMES = ['', '.', '..', '*zip*', '*plain*'];
 
+/** A run's own parameters are in its first such action. */
+export function parametersIn(actions: (RunAction | null)[] = []): Execution['parameters'] {
+  const parameters = actions.find((action) => action?.parameters)?.parameters ?? [];
+  return Object.fromEntries(
+    parameters.flatMap(({ name, value }) =>
+      name && (typeof value === 'string' || typeof value === 'boolean') ? [[name, value] as const] : [],
+    ),
+  );
+}
+
 function readRun(run: Run, response: JenkinsResponse): Execution {
   if (run.result && !RESULTS.includes(run.result))
     throw new UnusableResponseError('with a result that Jenkins does not have');
   const interrupted = run.actions?.find((action) => action?._class?.endsWith('InterruptedBuildAction'));
-  const parameters = (run.actions ?? [])
-    .flatMap((action) => action?.parameters ?? [])
-    .flatMap(({ name, value }) =>
-      name && (typeof value === 'string' || typeof value === 'boolean') ? [[name, value] as const] : [],
-    );
   return {
     session: responseHeader(response, 'x-jenkins-session') ?? '',
     number: requireWholeNumber('number', run.number),
@@ -73,7 +78,7 @@ function readRun(run: Run, response: JenkinsResponse): Execution {
     durationMs: Number.isSafeInteger(run.duration) ? Number(run.duration) : 0,
     interruption: interrupted ? (interrupted.causes?.[0]?.shortDescription ?? 'Aborted') : null,
     checkouts: checkoutsIn(run.actions),
-    parameters: Object.fromEntries(parameters),
+    parameters: parametersIn(run.actions),
   };
 }
 

@@ -13,14 +13,28 @@ export interface HookPart {
 export const HOOK_PARTS: readonly HookPart[] = [
   { name: 'enrolment', about: 'Registers the controller, and says at once when builds end.', installedOnly: true },
   { name: 'freestyle', about: "Performs a freestyle build's steps that reach other jobs." },
+  { name: 'history', about: "Gives a run the fleet's number, causes and earlier builds." },
   { name: 'leftovers', about: 'Kills the processes that a freestyle build leaves running.' },
   { name: 'queue-file', about: "Keeps a crash from running the fleet's builds again from queue.xml." },
   { name: 'timers', about: "Refuses the timers and SCM polls that a Jenkinsfile sets on a job's copy." },
-  { name: 'questions', about: 'Lets a running build ask the scheduler, and lets one that only waits give up its slot.' },
+  {
+    name: 'questions',
+    about: 'Lets a running build ask the scheduler, and lets one that only waits give up its slot.',
+  },
   {
     name: 'steps',
     about: "Makes a Pipeline's build, lock, milestone and copyArtifacts work across the fleet.",
     cure: 'Install the plugins Pipeline (workflow-aggregator) and Pipeline: Groovy Libraries, if it is to run Pipelines.',
+  },
+  {
+    name: 'gates',
+    about: 'Answers an input step in the name of whoever answered it here.',
+    cure: 'Install the plugin Pipeline: Input Step, if it is to run Pipelines.',
+  },
+  {
+    name: 'params',
+    about: "Keeps the scheduler's own parameters out of a script's params.",
+    cure: 'Install the plugin Pipeline: Groovy, if it is to run Pipelines.',
   },
 ];
 

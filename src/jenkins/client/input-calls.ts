@@ -1,7 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { z } from 'zod';
 import { digest } from '../../platform/crypto/digest';
+import { JenkinsError } from '../jenkins-error';
 import { PARAMETER_TYPES, type ParameterDefinition } from '../job-xml/parameter-definitions';
 import { executionPath, type ExecutionRef } from '../syntax/job-name';
+import { HookCalls } from './hook-calls';
 import type { JenkinsHttp } from './jenkins-http';
 
 /** A Pipeline's `input` step that waits for an answer. */
@@ -19,6 +22,14 @@ export interface PendingInput {
 /** Whether someone with these names and groups may answer. Jenkins ignores their letter case. */
 export const isSubmitter = ({ submitters }: PendingInput, names: string[]): boolean =>
   submitters.length === 0 || submitters.some((it) => names.some((name) => name.toLowerCase() === it.toLowerCase()));
+
+/** Who answers, for the hook to name in the log and in `submitterParameter`, and the marker of the execution. */
+export interface Answerer {
+  by: string;
+  marker: string;
+}
+
+const gateAnswer = z.object({ outcome: z.enum(['taken', 'gone', 'refused']) });
 
 interface Definition {
   name: string;
@@ -87,19 +98,37 @@ export class InputCalls {
   }
 
   /** Jenkins gives an omitted parameter no default, so those are filled in here. */
-  async proceed(ref: ExecutionRef, input: PendingInput, values: Record<string, string>): Promise<void> {
+  async proceed(
+    ref: ExecutionRef,
+    input: PendingInput,
+    values: Record<string, string>,
+    named?: Answerer,
+  ): Promise<void> {
     const parameter = input.parameters.map(({ name, type, default: fallback }) => {
       const value =
         (Object.hasOwn(values, name) ? values[name] : fallback) ?? (type === 'password' ? DEFAULT_PASSWORD : '');
       return { name, value: type === 'boolean' ? value === 'true' : value };
     });
+    if (named) return this.answerByHook({ ...ref, ...named, id: input.id, proceed: true, parameter });
     await (parameter.length > 0
       ? this.answer(ref, input, 'proceed', [['json', JSON.stringify({ parameter })]])
       : this.answer(ref, input, 'proceedEmpty'));
   }
 
-  abort(ref: ExecutionRef, input: PendingInput): Promise<void> {
-    return this.answer(ref, input, 'abort');
+  abort(ref: ExecutionRef, input: PendingInput, named?: Answerer): Promise<void> {
+    return named
+      ? this.answerByHook({ ...ref, ...named, id: input.id, proceed: false })
+      : this.answer(ref, input, 'abort');
+  }
+
+  /** Fails as Jenkins' own routes do. */
+  private async answerByHook(answer: object): Promise<void> {
+    const { outcome } = await new HookCalls(this.http).call('gate', answer, gateAnswer).catch((error: unknown) => {
+      if (!(error instanceof JenkinsError && error.status === 404)) throw error;
+      throw new JenkinsError('status', 'it has restarted, and has yet to get the hook', 503, true);
+    });
+    if (outcome === 'gone') throw new JenkinsError('status', 'the input no longer waits', 404, true);
+    if (outcome === 'refused') throw new JenkinsError('status', 'You need to be a submitter', 400, true);
   }
 
   /**

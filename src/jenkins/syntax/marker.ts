@@ -62,3 +62,6 @@ export function markerIn(actions: (RunAction | null)[] = []): string | null {
     .find(({ name }) => name === MARKER_PARAMETER)?.value;
   return typeof value === 'string' && value ? value : null;
 }
+
+/** The hook gives a run that arrives out of order such a number for a moment, before any of its steps runs. */
+export const isProvisional = (number: number): boolean => number >= 2_100_000_000;

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { ArtifactTransfersRepository } from '../../builds/artifacts/records/artifact-transfers.repository';
 import { ArtifactStore } from '../../builds/artifacts/store/artifact-store';
 import type { StoreUnavailable } from '../../builds/artifacts/store/store-backend';
+import { BuildRecordsRepository } from '../../builds/history/build-records.repository';
 import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { LogsRepository } from '../../builds/logs/logs.repository';
 import { DeliveriesRepository } from '../../callbacks/webhooks/deliveries.repository';
@@ -33,6 +34,7 @@ export class BuildRetention {
     private readonly logs: LogsRepository,
     private readonly transfers: ArtifactTransfersRepository,
     private readonly deliveries: DeliveriesRepository,
+    private readonly records: BuildRecordsRepository,
     private readonly store: ArtifactStore,
     private readonly log: Log,
   ) {}
@@ -102,6 +104,7 @@ export class BuildRetention {
   private async deleteRows(tx: Transaction, builds: OldBuild[]): Promise<void> {
     await this.transfers.deleteOfBuilds(tx, idsOf(builds));
     await this.deliveries.deleteOfBuilds(tx, idsOf(builds));
+    await this.records.deleteOfBuilds(tx, idsOf(builds));
     await this.builds.deleteWithAttempts(tx, builds);
   }
 }

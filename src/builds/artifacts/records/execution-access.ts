@@ -3,6 +3,7 @@ import { FleetService } from '../../../fleet/controllers/fleet.service';
 import { Problem } from '../../../gateway/http/problem';
 import type { JenkinsClient } from '../../../jenkins/client/jenkins-client';
 import { JenkinsError } from '../../../jenkins/jenkins-error';
+import { asideName } from '../../../jenkins/job-xml/copy/history-jobs';
 import type { ExecutionRef } from '../../../jenkins/syntax/job-name';
 import type { Attempt } from '../../lifecycle/attempt.entity';
 import { AttemptsRepository } from '../../lifecycle/attempts.repository';
@@ -63,11 +64,18 @@ export class ExecutionAccess {
     const client = this.fleet.client(controller);
     const ref = { job: attempt.job, number: attempt.executionNumber };
     // The number may since have gone to another execution, perhaps another tenant's.
+    const isIn = async (job: string) => (await client.executions.get({ ...ref, job }))?.marker === attempt.marker;
+    // An execution is set aside before its attempt says so.
+    const aside = asideName(attempt.job, attempt.jobId);
     const confirm = async () => {
-      if ((await client.executions.get(ref))?.marker !== attempt.marker) throw gone('no longer keeps it');
+      if (!(await isIn(ref.job)))
+        throw (await isIn(aside)) ? unavailable('it is being moved') : gone('no longer keeps it');
     };
     try {
-      await confirm();
+      if (!(await isIn(ref.job))) {
+        ref.job = aside;
+        await confirm();
+      }
       return await work(client, ref, confirm);
     } catch (error) {
       if (!(error instanceof JenkinsError)) throw error;

@@ -20,6 +20,7 @@ export function environmentOf(run: Run, extra: Environment = {}): Environment {
     JOB_BASE_NAME: job.name,
     JENKINS_HOME,
     CI: 'true',
+    ...run.record.start?.links,
     ...extra,
   };
   const parameters = asStrings(run.record.parameters);

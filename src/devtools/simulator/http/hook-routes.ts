@@ -1,3 +1,5 @@
+import { history } from '../model/fleet-history';
+import { answerGate } from '../model/gates';
 import type { Jenkins } from '../model/jenkins';
 import { scriptBegun, supersede } from '../model/supersede';
 import { content, JSON_TYPE, notFound, oops, type Reply } from './reply';
@@ -15,6 +17,8 @@ interface HookRoute {
 
 const ROUTES = new Map<string, HookRoute>(
   Object.entries({
+    gate: { part: 'gates', answer: answerGate },
+    history: { part: 'history', answer: history },
     questions: { part: 'questions', answer: ({ questions }, input) => questions.list(input) },
     reply: { part: 'questions', answer: ({ questions }, input) => questions.reply(input) },
     supersede: { part: 'supersede', answer: supersede },

@@ -1,5 +1,5 @@
 import { toBuffer } from '../bytes';
-import { USER } from '../model/causes';
+import { maySubmit } from '../model/gates';
 import { deleteRun } from '../model/history';
 import { NODE_BLOCK_ID, type PendingInput, type Run } from '../model/run';
 import { consoleText, progressiveText } from './logs';
@@ -68,10 +68,10 @@ function artifact(request: Request, { record }: Run): Reply {
   return content(request.rest.endsWith('.txt') ? 'text/plain' : 'application/octet-stream', toBuffer(file));
 }
 
-function requireSubmitter(request: Request, { submitter }: PendingInput): void {
+function requireSubmitter(request: Request, input: PendingInput): void {
+  const { submitter } = input;
   request.requirePost();
-  const listed = submitter?.split(',').some((name) => [USER, 'authenticated'].includes(name.trim().toLowerCase()));
-  if (submitter ? listed || request.may('Overall/Administer') : request.may('Job/Build')) return;
+  if (maySubmit(request.jenkins, input)) return;
   throw new ReplyError(
     failure(`You need to ${submitter ? `be ${submitter}` : 'have Job/Build permissions'} to submit this.`),
   );

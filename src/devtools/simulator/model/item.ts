@@ -1,3 +1,4 @@
+import type { RunStart } from '../../../execution/history/history-route';
 import { type ItemKind, kindOf } from '../config/kinds';
 import { type ParameterDefinition, PARAMETERS_PROPERTY, readDefinition } from '../config/parameters';
 import { child, childrenOf, element, isTrue, textOf, type XmlElement } from '../config/xml';
@@ -31,6 +32,8 @@ export class Item {
   /** Runs in progress, counted from the moment they leave the queue. */
   active = 0;
   deleted = false;
+  /** By number, the runs that the hook has been told are coming. */
+  readonly starts = new Map<number, RunStart>();
 
   constructor(
     private readonly storage: Storage,

@@ -54,6 +54,8 @@ export class Jenkins {
   readonly startedAt: number;
   /** Pipelines that wait for the end of a quiet-down. */
   readonly paused = new Set<() => void>();
+  /** The jobs that have stubs of running builds. */
+  readonly watchedJobs = new Set<Item>();
   quietDown?: { reason: string | null };
   ready = false;
   private readonly secrets: SecretCipher;

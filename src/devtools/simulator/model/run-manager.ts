@@ -6,6 +6,7 @@ import { resumePipeline, runPipeline } from '../pipeline/pipeline';
 import type { BusyExecutor } from './built-in-node';
 import { describeCause, USER } from './causes';
 import { NOTE } from './console-notes';
+import { addRun } from './fleet-history';
 import { rotate } from './history';
 import type { Jenkins } from './jenkins';
 import type { QueueItem } from './queue';
@@ -112,9 +113,13 @@ export class RunManager {
   private create({ id, job, parameters, causes }: QueueItem): Run {
     const { lifetime, activity, storage } = this.jenkins;
     const declared = job.parameterDefinitions?.map(({ name }) => name) ?? [];
+    const marker = this.jenkins.hookParts.serves('history', { causes }) && this.jenkins.hookParts.markerOf({ causes });
+    const start = [...job.starts.values()].find((it) => it.marker === marker);
+    if (start) job.starts.delete(start.number);
     const run = new Run(storage, job, {
       executionId: activity.nextId,
-      number: job.assignBuildNumber(),
+      number: start?.number ?? job.assignBuildNumber(),
+      start,
       queueId: id,
       parameters: parameters?.filter(({ name }) => declared.includes(name)),
       causes,
@@ -127,7 +132,7 @@ export class RunManager {
       artifacts: {},
       checkouts: [],
     });
-    job.runs.push(run);
+    addRun(job, run);
     job.ensureActions();
     for (const cause of causes) {
       run.say(cause.kind === 'user' ? `Started by user ${NOTE}${USER}` : describeCause(cause));

@@ -1,3 +1,4 @@
+import type { RunStart, Stub } from '../../../execution/history/history-route';
 import type { EndedBy } from '../activity-record';
 import { type Bytes, toBytes } from '../bytes';
 import type { ParameterDefinition, ParameterValue } from '../config/parameters';
@@ -32,6 +33,12 @@ export interface RunRecord {
   result: Result | null;
   description: string | null;
   keepLog?: boolean;
+  /** What the hook gave the run before it began. */
+  start?: RunStart;
+  /** The run only stands for a build that ran elsewhere. */
+  stub?: Stub;
+  /** The hook knows that the run is history. */
+  settled?: boolean;
   artifacts: Record<string, Bytes>;
   checkouts: Checkout[];
   workspace?: string;
@@ -61,8 +68,8 @@ export interface PendingInput {
   ok: string;
   submitter: string | null;
   parameters: ParameterDefinition[];
-  proceed(values: ParameterValue[]): void;
-  abort(): void;
+  proceed(values: ParameterValue[], by?: string): void;
+  abort(by?: string): void;
 }
 
 /** One execution of a job, as Jenkins knows it. */

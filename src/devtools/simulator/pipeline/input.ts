@@ -22,7 +22,7 @@ export async function input(step: EvaluatedCall, context: Context): Promise<Valu
   say(context, parameters.length > 0 ? 'Input requested' : `${message}\n${ok} or Abort`);
 
   const node = FIRST_NODE + run.inputsBegun++;
-  const values = await thread.wait<ParameterValue[]>((resolve, reject) => {
+  const { values, by } = await thread.wait<{ values: ParameterValue[]; by: string }>((resolve, reject) => {
     const pending: PendingInput = {
       node,
       id: id.charAt(0).toUpperCase() + id.slice(1),
@@ -30,8 +30,8 @@ export async function input(step: EvaluatedCall, context: Context): Promise<Valu
       ok,
       submitter: step.text('submitter') ?? null,
       parameters,
-      proceed: resolve,
-      abort: () => reject(new Interruption(`Rejected by ${USER}`, 'ABORTED', 'user', REJECTED)),
+      proceed: (given, name = USER) => resolve({ values: given, by: name }),
+      abort: (name = USER) => reject(new Interruption(`Rejected by ${name}`, 'ABORTED', 'user', REJECTED)),
     };
     run.inputs.add(pending);
     jenkins.questions.changed();
@@ -40,9 +40,9 @@ export async function input(step: EvaluatedCall, context: Context): Promise<Valu
       jenkins.questions.changed();
     };
   }, 'person');
-  say(context, `Approved by ${USER}`);
+  say(context, `Approved by ${by}`);
   const answer = new Map(values.map(({ name, value }) => [name, value]));
   const submitterParameter = step.text('submitterParameter');
-  if (submitterParameter) answer.set(submitterParameter, USER);
+  if (submitterParameter) answer.set(submitterParameter, by);
   return answer.size > 1 ? answer : ([...answer.values()][0] ?? null);
 }

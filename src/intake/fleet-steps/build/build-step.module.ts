@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { BuildsModule } from '../../../builds/lifecycle/builds.module';
+import { AttemptsModule } from '../../../execution/attempts/attempts.module';
 import { JobsModule } from '../../../jobs/jobs.module';
 import { QueueModule } from '../../../queue/queue.module';
 import { SubmissionModule } from '../../submission/submission.module';
@@ -11,7 +12,7 @@ import { WaitForBuildStep } from './wait-for-build-step';
 
 /** The steps `build` and `waitForBuild`. */
 @Module({
-  imports: [BuildsModule, FleetStepsModule, JobsModule, QueueModule, SubmissionModule],
+  imports: [AttemptsModule, BuildsModule, FleetStepsModule, JobsModule, QueueModule, SubmissionModule],
   providers: [BuildStep, ChildBuildsRepository, ChildFollower, WaitForBuildStep],
 })
 export class BuildStepModule {}

@@ -1,10 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { BuildLifecycle } from '../../../builds/lifecycle/build-lifecycle';
 import { BUILD_RESULTS } from '../../../builds/lifecycle/status';
+import { JobCannotRunHere } from '../../../execution/attempts/job-sync';
+import { FleetHistory } from '../../../execution/history/fleet-history';
+import type { JenkinsClient } from '../../../jenkins/client/jenkins-client';
 import type { Transaction } from '../../../platform/database/transaction';
 import type { Term } from '../../../platform/leadership/term';
 import { Loops } from '../../../platform/loops/loops';
-import type { Question, Reply } from '../fleet-step';
+import { type Question, type Reply, StepFailure } from '../fleet-step';
 import { QuestionWatcher } from '../question-watcher';
 import type { ChildBuild } from './child-build.entity';
 import { ChildBuildsRepository, type FollowedChild } from './child-builds.repository';
@@ -21,6 +24,7 @@ export class ChildFollower {
     loops: Loops,
     private readonly children: ChildBuildsRepository,
     private readonly lifecycle: BuildLifecycle,
+    private readonly history: FleetHistory,
     private readonly watcher: QuestionWatcher,
   ) {
     loops.onLeader({ name: 'stopping the children of ended builds', everyMs: 5000 }, async (term) => {
@@ -40,6 +44,7 @@ export class ChildFollower {
       if (stopped && child.stopsChild && !isWaitOver(child)) await term.transaction((tx) => this.stop(tx, child));
       if (child.controllerId) this.watcher.keep(term, child.controllerId);
       const reply = replyAbout(child, told);
+      if (reply.value && !reply.waiting) reply.before = (client) => this.show(client, child);
       replies.set(id, reply);
     }
     // A rerun has taken their children over.
@@ -52,6 +57,14 @@ export class ChildFollower {
     if (!child?.stopsChild) return;
     if (isWaitOver(child)) await this.children.update(tx, child.id, { stopsChild: false });
     else if (!mayRunAgain(child)) await this.stop(tx, child);
+  }
+
+  /** The step returns the child as a run of its own controller. */
+  private async show(client: JenkinsClient, { childId, job }: FollowedChild): Promise<void> {
+    await this.history.show(client, [childId]).catch((error: unknown) => {
+      if (!(error instanceof JobCannotRunHere)) throw error;
+      throw new StepFailure(`this controller can't show the build of ${job}, as ${error.message}`);
+    });
   }
 
   /** A rerun of the parent starts another child in its place, unless this one may not run twice. */

@@ -10,6 +10,7 @@ import { isImported } from './import-outcome';
 import { filterJobs, normalizedNameKey } from './job-filter';
 import { declaredLinksOf, describeCutLinks } from './job-links';
 import { type SourceItem, UnreadableJob } from './job-source';
+import { readSourceBuilds } from './source-builds';
 import { sourceTimeZone } from './source-time-zone';
 
 /** Cuts jobs over from the source Jenkins to the fleet. */
@@ -91,8 +92,9 @@ export class CutoverToFleet extends Cutover {
 
   async enableOnNewSide(name: string): Promise<void> {
     const { nextBuildNumber } = await this.stateAtSource(name);
+    const builds = this.alreadyMoved.has(name) ? [] : await readSourceBuilds(this.source, name);
     if (this.flags.adopt) await this.adopt(name, this.flags.adopt);
-    await this.scheduler.enterStage(name, { stage: 'moved', nextBuildNumber });
+    await this.scheduler.enterStage(name, { stage: 'moved', nextBuildNumber, builds });
   }
 
   /** A job that can't be adopted is cut over all the same, or it would build on neither side. */

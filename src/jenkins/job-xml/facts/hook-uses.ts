@@ -34,7 +34,12 @@ function usesOfScript(script: string): HookUses | undefined {
   // These names may also stand in an interpolation, or in a shell's script.
   const code = script.replace(/^[ \t]*\/\/.*$/gm, '');
   const cause = CAUSES.exec(code)?.[0];
-  if (cause) return { parts: ['history'], history: true, because: `uses ${cause}` };
+  if (cause)
+    return {
+      parts: ['history', ...(cause === 'submitterParameter' ? ['gates'] : [])],
+      history: true,
+      because: `uses ${cause}`,
+    };
   const history = (HISTORY.exec(outline) ?? HISTORY.exec(code) ?? /\bMailer\b/.exec(code))?.[0];
   return history ? { parts: [], history: true, because: `uses ${/[\w.]+/.exec(history)?.[0]}` } : undefined;
 }

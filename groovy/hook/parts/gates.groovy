@@ -1,0 +1,46 @@
+// Answers an input step in the name of the scheduler's caller, with the rights of the scheduler's user.
+import groovy.json.JsonOutput
+import hudson.model.Failure
+import hudson.model.Result
+import hudson.model.User
+import hudson.security.ACL
+import java.lang.reflect.InvocationHandler
+import java.lang.reflect.Proxy
+import jenkins.model.Jenkins
+import net.sf.json.JSONObject
+import org.jenkinsci.plugins.workflow.steps.FlowInterruptedException
+import org.jenkinsci.plugins.workflow.support.steps.input.InputAction
+import org.jenkinsci.plugins.workflow.support.steps.input.Rejection
+import org.kohsuke.stapler.Stapler
+import org.springframework.security.authentication.UsernamePasswordAuthenticationToken
+
+/** The step reads its values from a request's form. */
+def requestWith = { List parameter ->
+  def request = Stapler.methods.any { it.name == 'getCurrentRequest2' } ? Stapler.currentRequest2 : Stapler.currentRequest
+  def form = JSONObject.fromObject(JsonOutput.toJson([parameter: parameter]))
+  def handler = { proxy, method, arguments -> method.name == 'getSubmittedForm' ? form : method.invoke(request, arguments) }
+  Proxy.newProxyInstance(request.getClass().classLoader, request.getClass().interfaces, handler as InvocationHandler)
+}
+
+hook.route('gate') { Map input ->
+  def step = hook.run(input)?.getAction(InputAction)?.getExecution(input.id)
+  if (!step || step.settled) return [outcome: 'gone']
+  try {
+    input.proceed ? step.preSubmissionCheck() : step.preAbortCheck()
+  } catch (Failure ignored) {
+    return [outcome: step.settled ? 'gone' : 'refused']
+  }
+  if (!input.proceed) {
+    step.stop(new FlowInterruptedException(Result.ABORTED, new Rejection(User.getById(input.by, true))))
+    return [outcome: 'taken']
+  }
+  Map values = step.parseValue(requestWith(input.parameter))
+  if (step.input.submitterParameter) values[step.input.submitterParameter] = input.by
+  def asCaller = ACL.as2(new UsernamePasswordAuthenticationToken(input.by, '', Jenkins.authentication2.authorities))
+  try {
+    step.getClass().getMethod('proceed', Map).invoke(step, [values] as Object[])
+  } finally {
+    asCaller.close()
+  }
+  [outcome: 'taken']
+}

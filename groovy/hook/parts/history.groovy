@@ -1,0 +1,473 @@
+// Gives the runs of a copy the fleet's numbers and causes, and keeps a stub of each build that the scheduler wants seen here.
+// Numbers and the map of a job's runs change only under the queue's lock, under which Jenkins makes a run too.
+import hudson.Util
+import hudson.XmlFile
+import hudson.model.*
+import hudson.model.Queue
+import hudson.model.listeners.RunListener
+import hudson.model.queue.QueueListener
+import hudson.security.ACL
+import hudson.triggers.SCMTrigger
+import hudson.triggers.TimerTrigger
+import java.lang.reflect.Field
+import java.nio.file.Files
+import java.util.concurrent.ConcurrentHashMap
+import java.util.concurrent.CopyOnWriteArrayList
+import java.util.concurrent.TimeUnit
+import jenkins.model.Jenkins
+import jenkins.model.PeepholePermalink
+import jenkins.model.lazy.LazyBuildMixIn
+
+/** Reaches what Jenkins has no API for, and the classes of plugins that may be missing. */
+class JschedInside {
+  static Class typeOf(String name) {
+    try {
+      return Jenkins.get().pluginManager.uberClassLoader.loadClass(name)
+    } catch (ClassNotFoundException ignored) {
+      return null
+    }
+  }
+
+  static Field fieldOf(Class type, String name) {
+    def field = type.declaredFields.find { it.name == name }
+    if (!field && !type.superclass) throw new NoSuchFieldException(name)
+    if (!field) return fieldOf(type.superclass, name)
+    field.accessible = true
+    field
+  }
+
+  static change(object, Map fields) {
+    fields.each { name, value -> fieldOf(object.getClass(), name).set(object, value) }
+    object
+  }
+
+  /** Calls no constructor, as when Jenkins reads the object from a file. */
+  static make(Class type, Map fields) { change(Run.XSTREAM2.reflectionProvider.newInstance(type), fields) }
+
+  static void locked(Closure work) { Queue.withLock({ work() } as Runnable) }
+
+  static runsOf(job) { job.lazyBuildMixIn._getRuns() }
+
+  static File folderOf(job, int number) { new File(job.buildDir, number as String) }
+
+  static List configurationsOf(job) { job.getClass().simpleName == 'MatrixProject' ? job.items as List : [] }
+
+  /** Reads a run from its folder, in place of any that the job has under that number. */
+  static enlist(job, int number) {
+    def run = runsOf(job).retrieve(folderOf(job, number))
+    if (run) runsOf(job).put(number, run)
+    run
+  }
+
+  static void unlist(job, int number) {
+    def run = job.getBuildByNumber(number)
+    if (run) runsOf(job).removeValue(run)
+  }
+
+  /** Runs remember their neighbours, as Jenkins never puts one between two others. */
+  static void forgetNeighbours(job) {
+    def remembers = LazyBuildMixIn.RunMixIn.declaredFields.any { it.name == 'previousBuildR' }
+    for (run in ([job] + configurationsOf(job)).collectMany { runsOf(it).getLoadedBuilds().values().findAll() }) {
+      change(run, [previousBuildInProgress: null])
+      if (remembers) change(run.runMixIn, [previousBuildR: null, nextBuildR: null])
+    }
+  }
+}
+
+/** Makes Jenkins' objects from what the scheduler says of a build. */
+class JschedMaker extends JschedInside {
+  static final String ADDED = 'Set by Jenkins Scheduler.'
+
+  static Cause causeOf(Map cause) {
+    switch (cause.type) {
+      case 'timer': return new TimerTrigger.TimerTriggerCause()
+      case 'remote': return new Cause.RemoteCause(cause.address, cause.note)
+      case 'push':
+        def github = cause.gitHubUser == null ? null : typeOf('com.cloudbees.jenkins.GitHubPushCause')
+        return github ? github.newInstance(cause.gitHubUser) : new SCMTrigger.SCMTriggerCause('')
+      case 'user':
+        // Jenkins calls a user whom it doesn't know "anonymous".
+        if (!User.getById(cause.name, false) && User.isIdOrFullnameAllowed(cause.name)) User.getById(cause.name, true).save()
+        return new Cause.UserIdCause(cause.name)
+    }
+    def step = cause.byStep ? typeOf('org.jenkinsci.plugins.workflow.support.steps.build.BuildUpstreamCause') : null
+    def fields = [upstreamProject: cause.job, upstreamBuild: cause.number, upstreamUrl: cause.path, upstreamCauses: cause.causes.collect { causeOf(it) }]
+    step ? make(step, fields + [nodeId: '']) : make(Cause.UpstreamCause, fields)
+  }
+
+  /** A run's second such action reaches its environment, but not `params`. */
+  static ParametersAction parametersOf(Map values, String description = null) {
+    def list = values.collect { name, value ->
+      value instanceof Boolean ? new BooleanParameterValue(name, value) : new StringParameterValue(name, value, description)
+    }
+    new ParametersAction(list, values.keySet())
+  }
+
+  /** Each run has the last commit of every branch so far. Those that the scheduler doesn't know come from the runs before. */
+  static gitDataOf(job, int number, Map git) {
+    def (dataType, buildType, revisionType, branchType) = ['util.BuildData', 'util.Build', 'Revision', 'Branch'].collect { typeOf("hudson.plugins.git.${it}") }
+    def revision = { String commit, String branch ->
+      def id = typeOf('org.eclipse.jgit.lib.ObjectId').fromString(commit)
+      revisionType.newInstance(id, branch == null ? [] : [branchType.newInstance(branch, id)])
+    }
+    def build = { Map built -> make(buildType, [marked: revision(built.marked ?: built.commit, built.branch), revision: revision(built.commit, built.branch), hudsonBuildNumber: built.number]) }
+    def data = dataType.newInstance()
+    data.remoteUrls.addAll(git.urls)
+    if (git.partial) {
+      // Jenkins compares addresses as they are written, and the scheduler has this one without its login.
+      data.remoteUrls.addAll(job.configFile.asString().findAll(/\w+:\/\/[^\/@\s<'"]+@[^\s<'"]+/).findAll { it.replaceFirst('//[^/]*@', '//') in git.urls })
+      def older
+      for (def run = job.getNearestOldBuild(number - 1); run && !older; run = run.previousBuild)
+        older = run.getActions(dataType).reverse().find { !it.remoteUrls.disjoint(data.remoteUrls) }
+      if (older) data.buildsByBranchName.putAll(older.buildsByBranchName)
+    }
+    git.branches.each { data.buildsByBranchName[it.branch] = build(it) }
+    data.lastBuild = build(git.last)
+    data
+  }
+
+  /** On the disk every stub has ended, so that nothing waits for one after a restart. */
+  static void write(job, int number, Map stub) {
+    def folder = folderOf(job, number)
+    def gitType = typeOf('hudson.plugins.git.GitSCM')
+    def git = gitType ? stub.git : []
+    def actions = [new CauseAction(stub.causes.collect { causeOf(it) }), parametersOf(stub.parameters), parametersOf(stub.links, ADDED)]
+    actions += git.collect { gitDataOf(job, number, it) }
+    def fields = [project: job, queueId: Run.QUEUE_ID_UNKNOWN, result: Result.fromString(stub.result ?: 'NOT_BUILT'), charset: 'UTF-8']
+    fields += [timestamp: stub.startedAt as long, duration: stub.durationMs as long, displayName: stub.displayName, description: stub.description]
+    folder.mkdirs()
+    new File(folder, 'log').setText(stub.log, 'UTF-8')
+    def scm = git && stub.changelogs ? gitType.newInstance(git[0].urls[0] ?: 'unknown') : null
+    def changelogs = (scm ? stub.changelogs : []).withIndex().collect { text, index -> new File(folder, "changelog${index ?: ''}.xml").with { setText(text, 'UTF-8'); it } }
+    def type = job.lazyBuildMixIn.buildClass
+    if (job instanceof AbstractProject) {
+      actions << parametersOf(stub.variables)
+      if (scm) fields.scm = scm.createChangeLogParser()
+    } else {
+      def environment = typeOf('org.jenkinsci.plugins.workflow.cps.EnvActionImpl')
+      if (environment) actions << make(environment, [env: new TreeMap(stub.variables)])
+      def checkout = typeOf(type.name + '$SCMCheckout')
+      fields += [completed: true, checkouts: changelogs.collect { make(checkout, [scm: scm, node: '', workspace: '', changelogFile: it]) }]
+    }
+    new XmlFile(Run.XSTREAM, new File(folder, 'build.xml')).write(make(type, fields + [actions: new CopyOnWriteArrayList(actions)]))
+  }
+
+  /** A freestyle build may wait at a checkpoint for the one before it, through that one's `runner`. */
+  static void markRunning(run) {
+    change(run, [result: null, startTime: run.timeInMillis])
+    if (!(run instanceof AbstractBuild)) return
+    def type = [run.getClass(), Build].collectMany { it.declaredClasses as List }.find { it.simpleName.endsWith('BuildExecution') }
+    def constructor = type.declaredConstructors.find { it.parameterCount == 1 }
+    constructor.accessible = true
+    change(run, [runner: constructor.newInstance(run), state: stateOf('BUILDING')])
+  }
+
+  static void markEnded(run, Result result) {
+    change(run, [result: result, state: stateOf('COMPLETED')])
+    def runner = fieldOf(Run, 'runner').get(run)
+    if (runner) fieldOf(runner.getClass(), 'checkpoints').get(runner).allDone()
+  }
+
+  static stateOf(String name) { fieldOf(Run, 'state').type.enumConstants.find { it.name() == name } }
+}
+
+/** The runs of one copy. A note in a run's folder says `stub VERSION`, or `run MARKER` once it is known to be history. */
+class JschedCopy extends JschedInside {
+  /** A run has a number from here on until it can take its own. The scheduler knows this value too. */
+  static final int PROVISIONAL = 2100000000
+  static final int STUBS_KEPT = 100
+  static final int UNKNOWN_AT_ONCE = 200
+
+  def hook, job
+  /** By number: the `notes` that were read, the `starts` that are announced, and the stubs that are `running`. And the `next` number. */
+  Map memory
+
+  static JschedCopy of(hook, job) {
+    def fresh = [notes: new ConcurrentHashMap(), starts: new ConcurrentHashMap(), running: new ConcurrentHashMap(), next: 1]
+    new JschedCopy(hook: hook, job: job, memory: hook.shared.histories.putIfAbsent(job.fullName, fresh) ?: fresh)
+  }
+
+  static Integer jobIdOf(job) { (job.description =~ /\[Managed by Jenkins Scheduler \w+, job (\d+),/)[-1][1] as Integer }
+
+  boolean isAdopted() { job.description.contains('Adopted with its history. Its name: ') }
+
+  File noteFile(int number) { new File(folderOf(job, number), 'jsched.txt') }
+
+  String noteOf(int number) { noteFile(number).with { exists() ? text : null } }
+
+  boolean isStub(int number) { noteOf(number)?.startsWith('stub') }
+
+  void note(int number, String text) { memory.notes[number] = noteFile(number).text = text }
+
+  /** Highest first. */
+  List<Integer> numbers() { (job.buildDir.list() ?: []).findAll { it.isInteger() }*.toInteger().findAll { it < PROVISIONAL }.sort().reverse() }
+
+  /** Keeps a build that someone starts by hand off the numbers up to this one. */
+  void reserve(int number) {
+    int own = job.nextBuildNumber < PROVISIONAL ? job.nextBuildNumber : (numbers()[0] ?: 0) + 1
+    memory.next = [memory.next, own, number + 1].max()
+    if (job.nextBuildNumber == memory.next) return
+    change(job, [nextBuildNumber: memory.next])
+    job.saveNextBuildNumber()
+  }
+
+  /** Sets the number of the run that Jenkins is about to make. Jenkins refuses one that is not above all that it has. */
+  Map expect(String marker) {
+    def start = memory.starts.values().find { it.marker == marker }
+    reserve(0)
+    int number = start ? start.number : memory.next
+    memory.next = Math.max(memory.next, number + 1)
+    // A Maven job never goes below the numbers of its modules.
+    int highest = ([runsOf(job).maxNumberOnDisk()] + (job.hasProperty('modules') ? job.modules.collect { it.nextBuildNumber - 1 } : [])).max()
+    change(job, [nextBuildNumber: number > highest ? number : Math.max(PROVISIONAL, highest + 1)])
+    start ?: [number: number]
+  }
+
+  /** Nothing is in the run's folder yet. */
+  void begin(run, Map start) {
+    int number = start.number
+    if (run.number != number) {
+      Files.move(run.rootDir.toPath(), folderOf(job, number).toPath())
+      runsOf(job).removeValue(run)
+      // That has emptied the reference which the run keeps of itself, and `put` would use it again.
+      change(run.runMixIn, [selfReference: null])
+      run.number = number
+      runsOf(job).put(number, run)
+      forgetNeighbours(job)
+    }
+    memory.notes.remove(number)
+    memory.starts.remove(number)
+    reserve(number)
+  }
+
+  void drop(int number) {
+    if (!isStub(number)) return
+    locked { ([job] + configurationsOf(job)).each { unlist(it, number) } }
+    endRunning(number, Result.NOT_BUILT)
+    (configurationsOf(job) + [job]).each { Util.deleteRecursive(folderOf(it, number)) }
+    memory.notes.remove(number)
+  }
+
+  void endRunning(int number, Result result) {
+    def run = memory.running.remove(number)
+    if (run) JschedMaker.markEnded(run, result)
+  }
+
+  void show(Map stub) {
+    int number = stub.number
+    boolean free
+    locked {
+      if (!(free = folderOf(job, number).mkdirs() || isStub(number))) return
+      note(number, 'stub')
+      memory.starts.remove(number)
+      reserve(number)
+    }
+    if (!free) return
+    def parts = stub.configurations.collectEntries { part -> [configurationsOf(job).find { it.name == part.name }, stub + part] }
+    // A job that only holds stubs gets its configurations with its first build here.
+    boolean whole = !parts.remove(null) || !job.description.contains(', version id 0. ')
+    (parts + [(job): stub]).each { owner, details -> JschedMaker.write(owner, number, details) }
+    locked {
+      parts.keySet().each { enlist(it, number) }
+      def run = runsOf(job).retrieve(folderOf(job, number))
+      if (!stub.result) JschedMaker.markRunning(run)
+      runsOf(job).put(number, run)
+      endRunning(number, run.result ?: Result.NOT_BUILT)
+      if (!stub.result) memory.running[number] = run
+    }
+    if (whole) note(number, "stub ${stub.version}${stub.result ? '' : ' running'}")
+  }
+
+  /** The disabled jobs beside the copy that have taken its runs. */
+  List asideJobs() {
+    def jobs = []
+    while (job.parent.getItem(asideName(jobs.size()))) jobs << job.parent.getItem(asideName(jobs.size()))
+    jobs
+  }
+
+  String asideName(int index) { "jsched-aside-${jobIdOf(job)}${index ? "-${index + 1}" : ''}" }
+
+  /** Moves a run, under its number, to a job where it can't pass for history. */
+  void setAside(int number, String marker) {
+    def run = job.getBuildByNumber(number)
+    if (!folderOf(job, number).exists() || isStub(number) || run?.logUpdated || (run ? hook.markerOf(run) : null) != marker) return
+    def jobs = asideJobs()
+    def aside = jobs.find { hook.isCopy(it) && it.getClass() == job.getClass() && !folderOf(it, number).exists() }
+    if (!aside) {
+      aside = job.configFile.file.withInputStream { job.parent.createProjectFromXML(asideName(jobs.size()), it) }
+      aside.makeDisabled(true)
+      def stamp = job.description.substring(job.description.lastIndexOf('[Managed by Jenkins Scheduler '))
+      aside.description = "Runs of ${job.name} that are not its history. ${stamp.replaceFirst(/(Adopted with its history\. )?Its name: [\s\S]*/, '')}Its name: ${aside.fullName}]"
+      aside.buildDiscarder = null
+    }
+    if (adopted && !marker) run?.keepLog(true)
+    locked {
+      for (owner in ([job] + configurationsOf(job)).findAll { folderOf(it, number).exists() }) {
+        def twin = owner.is(job) ? aside : configurationsOf(aside).find { it.name == owner.name }
+        def target = twin ? folderOf(twin, number) : new File(folderOf(aside, number), Util.rawEncode(owner.name))
+        unlist(owner, number)
+        target.parentFile.mkdirs()
+        Files.move(folderOf(owner, number).toPath(), target.toPath())
+        if (twin) enlist(twin, number)
+      }
+      memory.notes.remove(number)
+    }
+  }
+
+  /** What is under a number. A stub has no version if Jenkins has lost it, or no longer shows it as running. */
+  Map describe(int number, Map settle) {
+    def words = memory.notes[number]?.tokenize()
+    if (words?.first() == 'stub') {
+      boolean intact = runsOf(job).runExists(number) && (words[2] == null || job.getBuildByNumber(number)?.building)
+      noteFile(number).setLastModified(System.currentTimeMillis())
+      return [number: number, kind: 'stub', version: words[1] ?: '', intact: intact]
+    }
+    if (words) return [number: number, kind: 'run', marker: words[1], state: 'settled']
+    def run = job.getBuildByNumber(number)
+    def marker = run ? hook.markerOf(run) : null
+    if (run?.logUpdated) return [number: number, kind: 'run', marker: marker, state: 'running']
+    if (!settle.containsKey(number as String) || settle[number as String] != marker) return [number: number, kind: 'run', marker: marker, state: 'ended']
+    note(number, "run ${marker ?: ''}")
+    describe(number, settle)
+  }
+
+  /** Beyond the newest, a stub stays while a build runs here that may have been shown it. */
+  void prune(List numbers) {
+    def old = numbers.findAll { memory.notes[it]?.startsWith('stub') }.drop(STUBS_KEPT)
+    if (!old) return
+    def runs = Jenkins.get().computers.collectMany { it.allExecutors*.currentExecutable }.findAll { it instanceof Run }
+    long since = ([System.currentTimeMillis()] + runs*.startTimeInMillis).min() - 600000
+    old.findAll { noteFile(it).lastModified() < since && !memory.running[it] }.each { drop(it) }
+  }
+
+  /** Makes the changes, and then says what is under the `numbers`, with the stubs of running builds and, if asked, the runs without a note. */
+  List update(Map input) {
+    def dropped = input.clear ? numbers() : input.drop + (input.start ? [input.start.number] : []).findAll { isStub(it) }
+    dropped.each { drop(it) }
+    input.aside.each { setAside(it.number, it.marker) }
+    input.stubs.each { show(it) }
+    if (dropped || input.aside || input.stubs) {
+      locked { forgetNeighbours(job) }
+      def permalinks = RunListener.all().get(PeepholePermalink.RunListenerImpl)
+      input.stubs.reverse().findResults { job.getBuildByNumber(it.number) }.each { permalinks.onCompleted(it, TaskListener.NULL) }
+    }
+    List numbers
+    Map starts
+    locked {
+      if (input.start) {
+        memory.starts[input.start.number] = input.start
+        reserve(input.start.number)
+      }
+      numbers = this.numbers()
+      starts = new HashMap(memory.starts)
+    }
+    memory.notes.keySet().retainAll(numbers as Set)
+    def asked = input.numbers as Set
+    def unread = numbers.findAll { !memory.notes.containsKey(it) && (it in asked || !adopted || it > input.lastOfSource) }
+    unread.each { number -> noteOf(number)?.with { memory.notes[number] = it } }
+    def unknown = input.vet ? unread.findAll { !memory.notes.containsKey(it) }.take(UNKNOWN_AT_ONCE) as Set : []
+    def found = numbers.findAll { it in asked || it in unknown || memory.notes[it]?.endsWith(' running') }.collect { describe(it, input.settle) }
+    prune(numbers)
+    found + starts.values().findAll { it.number in asked && !(it.number in numbers) }.collect { [number: it.number, kind: 'run', marker: it.marker, state: 'announced'] }
+  }
+}
+
+class JschedNumbers extends QueueListener {
+  def hook
+
+  void onLeft(Queue.LeftItem item) {
+    hook.guarded('numbering a run') {
+      if (item.cancelled || !(item.task instanceof Job) || !hook.isCopy(item.task)) return
+      hook.shared.births[item.id] = JschedCopy.of(hook, item.task).expect(hook.markerOf(item))
+    }
+  }
+}
+
+class JschedBirths extends RunListener<Run> {
+  def hook
+
+  JschedBirths() { super(Run) }
+
+  /** A run that can't have its history must not go on without it. */
+  void onInitialize(Run run) {
+    Map start = hook.shared.births.remove(run.queueId)
+    if (start && !hook.guarded('giving a run its history') { begin(run, start) }) Executor.currentExecutor().interrupt(Result.FAILURE)
+  }
+
+  boolean begin(Run run, Map start) {
+    JschedInside.locked { JschedCopy.of(hook, run.parent).begin(run, start) }
+    if (!start.marker) return true
+    def given = run.getAction(ParametersAction)
+    withholdCredentials(run, given)
+    // Scripts see the first such action, and the scheduler finds its marker in the second.
+    def causes = new CauseAction(start.causes.collect { JschedMaker.causeOf(it) })
+    run.getActions().add(0, causes)
+    causes.onAttached(run)
+    run.addAction(JschedMaker.parametersOf(start.links.findAll { !given?.getParameter(it.key) }, JschedMaker.ADDED))
+    true
+  }
+
+  /** Jenkins looks a chosen credential up as the user of the cause, whose rights here are not those of our caller of that name. */
+  static void withholdCredentials(Run run, ParametersAction given) {
+    for (value in given?.allParameters?.findAll { it.getClass().simpleName == 'CredentialsParameterValue' }) {
+      def binder = JschedInside.typeOf('com.cloudbees.plugins.credentials.builds.CredentialsParameterBinder').getOrCreate(run)
+      if (binder.forParameterName(value.name).defaultValue) continue
+      binder.bindCredentialsParameter(null, value.getClass().newInstance(value.name, '', ''))
+      run.addOrReplaceAction(binder)
+    }
+  }
+
+  /** Stubs count as builds for the job's discarder, which could delete a run before the scheduler has read its result. */
+  void onCompleted(Run run, TaskListener listener) {
+    hook.guarded('keeping a run') {
+      if (!run.parent.buildDiscarder || !hook.shared.histories[run.parent.fullName]?.notes?.any { it.key > run.number && it.value.startsWith('stub') }) return
+      JschedInside.change(run, [isPendingDelete: true])
+      jenkins.util.Timer.get().schedule({ JschedInside.change(run, [isPendingDelete: false]) } as Runnable, 10, TimeUnit.MINUTES)
+    }
+  }
+}
+
+['state', 'runner', 'startTime', 'previousBuildInProgress', 'isPendingDelete'].each { JschedInside.fieldOf(Run, it) }
+JschedInside.fieldOf(Job, 'nextBuildNumber')
+JschedInside.fieldOf(LazyBuildMixIn.RunMixIn, 'selfReference')
+['histories', 'births'].each { hook.shared.putIfAbsent(it, new ConcurrentHashMap()) }
+hook.add(QueueListener.all(), new JschedNumbers(hook: hook))
+hook.add(RunListener.all(), new JschedBirths(hook: hook))
+
+/** Ends the running stubs of jobs that are gone or no longer ours, and gives the ids of the other jobs that have any. */
+def watchedJobIds = { ->
+  hook.shared.histories.findAll { it.value.running }.findResults { name, memory ->
+    def job = Jenkins.get().getItemByFullName(name)
+    if (job && hook.isCopy(job)) return JschedCopy.jobIdOf(job)
+    memory.running.keySet().each { JschedMaker.markEnded(memory.running.remove(it), Result.NOT_BUILT) }
+    null
+  }
+}
+hook.onStop(watchedJobIds)
+
+hook.route('history') { Map input ->
+  def job = input.job ? hook.job(input.job) : null
+  def asSystem = ACL.as2(ACL.SYSTEM2)
+  try {
+    if (!job || JschedCopy.jobIdOf(job) != input.jobId) return [copy: null, watched: watchedJobIds()]
+    def copy = JschedCopy.of(hook, job)
+    synchronized (copy.memory) {
+      def found = copy.update(input)
+      def aside = copy.asideJobs().collect { [name: it.fullName, changedAt: it.buildDir.lastModified()] }
+      return [copy: [found: found, adopted: copy.adopted, aside: aside], watched: watchedJobIds()]
+    }
+  } finally {
+    asSystem.close()
+  }
+}
+
+def wrapper = JschedInside.typeOf('org.jenkinsci.plugins.workflow.support.steps.build.RunWrapper')
+if (wrapper) {
+  def isCopy = hook.&isCopy
+  wrapper.metaClass.getAbsoluteUrl = { ->
+    def run = delegate.build()
+    def link = run.getActions(ParametersAction).collectMany { it.allParameters }.find { it.name == 'BUILD_URL' && it.description == JschedMaker.ADDED }
+    link && isCopy(run.parent) ? link.value : run.absoluteUrl
+  }
+  hook.onStop { GroovySystem.metaClassRegistry.removeMetaClass(wrapper) }
+}

@@ -1,0 +1,49 @@
+import { Injectable } from '@nestjs/common';
+import type { JenkinsResult } from '../../jenkins/client/execution-calls';
+import type { RunDetails } from '../../jenkins/client/run-details';
+import { Secrets } from '../../platform/crypto/secrets';
+import type { Transaction } from '../../platform/database/transaction';
+import type { BuildRecord } from './build-record.entity';
+import { BuildRecordsRepository } from './build-records.repository';
+import type { SourceBuild } from './source-build';
+
+/** A build of the fleet has its address, parameters and causes in its own row. */
+export type RecordedDetails = RunDetails & Partial<SourceBuild['details']>;
+
+/** Stores and opens the records of builds. */
+@Injectable()
+export class BuildRecordsService {
+  constructor(
+    private readonly records: BuildRecordsRepository,
+    private readonly secrets: Secrets,
+  ) {}
+
+  async add(
+    tx: Transaction,
+    { jobId, buildId }: { jobId: number; buildId: number },
+    result: JenkinsResult,
+    details: RunDetails | null,
+  ): Promise<void> {
+    const columns = await this.columnsOf(tx, details);
+    await this.records.add(tx, [{ jobId, buildId, number: null, lastTrialId: null, result, ...columns }]);
+  }
+
+  async replaceOfSource(tx: Transaction, jobId: number, lastTrialId: number, builds: SourceBuild[]): Promise<void> {
+    await this.records.deleteOfSource(tx, jobId);
+    const rows = [];
+    for (const { number, result, details } of builds)
+      rows.push({ jobId, buildId: null, number, lastTrialId, result, ...(await this.columnsOf(tx, details)) });
+    await this.records.add(tx, rows);
+  }
+
+  detailsOf(record?: BuildRecord): RecordedDetails | null {
+    return record?.details ? (JSON.parse(this.secrets.decrypt(record.details)) as RecordedDetails) : null;
+  }
+
+  private async columnsOf(tx: Transaction, details: RunDetails | null) {
+    return {
+      displayName: details?.displayName ?? null,
+      details: details && (await this.secrets.encrypt(tx, JSON.stringify(details))),
+    };
+  }
+}

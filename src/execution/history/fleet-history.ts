@@ -1,0 +1,134 @@
+import { Injectable } from '@nestjs/common';
+import { BuildRecordsRepository } from '../../builds/history/build-records.repository';
+import { historyWindow } from '../../builds/history/history-window';
+import type { Attempt } from '../../builds/lifecycle/attempt.entity';
+import type { BuildWithJob } from '../../builds/lifecycle/build.entity';
+import { RESULT_OF } from '../../builds/lifecycle/run-results';
+import type { Controller } from '../../fleet/controllers/controller.entity';
+import { FleetService } from '../../fleet/controllers/fleet.service';
+import { HookLoader } from '../../fleet/hook/hook-loader';
+import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
+import { JenkinsError } from '../../jenkins/jenkins-error';
+import type { JobFacts } from '../../jenkins/job-xml/facts/job-facts';
+import { Leadership } from '../../platform/leadership/leadership';
+import { NotLeader, type Term } from '../../platform/leadership/term';
+import { groupBy } from '../../platform/util/group-by';
+import { JobCannotRunHere, JobSync } from '../attempts/job-sync';
+import { CopyHistory, type HistoryGoal } from './copy-history';
+import { entryOfSource, touchesHistory } from './history-entry';
+import { HistoryRefresher } from './history-refresher';
+import { HistoryQueries } from './history.queries';
+import { StubMaker } from './stub-maker';
+
+/** A run that is no build of the fleet's history is in the way, until it ends. */
+export class CopyInUse extends JenkinsError {
+  constructor(job: string, number: number) {
+    super('status', `its own run ${job} #${number} is not the fleet's build of that number, and has yet to end`);
+  }
+}
+
+/** Has a controller show the fleet's builds as runs of their jobs. It works on the leader, through the hook's part `history`. */
+@Injectable()
+export class FleetHistory {
+  constructor(
+    private readonly copies: CopyHistory,
+    private readonly refresher: HistoryRefresher,
+    private readonly stubs: StubMaker,
+    private readonly queries: HistoryQueries,
+    private readonly records: BuildRecordsRepository,
+    private readonly jobSync: JobSync,
+    private readonly fleet: FleetService,
+    private readonly hook: HookLoader,
+    private readonly leadership: Leadership,
+  ) {}
+
+  /**
+   * Afterwards each of the builds is a run of its job on that controller, and one that still runs is followed to its end.
+   * A `JenkinsError` passes; `JobCannotRunHere` says that another job has the name there.
+   */
+  async show(client: JenkinsClient, buildIds: number[]): Promise<void> {
+    const term = this.leadership.currentTerm;
+    if (!term) throw new NotLeader();
+    const controller = (await this.fleet.all()).find((each) => this.fleet.client(each) === client);
+    if (!controller) throw new JenkinsError('unconnected', 'the controller was registered anew');
+    for (const [jobId, builds] of groupBy(await this.queries.entries(buildIds), (it) => it.jobId))
+      await this.showOfJob(
+        term,
+        controller,
+        jobId,
+        builds.map(({ buildId }) => buildId),
+      );
+  }
+
+  /** Gives the run that the attempt's trigger will make its number, its causes, and the builds before it. */
+  async beforeTrigger(
+    term: Term,
+    controller: Controller,
+    attempt: Attempt,
+    build: BuildWithJob,
+    facts: JobFacts,
+  ): Promise<void> {
+    const announce = () => this.announce(term, controller, attempt, build, facts);
+    await announce().catch((error: unknown) => {
+      if (!(error instanceof JenkinsError && error.status === 404)) throw error;
+      return this.hook.loadAgain(term, controller).then(announce);
+    });
+  }
+
+  private async announce(
+    term: Term,
+    controller: Controller,
+    attempt: Attempt,
+    build: BuildWithJob,
+    facts: JobFacts,
+  ): Promise<void> {
+    const looksBack = touchesHistory(facts);
+    const [{ start, upstream }, earlier] = await Promise.all([
+      this.stubs.startOf(attempt, build),
+      looksBack ? this.earlierThan(build) : { buildIds: [] },
+    ]);
+    // Only a Pipeline can ask for `upstreamBuilds`.
+    for (const [jobId, builds] of groupBy(facts.kind === 'pipeline' ? upstream : [], (it) => it.jobId))
+      if (!(await this.queries.job(jobId)).deletedAt)
+        await this.showOfJob(
+          term,
+          controller,
+          jobId,
+          builds.map(({ id }) => id),
+        ).catch((error: unknown) => {
+          if (!(error instanceof JobCannotRunHere) || facts.hook?.history) throw error;
+        });
+    if (looksBack) this.refresher.noteStart(term, controller, attempt);
+    const job = { id: attempt.jobId, name: attempt.job };
+    const busy = await this.copies.bringUpToDate(term, controller, job, { ...earlier, start });
+    if (!busy) throw new JenkinsError('garbled', 'the job did not stay as it was pushed');
+    const inTheWay = busy.find(({ number, wanted }) => wanted || (looksBack && number < build.number));
+    if (inTheWay) throw new CopyInUse(job.name, inTheWay.number);
+  }
+
+  private async showOfJob(term: Term, controller: Controller, jobId: number, buildIds: number[]): Promise<void> {
+    const job = await this.queries.job(jobId);
+    const show = () => this.copies.bringUpToDate(term, controller, job, { buildIds });
+    const busy =
+      (await show()) ??
+      (await this.jobSync.holdName(term, this.fleet.client(controller), controller.id, job).then(show));
+    if (!busy) throw new JenkinsError('garbled', 'the job did not stay as it was pushed');
+    const inTheWay = busy.find(({ wanted }) => wanted);
+    if (inTheWay) throw new CopyInUse(job.name, inTheWay.number);
+    this.refresher.noteShown(term, controller, jobId);
+  }
+
+  private async earlierThan({ id, jobId, number }: BuildWithJob): Promise<HistoryGoal> {
+    const source = await this.records.ofSource(jobId);
+    const own = await this.queries.startedBefore(jobId, source[0]?.lastTrialId ?? 0, id);
+    const earlier = historyWindow([
+      ...own.map((build) => ({ result: RESULT_OF[build.status], build, record: undefined })),
+      ...source.filter((it) => it.number < number).map((record) => ({ ...record, build: undefined, record })),
+    ]);
+    return {
+      buildIds: earlier.flatMap(({ build }) => build?.id ?? []),
+      sourceEntries: earlier.flatMap(({ record }) => (record ? entryOfSource(record) : [])),
+      vet: source,
+    };
+  }
+}
