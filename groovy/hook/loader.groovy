@@ -125,7 +125,7 @@ class JschedPart {
 
   /** Answers POST /jsched-NAME/, with JSON both ways. The work runs as the calling user. */
   void route(String name, Closure work) {
-    serve(name) { request -> work(new JsonSlurperClassic().parse(request.inputStream, 'UTF-8')) }
+    serve(name) { request -> work(new JsonSlurperClassic().parseText(request.inputStream.getText('UTF-8'))) }
   }
 
   /** As `route`, with the JSON in the query, so that the body can be any bytes. */

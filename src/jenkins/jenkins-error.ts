@@ -26,6 +26,11 @@ export class JenkinsError extends Error {
     super(message);
   }
 
+  /** For a request to one of the hook's routes: its Groovy threw, and would do so again. */
+  get isHookFault(): boolean {
+    return this.status === 500 && this.fromJenkins;
+  }
+
   /** The request provably had no effect. */
   get hadNoEffect(): boolean {
     if (this.kind !== 'status') return this.kind === 'refused' || this.kind === 'unconnected';

@@ -64,7 +64,9 @@ export class FleetSteps {
     private readonly versions: JobVersionsService,
     private readonly fleet: FleetService,
   ) {
-    this.loop = loops.onLeader({ name: 'answering steps', item: 'question', everyMs: 1000 }, (term) => this.runOnce(term));
+    this.loop = loops.onLeader({ name: 'answering steps', item: 'question', everyMs: 1000 }, (term) =>
+      this.runOnce(term),
+    );
     watcher.onChange = this.loop.wake;
     for (const name of ['build.execute', 'build.ended'] as const) events.on(name, () => this.hasOpen && this.wake());
   }
@@ -82,9 +84,11 @@ export class FleetSteps {
     const listings = this.watcher.listings(term);
     const { seen, refused } = await this.records.compare(term, listings);
     this.hasOpen = seen.length > 0;
-    for (const { controllerId, run, listed, why } of refused) this.send(term, controllerId, run, listed, ourFailure(why));
+    for (const { controllerId, run, listed, why } of refused)
+      this.send(term, controllerId, run, listed, ourFailure(why));
     // Ends come first, so that a step finds free what the step before it held.
-    for (const each of seen) if (each.hasEnded) await this.loop.attempt({ id: each.row.id }, () => this.close(term, each));
+    for (const each of seen)
+      if (each.hasEnded) await this.loop.attempt({ id: each.row.id }, () => this.close(term, each));
     const open = seen.filter(({ hasEnded }) => !hasEnded);
     for (const [controllerId, there] of groupBy(open, ({ row }) => row.controllerId))
       this.watcher.keep(term, controllerId, [...new Map(there.map(({ row }) => [row.attemptId, runOf(row)])).values()]);
@@ -149,7 +153,9 @@ export class FleetSteps {
     const replies = new Map<number, Reply>();
     const begun = open.filter(({ row }) => progress.get(row.id)?.begun);
     for (const [name, asked] of groupBy(begun, ({ row }) => row.step)) {
-      const found = await this.loop.attempt({ id: name }, () => this.steps.get(name)?.replies(term, asked.map(questionOf)));
+      const found = await this.loop.attempt({ id: name }, () =>
+        this.steps.get(name)?.replies(term, asked.map(questionOf)),
+      );
       for (const [id, reply] of found ?? []) replies.set(id, reply);
     }
     for (const [id, { failure: reply }] of progress) if (reply) replies.set(id, reply);
@@ -171,7 +177,7 @@ export class FleetSteps {
         if (!term.active || !(await client.questions.reply(run, listed.id, sent))) return;
       } catch (error) {
         // The next sweep tries again. An error of the hook's own would come again, and so counts against the step.
-        if (error instanceof JenkinsError && !(error.fromJenkins && error.status === 500)) return;
+        if (error instanceof JenkinsError && !error.isHookFault) return;
         throw error;
       }
       listed.told = reply.state;

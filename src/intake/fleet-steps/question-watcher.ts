@@ -25,7 +25,8 @@ interface Watch {
   runs?: ListedRun[];
 }
 
-const markersOf = (runs: ListedRun[] = []) => runs.flatMap(({ marker, state }) => (state === 'ended' ? [] : marker)).join();
+const markersOf = (runs: ListedRun[] = []) =>
+  runs.flatMap(({ marker, state }) => (state === 'ended' ? [] : marker)).join();
 
 /** Holds a request open on each controller where a build may ask, which its hook answers as soon as anything changes. */
 @Injectable()
@@ -76,8 +77,9 @@ export class QuestionWatcher {
         [after, watch.runs] = [digest, runs.filter(({ marker }) => marker.startsWith(prefix))];
         if (markersOf(earlier) !== markersOf(watch.runs)) this.polls.pollSoon(controllerId);
       } catch (error) {
-        if (!(error instanceof JenkinsError)) throw error;
         [after, watch.runs] = [null, undefined];
+        // Builds would wait in silence for a hook that keeps failing, so that counts as a failure of the loop.
+        if (!(error instanceof JenkinsError) || error.isHookFault) throw error;
         await delay(PAUSE_AFTER_FAILURE_MS, undefined, { ref: false });
       }
       if (earlier || watch.runs) this.onChange();

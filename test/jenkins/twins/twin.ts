@@ -6,9 +6,12 @@ import { accessTo, type Api, bodyOf } from '../../support/api';
 import { byHand, readOn } from '../../support/by-hand';
 import { beforeAllTests } from '../../support/cleanup';
 import { startScheduler } from '../../support/scheduler';
-import { RealJenkins, slowly } from '../real-jenkins';
+import { until } from '../../support/until';
+import { RealJenkins } from '../real-jenkins';
 
 // A twin test runs one story on a plain Jenkins and on a fleet of two controllers, and compares all that it observes.
+
+const slowly = <T>(check: () => T | Promise<T>) => until(check, 90_000);
 
 const EXECUTORS = 4;
 const NAMES = ['a', 'b'];
