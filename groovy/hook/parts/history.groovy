@@ -145,7 +145,7 @@ class JschedMaker extends JschedInside {
       if (scm) fields.scm = scm.createChangeLogParser()
     } else {
       def environment = typeOf('org.jenkinsci.plugins.workflow.cps.EnvActionImpl')
-      if (environment) actions << make(environment, [env: new TreeMap(stub.variables)])
+      if (environment) actions << change(environment.newInstance(), [env: new TreeMap(stub.variables)])
       def checkout = typeOf(type.name + '$SCMCheckout')
       fields += [completed: true, checkouts: changelogs.collect { make(checkout, [scm: scm, node: '', workspace: '', changelogFile: it]) }]
     }
