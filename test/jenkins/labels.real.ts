@@ -11,7 +11,7 @@ import { accessTo, type Api, bodyOf } from '../support/api';
 import { byHand } from '../support/by-hand';
 import { AT_ONCE, freestyle, parameters, pipeline, shell } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
-import { RealJenkins, slowly } from './real-jenkins';
+import { LESSER_USER, RealJenkins, slowly } from './real-jenkins';
 
 /** A real agent process, which talks over its standard streams and so ends with Jenkins. */
 const AGENT = `
@@ -34,14 +34,6 @@ class Full extends hudson.slaves.Cloud {
   Collection provision(Label label, int workload) { [] }
 }
 Jenkins.get().clouds.data.add(new Full())`;
-
-const LESSER_USER = `
-def strategy = new hudson.security.GlobalMatrixAuthorizationStrategy()
-strategy.add(Jenkins.ADMINISTER, 'admin')
-[Jenkins.READ, Item.READ, Item.CREATE, Item.CONFIGURE, Item.BUILD, Item.CANCEL, Item.DELETE].each { strategy.add(it, 'lesser') }
-Jenkins.get().authorizationStrategy = strategy
-def user = Jenkins.get().securityRealm.createAccount('lesser', UUID.randomUUID().toString())
-print user.getProperty(jenkins.security.ApiTokenProperty).tokenStore.generateNewToken('tests').plainValue`;
 
 const ANY = pipeline('pipeline { agent any\n stages { stage("s") { steps { echo "on <${env.NODE_NAME}>" } } } }');
 const matrix = (axis: string) =>

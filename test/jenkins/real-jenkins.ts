@@ -29,6 +29,17 @@ jenkins.numExecutors = ${executors}
 jenkins.save()
 `;
 
+/** Makes the user "lesser", who is no administrator, and prints its token. */
+export const LESSER_USER = `
+def strategy = new hudson.security.GlobalMatrixAuthorizationStrategy()
+strategy.add(Jenkins.ADMINISTER, 'admin')
+[Jenkins.READ, Item.READ, Item.CREATE, Item.CONFIGURE, Item.BUILD, Item.CANCEL, Item.DELETE].each { strategy.add(it, 'lesser') }
+Jenkins.get().authorizationStrategy = strategy
+def user = Jenkins.get().securityRealm.createAccount('lesser', UUID.randomUUID().toString())
+print user.getProperty(jenkins.security.ApiTokenProperty).tokenStore.generateNewToken('tests').plainValue
+user.save()
+Jenkins.get().save()`;
+
 export interface RealJenkinsOptions {
   executors?: number;
   /** By file name, for `init.groovy.d`. They run after the set-up. */

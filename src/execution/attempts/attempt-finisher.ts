@@ -17,6 +17,7 @@ import { AttemptLogArchiver } from './attempt-log-archiver';
 import type { AttemptStep } from './attempt-reconciler';
 import { CommitTracker } from './commit-tracker';
 import { certainResult, endingOfExecution, type FinishedExecution } from './execution-outcome';
+import { ImplicitLibraryCheck } from './implicit-library-check';
 import { JobSync } from './job-sync';
 import { RunParameterRecorder } from './run-parameter-recorder';
 
@@ -33,6 +34,7 @@ export class AttemptFinisher {
   constructor(
     private readonly lifecycle: BuildLifecycle,
     private readonly versions: JobVersionsService,
+    private readonly implicitLibraries: ImplicitLibraryCheck,
     private readonly jobSync: JobSync,
     private readonly logs: AttemptLogArchiver,
     private readonly commits: CommitTracker,
@@ -54,12 +56,14 @@ export class AttemptFinisher {
   ): Promise<boolean> {
     const { client, controller } = poll;
     const ref = { job: attempt.job, number: execution.number };
-    const { facts, policy } = await this.versions.get(attempt.versionId);
+    const version = await this.versions.get(attempt.versionId);
+    const { facts, policy } = version;
     const pipeline = facts.kind === 'pipeline';
     const circumstances = { pipeline, restarted: execution.session !== attempt.session };
     const { columns, mismatch } = await this.commits.read(attempt, state, execution.checkouts);
     const update = { executionNumber: execution.number, ...columns };
-    const outcome = attempt.failure ? null : certainResult(execution, circumstances);
+    const failure = attempt.failure ?? (await this.implicitLibraries.failureOf(poll, version, ref));
+    const outcome = failure ? null : certainResult(execution, circumstances);
     const listed = this.artifactLists.record(client, attempt, execution.number);
     const requestTransfer = policy.copyArtifacts ? this.transfers.prepare(attempt, listed) : undefined;
     const reading = touchesHistory(facts) ? this.recorder.read(client, attempt, execution.number) : undefined;
@@ -93,8 +97,7 @@ export class AttemptFinisher {
       const logTail = archived && pipeline && !succeeded ? await this.logs.tail(attempt) : null;
       const ending = endingOfExecution(execution, { ...circumstances, logTail }, attempt.controller);
       if (mismatch && ending.kind === 'result') ending.reason = mismatch;
-      if (attempt.failure && ending.kind === 'result')
-        Object.assign(ending, { asError: true, reason: attempt.failure });
+      if (failure && ending.kind === 'result') Object.assign(ending, { asError: true, reason: failure });
       await this.backoffs.clearFailures(term, controller, attempt.versionId);
       await Promise.race([listed, delay(ARTIFACT_LIST_TIMEOUT_MS, undefined, { ref: false })]);
       return await term.step(attempt.buildId, async (tx) => {

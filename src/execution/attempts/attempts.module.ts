@@ -22,6 +22,7 @@ import { CommitTracker } from './commit-tracker';
 import { ControllerReconciler } from './controller-reconciler';
 import { DiscarderUpdater } from './discarder-updater';
 import { ForeignExecutionWatcher } from './foreign-execution-watcher';
+import { ImplicitLibraryCheck } from './implicit-library-check';
 import { JenkinsfileReader } from './jenkinsfile-reader';
 import { JobSync } from './job-sync';
 import { LossSettler } from './loss-settler';
@@ -59,6 +60,7 @@ import { UnsentTriggers } from './unsent-triggers';
     HistoryQueries,
     HistoryRecorder,
     HistoryRefresher,
+    ImplicitLibraryCheck,
     JenkinsfileReader,
     JobSync,
     LossSettler,

@@ -126,6 +126,13 @@ export class ExecutionCalls {
    * Jenkins answers 404 or 500 for an item that has left the queue, so the caller must read the item to know the
    * outcome.
    */
+  /** The names of the shared libraries that a Pipeline has loaded. */
+  async libraries(ref: ExecutionRef): Promise<string[]> {
+    type Shown = { actions?: ({ libraries?: { name: string }[] } | null)[] };
+    const run = await this.http.find<Shown>(executionPath(ref), 'actions[libraries[name]]');
+    return (run?.actions ?? []).flatMap((action) => action?.libraries ?? []).map(({ name }) => name);
+  }
+
   async cancelQueueItem(id: number): Promise<void> {
     await this.http.post(`/queue/cancelItem?id=${id}`, { expect: [302, 404, 500] });
   }

@@ -1,5 +1,7 @@
 import { CONCURRENT, freestyle, parameters, pipeline, typedParameters } from '../../support/job-xml';
-import { type Side, twin } from './twin';
+import { libraryWith, loading } from '../library';
+import { slowly } from '../real-jenkins';
+import { type Side, twin, twins } from './twin';
 
 const ENDS_AS = pipeline('echo "seen child ${params.AS}"\ncurrentBuild.result = params.AS', parameters('AS'));
 const endsAs = (result: string) => `quietPeriod: 0, parameters: [string(name: 'AS', value: '${result}')]`;
@@ -49,9 +51,9 @@ describe('build', () => {
         side,
         ENDS_AS,
         `echo "seen \${build(job: 'child', propagate: false, ${endsAs('FAILURE')}).result}"
-        try { build job: 'child', ${endsAs('FAILURE')} } catch (error) { echo "seen \${error.class.simpleName}" }
+        try { build job: 'child', ${endsAs('FAILURE')} } catch (error) { echo "seen \${error.toString().contains("FlowInterruptedException")}" }
         build job: 'child', ${endsAs('UNSTABLE')}
-        echo 'seen the end'`.replace('error.class.simpleName', 'error.toString().tokenize(".")[-1]'),
+        echo 'seen the end'`,
       );
       return [
         await parent.seen(),
@@ -59,11 +61,7 @@ describe('build', () => {
         /.*propagate: false to ignore.*/.exec(await parent.log())?.[0],
       ];
     },
-    [
-      ['FAILURE', 'FlowInterruptedException'],
-      'UNSTABLE',
-      'child #3 completed with status UNSTABLE (propagate: false to ignore)',
-    ],
+    [['FAILURE', 'true'], 'UNSTABLE', 'child #3 completed with status UNSTABLE (propagate: false to ignore)'],
   );
 
   twin(
@@ -171,4 +169,52 @@ describe('build', () => {
     },
     [['true 3'], 'SUCCESS'],
   );
+});
+
+describe("a user's library", () => {
+  twin(
+    'reaches the fleet from its variables and classes',
+    async (side) => {
+      const library = await libraryWith({
+        'vars/deploy.groovy':
+          'def call(name) { new Deployer(this).run(name) + build(job: name, quietPeriod: 0).number }',
+        'src/Deployer.groovy': `class Deployer implements Serializable {
+          def steps
+          Deployer(steps) { this.steps = steps }
+          def run(name) { steps.build(job: name, quietPeriod: 0).result }
+        }`,
+      });
+      return (await family(side, freestyle('true'), `${loading(library)}\necho "seen \${deploy('child')}"`)).seen();
+    },
+    ['SUCCESS2'],
+  );
+
+  twin(
+    'wins with a variable of the same name as ours',
+    async (side) => {
+      const library = await libraryWith({
+        'vars/build.groovy': 'def call() { echo "seen own" }\ndef image(name) { echo "seen ${name}" }',
+      });
+      return (await family(side, freestyle('true'), `${loading(library)}\nbuild()\nbuild.image('app')`)).seen();
+    },
+    ['own', 'app'],
+  );
+
+  it('fails with the cure if it calls the step itself, and the cure works', async () => {
+    const { api } = twins;
+    const name = `wrapped-${Date.now()}`;
+    const library = await libraryWith({
+      'vars/build.groovy':
+        'def call(name) { steps.build job: name }\ndef cured(name) { fleet.build(job: name).result }',
+    });
+    await api.saveJob(`${name}-child`, freestyle('true'));
+    await api.saveJob(
+      name,
+      pipeline(`${loading(library)}\necho "seen \${build.cured('${name}-child')}"\nbuild '${name}-child'`),
+    );
+    const build = await api.submit(name);
+    expect(await slowly(() => api.ended(build))).toMatchObject({ status: 'failed' });
+    expect(await api.log(build)).toMatch(/seen SUCCESS[^]*sees one controller only.*call fleet\.build/);
+    expect((await api.read(`/builds?job=${name}-child`)).items).toHaveLength(1);
+  });
 });

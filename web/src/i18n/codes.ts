@@ -92,6 +92,10 @@ export const useReasons = dictionary({
   blocked: ['Jenkins blocks it', '被 Jenkins 阻塞'],
   awaiting_agent: ['A step waits for an agent', '步骤正在等待代理节点'],
   no_agent: ["No node has a step's label", '没有节点具有步骤所需的标签'],
+  missing_feature: ['No controller has the part of the hook that it needs', '没有控制器具备所需的钩子功能'],
+  history_elsewhere: ['Its earlier builds are on another controller', '其历史构建在另一台控制器上'],
+  quiet_period: ['In its quiet period', '处于静默期'],
+  awaiting_child: ['Waits for a child build', '正在等待子构建'],
   fate_unknown: ['Its fate is unknown', '构建结果未知'],
   stop_refused: ['Jenkins refuses to stop it', 'Jenkins 拒绝停止该构建'],
 });

@@ -25,12 +25,18 @@ const HISTORY =
   /\bcurrentBuild\s*\??\.\s*(?:number|id|(?:getP|p)revious\w+|(?:getC|c)hangeSets)\b|\bGIT_PREVIOUS_\w+|\b(?:changed|fixed|regression)\s*\{|\b(?:changeset|changelog)\s*(?:\(\s*)?(?:[§?]|pattern)/;
 const MAILER = /^hudson\.(?:tasks\.Mailer|maven\.reporters\.MavenMailer|plugins\.emailext\.ExtendedEmailPublisher)$/;
 
+/** Such code may call any step. */
+export const usesOfUnreadCode = (because: string): HookUses => ({
+  parts: ['questions', 'steps', 'history'],
+  history: true,
+  because,
+});
+
 function usesOfScript(script: string): HookUses | undefined {
   const outline = outlineOf(script).outline.replace(OTHER_METHOD, '.method');
-  const all = { parts: ['questions', 'steps', 'history'], history: true };
-  if (UNREAD.test(outline)) return { ...all, because: "loads code that the scheduler can't read" };
+  if (UNREAD.test(outline)) return usesOfUnreadCode("loads code that the scheduler can't read");
   const step = STEP.exec(outline)?.[0] ?? (/\bCopyArtifact\b/.test(script) && 'CopyArtifact');
-  if (step) return { ...all, because: `calls ${step}` };
+  if (step) return usesOfUnreadCode(`calls ${step}`);
   // These names may also stand in an interpolation, or in a shell's script.
   const code = script.replace(/^[ \t]*\/\/.*$/gm, '');
   const cause = CAUSES.exec(code)?.[0];
@@ -48,8 +54,7 @@ function usesOfScript(script: string): HookUses | undefined {
 export function readHookUses(root: Element): HookUses | undefined {
   const definition = child(root, 'definition');
   if (child(definition, 'script')) return usesOfScript(textOf(definition, 'script'));
-  if (definition)
-    return { ...(usesOfScript('@Library') as HookUses), because: "has a Jenkinsfile, which the scheduler can't read" };
+  if (definition) return usesOfUnreadCode("has a Jenkinsfile, which the scheduler can't read");
   const parts = partsForBuilders(root);
   if (parts.length > 0)
     return { parts: ['questions', 'history', ...parts], history: true, because: 'has a step that reaches another job' };

@@ -1,0 +1,37 @@
+import { freestyle, pipeline } from '../../../../test/support/job-xml';
+import { parseXml } from '../dom/xml';
+import { readHookUses } from './hook-uses';
+
+function needOf(xml: string) {
+  const uses = readHookUses(parseXml(xml));
+  return uses ? (uses.parts.find((part) => part === 'steps') ?? uses.parts[0] ?? 'one controller') : 'nothing';
+}
+
+it.each([
+  ["build 'child'", 'steps'],
+  ['def run = build(job: name)', 'steps'],
+  ['build job: "a/${b}"', 'steps'],
+  ['build name', 'steps'],
+  ["steps.build job: 'x'", 'steps'],
+  ["pipeline { options { lock resource: 'db' } }", 'steps'],
+  ['milestone 1', 'steps'],
+  ['milestone()', 'steps'],
+  ["step([$class: 'CopyArtifact', projectName: 'x'])", 'steps'],
+  ["@Library('shared') _", 'steps'],
+  ["load 'more.groovy'", 'steps'],
+  ["when { triggeredBy 'TimerTrigger' }", 'history'],
+  ['echo "${currentBuild.getBuildCauses()}"', 'history'],
+  ["when { changeset 'db/**' }", 'one controller'],
+  ["post { fixed { echo 'x' } }", 'one controller'],
+  ['echo "${currentBuild.previousBuild?.result}"', 'one controller'],
+  ["sh 'git diff $GIT_PREVIOUS_COMMIT'", 'one controller'],
+  ["stage('build') { sh 'make build lock' } // build 'x'", 'nothing'],
+  ["docker.build('image')", 'nothing'],
+  ['def rebuild = currentBuild.result', 'nothing'],
+])('%s needs %s', (script, need) => expect(needOf(pipeline(script))).toBe(need));
+
+it('a Jenkinsfile may need all, and a freestyle job what it names', () => {
+  const mailing = freestyle('true', '<publishers><hudson.tasks.Mailer/></publishers>');
+  const jobs = ['<flow-definition><definition><scm/></definition></flow-definition>', mailing, freestyle('make build')];
+  expect(jobs.map(needOf)).toEqual(['steps', 'one controller', 'nothing']);
+});

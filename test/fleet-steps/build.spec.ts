@@ -1,0 +1,86 @@
+import { has } from '../doctor/helpers';
+import {
+  answerGate,
+  buildsOf,
+  chainEndsWithOneSlot,
+  firstOf,
+  waitingBuildsGiveUpTheirSlots,
+} from '../stories/waiting-builds';
+import { accessTo, bodyOf } from '../support/api';
+import { freestyle, parameters, pipeline } from '../support/job-xml';
+import { startScheduler } from '../support/scheduler';
+
+const on = (label: string) => ({ requires: { labels: label } });
+
+describe('the build step', () => {
+  it("can't deadlock a fleet of one slot, and gives the slot up outside node", async () => {
+    const api = await startScheduler();
+    await api.addController('one', { executors: 1 });
+    await chainEndsWithOneSlot(api);
+    await waitingBuildsGiveUpTheirSlots(api);
+  });
+
+  it('finds its child again after a change of leader and a rerun, and aborts it with its parent', async () => {
+    const first = await startScheduler();
+    const parents = await first.addController('parents', { capabilities: { labels: ['parent'] } });
+    const children = await first.addController('children', { capabilities: { labels: ['child'] } });
+    await first.saveJob('deploy', pipeline("input 'Go on?'", parameters('TO')), { ...on('child'), onLoss: 'never' });
+    await first.saveJob(
+      'release',
+      pipeline("build job: 'deploy', parameters: [string(name: 'TO', value: 'prod')]"),
+      on('parent'),
+    );
+    const parent = await first.submit('release');
+    const child = await first.running(await firstOf(first, 'deploy'));
+
+    await first.stop();
+    const api = await startScheduler(first.environment);
+    await parents.crash();
+    await parents.boot();
+    await api.reaches(parent, {
+      waiting: { reason: 'awaiting_child' },
+      attempts: [{ status: 'lost' }, { status: 'running' }],
+    });
+    await answerGate(api, child);
+    expect(await api.ended(parent)).toMatchObject({ status: 'succeeded' });
+    expect(await api.log(parent)).toContain('has already started deploy #1');
+    expect(children.triggers).toHaveLength(1);
+
+    const second = await api.submit('release');
+    await api.reaches(second, { waiting: { message: has('deploy #2') } });
+    await api.cancel(second);
+    expect(await api.ended((await buildsOf(api, 'deploy'))[1])).toMatchObject({ status: 'aborted' });
+  });
+
+  it("reaches only its own tenant's jobs", async () => {
+    const api = await startScheduler();
+    await api.addController('one');
+    const other = await api.as('other', 'admin');
+    await api.saveJob('secret', freestyle('true'));
+    await other.saveJob('curious', pipeline("build '/secret'"));
+    const build = await other.run('curious');
+    expect([build.status, await other.log(build)]).toEqual(['failed', has('No item named /secret found')]);
+    expect(await buildsOf(api, 'secret')).toEqual([]);
+  });
+});
+
+it('without the hook, a job that may need it waits, and one that needs only history stays on one controller', async () => {
+  const api = await startScheduler();
+  bodyOf(await api.put('/fleet', { loadHook: false }));
+  const controllers = { a: await api.addController('a'), b: await api.addController('b') };
+  await api.saveJob('locking', pipeline("if (false) lock('db') {}"));
+  const waiting = await api.waitsFor(await api.submit('locking'), 'missing_feature');
+  expect(waiting.waiting.message).toMatch(/as it calls lock\. Run "jsched fleet save --load-hook yes".*uses\.ignore/);
+  await api.saveJob('stating', pipeline("if (false) lock('db') {}"), { uses: { ignore: ['hook'] } });
+  expect(await api.run('stating')).toMatchObject({ status: 'succeeded' });
+
+  await api.saveJob('looking', freestyle('echo $GIT_PREVIOUS_COMMIT'), { affinity: 'off' });
+  const home = (await api.run('looking')).attempts[0].controller;
+  await api.post(`/controllers/${home}/drain`, {}).expect(({ status }) => expect(status).toBeLessThan(300));
+  const next = await api.submit('looking');
+  await api.reaches(next, { status: 'queued', waiting: { message: has(`so it runs on ${home}`) } });
+
+  bodyOf(await api.put(`/controllers/${home}`, { ...accessTo(controllers[home]), loadHook: false }));
+  bodyOf(await api.put('/fleet', { loadHook: true }));
+  for (const build of [waiting, next]) expect((await api.ended(build)).attempts.at(-1).controller).not.toBe(home);
+});
