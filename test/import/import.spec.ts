@@ -41,7 +41,7 @@ describe('jsched import', () => {
       other: { action: 'create' },
       '团队/flow': { requires: { labels: 'linux' } },
     });
-    expect(codesOf(first['团队/flow'])).toEqual(['attention starts_jobs', 'attention locks']);
+    expect(codesOf(first['团队/flow'])).toEqual(['attention locks']);
     expect(await job('团队/inner/app one')).toMatchObject({
       onLoss: 'never',
       triggers: false,

@@ -24,7 +24,7 @@ class ChildQuestion extends Question {
 
   /** As the plugin's step, it ends only when the child has. A second stop ends it at once. */
   synchronized void stop(Throwable cause) {
-    if (interruption || !stopsChild || !told) {
+    if (interruption || !stopsChild) {
       super.stop(cause)
       return
     }

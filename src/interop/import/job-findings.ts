@@ -48,12 +48,6 @@ function attention(job: InspectedJob): Rule[] {
       'Fetch them with "jsched builds download", or from a repository.',
     ],
     [
-      'starts_jobs',
-      assumes.starts.length,
-      `A step starts ${names(assumes.starts)} on its own controller, past the scheduler, and fails where that job has no copy.`,
-      'Give that job an upstream trigger, or run "jsched build JOB --wait" in a shell step.',
-    ],
-    [
       'locks',
       assumes.locks.length,
       `It locks ${names(assumes.locks)}, which holds on one controller only.`,

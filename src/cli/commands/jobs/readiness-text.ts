@@ -18,7 +18,10 @@ export interface UsesOptions {
 export const USES_FLAGS: Flags = {
   '--uses-credentials <ids>': { about: "credentials that it needs and its config.xml doesn't name", parse: words },
   '--uses-installations <names>': { about: 'the same for tool installations', parse: words },
-  '--uses-ignore <names>': { about: 'those in its config.xml that a controller need not have', parse: words },
+  '--uses-ignore <names>': {
+    about: 'those in its config.xml that a controller need not have, or "hook"',
+    parse: words,
+  },
 };
 
 export const usesFromFlags = (flags: UsesOptions): Partial<JobPolicy['uses']> => ({

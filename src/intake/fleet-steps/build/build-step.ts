@@ -60,7 +60,7 @@ export class BuildStep implements FleetStep<Args> {
 
   async begin(term: Term, question: Question, given: Args, asker: Asker): Promise<void> {
     // The question of an attempt that was given up makes nothing: the build's next attempt may ask the same.
-    if (!question.heard || (await this.children.ofQuestions([question.id])).length > 0) return;
+    if (!question.heard || question.stopped || (await this.children.ofQuestions([question.id])).length > 0) return;
     const job = await this.namedJobs.find(given.job, asker);
     if (!job) throw new StepFailure(`No item named ${given.job} found`);
     const { values, passwords, dropped } = valuesForChild(given.parameters, await this.versions.get(job.versionId));

@@ -1,6 +1,8 @@
 import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import { BuildLifecycle } from '../../../builds/lifecycle/build-lifecycle';
 import { BUILD_RESULTS } from '../../../builds/lifecycle/status';
+import { EventCenter } from '../../../events/event-center';
 import { JobCannotRunHere } from '../../../execution/attempts/job-sync';
 import { FleetHistory } from '../../../execution/history/fleet-history';
 import type { JenkinsClient } from '../../../jenkins/client/jenkins-client';
@@ -20,16 +22,23 @@ const mayRunAgain = ({ parentAttempt, parentMoves }: FollowedChild) =>
 /** Tells steps of the builds that they wait for, and stops a child for which its parent no longer waits. */
 @Injectable()
 export class ChildFollower {
+  /** The ids of builds whose step has ended before its child. It only saves waiting for the sweep. */
+  private readonly leavingParents = new LRUCache<number, true>({ max: 1000 });
+  private readonly wake: () => void;
+
   constructor(
     loops: Loops,
+    events: EventCenter,
     private readonly children: ChildBuildsRepository,
     private readonly lifecycle: BuildLifecycle,
     private readonly history: FleetHistory,
     private readonly watcher: QuestionWatcher,
   ) {
-    loops.onLeader({ name: 'stopping the children of ended builds', everyMs: 5000 }, async (term) => {
+    const loop = loops.onLeader({ name: 'stopping the children of ended builds', everyMs: 5000 }, async (term) => {
       for (const child of await this.children.orphans()) await term.transaction((tx) => this.stop(tx, child));
     });
+    this.wake = loop.wake;
+    events.on('build.ended', ({ buildId }) => this.leavingParents.delete(buildId) && loop.wake());
   }
 
   async replies(term: Term, questions: Question[]): Promise<Map<number, Reply>> {
@@ -47,16 +56,20 @@ export class ChildFollower {
       if (reply.value && !reply.waiting) reply.before = (client) => this.show(client, child);
       replies.set(id, reply);
     }
-    // A rerun has taken their children over.
+    // These were stopped before they made a child, or a rerun has taken it over.
     for (const { id, stopped } of questions) if (stopped && !replies.has(id)) replies.set(id, { state: 'abandoned' });
     return replies;
   }
 
+  /** A step that vanishes may have died with its controller. So its child runs on until the parent's build has ended. */
   async end(tx: Transaction, question: Question): Promise<void> {
     const [child] = await this.children.ofQuestions([question.id], tx);
     if (!child?.stopsChild) return;
     if (isWaitOver(child)) await this.children.update(tx, child.id, { stopsChild: false });
-    else if (!mayRunAgain(child)) await this.stop(tx, child);
+    else {
+      this.leavingParents.set(child.parentId, true);
+      tx.afterCommit(this.wake);
+    }
   }
 
   /** The step returns the child as a run of its own controller. */

@@ -13,8 +13,7 @@ export interface HookUses {
   because: string;
 }
 
-const call = (names: string) =>
-  new RegExp(String.raw`(?<![\w$])(?<!def\s+)(?:${names})(?=[ \t]*(?:[(§?]|\w+[ \t]*:|\w+[ \t.{]|\d))`);
+const call = (names: string) => new RegExp(String.raw`(?<![\w$])(?<!def\s+)(?:${names})(?=[ \t]*[(§?]|[ \t]+\w)`);
 
 const STEP = call('build|waitForBuild|lock|milestone|throttle|copyArtifacts');
 /** A method of anything but the script itself, such as `docker.build`, is no step. */
