@@ -94,6 +94,16 @@ test.each([
   expect(await jenkins.finished(run.path)).toBe(result);
 });
 
+test('a build step that is stopped waits for the scheduler to end its child, or to abandon it', async () => {
+  await simulate();
+  const run = await start('job', "build 'child'");
+  await jenkins.send('POST', `${run.path}/stop`);
+  await run.reply({ state: 'started' });
+  expect((await run.listed()).questions).toMatchObject([{ told: 'started', stopped: true }]);
+  await run.reply({ state: 'abandoned' });
+  expect(await jenkins.finished(run.path)).toBe('ABORTED');
+});
+
 test('a lock stays listed while its body runs, across a crash too', async () => {
   await simulate({ resumeMs: 1000 });
   const run = await start('job', `lock('a') { echo "seen \${env.HELD}"; sleep 60 }\nsleep 60`);
@@ -159,7 +169,8 @@ test('a poll is held until something changes, such as the last working branch en
 
 test('runs that only wait for us on every executor get one more, for one piece of our work at a time', async () => {
   await simulate({ executors: 1 });
-  await start('parent', "node { build 'child' }");
+  await start('parent', "parallel a: { node { build 'child' } }, b: { node { } }");
+  expect(await jenkins.log('/job/parent/1')).toMatch(/Running on Jenkins.*Running on Jenkins/s);
   await start('foreign', 'sleep 5', { kind: freestyle, marker: 'jsched-other-1' });
   await start('first', 'sleep 5', { kind: freestyle });
   await start('second', 'sleep 5', { kind: freestyle });

@@ -10,7 +10,7 @@ const CANCELLED = {
 
 /** Queues a part of a run, and holds an executor while it works. */
 export async function withExecutor<T>(jenkins: Jenkins, thread: RunThread, part: RunPart, work: () => Promise<T>) {
-  const { queue, node, lifetime } = jenkins;
+  const { queue, node, lifetime, questions } = jenkins;
   let executor: BusyExecutor | undefined;
   await thread.wait<void>((resolve, reject) => {
     const item = queue.schedulePart(part, (given) => {
@@ -21,11 +21,13 @@ export async function withExecutor<T>(jenkins: Jenkins, thread: RunThread, part:
     const cancelNotice = lifetime.after(STILL_WAITING_MS, () => {
       part.run.say(`Still waiting to schedule task\n${queue.why(item)}`);
     });
+    questions.changed();
     return () => {
       cancelNotice();
       queue.cancel(item);
+      questions.changed();
     };
-  });
+  }, 'executor');
   if (!executor) {
     // A resumed Pipeline takes back the executor it had, under a new queue id.
     executor = { part };

@@ -32,7 +32,7 @@ export interface Journal {
   write(position: string, outcome: unknown): void;
 }
 
-export type Whom = 'scheduler' | 'person';
+export type Whom = 'scheduler' | 'person' | 'executor';
 
 type Outcome<T> = { value: T } | { interruption: ConstructorParameters<typeof Interruption> };
 type Waiter<T> = (resolve: (value: T) => void, reject: (interruption: Interruption) => void) => Cancel;
@@ -53,7 +53,7 @@ export class RunThread {
     private readonly name = '',
   ) {}
 
-  /** For each branch, whom it waits for. One that works, sleeps or waits for an executor waits for nobody. */
+  /** For each branch, whom it waits for. One that works or sleeps waits for nobody. */
   get awaited(): (Whom | undefined)[] {
     return this.children.size > 0 ? [...this.children].flatMap((child) => child.awaited) : [this.waiting?.whom];
   }

@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { Cancel } from '../clock';
-import { Interruption, type RunThread } from '../execution/run-thread';
+import { Interruption, type RunThread, type Whom } from '../execution/run-thread';
 import type { Jenkins } from './jenkins';
 import type { QueueItem } from './queue';
 import type { Run } from './run';
@@ -21,12 +21,15 @@ export interface QuestionReply {
 export interface Question {
   step: string;
   args: object;
+  /** At a first stop, the step waits on until the scheduler has ended what it began. */
+  defersStop?: boolean;
   /** Whether the step stops waiting at this reply. One with `fail` always ends the wait. */
-  endsWait(reply: QuestionReply): boolean;
+  endsWait(reply: QuestionReply, stopped: boolean): boolean;
 }
 
 export interface OpenQuestion extends Question {
   thread: RunThread;
+  stoppedBy?: Interruption;
   /** Absent once the step has stopped waiting. */
   resolve?: (reply: QuestionReply) => void;
 }
@@ -43,18 +46,25 @@ export class Questions {
     run: Run,
     thread: RunThread,
     question: Question,
-    goOn: (reply: QuestionReply) => Promise<T>,
+    goOn: (reply: QuestionReply, stoppedBy?: Interruption) => Promise<T>,
   ): Promise<T> {
     const id = thread.once(() => randomUUID());
     const open: OpenQuestion = { ...question, thread };
     run.questions.set(id, open);
     this.changed();
-    try {
-      const reply = await thread.wait<QuestionReply>((resolve) => {
+    const wait = () =>
+      thread.wait<QuestionReply>((resolve) => {
         open.resolve = resolve;
         return () => (open.resolve = undefined);
       }, 'scheduler');
-      return await goOn(reply);
+    try {
+      const reply = await wait().catch((error: unknown) => {
+        if (!question.defersStop || !(error instanceof Interruption) || error.options.forced) throw error;
+        open.stoppedBy = error;
+        this.changed();
+        return wait();
+      });
+      return await goOn(reply, open.stoppedBy);
     } finally {
       run.questions.delete(id);
       this.changed();
@@ -92,7 +102,8 @@ export class Questions {
     const told = (run.record.told ??= {});
     if (told[id] === reply.state) return { taken: true };
     if (reply.log) run.say(reply.log);
-    if (question.resolve && (reply.fail || question.endsWait(reply))) question.resolve(reply);
+    if (question.resolve && (reply.fail || question.endsWait(reply, question.stoppedBy !== undefined)))
+      question.resolve(reply);
     else if (reply.fail)
       question.thread.interrupt(new Interruption(reply.fail, 'FAILURE', 'script', { reportAtEnd: true }));
     told[id] = reply.state;
@@ -107,7 +118,7 @@ export class Questions {
     if (node.offline || node.busyExecutors.size === 0) return false;
     for (const executor of node.busyExecutors) {
       const holder = executor.run ?? executor.part?.run;
-      if (!holder?.questions.size || holder.thread.awaited.some((whom) => whom !== 'scheduler')) return false;
+      if (!holder || !onlyWaits(holder, ['scheduler'])) return false;
     }
     return hookParts.serves('questions', part?.run.record ?? { causes, parameters });
   }
@@ -140,16 +151,22 @@ export class Questions {
   private stateOf(run: Run) {
     if (run.loading) return { state: 'loading', waits: null, questions: [] };
     const inside = [...this.jenkins.node.busyExecutors].some((it) => (it.run ?? it.part?.run) === run);
-    const onlyWaits = run.thread.awaited.every((whom) => whom !== undefined);
+    const place = inside ? 'inside' : run.thread.awaited.includes('executor') ? null : 'outside';
     return {
       state: 'running',
-      waits: onlyWaits ? (inside ? 'inside' : 'outside') : null,
-      questions: [...run.questions].map(([id, { step, args }]) => ({
+      waits: onlyWaits(run, ['scheduler', 'person']) ? place : null,
+      questions: [...run.questions].map(([id, { step, args, stoppedBy }]) => ({
         id,
         step,
         args,
         told: run.record.told?.[id] ?? null,
+        stopped: stoppedBy !== undefined,
       })),
     };
   }
+}
+
+/** Whether no branch of the run works, and some branch waits for one of these. */
+function onlyWaits({ thread: { awaited } }: Run, wanted: Whom[]): boolean {
+  return !awaited.includes(undefined) && wanted.some((whom) => awaited.includes(whom));
 }

@@ -15,6 +15,8 @@ interface FleetStep {
   takesBody?: true;
   /** For a step whose question is not just its arguments as written. */
   args?(written: Args, step: EvaluatedCall, context: Context): Args;
+  /** Whether it waits, when it is stopped, for the end of the build that it began. */
+  defersStop?(args: Args): boolean;
   endsWait(state: string, args: Args): boolean;
   /** Gives the step's value. */
   goOn(reply: QuestionReply, step: EvaluatedCall, context: Context, body: Body<Value>): Value | Promise<Value>;
@@ -37,6 +39,7 @@ const build: FleetStep = {
       }));
     return { job, parameters, wait, waitForStart, quietPeriod };
   },
+  defersStop: ({ wait, waitForStart }) => Boolean(wait || waitForStart),
   endsWait: (state, { wait, waitForStart }) => (waitForStart ? state !== 'queued' : !wait || state === 'ended'),
   goOn({ value }, step) {
     const waited = step.named.get('wait') !== false && !step.flag('waitForStart');
@@ -95,9 +98,12 @@ export function fleetStep(step: EvaluatedCall, context: Context, body?: Body<Val
   const ask = () => {
     const written = writtenArgs(step, kind);
     const args = kind.args?.(written, step, context) ?? written;
-    const question = { step: step.name, args, endsWait: ({ state }: QuestionReply) => kind.endsWait(state, args) };
-    return jenkins.questions.ask(run, thread, question, async (reply) => {
+    const endsWait = ({ state }: QuestionReply, stopped: boolean) =>
+      stopped ? state === 'ended' || state === 'abandoned' : kind.endsWait(state, args);
+    const question = { step: step.name, args, endsWait, defersStop: kind.defersStop?.(args) };
+    return jenkins.questions.ask(run, thread, question, async (reply, stoppedBy) => {
       if (reply.fail) throw new ScriptError(reply.fail);
+      if (stoppedBy) throw stoppedBy;
       return kind.goOn(reply, step, context, body ?? (() => Promise.resolve(null)));
     });
   };
