@@ -189,6 +189,11 @@ class JschedCopy extends JschedInside {
 
   static Integer jobIdOf(job) { (job.description =~ /\[Managed by Jenkins Scheduler \w+, job (\d+),/)[-1][1] as Integer }
 
+  static long buildIdIn(String note) {
+    def id = note =~ /^(?:stub |run jsched-\w+-)(\d+)-/
+    id.find() ? id.group(1) as long : Long.MAX_VALUE
+  }
+
   boolean isAdopted() { job.description.contains('Adopted with its history. Its name: ') }
 
   File noteFile(int number) { new File(folderOf(job, number), 'jsched.txt') }
@@ -366,6 +371,7 @@ class JschedCopy extends JschedInside {
     def unread = numbers.findAll { !memory.notes.containsKey(it) && (it in asked || !adopted || it > input.lastOfSource) }
     unread.each { number -> noteOf(number)?.with { memory.notes[number] = it } }
     def unknown = input.vet ? unread.findAll { !memory.notes.containsKey(it) }.take(UNKNOWN_AT_ONCE) as Set : []
+    if (input.lastTrialId) unknown += memory.notes.findAll { buildIdIn(it.value) <= input.lastTrialId }.keySet()
     def found = numbers.findAll { it in asked || it in unknown || memory.notes[it]?.endsWith(' running') }.collect { describe(it, input.settle) }
     prune(numbers)
     found + starts.values().findAll { it.number in asked && !(it.number in numbers) }.collect { [number: it.number, kind: 'run', marker: it.marker, state: 'announced'] }

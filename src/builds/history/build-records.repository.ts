@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { In, IsNull } from 'typeorm';
 import { Database } from '../../platform/database/database';
+import type { Sql } from '../../platform/database/sql';
 import type { Transaction } from '../../platform/database/transaction';
 import { BuildRecord } from './build-record.entity';
 
@@ -29,8 +30,8 @@ export class BuildRecordsRepository {
   }
 
   /** Newest first. */
-  ofSource(jobId: number): Promise<SourceRecord[]> {
-    return this.database.entities<BuildRecord, SourceRecord>(
+  ofSource(jobId: number, sql: Sql = this.database): Promise<SourceRecord[]> {
+    return sql.entities<BuildRecord, SourceRecord>(
       BuildRecord,
       'SELECT id, number, result, lastTrialId FROM build_records WHERE jobId = ? AND buildId IS NULL ORDER BY number DESC',
       [jobId],

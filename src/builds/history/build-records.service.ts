@@ -29,6 +29,9 @@ export class BuildRecordsService {
   }
 
   async replaceOfSource(tx: Transaction, jobId: number, lastTrialId: number, builds: SourceBuild[]): Promise<void> {
+    // If a cut-over was undone and the source has built nothing since, the fleet's builds are still the latest.
+    const [known] = await this.records.ofSource(jobId, tx);
+    if (known && builds.every(({ number }) => number <= known.number)) return;
     await this.records.deleteOfSource(tx, jobId);
     const rows = [];
     for (const { number, result, details } of builds)

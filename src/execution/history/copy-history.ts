@@ -29,6 +29,9 @@ export interface HistoryGoal {
   start?: RunStart;
 }
 
+const buildIdOf = (found: Found) =>
+  (found.kind === 'stub' ? buildIdOfVersion(found.version) : buildIdIn(found.marker)) ?? [];
+
 /** Makes the runs of one copy agree with the fleet's builds. */
 @Injectable()
 export class CopyHistory {
@@ -61,7 +64,7 @@ export class CopyHistory {
       if (start)
         wanted.set(start.number, { ...start, buildId: buildIdIn(start.marker), state: 'running', version: '' });
       const ended = [...wanted.values()].filter(({ state, marker }) => state === 'ended' && marker);
-      const [lastOfSource] = vet ?? [];
+      const { number: lastOfSource, lastTrialId = 0 } = vet?.[0] ?? {};
       const question = { job: job.name, jobId: job.id, numbers: [...wanted.keys()], vet: vet !== undefined };
       const written = new Set<number>();
       let changes: Partial<HistoryRequest> = {
@@ -71,17 +74,20 @@ export class CopyHistory {
       for (let round = 0; round < MAX_ROUNDS; round++) {
         const { copy } = await this.ask(term, controller, {
           ...question,
-          lastOfSource: lastOfSource?.number ?? 0,
+          lastOfSource: lastOfSource ?? 0,
+          lastTrialId,
           ...changes,
         });
         if (!copy) return null;
         await this.followAside(term, controller, copy.aside);
         const unwanted = copy.found.filter(({ number }) => !wanted.has(number));
+        const others = await this.entriesOf(job.id, unwanted.flatMap(buildIdOf));
         const state = {
           found: copy.found,
           wanted,
-          others: await this.entriesOf(job.id, buildIdsIn(unwanted, lastOfSource?.lastTrialId)),
-          ownUpTo: copy.adopted ? (lastOfSource?.number ?? Infinity) : 0,
+          // A trial from before the cut-over is no history, once it has ended.
+          others: others.filter((entry) => entry.state !== 'ended' || Number(entry.buildId) > lastTrialId),
+          ownUpTo: copy.adopted ? (lastOfSource ?? Infinity) : 0,
         };
         const { write, busy, ...rest } = await this.plan(controller, job.id, state);
         const next = write.filter(({ number }) => !written.has(number)).slice(0, STUBS_AT_ONCE);
@@ -127,11 +133,3 @@ export class CopyHistory {
     }
   }
 }
-
-/** The builds that these are of, without the runs of trials from before a cut-over. */
-const buildIdsIn = (found: Found[], lastTrialId = 0): number[] =>
-  found.flatMap((each) => {
-    if (each.kind === 'stub') return buildIdOfVersion(each.version) ?? [];
-    const id = buildIdIn(each.marker) ?? 0;
-    return id > lastTrialId ? id : [];
-  });

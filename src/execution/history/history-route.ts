@@ -43,6 +43,8 @@ export interface HistoryRequest {
   /** It also lists the runs that are not yet settled, but none up to `lastOfSource` in an adopted job. */
   vet: boolean;
   lastOfSource: number;
+  /** It also lists the runs and stubs of the builds up to this id. */
+  lastTrialId: number;
   /** By number, the marker of each run that is history for good. */
   settle: Record<number, string | null>;
   /** The stubs to delete. With `clear`, all of them. */
@@ -79,7 +81,16 @@ const answer = z.object({
 });
 export type HistoryAnswer = z.infer<typeof answer>;
 
-const NO_CHANGE = { numbers: [], vet: false, lastOfSource: 0, settle: {}, drop: [], aside: [], stubs: [] };
+const NO_CHANGE = {
+  numbers: [],
+  vet: false,
+  lastOfSource: 0,
+  lastTrialId: 0,
+  settle: {},
+  drop: [],
+  aside: [],
+  stubs: [],
+};
 
 /** Every request is safe to repeat. */
 export const askHistory = (client: JenkinsClient, request: Partial<HistoryRequest>): Promise<HistoryAnswer> =>

@@ -1,4 +1,6 @@
+import { buildIdOfVersion } from '../../../execution/history/history-entry';
 import type { HistoryAnswer, HistoryRequest, Found, Stub } from '../../../execution/history/history-route';
+import { buildIdIn } from '../../../jenkins/syntax/marker';
 import { toBytes } from '../bytes';
 import { element, textOf } from '../config/xml';
 import { deleteRun } from './history';
@@ -92,8 +94,11 @@ function update(jenkins: Jenkins, job: Item, request: HistoryRequest): NonNullab
     job.starts.set(start.number, start);
     job.raiseBuildNumber(start.number + 1);
   }
-  const isListed = ({ number, record: { stub, settled } }: Run) =>
+  const isTrial = ({ stub, start }: RunRecord) =>
+    ((stub ? buildIdOfVersion(stub.version) : buildIdIn(start?.marker ?? null)) ?? Infinity) <= request.lastTrialId;
+  const isListed = ({ number, record, record: { stub, settled } }: Run) =>
     numbers.includes(number) ||
+    isTrial(record) ||
     (stub ? !stub.result : request.vet && !settled && !(adopted && number <= request.lastOfSource));
   const announced = [...job.starts.values()].filter(({ number }) => numbers.includes(number) && !runAt(job, number));
   return {

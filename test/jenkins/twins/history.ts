@@ -1,0 +1,485 @@
+import { jobPath } from '../../../src/jenkins/syntax/job-name';
+import { startMailServer } from '../../alerts/inboxes';
+import { Cli } from '../../cli/jsched';
+import { jenkinsUser } from '../../import/setup';
+import { submitter } from '../../stories/inputs';
+import { realRepository, scmPipeline } from '../../stories/repositories';
+import { type Api, bodyOf } from '../../support/api';
+import { byHand, readOn } from '../../support/by-hand';
+import { CONCURRENT, freestyle, git, parameters, pipeline, shell, typedParameters } from '../../support/job-xml';
+import { slowly } from '../real-jenkins';
+import { type Run, type Side, twin, twins } from './twin';
+
+/** Runs a build with each of the values, one after the other, and gives what each saw. */
+async function inTurn(side: Side, job: string, values: object[], before?: (index: number) => unknown) {
+  const seen: string[][] = [];
+  for (const [index, each] of values.entries()) {
+    before?.(index);
+    seen.push(await (await side.start(job, each)).seen());
+  }
+  return seen;
+}
+
+const endingAs = (...results: string[]) => results.map((AS) => ({ AS }));
+
+/** A repository whose commits are called c1, c2 and so on in what a story returns. */
+async function namedCommits() {
+  const repository = await realRepository();
+  const commits: string[] = [];
+  return {
+    url: repository.url,
+    push: (files?: Record<string, string>) => commits.push(repository.push(files)),
+    named: (seen: unknown) =>
+      JSON.parse(
+        commits.reduce((text, commit, index) => text.replaceAll(commit, `c${index + 1}`), JSON.stringify(seen)),
+      ),
+  };
+}
+
+let aliceOnFleet: Api;
+
+/** Answers a run's input step `Go` as the user alice. */
+async function answerAsAlice(side: Side, job: string, run: Run, verb: 'proceed' | 'abort', values = {}) {
+  if (side.api) {
+    const alice = (aliceOnFleet ??= await submitter(side.api, 'alice'));
+    await slowly(async () => (await alice.read(`/builds/${run.id}/inputs`)).items.length);
+    return alice
+      .post(`/builds/${run.id}/inputs/Go/${verb}`, verb === 'proceed' ? { parameters: values } : undefined)
+      .expect(204);
+  }
+  const [jenkins] = side.controllers;
+  const token =
+    await jenkins.script(`def user = User.getById('alice', false) ?: Jenkins.get().securityRealm.createAccount('alice', UUID.randomUUID().toString())
+    print user.getProperty(jenkins.security.ApiTokenProperty).generateNewToken('tests').plainValue`);
+  const parameter = Object.entries(values).map(([name, value]) => ({ name, value }));
+  const query = new URLSearchParams({ json: JSON.stringify({ parameter }) });
+  const path = `${jobPath(job)}/${await run.number()}/input/Go/${verb}?${query}`;
+  await slowly(() => byHand({ url: jenkins.url, user: 'alice', token }, path).then(() => true));
+}
+
+const NUMBERS =
+  'echo "seen ${[currentBuild.number, currentBuild.id, currentBuild.displayName, env.BUILD_NUMBER, env.BUILD_TAG]}"';
+const GIT_VARIABLES =
+  'echo "seen $BUILD_NUMBER $GIT_COMMIT ${GIT_PREVIOUS_COMMIT:--} ${GIT_PREVIOUS_SUCCESSFUL_COMMIT:--}"';
+
+describe('history', () => {
+  twin(
+    'has one number for a build, in whatever order builds arrive',
+    async (side) => {
+      const [job, { api }] = [side.name('numbered'), side];
+      await side.save(job, pipeline(`${NUMBERS}\necho "seen after \${currentBuild.previousBuild?.number}"`));
+      const first = await side.start(job, {}, { on: 1 });
+      await first.ended();
+      // On the fleet the second build waits for a label, while the third runs.
+      const late = side.name('late');
+      const second = api
+        ? await api.submit(job, { requires: { labels: late } })
+        : await (await side.start(job)).ended();
+      const third = await (await side.start(job, {}, { on: 0 })).seen();
+      if (api) {
+        bodyOf(await api.put('/controllers/a', { capabilities: { labels: ['twin-a', late] } }));
+        await slowly(() => api.ended(second));
+      }
+      const fourth = await side.start(job, {}, { on: 0 });
+      const page = (number: number) => readOn(side.controllers[0], `${jobPath(job)}/${number}/consoleText`);
+      const seen = [await first.seen(), await (await side.find(job, 2)).seen(), third.slice(0, 1), await fourth.seen()];
+      return [...seen, /^seen .*/m.exec(await page(2))?.[0]];
+    },
+    [
+      ['[1, 1, #1, 1, jenkins-numbered-1]', 'after null'],
+      ['[2, 2, #2, 2, jenkins-numbered-2]', 'after 1'],
+      ['[3, 3, #3, 3, jenkins-numbered-3]'],
+      ['[4, 4, #4, 4, jenkins-numbered-4]', 'after 3'],
+      'seen [2, 2, #2, 2, jenkins-numbered-2]',
+    ],
+  );
+
+  twin(
+    'gives addresses that lead to the build',
+    async (side) => {
+      const [jenkins] = side.controllers;
+      if (!side.api) await jenkins.script(`JenkinsLocationConfiguration.get().url = '${jenkins.url}/'`);
+      const job = `${side.name('team')}/linked`;
+      const links =
+        'env.BUILD_URL, currentBuild.absoluteUrl, env.JOB_URL + env.BUILD_NUMBER + "/", currentBuild.previousBuild?.getAbsoluteUrl()';
+      await side.save(job, pipeline(`[${links}].each { if (it) echo "seen $it" }`));
+      const [, urls] = await inTurn(side, job, [{}, {}]);
+      const [root, login] = side.api
+        ? [side.api.url, `any:${side.api.token}`]
+        : [jenkins.url, `admin:${jenkins.token}`];
+      const headers = { authorization: `Basic ${Buffer.from(login).toString('base64')}` };
+      const numberAt = async (url: string) =>
+        url.startsWith(root) && (await (await fetch(`${url}api/json`, { headers })).json()).number;
+      return Promise.all(urls.map(numberAt));
+    },
+    [2, 2, 2, 1],
+  );
+
+  twin(
+    'shows previousBuild and its kin',
+    async (side) => {
+      const job = side.name('kin');
+      const script = `def b = currentBuild
+        echo "seen \${[b.previousBuild, b.previousSuccessfulBuild, b.previousFailedBuild, b.previousNotFailedBuild, b.previousBuiltBuild]*.number}"
+        def p = b.previousBuild
+        if (p) echo "seen \${[p.result, p.displayName, p.description, p.buildVariables.MADE, p.nextBuild.number, p.duration > 0, p.timeInMillis < b.timeInMillis]}"
+        env.MADE = "版 \${b.number}"; b.displayName = "v\${b.number}"; b.description = '<b>&\\u001b'.take(b.number + 2); b.result = params.AS`;
+      await side.save(job, pipeline(script, parameters('AS')));
+      return inTurn(side, job, endingAs('SUCCESS', 'FAILURE', 'NOT_BUILT', 'SUCCESS'));
+    },
+    [
+      ['[null, null, null, null, null]'],
+      ['[1, 1, null, 1, 1]', '[SUCCESS, v1, <b>, 版 1, 2, true, true]'],
+      ['[2, 1, 2, 1, 2]', '[FAILURE, v2, <b>&, 版 2, 3, true, true]'],
+      ['[3, 1, 2, 3, 2]', '[NOT_BUILT, v3, <b>&\u001b, 版 3, 4, true, true]'],
+    ],
+  );
+
+  twin(
+    'runs post { changed, fixed, regression } by the build before',
+    async (side) => {
+      const job = side.name('post');
+      const post = ['changed', 'fixed', 'regression'].map((name) => `${name} { echo 'seen ${name}' }`).join('\n');
+      const script = `pipeline { agent none
+        stages { stage('end') { steps { script { currentBuild.result = params.AS } } } }
+        post { ${post} } }`;
+      await side.save(job, pipeline(script, parameters('AS')));
+      return inTurn(side, job, endingAs('SUCCESS', 'SUCCESS', 'FAILURE', 'SUCCESS', 'SUCCESS'));
+    },
+    [['changed'], [], ['changed', 'regression'], ['changed', 'fixed'], []],
+  );
+
+  twin(
+    'runs a stage when { changeset } on a controller that has never built the job',
+    async (side) => {
+      const [job, { url, push, named }] = [side.name('migrate'), await namedCommits()];
+      const Jenkinsfile = `pipeline { agent any
+        stages {
+          stage('say') { steps { echo "seen \${env.GIT_PREVIOUS_COMMIT} \${currentBuild.changeSets*.items*.commitId}" } }
+          stage('migrate') { when { changeset 'db/**' }; steps { echo 'seen migration' } }
+        } }`;
+      await side.save(job, scmPipeline(url));
+      const changes = [{ Jenkinsfile }, { 'db/1.sql': 'x' }, { 'readme.md': 'x' }];
+      return named(await inTurn(side, job, [{}, {}, {}], (index) => push(changes[index])));
+    },
+    [['null []'], ['c1 [[c2]]', 'migration'], ['c2 [[c3]]']],
+  );
+
+  twin(
+    'lets a script gather the changes since the last success',
+    async (side) => {
+      const [job, { url, push, named }] = [side.name('notes'), await namedCommits()];
+      const script = `@NonCPS def changesOf(build) {
+          build.changeSets.collectMany { it.items.collect { [it.commitId, it.msg.size(), it.authorEmail, it.affectedPaths.join()] } }
+        }
+        node { echo "seen \${git(url: '${url}', branch: 'main').GIT_PREVIOUS_SUCCESSFUL_COMMIT}" }
+        for (def b = currentBuild.previousBuild; b && b.result != 'SUCCESS'; b = b.previousBuild) echo "seen \${changesOf(b)}"
+        currentBuild.result = params.AS`;
+      await side.save(job, pipeline(script, parameters('AS')));
+      const values = endingAs('SUCCESS', 'FAILURE', 'FAILURE', 'SUCCESS');
+      return named((await inTurn(side, job, values, (index) => push({ [`dir/file ${index + 1}`]: 'x' }))).at(-1));
+    },
+    ['c1', '[[c3, 8, test@example.com, dir/file 3]]', '[[c2, 8, test@example.com, dir/file 2]]'],
+  );
+
+  twin(
+    'gives a freestyle job GIT_PREVIOUS_* for each of its branches',
+    async (side) => {
+      const [job, { url, push, named }] = [side.name('branches'), await namedCommits()];
+      await side.save(job, freestyle(`${GIT_VARIABLES}\nexit $AS`, parameters('AS', 'ON') + git(url, '*/${ON}')));
+      const values = [
+        { ON: 'main', AS: 0 },
+        { ON: 'main', AS: 1 },
+        { ON: 'dev', AS: 1 },
+        { ON: 'main', AS: 0 },
+        { ON: 'dev', AS: 0 },
+      ];
+      return named((await inTurn(side, job, values, () => push())).flat());
+    },
+    ['1 c1 - -', '2 c2 c1 c1', '3 c3 - -', '4 c4 c2 c1', '5 c5 c3 c3'],
+  );
+
+  twin(
+    'mails that a job is back to normal',
+    async (side) => {
+      const [job, { address, mails }] = [side.name('mails'), await startMailServer()];
+      const [host, port] = address.split(':');
+      for (const jenkins of side.controllers)
+        await jenkins.script(`hudson.tasks.Mailer.descriptor().with { smtpHost = '${host}'; smtpPort = '${port}' }`);
+      const mailer =
+        '<publishers><hudson.tasks.Mailer><recipients>team@example.com</recipients></hudson.tasks.Mailer></publishers>';
+      await side.save(job, freestyle('exit $AS', parameters('AS') + mailer));
+      await inTurn(side, job, endingAs('0', '1', '0', '0'));
+      return mails.map(({ headers }) => headers.find((line) => line.startsWith('Subject')));
+    },
+    ['Subject: Build failed in Jenkins: mails #2', 'Subject: Jenkins build is back to normal : mails #3'],
+  );
+
+  twin(
+    "gives a matrix's configurations their own earlier runs",
+    async (side) => {
+      const [job, { url, push, named }] = [side.name('matrix'), await namedCommits()];
+      const axis =
+        '<hudson.matrix.TextAxis><name>OS</name><values><string>a</string><string>b</string></values></hudson.matrix.TextAxis>';
+      const builders = `<builders>${shell(`${GIT_VARIABLES}\ntest $OS != "$FAILS"`)}</builders>`;
+      const lists = `<axes>${axis}</axes>${builders}<publishers/><buildWrappers/>`;
+      await side.save(job, `<matrix-project>${parameters('FAILS')}${git(url, '*/main')}${lists}</matrix-project>`);
+      await inTurn(side, job, [{ FAILS: '' }, { FAILS: 'b' }, { FAILS: '' }], () => push());
+      const seenBy = async (OS: string) =>
+        /^seen (.*)/m.exec(await readOn(side.controllers[0], `${jobPath(job)}/OS=${OS}/3/consoleText`))?.[1];
+      return named([await seenBy('a'), await seenBy('b')]);
+    },
+    ['3 c3 c2 c2', '3 c3 c2 c1'],
+  );
+
+  twin(
+    'shows a running build the start and the end of its neighbours',
+    async (side) => {
+      const job = side.name('overlap');
+      const script = `def b = currentBuild
+        if (b.number == 1) {
+          echo 'begun'
+          waitUntil(quiet: true) { b.nextBuild != null }
+          input id: 'Go', message: 'Go?'
+          echo "seen \${b.nextBuild.number} \${b.nextBuild.result}"
+          error 'fails'
+        }
+        echo "seen \${[b.previousBuild.number, b.previousBuild.result, b.previousBuildInProgress?.number, b.previousCompletedBuild]}"
+        waitUntil(quiet: true) { b.previousCompletedBuild != null }
+        echo "seen \${[b.previousBuild.result, b.previousBuildInProgress]}"`;
+      await side.save(job, pipeline(script));
+      const first = await side.start(job);
+      await first.reaches('begun');
+      const second = await side.start(job);
+      await second.reaches('seen [');
+      await answerAsAlice(side, job, first, 'proceed');
+      return [await first.seen(), await second.seen()];
+    },
+    [['2 null'], ['[1, null, 1, null]', '[FAILURE, null]']],
+  );
+
+  twin(
+    'holds a freestyle build at a checkpoint until the build before it has ended',
+    async (side) => {
+      const job = side.name('checkpoint');
+      // Many older recorders wait like this. A build's listener can too.
+      for (const jenkins of side.controllers)
+        await jenkins.script(`hudson.model.listeners.RunListener.all().add(new hudson.model.listeners.RunListener<Run>(Run) {
+          void onStarted(Run run, TaskListener listener) { if (run.parent.name == '${job}') CheckPoint.COMPLETED.block(listener, 'It') }
+        })`);
+      const plugin = '<publishers><hudson.tasks.Fingerprinter><targets/></hudson.tasks.Fingerprinter></publishers>';
+      await side.save(job, freestyle('echo begun; sleep $T', CONCURRENT + parameters('T') + plugin));
+      const first = await side.start(job, { T: 600 });
+      await first.reaches('begun');
+      const second = await side.start(job, { T: 0 });
+      await second.reaches('waiting for a checkpoint');
+      await first.stop();
+      return [await first.ended(), await second.ended(), /^It is waiting.*/m.exec(await second.log())?.[0]];
+    },
+    ['ABORTED', 'SUCCESS', 'It is waiting for a checkpoint on checkpoint #1'],
+  );
+
+  twin(
+    'gives true causes, down a chain of a trigger and a build step',
+    async (side) => {
+      const [top, middle, bottom] = ['top', 'middle', 'bottom'].map(side.name);
+      const report = `echo "seen \${currentBuild.getBuildCauses()*._class*.replaceAll('.*[.$]', '')} \${currentBuild.upstreamBuilds*.fullDisplayName}"`;
+      const stage = (cause: string) =>
+        `stage('${cause}') { when { triggeredBy '${cause}' }; steps { echo 'seen ${cause}' } }`;
+      const stages = ['UpstreamCause', 'BuildUpstreamCause', 'UserIdCause', 'RemoteCause'].map(stage).join('\n');
+      const script = (last: string) =>
+        pipeline(
+          `pipeline { agent none\nstages {\n${stages}\nstage('last') { steps { ${report}\n${last} } } } }`,
+          '<quietPeriod>0</quietPeriod>',
+        );
+      await side.save(bottom, script(''), { on: 0 });
+      const upstream = `<jenkins.triggers.ReverseBuildTrigger><spec/><upstreamProjects>${top}</upstreamProjects></jenkins.triggers.ReverseBuildTrigger>`;
+      const property = 'org.jenkinsci.plugins.workflow.job.properties.PipelineTriggersJobProperty';
+      await side.save(top, freestyle('true'), { on: 0 });
+      await side.save(
+        middle,
+        script(`build '${bottom}'`).replace(
+          '<quietPeriod>',
+          `<properties><${property}><triggers>${upstream}</triggers></${property}></properties>$&`,
+        ),
+        { on: 1 },
+      );
+      await side.start(top);
+      const seen = [await (await side.find(middle, 1)).seen(), await (await side.find(bottom, 1)).seen()];
+      const started = (await (await side.find(bottom, 1)).log()).match(/^ *Started by (upstream .*|user)/gm);
+      return [...seen, started, await (await side.start(bottom)).seen()];
+    },
+    [
+      ['UpstreamCause', '[UpstreamCause] [top #1]'],
+      ['BuildUpstreamCause', '[BuildUpstreamCause] [middle #1, top #1]'],
+      [
+        'Started by upstream project "middle" build number 1',
+        ' Started by upstream project "top" build number 1',
+        '  Started by user',
+      ],
+      ['UserIdCause', '[UserIdCause] []'],
+    ],
+  );
+
+  twin(
+    "gives a parent its freestyle child's variables",
+    async (side) => {
+      const [parent, child, { url, push, named }] = [side.name('parent'), side.name('child'), await namedCommits()];
+      push();
+      await side.save(
+        child,
+        freestyle('true', typedParameters({ String: { TO: '' }, Boolean: { DRY: '' } }) + git(url, '*/main')),
+        { on: 1 },
+      );
+      const script = `def run = build job: '${child}', quietPeriod: 0, parameters: [string(name: 'TO', value: 'prod')]
+        echo "seen \${['TO', 'DRY', 'GIT_COMMIT', 'BUILD_NUMBER', 'JOB_NAME'].collect { run.buildVariables[it] }} \${run.id}"`;
+      await side.save(parent, pipeline(script), { on: 0 });
+      return named(await (await side.start(parent)).seen());
+    },
+    ['[prod, false, c1, 1, child] 1'],
+  );
+
+  twin(
+    'names who answered a gate',
+    async (side) => {
+      const job = side.name('gate');
+      const ask =
+        "input(id: 'Go', message: 'Go?', submitterParameter: 'BY', parameters: [string(name: 'TO'), booleanParam(name: 'DRY')])";
+      await side.save(job, pipeline(`def answer = ${ask}\necho "seen \${[answer.BY, answer.TO, answer.DRY]}"`));
+      const observed = [];
+      for (const verb of ['proceed', 'abort'] as const) {
+        const run = await side.start(job);
+        await answerAsAlice(side, job, run, verb, { TO: '生产', DRY: true });
+        observed.push([await run.ended(), await run.seen(), (await run.log()).match(/^(Approved|Rejected) by .*/gm)]);
+      }
+      return observed;
+    },
+    [
+      ['SUCCESS', ['[alice, 生产, true]'], ['Approved by alice']],
+      ['ABORTED', [], ['Rejected by alice']],
+    ],
+  );
+
+  twin(
+    "has only the job's own parameters in params",
+    async (side) => {
+      const [job, { url, push }] = [side.name('params'), await namedCommits()];
+      push({ Jenkinsfile: 'echo "seen ${params}"' });
+      await side.save(job, scmPipeline(url, { extra: parameters('TO') }));
+      return inTurn(side, job, [{ TO: 'prod' }]);
+    },
+    [['[TO:prod]']],
+  );
+});
+
+describe('history on the fleet alone', () => {
+  const unique = (name: string) => `${name}-${Date.now()}`;
+  const on = (name: string, rest = {}) => ({ requires: { labels: `twin-${name}` }, ...rest });
+  const run = async (job: string, submission: object) => {
+    const build = await twins.api.submit(job, submission);
+    return slowly(() => twins.api.ended(build));
+  };
+  const seenBy = async (build: { id: number }) => (await twins.api.log(build)).match(/(?<=^seen ).*/gm);
+  const CHAIN = 'for (def b = currentBuild; b; b = b.previousBuild) echo "seen ${b.number} ${b.result}"';
+
+  it("goes on from the source's last builds after a cut-over, and not from a trial", async () => {
+    const { api, plain } = twins;
+    const [job, source, { url, push, named }] = [unique('moved'), jenkinsUser(plain), await namedCommits()];
+    const script = `node { def scm = git(url: '${url}', branch: 'main'); echo "seen \${scm.GIT_PREVIOUS_COMMIT} \${scm.GIT_PREVIOUS_SUCCESSFUL_COMMIT}" }
+      ${CHAIN}\ncurrentBuild.result = params.AS`;
+    await source.create({ [job]: pipeline(script, parameters('AS')) });
+    const cli = (await Cli.of(api)).with(source.environment);
+    const atSource = (AS: string) => push() && source.build(job, { action: `buildWithParameters?delay=0sec&AS=${AS}` });
+    await atSource('SUCCESS');
+    await cli.text(`import ${job}`);
+    await atSource('FAILURE');
+    push();
+    for (const _ of [2, 3, 4]) await run(job, on('a', { parameters: { AS: 'UNSTABLE' } }));
+    await cli.text(`cutover ${job} --force`);
+    const build = await run(job, on('a', { parameters: { AS: 'SUCCESS' } }));
+    expect(named(await seenBy(build))).toEqual(['c2 c1', '5 null', '2 FAILURE', '1 SUCCESS']);
+  });
+
+  it('sets aside the runs with numbers of their own, and one that was started by hand, and loses nothing', async () => {
+    const { api, controllers } = twins;
+    const job = unique('older');
+    const archive = "node { writeFile file: 'n', text: env.BUILD_NUMBER; archiveArtifacts 'n' }";
+    await api.saveJob(job, pipeline(`${CHAIN}\n${archive}\ncurrentBuild.result = params.AS`, parameters('AS')), {
+      copyArtifacts: false,
+      warmUp: 0,
+      uses: { ignore: ['hook'] },
+    });
+    const loadHook = async (wanted: boolean) => {
+      bodyOf(await api.put('/controllers/a', { loadHook: wanted }));
+      const history = expect.objectContaining({ name: 'history', state: wanted ? 'present' : 'missing' });
+      await slowly(() => api.controllerIs('a', { features: expect.arrayContaining([history]) }));
+    };
+    await run(job, on('b', { parameters: { AS: 'SUCCESS' } }));
+    await loadHook(false);
+    const older = await run(job, on('a', { parameters: { AS: 'UNSTABLE' } })).finally(() => loadHook(true));
+    expect(older.attempts[0].execution.number).toBe(1);
+    await jenkinsUser(controllers[0]).build(job, { action: 'buildWithParameters?delay=0sec&AS=FAILURE' });
+
+    expect(await seenBy(await run(job, on('a', { parameters: { AS: 'SUCCESS' } })))).toEqual([
+      '3 null',
+      '2 UNSTABLE',
+      '1 SUCCESS',
+    ]);
+    expect(String((await api.get(`/builds/${older.id}/artifacts/n`).buffer(true).expect(200)).body)).toBe('2');
+    const { url } = (await api.read(`/builds/${older.id}`)).attempts[0].execution;
+    const path = new URL(url).pathname;
+    expect(await readOn(controllers[0], `${path}consoleText`)).toContain('Finished: UNSTABLE');
+    expect(await readOn(controllers[0], `${path}../2/consoleText`)).toContain('Finished: FAILURE');
+  });
+
+  it("reruns a build under its number after a crash, and leaves the controller's own jobs alone", async () => {
+    const { api, controllers } = twins;
+    const [job, own, [jenkins]] = [unique('crashed'), unique('own'), controllers];
+    const script = 'echo "seen $BUILD_NUMBER"; test -e again || { touch again; sleep 20; }';
+    await api.saveJob(job, freestyle(script), { onLoss: 'rerun', warmUp: 0 });
+    const build = await api.submit(job, on('a'));
+    await slowly(async () => (await readOn(jenkins, `${jobPath(job)}/1/consoleText`)).includes('+ sleep'));
+    await jenkins.kill();
+    await jenkins.boot();
+    const { attempts } = await slowly(() => api.reaches(build, { status: 'succeeded' }));
+    expect(attempts.at(-1).execution.url).toBe(`${jenkins.url}${jobPath(job)}/1/`);
+
+    await jenkins.script(`JenkinsLocationConfiguration.get().url = '${jenkins.url}/'`);
+    const user = jenkinsUser(jenkins);
+    await user.create({ [own]: pipeline('echo "seen ${currentBuild.absoluteUrl} ${env.BUILD_URL}"') });
+    const url = `${jenkins.url}${jobPath(own)}/${await user.build(own)}/`;
+    expect(await readOn(jenkins, `${jobPath(own)}/1/consoleText`)).toContain(`seen ${url} ${url}`);
+  });
+
+  it("reads a run's result though stubs of later builds fill the job's discarder", async () => {
+    const { api } = twins;
+    const job = unique('discards');
+    const script = `properties([buildDiscarder(logRotator(numToKeepStr: '1'))])
+      if (currentBuild.number == 1) { echo 'begun'; waitUntil(quiet: true) { currentBuild.nextBuild?.result != null }; error 'fails' }`;
+    await api.saveJob(job, pipeline(script), { warmUp: 0 });
+    const first = await api.submit(job, on('a'));
+    await slowly(async () => (await api.log(first)).includes('begun'));
+    await run(job, on('b'));
+    expect(await slowly(() => api.ended(first))).toMatchObject({ status: 'failed', attempts: [{ status: 'failed' }] });
+  });
+
+  it('keeps a hundred stubs of a job that no running build may have seen', async () => {
+    const { api, controllers } = twins;
+    const [job, [jenkins]] = [unique('pruned'), controllers];
+    await api.saveJob(job, freestyle('true'), { warmUp: 0 });
+    await run(job, on('a'));
+    const jobId = Number(/, job (\d+),/.exec((await jenkins.json(jobPath(job), 'description')).description)[1]);
+    const empty = { git: [], changelogs: [], configurations: [], causes: [], variables: {}, parameters: {}, links: {} };
+    const stub = { ...empty, version: 'v', result: 'SUCCESS', startedAt: 1, durationMs: 1, log: '' };
+    const ask = async (stubs: object[]) => {
+      const body = JSON.stringify({ job, jobId, numbers: [], lastOfSource: 0, settle: {}, drop: [], aside: [], stubs });
+      expect((await jenkins.send('/jsched-history/', { method: 'POST', body })).status).toBe(200);
+      return (await jenkins.json(jobPath(job), 'allBuilds[number]')).allBuilds.map(({ number }) => number);
+    };
+    expect(await ask(Array.from({ length: 103 }, (_, index) => ({ ...stub, number: index + 2 })))).toHaveLength(104);
+    await jenkins.script(
+      `[2, 3].each { new File(Jenkins.get().getItem('${job}').buildDir, "$it/jsched.txt").lastModified = 1000 }`,
+    );
+    expect((await ask([])).slice(-3)).toEqual([5, 4, 1]);
+  });
+});
