@@ -35,7 +35,10 @@ export class JobBody extends dtoOf(
         .max(1000)
         .default(1)
         .describe('Executors that one build uses, for `parallel` and matrix builds.'),
-      fleetBuildNumber: z.boolean().default(true).describe("Scripts see the fleet's BUILD_NUMBER and its kin."),
+      fleetBuildNumber: z
+        .boolean()
+        .default(true)
+        .describe("Where the hook can't number a run, scripts get the fleet's BUILD_NUMBER and its kin as parameters."),
       expandParameters: z
         .boolean()
         .default(false)

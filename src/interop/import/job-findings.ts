@@ -75,7 +75,7 @@ function attention(job: InspectedJob): Rule[] {
       'own_history',
       assumes.history.length,
       `It uses ${listed(assumes.history)}, which knows only the builds on the same controller.`,
-      'Use $BUILD_NUMBER for the number, and keep what passes from build to build outside Jenkins.',
+      'Use currentBuild, or ask the scheduler for other builds.',
     ],
     [
       'password_defaults',

@@ -34,7 +34,7 @@ it.each<[string, object]>([
     "node { ws('/srv/app') { sh 'cp x $JENKINS_HOME/userContent' } }",
     { paths: ['$JENKINS_HOME/userContent', '/srv/app'] },
   ],
-  ['echo "${currentBuild.number}"; throttle([\'x\']) { }', { history: ['currentBuild.number'], throttled: true }],
+  ['echo "${Jenkins.get().items}"; throttle([\'x\']) { }', { history: ['Jenkins.get'], throttled: true }],
 ])('reads the script %j', (script, expected) => {
   const sorted = Object.entries(found(pipeline(script))).map(([key, it]) => [
     key,

@@ -25,7 +25,7 @@ export interface JobAssumptions {
   libraries: string[];
   /** Elements whose secret only the source Jenkins can decrypt. */
   encrypted: string[];
-  /** The job's uses of its controller's own build numbers and history. */
+  /** The job's ways to other builds that go past the fleet's history. */
   history: string[];
   remoteToken: boolean;
   ownPermissions: boolean;
@@ -56,8 +56,7 @@ const CALLS = {
 };
 const PATH =
   /(?<![\w/.:}~)-])\/(?:home|opt|data|mnt|srv|var|Users)\/[\w./-]*|\b[A-Z]:\\[\w\\.-]*|\$\{?(?:env\.)?JENKINS_HOME\}?[\w./-]*|\$\{?(?:env\.)?WORKSPACE\}?\/\.\.[\w./-]*/g;
-const HISTORY =
-  /\bcurrentBuild\.(?:number|id|previous\w+|getPrevious\w+|changeSets)\b|\bGIT_PREVIOUS_\w+|\bmilestone\b|\bJenkins\.(?:instance|get)\b/g;
+const HISTORY = /\bmilestone\b|\bJenkins\.(?:instance|get)\b/g;
 const CODE_TAGS = ['command', 'script', 'targets', 'goals', 'tasks', 'propertiesFilePath'];
 
 const distinct = (names: string[]) => [...new Set(names.map((name) => name.trim()).filter(Boolean))];
