@@ -4,6 +4,7 @@ import type { ParameterDefinition } from '../jenkins/job-xml/parameter-definitio
 import { HIDDEN } from '../platform/text/hidden';
 import type { Job } from './job.entity';
 import type { JobSummary, VersionSummary } from './jobs.dto';
+import { fileParameterNames } from './parameters';
 import { isSerial, type JobVersion } from './versions/job-version.entity';
 
 /**
@@ -46,6 +47,7 @@ export function showJob(job: Job, version: JobVersion): JobSummary {
     disabled,
     triggers: triggersSince !== null,
     nextBuildNumber: nextNumber,
+    fileParameters: fileParameterNames(version),
     etag: jobEtag(job),
     ...showVersion(version),
     createdAt: createdAt.toISOString(),

@@ -129,6 +129,7 @@ const job = version.extend({
   disabled: z.boolean(),
   triggers: z.boolean().describe('Its timers, pushes and upstream jobs start builds.'),
   nextBuildNumber: z.number(),
+  fileParameters: z.array(z.string()).describe('Those that take a file, among them any that only its script declares.'),
   etag: etagShown,
   createdAt: time,
 });

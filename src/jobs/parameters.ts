@@ -1,6 +1,11 @@
 import { z } from 'zod';
 import { type FieldError, Problem } from '../gateway/http/problem';
-import { defaultValues, type ParameterDefinition, type ParameterType } from '../jenkins/job-xml/parameter-definitions';
+import {
+  defaultValues,
+  isFileType,
+  type ParameterDefinition,
+  type ParameterType,
+} from '../jenkins/job-xml/parameter-definitions';
 import { FLEET_VARIABLES, isPushParameter, RESERVED_PARAMETERS } from '../jenkins/syntax/marker';
 import type { JobVersion } from './versions/job-version.entity';
 
@@ -9,6 +14,12 @@ const bytesOf = (value: unknown) => Buffer.byteLength(String(value));
 
 export const parameterValue = z.union([z.string(), z.number(), z.boolean()], 'must be text, a number, true or false');
 export type ParameterValues = Record<string, z.infer<typeof parameterValue>>;
+
+export const parameterName = z
+  .string()
+  .min(1)
+  .max(255)
+  .regex(/^[^=\p{Cc}]*$/u, 'must not hold "=" or control characters');
 
 export const parametersInput = z
   .unknown()
@@ -19,11 +30,7 @@ export const parametersInput = z
   .pipe(
     z
       .record(
-        z
-          .string()
-          .min(1)
-          .max(255)
-          .regex(/^[^=\p{Cc}]*$/u, 'must not hold "=" or control characters'),
+        parameterName,
         parameterValue.refine((value) => bytesOf(value) <= 100 * KB, 'is over the limit of 100 KB for a value'),
       )
       .refine(
@@ -48,6 +55,14 @@ export function parameterType(
   const ofScript = ownValue(facts.scriptParameters, name) ?? ownValue(learned?.parameters, name);
   if (ofScript === 'password') return ofScript;
   return facts.parameters.find((declared) => declared.name === name)?.type ?? ofScript;
+}
+
+/** The names of the parameters that are known to take a file, whether `config.xml` or the script declares them. */
+export function fileParameterNames(version: Pick<JobVersion, 'facts' | 'learned'>): string[] {
+  const { facts, learned } = version;
+  const ofScript = Object.keys({ ...facts.scriptParameters, ...learned?.parameters });
+  const names = new Set([...facts.parameters.map(({ name }) => name), ...ofScript]);
+  return [...names].filter((name) => isFileType(parameterType(version, name)));
 }
 
 /** The parameter's choices in `config.xml`, and its choices in the script's last run, which may have changed since. */
@@ -82,6 +97,7 @@ function valueError(
   { type, choices }: Pick<Partial<ParameterDefinition>, 'type' | 'choices'>,
   value: unknown,
 ): string | null {
+  if (isFileType(type)) return 'is a file parameter; send a file for it, not a value';
   if (type === 'boolean' && !/^(true|false)$/i.test(String(value))) return 'must be true or false';
   if (choices && !choices.includes(String(value))) return `must be one of: ${choices.join(', ')}`;
   return null;
@@ -111,18 +127,44 @@ export function checkValues(
   if (errors.length > 0) throw Problem.fields(errors);
 }
 
+const RESERVED = 'is a name that the scheduler itself sends; use another';
+
+const isReserved = ({ policy }: JobVersion, name: string) =>
+  [...RESERVED_PARAMETERS, ...(policy.fleetBuildNumber ? FLEET_VARIABLES : [])].includes(name) || isPushParameter(name);
+
+/** Why the job takes no file for this parameter, or null if it may. */
+export function fileError(version: JobVersion, name: string): string | null {
+  const { parameters, openParameters } = version.facts;
+  const type = parameterType(version, name);
+  if (!type && !openParameters) return undeclared(name, parameters);
+  // An earlier release has learnt a script's file parameter as `other`.
+  const isUnsure = type === 'other' && !parameters.some((it) => it.name === name);
+  if (type && !isFileType(type) && !isUnsure) return 'is a file, and the parameter takes a value';
+  if (isSecret(version, name))
+    return "is among the job's secretParameters, and a file can't be hidden; use credentials";
+  return !type && isReserved(version, name) ? RESERVED : null;
+}
+
+/** Checks the names of a submission's files against the job version, and against the `values` that come with them. */
+export function checkFiles(version: JobVersion, names: string[], values: ParameterValues): void {
+  const errors = names.flatMap((name) => {
+    const message = fileError(version, name) ?? (Object.hasOwn(values, name) && 'is given both a file and a value');
+    return message ? { field: `files.${name}`, message } : [];
+  });
+  if (errors.length > 0) throw Problem.fields(errors);
+}
+
 /** Checks a submission's values against the job version. Jenkins would drop an undeclared parameter in silence. */
 export function checkParameters(version: JobVersion, values: ParameterValues): void {
   const { parameters, openParameters } = version.facts;
   if (!openParameters) return checkValues(values, parameters);
-  const reserved: string[] = [...RESERVED_PARAMETERS, ...(version.policy.fleetBuildNumber ? FLEET_VARIABLES : [])];
   const declared = parameters.map((it) => ({
     ...it,
     choices: it.choices && [...new Set(choiceLists(version, it.name).flat())],
   }));
   checkValues(values, declared, (name, value) =>
-    reserved.includes(name) || isPushParameter(name)
-      ? 'is a name that the scheduler itself sends; use another'
+    isReserved(version, name)
+      ? RESERVED
       : valueError({ type: parameterType(version, name), choices: ownValue(version.learned?.choices, name) }, value),
   );
 }

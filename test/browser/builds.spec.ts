@@ -42,6 +42,26 @@ it('follows a build from its form, through the queue, to its live log, and runs 
   await expectText(log, 'hello Ada true');
 });
 
+it('sends a file from the form, within the limit, and gives it back', async () => {
+  const api = await startScheduler({ JSCHED_FILE_LIMIT_BYTES: '2048' });
+  await api.saveJob('app', freestyle('true', typedParameters({ File: { ZIP: '' } })));
+  const page = await visit(api, '/jobs');
+  const [name, buffer] = ['报告 <b>.bin', Buffer.from([0, 13, 10, 255])];
+  const choose = (bytes: Buffer) =>
+    page.locator('input[type=file]').setInputFiles({ name, mimeType: 'text/plain', buffer: bytes });
+
+  await link(page, 'Build app').click();
+  await choose(Buffer.alloc(2049));
+  await expectText(page.locator('form'), 'This is too large');
+  await choose(buffer);
+  await expectAccessible(page);
+  await button(page, 'Start a build').click();
+  await expectStatus(page, 'Queued');
+  await page.goto(`${api.url}/builds/1/parameters`);
+  const [file] = await Promise.all([page.waitForEvent('download'), button(page, `Download ${name}`).click()]);
+  expect(await readFile(await file.path())).toEqual(buffer);
+});
+
 it("answers an input, and leads from Jenkins' address of an artifact to the file", async () => {
   const api = await startScheduler();
   await api.addController('one');

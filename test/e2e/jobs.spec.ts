@@ -1,6 +1,6 @@
 import { bodyOf } from '../support/api';
 import { readOn } from '../support/by-hand';
-import { CONCURRENT, freestyle, git, pipeline, shell, typedParameters } from '../support/job-xml';
+import { CONCURRENT, freestyle, git, pipeline, shell } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
@@ -56,9 +56,6 @@ describe('a job', () => {
   it.each([
     ['<project><builders></project>', 'not well-formed XML'],
     ['<org.jenkinsci.plugins.workflow.multibranch.WorkflowMultiBranchProject/>', 'Save a Pipeline from SCM instead'],
-    [freestyle('true', typedParameters({ File: { ZIP: '' } })), 'pass a URL in a string parameter'],
-    [pipeline("pipeline {\n parameters { file(name: 'F') } }"), 'pass a URL'],
-    [pipeline("properties([parameters([choice(name: 'A', choices: ['a']), stashedFile('F')])])"), 'pass a URL'],
     [pipeline('echo 1').replace('>true<', '>false<'), '<sandbox>true</sandbox>'],
     [freestyle('x'.repeat(1024 * 1024)), 'limit of 1 MB'],
   ])('is refused with the way round (%#)', async (configXml, words) => {

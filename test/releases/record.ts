@@ -154,6 +154,13 @@ it('records the data', async () => {
   await api.saveJob('timed', freestyle('true', triggers(timer('0 0 31 2 *'))), { requires, warmUp: 0 });
   await api.saveJob('discards', DISCARDS, { requires });
   ended['declaring a rule'] = await api.run('discards');
+  await api.saveJob('unpacks', freestyle('true', typedParameters({ File: { ZIP: '' } })), { requires });
+  const upload = api
+    .post('/uploads')
+    .query({ name: '包.zip' })
+    .type('application/octet-stream')
+    .send(Buffer.from('包'));
+  ended['withFile'] = await api.run('unpacks', { files: { ZIP: bodyOf(await upload, 201).id } });
   await api.saveJob('deleted', freestyle('true'), { requires });
   ended['ofDeletedJob'] = await api.run('deleted');
   await api.delete('/jobs/deleted').expect(204);

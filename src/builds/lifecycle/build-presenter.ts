@@ -8,6 +8,7 @@ import type { Transaction } from '../../platform/database/transaction';
 import { groupBy } from '../../platform/util/group-by';
 import type { Attempt } from './attempt.entity';
 import { AttemptsRepository } from './attempts.repository';
+import { filesOf } from './build-files';
 import type { BuildInput } from './build-input.entity';
 import { BuildInputsRepository } from './build-inputs.repository';
 import { showParameterValues } from './build-parameters.service';
@@ -125,6 +126,7 @@ export class BuildPresenter {
       priority,
       group: build.groupName,
       parameters: showParameterValues(build, version),
+      files: filesOf(build),
       requires,
       callbackUrl,
       requestedBy,

@@ -37,6 +37,8 @@ export class Build {
   @Column('mediumtext', { nullable: true }) secretParameters!: string | null;
   /** JSON: the values of parameters that the caller left out, where the job version alone doesn't tell them. */
   @Column('mediumtext', { nullable: true }) defaults!: string | null;
+  /** JSON: a `StoredFile` for each file parameter that was given one. */
+  @Column('mediumtext', { nullable: true }) files!: string | null;
   @Column('varchar', { nullable: true }) callbackUrl!: string | null;
   @Column('varchar', { nullable: true }) requestedBy!: string | null;
   /** JSON. */

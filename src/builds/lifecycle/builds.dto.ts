@@ -4,6 +4,7 @@ import { dtoOf } from '../../gateway/http/dto';
 import { instant, jobName, plainName, time, wholeNumber } from '../../gateway/http/fields';
 import { idPaging, pageSchema } from '../../gateway/http/paging';
 import { parameterValue } from '../../jobs/parameters';
+import { storedFile } from './build-files';
 import { INPUT_ANSWERS } from './build-input.entity';
 import { causeShown } from './cause';
 import { ATTEMPT_STATUSES, BUILD_STATUSES } from './status';
@@ -59,6 +60,7 @@ const build = z.object({
     .describe(
       'As submitted, and the defaults of the rest. A password shows as ********, and so does a value whose type is not known yet.',
     ),
+  files: z.record(z.string(), storedFile).describe('By the names of their file parameters.'),
   requires: requiresShown,
   callbackUrl: z.string().nullable(),
   requestedBy: z.string().nullable(),

@@ -159,7 +159,7 @@ export class BuildsRepository {
 
   async sizedColumnsOf(tx: Transaction, id: number): Promise<SizedColumns | undefined> {
     const statement =
-      'SELECT id, parameters, secretParameters, defaults, metadata, requires, cause FROM builds WHERE id IN (?)';
+      'SELECT id, parameters, secretParameters, defaults, files, metadata, requires, cause FROM builds WHERE id IN (?)';
     return (await tx.rowsFor<SizedColumns & { id: number }>(statement, 'id', id))[0];
   }
 

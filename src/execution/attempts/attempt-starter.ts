@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { DamagedUpload, UploadsService } from '../../builds/files/uploads.service';
 import type { AttemptEnding } from '../../builds/lifecycle/attempt-ending';
 import type { Attempt } from '../../builds/lifecycle/attempt.entity';
 import { AttemptsRepository } from '../../builds/lifecycle/attempts.repository';
@@ -12,14 +13,16 @@ import { FleetService } from '../../fleet/controllers/fleet.service';
 import { runsPart } from '../../fleet/hook/hook-features';
 import { HookLoader } from '../../fleet/hook/hook-loader';
 import { PollSchedule } from '../../health/poll-schedule';
+import type { FileTrigger } from '../../jenkins/client/file-trigger';
 import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
+import type { TriggerRequest } from '../../jenkins/client/job-calls';
 import { JenkinsError } from '../../jenkins/jenkins-error';
 import { hookUsesOf, missingFeature, whyFeatureIsMissing } from '../../jobs/feature-fit';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { Clock } from '../../platform/database/clock';
 import { CommitUnconfirmed } from '../../platform/database/database-errors';
 import { PerTerm } from '../../platform/leadership/per-term';
-import type { Term } from '../../platform/leadership/term';
+import { NotLeader, type Term } from '../../platform/leadership/term';
 import type { Loop } from '../../platform/loops/loop';
 import { Loops } from '../../platform/loops/loops';
 import { CopyInUse, FleetHistory } from '../history/fleet-history';
@@ -55,6 +58,7 @@ export class AttemptStarter {
     private readonly hook: HookLoader,
     private readonly warmUps: WarmUpSupervisor,
     private readonly triggerValues: TriggerValuesResolver,
+    private readonly uploads: UploadsService,
     private readonly jobSync: JobSync,
     private readonly history: FleetHistory,
     private readonly refusals: RefusalHandler,
@@ -108,6 +112,7 @@ export class AttemptStarter {
     if (!(await this.warmUps.yieldTo(term, attempt, controller)))
       return withdraw('was slow to end a warm-up of the job');
     let trigger: TriggerValues;
+    let begun: FileTrigger | undefined;
     try {
       await this.hook.beforeWork(term, controller);
       // The build may have been placed while it was not known what the hook would do there.
@@ -118,14 +123,17 @@ export class AttemptStarter {
         return await withdraw('turned out to lack a part of the hook');
       const numbered = runsPart(hooked, 'history');
       trigger = await this.triggerValues.resolve(attempt, build, numbered);
-      if (version.facts.openParameters && build.secretParameters) {
+      if (version.facts.openParameters && (build.secretParameters || build.files)) {
         const ending = await this.triggerValues.learnTypes(term, client, attempt, build, trigger);
         if (ending) return await this.close(term, attempt, ending);
         trigger = await this.triggerValues.resolve(attempt, build, numbered);
       }
       await this.jobSync.prepare(term, client, attempt, trigger);
       if (numbered) await this.history.beforeTrigger(term, controller, attempt, build, version.facts);
+      if (trigger.files.length > 0) begun = await this.sendFiles(term, client, attempt, trigger);
     } catch (error) {
+      if (error instanceof DamagedUpload)
+        return this.close(term, attempt, { kind: 'refused', reason: error.message, last: true });
       if (error instanceof CopyInUse) {
         await this.backoffs.recordFailure(term, attempt, 'request', error.message);
         return withdraw(`can't take it yet, as ${error.message}`);
@@ -133,15 +141,37 @@ export class AttemptStarter {
       if (!(error instanceof JenkinsError || error instanceof JobCannotRunHere)) throw error;
       return this.close(term, attempt, await this.refusals.recordRefusal(term, attempt, error));
     }
-    if (term.closing) return;
+    if (term.closing) return begun?.abandon();
     const before = performance.now();
     const queueId = await term.finishBeforeHandover(
-      this.send(term, client, attempt, controller.session, trigger.values),
+      this.send(term, client, attempt, controller.session, { values: trigger.values, begun }).finally(() =>
+        begun?.abandon(),
+      ),
     );
     if (queueId === null) return;
     this.jobSync.noteTriggered(term, attempt, version, queueId);
     this.polls.expectStart(controller.id, before, EXPECTED_START_MS);
     if (version.facts.openParameters) await this.jobSync.waitForLastRunToBegin(term, client, attempt);
+  }
+
+  /** The files go before the trigger is claimed. So if the upload breaks off, the attempt is known not to have started. */
+  private async sendFiles(term: Term, client: JenkinsClient, { job }: Attempt, { files }: TriggerValues) {
+    const { uploads } = this;
+    const begun = client.jobs.beginTrigger(
+      job,
+      files.map(({ parameter, name, stored }) => ({
+        parameter,
+        name,
+        async *read() {
+          for await (const bytes of uploads.read(stored)) {
+            if (!term.working) throw new NotLeader();
+            yield bytes;
+          }
+        },
+      })),
+    );
+    await begun.filesSent;
+    return begun;
   }
 
   /** The only place where an attempt's trigger leaves. Returns its queue item's id, if it is known to have one. */
@@ -150,7 +180,7 @@ export class AttemptStarter {
     client: JenkinsClient,
     attempt: Attempt,
     session: string | null,
-    values: Record<string, string>,
+    request: Pick<TriggerRequest, 'values' | 'begun'>,
   ): Promise<number | null> {
     const { buildId, job, marker } = attempt;
     const sentAt = this.clock.now();
@@ -167,7 +197,7 @@ export class AttemptStarter {
       return null;
     }
     try {
-      const queueId = await client.jobs.trigger(job, { marker, token: this.jobSync.triggerToken(attempt), values });
+      const queueId = await client.jobs.trigger(job, { marker, token: this.jobSync.triggerToken(attempt), ...request });
       await term.step(buildId, (tx) => this.lifecycle.updateAttempt(tx, attempt, { queueId }));
       return queueId;
     } catch (error) {

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { ArtifactsModule } from '../../builds/artifacts/artifacts.module';
+import { FilesModule } from '../../builds/files/files.module';
 import { BuildRecordsModule } from '../../builds/history/build-records.module';
 import { BuildsModule } from '../../builds/lifecycle/builds.module';
 import { LogsModule } from '../../builds/logs/logs.module';
@@ -39,6 +40,7 @@ import { UnsentTriggers } from './unsent-triggers';
     ArtifactsModule,
     BuildRecordsModule,
     BuildsModule,
+    FilesModule,
     FleetModule,
     JobsModule,
     HealthModule,

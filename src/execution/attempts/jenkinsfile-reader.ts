@@ -77,7 +77,7 @@ export class JenkinsfileReader {
     const [archived] = execution.result === 'SUCCESS' ? await client.executions.artifacts(execution) : [];
     const file = archived && (await client.executions.download(execution, archived.path));
     if (!file) {
-      const reason = `its Jenkinsfile could not be fetched, to tell which values are passwords. The log is that of ${name} #${execution.number} on ${attempt.controller}`;
+      const reason = `its Jenkinsfile could not be fetched, to tell the types of its parameters. The log is that of ${name} #${execution.number} on ${attempt.controller}`;
       return { kind: 'refused', reason, last: true };
     }
     const script = await responseText(file);

@@ -1,11 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import type { AttemptEnding } from '../../builds/lifecycle/attempt-ending';
 import type { Attempt } from '../../builds/lifecycle/attempt.entity';
+import { filesOf } from '../../builds/lifecycle/build-files';
 import { BuildParametersService, recordedDefaults } from '../../builds/lifecycle/build-parameters.service';
 import type { BuildWithJob } from '../../builds/lifecycle/build.entity';
 import { readCause } from '../../builds/lifecycle/cause';
 import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
+import { fileParameterNames } from '../../jobs/parameters';
+import type { JobVersion } from '../../jobs/versions/job-version.entity';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { Settings } from '../../platform/config/settings';
 import type { Term } from '../../platform/leadership/term';
@@ -47,8 +50,8 @@ export class TriggerValuesResolver {
   }
 
   /**
-   * Finds out from the Jenkinsfile which of the build's hidden values are passwords, and stops hiding the others. Returns
-   * the attempt's ending if the file can't be fetched.
+   * Finds out from the Jenkinsfile which of the build's hidden values are passwords, and stops hiding the others, and
+   * which kinds of parameter its files are for. Returns the attempt's ending if the build can't be sent.
    */
   async learnTypes(
     term: Term,
@@ -58,10 +61,15 @@ export class TriggerValuesResolver {
     trigger: TriggerValues,
   ): Promise<AttemptEnding | undefined> {
     const before = await this.versions.get(attempt.versionId);
-    const names = this.parameters.untypedNames(build, before);
+    const unknownFilesIn = (known: JobVersion) =>
+      Object.keys(filesOf(build)).filter((name) => !fileParameterNames(known).includes(name));
+    const names = [...this.parameters.untypedNames(build, before), ...unknownFilesIn(before)];
     const ending = await this.jenkinsfiles.learnTypes(term, client, attempt, before, names, trigger);
     const version = await this.versions.get(attempt.versionId);
     await term.step(build.id, (tx) => this.parameters.recordRunValues(tx, build.id, version));
-    return ending;
+    const [unknown] = unknownFilesIn(version);
+    if (ending || unknown === undefined) return ending;
+    const reason = `it has a file for "${unknown}", and its script is not known to declare such a file parameter. If the script does, run the job once without the file`;
+    return { kind: 'refused', reason, last: true };
   }
 }

@@ -1,3 +1,4 @@
+import { filesOf, type StoredFile } from '../../builds/lifecycle/build-files';
 import { type ParameterColumns, passwordNames } from '../../builds/lifecycle/build-parameters.service';
 import type { BuildWithJob } from '../../builds/lifecycle/build.entity';
 import { readCause } from '../../builds/lifecycle/cause';
@@ -12,6 +13,7 @@ export interface TriggerValues {
   /** What the copy must declare beyond its `config.xml`, or Jenkins would drop or refuse the value. */
   declare: Record<string, ParameterType>;
   pluginValues: PluginValue[];
+  files: { parameter: string; type: ParameterType; name: string; stored: StoredFile }[];
 }
 
 type BuildIdentity = Pick<BuildWithJob, 'id' | 'job' | 'number'>;
@@ -35,12 +37,22 @@ function pushVariables(build: Pick<BuildWithJob, 'cause'>): Record<string, strin
   return { [PUSH_VARIABLES.ref]: push.ref, [PUSH_VARIABLES.commit]: push.commit };
 }
 
+function triggerFiles(build: Pick<BuildWithJob, 'files'>, version: JobVersion): TriggerValues['files'] {
+  return Object.entries(filesOf(build)).map(([parameter, stored]) => {
+    const type = parameterType(version, parameter) ?? 'file';
+    // A script may pass bytes without a name, and Jenkins' own parameter would not put those in the workspace.
+    const name = stored.name || (type === 'file' ? parameter : '');
+    // A build gets the name in its environment, where every kind of job expands `$NAME`.
+    return { parameter, type, stored, name: version.policy.expandParameters ? name : name.replaceAll('$', '$$$$') };
+  });
+}
+
 /**
  * The values of a trigger as Jenkins must get them. `pin` has those that fix the commit: the pushed one, or that of the first
  * attempt. Without a `publicUrl` there are none that stand in for the run's own number and address.
  */
 export function triggerValues(
-  build: BuildIdentity & ParameterColumns & Pick<BuildWithJob, 'cause' | 'byAdmin'>,
+  build: BuildIdentity & ParameterColumns & Pick<BuildWithJob, 'cause' | 'byAdmin' | 'files'>,
   { given, defaults }: Record<'given' | 'defaults', ParameterValues>,
   version: JobVersion,
   publicUrl: string | null,
@@ -77,7 +89,8 @@ export function triggerValues(
     ([name, text]) => ({ name, type: 'string', text: text.replaceAll('$', '$$$$') }) as const,
   );
   const all = [...entries, ...fleet, ...pushed];
-  const undeclared = all.filter(
+  const files = triggerFiles(build, version);
+  const undeclared = [...all, ...files.map(({ parameter, type }) => ({ name: parameter, type, text: '' }))].filter(
     ({ name, text }) =>
       !facts.parameters.some((declared) => declared.name === name) ||
       choiceLists(version, name).some((choices) => !choices.includes(text)),
@@ -93,5 +106,6 @@ export function triggerValues(
         byAdmin: build.byAdmin,
         knownAsCredentials: version.learned?.credentials?.includes(name) ?? false,
       })),
+    files,
   };
 }

@@ -7,10 +7,11 @@ import type { Log } from '../../platform/logging/log';
 import type { CallerRequest } from './caller';
 import { notJson, readJsonBody } from './json-body';
 import { sendProblem } from './problem.filter';
+import { spareSlowBodies } from './slow-bodies';
 import { cutOffIdleReaders } from './streamed-responses';
 import { answerBeforeBodyEnds } from './unread-body';
 import { refuseUnreadable } from './unreadable-request';
-import { isVerbatim, UPLOAD_TYPE, verbatimLimit } from './upload';
+import { isVerbatim, streamsForm, UPLOAD_TYPE, verbatimLimit } from './upload';
 
 const BODY_LIMIT = 2 * 1024 * 1024;
 
@@ -50,6 +51,7 @@ export function httpServer(
   });
   const server = adapter.getInstance();
   server.server.prependListener('clientError', refuseUnreadable);
+  spareSlowBodies(server.server);
   server.removeAllContentTypeParsers();
   server.addContentTypeParser('*', { parseAs: 'buffer' }, async (request: FastifyRequest, bytes: Buffer) =>
     isVerbatim(request) ? bytes : readJsonBody(bytes, request.headers['content-type']),
@@ -59,6 +61,9 @@ export function httpServer(
   });
   server.addContentTypeParser(UPLOAD_TYPE, async ({ routeOptions, headers }: FastifyRequest) => {
     if (!('upload' in routeOptions.config) && headers['content-length'] !== '0') throw notJson();
+  });
+  server.addContentTypeParser('multipart/form-data', async (request: FastifyRequest) => {
+    if (!streamsForm(request) && request.headers['content-length'] !== '0') throw notJson();
   });
   server.addHook('onRequest', (request, reply, done) => {
     reply.header('x-request-id', request.id).header('x-content-type-options', 'nosniff');

@@ -1,6 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import type { FastifyRequest } from 'fastify';
 import { Problem } from './problem';
+import { allowSlowBody } from './slow-bodies';
 
 export const UPLOAD_TYPE = 'application/octet-stream';
 /** The config of a route that reads a file itself, which it does only once its caller is known. */
@@ -14,7 +15,7 @@ export const verbatim = (mostMb: number) => ({ verbatimBytes: mostMb * 1024 * 10
 export const verbatimLimit = (config?: object): number | undefined =>
   config && 'verbatimBytes' in config ? Number(config.verbatimBytes) : undefined;
 
-/** For a hook to call: the body of this request is handed over as bytes too, whatever its type. */
+/** For a hook to call: the body of this request is handed over as bytes too, unless it is a multipart form. */
 export function keepBody(request: FastifyRequest): void {
   verbatimRequests.add(request);
   // Otherwise it would be left unread, for a route that takes uploads.
@@ -25,13 +26,34 @@ export function keepBody(request: FastifyRequest): void {
 export const isVerbatim = (request: FastifyRequest): boolean =>
   verbatimRequests.has(request) || verbatimLimit(request.routeOptions.config) !== undefined;
 
-export function readUpload({ headers, raw }: FastifyRequest, mostMb: number): Promise<Buffer> {
+/** Whether a multipart form is left unread, for the route to stream. */
+export const streamsForm = (request: FastifyRequest): boolean => verbatimRequests.has(request);
+
+function requireUpload({ headers }: FastifyRequest): void {
   if (!headers['content-type']?.toLowerCase().startsWith(UPLOAD_TYPE))
     throw new Problem(
       415,
       'invalid',
       `Send the file itself as the body, with the header "Content-Type: ${UPLOAD_TYPE}".`,
     );
+}
+
+/** The body as it arrives. If its reader gives up, the connection stays open for the answer. */
+export function streamUpload(request: FastifyRequest): AsyncIterable<Buffer> {
+  requireUpload(request);
+  allowSlowBody(request.raw);
+  return (async function* () {
+    try {
+      yield* request.raw.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>;
+    } catch {
+      throw Problem.field('body', 'broke off before its end');
+    }
+  })();
+}
+
+export function readUpload(request: FastifyRequest, mostMb: number): Promise<Buffer> {
+  const { headers, raw } = request;
+  requireUpload(request);
   if (!headers['content-length']) throw new Problem(411, 'invalid', 'Send the header Content-Length.');
   if (Number(headers['content-length']) > mostMb * 1024 * 1024)
     throw new Problem(413, 'limit', `The file is over the limit of ${mostMb} MB.`);

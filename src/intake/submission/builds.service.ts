@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { AttemptEnding } from '../../builds/lifecycle/attempt-ending';
 import { AttemptsRepository } from '../../builds/lifecycle/attempts.repository';
+import { fileIdsOf } from '../../builds/lifecycle/build-files';
 import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
 import { BuildParametersService, defaultsUsed, passwordNames } from '../../builds/lifecycle/build-parameters.service';
 import { BuildTerminator } from '../../builds/lifecycle/build-terminator';
@@ -88,7 +89,7 @@ export class BuildsService {
     const version = await this.versions.get(build.versionId);
     const passwords = [...passwordNames(build), ...Object.keys(parameters).filter((name) => isSecret(version, name))];
     const { push } = readCause(build);
-    const body = { job, parameters, requires, priority, callbackUrl, requestedBy, metadata };
+    const body = { job, parameters, files: fileIdsOf(build), requires, priority, callbackUrl, requestedBy, metadata };
     return this.submit(origin, body, id, push && { push }, { defaults: defaultsUsed(build, version), passwords });
   }
 

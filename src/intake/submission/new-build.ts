@@ -10,10 +10,11 @@ import { MAX_LABEL_LENGTH } from '../../jenkins/syntax/label-expression';
 import { groupNameOf } from '../../jobs/concurrency-group';
 import type { Job } from '../../jobs/job.entity';
 import type { BuildRequirements } from '../../jobs/node-fit';
-import { checkParameters, defaultsOf, isSecret, type ParameterValues } from '../../jobs/parameters';
+import { checkFiles, checkParameters, defaultsOf, isSecret, type ParameterValues } from '../../jobs/parameters';
 import type { JobVersion } from '../../jobs/versions/job-version.entity';
 import type { SchedulingConfig } from '../../queue/scheduling-config';
 import type { Submission } from './submission';
+import { filesColumn, type KnownUploads } from './submitted-files';
 
 function checkNarrowing({ policy }: JobVersion, { tools = {} }: Requirements): void {
   for (const [tool, ofJob] of Object.entries(policy.requires.tools ?? {})) {
@@ -69,7 +70,7 @@ function defaultsToKeep(version: JobVersion, earlier?: ParameterValues): Paramet
 /** The row to store, under the job's next number. Throws a `Problem` if the job doesn't take the submission. */
 export async function newBuild(
   submission: Submission,
-  { job, version, config }: { job: Job; version: JobVersion; config: SchedulingConfig },
+  { job, version, config, uploads }: { job: Job; version: JobVersion; config: SchedulingConfig; uploads: KnownUploads },
   encrypt: (text: string) => Promise<string>,
   now: Date,
 ): Promise<NewBuild> {
@@ -89,6 +90,7 @@ export async function newBuild(
   if (job.disabled) throw Problem.field('job', 'is disabled; an admin can enable it', 409, 'job_disabled');
   const defaults = defaultsToKeep(version, inherited?.defaults);
   checkParameters(version, { ...defaults, ...parameters });
+  if (body.files) checkFiles(version, Object.keys(body.files), parameters);
   checkNarrowing(version, body.requires);
   const requires = {
     ...withParameterLabel(body.requires, version, { ...defaults, ...parameters }),
@@ -113,6 +115,7 @@ export async function newBuild(
     waitTimeout,
     ...(await encryptParameters(parameters, version, encrypt, inherited?.passwords)),
     defaults: Object.keys(defaults).length > 0 ? JSON.stringify(defaults) : null,
+    files: filesColumn(submission, uploads),
     callbackUrl,
     requestedBy,
     metadata: JSON.stringify(metadata),

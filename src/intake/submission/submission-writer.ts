@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { UploadsRepository } from '../../builds/files/uploads.repository';
 import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
 import type { BuildWithJob } from '../../builds/lifecycle/build.entity';
 import { BuildsRepository, type BuildToInsert } from '../../builds/lifecycle/builds.repository';
@@ -7,6 +8,7 @@ import { jobNameKey } from '../../jenkins/syntax/job-name';
 import type { Job } from '../../jobs/job.entity';
 import { JobsRepository } from '../../jobs/jobs.repository';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
+import { Settings } from '../../platform/config/settings';
 import { Secrets } from '../../platform/crypto/secrets';
 import { Clock } from '../../platform/database/clock';
 import type { Transaction } from '../../platform/database/transaction';
@@ -15,6 +17,7 @@ import type { SchedulingConfig } from '../../queue/scheduling-config';
 import { BacklogLimiter } from '../flow-control/backlog-limiter';
 import { newBuild } from './new-build';
 import type { Submission } from './submission';
+import { uploadIdsIn } from './submitted-files';
 
 /** How many waiting builds one submission replaces, which keeps its transaction short. */
 const MOST_REPLACED = 1000;
@@ -32,10 +35,12 @@ export class SubmissionWriter {
     private readonly jobs: JobsRepository,
     private readonly versions: JobVersionsService,
     private readonly builds: BuildsRepository,
+    private readonly uploads: UploadsRepository,
     private readonly lifecycle: BuildLifecycle,
     private readonly backlog: BacklogQueries,
     private readonly backlogLimiter: BacklogLimiter,
     private readonly secrets: Secrets,
+    private readonly settings: Settings,
     private readonly clock: Clock,
   ) {}
 
@@ -60,6 +65,8 @@ export class SubmissionWriter {
     );
     const possiblyStored = submissions.filter(({ requestDigest }) => mayBeStored || requestDigest);
     const stored = await this.builds.findByRequests(tx, possiblyStored);
+    const byId = await this.uploads.lockWhole(tx, uploadIdsIn(submissions));
+    const uploads = { byId, limit: this.settings.env.JSCHED_FILE_LIMIT_BYTES };
     const fresh = new Map<string, BuildToInsert>();
     const made = new Set<Submission>();
     const refused = new Map<Submission, Problem>();
@@ -72,7 +79,7 @@ export class SubmissionWriter {
       try {
         if (job?.tenant !== submission.caller.tenant) throw unknownJob(submission.body.job);
         const version = await this.versions.get(job.versionId, tx);
-        const build = await newBuild(submission, { job, version, config }, encrypt, this.clock.now());
+        const build = await newBuild(submission, { job, version, config, uploads }, encrypt, this.clock.now());
         // Counts the build against the backlog limits, and throws if one of them is reached. A child is exempt, as the
         // backlog may wait for the slot of the parent that waits for it.
         if (!submission.start?.awaited) takeRoom({ key: build.lane, tenant: job.tenant, version }, build.requires);
@@ -87,7 +94,9 @@ export class SubmissionWriter {
       }
     }
     await this.jobs.saveNumbers(tx, numberedJobs);
-    for (const build of await this.builds.insert(tx, [...fresh.values()])) stored.set(build.requestKey, build);
+    const inserted = await this.builds.insert(tx, [...fresh.values()]);
+    for (const build of inserted) stored.set(build.requestKey, build);
+    if (byId.size > 0) await this.uploads.addUses(tx, inserted);
     for (const key of replacing.values()) await this.replaceOlder(tx, stored.get(key) as BuildWithJob);
     return submissions.map((submission) => {
       const build = stored.get(submission.requestKey);

@@ -1,18 +1,26 @@
 import { z } from 'zod';
+import { MAX_FILES } from '../../builds/lifecycle/build-files';
 import { buildFilter } from '../../builds/lifecycle/builds.dto';
 import { BUILD_RESULTS } from '../../builds/lifecycle/status';
 import { requiresInput } from '../../fleet/capabilities/capabilities';
 import { dtoOf } from '../../gateway/http/dto';
 import { httpUrl, jobName, priority, wholeNumber } from '../../gateway/http/fields';
-import { parametersInput } from '../../jobs/parameters';
+import { parameterName, parametersInput } from '../../jobs/parameters';
 
 const requestedBy = z.string().max(255).nullable().default(null).describe("The caller's own: whom the build is for.");
+
+const UPLOAD_ID = 'must be the id that POST /api/v1/uploads gave for the file';
 
 export class SubmitBody extends dtoOf(
   z
     .strictObject({
       job: jobName,
       parameters: parametersInput.default({}),
+      files: z
+        .record(parameterName, z.string(UPLOAD_ID).regex(/^[\da-f]{32}$/, UPLOAD_ID))
+        .refine((files) => Object.keys(files).length <= MAX_FILES, `is over the limit of ${MAX_FILES} files`)
+        .optional()
+        .describe('For each file parameter, the id of an upload.'),
       requires: requiresInput.default({}).describe("Narrows the job's requirements."),
       priority: priority.optional().describe("Higher goes first. By default the job's."),
       callbackUrl: httpUrl.nullable().default(null),

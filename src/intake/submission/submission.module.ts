@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { FilesModule } from '../../builds/files/files.module';
 import { BuildsModule } from '../../builds/lifecycle/builds.module';
 import { WebhooksModule } from '../../callbacks/webhooks/webhooks.module';
 import { FleetModule } from '../../fleet/fleet.module';
@@ -15,7 +16,16 @@ import { SubmissionWriter } from './submission-writer';
 
 /** Accepts builds, and lets callers cancel, prioritize and settle them. */
 @Module({
-  imports: [BuildsModule, BuildStatusModule, FleetModule, FlowControlModule, JobsModule, QueueModule, WebhooksModule],
+  imports: [
+    BuildsModule,
+    BuildStatusModule,
+    FilesModule,
+    FleetModule,
+    FlowControlModule,
+    JobsModule,
+    QueueModule,
+    WebhooksModule,
+  ],
   controllers: [BuildsApi],
   providers: [BuildsService, BulkCanceller, BulkCancelQueries, SubmissionBatcher, SubmissionWriter],
   exports: [BuildsService, SubmissionWriter],

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { ArtifactsModule } from '../../builds/artifacts/artifacts.module';
+import { FilesModule } from '../../builds/files/files.module';
 import { BuildsModule } from '../../builds/lifecycle/builds.module';
 import { LogsModule } from '../../builds/logs/logs.module';
 import { FleetModule } from '../../fleet/fleet.module';
@@ -30,6 +31,7 @@ import { JenkinsTriggerApi } from './trigger.api';
     ArtifactsModule,
     BuildsModule,
     DashboardModule,
+    FilesModule,
     FleetModule,
     GuardsModule,
     IntakeModule,

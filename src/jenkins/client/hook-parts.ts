@@ -13,6 +13,7 @@ export interface HookPart {
 export const HOOK_PARTS: readonly HookPart[] = [
   { name: 'enrolment', about: 'Registers the controller, and says at once when builds end.', installedOnly: true },
   { name: 'freestyle', about: "Performs a freestyle build's steps that reach other jobs." },
+  { name: 'files', about: "Keeps a freestyle build from finding an earlier build's file parameter in its workspace." },
   { name: 'history', about: "Gives a run the fleet's number, causes and earlier builds." },
   { name: 'leftovers', about: 'Kills the processes that a freestyle build leaves running.' },
   { name: 'queue-file', about: "Keeps a crash from running the fleet's builds again from queue.xml." },

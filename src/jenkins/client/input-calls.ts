@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import { digest } from '../../platform/crypto/digest';
 import { JenkinsError } from '../jenkins-error';
-import { PARAMETER_TYPES, type ParameterDefinition } from '../job-xml/parameter-definitions';
+import { type ParameterDefinition, VALUE_TYPES } from '../job-xml/parameter-definitions';
 import { executionPath, type ExecutionRef } from '../syntax/job-name';
 import { HookCalls } from './hook-calls';
 import type { JenkinsHttp } from './jenkins-http';
@@ -62,7 +62,7 @@ function readDefinition({ name, type, description, choices, defaultParameterValu
   const value = defaultParameterValue?.value;
   return {
     name,
-    type: PARAMETER_TYPES.find((known) => `${known}parameterdefinition` === type?.toLowerCase()) ?? 'other',
+    type: VALUE_TYPES.find((known) => `${known}parameterdefinition` === type?.toLowerCase()) ?? 'other',
     description: description ?? '',
     default: value === undefined ? null : String(value),
     choices,

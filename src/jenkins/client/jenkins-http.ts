@@ -1,5 +1,5 @@
 import type { LookupFunction } from 'node:net';
-import type { Readable } from 'node:stream';
+import { Readable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { rootCertificates } from 'node:tls';
@@ -34,6 +34,8 @@ export interface JenkinsRequest {
   multipart?: FormData;
   /** A body that Jenkins hands on unread. A stream is sent once, so it needs a crumb that is still good. */
   bytes?: string | Readable;
+  /** A body that is made as it is sent. `open` is called again if the request is repeated. */
+  stream?: { type: string; open: () => AsyncIterable<Buffer | string> };
   accept?: string;
   timeoutMs?: number;
   /** A POST that is as safe to abort or repeat as a read. */
@@ -117,6 +119,12 @@ function statusError(response: JenkinsResponse, page: string, isKnownAsJenkins =
     Boolean(why),
   );
   return Object.assign(error, { missingPermission });
+}
+
+/** A download may take long, but not to begin. A streamed body may too, but not stall. */
+function headersTimeoutOf({ method = 'GET', stream }: JenkinsRequest, timeoutMs: number): number {
+  if (stream) return 4 * DEFAULT_TIMEOUT_MS;
+  return method === 'GET' && timeoutMs > 4 * DEFAULT_TIMEOUT_MS ? DEFAULT_TIMEOUT_MS : timeoutMs;
 }
 
 /** Requests to one controller. Follows no redirect, and repeats a POST only after Jenkins refused its crumb. */
@@ -232,8 +240,22 @@ export class JenkinsHttp {
   }
 
   private dispatch(path: string, request: JenkinsRequest, signal: AbortSignal): Promise<JenkinsResponse> {
-    const { pool = 'control', method = 'GET', form, xml, bytes, multipart, accept, timeoutMs = DEFAULT_TIMEOUT_MS } = request;
-    const type = bytes ? 'application/octet-stream' : xml === undefined ? 'application/x-www-form-urlencoded' : 'application/xml';
+    const {
+      pool = 'control',
+      method = 'GET',
+      form,
+      xml,
+      bytes,
+      multipart,
+      accept,
+      timeoutMs = DEFAULT_TIMEOUT_MS,
+    } = request;
+    const streamed = request.stream && Readable.from(request.stream.open(), { objectMode: false });
+    const type = bytes
+      ? 'application/octet-stream'
+      : xml === undefined
+        ? 'application/x-www-form-urlencoded'
+        : 'application/xml';
     return this.agents[pool].request({
       origin: this.origin,
       path: `${this.contextPath}${path}`,
@@ -244,12 +266,11 @@ export class JenkinsHttp {
         'accept-language': 'en',
         ...(!request.withoutCookie && this.crumb),
         ...(accept && { accept }),
-        ...(method === 'POST' && !multipart && { 'content-type': `${type}; charset=utf-8` }),
+        ...(method === 'POST' && !multipart && { 'content-type': request.stream?.type ?? `${type}; charset=utf-8` }),
       },
-      body: multipart ?? bytes ?? xml ?? (form && new URLSearchParams(form).toString()),
+      body: streamed ?? multipart ?? bytes ?? xml ?? (form && new URLSearchParams(form).toString()),
       signal,
-      // A download may take long, but not to begin.
-      headersTimeout: method === 'GET' && timeoutMs > 4 * DEFAULT_TIMEOUT_MS ? DEFAULT_TIMEOUT_MS : timeoutMs,
+      headersTimeout: headersTimeoutOf(request, timeoutMs),
       bodyTimeout: DEFAULT_TIMEOUT_MS * 4,
     });
   }

@@ -1,6 +1,7 @@
 import { JenkinsError } from '../jenkins-error';
 import { jobPath, leafNameOf, parentFolderOf } from '../syntax/job-name';
 import { MARKER_PARAMETER } from '../syntax/marker';
+import { FileTrigger, type TriggerFile } from './file-trigger';
 import { type JenkinsHttp, nullIfMissing, responseHeader, responseText } from './jenkins-http';
 import { isOlderThan } from './jenkins-version';
 
@@ -14,6 +15,8 @@ export interface TriggerRequest {
   marker: string;
   token: string;
   values: Record<string, string>;
+  /** The request that has carried the build's files, if it has any. */
+  begun?: FileTrigger;
 }
 
 const split = (name: string) => [parentFolderOf(name), leafNameOf(name)] as const;
@@ -66,13 +69,20 @@ export class JobCalls {
     await this.http.post(`${jobPath(name)}/doDelete`, { expect: [302] });
   }
 
+  /** Begins to send a trigger's files. The caller passes the result to `trigger`, or abandons it. */
+  beginTrigger(name: string, files: TriggerFile[]): FileTrigger {
+    return new FileTrigger(this.http, `${jobPath(name)}/buildWithParameters`, files);
+  }
+
   /** Returns the queue item's id. After an error without `hadNoEffect`, the build may or may not have been queued. */
-  async trigger(name: string, { marker, token, values }: TriggerRequest): Promise<number> {
-    const response = await this.http.post(`${jobPath(name)}/buildWithParameters?delay=0sec`, {
-      form: [...Object.entries(values), [MARKER_PARAMETER, marker], ['token', token], ['cause', marker]],
-      timeoutMs: TRIGGER_TIMEOUT_MS,
-      expect: [303],
-    });
+  async trigger(name: string, { marker, token, values, begun }: TriggerRequest): Promise<number> {
+    const form = Object.entries({ ...values, [MARKER_PARAMETER]: marker, token, cause: marker });
+    const response = await (begun?.finish(form) ??
+      this.http.post(`${jobPath(name)}/buildWithParameters?delay=0sec`, {
+        form,
+        timeoutMs: TRIGGER_TIMEOUT_MS,
+        expect: [303],
+      }));
     const id = /\/queue\/item\/(\d{1,15})\/?$/.exec(responseHeader(response, 'location') ?? '')?.[1];
     if (!id) throw new JenkinsError('garbled', `HTTP ${response.statusCode} without a queue item`);
     return Number(id);

@@ -15,6 +15,9 @@ test.each([
   ["choice(name: 'A', choices: ['x', 'y'])", { default: 'x', choices: ['x', 'y'] }],
   ["choice(name: 'A', choices: 'x\\ny\\n')", { choices: ['x', 'y'] }],
   ["password(name: 'A', defaultValue: 'x')", { type: 'password', default: null }],
+  ["file(name: 'A', description: 'x')", { type: 'file', default: null }],
+  ["base64File 'A'\n", { type: 'base64File' }],
+  ["stashedFile('A')", { type: 'stashedFile' }],
 ])('%s is read', (declaration, expected) => {
   expect(read(`parameters { ${declaration} }`)).toMatchObject([{ name: 'A', ...expected }]);
 });
@@ -48,6 +51,8 @@ describe('the types in a script', () => {
     ],
     ["properties([parameters([string(name: 'P'), nonStoredPasswordParam(name: 'P')])])", { P: 'password' }],
     ["build job: 'other', parameters: [string(name: 'PASSED_ON', value: params.PASSED_ON)]", {}],
+    ["properties([parameters([stashedFile('S'), fileParam(name: 'F')])])", { S: 'stashedFile', F: 'file' }],
+    ["build job: 'other', parameters: [base64File(name: 'PASSED_ON', base64: 'YQ==')]", {}],
     ["// properties([parameters([string(name: 'OLD')])])", {}],
   ])('%s', (script, types) => {
     expect(typesInScript(script)).toEqual(types);

@@ -7,11 +7,16 @@ import { DEFINITION_TAGS, definitionList, definitionName, type ParameterType } f
 const VALUE = String.raw`§\d+|true|false|\[\s*§\d+(?:\s*,\s*§\d+)*\s*(?:,\s*)?\]`;
 const ARGUMENT = String.raw`(?:name|description|defaultValue|choices|trim)\s*:\s*(?:${VALUE})`;
 const ARGUMENTS = String.raw`${ARGUMENT}(?:\s*,\s*${ARGUMENT})*`;
+const FILE_SYMBOLS = 'file|fileParam|base64File|stashedFile';
 const DECLARATION = new RegExp(
-  String.raw`\b(string|text|booleanParam|choice|password)\s*(\(\s*${ARGUMENTS}\s*(?:,\s*)?\)|${ARGUMENTS}[ \t]*(?:;|$))`,
+  String.raw`\b(string|text|booleanParam|choice|password|${FILE_SYMBOLS})\s*(\(\s*${ARGUMENTS}\s*(?:,\s*)?\)|${ARGUMENTS}[ \t]*(?:;|$))`,
   'gm',
 );
 const FIELD = new RegExp(String.raw`\b(\w+)\s*:\s*(${VALUE})`, 'g');
+
+/** A file parameter may be given its name alone, as in `stashedFile 'F'`. */
+const withNamedFiles = (outline: string) =>
+  outline.replace(new RegExp(String.raw`\b(${FILE_SYMBOLS})\b\s*(?:(\()\s*)?(?=§)`, 'g'), '$1 $2name: ');
 
 /** The `parameters` of the `pipeline` itself, and not those of a stage's `input`. */
 function parametersBlock(outline: string): string {
@@ -52,15 +57,10 @@ export function typesInScript(script: string): Record<string, ParameterType> {
   // Booleans and passwords count anywhere in the script, as it may build its list in a variable. Passwords come last,
   // so that they win over another type of the same name.
   return Object.fromEntries([
-    ...found('string|text|choice', declarationsIn(outline)),
+    ...found(`string|text|choice|${FILE_SYMBOLS}`, withNamedFiles(declarationsIn(outline))),
     ...found('booleanParam', outline),
     ...found('password|nonStoredPasswordParam', outline),
   ]) as Record<string, ParameterType>;
-}
-
-/** Whether an inline script, of either syntax, declares a file parameter for its job. */
-export function declaresFile(script: string): boolean {
-  return /\b(file|base64File|stashedFile)\b\s*[(n§]/.test(declarationsIn(outlineOf(script).outline));
 }
 
 /**
@@ -70,14 +70,14 @@ export function declaresFile(script: string): boolean {
 export function withDeclarativeParameters(job: Element): Element {
   const { outline, strings } = outlineOf(textOf(job, 'definition', 'script'));
   const declared = new Map<string, [tag: string, fields: Map<string, string[]>]>();
-  for (const [, symbol, given = ''] of parametersBlock(outline).matchAll(DECLARATION)) {
+  for (const [, symbol = '', given = ''] of withNamedFiles(parametersBlock(outline)).matchAll(DECLARATION)) {
     const fields = new Map(
       [...given.matchAll(FIELD)].map(([, key = '', value = '']) => [
         key,
         value.match(/\d+/g)?.map((number) => strings[Number(number)]?.text ?? '') ?? [value],
       ]),
     );
-    const type = symbol === 'booleanParam' ? 'boolean' : (symbol as keyof typeof DEFINITION_TAGS);
+    const type = symbol.replace('Param', '') as keyof typeof DEFINITION_TAGS;
     const name = fields.get('name')?.[0];
     if (name) declared.set(name, [DEFINITION_TAGS[type], fields]);
   }

@@ -2,14 +2,20 @@ import { child, children, descendants, type Element, ensure, remove, textOf } fr
 
 /* Reads the parameter definitions of a `config.xml`. */
 
-export const PARAMETER_TYPES = ['string', 'text', 'boolean', 'choice', 'password', 'other'] as const;
+export const VALUE_TYPES = ['string', 'text', 'boolean', 'choice', 'password', 'other'] as const;
+/** Jenkins' own file parameter, and the two of the File Parameters plugin. */
+export const FILE_TYPES = ['file', 'base64File', 'stashedFile'] as const;
+export const PARAMETER_TYPES = [...VALUE_TYPES, ...FILE_TYPES] as const;
 export type ParameterType = (typeof PARAMETER_TYPES)[number];
+
+export const isFileType = (type?: ParameterType): type is (typeof FILE_TYPES)[number] =>
+  FILE_TYPES.some((it) => it === type);
 
 export interface ParameterDefinition {
   name: string;
   type: ParameterType;
   description: string;
-  /** Null for a password, and for a type that a plugin defines. */
+  /** Null for a password, a file, and a type that a plugin defines. */
   default: string | null;
   choices?: string[];
 }
@@ -22,6 +28,9 @@ export const DEFINITION_TAGS = {
   boolean: 'hudson.model.BooleanParameterDefinition',
   choice: 'hudson.model.ChoiceParameterDefinition',
   password: 'hudson.model.PasswordParameterDefinition',
+  file: 'hudson.model.FileParameterDefinition',
+  base64File: 'io.jenkins.plugins.file__parameters.Base64FileParameterDefinition',
+  stashedFile: 'io.jenkins.plugins.file__parameters.StashedFileParameterDefinition',
 };
 
 export const CREDENTIALS_TAG = 'com.cloudbees.plugins.credentials.CredentialsParameterDefinition';
@@ -53,13 +62,19 @@ export function definitionList(root: Element): Element {
 
 export const definitionName = (element: Element): string => textOf(element, 'name');
 
+export function definitionType({ tagName }: Element): ParameterType {
+  // Jenkins writes an underscore in a class name twice, and reads it either way.
+  const known = Object.entries(DEFINITION_TAGS).find(([, tag]) => tag === tagName.replace(/_+/g, '__'));
+  if (known) return known[0] as ParameterType;
+  // Plugins have passwords and files of their own, such as a password that is not stored.
+  if (tagName.endsWith('PasswordParameterDefinition')) return 'password';
+  return tagName.endsWith('FileParameterDefinition') ? 'file' : 'other';
+}
+
 export function readDefinition(element: Element): ParameterDefinition {
-  const known = Object.entries(DEFINITION_TAGS).find(([, tag]) => tag === element.tagName);
-  // Plugins have passwords of their own, such as one that is not stored.
-  const type = (known?.[0] ??
-    (element.tagName.endsWith('PasswordParameterDefinition') ? 'password' : 'other')) as ParameterType;
+  const type = definitionType(element);
   const common = { name: definitionName(element), type, description: textOf(element, 'description') };
-  if (type === 'password' || type === 'other') return { ...common, default: null };
+  if (type === 'password' || type === 'other' || isFileType(type)) return { ...common, default: null };
   if (type !== 'choice')
     return { ...common, default: textOf(element, 'defaultValue') || (type === 'boolean' ? 'false' : '') };
   const choices = children(element, 'choices')

@@ -2,10 +2,12 @@ import { Injectable } from '@nestjs/common';
 import { ArtifactTransfersRepository } from '../../builds/artifacts/records/artifact-transfers.repository';
 import { ArtifactStore } from '../../builds/artifacts/store/artifact-store';
 import type { StoreUnavailable } from '../../builds/artifacts/store/store-backend';
+import { UploadsRepository } from '../../builds/files/uploads.repository';
 import { BuildRecordsRepository } from '../../builds/history/build-records.repository';
 import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { LogsRepository } from '../../builds/logs/logs.repository';
 import { DeliveriesRepository } from '../../callbacks/webhooks/deliveries.repository';
+import { Clock } from '../../platform/database/clock';
 import type { Transaction } from '../../platform/database/transaction';
 import type { PacedTransactions } from '../../platform/leadership/paced-transactions';
 import { Log } from '../../platform/logging/log';
@@ -35,6 +37,8 @@ export class BuildRetention {
     private readonly transfers: ArtifactTransfersRepository,
     private readonly deliveries: DeliveriesRepository,
     private readonly records: BuildRecordsRepository,
+    private readonly uploads: UploadsRepository,
+    private readonly clock: Clock,
     private readonly store: ArtifactStore,
     private readonly log: Log,
   ) {}
@@ -105,6 +109,7 @@ export class BuildRetention {
     await this.transfers.deleteOfBuilds(tx, idsOf(builds));
     await this.deliveries.deleteOfBuilds(tx, idsOf(builds));
     await this.records.deleteOfBuilds(tx, idsOf(builds));
+    await this.uploads.deleteUsesOf(tx, idsOf(builds), this.clock.now());
     await this.builds.deleteWithAttempts(tx, builds);
   }
 }

@@ -9,6 +9,7 @@ import type { Loop } from '../../platform/loops/loop';
 import { Loops } from '../../platform/loops/loops';
 import { OperationsRepository } from '../maintenance/operations.repository';
 import { BuildRetention } from './build-retention';
+import { UploadRetention } from './upload-retention';
 
 /** For rows that may each be large. */
 const LARGE_ROWS_AT_ONCE = 20;
@@ -21,6 +22,7 @@ export class RetentionLoop {
   constructor(
     loops: Loops,
     private readonly builds: BuildRetention,
+    private readonly uploads: UploadRetention,
     private readonly audit: AuditRepository,
     private readonly operations: OperationsRepository,
     private readonly deliveries: DeliveriesRepository,
@@ -53,6 +55,9 @@ export class RetentionLoop {
     );
     await expire('builds', env.JSCHED_KEEP_BUILDS_DAYS, (before) => this.builds.remove(transactions, before));
     await expire('logs', env.JSCHED_KEEP_LOGS_DAYS, (before) => this.builds.removeLogs(transactions, before));
+    removed['uploads'] = await this.loop.attempt({ id: 'uploads' }, () =>
+      this.uploads.remove(transactions, this.clock.now()),
+    );
     if (Object.values(removed).some(Boolean)) this.log.info('deleted old records', removed);
   }
 

@@ -22,10 +22,10 @@ export function downloadTarget(folder: string, path: string, overwrite = false):
   return file;
 }
 
-/** The file appears only when it is complete, and matches the digest that comes with an artifact from the store. */
-async function download(api: ApiClient, id: string, path: string, file: string): Promise<void> {
+/** The file appears only when it is complete, and matches the digest that comes with a stored one. */
+export async function download(api: ApiClient, from: string, file: string, what: string): Promise<void> {
   const partial = join(dirname(file), `.jsched-${process.pid}.part`);
-  await api.exchange('GET', route`/builds/${id}/artifacts/${path}`, {}, async (response) => {
+  await api.exchange('GET', from, {}, async (response) => {
     try {
       await mkdir(dirname(file), { recursive: true });
       const hash = createHash('sha256');
@@ -35,7 +35,7 @@ async function download(api: ApiClient, id: string, path: string, file: string):
       );
       const digest = /sha-256=:([^:]+):/.exec(String(response.headers['repr-digest']))?.[1];
       if (digest && digest !== hash.digest('base64'))
-        throw new Failure(`The artifact "${path}" is not what was stored: its SHA-256 differs.`, EXIT.fault);
+        throw new Failure(`${what} is not what was stored: its SHA-256 differs.`, EXIT.fault);
       await rename(partial, file);
     } catch (error) {
       response.destroy();
@@ -63,7 +63,7 @@ export async function downloadAll(api: ApiClient, id: string, items: { path: str
     const sameFile = existsSync(file) && written.get(statSync(file, { bigint: true }).ino);
     if (sameFile)
       throw new Failure(`"${path}" and "${sameFile}" are one file on this disk. Download each by name.`, EXIT.conflict);
-    await download(api, id, path, file);
+    await download(api, route`/builds/${id}/artifacts/${path}`, file, `The artifact "${path}"`);
     written.set(statSync(file, { bigint: true }).ino, path);
   }
 }

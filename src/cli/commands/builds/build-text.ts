@@ -1,6 +1,7 @@
 import type { BuildDto } from '../../../builds/lifecycle/builds.dto';
 import type { Requirements } from '../../../fleet/capabilities/capabilities';
 import type { JobDto } from '../../../jobs/jobs.dto';
+import { sizeText } from '../../../platform/text/size-text';
 import { type Columns, fieldsText, tableText } from '../../terminal/table';
 import { elapsed, localTime, pairsText } from '../../terminal/text';
 
@@ -42,6 +43,7 @@ export function buildBlocks(build: BuildDto): (string | false)[] {
     Priority: build.priority,
     Group: build.group,
     Parameters: pairsText(build.parameters),
+    Files: Object.entries(build.files).map(([parameter, { name, size }]) => `${parameter}=${name} (${sizeText(size)})`),
     Requires: requiresText(build.requires),
     Metadata: pairsText(build.metadata),
     'Callback URL': build.callbackUrl,

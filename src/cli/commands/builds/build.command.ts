@@ -1,5 +1,6 @@
 import { Command } from 'nest-commander';
 import { SingleCommand } from '../../base-commands';
+import { ApiClient } from '../../client/api-client';
 import {
   type Flags,
   type Pairs,
@@ -12,8 +13,10 @@ import {
 import { REQUIREMENT_FLAGS, type RequirementOptions, requiresOf } from '../../flags/requirement-flags';
 import { RESULT_CODES } from '../../program';
 import { BuildFollower, SUBMIT_FLAGS, type SubmitOptions } from './build-follower';
+import { uploadFiles } from './file-upload';
 
 interface BuildOptions extends ParameterOptions, RequirementOptions, SubmitOptions {
+  file?: Pairs;
   priority?: number;
   callbackUrl?: string;
   requestedBy?: string;
@@ -22,6 +25,7 @@ interface BuildOptions extends ParameterOptions, RequirementOptions, SubmitOptio
 
 const FLAGS: Flags = {
   ...PARAMETER_FLAGS,
+  '-F, --file <name=path>': { about: 'a file for a file parameter; repeat it for more', parse: pairs },
   ...SUBMIT_FLAGS,
   ...REQUIREMENT_FLAGS,
   '--priority <0-9>': { about: "higher goes first (default: the job's, or else the fleet's)", parse: wholeNumber },
@@ -38,18 +42,27 @@ export class BuildCommand extends SingleCommand<BuildOptions> {
     examples: [
       'build team/app -p BRANCH=main --follow',
       'build team/app --labels "docker && !arm" --tool jdk=17',
+      'build release --file ARCHIVE=out/app.zip --wait',
       'build deploy --parameter-env DB_PASSWORD --wait --idempotency-key release-1.4',
     ],
   };
 
-  constructor(private readonly buildFollower: BuildFollower) {
+  constructor(
+    private readonly api: ApiClient,
+    private readonly buildFollower: BuildFollower,
+  ) {
     super();
   }
 
-  run([job]: string[]): Promise<void> {
+  async run([job]: string[]): Promise<void> {
     const { flags } = this;
     const { priority, callbackUrl, requestedBy, metadata } = flags;
     const body = { job, parameters: parametersOf(flags), requires: requiresOf(flags) };
-    return this.buildFollower.submit('/builds', { ...body, priority, callbackUrl, requestedBy, metadata }, flags);
+    const files = flags.file && (await uploadFiles(this.api, flags.file, flags.retryFor));
+    return this.buildFollower.submit(
+      '/builds',
+      { ...body, files, priority, callbackUrl, requestedBy, metadata },
+      flags,
+    );
   }
 }

@@ -23,7 +23,7 @@ import { RESULT_CODES } from '../../program';
 import { Output } from '../../terminal/output';
 import { fieldsText, tableText } from '../../terminal/table';
 import { printable } from '../../terminal/text';
-import { allArtifactPaths, downloadAll, downloadTarget } from './artifact-download';
+import { allArtifactPaths, download, downloadAll, downloadTarget } from './artifact-download';
 import { ARTIFACT_COLUMNS, awaitTransfer, transferText } from './artifact-transfer';
 import {
   BUILD_WAIT_FLAGS,
@@ -202,6 +202,20 @@ export class BuildsCommand extends CommandGroup {
     const items = wanted.map((path) => ({ path, file: downloadTarget(flags.to, path, flags.overwrite) }));
     await downloadAll(this.api, id, items);
     this.output.result({ items }, items.map(({ file }) => printable(file)).join('\n'));
+  }
+
+  @Verb('file <id> <parameter>', 'Download the file that a build was given', {
+    flags: {
+      '--to <folder>': { about: 'put it in this folder', initial: '.' },
+      '--overwrite': 'replace a file that exists',
+    },
+    examples: ['builds file 42 ARCHIVE --to out'],
+  })
+  async file(id: string, parameter: string, flags: { to: string; overwrite?: boolean }): Promise<void> {
+    const { files } = await this.api.get<BuildDto>(route`/builds/${id}`);
+    const file = downloadTarget(flags.to, files[parameter]?.name || parameter, flags.overwrite);
+    await download(this.api, route`/builds/${id}/files/${parameter}`, file, `The file for ${parameter}`);
+    this.output.result({ file }, printable(file));
   }
 
   @Verb('inputs <id>', "List a Pipeline's input steps that wait for an answer", { examples: ['builds inputs 42'] })

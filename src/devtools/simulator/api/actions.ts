@@ -1,5 +1,5 @@
 import { visibleTo } from '../../../jenkins/syntax/api-tree';
-import { type ParameterDefinition, type ParameterValue, valueOf } from '../config/parameters';
+import { type ParameterDefinition, type ParameterValue, takesFile, valueOf } from '../config/parameters';
 import { type Cause, describeCause, USER } from '../model/causes';
 import { type Checkout, NODE_BLOCK_ID, type PendingInput, type Run } from '../model/run';
 import { Bean, BeanMap } from './bean';
@@ -9,14 +9,14 @@ import { Bean, BeanMap } from './bean';
 /** An action that exports nothing. Clients must pick actions by content, never by position. */
 export const BLANK = new Bean(undefined);
 
-function parameterBean({ type, name, value }: ParameterValue): Bean {
-  const fields = { name, value: type === 'Password' ? undefined : value };
+function parameterBean({ type, name, value, file }: ParameterValue): Bean {
+  const fields = { name, value: type === 'Password' || file ? undefined : value };
   return new Bean(`hudson.model.${type}ParameterValue`, fields, { visibility: { name: 3, value: 4 } });
 }
 
 export function definitionBean(definition: ParameterDefinition): Bean {
   const { className, description, name, type, choices } = definition;
-  const defaultParameterValue = parameterBean(valueOf(definition));
+  const defaultParameterValue = takesFile(definition) ? null : parameterBean(valueOf(definition));
   const fields = { defaultParameterValue, description, name, type: `${type}ParameterDefinition`, choices };
   return new Bean(className, fields, visibleTo(3));
 }

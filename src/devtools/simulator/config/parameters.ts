@@ -1,3 +1,4 @@
+import { type Bytes, toBuffer } from '../bytes';
 import { child, descendants, isTrue, textOf, type XmlElement } from './xml';
 
 /* A job's parameter definitions, and the values of a run. */
@@ -6,7 +7,7 @@ export const PARAMETERS_PROPERTY = 'hudson.model.ParametersDefinitionProperty';
 
 export interface ParameterDefinition {
   className: string;
-  /** `String`, `Text`, `Boolean`, `Choice`, `Password`, or another that is treated as a string. */
+  /** `String`, `Text`, `Boolean`, `Choice`, `Password`, `File`, `Base64File`, `StashedFile`, or another that is treated as a string. */
   type: string;
   name: string;
   description: string | null;
@@ -15,10 +16,17 @@ export interface ParameterDefinition {
   trim: boolean;
 }
 
+export interface SentFile {
+  name: string;
+  bytes: Bytes;
+}
+
 export interface ParameterValue {
   type: string;
   name: string;
+  /** For a file, what a build's variable of that name holds. */
   value: string | boolean;
+  file?: SentFile;
 }
 
 export function readDefinition(node: XmlElement): ParameterDefinition {
@@ -46,13 +54,30 @@ export function valueOf(definition: ParameterDefinition, given?: string): Parame
   return { type: type === 'Text' || type === 'Password' ? type : 'String', name, value: trim ? text.trim() : text };
 }
 
-/** Passwords are compared by name alone. */
+export const takesFile = ({ type }: Pick<ParameterDefinition, 'type'>): boolean => type.endsWith('File');
+
+/** A file parameter has no default. */
+export const defaultValues = (definitions?: ParameterDefinition[]): ParameterValue[] | undefined =>
+  definitions?.filter((each) => !takesFile(each)).map((each) => valueOf(each));
+
+export function fileValueOf({ name, type }: ParameterDefinition, sent?: SentFile): ParameterValue | undefined {
+  if (!sent) return undefined;
+  const file = { ...sent, name: sent.name.replace(/^.*[\\/]/s, '') };
+  const value = type === 'Base64File' ? toBuffer(file.bytes).toString('base64') : type === 'File' ? file.name : '';
+  return { type, name, value, file };
+}
+
+/** Passwords are compared by name alone, and no two files are the same. */
 export function sameValues(left: ParameterValue[] = [], right: ParameterValue[] = []): boolean {
   const equal = (a: ParameterValue, b: ParameterValue) =>
-    a.name === b.name && a.type === b.type && (a.type === 'Password' || a.value === b.value);
+    a.name === b.name && a.type === b.type && !a.file && (a.type === 'Password' || a.value === b.value);
   return left.length === right.length && left.every((a) => right.some((b) => equal(a, b)));
 }
 
 export function asStrings(values: ParameterValue[] = []): Record<string, string> {
-  return Object.fromEntries(values.map(({ name, value }) => [name, String(value)]));
+  const variables = values.flatMap(({ type, name, value, file }) => [
+    ...(type === 'StashedFile' ? [] : [[name, String(value)] as const]),
+    ...(file && type !== 'File' ? [[`${name}_FILENAME`, file.name] as const] : []),
+  ]);
+  return Object.fromEntries(variables);
 }

@@ -43,6 +43,7 @@ const OWNERS = Object.entries({
   'org.jenkinsci.plugins.pipeline.modeldefinition.': 'pipeline-model-definition',
   'hudson.plugins.git.': 'git',
   'hudson.plugins.ws__cleanup.': 'ws-cleanup',
+  'io.jenkins.plugins.file__parameters.': 'file-parameters',
   'hudson.maven.': 'maven-plugin',
   'hudson.matrix.': 'matrix-project',
   'hudson.tasks.junit.': 'junit',

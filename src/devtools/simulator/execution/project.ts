@@ -59,6 +59,11 @@ async function build(jenkins: Jenkins, run: Run, workspace: string): Promise<voi
     await fetchInto(jenkins, run, run.thread, workspace, checkout);
     Object.assign(environment, gitVariables(checkout));
   }
+  for (const { type, name, file } of run.record.parameters ?? []) {
+    if (type !== 'File' || !file?.name) continue;
+    run.say(`Copying file to ${name}`);
+    jenkins.files.write(posix.join(workspace, name), file.bytes);
+  }
   if (kind.name === 'matrix') return buildMatrix(jenkins, run, environment);
   if (kind.name === 'maven' && !isTrue(config, 'aggregatorStyleBuild')) {
     return run.say('Parsing POMs\nTriggering the root module (simulated: modules have no builds)');

@@ -1,4 +1,5 @@
 import { offerBean, pluginManagerBean, updateCenterBean } from '../api/plugin-beans';
+import { toBuffer } from '../bytes';
 import { descendants, parseXml } from '../config/xml';
 import { readHpi } from '../plugins/hpi';
 import { isOlder } from '../versions';
@@ -38,7 +39,7 @@ export function pluginManagerRoute(request: Request): Reply {
       return request.redirect('pluginManager/updates/');
     case 'pluginManager/uploadPlugin': {
       request.requirePost('Overall/Administer');
-      const { name, release } = readHpi(request.parts().find(([field]) => field === 'name')?.[1] ?? Buffer.of());
+      const { name, release } = readHpi(toBuffer(request.files.get('name')?.bytes ?? ''));
       jenkins.updateCenter.deploy(name, release);
       return request.redirect('pluginManager/updates/');
     }

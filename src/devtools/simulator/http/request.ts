@@ -1,10 +1,26 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { type Bean, render } from '../api/bean';
 import { JobBeans } from '../api/job-beans';
-import { toBuffer, toText } from '../bytes';
+import { type Bytes, toText } from '../bytes';
+import type { SentFile } from '../config/parameters';
 import { USER } from '../model/causes';
 import type { Jenkins } from '../model/jenkins';
 import { content, JSON_TYPE, page, redirect, type Reply, ReplyError } from './reply';
+
+interface Part {
+  name: string;
+  /** Undefined unless the part is a file. */
+  fileName?: string;
+  bytes: Bytes;
+  isUtf8: boolean;
+}
+
+/** A value in a part's header, which may be a word of RFC 2047. */
+function headerValue(head: Bytes, key: string): string | undefined {
+  const value = new RegExp(`; ${key}="([^"]*)"`).exec(head)?.[1];
+  const encoded = /^=\?UTF-8\?B\?(.*)\?=$/i.exec(value ?? '')?.[1];
+  return encoded === undefined ? value && toText(value) : Buffer.from(encoded, 'base64').toString();
+}
 
 /** A request on its way through the routes. */
 export class Request {
@@ -16,6 +32,8 @@ export class Request {
   readonly path: string;
   /** The query, then the fields of a form. */
   readonly parameters: URLSearchParams;
+  /** A multipart form's files, by field. */
+  readonly files = new Map<string, SentFile>();
   /** The decoded path below the context path. Routes take segments off its front. */
   segments: string[] = [];
 
@@ -31,7 +49,13 @@ export class Request {
     this.address = message.socket.remoteAddress ?? '127.0.0.1';
     this.path = path;
     this.parameters = new URLSearchParams(query.join('?'));
-    for (const [name, value] of this.formFields()) this.parameters.append(name, value);
+    if (this.isForm)
+      for (const [name, value] of new URLSearchParams(body.toString())) this.parameters.append(name, value);
+    // A multipart form's field wins over the query, and is ISO-8859-1 unless it says otherwise.
+    for (const { name, fileName, bytes, isUtf8 } of this.parts()) {
+      if (fileName === undefined) this.parameters.set(name, isUtf8 ? toText(bytes) : bytes);
+      else this.files.set(name, { name: fileName, bytes });
+    }
   }
 
   get contentType(): string {
@@ -104,21 +128,18 @@ export class Request {
     return new Map([parameter].flat().map(({ name, value = '' }) => [name, String(value)]));
   }
 
-  /** The fields of a multipart form, files among them. */
-  parts(): [string, Buffer][] {
+  private parts(): Part[] {
     const boundary = /^multipart\/form-data.*boundary="?([^";]+)/.exec(this.contentType)?.[1];
     if (!boundary) return [];
     return this.body
       .toString('latin1')
       .split(`--${boundary}`)
-      .flatMap((part): [string, Buffer][] => {
-        const [, name, value = ''] = /\bname="([^"]*)".*?\r\n\r\n(.*)\r\n$/s.exec(part) ?? [];
-        return name === undefined ? [] : [[toText(name), toBuffer(value)]];
+      .flatMap((part) => {
+        const end = part.indexOf('\r\n\r\n');
+        const head = part.slice(0, Math.max(end, 0));
+        const [name, fileName] = [headerValue(head, 'name'), headerValue(head, 'filename')];
+        const isUtf8 = /charset=utf-8/i.test(head) || name === 'json';
+        return name === undefined ? [] : { name, fileName, bytes: part.slice(end + 4, -2), isUtf8 };
       });
-  }
-
-  private formFields(): Iterable<[string, string]> {
-    if (this.isForm) return new URLSearchParams(this.body.toString());
-    return this.parts().map(([name, value]) => [name, value.toString()]);
   }
 }

@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import { type ParameterDefinition, type ParameterValue, valueOf } from '../config/parameters';
+import { fileValueOf, type ParameterDefinition, type ParameterValue, takesFile, valueOf } from '../config/parameters';
 import { textOf } from '../config/xml';
 import type { Cause } from '../model/causes';
 import type { Item } from '../model/item';
@@ -40,7 +40,8 @@ export function trigger(request: Request, job: Item): Reply {
     return merged ? request.redirect(job.path) : redirect(base + job.path, 201);
   }
   if (request.rest !== 'build' && !definitions) return containerPage(400, `${job.fullName} is not parameterized`);
-  const values = definitions?.map((definition) => {
+  const values = definitions?.flatMap((definition) => {
+    if (takesFile(definition)) return fileValueOf(definition, request.files.get(definition.name)) ?? [];
     const given = request.parameters.getAll(definition.name);
     if (given.length > 1) throw new Error(`Illegal number of parameter values for ${definition.name}`);
     return valueOf(definition, given[0]);

@@ -3,7 +3,7 @@ import type { ActivityRecord } from '../activity-record';
 import { Lifetime } from '../clock';
 import { asPosted, readConfig, writeConfig } from '../config/config-xml';
 import { cronMatches } from '../config/cron';
-import { valueOf } from '../config/parameters';
+import { defaultValues } from '../config/parameters';
 import { ownerOf } from '../config/plugins';
 import { SecretCipher } from '../config/secret-cipher';
 import { parseXml, textOf, type XmlElement } from '../config/xml';
@@ -155,7 +155,7 @@ export class Jenkins {
         const time = new Date(minute * MINUTE_MS);
         if (this.hookParts.refusesTimerOf(job)) continue;
         if (job.buildable && timers.some((timer) => cronMatches(textOf(timer, 'spec') ?? '', job.fullName, time))) {
-          const defaults = job.parameterDefinitions?.map((definition) => valueOf(definition));
+          const defaults = defaultValues(job.parameterDefinitions);
           this.queue.schedule(job, defaults, { kind: 'timer' }, 0);
         }
       }

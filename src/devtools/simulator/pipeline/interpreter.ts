@@ -1,4 +1,4 @@
-import { valueOf } from '../config/parameters';
+import { defaultValues } from '../config/parameters';
 import { lookUp } from '../execution/environment';
 import { Unsupported } from '../execution/run-thread';
 import { RESULTS } from '../model/run';
@@ -191,7 +191,7 @@ function variable(name: string, context: Context): Value {
   if (name === 'scm') return new EvaluatedCall('scm');
   if (name === 'params') {
     // A parameter that the run lacks has the default that its job declares at this moment.
-    const defaults = thread.once(() => run.job.parameterDefinitions?.map((each) => valueOf(each)) ?? []);
+    const defaults = thread.once(() => defaultValues(run.job.parameterDefinitions) ?? []);
     return new Map([...defaults, ...(run.record.parameters ?? [])].map((each) => [each.name, each.value]));
   }
   if (name === 'currentBuild') {

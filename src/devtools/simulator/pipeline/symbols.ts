@@ -7,7 +7,16 @@ import { asCall, type EvaluatedCall, listOf, show } from './values';
 /* Turns a script's parameters, triggers and properties into the XML that Jenkins stores for them. */
 
 const PARAMETER_TYPES = new Map(
-  Object.entries({ string: 'String', text: 'Text', booleanParam: 'Boolean', choice: 'Choice', password: 'Password' }),
+  Object.entries({
+    string: 'String',
+    text: 'Text',
+    booleanParam: 'Boolean',
+    choice: 'Choice',
+    password: 'Password',
+    file: 'File',
+    base64File: 'Base64File',
+    stashedFile: 'StashedFile',
+  }),
 );
 const TRIGGER_TYPES = new Map(Object.entries({ cron: 'TimerTrigger', pollSCM: 'SCMTrigger' }));
 
@@ -36,7 +45,8 @@ export function parameterXml(parameter: EvaluatedCall): XmlElement {
   const fields = [element('name', show(parameter.main('name'))), ...['description', 'defaultValue'].flatMap(optional)];
   const choices = listOf(parameter.named.get('choices')).flatMap((each) => show(each).split('\n'));
   if (type === 'Choice') fields.push(stringList('choices', choices));
-  return element(`hudson.model.${type}ParameterDefinition`, [...fields, ...optional('trim')]);
+  const owner = /.File$/.test(type) ? 'io.jenkins.plugins.file__parameters' : 'hudson.model';
+  return element(`${owner}.${type}ParameterDefinition`, [...fields, ...optional('trim')]);
 }
 
 export function triggerXml(trigger: EvaluatedCall): XmlElement {

@@ -1,5 +1,9 @@
 import type { BuildDto } from '../../../builds/lifecycle/builds.dto';
-import type { ParameterDefinition, ParameterType } from '../../../jenkins/job-xml/parameter-definitions';
+import {
+  isFileType,
+  type ParameterDefinition,
+  type ParameterType,
+} from '../../../jenkins/job-xml/parameter-definitions';
 import { visibleTo } from '../../../jenkins/syntax/api-tree';
 import { showParameters } from '../../../jobs/job-view';
 import { isSecret, parameterType } from '../../../jobs/parameters';
@@ -11,18 +15,21 @@ import { Bean } from './bean';
 // A build's `actions` and a job's parameter definitions, as Jenkins shows them.
 
 const CLASS_OF: Record<ParameterType, string> = {
-  string: 'String',
-  text: 'Text',
-  boolean: 'Boolean',
-  choice: 'Choice',
-  password: 'Password',
-  other: 'String',
+  string: 'hudson.model.String',
+  text: 'hudson.model.Text',
+  boolean: 'hudson.model.Boolean',
+  choice: 'hudson.model.Choice',
+  password: 'hudson.model.Password',
+  other: 'hudson.model.String',
+  file: 'hudson.model.File',
+  base64File: 'io.jenkins.plugins.file_parameters.Base64File',
+  stashedFile: 'io.jenkins.plugins.file_parameters.StashedFile',
 };
 
 interface Parameter {
   name: string;
   type: ParameterType;
-  /** Undefined for a password. */
+  /** Undefined for a password. For a file, its name. */
   value?: string | boolean;
 }
 
@@ -34,8 +41,8 @@ function parameterOf(version: JobVersion, name: string, given: unknown): Paramet
 
 const valueBean = ({ name, type, value }: Parameter) =>
   new Bean(
-    `hudson.model.${CLASS_OF[type === 'choice' ? 'string' : type]}ParameterValue`,
-    { name, value },
+    `${CLASS_OF[type === 'choice' ? 'string' : type]}ParameterValue`,
+    { name, value: isFileType(type) ? undefined : value },
     { visibility: { name: 3, value: 4 } },
   );
 
@@ -61,25 +68,26 @@ export function parameterDefinitionsOf(version: JobVersion): ParameterDefinition
 export function parametersProperty(version: JobVersion): Bean[] {
   const parameterDefinitions = parameterDefinitionsOf(version).map(({ name, default: given, description, choices }) => {
     const parameter = parameterOf(version, name, given);
-    const type = `${CLASS_OF[parameter.type]}ParameterDefinition`;
+    const className = `${CLASS_OF[parameter.type]}ParameterDefinition`;
     const defaultParameterValue = given === null && parameter.type !== 'password' ? null : valueBean(parameter);
     const fields = {
       defaultParameterValue,
       description: description || null,
       name,
-      type,
+      type: className.split('.').at(-1),
       choices: parameter.type === 'choice' ? choices : undefined,
     };
-    return new Bean(`hudson.model.${type}`, fields, visibleTo(3));
+    return new Bean(className, fields, visibleTo(3));
   });
   const property = new Bean('hudson.model.ParametersDefinitionProperty', { parameterDefinitions }, visibleTo(2));
   return parameterDefinitions.length > 0 ? [property] : [];
 }
 
 /** Jenkins also lists the passwords that were left at their defaults. */
-function parametersOf({ parameters }: BuildDto, version: JobVersion): Parameter[] {
+function parametersOf({ parameters, files }: BuildDto, version: JobVersion): Parameter[] {
   const declared = version.facts.parameters.map(({ name }) => [name, null] as const);
-  return [...new Map<string, unknown>([...declared, ...Object.entries(parameters)])]
+  const fileNames = Object.entries(files).map(([name, file]) => [name, file.name] as const);
+  return [...new Map<string, unknown>([...declared, ...Object.entries(parameters), ...fileNames])]
     .filter(([name, value]) => value !== null || isSecret(version, name))
     .map(([name, value]) => parameterOf(version, name, value));
 }

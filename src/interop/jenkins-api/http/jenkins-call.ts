@@ -14,7 +14,7 @@ import { parseInput } from '../../../gateway/http/validation.pipe';
 import { MAX_TREE_DEPTH, parseTree } from '../../../jenkins/syntax/api-tree';
 import { BeanRenderer, type BeanValue } from '../beans/bean';
 import { JenkinsProblemFilter } from './jenkins-problem.filter';
-import { RequestValues } from './request-values';
+import { type FileReader, RequestValues } from './request-values';
 import { JENKINS_PREFIX } from './routed-url';
 
 /** Marks an HTTP class under /jenkins. Its routes are Jenkins' own, so they are no part of our OpenAPI document. */
@@ -82,8 +82,8 @@ export class JenkinsCall {
     return this.param('name').normalize('NFC');
   }
 
-  values(): Promise<RequestValues> {
-    return (this.read ??= RequestValues.of(this.request));
+  values(readFile?: FileReader): Promise<RequestValues> {
+    return (this.read ??= RequestValues.of(this.request, readFile));
   }
 
   /** Answers `api/json`. */

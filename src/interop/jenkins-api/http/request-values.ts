@@ -2,9 +2,13 @@ import { MIMEType } from 'node:util';
 import type { FastifyRequest } from 'fastify';
 import { checkStorable } from '../../../gateway/http/json-body';
 import { Problem } from '../../../gateway/http/problem';
+import { type FilePart, MAX_FIELDS, partsOf, tooManyFields } from './multipart';
 
-const FORM = /^(application\/x-www-form-urlencoded|multipart\/form-data)/i;
-const MAX_FIELDS = 1000;
+/** Reads a form's file, or leaves it. `before` has the values that have come so far. */
+export type FileReader = (file: FilePart, before: RequestValues) => Promise<void>;
+
+/** Stands for a file among the values. */
+const FILE = Symbol('file');
 
 export const sendsXml = ({ headers }: FastifyRequest): boolean =>
   /^(application|text)\/xml/i.test(headers['content-type'] ?? '');
@@ -22,38 +26,33 @@ export function bodyText({ body, headers }: FastifyRequest): string {
   return text;
 }
 
-/** Parsing a form of 2 MB of tiny fields would hold up every other request, and some routes need no token. */
-function checkFields(body: Buffer, type: string): void {
-  const boundary = /;\s*boundary="?([^";]+)/i.exec(type)?.[1];
-  const separator = /^multipart/i.test(type) ? `\r\n--${boundary ?? ''}` : '&';
-  if (body.toString('latin1').split(separator, MAX_FIELDS + 2).length > MAX_FIELDS + 1)
-    throw Problem.field('body', `is over the limit of ${MAX_FIELDS} fields`, 400, 'limit');
+function plainFormOf({ body, headers }: FastifyRequest): Iterable<[string, string]> {
+  if (!Buffer.isBuffer(body) || !/^application\/x-www-form-urlencoded/i.test(headers['content-type'] ?? '')) return [];
+  const text = body.toString();
+  // Parsing a form of 2 MB of tiny fields would hold up every other request, and some routes need no token.
+  if (text.split('&', MAX_FIELDS + 2).length > MAX_FIELDS + 1) throw tooManyFields();
+  return new URLSearchParams(text);
 }
 
-async function formOf({ body, headers }: FastifyRequest): Promise<[string, unknown][]> {
-  const type = headers['content-type'] ?? '';
-  if (!Buffer.isBuffer(body) || body.length === 0 || !FORM.test(type)) return [];
-  checkFields(body, type);
-  const form = await new Response(new Uint8Array(body), { headers: { 'content-type': type } }).formData().catch(() => {
-    throw Problem.field('body', 'is not the form that its Content-Type announces');
-  });
-  return [...form];
-}
+const sendsMultipart = ({ headers }: FastifyRequest) =>
+  /^multipart\/form-data/i.test(headers['content-type'] ?? '') &&
+  Boolean(Number(headers['content-length']) || headers['transfer-encoding']);
 
 /** The values in a request's query and form, which Jenkins doesn't tell apart. */
 export class RequestValues {
   private readonly given = new Map<string, unknown[]>();
 
-  private constructor(entries: [string, unknown][]) {
-    for (const [name, value] of entries) {
-      const values = this.given.get(name) ?? [];
-      values.push(value);
-      this.given.set(name, values);
+  static async of(request: FastifyRequest, readFile?: FileReader): Promise<RequestValues> {
+    const values = new RequestValues();
+    for (const [name, value] of [...new URLSearchParams(/\?.*/s.exec(request.url)?.[0]), ...plainFormOf(request)])
+      values.add(name, value);
+    if (!sendsMultipart(request)) return values;
+    for await (const part of partsOf(request)) {
+      if ('text' in part) values.add(part.field, part.text);
+      else if (part.path && readFile) await readFile(part, values);
+      else values.add(part.field, part.path && FILE);
     }
-  }
-
-  static async of(request: FastifyRequest): Promise<RequestValues> {
-    return new RequestValues([...new URLSearchParams(/\?.*/s.exec(request.url)?.[0]), ...(await formOf(request))]);
+    return values;
   }
 
   get names(): string[] {
@@ -64,7 +63,7 @@ export class RequestValues {
     const [value, ...more] = this.given.get(name) ?? [];
     if (value === undefined) return undefined;
     const refuse = (message: string) => Problem.field(name.slice(0, 255), message);
-    if (typeof value !== 'string') throw refuse("is a file, which can't be sent with a build; pass its URL");
+    if (typeof value !== 'string') throw refuse('is a file, and must be text');
     if (more.some((other) => other !== value)) throw refuse('is given twice, with different values');
     if (value.includes('\uFFFD')) throw refuse('is not UTF-8; send it as that');
     checkStorable(value, [name]);
@@ -75,5 +74,9 @@ export class RequestValues {
     const value = this.get(name);
     if (!value) throw Problem.field(name, 'is required');
     return value;
+  }
+
+  private add(name: string, value: unknown): void {
+    this.given.set(name, [...(this.given.get(name) ?? []), value]);
   }
 }

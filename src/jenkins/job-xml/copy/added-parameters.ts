@@ -10,5 +10,5 @@ export function addParameter(list: Element, tag: string, name: string, defaultVa
   const definition = append(list, tag);
   append(definition, 'name', name);
   append(definition, 'description', ADDED_DESCRIPTION);
-  append(definition, 'defaultValue', defaultValue);
+  if (defaultValue !== undefined) append(definition, 'defaultValue', defaultValue);
 }

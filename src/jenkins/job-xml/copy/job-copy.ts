@@ -22,6 +22,8 @@ import {
   definitionElements,
   definitionList,
   definitionName,
+  definitionType,
+  isFileType,
   PARAMETERS_PROPERTY,
   type ParameterType,
 } from '../parameter-definitions';
@@ -48,6 +50,16 @@ export interface JobCopySpec {
 
 const NO_RESUME = 'org.jenkinsci.plugins.workflow.job.properties.DisableResumeJobProperty';
 
+/**
+ * Whether the definition must make way for ours. A value may have been checked against another list of choices, and
+ * Jenkins would answer 500 to it. It would drop a file for a text parameter, and text for a file parameter.
+ */
+function mayNotTake(definition: Element, declare: JobCopySpec['declare']): boolean {
+  const [name, type] = [definitionName(definition), definitionType(definition)];
+  if (!Object.hasOwn(declare, name)) return false;
+  return type === 'choice' || (type !== declare[name] && [type, declare[name]].some(isFileType));
+}
+
 function declareParameters(
   root: Element,
   declare: JobCopySpec['declare'],
@@ -60,13 +72,17 @@ function declareParameters(
   const byName = new Map(learned.map((definition) => [definitionName(definition), definition]));
   remove(children(list).filter((element) => byName.has(definitionName(element))));
   for (const definition of byName.values()) appendClone(list, definition);
-  // A value may have been checked against another list of choices, and Jenkins would answer 500 to it. So such a
-  // parameter is declared as a string instead.
-  remove(children(list, DEFINITION_TAGS.choice).filter((element) => Object.hasOwn(declare, definitionName(element))));
+  remove(children(list).filter((element) => mayNotTake(element, declare)));
   const declared = new Set(children(list).map(definitionName));
-  const strings = Object.fromEntries([MARKER_PARAMETER, ...Object.keys(defaults)].map((name) => [name, 'string']));
-  for (const [name, type] of Object.entries({ ...strings, ...declare })) {
+  const strings = Object.fromEntries(
+    [MARKER_PARAMETER, ...Object.keys(defaults)].map((name) => [name, 'string' as const]),
+  );
+  for (const [name, type] of Object.entries<ParameterType>({ ...strings, ...declare })) {
     if (declared.has(name)) continue;
+    if (isFileType(type)) {
+      addParameter(list, DEFINITION_TAGS[type], name);
+      continue;
+    }
     const tag = DEFINITION_TAGS[type === 'boolean' || type === 'password' ? type : 'string'];
     addParameter(list, tag, name, type === 'boolean' ? 'false' : Object.hasOwn(defaults, name) ? defaults[name] : '');
   }

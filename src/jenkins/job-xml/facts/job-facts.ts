@@ -2,7 +2,7 @@ import { InvalidInput } from '../../../platform/text/invalid-input';
 import { asLabelExpression, BUILT_IN_LABELS } from '../../syntax/label-expression';
 import { RESERVED_PARAMETERS } from '../../syntax/marker';
 import { secretValues } from '../config-secrets';
-import { declaresFile, typesInScript, withDeclarativeParameters } from '../declarative-parameters';
+import { typesInScript, withDeclarativeParameters } from '../declarative-parameters';
 import { child, children, descendants, type Element, textOf } from '../dom/xml';
 import { isLabelParameter } from '../label-parameters';
 import {
@@ -53,8 +53,6 @@ export interface JobFacts {
 
 export const NO_CONCURRENCY = 'org.jenkinsci.plugins.workflow.job.properties.DisableConcurrentBuildsJobProperty';
 
-const NO_FILES = "Files can't be sent with a build: pass a URL in a string parameter";
-
 const KINDS = new Map<string, JobKind>([
   ['project', 'freestyle'],
   ['maven2-moduleset', 'maven'],
@@ -77,6 +75,7 @@ const PLUGIN_OF_CLASS = Object.entries({
   'hudson.plugins.parameterizedtrigger.': 'parameterized-trigger',
   'hudson.tasks.junit.': 'junit',
   'hudson.tasks.Mailer': 'mailer',
+  'io.jenkins.plugins.file_': 'file-parameters',
 });
 
 function kindOf(root: Element): JobKind {
@@ -100,9 +99,6 @@ function readParameters(root: Element): ParameterDefinition[] {
   const names = new Set<string>();
   return definitionElements(root).map((element) => {
     const name = definitionName(element);
-    if (element.tagName.endsWith('FileParameterDefinition')) {
-      throw new InvalidInput(`has the file parameter "${name}". ${NO_FILES}`);
-    }
     if (!name) throw new InvalidInput('has a parameter without a <name>');
     if (RESERVED_PARAMETERS.includes(name)) {
       throw new InvalidInput(`has a parameter named "${name}", a name that the trigger itself uses; rename it`);
@@ -136,12 +132,14 @@ function readPlugins(root: Element): string[] {
   const replaced = new Set(
     [...definitionElements(root).filter(isLabelParameter), ...buildersWithoutPlugin(root)].flatMap(descendants),
   );
-  return effectiveElements(root).flatMap((element) => {
+  const ofElements = effectiveElements(root).flatMap((element) => {
     if (replaced.has(element)) return [];
     const type = element.getAttribute('class') ?? element.tagName;
     const named = element.getAttribute('plugin')?.split('@')[0];
     return named || (PLUGIN_OF_CLASS.find(([prefix]) => type.startsWith(prefix))?.[1] ?? []);
   });
+  const ofScript = Object.values(typesInScript(textOf(root, 'definition', 'script')));
+  return ofScript.some((type) => type.endsWith('File')) ? [...ofElements, 'file-parameters'] : ofElements;
 }
 
 function readPipeline(root: Element) {
@@ -154,7 +152,6 @@ function readPipeline(root: Element) {
         'Add <sandbox>true</sandbox> to its <definition>',
     );
   }
-  if (declaresFile(textOf(inline))) throw new InvalidInput(`has a script that declares a file parameter. ${NO_FILES}`);
   const script = textOf(inline).replace(/^[ \t]*\/\/.*$/gm, '');
   const mayRewrite = !inline || /\b(properties|library|load)\s*[(['"]|@Library/.test(script);
   return {

@@ -1,16 +1,49 @@
+import { Group } from '@mantine/core';
+import { Download as DownloadIcon } from 'lucide-react';
+import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import { saveAs } from '../../api/client';
 import type { Build } from '../../api/types';
 import { to } from '../../app/address';
 import { useCommon } from '../../i18n/common';
 import { useFormats } from '../../i18n/format';
+import { Download } from '../../ui/actions';
 import { Code, Facts, Panel } from '../../ui/layout';
 import { Empty } from '../../ui/states';
 import { requirementTags, Tags } from '../../ui/links-and-tags';
 import { useWords } from './words';
 
+function FileValue({ id, parameter, file }: { id: number; parameter: string; file: Build['files'][string] }) {
+  const [c, format, params] = [useCommon(), useFormats(), { path: { id, parameter } }];
+  const name = file.name || parameter;
+  return (
+    <Group gap="xs">
+      <code className="wrap">{name}</code>
+      <span className="muted">{format.bytes(file.size)}</span>
+      <Download
+        small
+        icon={DownloadIcon}
+        label={c.download}
+        subject={name}
+        save={(api) => saveAs(name, api.GET('/api/v1/builds/{id}/files/{parameter}', { params, parseAs: 'blob' }))}
+      />
+    </Group>
+  );
+}
+
 export function Details({ build }: { build: Build }) {
   const [t, c, format] = [useWords(), useCommon(), useFormats()];
-  const parameters = Object.entries(build.parameters);
+  type Fact = [string, ReactNode];
+  const parameters = [
+    ...Object.entries(build.parameters).map(([name, value]): Fact => [
+      name,
+      <code className="lines">{String(value)}</code>,
+    ]),
+    ...Object.entries(build.files).map(([name, file]): Fact => [
+      name,
+      <FileValue id={build.id} parameter={name} file={file} />,
+    ]),
+  ];
   const narrowed = requirementTags(build.requires);
   const { commit, repository } = build.attempts.at(-1) ?? {};
   const { type, tick, push } = build.cause;
@@ -18,7 +51,7 @@ export function Details({ build }: { build: Build }) {
     <div className="columns">
       <Panel title={t.parameters} padded>
         {parameters.length > 0 ? (
-          <Facts facts={parameters.map(([name, value]) => [name, <code className="lines">{String(value)}</code>])} />
+          <Facts facts={parameters} />
         ) : (
           <Empty title={t.noParameters}>{t.noParametersHint}</Empty>
         )}

@@ -11,6 +11,7 @@ import { useCommon } from '../../i18n/common';
 import { Panel } from '../../ui/layout';
 import { Empty, Refused } from '../../ui/states';
 import { ParameterFields, type Values, valuesToSend } from '../build/parameter-fields';
+import { FileFields, type Files, uploadFiles, useFileLimit } from './file-fields';
 import { PlacementPreview } from './placement';
 import { useWords } from './words';
 
@@ -31,13 +32,17 @@ function pairsIn(text: string, complaint: (values: { line: string }) => string):
 export function StartForm({ job }: { job: Job }) {
   const [t, c, may] = [useWords(), useCommon(), useMayCall()];
   const [values, setValues] = useState<Values>(new Map());
+  const [files, setFiles] = useState<Files>(new Map());
+  const { isOver } = useFileLimit(job, files);
+  const parameters = job.parameters.filter(({ name }) => !job.fileParameters.includes(name));
   const [options, setOptions] = useState({ more: '', priority: '', labels: '' });
   // If an answer is lost, sending the same form again starts no second build.
-  const key = useMemo(() => randomId(`form-${Date.now()}-`), [values, options]);
+  const key = useMemo(() => randomId(`form-${Date.now()}-`), [values, files, options]);
   const start = useChange(async (api) => {
     const body = {
       job: job.name,
-      parameters: { ...valuesToSend(job.parameters, values), ...pairsIn(options.more, t.notAPair) },
+      parameters: { ...valuesToSend(parameters, values), ...pairsIn(options.more, t.notAPair) },
+      files: await uploadFiles(api, files),
       priority: options.priority ? Number(options.priority) : undefined,
       requires: options.labels.trim() ? { labels: options.labels } : undefined,
     };
@@ -69,12 +74,13 @@ export function StartForm({ job }: { job: Job }) {
           aria-label={t.start}
           onSubmit={(event) => {
             event.preventDefault();
-            start.mutate();
+            if (!isOver) start.mutate();
           }}
         >
           <Stack>
             {job.parameters.length === 0 && !job.acceptsAnyParameter && <p className="muted">{t.noParameters}</p>}
-            <ParameterFields parameters={job.parameters} values={values} onChange={setValues} error={start.error} />
+            <ParameterFields parameters={parameters} values={values} onChange={setValues} error={start.error} />
+            <FileFields job={job} files={files} onChange={setFiles} error={start.error} />
             {job.acceptsAnyParameter && (
               <Textarea label={t.more} description={t.moreHint} rows={2} resize="vertical" {...option('more')} />
             )}

@@ -30,6 +30,10 @@ export const useWords = dictionary({
   trend: ['Duration of the latest builds', '最近构建的耗时'],
 
   noParameters: ['This job has no parameters.', '此任务没有参数。'],
+  chooseFile: ['Choose a file', '选择文件'],
+  removeFile: ['Remove the file for {name}', '移除 {name} 的文件'],
+  fileLimit: ["A build's files may have {size} in all.", '一次构建的文件合计不能超过 {size}。'],
+  tooLarge: ['This is too large.', '文件过大。'],
   more: ['More parameters', '其他参数'],
   moreHint: [
     'One NAME=value a line, for those that its Jenkinsfile declares.',
