@@ -64,6 +64,6 @@ export async function* partsOf(request: FastifyRequest): AsyncGenerator<FilePart
       if ('bytes' in part) part.bytes.resume();
     }
   } finally {
-    raw.off('close', checkWhole).unpipe(parser);
+    raw.off('close', checkWhole).unpipe(parser).resume();
   }
 }
