@@ -21,6 +21,17 @@ export function missingFeature(controller: Controller, name: string): Feature | 
   return feature?.state === 'missing' && controller.session !== null ? feature : undefined;
 }
 
+/** The part, if any, for lack of which the job is as on one Jenkins only if all its builds run on this controller. */
+export function missingToMoveOn(controller: Controller, version: JobRequirements): Feature | undefined {
+  const { facts, policy } = version;
+  const leavesFiles =
+    facts.kind !== 'pipeline' &&
+    facts.parameters.some(({ type }) => type === 'file') &&
+    !policy.uses.ignore.includes(NO_HOOK);
+  const history = hookUsesOf(version)?.history ? missingFeature(controller, 'history') : undefined;
+  return history ?? (leavesFiles ? missingFeature(controller, 'files') : undefined);
+}
+
 /** Why the job would go wrong on the controller, in words that follow its name. A feature that is pending doesn't count. */
 export function whyFeatureIsMissing(controller: Controller, version: JobRequirements): string | null {
   const uses = hookUsesOf(version);

@@ -45,7 +45,11 @@ class Build extends FleetStep {
     if (parameter instanceof BooleanParameterValue) return of('boolean', parameter.value)
     if (parameter instanceof RunParameterValue) return of('string', parameter.runId)
     String kind = parameter.getClass().simpleName
-    if (kind == 'Base64FileParameterValue') return of('file', parameter.value)
+    if (kind == 'Base64FileParameterValue') {
+      // It travels with all of the controller's questions.
+      if (parameter.value?.length() > 1400000) throw new AbortException("Jenkins Scheduler: the file for ${parameter.name} is over the limit of 1 MB for a build step. Archive it, and fetch it with copyArtifacts.")
+      return of('file', parameter.value ?: '')
+    }
     def value = kind in ['LabelParameterValue', 'NodeParameterValue'] ? parameter.label : parameter.value
     if (value instanceof Secret) return of('password', value)
     if (value == null || value instanceof CharSequence || value instanceof Number || value instanceof Boolean) return of('string', "${value == null ? '' : value}".toString())

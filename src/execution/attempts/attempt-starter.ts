@@ -17,7 +17,7 @@ import type { FileTrigger } from '../../jenkins/client/file-trigger';
 import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import type { TriggerRequest } from '../../jenkins/client/job-calls';
 import { JenkinsError } from '../../jenkins/jenkins-error';
-import { hookUsesOf, missingFeature, whyFeatureIsMissing } from '../../jobs/feature-fit';
+import { missingToMoveOn, whyFeatureIsMissing } from '../../jobs/feature-fit';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { Clock } from '../../platform/database/clock';
 import { CommitUnconfirmed } from '../../platform/database/database-errors';
@@ -117,9 +117,8 @@ export class AttemptStarter {
       await this.hook.beforeWork(term, controller);
       // The build may have been placed while it was not known what the hook would do there.
       const hooked = (await this.fleet.get(controller.id)) ?? controller;
-      const lacksHistory =
-        hookUsesOf(version) && !missingFeature(controller, 'history') && missingFeature(hooked, 'history');
-      if (lacksHistory || whyFeatureIsMissing(hooked, version))
+      const mustStay = !missingToMoveOn(controller, version) && missingToMoveOn(hooked, version);
+      if (mustStay || whyFeatureIsMissing(hooked, version))
         return await withdraw('turned out to lack a part of the hook');
       const numbered = runsPart(hooked, 'history');
       trigger = await this.triggerValues.resolve(attempt, build, numbered);

@@ -118,6 +118,23 @@ describe('file parameters', () => {
     ],
   );
 
+  twin(
+    'are passed to a child by the step build',
+    async (side) => {
+      const [parent, child] = [side.name('parent'), side.name('child')];
+      const declared = typedParameters({ Base64File: { SMALL: '' } }).replaceAll(
+        'hudson.model.Base64',
+        'io.jenkins.plugins.file__parameters.Base64',
+      );
+      const use = `node { withFileParameter('SMALL') { sh 'echo "seen ${digestOf('"$SMALL"')} \${SMALL_FILENAME:-unnamed}"' } }`;
+      await side.save(child, pipeline(use, declared), { on: 1 });
+      const passed = "[base64File(name: 'SMALL', base64: params.SMALL)]";
+      await side.save(parent, pipeline(`build job: '${child}', quietPeriod: 0, parameters: ${passed}`, declared));
+      return [await seenWith(side, parent, 'a', { SMALL: ['s.bin', SMALL] }), await outcomeOf(side, child, 1)];
+    },
+    [['SUCCESS'], ['SUCCESS', `${sha256(SMALL)} unnamed`]],
+  );
+
   it('are not found by a later build that is sent none, on any controller', async () => {
     const { api } = twins;
     const job = `leftover-${randomBytes(3).toString('hex')}`;

@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { FilesModule } from '../../../builds/files/files.module';
 import { BuildsModule } from '../../../builds/lifecycle/builds.module';
 import { AttemptsModule } from '../../../execution/attempts/attempts.module';
 import { JobsModule } from '../../../jobs/jobs.module';
@@ -12,7 +13,7 @@ import { WaitForBuildStep } from './wait-for-build-step';
 
 /** The steps `build` and `waitForBuild`. */
 @Module({
-  imports: [AttemptsModule, BuildsModule, FleetStepsModule, JobsModule, QueueModule, SubmissionModule],
+  imports: [AttemptsModule, BuildsModule, FilesModule, FleetStepsModule, JobsModule, QueueModule, SubmissionModule],
   providers: [BuildStep, ChildBuildsRepository, ChildFollower, WaitForBuildStep],
 })
 export class BuildStepModule {}

@@ -1,5 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
+import { UploadsService } from '../../../builds/files/uploads.service';
+import { MAX_FILES } from '../../../builds/lifecycle/build-files';
 import { EventCenter } from '../../../events/event-center';
 import { Problem } from '../../../gateway/http/problem';
 import type { Job } from '../../../jobs/job.entity';
@@ -47,6 +49,7 @@ export class BuildStep implements FleetStep<Args> {
     private readonly children: ChildBuildsRepository,
     private readonly namedJobs: NamedJobs,
     private readonly versions: JobVersionsService,
+    private readonly uploads: UploadsService,
     private readonly writer: SubmissionWriter,
     private readonly schedulingConfig: SchedulingConfigService,
     private readonly events: EventCenter,
@@ -63,9 +66,11 @@ export class BuildStep implements FleetStep<Args> {
     if (!question.heard || question.stopped || (await this.children.ofQuestions([question.id])).length > 0) return;
     const job = await this.namedJobs.find(given.job, asker);
     if (!job) throw new StepFailure(`No item named ${given.job} found`);
-    const { values, passwords, dropped } = valuesForChild(given.parameters, await this.versions.get(job.versionId));
+    const version = await this.versions.get(job.versionId);
+    const { values, files: encoded, passwords, dropped } = valuesForChild(given.parameters, version);
     const [issue] = parametersInput.safeParse(values).error?.issues ?? [];
     if (issue) throw new StepFailure(`Invalid parameter value: ${[...issue.path, issue.message].join(' ')}`);
+    const files = await this.storeFiles(job.tenant, encoded);
     const until = given.waitForStart ? 'started' : given.wait ? 'ended' : 'queued';
     const { build: parent } = asker;
     const link: Link = {
@@ -75,7 +80,7 @@ export class BuildStep implements FleetStep<Args> {
       jobId: job.id,
       // Without the passwords, which a rotated credential changes, and of which no digest is to be stored.
       request: digest(
-        Object.entries(values)
+        Object.entries({ ...values, ...files })
           .filter(([name]) => !passwords.includes(name))
           .sort(),
       ),
@@ -94,6 +99,7 @@ export class BuildStep implements FleetStep<Args> {
       body: {
         job: job.name,
         parameters: values,
+        files,
         requires: {},
         callbackUrl: null,
         requestedBy: parent.requestedBy,
@@ -115,6 +121,22 @@ export class BuildStep implements FleetStep<Args> {
     await term.transaction(async (tx) => {
       if (!(await this.takeOver(tx, link, job))) await this.submit(tx, config, link, submission);
     });
+  }
+
+  /** Returns the `files` of the child's submission. The same bytes get the same id, so this can be repeated. */
+  private async storeFiles(tenant: string, encoded: [name: string, base64: string][]): Promise<Record<string, string>> {
+    if (encoded.length > MAX_FILES) throw new StepFailure(`A build can be given at most ${MAX_FILES} files`);
+    const ids: [string, string][] = [];
+    for (const [name, base64] of encoded) {
+      const invalid = (why: string) => new StepFailure(`Invalid parameter value: ${name} ${why}`);
+      if (!z.base64().safeParse(base64.replace(/\s/g, '')).success)
+        throw invalid('is a file parameter, and its value is not Base64');
+      const { id } = await this.uploads.store(tenant, '', [Buffer.from(base64, 'base64')]).catch((error: unknown) => {
+        throw error instanceof Problem && error.status === 413 ? invalid(`is too large. ${error.message}`) : error;
+      });
+      ids.push([name, id]);
+    }
+    return Object.fromEntries(ids);
   }
 
   /** Gives the step the child that an earlier attempt of its build made with the same values, if there is one. */

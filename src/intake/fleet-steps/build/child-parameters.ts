@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isFileType } from '../../../jenkins/job-xml/parameter-definitions';
 import { isSchedulerParameter } from '../../../jenkins/syntax/marker';
 import { parameterType, parameterValue, type ParameterValues } from '../../../jobs/parameters';
 import type { JobVersion } from '../../../jobs/versions/job-version.entity';
@@ -17,7 +18,7 @@ export type PassedParameter = z.infer<typeof passedParameter>;
 export function valuesForChild(
   passed: PassedParameter[],
   version: JobVersion,
-): { values: ParameterValues; passwords: string[]; dropped: string[] } {
+): { values: ParameterValues; files: [name: string, base64: string][]; passwords: string[]; dropped: string[] } {
   const { parameters, openParameters } = version.facts;
   const isDeclared = (name: string) => parameters.some((it) => it.name === name);
   const last = [...new Map(passed.map((it) => [it.name, it])).values()];
@@ -25,8 +26,15 @@ export function valuesForChild(
   const kept = own.filter(({ name }) => openParameters || isDeclared(name));
   const valueOf = ({ name, value }: PassedParameter) =>
     parameterType(version, name) === 'boolean' ? String(value).toLowerCase() === 'true' : value;
+  // A `base64File` and a text are the same variable to a build, so the child's declaration decides.
+  const isFile = ({ name, type, value }: PassedParameter) => {
+    const declared = parameterType(version, name);
+    if (!declared) return type === 'file';
+    return declared === 'base64File' || (isFileType(declared) && (type === 'file' || value === ''));
+  };
   return {
-    values: Object.fromEntries(kept.map((it) => [it.name, valueOf(it)])),
+    files: kept.filter((it) => isFile(it) && it.value !== '').map(({ name, value }) => [name, String(value)]),
+    values: Object.fromEntries(kept.filter((it) => !isFile(it)).map((it) => [it.name, valueOf(it)])),
     passwords: kept.filter(({ type }) => type === 'password').map(({ name }) => name),
     dropped: own.filter((it) => !kept.includes(it)).map(({ name }) => name),
   };
