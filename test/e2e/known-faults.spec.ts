@@ -191,6 +191,7 @@ describe('driving Jenkins from outside', () => {
         '/queue/api/json',
         '/computer/api/json',
         '/api/json?tree=quietingDown',
+        '/crumbIssuer/api/json',
         '/pluginManager/api/json',
         '/scriptText',
         '/createItem',

@@ -39,11 +39,11 @@ export async function addControllers(api: Api, names: string, options: Parameter
   return fleet;
 }
 
-/** The paths of the POSTs that the controller gets from now on, apart from the loading of the hook. */
+/** The paths of the POSTs that the controller gets from now on, apart from the loading of the hook and the set-up of its node. */
 export function postsTo(jenkins: SimulatedJenkins) {
   const paths: string[] = [];
   jenkins.onRequest = (request) =>
-    request.method === 'POST' && scriptIn(request) !== 'load-hook' && paths.push(request.path);
+    request.method === 'POST' && !['load-hook', 'set-up-node'].includes(scriptIn(request)) && paths.push(request.path);
   return paths;
 }
 
