@@ -3,6 +3,7 @@ import http from 'node:http';
 import https from 'node:https';
 import { setTimeout } from 'node:timers/promises';
 import { SimulatedJenkins, type SimulatorOptions } from '../../src/devtools/simulator';
+import type { RealJenkins } from '../jenkins/real-jenkins';
 import { ManualClock } from './manual-clock';
 import { simulated } from './simulated-version';
 
@@ -34,6 +35,7 @@ export class ContractController {
     /** Goes before the name of every top-level job, to keep clear of whatever else a real Jenkins holds. */
     readonly prefix: string,
     private readonly simulation?: { jenkins: SimulatedJenkins; clock: ManualClock },
+    private readonly own?: RealJenkins,
   ) {}
 
   static async open(options: SimulatorOptions = {}) {
@@ -47,6 +49,20 @@ export class ContractController {
     const clock = new ManualClock();
     const jenkins = await SimulatedJenkins.start({ password: PASSWORD, clock, ...simulated, ...options });
     return new ContractController(new URL(jenkins.url).origin, 'admin', jenkins.token, '', { jenkins, clock });
+  }
+
+  /** A real Jenkins that serves only this scenario, and so may be stopped. */
+  static own(jenkins: RealJenkins) {
+    return new ContractController(new URL(jenkins.url).origin, 'admin', jenkins.token, '', undefined, jenkins);
+  }
+
+  get process() {
+    return this.own ?? this.simulator;
+  }
+
+  async kill(signal: 'SIGKILL' | 'SIGTERM') {
+    if (this.own) await this.own.kill(signal);
+    else await (signal === 'SIGKILL' ? this.simulator.crash() : this.simulator.shutDown());
   }
 
   get real() {
@@ -92,9 +108,9 @@ export class ContractController {
     return status === 200 ? JSON.parse(text) : undefined;
   }
 
-  async version() {
+  async version(contextPath = '') {
     if (!this.real) return simulated.version;
-    return String((await this.send('GET', '/api/json?tree=mode')).headers['x-jenkins']);
+    return String((await this.send('GET', `${contextPath}/api/json?tree=mode`)).headers['x-jenkins']);
   }
 
   async log(build: string) {
@@ -159,6 +175,7 @@ export class ContractController {
 
   async close() {
     if (this.simulation) return this.simulator.close();
+    if (this.own) return this.own.kill();
     const { jobs } = await this.json('', 'jobs[name]');
     for (const { name } of jobs.filter((job) => job.name.startsWith(this.prefix))) {
       await this.send('POST', `/job/${encodeURIComponent(name)}/doDelete`);

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { NEWEST_VERSION, type SimulatorOptions } from '../../src/devtools/simulator';
 import { UPDATE_SITE } from '../../src/devtools/simulator/plugins/update-center';
+import { RealJenkins } from '../jenkins/real-jenkins';
 import { ContractController, REAL } from './contract-controller';
 import { loadDifferences, saveDifferences } from './differences';
 import { loadRecording, type RecordedResponse, Replay } from './replay';
@@ -95,12 +96,21 @@ const names = readdirSync(join(__dirname, 'recordings'))
   .map((file) => file.replace('.json', ''))
   .filter((name) => simulated.version === NEWEST_VERSION || name in loadDifferences(simulated.version));
 
+/** To record a scenario that `needs` something, a real Jenkins is started for it. */
+async function controllerFor(name: string, { needs, options }: Scenario = {}) {
+  if (!needs) return ContractController.open(options);
+  if (!process.env.JENKINS_RECORD || !process.env.JENKINS_WAR) return ContractController.simulate(options);
+  // Folders depends on the icons.
+  const plugins = options?.plugins?.length ? [...options.plugins, 'ionicons-api'] : name.startsWith('pipeline-');
+  return ContractController.own(await RealJenkins.start({ plugins, contextPath: options?.contextPath }));
+}
+
 test.each(names)(
   '%s is answered as recorded',
   async (name) => {
-    const { options, needs, leftOut, leftOutOnReal, leftOutOnOlder, standIns = {} } = SCENARIOS[name] ?? {};
-    const controller = await (needs ? ContractController.simulate(options) : ContractController.open(options));
-    const version = await controller.version();
+    const { options, leftOut, leftOutOnReal, leftOutOnOlder, standIns = {} } = SCENARIOS[name] ?? {};
+    const controller = await controllerFor(name, SCENARIOS[name]);
+    const version = await controller.version(options?.contextPath);
     const isOlder = version !== NEWEST_VERSION;
     const isRecording = isOlder && controller.real && Boolean(process.env.JENKINS_RECORD);
     const omitted = Object.values({
@@ -128,5 +138,5 @@ test.each(names)(
       await controller.close();
     }
   },
-  REAL ? 600_000 : 60_000,
+  REAL || process.env.JENKINS_RECORD ? 600_000 : 60_000,
 );

@@ -200,10 +200,10 @@ export class Replay {
     const job = name?.split('/').map(encodeURIComponent).join('/job/');
     const build = `${this.contextPath}/job/${controller.prefix}${job}/${number}`;
     const seconds = Number(/(\d+) s\b/.exec(action)?.[1]);
-    if (action === 'kill -9') await controller.simulator.crash();
-    else if (action === 'kill -TERM') await controller.simulator.shutDown();
-    else if (action === 'start') await controller.simulator.boot();
-    else if (action.endsWith('process has exited')) await controller.until(action, () => !controller.simulator.running);
+    if (action === 'kill -9') await controller.kill('SIGKILL');
+    else if (action === 'kill -TERM') await controller.kill('SIGTERM');
+    else if (action === 'start') await controller.process.boot();
+    else if (action.endsWith('process has exited')) await controller.until(action, () => !controller.process.running);
     else if (action.endsWith('until ready')) await controller.until(action, () => controller.json('', 'mode'));
     else if (action.endsWith('no build runs')) await controller.idle();
     else if (action.endsWith(' has finished')) await controller.finished(build);

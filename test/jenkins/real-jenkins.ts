@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { cp, mkdir, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, parse } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { onCleanup, temporaryFolder } from '../support/cleanup';
 import { freePort } from '../support/own-servers';
@@ -33,8 +33,9 @@ export interface RealJenkinsOptions {
   /** By file name, for `init.groovy.d`. They run after the set-up. */
   initScripts?: Record<string, string>;
   environment?: Record<string, string>;
-  /** Without Pipeline and git it starts several times as fast. */
-  plugins?: boolean;
+  /** All, none, or those of these names. Without Pipeline and git it starts several times as fast. */
+  plugins?: boolean | string[];
+  contextPath?: string;
   /** The API token of `admin`, for controllers that share a login. */
   token?: string;
 }
@@ -58,18 +59,20 @@ export class RealJenkins {
     initScripts = {},
     environment = {},
     plugins = true,
+    contextPath = '',
     token = `11${randomBytes(16).toString('hex')}`,
   }: RealJenkinsOptions = {}) {
     if (!JENKINS_WAR || !JENKINS_PLUGINS)
       throw new Error('Set JENKINS_WAR and JENKINS_PLUGINS; see docs/internals/testing.md');
     const jenkins = new RealJenkins(
       await temporaryFolder(),
-      `http://127.0.0.1:${await freePort()}`,
+      `http://127.0.0.1:${await freePort()}${contextPath}`,
       token,
       environment,
     );
     onCleanup(() => jenkins.kill());
-    if (plugins) await cp(JENKINS_PLUGINS, join(jenkins.home, 'plugins'), { recursive: true, dereference: true });
+    const filter = (path: string) => path === JENKINS_PLUGINS || plugins === true || [plugins].flat().includes(parse(path).name);
+    await cp(JENKINS_PLUGINS, join(jenkins.home, 'plugins'), { recursive: true, dereference: true, filter });
     await mkdir(join(jenkins.home, 'init.groovy.d'));
     for (const [name, text] of Object.entries({
       '0-set-up.groovy': setUp(token, executors, jenkins.password),
@@ -92,7 +95,9 @@ export class RealJenkins {
       'hudson.plugins.git.GitSCM.ALLOW_LOCAL_CHECKOUT=true',
     ].map((property) => `-D${property}`);
     const jvm = ['-Xmx768m', '-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', ...properties];
-    const listener = ['--httpListenAddress=127.0.0.1', `--httpPort=${new URL(this.url).port}`];
+    const { port, pathname } = new URL(this.url);
+    const listener = ['--httpListenAddress=127.0.0.1', `--httpPort=${port}`];
+    if (pathname !== '/') listener.push(`--prefix=${pathname}`);
     const env = { PATH: process.env.PATH, LANG: 'C.UTF-8', JENKINS_HOME: this.home, ...this.environment };
     const child = (this.child = spawn(JENKINS_JAVA, [...jvm, '-jar', JENKINS_WAR, ...listener], { env }));
     const from = this.printed.length;
@@ -103,10 +108,13 @@ export class RealJenkins {
     await slowly(async () => (await this.send('/api/json')).ok);
   }
 
-  /** As `kill -9`. */
-  async kill() {
-    const { child } = this;
-    if (child?.exitCode === null && child.signalCode === null && child.kill('SIGKILL')) await once(child, 'exit');
+  get running() {
+    return this.child?.exitCode === null && this.child.signalCode === null;
+  }
+
+  /** SIGTERM shuts it down cleanly, as a service manager does. */
+  async kill(signal: 'SIGKILL' | 'SIGTERM' = 'SIGKILL') {
+    if (this.running && this.child.kill(signal)) await once(this.child, 'exit');
   }
 
   send(path: string, init: RequestInit = {}) {
