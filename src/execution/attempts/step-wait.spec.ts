@@ -20,6 +20,8 @@ it.each<[string, object[], object, string | undefined]>([
   ["a cloud's label", [{ why: '‘Jenkins’ doesn’t have label ‘gpu’' }], { cloudLabels: ['gpu'] }, 'awaiting_agent'],
   ['an offline agent', [{ why: 'All nodes of label ‘arm’ are offline' }], {}, 'awaiting_agent'],
   ['an agent that has long been busy', [{ why: `${BUSY} on ‘arm’`, waitedMs: OLD }], {}, 'awaiting_agent'],
+  ['one that Jenkins calls by its name', [{ why: `${BUSY} on ‘Arm 1’`, waitedMs: OLD }], {}, 'awaiting_agent'],
+  ['a busy built-in node beside agents', [{ why: `${BUSY} on ‘Built-In Node’`, waitedMs: OLD }], {}, undefined],
   ['a label that busy executors hide', [{}], {}, 'no_agent'],
   ['a hidden label that an offline node may have', [{}], { offline: true }, 'awaiting_agent'],
   ['executors that have long been busy', [{ waitedMs: OLD }], {}, undefined],

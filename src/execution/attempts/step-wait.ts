@@ -3,7 +3,7 @@ import { hasClouds, hasNodeFor } from '../../fleet/controllers/controller-nodes'
 import type { PollResult } from '../../health/poll-observer';
 import type { JenkinsQueueItem } from '../../jenkins/client/queue-items';
 import { type ExecutionRef, sameExecution } from '../../jenkins/syntax/job-name';
-import { asLabelExpression } from '../../jenkins/syntax/label-expression';
+import { asLabelExpression, BUILT_IN_LABELS } from '../../jenkins/syntax/label-expression';
 import { quoted } from '../../platform/text/words';
 
 // Says why Jenkins keeps a `node` block or a matrix's configuration waiting, where that is more than busy executors.
@@ -19,13 +19,18 @@ type Poll = Pick<PollResult, 'controller' | 'observation'>;
 /** Jenkins calls any item stuck after ten minutes or more. Before that, the word means that no online node has its label. */
 const YOUNG_MS = 9 * 60_000;
 /** An item's label shows only in Jenkins' words, and not even there while a controller without agents is busy. */
-const LABEL_IN_WHY = /(?:label|executor on) ‘([^’]+)’/;
+const LABEL_IN_WHY = /label ‘([^’]+)’/;
+/** Jenkins says this only of a label that an online node has, and may name that node in place of the label. */
+const BUSY_NODE = /executor on ‘([^’]+)’/;
+const BUILT_IN_NAMES = ['Built-In Node', 'Jenkins', ...BUILT_IN_LABELS];
 const WORST_FIRST: JenkinsWait[] = ['no_agent', 'awaiting_agent', 'blocked'];
 
 function kindOf(item: JenkinsQueueItem, label: string | undefined, poll: Poll, earlier?: StepWait): JenkinsWait | null {
   const { controller, observation } = poll;
   if (item.blocked) return 'blocked';
   if (!item.stuck) return null;
+  const busy = BUSY_NODE.exec(item.why)?.[1];
+  if (busy) return BUILT_IN_NAMES.includes(busy) ? null : 'awaiting_agent';
   if (item.why.endsWith(' offline')) return 'awaiting_agent';
   if (label) return hasNodeFor(controller, asLabelExpression(label)) ? 'awaiting_agent' : 'no_agent';
   const lacksNode = item.waitedMs < YOUNG_MS || item.why.includes('is reserved for');
