@@ -3,13 +3,16 @@ import { missingStepLabels, whyNodeIsUnfit } from './node-fit';
 const DONE = { state: 'done' };
 const CLOSED = { state: 'failed', problem: 'it may not', builtInTakesAny: true, agentsTakeAny: false };
 
-function verdict(setUp: object, { labels = [], unlabelled = false, needs = [], ignore = [] }) {
+function verdict(setUp: object, { labels = [], unlabelled = false, needs = [], ignore = [], parameter = undefined }) {
   const controller = {
     capabilities: { labels: ['stated'] },
     nodes: { builtIn: ['built-in', 'own'], agents: [['arm', 'big']], setUp },
     inventory: { cloudLabels: ['pod', 'windows'] },
   } as never;
-  const version = { facts: { nodes: { labels, unlabelled } }, policy: { uses: { ignore } } };
+  const version = {
+    facts: { kind: 'pipeline', nodes: { labels, unlabelled, parameter } },
+    policy: { uses: { ignore } },
+  };
   const request = { version, needs } as never;
   return missingStepLabels(controller, request).length > 0 ? 'missing' : whyNodeIsUnfit(controller, request);
 }
@@ -22,6 +25,8 @@ it.each<[object, object, unknown]>([
   [DONE, { labels: ['stated && arm'] }, 'missing'],
   [DONE, { labels: ['own', 'gpu'] }, 'missing'],
   [DONE, { labels: ['gpu'], ignore: ['gpu'] }, null],
+  [DONE, { parameter: { default: 'gpu' } }, 'missing'],
+  [DONE, { parameter: { default: 'gpu' }, ignore: ['gpu'] }, null],
   [CLOSED, { labels: ['own', 'arm'], unlabelled: true, needs: NEEDS }, null],
   [CLOSED, { labels: ['stated'] }, says('lacks the label stated on its built-in node')],
   [CLOSED, { labels: ['master'] }, says('lacks the label master on its built-in node')],

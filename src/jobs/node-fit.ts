@@ -28,9 +28,10 @@ export function parameterLabelOf({ facts }: JobRequirements, requires = '{}'): s
 export function stepLabelsOf({ version, parameterLabel }: NodeRequest): string[] {
   const { facts, policy } = version;
   if (!facts.nodes) return [];
-  const named = facts.nodes.labels.filter((label) => !policy.uses.ignore.includes(label));
   const chosen = parameterLabel === undefined ? parameterLabelOf(version) : parameterLabel;
-  return facts.kind === 'pipeline' && chosen ? [...new Set([...named, chosen])] : named;
+  const named = facts.nodes.labels;
+  const labels = facts.kind === 'pipeline' && chosen ? [...new Set([...named, chosen])] : named;
+  return labels.filter((label) => !policy.uses.ignore.includes(label));
 }
 
 /** A round asks about the same few labels for every build. A controller that changes is another object. */
