@@ -34,6 +34,12 @@ function nullIfJenkinsFailed(error: unknown): null {
   throw error;
 }
 
+/**
+ * Labels that a hook reported are the node's own. Added again, they would be reported even after their removal. Those that
+ * any other holder of an enrolment token reported are only its word.
+ */
+const toAdd = ({ hookKey, stated, capabilities }: Controller) => (hookKey ? stated : capabilities);
+
 interface KeptNodes {
   labels: NodeLabels;
   setUp: NodeSetUp;
@@ -64,7 +70,7 @@ export class NodeKeeper {
   /** Starts the set-up if it is due, and returns what is to be stored of this poll. */
   afterPoll(term: Term, health: ControllerHealth, { session, labels }: ControllerObservation): ControllerNodes {
     const { controller } = health;
-    const key = digest(session, controller.revision, controller.stated.labels, mayLoadHook(controller), this.script);
+    const key = digest(session, controller.revision, toAdd(controller).labels, mayLoadHook(controller), this.script);
     const pending = { key, state: 'pending' } as const;
     const kept = this.kept.get(health) ?? {
       labels,
@@ -78,7 +84,7 @@ export class NodeKeeper {
     if (labels.agents.length > kept.labels.agents.length) kept.nextTryAt = 0;
     kept.labels = labels;
     if (kept.setUp.key !== key) Object.assign(kept, { setUp: pending, nextTryAt: 0 });
-    const isWanted = kept.setUp.state !== 'done' || labelsNotOnNode(controller.stated, labels).length > 0;
+    const isWanted = kept.setUp.state !== 'done' || labelsNotOnNode(toAdd(controller), labels).length > 0;
     if (isWanted && controller.approved && !kept.underWay && performance.now() >= kept.nextTryAt) {
       kept.underWay = true;
       void this.background
@@ -110,8 +116,7 @@ export class NodeKeeper {
   ): Promise<JenkinsError | null> {
     const loads = mayLoadHook(controller);
     if (!loads && !kept.mayBeLoaded) return null;
-    // Labels that the hook reported are the node's own. Added again, they would be reported even after their removal.
-    const labels = controller.stated.labels.filter((label) => !BUILT_IN_LABELS.includes(label));
+    const labels = toAdd(controller).labels.filter((label) => !BUILT_IN_LABELS.includes(label));
     try {
       await client.scripts.setUpNode(this.installation.id, loads ? labels : null);
       kept.mayBeLoaded = loads;

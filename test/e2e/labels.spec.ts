@@ -60,6 +60,13 @@ describe('labels', () => {
     await hasLabel(false);
   });
 
+  it('reach the node when a script registers them with an enrolment token', async () => {
+    const [api, jenkins] = await Promise.all([startScheduler(LABEL_WAIT), startJenkins()]);
+    await register(await api.as('default', 'enrolment'), jenkins, 'docker');
+    await api.saveJob('named', onNode('docker'));
+    expect(await api.run('named')).toMatchObject({ status: 'succeeded' });
+  });
+
   it('are read from the versions that an earlier release saved', async () => {
     const old = await startScheduler();
     await old.saveJob('gpu', onNode('gpu'));
