@@ -84,17 +84,23 @@ describe('labels', () => {
 it('a build that Jenkins blocks waits with its reason, however long, and is held against nobody', async () => {
   const api = await startScheduler();
   const jenkins = await api.addController('one');
-  await api.saveJob('serial', freestyle('sleep $T', parameters('T')));
+  await api.saveJob('serial', freestyle('sleep $T', parameters('T')), { runTimeout: 30 });
   await api.run('serial', AT_ONCE);
   await byHand(jenkins, '/job/serial/buildWithParameters?T=600&delay=0');
   await api.controllerIs('one', { otherLoad: 1 });
 
   const clock = api.app.get(Clock);
-  const aged = jest.spyOn(clock, 'msSince').mockImplementation((at) => clock.now().getTime() - at.getTime() + 70_000);
-  const build = await api.submit('serial', AT_ONCE);
+  let unblockedAt = Infinity;
+  const aged = jest
+    .spyOn(clock, 'msSince')
+    .mockImplementation((at) => Number(clock.now()) - Number(at) + (Number(at) < unblockedAt ? 70_000 : 0));
+  const build = await api.submit('serial', { parameters: { T: '1' } });
   await api.reaches(build, { status: 'starting', waiting: { reason: 'blocked', message: has('already in progress') } });
+  unblockedAt = Number(clock.now());
   await byHand(jenkins, '/job/serial/2/stop');
-  expect(await api.ended(build)).toMatchObject({ status: 'succeeded', attempts: [{ number: 1 }] });
+  const ended = await api.ended(build);
+  expect(ended).toMatchObject({ status: 'succeeded', attempts: [{ number: 1 }] });
+  expect(Date.parse(ended.startedAt)).toBeGreaterThanOrEqual(unblockedAt);
   aged.mockRestore();
 
   await byHand(jenkins, '/job/serial/buildWithParameters?T=600&delay=0');

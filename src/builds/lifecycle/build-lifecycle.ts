@@ -37,6 +37,7 @@ export type ExecutionUpdate = Partial<
     | 'unreadable'
     | 'waitsFor'
     | 'failure'
+    | 'startedAt'
   >
 >;
 
@@ -264,25 +265,26 @@ export class BuildLifecycle {
     });
   }
 
-  /** An execution begins within milliseconds of its trigger, however much later we see it. */
+  /** Unless Jenkins blocked it, an execution begins within milliseconds of its trigger, however much later we see it. */
   private async recordStart(
     tx: Transaction,
     build: BuildState,
     { id, sentAt }: AttemptState,
     update: ExecutionUpdate,
   ): Promise<void> {
+    const startedAt = update.startedAt ?? sentAt;
     await this.attempts.updateLocked(tx, id, {
       ...update,
       status: 'running',
       reason: null,
       unreadable: false,
-      startedAt: sentAt,
+      startedAt,
     });
-    if (sentAt && !build.startedAt) {
-      const waitedMs = sentAt.getTime() - build.createdAt.getTime();
+    if (startedAt && !build.startedAt) {
+      const waitedMs = startedAt.getTime() - build.createdAt.getTime();
       tx.afterCommit(() => this.events.record('metric.started', { waitedMs }));
     }
-    await this.transition(tx, build, 'running', { startedAt: build.startedAt ?? sentAt });
+    await this.transition(tx, build, 'running', { startedAt: build.startedAt ?? startedAt });
   }
 
   /** The only place where a build's status changes. Its webhooks commit with it. */

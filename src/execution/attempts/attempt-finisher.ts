@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { ArtifactListsService } from '../../builds/artifacts/artifact-lists.service';
 import { TransferRequests } from '../../builds/artifacts/transfer/transfer-requests';
 import { JobStatsService } from '../../builds/job-stats/job-stats.service';
-import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
+import { BuildLifecycle, type ExecutionUpdate } from '../../builds/lifecycle/build-lifecycle';
 import { BackoffsService } from '../../fleet/controllers/backoffs.service';
 import type { Execution } from '../../jenkins/client/execution-calls';
 import { JenkinsError } from '../../jenkins/jenkins-error';
@@ -46,6 +46,7 @@ export class AttemptFinisher {
   async finish(
     { term, poll, attempt, state }: AttemptStep,
     execution: Execution & FinishedExecution,
+    start: Pick<ExecutionUpdate, 'startedAt'>,
   ): Promise<boolean> {
     const { client, controller } = poll;
     const ref = { job: attempt.job, number: execution.number };
@@ -53,7 +54,7 @@ export class AttemptFinisher {
     const pipeline = facts.kind === 'pipeline';
     const circumstances = { pipeline, restarted: execution.session !== attempt.session };
     const { columns, mismatch } = await this.commits.read(attempt, state, execution.checkouts);
-    const update = { executionNumber: execution.number, ...columns };
+    const update = { executionNumber: execution.number, ...start, ...columns };
     const outcome = attempt.failure ? null : certainResult(execution, circumstances);
     const listed = this.artifactLists.record(client, attempt, execution.number);
     const requestTransfer = policy.copyArtifacts ? this.transfers.prepare(attempt, listed) : undefined;

@@ -80,6 +80,7 @@ export class AttemptReconciler {
     const { marker, executionNumber } = attempt;
     const { session, running, queue } = poll.observation;
     const restarted = attempt.session !== session;
+    if (attempt.status === 'starting' && attempt.waitsFor === 'blocked') step.state.blockedAt ??= performance.now();
     const execution = running.find(
       (it) => it.marker === marker && (it.ref?.number === executionNumber || (!executionNumber && !restarted)),
     );
@@ -96,7 +97,7 @@ export class AttemptReconciler {
     const triggerUnanswered = attempt.queueId === null && attempt.executionNumber === null;
     const { policy } = await this.versions.get(attempt.versionId);
     const graceMs = attempt.onLoss === 'never' ? policy.lossTimeout * 1000 : this.settings.env.JSCHED_TRIGGER_GRACE_MS;
-    const overdue = this.ageOf(attempt) >= graceMs;
+    const overdue = this.unblockedMs(step) >= graceMs;
     // Whether not finding the execution would prove that there is none.
     const conclusive = restarted || !triggerUnanswered || overdue;
     if (!conclusive && !isIntervalOver(performance.now() - state.searchedAt, SEARCH_EVERY_MS)) return false;
@@ -111,7 +112,7 @@ export class AttemptReconciler {
     if (found && found !== 'leaving') {
       if (found.result) {
         step.accountedFor();
-        return this.finisher.finish(step, { ...found, result: found.result });
+        return this.finisher.finish(step, { ...found, result: found.result }, this.lateStart(step, found.durationMs));
       }
       await this.onRunning(step, found);
       return false;
@@ -146,7 +147,7 @@ export class AttemptReconciler {
     const { client, controller, observation } = step.poll;
     const waitedMs = this.ageOf(attempt);
     if (item.blocked || attempt.waitsFor === 'blocked') state.blockedAt = performance.now();
-    const isStuck = Math.min(waitedMs, performance.now() - state.blockedAt) >= STUCK_IN_QUEUE_MS;
+    const isStuck = this.unblockedMs(step) >= STUCK_IN_QUEUE_MS;
     const takeBack =
       attempt.takenBack || controller.paused !== null || (item.blocked ? await this.hasExpired(attempt) : isStuck);
     const explain = takeBack || waitedMs >= EXPLAIN_QUEUED_AFTER_MS;
@@ -196,15 +197,16 @@ export class AttemptReconciler {
     state.unreadableSince = undefined;
     // The commit is stored at once, as the controller may be lost before the execution ends.
     const { columns, mismatch } = await this.commits.read(attempt, state, checkouts);
+    const start = this.lateStart(step);
     if (attempt.status === 'starting') {
-      const update = { executionNumber: number, session, ...columns };
+      const update = { executionNumber: number, session, ...start, ...columns };
       await term.step(buildId, (tx) => this.lifecycle.markRunning(tx, attempt, update));
       await this.backoffs.clearFailures(term, poll.controller, versionId);
     } else await this.updateIfChanged(step, { session, ...this.followWait(step, ref), ...columns });
 
     const version = await this.versions.get(versionId);
     const { policy, facts } = version;
-    const ageMs = this.ageOf(attempt);
+    const ageMs = this.ageOf({ ...attempt, ...start });
     const requestStop = (reason: string) => term.step(buildId, (tx) => this.lifecycle.stop(tx, buildId, reason));
     if (attempt.stopReason || attempt.moving || attempt.failure)
       await this.stop(step, ref, facts.kind === 'pipeline' && ageMs < JUST_BEGUN_MS);
@@ -264,8 +266,19 @@ export class AttemptReconciler {
       await this.runParameters.record(term, client, attempt, execution, defaults);
   }
 
-  private ageOf({ sentAt, createdAt }: Attempt): number {
-    return this.clock.msSince(sentAt ?? createdAt);
+  private ageOf({ startedAt, sentAt, createdAt }: Attempt): number {
+    return this.clock.msSince(startedAt ?? sentAt ?? createdAt);
+  }
+
+  /** The attempt's age, without the time up to the end of a block. */
+  private unblockedMs({ attempt, state }: AttemptStep): number {
+    return Math.min(this.ageOf(attempt), performance.now() - (state.blockedAt ?? -Infinity));
+  }
+
+  /** The start of an execution that Jenkins had blocked, when it is first seen. Any other starts with its trigger. */
+  private lateStart({ attempt, state }: AttemptStep, ranMs = 0): Pick<ExecutionUpdate, 'startedAt'> {
+    if (attempt.status !== 'starting' || state.blockedAt === undefined) return {};
+    return { startedAt: new Date(Math.max(this.clock.now().getTime() - ranMs, Number(attempt.sentAt))) };
   }
 
   /** Stored before the stop is sent, so that the result of the stopped execution is not taken for the build's own. */

@@ -33,7 +33,7 @@ export class TrackedAttempt {
   searchedAt = -Infinity;
   unreadableSince?: number;
   /** When Jenkins was last seen to block its queue item. */
-  blockedAt = -Infinity;
+  blockedAt?: number;
   /** The step of its execution that Jenkins keeps waiting, and when that was first seen. */
   stepWait?: StepWait & { since: number };
   /** The age at which the running execution's script and parameters are next read. */
