@@ -21,6 +21,7 @@ export class OutageQueries {
          SELECT id FROM attempts FORCE INDEX (open_attempts) WHERE openOn = ? AND outcome IS NULL
          UNION SELECT id FROM attempts FORCE INDEX (by_ending)
          WHERE status IN ('lost', 'withdrawn') AND finishedAt >= ? AND controllerId = ?
+           AND (status = 'lost' OR sentAt IS NULL)
        ) hit STRAIGHT_JOIN attempts a ON a.id = hit.id STRAIGHT_JOIN builds b ON b.id = a.buildId ORDER BY a.buildId`,
       [controllerId, downSince, controllerId],
     );

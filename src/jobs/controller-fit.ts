@@ -79,7 +79,7 @@ export const isTooSmall = ({ version, executors }: Controller, { policy }: JobRe
 /** Whether the controller has all that the job needs, whatever its state now. */
 export const couldRun = (
   controller: Controller,
-  subject: JobAndVersion & { job: { tenant: string }; needs: Need[] },
+  subject: JobAndVersion & { job: { tenant: string }; needs: Need[]; parameterLabel?: string | null },
 ): boolean =>
   servesTenant(controller, subject.job.tenant) &&
   !isTooSmall(controller, subject.version) &&

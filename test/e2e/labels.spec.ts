@@ -11,7 +11,7 @@ import {
 } from '../stories/labels';
 import { accessTo, bodyOf, startJenkins } from '../support/api';
 import { byHand, readOn } from '../support/by-hand';
-import { AT_ONCE, freestyle, parameters, pipeline } from '../support/job-xml';
+import { AT_ONCE, freestyle, labelParameter, parameters, pipeline } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
 import { connectTo } from '../support/stores';
 import { until } from '../support/until';
@@ -67,6 +67,16 @@ describe('labels', () => {
     expect(await api.run('named')).toMatchObject({ status: 'succeeded' });
   });
 
+  it("of a build's parameter say which controllers it must try before it gives up", async () => {
+    const api = await startScheduler({ JSCHED_KEEP_OUT_MS: '10' });
+    await api.addController('x86', { capabilities: { labels: ['x86'] } });
+    const arm = await api.addController('arm', { capabilities: { labels: ['arm'] } });
+    await byHand(arm, '/createItem?name=app', freestyle('true'));
+    await api.saveJob('app', pipeline('echo "hi"', labelParameter('Label', '<defaultValue>x86</defaultValue>')));
+    const { status, attempts } = await api.run('app', { parameters: { ON: 'arm' } });
+    expect([status, attempts.length]).toEqual(['error', 6]);
+  });
+
   it('are read from the versions that an earlier release saved', async () => {
     const old = await startScheduler();
     await old.saveJob('gpu', onNode('gpu'));
@@ -107,7 +117,7 @@ it('a build that Jenkins blocks waits with its reason, however long, and is held
   await api.saveJob('serial', freestyle('sleep $T', parameters('T')), { waitTimeout: 1 });
   expect(await api.run('serial', AT_ONCE)).toMatchObject({
     status: 'expired',
-    attempts: [{ reason: 'one blocked it' }],
+    attempts: [{ status: 'withdrawn', reason: 'one blocked it' }],
   });
   expect(await api.read('/controllers/one')).toMatchObject({ keptOut: null });
 });

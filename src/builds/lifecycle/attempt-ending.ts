@@ -14,6 +14,8 @@ export type AttemptEnding =
   | { kind: 'refused'; reason: string; last: boolean }
   /** It was never sent. */
   | { kind: 'withdrawn'; reason: string }
+  /** It was sent, and provably left Jenkins' queue without running, through no fault of the job or the controller. */
+  | { kind: 'unqueued'; reason: string }
   /** It was stopped, or vanished, while its controller was being drained. */
   | { kind: 'moved'; reason: string }
   /** It may have run, and there is no result. */
@@ -59,6 +61,8 @@ export function nextStatusAfter(
     case 'withdrawn':
     case 'moved':
       return requeue(ending.kind);
+    case 'unqueued':
+      return requeue('withdrawn');
     case 'refused':
       return ending.last && !stopReason ? { attempt: 'refused', build: 'error', reason } : requeue('refused');
     case 'settled':

@@ -140,10 +140,10 @@ export class BuildLifecycle {
     const known: AttemptEnding =
       given.kind === 'lost' && attempt.outcome ? { kind: 'result', result: attempt.outcome } : given;
     const ending = attempt.cutShort && !build.stopReason ? endingOfEvicted(known, attempt.controller) : known;
-    // The caller's view may be out of date. `withdrawn` needs a trigger that was not sent, `refused` an attempt that
-    // does not run, and every other ending a trigger that was sent.
+    // The caller's view may be out of date. `withdrawn` needs a trigger that was not sent, `refused` and `unqueued`
+    // an attempt that does not run, and every other ending a trigger that was sent.
     if (ending.kind !== 'refused' && (ending.kind === 'withdrawn') === Boolean(attempt.sentAt)) return false;
-    if (ending.kind === 'refused' && attempt.status === 'running') return false;
+    if (['refused', 'unqueued'].includes(ending.kind) && attempt.status === 'running') return false;
     if (known.kind === 'result' && attempt.status === 'starting') await this.recordStart(tx, build, attempt, update);
 
     const losses = ending.kind === 'lost' ? await this.attempts.countLost(tx, build.id) : 0;

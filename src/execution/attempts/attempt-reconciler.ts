@@ -182,7 +182,7 @@ export class AttemptReconciler {
       });
     // A block is no fault of the controller or the job, so nothing is backed off.
     if (attempt.waitsFor === 'blocked')
-      return this.close(step, { kind: 'refused', reason: `${attempt.controller} blocked it`, last: false });
+      return this.close(step, { kind: 'unqueued', reason: `${attempt.controller} blocked it` });
     const stuck = new JenkinsError('status', "it stayed in Jenkins' own queue");
     return this.close(step, await this.refusals.recordRefusal(term, attempt, stuck));
   }

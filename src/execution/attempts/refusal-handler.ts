@@ -8,6 +8,7 @@ import { FleetService } from '../../fleet/controllers/fleet.service';
 import { PollSchedule } from '../../health/poll-schedule';
 import type { JenkinsError } from '../../jenkins/jenkins-error';
 import { couldRun, needsOfBuild } from '../../jobs/controller-fit';
+import { parameterLabelOf } from '../../jobs/node-fit';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import type { Term } from '../../platform/leadership/term';
 import { JobCannotRunHere } from './job-sync';
@@ -54,7 +55,12 @@ export class RefusalHandler {
     const earlier = (await this.attempts.ofBuild(attempt.buildId)).filter(({ status }) => status === 'refused');
     const { tenant, requires } = await this.builds.findOrFail(attempt.buildId);
     const version = await this.versions.get(attempt.versionId);
-    const subject = { job: { name: attempt.job, tenant }, version, needs: needsOfBuild(version, requires) };
+    const subject = {
+      job: { name: attempt.job, tenant },
+      version,
+      needs: needsOfBuild(version, requires),
+      parameterLabel: parameterLabelOf(version, requires),
+    };
     const fitting = (await this.fleet.all()).filter(
       (it) => it.state !== 'down' && !it.drained && couldRun(it, subject),
     );
