@@ -2,6 +2,7 @@ import { Clock } from '../../src/platform/database/clock';
 import { MIGRATIONS } from '../../src/platform/database/migrations';
 import { has } from '../doctor/helpers';
 import {
+  blockedBuildOutlivesRestart,
   LABEL_WAIT,
   labelParameterChoosesTheController,
   onNode,
@@ -120,4 +121,10 @@ it('a build that Jenkins blocks waits with its reason, however long, and is held
     attempts: [{ status: 'withdrawn', reason: 'one blocked it' }],
   });
   expect(await api.read('/controllers/one')).toMatchObject({ keptOut: null });
+});
+
+it('a blocked build that may not run twice goes back to its lane when Jenkins restarts', async () => {
+  const api = await startScheduler();
+  const jenkins = await api.addController('one');
+  await blockedBuildOutlivesRestart(api, jenkins, () => jenkins.restart());
 });

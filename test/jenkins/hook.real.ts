@@ -5,6 +5,7 @@ import { answerIn, consoleScript, hookScript, loadableHook } from '../../src/jen
 import { withStamp } from '../../src/jenkins/job-xml/copy/ownership-stamp';
 import { Installation } from '../../src/platform/database/installation';
 import { beginOperation, has } from '../maintenance/helpers';
+import { blockedBuildOutlivesRestart } from '../stories/labels';
 import { accessTo, type Api, bodyOf } from '../support/api';
 import { byHand } from '../support/by-hand';
 import { onCleanup } from '../support/cleanup';
@@ -96,6 +97,8 @@ it('with only a URL and a token, the hook is in each process, acts on our copies
   const { items } = await jenkins.json('/queue', 'items[task[name]]');
   expect(items.map(({ task }) => task.name).sort()).toEqual(['daemon', 'own', 'theirs']);
   await jenkins.script('Jenkins.get().queue.clear()');
+
+  await blockedBuildOutlivesRestart(api, jenkins, () => jenkins.kill('SIGTERM').then(() => jenkins.boot()));
 
   const restart = await beginOperation(api, 'restart', { all: true, allowGaps: true });
   await slowly(async () => (await api.read(`/operations/${restart.id}`)).finishedAt);

@@ -1,6 +1,7 @@
 import { has } from '../doctor/helpers';
 import { accessTo, type Api, bodyOf } from '../support/api';
-import { freestyle, labelParameter, pipeline } from '../support/job-xml';
+import { byHand } from '../support/by-hand';
+import { AT_ONCE, freestyle, labelParameter, parameters, pipeline } from '../support/job-xml';
 
 // Stories about labels, for a simulated Jenkins and a real one. Its built-in node has the label "own", and one executor.
 
@@ -49,4 +50,19 @@ export async function labelParameterChoosesTheController(api: Api) {
   const again = bodyOf(await api.post(`/builds/${build.id}/rebuild`, {}), 202);
   expect(await api.ended(again)).toMatchObject({ status: 'succeeded' });
   await api.cancel(waiting);
+}
+
+/** The controller has two executors and the hook, which keeps our items out of the queue that Jenkins saves. */
+export async function blockedBuildOutlivesRestart(api: Api, jenkins: Jenkins, restart: () => Promise<unknown>) {
+  await api.saveJob('deploy', freestyle('sleep $T', parameters('T')), { onLoss: 'never' });
+  await api.run('deploy', AT_ONCE);
+  await byHand(jenkins, '/job/deploy/buildWithParameters?T=60&delay=0');
+  await api.controllerIs('one', { otherLoad: 1 });
+  const build = await api.submit('deploy', AT_ONCE);
+  await api.reaches(build, { waiting: { reason: 'blocked' } });
+  await restart();
+  expect(await api.ended(build)).toMatchObject({
+    status: 'succeeded',
+    attempts: [{ status: 'withdrawn', reason: 'one restarted before it began' }, { execution: { number: 3 } }],
+  });
 }

@@ -52,6 +52,8 @@ export class Attempt {
   /** The controller's session when the attempt was sent, or last seen running. */
   @Column('varchar', { nullable: true }) session!: string | null;
   @Column('bigint', { nullable: true }) queueId!: number | null;
+  /** The job's next build number while its item was still in Jenkins' queue. Its execution can't have a lower one. */
+  @Column('int', { nullable: true }) earliestNumber!: number | null;
   @Column('int', { nullable: true }) executionNumber!: number | null;
   /** The execution's result, when that is known and its log is not yet archived. */
   @Column('varchar', { nullable: true }) outcome!: BuildResult | null;

@@ -26,6 +26,7 @@ export type ExecutionUpdate = Partial<
     Attempt,
     | 'session'
     | 'queueId'
+    | 'earliestNumber'
     | 'executionNumber'
     | 'outcome'
     | 'commitId'

@@ -25,6 +25,7 @@ import { CommitTracker } from './commit-tracker';
 import { ExecutionStopper } from './execution-stopper';
 import { findExecution } from './find-execution';
 import { JobSync } from './job-sync';
+import { readEarliestNumber } from './never-started';
 import type { TrackedAttempt } from './reconciler-state';
 import { RefusalHandler } from './refusal-handler';
 import { RunParameterRecorder } from './run-parameter-recorder';
@@ -109,7 +110,7 @@ export class AttemptReconciler {
     if (found instanceof JenkinsError) return this.onUnreadable(step, found, policy.lossTimeout);
     state.unreadableSince = undefined;
     if (found === 'cancelled') return this.onCancelled(step);
-    if (found && found !== 'leaving') {
+    if (found && found !== 'leaving' && found !== 'dropped') {
       if (found.result) {
         step.accountedFor();
         return this.finisher.finish(step, { ...found, result: found.result }, this.lateStart(step, found.durationMs));
@@ -121,6 +122,8 @@ export class AttemptReconciler {
       !attempt.executionNumber && poll.observation.queue.find(({ marker }) => marker === attempt.marker);
     if (queueItem) await this.onQueued(step, queueItem);
     if (queueItem || !conclusive || (found === 'leaving' && !overdue)) return false;
+    if (found === 'dropped')
+      return this.close(step, { kind: 'unqueued', reason: `${attempt.controller} restarted before it began` });
     // The attempt's slot is about to be free, and must not go straight back to this build.
     if (triggerUnanswered && !restarted)
       await this.backoffs.recordFailure(term, attempt, 'job', 'a trigger that was sent there never arrived');
@@ -152,9 +155,12 @@ export class AttemptReconciler {
       attempt.takenBack || controller.paused !== null || (item.blocked ? await this.hasExpired(attempt) : isStuck);
     const explain = takeBack || waitedMs >= EXPLAIN_QUEUED_AFTER_MS;
     const waiting = explain ? `it waits in the queue of ${controller.name}: ${item.why}` : attempt.reason;
+    const waitsOn = explain && !takeBack && attempt.earliestNumber === null;
+    const earliestNumber = waitsOn ? await readEarliestNumber(client, attempt) : attempt.earliestNumber;
     // Stored first, so that whoever finds the item cancelled knows that no person did it.
     await this.updateIfChanged(step, {
       queueId: item.id,
+      earliestNumber,
       session: observation.session,
       reason: takeBack ? "it is being taken back from Jenkins' own queue" : waiting,
       waitsFor: explain && item.blocked ? 'blocked' : null,

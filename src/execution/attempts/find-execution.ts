@@ -1,9 +1,13 @@
 import type { Attempt } from '../../builds/lifecycle/attempt.entity';
 import type { Execution } from '../../jenkins/client/execution-calls';
 import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
+import { neverStarted } from './never-started';
 
-/** The execution, or else what became of the queue item: it was `cancelled`, or is `leaving` the queue to run. Null if neither is found. */
-export type SearchResult = Execution | 'cancelled' | 'leaving' | null;
+/**
+ * The execution, or else what became of the queue item: it was `cancelled`, is `leaving` the queue to run, or was `dropped` by a
+ * restart before it ran. Null if neither is found.
+ */
+export type SearchResult = Execution | 'cancelled' | 'leaving' | 'dropped' | null;
 
 /** Looks for an attempt's execution by the cheapest way that is known. Numbers and queue ids are reused, so the marker decides. */
 export async function findExecution(
@@ -22,7 +26,8 @@ export async function findExecution(
   const earlier = options.restarted ? await search() : null;
   if (earlier) return earlier;
   const item = queueId === null ? null : await client.executions.queueItem(queueId);
-  if (item?.marker !== marker) return search();
+  if (item?.marker !== marker)
+    return (await search()) ?? (options.restarted && (await neverStarted(client, attempt)) ? 'dropped' : null);
   if (item.cancelled) return 'cancelled';
   return (item.number ? await byNumber(item.number) : null) ?? 'leaving';
 }

@@ -3,6 +3,7 @@ import { jobPath, leafNameOf, parentFolderOf } from '../syntax/job-name';
 import { MARKER_PARAMETER } from '../syntax/marker';
 import { type JenkinsHttp, nullIfMissing, responseHeader, responseText } from './jenkins-http';
 import { isOlderThan } from './jenkins-version';
+import { requireWholeNumber } from './response-limits';
 
 export const FOLDER_PLUGIN = 'cloudbees-folder';
 export const FOLDER_XML = '<com.cloudbees.hudson.plugins.folder.Folder/>';
@@ -24,6 +25,12 @@ export class JobCalls {
 
   config(name: string): Promise<string | null> {
     return this.http.send(`${jobPath(name)}/config.xml`).then((response) => responseText(response), nullIfMissing);
+  }
+
+  /** Jenkins saves this before a run begins, so it also counts the runs that a crash has erased. */
+  async nextBuildNumber(name: string): Promise<number | null> {
+    const job = await this.http.find<{ nextBuildNumber: number }>(jobPath(name), 'nextBuildNumber');
+    return job && requireWholeNumber('nextBuildNumber', job.nextBuildNumber);
   }
 
   /** Creates the job, and any of its folders that is missing. */
