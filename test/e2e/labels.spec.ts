@@ -1,6 +1,8 @@
+import { JobSync } from '../../src/execution/attempts/job-sync';
 import { Clock } from '../../src/platform/database/clock';
 import { MIGRATIONS } from '../../src/platform/database/migrations';
 import { has } from '../doctor/helpers';
+import { scriptIn } from '../maintenance/helpers';
 import {
   blockedBuildOutlivesRestart,
   LABEL_WAIT,
@@ -76,6 +78,23 @@ describe('labels', () => {
     await api.saveJob('app', pipeline('echo "hi"', labelParameter('Label', '<defaultValue>x86</defaultValue>')));
     const { status, attempts } = await api.run('app', { parameters: { ON: 'arm' } });
     expect([status, attempts.length]).toEqual(['error', 6]);
+  });
+
+  it('are on the node of the process that gets the trigger, also if no poll has seen it start', async () => {
+    const api = await startScheduler();
+    const jenkins = await api.addController('one', { capabilities: { labels: ['docker'] } });
+    await api.saveJob('named', onNode('docker'));
+    await api.run('named');
+    const jobSync = api.app.get(JobSync);
+    const prepare = jobSync.prepare.bind(jobSync);
+    jest
+      .spyOn(jobSync, 'prepare')
+      .mockImplementationOnce((...given) => jenkins.restart().then(() => prepare(...given)));
+    const seen = [];
+    jenkins.onRequest = (request) => seen.push(scriptIn(request) ?? request.path.split('/').at(-1));
+    expect(await api.run('named')).toMatchObject({ status: 'succeeded' });
+    const order = ['set-up-node', 'buildWithParameters'];
+    expect(seen.filter((it) => order.includes(it))).toEqual(order);
   });
 
   it('are read from the versions that an earlier release saved', async () => {

@@ -13,6 +13,7 @@ import { HookLoader } from '../../fleet/hook/hook-loader';
 import { PollSchedule } from '../../health/poll-schedule';
 import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import { JenkinsError } from '../../jenkins/jenkins-error';
+import { asksForNodes, parameterLabelOf } from '../../jobs/node-fit';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { Clock } from '../../platform/database/clock';
 import { CommitUnconfirmed } from '../../platform/database/database-errors';
@@ -102,6 +103,9 @@ export class AttemptStarter {
     if (build?.status !== 'starting' || build.attempt !== attempt.number) return;
     if (!(await this.warmUps.yieldTo(term, attempt, controller)))
       return withdraw('was slow to end a warm-up of the job');
+    const needsSetUp = asksForNodes({ version, parameterLabel: parameterLabelOf(version, build.requires) });
+    if (needsSetUp && controller.nodes?.setUp.state === 'pending')
+      return withdraw('is having its built-in node set up');
     let trigger = await this.triggerValues.resolve(attempt, build);
     try {
       await this.hook.beforeWork(term, controller);
@@ -111,6 +115,11 @@ export class AttemptStarter {
         trigger = await this.triggerValues.resolve(attempt, build);
       }
       await this.jobSync.prepare(term, client, attempt, trigger);
+      // The set-up is in the memory of one Jenkins process, and no poll may have seen a restart yet.
+      if (needsSetUp && (await client.controller.session()) !== controller.session) {
+        this.polls.pollSoon(controller.id);
+        return await withdraw('restarted before its trigger was sent');
+      }
     } catch (error) {
       if (!(error instanceof JenkinsError || error instanceof JobCannotRunHere)) throw error;
       return this.close(term, attempt, await this.refusals.recordRefusal(term, attempt, error));

@@ -138,6 +138,10 @@ export class ControllerCalls {
     return readNodeUsage(body.computer ?? []);
   }
 
+  async session(): Promise<string | undefined> {
+    return responseHeader((await this.http.read('', 'quietingDown')).response, 'x-jenkins-session');
+  }
+
   async quietingDown(timeoutMs?: number): Promise<boolean> {
     return (await this.http.read<{ quietingDown?: boolean }>('', 'quietingDown', timeoutMs)).body.quietingDown === true;
   }
