@@ -72,6 +72,12 @@ describe('on a real Jenkins', () => {
       "[LabelFinder, TransientActionFactory]*.with { ExtensionList.lookup(it).count { it.class.name =~ 'Jsched' } }";
     expect(await jenkins.script(`print([Jenkins.get().labelString, ${ours}])`)).toBe('[own, [1, 1]]');
 
+    // With a cloud, only the hidden label itself says whether an agent may come.
+    await jenkins.script(CLOUD);
+    await register(api, jenkins, 'gpu');
+    await stepWithoutNodeEndsItsBuild(api);
+    await jenkins.script('Jenkins.get().clouds.data.clear()');
+
     await jenkins.script('Jenkins.get().mode = Node.Mode.EXCLUSIVE; Jenkins.get().numExecutors = 2');
     await jenkins.kill();
     await jenkins.boot();

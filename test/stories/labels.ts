@@ -33,7 +33,7 @@ export async function stepWithoutNodeEndsItsBuild(api: Api) {
   await api.reaches(build, { status: 'running', waiting: { reason: 'no_agent', message: has('ends as error') } });
   expect(await api.ended(build)).toMatchObject({
     status: 'error',
-    reason: has('which no node of one has'),
+    reason: has('the label "nowhere", which no node of one has'),
     attempts: [{ status: 'aborted' }],
   });
   expect(await api.log(build)).toMatch(/begun[^]*Finished: ABORTED/);

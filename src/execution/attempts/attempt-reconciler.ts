@@ -29,7 +29,7 @@ import { readEarliestNumber } from './never-started';
 import type { TrackedAttempt } from './reconciler-state';
 import { RefusalHandler } from './refusal-handler';
 import { RunParameterRecorder } from './run-parameter-recorder';
-import { stepWaitOf } from './step-wait';
+import { stepsWithHiddenLabel, stepWaitOf } from './step-wait';
 
 /** How often an execution is searched for while the outcome of its trigger is unknown. */
 const SEARCH_EVERY_MS = 1000;
@@ -42,6 +42,8 @@ const SHOW_UNREADABLE_AFTER_MS = 2000;
 /** A Pipeline that is stopped before this age may miss the stop. */
 const JUST_BEGUN_MS = 5000;
 const POLL_AFTER_STOP_MS = 100;
+/** The pause after a step's label could not be read. */
+const ASK_LABEL_AGAIN_MS = 30_000;
 
 /** What one step works from: an attempt's row, as it was read after this poll of its controller. */
 export interface AttemptStep {
@@ -219,6 +221,7 @@ export class AttemptReconciler {
     else if (mismatch) await requestStop(mismatch);
     else if (policy.runTimeout && ageMs >= policy.runTimeout * 1000)
       await requestStop(`it ran longer than the job's runTimeout of ${policy.runTimeout} s`);
+    this.readHiddenLabel(step, ref);
     this.logs.follow(term, poll.client, state, ref, ageMs);
     if (ageMs >= state.inspectAtMs && (facts.kind === 'pipeline' || hasRuntimeDefaults(version))) {
       state.inspectAtMs = ageMs * 2;
@@ -226,10 +229,25 @@ export class AttemptReconciler {
     }
   }
 
+  /** Reads one label at a time, and no step of the attempt waits for that. */
+  private readHiddenLabel({ poll, attempt, state }: AttemptStep, ref: ExecutionRef): void {
+    const ids = stepsWithHiddenLabel(ref, poll);
+    for (const id of state.hiddenLabels.keys()) if (!ids.includes(id)) state.hiddenLabels.delete(id);
+    const id = ids.find((it) => !state.hiddenLabels.has(it));
+    // Without an inventory the script console is closed.
+    if (id === undefined || !poll.controller.inventory || performance.now() < state.askLabelAt) return;
+    state.askLabelAt = performance.now() + ASK_LABEL_AGAIN_MS;
+    const read = async () => {
+      state.hiddenLabels.set(id, await poll.client.scripts.labelOfItem(id));
+      state.askLabelAt = 0;
+    };
+    void this.bestEffort.run("reading a step's label", read, { buildId: attempt.buildId });
+  }
+
   /** What is to be stored of why a running execution waits. A step that waits too long for a label becomes its failure. */
   private followWait({ poll, attempt, state }: AttemptStep, ref: ExecutionRef): ExecutionUpdate {
     const earlier = state.stepWait;
-    const wait = stepWaitOf(ref, poll, earlier);
+    const wait = stepWaitOf(ref, { ...poll, labels: state.hiddenLabels }, earlier);
     const now = performance.now();
     const since = earlier && wait?.itemId === earlier.itemId && wait.kind === earlier.kind ? earlier.since : now;
     state.stepWait = wait && { ...wait, since };

@@ -36,6 +36,9 @@ export class TrackedAttempt {
   blockedAt?: number;
   /** The step of its execution that Jenkins keeps waiting, and when that was first seen. */
   stepWait?: StepWait & { since: number };
+  /** Its waiting steps' labels that only the script console shows, by item id, and when the next may be asked for. */
+  readonly hiddenLabels = new Map<number, string | null>();
+  askLabelAt = 0;
   /** The age at which the running execution's script and parameters are next read. */
   inspectAtMs = 2000;
   /** For a rerun, once it has been looked up: the earlier attempt whose commit it must build. */

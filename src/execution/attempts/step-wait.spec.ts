@@ -4,12 +4,16 @@ const REF = { job: 'app', number: 1 };
 const BUSY = 'Waiting for next available executor';
 const OLD = 3_600_000;
 
-type Around = { offline?: boolean; cloudLabels?: string[]; earlier?: StepWait };
+type Around = { offline?: boolean; cloudLabels?: string[]; earlier?: StepWait; label?: string };
 
-function kindOf(items: object[], { offline = false, cloudLabels = [], earlier }: Around) {
+function kindOf(items: object[], { offline = false, cloudLabels = [], earlier, label }: Around) {
   const queue = items.map((it, id) => ({ id, partOf: REF, why: BUSY, stuck: true, waitedMs: 0, ...it }));
   const controller = { name: 'one', nodes: { builtIn: ['built-in'], agents: [['arm']] }, inventory: { cloudLabels } };
-  return stepWaitOf(REF, { controller, observation: { queue, hasOfflineNode: offline } } as never, earlier)?.kind;
+  return stepWaitOf(
+    REF,
+    { controller, observation: { queue, hasOfflineNode: offline }, labels: new Map([[0, label]]) } as never,
+    earlier,
+  )?.kind;
 }
 
 it.each<[string, object[], object, string | undefined]>([
@@ -24,6 +28,10 @@ it.each<[string, object[], object, string | undefined]>([
   ['a busy built-in node beside agents', [{ why: `${BUSY} on ‘Built-In Node’`, waitedMs: OLD }], {}, undefined],
   ['a label that busy executors hide', [{}], {}, 'no_agent'],
   ['a hidden label that an offline node may have', [{}], { offline: true }, 'awaiting_agent'],
+  ['a hidden label that a cloud has', [{}], { cloudLabels: ['pod'], label: 'pod' }, 'awaiting_agent'],
+  ['a hidden label that no cloud has', [{}], { cloudLabels: ['pod'], label: 'gpu' }, 'no_agent'],
+  ['a hidden label that is first seen late', [{ waitedMs: OLD }], { label: 'gpu' }, 'no_agent'],
+  ['the busy built-in node by its label', [{ waitedMs: OLD }], { label: 'built-in' }, undefined],
   ['executors that have long been busy', [{ waitedMs: OLD }], {}, undefined],
   ['a label that has long been hidden', [{ waitedMs: OLD }], { earlier: { itemId: 0, kind: 'no_agent' } }, 'no_agent'],
   ['a reserved node', [{ why: '‘Jenkins’ is reserved for jobs with matching label', waitedMs: OLD }], {}, 'no_agent'],

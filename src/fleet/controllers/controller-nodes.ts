@@ -37,6 +37,9 @@ export function hasNodeFor({ nodes, inventory }: WithNodes, label: string): bool
   return candidates.some((labels) => labels.length > 0 && matchesLabels(expression, labels));
 }
 
+export const isOnBuiltIn = ({ nodes }: WithNodes, label: string): boolean =>
+  matchesLabels(parseLabelExpression(label), nodes?.builtIn ?? []);
+
 /** As `hasNodeFor`, once the built-in node has the labels that the scheduler matches. */
 export const hasNodeOnceSetUpFor = (controller: WithNodes, label: string): boolean =>
   matchesLabels(parseLabelExpression(label), [

@@ -9,6 +9,7 @@ const TIMEOUT_MS = 60_000;
 const BUDGET_MS = 15_000;
 const LOAD_TIMEOUT_MS = 20_000;
 const UNLOAD_TIMEOUT_MS = 10_000;
+const LABEL_TIMEOUT_MS = 5000;
 
 export interface ControllerInventory {
   /** Credential ids, by the folder that defines them. The controller's global ones are under "". */
@@ -78,6 +79,12 @@ export class ScriptCalls {
   /** Gives the built-in node these labels beside its own, and our steps that ask for none. Null undoes that. */
   async setUpNode(installationId: string, labels: string[] | null): Promise<void> {
     await this.run(['set-up-node'], { installationId, labels }, BUDGET_MS);
+  }
+
+  /** The label expression of a queue item. Null if it has none, or has left. */
+  async labelOfItem(id: number): Promise<string | null> {
+    const { label } = await this.run<{ label: unknown }>(['step-label'], { id }, LABEL_TIMEOUT_MS, true);
+    return typeof label === 'string' ? label : null;
   }
 
   /** The controller's time zone, as Java names it. */

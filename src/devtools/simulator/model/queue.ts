@@ -212,4 +212,4 @@ export class Queue {
   }
 }
 
-const labelOf = ({ part, job }: QueueItem) => part?.label ?? job.label;
+export const labelOf = ({ part, job }: QueueItem) => part?.label ?? job.label;

@@ -1,4 +1,5 @@
 import type { Jenkins } from '../model/jenkins';
+import { labelOf } from '../model/queue';
 import { listCopies } from './list-copies';
 import { type CleanupScope, ManagedJobs } from './managed-jobs';
 import { remove, type RemoveInput } from './remove';
@@ -11,6 +12,7 @@ const FAILURE =
 type Input = CleanupScope &
   RemoveInput & {
     name: string;
+    id: number;
     next: number;
     job: string;
     number: number;
@@ -39,6 +41,10 @@ const SCRIPTS: Record<string, (jenkins: Jenkins, input: Input) => unknown> = {
     parts: hookParts.load(installationId, Object.keys(sources)),
   }),
   'unload-hook': ({ hookParts }, { installationId }) => hookParts.unload(installationId),
+  'step-label': ({ queue }, { id }) => {
+    const item = queue.find(id);
+    return { label: (item && labelOf(item)) || null };
+  },
   'time-zone': () => 'Etc/UTC',
   'raise-number': ({ items }, { name, next }) => items.named(name)?.raiseBuildNumber(next),
 };
