@@ -84,6 +84,21 @@ describe('the scheduler loads the hook', () => {
     expect(seen()).toEqual(['load-hook', 'unload-hook']);
   });
 
+  it('and unloads it when the controller is pointed at another Jenkins, but not at another address of the same', async () => {
+    const { api, jenkins, seen } = await setup();
+    await api.run('app');
+    bodyOf(
+      await api.put('/controllers/one', { ...accessTo(jenkins), url: jenkins.url.replace('127.0.0.1', 'localhost') }),
+    );
+    await api.run('app');
+    expect(seen()).not.toContain('unload-hook');
+    const next = await startJenkins();
+    const seenByNext = watch(next);
+    bodyOf(await api.put('/controllers/one', accessTo(next)));
+    await api.run('app');
+    expect([seen(), seenByNext()]).toEqual([['unload-hook'], ['load-hook', 'trigger']]);
+  });
+
   it('never where it was forbidden from the start, or is not approved', async () => {
     const { api, jenkins, seen } = await setup({ registration: { loadHook: false } });
     const enrolment = await api.as('default', 'enrolment');

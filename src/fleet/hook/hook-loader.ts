@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { EventCenter } from '../../events/event-center';
+import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import { JenkinsError } from '../../jenkins/jenkins-error';
 import { Settings } from '../../platform/config/settings';
 import { Installation } from '../../platform/database/installation';
@@ -84,11 +85,11 @@ export class HookLoader {
   }
 
   /** One that is down is left alone: it has lost the hook, can't be reached, or is a second name for another controller. */
-  async unloadFromRemoved(controller: Controller): Promise<void> {
+  async unloadFromRemoved(controller: Controller, client?: JenkinsClient): Promise<void> {
     const mayHaveIt = controller.loadedHook || (controller.approved && mayLoadHook(controller));
     if (!mayHaveIt || controller.state === 'down' || this.standby.active) return;
     try {
-      const { scripts } = this.fleet.client(controller);
+      const { scripts } = client ?? this.fleet.client(controller);
       await scripts.unloadHook(this.installation.id);
       await scripts.setUpNode(this.installation.id, null);
     } catch (error) {

@@ -6,7 +6,9 @@ import { Problem } from '../../gateway/http/problem';
 import { TenantsService } from '../../gateway/tenants/tenants.service';
 import { slotsHeldBy } from '../../jenkins/client/controller-calls';
 import { isSameProcess } from '../../jenkins/client/identity-calls';
+import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import type { JenkinsAccess } from '../../jenkins/client/jenkins-http';
+import { JenkinsError } from '../../jenkins/jenkins-error';
 import { jobNameKey } from '../../jenkins/syntax/job-name';
 import { Secrets } from '../../platform/crypto/secrets';
 import { Clock } from '../../platform/database/clock';
@@ -27,6 +29,7 @@ import type { InstalledHook } from '../hook/hook-reports';
 import { probeController, type ProbeResult } from './probe-controller';
 
 const NO_CAPABILITIES = { labels: [], languages: [], tools: {} };
+const OLD_ADDRESS_TIMEOUT_MS = 2000;
 
 /** What a registration changes. Without `access`, the address and the credentials stay. */
 export type RegistrationChanges = Partial<
@@ -63,6 +66,19 @@ function checkNotDuplicate(all: Controller[], nameKey: string, url: string, prob
   throw Problem.field('url', message, 409, 'duplicate_controller');
 }
 
+/** Whether a Jenkins answers the client, and is not the one that was probed. */
+async function isOtherJenkins(client: JenkinsClient, probed: ProbeResult): Promise<boolean> {
+  const session = await client.controller.session(OLD_ADDRESS_TIMEOUT_MS).catch((error: unknown) => {
+    if (!(error instanceof JenkinsError)) throw error;
+  });
+  if (!session) return false;
+  const answering = { session, identity: await client.identity.of(session) };
+  return (
+    'unreachable' in probed ||
+    !isSameProcess(answering, { session: probed.observation.session, identity: probed.identity })
+  );
+}
+
 /** Adds controllers to the fleet, changes them and removes them. */
 @Injectable()
 export class ControllerRegistry {
@@ -96,7 +112,9 @@ export class ControllerRegistry {
       checkPrecondition(expected, old ? controllerEtag(old) : null, `The controller "${name}"`);
     // Also checked before the probe, so that a save with an outdated address is refused as outdated, and not for lacking a token.
     check(await this.controllers.findByName(name));
-    const { access, probed } = await this.probe(name, body);
+    const { old: before, access, probed } = await this.probe(name, body);
+    // The fleet keeps one client for a controller, which is about to be that of the new address.
+    const leftClient = before && before.url !== access.url && this.fleet.client(before);
     await this.store(name, probed, (old) => {
       check(old);
       return {
@@ -112,6 +130,7 @@ export class ControllerRegistry {
         ...(old && old.url !== access.url && { reported: null, hookKey: null }),
       };
     });
+    if (leftClient && (await isOtherJenkins(leftClient, probed))) await this.hook.unloadFromRemoved(before, leftClient);
   }
 
   /** `decide` sees the controller as it stands while no other registration can change it. */

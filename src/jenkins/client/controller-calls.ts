@@ -138,8 +138,8 @@ export class ControllerCalls {
     return readNodeUsage(body.computer ?? []);
   }
 
-  async session(): Promise<string | undefined> {
-    return responseHeader((await this.http.read('', 'quietingDown')).response, 'x-jenkins-session');
+  async session(timeoutMs?: number): Promise<string | undefined> {
+    return responseHeader((await this.http.read('', 'quietingDown', timeoutMs)).response, 'x-jenkins-session');
   }
 
   async quietingDown(timeoutMs?: number): Promise<boolean> {
