@@ -1,7 +1,7 @@
 import { JobSync } from '../../src/execution/attempts/job-sync';
 import { Clock } from '../../src/platform/database/clock';
 import { MIGRATIONS } from '../../src/platform/database/migrations';
-import { has } from '../doctor/helpers';
+import { findingsOf, has } from '../doctor/helpers';
 import { scriptIn } from '../maintenance/helpers';
 import {
   blockedBuildOutlivesRestart,
@@ -40,6 +40,12 @@ describe('labels', () => {
     const build = await api.waitsFor(await api.submit('named'), 'node_not_set_up');
     expect([build.attempts, build.waiting.message]).toEqual([[], has('lacks Overall/Administer')]);
     await api.controllerIs('one', { warnings: expect.arrayContaining([has('It lacks "docker"')]) });
+    expect(await findingsOf('hook', api.environment)).toContainEqual(
+      expect.objectContaining({
+        message: has("one: its built-in node can't be set up"),
+        cure: has('It lacks "docker"'),
+      }),
+    );
     await api.saveJob('required', pipeline("node { }\nnode('own') { }"), { requires: { labels: 'docker' } });
     expect(await api.run('required')).toMatchObject({ status: 'succeeded' });
 

@@ -26,7 +26,7 @@ export const EXPECTED_NODES: ControllerNodes = { builtIn: [], agents: [], setUp:
 
 export const hasClouds = ({ inventory }: WithNodes): boolean => Boolean(inventory?.cloudLabels?.length);
 
-export const failedSetUpOf = ({ nodes }: WithNodes): FailedSetUp | null =>
+export const failedSetUpOf = ({ nodes }: Pick<WithNodes, 'nodes'>): FailedSetUp | null =>
   nodes?.setUp.state === 'failed' ? nodes.setUp : null;
 
 /** Whether one of the controller's nodes or clouds has the label now. A cloud doesn't say which of its labels go together. */
@@ -51,17 +51,23 @@ export const hasNodeOnceSetUpFor = (controller: WithNodes, label: string): boole
 export const labelsNotOnNode = ({ labels }: Capabilities, { builtIn }: NodeLabels): string[] =>
   labels.filter((label) => !builtIn.includes(label) && !BUILT_IN_LABELS.includes(label));
 
-/** For an operator: what builds lose because the built-in node could not be set up. */
-export function nodeWarningsOf(controller: WithNodes): string[] {
+/** What builds lose because the built-in node could not be set up, each with its cure in Jenkins. */
+export function nodeLossesOf(controller: Omit<WithNodes, 'inventory'>): string[] {
   const failed = failedSetUpOf(controller);
   if (!failed || !controller.nodes) return [];
   const lacking = labelsNotOnNode(controller.capabilities, controller.nodes);
-  const losses = [
+  return [
     lacking.length > 0 && `It lacks ${listed(lacking.map(quoted))}, so no step can ask for that. Add it in Jenkins.`,
     !failed.builtInTakesAny &&
       'It takes only labelled steps, so Pipelines that may have others stay away. Set its usage to "as much as possible".',
     failed.agentsTakeAny &&
       'Agents may take steps without a label, so Pipelines with requirements stay away. Let the agents take only labelled jobs.',
-  ].filter(Boolean);
-  return losses.length > 0 ? [`The built-in node can't be set up, as ${failed.problem}. ${losses.join(' ')}`] : [];
+  ].filter((loss) => loss !== false);
+}
+
+export function nodeWarningsOf(controller: WithNodes): string[] {
+  const [failed, losses] = [failedSetUpOf(controller), nodeLossesOf(controller)];
+  return failed && losses.length > 0
+    ? [`The built-in node can't be set up, as ${failed.problem}. ${losses.join(' ')}`]
+    : [];
 }

@@ -1,3 +1,4 @@
+import { failedSetUpOf, nodeLossesOf } from '../../../fleet/controllers/controller-nodes';
 import type { Controller } from '../../../fleet/controllers/controller.entity';
 import { type FleetSettings, withFleetDefaults } from '../../../fleet/controllers/fleet-settings';
 import { featuresOf } from '../../../fleet/hook/hook-features';
@@ -6,9 +7,9 @@ import { groupBy } from '../../../platform/util/group-by';
 import { CheckSkipped, type DoctorCheck } from '../check';
 
 type Row = Pick<Controller, 'name' | 'session'> &
-  Record<'installedHook' | 'loadedHook', string | null> & { loadHook: number };
+  Record<'installedHook' | 'loadedHook' | 'nodes', string | null> & { loadHook: number; capabilities: string };
 
-/** The features that each controller was last found to lack. The doctor loads nothing itself. */
+/** The features that each controller was last found to lack, and the set-up of its built-in node. The doctor loads nothing itself. */
 export const hook: DoctorCheck = {
   name: 'hook',
   async run(context, report) {
@@ -23,7 +24,7 @@ export const hook: DoctorCheck = {
       JSON.parse(fleet?.settings ?? '{}') as Partial<FleetSettings>,
     );
     const rows = await sql.rows<Row>(
-      "SELECT name, session, loadHook, installedHook, loadedHook FROM controllers WHERE state = 'up' ORDER BY nameKey",
+      "SELECT name, session, loadHook, installedHook, loadedHook, nodes, capabilities FROM controllers WHERE state = 'up' ORDER BY nameKey",
     );
     const lacks = rows.flatMap(({ name, session, ...row }) => {
       const features = featuresOf({
@@ -43,6 +44,17 @@ export const hook: DoctorCheck = {
       const names = alike.map(({ name }) => name);
       report.warning('missing_feature', `${listed(names, 20)}: ${words}.`, alike[0]?.cure ?? '');
     }
-    return 'No controller that is up was found to lack a feature.';
+    for (const { name, ...row } of rows) {
+      const nodes = JSON.parse(row.nodes ?? 'null') as Controller['nodes'];
+      const failed = failedSetUpOf({ nodes });
+      const losses = nodeLossesOf({ nodes, capabilities: JSON.parse(row.capabilities) as Controller['capabilities'] });
+      if (!failed || losses.length === 0) continue;
+      report.warning(
+        'node_not_set_up',
+        `${name}: its built-in node can't be set up, as ${failed.problem}.`,
+        `Let the scheduler load the hook there, or do this by hand. ${losses.join(' ')}`,
+      );
+    }
+    return 'No controller that is up was found to lack a feature, or a set-up of its built-in node that builds need.';
   },
 };
