@@ -63,8 +63,14 @@ describe('on a real Jenkins', () => {
     await api.saveJob('scripted', pipeline(`${DECLARE}\n${USE}`));
     await used(api, 'scripted');
     expect([await used(api, 'scripted', other), await used(api, 'scripted')]).toEqual(['other', 'usual']);
-    await jenkins.send('/job/scripted/doDelete', { method: 'POST' });
-    expect(await used(api, 'scripted', other)).toBe('other');
+    const onFreshCopy = async (by: Api, parameters?: object) => {
+      await jenkins.send('/job/scripted/doDelete', { method: 'POST' });
+      return used(by, 'scripted', parameters);
+    };
+    expect(await onFreshCopy(api, other)).toBe('other');
+    expect(await onFreshCopy(submitter)).toBe('usual');
+    expect(await onFreshCopy(submitter, { KEY: 'usual' })).toBe('usual');
+    expect(await onFreshCopy(submitter, other)).toBe('failed');
 
     // As with a credentials plugin that lacks the newer method.
     const survey = groovyFile('survey').replaceAll('lookupCredentialsInItemGroup', 'missing');

@@ -77,16 +77,17 @@ export function triggerValues(
       !facts.parameters.some((declared) => declared.name === name) ||
       choiceLists(version, name).some((choices) => !choices.includes(text)),
   );
+  const usual = new Map(Object.entries(version.learned?.credentials ?? {}));
+  const isSent = (name: string) => all.some((it) => it.name === name);
+  const leftAtDefault = [...usual].filter(([name]) => !isSent(name)).map(([name, text]) => ({ name, text }));
   return {
     values: Object.fromEntries(all.map(({ name, text }) => [name, text])),
     declare: Object.fromEntries(undeclared.map(({ name, type }) => [name, type])),
-    pluginValues: entries
-      .filter(({ type }) => type === 'other')
-      .map(({ name, text }) => ({
-        name,
-        value: text,
-        byAdmin: build.byAdmin,
-        knownAsCredentials: version.learned?.credentials?.includes(name) ?? false,
-      })),
+    pluginValues: [...entries.filter(({ type }) => type === 'other'), ...leftAtDefault].map(({ name, text }) => ({
+      name,
+      value: text,
+      byAdmin: build.byAdmin && isSent(name),
+      usualCredentials: usual.get(name),
+    })),
   };
 }

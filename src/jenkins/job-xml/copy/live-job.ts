@@ -20,8 +20,8 @@ import { type OwnershipStamp, readStamp, withStamp } from './ownership-stamp';
 export interface ScriptDeclarations {
   parameters: Record<string, ParameterType>;
   choices: Record<string, string[]>;
-  /** The names of its credentials parameters, if it has any. */
-  credentials?: string[];
+  /** The default ids of its credentials parameters, by name, if it has any. */
+  credentials?: Record<string, string>;
   serial: boolean;
   /** The script has called `properties`. */
   rewrites: boolean;
@@ -87,7 +87,9 @@ export function readCopy(xml: string, actualName: string, sent?: string): LiveJo
   const elements = definitionElements(root);
   const own = elements.filter((element) => !isAddedParameter(element));
   const definitions = own.map(readDefinition);
-  const credentials = own.filter(({ tagName }) => tagName === CREDENTIALS_TAG).map(definitionName);
+  const credentials = own
+    .filter(({ tagName }) => tagName === CREDENTIALS_TAG)
+    .map((it) => [definitionName(it), textOf(it, 'defaultValue')] as const);
   const hasMarker = elements.some((element) => definitionName(element) === MARKER_PARAMETER);
   return {
     xml,
@@ -102,7 +104,7 @@ export function readCopy(xml: string, actualName: string, sent?: string): LiveJo
     declared: {
       parameters: Object.fromEntries(definitions.map(({ name, type }) => [name, type])),
       choices: Object.fromEntries(definitions.flatMap(({ name, choices }) => (choices ? [[name, choices]] : []))),
-      ...(credentials.length > 0 && { credentials }),
+      ...(credentials.length > 0 && { credentials: Object.fromEntries(credentials) }),
       serial: Boolean(child(root, 'properties', NO_CONCURRENCY)),
       rewrites: !hasMarker,
     },

@@ -13,7 +13,7 @@ const jobWith = (tag: string, inner: string) =>
   );
 
 function copyOf(configXml: string, chosen?: object, live?: string) {
-  const pluginValues = chosen && [{ name: 'P', value: 'other', byAdmin: false, knownAsCredentials: false, ...chosen }];
+  const pluginValues = chosen && [{ name: 'P', value: 'other', byAdmin: false, ...chosen }];
   return makeCopy({ configXml, stamp, triggerToken: '', declare: {}, mayRerun: false, pluginValues }, live);
 }
 
@@ -46,4 +46,10 @@ it("an admin's choice of credentials is a default for that build alone", () => {
   expect(defaultsIn(chosen)).toEqual(['usual', 'other']);
   expect(defaultsIn(copyOf(job, {}, chosen))).toEqual(['usual']);
   expect(defaultsIn(copyOf(job, undefined, chosen))).toEqual(['usual']);
+});
+
+it("a fresh copy declares a script's credentials parameter for its default, and for no other choice of a submitter", () => {
+  const tagsWith = (value: string) =>
+    definitionsIn(copyOf(pipeline('echo 1'), { value, usualCredentials: 'usual' })).map(({ tagName }) => tagName);
+  expect([tagsWith('usual'), tagsWith('other')]).toEqual([[CREDENTIALS_TAG], []]);
 });

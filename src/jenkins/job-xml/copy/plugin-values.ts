@@ -12,8 +12,8 @@ export interface PluginValue {
   value: string;
   /** Whoever chose it may use any of the job's credentials. */
   byAdmin: boolean;
-  /** The job's script has declared it as a credentials parameter, perhaps on another controller. */
-  knownAsCredentials: boolean;
+  /** Its default, if the job's script has declared it as a credentials parameter, perhaps on another controller. */
+  usualCredentials?: string;
 }
 
 const GIT_TAG = 'net.uaznia.lukanus.hudson.plugins.gitparameter.GitParameterDefinition';
@@ -54,11 +54,14 @@ function mayBeListed(definition: Element, value: string): boolean {
 
 export function fitPluginValues(root: Element, values: PluginValue[]): void {
   const list = definitionList(root);
-  for (const { name, value, byAdmin, knownAsCredentials } of values) {
+  for (const { name, value, byAdmin, usualCredentials } of values) {
     const definition = children(list).find((element) => definitionName(element) === name);
     // Jenkins looks any value but the default up as the user who triggered, and our trigger has none. Of two definitions
     // the last one binds, and the job's own stays as it is for later builds.
-    if (byAdmin && (knownAsCredentials || definition?.tagName === CREDENTIALS_TAG))
+    const isDeclared = definition?.tagName === CREDENTIALS_TAG;
+    // A fresh copy lacks what the script declared elsewhere, which on one Jenkins would hold from the second build on.
+    const isUsual = !isDeclared && value === usualCredentials;
+    if (isUsual || (byAdmin && (isDeclared || usualCredentials !== undefined)))
       addParameter(list, CREDENTIALS_TAG, name, value);
     // For an inline script the plugin knows the repository only from an earlier run on this controller.
     if (definition?.tagName === GIT_TAG && child(root, 'definition', 'script') && mayBeListed(definition, value)) {
