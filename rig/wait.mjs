@@ -21,9 +21,6 @@ export async function until(check, timeoutMs = 30_000, pauseMs) {
   }
 }
 
-/** Repeats `assertion` until it passes. */
-export const eventually = (assertion) => until(async () => (await assertion(), true));
-
 /** As `until`, but gives undefined when the time is up. */
 export const within = (timeoutMs, check, pauseMs = 50) => until(check, timeoutMs, pauseMs).catch(() => undefined);
 

@@ -3,8 +3,7 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { NEWEST_VERSION, type SimulatorOptions } from '../../src/devtools/simulator';
 import { UPDATE_SITE } from '../../src/devtools/simulator/plugins/update-center';
-import { RealJenkins } from '../jenkins/real-jenkins';
-import { ContractController, REAL } from './contract-controller';
+import { ContractController, PASSWORD, REAL } from './contract-controller';
 import { loadDifferences, saveDifferences } from './differences';
 import { loadRecording, type RecordedResponse, Replay } from './replay';
 import { simulated } from './simulated-version';
@@ -41,7 +40,6 @@ const SCENARIOS: Record<string, Scenario> = {
   'clean-restart': { needs: RESTART, leftOut: { 'the log holds a stack trace of the dying JVM': [16] } },
   console: {
     leftOutOnOlder: {
-      'the build ended while these were recorded, so their offsets are others': [8, 10, 19],
       'the offset is that of the first page': [24],
     },
   },
@@ -83,11 +81,14 @@ const SCENARIOS: Record<string, Scenario> = {
     leftOut: { 'there is no set-up wizard': [10], 'plugins are not disabled': [11, 12] },
   },
   'queue-item-expiry': { needs: 'five minutes' },
+  'result-before-end': { leftOutOnOlder: { 'this moment is too short to be recorded': [2] } },
   'root-url': { leftOut: { [CONSOLE]: [3, 6, 7] } },
   'script-text': {
     leftOut: { [CONSOLE]: [...steps(0, 5), 9] },
     leftOutOnReal: { 'the password is not known': [8] },
   },
+  'trigger-endpoints': { leftOutOnOlder: { 'a GET is refused in other words': [8, 28] } },
+  'trigger-merging': { leftOutOnOlder: { 'a queue item has no page': [10] } },
   'wipe-workspace': { leftOut: { [CONSOLE]: [19, 21, 23] } },
 };
 
@@ -100,9 +101,12 @@ const names = readdirSync(join(__dirname, 'recordings'))
 async function controllerFor(name: string, { needs, options }: Scenario = {}) {
   if (!needs) return ContractController.open(options);
   if (!process.env.JENKINS_RECORD || !process.env.JENKINS_WAR) return ContractController.simulate(options);
+  const { RealJenkins } = require('../jenkins/real-jenkins');
   // Folders depends on the icons.
   const plugins = options?.plugins?.length ? [...options.plugins, 'ionicons-api'] : name.startsWith('pipeline-');
-  return ContractController.own(await RealJenkins.start({ plugins, contextPath: options?.contextPath }));
+  return ContractController.own(
+    await RealJenkins.start({ plugins, contextPath: options?.contextPath, password: PASSWORD }),
+  );
 }
 
 test.each(names)(
@@ -127,7 +131,7 @@ test.each(names)(
     const replay = new Replay(controller, options?.contextPath, isRecording);
     try {
       for await (const { index, actual, recorded, response } of replay.play(script, omitted)) {
-        if (isRecording && !isDeepStrictEqual(actual, recorded)) {
+        if (isRecording && response && !isDeepStrictEqual(actual, recorded)) {
           differences[index] = response;
           continue;
         }

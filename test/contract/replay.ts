@@ -91,9 +91,13 @@ export class Replay {
     let outcome: { actual: object; recorded: object; response?: RecordedResponse };
     await this.controller.poll(async () => {
       outcome = await this.attempt(step);
-      // Waiting changes no page and no config.xml, and would let the scenario's builds run ahead.
-      const { status, headers } = outcome.response ?? {};
-      const isFinal = this.isRecording && status === step.response.status && /html|xml/.test(headers['Content-Type']);
+      // Waiting changes no page, no config.xml and no piece of a log, and would let the scenario's builds run ahead.
+      const { status, headers, body } = outcome.response ?? {};
+      const isPieceOfLog = body && /progressiveText\?start=[1-9]/.test(step.request.path);
+      const isFinal =
+        this.isRecording &&
+        status === step.response.status &&
+        (isPieceOfLog || /html|xml/.test(headers?.['Content-Type']));
       return !reads || isFinal || isDeepStrictEqual(outcome.actual, outcome.recorded);
     }, patienceMs);
     return outcome;

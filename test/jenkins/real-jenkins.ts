@@ -6,15 +6,17 @@ import { join, parse } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { onCleanup, temporaryFolder } from '../support/cleanup';
 import { freePort } from '../support/own-servers';
-import { until } from '../support/until';
+import { patience, until } from '../support/until';
 
 const { JENKINS_WAR, JENKINS_PLUGINS, JENKINS_JAVA = 'java' } = process.env;
 const START_MS = 600_000;
 
 jest.setTimeout(1_200_000);
+// The stories that are shared with the simulator wait for a real Jenkins here.
+patience.ms = 240_000;
 
 /** For conditions that wait on a real Jenkins, which is slow while its JVM is cold. */
-export const slowly = <T>(check: () => T | Promise<T>) => until(check, 240_000);
+export const slowly = <T>(check: () => T | Promise<T>) => until(check);
 
 const setUp = (token: string, executors: number, password: string) => `
 def jenkins = jenkins.model.Jenkins.get()
@@ -38,11 +40,11 @@ export interface RealJenkinsOptions {
   contextPath?: string;
   /** The API token of `admin`, for controllers that share a login. */
   token?: string;
+  password?: string;
 }
 
 /** The Jenkins in JENKINS_WAR with the plugins in JENKINS_PLUGINS, on loopback and offline, until the test ends. */
 export class RealJenkins {
-  readonly password = randomBytes(16).toString('hex');
   /** What it has printed, across restarts. */
   printed = '';
   private child?: ChildProcess;
@@ -51,6 +53,7 @@ export class RealJenkins {
     readonly home: string,
     readonly url: string,
     readonly token: string,
+    readonly password: string,
     private readonly environment: Record<string, string>,
   ) {}
 
@@ -61,6 +64,7 @@ export class RealJenkins {
     plugins = true,
     contextPath = '',
     token = `11${randomBytes(16).toString('hex')}`,
+    password = randomBytes(16).toString('hex'),
   }: RealJenkinsOptions = {}) {
     if (!JENKINS_WAR || !JENKINS_PLUGINS)
       throw new Error('Set JENKINS_WAR and JENKINS_PLUGINS; see docs/internals/testing.md');
@@ -68,10 +72,12 @@ export class RealJenkins {
       await temporaryFolder(),
       `http://127.0.0.1:${await freePort()}${contextPath}`,
       token,
+      password,
       environment,
     );
     onCleanup(() => jenkins.kill());
-    const filter = (path: string) => path === JENKINS_PLUGINS || plugins === true || [plugins].flat().includes(parse(path).name);
+    const filter = (path: string) =>
+      path === JENKINS_PLUGINS || plugins === true || [plugins].flat().includes(parse(path).name);
     await cp(JENKINS_PLUGINS, join(jenkins.home, 'plugins'), { recursive: true, dereference: true, filter });
     await mkdir(join(jenkins.home, 'init.groovy.d'));
     for (const [name, text] of Object.entries({
