@@ -46,8 +46,10 @@ const isAlive = (pid: number) =>
     () => false,
   );
 
-const LEAVES =
-  'sleep 600 >/dev/null 2>&1 & echo "left $!"\nBUILD_ID=dontKillMe sleep 600 >/dev/null 2>&1 & echo "left $!"';
+/** Until a process has become `sleep`, it has the shell's environment and output. */
+const leave = (variables = '') =>
+  `${variables} sleep 600 >/dev/null 2>&1 &\nuntil grep -qx sleep /proc/$!/comm; do :; done\necho "left $!"`;
+const LEAVES = `${leave()}\n${leave('BUILD_ID=dontKillMe')}`;
 
 /** Whether a build's process and its `dontKillMe` process are alive after its end. */
 async function survivorsOf(api: Api, job: string) {
