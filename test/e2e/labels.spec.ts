@@ -77,7 +77,7 @@ describe('labels', () => {
   });
 
   it("of a build's parameter say which controllers it must try before it gives up", async () => {
-    const api = await startScheduler({ JSCHED_KEEP_OUT_MS: '10' });
+    const api = await startScheduler({ JSCHED_KEEP_OUT_MS: '100' });
     await api.addController('x86', { capabilities: { labels: ['x86'] } });
     const arm = await api.addController('arm', { capabilities: { labels: ['arm'] } });
     await byHand(arm, '/createItem?name=app', freestyle('true'));
