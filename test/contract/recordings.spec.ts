@@ -26,6 +26,7 @@ const steps = (first: number, last: number) => Array.from({ length: last - first
 
 const FOLDERS_ONLY = { plugins: ['cloudbees-folder'] };
 const RESTART = 'a restart';
+const NEVER_RESUMED = 'an older Pipeline plugin never takes up a node block that waited at the crash';
 const CONSOLE = "the script console knows only the scheduler's scripts";
 
 const SCENARIOS: Record<string, Scenario> = {
@@ -37,13 +38,19 @@ const SCENARIOS: Record<string, Scenario> = {
     leftOutOnReal: { 'the password is not known': steps(13, 29) },
   },
   'build-abort': { leftOut: { 'a shell does not trap signals': steps(19, 28) } },
-  'clean-restart': { needs: RESTART, leftOut: { 'the log holds a stack trace of the dying JVM': [16] } },
-  console: {
+  'clean-restart': {
+    needs: RESTART,
     leftOutOnOlder: {
-      'the offset is that of the first page': [24],
+      'the build that was running is gone, as after a crash': [15, 26],
+      'an offline node stays so': [35],
     },
+    leftOut: { 'the log holds a stack trace of the dying JVM': [16] },
   },
-  'context-path': { needs: 'a context path', options: { contextPath: '/jenkins' } },
+  'context-path': {
+    needs: 'a context path',
+    options: { contextPath: '/jenkins' },
+    leftOutOnOlder: { 'Jetty redirects with 302': [1] },
+  },
   'crash-loses-queue': { needs: RESTART, leftOut: { [CONSOLE]: [27] } },
   'crash-runs-build-twice': { needs: RESTART },
   'delete-while-building': { leftOutOnOlder: { 'a running build can be deleted': [5, 6] } },
@@ -57,7 +64,12 @@ const SCENARIOS: Record<string, Scenario> = {
   'node-offline': { leftOut: { [CONSOLE]: steps(15, 21) } },
   'parameters-large': { leftOutOnOlder: { 'Java and Jetty word these otherwise': [12, 16, 18] } },
   'pipeline-clean-restart': { needs: RESTART, leftOut: { 'the script is not unwound at shutdown': [11] } },
-  'pipeline-crash-resume': { needs: RESTART, leftOut: { 'a resumed run has its executors back at once': [16] } },
+  'pipeline-crash-resume': {
+    needs: RESTART,
+    leftOutOnReal: { [NEVER_RESUMED]: [25] },
+    leftOutOnOlder: { [NEVER_RESUMED]: [20, 27, 32] },
+    leftOut: { 'a resumed run has its executors back at once': [16] },
+  },
   'pipeline-stop-term-kill': {
     leftOutOnOlder: { 'the log also has the exit code': [6, 14, 31] },
     leftOutOnReal: { 'a periodic sweep frees the executor of a killed run': [28, 41] },
@@ -78,6 +90,7 @@ const SCENARIOS: Record<string, Scenario> = {
   'plugin-manager': {
     needs: 'no plugin but Folders',
     options: FOLDERS_ONLY,
+    leftOutOnOlder: { 'Folders needs another plugin there': [0, 1, 2] },
     leftOut: { 'there is no set-up wizard': [10], 'plugins are not disabled': [11, 12] },
   },
   'queue-item-expiry': { needs: 'five minutes' },
@@ -97,11 +110,13 @@ const names = readdirSync(join(__dirname, 'recordings'))
   .map((file) => file.replace('.json', ''))
   .filter((name) => simulated.version === NEWEST_VERSION || name in loadDifferences(simulated.version));
 
+const { RealJenkins } =
+  process.env.JENKINS_RECORD && process.env.JENKINS_WAR ? require('../jenkins/real-jenkins') : { RealJenkins: null };
+
 /** To record a scenario that `needs` something, a real Jenkins is started for it. */
 async function controllerFor(name: string, { needs, options }: Scenario = {}) {
   if (!needs) return ContractController.open(options);
-  if (!process.env.JENKINS_RECORD || !process.env.JENKINS_WAR) return ContractController.simulate(options);
-  const { RealJenkins } = require('../jenkins/real-jenkins');
+  if (!RealJenkins) return ContractController.simulate(options);
   // Folders depends on the icons.
   const plugins = options?.plugins?.length ? [...options.plugins, 'ionicons-api'] : name.startsWith('pipeline-');
   return ContractController.own(

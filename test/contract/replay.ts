@@ -91,13 +91,12 @@ export class Replay {
     let outcome: { actual: object; recorded: object; response?: RecordedResponse };
     await this.controller.poll(async () => {
       outcome = await this.attempt(step);
-      // Waiting changes no page, no config.xml and no piece of a log, and would let the scenario's builds run ahead.
+      // Waiting changes no page, no config.xml and no log that has got as far, and would let the scenario's builds run ahead.
       const { status, headers, body } = outcome.response ?? {};
-      const isPieceOfLog = body && /progressiveText\?start=[1-9]/.test(step.request.path);
+      const isAsFar =
+        /progressiveText/.test(step.request.path) && String(body).endsWith(String(step.response.body).slice(-12));
       const isFinal =
-        this.isRecording &&
-        status === step.response.status &&
-        (isPieceOfLog || /html|xml/.test(headers?.['Content-Type']));
+        this.isRecording && status === step.response.status && (isAsFar || /html|xml/.test(headers?.['Content-Type']));
       return !reads || isFinal || isDeepStrictEqual(outcome.actual, outcome.recorded);
     }, patienceMs);
     return outcome;
