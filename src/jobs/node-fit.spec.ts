@@ -3,7 +3,7 @@ import { missingStepLabels, whyNodeIsUnfit } from './node-fit';
 const DONE = { state: 'done' };
 const CLOSED = { state: 'failed', problem: 'it may not', builtInTakesAny: true, agentsTakeAny: false };
 
-function verdict(setUp: object, { labels = [], unlabelled = false, needs = [], ignore = [], parameter = undefined }) {
+function verdict(setUp: object, { labels = [], unlabelled = false, needs = [], ignore = [], parameter = null }) {
   const controller = {
     capabilities: { labels: ['stated'] },
     nodes: { builtIn: ['built-in', 'own'], agents: [['arm', 'big']], setUp },

@@ -58,12 +58,13 @@ describe('labels', () => {
     const jenkins = await startJenkins();
     const hasLabel = (expected: boolean) =>
       until(async () => (await readOn(jenkins, '/api/json?tree=assignedLabels[name]')).includes('docker') === expected);
+    const forbidden = expect.arrayContaining([has('forbidden')]);
     for (const loadHook of [true, false, true]) {
       bodyOf(
         await api.put('/controllers/one', { ...accessTo(jenkins), capabilities: { labels: ['docker'] }, loadHook }),
       );
       await hasLabel(loadHook);
-      await api.controllerIs('one', { warnings: loadHook ? [] : expect.arrayContaining([has('forbidden')]) });
+      await api.controllerIs('one', { warnings: loadHook ? [] : forbidden });
     }
     await api.delete('/controllers/one').expect(204);
     await hasLabel(false);
@@ -152,4 +153,5 @@ it('a blocked build that may not run twice goes back to its lane when Jenkins re
   const api = await startScheduler();
   const jenkins = await api.addController('one');
   await blockedBuildOutlivesRestart(api, jenkins, () => jenkins.restart());
+  expect(jenkins.triggers).toHaveLength(4);
 });
