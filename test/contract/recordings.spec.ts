@@ -67,7 +67,7 @@ const SCENARIOS: Record<string, Scenario> = {
   'pipeline-crash-resume': {
     needs: RESTART,
     leftOutOnReal: { [NEVER_RESUMED]: [25] },
-    leftOutOnOlder: { [NEVER_RESUMED]: [20, 27, 32] },
+    leftOutOnOlder: { [NEVER_RESUMED]: [17, 19, 27, 32], 'the reason is shorter': [30, 34] },
     leftOut: { 'a resumed run has its executors back at once': [16] },
   },
   'pipeline-stop-term-kill': {

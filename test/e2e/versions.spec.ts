@@ -3,6 +3,7 @@ import { OLDEST_VERSION } from '../../src/devtools/simulator';
 import { findingsOf, has } from '../doctor/helpers';
 import {
   expectBuildsBehindOwn404Page,
+  expectCrashIsNoFailure,
   expectJobsAsLoaded,
   expectPlainLogFollowed,
   expectScriptedDiscarderLearned,
@@ -21,6 +22,13 @@ describe('an older Jenkins', () => {
 
   it("shows the discarder that a script's `properties` step sets", async () => {
     await expectScriptedDiscarderLearned(await startScheduler(), await startJenkins({ version: OLDEST_VERSION }));
+  });
+
+  it('has the builds run again that its crash left as failed', async () => {
+    const api = await startScheduler();
+    const jenkins = await startJenkins({ version: OLDEST_VERSION });
+    bodyOf(await api.put('/controllers/one', accessTo(jenkins)));
+    await expectCrashIsNoFailure(api, jenkins, () => jenkins.crash().then(() => jenkins.boot()));
   });
 
   it('has its log followed without reading it again', async () => {

@@ -3,11 +3,13 @@ import { startProxy } from '../../rig/proxy.mjs';
 import {
   AWKWARD_LOG,
   expectBuildsBehindOwn404Page,
+  expectCrashIsNoFailure,
   expectJobsAsLoaded,
   expectPlainLogFollowed,
   expectScriptedDiscarderLearned,
   expectToldApart,
 } from '../stories/versions';
+import { accessTo, bodyOf } from '../support/api';
 import { onCleanup } from '../support/cleanup';
 import { pipeline } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
@@ -37,6 +39,32 @@ it('runs jobs as Jenkins loaded them, works behind a 404 page, and follows logs 
   const script = AWKWARD_LOG.replaceAll('\\', '\\\\');
   await tell((api) => expectPlainLogFollowed(api, jenkins, pipeline(`node { sh '''${script}''' }`)), jenkins);
   expect(await slowly(() => identityWithoutCookies(jenkins))).toMatch(/^key:\w{64}$/);
+});
+
+/** Catches `stop` and `term`. An older Jenkins frees the executor of a killed run only minutes later. */
+const UNSTOPPABLE = pipeline("node { while (true) { try { echo 'holding'; sleep 600 } catch (ignored) { } } }");
+
+it('takes a crash for no failure, and counts the executor of a killed Pipeline for as long as Jenkins does', async () => {
+  const [api, jenkins] = await Promise.all([startScheduler({ JSCHED_STOP_GRACE_MS: '1000' }), RealJenkins.start()]);
+  bodyOf(await api.put('/controllers/one', accessTo(jenkins)));
+  await expectCrashIsNoFailure(api, jenkins, () => jenkins.kill().then(() => jenkins.boot()));
+
+  await api.saveJob('stubborn', UNSTOPPABLE);
+  const build = await api.submit('stubborn');
+  await slowly(async () => (await api.log(build)).includes('holding'));
+  expect(await api.cancel(build)).toMatchObject({ status: 'aborted' });
+  expect(await api.log(build)).toContain('Hard kill!');
+  const loadsAgree = () =>
+    slowly(async () => {
+      const { computer } = await jenkins.json('/computer', 'computer[executors[idle]]');
+      const busy = computer[0].executors.filter(({ idle }) => !idle).length;
+      return (await api.read('/controllers/one')).otherLoad === busy;
+    });
+  await loadsAgree();
+  await jenkins.send('/job/stubborn/doDelete', { method: 'POST' });
+  await api.saveJob('next', pipeline('node { }'));
+  expect(await api.run('next')).toMatchObject({ status: 'succeeded' });
+  await loadsAgree();
 });
 
 /** Jenkins derives its session from the millisecond of its start, which a test can't choose. */

@@ -3,7 +3,7 @@ import { replaceBody, startProxy } from '../../rig/proxy.mjs';
 import { DiscardRulesService } from '../../src/builds/artifacts/discarding/discard-rules.service';
 import { BuildsRepository } from '../../src/builds/lifecycle/builds.repository';
 import { accessTo, type Api, bodyOf } from '../support/api';
-import { readOn } from '../support/by-hand';
+import { byHand, readOn } from '../support/by-hand';
 import { onCleanup } from '../support/cleanup';
 import { freestyle, pipeline, shell, typedParameters } from '../support/job-xml';
 import { eventually, until } from '../support/until';
@@ -107,5 +107,23 @@ export async function expectToldApart(api: Api, [first, second]: Jenkins[], othe
   for (const controller of ['c0', 'c1']) {
     const build = await api.submit('each', { requires: { labels: controller } });
     await reaches(api, build, { status: 'succeeded', attempts: [{ controller }] });
+  }
+}
+
+/** The Jenkins is registered, and has two free executors. */
+export async function expectCrashIsNoFailure(api: Api, jenkins: Jenkins, crash: () => Promise<unknown>) {
+  const script = 'echo begun; sleep 60';
+  await api.saveJob('piped', pipeline(`node { sh '${script}' }`), { onLoss: 'rerun' });
+  await api.saveJob('free', freestyle(script), { onLoss: 'rerun' });
+  const builds = [await api.submit('piped'), await api.submit('free')];
+  for (const build of builds) await until(async () => /^begun/m.test(await api.log(build)));
+  // A freestyle run is on disk only once something has saved it.
+  await byHand(jenkins, '/job/free/1/submitDescription?description=saved');
+  await crash();
+  for (const build of builds) {
+    await api.reaches(build, {
+      attempts: [{ status: 'lost', reason: expect.stringContaining('restarted while it ran') }, { status: 'running' }],
+    });
+    await api.cancel(build);
   }
 }

@@ -15,6 +15,8 @@ export function traitsOf(version: string) {
     reportsDiskSize: since('2.434'),
     /** Redirects are relative, and refusals have more headers. These came between 2.414 and 2.568; the version is a guess. */
     hasNewerHeaders: since('2.479'),
+    /** Before that, what a crash leaves of a run looks like a failure, and a Pipeline's log says why. The version is a guess. */
+    marksCrashedRuns: since('2.479'),
     /** `X-Text-Size` of plain `progressiveText` is the log's length. Before that it is the last CR or LF, and the text has no notes and ends at the last LF. */
     countsUnsentLog: since('2.509'),
     encryptsTriggerToken: since('2.528.3'),

@@ -12,6 +12,9 @@ const RESULT_OF: Record<JenkinsResult, BuildResult> = {
   ABORTED: 'aborted',
 };
 
+/** Older Pipeline plugins end a run that they can't resume like any failed one, with these words. */
+const NOT_RESUMED = /^(Creating placeholder flownodes because failed loading originals|\S+ Cannot resume build)/m;
+
 export type FinishedExecution = Pick<Execution, 'durationMs' | 'interruption'> & { result: JenkinsResult };
 
 export interface ExecutionCircumstances {
@@ -26,7 +29,9 @@ function endedByRestart(
   { result, durationMs, interruption }: FinishedExecution,
   { pipeline, restarted, logTail }: ExecutionCircumstances,
 ): boolean {
-  if (!pipeline) return restarted && result === 'ABORTED' && !interruption;
+  // A run that was saved unfinished is loaded as ABORTED, and by an older Jenkins as FAILURE.
+  if (!pipeline) return restarted && (result === 'ABORTED' ? !interruption : result === 'FAILURE' && durationMs === 0);
+  if (result === 'FAILURE' && restarted && NOT_RESUMED.test(logTail ?? '')) return true;
   if (result === 'FAILURE')
     return durationMs === 0 && (logTail === null ? restarted : !/^Finished: FAILURE\s*$/m.test(logTail));
   if (result !== 'ABORTED') return false;
@@ -42,7 +47,7 @@ export function certainResult(
 ): BuildResult | null {
   const { result, durationMs, interruption } = execution;
   const doubtful = circumstances.pipeline
-    ? (result === 'FAILURE' && durationMs === 0) || (result === 'ABORTED' && !interruption)
+    ? (result === 'FAILURE' && (durationMs === 0 || circumstances.restarted)) || (result === 'ABORTED' && !interruption)
     : endedByRestart(execution, { ...circumstances, logTail: null });
   return doubtful ? null : RESULT_OF[result];
 }

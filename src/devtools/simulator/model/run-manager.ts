@@ -11,6 +11,12 @@ import type { Jenkins } from './jenkins';
 import type { QueueItem } from './queue';
 import { Run } from './run';
 
+const NOT_RESUMED = [
+  'Creating placeholder flownodes because failed loading originals.',
+  'ERROR: Cannot resume build because a FlowNode could not be loaded.',
+  'Finished: FAILURE',
+].join('\n');
+
 /** After `kill`, a Pipeline's executors stay busy until Jenkins notices. */
 const KILLED_EXECUTOR_MS = 10_000;
 
@@ -40,12 +46,18 @@ export class RunManager {
 
   /** Settles the runs that were saved unfinished, and resumes the Pipelines that can. */
   recover(): void {
-    const { items, activity, storage } = this.jenkins;
+    const { items, activity, storage, settings } = this.jenkins;
+    const { marksCrashedRuns } = settings.traits;
     const unfinished = items.all().flatMap((job) => job.runs.filter((run) => !run.finished));
     const resumed = unfinished.filter(isResumable);
     activity.crashed(resumed.map(({ record }) => record.executionId));
     for (const run of unfinished.filter((each) => !isResumable(each))) {
-      if (run.job.kind.name === 'pipeline') run.worsen('FAILURE');
+      const isPipeline = run.job.kind.name === 'pipeline';
+      if (isPipeline || (!marksCrashedRuns && !run.record.result)) run.worsen('FAILURE');
+      if (isPipeline && !marksCrashedRuns) {
+        run.say(NOT_RESUMED);
+        run.record.duration = 1;
+      }
       Object.assign(run.record, { building: false, inProgress: false, result: run.record.result ?? 'ABORTED' });
       run.save();
       storage.remove(run.key('steps'));
