@@ -7,6 +7,8 @@ import { CertificateError, JenkinsError } from '../../jenkins/jenkins-error';
 import { type DiskAndInventory, readDiskAndInventory } from '../controllers/read-disk-and-inventory';
 
 const TIMEOUT_MS = 5000;
+/** Without its identity, a Jenkins that shares another's session is refused. One that has just started is slow. */
+const IDENTITY_TIMEOUT_MS = 20_000;
 
 export type ProbeResult =
   | { unreachable: string }
@@ -71,7 +73,7 @@ export async function probeController(access: JenkinsAccess, secretField: string
     }
     // Read now, so that the first builds are placed by what it has. If this fails, the leader reads it in a moment.
     const diskAndInventory = await readDiskAndInventory(client, now, TIMEOUT_MS).catch(() => undefined);
-    const identity = await client.identity.of(observation.session);
+    const identity = await client.identity.of(observation.session, undefined, IDENTITY_TIMEOUT_MS);
     return { observation, identity, plugins: await client.controller.plugins(), diskAndInventory };
   } catch (error) {
     if (error instanceof JenkinsError) return { unreachable: whyUnreachable(error, access, secretField) };

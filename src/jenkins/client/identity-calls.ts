@@ -37,9 +37,9 @@ export class IdentityCalls {
   constructor(private readonly http: JenkinsHttp) {}
 
   /** The identity of the process with this session, which is asked once. While it doesn't answer, `stored` stands in. */
-  async of(session: string, stored?: JenkinsProcess): Promise<string | null> {
+  async of(session: string, stored?: JenkinsProcess, timeoutMs = TIMEOUT_MS): Promise<string | null> {
     if (this.asked?.session !== session) {
-      const identity = this.read(session).catch((error: unknown) => {
+      const identity = this.read(session, timeoutMs).catch((error: unknown) => {
         if (error instanceof JenkinsError) return null;
         throw error;
       });
@@ -51,9 +51,9 @@ export class IdentityCalls {
     return identity ?? (stored?.session === session ? stored.identity : null);
   }
 
-  private async read(session: string): Promise<string | null> {
+  private async read(session: string, timeoutMs: number): Promise<string | null> {
     for (const path of SOURCES) {
-      const request = { withoutCookie: true, timeoutMs: TIMEOUT_MS, expect: [301, 302, 403, 404, 500] };
+      const request = { withoutCookie: true, timeoutMs, expect: [301, 302, 403, 404, 500] };
       const response = await this.http.send(path, request);
       await response.body.dump().catch(() => undefined);
       const answeredBy = responseHeader(response, 'x-jenkins-session');
