@@ -24,7 +24,7 @@ describe('an older Jenkins', () => {
     await expectScriptedDiscarderLearned(await startScheduler(), await startJenkins({ version: OLDEST_VERSION }));
   });
 
-  it('has the builds run again that its crash left as failed', async () => {
+  it('has no build end as failed that its crash left so', async () => {
     const api = await startScheduler();
     const jenkins = await startJenkins({ version: OLDEST_VERSION });
     bodyOf(await api.put('/controllers/one', accessTo(jenkins)));

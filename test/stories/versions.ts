@@ -113,17 +113,16 @@ export async function expectToldApart(api: Api, [first, second]: Jenkins[], othe
 /** The Jenkins is registered, and has two free executors. */
 export async function expectCrashIsNoFailure(api: Api, jenkins: Jenkins, crash: () => Promise<unknown>) {
   const script = 'echo begun; sleep 60';
-  await api.saveJob('piped', pipeline(`node { sh '${script}' }`), { onLoss: 'rerun' });
-  await api.saveJob('free', freestyle(script), { onLoss: 'rerun' });
+  // A build that may run again would be given up on while Jenkins is away, and its result never read.
+  const policy = { onLoss: 'never', lossTimeout: 1200 };
+  const noResume = '<properties><org.jenkinsci.plugins.workflow.job.properties.DisableResumeJobProperty/></properties>';
+  await api.saveJob('piped', pipeline(`node { sh '${script}' }`, noResume), policy);
+  await api.saveJob('free', freestyle(script), policy);
   const builds = [await api.submit('piped'), await api.submit('free')];
   for (const build of builds) await until(async () => /^begun/m.test(await api.log(build)));
   // A freestyle run is on disk only once something has saved it.
   await byHand(jenkins, '/job/free/1/submitDescription?description=saved');
   await crash();
-  for (const build of builds) {
-    await api.reaches(build, {
-      attempts: [{ status: 'lost', reason: expect.stringContaining('restarted while it ran') }, { status: 'running' }],
-    });
-    await api.cancel(build);
-  }
+  for (const build of builds)
+    expect(await api.ended(build)).toMatchObject({ status: 'lost', reason: 'one restarted while it ran' });
 }
