@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { NEWEST_VERSION, type SimulatorOptions } from '../../src/devtools/simulator';
 import { UPDATE_SITE } from '../../src/devtools/simulator/plugins/update-center';
-import { ContractController, REAL } from './contract-controller';
+import { ContractController, PASSWORD, REAL } from './contract-controller';
 import { loadDifferences, saveDifferences } from './differences';
 import { loadRecording, type RecordedResponse, Replay } from './replay';
 import { simulated } from './simulated-version';
@@ -26,6 +26,7 @@ const steps = (first: number, last: number) => Array.from({ length: last - first
 
 const FOLDERS_ONLY = { plugins: ['cloudbees-folder'] };
 const RESTART = 'a restart';
+const NEVER_RESUMED = 'an older Pipeline plugin never takes up a node block that waited at the crash';
 const CONSOLE = "the script console knows only the scheduler's scripts";
 
 const SCENARIOS: Record<string, Scenario> = {
@@ -37,14 +38,19 @@ const SCENARIOS: Record<string, Scenario> = {
     leftOutOnReal: { 'the password is not known': steps(13, 29) },
   },
   'build-abort': { leftOut: { 'a shell does not trap signals': steps(19, 28) } },
-  'clean-restart': { needs: RESTART, leftOut: { 'the log holds a stack trace of the dying JVM': [16] } },
-  console: {
+  'clean-restart': {
+    needs: RESTART,
     leftOutOnOlder: {
-      'the build ended while these were recorded, so their offsets are others': [8, 10, 19],
-      'the offset is that of the first page': [24],
+      'the build that was running is gone, as after a crash': [15, 26],
+      'an offline node stays so': [35],
     },
+    leftOut: { 'the log holds a stack trace of the dying JVM': [16] },
   },
-  'context-path': { needs: 'a context path', options: { contextPath: '/jenkins' } },
+  'context-path': {
+    needs: 'a context path',
+    options: { contextPath: '/jenkins' },
+    leftOutOnOlder: { 'Jetty redirects with 302': [1] },
+  },
   'crash-loses-queue': { needs: RESTART, leftOut: { [CONSOLE]: [27] } },
   'crash-runs-build-twice': { needs: RESTART },
   'delete-while-building': { leftOutOnOlder: { 'a running build can be deleted': [5, 6] } },
@@ -58,7 +64,12 @@ const SCENARIOS: Record<string, Scenario> = {
   'node-offline': { leftOut: { [CONSOLE]: steps(15, 21) } },
   'parameters-large': { leftOutOnOlder: { 'Java and Jetty word these otherwise': [12, 16, 18] } },
   'pipeline-clean-restart': { needs: RESTART, leftOut: { 'the script is not unwound at shutdown': [11] } },
-  'pipeline-crash-resume': { needs: RESTART, leftOut: { 'a resumed run has its executors back at once': [16] } },
+  'pipeline-crash-resume': {
+    needs: RESTART,
+    leftOutOnReal: { [NEVER_RESUMED]: [25] },
+    leftOutOnOlder: { [NEVER_RESUMED]: [17, 19, 27, 32], 'the reason is shorter': [30, 34] },
+    leftOut: { 'a resumed run has its executors back at once': [16] },
+  },
   'pipeline-stop-term-kill': {
     leftOutOnOlder: { 'the log also has the exit code': [6, 14, 31] },
     leftOutOnReal: { 'a periodic sweep frees the executor of a killed run': [28, 41] },
@@ -79,14 +90,18 @@ const SCENARIOS: Record<string, Scenario> = {
   'plugin-manager': {
     needs: 'no plugin but Folders',
     options: FOLDERS_ONLY,
+    leftOutOnOlder: { 'Folders needs another plugin there': [0, 1, 2] },
     leftOut: { 'there is no set-up wizard': [10], 'plugins are not disabled': [11, 12] },
   },
   'queue-item-expiry': { needs: 'five minutes' },
+  'result-before-end': { leftOutOnOlder: { 'this moment is too short to be recorded': [2] } },
   'root-url': { leftOut: { [CONSOLE]: [3, 6, 7] } },
   'script-text': {
     leftOut: { [CONSOLE]: [...steps(0, 5), 9] },
     leftOutOnReal: { 'the password is not known': [8] },
   },
+  'trigger-endpoints': { leftOutOnOlder: { 'a GET is refused in other words': [8, 28] } },
+  'trigger-merging': { leftOutOnOlder: { 'a queue item has no page': [10] } },
   'wipe-workspace': { leftOut: { [CONSOLE]: [19, 21, 23] } },
 };
 
@@ -95,12 +110,26 @@ const names = readdirSync(join(__dirname, 'recordings'))
   .map((file) => file.replace('.json', ''))
   .filter((name) => simulated.version === NEWEST_VERSION || name in loadDifferences(simulated.version));
 
+const { RealJenkins } =
+  process.env.JENKINS_RECORD && process.env.JENKINS_WAR ? require('../jenkins/real-jenkins') : { RealJenkins: null };
+
+/** To record a scenario that `needs` something, a real Jenkins is started for it. */
+async function controllerFor(name: string, { needs, options }: Scenario = {}) {
+  if (!needs) return ContractController.open(options);
+  if (!RealJenkins) return ContractController.simulate(options);
+  // Folders depends on the icons.
+  const plugins = options?.plugins?.length ? [...options.plugins, 'ionicons-api'] : name.startsWith('pipeline-');
+  return ContractController.own(
+    await RealJenkins.start({ plugins, contextPath: options?.contextPath, password: PASSWORD }),
+  );
+}
+
 test.each(names)(
   '%s is answered as recorded',
   async (name) => {
-    const { options, needs, leftOut, leftOutOnReal, leftOutOnOlder, standIns = {} } = SCENARIOS[name] ?? {};
-    const controller = await (needs ? ContractController.simulate(options) : ContractController.open(options));
-    const version = await controller.version();
+    const { options, leftOut, leftOutOnReal, leftOutOnOlder, standIns = {} } = SCENARIOS[name] ?? {};
+    const controller = await controllerFor(name, SCENARIOS[name]);
+    const version = await controller.version(options?.contextPath);
     const isOlder = version !== NEWEST_VERSION;
     const isRecording = isOlder && controller.real && Boolean(process.env.JENKINS_RECORD);
     const omitted = Object.values({
@@ -117,7 +146,7 @@ test.each(names)(
     const replay = new Replay(controller, options?.contextPath, isRecording);
     try {
       for await (const { index, actual, recorded, response } of replay.play(script, omitted)) {
-        if (isRecording && !isDeepStrictEqual(actual, recorded)) {
+        if (isRecording && response && !isDeepStrictEqual(actual, recorded)) {
           differences[index] = response;
           continue;
         }
@@ -128,5 +157,5 @@ test.each(names)(
       await controller.close();
     }
   },
-  REAL ? 600_000 : 60_000,
+  REAL || process.env.JENKINS_RECORD ? 600_000 : 60_000,
 );

@@ -91,9 +91,12 @@ export class Replay {
     let outcome: { actual: object; recorded: object; response?: RecordedResponse };
     await this.controller.poll(async () => {
       outcome = await this.attempt(step);
-      // Waiting changes no page and no config.xml, and would let the scenario's builds run ahead.
-      const { status, headers } = outcome.response ?? {};
-      const isFinal = this.isRecording && status === step.response.status && /html|xml/.test(headers['Content-Type']);
+      // Waiting changes no page, no config.xml and no log that has got as far, and would let the scenario's builds run ahead.
+      const { status, headers, body } = outcome.response ?? {};
+      const isAsFar =
+        /progressiveText/.test(step.request.path) && String(body).endsWith(String(step.response.body).slice(-12));
+      const isFinal =
+        this.isRecording && status === step.response.status && (isAsFar || /html|xml/.test(headers?.['Content-Type']));
       return !reads || isFinal || isDeepStrictEqual(outcome.actual, outcome.recorded);
     }, patienceMs);
     return outcome;
@@ -200,10 +203,10 @@ export class Replay {
     const job = name?.split('/').map(encodeURIComponent).join('/job/');
     const build = `${this.contextPath}/job/${controller.prefix}${job}/${number}`;
     const seconds = Number(/(\d+) s\b/.exec(action)?.[1]);
-    if (action === 'kill -9') await controller.simulator.crash();
-    else if (action === 'kill -TERM') await controller.simulator.shutDown();
-    else if (action === 'start') await controller.simulator.boot();
-    else if (action.endsWith('process has exited')) await controller.until(action, () => !controller.simulator.running);
+    if (action === 'kill -9') await controller.kill('SIGKILL');
+    else if (action === 'kill -TERM') await controller.kill('SIGTERM');
+    else if (action === 'start') await controller.process.boot();
+    else if (action.endsWith('process has exited')) await controller.until(action, () => !controller.process.running);
     else if (action.endsWith('until ready')) await controller.until(action, () => controller.json('', 'mode'));
     else if (action.endsWith('no build runs')) await controller.idle();
     else if (action.endsWith(' has finished')) await controller.finished(build);

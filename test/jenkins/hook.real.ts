@@ -5,6 +5,7 @@ import { answerIn, consoleScript, hookScript, loadableHook } from '../../src/jen
 import { withStamp } from '../../src/jenkins/job-xml/copy/ownership-stamp';
 import { Installation } from '../../src/platform/database/installation';
 import { beginOperation, has } from '../maintenance/helpers';
+import { blockedBuildOutlivesRestart } from '../stories/labels';
 import { accessTo, type Api, bodyOf } from '../support/api';
 import { byHand } from '../support/by-hand';
 import { onCleanup } from '../support/cleanup';
@@ -45,8 +46,10 @@ const isAlive = (pid: number) =>
     () => false,
   );
 
-const LEAVES =
-  'sleep 600 >/dev/null 2>&1 & echo "left $!"\nBUILD_ID=dontKillMe sleep 600 >/dev/null 2>&1 & echo "left $!"';
+/** Until a process has become `sleep`, it has the shell's environment and output. */
+const leave = (variables = '') =>
+  `${variables} sleep 600 >/dev/null 2>&1 &\nuntil grep -qx sleep /proc/$!/comm; do :; done\necho "left $!"`;
+const LEAVES = `${leave()}\n${leave('BUILD_ID=dontKillMe')}`;
 
 /** Whether a build's process and its `dontKillMe` process are alive after its end. */
 async function survivorsOf(api: Api, job: string) {
@@ -96,6 +99,8 @@ it('with only a URL and a token, the hook is in each process, acts on our copies
   const { items } = await jenkins.json('/queue', 'items[task[name]]');
   expect(items.map(({ task }) => task.name).sort()).toEqual(['daemon', 'own', 'theirs']);
   await jenkins.script('Jenkins.get().queue.clear()');
+
+  await blockedBuildOutlivesRestart(api, jenkins, () => jenkins.kill('SIGTERM').then(() => jenkins.boot()));
 
   const restart = await beginOperation(api, 'restart', { all: true, allowGaps: true });
   await slowly(async () => (await api.read(`/operations/${restart.id}`)).finishedAt);

@@ -2,20 +2,22 @@ import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { closeSync, existsSync, openSync, readFileSync } from 'node:fs';
 import { cp, mkdir, readFile, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { dirname, join, parse } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { isListening } from '../../rig/net.mjs';
 import { onCleanup, temporaryFolder } from '../support/cleanup';
 import { freePort } from '../support/own-servers';
-import { until } from '../support/until';
+import { patience, until } from '../support/until';
 
 const { JENKINS_WAR, JENKINS_PLUGINS, JENKINS_JAVA = 'java' } = process.env;
 const START_MS = 600_000;
 
 jest.setTimeout(1_200_000);
+// The stories that are shared with the simulator wait for a real Jenkins here.
+patience.ms = 240_000;
 
 /** For conditions that wait on a real Jenkins, which is slow while its JVM is cold. */
-export const slowly = <T>(check: () => T | Promise<T>) => until(check, 240_000);
+export const slowly = <T>(check: () => T | Promise<T>) => until(check);
 
 const setUp = (token: string, executors: number, password: string) => `
 def jenkins = jenkins.model.Jenkins.get()
@@ -45,17 +47,18 @@ export interface RealJenkinsOptions {
   /** By file name, for `init.groovy.d`. They run after the set-up. */
   initScripts?: Record<string, string>;
   environment?: Record<string, string>;
-  /** Without Pipeline and git it starts several times as fast. */
-  plugins?: boolean;
+  /** All, none, or those of these names. Without Pipeline and git it starts several times as fast. */
+  plugins?: boolean | string[];
+  contextPath?: string;
   /** The API token of `admin`, for controllers that share a login. */
   token?: string;
   /** Its home, in which it stays up after the test, and is found again by the next. */
   keepIn?: string;
+  password?: string;
 }
 
 /** The Jenkins in JENKINS_WAR with the plugins in JENKINS_PLUGINS, on loopback and offline, until the test ends. */
 export class RealJenkins {
-  readonly password = randomBytes(16).toString('hex');
   private pid?: number;
   private isKept = false;
 
@@ -63,6 +66,7 @@ export class RealJenkins {
     readonly home: string,
     readonly url: string,
     readonly token: string,
+    readonly password: string,
     private readonly environment: Record<string, string>,
   ) {}
 
@@ -72,7 +76,7 @@ export class RealJenkins {
   }
 
   /** A process that has ended, and that nobody has waited for, has no command line. */
-  private get isAlive() {
+  get running() {
     try {
       return readFileSync(`/proc/${this.pid}/cmdline`, 'utf8').includes(`--httpPort=${new URL(this.url).port}`);
     } catch {
@@ -85,26 +89,34 @@ export class RealJenkins {
     initScripts = {},
     environment = {},
     plugins = true,
+    contextPath = '',
     token = `11${randomBytes(16).toString('hex')}`,
     keepIn,
+    password = randomBytes(16).toString('hex'),
   }: RealJenkinsOptions = {}) {
     if (!JENKINS_WAR || !JENKINS_PLUGINS)
       throw new Error('Set JENKINS_WAR and JENKINS_PLUGINS; see docs/internals/testing.md');
     if (keepIn && existsSync(join(keepIn, 'kept.json'))) {
       const kept = JSON.parse(await readFile(join(keepIn, 'kept.json'), 'utf8'));
-      const found: RealJenkins = Object.assign(new RealJenkins(keepIn, kept.url, kept.token, environment), kept);
-      if (!found.isAlive) await found.boot();
+      const found: RealJenkins = Object.assign(
+        new RealJenkins(keepIn, kept.url, kept.token, kept.password, environment),
+        kept,
+      );
+      if (!found.running) await found.boot();
       return found;
     }
     const jenkins = new RealJenkins(
       keepIn || (await temporaryFolder()),
-      `http://127.0.0.1:${await freePort()}`,
+      `http://127.0.0.1:${await freePort()}${contextPath}`,
       token,
+      password,
       environment,
     );
     jenkins.isKept = Boolean(keepIn);
     if (!keepIn) onCleanup(() => jenkins.kill());
-    if (plugins) await cp(JENKINS_PLUGINS, join(jenkins.home, 'plugins'), { recursive: true, dereference: true });
+    const filter = (path: string) =>
+      path === JENKINS_PLUGINS || plugins === true || [plugins].flat().includes(parse(path).name);
+    await cp(JENKINS_PLUGINS, join(jenkins.home, 'plugins'), { recursive: true, dereference: true, filter });
     await mkdir(join(jenkins.home, 'init.groovy.d'), { recursive: true });
     for (const [name, text] of Object.entries({
       '0-set-up.groovy': setUp(token, executors, jenkins.password),
@@ -127,7 +139,9 @@ export class RealJenkins {
       'hudson.plugins.git.GitSCM.ALLOW_LOCAL_CHECKOUT=true',
     ].map((property) => `-D${property}`);
     const jvm = ['-Xmx768m', '-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', ...properties];
-    const listener = ['--httpListenAddress=127.0.0.1', `--httpPort=${new URL(this.url).port}`];
+    const { port, pathname } = new URL(this.url);
+    const listener = ['--httpListenAddress=127.0.0.1', `--httpPort=${port}`];
+    if (pathname !== '/') listener.push(`--prefix=${pathname}`);
     const env = { PATH: process.env.PATH, LANG: 'C.UTF-8', JENKINS_HOME: this.home, ...this.environment };
     const output = openSync(join(this.home, 'printed.log'), 'a');
     const from = this.printed.length;
@@ -149,11 +163,11 @@ export class RealJenkins {
     await slowly(async () => (await this.send('/api/json')).ok);
   }
 
-  /** As `kill -9`. */
-  async kill() {
-    if (this.isAlive) process.kill(this.pid, 'SIGKILL');
+  /** SIGTERM shuts it down cleanly, as a service manager does. */
+  async kill(signal: 'SIGKILL' | 'SIGTERM' = 'SIGKILL') {
+    if (this.running) process.kill(this.pid, signal);
     await until(
-      async () => !this.isAlive && !(await isListening({ port: Number(new URL(this.url).port), host: '127.0.0.1' })),
+      async () => !this.running && !(await isListening({ port: Number(new URL(this.url).port), host: '127.0.0.1' })),
     );
   }
 

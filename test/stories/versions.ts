@@ -3,7 +3,7 @@ import { replaceBody, startProxy } from '../../rig/proxy.mjs';
 import { DiscardRulesService } from '../../src/builds/artifacts/discarding/discard-rules.service';
 import { BuildsRepository } from '../../src/builds/lifecycle/builds.repository';
 import { accessTo, type Api, bodyOf } from '../support/api';
-import { readOn } from '../support/by-hand';
+import { byHand, readOn } from '../support/by-hand';
 import { onCleanup } from '../support/cleanup';
 import { freestyle, pipeline, shell, typedParameters } from '../support/job-xml';
 import { eventually, until } from '../support/until';
@@ -108,4 +108,21 @@ export async function expectToldApart(api: Api, [first, second]: Jenkins[], othe
     const build = await api.submit('each', { requires: { labels: controller } });
     await reaches(api, build, { status: 'succeeded', attempts: [{ controller }] });
   }
+}
+
+/** The Jenkins is registered, and has two free executors. */
+export async function expectCrashIsNoFailure(api: Api, jenkins: Jenkins, crash: () => Promise<unknown>) {
+  const script = 'echo begun; sleep 60';
+  // A build that may run again would be given up on while Jenkins is away, and its result never read.
+  const policy = { onLoss: 'never', lossTimeout: 1200 };
+  const noResume = '<properties><org.jenkinsci.plugins.workflow.job.properties.DisableResumeJobProperty/></properties>';
+  await api.saveJob('piped', pipeline(`node { sh '${script}' }`, noResume), policy);
+  await api.saveJob('free', freestyle(script), policy);
+  const builds = [await api.submit('piped'), await api.submit('free')];
+  for (const build of builds) await until(async () => /^begun/m.test(await api.log(build)));
+  // A freestyle run is on disk only once something has saved it.
+  await byHand(jenkins, '/job/free/1/submitDescription?description=saved');
+  await crash();
+  for (const build of builds)
+    expect(await api.ended(build)).toMatchObject({ status: 'lost', reason: 'one restarted while it ran' });
 }

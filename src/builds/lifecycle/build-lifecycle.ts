@@ -26,6 +26,7 @@ export type ExecutionUpdate = Partial<
     Attempt,
     | 'session'
     | 'queueId'
+    | 'earliestNumber'
     | 'executionNumber'
     | 'outcome'
     | 'commitId'
@@ -38,6 +39,7 @@ export type ExecutionUpdate = Partial<
     | 'waitsFor'
     | 'idleExecutors'
     | 'failure'
+    | 'startedAt'
   >
 >;
 
@@ -142,10 +144,10 @@ export class BuildLifecycle {
     const known: AttemptEnding =
       given.kind === 'lost' && attempt.outcome ? { kind: 'result', result: attempt.outcome } : given;
     const ending = attempt.cutShort && !build.stopReason ? endingOfEvicted(known, attempt.controller) : known;
-    // The caller's view may be out of date. `withdrawn` needs a trigger that was not sent, `refused` an attempt that
-    // does not run, and every other ending a trigger that was sent.
+    // The caller's view may be out of date. `withdrawn` needs a trigger that was not sent, `refused` and `unqueued`
+    // an attempt that does not run, and every other ending a trigger that was sent.
     if (ending.kind !== 'refused' && (ending.kind === 'withdrawn') === Boolean(attempt.sentAt)) return false;
-    if (ending.kind === 'refused' && attempt.status === 'running') return false;
+    if (['refused', 'unqueued'].includes(ending.kind) && attempt.status === 'running') return false;
     if (known.kind === 'result' && attempt.status === 'starting') await this.recordStart(tx, build, attempt, update);
 
     const losses = ending.kind === 'lost' ? await this.attempts.countLost(tx, build.id) : 0;
@@ -267,25 +269,26 @@ export class BuildLifecycle {
     });
   }
 
-  /** An execution begins within milliseconds of its trigger, however much later we see it. */
+  /** Unless Jenkins blocked it, an execution begins within milliseconds of its trigger, however much later we see it. */
   private async recordStart(
     tx: Transaction,
     build: BuildState,
     { id, sentAt }: AttemptState,
     update: ExecutionUpdate,
   ): Promise<void> {
+    const startedAt = update.startedAt ?? sentAt;
     await this.attempts.updateLocked(tx, id, {
       ...update,
       status: 'running',
       reason: null,
       unreadable: false,
-      startedAt: sentAt,
+      startedAt,
     });
-    if (sentAt && !build.startedAt) {
-      const waitedMs = sentAt.getTime() - build.createdAt.getTime();
+    if (startedAt && !build.startedAt) {
+      const waitedMs = startedAt.getTime() - build.createdAt.getTime();
       tx.afterCommit(() => this.events.record('metric.started', { waitedMs }));
     }
-    await this.transition(tx, build, 'running', { startedAt: build.startedAt ?? sentAt });
+    await this.transition(tx, build, 'running', { startedAt: build.startedAt ?? startedAt });
   }
 
   /** The only place where a build's status changes. Its webhooks commit with it. */

@@ -4,7 +4,7 @@ import { ArtifactListsService } from '../../builds/artifacts/artifact-lists.serv
 import { TransferRequests } from '../../builds/artifacts/transfer/transfer-requests';
 import { BuildRecordsService } from '../../builds/history/build-records.service';
 import { JobStatsService } from '../../builds/job-stats/job-stats.service';
-import { BuildLifecycle } from '../../builds/lifecycle/build-lifecycle';
+import { BuildLifecycle, type ExecutionUpdate } from '../../builds/lifecycle/build-lifecycle';
 import { BackoffsService } from '../../fleet/controllers/backoffs.service';
 import type { Execution } from '../../jenkins/client/execution-calls';
 import { JenkinsError } from '../../jenkins/jenkins-error';
@@ -53,6 +53,7 @@ export class AttemptFinisher {
   async finish(
     { term, poll, attempt, state }: AttemptStep,
     execution: Execution & FinishedExecution,
+    start: Pick<ExecutionUpdate, 'startedAt'>,
   ): Promise<boolean> {
     const { client, controller } = poll;
     const ref = { job: attempt.job, number: execution.number };
@@ -61,7 +62,7 @@ export class AttemptFinisher {
     const pipeline = facts.kind === 'pipeline';
     const circumstances = { pipeline, restarted: execution.session !== attempt.session };
     const { columns, mismatch } = await this.commits.read(attempt, state, execution.checkouts);
-    const update = { executionNumber: execution.number, ...columns };
+    const update = { executionNumber: execution.number, ...start, ...columns };
     const failure = attempt.failure ?? (await this.implicitLibraries.failureOf(poll, version, ref));
     const outcome = failure ? null : certainResult(execution, circumstances);
     const listed = this.artifactLists.record(client, attempt, execution.number);

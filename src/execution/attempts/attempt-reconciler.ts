@@ -26,11 +26,12 @@ import { CommitTracker } from './commit-tracker';
 import { ExecutionStopper } from './execution-stopper';
 import { findExecution } from './find-execution';
 import { JobSync } from './job-sync';
+import { readEarliestNumber } from './never-started';
 import type { TrackedAttempt } from './reconciler-state';
 import { RefusalHandler } from './refusal-handler';
 import { RunParameterRecorder } from './run-parameter-recorder';
 import { StepFollower } from './step-follower';
-import { stepWaitOf } from './step-wait';
+import { stepsWithHiddenLabel, stepWaitOf } from './step-wait';
 
 /** How often an execution is searched for while the outcome of its trigger is unknown. */
 const SEARCH_EVERY_MS = 1000;
@@ -43,6 +44,8 @@ const SHOW_UNREADABLE_AFTER_MS = 2000;
 /** A Pipeline that is stopped before this age may miss the stop. */
 const JUST_BEGUN_MS = 5000;
 const POLL_AFTER_STOP_MS = 100;
+/** The pause after a step's label could not be read. */
+const ASK_LABEL_AGAIN_MS = 30_000;
 
 /** What one step works from: an attempt's row, as it was read after this poll of its controller. */
 export interface AttemptStep {
@@ -83,6 +86,7 @@ export class AttemptReconciler {
     const { marker, executionNumber } = attempt;
     const { session, running, queue } = poll.observation;
     const restarted = attempt.session !== session;
+    if (attempt.status === 'starting' && attempt.waitsFor === 'blocked') step.state.blockedAt ??= performance.now();
     const execution = running.find(
       (it) => it.marker === marker && (it.ref?.number === executionNumber || (!executionNumber && !restarted)),
     );
@@ -99,7 +103,7 @@ export class AttemptReconciler {
     const triggerUnanswered = attempt.queueId === null && attempt.executionNumber === null;
     const { policy } = await this.versions.get(attempt.versionId);
     const graceMs = attempt.onLoss === 'never' ? policy.lossTimeout * 1000 : this.settings.env.JSCHED_TRIGGER_GRACE_MS;
-    const overdue = this.ageOf(attempt) >= graceMs;
+    const overdue = this.unblockedMs(step) >= graceMs;
     // Whether not finding the execution would prove that there is none.
     const conclusive = restarted || !triggerUnanswered || overdue;
     if (!conclusive && !isIntervalOver(performance.now() - state.searchedAt, SEARCH_EVERY_MS)) return false;
@@ -111,10 +115,10 @@ export class AttemptReconciler {
     if (found instanceof JenkinsError) return this.onUnreadable(step, found, policy.lossTimeout);
     state.unreadableSince = undefined;
     if (found === 'cancelled') return this.onCancelled(step);
-    if (found && found !== 'leaving') {
+    if (found && found !== 'leaving' && found !== 'dropped') {
       if (found.result) {
         step.accountedFor();
-        return this.finisher.finish(step, { ...found, result: found.result });
+        return this.finisher.finish(step, { ...found, result: found.result }, this.lateStart(step, found.durationMs));
       }
       await this.onRunning(step, found);
       return false;
@@ -123,6 +127,8 @@ export class AttemptReconciler {
       !attempt.executionNumber && poll.observation.queue.find(({ marker }) => marker === attempt.marker);
     if (queueItem) await this.onQueued(step, queueItem);
     if (queueItem || !conclusive || (found === 'leaving' && !overdue)) return false;
+    if (found === 'dropped')
+      return this.close(step, { kind: 'unqueued', reason: `${attempt.controller} restarted before it began` });
     // The attempt's slot is about to be free, and must not go straight back to this build.
     if (triggerUnanswered && !restarted)
       await this.backoffs.recordFailure(term, attempt, 'job', 'a trigger that was sent there never arrived');
@@ -149,14 +155,17 @@ export class AttemptReconciler {
     const { client, controller, observation } = step.poll;
     const waitedMs = this.ageOf(attempt);
     if (item.blocked || attempt.waitsFor === 'blocked') state.blockedAt = performance.now();
-    const isStuck = Math.min(waitedMs, performance.now() - state.blockedAt) >= STUCK_IN_QUEUE_MS;
+    const isStuck = this.unblockedMs(step) >= STUCK_IN_QUEUE_MS;
     const takeBack =
       attempt.takenBack || controller.paused !== null || (item.blocked ? await this.hasExpired(attempt) : isStuck);
     const explain = takeBack || waitedMs >= EXPLAIN_QUEUED_AFTER_MS;
     const waiting = explain ? `it waits in the queue of ${controller.name}: ${item.why}` : attempt.reason;
+    const waitsOn = explain && !takeBack && attempt.earliestNumber === null;
+    const earliestNumber = waitsOn ? await readEarliestNumber(client, attempt) : attempt.earliestNumber;
     // Stored first, so that whoever finds the item cancelled knows that no person did it.
     await this.updateIfChanged(step, {
       queueId: item.id,
+      earliestNumber,
       session: observation.session,
       reason: takeBack ? "it is being taken back from Jenkins' own queue" : waiting,
       waitsFor: explain && item.blocked ? 'blocked' : null,
@@ -184,7 +193,7 @@ export class AttemptReconciler {
       });
     // A block is no fault of the controller or the job, so nothing is backed off.
     if (attempt.waitsFor === 'blocked')
-      return this.close(step, { kind: 'refused', reason: `${attempt.controller} blocked it`, last: false });
+      return this.close(step, { kind: 'unqueued', reason: `${attempt.controller} blocked it` });
     const stuck = new JenkinsError('status', "it stayed in Jenkins' own queue");
     return this.close(step, await this.refusals.recordRefusal(term, attempt, stuck));
   }
@@ -200,8 +209,9 @@ export class AttemptReconciler {
     state.unreadableSince = undefined;
     // The commit is stored at once, as the controller may be lost before the execution ends.
     const { columns, mismatch } = await this.commits.read(attempt, state, checkouts);
+    const start = this.lateStart(step);
     if (attempt.status === 'starting') {
-      const update = { executionNumber: number, session, ...columns };
+      const update = { executionNumber: number, session, ...start, ...columns };
       await term.step(buildId, (tx) => this.lifecycle.markRunning(tx, attempt, update));
       await this.backoffs.clearFailures(term, poll.controller, versionId);
     } else await this.updateIfChanged(step, { session, ...this.followWait(step, ref), ...columns });
@@ -209,13 +219,14 @@ export class AttemptReconciler {
 
     const version = await this.versions.get(versionId);
     const { policy, facts } = version;
-    const ageMs = this.ageOf(attempt);
+    const ageMs = this.ageOf({ ...attempt, ...start });
     const requestStop = (reason: string) => term.step(buildId, (tx) => this.lifecycle.stop(tx, buildId, reason));
     if (attempt.stopReason || attempt.moving || attempt.failure)
       await this.stop(step, ref, facts.kind === 'pipeline' && ageMs < JUST_BEGUN_MS);
     else if (mismatch) await requestStop(mismatch);
     else if (policy.runTimeout && ageMs >= policy.runTimeout * 1000)
       await requestStop(`it ran longer than the job's runTimeout of ${policy.runTimeout} s`);
+    this.readHiddenLabel(step, ref);
     this.logs.follow(term, poll.client, state, ref, ageMs);
     if (ageMs >= state.inspectAtMs && (facts.kind === 'pipeline' || hasRuntimeDefaults(version))) {
       state.inspectAtMs = ageMs * 2;
@@ -223,10 +234,25 @@ export class AttemptReconciler {
     }
   }
 
+  /** Reads one label at a time, and no step of the attempt waits for that. */
+  private readHiddenLabel({ poll, attempt, state }: AttemptStep, ref: ExecutionRef): void {
+    const ids = stepsWithHiddenLabel(ref, poll);
+    for (const id of state.hiddenLabels.keys()) if (!ids.includes(id)) state.hiddenLabels.delete(id);
+    const id = ids.find((it) => !state.hiddenLabels.has(it));
+    // Without an inventory the script console is closed.
+    if (id === undefined || !poll.controller.inventory || performance.now() < state.askLabelAt) return;
+    state.askLabelAt = performance.now() + ASK_LABEL_AGAIN_MS;
+    const read = async () => {
+      state.hiddenLabels.set(id, await poll.client.scripts.labelOfItem(id));
+      state.askLabelAt = 0;
+    };
+    void this.bestEffort.run("reading a step's label", read, { buildId: attempt.buildId });
+  }
+
   /** What is to be stored of why a running execution waits. A step that waits too long for a label becomes its failure. */
   private followWait({ term, poll, attempt, state }: AttemptStep, ref: ExecutionRef): ExecutionUpdate {
     const earlier = state.stepWait;
-    const wait = stepWaitOf(ref, poll, earlier);
+    const wait = stepWaitOf(ref, { ...poll, labels: state.hiddenLabels }, earlier);
     const now = performance.now();
     const since = earlier && wait?.itemId === earlier.itemId && wait.kind === earlier.kind ? earlier.since : now;
     state.stepWait = wait && { ...wait, since };
@@ -280,8 +306,19 @@ export class AttemptReconciler {
       await this.runParameters.record(term, client, attempt, execution, defaults);
   }
 
-  private ageOf({ sentAt, createdAt }: Attempt): number {
-    return this.clock.msSince(sentAt ?? createdAt);
+  private ageOf({ startedAt, sentAt, createdAt }: Attempt): number {
+    return this.clock.msSince(startedAt ?? sentAt ?? createdAt);
+  }
+
+  /** The attempt's age, without the time up to the end of a block. */
+  private unblockedMs({ attempt, state }: AttemptStep): number {
+    return Math.min(this.ageOf(attempt), performance.now() - (state.blockedAt ?? -Infinity));
+  }
+
+  /** The start of an execution that Jenkins had blocked, when it is first seen. Any other starts with its trigger. */
+  private lateStart({ attempt, state }: AttemptStep, ranMs = 0): Pick<ExecutionUpdate, 'startedAt'> {
+    if (attempt.status !== 'starting' || state.blockedAt === undefined) return {};
+    return { startedAt: new Date(Math.max(this.clock.now().getTime() - ranMs, Number(attempt.sentAt))) };
   }
 
   /** Stored before the stop is sent, so that the result of the stopped execution is not taken for the build's own. */

@@ -18,6 +18,7 @@ import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import type { TriggerRequest } from '../../jenkins/client/job-calls';
 import { JenkinsError } from '../../jenkins/jenkins-error';
 import { missingToMoveOn, whyFeatureIsMissing } from '../../jobs/feature-fit';
+import { asksForNodes, parameterLabelOf } from '../../jobs/node-fit';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { Clock } from '../../platform/database/clock';
 import { CommitUnconfirmed } from '../../platform/database/database-errors';
@@ -111,6 +112,9 @@ export class AttemptStarter {
     if (build?.status !== 'starting' || build.attempt !== attempt.number) return;
     if (!(await this.warmUps.yieldTo(term, attempt, controller)))
       return withdraw('was slow to end a warm-up of the job');
+    const needsSetUp = asksForNodes({ version, parameterLabel: parameterLabelOf(version, build.requires) });
+    if (needsSetUp && controller.nodes?.setUp.state === 'pending')
+      return withdraw('is having its built-in node set up');
     let trigger: TriggerValues;
     let begun: FileTrigger | undefined;
     try {
@@ -128,6 +132,11 @@ export class AttemptStarter {
         trigger = await this.triggerValues.resolve(attempt, build, numbered);
       }
       await this.jobSync.prepare(term, client, attempt, trigger);
+      // The set-up is in the memory of one Jenkins process, and no poll may have seen a restart yet.
+      if (needsSetUp && (await client.controller.session()) !== controller.session) {
+        this.polls.pollSoon(controller.id);
+        return await withdraw('restarted before its trigger was sent');
+      }
       if (numbered) await this.history.beforeTrigger(term, controller, attempt, build, version.facts);
       if (trigger.files.length > 0) begun = await this.sendFiles(term, client, attempt, trigger);
     } catch (error) {
