@@ -1,6 +1,7 @@
 import './twins/build';
 import './twins/files';
 import './twins/history';
-import { startTwins } from './twins/twin';
+import { startTwins, twinsWithoutHook } from './twins/twin';
 
 startTwins();
+twinsWithoutHook();

@@ -33,6 +33,8 @@ class ChildQuestion extends Question {
   }
 
   void onReply(String state, Object child) {
+    // The child has them now, and they may be large.
+    args.remove('parameters')
     if (state == 'abandoned') throw interruption
     if (until == 'queued') context.onSuccess(null)
     else if (until == 'started' && state != 'queued' && !interruption) context.onSuccess(new RunWrapper(runOf(child), false))

@@ -87,7 +87,8 @@ class JschedQuestions {
       def run = hook.run(ref)
       Map state = run?.logUpdated ? stateOf(run) : [state: 'ended']
       if (state.idle && state.questions.any { it.waiting }) waitingForUs << run
-      def questions = state.questions?.collect { plain(it.describe()) } ?: []
+      def questions = hook.guarded('describing questions') { withinLimit(state.questions?.collect { plain(it.describe()) } ?: []) }
+      if (questions == null) (state, questions) = [[state: 'loading'], []]
       [job: ref.job, number: ref.number, marker: ref.marker, state: state.state, waits: state.idle ? placeOf(run) : null, questions: questions]
     }
     lendExecutor(waitingForUs)
@@ -113,6 +114,12 @@ class JschedQuestions {
     def waiting = questions.findAll { it.waiting } + steps.findAll { it.getClass().simpleName == 'InputStepExecution' }
     def working = (steps - waiting).findAll { !it.context.hasBody() && !(it.getClass().simpleName in HOLDERS) }
     [state: 'running', questions: questions.sort { it.askedAt }, idle: waiting && !working]
+  }
+
+  /** One run's arguments must not make the listing too large for all. Its last questions lose theirs, and so fail. */
+  static List withinLimit(List<Map> questions) {
+    long size = 0
+    questions.collect { (size += JsonOutput.toJson(it.args).length()) > 4000000 ? it + [args: null] : it }
   }
 
   static String placeOf(Run run) {

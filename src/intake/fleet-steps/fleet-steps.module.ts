@@ -8,12 +8,21 @@ import { IdleAttempts } from './idle-attempts';
 import { NamedJobs } from './named-jobs';
 import { QuestionRecords } from './question-records';
 import { QuestionWatcher } from './question-watcher';
+import { QuestionsQueries } from './questions.queries';
 import { QuestionsRepository } from './questions.repository';
 
 /** Hears the questions of running builds, and sends the replies. Each step has a module of its own, which imports this one. */
 @Module({
   imports: [BuildsModule, FleetModule, HealthModule, JobsModule],
-  providers: [FleetSteps, IdleAttempts, NamedJobs, QuestionRecords, QuestionsRepository, QuestionWatcher],
+  providers: [
+    FleetSteps,
+    IdleAttempts,
+    NamedJobs,
+    QuestionRecords,
+    QuestionsQueries,
+    QuestionsRepository,
+    QuestionWatcher,
+  ],
   exports: [FleetSteps, IdleAttempts, NamedJobs, QuestionWatcher],
 })
 export class FleetStepsModule {}

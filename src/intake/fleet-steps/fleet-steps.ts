@@ -18,7 +18,8 @@ import { type FleetStep, type Question, type Reply, StepFailure } from './fleet-
 import { IdleAttempts } from './idle-attempts';
 import { QuestionRecords, type SeenQuestion } from './question-records';
 import { QuestionWatcher } from './question-watcher';
-import { type OpenRow, QuestionsRepository } from './questions.repository';
+import type { OpenRow } from './questions.queries';
+import { QuestionsRepository } from './questions.repository';
 
 /** How far this term has got with a question. */
 interface Progress {
@@ -118,6 +119,8 @@ export class FleetSteps {
     await this.attemptFor(term, row.id, async () => {
       const step = this.steps.get(row.step);
       if (!step) throw new StepFailure(`Jenkins Scheduler has no step "${row.step}"`);
+      if (listed.args === null)
+        throw new StepFailure(`${row.step}: this build's waiting steps have over 4 MB of arguments`);
       const args = step.args.safeParse(listed.args);
       const [issue] = args.error?.issues ?? [];
       if (issue) throw new StepFailure(`${row.step}: ${oneLine(`${issue.path.join('.')}: ${issue.message}`, 500)}`);

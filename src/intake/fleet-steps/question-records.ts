@@ -7,7 +7,8 @@ import { buildIdIn } from '../../jenkins/syntax/marker';
 import { Clock } from '../../platform/database/clock';
 import { PerTerm } from '../../platform/leadership/per-term';
 import type { Term } from '../../platform/leadership/term';
-import { type OpenRow, QuestionsRepository } from './questions.repository';
+import { type OpenRow, QuestionsQueries } from './questions.queries';
+import { QuestionsRepository } from './questions.repository';
 
 const MOST_OPEN_IN_A_BUILD = 1000;
 
@@ -36,6 +37,7 @@ export class QuestionRecords {
 
   constructor(
     private readonly questions: QuestionsRepository,
+    private readonly queries: QuestionsQueries,
     private readonly attempts: AttemptsRepository,
     private readonly fleet: FleetService,
     private readonly clock: Clock,
@@ -46,7 +48,7 @@ export class QuestionRecords {
     listings: Map<number, ListedRun[]>,
   ): Promise<{ seen: SeenQuestion[]; refused: RefusedQuestion[] }> {
     const state = this.state.of(term);
-    let rows = state.mayHaveOpen ? await this.questions.findOpen() : [];
+    let rows = state.mayHaveOpen ? await this.queries.findOpen() : [];
     const stored = new Set(rows.map(({ marker, key }) => `${marker} ${key}`));
     const refused: RefusedQuestion[] = [];
     let added = false;
@@ -59,7 +61,7 @@ export class QuestionRecords {
         if (why) refused.push(...fresh.map((listed) => ({ controllerId, run, listed, why })));
         else added = true;
       }
-    if (added) rows = await this.questions.findOpen();
+    if (added) rows = await this.queries.findOpen();
     state.mayHaveOpen = rows.length > 0;
     const controllers = new Set(state.mayHaveOpen ? (await this.fleet.all()).map(({ id }) => id) : []);
     const seen = rows.map((row) => {
@@ -74,15 +76,24 @@ export class QuestionRecords {
   }
 
   /** Gives the reason if the questions are refused. */
-  private async store(term: Term, controllerId: number, run: ListedRun, fresh: ListedQuestion[]): Promise<string | null> {
-    const attempt = (await this.attempts.ofBuild(buildIdIn(run.marker) ?? 0)).find(({ marker }) => marker === run.marker);
+  private async store(
+    term: Term,
+    controllerId: number,
+    run: ListedRun,
+    fresh: ListedQuestion[],
+  ): Promise<string | null> {
+    const attempt = (await this.attempts.ofBuild(buildIdIn(run.marker) ?? 0)).find(
+      ({ marker }) => marker === run.marker,
+    );
     if (!attempt) return 'its database was restored, and does not know this run';
     if (attempt.openOn !== controllerId || (attempt.executionNumber ?? run.number) !== run.number)
       return 'this run has been given up';
-    if (run.questions.length > MOST_OPEN_IN_A_BUILD) return `a build may have ${MOST_OPEN_IN_A_BUILD} such steps at a time`;
+    if (run.questions.length > MOST_OPEN_IN_A_BUILD)
+      return `a build may have ${MOST_OPEN_IN_A_BUILD} such steps at a time`;
     const about = { buildId: attempt.buildId, attemptId: attempt.id, controllerId, executionNumber: run.number };
     await term.transaction(async (tx) => {
-      for (const { id: key, step } of fresh) await this.questions.open(tx, { ...about, step, key, createdAt: this.clock.now() });
+      for (const { id: key, step } of fresh)
+        await this.questions.open(tx, { ...about, step, key, createdAt: this.clock.now() });
     });
     return null;
   }

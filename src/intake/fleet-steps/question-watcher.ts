@@ -4,6 +4,7 @@ import { FleetService } from '../../fleet/controllers/fleet.service';
 import { hasFeature } from '../../fleet/hook/hook-features';
 import { PollSchedule } from '../../health/poll-schedule';
 import type { ListedRun, MarkedRun } from '../../jenkins/client/question-calls';
+import { UnusableResponseError } from '../../jenkins/client/response-limits';
 import { JenkinsError } from '../../jenkins/jenkins-error';
 import { markerPrefix } from '../../jenkins/syntax/marker';
 import { Installation } from '../../platform/database/installation';
@@ -79,7 +80,8 @@ export class QuestionWatcher {
       } catch (error) {
         [after, watch.runs] = [null, undefined];
         // Builds would wait in silence for a hook that keeps failing, so that counts as a failure of the loop.
-        if (!(error instanceof JenkinsError) || error.isHookFault) throw error;
+        if (!(error instanceof JenkinsError) || error.isHookFault || error instanceof UnusableResponseError)
+          throw error;
         await delay(PAUSE_AFTER_FAILURE_MS, undefined, { ref: false });
       }
       if (earlier || watch.runs) this.onChange();

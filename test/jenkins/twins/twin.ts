@@ -168,16 +168,60 @@ export function startTwins() {
   });
 }
 
+type Story = (side: Side) => Promise<unknown>;
+
+const stories: { title: string; story: Story; expected: unknown }[] = [];
+
+function uniqueNames() {
+  const unique = `-t${randomBytes(3).toString('hex')}`;
+  const name = (plain: string) => plain + unique;
+  const observe = async (story: Story, side: Side) =>
+    JSON.parse(JSON.stringify(await story(side)).replaceAll(unique, ''));
+  return { unique, name, observe };
+}
+
 /** `story` gives what it has observed. In that, the names of `side.name` lose what makes them unique. */
-export function twin(title: string, story: (side: Side) => Promise<unknown>, expected: unknown) {
+export function twin(title: string, story: Story, expected: unknown) {
+  stories.push({ title, story, expected });
   it(title, async () => {
-    const unique = `-t${randomBytes(3).toString('hex')}`;
-    const name = (plain: string) => plain + unique;
-    const observe = async (side: Side) => JSON.parse(JSON.stringify(await story(side)).replaceAll(unique, ''));
-    const [plain, fleet] = await Promise.all(
-      [plainSide(twins.plain, name), fleetSide(twins.api, twins.controllers, name)].map(observe),
-    );
+    const { name, observe } = uniqueNames();
+    const sides = [plainSide(twins.plain, name), fleetSide(twins.api, twins.controllers, name)];
+    const [plain, fleet] = await Promise.all(sides.map((side) => observe(story, side)));
     expect({ plain, fleet }).toEqual({ plain: expected, fleet: expected });
     expect(fleet).toEqual(plain);
+  });
+}
+
+/** Tells every story again with the hook unloaded. Each must come out the same, or get to a build that waits for the hook. */
+export function twinsWithoutHook() {
+  describe('without the hook', () => {
+    beforeAll(async () => {
+      bodyOf(await twins.api.put('/fleet', { loadHook: false }));
+      for (const jenkins of twins.controllers)
+        await slowly(async () => (await jenkins.send('/jsched-questions/', { method: 'POST' })).status === 404);
+    });
+
+    it.each(stories)('no wrong green: $title', async ({ story, expected }) => {
+      const { api, controllers } = twins;
+      const { unique, name, observe } = uniqueNames();
+      const unfinished = async () =>
+        (await api.read('/builds?limit=100')).items.filter(
+          ({ job, finishedAt }) => job.includes(unique) && !finishedAt,
+        );
+      // The story is left waiting for good, and asks the scheduler no more.
+      let isOver = false;
+      const ofStory = Object.create(api);
+      ofStory.read = (path: string) => (isOver ? new Promise(() => {}) : api.read(path));
+      const refused = slowly(
+        async () =>
+          isOver ||
+          (await unfinished()).some(({ waiting }) => /^(missing_feature|history_elsewhere)$/.test(waiting?.reason)),
+      ).then(() => expected);
+      const observed = await Promise.race([refused, observe(story, fleetSide(ofStory, controllers, name))]).finally(
+        () => (isOver = true),
+      );
+      for (const build of await unfinished()) await api.post(`/builds/${build.id}/cancel`);
+      expect(observed).toEqual(expected);
+    });
   });
 }

@@ -7,6 +7,7 @@ import { QueueModule } from '../../../queue/queue.module';
 import { SubmissionModule } from '../../submission/submission.module';
 import { FleetStepsModule } from '../fleet-steps.module';
 import { BuildStep } from './build-step';
+import { ChildBuildsQueries } from './child-builds.queries';
 import { ChildBuildsRepository } from './child-builds.repository';
 import { ChildFollower } from './child-follower';
 import { WaitForBuildStep } from './wait-for-build-step';
@@ -14,6 +15,6 @@ import { WaitForBuildStep } from './wait-for-build-step';
 /** The steps `build` and `waitForBuild`. */
 @Module({
   imports: [AttemptsModule, BuildsModule, FilesModule, FleetStepsModule, JobsModule, QueueModule, SubmissionModule],
-  providers: [BuildStep, ChildBuildsRepository, ChildFollower, WaitForBuildStep],
+  providers: [BuildStep, ChildBuildsQueries, ChildBuildsRepository, ChildFollower, WaitForBuildStep],
 })
 export class BuildStepModule {}

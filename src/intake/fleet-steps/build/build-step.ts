@@ -22,6 +22,7 @@ import { type Asker, type FleetStep, type Question, type Reply, StepFailure } fr
 import { FleetSteps } from '../fleet-steps';
 import { NamedJobs } from '../named-jobs';
 import type { ChildBuild } from './child-build.entity';
+import { ChildBuildsQueries } from './child-builds.queries';
 import { ChildBuildsRepository } from './child-builds.repository';
 import { ChildFollower } from './child-follower';
 import { passedParameter, valuesForChild } from './child-parameters';
@@ -47,6 +48,7 @@ export class BuildStep implements FleetStep<Args> {
     steps: FleetSteps,
     private readonly follower: ChildFollower,
     private readonly children: ChildBuildsRepository,
+    private readonly queries: ChildBuildsQueries,
     private readonly namedJobs: NamedJobs,
     private readonly versions: JobVersionsService,
     private readonly uploads: UploadsService,
@@ -63,7 +65,7 @@ export class BuildStep implements FleetStep<Args> {
 
   async begin(term: Term, question: Question, given: Args, asker: Asker): Promise<void> {
     // The question of an attempt that was given up makes nothing: the build's next attempt may ask the same.
-    if (!question.heard || question.stopped || (await this.children.ofQuestions([question.id])).length > 0) return;
+    if (!question.heard || question.stopped || (await this.queries.ofQuestions([question.id])).length > 0) return;
     const job = await this.namedJobs.find(given.job, asker);
     if (!job) throw new StepFailure(`No item named ${given.job} found`);
     const version = await this.versions.get(job.versionId);
@@ -141,7 +143,7 @@ export class BuildStep implements FleetStep<Args> {
 
   /** Gives the step the child that an earlier attempt of its build made with the same values, if there is one. */
   private async takeOver(tx: Transaction, link: Link, job: Job): Promise<boolean> {
-    const earlier = await this.children.ofOtherAttempts(tx, link.parentId, link.attemptId, job.id);
+    const earlier = await this.queries.ofOtherAttempts(tx, link.parentId, link.attemptId, job.id);
     const same = earlier.find(({ request }) => request === link.request);
     if (same) {
       const note = `${link.note}\nAn earlier attempt of this build has already started ${job.name} #${same.number}.`;

@@ -12,7 +12,8 @@ import { Loops } from '../../../platform/loops/loops';
 import { type Question, type Reply, StepFailure } from '../fleet-step';
 import { QuestionWatcher } from '../question-watcher';
 import type { ChildBuild } from './child-build.entity';
-import { ChildBuildsRepository, type FollowedChild } from './child-builds.repository';
+import { ChildBuildsQueries, type FollowedChild } from './child-builds.queries';
+import { ChildBuildsRepository } from './child-builds.repository';
 import { isWaitOver, replyAbout } from './child-reply';
 
 /** A parent that was lost or drained runs again, and then finds its children. */
@@ -30,12 +31,13 @@ export class ChildFollower {
     loops: Loops,
     events: EventCenter,
     private readonly children: ChildBuildsRepository,
+    private readonly queries: ChildBuildsQueries,
     private readonly lifecycle: BuildLifecycle,
     private readonly history: FleetHistory,
     private readonly watcher: QuestionWatcher,
   ) {
     const loop = loops.onLeader({ name: 'stopping the children of ended builds', everyMs: 5000 }, async (term) => {
-      for (const child of await this.children.orphans()) await term.transaction((tx) => this.stop(tx, child));
+      for (const child of await this.queries.orphans()) await term.transaction((tx) => this.stop(tx, child));
     });
     this.wake = loop.wake;
     events.on('build.ended', ({ buildId }) => this.leavingParents.delete(buildId) && loop.wake());
@@ -44,7 +46,7 @@ export class ChildFollower {
   async replies(term: Term, questions: Question[]): Promise<Map<number, Reply>> {
     const byId = new Map(questions.map((question) => [question.id, question]));
     const replies = new Map<number, Reply>();
-    for (const child of await this.children.ofQuestions([...byId.keys()])) {
+    for (const child of await this.queries.ofQuestions([...byId.keys()])) {
       const { id, told, stopped } = byId.get(child.questionId) as Question;
       if (stopped && mayRunAgain(child)) {
         replies.set(id, { state: 'abandoned' });
@@ -63,7 +65,7 @@ export class ChildFollower {
 
   /** A step that vanishes may have died with its controller. So its child runs on until the parent's build has ended. */
   async end(tx: Transaction, question: Question): Promise<void> {
-    const [child] = await this.children.ofQuestions([question.id], tx);
+    const [child] = await this.queries.ofQuestions([question.id], tx);
     if (!child?.stopsChild) return;
     if (isWaitOver(child)) await this.children.update(tx, child.id, { stopsChild: false });
     else {

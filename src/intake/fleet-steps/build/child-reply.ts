@@ -2,7 +2,7 @@ import { RESULT_OF } from '../../../builds/lifecycle/run-results';
 import { isFinal } from '../../../builds/lifecycle/status';
 import type { Reply } from '../fleet-step';
 import type { ChildState } from './child-build.entity';
-import type { FollowedChild } from './child-builds.repository';
+import type { FollowedChild } from './child-builds.queries';
 
 // What a step is told of the build that it waits for, in the words of Jenkins' own step.
 

@@ -5,6 +5,7 @@ import type { Transaction } from '../../../platform/database/transaction';
 import type { Term } from '../../../platform/leadership/term';
 import { type Asker, type FleetStep, type Question, type Reply, StepFailure } from '../fleet-step';
 import { FleetSteps } from '../fleet-steps';
+import { ChildBuildsQueries } from './child-builds.queries';
 import { ChildBuildsRepository } from './child-builds.repository';
 import { ChildFollower } from './child-follower';
 
@@ -21,6 +22,7 @@ export class WaitForBuildStep implements FleetStep<Args> {
     steps: FleetSteps,
     private readonly follower: ChildFollower,
     private readonly children: ChildBuildsRepository,
+    private readonly queries: ChildBuildsQueries,
     private readonly jobs: JobsRepository,
   ) {
     steps.register(this);
@@ -30,10 +32,10 @@ export class WaitForBuildStep implements FleetStep<Args> {
   end = (tx: Transaction, question: Question): Promise<void> => this.follower.end(tx, question);
 
   async begin(term: Term, question: Question, { runId, propagateAbort }: Args, { build }: Asker): Promise<void> {
-    if ((await this.children.ofQuestions([question.id])).length > 0) return;
+    if ((await this.queries.ofQuestions([question.id])).length > 0) return;
     const [, name = '', number = 0] = /^(.+)#(\d{1,9})$/.exec(runId) ?? [];
     const job = await this.jobs.findByName(build.tenant, name);
-    const childId = job && (await this.children.buildIdOf(job.id, Number(number)));
+    const childId = job && (await this.queries.buildIdOf(job.id, Number(number)));
     if (!job || !childId) throw new StepFailure(`No build exists with runId ${runId}`);
     const { id: questionId, attemptId } = question;
     const note = `Waiting for ${job.name} #${number} to complete`;
