@@ -19,6 +19,7 @@ import { DashboardModule } from './insight/dashboard/dashboard.module';
 import { MetricsModule } from './insight/metrics/metrics.module';
 import { ReportsModule } from './insight/reports/reports.module';
 import { BuildStepModule } from './intake/fleet-steps/build/build-step.module';
+import { LockStepModule } from './intake/fleet-steps/lock/lock-step.module';
 import { FleetStepsModule } from './intake/fleet-steps/fleet-steps.module';
 import { IdleAttempts } from './intake/fleet-steps/idle-attempts';
 import { IntakeModule } from './intake/intake.module';
@@ -65,6 +66,7 @@ export class AppModule {
       IntakeModule,
       FleetStepsModule,
       BuildStepModule,
+      LockStepModule,
       RestoreModule,
       MaintenanceModule,
       MaintenanceStatusModule,

@@ -31,7 +31,9 @@ import { AlertsCommand } from './commands/monitoring/alerts.command';
 import { AuditCommand } from './commands/monitoring/audit.command';
 import { ReportCommand } from './commands/monitoring/report.command';
 import { DispatchPauser } from './commands/queue/dispatch-pauser';
+import { LocksCommand } from './commands/queue/locks.command';
 import { QueueCommand } from './commands/queue/queue.command';
+import { ResourcesCommand } from './commands/queue/resources.command';
 import { SchedulingCommand } from './commands/queue/scheduling.command';
 import { WhyCommand } from './commands/queue/why.command';
 import { TenantsCommand } from './commands/tenants/tenants.command';
@@ -56,6 +58,8 @@ const COMMANDS = [
   BuildsCommand,
   WhyCommand,
   QueueCommand,
+  LocksCommand,
+  ResourcesCommand,
   HeldCommand,
   StandbyCommand,
   TimeZoneCommand,

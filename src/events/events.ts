@@ -31,6 +31,8 @@ export interface Events {
   'workspace.changed': { jobId: number };
   /** The scheduling settings, a pause or a tenant's quota changed. */
   'rules.changed': Record<string, never>;
+  /** A lock was taken or freed, or a resource was saved or deleted. */
+  'locks.changed': Record<string, never>;
   /** A pool was saved or deleted, or its pods or its troubles changed. */
   'pool.changed': Record<string, never>;
   /** An operation was asked for, or cancelled. */

@@ -23,7 +23,12 @@ export interface StartTerms {
 }
 
 /** A build's stored `requires`, which is part of what makes its lane. `node` is the value of its job's label parameter. */
-export type BuildRequirements = Requirements & { node?: string; start?: StartTerms };
+export type BuildRequirements = Requirements & {
+  node?: string;
+  start?: StartTerms;
+  /** Of the parameters that choose its lockable resources. */
+  resourceValues?: Record<string, string>;
+};
 
 /** The label that the job's node or label parameter holds in a build, if any. */
 export function parameterLabelOf({ facts }: JobRequirements, requires = '{}'): string | null {

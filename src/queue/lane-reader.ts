@@ -6,6 +6,7 @@ import type { Job } from '../jobs/job.entity';
 import { type BuildRequirements, parameterLabelOf } from '../jobs/node-fit';
 import type { JobVersion } from '../jobs/versions/job-version.entity';
 import { JobVersionsService } from '../jobs/versions/job-versions.service';
+import { wantedResourcesOf } from '../jobs/wanted-resources';
 import { digest } from '../platform/crypto/digest';
 import { isDatabaseUnavailable } from '../platform/database/database-errors';
 import { groupBy } from '../platform/util/group-by';
@@ -104,6 +105,7 @@ export class LaneReader {
       needs,
       parameterLabel: parameterLabelOf(version, build.requires),
       start: known?.start ?? (JSON.parse(build.requires) as BuildRequirements).start ?? {},
+      resources: wantedResourcesOf(version, build.requires),
       classKey: known?.classKey ?? digest(needs),
       meanMs: null,
       head: queuedBuildOf(build),
@@ -113,7 +115,8 @@ export class LaneReader {
   /** The lane of a build that might be submitted at `now`, with no requirements or group of its own. */
   laneOfNextBuild({ id, name, tenant, versionId, disabled }: Job, priority: number, now: Date): Promise<Lane> {
     const job = { jobId: id, job: name, jobDisabled: Number(disabled), tenant, versionId };
-    const build = { id: Infinity, lane: '', requires: '{}', groupKey: null, groupName: null, createdAt: now };
+    const requires = JSON.stringify({ resourceValues: {} });
+    const build = { id: Infinity, lane: '', requires, groupKey: null, groupName: null, createdAt: now };
     return this.laneOf({ ...job, ...build, priority });
   }
 

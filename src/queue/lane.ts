@@ -3,6 +3,7 @@ import type { Need } from '../fleet/capabilities/needs';
 import type { Job } from '../jobs/job.entity';
 import type { StartTerms } from '../jobs/node-fit';
 import type { JobVersion } from '../jobs/versions/job-version.entity';
+import type { WantedResources } from '../jobs/wanted-resources';
 import { groupBy } from '../platform/util/group-by';
 
 /** A waiting build. `since` is when it was accepted, in milliseconds. */
@@ -28,6 +29,8 @@ export interface Lane {
   /** The value of its job's node or label parameter. */
   parameterLabel: string | null;
   start: StartTerms;
+  /** The lockable resources without which its builds can't start. */
+  resources?: WantedResources;
   /** Names the lane's requirement class: lanes with equal needs have the same key. */
   classKey: string;
   /** The mean duration of the job's builds when the lane was read. */

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import type { Page } from 'playwright-core';
 import { addPastBuilds, DAY, HOUR, pastBuild } from '../reports/setup';
-import { FOR_LONG, freestyle, parameters, sleeper } from '../support/job-xml';
+import { concurrentJob, FOR_LONG, freestyle, parameters, requiredResources } from '../support/job-xml';
 import { startReceiver } from '../support/receiver';
 import { startScheduler } from '../support/scheduler';
 import { until } from '../support/until';
@@ -19,7 +19,10 @@ async function startBusyScheduler() {
     requires: { tools: { jdk: '17' } },
   });
   const ended = await api.run('team/app', { callbackUrl: receiver.url });
-  await api.saveJob('slow', sleeper());
+  await api.put('/resources/db', { labels: ['sql'] });
+  await api.put('/resources/db2', { labels: ['sql'] });
+  const locked = requiredResources({ labelName: 'sql', resourceNumber: 1 }, parameters('T'));
+  await api.saveJob('slow', concurrentJob('sleep $T', locked));
   await api.running(await api.submit('slow', FOR_LONG));
   const waiting = await api.submit('slow', { requires: { labels: 'arm' } });
   await until(async () => (await api.read('/reports/builds')).total.builds === 2);
@@ -50,6 +53,7 @@ it('shows every page with no console error and no serious axe finding', async ()
     '/jobs/team%2Fapp/versions': 'Changes since version 1',
     '/jobs/team%2Fapp/triggers': 'Next tick',
     '/jobs/team%2Fapp/controllers': 'It could run here',
+    '/locks': 'slow #1',
     '/controllers': 'All controllers have the same plugins',
     '/controllers/one': 'Latest builds here',
     '/alerts': 'What administrators were told',

@@ -1,6 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { DEFAULT_PLUGINS } from '../../src/devtools/simulator/config/plugins';
+import { RESOURCES_FILE } from '../../src/interop/import/command-line/import-resources';
 import { zoneNamed } from '../../src/interop/import/command-line/source-time-zone';
 import { bodyOf } from '../support/api';
 import { freestyle, pipeline, typedParameters } from '../support/job-xml';
@@ -41,7 +42,7 @@ describe('jsched import', () => {
       other: { action: 'create' },
       '团队/flow': { requires: { labels: 'linux' } },
     });
-    expect(codesOf(first['团队/flow'])).toEqual(['attention locks']);
+    expect(codesOf(first['团队/flow'])).toEqual(['note locks']);
     expect(await job('团队/inner/app one')).toMatchObject({
       onLoss: 'never',
       triggers: false,
@@ -50,6 +51,28 @@ describe('jsched import', () => {
     expect(await api.log(await api.run('other'))).toContain('=2\n');
     expect(await report('import other')).toMatchObject({ other: { action: 'none', nextBuildNumber: 3 } });
     expect([...methods]).toEqual(['GET', 'zone']);
+  });
+
+  it("brings a home's lockable resources, and keeps those that differ here", async () => {
+    const { api, cli } = await setup({});
+    const property = '<properties><p><name>PORT</name><value>1</value></p></properties>';
+    const resources = [
+      `<name>new</name><labelsAsList><string>a</string><string>b</string></labelsAsList>${property}`,
+      '<name>old</name><labels>a c</labels><reservedBy>ana</reservedBy>',
+      '<name>passing</name><ephemeral>true</ephemeral>',
+      '<name>here</name><labels>a</labels>',
+    ].map((fields) => `<r>${fields}</r>`);
+    await cli.write({
+      'home/jobs/app/config.xml': PLAIN,
+      [`home/${RESOURCES_FILE}`]: `<m><resources>${resources.join('')}</resources></m>`,
+    });
+    await api.put('/resources/here', { labels: ['mine'] }).expect(200);
+    expect(await cli.text('import --from home')).toContain('3 lockable resources: 2 new, 1 kept as it is here.');
+    expect((await api.read('/resources')).items).toMatchObject([
+      { name: 'here', labels: ['mine'] },
+      { name: 'new', labels: ['a', 'b'], properties: { PORT: '1' }, reservedBy: null },
+      { name: 'old', labels: ['a', 'c'], reservedBy: 'ana' },
+    ]);
   });
 
   it('reads a copy of a home, however its files were saved, and goes on past odd jobs', async () => {

@@ -1,6 +1,7 @@
 import './twins/build';
 import './twins/files';
 import './twins/history';
+import './twins/locks';
 import { startTwins, twinsWithoutHook } from './twins/twin';
 
 startTwins();

@@ -175,6 +175,12 @@ it('records the data', async () => {
   await post('/controllers/steady/adopt', { job: 'old' });
   await post('/imports/old/stage', { stage: 'moved' });
 
+  // A lock that stays held.
+  await put('/resources/手机', { labels: ['phone'], properties: { PORT: '5001' } });
+  await api.saveJob('locking', pipeline("lock(label: 'phone') { sleep 3600 }"), { requires });
+  await api.submit('locking');
+  await hasRows('locks');
+
   // Builds that end.
   const callbackUrl = `${receiver.url}/callback`;
   ended['withArtifacts'] = await api.run('团队/打包', {

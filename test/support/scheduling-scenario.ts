@@ -79,6 +79,7 @@ function laneOf(spec, index: number) {
     priority,
     group: group ? { key: group, name: group } : null,
     needs: needsOf({ labels }),
+    start: spec.start ?? {},
     classKey: labels ?? '',
     meanMs: ms(spec.mean),
     head: queued[0],

@@ -111,7 +111,12 @@ export class BuildPresenter {
       rebuildOf,
     } = build;
     const version = await this.versions.get(build.versionId, sql);
-    const { node: _amongParameters, start: _ofItsStep, ...requires } = JSON.parse(build.requires) as BuildRequirements;
+    const {
+      node: _amongParameters,
+      resourceValues: _likewise,
+      start: _ofItsStep,
+      ...requires
+    } = JSON.parse(build.requires) as BuildRequirements;
     return {
       id,
       tenant,

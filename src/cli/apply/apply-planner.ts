@@ -6,7 +6,7 @@ import { EXIT, Failure } from '../../platform/commands/failure';
 import type { ApiClient } from '../client/api-client';
 import { ApiError } from '../client/api-error';
 import type { Faults } from '../faults';
-import { pathOf } from '../shapes';
+import { belongsToTenant, pathOf } from '../shapes';
 import type { Declaration } from './declarations';
 
 export interface ApplyStep {
@@ -70,9 +70,9 @@ export class ApplyPlanner {
     return steps;
   }
 
-  /** The tenant that a declaration's requests act in. Only jobs and webhooks belong to one. */
+  /** The tenant that a declaration's requests act in. */
   tenantOf({ kind, tenant = this.tenant }: Declaration): string {
-    return kind === 'job' || kind === 'webhook' ? tenant : this.caller.tenant;
+    return belongsToTenant(kind) ? tenant : this.caller.tenant;
   }
 
   /** A controller that enrols chooses its own address and user, so a file may leave them out. */
@@ -98,7 +98,7 @@ export class ApplyPlanner {
     // A tenant that is yet to be made can't be acted in, so the caller's own stands in for it.
     const plan = await ask(this.caller.tenant);
     if (plan.action === 'create') return plan;
-    if (kind === 'webhook') return ask(this.caller.tenant, randomUUID());
+    if (kind !== 'job') return ask(this.caller.tenant, randomUUID());
     throw new Failure(`name is taken in the tenant "${this.caller.tenant}", and names are fleet-wide.`, EXIT.conflict);
   }
 }

@@ -2,7 +2,7 @@ import type { CallerDto } from '../../gateway/tenants/tenants.dto';
 import { Failure } from '../../platform/commands/failure';
 import type { ApiClient } from '../client/api-client';
 import { Faults } from '../faults';
-import { pathOf } from '../shapes';
+import { belongsToTenant, pathOf } from '../shapes';
 import type { Output } from '../terminal/output';
 import { planHeading, planText } from '../terminal/plan-text';
 import { ApplyPlanner, type ApplyStep, noteApiError } from './apply-planner';
@@ -37,7 +37,7 @@ function report(output: Output, planner: ApplyPlanner, steps: ApplyStep[], dryRu
     .map(({ declaration, plan }) => (dryRun ? planText : planHeading)(titleOf(declaration), plan));
   const items = steps.map(({ declaration, plan }) => {
     const { kind, name } = declaration;
-    return { kind, name, tenant: kind === 'job' || kind === 'webhook' ? planner.tenantOf(declaration) : null, ...plan };
+    return { kind, name, tenant: belongsToTenant(kind) ? planner.tenantOf(declaration) : null, ...plan };
   });
   output.result({ dryRun, items }, lines.join('\n'), summary);
 }

@@ -20,12 +20,13 @@ export function findClashes(declarations: Declaration[], ownTenant: string, faul
 
   for (const declaration of declarations) {
     const { kind, name, tenant = ownTenant } = declaration;
-    // A webhook's name is unique within its tenant. All other names are fleet-wide.
-    const key = `${kind} ${kind === 'webhook' ? `${tenant} ` : ''}${nameKey(name)}`;
+    // A webhook's or resource's name is unique within its tenant. All other names are fleet-wide.
+    const scope = kind === 'webhook' || kind === 'resource' ? tenant : '';
+    const key = `${kind} ${scope} ${kind === 'resource' ? name.normalize('NFC') : nameKey(name)}`;
     const sameName = names.get(key);
     const message = isSingle(kind)
       ? 'may be given only once, and there is'
-      : 'name is taken, whatever its letter case, by';
+      : `name is taken${kind === 'resource' ? '' : ', whatever its letter case,'} by`;
     if (sameName) clash(declaration, 'name', message, sameName);
     else names.set(key, declaration);
 

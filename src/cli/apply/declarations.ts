@@ -39,6 +39,7 @@ const EXTRAS: Record<Kind, Record<string, Shape>> = {
   scheduling: {},
   tenant: { name: 'text' },
   pool: { name: 'text', templateFile: 'text' },
+  resource: { name: 'text', tenant: 'keyword' },
   job: { name: 'text', tenant: 'keyword', configFile: 'text' },
   webhook: { name: 'text', tenant: 'keyword' },
 };

@@ -7,6 +7,7 @@ import { LogsModule } from '../../builds/logs/logs.module';
 import { FleetModule } from '../../fleet/fleet.module';
 import { HealthModule } from '../../health/health.module';
 import { JobsModule } from '../../jobs/jobs.module';
+import { LocksModule } from '../../scheduler/locks/locks.module';
 import { CopyHistory } from '../history/copy-history';
 import { FleetHistory } from '../history/fleet-history';
 import { HistoryRecorder } from '../history/history-recorder';
@@ -44,6 +45,7 @@ import { UnsentTriggers } from './unsent-triggers';
     FleetModule,
     JobsModule,
     HealthModule,
+    LocksModule,
     LogsModule,
     WorkspacesModule,
   ],

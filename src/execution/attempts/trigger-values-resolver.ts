@@ -7,11 +7,12 @@ import type { BuildWithJob } from '../../builds/lifecycle/build.entity';
 import { readCause } from '../../builds/lifecycle/cause';
 import type { JenkinsClient } from '../../jenkins/client/jenkins-client';
 import { jobXmlThreads } from '../../jenkins/job-xml/job-xml-threads';
-import { fileParameterNames } from '../../jobs/parameters';
+import { fileParameterNames, parameterType } from '../../jobs/parameters';
 import type { JobVersion } from '../../jobs/versions/job-version.entity';
 import { JobVersionsService } from '../../jobs/versions/job-versions.service';
 import { Settings } from '../../platform/config/settings';
 import type { Term } from '../../platform/leadership/term';
+import { LocksService } from '../../scheduler/locks/locks.service';
 import { CommitTracker } from './commit-tracker';
 import { JenkinsfileReader } from './jenkinsfile-reader';
 import { triggerValues, type TriggerValues } from './trigger-values';
@@ -24,6 +25,7 @@ export class TriggerValuesResolver {
     private readonly parameters: BuildParametersService,
     private readonly commits: CommitTracker,
     private readonly jenkinsfiles: JenkinsfileReader,
+    private readonly locks: LocksService,
     private readonly settings: Settings,
   ) {}
 
@@ -43,10 +45,11 @@ export class TriggerValuesResolver {
         { ...values.defaults, ...values.given },
         { commit: first.commitId, branch: first.branch },
       ));
-    return triggerValues(build, values, version, numbered ? null : this.settings.publicUrl, {
-      ...pushPin,
-      ...rerunPin,
-    });
+    const locked = version.facts.resources?.variable && (await this.locks.variablesOfAttempt(build.tenant, attempt.id));
+    // As on Jenkins, a parameter wins over a resource's variable of the same name.
+    const variables = Object.entries(locked || {}).filter(([name]) => !parameterType(version, name));
+    const added = { ...Object.fromEntries(variables), ...pushPin, ...rerunPin };
+    return triggerValues(build, values, version, numbered ? null : this.settings.publicUrl, added);
   }
 
   /**

@@ -48,8 +48,9 @@ function triggerFiles(build: Pick<BuildWithJob, 'files'>, version: JobVersion): 
 }
 
 /**
- * The values of a trigger as Jenkins must get them. `pin` has those that fix the commit: the pushed one, or that of the first
- * attempt. Without a `publicUrl` there are none that stand in for the run's own number and address.
+ * The values of a trigger as Jenkins must get them. `pin` has those that fix the commit (the pushed one, or that of the
+ * first attempt), and those that name the build's lockable resources. Without a `publicUrl` there are none that
+ * stand in for the run's own number and address.
  */
 export function triggerValues(
   build: BuildIdentity & ParameterColumns & Pick<BuildWithJob, 'cause' | 'byAdmin' | 'files'>,

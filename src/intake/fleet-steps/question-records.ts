@@ -68,7 +68,7 @@ export class QuestionRecords {
       const run = listings.get(row.controllerId)?.find((it) => isOf(it, row));
       const listed = run?.questions.find(({ id }) => id === row.key);
       // An attempt that was closed in any other way may still be at work on a controller that we can't reach.
-      const hasResult = row.attemptStatus === 'moved' || BUILD_RESULTS.some((result) => result === row.attemptStatus);
+      const hasResult = BUILD_RESULTS.some((result) => result === row.attemptStatus);
       const isOver = run ? run.state !== 'loading' : hasResult || !controllers.has(row.controllerId);
       return { row, listed, hasEnded: !listed && isOver };
     });

@@ -12,6 +12,7 @@ import type { Job } from '../../jobs/job.entity';
 import type { BuildRequirements } from '../../jobs/node-fit';
 import { checkFiles, checkParameters, defaultsOf, isSecret, type ParameterValues } from '../../jobs/parameters';
 import type { JobVersion } from '../../jobs/versions/job-version.entity';
+import { withResourceValues } from '../../jobs/wanted-resources';
 import type { SchedulingConfig } from '../../queue/scheduling-config';
 import type { Submission } from './submission';
 import { filesColumn, type KnownUploads } from './submitted-files';
@@ -92,8 +93,9 @@ export async function newBuild(
   checkParameters(version, { ...defaults, ...parameters });
   if (body.files) checkFiles(version, Object.keys(body.files), parameters);
   checkNarrowing(version, body.requires);
+  const labelled = withParameterLabel(body.requires, version, { ...defaults, ...parameters });
   const requires = {
-    ...withParameterLabel(body.requires, version, { ...defaults, ...parameters }),
+    ...withResourceValues(labelled, version, { ...defaults, ...parameters }),
     start: submission.start,
   };
   const priority = priorityOf(submission, version, config);

@@ -48,12 +48,6 @@ function attention(job: InspectedJob): Rule[] {
       'Fetch them with "jsched builds download", or from a repository.',
     ],
     [
-      'locks',
-      assumes.locks.length,
-      `It locks ${names(assumes.locks)}, which holds on one controller only.`,
-      'Put the jobs that share it into one concurrency group: "jsched jobs save JOB --group NAME".',
-    ],
-    [
       'throttled',
       assumes.throttled || assumes.blocks,
       'It is throttled, or waits while other jobs build, which holds on one controller only.',
@@ -124,8 +118,14 @@ function attention(job: InspectedJob): Rule[] {
   ];
 }
 
-function notes({ assumes: { jenkinsfile } }: InspectedJob): Rule[] {
+function notes({ assumes: { jenkinsfile, locks } }: InspectedJob): Rule[] {
   return [
+    [
+      'locks',
+      locks.length,
+      `It locks ${names(locks)}. That holds among its tenant's builds on the fleet, and not against those at the source.`,
+      'Import the jobs that share it into one tenant, and cut them over together.',
+    ],
     [
       'jenkinsfile_unseen',
       jenkinsfile !== null,

@@ -29,6 +29,17 @@ export interface ActiveJobKeys {
   running: Set<string>;
 }
 
+/** A resource of the Lockable Resources plugin. Its older releases lack some fields. */
+export interface JenkinsResource {
+  name: string;
+  description?: string | null;
+  /** Separated by spaces. */
+  labels?: string | null;
+  properties?: { name: string; value?: string | null }[];
+  reservedBy?: string | null;
+  ephemeral?: boolean;
+}
+
 interface Listed {
   _class?: string;
   name: string;
@@ -59,6 +70,12 @@ export class ItemCalls {
       if (isFolder) lists.push(await this.all(name));
     }
     return lists.flat();
+  }
+
+  /** None if Jenkins lacks the plugin. */
+  async lockableResources(): Promise<JenkinsResource[]> {
+    const tree = 'resources[name,description,labels,properties[name,value],reservedBy,ephemeral]';
+    return (await this.http.find<{ resources?: JenkinsResource[] }>('/lockable-resources', tree))?.resources ?? [];
   }
 
   async jobState(name: string): Promise<JenkinsJobState | null> {

@@ -27,12 +27,12 @@ export class PoolDemandReader {
     const lanes = [...this.laneHeads.all()];
     if (lanes.length === 0) return new Map();
     // The fleet is read before the lanes' builds, so a build that starts in between asks for no pod.
-    const { now, config, targets } = await this.snapshots.read();
+    const { now, config, targets, storedLocks } = await this.snapshots.read();
     const running = targets.flatMap((target) => target.running);
     return demandOnPools(pools, allowedStarts, {
       fleet: targets.map(({ controller }) => controller),
       lanes,
-      snapshotOf: (controllers) => new FleetSnapshot(now, config, controllers, running),
+      snapshotOf: (controllers) => new FleetSnapshot(now, config, controllers, running).withStoredLocks(storedLocks),
       source: {
         oldestBuilds: ({ key }, count, afterId) => this.laneReader.oldestBuilds(key, [true, false], count, afterId),
         statsOf: (jobId) => this.jobStats.get(jobId),

@@ -34,12 +34,13 @@ export class RetentionQueries {
     );
   }
 
-  /** The builds with a webhook to deliver, artifacts to transfer, or an attempt that reports have yet to count. */
+  /** The builds with a webhook to deliver, artifacts to transfer, a lock, or an attempt that reports have yet to count. */
   async inUseAmong(buildIds: number[]): Promise<Set<number>> {
     const rows = await this.database.rows<{ buildId: number }>(
       `SELECT buildId FROM deliveries FORCE INDEX (by_build) WHERE buildId IN (?) AND status = 'pending'
        UNION SELECT a.buildId FROM attempts a FORCE INDEX (by_build) LEFT JOIN artifact_copies c ON c.attemptId = a.id
-         WHERE a.buildId IN (?) AND (NOT a.counted OR c.status = 'pending')`,
+         WHERE a.buildId IN (?) AND (NOT a.counted OR c.status = 'pending'
+           OR EXISTS (SELECT 1 FROM lock_claims k JOIN locks l ON l.claimId = k.id WHERE k.attemptId = a.id))`,
       [buildIds, buildIds],
     );
     return new Set(rows.map(({ buildId }) => buildId));

@@ -1,4 +1,5 @@
 import { concurrencyGroupOf } from '../rules/gates/concurrency-group.gate';
+import { resourcesFor } from '../rules/gates/resources.gate';
 import { bestByScores, type ScoredChoice } from '../rules/placement-rules';
 import { warmWorkspaceScore } from '../rules/scores/warm-workspace.score';
 import { homeTargetOf, isWarm, workspaceNumberOn } from '../rules/workspace-affinity';
@@ -14,6 +15,8 @@ export interface Placement {
   target: PlacementTarget;
   attempt: RunningAttempt;
   warm: boolean;
+  /** The lockable resources that it gets. */
+  resources: string[];
   /** Why the controller was chosen, as the API shows it. */
   explanation: string;
 }
@@ -76,7 +79,9 @@ export function assignController(
     readsCopy: true,
     meanMs: stats.meanMs,
   };
-  const placement = { request, target, attempt, warm: isWarm(target, request), explanation };
+  const resources = resourcesFor(request, snapshot);
+  const placement = { request, target, attempt, warm: isWarm(target, request), resources, explanation };
+  if (resources.length > 0) snapshot.lockTableOf(tenant).take(resources, { buildId: head.id, job: job.name });
   snapshot.addAttempt(attempt);
   return placement;
 }

@@ -20,6 +20,7 @@ import { SchedulingConfigService } from '../../queue/scheduling-config.service';
 import { PROMOTE_INTERVAL_MS, type TieredQueue } from '../../queue/tiered-queue';
 import { TieredQueueFactory } from '../../queue/tiered-queue-factory';
 import { CapabilityGroups } from '../groups/capability-groups';
+import { LocksService } from '../locks/locks.service';
 import { FleetSnapshot } from '../snapshot/fleet-snapshot';
 import { LaneIndex, lanesIn, needsIn } from '../snapshot/lane-index';
 import { SlotUsageReader } from '../snapshot/slot-usage-reader';
@@ -73,6 +74,7 @@ export class Dispatcher implements LaneListener {
     private readonly committer: PlacementCommitter,
     private readonly terminator: BuildTerminator,
     private readonly pollSchedule: PollSchedule,
+    private readonly locks: LocksService,
     private readonly clock: Clock,
   ) {
     this.loop = loops.onEveryInstance({ name: 'dispatching', item: 'build', everyMs: 1000 }, async () => {
@@ -137,6 +139,7 @@ export class Dispatcher implements LaneListener {
     on('relay.resumed', () => headCache.invalidateAll());
     for (const name of ['controller.registered', 'controller.changed', 'rules.changed', 'workspace.changed'] as const)
       events.on(name, () => this.wake());
+    events.on('locks.changed', () => this.laneIndex?.tenantsWantingResources.length && this.wake());
   }
 
   private async runOnce(term: Term): Promise<void> {
@@ -185,10 +188,11 @@ export class Dispatcher implements LaneListener {
     this.excludeFailingLanes(laneIndex);
     const running = laneIndex.size > 0 ? await attempts.current() : [];
     const past = laneIndex.needsHistory ? await attempts.past() : [];
+    const locks = await this.locks.read(laneIndex.tenantsWantingResources);
     const candidates = await this.candidatesOf(laneIndex, groups);
     this.pollSchedule.pollFaster(new Set([...new Set(candidates.values())].flat()));
     const snapshot = new FleetSnapshot(this.clock.now().getTime(), config, controllers, running, past);
-    return snapshot.withBacklog(laneIndex, candidates);
+    return snapshot.withStoredLocks(locks).withBacklog(laneIndex, candidates);
   }
 
   /**

@@ -7,6 +7,8 @@ import type { Term } from '../../platform/leadership/term';
 import { BacklogQueries } from '../../queue/backlog.queries';
 import { LaneHeadCache } from '../../queue/lane-head-cache';
 import { SchedulingConfigService } from '../../queue/scheduling-config.service';
+import { LockTaken } from '../locks/locks.repository';
+import { LocksService } from '../locks/locks.service';
 import type { FleetSnapshot } from '../snapshot/fleet-snapshot';
 import type { Placement } from './assign-controller';
 import { PlacementQueries } from './placement.queries';
@@ -31,13 +33,14 @@ export class PlacementCommitter {
     private readonly headCache: LaneHeadCache,
     private readonly backlog: BacklogQueries,
     private readonly queries: PlacementQueries,
+    private readonly locks: LocksService,
   ) {}
 
   /** Returns whether the plan was still valid. If not, nothing is stored, and the next round sees the change. */
   async commit(term: Term, snapshot: FleetSnapshot, placements: Placement[]): Promise<boolean> {
     const reserved = snapshot.targets.filter(({ reservation, controller }) => reservation !== controller.reservation);
     if (placements.length + reserved.length === 0) return true;
-    return term.transaction(async (tx) => {
+    const committed = term.transaction(async (tx) => {
       // Under these locks, no build is placed after the API has confirmed a pause or a drain.
       if (!(await this.schedulingConfig.lockIfCurrent(tx, snapshot.config))) return false;
       if (!(await this.lockControllersIfUnchanged(tx, placements))) return false;
@@ -48,8 +51,11 @@ export class PlacementCommitter {
         tx.afterCommit(() => this.fleet.announceChange(controller.id));
       }
       await this.lifecycle.openAttempts(tx, ...placements.map(attemptOf));
+      for (const { request, resources } of placements)
+        if (resources.length > 0) await this.locks.takeForPlacement(tx, request, resources);
       return true;
     });
+    return committed.catch((error: unknown) => (error instanceof LockTaken ? false : Promise.reject(error as Error)));
   }
 
   /** The leader may not have heard that a controller was drained, or was given other tenants. */

@@ -15,6 +15,7 @@ import { BacklogQueries } from '../../queue/backlog.queries';
 import type { Lane } from '../../queue/lane';
 import { HOT_OR_SPILLED, LaneReader } from '../../queue/lane-reader';
 import { SchedulingConfigService } from '../../queue/scheduling-config.service';
+import { LocksService } from '../locks/locks.service';
 import { FleetSnapshot } from '../snapshot/fleet-snapshot';
 import { slotsOf } from '../snapshot/placement-request';
 import type { PastSlotUsage, RunningAttempt } from '../snapshot/slot-usage';
@@ -63,9 +64,10 @@ export class WaitExplainer {
     private readonly jobStats: JobStatsService,
     private readonly redis: RedisConnection,
     private readonly standby: Standby,
+    private readonly locks: LocksService,
     private readonly clock: Clock,
   ) {
-    for (const name of ['controller.changed', 'job.changed', 'rules.changed', 'pool.changed'] as const)
+    for (const name of ['controller.changed', 'job.changed', 'rules.changed', 'pool.changed', 'locks.changed'] as const)
       events.on(name, () => this.byLane.clear());
   }
 
@@ -82,6 +84,7 @@ export class WaitExplainer {
       );
       snapshot.withPotentialControllers(await this.provisioner.potentialControllers());
       const lane = await this.withHead(await this.laneReader.laneOf(build), snapshot);
+      if (lane.resources) snapshot.withStoredLocks(await this.locks.read([lane.tenant]));
       const stats = await this.jobStats.get(build.jobId);
       const found = explainWait(snapshot.requestFor(lane, stats), snapshot);
       if (found || this.clock.msSince(build.createdAt) < SETTLED_MS) return found;
@@ -90,6 +93,7 @@ export class WaitExplainer {
         Promise.all([this.laneReader.read(), this.slotUsage.past()]),
       );
       const whole = new FleetSnapshot(snapshot.now, snapshot.config, await this.fleet.all(), running, past);
+      whole.withStoredLocks(snapshot.storedLocks);
       const own = lanes.find(({ key }) => key === build.lane) ?? lane;
       return explainWait(
         whole.withPotentialControllers(snapshot.potentialControllers).withBacklog(lanes).requestFor(own, stats),

@@ -5,6 +5,7 @@ import { dispatchPausedGate } from './gates/dispatch-paused.gate';
 import { heldBuildGate } from './gates/held-build.gate';
 import { jobDisabledGate } from './gates/job-disabled.gate';
 import { quietPeriodGate } from './gates/quiet-period.gate';
+import { resourcesGates } from './gates/resources.gate';
 import { serialJobGate } from './gates/serial-job.gate';
 import { tenantCapGate } from './gates/tenant-cap.gate';
 import type { Gate } from './rule';
@@ -21,6 +22,7 @@ export const BASIC_GATES: Gate[] = [
   serialJobGate,
   groupLimitGate,
   groupOrderGate,
+  ...resourcesGates,
   tenantCapGate,
 ];
 

@@ -15,6 +15,7 @@ import { stickyControllerFilter } from './filters/sticky-controller.filter';
 import { versionSwitchFilter } from './filters/version-switch.filter';
 import { workspaceWaitFilter } from './filters/workspace-wait.filter';
 import { overtakenBuildGate } from './gates/overtaken-build.gate';
+import { resourceOrderGate } from './gates/resource-order.gate';
 import { LOAD_INDEPENDENT_FILTERS } from './is-usable';
 import type { Filter, Gate, Score } from './rule';
 import { leastBusyScore } from './scores/least-busy.score';
@@ -24,7 +25,7 @@ import { noRecentFailureScore } from './scores/no-recent-failure.score';
 import { notAboutToDrainScore } from './scores/not-about-to-drain.score';
 import { warmWorkspaceScore } from './scores/warm-workspace.score';
 
-const GATES: Gate[] = [...BASIC_GATES, overtakenBuildGate];
+const GATES: Gate[] = [...BASIC_GATES, overtakenBuildGate, resourceOrderGate];
 
 /**
  * The later the filter that objects, the closer the controller came to taking the build, so explanations prefer its

@@ -3,6 +3,7 @@ import { ControllerProvisioner } from '../../fleet/controllers/controller-provis
 import { FleetService } from '../../fleet/controllers/fleet.service';
 import { Clock } from '../../platform/database/clock';
 import { SchedulingConfigService } from '../../queue/scheduling-config.service';
+import { LocksService } from '../locks/locks.service';
 import { FleetSnapshot } from './fleet-snapshot';
 import { SlotUsageReader } from './slot-usage-reader';
 
@@ -14,20 +15,22 @@ export class FleetSnapshotReader {
     private readonly provisioner: ControllerProvisioner,
     private readonly slotUsage: SlotUsageReader,
     private readonly schedulingConfig: SchedulingConfigService,
+    private readonly locks: LocksService,
     private readonly clock: Clock,
   ) {}
 
   /** The controllers and what runs on them, without the waiting builds. */
   async read(): Promise<FleetSnapshot> {
-    const [config, controllers, running, past, potential] = await Promise.all([
+    const [config, controllers, running, past, potential, locks] = await Promise.all([
       this.schedulingConfig.current(),
       this.fleet.all(),
       this.slotUsage.running(),
       this.slotUsage.past(),
       this.provisioner.potentialControllers(),
+      this.locks.read(),
     ]);
-    return new FleetSnapshot(this.clock.now().getTime(), config, controllers, running, past).withPotentialControllers(
-      potential,
-    );
+    return new FleetSnapshot(this.clock.now().getTime(), config, controllers, running, past)
+      .withStoredLocks(locks)
+      .withPotentialControllers(potential);
   }
 }

@@ -4,6 +4,9 @@ import type { Controller } from '../../fleet/controllers/controller.entity';
 import { Buckets } from '../../platform/util/buckets';
 import type { Lane } from '../../queue/lane';
 import type { SchedulingConfig } from '../../queue/scheduling-config';
+import { tableAfterSteps } from '../locks/grant-locks';
+import type { LockTable } from '../locks/lock-table';
+import type { FleetLocks } from '../locks/locks.service';
 import { meetsNeeds } from '../rules/is-usable';
 import { LaneIndex, needsIn, type PriorityBucket } from './lane-index';
 import { LongBuildLocks } from './long-build-locks';
@@ -33,9 +36,12 @@ export class FleetSnapshot {
   classes: RequirementClass[] = [];
   /** The controllers that pools could add. Only explanations use them. */
   potentialControllers: PotentialController[] = [];
+  /** As they were read, and only of the tenants that matter. `lockTableOf` has what was placed since. */
+  storedLocks: FleetLocks = new Map();
   /** Every attempt that has ended since this moment is in the history. Before it, the history has gaps. */
   historySince: number;
   private readonly targetsById: Map<number, PlacementTarget>;
+  private readonly lockTables = new Map<string, LockTable>();
   private cachedLocks?: LongBuildLocks;
   private readonly sortedLanes = new Map<string | number, Lane[]>();
   private readonly overtaken = new Map<string, Lane | undefined>();
@@ -67,6 +73,17 @@ export class FleetSnapshot {
   withPotentialControllers(potentialControllers: PotentialController[]): this {
     this.potentialControllers = potentialControllers;
     return this;
+  }
+
+  withStoredLocks(storedLocks: FleetLocks): this {
+    this.storedLocks = storedLocks;
+    return this;
+  }
+
+  lockTableOf(tenant: string): LockTable {
+    const table = this.lockTables.get(tenant) ?? tableAfterSteps(this.storedLocks.get(tenant));
+    this.lockTables.set(tenant, table);
+    return table;
   }
 
   requestFor(lane: Lane, stats: JobStats): PlacementRequest {
@@ -146,6 +163,7 @@ export class FleetSnapshot {
     for (const index of [this.runningByJob, this.runningByTenant, this.runningByGroup]) index.delete(attempt);
     this.overtaken.clear();
     if (attempt.locks) this.cachedLocks = undefined;
+    this.lockTableOf(attempt.tenant).release(attempt.buildId);
     this.addToHistory({ ...attempt, endedAt: this.now });
   }
 

@@ -43,13 +43,22 @@ export class LaneIndex {
   readonly classes = new Map<string, Map<string, PriorityBucket>>();
   /** For each concurrency group, its oldest waiting build and its highest priority. */
   readonly groups = new Map<string, { firstId: number; topPriority: number }>();
+  /** The lanes that need lockable resources, by tenant. All others are under `undefined`. */
+  readonly withResources = new Buckets(({ tenant, resources }: Lane) => resources && tenant);
   private readonly positions = new Map<string, { bucket: PriorityBucket; entry: LaneEntry }>();
   private readonly byTenant = new Buckets(({ tenant }: Lane) => tenant);
   private readonly byJob = new Buckets(({ job }: Lane) => job.id);
   private readonly byJobAndClass = new Buckets(({ job, classKey }: Lane) => `${job.id} ${classKey}`);
   private readonly byPriority = new Buckets(({ priority }: Lane) => priority);
   private readonly byGroup = new Buckets(({ group }: Lane) => group?.key);
-  private readonly indexes = [this.byTenant, this.byJob, this.byJobAndClass, this.byPriority, this.byGroup];
+  private readonly indexes = [
+    this.byTenant,
+    this.byJob,
+    this.byJobAndClass,
+    this.byPriority,
+    this.byGroup,
+    this.withResources,
+  ];
 
   constructor(
     readonly config: SchedulingConfig,
@@ -70,6 +79,10 @@ export class LaneIndex {
     if (this.byTenant.size > 1 || this.byPriority.size > 1) return true;
     const isCapped = this.byTenant.keys().some((tenant) => this.config.quotaOf(tenant).maxRunning !== null);
     return isCapped ? this.classes.size > 1 : this.byJobAndClass.size > this.byJob.size;
+  }
+
+  get tenantsWantingResources(): string[] {
+    return this.withResources.keys().filter((tenant) => tenant !== undefined);
   }
 
   get(key: string): Lane | undefined {

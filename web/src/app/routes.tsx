@@ -14,6 +14,7 @@ import { ControllerPage } from '../pages/controllers/controller-page';
 import { ControllersPage } from '../pages/controllers/controllers-page';
 import { JobPage } from '../pages/jobs/job-page';
 import { JobsPage } from '../pages/jobs/jobs-page';
+import { LocksPage } from '../pages/locks/locks-page';
 import { OverviewPage } from '../pages/overview/overview-page';
 import { QueuePage } from '../pages/queue/queue-page';
 import { ReportsPage } from '../pages/reports/reports-page';
@@ -49,6 +50,7 @@ export function Routes() {
     <Switch>
       <Route path="/" component={OverviewPage} />
       <Route path="/queue" component={QueuePage} />
+      <Route path="/locks" component={LocksPage} />
       <Route path="/builds" component={BuildsPage} />
       <Route path={/^\/builds\/(\d+)(?:\/+(.*))?$/}>
         {({ 0: id, 1: suffix = '' }) => (

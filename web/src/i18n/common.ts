@@ -5,6 +5,7 @@ export const useCommon = dictionary({
   queue: ['Queue', '队列'],
   builds: ['Builds', '构建'],
   jobs: ['Jobs', '任务'],
+  locks: ['Locks', '锁'],
   controllers: ['Controllers', '控制器'],
   reports: ['Reports', '报表'],
   alerts: ['Alerts', '告警'],

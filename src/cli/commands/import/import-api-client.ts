@@ -1,3 +1,5 @@
+import type { Plan } from '../../../gateway/http/plan';
+import type { ResourceBody } from '../../../intake/locks/locks.dto';
 import type { SchedulerClient } from '../../../interop/import/command-line/scheduler-client';
 import type {
   ExportDto,
@@ -42,6 +44,14 @@ export class ImportApiClient implements SchedulerClient {
 
   enterStage(name: string, body: Partial<StageBody>) {
     return this.api.post(route`/imports/${name}/stage`, { body, retryFor: this.retryFor });
+  }
+
+  planResource(name: string, body: ResourceBody) {
+    return this.api.post<Plan>(route`/resources/${name}/plan`, { body });
+  }
+
+  saveResource(name: string, body: ResourceBody) {
+    return this.api.put(route`/resources/${name}`, { body });
   }
 
   checkController(controller: string) {

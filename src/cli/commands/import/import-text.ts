@@ -1,4 +1,5 @@
 import { type ImportOutcome, isImported } from '../../../interop/import/command-line/import-outcome';
+import type { ResourceImport } from '../../../interop/import/command-line/import-resources';
 import type { ImportDto, ImportFinding } from '../../../interop/import/import.dto';
 import { groupBy } from '../../../platform/util/group-by';
 import { tableText } from '../../terminal/table';
@@ -27,6 +28,18 @@ function remarks(outcome: ImportOutcome): string[] {
     ? outcome.findings.flatMap(findingLines)
     : [`  ${outcome.verdict === 'refused' ? 'Refused' : 'Skipped'}: ${outcome.reason}`];
   return lines.length > 0 ? [[outcome.name, ...lines].map(printable).join('\n')] : [];
+}
+
+/** Empty if the source has no lockable resources. */
+export function resourcesText({ items, problem }: ResourceImport): string {
+  if (problem)
+    return printable(`Lockable resources were not read: ${problem} Define them with "jsched resources save".`);
+  if (items.length === 0) return '';
+  const counts = [...groupBy(items, ({ action }) => action)].map(
+    ([action, { length }]) => `${length} ${action === 'refused' ? action : ACTIONS[action]}`,
+  );
+  const refusals = items.flatMap(({ name, reason }) => (reason ? printable(`  Refused ${name}: ${reason}`) : []));
+  return [`${counted(items.length, 'lockable resource')}: ${counts.join(', ')}.`, ...refusals].join('\n');
 }
 
 /** The report of `jsched import`, as blocks of text. */

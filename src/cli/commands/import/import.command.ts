@@ -6,7 +6,7 @@ import { EXIT_PARTLY_DONE } from '../../result-codes';
 import { Output } from '../../terminal/output';
 import { ImportApiClient } from './import-api-client';
 import { CA_FILE_FLAG, CONFLICT_FLAGS, FILTER_FLAGS, PATTERN_NOTE, TIME_ZONE_FLAG } from './import-flags';
-import { importText } from './import-text';
+import { importText, resourcesText } from './import-text';
 
 @Command({
   name: 'import',
@@ -25,7 +25,7 @@ export class ImportCommand extends SingleCommand<ImportFlags> {
     },
     notes: `${PATTERN_NOTE}
 A live Jenkins is read as JENKINS_USER, with JENKINS_TOKEN.
-Imported jobs have their triggers off and are never rerun. It exits with ${EXIT_PARTLY_DONE} if a job was refused.`,
+Imported jobs have their triggers off and are never rerun. It exits with ${EXIT_PARTLY_DONE} if a job or a lockable resource was refused.`,
     examples: [
       'import --from https://jenkins.example.com --dry-run',
       'import payments --exclude "*-old"',
@@ -44,7 +44,8 @@ Imported jobs have their triggers off and are never rerun. It exits with ${EXIT_
     const { importFromSource } = await import('../../../interop/import/command-line/import-from-source.js');
     const { withProgress } = await import('./progress-bar.js');
     const report = await importFromSource(new ImportApiClient(this.api), withProgress, patterns, this.flags);
-    this.output.result(report, ...importText(report.items, report.dryRun));
-    if (report.items.some(({ verdict }) => verdict === 'refused')) process.exitCode = EXIT_PARTLY_DONE;
+    this.output.result(report, resourcesText(report.resources), ...importText(report.items, report.dryRun));
+    const isRefused = report.items.some(({ verdict }) => verdict === 'refused');
+    if (isRefused || report.resources.items.some(({ reason }) => reason)) process.exitCode = EXIT_PARTLY_DONE;
   }
 }

@@ -6,6 +6,7 @@ import { onConflictOf } from './conflict-flags';
 import { Cutover, type CutoverPlan } from './cutover';
 import type { JobActivity } from './handover';
 import { importJobs } from './import-jobs';
+import { importResources } from './import-resources';
 import { isImported } from './import-outcome';
 import { filterJobs, normalizedNameKey } from './job-filter';
 import { declaredLinksOf, describeCutLinks } from './job-links';
@@ -36,6 +37,7 @@ export class CutoverToFleet extends Cutover {
     const withoutTimeZone: string[] = [];
     const plan: Omit<CutoverPlan, 'links'> = { going: [], left: [], objections: [] };
 
+    await importResources(scheduler, source, { ...options, onConflict: 'keep' });
     for (const outcome of await importJobs(scheduler, withProgress, source, chosen, options)) {
       const { name } = outcome;
       const { stage, adoptedBy } = imported.get(normalizedNameKey(name)) ?? {};

@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import type { JenkinsResource } from '../../../jenkins/client/item-calls';
 import { parseXml, textOf } from '../../../jenkins/job-xml/dom/xml';
 import { isFolderConfig } from '../../../jenkins/job-xml/portable-job';
 import { Failure } from '../../../platform/commands/failure';
 import { readText, unreadableFile } from '../../../platform/commands/files';
 import { InvalidInput } from '../../../platform/text/invalid-input';
+import { RESOURCES_FILE, resourcesInFile } from './import-resources';
 import { type JobSource, type SourceItem, UnreadableJob } from './job-source';
 
 /** The folder in which a Jenkins' home keeps a job or a folder. */
@@ -48,6 +50,16 @@ export class HomeFolderSource implements JobSource {
     return readText(join(itemFolderIn(this.address, name), 'config.xml')).catch(({ message }: Error) => {
       throw new UnreadableJob(message);
     });
+  }
+
+  async resources(): Promise<JenkinsResource[]> {
+    const file = join(this.address, RESOURCES_FILE);
+    try {
+      return existsSync(file) ? resourcesInFile(parseXml(await readText(file))) : [];
+    } catch (error) {
+      if (!(error instanceof Failure || error instanceof InvalidInput)) throw error;
+      throw new UnreadableJob(error instanceof Failure ? error.message : `${file} ${error.message}.`);
+    }
   }
 
   /** A home folder doesn't record the time zone. */

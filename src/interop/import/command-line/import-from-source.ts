@@ -2,6 +2,7 @@ import { type ConflictFlags, onConflictOf } from './conflict-flags';
 import { HomeFolderSource } from './home-folder-source';
 import { importJobs } from './import-jobs';
 import type { ImportOutcome } from './import-outcome';
+import { importResources, type ResourceImport } from './import-resources';
 import { type FilterFlags, filterJobs } from './job-filter';
 import { addressOf, isUrl, type SourceFlags } from './job-source';
 import { LiveJenkinsSource } from './live-jenkins-source';
@@ -17,6 +18,7 @@ export interface ImportReport {
   source: string;
   dryRun: boolean;
   items: ImportOutcome[];
+  resources: ResourceImport;
 }
 
 /** Does the work of `jsched import`: opens the Jenkins or the home folder, and imports the jobs that match. */
@@ -33,7 +35,9 @@ export async function importFromSource(
     const all = (await source.items()).filter(({ isFolder }) => !isFolder);
     const jobs = filterJobs(all, patterns, flags, `at ${source.address}`);
     const options = { dryRun, onConflict, timeZone: await sourceTimeZone(source, flags) };
-    return { source: source.address, dryRun, items: await importJobs(scheduler, withProgress, source, jobs, options) };
+    const resources = await importResources(scheduler, source, options);
+    const items = await importJobs(scheduler, withProgress, source, jobs, options);
+    return { source: source.address, dryRun, items, resources };
   } finally {
     source.close();
   }

@@ -1,4 +1,4 @@
-import type { JenkinsItem } from '../../../jenkins/client/item-calls';
+import type { JenkinsItem, JenkinsResource } from '../../../jenkins/client/item-calls';
 import { Failure } from '../../../platform/commands/failure';
 
 /** Where jobs are read from. Reading changes nothing there. */
@@ -8,6 +8,8 @@ export interface JobSource {
   items(): Promise<SourceItem[]>;
   /** Throws an `UnreadableJob` if this job can't be read, and a `Failure` if none can. */
   config(name: string): Promise<string>;
+  /** Its lockable resources. Throws an `UnreadableJob` if they can't be read. */
+  resources(): Promise<JenkinsResource[]>;
   /** The source's time zone, as Java names it. Null if it can't be found out. */
   timeZone(): Promise<string | null>;
   close(): void;

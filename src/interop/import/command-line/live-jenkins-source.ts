@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import type { JenkinsResource } from '../../../jenkins/client/item-calls';
 import { JenkinsClient } from '../../../jenkins/client/jenkins-client';
 import { JenkinsError } from '../../../jenkins/jenkins-error';
 import { EXIT, Failure } from '../../../platform/commands/failure';
@@ -46,6 +47,10 @@ export class LiveJenkinsSource implements JobSource {
     const xml = await this.ask(({ jobs }) => jobs.config(name));
     if (xml === null) throw new UnreadableJob('It is no longer at the source.');
     return xml;
+  }
+
+  resources(): Promise<JenkinsResource[]> {
+    return this.ask(({ items }) => items.lockableResources());
   }
 
   /** A proxy may block the script console for everyone, so a failure here only means that the zone is unknown. */

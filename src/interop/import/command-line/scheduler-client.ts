@@ -1,4 +1,6 @@
+import type { Plan } from '../../../gateway/http/plan';
 import type { FieldError } from '../../../gateway/http/problem';
+import type { ResourceBody } from '../../../intake/locks/locks.dto';
 import type { JobDto, JobPage } from '../../../jobs/jobs.dto';
 import type { Failure } from '../../../platform/commands/failure';
 import type { ExportDto, ImportBody, ImportDto, MoveDto, MovePage, StageBody } from '../import.dto';
@@ -23,6 +25,9 @@ export interface SchedulerClient {
   planImport(name: string, body: ImportBody): Promise<ImportDto>;
   saveImport(name: string, body: ImportBody): Promise<ImportDto>;
   enterStage(name: string, body: Partial<StageBody>): Promise<unknown>;
+
+  planResource(name: string, body: ResourceBody): Promise<Plan>;
+  saveResource(name: string, body: ResourceBody): Promise<unknown>;
 
   /** Fails unless the controller answers, and the token is an operator's. */
   checkController(controller: string): Promise<unknown>;

@@ -16,6 +16,7 @@ import {
 } from '../dom/xml';
 import { forgetDeclaredRule, prepareDiscarder } from '../facts/discard-rule';
 import { DECLARATIVE_TRACKER, SCRIPTED_TRACKER } from '../facts/job-triggers';
+import { removeRequiredResources } from '../facts/required-resources';
 import { replaceLabelParameters } from '../label-parameters';
 import {
   DEFINITION_TAGS,
@@ -131,6 +132,7 @@ export function makeCopy(spec: JobCopySpec, liveXml?: string): string {
   prepareDiscarder(root);
   declareParameters(root, spec.declare, defaults, pipeline ? live : undefined);
   replaceLabelParameters(root);
+  removeRequiredResources(root);
   fitPluginValues(root, spec.pluginValues ?? []);
   if (spec.username) admitUser(root, spec.username);
   if (pipeline) preparePipeline(root, spec, live);

@@ -15,7 +15,7 @@ export interface HookUses {
 
 const call = (names: string) => new RegExp(String.raw`(?<![\w$])(?<!def\s+)(?:${names})(?=[ \t]*[(§?]|[ \t]+\w)`);
 
-const STEP = call('build|waitForBuild|lock|milestone|throttle|copyArtifacts');
+const STEP = call('build|waitForBuild|lock|updateLock|milestone|throttle|copyArtifacts');
 /** A method of anything but the script itself, such as `docker.build`, is no step. */
 const OTHER_METHOD = /(?<!\b(?:steps|script|this))\.\s*(?:build|lock)\b/g;
 const UNREAD = /@Library|(?<![\w.])(?:library|load|evaluate)\s*[(§?]/;

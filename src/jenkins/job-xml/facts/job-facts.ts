@@ -20,6 +20,7 @@ import { type HookUses, readHookUses } from './hook-uses';
 import { type NodeUses, readNodeUses } from './job-nodes';
 import { PIPELINE_TRIGGERS, readTriggerFacts, type TriggerFacts } from './job-triggers';
 import { type JobUses, readUses } from './job-uses';
+import { readRequiredResources, type RequiredResources, resourceProperties } from './required-resources';
 
 /* Reads the `JobFacts` of a `config.xml`, and refuses a job that the scheduler can't run. */
 
@@ -36,6 +37,8 @@ export interface JobFacts {
   nodes?: NodeUses;
   /** Absent if the job is not known to need the hook. */
   hook?: HookUses;
+  /** Absent if the job requires no lockable resources. */
+  resources?: RequiredResources;
   plugins: string[];
   uses: JobUses;
   parameters: ParameterDefinition[];
@@ -128,10 +131,13 @@ export function effectiveElements(root: Element): Element[] {
 }
 
 function readPlugins(root: Element): string[] {
-  // The copy has text parameters and stand-ins in their place.
-  const replaced = new Set(
-    [...definitionElements(root).filter(isLabelParameter), ...buildersWithoutPlugin(root)].flatMap(descendants),
-  );
+  // The scheduler does their work, so the copy doesn't have them.
+  const ours = [
+    definitionElements(root).filter(isLabelParameter),
+    buildersWithoutPlugin(root),
+    resourceProperties(root),
+  ];
+  const replaced = new Set(ours.flat().flatMap(descendants));
   const ofElements = effectiveElements(root).flatMap((element) => {
     if (replaced.has(element)) return [];
     const type = element.getAttribute('class') ?? element.tagName;
@@ -176,16 +182,21 @@ function readProject(root: Element) {
 }
 
 /** The facts that a version which an earlier release saved may lack. */
-export const readLaterFacts = (root: Element): Pick<JobFacts, 'triggers' | 'sources' | 'nodes' | 'hook'> => ({
+export const readLaterFacts = (
+  root: Element,
+): Pick<JobFacts, 'triggers' | 'sources' | 'nodes' | 'hook' | 'resources'> => ({
   triggers: readTriggerFacts(root),
   sources: readSources(root),
   nodes: readNodeUses(root),
   hook: readHookUses(root),
+  resources: readRequiredResources(root),
 });
 
 /** Throws `InvalidInput` for a job that we can't run. */
 export function readJobFacts(root: Element): JobFacts {
   const kind = kindOf(root);
+  const refusal = readRequiredResources(root)?.refusal;
+  if (refusal) throw new InvalidInput(refusal);
   const declarative = /^[ \t]*pipeline\s*\{/m.test(textOf(root, 'definition', 'script'));
   return {
     kind,
