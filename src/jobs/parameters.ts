@@ -60,7 +60,7 @@ export function parameterType(
 /** The names of the parameters that are known to take a file, whether `config.xml` or the script declares them. */
 export function fileParameterNames(version: Pick<JobVersion, 'facts' | 'learned'>): string[] {
   const { facts, learned } = version;
-  const ofScript = Object.keys({ ...facts.scriptParameters, ...learned?.parameters });
+  const ofScript = facts.openParameters ? Object.keys({ ...facts.scriptParameters, ...learned?.parameters }) : [];
   const names = new Set([...facts.parameters.map(({ name }) => name), ...ofScript]);
   return [...names].filter((name) => isFileType(parameterType(version, name)));
 }
@@ -136,9 +136,10 @@ const isReserved = ({ policy }: JobVersion, name: string) =>
 export function fileError(version: JobVersion, name: string): string | null {
   const { parameters, openParameters } = version.facts;
   const type = parameterType(version, name);
-  if (!type && !openParameters) return undeclared(name, parameters);
+  const isDeclared = parameters.some((it) => it.name === name);
+  if (!isDeclared && !openParameters) return undeclared(name, parameters);
   // An earlier release has learnt a script's file parameter as `other`.
-  const isUnsure = type === 'other' && !parameters.some((it) => it.name === name);
+  const isUnsure = type === 'other' && !isDeclared;
   if (type && !isFileType(type) && !isUnsure) return 'is a file, and the parameter takes a value';
   if (isSecret(version, name))
     return "is among the job's secretParameters, and a file can't be hidden; use credentials";

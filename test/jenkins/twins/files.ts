@@ -50,7 +50,7 @@ describe('file parameters', () => {
     'are put in a freestyle workspace, beside values in any script',
     async (side) => {
       const declared = typedParameters({ File: { ZIP: '', 'in/数据.bin': '' }, String: { NOTE: '' } });
-      const script = `echo "seen $ZIP, $NOTE, ${digestOf('ZIP')}, ${digestOf('in/*.bin')}"`;
+      const script = `echo "seen $ZIP, $NOTE, ${digestOf('ZIP')}, ${digestOf('in/数据.bin')}"`;
       await side.save(side.name('job'), freestyle(script, declared));
       const files: Files = { ZIP: ["../报告 'v2'; 1%.zip", BYTES], 'in/数据.bin': ['empty', Buffer.of()] };
       return seenWith(side, side.name('job'), 'a', files, { NOTE: '说明 é' });
