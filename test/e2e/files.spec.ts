@@ -14,6 +14,7 @@ import { type Api, bodyOf } from '../support/api';
 import { freestyle, pipeline, typedParameters } from '../support/job-xml';
 import { runLoop } from '../support/loops';
 import { startScheduler } from '../support/scheduler';
+import { until } from '../support/until';
 
 const MB = 1024 * 1024;
 const NAME = '报告 "v2" $HOME.bin';
@@ -102,6 +103,18 @@ it('is declared by a script, and never dropped or damaged in silence', async () 
   expect(jenkins.executions).toHaveLength(ran);
   await upload(api, 'a.txt', 'hello');
   expect(await api.run('inline', { files: { SMALL } })).toMatchObject({ status: 'succeeded' });
+});
+
+it('keeps its job on one controller where no hook would remove it from a workspace', async () => {
+  const api = await startScheduler();
+  const add = (name: string) => api.addController(name, { failingHookParts: { files: 'no' } });
+  await add('one');
+  await api.saveJob('job', freestyle('true', DECLARED));
+  await api.run('job', { files: { ZIP: await upload(api, 'a', 'a') } });
+  await api.post('/controllers/one/drain', {}).expect(200);
+  await add('two');
+  const build = await api.submit('job');
+  await until(async () => JSON.stringify(await api.why(build)).includes('It has a file parameter, so it runs on one'));
 });
 
 it("comes in Jenkins' forms, from a sender who is known by then", async () => {
