@@ -1,5 +1,6 @@
 import './twins/build';
 import './twins/files';
+import './twins/freestyle';
 import './twins/history';
 import './twins/locks';
 import { startTwins, twinsWithoutHook } from './twins/twin';

@@ -2,6 +2,7 @@
 import groovy.json.JsonOutput
 import hudson.AbortException
 import hudson.Util
+import hudson.model.AbstractBuild
 import hudson.model.Computer
 import hudson.model.Executor
 import hudson.model.Queue
@@ -22,7 +23,9 @@ class JschedQuestion {
   final String id = UUID.randomUUID()
   final LinkedBlockingQueue<Map> replies = new LinkedBlockingQueue()
   final boolean waiting = true
-  Run run
+  JschedQuestions questions
+  Run asker
+  TaskListener listener
   String step
   Map args
   volatile String told
@@ -33,6 +36,20 @@ class JschedQuestion {
     if (reply.state == told) return
     told = reply.state
     replies.add(reply)
+  }
+
+  void await(Closure isDone) {
+    while (true) {
+      Map reply = replies.take()
+      if (reply.log) listener.logger.println(reply.log)
+      if (reply.fail) throw new AbortException(reply.fail)
+      if (isDone(reply.state, reply.value)) return
+    }
+  }
+
+  void close() {
+    questions.ofFreestyle.remove(this)
+    questions.changes.arrive()
   }
 }
 
@@ -45,20 +62,21 @@ class JschedQuestions {
   Phaser changes
   List<JschedQuestion> ofFreestyle
 
-  void ask(Run run, TaskListener listener, String step, Map args, Closure isDone) {
-    def question = new JschedQuestion(run: run, step: step, args: args)
+  /** A matrix's configuration asks as its matrix build. The caller must close the question. */
+  JschedQuestion open(Run asker, TaskListener listener, String step, Map args) {
+    if (!hook.markerOf(rootOf(asker))) throw new AbortException('Jenkins Scheduler did not start this build, so it has no part in the fleet. Start it there.')
+    def question = new JschedQuestion(questions: this, asker: asker, listener: listener, step: step, args: args)
     ofFreestyle.add(question)
     changes.arrive()
+    question
+  }
+
+  void ask(Run asker, TaskListener listener, String step, Map args, Closure isDone) {
+    def question = open(asker, listener, step, args)
     try {
-      while (true) {
-        Map reply = question.replies.take()
-        if (reply.log) listener.logger.println(reply.log)
-        if (reply.fail) throw new AbortException(reply.fail)
-        if (isDone(reply.state, reply.value)) return
-      }
+      question.await(isDone)
     } finally {
-      ofFreestyle.remove(question)
-      changes.arrive()
+      question.close()
     }
   }
 
@@ -98,8 +116,9 @@ class JschedQuestions {
   /** `idle` says that the run does nothing but wait, for us or for a person. */
   Map stateOf(Run run) {
     if (!run.respondsTo('getExecutionPromise')) {
-      def questions = ofFreestyle.findAll { it.run == run }
-      return [state: 'running', questions: questions, idle: !questions.empty]
+      def questions = ofFreestyle.findAll { rootOf(it.asker) == run }
+      def atWork = questions ? Jenkins.get().computers.collectMany { it.executors }.findAll { runOn(it) == run }*.currentExecutable : []
+      return [state: 'running', questions: questions, idle: questions && questions*.asker.containsAll(atWork)]
     }
     // A Pipeline that has yet to resume shows no steps, and that must not pass for the end of its questions.
     def flow = run.execution
@@ -130,8 +149,10 @@ class JschedQuestions {
   static Run runOn(Executor executor) {
     def work = executor.currentExecutable
     def run = work instanceof Run ? work : work?.parentExecutable
-    run instanceof Run ? run : null
+    run instanceof Run ? rootOf(run) : null
   }
+
+  static Run rootOf(Run run) { (run instanceof AbstractBuild ? run.rootBuild : null) ?: run }
 
   static plain(value) {
     if (value instanceof Map) return value.collectEntries { key, inner -> [key, plain(inner)] }
@@ -199,4 +220,5 @@ hook.route('questions', questions.&watch)
 hook.route('reply', questions.&reply)
 hook.shared.ask = questions.&ask
 hook.shared.question = questions.&question
-hook.onStop { hook.shared.remove('ask') }
+hook.shared.open = questions.&open
+hook.onStop { hook.shared.keySet().removeAll(['ask', 'open']) }

@@ -12,6 +12,7 @@ export interface HookPart {
 /** They start in this order. */
 export const HOOK_PARTS: readonly HookPart[] = [
   { name: 'enrolment', about: 'Registers the controller, and says at once when builds end.', installedOnly: true },
+  { name: 'downstream', about: "Makes the builds of Parameterized Trigger the fleet's." },
   { name: 'freestyle', about: "Performs a freestyle build's steps that reach other jobs." },
   { name: 'files', about: "Keeps a freestyle build from finding an earlier build's file parameter in its workspace." },
   { name: 'history', about: "Gives a run the fleet's number, causes and earlier builds." },

@@ -8,6 +8,7 @@ import { quietPeriodGate } from './gates/quiet-period.gate';
 import { resourcesGates } from './gates/resources.gate';
 import { serialJobGate } from './gates/serial-job.gate';
 import { tenantCapGate } from './gates/tenant-cap.gate';
+import { upstreamBuildGate } from './gates/upstream-build.gate';
 import type { Gate } from './rule';
 
 /**
@@ -19,6 +20,7 @@ export const BASIC_GATES: Gate[] = [
   jobDisabledGate,
   dispatchPausedGate,
   quietPeriodGate,
+  upstreamBuildGate,
   serialJobGate,
   groupLimitGate,
   groupOrderGate,

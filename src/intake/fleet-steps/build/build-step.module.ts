@@ -10,11 +10,12 @@ import { BuildStep } from './build-step';
 import { ChildBuildsQueries } from './child-builds.queries';
 import { ChildBuildsRepository } from './child-builds.repository';
 import { ChildFollower } from './child-follower';
+import { JobsStep } from './jobs-step';
 import { WaitForBuildStep } from './wait-for-build-step';
 
-/** The steps `build` and `waitForBuild`. */
+/** The steps that start other jobs' builds, and wait for them. */
 @Module({
   imports: [AttemptsModule, BuildsModule, FilesModule, FleetStepsModule, JobsModule, QueueModule, SubmissionModule],
-  providers: [BuildStep, ChildBuildsQueries, ChildBuildsRepository, ChildFollower, WaitForBuildStep],
+  providers: [BuildStep, ChildBuildsQueries, ChildBuildsRepository, ChildFollower, JobsStep, WaitForBuildStep],
 })
 export class BuildStepModule {}

@@ -33,6 +33,7 @@ const args = z.object({
   wait: z.boolean().default(true),
   waitForStart: z.boolean().default(false),
   quietPeriod: z.int().nullish(),
+  afterParent: z.boolean().default(false),
 });
 type Args = z.infer<typeof args>;
 
@@ -116,6 +117,7 @@ export class BuildStep implements FleetStep<Args> {
       originAt: parent.originAt ?? parent.createdAt,
       start: {
         ...(until !== 'queued' && { awaited: true }),
+        ...(until === 'queued' && given.afterParent && { after: { id: parent.id, jobId: parent.jobId } }),
         ...((given.quietPeriod ?? 0) > 0 && { notBefore: this.clock.in((given.quietPeriod ?? 0) * 1000).getTime() }),
       },
     };
