@@ -98,6 +98,7 @@ export const useReasons = dictionary({
   missing_feature: ['No controller has the part of the hook that it needs', '没有控制器具备所需的钩子功能'],
   history_elsewhere: ['Its earlier builds are on another controller', '其历史构建在另一台控制器上'],
   quiet_period: ['In its quiet period', '处于静默期'],
+  upstream_build_ending: ['The build that triggered it has yet to end', '触发它的构建尚未结束'],
   awaiting_child: ['Waits for a child build', '正在等待子构建'],
   fate_unknown: ['Its fate is unknown', '构建结果未知'],
   stop_refused: ['Jenkins refuses to stop it', 'Jenkins 拒绝停止该构建'],
