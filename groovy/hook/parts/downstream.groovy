@@ -8,15 +8,18 @@ import hudson.model.*
 import hudson.model.listeners.RunListener
 import hudson.util.Secret
 import hudson.util.XStream2
+import jenkins.model.Jenkins
 
 /** The triggers of one build. */
 class JschedTriggers {
   static final String PLUGIN = 'hudson.plugins.parameterizedtrigger'
+  static final String AS_ARTIFACT = 'Archive the file, and have the other job copy the artifact.'
   static final Map CURES = [
     NodeAction: 'Take "Build on the same node" out, and pass files as artifacts, or give both jobs a label that one controller has.',
     RevisionParameterAction: 'Pass the revision as a predefined parameter, such as COMMIT=$GIT_COMMIT, and have the other job check that out.',
     MatrixSubsetAction: "Pass a predefined parameter, and use it in the other job's combination filter.",
-    FileParameterValue: 'Archive the file, and have the other job copy the artifact.',
+    FileParameterValue: AS_ARTIFACT,
+    StashedFileParameterValue: AS_ARTIFACT,
   ]
 
   def hook
@@ -79,8 +82,12 @@ class JschedTriggers {
     def value = parameter.hasProperty('runId') ? parameter.runId : parameter.hasProperty('label') ? parameter.label : parameter.value
     if (value instanceof Secret) return [name: parameter.name, type: 'password', value: value.plainText]
     if (value instanceof Boolean) return [name: parameter.name, type: 'boolean', value: value]
-    if (value == null || value instanceof String) return [name: parameter.name, type: 'string', value: value ?: '']
-    throw cantTravel(parameter)
+    // A kind that doesn't tell its value, such as a stashed file, gives null too.
+    boolean isEmpty = value == null && parameter.getClass().getMethod('getValue').declaringClass != ParameterValue
+    if (!isEmpty && !(value instanceof String)) throw cantTravel(parameter)
+    // It travels with all of the controller's questions.
+    if (value?.length() > 1400000) throw new AbortException("Jenkins Scheduler: the parameter ${parameter.name} is over the limit of 1 MB. ${AS_ARTIFACT}")
+    [name: parameter.name, type: 'string', value: value ?: '']
   }
 
   /** Asks for the builds all at once, and gives them to `work`. A child that is still awaited after that is aborted. */
@@ -160,7 +167,7 @@ class JschedTriggers {
         listener.logger.println('[parameterized-trigger] Downstream builds will not be triggered as no parameter is set.')
         return []
       }
-      due.collectMany { job -> sets.collect { [job: '/' + job.job, parameters: it, wait: false, afterParent: true] } }
+      due.collectMany { job -> sets.collect { [job: '/' + job.job, parameters: it, wait: false, parentResult: build.result.toString()] } }
     }
   }
 
@@ -178,14 +185,17 @@ class JschedTriggers {
   }
 }
 
-class JschedAfterBuild extends RunListener<AbstractBuild> {
+class JschedAfterBuild extends RunListener<Run> {
   def hook
 
-  JschedAfterBuild() { super(AbstractBuild) }
+  JschedAfterBuild() { super(Run) }
 
   /** The result is final by now, and the build still has its log, its workspace and its variables. */
-  void onCompleted(AbstractBuild build, TaskListener listener) {
-    def xmls = hook.isCopy(build.project.rootProject) && hook.shared.standIns ? hook.shared.standIns(build.project, "${JschedTriggers.PLUGIN}.BuildTrigger") : []
+  void onCompleted(Run build, TaskListener listener) {
+    if (!(build instanceof AbstractBuild) || !hook.isCopy(build.project.rootProject)) return
+    // The scheduler counts a build that a shutdown aborts as lost, and may run it again.
+    if (build.result == Result.ABORTED && Jenkins.get().terminating) return
+    def xmls = hook.shared.standIns?.call(build.project, "${JschedTriggers.PLUGIN}.BuildTrigger".toString())
     if (xmls) new JschedTriggers(hook: hook, build: build, listener: listener).performAfterBuild(xmls)
   }
 }

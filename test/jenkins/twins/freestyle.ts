@@ -235,7 +235,7 @@ describe('Parameterized Trigger on the fleet', () => {
     const configs = CURRENT_PARAMETERS + predefined('A=1');
     const parent = await ended(await submit(project('', afterwards({ projects: child.job, condition: 'SUCCESS', configs }))));
     const made = await ended((await child.builds())[0]);
-    expect(made).toMatchObject({ status: 'success', parameters: { A: '1' } });
+    expect(made).toMatchObject({ status: 'succeeded', parameters: { A: '1' } });
     expect(made.parameters.BUILD_NUMBER ?? '').toBe('');
     expect(made.startedAt >= parent.finishedAt).toBe(true);
   });
@@ -248,7 +248,7 @@ describe('Parameterized Trigger on the fleet', () => {
     const after = afterwards({ projects: child.job, condition: 'SUCCESS', configs });
     for (const xml of [project(triggerStep(child.job, { configs })), project('', after)]) {
       const parent = await ended(await submit(xml));
-      expect([parent.status, await twins.api.log(parent)]).toEqual(['failure', expect.stringContaining(cure)]);
+      expect([parent.status, await twins.api.log(parent)]).toEqual(['failed', expect.stringContaining(cure)]);
     }
     expect(await child.builds()).toEqual([]);
   });

@@ -33,7 +33,8 @@ const args = z.object({
   wait: z.boolean().default(true),
   waitForStart: z.boolean().default(false),
   quietPeriod: z.int().nullish(),
-  afterParent: z.boolean().default(false),
+  /** Given by a post-build trigger. */
+  parentResult: z.string().max(20).optional(),
 });
 type Args = z.infer<typeof args>;
 
@@ -67,6 +68,8 @@ export class BuildStep implements FleetStep<Args> {
   async begin(term: Term, question: Question, given: Args, asker: Asker): Promise<void> {
     // The question of an attempt that was given up makes nothing: the build's next attempt may ask the same.
     if (!question.heard || question.stopped || (await this.queries.ofQuestions([question.id])).length > 0) return;
+    if (given.parentResult === 'ABORTED' && asker.attempt.moving)
+      throw new StepFailure('This build moves to another controller, and triggers its downstream jobs from there.');
     const job = await this.namedJobs.find(given.job, asker);
     if (!job) throw new StepFailure(`No item named ${given.job} found`);
     const version = await this.versions.get(job.versionId);
@@ -117,7 +120,7 @@ export class BuildStep implements FleetStep<Args> {
       originAt: parent.originAt ?? parent.createdAt,
       start: {
         ...(until !== 'queued' && { awaited: true }),
-        ...(until === 'queued' && given.afterParent && { after: { id: parent.id, jobId: parent.jobId } }),
+        ...(until === 'queued' && given.parentResult && { after: { id: parent.id, jobId: parent.jobId } }),
         ...((given.quietPeriod ?? 0) > 0 && { notBefore: this.clock.in((given.quietPeriod ?? 0) * 1000).getTime() }),
       },
     };
