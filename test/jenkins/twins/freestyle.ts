@@ -15,6 +15,11 @@ import { type Side, twin, twins } from './twin';
 
 const project = (builders: string, extra = '') =>
   `<project><quietPeriod>0</quietPeriod>${extra}<builders>${builders}</builders></project>`;
+function matrix(cells: string[], builders: string, publishers = '<publishers/>') {
+  const values = cells.map((cell) => `<string>${cell}</string>`).join('');
+  const axis = `<hudson.matrix.TextAxis><name>CELL</name><values>${values}</values></hudson.matrix.TextAxis>`;
+  return `<matrix-project><axes>${axis}</axes><builders>${builders}</builders>${publishers}<buildWrappers/></matrix-project>`;
+}
 const afterwards = (...configs: Parameters<typeof postBuildTrigger>) =>
   `<publishers>${postBuildTrigger(...configs)}</publishers>`;
 
@@ -107,7 +112,10 @@ describe('Parameterized Trigger', () => {
       const meet = 'mkdir -p ../met-$JOB_NAME/$N; until [ $(ls ../met-$JOB_NAME | wc -l) = 3 ]; do sleep 0.1; done';
       const child = await save(side, 'child', project(shell(`${meet}; echo seen $N`), CONCURRENT + parameters('N')));
       const counter = { from: 10, to: 30, step: 10, paramExpr: 'N=$COUNT', validationFail: 'FAIL' };
-      const step = triggerStep(child, { configFactories: ofPlugin('CounterBuildParameterFactory', counter), block: '' });
+      const step = triggerStep(child, {
+        configFactories: ofPlugin('CounterBuildParameterFactory', counter),
+        block: '',
+      });
       const count = shell(String.raw`env | sed -n 's/^TRIGGERED_BUILD_RUN_COUNT_.*=/seen /p'`);
       const parent = await run(side, 'parent', project(step + count));
       const children = await Promise.all([1, 2, 3].map((number) => seenIn(side, child, number)));
@@ -146,7 +154,11 @@ describe('Parameterized Trigger', () => {
       const conditions = ['SUCCESS', 'UNSTABLE_OR_WORSE', 'FAILED', 'ALWAYS'];
       const xml = project(shell('echo seen $CODE'), parameters('CODE'));
       const children = await Promise.all(conditions.map((condition) => save(side, condition, xml)));
-      const configs = conditions.map((condition, at) => ({ projects: children[at], condition, configs: CURRENT_PARAMETERS }));
+      const configs = conditions.map((condition, at) => ({
+        projects: children[at],
+        condition,
+        configs: CURRENT_PARAMETERS,
+      }));
       const parent = await save(side, 'parent', project(EXIT, parameters('CODE') + afterwards(...configs)), 0);
       const results = [];
       for (const [index, CODE] of ['2', '0', '1'].entries()) {
@@ -155,7 +167,13 @@ describe('Parameterized Trigger', () => {
       }
       const firstTwo = async (job: string) => [...(await seenIn(side, job, 1)), ...(await seenIn(side, job, 2))];
       const [stable, worse, failed, always] = children;
-      return [results, await seenIn(side, stable), await firstTwo(worse), await seenIn(side, failed), await firstTwo(always)];
+      return [
+        results,
+        await seenIn(side, stable),
+        await firstTwo(worse),
+        await seenIn(side, failed),
+        await firstTwo(always),
+      ];
     },
     [['UNSTABLE', 'SUCCESS', 'FAILURE'], ['0'], ['2', '1'], ['1'], ['2', '0']],
   );
@@ -186,31 +204,26 @@ describe('Parameterized Trigger', () => {
     async (side) => {
       const xml = project(shell('echo seen $FROM'), parameters('FROM'));
       const [each, last] = await Promise.all(['each', 'last'].map((name) => save(side, name, xml)));
-      const values = ['v', 'w', 'x', 'y'].map((value) => `<string>${value}</string>`).join('');
-      // The configurations take all of the controller's executors, and on the fleet their children need one of those.
-      if (side.api) await save(side, 'each', xml, 0);
-      const axis = `<hudson.matrix.TextAxis><name>CELL</name><values>${values}</values></hudson.matrix.TextAxis>`;
       const step = triggerStep(each, { configs: predefined('FROM=$CELL'), block: thresholds({ failure: 'FAILURE' }) });
       const after = afterwards({ projects: last, condition: 'SUCCESS', configs: predefined('FROM=all') });
-      const strategy = `<executionStrategy class="hudson.matrix.DefaultMatrixExecutionStrategyImpl"><runSequentially>${!side.api}</runSequentially></executionStrategy>`;
-      const matrix = `<matrix-project><axes>${axis}</axes><builders>${step}</builders>${after}<buildWrappers/>${strategy}</matrix-project>`;
-      const result = await (await run(side, 'matrix', matrix)).ended();
-      const cells = await Promise.all([1, 2, 3, 4].map((number) => seenIn(side, each, number)));
+      const result = await (await run(side, 'matrix', matrix(['x', 'y'], step, after))).ended();
+      const cells = await Promise.all([1, 2].map((number) => seenIn(side, each, number)));
       return [result, cells.flat().sort(), await seenIn(side, last), await (await side.start(last)).number()];
     },
-    ['SUCCESS', ['v', 'w', 'x', 'y'], ['all'], 2],
+    ['SUCCESS', ['x', 'y'], ['all'], 2],
   );
 });
 
 describe('Parameterized Trigger on the fleet', () => {
+  const policy = { warmUp: 0, requires: { labels: 'twin-a' } };
   async function submit(xml: string) {
     const name = `parent-${randomUUID()}`;
-    await twins.api.saveJob(name, xml, { warmUp: 0 });
+    await twins.api.saveJob(name, xml, policy);
     return twins.api.submit(name);
   }
   async function saveChild(xml: string) {
     const job = `child-${randomUUID()}`;
-    await twins.api.saveJob(job, xml, { warmUp: 0 });
+    await twins.api.saveJob(job, xml, policy);
     return { job, builds: async () => (await twins.api.read(`/builds?job=${job}`)).items };
   }
   const ended = ({ id }: { id: number }) =>
@@ -229,11 +242,20 @@ describe('Parameterized Trigger on the fleet', () => {
     expect(children.map((it) => it.status)).toEqual(['aborted', 'aborted']);
   });
 
+  // One Jenkins would wait for ever.
+  it('ends a matrix whose configurations hold every executor that their children could have', async () => {
+    const child = await saveChild(project(''));
+    const parent = await ended(await submit(matrix(['v', 'w', 'x', 'y'], triggerStep(child.job, { block: '' }))));
+    expect([parent, ...(await child.builds())].map((it) => it.status)).toEqual(Array(5).fill('succeeded'));
+  });
+
   it('passes none of its own parameters, and places a downstream build when its parent has ended', async () => {
     // This job would take the parent's number, if that were passed.
     const child = await saveChild(project('', parameters('BUILD_NUMBER', 'A')));
     const configs = CURRENT_PARAMETERS + predefined('A=1');
-    const parent = await ended(await submit(project('', afterwards({ projects: child.job, condition: 'SUCCESS', configs }))));
+    const parent = await ended(
+      await submit(project('', afterwards({ projects: child.job, condition: 'SUCCESS', configs }))),
+    );
     const made = await ended((await child.builds())[0]);
     expect(made).toMatchObject({ status: 'succeeded', parameters: { A: '1' } });
     expect(made.parameters.BUILD_NUMBER ?? '').toBe('');
