@@ -20,6 +20,7 @@ import { MetricsModule } from './insight/metrics/metrics.module';
 import { ReportsModule } from './insight/reports/reports.module';
 import { BuildStepModule } from './intake/fleet-steps/build/build-step.module';
 import { LockStepModule } from './intake/fleet-steps/lock/lock-step.module';
+import { CopyArtifactsModule } from './intake/fleet-steps/copy-artifacts/copy-artifacts.module';
 import { FleetStepsModule } from './intake/fleet-steps/fleet-steps.module';
 import { IdleAttempts } from './intake/fleet-steps/idle-attempts';
 import { IntakeModule } from './intake/intake.module';
@@ -67,6 +68,7 @@ export class AppModule {
       FleetStepsModule,
       BuildStepModule,
       LockStepModule,
+      CopyArtifactsModule,
       RestoreModule,
       MaintenanceModule,
       MaintenanceStatusModule,

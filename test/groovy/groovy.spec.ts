@@ -1,6 +1,6 @@
 import { mkdir, readdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { answerIn, consoleScript, groovyFile, hookScript } from '../../src/jenkins/client/groovy-files';
+import { answerIn, consoleScript, groovyFile, hookScript, partSource } from '../../src/jenkins/client/groovy-files';
 import { HOOK_PARTS } from '../../src/jenkins/client/hook-parts';
 import { withStamp } from '../../src/jenkins/job-xml/copy/ownership-stamp';
 import { markerPrefix, warmUpMarkerPrefix } from '../../src/jenkins/syntax/marker';
@@ -108,9 +108,7 @@ it('the loader runs one part of each name, leaves out those that fail, and undoe
     afterUnloading: ['a-installed', 'link', 'older'],
   });
   expect([answers.foreign, answers.unloaded]).toEqual(Array(2).fill({ a: null, link: null }));
-  expect(answers.embedded).toEqual(
-    Object.fromEntries(HOOK_PARTS.map(({ name }) => [name, groovyFile(`hook/parts/${name}`)])),
-  );
+  expect(answers.embedded).toEqual(Object.fromEntries(HOOK_PARTS.map(({ name }) => [name, partSource(name)])));
 });
 
 it('the script that deletes takes only what is ours, idle and not kept', async () => {

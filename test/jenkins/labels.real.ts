@@ -13,19 +13,6 @@ import { AT_ONCE, freestyle, parameters, pipeline, shell } from '../support/job-
 import { startScheduler } from '../support/scheduler';
 import { LESSER_USER, RealJenkins, slowly } from './real-jenkins';
 
-/** A real agent process, which talks over its standard streams and so ends with Jenkins. */
-const AGENT = `
-def agent = new hudson.slaves.DumbSlave('arm-1', new File(Jenkins.get().rootDir, 'agent').path, new hudson.slaves.JNLPLauncher())
-agent.labelString = 'arm'
-agent.numExecutors = 4
-Jenkins.get().addNode(agent)
-def java = System.getProperty('java.home') + '/bin/java'
-def jar = hudson.remoting.Which.jarFile(hudson.remoting.Launcher).path
-def cache = new File(Jenkins.get().rootDir, 'jars').path
-def process = new ProcessBuilder(java, '-Xmx128m', '-XX:TieredStopAtLevel=1', '-jar', jar, '-jar-cache', cache).redirectError(ProcessBuilder.Redirect.DISCARD).start()
-agent.toComputer().setChannel(process.inputStream, process.outputStream, OutputStream.nullOutputStream(), null)
-print agent.toComputer().online`;
-
 /** A cloud that is at its limit. It is added without saving, as Jenkins can't save a script's class. */
 const CLOUD = `
 class Full extends hudson.slaves.Cloud {
@@ -93,7 +80,7 @@ describe('on a real Jenkins', () => {
 
   it('agents and clouds run the steps that ask for their labels, and no others', async () => {
     const { api, jenkins } = await fleet(2);
-    expect(await jenkins.script(AGENT)).toBe('true');
+    await jenkins.connectAgent('arm-1', 'arm');
     await byHand(jenkins, '/createItem?name=theirs', freestyle('sleep 600', '<assignedNode>arm</assignedNode>'));
     await byHand(jenkins, '/job/theirs/build?delay=0');
     await slowly(async () => (await jenkins.json('/computer', 'busyExecutors')).busyExecutors === 1);

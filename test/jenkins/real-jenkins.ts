@@ -179,6 +179,27 @@ export class RealJenkins {
   json = async (path: string, tree: string) =>
     (await this.send(`${path}/api/json?tree=${encodeURIComponent(tree)}`)).json();
 
+  /** Starts a real agent's process, which talks over its standard streams and so ends with Jenkins. */
+  async connectAgent(name: string, label = name) {
+    const printed = await this.script(`
+      def jenkins = Jenkins.get()
+      def agent = jenkins.getNode('${name}')
+      if (!agent) {
+        agent = new hudson.slaves.DumbSlave('${name}', new File(jenkins.rootDir, '${name}').path, new hudson.slaves.JNLPLauncher())
+        agent.labelString = '${label}'
+        agent.numExecutors = 4
+        jenkins.addNode(agent)
+      }
+      def java = System.getProperty('java.home') + '/bin/java'
+      def jar = hudson.remoting.Which.jarFile(hudson.remoting.Launcher).path
+      def cache = new File(jenkins.rootDir, 'jars').path
+      def builder = new ProcessBuilder(java, '-Xmx128m', '-XX:TieredStopAtLevel=1', '-jar', jar, '-jar-cache', cache)
+      def process = builder.redirectError(ProcessBuilder.Redirect.DISCARD).start()
+      agent.toComputer().setChannel(process.inputStream, process.outputStream, OutputStream.nullOutputStream(), null)
+      print agent.toComputer().online`);
+    expect(printed).toBe('true');
+  }
+
   /** What the Groovy prints in the script console. */
   script = async (script: string) =>
     (await this.send('/scriptText', { method: 'POST', body: new URLSearchParams({ script }) })).text();

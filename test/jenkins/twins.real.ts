@@ -1,4 +1,5 @@
 import './twins/build';
+import './twins/copies';
 import './twins/files';
 import './twins/freestyle';
 import './twins/history';

@@ -104,6 +104,11 @@ export class ArtifactsService {
     return download;
   }
 
+  /** For a path that the attempt's execution is known to list. Null if its controller doesn't serve it. */
+  async openListed(attempt: ExecutedAttempt, path: string): Promise<ArtifactDownload | null> {
+    return this.fromStoreOrController(attempt, path, await this.transfers.fileOf(attempt.id, path));
+  }
+
   private async recordOf({
     id,
   }: ExecutedAttempt): Promise<{ transfer: ArtifactTransfer | null; files: ArtifactFile[] }> {
@@ -116,9 +121,20 @@ export class ArtifactsService {
     const file = transfer && (await this.transfers.fileOf(attempt.id, path));
     if (transfer && !file && transfer.total === (await this.transfers.filesOf(attempt.id)).length) return null;
     if (transfer?.status === 'discarded') throw discardedProblem(transfer);
-    if (!file) return this.fromController(attempt, path);
+    // Only a listed path is passed on, so no other address on the controller can be reached this way.
+    const listed = file
+      ? [file]
+      : await this.executionAccess.withExecution(attempt, ({ executions }, ref) => executions.artifacts(ref));
+    return listed.some((it) => it.path === path) ? this.fromStoreOrController(attempt, path, file) : null;
+  }
+
+  private async fromStoreOrController(
+    attempt: ExecutedAttempt,
+    path: string,
+    file: ArtifactFile | null,
+  ): Promise<ArtifactDownload | null> {
+    if (!file?.sha256 || file.size === null) return this.fromController(attempt, path);
     const { size, sha256 } = file;
-    if (size === null || !sha256) return this.fromController(attempt, path);
     const stored = await this.store.get(attempt, path, size).catch((error: StoreUnavailable) => error);
     if (stored && !(stored instanceof StoreUnavailable)) return { ...stored, sha256 };
 
@@ -133,9 +149,7 @@ export class ArtifactsService {
 
   private fromController(attempt: ExecutedAttempt, path: string): Promise<ArtifactDownload | null> {
     return this.executionAccess.withExecution(attempt, async (client, ref) => {
-      // Only a listed path is passed on, so no other address on the controller can be reached this way.
-      const listed = (await client.executions.artifacts(ref)).some((artifact) => artifact.path === path);
-      const answer = listed ? await client.executions.download(ref, path) : null;
+      const answer = await client.executions.download(ref, path);
       return answer && { body: answer.body, size: responseHeader(answer, 'content-length') };
     });
   }

@@ -44,8 +44,8 @@ function attention(job: InspectedJob): Rule[] {
     [
       'copies_artifacts',
       assumes.copiesFrom.length,
-      `It copies the artifacts of ${names(assumes.copiesFrom)}, and would find only the builds that ran on the same controller: an old one, or none.`,
-      'Fetch them with "jsched builds download", or from a repository.',
+      `It copies the artifacts of ${names(assumes.copiesFrom)}, but not those of builds that ran at the source.`,
+      'Import that job into the same tenant, and build it here before this one.',
     ],
     [
       'throttled',

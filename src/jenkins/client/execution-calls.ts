@@ -142,6 +142,10 @@ export class ExecutionCalls {
     await this.http.post(`${executionPath(ref)}/${how}`, { expect: [302, 404] });
   }
 
+  async displayName(ref: ExecutionRef): Promise<string | undefined> {
+    return (await this.http.find<{ displayName?: string }>(executionPath(ref), 'displayName'))?.displayName;
+  }
+
   async artifacts(ref: ExecutionRef): Promise<ExecutionArtifact[]> {
     const run = await this.http.find<{ artifacts?: { relativePath: string; fileName: string }[] }>(
       executionPath(ref),

@@ -31,7 +31,9 @@ const quotedSource = (source: string) => `'''${source.replaceAll('\\', '\\\\').r
 /** Fills in the map that the script begins as `def NAME = [:]`, if it has one. */
 const withSources = (script: string, map: string, sources: () => Record<string, string>) =>
   script.replace(`def ${map} = [:]`, (start) =>
-    [start, ...Object.entries(sources()).map(([name, text]) => `${map}['${name}'] = ${quotedSource(text)}`)].join('\n\n'),
+    [start, ...Object.entries(sources()).map(([name, text]) => `${map}['${name}'] = ${quotedSource(text)}`)].join(
+      '\n\n',
+    ),
   );
 
 function librarySources(): Record<string, string> {
@@ -39,16 +41,22 @@ function librarySources(): Record<string, string> {
   return Object.fromEntries(names.sort().map((name) => [name, groovyFile(`hook/library/${name}`)]));
 }
 
+/** A part that must run without Pipeline gets the source of a library's class as `libraryFile('NAME')`. */
+export const partSource = (name: string): string =>
+  withSources(groovyFile(`hook/parts/${name}`), 'library', librarySources).replace(
+    /libraryFile\('(\w+)'\)/g,
+    (_, file: string) => quotedSource(groovyFile(`hook/library/${file}`)),
+  );
+
 const sourcesOf = (parts: readonly HookPart[]): Record<string, string> =>
-  Object.fromEntries(parts.map(({ name }) => [name, withSources(groovyFile(`hook/parts/${name}`), 'library', librarySources)]));
+  Object.fromEntries(parts.map(({ name }) => [name, partSource(name)]));
 
 /** The hook with its settings filled in, for `init.groovy.d`. */
 export function hookScript(settings: HookSettings): string {
-  const install = withSources(groovyFile('hook/install'), 'parts', () => sourcesOf(HOOK_PARTS))
-    .replace(
-      /^( {2}(JSCHED_\w+): )''/gm,
-      (_, start: string, name: keyof HookSettings) => `${start}${literal(settings[name] ?? '')}`,
-    );
+  const install = withSources(groovyFile('hook/install'), 'parts', () => sourcesOf(HOOK_PARTS)).replace(
+    /^( {2}(JSCHED_\w+): )''/gm,
+    (_, start: string, name: keyof HookSettings) => `${start}${literal(settings[name] ?? '')}`,
+  );
   return `${install}\n${groovyFile('hook/loader')}`;
 }
 

@@ -23,6 +23,7 @@ export const HOOK_PARTS: readonly HookPart[] = [
     name: 'questions',
     about: 'Lets a running build ask the scheduler, and lets one that only waits give up its slot.',
   },
+  { name: 'copies', about: 'Puts the files that copyArtifacts takes from any controller into the workspace.' },
   {
     name: 'steps',
     about: "Makes a Pipeline's build, lock, milestone and copyArtifacts work across the fleet.",

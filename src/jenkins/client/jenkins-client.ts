@@ -1,3 +1,4 @@
+import { ArtifactCalls } from './artifact-calls';
 import { ControllerCalls } from './controller-calls';
 import { ExecutionCalls } from './execution-calls';
 import { HistoryCalls } from './history-calls';
@@ -22,6 +23,7 @@ export class JenkinsClient {
   readonly jobs: JobCalls;
   readonly items: ItemCalls;
   readonly executions: ExecutionCalls;
+  readonly artifacts: ArtifactCalls;
   readonly history: HistoryCalls;
   readonly inputs: InputCalls;
   readonly logs: LogCalls;
@@ -52,6 +54,7 @@ export class JenkinsClient {
     this.permissions = new PermissionCalls(this.http);
     this.scripts = new ScriptCalls(this.http);
     this.hook = new HookCalls(this.http);
+    this.artifacts = new ArtifactCalls(this.hook, this.executions);
     this.questions = new QuestionCalls(this.hook);
   }
 

@@ -93,6 +93,7 @@ export const useReasons = dictionary({
   node_not_set_up: ["The built-in node can't be set up", '无法配置内置节点'],
   setting_up_node: ['The built-in node is being set up', '正在配置内置节点'],
   blocked: ['Jenkins blocks it', '被 Jenkins 阻塞'],
+  artifacts: ['A step waits for artifacts that are out of reach', '步骤正在等待暂时无法获取的制品'],
   awaiting_agent: ['A step waits for an agent', '步骤正在等待代理节点'],
   no_agent: ["No node has a step's label", '没有节点具有步骤所需的标签'],
   missing_feature: ['No controller has the part of the hook that it needs', '没有控制器具备所需的钩子功能'],

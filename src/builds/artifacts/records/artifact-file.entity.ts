@@ -10,6 +10,10 @@ export class ArtifactFile {
   /** In the controller's list. */
   @Column('int') position!: number;
   @Column('mediumtext') path!: string;
+  /** These three are as `ListedArtifact` has them. */
+  @Column('smallint', { nullable: true }) mode!: number | null;
+  @Column('bigint', { nullable: true }) modifiedMs!: number | null;
+  @Column('text', { nullable: true }) link!: string | null;
   /** `skipped`: it is past a limit. */
   @Column('varchar') state!: 'pending' | 'copied' | 'skipped' | 'failed';
   @Column('int') tries!: number;

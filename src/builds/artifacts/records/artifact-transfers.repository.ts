@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { In, MoreThanOrEqual, Not } from 'typeorm';
+import type { ListedArtifact } from '../../../jenkins/client/artifact-calls';
 import { digest } from '../../../platform/crypto/digest';
 import { Clock } from '../../../platform/database/clock';
 import { Database } from '../../../platform/database/database';
@@ -142,12 +143,12 @@ export class ArtifactTransfersRepository {
   }
 
   /** A file that has a row already keeps it. */
-  addFiles(tx: Transaction, attemptId: number, paths: string[]): Promise<void> {
-    const files = paths.map((path, position) => ({
+  addFiles(tx: Transaction, attemptId: number, listed: ListedArtifact[]): Promise<void> {
+    const files = listed.map((file, position) => ({
+      ...file,
       attemptId,
-      pathKey: digest(path),
+      pathKey: digest(file.path),
       position,
-      path,
       state: 'pending' as const,
     }));
     return tx.upsert(ArtifactFile, files, 'attemptId = attemptId');

@@ -130,14 +130,15 @@ export class TransferRunner {
   }
 
   /** Gives each file that the controller lists a row, up to the limit on their number. */
-  private async planFiles({ transfer, lease }: Run, { client, ref, confirm }: Source): Promise<void> {
-    const paths = [...new Set((await client.executions.artifacts(ref)).map(({ path }) => path))];
+  private async planFiles({ transfer, lease }: Run, { attempt, client, ref, confirm }: Source): Promise<void> {
+    const listed = await client.artifacts.list({ ...ref, marker: attempt.marker });
+    const files = [...new Map(listed.map((file) => [file.path, file])).values()];
     await confirm();
     // A job's discarder can drop the artifacts and keep the execution.
-    if (paths.length === 0 && (transfer.expected || transfer.total))
+    if (files.length === 0 && (transfer.expected || transfer.total))
       throw new Problem(410, 'artifact_gone', 'The controller has discarded the artifacts.');
-    const withinLimit = paths.slice(0, this.env.JSCHED_ARTIFACT_LIMIT_FILES);
-    const plan = { planned: true, total: paths.length, discardable: transfer.discardable && paths.length > 0 };
+    const withinLimit = files.slice(0, this.env.JSCHED_ARTIFACT_LIMIT_FILES);
+    const plan = { planned: true, total: files.length, discardable: transfer.discardable && files.length > 0 };
     await lease.transaction(async (tx) => {
       if (await this.transfers.updateIfCurrent(tx, transfer, plan))
         await this.transfers.addFiles(tx, transfer.attemptId, withinLimit);

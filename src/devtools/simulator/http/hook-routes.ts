@@ -1,5 +1,6 @@
 import { history } from '../model/fleet-history';
 import { answerGate } from '../model/gates';
+import { describeArtifacts, receiveArtifact } from '../model/copies';
 import type { Jenkins } from '../model/jenkins';
 import { scriptBegun, supersede } from '../model/supersede';
 import { content, JSON_TYPE, notFound, oops, type Reply } from './reply';
@@ -23,6 +24,8 @@ const ROUTES = new Map<string, HookRoute>(
     reply: { part: 'questions', answer: ({ questions }, input) => questions.reply(input) },
     supersede: { part: 'supersede', answer: supersede },
     'script-begun': { part: 'supersede', answer: scriptBegun },
+    artifacts: { part: 'copies', answer: describeArtifacts },
+    'copy-artifact': { part: 'copies', upload: true, answer: receiveArtifact },
   } satisfies Record<string, HookRoute>),
 );
 

@@ -2,7 +2,7 @@ import type { Environment } from '../execution/environment';
 import { Interruption, Unsupported } from '../execution/run-thread';
 import type { QuestionReply } from '../model/questions';
 import type { Result } from '../model/run';
-import { blockStep, type Body, braces, type Context, say, startStep, withVariables } from './context';
+import { blockStep, type Body, braces, type Context, directoryOf, say, startStep, withVariables } from './context';
 import { asCall, Closure, EvaluatedCall, listOf, ScriptError, show, type Value } from './values';
 
 /* Plays the hook's part `steps`: the Pipeline steps that pass their arguments on to the scheduler, and wait. */
@@ -88,7 +88,19 @@ const milestone: FleetStep = {
   goOn: () => null,
 };
 
-const FLEET_STEPS = new Map(Object.entries({ build, lock, milestone }));
+const copyArtifacts: FleetStep = {
+  main: 'projectName',
+  args(written, { named }, context) {
+    const call = named.has('selector') ? asCall(named.get('selector') ?? null) : null;
+    const fields = [...(call?.named ?? []), ...(call?.args.map((value) => ['value', value] as const) ?? [])];
+    const selector = call && { ...Object.fromEntries(fields.map(([name, it]) => [name, show(it)])), type: call.name };
+    return { ...written, selector, workspace: directoryOf(context) };
+  },
+  endsWait: (state) => state === 'done',
+  goOn: () => null,
+};
+
+const FLEET_STEPS = new Map(Object.entries({ build, copyArtifacts, lock, milestone }));
 
 /** Returns nothing for any other step, and in a run that the hook didn't give its steps. */
 export function fleetStep(step: EvaluatedCall, context: Context, body?: Body<Value>): Promise<Value> | undefined {

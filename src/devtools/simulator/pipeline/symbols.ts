@@ -34,6 +34,8 @@ export const SYMBOLS = [
   ...PARAMETER_TYPES.keys(),
   ...TRIGGER_TYPES.keys(),
   'upstream',
+  'lastSuccessful',
+  'specific',
   'logRotator',
   'scmGit',
 ];

@@ -13,6 +13,7 @@ interface PerformedBuilder {
 
 const PERFORMED_BUILDERS: PerformedBuilder[] = [
   { type: 'hudson.plugins.parameterizedtrigger.TriggerBuilder', part: 'downstream', needsPlugin: true },
+  { type: 'hudson.plugins.copyartifact.CopyArtifact', part: 'copies', needsPlugin: false },
 ];
 
 export const POST_BUILD_TRIGGER = 'hudson.plugins.parameterizedtrigger.BuildTrigger';

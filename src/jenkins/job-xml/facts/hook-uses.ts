@@ -26,7 +26,7 @@ const MAILER = /^hudson\.(?:tasks\.Mailer|maven\.reporters\.MavenMailer|plugins\
 
 /** Such code may call any step. */
 export const usesOfUnreadCode = (because: string): HookUses => ({
-  parts: ['questions', 'steps', 'history'],
+  parts: ['questions', 'steps', 'history', 'copies'],
   history: true,
   because,
 });
