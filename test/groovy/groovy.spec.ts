@@ -44,7 +44,7 @@ it('the loader runs one part of each name, leaves out those that fail, and undoe
   const adds = (name: string) => `hook.add(${listeners}, '${name}')`;
   const withLoader = (code: string, input = {}) => `${consoleScript(['hook/loader'], input)}\n${code}`;
   const load = (installationId: string, version: string, sources: object) =>
-    consoleScript(['hook/loader', 'load-hook'], { installationId, version, sources });
+    consoleScript(['hook/loader', 'load-hook'], { installationId, version, sources, order: Object.keys(sources) });
   const unload = (installationId: string) => consoleScript(['hook/loader', 'unload-hook'], { installationId });
   const listed = withLoader(`answer(${listeners}.collect { it instanceof Map ? 'asker' : it.toString() }.sort())`);
   const asker = `hook.add(${listeners}, [hook: hook])`;

@@ -42,13 +42,14 @@ it('on a real Jenkins with one executor, builds that wait end, also after a cras
   await first.saveJob('resuming', pipeline(script), { onLoss: 'never' });
   const parent = await first.submit('resuming');
   const child = await firstOf(first, 'once');
-  await slowly(async () => (await first.read(`/builds/${child.id}/inputs`)).items.length);
+  await slowly(async () => (await first.read(`/builds/${child.id}/inputs`)).items.length > 0);
   await slowly(async () => (await first.log(parent)).includes('Starting building'));
   await first.stop();
   await jenkins.kill();
   await jenkins.boot();
   const api = await startScheduler(first.environment);
-  await slowly(() => answerGate(api, child));
+  // Until the controller has the hook again, the answer gets a 503.
+  await slowly(() => answerGate(api, child).then(() => true));
   expect(await slowly(() => api.ended(parent))).toMatchObject({ status: 'succeeded', attempts: [{ number: 1 }] });
   expect(await api.log(parent)).toMatch(/Resuming[^]*got SUCCESS[^]*Build quick #2 completed/);
   expect(await buildsOf(api, 'once')).toHaveLength(1);

@@ -35,7 +35,8 @@ async function featuresAre(api: Api, state: string) {
 }
 
 async function load(jenkins: RealJenkins, installationId: string, version: string, more = {}) {
-  const input = { installationId, version, sources: { ...loadableHook().sources, ...more } };
+  const sources = { ...loadableHook().sources, ...more };
+  const input = { installationId, version, sources, order: Object.keys(sources) };
   return JSON.parse(answerIn(await jenkins.script(consoleScript(['hook/loader', 'load-hook'], input)))).parts;
 }
 

@@ -61,9 +61,9 @@ export function hookScript(settings: HookSettings): string {
 }
 
 /** The parts that the scheduler loads, by name, and a version that changes with any of their code. */
-export function loadableHook(): { version: string; sources: Record<string, string> } {
+export function loadableHook(): { version: string; sources: Record<string, string>; order: string[] } {
   const sources = sourcesOf(HOOK_PARTS.filter(({ installedOnly }) => !installedOnly));
-  return { version: digest(groovyFile('hook/loader'), sources), sources };
+  return { version: digest(groovyFile('hook/loader'), sources), sources, order: Object.keys(sources) };
 }
 
 const ANSWER = 'jsched-answer:';
