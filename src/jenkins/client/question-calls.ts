@@ -3,7 +3,9 @@ import type { ExecutionRef } from '../syntax/job-name';
 import type { HookCalls } from './hook-calls';
 
 /** How long the hook holds a request for a listing that doesn't change. */
-const HOLD_MS = 10_000;
+const HOLD_MS = 3000;
+/** If an answer is lost, the controller's steps go unheard for this long, though it answers every other request. */
+const TIMEOUT_MS = 10_000;
 
 const listedQuestion = z.object({
   id: z.string().max(64),
@@ -49,7 +51,7 @@ export class QuestionCalls {
 
   /** Our runs that are on executors, and those named. Resolves once their digest is not `after`, or after a while. */
   watch(after: string | null, runs: MarkedRun[]): Promise<z.infer<typeof listing>> {
-    const options = { pool: 'downloads', held: true, timeoutMs: 3 * HOLD_MS } as const;
+    const options = { pool: 'downloads', held: true, timeoutMs: TIMEOUT_MS } as const;
     return this.hook.call('questions', { after, waitMs: HOLD_MS, runs }, listing, options);
   }
 
