@@ -23,6 +23,8 @@ export function report({ violations, figures }, { struck, spells, hostile }) {
     ['Attempts lost to a fault', figures.lostAttempts],
     ['Stale executions', counted(figures.stale, String)],
     ["Jenkins' own replays", counted(figures.replays, String)],
+    ['Locks held', `${figures.holds}, of which ${figures.staleHolds} by a stale execution`],
+    ['Children', `${figures.children}, of which ${figures.childrenOfReruns} had their parent rerun`],
     ['Waiting reasons seen', counted(figures.waitingReasons, String)],
     ['Webhooks', `${figures.webhooks} taken, ${figures.webhooksFailed} failed by the receiver`],
     ['Faults', `${struck.length} of ${new Set(struck).size} kinds`],

@@ -6,7 +6,7 @@ import { playRound } from './faults/round.mjs';
 import { Hostile, silentNameServer } from './hostile/hostile.mjs';
 import { INPUTS } from './hostile/inputs.mjs';
 import { Callers } from './load/callers.mjs';
-import { JOBS, LOSS_TIMEOUT, POLICIES } from './load/jobs.mjs';
+import { CHILD, JOBS, LOSS_TIMEOUT, POLICIES } from './load/jobs.mjs';
 import { drawRequest } from './load/mix.mjs';
 import { WebhookLog } from './load/webhook-log.mjs';
 
@@ -41,7 +41,7 @@ async function setUp(sandbox, { dist, broken, instances, executors }) {
     relayed: true,
     sentinel: true,
   }).start();
-  // Jenkins replays queue.xml only where the hook is not loaded.
+  // Jenkins replays queue.xml only where the hook is not loaded. Locks and parents run only where it is.
   const optionsOf = (labels, index) => ({ name: `c${index + 1}`, executors, labels, loadHook: index % 3 === 1 });
   await Promise.all(LABELS.map((labels, index) => cluster.addController(optionsOf(labels, index))));
   cluster.controllers.sort((a, b) => a.name.localeCompare(b.name));
@@ -50,6 +50,7 @@ async function setUp(sandbox, { dist, broken, instances, executors }) {
   await waitFor('the controllers to be up', () => cluster.allUp());
   const receiver = new WebhookLog();
   await receiver.start();
+  await cluster.retrying('PUT', '/webhooks/children', { url: receiver.url, jobs: [CHILD] });
   const hostile = await Hostile.start(cluster);
   return { cluster, receiver, hostile, callers: new Callers(cluster.instances, receiver.url) };
 }
@@ -78,8 +79,21 @@ async function playHostile(hostile, random, scales, isOver) {
   return { played, leftOpen: await hostile.withdraw() };
 }
 
-async function drain({ cluster, callers, receiver }) {
+/** When all that asked for a lock have ended, asks for each lock once more, and returns true. None may be left over. */
+function probeLocks({ callers, receiver, afterwards }) {
+  const locking = callers.submissions.filter(({ lock }) => lock);
+  const ids = locking.flatMap(({ tries }) => tries.flatMap(({ id }) => id ?? []));
+  if (callers.busy > 0 || !ids.every((id) => receiver.ended.has(id))) return false;
+  for (const lock of new Set(locking.map((it) => it.lock)))
+    afterwards(callers.play({ job: 'team/migrate', lock, seconds: 0, readAfterMs: null, cancelAfterMs: null }));
+  return true;
+}
+
+async function drain(stage) {
+  const { cluster, callers, receiver } = stage;
+  let probed = false;
   const idle = async () =>
+    (probed ||= probeLocks(stage)) &&
     callers.busy === 0 &&
     (await cluster.idle()) &&
     [...callers.accepted, ...receiver.heardOf].every((id) => receiver.ended.has(id)) &&
@@ -88,7 +102,7 @@ async function drain({ cluster, callers, receiver }) {
   while (!(await idle())) {
     if (receiver.ended.size > progress.ended) progress = { ended: receiver.ended.size, at: performance.now() };
     else if (performance.now() - progress.at > QUIET_MS) return;
-    await delay(500);
+    await delay(200);
   }
 }
 

@@ -13,8 +13,11 @@ let lastingFaults = {};
 let triggerFaults = [];
 let saveQueueFor;
 let poison;
+/** By marker. Where the hook runs, a build's URL comes just before its trigger and not in it. */
+const announcedUrls = new Map();
 
 const jenkins = await SimulatedJenkins.start({
+  resumeMs: 300,
   ...options,
   onExecution(execution) {
     process.send({ execution });
@@ -24,15 +27,19 @@ const jenkins = await SimulatedJenkins.start({
 
 jenkins.onRequest = ({ path, body }) => {
   jenkins.faults = lastingFaults;
+  const start = path === '/jsched-history/' && JSON.parse(body).start;
+  if (start) announcedUrls.set(start.marker, start.links.BUILD_URL);
   if (!path.endsWith('/buildWithParameters')) return;
   const form = new URLSearchParams(body);
+  const marker = form.get('JSCHED_ATTEMPT');
+  const url = form.get('BUILD_URL') ?? announcedUrls.get(marker);
   const trigger = triggerFaults.shift();
   jenkins.faults = { ...lastingFaults, trigger };
   const arrival = {
     at: Date.now(),
     ref: form.get('REF'),
-    marker: form.get('JSCHED_ATTEMPT'),
-    sender: URL.canParse(form.get('BUILD_URL')) ? new URL(form.get('BUILD_URL')).host : null,
+    marker,
+    sender: URL.canParse(url) ? new URL(url).host : null,
     faults: jenkins.faults,
   };
   appendFileSync(join(options.home, 'arrivals.jsonl'), `${JSON.stringify(arrival)}\n`);
@@ -47,6 +54,7 @@ const orders = {
   unspoiled: () => triggerFaults.length,
   saveQueueFor: (ref) => (saveQueueFor = ref),
   dieOf: (ref) => (poison = ref),
+  holds: (ref) => jenkins.holds.some(({ executionId }) => jenkins.executions[executionId].parameters.REF === ref),
   backUp: (file) => copyFileSync(join(options.home, 'disk.jsonl'), file),
 };
 

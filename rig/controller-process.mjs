@@ -77,8 +77,16 @@ export class ControllerProcess {
 
   records() {
     const read = (name) => readLines(join(this.home, `${name}.jsonl`));
-    const executions = [...new Map(read('executions').map((line) => [line.id, line])).values()];
-    const { executors, labels } = this;
-    return { executors, labels, executions, triggers: read('triggers'), arrivals: read('arrivals') };
+    const latest = (name) => [...new Map(read(name).map((line) => [line.id, line])).values()];
+    const { executors, labels, loadHook } = this;
+    return {
+      executors,
+      labels,
+      loadHook,
+      executions: latest('executions'),
+      holds: latest('holds'),
+      triggers: read('triggers'),
+      arrivals: read('arrivals'),
+    };
   }
 }

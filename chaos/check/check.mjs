@@ -9,6 +9,7 @@ import { checkReasons } from './reasons.mjs';
 import { checkRefusals } from './refusals.mjs';
 import { checkService } from './service.mjs';
 import { checkStale, staleExecutions } from './stale.mjs';
+import { checkSteps } from './steps.mjs';
 import { checkWebhooks } from './webhooks.mjs';
 
 const CHECKS = [
@@ -22,6 +23,7 @@ const CHECKS = [
   checkReasons,
   checkWebhooks,
   checkService,
+  checkSteps,
   checkHostile,
 ];
 
@@ -29,9 +31,10 @@ const FATES = { user: 'aborted', script: 'over before they could be stopped' };
 const fateOf = ({ endedBy }) => FATES[endedBy] ?? (endedBy ? 'ended by a restart' : 'left running');
 
 function figuresOf(evidence) {
-  const { builds, executions, answers, webhooks, timeline, startedAt, endedAt } = evidence;
+  const { builds, executions, holds, answers, webhooks, timeline, startedAt, endedAt } = evidence;
   const accepted = builds.filter(({ acceptedAt }) => acceptedAt !== undefined);
   const stale = new Set(staleExecutions(evidence).map(({ execution }) => execution));
+  const children = builds.filter(({ parent }) => parent);
   const taken = webhooks.filter((webhook) => webhook.taken).length;
   return {
     accepted: accepted.length,
@@ -44,6 +47,10 @@ function figuresOf(evidence) {
         .filter(({ replay }) => replay)
         .map((it) => `${stale.has(it) ? fateOf(it) : 'followed as the attempt'} (${policy.onLoss})`),
     ),
+    holds: holds.length,
+    staleHolds: holds.filter(({ execution }) => stale.has(execution)).length,
+    children: children.length,
+    childrenOfReruns: children.filter(({ parent }) => parent.attempts.filter((it) => it.execution).length > 1).length,
     waitingReasons: answers.flatMap(({ waiting }) => waiting?.reason ?? []),
     webhooks: taken,
     webhooksFailed: webhooks.length - taken,

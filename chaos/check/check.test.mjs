@@ -31,6 +31,28 @@ function triggeredBy(story, ...senders) {
 
 const waitsLong = (story, rest) => story.build({ attempts: [{ from: 20 }], ...rest });
 
+const holder = (story, on, inside, rest) => story.build({ lock: 'db', attempts: [{ on, to: 5, inside, ...rest }] });
+
+/** Its controller falls silent, it is given up, and it is stopped inside the lock at 10 s. Its rerun goes in `at`. */
+function lostHolder(story, at) {
+  story.fault('unreachable', 'a', 1, 9);
+  const first = { status: 'lost', to: 7.5, inside: [0.5], ran: { ...STOPPED, to: 10 } };
+  story.build({ lock: 'db', attempts: [first, { on: 'b', from: 7.5, to: 12, inside: [at, 11] }] });
+}
+
+/** Still waiting for the lock when the run ends. */
+function stuck(story) {
+  holder(story, 'b', undefined, { ran: { to: null } });
+  story.records.webhooks.pop();
+}
+
+/** A parent that is rerun after a crash, with these builds as its child. */
+function withChildren(story, ...children) {
+  story.fault('dead', 'a', 1, 9);
+  const parent = rerun(story, 4, { ran: { ...CRASHED, to: 9 } }, 'ship');
+  for (const attempt of children) story.build({ job: 'publish', parent, attempts: [{ on: 'b', ...attempt }] });
+}
+
 /** A story, what is done to the scheduler in it, and the rules that it breaks. */
 const CASES = [
   ['a build that goes well', [], (story) => story.build()],
@@ -203,6 +225,38 @@ const CASES = [
   ['a hostile build that stays open', ['hostile-stuck'], ({ records }) => (records.hostile.leftOpen = 1)],
 
   ['a controller that gets no more work', ['controller-unused'], (story) => story.fault('dead', 'a', 195, 196)],
+
+  ['a lock that is handed over', [], (story) => holder(story, 'a', [1, 2]) && holder(story, 'b', [2, 3])],
+  ['one that is shared', ['two-holders'], (story) => holder(story, 'a', [1, 3]) && holder(story, 'b', [2, 4])],
+  ['a lock that is kept until its lost holder is stopped', [], (story) => lostHolder(story, 10.5)],
+  ['one that is freed when its holder is given up', ['two-holders'], (story) => lostHolder(story, 8)],
+  [
+    'a lock that a restore took from its holder',
+    [],
+    (story) => {
+      story.fault('restored', 'a', 2, 2.5);
+      holder(story, 'a', [1]);
+      holder(story, 'b', [3, 4]);
+    },
+  ],
+  [
+    'a wait for a lock that nobody is in',
+    ['lock-left-over', 'no-end'],
+    (story) => holder(story, 'a', [1, 2]) && stuck(story),
+  ],
+  ['a wait for one that is held', ['no-end'], (story) => holder(story, 'a', [1, 199], { to: 199 }) && stuck(story)],
+  ['a child that its rerun parent finds', [], (story) => withChildren(story, { from: 0.5 })],
+  [
+    'one that it starts again',
+    ['child-doubled', 'doubled'],
+    (story) => withChildren(story, { from: 0.5 }, { from: 4.5 }),
+  ],
+  [
+    'one that the rerun aborts',
+    ['contradicted'],
+    (story) => withChildren(story, { from: 0.5, to: 4, status: 'aborted' }),
+  ],
+  ['a wait beside a slot without the hook', [], (story) => waitsLong(story, { job: 'ship' })],
 ];
 
 function judge(tell) {

@@ -3,6 +3,8 @@ import { RESTARTS, Timeline } from './timeline.mjs';
 
 export const isFinal = (status) => !['queued', 'starting', 'running'].includes(status);
 
+const GIVEN_UP = ['lost', 'error'];
+
 const time = (text) => (text ? Date.parse(text) : null);
 
 /** A marker ends in the build's id, the attempt's number and a random part. */
@@ -36,11 +38,23 @@ function executionsOn(controller, records, timeline, endedAt) {
       ...marker,
       controller,
       ref: parameters.REF,
+      lock: parameters.LOCK,
       until: crash ? Math.max(crash.from, startedAt) : (finishedAt ?? endedAt),
       /** Jenkins ran it again by itself, from `queue.xml` or a backup: the same queue item, across a restart. */
       replay:
         original?.queueId === queueId && restarts.some(({ from, to }) => original.startedAt <= to && from <= startedAt),
     };
+  });
+}
+
+/** A hold ends with its execution at the latest, or with a restore, which may take its script back to before the lock. */
+function holdsOn(controller, { holds }, executions, timeline) {
+  const own = new Map(executions.filter((it) => it.controller === controller).map((it) => [it.id, it]));
+  return holds.map(({ executionId, args, from, to }) => {
+    const execution = own.get(executionId);
+    const restores = timeline.find(['restored'], controller).filter((spell) => from <= spell.from);
+    const until = Math.min(to ?? execution.until, ...restores.map((spell) => spell.from));
+    return { lock: args.resource, execution, from, until };
   });
 }
 
@@ -94,12 +108,22 @@ export function gatherEvidence(records) {
     executions: groupBy(executions, ({ ref }) => ref),
   };
   const cancels = groupBy(records.cancels, ({ id }) => id);
+  const joined = (request) => {
+    const own = Object.entries(byRef).map(([name, groups]) => [name, groups.get(request.ref) ?? []]);
+    return buildOf(request, { ...Object.fromEntries(own), cancels, jobs: records.jobs });
+  };
+  /** No caller asked for it. It may be aborted only if its parent was cancelled, or ended without a result. */
+  const childOf = (parent) => ({
+    ...joined({ ref: `${parent.ref}-child`, job: parent.policy.child, tries: [] }),
+    parent,
+    sentAt: parent.sentAt,
+    cancelledAt: parent.cancelledAt ?? (GIVEN_UP.includes(parent.final?.status) ? parent.final.finishedAt : undefined),
+  });
   const builds = records.submissions
-    .map((request) => {
-      const own = Object.entries(byRef).map(([name, groups]) => [name, groups.get(request.ref) ?? []]);
-      return buildOf(request, { ...Object.fromEntries(own), cancels, jobs: records.jobs });
-    })
+    .map(joined)
+    .flatMap((build) => (build.policy.child ? [build, childOf(build)] : build))
     // A request that got no 202 is held to the same rules if it left any trace.
     .filter(({ ids }) => ids.size > 0);
-  return { ...records, timeline, builds, triggers, executions };
+  const holds = controllers.flatMap(([name, own]) => holdsOn(name, own, executions, timeline));
+  return { ...records, timeline, builds, triggers, executions, holds };
 }

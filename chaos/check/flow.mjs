@@ -50,7 +50,7 @@ function* idleSlots({ builds, controllers, timeline }) {
     .filter(({ policy }) => !policy.serial)
     .flatMap((build) => waitsOf(build).map((wait) => ({ ...wait, build })))
     .filter(({ from, to }) => to - from > IDLE_MS);
-  for (const [name, { executors, labels }] of Object.entries(controllers)) {
+  for (const [name, { executors, labels, loadHook }] of Object.entries(controllers)) {
     const uses = (attempts.get(name) ?? []).flatMap((attempt) => [
       attempt,
       ...attempt.executions
@@ -60,7 +60,9 @@ function* idleSlots({ builds, controllers, timeline }) {
         }))
         .filter(({ from, to }) => from < to),
     ]);
-    const fitting = waits.filter(({ build }) => !build.label || labels.includes(build.label));
+    const fitting = waits.filter(
+      ({ build: { label, policy } }) => (!label || labels.includes(label)) && (loadHook || !policy.needsHook),
+    );
     for (const free of freeSpans(uses, executors).filter(({ from, to }) => to - from > IDLE_MS)) {
       const idleMs = ({ from, to }) => timeline.fitToPlace(name, Math.max(from, free.from), Math.min(to, free.to));
       const wait = fitting.find((each) => idleMs(each) > IDLE_MS);

@@ -1,4 +1,4 @@
-// Promise 2 rests on there being one leader. A trigger's BUILD_URL shows the controller which instance sent it.
+// Promise 2 rests on there being one leader. A build's BUILD_URL shows the controller which instance triggered it.
 import { seconds, violation } from './rules.mjs';
 
 const LEASE_MS = 3000;
@@ -11,6 +11,8 @@ export function* checkLeaders({ builds, timeline }) {
   const decisions = builds
     .flatMap(({ attempts }) => attempts)
     .flatMap(({ from, triggers }) => triggers.map(({ sender, at }) => ({ sender, from, to: at })))
+    // A controller that restarts between a build's URL and its trigger can't tell.
+    .filter(({ sender }) => sender)
     .sort((a, b) => a.to - b.to);
   let toldUntil = -Infinity;
   for (const [index, first] of decisions.entries()) {

@@ -24,6 +24,9 @@ export const RULES = {
   'out-of-order': 5,
   'event-changed': 5,
   'controller-unused': 6,
+  'two-holders': 7,
+  'lock-left-over': 7,
+  'child-doubled': 7,
 };
 
 /** `subject` is a build, or words. */

@@ -8,6 +8,7 @@ const JOBS = {
   compile: { onLoss: 'rerun', lossTimeout: 30 },
   publish: { onLoss: 'never', lossTimeout: 30 },
   deploy: { onLoss: 'never', lossTimeout: 30, serial: true },
+  ship: { onLoss: 'rerun', lossTimeout: 30, needsHook: true, child: 'publish' },
 };
 
 /** Two controllers with one slot each. Whatever is left unsaid goes well. */
@@ -24,26 +25,34 @@ export class Story {
     spells: [],
     hostile: { played: [], leftOpen: 0 },
     controllers: Object.fromEntries(
-      ['a', 'b'].map((name) => [name, { executors: 1, labels: [name], executions: [], triggers: [], arrivals: [] }]),
+      ['a', 'b'].map((name) => [
+        name,
+        { executors: 1, labels: [name], executions: [], holds: [], triggers: [], arrivals: [] },
+      ]),
     ),
   };
+
+  #builds = 0;
 
   fault(effect, target, from, to) {
     this.records.spells.push({ kind: effect, effect, target, from: at(from), to: at(to) });
   }
 
-  /** Each attempt is `{on, from, to, status}`. Its `trigger` and `ran` change what the controller saw; null is nothing. */
-  build({ job = 'compile', sent = 0, label = null, cancelled, attempts = [{}], status } = {}) {
+  /**
+   * Each attempt is `{on, from, to, status}`. Its `trigger` and `ran` change what the controller saw; null is nothing.
+   * With `lock`, its `inside` is the span in which it held that. A build with a `parent` has no caller.
+   */
+  build({ job = 'compile', sent = 0, label = null, cancelled, attempts = [{}], status, lock, parent } = {}) {
     const { submissions, cancels, answers } = this.records;
-    const id = submissions.length + 1;
-    const ref = `r${id}`;
+    const id = ++this.#builds;
+    const ref = parent ? `r${parent.id}-child` : `r${id}`;
     const tries = [{ sentAt: at(sent), answeredAt: at(sent + 0.01), status: 202, id }];
-    submissions.push({ ref, job, priority: 5, label, tries });
+    if (!parent) submissions.push({ ref, job, priority: 5, label, tries });
     const answer = { at: at(sent), id, status: 'queued', waiting: { reason: 'next', message: 'it is next' } };
     answers.push(answer);
     if (cancelled) cancels.push({ id, at: at(cancelled) });
 
-    const told = attempts.map((attempt, index) => this.#attempt({ id, ref, number: index + 1 }, sent, attempt));
+    const told = attempts.map((attempt, index) => this.#attempt({ id, ref, lock, number: index + 1 }, sent, attempt));
     const final = status ?? told.at(-1).status;
     const types = told.flatMap(({ startedAt }) => [...(startedAt ? ['started'] : []), 'requeued']).slice(0, -1);
     const finishedAt = told.at(-1)?.finishedAt ?? iso(sent + 1);
@@ -68,9 +77,9 @@ export class Story {
     return this.records;
   }
 
-  #attempt({ id, ref, number }, sent, attempt) {
+  #attempt({ id, ref, lock, number }, sent, attempt) {
     const { on = 'a', from = sent + 0.1, to = from + 1, status = 'succeeded', trigger = {}, ran = {} } = attempt;
-    const { arrivals, triggers } = this.records.controllers[on];
+    const { arrivals, triggers, holds } = this.records.controllers[on];
     const marker = `jsched-test-${id}-${number}-abcd`;
     for (const each of trigger === null ? [] : [trigger].flat()) {
       arrivals.push({
@@ -85,7 +94,17 @@ export class Story {
     const usual = { from: from + 0.02, to, result: RESULTS[status] ?? 'SUCCESS', endedBy: 'script' };
     const execution =
       ran &&
-      this.#execute(on, { parameters: { REF: ref }, causes: [marker], queueId: id * 10 + number, ...usual, ...ran });
+      this.#execute(on, {
+        parameters: { REF: ref, LOCK: lock },
+        causes: [marker],
+        queueId: id * 10 + number,
+        ...usual,
+        ...ran,
+      });
+    if (attempt.inside) {
+      const [entered, left] = attempt.inside.map(at);
+      holds.push({ executionId: execution.number, args: { resource: lock }, from: entered, to: left ?? null });
+    }
     const times = { createdAt: iso(from), startedAt: ran && iso(from), finishedAt: iso(to) };
     return { number, controller: on, status, execution, ...times };
   }
@@ -93,7 +112,7 @@ export class Story {
   #execute(on, { from, to, ...rest }) {
     const { executions } = this.records.controllers[on];
     const number = executions.length + 1;
-    executions.push({ ...rest, number, startedAt: at(from), finishedAt: to === null ? null : at(to) });
+    executions.push({ ...rest, id: number, number, startedAt: at(from), finishedAt: to === null ? null : at(to) });
     return { number };
   }
 }

@@ -151,6 +151,29 @@ export const CONTROLLER_FAULTS = {
       return deaths > 0;
     },
   },
+  /** It falls silent under a lock's holder and a waiting parent. Both are given up, and run on there until it is back. */
+  'holder-cut-off': {
+    seconds: 10,
+    needsHook: true,
+    async run(scene, victim) {
+      const { callers, cluster } = scene;
+      if (!victim.loadHook) return false;
+      const [ref, parent] = [callers.newRef(), callers.newRef()];
+      const locking = { job: 'team/migrate', lock: `lock-of-${ref}` };
+      const [holder] = await Promise.all([
+        callers.submit({ ...locking, ref, seconds: ENDLESS, label: victim.name }),
+        bait(scene, victim, 'team/ship', 3, parent),
+      ]);
+      const childRuns = () => cluster.controllers.some((each) => each.executionOf(`${parent}-child`));
+      const struck = await within(STEP_TIMEOUT_MS, async () => childRuns() && (await victim.order('holds', ref)));
+      if (!struck) return callers.cancel(holder).then(() => false);
+      const other = cluster.controllers.find((each) => each.loadHook && each !== victim);
+      await callers.submit({ ...locking, seconds: 0, label: other.name });
+      await misbehave(scene, [victim], { silent: true }, scene.downAfterMs + 2500);
+      scene.afterwards(delay(1500).then(() => callers.cancel(holder)));
+      return true;
+    },
+  },
   'trigger-answer-lost': { seconds: 2, run: spoilTriggers('drop-answer', 5) },
   'trigger-late': { seconds: 2, run: spoilTriggers({ lateMs: LATE_MS }, 3) },
   'trigger-swallowed': { seconds: 2, run: spoilTriggers('proxy-error', 2) },

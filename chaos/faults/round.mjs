@@ -49,7 +49,10 @@ export async function playRound(stage, { seed, round, seconds, controllerTracks,
     await track(fleet, 0);
     // Waiting for builds to strike at takes its share of the time.
     const left = (seconds - secondsOf(fleet)) * 0.7;
-    const victimsOf = (number) => controllers.filter((_, index) => index % controllerTracks === number);
+    // The hand with a fault that needs the hook gets a controller that has it.
+    const needy = hands.findIndex((hand) => hand.some((kind) => FAULTS[kind].needsHook));
+    const shift = controllers.findIndex(({ loadHook }) => loadHook) + controllerTracks - needy;
+    const victimsOf = (number) => controllers.filter((_, index) => (number + shift - index) % controllerTracks === 0);
     await Promise.all(hands.map((hand, number) => track(hand, left, victimsOf(number))));
   }
   await Promise.all([onControllers(), track(core, seconds), track(side, seconds)]);

@@ -39,13 +39,13 @@ export class Callers {
 
   /** Returns the id of an accepted build. Without a key, a request that may have been stored is never sent again. */
   async submit({ ref = this.newRef(), sentTwice = false, ...request }) {
-    const { job, seconds, result = 'SUCCESS', priority = 9, label = null, keyed = true } = request;
+    const { job, lock, seconds, result = 'SUCCESS', priority = 9, label = null, keyed = true } = request;
     const tries = [];
-    this.submissions.push({ ref, job, priority, label, keyed, tries });
+    this.submissions.push({ ref, job, lock, priority, label, keyed, tries });
     const body = {
       job,
       priority,
-      parameters: { REF: ref, SECS: String(seconds), RESULT: result },
+      parameters: { REF: ref, SECS: String(seconds), RESULT: result, LOCK: lock },
       requires: label ? { labels: label } : {},
       callbackUrl: this.callbackUrl,
     };

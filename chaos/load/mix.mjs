@@ -1,6 +1,9 @@
 /** No controller has it. */
 const UNKNOWN_LABEL = 'mainframe';
 
+const LOCKING = ['team/migrate', 'team/restore'];
+const LOCKS = ['staging', 'database', 'printer'];
+
 /** The next build that the callers ask for, and what they do with it. */
 export function drawRequest(random) {
   const job = random.weighted([
@@ -10,8 +13,14 @@ export function drawRequest(random) {
     [15, 'team/release'],
     [0.7, 'deploy'],
     [2, 'limited'],
+    [4, 'team/migrate'],
+    [1.5, 'team/restore'],
+    [3, 'team/ship'],
+    [1.5, 'team/promote'],
   ]);
-  const quick = job === 'deploy';
+  const lock = LOCKING.includes(job) ? random.pick(LOCKS) : undefined;
+  // These run one after another, so a long one would hold up the rest.
+  const quick = job === 'deploy' || lock !== undefined;
   const milliseconds = random.weighted([
     [50, 0],
     [47, random.between(20, 400)],
@@ -20,6 +29,7 @@ export function drawRequest(random) {
   const keyed = random.chance(0.6);
   return {
     job,
+    lock,
     seconds: milliseconds / 1000,
     result: random.weighted([
       [7, 'SUCCESS'],

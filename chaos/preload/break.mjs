@@ -1,8 +1,8 @@
 // Breaks the mechanism that CHAOS_BREAK names, in the loaded classes of an instance, to show that the checker notices.
 import { createRequire } from 'node:module';
+import { isMainThread } from 'node:worker_threads';
 
 const load = createRequire(process.argv[1]);
-load('reflect-metadata');
 
 /** Fails if the member is gone, as a break that patches nothing would prove nothing. */
 function patch({ name, prototype }, member, descriptor) {
@@ -55,6 +55,39 @@ const PATCHES = {
       },
     });
   },
+
+  /** The steps of a lost attempt are taken to have ended, though its script may be running still. */
+  patience() {
+    const { QuestionRecords } = load('./intake/fleet-steps/question-records');
+    const { compare } = QuestionRecords.prototype;
+    patch(QuestionRecords, 'compare', {
+      async value(...given) {
+        const found = await compare.apply(this, given);
+        for (const question of found.seen) question.hasEnded ||= question.row.attemptStatus === 'lost';
+        return found;
+      },
+    });
+  },
+
+  /** A lock is freed only if its holder's attempt was not lost. */
+  unlock() {
+    const { LockStep } = load('./intake/fleet-steps/lock/lock-step');
+    const { end } = LockStep.prototype;
+    patch(LockStep, 'end', {
+      async value(tx, question) {
+        if (question.attemptStatus !== 'lost') await end.call(this, tx, question);
+      },
+    });
+  },
+
+  /** A parent that is rerun doesn't look for the child of its earlier attempt. */
+  takeover() {
+    patch(load('./intake/fleet-steps/build/build-step').BuildStep, 'takeOver', { value: async () => false });
+  },
 };
 
-PATCHES[process.env.CHAOS_BREAK]();
+// Worker threads inherit the flag that loads this file.
+if (isMainThread) {
+  load('reflect-metadata');
+  PATCHES[process.env.CHAOS_BREAK]();
+}
