@@ -1,8 +1,24 @@
 // A controller's remote API without the scheduler, for the baselines.
 import { request } from 'undici';
+import { accessTo } from '../../rig/api.mjs';
+import { SimulatedJenkins } from '../../rig/simulator.mjs';
+import { tiny } from './inputs.mjs';
 import { SLEEPER } from './work.mjs';
 
 export const DIRECT_JOB = 'jsched-bench-direct';
+
+/** The Jenkins that the environment names. Without one, a tiny run gets a `simulator`, and any other ends here. */
+export async function realJenkins(benchmark) {
+  const { JENKINS_URL, JENKINS_USER: username, JENKINS_TOKEN: apiToken } = process.env;
+  if (tiny && !JENKINS_URL) {
+    console.log(`Not run: ${benchmark} on a real Jenkins. The simulator stands in.`);
+    const simulator = await SimulatedJenkins.start({ executors: 1 });
+    return { simulator, ...accessTo(simulator) };
+  }
+  if (JENKINS_URL && username && apiToken) return { url: JENKINS_URL.replace(/\/+$/, ''), username, apiToken };
+  console.log('Not run: set JENKINS_URL, JENKINS_USER and JENKINS_TOKEN.');
+  return process.exit();
+}
 
 /** Returns a way to ask the controller. With a body it posts: text as XML, and an object as a form. */
 export const remote = (url, user, token) => async (path, body) => {

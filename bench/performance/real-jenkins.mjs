@@ -2,14 +2,12 @@
 // It needs an administrator's token, and leaves the hook running until that Jenkins restarts: use a scratch one.
 // With --tiny and no JENKINS_URL it runs on the simulator, which can't run the hook's Groovy or report its CPU time.
 import { hookScript } from '../../dist/jenkins/client/groovy-files.js';
-import { accessTo } from '../../rig/api.mjs';
 import { startProxy } from '../../rig/proxy.mjs';
-import { SimulatedJenkins } from '../../rig/simulator.mjs';
 import { delay, waitFor } from '../../rig/wait.mjs';
 import { column, judge, machine, median, printTable, repeat, spread } from '../lib/figures.mjs';
-import { readInputs, sized, tiny } from '../lib/inputs.mjs';
+import { readInputs, sized } from '../lib/inputs.mjs';
 import { untilUp, withCluster } from '../lib/performance-cluster.mjs';
-import { DIRECT_JOB, directTrigger, remote } from '../lib/remote.mjs';
+import { DIRECT_JOB, directTrigger, realJenkins, remote } from '../lib/remote.mjs';
 import { timeTriggers, TRIGGER_HEADINGS } from '../lib/triggers.mjs';
 import { busyShare, jobNamed, submit, withPause } from '../lib/work.mjs';
 
@@ -18,20 +16,8 @@ const IDLE_SECONDS = sized(30, 0.1);
 const CPU_SCRIPT = `print java.lang.management.ManagementFactory.platformMBeanServer.getAttribute(
   new javax.management.ObjectName('java.lang:type=OperatingSystem'), 'ProcessCpuTime') / 1e6`;
 const { runs, rounds, each } = readInputs({ runs: [3, 1], rounds: [40, 1], each: [10, 3] });
-const simulator = tiny && !process.env.JENKINS_URL ? await SimulatedJenkins.start({ executors: 1 }) : undefined;
-const { JENKINS_URL, JENKINS_USER, JENKINS_TOKEN } = process.env;
-const {
-  url: given,
-  username,
-  apiToken,
-} = simulator ? accessTo(simulator) : { url: JENKINS_URL, username: JENKINS_USER, apiToken: JENKINS_TOKEN };
-if (!given || !username || !apiToken) {
-  console.log('Not run: set JENKINS_URL, JENKINS_USER and JENKINS_TOKEN.');
-  process.exit();
-}
-if (simulator) console.log('Not run: real-jenkins on a real Jenkins. The simulator stands in.');
+const { simulator, url, username, apiToken } = await realJenkins('real-jenkins');
 
-const url = given.replace(/\/+$/, '');
 /** A proxy in front of the controller counts the requests, and tells `onRequest` of each as it arrives. */
 const tap = { requests: 0 };
 const proxy = await startProxy(new URL(url).origin, {
