@@ -51,6 +51,7 @@ abstract class Question extends StepExecution {
       if (reply.log) context.get(TaskListener).logger.println(reply.log)
       if (reply.fail) throw new AbortException(reply.fail)
       onReply(reply.state, reply.value)
+      context.saveState()
     } catch (Exception error) {
       fail(error)
     }
