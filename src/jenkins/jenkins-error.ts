@@ -28,7 +28,7 @@ export class JenkinsError extends Error {
 
   /** For a request to one of the hook's routes: its Groovy threw, and would do so again. */
   get isHookFault(): boolean {
-    return this.status === 500 && this.fromJenkins;
+    return this.status === 500 && this.fromJenkins && !this.starting;
   }
 
   /** The request provably had no effect. */
