@@ -30,8 +30,10 @@ describe('the build step', () => {
       pipeline("build job: 'deploy', parameters: [string(name: 'TO', value: 'prod')]"),
       on('parent'),
     );
-    const parent = await first.submit('release');
+    const parent = await first.submit('release', { priority: 8 });
     const child = await first.running(await firstOf(first, 'deploy'));
+
+    expect(child.priority).toBe(8);
 
     await first.stop();
     const api = await startScheduler(first.environment);

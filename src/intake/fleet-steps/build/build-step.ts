@@ -99,6 +99,8 @@ export class BuildStep implements FleetStep<Args> {
           : []),
       ].join('\n'),
     };
+    const config = await this.schedulingConfig.current();
+    const ofParent = until === 'queued' ? 0 : Math.min(parent.priority, config.quotaOf(parent.tenant).maxPriority);
     const key = digest('child', parent.id, question.key);
     const submission: Submission = {
       caller: { tenant: parent.tenant, name: 'trigger:parent' },
@@ -107,6 +109,7 @@ export class BuildStep implements FleetStep<Args> {
         parameters: values,
         files,
         requires: {},
+        priority: Math.max(config.defaultPriorityOf(parent.tenant, version), ofParent),
         callbackUrl: null,
         requestedBy: parent.requestedBy,
         metadata: {},
@@ -124,7 +127,6 @@ export class BuildStep implements FleetStep<Args> {
         ...((given.quietPeriod ?? 0) > 0 && { notBefore: this.clock.in((given.quietPeriod ?? 0) * 1000).getTime() }),
       },
     };
-    const config = await this.schedulingConfig.current();
     await term.transaction(async (tx) => {
       if (!(await this.takeOver(tx, link, job))) await this.submit(tx, config, link, submission);
     });

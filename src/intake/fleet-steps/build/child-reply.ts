@@ -1,4 +1,4 @@
-import { RESULT_OF } from '../../../builds/lifecycle/run-results';
+import { isRun, RESULT_OF } from '../../../builds/lifecycle/run-results';
 import { isFinal } from '../../../builds/lifecycle/status';
 import type { Reply } from '../fleet-step';
 import type { ChildState } from './child-build.entity';
@@ -28,13 +28,13 @@ export function replyAbout(child: Child, told: string | null): Reply {
   const lines = [
     note,
     startedAt && child.request !== null && `Starting building: ${name}`,
-    startedAt && until === 'ended' && `Build ${name} completed: ${result}${reason ? ` (${reason})` : ''}`,
+    isRun({ status, startedAt }) &&
+      until === 'ended' &&
+      `Build ${name} completed: ${result}${reason ? ` (${reason})` : ''}`,
   ].slice(STATES.findIndex((it) => it === told) + 1, STATES.indexOf(state) + 1);
   const log = lines.filter(Boolean).join('\n') || undefined;
-  if (state === 'ended' && !startedAt) {
-    const fail = status === 'aborted' ? `Build of ${job} was cancelled` : `Build of ${job} never started: ${reason}`;
-    return { state: 'failed', log, fail };
-  }
+  if (state === 'ended' && !isRun({ status, startedAt }))
+    return { state: 'failed', log, fail: `Build of ${job} was cancelled` };
   const message = `it waits for build ${childId} (${job} #${number}), which is ${status}`;
   const waiting = isWaitOver(child) ? undefined : { reason: 'awaiting_child', message };
   return { state, log, waiting, value: { job, number, result } };
