@@ -1,10 +1,10 @@
 import { jenkinsUser, setup } from '../import/setup';
 import { answer, inputsOf, submitter } from '../stories/inputs';
-import { bodyOf } from '../support/api';
+import { accessTo, bodyOf } from '../support/api';
 import { readOn } from '../support/by-hand';
 import { parameters, pipeline } from '../support/job-xml';
 import { startScheduler } from '../support/scheduler';
-import { until } from '../support/until';
+import { eventually, until } from '../support/until';
 
 // What scripts see of the history is tested on real controllers. These tests are of what the scheduler has them hold.
 
@@ -31,7 +31,7 @@ describe("the fleet's history", () => {
     const next = await startScheduler(api.environment);
     await api.stop();
     await next.cancel(second);
-    await until(async () => expect(await runsOn(b)).toEqual(['1 FAILURE stub', '2 ABORTED stub', '3 null']) ?? true);
+    await eventually(async () => expect(await runsOn(b)).toEqual(['1 FAILURE stub', '2 ABORTED stub', '3 null']));
     await next.cancel(third);
     await next.run('app', on('a'));
     expect(await runsOn(a)).toEqual(['1 FAILURE', '2 ABORTED', '3 ABORTED stub', '4 SUCCESS']);
@@ -43,7 +43,7 @@ describe("the fleet's history", () => {
     await api.addController('b', { capabilities: { labels: ['b'] } });
     await api.saveJob('app', JOB, { copyArtifacts: false });
     const loadHook = async (loadHook: boolean) => {
-      bodyOf(await api.put('/controllers/a', { loadHook }));
+      bodyOf(await api.put('/controllers/a', { ...accessTo(a), capabilities: { labels: ['a'] }, loadHook }));
       const history = expect.objectContaining({ name: 'history', state: loadHook ? 'present' : 'missing' });
       await api.controllerIs('a', { features: expect.arrayContaining([history]) });
     };

@@ -4,7 +4,7 @@ import { Cli } from '../../cli/jsched';
 import { jenkinsUser } from '../../import/setup';
 import { submitter } from '../../stories/inputs';
 import { realRepository, scmPipeline } from '../../stories/repositories';
-import { type Api, bodyOf } from '../../support/api';
+import { accessTo, type Api, bodyOf } from '../../support/api';
 import { byHand, readOn } from '../../support/by-hand';
 import { CONCURRENT, freestyle, git, parameters, pipeline, shell, typedParameters } from '../../support/job-xml';
 import { slowly } from '../real-jenkins';
@@ -36,13 +36,18 @@ async function namedCommits() {
   };
 }
 
+async function registerAgain(changes: object) {
+  const registration = { ...accessTo(twins.controllers[0]), capabilities: { labels: ['twin-a'] }, ...changes };
+  bodyOf(await twins.api.put('/controllers/a', registration));
+}
+
 let aliceOnFleet: Api;
 
 /** Answers a run's input step `Go` as the user alice. */
 async function answerAsAlice(side: Side, job: string, run: Run, verb: 'proceed' | 'abort', values = {}) {
   if (side.api) {
     const alice = (aliceOnFleet ??= await submitter(side.api, 'alice'));
-    await slowly(async () => (await alice.read(`/builds/${run.id}/inputs`)).items.length);
+    await slowly(async () => (await alice.read(`/builds/${run.id}/inputs`)).items.length > 0);
     return alice
       .post(`/builds/${run.id}/inputs/Go/${verb}`, verb === 'proceed' ? { parameters: values } : undefined)
       .expect(204);
@@ -77,7 +82,7 @@ describe('history', () => {
         : await (await side.start(job)).ended();
       const third = await (await side.start(job, {}, { on: 0 })).seen();
       if (api) {
-        bodyOf(await api.put('/controllers/a', { capabilities: { labels: ['twin-a', late] } }));
+        await registerAgain({ capabilities: { labels: ['twin-a', late] } });
         await slowly(() => api.ended(second));
       }
       const fourth = await side.start(job, {}, { on: 0 });
@@ -120,7 +125,7 @@ describe('history', () => {
     async (side) => {
       const job = side.name('kin');
       const script = `def b = currentBuild
-        echo "seen \${[b.previousBuild, b.previousSuccessfulBuild, b.previousFailedBuild, b.previousNotFailedBuild, b.previousBuiltBuild]*.number}"
+        echo "seen \${[b.previousBuild, b.previousSuccessfulBuild, b.previousFailedBuild, b.previousNotFailedBuild, b.previousBuiltBuild].collect { it?.number }}"
         def p = b.previousBuild
         if (p) echo "seen \${[p.result, p.displayName, p.description, p.buildVariables.MADE, p.nextBuild.number, p.duration > 0, p.timeInMillis < b.timeInMillis]}"
         env.MADE = "版 \${b.number}"; b.displayName = "v\${b.number}"; b.description = '<b>&\\u001b'.take(b.number + 2); b.result = params.AS`;
@@ -155,7 +160,7 @@ describe('history', () => {
       const [job, { url, push, named }] = [side.name('migrate'), await namedCommits()];
       const Jenkinsfile = `pipeline { agent any
         stages {
-          stage('say') { steps { echo "seen \${env.GIT_PREVIOUS_COMMIT} \${currentBuild.changeSets*.items*.commitId}" } }
+          stage('say') { steps { echo "seen \${env.GIT_PREVIOUS_COMMIT} \${currentBuild.changeSets.collect { it.items.toList().collect { it.commitId } }}" } }
           stage('migrate') { when { changeset 'db/**' }; steps { echo 'seen migration' } }
         } }`;
       await side.save(job, scmPipeline(url));
@@ -283,7 +288,7 @@ describe('history', () => {
     'gives true causes, down a chain of a trigger and a build step',
     async (side) => {
       const [top, middle, bottom] = ['top', 'middle', 'bottom'].map(side.name);
-      const report = `echo "seen \${currentBuild.getBuildCauses()*._class*.replaceAll('.*[.$]', '')} \${currentBuild.upstreamBuilds*.fullDisplayName}"`;
+      const report = `echo "seen \${currentBuild.getBuildCauses().collect { it._class.replaceAll('.*[.$]', '') }} \${currentBuild.upstreamBuilds*.fullDisplayName}"`;
       const stage = (cause: string) =>
         `stage('${cause}') { when { triggeredBy '${cause}' }; steps { echo 'seen ${cause}' } }`;
       const stages = ['UpstreamCause', 'BuildUpstreamCause', 'UserIdCause', 'RemoteCause'].map(stage).join('\n');
@@ -410,7 +415,7 @@ describe('history on the fleet alone', () => {
       uses: { ignore: ['hook'] },
     });
     const loadHook = async (wanted: boolean) => {
-      bodyOf(await api.put('/controllers/a', { loadHook: wanted }));
+      await registerAgain({ loadHook: wanted });
       const history = expect.objectContaining({ name: 'history', state: wanted ? 'present' : 'missing' });
       await slowly(() => api.controllerIs('a', { features: expect.arrayContaining([history]) }));
     };
