@@ -1,3 +1,5 @@
+import { FleetService } from '../../src/fleet/controllers/fleet.service';
+import { Installation } from '../../src/platform/database/installation';
 import { jenkinsUser, setup } from '../import/setup';
 import { answer, inputsOf, submitter } from '../stories/inputs';
 import { accessTo, bodyOf } from '../support/api';
@@ -33,7 +35,10 @@ describe("the fleet's history", () => {
     await next.cancel(second);
     await eventually(async () => expect(await runsOn(b)).toEqual(['1 FAILURE stub', '2 ABORTED stub', '3 null']));
     await next.cancel(third);
-    await next.run('app', on('a'));
+    // As after a restart that no poll has shown yet.
+    const fleet = next.app.get(FleetService);
+    await fleet.client((await fleet.all())[0]).scripts.unloadHook(next.app.get(Installation).id);
+    expect((await next.run('app', on('a'))).attempts).toHaveLength(1);
     expect(await runsOn(a)).toEqual(['1 FAILURE', '2 ABORTED', '3 ABORTED stub', '4 SUCCESS']);
   });
 

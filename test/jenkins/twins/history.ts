@@ -82,8 +82,15 @@ describe('history', () => {
         : await (await side.start(job)).ended();
       const third = await (await side.start(job, {}, { on: 0 })).seen();
       if (api) {
+        // Listeners are called in the order of their names, so polls see the run before the hook has numbered it.
+        await side.controllers[0].script(`class Delay extends hudson.model.listeners.RunListener<Run> {
+            Delay() { super(Run) }
+            void onInitialize(Run run) { if (run.parent.name == '${job}' && run.number > 9) { unregister(); sleep(3000) } }
+          }
+          hudson.model.listeners.RunListener.all().add(new Delay())`);
         await registerAgain({ capabilities: { labels: ['twin-a', late] } });
-        await slowly(() => api.ended(second));
+        const { attempts } = await slowly(() => api.ended(second));
+        expect(attempts).toMatchObject([{ status: 'succeeded', execution: { number: 2 } }]);
       }
       const fourth = await side.start(job, {}, { on: 0 });
       const page = (number: number) => readOn(side.controllers[0], `${jobPath(job)}/${number}/consoleText`);
