@@ -207,6 +207,18 @@ class JschedCopy extends JschedInside {
   /** Highest first. */
   List<Integer> numbers() { (job.buildDir.list() ?: []).findAll { it.isInteger() }*.toInteger().findAll { it < PROVISIONAL }.sort().reverse() }
 
+  /** It is there from before a trigger until its item leaves the queue. So after a restart it proves that the item never ran. */
+  File ticketOf(String marker) { new File(job.rootDir, "jsched-tickets/${Util.getDigestOf(marker)}") }
+
+  void announce(Map start) {
+    def ticket = ticketOf(start.marker)
+    ticket.parentFile.mkdirs()
+    ticket.parentFile.listFiles().findAll { it.lastModified() < System.currentTimeMillis() - TimeUnit.DAYS.toMillis(7) }*.delete()
+    ticket.text = ''
+    memory.starts[start.number] = start
+    reserve(start.number)
+  }
+
   /** Keeps a build that someone starts by hand off the numbers up to this one. */
   void reserve(int number) {
     int own = job.nextBuildNumber < PROVISIONAL ? job.nextBuildNumber : (numbers()[0] ?: 0) + 1
@@ -359,10 +371,7 @@ class JschedCopy extends JschedInside {
     List numbers
     Map starts
     locked {
-      if (input.start) {
-        memory.starts[input.start.number] = input.start
-        reserve(input.start.number)
-      }
+      if (input.start) announce(input.start)
       numbers = this.numbers()
       starts = new HashMap(memory.starts)
     }
@@ -383,8 +392,10 @@ class JschedNumbers extends QueueListener {
 
   void onLeft(Queue.LeftItem item) {
     hook.guarded('numbering a run') {
-      if (item.cancelled || !(item.task instanceof Job) || !hook.isCopy(item.task)) return
-      hook.shared.births[item.id] = JschedCopy.of(hook, item.task).expect(hook.markerOf(item))
+      if (!(item.task instanceof Job) || !hook.isCopy(item.task)) return
+      def (copy, marker) = [JschedCopy.of(hook, item.task), hook.markerOf(item)]
+      if (marker) copy.ticketOf(marker).delete()
+      if (!item.cancelled) hook.shared.births[item.id] = copy.expect(marker)
     }
   }
 }
@@ -450,6 +461,16 @@ def watchedJobIds = { ->
   }
 }
 hook.onStop(watchedJobIds)
+// Once the hook is gone, an item could run and leave its ticket behind.
+hook.onStop {
+  for (job in hook.shared.histories.findAll { it.value.starts }.keySet().findResults { Jenkins.get().getItemByFullName(it) })
+    if (!hook.isCopy(job)) new File(job.rootDir, 'jsched-tickets').deleteDir()
+}
+
+hook.route('ticket') { Map input ->
+  def job = hook.job(input.job)
+  [isUnused: job != null && JschedCopy.of(hook, job).ticketOf(input.marker).exists()]
+}
 
 hook.route('history') { Map input ->
   def job = input.job ? hook.job(input.job) : null

@@ -54,7 +54,7 @@ export class Attempt {
   /** The controller's session when the attempt was sent, or last seen running. */
   @Column('varchar', { nullable: true }) session!: string | null;
   @Column('bigint', { nullable: true }) queueId!: number | null;
-  /** The job's next build number while its item was still in Jenkins' queue. Its execution can't have a lower one. */
+  /** The job's next build number while its item was still in Jenkins' queue. Its execution can't have a lower one. 0 if the hook numbers it. */
   @Column('int', { nullable: true }) earliestNumber!: number | null;
   @Column('int', { nullable: true }) executionNumber!: number | null;
   /** The execution's result, when that is known and its log is not yet archived. */

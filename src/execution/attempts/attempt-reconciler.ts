@@ -4,6 +4,7 @@ import type { Attempt, OpenAttempt } from '../../builds/lifecycle/attempt.entity
 import { BuildLifecycle, type ExecutionUpdate } from '../../builds/lifecycle/build-lifecycle';
 import { BuildsRepository } from '../../builds/lifecycle/builds.repository';
 import { BackoffsService } from '../../fleet/controllers/backoffs.service';
+import { runsPart } from '../../fleet/hook/hook-features';
 import type { PollResult } from '../../health/poll-observer';
 import { isIntervalOver } from '../../health/poll-pace';
 import { PollSchedule } from '../../health/poll-schedule';
@@ -26,7 +27,7 @@ import { CommitTracker } from './commit-tracker';
 import { ExecutionStopper } from './execution-stopper';
 import { findExecution } from './find-execution';
 import { JobSync } from './job-sync';
-import { readEarliestNumber } from './never-started';
+import { ANY_NUMBER, readEarliestNumber } from './never-started';
 import type { TrackedAttempt } from './reconciler-state';
 import { RefusalHandler } from './refusal-handler';
 import { RunParameterRecorder } from './run-parameter-recorder';
@@ -161,7 +162,8 @@ export class AttemptReconciler {
     const explain = takeBack || waitedMs >= EXPLAIN_QUEUED_AFTER_MS;
     const waiting = explain ? `it waits in the queue of ${controller.name}: ${item.why}` : attempt.reason;
     const waitsOn = explain && !takeBack && attempt.earliestNumber === null;
-    const earliestNumber = waitsOn ? await readEarliestNumber(client, attempt) : attempt.earliestNumber;
+    const readEarliest = () => (runsPart(controller, 'history') ? ANY_NUMBER : readEarliestNumber(client, attempt));
+    const earliestNumber = waitsOn ? await readEarliest() : attempt.earliestNumber;
     // Stored first, so that whoever finds the item cancelled knows that no person did it.
     await this.updateIfChanged(step, {
       queueId: item.id,

@@ -1,4 +1,4 @@
-import { neverStarted } from './never-started';
+import { ANY_NUMBER, neverStarted } from './never-started';
 
 it.each<[string, number | null, number | null, Record<number, string>, boolean]>([
   ['no number was given out since', 5, 5, {}, true],
@@ -15,4 +15,10 @@ it.each<[string, number | null, number | null, Record<number, string>, boolean]>
   };
   const attempt = { job: 'app', marker: 'ours', earliestNumber, executionNumber: null };
   expect(await neverStarted(client as never, attempt as never)).toBe(expected);
+});
+
+it.each([true, false])("goes by the hook's ticket alone for a run that the hook numbers: %s", async (isUnused) => {
+  const client = { hook: { call: async (_: string, { marker }) => ({ isUnused: isUnused && marker === 'ours' }) } };
+  const attempt = { job: 'app', marker: 'ours', earliestNumber: ANY_NUMBER, executionNumber: null };
+  expect(await neverStarted(client as never, attempt as never)).toBe(isUnused);
 });

@@ -182,7 +182,7 @@ describe('history', () => {
     async (side) => {
       const [job, { url, push, named }] = [side.name('notes'), await namedCommits()];
       const script = `@NonCPS def changesOf(build) {
-          build.changeSets.collectMany { it.items.collect { [it.commitId, it.msg.size(), it.authorEmail, it.affectedPaths.join()] } }
+          build.changeSets.collectMany { it.items.toList().collect { [it.commitId, it.msg.length(), it.author.id, it.affectedPaths.join(',')] } }
         }
         node { echo "seen \${git(url: '${url}', branch: 'main').GIT_PREVIOUS_SUCCESSFUL_COMMIT}" }
         for (def b = currentBuild.previousBuild; b && b.result != 'SUCCESS'; b = b.previousBuild) echo "seen \${changesOf(b)}"
@@ -191,7 +191,7 @@ describe('history', () => {
       const values = endingAs('SUCCESS', 'FAILURE', 'FAILURE', 'SUCCESS');
       return named((await inTurn(side, job, values, (index) => push({ [`dir/file ${index + 1}`]: 'x' }))).at(-1));
     },
-    ['c1', '[[c3, 8, test@example.com, dir/file 3]]', '[[c2, 8, test@example.com, dir/file 2]]'],
+    ['c1', '[[c3, 8, test, dir/file 3]]', '[[c2, 8, test, dir/file 2]]'],
   );
 
   twin(
@@ -442,6 +442,26 @@ describe('history on the fleet alone', () => {
     const path = new URL(url).pathname;
     expect(await readOn(controllers[0], `${path}consoleText`)).toContain('Finished: UNSTABLE');
     expect(await readOn(controllers[0], `${path}../2/consoleText`)).toContain('Finished: FAILURE');
+  });
+
+  it('sends a build that may not run twice again after a crash, if its item provably never left the queue', async () => {
+    const { api, controllers } = twins;
+    const [begun, waiting, [jenkins]] = [unique('begun'), unique('waiting'), controllers];
+    await jenkins.script(`hudson.model.queue.QueueTaskDispatcher.all().add(new hudson.model.queue.QueueTaskDispatcher() {
+      hudson.model.queue.CauseOfBlockage canRun(hudson.model.Queue.Item item) {
+        item.task.name == '${waiting}' ? new hudson.model.queue.CauseOfBlockage.BecauseNodeIsBusy(Jenkins.get()) : null
+      }
+    })`);
+    for (const job of [begun, waiting]) await api.saveJob(job, freestyle('true'), { onLoss: 'never', warmUp: 0 });
+    await run(begun, on('a'));
+    const build = await api.submit(waiting, on('a'));
+    await slowly(async () => JSON.stringify(await api.read(`/builds/${build.id}`)).includes('waits in the queue of a'));
+    const tickets = (job: string) =>
+      jenkins.script(`print new File(Jenkins.get().getItem('${job}').rootDir, 'jsched-tickets').list().size()`);
+    expect([await tickets(begun), await tickets(waiting)]).toEqual(['0', '1']);
+    await jenkins.kill();
+    await jenkins.boot();
+    expect(await slowly(() => api.ended(build))).toMatchObject({ status: 'succeeded' });
   });
 
   it("reruns a build under its number after a crash, and leaves the controller's own jobs alone", async () => {

@@ -1,4 +1,4 @@
-import { history } from '../model/fleet-history';
+import { history, ticket } from '../model/fleet-history';
 import { answerGate } from '../model/gates';
 import { describeArtifacts, receiveArtifact } from '../model/copies';
 import type { Jenkins } from '../model/jenkins';
@@ -20,6 +20,7 @@ const ROUTES = new Map<string, HookRoute>(
   Object.entries({
     gate: { part: 'gates', answer: answerGate },
     history: { part: 'history', answer: history },
+    ticket: { part: 'history', answer: ticket },
     questions: { part: 'questions', answer: ({ questions }, input) => questions.list(input) },
     reply: { part: 'questions', answer: ({ questions }, input) => questions.reply(input) },
     supersede: { part: 'supersede', answer: supersede },

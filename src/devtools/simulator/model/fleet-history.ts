@@ -16,6 +16,12 @@ const descriptionOf = ({ config }: Item) => textOf(config, 'description') ?? '';
 const jobIdOf = (job: Item) => Number(STAMP.exec(descriptionOf(job))?.[1]);
 const runAt = (job: Item, number: number) => job.runs.find((run) => run.number === number);
 
+export const ticketKey = (marker: string): string => `ticket/${marker}`;
+
+export const ticket = ({ storage }: Jenkins, { marker }: { marker: string }): object => ({
+  isUnused: Boolean(storage.get(ticketKey(marker))),
+});
+
 export function addRun(job: Item, run: Run): void {
   job.runs.splice(job.runs.findLastIndex(({ number }) => number < run.number) + 1, 0, run);
 }
@@ -92,6 +98,7 @@ function update(jenkins: Jenkins, job: Item, request: HistoryRequest): NonNullab
   if (start) {
     dropStub(job, start.number);
     job.starts.set(start.number, start);
+    jenkins.storage.put(ticketKey(start.marker), 'unused');
     job.raiseBuildNumber(start.number + 1);
   }
   const isTrial = ({ stub, start }: RunRecord) =>

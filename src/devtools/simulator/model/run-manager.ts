@@ -6,7 +6,7 @@ import { resumePipeline, runPipeline } from '../pipeline/pipeline';
 import type { BusyExecutor } from './built-in-node';
 import { describeCause, USER } from './causes';
 import { NOTE } from './console-notes';
-import { addRun } from './fleet-history';
+import { addRun, ticketKey } from './fleet-history';
 import { rotate } from './history';
 import type { Jenkins } from './jenkins';
 import type { QueueItem } from './queue';
@@ -128,6 +128,7 @@ export class RunManager {
     const marker = this.jenkins.hookParts.serves('history', { causes }) && this.jenkins.hookParts.markerOf({ causes });
     const start = [...job.starts.values()].find((it) => it.marker === marker);
     if (start) job.starts.delete(start.number);
+    if (marker) storage.remove(ticketKey(marker));
     const run = new Run(storage, job, {
       executionId: activity.nextId,
       number: start?.number ?? job.assignBuildNumber(),
